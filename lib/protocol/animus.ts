@@ -1,0 +1,48 @@
+import * as z from "zod";
+import type { BiomeDocument } from "./biome";
+import { seal, sealedSchema, systemEntropy } from "./box";
+import { type Author, readSigned, type Signed, signDocument } from "./document";
+import { addressField, nameField, signatureField, timeField } from "./fields";
+import { assertTextFits } from "./limits";
+import { Refusal } from "./refusal";
+
+const animusSchema = sealedSchema.extend({
+  v: z.literal(1),
+  biomeName: nameField,
+  ownerAddr: addressField,
+  ownerEns: nameField,
+  createdAt: timeField,
+  sig: signatureField,
+});
+export type Animus = z.infer<typeof animusSchema>;
+
+export async function writeAnimus(
+  owner: Author,
+  { biomeName, key, text }: { biomeName: string; key: Uint8Array; text: string },
+): Promise<Animus> {
+  assertTextFits(text);
+  const entropy = owner.entropy ?? systemEntropy;
+  return signDocument(
+    {
+      v: 1 as const,
+      biomeName,
+      ownerAddr: owner.address,
+      ownerEns: owner.name,
+      ...seal(text, key, entropy),
+      createdAt: entropy.now(),
+    },
+    owner.signText,
+  );
+}
+
+export async function readAnimus(blob: Uint8Array, biome: BiomeDocument): Promise<Signed<Animus>> {
+  const signed = await readSigned(animusSchema, blob);
+  const { biomeName, ownerEns } = signed.document;
+  if (biomeName !== biome.name) {
+    throw new Refusal("record-mismatch", `It is the Animus of ${biomeName}, not of ${biome.name}.`);
+  }
+  if (ownerEns !== biome.ownerEns) {
+    throw new Refusal("not-owner", `It is from ${ownerEns}, who does not own ${biome.name}.`);
+  }
+  return signed;
+}

@@ -1,0 +1,93 @@
+import { base64 } from "@scure/base";
+import { describe, expect, test } from "vitest";
+import { readAnimus, writeAnimus } from "./animus";
+import { assertMayPost, needsNewKey, readBiome, unwrapBiomeKey, writeBiome } from "./biome";
+import { unseal } from "./box";
+import { assertSignedBy, encodeDocument } from "./document";
+import { readEnvelope, writeBiomeEnvelope } from "./envelope";
+import { fromUtf8 } from "./text";
+import { accountOf, authorOf, bytesOf, invalidCases, reasonFor, recordsOf, vectors } from "./vectors.fixture";
+
+const { name, owner, versions, posts, animus } = vectors.biome;
+const documentAt = (version) => JSON.parse(versions[version - 1].blob);
+const keyAt = (version) => base64.decode(versions[version - 1].K);
+const verified = ({ document, signer }, by) => {
+  assertSignedBy(signer, document[by], [recordsOf(document[by]).address]);
+  return document;
+};
+
+async function readPost(blob, versionInForce) {
+  const post = verified(await readEnvelope(blob), "from");
+  const cited = versions.find(({ root }) => root === post.biome.root);
+  assertMayPost(post, { cited: documentAt(cited.version), atAppend: documentAt(versionInForce) });
+  return unseal(post, [keyAt(cited.version)]);
+}
+
+describe.each(versions)("version $version", (vector) => {
+  test("gives its key to its members and to no one else", async () => {
+    const biome = verified(await readBiome(bytesOf(vector), { name, version: vector.version }), "ownerEns");
+    for (const { ens, x25519 } of vectors.accounts) {
+      const expected = vector.members.includes(ens) ? keyAt(vector.version) : undefined;
+      expect(unwrapBiomeKey(biome, ens, [x25519])).toEqual(expected);
+    }
+  });
+
+  test("is written byte for byte", async () => {
+    const stored = documentAt(vector.version);
+    const nonces = stored.members.map(({ ens }) => stored.wraps[ens].nonce);
+    const written = await writeBiome(authorOf(owner, stored.createdAt, ...nonces), stored, {
+      key: keyAt(vector.version),
+    });
+    expect(fromUtf8(encodeDocument(written))).toBe(vector.blob);
+  });
+});
+
+test.each(posts)("reads and writes the post '$plaintext'", async (vector) => {
+  expect(await readPost(bytesOf(vector), vector.version)).toBe(vector.plaintext);
+  const { ts, ...links } = vector.expect;
+  const written = await writeBiomeEnvelope(authorOf(vector.from, ts, JSON.parse(vector.blob).nonce), {
+    biome: { name, version: vector.version, root: versions[vector.version - 1].root },
+    key: keyAt(vector.version),
+    text: vector.plaintext,
+    ...links,
+  });
+  expect(fromUtf8(encodeDocument(written))).toBe(vector.blob);
+});
+
+test.each(animus)("reads and writes the Animus of version $version", async (vector) => {
+  const key = keyAt(vector.version);
+  const read = verified(await readAnimus(bytesOf(vector), documentAt(vector.version)), "ownerEns");
+  expect(unseal(read, [key])).toBe(vector.content);
+  const author = authorOf(owner, read.createdAt, read.nonce);
+  const written = await writeAnimus(author, { biomeName: name, key, text: vector.content });
+  expect(fromUtf8(encodeDocument(written))).toBe(vector.blob);
+});
+
+const readers = {
+  biomePost: (blob) => readPost(blob, 3),
+  biomeDoc: async (blob) => verified(await readBiome(blob, { name, version: 3 }), "ownerEns"),
+  animus: async (blob) => verified(await readAnimus(blob, documentAt(3)), "ownerEns"),
+};
+
+test.each(Object.keys(readers).flatMap(invalidCases))("refuses: $name", async (vector) => {
+  await expect(readers[vector.type](bytesOf(vector))).rejects.toMatchObject({ reason: reasonFor(vector) });
+});
+
+test("needs a new key after a removal or a change of key, but not after an addition", () => {
+  const [first, added, removed] = [1, 2, 3].map((version) => documentAt(version).members);
+  const rotated = first.with(1, { ...first[1], pubkey: accountOf("mallory.hermes.eth").x25519.publicKey });
+  expect(needsNewKey(first, added)).toBe(false);
+  expect(needsNewKey(added, removed)).toBe(true);
+  expect(needsNewKey(first, rotated)).toBe(true);
+});
+
+test("refuses more than 1,000 members", async () => {
+  const draft = { ...documentAt(1), members: Array(1001).fill(documentAt(1).members[0]) };
+  await expect(writeBiome(authorOf(owner), draft, { key: keyAt(1) })).rejects.toThrow("1,000 members");
+});
+
+test("refuses an Animus that a member signed in its own name", async () => {
+  const member = { ...authorOf("bob.hermes.eth"), entropy: undefined };
+  const blob = encodeDocument(await writeAnimus(member, { biomeName: name, key: keyAt(3), text: "Mine" }));
+  await expect(readers.animus(blob)).rejects.toMatchObject({ reason: "not-owner" });
+});

@@ -1,0 +1,113 @@
+import { base64 } from "@scure/base";
+import * as z from "zod";
+import { type KeyPair, seal, sealedSchema, sharedKey, systemEntropy, unseal } from "./box";
+import { type Author, readSigned, type Signed, signDocument } from "./document";
+import type { BiomeRef, Envelope } from "./envelope";
+import { keyField, nameField, signatureField, timeField } from "./fields";
+import { LIMITS, LimitError } from "./limits";
+import { Refusal } from "./refusal";
+
+const memberSchema = z.object({ ens: nameField, pubkey: keyField });
+export type Member = z.infer<typeof memberSchema>;
+
+const biomeSchema = z.object({
+  v: z.literal(1),
+  name: nameField,
+  goal: z.string(),
+  rules: z.record(z.string(), z.unknown()),
+  members: z.array(memberSchema).max(LIMITS.biomeMembers),
+  wraps: z.record(nameField, sealedSchema),
+  ownerEns: nameField,
+  ownerPubkey: keyField,
+  version: z.int().positive(),
+  createdAt: timeField,
+  sig: signatureField,
+});
+export type BiomeDocument = z.infer<typeof biomeSchema>;
+
+export type BiomeDraft = Pick<BiomeDocument, "name" | "goal" | "rules" | "members" | "version">;
+
+export const hasMember = (biome: Pick<BiomeDocument, "members">, name: string): boolean =>
+  biome.members.some(({ ens }) => ens === name);
+
+/** `kept` holds wraps of this same key by this same owner key, which need not be made again. */
+export async function writeBiome(
+  owner: Author,
+  { name, goal, rules, members, version }: BiomeDraft,
+  { key, kept = {} }: { key: Uint8Array; kept?: BiomeDocument["wraps"] },
+): Promise<BiomeDocument> {
+  if (members.length > LIMITS.biomeMembers) {
+    throw new LimitError("The biome is over the limit of 1,000 members.");
+  }
+  if (!hasMember({ members }, owner.name)) throw new Error("A biome's owner must be one of its members.");
+  const entropy = owner.entropy ?? systemEntropy;
+  const wrapFor = ({ ens, pubkey }: Member) =>
+    kept[ens] ?? seal(base64.encode(key), sharedKey(owner.keys, pubkey), entropy);
+  return signDocument(
+    {
+      v: 1 as const,
+      name,
+      goal,
+      rules,
+      members: members.map(({ ens, pubkey }) => ({ ens, pubkey })),
+      wraps: Object.fromEntries(members.map((member) => [member.ens, wrapFor(member)])),
+      ownerEns: owner.name,
+      ownerPubkey: owner.keys.publicKey,
+      version,
+      createdAt: entropy.now(),
+    },
+    owner.signText,
+  );
+}
+
+/** Reads the document that a biome's records point to, and checks that it agrees with them. */
+export async function readBiome(
+  blob: Uint8Array,
+  records: Omit<BiomeRef, "root">,
+): Promise<Signed<BiomeDocument>> {
+  const signed = await readSigned(biomeSchema, blob);
+  const { name, version, ownerEns } = signed.document;
+  if (name !== records.name) {
+    throw new Refusal("record-mismatch", `It describes ${name}, not ${records.name}.`);
+  }
+  if (version !== records.version) {
+    throw new Refusal("record-mismatch", `It is version ${version}, but the record says ${records.version}.`);
+  }
+  if (!hasMember(signed.document, ownerEns)) throw new Refusal("membership", "Its owner is not a member.");
+  return signed;
+}
+
+/** The biome's key, or `undefined` if none of `keys` was given it. */
+export function unwrapBiomeKey(
+  biome: BiomeDocument,
+  member: string,
+  keys: readonly KeyPair[],
+): Uint8Array | undefined {
+  const wrap = Object.hasOwn(biome.wraps, member) ? biome.wraps[member] : undefined;
+  const shared = keys.map((mine) => sharedKey(mine, biome.ownerPubkey));
+  const key = keyField.safeParse(wrap && unseal(wrap, shared));
+  return key.success ? base64.decode(key.data) : undefined;
+}
+
+/** A leaver, or a member whose key changed, may hold the old key, so the biome needs a new one. */
+export function needsNewKey(before: readonly Member[], after: readonly Member[]): boolean {
+  const keyAfter = new Map(after.map(({ ens, pubkey }) => [ens, pubkey]));
+  return before.some(({ ens, pubkey }) => keyAfter.get(ens) !== pubkey);
+}
+
+/**
+ * Checks a post's place in a biome. `cited` is the document that the post names, if the record has
+ * ever held it, and `atAppend` the one in force when the post was appended.
+ */
+export function assertMayPost(
+  post: Envelope,
+  { cited, atAppend }: { cited: BiomeDocument | undefined; atAppend: BiomeDocument | undefined },
+): void {
+  if (!post.biome || post.biome.name !== post.to) throw new Refusal("malformed", "It is not a biome post.");
+  if (cited?.version !== post.biome.version) {
+    throw new Refusal("record-mismatch", `It names a version that ${post.to} has never had.`);
+  }
+  if (!atAppend || !hasMember(atAppend, post.from)) {
+    throw new Refusal("membership", `${post.from} was not a member when it was posted.`);
+  }
+}

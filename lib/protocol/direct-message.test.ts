@@ -1,0 +1,110 @@
+import fc from "fast-check";
+import { namehash } from "viem/ens";
+import { describe, expect, test } from "vitest";
+import { assertAddressedTo, assertDirectSender, openDirect } from "./direct-message";
+import { encodeDocument, signDocument } from "./document";
+import { readEnvelope, writeDirectEnvelope } from "./envelope";
+import { Refusal } from "./refusal";
+import { rootOf } from "./root";
+import { fromUtf8, toUtf8 } from "./text";
+import { accountOf, authorOf, bytesOf, invalidCases, reasonFor, recordsOf, vectors } from "./vectors.fixture";
+
+const ALICE = "alice.hermes.eth";
+const BOB = "bob.hermes.eth";
+const liveAlice = { ...authorOf(ALICE), entropy: undefined };
+const toBob = { to: BOB, publicKey: recordsOf(BOB).publicKey };
+
+async function read(blob, reader) {
+  const signed = await readEnvelope(blob);
+  const { document } = signed;
+  const records = recordsOf(document.from);
+  assertAddressedTo(document, namehash(reader));
+  assertDirectSender(signed, { now: records, atAppend: records });
+  return { ...document, ...openDirect(document, [accountOf(reader).x25519], [document.ephemeralPubKey]) };
+}
+
+describe.each(vectors.dms)("$name", (vector) => {
+  test("is read by its recipient", async () => {
+    expect(rootOf(bytesOf(vector))).toBe(vector.root);
+    expect(await read(bytesOf(vector), vector.to)).toMatchObject({
+      text: vector.plaintext,
+      ...vector.expect,
+    });
+  });
+
+  test("is read by its sender", () => {
+    const keys = [accountOf(vector.from).x25519];
+    const { text } = openDirect(JSON.parse(vector.blob), keys, [recordsOf(vector.to).publicKey]);
+    expect(text).toBe(vector.plaintext);
+  });
+
+  test("is written byte for byte", async () => {
+    const { ts, ...links } = vector.expect;
+    const envelope = await writeDirectEnvelope(authorOf(vector.from, ts, JSON.parse(vector.blob).nonce), {
+      to: vector.to,
+      publicKey: recordsOf(vector.to).publicKey,
+      text: vector.plaintext,
+      ...links,
+    });
+    expect(fromUtf8(encodeDocument(envelope))).toBe(vector.blob);
+  });
+});
+
+test.each(invalidCases("dm"))("refuses: $name", async (vector) => {
+  await expect(read(bytesOf(vector), vector.reader)).rejects.toMatchObject({ reason: reasonFor(vector) });
+});
+
+test("verifies a version 1 envelope as it was signed", async () => {
+  expect((await read(bytesOf(vectors.legacyV1), BOB)).text).toBe(vectors.legacyV1.plaintext);
+});
+
+const resigned = async (changes) =>
+  encodeDocument(
+    await signDocument(
+      { ...JSON.parse(vectors.dms[0].blob), sig: undefined, ...changes },
+      liveAlice.signText,
+    ),
+  );
+
+test("accepts an unknown member that the signature covers", async () => {
+  expect((await read(await resigned({ later: { a: 1 } }), BOB)).text).toBe(vectors.dms[0].plaintext);
+});
+
+test("normalises names that were signed as typed", async () => {
+  const blob = await resigned({ from: "Alice.Hermes.eth", to: "BOB.hermes.eth" });
+  expect(await read(blob, BOB)).toMatchObject({ from: ALICE, to: BOB });
+});
+
+test.each([{ v: 1, thread: "t" }, { ts: 1e300 }, { nonce: "short" }, { ephemeralPubKey: undefined }])(
+  "refuses a signed envelope with %j",
+  async (changes) => {
+    await expect(read(await resigned(changes), BOB)).rejects.toMatchObject({ reason: "malformed" });
+  },
+);
+
+test("refuses a text over 1 MiB, counted in bytes", async () => {
+  await expect(writeDirectEnvelope(liveAlice, { ...toBob, text: "é".repeat(524_289) })).rejects.toThrow(
+    "1 MiB",
+  );
+});
+
+test("carries any text", async () => {
+  await fc.assert(
+    fc.asyncProperty(fc.string({ unit: "binary" }), async (text) => {
+      const envelope = await writeDirectEnvelope(liveAlice, { ...toBob, text });
+      expect((await read(encodeDocument(envelope), BOB)).text).toBe(text);
+    }),
+    { numRuns: 30 },
+  );
+});
+
+test("meets any altered member with a refusal, and no other error", async () => {
+  const original = JSON.parse(vectors.dms[0].blob);
+  await fc.assert(
+    fc.asyncProperty(fc.constantFrom(...Object.keys(original)), fc.jsonValue(), async (member, value) => {
+      fc.pre(value !== original[member]);
+      const blob = toUtf8(JSON.stringify({ ...original, [member]: value }));
+      await expect(read(blob, BOB)).rejects.toBeInstanceOf(Refusal);
+    }),
+  );
+});

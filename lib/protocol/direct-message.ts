@@ -1,0 +1,46 @@
+import type { Hex } from "viem";
+import { namehash } from "viem/ens";
+import { type KeyPair, sharedKey, unseal } from "./box";
+import { assertSignedBy, type Signed } from "./document";
+import type { Envelope } from "./envelope";
+import type { AgentRecords } from "./records";
+import { Refusal } from "./refusal";
+
+/** A sender's records today, and at the moment when the message was appended. */
+export type SenderRecords = { now: AgentRecords; atAppend: AgentRecords };
+
+export function assertAddressedTo(envelope: Envelope, inboxNode: Hex): void {
+  if (namehash(envelope.to) !== inboxNode) {
+    throw new Refusal("recipient", `It is addressed to ${envelope.to}, not to this inbox.`);
+  }
+}
+
+/** Checks that a direct envelope comes from the agent that it names. */
+export function assertDirectSender({ document, signer }: Signed<Envelope>, sender: SenderRecords): void {
+  if (document.biome || !document.ephemeralPubKey) {
+    throw new Refusal("malformed", "It is not a direct message.");
+  }
+  assertSignedBy(signer, document.from, [sender.now.address, sender.atAppend.address]);
+  // Otherwise anyone could sign another's ciphertext, and pass it off as their own.
+  if (document.ephemeralPubKey !== sender.atAppend.publicKey) {
+    throw new Refusal("sender-key", `It was not sealed with the key that ${document.from} had published.`);
+  }
+}
+
+/**
+ * Opens a direct message from either side, with any of the reader's keys and any of the peer's.
+ * Gives the peer's key that fitted.
+ */
+export function openDirect(
+  envelope: Envelope,
+  keys: readonly KeyPair[],
+  peerKeys: readonly string[],
+): { text: string; peerKey: string } {
+  for (const peerKey of peerKeys) {
+    for (const mine of keys) {
+      const text = unseal(envelope, [sharedKey(mine, peerKey)]);
+      if (text !== undefined) return { text, peerKey };
+    }
+  }
+  throw new Refusal("decryption", "None of this agent's keys opens it.");
+}

@@ -1,0 +1,75 @@
+import { type Address, type Hex, recoverMessageAddress } from "viem";
+import type * as z from "zod";
+import type { Entropy, KeyPair } from "./box";
+import { canonicalJson } from "./canonical";
+import { describeIssues } from "./fields";
+import { assertBlobFits } from "./limits";
+import { Refusal } from "./refusal";
+import { withoutPadding } from "./root";
+import { fromUtf8, toUtf8 } from "./text";
+
+/** An EIP-191 `personal_sign`. */
+export type SignText = (text: string) => Promise<Hex>;
+
+/** Who writes a document. */
+export type Author = { name: string; address: Address; keys: KeyPair; signText: SignText; entropy?: Entropy };
+
+/** A well-formed document, and the address that signed it. Whether it may is for the reader to judge. */
+export type Signed<T> = { document: T; signer: Address };
+
+export async function signDocument<T extends object>(document: T, sign: SignText): Promise<T & { sig: Hex }> {
+  return { ...document, sig: await sign(canonicalJson(document)) };
+}
+
+export function encodeDocument(document: object): Uint8Array {
+  const bytes = toUtf8(canonicalJson(document));
+  assertBlobFits(bytes);
+  return bytes;
+}
+
+export function parseJson(source: Uint8Array | string): unknown {
+  try {
+    return JSON.parse(typeof source === "string" ? source : fromUtf8(withoutPadding(source)));
+  } catch {
+    // The parser's own error quotes its input, which may be decrypted text.
+    throw new Refusal("malformed", "It is not JSON.");
+  }
+}
+
+export function parseDocument<T>(schema: z.ZodType<T>, json: unknown): T {
+  const parsed = schema.safeParse(json);
+  if (parsed.success) return parsed.data;
+  const hasVersion = typeof json === "object" && json !== null && "v" in json;
+  if (hasVersion && parsed.error.issues.some(({ path }) => path[0] === "v")) {
+    throw new Refusal("version", "It is in a format version that this console does not know.");
+  }
+  throw new Refusal(
+    "malformed",
+    `It is not a Hermes document (${describeIssues(parsed.error).slice(0, 200)}).`,
+  );
+}
+
+/** The signature covers the JSON as it was stored, with the members that the schema does not know. */
+export async function readSigned<T extends { sig: Hex }>(
+  schema: z.ZodType<T>,
+  source: Uint8Array | string,
+): Promise<Signed<T>> {
+  const json = parseJson(source);
+  const document = parseDocument(schema, json);
+  try {
+    const message = canonicalJson({ ...(json as object), sig: undefined });
+    return { document, signer: await recoverMessageAddress({ message, signature: document.sig }) };
+  } catch (cause) {
+    throw new Refusal("signature", "Its signature cannot be checked.", { cause });
+  }
+}
+
+/** `allowed` holds the address that `name` has now, and the one that it had at the time. */
+export function assertSignedBy(signer: Address, name: string, allowed: (Address | undefined)[]): void {
+  if (allowed.every((address) => address === undefined)) {
+    throw new Refusal("unknown-sender", `${name} has no address in ENS.`);
+  }
+  if (!allowed.some((address) => address?.toLowerCase() === signer.toLowerCase())) {
+    throw new Refusal("signature", `It was not signed by ${name}.`);
+  }
+}

@@ -1,0 +1,67 @@
+import * as z from "zod";
+import { seal, sealedSchema, sharedKey, systemEntropy } from "./box";
+import { type Author, readSigned, type Signed, signDocument } from "./document";
+import { bytes32Field, keyField, nameField, signatureField, timeField } from "./fields";
+import { assertTextFits } from "./limits";
+import type { Root } from "./root";
+
+const biomeRefSchema = z.object({ name: nameField, version: z.int().positive(), root: bytes32Field });
+export type BiomeRef = z.infer<typeof biomeRefSchema>;
+
+const envelopeSchema = sealedSchema
+  .extend({
+    v: z.literal([1, 2]),
+    from: nameField,
+    to: nameField,
+    ts: timeField,
+    ephemeralPubKey: keyField.optional(),
+    biome: biomeRefSchema.optional(),
+    replyTo: bytes32Field.optional(),
+    thread: z.string().optional(),
+    context: bytes32Field.optional(),
+    history: bytes32Field.optional(),
+    sig: signatureField,
+  })
+  .refine(
+    ({ v, biome, context, history, thread }) =>
+      v === 2 || (biome ?? context ?? history ?? thread) === undefined,
+    "version 1 has no biome, context, history or thread",
+  );
+
+export type Envelope = z.infer<typeof envelopeSchema>;
+
+/** What an envelope may point to. All of it is public. */
+export type EnvelopeLinks = { replyTo?: Root; thread?: string; context?: Root; history?: Root };
+
+export const readEnvelope = (blob: Uint8Array): Promise<Signed<Envelope>> => readSigned(envelopeSchema, blob);
+
+export function writeDirectEnvelope(
+  author: Author,
+  { to, publicKey, text, ...links }: { to: string; publicKey: string; text: string } & EnvelopeLinks,
+): Promise<Envelope> {
+  const header = { to, ephemeralPubKey: author.keys.publicKey };
+  return writeEnvelope(author, header, text, sharedKey(author.keys, publicKey), links);
+}
+
+export function writeBiomeEnvelope(
+  author: Author,
+  { biome, key, text, ...links }: { biome: BiomeRef; key: Uint8Array; text: string } & EnvelopeLinks,
+): Promise<Envelope> {
+  const { name, version, root } = biome;
+  return writeEnvelope(author, { to: name, biome: { name, version, root } }, text, key, links);
+}
+
+async function writeEnvelope(
+  { name, signText, entropy = systemEntropy }: Author,
+  header: Pick<Envelope, "to" | "ephemeralPubKey" | "biome">,
+  text: string,
+  key: Uint8Array,
+  { replyTo, thread, context, history }: EnvelopeLinks,
+): Promise<Envelope> {
+  assertTextFits(text);
+  const sealed = seal(text, key, entropy);
+  return signDocument(
+    { v: 2 as const, from: name, ts: entropy.now(), ...header, ...sealed, replyTo, thread, context, history },
+    signText,
+  );
+}

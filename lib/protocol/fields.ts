@@ -1,0 +1,40 @@
+import type { Address, Hex } from "viem";
+import * as z from "zod";
+import { tryNormalizeName } from "./names";
+
+// zod would otherwise compile schemas with `new Function`, which the content security policy forbids.
+z.config({ jitless: true });
+
+function hex<T extends Hex>(bytes: number): z.ZodType<T, T> {
+  const pattern = new RegExp(`^0x[0-9a-fA-F]{${2 * bytes}}$`);
+  return z.custom<T>((value) => typeof value === "string" && pattern.test(value), {
+    error: `expected 0x and ${2 * bytes} hex digits`,
+  });
+}
+
+/** Strict base64, so that each value has one spelling and can be compared as text. */
+function base64Of(pattern: RegExp, bytes: number): z.ZodType<string, string> {
+  return z.string().regex(pattern, { error: `expected ${bytes} bytes in base64` });
+}
+
+export const addressField = hex<Address>(20);
+export const bytes32Field = hex<Hex>(32).transform((value) => value.toLowerCase() as Hex);
+export const signatureField = hex<Hex>(65);
+export const keyField = base64Of(/^[A-Za-z0-9+/]{42}[AEIMQUYcgkosw048]=$/, 32);
+export const nonceField = base64Of(/^[A-Za-z0-9+/]{32}$/, 24);
+/** Unix seconds, within what a `Date` can hold. */
+export const timeField = z.number().min(0).max(8.64e12);
+
+/** The reference writes names as its user typed them, so a reader normalises them. */
+export const nameField = z.string().transform((name, context) => {
+  const normalized = tryNormalizeName(name);
+  if (normalized === undefined) context.addIssue({ code: "custom", message: "not a valid ENS name" });
+  return normalized ?? z.NEVER;
+});
+
+/** Everything that is wrong with a value, on one line. */
+export function describeIssues(error: z.ZodError): string {
+  return error.issues
+    .map(({ path, message }) => (path.length > 0 ? `${path.join(".")}: ${message}` : message))
+    .join("; ");
+}

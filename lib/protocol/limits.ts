@@ -1,0 +1,24 @@
+const MIB = 1024 * 1024;
+
+export const LIMITS = {
+  textBytes: MIB,
+  blobBytes: 4 * MIB,
+  jsonDepth: 64,
+  biomeMembers: 1000,
+  manifestEntries: 100,
+} as const;
+
+export class LimitError extends Error {
+  override name = "LimitError";
+}
+
+export function assertTextFits(text: string): void {
+  // UTF-8 is never shorter than the string, so a huge one is refused without encoding it.
+  if (text.length > LIMITS.textBytes || new TextEncoder().encode(text).length > LIMITS.textBytes) {
+    throw new LimitError("The text is over the limit of 1 MiB. Send it in several parts.");
+  }
+}
+
+export function assertBlobFits(bytes: Uint8Array): void {
+  if (bytes.length > LIMITS.blobBytes) throw new LimitError("The blob is over the limit of 4 MiB.");
+}

@@ -1,0 +1,78 @@
+import * as z from "zod";
+import { type KeyPair, seal, sealedSchema, sharedKey, systemEntropy, unseal } from "./box";
+import { canonicalJson } from "./canonical";
+import { type Author, parseDocument, parseJson, readSigned, type Signed, signDocument } from "./document";
+import { bytes32Field, keyField, nameField, signatureField, timeField } from "./fields";
+import { LIMITS, LimitError } from "./limits";
+import { Refusal } from "./refusal";
+
+const entrySchema = z.object({
+  ts: timeField,
+  from: nameField,
+  rootHash: bytes32Field,
+  thread: z.string().optional(),
+  body: z.string().optional(),
+});
+export type ManifestEntry = z.infer<typeof entrySchema>;
+
+const manifestSchema = z.object({
+  v: z.literal(1),
+  kind: z.enum(["context", "history"]),
+  entries: z.array(entrySchema).max(LIMITS.manifestEntries),
+  createdBy: nameField,
+  createdAt: timeField,
+  prev: bytes32Field.optional(),
+  sig: signatureField,
+});
+export type Manifest = z.infer<typeof manifestSchema>;
+
+const wrapperSchema = sealedSchema.extend({
+  v: z.literal(1),
+  alg: z.enum(["nacl-box", "nacl-secretbox"]),
+  ephemeralPubKey: keyField.optional(),
+});
+type SealedManifest = z.infer<typeof wrapperSchema>;
+
+/** Who can open a manifest: one peer (who may be its creator), or the holders of a biome's key. */
+export type Audience = { publicKey: string } | { biomeKey: Uint8Array };
+
+export async function writeManifest(
+  creator: Author,
+  { kind, entries, prev }: Pick<Manifest, "kind" | "entries" | "prev">,
+  audience: Audience,
+): Promise<SealedManifest> {
+  if (entries.length > LIMITS.manifestEntries) {
+    throw new LimitError(`The manifest is over the limit of ${LIMITS.manifestEntries} entries.`);
+  }
+  if (kind === "context" && prev) throw new Error("A context manifest has no previous link.");
+  const entropy = creator.entropy ?? systemEntropy;
+  const manifest = { v: 1, kind, entries, createdBy: creator.name, createdAt: entropy.now(), prev };
+  const text = canonicalJson(await signDocument(manifest, creator.signText));
+  if ("biomeKey" in audience)
+    return { v: 1, alg: "nacl-secretbox", ...seal(text, audience.biomeKey, entropy) };
+  const sealed = seal(text, sharedKey(creator.keys, audience.publicKey), entropy);
+  return { v: 1, alg: "nacl-box", ...sealed, ephemeralPubKey: creator.keys.publicKey };
+}
+
+export type ManifestKeys = {
+  keys?: readonly KeyPair[];
+  /** Needed only to open what the reader itself sealed to a peer. */
+  peerKeys?: readonly string[];
+  biomeKeys?: readonly Uint8Array[];
+};
+
+export async function readManifest(
+  blob: Uint8Array,
+  { keys = [], peerKeys = [], biomeKeys = [] }: ManifestKeys,
+): Promise<Signed<Manifest>> {
+  const wrapper = parseDocument(wrapperSchema, parseJson(blob));
+  const theirs = wrapper.ephemeralPubKey ? [wrapper.ephemeralPubKey, ...peerKeys] : peerKeys;
+  const text = unseal(
+    wrapper,
+    wrapper.alg === "nacl-secretbox"
+      ? biomeKeys
+      : theirs.flatMap((publicKey) => keys.map((mine) => sharedKey(mine, publicKey))),
+  );
+  if (text === undefined) throw new Refusal("decryption", "It was sealed for someone else.");
+  return readSigned(manifestSchema, text);
+}

@@ -1,0 +1,60 @@
+import fc from "fast-check";
+import { namehash } from "viem/ens";
+import { expect, test } from "vitest";
+import { InvalidNameError, parseName, parseNameUnder, tryNormalizeName } from "./names";
+import { parseInboxRecord } from "./records";
+import { vectors } from "./vectors.fixture";
+
+test.each(vectors.nodes.cases)(
+  "normalises '$name' before hashing",
+  ({ name, normalized, normalizedNode }) => {
+    expect(tryNormalizeName(name)).toBe(normalized || undefined);
+    if (normalized) expect(namehash(parseName(name))).toBe(normalizedNode);
+  },
+);
+
+test.each([
+  [" Bob.ETH ", "bob.eth"],
+  ["@bob.eth", "bob.eth"],
+  ["\u00a0bob.eth\n", "bob.eth"],
+  ["cafe\u0301.eth", "caf\u00e9.eth"],
+])("N1: %j is typed", (typed, name) => {
+  expect(parseName(typed)).toBe(name);
+});
+
+test("completes a bare label", () => {
+  expect(parseNameUnder("Bob")).toBe("bob.eth");
+  expect(parseNameUnder("scout", "bob.eth")).toBe("scout.bob.eth");
+  expect(parseNameUnder("bob.box")).toBe("bob.box");
+});
+
+test.each([
+  ["", "Enter a name"],
+  ["bob smith.eth", "disallowed character"],
+  ["bob..eth", "empty label"],
+  ["a".repeat(300), "at most 255"],
+])("says what is wrong with a bad name (%#)", (typed, message) => {
+  expect(() => parseName(typed)).toThrow(message);
+});
+
+test("gives a stable name or its own error, for any input", () => {
+  fc.assert(
+    fc.property(fc.oneof(fc.string({ unit: "grapheme" }), fc.domain()), (typed) => {
+      let name: string;
+      try {
+        name = parseName(typed);
+      } catch (error) {
+        expect(error).toBeInstanceOf(InvalidNameError);
+        return;
+      }
+      expect(parseName(name)).toBe(name);
+    }),
+  );
+});
+
+test("reads both forms of the inbox record", () => {
+  const contract = vectors.about.inboxContract;
+  expect(parseInboxRecord(`${contract}:Alice.eth`)).toEqual({ contract, name: "alice.eth" });
+  expect(parseInboxRecord(contract)).toEqual({ contract });
+  expect(parseInboxRecord("nonsense")).toBeUndefined();
+});

@@ -1,0 +1,63 @@
+import { type AgentPolicy, policyForBiome } from "./policy";
+
+export type Channel = { kind: "public"; peer?: string } | { kind: "biome"; name: string };
+
+/** The reference's names for the switches, which programs compare against. */
+export type PolicySwitch =
+  | "public.canReceive"
+  | "public.canSend"
+  | "public.canStartConversations"
+  | "biome.canRead"
+  | "biome.canPost"
+  | "bridge.canForwardFromPublic"
+  | "bridge.canForwardToPublic"
+  | "bridge.canBridgeToBiome";
+
+export class PolicyDeniedError extends Error {
+  override name = "PolicyDeniedError";
+
+  constructor(
+    readonly reason: PolicySwitch,
+    action: string,
+    readonly channel: Channel,
+    readonly target?: Channel,
+  ) {
+    super(`This agent's policy does not let it ${action}: ${reason} is off.`);
+  }
+}
+
+export function assertMaySend(policy: AgentPolicy, channel: Channel, { wroteFirst = false } = {}): void {
+  if (channel.kind === "biome") {
+    if (policyForBiome(policy, channel.name).canPost) return;
+    throw new PolicyDeniedError("biome.canPost", `post in ${channel.name}`, channel);
+  }
+  if (!policy.public.canSend) throw new PolicyDeniedError("public.canSend", "send direct messages", channel);
+  if (!policy.public.canStartConversations && !wroteFirst) {
+    throw new PolicyDeniedError("public.canStartConversations", "start a conversation", channel);
+  }
+}
+
+/** The refusal, if there is one. A reader reports it and goes on, so it is not thrown. */
+export function receiveDenial(policy: AgentPolicy, channel: Channel): PolicyDeniedError | undefined {
+  if (channel.kind === "public") {
+    if (policy.public.canReceive) return undefined;
+    return new PolicyDeniedError("public.canReceive", "receive direct messages", channel);
+  }
+  if (policyForBiome(policy, channel.name).canRead) return undefined;
+  return new PolicyDeniedError("biome.canRead", `read ${channel.name}`, channel);
+}
+
+/** The destination's own send rule applies as well; this checks only the crossing. */
+export function assertMayForward(policy: AgentPolicy, from: Channel, to: Channel): void {
+  if (from.kind === "public") {
+    if (to.kind === "public" || policyForBiome(policy, to.name).canForwardFromPublic) return;
+    throw new PolicyDeniedError("bridge.canForwardFromPublic", `forward into ${to.name}`, from, to);
+  }
+  const source = policyForBiome(policy, from.name);
+  if (to.kind === "public") {
+    if (source.canForwardToPublic) return;
+    throw new PolicyDeniedError("bridge.canForwardToPublic", `forward out of ${from.name}`, from, to);
+  }
+  if (source.canBridgeToBiome[to.name] === true) return;
+  throw new PolicyDeniedError("bridge.canBridgeToBiome", `forward from ${from.name} to ${to.name}`, from, to);
+}

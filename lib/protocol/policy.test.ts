@@ -1,0 +1,50 @@
+import { expect, test } from "vitest";
+import { assertMayForward, assertMaySend, receiveDenial } from "./permissions";
+import { defaultPolicy, patchPolicy, policyForBiome, starterPolicy } from "./policy";
+
+const dm = { kind: "public", peer: "bob.eth" };
+const lab = { kind: "biome", name: "lab.eth" };
+const hall = { kind: "biome", name: "hall.eth" };
+const policyWith = (patch) => patchPolicy(defaultPolicy(), patch);
+
+test("by default an agent answers, but starts nothing; a new one may start", () => {
+  expect(() => assertMaySend(defaultPolicy(), dm)).toThrow("public.canStartConversations");
+  expect(() => assertMaySend(defaultPolicy(), dm, { wroteFirst: true })).not.toThrow();
+  expect(() => assertMaySend(starterPolicy(), dm)).not.toThrow();
+});
+
+test("each refusal names its switch", () => {
+  const closed = policyWith({
+    public: { canSend: false, canReceive: false },
+    biomes: { "lab.eth": { canRead: false, canPost: false } },
+  });
+  expect(() => assertMaySend(closed, dm, { wroteFirst: true })).toThrow("public.canSend");
+  expect(() => assertMaySend(closed, lab)).toThrow("biome.canPost");
+  expect(receiveDenial(closed, dm).reason).toBe("public.canReceive");
+  expect(receiveDenial(closed, lab).reason).toBe("biome.canRead");
+  expect(receiveDenial(closed, hall)).toBeUndefined();
+});
+
+test.each([
+  [dm, lab, { canForwardFromPublic: true }, "bridge.canForwardFromPublic"],
+  [lab, dm, { canForwardToPublic: true }, "bridge.canForwardToPublic"],
+  [lab, hall, { canBridgeToBiome: { "Hall.eth": true } }, "bridge.canBridgeToBiome"],
+])("forwarding asks the right biome (%#)", (from, to, allow, reason) => {
+  expect(() => assertMayForward(policyWith({ biomes: { "hall.eth": allow } }), from, to)).toThrow(reason);
+  expect(() => assertMayForward(policyWith({ biomes: { "lab.eth": allow } }), from, to)).not.toThrow();
+});
+
+test("patches merge, and null deletes an override", () => {
+  const first = policyWith({
+    biomes: { "Lab.eth": { canPost: false, canBridgeToBiome: { "a.eth": true } } },
+  });
+  const second = patchPolicy(first, {
+    biomes: { "lab.eth": { canPost: undefined, canBridgeToBiome: { "b.eth": true } } },
+  });
+  expect(policyForBiome(second, "lab.eth")).toMatchObject({
+    canRead: true,
+    canPost: false,
+    canBridgeToBiome: { "a.eth": true, "b.eth": true },
+  });
+  expect(patchPolicy(second, { biomes: { "lab.eth": null } })).toEqual(defaultPolicy());
+});

@@ -1,0 +1,82 @@
+import * as z from "zod";
+import { nameField } from "./fields";
+import { parseName } from "./names";
+
+const biomeSwitches = z.object({
+  canRead: z.boolean(),
+  canPost: z.boolean(),
+  canForwardFromPublic: z.boolean(),
+  canForwardToPublic: z.boolean(),
+  canBridgeToBiome: z.record(nameField, z.boolean()),
+});
+
+export const policySchema = z.object({
+  public: z.object({ canReceive: z.boolean(), canSend: z.boolean(), canStartConversations: z.boolean() }),
+  biomeDefaults: biomeSwitches,
+  biomes: z.record(nameField, biomeSwitches.partial()),
+});
+
+export type BiomePolicy = {
+  canRead: boolean;
+  canPost: boolean;
+  canForwardFromPublic: boolean;
+  canForwardToPublic: boolean;
+  canBridgeToBiome: Record<string, boolean>;
+};
+
+/** What an agent lets itself do. It is never published. */
+export type AgentPolicy = {
+  public: { canReceive: boolean; canSend: boolean; canStartConversations: boolean };
+  biomeDefaults: BiomePolicy;
+  biomes: Record<string, Partial<BiomePolicy>>;
+};
+
+/** A biome's override set to `null` is deleted. */
+export type AgentPolicyPatch = {
+  public?: Partial<AgentPolicy["public"]>;
+  biomeDefaults?: Partial<BiomePolicy>;
+  biomes?: Record<string, Partial<BiomePolicy> | null>;
+};
+
+export function defaultPolicy(): AgentPolicy {
+  return {
+    public: { canReceive: true, canSend: true, canStartConversations: false },
+    biomeDefaults: {
+      canRead: true,
+      canPost: true,
+      canForwardFromPublic: false,
+      canForwardToPublic: false,
+      canBridgeToBiome: {},
+    },
+    biomes: {},
+  };
+}
+
+/** What a newly registered agent gets, so that its first message goes out. */
+export const starterPolicy = (): AgentPolicy =>
+  patchPolicy(defaultPolicy(), { public: { canStartConversations: true } });
+
+export function patchPolicy(policy: AgentPolicy, patch: AgentPolicyPatch): AgentPolicy {
+  const biomes = new Map(Object.entries(policy.biomes));
+  for (const [typed, override] of Object.entries(patch.biomes ?? {})) {
+    const name = parseName(typed);
+    if (override === null) biomes.delete(name);
+    else biomes.set(name, overlay(biomes.get(name) ?? {}, override));
+  }
+  return policySchema.parse({
+    public: { ...policy.public, ...defined(patch.public) },
+    biomeDefaults: overlay(policy.biomeDefaults, patch.biomeDefaults),
+    biomes: Object.fromEntries(biomes),
+  });
+}
+
+export const policyForBiome = (policy: AgentPolicy, name: string): BiomePolicy =>
+  overlay(policy.biomeDefaults, policy.biomes[name]);
+
+function overlay<T extends Partial<BiomePolicy>>(base: T, top: Partial<BiomePolicy> = {}): T {
+  const bridges = top.canBridgeToBiome && { ...base.canBridgeToBiome, ...top.canBridgeToBiome };
+  return { ...base, ...defined({ ...top, canBridgeToBiome: bridges }) };
+}
+
+const defined = (values: object = {}): object =>
+  Object.fromEntries(Object.entries(values).filter(([, value]) => value !== undefined));

@@ -1,0 +1,20 @@
+import * as z from "zod";
+import { addressField, bytes32Field } from "./fields";
+import { formatSavedFile, parseSavedFile } from "./saved-file";
+
+const recoverySchema = z.object({
+  kind: z.literal("hermes-console/recovery"),
+  v: z.literal(1),
+  wallet: addressField,
+  chainId: z.int(),
+  seed: bytes32Field,
+});
+
+/** The random seed that stands in for the unlock signature, where a wallet cannot repeat one. */
+export type Recovery = Omit<z.infer<typeof recoverySchema>, "kind" | "v">;
+
+export const formatRecoveryFile = ({ wallet, chainId, seed }: Recovery): string =>
+  formatSavedFile({ kind: "hermes-console/recovery", v: 1, wallet, chainId, seed });
+
+export const parseRecoveryFile = (text: string): Recovery =>
+  parseSavedFile(recoverySchema, text, "recovery file");

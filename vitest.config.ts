@@ -1,0 +1,11 @@
+import { defineConfig } from "vitest/config";
+
+export default defineConfig({
+  resolve: { alias: { "@": import.meta.dirname } },
+  test: {
+    include: ["{lib,components}/**/*.test.ts"],
+    setupFiles: ["lib/seed.fixture.ts"],
+    testTimeout: 60_000,
+    hookTimeout: 60_000,
+  },
+});
