@@ -1,0 +1,99 @@
+import { type ChildProcess, spawn } from "node:child_process";
+import { once } from "node:events";
+import { createRequire } from "node:module";
+import { createInterface } from "node:readline";
+import type { RpcAnswer, RpcEndpoint } from "@/lib/network/json-rpc";
+
+export const LOCAL_CHAIN_ID = 31337;
+
+export type Anvil = { pid: number; rpc: RpcEndpoint; exited: Promise<unknown>; stop(): Promise<void> };
+
+type Options = { genesisTime: number; stateFile?: string; cacheFolder: string };
+
+/** Starts an anvil that has no accounts, and mines only when told to. */
+export async function startAnvil({ genesisTime, stateFile, cacheFolder }: Options): Promise<Anvil> {
+  const args = [
+    ...["--host", "127.0.0.1", "--port", "0", "--no-cors", "--no-request-size-limit"],
+    ...["--accounts", "0", "--no-mining", "--prune-history", "64", "--cache-path", cacheFolder],
+    // A journal replays to the same blocks only under the same rules.
+    ...["--chain-id", `${LOCAL_CHAIN_ID}`, "--hardfork", "prague", "--timestamp", `${genesisTime}`],
+    ...(stateFile ? ["--load-state", stateFile] : []),
+  ];
+  // Detached, so that Ctrl-C reaches only the console, which then stops things in order.
+  const child = spawn(binaryPath(), args, {
+    detached: true,
+    windowsHide: true,
+    stdio: ["ignore", "pipe", "pipe"],
+  });
+  await once(child, "spawn");
+  const exited = Promise.all([once(child, "exit"), once(killWithParent(child), "exit")]);
+  const rpc = httpEndpoint(await listeningUrl(child));
+  await rpc([{ method: "anvil_setLoggingEnabled", params: [false] }]);
+  return {
+    pid: child.pid ?? 0,
+    rpc,
+    exited,
+    async stop() {
+      child.kill("SIGKILL");
+      await exited;
+    },
+  };
+}
+
+/** The platform's own binary. The package's wrapper script would stand between us and its process. */
+function binaryPath(): string {
+  const target = `${process.platform}-${process.arch === "x64" ? "amd64" : process.arch}`;
+  const file = `@foundry-rs/anvil-${target}/bin/anvil${process.platform === "win32" ? ".exe" : ""}`;
+  try {
+    return createRequire(createRequire(import.meta.url).resolve("@foundry-rs/anvil/package.json")).resolve(
+      file,
+    );
+  } catch (cause) {
+    throw new Error(`anvil is not installed for ${target}. Install again, with optional dependencies.`, {
+      cause,
+    });
+  }
+}
+
+/** A console that is killed outright runs no clean-up, but its end of this pipe still closes. */
+function killWithParent(child: ChildProcess): ChildProcess {
+  const script = "process.stdin.resume().on('close', () => process.kill(+process.argv[1], 'SIGKILL'))";
+  const watchdog = spawn(process.execPath, ["-e", script, `${child.pid}`], {
+    detached: true,
+    windowsHide: true,
+    stdio: ["pipe", "ignore", "ignore"],
+  });
+  child.once("exit", () => watchdog.kill("SIGKILL"));
+  return watchdog;
+}
+
+function listeningUrl(child: ChildProcess): Promise<string> {
+  return new Promise((resolve, reject) => {
+    let complaints = "";
+    child.stderr?.on("data", (chunk) => {
+      complaints = `${complaints}${chunk}`.slice(-2000);
+    });
+    child.once("close", () => reject(new Error(`anvil did not start: ${complaints.trim()}`)));
+    if (!child.stdout) return;
+    createInterface(child.stdout).on("line", (line) => {
+      const address = /^Listening on (\S+)/.exec(line)?.[1];
+      if (address) resolve(`http://${address}`);
+    });
+  });
+}
+
+function httpEndpoint(url: string): RpcEndpoint {
+  return async (calls) => {
+    const response = await fetch(url, {
+      method: "POST",
+      headers: { "content-type": "application/json" },
+      body: JSON.stringify(
+        calls.map(({ method, params = [] }, id) => ({ jsonrpc: "2.0", id, method, params })),
+      ),
+    });
+    const answers = (await response.json()) as (RpcAnswer & { id: number })[];
+    return answers
+      .sort((a, b) => a.id - b.id)
+      .map((answer) => ("error" in answer ? { error: answer.error } : { result: answer.result }));
+  };
+}

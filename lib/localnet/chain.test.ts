@@ -1,0 +1,90 @@
+import { mkdtempSync } from "node:fs";
+import { join } from "node:path";
+import { parseEther, parseGwei } from "viem";
+import { generatePrivateKey, privateKeyToAccount, privateKeyToAddress } from "viem/accounts";
+import { getBalance, getBlock, sendRawTransaction } from "viem/actions";
+import { expect, onTestFinished, test, vi } from "vitest";
+import { appendCall, readPointers } from "@/lib/network/inbox";
+import { readHead } from "@/lib/network/network";
+import { Journal } from "./journal";
+import { startLocalNetwork } from "./local-network";
+import { fundedSigner, scratchFolder } from "./local-network.fixture";
+
+const scratch = scratchFolder();
+const newFolder = () => mkdtempSync(join(scratch, "chain-"));
+const headHash = async ({ client }) => (await getBlock(client)).hash;
+
+async function start(folder, options?) {
+  const network = await startLocalNetwork(folder, options);
+  onTestFinished(() => network.stop());
+  return network;
+}
+
+async function appendSome(network, count) {
+  const signer = await fundedSigner(network);
+  const root = generatePrivateKey();
+  await Promise.all(Array.from({ length: count }, () => signer.send(appendCall(network, "bob.eth", root))));
+  return { nodes: [], appenders: [signer.address] };
+}
+
+test.each([1000, 7])("comes back with the same blocks (a snapshot every %i)", async (snapshotEvery) => {
+  const folder = newFolder();
+  const first = await start(folder, { snapshotEvery });
+  const filter = await appendSome(first, 12);
+  const hash = await headHash(first);
+  await first.stop();
+
+  const second = await start(folder);
+  expect(await headHash(second)).toBe(hash);
+  expect(second.facts).toEqual(first.facts);
+  expect(await readPointers(second, filter, { from: 0, to: await readHead(second) })).toHaveLength(12);
+});
+
+test("replays the journal when the snapshot is damaged", async () => {
+  const folder = newFolder();
+  const first = await start(folder);
+  const hash = await headHash(first);
+  await first.stop();
+  const journal = new Journal(join(folder, "chain.sqlite"));
+  journal.saveSnapshot({ block: 3, state: Buffer.from("junk") });
+  journal.close();
+
+  const complaints = vi.spyOn(console, "error").mockImplementation(() => {});
+  expect(await headHash(await start(folder))).toBe(hash);
+  expect(complaints).toHaveBeenCalledOnce();
+});
+
+test("starts anvil again when it is killed", async () => {
+  const network = await start(newFolder());
+  await appendSome(network, 3);
+  const hash = await headHash(network);
+  const anvil = await network.chain.anvil();
+  process.kill(anvil.pid, "SIGKILL");
+  await anvil.exited;
+  await expect.poll(() => headHash(network), { timeout: 20_000 }).toBe(hash);
+});
+
+test("waits for a missing nonce, and refuses a gap that stays open", async () => {
+  const network = await start(newFolder());
+  const account = privateKeyToAccount(generatePrivateKey());
+  const to = privateKeyToAddress(generatePrivateKey());
+  await network.faucet(account.address);
+  const send = async (nonce) => {
+    const transfer = { chainId: 31337, to, value: 1n, gas: 21_000n, maxFeePerGas: parseGwei("5"), nonce };
+    return sendRawTransaction(network.client, {
+      serializedTransaction: await account.signTransaction(transfer),
+    });
+  };
+  await Promise.all([send(1), send(0)]);
+  await expect(send(3)).rejects.toThrow("nonce too high");
+  await send(2);
+  expect(await getBalance(network.client, { address: to })).toBe(3n);
+});
+
+test("funds no well-known account, and tops others up only once", async () => {
+  const network = await start(newFolder());
+  const address = "0xf39Fd6e51aad88F6F4ce6aB8827279cffFb92266";
+  expect(await getBalance(network.client, { address })).toBe(0n);
+  await Promise.all([network.faucet(address), network.faucet(address)]);
+  expect(await getBalance(network.client, { address })).toBe(parseEther("10"));
+});

@@ -1,0 +1,123 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import pLimit from "p-limit";
+import {
+  type Address,
+  type Hex,
+  parseTransaction,
+  recoverTransactionAddress,
+  type TransactionSerialized,
+} from "viem";
+import { callEndpoint, type RpcAnswer, type RpcCall, type RpcEndpoint } from "@/lib/network/json-rpc";
+import type { Anvil } from "./anvil";
+import { type ChainSource, mine, restoreAnvil } from "./replay";
+
+/** Transactions that were signed together can arrive out of order. This is how long a gap may stay open. */
+const NONCE_GAP_MS = 2000;
+
+type Transaction = { raw: Hex; from: Address; nonce: number };
+
+async function readTransaction(raw: unknown): Promise<Transaction | undefined> {
+  try {
+    const serializedTransaction = raw as TransactionSerialized;
+    const { nonce = 0 } = parseTransaction(serializedTransaction);
+    return {
+      raw: serializedTransaction,
+      nonce,
+      from: await recoverTransactionAddress({ serializedTransaction }),
+    };
+  } catch {
+    return undefined;
+  }
+}
+
+const refusal = (message: string): RpcAnswer => ({ error: { code: -32003, message } });
+
+/**
+ * An anvil made durable. Each transaction is journalled and then mined in a block of its own, so no
+ * reader ever sees a block that a crash could take back.
+ */
+export class LocalChain {
+  readonly #source: ChainSource;
+  readonly #snapshotEvery: number;
+  readonly #turn = pLimit(1);
+  #anvil: Promise<Anvil> | undefined;
+  #stopped = false;
+
+  constructor(source: ChainSource, { snapshotEvery = 500 } = {}) {
+    this.#source = source;
+    this.#snapshotEvery = snapshotEvery;
+  }
+
+  /** The running anvil. One that has died is started again from the journal. */
+  anvil(): Promise<Anvil> {
+    if (this.#stopped) return Promise.reject(new Error("The local chain has stopped."));
+    if (!this.#anvil) {
+      this.#anvil = restoreAnvil(this.#source);
+      const forget = () => {
+        this.#anvil = undefined;
+      };
+      this.#anvil.then(({ exited }) => exited).then(forget, forget);
+    }
+    return this.#anvil;
+  }
+
+  readonly rpc: RpcEndpoint = async (calls) => {
+    const isWrite = ({ method }: RpcCall) => method === "eth_sendRawTransaction";
+    if (!calls.some(isWrite)) return (await this.anvil()).rpc(calls);
+    const answers = calls.map(async (call) =>
+      isWrite(call) ? [await this.#submit(call)] : this.rpc([call]),
+    );
+    return (await Promise.all(answers)).flat();
+  };
+
+  async stop(): Promise<void> {
+    await this.#turn(async () => {
+      this.#stopped = true;
+      await this.#anvil?.then(
+        (anvil) => anvil.stop(),
+        () => {},
+      );
+    });
+  }
+
+  async #submit({ params }: RpcCall): Promise<RpcAnswer> {
+    const transaction = await readTransaction(Array.isArray(params) ? params[0] : undefined);
+    if (!transaction) return refusal("Expected a signed transaction in hex.");
+    for (const deadline = Date.now() + NONCE_GAP_MS; Date.now() < deadline; await sleep(50)) {
+      const answer = await this.#turn(() => this.#tryToMine(transaction));
+      if (answer) return answer;
+    }
+    return refusal("nonce too high");
+  }
+
+  /** Gives `undefined` if the transaction waits for an earlier nonce. */
+  async #tryToMine({ raw, from, nonce }: Transaction): Promise<RpcAnswer | undefined> {
+    const anvil = await this.anvil();
+    const { journal, genesis } = this.#source;
+    // anvil would queue it, and later mine it in another's block, outside the journal.
+    const next = await callEndpoint(anvil.rpc, {
+      method: "eth_getTransactionCount",
+      params: [from, "latest"],
+    });
+    if (nonce > Number(next)) return undefined;
+    try {
+      const [accepted] = await anvil.rpc([{ method: "eth_sendRawTransaction", params: [raw] }]);
+      if (!accepted || "error" in accepted) return accepted;
+      const last = journal.last() ?? { block: 0, time: genesis.time };
+      const entry = { block: last.block + 1, time: Math.max(last.time, Math.floor(Date.now() / 1000)), raw };
+      journal.append(entry);
+      const mined = await mine(anvil, entry);
+      if (entry.block % this.#snapshotEvery === 0) await this.#snapshot(anvil, entry.block);
+      return mined ? accepted : refusal("The transaction does not fit in a block.");
+    } catch (error) {
+      // anvil and the journal may now disagree. The journal is right, and the next call replays it.
+      await anvil.stop();
+      throw error;
+    }
+  }
+
+  async #snapshot({ rpc }: Anvil, block: number): Promise<void> {
+    const dump = (await callEndpoint(rpc, { method: "anvil_dumpState" })) as Hex;
+    this.#source.journal.saveSnapshot({ block, state: Buffer.from(dump.slice(2), "hex") });
+  }
+}

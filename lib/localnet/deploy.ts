@@ -1,0 +1,57 @@
+import { type Address, type Client, concatHex, encodeAbiParameters, getAddress, type Hex } from "viem";
+import { privateKeyToAccount } from "viem/accounts";
+import { sendTransaction, waitForTransactionReceipt, writeContract } from "viem/actions";
+import { labelhash, namehash } from "viem/ens";
+import { registryAbi } from "@/lib/network/abis";
+import type { NetworkFacts } from "@/lib/network/descriptor";
+import { splitName } from "@/lib/protocol/names";
+import bytecode from "./contracts/bytecode.json";
+
+export type LocalContracts = Required<NetworkFacts["contracts"]>;
+
+/** Deploys a contract whose constructor takes only addresses. */
+export async function deploy(client: Client, key: Hex, code: string, ...args: Address[]): Promise<Address> {
+  const encoded = encodeAbiParameters(
+    args.map(() => ({ type: "address" })),
+    args,
+  );
+  const data = concatHex([code as Hex, encoded]);
+  const hash = await sendTransaction(client, { account: privateKeyToAccount(key), chain: null, data });
+  const { contractAddress, status } = await waitForTransactionReceipt(client, { hash });
+  if (!contractAddress || status !== "success") throw new Error("A contract could not be deployed.");
+  return getAddress(contractAddress);
+}
+
+/** These are ordinary journalled transactions, so a data folder keeps the contracts that it began with. */
+export async function deployContracts(client: Client, key: Hex): Promise<LocalContracts> {
+  const ensRegistry = await deploy(client, key, bytecode.Registry);
+  const ensResolver = await deploy(client, key, bytecode.Resolver, ensRegistry);
+  const contracts = {
+    ensRegistry,
+    ensResolver,
+    ensUniversalResolver: await deploy(client, key, bytecode.UniversalResolver, ensRegistry),
+    registrar: await deploy(client, key, bytecode.Registrar, ensRegistry, ensResolver),
+    reverseRegistrar: await deploy(client, key, bytecode.ReverseRegistrar, ensRegistry, ensResolver),
+    inbox: await deploy(client, key, bytecode.Inbox),
+    multicall3: await deploy(client, key, bytecode.Multicall3),
+  };
+
+  const account = privateKeyToAccount(key);
+  const owners = [
+    ["eth", contracts.registrar],
+    ["reverse", account.address],
+    ["addr.reverse", contracts.reverseRegistrar],
+  ] as const;
+  for (const [name, owner] of owners) {
+    const { label, parent } = splitName(name);
+    await writeContract(client, {
+      account,
+      chain: null,
+      address: ensRegistry,
+      abi: registryAbi,
+      functionName: "setSubnodeOwner",
+      args: [namehash(parent), labelhash(label), owner],
+    });
+  }
+  return contracts;
+}

@@ -1,0 +1,62 @@
+import Database from "better-sqlite3";
+import type { Hex } from "viem";
+
+/** One block of the local chain: a raw transaction, and the time at which it was mined. */
+export type JournalEntry = { block: number; time: number; raw: Hex };
+
+/** anvil's gzipped state after `block`. It only shortens a start; the entries are the truth. */
+export type Snapshot = { block: number; state: Buffer };
+
+/** The local network on disk. Each write has reached the disk when it returns. */
+export class Journal {
+  readonly #db: Database.Database;
+
+  constructor(file: string) {
+    this.#db = new Database(file);
+    this.#db.pragma("journal_mode = WAL");
+    this.#db.pragma("synchronous = FULL");
+    this.#db.exec(`
+      create table if not exists facts (name text primary key, json text not null);
+      create table if not exists entries (block integer primary key, time integer not null, raw text not null);
+      create table if not exists snapshot (id integer primary key, block integer not null, state blob not null);
+    `);
+  }
+
+  /** A value that is made once in the life of a data folder. */
+  async fact<T>(name: string, make: () => T | Promise<T>): Promise<T> {
+    const saved = this.#db
+      .prepare<[string], string>("select json from facts where name = ?")
+      .pluck()
+      .get(name);
+    if (saved !== undefined) return JSON.parse(saved);
+    const value = await make();
+    this.#db.prepare("insert into facts values (?, ?)").run(name, JSON.stringify(value));
+    return value;
+  }
+
+  append(entry: JournalEntry): void {
+    this.#db.prepare("insert into entries values (@block, @time, @raw)").run(entry);
+  }
+
+  last(): JournalEntry | undefined {
+    return this.#db.prepare<[], JournalEntry>("select * from entries order by block desc limit 1").get();
+  }
+
+  after(block: number): JournalEntry[] {
+    return this.#db
+      .prepare<[number], JournalEntry>("select * from entries where block > ? order by block")
+      .all(block);
+  }
+
+  snapshot(): Snapshot | undefined {
+    return this.#db.prepare<[], Snapshot>("select block, state from snapshot").get();
+  }
+
+  saveSnapshot(snapshot: Snapshot): void {
+    this.#db.prepare("replace into snapshot values (1, @block, @state)").run(snapshot);
+  }
+
+  close(): void {
+    this.#db.close();
+  }
+}

@@ -1,0 +1,32 @@
+import { parseAbi } from "viem";
+
+export const inboxAbi = parseAbi([
+  "function send(bytes32 toNode, bytes32 rootHash)",
+  "function reply(bytes32 toNode, bytes32 replyTo, bytes32 rootHash)",
+  "event Message(bytes32 indexed toNode, address indexed from, bytes32 indexed replyTo, bytes32 rootHash, uint256 timestamp)",
+]);
+
+export const registryAbi = parseAbi([
+  "function owner(bytes32 node) view returns (address)",
+  "function resolver(bytes32 node) view returns (address)",
+  "function setResolver(bytes32 node, address resolver)",
+  "function setSubnodeOwner(bytes32 node, bytes32 label, address owner) returns (bytes32)",
+  "function setSubnodeRecord(bytes32 node, bytes32 label, address owner, address resolver, uint64 ttl)",
+  "event NewResolver(bytes32 indexed node, address resolver)",
+]);
+
+export const registrarAbi = parseAbi(["function register(string label, address owner)"]);
+
+export const resolverAbi = parseAbi([
+  "function setAddr(bytes32 node, address value)",
+  "function setText(bytes32 node, string key, string value)",
+  "function multicall(bytes[] calls) returns (bytes[])",
+]);
+
+export const resolverEvents = parseAbi([
+  "event AddrChanged(bytes32 indexed node, address value)",
+  "event TextChanged(bytes32 indexed node, string indexed indexedKey, string key, string value)",
+  // Older resolvers say that a text changed, but not to what.
+  "event TextChanged(bytes32 indexed node, string indexed indexedKey, string key)",
+  "event VersionChanged(bytes32 indexed node, uint64 newVersion)",
+]);

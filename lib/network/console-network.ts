@@ -1,0 +1,35 @@
+import { http, type Transport } from "viem";
+import { consoleBlobs, type Uploader } from "./console-blobs";
+import { askConsole, requestConsole } from "./console-request";
+import { type Descriptor, descriptorSchema } from "./descriptor";
+import { connectLedger, type Network } from "./network";
+
+export const DEFAULT_CONSOLE_URL = "http://127.0.0.1:3000";
+
+/** A console's address as people type it: `localhost:3000`, or a link copied from the browser. */
+export function parseConsoleUrl(input: string): string {
+  const typed = input.trim();
+  const url = typed.includes("://") ? typed : `http://${typed}`;
+  if (!URL.canParse(url) || !/^https?:$/.test(new URL(url).protocol)) {
+    throw new Error(`"${typed}" is not a console's address, such as ${DEFAULT_CONSOLE_URL}.`);
+  }
+  return new URL(url).origin;
+}
+
+export const fetchDescriptor = (consoleUrl: string): Promise<Descriptor> =>
+  askConsole(descriptorSchema, new URL("/api/network", consoleUrl));
+
+/** The network as a console serves it. */
+export function connectNetwork(
+  descriptor: Descriptor,
+  { transport, uploader }: { transport?: Transport; uploader?: Uploader } = {},
+): Network {
+  const { rpcUrl, blobsUrl, faucetUrl } = descriptor;
+  return {
+    ...connectLedger(descriptor, transport ?? http(rpcUrl, { batch: { batchSize: 100 }, retryCount: 1 })),
+    blobs: consoleBlobs(blobsUrl, uploader),
+    faucet: faucetUrl
+      ? async (address) => void (await requestConsole(faucetUrl, { json: { address } }))
+      : undefined,
+  };
+}

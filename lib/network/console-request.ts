@@ -1,0 +1,55 @@
+import * as z from "zod";
+
+const TIMEOUT_MS = 60_000;
+
+/** The console answered with an error. */
+export class ConsoleError extends Error {
+  override name = "ConsoleError";
+
+  constructor(
+    readonly status: number,
+    message: string,
+  ) {
+    super(message);
+  }
+}
+
+export type ConsoleRequest = { method?: string; json?: unknown; bytes?: Uint8Array; token?: string };
+
+export async function requestConsole(
+  url: string | URL,
+  { method, json, bytes, token }: ConsoleRequest = {},
+): Promise<Response> {
+  const headers = new Headers(token ? { authorization: `Bearer ${token}` } : {});
+  const body = (bytes as Uint8Array<ArrayBuffer> | undefined) ?? JSON.stringify(json);
+  if (body) headers.set("content-type", bytes ? "application/octet-stream" : "application/json");
+  const signal = AbortSignal.timeout(TIMEOUT_MS);
+  const response = await fetch(url, {
+    method: method ?? (body ? "POST" : "GET"),
+    headers,
+    body,
+    signal,
+  }).catch((cause: unknown) => {
+    throw new Error(`No console answers at ${new URL(url).origin}. Check that it is running.`, { cause });
+  });
+  if (response.ok) return response;
+  const problem = z.object({ error: z.string() }).safeParse(await response.json().catch(() => undefined));
+  throw new ConsoleError(
+    response.status,
+    problem.data?.error ?? `${url} answered with status ${response.status}.`,
+  );
+}
+
+export async function askConsole<T>(
+  schema: z.ZodType<T>,
+  url: string | URL,
+  request?: ConsoleRequest,
+): Promise<T> {
+  return parseAnswer(schema, await requestConsole(url, request));
+}
+
+export async function parseAnswer<T>(schema: z.ZodType<T>, response: Response): Promise<T> {
+  const answer = schema.safeParse(await response.json().catch(() => undefined));
+  if (!answer.success) throw new Error(`${response.url} did not answer as a Hermes Console does.`);
+  return answer.data;
+}

@@ -1,0 +1,90 @@
+import pLimit from "p-limit";
+import { createSiweMessage } from "viem/siwe";
+import * as z from "zod";
+import { askConsole, ConsoleError, type ConsoleRequest, requestConsole } from "./console-request";
+import type { Signer } from "./signer";
+
+export type SessionState = { token: string; addresses: string[]; expiresAt: number };
+
+const stateSchema = z.object({ token: z.string(), addresses: z.array(z.string()), expiresAt: z.number() });
+
+type Options = {
+  url: string;
+  chainId: number;
+  saved?: SessionState;
+  onChange?: (state: SessionState) => void;
+};
+
+/** Proves addresses to a console, by Sign-In with Ethereum. One session can hold several. */
+export class ConsoleSession {
+  readonly #options: Options;
+  readonly #turn = pLimit(1);
+  #state: SessionState | undefined;
+
+  constructor(options: Options) {
+    this.#options = options;
+    this.#state = options.saved;
+  }
+
+  proves({ address }: Pick<Signer, "address">): boolean {
+    return (
+      this.#state !== undefined &&
+      this.#state.expiresAt > Date.now() &&
+      this.#state.addresses.includes(address)
+    );
+  }
+
+  signIn(signer: Signer): Promise<void> {
+    return this.#turn(async () => {
+      if (this.proves(signer)) return;
+      const { url, chainId, onChange } = this.#options;
+      const { nonce } = await askConsole(
+        z.object({ nonce: z.string() }),
+        new URL("/api/session/nonce", url),
+        {
+          method: "POST",
+        },
+      );
+      const { host, origin } = new URL(url);
+      const statement = "Sign in to Hermes Console. This costs nothing and reveals no key.";
+      const { address } = signer;
+      const message = createSiweMessage({
+        version: "1",
+        domain: host,
+        uri: origin,
+        address,
+        chainId,
+        nonce,
+        statement,
+      });
+      const json = { message, signature: await signer.signText(message) };
+      this.#state = await askConsole(stateSchema, new URL("/api/session", url), {
+        json,
+        token: this.#state?.token,
+      });
+      onChange?.(this.#state);
+    });
+  }
+
+  /** Sends a request, and signs `signer` in only if the console asks for that. */
+  async request(signer: Signer, path: string, request: ConsoleRequest = {}): Promise<Response> {
+    const send = () =>
+      requestConsole(new URL(path, this.#options.url), { ...request, token: this.#state?.token });
+    const before = this.#state;
+    try {
+      return await send();
+    } catch (error) {
+      if (!(error instanceof ConsoleError) || error.status !== 401) throw error;
+      // Whatever this session was thought to prove, the console no longer agrees.
+      if (before && before === this.#state && this.proves(signer)) this.#state = { ...before, addresses: [] };
+      await this.signIn(signer);
+      return send();
+    }
+  }
+
+  async end(): Promise<void> {
+    const token = this.#state?.token;
+    this.#state = undefined;
+    if (token) await requestConsole(new URL("/api/session", this.#options.url), { method: "DELETE", token });
+  }
+}

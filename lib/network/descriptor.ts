@@ -1,0 +1,45 @@
+import { type Chain, defineChain } from "viem";
+import * as z from "zod";
+import { addressField } from "@/lib/protocol/fields";
+
+/** All that a client must know to use a network. `GET /api/network` serves it. */
+export const descriptorSchema = z.object({
+  networkId: z.string().regex(/^[\w-]+$/),
+  name: z.string(),
+  chainId: z.int(),
+  rpcUrl: z.url(),
+  blobsUrl: z.url(),
+  fromBlock: z.int(),
+  contracts: z.object({
+    inbox: addressField,
+    ensRegistry: addressField,
+    ensUniversalResolver: addressField,
+    multicall3: addressField,
+    ensResolver: addressField.optional(),
+    registrar: addressField.optional(),
+    reverseRegistrar: addressField.optional(),
+  }),
+  faucetUrl: z.url().optional(),
+  /** Scripted agents that a new user can write to. */
+  demoAgents: z.array(z.string()).default([]),
+});
+export type Descriptor = z.infer<typeof descriptorSchema>;
+
+/** What holds wherever the network is reached from. */
+export type NetworkFacts = Omit<Descriptor, "rpcUrl" | "blobsUrl" | "faucetUrl">;
+
+export const isLocalNetwork = ({ contracts }: NetworkFacts): boolean => contracts.registrar !== undefined;
+
+export function chainOf({ chainId, name, contracts, rpcUrl }: NetworkFacts & { rpcUrl?: string }): Chain {
+  return defineChain({
+    id: chainId,
+    name,
+    nativeCurrency: { name: "Ether", symbol: "ETH", decimals: 18 },
+    rpcUrls: { default: { http: rpcUrl ? [rpcUrl] : [] } },
+    contracts: {
+      ensRegistry: { address: contracts.ensRegistry },
+      ensUniversalResolver: { address: contracts.ensUniversalResolver },
+      multicall3: { address: contracts.multicall3 },
+    },
+  });
+}

@@ -1,0 +1,77 @@
+import { type Address, encodeFunctionData } from "viem";
+import { getEnsAddress, getEnsText } from "viem/actions";
+import { namehash } from "viem/ens";
+import { type AgentRecords, parsePublicKeyRecord, RECORD } from "@/lib/protocol/records";
+import { resolverAbi } from "./abis";
+import { readOwner, readResolver } from "./ens-names";
+import { isRefusedByNode } from "./errors";
+import type { Ledger } from "./network";
+import type { Call } from "./signer";
+
+/** Stands for the address record (coin 60) wherever a text record's key is expected. */
+export const ADDR = "addr";
+
+/** A record's value, now or at the end of `block`. It rejects when the lookup fails. */
+export async function readRecord(
+  { client }: Ledger,
+  name: string,
+  key: string,
+  block?: number,
+): Promise<string | undefined> {
+  const blockNumber = block === undefined ? undefined : BigInt(block);
+  const read = async (through: typeof client) =>
+    (await (key === ADDR
+      ? getEnsAddress(through, { name, blockNumber })
+      : getEnsText(through, { name, key, blockNumber }))) ?? undefined;
+  try {
+    return await read(client);
+  } catch (error) {
+    // Another name's resolver may have spoiled the batch that this read was in.
+    if (!isRefusedByNode(error)) throw error;
+    return read({ ...client, batch: undefined });
+  }
+}
+
+export const toAgentRecords = (address: string | undefined, publicKey: string | undefined): AgentRecords => ({
+  address: address as Address | undefined,
+  publicKey: parsePublicKeyRecord(publicKey),
+});
+
+export async function readAgentRecords(ledger: Ledger, name: string): Promise<AgentRecords> {
+  return toAgentRecords(
+    ...(await Promise.all([readRecord(ledger, name, ADDR), readRecord(ledger, name, RECORD.publicKey)])),
+  );
+}
+
+/** The key to seal to, read just now. The error says whether the name or only its key is missing. */
+export async function readRecipientKey(ledger: Ledger, name: string): Promise<string> {
+  const [{ address, publicKey }, owner] = await Promise.all([
+    readAgentRecords(ledger, name),
+    readOwner(ledger, name),
+  ]);
+  if (publicKey) return publicKey;
+  throw new Error(
+    (address ?? owner)
+      ? `${name} has no encryption key, so it cannot receive messages yet.`
+      : `${name} does not exist on this network. Check the spelling.`,
+  );
+}
+
+/** Values by record key. */
+export type RecordValues = Record<string, string>;
+
+/** One `multicall` to the resolver that the name has at this moment. */
+export async function setRecordsCall(ledger: Ledger, name: string, values: RecordValues): Promise<Call> {
+  const node = namehash(name);
+  const resolver = await readResolver(ledger, name);
+  if (!resolver) throw new Error(`${name} has no resolver. Set one, and try again.`);
+  const setters = Object.entries(values).map(([key, value]) =>
+    key === ADDR
+      ? encodeFunctionData({ abi: resolverAbi, functionName: "setAddr", args: [node, value as Address] })
+      : encodeFunctionData({ abi: resolverAbi, functionName: "setText", args: [node, key, value] }),
+  );
+  return {
+    to: resolver,
+    data: encodeFunctionData({ abi: resolverAbi, functionName: "multicall", args: [setters] }),
+  };
+}

@@ -1,0 +1,20 @@
+import { custom, RpcRequestError, type Transport } from "viem";
+
+export type RpcCall = { method: string; params?: unknown };
+export type RpcAnswer = { result: unknown } | { error: { code: number; message: string; data?: unknown } };
+
+/** A node, as the console sees it: one answer for each call, in order. It rejects if the node is down. */
+export type RpcEndpoint = (calls: RpcCall[]) => Promise<RpcAnswer[]>;
+
+export async function callEndpoint(endpoint: RpcEndpoint, call: RpcCall): Promise<unknown> {
+  const [answer] = await endpoint([call]);
+  if (answer && "result" in answer) return answer.result;
+  throw new RpcRequestError({
+    body: call,
+    url: "",
+    error: answer?.error ?? { code: -32603, message: "No answer" },
+  });
+}
+
+export const endpointTransport = (endpoint: RpcEndpoint): Transport =>
+  custom({ request: (call: RpcCall) => callEndpoint(endpoint, call) }, { retryCount: 0 });

@@ -1,0 +1,48 @@
+import { type Address, type Hex, parseEventLogs, toEventSelector, zeroAddress } from "viem";
+import { registryAbi, resolverEvents } from "./abis";
+import { ADDR } from "./ens-records";
+import { type BlockRange, positionOf, readLogs } from "./logs";
+import type { Ledger } from "./network";
+import type { NameEvent } from "./record-timeline";
+
+type NodeEvent = NameEvent & { node: Hex };
+
+const newResolver = registryAbi[5];
+
+export const lowerCase = (address: Address): Address => address.toLowerCase() as Address;
+
+export async function readResolverSwitches(
+  ledger: Ledger,
+  nodes: Hex[],
+  range: BlockRange,
+): Promise<NodeEvent[]> {
+  const address = ledger.facts.contracts.ensRegistry;
+  const logs = await readLogs(ledger, { address, topics: [toEventSelector(newResolver), nodes] }, range);
+  return parseEventLogs({ abi: [newResolver], logs }).map((log) => ({
+    ...positionOf(log),
+    node: log.args.node,
+    kind: "resolver",
+    resolver: log.args.resolver === zeroAddress ? undefined : lowerCase(log.args.resolver),
+  }));
+}
+
+export async function readRecordChanges(
+  ledger: Ledger,
+  { resolvers, nodes }: { resolvers: Address[]; nodes: Hex[] },
+  range: BlockRange,
+): Promise<NodeEvent[]> {
+  const topics = [resolverEvents.map((event) => toEventSelector(event)), nodes];
+  const logs = await readLogs(ledger, { address: resolvers, topics }, range);
+  return parseEventLogs({ abi: resolverEvents, logs }).flatMap((log): NodeEvent[] => {
+    const at = { ...positionOf(log), node: log.args.node, resolver: lowerCase(log.address) };
+    if (log.eventName === "VersionChanged") return [{ ...at, kind: "cleared" }];
+    if (log.eventName === "AddrChanged") {
+      return [{ ...at, kind: "set", key: ADDR, value: log.args.value === zeroAddress ? "" : log.args.value }];
+    }
+    // A text record that happens to be called "addr" is not the address.
+    if (log.args.key === ADDR) return [];
+    return [
+      { ...at, kind: "set", key: log.args.key, value: "value" in log.args ? log.args.value : undefined },
+    ];
+  });
+}

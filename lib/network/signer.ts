@@ -1,0 +1,120 @@
+import pLimit, { type LimitFunction } from "p-limit";
+import {
+  type Account,
+  type Address,
+  type Chain,
+  type Client,
+  createClient,
+  custom,
+  type Hash,
+  type Hex,
+  NonceTooLowError,
+  type TransactionReceipt,
+  type Transport,
+} from "viem";
+import { privateKeyToAccount } from "viem/accounts";
+import { getChainId, getCode, sendTransaction, signMessage, waitForTransactionReceipt } from "viem/actions";
+import type { SignText } from "@/lib/protocol/document";
+import { normalizeSignature } from "@/lib/protocol/keys";
+import { hasCause } from "./errors";
+import type { Ledger } from "./network";
+
+export type Call = { to: Address; data?: Hex; value?: bigint };
+
+/** An account that can sign texts and send transactions: a key in memory, or a wallet. */
+export type Signer = {
+  address: Address;
+  /** Whether each use asks a person. */
+  prompts: boolean;
+  signText: SignText;
+  send(call: Call): Promise<Hash>;
+};
+
+export class WrongChainError extends Error {
+  override name = "WrongChainError";
+}
+
+type Wallet = Client<Transport, Chain | undefined, Account>;
+
+export function keySigner({ client, facts }: Ledger, privateKey: Hex): Signer {
+  const transport = custom(client, { retryCount: 0 });
+  return walletSigner(
+    { client, facts },
+    createClient({ account: privateKeyToAccount(privateKey), transport }),
+  );
+}
+
+export function walletSigner(ledger: Ledger, wallet: Wallet): Signer {
+  const { address, type } = wallet.account;
+  const prompts = type === "json-rpc";
+  return {
+    address,
+    prompts,
+    signText: async (message) => normalizeSignature(await signMessage(wallet, { message })),
+    async send(call) {
+      const send = () => sendTransaction(wallet, { ...call, chain: ledger.client.chain });
+      if (!prompts) return turnOf(address)(() => withFreshNonce(send));
+      await assertSameChain(ledger, wallet);
+      return send();
+    },
+  };
+}
+
+// One transaction at a time for each key, or two would be given the same nonce.
+const turns = new Map<Address, LimitFunction>();
+
+function turnOf(address: Address): LimitFunction {
+  const turn = turns.get(address) ?? pLimit(1);
+  turns.set(address, turn);
+  return turn;
+}
+
+const NONCE_ATTEMPTS = 10;
+
+/** Another tab or process that holds the same key may take the nonce first. */
+async function withFreshNonce(send: () => Promise<Hash>): Promise<Hash> {
+  for (let attempt = 1; ; attempt++) {
+    try {
+      return await send();
+    } catch (error) {
+      const taken = hasCause(error, (cause) => Reflect.get(cause, "name") === NonceTooLowError.name);
+      if (!taken || attempt === NONCE_ATTEMPTS) throw error;
+    }
+  }
+}
+
+async function assertSameChain({ facts }: Ledger, wallet: Wallet): Promise<void> {
+  if ((await getChainId(wallet)) !== facts.chainId) {
+    throw new WrongChainError(`Your wallet is on another network. Switch it to ${facts.name} to go on.`);
+  }
+  // Every development chain has the id 31337, so the id alone does not tell them apart.
+  if (!(await getCode(wallet, { address: facts.contracts.inbox }))) {
+    throw new Error(
+      `Your wallet's chain ${facts.chainId} is not this console's. Set its RPC URL to this console's /api/rpc.`,
+    );
+  }
+}
+
+const CONFIRMATION_TIMEOUT_MS = 180_000;
+
+export class TransactionFailedError extends Error {
+  override name = "TransactionFailedError";
+}
+
+/** Waits for a transaction, or for the one that the wallet sped it up to. */
+export async function confirm({ client }: Ledger, hash: Hash): Promise<TransactionReceipt> {
+  let cancelled = false;
+  const receipt = await waitForTransactionReceipt(client, {
+    hash,
+    timeout: CONFIRMATION_TIMEOUT_MS,
+    onReplaced: ({ reason }) => {
+      cancelled = reason !== "repriced";
+    },
+  });
+  if (cancelled) throw new TransactionFailedError("The transaction was cancelled in the wallet.");
+  if (receipt.status !== "success") throw new TransactionFailedError("The transaction failed on the chain.");
+  return receipt;
+}
+
+export const transact = async (ledger: Ledger, signer: Signer, call: Call): Promise<TransactionReceipt> =>
+  confirm(ledger, await signer.send(call));
