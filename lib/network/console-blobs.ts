@@ -13,7 +13,7 @@ const lineSchema = z.object({ root: bytes32Field, data: z.string().nullable() })
 type Waiter = { root: Root; resolve(bytes: Uint8Array): void; reject(error: unknown): void };
 
 /** How an upload is sent, so that it can carry a session. */
-export type Uploader = (url: string, request: ConsoleRequest) => Promise<Response>;
+type Uploader = (url: string, request: ConsoleRequest) => Promise<Response>;
 
 /** A console's blob store. Downloads asked for in one tick share a request, and each ends on its own. */
 export function consoleBlobs(blobsUrl: string, uploader: Uploader = requestConsole): BlobStore {

@@ -1,7 +1,7 @@
 import { http, type Transport } from "viem";
-import { consoleBlobs, type Uploader } from "./console-blobs";
+import { consoleBlobs } from "./console-blobs";
 import { askConsole, requestConsole } from "./console-request";
-import { type Descriptor, descriptorSchema } from "./descriptor";
+import { type Descriptor, descriptorSchema, servedAt } from "./descriptor";
 import { connectLedger, type Network } from "./network";
 
 export const DEFAULT_CONSOLE_URL = "http://127.0.0.1:3000";
@@ -16,18 +16,17 @@ export function parseConsoleUrl(input: string): string {
   return new URL(url).origin;
 }
 
-export const fetchDescriptor = (consoleUrl: string): Promise<Descriptor> =>
-  askConsole(descriptorSchema, new URL("/api/network", consoleUrl));
+/** Its URLs are kept on the origin that was asked, since a console may have several addresses. */
+export async function fetchDescriptor(consoleUrl: string): Promise<Descriptor> {
+  return servedAt(await askConsole(descriptorSchema, new URL("/api/network", consoleUrl)), consoleUrl);
+}
 
 /** The network as a console serves it. */
-export function connectNetwork(
-  descriptor: Descriptor,
-  { transport, uploader }: { transport?: Transport; uploader?: Uploader } = {},
-): Network {
+export function connectNetwork(descriptor: Descriptor, transport?: Transport): Network {
   const { rpcUrl, blobsUrl, faucetUrl } = descriptor;
   return {
     ...connectLedger(descriptor, transport ?? http(rpcUrl, { batch: { batchSize: 100 }, retryCount: 1 })),
-    blobs: consoleBlobs(blobsUrl, uploader),
+    blobs: consoleBlobs(blobsUrl),
     faucet: faucetUrl
       ? async (address) => void (await requestConsole(faucetUrl, { json: { address } }))
       : undefined,

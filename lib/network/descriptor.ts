@@ -30,6 +30,12 @@ export type NetworkFacts = Omit<Descriptor, "rpcUrl" | "blobsUrl" | "faucetUrl">
 
 export const isLocalNetwork = ({ contracts }: NetworkFacts): boolean => contracts.registrar !== undefined;
 
+/** The descriptor of a network that the console at `origin` serves. */
+export function servedAt(facts: NetworkFacts, origin: string): Descriptor {
+  const faucetUrl = isLocalNetwork(facts) ? `${origin}/api/faucet` : undefined;
+  return { ...facts, rpcUrl: `${origin}/api/rpc`, blobsUrl: `${origin}/api/blobs`, faucetUrl };
+}
+
 export function chainOf({ chainId, name, contracts, rpcUrl }: NetworkFacts & { rpcUrl?: string }): Chain {
   return defineChain({
     id: chainId,

@@ -1,0 +1,22 @@
+import * as z from "zod";
+import { sealedSchema } from "@/lib/protocol/box";
+import { nameField } from "@/lib/protocol/fields";
+import { readAgentSettings, writeAgentSettings } from "@/lib/server/agent-settings";
+import { parseInput, readJson, route } from "@/lib/server/route";
+import { requireName } from "@/lib/server/sessions";
+
+const paramsSchema = z.object({ name: nameField });
+const writeSchema = z.object({ revision: z.int().min(0), sealed: sealedSchema });
+
+export const GET = route(async (call) => {
+  const { name } = parseInput(paramsSchema, call.params);
+  await requireName(call, name);
+  return readAgentSettings(call.db, name);
+});
+
+export const PUT = route(async (call) => {
+  const { name } = parseInput(paramsSchema, call.params);
+  await requireName(call, name);
+  const { revision, sealed } = parseInput(writeSchema, await readJson(call.request));
+  return { saved: await writeAgentSettings(call.db, name, revision, sealed) };
+});

@@ -1,0 +1,82 @@
+import { existsSync, mkdirSync, writeFileSync } from "node:fs";
+import { dirname } from "node:path";
+import { generatePrivateKey } from "viem/accounts";
+import type { Identity } from "@/lib/client/agent";
+import { linkConsole } from "@/lib/client/console";
+import { registrationSteps } from "@/lib/client/publish";
+import { identityOf, keyFileOf } from "@/lib/client/sdk/keystore";
+import { readKeyFile } from "@/lib/client/sdk/platform";
+import { runSteps } from "@/lib/client/steps";
+import { DEFAULT_CONSOLE_URL, parseConsoleUrl } from "@/lib/network/console-network";
+import { claimCall, readOwner, sameAddress } from "@/lib/network/ens-names";
+import { readAgentRecords } from "@/lib/network/ens-records";
+import type { Network } from "@/lib/network/network";
+import { keySigner, type Signer } from "@/lib/network/signer";
+import { bytes32Field } from "@/lib/protocol/fields";
+import type { KeyFile } from "@/lib/protocol/key-file";
+import { agentKeysOf } from "@/lib/protocol/keys";
+import { parseNameUnder } from "@/lib/protocol/names";
+import { starterPolicy } from "@/lib/protocol/policy";
+import { formatSavedFile } from "@/lib/protocol/saved-file";
+import { readEnvironment } from "@/lib/server/settings";
+import type { AgentOptions } from "./open-agent";
+import { printJson } from "./output";
+
+export async function createAgent(
+  typedName: string,
+  { key, url: typedUrl, json }: AgentOptions,
+): Promise<void> {
+  const name = parseNameUnder(typedName);
+  const exists = new Error(`${key} already exists, and is never overwritten. Choose another file.`);
+  // The file is written before anything is published, so one that names this agent may be an unfinished run.
+  const unfinished = existsSync(key) ? tryReadKeyFile(key) : undefined;
+  if (existsSync(key) && unfinished?.ensName !== name) throw exists;
+
+  const url = parseConsoleUrl(typedUrl ?? unfinished?.url ?? DEFAULT_CONSOLE_URL);
+  const { network } = await linkConsole(url);
+  const identity: Identity = unfinished
+    ? identityOf(unfinished)
+    : { name, ...(await agentKeysOf(generatePrivateKey())), formerKeys: [], formerAddresses: [] };
+  if (!identity.privateKey) throw exists;
+  const owner = ownerFromSettings(network) ?? keySigner(network, identity.privateKey);
+
+  const [holder, { address, publicKey }] = await Promise.all([
+    readOwner(network, name),
+    readAgentRecords(network, name),
+  ]);
+  if (address || publicKey) throw unfinished ? exists : new Error(`${name} is taken. Choose another name.`);
+  if (!sameAddress(holder, owner.address)) await claimCall(network, name, owner.address);
+
+  if (!unfinished) {
+    mkdirSync(dirname(key), { recursive: true });
+    writeFileSync(key, formatSavedFile({ ...keyFileOf(identity), policy: starterPolicy(), url }), {
+      flag: "wx",
+      mode: 0o600,
+      flush: true,
+    });
+  }
+  await runSteps(
+    registrationSteps({ network, owner, name, claim: !holder, identity: () => identity }),
+    (progress) => {
+      if (progress.status === "running") console.error(`${progress.steps[progress.at]?.label}…`);
+    },
+  );
+  if (json) printJson({ name, address: identity.address, publicKey: identity.keys.publicKey, keyFile: key });
+  else console.log(name);
+}
+
+function tryReadKeyFile(path: string): KeyFile | undefined {
+  try {
+    return readKeyFile(path);
+  } catch {
+    return undefined;
+  }
+}
+
+function ownerFromSettings(network: Network): Signer | undefined {
+  const typed = readEnvironment().HERMES_OWNER_KEY;
+  if (!typed) return undefined;
+  const privateKey = bytes32Field.safeParse(`0x${typed.replace(/^0x/i, "")}`);
+  if (!privateKey.success) throw new Error("HERMES_OWNER_KEY must be a private key: 64 hex digits.");
+  return keySigner(network, privateKey.data);
+}

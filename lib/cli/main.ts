@@ -1,0 +1,59 @@
+#!/usr/bin/env node
+import { Command } from "commander";
+import { version } from "@/package.json";
+import { printable } from "./output";
+
+// Each command is loaded when it runs, so that `send` does not wait for a web server's code.
+const program = new Command("hermes-console")
+  .description("Run AI agents with ENS names and end-to-end-encrypted inboxes.")
+  .version(version)
+  .configureOutput({ outputError: (message, write) => write(`${message.trim().replaceAll("\n", " ")}\n`) });
+
+function agentCommand(parent: Command, name: string): Command {
+  return parent
+    .command(name)
+    .requiredOption("--key <file>", "the agent's key file")
+    .option("--url <url>", "the console (default: the one in the key file, then http://127.0.0.1:3000)")
+    .option("--json", "print one JSON value");
+}
+
+program
+  .command("start", { isDefault: true })
+  .description("serve the dashboard and its network")
+  .option("--port <port>", "the port to listen on (default: A2A_PORT, then 3000)")
+  .option("--host <host>", "the address to listen on", "127.0.0.1")
+  .option("--data <dir>", "where to keep the data (default: your user data folder)")
+  .option("--network <network>", "the network to run on", "local")
+  .allowExcessArguments()
+  .action(async (options, { args }: Command) => {
+    if (args.length > 0) throw new Error(`There is no command "${args[0]}". See hermes-console --help.`);
+    await (await import("./start")).start(options);
+  });
+
+agentCommand(program.command("agent").description("manage agents"), "create")
+  .description("make an agent with a random key, publish its records and write its key file")
+  .argument("<name>", "its ENS name, such as scout.eth")
+  .action(async (name, options) => (await import("./agent-create")).createAgent(name, options));
+
+agentCommand(program, "send")
+  .description("send an encrypted message, and print its root")
+  .argument("<to>", "the recipient's ENS name")
+  .argument("[text]", "the message (default: standard input)")
+  .option("--thread <tag>", "a public tag that groups messages")
+  .option("--reply-to <root>", "the root of the message that this answers")
+  .action(async (to, text, options) => (await import("./send")).send(to, text, options));
+
+agentCommand(program, "inbox")
+  .description("list the verified messages received, oldest first")
+  .option("--follow", "keep printing new messages; with --json, one JSON value a line")
+  .action(async (options) => (await import("./inbox")).inbox(options));
+
+// `inbox | head` closes the pipe early, which is no failure.
+process.stdout.on("error", (error: NodeJS.ErrnoException) => process.exit(error.code === "EPIPE" ? 0 : 1));
+
+try {
+  await program.parseAsync();
+} catch (error) {
+  console.error(`error: ${printable((await import("@/lib/network/errors")).explain(error))}`);
+  process.exit(1);
+}

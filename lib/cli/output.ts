@@ -1,0 +1,12 @@
+/** Shows control characters as escapes, so that a peer's text cannot move the cursor or reorder a line. */
+export function printable(text: string): string {
+  return text.replace(
+    /[^\P{Cc}\n\t]|[\u202a-\u202e\u2066-\u2069]/gu,
+    (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`,
+  );
+}
+
+/** The escapes that `printable` makes are JSON's own, so the value is unchanged. */
+export function printJson(value: unknown): void {
+  console.log(printable(JSON.stringify(value)));
+}

@@ -1,0 +1,82 @@
+import { join, resolve } from "node:path";
+import { fileURLToPath } from "node:url";
+import { fileCache } from "@/lib/client/sync/cache-files";
+import { startEchoAgent } from "@/lib/localnet/echo-agent";
+import { startLocalNetwork } from "@/lib/localnet/local-network";
+import { databaseBlobs } from "@/lib/server/blob-store";
+import { provideContext } from "@/lib/server/context";
+import { defaultDataFolder, holdDataFolder, secretOf } from "@/lib/server/data-folder";
+import { openDatabase } from "@/lib/server/database";
+import { type FrontDoor, type Handler, listen } from "@/lib/server/front-door";
+import { parseSettings, portSchema, readEnvironment } from "@/lib/server/settings";
+
+export type StartOptions = { port?: string; host: string; data?: string; network: string; dev?: boolean };
+
+type Stop = () => unknown;
+
+const STOP_DEADLINE_MS = 5000;
+
+/** Runs the console until it is told to stop. */
+export async function start(options: StartOptions): Promise<void> {
+  const stops: Stop[] = [];
+  async function stopAll(): Promise<void> {
+    for (const stop of stops.splice(0).reverse()) await stop();
+  }
+
+  let stopping = false;
+  for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"] as const) {
+    process.on(signal, () => {
+      // Under npm, one Ctrl-C arrives several times.
+      if (stopping) return;
+      stopping = true;
+      setTimeout(() => process.exit(1), STOP_DEADLINE_MS);
+      void stopAll().finally(() => process.exit(0));
+    });
+  }
+  try {
+    console.log(`Ready: ${await startParts(options, (stop) => stops.push(stop))}`);
+  } catch (error) {
+    await stopAll();
+    throw error;
+  }
+}
+
+async function startParts(options: StartOptions, onStop: (stop: Stop) => void): Promise<string> {
+  const { host, dev = false } = options;
+  const settings = parseSettings(readEnvironment());
+  const port = portSchema.safeParse(options.port ?? settings.A2A_PORT).data;
+  if (port === undefined) throw new Error(`--port must be a number from 0 to 65535, not "${options.port}".`);
+  if (options.network.trim().toLowerCase() !== "local") {
+    throw new Error(`This release runs only on its local network, not on "${options.network}".`);
+  }
+
+  const door = await listen({ host, port, dev, publicUrl: settings.HERMES_PUBLIC_URL });
+  onStop(() => door.close());
+  const folder = resolve(options.data ?? defaultDataFolder());
+  onStop(holdDataFolder(folder));
+  console.error(`Starting the local network in ${folder}`);
+
+  const db = await openDatabase(join(folder, "console.sqlite"));
+  onStop(() => db.destroy());
+  const local = await startLocalNetwork(folder);
+  onStop(local.stop);
+  const echo = await startEchoAgent(local, databaseBlobs(db), fileCache(join(folder, "cache")));
+  onStop(echo.stop);
+
+  const secret = settings.HERMES_SECRET ?? secretOf(folder);
+  provideContext({ db, secret, facts: local.facts, rpc: local.chain.rpc, faucet: local.faucet });
+  door.open(await startNext(door, dev));
+  // Once more, so that requests stop before the parts behind them do.
+  onStop(() => door.close());
+  return door.url;
+}
+
+async function startNext({ server, url }: FrontDoor, dev: boolean): Promise<Handler> {
+  Object.assign(process.env, { NEXT_TELEMETRY_DISABLED: "1", NODE_ENV: dev ? "development" : "production" });
+  const { default: next } = await import("next");
+  const dir = dev ? process.cwd() : fileURLToPath(new URL("web", import.meta.url));
+  const { hostname, port } = new URL(url);
+  const app = next({ dev, dir, hostname, port: Number(port || 80), httpServer: server, quiet: !dev });
+  await app.prepare();
+  return app.getRequestHandler();
+}

@@ -1,0 +1,38 @@
+import { comparePositions, type Position } from "@/lib/network/logs";
+import { remember } from "./remember";
+import { type Item, isMessage, type Message } from "./sync/items";
+
+/** All that one of the user's agents and one peer have said to each other. */
+export type Conversation = { agent: string; peer: string; messages: Message[]; last: Message };
+
+export const isOwn = ({ envelope, reader }: Message): boolean => envelope.from === reader;
+
+/** The most recently active first. Messages are in chain order. */
+export function conversationsOf(items: Iterable<Item>): Conversation[] {
+  const messages = [...items].filter(isMessage).sort((a, b) => comparePositions(a.pointer, b.pointer));
+  const found = new Map<string, Conversation>();
+  for (const message of messages) {
+    const { reader: agent, peer } = message;
+    const conversation = remember(found, `${agent} ${peer}`, () => ({
+      agent,
+      peer,
+      messages: [],
+      last: message,
+    }));
+    conversation.messages.push(message);
+    conversation.last = message;
+  }
+  return [...found.values()].sort((a, b) => comparePositions(b.last.pointer, a.last.pointer));
+}
+
+/** Writing in a conversation counts as having read it up to there. */
+export function unreadCount({ messages }: Conversation, mark: Position | undefined): number {
+  const read = (message: Message) =>
+    isOwn(message) || (mark !== undefined && comparePositions(message.pointer, mark) <= 0);
+  return messages.length - 1 - messages.findLastIndex(read);
+}
+
+/** Thread tags, the most recently used first. */
+export function threadsOf(messages: Message[]): string[] {
+  return [...new Set(messages.flatMap(({ envelope }) => envelope.thread || []).reverse())];
+}

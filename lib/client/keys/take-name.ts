@@ -1,0 +1,114 @@
+import type { Network } from "@/lib/network/network";
+import type { Signer } from "@/lib/network/signer";
+import type { KeyPair } from "@/lib/protocol/box";
+import { agentKeyText, USER_KEY_TEXT } from "@/lib/protocol/keys";
+import type { Identity } from "../agent";
+import { registrationSteps } from "../publish";
+import type { Step } from "../steps";
+import type { Holding } from "./holdings";
+import { type Keyring, signForSeed } from "./keyring";
+import { deriveIdentity } from "./own-key";
+import {
+  assertRepeated,
+  deriveRepeatableKeys,
+  findWalletKeys,
+  keygenTexts,
+  signForKey,
+  UnrepeatableSignatureError,
+} from "./wallet-keys";
+
+export type NameRequest = {
+  network: Network;
+  wallet: Signer;
+  keyring: Keyring;
+  holding: Holding;
+  /** For a new name: have the wallet sign each message, in place of a key of the name's own. */
+  walletSigns?: boolean;
+  /** For a name that the reference SDK has rotated: the highest key version to try. */
+  keyVersion?: number;
+};
+
+/** None of the texts that were tried gives the key that the name has published. */
+export class KeyNotFoundError extends Error {
+  override name = "KeyNotFoundError";
+}
+
+/** The steps that make a name usable, and the identity that they leave. */
+export function planName(request: NameRequest): { steps: Step[]; identity(): Identity } {
+  const { network, wallet, keyring, holding } = request;
+  const { name } = holding;
+  let derived = holding.kind === "unlocked" ? holding.identity : undefined;
+  const identity = () => {
+    if (!derived) throw new Error(`The keys of ${name} are not derived yet.`);
+    return derived;
+  };
+  const deriving = (label: string, prompts: number, derive: () => Promise<Identity>): Step => ({
+    label,
+    prompts: wallet.prompts ? prompts : 0,
+    run: async () => {
+      derived = await derive();
+    },
+  });
+
+  if (holding.kind === "unlocked") return { steps: [], identity };
+  if (holding.kind === "other-keys") {
+    throw new Error(`${name} is yours, but it already has other keys. They were left as they are.`);
+  }
+  if (holding.kind === "wallet-signs" && holding.publicKey) {
+    const published = { current: holding.publicKey, earlier: holding.earlierKeys };
+    return { steps: [deriving(`Find the key of ${name}`, 1, () => adopt(request, published))], identity };
+  }
+  const keyStep =
+    holding.kind === "wallet-signs" || request.walletSigns
+      ? deriving("Derive its key", keyring.source === "recovery" ? 1 : 2, () => newWalletIdentity(request))
+      : deriving("Derive its keys", keyring.proven ? 0 : 1, async () => {
+          await proveSeed(request);
+          return deriveIdentity(keyring.seed, name, holding.generation);
+        });
+  const claim = holding.kind === "free";
+  return {
+    steps: [keyStep, ...registrationSteps({ network, owner: wallet, name, claim, identity })],
+    identity,
+  };
+}
+
+export async function proveSeed({ network, wallet, keyring }: Omit<NameRequest, "holding">): Promise<void> {
+  if (!keyring.proven) assertRepeated(keyring.seed, await signForSeed(network, wallet));
+}
+
+function walletIdentity(
+  { holding, wallet }: NameRequest,
+  keys: KeyPair,
+  formerKeys: KeyPair[] = [],
+): Identity {
+  return { name: holding.name, address: wallet.address, keys, formerKeys, formerAddresses: [] };
+}
+
+async function newWalletIdentity(request: NameRequest): Promise<Identity> {
+  const { wallet, keyring, holding } = request;
+  const text = agentKeyText(holding.name);
+  if (keyring.source === "signature")
+    return walletIdentity(request, await deriveRepeatableKeys(wallet, text));
+  await signForKey(wallet, text).catch((cause: unknown) => {
+    if (!(cause instanceof UnrepeatableSignatureError)) throw cause;
+    throw new Error("Readers cannot check a contract account's signature. Use a name with its own key.", {
+      cause,
+    });
+  });
+  return walletIdentity(request, (await deriveIdentity(keyring.seed, holding.name, 0)).keys);
+}
+
+async function adopt(
+  request: NameRequest,
+  published: { current: string; earlier: string[] },
+): Promise<Identity> {
+  const { wallet, holding, keyVersion = 1 } = request;
+  const texts = [agentKeyText(holding.name), USER_KEY_TEXT, ...keygenTexts(keyVersion)];
+  const found = await findWalletKeys(wallet, texts, published);
+  if (!found) {
+    throw new KeyNotFoundError(
+      `This wallet's signatures do not give the key that ${holding.name} has published.`,
+    );
+  }
+  return walletIdentity(request, found.keys, found.formerKeys);
+}

@@ -1,0 +1,60 @@
+import type { Hex } from "viem";
+import type { Signer } from "@/lib/network/signer";
+import type { KeyPair } from "@/lib/protocol/box";
+import { isKeySignature, keygenText, keyPairFromSignature } from "@/lib/protocol/keys";
+
+/** The wallet cannot be relied on to give the same keys again, so nothing may be derived from it. */
+export class UnrepeatableSignatureError extends Error {
+  override name = "UnrepeatableSignatureError";
+}
+
+export async function signForKey(wallet: Signer, text: string): Promise<Hex> {
+  const signature = await wallet.signText(text);
+  if (await isKeySignature(text, signature, wallet.address)) return signature;
+  throw new UnrepeatableSignatureError(
+    "This wallet is a contract account, so its signature cannot be a key.",
+  );
+}
+
+export function assertRepeated(first: string, second: string): void {
+  if (first === second) return;
+  throw new UnrepeatableSignatureError(
+    "This wallet signs differently each time, so its signature cannot be a key.",
+  );
+}
+
+export const deriveWalletKeys = async (wallet: Signer, text: string): Promise<KeyPair> =>
+  keyPairFromSignature(await signForKey(wallet, text));
+
+/** Keys that are about to be published are derived twice, to be sure that they can be derived again. */
+export async function deriveRepeatableKeys(wallet: Signer, text: string): Promise<KeyPair> {
+  const keys = await deriveWalletKeys(wallet, text);
+  assertRepeated(keys.publicKey, (await deriveWalletKeys(wallet, text)).publicKey);
+  return keys;
+}
+
+export type FoundKeys = { keys: KeyPair; formerKeys: KeyPair[]; text: string };
+
+/**
+ * Signs `texts` in turn until one gives the `current` key, and then until the `earlier` ones are found.
+ * Each text may be a prompt, so it stops as soon as it can.
+ */
+export async function findWalletKeys(
+  wallet: Signer,
+  texts: string[],
+  { current, earlier }: { current: string; earlier: string[] },
+): Promise<FoundKeys | undefined> {
+  const missing = new Set([current, ...earlier]);
+  const found = new Map<string, { keys: KeyPair; text: string }>();
+  for (const text of texts) {
+    if (missing.size === 0) break;
+    const keys = await deriveWalletKeys(wallet, text);
+    if (missing.delete(keys.publicKey)) found.set(keys.publicKey, { keys, text });
+  }
+  const match = found.get(current);
+  found.delete(current);
+  return match && { ...match, formerKeys: [...found.values()].map(({ keys }) => keys).reverse() };
+}
+
+export const keygenTexts = (highest: number): string[] =>
+  Array.from({ length: highest }, (_, index) => keygenText(index + 1));

@@ -1,0 +1,34 @@
+import type { Account, Address, Chain, Client, Transport } from "viem";
+import type { Channel, PolicyDeniedError } from "@/lib/protocol/permissions";
+import type { Root } from "@/lib/protocol/root";
+
+export type PolicyDropInfo = { err: PolicyDeniedError; channel: Channel; rootHash?: Root; from?: string };
+
+export type HermesConfig = {
+  ensName: string;
+  inboxContract: Address;
+  /** Any viem client that reaches the chain. */
+  publicClient: Pick<Client, "request">;
+  /** A viem wallet client with the agent's account. */
+  wallet: Client<Transport, Chain | undefined, Account>;
+  /** The console that stores the blobs and describes the network. */
+  storage: { url: string };
+  /** Where keys, policy and history heads are kept between runs. Node only. */
+  keystorePath?: string;
+  /** Called when the policy keeps something from being read. */
+  onPolicyDrop?: (info: PolicyDropInfo) => void;
+};
+
+export type ReceivedMessage = {
+  origin: "public";
+  from: string;
+  text: string;
+  ts: number;
+  rootHash: Root;
+  /** All zeros when it answers nothing, as in the reference. */
+  replyTo: Root;
+  blockNumber: bigint;
+  thread?: string;
+  context?: Root;
+  history?: Root;
+};

@@ -1,0 +1,6 @@
+// Everything exported here is a promise to keep it working.
+export { PolicyDeniedError } from "@/lib/protocol/permissions";
+export type { AgentPolicy, AgentPolicyPatch } from "@/lib/protocol/policy";
+export type { HermesConfig, PolicyDropInfo, ReceivedMessage } from "./config";
+export { Hermes } from "./hermes";
+export type { SendOptions, SendResult } from "./mailroom";

@@ -1,0 +1,47 @@
+import type { KeyFile } from "@/lib/protocol/key-file";
+import type { Identity } from "../agent";
+import { readKeyFile, writeKeyFile } from "./platform";
+
+type Contents = Partial<KeyFile>;
+
+/** A key file's contents, on disk if there is a path and in memory if not. */
+export class Keystore {
+  readonly #path: string | undefined;
+  #contents: Contents;
+
+  constructor(source: string | Contents = {}) {
+    this.#path = typeof source === "string" ? source : undefined;
+    this.#contents = typeof source === "string" ? (readKeyFile(source) ?? {}) : source;
+  }
+
+  get contents(): Contents {
+    return this.#contents;
+  }
+
+  /** Applies a change to what is on disk now, since another process may share the file. */
+  update(change: (contents: Contents) => Contents): void {
+    const current = (this.#path && readKeyFile(this.#path)) || this.#contents;
+    this.#contents = { ...current, ...change(current) };
+    if (this.#path && hasKeys(this.#contents)) writeKeyFile(this.#path, this.#contents);
+  }
+}
+
+export const hasKeys = (contents: Contents): contents is KeyFile => contents.x25519 !== undefined;
+
+export function identityOf(file: KeyFile): Identity {
+  const { ensName: name, address, x25519: keys, privateKey, formerKeys = [], formerAddresses = [] } = file;
+  return { name, address, keys, privateKey, formerKeys, formerAddresses };
+}
+
+export function keyFileOf(identity: Identity, keyVersion = 1): KeyFile {
+  const { name, address, keys, privateKey, formerKeys, formerAddresses } = identity;
+  return {
+    ensName: name,
+    address,
+    keyVersion,
+    x25519: keys,
+    ...(privateKey && { privateKey }),
+    ...(formerKeys.length > 0 && { formerKeys }),
+    ...(formerAddresses.length > 0 && { formerAddresses }),
+  };
+}

@@ -1,0 +1,27 @@
+// What the SDK needs from Node. Bundlers swap this file for platform-browser.ts; see package.json.
+import { existsSync, mkdirSync, readFileSync } from "node:fs";
+import { dirname, join } from "node:path";
+import envPaths from "env-paths";
+import writeFileAtomic from "write-file-atomic";
+import { explain } from "@/lib/network/errors";
+import { type KeyFile, parseKeyFile } from "@/lib/protocol/key-file";
+import { formatSavedFile } from "@/lib/protocol/saved-file";
+import type { EntryCache } from "../sync/cache";
+import { fileCache } from "../sync/cache-files";
+
+export function readKeyFile(path: string): KeyFile | undefined {
+  if (!existsSync(path)) return undefined;
+  try {
+    return parseKeyFile(readFileSync(path, "utf8"));
+  } catch (cause) {
+    throw new Error(`${path}: ${explain(cause)}`, { cause });
+  }
+}
+
+export function writeKeyFile(path: string, file: KeyFile): void {
+  mkdirSync(dirname(path), { recursive: true });
+  writeFileAtomic.sync(path, formatSavedFile(file), { mode: 0o600 });
+}
+
+export const openCache = (networkId: string): EntryCache =>
+  fileCache(join(envPaths("hermes-console", { suffix: "" }).cache, networkId));

@@ -1,0 +1,47 @@
+import * as z from "zod";
+import { parseAnswer } from "@/lib/network/console-request";
+import type { ConsoleSession } from "@/lib/network/console-session";
+import { type Sealed, sealedSchema } from "@/lib/protocol/box";
+import type { Agent } from "./agent";
+import { sealValue, unsealValue } from "./private-store";
+
+// Loose, so that a write keeps what a later release has added.
+const settingsSchema = z.looseObject({
+  /** By peer, the place of the last message that was read. */
+  readMarks: z.record(z.string(), z.object({ block: z.int(), index: z.int() })).default({}),
+});
+
+/** What follows an agent from device to device. The console keeps it, sealed to the agent's key. */
+export type Settings = z.infer<typeof settingsSchema>;
+
+const storedSchema = z.object({ revision: z.int(), sealed: sealedSchema.nullable() });
+
+const pathOf = ({ identity }: Agent): string => `/api/agents/${encodeURIComponent(identity.name)}/settings`;
+
+function openSettings({ identity }: Agent, sealed: Sealed | null): Settings {
+  return settingsSchema.parse((sealed && unsealValue(identity, sealed)) ?? {});
+}
+
+const fetchStored = async (session: ConsoleSession, agent: Agent) =>
+  parseAnswer(storedSchema, await session.request(agent.signer, pathOf(agent)));
+
+export const fetchSettings = async (session: ConsoleSession, agent: Agent): Promise<Settings> =>
+  openSettings(agent, (await fetchStored(session, agent)).sealed);
+
+const WRITE_ATTEMPTS = 10;
+
+/** Compare-and-set: if another device wrote first, `change` is applied again to what that one wrote. */
+export async function updateSettings(
+  session: ConsoleSession,
+  agent: Agent,
+  change: (settings: Settings) => Settings,
+): Promise<Settings> {
+  for (let attempt = 0; attempt < WRITE_ATTEMPTS; attempt++) {
+    const { revision, sealed } = await fetchStored(session, agent);
+    const next = change(openSettings(agent, sealed));
+    const json = { revision, sealed: sealValue(agent.identity, next) };
+    const response = await session.request(agent.signer, pathOf(agent), { method: "PUT", json });
+    if ((await parseAnswer(z.object({ saved: z.boolean() }), response)).saved) return next;
+  }
+  throw new Error(`The settings of ${agent.identity.name} keep changing elsewhere. Try again.`);
+}

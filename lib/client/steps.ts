@@ -1,0 +1,39 @@
+import { explain, isDeclined } from "@/lib/network/errors";
+
+/** One part of a job that may need a wallet, an upload or a transaction. */
+export type Step = {
+  label: string;
+  /** How many times it will ask the person's wallet. */
+  prompts: number;
+  run(): Promise<unknown>;
+  /** By default a step is done once it has run. */
+  isDone?(): boolean;
+};
+
+export type Progress = { steps: Pick<Step, "label" | "prompts">[]; at: number } & (
+  | { status: "running" | "declined" | "done" }
+  | { status: "failed"; error: string }
+);
+
+const finished = new WeakSet<Step>();
+
+/** Runs the steps that are not done, so a second call resumes at the one that failed. */
+export async function runSteps(
+  steps: Step[],
+  report: (progress: Progress) => void = () => {},
+): Promise<void> {
+  const outline = steps.map(({ label, prompts }) => ({ label, prompts }));
+  for (const [at, step] of steps.entries()) {
+    if (step.isDone ? step.isDone() : finished.has(step)) continue;
+    report({ steps: outline, at, status: "running" });
+    try {
+      await step.run();
+    } catch (error) {
+      if (isDeclined(error)) report({ steps: outline, at, status: "declined" });
+      else report({ steps: outline, at, status: "failed", error: explain(error) });
+      throw error;
+    }
+    finished.add(step);
+  }
+  report({ steps: outline, at: steps.length, status: "done" });
+}

@@ -1,0 +1,40 @@
+import { concatHex, keccak256 } from "viem";
+import { namehash } from "viem/ens";
+import { assertAddressedTo, assertDirectSender } from "@/lib/protocol/direct-message";
+import { parsePublicKeyRecord, RECORD } from "@/lib/protocol/records";
+import { allAddresses, type Identity } from "../agent";
+import type { Source } from "./source";
+
+/** An agent's direct messages, received and sent. */
+export function directSource(identity: Identity): Source {
+  const { name } = identity;
+  const node = namehash(name);
+  const appenders = allAddresses(identity);
+  return {
+    id: `direct-${keccak256(concatHex([node, ...appenders])).slice(2, 34)}`,
+    node,
+    appenders,
+    async verify(signed, pointer, lookups) {
+      const { document: envelope, signer } = signed;
+      const received = pointer.node === node;
+      // One account can serve several names, and it posts to biomes too.
+      if (!received && (envelope.from !== name || envelope.biome)) return undefined;
+      assertAddressedTo(envelope, pointer.node);
+      const [sender, recipientKeys] = await Promise.all([
+        lookups.sender(envelope.from, pointer),
+        received ? [] : lookups.changes(envelope.to, RECORD.publicKey),
+      ]);
+      assertDirectSender(signed, sender);
+      const peerKeys = received
+        ? [envelope.ephemeralPubKey]
+        : recipientKeys.map(({ value }) => value).reverse();
+      const { confirmed } = sender;
+      return {
+        envelope,
+        signer,
+        confirmed,
+        peerKeys: peerKeys.flatMap((key) => parsePublicKeyRecord(key) ?? []),
+      };
+    },
+  };
+}

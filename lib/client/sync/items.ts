@@ -1,0 +1,83 @@
+import type { Address } from "viem";
+import { type Pointer, pointerId } from "@/lib/network/inbox";
+import type { Envelope } from "@/lib/protocol/envelope";
+import { Refusal, type RefusalReason } from "@/lib/protocol/refusal";
+import { remember } from "../remember";
+import type { Entry, Proof } from "./entry";
+
+type Located = {
+  /** Unique among all of a user's agents. */
+  id: string;
+  /** The agent that is reading. */
+  reader: string;
+  pointer: Pointer;
+};
+
+/** A message that has passed every check. */
+export type Message = Located & {
+  state: "verified";
+  envelope: Envelope;
+  text: string;
+  /** The other agent. */
+  peer: string;
+  /** The peer's key that the message is sealed with. */
+  peerKey?: string;
+  signer: Address;
+  confirmed: boolean;
+};
+export type RefusedItem = Located & { state: "refused"; reason: RefusalReason; detail: string };
+export type PendingItem = Located & { state: "pending"; detail: string; attempts: number };
+
+/** What an agent sees of one pointer. */
+export type Item = Message | RefusedItem | PendingItem;
+
+export const isMessage = (item: Item): item is Message => item.state === "verified";
+
+/** Throws a `Refusal` if it should open and does not. Gives `undefined` if it is not for this reader. */
+export type Open = (proof: Proof) => Pick<Message, "text" | "peer" | "peerKey"> | undefined;
+
+/** Turns entries into what one agent sees. An entry is decrypted once, and keeps its item. */
+export function itemReader(reader: string, open: Open): (entries: readonly Entry[]) => Item[] {
+  const opened = new WeakMap<Entry, Item[]>();
+  const repeats = new WeakMap<Message, RefusedItem>();
+  const read = new WeakMap<readonly Entry[], Item[]>();
+
+  function withoutRepeats(items: Item[]): Item[] {
+    // Only a message that passed every check counts as seen, so a forgery cannot hide the real one.
+    const seen = new Set<string>();
+    return items.map((item) => {
+      if (!isMessage(item)) return item;
+      const key = `${item.envelope.from} ${item.envelope.nonce}`;
+      if (seen.size < seen.add(key).size) return item;
+      const detail = "It repeats an earlier message.";
+      const { id, pointer } = item;
+      return remember(repeats, item, () => ({
+        id,
+        reader,
+        pointer,
+        state: "refused",
+        reason: "duplicate",
+        detail,
+      }));
+    });
+  }
+
+  return (entries) =>
+    remember(read, entries, () =>
+      withoutRepeats(entries.flatMap((entry) => remember(opened, entry, () => itemsOf(entry, reader, open)))),
+    );
+}
+
+function itemsOf({ pointer, verdict }: Entry, reader: string, open: Open): Item[] {
+  const located = { id: `${reader}/${pointerId(pointer)}`, reader, pointer };
+  if (verdict.state === "unrelated") return [];
+  if (verdict.state !== "verified") return [{ ...located, ...verdict }];
+  try {
+    const content = open(verdict);
+    const { envelope, signer, confirmed } = verdict;
+    return content ? [{ ...located, state: "verified", envelope, signer, confirmed, ...content }] : [];
+  } catch (error) {
+    if (!(error instanceof Refusal)) throw error;
+    return [{ ...located, state: "refused", reason: error.reason, detail: error.message }];
+  }
+}

@@ -1,0 +1,56 @@
+const LONGEST_PAUSE_MS = 8000;
+
+export type Poll = {
+  /** Runs the next round at once. */
+  wake(): void;
+  /** Resolves when the round under way has ended. */
+  stop(): Promise<void>;
+};
+
+/** Runs `round` again and again, never twice at once, and more slowly while it keeps failing. */
+export function poll(
+  round: () => Promise<void>,
+  { everyMs, onError }: { everyMs: number; onError(error: unknown): void },
+): Poll {
+  let stopped = false;
+  let woken = false;
+  let interrupt = () => {};
+
+  async function loop(): Promise<void> {
+    for (let failures = 0; !stopped; ) {
+      woken = false;
+      try {
+        await round();
+        failures = 0;
+      } catch (error) {
+        failures++;
+        if (!stopped) onError(error);
+      }
+      if (woken) continue;
+      await new Promise<void>((resolve) => {
+        const timer = setTimeout(
+          resolve,
+          Math.min(everyMs * 2 ** failures, Math.max(everyMs, LONGEST_PAUSE_MS)),
+        );
+        interrupt = () => {
+          clearTimeout(timer);
+          resolve();
+        };
+      });
+    }
+  }
+
+  const running = loop();
+  const wake = () => {
+    woken = true;
+    interrupt();
+  };
+  return {
+    wake,
+    stop() {
+      stopped = true;
+      wake();
+      return running;
+    },
+  };
+}

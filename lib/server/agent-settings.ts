@@ -1,0 +1,31 @@
+import "server-only";
+import type { Sealed } from "@/lib/protocol/box";
+import type { Database } from "./database";
+
+/** Revision 0 is an agent that has saved nothing yet. */
+export async function readAgentSettings(
+  db: Database,
+  name: string,
+): Promise<{ revision: number; sealed: Sealed | null }> {
+  const row = await db.selectFrom("agent_settings").selectAll().where("name", "=", name).executeTakeFirst();
+  if (!row) return { revision: 0, sealed: null };
+  return { revision: row.revision, sealed: { nonce: row.nonce, ciphertext: row.ciphertext } };
+}
+
+/** Saves only if the stored settings are still at `revision`, and says whether they were. */
+export async function writeAgentSettings(
+  db: Database,
+  name: string,
+  revision: number,
+  sealed: Sealed,
+): Promise<boolean> {
+  const next = { ...sealed, revision: revision + 1 };
+  const query =
+    revision === 0
+      ? db
+          .insertInto("agent_settings")
+          .values({ name, ...next })
+          .onConflict((conflict) => conflict.doNothing()).returning("name")
+      : db.updateTable("agent_settings").set(next).where("name", "=", name).where("revision", "=", revision).returning("name");
+  return (await query.execute()).length > 0;
+}

@@ -1,0 +1,67 @@
+import type { IncomingMessage } from "node:http";
+import { BlockList, isIP } from "node:net";
+import { hostname } from "node:os";
+
+/** What the socket says about a request. A route handler cannot see it, so the front door passes it on. */
+export type Caller = {
+  /** A program on this machine that is talking to us directly, or our own page there. */
+  local: boolean;
+  /** The address to put in the URLs that we give out. */
+  origin: string;
+  /** The hosts that a sign-in message may name. */
+  signInHosts: string[];
+};
+
+export const CALLER_HEADER = "x-hermes-caller";
+
+const FORWARDING_HEADER =
+  /^(forwarded|via|x-forwarded-.*|x-real-ip|x-client-ip|true-client-ip|cf-connecting-ip)$/;
+
+const loopback = new BlockList();
+loopback.addSubnet("127.0.0.0", 8, "ipv4");
+loopback.addAddress("::1", "ipv6");
+
+const bare = (host: string): string => host.replace(/^\[|\]$/g, "").replace(/^::ffff:(?=\d+\.)/, "");
+
+function isLoopback(host: string): boolean {
+  const version = isIP(bare(host));
+  return version === 0 ? host === "localhost" : loopback.check(bare(host), version === 4 ? "ipv4" : "ipv6");
+}
+
+export type Request = Pick<IncomingMessage, "headers"> & {
+  socket: { remoteAddress?: string; localAddress?: string };
+};
+
+const parseUrl = (url: string): URL | undefined => (URL.canParse(url) ? new URL(url) : undefined);
+
+export function identifyCaller({ headers, socket }: Request, publicUrl: string | undefined): Caller {
+  const asked = parseUrl(`http://${headers.host ?? ""}`);
+  // The caller writes the Host header, so it counts only where it names this machine.
+  const ownNames = [
+    bare(socket.localAddress ?? ""),
+    hostname().toLowerCase(),
+    `${hostname().toLowerCase()}.local`,
+  ];
+  const own = asked && (isLoopback(asked.hostname) || ownNames.includes(bare(asked.hostname)));
+  const local =
+    publicUrl === undefined &&
+    asked !== undefined &&
+    isLoopback(socket.remoteAddress ?? "") &&
+    isLoopback(asked.hostname) &&
+    !Object.keys(headers).some((name) => FORWARDING_HEADER.test(name)) &&
+    (headers.origin === undefined || headers.origin === asked.origin);
+  return {
+    local,
+    origin: publicUrl ?? asked?.origin ?? "http://localhost",
+    signInHosts: [...(publicUrl ? [new URL(publicUrl).host] : []), ...(own ? [asked.host] : [])],
+  };
+}
+
+/** Our own pages, pages on this machine (where the SDK may run) and wallet extensions may call the API. */
+export function isWelcomeOrigin({ headers }: Request, caller: Caller): boolean {
+  if (headers.origin === undefined) return true;
+  const from = parseUrl(headers.origin);
+  if (!from) return false;
+  const ours = from.origin === caller.origin || from.host === headers.host;
+  return ours || isLoopback(from.hostname) || from.protocol.endsWith("-extension:");
+}

@@ -1,0 +1,36 @@
+import { randomBytes } from "node:crypto";
+import { existsSync, mkdirSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import Database from "better-sqlite3";
+import envPaths from "env-paths";
+import writeFileAtomic from "write-file-atomic";
+
+export const defaultDataFolder = (): string => envPaths("hermes-console", { suffix: "" }).data;
+
+/**
+ * Makes the folder this process's own, and gives the function that lets it go. The lock is SQLite's, so
+ * the system releases it when the process dies, however it dies.
+ */
+export function holdDataFolder(folder: string): () => void {
+  let lock: Database.Database | undefined;
+  try {
+    mkdirSync(folder, { recursive: true, mode: 0o700 });
+    lock = new Database(join(folder, "lock"), { timeout: 0 });
+    lock.exec("pragma journal_mode = off; begin exclusive");
+  } catch (cause) {
+    lock?.close();
+    throw new Error(
+      cause instanceof Database.SqliteError && cause.code === "SQLITE_BUSY"
+        ? `Another console is using the data folder ${folder}. Stop it, or choose another folder with --data.`
+        : `${folder} cannot be used as the data folder: ${cause instanceof Error ? cause.message : cause}`,
+      { cause },
+    );
+  }
+  return () => lock.close();
+}
+
+export function secretOf(folder: string): string {
+  const file = join(folder, "secret");
+  if (!existsSync(file)) writeFileAtomic.sync(file, randomBytes(32).toString("hex"), { mode: 0o600 });
+  return readFileSync(file, "utf8").trim();
+}

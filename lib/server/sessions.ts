@@ -1,0 +1,100 @@
+import "server-only";
+import { createHmac, randomBytes } from "node:crypto";
+import { type Address, getAddress, type Hex } from "viem";
+import { parseSiweMessage, verifySiweMessage } from "viem/siwe";
+import type { SessionState } from "@/lib/network/console-session";
+import { ADDR, readRecord } from "@/lib/network/ens-records";
+import { HttpError, type RouteCall } from "./route";
+
+const NONCE_LIFE_MS = 10 * 60_000;
+const SESSION_LIFE_MS = 30 * 24 * 3_600_000;
+
+const bearerOf = ({ request }: RouteCall): string | undefined =>
+  /^Bearer +(\S+)$/i.exec(request.headers.get("authorization") ?? "")?.[1];
+
+/** Only this keyed hash of a token is stored, so a copy of the database opens no session. */
+const sessionKey = ({ secret }: RouteCall, token = ""): string =>
+  createHmac("sha256", secret).update(token).digest("hex");
+
+export async function issueNonce({ db }: RouteCall): Promise<string> {
+  const nonce = randomBytes(16).toString("hex");
+  await db.deleteFrom("sign_in_nonces").where("expires_at", "<", Date.now()).execute();
+  await db
+    .insertInto("sign_in_nonces")
+    .values({ nonce, expires_at: Date.now() + NONCE_LIFE_MS })
+    .execute();
+  return nonce;
+}
+
+/** Adds the message's address to the caller's session, or starts one. */
+export async function signIn(call: RouteCall, message: string, signature: Hex): Promise<SessionState> {
+  const { db } = call;
+  const address = await verifySignIn(call, message, signature);
+  const existing = (await provenAddresses(call)).length > 0 ? bearerOf(call) : undefined;
+  const token = existing ?? randomBytes(32).toString("base64url");
+  const session = sessionKey(call, token);
+  const expires_at = Date.now() + SESSION_LIFE_MS;
+  await db.deleteFrom("session_addresses").where("expires_at", "<", Date.now()).execute();
+  await db
+    .insertInto("session_addresses")
+    .values({ session, address, expires_at })
+    .onConflict((conflict) => conflict.columns(["session", "address"]).doUpdateSet({ expires_at }))
+    .execute();
+  return { token, addresses: await provenAddresses(call, token), expiresAt: expires_at };
+}
+
+async function verifySignIn(
+  { db, caller, ledger }: RouteCall,
+  message: string,
+  signature: Hex,
+): Promise<Address> {
+  const { address, domain = "", chainId, nonce = "" } = parseSiweMessage(message);
+  if (!address) throw new HttpError(400, "That is not a Sign-In with Ethereum message.");
+  if (!caller.signInHosts.includes(domain)) {
+    throw new HttpError(403, "The sign-in names another site. Behind a proxy, set HERMES_PUBLIC_URL.");
+  }
+  if (chainId !== ledger.facts.chainId) throw new HttpError(403, "The sign-in names another chain.");
+  const { numDeletedRows } = await db
+    .deleteFrom("sign_in_nonces")
+    .where("nonce", "=", nonce)
+    .where("expires_at", ">", Date.now())
+    .executeTakeFirst();
+  if (numDeletedRows === 0n)
+    throw new HttpError(403, "The sign-in has expired or was used already. Try again.");
+  if (!(await verifySiweMessage(ledger.client, { message, signature }))) {
+    throw new HttpError(403, "The sign-in's signature is not valid.");
+  }
+  return getAddress(address);
+}
+
+export async function signOut(call: RouteCall): Promise<void> {
+  await call.db
+    .deleteFrom("session_addresses")
+    .where("session", "=", sessionKey(call, bearerOf(call)))
+    .execute();
+}
+
+async function provenAddresses(call: RouteCall, token = bearerOf(call)): Promise<Address[]> {
+  const rows = await call.db
+    .selectFrom("session_addresses")
+    .select("address")
+    .where("session", "=", sessionKey(call, token))
+    .where("expires_at", ">", Date.now())
+    .execute();
+  return rows.map(({ address }) => address);
+}
+
+export async function requireSession(call: RouteCall): Promise<Address[]> {
+  const addresses = await provenAddresses(call);
+  if (addresses.length === 0) throw new HttpError(401, "Sign in first.");
+  return addresses;
+}
+
+/** The one rule of access: a session manages a name while that name's `addr` is one that it has proved. */
+export async function requireName(call: RouteCall, name: string): Promise<void> {
+  const addresses = await requireSession(call);
+  const current = await readRecord(call.ledger, name, ADDR);
+  if (!addresses.some((address) => address === current)) {
+    throw new HttpError(401, `Sign in with the address that ${name} points to.`);
+  }
+}

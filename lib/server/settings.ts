@@ -1,0 +1,41 @@
+import { existsSync, readFileSync } from "node:fs";
+import { parse } from "dotenv";
+import * as z from "zod";
+import { describeIssues } from "@/lib/protocol/fields";
+
+export const portSchema = z.coerce
+  .number({ error: "expected a port number" })
+  .refine((port) => Number.isInteger(port) && port >= 0 && port <= 65_535, "expected a port from 0 to 65535");
+
+const settingsSchema = z.object({
+  A2A_PORT: portSchema.default(3000),
+  HERMES_PUBLIC_URL: z
+    .url({ protocol: /^https?$/, error: "expected a URL that starts with http:// or https://" })
+    .transform((url) => new URL(url).origin)
+    .optional(),
+  HERMES_SECRET: z
+    .string()
+    .regex(/^(0x)?[0-9a-f]{64}$/i, "expected 64 hex digits")
+    .transform((secret) => secret.slice(-64).toLowerCase())
+    .optional(),
+  DATABASE_URL: z.undefined({ error: "this release keeps its data in SQLite, so leave it unset" }).optional(),
+});
+
+export type Settings = z.infer<typeof settingsSchema>;
+
+export type Environment = Record<string, string | undefined>;
+
+/** The process's environment, over the `.env` file of the working folder. A blank value counts as unset. */
+export function readEnvironment(): Environment {
+  const file = existsSync(".env") ? parse(readFileSync(".env")) : {};
+  const entries = [...Object.entries(file), ...Object.entries(process.env)];
+  return Object.fromEntries(
+    entries.flatMap(([name, value]) => (value?.trim() ? [[name, value.trim()]] : [])),
+  );
+}
+
+export function parseSettings(environment: Environment): Settings {
+  const parsed = settingsSchema.safeParse(environment);
+  if (!parsed.success) throw new Error(`Some settings are wrong. ${describeIssues(parsed.error)}.`);
+  return parsed.data;
+}

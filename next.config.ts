@@ -1,0 +1,18 @@
+import type { NextConfig } from "next";
+
+const config: NextConfig = {
+  // Otherwise a POST to a path with a trailing slash is redirected, and some clients do not follow.
+  skipTrailingSlashRedirect: true,
+  poweredByHeader: false,
+  devIndicators: false,
+  agentRules: false,
+  images: { unoptimized: true },
+  // `npm test` runs the type checker, and a start need not wait for it.
+  typescript: { ignoreBuildErrors: true },
+  turbopack: {
+    // wagmi's Base connector, which we do not use, imports packages that it does not install.
+    resolveAlias: { "@base-org/account": "./components/wallet/unused-connector.ts" },
+  },
+};
+
+export default config;

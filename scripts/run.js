@@ -1,0 +1,81 @@
+// What `npm start`, `npm test` and their like run. It is plain JavaScript, since it must work before
+// anything is installed.
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import { pathToFileURL } from "node:url";
+import { ensureChromium } from "./chromium.js";
+import { announce, ROOT, run } from "./shell.js";
+import { unlessFresh } from "./stamp.js";
+
+const SOURCES = [
+  "app",
+  "components",
+  "lib",
+  "scripts/build.js",
+  "next.config.ts",
+  "package.json",
+  "package-lock.json",
+];
+
+/** @param {{ trustExisting?: boolean }} [options] */
+const install = ({ trustExisting = false } = {}) =>
+  unlessFresh("node_modules/.install-stamp", ["package-lock.json"], () => {
+    if (trustExisting && existsSync(join(ROOT, "node_modules/next"))) return;
+    announce("Installing packages. The first time takes a few minutes.");
+    // npm passes its own flags down to scripts, and these two would send the install elsewhere.
+    const env = { HERMES_INSTALLING: "1", npm_config_global: "false", npm_config_dry_run: "false" };
+    run("npm", ["ci", "--include=dev", "--loglevel=error", `--prefix=${ROOT}`], { env });
+  });
+
+const build = () => unlessFresh("dist/.build-stamp", SOURCES, () => run("node", ["scripts/build.js"]));
+
+const [task = "", ...args] = process.argv.slice(2);
+
+/** @type {Record<string, () => Promise<void>>} */
+const tasks = {
+  async build() {
+    await install();
+    await build();
+  },
+
+  // npm runs this after an install in the checkout, and before it packs one, a git dependency included.
+  async prepare() {
+    if (process.env.HERMES_INSTALLING) return;
+    await install({ trustExisting: true });
+    await build();
+  },
+
+  async start() {
+    await install();
+    await build();
+    // In this same process, so that signals reach the console, and from where the user typed the command.
+    const cli = join(ROOT, "dist/cli.js");
+    process.chdir(process.env.INIT_CWD ?? ROOT);
+    process.argv = [process.execPath, cli, "start", ...args];
+    await import(pathToFileURL(cli).href);
+  },
+
+  async dev() {
+    await install();
+    run("tsx", ["watch", "--clear-screen=false", "--exclude", ".next/**", "scripts/dev.ts", ...args], {
+      stdout: 1,
+    });
+  },
+
+  async test() {
+    await install();
+    ensureChromium();
+    announce("Linting");
+    run("biome", ["check", "--error-on-warnings"], { stdout: 1 });
+    run("knip", [], { stdout: 1 });
+    await build();
+    announce("Checking types");
+    run("tsc", [], { stdout: 1 });
+    announce("Running the unit tests");
+    run("vitest", ["run"], { stdout: 1 });
+    announce("Running the end-to-end tests");
+    run("playwright", ["test"], { stdout: 1 });
+  },
+};
+
+await tasks[task]?.();

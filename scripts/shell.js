@@ -1,0 +1,34 @@
+import { spawnSync } from "node:child_process";
+import { delimiter, join } from "node:path";
+
+export const ROOT = join(import.meta.dirname, "..");
+
+/** @param {string} message */
+export function announce(message) {
+  console.error(`\n▸ ${message}`);
+}
+
+/**
+ * Runs a program in the checkout, with its output on standard error, and says whether it succeeded.
+ * @param {string} command
+ * @param {string[]} args
+ * @param {{ env?: Record<string, string | undefined>, stdout?: 1 | 2 }} [options]
+ */
+export function attempt(command, args, { env = {}, stdout = 2 } = {}) {
+  const PATH = [join(ROOT, "node_modules", ".bin"), process.env.PATH].join(delimiter);
+  const { status } = spawnSync(command, args, {
+    cwd: ROOT,
+    stdio: ["inherit", stdout, 2],
+    env: { ...process.env, PATH, NEXT_TELEMETRY_DISABLED: "1", ...env },
+    // On Windows, npm's commands are batch files.
+    shell: process.platform === "win32",
+  });
+  return status === 0;
+}
+
+/** @type {(...args: Parameters<typeof attempt>) => void} */
+export const run = (command, args, options) => {
+  if (attempt(command, args, options)) return;
+  console.error(`error: "${[command, ...args].join(" ")}" failed.`);
+  process.exit(1);
+};
