@@ -12,7 +12,7 @@ import { claimCall, readOwner, sameAddress } from "@/lib/network/ens-names";
 import { readAgentRecords } from "@/lib/network/ens-records";
 import type { Network } from "@/lib/network/network";
 import { keySigner, type Signer } from "@/lib/network/signer";
-import { bytes32Field } from "@/lib/protocol/fields";
+import { privateKeyField } from "@/lib/protocol/fields";
 import type { KeyFile } from "@/lib/protocol/key-file";
 import { agentKeysOf } from "@/lib/protocol/keys";
 import { parseNameUnder } from "@/lib/protocol/names";
@@ -76,7 +76,7 @@ function tryReadKeyFile(path: string): KeyFile | undefined {
 function ownerFromSettings(network: Network): Signer | undefined {
   const typed = readEnvironment().HERMES_OWNER_KEY;
   if (!typed) return undefined;
-  const privateKey = bytes32Field.safeParse(`0x${typed.replace(/^0x/i, "")}`);
+  const privateKey = privateKeyField.safeParse(`0x${typed.replace(/^0x/i, "")}`);
   if (!privateKey.success) throw new Error("HERMES_OWNER_KEY must be a private key: 64 hex digits.");
   return keySigner(network, privateKey.data);
 }

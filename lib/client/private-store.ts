@@ -5,6 +5,7 @@ import { allKeys, type Identity } from "./agent";
 /** What an agent keeps on this device that the chain cannot give back, sealed to its own key. */
 export type PrivateStore = {
   list<T>(identity: Identity, shelf: string): Promise<T[]>;
+  get<T>(identity: Identity, shelf: string, id: string): Promise<T | undefined>;
   put(identity: Identity, shelf: string, id: string, value: unknown): Promise<void>;
   delete(name: string, shelf: string, id: string): Promise<void>;
 };
@@ -36,6 +37,10 @@ export function indexedDbPrivateStore(networkId: string): PrivateStore {
       const { name } = identity;
       const rows = await (await db()).getAll("sealed", IDBKeyRange.bound([name, shelf], [name, shelf, []]));
       return rows.map((row) => unsealValue<T>(identity, row)).filter((value) => value !== undefined);
+    },
+    async get<T>(identity: Identity, shelf: string, id: string) {
+      const row = await (await db()).get("sealed", [identity.name, shelf, id]);
+      return row && unsealValue<T>(identity, row);
     },
     async put(identity, shelf, id, value) {
       const sealed = sealValue(identity, value);

@@ -1,6 +1,7 @@
 import * as z from "zod";
 import { parseAnswer } from "@/lib/network/console-request";
 import type { ConsoleSession } from "@/lib/network/console-session";
+import { comparePositions, type Position } from "@/lib/network/logs";
 import { type Sealed, sealedSchema } from "@/lib/protocol/box";
 import type { Agent } from "./agent";
 import { sealValue, unsealValue } from "./private-store";
@@ -14,6 +15,15 @@ const settingsSchema = z.looseObject({
 /** What follows an agent from device to device. The console keeps it, sealed to the agent's key. */
 export type Settings = z.infer<typeof settingsSchema>;
 
+export const defaultSettings = (): Settings => settingsSchema.parse({});
+
+/** A mark only moves forward, so two devices cannot undo each other's reading. */
+export function withReadMark(settings: Settings, peer: string, { block, index }: Position): Settings {
+  const mark = settings.readMarks[peer];
+  if (mark && comparePositions(mark, { block, index }) >= 0) return settings;
+  return { ...settings, readMarks: { ...settings.readMarks, [peer]: { block, index } } };
+}
+
 const storedSchema = z.object({ revision: z.int(), sealed: sealedSchema.nullable() });
 
 const pathOf = ({ identity }: Agent): string => `/api/agents/${encodeURIComponent(identity.name)}/settings`;
@@ -22,8 +32,10 @@ function openSettings({ identity }: Agent, sealed: Sealed | null): Settings {
   return settingsSchema.parse((sealed && unsealValue(identity, sealed)) ?? {});
 }
 
-const fetchStored = async (session: ConsoleSession, agent: Agent) =>
-  parseAnswer(storedSchema, await session.request(agent.signer, pathOf(agent)));
+async function fetchStored(session: ConsoleSession, agent: Agent): Promise<z.infer<typeof storedSchema>> {
+  await session.signIn(agent.signer);
+  return parseAnswer(storedSchema, await session.request(agent.signer, pathOf(agent)));
+}
 
 export const fetchSettings = async (session: ConsoleSession, agent: Agent): Promise<Settings> =>
   openSettings(agent, (await fetchStored(session, agent)).sealed);

@@ -15,6 +15,24 @@ export type Progress = { steps: Pick<Step, "label" | "prompts">[]; at: number } 
   | { status: "failed"; error: string }
 );
 
+export const isStopped = ({ status }: Progress): boolean => status === "failed" || status === "declined";
+
+/** A step whose result the later ones use. */
+export function producing<T>(label: string, prompts: number, make: () => Promise<T>): Step & { result(): T } {
+  let made: { value: T } | undefined;
+  return {
+    label,
+    prompts,
+    async run() {
+      made = { value: await make() };
+    },
+    result() {
+      if (!made) throw new Error(`"${label}" has not run yet.`);
+      return made.value;
+    },
+  };
+}
+
 const finished = new WeakSet<Step>();
 
 /** Runs the steps that are not done, so a second call resumes at the one that failed. */

@@ -19,6 +19,11 @@ function base64Of(pattern: RegExp, bytes: number): z.ZodType<string, string> {
 
 export const addressField = hex<Address>(20);
 export const bytes32Field = hex<Hex>(32).transform((value) => value.toLowerCase() as Hex);
+const CURVE_ORDER = 0xfffffffffffffffffffffffffffffffebaaedce6af48a03bbfd25e8cd0364141n;
+export const privateKeyField = bytes32Field.refine(
+  (key) => BigInt(key) > 0n && BigInt(key) < CURVE_ORDER,
+  "not a secp256k1 key",
+);
 export const signatureField = hex<Hex>(65);
 export const keyField = base64Of(/^[A-Za-z0-9+/]{42}[AEIMQUYcgkosw048]=$/, 32);
 export const nonceField = base64Of(/^[A-Za-z0-9+/]{32}$/, 24);

@@ -2,7 +2,7 @@ import { base64 } from "@scure/base";
 import { isAddressEqual } from "viem";
 import { privateKeyToAddress } from "viem/accounts";
 import * as z from "zod";
-import { addressField, bytes32Field, keyField, nameField } from "./fields";
+import { addressField, bytes32Field, keyField, nameField, privateKeyField } from "./fields";
 import { keyPairFromSecret } from "./keys";
 import { policySchema } from "./policy";
 import { parseSavedFile } from "./saved-file";
@@ -19,7 +19,7 @@ const keyFileSchema = z.looseObject({
   policy: policySchema.optional(),
   inboundPeers: z.array(z.string()).optional(),
   // The members below are ours.
-  privateKey: bytes32Field.optional(),
+  privateKey: privateKeyField.optional(),
   /** The console that this agent uses. */
   url: z.url().optional(),
   /** What it used before its rotations, newest first. */

@@ -25,7 +25,13 @@ export async function writeAgentSettings(
       ? db
           .insertInto("agent_settings")
           .values({ name, ...next })
-          .onConflict((conflict) => conflict.doNothing()).returning("name")
-      : db.updateTable("agent_settings").set(next).where("name", "=", name).where("revision", "=", revision).returning("name");
+          .onConflict((conflict) => conflict.doNothing())
+          .returning("name")
+      : db
+          .updateTable("agent_settings")
+          .set(next)
+          .where("name", "=", name)
+          .where("revision", "=", revision)
+          .returning("name");
   return (await query.execute()).length > 0;
 }

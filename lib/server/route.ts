@@ -73,11 +73,21 @@ export async function readBody(request: Request): Promise<Uint8Array> {
 
 export async function readJson(request: Request): Promise<unknown> {
   const text = fromUtf8(await readBody(request));
+  let json: unknown;
   try {
-    return JSON.parse(text);
+    json = JSON.parse(text);
   } catch {
     throw new HttpError(400, "The request is not valid JSON.");
   }
+  if (nestsPast(json, LIMITS.jsonDepth)) {
+    throw new HttpError(400, `The request is nested past the limit of ${LIMITS.jsonDepth} levels.`);
+  }
+  return json;
+}
+
+function nestsPast(value: unknown, levels: number): boolean {
+  if (value === null || typeof value !== "object") return false;
+  return levels === 0 || Object.values(value).some((member) => nestsPast(member, levels - 1));
 }
 
 export function parseInput<T>(schema: z.ZodType<T>, input: unknown): T {

@@ -6,6 +6,7 @@ import { systemEntropy } from "@/lib/protocol/box";
 import { seedFromSignature, unlockText } from "@/lib/protocol/keys";
 import type { Recovery } from "@/lib/protocol/recovery-file";
 import type { Identity } from "../agent";
+import { producing, type Step } from "../steps";
 import { findHoldings } from "./holdings";
 import { signForKey } from "./wallet-keys";
 
@@ -22,7 +23,7 @@ export type Keyring = {
 export const signForSeed = async ({ facts }: Ledger, wallet: Signer): Promise<Hex> =>
   seedFromSignature(await signForKey(wallet, unlockText(facts.chainId)));
 
-export async function openKeyring(
+async function openKeyring(
   ledger: Ledger,
   base: Pick<Keyring, "wallet" | "seed" | "source">,
 ): Promise<Keyring> {
@@ -30,6 +31,16 @@ export async function openKeyring(
   const identities = holdings.flatMap((holding) => (holding.kind === "unlocked" ? [holding.identity] : []));
   // Keys that match the chain were derived before, so the signature has repeated.
   return { ...base, identities, proven: base.source === "recovery" || identities.length > 0 };
+}
+
+export function unlockSteps(ledger: Ledger, wallet: Signer): { steps: Step[]; keyring(): Keyring } {
+  const seed = producing("Sign the unlock message", wallet.prompts ? 1 : 0, () =>
+    signForSeed(ledger, wallet),
+  );
+  const keyring = producing("Find your agents", 0, () =>
+    openKeyring(ledger, { wallet: wallet.address, seed: seed.result(), source: "signature" }),
+  );
+  return { steps: [seed, keyring], keyring: keyring.result };
 }
 
 export function newRecovery({ facts }: Ledger, wallet: Address): Recovery {
@@ -49,5 +60,9 @@ export async function recoverKeyring(ledger: Ledger, wallet: Address, recovery: 
 export function withIdentity(keyring: Keyring, identity: Identity): Keyring {
   const { identities } = keyring;
   const index = identities.findIndex(({ name }) => name === identity.name);
-  return { ...keyring, identities: index < 0 ? [...identities, identity] : identities.with(index, identity) };
+  return {
+    ...keyring,
+    identities: index < 0 ? [...identities, identity] : identities.with(index, identity),
+    proven: keyring.proven || identity.privateKey !== undefined,
+  };
 }

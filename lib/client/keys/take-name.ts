@@ -4,7 +4,7 @@ import type { KeyPair } from "@/lib/protocol/box";
 import { agentKeyText, USER_KEY_TEXT } from "@/lib/protocol/keys";
 import type { Identity } from "../agent";
 import { registrationSteps } from "../publish";
-import type { Step } from "../steps";
+import { producing, type Step } from "../steps";
 import type { Holding } from "./holdings";
 import { type Keyring, signForSeed } from "./keyring";
 import { deriveIdentity } from "./own-key";
@@ -37,26 +37,17 @@ export class KeyNotFoundError extends Error {
 export function planName(request: NameRequest): { steps: Step[]; identity(): Identity } {
   const { network, wallet, keyring, holding } = request;
   const { name } = holding;
-  let derived = holding.kind === "unlocked" ? holding.identity : undefined;
-  const identity = () => {
-    if (!derived) throw new Error(`The keys of ${name} are not derived yet.`);
-    return derived;
-  };
-  const deriving = (label: string, prompts: number, derive: () => Promise<Identity>): Step => ({
-    label,
-    prompts: wallet.prompts ? prompts : 0,
-    run: async () => {
-      derived = await derive();
-    },
-  });
+  const deriving = (label: string, prompts: number, derive: () => Promise<Identity>) =>
+    producing(label, wallet.prompts ? prompts : 0, derive);
 
-  if (holding.kind === "unlocked") return { steps: [], identity };
+  if (holding.kind === "unlocked") return { steps: [], identity: () => holding.identity };
   if (holding.kind === "other-keys") {
     throw new Error(`${name} is yours, but it already has other keys. They were left as they are.`);
   }
   if (holding.kind === "wallet-signs" && holding.publicKey) {
     const published = { current: holding.publicKey, earlier: holding.earlierKeys };
-    return { steps: [deriving(`Find the key of ${name}`, 1, () => adopt(request, published))], identity };
+    const search = deriving(`Find the key of ${name}`, 1, () => adopt(request, published));
+    return { steps: [search], identity: search.result };
   }
   const keyStep =
     holding.kind === "wallet-signs" || request.walletSigns
@@ -65,6 +56,7 @@ export function planName(request: NameRequest): { steps: Step[]; identity(): Ide
           await proveSeed(request);
           return deriveIdentity(keyring.seed, name, holding.generation);
         });
+  const identity = keyStep.result;
   const claim = holding.kind === "free";
   return {
     steps: [keyStep, ...registrationSteps({ network, owner: wallet, name, claim, identity })],

@@ -3,7 +3,7 @@ import { WrongChainError } from "@/lib/network/signer";
 import { systemEntropy } from "@/lib/protocol/box";
 import type { Agent } from "../agent";
 import type { PrivateStore } from "../private-store";
-import { type Progress, runSteps } from "../steps";
+import { isStopped, type Progress, runSteps } from "../steps";
 import { type Delivery, deliverySteps, type Letter } from "./delivery";
 
 type Saved = { id: string; from: string; letter: Letter; delivery: Delivery; createdAt: number };
@@ -57,8 +57,7 @@ export class Outbox {
 
   async retry(agent: Agent, id: string): Promise<void> {
     const item = this.#items.get(id);
-    if (item?.progress.status === "failed" || item?.progress.status === "declined")
-      await this.#enqueue(agent, item);
+    if (item && isStopped(item.progress)) await this.#enqueue(agent, item);
   }
 
   async discard(id: string): Promise<void> {

@@ -1,0 +1,1 @@
+export { ConversationPage as default } from "@/components/inbox/conversation-page";

@@ -1,0 +1,1 @@
+export { InboxLayout as default } from "@/components/inbox/inbox-layout";

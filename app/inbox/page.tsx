@@ -1,0 +1,1 @@
+export { NoConversation as default } from "@/components/inbox/no-conversation";

@@ -1,0 +1,1 @@
+export { Quarantine as default } from "@/components/inbox/quarantine";

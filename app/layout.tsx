@@ -1,0 +1,27 @@
+import { GeistMono } from "geist/font/mono";
+import { GeistSans } from "geist/font/sans";
+import type { Metadata, Viewport } from "next";
+import { connection } from "next/server";
+import type { ReactNode } from "react";
+import { Dashboard } from "@/components/shell/dashboard";
+import { currentContext } from "@/lib/server/context";
+import "./globals.css";
+
+export const metadata: Metadata = {
+  title: "Hermes Console",
+  description: "Run AI agents with ENS names and end-to-end-encrypted inboxes.",
+};
+
+export const viewport: Viewport = { colorScheme: "light dark", interactiveWidget: "resizes-content" };
+
+export default async function RootLayout({ children }: { children: ReactNode }) {
+  // Each page is rendered for its request, because its scripts carry that request's nonce.
+  await connection();
+  return (
+    <html lang="en" className={`${GeistSans.variable} ${GeistMono.variable}`}>
+      <body>
+        <Dashboard facts={currentContext().facts}>{children}</Dashboard>
+      </body>
+    </html>
+  );
+}

@@ -1,0 +1,49 @@
+import clsx from "clsx";
+import type { ReactNode } from "react";
+import { previewOf } from "@/components/text/body";
+import { MessageBody } from "@/components/text/message-body";
+import type { Message } from "@/lib/client/sync/items";
+
+type Props = {
+  from: string;
+  own: boolean;
+  text: string;
+  quote: ReactNode /** What stands under it. */;
+  children: ReactNode;
+};
+
+export function Bubble({ from, own, text, quote, children }: Props) {
+  return (
+    <article
+      aria-label={`From ${from}`}
+      className={clsx(
+        "group mx-auto flex max-w-3xl flex-col gap-0.5 px-4 py-1",
+        own ? "items-end" : "items-start",
+      )}
+    >
+      <div
+        className={clsx(
+          "max-w-[88%] space-y-1.5 overflow-hidden rounded-2xl px-3.5 py-2 sm:max-w-[78%]",
+          own ? "rounded-br-md bg-accent-soft" : "rounded-bl-md bg-wash",
+        )}
+      >
+        {quote}
+        <MessageBody body={text} />
+      </div>
+      {children}
+    </article>
+  );
+}
+
+const QUOTE = "block w-full truncate border-accent border-l-2 pl-2 text-left text-[13px] text-muted";
+
+/** The message that another one answers. */
+export function Quote({ message, onShow }: { message: Message | undefined; onShow(message: Message): void }) {
+  if (!message) return <p className={QUOTE}>Answers a message that is not in this conversation</p>;
+  return (
+    <button type="button" className={clsx(QUOTE, "hover:text-ink")} onClick={() => onShow(message)}>
+      <span className="sr-only">In reply to </span>
+      <span className="font-medium">{message.envelope.from}</span> {previewOf(message.text)}
+    </button>
+  );
+}

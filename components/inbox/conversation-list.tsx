@@ -1,0 +1,146 @@
+import clsx from "clsx";
+import { CircleAlert, MessagesSquare } from "lucide-react";
+import Link from "next/link";
+import { useMemo } from "react";
+import { useActingAs } from "@/components/shell/acting-as";
+import { paths, useNameParam } from "@/components/shell/paths";
+import { previewOf } from "@/components/text/body";
+import { Avatar } from "@/components/ui/avatar";
+import { UnreadCount } from "@/components/ui/badge";
+import { EmptyState, Loading, Skeleton } from "@/components/ui/states";
+import { Time } from "@/components/ui/time";
+import { VirtualList } from "@/components/ui/virtual-list";
+import { type Conversation, isOwn } from "@/lib/client/conversations";
+import { isStopped } from "@/lib/client/steps";
+import { useConversations, useMail } from "./mail-context";
+import { useUnread } from "./use-unread";
+
+type Row = {
+  agent: string;
+  peer: string;
+  text: string;
+  time: number;
+  own: boolean;
+  stuck?: boolean;
+  conversation?: Conversation;
+};
+
+const keyOf = ({ agent, peer }: Pick<Row, "agent" | "peer">): string => `${agent} ${peer}`;
+
+/** A conversation whose only message has not gone out is listed too, or its text would be out of reach. */
+function useRows(): Row[] {
+  const conversations = useConversations();
+  const outgoing = useMail((mail) => mail.outgoing);
+  const actingAs = useActingAs()?.identity.name;
+  return useMemo(() => {
+    const rows = new Map<string, Row>();
+    for (const conversation of conversations) {
+      const { agent, peer, last } = conversation;
+      rows.set(keyOf(conversation), {
+        agent,
+        peer,
+        conversation,
+        text: last.text,
+        time: last.pointer.time,
+        own: isOwn(last),
+      });
+    }
+    for (const { from: agent, letter, createdAt: time, progress } of outgoing) {
+      if (actingAs && agent !== actingAs) continue;
+      const row = { agent, peer: letter.to, text: letter.text, time, own: true };
+      const before = rows.get(keyOf(row));
+      rows.set(keyOf(row), { ...before, ...row, stuck: before?.stuck || isStopped(progress) });
+    }
+    return [...rows.values()].sort((a, b) => b.time - a.time);
+  }, [conversations, outgoing, actingAs]);
+}
+
+export function ConversationList() {
+  const rows = useRows();
+  const loading = useMail(({ sync }) => sync.status === "loading");
+  const unread = useUnread();
+  const open = keyOf({ agent: useNameParam("agent") ?? "", peer: useNameParam("peer") ?? "" });
+  const showAgent = useActingAs() === undefined;
+
+  if (rows.length === 0 && loading) return <ListSkeleton />;
+  if (rows.length === 0) {
+    return (
+      <EmptyState icon={MessagesSquare} title="No conversations yet">
+        Messages that you send and receive are listed here.
+      </EmptyState>
+    );
+  }
+  return (
+    <VirtualList<Row> label="Conversations" items={rows} keyOf={keyOf} rowHeight={62}>
+      {(row) => (
+        <ConversationRow
+          row={row}
+          showAgent={showAgent}
+          active={keyOf(row) === open}
+          unread={row.conversation ? unread.of(row.conversation) : 0}
+        />
+      )}
+    </VirtualList>
+  );
+}
+
+function ConversationRow({
+  row,
+  active,
+  unread,
+  showAgent,
+}: {
+  row: Row;
+  active: boolean;
+  unread: number;
+  showAgent: boolean;
+}) {
+  const { agent, peer, text, time, own, stuck } = row;
+  const preview = useMemo(() => previewOf(text), [text]);
+  return (
+    <Link
+      href={paths.conversation(agent, peer)}
+      prefetch={false}
+      aria-current={active ? "page" : undefined}
+      className={clsx(
+        "mx-2 mb-0.5 flex items-center gap-3 rounded-xl p-2.5 -outline-offset-2",
+        active ? "bg-wash" : "hover:bg-wash/60",
+      )}
+    >
+      <Avatar name={peer} />
+      <span className="min-w-0 flex-1">
+        <span className="flex items-baseline gap-2">
+          <span className={clsx("flex-1 truncate", unread > 0 ? "font-semibold" : "font-medium")}>
+            {peer}{" "}
+          </span>
+          <Time seconds={time} className="shrink-0 text-muted text-xs" />
+        </span>
+        {showAgent && <span className="block truncate text-muted text-xs"> with {agent}</span>}
+        <span className="flex items-center gap-2">
+          <span className={clsx("flex-1 truncate text-[13px]", unread === 0 && "text-muted")}>
+            {own && "You: "}
+            {preview}{" "}
+          </span>
+          {stuck && <CircleAlert aria-label="Not sent" className="size-4 shrink-0 text-bad" />}
+          <UnreadCount count={unread} />
+        </span>
+      </span>
+    </Link>
+  );
+}
+
+function ListSkeleton() {
+  return (
+    <Loading what="conversations" className="flex-1 space-y-6 p-4.5">
+      {["w-28", "w-36", "w-24"].map((width) => (
+        <div key={width} className="flex items-center gap-3">
+          <Skeleton className="size-8 rounded-full!" />
+          <div className="flex-1 space-y-2">
+            <Skeleton className={`h-3 ${width}`} />
+            <Skeleton className="h-3 w-4/5" />
+          </div>
+        </div>
+      ))}
+    </Loading>
+  );
+}

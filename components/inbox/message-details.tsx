@@ -1,0 +1,91 @@
+import { CircleCheck, TriangleAlert } from "lucide-react";
+import { JsonTree } from "@/components/text/json-tree";
+import { CopyButton, Hash } from "@/components/ui/copy";
+import { Dialog } from "@/components/ui/dialog";
+import { Fact, Facts } from "@/components/ui/facts";
+import { exactTime } from "@/components/ui/time";
+import type { Message } from "@/lib/client/sync/items";
+
+type Check = { title: string; detail: string; caveat?: boolean };
+
+function checksOf({ envelope: { from, to }, confirmed }: Message): Check[] {
+  return [
+    { title: "Unaltered", detail: "Its bytes hash to the root that is on the chain." },
+    {
+      title: `Signed by ${from}`,
+      detail: "The signature is from the address that this name has, or had at the time.",
+    },
+    { title: `Addressed to ${to}`, detail: "The signed recipient is the inbox that it arrived in." },
+    {
+      title: "Sealed with the sender’s key",
+      detail: confirmed
+        ? `It is the key that ${from} had published at the time.`
+        : `It is the key that ${from} publishes today. This network cannot show what it was at the time.`,
+      caveat: !confirmed,
+    },
+    { title: "Not a repeat", detail: "No earlier message from this sender has its nonce." },
+  ];
+}
+
+export function MessageDetails({ message, onClose }: { message: Message; onClose(): void }) {
+  const { envelope, pointer, signer, text } = message;
+  const links = [
+    ["Reply to", envelope.replyTo],
+    ["Context", envelope.context],
+    ["History", envelope.history],
+  ] as const;
+  return (
+    <Dialog
+      place="right"
+      title="Message details"
+      description="This browser made every check itself."
+      onClose={onClose}
+    >
+      <ul aria-label="Checks" className="space-y-3">
+        {checksOf(message).map(({ title, detail, caveat }) => (
+          <li key={title} className="flex gap-2.5">
+            {caveat ? (
+              <TriangleAlert aria-label="With a caveat" className="mt-0.5 size-4 shrink-0 text-warn" />
+            ) : (
+              <CircleCheck aria-label="Passed" className="mt-0.5 size-4 shrink-0 text-good" />
+            )}
+            <div className="wrap-anywhere">
+              <p className="font-medium">{title}</p>
+              <p className="text-[13px] text-muted">{detail}</p>
+            </div>
+          </li>
+        ))}
+      </ul>
+      <hr />
+      <Facts>
+        <Fact name="Delivered">{exactTime(pointer.time)}</Fact>
+        <Fact name="Sender’s clock">{exactTime(envelope.ts)}</Fact>
+        {envelope.thread && <Fact name="Thread">{envelope.thread.slice(0, 300)}</Fact>}
+        <Fact name="Root">
+          <Hash value={pointer.root} what="root" />
+        </Fact>
+        <Fact name="Transaction">
+          <Hash value={pointer.tx} what="transaction hash" />
+        </Fact>
+        <Fact name="Block">{pointer.block.toLocaleString("en")}</Fact>
+        <Fact name="Signer">
+          <Hash value={signer} what="signer’s address" />
+        </Fact>
+        {links.map(
+          ([name, root]) =>
+            root && (
+              <Fact key={name} name={name}>
+                <Hash value={root} what="root" />
+              </Fact>
+            ),
+        )}
+        <Fact name="Text">
+          <span className="mr-1">{text.length.toLocaleString("en")} characters</span>
+          <CopyButton text={text} what="text" />
+        </Fact>
+      </Facts>
+      <hr />
+      <JsonTree name="Envelope" value={envelope} />
+    </Dialog>
+  );
+}

@@ -1,0 +1,46 @@
+import { type RefObject, useEffect, useEffectEvent } from "react";
+import { VirtualList, type VirtualListHandle } from "@/components/ui/virtual-list";
+import type { Outgoing } from "@/lib/client/send/outbox";
+import type { Message } from "@/lib/client/sync/items";
+import { Quote } from "./bubble";
+import { type MessageActions, MessageRow } from "./message-row";
+import { type OutgoingActions, OutgoingRow } from "./outgoing-row";
+
+type Row = Message | Outgoing;
+
+type Props = MessageActions &
+  OutgoingActions & {
+    list: RefObject<VirtualListHandle | null>;
+    rows: Row[];
+    byRoot: Map<string, Message>;
+    thread: string | undefined;
+    /** The message that the URL names, which is brought into view. */
+    detailed: Message | undefined;
+  };
+
+const keyOf = ({ id }: Row): string => id;
+
+export function MessageList({ list, rows, byRoot, thread, detailed, onRetry, onEdit, ...actions }: Props) {
+  function show(message: Message): void {
+    if (rows.includes(message)) list.current?.show(rows.indexOf(message));
+    else actions.onDetails(message);
+  }
+  const showDetailed = useEffectEvent((message: Message) => rows.includes(message) && show(message));
+  useEffect(() => {
+    if (detailed) showDetailed(detailed);
+  }, [detailed]);
+
+  return (
+    <VirtualList ref={list} label="Messages" items={rows} keyOf={keyOf} rowHeight={72} fromEnd>
+      {(row) => {
+        const { replyTo } = "letter" in row ? row.letter.links : row.envelope;
+        const quote = replyTo && <Quote message={byRoot.get(replyTo)} onShow={show} />;
+        return "letter" in row ? (
+          <OutgoingRow outgoing={row} quote={quote} onRetry={onRetry} onEdit={onEdit} />
+        ) : (
+          <MessageRow message={row} quote={quote} showThread={thread === undefined} {...actions} />
+        );
+      }}
+    </VirtualList>
+  );
+}

@@ -1,0 +1,88 @@
+"use client";
+
+import { Ban, Clock, ShieldCheck } from "lucide-react";
+import { useMemo } from "react";
+import { useActingAs } from "@/components/shell/acting-as";
+import { Badge } from "@/components/ui/badge";
+import { Hash } from "@/components/ui/copy";
+import { EmptyState } from "@/components/ui/states";
+import { Time } from "@/components/ui/time";
+import { VirtualList } from "@/components/ui/virtual-list";
+import type { PendingItem, RefusedItem } from "@/lib/client/sync/items";
+import { comparePositions } from "@/lib/network/logs";
+import { useMail } from "./mail-context";
+import { PaneHeader } from "./pane-header";
+
+type Held = RefusedItem | PendingItem;
+
+const keyOf = ({ id }: Held): string => id;
+
+/** What was refused or could not be checked, newest first. A first check that is under way is neither. */
+export function useQuarantined(): Held[] {
+  const items = useMail((mail) => mail.items);
+  const name = useActingAs()?.identity.name;
+  return useMemo(
+    () =>
+      items
+        .filter(
+          (item): item is Held => item.state === "refused" || (item.state === "pending" && item.attempts > 0),
+        )
+        .filter(({ reader }) => !name || reader === name)
+        .sort((a, b) => comparePositions(b.pointer, a.pointer)),
+    [items, name],
+  );
+}
+
+export function Quarantine() {
+  const items = useQuarantined();
+  return (
+    <>
+      <PaneHeader>
+        <div className="min-w-0 leading-tight">
+          <h2 className="font-semibold">Quarantine</h2>
+          <p className="truncate text-muted text-xs">
+            Refused items are never opened. Pending ones are tried again.
+          </p>
+        </div>
+      </PaneHeader>
+      {items.length === 0 ? (
+        <EmptyState icon={ShieldCheck} title="Nothing is held back">
+          Anything that fails a check, or cannot be checked yet, is listed here with the reason.
+        </EmptyState>
+      ) : (
+        <VirtualList label="Quarantined items" items={items} keyOf={keyOf} rowHeight={84}>
+          {(item) => <HeldRow item={item} />}
+        </VirtualList>
+      )}
+    </>
+  );
+}
+
+function HeldRow({ item: { state, detail, reader, pointer } }: { item: Held }) {
+  return (
+    <div className="mx-4 space-y-1 border-b py-3">
+      <div className="flex items-start gap-2.5">
+        {state === "refused" ? (
+          <Badge tone="bad" icon={Ban}>
+            Refused
+          </Badge>
+        ) : (
+          <Badge tone="warn" icon={Clock}>
+            Pending
+          </Badge>
+        )}
+        <p className="wrap-anywhere flex-1">{detail}</p>
+        <Time seconds={pointer.time} className="shrink-0 text-muted text-xs" />
+      </div>
+      <p className="flex flex-wrap items-center gap-x-4 text-muted text-xs">
+        <span>For {reader}</span>
+        <span>
+          From <Hash value={pointer.appender} what="sending address" />
+        </span>
+        <span>
+          Root <Hash value={pointer.root} what="root" />
+        </span>
+      </p>
+    </div>
+  );
+}

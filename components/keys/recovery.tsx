@@ -1,0 +1,83 @@
+import { useMutation } from "@tanstack/react-query";
+import { Download, FileKey } from "lucide-react";
+import { useState } from "react";
+import type { Address } from "viem";
+import { useNetwork } from "@/components/shell/network-context";
+import { Button } from "@/components/ui/button";
+import { FileButton, readTextFile, saveTextFile } from "@/components/ui/files";
+import { ErrorNotice, Notice } from "@/components/ui/notice";
+import { type Keyring, newRecovery, recoverKeyring } from "@/lib/client/keys/keyring";
+import { formatRecoveryFile, parseRecoveryFile, type Recovery } from "@/lib/protocol/recovery-file";
+
+type Props = { wallet: Address; onRecovered(keyring: Keyring): void };
+
+function useRecover({ wallet, onRecovered }: Props) {
+  const { network } = useNetwork();
+  const { mutate, ...state } = useMutation({
+    mutationFn: async (source: File | Recovery) =>
+      recoverKeyring(
+        network,
+        wallet,
+        source instanceof File ? parseRecoveryFile(await readTextFile(source)) : source,
+      ),
+  });
+  // Given here, the callback is dropped if the screen has gone, as it does when the account changes.
+  return { ...state, recover: (source: File | Recovery) => mutate(source, { onSuccess: onRecovered }) };
+}
+
+export function OpenRecoveryFile(props: Props) {
+  const { recover, error, isPending } = useRecover(props);
+  return (
+    <div className="space-y-2">
+      <FileButton look="quiet" icon={FileKey} className="w-full" disabled={isPending} onFile={recover}>
+        Open a recovery file
+      </FileButton>
+      <ErrorNotice error={error} />
+    </div>
+  );
+}
+
+/** For a wallet whose signature cannot be a key. Nothing goes on until the file has been saved. */
+export function RecoveryOffer({ why, ...props }: Props & { why: string }) {
+  const { network } = useNetwork();
+  const [recovery] = useState(() => newRecovery(network, props.wallet));
+  const [saved, setSaved] = useState(false);
+  const { recover, error, isPending } = useRecover(props);
+
+  function save(): void {
+    saveTextFile(`hermes-recovery-${props.wallet.slice(0, 8)}.json`, formatRecoveryFile(recovery));
+    setSaved(true);
+  }
+
+  return (
+    <div className="space-y-3">
+      <Notice tone="warn">{why} Nothing has been published.</Notice>
+      <p className="text-muted">
+        Your keys will come from a recovery file. Keep it safe and private: it is the only way back to your
+        agents.
+      </p>
+      <Button
+        look={saved ? "secondary" : "primary"}
+        size="large"
+        icon={Download}
+        className="w-full"
+        onClick={save}
+      >
+        Save a new recovery file
+      </Button>
+      {saved && (
+        <Button
+          look="primary"
+          size="large"
+          className="w-full"
+          disabled={isPending}
+          onClick={() => recover(recovery)}
+        >
+          I have saved it
+        </Button>
+      )}
+      <ErrorNotice error={error} />
+      <OpenRecoveryFile {...props} />
+    </div>
+  );
+}

@@ -1,0 +1,77 @@
+import { ChevronsUpDown, Plus, Users } from "lucide-react";
+import { usePathname, useRouter } from "next/navigation";
+import { useState } from "react";
+import { useDesk } from "@/components/keys/desk";
+import { Avatar } from "@/components/ui/avatar";
+import { Dialog } from "@/components/ui/dialog";
+import { Menu, MenuItem, MenuSeparator } from "@/components/ui/menu";
+import { NameForm } from "@/components/welcome/name-form";
+import { actAs, useActingAs } from "./acting-as";
+import { paths } from "./paths";
+
+export function ActingAsSwitcher() {
+  const names = useDesk().agents.map(({ identity }) => identity.name);
+  const current = useActingAs()?.identity.name;
+  const [adding, setAdding] = useState(false);
+  const router = useRouter();
+  const pathname = usePathname();
+
+  function choose(name: string | undefined): void {
+    actAs(name);
+    setAdding(false);
+    // An open conversation belongs to the agent that the user has just left.
+    if (name && name !== current && pathname.startsWith(paths.inbox)) router.push(paths.inbox);
+  }
+
+  const trigger = (
+    <button
+      type="button"
+      className="flex items-center gap-2.5 rounded-xl border bg-raised p-2 text-left shadow-xs hover:border-line-strong"
+    >
+      {current ? (
+        <Avatar name={current} />
+      ) : (
+        <Users aria-hidden className="size-8 rounded-full bg-wash p-2 text-muted" />
+      )}
+      <span className="min-w-0 flex-1 leading-tight">
+        <span className="block text-muted text-xs">Acting as </span>
+        <span className="block truncate font-medium">{current ?? "All agents"}</span>
+      </span>
+      <ChevronsUpDown aria-hidden className="size-3.5 text-muted" />
+    </button>
+  );
+  return (
+    <>
+      <Menu trigger={trigger}>
+        {names.length > 1 && (
+          <MenuItem lead={<Users />} checked={!current} onSelect={() => choose(undefined)}>
+            All agents
+          </MenuItem>
+        )}
+        {names.map((name) => (
+          <MenuItem
+            key={name}
+            lead={<Avatar name={name} size="small" />}
+            checked={name === current}
+            onSelect={() => choose(name)}
+          >
+            {name}
+          </MenuItem>
+        ))}
+        <MenuSeparator />
+        <MenuItem lead={<Plus />} onSelect={() => setAdding(true)}>
+          Add a name
+        </MenuItem>
+      </Menu>
+      {adding && (
+        <Dialog
+          title="Add a name"
+          description="Each name has its own keys and its own inbox."
+          onClose={() => setAdding(false)}
+        >
+          <NameForm onTaken={choose} />
+        </Dialog>
+      )}
+    </>
+  );
+}

@@ -1,0 +1,48 @@
+import type { ReactNode } from "react";
+import { useAccount } from "wagmi";
+import { MailProvider } from "@/components/inbox/mail-context";
+import { DeskProvider } from "@/components/keys/desk";
+import { useVault } from "@/components/keys/vault-context";
+import { useConnectedWallet } from "@/components/wallet/use-wallet";
+import { ConnectStage } from "@/components/welcome/connect-stage";
+import { NameStage } from "@/components/welcome/name-stage";
+import { UnlockStage } from "@/components/welcome/unlock-stage";
+import { Welcome } from "@/components/welcome/welcome";
+import { Shell } from "./shell";
+import { Splash } from "./splash";
+
+/** Shows Welcome in place of any page until there is an agent to act as, so a link survives a locked visit. */
+export function Gate({ children }: { children: ReactNode }) {
+  const { status } = useAccount();
+  const wallet = useConnectedWallet();
+  const { keyring } = useVault();
+
+  if (!wallet) {
+    if (status === "reconnecting") return <Splash />;
+    return (
+      <Welcome stage="Connect">
+        <ConnectStage />
+      </Welcome>
+    );
+  }
+  if (keyring?.wallet !== wallet.address) {
+    return (
+      <Welcome stage="Unlock" wallet={wallet.address}>
+        <UnlockStage key={wallet.address} wallet={wallet} />
+      </Welcome>
+    );
+  }
+  return (
+    <DeskProvider wallet={wallet} keyring={keyring}>
+      {keyring.identities.length === 0 ? (
+        <Welcome stage="Name" wallet={wallet.address}>
+          <NameStage />
+        </Welcome>
+      ) : (
+        <MailProvider>
+          <Shell>{children}</Shell>
+        </MailProvider>
+      )}
+    </DeskProvider>
+  );
+}

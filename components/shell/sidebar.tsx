@@ -1,0 +1,80 @@
+import clsx from "clsx";
+import { Inbox, type LucideIcon } from "lucide-react";
+import Link from "next/link";
+import { usePathname } from "next/navigation";
+import type { ReactNode } from "react";
+import { useMail } from "@/components/inbox/mail-context";
+import { useUnread } from "@/components/inbox/use-unread";
+import { useDesk } from "@/components/keys/desk";
+import { UnreadCount } from "@/components/ui/badge";
+import { Logo } from "@/components/ui/logo";
+import { WalletButton } from "@/components/wallet/wallet-button";
+import { ActingAsSwitcher } from "./acting-as-switcher";
+import { paths } from "./paths";
+
+export function Sidebar({ onNavigate }: { onNavigate?: () => void }) {
+  const { wallet } = useDesk();
+  const { total } = useUnread();
+  return (
+    <aside aria-label="Sidebar" className="flex min-w-0 flex-1 flex-col gap-3 px-2.5 pb-2.5">
+      <div className="-mb-2 flex h-14 items-center px-2">
+        <Logo />
+      </div>
+      <ActingAsSwitcher />
+      <nav aria-label="Main" className="flex-1 space-y-0.5">
+        <NavLink href={paths.inbox} icon={Inbox} label="Inbox" onClick={onNavigate}>
+          <UnreadCount count={total} />
+        </NavLink>
+      </nav>
+      <div>
+        <NetworkBadge />
+        <WalletButton address={wallet.address} />
+      </div>
+    </aside>
+  );
+}
+
+type LinkProps = {
+  href: string;
+  icon: LucideIcon;
+  label: string;
+  onClick?: () => void;
+  children?: ReactNode;
+};
+
+function NavLink({ href, icon: Icon, label, onClick, children }: LinkProps) {
+  const active = usePathname().startsWith(href);
+  return (
+    <Link
+      href={href}
+      onClick={onClick}
+      aria-current={active ? "page" : undefined}
+      className={clsx(
+        "flex h-8 items-center gap-2.5 rounded-lg px-2.5 hover:bg-wash",
+        active ? "bg-wash font-medium" : "text-muted",
+      )}
+    >
+      <Icon aria-hidden className="size-4" />
+      <span className="flex-1">{label}</span>
+      {children}
+    </Link>
+  );
+}
+
+const SYNC_STATES = {
+  loading: ["Syncing", "bg-warn"],
+  live: ["Live", "bg-good"],
+  offline: ["Offline", "bg-bad"],
+} as const;
+
+function NetworkBadge() {
+  const { name } = useDesk().descriptor;
+  const [label, colour] = SYNC_STATES[useMail(({ sync }) => sync.status)];
+  return (
+    <p className="flex h-8 items-center gap-2.5 px-2.5 text-[13px] text-muted">
+      <span aria-hidden className={clsx("mx-1 size-2 rounded-full", colour)} />
+      <span className="flex-1 truncate">{name}</span>
+      <span className="text-xs">{label}</span>
+    </p>
+  );
+}

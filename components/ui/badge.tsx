@@ -1,0 +1,45 @@
+import clsx from "clsx";
+import type { LucideIcon } from "lucide-react";
+import type { ReactNode } from "react";
+
+export const TONES = {
+  neutral: "bg-wash text-muted",
+  accent: "bg-accent-soft text-accent-ink",
+  good: "bg-good-soft text-good",
+  warn: "bg-warn-soft text-warn",
+  bad: "bg-bad-soft text-bad",
+};
+
+export type Tone = keyof typeof TONES;
+
+export function Badge({
+  tone = "neutral",
+  icon: Icon,
+  children,
+}: {
+  tone?: Tone;
+  icon?: LucideIcon;
+  children: ReactNode;
+}) {
+  return (
+    <span
+      className={clsx(
+        "inline-flex h-5 max-w-full shrink-0 items-center gap-1 rounded-md px-1.5 font-medium text-xs",
+        TONES[tone],
+      )}
+    >
+      {Icon && <Icon aria-hidden className="size-3 shrink-0" />}
+      <span className="truncate">{children}</span>
+    </span>
+  );
+}
+
+export function UnreadCount({ count }: { count: number }) {
+  if (count === 0) return null;
+  return (
+    <span className="grid h-[18px] min-w-[18px] shrink-0 place-items-center rounded-full bg-accent px-1 font-semibold text-[11px] text-on-accent tabular-nums">
+      {count > 99 ? "99+" : count}
+      <span className="sr-only"> unread</span>
+    </span>
+  );
+}

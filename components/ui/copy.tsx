@@ -1,0 +1,38 @@
+import { Check, Copy } from "lucide-react";
+import { useState } from "react";
+import { IconButton } from "./button";
+
+export const shorten = (hash: string): string =>
+  hash.length > 16 ? `${hash.slice(0, 8)}…${hash.slice(-6)}` : hash;
+
+export function CopyButton({ text, what }: { text: string; what: string }) {
+  const [copied, setCopied] = useState(false);
+
+  async function copy(): Promise<void> {
+    // A page that is served over plain HTTP to another machine has no clipboard.
+    if (!navigator.clipboard) return void window.prompt(`Copy the ${what}`, text);
+    await navigator.clipboard.writeText(text);
+    setCopied(true);
+    setTimeout(() => setCopied(false), 1500);
+  }
+
+  return (
+    <IconButton
+      size="small"
+      icon={copied ? Check : Copy}
+      label={copied ? "Copied" : `Copy the ${what}`}
+      onClick={copy}
+    />
+  );
+}
+
+export function Hash({ value, what }: { value: string; what: string }) {
+  return (
+    <span className="inline-flex items-center gap-1">
+      <span title={value} className="font-mono text-xs">
+        {shorten(value)}
+      </span>
+      <CopyButton text={value} what={what} />
+    </span>
+  );
+}

@@ -1,0 +1,68 @@
+import clsx from "clsx";
+import { X } from "lucide-react";
+import { Dialog as Radix } from "radix-ui";
+import { type ReactNode, useState } from "react";
+import { IconButton } from "./button";
+
+const PLACES = {
+  center:
+    "top-[10dvh] left-1/2 max-h-[82dvh] w-[calc(100vw-1.5rem)] max-w-md -translate-x-1/2 rounded-xl border",
+  right: "inset-y-0 right-0 w-full max-w-md border-l",
+};
+
+type Props = {
+  title: string;
+  description?: string;
+  place?: keyof typeof PLACES;
+  onClose(): void;
+  children: ReactNode;
+};
+
+/** It is open for as long as it is rendered. */
+function Modal({
+  onClose,
+  className,
+  children,
+}: Pick<Props, "onClose" | "children"> & { className: string }) {
+  // Radix gives focus back to its own trigger, and these have none.
+  const [opener] = useState(() => document.activeElement);
+  return (
+    <Radix.Root open onOpenChange={onClose}>
+      <Radix.Portal>
+        <Radix.Overlay className="fixed inset-0 z-40 bg-scrim motion-safe:animate-appear" />
+        <Radix.Content
+          aria-describedby={undefined}
+          onCloseAutoFocus={() => opener instanceof HTMLElement && opener.focus()}
+          className={clsx(
+            "fixed z-40 flex flex-col shadow-float outline-none motion-safe:animate-appear",
+            className,
+          )}
+        >
+          {children}
+        </Radix.Content>
+      </Radix.Portal>
+    </Radix.Root>
+  );
+}
+
+export function Dialog({ title, description, place = "center", onClose, children }: Props) {
+  return (
+    <Modal onClose={onClose} className={clsx("bg-raised", PLACES[place])}>
+      <header className="space-y-1 px-5 pt-5 pr-12">
+        <Radix.Title className="wrap-anywhere font-semibold text-base">{title}</Radix.Title>
+        {description && <p className="text-muted">{description}</p>}
+      </header>
+      <div className="space-y-4 overflow-y-auto p-5">{children}</div>
+      <IconButton icon={X} label="Close" onClick={onClose} className="absolute top-4 right-3" />
+    </Modal>
+  );
+}
+
+export function Drawer({ title, onClose, children }: Pick<Props, "title" | "onClose" | "children">) {
+  return (
+    <Modal onClose={onClose} className="inset-y-0 left-0 w-72 border-r bg-panel">
+      <Radix.Title className="sr-only">{title}</Radix.Title>
+      {children}
+    </Modal>
+  );
+}

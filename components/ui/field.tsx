@@ -1,0 +1,94 @@
+import clsx from "clsx";
+import { CircleAlert } from "lucide-react";
+import { type ComponentProps, type ReactNode, useId } from "react";
+
+export const inputClass =
+  "w-full rounded-lg border border-line-strong bg-raised px-3 text-base outline-offset-[-1px] placeholder:text-muted disabled:opacity-60 aria-invalid:border-bad sm:text-sm";
+
+type Labelling = { label: string; hint?: ReactNode; error?: string };
+type ControlProps = { id: string; "aria-describedby": string; "aria-invalid": boolean };
+
+export function Field({
+  label,
+  hint,
+  error,
+  control,
+}: Labelling & { control(props: ControlProps): ReactNode }) {
+  const id = useId();
+  return (
+    <div className="min-w-0 space-y-1.5">
+      <label htmlFor={id} className="block font-medium">
+        {label}
+      </label>
+      {control({ id, "aria-describedby": `${id}-note`, "aria-invalid": error !== undefined })}
+      <div id={`${id}-note`} aria-live="polite" className="wrap-anywhere text-[13px] text-muted empty:hidden">
+        {error === undefined ? (
+          hint
+        ) : (
+          <span role="alert" className="flex gap-1.5 text-bad">
+            <CircleAlert aria-hidden className="mt-0.5 size-3.5 shrink-0" />
+            {error}
+          </span>
+        )}
+      </div>
+    </div>
+  );
+}
+
+/** Names and tags are what it mostly takes, so the browser corrects nothing. */
+export function TextField({ label, hint, error, className, ...rest }: Labelling & ComponentProps<"input">) {
+  const verbatim = { autoComplete: "off", autoCapitalize: "none", autoCorrect: "off", spellCheck: false };
+  return (
+    <Field
+      {...{ label, hint, error }}
+      control={(props) => (
+        <input {...verbatim} {...props} {...rest} className={clsx(inputClass, "h-10", className)} />
+      )}
+    />
+  );
+}
+
+export function SelectField({
+  label,
+  hint,
+  options,
+  ...rest
+}: Labelling & ComponentProps<"select"> & { options: string[] }) {
+  return (
+    <Field
+      {...{ label, hint }}
+      control={(props) => (
+        <select {...props} {...rest} className={clsx(inputClass, "h-10")}>
+          {options.map((option) => (
+            <option key={option}>{option}</option>
+          ))}
+        </select>
+      )}
+    />
+  );
+}
+
+type CheckboxProps = {
+  label: string;
+  hint?: string;
+  checked: boolean;
+  disabled?: boolean;
+  onChange(checked: boolean): void;
+};
+
+export function Checkbox({ label, hint, onChange, ...rest }: CheckboxProps) {
+  return (
+    <label className="flex cursor-pointer gap-2.5">
+      <input
+        type="checkbox"
+        className="mt-0.5 size-4 shrink-0"
+        onChange={(event) => onChange(event.target.checked)}
+        {...rest}
+      />
+      <span>
+        {label}
+        {hint && <span className="block text-[13px] text-muted">{hint}</span>}
+      </span>
+    </label>
+  );
+}

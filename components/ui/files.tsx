@@ -1,0 +1,36 @@
+import { useRef } from "react";
+import { Button, type ButtonProps } from "./button";
+
+const MAX_FILE_BYTES = 4 * 1024 * 1024;
+
+/** A button that asks for a file. The file is read here, and is never uploaded. */
+export function FileButton({ onFile, ...button }: ButtonProps & { onFile(file: File): void }) {
+  const input = useRef<HTMLInputElement>(null);
+  return (
+    <>
+      <Button {...button} onClick={() => input.current?.click()} />
+      <input
+        ref={input}
+        hidden
+        type="file"
+        onChange={({ target }) => {
+          const [file] = target.files ?? [];
+          if (file) onFile(file);
+          // So that choosing the same file again is a change too.
+          target.value = "";
+        }}
+      />
+    </>
+  );
+}
+
+export async function readTextFile(file: File): Promise<string> {
+  if (file.size > MAX_FILE_BYTES) throw new Error(`${file.name} is over the limit of 4 MiB.`);
+  return file.text();
+}
+
+export function saveTextFile(name: string, text: string): void {
+  const href = URL.createObjectURL(new Blob([text], { type: "application/json" }));
+  Object.assign(document.createElement("a"), { href, download: name }).click();
+  setTimeout(() => URL.revokeObjectURL(href), 60_000);
+}

@@ -1,0 +1,43 @@
+import clsx from "clsx";
+import { LoaderCircle, type LucideIcon } from "lucide-react";
+import type { ReactNode } from "react";
+
+type EmptyProps = { icon: LucideIcon; title: string; action?: ReactNode; children: ReactNode };
+
+export function EmptyState({ icon: Icon, title, action, children }: EmptyProps) {
+  return (
+    <div className="m-auto flex max-w-sm flex-col items-center gap-1.5 p-6 text-center">
+      <span className="mb-2 grid size-11 place-items-center rounded-xl border bg-panel text-muted">
+        <Icon aria-hidden className="size-5" />
+      </span>
+      <h2 className="wrap-anywhere font-semibold text-[15px]">{title}</h2>
+      <p className="wrap-anywhere text-balance text-muted">{children}</p>
+      {action && <div className="mt-3 flex flex-wrap justify-center gap-2">{action}</div>}
+    </div>
+  );
+}
+
+export function Skeleton({ className }: { className: string }) {
+  return <div className={clsx("rounded-lg bg-wash motion-safe:animate-pulse", className)} />;
+}
+
+/** Wraps skeletons, and tells a screen reader what they stand for. */
+export function Loading({
+  what,
+  className,
+  children,
+}: {
+  what: string;
+  className?: string;
+  children: ReactNode;
+}) {
+  return (
+    <div role="status" aria-label={`Loading ${what}`} className={className}>
+      {children}
+    </div>
+  );
+}
+
+export function Spinner({ className = "size-4" }: { className?: string }) {
+  return <LoaderCircle aria-hidden className={clsx("shrink-0 motion-safe:animate-spin", className)} />;
+}

@@ -1,0 +1,72 @@
+import clsx from "clsx";
+import { Circle, CircleCheck, CirclePause, CircleX, Wallet } from "lucide-react";
+import type { ReactNode } from "react";
+import { isStopped, type Progress } from "@/lib/client/steps";
+import { Button } from "./button";
+import { Notice } from "./notice";
+import { Spinner } from "./states";
+
+export function promptsAhead(steps: Progress["steps"]): string {
+  const count = steps.reduce((sum, { prompts }) => sum + prompts, 0);
+  return count === 0 ? "No wallet prompts" : `${count} wallet prompt${count === 1 ? "" : "s"}`;
+}
+
+type Props = { progress: Progress; onRetry(): void /** Other ways out of a stop. */; actions?: ReactNode };
+
+/** Shows any work of several steps: where it is, what the wallet will ask, and how to go on. */
+export function Stepper({ progress, onRetry, actions }: Props) {
+  const { steps, at, status } = progress;
+  const ahead = steps.slice(at);
+  return (
+    <div className="space-y-3">
+      <ol aria-label="Steps" className="space-y-2">
+        {steps.map(({ label, prompts }, index) => (
+          <li
+            key={label}
+            aria-current={index === at ? "step" : undefined}
+            className={clsx("flex items-center gap-2.5", index > at && "text-muted")}
+          >
+            <StepIcon state={index < at ? "done" : index > at ? "waiting" : status} />
+            <span className="wrap-anywhere min-w-0 flex-1">{label}</span>
+            {prompts > 0 && index >= at && (
+              <Wallet aria-label="Asks your wallet" className="size-3.5 shrink-0 text-muted" />
+            )}
+          </li>
+        ))}
+      </ol>
+      {status === "running" && ahead.some(({ prompts }) => prompts > 0) && (
+        <p role="status" className="text-[13px] text-muted">
+          {ahead[0]?.prompts ? "Confirm in your wallet. " : ""}
+          {promptsAhead(ahead)} to go.
+        </p>
+      )}
+      <Stopped {...{ progress, onRetry, actions }} />
+    </div>
+  );
+}
+
+export function Stopped({ progress, onRetry, actions }: Props) {
+  if (!isStopped(progress)) return null;
+  const failed = progress.status === "failed";
+  const buttons = (
+    <>
+      <Button size="small" onClick={onRetry}>
+        {failed ? "Try again" : "Continue"}
+      </Button>
+      {actions}
+    </>
+  );
+  return (
+    <Notice tone={failed ? "bad" : "neutral"} action={buttons}>
+      {failed ? progress.error : "You declined in your wallet. Continue when you are ready."}
+    </Notice>
+  );
+}
+
+function StepIcon({ state }: { state: Progress["status"] | "waiting" }) {
+  if (state === "running") return <Spinner className="size-4 text-accent-ink" />;
+  if (state === "done") return <CircleCheck aria-label="Done" className="size-4 shrink-0 text-good" />;
+  if (state === "failed") return <CircleX aria-label="Failed" className="size-4 shrink-0 text-bad" />;
+  if (state === "declined") return <CirclePause aria-label="Paused" className="size-4 shrink-0 text-muted" />;
+  return <Circle aria-hidden className="size-4 shrink-0 text-line-strong" />;
+}

@@ -1,0 +1,32 @@
+import { useSyncExternalStore } from "react";
+
+const TICK_MS = 20_000;
+
+function subscribe(tick: () => void): () => void {
+  const timer = setInterval(tick, TICK_MS);
+  return () => clearInterval(timer);
+}
+
+const relative = new Intl.RelativeTimeFormat("en", { style: "narrow" });
+const day = new Intl.DateTimeFormat(undefined, { dateStyle: "medium" });
+const exact = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "medium" });
+
+function ago(seconds: number): string {
+  const minutes = Math.floor((Date.now() / 1000 - seconds) / 60);
+  if (minutes < 1) return "now";
+  if (minutes < 60) return relative.format(-minutes, "minute");
+  if (minutes < 24 * 60) return relative.format(-Math.floor(minutes / 60), "hour");
+  if (minutes < 14 * 24 * 60) return relative.format(-Math.floor(minutes / (24 * 60)), "day");
+  return day.format(seconds * 1000);
+}
+
+export const exactTime = (seconds: number): string => exact.format(seconds * 1000);
+
+export function Time({ seconds, className }: { seconds: number; className?: string }) {
+  const text = useSyncExternalStore(subscribe, () => ago(seconds));
+  return (
+    <time dateTime={new Date(seconds * 1000).toISOString()} title={exactTime(seconds)} className={className}>
+      {text}
+    </time>
+  );
+}

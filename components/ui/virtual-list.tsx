@@ -1,0 +1,80 @@
+import { useVirtualizer } from "@tanstack/react-virtual";
+import clsx from "clsx";
+import { type ReactNode, type Ref, useCallback, useImperativeHandle, useLayoutEffect, useRef } from "react";
+
+export type VirtualListHandle = { show(index: number): void; showEnd(): void };
+
+type Props<T> = {
+  label: string;
+  items: T[];
+  keyOf(item: T): string;
+  rowHeight: number;
+  /** Starts at the end and follows new rows, as a chat does. */
+  fromEnd?: boolean;
+  className?: string;
+  ref?: Ref<VirtualListHandle>;
+  children(item: T, index: number): ReactNode;
+};
+
+/** A scrolling list that renders only the rows in view. `rowHeight` is a guess; rows are measured. */
+export function VirtualList<T>({
+  label,
+  items,
+  keyOf,
+  rowHeight,
+  fromEnd = false,
+  className,
+  ref,
+  children,
+}: Props<T>) {
+  const scroller = useRef<HTMLDivElement>(null);
+  const virtualizer = useVirtualizer({
+    count: items.length,
+    getScrollElement: () => scroller.current,
+    getItemKey: useCallback((index: number) => keyOf(items[index] as T), [items, keyOf]),
+    estimateSize: () => rowHeight,
+    overscan: 8,
+    paddingStart: 8,
+    paddingEnd: 8,
+    useFlushSync: false,
+    ...(fromEnd && { anchorTo: "end", followOnAppend: true, scrollEndThreshold: 120 }),
+  });
+  useLayoutEffect(() => {
+    if (fromEnd) virtualizer.scrollToEnd();
+  }, [fromEnd, virtualizer]);
+  useImperativeHandle(
+    ref,
+    () => ({
+      show: (index) => virtualizer.scrollToIndex(index, { align: "center" }),
+      showEnd: () => virtualizer.scrollToEnd(),
+    }),
+    [virtualizer],
+  );
+
+  return (
+    <div
+      ref={scroller}
+      className={clsx("flex min-h-0 flex-1 flex-col overflow-y-auto [overflow-anchor:none]", className)}
+    >
+      <ul
+        aria-label={label}
+        className={clsx("relative shrink-0", fromEnd && "mt-auto")}
+        style={{ height: virtualizer.getTotalSize() }}
+      >
+        {virtualizer.getVirtualItems().map(({ key, index, start }) => (
+          <li
+            key={key}
+            ref={virtualizer.measureElement}
+            data-index={index}
+            aria-setsize={items.length}
+            aria-posinset={index + 1}
+            className="absolute inset-x-0"
+            style={{ top: start }}
+          >
+            {children(items[index] as T, index)}
+          </li>
+        ))}
+      </ul>
+    </div>
+  );
+}

@@ -1,0 +1,25 @@
+import { useMemo } from "react";
+import { useAccount, useConfig } from "wagmi";
+import { disconnect, getConnections } from "wagmi/actions";
+import { useNetwork } from "@/components/shell/network-context";
+import type { Signer } from "@/lib/network/signer";
+import { connectedSigner } from "./wallet-signer";
+
+export function useConnectedWallet(): Signer | undefined {
+  const config = useConfig();
+  const { network } = useNetwork();
+  const { address, connector, status } = useAccount();
+  const ready = status === "connected" && connector !== undefined;
+  return useMemo(
+    () => (ready && address ? connectedSigner(config, network, address) : undefined),
+    [ready, config, network, address],
+  );
+}
+
+/** wagmi can hold several connections, and would fall back to the next. */
+export function useDisconnectAll(): () => Promise<void> {
+  const config = useConfig();
+  return async () => {
+    for (const { connector } of getConnections(config).reverse()) await disconnect(config, { connector });
+  };
+}

@@ -1,0 +1,61 @@
+import { ConnectButton } from "@rainbow-me/rainbowkit";
+import { useQuery } from "@tanstack/react-query";
+import { ChevronsUpDown, Download, Lock, LogOut, Wallet } from "lucide-react";
+import type { Address } from "viem";
+import { useAccount } from "wagmi";
+import { useVault } from "@/components/keys/vault-context";
+import { useNetwork } from "@/components/shell/network-context";
+import { shorten } from "@/components/ui/copy";
+import { Menu, MenuItem, MenuSeparator } from "@/components/ui/menu";
+import { readPrimaryName } from "@/lib/network/ens-names";
+import { exportBuiltInKey } from "./built-in-key";
+import { BUILT_IN_WALLET } from "./built-in-wallet";
+import { useDisconnectAll } from "./use-wallet";
+
+export function WalletButton({ address }: { address: Address }) {
+  const { network } = useNetwork();
+  const { keyring, lock } = useVault();
+  const { connector } = useAccount();
+  const disconnect = useDisconnectAll();
+  const primary = useQuery({
+    queryKey: ["primary-name", address],
+    queryFn: async () => (await readPrimaryName(network, address)) ?? null,
+  });
+  const label = primary.data ?? shorten(address);
+  const trigger = (
+    <button
+      type="button"
+      aria-label={`Wallet ${label}`}
+      className="flex h-9 w-full items-center gap-2.5 rounded-lg px-2.5 text-left hover:bg-wash"
+    >
+      <Wallet aria-hidden className="size-4 shrink-0 text-muted" />
+      <span className="flex-1 truncate text-[13px]">{label}</span>
+      <ChevronsUpDown aria-hidden className="size-3.5 text-muted" />
+    </button>
+  );
+  return (
+    <ConnectButton.Custom>
+      {({ openAccountModal, openChainModal }) => (
+        <Menu trigger={trigger}>
+          <MenuItem lead={<Wallet />} onSelect={() => (openAccountModal ?? openChainModal)?.()}>
+            Balance and address
+          </MenuItem>
+          {connector?.id === BUILT_IN_WALLET && (
+            <MenuItem lead={<Download />} onSelect={exportBuiltInKey}>
+              Export this wallet
+            </MenuItem>
+          )}
+          <MenuSeparator />
+          {keyring && (
+            <MenuItem lead={<Lock />} onSelect={lock}>
+              Lock
+            </MenuItem>
+          )}
+          <MenuItem lead={<LogOut />} onSelect={disconnect}>
+            Disconnect
+          </MenuItem>
+        </Menu>
+      )}
+    </ConnectButton.Custom>
+  );
+}

@@ -1,0 +1,32 @@
+import { type Address, createClient, custom, type EIP1193Provider } from "viem";
+import type { Config } from "wagmi";
+import { getAccount, watchAccount } from "wagmi/actions";
+import type { Ledger } from "@/lib/network/network";
+import { type Signer, walletSigner } from "@/lib/network/signer";
+import { BUILT_IN_WALLET } from "./built-in-wallet";
+
+/** The connected wallet, as `address` only. What it answers after its account has changed is dropped. */
+export function connectedSigner(config: Config, ledger: Ledger, address: Address): Signer {
+  const { connector } = getAccount(config);
+
+  async function request(call: Parameters<EIP1193Provider["request"]>[0]): Promise<unknown> {
+    let changed = getAccount(config).address !== address;
+    const unwatch = watchAccount(config, {
+      onChange(account) {
+        changed ||= account.address !== address;
+      },
+    });
+    try {
+      const provider = (await connector?.getProvider()) as EIP1193Provider;
+      const answer = changed ? undefined : await provider.request(call as never);
+      if (changed) throw new Error("The wallet's account changed.");
+      return answer;
+    } finally {
+      unwatch();
+    }
+  }
+
+  // No retries: each one would be another prompt.
+  const wallet = createClient({ account: address, transport: custom({ request }, { retryCount: 0 }) });
+  return { ...walletSigner(ledger, wallet), prompts: connector?.id !== BUILT_IN_WALLET };
+}

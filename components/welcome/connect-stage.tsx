@@ -1,0 +1,52 @@
+import { useConnectModal } from "@rainbow-me/rainbowkit";
+import { useMutation } from "@tanstack/react-query";
+import { Upload, Wallet } from "lucide-react";
+import { useConnect } from "wagmi";
+import { Button } from "@/components/ui/button";
+import { FileButton, readTextFile } from "@/components/ui/files";
+import { ErrorNotice } from "@/components/ui/notice";
+import { importBuiltInKey } from "@/components/wallet/built-in-key";
+import { BUILT_IN_WALLET } from "@/components/wallet/built-in-wallet";
+import { StageHeading } from "./welcome";
+
+export function ConnectStage() {
+  const { openConnectModal } = useConnectModal();
+  const { connectors, connectAsync } = useConnect();
+  const connector = connectors.find(({ id }) => id === BUILT_IN_WALLET);
+  const builtIn = useMutation({
+    async mutationFn(file: File | undefined) {
+      if (file) importBuiltInKey(await readTextFile(file));
+      if (connector) await connectAsync({ connector });
+    },
+  });
+
+  return (
+    <>
+      <StageHeading title="Connect a wallet">
+        It owns your names.{" "}
+        {connector && "To try things out, use the built-in one: a test wallet that lives in this browser."}
+      </StageHeading>
+      <div className="flex flex-col gap-2">
+        {connector && (
+          <Button look="primary" size="large" onClick={() => builtIn.mutate(undefined)}>
+            Use the built-in wallet
+          </Button>
+        )}
+        <Button
+          look={connector ? "secondary" : "primary"}
+          size="large"
+          icon={Wallet}
+          onClick={openConnectModal}
+        >
+          Connect your own wallet
+        </Button>
+        {connector && (
+          <FileButton look="quiet" icon={Upload} onFile={builtIn.mutate}>
+            Import a built-in wallet
+          </FileButton>
+        )}
+      </div>
+      <ErrorNotice error={builtIn.error} />
+    </>
+  );
+}

@@ -1,0 +1,30 @@
+import { Button } from "@/components/ui/button";
+import { TextField } from "@/components/ui/field";
+import { Notice } from "@/components/ui/notice";
+
+type Props = { why: string; onTry(keyVersion: number): void; onBack(): void };
+
+/** Each guess at a key version is a wallet prompt, so past the first one the person is asked. */
+export function KeyVersionForm({ why, onTry, onBack }: Props) {
+  return (
+    <form action={(form) => onTry(Number(form.get("version")))} className="space-y-4">
+      <Notice tone="warn">{why} It was left as it is.</Notice>
+      <TextField
+        label="Key version"
+        hint="If the Hermes SDK has rotated this agent, its key file has the number as keyVersion."
+        name="version"
+        type="number"
+        min={2}
+        max={100}
+        defaultValue={2}
+        required
+      />
+      <div className="flex justify-end gap-2">
+        <Button onClick={onBack}>Back</Button>
+        <Button type="submit" look="primary">
+          Try this version
+        </Button>
+      </div>
+    </form>
+  );
+}

@@ -1,0 +1,56 @@
+import { KeyRound } from "lucide-react";
+import { useState } from "react";
+import { OpenRecoveryFile, RecoveryOffer } from "@/components/keys/recovery";
+import { useVault } from "@/components/keys/vault-context";
+import { useNetwork } from "@/components/shell/network-context";
+import { Button } from "@/components/ui/button";
+import { Checkbox } from "@/components/ui/field";
+import { Stepper } from "@/components/ui/stepper";
+import { useSteps } from "@/components/ui/use-steps";
+import { type Keyring, unlockSteps } from "@/lib/client/keys/keyring";
+import { UnrepeatableSignatureError } from "@/lib/client/keys/wallet-keys";
+import type { Signer } from "@/lib/network/signer";
+import { StageHeading } from "./welcome";
+
+export function UnlockStage({ wallet }: { wallet: Signer }) {
+  const { network } = useNetwork();
+  const vault = useVault();
+  const run = useSteps();
+  const [keep, setKeep] = useState(false);
+  const unlock = (keyring: Keyring) => vault.unlock(keyring, { keep });
+  const recovery = { wallet: wallet.address, onRecovered: unlock };
+
+  function start(): void {
+    const { steps, keyring } = unlockSteps(network, wallet);
+    run.start(steps, () => unlock(keyring()));
+  }
+
+  if (run.error instanceof UnrepeatableSignatureError)
+    return <RecoveryOffer why={run.error.message} {...recovery} />;
+  return (
+    <>
+      <StageHeading title="Unlock your agents">
+        One signature gives this browser your agents’ keys. It costs nothing, and the keys never leave this
+        device.
+      </StageHeading>
+      {run.progress ? (
+        <Stepper progress={run.progress} onRetry={run.retry} />
+      ) : (
+        <>
+          <Checkbox
+            label="Stay unlocked on this device"
+            hint="Otherwise the keys are gone when you close the tab."
+            checked={keep}
+            onChange={setKeep}
+          />
+          <div className="space-y-2">
+            <Button look="primary" size="large" icon={KeyRound} className="w-full" onClick={start}>
+              Unlock
+            </Button>
+            <OpenRecoveryFile {...recovery} />
+          </div>
+        </>
+      )}
+    </>
+  );
+}

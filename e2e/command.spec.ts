@@ -1,0 +1,109 @@
+import { existsSync, readFileSync, statSync, writeFileSync } from "node:fs";
+import { generatePrivateKey, privateKeyToAddress } from "viem/accounts";
+import { connectNetwork } from "@/lib/network/console-network";
+import { readOwner } from "@/lib/network/ens-names";
+import { expect, test } from "./fixtures/test";
+
+/** A failure is a non-zero exit, nothing on standard output, and one line that names the cause. */
+async function expectFailure(running, cause) {
+  const { code, stdout, stderr } = await running;
+  expect({ code, stdout }).toEqual({ code: 1, stdout: "" });
+  expect(stderr).toMatch(/^error: [^\n]+\n$/);
+  expect(stderr).toContain(cause);
+}
+
+test("agents are made, write and read", async ({ workspace, hermes }) => {
+  const [ann, ben] = [
+    await workspace.agent("cmd-ann.eth", hermes),
+    await workspace.agent("cmd-ben.eth", hermes),
+  ];
+  expect(statSync(ann.key).mode & 0o777).toBe(0o600);
+  const root = await ann.send(" @Cmd-Ben.ETH", "Hello \u001b[2Jthere\nforged.eth  2026");
+  expect(root).toMatch(/^0x[0-9a-f]{64}$/);
+  await workspace.ok(["send", "--key", ann.key, ben.name, "--reply-to", root], { input: "piped 世界\n" });
+
+  expect(await ben.inbox()).toMatchObject([
+    { from: ann.name, to: ben.name, text: "Hello \u001b[2Jthere\nforged.eth  2026", rootHash: root },
+    { text: "piped 世界\n", replyTo: root },
+  ]);
+  expect(await ann.inbox()).toEqual([]);
+  const { stdout, stderr } = await workspace.run(["inbox", "--key", ben.key]);
+  expect(stdout).toContain("\n  Hello \\u001b[2Jthere\n  forged.eth");
+  expect(stderr).toBe("0 refused, 0 pending\n");
+});
+
+test("--follow prints each message as it arrives", async ({ workspace, hermes }) => {
+  const agent = await workspace.agent("cmd-follow.eth", hermes);
+  const { output } = workspace.spawn(["inbox", "--key", agent.key, "--follow", "--json"]);
+  await expect.poll(() => output.stderr).toContain("0 pending");
+  await agent.send("echo.hermes.eth", "ping");
+  await expect.poll(() => output.stdout).toContain("\n");
+  expect(JSON.parse(output.stdout)).toMatchObject({ from: "echo.hermes.eth", text: "You said:\n\nping" });
+});
+
+test("several processes send with one key at once", async ({ workspace, hermes }) => {
+  const agent = await workspace.agent("cmd-many.eth", hermes);
+  const texts = ["a", "b", "c", "d"];
+  await Promise.all(texts.map((text) => agent.send(agent.name, text)));
+  expect((await agent.inbox()).map(({ text }) => text).sort()).toEqual(texts);
+});
+
+test("a text of exactly 1 MiB goes through, and one byte more is refused", async ({ workspace, hermes }) => {
+  const agent = await workspace.agent("cmd-large.eth", hermes);
+  const send = ["send", "--key", agent.key, agent.name];
+  await workspace.ok(send, { input: "x".repeat(2 ** 20) });
+  expect((await agent.inbox())[0].text).toHaveLength(2 ** 20);
+  await expectFailure(workspace.run(send, { input: "x".repeat(2 ** 20 + 1) }), "limit of 1 MiB");
+});
+
+test("HERMES_OWNER_KEY owns the names, subnames too", async ({ workspace, hermes }) => {
+  const owner = generatePrivateKey();
+  writeFileSync(workspace.path(".env"), `\ufeffexport HERMES_OWNER_KEY = "${owner.slice(2)}"\r\n`);
+  await workspace.agent("cmd-team.eth", hermes);
+  await workspace.agent("scout.cmd-team.eth", hermes);
+  expect(await readOwner(connectNetwork(hermes.descriptor), "scout.cmd-team.eth")).toBe(
+    privateKeyToAddress(owner),
+  );
+});
+
+test("each failure is one line that names its cause", async ({ workspace, hermes }) => {
+  const { key, name } = await workspace.agent("cmd-errors.eth", hermes);
+  const saved = readFileSync(key, "utf8");
+  writeFileSync(
+    workspace.path("read-only.json"),
+    JSON.stringify({ ...JSON.parse(saved), privateKey: undefined }),
+  );
+  writeFileSync(workspace.path("junk.json"), "junk");
+  const create = (taken, file) => ["agent", "create", taken, "--key", file, "--url", hermes.url];
+  for (const [args, cause] of [
+    [create(name, "other.json"), "cmd-errors.eth is taken"],
+    [create("cmd-free.eth", key), "never overwritten"],
+    [create(name, key), "never overwritten"],
+    [["send", "--key", key, "nobody.eth", "hi"], "nobody.eth does not exist"],
+    [["send", "--key", key, "hermes.eth", "hi"], "hermes.eth has no encryption key"],
+    [["send", "--key", key, name, "hi", "--reply-to", "0x12"], "must be a root"],
+    [["send", "--key", "read-only.json", name, "hi"], "can read but not send"],
+    [["inbox", "--key", "missing.json"], "no key file at missing.json"],
+    [["inbox", "--key", "junk.json"], "junk.json: This is not a key file"],
+    [["inbox"], "--key"],
+    [["sned"], 'no command "sned"'],
+  ]) {
+    await expectFailure(workspace.run(args), cause);
+  }
+  expect(readFileSync(key, "utf8")).toBe(saved);
+  expect(existsSync(workspace.path("other.json"))).toBe(false);
+  expect(await workspace.withKey(name, "read-only.json").inbox()).toEqual([]);
+});
+
+test("a port in use, a held folder and wrong settings are each explained", async ({ workspace, hermes }) => {
+  await expectFailure(
+    workspace.run(["start", "--port", `${hermes.port}`, "--data", "fresh"]),
+    `Port ${hermes.port} is in use`,
+  );
+  await expectFailure(
+    workspace.run(["--port", "0", "--data", hermes.data]),
+    "Another console is using the data folder",
+  );
+  const wrong = workspace.run(["start"], { env: { A2A_PORT: "http", HERMES_SECRET: "short" } });
+  await expectFailure(wrong, "A2A_PORT: expected a port number; HERMES_SECRET: expected 64 hex digits");
+});

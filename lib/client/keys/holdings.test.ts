@@ -1,0 +1,48 @@
+import { generatePrivateKey } from "viem/accounts";
+import { expect, test } from "vitest";
+import { fundedSigner, testNetwork } from "@/lib/localnet/local-network.fixture";
+import { newAgent, rotated } from "../agent.fixture";
+import { claimName, publishRecords } from "../publish";
+import { findHoldings, readHolding } from "./holdings";
+import { planName } from "./take-name";
+
+const network = await testNetwork();
+
+const holderOf = ({ owner, seed }) => ({ wallet: owner.address, seed });
+
+test("finds a wallet's agents at their current generation, and nobody else's", async () => {
+  const alice = await rotated(await rotated(await newAgent(network, "alice")));
+  const scout = await newAgent(network, "", { ...alice, name: `scout.${alice.name}` });
+  await newAgent(network, "stranger");
+  expect(await findHoldings(network, holderOf(alice))).toEqual(
+    [alice, scout].map(({ name, identity }) => ({ name, kind: "unlocked", identity })),
+  );
+});
+
+test("keys that do not match the published ones never overwrite them", async () => {
+  const alice = await newAgent(network, "alice");
+  const holding = await readHolding(network, { ...holderOf(alice), seed: generatePrivateKey() }, alice.name);
+  expect(holding.kind).toBe("other-keys");
+  expect(() => planName({ network, wallet: alice.owner, holding })).toThrow("left as they are");
+});
+
+test("a name that points to the wallet stays so", async () => {
+  const owner = await fundedSigner(network);
+  await claimName(network, owner, "main.eth");
+  const holder = { wallet: owner.address, seed: generatePrivateKey() };
+  expect(await readHolding(network, holder, "main.eth")).toMatchObject({ kind: "unused", generation: 0 });
+  await publishRecords(network, owner, "main.eth", { addr: owner.address });
+  expect(await readHolding(network, holder, "main.eth")).toMatchObject({ kind: "wallet-signs" });
+});
+
+test("a name whose records were cleared does not go back to a retired key", async () => {
+  const alice = await rotated(await newAgent(network, "alice"));
+  await publishRecords(network, alice.owner, alice.name, {
+    addr: `0x${"0".repeat(40)}`,
+    "hermes.pubkey": "",
+  });
+  expect(await readHolding(network, holderOf(alice), alice.name)).toMatchObject({
+    kind: "unused",
+    generation: 2,
+  });
+});

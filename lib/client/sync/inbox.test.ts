@@ -1,0 +1,68 @@
+import { appendFileSync, readdirSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import { expect, test } from "vitest";
+import { scratchFolder, testNetwork } from "@/lib/localnet/local-network.fixture";
+import { inboxOf, newAgent, send, summary, through } from "../agent.fixture";
+import { noCache } from "./cache";
+import { fileCache } from "./cache-files";
+import { Inbox } from "./inbox";
+
+const network = await testNetwork();
+const folder = scratchFolder();
+
+function counted() {
+  const calls = [];
+  const download = (root) => {
+    calls.push("download");
+    return network.blobs.download(root);
+  };
+  return {
+    calls,
+    network: { ...through(network, ({ method }) => void calls.push(method)), blobs: { download } },
+  };
+}
+
+test("the number of chain requests does not grow with agents or messages", async () => {
+  const agents = [];
+  for (let n = 0; n < 6; n++) agents.push(await newAgent(network, "fleet"));
+  for (const from of agents) for (const to of agents) await send(from, to, "hello");
+
+  const { calls, network: counting } = counted();
+  const inbox = new Inbox(
+    counting,
+    agents.map(({ identity }) => identity),
+    { cache: noCache },
+  );
+  expect(await summary(inbox)).toEqual(Array(66).fill("hello"));
+  // Two for the inboxes, and two for the past records of all senders.
+  expect(calls.filter((call) => call === "eth_getLogs")).toHaveLength(4);
+  expect(calls.filter((call) => call === "eth_call").length).toBeLessThanOrEqual(3);
+
+  calls.length = 0;
+  await inbox.sync();
+  expect(calls).toEqual(["eth_blockNumber"]);
+});
+
+test("a second open downloads only what is new, from a cache that holds no plaintext", async () => {
+  const [alice, bob] = [await newAgent(network, "alice"), await newAgent(network, "bob")];
+  const open = (at = network) => inboxOf({ ...bob, network: at }, { cache: fileCache(folder) });
+  await send(alice, bob, "first secret");
+  await open().sync();
+  const file = join(folder, readdirSync(folder)[0]);
+  appendFileSync(file, '\n{"cursor":99999,"entries":[{"poi');
+  await send(alice, bob, "second secret");
+
+  for (const downloads of [1, 0]) {
+    const { calls, network: counting } = counted();
+    expect(await summary(open(counting))).toEqual(["first secret", "second secret"]);
+    expect(calls.filter((call) => call === "download")).toHaveLength(downloads);
+  }
+  expect(readFileSync(file, "utf8")).not.toContain("secret");
+});
+
+test("a cache that cannot be used costs nothing but time", async () => {
+  const alice = await newAgent(network, "alice");
+  await send(alice, alice, "note");
+  const broken = () => Promise.reject(new Error("disk full"));
+  expect(await summary(inboxOf(alice, { cache: { load: broken, save: broken } }))).toEqual(["note"]);
+});

@@ -1,0 +1,23 @@
+import type { Hex } from "viem";
+import { privateKeyToAddress } from "viem/accounts";
+import * as z from "zod";
+import { privateKeyField } from "./fields";
+import { formatSavedFile, parseSavedFile } from "./saved-file";
+
+const walletSchema = z.object({
+  kind: z.literal("hermes-console/wallet"),
+  v: z.literal(1),
+  privateKey: privateKeyField,
+});
+
+/** The built-in wallet's key. The address is there for the person who opens the file. */
+export const formatWalletFile = (privateKey: Hex): string =>
+  formatSavedFile({
+    kind: "hermes-console/wallet",
+    v: 1,
+    address: privateKeyToAddress(privateKey),
+    privateKey,
+  });
+
+export const parseWalletFile = (text: string): Hex =>
+  parseSavedFile(walletSchema, text, "wallet file").privateKey;

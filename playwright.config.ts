@@ -1,0 +1,18 @@
+import { join } from "node:path";
+import { defineConfig } from "@playwright/test";
+import { findChromium } from "./scripts/chromium.js";
+
+// The SDK caches under the user's home, and a test run should leave nothing there.
+process.env.XDG_CACHE_HOME = join(import.meta.dirname, "test-results/cache");
+
+export default defineConfig({
+  testDir: "e2e",
+  forbidOnly: Boolean(process.env.CI),
+  reporter: "list",
+  timeout: 120_000,
+  expect: { timeout: 20_000 },
+  use: {
+    actionTimeout: 20_000,
+    launchOptions: { executablePath: findChromium(), args: ["--disable-quic"] },
+  },
+});
