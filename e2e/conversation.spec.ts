@@ -198,11 +198,13 @@ test("a failed send keeps its text, across a reload too, and goes out once", asy
   await expect(gus.messages).toHaveCount(2);
 });
 
-test("a text over the limit is refused, and stays in the composer", async ({ visit }) => {
-  const hal = await (await visit()).arrive("hal.eth");
-  await hal.type("世 界 ".repeat(131_073));
+test("a paste over the limit is refused, and the draft stays", async ({ visit }) => {
+  const hal = await (await visit({ permissions: ["clipboard-write"] })).arrive("hal.eth");
+  await hal.composer.fill("Here it is: ");
+  await hal.page.evaluate(() => navigator.clipboard.writeText("é".repeat(524_289)));
+  await hal.composer.press("ControlOrMeta+V");
   await expect(hal.page.getByRole("main").getByRole("alert")).toContainText("limit of 1 MiB");
-  expect(await hal.composer.inputValue()).toHaveLength(4 * 131_073);
+  await expect(hal.composer).toHaveValue("Here it is: ");
 });
 
 test("on a phone the list and the conversation are two steps, and the sidebar a drawer", async ({

@@ -254,6 +254,8 @@ test("keys outlive the tab only by choice, and Lock wipes them from every tab", 
   await person.walletMenu("Lock");
   for (const page of [person.page, tab, third]) await expect(person.button("Unlock", page)).toBeVisible();
   expect(await person.stored()).not.toContain(seed);
+  // A request that was on its way finds the session ended.
+  person.problems = person.problems.filter((problem) => !problem.includes("401"));
 });
 
 test("the built-in wallet moves to another browser by its file", async ({ visit }) => {

@@ -1,5 +1,5 @@
 import { ArrowUp, Reply, X } from "lucide-react";
-import { type KeyboardEvent, type Ref, useState } from "react";
+import { type ClipboardEvent, type KeyboardEvent, type Ref, useState } from "react";
 import { previewOf } from "@/components/text/body";
 import { IconButton } from "@/components/ui/button";
 import { ErrorNotice } from "@/components/ui/notice";
@@ -30,6 +30,16 @@ export function Composer({ ref, placeholder, text, replyTo, onChange, onCancelRe
       onSend(text.trimEnd());
       setError(undefined);
     } catch (cause) {
+      setError(cause);
+    }
+  }
+
+  // A browser can take minutes to lay out that much text, so it is refused before it gets in.
+  function onPaste(event: ClipboardEvent): void {
+    try {
+      assertTextFits(event.clipboardData.getData("text"));
+    } catch (cause) {
+      event.preventDefault();
       setError(cause);
     }
   }
@@ -67,6 +77,7 @@ export function Composer({ ref, placeholder, text, replyTo, onChange, onCancelRe
             value={text}
             onChange={(event) => onChange(event.target.value)}
             onKeyDown={onKeyDown}
+            onPaste={onPaste}
             className="field-sizing-content max-h-56 min-w-0 flex-1 resize-none self-center text-base outline-none placeholder:truncate placeholder:text-muted sm:text-sm"
           />
           <IconButton look="primary" icon={ArrowUp} label="Send" disabled={blank} onClick={send} />

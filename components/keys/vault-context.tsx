@@ -1,21 +1,16 @@
-import { useQueryClient } from "@tanstack/react-query";
-import { type ReactNode, useEffect, useState } from "react";
+import { type ReactNode, useEffect } from "react";
 import { useConfig } from "wagmi";
 import { getAccount, watchAccount } from "wagmi/actions";
 import { type StoreApi, useStore } from "zustand";
-import { useNetwork } from "@/components/shell/network-context";
 import { requiredContext } from "@/components/ui/required-context";
-import { createVault, type Vault } from "./vault";
+import type { Vault } from "./vault";
 
 const [VaultContext, useVaultStore] = requiredContext<StoreApi<Vault>>("The vault");
 
 export const useVault = (): Vault => useStore(useVaultStore());
 
-export function VaultProvider({ children }: { children: ReactNode }) {
+export function VaultProvider({ vault, children }: { vault: StoreApi<Vault>; children: ReactNode }) {
   const config = useConfig();
-  const queries = useQueryClient();
-  const { descriptor } = useNetwork();
-  const [vault] = useState(() => createVault(descriptor, () => queries.clear()));
 
   useEffect(() => {
     function onChange(account = getAccount(config), before = account): void {

@@ -1,5 +1,4 @@
 import type { ReactNode } from "react";
-import { useAccount } from "wagmi";
 import { MailProvider } from "@/components/inbox/mail-context";
 import { DeskProvider } from "@/components/keys/desk";
 import { useVault } from "@/components/keys/vault-context";
@@ -9,16 +8,13 @@ import { NameStage } from "@/components/welcome/name-stage";
 import { UnlockStage } from "@/components/welcome/unlock-stage";
 import { Welcome } from "@/components/welcome/welcome";
 import { Shell } from "./shell";
-import { Splash } from "./splash";
 
 /** Shows Welcome in place of any page until there is an agent to act as, so a link survives a locked visit. */
 export function Gate({ children }: { children: ReactNode }) {
-  const { status } = useAccount();
   const wallet = useConnectedWallet();
   const { keyring } = useVault();
 
   if (!wallet) {
-    if (status === "reconnecting") return <Splash />;
     return (
       <Welcome stage="Connect">
         <ConnectStage />

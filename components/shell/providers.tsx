@@ -1,8 +1,10 @@
 import "@rainbow-me/rainbowkit/styles.css";
 import { darkTheme, lightTheme, RainbowKitProvider } from "@rainbow-me/rainbowkit";
 import { QueryClient, QueryClientProvider } from "@tanstack/react-query";
-import { type ReactNode, useState } from "react";
-import { WagmiProvider } from "wagmi";
+import { type ReactNode, use } from "react";
+import { WagmiContext } from "wagmi";
+import { reconnect } from "wagmi/actions";
+import { createVault } from "@/components/keys/vault";
 import { VaultProvider } from "@/components/keys/vault-context";
 import { wagmiConfig } from "@/components/wallet/wagmi-config";
 import { connectNetwork } from "@/lib/network/console-network";
@@ -21,32 +23,38 @@ function inOurTokens(base: typeof lightTheme | typeof darkTheme): ReturnType<typ
 
 const walletTheme = { lightMode: inOurTokens(lightTheme), darkMode: inOurTokens(darkTheme) };
 
-export function Providers({ facts, children }: { facts: NetworkFacts; children: ReactNode }) {
-  const [{ connection, config, queries }] = useState(() => {
-    const descriptor = servedAt(facts, window.location.origin);
-    const network = connectNetwork(descriptor);
-    // The console may be on this machine, and so reachable while the browser thinks that it is offline.
-    const defaultOptions = {
-      queries: { networkMode: "always", retry: 1 },
-      mutations: { networkMode: "always" },
-    } as const;
-    return {
-      connection: { descriptor, network },
-      config: wagmiConfig(descriptor, network),
-      queries: new QueryClient({ defaultOptions }),
-    };
+function boot(facts: NetworkFacts) {
+  const descriptor = servedAt(facts, window.location.origin);
+  const network = connectNetwork(descriptor);
+  const config = wagmiConfig(descriptor, network);
+  // The console may be on this machine, and so reachable while the browser thinks that it is offline.
+  const queries = new QueryClient({
+    defaultOptions: { queries: { networkMode: "always", retry: 1 }, mutations: { networkMode: "always" } },
   });
+  // An extension that never answers must not keep the page from showing.
+  const reconnected = Promise.race([reconnect(config), new Promise((resolve) => setTimeout(resolve, 3000))]);
+  const vault = createVault(descriptor, () => queries.clear());
+  return { connection: { descriptor, network }, config, queries, reconnected, vault };
+}
+
+// Once for the page. React may throw a first render away, and wagmi can reconnect only one config at a time.
+let booted: ReturnType<typeof boot> | undefined;
+
+export function Providers({ facts, children }: { facts: NetworkFacts; children: ReactNode }) {
+  booted ??= boot(facts);
+  const { connection, config, queries, reconnected, vault } = booted;
+  use(reconnected);
   return (
     <NetworkContext value={connection}>
-      <WagmiProvider config={config}>
+      <WagmiContext value={config}>
         <QueryClientProvider client={queries}>
           <RainbowKitProvider theme={walletTheme} modalSize="compact" locale="en-US">
-            <VaultProvider>
+            <VaultProvider vault={vault}>
               <Gate>{children}</Gate>
             </VaultProvider>
           </RainbowKitProvider>
         </QueryClientProvider>
-      </WagmiProvider>
+      </WagmiContext>
     </NetworkContext>
   );
 }

@@ -1,5 +1,4 @@
 import { useMemo } from "react";
-import { Badge } from "@/components/ui/badge";
 import { parseBody } from "./body";
 import { JsonTree } from "./json-tree";
 import { Markdown } from "./markdown";
@@ -9,7 +8,7 @@ export function MessageBody({ body }: { body: string }) {
   if (body.trim() === "") return <p className="text-muted italic">Empty message</p>;
   return (
     <div className="space-y-1.5">
-      {kind && <Badge tone="accent">{kind}</Badge>}
+      {kind && <p className="truncate font-medium font-mono text-accent-ink text-xs">{kind}</p>}
       {text && <Markdown text={text} />}
       {json && <JsonTree name="data" value={json} />}
     </div>

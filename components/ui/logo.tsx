@@ -4,7 +4,7 @@ export function Logo() {
       <svg aria-hidden="true" viewBox="0 0 32 32" className="size-6">
         <rect width="32" height="32" rx="8" className="fill-accent" />
         <path
-          d="M8 10.5h16M11 16h10.5M14 21.5h5"
+          d="M9 15l15-6.5M9 19.5l12-4M9 24l8-1.5"
           strokeWidth="3"
           strokeLinecap="round"
           className="stroke-on-accent"

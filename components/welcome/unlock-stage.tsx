@@ -39,7 +39,7 @@ export function UnlockStage({ wallet }: { wallet: Signer }) {
         <>
           <Checkbox
             label="Stay unlocked on this device"
-            hint="Otherwise the keys are gone when you close the tab."
+            hint="Otherwise, closing the tab locks them."
             checked={keep}
             onChange={setKeep}
           />

@@ -33,8 +33,10 @@ export async function start(options: StartOptions): Promise<void> {
       void stopAll().finally(() => process.exit(0));
     });
   }
+  // Next reports its progress with console.log, and standard output is for results.
+  console.log = console.error;
   try {
-    console.log(`Ready: ${await startParts(options, (stop) => stops.push(stop))}`);
+    process.stdout.write(`Ready: ${await startParts(options, (stop) => stops.push(stop))}\n`);
   } catch (error) {
     await stopAll();
     throw error;

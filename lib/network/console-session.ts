@@ -20,6 +20,7 @@ export class ConsoleSession {
   readonly #options: Options;
   readonly #turn = pLimit(1);
   #state: SessionState | undefined;
+  #ended = false;
 
   constructor(options: Options) {
     this.#options = options;
@@ -36,6 +37,7 @@ export class ConsoleSession {
 
   signIn(signer: Signer): Promise<void> {
     return this.#turn(async () => {
+      if (this.#ended) throw new Error("The session has ended. Unlock again.");
       if (this.proves(signer)) return;
       const { url, chainId, onChange } = this.#options;
       const { nonce } = await askConsole(
@@ -82,7 +84,9 @@ export class ConsoleSession {
     }
   }
 
+  /** For good: work that is still under way cannot sign in again. */
   async end(): Promise<void> {
+    this.#ended = true;
     const token = this.#state?.token;
     this.#state = undefined;
     if (token) await requestConsole(new URL("/api/session", this.#options.url), { method: "DELETE", token });

@@ -13,7 +13,6 @@ const entrySchema = z.object({
   thread: z.string().optional(),
   body: z.string().optional(),
 });
-export type ManifestEntry = z.infer<typeof entrySchema>;
 
 const manifestSchema = z.object({
   v: z.literal(1),
