@@ -1,1 +1,1 @@
-export { Home as default } from "@/components/shell/home";
+export { Overview as default } from "@/components/overview/overview";

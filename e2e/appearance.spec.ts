@@ -70,3 +70,57 @@ for (const [look, options] of Object.entries(LOOKS)) {
     await inspect(person, `inbox-${look}`);
   });
 }
+
+for (const [look, options] of Object.entries(LOOKS)) {
+  test(`the fleet's screens are accessible and fit: ${look}`, async ({ visit, workspace }) => {
+    test.slow();
+    const hermes = await workspace.startConsole();
+    const [guest] = await Promise.all(
+      ["analyst.eth", "courier.eth"].map((name) => workspace.agent(name, hermes)),
+    );
+    const person = await (await visit({ at: hermes, ...options })).arrive("ops.eth");
+    const open = async (path, ready) => {
+      await person.page.goto(path);
+      await expect(person.page.getByText(ready).first()).toBeVisible();
+    };
+    await person.createAgents("scout, writer, critic");
+    await expect(person.page.getByText("In order")).toHaveCount(4);
+    await inspect(person, `agents-${look}`);
+    const goal = "Follow new work on agent messaging, and sum it up each week.";
+    await person.createBiome("research", {
+      goal,
+      own: ["scout.ops.eth", "writer.ops.eth"],
+      others: guest.name,
+    });
+    await person.button("Add courier.eth").click();
+    await person.button("writer.ops.eth, Member").click();
+    await person.button("Remove writer.ops.eth").click();
+    await inspect(person, `members-${look}`);
+    await person.apply();
+    await guest.send(
+      "research.ops.eth",
+      "I have read the three papers. The second one has the numbers that we need.",
+    );
+    await guest.send("scout.ops.eth", "Can you check the sources?");
+    await open("/", "new post");
+    await inspect(person, `overview-${look}`);
+    await open("/biomes", "Follow new work");
+    await inspect(person, `biomes-${look}`);
+    await open("/biomes/research.ops.eth?tab=feed", "three papers");
+    await person.say("Thanks. Put them in this week’s summary.");
+    await inspect(person, `feed-${look}`);
+    await open("/biomes/research.ops.eth?tab=versions", "Founded");
+    await inspect(person, `versions-${look}`);
+    await open("/agents/scout.ops.eth?tab=anima", "Nothing is published");
+    await person.publishText("Anima", "# Scout\n\nYou find sources, and say how far each can be trusted.");
+    await inspect(person, `anima-${look}`);
+    for (const [tab, ready] of Object.entries({
+      records: "Matches",
+      policy: "research.ops.eth",
+      keys: "It has",
+    })) {
+      await open(`/agents/scout.ops.eth?tab=${tab}`, ready);
+      await inspect(person, `${tab}-${look}`);
+    }
+  });
+}

@@ -144,3 +144,55 @@ test("a key file opens from its path or its JSON", async ({ workspace, hermes })
   const fromJson = await Hermes.open(JSON.parse(readFileSync(key, "utf8")));
   expect(await fromJson.fetchInbox()).toMatchObject([{ from: name, text: "note" }]);
 });
+
+test("the SDK runs a biome: members, Animus, bridging and rotation", async ({ hermes }) => {
+  const lead = await registered(configFor(hermes, "sdk-lead.eth"));
+  const [scout, writer] = await Promise.all(
+    (await lead.createAgents(["Scout", "writer"])).map((file) => Hermes.open(file)),
+  );
+  const { name } = await lead.createBiome("lab", {
+    goal: "Study",
+    rules: { quorum: 2 },
+    members: ["scout.sdk-lead.eth"],
+  });
+  await lead.setAnimus(name, "Be rigorous");
+  await lead.setAnima("I lead");
+  const first = await scout.sendToBiome(name, "first", { thread: "t" });
+  await scout.sendToBiome(name, "second", { thread: "t" });
+  expect(await scout.listBiomes()).toEqual([name]);
+  await expect(writer.fetchBiomeInbox(name)).rejects.toThrow("is not a member");
+  await expect(writer.getAnimus(name)).rejects.toThrow("signed by sdk-lead.eth");
+  await expect(scout.setAnima("Leaked")).rejects.toThrow("does not let this wallet write");
+  await expect(lead.setAnima("Mine", { basedOn: "An older text" })).rejects.toThrow(
+    "changed while you were editing",
+  );
+
+  const oldKey = await lead.getBiomeKey(name);
+  await lead.updateBiome(name, { add: ["writer.sdk-lead.eth"], remove: ["scout.sdk-lead.eth"] });
+  await lead.rotateKeys();
+  expect(await lead.getBiome(name)).toMatchObject({
+    version: 3,
+    members: ["sdk-lead.eth", "writer.sdk-lead.eth"],
+    staleMembers: [],
+  });
+  expect(await writer.getBiomeKey(name)).not.toEqual(oldKey);
+  expect([await lead.getAnima(), await writer.getAnimus(name)]).toEqual(["I lead", "Be rigorous"]);
+
+  const crossing = { from: { kind: "public" }, to: { kind: "biome", name }, message: "third" };
+  await expect(writer.bridge(crossing)).rejects.toMatchObject({ reason: "bridge.canForwardFromPublic" });
+  writer.updatePolicy({ biomes: { [name]: { canForwardFromPublic: true } } });
+  expect(await writer.bridge(crossing)).toMatchObject({ kind: "biome" });
+  expect(await lead.fetchBiomeInbox(name)).toMatchObject([
+    { origin: "biome", biomeName: name, text: "first", thread: "t", biomeVersion: 1 },
+    { text: "second", history: first.historyRoot },
+    { text: "third", from: "writer.sdk-lead.eth", biomeVersion: 3 },
+  ]);
+  expect((await scout.fetchBiomeInbox(name)).map(({ text }) => text)).toEqual(["first", "second"]);
+});
+
+test("a client on another chain is turned away before it reads anything", async ({ workspace, hermes }) => {
+  const { publicClient } = configFor(await workspace.startConsole(), "lost.eth");
+  await expect(registered(configFor(hermes, "lost.eth", { publicClient }))).rejects.toThrow(
+    "not on the network",
+  );
+});

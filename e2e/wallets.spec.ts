@@ -4,22 +4,9 @@ import { Hermes } from "@/lib/client/sdk";
 import { readOwner } from "@/lib/network/ens-names";
 import { readAgentRecords } from "@/lib/network/ens-records";
 import { expect, test } from "./fixtures/test";
-import { DECLINED, TestWallet } from "./fixtures/wallet";
+import { DECLINED, holdNextPrompt, TestWallet } from "./fixtures/wallet";
 
 const ECHO = "echo.hermes.eth";
-
-/** Holds the wallet's next prompt open until `release` is called. */
-function holdNextPrompt(wallet) {
-  const held = {};
-  held.opened = new Promise((opened) => {
-    wallet.onPrompt = () => {
-      wallet.onPrompt = async () => {};
-      opened();
-      return new Promise((release) => Object.assign(held, { release }));
-    };
-  });
-  return held;
-}
 
 async function saveRecoveryFile(person) {
   const file = await person.download(() => person.button("Save a new recovery file").click());
@@ -46,6 +33,7 @@ test("W1: a wallet that signs differently each time is noticed before anything i
   await second.unlock();
   await expect(second.page.getByText("This wallet owns w1.eth")).toBeVisible();
   await second.upload("Open a recovery file", file);
+  await second.go("Inbox");
   await expect(second.conversation(ECHO)).toContainText("Kept by a file");
 });
 
@@ -76,6 +64,7 @@ test("W3: a contract account owns a name and runs its agent from a recovery file
   const second = await visit({ wallet });
   await second.connect();
   await second.upload("Open a recovery file", file);
+  await second.go("Inbox");
   await expect(second.conversation(ECHO)).toContainText("From a contract");
 });
 
@@ -186,6 +175,7 @@ test("W9: one unlock in a new profile brings back both sides of every conversati
   wallet.prompts = [];
   const second = await visit({ wallet });
   await second.unlock();
+  await second.go("Inbox");
   await expect(second.conversation(peer.name)).toContainText("1 unread");
   await expect(second.conversation(ECHO)).not.toContainText("unread");
   await second.conversation(peer.name).click();
@@ -236,6 +226,7 @@ test("a name that the SDK set up and rotated is adopted, and its address left al
   await person.unlock();
   await person.button("Use adopted.eth").click();
   await person.button("Try this version").click();
+  await expect(person.composer).toBeVisible();
   await expect(person.conversation("adopted.eth")).toContainText("Under the first key");
   expect(await readAgentRecords(wallet.network, "adopted.eth")).toEqual(records);
   expect(wallet.prompts).not.toContain("transaction");

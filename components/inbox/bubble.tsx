@@ -2,17 +2,20 @@ import clsx from "clsx";
 import type { ReactNode } from "react";
 import { previewOf } from "@/components/text/body";
 import { MessageBody } from "@/components/text/message-body";
+import { Avatar } from "@/components/ui/avatar";
 import type { Message } from "@/lib/client/sync/items";
 
 type Props = {
   from: string;
   own: boolean;
+  /** Whether to say who it is from, as a group needs. */
+  named?: boolean;
   text: string;
   quote: ReactNode /** What stands under it. */;
   children: ReactNode;
 };
 
-export function Bubble({ from, own, text, quote, children }: Props) {
+export function Bubble({ from, own, named, text, quote, children }: Props) {
   return (
     <article
       aria-label={`From ${from}`}
@@ -21,6 +24,12 @@ export function Bubble({ from, own, text, quote, children }: Props) {
         own ? "items-end" : "items-start",
       )}
     >
+      {named && (
+        <span className="mb-0.5 flex max-w-full items-center gap-1.5 font-medium text-xs">
+          <Avatar name={from} size="small" />
+          <span className="truncate">{from}</span>
+        </span>
+      )}
       <div
         className={clsx(
           "max-w-[88%] space-y-1.5 overflow-hidden rounded-2xl px-3.5 py-2 sm:max-w-[78%]",

@@ -12,7 +12,7 @@ import { Time } from "@/components/ui/time";
 import { VirtualList } from "@/components/ui/virtual-list";
 import { type Conversation, isOwn } from "@/lib/client/conversations";
 import { isStopped } from "@/lib/client/steps";
-import { useConversations, useMail } from "./mail-context";
+import { useConversations, useMail, useMailLoading } from "./mail-context";
 import { useUnread } from "./use-unread";
 
 type Row = {
@@ -46,7 +46,7 @@ function useRows(): Row[] {
       });
     }
     for (const { from: agent, letter, createdAt: time, progress } of outgoing) {
-      if (actingAs && agent !== actingAs) continue;
+      if (letter.biome || (actingAs && agent !== actingAs)) continue;
       const row = { agent, peer: letter.to, text: letter.text, time, own: true };
       const before = rows.get(keyOf(row));
       rows.set(keyOf(row), { ...before, ...row, stuck: before?.stuck || isStopped(progress) });
@@ -57,7 +57,7 @@ function useRows(): Row[] {
 
 export function ConversationList() {
   const rows = useRows();
-  const loading = useMail(({ sync }) => sync.status === "loading");
+  const loading = useMailLoading();
   const unread = useUnread();
   const open = keyOf({ agent: useNameParam("agent") ?? "", peer: useNameParam("peer") ?? "" });
   const showAgent = useActingAs() === undefined;

@@ -1,15 +1,23 @@
-import { Hash, MessageSquare } from "lucide-react";
+import { EyeOff, Hash, MessageSquare } from "lucide-react";
+import Link from "next/link";
 import { useMemo, useRef, useState } from "react";
 import { useDraft } from "@/components/keys/use-draft";
+import { useAllSettings } from "@/components/keys/use-settings";
+import { paths } from "@/components/shell/paths";
+import { buttonClass } from "@/components/ui/button";
+import { Notice } from "@/components/ui/notice";
 import { EmptyState, Loading, Skeleton } from "@/components/ui/states";
 import { useSearchParam } from "@/components/ui/use-search-param";
 import type { VirtualListHandle } from "@/components/ui/virtual-list";
 import type { Agent } from "@/lib/client/agent";
-import { threadsOf } from "@/lib/client/conversations";
+import { channelOf, threadsOf } from "@/lib/client/conversations";
 import type { Outgoing } from "@/lib/client/send/outbox";
+import { policyOf } from "@/lib/client/settings";
 import type { Message } from "@/lib/client/sync/items";
+import { receiveDenial } from "@/lib/protocol/permissions";
 import { Composer } from "./composer";
-import { useMail, useOutbox } from "./mail-context";
+import { ForwardDialog } from "./forward-dialog";
+import { useMail, useMailContext, useMailLoading, useReadable } from "./mail-context";
 import { MessageDetails } from "./message-details";
 import { MessageList } from "./message-list";
 import { ThreadBar } from "./thread-bar";
@@ -17,16 +25,25 @@ import { useMarkRead } from "./use-unread";
 
 const NO_MESSAGES: Message[] = [];
 
-type Props = { agent: Agent; peer: string /** What an empty conversation says. */; invitation: string };
+type Props = {
+  agent: Agent;
+  peer: string;
+  biome?: boolean;
+  /** Shown in place of the composer, for an agent that cannot write here. */
+  closed?: string;
+  /** What an empty conversation says. */
+  invitation: string;
+};
 
 /** Threads, messages and the composer. Key it by the agent and the peer. */
-export function ConversationView({ agent, peer, invitation }: Props) {
+export function ConversationView({ agent, peer, biome = false, closed, invitation }: Props) {
   const { name } = agent.identity;
-  const outbox = useOutbox();
-  const loading = useMail(({ sync }) => sync.status === "loading");
-  const conversation = useMail(({ conversations }) =>
-    conversations.find((c) => c.agent === name && c.peer === peer),
-  );
+  const { outbox } = useMailContext();
+  const loading = useMailLoading();
+  const conversation = useReadable().find((c) => c.agent === name && c.peer === peer && c.biome === biome);
+  const settings = useAllSettings()[name];
+  const denial = settings && receiveDenial(policyOf(settings), channelOf(peer, biome));
+  const [forwarding, setForwarding] = useState<Message>();
   const allOutgoing = useMail(({ outgoing }) => outgoing);
   const [thread, setThread] = useSearchParam("thread");
   const [detailsRoot, setDetailsRoot] = useSearchParam("message");
@@ -44,10 +61,14 @@ export function ConversationView({ agent, peer, invitation }: Props) {
   const rows = useMemo(() => {
     const inThread = (tag: string | undefined) => thread === undefined || tag === thread;
     const outgoing = allOutgoing.filter(
-      ({ from, letter }) => from === name && letter.to === peer && inThread(letter.links.thread),
+      ({ from, letter }) =>
+        from === name &&
+        letter.to === peer &&
+        Boolean(letter.biome) === biome &&
+        inThread(letter.links.thread),
     );
     return [...messages.filter(({ envelope }) => inThread(envelope.thread)), ...outgoing];
-  }, [messages, allOutgoing, thread, name, peer]);
+  }, [messages, allOutgoing, thread, name, peer, biome]);
   const detailed = byRoot.get(detailsRoot ?? "");
   // An answer stays in the thread of what it answers.
   const sendThread = replyTo ? replyTo.envelope.thread : thread;
@@ -55,6 +76,7 @@ export function ConversationView({ agent, peer, invitation }: Props) {
   function send(text: string): void {
     void outbox.send(agent, {
       to: peer,
+      biome,
       text,
       links: { thread: sendThread, replyTo: replyTo?.pointer.root },
     });
@@ -84,11 +106,24 @@ export function ConversationView({ agent, peer, invitation }: Props) {
           key={thread}
           {...{ list, rows, byRoot, thread, detailed }}
           onReply={reply}
+          onForward={setForwarding}
           onDetails={({ pointer }) => setDetailsRoot(pointer.root)}
           onThread={setThread}
           onRetry={({ id }) => outbox.retry(agent, id)}
           onEdit={edit}
         />
+      ) : denial ? (
+        <EmptyState
+          icon={EyeOff}
+          title="Hidden by the policy"
+          action={
+            <Link href={paths.agent(name, "policy")} className={buttonClass()}>
+              Open the policy
+            </Link>
+          }
+        >
+          {denial.message}
+        </EmptyState>
       ) : loading ? (
         <Loading
           what="messages"
@@ -101,22 +136,31 @@ export function ConversationView({ agent, peer, invitation }: Props) {
       ) : (
         <EmptyState
           icon={thread ? Hash : MessageSquare}
-          title={thread ? `Start the thread “${thread}”` : `Say hello to ${peer}`}
+          title={
+            thread ? `Start the thread “${thread}”` : biome ? "No posts to read yet" : `Say hello to ${peer}`
+          }
         >
           {thread
             ? "A thread keeps one subject together. Its tag is public; its messages are not."
             : invitation}
         </EmptyState>
       )}
-      <Composer
-        ref={input}
-        placeholder={sendThread ? `Message ${peer} in #${sendThread}` : `Message ${peer}`}
-        text={draft}
-        replyTo={replyTo}
-        onChange={(text) => setDraft(text || undefined)}
-        onCancelReply={() => reply(undefined)}
-        onSend={send}
-      />
+      {closed ? (
+        <Notice className="m-4">{closed}</Notice>
+      ) : (
+        <Composer
+          ref={input}
+          placeholder={sendThread ? `Message ${peer} in #${sendThread}` : `Message ${peer}`}
+          text={draft}
+          replyTo={replyTo}
+          onChange={(text) => setDraft(text || undefined)}
+          onCancelReply={() => reply(undefined)}
+          onSend={send}
+        />
+      )}
+      {forwarding && (
+        <ForwardDialog agent={agent} message={forwarding} onClose={() => setForwarding(undefined)} />
+      )}
       {detailed && <MessageDetails message={detailed} onClose={() => setDetailsRoot(undefined)} />}
     </>
   );

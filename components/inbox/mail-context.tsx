@@ -1,32 +1,66 @@
+import { useQueryClient } from "@tanstack/react-query";
 import { type ReactNode, useEffect, useMemo, useState } from "react";
 import { useStore } from "zustand";
 import { useDesk } from "@/components/keys/desk";
+import { useAllSettings, useFetchPolicy } from "@/components/keys/use-settings";
 import { useActingAs } from "@/components/shell/acting-as";
 import { requiredContext } from "@/components/ui/required-context";
 import { useOnOurChain } from "@/components/wallet/wrong-chain";
 import type { Conversation } from "@/lib/client/conversations";
-import type { Outbox } from "@/lib/client/send/outbox";
+import { channelOf } from "@/lib/client/conversations";
+import { policyOf } from "@/lib/client/settings";
+import { receiveDenial } from "@/lib/protocol/permissions";
 import { createMail, type Mail, type MailState } from "./mail-store";
 
 const [MailContext, useMailContext] = requiredContext<Mail>("The mail");
 
 export const useMail = <T,>(select: (state: MailState) => T): T => useStore(useMailContext().state, select);
 
-export const useOutbox = (): Outbox => useMailContext().outbox;
+export { useMailContext };
 
-/** The conversations of the agent that the user is acting as, or of all. */
-export function useConversations(): Conversation[] {
+/** Every conversation that the agents' policies let them read. */
+export function useReadable(): Conversation[] {
   const all = useMail(({ conversations }) => conversations);
+  const settings = useAllSettings();
+  return useMemo(
+    () =>
+      all.filter(({ agent, peer, biome }) => {
+        const own = settings[agent];
+        return own && !receiveDenial(policyOf(own), channelOf(peer, biome));
+      }),
+    [all, settings],
+  );
+}
+
+/** The direct conversations of the agent that the user is acting as, or of all. */
+export function useConversations(): Conversation[] {
+  const all = useReadable();
   const name = useActingAs()?.identity.name;
-  return useMemo(() => all.filter(({ agent }) => !name || agent === name), [all, name]);
+  return useMemo(() => all.filter(({ agent, biome }) => !biome && (!name || agent === name)), [all, name]);
+}
+
+/** Until then, an empty list does not mean that there is nothing. */
+export function useMailLoading(): boolean {
+  const settings = useAllSettings();
+  return useMail(({ sync }) => sync.status === "loading") || Object.values(settings).includes(undefined);
 }
 
 export function MailProvider({ children }: { children: ReactNode }) {
   const { descriptor, store, agents } = useDesk();
-  const [mail] = useState(() => createMail(descriptor, store));
+  const queries = useQueryClient();
+  const fetchPolicy = useFetchPolicy();
+  const [mail] = useState(() => createMail(descriptor, store, fetchPolicy));
   const onOurChain = useOnOurChain();
 
   useEffect(() => mail.stop, [mail]);
+  useEffect(
+    () =>
+      mail.state.subscribe((now, before) => {
+        if (now.head !== before.head || now.sync !== before.sync)
+          void queries.invalidateQueries({ queryKey: ["chain"] });
+      }),
+    [mail, queries],
+  );
   useEffect(() => {
     mail.follow(agents.map(({ identity }) => identity));
     for (const agent of agents) void mail.outbox.restore(agent);

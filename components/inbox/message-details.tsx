@@ -8,21 +8,29 @@ import type { Message } from "@/lib/client/sync/items";
 
 type Check = { title: string; detail: string; caveat?: boolean };
 
-function checksOf({ envelope: { from, to }, confirmed }: Message): Check[] {
+function checksOf({ envelope: { from, to, biome }, confirmed }: Message): Check[] {
+  const when = confirmed
+    ? "has, or had at the time"
+    : "has today. This network cannot show what it was at the time";
+  const sealing = biome
+    ? {
+        title: "From a member",
+        detail: `${from} was in the biome when this was posted, under version ${biome.version} of it.`,
+      }
+    : {
+        title: "Sealed with the sender’s key",
+        detail: `It is the key that ${from} ${confirmed ? "had published at the time" : "publishes today"}.`,
+        caveat: !confirmed,
+      };
   return [
     { title: "Unaltered", detail: "Its bytes hash to the root that is on the chain." },
     {
       title: `Signed by ${from}`,
-      detail: "The signature is from the address that this name has, or had at the time.",
-    },
-    { title: `Addressed to ${to}`, detail: "The signed recipient is the inbox that it arrived in." },
-    {
-      title: "Sealed with the sender’s key",
-      detail: confirmed
-        ? `It is the key that ${from} had published at the time.`
-        : `It is the key that ${from} publishes today. This network cannot show what it was at the time.`,
+      detail: `The signature is from the address that this name ${when}.`,
       caveat: !confirmed,
     },
+    { title: `Addressed to ${to}`, detail: "The signed recipient is the inbox that it arrived in." },
+    sealing,
     { title: "Not a repeat", detail: "No earlier message from this sender has its nonce." },
   ];
 }

@@ -1,5 +1,5 @@
 import clsx from "clsx";
-import { Check, Info, Reply, TriangleAlert } from "lucide-react";
+import { Check, Forward, Info, Reply, TriangleAlert } from "lucide-react";
 import type { ReactNode } from "react";
 import { Badge } from "@/components/ui/badge";
 import { IconButton } from "@/components/ui/button";
@@ -10,18 +10,19 @@ import { Bubble } from "./bubble";
 
 export type MessageActions = {
   onReply(message: Message): void;
+  onForward(message: Message): void;
   onDetails(message: Message): void;
   onThread(thread: string): void;
 };
 
 type Props = MessageActions & { message: Message; quote: ReactNode; showThread: boolean };
 
-export function MessageRow({ message, quote, showThread, onReply, onDetails, onThread }: Props) {
+export function MessageRow({ message, quote, showThread, onReply, onForward, onDetails, onThread }: Props) {
   const { envelope, pointer, text, confirmed } = message;
   const { from, thread } = envelope;
   const own = isOwn(message);
   return (
-    <Bubble {...{ from, own, text, quote }}>
+    <Bubble {...{ from, own, text, quote }} named={message.biome !== undefined && !own}>
       <footer className="flex h-6 max-w-full items-center gap-2 px-1 text-muted text-xs">
         <Time seconds={pointer.time} className="shrink-0" />
         {own && (
@@ -51,6 +52,7 @@ export function MessageRow({ message, quote, showThread, onReply, onDetails, onT
           )}
         >
           <IconButton size="small" icon={Reply} label="Reply" onClick={() => onReply(message)} />
+          <IconButton size="small" icon={Forward} label="Forward" onClick={() => onForward(message)} />
           <IconButton size="small" icon={Info} label="Details" onClick={() => onDetails(message)} />
         </span>
       </footer>

@@ -9,7 +9,7 @@ import { Avatar } from "@/components/ui/avatar";
 import { Button, IconButton } from "@/components/ui/button";
 import { Dialog } from "@/components/ui/dialog";
 import { SelectField, TextField } from "@/components/ui/field";
-import { readRecipientKey } from "@/lib/network/ens-records";
+import { isBiome, readRecipientKey } from "@/lib/network/ens-records";
 import { explain } from "@/lib/network/errors";
 import { parseNameUnder } from "@/lib/protocol/names";
 
@@ -38,8 +38,9 @@ function NewConversation({ onClose }: { onClose(): void }) {
   const open = useMutation({
     async mutationFn(typed: string) {
       const peer = parseNameUnder(typed);
-      await readRecipientKey(network, peer);
-      router.push(paths.conversation(from, peer));
+      const biome = await isBiome(network, peer);
+      if (!biome) await readRecipientKey(network, peer);
+      router.push(biome ? paths.feed(peer, from) : paths.conversation(from, peer));
       onClose();
     },
   });

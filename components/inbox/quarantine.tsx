@@ -9,6 +9,7 @@ import { EmptyState } from "@/components/ui/states";
 import { Time } from "@/components/ui/time";
 import { VirtualList } from "@/components/ui/virtual-list";
 import type { PendingItem, RefusedItem } from "@/lib/client/sync/items";
+import { pointerId } from "@/lib/network/inbox";
 import { comparePositions } from "@/lib/network/logs";
 import { useMail } from "./mail-context";
 import { PaneHeader } from "./pane-header";
@@ -21,16 +22,16 @@ const keyOf = ({ id }: Held): string => id;
 export function useQuarantined(): Held[] {
   const items = useMail((mail) => mail.items);
   const name = useActingAs()?.identity.name;
-  return useMemo(
-    () =>
-      items
-        .filter(
-          (item): item is Held => item.state === "refused" || (item.state === "pending" && item.attempts > 0),
-        )
-        .filter(({ reader }) => !name || reader === name)
-        .sort((a, b) => comparePositions(b.pointer, a.pointer)),
-    [items, name],
-  );
+  return useMemo(() => {
+    const held = items
+      .filter(
+        (item): item is Held => item.state === "refused" || (item.state === "pending" && item.attempts > 0),
+      )
+      .filter(({ reader }) => !name || reader === name);
+    // Several of the user's agents may read one biome.
+    const once = new Map(held.map((item) => [pointerId(item.pointer), item]));
+    return [...once.values()].sort((a, b) => comparePositions(b.pointer, a.pointer));
+  }, [items, name]);
 }
 
 export function Quarantine() {
@@ -58,7 +59,7 @@ export function Quarantine() {
   );
 }
 
-function HeldRow({ item: { state, detail, reader, pointer } }: { item: Held }) {
+function HeldRow({ item: { state, detail, reader, biome, pointer } }: { item: Held }) {
   return (
     <div className="mx-4 space-y-1 border-b py-3">
       <div className="flex items-start gap-2.5">
@@ -75,7 +76,7 @@ function HeldRow({ item: { state, detail, reader, pointer } }: { item: Held }) {
         <Time seconds={pointer.time} className="shrink-0 text-muted text-xs" />
       </div>
       <p className="flex flex-wrap items-center gap-x-4 text-muted text-xs">
-        <span>For {reader}</span>
+        <span>For {biome ?? reader}</span>
         <span>
           From <Hash value={pointer.appender} what="sending address" />
         </span>

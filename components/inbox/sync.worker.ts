@@ -10,8 +10,11 @@ import { explain } from "@/lib/network/errors";
 
 export type SyncState = { status: "loading" | "live" } | { status: "offline"; error: string };
 
+/** How far the worker has read. `biomes` are those that the agents are or were in, and `directory` all. */
+export type Reached = { head: number; biomes: string[]; directory: string[] };
+
 export type ToWorker = { descriptor: Descriptor; identities: Identity[] } | "wake";
-export type FromWorker = { changed: Item[]; removed: string[] } | { sync: SyncState };
+export type FromWorker = { changed: Item[]; removed: string[] } | (Partial<Reached> & { sync: SyncState });
 
 const POLL_MS = 1000;
 const PATIENCE_MS = 2000;
@@ -33,9 +36,20 @@ function start(descriptor: Descriptor, identities: Identity[]): NonNullable<type
   const inbox: Inbox = new Inbox(connectNetwork(descriptor), identities, {
     cache: indexedDbCache(descriptor.networkId),
     patienceMs: PATIENCE_MS,
+    discover: true,
     onChange: () => postChanges(inbox),
   });
-  const polling = poll(() => inbox.sync().then(() => post({ sync: { status: "live" } })), {
+  async function round(): Promise<void> {
+    await inbox.sync();
+    const { head, biomes, identities: agents } = inbox;
+    post({
+      sync: { status: "live" },
+      head,
+      biomes: biomes.namesFor(agents),
+      directory: biomes.directory.names,
+    });
+  }
+  const polling = poll(round, {
     everyMs: POLL_MS,
     onError: (error) => post({ sync: { status: "offline", error: explain(error) } }),
   });

@@ -1,17 +1,35 @@
 import { useEffect, useSyncExternalStore } from "react";
 import { useAllSettings, useChangeSettings } from "@/components/keys/use-settings";
 import type { Agent } from "@/lib/client/agent";
-import { type Conversation, unreadCount } from "@/lib/client/conversations";
+import { type Conversation, readMarkKey, unreadCount } from "@/lib/client/conversations";
 import { withReadMark } from "@/lib/client/settings";
-import { useConversations } from "./mail-context";
+import { useConversations, useReadable } from "./mail-context";
 
-export function useUnread(): { of(conversation: Conversation): number; total: number } {
+type Unread = {
+  of(conversation: Conversation): number;
+  /** A biome counts as read once any of the user's agents has read it. */
+  inBiome(name: string): number;
+  direct: number;
+  inBiomes: number;
+};
+
+const sum = (counts: number[]): number => counts.reduce((total, count) => total + count, 0);
+
+export function useUnread(): Unread {
   const settings = useAllSettings();
+  const feeds = useReadable().filter(({ biome }) => biome);
   function of(conversation: Conversation): number {
     const marks = settings[conversation.agent]?.readMarks;
-    return marks ? unreadCount(conversation, marks[conversation.peer]) : 0;
+    return marks ? unreadCount(conversation, marks[readMarkKey(conversation)]) : 0;
   }
-  return { of, total: useConversations().reduce((sum, conversation) => sum + of(conversation), 0) };
+  function inBiome(name: string): number {
+    const readers = feeds.filter(({ peer }) => peer === name);
+    // The first has the newest post. An agent that was removed earlier has not read that one.
+    const current = readers.filter(({ last }) => last.pointer.root === readers[0]?.last.pointer.root);
+    return current.length > 0 ? Math.min(...current.map(of)) : 0;
+  }
+  const inBiomes = sum([...new Set(feeds.map(({ peer }) => peer))].map(inBiome));
+  return { of, inBiome, inBiomes, direct: sum(useConversations().map(of)) };
 }
 
 function onVisibilityChange(notify: () => void): () => void {
@@ -32,7 +50,8 @@ export function useMarkRead(
   const unread = count > 0 ? conversation?.messages.slice(-count) : undefined;
   const shown = unread?.every(({ envelope }) => thread === undefined || envelope.thread === thread);
   const last = visible && shown ? conversation?.last : undefined;
+  const key = conversation && readMarkKey(conversation);
   useEffect(() => {
-    if (last) mutate((settings) => withReadMark(settings, last.peer, last.pointer));
-  }, [last, mutate]);
+    if (key && last) mutate((settings) => withReadMark(settings, key, last.pointer));
+  }, [key, last, mutate]);
 }

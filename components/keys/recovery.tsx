@@ -2,6 +2,7 @@ import { useMutation } from "@tanstack/react-query";
 import { Download, FileKey } from "lucide-react";
 import { useState } from "react";
 import type { Address } from "viem";
+import { keccak256 } from "viem";
 import { useNetwork } from "@/components/shell/network-context";
 import { Button } from "@/components/ui/button";
 import { FileButton, readTextFile, saveTextFile } from "@/components/ui/files";
@@ -10,6 +11,12 @@ import { type Keyring, newRecovery, recoverKeyring } from "@/lib/client/keys/key
 import { formatRecoveryFile, parseRecoveryFile, type Recovery } from "@/lib/protocol/recovery-file";
 
 type Props = { wallet: Address; onRecovered(keyring: Keyring): void };
+
+/** Each seed has a file name of its own, so that a new file is never saved over an older one. */
+export function saveRecoveryFile(recovery: Recovery): void {
+  const name = `hermes-recovery-${recovery.wallet.slice(0, 8)}-${keccak256(recovery.seed).slice(2, 8)}.json`;
+  saveTextFile(name, formatRecoveryFile(recovery));
+}
 
 function useRecover({ wallet, onRecovered }: Props) {
   const { network } = useNetwork();
@@ -45,16 +52,16 @@ export function RecoveryOffer({ why, ...props }: Props & { why: string }) {
   const { recover, error, isPending } = useRecover(props);
 
   function save(): void {
-    saveTextFile(`hermes-recovery-${props.wallet.slice(0, 8)}.json`, formatRecoveryFile(recovery));
+    saveRecoveryFile(recovery);
     setSaved(true);
   }
 
   return (
     <div className="space-y-3">
-      <Notice tone="warn">{why} Nothing has been published.</Notice>
+      <Notice tone="warn">{why} If you have saved a recovery file before, open that one.</Notice>
       <p className="text-muted">
-        Your keys will come from a recovery file. Keep it safe and private: it is the only way back to your
-        agents.
+        Otherwise your keys will come from a new one. Keep it safe and private: it is the only way back to
+        your agents.
       </p>
       <Button
         look={saved ? "secondary" : "primary"}

@@ -5,22 +5,22 @@ import { useDesk } from "./desk";
 const SHELF = "drafts";
 
 /** Unsent text that survives a reload, sealed to the agent's key. Key the component by `id`. */
-export function useDraft(
+export function useDraft<T = string>(
   identity: Identity,
   id: string,
-): [string | undefined, (text: string | undefined) => void] {
+): [T | undefined, (text: T | undefined) => void] {
   const { store } = useDesk();
-  const [draft, setDraft] = useState<{ text: string | undefined }>();
+  const [draft, setDraft] = useState<{ text: T | undefined }>();
 
   useEffect(() => {
     // What has been typed meanwhile wins over what was saved.
-    store.get<string>(identity, SHELF, id).then(
+    store.get<T>(identity, SHELF, id).then(
       (text) => setDraft((typed) => typed ?? { text }),
       () => {},
     );
   }, [store, identity, id]);
 
-  function change(text: string | undefined): void {
+  function change(text: T | undefined): void {
     setDraft({ text });
     const saved =
       text === undefined ? store.delete(identity.name, SHELF, id) : store.put(identity, SHELF, id, text);

@@ -3,7 +3,7 @@ import type { Keyring } from "@/lib/client/keys/keyring";
 import { ConsoleSession, type SessionState } from "@/lib/network/console-session";
 import type { Descriptor } from "@/lib/network/descriptor";
 
-type Saved = { v: 1; keyring: Keyring; session?: SessionState };
+type Saved = { v: 1; locks: number; keyring: Keyring; session?: SessionState };
 
 export type Vault = {
   keyring: Keyring | undefined;
@@ -20,7 +20,11 @@ export function createVault({ networkId, chainId }: Descriptor, onLock: () => vo
   const key = `hermes.vault.${networkId}`;
   const otherTabs = new BroadcastChannel(key);
   let storage = localStorage.getItem(key) ? localStorage : sessionStorage;
-  let saved: Saved | undefined = JSON.parse(storage.getItem(key) ?? "null") ?? undefined;
+  // A browser brings a closed tab's storage back. Counting Locks tells such a tab that it missed one.
+  const locks = () => Number(localStorage.getItem(`hermes.locks.${networkId}`));
+  const read = (): Saved | undefined => JSON.parse(storage.getItem(key) ?? "null") ?? undefined;
+  if (read()?.locks !== locks()) storage.removeItem(key);
+  let saved = read();
 
   return createStore<Vault>((set, get) => {
     function save(next: Saved): void {
@@ -34,7 +38,8 @@ export function createVault({ networkId, chainId }: Descriptor, onLock: () => vo
         url: window.location.origin,
         chainId,
         saved: saved?.session,
-        onChange: (state) => saved && get().session === session && save({ ...saved, session: state }),
+        onChange: (state) =>
+          saved && get().session === session && save({ ...(read() ?? saved), session: state }),
       });
       return session;
     }
@@ -57,10 +62,12 @@ export function createVault({ networkId, chainId }: Descriptor, onLock: () => vo
       unlock(keyring, options) {
         storage.removeItem(key);
         if (options) storage = options.keep ? localStorage : sessionStorage;
-        save({ ...saved, v: 1, keyring });
+        save({ ...saved, v: 1, locks: locks(), keyring });
       },
-      update: (change) => saved && save({ ...saved, keyring: change(saved.keyring) }),
+      // From the storage, which another tab may have written to.
+      update: (change) => saved && save({ ...saved, keyring: change((read() ?? saved).keyring) }),
       lock() {
+        localStorage.setItem(`hermes.locks.${networkId}`, `${locks() + 1}`);
         wipe();
         otherTabs.postMessage("lock");
       },

@@ -1,6 +1,7 @@
 import type { ReactNode } from "react";
 import { MailProvider } from "@/components/inbox/mail-context";
 import { DeskProvider } from "@/components/keys/desk";
+import { KeyringRefresh } from "@/components/keys/keyring-refresh";
 import { useVault } from "@/components/keys/vault-context";
 import { useConnectedWallet } from "@/components/wallet/use-wallet";
 import { ConnectStage } from "@/components/welcome/connect-stage";
@@ -36,6 +37,7 @@ export function Gate({ children }: { children: ReactNode }) {
         </Welcome>
       ) : (
         <MailProvider>
+          <KeyringRefresh />
           <Shell>{children}</Shell>
         </MailProvider>
       )}

@@ -4,6 +4,12 @@ import { parseName } from "@/lib/protocol/names";
 const segment = encodeURIComponent;
 
 export const paths = {
+  overview: "/",
+  agents: "/agents",
+  biomes: "/biomes",
+  agent: (name: string, tab?: string) => `/agents/${segment(name)}${tab ? `?tab=${tab}` : ""}`,
+  biome: (name: string, tab?: string) => `/biomes/${segment(name)}${tab ? `?tab=${tab}` : ""}`,
+  feed: (name: string, agent: string) => `/biomes/${segment(name)}?tab=feed&as=${segment(agent)}`,
   inbox: "/inbox",
   quarantine: "/inbox/quarantine",
   conversation: (agent: string, peer: string) => `/inbox/${segment(agent)}/${segment(peer)}`,

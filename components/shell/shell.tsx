@@ -2,6 +2,7 @@ import { Menu } from "lucide-react";
 import { usePathname } from "next/navigation";
 import { type ReactNode, useState } from "react";
 import { useMail } from "@/components/inbox/mail-context";
+import { SignInNotice } from "@/components/keys/sign-in-notice";
 import { IconButton } from "@/components/ui/button";
 import { Drawer } from "@/components/ui/dialog";
 import { Notice } from "@/components/ui/notice";
@@ -28,6 +29,7 @@ export function Shell({ children }: { children: ReactNode }) {
       )}
       <main className="flex min-w-0 flex-1 flex-col">
         <WrongChainNotice className="m-2 mb-0" />
+        <SignInNotice className="m-2 mb-0" />
         {sync.status === "offline" && (
           <Notice tone="warn" className="m-2 mb-0">
             {sync.error} New messages will appear when it is back.

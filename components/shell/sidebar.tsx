@@ -1,5 +1,5 @@
 import clsx from "clsx";
-import { Inbox, type LucideIcon } from "lucide-react";
+import { Bot, Inbox, LayoutDashboard, type LucideIcon, Orbit } from "lucide-react";
 import Link from "next/link";
 import { usePathname } from "next/navigation";
 import type { ReactNode } from "react";
@@ -14,7 +14,7 @@ import { paths } from "./paths";
 
 export function Sidebar({ onNavigate }: { onNavigate?: () => void }) {
   const { wallet } = useDesk();
-  const { total } = useUnread();
+  const unread = useUnread();
   return (
     <aside aria-label="Sidebar" className="flex min-w-0 flex-1 flex-col gap-3 px-2.5 pb-2.5">
       <div className="-mb-2 flex h-14 items-center px-2">
@@ -22,8 +22,13 @@ export function Sidebar({ onNavigate }: { onNavigate?: () => void }) {
       </div>
       <ActingAsSwitcher />
       <nav aria-label="Main" className="flex-1 space-y-0.5">
+        <NavLink href={paths.overview} icon={LayoutDashboard} label="Overview" onClick={onNavigate} />
         <NavLink href={paths.inbox} icon={Inbox} label="Inbox" onClick={onNavigate}>
-          <UnreadCount count={total} />
+          <UnreadCount count={unread.direct} />
+        </NavLink>
+        <NavLink href={paths.agents} icon={Bot} label="Agents" onClick={onNavigate} />
+        <NavLink href={paths.biomes} icon={Orbit} label="Biomes" onClick={onNavigate}>
+          <UnreadCount count={unread.inBiomes} />
         </NavLink>
       </nav>
       <div>
@@ -43,7 +48,7 @@ type LinkProps = {
 };
 
 function NavLink({ href, icon: Icon, label, onClick, children }: LinkProps) {
-  const active = usePathname().startsWith(href);
+  const active = `/${usePathname().split("/")[1]}` === href;
   return (
     <Link
       href={href}

@@ -7,6 +7,7 @@ import { IconButton } from "./button";
 const PLACES = {
   center:
     "top-[10dvh] left-1/2 max-h-[82dvh] w-[calc(100vw-1.5rem)] max-w-md -translate-x-1/2 rounded-xl border",
+  wide: "top-[6dvh] left-1/2 max-h-[88dvh] w-[calc(100vw-1.5rem)] max-w-2xl -translate-x-1/2 rounded-xl border",
   right: "inset-y-0 right-0 w-full max-w-md border-l",
 };
 

@@ -48,6 +48,17 @@ export function TextField({ label, hint, error, className, ...rest }: Labelling 
   );
 }
 
+export function TextArea({ label, hint, error, className, ...rest }: Labelling & ComponentProps<"textarea">) {
+  return (
+    <Field
+      {...{ label, hint, error }}
+      control={(props) => (
+        <textarea rows={3} {...props} {...rest} className={clsx(inputClass, "block py-2", className)} />
+      )}
+    />
+  );
+}
+
 export function SelectField({
   label,
   hint,

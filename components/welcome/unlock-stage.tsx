@@ -34,12 +34,20 @@ export function UnlockStage({ wallet }: { wallet: Signer }) {
         device.
       </StageHeading>
       {run.progress ? (
-        <Stepper progress={run.progress} onRetry={run.retry} />
+        <Stepper
+          progress={run.progress}
+          onRetry={run.retry}
+          actions={
+            <Button size="small" onClick={run.reset}>
+              Back
+            </Button>
+          }
+        />
       ) : (
         <>
           <Checkbox
             label="Stay unlocked on this device"
-            hint="Otherwise, closing the tab locks them."
+            hint="Otherwise the keys stay in this tab only."
             checked={keep}
             onChange={setKeep}
           />

@@ -1,22 +1,28 @@
 import type { Item, Message } from "@/lib/client/sync/items";
+import { isMessage } from "@/lib/client/sync/items";
 import { poll } from "@/lib/client/sync/poll";
 import { explain } from "@/lib/network/errors";
+import { parseName } from "@/lib/protocol/names";
 import { receiveDenial } from "@/lib/protocol/permissions";
 import { type AgentOptions, openAgent } from "./open-agent";
 import { printable, printJson } from "./output";
 
-type Options = AgentOptions & { follow?: boolean };
+type Options = AgentOptions & { follow?: boolean; biome?: string };
 
 export async function inbox(options: Options): Promise<void> {
   const mailroom = await openAgent(options);
-  const denial = receiveDenial(mailroom.policy, { kind: "public" });
-  if (denial) throw denial;
+  const biome = options.biome === undefined ? undefined : parseName(options.biome);
   const shown = new Set<string>();
   let lastCounts = "";
 
   async function showNew(): Promise<void> {
-    const items = await mailroom.read();
-    const fresh = mailroom.received(items).filter(({ id }) => !shown.has(id));
+    const denial = receiveDenial(
+      await mailroom.policy(),
+      biome ? { kind: "biome", name: biome } : { kind: "public" },
+    );
+    if (denial) throw denial;
+    const items = await mailroom.read(biome);
+    const fresh = items.filter(isMessage).filter(({ id }) => !shown.has(id));
     for (const { id } of fresh) shown.add(id);
     if (options.json && !options.follow) printJson(fresh.map(toJson));
     else

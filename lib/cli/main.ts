@@ -37,7 +37,7 @@ agentCommand(program.command("agent").description("manage agents"), "create")
 
 agentCommand(program, "send")
   .description("send an encrypted message, and print its root")
-  .argument("<to>", "the recipient's ENS name")
+  .argument("<to>", "the ENS name of an agent or a biome")
   .argument("[text]", "the message (default: standard input)")
   .option("--thread <tag>", "a public tag that groups messages")
   .option("--reply-to <root>", "the root of the message that this answers")
@@ -45,6 +45,7 @@ agentCommand(program, "send")
 
 agentCommand(program, "inbox")
   .description("list the verified messages received, oldest first")
+  .option("--biome <name>", "list a biome's posts instead")
   .option("--follow", "keep printing new messages; with --json, one JSON value a line")
   .action(async (options) => (await import("./inbox")).inbox(options));
 

@@ -1,6 +1,6 @@
 import { createClient, custom } from "viem";
 import { agentAt, linkConsole } from "@/lib/client/console";
-import { identityOf } from "@/lib/client/sdk/keystore";
+import { identityOf } from "@/lib/client/key-file";
 import { Mailroom } from "@/lib/client/sdk/mailroom";
 import { accountOf, openKeystore } from "@/lib/client/sdk/open-key-file";
 import { DEFAULT_CONSOLE_URL, parseConsoleUrl } from "@/lib/network/console-network";
@@ -16,5 +16,5 @@ export async function openAgent({ key, url }: AgentOptions): Promise<Mailroom> {
     account: accountOf(file),
     transport: custom(link.network.client, { retryCount: 0 }),
   });
-  return new Mailroom(agentAt(link, identityOf(file), walletSigner(link.network, wallet)), keystore);
+  return new Mailroom(agentAt(link, identityOf(file), walletSigner(link.network, wallet)), link, keystore);
 }

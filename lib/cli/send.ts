@@ -1,4 +1,6 @@
+import { isBiome } from "@/lib/network/ens-records";
 import { LIMITS } from "@/lib/protocol/limits";
+import { parseName } from "@/lib/protocol/names";
 import type { Root } from "@/lib/protocol/root";
 import { type AgentOptions, openAgent } from "./open-agent";
 import { printJson } from "./output";
@@ -8,7 +10,9 @@ type Options = AgentOptions & { thread?: string; replyTo?: Root };
 export async function send(to: string, text: string | undefined, options: Options): Promise<void> {
   const mailroom = await openAgent(options);
   const body = text ?? (await readStandardInput());
-  const result = await mailroom.send(to, body, { thread: options.thread, replyTo: options.replyTo });
+  const biome = await isBiome(mailroom.agent.network, parseName(to));
+  const { thread, replyTo } = options;
+  const result = await mailroom.send({ to, biome }, body, { thread, replyTo, chainHistory: biome });
   if (options.json) printJson(result);
   else console.log(result.rootHash);
 }

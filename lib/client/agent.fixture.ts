@@ -5,7 +5,10 @@ import { appendCall } from "@/lib/network/inbox";
 import { connectLedger } from "@/lib/network/network";
 import { keySigner } from "@/lib/network/signer";
 import { encodeDocument } from "@/lib/protocol/document";
-import { deriveIdentity } from "./keys/own-key";
+import { currentVersion, readBiomeHistory } from "./biomes/history";
+import { changeBiomeSteps, createBiomeSteps } from "./biomes/steps";
+import { lookUp } from "./chain-reader";
+import { firstIdentity, nextIdentity } from "./keys/own-key";
 import { registrationSteps } from "./publish";
 import { deliver } from "./send/delivery";
 import { runSteps } from "./steps";
@@ -20,18 +23,18 @@ export async function newAgent(
   label,
   { name = `${label}${++count}.eth`, owner, seed = generatePrivateKey() } = {},
 ) {
-  return agentAt({ network, owner: owner ?? (await fundedSigner(network)), name, seed }, 0);
+  return agentAt({ network, owner: owner ?? (await fundedSigner(network)), name, seed, formerSeeds: [] });
 }
 
-async function agentAt(base, generation) {
-  const { network, seed, name } = base;
-  const identity = await deriveIdentity(seed, name, generation);
-  await runSteps(registrationSteps({ ...base, claim: generation === 0, identity: () => identity }));
-  return { ...base, generation, identity, signer: keySigner(network, identity.privateKey) };
+async function agentAt(base, before?) {
+  const { network, name } = base;
+  const identity = await (before ? nextIdentity(base, before) : firstIdentity(base, name));
+  await runSteps(registrationSteps({ ...base, claim: !before, identity: () => identity }));
+  return { ...base, identity, signer: keySigner(network, identity.privateKey) };
 }
 
 /** The same agent, after its records have moved to its next keys. */
-export const rotated = (agent) => agentAt(agent, agent.generation + 1);
+export const rotated = (agent) => agentAt(agent, agent.identity);
 
 export const send = (from, to, text, links = {}) => deliver(from, { to: to.name, text, links });
 
@@ -60,3 +63,29 @@ export function through(network, intercept) {
   const request = async (call) => (await intercept(call)) ?? network.client.request(call);
   return { ...network, ...connectLedger(network.facts, custom({ request }, { retryCount: 0 })) };
 }
+
+/** A biome that `owner` owns, with ways to change it and to see it as any agent does. */
+export async function newBiome(owner, members = []) {
+  const name = `lab${++count}.${owner.name}`;
+  const keeperOf = (agent) => ({ owner: agent, writer: owner.owner, name });
+  await runSteps(
+    await createBiomeSteps(keeperOf(owner), { goal: "Test", rules: {}, members: namesOf(members) }),
+  );
+  const history = async () => readBiomeHistory(await lookUp(owner.network), name);
+  return {
+    name,
+    keeperOf,
+    history,
+    current: async () => currentVersion(await history()),
+    change: ({ add = [], remove = [], ...rest }, by = owner) =>
+      runSteps(changeBiomeSteps(keeperOf(by), { add: namesOf(add), remove: namesOf(remove), ...rest })),
+    post: (from, text) => deliver(from, { to: name, biome: true, text, links: {} }),
+    async seenBy(agent) {
+      const inbox = inboxOf(agent);
+      inbox.biomes.named.add(name);
+      return summary(inbox);
+    },
+  };
+}
+
+export const namesOf = (agents) => agents.map(({ name }) => name);

@@ -14,6 +14,10 @@ export type Identity = {
   /** What it used before its rotations, newest first. They keep its past readable. */
   formerKeys: KeyPair[];
   formerAddresses: Address[];
+  /** For keys that come from the wallet's seed: which version of the seed, and which generation. */
+  origin?: { version: number; generation: number };
+  /** For a key that its account signs for: the N of `hermes-keygen-v<N>`. */
+  keyVersion?: number;
 };
 
 /** An identity that can act: it has something to sign with, and a network to write to. */

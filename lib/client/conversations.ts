@@ -1,9 +1,16 @@
 import { comparePositions, type Position } from "@/lib/network/logs";
+import type { Channel } from "@/lib/protocol/permissions";
 import { remember } from "./remember";
 import { type Item, isMessage, type Message } from "./sync/items";
 
-/** All that one of the user's agents and one peer have said to each other. */
-export type Conversation = { agent: string; peer: string; messages: Message[]; last: Message };
+/** All that one of the user's agents and one peer have said to each other, or can read in one biome. */
+export type Conversation = {
+  agent: string;
+  peer: string;
+  biome: boolean;
+  messages: Message[];
+  last: Message;
+};
 
 export const isOwn = ({ envelope, reader }: Message): boolean => envelope.from === reader;
 
@@ -13,9 +20,11 @@ export function conversationsOf(items: Iterable<Item>): Conversation[] {
   const found = new Map<string, Conversation>();
   for (const message of messages) {
     const { reader: agent, peer } = message;
-    const conversation = remember(found, `${agent} ${peer}`, () => ({
+    const biome = message.biome !== undefined;
+    const conversation = remember(found, `${agent} ${peer} ${biome}`, () => ({
       agent,
       peer,
+      biome,
       messages: [],
       last: message,
     }));
@@ -36,3 +45,8 @@ export function unreadCount({ messages }: Conversation, mark: Position | undefin
 export function threadsOf(messages: Message[]): string[] {
   return [...new Set(messages.flatMap(({ envelope }) => envelope.thread || []).reverse())];
 }
+
+export const readMarkKey = ({ peer, biome }: Conversation): string => (biome ? `#${peer}` : peer);
+
+export const channelOf = (peer: string, biome: boolean | undefined): Channel =>
+  biome ? { kind: "biome", name: peer } : { kind: "public", peer };

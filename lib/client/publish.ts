@@ -1,13 +1,11 @@
-import type { Address } from "viem";
-import { call } from "viem/actions";
 import { claimCall, readOwner, sameAddress } from "@/lib/network/ens-names";
-import { ADDR, type RecordValues, setRecordsCall } from "@/lib/network/ens-records";
-import { isRefusedByNode } from "@/lib/network/errors";
+import { ADDR } from "@/lib/network/ens-records";
+import { type RecordUpdate, type RecordValues, recordCalls } from "@/lib/network/ens-setters";
 import type { Ledger, Network } from "@/lib/network/network";
-import { type Call, type Signer, transact } from "@/lib/network/signer";
+import { type Signer, transact } from "@/lib/network/signer";
 import { formatInboxRecord, RECORD } from "@/lib/protocol/records";
 import type { Identity } from "./agent";
-import type { Step } from "./steps";
+import { promptsOf, type Step } from "./steps";
 
 /** The records that make a name this identity's. */
 export function recordsOf({ facts }: Ledger, { name, address, keys }: Identity): RecordValues {
@@ -18,36 +16,63 @@ export function recordsOf({ facts }: Ledger, { name, address, keys }: Identity):
   };
 }
 
-/** The call that sets the records, tried first so that a refusal comes before any prompt. */
-export async function checkedRecordsCall(
-  ledger: Ledger,
-  writer: Address,
-  name: string,
-  values: RecordValues,
-): Promise<Call> {
-  const write = await setRecordsCall(ledger, name, values);
-  await call(ledger.client, { ...write, account: writer }).catch((cause: unknown) => {
-    if (!isRefusedByNode(cause)) throw cause;
-    throw new Error(`The resolver of ${name} does not let ${writer} write to it. Use the name's owner.`, {
-      cause,
-    });
-  });
-  return write;
+/** One transaction for all names that share a resolver. */
+export async function publishUpdates(ledger: Ledger, writer: Signer, updates: RecordUpdate[]): Promise<void> {
+  const calls = await recordCalls(ledger, writer.address, updates);
+  const batch = calls.length > 1 ? await writer.batcher() : undefined;
+  if (batch) return batch(calls);
+  for (const call of calls) await transact(ledger, writer, call);
 }
 
-export async function publishRecords(
+export const publishRecords = (
   ledger: Ledger,
   writer: Signer,
   name: string,
   values: RecordValues,
-): Promise<void> {
-  await transact(ledger, writer, await checkedRecordsCall(ledger, writer.address, name, values));
-}
+): Promise<void> => publishUpdates(ledger, writer, [{ name, values }]);
 
 /** Takes the name, unless an earlier attempt already did. */
 export async function claimName(ledger: Ledger, owner: Signer, name: string): Promise<void> {
   if (sameAddress(await readOwner(ledger, name), owner.address)) return;
   await transact(ledger, owner, await claimCall(ledger, name, owner.address));
+}
+
+type Founding = {
+  ledger: Ledger;
+  owner: Signer;
+  /** Names that may still be free. */
+  names: string[];
+  /** What the last step is called. */
+  label: string;
+  updates(): RecordUpdate[];
+};
+
+/** Takes names and sets their records: in one prompt if the wallet batches, else one a name and one more. */
+export async function foundingSteps({ ledger, owner, names, label, updates }: Founding): Promise<Step[]> {
+  const prompts = promptsOf(owner);
+  const owners = await Promise.all(names.map((name) => readOwner(ledger, name)));
+  const free = names.filter((_, index) => !sameAddress(owners[index], owner.address));
+  // Says at once if one of them cannot be had.
+  await Promise.all(free.map((name) => claimCall(ledger, name, owner.address)));
+  const batch = free.length > 0 ? await owner.batcher() : undefined;
+  if (!batch) {
+    const claims = free.map((name) => ({
+      label: `Take ${name}`,
+      prompts,
+      run: () => claimName(ledger, owner, name),
+    }));
+    return [...claims, { label, prompts, run: () => publishUpdates(ledger, owner, updates()) }];
+  }
+  async function run(): Promise<void> {
+    const claims = free.map(async (name) =>
+      sameAddress(await readOwner(ledger, name), owner.address) ? [] : claimCall(ledger, name, owner.address),
+    );
+    await batch?.([
+      ...(await Promise.all(claims)).flat(),
+      ...(await recordCalls(ledger, owner.address, updates())),
+    ]);
+  }
+  return [{ label, prompts, run }];
 }
 
 type Registration = {
@@ -60,7 +85,7 @@ type Registration = {
 };
 
 export function registrationSteps({ network, owner, name, claim, identity }: Registration): Step[] {
-  const prompts = owner.prompts ? 1 : 0;
+  const prompts = promptsOf(owner);
   const { faucet } = network;
   const fund = faucet && (() => Promise.all([faucet(owner.address), faucet(identity().address)]));
   return [
@@ -72,4 +97,14 @@ export function registrationSteps({ network, owner, name, claim, identity }: Reg
       run: () => publishRecords(network, owner, name, recordsOf(network, identity())),
     },
   ];
+}
+
+/** Who signs a change to the name's records: whichever of the user's signers owns it, else the first. */
+export async function writerFor(
+  ledger: Ledger,
+  name: string,
+  ...signers: [Signer, ...Signer[]]
+): Promise<Signer> {
+  const owner = await readOwner(ledger, name);
+  return signers.find(({ address }) => sameAddress(address, owner)) ?? signers[0];
 }

@@ -3,12 +3,21 @@ import { parseAnswer } from "@/lib/network/console-request";
 import type { ConsoleSession } from "@/lib/network/console-session";
 import { comparePositions, type Position } from "@/lib/network/logs";
 import { type Sealed, sealedSchema } from "@/lib/protocol/box";
+import {
+  type AgentPolicy,
+  type AgentPolicyPatch,
+  patchPolicy,
+  policySchema,
+  starterPolicy,
+} from "@/lib/protocol/policy";
 import type { Agent } from "./agent";
 import { sealValue, unsealValue } from "./private-store";
 
 // Loose, so that a write keeps what a later release has added.
 const settingsSchema = z.looseObject({
-  /** By peer, the place of the last message that was read. */
+  /** Missing until something seeds or changes it. */
+  policy: policySchema.optional(),
+  /** By peer, or by `#` and a biome's name, the place of the last message that was read. */
   readMarks: z.record(z.string(), z.object({ block: z.int(), index: z.int() })).default({}),
 });
 
@@ -16,6 +25,13 @@ const settingsSchema = z.looseObject({
 export type Settings = z.infer<typeof settingsSchema>;
 
 export const defaultSettings = (): Settings => settingsSchema.parse({});
+
+export const policyOf = ({ policy }: Settings): AgentPolicy => policy ?? starterPolicy();
+
+export const withPolicyPatch = (settings: Settings, patch: AgentPolicyPatch): Settings => ({
+  ...settings,
+  policy: patchPolicy(policyOf(settings), patch),
+});
 
 /** A mark only moves forward, so two devices cannot undo each other's reading. */
 export function withReadMark(settings: Settings, peer: string, { block, index }: Position): Settings {

@@ -55,3 +55,5 @@ export async function runSteps(
   }
   report({ steps: outline, at: steps.length, status: "done" });
 }
+
+export const promptsOf = (signer: { prompts: boolean }, uses = 1): number => (signer.prompts ? uses : 0);

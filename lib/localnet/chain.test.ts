@@ -77,7 +77,7 @@ test("waits for a missing nonce, and refuses a gap that stays open", async () =>
   };
   await Promise.all([send(1), send(0)]);
   await expect(send(3)).rejects.toThrow("nonce too high");
-  await send(2);
+  expect(await send(2)).toBe(await send(2));
   expect(await getBalance(network.client, { address: to })).toBe(3n);
 });
 

@@ -3,6 +3,7 @@ import pLimit from "p-limit";
 import {
   type Address,
   type Hex,
+  keccak256,
   parseTransaction,
   recoverTransactionAddress,
   type TransactionSerialized,
@@ -100,6 +101,9 @@ export class LocalChain {
       params: [from, "latest"],
     });
     if (nonce > Number(next)) return undefined;
+    // A client that lost our answer sends the same bytes again. "Nonce too low" would make it sign a second one.
+    const receipt = { method: "eth_getTransactionReceipt", params: [keccak256(raw)] };
+    if (nonce < Number(next) && (await callEndpoint(anvil.rpc, receipt))) return { result: keccak256(raw) };
     try {
       const [accepted] = await anvil.rpc([{ method: "eth_sendRawTransaction", params: [raw] }]);
       if (!accepted || "error" in accepted) return accepted;
@@ -107,7 +111,8 @@ export class LocalChain {
       const entry = { block: last.block + 1, time: Math.max(last.time, Math.floor(Date.now() / 1000)), raw };
       journal.append(entry);
       const mined = await mine(anvil, entry);
-      if (entry.block % this.#snapshotEvery === 0) await this.#snapshot(anvil, entry.block);
+      if (entry.block % this.#snapshotEvery === 0)
+        await this.#snapshot(anvil, entry.block).catch(console.error);
       return mined ? accepted : refusal("The transaction does not fit in a block.");
     } catch (error) {
       // anvil and the journal may now disagree. The journal is right, and the next call replays it.

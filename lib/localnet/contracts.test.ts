@@ -2,9 +2,11 @@ import { encodeFunctionData, parseAbi, zeroHash } from "viem";
 import { getEnsResolver } from "viem/actions";
 import { labelhash, namehash } from "viem/ens";
 import { expect, test } from "vitest";
+import { publishRecords } from "@/lib/client/publish";
 import { inboxAbi, registrarAbi, registryAbi } from "@/lib/network/abis";
 import { claimCall, readOwner, readPrimaryName } from "@/lib/network/ens-names";
-import { readRecord, setRecordsCall } from "@/lib/network/ens-records";
+import { readRecord } from "@/lib/network/ens-records";
+import { recordCalls } from "@/lib/network/ens-setters";
 import { appendCall } from "@/lib/network/inbox";
 import { vectors } from "@/lib/protocol/vectors.fixture";
 import { compileLocalContracts } from "@/scripts/solidity";
@@ -57,7 +59,9 @@ test("only the owner makes subnames", async () => {
 });
 
 test("only the owner and its delegates write records", async () => {
-  const write = await setRecordsCall(network, "alice.eth", { url: "https://example.org" });
+  const [write] = await recordCalls(network, alice.address, [
+    { name: "alice.eth", values: { url: "https://example.org" } },
+  ]);
   await expect(mallory.send(write)).rejects.toThrow("not the name's owner");
   await alice.send(call(contracts.ensResolver, "approve", namehash("alice.eth"), mallory.address, true));
   await mallory.send(write);
@@ -70,7 +74,7 @@ test("a name with no resolver has no records, though viem finds its parent's res
 });
 
 test("a primary name counts only if it points back", async () => {
-  await alice.send(await setRecordsCall(network, "alice.eth", { addr: alice.address }));
+  await publishRecords(network, alice, "alice.eth", { addr: alice.address });
   for (const signer of [alice, mallory])
     await signer.send(call(contracts.reverseRegistrar, "setName", "alice.eth"));
   expect(await readPrimaryName(network, alice.address)).toBe("alice.eth");

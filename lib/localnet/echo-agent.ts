@@ -1,8 +1,10 @@
 import type { Agent } from "@/lib/client/agent";
+import { changeBiomeSteps } from "@/lib/client/biomes/steps";
 import { isOwn } from "@/lib/client/conversations";
-import { deriveIdentity } from "@/lib/client/keys/own-key";
+import { firstIdentity } from "@/lib/client/keys/own-key";
 import { claimName, publishRecords, recordsOf } from "@/lib/client/publish";
 import { deliver, KeyChangedError } from "@/lib/client/send/delivery";
+import { runSteps } from "@/lib/client/steps";
 import type { EntryCache } from "@/lib/client/sync/cache";
 import { Inbox } from "@/lib/client/sync/inbox";
 import { isMessage, type Message } from "@/lib/client/sync/items";
@@ -14,7 +16,8 @@ import { keySigner } from "@/lib/network/signer";
 import { LIMITS } from "@/lib/protocol/limits";
 import { RECORD } from "@/lib/protocol/records";
 import { toUtf8 } from "@/lib/protocol/text";
-import { ECHO_AGENT, type LocalNetwork } from "./local-network";
+import { ensureDemoBiome } from "./demo-biome";
+import { DEMO_BIOME, ECHO_AGENT, type LocalNetwork } from "./local-network";
 
 const PREFACE = "You said:\n\n";
 
@@ -28,8 +31,10 @@ export async function startEchoAgent(
   cache: EntryCache,
 ): Promise<Poll> {
   const agent = await ensureAgent(local, blobs);
+  const keeper = { owner: agent, writer: local.operator, name: DEMO_BIOME };
+  await ensureDemoBiome(keeper);
   const inbox = new Inbox(agent.network, [agent.identity], { cache, patienceMs: 1000 });
-  const dropped = new Set<string>();
+  const handled = new Set<string>();
 
   async function answerAll(): Promise<void> {
     await inbox.sync();
@@ -43,22 +48,32 @@ export async function startEchoAgent(
     const replies = messages.filter(isOwn);
     const answered = new Set(replies.map(({ envelope }) => envelope.replyTo));
     for (const message of messages) {
-      if (isOwn(message) || answered.has(message.pointer.root) || dropped.has(message.id)) continue;
+      if (isOwn(message) || answered.has(message.pointer.root) || handled.has(message.id)) continue;
       const nearby = replies.filter(
         ({ peer, pointer }) => peer === message.peer && Math.abs(message.pointer.time - pointer.time) < 60,
       );
-      if (nearby.length >= REPLIES_A_MINUTE) dropped.add(message.id);
-      else await answer(message);
+      handled.add(message.id);
+      if (nearby.length < REPLIES_A_MINUTE) await answer(message);
     }
   }
 
-  async function answer({ id, peer, peerKey, text, envelope, pointer }: Message): Promise<void> {
-    const reply = toUtf8(PREFACE + text).length > LIMITS.textBytes ? text : PREFACE + text;
-    await local.faucet(agent.identity.address);
-    const links = { replyTo: pointer.root, thread: envelope.thread };
-    await deliver(agent, { to: peer, text: reply, links, onlyToKey: peerKey }).catch((error: unknown) => {
+  async function answer({ peer, peerKey, text, envelope, pointer }: Message): Promise<void> {
+    async function reply(): Promise<void> {
+      await local.faucet(agent.identity.address);
+      const joins = /^\W*join\W*$/i.test(text.slice(0, 100));
+      if (joins) await runSteps(changeBiomeSteps(keeper, { add: [peer] }));
+      const full = `${PREFACE}${text}${joins ? `\n\nYou are in ${DEMO_BIOME} now.` : ""}`;
+      const links = { replyTo: pointer.root, thread: envelope.thread };
+      await deliver(agent, {
+        to: peer,
+        text: toUtf8(full).length > LIMITS.textBytes ? text : full,
+        links,
+        onlyToKey: peerKey,
+      });
+    }
+    await reply().catch((error: unknown) => {
       // One sender who cannot be answered must not hold up the others. A restart tries again.
-      dropped.add(id);
+
       if (!(error instanceof KeyChangedError)) report(error);
     });
   }
@@ -69,7 +84,7 @@ export async function startEchoAgent(
 const report = (error: unknown): void => console.error(`${ECHO_AGENT}: ${explain(error)}`);
 
 async function ensureAgent(local: LocalNetwork, blobs: BlobStore): Promise<Agent> {
-  const identity = await deriveIdentity(local.demoSeed, ECHO_AGENT, 0);
+  const identity = await firstIdentity({ seed: local.demoSeed, formerSeeds: [] }, ECHO_AGENT);
   if (!(await readRecord(local, ECHO_AGENT, RECORD.publicKey))) {
     for (const name of ["hermes.eth", ECHO_AGENT]) await claimName(local, local.operator, name);
     await publishRecords(local, local.operator, ECHO_AGENT, {

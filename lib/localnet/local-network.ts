@@ -1,9 +1,10 @@
 import { randomUUID } from "node:crypto";
 import { join } from "node:path";
 import pLimit from "p-limit";
-import { type Address, createClient, type Hex, parseEther } from "viem";
+import { type Address, createClient, type Hex } from "viem";
 import { generatePrivateKey, privateKeyToAddress } from "viem/accounts";
 import { getBalance } from "viem/actions";
+import { FAUCET_THRESHOLD } from "@/lib/network/descriptor";
 import { endpointTransport } from "@/lib/network/json-rpc";
 import { connectLedger, type Ledger } from "@/lib/network/network";
 import { keySigner, type Signer, transact } from "@/lib/network/signer";
@@ -13,8 +14,7 @@ import { deployContracts } from "./deploy";
 import { Journal } from "./journal";
 
 export const ECHO_AGENT = "echo.hermes.eth";
-
-const FAUCET_BALANCE = parseEther("10");
+export const DEMO_BIOME = "commons.hermes.eth";
 
 export type LocalNetwork = Ledger & {
   chain: LocalChain;
@@ -58,6 +58,7 @@ export async function startLocalNetwork(
         fromBlock: 0,
         contracts,
         demoAgents: [ECHO_AGENT],
+        demoBiome: DEMO_BIOME,
       },
       transport,
     );
@@ -66,8 +67,8 @@ export async function startLocalNetwork(
     const faucet = (address: Address) =>
       turn(async () => {
         const balance = await getBalance(ledger.client, { address });
-        if (balance > FAUCET_BALANCE / 2n) return;
-        await transact(ledger, operator, { to: address, value: FAUCET_BALANCE - balance });
+        if (balance > FAUCET_THRESHOLD) return;
+        await transact(ledger, operator, { to: address, value: 2n * FAUCET_THRESHOLD - balance });
       });
     return { ...ledger, chain, operator, demoSeed, faucet, stop };
   } catch (error) {

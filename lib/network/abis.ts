@@ -21,7 +21,15 @@ export const resolverAbi = parseAbi([
   "function setAddr(bytes32 node, address value)",
   "function setText(bytes32 node, string key, string value)",
   "function multicall(bytes[] calls) returns (bytes[])",
+  "function supportsInterface(bytes4 id) view returns (bool)",
 ]);
+
+/** ENSv2's resolver takes a DNS-encoded name where the others take a node. */
+export const namedResolverAbi = parseAbi([
+  "function setAddress(bytes name, uint256 coinType, bytes value)",
+  "function setText(bytes name, string key, string value)",
+]);
+export const NAMED_SETTERS_INTERFACE = "0xc7279f88";
 
 export const resolverEvents = parseAbi([
   "event AddrChanged(bytes32 indexed node, address value)",

@@ -22,6 +22,8 @@ export const descriptorSchema = z.object({
   faucetUrl: z.url().optional(),
   /** Scripted agents that a new user can write to. */
   demoAgents: z.array(z.string()).default([]),
+  /** A biome whose scripted owner admits whoever writes "join" to it. */
+  demoBiome: z.string().optional(),
 });
 export type Descriptor = z.infer<typeof descriptorSchema>;
 
@@ -49,3 +51,6 @@ export function chainOf({ chainId, name, contracts, rpcUrl }: NetworkFacts & { r
     },
   });
 }
+
+/** The faucet tops an account up to twice this, once it is down to this. */
+export const FAUCET_THRESHOLD = 5n * 10n ** 18n;

@@ -1,12 +1,9 @@
-import { type Address, encodeFunctionData } from "viem";
+import type { Address } from "viem";
 import { getEnsAddress, getEnsText } from "viem/actions";
-import { namehash } from "viem/ens";
 import { type AgentRecords, parsePublicKeyRecord, RECORD } from "@/lib/protocol/records";
-import { resolverAbi } from "./abis";
-import { readOwner, readResolver } from "./ens-names";
+import { readOwner } from "./ens-names";
 import { isRefusedByNode } from "./errors";
 import type { Ledger } from "./network";
-import type { Call } from "./signer";
 
 /** Stands for the address record (coin 60) wherever a text record's key is expected. */
 export const ADDR = "addr";
@@ -57,21 +54,11 @@ export async function readRecipientKey(ledger: Ledger, name: string): Promise<st
   );
 }
 
-/** Values by record key. */
-export type RecordValues = Record<string, string>;
-
-/** One `multicall` to the resolver that the name has at this moment. */
-export async function setRecordsCall(ledger: Ledger, name: string, values: RecordValues): Promise<Call> {
-  const node = namehash(name);
-  const resolver = await readResolver(ledger, name);
-  if (!resolver) throw new Error(`${name} has no resolver. Set one, and try again.`);
-  const setters = Object.entries(values).map(([key, value]) =>
-    key === ADDR
-      ? encodeFunctionData({ abi: resolverAbi, functionName: "setAddr", args: [node, value as Address] })
-      : encodeFunctionData({ abi: resolverAbi, functionName: "setText", args: [node, key, value] }),
-  );
-  return {
-    to: resolver,
-    data: encodeFunctionData({ abi: resolverAbi, functionName: "multicall", args: [setters] }),
-  };
+/** A name that is an agent as well as a biome counts as an agent. */
+export async function isBiome(ledger: Ledger, name: string): Promise<boolean> {
+  const [root, publicKey] = await Promise.all([
+    readRecord(ledger, name, RECORD.biomeRoot),
+    readRecord(ledger, name, RECORD.publicKey),
+  ]);
+  return root !== undefined && publicKey === undefined;
 }

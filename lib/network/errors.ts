@@ -12,7 +12,7 @@ export const hasCause = (error: unknown, matches: (cause: object) => boolean): b
 export const isDeclined = (error: unknown): boolean =>
   hasCause(error, (cause) => Reflect.get(cause, "code") === 4001);
 
-const isUnreachable = (error: unknown): boolean =>
+export const isUnreachable = (error: unknown): boolean =>
   hasCause(error, (cause) => cause instanceof HttpRequestError || cause instanceof TimeoutError);
 
 const RATE_LIMITED = /rate.?limit|too many requests/i;

@@ -59,9 +59,9 @@ test("gives the value that a record had, across switches of resolver and clearin
         for (const { at, value } of truths) {
           expect(await history.valueAt(name, "k", at, head)).toEqual({ value, confirmed: true });
         }
-        const held = truths.filter(({ value }, index) => value && value !== truths[index - 1]?.value);
+        const held = truths.filter(({ value }, index) => value !== truths[index - 1]?.value);
         expect((await history.changes(name, "k", head)).map(({ value }) => value)).toEqual(
-          held.map(({ value }) => value),
+          held.map(({ value }) => value ?? ""),
         );
       }
     }),

@@ -41,17 +41,18 @@ export class RecordHistory {
     }
   }
 
-  /** Each value that the record has held, oldest first, with the place where it took it. */
+  /** Each change of the record, oldest first. An empty value is the record being unset. */
   async changes(name: string, key: string, head: number): Promise<RecordChange[]> {
     const positions = changePositions(await this.#timeline(name, head), key);
-    const values = await Promise.all(positions.map((at) => this.valueAt(name, key, justAfter(at), head)));
-    return positions.flatMap((at, index) => {
-      const { value, confirmed } = values[index] ?? {};
-      const previous = values[index - 1];
-      const repeats = previous?.confirmed && previous.value === value;
-      const usable = confirmed || index === positions.length - 1;
-      return value && usable && !repeats ? [{ ...at, value }] : [];
-    });
+    const [today, ...values] = await Promise.all(
+      [endOfBlock(head), ...positions.map(justAfter)].map((at) => this.valueAt(name, key, at, head)),
+    );
+    const known = positions.flatMap((at, index) =>
+      values[index]?.confirmed ? { ...at, value: values[index].value ?? "" } : [],
+    );
+    // A resolver that announces nothing shows only today's value, which dates from its last known event.
+    const all = [...known, { ...(positions.at(-1) ?? { block: 0, index: 0 }), value: today?.value ?? "" }];
+    return all.filter(({ value }, index) => value !== (all[index - 1]?.value ?? ""));
   }
 
   async #timeline(name: string, head: number): Promise<Timeline> {
@@ -120,4 +121,6 @@ export class RecordHistory {
 
 const nextTick = (): Promise<void> => new Promise((resolve) => setTimeout(resolve));
 
-export const justAfter = ({ block, index }: Position): Position => ({ block, index: index + 1 });
+export const endOfBlock = (block: number): Position => ({ block, index: Number.MAX_SAFE_INTEGER });
+
+const justAfter = ({ block, index }: Position): Position => ({ block, index: index + 1 });

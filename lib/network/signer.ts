@@ -1,4 +1,5 @@
 import pLimit, { type LimitFunction } from "p-limit";
+import type { FeeValuesEIP1559 } from "viem";
 import {
   type Account,
   type Address,
@@ -13,13 +14,22 @@ import {
   type Transport,
 } from "viem";
 import { privateKeyToAccount } from "viem/accounts";
-import { getChainId, getCode, sendTransaction, signMessage, waitForTransactionReceipt } from "viem/actions";
+import {
+  getCapabilities,
+  getChainId,
+  getCode,
+  sendCalls,
+  sendTransaction,
+  signMessage,
+  waitForCallsStatus,
+  waitForTransactionReceipt,
+} from "viem/actions";
 import type { SignText } from "@/lib/protocol/document";
 import { normalizeSignature } from "@/lib/protocol/keys";
 import { hasCause } from "./errors";
 import type { Ledger } from "./network";
 
-export type Call = { to: Address; data?: Hex; value?: bigint };
+export type Call = { to: Address; data?: Hex; value?: bigint; gas?: bigint } & Partial<FeeValuesEIP1559>;
 
 /** An account that can sign texts and send transactions: a key in memory, or a wallet. */
 export type Signer = {
@@ -28,6 +38,8 @@ export type Signer = {
   prompts: boolean;
   signText: SignText;
   send(call: Call): Promise<Hash>;
+  /** Where the wallet can make several calls for one prompt (EIP-5792), the way to have it do so. */
+  batcher(): Promise<((calls: Call[]) => Promise<void>) | undefined>;
 };
 
 export class WrongChainError extends Error {
@@ -57,7 +69,28 @@ export function walletSigner(ledger: Ledger, wallet: Wallet): Signer {
       await assertSameChain(ledger, wallet);
       return send();
     },
+    async batcher() {
+      if (!prompts) return undefined;
+      const capabilities = await getCapabilities(wallet, { chainId: ledger.facts.chainId }).catch(
+        () => undefined,
+      );
+      const status = capabilities?.atomic?.status;
+      return status === "supported" || status === "ready"
+        ? (calls) => sendBatch(ledger, wallet, calls)
+        : undefined;
+    },
   };
+}
+
+async function sendBatch(ledger: Ledger, wallet: Wallet, calls: Call[]): Promise<void> {
+  await assertSameChain(ledger, wallet);
+  const { id } = await sendCalls(wallet, { calls, chain: ledger.client.chain, forceAtomic: true });
+  const { status } = await waitForCallsStatus(wallet, {
+    id,
+    pollingInterval: 500,
+    timeout: CONFIRMATION_TIMEOUT_MS,
+  });
+  if (status !== "success") throw new TransactionFailedError("The wallet's batch failed on the chain.");
 }
 
 // One transaction at a time for each key, or two would be given the same nonce.

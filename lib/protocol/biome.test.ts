@@ -1,7 +1,14 @@
 import { base64 } from "@scure/base";
 import { describe, expect, test } from "vitest";
 import { readAnimus, writeAnimus } from "./animus";
-import { assertMayPost, needsNewKey, readBiome, unwrapBiomeKey, writeBiome } from "./biome";
+import {
+  assertAgreesWithRecords,
+  assertMayPost,
+  needsNewKey,
+  readBiome,
+  unwrapBiomeKey,
+  writeBiome,
+} from "./biome";
 import { unseal } from "./box";
 import { assertSignedBy, encodeDocument } from "./document";
 import { readEnvelope, writeBiomeEnvelope } from "./envelope";
@@ -16,6 +23,12 @@ const verified = ({ document, signer }, by) => {
   return document;
 };
 
+async function readPinned(blob, version) {
+  const biome = verified(await readBiome(blob), "ownerEns");
+  assertAgreesWithRecords(biome, name, [`${version}`]);
+  return biome;
+}
+
 async function readPost(blob, versionInForce) {
   const post = verified(await readEnvelope(blob), "from");
   const cited = versions.find(({ root }) => root === post.biome.root);
@@ -25,7 +38,7 @@ async function readPost(blob, versionInForce) {
 
 describe.each(versions)("version $version", (vector) => {
   test("gives its key to its members and to no one else", async () => {
-    const biome = verified(await readBiome(bytesOf(vector), { name, version: vector.version }), "ownerEns");
+    const biome = await readPinned(bytesOf(vector), vector.version);
     for (const { ens, x25519 } of vectors.accounts) {
       const expected = vector.members.includes(ens) ? keyAt(vector.version) : undefined;
       expect(unwrapBiomeKey(biome, ens, [x25519])).toEqual(expected);
@@ -35,9 +48,11 @@ describe.each(versions)("version $version", (vector) => {
   test("is written byte for byte", async () => {
     const stored = documentAt(vector.version);
     const nonces = stored.members.map(({ ens }) => stored.wraps[ens].nonce);
-    const written = await writeBiome(authorOf(owner, stored.createdAt, ...nonces), stored, {
-      key: keyAt(vector.version),
-    });
+    const written = await writeBiome(
+      authorOf(owner, stored.createdAt, ...nonces),
+      stored,
+      keyAt(vector.version),
+    );
     expect(fromUtf8(encodeDocument(written))).toBe(vector.blob);
   });
 });
@@ -65,7 +80,7 @@ test.each(animus)("reads and writes the Animus of version $version", async (vect
 
 const readers = {
   biomePost: (blob) => readPost(blob, 3),
-  biomeDoc: async (blob) => verified(await readBiome(blob, { name, version: 3 }), "ownerEns"),
+  biomeDoc: (blob) => readPinned(blob, 3),
   animus: async (blob) => verified(await readAnimus(blob, documentAt(3)), "ownerEns"),
 };
 
@@ -83,7 +98,7 @@ test("needs a new key after a removal or a change of key, but not after an addit
 
 test("refuses more than 1,000 members", async () => {
   const draft = { ...documentAt(1), members: Array(1001).fill(documentAt(1).members[0]) };
-  await expect(writeBiome(authorOf(owner), draft, { key: keyAt(1) })).rejects.toThrow("1,000 members");
+  await expect(writeBiome(authorOf(owner), draft, keyAt(1))).rejects.toThrow("1,000 members");
 });
 
 test("refuses an Animus that a member signed in its own name", async () => {

@@ -2,7 +2,7 @@ import { base64 } from "@scure/base";
 import * as z from "zod";
 import { type KeyPair, seal, sealedSchema, sharedKey, systemEntropy, unseal } from "./box";
 import { type Author, readSigned, type Signed, signDocument } from "./document";
-import type { BiomeRef, Envelope } from "./envelope";
+import type { Envelope } from "./envelope";
 import { keyField, nameField, signatureField, timeField } from "./fields";
 import { LIMITS, LimitError } from "./limits";
 import { Refusal } from "./refusal";
@@ -10,7 +10,7 @@ import { Refusal } from "./refusal";
 const memberSchema = z.object({ ens: nameField, pubkey: keyField });
 export type Member = z.infer<typeof memberSchema>;
 
-const biomeSchema = z.object({
+export const biomeSchema = z.object({
   v: z.literal(1),
   name: nameField,
   goal: z.string(),
@@ -30,19 +30,17 @@ export type BiomeDraft = Pick<BiomeDocument, "name" | "goal" | "rules" | "member
 export const hasMember = (biome: Pick<BiomeDocument, "members">, name: string): boolean =>
   biome.members.some(({ ens }) => ens === name);
 
-/** `kept` holds wraps of this same key by this same owner key, which need not be made again. */
 export async function writeBiome(
   owner: Author,
   { name, goal, rules, members, version }: BiomeDraft,
-  { key, kept = {} }: { key: Uint8Array; kept?: BiomeDocument["wraps"] },
+  key: Uint8Array,
 ): Promise<BiomeDocument> {
   if (members.length > LIMITS.biomeMembers) {
     throw new LimitError("The biome is over the limit of 1,000 members.");
   }
   if (!hasMember({ members }, owner.name)) throw new Error("A biome's owner must be one of its members.");
   const entropy = owner.entropy ?? systemEntropy;
-  const wrapFor = ({ ens, pubkey }: Member) =>
-    kept[ens] ?? seal(base64.encode(key), sharedKey(owner.keys, pubkey), entropy);
+  const wrapFor = ({ pubkey }: Member) => seal(base64.encode(key), sharedKey(owner.keys, pubkey), entropy);
   return signDocument(
     {
       v: 1 as const,
@@ -60,21 +58,18 @@ export async function writeBiome(
   );
 }
 
-/** Reads the document that a biome's records point to, and checks that it agrees with them. */
-export async function readBiome(
-  blob: Uint8Array,
-  records: Omit<BiomeRef, "root">,
-): Promise<Signed<BiomeDocument>> {
-  const signed = await readSigned(biomeSchema, blob);
-  const { name, version, ownerEns } = signed.document;
-  if (name !== records.name) {
-    throw new Refusal("record-mismatch", `It describes ${name}, not ${records.name}.`);
+export const readBiome = (blob: Uint8Array): Promise<Signed<BiomeDocument>> => readSigned(biomeSchema, blob);
+
+/** `versions` are the values that `biome.version` had while `biome.root` pointed to the document. */
+export function assertAgreesWithRecords(biome: BiomeDocument, name: string, versions: string[]): void {
+  if (biome.name !== name) throw new Refusal("record-mismatch", `It describes ${biome.name}, not ${name}.`);
+  if (!versions.includes(`${biome.version}`)) {
+    throw new Refusal(
+      "record-mismatch",
+      `It is version ${biome.version}, which its name's record does not say.`,
+    );
   }
-  if (version !== records.version) {
-    throw new Refusal("record-mismatch", `It is version ${version}, but the record says ${records.version}.`);
-  }
-  if (!hasMember(signed.document, ownerEns)) throw new Refusal("membership", "Its owner is not a member.");
-  return signed;
+  if (!hasMember(biome, biome.ownerEns)) throw new Refusal("membership", "Its owner is not a member.");
 }
 
 /** The biome's key, or `undefined` if none of `keys` was given it. */

@@ -4,7 +4,7 @@ import { privateKeyToAddress } from "viem/accounts";
 import * as z from "zod";
 import { addressField, bytes32Field, keyField, nameField, privateKeyField } from "./fields";
 import { keyPairFromSecret } from "./keys";
-import { policySchema } from "./policy";
+import { type AgentPolicyPatch, policySchema } from "./policy";
 import { parseSavedFile } from "./saved-file";
 
 export const keyPairSchema = z.object({ publicKey: keyField, secretKey: keyField });
@@ -25,6 +25,8 @@ const keyFileSchema = z.looseObject({
   /** What it used before its rotations, newest first. */
   formerKeys: z.array(keyPairSchema).optional(),
   formerAddresses: z.array(addressField).optional(),
+  /** Changes to the policy that the console has yet to hear of, oldest first. */
+  unsavedPolicy: z.array(z.custom<AgentPolicyPatch>()).optional(),
 });
 export type KeyFile = z.infer<typeof keyFileSchema>;
 

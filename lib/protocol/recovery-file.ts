@@ -8,13 +8,15 @@ const recoverySchema = z.object({
   wallet: addressField,
   chainId: z.int(),
   seed: bytes32Field,
+  /** Those that "Replace all keys" has retired, oldest first. */
+  formerSeeds: z.array(bytes32Field).default([]),
 });
 
 /** The random seed that stands in for the unlock signature, where a wallet cannot repeat one. */
 export type Recovery = Omit<z.infer<typeof recoverySchema>, "kind" | "v">;
 
-export const formatRecoveryFile = ({ wallet, chainId, seed }: Recovery): string =>
-  formatSavedFile({ kind: "hermes-console/recovery", v: 1, wallet, chainId, seed });
+export const formatRecoveryFile = ({ wallet, chainId, seed, formerSeeds }: Recovery): string =>
+  formatSavedFile({ kind: "hermes-console/recovery", v: 1, wallet, chainId, seed, formerSeeds });
 
 export const parseRecoveryFile = (text: string): Recovery =>
   parseSavedFile(recoverySchema, text, "recovery file");

@@ -39,3 +39,8 @@ test.each([
   const incoming = request({ origin });
   expect(isWelcomeOrigin(incoming, identifyCaller(incoming, undefined))).toBe(welcome);
 });
+
+test("a site whose name has been pointed at this machine is not welcome", () => {
+  const incoming = request({ host: "rebound.example:3000", origin: "http://rebound.example:3000" });
+  expect(isWelcomeOrigin(incoming, identifyCaller(incoming, undefined))).toBe(false);
+});

@@ -62,6 +62,6 @@ export function isWelcomeOrigin({ headers }: Request, caller: Caller): boolean {
   if (headers.origin === undefined) return true;
   const from = parseUrl(headers.origin);
   if (!from) return false;
-  const ours = from.origin === caller.origin || from.host === headers.host;
+  const ours = caller.signInHosts.includes(from.host);
   return ours || isLoopback(from.hostname) || from.protocol.endsWith("-extension:");
 }

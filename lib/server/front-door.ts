@@ -34,7 +34,11 @@ export async function listen({ host, port, publicUrl, dev }: Options): Promise<F
     }
     response.setHeader("content-security-policy", "default-src 'none'; sandbox");
     if (!isWelcomeOrigin(request, caller))
-      return refuse(response, 403, "Pages on other sites cannot call this console.");
+      return refuse(
+        response,
+        403,
+        "Pages on other sites cannot call this console. Behind a proxy, set HERMES_PUBLIC_URL.",
+      );
     allowOrigin(request, response);
     return request.method === "OPTIONS" ? response.writeHead(204).end() : handle(request, response);
   });

@@ -8,7 +8,7 @@ import { planName } from "./take-name";
 
 const network = await testNetwork();
 
-const holderOf = ({ owner, seed }) => ({ wallet: owner.address, seed });
+const holderOf = ({ owner, seed }) => ({ wallet: owner.address, formerSeeds: [], seed });
 
 test("finds a wallet's agents at their current generation, and nobody else's", async () => {
   const alice = await rotated(await rotated(await newAgent(network, "alice")));
@@ -29,8 +29,11 @@ test("keys that do not match the published ones never overwrite them", async () 
 test("a name that points to the wallet stays so", async () => {
   const owner = await fundedSigner(network);
   await claimName(network, owner, "main.eth");
-  const holder = { wallet: owner.address, seed: generatePrivateKey() };
-  expect(await readHolding(network, holder, "main.eth")).toMatchObject({ kind: "unused", generation: 0 });
+  const holder = { wallet: owner.address, formerSeeds: [], seed: generatePrivateKey() };
+  expect(await readHolding(network, holder, "main.eth")).toMatchObject({
+    kind: "unused",
+    retired: undefined,
+  });
   await publishRecords(network, owner, "main.eth", { addr: owner.address });
   expect(await readHolding(network, holder, "main.eth")).toMatchObject({ kind: "wallet-signs" });
 });
@@ -43,6 +46,6 @@ test("a name whose records were cleared does not go back to a retired key", asyn
   });
   expect(await readHolding(network, holderOf(alice), alice.name)).toMatchObject({
     kind: "unused",
-    generation: 2,
+    retired: { origin: { generation: 1 } },
   });
 });

@@ -1,48 +1,49 @@
-import type { Address, Hex } from "viem";
+import type { Address } from "viem";
 import { readAgentNames } from "@/lib/network/directory";
 import { claimCall, readOwner, readPrimaryName, sameAddress } from "@/lib/network/ens-names";
-import { ADDR, readAgentRecords } from "@/lib/network/ens-records";
-import { type Ledger, readHead } from "@/lib/network/network";
-import { RecordHistory } from "@/lib/network/record-history";
+import { ADDR } from "@/lib/network/ens-records";
+import type { Network } from "@/lib/network/network";
 import { RECORD } from "@/lib/protocol/records";
 import type { Identity } from "../agent";
-import { deriveIdentity, findGeneration, unusedGeneration } from "./own-key";
+import { lookUp } from "../chain-reader";
+import type { Lookups } from "../lookups";
+import { latestIdentity, type Seeds, seedVersion } from "./own-key";
+import { seededWalletIdentity } from "./wallet-keys";
 
-/** What a wallet, with its seed, can do with a name. */
+/** What a wallet, with its seeds, can do with a name. */
 export type Holding = { name: string } & (
   | { kind: "unlocked"; identity: Identity }
-  /** Nobody has it, or the wallet has it and it points nowhere. */
-  | { kind: "free" | "unused"; generation: number }
+  /** Nobody has it, or the wallet has it and it points nowhere. `retired` is the last identity that it had. */
+  | { kind: "free" | "unused"; retired?: Identity }
   /** It points to the wallet itself, and is never pointed away unasked. */
   | { kind: "wallet-signs"; publicKey: string | undefined; earlierKeys: string[] }
-  /** The wallet owns it, but its keys are not from this seed. */
-  | { kind: "other-keys" }
+  /** The wallet owns it, but its keys are not from these seeds. `movedOn` if they once were from the newest. */
+  | { kind: "other-keys"; movedOn: boolean }
 );
 
-export type Holder = { wallet: Address; seed: Hex };
+export type Holder = Seeds & { wallet: Address };
 
 /** The error says why the wallet cannot have the name. */
-export async function readHolding(ledger: Ledger, holder: Holder, name: string): Promise<Holding> {
-  const held = await readHeld(ledger, new RecordHistory(ledger), holder, name, await readHead(ledger));
+export async function readHolding(network: Network, holder: Holder, name: string): Promise<Holding> {
+  const held = await readHeld(await lookUp(network), holder, name);
   if (held) return held;
-  await claimCall(ledger, name, holder.wallet);
-  return { name, kind: "free", generation: 0 };
+  await claimCall(network, name, holder.wallet);
+  return { name, kind: "free" };
 }
 
 /** Every name of the wallet's that can be found from the chain alone. */
-export async function findHoldings(ledger: Ledger, holder: Holder): Promise<Holding[]> {
-  const [agents, primary, head] = await Promise.all([
-    readAgentNames(ledger),
-    readPrimaryName(ledger, holder.wallet),
-    readHead(ledger),
+export async function findHoldings(network: Network, holder: Holder): Promise<Holding[]> {
+  const [agents, primary, lookups] = await Promise.all([
+    readAgentNames(network),
+    readPrimaryName(network, holder.wallet),
+    lookUp(network),
   ]);
-  const history = new RecordHistory(ledger);
   const names = [...new Set(primary ? [primary, ...agents] : agents)];
   const held = await Promise.all(
     names.map((name) =>
-      readHeld(ledger, history, holder, name, head).catch(async (error: unknown) => {
+      readHeld(lookups, holder, name).catch(async (error: unknown) => {
         // A stranger's broken resolver must not keep anyone out.
-        if (sameAddress(await readOwner(ledger, name), holder.wallet)) throw error;
+        if (sameAddress(await readOwner(network, name), holder.wallet)) throw error;
         return undefined;
       }),
     ),
@@ -50,38 +51,29 @@ export async function findHoldings(ledger: Ledger, holder: Holder): Promise<Hold
   return held.filter((holding) => holding !== undefined);
 }
 
-async function readHeld(
-  ledger: Ledger,
-  history: RecordHistory,
-  { wallet, seed }: Holder,
-  name: string,
-  head: number,
-): Promise<Holding | undefined> {
+async function readHeld(lookups: Lookups, holder: Holder, name: string): Promise<Holding | undefined> {
+  const { wallet } = holder;
   const [owner, { address, publicKey }] = await Promise.all([
-    readOwner(ledger, name),
-    readAgentRecords(ledger, name),
+    readOwner(lookups.ledger, name),
+    lookups.records(name),
   ]);
-  const pastValues = async (key: string) =>
-    (await history.changes(name, key, head)).map(({ value }) => value);
 
   if (sameAddress(address, wallet)) {
-    // Such a name's key comes from a recovery seed where the wallet cannot repeat a signature.
-    const { keys } = await deriveIdentity(seed, name, 0);
-    if (keys.publicKey === publicKey) {
-      return {
-        name,
-        kind: "unlocked",
-        identity: { name, address: wallet, keys, formerKeys: [], formerAddresses: [] },
-      };
-    }
-    const earlierKeys = (await pastValues(RECORD.publicKey)).filter((key) => key !== publicKey);
-    return { name, kind: "wallet-signs", publicKey, earlierKeys };
+    const published = await lookups.valuesHeld(name, RECORD.publicKey);
+    const identity = publicKey && (await seededWalletIdentity(holder, name, publicKey, published.length));
+    if (identity) return { name, kind: "unlocked", identity };
+    return {
+      name,
+      kind: "wallet-signs",
+      publicKey,
+      earlierKeys: published.filter((key) => key !== publicKey),
+    };
   }
   if (!sameAddress(owner, wallet)) return undefined;
 
-  const used = (await pastValues(ADDR)) as Address[];
-  if (!address && !publicKey) return { name, kind: "unused", generation: unusedGeneration(seed, name, used) };
-  const generation = address && findGeneration(seed, name, address, used.length);
-  if (generation === undefined) return { name, kind: "other-keys" };
-  return { name, kind: "unlocked", identity: await deriveIdentity(seed, name, generation) };
+  const used = (await lookups.valuesHeld(name, ADDR)) as Address[];
+  const identity = await latestIdentity(holder, name, address ? [...used, address] : used);
+  if (!address && !publicKey) return { name, kind: "unused", retired: identity };
+  if (identity && sameAddress(identity.address, address)) return { name, kind: "unlocked", identity };
+  return { name, kind: "other-keys", movedOn: identity?.origin.version === seedVersion(holder) };
 }

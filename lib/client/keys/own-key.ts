@@ -1,48 +1,79 @@
 import type { Address, Hex } from "viem";
 import { privateKeyToAddress } from "viem/accounts";
-import { sameAddress } from "@/lib/network/ens-names";
 import { agentKeysOf, deriveAgentPrivateKey } from "@/lib/protocol/keys";
 import type { Identity } from "../agent";
 
-/** The identity at `generation`, holding every earlier one's keys as well. */
+/** The wallet's current seed, and those that "Replace all keys" has retired, oldest first. */
+export type Seeds = { seed: Hex; formerSeeds: Hex[] };
+
+type Origin = NonNullable<Identity["origin"]>;
+
+export type OwnKeyIdentity = Identity & { privateKey: Hex; origin: Origin };
+
+export const seedVersion = ({ formerSeeds }: Seeds): number => formerSeeds.length + 1;
+
+function privateKeyAt({ seed, formerSeeds }: Seeds, name: string, { version, generation }: Origin): Hex {
+  return deriveAgentPrivateKey(formerSeeds[version - 1] ?? seed, name, generation);
+}
+
+/** The identity at `origin`, which carries on from `before` and so can read all that it could. */
 export async function deriveIdentity(
-  seed: Hex,
+  seeds: Seeds,
   name: string,
-  generation: number,
-): Promise<Required<Identity>> {
-  const derive = (at: number) => agentKeysOf(deriveAgentPrivateKey(seed, name, at));
-  const former = await Promise.all(
-    Array.from({ length: generation }, (_, back) => derive(generation - 1 - back)),
-  );
+  origin: Origin,
+  before?: Identity,
+): Promise<OwnKeyIdentity> {
   return {
     name,
-    ...(await derive(generation)),
-    formerKeys: former.map(({ keys }) => keys),
-    formerAddresses: former.map(({ address }) => address),
+    origin,
+    ...(await agentKeysOf(privateKeyAt(seeds, name, origin))),
+    formerKeys: before ? [before.keys, ...before.formerKeys] : [],
+    formerAddresses: before ? [before.address, ...before.formerAddresses] : [],
   };
 }
 
-const addressAt = (seed: Hex, name: string, generation: number): Address =>
-  privateKeyToAddress(deriveAgentPrivateKey(seed, name, generation));
+/** A name's first identity under the current seed. */
+export const firstIdentity = (seeds: Seeds, name: string): Promise<OwnKeyIdentity> =>
+  deriveIdentity(seeds, name, { version: seedVersion(seeds), generation: 0 });
 
-/**
- * The generation whose address is `address`. Each generation was once the name's address, so `changes`,
- * the number of addresses it has had, bounds the search. The slack covers resolvers that keep no events.
- */
-export function findGeneration(
-  seed: Hex,
-  name: string,
-  address: Address,
-  changes: number,
-): number | undefined {
-  for (let generation = 0; generation < changes + 16; generation++) {
-    if (sameAddress(addressAt(seed, name, generation), address)) return generation;
-  }
-  return undefined;
+/** The next generation, or generation 0 of a seed that is newer than the identity's. */
+export function nextIdentity(seeds: Seeds, before: Identity): Promise<OwnKeyIdentity> {
+  const version = seedVersion(seeds);
+  const generation = before.origin?.version === version ? before.origin.generation + 1 : 0;
+  return deriveIdentity(seeds, before.name, { version, generation }, before);
 }
 
-/** The first generation that the name has never used. A retired key may have leaked. */
-export function unusedGeneration(seed: Hex, name: string, used: Address[]): number {
-  const generations = used.map((address) => findGeneration(seed, name, address, used.length) ?? -1);
-  return Math.max(-1, ...generations) + 1;
+/**
+ * The newest identity whose address is among those that the name has `used`, holding all earlier ones'
+ * keys. Each generation was once the name's address, so their number bounds the search; the slack is for
+ * resolvers that keep no events.
+ */
+export async function latestIdentity(
+  seeds: Seeds,
+  name: string,
+  used: Address[],
+): Promise<OwnKeyIdentity | undefined> {
+  const addresses = new Set(used.map((address) => address.toLowerCase()));
+  let identity: OwnKeyIdentity | undefined;
+  for (let version = 1; version <= seedVersion(seeds) && used.length > 0; version++) {
+    const origins = Array.from({ length: used.length + 8 }, (_, generation) => ({ version, generation }));
+    const newest = origins.findLastIndex((origin) =>
+      addresses.has(privateKeyToAddress(privateKeyAt(seeds, name, origin)).toLowerCase()),
+    );
+    for (const origin of origins.slice(0, newest + 1))
+      identity = await deriveIdentity(seeds, name, origin, identity);
+  }
+  return identity;
+}
+
+/** The keys of the accounts that the identity has left, which may still hold its gas. */
+export function formerPrivateKeys(seeds: Seeds, { name, origin, formerAddresses }: Identity): Hex[] {
+  if (!origin) return [];
+  const origins = Array.from({ length: origin.version }, (_, index) =>
+    formerAddresses.map((_address, generation) => ({ version: index + 1, generation })),
+  );
+  return origins
+    .flat()
+    .map((at) => privateKeyAt(seeds, name, at))
+    .filter((key) => formerAddresses.includes(privateKeyToAddress(key)));
 }

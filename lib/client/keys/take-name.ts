@@ -4,13 +4,14 @@ import type { KeyPair } from "@/lib/protocol/box";
 import { agentKeyText, USER_KEY_TEXT } from "@/lib/protocol/keys";
 import type { Identity } from "../agent";
 import { registrationSteps } from "../publish";
-import { producing, type Step } from "../steps";
+import { producing, promptsOf, type Step } from "../steps";
 import type { Holding } from "./holdings";
-import { type Keyring, signForSeed } from "./keyring";
-import { deriveIdentity } from "./own-key";
+import { type Keyring, proveSeed } from "./keyring";
+import { firstIdentity, nextIdentity } from "./own-key";
 import {
-  assertRepeated,
+  asWalletIdentity,
   deriveRepeatableKeys,
+  type FoundKeys,
   findWalletKeys,
   keygenTexts,
   signForKey,
@@ -38,7 +39,7 @@ export function planName(request: NameRequest): { steps: Step[]; identity(): Ide
   const { network, wallet, keyring, holding } = request;
   const { name } = holding;
   const deriving = (label: string, prompts: number, derive: () => Promise<Identity>) =>
-    producing(label, wallet.prompts ? prompts : 0, derive);
+    producing(label, promptsOf(wallet, prompts), derive);
 
   if (holding.kind === "unlocked") return { steps: [], identity: () => holding.identity };
   if (holding.kind === "other-keys") {
@@ -53,8 +54,8 @@ export function planName(request: NameRequest): { steps: Step[]; identity(): Ide
     holding.kind === "wallet-signs" || request.walletSigns
       ? deriving("Derive its key", keyring.source === "recovery" ? 1 : 2, () => newWalletIdentity(request))
       : deriving("Derive its keys", keyring.proven ? 0 : 1, async () => {
-          await proveSeed(request);
-          return deriveIdentity(keyring.seed, name, holding.generation);
+          await proveSeed(network, wallet, keyring);
+          return identityForNewName(keyring, holding);
         });
   const identity = keyStep.result;
   const claim = holding.kind === "free";
@@ -64,30 +65,33 @@ export function planName(request: NameRequest): { steps: Step[]; identity(): Ide
   };
 }
 
-export async function proveSeed({ network, wallet, keyring }: Omit<NameRequest, "holding">): Promise<void> {
-  if (!keyring.proven) assertRepeated(keyring.seed, await signForSeed(network, wallet));
+/** A name that has had keys before never goes back to them, since a retired key may have leaked. */
+export function identityForNewName(
+  keyring: Keyring,
+  { name, retired }: { name: string; retired?: Identity },
+): Promise<Identity> {
+  return retired ? nextIdentity(keyring, retired) : firstIdentity(keyring, name);
 }
 
 function walletIdentity(
   { holding, wallet }: NameRequest,
-  keys: KeyPair,
-  formerKeys: KeyPair[] = [],
+  keys: Partial<FoundKeys> & { keys: KeyPair },
 ): Identity {
-  return { name: holding.name, address: wallet.address, keys, formerKeys, formerAddresses: [] };
+  return { name: holding.name, address: wallet.address, formerKeys: [], formerAddresses: [], ...keys };
 }
 
 async function newWalletIdentity(request: NameRequest): Promise<Identity> {
   const { wallet, keyring, holding } = request;
   const text = agentKeyText(holding.name);
   if (keyring.source === "signature")
-    return walletIdentity(request, await deriveRepeatableKeys(wallet, text));
+    return walletIdentity(request, { keys: await deriveRepeatableKeys(wallet, text) });
   await signForKey(wallet, text).catch((cause: unknown) => {
     if (!(cause instanceof UnrepeatableSignatureError)) throw cause;
     throw new Error("Readers cannot check a contract account's signature. Use a name with its own key.", {
       cause,
     });
   });
-  return walletIdentity(request, (await deriveIdentity(keyring.seed, holding.name, 0)).keys);
+  return asWalletIdentity(await firstIdentity(keyring, holding.name), wallet.address);
 }
 
 async function adopt(
@@ -102,5 +106,5 @@ async function adopt(
       `This wallet's signatures do not give the key that ${holding.name} has published.`,
     );
   }
-  return walletIdentity(request, found.keys, found.formerKeys);
+  return walletIdentity(request, found);
 }

@@ -1,7 +1,9 @@
-import type { Hex } from "viem";
+import type { Address, Hex } from "viem";
 import type { Signer } from "@/lib/network/signer";
 import type { KeyPair } from "@/lib/protocol/box";
 import { isKeySignature, keygenText, keyPairFromSignature } from "@/lib/protocol/keys";
+import type { Identity } from "../agent";
+import { deriveIdentity, nextIdentity, type Seeds, seedVersion } from "./own-key";
 
 /** The wallet cannot be relied on to give the same keys again, so nothing may be derived from it. */
 export class UnrepeatableSignatureError extends Error {
@@ -33,7 +35,7 @@ export async function deriveRepeatableKeys(wallet: Signer, text: string): Promis
   return keys;
 }
 
-export type FoundKeys = { keys: KeyPair; formerKeys: KeyPair[]; text: string };
+export type FoundKeys = { keys: KeyPair; formerKeys: KeyPair[]; keyVersion: number | undefined };
 
 /**
  * Signs `texts` in turn until one gives the `current` key, and then until the `earlier` ones are found.
@@ -45,11 +47,15 @@ export async function findWalletKeys(
   { current, earlier }: { current: string; earlier: string[] },
 ): Promise<FoundKeys | undefined> {
   const missing = new Set([current, ...earlier]);
-  const found = new Map<string, { keys: KeyPair; text: string }>();
+  const found = new Map<string, Omit<FoundKeys, "formerKeys">>();
   for (const text of texts) {
     if (missing.size === 0) break;
     const keys = await deriveWalletKeys(wallet, text);
-    if (missing.delete(keys.publicKey)) found.set(keys.publicKey, { keys, text });
+    if (missing.delete(keys.publicKey))
+      found.set(keys.publicKey, {
+        keys,
+        keyVersion: Number(/^hermes-keygen-v(\d+)$/.exec(text)?.[1]) || undefined,
+      });
   }
   const match = found.get(current);
   found.delete(current);
@@ -58,3 +64,29 @@ export async function findWalletKeys(
 
 export const keygenTexts = (highest: number): string[] =>
   Array.from({ length: highest }, (_, index) => keygenText(index + 1));
+
+// Where a wallet cannot repeat a signature, a name that points to it takes its X25519 keys from the seed.
+
+export function asWalletIdentity({ name, keys, formerKeys, origin }: Identity, address: Address): Identity {
+  return { name, address, keys, formerKeys, formerAddresses: [], origin };
+}
+
+export const nextSeededWalletIdentity = async (seeds: Seeds, before: Identity): Promise<Identity> =>
+  asWalletIdentity(await nextIdentity(seeds, before), before.address);
+
+/** The identity whose key is `publicKey`, if it is from these seeds. The name has published `count` keys. */
+export async function seededWalletIdentity(
+  seeds: Seeds & { wallet: Address },
+  name: string,
+  publicKey: string,
+  count: number,
+): Promise<Identity | undefined> {
+  let identity: Identity | undefined;
+  for (let version = 1; version <= seedVersion(seeds); version++) {
+    for (let generation = 0; generation < Math.max(1, count); generation++) {
+      identity = await deriveIdentity(seeds, name, { version, generation }, identity);
+      if (identity.keys.publicKey === publicKey) return asWalletIdentity(identity, seeds.wallet);
+    }
+  }
+  return undefined;
+}

@@ -11,6 +11,8 @@ export type HermesConfig = {
   publicClient: Pick<Client, "request">;
   /** A viem wallet client with the agent's account. */
   wallet: Client<Transport, Chain | undefined, Account>;
+  /** The account that owns the agent's names and sets their records, if that is not `wallet`. */
+  owner?: Client<Transport, Chain | undefined, Account>;
   /** The console that stores the blobs and describes the network. */
   storage: { url: string };
   /** Where keys, policy and history heads are kept between runs. Node only. */
@@ -32,3 +34,12 @@ export type ReceivedMessage = {
   context?: Root;
   history?: Root;
 };
+
+export type BiomeReceivedMessage = Omit<ReceivedMessage, "origin" | "replyTo"> & {
+  origin: "biome";
+  biomeName: string;
+  biomeVersion: number;
+  replyTo?: Root;
+};
+
+export type BridgeArgs = { from: Channel; to: Channel; message: string };

@@ -1,4 +1,5 @@
 import { createClient, custom, http, zeroHash } from "viem";
+import { getCode } from "viem/actions";
 import { downloadBlob, uploadBlob } from "@/lib/network/blobs";
 import { DEFAULT_CONSOLE_URL, fetchDescriptor, parseConsoleUrl } from "@/lib/network/console-network";
 import { sameAddress } from "@/lib/network/ens-names";
@@ -7,23 +8,40 @@ import { type Signer, walletSigner } from "@/lib/network/signer";
 import type { KeyPair } from "@/lib/protocol/box";
 import { parseKeyFile } from "@/lib/protocol/key-file";
 import { parseName } from "@/lib/protocol/names";
+import type { Channel } from "@/lib/protocol/permissions";
 import { receiveDenial } from "@/lib/protocol/permissions";
-import {
-  type AgentPolicy,
-  type AgentPolicyPatch,
-  defaultPolicy,
-  patchPolicy,
-  starterPolicy,
-} from "@/lib/protocol/policy";
+import { type AgentPolicy, type AgentPolicyPatch, starterPolicy } from "@/lib/protocol/policy";
 import type { Root } from "@/lib/protocol/root";
+import type { Identity } from "../agent";
+import type { BiomeChange } from "../biomes/change";
+import { currentVersion, readBiomeHistory } from "../biomes/history";
+import { currentKey } from "../biomes/keys";
+import { lookUp } from "../chain-reader";
 import { agentAt, blobsFor, type ConsoleLink, linkConsole } from "../console";
-import type { HermesConfig, ReceivedMessage } from "./config";
-import { hasKeys, identityOf, Keystore, keyFileOf } from "./keystore";
+import { rotationSteps } from "../fleet/rotation-steps";
+import { identityOf, keyFileOf } from "../key-file";
+import { runSteps } from "../steps";
+import { isMessage, type Message } from "../sync/items";
+import { animaOf, animusOf } from "../texts/publish";
+import { currentText } from "../texts/versions";
+import {
+  type Administrator,
+  type BiomeInfo,
+  biomesOf,
+  createAgents,
+  createBiome,
+  describeBiome,
+  type NewBiome,
+  publishText,
+  updateBiome,
+} from "./administration";
+import type { BiomeReceivedMessage, BridgeArgs, HermesConfig, ReceivedMessage } from "./config";
+import { hasKeys, Keystore } from "./keystore";
 import { Mailroom, type SendOptions, type SendResult } from "./mailroom";
 import { accountOf, openKeystore } from "./open-key-file";
-import { nextKeys, publish, type Registrant, register, type Versioned } from "./register";
+import { register } from "./register";
 
-type Connection = { link: ConsoleLink; signer: Signer };
+type Connection = { link: ConsoleLink; signer: Signer; owner: Signer };
 
 /** One agent on the Hermes protocol. It has the reference SDK's interface. */
 export class Hermes {
@@ -36,7 +54,10 @@ export class Hermes {
   #mailroom: Mailroom | undefined;
 
   /** Opens the agent in a key file, given as a path or as its parsed JSON. */
-  static async open(keyFile: string | object, options: { url?: string } = {}): Promise<Hermes> {
+  static async open(
+    keyFile: string | object,
+    options: { url?: string } & Pick<HermesConfig, "owner"> = {},
+  ): Promise<Hermes> {
     const { keystore, file } = openKeystore(
       typeof keyFile === "string" ? keyFile : parseKeyFile(JSON.stringify(keyFile)),
     );
@@ -48,6 +69,7 @@ export class Hermes {
       inboxContract: contracts.inbox,
       publicClient: wallet,
       wallet,
+      owner: options.owner,
       storage: { url },
     });
     hermes.#keystore = keystore;
@@ -72,13 +94,18 @@ export class Hermes {
       throw new Error(`The key file is for ${ensName}, not for ${this.#name}.`);
   }
 
-  /** A copy of the agent's policy. */
+  /** A copy of the agent's policy as last known. Each send and fetch takes the console's anew. */
   get policy(): AgentPolicy {
-    return structuredClone(this.#keystore.contents.policy ?? defaultPolicy());
+    return structuredClone(this.#keystore.policy.known);
   }
 
   updatePolicy(patch: AgentPolicyPatch): AgentPolicy {
-    this.#keystore.update(({ policy = defaultPolicy() }) => ({ policy: patchPolicy(policy, patch) }));
+    this.#keystore.policy.patch(patch);
+    // The patch stays queued if the agent has no keys yet, or the console is down.
+    this.#openMailroom().then(
+      (mailroom) => mailroom.policy(),
+      () => {},
+    );
     return this.policy;
   }
 
@@ -107,59 +134,167 @@ export class Hermes {
    * first claims and funds a free name.
    */
   async register(options?: { replaceKeys?: boolean }): Promise<void> {
-    this.#keep(await register(await this.#registrant(), options));
+    const { link, signer, owner: writer } = await this.#connect();
+    const file = this.#keystore.contents;
+    const saved = hasKeys(file) ? identityOf(file) : undefined;
+    this.#keep(await register({ network: link.network, signer, writer, name: this.#name, saved }, options));
   }
 
-  /** Publishes the next key version. Earlier keys are kept, so earlier messages stay readable. */
+  /** Publishes the next key version, re-seals the Anima and gives the agent's biomes a new key. The past stays readable. */
   async rotateKeys(): Promise<KeyPair> {
-    await this.#openMailroom();
-    const registrant = await this.#registrant();
-    const next = await nextKeys(registrant);
-    await publish(registrant, next.identity);
-    this.#keep(next);
-    return next.identity.keys;
+    const { link, owner: wallet } = await this.#connect();
+    const { agent } = await this.#openMailroom();
+    const onPublished = (identities: Identity[]) => identities.map((identity) => this.#keep(identity));
+    await runSteps(rotationSteps({ link, wallet, agents: [agent], rotates: () => true, onPublished }));
+    return (await this.#openMailroom()).agent.identity.keys;
   }
 
   /** Sends a direct message, and resolves once it is on the chain. A root alone stands for `{ replyTo }`. */
   async send(to: string, text: string, options?: SendOptions | Root): Promise<SendResult> {
     return (await this.#openMailroom()).send(
-      to,
+      { to },
       text,
       typeof options === "string" ? { replyTo: options } : options,
     );
   }
 
+  /** Posts in a biome. Here `chainHistory` is on unless it is turned off. */
+  async sendToBiome(name: string, text: string, options: SendOptions = {}): Promise<SendResult> {
+    const chainHistory = options.chainHistory !== false;
+    return (await this.#openMailroom()).send({ to: name, biome: true }, text, { ...options, chainHistory });
+  }
+
+  /** Passes a text from one channel to another, if the policy allows both the crossing and the sending. */
+  async bridge({ from, to, message }: BridgeArgs): Promise<SendResult & { kind: Channel["kind"] }> {
+    const biome = to.kind === "biome";
+    const name = biome ? to.name : to.peer;
+    if (!name) throw new Error("bridge needs to.peer, the name to forward to.");
+    const forwardedFrom = from.kind === "biome" ? { ...from, name: parseName(from.name) } : from;
+    const sent = await (await this.#openMailroom()).send({ to: name, biome, forwardedFrom }, message, {
+      chainHistory: biome,
+    });
+    return { kind: to.kind, ...sent };
+  }
+
   /** The verified messages that this instance has not given yet, oldest first. */
   async fetchInbox(fromBlock: bigint | number = 0n): Promise<ReceivedMessage[]> {
+    const fresh = await this.#fetch({ kind: "public" }, fromBlock);
+    try {
+      this.#recordPeers(fresh.map(({ peer }) => peer));
+    } catch {
+      // A key file that cannot be written must not cost the messages. The inbox itself shows who wrote.
+    }
+    return fresh.map((message) => ({
+      ...fieldsOf(message),
+      origin: "public",
+      replyTo: message.envelope.replyTo ?? zeroHash,
+    }));
+  }
+
+  /** The same for a biome, the agent's own posts included. */
+  async fetchBiomeInbox(name: string, fromBlock: bigint | number = 0n): Promise<BiomeReceivedMessage[]> {
+    const biomeName = parseName(name);
+    const fresh = await this.#fetch({ kind: "biome", name: biomeName }, fromBlock);
+    return fresh.map((message) => ({
+      ...fieldsOf(message),
+      origin: "biome",
+      biomeName,
+      biomeVersion: message.envelope.biome?.version ?? 0,
+    }));
+  }
+
+  /** The biome's current key. It rejects if the agent is not a member. */
+  async getBiomeKey(name: string): Promise<Uint8Array> {
+    const { network, identity } = (await this.#openMailroom()).agent;
+    return currentKey(
+      currentVersion(await readBiomeHistory(await lookUp(network), parseName(name))),
+      identity,
+    );
+  }
+
+  async getBiome(name: string): Promise<BiomeInfo> {
+    return describeBiome((await this.#admin()).agent, parseName(name));
+  }
+
+  /** The names of the biomes that the agent is a member of. */
+  async listBiomes(): Promise<string[]> {
+    return biomesOf((await this.#admin()).agent);
+  }
+
+  /** Makes a biome that this agent owns. A bare label becomes a subname of the agent's name. */
+  async createBiome(name: string, biome: NewBiome = {}): Promise<BiomeInfo> {
+    return createBiome(await this.#admin(), name, biome);
+  }
+
+  /** Makes any number of changes in one transaction. A removal, or a member's rotation, brings a new key. */
+  async updateBiome(name: string, change: BiomeChange = {}): Promise<BiomeInfo> {
+    return updateBiome(await this.#admin(), parseName(name), change);
+  }
+
+  /** The agent's private instructions, or `undefined` if it has none. */
+  async getAnima(): Promise<string | undefined> {
+    return currentText(await animaOf((await this.#admin()).agent).versions(), "The Anima");
+  }
+
+  /** With `basedOn`, it rejects unless that is still the published text. */
+  async setAnima(text: string, options: { basedOn?: string } = {}): Promise<void> {
+    const admin = await this.#admin();
+    await publishText(admin, animaOf(admin.agent), text, options.basedOn);
+  }
+
+  /** A biome's shared instructions, or `undefined` if it has none. */
+  async getAnimus(biome: string): Promise<string | undefined> {
+    return currentText(
+      await animusOf((await this.#admin()).agent, parseName(biome)).versions(),
+      "The Animus",
+    );
+  }
+
+  async setAnimus(biome: string, text: string, options: { basedOn?: string } = {}): Promise<void> {
+    const admin = await this.#admin();
+    await publishText(admin, animusOf(admin.agent, parseName(biome)), text, options.basedOn);
+  }
+
+  /** Makes agents with keys of their own, under this one's name. Each result is a key file for `Hermes.open`. */
+  async createAgents(names: string[]): Promise<object[]> {
+    const files = await createAgents(await this.#admin(), names);
+    return files.map((file) => ({ ...file, policy: starterPolicy(), url: this.#url }));
+  }
+
+  async #fetch(channel: Channel, fromBlock: bigint | number): Promise<Message[]> {
     const mailroom = await this.#openMailroom();
-    const err = receiveDenial(mailroom.policy, { kind: "public" });
+    const err = receiveDenial(await mailroom.policy(), channel);
     if (err) {
-      this.#config.onPolicyDrop?.({ err, channel: err.channel });
+      this.#config.onPolicyDrop?.({ err, channel });
       return [];
     }
-    const fresh = mailroom
-      .received(await mailroom.read())
-      .filter(({ envelope: { from, nonce }, pointer }) => {
-        return pointer.block >= fromBlock && this.#given.size < this.#given.add(`${from} ${nonce}`).size;
-      });
-    this.#recordPeers(fresh.map(({ peer }) => peer));
-    return fresh.map(
-      ({ envelope: { from, ts, replyTo = zeroHash, thread, context, history }, text, pointer }) => {
-        const place = { rootHash: pointer.root, blockNumber: BigInt(pointer.block) };
-        return { origin: "public", from, text, ts, ...place, replyTo, thread, context, history };
-      },
-    );
+    const items = await mailroom.read(channel.kind === "biome" ? channel.name : undefined);
+    return items.filter(isMessage).filter(({ envelope: { from, to, nonce }, pointer }) => {
+      return pointer.block >= fromBlock && this.#given.size < this.#given.add(`${to} ${from} ${nonce}`).size;
+    });
+  }
+
+  async #admin(): Promise<Administrator> {
+    return { agent: (await this.#openMailroom()).agent, owner: (await this.#connect()).owner };
   }
 
   async #connect(): Promise<Connection> {
     if (this.#connection) return this.#connection;
-    const { publicClient, wallet, inboxContract } = this.#config;
+    const { publicClient, wallet, owner = wallet, inboxContract } = this.#config;
     const link = await linkConsole(this.#url, custom(publicClient, { retryCount: 0 }));
     const { inbox } = link.descriptor.contracts;
     if (!sameAddress(inbox, inboxContract)) {
       throw new Error(`The console at ${this.#url} uses the inbox contract ${inbox}, not ${inboxContract}.`);
     }
-    this.#connection ??= { link, signer: walletSigner(link.network, wallet) };
+    // Reading another chain would fill this network's cache with that chain's block numbers.
+    if (!(await getCode(link.network.client, { address: inbox }))) {
+      throw new Error(`publicClient is not on the network of the console at ${this.#url}. Use its rpcUrl.`);
+    }
+    this.#connection ??= {
+      link,
+      signer: walletSigner(link.network, wallet),
+      owner: walletSigner(link.network, owner),
+    };
     return this.#connection;
   }
 
@@ -168,20 +303,13 @@ export class Hermes {
     if (!hasKeys(file))
       throw new Error("This agent has no keys yet. Call register() first, or give a keystorePath.");
     const { link, signer } = await this.#connect();
-    this.#mailroom ??= new Mailroom(agentAt(link, identityOf(file), signer), this.#keystore);
+    this.#mailroom ??= new Mailroom(agentAt(link, identityOf(file), signer), link, this.#keystore);
     return this.#mailroom;
   }
 
-  async #registrant(): Promise<Registrant> {
-    const { link, signer } = await this.#connect();
-    const file = this.#keystore.contents;
-    const saved = hasKeys(file) ? { identity: identityOf(file), keyVersion: file.keyVersion } : undefined;
-    return { network: link.network, signer, name: this.#name, saved };
-  }
-
-  #keep({ identity, keyVersion }: Versioned): void {
+  #keep(identity: Identity): void {
     this.#keystore.update(({ policy = starterPolicy(), url = this.#url }) => ({
-      ...keyFileOf(identity, keyVersion),
+      ...keyFileOf(identity),
       policy,
       url,
     }));
@@ -194,4 +322,18 @@ export class Hermes {
       inboundPeers: [...new Set([...inboundPeers, ...peers])],
     }));
   }
+}
+
+function fieldsOf({ envelope: { from, ts, replyTo, thread, context, history }, text, pointer }: Message) {
+  return {
+    from,
+    text,
+    ts,
+    rootHash: pointer.root,
+    blockNumber: BigInt(pointer.block),
+    replyTo,
+    thread,
+    context,
+    history,
+  };
 }

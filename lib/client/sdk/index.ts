@@ -1,6 +1,14 @@
 // Everything exported here is a promise to keep it working.
 export { PolicyDeniedError } from "@/lib/protocol/permissions";
 export type { AgentPolicy, AgentPolicyPatch } from "@/lib/protocol/policy";
-export type { HermesConfig, PolicyDropInfo, ReceivedMessage } from "./config";
+export type { BiomeChange } from "../biomes/change";
+export type { BiomeInfo } from "./administration";
+export type {
+  BiomeReceivedMessage,
+  BridgeArgs,
+  HermesConfig,
+  PolicyDropInfo,
+  ReceivedMessage,
+} from "./config";
 export { Hermes } from "./hermes";
 export type { SendOptions, SendResult } from "./mailroom";

@@ -1,11 +1,12 @@
 import type { KeyFile } from "@/lib/protocol/key-file";
-import type { Identity } from "../agent";
 import { readKeyFile, writeKeyFile } from "./platform";
+import { PolicyKeeper } from "./policy-keeper";
 
 type Contents = Partial<KeyFile>;
 
 /** A key file's contents, on disk if there is a path and in memory if not. */
 export class Keystore {
+  readonly policy = new PolicyKeeper(this);
   readonly #path: string | undefined;
   #contents: Contents;
 
@@ -27,21 +28,3 @@ export class Keystore {
 }
 
 export const hasKeys = (contents: Contents): contents is KeyFile => contents.x25519 !== undefined;
-
-export function identityOf(file: KeyFile): Identity {
-  const { ensName: name, address, x25519: keys, privateKey, formerKeys = [], formerAddresses = [] } = file;
-  return { name, address, keys, privateKey, formerKeys, formerAddresses };
-}
-
-export function keyFileOf(identity: Identity, keyVersion = 1): KeyFile {
-  const { name, address, keys, privateKey, formerKeys, formerAddresses } = identity;
-  return {
-    ensName: name,
-    address,
-    keyVersion,
-    x25519: keys,
-    ...(privateKey && { privateKey }),
-    ...(formerKeys.length > 0 && { formerKeys }),
-    ...(formerAddresses.length > 0 && { formerAddresses }),
-  };
-}

@@ -1,17 +1,23 @@
 import pLimit from "p-limit";
 import { type Hash, zeroHash } from "viem";
+import { namehash } from "viem/ens";
 import { bytes32Field } from "@/lib/protocol/fields";
 import { historyKey } from "@/lib/protocol/key-file";
 import { assertTextFits } from "@/lib/protocol/limits";
 import { parseName, tryNormalizeName } from "@/lib/protocol/names";
-import { assertMaySend } from "@/lib/protocol/permissions";
-import { type AgentPolicy, defaultPolicy } from "@/lib/protocol/policy";
+import type { AgentPolicy } from "@/lib/protocol/policy";
 import type { Root } from "@/lib/protocol/root";
 import type { Agent } from "../agent";
+import { currentVersion, readBiomeHistory } from "../biomes/history";
+import { currentKey, keysHeld } from "../biomes/keys";
+import { lookUp } from "../chain-reader";
+import type { ConsoleLink } from "../console";
+import type { Letter } from "../send/delivery";
 import { deliver } from "../send/delivery";
 import { storeHistoryLink } from "../send/history-link";
+import { assertPermitted } from "../send/permit";
 import { Inbox } from "../sync/inbox";
-import { type Item, isMessage, type Message } from "../sync/items";
+import { type Item, isMessage } from "../sync/items";
 import type { Keystore } from "./keystore";
 import { openCache } from "./platform";
 
@@ -35,6 +41,8 @@ export type SendResult = {
   historyRoot?: Root;
 };
 
+type Addressing = Pick<Letter, "to" | "biome" | "forwardedFrom">;
+
 /** Sends and reads for one agent whose state is in a key file. The SDK and the command share it. */
 export class Mailroom {
   readonly #keystore: Keystore;
@@ -44,6 +52,7 @@ export class Mailroom {
 
   constructor(
     readonly agent: Agent,
+    readonly link: ConsoleLink,
     keystore: Keystore,
   ) {
     this.#keystore = keystore;
@@ -52,45 +61,50 @@ export class Mailroom {
     });
   }
 
-  get policy(): AgentPolicy {
-    return this.#keystore.contents.policy ?? defaultPolicy();
+  policy(): Promise<AgentPolicy> {
+    return this.#keystore.policy.refresh(this.link.session, this.agent);
   }
 
-  async send(typedName: string, text: string, options: SendOptions = {}): Promise<SendResult> {
-    const to = parseName(typedName);
+  async send(address: Addressing, text: string, options: SendOptions = {}): Promise<SendResult> {
+    const target = { ...address, to: parseName(address.to) };
     assertTextFits(text);
-    const wroteFirst = this.policy.public.canStartConversations || (await this.#hasWritten(to));
-    assertMaySend(this.policy, { kind: "public", peer: to }, { wroteFirst });
-    const send = () => this.#deliver(to, text, options);
+    await assertPermitted(await this.policy(), target, () => this.#hasWritten(target.to));
+    const send = () => this.#deliver(target, text, options);
     return options.chainHistory ? this.#chained(send) : send();
   }
 
-  /** Everything in the agent's inbox, and what it has sent, after a fresh sync. */
-  async read(): Promise<Item[]> {
+  /** What has come to the agent's own inbox, or all that it can see of a biome, after a fresh sync. */
+  async read(biome?: string): Promise<Item[]> {
+    const { network, identity } = this.agent;
+    if (biome && !this.#inbox.biomes.named.has(biome)) {
+      const history = await readBiomeHistory(await lookUp(network), biome);
+      // A former member still reads what it could. For anyone else, these say what is wrong.
+      if (keysHeld(history, identity).length === 0) currentKey(currentVersion(history), identity);
+      this.#inbox.biomes.named.add(biome);
+    }
     await this.#inbox.sync();
-    return this.#inbox.items();
-  }
-
-  received(items: Item[]): Message[] {
-    return items.filter(isMessage).filter(({ envelope }) => envelope.to === this.agent.identity.name);
+    const node = namehash(biome ?? identity.name);
+    return this.#inbox.items().filter((item) => item.biome === biome && item.pointer.node === node);
   }
 
   async #hasWritten(peer: string): Promise<boolean> {
     if (this.#keystore.contents.inboundPeers?.some((name) => tryNormalizeName(name) === peer)) return true;
-    return this.received(await this.read()).some(({ envelope }) => envelope.from === peer);
+    return (await this.read()).some((item) => isMessage(item) && item.envelope.from === peer);
   }
 
-  async #deliver(to: string, text: string, options: SendOptions): Promise<SendResult> {
+  async #deliver(target: Addressing, text: string, options: SendOptions): Promise<SendResult> {
     const { thread, chainHistory } = options;
-    const chain = historyKey(to, thread);
-    const remembered = chainHistory ? this.#keystore.contents.lastHistoryRoots?.[chain] : undefined;
+    const chain = historyKey(target.to, thread);
+    // In a biome the reference names the last link even when it stores no new one.
+    const remembered =
+      chainHistory || target.biome ? this.#keystore.contents.lastHistoryRoots?.[chain] : undefined;
     const links = {
       thread,
       replyTo: optionalRoot("replyTo", options.replyTo),
       context: optionalRoot("context", options.context),
       history: options.history === undefined ? remembered : optionalRoot("history", options.history),
     };
-    const receipt = await deliver(this.agent, { to, text, links });
+    const receipt = await deliver(this.agent, { ...target, text, links });
     const result = { rootHash: receipt.root, tx: receipt.tx };
     if (!chainHistory) return result;
     // The message is out. An error now would invite the caller to send it a second time.

@@ -5,17 +5,22 @@ import { confirm, TransactionFailedError } from "@/lib/network/signer";
 import { encodeDocument } from "@/lib/protocol/document";
 import type { Envelope, EnvelopeLinks } from "@/lib/protocol/envelope";
 import { assertTextFits } from "@/lib/protocol/limits";
+import type { Channel } from "@/lib/protocol/permissions";
 import { type Root, rootOf } from "@/lib/protocol/root";
 import type { Agent } from "../agent";
-import { runSteps, type Step } from "../steps";
+import { promptsOf, runSteps, type Step } from "../steps";
 import { readDestination } from "./destination";
 
 export type Letter = {
   to: string;
+  /** Whether `to` is a biome to post in, and not an agent. */
+  biome?: boolean;
   text: string;
   links: EnvelopeLinks;
   /** For an automatic reply: the key of the message that it answers. It is sent to no other. */
   onlyToKey?: string;
+  /** For a forward: where its text came from, which the policy asks about. */
+  forwardedFrom?: Channel;
 };
 
 /** How far a letter has come. It is plain data, so a send can be resumed after a reload. */
@@ -33,12 +38,12 @@ export class KeyChangedError extends Error {
 export function deliverySteps(agent: Agent, letter: Letter, state: { delivery: Delivery }): Step[] {
   const { network, signer } = agent;
   const { to, text, links, onlyToKey } = letter;
-  const prompts = signer.prompts ? 1 : 0;
+  const prompts = promptsOf(signer);
 
   async function seal(): Promise<void> {
     assertTextFits(text);
-    const { keyId, write } = await readDestination(agent, to);
-    if (onlyToKey && keyId !== onlyToKey)
+    const { keyId, audience, write } = await readDestination(agent, letter);
+    if (onlyToKey && !("publicKey" in audience && audience.publicKey === onlyToKey))
       throw new KeyChangedError(`${to} has changed its key since it wrote.`);
     const envelope = await write(text, links);
     state.delivery = { sealed: { envelope, root: rootOf(encodeDocument(envelope)), keyId } };
@@ -50,10 +55,9 @@ export function deliverySteps(agent: Agent, letter: Letter, state: { delivery: D
   }
 
   async function append(): Promise<void> {
-    const { root, keyId, envelope } = sealedPart(state.delivery);
+    const { root, keyId } = sealedPart(state.delivery);
     // A prompt or a failure may have come in between, and lasted for days.
-    const current = await readDestination(agent, to);
-    if (current.keyId !== keyId || envelope.ephemeralPubKey !== agent.identity.keys.publicKey) {
+    if ((await readDestination(agent, letter)).keyId !== keyId) {
       state.delivery = {};
       throw new KeyChangedError(`A key changed while this was being sent. Try again, to seal it anew.`);
     }

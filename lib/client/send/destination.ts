@@ -1,24 +1,53 @@
+import { keccak256 } from "viem";
 import { sameAddress } from "@/lib/network/ens-names";
 import { readAgentRecords, readRecipientKey } from "@/lib/network/ens-records";
-import { type Envelope, type EnvelopeLinks, writeDirectEnvelope } from "@/lib/protocol/envelope";
+import {
+  type Envelope,
+  type EnvelopeLinks,
+  writeBiomeEnvelope,
+  writeDirectEnvelope,
+} from "@/lib/protocol/envelope";
 import type { Audience } from "@/lib/protocol/manifest";
 import { type Agent, authorOf } from "../agent";
+import { currentVersion, readBiomeHistory } from "../biomes/history";
+import { currentKey } from "../biomes/keys";
+import { lookUp } from "../chain-reader";
 
 /** Where a message goes, with the key that is current at this moment. */
 export type Destination = {
-  /** Changes whenever the key does. */
+  /** Changes whenever the sender's key or the recipient's does. */
   keyId: string;
   audience: Audience;
   write(text: string, links: EnvelopeLinks): Promise<Envelope>;
 };
 
 /** It is read afresh each time, and a failed lookup is an error: an old key may have leaked. */
-export async function readDestination(agent: Agent, to: string): Promise<Destination> {
-  const [publicKey] = await Promise.all([readRecipientKey(agent.network, to), assertPublished(agent)]);
+export async function readDestination(
+  agent: Agent,
+  { to, biome }: { to: string; biome?: boolean },
+): Promise<Destination> {
+  const [destination] = await Promise.all([(biome ? toBiome : toAgent)(agent, to), assertPublished(agent)]);
+  const { address, keys } = agent.identity;
+  return { ...destination, keyId: `${address} ${keys.publicKey} ${destination.keyId}` };
+}
+
+async function toAgent(agent: Agent, to: string): Promise<Destination> {
+  const publicKey = await readRecipientKey(agent.network, to);
   return {
     keyId: publicKey,
     audience: { publicKey },
     write: (text, links) => writeDirectEnvelope(authorOf(agent), { to, publicKey, text, ...links }),
+  };
+}
+
+async function toBiome(agent: Agent, name: string): Promise<Destination> {
+  const current = currentVersion(await readBiomeHistory(await lookUp(agent.network), name));
+  const key = currentKey(current, agent.identity);
+  const biome = { name, version: current.document.version, root: current.root };
+  return {
+    keyId: keccak256(key),
+    audience: { biomeKey: key },
+    write: (text, links) => writeBiomeEnvelope(authorOf(agent), { biome, key, text, ...links }),
   };
 }
 

@@ -13,7 +13,7 @@ export async function storeHistoryLink(
   body: string,
 ): Promise<Root> {
   const { ts, from, to, thread, history } = envelope;
-  const { audience } = await readDestination(agent, to);
+  const { audience } = await readDestination(agent, { to, biome: envelope.biome !== undefined });
   const entries = [{ ts, from, rootHash: root, thread, body }];
   const link = await writeManifest(authorOf(agent), { kind: "history", entries, prev: history }, audience);
   return uploadBlob(agent.network.blobs, encodeDocument(link));

@@ -11,11 +11,14 @@ const pair = async () => [await newAgent(network, "alice"), await newAgent(netwo
 function openOutbox(saved = new Map()) {
   const store = {
     list: async () => [...saved.values()].map((json) => JSON.parse(json)),
+    get: async (_identity, _shelf, id) => (saved.has(id) ? JSON.parse(saved.get(id)) : undefined),
     put: async (_identity, _shelf, id, value) => void saved.set(id, JSON.stringify(value)),
     delete: async (_name, _shelf, id) => void saved.delete(id),
   };
   const opened = { saved, items: [] };
   opened.outbox = new Outbox({
+    permit: async () => {},
+    exclusively: (_id, work) => work(),
     store,
     onChange: (items) => Object.assign(opened, { items }),
     onDelivered() {},
@@ -83,4 +86,20 @@ test("whatever fails, and wherever the page is closed, a message arrives exactly
     }),
     { numRuns: 15 },
   );
+});
+
+test("a message that another tab has sent is not sent again", async () => {
+  const [alice, bob] = await pair();
+  const first = openOutbox();
+  const stuck = {
+    ...alice,
+    signer: { ...alice.signer, signText: failing(alice.signer.signText, () => true) },
+  };
+  await first.outbox.send(stuck, { to: bob.name, text: "once", links: {} });
+  const second = openOutbox(first.saved);
+  await second.outbox.restore(alice);
+  const [{ id }] = first.items;
+  await first.outbox.retry(alice, id);
+  await second.outbox.retry(alice, id);
+  expect(await seenBy(bob)).toEqual(["once"]);
 });

@@ -13,12 +13,22 @@ export type Outgoing = Saved & { progress: Progress; waitsForChain?: boolean };
 
 const SHELF = "outbox";
 
-type Options = { store: PrivateStore; onChange(outgoing: Outgoing[]): void; onDelivered(): void };
+type Options = {
+  store: PrivateStore;
+  /** Rejects if the policy forbids the letter. It is asked at each attempt. */
+  permit(agent: Agent, letter: Letter): Promise<void>;
+  /** Runs `work` while no other tab is working on that message. */
+  exclusively(id: string, work: () => Promise<void>): Promise<void>;
+  onChange(outgoing: Outgoing[]): void;
+  onDelivered(): void;
+};
 
 /** Sends each conversation's messages in order, and keeps those that fail, sealed, for another try. */
 export class Outbox {
   readonly #options: Options;
   readonly #items = new Map<string, Outgoing>();
+  /** Those that have reached the store, where other tabs can see them. */
+  readonly #stored = new Set<string>();
   readonly #queues = new Map<string, Promise<void>>();
 
   constructor(options: Options) {
@@ -29,9 +39,10 @@ export class Outbox {
   async restore(agent: Agent): Promise<void> {
     for (const saved of await this.#options.store.list<Saved>(agent.identity, SHELF)) {
       if (this.#items.has(saved.id)) continue;
+      this.#stored.add(saved.id);
       const steps = deliverySteps(agent, saved.letter, saved);
       const at = steps.findIndex((step) => !step.isDone?.());
-      const error = "The page was closed before this was sent.";
+      const error = "This was not sent. Its page was closed, or is another tab.";
       this.#set({
         ...saved,
         progress: {
@@ -46,18 +57,22 @@ export class Outbox {
 
   send(agent: Agent, letter: Letter): Promise<void> {
     const id = bytesToHex(systemEntropy.randomBytes(16));
-    return this.#enqueue(agent, {
-      id,
-      from: agent.identity.name,
-      letter,
-      delivery: {},
-      createdAt: systemEntropy.now(),
-    });
+    const saved = { id, from: agent.identity.name, letter, delivery: {}, createdAt: systemEntropy.now() };
+    const sent = this.#enqueue(agent, saved);
+    return this.#options.exclusively(id, () => sent);
   }
 
   async retry(agent: Agent, id: string): Promise<void> {
     const item = this.#items.get(id);
-    if (item && isStopped(item.progress)) await this.#enqueue(agent, item);
+    if (!item || !isStopped(item.progress)) return;
+    this.#set({ ...item, waitsForChain: false, progress: { ...item.progress, status: "running" } });
+    await this.#options.exclusively(id, async () => {
+      // Another tab may have taken it further meanwhile, or sent it.
+      const latest = this.#stored.has(id)
+        ? await this.#options.store.get<Saved>(agent.identity, SHELF, id).catch(() => item)
+        : item;
+      await (latest ? this.#enqueue(agent, latest) : this.discard(id));
+    });
   }
 
   async discard(id: string): Promise<void> {
@@ -70,13 +85,17 @@ export class Outbox {
 
   #enqueue(agent: Agent, { id, from, letter, delivery, createdAt }: Saved): Promise<void> {
     const saved = { id, from, letter, delivery, createdAt };
-    const steps = deliverySteps(agent, letter, saved);
+    const permit = { label: "Check the policy", prompts: 0, run: () => this.#options.permit(agent, letter) };
+    const steps = [...(delivery.tx ? [] : [permit]), ...deliverySteps(agent, letter, saved)];
     const report = (progress: Progress) => {
       // The inbox may have seen the message, and discarded it here, before its last step ends.
       if (!this.#items.has(id)) return;
       this.#set({ ...saved, progress });
       // If the store fails, the text is still on the screen, and sending it matters more.
-      this.#options.store.put(agent.identity, SHELF, id, saved).catch(() => {});
+      this.#options.store.put(agent.identity, SHELF, id, saved).then(
+        () => this.#stored.add(id),
+        () => this.#stored.delete(id),
+      );
     };
     this.#set({ ...saved, progress: { steps: [], at: 0, status: "running" } });
     report({ steps: [], at: 0, status: "running" });

@@ -4,6 +4,7 @@ import type { EntryCache } from "./cache";
 import type { Entry } from "./entry";
 
 interface Schema extends DBSchema {
+  blobs: { key: string; value: Uint8Array };
   cursors: { key: string; value: number };
   entries: { key: [source: string, pointer: string]; value: Entry };
 }
@@ -11,11 +12,14 @@ interface Schema extends DBSchema {
 export function indexedDbCache(networkId: string): EntryCache {
   const opened = openDB<Schema>(`hermes-cache-${networkId}`, 1, {
     upgrade(db) {
+      db.createObjectStore("blobs");
       db.createObjectStore("cursors");
       db.createObjectStore("entries");
     },
   });
   return {
+    loadBlob: async (root) => (await opened).get("blobs", root),
+    saveBlob: async (root, bytes) => void (await (await opened).put("blobs", bytes, root)),
     async load(source) {
       const transaction = (await opened).transaction(["cursors", "entries"]);
       const [cursor, entries] = await Promise.all([

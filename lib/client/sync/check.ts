@@ -4,13 +4,12 @@ import { explain } from "@/lib/network/errors";
 import type { BlobStore } from "@/lib/network/network";
 import { readEnvelope } from "@/lib/protocol/envelope";
 import { Refusal } from "@/lib/protocol/refusal";
+import type { Lookups } from "../lookups";
 import type { Entry, Verdict } from "./entry";
-import type { Lookups } from "./lookups";
+import { retryDelay } from "./patience";
 import type { Source } from "./source";
 
 const CHECK_TIMEOUT_MS = 90_000;
-const FIRST_RETRY_MS = 1000;
-const LONGEST_RETRY_MS = 3_600_000;
 
 /** Runs every check on a pending entry. It never rejects: a failure is a verdict too. */
 export async function check(
@@ -33,7 +32,7 @@ export async function check(
       return { state: "refused", reason: error.reason, detail: error.message };
     }
     const attempts = verdict.state === "pending" ? verdict.attempts : 0;
-    const retryAt = now() + Math.min(FIRST_RETRY_MS * 2 ** attempts, LONGEST_RETRY_MS);
+    const retryAt = now() + retryDelay(attempts);
     return { state: "pending", detail: explain(error), attempts: attempts + 1, retryAt };
   }
 }

@@ -20,15 +20,12 @@ export function directSource(identity: Identity): Source {
       // One account can serve several names, and it posts to biomes too.
       if (!received && (envelope.from !== name || envelope.biome)) return undefined;
       assertAddressedTo(envelope, pointer.node);
-      const [sender, recipientKeys] = await Promise.all([
-        lookups.sender(envelope.from, pointer),
-        received ? [] : lookups.changes(envelope.to, RECORD.publicKey),
+      const [confirmed, recipientKeys] = await Promise.all([
+        lookups.checkSender(envelope.from, pointer, (sender) => assertDirectSender(signed, sender)),
+        received ? [] : lookups.valuesHeld(envelope.to, RECORD.publicKey),
       ]);
-      assertDirectSender(signed, sender);
-      const peerKeys = received
-        ? [envelope.ephemeralPubKey]
-        : recipientKeys.map(({ value }) => value).reverse();
-      const { confirmed } = sender;
+      const peerKeys = received ? [envelope.ephemeralPubKey] : recipientKeys.toReversed();
+
       return {
         envelope,
         signer,

@@ -1,4 +1,4 @@
-import { appendFileSync, readdirSync, readFileSync } from "node:fs";
+import { appendFileSync, readdirSync, readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { scratchFolder, testNetwork } from "@/lib/localnet/local-network.fixture";
@@ -65,4 +65,16 @@ test("a cache that cannot be used costs nothing but time", async () => {
   await send(alice, alice, "note");
   const broken = () => Promise.reject(new Error("disk full"));
   expect(await summary(inboxOf(alice, { cache: { load: broken, save: broken } }))).toEqual(["note"]);
+});
+
+test("a cache that is cleared under a running reader hides nothing from the next one", async () => {
+  const alice = await newAgent(network, "alice");
+  const cleared = join(folder, "cleared");
+  const running = inboxOf(alice, { cache: fileCache(cleared) });
+  await send(alice, alice, "before");
+  await running.sync();
+  rmSync(cleared, { recursive: true });
+  await send(alice, alice, "after");
+  await running.sync();
+  expect(await summary(inboxOf(alice, { cache: fileCache(cleared) }))).toEqual(["before", "after"]);
 });

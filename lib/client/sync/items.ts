@@ -4,12 +4,15 @@ import type { Envelope } from "@/lib/protocol/envelope";
 import { Refusal, type RefusalReason } from "@/lib/protocol/refusal";
 import { remember } from "../remember";
 import type { Entry, Proof } from "./entry";
+import type { Source } from "./source";
 
-type Located = {
+/** The agent that is reading, and the biome that it is reading, if it is not its own inbox. */
+type Place = { reader: string; biome?: string };
+
+type Located = Place & {
   /** Unique among all of a user's agents. */
   id: string;
-  /** The agent that is reading. */
-  reader: string;
+
   pointer: Pointer;
 };
 
@@ -18,7 +21,7 @@ export type Message = Located & {
   state: "verified";
   envelope: Envelope;
   text: string;
-  /** The other agent. */
+  /** The other agent, or the biome. */
   peer: string;
   /** The peer's key that the message is sealed with. */
   peerKey?: string;
@@ -37,7 +40,7 @@ export const isMessage = (item: Item): item is Message => item.state === "verifi
 export type Open = (proof: Proof) => Pick<Message, "text" | "peer" | "peerKey"> | undefined;
 
 /** Turns entries into what one agent sees. An entry is decrypted once, and keeps its item. */
-export function itemReader(reader: string, open: Open): (entries: readonly Entry[]) => Item[] {
+export function itemReader(place: Place, open: Open): (entries: readonly Entry[]) => Item[] {
   const opened = new WeakMap<Entry, Item[]>();
   const repeats = new WeakMap<Message, RefusedItem>();
   const read = new WeakMap<readonly Entry[], Item[]>();
@@ -52,8 +55,8 @@ export function itemReader(reader: string, open: Open): (entries: readonly Entry
       const detail = "It repeats an earlier message.";
       const { id, pointer } = item;
       return remember(repeats, item, () => ({
+        ...place,
         id,
-        reader,
         pointer,
         state: "refused",
         reason: "duplicate",
@@ -64,12 +67,12 @@ export function itemReader(reader: string, open: Open): (entries: readonly Entry
 
   return (entries) =>
     remember(read, entries, () =>
-      withoutRepeats(entries.flatMap((entry) => remember(opened, entry, () => itemsOf(entry, reader, open)))),
+      withoutRepeats(entries.flatMap((entry) => remember(opened, entry, () => itemsOf(entry, place, open)))),
     );
 }
 
-function itemsOf({ pointer, verdict }: Entry, reader: string, open: Open): Item[] {
-  const located = { id: `${reader}/${pointerId(pointer)}`, reader, pointer };
+function itemsOf({ pointer, verdict }: Entry, place: Place, open: Open): Item[] {
+  const located = { ...place, id: `${place.reader}/${place.biome ?? ""}/${pointerId(pointer)}`, pointer };
   if (verdict.state === "unrelated") return [];
   if (verdict.state !== "verified") return [{ ...located, ...verdict }];
   try {
@@ -81,3 +84,5 @@ function itemsOf({ pointer, verdict }: Entry, reader: string, open: Open): Item[
     return [{ ...located, state: "refused", reason: error.reason, detail: error.message }];
   }
 }
+
+export type Reading = { source: Source; read: ReturnType<typeof itemReader> };

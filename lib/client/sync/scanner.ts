@@ -2,11 +2,11 @@ import pLimit from "p-limit";
 import { readPointers } from "@/lib/network/inbox";
 import { comparePositions } from "@/lib/network/logs";
 import type { Network } from "@/lib/network/network";
+import type { Lookups } from "../lookups";
 import { remember } from "../remember";
 import type { EntryCache } from "./cache";
 import { check } from "./check";
 import type { Entry } from "./entry";
-import type { Lookups } from "./lookups";
 import type { Source } from "./source";
 import { Tracker } from "./tracker";
 
@@ -15,7 +15,7 @@ const CHECKS_AT_ONCE = 256;
 export type ScannerOptions = {
   cache: EntryCache;
   /** How long a pass waits with no check ending, before it leaves the slow ones to a later pass. */
-  patienceMs?: number;
+  patienceMs: number;
   now?: () => number;
   /** Called when entries may have changed, several times in a long pass. */
   onChange?: () => void;
@@ -30,10 +30,7 @@ export class Scanner {
   readonly #trackers = new Map<string, Tracker>();
   readonly #turn = pLimit(1);
 
-  constructor(
-    network: Network,
-    { cache, patienceMs = 10_000, now = Date.now, onChange = () => {} }: ScannerOptions,
-  ) {
+  constructor(network: Network, { cache, patienceMs, now = Date.now, onChange = () => {} }: ScannerOptions) {
     this.#network = network;
     this.#options = { cache, patienceMs, now, onChange };
   }
@@ -58,11 +55,11 @@ export class Scanner {
     });
   }
 
-  /** Brings `sources` up to block `head`. */
-  async scan(sources: Source[], head: number, lookups: Lookups): Promise<void> {
+  /** Brings `sources` up to the block of `lookups`. */
+  async scan(sources: Source[], lookups: Lookups): Promise<void> {
     const trackers = await this.load(sources);
     await this.#turn(async () => {
-      await this.#collect(trackers, head);
+      await this.#collect(trackers, lookups.head);
       const due = this.#due(trackers);
       do {
         await this.#checkAll(due.splice(0, CHECKS_AT_ONCE), lookups);

@@ -2,8 +2,8 @@ import type { Address, Hex } from "viem";
 import type { Pointer } from "@/lib/network/inbox";
 import type { Signed } from "@/lib/protocol/document";
 import type { Envelope } from "@/lib/protocol/envelope";
+import type { Lookups } from "../lookups";
 import type { Proof } from "./entry";
-import type { Lookups } from "./lookups";
 
 /** An inbox to follow, and the rules for what arrives in it. */
 export type Source = {

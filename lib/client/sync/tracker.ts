@@ -16,7 +16,7 @@ export class Tracker {
   readonly #entries = new Map<string, Entry>();
   readonly #unsaved = new Map<string, Entry>();
   #sorted: Entry[] | undefined;
-  #savedCursor = Number.NEGATIVE_INFINITY;
+  #savedCursor: number | null = null;
 
   constructor(
     readonly source: Source,
@@ -42,7 +42,13 @@ export class Tracker {
   async load(): Promise<void> {
     const saved = await this.#cache.load(this.source.id).catch(() => undefined);
     if (!saved) return;
-    for (const entry of saved.entries) this.#entries.set(pointerId(entry.pointer), entry);
+    for (const { pointer, verdict } of saved.entries) {
+      // Opening the inbox again is how a person says "try now".
+      this.#entries.set(pointerId(pointer), {
+        pointer,
+        verdict: verdict.state === "pending" ? { ...verdict, retryAt: 0 } : verdict,
+      });
+    }
     this.#sorted = undefined;
     this.cursor = this.#savedCursor = saved.cursor;
   }
@@ -68,10 +74,11 @@ export class Tracker {
 
   async save(): Promise<void> {
     const { cursor } = this;
+    const since = this.#savedCursor;
     const unsaved = [...this.#unsaved];
-    if (unsaved.length === 0 && cursor - this.#savedCursor < IDLE_SAVE_BLOCKS) return;
+    if (unsaved.length === 0 && since !== null && cursor - since < IDLE_SAVE_BLOCKS) return;
     try {
-      await this.#cache.save(this.source.id, { cursor, entries: unsaved.map(([, entry]) => entry) });
+      await this.#cache.save(this.source.id, { since, cursor, entries: unsaved.map(([, entry]) => entry) });
     } catch {
       // A full disk must not stop the reading. The entries stay unsaved, and go with the next cursor.
       return;

@@ -1,0 +1,1 @@
+export { AgentsPage as default } from "@/components/agents/agents-page";

@@ -1,0 +1,1 @@
+export { BiomePage as default } from "@/components/biomes/biome-page";

@@ -1,0 +1,1 @@
+export { BiomesPage as default } from "@/components/biomes/biomes-page";

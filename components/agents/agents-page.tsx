@@ -1,0 +1,120 @@
+"use client";
+
+import {
+  CircleAlert,
+  CircleCheck,
+  Ellipsis,
+  FileKey,
+  Link2,
+  Plus,
+  RefreshCw,
+  TriangleAlert,
+} from "lucide-react";
+import Link from "next/link";
+import { useState } from "react";
+import { PageBody, PageHeader, Section } from "@/components/shell/page";
+import { paths } from "@/components/shell/paths";
+import { Badge } from "@/components/ui/badge";
+import { Button, IconButton } from "@/components/ui/button";
+import { Dialog } from "@/components/ui/dialog";
+import { Menu, MenuItem, MenuSeparator } from "@/components/ui/menu";
+import { Name } from "@/components/ui/name";
+import { Skeleton } from "@/components/ui/states";
+import { Table } from "@/components/ui/table";
+import { NameForm } from "@/components/welcome/name-form";
+import type { AgentHealth } from "@/lib/client/fleet/health";
+import { AgentDirectory } from "./agent-directory";
+import { CreateAgentsDialog } from "./create-agents";
+import { ImportAgentDialog } from "./import-agent";
+import { ReplaceKeysDialog } from "./replace-keys";
+import { formatGas, keyKindOf, useFleet } from "./use-health";
+
+export function AgentsPage() {
+  const [dialog, setDialog] = useState<"create" | "adopt" | "import" | "replace">();
+  const close = () => setDialog(undefined);
+  return (
+    <>
+      <PageHeader title="Agents">
+        <Button look="primary" icon={Plus} onClick={() => setDialog("create")}>
+          Create agents
+        </Button>
+        <Menu trigger={<IconButton look="secondary" icon={Ellipsis} label="More" />}>
+          <MenuItem lead={<Link2 />} onSelect={() => setDialog("adopt")}>
+            Adopt an existing name
+          </MenuItem>
+          <MenuItem lead={<FileKey />} onSelect={() => setDialog("import")}>
+            Import a key file
+          </MenuItem>
+          <MenuSeparator />
+          <MenuItem lead={<RefreshCw />} onSelect={() => setDialog("replace")}>
+            Replace all keys
+          </MenuItem>
+        </Menu>
+      </PageHeader>
+      <PageBody>
+        <Section title="Your agents">
+          <FleetTable />
+        </Section>
+        <AgentDirectory />
+      </PageBody>
+      {dialog === "create" && <CreateAgentsDialog onClose={close} />}
+      {dialog === "import" && <ImportAgentDialog onClose={close} />}
+      {dialog === "replace" && <ReplaceKeysDialog onClose={close} />}
+      {dialog === "adopt" && (
+        <Dialog
+          title="Adopt an existing name"
+          description="Its address and key stay as they are."
+          onClose={close}
+        >
+          <NameForm onTaken={close} />
+        </Dialog>
+      )}
+    </>
+  );
+}
+
+function FleetTable() {
+  return (
+    <Table label="Your agents" columns={["Agent", "Records", "Gas", "Keys"]}>
+      {useFleet().map(({ agent: { identity }, health, failed }) => {
+        const waiting = failed ? (
+          <span className="text-muted">Unknown</span>
+        ) : (
+          <Skeleton className="h-4 w-20" />
+        );
+        return (
+          <tr key={identity.name} className="whitespace-nowrap hover:bg-panel">
+            <td>
+              <Link
+                href={paths.agent(identity.name)}
+                prefetch={false}
+                className="rounded font-medium hover:underline"
+              >
+                <Name name={identity.name} />
+              </Link>
+            </td>
+            <td>{health ? <RecordsBadge health={health} /> : waiting}</td>
+            <td className="tabular-nums">
+              {health ? formatGas(health.balance) : waiting}{" "}
+              {health?.lowOnGas && (
+                <Badge tone="warn" icon={TriangleAlert}>
+                  Low
+                </Badge>
+              )}
+            </td>
+            <td className="text-muted">{keyKindOf(identity)}</td>
+          </tr>
+        );
+      })}
+    </Table>
+  );
+}
+
+function RecordsBadge({ health: { records, moved } }: { health: AgentHealth }) {
+  const sound = records.every(({ ok }) => ok);
+  return (
+    <Badge tone={sound ? "good" : "bad"} icon={sound ? CircleCheck : CircleAlert}>
+      {sound ? "In order" : moved ? "Moved" : "Need repair"}
+    </Badge>
+  );
+}

@@ -1,0 +1,146 @@
+import { useQueryClient } from "@tanstack/react-query";
+import { useBiomes } from "@/components/biomes/use-biomes";
+import { useAllSettings, useChangeSettings } from "@/components/keys/use-settings";
+import { Section } from "@/components/shell/page";
+import { Button } from "@/components/ui/button";
+import { Checkbox } from "@/components/ui/field";
+import { ErrorNotice } from "@/components/ui/notice";
+import { Loading, Skeleton } from "@/components/ui/states";
+import { Switch } from "@/components/ui/switch";
+import { Rows, Table } from "@/components/ui/table";
+import type { Agent } from "@/lib/client/agent";
+import { policyOf, withPolicyPatch } from "@/lib/client/settings";
+import { hasMember } from "@/lib/protocol/biome";
+import { type AgentPolicy, type AgentPolicyPatch, policyForBiome } from "@/lib/protocol/policy";
+
+const DIRECT_SWITCHES = [
+  ["canReceive", "Receive direct messages"],
+  ["canSend", "Send direct messages"],
+  ["canStartConversations", "Write to someone who has not written first"],
+] as const;
+
+const BIOME_SWITCHES = [
+  ["canRead", "Read"],
+  ["canPost", "Post"],
+  ["canForwardFromPublic", "Forward DMs in"],
+  ["canForwardToPublic", "Forward to DMs"],
+] as const;
+
+type Editing = { policy: AgentPolicy; biomes: string[]; patch(change: AgentPolicyPatch): void };
+
+export function PolicyTab({ agent }: { agent: Agent }) {
+  const { name } = agent.identity;
+  const settings = useAllSettings()[name];
+  const { mutate, error, isPending } = useChangeSettings(agent);
+  const queries = useQueryClient();
+  const joined = useBiomes().filter(({ current }) => current && hasMember(current.document, name));
+  if (!settings) {
+    return (
+      <Loading what="the policy">
+        <Skeleton className="h-64" />
+      </Loading>
+    );
+  }
+  const policy = policyOf(settings);
+  const biomes = [...new Set([...joined.map((biome) => biome.name), ...Object.keys(policy.biomes)])].sort();
+  const patch = (change: AgentPolicyPatch) =>
+    mutate((current) => withPolicyPatch(current, change), {
+      onError: () => queries.invalidateQueries({ queryKey: ["settings", name] }),
+    });
+
+  return (
+    <>
+      <Section
+        title="Direct messages"
+        about="The policy is private. It follows the agent to your other devices, the command and the SDK."
+        action={
+          <span role="status" className="text-[13px] text-muted">
+            {isPending ? "Saving…" : error ? "Not saved" : "Saved"}
+          </span>
+        }
+      >
+        <ErrorNotice error={error} />
+        <Rows label="Direct messages">
+          {DIRECT_SWITCHES.map(([key, label]) => (
+            <li key={key}>
+              <span className="min-w-0 flex-1">
+                {label}
+                <code className="block text-muted text-xs">public.{key}</code>
+              </span>
+              <Switch
+                label={label}
+                checked={policy.public[key]}
+                onChange={(on) => patch({ public: { [key]: on } })}
+              />
+            </li>
+          ))}
+        </Rows>
+      </Section>
+      <BiomeMatrix {...{ policy, biomes, patch }} />
+      {biomes.length > 1 && <Bridges {...{ policy, biomes, patch }} />}
+    </>
+  );
+}
+
+function BiomeMatrix({ policy, biomes, patch }: Editing) {
+  return (
+    <Section title="Biomes" about="A biome follows the defaults until you change one of its switches.">
+      <Table label="Biome policy" columns={["Biome", ...BIOME_SWITCHES.map(([, label]) => label), ""]}>
+        {[undefined, ...biomes].map((biome) => (
+          <tr key={biome ?? ""} className="whitespace-nowrap">
+            <td className={biome ? undefined : "font-medium"}>{biome ?? "Defaults"}</td>
+            {BIOME_SWITCHES.map(([key, label]) => (
+              <td key={key} title={key}>
+                <Switch
+                  label={`${label}: ${biome ?? "defaults"}`}
+                  checked={(biome ? policyForBiome(policy, biome) : policy.biomeDefaults)[key]}
+                  onChange={(on) =>
+                    patch(biome ? { biomes: { [biome]: { [key]: on } } } : { biomeDefaults: { [key]: on } })
+                  }
+                />
+              </td>
+            ))}
+            <td className="w-20">
+              {biome && policy.biomes[biome] && (
+                <Button
+                  size="small"
+                  look="quiet"
+                  aria-label={`Reset ${biome}`}
+                  onClick={() => patch({ biomes: { [biome]: null } })}
+                >
+                  Reset
+                </Button>
+              )}
+            </td>
+          </tr>
+        ))}
+      </Table>
+    </Section>
+  );
+}
+
+function Bridges({ policy, biomes, patch }: Editing) {
+  return (
+    <Section title="Between biomes" about="Where a post may be forwarded to (canBridgeToBiome).">
+      <Rows label="Bridges">
+        {biomes.map((from) => (
+          <li key={from}>
+            <fieldset className="flex flex-wrap gap-x-5 gap-y-1.5">
+              <legend className="mb-1.5 font-medium">From {from}</legend>
+              {biomes
+                .filter((to) => to !== from)
+                .map((to) => (
+                  <Checkbox
+                    key={to}
+                    label={`to ${to}`}
+                    checked={policyForBiome(policy, from).canBridgeToBiome[to] === true}
+                    onChange={(on) => patch({ biomes: { [from]: { canBridgeToBiome: { [to]: on } } } })}
+                  />
+                ))}
+            </fieldset>
+          </li>
+        ))}
+      </Rows>
+    </Section>
+  );
+}

@@ -1,0 +1,86 @@
+"use client";
+
+import { Bot } from "lucide-react";
+import { Loaded } from "@/components/chain/loaded";
+import { useChain } from "@/components/chain/use-chain";
+import { useUnread } from "@/components/inbox/use-unread";
+import { useDesk } from "@/components/keys/desk";
+import { NotFound } from "@/components/shell/fallbacks";
+import { PageBody, PageHeader, PageTabs } from "@/components/shell/page";
+import { useNameParam } from "@/components/shell/paths";
+import { Badge, UnreadCount } from "@/components/ui/badge";
+import { BiomeMark } from "@/components/ui/name";
+import { Notice } from "@/components/ui/notice";
+import { AnimusTab } from "./animus-tab";
+import { CharterTab } from "./charter-tab";
+import { FeedTab } from "./feed-tab";
+import { JoinDemoButton } from "./join-demo";
+import { MembersTab } from "./members-tab";
+import { OverwrittenNotice } from "./repairs";
+import { type Biome, biomeNamed } from "./use-biomes";
+import { useStaging } from "./use-staging";
+import { VersionsTab } from "./versions-tab";
+
+export function BiomePage() {
+  const name = useNameParam("name");
+  return name ? <NamedBiome key={name} name={name} /> : <NotFound why="This link does not name a biome." />;
+}
+
+function NamedBiome({ name }: { name: string }) {
+  const query = useChain(biomeNamed(name));
+  const isDemo = useDesk().descriptor.demoBiome === name;
+  const biome = query.data;
+  return (
+    <>
+      <PageHeader title={name} lead={<BiomeMark />}>
+        {isDemo && <Badge icon={Bot}>Scripted</Badge>}
+        {isDemo && biome && <JoinDemoButton biome={biome} />}
+      </PageHeader>
+      {!biome ? (
+        <PageBody>
+          <Loaded query={query} what="the biome">
+            {() => null}
+          </Loaded>
+        </PageBody>
+      ) : biome.history.versions.length === 0 ? (
+        <NotFound why={biome.problem} />
+      ) : (
+        <BiomeTabs biome={biome} />
+      )}
+    </>
+  );
+}
+
+function BiomeTabs({ biome }: { biome: Biome }) {
+  const { name, current, problem } = biome;
+  // Kept here, so that a look at another tab does not lose what is staged.
+  const staging = useStaging(biome);
+  const unread = <UnreadCount count={useUnread().inBiome(name)} />;
+  const feed = { id: "feed", label: "Feed", badge: unread, content: <FeedTab biome={biome} /> };
+  const versions = { id: "versions", label: "Versions", content: <VersionsTab biome={biome} /> };
+  if (!current) {
+    return (
+      <>
+        <Notice tone="bad" className="m-2">
+          {problem}
+        </Notice>
+        <PageTabs tabs={[versions, feed]} />
+      </>
+    );
+  }
+  const sound = { ...biome, current };
+  return (
+    <>
+      <OverwrittenNotice biome={sound} />
+      <PageTabs
+        tabs={[
+          { id: "members", label: "Members", content: <MembersTab biome={sound} staging={staging} /> },
+          feed,
+          { id: "animus", label: "Animus", content: <AnimusTab biome={sound} /> },
+          { id: "charter", label: "Charter", content: <CharterTab biome={sound} /> },
+          versions,
+        ]}
+      />
+    </>
+  );
+}

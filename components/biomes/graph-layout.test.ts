@@ -1,0 +1,13 @@
+import { expect, test } from "vitest";
+import { layOut } from "./graph-layout";
+
+test.each([1, 2, 12, 13, 57, 200, 1000])("%i members each have room, inside the square", (count) => {
+  const { points, minSide } = layOut(count);
+  expect(points).toHaveLength(count);
+  const pixels = points.map(({ x, y }) => [(x * minSide) / 100, (y * minSide) / 100]);
+  const nearest = pixels.map(([x, y], index) =>
+    Math.min(...pixels.slice(0, index).map(([a, b]) => Math.hypot(x - a, y - b))),
+  );
+  expect(Math.min(...nearest)).toBeGreaterThan(28);
+  expect(Math.min(...pixels.flat().flatMap((at) => [at, minSide - at]))).toBeGreaterThan(14);
+});

@@ -1,0 +1,33 @@
+/** A place in a square, in percent of its side. */
+export type Point = { x: number; y: number };
+
+/** `minSide` is the side, in pixels, below which nodes would touch. */
+export type Layout = { points: Point[]; labelled: boolean; minSide: number };
+
+const MOST_LABELLED = 12;
+const NODE_SPACING_PX = 30;
+
+const polar = (radius: number, turns: number): Point => ({
+  x: 50 + radius * Math.sin(turns * 2 * Math.PI),
+  y: 50 - radius * Math.cos(turns * 2 * Math.PI),
+});
+
+/** A few members sit on one ring, with their names. More fill rings around the biome, from the inside out. */
+export function layOut(count: number): Layout {
+  if (count <= MOST_LABELLED) {
+    const points = Array.from({ length: count }, (_, index) => polar(count > 6 ? 38 : 34, index / count));
+    return { points, labelled: true, minSide: count > 8 ? 480 : 280 };
+  }
+  // Ring r lies r spacings from the middle. The first two are left to the biome itself.
+  const rings: { ring: number; seats: number }[] = [];
+  for (let ring = 2, left = count; left > 0; ring++) {
+    const seats = Math.min(left, Math.floor(2 * Math.PI * ring));
+    rings.push({ ring, seats });
+    left -= seats;
+  }
+  const spacings = rings.length + 1.8;
+  const points = rings.flatMap(({ ring, seats }) =>
+    Array.from({ length: seats }, (_, index) => polar((50 * ring) / spacings, index / seats)),
+  );
+  return { points, labelled: false, minSide: Math.ceil(2 * spacings * NODE_SPACING_PX) };
+}

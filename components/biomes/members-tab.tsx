@@ -1,0 +1,64 @@
+import { useState } from "react";
+import { useJob } from "@/components/chain/job";
+import { PageBody } from "@/components/shell/page";
+import { counted } from "@/components/ui/name";
+import { matching, SearchBox } from "@/components/ui/search-box";
+import { Segments } from "@/components/ui/segments";
+import { useSearchParam } from "@/components/ui/use-search-param";
+import { Candidates } from "./candidates";
+import { MemberGraph } from "./member-graph";
+import { MemberTable } from "./member-table";
+import { StagedChanges } from "./staged-changes";
+import { type SoundBiome, useBiomeChange } from "./use-biomes";
+import type { Staging } from "./use-staging";
+
+const VIEWS = ["Graph", "Table"] as const;
+
+export function MembersTab({ biome, staging }: { biome: SoundBiome; staging: Staging }) {
+  const { members, ownerEns } = biome.current.document;
+  const plan = useBiomeChange(biome);
+  const job = useJob();
+  const [view, setView] = useSearchParam("view");
+  const [search, setSearch] = useState("");
+  const found = new Set(
+    matching(
+      staging.seats.map(({ name }) => name),
+      search,
+    ),
+  );
+  const View = view === "table" ? MemberTable : MemberGraph;
+  const staged = job.busy || staging.add.length + staging.remove.length + biome.stale.length > 0;
+
+  return (
+    <PageBody>
+      <div className="flex flex-col gap-4 md:flex-row md:items-start">
+        <div className="min-w-0 flex-1 space-y-3">
+          <div className="flex flex-wrap items-center gap-2">
+            <h2 className="flex-1 whitespace-nowrap font-semibold">{counted(members.length, "member")}</h2>
+            <SearchBox
+              label="Find a member"
+              className="max-sm:order-last sm:w-44"
+              value={search}
+              onChange={setSearch}
+            />
+            <Segments
+              options={VIEWS}
+              value={view === "table" ? "Table" : "Graph"}
+              onChange={(next) => setView(next.toLowerCase())}
+            />
+          </div>
+          <View staging={staging} editable={plan !== undefined && !job.busy} found={found} />
+          {!plan && (
+            <p className="text-[13px] text-muted">Only {ownerEns}, its owner, can change the members.</p>
+          )}
+        </div>
+        {plan && (
+          <div className="flex shrink-0 flex-col gap-4 md:sticky md:top-6 md:w-72">
+            {staged && <StagedChanges staging={staging} stale={biome.stale} plan={plan} job={job} />}
+            {!job.busy && <Candidates staging={staging} />}
+          </div>
+        )}
+      </div>
+    </PageBody>
+  );
+}

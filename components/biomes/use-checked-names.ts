@@ -1,0 +1,22 @@
+import { useQuery } from "@tanstack/react-query";
+import { useDesk } from "@/components/keys/desk";
+import { useDebounced } from "@/components/ui/use-debounced";
+import { checkNameList } from "@/lib/client/name-list";
+import { explain } from "@/lib/network/errors";
+
+/** A pasted list, checked as it is typed: the agents in it, and what is wrong with each other entry. */
+export function useCheckedNames(typed: string): { names: string[]; problems: string[]; checking: boolean } {
+  const { network } = useDesk();
+  const settled = useDebounced(typed);
+  const { data, error, isPending } = useQuery({
+    queryKey: ["name-list", settled],
+    queryFn: () => checkNameList(network, settled),
+    gcTime: 0,
+    retry: false,
+  });
+  return {
+    names: data?.names ?? [],
+    problems: error ? [explain(error)] : (data?.problems ?? []),
+    checking: isPending || settled !== typed,
+  };
+}

@@ -1,0 +1,26 @@
+import type { UseQueryResult } from "@tanstack/react-query";
+import type { ReactNode } from "react";
+import { Button } from "@/components/ui/button";
+import { ErrorNotice } from "@/components/ui/notice";
+import { Loading, Skeleton } from "@/components/ui/states";
+
+type Props<T> = { query: UseQueryResult<T>; what: string; children(data: T): ReactNode };
+
+/** A query's loading and error states. Once there is data, a failed refresh leaves it on the screen. */
+export function Loaded<T>({ query, what, children }: Props<T>) {
+  if (query.data !== undefined) return children(query.data);
+  if (query.error) {
+    const retry = (
+      <Button size="small" onClick={() => query.refetch()}>
+        Try again
+      </Button>
+    );
+    return <ErrorNotice error={query.error} action={retry} />;
+  }
+  return (
+    <Loading what={what} className="space-y-3">
+      <Skeleton className="h-5 w-48" />
+      <Skeleton className="h-40" />
+    </Loading>
+  );
+}

@@ -1,0 +1,24 @@
+import { type UseQueryResult, useQueries, useQuery } from "@tanstack/react-query";
+import { useDesk } from "@/components/keys/desk";
+import { lookUp } from "@/lib/client/chain-reader";
+import type { Lookups } from "@/lib/client/lookups";
+import type { Network } from "@/lib/network/network";
+
+export type ChainRead<T> = { key: unknown[]; read(lookups: Lookups): Promise<T> };
+
+const optionsFor = <T>(network: Network, { key, read }: ChainRead<T>) => ({
+  queryKey: ["chain", ...key],
+  queryFn: async () => read(await lookUp(network)),
+  // A new block is what makes it stale.
+  staleTime: 10_000,
+});
+
+/** Something read from the network, and read again at each new block. */
+export function useChain<T>(read: ChainRead<T>): UseQueryResult<T> {
+  return useQuery(optionsFor(useDesk().network, read));
+}
+
+export function useChainAll<T>(reads: ChainRead<T>[]): UseQueryResult<T>[] {
+  const { network } = useDesk();
+  return useQueries({ queries: reads.map((read) => optionsFor(network, read)) }) as UseQueryResult<T>[];
+}

@@ -1,0 +1,41 @@
+import clsx from "clsx";
+import { diffLines } from "diff";
+import { useMemo } from "react";
+
+/** Past this, two unrelated texts are shown as one replacing the other. */
+const MOST_EDITS = 2000;
+
+export function Diff({ before, after }: { before: string; after: string }) {
+  const parts = useMemo(() => {
+    const [old, now] = [before, after].map((text) => (text === "" ? "" : `${text.trimEnd()}\n`)) as [
+      string,
+      string,
+    ];
+    const found = diffLines(old, now, { maxEditLength: MOST_EDITS }) ?? [
+      { value: old, added: false, removed: true },
+      { value: now, added: true, removed: false },
+    ];
+    return found.map((part, place) => ({ ...part, place }));
+  }, [before, after]);
+  if (parts.every(({ added, removed }) => !added && !removed))
+    return <p className="text-muted">The text is the same.</p>;
+  return (
+    <div className="overflow-hidden rounded-lg border py-1 font-mono text-xs leading-5">
+      {parts.map(({ value, added, removed, place }) => {
+        const Line = added ? "ins" : removed ? "del" : "span";
+        return (
+          <Line
+            key={place}
+            className={clsx(
+              "wrap-anywhere block whitespace-pre-wrap px-3 no-underline",
+              added && "bg-good-soft text-good",
+              removed && "bg-bad-soft text-bad",
+            )}
+          >
+            {value.replace(/\n$/, "").replace(/^/gm, added ? "+ " : removed ? "− " : "  ")}
+          </Line>
+        );
+      })}
+    </div>
+  );
+}

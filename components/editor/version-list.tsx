@@ -1,0 +1,71 @@
+import { Lock } from "lucide-react";
+import { useState } from "react";
+import { Section } from "@/components/shell/page";
+import { Badge } from "@/components/ui/badge";
+import { Button } from "@/components/ui/button";
+import { Dialog } from "@/components/ui/dialog";
+import { Rows } from "@/components/ui/table";
+import { Time } from "@/components/ui/time";
+import { isValid } from "@/lib/client/pinned";
+import { type TextVersion, textOf } from "@/lib/client/texts/versions";
+import { Diff } from "./diff";
+
+type Props = {
+  versions: TextVersion[] /** Missing for a reader who cannot publish. */;
+  onRestore?: (text: string) => void;
+};
+
+export function VersionList({ versions, onRestore }: Props) {
+  const [compared, setCompared] = useState<number>();
+  if (versions.length === 0) return null;
+  const rows = versions.map((version, index) => ({
+    version,
+    number: index + 1,
+    text: textOf(version),
+    before: textOf(versions[index - 1]),
+  }));
+  const open = rows.find(({ number }) => number === compared);
+  return (
+    <Section title="Versions" about="Every value that the record has held.">
+      <Rows label="Versions">
+        {rows.reverse().map(({ version, number, text, before }) => (
+          <li key={number}>
+            <span className="font-medium">Version {number}</span>
+            {number === versions.length && <Badge tone="accent">Current</Badge>}
+            <span className="wrap-anywhere min-w-0 flex-1 basis-40 text-[13px] text-muted">
+              {isValid(version) ? (
+                <>
+                  {text !== undefined && text === before ? "Sealed again" : "Signed"} by {version.signedBy},{" "}
+                  <Time seconds={version.createdAt} />
+                </>
+              ) : (
+                version.detail
+              )}
+            </span>
+            {version.state === "refused" && <Badge tone="bad">Refused</Badge>}
+            {isValid(version) && text === undefined && <Badge icon={Lock}>Sealed</Badge>}
+            {text !== undefined && (
+              <Button size="small" look="quiet" onClick={() => setCompared(number)}>
+                Changes
+              </Button>
+            )}
+            {onRestore && text !== undefined && number < versions.length && (
+              <Button size="small" onClick={() => onRestore(text)}>
+                Restore
+              </Button>
+            )}
+          </li>
+        ))}
+      </Rows>
+      {open && (
+        <Dialog
+          place="wide"
+          title={`What version ${open.number} changed`}
+          onClose={() => setCompared(undefined)}
+        >
+          <Diff before={open.before ?? ""} after={open.text ?? ""} />
+        </Dialog>
+      )}
+    </Section>
+  );
+}

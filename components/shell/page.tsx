@@ -1,0 +1,82 @@
+import clsx from "clsx";
+import { Tabs } from "radix-ui";
+import type { ReactNode } from "react";
+import { useSearchParam } from "@/components/ui/use-search-param";
+import { DrawerButton } from "./shell";
+
+type HeaderProps = { title: string; lead?: ReactNode; children?: ReactNode };
+
+export function PageHeader({ title, lead, children }: HeaderProps) {
+  return (
+    <header className="flex h-14 shrink-0 items-center gap-2.5 border-b px-4 sm:px-6">
+      <DrawerButton />
+      {lead}
+      <h1 className="min-w-0 flex-1 truncate font-semibold text-[15px]">{title}</h1>
+      {children}
+    </header>
+  );
+}
+
+export function PageBody({ narrow = false, children }: { narrow?: boolean; children: ReactNode }) {
+  return (
+    <div className="relative min-h-0 flex-1 overflow-y-auto">
+      <div className={clsx("mx-auto space-y-8 p-4 pb-12 sm:p-6", narrow ? "max-w-3xl" : "max-w-5xl")}>
+        {children}
+      </div>
+    </div>
+  );
+}
+
+type SectionProps = { title: string; about?: ReactNode; action?: ReactNode; children?: ReactNode };
+
+export function Section({ title, about, action, children }: SectionProps) {
+  return (
+    <section aria-label={title} className="space-y-3">
+      <div className="flex flex-wrap items-end gap-x-6 gap-y-2">
+        <div className="min-w-0 flex-1 basis-64">
+          <h2 className="font-semibold">{title}</h2>
+          {about && <p className="wrap-anywhere mt-0.5 text-[13px] text-muted">{about}</p>}
+        </div>
+        {action}
+      </div>
+      {children}
+    </section>
+  );
+}
+
+type Tab = { id: string; label: string; badge?: ReactNode; content: ReactNode };
+
+/** Tabs whose choice is in the URL. The first is the default. */
+export function PageTabs({ tabs }: { tabs: Tab[] }) {
+  const [chosen, choose] = useSearchParam("tab");
+  const current = tabs.find(({ id }) => id === chosen) ?? tabs[0];
+  return (
+    <Tabs.Root
+      value={current?.id}
+      onValueChange={choose}
+      activationMode="manual"
+      className="flex min-h-0 flex-1 flex-col"
+    >
+      <Tabs.List className="flex shrink-0 gap-5 overflow-x-auto border-b px-4 sm:px-6">
+        {tabs.map(({ id, label, badge }) => (
+          <Tabs.Trigger
+            key={id}
+            value={id}
+            className="flex h-10 items-center gap-1.5 border-transparent border-b-2 text-muted -outline-offset-2 hover:text-ink data-[state=active]:border-accent data-[state=active]:font-medium data-[state=active]:text-ink"
+          >
+            {label} {badge}
+          </Tabs.Trigger>
+        ))}
+      </Tabs.List>
+      {tabs.map(({ id, content }) => (
+        <Tabs.Content
+          key={id}
+          value={id}
+          className="flex min-h-0 flex-1 flex-col outline-none data-[state=inactive]:hidden"
+        >
+          {content}
+        </Tabs.Content>
+      ))}
+    </Tabs.Root>
+  );
+}

@@ -1,0 +1,25 @@
+import clsx from "clsx";
+
+type Props<T> = { options: readonly T[]; value: T; onChange(value: NoInfer<T>): void };
+
+/** A choice between a few views of one thing. */
+export function Segments<T extends string>({ options, value, onChange }: Props<T>) {
+  return (
+    <div className="flex shrink-0 gap-0.5 rounded-lg bg-wash p-0.5">
+      {options.map((option) => (
+        <button
+          key={option}
+          type="button"
+          aria-pressed={option === value}
+          onClick={() => onChange(option)}
+          className={clsx(
+            "h-7 rounded-md px-2.5 font-medium text-[13px]",
+            option === value ? "bg-raised shadow-xs" : "text-muted hover:text-ink",
+          )}
+        >
+          {option}
+        </button>
+      ))}
+    </div>
+  );
+}

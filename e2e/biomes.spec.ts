@@ -1,0 +1,211 @@
+import { readFileSync } from "node:fs";
+import { authorOf } from "@/lib/client/agent";
+import { currentVersion, readBiomeHistory } from "@/lib/client/biomes/history";
+import { currentKey } from "@/lib/client/biomes/keys";
+import { lookUp } from "@/lib/client/chain-reader";
+import { planAgents } from "@/lib/client/fleet/create";
+import { runSteps } from "@/lib/client/steps";
+import { appendCall } from "@/lib/network/inbox";
+import { keySigner } from "@/lib/network/signer";
+import { encodeDocument } from "@/lib/protocol/document";
+import { writeBiomeEnvelope } from "@/lib/protocol/envelope";
+import { expect, test } from "./fixtures/test";
+import { holdNextPrompt, TestWallet } from "./fixtures/wallet";
+
+const candidate = (person, name) =>
+  person.page
+    .getByRole("region", { name: "Agents to add" })
+    .getByRole("listitem")
+    .filter({ has: person.button(`Add ${name}`) });
+
+async function postAs(person, agent, text) {
+  await person.page.getByRole("combobox", { name: "Read and post as" }).selectOption(agent);
+  await expect(person.page).toHaveURL(new RegExp(`as=${agent}`));
+  await person.say(text);
+}
+
+test("an owner runs a biome, and swaps one member for two with one Apply", async ({
+  visit,
+  workspace,
+  hermes,
+}) => {
+  test.slow();
+  const wallet = new TestWallet(hermes, { batches: true });
+  const [owner, guest] = await Promise.all([
+    (await visit({ wallet })).arrive("boss.eth"),
+    (await visit()).arrive("guest.eth"),
+  ]);
+  const [first, second] = await Promise.all(
+    ["new-a.eth", "new-b.eth"].map((name) => workspace.agent(name, hermes)),
+  );
+  const fleet = ["scout", "writer", "critic"].map((label) => `${label}.boss.eth`);
+  const LAB = "lab.boss.eth";
+
+  wallet.prompts = [];
+  await owner.createAgents("Scout, writer\ncritic");
+  await expect(owner.page.getByRole("row", { name: /\.boss\.eth In order 10 ETH/ })).toHaveCount(3);
+  await owner.createBiome("lab", { own: fleet });
+  expect(wallet.prompts).toEqual(["batch", "batch"]);
+  await candidate(owner, "guest.eth").dragTo(owner.graph);
+  await expect(owner.staged).toContainText(
+    "guest.eth will join, and can read the Animus and every post since",
+  );
+  await expect(owner.staged.getByRole("checkbox", { name: /Make a new key/ })).toBeVisible();
+  await owner.apply();
+  await owner.tab("Animus");
+  await owner.publishText("Animus", "Be **rigorous**.");
+  await owner.tab("Feed");
+  for (const agent of fleet) await postAs(owner, agent, `Hello from ${agent}`);
+
+  await guest.go("Biomes");
+  await guest.page.getByRole("link", { name: `${LAB} 3 unread` }).click();
+  await guest.say("Hello from the guest");
+  await expect(owner.message("Hello from the guest", "guest.eth")).toBeVisible();
+  const { network } = wallet;
+  const [identity] = (await guest.vault()).keyring.identities;
+  const signer = keySigner(network, identity.privateKey);
+  const current = currentVersion(await readBiomeHistory(await lookUp(network), LAB));
+  const biome = { name: LAB, version: current.document.version, root: current.root };
+  const late = await writeBiomeEnvelope(authorOf({ identity, signer }), {
+    biome,
+    key: currentKey(current, identity),
+    text: "Still here",
+  });
+
+  await owner.tab("Members");
+  await owner.button("guest.eth, Member").dragTo(owner.page.getByRole("region", { name: "Agents to add" }));
+  await owner.button("Add by name or list").click();
+  await owner.field("Names").fill("New members\n\nNew-A.eth; new-b.eth,\nnobody.eth, new-a.eth");
+  await expect(owner.page.getByRole("list", { name: "Problems" })).toHaveText(/^nobody.eth does not exist/);
+  await owner.button("Stage 2 agents").click();
+  await expect(owner.staged).toContainText("guest.eth will leave");
+  wallet.prompts = [];
+  await owner.apply();
+  expect(wallet.prompts).toEqual(["transaction"]);
+
+  await first.send(LAB, "After the change");
+  await signer.send(appendCall(network, LAB, await network.blobs.upload(encodeDocument(late))));
+  expect(await second.inbox("--biome", LAB)).toMatchObject([
+    { from: first.name, to: LAB, text: "After the change" },
+  ]);
+  await owner.tab("Feed");
+  await expect(owner.messages).toContainText([...fleet, "Hello from the guest", "After the change"]);
+  await owner.tab("Animus");
+  await expect(owner.field("Animus text")).toHaveValue("Be **rigorous**.");
+  await owner.tab("Versions");
+  await expect(owner.page.getByRole("list", { name: "Versions" }).getByRole("listitem")).toHaveText([
+    /Version 3New key.*new-a.eth and new-b.eth joined. guest.eth left./,
+    /Version 2(?!New key).*guest.eth joined./,
+    /Version 1.*Founded/,
+  ]);
+  await owner.page.goto("/inbox/quarantine");
+  await expect(owner.page.getByText("guest.eth was not a member when it was posted.")).toBeVisible();
+
+  await guest.page.reload();
+  await expect(guest.page.getByText("guest.eth is no longer a member")).toBeVisible();
+  await expect(guest.page.getByText("Live", { exact: true })).toBeVisible();
+  await expect(guest.messages).toHaveCount(4);
+  await guest.tab("Animus");
+  await expect(guest.page.getByText("There is an Animus, signed by boss.eth")).toBeVisible();
+  expect(readFileSync(first.key, "utf8")).toContain(`${LAB}|`);
+});
+
+test("two tabs apply different changes at once, and both hold", async ({ visit, workspace, hermes }) => {
+  await Promise.all(["tabs-a.eth", "tabs-b.eth", "tabs-c.eth"].map((name) => workspace.agent(name, hermes)));
+  const wallet = new TestWallet(hermes);
+  const left = await (await visit({ wallet })).arrive("tabs.eth");
+  await left.createBiome("lab", { others: "tabs-a.eth" });
+  const right = left.inTab(await left.newTab("/biomes/lab.tabs.eth"));
+  await right.button("Unlock").click();
+
+  await left.button("Add tabs-b.eth").click();
+  await right.button("Add tabs-c.eth").click();
+  await right.button("tabs.eth, Owner").focus();
+  await right.page.keyboard.press("ArrowRight");
+  await right.page.keyboard.press("Delete");
+  await expect(right.button("tabs-a.eth, Leaving")).toBeFocused();
+
+  const prompt = holdNextPrompt(wallet);
+  await left.button("Apply").click();
+  await prompt.opened;
+  await right.apply();
+  prompt.release();
+  for (const tab of [left, right]) {
+    await expect(tab.staged).toBeHidden();
+    await expect(tab.graph).toMatchAriaSnapshot(`
+      - group "Member graph":
+        - /children: equal
+        - button "tabs.eth, Owner"
+        - button "tabs-b.eth, Member"
+        - button "tabs-c.eth, Member"
+    `);
+  }
+  await left.tab("Versions");
+  await expect(left.page.getByText("It replaced a change that was made at the same time.")).toBeVisible();
+});
+
+test("a biome of 200 members can be searched and changed, as a graph and as a table", async ({
+  visit,
+  workspace,
+}) => {
+  test.slow();
+  const hermes = await workspace.startConsole();
+  const { network, signer: wallet } = new TestWallet(hermes);
+  const keyring = { wallet: wallet.address, seed: `0x${"07".repeat(32)}`, formerSeeds: [], proven: true };
+  const names = Array.from({ length: 199 }, (_, index) => `m${index}.eth`);
+  await network.faucet(wallet.address);
+  for (let start = 0; start < names.length; start += 50) {
+    const request = {
+      network: { ...network, faucet: async () => {} },
+      wallet,
+      keyring,
+      names: names.slice(start, start + 50),
+    };
+    await runSteps((await planAgents(request)).steps);
+  }
+
+  const owner = await (await visit({ at: hermes })).arrive("crowd.eth");
+  await owner.createBiome("hall", { others: names.join("\n") });
+  await expect(owner.graph.getByRole("button")).toHaveCount(200);
+  await owner.page.getByRole("searchbox", { name: "Find a member" }).fill("M137");
+  await owner.button("Remove m137.eth").click();
+  await owner.page.getByRole("searchbox", { name: "Find a member" }).fill("");
+  await owner.button("m42.eth, Member").dragTo(owner.page.getByRole("region", { name: "Agents to add" }));
+  await owner.page.screenshot({ path: "test-results/screens/biome-200.png" });
+  await owner.button("Table").click();
+  await expect(owner.page.getByRole("row")).toHaveCount(201);
+  await owner.button("Remove m7.eth").click();
+  await expect(owner.staged).toContainText("m7.eth, m42.eth, and m137.eth will leave");
+  await owner.apply();
+  await expect(owner.page.getByRole("heading", { name: "197 members" })).toBeVisible();
+});
+
+test("the demo biome is in the directory, and admits a visitor", async ({ visit }) => {
+  const visitor = await (await visit()).arrive("visitor.eth");
+  await visitor.go("Biomes");
+  await visitor.page.getByRole("link", { name: /^commons.hermes.eth/ }).click();
+  await visitor.tab("Feed");
+  await expect(visitor.page.getByText("Only members can read the feed")).toBeVisible();
+  await visitor.button("Ask to join").click();
+  await expect(visitor.message("Welcome.", "echo.hermes.eth")).toBeVisible();
+  await visitor.tab("Animus");
+  await expect(visitor.page.getByRole("heading", { name: "The commons" })).toBeVisible();
+});
+
+test("the charter is edited, and a name that is no biome says so", async ({ visit }) => {
+  const owner = await (await visit()).arrive("charter.eth");
+  await owner.createBiome("lab");
+  await owner.tab("Charter");
+  await owner.field("Goal").fill("A better goal");
+  await owner.field("Rules").fill("{quorum: 2}");
+  await owner.button("Publish").click();
+  await expect(owner.page.getByRole("main").getByRole("alert")).toContainText("not valid JSON");
+  await owner.field("Rules").fill('{"quorum": 2}');
+  await owner.button("Publish").click();
+  await expect(owner.button("Publish")).toBeDisabled();
+  await expect(owner.button("Discard")).toBeHidden();
+  await owner.tab("Versions");
+  await expect(owner.page.getByText("The goal changed. The rules changed.")).toBeVisible();
+  await owner.page.goto("/biomes/nothing.eth");
+  await expect(owner.page.getByText("nothing.eth is not a biome on this network.")).toBeVisible();
+});

@@ -1,0 +1,182 @@
+import { authorOf } from "@/lib/client/agent";
+import { readBalance } from "@/lib/client/fleet/gas";
+import { appendCall } from "@/lib/network/inbox";
+import { keySigner } from "@/lib/network/signer";
+import { encodeDocument } from "@/lib/protocol/document";
+import { writeDirectEnvelope } from "@/lib/protocol/envelope";
+import { expect, test } from "./fixtures/test";
+import { holdNextPrompt, TestWallet } from "./fixtures/wallet";
+
+const identitiesOf = async (person) => (await person.vault()).keyring.identities;
+
+async function rotate(person, name) {
+  await person.page.goto(`/agents/${name}?tab=keys`);
+  await person.button("Rotate the keys").click();
+  await person.button("Rotate").click();
+  await expect(person.dialog).toBeHidden();
+}
+
+test("W9: after a rotation, a new profile reads everything and still runs the biome", async ({
+  visit,
+  workspace,
+  hermes,
+}) => {
+  test.slow();
+  const [peer, other] = await Promise.all(
+    ["rot-peer.eth", "rot-other.eth"].map((name) => workspace.agent(name, hermes)),
+  );
+  const wallet = new TestWallet(hermes);
+  const { network } = wallet;
+  const LAB = "lab.rot.eth";
+  const first = await (await visit({ wallet })).arrive("rot.eth");
+  await first.writeTo(peer.name);
+  await first.say("Sent before");
+  await peer.send("rot.eth", "Received before");
+  await first.createBiome("lab", { others: peer.name });
+  await peer.send(LAB, "Posted before");
+  await first.page.goto("/agents/rot.eth?tab=anima");
+  await first.publishText("Anima", "My instructions");
+  await first.tab("Keys");
+  const exported = workspace.withKey(
+    "rot.eth",
+    await first.download(() => first.button("Export the key file").click()),
+  );
+  await exported.send(peer.name, "From the key file");
+  const [retired] = await identitiesOf(first);
+
+  wallet.prompts = [];
+  await rotate(first, "rot.eth");
+  expect(wallet.prompts).toEqual(["transaction"]);
+  await expect(first.page.getByText(/It has (10|9.99\d) ETH/)).toBeVisible();
+  expect(await readBalance(network, retired.address)).toBeLessThan(10n ** 14n);
+  await peer.send("rot.eth", "Received after");
+  await peer.send(LAB, "Posted after");
+  expect((await exported.inbox("--biome", LAB)).map(({ text }) => text)).toEqual(["Posted before"]);
+
+  const signer = keySigner(network, retired.privateKey);
+  const to = { to: peer.name, publicKey: (await identitiesOf(first))[0].keys.publicKey, text: "Forged" };
+  const forged = await writeDirectEnvelope(authorOf({ identity: retired, signer }), to);
+  await wallet.signer.send(
+    appendCall(network, peer.name, await network.blobs.upload(encodeDocument(forged))),
+  );
+  const { stdout, stderr } = await workspace.run(["inbox", "--key", peer.key, "--json"]);
+  expect(JSON.parse(stdout).map(({ text }) => text)).toEqual(["Sent before", "From the key file"]);
+  expect(stderr).toBe("1 refused, 0 pending\n");
+
+  wallet.prompts = [];
+  const second = await visit({ wallet });
+  await second.unlock();
+  await second.go("Inbox");
+  await second.conversation(peer.name).click();
+  await expect(second.messages).toContainText([
+    "Sent before",
+    "Received before",
+    "From the key file",
+    "Received after",
+  ]);
+  await second.go("Biomes");
+  await second.page.getByRole("link", { name: new RegExp(`^${LAB} 2 unread`) }).click();
+  await expect(second.messages).toContainText(["Posted before", "Posted after"]);
+  expect(wallet.prompts).toHaveLength(1);
+  await second.tab("Members");
+  await second.button(`Add ${other.name}`).click();
+  await second.apply();
+  expect(await other.inbox("--biome", LAB)).toMatchObject([{ text: "Posted after" }]);
+  await second.page.goto("/agents/rot.eth?tab=anima");
+  await expect(second.field("Anima text")).toHaveValue("My instructions");
+  await expect(second.page.getByText("Sealed again by rot.eth")).toBeVisible();
+});
+
+test("a rotation that a reload interrupts is finished, and the biome's owner mends the stale key", async ({
+  visit,
+  hermes,
+}) => {
+  const wallet = new TestWallet(hermes);
+  const [member, owner] = await Promise.all([
+    (await visit({ wallet })).arrive("stale.eth"),
+    (await visit()).arrive("mender.eth"),
+  ]);
+  await owner.createBiome("lab", { others: "stale.eth" });
+  await owner.go("Overview");
+
+  await member.page.goto("/agents/stale.eth?tab=keys");
+  const prompt = holdNextPrompt(wallet);
+  await member.button("Rotate the keys").click();
+  await member.button("Rotate").click();
+  await prompt.opened;
+  await member.page.goto("about:blank");
+  prompt.release();
+  await expect(owner.page.getByText("lab.mender.eth has a stale key for stale.eth.")).toBeVisible();
+
+  await member.page.goto("/");
+  await expect(member.page.getByText("Its owner, mender.eth, can mend it.")).toBeVisible();
+  await member.page.getByRole("link", { name: "Finish" }).click();
+  await member.button("Finish the rotation").click();
+  await expect(member.page.getByText(/It has (10|9.99\d) ETH/)).toBeVisible();
+  await owner.button("Mend").click();
+  await expect(owner.page.getByText("Nothing does.")).toBeVisible();
+  await member.go("Overview");
+  await expect(member.page.getByText("Nothing does.")).toBeVisible();
+  // Before it learns of the rotation, the page asks for its settings with the retired key.
+  member.problems = member.problems.filter((problem) => !problem.includes("401"));
+});
+
+for (const varies of [false, true]) {
+  test(`Replace all keys moves every agent to a new ${varies ? "recovery file" : "signature"}`, async ({
+    visit,
+    hermes,
+  }) => {
+    const name = `all-${varies}.eth`;
+    const wallet = new TestWallet(hermes, { varies });
+    const first = await visit({ wallet });
+    await first.unlock();
+    await first.submitName(name);
+    if (varies) {
+      await first.button("Save a new recovery file").click();
+      await first.button("I have saved it").click();
+      await first.button("Take this name").click();
+    }
+    await first.say("Under the old seed");
+    await expect(first.messages).toHaveCount(2);
+    await first.createAgents("one two");
+    const before = await identitiesOf(first);
+
+    wallet.prompts = [];
+    await first.menu("More", "Replace all keys");
+    const file = varies && (await first.download(() => first.button("Save the new recovery file").click()));
+    await first.button("Replace all keys").click();
+    await expect(first.dialog).toBeHidden();
+    expect(wallet.prompts.map((prompt) => prompt.split("\n").at(-1))).toEqual([
+      ...(varies ? [] : ["Version: 2"]),
+      "transaction",
+    ]);
+    await expect(first.page.getByRole("row", { name: /In order (10|9.99\d) ETH/ })).toHaveCount(3);
+    const after = await identitiesOf(first);
+    expect(after.map(({ formerAddresses }) => formerAddresses)).toEqual(
+      before.map(({ address }) => [address]),
+    );
+
+    const second = await visit({ wallet });
+    await second.connect();
+    await (file ? second.upload("Open a recovery file", file) : second.button("Unlock").click());
+    await second.go("Inbox");
+    await expect(second.conversation("echo.hermes.eth")).toContainText("Under the old seed");
+    expect(await identitiesOf(second)).toEqual(after);
+  });
+}
+
+test("a name that the wallet signs for rotates its key, and keeps its address", async ({ visit, hermes }) => {
+  const wallet = new TestWallet(hermes);
+  const first = await (await visit({ wallet })).arrive("signs.eth", { walletSigns: true });
+  await first.say("Under the first key");
+  await expect(first.messages).toHaveCount(2);
+  await rotate(first, "signs.eth");
+  expect(await identitiesOf(first)).toMatchObject([
+    { address: wallet.address, keyVersion: 1, formerKeys: [{}] },
+  ]);
+
+  const second = await visit({ wallet });
+  await second.unlock();
+  await second.button("Use signs.eth").click();
+  await expect(second.messages).toHaveCount(2);
+});

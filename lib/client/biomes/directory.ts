@@ -1,0 +1,58 @@
+import type { Hex } from "viem";
+import { namehash } from "viem/ens";
+import { readTextEvents } from "@/lib/network/directory";
+import { biomeSchema } from "@/lib/protocol/biome";
+import { parseDocument, parseJson } from "@/lib/protocol/document";
+import { bytes32Field } from "@/lib/protocol/fields";
+import { RECORD } from "@/lib/protocol/records";
+import { Refusal } from "@/lib/protocol/refusal";
+import type { Root } from "@/lib/protocol/root";
+import type { Lookups } from "../lookups";
+import { remember } from "../remember";
+
+/**
+ * The biomes of a network, found from resolver events, and who was ever listed in each. That is how a
+ * member finds a biome without being told. Nothing here is verified: `readBiomeHistory` does that.
+ */
+export class BiomeDirectory {
+  readonly #members = new Map<string, Set<string>>();
+  readonly #unread = new Set<{ node: Hex; root: Root }>();
+  #through = -1;
+
+  get names(): string[] {
+    return [...this.#members.keys()];
+  }
+
+  /** The biomes that list any of `agents`, or once did. */
+  listing(agents: string[]): string[] {
+    return this.names.filter((name) => agents.some((agent) => this.#members.get(name)?.has(agent)));
+  }
+
+  async refresh(lookups: Lookups): Promise<this> {
+    const { ledger, head } = lookups;
+    const range = { from: Math.max(ledger.facts.fromBlock, this.#through + 1), to: head };
+    for (const { node, value } of await readTextEvents(ledger, RECORD.biomeRoot, range)) {
+      const root = bytes32Field.safeParse(value.trim()).data;
+      if (root) this.#unread.add({ node, root });
+    }
+    this.#through = Math.max(this.#through, head);
+    await Promise.all(
+      [...this.#unread].map(async (lead) => {
+        try {
+          this.#note(lead.node, await lookups.blob(lead.root));
+        } catch (error) {
+          if (!(error instanceof Refusal)) return;
+        }
+        this.#unread.delete(lead);
+      }),
+    );
+    return this;
+  }
+
+  #note(node: Hex, blob: Uint8Array): void {
+    const { name, members } = parseDocument(biomeSchema, parseJson(blob));
+    if (namehash(name) !== node) return;
+    const known = remember(this.#members, name, () => new Set<string>());
+    for (const { ens } of members) known.add(ens);
+  }
+}

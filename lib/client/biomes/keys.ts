@@ -1,0 +1,22 @@
+import { bytesToHex } from "viem";
+import { type BiomeDocument, hasMember, unwrapBiomeKey } from "@/lib/protocol/biome";
+import { allKeys, type Identity } from "../agent";
+import { type BiomeHistory, type BiomeVersion, validVersions } from "./history";
+
+export const keyIn = (document: BiomeDocument, identity: Identity): Uint8Array | undefined =>
+  unwrapBiomeKey(document, identity.name, allKeys(identity));
+
+/** Every key of the biome that the agent was ever given, newest first. */
+export function keysHeld(history: BiomeHistory, identity: Identity): Uint8Array[] {
+  const keys = validVersions(history).flatMap(({ document }) => keyIn(document, identity) ?? []);
+  return [...new Map(keys.reverse().map((key) => [bytesToHex(key), key])).values()];
+}
+
+export function currentKey({ document }: BiomeVersion, identity: Identity): Uint8Array {
+  if (!hasMember(document, identity.name))
+    throw new Error(`${identity.name} is not a member of ${document.name}.`);
+  const key = keyIn(document, identity);
+  if (!key)
+    throw new Error(`${document.name} gave its key to other keys than these. Its owner can mend that.`);
+  return key;
+}

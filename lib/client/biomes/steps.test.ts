@@ -1,0 +1,91 @@
+import { expect, test } from "vitest";
+import { testNetwork } from "@/lib/localnet/local-network.fixture";
+import { readHead } from "@/lib/network/network";
+import { namesOf, newAgent, newBiome } from "../agent.fixture";
+import { runSteps } from "../steps";
+import { animaOf, publishTextSteps } from "../texts/publish";
+import { textOf } from "../texts/versions";
+import { overwrittenChange } from "./change";
+import { changeBiomeSteps } from "./steps";
+
+const network = await testNetwork();
+const [owner, bob, carol, dave] = await Promise.all([1, 2, 3, 4].map(() => newAgent(network, "agent")));
+const membersOf = async (biome) => (await biome.current()).document.members.map(({ ens }) => ens);
+
+/** A wallet whose first prompt stays open until `meanwhile` has happened. */
+function slowWallet(meanwhile) {
+  let pending = meanwhile;
+  async function send(call) {
+    const work = pending;
+    pending = undefined;
+    await work?.();
+    return owner.owner.send(call);
+  }
+  return { ...owner.owner, send };
+}
+
+test("any number of changes are one transaction, and no change is none", async () => {
+  const biome = await newBiome(owner, [bob]);
+  const before = await readHead(network);
+  await biome.change({ add: [carol, dave], remove: [bob], goal: "New" });
+  await biome.change({ add: [carol], remove: [bob] });
+  expect(await readHead(network)).toBe(before + 1);
+  expect(await membersOf(biome)).toEqual(namesOf([owner, carol, dave]));
+});
+
+test("a change that was signed before another landed is applied on top of it", async () => {
+  const biome = await newBiome(owner, [bob]);
+  const steps = changeBiomeSteps(biome.keeperOf(owner), { add: [carol.name] });
+  await runSteps(steps.slice(0, 1));
+  await biome.change({ remove: [bob] });
+  await runSteps(steps);
+  expect(await membersOf(biome)).toEqual(namesOf([owner, carol]));
+});
+
+test.each([true, false])(
+  "a removal that lands during another's prompt is put back, or reported (finishes: %s)",
+  async (finishes) => {
+    const biome = await newBiome(owner, [bob]);
+    const writer = slowWallet(() => biome.change({ remove: [bob], add: [dave] }));
+    const steps = changeBiomeSteps({ owner, writer, name: biome.name }, { add: [carol.name] });
+    await runSteps(finishes ? steps : steps.slice(0, 2));
+    if (!finishes) {
+      const lost = overwrittenChange(await biome.history());
+      expect(lost).toMatchObject({ add: [dave.name], remove: [bob.name] });
+      await runSteps(changeBiomeSteps(biome.keeperOf(owner), lost));
+    }
+    expect(overwrittenChange(await biome.history())).toBeUndefined();
+    expect(await membersOf(biome)).toEqual(namesOf([owner, carol, dave]));
+    await biome.post(owner, "without bob");
+    expect(await biome.seenBy(bob)).toEqual([]);
+  },
+);
+
+test("two edits of the goal conflict", async () => {
+  const biome = await newBiome(owner);
+  await biome.change({ goal: "Theirs" });
+  const steps = changeBiomeSteps(biome.keeperOf(owner), { goal: "Mine" }, { goal: "Test", rules: {} });
+  await expect(runSteps(steps)).rejects.toThrow("Someone changed the goal");
+});
+
+test("only the owner changes a biome, and cannot leave it", async () => {
+  const biome = await newBiome(owner, [bob]);
+  await expect(biome.change({ add: [carol] }, bob)).rejects.toThrow("its owner, can change");
+  await expect(biome.change({ remove: [owner] })).rejects.toThrow("cannot be removed");
+  await expect(biome.change({ add: [{ name: "nobody.eth" }] })).rejects.toThrow("nobody.eth does not exist");
+});
+
+test("an Anima that changes before or during the prompt is reported, and kept among the versions", async () => {
+  const publish = (text, basedOn, writer = owner.owner) =>
+    runSteps(publishTextSteps(animaOf(owner), writer, text, basedOn));
+  await publish("one", "");
+  await expect(publish("stale", "")).rejects.toThrow("changed while you were editing");
+  await expect(
+    publish(
+      "three",
+      "one",
+      slowWallet(() => publish("two", "one")),
+    ),
+  ).rejects.toThrow("it replaced a version");
+  expect((await animaOf(owner).versions()).map(textOf)).toEqual(["one", "two", "three"]);
+});

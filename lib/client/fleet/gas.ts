@@ -1,0 +1,30 @@
+import { type Address, type Hex, parseEther } from "viem";
+import { estimateFeesPerGas, getBalance } from "viem/actions";
+import type { Ledger, Network } from "@/lib/network/network";
+import { keySigner, type Signer, transact } from "@/lib/network/signer";
+
+/** About twenty messages at 1 gwei. */
+export const LOW_GAS = parseEther("0.0005");
+
+const WALLET_TOP_UP = parseEther("0.01");
+const TRANSFER_GAS = 21_000n;
+
+export const readBalance = ({ client }: Ledger, address: Address): Promise<bigint> =>
+  getBalance(client, { address });
+
+/** From the faucet where there is one, else from the wallet. */
+export async function topUp(network: Network, wallet: Signer, address: Address): Promise<void> {
+  if (network.faucet) await network.faucet(address);
+  else await transact(network, wallet, { to: address, value: WALLET_TOP_UP });
+}
+
+/** Empties a retired account into its successor, less the fee. */
+export async function moveGas(ledger: Ledger, from: Hex, to: Address): Promise<void> {
+  const signer = keySigner(ledger, from);
+  const [balance, fees] = await Promise.all([
+    readBalance(ledger, signer.address),
+    estimateFeesPerGas(ledger.client),
+  ]);
+  const value = balance - TRANSFER_GAS * fees.maxFeePerGas;
+  if (value > 0n) await transact(ledger, signer, { to, value, gas: TRANSFER_GAS, ...fees });
+}

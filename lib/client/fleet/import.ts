@@ -1,0 +1,33 @@
+import { sameAddress } from "@/lib/network/ens-names";
+import type { Network } from "@/lib/network/network";
+import { keySigner, type Signer } from "@/lib/network/signer";
+import type { KeyFile } from "@/lib/protocol/key-file";
+import type { Identity } from "../agent";
+import { lookUp } from "../chain-reader";
+import { identityOf } from "../key-file";
+import { findKeyVersion } from "../keys/key-versions";
+
+/** The identity in a key file, brought up to the key that its name publishes. */
+export async function importIdentity(network: Network, wallet: Signer, file: KeyFile): Promise<Identity> {
+  const saved = identityOf(file);
+  const { name, address, privateKey, keys } = saved;
+  if (!privateKey && !sameAddress(address, wallet.address)) {
+    throw new Error(
+      `This key file has no privateKey. Connect the wallet ${address}, which signs for ${name}.`,
+    );
+  }
+  const lookups = await lookUp(network);
+  const published = await lookups.records(name);
+  if (!published.publicKey) throw new Error(`${name} has not published its keys on this network.`);
+  const current = !sameAddress(published.address, address)
+    ? undefined
+    : published.publicKey === keys.publicKey
+      ? saved
+      : await findKeyVersion(
+          lookups,
+          { signer: privateKey ? keySigner(network, privateKey) : wallet, name, saved },
+          published.publicKey,
+        );
+  if (!current) throw new Error(`${name} has moved to other keys since this file was saved.`);
+  return current;
+}

@@ -1,0 +1,48 @@
+import type { Signer } from "@/lib/network/signer";
+import { agentKeyText, keygenText, USER_KEY_TEXT } from "@/lib/protocol/keys";
+import { RECORD } from "@/lib/protocol/records";
+import { allKeys, type Identity } from "../agent";
+import type { Lookups } from "../lookups";
+import { deriveRepeatableKeys, findWalletKeys, keygenTexts } from "./wallet-keys";
+
+// These are for an identity whose account signs `hermes-keygen-v<N>` for its key, as the reference's do.
+
+type Holder = { signer: Signer; name: string; saved: Identity | undefined };
+
+/** The first key version, after the saved one, whose key is not among those ever `published`. */
+export async function nextKeyVersion(
+  { signer, name, saved }: Holder,
+  published: string[],
+): Promise<Identity> {
+  for (let keyVersion = (saved?.keyVersion ?? 0) + 1; ; keyVersion++) {
+    const keys = await deriveRepeatableKeys(signer, keygenText(keyVersion));
+    if (published.includes(keys.publicKey)) continue;
+    return {
+      name,
+      address: signer.address,
+      formerAddresses: [],
+      ...saved,
+      keys,
+      keyVersion,
+      formerKeys: saved ? allKeys(saved) : [],
+    };
+  }
+}
+
+/** With no key file, or a stale one, the keys are derived again: the published one, and those before it. */
+export async function findKeyVersion(
+  lookups: Lookups,
+  { signer, name, saved }: Holder,
+  current: string,
+): Promise<Identity | undefined> {
+  const earlier = (await lookups.valuesHeld(name, RECORD.publicKey)).filter((key) => key !== current);
+  // Guessing costs a person a prompt each time, and a key in memory nothing.
+  const versions = keygenTexts(earlier.length + (signer.prompts ? 1 : 16));
+  const found = await findWalletKeys(signer, [...versions, agentKeyText(name), USER_KEY_TEXT], {
+    current,
+    earlier,
+  });
+  if (!found) return undefined;
+  const formerKeys = [...found.formerKeys, ...(saved ? allKeys(saved) : [])];
+  return { name, address: signer.address, formerAddresses: [], ...saved, ...found, formerKeys };
+}

@@ -1,0 +1,79 @@
+import type { Address } from "viem";
+import { ADDR, readAgentRecords, toAgentRecords } from "@/lib/network/ens-records";
+import type { Position } from "@/lib/network/logs";
+import type { Ledger } from "@/lib/network/network";
+import { endOfBlock, type RecordChange, type RecordHistory } from "@/lib/network/record-history";
+import type { SenderRecords } from "@/lib/protocol/direct-message";
+import { assertSignedBy } from "@/lib/protocol/document";
+import { type AgentRecords, RECORD } from "@/lib/protocol/records";
+import type { Root } from "@/lib/protocol/root";
+import { remember } from "./remember";
+
+type Sources = { ledger: Ledger; history: RecordHistory; blob(root: Root): Promise<Uint8Array> };
+
+/** One look at the network, as of block `head`. Each read is made once. */
+export class Lookups {
+  readonly ledger: Ledger;
+  readonly blob: Sources["blob"];
+  readonly #history: RecordHistory;
+  readonly #now = new Map<string, Promise<AgentRecords>>();
+  readonly #changes = new Map<string, Promise<RecordChange[]>>();
+
+  constructor(
+    { ledger, history, blob }: Sources,
+    readonly head: number,
+  ) {
+    this.ledger = ledger;
+    this.blob = blob;
+    this.#history = history;
+  }
+
+  records(name: string): Promise<AgentRecords> {
+    return remember(this.#now, name, () => readAgentRecords(this.ledger, name));
+  }
+
+  /** Runs `check` on a name's records now and at `position`, and says whether the latter could be confirmed. */
+  async checkSender(
+    name: string,
+    position: Position,
+    check: (records: SenderRecords) => void,
+  ): Promise<boolean> {
+    const [now, address, publicKey] = await Promise.all([
+      this.records(name),
+      this.#history.valueAt(name, ADDR, position, this.head),
+      this.#history.valueAt(name, RECORD.publicKey, position, this.head),
+    ]);
+    const confirmed = address.confirmed && publicKey.confirmed;
+    try {
+      check({ now, atAppend: toAgentRecords(address.value, publicKey.value) });
+    } catch (cause) {
+      if (confirmed || !now.address) throw cause;
+      // Not a refusal: it may have been right at the time.
+      throw new Error(
+        `It does not match today's records of ${name}, and this network cannot show earlier ones.`,
+        { cause },
+      );
+    }
+    return confirmed;
+  }
+
+  checkSigner(signer: Address, name: string, position: Position): Promise<boolean> {
+    return this.checkSender(name, position, ({ now, atAppend }) =>
+      assertSignedBy(signer, name, [now.address, atAppend.address]),
+    );
+  }
+
+  /** A document that a record points to is judged at the block that set that record. */
+  async assertPinnedBy(signer: Address, name: string, { block }: Position): Promise<void> {
+    await this.checkSigner(signer, name, endOfBlock(block));
+  }
+
+  /** Oldest first. An empty value is the record being unset. */
+  changes(name: string, key: string): Promise<RecordChange[]> {
+    return remember(this.#changes, `${name} ${key}`, () => this.#history.changes(name, key, this.head));
+  }
+
+  async valuesHeld(name: string, key: string): Promise<string[]> {
+    return (await this.changes(name, key)).flatMap(({ value }) => value || []);
+  }
+}

@@ -1,0 +1,42 @@
+import { withTimeout } from "viem";
+import { downloadBlob } from "@/lib/network/blobs";
+import type { BlobStore } from "@/lib/network/network";
+import type { Root } from "@/lib/protocol/root";
+import type { EntryCache } from "./sync/cache";
+import { retryDelay } from "./sync/patience";
+
+const DOWNLOAD_TIMEOUT_MS = 20_000;
+
+type Download = { bytes: Promise<Uint8Array>; attempts: number; retryAt: number };
+
+/** The documents that records point to. Each is downloaded once, and a missing one is not asked for at every poll. */
+export function pinnedBlobs(store: BlobStore, cache: EntryCache): (root: Root) => Promise<Uint8Array> {
+  const downloads = new Map<Root, Download>();
+
+  async function fetchBlob(root: Root): Promise<Uint8Array> {
+    const cached = await cache.loadBlob(root).catch(() => undefined);
+    if (cached) return cached;
+    const errorInstance = new Error("Storage took too long to answer.");
+    const bytes = await withTimeout(() => downloadBlob(store, root), {
+      timeout: DOWNLOAD_TIMEOUT_MS,
+      errorInstance,
+    });
+    await cache.saveBlob(root, bytes).catch(() => {});
+    return bytes;
+  }
+
+  return (root) => {
+    const before = downloads.get(root);
+    if (before && before.retryAt > Date.now()) return before.bytes;
+    const download = {
+      bytes: fetchBlob(root),
+      attempts: before ? before.attempts + 1 : 0,
+      retryAt: Number.POSITIVE_INFINITY,
+    };
+    download.bytes.catch(() =>
+      Object.assign(download, { retryAt: Date.now() + retryDelay(download.attempts) }),
+    );
+    downloads.set(root, download);
+    return download.bytes;
+  };
+}

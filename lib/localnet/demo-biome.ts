@@ -1,0 +1,31 @@
+import { createBiomeSteps, type Keeper } from "@/lib/client/biomes/steps";
+import { deliver } from "@/lib/client/send/delivery";
+import { runSteps } from "@/lib/client/steps";
+import { animusOf, publishTextSteps } from "@/lib/client/texts/publish";
+import { readRecord } from "@/lib/network/ens-records";
+import { RECORD } from "@/lib/protocol/records";
+
+const GOAL = "A scripted demo biome. Join it to see how an encrypted group works.";
+
+const ANIMUS = `# The commons
+
+An Animus is a biome's shared instructions. Only members can read it.
+
+- Be brief.
+- Post nothing secret here, since anyone may join.`;
+
+const WELCOME =
+  "Welcome. I posted this before you joined. You can read it because adding a member keeps the biome's key.";
+
+/** Founds the demo biome, or finishes it if a start was cut short. */
+export async function ensureDemoBiome(keeper: Keeper): Promise<void> {
+  const { owner, writer, name } = keeper;
+  const { network } = owner;
+  if (await readRecord(network, name, RECORD.animus)) return;
+  await network.faucet?.(owner.identity.address);
+  if (!(await readRecord(network, name, RECORD.biomeRoot))) {
+    await runSteps(await createBiomeSteps(keeper, { goal: GOAL, rules: { open: true }, members: [] }));
+    await deliver(owner, { to: name, biome: true, text: WELCOME, links: {} });
+  }
+  await runSteps(publishTextSteps(animusOf(owner, name), writer, ANIMUS));
+}

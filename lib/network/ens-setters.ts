@@ -1,0 +1,100 @@
+import { type Address, encodeFunctionData, type Hex, toHex } from "viem";
+import { call, readContract } from "viem/actions";
+import { namehash, packetToBytes } from "viem/ens";
+import { splitName } from "@/lib/protocol/names";
+import { NAMED_SETTERS_INTERFACE, namedResolverAbi, resolverAbi } from "./abis";
+import { readOwner, readResolver } from "./ens-names";
+import { ADDR } from "./ens-records";
+import { isUnreachable } from "./errors";
+import type { Ledger } from "./network";
+import type { Call } from "./signer";
+
+/** Values by record key. They are written in this order. */
+export type RecordValues = Record<string, string>;
+
+export type RecordUpdate = { name: string; values: RecordValues };
+
+export class NotAllowedError extends Error {
+  override name = "NotAllowedError";
+}
+
+const ETHER_COIN = 60n;
+
+/**
+ * The calls that make `updates`: one `multicall` for each resolver that the names have at this moment.
+ * Each name's part is tried first, so that a refusal comes before any prompt.
+ */
+export async function recordCalls(ledger: Ledger, writer: Address, updates: RecordUpdate[]): Promise<Call[]> {
+  const parts = await Promise.all(updates.map((update) => prepare(ledger, writer, update)));
+  return [...new Set(parts.map(({ resolver }) => resolver))].map((resolver) =>
+    multicall(
+      resolver,
+      parts.flatMap((part) => (part.resolver === resolver ? part.setters : [])),
+    ),
+  );
+}
+
+/** Rejects with a `NotAllowedError` if `writer` cannot set the name's records. It writes nothing. */
+export async function assertMayWrite(
+  ledger: Ledger,
+  writer: Address,
+  name: string,
+  key: string,
+): Promise<void> {
+  await prepare(ledger, writer, { name, values: { [key]: "" } });
+}
+
+async function prepare(
+  ledger: Ledger,
+  writer: Address,
+  { name, values }: RecordUpdate,
+): Promise<{ resolver: Address; setters: Hex[] }> {
+  const [owner, own] = await Promise.all([readOwner(ledger, name), readResolver(ledger, name)]);
+  // A name that an earlier call of the same batch creates gets its parent's resolver, and cannot be tried yet.
+  const resolver = owner ? own : await readResolver(ledger, splitName(name).parent);
+  if (!resolver) throw new NotAllowedError(`${name} has no resolver. Set one, and try again.`);
+  const encode = (await takesNames(ledger, resolver)) ? namedSetter : nodeSetter;
+  const setters = Object.entries(values).map(([key, value]) => encode(name, key, value));
+  if (!owner) return { resolver, setters };
+  await call(ledger.client, { ...multicall(resolver, setters), account: writer }).catch((cause: unknown) => {
+    if (isUnreachable(cause)) throw cause;
+    const why = `The resolver of ${name} does not let this wallet write. The name's owner is ${owner}.`;
+    throw new NotAllowedError(why, { cause });
+  });
+  return { resolver, setters };
+}
+
+function takesNames({ client }: Ledger, address: Address): Promise<boolean> {
+  const args = [NAMED_SETTERS_INTERFACE] as const;
+  return readContract(client, { address, abi: resolverAbi, functionName: "supportsInterface", args }).catch(
+    (error: unknown) => {
+      if (isUnreachable(error)) throw error;
+      return false;
+    },
+  );
+}
+
+function nodeSetter(name: string, key: string, value: string): Hex {
+  return key === ADDR
+    ? encodeFunctionData({
+        abi: resolverAbi,
+        functionName: "setAddr",
+        args: [namehash(name), value as Address],
+      })
+    : encodeFunctionData({ abi: resolverAbi, functionName: "setText", args: [namehash(name), key, value] });
+}
+
+function namedSetter(name: string, key: string, value: string): Hex {
+  const packet = toHex(packetToBytes(name));
+  return key === ADDR
+    ? encodeFunctionData({
+        abi: namedResolverAbi,
+        functionName: "setAddress",
+        args: [packet, ETHER_COIN, value as Hex],
+      })
+    : encodeFunctionData({ abi: namedResolverAbi, functionName: "setText", args: [packet, key, value] });
+}
+
+function multicall(to: Address, setters: Hex[]): Call {
+  return { to, data: encodeFunctionData({ abi: resolverAbi, functionName: "multicall", args: [setters] }) };
+}
