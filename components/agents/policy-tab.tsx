@@ -87,8 +87,8 @@ function BiomeMatrix({ policy, biomes, patch }: Editing) {
     <Section title="Biomes" about="A biome follows the defaults until you change one of its switches.">
       <Table label="Biome policy" columns={["Biome", ...BIOME_SWITCHES.map(([, label]) => label), ""]}>
         {[undefined, ...biomes].map((biome) => (
-          <tr key={biome ?? ""} className="whitespace-nowrap">
-            <td className={biome ? undefined : "font-medium"}>{biome ?? "Defaults"}</td>
+          <tr key={biome ?? ""}>
+            <td className={biome ? "wrap-anywhere min-w-24" : "font-medium"}>{biome ?? "Defaults"}</td>
             {BIOME_SWITCHES.map(([key, label]) => (
               <td key={key} title={key}>
                 <Switch
@@ -100,7 +100,7 @@ function BiomeMatrix({ policy, biomes, patch }: Editing) {
                 />
               </td>
             ))}
-            <td className="w-20">
+            <td className="sm:w-20">
               {biome && policy.biomes[biome] && (
                 <Button
                   size="small"

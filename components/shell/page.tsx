@@ -20,9 +20,7 @@ export function PageHeader({ title, lead, children }: HeaderProps) {
 export function PageBody({ narrow = false, children }: { narrow?: boolean; children: ReactNode }) {
   return (
     <div className="relative min-h-0 flex-1 overflow-y-auto">
-      <div className={clsx("mx-auto space-y-8 p-4 pb-12 sm:p-6", narrow ? "max-w-3xl" : "max-w-5xl")}>
-        {children}
-      </div>
+      <div className={clsx("space-y-8 p-4 pb-12 sm:p-6", narrow ? "max-w-3xl" : "max-w-6xl")}>{children}</div>
     </div>
   );
 }

@@ -12,12 +12,12 @@ export function Table({ label, columns, children }: Props) {
     <div tabIndex={0} className="relative overflow-x-auto rounded-xl border">
       <table
         aria-label={label}
-        className="w-full text-left [&_tbody_tr]:border-t [&_td]:h-12 [&_td]:px-3 [&_td]:py-1.5 [&_th]:px-3"
+        className="w-full text-left [&_tbody_tr]:border-t [&_td]:h-12 [&_td]:px-2 sm:[&_td]:px-3 [&_td]:py-1.5 [&_th]:px-2 sm:[&_th]:px-3"
       >
         <thead className="bg-panel text-muted text-xs">
           <tr>
             {columns.map((column) => (
-              <th key={column} scope="col" className="h-9 whitespace-nowrap font-medium">
+              <th key={column} scope="col" className="h-9 py-1 font-medium">
                 {column || <span className="sr-only">Actions</span>}
               </th>
             ))}
