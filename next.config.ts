@@ -6,6 +6,7 @@ const config: NextConfig = {
   poweredByHeader: false,
   devIndicators: false,
   agentRules: false,
+  logging: { incomingRequests: false },
   images: { unoptimized: true },
   // `npm test` runs the type checker, and a start need not wait for it.
   typescript: { ignoreBuildErrors: true },
