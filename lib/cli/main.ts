@@ -1,5 +1,5 @@
 #!/usr/bin/env node
-import { Command } from "commander";
+import { Command, InvalidArgumentError } from "commander";
 import { version } from "@/package.json";
 import { printable } from "./output";
 
@@ -16,6 +16,14 @@ function agentCommand(parent: Command, name: string): Command {
     .option("--url <url>", "the console (default: the one in the key file, then http://127.0.0.1:3000)")
     .option("--json", "print one JSON value");
 }
+
+const numberUpTo =
+  (most: number, { whole = false } = {}) =>
+  (typed: string): number => {
+    const value = Number(typed);
+    if (value > 0 && value <= most && (!whole || Number.isInteger(value))) return value;
+    throw new InvalidArgumentError(`Expected a ${whole ? "whole " : ""}number above 0, up to ${most}.`);
+  };
 
 program
   .command("start", { isDefault: true })
@@ -48,6 +56,26 @@ agentCommand(program, "inbox")
   .option("--biome <name>", "list a biome's posts instead")
   .option("--follow", "keep printing new messages; with --json, one JSON value a line")
   .action(async (options) => (await import("./inbox")).inbox(options));
+
+agentCommand(program.command("token").description("manage the tokens of an agent's A2A endpoint"), "create")
+  .description("turn the agent's A2A endpoint on, and print a new bearer token for it")
+  .argument("<label>", "who the token is for")
+  .option("--reply-window <seconds>", "how long this caller's blocking calls wait", numberUpTo(86_400))
+  .action(async (label, options) => (await import("./token-create")).createToken(label, options));
+
+agentCommand(program, "run")
+  .description("answer the agent's A2A tasks with a program, one process a turn")
+  .usage("--key <file> [options] -- <command...>")
+  .argument("[command...]", "the program, which reads the prompt and writes the reply")
+  .option("--concurrency <turns>", "how many turns may run at once", numberUpTo(1000, { whole: true }), 4)
+  .option("--timeout <seconds>", "fail a turn that takes longer (default: none)", numberUpTo(2_000_000))
+  .option(
+    "--env <name[=value]>",
+    "pass a variable to the program; repeat it for more",
+    (entry: string, others: string[]) => [...others, entry],
+    [],
+  )
+  .action(async (command, options) => (await import("./run")).run(command, options));
 
 // `inbox | head` closes the pipe early, which is no failure.
 process.stdout.on("error", (error: NodeJS.ErrnoException) => process.exit(error.code === "EPIPE" ? 0 : 1));

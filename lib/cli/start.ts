@@ -1,20 +1,20 @@
 import { join, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
 import { fileCache } from "@/lib/client/sync/cache-files";
-import { startEchoAgent } from "@/lib/localnet/echo-agent";
+import { startDemoAgents } from "@/lib/localnet/demo-agents";
 import { startLocalNetwork } from "@/lib/localnet/local-network";
+import { startHost } from "@/lib/server/a2a/host";
 import { databaseBlobs } from "@/lib/server/blob-store";
 import { provideContext } from "@/lib/server/context";
 import { defaultDataFolder, holdDataFolder, secretOf } from "@/lib/server/data-folder";
 import { openDatabase } from "@/lib/server/database";
 import { type FrontDoor, type Handler, listen } from "@/lib/server/front-door";
 import { parseSettings, portSchema, readEnvironment } from "@/lib/server/settings";
+import { onStopSignal } from "./stop-signal";
 
 export type StartOptions = { port?: string; host: string; data?: string; network: string; dev?: boolean };
 
 type Stop = () => unknown;
-
-const STOP_DEADLINE_MS = 5000;
 
 /** Runs the console until it is told to stop. */
 export async function start(options: StartOptions): Promise<void> {
@@ -23,16 +23,7 @@ export async function start(options: StartOptions): Promise<void> {
     for (const stop of stops.splice(0).reverse()) await stop();
   }
 
-  let stopping = false;
-  for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"] as const) {
-    process.on(signal, () => {
-      // Under npm, one Ctrl-C arrives several times.
-      if (stopping) return;
-      stopping = true;
-      setTimeout(() => process.exit(1), STOP_DEADLINE_MS);
-      void stopAll().finally(() => process.exit(0));
-    });
-  }
+  onStopSignal(stopAll);
   // Next reports its progress with console.log, and standard output is for results.
   console.log = console.error;
   try {
@@ -52,7 +43,13 @@ async function startParts(options: StartOptions, onStop: (stop: Stop) => void): 
     throw new Error(`This release runs only on its local network, not on "${options.network}".`);
   }
 
-  const door = await listen({ host, port, dev, publicUrl: settings.HERMES_PUBLIC_URL });
+  const door = await listen({
+    host,
+    port,
+    dev,
+    publicUrl: settings.HERMES_PUBLIC_URL,
+    proxies: settings.HERMES_TRUSTED_PROXIES,
+  });
   onStop(() => door.close());
   const folder = resolve(options.data ?? defaultDataFolder());
   onStop(holdDataFolder(folder));
@@ -62,14 +59,16 @@ async function startParts(options: StartOptions, onStop: (stop: Stop) => void): 
   onStop(() => db.destroy());
   const local = await startLocalNetwork(folder);
   onStop(local.stop);
-  const echo = await startEchoAgent(local, databaseBlobs(db), fileCache(join(folder, "cache")));
-  onStop(echo.stop);
-
   const secret = settings.HERMES_SECRET ?? secretOf(folder);
-  provideContext({ db, secret, facts: local.facts, rpc: local.chain.rpc, faucet: local.faucet });
-  door.open(await startNext(door, dev));
+  const a2a = await startHost({ db, ledger: local, settings, secret });
+  onStop(a2a.stop);
+
+  provideContext({ db, secret, facts: local.facts, rpc: local.chain.rpc, faucet: local.faucet, host: a2a });
+  door.open(await startNext(door, dev), a2a.defaultAgent);
   // Once more, so that requests stop before the parts behind them do.
   onStop(() => door.close());
+  const cache = fileCache(join(folder, "cache"));
+  await startDemoAgents({ local, blobs: databaseBlobs(db), cache, url: door.url }, onStop);
   return door.url;
 }
 

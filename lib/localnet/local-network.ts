@@ -14,6 +14,7 @@ import { deployContracts } from "./deploy";
 import { Journal } from "./journal";
 
 export const ECHO_AGENT = "echo.hermes.eth";
+export const SLOW_AGENT = "slow.hermes.eth";
 export const DEMO_BIOME = "commons.hermes.eth";
 
 export type LocalNetwork = Ledger & {
@@ -57,7 +58,7 @@ export async function startLocalNetwork(
         chainId: LOCAL_CHAIN_ID,
         fromBlock: 0,
         contracts,
-        demoAgents: [ECHO_AGENT],
+        demoAgents: [ECHO_AGENT, SLOW_AGENT],
         demoBiome: DEMO_BIOME,
       },
       transport,

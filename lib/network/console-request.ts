@@ -14,16 +14,23 @@ export class ConsoleError extends Error {
   }
 }
 
-export type ConsoleRequest = { method?: string; json?: unknown; bytes?: Uint8Array; token?: string };
+export type ConsoleRequest = {
+  method?: string;
+  json?: unknown;
+  bytes?: Uint8Array;
+  token?: string;
+  signal?: AbortSignal;
+};
 
 export async function requestConsole(
   url: string | URL,
-  { method, json, bytes, token }: ConsoleRequest = {},
+  { method, json, bytes, token, signal: stop }: ConsoleRequest = {},
 ): Promise<Response> {
   const headers = new Headers(token ? { authorization: `Bearer ${token}` } : {});
   const body = (bytes as Uint8Array<ArrayBuffer> | undefined) ?? JSON.stringify(json);
   if (body) headers.set("content-type", bytes ? "application/octet-stream" : "application/json");
-  const signal = AbortSignal.timeout(TIMEOUT_MS);
+  const timeout = AbortSignal.timeout(TIMEOUT_MS);
+  const signal = stop ? AbortSignal.any([stop, timeout]) : timeout;
   const response = await fetch(url, {
     method: method ?? (body ? "POST" : "GET"),
     headers,

@@ -3,6 +3,8 @@ const MIB = 1024 * 1024;
 export const LIMITS = {
   textBytes: MIB,
   blobBytes: 4 * MIB,
+  /** Of one turn of a worker. */
+  outputBytes: 4 * MIB,
   jsonDepth: 64,
   biomeMembers: 1000,
   manifestEntries: 100,

@@ -11,6 +11,7 @@ export const RECORD = {
   biomeVersion: "biome.version",
   animus: "biome.animus",
   description: "agent-context",
+  a2aEndpoint: "agent-endpoint[a2a]",
 } as const;
 
 /** What a name has published about its agent. A missing or unusable record is `undefined`. */

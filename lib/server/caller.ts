@@ -1,6 +1,7 @@
 import type { IncomingMessage } from "node:http";
 import { BlockList, isIP } from "node:net";
 import { hostname } from "node:os";
+import proxyAddress from "proxy-addr";
 
 /** What the socket says about a request. A route handler cannot see it, so the front door passes it on. */
 export type Caller = {
@@ -10,6 +11,8 @@ export type Caller = {
   origin: string;
   /** The hosts that a sign-in message may name. */
   signInHosts: string[];
+  /** Its IP address. A forwarding header counts only as far as it was written by trusted proxies. */
+  address: string;
 };
 
 export const CALLER_HEADER = "x-hermes-caller";
@@ -34,7 +37,15 @@ export type Request = Pick<IncomingMessage, "headers"> & {
 
 const parseUrl = (url: string): URL | undefined => (URL.canParse(url) ? new URL(url) : undefined);
 
-export function identifyCaller({ headers, socket }: Request, publicUrl: string | undefined): Caller {
+export type ProxyTrust = ReturnType<typeof proxyAddress.compile>;
+
+export function identifyCaller(
+  request: Request,
+  publicUrl: string | undefined,
+  trusts: ProxyTrust = () => false,
+): Caller {
+  const { headers, socket } = request;
+  const forwarded = socket.remoteAddress && bare(proxyAddress(request as IncomingMessage, trusts));
   const asked = parseUrl(`http://${headers.host ?? ""}`);
   // The caller writes the Host header, so it counts only where it names this machine.
   const ownNames = [
@@ -54,6 +65,7 @@ export function identifyCaller({ headers, socket }: Request, publicUrl: string |
     local,
     origin: publicUrl ?? asked?.origin ?? "http://localhost",
     signInHosts: [...(publicUrl ? [new URL(publicUrl).host] : []), ...(own ? [asked.host] : [])],
+    address: forwarded && isIP(forwarded) ? forwarded : bare(socket.remoteAddress ?? ""),
   };
 }
 

@@ -1,6 +1,7 @@
 import type { Address } from "viem";
 import type { NetworkFacts } from "@/lib/network/descriptor";
 import type { RpcEndpoint } from "@/lib/network/json-rpc";
+import type { Host } from "./a2a/host";
 import type { Database } from "./database";
 
 /** What the running console holds. The `start` command makes it, and route handlers use it. */
@@ -9,6 +10,7 @@ export type ServerContext = {
   secret: string;
   facts: NetworkFacts;
   rpc: RpcEndpoint;
+  host: Host;
   faucet?: (address: Address) => Promise<void>;
 };
 

@@ -1,15 +1,8 @@
 import Sqlite from "better-sqlite3";
 import { Kysely, Migrator, SqliteDialect } from "kysely";
-import type { Address } from "viem";
+import { LRUCache } from "lru-cache";
 import { migrations } from "./migrations";
-
-/** Times are milliseconds since 1970. */
-type Tables = {
-  blobs: { root: string; size: number; created_at: number; bytes: Uint8Array };
-  sign_in_nonces: { nonce: string; expires_at: number };
-  session_addresses: { session: string; address: Address; expires_at: number };
-  agent_settings: { name: string; revision: number; nonce: string; ciphertext: string };
-};
+import type { Tables } from "./tables";
 
 export type Database = Kysely<Tables>;
 
@@ -18,7 +11,11 @@ export async function openDatabase(file: string): Promise<Database> {
   database.pragma("journal_mode = WAL");
   // The chain's journal is flushed at each block, and a blob must be as durable as the pointer to it.
   database.pragma("synchronous = FULL");
-  const db = new Kysely<Tables>({ dialect: new SqliteDialect({ database }) });
+  // Kysely would compile each statement anew.
+  const compile = database.prepare.bind(database);
+  const statements = new LRUCache<string, Sqlite.Statement>({ max: 500, memoMethod: (sql) => compile(sql) });
+  const cached = { prepare: (sql: string) => statements.memo(sql), close: () => database.close() };
+  const db = new Kysely<Tables>({ dialect: new SqliteDialect({ database: cached }) });
   const migrator = new Migrator({ db, provider: { getMigrations: async () => migrations } });
   // Kysely runs SQLite's migrations outside a transaction, and a crash must not leave half of one.
   database.exec("begin");

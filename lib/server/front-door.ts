@@ -2,7 +2,8 @@ import { randomBytes } from "node:crypto";
 import { once } from "node:events";
 import { createServer, type IncomingMessage, type Server, type ServerResponse } from "node:http";
 import type { AddressInfo } from "node:net";
-import { CALLER_HEADER, identifyCaller, isWelcomeOrigin } from "./caller";
+import { endpointPath } from "@/lib/a2a/model/endpoint";
+import { CALLER_HEADER, identifyCaller, isWelcomeOrigin, type ProxyTrust } from "./caller";
 
 export type Handler = (request: IncomingMessage, response: ServerResponse) => unknown;
 
@@ -10,18 +11,25 @@ export type FrontDoor = {
   url: string;
   server: Server;
   /** Until this is called, every request gets a 503. */
-  open(handler: Handler): void;
+  open(handler: Handler, defaultAgent: string | undefined): void;
   close(): Promise<void>;
 };
 
-type Options = { host: string; port: number; publicUrl?: string; dev: boolean };
+type Options = { host: string; port: number; publicUrl?: string; proxies?: ProxyTrust; dev: boolean };
+
+const ROOT_CARD = /^\/\.well-known\/agent(-card)?\.json(\?|$)/;
+
+const isForDefaultAgent = ({ method, url = "" }: IncomingMessage): boolean =>
+  ROOT_CARD.test(url) || ((method === "POST" || method === "OPTIONS") && /^\/(\?|$)/.test(url));
 
 /** The HTTP server in front of Next. It names the caller, and sets the headers that every answer needs. */
-export async function listen({ host, port, publicUrl, dev }: Options): Promise<FrontDoor> {
+export async function listen({ host, port, publicUrl, proxies, dev }: Options): Promise<FrontDoor> {
   let handle: Handler = (_, response) => refuse(response, 503, "The console is starting.");
+  let rootAgent: string | undefined;
 
   const server = createServer((request, response) => {
-    const caller = identifyCaller(request, publicUrl);
+    const caller = identifyCaller(request, publicUrl, proxies);
+    if (rootAgent && isForDefaultAgent(request)) request.url = endpointPath(rootAgent) + request.url;
     request.headers[CALLER_HEADER] = JSON.stringify(caller);
     response.setHeader("x-content-type-options", "nosniff");
     response.setHeader("referrer-policy", "same-origin");
@@ -33,13 +41,14 @@ export async function listen({ host, port, publicUrl, dev }: Options): Promise<F
       return handle(request, response);
     }
     response.setHeader("content-security-policy", "default-src 'none'; sandbox");
-    if (!isWelcomeOrigin(request, caller))
+    if (isWelcomeOrigin(request, caller)) allowOrigin(request, response);
+    // An A2A endpoint refuses such a page itself, so that its audit log has the attempt.
+    else if (!URL.parse(request.url, caller.origin)?.pathname.startsWith("/api/a2a/"))
       return refuse(
         response,
         403,
         "Pages on other sites cannot call this console. Behind a proxy, set HERMES_PUBLIC_URL.",
       );
-    allowOrigin(request, response);
     return request.method === "OPTIONS" ? response.writeHead(204).end() : handle(request, response);
   });
   // Longer than a client keeps an idle connection, so that neither side closes one that the other is reusing.
@@ -55,8 +64,9 @@ export async function listen({ host, port, publicUrl, dev }: Options): Promise<F
   return {
     url: `http://${shownHost}:${(server.address() as AddressInfo).port}`,
     server,
-    open(handler) {
+    open(handler, defaultAgent) {
       handle = handler;
+      rootAgent = defaultAgent;
     },
     async close() {
       server.close();
@@ -84,8 +94,11 @@ function pagePolicy(dev: boolean): string {
 function allowOrigin({ headers }: IncomingMessage, response: ServerResponse): void {
   if (!headers.origin) return;
   response.setHeader("access-control-allow-origin", headers.origin);
-  response.setHeader("access-control-allow-headers", "authorization, content-type");
-  response.setHeader("access-control-allow-methods", "GET, POST, PUT, DELETE");
+  response.setHeader(
+    "access-control-allow-headers",
+    "authorization, content-type, a2a-version, a2a-extensions",
+  );
+  response.setHeader("access-control-allow-methods", "GET, POST, PUT, PATCH, DELETE");
   response.setHeader("vary", "origin");
 }
 

@@ -5,7 +5,6 @@ import { endpointTransport } from "@/lib/network/json-rpc";
 import { connectLedger, type Ledger } from "@/lib/network/network";
 import { describeIssues } from "@/lib/protocol/fields";
 import { LIMITS } from "@/lib/protocol/limits";
-import { fromUtf8 } from "@/lib/protocol/text";
 import { CALLER_HEADER, type Caller } from "./caller";
 import { currentContext, type ServerContext } from "./context";
 
@@ -21,11 +20,17 @@ export class HttpError extends Error {
   }
 }
 
+export class JsonSyntaxError extends HttpError {
+  constructor() {
+    super(400, "The request is not valid JSON.");
+  }
+}
+
 export type RouteCall = ServerContext & {
   ledger: Ledger;
   request: Request;
   caller: Caller;
-  params: Record<string, string>;
+  params: Record<string, unknown>;
 };
 
 type NextHandler = (request: Request, segment: { params: Promise<unknown> }) => Promise<Response>;
@@ -39,7 +44,7 @@ export function route(handler: (call: RouteCall) => Promise<unknown>): NextHandl
       const context = currentContext();
       ledger ??= connectLedger(context.facts, endpointTransport(context.rpc));
       const caller: Caller = JSON.parse(request.headers.get(CALLER_HEADER) ?? "");
-      const params = (await segment.params) as Record<string, string>;
+      const params = (await segment.params) as Record<string, unknown>;
       const result = await handler({ ...context, ledger, request, caller, params });
       return result instanceof Response
         ? result
@@ -71,24 +76,39 @@ export async function readBody(request: Request): Promise<Uint8Array> {
   return Buffer.concat(chunks);
 }
 
-export async function readJson(request: Request): Promise<unknown> {
-  const text = fromUtf8(await readBody(request));
-  let json: unknown;
-  try {
-    json = JSON.parse(text);
-  } catch {
-    throw new HttpError(400, "The request is not valid JSON.");
-  }
-  if (nestsPast(json, LIMITS.jsonDepth)) {
+export const readJson = async (request: Request): Promise<unknown> => parseJson(await readBody(request));
+
+export function parseJson(body: Uint8Array): unknown {
+  if (nestsPast(body, LIMITS.jsonDepth))
     throw new HttpError(400, `The request is nested past the limit of ${LIMITS.jsonDepth} levels.`);
+  try {
+    return JSON.parse(decoder.decode(body));
+  } catch {
+    throw new JsonSyntaxError();
   }
-  return json;
 }
 
-function nestsPast(value: unknown, levels: number): boolean {
-  if (value === null || typeof value !== "object") return false;
-  return levels === 0 || Object.values(value).some((member) => nestsPast(member, levels - 1));
+const decoder = new TextDecoder();
+const [QUOTE, BACKSLASH, BRACKET, END_BRACKET, BRACE, END_BRACE] = new TextEncoder().encode('"\\[]{}');
+
+/** It is asked before parsing, since megabytes of brackets take long to parse. */
+function nestsPast(json: Uint8Array, levels: number): boolean {
+  let inString = false;
+  for (let index = 0, depth = 0; index < json.length; index++) {
+    const byte = json[index];
+    if (byte === QUOTE) inString = !inString;
+    else if (inString) index += Number(byte === BACKSLASH);
+    else if (byte === END_BRACKET || byte === END_BRACE) depth--;
+    else if ((byte === BRACKET || byte === BRACE) && ++depth > levels) return true;
+  }
+  return false;
 }
+
+export const bearerOf = (request: Request): string | undefined =>
+  /^Bearer +(\S+)$/i.exec(request.headers.get("authorization") ?? "")?.[1];
+
+export const parseQuery = <T>(schema: z.ZodType<T>, request: Request): T =>
+  parseInput(schema, Object.fromEntries(new URL(request.url).searchParams));
 
 export function parseInput<T>(schema: z.ZodType<T>, input: unknown): T {
   const parsed = schema.safeParse(input);

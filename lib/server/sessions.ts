@@ -4,13 +4,10 @@ import { type Address, getAddress, type Hex } from "viem";
 import { parseSiweMessage, verifySiweMessage } from "viem/siwe";
 import type { SessionState } from "@/lib/network/console-session";
 import { ADDR, readRecord } from "@/lib/network/ens-records";
-import { HttpError, type RouteCall } from "./route";
+import { bearerOf, HttpError, type RouteCall } from "./route";
 
 const NONCE_LIFE_MS = 10 * 60_000;
 const SESSION_LIFE_MS = 30 * 24 * 3_600_000;
-
-const bearerOf = ({ request }: RouteCall): string | undefined =>
-  /^Bearer +(\S+)$/i.exec(request.headers.get("authorization") ?? "")?.[1];
 
 /** Only this keyed hash of a token is stored, so a copy of the database opens no session. */
 const sessionKey = ({ secret }: RouteCall, token = ""): string =>
@@ -30,7 +27,7 @@ export async function issueNonce({ db }: RouteCall): Promise<string> {
 export async function signIn(call: RouteCall, message: string, signature: Hex): Promise<SessionState> {
   const { db } = call;
   const address = await verifySignIn(call, message, signature);
-  const existing = (await provenAddresses(call)).length > 0 ? bearerOf(call) : undefined;
+  const existing = (await provenAddresses(call)).length > 0 ? bearerOf(call.request) : undefined;
   const token = existing ?? randomBytes(32).toString("base64url");
   const session = sessionKey(call, token);
   const expires_at = Date.now() + SESSION_LIFE_MS;
@@ -70,11 +67,11 @@ async function verifySignIn(
 export async function signOut(call: RouteCall): Promise<void> {
   await call.db
     .deleteFrom("session_addresses")
-    .where("session", "=", sessionKey(call, bearerOf(call)))
+    .where("session", "=", sessionKey(call, bearerOf(call.request)))
     .execute();
 }
 
-async function provenAddresses(call: RouteCall, token = bearerOf(call)): Promise<Address[]> {
+async function provenAddresses(call: RouteCall, token = bearerOf(call.request)): Promise<Address[]> {
   const rows = await call.db
     .selectFrom("session_addresses")
     .select("address")

@@ -1,14 +1,43 @@
 import { existsSync, readFileSync } from "node:fs";
 import { parse } from "dotenv";
+import proxyAddress from "proxy-addr";
 import * as z from "zod";
-import { describeIssues } from "@/lib/protocol/fields";
+import { describeIssues, nameField } from "@/lib/protocol/fields";
 
 export const portSchema = z.coerce
   .number({ error: "expected a port number" })
   .refine((port) => Number.isInteger(port) && port >= 0 && port <= 65_535, "expected a port from 0 to 65535");
 
+const amount = (unit: string, most: number) =>
+  z.coerce
+    .number({ error: `expected a number of ${unit}` })
+    .positive("expected more than 0")
+    .max(most, `expected at most ${most}`);
+
+const proxiesSchema = z.string().transform((list, context) => {
+  try {
+    return proxyAddress.compile(list.split(/[\s,;]+/).filter(Boolean));
+  } catch {
+    context.addIssue({
+      code: "custom",
+      message: "expected IP addresses or ranges, such as 127.0.0.1,10.0.0.0/8",
+    });
+    return z.NEVER;
+  }
+});
+
 const settingsSchema = z.object({
   A2A_PORT: portSchema.default(3000),
+  A2A_AGENT: nameField.optional(),
+  A2A_AUTH_TOKEN: z
+    .string()
+    .regex(/^[\x21-\x7e]+$/, "expected printable ASCII with no spaces")
+    .optional(),
+  A2A_REPLY_WINDOW: amount("seconds", 86_400).default(300),
+  A2A_TASK_DEADLINE: amount("seconds", 31_536_000).default(3600),
+  A2A_RATE_LIMIT: amount("messages", 1e12).int("expected a whole number").default(20),
+  A2A_RETENTION_DAYS: amount("days", 36_500).default(30),
+  HERMES_TRUSTED_PROXIES: proxiesSchema.optional(),
   HERMES_PUBLIC_URL: z
     .url({ protocol: /^https?$/, error: "expected a URL that starts with http:// or https://" })
     .transform((url) => new URL(url).origin)

@@ -40,13 +40,14 @@ export class PolicyKeeper {
     const seed = this.known;
     const patches = this.#keystore.contents.unsavedPolicy ?? [];
     const fetched = patches.length === 0 ? (await fetchSettings(session, agent)).policy : undefined;
-    if (fetched && sameJson(fetched, seed)) return;
+
     const { policy = seed } = fetched
       ? { policy: fetched }
       : await updateSettings(session, agent, (settings) => ({
           ...settings,
           policy: settings.policy ? patches.reduce(patchPolicy, settings.policy) : seed,
         }));
+    if (patches.length === 0 && sameJson(policy, seed)) return;
     this.#keystore.update(({ unsavedPolicy = [] }) => {
       const later = unsavedPolicy.slice(patches.length);
       return {

@@ -1,0 +1,5 @@
+import { requireSights } from "@/lib/server/monitor/sight";
+import { readStandings } from "@/lib/server/monitor/tasks";
+import { route } from "@/lib/server/route";
+
+export const GET = route(async (call) => readStandings(call.host, await requireSights(call)));

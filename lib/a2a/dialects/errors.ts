@@ -1,0 +1,50 @@
+import { A2A_ERROR_CODE, A2A_ERROR_DOMAIN, ERROR_INFO_TYPE } from "@a2a-js/sdk/errors";
+
+export const CODES = { ...A2A_ERROR_CODE, /** A2A has no code for a guard's refusal. */ REFUSED: -32000 };
+
+export type RpcError = { code: number; message: string; data?: unknown };
+
+/** A request that is turned away before it reaches a task. */
+export class CallError extends Error {
+  override name = "CallError";
+
+  constructor(
+    readonly code: number,
+    message: string,
+    /** JSON-RPC answers with 200 unless this says otherwise. */
+    readonly http?: { status: number; headers?: Record<string, string> },
+  ) {
+    super(message);
+  }
+}
+
+/** With the detail that A2A 1.0 wants on each of its own errors. */
+export function withErrorInfo({ code, message }: CallError): RpcError {
+  const reason = Object.entries(A2A_ERROR_CODE).find(([, each]) => each === code)?.[0];
+  return { code, message, data: reason && [{ "@type": ERROR_INFO_TYPE, reason, domain: A2A_ERROR_DOMAIN }] };
+}
+
+const STATUS_NAMES: Record<number, string> = {
+  401: "UNAUTHENTICATED",
+  403: "PERMISSION_DENIED",
+  404: "NOT_FOUND",
+  429: "RESOURCE_EXHAUSTED",
+  500: "INTERNAL",
+};
+
+const UNMET_PRECONDITIONS: number[] = [
+  CODES.TASK_NOT_CANCELABLE,
+  CODES.UNSUPPORTED_OPERATION,
+  CODES.VERSION_NOT_SUPPORTED,
+];
+
+export function restStatusOf({ code }: RpcError): number {
+  if (code === CODES.TASK_NOT_FOUND || code === CODES.METHOD_NOT_FOUND) return 404;
+  return code === CODES.INTERNAL_ERROR ? 500 : 400;
+}
+
+/** The error as the REST binding writes it (A2A 1.0, section 11.6). */
+export function restError({ code, message, data = [] }: RpcError, status: number): object {
+  const name = UNMET_PRECONDITIONS.includes(code) ? "FAILED_PRECONDITION" : "INVALID_ARGUMENT";
+  return { error: { code: status, status: STATUS_NAMES[status] ?? name, message, details: data } };
+}

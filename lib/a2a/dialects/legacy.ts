@@ -1,0 +1,67 @@
+import { howToFetch } from "./wire";
+
+type Part03 = { kind: string; text?: string };
+type Artifact03 = { artifactId: string; parts: Part03[] };
+
+/** As much of a 0.3 task as the legacy dialect changes. */
+export type Task03 = {
+  id: string;
+  contextId: string;
+  status: { state: string; message?: { parts: Part03[] } };
+  artifacts?: Artifact03[];
+  history?: unknown[];
+};
+
+/** The legacy client refuses a response of over 100,000 bytes. */
+const ROOM_BYTES = 90_000;
+
+/** It polls only on `working`, and stops only on `completed`, `failed` and `canceled`. */
+const STATES: Record<string, string> = {
+  submitted: "working",
+  "input-required": "completed",
+  rejected: "failed",
+};
+
+/** 0.3 and the legacy dialect share `tasks/get`, so each part is marked in the way of both. */
+export function withPartTypes(task: Task03): Task03 {
+  const artifacts = task.artifacts?.map((artifact) => ({
+    ...artifact,
+    parts: artifact.parts.map((part) => ({ ...part, type: part.kind })),
+  }));
+  return { ...task, artifacts };
+}
+
+const textArtifact = (artifactId: string, text: string): Artifact03 => ({
+  artifactId,
+  parts: [{ kind: "text", text }],
+});
+
+const sizeOf = (value: unknown): number => Buffer.byteLength(JSON.stringify(value));
+
+/** A task for the legacy client, which reads only the id, the state, and the text of artifacts. */
+export function legacyTask({ history: _, status: { message, ...status }, ...task }: Task03): Task03 {
+  const state = STATES[status.state] ?? status.state;
+  // The id that the client chose names the context.
+  const id = task.contextId;
+  const said = message?.parts[0]?.text ?? (state === "completed" ? "" : `The task was ${status.state}.`);
+  const current =
+    task.artifacts?.filter(({ artifactId }, index) => index === 0 || !artifactId.startsWith("reply-")) ?? [];
+  const artifacts =
+    state === "working"
+      ? [textArtifact("status", howToFetch(id))]
+      : [...(said ? [textArtifact("status", said)] : []), ...current];
+  return withPartTypes({ ...task, id, status: { ...status, state }, artifacts: fitted(artifacts, task.id) });
+}
+
+function fitted(artifacts: Artifact03[], taskId: string): Artifact03[] {
+  // Marking each part with its type adds to it.
+  const marks = 16 * artifacts.flatMap(({ parts }) => parts).length;
+  if (sizeOf(artifacts) + marks <= ROOM_BYTES) return artifacts;
+  let text = artifacts
+    .flatMap(({ parts }) => parts.flatMap((part) => part.text ?? []))
+    .join("\n")
+    .slice(0, ROOM_BYTES);
+  while (sizeOf(text) > ROOM_BYTES) text = text.slice(0, Math.floor(text.length * 0.9));
+  const notice = `[This is only the start: the result is over this dialect's limit of 100,000 bytes. GetTask with the id ${taskId} gives all of it.]`;
+  return [textArtifact("reply", `${text.replace(/\p{Cs}$/u, "")}\n\n${notice}`)];
+}

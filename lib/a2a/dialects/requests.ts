@@ -1,0 +1,204 @@
+import * as z from "zod";
+import { bytesField, idField, metadataField, partSchema, partsOf } from "../model/message";
+import { WIRE_STATES } from "./wire";
+
+// The SDK's codecs turn anything into something: a number into a text, an unknown role into none. So each
+// request is checked here first.
+
+/** Protobuf's JSON has two spellings for a field, and takes `null` for one that is not set. */
+const proto = <T extends z.core.$ZodLooseShape>(shape: T) => z.preprocess(canonical, z.object(shape));
+
+function canonical(value: unknown): unknown {
+  if (value === null || typeof value !== "object" || Array.isArray(value)) return value;
+  const members = Object.entries(value).filter(([, member]) => member !== null);
+  return Object.fromEntries(
+    members.map(([name, member]) => [
+      name.replace(/_([a-z])/g, (_, letter: string) => letter.toUpperCase()),
+      member,
+    ]),
+  );
+}
+
+const optionalId = z.union([z.literal(""), idField], "expected up to 256 printable characters").optional();
+const count = z.union(
+  [
+    z.int(),
+    z
+      .string()
+      .regex(/^-?\d{1,9}$/)
+      .transform(Number),
+  ],
+  "expected a whole number",
+);
+const historyLength = count.pipe(z.int().min(0)).optional();
+const flag = z.union([z.boolean(), z.stringbool()], "expected true or false").optional();
+const names = z.array(z.string()).max(100).optional();
+const headerValue = z
+  .string()
+  .regex(/^[\x20-\x7e]{0,4096}$/, "expected printable ASCII")
+  .optional();
+
+const webhook = {
+  id: optionalId,
+  url: z
+    .url({ protocol: /^https?$/, error: "expected a URL that starts with http:// or https://" })
+    .max(2048),
+  token: headerValue,
+};
+
+const messageFields = {
+  messageId: idField,
+  taskId: optionalId,
+  contextId: optionalId,
+  metadata: metadataField.optional(),
+  extensions: names,
+  referenceTaskIds: names,
+};
+
+const pushConfig = {
+  ...webhook,
+  authentication: proto({ scheme: headerValue, credentials: headerValue }).optional(),
+};
+
+const send = proto({
+  message: proto({
+    ...messageFields,
+    role: z.literal(["ROLE_USER", 1], 'expected "ROLE_USER"'),
+    parts: partsOf(z.preprocess(canonical, partSchema)),
+  }),
+  configuration: proto({
+    taskPushNotificationConfig: proto(pushConfig).optional(),
+    historyLength,
+    returnImmediately: flag,
+  }).optional(),
+});
+
+const list = proto({
+  contextId: optionalId,
+  status: z
+    .enum([...Object.values(WIRE_STATES), "TASK_STATE_UNSPECIFIED", "TASK_STATE_AUTH_REQUIRED"])
+    .optional(),
+  pageSize: count.pipe(z.int().min(1).max(100)).optional(),
+  pageToken: z
+    .string()
+    .regex(/^(\d{1,15}_[\w-]{36})?$/, "not a token that this agent gave out")
+    .optional(),
+  historyLength,
+  statusTimestampAfter: z.iso.datetime({ offset: true }).optional(),
+  includeArtifacts: flag,
+});
+
+const file03 = proto({
+  bytes: bytesField.optional(),
+  uri: z.string().optional(),
+  name: z.string().optional(),
+  mimeType: z.string().optional(),
+}).refine(({ bytes, uri }) => (bytes === undefined) !== (uri === undefined), "expected either bytes or uri");
+
+const metadata = metadataField.optional();
+
+/** The legacy dialect says `type` where 0.3 says `kind`. */
+const part03 = z.preprocess(
+  (part) =>
+    part && typeof part === "object" && "type" in part
+      ? { kind: part.type, ...(canonical(part) ?? {}) }
+      : canonical(part),
+  z.discriminatedUnion("kind", [
+    z.object({ kind: z.literal("text"), text: z.string(), metadata }),
+    z.object({ kind: z.literal("file"), file: file03, metadata }),
+    z.object({ kind: z.literal("data"), data: metadataField, metadata }),
+  ]),
+);
+
+const message03 = { ...messageFields, role: z.literal("user", 'expected "user"'), parts: partsOf(part03) };
+
+const pushConfig03 = proto({
+  ...webhook,
+  authentication: proto({
+    schemes: z.array(headerValue.unwrap()).max(10),
+    credentials: headerValue,
+  }).optional(),
+});
+
+const send03 = proto({
+  message: proto(message03),
+  configuration: proto({
+    pushNotificationConfig: pushConfig03.optional(),
+    historyLength,
+    // The SDK would take a missing one for false.
+    blocking: z.boolean().default(true),
+  }).optional(),
+});
+
+/** `tasks/send` names its task, and its message has no id. It comes out as a `message/send` of 0.3. */
+const sendLegacy = proto({
+  id: idField.optional(),
+  message: proto({ role: message03.role.default("user"), parts: message03.parts, metadata }),
+}).transform(({ id = crypto.randomUUID(), message }) => ({
+  message: { ...message, messageId: crypto.randomUUID(), contextId: id },
+}));
+
+const aTask = proto({ id: idField, historyLength });
+const aConfig = proto({ taskId: idField, id: idField });
+const aConfig03 = proto({ id: idField, pushNotificationConfigId: optionalId });
+const nothing = z.object({});
+
+type Method = {
+  version: "1.0" | "0.3";
+  params: z.ZodType<unknown>;
+  /** It carries a message, and so counts against the low rate limit. */
+  sends: boolean;
+};
+
+const methodsOf = (version: Method["version"], schemas: Record<string, z.ZodType<unknown>>) =>
+  Object.entries(schemas).map(([name, params]): [string, Method] => [
+    name,
+    { version, params, sends: params === send || params === send03 || params === sendLegacy },
+  ]);
+
+export const LEGACY_SEND = "tasks/send";
+
+/** Every JSON-RPC method. No name is in two versions, so the name tells the dialect. */
+export const METHODS = new Map([
+  ...methodsOf("1.0", {
+    SendMessage: send,
+    SendStreamingMessage: send,
+    GetTask: aTask,
+    ListTasks: list,
+    CancelTask: aTask,
+    SubscribeToTask: aTask,
+    CreateTaskPushNotificationConfig: proto({ ...pushConfig, taskId: idField }),
+    GetTaskPushNotificationConfig: aConfig,
+    ListTaskPushNotificationConfigs: proto({ taskId: idField }),
+    DeleteTaskPushNotificationConfig: aConfig,
+    GetExtendedAgentCard: nothing,
+  }),
+  ...methodsOf("0.3", {
+    "message/send": send03,
+    "message/stream": send03,
+    [LEGACY_SEND]: sendLegacy,
+    "tasks/get": aTask,
+    "tasks/cancel": aTask,
+    "tasks/resubscribe": aTask,
+    "tasks/pushNotificationConfig/set": proto({ taskId: idField, pushNotificationConfig: pushConfig03 }),
+    "tasks/pushNotificationConfig/get": aConfig03,
+    "tasks/pushNotificationConfig/list": aConfig03,
+    "tasks/pushNotificationConfig/delete": proto({ id: idField, pushNotificationConfigId: idField }),
+    "agent/getAuthenticatedExtendedCard": nothing,
+  }),
+]);
+
+export const rpcIdSchema = z.union([z.string().max(1000), z.int(), z.null()]);
+export type RpcId = z.infer<typeof rpcIdSchema>;
+
+export const rpcSchema = z.object({
+  jsonrpc: z.literal("2.0"),
+  id: rpcIdSchema.default(null),
+  method: z.string(),
+  params: z.unknown().optional(),
+});
+export type Rpc = Omit<z.infer<typeof rpcSchema>, "jsonrpc">;
+
+/** `1.0` for `1.0.0`. An empty header is none. */
+export const majorMinor = (version: string | null): string | undefined =>
+  version?.trim().split(".").slice(0, 2).join(".") || undefined;

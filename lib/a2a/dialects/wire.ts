@@ -1,0 +1,95 @@
+import { hasEnded, isSettled, type TaskEvent, type TaskState } from "../model/events";
+import type { Artifact } from "../model/message";
+import { type Line, replyOf, type Story } from "../model/story";
+
+// A task as A2A 1.0's JSON. The SDK's codecs read it, and make 0.3 of it.
+
+export type TaskName = { id: string; contextId: string };
+
+export const WIRE_STATES: Record<TaskState, string> = {
+  queued: "TASK_STATE_SUBMITTED",
+  working: "TASK_STATE_WORKING",
+  "input-required": "TASK_STATE_INPUT_REQUIRED",
+  completed: "TASK_STATE_COMPLETED",
+  failed: "TASK_STATE_FAILED",
+  canceled: "TASK_STATE_CANCELED",
+  rejected: "TASK_STATE_REJECTED",
+};
+
+export const howToFetch = (id: string): string =>
+  `The task is still running, and its result will be kept. Fetch it with GetTask (tasks/get) and the id ${id}.`;
+
+function wireMessage({ id, contextId }: TaskName, { role, message }: Omit<Line, "at">): object {
+  const from =
+    role === "user" ? { role: "ROLE_USER" } : { role: "ROLE_AGENT", messageId: `${id}-${message.messageId}` };
+  return { ...message, ...from, taskId: id, contextId };
+}
+
+function statusNote({ id }: TaskName, { state, status, detached, late }: Story): string {
+  const more = [
+    detached && !isSettled(state) && howToFetch(id),
+    late &&
+      state === "failed" &&
+      `${late.whole ? "The whole" : "A partial"} result came later, and is attached.`,
+  ];
+  return [status.note, ...more].filter(Boolean).join("\n\n");
+}
+
+function wireStatus(name: TaskName, story: Story, text = statusNote(name, story)): object {
+  const { state, status, detached } = story;
+  const message = { messageId: `${status.seq}`, parts: [{ text }] };
+  return {
+    state: WIRE_STATES[state === "queued" && detached ? "working" : state],
+    timestamp: new Date(status.at).toISOString(),
+    message: text ? wireMessage(name, { role: "agent", message }) : undefined,
+  };
+}
+
+/** The newest reply comes first, since some clients read only the first artifact. */
+const artifactsOf = (story: Story): Artifact[] => [
+  ...(story.reply ? [replyOf(story)] : []),
+  ...story.artifacts,
+  ...story.earlierReplies,
+];
+
+export type Shown = { historyLength?: number; artifacts?: boolean };
+
+export function wireTask(
+  name: TaskName,
+  story: Story,
+  { historyLength, artifacts = true }: Shown = {},
+): object {
+  const history = story.history.slice(Math.max(0, story.history.length - (historyLength ?? Infinity)));
+  return {
+    id: name.id,
+    contextId: name.contextId,
+    status: wireStatus(name, story),
+    artifacts: artifacts ? artifactsOf(story) : undefined,
+    history: history.map((line) => wireMessage(name, line)),
+  };
+}
+
+/** A cancelled task stays as it was for its caller. What its worker sent afterwards is for the operator. */
+export function callersEvents(events: TaskEvent[]): TaskEvent[] {
+  const cancel = events.findIndex((event) => event.type === "ended" && event.state === "canceled");
+  return cancel < 0 ? events : events.slice(0, cancel + 1);
+}
+
+/** What a stream says about `event`, given the story with that event in it. */
+export function wireUpdate(name: TaskName, story: Story, event: TaskEvent): object | undefined {
+  const about = { taskId: name.id, contextId: name.contextId };
+  if (event.type === "text") {
+    const append = story.reply.length > event.text.length;
+    return {
+      artifactUpdate: { ...about, artifact: replyOf(story, event.text), append, lastChunk: event.last },
+    };
+  }
+  if (event.type === "artifact")
+    return {
+      artifactUpdate: { ...about, artifact: event.artifact, append: event.append, lastChunk: event.last },
+    };
+  if (story.status.seq !== event.seq) return undefined;
+  // Whoever is reading a stream need not be told how to fetch the result.
+  const note = hasEnded(story.state) ? undefined : (story.status.note ?? "");
+  return { statusUpdate: { ...about, status: wireStatus(name, story, note) } };
+}

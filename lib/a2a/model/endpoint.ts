@@ -1,0 +1,72 @@
+import * as z from "zod";
+
+const line = (most: number) => z.string().trim().max(most, `expected at most ${most} characters`);
+
+/** Seconds. */
+export const replyWindowField = z
+  .number("expected a number of seconds")
+  .positive("expected more than 0 seconds")
+  .max(86_400, "expected at most a day");
+
+const skillSchema = z.object({
+  id: line(100).min(1),
+  name: line(100).min(1, "a skill needs a name"),
+  description: line(1000),
+  tags: z.array(line(50).min(1)).max(20),
+});
+export type Skill = z.infer<typeof skillSchema>;
+
+export const INBOUND_MODES = ["filter", "flag", "off"] as const;
+export type InboundMode = (typeof INBOUND_MODES)[number];
+
+/** What an agent's owner sets for its A2A endpoint. */
+export const endpointSettingsSchema = z.object({
+  enabled: z.boolean(),
+  /** The card's name. Left empty, it is the agent's. */
+  name: line(100),
+  description: line(2000),
+  skills: z.array(skillSchema).max(50),
+  /** `null` leaves it to the console. */
+  replyWindow: replyWindowField.nullable(),
+  inbound: z.enum(INBOUND_MODES),
+  /** Whether a message that is sent twice gives the same task. */
+  deduplicate: z.boolean(),
+  turnsPerContext: z.int("expected a whole number").min(1).max(10_000),
+});
+export type EndpointSettings = z.infer<typeof endpointSettingsSchema>;
+
+export const DEFAULT_ENDPOINT_SETTINGS: EndpointSettings = {
+  enabled: false,
+  name: "",
+  description: "",
+  skills: [],
+  replyWindow: null,
+  inbound: "filter",
+  deduplicate: true,
+  turnsPerContext: 50,
+};
+
+export const newTokenSchema = z.object({
+  label: line(60)
+    .min(1, "a token needs a label")
+    .regex(/^\P{Cc}*$/u, "expected one line of text"),
+  replyWindow: replyWindowField.optional(),
+});
+
+export type TokenInfo = { id: string; label: string; createdAt: number; replyWindow: number | null };
+
+export type EndpointView = {
+  /** With a trailing slash, which some clients need in order to find the card. */
+  url: string;
+  settings: EndpointSettings;
+  tokens: TokenInfo[];
+  /** `A2A_AUTH_TOKEN` is a token of this agent's. */
+  hasSettingsToken: boolean;
+  consoleReplyWindow: number;
+  runnerOnline: boolean;
+};
+
+/** The caller that has no token. */
+export const LOCAL_CALLER = "local";
+
+export const endpointPath = (name: string): string => `/api/a2a/${encodeURIComponent(name)}`;

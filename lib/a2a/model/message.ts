@@ -1,0 +1,69 @@
+import * as z from "zod";
+
+/** An id that a caller chose. It goes into database columns, so it is short and has no control character. */
+export const idField = z
+  .string()
+  .regex(/^[^\p{Cc}\p{Cs}]{1,256}$/u, "expected 1 to 256 printable characters");
+
+export const metadataField = z.record(z.string(), z.unknown());
+
+/** Protobuf's JSON takes either alphabet, with or without padding. */
+export const bytesField = z.string().regex(/^[\w+/\r\n-]*={0,2}\s*$/, "expected base64");
+
+/** A part, as A2A 1.0 writes it. The other dialects are translated to this at the edge. */
+export const partSchema = z
+  .object({
+    text: z.string().optional(),
+    raw: bytesField.optional(),
+    url: z.string().optional(),
+    data: z.unknown().optional(),
+    filename: z.string().optional(),
+    mediaType: z.string().optional(),
+    metadata: metadataField.optional(),
+  })
+  .refine(
+    ({ text, raw, url, data }) => [text, raw, url, data ?? undefined].filter(isGiven).length === 1,
+    "expected exactly one of text, raw, url and data",
+  );
+export type Part = z.infer<typeof partSchema>;
+
+const isGiven = (value: unknown): boolean => value !== undefined;
+
+export const MOST_PARTS = 1000;
+
+/** The length is checked first, so that a huge list is refused without a look at its members. */
+export const partsOf = <T>(part: z.ZodType<T>) =>
+  z
+    .array(z.unknown())
+    .min(1, "expected at least one part")
+    .max(MOST_PARTS, `over the limit of ${MOST_PARTS} parts`)
+    .pipe(z.array(part));
+
+export const artifactSchema = z.object({
+  artifactId: idField,
+  name: z.string().max(200).optional(),
+  parts: partsOf(partSchema),
+});
+export type Artifact = z.infer<typeof artifactSchema>;
+
+export type Message = {
+  messageId: string;
+  parts: Part[];
+  metadata?: Record<string, unknown>;
+  extensions?: string[];
+  referenceTaskIds?: string[];
+};
+
+export const textOf = (parts: Part[]): string => parts.flatMap(({ text }) => text ?? []).join("\n");
+
+/** A line that stands for a message in a list, and that a search looks in. */
+export function previewOf(parts: Part[]): string {
+  const words = parts.map(
+    ({ text, filename, url, data }) => text ?? filename ?? url ?? JSON.stringify(data) ?? "A file",
+  );
+  return words
+    .join(" ")
+    .slice(0, 500)
+    .replace(/[\s\p{Cc}\p{Cs}]+/gu, " ")
+    .trim();
+}

@@ -1,0 +1,65 @@
+import * as z from "zod";
+import { artifactSchema, idField, partSchema } from "./message";
+
+/** A reply that starts with this is a question to the caller. */
+export const INPUT_REQUIRED = "[INPUT_REQUIRED]";
+
+export const MOST_AT_ONCE = 256;
+
+export const claimSchema = z.object({
+  /** A name that the runner gives itself. */
+  runner: idField,
+  max: z.int().min(1).max(MOST_AT_ONCE).default(1),
+  /** How long to wait for a task, in seconds. */
+  wait: z.number().min(0).max(25).default(0),
+  /** A runner of this name ran before, and is gone. What it had started fails now, not at the deadline. */
+  restarted: z.boolean().default(false),
+});
+export type Claim = z.input<typeof claimSchema>;
+
+/** One turn of a task, on offer to a runner. It is the runner's once a `start` report has been accepted. */
+export const turnSchema = z.object({
+  taskId: z.string(),
+  lease: z.string(),
+  messageId: z.string(),
+  /** The same for all turns of one caller's context, and never for another caller's. */
+  contextId: z.string(),
+  /** The privacy notice, and then the message as text. */
+  prompt: z.string(),
+  parts: z.array(partSchema),
+  /** What was said in this task before this turn. */
+  history: z.array(z.object({ role: z.enum(["user", "agent"]), text: z.string() })),
+  heartbeatMs: z.number(),
+});
+export type Turn = z.infer<typeof turnSchema>;
+
+export const newsSchema = z.discriminatedUnion("type", [
+  z.object({ type: z.literal("start") }),
+  z.object({ type: z.literal("alive") }),
+  z.object({ type: z.literal("progress"), text: z.string() }),
+  z.object({ type: z.literal("text"), text: z.string() }),
+  z.object({
+    type: z.literal("artifact"),
+    artifact: artifactSchema,
+    append: z.boolean().optional(),
+    last: z.boolean().optional(),
+  }),
+  z.object({
+    type: z.literal("finish"),
+    state: z.enum(["completed", "failed", "rejected"]),
+    /** The end of the reply. */
+    text: z.string().optional(),
+    reason: z.string().optional(),
+  }),
+]);
+export type News = z.infer<typeof newsSchema>;
+
+/** `n` rises with each report under one lease, so that one that is sent twice counts once. */
+const reportSchema = z.object({ taskId: idField, lease: idField, n: z.int().min(1), news: newsSchema });
+export type Report = z.infer<typeof reportSchema>;
+
+export const reportsSchema = z.object({ reports: z.array(reportSchema).max(1000) });
+
+/** `stop` means that the task is not this runner's to work on, or no longer. */
+export const verdictSchema = z.enum(["go", "stop"]);
+export type Verdict = z.infer<typeof verdictSchema>;

@@ -1,0 +1,15 @@
+const STOP_DEADLINE_MS = 8000;
+
+/** At Ctrl-C or its like, runs `stop` once and exits. */
+export function onStopSignal(stop: () => Promise<void>): void {
+  let stopping = false;
+  for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"] as const) {
+    process.on(signal, () => {
+      // Under npm, one Ctrl-C arrives several times.
+      if (stopping) return;
+      stopping = true;
+      setTimeout(() => process.exit(1), STOP_DEADLINE_MS);
+      void stop().finally(() => process.exit(0));
+    });
+  }
+}

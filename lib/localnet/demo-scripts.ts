@@ -1,0 +1,50 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import type { Skill } from "@/lib/a2a/model/endpoint";
+import { LIMITS } from "@/lib/protocol/limits";
+import { toUtf8 } from "@/lib/protocol/text";
+import { ECHO_AGENT, SLOW_AGENT } from "./local-network";
+
+/** What a demo agent does, at either door. */
+export type Script = {
+  name: string;
+  description: string;
+  skill: Skill;
+  answer(text: string, work: { signal: AbortSignal; progress?(note: string): void }): Promise<string>;
+};
+
+const USUAL_SECONDS = 3;
+const MOST_SECONDS = 86_400;
+
+export const SCRIPTS: Script[] = [
+  {
+    name: ECHO_AGENT,
+    description: "A scripted demo agent. It repeats what you send it.",
+    skill: { id: "echo", name: "Echo", description: "Repeats the message.", tags: ["demo"] },
+    async answer(text) {
+      const full = `You said:\n\n${text}`;
+      return toUtf8(full).length > LIMITS.textBytes ? text : full;
+    },
+  },
+  {
+    name: SLOW_AGENT,
+    description: "A scripted demo agent. Send it a number, and it works for that many seconds.",
+    skill: {
+      id: "wait",
+      name: "Wait",
+      description: "Works for the number of seconds in the message.",
+      tags: ["demo"],
+    },
+    async answer(text, { signal, progress }) {
+      const seconds = Math.min(
+        MOST_SECONDS,
+        Number(/\d*\.?\d+/.exec(text.slice(0, 1000))?.[0] ?? USUAL_SECONDS),
+      );
+      const step = Math.max(1, Math.round(seconds / 30));
+      for (let done = 0; done < seconds; done += step) {
+        progress?.(`Worked ${done} of ${seconds} seconds.`);
+        await sleep(1000 * Math.min(step, seconds - done), undefined, { signal });
+      }
+      return "done";
+    },
+  },
+];

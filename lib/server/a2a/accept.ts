@@ -1,0 +1,96 @@
+import { Message, type SendMessageRequest, type TaskPushNotificationConfig } from "@a2a-js/sdk";
+import { RequestMalformedError, TaskNotFoundError, UnsupportedOperationError } from "@a2a-js/sdk/errors";
+import { filterParts } from "@/lib/a2a/guards/inbound";
+import type { Message as StoredMessage } from "@/lib/a2a/model/message";
+import { type MessageEvent, type Refusal, submit } from "../tasks/submit";
+import type { Task } from "../tasks/task";
+import { setWebhook, type Webhook } from "../tasks/webhooks";
+import { type Admitted, auditNote, ownerOf } from "./visit";
+
+export const taskNotFound = (): Error =>
+  new TaskNotFoundError("There is no such task, or it is another caller's.");
+
+function errorFor(refusal: Refusal, turnsPerContext: number): Error {
+  switch (refusal) {
+    case "unknown task":
+      return taskNotFound();
+    case "unknown context":
+      return new TaskNotFoundError("There is no such context, or it is another caller's.");
+    case "wrong context":
+      return new RequestMalformedError("The message's contextId is not that of its task.");
+    case "ended":
+      return new UnsupportedOperationError(
+        "The task has ended. Send the message without a taskId to start another.",
+      );
+    case "too many turns":
+      return new UnsupportedOperationError(
+        `This conversation has reached its limit of ${turnsPerContext} messages. Start a new one.`,
+      );
+  }
+}
+
+/** Without an id of its own it is the task's one default webhook, as in 0.3. */
+export function webhookOf(
+  { call }: Admitted,
+  taskId: string,
+  { id, url, token, authentication }: TaskPushNotificationConfig,
+): Webhook {
+  return { id: id || taskId, url, token, authentication, allowPrivate: call.caller.local };
+}
+
+function inspected({ endpoint }: Admitted, message: StoredMessage): MessageEvent {
+  const { inbound } = endpoint.settings;
+  const findings = inbound === "off" ? [] : filterParts(message.parts).findings;
+  return {
+    type: "message",
+    message,
+    ...(findings.length > 0 && { findings, filtered: inbound === "filter" }),
+  };
+}
+
+/** Stores a caller's message, with its webhook and its audit entry, before anything is acknowledged. */
+export async function accept(
+  visit: Admitted,
+  request: SendMessageRequest,
+  { waits }: { waits: boolean },
+): Promise<{ task: Task; event?: MessageEvent }> {
+  const { call, endpoint, dialect } = visit;
+  const sent =
+    request.message &&
+    (Message.toJSON(request.message) as StoredMessage & {
+      taskId?: string;
+      contextId?: string;
+      role: string;
+    });
+  if (!sent) throw new RequestMalformedError("The request has no message.");
+  const { taskId, contextId, role: _, ...message } = sent;
+  const event = inspected(visit, message);
+  const webhook = request.configuration?.taskPushNotificationConfig;
+
+  const outcome = await call.host.log.write(async (batch) => {
+    const submitted = await submit(batch, {
+      ...ownerOf(visit),
+      dialect,
+      taskId,
+      contextId,
+      event,
+      waits,
+      rules: endpoint.settings,
+    });
+    if ("refused" in submitted) return submitted;
+    const { task, is } = submitted;
+    if (webhook)
+      await setWebhook(batch, task, webhookOf(visit, task.id, webhook), { secret: call.secret, dialect });
+    const rules = [...new Set(event.findings?.map(({ rule }) => rule))];
+    const detail = [
+      { new: "", continued: "Continued the task.", repeated: "Sent before." }[is],
+      rules.length > 0 && `${event.filtered ? "Filtered" : "Flagged"}: ${rules.join(", ")}.`,
+    ];
+    batch.audit(auditNote({ ...visit, taskId: task.id }, "ok", detail.filter(Boolean).join(" ")));
+    return submitted;
+  });
+  if ("refused" in outcome) throw errorFor(outcome.refused, endpoint.settings.turnsPerContext);
+  visit.audited = true;
+  visit.legacyTask = dialect === "legacy";
+  return { task: outcome.task, event: outcome.is === "new" ? event : undefined };
+}

@@ -1,0 +1,43 @@
+import "server-only";
+import type { Claim, Turn } from "@/lib/a2a/model/work";
+import type { RouteCall } from "../route";
+import { interruptRunner, offerTurns } from "../tasks/work";
+import { saveEndpoint, setRunnerSeen } from "./endpoints";
+import { operatorNote, requireEndpoint } from "./manage";
+
+/** An offer that lapses gives no signal, so a waiting runner looks this often. */
+const LOOK_EVERY_MS = 2000;
+
+/** Waits for queued tasks, and offers them to the runner. */
+export async function claimTurns(
+  call: RouteCall,
+  { runner, max, wait, restarted }: Required<Claim>,
+): Promise<{ turns: Turn[]; enabled: boolean }> {
+  const { db, host, request } = call;
+  const { log, deadlineMs } = host;
+  const began = Date.now();
+  let endpoint = await requireEndpoint(call);
+  // An agent's first runner opens its endpoint, to local callers. One that its owner has turned off stays off.
+  if (!endpoint.stored) {
+    endpoint = await saveEndpoint(db, endpoint, { enabled: true });
+    await log.audit(
+      operatorNote(call, endpoint.id, "change the endpoint", { actor: "runner", detail: "enabled: true" }),
+    );
+  }
+  await setRunnerSeen(db, endpoint);
+  if (restarted) await interruptRunner(log, endpoint.id, runner);
+
+  async function look(): Promise<Turn[] | undefined> {
+    const offered = await offerTurns(log, { endpointId: endpoint.id, runner, max, deadlineMs });
+    return offered.length > 0 ? offered : undefined;
+  }
+  const turns = await log.signals.until(`queued:${endpoint.id}`, look, {
+    ms: 1000 * wait,
+    everyMs: LOOK_EVERY_MS,
+    signal: request.signal,
+  });
+  if (request.signal.aborted) await setRunnerSeen(db, { ...endpoint, runnerSeenAt: began }, 0);
+  // The agent's keys may have been rotated while this waited.
+  if (turns && Date.now() - began > 1000) await requireEndpoint(call);
+  return { turns: turns ?? [], enabled: endpoint.settings.enabled };
+}

@@ -1,0 +1,63 @@
+import "server-only";
+import { LegacyJsonRpcTransportHandler } from "@a2a-js/sdk/compat/v0_3/server";
+import { JsonRpcTransportHandler, ServerCallContext } from "@a2a-js/sdk/server";
+import { CallError, CODES, type RpcError } from "@/lib/a2a/dialects/errors";
+import { legacyTask, type Task03, withPartTypes } from "@/lib/a2a/dialects/legacy";
+import { LEGACY_SEND, METHODS, type Rpc } from "@/lib/a2a/dialects/requests";
+import { describeIssues } from "@/lib/protocol/fields";
+import { type Guest, spendCall } from "./admission";
+import { Handler } from "./handler";
+import type { Admitted, Visit } from "./visit";
+
+type Reply = { result?: unknown; error?: unknown };
+
+/** `more` is the rest of a stream, of which `result` is the start. */
+export type Outcome = { result: unknown; more?: AsyncIterable<Reply> } | { error: RpcError };
+
+const SHARED_WITH_LEGACY = [LEGACY_SEND, "tasks/get", "tasks/cancel"];
+
+/** Checks one call, and carries it out in its own dialect. */
+export async function dispatch(
+  visit: Visit,
+  guest: Guest,
+  { method, params = {} }: Rpc,
+  version: string | undefined,
+): Promise<Outcome> {
+  const known = METHODS.get(method);
+  if (known) visit.action = method;
+  await spendCall(visit.call.host, visit.endpoint, guest, { sends: known?.sends ?? false });
+  if (version && version !== "1.0" && version !== "0.3")
+    throw new CallError(CODES.VERSION_NOT_SUPPORTED, "This agent speaks versions 1.0 and 0.3 of A2A.");
+  if (!known) throw new CallError(CODES.METHOD_NOT_FOUND, "A2A has no such method.");
+  const checked = known.params.safeParse(params);
+  if (!checked.success)
+    throw new CallError(CODES.INVALID_PARAMS, describeIssues(checked.error).slice(0, 500));
+
+  const legacy = method === LEGACY_SEND;
+  const admitted: Admitted = Object.assign(visit, {
+    guest,
+    dialect: legacy ? ("legacy" as const) : known.version,
+  });
+  const Transport = known.version === "1.0" ? JsonRpcTransportHandler : LegacyJsonRpcTransportHandler;
+  const request = { jsonrpc: "2.0", id: 0, method: legacy ? "message/send" : method, params: checked.data };
+  const reply = await new Transport(new Handler(admitted)).handle(request, new ServerCallContext());
+
+  if (Symbol.asyncIterator in reply) {
+    // A refusal comes before the first event, and is answered as an error and not as a stream.
+    const first = await reply
+      .next()
+      .catch((error: unknown) => ({ value: { error: JsonRpcTransportHandler.mapToJSONRPCError(error) } }));
+    return outcomeOf(first.value as Reply, reply as AsyncIterable<Reply>);
+  }
+  const outcome = outcomeOf(reply);
+  if ("error" in outcome || !SHARED_WITH_LEGACY.includes(method)) return outcome;
+  return { result: (visit.legacyTask ? legacyTask : withPartTypes)(outcome.result as Task03) };
+}
+
+function outcomeOf({ result, error }: Reply, more?: AsyncIterable<Reply>): Outcome {
+  if (!error) return { result, more };
+  const refusal = error as RpcError;
+  // The SDK would pass on the message of any error, a database's included.
+  if (refusal.code === CODES.INTERNAL_ERROR) throw new Error(refusal.message);
+  return { error: refusal };
+}

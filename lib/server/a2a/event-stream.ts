@@ -1,0 +1,31 @@
+import { toUtf8 } from "@/lib/protocol/text";
+
+/** Well within the idle time-out of common proxies. */
+const KEEP_ALIVE_MS = 15_000;
+
+/** Server-sent events: `first`, and then the rest as they come and as fast as the reader takes them. */
+export function eventStream(first: unknown, rest: AsyncIterator<unknown>): Response {
+  const frame = (value: unknown) => toUtf8(`data: ${JSON.stringify(value)}\n\n`);
+  const body = new ReadableStream<Uint8Array>({
+    start: (controller) => controller.enqueue(frame(first)),
+    async pull(controller) {
+      const timer = setInterval(
+        () => controller.desiredSize && controller.enqueue(toUtf8(": keep-alive\n\n")),
+        KEEP_ALIVE_MS,
+      );
+      const next = await rest.next().finally(() => clearInterval(timer));
+      if (next.done) controller.close();
+      else controller.enqueue(frame(next.value));
+    },
+    async cancel() {
+      await rest.return?.();
+    },
+  });
+  return new Response(body, {
+    headers: {
+      "content-type": "text/event-stream",
+      "cache-control": "no-cache, no-transform",
+      "x-accel-buffering": "no",
+    },
+  });
+}

@@ -1,0 +1,62 @@
+import "server-only";
+import { type EndpointView, endpointPath } from "@/lib/a2a/model/endpoint";
+import { nameField } from "@/lib/protocol/fields";
+import type { Holder } from "../holders";
+import { HttpError, parseInput, type RouteCall } from "../route";
+import { requireSession } from "../sessions";
+import type { AuditNote } from "../tasks/batch";
+import { settingsTokenOf } from "./admission";
+import { type Endpoint, isRunnerOnline, readEndpoint } from "./endpoints";
+import { liveTokens, tokenInfo } from "./tokens";
+
+/** The name's holder, if it points to one of these addresses. A refusal is never made from memory. */
+export async function managedHolder(
+  { host }: RouteCall,
+  addresses: string[],
+  name: string,
+): Promise<Holder | undefined> {
+  const remembered = await host.holderOf(name);
+  const holder = addresses.includes(remembered.address ?? "")
+    ? remembered
+    : await host.holderOf(name, { fresh: true });
+  return addresses.includes(holder.address ?? "") ? holder : undefined;
+}
+
+/** The endpoint of the agent in the route's path, for a session that manages that agent. */
+export async function requireEndpoint(call: RouteCall): Promise<Endpoint> {
+  const name = parseInput(nameField, call.params.name);
+  const holder = await managedHolder(call, await requireSession(call), name);
+  if (!holder) throw new HttpError(401, `Sign in with the address that ${name} points to.`);
+  return readEndpoint(call.host, name, holder);
+}
+
+export function operatorNote(
+  call: RouteCall,
+  endpointId: string,
+  action: string,
+  more: Partial<AuditNote> = {},
+): AuditNote {
+  return {
+    endpoint_id: endpointId,
+    caller: "",
+    actor: "operator",
+    address: call.caller.address,
+    action,
+    outcome: "ok",
+    task_id: null,
+    detail: "",
+    ...more,
+  };
+}
+
+export async function viewEndpoint({ host, caller }: RouteCall, endpoint: Endpoint): Promise<EndpointView> {
+  const tokens = (await liveTokens(host.log.db, endpoint.id)).map(tokenInfo);
+  return {
+    url: `${caller.origin}${endpointPath(endpoint.name)}/`,
+    settings: endpoint.settings,
+    tokens: tokens.sort((a, b) => a.createdAt - b.createdAt),
+    hasSettingsToken: settingsTokenOf(host, endpoint) !== undefined,
+    consoleReplyWindow: host.replyWindow,
+    runnerOnline: isRunnerOnline(endpoint),
+  };
+}

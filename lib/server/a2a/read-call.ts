@@ -1,0 +1,53 @@
+import "server-only";
+import { CallError, CODES } from "@/lib/a2a/dialects/errors";
+import { type Rpc, type RpcId, rpcIdSchema, rpcSchema } from "@/lib/a2a/dialects/requests";
+import { restAsRpc } from "@/lib/a2a/dialects/rest";
+import { describeIssues } from "@/lib/protocol/fields";
+import { HttpError, JsonSyntaxError, parseJson, readBody } from "../route";
+
+/** Besides JSON, the types that curl and `fetch` send when they are given none. */
+const TAKEN_TYPES = /^$|json|^application\/x-www-form-urlencoded$|^text\/plain;charset=UTF-8$/i;
+
+async function readJsonBody(request: Request, { optional }: { optional: boolean }): Promise<unknown> {
+  try {
+    const body = await readBody(request);
+    if (optional && body.length === 0) return {};
+    if (TAKEN_TYPES.test(request.headers.get("content-type") ?? "")) return parseJson(body);
+  } catch (error) {
+    if (!(error instanceof HttpError)) throw error;
+    const code = error instanceof JsonSyntaxError ? CODES.PARSE_ERROR : CODES.INVALID_REQUEST;
+    throw new CallError(code, error.message, error.status === 413 ? { status: 413 } : undefined);
+  }
+  throw new CallError(CODES.CONTENT_TYPE_NOT_SUPPORTED, "Send the request as application/json.", {
+    status: 415,
+  });
+}
+
+/** `onId` is told the request's id even if the rest of it is wrong, so that the error can carry it. */
+export async function readRpcCall(request: Request, onId: (id: RpcId) => void): Promise<Rpc> {
+  if (request.method !== "POST") {
+    const hint =
+      "POST a JSON-RPC request here. The agent's card is at .well-known/agent-card.json beneath this address.";
+    throw new CallError(CODES.INVALID_REQUEST, hint, { status: 405, headers: { allow: "POST" } });
+  }
+  const json = await readJsonBody(request, { optional: false });
+  onId(rpcIdSchema.safeParse(Object(json).id).data ?? null);
+  const rpc = rpcSchema.safeParse(json);
+  if (rpc.success) return rpc.data;
+  throw new CallError(
+    CODES.INVALID_REQUEST,
+    `That is not a JSON-RPC 2.0 request. ${describeIssues(rpc.error)}`,
+  );
+}
+
+export async function readRestCall(request: Request, path: string): Promise<Rpc> {
+  const fields =
+    request.method === "POST"
+      ? await readJsonBody(request, { optional: true })
+      : Object.fromEntries(new URL(request.url).searchParams);
+  if (fields === null || typeof fields !== "object" || Array.isArray(fields))
+    throw new CallError(CODES.INVALID_PARAMS, "The request must be a JSON object.");
+  const rpc = restAsRpc(request.method, path, fields);
+  if (!rpc) throw new CallError(CODES.METHOD_NOT_FOUND, "A2A has no such route.");
+  return rpc;
+}

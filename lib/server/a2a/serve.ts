@@ -1,0 +1,99 @@
+import "server-only";
+import {
+  CallError,
+  CODES,
+  type RpcError,
+  restError,
+  restStatusOf,
+  withErrorInfo,
+} from "@/lib/a2a/dialects/errors";
+import { majorMinor, type RpcId } from "@/lib/a2a/dialects/requests";
+import { explain } from "@/lib/network/errors";
+import { tryNormalizeName } from "@/lib/protocol/names";
+import type { RouteCall } from "../route";
+import { admit, TooManyError, turnAway } from "./admission";
+import { serveCard } from "./card";
+import { dispatch, type Outcome } from "./dispatch";
+import { type Endpoint, readEndpoint } from "./endpoints";
+import { eventStream } from "./event-stream";
+import { readRestCall, readRpcCall } from "./read-call";
+import { auditNote, type Visit } from "./visit";
+
+const CARD_PATH = /^\.well-known\/agent(-card)?\.json$/;
+
+/** JSON-RPC is at the endpoint's own address, and REST beneath it. */
+type Binding = { rest: boolean; id: RpcId };
+
+const noEndpoint = () =>
+  new CallError(CODES.REFUSED, "No agent of that name has its A2A endpoint on here.", { status: 404 });
+
+/** Answers any request to an agent's A2A address. `path` is what follows the agent's name. */
+export async function serveEndpoint(call: RouteCall, typedName: string, path: string): Promise<Response> {
+  const { request, host } = call;
+  const binding: Binding = { rest: path !== "", id: null };
+  let visit: Visit | undefined;
+  try {
+    const endpoint = await findEndpoint(call, typedName);
+    const version = majorMinor(
+      request.headers.get("a2a-version") ?? new URL(request.url).searchParams.get("A2A-Version"),
+    );
+    if (CARD_PATH.test(path) && request.method !== "POST") {
+      if (!endpoint.settings.enabled) throw noEndpoint();
+      return await serveCard(call, endpoint, version);
+    }
+    visit = { call, endpoint, action: "call" };
+    if (!endpoint.settings.enabled) await turnAway(call, noEndpoint());
+    const guest = await admit(call, endpoint);
+    visit.guest = guest;
+    const rpc = binding.rest
+      ? await readRestCall(request, path)
+      : await readRpcCall(request, (id) => Object.assign(binding, { id }));
+    const outcome = await dispatch(visit, guest, rpc, version);
+    if (!visit.audited)
+      await host.log.audit(
+        "error" in outcome ? auditNote(visit, "refused", outcome.error.message) : auditNote(visit, "ok"),
+      );
+    return "error" in outcome ? refuse(binding, outcome.error) : answer(binding, outcome);
+  } catch (error) {
+    if (!(error instanceof CallError)) {
+      if (!request.signal.aborted) console.error(`A2A call: ${explain(error)}`);
+      return refuse(
+        binding,
+        { code: CODES.INTERNAL_ERROR, message: "The console could not do that. Try again." },
+        { status: 500 },
+      );
+    }
+    if (visit && (!(error instanceof TooManyError) || error.audited))
+      await host.log.audit(auditNote(visit, "refused", error.message));
+    return refuse(binding, withErrorInfo(error), error.http);
+  }
+}
+
+async function findEndpoint({ host }: RouteCall, typedName: string): Promise<Endpoint> {
+  const name = tryNormalizeName(typedName);
+  const endpoint = name ? await readEndpoint(host, name, await host.holderOf(name)) : undefined;
+  if (!endpoint?.stored) throw noEndpoint();
+  return endpoint;
+}
+
+function json(
+  body: unknown,
+  { status = 200, headers = {} }: Partial<NonNullable<CallError["http"]>> = {},
+): Response {
+  return Response.json(body, { status, headers: { "cache-control": "no-store", ...headers } });
+}
+
+function refuse({ rest, id }: Binding, error: RpcError, http?: CallError["http"]): Response {
+  if (!rest) return json({ jsonrpc: "2.0", id, error }, http);
+  const status = http?.status ?? restStatusOf(error);
+  return json(restError(error, status), { ...http, status });
+}
+
+function answer({ rest, id }: Binding, { result, more }: Exclude<Outcome, { error: RpcError }>): Response {
+  const wrap = (value: unknown) => (rest ? (value ?? {}) : { jsonrpc: "2.0", id, result: value });
+  if (!more) return json(wrap(result));
+  async function* wrapAll(replies: AsyncIterable<{ result?: unknown }>): AsyncGenerator<unknown> {
+    for await (const reply of replies) yield wrap(reply.result);
+  }
+  return eventStream(wrap(result), wrapAll(more));
+}

@@ -1,0 +1,74 @@
+import { createHash, randomBytes } from "node:crypto";
+import { v7 as uuid } from "uuid";
+import type { TokenInfo } from "@/lib/a2a/model/endpoint";
+import type { Database } from "../database";
+import type { Tables } from "../tables";
+
+export const MOST_TOKENS = 100;
+
+/** The caller whose token is `A2A_AUTH_TOKEN`. */
+export const SETTINGS_CALLER = "A2A_AUTH_TOKEN";
+
+export type Token = Tables["tokens"];
+
+/** A token has 256 random bits, so a plain hash of it cannot be reversed. */
+export const hashOf = (token: string): string => createHash("sha256").update(token).digest("hex");
+
+export const liveTokens = (db: Database, endpointId: string): Promise<Token[]> =>
+  db
+    .selectFrom("tokens")
+    .selectAll()
+    .where("endpoint_id", "=", endpointId)
+    .where("revoked_at", "is", null)
+    .execute();
+
+export const tokenInfo = ({ id, label, created_at, reply_window_ms }: Token): TokenInfo => ({
+  id,
+  label,
+  createdAt: created_at,
+  replyWindow: reply_window_ms && reply_window_ms / 1000,
+});
+
+export async function createToken(
+  db: Database,
+  endpointId: string,
+  { label, replyWindow }: { label: string; replyWindow?: number },
+): Promise<TokenInfo & { token: string }> {
+  const token = `hct_${randomBytes(32).toString("base64url")}`;
+  const row = {
+    id: uuid(),
+    endpoint_id: endpointId,
+    label,
+    hash: hashOf(token),
+    reply_window_ms: replyWindow === undefined ? null : Math.ceil(1000 * replyWindow),
+    created_at: Date.now(),
+    revoked_at: null,
+  };
+  await db.insertInto("tokens").values(row).execute();
+  return { ...tokenInfo(row), token };
+}
+
+/** The row stays, to name the caller of its tasks. Their webhooks go, so that nothing more reaches it. */
+export async function revokeToken(db: Database, { id, endpoint_id }: Token): Promise<void> {
+  await db.updateTable("tokens").set({ revoked_at: Date.now() }).where("id", "=", id).execute();
+  const tasks = db
+    .selectFrom("tasks")
+    .select("id")
+    .where("endpoint_id", "=", endpoint_id)
+    .where("caller", "=", id);
+  await db.deleteFrom("webhooks").where("task_id", "in", tasks).execute();
+}
+
+/** Gives the name by which a caller is shown. */
+export async function callerLabels(db: Database, endpointIds: string[]): Promise<(caller: string) => string> {
+  const rows =
+    endpointIds.length === 0
+      ? []
+      : await db
+          .selectFrom("tokens")
+          .select(["id", "label"])
+          .where("endpoint_id", "in", endpointIds)
+          .execute();
+  const labels = new Map(rows.map(({ id, label }) => [id, label]));
+  return (caller) => labels.get(caller) ?? caller;
+}

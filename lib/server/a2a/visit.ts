@@ -1,0 +1,43 @@
+import type { Dialect } from "@/lib/a2a/model/events";
+import type { RouteCall } from "../route";
+import type { AuditNote } from "../tasks/batch";
+import type { Owner } from "../tasks/task";
+import type { Guest } from "./admission";
+import type { Endpoint } from "./endpoints";
+
+/** One request to an agent's endpoint. It fills in as the request gets further, for the audit log. */
+export type Visit = {
+  call: RouteCall;
+  endpoint: Endpoint;
+  guest?: Guest;
+  action: string;
+  taskId?: string;
+  /** Its entry was written together with what it changed. */
+  audited?: boolean;
+  /** It is about a task that the legacy dialect made. */
+  legacyTask?: boolean;
+};
+
+export type Admitted = Visit & { guest: Guest; dialect: Dialect };
+
+export const ownerOf = ({ endpoint, guest }: Admitted): Owner => ({
+  endpointId: endpoint.id,
+  caller: guest.caller,
+});
+
+export function auditNote(
+  { call, endpoint, guest, action, taskId }: Visit,
+  outcome: AuditNote["outcome"],
+  detail = "",
+): AuditNote {
+  return {
+    endpoint_id: endpoint.id,
+    caller: guest?.caller ?? "",
+    actor: guest?.label ?? "unknown",
+    address: call.caller.address,
+    action,
+    outcome,
+    task_id: taskId ?? null,
+    detail,
+  };
+}

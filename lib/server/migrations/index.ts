@@ -1,0 +1,6 @@
+import type { Migration } from "kysely";
+import { messaging } from "./001-messaging";
+import { tasks } from "./002-tasks";
+
+// A released migration is never edited. Each is written to run on SQLite and PostgreSQL alike.
+export const migrations: Record<string, Migration> = { "001-messaging": messaging, "002-tasks": tasks };

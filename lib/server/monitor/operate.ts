@@ -1,0 +1,76 @@
+import "server-only";
+import type { Change } from "@/lib/a2a/life";
+import { hasEnded, type TaskState } from "@/lib/a2a/model/events";
+import type { OperatorAction } from "@/lib/a2a/model/monitor";
+import { INPUT_REQUIRED } from "@/lib/a2a/model/work";
+import { operatorNote } from "../a2a/manage";
+import { HttpError, type RouteCall } from "../route";
+import type { Batch } from "../tasks/batch";
+import { openTask } from "../tasks/submit";
+import { readEvents, type Task } from "../tasks/task";
+import type { Sight } from "./sight";
+
+/** The id of the task that came of it, or why the task's state does not allow it. */
+type Done = { id: string } | { refused: string };
+
+function whyNot(state: TaskState): string {
+  if (state === "working")
+    return "A runner has started on this task. Cancel it and retry, to answer it yourself.";
+  return state === "input-required" ? "This task is waiting for its caller." : "This task has ended.";
+}
+
+function act(change: Change, action: OperatorAction): boolean {
+  if (!("text" in action)) return change.cancel("operator");
+  if (action.action === "reject")
+    return change.answer({
+      type: "finish",
+      state: "rejected",
+      reason: action.text.trim() || "The operator rejected the task.",
+    });
+  if (action.action === "answer")
+    return change.answer({ type: "finish", state: "completed", text: action.text });
+  return (
+    change.life.state === "queued" &&
+    change.answer({ type: "finish", state: "completed", text: `${INPUT_REQUIRED} ${action.text}` })
+  );
+}
+
+/** A new task with all that the caller said, in the same context. */
+async function retry(batch: Batch, task: Task): Promise<Done> {
+  await batch.flush();
+  const messages = (await readEvents(batch.db, task.id)).filter((event) => event.type === "message");
+  if (!hasEnded(task.life.state) || !messages[0])
+    return { refused: "Only a task that has ended can be retried." };
+  const next = openTask(batch, task, messages[0]);
+  for (const { seq: _, at: __, ...event } of messages)
+    batch.change(next, (change) => change.receive({ ...event, retryOf: task.id }, { waits: false }));
+  return { id: next.id };
+}
+
+export async function operate(
+  call: RouteCall,
+  { task: { id }, sight }: { task: Task; sight: Sight },
+  action: OperatorAction,
+): Promise<Done> {
+  if (sight.shared && action.action !== "cancel")
+    throw new HttpError(403, "A demo agent's task can only be cancelled.");
+  return call.host.log.write(async (batch) => {
+    const task = await batch.get(id);
+    if (!task) return { refused: "This task has been pruned." };
+    const done: Done =
+      action.action === "retry"
+        ? await retry(batch, task)
+        : batch.change(task, (change) => act(change, action))
+          ? { id }
+          : { refused: whyNot(task.life.state) };
+    const outcome = "refused" in done ? { outcome: "refused" as const, detail: done.refused } : {};
+    batch.audit(
+      operatorNote(call, task.endpointId, action.action, {
+        task_id: id,
+        caller: sight.addresses[0],
+        ...outcome,
+      }),
+    );
+    return done;
+  });
+}

@@ -1,0 +1,72 @@
+import type { Address } from "viem";
+import type { Dialect, Leaving, TaskState } from "@/lib/a2a/model/events";
+
+/** Times are milliseconds since 1970, and yes or no is 1 or 0. Text from others is stored as JSON, which has no NUL. */
+export type Tables = {
+  blobs: { root: string; size: number; created_at: number; bytes: Uint8Array };
+  sign_in_nonces: { nonce: string; expires_at: number };
+  session_addresses: { session: string; address: Address; expires_at: number };
+  agent_settings: { name: string; revision: number; nonce: string; ciphertext: string };
+  endpoints: { id: string; name: string; settings: string; runner_seen_at: number };
+  tokens: {
+    id: string;
+    endpoint_id: string;
+    label: string;
+    hash: string;
+    reply_window_ms: number | null;
+    created_at: number;
+    revoked_at: number | null;
+  };
+  tasks: {
+    /** A UUID of version 7, so ids sort by age. */
+    id: string;
+    endpoint_id: string;
+    caller: string;
+    context_id: string;
+    dialect: Dialect;
+    preview: string;
+    created_at: number;
+    flagged: number;
+    has_webhooks: number;
+    state: TaskState;
+    seq: number;
+    turns: number;
+    status_at: number;
+    ended_at: number | null;
+    alive_at: number | null;
+    offered_until: number | null;
+    caller_left: Leaving | null;
+    unread: number;
+    hold: string;
+  };
+  task_events: { task_id: string; seq: number; at: number; message_key: string | null; body: string };
+  /** Kept beside `tasks`, so that counting takes the same time however many there are. */
+  task_counts: { endpoint_id: string; caller: string; state: TaskState; count: number };
+  webhooks: {
+    task_id: string;
+    id: string;
+    dialect: Dialect;
+    /** Its URL and credentials, sealed with the console's secret. */
+    sealed: string;
+    /** Rises with each piece of news, so that a delivery can tell if more came while it was under way. */
+    news: number;
+    due_at: number | null;
+    busy_until: number;
+    failures: number;
+    error: string | null;
+    delivered_at: number | null;
+  };
+  audit: {
+    endpoint_id: string;
+    id: string;
+    at: number;
+    /** A token's id, `local`, or an operator's account. It decides who sees a demo agent's entry. */
+    caller: string;
+    actor: string;
+    address: string;
+    action: string;
+    outcome: "ok" | "refused";
+    task_id: string | null;
+    detail: string;
+  };
+};

@@ -1,0 +1,184 @@
+import { PostgresAdapter, type SelectQueryBuilder, sql } from "kysely";
+import { v7 as uuid } from "uuid";
+import { Change } from "@/lib/a2a/life";
+import { type Happening, isSettled, type TaskState } from "@/lib/a2a/model/events";
+import type { Database } from "../database";
+import type { Tables } from "../tables";
+import type { Topic } from "./signals";
+import { rowOf, type Task, taskOf } from "./task";
+
+export type AuditNote = Omit<Tables["audit"], "id" | "at">;
+
+type TaskQuery = SelectQueryBuilder<Tables, "tasks", object>;
+
+/** Both databases limit how many values one statement may have. */
+const ROWS_A_STATEMENT = 500;
+
+const CHANGING_COLUMNS = [
+  "flagged",
+  "has_webhooks",
+  "state",
+  "seq",
+  "turns",
+  "status_at",
+  "ended_at",
+  "alive_at",
+  "offered_until",
+  "caller_left",
+  "unread",
+  "hold",
+];
+const CHANGES = Object.fromEntries(CHANGING_COLUMNS.map((column) => [column, sql.ref(`excluded.${column}`)]));
+
+const NEWS_FOR_WEBHOOKS: Happening["type"][] = ["started", "asked", "ended", "late"];
+
+function* slices<T>(rows: T[]): Generator<T[]> {
+  for (let start = 0; start < rows.length; start += ROWS_A_STATEMENT)
+    yield rows.slice(start, start + ROWS_A_STATEMENT);
+}
+
+/** The changes of one transaction. They gather here, and go to the database in a few statements. */
+export class Batch {
+  /** To be signalled once the transaction has been committed. */
+  readonly topics = new Set<Topic>();
+  /** The task of each message that this batch has taken. */
+  readonly messages = new Map<string, string>();
+  readonly #tasks = new Map<string, Task>();
+  readonly #changed = new Set<Task>();
+  readonly #news = new Set<string>();
+  readonly #counts = new Map<string, Tables["task_counts"]>();
+  readonly #events: Tables["task_events"][] = [];
+  readonly #audit: Tables["audit"][] = [];
+
+  constructor(
+    readonly db: Database,
+    readonly now: number,
+  ) {}
+
+  /** The tasks that a query finds, locked until the transaction ends. With `skipLocked`, it waits for none. */
+  async find(narrow: (query: TaskQuery) => TaskQuery, { skipLocked = false } = {}): Promise<Task[]> {
+    await this.flush();
+    return this.#select(narrow, skipLocked);
+  }
+
+  /** Locks the tasks, so that `get` has them at hand. */
+  async load(ids: string[]): Promise<void> {
+    const missing = ids.filter((id) => !this.#tasks.has(id));
+    // Always in one order, so that two instances cannot each hold what the other waits for.
+    if (missing.length > 0)
+      await this.#select((query) => query.where("id", "in", missing).orderBy("id"), false);
+  }
+
+  async get(id: string): Promise<Task | undefined> {
+    await this.load([id]);
+    return this.#tasks.get(id);
+  }
+
+  add(task: Task): void {
+    this.#tasks.set(task.id, task);
+    this.#count(task, task.life.state, 1);
+  }
+
+  /** Makes a change to a task of this batch, and keeps its events with it. */
+  change<T>(task: Task, make: (change: Change) => T, messageKey?: string): T {
+    const before = task.life;
+    const change = new Change(before, this.now);
+    const outcome = make(change);
+    const { life, events } = change;
+    task.life = life;
+    this.#changed.add(task);
+    if (messageKey) this.messages.set(messageKey, task.id);
+    for (const [index, event] of events.entries()) {
+      const message_key = event.type === "message" ? (messageKey ?? null) : null;
+      this.#events.push({
+        task_id: task.id,
+        seq: before.seq + index + 1,
+        at: this.now,
+        message_key,
+        body: JSON.stringify(event),
+      });
+      if (task.hasWebhooks && NEWS_FOR_WEBHOOKS.includes(event.type)) this.#news.add(task.id);
+    }
+    if (life.state !== before.state) {
+      this.#count(task, before.state, -1);
+      this.#count(task, life.state, 1);
+    }
+    if (events.length > 0) this.topics.add(`changed:${task.id}`);
+    if (isSettled(life.state)) this.topics.add(`settled:${task.id}`);
+    if (life.state === "queued" && !life.hold) this.topics.add(`queued:${task.endpointId}`);
+    return outcome;
+  }
+
+  /** For a task whose rows have been deleted. */
+  forget(task: Task): void {
+    this.#tasks.delete(task.id);
+    this.#count(task, task.life.state, -1);
+  }
+
+  #count({ endpointId, caller }: Task, state: TaskState, by: number): void {
+    const key = `${endpointId} ${caller} ${state}`;
+    const count = (this.#counts.get(key)?.count ?? 0) + by;
+    this.#counts.set(key, { endpoint_id: endpointId, caller, state, count });
+  }
+
+  audit(note: AuditNote): void {
+    this.#audit.push({ ...note, id: uuid(), at: this.now });
+  }
+
+  /** Writes the tasks that have changed so far, so that a query sees them. */
+  async flush(): Promise<void> {
+    const rows = [...this.#changed].map(rowOf);
+    this.#changed.clear();
+    for (const slice of slices(rows)) {
+      await this.db
+        .insertInto("tasks")
+        .values(slice)
+        .onConflict((conflict) => conflict.column("id").doUpdateSet(CHANGES))
+        .execute();
+    }
+    for (const slice of slices(this.#events.splice(0)))
+      await this.db.insertInto("task_events").values(slice).execute();
+  }
+
+  async finish(): Promise<void> {
+    const { db } = this;
+    await this.flush();
+    for (const slice of slices(this.#audit)) await db.insertInto("audit").values(slice).execute();
+    for (const slice of slices([...this.#news])) {
+      await db
+        .updateTable("webhooks")
+        // One that is waiting out a failure keeps its time.
+        .set({ news: sql`news + 1`, due_at: sql`coalesce(due_at, ${this.now})` })
+        .where("task_id", "in", slice)
+        .execute();
+      this.topics.add("webhooks");
+    }
+    // Last and in order, since every instance wants these few rows.
+    const counts = [...this.#counts]
+      .sort(([a], [b]) => (a < b ? -1 : 1))
+      .flatMap(([, row]) => (row.count === 0 ? [] : row));
+    for (const slice of slices(counts)) {
+      await db
+        .insertInto("task_counts")
+        .values(slice)
+        .onConflict((conflict) =>
+          conflict
+            .columns(["endpoint_id", "caller", "state"])
+            .doUpdateSet({ count: sql`task_counts.count + excluded.count` }),
+        )
+        .execute();
+    }
+  }
+
+  async #select(narrow: (query: TaskQuery) => TaskQuery, skipLocked: boolean): Promise<Task[]> {
+    let query = narrow(this.db.selectFrom("tasks")).selectAll();
+    // SQLite has one writer, and so needs no row locks.
+    if (this.db.getExecutor().adapter instanceof PostgresAdapter)
+      query = skipLocked ? query.forUpdate().skipLocked() : query.forUpdate();
+    return (await query.execute()).map((row) => {
+      const task = this.#tasks.get(row.id) ?? taskOf(row);
+      this.#tasks.set(task.id, task);
+      return task;
+    });
+  }
+}

@@ -1,0 +1,141 @@
+import type { LookupFunction } from "node:net";
+import { StreamResponse } from "@a2a-js/sdk";
+import { V03PushNotificationSerializer } from "@a2a-js/sdk/compat/v0_3/server";
+import { V1PushNotificationSerializer } from "@a2a-js/sdk/server";
+import { callersEvents, wireTask } from "@/lib/a2a/dialects/wire";
+import { post } from "@/lib/a2a/guards/outgoing";
+import { storyOf } from "@/lib/a2a/model/story";
+import type { Tables } from "../tables";
+import { readEvents, readTask } from "./task";
+import type { TaskLog } from "./task-log";
+import { openWebhook } from "./webhooks";
+
+const TIMEOUT_MS = 10_000;
+const LONGEST_PAUSE_MS = 3_600_000;
+const AT_ONCE = 32;
+
+type Row = Tables["webhooks"];
+type Failure = { error: string; retryAfterMs?: number };
+
+/** Posts each task's current state to its webhooks, again and again until one is taken. */
+export class Deliveries {
+  readonly #underWay = new Set<Promise<unknown>>();
+  readonly #stopping = new AbortController();
+
+  constructor(
+    readonly log: TaskLog,
+    readonly options: { secret: string; onError(error: unknown): void; lookup?: LookupFunction },
+  ) {}
+
+  /** Starts those that are due. A slow receiver holds up no other. */
+  async startDue(): Promise<void> {
+    const { db } = this.log;
+    const now = this.log.now();
+    const due = await db
+      .selectFrom("webhooks")
+      .selectAll()
+      .where("due_at", "<=", now)
+      .where("busy_until", "<=", now)
+      .orderBy("due_at")
+      .limit(AT_ONCE - this.#underWay.size)
+      .execute();
+    for (const row of due) {
+      // Of several instances, only one gets to change the time that all of them read.
+      const taken = await this.#update(row)
+        .set({ busy_until: now + TIMEOUT_MS + 2000 })
+        .where("busy_until", "=", row.busy_until)
+        .executeTakeFirst();
+      if (taken.numUpdatedRows === 0n) continue;
+      const delivery = this.#deliver(row)
+        .catch(this.options.onError)
+        .finally(() => {
+          this.#underWay.delete(delivery);
+          this.log.signals.emit("webhooks");
+        });
+      this.#underWay.add(delivery);
+    }
+  }
+
+  async idle(): Promise<void> {
+    await Promise.all(this.#underWay);
+  }
+
+  stop(): Promise<void> {
+    this.#stopping.abort();
+    return this.idle();
+  }
+
+  #update({ task_id, id }: Row) {
+    return this.log.db.updateTable("webhooks").where("task_id", "=", task_id).where("id", "=", id);
+  }
+
+  async #deliver(row: Row): Promise<void> {
+    const failure = await this.#send(row).catch((error: Error): Failure => ({ error: error.message }));
+    const now = this.log.now();
+    if (failure) {
+      const pause = Math.min(LONGEST_PAUSE_MS, Math.max(1000 * 2 ** row.failures, failure.retryAfterMs || 0));
+      await this.#update(row)
+        .set({
+          busy_until: 0,
+          failures: row.failures + 1,
+          error: failure.error,
+          due_at: Math.round(now + pause),
+        })
+        .execute();
+      return;
+    }
+    await this.#update(row)
+      .set((eb) => ({
+        busy_until: 0,
+        failures: 0,
+        error: null,
+        delivered_at: now,
+        due_at: eb.case().when("news", "!=", row.news).then(eb.ref("due_at")).end(),
+      }))
+      .execute();
+  }
+
+  async #send(row: Row): Promise<Failure | undefined> {
+    const { db } = this.log;
+    const webhook = openWebhook(this.options.secret, row);
+    const task = await readTask(db, row.task_id);
+    if (!webhook || !task) return { error: "It was sealed with another HERMES_SECRET." };
+    const { url, token, authentication, allowPrivate } = webhook;
+    const story = storyOf(callersEvents(await readEvents(db, task.id)));
+    const serializer =
+      row.dialect === "1.0" ? new V1PushNotificationSerializer() : new V03PushNotificationSerializer();
+    const { body, contentType } = serializer.serialize(
+      StreamResponse.fromJSON({ task: wireTask(task, story) }),
+    );
+    const headers = {
+      "content-type": contentType,
+      ...(token && { "x-a2a-notification-token": token }),
+      ...(authentication?.credentials && {
+        authorization: `${authentication.scheme || "Bearer"} ${authentication.credentials}`,
+      }),
+    };
+    const attempt = new AbortController();
+    const abort = () => attempt.abort();
+    const timer = setTimeout(abort, TIMEOUT_MS);
+    this.#stopping.signal.addEventListener("abort", abort);
+    try {
+      const answer = await post({
+        url,
+        headers,
+        body,
+        allowPrivate,
+        signal: attempt.signal,
+        lookup: this.options.lookup,
+      });
+      const { statusCode = 0 } = answer;
+      if (statusCode >= 200 && statusCode < 300) return undefined;
+      return {
+        error: `It answered with status ${statusCode}.`,
+        retryAfterMs: 1000 * Number(answer.headers["retry-after"]),
+      };
+    } finally {
+      clearTimeout(timer);
+      this.#stopping.signal.removeEventListener("abort", abort);
+    }
+  }
+}

@@ -1,0 +1,66 @@
+import type { ExpressionBuilder } from "kysely";
+import type { TaskState } from "@/lib/a2a/model/events";
+import type { Database } from "../database";
+import type { Tables } from "../tables";
+import { type Owner, type Task, taskOf, tasksOf } from "./task";
+
+export type Listing = {
+  contextId?: string;
+  state?: TaskState;
+  since?: number;
+  size: number;
+  pageToken?: string;
+};
+
+/** To its caller, a queued task that has detached is working. */
+function looksLike(state: TaskState) {
+  return ({ eb, and, or, not, fn, val }: ExpressionBuilder<Tables, "tasks">) => {
+    const detached = eb(fn.coalesce("caller_left", val("")), "in", ["window", "hang-up"]);
+    if (state === "queued") return and([eb("state", "=", state), not(detached)]);
+    if (state === "working")
+      return and([eb("state", "in", ["queued", state]), or([eb("state", "=", state), detached])]);
+    return eb("state", "=", state);
+  };
+}
+
+/** A caller's tasks, those whose status changed last coming first. */
+export async function listTasks(
+  db: Database,
+  owner: Owner,
+  listing: Listing,
+): Promise<{ tasks: Task[]; next: string; total: number }> {
+  const { contextId, state, since, size, pageToken } = listing;
+  let matching = tasksOf(db, owner);
+  if (contextId) matching = matching.where("context_id", "=", contextId);
+  if (state) matching = matching.where(looksLike(state));
+  if (since !== undefined) matching = matching.where("status_at", ">=", since);
+
+  let page = matching
+    .selectAll()
+    .orderBy("status_at", "desc")
+    .orderBy("id", "desc")
+    .limit(size + 1);
+  if (pageToken) {
+    const [at = "", id = ""] = pageToken.split("_");
+    page = page.where(({ eb, refTuple, tuple }) =>
+      eb(refTuple("status_at", "id"), "<", tuple(Number(at), id)),
+    );
+  }
+
+  const counted = !contextId && since === undefined && state !== "queued" && state !== "working";
+  const counts = db
+    .selectFrom("task_counts")
+    .where("endpoint_id", "=", owner.endpointId)
+    .where("caller", "=", owner.caller);
+  const { total } = await (counted
+    ? (state ? counts.where("state", "=", state) : counts).select(({ fn }) =>
+        fn.sum<number | null>("count").as("total"),
+      )
+    : matching.select(({ fn }) => fn.countAll<number>().as("total"))
+  ).executeTakeFirstOrThrow();
+  if (!total) return { tasks: [], next: "", total: 0 };
+
+  const rows = await page.execute();
+  const last = rows.length > size ? rows[size - 1] : undefined;
+  return { tasks: rows.slice(0, size).map(taskOf), next: last ? `${last.status_at}_${last.id}` : "", total };
+}

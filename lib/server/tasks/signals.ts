@@ -1,0 +1,55 @@
+import { EventEmitter } from "node:events";
+
+export type Topic = `changed:${string}` | `settled:${string}` | `queued:${string}` | "webhooks";
+
+type Patience = {
+  ms: number;
+  signal?: AbortSignal /** Look this often even with no signal. */;
+  everyMs?: number;
+};
+
+/** Wake-ups. They carry nothing: whoever is woken reads the log, so a missed one only delays. */
+export class Signals {
+  readonly #emitter = new EventEmitter().setMaxListeners(0);
+
+  emit(topic: Topic): void {
+    this.#emitter.emit(topic);
+  }
+
+  /** Calls `look` now and at each signal, until it finds something, the time is up, or the wait is aborted. */
+  async until<T>(
+    topic: Topic,
+    look: () => Promise<T | undefined>,
+    { ms, signal, everyMs = ms }: Patience,
+  ): Promise<T | undefined> {
+    const end = performance.now() + ms;
+    let signalled = false;
+    let resume = () => {};
+    const wake = () => {
+      signalled = true;
+      resume();
+    };
+    this.#emitter.on(topic, wake);
+    signal?.addEventListener("abort", wake);
+    try {
+      while (!signal?.aborted) {
+        signalled = false;
+        const found = await look();
+        const left = end - performance.now();
+        if (found !== undefined || left <= 0) return found;
+        if (signalled) continue;
+        await new Promise<void>((resolve) => {
+          const timer = setTimeout(resolve, Math.min(left, everyMs));
+          resume = () => {
+            clearTimeout(timer);
+            resolve();
+          };
+        });
+      }
+      return undefined;
+    } finally {
+      this.#emitter.off(topic, wake);
+      signal?.removeEventListener("abort", wake);
+    }
+  }
+}

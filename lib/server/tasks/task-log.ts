@@ -1,0 +1,72 @@
+import type { Change } from "@/lib/a2a/life";
+import type { Database } from "../database";
+import { type AuditNote, Batch } from "./batch";
+import { Signals } from "./signals";
+
+type Work<T> = (batch: Batch) => T | Promise<T>;
+type Waiting = { work: Work<unknown>; resolve(result: unknown): void; reject(error: unknown): void };
+
+/**
+ * The one writer of tasks. Writes that arrive together share a transaction, and so one flush to the disk.
+ * None is acknowledged before that flush.
+ */
+export class TaskLog {
+  readonly signals = new Signals();
+  readonly #waiting: Waiting[] = [];
+  #writing: Promise<void> | undefined;
+
+  constructor(
+    readonly db: Database,
+    readonly now: () => number = Date.now,
+  ) {}
+
+  /** `work` may be run twice, so it changes nothing but its batch. */
+  write<T>(work: Work<T>): Promise<T> {
+    return new Promise((resolve, reject) => {
+      this.#waiting.push({ work, resolve, reject });
+      this.#writing ??= this.#drain();
+    });
+  }
+
+  /** Gives `undefined` if there is no such task. */
+  change<T>(id: string, make: (change: Change) => T): Promise<T | undefined> {
+    return this.write(async (batch) => {
+      const task = await batch.get(id);
+      return task && batch.change(task, make);
+    });
+  }
+
+  audit(note: AuditNote): Promise<void> {
+    return this.write((batch) => batch.audit(note));
+  }
+
+  /** Resolves once all that was asked for has been written. */
+  async settled(): Promise<void> {
+    await this.#writing;
+  }
+
+  async #drain(): Promise<void> {
+    do {
+      // The requests that are already on their sockets get to join in.
+      await new Promise(setImmediate);
+      const group = this.#waiting.splice(0);
+      // One write that fails must not take the others with it.
+      await this.#commit(group).catch(async () => {
+        for (const one of group) await this.#commit([one]).catch(one.reject);
+      });
+    } while (this.#waiting.length > 0);
+    this.#writing = undefined;
+  }
+
+  async #commit(group: Waiting[]): Promise<void> {
+    const results: unknown[] = [];
+    const topics = await this.db.transaction().execute(async (transaction) => {
+      const batch = new Batch(transaction, this.now());
+      for (const { work } of group) results.push(await work(batch));
+      await batch.finish();
+      return batch.topics;
+    });
+    for (const topic of topics) this.signals.emit(topic);
+    for (const [index, { resolve }] of group.entries()) resolve(results[index]);
+  }
+}

@@ -1,0 +1,123 @@
+import type { Life } from "@/lib/a2a/life";
+import type { Dialect, TaskEvent } from "@/lib/a2a/model/events";
+import type { Database } from "../database";
+import type { Tables } from "../tables";
+
+/** Whose a task is. Nothing of it is shown to another caller. */
+export type Owner = { endpointId: string; caller: string };
+
+export type Task = Owner & {
+  id: string;
+  contextId: string;
+  dialect: Dialect;
+  preview: string;
+  createdAt: number;
+  flagged: boolean;
+  hasWebhooks: boolean;
+  life: Life;
+};
+
+type Row = Tables["tasks"];
+
+export const taskOf = (row: Row): Task => ({
+  id: row.id,
+  endpointId: row.endpoint_id,
+  caller: row.caller,
+  contextId: row.context_id,
+  dialect: row.dialect,
+  preview: row.preview,
+  createdAt: row.created_at,
+  flagged: row.flagged === 1,
+  hasWebhooks: row.has_webhooks === 1,
+  life: {
+    state: row.state,
+    seq: row.seq,
+    turns: row.turns,
+    statusAt: row.status_at,
+    endedAt: row.ended_at,
+    aliveAt: row.alive_at,
+    offeredUntil: row.offered_until,
+    callerLeft: row.caller_left,
+    unread: row.unread === 1,
+    hold: JSON.parse(row.hold),
+  },
+});
+
+export const rowOf = ({ life, ...task }: Task): Row => ({
+  id: task.id,
+  endpoint_id: task.endpointId,
+  caller: task.caller,
+  context_id: task.contextId,
+  dialect: task.dialect,
+  preview: task.preview,
+  created_at: task.createdAt,
+  flagged: Number(task.flagged),
+  has_webhooks: Number(task.hasWebhooks),
+  state: life.state,
+  seq: life.seq,
+  turns: life.turns,
+  status_at: life.statusAt,
+  ended_at: life.endedAt,
+  alive_at: life.aliveAt,
+  offered_until: life.offeredUntil,
+  caller_left: life.callerLeft,
+  unread: Number(life.unread),
+  hold: JSON.stringify(life.hold),
+});
+
+export const owns = ({ endpointId, caller }: Owner, task: Owner): boolean =>
+  task.endpointId === endpointId && task.caller === caller;
+
+export const tasksOf = (db: Database, { endpointId, caller }: Owner) =>
+  db.selectFrom("tasks").where("endpoint_id", "=", endpointId).where("caller", "=", caller);
+
+export async function readTask(db: Database, id: string): Promise<Task | undefined> {
+  const row = await db.selectFrom("tasks").selectAll().where("id", "=", id).executeTakeFirst();
+  return row && taskOf(row);
+}
+
+export async function newestInContext(
+  db: Database,
+  owner: Owner,
+  contextId: string,
+): Promise<Task | undefined> {
+  const row = await tasksOf(db, owner)
+    .selectAll()
+    .where("context_id", "=", contextId)
+    .orderBy("id", "desc")
+    .limit(1)
+    .executeTakeFirst();
+  return row && taskOf(row);
+}
+
+const eventOf = ({ seq, at, body }: Pick<Tables["task_events"], "seq" | "at" | "body">): TaskEvent => ({
+  ...JSON.parse(body),
+  seq,
+  at,
+});
+
+export async function readEvents(db: Database, taskId: string, after = 0): Promise<TaskEvent[]> {
+  const rows = await db
+    .selectFrom("task_events")
+    .select(["seq", "at", "body"])
+    .where("task_id", "=", taskId)
+    .where("seq", ">", after)
+    .orderBy("seq")
+    .execute();
+  return rows.map(eventOf);
+}
+
+/** Each task's events, as far as they went when that task was read. */
+export async function readEventsOfAll(db: Database, tasks: Task[]): Promise<TaskEvent[][]> {
+  if (tasks.length === 0) return [];
+  const found = new Map(tasks.map(({ id }): [string, TaskEvent[]] => [id, []]));
+  const rows = await db
+    .selectFrom("task_events")
+    .select(["task_id", "seq", "at", "body"])
+    .where("task_id", "in", [...found.keys()])
+    .orderBy("task_id")
+    .orderBy("seq")
+    .execute();
+  for (const row of rows) found.get(row.task_id)?.push(eventOf(row));
+  return tasks.map(({ id, life }) => found.get(id)?.slice(0, life.seq) ?? []);
+}

@@ -1,0 +1,91 @@
+import { createHmac } from "node:crypto";
+import nacl from "tweetnacl";
+import type { Dialect } from "@/lib/a2a/model/events";
+import { isSettled } from "@/lib/a2a/model/events";
+import { fromUtf8, toUtf8 } from "@/lib/protocol/text";
+import type { Database } from "../database";
+import type { Tables } from "../tables";
+import type { Batch } from "./batch";
+import type { Task } from "./task";
+
+export const MOST_WEBHOOKS = 10;
+
+export type Webhook = {
+  id: string;
+  url: string;
+  token: string;
+  authentication?: { scheme: string; credentials: string };
+  /** A local caller set it. */
+  allowPrivate: boolean;
+};
+
+const keyOf = (secret: string): Uint8Array => createHmac("sha256", secret).update("webhooks").digest();
+
+function seal(secret: string, webhook: Webhook): string {
+  const nonce = nacl.randomBytes(nacl.secretbox.nonceLength);
+  return Buffer.concat([
+    nonce,
+    nacl.secretbox(toUtf8(JSON.stringify(webhook)), nonce, keyOf(secret)),
+  ]).toString("base64");
+}
+
+/** Gives `undefined` if the console's secret has changed since. */
+export function openWebhook(
+  secret: string,
+  { sealed }: Pick<Tables["webhooks"], "sealed">,
+): Webhook | undefined {
+  const bytes = Buffer.from(sealed, "base64");
+  const { nonceLength } = nacl.secretbox;
+  const opened = nacl.secretbox.open(
+    bytes.subarray(nonceLength),
+    bytes.subarray(0, nonceLength),
+    keyOf(secret),
+  );
+  return opened ? JSON.parse(fromUtf8(opened)) : undefined;
+}
+
+export const webhookRows = (db: Database, taskId: string): Promise<Tables["webhooks"][]> =>
+  db.selectFrom("webhooks").selectAll().where("task_id", "=", taskId).orderBy("id").execute();
+
+/** Adds a webhook, or replaces the one with its id. It says whether there was room. */
+export async function setWebhook(
+  batch: Batch,
+  task: Task,
+  webhook: Webhook,
+  { secret, dialect }: { secret: string; dialect: Dialect },
+): Promise<boolean> {
+  const others = (await webhookRows(batch.db, task.id)).filter(({ id }) => id !== webhook.id);
+  if (others.length >= MOST_WEBHOOKS) return false;
+  // A result may have come just before its webhook.
+  const due_at = isSettled(task.life.state) && task.life.callerLeft ? batch.now : null;
+  const fresh = { dialect, sealed: seal(secret, webhook), failures: 0, error: null };
+  await batch.db
+    .insertInto("webhooks")
+    .values({
+      task_id: task.id,
+      id: webhook.id,
+      news: 0,
+      busy_until: 0,
+      delivered_at: null,
+      due_at,
+      ...fresh,
+    })
+    .onConflict((conflict) =>
+      conflict.columns(["task_id", "id"]).doUpdateSet((eb) => ({
+        ...fresh,
+        news: eb("webhooks.news", "+", 1),
+        // What the old address never took goes to the new one at once.
+        due_at: eb
+          .case()
+          .when("webhooks.due_at", "is", null)
+          .then(eb.ref("excluded.due_at"))
+          .else(batch.now)
+          .end(),
+      })),
+    )
+    .execute();
+  task.hasWebhooks = true;
+  batch.change(task, () => {});
+  batch.topics.add("webhooks");
+  return true;
+}
