@@ -24,6 +24,7 @@ await build({
   platform: "node",
   target: "node20",
   splitting: true,
+  alias: { "server-only": "./node_modules/server-only/empty.js" },
   entryPoints: {
     cli: "lib/cli/main.ts",
     sdk: "lib/client/sdk/index.ts",

@@ -79,5 +79,8 @@ async function startNext({ server, url }: FrontDoor, dev: boolean): Promise<Hand
   const { hostname, port } = new URL(url);
   const app = next({ dev, dir, hostname, port: Number(port || 80), httpServer: server, quiet: !dev });
   await app.prepare();
-  return app.getRequestHandler();
+  // In development everything goes through Next, which reloads it on edits.
+  return dev
+    ? app.getRequestHandler()
+    : (await import("@/lib/server/shortcut")).withShortcut(app.getRequestHandler());
 }

@@ -26,57 +26,81 @@ export class JsonSyntaxError extends HttpError {
   }
 }
 
+/** As much of a `Request` as handlers use. */
+export type Incoming = Pick<Request, "method" | "url" | "signal"> & {
+  headers: Pick<Headers, "get">;
+  body: { values(options: { preventCancel: true }): AsyncIterable<Uint8Array> } | null;
+};
+
 export type RouteCall = ServerContext & {
   ledger: Ledger;
-  request: Request;
+  request: Incoming;
   caller: Caller;
   params: Record<string, unknown>;
 };
 
-type NextHandler = (request: Request, segment: { params: Promise<unknown> }) => Promise<Response>;
+/** What it returns is sent as JSON, unless it is a `Response`. */
+export type RouteHandler = (call: RouteCall) => Promise<unknown>;
+
+/** JSON with a status or headers of its own. */
+export class JsonReply {
+  constructor(
+    readonly value: unknown,
+    readonly status = 200,
+    readonly headers: Record<string, string> = {},
+  ) {}
+}
+
+export const JSON_HEADERS = { "content-type": "application/json", "cache-control": "no-store" };
 
 let ledger: Ledger | undefined;
 
-/** Wraps a route handler. What it returns is sent as JSON, unless it is a `Response`. */
-export function route(handler: (call: RouteCall) => Promise<unknown>): NextHandler {
-  return async (request, segment) => {
-    try {
-      const context = currentContext();
-      ledger ??= connectLedger(context.facts, endpointTransport(context.rpc));
-      const caller: Caller = JSON.parse(request.headers.get(CALLER_HEADER) ?? "");
-      const params = (await segment.params) as Record<string, unknown>;
-      const result = await handler({ ...context, ledger, request, caller, params });
-      return result instanceof Response
-        ? result
-        : Response.json(result, { headers: { "cache-control": "no-store" } });
-    } catch (error) {
-      if (error instanceof HttpError)
-        return Response.json({ error: error.message }, { status: error.status });
-      if (!request.signal.aborted)
-        console.error(`${request.method} ${new URL(request.url).pathname}: ${explain(error)}`);
-      return Response.json(
-        { error: "The console could not do that. Its log has the cause." },
-        { status: 500 },
-      );
-    }
+export async function answer(
+  handler: RouteHandler,
+  request: Incoming,
+  params: RouteCall["params"],
+): Promise<Response | JsonReply> {
+  try {
+    const caller: Caller = JSON.parse(request.headers.get(CALLER_HEADER) ?? "");
+    const context = currentContext();
+    ledger ??= connectLedger(context.facts, endpointTransport(context.rpc));
+    const result = await handler({ ...context, ledger, request, caller, params });
+    return result instanceof Response || result instanceof JsonReply ? result : new JsonReply(result);
+  } catch (error) {
+    if (error instanceof HttpError) return new JsonReply({ error: error.message }, error.status);
+    if (!request.signal.aborted)
+      console.error(`${request.method} ${new URL(request.url).pathname}: ${explain(error)}`);
+    return new JsonReply({ error: "The console could not do that. Its log has the cause." }, 500);
+  }
+}
+
+/** Makes one of Next's route handlers. */
+export function route(handler: RouteHandler) {
+  return async (request: Request, segment: { params: Promise<unknown> }): Promise<Response> => {
+    const reply = await answer(handler, request, (await segment.params) as RouteCall["params"]);
+    if (reply instanceof Response) return reply;
+    return Response.json(reply.value, {
+      status: reply.status,
+      headers: { ...JSON_HEADERS, ...reply.headers },
+    });
   };
 }
 
 /** The body, refused as soon as it is known to pass 4 MiB. */
-export async function readBody(request: Request): Promise<Uint8Array> {
-  const tooLarge = new HttpError(413, "The request is over the limit of 4 MiB.");
-  if (Number(request.headers.get("content-length")) > LIMITS.blobBytes) throw tooLarge;
+export async function readBody(request: Incoming): Promise<Uint8Array> {
+  const tooLarge = () => new HttpError(413, "The request is over the limit of 4 MiB.");
+  if (Number(request.headers.get("content-length")) > LIMITS.blobBytes) throw tooLarge();
   const chunks: Uint8Array[] = [];
   let size = 0;
   for await (const chunk of request.body?.values({ preventCancel: true }) ?? []) {
     size += chunk.length;
-    if (size > LIMITS.blobBytes) throw tooLarge;
+    if (size > LIMITS.blobBytes) throw tooLarge();
     chunks.push(chunk);
   }
   return Buffer.concat(chunks);
 }
 
-export const readJson = async (request: Request): Promise<unknown> => parseJson(await readBody(request));
+export const readJson = async (request: Incoming): Promise<unknown> => parseJson(await readBody(request));
 
 export function parseJson(body: Uint8Array): unknown {
   if (nestsPast(body, LIMITS.jsonDepth))
@@ -104,10 +128,10 @@ function nestsPast(json: Uint8Array, levels: number): boolean {
   return false;
 }
 
-export const bearerOf = (request: Request): string | undefined =>
+export const bearerOf = (request: Incoming): string | undefined =>
   /^Bearer +(\S+)$/i.exec(request.headers.get("authorization") ?? "")?.[1];
 
-export const parseQuery = <T>(schema: z.ZodType<T>, request: Request): T =>
+export const parseQuery = <T>(schema: z.ZodType<T>, request: Incoming): T =>
   parseInput(schema, Object.fromEntries(new URL(request.url).searchParams));
 
 export function parseInput<T>(schema: z.ZodType<T>, input: unknown): T {

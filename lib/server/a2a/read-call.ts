@@ -3,12 +3,12 @@ import { CallError, CODES } from "@/lib/a2a/dialects/errors";
 import { type Rpc, type RpcId, rpcIdSchema, rpcSchema } from "@/lib/a2a/dialects/requests";
 import { restAsRpc } from "@/lib/a2a/dialects/rest";
 import { describeIssues } from "@/lib/protocol/fields";
-import { HttpError, JsonSyntaxError, parseJson, readBody } from "../route";
+import { HttpError, type Incoming, JsonSyntaxError, parseJson, readBody } from "../route";
 
 /** Besides JSON, the types that curl and `fetch` send when they are given none. */
 const TAKEN_TYPES = /^$|json|^application\/x-www-form-urlencoded$|^text\/plain;charset=UTF-8$/i;
 
-async function readJsonBody(request: Request, { optional }: { optional: boolean }): Promise<unknown> {
+async function readJsonBody(request: Incoming, { optional }: { optional: boolean }): Promise<unknown> {
   try {
     const body = await readBody(request);
     if (optional && body.length === 0) return {};
@@ -24,12 +24,7 @@ async function readJsonBody(request: Request, { optional }: { optional: boolean 
 }
 
 /** `onId` is told the request's id even if the rest of it is wrong, so that the error can carry it. */
-export async function readRpcCall(request: Request, onId: (id: RpcId) => void): Promise<Rpc> {
-  if (request.method !== "POST") {
-    const hint =
-      "POST a JSON-RPC request here. The agent's card is at .well-known/agent-card.json beneath this address.";
-    throw new CallError(CODES.INVALID_REQUEST, hint, { status: 405, headers: { allow: "POST" } });
-  }
+export async function readRpcCall(request: Incoming, onId: (id: RpcId) => void): Promise<Rpc> {
   const json = await readJsonBody(request, { optional: false });
   onId(rpcIdSchema.safeParse(Object(json).id).data ?? null);
   const rpc = rpcSchema.safeParse(json);
@@ -40,7 +35,7 @@ export async function readRpcCall(request: Request, onId: (id: RpcId) => void): 
   );
 }
 
-export async function readRestCall(request: Request, path: string): Promise<Rpc> {
+export async function readRestCall(request: Incoming, path: string): Promise<Rpc> {
   const fields =
     request.method === "POST"
       ? await readJsonBody(request, { optional: true })

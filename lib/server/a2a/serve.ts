@@ -10,7 +10,7 @@ import {
 import { majorMinor, type RpcId } from "@/lib/a2a/dialects/requests";
 import { explain } from "@/lib/network/errors";
 import { tryNormalizeName } from "@/lib/protocol/names";
-import type { RouteCall } from "../route";
+import { JsonReply, type RouteCall } from "../route";
 import { admit, TooManyError, turnAway } from "./admission";
 import { serveCard } from "./card";
 import { dispatch, type Outcome } from "./dispatch";
@@ -19,7 +19,7 @@ import { eventStream } from "./event-stream";
 import { readRestCall, readRpcCall } from "./read-call";
 import { auditNote, type Visit } from "./visit";
 
-const CARD_PATH = /^\.well-known\/agent(-card)?\.json$/;
+const CARD_PATH = /^(\.well-known\/agent(-card)?\.json)?$/;
 
 /** JSON-RPC is at the endpoint's own address, and REST beneath it. */
 type Binding = { rest: boolean; id: RpcId };
@@ -27,13 +27,14 @@ type Binding = { rest: boolean; id: RpcId };
 const noEndpoint = () =>
   new CallError(CODES.REFUSED, "No agent of that name has its A2A endpoint on here.", { status: 404 });
 
-/** Answers any request to an agent's A2A address. `path` is what follows the agent's name. */
-export async function serveEndpoint(call: RouteCall, typedName: string, path: string): Promise<Response> {
-  const { request, host } = call;
+/** Answers any request to an agent's A2A address. A GET of the address itself gives the card too. */
+export async function serveEndpoint(call: RouteCall): Promise<Response | JsonReply> {
+  const { request, host, params } = call;
+  const path = Array.isArray(params.path) ? params.path.join("/") : "";
   const binding: Binding = { rest: path !== "", id: null };
   let visit: Visit | undefined;
   try {
-    const endpoint = await findEndpoint(call, typedName);
+    const endpoint = await findEndpoint(call, String(params.name));
     const version = majorMinor(
       request.headers.get("a2a-version") ?? new URL(request.url).searchParams.get("A2A-Version"),
     );
@@ -76,22 +77,18 @@ async function findEndpoint({ host }: RouteCall, typedName: string): Promise<End
   return endpoint;
 }
 
-function json(
-  body: unknown,
-  { status = 200, headers = {} }: Partial<NonNullable<CallError["http"]>> = {},
-): Response {
-  return Response.json(body, { status, headers: { "cache-control": "no-store", ...headers } });
-}
-
-function refuse({ rest, id }: Binding, error: RpcError, http?: CallError["http"]): Response {
-  if (!rest) return json({ jsonrpc: "2.0", id, error }, http);
+function refuse({ rest, id }: Binding, error: RpcError, http?: CallError["http"]): JsonReply {
+  if (!rest) return new JsonReply({ jsonrpc: "2.0", id, error }, http?.status, http?.headers);
   const status = http?.status ?? restStatusOf(error);
-  return json(restError(error, status), { ...http, status });
+  return new JsonReply(restError(error, status), status, http?.headers);
 }
 
-function answer({ rest, id }: Binding, { result, more }: Exclude<Outcome, { error: RpcError }>): Response {
+function answer(
+  { rest, id }: Binding,
+  { result, more }: Exclude<Outcome, { error: RpcError }>,
+): Response | JsonReply {
   const wrap = (value: unknown) => (rest ? (value ?? {}) : { jsonrpc: "2.0", id, result: value });
-  if (!more) return json(wrap(result));
+  if (!more) return new JsonReply(wrap(result));
   async function* wrapAll(replies: AsyncIterable<{ result?: unknown }>): AsyncGenerator<unknown> {
     for await (const reply of replies) yield wrap(reply.result);
   }

@@ -1,7 +1,7 @@
 import "server-only";
-import type { Claim, Turn } from "@/lib/a2a/model/work";
-import type { RouteCall } from "../route";
-import { interruptRunner, offerTurns } from "../tasks/work";
+import { claimSchema, reportsSchema, type Turn, type Verdict } from "@/lib/a2a/model/work";
+import { parseInput, type RouteCall, readJson } from "../route";
+import { interruptRunner, offerTurns, takeReports } from "../tasks/work";
 import { saveEndpoint, setRunnerSeen } from "./endpoints";
 import { operatorNote, requireEndpoint } from "./manage";
 
@@ -9,14 +9,12 @@ import { operatorNote, requireEndpoint } from "./manage";
 const LOOK_EVERY_MS = 2000;
 
 /** Waits for queued tasks, and offers them to the runner. */
-export async function claimTurns(
-  call: RouteCall,
-  { runner, max, wait, restarted }: Required<Claim>,
-): Promise<{ turns: Turn[]; enabled: boolean }> {
+export async function claimRoute(call: RouteCall): Promise<{ turns: Turn[]; enabled: boolean }> {
   const { db, host, request } = call;
   const { log, deadlineMs } = host;
   const began = Date.now();
   let endpoint = await requireEndpoint(call);
+  const { runner, max, wait, restarted } = parseInput(claimSchema, await readJson(request));
   // An agent's first runner opens its endpoint, to local callers. One that its owner has turned off stays off.
   if (!endpoint.stored) {
     endpoint = await saveEndpoint(db, endpoint, { enabled: true });
@@ -40,4 +38,11 @@ export async function claimTurns(
   // The agent's keys may have been rotated while this waited.
   if (turns && Date.now() - began > 1000) await requireEndpoint(call);
   return { turns: turns ?? [], enabled: endpoint.settings.enabled };
+}
+
+export async function reportRoute(call: RouteCall): Promise<{ verdicts: Verdict[] }> {
+  const endpoint = await requireEndpoint(call);
+  const { reports } = parseInput(reportsSchema, await readJson(call.request));
+  await setRunnerSeen(call.db, endpoint);
+  return { verdicts: await takeReports(call.host.log, endpoint.id, reports) };
 }

@@ -1,0 +1,66 @@
+import type { IncomingMessage, ServerResponse } from "node:http";
+import { Readable } from "node:stream";
+import { pipeline } from "node:stream/promises";
+import type { ReadableStream as NodeStream } from "node:stream/web";
+import { serveEndpoint } from "./a2a/serve";
+import { claimRoute, reportRoute } from "./a2a/work-routes";
+import type { Handler } from "./front-door";
+import { answer, type Incoming, JSON_HEADERS, type RouteHandler } from "./route";
+
+const BUSY_ROUTES: [RegExp, RouteHandler][] = [
+  [/^\/api\/a2a\/([^/?]+)\/?([^?]*)/, serveEndpoint],
+  [/^\/api\/agents\/([^/?]+)\/work\/claim$/, claimRoute],
+  [/^\/api\/agents\/([^/?]+)\/work\/report$/, reportRoute],
+];
+
+/**
+ * Takes the POSTs that each task passes through straight to their route handlers. Next's router, and the
+ * Request and Response that it makes, cost more than all the rest of a task.
+ */
+export function withShortcut(next: Handler): Handler {
+  return (request, response) => {
+    // Next has its own rules for escapes, so an address with one is left to it.
+    const url = request.method === "POST" && !request.url?.includes("%") ? (request.url ?? "") : "";
+    for (const [pattern, handler] of BUSY_ROUTES) {
+      const [, name, path] = pattern.exec(url) ?? [];
+      if (name) return serve(handler, { name, path: path?.split("/").filter(Boolean) }, request, response);
+    }
+    return next(request, response);
+  };
+}
+
+async function serve(
+  handler: RouteHandler,
+  params: Record<string, unknown>,
+  request: IncomingMessage,
+  response: ServerResponse,
+): Promise<void> {
+  const hangUp = new AbortController();
+  response.once("close", () => response.writableFinished || hangUp.abort());
+  const incoming: Incoming = {
+    method: "POST",
+    url: `http://localhost${request.url}`,
+    headers: { get: (name) => request.headers[name]?.toString() ?? null },
+    body: { values: () => request.iterator({ destroyOnReturn: false }) },
+    get signal() {
+      return hangUp.signal;
+    },
+  };
+  const reply = await answer(handler, incoming, params);
+  // What is left of a body that was refused is read and dropped, so that its sender gets to see the answer.
+  request.resume();
+  if (reply instanceof Response) {
+    response.writeHead(reply.status, Object.fromEntries(reply.headers));
+    // It fails when the caller hangs up, which the handler has been told.
+    await pipeline(reply.body ? Readable.fromWeb(reply.body as NodeStream) : [], response).catch(() => {});
+  } else {
+    const body = JSON.stringify(reply.value);
+    response
+      .writeHead(reply.status, {
+        ...JSON_HEADERS,
+        ...reply.headers,
+        "content-length": Buffer.byteLength(body),
+      })
+      .end(body);
+  }
+}
