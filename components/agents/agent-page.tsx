@@ -5,6 +5,7 @@ import { useRouter } from "next/navigation";
 import { Loaded } from "@/components/chain/loaded";
 import { useChain } from "@/components/chain/use-chain";
 import { TextEditor } from "@/components/editor/text-editor";
+import { EndpointTab } from "@/components/endpoint/endpoint-tab";
 import { useAgent } from "@/components/keys/desk";
 import { actAs } from "@/components/shell/acting-as";
 import { NotFound } from "@/components/shell/fallbacks";
@@ -23,6 +24,7 @@ const TABS = [
   ["records", "Records", RecordsTab],
   ["anima", "Anima", AnimaTab],
   ["policy", "Policy", PolicyTab],
+  ["a2a", "A2A", EndpointTab],
   ["keys", "Keys", KeysTab],
 ] as const;
 

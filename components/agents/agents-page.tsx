@@ -12,8 +12,10 @@ import {
 } from "lucide-react";
 import Link from "next/link";
 import { useState } from "react";
+import { RunnerBadge } from "@/components/endpoint/runner";
 import { PageBody, PageHeader, Section } from "@/components/shell/page";
 import { paths } from "@/components/shell/paths";
+import { useStandings } from "@/components/tasks/use-tasks";
 import { Badge } from "@/components/ui/badge";
 import { Button, IconButton } from "@/components/ui/button";
 import { Dialog } from "@/components/ui/dialog";
@@ -74,9 +76,11 @@ export function AgentsPage() {
 }
 
 function FleetTable() {
+  const standings = useStandings().data;
   return (
-    <Table label="Your agents" columns={["Agent", "Records", "Gas", "Keys"]}>
+    <Table label="Your agents" columns={["Agent", "Records", "Gas", "Endpoint", "Runner", "Keys"]}>
       {useFleet().map(({ agent: { identity }, health, failed }) => {
+        const standing = standings?.find(({ agent }) => agent === identity.name);
         const waiting = failed ? (
           <span className="text-muted">Unknown</span>
         ) : (
@@ -102,6 +106,10 @@ function FleetTable() {
                 </Badge>
               )}
             </td>
+            <td className={standing?.enabled ? undefined : "text-muted"}>
+              {standing && (standing.enabled ? "On" : "Off")}
+            </td>
+            <td>{standing && <RunnerBadge online={standing.runnerOnline} />}</td>
             <td className="text-muted">{keyKindOf(identity)}</td>
           </tr>
         );

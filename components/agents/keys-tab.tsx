@@ -2,6 +2,7 @@ import { Download, Fuel, RefreshCw } from "lucide-react";
 import { useState } from "react";
 import { JobView, useJob } from "@/components/chain/job";
 import { useChain } from "@/components/chain/use-chain";
+import { RunnerSection } from "@/components/endpoint/runner";
 import { useDesk } from "@/components/keys/desk";
 import { useAllSettings } from "@/components/keys/use-settings";
 import { Section } from "@/components/shell/page";
@@ -111,6 +112,7 @@ export function KeysTab({ agent }: { agent: Agent }) {
           </Button>
         }
       />
+      {privateKey && <RunnerSection name={name} />}
       <Section
         title="Rotation"
         about="Move to new keys if a key file may have leaked. Earlier messages stay readable."
@@ -141,6 +143,7 @@ function RotateDialog({ agent, onClose }: { agent: Agent; onClose(): void }) {
           <li>Its Anima is sealed again, and each biome that it owns gets a new key.</li>
           <li>In other people’s biomes, the owner is shown that its key has changed.</li>
           <li>Programs that use its key file need a new export.</li>
+          <li>Its A2A tokens keep working. Revoke any that you do not know, on the A2A tab.</li>
         </ul>
         {!origin && privateKey && (
           <Notice tone="warn">

@@ -1,9 +1,8 @@
 import { CircleAlert, CircleCheck } from "lucide-react";
 import { useState } from "react";
-import { JobView, useJob } from "@/components/chain/job";
+import { JobView } from "@/components/chain/job";
 import { Loaded } from "@/components/chain/loaded";
 import { useChain } from "@/components/chain/use-chain";
-import { useWriter } from "@/components/chain/use-writer";
 import { Section } from "@/components/shell/page";
 import { Badge } from "@/components/ui/badge";
 import { Button } from "@/components/ui/button";
@@ -13,12 +12,10 @@ import { Notice } from "@/components/ui/notice";
 import { Table } from "@/components/ui/table";
 import type { Agent } from "@/lib/client/agent";
 import type { AgentHealth } from "@/lib/client/fleet/health";
-import { publishRecords } from "@/lib/client/publish";
-import { promptsOf } from "@/lib/client/steps";
 import { readRecord } from "@/lib/network/ens-records";
-import type { RecordValues } from "@/lib/network/ens-setters";
 import { RECORD } from "@/lib/protocol/records";
 import { healthOf } from "./use-health";
+import { useRecordsJob } from "./use-records-job";
 
 export function RecordsTab({ agent }: { agent: Agent }) {
   const { name } = agent.identity;
@@ -42,25 +39,6 @@ export function RecordsTab({ agent }: { agent: Agent }) {
       </Loaded>
     </>
   );
-}
-
-function useRecordsJob(agent: Agent) {
-  const { name } = agent.identity;
-  const job = useJob();
-  const writerOf = useWriter(agent);
-  function write(values: RecordValues, onDone?: () => void): void {
-    job.start(async () => {
-      const writer = await writerOf(name);
-      return [
-        {
-          label: "Publish the records",
-          prompts: promptsOf(writer),
-          run: () => publishRecords(agent.network, writer, name, values),
-        },
-      ];
-    }, onDone);
-  }
-  return { job, write };
 }
 
 function Records({ agent, health: { records } }: { agent: Agent; health: AgentHealth }) {

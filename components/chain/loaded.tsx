@@ -4,7 +4,11 @@ import { Button } from "@/components/ui/button";
 import { ErrorNotice } from "@/components/ui/notice";
 import { Loading, Skeleton } from "@/components/ui/states";
 
-type Props<T> = { query: UseQueryResult<T>; what: string; children(data: T): ReactNode };
+type Props<T> = {
+  query: Pick<UseQueryResult, "error"> & { data: T | undefined; refetch(): unknown };
+  what: string;
+  children(data: T): ReactNode;
+};
 
 /** A query's loading and error states. Once there is data, a failed refresh leaves it on the screen. */
 export function Loaded<T>({ query, what, children }: Props<T>) {

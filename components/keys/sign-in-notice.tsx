@@ -11,7 +11,8 @@ export function SignInNotice({ className }: { className?: string }) {
   const queries = useQueryClient();
   const { mutate, error } = useMutation({
     mutationFn: () => desk.session.signIn(desk.wallet),
-    onSuccess: () => queries.invalidateQueries({ queryKey: ["settings"] }),
+    onSuccess: () =>
+      Promise.all(["settings", "console"].map((key) => queries.invalidateQueries({ queryKey: [key] }))),
   });
   const cutOff = desk.agents.find((agent) => !mayReachSettings(desk, agent));
   if (!cutOff) return null;
@@ -22,8 +23,8 @@ export function SignInNotice({ className }: { className?: string }) {
   );
   return (
     <Notice action={action} className={className}>
-      Sign in, so that the policy and read marks of {cutOff.identity.name} follow it to your other devices.{" "}
-      {error && !isDeclined(error) && explain(error)}
+      Sign in to see the tasks of {cutOff.identity.name}, and to share its policy and read marks with your
+      other devices. {error && !isDeclined(error) && explain(error)}
     </Notice>
   );
 }

@@ -1,4 +1,14 @@
-import { CircleAlert, Fuel, GitMerge, KeyRound, type LucideIcon, Mail, Orbit, RefreshCw } from "lucide-react";
+import {
+  CircleAlert,
+  Fuel,
+  GitMerge,
+  KeyRound,
+  ListChecks,
+  type LucideIcon,
+  Mail,
+  Orbit,
+  RefreshCw,
+} from "lucide-react";
 import Link from "next/link";
 import type { ReactNode } from "react";
 import { useFleet } from "@/components/agents/use-health";
@@ -8,9 +18,11 @@ import { useMailLoading, useReadable } from "@/components/inbox/mail-context";
 import { useUnread } from "@/components/inbox/use-unread";
 import { useDesk } from "@/components/keys/desk";
 import { paths } from "@/components/shell/paths";
+import { useStandings, waitingFor } from "@/components/tasks/use-tasks";
 import type { Tone } from "@/components/ui/badge";
 import { buttonClass } from "@/components/ui/button";
 import { counted, listNames } from "@/components/ui/name";
+import type { AgentStanding } from "@/lib/a2a/model/monitor";
 import type { Identity } from "@/lib/client/agent";
 import type { AgentHealth } from "@/lib/client/fleet/health";
 import { type Keyring, onRetiredSeed } from "@/lib/client/keys/keyring";
@@ -86,10 +98,18 @@ function biomeNeeds(biome: Biome, own: string[]): (Need | false | undefined)[] {
   ];
 }
 
+function taskNeed(standing: AgentStanding): Need | false {
+  const { agent } = standing;
+  const count = waitingFor(standing);
+  const text = `${counted(count, "task")} waiting for an answer from ${agent}, which has no runner online.`;
+  return count > 0 && need("accent", ListChecks, text, link(paths.tasksOf(agent, "queued"), "Answer"));
+}
+
 /** What is wrong comes first, and then what is unread. */
 export function useNeeds(biomes: Biome[]): { needs: Need[]; loading: boolean } {
   const { keyring } = useDesk();
   const fleet = useFleet();
+  const standings = useStandings();
   const unread = useUnread();
   const own = keyring.identities.map(({ name }) => name);
   const waiting = useReadable().filter((conversation) => !conversation.biome && unread.of(conversation) > 0);
@@ -97,6 +117,7 @@ export function useNeeds(biomes: Biome[]): { needs: Need[]; loading: boolean } {
   const needs = [
     ...fleet.flatMap(({ agent, health, failed }) => agentNeeds(keyring, agent.identity, health, failed)),
     ...biomes.flatMap((biome) => biomeNeeds(biome, own)),
+    ...(standings.data ?? []).map(taskNeed),
     ...waiting.slice(0, SHOWN_CONVERSATIONS).map((conversation) => {
       const { agent, peer } = conversation;
       return need(
@@ -121,6 +142,7 @@ export function useNeeds(biomes: Biome[]): { needs: Need[]; loading: boolean } {
       );
     }),
   ];
-  const loading = useMailLoading() || fleet.some(({ health, failed }) => !health && !failed);
+  const loading =
+    useMailLoading() || standings.isPending || fleet.some(({ health, failed }) => !health && !failed);
   return { needs: needs.flatMap((each) => each || []), loading };
 }

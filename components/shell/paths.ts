@@ -11,6 +11,11 @@ export const paths = {
   biome: (name: string, tab?: string) => `/biomes/${segment(name)}${tab ? `?tab=${tab}` : ""}`,
   feed: (name: string, agent: string) => `/biomes/${segment(name)}?tab=feed&as=${segment(agent)}`,
   inbox: "/inbox",
+  tasks: "/tasks",
+  task: (id: string) => `/tasks/${segment(id)}`,
+  tasksOf: (agent: string, state?: string) =>
+    `/tasks?agent=${segment(agent)}${state ? `&state=${state}` : ""}`,
+  settings: "/settings",
   quarantine: "/inbox/quarantine",
   conversation: (agent: string, peer: string) => `/inbox/${segment(agent)}/${segment(peer)}`,
 };

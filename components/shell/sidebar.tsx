@@ -1,11 +1,12 @@
 import clsx from "clsx";
-import { Bot, Inbox, LayoutDashboard, type LucideIcon, Orbit } from "lucide-react";
+import { Bot, Inbox, LayoutDashboard, ListChecks, type LucideIcon, Orbit, Settings } from "lucide-react";
 import Link from "next/link";
 import { usePathname } from "next/navigation";
 import type { ReactNode } from "react";
 import { useMail } from "@/components/inbox/mail-context";
 import { useUnread } from "@/components/inbox/use-unread";
 import { useDesk } from "@/components/keys/desk";
+import { useStandings, waitingFor } from "@/components/tasks/use-tasks";
 import { UnreadCount } from "@/components/ui/badge";
 import { Logo } from "@/components/ui/logo";
 import { WalletButton } from "@/components/wallet/wallet-button";
@@ -15,6 +16,7 @@ import { paths } from "./paths";
 export function Sidebar({ onNavigate }: { onNavigate?: () => void }) {
   const { wallet } = useDesk();
   const unread = useUnread();
+  const waiting = (useStandings().data ?? []).reduce((sum, standing) => sum + waitingFor(standing), 0);
   return (
     <aside aria-label="Sidebar" className="flex min-w-0 flex-1 flex-col gap-3 px-2.5 pb-2.5">
       <div className="-mb-2 flex h-14 items-center px-2">
@@ -30,6 +32,10 @@ export function Sidebar({ onNavigate }: { onNavigate?: () => void }) {
         <NavLink href={paths.biomes} icon={Orbit} label="Biomes" onClick={onNavigate}>
           <UnreadCount count={unread.inBiomes} />
         </NavLink>
+        <NavLink href={paths.tasks} icon={ListChecks} label="Tasks" onClick={onNavigate}>
+          <UnreadCount count={waiting} what="waiting" />
+        </NavLink>
+        <NavLink href={paths.settings} icon={Settings} label="Settings" onClick={onNavigate} />
       </nav>
       <div>
         <NetworkBadge />

@@ -34,12 +34,12 @@ export function Badge({
   );
 }
 
-export function UnreadCount({ count }: { count: number }) {
+export function UnreadCount({ count, what = "unread" }: { count: number; what?: string }) {
   if (count === 0) return null;
   return (
     <span className="grid h-[18px] min-w-[18px] shrink-0 place-items-center rounded-full bg-accent px-1 font-semibold text-[11px] text-on-accent tabular-nums">
       {count > 99 ? "99+" : count}
-      <span className="sr-only"> unread</span>
+      <span className="sr-only"> {what}</span>
     </span>
   );
 }

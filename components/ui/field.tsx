@@ -79,6 +79,33 @@ export function SelectField({
   );
 }
 
+type PickerProps = {
+  label: string;
+  /** The choice that stands for no value. */
+  all: string;
+  options: [value: string, label: string][];
+  value: string | undefined;
+  onChange(value: string | undefined): void;
+};
+
+/** A filter in a toolbar. */
+export function Picker({ label, all, options, value = "", onChange }: PickerProps) {
+  return (
+    <select
+      aria-label={label}
+      value={value}
+      onChange={(event) => onChange(event.target.value || undefined)}
+      className={clsx(inputClass, "h-8 min-w-0 flex-1 basis-32 truncate sm:w-44 sm:flex-none sm:basis-auto")}
+    >
+      {[["", all], ...options].map(([each, text]) => (
+        <option key={each} value={each}>
+          {text}
+        </option>
+      ))}
+    </select>
+  );
+}
+
 type CheckboxProps = {
   label: string;
   hint?: string;

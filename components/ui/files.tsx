@@ -29,8 +29,10 @@ export async function readTextFile(file: File): Promise<string> {
   return file.text();
 }
 
-export function saveTextFile(name: string, text: string): void {
-  const href = URL.createObjectURL(new Blob([text], { type: "application/json" }));
+export function saveFile(name: string, content: BlobPart, type = "application/octet-stream"): void {
+  const href = URL.createObjectURL(new Blob([content], { type }));
   Object.assign(document.createElement("a"), { href, download: name }).click();
   setTimeout(() => URL.revokeObjectURL(href), 60_000);
 }
+
+export const saveTextFile = (name: string, text: string): void => saveFile(name, text, "application/json");

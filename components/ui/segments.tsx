@@ -1,9 +1,14 @@
 import clsx from "clsx";
 
-type Props<T> = { options: readonly T[]; value: T; onChange(value: NoInfer<T>): void };
+type Props<T> = {
+  options: readonly T[];
+  value: T;
+  labelOf?(option: T): string;
+  onChange(value: NoInfer<T>): void;
+};
 
 /** A choice between a few views of one thing. */
-export function Segments<T extends string>({ options, value, onChange }: Props<T>) {
+export function Segments<T extends string>({ options, value, labelOf = String, onChange }: Props<T>) {
   return (
     <div className="flex shrink-0 gap-0.5 rounded-lg bg-wash p-0.5">
       {options.map((option) => (
@@ -17,7 +22,7 @@ export function Segments<T extends string>({ options, value, onChange }: Props<T
             option === value ? "bg-raised shadow-xs" : "text-muted hover:text-ink",
           )}
         >
-          {option}
+          {labelOf(option)}
         </button>
       ))}
     </div>

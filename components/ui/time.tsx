@@ -1,4 +1,4 @@
-import { useSyncExternalStore } from "react";
+import { useEffect, useState, useSyncExternalStore } from "react";
 
 const TICK_MS = 20_000;
 
@@ -29,4 +29,14 @@ export function Time({ seconds, className }: { seconds: number; className?: stri
       {text}
     </time>
   );
+}
+
+/** The time in milliseconds, moving on while `running`. */
+export function useNow(running: boolean): number {
+  const [now, setNow] = useState(Date.now);
+  useEffect(() => {
+    const timer = running ? setInterval(() => setNow(Date.now()), 500) : undefined;
+    return () => clearInterval(timer);
+  }, [running]);
+  return now;
 }

@@ -1,6 +1,14 @@
 import { useVirtualizer } from "@tanstack/react-virtual";
 import clsx from "clsx";
-import { type ReactNode, type Ref, useCallback, useImperativeHandle, useLayoutEffect, useRef } from "react";
+import {
+  type ReactNode,
+  type Ref,
+  useCallback,
+  useEffect,
+  useImperativeHandle,
+  useLayoutEffect,
+  useRef,
+} from "react";
 
 export type VirtualListHandle = { show(index: number): void; showEnd(): void };
 
@@ -11,6 +19,10 @@ type Props<T> = {
   rowHeight: number;
   /** Starts at the end and follows new rows, as a chat does. */
   fromEnd?: boolean;
+  /** What scrolls away above the rows. */
+  lead?: ReactNode;
+  /** Called while the last row is in view, or nearly. */
+  onEnd?(): void;
   className?: string;
   ref?: Ref<VirtualListHandle>;
   children(item: T, index: number): ReactNode;
@@ -23,22 +35,32 @@ export function VirtualList<T>({
   keyOf,
   rowHeight,
   fromEnd = false,
+  lead,
+  onEnd,
   className,
   ref,
   children,
 }: Props<T>) {
   const scroller = useRef<HTMLDivElement>(null);
+  const list = useRef<HTMLUListElement>(null);
+  const scrollMargin = lead ? (list.current?.offsetTop ?? 0) : 0;
   const virtualizer = useVirtualizer({
     count: items.length,
     getScrollElement: () => scroller.current,
     getItemKey: useCallback((index: number) => keyOf(items[index] as T), [items, keyOf]),
     estimateSize: () => rowHeight,
     overscan: 8,
-    paddingStart: 8,
+    scrollMargin,
+    paddingStart: lead ? 0 : 8,
     paddingEnd: 8,
     useFlushSync: false,
     ...(fromEnd && { anchorTo: "end", followOnAppend: true, scrollEndThreshold: 120 }),
   });
+  const rows = virtualizer.getVirtualItems();
+  const atEnd = rows.at(-1)?.index === items.length - 1;
+  useEffect(() => {
+    if (atEnd) onEnd?.();
+  }, [atEnd, onEnd]);
   useLayoutEffect(() => {
     if (fromEnd) virtualizer.scrollToEnd();
   }, [fromEnd, virtualizer]);
@@ -54,14 +76,19 @@ export function VirtualList<T>({
   return (
     <div
       ref={scroller}
-      className={clsx("flex min-h-0 flex-1 flex-col overflow-y-auto [overflow-anchor:none]", className)}
+      className={clsx(
+        "relative flex min-h-0 flex-1 flex-col overflow-y-auto [overflow-anchor:none]",
+        className,
+      )}
     >
+      {lead}
       <ul
+        ref={list}
         aria-label={label}
         className={clsx("relative shrink-0", fromEnd && "mt-auto")}
         style={{ height: virtualizer.getTotalSize() }}
       >
-        {virtualizer.getVirtualItems().map(({ key, index, start }) => (
+        {rows.map(({ key, index, start }) => (
           <li
             key={key}
             ref={virtualizer.measureElement}
@@ -69,7 +96,7 @@ export function VirtualList<T>({
             aria-setsize={items.length}
             aria-posinset={index + 1}
             className="absolute inset-x-0"
-            style={{ top: start }}
+            style={{ top: start - scrollMargin }}
           >
             {children(items[index] as T, index)}
           </li>

@@ -27,9 +27,13 @@ loopback.addAddress("::1", "ipv6");
 const bare = (host: string): string => host.replace(/^\[|\]$/g, "").replace(/^::ffff:(?=\d+\.)/, "");
 
 function isLoopback(host: string): boolean {
+  // The usual case, asked twice for each request, skips the slower look-up.
+  if (host === "127.0.0.1") return true;
   const version = isIP(bare(host));
   return version === 0 ? host === "localhost" : loopback.check(bare(host), version === 4 ? "ipv4" : "ipv6");
 }
+
+const MACHINE_NAMES = [hostname().toLowerCase(), `${hostname().toLowerCase()}.local`];
 
 export type Request = Pick<IncomingMessage, "headers"> & {
   socket: { remoteAddress?: string; localAddress?: string };
@@ -48,11 +52,7 @@ export function identifyCaller(
   const forwarded = socket.remoteAddress && bare(proxyAddress(request as IncomingMessage, trusts));
   const asked = parseUrl(`http://${headers.host ?? ""}`);
   // The caller writes the Host header, so it counts only where it names this machine.
-  const ownNames = [
-    bare(socket.localAddress ?? ""),
-    hostname().toLowerCase(),
-    `${hostname().toLowerCase()}.local`,
-  ];
+  const ownNames = [bare(socket.localAddress ?? ""), ...MACHINE_NAMES];
   const own = asked && (isLoopback(asked.hostname) || ownNames.includes(bare(asked.hostname)));
   const local =
     publicUrl === undefined &&

@@ -12,9 +12,13 @@ const skillSchema = z.object({
   id: line(100).min(1),
   name: line(100).min(1, "a skill needs a name"),
   description: line(1000),
-  tags: z.array(line(50).min(1)).max(20),
+  tags: z
+    .array(z.string().trim().min(1).max(50, "a tag has at most 50 characters"))
+    .max(20, "a skill has at most 20 tags"),
 });
 export type Skill = z.infer<typeof skillSchema>;
+
+export const MOST_SKILLS = 50;
 
 export const INBOUND_MODES = ["filter", "flag", "off"] as const;
 export type InboundMode = (typeof INBOUND_MODES)[number];
@@ -25,13 +29,16 @@ export const endpointSettingsSchema = z.object({
   /** The card's name. Left empty, it is the agent's. */
   name: line(100),
   description: line(2000),
-  skills: z.array(skillSchema).max(50),
+  skills: z.array(skillSchema).max(MOST_SKILLS),
   /** `null` leaves it to the console. */
   replyWindow: replyWindowField.nullable(),
   inbound: z.enum(INBOUND_MODES),
   /** Whether a message that is sent twice gives the same task. */
   deduplicate: z.boolean(),
-  turnsPerContext: z.int("expected a whole number").min(1).max(10_000),
+  turnsPerContext: z
+    .int("expected a whole number")
+    .min(1, "expected at least 1")
+    .max(10_000, "expected at most 10,000"),
 });
 export type EndpointSettings = z.infer<typeof endpointSettingsSchema>;
 

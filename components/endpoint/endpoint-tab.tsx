@@ -1,0 +1,115 @@
+import { CircleCheck } from "lucide-react";
+import Link from "next/link";
+import { useRecordsJob } from "@/components/agents/use-records-job";
+import { JobView } from "@/components/chain/job";
+import { Loaded } from "@/components/chain/loaded";
+import { useChain } from "@/components/chain/use-chain";
+import { Section } from "@/components/shell/page";
+import { paths } from "@/components/shell/paths";
+import { Badge } from "@/components/ui/badge";
+import { Button } from "@/components/ui/button";
+import { CopyButton, Snippet } from "@/components/ui/copy";
+import { Fact, Facts } from "@/components/ui/facts";
+import { ErrorNotice } from "@/components/ui/notice";
+import { Switch } from "@/components/ui/switch";
+import type { EndpointView } from "@/lib/a2a/model/endpoint";
+import type { Agent } from "@/lib/client/agent";
+import { readRecord } from "@/lib/network/ens-records";
+import { RECORD } from "@/lib/protocol/records";
+import { CardForm } from "./card-form";
+import { curlLine } from "./commands";
+import { RulesForm } from "./rules-form";
+import { RunnerBadge } from "./runner";
+import { Tokens } from "./tokens";
+import { useChangeEndpoint, useEndpoint } from "./use-endpoint";
+
+export function EndpointTab({ agent }: { agent: Agent }) {
+  const { name } = agent.identity;
+  return (
+    <Loaded query={useEndpoint(name)} what="the endpoint">
+      {(endpoint) => (
+        <>
+          <Address agent={agent} endpoint={endpoint} />
+          <Tokens name={name} endpoint={endpoint} />
+          <hr />
+          <CardForm name={name} settings={endpoint.settings} />
+          <hr />
+          <RulesForm name={name} endpoint={endpoint} />
+        </>
+      )}
+    </Loaded>
+  );
+}
+
+function Address({ agent, endpoint }: { agent: Agent; endpoint: EndpointView }) {
+  const { name } = agent.identity;
+  const { url, settings, tokens, hasSettingsToken, runnerOnline } = endpoint;
+  const { mutate, error } = useChangeEndpoint(name);
+  const { job, write } = useRecordsJob(agent);
+  const published = useChain({
+    key: ["a2a-record", name],
+    read: async ({ ledger }) => (await readRecord(ledger, name, RECORD.a2aEndpoint)) ?? "",
+  }).data;
+  const needsToken = tokens.length > 0 || hasSettingsToken;
+  const who = needsToken
+    ? "Any A2A client with a token"
+    : "With no token, only a program on this console’s machine";
+  return (
+    <Section
+      title="Endpoint"
+      about={
+        settings.enabled
+          ? `${who} can give this agent a task.`
+          : "Turn it on, and A2A clients can give this agent tasks."
+      }
+      action={
+        <Switch label="A2A endpoint" checked={settings.enabled} onChange={(enabled) => mutate({ enabled })} />
+      }
+    >
+      <ErrorNotice error={error} />
+      {settings.enabled && (
+        <>
+          <Facts>
+            <Fact name="Address">
+              <span className="mr-1 font-mono text-xs">{url}</span>
+              <CopyButton text={url} what="address" />
+            </Fact>
+            <Fact name="In ENS">
+              {published === url ? (
+                <Badge tone="good" icon={CircleCheck}>
+                  Published
+                </Badge>
+              ) : (
+                <span className="flex flex-wrap items-center gap-x-3 gap-y-1">
+                  <span className="text-muted">{published ? `It names ${published}` : "Not published"}</span>
+                  <Button
+                    size="small"
+                    title={`Sets the ${RECORD.a2aEndpoint} record`}
+                    disabled={job.busy}
+                    onClick={() => write({ [RECORD.a2aEndpoint]: url })}
+                  >
+                    Publish the address
+                  </Button>
+                </span>
+              )}
+            </Fact>
+            <Fact name="Runner">
+              <span className="flex flex-wrap items-center gap-x-3 gap-y-1">
+                <RunnerBadge online={runnerOnline} />
+                <Link
+                  href={paths.tasksOf(name)}
+                  prefetch={false}
+                  className="rounded text-accent-ink hover:underline"
+                >
+                  {runnerOnline ? "See its tasks" : "Answer its tasks by hand"}
+                </Link>
+              </span>
+            </Fact>
+          </Facts>
+          <JobView job={job} />
+          <Snippet what="curl line" text={curlLine(url, needsToken ? {} : undefined)} />
+        </>
+      )}
+    </Section>
+  );
+}

@@ -1,0 +1,43 @@
+import * as z from "zod";
+import { replyWindowField } from "@/lib/a2a/model/endpoint";
+
+const SECONDS_IN = { s: 1, m: 60, h: 3600 };
+const TYPED_TIME = /^(\d*\.?\d+) ?(s|secs?|seconds?|m|mins?|minutes?|h|hours?)?$/i;
+
+/** A reply window as people type it: `90`, `90 s` or `5 min`. A blank is `null`. */
+export const typedWindow = z
+  .string()
+  .trim()
+  .refine((typed) => typed === "" || TYPED_TIME.test(typed), "expected a time such as 90, 90 s or 5 min")
+  .transform((typed) => {
+    const [, amount, unit = "s"] = TYPED_TIME.exec(typed.toLowerCase()) ?? [];
+    return amount ? Number(amount) * SECONDS_IN[unit[0] as keyof typeof SECONDS_IN] : null;
+  })
+  .pipe(replyWindowField.nullable());
+
+export const typedTags = (typed: string): string[] => [
+  ...new Set(typed.split(/[,;]/).flatMap((tag) => tag.trim().replace(/^#/, "") || [])),
+];
+
+/** The first thing that is wrong, as a sentence. */
+export function problemOf({ error }: { error?: z.ZodError }): string | undefined {
+  return error?.issues[0]?.message.replace(/^./, (first) => first.toUpperCase()).concat(".");
+}
+
+/** A skill keeps the id that it has, since callers may know it. A new one gets one from its name. */
+export function skillIds(skills: { id: string; name: string }[]): string[] {
+  const taken = new Set(skills.map(({ id }) => id));
+  return skills.map(({ id, name }) => {
+    if (id) return id;
+    const stem =
+      name
+        .toLowerCase()
+        .match(/[\p{L}\p{N}]+/gu)
+        ?.join("-")
+        .slice(0, 90) ?? "skill";
+    let free = stem;
+    for (let count = 2; taken.has(free); count++) free = `${stem}-${count}`;
+    taken.add(free);
+    return free;
+  });
+}

@@ -1,0 +1,49 @@
+import { useMutation, useQueryClient } from "@tanstack/react-query";
+import type { ConsoleRequest } from "@/lib/network/console-request";
+import { useDesk } from "./desk";
+import { mayReachSettings } from "./use-settings";
+
+export type ConsoleAccess = {
+  /** The agents that can be asked about with no wallet prompt: the user's own, and the demo agents. */
+  names: string[];
+  request(path: string, request?: ConsoleRequest): Promise<Response>;
+  ask<T>(path: string, request?: ConsoleRequest): Promise<T>;
+};
+
+/** The console's routes, as all of the user's agents at once. */
+export function useConsole(): ConsoleAccess {
+  const desk = useDesk();
+  const { session, agents, descriptor } = desk;
+  const reachable = () => agents.filter((agent) => mayReachSettings(desk, agent));
+
+  async function request(path: string, options?: ConsoleRequest): Promise<Response> {
+    const signers = reachable().map(({ signer }) => signer);
+    const signer = signers.find(({ prompts }) => !prompts) ?? signers[0];
+    if (!signer) throw new Error("Sign in to see this.");
+    await Promise.all(signers.map((each) => session.signIn(each)));
+    return session.request(signer, path, options);
+  }
+
+  return {
+    names: [...reachable().map(({ identity }) => identity.name), ...descriptor.demoAgents],
+    request,
+    ask: async (path, options) => (await request(path, options)).json(),
+  };
+}
+
+/** A change at the console. It is done once every screen shows it. */
+export function useConsoleChange<Input, Output>(change: (input: Input) => Promise<Output>) {
+  const queries = useQueryClient();
+  return useMutation({
+    mutationFn: change,
+    onSettled: () => queries.invalidateQueries({ queryKey: ["console"] }),
+  });
+}
+
+/** A path with a query. A list repeats its name, and what is not set is left out. */
+export function withQuery(path: string, fields: Record<string, string | string[] | undefined>): string {
+  const pairs = Object.entries(fields).flatMap(([name, value]) =>
+    [value || []].flat().map((each) => [name, each]),
+  );
+  return `${path}?${new URLSearchParams(pairs)}`;
+}

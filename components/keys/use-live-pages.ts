@@ -1,0 +1,30 @@
+import { keepPreviousData, type UseInfiniteQueryResult, useInfiniteQuery } from "@tanstack/react-query";
+import type { Page } from "@/lib/a2a/model/monitor";
+import { useConsole, withQuery } from "./use-console";
+
+export const LIVE_MS = 1000;
+
+const rowsOf = <T>({ pages }: { pages: Page<T>[] }): T[] => pages.flatMap(({ rows }) => rows);
+
+/** A list of the console's, newest first, that keeps itself current and loads older rows when asked. */
+export function useLivePages<T>(
+  path: string,
+  filter: Parameters<typeof withQuery>[1],
+): UseInfiniteQueryResult<T[]> {
+  const { ask } = useConsole();
+  return useInfiniteQuery({
+    queryKey: ["console", path, filter],
+    queryFn: ({ pageParam }) => ask<Page<T>>(withQuery(path, { ...filter, before: pageParam })),
+    initialPageParam: "",
+    getNextPageParam: ({ next }) => next,
+    select: rowsOf<T>,
+    placeholderData: keepPreviousData,
+    // A refresh reads every page that has been loaded, so this keeps to one request a second.
+    refetchInterval: ({ state }) => LIVE_MS * (state.data?.pages.length ?? 1),
+    gcTime: 0,
+  });
+}
+
+export function loadMore(list: UseInfiniteQueryResult): void {
+  if (list.hasNextPage && !list.isFetchingNextPage && !list.isError) void list.fetchNextPage();
+}

@@ -1,0 +1,138 @@
+import { useMutation } from "@tanstack/react-query";
+import { Ban, Download, ScrollText } from "lucide-react";
+import Link from "next/link";
+import { useConsole, withQuery } from "@/components/keys/use-console";
+import { loadMore, useLivePages } from "@/components/keys/use-live-pages";
+import { paths } from "@/components/shell/paths";
+import { Badge } from "@/components/ui/badge";
+import { Button } from "@/components/ui/button";
+import { Picker } from "@/components/ui/field";
+import { saveFile } from "@/components/ui/files";
+import { Name } from "@/components/ui/name";
+import { ErrorNotice } from "@/components/ui/notice";
+import { SearchBox, useSearch } from "@/components/ui/search-box";
+import { EmptyState, Loading, Skeleton } from "@/components/ui/states";
+import { Time } from "@/components/ui/time";
+import { useSearchParam } from "@/components/ui/use-search-param";
+import { VirtualList } from "@/components/ui/virtual-list";
+import type { AuditEntry } from "@/lib/a2a/model/monitor";
+
+const ROW = "grid gap-x-4 gap-y-1 border-b px-4 sm:px-6 md:grid-cols-[minmax(0,1fr)_10rem_11rem_5rem]";
+
+const idOf = ({ id }: AuditEntry): string => id;
+
+export function AuditLog() {
+  const { names, request } = useConsole();
+  const [agent, setAgent] = useSearchParam("agent");
+  const [outcome, setOutcome] = useSearchParam("outcome");
+  const { box, search } = useSearch();
+  const filter = { agent: names.filter((name) => !agent || name === agent), outcome, search };
+  const entries = useLivePages<AuditEntry>("/api/audit", filter);
+  const download = useMutation({
+    mutationFn: async () =>
+      saveFile("audit.jsonl", await (await request(withQuery("/api/audit/export", filter))).blob()),
+  });
+
+  const lead = (
+    <>
+      <div className="flex flex-wrap gap-2 px-4 py-3 sm:px-6">
+        <SearchBox label="Search the log" className="sm:w-64" {...box} />
+        <Picker
+          label="Agent"
+          all="All agents"
+          options={names.map((name) => [name, name])}
+          value={agent}
+          onChange={setAgent}
+        />
+        <Picker
+          label="Outcome"
+          all="All outcomes"
+          options={[
+            ["ok", "Allowed"],
+            ["refused", "Refused"],
+          ]}
+          value={outcome}
+          onChange={setOutcome}
+        />
+        <Button
+          icon={Download}
+          className="ml-auto"
+          disabled={download.isPending}
+          onClick={() => download.mutate()}
+        >
+          Export
+        </Button>
+        <ErrorNotice className="w-full" error={download.error ?? entries.error} />
+      </div>
+      <div
+        className={`${ROW} sticky top-0 z-20 h-9 shrink-0 items-center border-t bg-panel font-medium text-muted text-xs max-md:hidden`}
+      >
+        {["What", "Agent", "Who", "When"].map((column) => (
+          <span key={column} className="last:text-right">
+            {column}
+          </span>
+        ))}
+      </div>
+      {entries.isPending && (
+        <Loading what="the audit log" className="p-4 sm:px-6">
+          <Skeleton className="h-40" />
+        </Loading>
+      )}
+      {entries.data?.length === 0 && (
+        <EmptyState icon={ScrollText} title="No entries">
+          Every call to your agents, every refusal, and all that you do to a task or an endpoint is listed
+          here.
+        </EmptyState>
+      )}
+    </>
+  );
+  return (
+    <VirtualList
+      label="Audit log"
+      items={entries.data ?? []}
+      keyOf={idOf}
+      rowHeight={44}
+      lead={lead}
+      onEnd={() => loadMore(entries)}
+    >
+      {(entry) => <EntryRow entry={entry} />}
+    </VirtualList>
+  );
+}
+
+function EntryRow({
+  entry: { at, agent, actor, address, action, outcome, taskId, detail },
+}: {
+  entry: AuditEntry;
+}) {
+  return (
+    <div className={`${ROW} min-h-11 items-center py-2 text-[13px]`}>
+      <p className="wrap-anywhere flex flex-wrap items-center gap-x-2 gap-y-0.5">
+        {taskId ? (
+          <Link
+            href={paths.task(taskId)}
+            prefetch={false}
+            className="rounded font-medium text-accent-ink hover:underline"
+          >
+            {action}
+          </Link>
+        ) : (
+          <span className="font-medium">{action}</span>
+        )}
+        {outcome === "refused" && (
+          <Badge tone="bad" icon={Ban}>
+            Refused
+          </Badge>
+        )}
+        <span className="text-muted">{detail}</span>
+      </p>
+      <div className="flex min-w-0 items-center gap-3 text-muted md:contents">
+        <Name name={agent} />
+        <span className="truncate" title={`${actor}, from ${address}`}>
+          {actor} <span className="font-mono text-xs">{address}</span>
+        </span>
+        <Time seconds={at / 1000} className="ml-auto whitespace-nowrap" />
+      </div>
+    </div>
+  );
+}

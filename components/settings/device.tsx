@@ -1,0 +1,67 @@
+import { openDB } from "idb";
+import { Lock, Trash2 } from "lucide-react";
+import { useState } from "react";
+import { useDesk } from "@/components/keys/desk";
+import { useVault } from "@/components/keys/vault-context";
+import { Section } from "@/components/shell/page";
+import { Button } from "@/components/ui/button";
+import { Dialog } from "@/components/ui/dialog";
+
+/** It empties them, since deleting one would wait for every tab that has it open. */
+async function emptyDatabases(networkId: string): Promise<void> {
+  for (const { name } of await indexedDB.databases()) {
+    if (!name?.endsWith(`-${networkId}`)) continue;
+    const db = await openDB(name);
+    const stores = [...db.objectStoreNames];
+    const transaction = db.transaction(stores, "readwrite");
+    await Promise.all([...stores.map((store) => transaction.objectStore(store).clear()), transaction.done]);
+    db.close();
+  }
+}
+
+export function DeviceSections() {
+  const { networkId } = useDesk().descriptor;
+  const { lock } = useVault();
+  const [clearing, setClearing] = useState(false);
+
+  function clear(): void {
+    lock();
+    void emptyDatabases(networkId);
+  }
+
+  return (
+    <>
+      <Section
+        title="Lock"
+        about="Wipes your agents’ keys from this browser, in every tab. One signature brings them back."
+        action={
+          <Button icon={Lock} onClick={lock}>
+            Lock
+          </Button>
+        }
+      />
+      <Section
+        title="Clear this device"
+        about="Locks, and also removes the encrypted messages, drafts and unsent messages that this browser keeps."
+        action={
+          <Button look="danger" icon={Trash2} onClick={() => setClearing(true)}>
+            Clear this device
+          </Button>
+        }
+      />
+      {clearing && (
+        <Dialog title="Clear this device" onClose={() => setClearing(false)}>
+          <p>
+            Drafts and unsent messages are lost. Everything that was sent or received comes back when you
+            unlock. The built-in wallet stays, since nothing could bring it back.
+          </p>
+          <div className="flex justify-end">
+            <Button look="danger" onClick={clear}>
+              Clear
+            </Button>
+          </div>
+        </Dialog>
+      )}
+    </>
+  );
+}

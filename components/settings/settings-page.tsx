@@ -1,0 +1,27 @@
+"use client";
+
+import { PageBody, PageHeader, PageTabs } from "@/components/shell/page";
+import { AuditLog } from "./audit-log";
+import { DeviceSections } from "./device";
+import { NetworkSection } from "./network";
+
+export function SettingsPage() {
+  const general = (
+    <PageBody narrow>
+      <NetworkSection />
+      <hr />
+      <DeviceSections />
+    </PageBody>
+  );
+  return (
+    <>
+      <PageHeader title="Settings" />
+      <PageTabs
+        tabs={[
+          { id: "general", label: "General", content: general },
+          { id: "audit", label: "Audit log", content: <AuditLog /> },
+        ]}
+      />
+    </>
+  );
+}

@@ -1,0 +1,83 @@
+import { hasEnded, type Leaving, type Party, type TaskEvent, type TaskState } from "@/lib/a2a/model/events";
+import { advance, storyOf } from "@/lib/a2a/model/story";
+
+/** A stretch of the timeline. One is `overtime` from a task's end to its late result. */
+export type Phase = { state: TaskState | "overtime"; from: number; to: number };
+
+export type Moment = { seq: number; at: number; text: string; mark?: "detached" | "late" };
+
+const LEAVINGS: Record<Leaving, string> = {
+  window: "The caller detached: its reply window ended",
+  "hang-up": "The caller detached: it hung up",
+  restart: "The caller detached: the console restarted",
+  "at-once": "The caller did not wait",
+};
+
+const PARTIES: Record<Party, string> = {
+  caller: "the caller",
+  operator: "the operator",
+  runner: "a runner",
+  console: "the console",
+};
+
+function endingOf({ state, by }: Extract<TaskEvent, { type: "ended" }>): string {
+  if (state === "failed") return "Failed";
+  return `${{ completed: "Completed", canceled: "Cancelled", rejected: "Rejected" }[state]} by ${PARTIES[by]}`;
+}
+
+function momentOf(event: TaskEvent): Pick<Moment, "text" | "mark"> | undefined {
+  switch (event.type) {
+    case "message":
+      return {
+        text: event.seq > 1 ? "The caller wrote again" : event.retryOf ? "Queued as a retry" : "Queued",
+      };
+    case "started":
+      return event.by === "runner" ? { text: "A runner started" } : undefined;
+    case "detached":
+      return { text: LEAVINGS[event.why], mark: "detached" };
+    case "asked":
+      return { text: "The caller was asked for input" };
+    case "requeued":
+      return { text: "Queued for its next turn" };
+    case "ended":
+      return { text: endingOf(event) };
+    case "late":
+      return {
+        text: `A ${event.whole ? "" : "partial "}result came after the end, and is attached`,
+        mark: "late",
+      };
+    default:
+      return undefined;
+  }
+}
+
+/** The course that a task has taken. One that has not ended runs on until `now`. */
+export function courseOf(events: TaskEvent[], now: number): { phases: Phase[]; moments: Moment[] } {
+  const story = storyOf([]);
+  const phases: Phase[] = [];
+  const moments: Moment[] = [];
+  for (const event of events) {
+    const { seq, at } = event;
+    advance(story, event);
+    const moment = momentOf(event);
+    const keptForLater = event.type === "ended" && event.state === "completed" && story.detached;
+    if (keptForLater)
+      moments.push({
+        seq,
+        at,
+        text: `${moment?.text}. The late result is kept for the caller`,
+        mark: "late",
+      });
+    else if (moment) moments.push({ seq, at, ...moment });
+
+    const last = phases.at(-1);
+    if (event.type === "late") phases.push({ state: "overtime", from: last?.to ?? at, to: at });
+    else if (last && (event.type === "ended" || !hasEnded(story.state))) last.to = at;
+    if (!hasEnded(story.state) && story.state !== last?.state)
+      phases.push({ state: story.state, from: at, to: at });
+  }
+  const last = phases.at(-1);
+  if (last && !hasEnded(story.state)) last.to = Math.max(last.to, now);
+  // An operator's answer starts and ends at one instant.
+  return { phases: phases.filter(({ from, to }, index) => to > from || index === 0), moments };
+}

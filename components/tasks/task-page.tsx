@@ -1,0 +1,99 @@
+"use client";
+
+import { ChevronLeft, CircleSlash, RotateCw } from "lucide-react";
+import Link from "next/link";
+import { useParams, useRouter } from "next/navigation";
+import { useMemo } from "react";
+import { Loaded } from "@/components/chain/loaded";
+import { useAgent } from "@/components/keys/desk";
+import { PageBody, PageHeader, Section } from "@/components/shell/page";
+import { paths } from "@/components/shell/paths";
+import { Button } from "@/components/ui/button";
+import { ErrorNotice, Notice } from "@/components/ui/notice";
+import { hasEnded } from "@/lib/a2a/model/events";
+import type { TaskDetail } from "@/lib/a2a/model/monitor";
+import { storyOf } from "@/lib/a2a/model/story";
+import { AnswerForm } from "./answer-form";
+import { Conversation } from "./conversation";
+import { Parts } from "./parts";
+import { StateBadge } from "./state-badge";
+import { TaskFacts } from "./task-facts";
+import { Timeline } from "./timeline";
+import { useOperate, useTask } from "./use-tasks";
+
+export function TaskPage() {
+  const id = String(useParams().id);
+  const query = useTask(id);
+  const router = useRouter();
+  const { mutate, isPending, error } = useOperate(id);
+  const { task, own } = query.data ?? {};
+  const retry = () => mutate({ action: "retry" }, { onSuccess: (next) => router.push(paths.task(next.id)) });
+  const back = (
+    <Link
+      href={paths.tasks}
+      aria-label="All tasks"
+      className="-ml-1.5 grid size-8 shrink-0 place-items-center rounded-lg text-muted hover:bg-wash"
+    >
+      <ChevronLeft aria-hidden className="size-4" />
+    </Link>
+  );
+  return (
+    <>
+      <PageHeader title={task?.preview || "Task"} lead={back}>
+        {task && <StateBadge state={task.state} />}
+        {task && !hasEnded(task.state) && (
+          <Button icon={CircleSlash} disabled={isPending} onClick={() => mutate({ action: "cancel" })}>
+            Cancel
+          </Button>
+        )}
+        {task && hasEnded(task.state) && own && (
+          <Button icon={RotateCw} title="Run it again, as a new task" disabled={isPending} onClick={retry}>
+            Retry
+          </Button>
+        )}
+      </PageHeader>
+      <PageBody>
+        <ErrorNotice error={error ?? (query.data && query.error)} />
+        <Loaded query={query} what="the task">
+          {(detail) => <Task key={id} detail={detail} />}
+        </Loaded>
+      </PageBody>
+    </>
+  );
+}
+
+function Task({ detail }: { detail: TaskDetail }) {
+  const { task, events, own } = detail;
+  const agent = useAgent(task.agent);
+  const { state, status, artifacts } = useMemo(() => storyOf(events), [events]);
+  const lastTurn = events.findLast(
+    ({ type }) => type === "message" || type === "started" || type === "requeued",
+  );
+  const overdue = state === "failed" && lastTurn?.type !== "started";
+  return (
+    <div className="grid gap-8 xl:grid-cols-[minmax(0,1fr)_16rem]">
+      <div className="min-w-0 space-y-6">
+        <Timeline events={events} running={!hasEnded(state)} />
+        <Conversation detail={detail} />
+        {hasEnded(state) && status.note && <Notice tone="warn">{status.note}</Notice>}
+        {state === "input-required" && (
+          <Notice>It is the caller’s turn. Its next message continues this task.</Notice>
+        )}
+        {artifacts.length > 0 && (
+          <Section title="Artifacts">
+            {artifacts.map(({ artifactId, name, parts }) => (
+              <div key={artifactId} className="space-y-2 rounded-xl border p-3.5">
+                <h3 className="wrap-anywhere font-medium text-[13px] text-muted">{name || artifactId}</h3>
+                <Parts parts={parts} />
+              </div>
+            ))}
+          </Section>
+        )}
+        {own && agent && (state === "queued" || overdue) && (
+          <AnswerForm id={task.id} identity={agent.identity} overdue={overdue} />
+        )}
+      </div>
+      <TaskFacts detail={detail} />
+    </div>
+  );
+}

@@ -1,0 +1,84 @@
+import { ShieldAlert, Unplug } from "lucide-react";
+import Link from "next/link";
+import { paths } from "@/components/shell/paths";
+import { Badge } from "@/components/ui/badge";
+import { formatDuration } from "@/components/ui/duration";
+import { Name } from "@/components/ui/name";
+import { Time, useNow } from "@/components/ui/time";
+import type { TaskSummary } from "@/lib/a2a/model/monitor";
+import { StateBadge } from "./state-badge";
+
+// On a phone a row is two lines, and has no columns.
+const ROW =
+  "grid grid-cols-[1rem_minmax(0,1fr)_auto] items-center gap-x-3 border-b px-4 sm:px-6 md:grid-cols-[1rem_minmax(0,1fr)_6.5rem_10rem_6rem_4.5rem_5rem]";
+
+type Choice = { checked: boolean; disabled?: boolean; onChange(checked: boolean): void };
+
+function Tick({ label, onChange, ...rest }: Choice & { label: string }) {
+  return (
+    <input
+      type="checkbox"
+      aria-label={label}
+      className="relative z-10 size-4 disabled:invisible"
+      onChange={(event) => onChange(event.target.checked)}
+      {...rest}
+    />
+  );
+}
+
+export function HeadingRow(choice: Choice) {
+  return (
+    <div className={`${ROW} sticky top-0 z-20 h-9 shrink-0 border-t bg-panel font-medium text-muted text-xs`}>
+      <Tick label="Select all that can be cancelled" {...choice} />
+      <span>Task</span>
+      <span>State</span>
+      {["Agent", "Caller", "Arrived", "Duration"].map((column) => (
+        <span key={column} className="last:text-right max-md:hidden">
+          {column}
+        </span>
+      ))}
+    </div>
+  );
+}
+
+export function TaskRow({ task, ...choice }: Choice & { task: TaskSummary }) {
+  const { id, agent, caller, state, flagged, detached, createdAt, endedAt } = task;
+  const title = task.preview || "Empty message";
+  const now = useNow(endedAt === null);
+  return (
+    <div className={`${ROW} relative min-h-11 gap-y-1 py-2 hover:bg-panel`}>
+      <Tick label={`Select ${title.slice(0, 80)}`} disabled={endedAt !== null} {...choice} />
+      <span className="flex min-w-0 items-center gap-2">
+        <Link
+          href={paths.task(id)}
+          prefetch={false}
+          dir="auto"
+          className="truncate rounded after:absolute after:inset-0"
+        >
+          {title}
+        </Link>
+        {flagged && (
+          <Badge tone="warn" icon={ShieldAlert}>
+            Flagged
+          </Badge>
+        )}
+        {detached && (
+          <span className="flex max-sm:hidden">
+            <Badge icon={Unplug}>Detached</Badge>
+          </span>
+        )}
+      </span>
+      <span className="flex">
+        <StateBadge state={state} />
+      </span>
+      <span className="col-span-2 col-start-2 flex min-w-0 items-center gap-3 text-[13px] text-muted md:contents">
+        <Name name={agent} />
+        <span className="truncate">{caller}</span>
+        <Time seconds={createdAt / 1000} className="relative z-10 w-fit whitespace-nowrap max-md:ml-auto" />
+        <span className="whitespace-nowrap text-right tabular-nums max-md:hidden">
+          {formatDuration((endedAt ?? now) - createdAt)}
+        </span>
+      </span>
+    </div>
+  );
+}

@@ -1,0 +1,42 @@
+import type { Party, TaskEvent } from "@/lib/a2a/model/events";
+
+export type Said = Extract<TaskEvent, { type: "message" }>;
+
+/** One turn of the agent's: all that it has written so far, and its newest progress note. */
+export type Reply = {
+  type: "reply";
+  seq: number;
+  at: number;
+  by: Party;
+  text: string;
+  asks: boolean;
+  note?: string;
+  /** The kinds of secret that were taken out of it. */
+  redacted: string[];
+};
+
+export function transcriptOf(events: TaskEvent[]): (Said | Reply)[] {
+  const lines: (Said | Reply)[] = [];
+  let reply: Reply | undefined;
+  for (const event of events) {
+    if (event.type === "message") lines.push(event);
+    if (event.type === "started") {
+      reply = {
+        type: "reply",
+        seq: event.seq,
+        at: event.at,
+        by: event.by,
+        text: "",
+        asks: false,
+        redacted: [],
+      };
+      lines.push(reply);
+    }
+    if (!reply) continue;
+    if (event.type === "progress") reply.note = event.text;
+    if (event.type === "text" || event.type === "asked") reply.text += event.text;
+    if (event.type === "asked") reply.asks = true;
+    if ("redacted" in event) reply.redacted = [...new Set([...reply.redacted, ...(event.redacted ?? [])])];
+  }
+  return lines;
+}
