@@ -1,0 +1,105 @@
+import { execFileSync } from "node:child_process";
+import { existsSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { noteOf, replyOf, stateOf } from "./fixtures/a2a";
+import { PACKAGE } from "./fixtures/console";
+import { expect, test } from "./fixtures/test";
+
+const { Hermes } = await import(join(PACKAGE, "dist/sdk.js"));
+
+const run = (workspace, { key }, script, flags = [], env = {}) =>
+  workspace.spawn(["run", "--key", key, ...flags, "--", "sh", "-c", script], { env });
+
+const isRunning = (pid) =>
+  execFileSync("ps", ["-axo", "pid=,stat="], { encoding: "utf8" })
+    .split("\n")
+    .some((line) => new RegExp(`^\\s*${pid}\\s+[^Z\\s]`).test(line));
+
+test("the program gets the prompt, the Anima, the files and only the chosen environment", async ({
+  workspace,
+  host,
+}) => {
+  const agent = await host("program.eth");
+  await (await Hermes.open(agent.key)).setAnima("Be brief.");
+  writeFileSync(
+    workspace.path("agent.cjs"),
+    `const fs = require("fs"), { env } = process, read = (file) => fs.readFileSync(file, "utf8");
+     console.error("Reading");
+     console.log(JSON.stringify({
+       prompt: read(0),
+       instructions: read(env.HERMES_INSTRUCTIONS_FILE),
+       files: fs.readdirSync(env.HERMES_FILES_DIR).map((name) => [name, read(env.HERMES_FILES_DIR + "/" + name)]),
+       env: [env.CHOSEN, env.PRIVATE ?? null, env.HERMES_CONTEXT_ID.length],
+     }));`,
+  );
+  workspace.spawn(["run", "--key", agent.key, "--env", "CHOSEN", "--", process.execPath, "agent.cjs"], {
+    env: { CHOSEN: "yes", PRIVATE: "no" },
+  });
+  const parts = [{ text: "$(touch pwned); héllo" }, { raw: btoa("1,2"), filename: "../../data.csv" }];
+  const task = await agent.local.ask("", { parts });
+  expect(JSON.parse(replyOf(task))).toEqual({
+    prompt: expect.stringMatching(/^\[The message below .*\]\n\n\$\(touch pwned\); héllo\n\[File: /),
+    instructions: "Be brief.",
+    files: [["1-.._.._data.csv", "1,2"]],
+    env: ["yes", null, 32],
+  });
+  expect(existsSync(workspace.path("pwned"))).toBe(false);
+  expect((await agent.api(`/api/tasks/${task.id}`)).events).toContainEqual(
+    expect.objectContaining({ type: "progress", text: "Reading" }),
+  );
+});
+
+test("work that is cut short is failed, with its partial output", async ({ workspace, host }) => {
+  const agent = await host("cutshort.eth");
+  const script =
+    'printf "So far "; case "$(tail -n 1)" in exit) echo "No disk" >&2; exit 3;; flood) yes;; *) sleep 60;; esac';
+  run(workspace, agent, script, ["--timeout", "5"]);
+  const tasks = await Promise.all(["exit", "flood", "hang"].map((text) => agent.local.ask(text)));
+  expect(tasks.map((task) => [stateOf(task), replyOf(task).slice(0, 7), noteOf(task)])).toEqual([
+    ["failed", "So far ", "The program exited with status 3. Its last note: No disk"],
+    ["failed", "So far ", "The output passed the limit of 4 MiB."],
+    ["failed", "So far ", "The turn passed its time limit of 5 seconds."],
+  ]);
+});
+
+test("a cancel, and the runner's own exit, end a stubborn program and its grandchildren", async ({
+  workspace,
+  host,
+}) => {
+  const agent = await host("stubborn.eth");
+  const runner = run(workspace, agent, 'trap "" TERM; (sleep 600 & echo "$$ $! "; wait) & wait');
+  async function begin() {
+    const { id } = await agent.local.submit("Go");
+    await expect.poll(async () => replyOf(await agent.local.get(id)) ?? "").toMatch(/\d+ \d+/);
+    const pids = replyOf(await agent.local.get(id)).match(/\d+/g);
+    expect(pids.filter(isRunning)).toHaveLength(2);
+    return { id, pids };
+  }
+  const cancelled = await begin();
+  await agent.local.result("CancelTask", { id: cancelled.id });
+  await expect.poll(() => cancelled.pids.filter(isRunning)).toEqual([]);
+
+  const interrupted = await begin();
+  runner.child.kill("SIGINT");
+  expect((await runner.ended).code).toBe(0);
+  await expect.poll(() => interrupted.pids.filter(isRunning)).toEqual([]);
+  const task = await agent.local.get(interrupted.id);
+  expect([stateOf(task), noteOf(task)]).toEqual([
+    "failed",
+    "The runner was stopped in the middle of this turn.",
+  ]);
+});
+
+test("a runner that cannot start says why in one line", async ({ workspace, host }) => {
+  const { key } = await host("nostart.eth");
+  const cases = [
+    [[], "Name the program to run"],
+    [["--", "no-such-program"], 'There is no program "no-such-program"'],
+    [["--env", "UNSET", "--", "cat"], "--env UNSET: that variable is not set"],
+    [["--concurrency", "0", "--", "cat"], "Expected a whole number above 0"],
+  ];
+  for (const [flags, cause] of cases) {
+    const { code, stderr } = await workspace.run(["run", "--key", key, ...flags]);
+    expect([code, stderr.trim().split("\n")]).toEqual([1, [expect.stringContaining(cause)]]);
+  }
+});
