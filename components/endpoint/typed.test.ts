@@ -1,0 +1,29 @@
+import { expect, test } from "vitest";
+import { problemOf, skillIds, typedTags, typedWindow } from "./typed";
+
+test.each([
+  ["90", 90],
+  [" 90 S ", 90],
+  ["1.5 Minutes", 90],
+  ["1h", 3600],
+  ["", null],
+])("a window typed as %j", (typed, seconds) => {
+  expect(typedWindow.parse(typed)).toBe(seconds);
+});
+
+test("a window that could mean two things is refused", () => {
+  expect(problemOf(typedWindow.safeParse("1,500"))).toBe("Expected a time such as 90, 90 s or 5 min.");
+});
+
+test("tags may be typed with any separator", () => {
+  expect(typedTags(" #search; web ,, search")).toEqual(["search", "web"]);
+});
+
+test("a new skill gets an id that no other has", () => {
+  const skills = [
+    { id: "", name: "Web Search" },
+    { id: "web-search", name: "Renamed" },
+    { id: "", name: "?" },
+  ];
+  expect(skillIds(skills)).toEqual(["web-search-2", "web-search", "skill"]);
+});

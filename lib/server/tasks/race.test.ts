@@ -1,0 +1,140 @@
+import fc from "fast-check";
+import { expect, test } from "vitest";
+import { OFFER_MS } from "@/lib/a2a/life";
+import { hasEnded } from "@/lib/a2a/model/events";
+import { storyOf } from "@/lib/a2a/model/story";
+import { readEvents, readTask } from "./task";
+import { TaskLog } from "./task-log";
+import { claim, DEADLINE_MS, give, report, testLog } from "./task-log.fixture";
+import { failOverdue, restartClocks } from "./upkeep";
+import { interruptRunner } from "./work";
+
+const TASKS = 3;
+
+/** Two instances on one database, and the turns that their runners believe they hold. */
+async function newWorld(db, clock) {
+  const open = () => new TaskLog(db, () => clock.now);
+  const logs = [open(), open()];
+  const given = await Promise.all(Array.from({ length: TASKS }, () => give(logs[0], "Work")));
+  return { clock, open, logs, ids: given.map(({ task }) => task.id), turns: [], acknowledged: [] };
+}
+
+const pick = (list, choice) => list[choice % list.length];
+
+/** A runner reports in order, and may send a report twice. */
+async function tell(world, log, choice, news) {
+  const turn = pick(world.turns, choice);
+  if (!turn || turn.busy || turn.done) return;
+  turn.busy = true;
+  const n = ++turn.n;
+  const verdict = await report(log, turn, n, turn.running ? news(n) : { type: "start" });
+  if (choice % 3 === 0) await report(log, turn, n, news(n));
+  if (turn.running) turn.written += news(n).text;
+  turn.finished = turn.running && news(n).type === "finish";
+  turn.running ||= verdict === "go";
+  turn.done = verdict === "stop";
+  turn.busy = false;
+}
+
+const MOVES = {
+  async claim(world, log, choice) {
+    const turns = await claim(log, `runner ${choice % 2}`, 2);
+    world.turns.push(...turns.map((turn) => ({ ...turn, n: 0, written: "" })));
+  },
+  write: (world, log, choice) => tell(world, log, choice, (n) => ({ type: "text", text: `part ${n} ` })),
+  finish: (world, log, choice) =>
+    tell(world, log, choice, () => ({ type: "finish", state: "completed", text: "end" })),
+  async cancel(world, log, choice) {
+    const id = pick(world.ids, choice);
+    if (await log.change(id, (change) => change.cancel("caller"))) world.acknowledged.push([id, "canceled"]);
+  },
+  answer: (world, log, choice) =>
+    log.change(pick(world.ids, choice), (change) =>
+      change.answer({ type: "finish", state: "completed", text: "By hand" }),
+    ),
+  detach: (world, log, choice) => log.change(pick(world.ids, choice), (change) => change.detach("window")),
+  lapse(world, log, choice) {
+    world.clock.now += pick([OFFER_MS, DEADLINE_MS], choice);
+    return failOverdue(log, DEADLINE_MS);
+  },
+  restart(world, _log, choice) {
+    world.logs[choice % 2] = world.open();
+    return restartClocks(world.logs[choice % 2]);
+  },
+  runnerRestart(world, log, choice) {
+    world.interrupted = true;
+    return interruptRunner(log, "agent", `runner ${choice % 2}`);
+  },
+};
+
+const move = fc.record({
+  name: fc.oneof(
+    { weight: 2, arbitrary: fc.constantFrom("claim", "write", "write", "finish") },
+    { weight: 1, arbitrary: fc.constantFrom(...Object.keys(MOVES)) },
+  ),
+  instance: fc.nat(1),
+  choice: fc.nat(11),
+});
+/** The moves of one round are made at once. */
+const rounds = fc.array(fc.array(move, { minLength: 1, maxLength: 4 }), {
+  minLength: 4,
+  maxLength: 20,
+  size: "max",
+});
+
+test("a task ends exactly once, whoever races: cancel, result, deadline or restart", async () => {
+  const { db, clock } = await testLog();
+  const seen = new Set();
+  await fc.assert(
+    fc.asyncProperty(rounds, async (plan) => {
+      const world = await newWorld(db, clock);
+      for (const round of plan)
+        await Promise.all(
+          round.map(({ name, instance, choice }) => MOVES[name](world, world.logs[instance], choice)),
+        );
+      clock.now += DEADLINE_MS;
+      await failOverdue(world.logs[0], DEADLINE_MS);
+
+      for (const id of world.ids) {
+        const events = await readEvents(db, id);
+        const { life } = await readTask(db, id);
+        const story = storyOf(events);
+        const endings = events.filter(({ type }) => type === "ended");
+        expect(endings.map(({ state }) => state)).toEqual([life.state]);
+        expect([hasEnded(life.state), story.state]).toEqual([true, life.state]);
+        expect(events.map(({ seq }) => seq)).toEqual(
+          Array.from({ length: life.seq }, (_, index) => index + 1),
+        );
+
+        const ran = world.turns.filter((turn) => turn.taskId === id && turn.running);
+        expect(ran.length).toBeLessThanOrEqual(1);
+        if (ran[0]?.finished && !world.interrupted) expect(story.reply).toBe(ran[0].written);
+        seen.add(`${life.state} by ${endings[0].by}${story.late ? ", late result" : ""}`);
+      }
+      for (const [id, state] of world.acknowledged) expect((await readTask(db, id)).life.state).toBe(state);
+    }),
+    { numRuns: 150 },
+  );
+
+  expect([...seen]).toEqual(
+    expect.arrayContaining([
+      "completed by runner",
+      "completed by operator",
+      "canceled by caller",
+      "canceled by caller, late result",
+      "failed by console",
+      "failed by console, late result",
+    ]),
+  );
+  const counted = await db
+    .selectFrom("task_counts")
+    .select(["state", "count"])
+    .where("count", "!=", 0)
+    .execute();
+  const stored = await db
+    .selectFrom("tasks")
+    .select(({ fn }) => ["state", fn.countAll().as("count")])
+    .groupBy("state")
+    .execute();
+  expect(new Set(counted)).toEqual(new Set(stored));
+});

@@ -1,0 +1,88 @@
+import { expect, test } from "vitest";
+import { OFFER_MS } from "@/lib/a2a/life";
+import { storyOf } from "@/lib/a2a/model/story";
+import { listTasks } from "./list";
+import { readEvents, readTask } from "./task";
+import { claim, DEADLINE_MS, give, OWNER, report, testLog } from "./task-log.fixture";
+import { failOverdue, prune, restartClocks } from "./upkeep";
+
+const START = { type: "start" };
+const finish = (text) => ({ type: "finish", state: "completed", text });
+const stateOf = async (db, { task }) => (await readTask(db, task.id)).life.state;
+
+test("a task that never started is offered again, and the first offer is void", async () => {
+  const { log, clock } = await testLog();
+  await give(log, "Work");
+  const [first] = await claim(log);
+  expect(await claim(log)).toEqual([]);
+  clock.now += OFFER_MS;
+  const [second] = await claim(log);
+  expect([await report(log, first, 1, START), await report(log, second, 1, START)]).toEqual(["stop", "go"]);
+  clock.now += OFFER_MS;
+  expect(await claim(log)).toEqual([]);
+});
+
+test("the deadline's clock starts afresh with the console, and stops for a question", async () => {
+  const { db, log, clock } = await testLog();
+  const asking = await give(log, "Ask me");
+  await report(log, (await claim(log))[0], 1, finish("[INPUT_REQUIRED] Which?"));
+  const queued = await give(log, "Work");
+  clock.now += 10 * DEADLINE_MS;
+  await restartClocks(log);
+  clock.now += DEADLINE_MS - 1;
+  await failOverdue(log, DEADLINE_MS);
+  expect(await stateOf(db, queued)).toBe("queued");
+  clock.now += 1;
+  await failOverdue(log, DEADLINE_MS);
+  expect([await stateOf(db, queued), await stateOf(db, asking)]).toEqual(["failed", "input-required"]);
+});
+
+test("a message that comes during a turn gets a turn of its own", async () => {
+  const { db, log } = await testLog();
+  const { task } = await give(log, "One");
+  const [turn] = await claim(log);
+  await report(log, turn, 1, START);
+  await give(log, "Two", { taskId: task.id });
+  await report(log, turn, 2, finish("First"));
+  const [next] = await claim(log);
+  expect([next.parts, next.history.map(({ text }) => text)]).toEqual([[{ text: "Two" }], ["One", "First"]]);
+  await report(log, next, 1, finish("Second"));
+  expect(storyOf(await readEvents(db, task.id))).toMatchObject({ state: "completed", reply: "Second" });
+});
+
+test("one write that fails takes no other with it", async () => {
+  const { db, log } = await testLog();
+  const broken = log.write(() => Promise.reject(new Error("Broken")));
+  const [given] = await Promise.all([give(log, "Work"), expect(broken).rejects.toThrow("Broken")]);
+  expect(await stateOf(db, given)).toBe("queued");
+  expect((await listTasks(db, OWNER, { size: 10 })).total).toBe(1);
+});
+
+test("pages list each of a caller's tasks once, and nobody else's", async () => {
+  const { db, log } = await testLog();
+  const given = await Promise.all(Array.from({ length: 7 }, () => give(log, "Mine")));
+  await give(log, "Theirs", { caller: "token" });
+  const listed = [];
+  let pageToken = "";
+  do {
+    const page = await listTasks(db, OWNER, { size: 3, pageToken, state: "queued" });
+    expect(page.total).toBe(7);
+    listed.push(...page.tasks.map(({ id }) => id));
+    pageToken = page.next;
+  } while (pageToken);
+  expect(listed).toEqual(given.map(({ task }) => task.id).reverse());
+});
+
+test("pruning takes the tasks that ended before the retention, with their events, and no others", async () => {
+  const { db, log, clock } = await testLog();
+  const old = await Promise.all(Array.from({ length: 600 }, () => give(log, "Old")));
+  const cancel = ({ task }) => log.change(task.id, (change) => change.cancel("caller"));
+  await Promise.all(old.map(cancel));
+  const [running, recent] = [await give(log, "Running"), await give(log, "Recent")];
+  clock.now += 1000;
+  await cancel(recent);
+  await prune(log, 500);
+  const { tasks, total } = await listTasks(db, OWNER, { size: 10 });
+  expect([total, tasks.map(({ id }) => id)]).toEqual([2, [recent.task.id, running.task.id]]);
+  expect(await readEvents(db, old[0].task.id)).toEqual([]);
+});
