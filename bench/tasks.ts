@@ -1,15 +1,14 @@
-// `npm run bench`: the console beside the A2A SDK's stock server. docs/a2a.md has the method and the figures.
+// The console beside the A2A SDK's stock server. docs/a2a.md has the method and the figures.
 import { openAgent } from "@/lib/cli/open-agent";
 import { CALLERS, call, median, rateOf, type Target, timeOf } from "./load";
-import { COMMAND, Stage } from "./stage";
+import { COMMAND, type Stage } from "./stage";
 
 const ROUNDS = 5;
 const TASKS_A_ROUND = 3000;
 
-const stage = new Stage();
 const script = (name: string, argument: string) => ["--import", "tsx", `bench/${name}.ts`, argument];
 
-async function startConsole(data: string) {
+async function startConsole(stage: Stage, data: string) {
   const { ready: url, megabytes } = await stage.start(
     [COMMAND, "start", "--port", "0", "--data", stage.path(data)],
     { A2A_RATE_LIMIT: "1000000000" },
@@ -28,11 +27,11 @@ async function startConsole(data: string) {
   return { idle, echo, megabytes };
 }
 
-async function compareRates(): Promise<void> {
+export async function compareRates(stage: Stage): Promise<void> {
   const file = stage.path("stock.sqlite");
   stage.run("node_modules/.bin/a2a-db", "upgrade", "--url", `sqlite:${file}`);
   const { ready: stock } = await stage.start(script("stock-server", file));
-  const ours = await startConsole("rates");
+  const ours = await startConsole(stage, "rates");
   const runs = [
     { what: "stock, echoed", target: { url: `${stock}/echo` }, waits: true },
     { what: "stock, accepted only", target: { url: `${stock}/idle` }, waits: false },
@@ -50,8 +49,8 @@ async function compareRates(): Promise<void> {
     );
 }
 
-async function compareSizes(): Promise<void> {
-  const { echo, megabytes } = await startConsole("sizes");
+export async function compareSizes(stage: Stage): Promise<void> {
+  const { echo, megabytes } = await startConsole(stage, "sizes");
   const { agent, link } = await openAgent(echo);
   const monitor = (path: string) => async () =>
     (await link.session.request(agent.signer, `${path}?agent=${agent.identity.name}`)).text();
@@ -72,12 +71,4 @@ async function compareSizes(): Promise<void> {
       `  ${what.padEnd(30)}${before.toFixed(1).padStart(6)}${after.toFixed(1).padStart(8)}  ${(after / before).toFixed(2)}×`,
     );
   }
-}
-
-const [only] = process.argv.slice(2);
-try {
-  if (only !== "sizes") await compareRates();
-  if (only !== "rates") await compareSizes();
-} finally {
-  await stage.clear();
 }

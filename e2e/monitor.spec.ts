@@ -166,7 +166,7 @@ test("the A2A tab edits the card, publishes the address and revokes a token, all
   await page.getByRole("searchbox").fill("revoke");
   await expect(page.getByRole("list", { name: "Audit log" }).getByRole("listitem")).toHaveText([
     /Refused.*revoked/,
-    /revoke a token.*former partner/,
+    /Revoke a token.*former partner/,
   ]);
   const lines = readFileSync(await person.download(() => person.button("Export").click()), "utf8");
   expect(

@@ -105,6 +105,8 @@ function EntryRow({
 }: {
   entry: AuditEntry;
 }) {
+  // A method keeps its spelling.
+  const title = action.includes("/") ? action : action.charAt(0).toUpperCase() + action.slice(1);
   return (
     <div className={`${ROW} min-h-11 items-center py-2 text-[13px]`}>
       <p className="wrap-anywhere flex flex-wrap items-center gap-x-2 gap-y-0.5">
@@ -114,10 +116,10 @@ function EntryRow({
             prefetch={false}
             className="rounded font-medium text-accent-ink hover:underline"
           >
-            {action}
+            {title}
           </Link>
         ) : (
-          <span className="font-medium">{action}</span>
+          <span className="font-medium">{title}</span>
         )}
         {outcome === "refused" && (
           <Badge tone="bad" icon={Ban}>

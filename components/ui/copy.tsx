@@ -41,9 +41,7 @@ export function Hash({ value, what }: { value: string; what: string }) {
 export function Snippet({ text, what }: { text: string; what: string }) {
   return (
     <div className="flex items-start gap-2 rounded-lg border bg-panel py-2 pr-2 pl-3 text-left">
-      <code className="wrap-anywhere min-w-0 flex-1 whitespace-pre-wrap font-mono text-xs leading-6">
-        {text}
-      </code>
+      <code className="min-w-0 flex-1 whitespace-pre-wrap break-all font-mono text-xs leading-6">{text}</code>
       <CopyButton text={text} what={what} />
     </div>
   );

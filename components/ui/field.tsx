@@ -1,5 +1,5 @@
 import clsx from "clsx";
-import { CircleAlert } from "lucide-react";
+import { ChevronDown, CircleAlert } from "lucide-react";
 import { type ComponentProps, type ReactNode, useId } from "react";
 
 export const inputClass =
@@ -59,6 +59,15 @@ export function TextArea({ label, hint, error, className, ...rest }: Labelling &
   );
 }
 
+function Select({ className, ...props }: ComponentProps<"select">) {
+  return (
+    <span className="relative flex items-center">
+      <select {...props} className={clsx(inputClass, "appearance-none truncate pr-8", className)} />
+      <ChevronDown aria-hidden className="pointer-events-none absolute right-2.5 size-4 text-muted" />
+    </span>
+  );
+}
+
 export function SelectField({
   label,
   hint,
@@ -69,11 +78,11 @@ export function SelectField({
     <Field
       {...{ label, hint }}
       control={(props) => (
-        <select {...props} {...rest} className={clsx(inputClass, "h-10")}>
+        <Select {...props} {...rest} className="h-10">
           {options.map((option) => (
             <option key={option}>{option}</option>
           ))}
-        </select>
+        </Select>
       )}
     />
   );
@@ -91,18 +100,20 @@ type PickerProps = {
 /** A filter in a toolbar. */
 export function Picker({ label, all, options, value = "", onChange }: PickerProps) {
   return (
-    <select
-      aria-label={label}
-      value={value}
-      onChange={(event) => onChange(event.target.value || undefined)}
-      className={clsx(inputClass, "h-8 min-w-0 flex-1 basis-32 truncate sm:w-44 sm:flex-none sm:basis-auto")}
-    >
-      {[["", all], ...options].map(([each, text]) => (
-        <option key={each} value={each}>
-          {text}
-        </option>
-      ))}
-    </select>
+    <div className="min-w-0 flex-1 basis-32 sm:w-44 sm:flex-none sm:basis-auto">
+      <Select
+        aria-label={label}
+        value={value}
+        onChange={(event) => onChange(event.target.value || undefined)}
+        className="h-8"
+      >
+        {[["", all], ...options].map(([each, text]) => (
+          <option key={each} value={each}>
+            {text}
+          </option>
+        ))}
+      </Select>
+    </div>
   );
 }
 

@@ -6,13 +6,13 @@ type EmptyProps = { icon: LucideIcon; title: string; action?: ReactNode; childre
 
 export function EmptyState({ icon: Icon, title, action, children }: EmptyProps) {
   return (
-    <div className="m-auto flex max-w-sm flex-col items-center gap-1.5 p-6 text-center">
+    <div className="m-auto flex max-w-xl flex-col items-center gap-1.5 p-6 text-center">
       <span className="mb-2 grid size-11 place-items-center rounded-xl border bg-panel text-muted">
         <Icon aria-hidden className="size-5" />
       </span>
       <h2 className="wrap-anywhere font-semibold text-[15px]">{title}</h2>
-      <p className="wrap-anywhere text-balance text-muted">{children}</p>
-      {action && <div className="mt-3 flex flex-wrap justify-center gap-2">{action}</div>}
+      <p className="wrap-anywhere max-w-84 text-balance text-muted">{children}</p>
+      {action && <div className="mt-3 flex flex-wrap justify-center gap-x-2 gap-y-3">{action}</div>}
     </div>
   );
 }

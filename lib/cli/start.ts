@@ -1,5 +1,6 @@
 import { join, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
+import { setFlagsFromString } from "node:v8";
 import { fileCache } from "@/lib/client/sync/cache-files";
 import { startDemoAgents } from "@/lib/localnet/demo-agents";
 import { startLocalNetwork } from "@/lib/localnet/local-network";
@@ -23,6 +24,8 @@ export async function start(options: StartOptions): Promise<void> {
     for (const stop of stops.splice(0).reverse()) await stop();
   }
 
+  // Left alone, V8 lets garbage grow to three times the live heap under load.
+  setFlagsFromString("--heap-growing-percent=50");
   onStopSignal(stopAll);
   // Next reports its progress with console.log, and standard output is for results.
   console.log = console.error;

@@ -1,0 +1,22 @@
+// `npm run bench [name…]`
+import { compareLengths } from "./guards";
+import { Stage } from "./stage";
+import { compareRates, compareSizes } from "./tasks";
+
+const BENCHMARKS: Record<string, (stage: Stage) => void | Promise<void>> = {
+  rates: compareRates,
+  sizes: compareSizes,
+  guards: compareLengths,
+};
+
+const wanted = process.argv.slice(2);
+for (const name of wanted.length > 0 ? wanted : Object.keys(BENCHMARKS)) {
+  const benchmark = BENCHMARKS[name];
+  if (!benchmark) throw new Error(`The benchmarks are ${Object.keys(BENCHMARKS).join(", ")}.`);
+  const stage = new Stage();
+  try {
+    await benchmark(stage);
+  } finally {
+    await stage.clear();
+  }
+}
