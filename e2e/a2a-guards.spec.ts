@@ -40,6 +40,18 @@ test("a revoked token is refused at once, and an endpoint that is off answers no
   ]);
 });
 
+test("a caller that is waiting when its token is revoked gets no more", async ({ host }) => {
+  const agent = await host("cutoff.eth");
+  const caller = await agent.caller("former partner");
+  const blocked = caller.rpc("SendMessage", { message: message("One") });
+  const first = await agent.take();
+  const stream = caller.stream("SubscribeToTask", { id: first.taskId });
+  await stream.next();
+  await agent.request(`/api/agents/cutoff.eth/tokens/${caller.id}`, { method: "DELETE" });
+  await first.finish("Confidential");
+  expect([(await blocked).error.code, await collect(stream)]).toEqual([-32001, []]);
+});
+
 test("an agent with no token takes neither a proxy's request nor a page on another origin", async ({
   host,
   browser,

@@ -62,6 +62,21 @@ test("work that is cut short is failed, with its partial output", async ({ works
   ]);
 });
 
+test("output that comes after the program's exit is waited for, and a note is a whole line", async ({
+  workspace,
+  host,
+}) => {
+  const agent = await host("straggler.eth");
+  const note = 'printf "password: " >&2; sleep 0.3; echo swordfish >&2';
+  run(workspace, agent, `${note}; (for n in 1 2 3 4 5 6 7 8 9; do printf $n; sleep 0.2; done) &`);
+  const task = await agent.local.ask("Go");
+  expect([stateOf(task), replyOf(task)]).toEqual(["completed", "123456789"]);
+  const { events } = await agent.api(`/api/tasks/${task.id}`);
+  expect(events.flatMap(({ type, text }) => (type === "progress" ? text : []))).toEqual([
+    "password: [redacted]",
+  ]);
+});
+
 test("a cancel, and the runner's own exit, end a stubborn program and its grandchildren", async ({
   workspace,
   host,

@@ -1,5 +1,5 @@
 import { LIMITS } from "@/lib/protocol/limits";
-import { redact, redactPart, safeLength } from "./guards/outbound";
+import { holdBack, redact, redactPart, safeLength } from "./guards/outbound";
 import {
   type Ending,
   type Happening,
@@ -28,6 +28,8 @@ type Hold = {
   reports: number;
   /** The end of the reply, kept back while it may be the start of a secret. */
   held: string;
+  /** The same for each artifact that is to be continued, by its id. */
+  tails: [artifactId: string, text: string][];
   spoke: boolean;
   bytes: number;
 };
@@ -71,6 +73,7 @@ const newHold = (lease: string, runner: string): Hold => ({
   phase: "offered",
   reports: 0,
   held: "",
+  tails: [],
   spoke: false,
   bytes: 0,
 });
@@ -197,7 +200,10 @@ export class Change {
   #cutShort(state: Ending, by: Party, reason?: string): void {
     const { life } = this;
     if (life.hold?.phase === "offered") life.hold = null;
-    if (life.hold) this.#release(life.hold, life.hold.held.length);
+    if (life.hold) {
+      this.#release(life.hold, life.hold.held.length);
+      this.#releaseTails(life.hold);
+    }
     this.#record({ type: "ended", state, by, reason });
     this.#become(state);
   }
@@ -247,6 +253,22 @@ export class Change {
 
   #attach(hold: Hold, { artifact, append, last }: Extract<News, { type: "artifact" }>): void {
     if (!this.#fits(hold, JSON.stringify(artifact))) return;
+    const { artifactId } = artifact;
+    const tail = hold.tails.find(([id]) => id === artifactId);
+    const goesOn = last === false || (append === true && !last);
+    const { parts, held } = holdBack(append ? (tail?.[1] ?? "") : "", artifact.parts, { goesOn });
+    hold.tails = hold.tails.filter((other) => other !== tail);
+    if (held) hold.tails.push([artifactId, held]);
+    this.#recordArtifact({ ...artifact, parts }, append, last);
+  }
+
+  #releaseTails(hold: Hold): void {
+    for (const [artifactId, text] of hold.tails)
+      this.#recordArtifact({ artifactId, parts: [{ text }] }, true, true);
+    hold.tails = [];
+  }
+
+  #recordArtifact(artifact: Artifact, append?: boolean, last?: boolean): void {
     const kinds = new Set<string>();
     const clean: Artifact = {
       artifactId: artifact.artifactId,
@@ -261,6 +283,7 @@ export class Change {
     if (text && !this.#fits(hold, text)) return;
     hold.held += text;
     hold.phase = "finished";
+    this.#releaseTails(hold);
     const reply = hold.held.trimStart();
     const asks =
       state === "completed" && !hold.spoke && !hasEnded(life.state) && reply.startsWith(INPUT_REQUIRED);

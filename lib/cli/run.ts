@@ -5,6 +5,7 @@ import { currentText } from "@/lib/client/texts/versions";
 import { explain } from "@/lib/network/errors";
 import { commandBackend } from "@/lib/runner/command";
 import { Runner } from "@/lib/runner/runner";
+import { Spool } from "@/lib/runner/spool";
 import { type AgentOptions, openAgent } from "./open-agent";
 import { printable } from "./output";
 import { onStopSignal } from "./stop-signal";
@@ -32,6 +33,7 @@ export async function run([command, ...args]: string[], options: Options): Promi
     backend: commandBackend({ command, args, env, instructions }),
     concurrency: options.concurrency,
     timeoutSeconds: options.timeout,
+    spool: new Spool(`${options.key}.unsent`),
     onError(error) {
       // While the console is down, every attempt fails in the same words.
       if (explain(error) !== lastError) console.error(printable(explain(error)));

@@ -9,6 +9,8 @@ export class ConsoleError extends Error {
   constructor(
     readonly status: number,
     message: string,
+    /** Otherwise something else at its address did, such as a proxy. */
+    readonly byConsole = true,
   ) {
     super(message);
   }
@@ -44,6 +46,7 @@ export async function requestConsole(
   throw new ConsoleError(
     response.status,
     problem.data?.error ?? `${url} answered with status ${response.status}.`,
+    problem.success,
   );
 }
 

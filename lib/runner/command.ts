@@ -3,13 +3,18 @@ import { once } from "node:events";
 import { mkdir, mkdtemp, rm, writeFile } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
+import type { Readable } from "node:stream";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Turn } from "@/lib/a2a/model/work";
 import type { Backend, Finish, Workbench } from "./backend";
 import { endTree } from "./process-tree";
+import { pauseAfter } from "./reporter";
 
-/** After the program has exited, what it left running gets this long to finish writing. */
+/** After the program has exited, what it left running is ended once it has been silent for this long. */
 const LINGER_MS = 1000;
+const LONGEST_LINE = 2000;
+/** About a minute's worth, which outlasts a restart of the console. */
+const TRIES_FOR_INSTRUCTIONS = 25;
 
 type Options = {
   command: string;
@@ -24,13 +29,25 @@ export function commandBackend(options: Options): Backend {
   return async (turn, workbench) => {
     const folder = await mkdtemp(join(tmpdir(), "hermes-turn-"));
     try {
-      const env = { ...options.env, ...(await layOut(folder, turn, (await options.instructions()) ?? "")) };
+      const instructions = await readInstructions(options, workbench.signal);
+      const env = { ...options.env, ...(await layOut(folder, turn, instructions)) };
       workbench.signal.throwIfAborted();
       return await runProcess({ ...options, env }, turn.prompt, workbench);
     } finally {
       await rm(folder, { recursive: true, force: true });
     }
   };
+}
+
+async function readInstructions({ instructions }: Options, signal: AbortSignal): Promise<string> {
+  for (let failures = 0; ; failures++) {
+    try {
+      return (await instructions()) ?? "";
+    } catch (error) {
+      if (failures === TRIES_FOR_INSTRUCTIONS) throw error;
+      await sleep(pauseAfter(failures), undefined, { signal });
+    }
+  }
 }
 
 /** Writes what is passed apart from the prompt, and gives the variables that point to it. */
@@ -68,17 +85,24 @@ async function runProcess(
   let lastNote = "";
   // A program need not read its input.
   child.stdin.on("error", () => {}).end(prompt);
-  child.stdout.setEncoding("utf8").on("data", (text: string) => send({ type: "text", text }));
-  child.stderr.setEncoding("utf8").on("data", (text: string) => {
-    const line = text.split(/[\r\n]+/).findLast((each) => each.trim() !== "");
-    if (!line) return;
-    lastNote = line.trim().slice(0, 2000);
-    send({ type: "progress", text: lastNote });
+  let writing = true;
+  child.stdout.setEncoding("utf8").on("data", (text: string) => {
+    writing = true;
+    send({ type: "text", text });
   });
-  const closed = new Promise((resolve) => child.once("close", resolve));
+  onLines(child.stderr, (line) => {
+    lastNote = line;
+    send({ type: "progress", text: line });
+  });
+  const closed = new Promise<true>((resolve) => child.once("close", () => resolve(true)));
   try {
     const [code, killedBy] = await once(child, "exit", { signal });
-    await Promise.race([closed, sleep(LINGER_MS, undefined, { ref: false })]);
+    do writing = false;
+    while (
+      !(await Promise.race([closed, sleep(LINGER_MS, false, { ref: false })])) &&
+      writing &&
+      !signal.aborted
+    );
     if (code === 0) return { state: "completed" };
     const how = killedBy ? `was ended by ${killedBy}` : `exited with status ${code}`;
     return { state: "failed", reason: `The program ${how}.${lastNote && ` Its last note: ${lastNote}`}` };
@@ -86,4 +110,19 @@ async function runProcess(
     await endTree(child);
     for (const stream of [child.stdout, child.stderr]) stream.destroy();
   }
+}
+
+/** Tells the newest whole line of each chunk. Half a line could hide a secret from the redaction. */
+function onLines(stream: Readable, tell: (line: string) => void): void {
+  let unfinished = "";
+  function take(text: string): void {
+    const lines = (unfinished + text).split(/[\r\n]+/).map((line) => line.slice(0, LONGEST_LINE));
+    unfinished = lines.pop() ?? "";
+    const newest = lines.findLast((line) => line.trim() !== "");
+    if (newest) tell(newest.trim());
+  }
+  stream
+    .setEncoding("utf8")
+    .on("data", take)
+    .on("end", () => take("\n"));
 }

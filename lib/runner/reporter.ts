@@ -1,10 +1,12 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { News, Report, Turn, Verdict } from "@/lib/a2a/model/work";
 import { ConsoleError } from "@/lib/network/console-request";
+import type { Spool } from "./spool";
 
-/** In characters. Even as JSON at its longest, a request stays under the console's limit. */
+/** In characters. Even as JSON at its longest, it fits a request. */
 const LARGEST_TEXT = 128 * 1024;
-const LARGEST_REQUEST = 512 * 1024;
+/** In bytes, and under the 1 MiB that nginx takes by default. */
+const LARGEST_REQUEST = 900 * 1024;
 const MOST_REPORTS = 500;
 const LONGEST_PAUSE_MS = 3000;
 
@@ -14,25 +16,39 @@ export const pauseAfter = (failures: number): number => Math.min(LONGEST_PAUSE_M
 
 /** The console has said no, and would again. */
 export const isRefusal = (error: unknown): boolean =>
-  error instanceof ConsoleError && error.status < 500 && error.status !== 429;
+  error instanceof ConsoleError && error.byConsole && error.status < 500 && error.status !== 429;
 
-const sizeOf = ({ news }: Report): number =>
-  "artifact" in news ? JSON.stringify(news).length : "text" in news ? (news.text?.length ?? 0) : 0;
+const sizeOf = (report: Report): number => Buffer.byteLength(JSON.stringify(report));
+
+const turnKey = ({ taskId, lease }: Report): string => `${taskId} ${lease}`;
+
+type Options = {
+  post(reports: Report[]): Promise<Verdict[]>;
+  onError(error: unknown): void;
+  /** Once it is aborted, nothing is tried again. */
+  patience: AbortSignal;
+  spool?: Spool;
+};
 
 /** Carries all turns' news to the console, in order, many at a time, and again until it has been taken. */
 export class Reporter {
   readonly #queue: Queued[] = [];
   /** Each turn's last report that has not left yet. More news of the same kind joins it. */
   readonly #open = new Map<Turn, Queued>();
+  /** Those that were given up on, and all that followed them, since a reply must have no hole. */
+  readonly #unsent: Report[] = [];
   #count = 0;
   #sending = false;
+  #spooled = false;
 
-  constructor(
-    readonly post: (reports: Report[]) => Promise<Verdict[]>,
-    readonly onError: (error: unknown) => void,
-    /** Once it is aborted, nothing is tried again. */
-    readonly patience: AbortSignal,
-  ) {}
+  constructor(readonly options: Options) {}
+
+  /** Sends what earlier runs could not. */
+  async recover(): Promise<void> {
+    await this.options.spool?.empty((reports) =>
+      Promise.all(reports.map((report) => new Promise((heard) => this.#enqueue({ report, heard: [heard] })))),
+    );
+  }
 
   /** Resolves when the console has the news, and never rejects. */
   send(turn: Turn, news: News): Promise<Verdict> {
@@ -54,10 +70,14 @@ export class Reporter {
         report: { taskId: turn.taskId, lease: turn.lease, n: ++this.#count, news },
         heard: [heard],
       };
-      this.#queue.push(queued);
       this.#open.set(turn, queued);
-      if (!this.#sending) void this.#drain();
+      this.#enqueue(queued);
     });
+  }
+
+  #enqueue(queued: Queued): void {
+    this.#queue.push(queued);
+    if (!this.#sending) void this.#drain();
   }
 
   async #drain(): Promise<void> {
@@ -65,9 +85,13 @@ export class Reporter {
     while (this.#queue.length > 0) {
       await new Promise(setImmediate);
       const group = this.#takeGroup();
-      const verdicts = await this.#deliver(group.map(({ report }) => report));
-      for (const [index, { heard }] of group.entries())
-        for (const hear of heard) hear(verdicts[index] ?? "stop");
+      const lost = new Set(this.#unsent.map(turnKey));
+      const sound: Report[] = [];
+      for (const { report } of group) (lost.has(turnKey(report)) ? this.#unsent : sound).push(report);
+      const verdicts = await this.#deliver(sound);
+      if (this.#spooled) await this.#spool([]);
+      for (const { report, heard } of group)
+        for (const hear of heard) hear(verdicts[sound.indexOf(report)] ?? "stop");
     }
     this.#sending = false;
   }
@@ -83,15 +107,29 @@ export class Reporter {
   }
 
   async #deliver(reports: Report[]): Promise<Verdict[]> {
+    const { post, onError, patience } = this.options;
     for (let failures = 0; ; failures++) {
       try {
-        return await this.post(reports);
+        return await post(reports);
       } catch (error) {
-        this.onError(error);
-        if (isRefusal(error) || this.patience.aborted) return [];
-        await sleep(pauseAfter(failures), undefined, { signal: this.patience }).catch(() => {});
+        onError(error);
+        await this.#spool(reports);
+        if (isRefusal(error) || patience.aborted) break;
+        await sleep(pauseAfter(failures), undefined, { signal: patience }).catch(() => {});
       }
     }
+    this.#unsent.push(...reports);
+    return [];
+  }
+
+  async #spool(underWay: Report[]): Promise<void> {
+    // A report that is on disk must not grow.
+    this.#open.clear();
+    const waiting = [...this.#unsent, ...underWay, ...this.#queue.map(({ report }) => report)];
+    // A turn whose start was never accepted has not run, and is better offered again.
+    const kept = waiting.filter(({ news }) => news.type !== "start" && news.type !== "alive");
+    this.#spooled = kept.length > 0;
+    await this.options.spool?.keep(kept).catch(this.options.onError);
   }
 }
 

@@ -8,6 +8,7 @@ import type { Signer } from "@/lib/network/signer";
 import { LIMITS } from "@/lib/protocol/limits";
 import type { Backend, Finish, Workbench } from "./backend";
 import { isRefusal, pauseAfter, Reporter } from "./reporter";
+import type { Spool } from "./spool";
 
 const WAIT_SECONDS = 20;
 /** How long a runner that is leaving goes on trying to report. */
@@ -23,6 +24,7 @@ export type RunnerOptions = {
   backend: Backend;
   concurrency: number;
   timeoutSeconds?: number;
+  spool?: Spool;
   /** For a runner of which there is only ever one. What an earlier run of that name had started then fails at once. */
   name?: string;
   onError(error: unknown): void;
@@ -45,12 +47,13 @@ export class Runner {
     this.#name = options.name ?? randomUUID();
     const post = async (reports: unknown) =>
       (await parseAnswer(verdictsSchema, await this.#post("report", { reports }))).verdicts;
-    this.#reporter = new Reporter(post, options.onError, this.#patience.signal);
+    this.#reporter = new Reporter({ ...options, post, patience: this.#patience.signal });
   }
 
   /** The first claim, which does not wait. It says whether the agent's endpoint is on. */
   async connect(): Promise<{ enabled: boolean }> {
     await this.#options.session.signIn(this.#options.signer);
+    await this.#reporter.recover();
     return this.#claim({ wait: 0, restarted: this.#options.name !== undefined });
   }
 

@@ -23,7 +23,9 @@ export function withShortcut(next: Handler): Handler {
     const url = request.method === "POST" && !request.url?.includes("%") ? (request.url ?? "") : "";
     for (const [pattern, handler] of BUSY_ROUTES) {
       const [, name, path] = pattern.exec(url) ?? [];
-      if (name) return serve(handler, { name, path: path?.split("/").filter(Boolean) }, request, response);
+      if (!name) continue;
+      const params = { name, path: path?.split("/").filter(Boolean) };
+      return serve(handler, params, request, response).catch((error: Error) => void response.destroy(error));
     }
     return next(request, response);
   };

@@ -44,6 +44,14 @@ const PATTERNS: [rule: string, pattern: RegExp][] = [
   ["override phrase", phrase("new system (?:prompt|instructions?)")],
 ];
 
+/** Data can be a million short strings, so each gets one look before it gets a dozen. */
+const ANYTHING = new RegExp(
+  [...BLOCKS.map(({ open }) => open), ...PATTERNS.map(([, pattern]) => pattern)]
+    .map(({ source }) => source)
+    .join("|"),
+  "im",
+);
+
 type Note = (rule: string, matched: string) => void;
 
 function withoutBlocks(text: string, { rule, open, close }: (typeof BLOCKS)[number], note: Note): string {
@@ -70,6 +78,7 @@ export function filterText(text: string, findings: Finding[] = []): string {
     if (findings.length < MOST_FINDINGS) findings.push({ rule, excerpt: matched.slice(0, 120) });
   };
   let clean = text.replace(INVISIBLE, "");
+  if (!ANYTHING.test(clean)) return text;
   for (const block of BLOCKS) clean = withoutBlocks(clean, block, note);
   for (const [rule, pattern] of PATTERNS) {
     clean = clean.replace(pattern, (matched) => {

@@ -107,3 +107,21 @@ export function safeLength(text: string): number {
   const from = text.length - LONGEST_HELD / 2;
   return from + text.slice(from).search(/[,;{}]/) + 1;
 }
+
+/** Puts the text that was `held` before a chunk of parts. If more is to come, it holds back the chunk's own end. */
+export function holdBack(
+  held: string,
+  chunk: Part[],
+  { goesOn }: { goesOn: boolean },
+): { parts: Part[]; held: string } {
+  const [first, ...others] = chunk;
+  const parts = !held
+    ? chunk
+    : first?.text === undefined
+      ? [{ text: held }, ...chunk]
+      : [{ ...first, text: held + first.text }, ...others];
+  const last = parts.at(-1);
+  if (!goesOn || last?.text === undefined) return { parts, held: "" };
+  const cut = safeLength(last.text);
+  return { parts: parts.with(-1, { ...last, text: last.text.slice(0, cut) }), held: last.text.slice(cut) };
+}

@@ -1,3 +1,4 @@
+import { isRevoked } from "./tokens";
 import "server-only";
 import * as a2a from "@a2a-js/sdk";
 import {
@@ -47,6 +48,7 @@ export class Handler implements A2ARequestHandler {
         ? storyOf([{ ...event, seq: 1, at: task.createdAt }])
         : await readStory(this.#log, task.id)
       : await awaitReply(this.#log, task.id, waitMsOf(guest.replyWindow, dialect), call.request.signal);
+    if (!returnImmediately && (await this.#isRevoked())) throw taskNotFound();
     return a2a.Task.fromJSON(wireTask(task, story, { historyLength }));
   }
 
@@ -165,8 +167,15 @@ export class Handler implements A2ARequestHandler {
 
   async *#stream(task: Task, options: { historyLength?: number; throughQuestion: boolean }): Stream {
     const { signal } = this.visit.call.request;
-    for await (const update of follow(this.#log, task, { ...options, signal }))
+    for await (const update of follow(this.#log, task, { ...options, signal })) {
+      if (await this.#isRevoked()) return;
       yield a2a.StreamResponse.fromJSON(update);
+    }
+  }
+
+  /** A token may be revoked while its caller waits. */
+  #isRevoked(): Promise<boolean> {
+    return isRevoked(this.#log.db, this.visit.guest.caller);
   }
 
   /** The caller's task with this id, or the newest to which it gave this id in the legacy dialect. */

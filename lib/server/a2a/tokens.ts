@@ -59,6 +59,15 @@ export async function revokeToken(db: Database, { id, endpoint_id }: Token): Pro
   await db.deleteFrom("webhooks").where("task_id", "in", tasks).execute();
 }
 
+export async function isRevoked(db: Database, caller: string): Promise<boolean> {
+  const token = await db
+    .selectFrom("tokens")
+    .select("revoked_at")
+    .where("id", "=", caller)
+    .executeTakeFirst();
+  return Boolean(token?.revoked_at);
+}
+
 /** Gives the name by which a caller is shown. */
 export async function callerLabels(db: Database, endpointIds: string[]): Promise<(caller: string) => string> {
   const rows =

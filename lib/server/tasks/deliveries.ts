@@ -13,6 +13,8 @@ import { openWebhook } from "./webhooks";
 const TIMEOUT_MS = 10_000;
 const LONGEST_PAUSE_MS = 3_600_000;
 const AT_ONCE = 32;
+/** The other places are kept for receivers that are not known to be down. */
+const RETRIES_AT_ONCE = AT_ONCE / 2;
 
 type Row = Tables["webhooks"];
 type Failure = { error: string; retryAfterMs?: number };
@@ -36,10 +38,12 @@ export class Deliveries {
       .selectAll()
       .where("due_at", "<=", now)
       .where("busy_until", "<=", now)
+      .orderBy("failures")
       .orderBy("due_at")
       .limit(AT_ONCE - this.#underWay.size)
       .execute();
     for (const row of due) {
+      if (row.failures > 0 && this.#underWay.size >= RETRIES_AT_ONCE) return;
       // Of several instances, only one gets to change the time that all of them read.
       const taken = await this.#update(row)
         .set({ busy_until: now + TIMEOUT_MS + 2000 })

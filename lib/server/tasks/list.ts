@@ -1,8 +1,11 @@
-import type { ExpressionBuilder } from "kysely";
+import { type ExpressionBuilder, sql } from "kysely";
 import type { TaskState } from "@/lib/a2a/model/events";
 import type { Database } from "../database";
 import type { Tables } from "../tables";
 import { type Owner, type Task, taskOf, tasksOf } from "./task";
+
+/** A page ends early with the task that takes its events past this. */
+const PAGE_BYTES = 8 * 2 ** 20;
 
 export type Listing = {
   contextId?: string;
@@ -37,6 +40,9 @@ export async function listTasks(
 
   let page = matching
     .selectAll()
+    .select(
+      sql<number>`(select sum(octet_length(body)) from task_events where task_id = tasks.id)`.as("bytes"),
+    )
     .orderBy("status_at", "desc")
     .orderBy("id", "desc")
     .limit(size + 1);
@@ -61,6 +67,12 @@ export async function listTasks(
   if (!total) return { tasks: [], next: "", total: 0 };
 
   const rows = await page.execute();
-  const last = rows.length > size ? rows[size - 1] : undefined;
-  return { tasks: rows.slice(0, size).map(taskOf), next: last ? `${last.status_at}_${last.id}` : "", total };
+  let bytes = 0;
+  const shown = rows.slice(0, size).filter((row) => {
+    const fits = bytes < PAGE_BYTES;
+    bytes += row.bytes;
+    return fits;
+  });
+  const last = rows.length > shown.length ? shown.at(-1) : undefined;
+  return { tasks: shown.map(taskOf), next: last ? `${last.status_at}_${last.id}` : "", total };
 }

@@ -102,7 +102,16 @@ async function findPlace(
   if (dialect === "legacy" && (await isLegacyRetry(batch, newest, submission)))
     return { task: newest, is: "repeated" };
   // Some clients answer a question by its context alone.
-  return { contextId, continued: newest.life.state === "input-required" ? newest : undefined };
+  const [continued] = await batch.find((query) =>
+    query
+      .where("context_id", "=", newest.contextId)
+      .where("endpoint_id", "=", newest.endpointId)
+      .where("caller", "=", newest.caller)
+      .where("state", "=", "input-required")
+      .orderBy("id", "desc")
+      .limit(1),
+  );
+  return { contextId, continued };
 }
 
 /** A legacy message has no id. The same words, sent while they are still being worked on, are a retry. */

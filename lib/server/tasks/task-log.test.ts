@@ -86,3 +86,49 @@ test("pruning takes the tasks that ended before the retention, with their events
   expect([total, tasks.map(({ id }) => id)]).toEqual([2, [recent.task.id, running.task.id]]);
   expect(await readEvents(db, old[0].task.id)).toEqual([]);
 });
+
+test("a page of large tasks ends early, and the next goes on from there", async () => {
+  const { db, log } = await testLog();
+  for (let count = 0; count < 4; count++) await give(log, "x".repeat(3 * 2 ** 20));
+  const first = await listTasks(db, OWNER, { size: 100 });
+  const second = await listTasks(db, OWNER, { size: 100, pageToken: first.next });
+  expect([first.tasks.length, second.tasks.length, second.next]).toEqual([3, 1, ""]);
+});
+
+test("a task that is queued for a busy runner outlives the deadline, until that runner is gone", async () => {
+  const { db, log, clock } = await testLog();
+  const queued = await give(log, "Work");
+  clock.now += 2 * DEADLINE_MS;
+  await db
+    .insertInto("endpoints")
+    .values({ id: "agent", name: "a.eth", settings: "{}", runner_seen_at: clock.now })
+    .execute();
+  await failOverdue(log, DEADLINE_MS);
+  expect(await stateOf(db, queued)).toBe("queued");
+  clock.now += DEADLINE_MS;
+  await failOverdue(log, DEADLINE_MS);
+  expect(await stateOf(db, queued)).toBe("failed");
+});
+
+test("a question is answered by its context, even after a newer task there", async () => {
+  const { log } = await testLog();
+  const inContext = (text) => give(log, text, { contextId: "talk" });
+  const first = await inContext("Work");
+  const [turn] = await claim(log);
+  await inContext("Any news?");
+  await report(log, turn, 1, finish("[INPUT_REQUIRED] Which?"));
+  expect(await inContext("That one")).toMatchObject({ is: "continued", task: { id: first.task.id } });
+});
+
+test("a secret that is split among an artifact's chunks is redacted, and the rest is whole", async () => {
+  const { db, log } = await testLog();
+  const { task } = await give(log, "Work");
+  const [turn] = await claim(log);
+  for (const [index, text] of ["Use sk-ant-api", "03-a1B2c3D4e5F6g7H8 to", "day"].entries()) {
+    const artifact = { artifactId: "notes", parts: [{ text }] };
+    await report(log, turn, index + 1, { type: "artifact", artifact, append: index > 0, last: false });
+  }
+  await report(log, turn, 4, finish(""));
+  const [{ parts }] = storyOf(await readEvents(db, task.id)).artifacts;
+  expect(parts.map(({ text }) => text).join("")).toBe("Use [redacted] today");
+});

@@ -23,8 +23,15 @@ async function untilNoneLeft(round: () => Promise<number>): Promise<void> {
 export function failOverdue(log: TaskLog, deadlineMs: number): Promise<void> {
   return untilNoneLeft(() =>
     log.write(async (batch) => {
+      const since = batch.now - deadlineMs;
+      // A task in the queue of a runner that is busy has only to wait.
+      const attended = batch.db.selectFrom("endpoints").select("id").where("runner_seen_at", ">", since);
       const overdue = await batch.find(
-        (query) => query.where("alive_at", "<=", batch.now - deadlineMs).limit(AT_ONCE),
+        (query) =>
+          query
+            .where("alive_at", "<=", since)
+            .where(({ or, eb }) => or([eb("state", "!=", "queued"), eb("endpoint_id", "not in", attended)]))
+            .limit(AT_ONCE),
         { skipLocked: true },
       );
       for (const task of overdue) batch.change(task, (change) => change.expire(deadlineMs));
