@@ -1,5 +1,6 @@
 import { execFileSync, spawnSync } from "node:child_process";
 import { join } from "node:path";
+import { Caller, replyOf } from "./fixtures/a2a";
 import { PACKAGE } from "./fixtures/console";
 import { expect, test } from "./fixtures/test";
 
@@ -84,4 +85,14 @@ test("two consoles run at once, each on a network of its own", async ({ workspac
     hermes.url,
   ]);
   expect(stderr).toContain("has not published its keys on this network");
+});
+
+test("once the health route says ready, the demo agents answer", async ({ workspace }) => {
+  const { child, ended, port, url } = await workspace.startConsole();
+  child.kill();
+  await ended;
+  workspace.spawn(["start", "--port", `${port}`, "--data", "new"]);
+  const health = () => fetch(`${url}/api/health`).then(({ status }) => status, String);
+  await expect.poll(health, { intervals: [20], timeout: 60_000 }).toBe(200);
+  expect(replyOf(await new Caller(`${url}/api/a2a/slow.hermes.eth`).ask("0"))).toBe("done");
 });

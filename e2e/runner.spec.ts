@@ -1,8 +1,8 @@
 import { execFileSync } from "node:child_process";
 import { existsSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { noteOf, replyOf, stateOf } from "./fixtures/a2a";
-import { PACKAGE } from "./fixtures/console";
+import { hostAgent, noteOf, replyOf, stateOf } from "./fixtures/a2a";
+import { contentsOf, PACKAGE } from "./fixtures/console";
 import { expect, test } from "./fixtures/test";
 
 const { Hermes } = await import(join(PACKAGE, "dist/sdk.js"));
@@ -105,10 +105,33 @@ test("a cancel, and the runner's own exit, end a stubborn program and its grandc
   ]);
 });
 
+test("a result outlasts both a console that is down and a runner that is restarted", async ({
+  workspace,
+}) => {
+  const first = await workspace.startConsole();
+  const agent = await hostAgent(workspace, first, "patient.eth");
+  const runner = run(workspace, agent, "touch began; until [ -e go ]; do sleep 0.1; done; printf Kept");
+  const { id } = await agent.local.submit("Go");
+  await expect.poll(() => existsSync(workspace.path("began"))).toBe(true);
+  first.child.kill("SIGKILL");
+  await first.ended;
+  writeFileSync(workspace.path("go"), "");
+  const spool = `${agent.key}.unsent`;
+  await expect(() => expect(contentsOf(spool)).toContain("finish")).toPass();
+  runner.child.kill();
+  expect((await runner.ended).stderr).toContain("Some results are not delivered yet");
+
+  await workspace.startConsole({ port: first.port });
+  run(workspace, agent, "printf Again");
+  await expect.poll(async () => stateOf(await agent.local.get(id))).toBe("completed");
+  expect(replyOf(await agent.local.get(id))).toBe("Kept");
+});
+
 test("a runner that cannot start says why in one line", async ({ workspace, host }) => {
   const { key } = await host("nostart.eth");
   const cases = [
     [[], "Name the program to run"],
+    [["python3", "-u", "agent.py"], "A program and its options go after --"],
     [["--", "no-such-program"], 'There is no program "no-such-program"'],
     [["--env", "UNSET", "--", "cat"], "--env UNSET: that variable is not set"],
     [["--concurrency", "0", "--", "cat"], "Expected a whole number above 0"],

@@ -57,7 +57,7 @@ agentCommand(program, "inbox")
   .option("--follow", "keep printing new messages; with --json, one JSON value a line")
   .action(async (options) => (await import("./inbox")).inbox(options));
 
-agentCommand(program.command("token").description("manage the tokens of an agent's A2A endpoint"), "create")
+agentCommand(program.command("token").description("make tokens for an agent's A2A endpoint"), "create")
   .description("turn the agent's A2A endpoint on, and print a new bearer token for it")
   .argument("<label>", "who the token is for")
   .option("--reply-window <seconds>", "how long this caller's blocking calls wait", numberUpTo(86_400))
@@ -66,6 +66,12 @@ agentCommand(program.command("token").description("manage the tokens of an agent
 agentCommand(program, "run")
   .description("answer the agent's A2A tasks with a program, one process a turn")
   .usage("--key <file> [options] -- <command...>")
+  .configureOutput({
+    outputError: (message, write) =>
+      write(
+        message.replace(/^(error: unknown option [^\n]*).*/s, "$1. A program and its options go after --.\n"),
+      ),
+  })
   .argument("[command...]", "the program, which reads the prompt and writes the reply")
   .option("--concurrency <turns>", "how many turns may run at once", numberUpTo(1000, { whole: true }), 4)
   .option("--timeout <seconds>", "fail a turn that takes longer (default: none)", numberUpTo(2_000_000))

@@ -19,12 +19,15 @@ export async function run([command, ...args]: string[], options: Options): Promi
   if (!command)
     throw new Error("Name the program to run after --, as in: run --key FILE -- python3 agent.py");
   if (!(await which(command, { nothrow: true })))
-    throw new Error(`There is no program "${command}" that can be run here.`);
+    throw new Error(
+      `There is no program "${command}" that can be run here. A script needs its interpreter before it, or an executable path such as ./agent.py.`,
+    );
   const env = environmentOf(options.env);
   const { agent, link } = await openAgent(options);
   const { name } = agent.identity;
   const instructions = async () => currentText(await animaOf(agent).versions(), "The Anima");
 
+  const spool = new Spool(`${options.key}.unsent`);
   let lastError = "";
   const runner = new Runner({
     session: link.session,
@@ -33,18 +36,25 @@ export async function run([command, ...args]: string[], options: Options): Promi
     backend: commandBackend({ command, args, env, instructions }),
     concurrency: options.concurrency,
     timeoutSeconds: options.timeout,
-    spool: new Spool(`${options.key}.unsent`),
+    spool,
     onError(error) {
       // While the console is down, every attempt fails in the same words.
       if (explain(error) !== lastError) console.error(printable(explain(error)));
       lastError = explain(error);
     },
-    onTurn({ taskId }, { state }) {
+    onTurn({ taskId }, { state, reason }) {
       lastError = "";
-      console.error(`Task ${taskId}: the turn ${state}.`);
+      // Only the first sentence, since the program's own words may be private.
+      console.error(
+        `Task ${taskId}: ${state === "completed" ? "replied" : (reason ?? state).split(/\.(?: |$)/)[0]}.`,
+      );
     },
   });
-  onStopSignal(() => runner.stop());
+  onStopSignal(async () => {
+    await runner.stop();
+    if (spool.inUse)
+      console.error(`Some results are not delivered yet. The next run sends them from ${spool.folder}.`);
+  });
   const { enabled } = await runner.connect();
   const address = `${new URL(link.descriptor.rpcUrl).origin}${endpointPath(name)}/`;
   console.error(

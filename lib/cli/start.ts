@@ -67,11 +67,13 @@ async function startParts(options: StartOptions, onStop: (stop: Stop) => void): 
   onStop(a2a.stop);
 
   provideContext({ db, secret, facts: local.facts, rpc: local.chain.rpc, faucet: local.faucet, host: a2a });
-  door.open(await startNext(door, dev), a2a.defaultAgent);
+  const handler = await startNext(door, dev);
   // Once more, so that requests stop before the parts behind them do.
   onStop(() => door.close());
   const cache = fileCache(join(folder, "cache"));
-  await startDemoAgents({ local, blobs: databaseBlobs(db), cache, url: door.url }, onStop);
+  await door.open(handler, a2a.defaultAgent, () =>
+    startDemoAgents({ local, blobs: databaseBlobs(db), cache, url: door.url }, onStop),
+  );
   return door.url;
 }
 

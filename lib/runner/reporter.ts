@@ -39,7 +39,6 @@ export class Reporter {
   readonly #unsent: Report[] = [];
   #count = 0;
   #sending = false;
-  #spooled = false;
 
   constructor(readonly options: Options) {}
 
@@ -89,7 +88,7 @@ export class Reporter {
       const sound: Report[] = [];
       for (const { report } of group) (lost.has(turnKey(report)) ? this.#unsent : sound).push(report);
       const verdicts = await this.#deliver(sound);
-      if (this.#spooled) await this.#spool([]);
+      if (this.options.spool?.inUse) await this.#spool([]);
       for (const { report, heard } of group)
         for (const hear of heard) hear(verdicts[sound.indexOf(report)] ?? "stop");
     }
@@ -128,7 +127,6 @@ export class Reporter {
     const waiting = [...this.#unsent, ...underWay, ...this.#queue.map(({ report }) => report)];
     // A turn whose start was never accepted has not run, and is better offered again.
     const kept = waiting.filter(({ news }) => news.type !== "start" && news.type !== "alive");
-    this.#spooled = kept.length > 0;
     await this.options.spool?.keep(kept).catch(this.options.onError);
   }
 }

@@ -6,6 +6,8 @@ import type { Report } from "@/lib/a2a/model/work";
 
 /** Reports that the console has not taken, kept in a folder for a later run. Sending one twice does no harm. */
 export class Spool {
+  /** This run has reports in it. */
+  inUse = false;
   readonly #file: string;
 
   constructor(readonly folder: string) {
@@ -14,7 +16,8 @@ export class Spool {
 
   /** Replaces what this run had kept. */
   async keep(reports: Report[]): Promise<void> {
-    if (reports.length === 0) return rm(this.#file, { force: true });
+    this.inUse = reports.length > 0;
+    if (!this.inUse) return rm(this.#file, { force: true });
     await mkdir(this.folder, { recursive: true, mode: 0o700 });
     await writeFileAtomic(this.#file, JSON.stringify({ reports }), { mode: 0o600 });
   }

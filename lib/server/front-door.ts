@@ -10,8 +10,8 @@ export type Handler = (request: IncomingMessage, response: ServerResponse) => un
 export type FrontDoor = {
   url: string;
   server: Server;
-  /** Until this is called, every request gets a 503. */
-  open(handler: Handler, defaultAgent: string | undefined): void;
+  /** Until this is called, every request gets a 503. Until `ready` resolves, so does all but a runner's. */
+  open(handler: Handler, defaultAgent: string | undefined, ready: () => Promise<void>): Promise<void>;
   close(): Promise<void>;
 };
 
@@ -19,12 +19,16 @@ type Options = { host: string; port: number; publicUrl?: string; proxies?: Proxy
 
 const ROOT_CARD = /^\/\.well-known\/agent(-card)?\.json(\?|$)/;
 
+const FOR_RUNNERS = /^\/api\/(session|agents)\b/;
+
+const starting: Handler = (_, response) => refuse(response, 503, "The console is starting.");
+
 const isForDefaultAgent = ({ method, url = "" }: IncomingMessage): boolean =>
   ROOT_CARD.test(url) || ((method === "POST" || method === "OPTIONS") && /^\/(\?|$)/.test(url));
 
 /** The HTTP server in front of Next. It names the caller, and sets the headers that every answer needs. */
 export async function listen({ host, port, publicUrl, proxies, dev }: Options): Promise<FrontDoor> {
-  let handle: Handler = (_, response) => refuse(response, 503, "The console is starting.");
+  let handle = starting;
   let rootAgent: string | undefined;
 
   const server = createServer((request, response) => {
@@ -64,9 +68,12 @@ export async function listen({ host, port, publicUrl, proxies, dev }: Options): 
   return {
     url: `http://${shownHost}:${(server.address() as AddressInfo).port}`,
     server,
-    open(handler, defaultAgent) {
-      handle = handler;
+    async open(handler, defaultAgent, ready) {
       rootAgent = defaultAgent;
+      handle = (request, response) =>
+        (FOR_RUNNERS.test(request.url ?? "") ? handler : starting)(request, response);
+      await ready();
+      handle = handler;
     },
     async close() {
       server.close();

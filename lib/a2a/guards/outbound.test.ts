@@ -28,6 +28,8 @@ const HARMLESS = [
   "scout.alice.eth",
   "sk-telecom-research-lab.eth",
   "scout@alice.eth",
+  "git@example.org:a/b.git",
+  "logo@2x.png",
   "The secret: be kind.",
   "a task-based-approach-to-planning",
   "The bearer of good news",

@@ -23,7 +23,11 @@ const WORDS: [kind: string, pattern: RegExp][] = [
     ),
   ],
   ["JWT", /(?<![\w-])eyJ[\w-]{4,}\.[\w-]{4,}\.[\w-]*()/g],
-  ["email", /(?<![\w.%+-])[\w.%+-]{1,64}@(?:[a-z\d-]{1,63}\.){1,8}(?:(eth\b(?!\.[a-z]))|[a-z]{2,24})/gi],
+  // A Git remote and an image such as logo@2x.png only look like one.
+  [
+    "email",
+    /(?<![\w.%+-])(?!git@)[\w.%+-]{1,64}@(?!\dx\.)(?:[a-z\d-]{1,63}\.){1,8}(?:(eth\b(?!\.[a-z]))|[a-z]{2,24})/gi,
+  ],
 ];
 
 const PASSWORD = "pass(?:word|wd|phrase)|pwd";

@@ -28,7 +28,11 @@ export async function dispatch(
   await spendCall(visit.call.host, visit.endpoint, guest, { sends: known?.sends ?? false });
   if (version && version !== "1.0" && version !== "0.3")
     throw new CallError(CODES.VERSION_NOT_SUPPORTED, "This agent speaks versions 1.0 and 0.3 of A2A.");
-  if (!known) throw new CallError(CODES.METHOD_NOT_FOUND, "A2A has no such method.");
+  if (!known)
+    throw new CallError(
+      CODES.METHOD_NOT_FOUND,
+      "A2A has no such method. To send, use SendMessage, message/send or tasks/send.",
+    );
   const checked = known.params.safeParse(params);
   if (!checked.success)
     throw new CallError(CODES.INVALID_PARAMS, describeIssues(checked.error).slice(0, 500));
