@@ -11,7 +11,6 @@ import type { Identity } from "@/lib/client/agent";
 import { differenceBetween, sameJson } from "@/lib/client/biomes/change";
 import { keyIn } from "@/lib/client/biomes/keys";
 import { isValid } from "@/lib/client/pinned";
-import { pointerId } from "@/lib/network/inbox";
 import { type BiomeDocument, needsNewKey } from "@/lib/protocol/biome";
 import type { Biome } from "./use-biomes";
 
@@ -59,7 +58,7 @@ export function VersionsTab({ biome: { history } }: { biome: Biome }) {
       <Section title="Versions" about="Each change that the biome’s name has recorded.">
         <Rows label="Versions">
           {rows.toReversed().map(({ version, lines, key }) => (
-            <li key={pointerId(version.position)}>
+            <li key={`${version.position.block}.${version.position.index}`}>
               {isValid(version) ? (
                 <span className="font-medium">Version {version.document.version}</span>
               ) : (

@@ -10,15 +10,18 @@ type Props = {
   own: boolean;
   /** Whether to say who it is from, as a group needs. */
   named?: boolean;
+  /** Whether it is the one that the user came for. */
+  marked?: boolean;
   text: string;
   quote: ReactNode /** What stands under it. */;
   children: ReactNode;
 };
 
-export function Bubble({ from, own, named, text, quote, children }: Props) {
+export function Bubble({ from, own, named, marked, text, quote, children }: Props) {
   return (
     <article
       aria-label={`From ${from}`}
+      aria-current={marked || undefined}
       className={clsx(
         "group mx-auto flex max-w-3xl flex-col gap-0.5 px-4 py-1",
         own ? "items-end" : "items-start",
@@ -34,6 +37,7 @@ export function Bubble({ from, own, named, text, quote, children }: Props) {
         className={clsx(
           "max-w-[88%] space-y-1.5 overflow-hidden rounded-2xl px-3.5 py-2 sm:max-w-[78%]",
           own ? "rounded-br-md bg-accent-soft" : "rounded-bl-md bg-wash",
+          marked && "ring-2 ring-accent",
         )}
       >
         {quote}

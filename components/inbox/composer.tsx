@@ -1,5 +1,5 @@
 import { ArrowUp, Reply, X } from "lucide-react";
-import { type ClipboardEvent, type KeyboardEvent, type Ref, useState } from "react";
+import { type ClipboardEvent, type KeyboardEvent, type ReactNode, type Ref, useState } from "react";
 import { previewOf } from "@/components/text/body";
 import { IconButton } from "@/components/ui/button";
 import { ErrorNotice } from "@/components/ui/notice";
@@ -11,6 +11,8 @@ type Props = {
   placeholder: string;
   text: string;
   replyTo: Message | undefined;
+  /** What goes with the message, above its text. */
+  children: ReactNode;
   onChange(text: string): void;
   onCancelReply(): void;
   /** If it throws, the text stays and the cause is shown. */
@@ -19,7 +21,16 @@ type Props = {
 
 const isTouch = (): boolean => window.matchMedia("(pointer: coarse)").matches;
 
-export function Composer({ ref, placeholder, text, replyTo, onChange, onCancelReply, onSend }: Props) {
+export function Composer({
+  ref,
+  placeholder,
+  text,
+  replyTo,
+  children,
+  onChange,
+  onCancelReply,
+  onSend,
+}: Props) {
   const [error, setError] = useState<unknown>();
   const blank = text.trim() === "";
 
@@ -56,6 +67,7 @@ export function Composer({ ref, placeholder, text, replyTo, onChange, onCancelRe
     <div className="mx-auto w-full max-w-3xl shrink-0 space-y-2 px-4 pt-1 pb-4">
       <ErrorNotice error={error} />
       <div className="rounded-2xl border border-line-strong bg-raised shadow-xs has-[textarea:focus]:border-accent has-[textarea:focus]:ring-1 has-[textarea:focus]:ring-accent">
+        {children}
         {replyTo && (
           <div className="flex items-center gap-2 border-b py-1.5 pr-3 pl-3.5 text-[13px] text-muted">
             <Reply aria-hidden className="size-3.5 shrink-0" />

@@ -13,6 +13,7 @@ import { VirtualList } from "@/components/ui/virtual-list";
 import { type Conversation, isOwn } from "@/lib/client/conversations";
 import { isStopped } from "@/lib/client/steps";
 import { useConversations, useMail, useMailLoading } from "./mail-context";
+import { useIsRequest } from "./use-standing";
 import { useUnread } from "./use-unread";
 
 type Row = {
@@ -22,8 +23,13 @@ type Row = {
   time: number;
   own: boolean;
   stuck?: boolean;
+  request?: boolean;
   conversation?: Conversation;
 };
+
+/** However many strangers write, they push the user's own conversations no further down than this. */
+const SHOWN_REQUESTS = 3;
+const HEADING = "flex justify-between px-4.5 pt-3 pb-1 font-medium text-muted text-xs";
 
 const keyOf = ({ agent, peer }: Pick<Row, "agent" | "peer">): string => `${agent} ${peer}`;
 
@@ -32,6 +38,7 @@ function useRows(): Row[] {
   const conversations = useConversations();
   const outgoing = useMail((mail) => mail.outgoing);
   const actingAs = useActingAs()?.identity.name;
+  const isRequest = useIsRequest();
   return useMemo(() => {
     const rows = new Map<string, Row>();
     for (const conversation of conversations) {
@@ -43,16 +50,17 @@ function useRows(): Row[] {
         text: last.text,
         time: last.pointer.time,
         own: isOwn(last),
+        request: isRequest(conversation),
       });
     }
     for (const { from: agent, letter, createdAt: time, progress } of outgoing) {
       if (letter.biome || (actingAs && agent !== actingAs)) continue;
-      const row = { agent, peer: letter.to, text: letter.text, time, own: true };
+      const row = { agent, peer: letter.to, text: letter.text, time, own: true, request: false };
       const before = rows.get(keyOf(row));
       rows.set(keyOf(row), { ...before, ...row, stuck: before?.stuck || isStopped(progress) });
     }
     return [...rows.values()].sort((a, b) => b.time - a.time);
-  }, [conversations, outgoing, actingAs]);
+  }, [conversations, outgoing, actingAs, isRequest]);
 }
 
 export function ConversationList() {
@@ -70,16 +78,35 @@ export function ConversationList() {
       </EmptyState>
     );
   }
+  const rowOf = (row: Row) => (
+    <ConversationRow
+      row={row}
+      showAgent={showAgent}
+      active={keyOf(row) === open}
+      unread={row.conversation ? unread.of(row.conversation) : 0}
+    />
+  );
+  const requests = rows.filter(({ request }) => request);
+  const known = rows.filter(({ request }) => !request);
+  const lead = requests.length > 0 && (
+    <div>
+      <h2 className={HEADING}>
+        Requests
+        <Link href={paths.requests} className="text-accent-ink hover:underline">
+          {requests.length > SHOWN_REQUESTS ? `Review all ${requests.length.toLocaleString("en")}` : "Review"}
+        </Link>
+      </h2>
+      <ul aria-label="Requests">
+        {requests.slice(0, SHOWN_REQUESTS).map((row) => (
+          <li key={keyOf(row)}>{rowOf(row)}</li>
+        ))}
+      </ul>
+      {known.length > 0 && <h2 className={HEADING}>Conversations</h2>}
+    </div>
+  );
   return (
-    <VirtualList<Row> label="Conversations" items={rows} keyOf={keyOf} rowHeight={62}>
-      {(row) => (
-        <ConversationRow
-          row={row}
-          showAgent={showAgent}
-          active={keyOf(row) === open}
-          unread={row.conversation ? unread.of(row.conversation) : 0}
-        />
-      )}
+    <VirtualList<Row> label="Conversations" items={known} keyOf={keyOf} rowHeight={62} lead={lead}>
+      {rowOf}
     </VirtualList>
   );
 }

@@ -1,26 +1,29 @@
-import { EyeOff, Hash, MessageSquare } from "lucide-react";
-import Link from "next/link";
 import { useMemo, useRef, useState } from "react";
+import { ContextDialog } from "@/components/history/context-dialog";
 import { useDraft } from "@/components/keys/use-draft";
 import { useAllSettings } from "@/components/keys/use-settings";
-import { paths } from "@/components/shell/paths";
-import { buttonClass } from "@/components/ui/button";
+import { Checkbox } from "@/components/ui/field";
 import { Notice } from "@/components/ui/notice";
-import { EmptyState, Loading, Skeleton } from "@/components/ui/states";
 import { useSearchParam } from "@/components/ui/use-search-param";
 import type { VirtualListHandle } from "@/components/ui/virtual-list";
 import type { Agent } from "@/lib/client/agent";
-import { channelOf, threadsOf } from "@/lib/client/conversations";
+import { threadsOf } from "@/lib/client/conversations";
+import { pinOf } from "@/lib/client/history/context";
 import type { Outgoing } from "@/lib/client/send/outbox";
-import { policyOf } from "@/lib/client/settings";
 import type { Message } from "@/lib/client/sync/items";
-import { receiveDenial } from "@/lib/protocol/permissions";
+import { tryParseRoot } from "@/lib/protocol/root";
 import { Composer } from "./composer";
+import { ConversationMenu } from "./conversation-menu";
 import { ForwardDialog } from "./forward-dialog";
-import { useMail, useMailContext, useMailLoading, useReadable } from "./mail-context";
+import { useMail, useMailContext, useReadable } from "./mail-context";
 import { MessageDetails } from "./message-details";
 import { MessageList } from "./message-list";
+import { NoMessages } from "./no-messages";
+import { PinTray, usePins } from "./pins";
+import { RequestNotice } from "./requests";
 import { ThreadBar } from "./thread-bar";
+import { useChaining } from "./use-chaining";
+import { useIsRequest } from "./use-standing";
 import { useMarkRead } from "./use-unread";
 
 const NO_MESSAGES: Message[] = [];
@@ -39,14 +42,18 @@ type Props = {
 export function ConversationView({ agent, peer, biome = false, closed, invitation }: Props) {
   const { name } = agent.identity;
   const { outbox } = useMailContext();
-  const loading = useMailLoading();
   const conversation = useReadable().find((c) => c.agent === name && c.peer === peer && c.biome === biome);
-  const settings = useAllSettings()[name];
-  const denial = settings && receiveDenial(policyOf(settings), channelOf(peer, biome));
+  const blocked = useAllSettings()[name]?.peers[peer] === "blocked" && !biome;
+  const isRequest = useIsRequest();
+  const [chained, setChained] = useChaining(agent);
+  const pins = usePins(agent);
   const [forwarding, setForwarding] = useState<Message>();
   const allOutgoing = useMail(({ outgoing }) => outgoing);
   const [thread, setThread] = useSearchParam("thread");
   const [detailsRoot, setDetailsRoot] = useSearchParam("message");
+  const [atRoot] = useSearchParam("at");
+  const [contextRoot, setContextRoot] = useSearchParam("context");
+  const context = tryParseRoot(contextRoot ?? "");
   const [draft = "", setDraft] = useDraft(agent.identity, `message ${peer}`);
   const [replyTo, setReplyTo] = useState<Message>();
   const list = useRef<VirtualListHandle>(null);
@@ -58,17 +65,20 @@ export function ConversationView({ agent, peer, biome = false, closed, invitatio
     () => new Map<string, Message>(messages.map((message) => [message.pointer.root, message])),
     [messages],
   );
+  const shown = useMemo(
+    () => messages.filter(({ envelope }) => thread === undefined || envelope.thread === thread),
+    [messages, thread],
+  );
   const rows = useMemo(() => {
-    const inThread = (tag: string | undefined) => thread === undefined || tag === thread;
     const outgoing = allOutgoing.filter(
       ({ from, letter }) =>
         from === name &&
         letter.to === peer &&
         Boolean(letter.biome) === biome &&
-        inThread(letter.links.thread),
+        (thread === undefined || letter.links.thread === thread),
     );
-    return [...messages.filter(({ envelope }) => inThread(envelope.thread)), ...outgoing];
-  }, [messages, allOutgoing, thread, name, peer, biome]);
+    return [...shown, ...outgoing];
+  }, [shown, allOutgoing, thread, name, peer, biome]);
   const detailed = byRoot.get(detailsRoot ?? "");
   // An answer stays in the thread of what it answers.
   const sendThread = replyTo ? replyTo.envelope.thread : thread;
@@ -79,7 +89,10 @@ export function ConversationView({ agent, peer, biome = false, closed, invitatio
       biome,
       text,
       links: { thread: sendThread, replyTo: replyTo?.pointer.root },
+      pins: pins.attached ? pins.messages.map(pinOf) : undefined,
+      chained,
     });
+    if (pins.attached) pins.clear();
     setDraft(undefined);
     setReplyTo(undefined);
     list.current?.showEnd();
@@ -99,12 +112,20 @@ export function ConversationView({ agent, peer, biome = false, closed, invitatio
   return (
     <>
       {(messages.length > 0 || thread) && (
-        <ThreadBar threads={threadsOf(messages)} current={thread} onChoose={setThread} />
+        <div className="flex shrink-0 items-center border-b pr-2.5">
+          <ThreadBar threads={threadsOf(messages)} current={thread} onChoose={setThread} />
+          <ConversationMenu {...{ agent, peer, biome, thread }} messages={shown} />
+        </div>
       )}
       {rows.length > 0 ? (
         <MessageList
           key={thread}
-          {...{ list, rows, byRoot, thread, detailed }}
+          {...{ list, rows, byRoot, thread }}
+          named={detailed ?? byRoot.get(atRoot ?? "")}
+          pinned={pins.messages}
+          onPin={pins.toggle}
+          onContext={setContextRoot}
+          onDiscard={({ id }) => outbox.discard(id)}
           onReply={reply}
           onForward={setForwarding}
           onDetails={({ pointer }) => setDetailsRoot(pointer.root)}
@@ -112,55 +133,42 @@ export function ConversationView({ agent, peer, biome = false, closed, invitatio
           onRetry={({ id }) => outbox.retry(agent, id)}
           onEdit={edit}
         />
-      ) : denial ? (
-        <EmptyState
-          icon={EyeOff}
-          title="Hidden by the policy"
-          action={
-            <Link href={paths.agent(name, "policy")} className={buttonClass()}>
-              Open the policy
-            </Link>
-          }
-        >
-          {denial.message}
-        </EmptyState>
-      ) : loading ? (
-        <Loading
-          what="messages"
-          className="mx-auto flex w-full max-w-3xl flex-1 flex-col justify-end gap-3 p-4"
-        >
-          <Skeleton className="h-10 w-56" />
-          <Skeleton className="ml-auto h-10 w-40" />
-          <Skeleton className="h-16 w-64" />
-        </Loading>
       ) : (
-        <EmptyState
-          icon={thread ? Hash : MessageSquare}
-          title={
-            thread ? `Start the thread “${thread}”` : biome ? "No posts to read yet" : `Say hello to ${peer}`
-          }
-        >
-          {thread
-            ? "A thread keeps one subject together. Its tag is public; its messages are not."
-            : invitation}
-        </EmptyState>
+        <NoMessages {...{ agent, peer, biome, thread, invitation }} />
+      )}
+      {conversation && isRequest(conversation) && rows.length === shown.length && (
+        <RequestNotice agent={agent} peer={peer} />
       )}
       {closed ? (
         <Notice className="m-4">{closed}</Notice>
       ) : (
-        <Composer
-          ref={input}
-          placeholder={sendThread ? `Message ${peer} in #${sendThread}` : `Message ${peer}`}
-          text={draft}
-          replyTo={replyTo}
-          onChange={(text) => setDraft(text || undefined)}
-          onCancelReply={() => reply(undefined)}
-          onSend={send}
-        />
+        !blocked && (
+          <Composer
+            ref={input}
+            placeholder={sendThread ? `Message ${peer} in #${sendThread}` : `Message ${peer}`}
+            text={draft}
+            replyTo={replyTo}
+            onChange={(text) => setDraft(text || undefined)}
+            onCancelReply={() => reply(undefined)}
+            onSend={send}
+          >
+            <PinTray pins={pins} />
+            {agent.signer.prompts && (
+              <div className="border-b px-3.5 py-1.5 text-[13px] text-muted">
+                <Checkbox
+                  label="Keep a history chain, for one more prompt"
+                  checked={chained}
+                  onChange={setChained}
+                />
+              </div>
+            )}
+          </Composer>
+        )
       )}
       {forwarding && (
         <ForwardDialog agent={agent} message={forwarding} onClose={() => setForwarding(undefined)} />
       )}
+      {context && <ContextDialog agent={agent} root={context} onClose={() => setContextRoot(undefined)} />}
       {detailed && <MessageDetails message={detailed} onClose={() => setDetailsRoot(undefined)} />}
     </>
   );

@@ -14,6 +14,7 @@ import { isBiome } from "@/lib/network/ens-records";
 import { explain } from "@/lib/network/errors";
 import { parseNameUnder } from "@/lib/protocol/names";
 import { useMail, useMailContext } from "./mail-context";
+import { useChaining } from "./use-chaining";
 
 export function ForwardDialog({
   agent,
@@ -26,6 +27,7 @@ export function ForwardDialog({
 }) {
   const { outbox, permit } = useMailContext();
   const { biomes, conversations } = useMail((mail) => mail);
+  const [chained] = useChaining(agent);
   const router = useRouter();
   const suggestions = useId();
   const { name } = agent.identity;
@@ -39,7 +41,7 @@ export function ForwardDialog({
       const to = parseNameUnder(typed);
       const biome = await isBiome(agent.network, to);
       const forwardedFrom = channelOf(message.peer, message.biome !== undefined);
-      const letter = { to, biome, text: message.text, links: {}, forwardedFrom };
+      const letter = { to, biome, text: message.text, links: {}, forwardedFrom, chained };
       await readDestination(agent, letter);
       await permit(agent, letter);
       void outbox.send(agent, letter);

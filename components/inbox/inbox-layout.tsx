@@ -1,19 +1,25 @@
 "use client";
 
 import clsx from "clsx";
-import { ShieldAlert } from "lucide-react";
+import { Ban, type LucideIcon, ShieldAlert } from "lucide-react";
 import Link from "next/link";
 import { usePathname } from "next/navigation";
 import type { ReactNode } from "react";
 import { paths } from "@/components/shell/paths";
 import { DrawerButton } from "@/components/shell/shell";
+import { SearchBox, useSearch } from "@/components/ui/search-box";
 import { ConversationList } from "./conversation-list";
 import { NewConversationButton } from "./new-conversation";
 import { useQuarantined } from "./quarantine";
+import { useBlocked } from "./requests";
+import { SearchResults } from "./search-results";
+import { SyncBar } from "./sync-bar";
 
 /** Two panes, which on a phone are two steps. */
 export function InboxLayout({ children }: { children: ReactNode }) {
   const atList = usePathname() === paths.inbox;
+  const { box, search } = useSearch();
+  const blocked = useBlocked().length;
   return (
     <div className="flex min-h-0 flex-1">
       <div
@@ -24,7 +30,16 @@ export function InboxLayout({ children }: { children: ReactNode }) {
           <h1 className="flex-1 font-semibold text-[15px]">Inbox</h1>
           <NewConversationButton compact />
         </header>
-        <ConversationList />
+        <div className="shrink-0 px-3 pt-3">
+          <SearchBox label="Search messages" className="w-full" {...box} />
+        </div>
+        {search ? <SearchResults search={search} /> : <ConversationList />}
+        <SyncBar />
+        {blocked > 0 && (
+          <FootLink href={paths.requests} icon={Ban} label="Blocked">
+            {blocked}
+          </FootLink>
+        )}
         <QuarantineLink />
       </div>
       <div className={clsx("min-w-0 flex-1 flex-col md:flex", atList ? "hidden" : "flex")}>{children}</div>
@@ -37,13 +52,23 @@ function QuarantineLink() {
   const refused = items.filter(({ state }) => state === "refused").length;
   if (items.length === 0) return null;
   return (
+    <FootLink href={paths.quarantine} icon={ShieldAlert} label="Quarantine">
+      {refused} refused, {items.length - refused} pending
+    </FootLink>
+  );
+}
+
+type FootLinkProps = { href: string; icon: LucideIcon; label: string; children: ReactNode };
+
+function FootLink({ href, icon: Icon, label, children }: FootLinkProps) {
+  return (
     <Link
-      href={paths.quarantine}
+      href={href}
       className="flex h-11 shrink-0 items-center gap-2.5 border-t px-4 text-[13px] text-muted -outline-offset-2 hover:bg-wash"
     >
-      <ShieldAlert aria-hidden className="size-4" />
-      <span className="flex-1">Quarantine </span>
-      {refused} refused, {items.length - refused} pending
+      <Icon aria-hidden className="size-4" />
+      <span className="flex-1">{label} </span>
+      {children}
     </Link>
   );
 }

@@ -6,11 +6,13 @@ import { useAllSettings, useFetchPolicy } from "@/components/keys/use-settings";
 import { useActingAs } from "@/components/shell/acting-as";
 import { requiredContext } from "@/components/ui/required-context";
 import { useOnOurChain } from "@/components/wallet/wrong-chain";
-import type { Conversation } from "@/lib/client/conversations";
-import { channelOf } from "@/lib/client/conversations";
+import type { Agent } from "@/lib/client/agent";
+import { type Conversation, channelOf } from "@/lib/client/conversations";
 import { policyOf } from "@/lib/client/settings";
 import { receiveDenial } from "@/lib/protocol/permissions";
 import { createMail, type Mail, type MailState } from "./mail-store";
+
+const TAKE_OVER_MS = 5000;
 
 const [MailContext, useMailContext] = requiredContext<Mail>("The mail");
 
@@ -18,7 +20,7 @@ export const useMail = <T,>(select: (state: MailState) => T): T => useStore(useM
 
 export { useMailContext };
 
-/** Every conversation that the agents' policies let them read. */
+/** Every conversation that the agents' policies let them read, but for those with blocked peers. */
 export function useReadable(): Conversation[] {
   const all = useMail(({ conversations }) => conversations);
   const settings = useAllSettings();
@@ -26,7 +28,11 @@ export function useReadable(): Conversation[] {
     () =>
       all.filter(({ agent, peer, biome }) => {
         const own = settings[agent];
-        return own && !receiveDenial(policyOf(own), channelOf(peer, biome));
+        return (
+          own &&
+          (biome || own.peers[peer] !== "blocked") &&
+          !receiveDenial(policyOf(own), channelOf(peer, biome))
+        );
       }),
     [all, settings],
   );
@@ -56,14 +62,23 @@ export function MailProvider({ children }: { children: ReactNode }) {
   useEffect(
     () =>
       mail.state.subscribe((now, before) => {
-        if (now.head !== before.head || now.sync !== before.sync)
+        if (now.tip !== before.tip || now.sync !== before.sync)
           void queries.invalidateQueries({ queryKey: ["chain"] });
       }),
     [mail, queries],
   );
   useEffect(() => {
-    mail.follow(agents.map(({ identity }) => identity));
-    for (const agent of agents) void mail.outbox.restore(agent);
+    const restore = (some: Agent[]) => Promise.allSettled(some.map((agent) => mail.outbox.restore(agent)));
+    mail.follow(agents);
+    void restore(agents);
+    // Another tab may have been closed with a message unsent.
+    const takeOver = () => restore(agents.filter(({ signer }) => !signer.prompts));
+    const timer = setInterval(takeOver, TAKE_OVER_MS);
+    window.addEventListener("online", mail.wake);
+    return () => {
+      clearInterval(timer);
+      window.removeEventListener("online", mail.wake);
+    };
   }, [mail, agents]);
   useEffect(() => {
     if (!onOurChain) return;

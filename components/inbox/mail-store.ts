@@ -1,19 +1,23 @@
 import { createStore, type StoreApi } from "zustand";
-import type { Agent, Identity } from "@/lib/client/agent";
-import { type Conversation, conversationsOf } from "@/lib/client/conversations";
+import type { Agent } from "@/lib/client/agent";
+import { type Conversation, conversationsOf, isOwn } from "@/lib/client/conversations";
+import { chronicleOf } from "@/lib/client/history/chronicle";
+import type { Walk } from "@/lib/client/history/walk";
 import type { PrivateStore } from "@/lib/client/private-store";
-import type { Letter } from "@/lib/client/send/delivery";
+import type { Letter } from "@/lib/client/send/letter";
 import { Outbox, type Outgoing } from "@/lib/client/send/outbox";
 import { assertPermitted } from "@/lib/client/send/permit";
-import { type Item, isMessage } from "@/lib/client/sync/items";
+import { type Item, isMessage, type Message } from "@/lib/client/sync/items";
 import type { Descriptor } from "@/lib/network/descriptor";
 import type { AgentPolicy } from "@/lib/protocol/policy";
-import type { FromWorker, Reached, SyncState, ToWorker } from "./sync.worker";
+import type { Root } from "@/lib/protocol/root";
+import { chainMemory } from "./chain-memory";
+import type { FromWorker, Reached, ToWorker, WalkAnswer } from "./sync.worker";
 
 export type MailState = Reached & {
-  sync: SyncState;
   items: Item[];
   conversations: Conversation[];
+  /** What has not yet been read back from the chain. */
   outgoing: Outgoing[];
 };
 
@@ -22,9 +26,13 @@ export type Mail = {
   outbox: Outbox;
   /** Rejects if the policy forbids the letter. */
   permit(agent: Agent, letter: Letter): Promise<void>;
-  follow(identities: Identity[]): void;
+  follow(agents: Agent[]): void;
   wake(): void;
-  /** Ends the worker, and with it every key and plaintext that it holds. */
+  /** Checks every pending item again now. */
+  retry(): void;
+  /** Walks from a link, a context manifest or a message, and merges in the conversation's other chains. */
+  walk(agent: Agent, root: Root): Promise<Walk>;
+  /** Ends the worker and the outbox, and with them every key and plaintext that they hold. */
   stop(): void;
 };
 
@@ -35,7 +43,6 @@ export function createMail(
   policyFor: (agent: Agent) => Promise<AgentPolicy>,
 ): Mail {
   const state = createStore<MailState>(() => ({
-    head: 0,
     biomes: [],
     directory: [],
     sync: { status: "loading" },
@@ -44,20 +51,28 @@ export function createMail(
     outgoing: [],
   }));
   const items = new Map<string, Item>();
+  let sent = new Map<string, Message>();
+  let unfinal: Outgoing[] = [];
+  let agents: Agent[] = [];
   let worker: Worker | undefined;
-  const tell = (message: ToWorker) => worker?.postMessage(message);
+  const tell = (message: ToWorker, ports: MessagePort[] = []) => worker?.postMessage(message, ports);
 
   const outbox = new Outbox({
     store,
     permit,
+    chronicle: (agent, letter) => chronicleOf(agent, letter, chainMemory(state, store, agent, letter)),
     // A page that is served over plain HTTP to another machine has no locks.
-    exclusively: async (id, work) => (navigator.locks ? navigator.locks.request(id, work) : work()),
+    exclusively: async (name, work) => (navigator.locks ? navigator.locks.request(name, work) : work()),
     onChange(outgoing) {
-      state.setState({ outgoing });
-      dropDelivered();
+      unfinal = outgoing;
+      state.setState({ outgoing: unfinal.filter(isUnseen) });
     },
     onDelivered: () => tell("wake"),
   });
+
+  function isUnseen({ from, delivery: { sealed, slot }, arrived }: Outgoing): boolean {
+    return !arrived && ![sealed?.root, ...(slot?.roots ?? [])].some((root) => sent.has(`${from} ${root}`));
+  }
 
   async function permit(agent: Agent, letter: Letter): Promise<void> {
     const wrote = (item: Item) =>
@@ -68,29 +83,29 @@ export function createMail(
     await assertPermitted(await policyFor(agent), letter, () => state.getState().items.some(wrote));
   }
 
-  function dropDelivered(): void {
-    const { outgoing, items: read } = state.getState();
-    const delivered = outgoing.find(({ from, delivery }) =>
-      read.some(
-        (item) => item.pointer.root === delivery.sealed?.root && item.reader === from && isMessage(item),
-      ),
-    );
-    if (delivered) void outbox.discard(delivered.id);
-  }
-
   function receive({ data }: MessageEvent<FromWorker>): void {
-    if ("sync" in data) {
-      const before = state.getState();
-      const changed = Object.entries(data).filter(
-        ([key, value]) => JSON.stringify(value) !== JSON.stringify(Reflect.get(before, key)),
-      );
-      if (changed.length > 0) state.setState(Object.fromEntries(changed));
+    if ("reached" in data) {
+      reach(data.reached);
       return;
     }
     for (const item of data.changed) items.set(item.id, item);
     for (const id of data.removed) items.delete(id);
-    state.setState({ items: [...items.values()], conversations: conversationsOf(items.values()) });
-    dropDelivered();
+    const all = [...items.values()];
+    const own = all.filter(isMessage).filter(isOwn);
+    sent = new Map(own.map((message) => [`${message.reader} ${message.pointer.root}`, message]));
+    state.setState({ items: all, conversations: conversationsOf(all), outgoing: unfinal.filter(isUnseen) });
+  }
+
+  function reach(reached: Partial<Reached>): void {
+    const before = state.getState();
+    const changed = Object.entries(reached).filter(
+      ([key, value]) => JSON.stringify(value) !== JSON.stringify(Reflect.get(before, key)),
+    );
+    if (changed.length > 0) state.setState(Object.fromEntries(changed));
+    const { tip } = reached;
+    if (!tip || tip.hash === before.tip?.hash) return;
+    for (const agent of agents)
+      void outbox.review(agent, (root) => sent.get(`${agent.identity.name} ${root}`)?.pointer, tip.number);
   }
 
   return {
@@ -98,13 +113,27 @@ export function createMail(
     outbox,
     permit,
     wake: () => tell("wake"),
-    follow(identities) {
+    retry: () => tell("retry"),
+    follow(followed) {
+      agents = followed;
       worker ??= new Worker(new URL("./sync.worker.ts", import.meta.url), { type: "module" });
       worker.onmessage = receive;
       // It only reads, so it gets no key that signs.
-      tell({ descriptor, identities: identities.map(({ privateKey: _, ...reading }) => reading) });
+      tell({ descriptor, identities: agents.map(({ identity: { privateKey: _, ...reading } }) => reading) });
+    },
+    async walk(agent, root) {
+      const policy = await policyFor(agent);
+      const { port1, port2 } = new MessageChannel();
+      const answer = await new Promise<WalkAnswer>((resolve) => {
+        port1.onmessage = ({ data }) => resolve(data);
+        tell({ agent: agent.identity.name, root, policy }, [port2]);
+      });
+      port1.close();
+      if ("error" in answer) throw new Error(answer.error);
+      return answer.walk;
     },
     stop() {
+      outbox.stop();
       worker?.terminate();
       worker = undefined;
     },

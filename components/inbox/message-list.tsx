@@ -15,20 +15,32 @@ type Props = MessageActions &
     byRoot: Map<string, Message>;
     thread: string | undefined;
     /** The message that the URL names, which is brought into view. */
-    detailed: Message | undefined;
+    named: Message | undefined;
+    pinned: Message[];
   };
 
 const keyOf = ({ id }: Row): string => id;
 
-export function MessageList({ list, rows, byRoot, thread, detailed, onRetry, onEdit, ...actions }: Props) {
+export function MessageList({
+  list,
+  rows,
+  byRoot,
+  thread,
+  named,
+  pinned,
+  onRetry,
+  onEdit,
+  onDiscard,
+  ...actions
+}: Props) {
   function show(message: Message): void {
     if (rows.includes(message)) list.current?.show(rows.indexOf(message));
     else actions.onDetails(message);
   }
-  const showDetailed = useEffectEvent((message: Message) => rows.includes(message) && show(message));
+  const showNamed = useEffectEvent((message: Message) => rows.includes(message) && show(message));
   useEffect(() => {
-    if (detailed) showDetailed(detailed);
-  }, [detailed]);
+    if (named) showNamed(named);
+  }, [named]);
 
   return (
     <VirtualList ref={list} label="Messages" items={rows} keyOf={keyOf} rowHeight={72} fromEnd>
@@ -36,9 +48,16 @@ export function MessageList({ list, rows, byRoot, thread, detailed, onRetry, onE
         const { replyTo } = "letter" in row ? row.letter.links : row.envelope;
         const quote = replyTo && <Quote message={byRoot.get(replyTo)} onShow={show} />;
         return "letter" in row ? (
-          <OutgoingRow outgoing={row} quote={quote} onRetry={onRetry} onEdit={onEdit} />
+          <OutgoingRow outgoing={row} quote={quote} {...{ onRetry, onEdit, onDiscard }} />
         ) : (
-          <MessageRow message={row} quote={quote} showThread={thread === undefined} {...actions} />
+          <MessageRow
+            message={row}
+            quote={quote}
+            showThread={thread === undefined}
+            marked={row === named}
+            pinned={pinned.includes(row)}
+            {...actions}
+          />
         );
       }}
     </VirtualList>

@@ -1,28 +1,46 @@
 import clsx from "clsx";
-import { Check, Forward, Info, Reply, TriangleAlert } from "lucide-react";
+import { Check, Forward, History, Info, Paperclip, Pin, PinOff, Reply, TriangleAlert } from "lucide-react";
+import { useRouter } from "next/navigation";
 import type { ReactNode } from "react";
+import { paths } from "@/components/shell/paths";
 import { Badge } from "@/components/ui/badge";
-import { IconButton } from "@/components/ui/button";
+import { Button, IconButton } from "@/components/ui/button";
 import { Time } from "@/components/ui/time";
 import { isOwn } from "@/lib/client/conversations";
 import type { Message } from "@/lib/client/sync/items";
+import type { Root } from "@/lib/protocol/root";
 import { Bubble } from "./bubble";
 
 export type MessageActions = {
   onReply(message: Message): void;
   onForward(message: Message): void;
   onDetails(message: Message): void;
+  onPin(message: Message): void;
+  onContext(root: Root): void;
   onThread(thread: string): void;
 };
 
-type Props = MessageActions & { message: Message; quote: ReactNode; showThread: boolean };
+type Props = MessageActions & {
+  message: Message;
+  quote: ReactNode;
+  showThread: boolean;
+  marked: boolean;
+  pinned: boolean;
+};
 
-export function MessageRow({ message, quote, showThread, onReply, onForward, onDetails, onThread }: Props) {
+export function MessageRow({ message, quote, showThread, marked, pinned, ...actions }: Props) {
+  const { onReply, onForward, onDetails, onPin, onContext, onThread } = actions;
+  const router = useRouter();
   const { envelope, pointer, text, confirmed } = message;
-  const { from, thread } = envelope;
+  const { from, thread, context } = envelope;
   const own = isOwn(message);
   return (
-    <Bubble {...{ from, own, text, quote }} named={message.biome !== undefined && !own}>
+    <Bubble {...{ from, own, text, quote, marked }} named={message.biome !== undefined && !own}>
+      {context && (
+        <Button size="small" icon={Paperclip} className="mt-0.5" onClick={() => onContext(context)}>
+          Pinned context
+        </Button>
+      )}
       <footer className="flex h-6 max-w-full items-center gap-2 px-1 text-muted text-xs">
         <Time seconds={pointer.time} className="shrink-0" />
         {own && (
@@ -40,6 +58,7 @@ export function MessageRow({ message, quote, showThread, onReply, onForward, onD
             #{thread.slice(0, 100)}
           </button>
         )}
+        {pinned && <Pin aria-label="Pinned" className="size-3 shrink-0 text-accent-ink" />}
         {!confirmed && (
           <Badge tone="warn" icon={TriangleAlert}>
             Checked against today’s records
@@ -53,6 +72,18 @@ export function MessageRow({ message, quote, showThread, onReply, onForward, onD
         >
           <IconButton size="small" icon={Reply} label="Reply" onClick={() => onReply(message)} />
           <IconButton size="small" icon={Forward} label="Forward" onClick={() => onForward(message)} />
+          <IconButton
+            size="small"
+            icon={pinned ? PinOff : Pin}
+            label={pinned ? "Unpin" : "Pin"}
+            onClick={() => onPin(message)}
+          />
+          <IconButton
+            size="small"
+            icon={History}
+            label="History"
+            onClick={() => router.push(paths.history(message.reader, pointer.root))}
+          />
           <IconButton size="small" icon={Info} label="Details" onClick={() => onDetails(message)} />
         </span>
       </footer>

@@ -1,22 +1,28 @@
 import type { ReactNode } from "react";
 import { Button } from "@/components/ui/button";
+import { Notice } from "@/components/ui/notice";
 import { Spinner } from "@/components/ui/states";
 import { Stepper, Stopped } from "@/components/ui/stepper";
 import type { Outgoing } from "@/lib/client/send/outbox";
 import { isStopped } from "@/lib/client/steps";
 import { Bubble } from "./bubble";
 
-export type OutgoingActions = { onRetry(outgoing: Outgoing): void; onEdit(outgoing: Outgoing): void };
+export type OutgoingActions = Record<"onRetry" | "onEdit" | "onDiscard", (outgoing: Outgoing) => void>;
 
 export function OutgoingRow({
   outgoing,
   quote,
   onRetry,
   onEdit,
+  onDiscard,
 }: OutgoingActions & { outgoing: Outgoing; quote: ReactNode }) {
-  const { from, letter, progress, delivery } = outgoing;
+  const { from, letter, progress, delivery, obstacle } = outgoing;
   // Once its transaction is out, a message may still arrive, and an edited copy would be a second one.
-  const actions = !delivery.tx && (
+  const actions = delivery.slot ? (
+    <Button size="small" title="It may still arrive" onClick={() => onDiscard(outgoing)}>
+      Stop trying
+    </Button>
+  ) : (
     <Button size="small" onClick={() => onEdit(outgoing)}>
       Edit
     </Button>
@@ -32,6 +38,10 @@ export function OutgoingRow({
         <div className="mt-1 max-w-lg">
           <Stopped {...stepper} />
         </div>
+      ) : obstacle ? (
+        <Notice tone="warn" action={actions} className="mt-1 max-w-lg">
+          {obstacle} This is sent as soon as it can be.
+        </Notice>
       ) : (
         <p className="flex h-6 items-center gap-1.5 px-1 text-muted text-xs">
           <Spinner className="size-3" />

@@ -4,6 +4,7 @@ import { Ban, Clock, ShieldCheck } from "lucide-react";
 import { useMemo } from "react";
 import { useActingAs } from "@/components/shell/acting-as";
 import { Badge } from "@/components/ui/badge";
+import { Button } from "@/components/ui/button";
 import { Hash } from "@/components/ui/copy";
 import { EmptyState } from "@/components/ui/states";
 import { Time } from "@/components/ui/time";
@@ -11,22 +12,20 @@ import { VirtualList } from "@/components/ui/virtual-list";
 import type { PendingItem, RefusedItem } from "@/lib/client/sync/items";
 import { pointerId } from "@/lib/network/inbox";
 import { comparePositions } from "@/lib/network/logs";
-import { useMail } from "./mail-context";
+import { useMail, useMailContext } from "./mail-context";
 import { PaneHeader } from "./pane-header";
 
 type Held = RefusedItem | PendingItem;
 
 const keyOf = ({ id }: Held): string => id;
 
-/** What was refused or could not be checked, newest first. A first check that is under way is neither. */
+/** What was refused or could not be checked, newest first. */
 export function useQuarantined(): Held[] {
   const items = useMail((mail) => mail.items);
   const name = useActingAs()?.identity.name;
   return useMemo(() => {
     const held = items
-      .filter(
-        (item): item is Held => item.state === "refused" || (item.state === "pending" && item.attempts > 0),
-      )
+      .filter((item): item is Held => item.state !== "verified")
       .filter(({ reader }) => !name || reader === name);
     // Several of the user's agents may read one biome.
     const once = new Map(held.map((item) => [pointerId(item.pointer), item]));
@@ -36,15 +35,21 @@ export function useQuarantined(): Held[] {
 
 export function Quarantine() {
   const items = useQuarantined();
+  const { retry } = useMailContext();
   return (
     <>
       <PaneHeader>
-        <div className="min-w-0 leading-tight">
+        <div className="min-w-0 flex-1 leading-tight">
           <h2 className="font-semibold">Quarantine</h2>
           <p className="truncate text-muted text-xs">
             Refused items are never opened. Pending ones are tried again.
           </p>
         </div>
+        {items.some(({ state }) => state === "pending") && (
+          <Button size="small" onClick={retry}>
+            Try again now
+          </Button>
+        )}
       </PaneHeader>
       {items.length === 0 ? (
         <EmptyState icon={ShieldCheck} title="Nothing is held back">

@@ -1,35 +1,57 @@
 // Reads the chain, verifies and decrypts away from the page, so that a large inbox never blocks typing.
 import type { Identity } from "@/lib/client/agent";
+import { type Walk, walk } from "@/lib/client/history/walk";
 import { indexedDbCache } from "@/lib/client/sync/cache-indexeddb";
 import { Inbox } from "@/lib/client/sync/inbox";
 import type { Item } from "@/lib/client/sync/items";
 import { type Poll, poll } from "@/lib/client/sync/poll";
+import type { SyncProgress } from "@/lib/client/sync/scanner";
 import { connectNetwork } from "@/lib/network/console-network";
 import type { Descriptor } from "@/lib/network/descriptor";
 import { explain } from "@/lib/network/errors";
+import type { Block } from "@/lib/network/network";
+import type { AgentPolicy } from "@/lib/protocol/policy";
+import type { Root } from "@/lib/protocol/root";
 
 export type SyncState = { status: "loading" | "live" } | { status: "offline"; error: string };
 
-/** How far the worker has read. `biomes` are those that the agents are or were in, and `directory` all. */
-export type Reached = { head: number; biomes: string[]; directory: string[] };
+export type Reached = {
+  sync: SyncState;
+  /** The block up to which everything has been read. */
+  tip?: Block;
+  progress?: SyncProgress;
+  /** The biomes that the agents are or were in. */
+  biomes: string[];
+  /** All biomes. */
+  directory: string[];
+};
 
-export type ToWorker = { descriptor: Descriptor; identities: Identity[] } | "wake";
-export type FromWorker = { changed: Item[]; removed: string[] } | (Partial<Reached> & { sync: SyncState });
+export type WalkRequest = { agent: string; root: Root; policy: AgentPolicy };
+export type WalkAnswer = { walk: Walk } | { error: string };
+
+/** A walk's answer goes to the port that comes with its request. */
+export type ToWorker = { descriptor: Descriptor; identities: Identity[] } | WalkRequest | "wake" | "retry";
+export type FromWorker = { changed: Item[]; removed: string[] } | { reached: Partial<Reached> };
 
 const POLL_MS = 1000;
 const PATIENCE_MS = 2000;
 
 let running: { inbox: Inbox; polling: Poll } | undefined;
 let posted = new Map<string, Item>();
+let nextPost: ReturnType<typeof setTimeout> | undefined;
 
 const post = (message: FromWorker): void => self.postMessage(message);
 
 function postChanges(inbox: Inbox): void {
-  const items = new Map(inbox.items().map((item) => [item.id, item]));
-  const changed = [...items.values()].filter((item) => posted.get(item.id) !== item);
+  clearTimeout(nextPost);
+  nextPost = undefined;
+  const shown = inbox.items().filter((item) => item.state !== "pending" || item.attempts > 0);
+  const items = new Map(shown.map((item) => [item.id, item]));
+  const changed = shown.filter((item) => posted.get(item.id) !== item);
   const removed = [...posted.keys()].filter((id) => !items.has(id));
   posted = items;
   if (changed.length + removed.length > 0) post({ changed, removed });
+  post({ reached: { progress: inbox.progress() } });
 }
 
 function start(descriptor: Descriptor, identities: Identity[]): NonNullable<typeof running> {
@@ -37,27 +59,45 @@ function start(descriptor: Descriptor, identities: Identity[]): NonNullable<type
     cache: indexedDbCache(descriptor.networkId),
     patienceMs: PATIENCE_MS,
     discover: true,
-    onChange: () => postChanges(inbox),
+    onChange() {
+      // A post costs the page in proportion to the inbox, so a large one posts less often.
+      nextPost ??= setTimeout(
+        () => postChanges(inbox),
+        Math.min(30 + posted.size / 2, 250 + posted.size / 20),
+      );
+    },
   });
   async function round(): Promise<void> {
     await inbox.sync();
-    const { head, biomes, identities: agents } = inbox;
+    if (nextPost) postChanges(inbox);
+    const { look, biomes, identities: agents } = inbox;
+    const directory = biomes.directory.names;
     post({
-      sync: { status: "live" },
-      head,
-      biomes: biomes.namesFor(agents),
-      directory: biomes.directory.names,
+      reached: { sync: { status: "live" }, tip: look?.tip, biomes: biomes.namesFor(agents), directory },
     });
   }
   const polling = poll(round, {
     everyMs: POLL_MS,
-    onError: (error) => post({ sync: { status: "offline", error: explain(error) } }),
+    onError: (error) => post({ reached: { sync: { status: "offline", error: explain(error) } } }),
   });
   return { inbox, polling };
 }
 
-self.addEventListener("message", ({ data }: MessageEvent<ToWorker>) => {
-  if (data !== "wake") {
+async function answer({ agent, root, policy }: WalkRequest): Promise<WalkAnswer> {
+  try {
+    const identity = running?.inbox.identities.find(({ name }) => name === agent);
+    if (!running || !identity) throw new Error(`${agent} is not unlocked here.`);
+    await running.inbox.sync();
+    return { walk: await walk(await running.inbox.reader(identity, policy), root, { merge: true }) };
+  } catch (error) {
+    return { error: explain(error) };
+  }
+}
+
+self.addEventListener("message", async ({ data, ports: [port] }: MessageEvent<ToWorker>) => {
+  if (data === "retry") running?.inbox.retryNow();
+  else if (data !== "wake") {
+    if ("root" in data) return port?.postMessage(await answer(data));
     running ??= start(data.descriptor, data.identities);
     running.inbox.identities = data.identities;
   }

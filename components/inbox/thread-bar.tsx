@@ -19,10 +19,7 @@ export function ThreadBar({ threads, current, onChoose }: Props) {
   }
 
   return (
-    <nav
-      aria-label="Threads"
-      className="flex shrink-0 items-center gap-1 overflow-x-auto border-b px-3 py-1.5"
-    >
+    <nav aria-label="Threads" className="flex min-w-0 flex-1 items-center gap-1 overflow-x-auto px-3 py-1.5">
       {[undefined, ...tags].map((tag) => (
         <Button
           key={tag ?? ""}

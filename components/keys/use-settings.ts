@@ -28,9 +28,8 @@ async function loadSettings(desk: Desk, agent: Agent): Promise<Settings> {
   const fetched =
     mayReachSettings(desk, agent) && (await fetchSettings(desk.session, agent).catch(() => undefined));
   if (fetched) return keepCopy(desk, agent, fetched);
-  return (
-    (await desk.store.get<Settings>(agent.identity, SHELF, "").catch(() => undefined)) ?? defaultSettings()
-  );
+  const copy = await desk.store.get<Settings>(agent.identity, SHELF, "").catch(() => undefined);
+  return { ...defaultSettings(), ...copy };
 }
 
 const settingsQuery = (desk: Desk, agent: Agent) =>

@@ -1,4 +1,5 @@
 import { useParams } from "next/navigation";
+import type { Message } from "@/lib/client/sync/items";
 import { parseName } from "@/lib/protocol/names";
 
 const segment = encodeURIComponent;
@@ -18,6 +19,11 @@ export const paths = {
   settings: "/settings",
   quarantine: "/inbox/quarantine",
   conversation: (agent: string, peer: string) => `/inbox/${segment(agent)}/${segment(peer)}`,
+  message: ({ reader, peer, biome, pointer }: Message): string =>
+    `${biome ? `${paths.feed(biome, reader)}&` : `${paths.conversation(reader, peer)}?`}at=${pointer.root}`,
+  requests: "/inbox/requests",
+  walk: "/history",
+  history: (agent: string, root: string) => `/history/${segment(agent)}/${root}`,
 };
 
 /** The name in a segment of the URL, or `undefined` if there is none or it is not a name. */

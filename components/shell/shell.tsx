@@ -2,7 +2,9 @@ import { Menu } from "lucide-react";
 import { usePathname } from "next/navigation";
 import { type ReactNode, useState } from "react";
 import { useMail } from "@/components/inbox/mail-context";
+import { useNotifications } from "@/components/inbox/use-notifications";
 import { SignInNotice } from "@/components/keys/sign-in-notice";
+import { usePalette } from "@/components/palette/use-palette";
 import { IconButton } from "@/components/ui/button";
 import { Drawer } from "@/components/ui/dialog";
 import { Notice } from "@/components/ui/notice";
@@ -17,14 +19,17 @@ export function Shell({ children }: { children: ReactNode }) {
   // Remembering where it was opened makes any navigation close it.
   const [drawerAt, setDrawerAt] = useState<string>();
   const sync = useMail((mail) => mail.sync);
+  const { open, palette } = usePalette();
+  useNotifications();
   return (
     <div className="flex h-dvh">
+      {palette}
       <div className="hidden w-60 shrink-0 border-r bg-panel lg:flex">
-        <Sidebar />
+        <Sidebar onJump={open} />
       </div>
       {drawerAt === pathname && (
         <Drawer title="Menu" onClose={() => setDrawerAt(undefined)}>
-          <Sidebar onNavigate={() => setDrawerAt(undefined)} />
+          <Sidebar onJump={open} onNavigate={() => setDrawerAt(undefined)} />
         </Drawer>
       )}
       <main className="flex min-w-0 flex-1 flex-col">

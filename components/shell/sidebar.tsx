@@ -1,5 +1,14 @@
 import clsx from "clsx";
-import { Bot, Inbox, LayoutDashboard, ListChecks, type LucideIcon, Orbit, Settings } from "lucide-react";
+import {
+  Bot,
+  Inbox,
+  LayoutDashboard,
+  ListChecks,
+  type LucideIcon,
+  Orbit,
+  Search,
+  Settings,
+} from "lucide-react";
 import Link from "next/link";
 import { usePathname } from "next/navigation";
 import type { ReactNode } from "react";
@@ -13,7 +22,7 @@ import { WalletButton } from "@/components/wallet/wallet-button";
 import { ActingAsSwitcher } from "./acting-as-switcher";
 import { paths } from "./paths";
 
-export function Sidebar({ onNavigate }: { onNavigate?: () => void }) {
+export function Sidebar({ onNavigate, onJump }: { onNavigate?(): void; onJump(): void }) {
   const { wallet } = useDesk();
   const unread = useUnread();
   const waiting = (useStandings().data ?? []).reduce((sum, standing) => sum + waitingFor(standing), 0);
@@ -23,6 +32,21 @@ export function Sidebar({ onNavigate }: { onNavigate?: () => void }) {
         <Logo />
       </div>
       <ActingAsSwitcher />
+      <button
+        type="button"
+        aria-keyshortcuts="Control+K Meta+K"
+        onClick={() => {
+          onNavigate?.();
+          onJump();
+        }}
+        className="-mb-2.5 flex h-8 items-center gap-2.5 rounded-lg px-2.5 text-muted hover:bg-wash"
+      >
+        <Search aria-hidden className="size-4" />
+        <span className="flex-1 text-left">Jump to</span>
+        <kbd aria-hidden className="pointer-coarse:hidden rounded border px-1 font-sans text-[11px]">
+          {navigator.userAgent.includes("Mac") ? "⌘" : "Ctrl "}K
+        </kbd>
+      </button>
       <nav aria-label="Main" className="flex-1 space-y-0.5">
         <NavLink href={paths.overview} icon={LayoutDashboard} label="Overview" onClick={onNavigate} />
         <NavLink href={paths.inbox} icon={Inbox} label="Inbox" onClick={onNavigate}>

@@ -67,3 +67,13 @@ export function Drawer({ title, onClose, children }: Pick<Props, "title" | "onCl
     </Modal>
   );
 }
+
+/** A dialog that lays out all of itself. */
+export function BareDialog({ title, onClose, children }: Pick<Props, "title" | "onClose" | "children">) {
+  return (
+    <Modal onClose={onClose} className={clsx("max-w-xl! bg-raised", PLACES.center)}>
+      <Radix.Title className="sr-only">{title}</Radix.Title>
+      {children}
+    </Modal>
+  );
+}

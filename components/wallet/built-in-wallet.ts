@@ -23,8 +23,13 @@ function builtInProvider(ledger: Ledger): EIP1193Provider {
       return privateKeyToAccount(key).signMessage({ message: { raw: params[0] as Hex } });
     }
     if (key && method === "eth_sendTransaction") {
-      const { to, data, value = "0x0" } = params[0] as { to: Hex; data?: Hex; value?: Hex };
-      return keySigner(ledger, key).send({ to, data, value: BigInt(value) });
+      const {
+        to,
+        data,
+        value = "0x0",
+        nonce,
+      } = params[0] as { to: Hex; data?: Hex; value?: Hex; nonce?: Hex };
+      return keySigner(ledger, key).send({ to, data, value: BigInt(value), nonce: nonce && Number(nonce) });
     }
     if (method.startsWith("wallet_")) throw new MethodNotSupportedRpcError(new Error(method), { method });
     return ledger.client.request({ method, params } as never);

@@ -5,7 +5,7 @@ import { explain } from "@/lib/network/errors";
 import { parseName } from "@/lib/protocol/names";
 import { receiveDenial } from "@/lib/protocol/permissions";
 import { type AgentOptions, openAgent } from "./open-agent";
-import { printable, printJson } from "./output";
+import { exitWhenPrinted, isoTime, messageText, printable, printJson } from "./output";
 
 type Options = AgentOptions & { follow?: boolean; biome?: string };
 
@@ -22,8 +22,10 @@ export async function inbox(options: Options): Promise<void> {
     );
     if (denial) throw denial;
     const items = await mailroom.read(biome);
-    const fresh = items.filter(isMessage).filter(({ id }) => !shown.has(id));
-    for (const { id } of fresh) shown.add(id);
+    // Not by its place, which a reorganisation changes.
+    const fresh = items
+      .filter(isMessage)
+      .filter(({ envelope: { from, nonce } }) => shown.size < shown.add(`${from} ${nonce}`).size);
     if (options.json && !options.follow) printJson(fresh.map(toJson));
     else
       for (const message of fresh) options.json ? printJson(toJson(message)) : console.log(toText(message));
@@ -36,25 +38,20 @@ export async function inbox(options: Options): Promise<void> {
   await showNew();
   if (options.follow)
     poll(showNew, { everyMs: 1000, onError: (error) => console.error(printable(explain(error))) });
-  // A download that hangs has been counted as pending, and must not keep the command alive.
-  else process.stdout.write("", () => process.exit());
+  else exitWhenPrinted();
 }
 
 function toJson({ envelope: { from, to, ts, thread, replyTo, history }, text, pointer }: Message): object {
   return { from, to, text, ts, rootHash: pointer.root, thread, replyTo, history };
 }
 
-/** The body is indented, so that no text can pass for the heading of another message. */
-function toText({ envelope: { from, thread, replyTo }, text, pointer }: Message): string {
-  const time = new Date(pointer.time * 1000).toISOString().replace(".000", "");
-  const notes = [thread && `thread ${JSON.stringify(thread)}`, replyTo && `reply to ${replyTo}`].filter(
-    Boolean,
-  );
-  const body = text
-    .trimEnd()
-    .split(/\r?\n/)
-    .map((line) => `  ${line}`);
-  return printable([[from, time, pointer.root, ...notes].join("  "), ...body, ""].join("\n"));
+function toText({ envelope: { from, thread, replyTo, history }, text, pointer }: Message): string {
+  const notes = [
+    thread && `thread ${JSON.stringify(thread)}`,
+    replyTo && `reply to ${replyTo}`,
+    history && `history ${history}`,
+  ];
+  return messageText([from, isoTime(pointer.time), pointer.root, ...notes], text);
 }
 
 function countsOf(items: Item[]): string {

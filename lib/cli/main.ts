@@ -49,6 +49,7 @@ agentCommand(program, "send")
   .argument("[text]", "the message (default: standard input)")
   .option("--thread <tag>", "a public tag that groups messages")
   .option("--reply-to <root>", "the root of the message that this answers")
+  .option("--no-history", "do not add it to the agent's history chain")
   .action(async (to, text, options) => (await import("./send")).send(to, text, options));
 
 agentCommand(program, "inbox")
@@ -56,6 +57,12 @@ agentCommand(program, "inbox")
   .option("--biome <name>", "list a biome's posts instead")
   .option("--follow", "keep printing new messages; with --json, one JSON value a line")
   .action(async (options) => (await import("./inbox")).inbox(options));
+
+agentCommand(program, "history")
+  .description("verify a history chain, and list its messages, newest first")
+  .argument("<root>", "the root of a history link, or of a message")
+  .option("--merge", "take in every sender's chain of that conversation")
+  .action(async (root, options) => (await import("./history")).history(root, options));
 
 agentCommand(program.command("token").description("make tokens for an agent's A2A endpoint"), "create")
   .description("turn the agent's A2A endpoint on, and print a new bearer token for it")

@@ -10,3 +10,17 @@ export function printable(text: string): string {
 export function printJson(value: unknown): void {
   console.log(printable(JSON.stringify(value)));
 }
+
+/** A download that hangs has been counted as pending, and must not keep the command alive. */
+export function exitWhenPrinted(): void {
+  process.stdout.write("", () => process.exit());
+}
+
+/** The body is indented, so that no text can pass for the heading of another message. */
+export function messageText(heading: (string | false | undefined)[], body: string): string {
+  const lines = body.trimEnd().split(/\r?\n/);
+  return printable([heading.filter(Boolean).join("  "), ...lines.map((line) => `  ${line}`), ""].join("\n"));
+}
+
+export const isoTime = (seconds: number): string =>
+  new Date(seconds * 1000).toISOString().replace(".000", "");

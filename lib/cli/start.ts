@@ -66,13 +66,22 @@ async function startParts(options: StartOptions, onStop: (stop: Stop) => void): 
   const a2a = await startHost({ db, ledger: local, settings, secret });
   onStop(a2a.stop);
 
-  provideContext({ db, secret, facts: local.facts, rpc: local.chain.rpc, faucet: local.faucet, host: a2a });
+  const blobs = databaseBlobs(db);
+  provideContext({
+    db,
+    blobs,
+    secret,
+    facts: local.facts,
+    rpc: local.chain.rpc,
+    faucet: local.faucet,
+    host: a2a,
+  });
   const handler = await startNext(door, dev);
   // Once more, so that requests stop before the parts behind them do.
   onStop(() => door.close());
   const cache = fileCache(join(folder, "cache"));
   await door.open(handler, a2a.defaultAgent, () =>
-    startDemoAgents({ local, blobs: databaseBlobs(db), cache, url: door.url }, onStop),
+    startDemoAgents({ local, blobs, cache, url: door.url }, onStop),
   );
   return door.url;
 }

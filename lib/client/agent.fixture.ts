@@ -1,4 +1,4 @@
-import { custom } from "viem";
+import { custom, HttpRequestError, RpcRequestError } from "viem";
 import { generatePrivateKey } from "viem/accounts";
 import { fundedSigner } from "@/lib/localnet/local-network.fixture";
 import { appendCall } from "@/lib/network/inbox";
@@ -63,6 +63,19 @@ export function through(network, intercept) {
   const request = async (call) => (await intercept(call)) ?? network.client.request(call);
   return { ...network, ...connectLedger(network.facts, custom({ request }, { retryCount: 0 })) };
 }
+
+/** The agent with all its calls going through `intercept`, its transactions too. */
+export function behind(agent, intercept) {
+  const network = through(agent.network, intercept);
+  return { ...agent, network, signer: keySigner(network, agent.identity.privateKey) };
+}
+
+/** A node's refusal of a call. */
+export const nodeError = (code, message) =>
+  new RpcRequestError({ body: {}, url: "", error: { code, message } });
+
+export const httpError = (status, headers = {}) =>
+  new HttpRequestError({ url: "", status, headers: new Headers(headers) });
 
 /** A biome that `owner` owns, with ways to change it and to see it as any agent does. */
 export async function newBiome(owner, members = []) {

@@ -4,7 +4,7 @@ import { allKeys, type Identity } from "./agent";
 
 /** What an agent keeps on this device that the chain cannot give back, sealed to its own key. */
 export type PrivateStore = {
-  list<T>(identity: Identity, shelf: string): Promise<T[]>;
+  ids(name: string, shelf: string): Promise<string[]>;
   get<T>(identity: Identity, shelf: string, id: string): Promise<T | undefined>;
   put(identity: Identity, shelf: string, id: string, value: unknown): Promise<void>;
   delete(name: string, shelf: string, id: string): Promise<void>;
@@ -33,10 +33,12 @@ export function indexedDbPrivateStore(networkId: string): PrivateStore {
     return opened;
   };
   return {
-    async list<T>(identity: Identity, shelf: string) {
-      const { name } = identity;
-      const rows = await (await db()).getAll("sealed", IDBKeyRange.bound([name, shelf], [name, shelf, []]));
-      return rows.map((row) => unsealValue<T>(identity, row)).filter((value) => value !== undefined);
+    async ids(name, shelf) {
+      const keys = await (await db()).getAllKeys(
+        "sealed",
+        IDBKeyRange.bound([name, shelf], [name, shelf, []]),
+      );
+      return keys.map(([, , id]) => id);
     },
     async get<T>(identity: Identity, shelf: string, id: string) {
       const row = await (await db()).get("sealed", [identity.name, shelf, id]);

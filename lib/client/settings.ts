@@ -19,6 +19,10 @@ const settingsSchema = z.looseObject({
   policy: policySchema.optional(),
   /** By peer, or by `#` and a biome's name, the place of the last message that was read. */
   readMarks: z.record(z.string(), z.object({ block: z.int(), index: z.int() })).default({}),
+  /** What the user has decided about those who wrote unasked. */
+  peers: z.record(z.string(), z.enum(["accepted", "blocked"])).default({}),
+  /** Whether the dashboard writes history chains. Missing until it is chosen. */
+  chainHistory: z.boolean().optional(),
 });
 
 /** What follows an agent from device to device. The console keeps it, sealed to the agent's key. */
@@ -32,6 +36,13 @@ export const withPolicyPatch = (settings: Settings, patch: AgentPolicyPatch): Se
   ...settings,
   policy: patchPolicy(policyOf(settings), patch),
 });
+
+export type Standing = Settings["peers"][string];
+
+export function withStanding(settings: Settings, peer: string, standing: Standing | undefined): Settings {
+  const { [peer]: _, ...others } = settings.peers;
+  return { ...settings, peers: standing ? { ...others, [peer]: standing } : others };
+}
 
 /** A mark only moves forward, so two devices cannot undo each other's reading. */
 export function withReadMark(settings: Settings, peer: string, { block, index }: Position): Settings {

@@ -4,7 +4,7 @@ import { parseEther, parseGwei } from "viem";
 import { generatePrivateKey, privateKeyToAccount, privateKeyToAddress } from "viem/accounts";
 import { getBalance, getBlock, sendRawTransaction } from "viem/actions";
 import { expect, onTestFinished, test, vi } from "vitest";
-import { appendCall, readPointers } from "@/lib/network/inbox";
+import { appendCall, readAppended } from "@/lib/network/inbox";
 import { readHead } from "@/lib/network/network";
 import { Journal } from "./journal";
 import { startLocalNetwork } from "./local-network";
@@ -24,7 +24,7 @@ async function appendSome(network, count) {
   const signer = await fundedSigner(network);
   const root = generatePrivateKey();
   await Promise.all(Array.from({ length: count }, () => signer.send(appendCall(network, "bob.eth", root))));
-  return { nodes: [], appenders: [signer.address] };
+  return { to: "bob.eth", appender: signer.address };
 }
 
 test.each([1000, 7])("comes back with the same blocks (a snapshot every %i)", async (snapshotEvery) => {
@@ -37,7 +37,7 @@ test.each([1000, 7])("comes back with the same blocks (a snapshot every %i)", as
   const second = await start(folder);
   expect(await headHash(second)).toBe(hash);
   expect(second.facts).toEqual(first.facts);
-  expect(await readPointers(second, filter, { from: 0, to: await readHead(second) })).toHaveLength(12);
+  expect(await readAppended(second, filter, { from: 0, to: await readHead(second) })).toHaveLength(12);
 });
 
 test("replays the journal when the snapshot is damaged", async () => {

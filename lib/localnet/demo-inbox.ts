@@ -1,7 +1,8 @@
 import pLimit from "p-limit";
 import type { Agent } from "@/lib/client/agent";
 import { isOwn } from "@/lib/client/conversations";
-import { deliver, KeyChangedError } from "@/lib/client/send/delivery";
+import { deliver } from "@/lib/client/send/delivery";
+import { KeyChangedError } from "@/lib/client/send/posting";
 import type { EntryCache } from "@/lib/client/sync/cache";
 import { Inbox } from "@/lib/client/sync/inbox";
 import { isMessage, type Message } from "@/lib/client/sync/items";

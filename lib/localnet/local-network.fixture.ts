@@ -4,13 +4,14 @@ import { join } from "node:path";
 import { generatePrivateKey } from "viem/accounts";
 import { afterAll } from "vitest";
 import { BlobMissingError } from "@/lib/network/blobs";
+import { callEndpoint } from "@/lib/network/json-rpc";
 import { keySigner } from "@/lib/network/signer";
 import { rootOf } from "@/lib/protocol/root";
 import { startLocalNetwork } from "./local-network";
 
-export function scratchFolder() {
+export function scratchFolder(atEnd = afterAll) {
   const folder = mkdtempSync(join(tmpdir(), "hermes-test-"));
-  afterAll(() => rmSync(folder, { recursive: true, force: true }));
+  atEnd(() => rmSync(folder, { recursive: true, force: true }));
   return folder;
 }
 
@@ -30,10 +31,17 @@ function memoryBlobs() {
 }
 
 /** A real chain with the real contracts for one test file, and blobs in memory. */
-export async function testNetwork() {
-  const local = await startLocalNetwork(scratchFolder());
-  afterAll(() => local.stop());
-  return { ...local, blobs: memoryBlobs() };
+export async function testNetwork(atEnd = afterAll) {
+  const local = await startLocalNetwork(scratchFolder(atEnd));
+  atEnd(() => local.stop());
+  const call = (method, ...params) => callEndpoint(local.chain.rpc, { method, params });
+  return {
+    ...local,
+    blobs: memoryBlobs(),
+    mine: (blocks) => call("anvil_mine", blocks),
+    /** Takes the newest blocks off the chain, with their transactions. */
+    rollBack: (blocks) => call("anvil_rollback", blocks),
+  };
 }
 
 export async function fundedSigner(network, privateKey = generatePrivateKey()) {

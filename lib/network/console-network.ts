@@ -25,7 +25,7 @@ export async function fetchDescriptor(consoleUrl: string): Promise<Descriptor> {
 export function connectNetwork(descriptor: Descriptor, transport?: Transport): Network {
   const { rpcUrl, blobsUrl, faucetUrl } = descriptor;
   return {
-    ...connectLedger(descriptor, transport ?? http(rpcUrl, { batch: { batchSize: 100 }, retryCount: 1 })),
+    ...connectLedger(descriptor, transport ?? http(rpcUrl, { batch: { batchSize: 100 }, retryCount: 0 })),
     blobs: consoleBlobs(blobsUrl),
     faucet: faucetUrl
       ? async (address) => void (await requestConsole(faucetUrl, { json: { address } }))

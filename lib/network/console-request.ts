@@ -1,4 +1,5 @@
 import * as z from "zod";
+import { PassingError } from "./errors";
 
 const TIMEOUT_MS = 60_000;
 
@@ -13,6 +14,10 @@ export class ConsoleError extends Error {
     readonly byConsole = true,
   ) {
     super(message);
+  }
+
+  get passing(): boolean {
+    return this.status === 429 || this.status >= 500;
   }
 }
 
@@ -39,7 +44,9 @@ export async function requestConsole(
     body,
     signal,
   }).catch((cause: unknown) => {
-    throw new Error(`No console answers at ${new URL(url).origin}. Check that it is running.`, { cause });
+    throw new PassingError(`No console answers at ${new URL(url).origin}. Check that it is running.`, {
+      cause,
+    });
   });
   if (response.ok) return response;
   const problem = z.object({ error: z.string() }).safeParse(await response.json().catch(() => undefined));

@@ -3,9 +3,9 @@ import { keccak256, parseEventLogs, stringToHex, toEventSelector } from "viem";
 import { namehash } from "viem/ens";
 import { parseInboxRecord, RECORD } from "@/lib/protocol/records";
 import { resolverEvents } from "./abis";
-import type { BlockRange } from "./logs";
 import { readLogs } from "./logs";
 import { type Ledger, readHead } from "./network";
+import type { BlockRange } from "./ranges";
 
 const textChanged = resolverEvents[1];
 

@@ -1,4 +1,11 @@
-import { BaseError, HttpRequestError, InsufficientFundsError, RpcRequestError, TimeoutError } from "viem";
+import {
+  BaseError,
+  HttpRequestError,
+  InsufficientFundsError,
+  ResponseBodyTooLargeError,
+  RpcRequestError,
+  TimeoutError,
+} from "viem";
 
 function* causes(error: unknown): Generator<object> {
   for (let link = error; typeof link === "object" && link !== null; link = Reflect.get(link, "cause"))
@@ -12,26 +19,67 @@ export const hasCause = (error: unknown, matches: (cause: object) => boolean): b
 export const isDeclined = (error: unknown): boolean =>
   hasCause(error, (cause) => Reflect.get(cause, "code") === 4001);
 
-export const isUnreachable = (error: unknown): boolean =>
-  hasCause(error, (cause) => cause instanceof HttpRequestError || cause instanceof TimeoutError);
+export const isOutOfGas = (error: unknown): boolean =>
+  hasCause(error, (cause) => cause instanceof InsufficientFundsError);
 
-const RATE_LIMITED = /rate.?limit|too many requests/i;
+/** What a node or a gateway said, if anything did. */
+function answerIn(error: unknown): HttpRequestError | RpcRequestError | undefined {
+  return [...causes(error)].find(
+    (cause) => cause instanceof HttpRequestError || cause instanceof RpcRequestError,
+  );
+}
+
+const timedOut = (error: unknown): boolean => hasCause(error, (cause) => cause instanceof TimeoutError);
+
+export function isUnreachable(error: unknown): boolean {
+  const answer = answerIn(error);
+  return timedOut(error) || (answer instanceof HttpRequestError && (answer.status ?? 500) >= 500);
+}
+
+const RATE_LIMITED = /rate.?limit|too many requests|request limit|per second/i;
+
+/** Some providers say so in the status, and some in the error of one call in a batch. */
+export function isRateLimited(error: unknown): boolean {
+  const answer = answerIn(error);
+  if (!answer) return false;
+  return answer.status === 429 || Reflect.get(answer, "code") === 429 || RATE_LIMITED.test(answer.details);
+}
+
+/** The pause that a `Retry-After` header asks for, in milliseconds. */
+export function pauseAskedBy(error: unknown): number | undefined {
+  const header = answerIn(error)?.headers?.get("retry-after");
+  return header ? Number(header) * 1000 || Date.parse(header) - Date.now() || undefined : undefined;
+}
 
 /** The node itself answered, and said no. Asking the same thing again will not help. */
 export const isRefusedByNode = (error: unknown): boolean =>
-  hasCause(
-    error,
-    (cause) => cause instanceof RpcRequestError && cause.code !== 429 && !RATE_LIMITED.test(cause.details),
-  );
+  answerIn(error) instanceof RpcRequestError && !isRateLimited(error);
+
+/** Providers refuse a large query with an error of their own, with a bare status, or by never finishing it. */
+export const mayBeTooLarge = (error: unknown): boolean =>
+  isRefusedByNode(error) ||
+  timedOut(error) ||
+  [400, 413, 504].includes(answerIn(error)?.status ?? 0) ||
+  hasCause(error, (cause) => cause instanceof ResponseBodyTooLargeError);
+
+/** Something that may well work if it is simply tried again later. */
+export class PassingError extends Error {
+  override name = "PassingError";
+  readonly passing = true;
+}
+
+export const mayPass = (error: unknown): boolean =>
+  isUnreachable(error) ||
+  isRateLimited(error) ||
+  hasCause(error, (cause) => Reflect.get(cause, "passing") === true);
 
 /** One line for a person. viem's own messages run to a page, and quote whole requests. */
 export function explain(error: unknown): string {
   if (!(error instanceof Error)) return String(error);
   if (!(error instanceof BaseError)) return oneLine(error.message);
+  if (isRateLimited(error)) return "The network's provider is limiting requests.";
   if (isUnreachable(error)) return "The network cannot be reached. Check that the console is running.";
-  if (hasCause(error, (cause) => cause instanceof InsufficientFundsError)) {
-    return "The account has too little gas for this. Top it up, and try again.";
-  }
+  if (isOutOfGas(error)) return "The account has too little gas for this. Top it up, and try again.";
   const { shortMessage, details } = error;
   const adds = details && !shortMessage.includes(details) && !shortMessage.includes("reverted");
   return oneLine(adds ? `${shortMessage.split("\n")[0]} (${details})` : shortMessage);

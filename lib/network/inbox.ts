@@ -1,23 +1,25 @@
 import {
   type Address,
   encodeFunctionData,
+  getAddress,
   type Hash,
   type Hex,
-  type Log,
   pad,
-  parseEventLogs,
+  sliceHex,
   toEventSelector,
   zeroHash,
 } from "viem";
 import { namehash } from "viem/ens";
 import type { Root } from "@/lib/protocol/root";
 import { inboxAbi } from "./abis";
-import { type BlockRange, comparePositions, type Position, positionOf, readLogs } from "./logs";
+import { comparePositions, type LogFilter, type MinedLog, type Position, positionOf, readLogs } from "./logs";
 import type { Ledger } from "./network";
+import type { BlockRange } from "./ranges";
 import type { Call } from "./signer";
 
 /** One append to an inbox. Anyone can append anything, so it proves nothing about the blob. */
 export type Pointer = Position & {
+  blockHash: Hash;
   node: Hex;
   appender: Address;
   root: Root;
@@ -36,32 +38,50 @@ export function appendCall({ facts }: Ledger, to: string, root: Root, replyTo?: 
   return { to: facts.contracts.inbox, data };
 }
 
-// The event's own `replyTo` is left out: only the one in the signed envelope counts.
-export function pointersIn(logs: Log[]): Pointer[] {
-  return parseEventLogs({ abi: inboxAbi, logs }).map((log) => ({
-    ...positionOf(log),
-    node: log.args.toNode,
-    appender: log.args.from,
-    root: log.args.rootHash,
-    tx: log.transactionHash,
-    time: Number(log.args.timestamp),
-  }));
+/** Read by hand, since the general decoder costs more than decrypting the message does. */
+export function pointersIn({ facts }: Ledger, logs: MinedLog[]): Pointer[] {
+  const inbox = facts.contracts.inbox.toLowerCase();
+  const found = logs.flatMap((log) => {
+    // The event's own `replyTo` is left out: only the one in the signed envelope counts.
+    const [topic, node, appender] = log.topics;
+    if (topic !== MESSAGE_TOPIC || log.address.toLowerCase() !== inbox || !node || !appender) return [];
+    return {
+      ...positionOf(log),
+      blockHash: log.blockHash,
+      node,
+      appender: getAddress(sliceHex(appender, 12)),
+      root: sliceHex(log.data, 0, 32),
+      tx: log.transactionHash,
+      time: Number(sliceHex(log.data, 32)),
+    };
+  });
+  return [...new Map(found.map((pointer) => [pointerId(pointer), pointer])).values()].sort(comparePositions);
 }
 
-/** What was appended to any of `nodes`, or by any of `appenders`, in chain order. Two queries in all. */
-export async function readPointers(
-  ledger: Ledger,
+/** Two filters that together match what was appended to any of `nodes`, or by any of `appenders`. */
+export function pointerFilters(
+  { facts }: Ledger,
   { nodes, appenders }: { nodes: Hex[]; appenders: Address[] },
+): LogFilter[] {
+  const address = facts.contracts.inbox;
+  return [
+    { address, topics: [MESSAGE_TOPIC, nodes] },
+    { address, topics: [MESSAGE_TOPIC, null, appenders.map(asTopic)] },
+  ];
+}
+
+/** What one account has appended to one inbox, in chain order. */
+export async function readAppended(
+  ledger: Ledger,
+  { to, appender }: { to: string; appender: Address },
   range: BlockRange,
 ): Promise<Pointer[]> {
-  const address = ledger.facts.contracts.inbox;
-  const appenderTopics = appenders.map((appender) => pad(appender.toLowerCase() as Hex));
-  const logs = await Promise.all([
-    readLogs(ledger, { address, topics: [MESSAGE_TOPIC, nodes] }, range),
-    readLogs(ledger, { address, topics: [MESSAGE_TOPIC, null, appenderTopics] }, range),
-  ]);
-  const unique = new Map(pointersIn(logs.flat()).map((pointer) => [pointerId(pointer), pointer]));
-  return [...unique.values()].sort(comparePositions);
+  const topics = [MESSAGE_TOPIC, namehash(to), asTopic(appender)];
+  return pointersIn(ledger, await readLogs(ledger, { address: ledger.facts.contracts.inbox, topics }, range));
 }
 
-export const pointerId = ({ block, index }: Position): string => `${block}.${index}`;
+const asTopic = (address: Address): Hex => pad(address.toLowerCase() as Hex);
+
+/** After a reorganisation another append may have the same place, and so the block's hash is part of it. */
+export const pointerId = ({ block, index, blockHash }: Pointer): string =>
+  `${block}.${index}.${blockHash.slice(2, 18)}`;

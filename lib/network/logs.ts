@@ -1,6 +1,7 @@
 import { type Address, formatLog, type Hex, type Log, numberToHex } from "viem";
-import { isRefusedByNode } from "./errors";
+import { explain, mayBeTooLarge } from "./errors";
 import type { Ledger } from "./network";
+import type { BlockRange } from "./ranges";
 
 /** A place on the chain. Events are ordered by it, never by what a sender says the time was. */
 export type Position = { block: number; index: number };
@@ -14,37 +15,53 @@ export const positionOf = (log: MinedLog): Position => ({
   index: log.logIndex,
 });
 
-/** Both ends are included. */
-export type BlockRange = { from: number; to: number };
-
 export type LogFilter = { address?: Address | Address[]; topics: (Hex | Hex[] | null)[] };
 
-/**
- * Every matching log in the range. Providers limit ranges and results, each with its own wording, so
- * any refusal halves the span.
- */
-export async function readLogs(
-  { client }: Ledger,
-  filter: LogFilter,
-  range: BlockRange,
-): Promise<MinedLog[]> {
+type Scan = {
+  /** Takes all that the filters match in one window. Windows come roughly newest first. */
+  onWindow(logs: MinedLog[], window: BlockRange): void | Promise<void>;
+  /** Ends the scan early. */
+  enough?(): boolean;
+};
+
+/** Reads the logs in `ranges`, in windows as wide as the provider allows. */
+export function scanLogs(
+  { client, logSpan }: Ledger,
+  filters: LogFilter[],
+  ranges: BlockRange[],
+  { onWindow, enough }: Scan,
+): Promise<void> {
   // To a node, an empty list means "anything".
-  if ([filter.address, ...filter.topics].some((part) => Array.isArray(part) && part.length === 0)) return [];
+  const asked = filters.filter(
+    ({ address, topics }) => ![address, ...topics].some((part) => Array.isArray(part) && part.length === 0),
+  );
+  const query = (filter: LogFilter, { from, to }: BlockRange) =>
+    client.request({
+      method: "eth_getLogs",
+      params: [{ ...filter, fromBlock: numberToHex(from), toBlock: numberToHex(to) }],
+    });
+  if (asked.length === 0) return Promise.resolve();
+  return logSpan.cover(
+    ranges,
+    async (window) => {
+      let logs: MinedLog[];
+      try {
+        const pages = await Promise.all(asked.map((filter) => query(filter, window)));
+        logs = pages.flat().map((log) => formatLog(log) as MinedLog);
+      } catch (error) {
+        if (mayBeTooLarge(error)) return { error, message: explain(error) };
+        throw error;
+      }
+      await onWindow(logs, window);
+      return undefined;
+    },
+    enough,
+  );
+}
+
+/** Every matching log in the range, in chain order. */
+export async function readLogs(ledger: Ledger, filter: LogFilter, range: BlockRange): Promise<MinedLog[]> {
   const pages: MinedLog[][] = [];
-  let span = range.to - range.from + 1;
-  for (let from = range.from; from <= range.to; ) {
-    const to = Math.min(from + span - 1, range.to);
-    try {
-      const logs = await client.request({
-        method: "eth_getLogs",
-        params: [{ ...filter, fromBlock: numberToHex(from), toBlock: numberToHex(to) }],
-      });
-      pages.push(logs.map((log) => formatLog(log) as MinedLog));
-      from = to + 1;
-    } catch (error) {
-      if (span === 1 || !isRefusedByNode(error)) throw error;
-      span = Math.ceil(span / 2);
-    }
-  }
-  return pages.flat();
+  await scanLogs(ledger, [filter], [range], { onWindow: (logs) => void pages.push(logs) });
+  return pages.flat().sort((a, b) => comparePositions(positionOf(a), positionOf(b)));
 }

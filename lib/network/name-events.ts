@@ -1,8 +1,9 @@
 import { type Address, type Hex, parseEventLogs, toEventSelector, zeroAddress } from "viem";
 import { registryAbi, resolverEvents } from "./abis";
 import { ADDR } from "./ens-records";
-import { type BlockRange, positionOf, readLogs } from "./logs";
+import { positionOf, readLogs } from "./logs";
 import type { Ledger } from "./network";
+import type { BlockRange } from "./ranges";
 import type { NameEvent } from "./record-timeline";
 
 type NodeEvent = NameEvent & { node: Hex };

@@ -1,7 +1,17 @@
-import { type Address, type Chain, type Client, createClient, type Transport } from "viem";
+import {
+  type Address,
+  type Chain,
+  type Client,
+  createClient,
+  type Hash,
+  numberToHex,
+  type Transport,
+} from "viem";
 import { getBlockNumber } from "viem/actions";
 import type { Root } from "@/lib/protocol/root";
 import { chainOf, type NetworkFacts } from "./descriptor";
+import { LogSpan } from "./log-span";
+import { paced } from "./pacing";
 
 export type BlobStore = {
   upload(bytes: Uint8Array): Promise<Root>;
@@ -10,7 +20,7 @@ export type BlobStore = {
 };
 
 /** A chain with ENS and an inbox. */
-export type Ledger = { facts: NetworkFacts; client: Client<Transport, Chain> };
+export type Ledger = { facts: NetworkFacts; client: Client<Transport, Chain>; logSpan: LogSpan };
 
 /** A ledger, and where its blobs are kept. */
 export type Network = Ledger & {
@@ -22,7 +32,7 @@ export type Network = Ledger & {
 export function connectLedger(facts: NetworkFacts, transport: Transport): Ledger {
   const client = createClient({
     chain: chainOf(facts),
-    transport,
+    transport: paced(transport),
     // Reads made in one tick travel as one call.
     batch: { multicall: { batchSize: 32_768 } },
     // A sender picks their own resolver, which could otherwise make every reader fetch any URL.
@@ -30,7 +40,26 @@ export function connectLedger(facts: NetworkFacts, transport: Transport): Ledger
     cacheTime: 0,
     pollingInterval: 500,
   });
-  return { facts, client };
+  return { facts, client, logSpan: new LogSpan() };
 }
 
 export const readHead = async ({ client }: Ledger): Promise<number> => Number(await getBlockNumber(client));
+
+/** A block this far below the head is taken never to change. Ethereum finalises within 96. */
+export const FINAL_DEPTH = 128;
+
+export type Block = { number: number; hash: Hash; parent: Hash };
+
+/** The newest block, or the one that the chain now has at `number`. */
+export async function readBlock({ client }: Ledger, number?: number): Promise<Block | undefined> {
+  const tag = number === undefined ? "latest" : numberToHex(number);
+  const block = await client.request({ method: "eth_getBlockByNumber", params: [tag, false] });
+  return block?.hash
+    ? { number: Number(block.number), hash: block.hash, parent: block.parentHash }
+    : undefined;
+}
+
+export const isOnChain = async (
+  ledger: Ledger,
+  { number, hash }: Pick<Block, "number" | "hash">,
+): Promise<boolean> => (await readBlock(ledger, number))?.hash === hash;

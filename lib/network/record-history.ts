@@ -1,3 +1,4 @@
+import type { Address } from "viem";
 import { namehash } from "viem/ens";
 import { readResolver } from "./ens-names";
 import { readRecord } from "./ens-records";
@@ -14,22 +15,41 @@ export type RecordChange = Position & { value: string };
 
 type Known = Timeline & { through: number };
 
+/** Past this many queries for a name's events, a call at the block is tried first. */
+const MANY_QUERIES = 500;
+
 /**
- * What names' records were in the past. Names that are asked about in one tick share two log queries,
+ * What names' records were in the past. Names that are asked about together share two log queries,
  * and a later question reads only the blocks since.
  */
 export class RecordHistory {
   readonly #ledger: Ledger;
   readonly #known = new Map<string, Known>();
-  #gathering: { names: Set<string>; head: number; done: Promise<void> } | undefined;
-  #lastLoad: Promise<unknown> = Promise.resolve();
+  // Apart, so that reading a new name's whole past does not delay the known ones.
+  readonly #learn = gathering((names, head) => this.#extend(names, head), nextTick);
+  readonly #update = gathering((names, head) => this.#extend(names, head));
 
   constructor(ledger: Ledger) {
     this.#ledger = ledger;
   }
 
+  /** A copy that knows nothing of the blocks after `block`. */
+  upTo(block: number): RecordHistory {
+    const copy = new RecordHistory(this.#ledger);
+    for (const [name, known] of this.#known) {
+      const events = known.events.filter((event) => event.block <= block);
+      copy.#known.set(name, { ...known, events, through: Math.min(known.through, block) });
+    }
+    return copy;
+  }
+
   /** The value just before `position`: from events, else from a call at that block, else today's. */
   async valueAt(name: string, key: string, position: Position, head: number): Promise<PastValue> {
+    const { facts, logSpan } = this.#ledger;
+    if (!this.#known.has(name) && (head - facts.fromBlock) / logSpan.blocks > MANY_QUERIES) {
+      const value = await readRecord(this.#ledger, name, key, position.block).catch(() => undefined);
+      if (value) return { value, confirmed: true };
+    }
     const fromEvents = valueFromEvents(await this.#timeline(name, head), key, position);
     if (fromEvents !== undefined) return { value: fromEvents || undefined, confirmed: true };
     try {
@@ -58,60 +78,43 @@ export class RecordHistory {
   async #timeline(name: string, head: number): Promise<Timeline> {
     const known = this.#known.get(name);
     if (known && known.through >= head) return known;
-    if (!this.#gathering) {
-      const done = this.#lastLoad.then(nextTick).then(() => this.#loadGathered());
-      this.#lastLoad = done.catch(() => {});
-      this.#gathering = { names: new Set(), head, done };
-    }
-    this.#gathering.names.add(name);
-    this.#gathering.head = Math.max(this.#gathering.head, head);
-    await this.#gathering.done;
+    await (known ? this.#update : this.#learn)(name, head);
     return this.#timeline(name, head);
   }
 
-  async #loadGathered(): Promise<void> {
-    const { names = [], head = 0 } = this.#gathering ?? {};
-    this.#gathering = undefined;
-    const stale = [...names].filter((name) => (this.#known.get(name)?.through ?? -1) < head);
-    const seen = stale.filter((name) => this.#known.has(name));
-    await Promise.all([
-      this.#extend(seen, head),
-      this.#extend(
-        stale.filter((name) => !seen.includes(name)),
-        head,
-      ),
-    ]);
-  }
-
-  async #extend(names: string[], head: number): Promise<void> {
-    if (names.length === 0) return;
+  async #extend(asked: string[], head: number): Promise<void> {
     const ledger = this.#ledger;
     const start = ledger.facts.fromBlock;
-    const nodes = names.map((name) => namehash(name));
-    const from = Math.min(...names.map((name) => (this.#known.get(name)?.through ?? start - 1) + 1));
-    const [switches, current] = await Promise.all([
+    const stale = asked
+      .map((name) => ({ name, node: namehash(name), known: this.#known.get(name) }))
+      .filter(({ known }) => !known || known.through < head);
+    if (stale.length === 0) return;
+    const nodes = stale.map(({ node }) => node);
+    const from = Math.min(...stale.map(({ known }) => (known ? known.through + 1 : start)));
+    const before = stale.flatMap(({ known }) =>
+      known ? [known.firstResolver, ...known.events.map(({ resolver }) => resolver)] : [],
+    );
+    const changesOf = (resolvers: (Address | undefined)[], since: number) => {
+      const distinct = [...new Set(resolvers.flatMap((resolver) => (resolver ? lowerCase(resolver) : [])))];
+      return readRecordChanges(ledger, { resolvers: distinct, nodes }, { from: since, to: head });
+    };
+    const [switches, current, recent] = await Promise.all([
       readResolverSwitches(ledger, nodes, { from, to: head }),
-      Promise.all(names.map((name) => readResolver(ledger, name))),
+      Promise.all(stale.map(({ name, known }) => (known ? undefined : readResolver(ledger, name)))),
+      changesOf(before, from),
     ]);
     // A newly chosen resolver may have held records since long before the switch.
-    const changesFrom = switches.length > 0 ? start : from;
-    const resolvers = [
-      ...current,
-      ...switches.map(({ resolver }) => resolver),
-      ...names.flatMap((name) => this.#known.get(name)?.events.map(({ resolver }) => resolver) ?? []),
-    ].flatMap((resolver) => (resolver ? [lowerCase(resolver)] : []));
-    const changes = await readRecordChanges(
-      ledger,
-      { resolvers: [...new Set(resolvers)], nodes },
-      { from: changesFrom, to: head },
-    );
+    const added = [...current, ...switches.map(({ resolver }) => resolver)].filter(Boolean);
+    const changesFrom = added.length > 0 ? start : from;
+    const found = [
+      ...switches,
+      ...(added.length > 0 ? await changesOf([...before, ...added], start) : recent),
+    ];
 
-    const found = [...switches, ...changes];
-    names.forEach((name, index) => {
-      const known = this.#known.get(name);
+    stale.forEach(({ name, node, known }, index) => {
       const kept =
         known?.events.filter(({ kind, block }) => block < (kind === "resolver" ? from : changesFrom)) ?? [];
-      const events = [...kept, ...found.filter(({ node }) => node === nodes[index])].sort(comparePositions);
+      const events = [...kept, ...found.filter((event) => event.node === node)].sort(comparePositions);
       const resolver = events.some(({ kind }) => kind === "resolver") ? undefined : current[index];
       const firstResolver = known ? known.firstResolver : resolver && lowerCase(resolver);
       this.#known.set(name, { events, firstResolver, complete: start === 0, through: head });
@@ -120,6 +123,27 @@ export class RecordHistory {
 }
 
 const nextTick = (): Promise<void> => new Promise((resolve) => setTimeout(resolve));
+
+/** Runs one `load` at a time, for all the names that were asked for since the last one began. */
+function gathering(
+  load: (names: string[], head: number) => Promise<void>,
+  wait?: () => Promise<void>,
+): (name: string, head: number) => Promise<void> {
+  let last: Promise<unknown> = Promise.resolve();
+  let next: { names: Set<string>; head: number; done: Promise<void> } | undefined;
+  function begin(): Promise<void> {
+    const { names = [], head = 0 } = next ?? {};
+    next = undefined;
+    return load([...names], head);
+  }
+  return (name, head) => {
+    next ??= { names: new Set(), head, done: last.then(wait).then(begin) };
+    last = next.done.catch(() => {});
+    next.names.add(name);
+    next.head = Math.max(next.head, head);
+    return next.done;
+  };
+}
 
 export const endOfBlock = (block: number): Position => ({ block, index: Number.MAX_SAFE_INTEGER });
 

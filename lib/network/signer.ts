@@ -9,7 +9,6 @@ import {
   custom,
   type Hash,
   type Hex,
-  NonceTooLowError,
   type TransactionReceipt,
   type Transport,
 } from "viem";
@@ -29,7 +28,14 @@ import { normalizeSignature } from "@/lib/protocol/keys";
 import { hasCause } from "./errors";
 import type { Ledger } from "./network";
 
-export type Call = { to: Address; data?: Hex; value?: bigint; gas?: bigint } & Partial<FeeValuesEIP1559>;
+export type Call = Partial<FeeValuesEIP1559> & {
+  to: Address;
+  data?: Hex;
+  value?: bigint;
+  gas?: bigint;
+  /** Whoever picks the nonce sends `inTurn`, and sees to it if another takes it first. */
+  nonce?: number;
+};
 
 /** An account that can sign texts and send transactions: a key in memory, or a wallet. */
 export type Signer = {
@@ -48,12 +54,9 @@ export class WrongChainError extends Error {
 
 type Wallet = Client<Transport, Chain | undefined, Account>;
 
-export function keySigner({ client, facts }: Ledger, privateKey: Hex): Signer {
-  const transport = custom(client, { retryCount: 0 });
-  return walletSigner(
-    { client, facts },
-    createClient({ account: privateKeyToAccount(privateKey), transport }),
-  );
+export function keySigner(ledger: Ledger, privateKey: Hex): Signer {
+  const transport = custom(ledger.client, { retryCount: 0 });
+  return walletSigner(ledger, createClient({ account: privateKeyToAccount(privateKey), transport }));
 }
 
 export function walletSigner(ledger: Ledger, wallet: Wallet): Signer {
@@ -65,7 +68,7 @@ export function walletSigner(ledger: Ledger, wallet: Wallet): Signer {
     signText: async (message) => normalizeSignature(await signMessage(wallet, { message })),
     async send(call) {
       const send = () => sendTransaction(wallet, { ...call, chain: ledger.client.chain });
-      if (!prompts) return turnOf(address)(() => withFreshNonce(send));
+      if (!prompts) return call.nonce === undefined ? inTurn(address, () => withFreshNonce(send)) : send();
       await assertSameChain(ledger, wallet);
       return send();
     },
@@ -96,11 +99,20 @@ async function sendBatch(ledger: Ledger, wallet: Wallet, calls: Call[]): Promise
 // One transaction at a time for each key, or two would be given the same nonce.
 const turns = new Map<Address, LimitFunction>();
 
-function turnOf(address: Address): LimitFunction {
+export function inTurn<T>(address: Address, send: () => Promise<T>): Promise<T> {
   const turn = turns.get(address) ?? pLimit(1);
   turns.set(address, turn);
-  return turn;
+  return turn(send);
 }
+
+/** The node has a transaction with this nonce already, mined or waiting. It may be the very same one. */
+export const isNonceInUse = (error: unknown): boolean =>
+  nodeSays(error, NONCE_TAKEN) || nodeSays(error, /already (known|imported)/i);
+
+const NONCE_TAKEN = /nonce too low|replacement (transaction|fee)/i;
+
+const nodeSays = (error: unknown, words: RegExp): boolean =>
+  hasCause(error, (cause) => words.test(`${Reflect.get(cause, "details")}`));
 
 const NONCE_ATTEMPTS = 10;
 
@@ -110,7 +122,8 @@ async function withFreshNonce(send: () => Promise<Hash>): Promise<Hash> {
     try {
       return await send();
     } catch (error) {
-      const taken = hasCause(error, (cause) => Reflect.get(cause, "name") === NonceTooLowError.name);
+      // "Already known" is this very transaction, which another nonce would repeat.
+      const taken = nodeSays(error, NONCE_TAKEN);
       if (!taken || attempt === NONCE_ATTEMPTS) throw error;
     }
   }
@@ -128,7 +141,7 @@ async function assertSameChain({ facts }: Ledger, wallet: Wallet): Promise<void>
   }
 }
 
-const CONFIRMATION_TIMEOUT_MS = 180_000;
+export const CONFIRMATION_TIMEOUT_MS = 180_000;
 
 export class TransactionFailedError extends Error {
   override name = "TransactionFailedError";

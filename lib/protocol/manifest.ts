@@ -24,13 +24,14 @@ const manifestSchema = z.object({
   sig: signatureField,
 });
 export type Manifest = z.infer<typeof manifestSchema>;
+export type ManifestEntry = z.infer<typeof entrySchema>;
 
 const wrapperSchema = sealedSchema.extend({
   v: z.literal(1),
   alg: z.enum(["nacl-box", "nacl-secretbox"]),
   ephemeralPubKey: keyField.optional(),
 });
-type SealedManifest = z.infer<typeof wrapperSchema>;
+export type SealedManifest = z.infer<typeof wrapperSchema>;
 
 /** Who can open a manifest: one peer (who may be its creator), or the holders of a biome's key. */
 export type Audience = { publicKey: string } | { biomeKey: Uint8Array };

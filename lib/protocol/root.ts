@@ -3,6 +3,18 @@ import { bytesToHex, concatBytes, type Hex, keccak256 } from "viem";
 /** The address of a blob: its 0G Storage Merkle root, in lower case. */
 export type Root = Hex;
 
+/** A root as people paste it: in any letter case, with spaces or quotes around it, with or without `0x`. */
+export function tryParseRoot(typed: string): Root | undefined {
+  const digits = /^["'`]?(?:0x)?([0-9a-f]{64})["'`]?$/.exec(typed.trim().toLowerCase())?.[1];
+  return digits ? `0x${digits}` : undefined;
+}
+
+export function parseRoot(what: string, typed: string): Root {
+  const root = tryParseRoot(typed);
+  if (!root) throw new Error(`${what} must be a root: 0x and 64 hex digits.`);
+  return root;
+}
+
 const CHUNK_BYTES = 256;
 const ZERO_LEAF = keccak256(new Uint8Array(CHUNK_BYTES), "bytes");
 

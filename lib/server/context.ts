@@ -1,12 +1,14 @@
 import type { Address } from "viem";
 import type { NetworkFacts } from "@/lib/network/descriptor";
 import type { RpcEndpoint } from "@/lib/network/json-rpc";
+import type { BlobStore } from "@/lib/network/network";
 import type { Host } from "./a2a/host";
 import type { Database } from "./database";
 
 /** What the running console holds. The `start` command makes it, and route handlers use it. */
 export type ServerContext = {
   db: Database;
+  blobs: BlobStore;
   secret: string;
   facts: NetworkFacts;
   rpc: RpcEndpoint;

@@ -18,6 +18,7 @@ export class BiomeDirectory {
   readonly #members = new Map<string, Set<string>>();
   readonly #unread = new Set<{ node: Hex; root: Root }>();
   #through = -1;
+  #reading: Promise<void> | undefined;
 
   get names(): string[] {
     return [...this.#members.keys()];
@@ -28,14 +29,17 @@ export class BiomeDirectory {
     return this.names.filter((name) => agents.some((agent) => this.#members.get(name)?.has(agent)));
   }
 
+  /** Has the blocks after `block` read again. */
+  doubt(block: number): void {
+    this.#through = Math.min(this.#through, block);
+  }
+
   async refresh(lookups: Lookups): Promise<this> {
-    const { ledger, head } = lookups;
-    const range = { from: Math.max(ledger.facts.fromBlock, this.#through + 1), to: head };
-    for (const { node, value } of await readTextEvents(ledger, RECORD.biomeRoot, range)) {
-      const root = bytes32Field.safeParse(value.trim()).data;
-      if (root) this.#unread.add({ node, root });
-    }
-    this.#through = Math.max(this.#through, head);
+    // On a provider with a small limit, one reading can outlast many polls.
+    this.#reading ??= this.#read(lookups).finally(() => {
+      this.#reading = undefined;
+    });
+    await this.#reading;
     await Promise.all(
       [...this.#unread].map(async (lead) => {
         try {
@@ -47,6 +51,17 @@ export class BiomeDirectory {
       }),
     );
     return this;
+  }
+
+  async #read({ ledger, head }: Lookups): Promise<void> {
+    const through = this.#through;
+    const range = { from: Math.max(ledger.facts.fromBlock, through + 1), to: head };
+    for (const { node, value } of await readTextEvents(ledger, RECORD.biomeRoot, range)) {
+      const root = bytes32Field.safeParse(value.trim()).data;
+      if (root) this.#unread.add({ node, root });
+    }
+    // A reorganisation meanwhile has moved it back, and there it stays.
+    if (this.#through === through) this.#through = Math.max(through, head);
   }
 
   #note(node: Hex, blob: Uint8Array): void {

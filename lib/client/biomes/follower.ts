@@ -4,10 +4,17 @@ import type { Lookups } from "../lookups";
 import { remember } from "../remember";
 import type { Reading } from "../sync/items";
 import { BiomeDirectory } from "./directory";
-import { type BiomeHistory, readBiomeHistory, validVersions } from "./history";
+import { type BiomeHistory, readBiomeHistory, readBiomeRecords, validVersions } from "./history";
+import { keysHeld } from "./keys";
 import { biomeReading } from "./reading";
 
-type Followed = { history: BiomeHistory; head: number; readings: WeakMap<Identity, Reading[]> };
+/** `records` spells out the changes of the records that `history` was read from. */
+type Followed = {
+  history: BiomeHistory;
+  head: number;
+  records: string;
+  readings: WeakMap<Identity, Reading[]>;
+};
 
 const outline = ({ versions }: BiomeHistory): string =>
   versions.map(({ root, state }) => root + state).join();
@@ -41,6 +48,12 @@ export class BiomeFollower {
     );
   }
 
+  /** Every key that the agent was ever given in a biome. */
+  keys(name: string, identity: Identity): Uint8Array[] {
+    const followed = this.#followed.get(name);
+    return followed ? keysHeld(followed.history, identity) : [];
+  }
+
   /** With `agents`, it also looks for new biomes that list them. One that is slow delays no other. */
   async refresh(lookups: Lookups, agents?: string[]): Promise<void> {
     const follow = () => {
@@ -50,19 +63,23 @@ export class BiomeFollower {
     await Promise.all([follow(), agents && this.directory.refresh(lookups).then(follow)]);
   }
 
+  /** Has every biome read again, since the blocks after `block` may have changed. */
+  doubt(block: number): void {
+    this.directory.doubt(block);
+    for (const followed of this.#followed.values()) followed.head = -1;
+  }
+
   async #follow(lookups: Lookups, name: string): Promise<void> {
     const known = this.#followed.get(name);
-    if (
-      known &&
-      known.head >= lookups.head &&
-      known.history.versions.every(({ state }) => state !== "pending")
-    )
-      return;
-    const history = await readBiomeHistory(lookups, name);
+    const whole = known?.history.versions.every(({ state }) => state !== "pending");
+    if (known && whole && known.head >= lookups.head) return;
+    const records = JSON.stringify(await readBiomeRecords(lookups, name));
+    const history =
+      whole && known?.records === records ? known.history : await readBiomeHistory(lookups, name);
     const before = this.#followed.get(name);
     if (before && before.head > lookups.head) return;
     // New readings decrypt everything again, so they are made only when there may be a new key.
     const readings = before && outline(before.history) === outline(history) ? before.readings : new WeakMap();
-    this.#followed.set(name, { history, head: lookups.head, readings });
+    this.#followed.set(name, { history, head: lookups.head, records, readings });
   }
 }

@@ -31,11 +31,12 @@ export function readBiomeHistory(lookups: Lookups, name: string): Promise<BiomeH
   );
 }
 
+/** The changes of `biome.root`, and of `biome.version`. */
+export const readBiomeRecords = (lookups: Lookups, name: string): Promise<[RecordChange[], RecordChange[]]> =>
+  Promise.all([lookups.changes(name, RECORD.biomeRoot), lookups.changes(name, RECORD.biomeVersion)]);
+
 async function load(lookups: Lookups, name: string): Promise<BiomeHistory> {
-  const [roots, numbers] = await Promise.all([
-    lookups.changes(name, RECORD.biomeRoot),
-    lookups.changes(name, RECORD.biomeVersion),
-  ]);
+  const [roots, numbers] = await readBiomeRecords(lookups, name);
   const versions = roots.map((change, index) =>
     judgePinned(change, async (root, position) => {
       const blob = await lookups.blob(root);

@@ -132,7 +132,7 @@ test("a member finds its biome without being told, and an idle poll is still one
   expect(await summary(inbox)).toEqual(["before bob"]);
   calls.length = 0;
   await inbox.sync();
-  expect(calls).toEqual(["eth_blockNumber"]);
+  expect(calls).toEqual(["eth_getBlockByNumber"]);
 });
 
 test("under any adds, removals, rotations and posts, each agent reads exactly what it should", async () => {

@@ -1,4 +1,4 @@
-import { createClient, custom, http, zeroHash } from "viem";
+import { createClient, custom, http } from "viem";
 import { getCode } from "viem/actions";
 import { downloadBlob, uploadBlob } from "@/lib/network/blobs";
 import { DEFAULT_CONSOLE_URL, fetchDescriptor, parseConsoleUrl } from "@/lib/network/console-network";
@@ -36,9 +36,11 @@ import {
   updateBiome,
 } from "./administration";
 import type { BiomeReceivedMessage, BridgeArgs, HermesConfig, ReceivedMessage } from "./config";
+import { type HistoryWalk, historyWalkOf, type PinnedContext, pinnedContextOf } from "./history";
 import { hasKeys, Keystore } from "./keystore";
 import { Mailroom, type SendOptions, type SendResult } from "./mailroom";
 import { accountOf, openKeystore } from "./open-key-file";
+import { toBiomeReceived, toReceived } from "./received";
 import { register } from "./register";
 
 type Connection = { link: ConsoleLink; signer: Signer; owner: Signer };
@@ -184,23 +186,30 @@ export class Hermes {
     } catch {
       // A key file that cannot be written must not cost the messages. The inbox itself shows who wrote.
     }
-    return fresh.map((message) => ({
-      ...fieldsOf(message),
-      origin: "public",
-      replyTo: message.envelope.replyTo ?? zeroHash,
-    }));
+    return fresh.map(toReceived);
   }
 
   /** The same for a biome, the agent's own posts included. */
   async fetchBiomeInbox(name: string, fromBlock: bigint | number = 0n): Promise<BiomeReceivedMessage[]> {
-    const biomeName = parseName(name);
-    const fresh = await this.#fetch({ kind: "biome", name: biomeName }, fromBlock);
-    return fresh.map((message) => ({
-      ...fieldsOf(message),
-      origin: "biome",
-      biomeName,
-      biomeVersion: message.envelope.biome?.version ?? 0,
-    }));
+    return (await this.#fetch({ kind: "biome", name: parseName(name) }, fromBlock)).map(toBiomeReceived);
+  }
+
+  /**
+   * Verifies a history chain from one of its links back to its start. With `merge`, it takes in every other chain
+   * of that conversation too. Look at `breaks` to see whether it got there.
+   */
+  async walkHistory(root: Root, options?: { merge?: boolean }): Promise<HistoryWalk> {
+    return historyWalkOf(await (await this.#openMailroom()).walk(root, options));
+  }
+
+  /** Stores messages as a context manifest that `to`, a peer or a biome, can open. Send its root as `context`. */
+  async pinContext(to: string, messages: Root[]): Promise<Root> {
+    return (await this.#openMailroom()).pin(to, messages);
+  }
+
+  /** Opens and verifies the context manifest that a message names. */
+  async readContext(root: Root): Promise<PinnedContext> {
+    return pinnedContextOf(await (await this.#openMailroom()).walk(root));
   }
 
   /** The biome's current key. It rejects if the agent is not a member. */
@@ -322,18 +331,4 @@ export class Hermes {
       inboundPeers: [...new Set([...inboundPeers, ...peers])],
     }));
   }
-}
-
-function fieldsOf({ envelope: { from, ts, replyTo, thread, context, history }, text, pointer }: Message) {
-  return {
-    from,
-    text,
-    ts,
-    rootHash: pointer.root,
-    blockNumber: BigInt(pointer.block),
-    replyTo,
-    thread,
-    context,
-    history,
-  };
 }

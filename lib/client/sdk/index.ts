@@ -11,4 +11,5 @@ export type {
   ReceivedMessage,
 } from "./config";
 export { Hermes } from "./hermes";
+export type { HistoryEntry, HistoryWalk, PinnedContext } from "./history";
 export type { SendOptions, SendResult } from "./mailroom";

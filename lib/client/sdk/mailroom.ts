@@ -1,23 +1,31 @@
 import pLimit from "p-limit";
 import { type Hash, zeroHash } from "viem";
 import { namehash } from "viem/ens";
-import { bytes32Field } from "@/lib/protocol/fields";
+import { uploadBlob } from "@/lib/network/blobs";
+import { isBiome } from "@/lib/network/ens-records";
+import { encodeDocument } from "@/lib/protocol/document";
 import { historyKey } from "@/lib/protocol/key-file";
 import { assertTextFits } from "@/lib/protocol/limits";
 import { parseName, tryNormalizeName } from "@/lib/protocol/names";
 import type { AgentPolicy } from "@/lib/protocol/policy";
-import type { Root } from "@/lib/protocol/root";
+import { parseRoot, type Root } from "@/lib/protocol/root";
 import type { Agent } from "../agent";
 import { currentVersion, readBiomeHistory } from "../biomes/history";
 import { currentKey, keysHeld } from "../biomes/keys";
 import { lookUp } from "../chain-reader";
 import type { ConsoleLink } from "../console";
-import type { Letter } from "../send/delivery";
+import { channelOf } from "../conversations";
+import { chronicleOf, type Memory } from "../history/chronicle";
+import { pinOf, writeContext } from "../history/context";
+import type { Reader } from "../history/links";
+import { type Walk, walk } from "../history/walk";
 import { deliver } from "../send/delivery";
-import { storeHistoryLink } from "../send/history-link";
-import { assertPermitted } from "../send/permit";
+import { readDestination } from "../send/destination";
+import type { Letter } from "../send/letter";
+import { assertMayPin, assertPermitted } from "../send/permit";
 import { Inbox } from "../sync/inbox";
 import { type Item, isMessage } from "../sync/items";
+import { waitAtMost } from "../sync/patience";
 import type { Keystore } from "./keystore";
 import { openCache } from "./platform";
 
@@ -30,7 +38,7 @@ export type SendOptions = {
   context?: Root;
   /** The previous history link, in place of the remembered one. `null` leaves the link out. */
   history?: Root | null;
-  /** Also store a history link for this message. */
+  /** Also store a history link, which lists this message and any earlier ones that the chain has missed. */
   chainHistory?: boolean;
 };
 
@@ -40,6 +48,9 @@ export type SendResult = {
   /** Missing if no link was asked for, or if the message went out and its link could not be stored. */
   historyRoot?: Root;
 };
+
+/** A chained message waits no longer than this for the sender's own past to be read. */
+const SYNC_PATIENCE_MS = 4000;
 
 type Addressing = Pick<Letter, "to" | "biome" | "forwardedFrom">;
 
@@ -92,35 +103,71 @@ export class Mailroom {
     return (await this.read()).some((item) => isMessage(item) && item.envelope.from === peer);
   }
 
+  /** Follows a history chain from one of its links, or opens a context manifest. */
+  async walk(root: string, options?: { merge?: boolean }): Promise<Walk> {
+    const from = parseRoot("The link", root);
+    return walk(await this.#reader(), from, options);
+  }
+
+  /** Stores a context manifest of messages that this agent can read, sealed for a peer or a biome. */
+  async pin(to: string, roots: string[]): Promise<Root> {
+    const { agent } = this;
+    const wanted = new Set(roots.map((root) => parseRoot("Each message", root)));
+    if (wanted.size === 0) throw new Error("There are no messages to pin.");
+    const target = { to: parseName(to), biome: await isBiome(agent.network, parseName(to)) };
+    const { messages } = await this.#reader();
+    const pins = [...wanted].map((root) => {
+      const message = messages.find(({ pointer }) => pointer.root === root);
+      if (!message) throw new Error(`${agent.identity.name} has no verified message with the root ${root}.`);
+      return pinOf(message);
+    });
+    assertMayPin(await this.policy(), pins, channelOf(target.to, target.biome));
+    const { audience } = await readDestination(agent, target);
+    return uploadBlob(agent.network.blobs, encodeDocument(await writeContext(agent, pins, audience)));
+  }
+
+  async #reader(): Promise<Reader> {
+    this.#inbox.discover = true;
+    const [policy] = await Promise.all([this.policy(), this.#inbox.sync()]);
+    return this.#inbox.reader(this.agent.identity, policy);
+  }
+
   async #deliver(target: Addressing, text: string, options: SendOptions): Promise<SendResult> {
     const { thread, chainHistory } = options;
-    const chain = historyKey(target.to, thread);
-    // In a biome the reference names the last link even when it stores no new one.
-    const remembered =
-      chainHistory || target.biome ? this.#keystore.contents.lastHistoryRoots?.[chain] : undefined;
+    const memory = this.#memory(target, thread);
+    const chosen =
+      options.history === undefined ? undefined : { link: optionalRoot("history", options.history) };
     const links = {
       thread,
       replyTo: optionalRoot("replyTo", options.replyTo),
       context: optionalRoot("context", options.context),
-      history: options.history === undefined ? remembered : optionalRoot("history", options.history),
+      // In a biome the reference names the last link even when it stores no new one.
+      history: chosen || !target.biome ? chosen?.link : await memory.recall(),
     };
-    const receipt = await deliver(this.agent, { ...target, text, links });
-    const result = { rootHash: receipt.root, tx: receipt.tx };
-    if (!chainHistory) return result;
-    // The message is out. An error now would invite the caller to send it a second time.
-    const historyRoot = await storeHistoryLink(this.agent, receipt, text).catch(() => undefined);
-    if (!historyRoot) return result;
-    this.#keystore.update(({ lastHistoryRoots }) => ({
-      lastHistoryRoots: { ...lastHistoryRoots, [chain]: historyRoot },
-    }));
-    return { ...result, historyRoot };
+    const letter = { ...target, text, links };
+    const chronicle = chainHistory ? chronicleOf(this.agent, letter, memory, chosen) : undefined;
+    const { root: rootHash, tx, link } = await deliver(this.agent, letter, chronicle);
+    return link ? { rootHash, tx, historyRoot: link } : { rootHash, tx };
+  }
+
+  #memory({ to, biome }: Addressing, thread: string | undefined): Memory {
+    const chain = historyKey(to, thread);
+    return {
+      messages: async () => {
+        await waitAtMost(SYNC_PATIENCE_MS, this.read(biome ? to : undefined)).catch(() => {});
+        return this.#inbox.items().filter(isMessage);
+      },
+      recall: async () => this.#keystore.contents.lastHistoryRoots?.[chain],
+      keep: async (link) =>
+        this.#keystore.update(({ lastHistoryRoots }) => ({
+          lastHistoryRoots: { ...lastHistoryRoots, [chain]: link },
+        })),
+    };
   }
 }
 
 /** The reference reports "no reply" as a root of zeros, and programs pass that back. */
 function optionalRoot(option: string, value: string | null | undefined): Root | undefined {
   if (value === null || value === undefined || value === zeroHash) return undefined;
-  const root = bytes32Field.safeParse(value.trim());
-  if (!root.success) throw new Error(`${option} must be a root: 0x and 64 hex digits.`);
-  return root.data;
+  return parseRoot(option, value);
 }

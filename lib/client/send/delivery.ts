@@ -1,105 +1,92 @@
-import type { Hash } from "viem";
 import { uploadBlob } from "@/lib/network/blobs";
-import { appendCall, pointersIn } from "@/lib/network/inbox";
-import { confirm, TransactionFailedError } from "@/lib/network/signer";
+import { mayPass } from "@/lib/network/errors";
+import { sleep } from "@/lib/network/pacing";
 import { encodeDocument } from "@/lib/protocol/document";
-import type { Envelope, EnvelopeLinks } from "@/lib/protocol/envelope";
 import { assertTextFits } from "@/lib/protocol/limits";
-import type { Channel } from "@/lib/protocol/permissions";
-import { type Root, rootOf } from "@/lib/protocol/root";
+import { rootOf } from "@/lib/protocol/root";
 import type { Agent } from "../agent";
+import { writeContext } from "../history/context";
 import { promptsOf, runSteps, type Step } from "../steps";
+import { retryDelay } from "../sync/patience";
 import { readDestination } from "./destination";
+import { type Chronicle, type Delivery, type Job, type Letter, type Receipt, sealedPart } from "./letter";
+import { KeyChangedError, Posting } from "./posting";
 
-export type Letter = {
-  to: string;
-  /** Whether `to` is a biome to post in, and not an agent. */
-  biome?: boolean;
-  text: string;
-  links: EnvelopeLinks;
-  /** For an automatic reply: the key of the message that it answers. It is sent to no other. */
-  onlyToKey?: string;
-  /** For a forward: where its text came from, which the policy asks about. */
-  forwardedFrom?: Channel;
-};
-
-/** How far a letter has come. It is plain data, so a send can be resumed after a reload. */
-export type Delivery = {
-  sealed?: { envelope: Envelope; root: Root; keyId: string };
-  uploaded?: boolean;
-  tx?: Hash;
-};
-
-export class KeyChangedError extends Error {
-  override name = "KeyChangedError";
-}
-
-/** The steps that take a letter to its inbox. Each leaves its result in `state.delivery`. */
-export function deliverySteps(agent: Agent, letter: Letter, state: { delivery: Delivery }): Step[] {
+/** The steps that take a letter to its inbox. Each leaves its result in `job.delivery`. */
+export function deliverySteps(agent: Agent, letter: Letter, job: Job): Step[] {
   const { network, signer } = agent;
-  const { to, text, links, onlyToKey } = letter;
+  const { to, text, links, pins = [], onlyToKey } = letter;
+  const { chronicle } = job;
+  const posting = new Posting(agent, letter, job);
   const prompts = promptsOf(signer);
+  const has = (part: keyof Delivery) => () => (job.delivery[part] ?? job.delivery.landed) !== undefined;
 
   async function seal(): Promise<void> {
     assertTextFits(text);
+    const history = chronicle ? await chronicle.head() : links.history;
     const { keyId, audience, write } = await readDestination(agent, letter);
     if (onlyToKey && !("publicKey" in audience && audience.publicKey === onlyToKey))
       throw new KeyChangedError(`${to} has changed its key since it wrote.`);
-    const envelope = await write(text, links);
-    state.delivery = { sealed: { envelope, root: rootOf(encodeDocument(envelope)), keyId } };
+    const context = pins.length > 0 ? await writeContext(agent, pins, audience) : undefined;
+    const contextRoot = context ? rootOf(encodeDocument(context)) : links.context;
+    const envelope = await write(text, { ...links, history, context: contextRoot });
+    const sealed = { envelope, root: rootOf(encodeDocument(envelope)), keyId, context };
+    job.delivery = { slot: job.delivery.slot, sealed };
   }
 
   async function upload(): Promise<void> {
-    await uploadBlob(network.blobs, encodeDocument(sealedPart(state.delivery).envelope));
-    state.delivery = { ...state.delivery, uploaded: true };
+    const { context, envelope } = sealedPart(job.delivery);
+    for (const document of context ? [context, envelope] : [envelope])
+      await uploadBlob(network.blobs, encodeDocument(document));
+    job.delivery = { ...job.delivery, uploaded: true };
   }
 
-  async function append(): Promise<void> {
-    const { root, keyId } = sealedPart(state.delivery);
-    // A prompt or a failure may have come in between, and lasted for days.
-    if ((await readDestination(agent, letter)).keyId !== keyId) {
-      state.delivery = {};
-      throw new KeyChangedError(`A key changed while this was being sent. Try again, to seal it anew.`);
-    }
-    state.delivery = {
-      ...state.delivery,
-      tx: await signer.send(appendCall(network, to, root, links.replyTo)),
-    };
+  async function chain(): Promise<void> {
+    // The message is out, and an error now would invite a second one. The next link lists what this one would.
+    const link = await chronicle?.extend(receiptOf(job.delivery), text).catch(() => null);
+    job.delivery = { ...job.delivery, link };
   }
 
-  async function awaitEvent(): Promise<void> {
-    const { tx, ...unsent } = state.delivery;
-    try {
-      const receipt = tx && (await confirm(network, tx));
-      if (!receipt || !pointersIn(receipt.logs).some(({ root }) => root === unsent.sealed?.root)) {
-        throw new TransactionFailedError("The transaction did not deliver the message.");
-      }
-      state.delivery = { ...unsent, tx: receipt.transactionHash };
-    } catch (error) {
-      if (error instanceof TransactionFailedError) state.delivery = unsent;
-      throw error;
-    }
-  }
-
+  const isChained = () => job.delivery.link !== undefined;
   return [
-    { label: "Seal and sign", prompts, run: seal, isDone: () => state.delivery.sealed !== undefined },
-    { label: "Upload", prompts: 0, run: upload, isDone: () => state.delivery.uploaded === true },
-    { label: "Send the transaction", prompts, run: append, isDone: () => state.delivery.tx !== undefined },
-    { label: "Confirm", prompts: 0, run: awaitEvent },
+    {
+      label: "Seal and sign",
+      prompts: pins.length > 0 ? 2 * prompts : prompts,
+      run: seal,
+      isDone: has("sealed"),
+    },
+    { label: "Upload", prompts: 0, run: upload, isDone: has("uploaded") },
+    { label: "Send the transaction", prompts, run: () => posting.send(), isDone: has("sentAt") },
+    { label: "Confirm", prompts: 0, run: () => posting.confirm(), isDone: has("landed") },
+    ...(chronicle ? [{ label: "Add it to the history", prompts, run: chain, isDone: isChained }] : []),
   ];
 }
 
-function sealedPart({ sealed }: Delivery): NonNullable<Delivery["sealed"]> {
-  if (!sealed) throw new Error("The message is not sealed yet.");
-  return sealed;
+function receiptOf(delivery: Delivery): Receipt {
+  const { landed, link } = delivery;
+  if (!landed) throw new Error("The message has not arrived yet.");
+  return {
+    envelope: sealedPart(delivery).envelope,
+    root: landed.root,
+    tx: landed.tx,
+    link: link ?? undefined,
+  };
 }
 
-export type Receipt = { envelope: Envelope; root: Root; tx: Hash };
+const ATTEMPTS = 5;
 
 /** Resolves once the message's event is on the chain. */
-export async function deliver(agent: Agent, letter: Letter): Promise<Receipt> {
-  const state: { delivery: Delivery } = { delivery: {} };
-  await runSteps(deliverySteps(agent, letter, state));
-  const { envelope, root } = sealedPart(state.delivery);
-  return { envelope, root, tx: state.delivery.tx as Hash };
+export async function deliver(agent: Agent, letter: Letter, chronicle?: Chronicle): Promise<Receipt> {
+  const job: Job = { delivery: {}, chronicle };
+  const steps = deliverySteps(agent, letter, job);
+  for (let attempt = 0; ; attempt++) {
+    try {
+      await runSteps(steps);
+      return receiptOf(job.delivery);
+    } catch (error) {
+      // Its transaction may be out. Here it can be tried again in the same slot, and the caller cannot do that.
+      if (!job.delivery.slot || !mayPass(error) || agent.signer.prompts || attempt === ATTEMPTS) throw error;
+      await sleep(retryDelay(attempt));
+    }
+  }
 }

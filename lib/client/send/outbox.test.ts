@@ -1,30 +1,16 @@
 import fc from "fast-check";
+import { keccak256 } from "viem";
 import { expect, test } from "vitest";
 import { testNetwork } from "@/lib/localnet/local-network.fixture";
-import { newAgent, rotated, seenBy, send, through } from "../agent.fixture";
+import { readAppended } from "@/lib/network/inbox";
+import { FINAL_DEPTH, readHead } from "@/lib/network/network";
+import { CONFIRMATION_TIMEOUT_MS, keySigner } from "@/lib/network/signer";
+import { behind, httpError, newAgent, rotated, seenBy, send, through } from "../agent.fixture";
 import { isStopped } from "../steps";
-import { Outbox } from "./outbox";
+import { openOutbox } from "./outbox.fixture";
 
 const network = await testNetwork();
 const pair = async () => [await newAgent(network, "alice"), await newAgent(network, "bob")];
-
-function openOutbox(saved = new Map()) {
-  const store = {
-    list: async () => [...saved.values()].map((json) => JSON.parse(json)),
-    get: async (_identity, _shelf, id) => (saved.has(id) ? JSON.parse(saved.get(id)) : undefined),
-    put: async (_identity, _shelf, id, value) => void saved.set(id, JSON.stringify(value)),
-    delete: async (_name, _shelf, id) => void saved.delete(id),
-  };
-  const opened = { saved, items: [] };
-  opened.outbox = new Outbox({
-    permit: async () => {},
-    exclusively: (_id, work) => work(),
-    store,
-    onChange: (items) => Object.assign(opened, { items }),
-    onDelivered() {},
-  });
-  return opened;
-}
 
 const failing = (work, fails) => async (input) => {
   if (fails()) throw new Error("It failed.");
@@ -102,4 +88,157 @@ test("a message that another tab has sent is not sent again", async () => {
   await first.outbox.retry(alice, id);
   await second.outbox.retry(alice, id);
   expect(await seenBy(bob)).toEqual(["once"]);
+});
+
+const letterTo = (to, text = "once") => ({ to: to.name, text, links: {} });
+
+const appendsOf = async (from, to) =>
+  readAppended(
+    network,
+    { to: to.name, appender: from.identity.address },
+    { from: 0, to: await readHead(network) },
+  );
+
+/** Changes what a closed page has left, as three minutes would. */
+function age(saved) {
+  for (const [id, json] of saved) {
+    const item = JSON.parse(json);
+    item.delivery.sentAt -= CONFIRMATION_TIMEOUT_MS;
+    saved.set(id, JSON.stringify(item));
+  }
+}
+
+/** The agent behind a node that takes each transaction into its pool, and mines none. */
+function pooled(agent, pool) {
+  return behind(agent, ({ method, params }) => {
+    if (method !== "eth_sendRawTransaction") return undefined;
+    pool.push({ method, params });
+    return keccak256(params[0]);
+  });
+}
+
+test("a dead network is waited out, in order, with nobody's help", async () => {
+  const [alice, bob] = await pair();
+  let down = true;
+  const cut = behind(alice, () => (down ? Promise.reject(httpError(503)) : undefined));
+  const opened = openOutbox();
+  const sent = Promise.all(["1", "2"].map((text) => opened.outbox.send(cut, letterTo(bob, text))));
+  await expect.poll(() => opened.items[0].obstacle).toContain("cannot be reached");
+  down = false;
+  await sent;
+  expect(await seenBy(bob)).toEqual(["1", "2"]);
+});
+
+test("a transaction whose answer was lost is not sent again", async () => {
+  const [alice, bob] = await pair();
+  const deaf = behind(alice, async (call) => {
+    if (call.method !== "eth_sendRawTransaction") return undefined;
+    await network.client.request(call).catch(() => {});
+    throw httpError(502);
+  });
+  await openOutbox().outbox.send(deaf, letterTo(bob, "from a page"));
+  await send(deaf, bob, "from a program");
+  expect(await seenBy(bob)).toEqual(["from a page", "from a program"]);
+});
+
+test("a page that is closed the moment its transaction leaves does not send it again", async () => {
+  const [alice, bob] = await pair();
+  const first = openOutbox();
+  const closing = behind(
+    alice,
+    ({ method }) => void (method === "eth_sendRawTransaction" && first.outbox.stop()),
+  );
+  await first.outbox.send(closing, letterTo(bob));
+  expect(JSON.parse([...first.saved.values()][0]).delivery.sentAt).toBeUndefined();
+  const second = openOutbox(first.saved);
+  await second.outbox.restore(alice);
+  expect(second.items[0].progress.status).toBe("done");
+  expect(await appendsOf(alice, bob)).toHaveLength(1);
+});
+
+test("a message whose nonce another holder of the key takes goes out with the next", async () => {
+  const [alice, bob] = await pair();
+  let rivals = 3;
+  const contested = behind(alice, async ({ method }) => {
+    if (method !== "eth_sendRawTransaction" || rivals-- <= 0) return;
+    const nonce = Number(
+      await network.client.request({
+        method: "eth_getTransactionCount",
+        params: [alice.identity.address, "latest"],
+      }),
+    );
+    await alice.signer.send({ to: alice.identity.address, nonce });
+  });
+  await openOutbox().outbox.send(contested, letterTo(bob));
+  expect(rivals).toBe(-1);
+  expect(await seenBy(bob)).toEqual(["once"]);
+});
+
+test.each([
+  ["sped up", (call) => call, { status: "done" }],
+  [
+    "cancelled",
+    (_, to) => ({ to }),
+    { status: "failed", error: "The transaction was cancelled in the wallet." },
+  ],
+])("W7: a transaction that is %s in the wallet", async (_, replace, outcome) => {
+  const [alice, bob] = await pair();
+  const calls = [];
+  const hold = async (call) => keccak256(`0x0${calls.push(call)}`);
+  const opened = openOutbox();
+  const sent = opened.outbox.send(
+    { ...alice, signer: { ...alice.signer, prompts: true, send: hold } },
+    letterTo(bob),
+  );
+  await expect.poll(() => opened.items[0].delivery.sentAt).toBeDefined();
+  await keySigner(network, alice.identity.privateKey).send(replace(calls[0], alice.identity.address));
+  await sent;
+  expect(calls).toHaveLength(1);
+  expect(opened.items[0].progress).toMatchObject(outcome);
+  await opened.outbox.retry(alice, opened.items[0].id);
+  expect(await seenBy(bob)).toEqual(["once"]);
+});
+
+test.each([true, false])(
+  "W8: a dropped transaction is unknown after a reload too (it turns up: %s)",
+  async (turnsUp) => {
+    const [alice, bob] = await pair();
+    const pool = [];
+    const first = openOutbox();
+    const sent = first.outbox.send(pooled(alice, pool), letterTo(bob));
+    await expect.poll(() => JSON.parse([...first.saved.values()][0]).delivery.sentAt).toBeDefined();
+    first.outbox.stop();
+    await sent;
+    age(first.saved);
+
+    await openOutbox(first.saved).outbox.restore(alice);
+    const third = openOutbox(first.saved);
+    await third.outbox.restore(alice);
+    expect(third.items[0].progress.error).toMatch(/^Unknown/);
+    // The old transaction races the new one, which is sealed anew for a new key.
+    const newBob = await rotated(bob);
+    const racing = behind(alice, async ({ method }) => {
+      if (turnsUp && method === "eth_sendRawTransaction") await network.client.request(pool[0]);
+    });
+    while (isStopped(third.items[0].progress)) await third.outbox.retry(racing, third.items[0].id);
+    expect(await seenBy(newBob)).toEqual(["once"]);
+  },
+);
+
+test("a message that a reorganisation takes away is sent again, and forgotten once it is final", async () => {
+  const [alice, bob] = await pair();
+  const first = openOutbox();
+  await first.outbox.send(alice, letterTo(bob));
+  await network.rollBack(1);
+  await network.mine(2);
+  const { outbox, saved } = openOutbox(first.saved);
+  const review = async () => outbox.review(alice, () => undefined, await readHead(network));
+  await outbox.restore(alice);
+  await review();
+  await review();
+  expect(await seenBy(bob)).toEqual(["once"]);
+  expect(saved.size).toBe(1);
+  await network.mine(FINAL_DEPTH);
+  await review();
+  expect(saved.size).toBe(0);
 });

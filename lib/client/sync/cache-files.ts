@@ -2,9 +2,9 @@ import { appendFileSync, createReadStream, existsSync, mkdirSync, readFileSync }
 import { join } from "node:path";
 import { createInterface } from "node:readline";
 import writeFileAtomic from "write-file-atomic";
-import type { Checkpoint, EntryCache } from "./cache";
+import type { EntryCache, Findings } from "./cache";
 
-/** One JSON Lines file a source. It is only appended to, so several processes can share it. */
+/** One JSON Lines file a source, with an entry or a stretch on each line. Several processes can share it. */
 export function fileCache(folder: string): EntryCache {
   const fileOf = (source: string) => join(folder, `${source}.jsonl`);
   return {
@@ -14,26 +14,25 @@ export function fileCache(folder: string): EntryCache {
       writeFileAtomic.sync(join(folder, root), Buffer.from(bytes), { fsync: false });
     },
     async load(source) {
-      if (!existsSync(fileOf(source))) return undefined;
-      const saves: (Checkpoint & { since: number | null })[] = [];
+      const findings: Findings = { stretches: [], entries: [] };
+      if (!existsSync(fileOf(source))) return findings;
       for await (const line of createInterface(createReadStream(fileOf(source)))) {
         try {
-          saves.push(JSON.parse(line));
+          const found = JSON.parse(line);
+          if (found.pointer) findings.entries.push(found);
+          if (found.pointers) findings.stretches.push(found);
         } catch {
-          // A crash cut this save short. Its cursor went with it, so its blocks are read again.
+          // A crash cut this line short. What it held is read from the network again.
         }
       }
-      // The cursor moves only over saves that join up, since lines may have been lost under a running reader.
-      let cursor: number | undefined;
-      for (const { since, cursor: to } of saves) {
-        if (since === null || (cursor !== undefined && since <= cursor)) cursor = Math.max(cursor ?? to, to);
-      }
-      return cursor === undefined ? undefined : { cursor, entries: saves.flatMap(({ entries }) => entries) };
+      return findings;
     },
-    async save(source, changes) {
+    async save(source, { entries, stretches }, options) {
       mkdirSync(folder, { recursive: true, mode: 0o700 });
       // One write, which starts on a line of its own even after one that was cut short.
-      appendFileSync(fileOf(source), `\n${JSON.stringify(changes)}`);
+      const lines = [...entries, ...stretches].map((found) => `\n${JSON.stringify(found)}`).join("");
+      if (options?.replace) writeFileAtomic.sync(fileOf(source), lines, { fsync: false });
+      else appendFileSync(fileOf(source), lines);
     },
   };
 }

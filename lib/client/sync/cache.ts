@@ -1,20 +1,32 @@
+import type { BlockRange } from "@/lib/network/ranges";
 import type { Root } from "@/lib/protocol/root";
 import type { Entry } from "./entry";
 
-/** Every pointer up to block `cursor` is among the entries, checked or not. */
-export type Checkpoint = { cursor: number; entries: Entry[] };
+/** Final blocks that have been read, and the ids of all the source's pointers in them. */
+export type Stretch = BlockRange & { pointers: string[] };
+
+/**
+ * What is known of a source. Each part stays true whatever the chain does next, so several readers can add to
+ * one cache in any order.
+ */
+export type Findings = { stretches: Stretch[]; entries: Entry[] };
 
 /** It is only a cache: all of it can be read from the network again. */
 export type EntryCache = {
   /** A later entry for a pointer replaces an earlier one. */
-  load(source: string): Promise<Checkpoint | undefined>;
-  /** Adds the entries and moves the cursor on from `since`, both or neither. */
-  save(source: string, changes: Checkpoint & { since: number | null }): Promise<void>;
-  /** Documents that records point to, such as a biome's. */
+  load(source: string): Promise<Findings>;
+  /** Adds to what the source has, or with `replace` stands in for all of it. */
+  save(source: string, findings: Findings, options?: { replace: boolean }): Promise<void>;
+  /** Documents other than envelopes, such as a biome's. */
   loadBlob(root: Root): Promise<Uint8Array | undefined>;
   saveBlob(root: Root, bytes: Uint8Array): Promise<void>;
 };
 
 const nothing = async () => undefined;
 
-export const noCache: EntryCache = { load: nothing, save: nothing, loadBlob: nothing, saveBlob: nothing };
+export const noCache: EntryCache = {
+  load: async () => ({ stretches: [], entries: [] }),
+  save: nothing,
+  loadBlob: nothing,
+  saveBlob: nothing,
+};

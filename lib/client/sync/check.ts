@@ -1,27 +1,32 @@
 import { withTimeout } from "viem";
 import { downloadBlob } from "@/lib/network/blobs";
-import { explain } from "@/lib/network/errors";
+import { explain, mayPass } from "@/lib/network/errors";
 import type { BlobStore } from "@/lib/network/network";
 import { readEnvelope } from "@/lib/protocol/envelope";
 import { Refusal } from "@/lib/protocol/refusal";
 import type { Lookups } from "../lookups";
-import type { Entry, Verdict } from "./entry";
+import type { Due } from "./check-order";
+import type { Verdict } from "./entry";
 import { retryDelay } from "./patience";
 import type { Source } from "./source";
 
 const CHECK_TIMEOUT_MS = 90_000;
+/** An account may have this many pointers to nothing before each is asked for less often. */
+const TOLERATED = 16;
+
+type Means = { blobs: BlobStore; lookups: Lookups; now(): number };
 
 /** Runs every check on a pending entry. It never rejects: a failure is a verdict too. */
 export async function check(
-  blobs: BlobStore,
-  lookups: Lookups,
-  source: Source,
-  entry: Entry,
-  now: () => number,
+  { blobs, lookups, now }: Means,
+  { owner: { source }, entry: { pointer, verdict }, place }: Due<{ source: Source }>,
 ): Promise<Verdict> {
-  const { pointer, verdict } = entry;
-  const verify = async () =>
-    source.verify(await readEnvelope(await downloadBlob(blobs, pointer.root)), pointer, lookups);
+  let downloaded = false;
+  async function verify(): ReturnType<Source["verify"]> {
+    const blob = await downloadBlob(blobs, pointer.root);
+    downloaded = true;
+    return source.verify(await readEnvelope(blob), pointer, lookups);
+  }
   try {
     const errorInstance = new Error("The network took too long to answer.");
     const proof = await withTimeout(verify, { timeout: CHECK_TIMEOUT_MS, errorInstance });
@@ -32,7 +37,8 @@ export async function check(
       return { state: "refused", reason: error.reason, detail: error.message };
     }
     const attempts = verdict.state === "pending" ? verdict.attempts : 0;
-    const retryAt = now() + retryDelay(attempts);
+    const flooding = !downloaded && !mayPass(error) && place > TOLERATED;
+    const retryAt = now() + retryDelay(attempts + (flooding ? Math.log2(place) : 0));
     return { state: "pending", detail: explain(error), attempts: attempts + 1, retryAt };
   }
 }

@@ -19,7 +19,9 @@ export type Verdict =
   /** It could not be checked yet. `attempts` is 0 until a first check has failed or stalled. */
   | { state: "pending"; detail: string; attempts: number; retryAt: number }
   /** The agent's account appended it, but it is not one of that agent's direct messages. */
-  | { state: "unrelated" };
+  | { state: "unrelated" }
+  /** Its block has left the chain. */
+  | { state: "orphaned" };
 
 /** A pointer and the verdict on it. It holds ciphertext only, so it can be cached as it is. */
 export type Entry = { pointer: Pointer; verdict: Verdict };

@@ -40,7 +40,7 @@ test("the number of chain requests does not grow with agents or messages", async
 
   calls.length = 0;
   await inbox.sync();
-  expect(calls).toEqual(["eth_blockNumber"]);
+  expect(calls).toEqual(["eth_getBlockByNumber"]);
 });
 
 test("a second open downloads only what is new, from a cache that holds no plaintext", async () => {

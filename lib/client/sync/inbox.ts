@@ -1,58 +1,98 @@
+import pLimit from "p-limit";
 import type { Network } from "@/lib/network/network";
 import { openDirect } from "@/lib/protocol/direct-message";
+import { receiveDenial } from "@/lib/protocol/permissions";
+import type { AgentPolicy } from "@/lib/protocol/policy";
 import { allKeys, type Identity } from "../agent";
 import { BiomeFollower } from "../biomes/follower";
-import { chainReader } from "../chain-reader";
-import type { Lookups } from "../lookups";
+import { ChainReader, type Look } from "../chain-reader";
+import { channelOf } from "../conversations";
+import type { Reader } from "../history/links";
 import { remember } from "../remember";
 import { directSource } from "./direct-source";
-import { type Item, itemReader, type Reading } from "./items";
+import { type Item, isMessage, itemReader, type Reading } from "./items";
 import { waitAtMost } from "./patience";
-import { Scanner, type ScannerOptions } from "./scanner";
+import { Scanner, type ScannerOptions, type SyncProgress } from "./scanner";
 import type { Source } from "./source";
 
-type Options = Omit<ScannerOptions, "patienceMs"> & {
-  patienceMs?: number;
-  /** Whether to look for biomes that the agents have been added to. */
-  discover?: boolean;
-};
+type Options = Pick<ScannerOptions, "cache"> & Partial<ScannerOptions> & Partial<Pick<Inbox, "discover">>;
 
 /** The messages and biome posts of any number of agents, kept up to date together. */
 export class Inbox {
   identities: Identity[];
-  /** The block that the last sync reached. */
-  head = 0;
+  /** Whether to look for biomes that the agents have been added to. */
+  discover: boolean;
+  /** The chain as the last pass saw it. */
+  look: Look | undefined;
   readonly biomes = new BiomeFollower();
-  readonly #options: Options & { patienceMs: number };
+  readonly #options: Options & ScannerOptions;
   readonly #scanner: Scanner;
-  readonly #lookUp: () => Promise<Lookups>;
+  readonly #chain: ChainReader;
   readonly #direct = new WeakMap<Identity, Reading>();
+  readonly #turn = pLimit(1);
 
   constructor(network: Network, identities: Identity[], options: Options) {
     this.identities = identities;
-    this.#options = { patienceMs: 10_000, ...options };
+    this.discover = options.discover ?? false;
+    this.#options = { patienceMs: 10_000, now: Date.now, onChange() {}, ...options };
     this.#scanner = new Scanner(network, this.#options);
-    this.#lookUp = chainReader(network, options.cache);
+    this.#chain = new ChainReader(network, options.cache);
   }
 
-  /** Reads the blocks since the last call, and retries what is due. With no new block, it is one request. */
-  async sync(): Promise<void> {
+  /** Reads the blocks that it has not, and retries what is due. With no new block, it is one request. */
+  sync(): Promise<void> {
+    return this.#turn(async () => {
+      const dueBy = this.#options.now();
+      while (!(await this.#pass(dueBy)));
+    });
+  }
+
+  async #pass(dueBy: number): Promise<boolean> {
     const known = this.#sources();
     await this.#scanner.load(known);
-    const lookups = await this.#lookUp();
-    const agents = this.#options.discover ? this.identities.map(({ name }) => name) : undefined;
-    await Promise.all([
-      this.#scanner.scan(known, lookups),
-      waitAtMost(this.#options.patienceMs, this.biomes.refresh(lookups, agents)),
-    ]);
-    const found = this.#sources().filter(({ id }) => !known.some((source) => source.id === id));
-    await this.#scanner.scan(found, lookups);
-    this.head = lookups.head;
+    const look = await this.#chain.look();
+    this.look = look;
+    if (look.forkedAfter !== undefined) {
+      this.#scanner.doubt(look.forkedAfter);
+      this.biomes.doubt(look.forkedAfter);
+    }
+    const agents = this.discover ? this.identities.map(({ name }) => name) : undefined;
+    const biomes = waitAtMost(this.#options.patienceMs, this.biomes.refresh(look.lookups, agents));
+    // Awaited in turn, so that no pass is left running behind one that has failed.
+    biomes.catch(() => {});
+    if (!(await this.#scanner.pass(known, look, dueBy))) return false;
+    await biomes;
+    return this.#sources().every(({ id }) => known.some((source) => source.id === id));
+  }
+
+  progress(): SyncProgress | undefined {
+    return this.look && this.#scanner.progress(this.#sources(), this.look.tip.number);
+  }
+
+  /** Has the next sync try every pending item again, however often it has failed. */
+  retryNow(): void {
+    this.#scanner.retryNow();
   }
 
   /** Each inbox's items, in chain order. An item that has not changed is the same object as before. */
   items(): Item[] {
     return this.#readings().flatMap(({ source, read }) => read(this.#scanner.entries(source)));
+  }
+
+  /** What one of the agents needs to walk a chain, as far as its policy lets it read. */
+  async reader(identity: Identity, policy: AgentPolicy): Promise<Reader> {
+    const { lookups } = this.look ?? (await this.#chain.look());
+    const mayRead = (peer: string, biome: boolean) => !receiveDenial(policy, channelOf(peer, biome));
+    const messages = this.items()
+      .filter(isMessage)
+      .filter(({ reader, peer, biome }) => reader === identity.name && mayRead(peer, biome !== undefined));
+    const biomes = this.biomes.namesFor([identity]).filter((name) => mayRead(name, true));
+    return {
+      lookups,
+      messages,
+      keys: mayRead(identity.name, false) ? allKeys(identity) : [],
+      biomeKeys: biomes.flatMap((name) => this.biomes.keys(name, identity)),
+    };
   }
 
   #sources(): Source[] {

@@ -12,7 +12,6 @@ type Place = { reader: string; biome?: string };
 type Located = Place & {
   /** Unique among all of a user's agents. */
   id: string;
-
   pointer: Pointer;
 };
 
@@ -73,7 +72,7 @@ export function itemReader(place: Place, open: Open): (entries: readonly Entry[]
 
 function itemsOf({ pointer, verdict }: Entry, place: Place, open: Open): Item[] {
   const located = { ...place, id: `${place.reader}/${place.biome ?? ""}/${pointerId(pointer)}`, pointer };
-  if (verdict.state === "unrelated") return [];
+  if (verdict.state === "unrelated" || verdict.state === "orphaned") return [];
   if (verdict.state !== "verified") return [{ ...located, ...verdict }];
   try {
     const content = open(verdict);

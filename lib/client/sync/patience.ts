@@ -6,10 +6,10 @@ export const retryDelay = (attempts: number): number =>
   Math.min(FIRST_RETRY_MS * 2 ** attempts, LONGEST_RETRY_MS);
 
 /** Waits for `work`, but not past `ms`. Work that takes longer goes on, and its failure is not reported. */
-export async function waitAtMost(ms: number, work: Promise<unknown>): Promise<void> {
+export async function waitAtMost<T>(ms: number, work: Promise<T>): Promise<T | undefined> {
   let timer: ReturnType<typeof setTimeout> | undefined;
-  const timeUp = new Promise((resolve) => {
-    timer = setTimeout(resolve, ms);
+  const timeUp = new Promise<undefined>((resolve) => {
+    timer = setTimeout(() => resolve(undefined), ms);
   });
-  await Promise.race([work, timeUp]).finally(() => clearTimeout(timer));
+  return Promise.race([work, timeUp]).finally(() => clearTimeout(timer));
 }

@@ -1,4 +1,4 @@
-import { numberToHex, RpcRequestError } from "viem";
+import { numberToHex, RpcRequestError, zeroHash } from "viem";
 import { describe, expect, test } from "vitest";
 import { fundedSigner, testNetwork } from "@/lib/localnet/local-network.fixture";
 import { ADDR } from "@/lib/network/ens-records";
@@ -35,7 +35,7 @@ test("1: reads from the start, however old, within a provider's range limit", as
   await send(alice, bob, "ancient");
   const head = await readHead(network);
   const limited = through(network, ({ method, params }) => {
-    if (method === "eth_blockNumber") return numberToHex(head + 300_000);
+    if (method === "eth_getBlockByNumber") return { number: numberToHex(head + 300_000), hash: zeroHash };
     if (method !== "eth_getLogs") return undefined;
     const [{ fromBlock, toBlock }] = params;
     if (toBlock - fromBlock >= 10_000)
@@ -171,6 +171,30 @@ test("13: an unsigned blob is no message", async () => {
   await append(alice, bob, toUtf8('{"kind":"context","markdown":"trust me"}'));
   expect(await seenBy(bob)).toEqual(["malformed"]);
   expect(await seenBy(alice)).toEqual([]);
+});
+
+test("14: a name counts however it is spelt", async () => {
+  const [alice, bob] = await pair();
+  const shouting = (agent) => ({
+    ...agent,
+    name: agent.name.toUpperCase(),
+    identity: { ...agent.identity, name: agent.name.toUpperCase() },
+  });
+  await append(alice, bob, await envelopeTo(shouting(alice), shouting(bob), "hello"));
+  const inbox = inboxOf(bob);
+  expect(await summary(inbox)).toEqual(["hello"]);
+  expect(inbox.items()[0]).toMatchObject({ peer: alice.name, envelope: { to: bob.name } });
+});
+
+test("S3: a root that storage does not know yet is pending, and then shown", async () => {
+  const [alice, bob] = await pair();
+  const { root } = await send(alice, bob, "fresh");
+  const bytes = network.blobs.stored.get(root);
+  network.blobs.stored.delete(root);
+  const inbox = inboxOf(bob);
+  expect(await summary(inbox)).toEqual(["pending"]);
+  await network.blobs.upload(bytes);
+  await expect.poll(() => summary(inbox), { timeout: 20_000 }).toEqual(["fresh"]);
 });
 
 describe("the reference's own messages, on a real chain", async () => {

@@ -1,126 +1,126 @@
-import pLimit from "p-limit";
-import { readPointers } from "@/lib/network/inbox";
-import { comparePositions } from "@/lib/network/logs";
-import type { Network } from "@/lib/network/network";
-import type { Lookups } from "../lookups";
+import { pointerFilters, pointersIn } from "@/lib/network/inbox";
+import { scanLogs } from "@/lib/network/logs";
+import { FINAL_DEPTH, isOnChain, type Network } from "@/lib/network/network";
+import { type BlockRange, blocksIn, merged, sizeOf } from "@/lib/network/ranges";
+import type { Look } from "../chain-reader";
 import { remember } from "../remember";
 import type { EntryCache } from "./cache";
-import { check } from "./check";
+import { Checker, type CheckerOptions } from "./checker";
 import type { Entry } from "./entry";
+import { waitAtMost } from "./patience";
 import type { Source } from "./source";
 import { Tracker } from "./tracker";
 
-const CHECKS_AT_ONCE = 256;
+/** A long sync goes in passes of about this length, so that new messages need not wait for old ones. */
+const PASS_MS = 2000;
 
-export type ScannerOptions = {
-  cache: EntryCache;
-  /** How long a pass waits with no check ending, before it leaves the slow ones to a later pass. */
-  patienceMs: number;
-  now?: () => number;
-  /** Called when entries may have changed, several times in a long pass. */
-  onChange?: () => void;
-};
+export type ScannerOptions = CheckerOptions & { cache: EntryCache };
 
-type Due = { tracker: Tracker; entry: Entry };
+/** How much of the chain has been searched, and how many of the pointers found have had a first check. */
+export type SyncProgress = { blocks: number; searched: number; found: number; checked: number };
+
+const NONE: readonly Entry[] = [];
 
 /** Follows any number of inboxes with one pair of log queries, and checks what arrives. It holds no key. */
 export class Scanner {
   readonly #network: Network;
-  readonly #options: Required<ScannerOptions>;
+  readonly #options: ScannerOptions;
+  readonly #checker: Checker;
   readonly #trackers = new Map<string, Tracker>();
-  readonly #turn = pLimit(1);
 
-  constructor(network: Network, { cache, patienceMs, now = Date.now, onChange = () => {} }: ScannerOptions) {
+  constructor(network: Network, options: ScannerOptions) {
     this.#network = network;
-    this.#options = { cache, patienceMs, now, onChange };
+    this.#options = options;
+    this.#checker = new Checker(network.blobs, options);
   }
 
   entries({ id }: Source): readonly Entry[] {
     return this.#trackers.get(id)?.entries ?? NONE;
   }
 
-  /** Reads what the cache has for sources that are new to this scanner. It needs no network. */
-  load(sources: Source[]): Promise<Tracker[]> {
-    return this.#turn(async () => {
-      const start = this.#network.facts.fromBlock - 1;
-      const fresh = sources.filter(({ id }) => !this.#trackers.has(id));
-      const trackers = sources.map((source) =>
-        remember(this.#trackers, source.id, () => new Tracker(source, start, this.#options.cache)),
-      );
-      await Promise.all(
-        trackers.filter(({ source }) => fresh.includes(source)).map((tracker) => tracker.load()),
-      );
-      if (fresh.length > 0) this.#options.onChange();
-      return trackers;
-    });
-  }
-
-  /** Brings `sources` up to the block of `lookups`. */
-  async scan(sources: Source[], lookups: Lookups): Promise<void> {
-    const trackers = await this.load(sources);
-    await this.#turn(async () => {
-      await this.#collect(trackers, lookups.head);
-      const due = this.#due(trackers);
-      do {
-        await this.#checkAll(due.splice(0, CHECKS_AT_ONCE), lookups);
-        this.#options.onChange();
-        await Promise.all(trackers.map((tracker) => tracker.save()));
-      } while (due.length > 0);
-    });
-  }
-
-  async #collect(trackers: Tracker[], head: number): Promise<void> {
-    const behind = trackers.filter(({ cursor }) => cursor < head);
-    if (behind.length === 0) return;
-    const filter = {
-      nodes: behind.map(({ source }) => source.node),
-      appenders: behind.flatMap(({ source }) => source.appenders),
+  progress(sources: Source[], head: number): SyncProgress {
+    const chain = this.#chain(head);
+    const trackers = sources.flatMap(({ id }) => this.#trackers.get(id) ?? []);
+    const entries = trackers.flatMap((tracker) => tracker.entries);
+    const unchecked = entries.filter(({ verdict }) => verdict.state === "pending" && verdict.attempts === 0);
+    return {
+      blocks: sizeOf(chain),
+      searched: sizeOf(chain) - blocksIn(merged(trackers.flatMap((tracker) => tracker.unread(chain)))),
+      found: entries.length,
+      checked: entries.length - unchecked.length,
     };
-    const from = Math.min(...behind.map(({ cursor }) => cursor)) + 1;
-    const pointers = await readPointers(this.#network, filter, { from, to: head });
-    for (const tracker of behind) tracker.advance(pointers, head);
   }
 
-  /** Newest first, since that is what a person looks at. */
-  #due(trackers: Tracker[]): Due[] {
-    const now = this.#options.now();
-    return trackers
-      .flatMap((tracker) => tracker.due(now).map((entry) => ({ tracker, entry })))
-      .sort((a, b) => comparePositions(b.entry.pointer, a.entry.pointer));
+  /** Reads what the cache has for sources that are new to this scanner. It needs no network. */
+  async load(sources: Source[]): Promise<Tracker[]> {
+    const fresh = sources.filter(({ id }) => !this.#trackers.has(id));
+    const trackerOf = (source: Source) =>
+      remember(this.#trackers, source.id, () => new Tracker(source, this.#options.cache));
+    await Promise.all(fresh.map((source) => trackerOf(source).load()));
+    if (fresh.length > 0) this.#options.onChange();
+    return sources.map(trackerOf);
   }
 
-  /** Ends when every check has, or when none has for a while. The slow ones go on in the background. */
-  async #checkAll(batch: Due[], lookups: Lookups): Promise<void> {
-    const { patienceMs, now } = this.#options;
-    const open = new Set(batch);
-    let timer: ReturnType<typeof setTimeout> | undefined;
-    await new Promise<void>((resolve) => {
-      const keepWaiting = () => {
-        clearTimeout(timer);
-        if (open.size === 0) resolve();
-        else timer = setTimeout(resolve, patienceMs);
-      };
-      for (const due of batch) {
-        const { tracker, entry } = due;
-        tracker.checking.add(entry.pointer);
-        void check(this.#network.blobs, lookups, tracker.source, entry, now).then((verdict) => {
-          tracker.settle(entry.pointer, verdict);
-          tracker.checking.delete(entry.pointer);
-          open.delete(due);
-          keepWaiting();
-        });
+  doubt(block: number): void {
+    for (const tracker of this.#trackers.values()) tracker.doubt(block);
+  }
+
+  /** Makes every pending entry due at once. */
+  retryNow(): void {
+    for (const tracker of this.#trackers.values()) {
+      for (const { pointer, verdict } of tracker.entries) {
+        if (verdict.state === "pending") tracker.settle(pointer, { ...verdict, retryAt: 0 });
       }
-      keepWaiting();
-    });
-    for (const { tracker, entry } of open) {
-      tracker.settle(entry.pointer, {
-        state: "pending",
-        detail: "The network is slow to give it.",
-        attempts: 1,
-        retryAt: 0,
-      });
     }
   }
-}
 
-const NONE: readonly Entry[] = [];
+  /** Works on `sources` for a while, and says whether that has brought them up to the look's block. */
+  async pass(sources: Source[], look: Look, dueBy: number): Promise<boolean> {
+    const trackers = await this.load(sources);
+    const endsAt = Date.now() + PASS_MS;
+    const chain = this.#chain(look.tip.number);
+    const queueChecks = () => this.#checker.queue(trackers, look.lookups, dueBy);
+    try {
+      for (const tracker of trackers) tracker.dropAfter(chain.to);
+      queueChecks();
+      await this.#read(trackers, look, { onFound: queueChecks, enough: () => Date.now() > endsAt });
+      const searched = trackers.every((tracker) => tracker.unread(chain).length === 0);
+      if (searched) await waitAtMost(endsAt - Date.now(), this.#checker.idle());
+      return searched && !this.#checker.busy;
+    } finally {
+      await Promise.all(trackers.map((tracker) => tracker.save()));
+    }
+  }
+
+  async #read(
+    trackers: Tracker[],
+    { tip }: Look,
+    { onFound, enough }: { onFound(): void; enough(): boolean },
+  ): Promise<void> {
+    const network = this.#network;
+    const wanted = trackers.flatMap((tracker) => tracker.wanted(this.#chain(tip.number)));
+    const filters = pointerFilters(network, {
+      nodes: trackers.map(({ source }) => source.node),
+      appenders: trackers.flatMap(({ source }) => source.appenders),
+    });
+    let taken = 0;
+    await scanLogs(network, filters, wanted, {
+      // However slow the provider, a pass gets somewhere.
+      enough: () => taken > 0 && enough(),
+      onWindow: async (logs, window) => {
+        const pointers = pointersIn(network, logs);
+        const recent = pointers.some(({ block }) => block > tip.number - FINAL_DEPTH);
+        // Pointers from another fork would be judged by this one's records. The next pass reads them again.
+        if (recent && !(await isOnChain(network, tip))) return;
+        for (const tracker of trackers) tracker.take(pointers, window, tip.number);
+        taken++;
+        if (pointers.length > 0) onFound();
+        this.#options.onChange();
+      },
+    });
+  }
+
+  #chain(head: number): BlockRange {
+    return { from: this.#network.facts.fromBlock, to: head };
+  }
+}

@@ -1,89 +1,150 @@
-import { sameAddress } from "@/lib/network/ens-names";
 import { type Pointer, pointerId } from "@/lib/network/inbox";
 import { comparePositions } from "@/lib/network/logs";
-import type { EntryCache } from "./cache";
+import { FINAL_DEPTH } from "@/lib/network/network";
+import { type BlockRange, blocksIn, contains, gapsIn, merged } from "@/lib/network/ranges";
+import type { EntryCache, Findings } from "./cache";
 import type { Entry, Verdict } from "./entry";
 import type { Source } from "./source";
 
-/** A cursor that has moved over empty blocks is worth a write only once in this many. */
-const IDLE_SAVE_BLOCKS = 1000;
+/** A cache that holds this many more records than it needs is written anew. */
+const MOST_WASTE = 500;
 
-/** One source's entries and cursor, and which of them the cache has yet to hear of. */
+const UNCHECKED: Verdict = { state: "pending", detail: "It is being checked.", attempts: 0, retryAt: 0 };
+
+/**
+ * One source's entries, and which blocks they account for. A block is read when it is new, and again once it
+ * is final. Only that second reading is cached as complete, so no reorganisation can spoil the cache.
+ */
 export class Tracker {
-  /** Pointers whose check is under way. */
-  readonly checking = new Set<Pointer>();
   readonly #cache: EntryCache;
+  readonly #appenders: Set<string>;
   readonly #entries = new Map<string, Entry>();
-  readonly #unsaved = new Map<string, Entry>();
+  /** The ids of entries that no reading of final blocks has confirmed. */
+  readonly #provisional = new Set<string>();
+  readonly #unsaved = new Set<string>();
+  #read: BlockRange[] = [];
+  #final: BlockRange[] = [];
+  #savedFinal: BlockRange[] = [];
   #sorted: Entry[] | undefined;
-  #savedCursor: number | null = null;
 
   constructor(
     readonly source: Source,
-    public cursor: number,
     cache: EntryCache,
   ) {
     this.#cache = cache;
+    this.#appenders = new Set(source.appenders.map((address) => address.toLowerCase()));
   }
 
   /** In chain order. It is the same array for as long as nothing changes. */
   get entries(): readonly Entry[] {
-    this.#sorted ??= [...this.#entries.values()].sort((a, b) => comparePositions(a.pointer, b.pointer));
+    this.#sorted ??= [...this.#entries.values()]
+      .filter(({ verdict }) => verdict.state !== "orphaned")
+      .sort((a, b) => comparePositions(a.pointer, b.pointer));
     return this.#sorted;
   }
 
-  due(now: number): Entry[] {
-    return this.entries.filter(
-      ({ pointer, verdict }) =>
-        verdict.state === "pending" && verdict.retryAt <= now && !this.checking.has(pointer),
+  /** The blocks of `chain` that have never been read. */
+  unread(chain: BlockRange): BlockRange[] {
+    return gapsIn(chain, this.#read);
+  }
+
+  /** Those, and the ones that have become final, when there are enough to be worth a query. */
+  wanted(chain: BlockRange): BlockRange[] {
+    const ripe = gapsIn({ ...chain, to: chain.to - FINAL_DEPTH }, this.#final);
+    return [...this.unread(chain), ...(blocksIn(ripe) >= FINAL_DEPTH ? ripe : [])];
+  }
+
+  /** Takes those of `pointers` that are this source's, as all that `window` has while the head is `head`. */
+  take(pointers: Pointer[], window: BlockRange, head: number): void {
+    const mine = pointers.filter(
+      ({ node, appender }) => node === this.source.node || this.#appenders.has(appender.toLowerCase()),
     );
+    const ids = new Set(mine.map(pointerId));
+    const final = { ...window, to: Math.min(window.to, head - FINAL_DEPTH) };
+    this.#orphan((pointer) => contains(window, pointer.block) && !ids.has(pointerId(pointer)));
+    for (const pointer of mine) {
+      const id = pointerId(pointer);
+      if ((this.#entries.get(id)?.verdict.state ?? "orphaned") === "orphaned") this.#set(pointer, UNCHECKED);
+      if (contains(final, pointer.block)) this.#provisional.delete(id);
+      else this.#provisional.add(id);
+    }
+    this.#read = merged([...this.#read, window]);
+    this.#final = merged([...this.#final, final]);
+  }
+
+  /** Has the blocks after `block` read again. Their entries stay until that shows them to be gone. */
+  doubt(block: number): void {
+    this.#read = merged(this.#read.map(({ from, to }) => ({ from, to: Math.min(to, block) })));
+  }
+
+  dropAfter(head: number): void {
+    this.#orphan(({ block }) => block > head);
+  }
+
+  /** Records what a check found, unless the pointer's block has left the chain meanwhile. */
+  settle(pointer: Pointer, verdict: Verdict): void {
+    if (this.#entries.get(pointerId(pointer))?.verdict.state === "pending") this.#set(pointer, verdict);
   }
 
   async load(): Promise<void> {
     const saved = await this.#cache.load(this.source.id).catch(() => undefined);
     if (!saved) return;
-    for (const { pointer, verdict } of saved.entries) {
-      // Opening the inbox again is how a person says "try now".
-      this.#entries.set(pointerId(pointer), {
-        pointer,
-        verdict: verdict.state === "pending" ? { ...verdict, retryAt: 0 } : verdict,
-      });
+    for (const entry of saved.entries) this.#entries.set(pointerId(entry.pointer), entry);
+    // Entries may have been lost under a running reader, or marked as gone by one whose node lagged.
+    const whole = saved.stretches.filter(({ pointers }) =>
+      pointers.every((id) => (this.#entries.get(id)?.verdict.state ?? "orphaned") !== "orphaned"),
+    );
+    this.#read = this.#final = this.#savedFinal = merged(whole);
+    const confirmed = new Set(whole.flatMap(({ pointers }) => pointers));
+    for (const [id, { pointer }] of this.#entries) {
+      if (confirmed.has(id)) continue;
+      if (this.#final.some((range) => contains(range, pointer.block))) this.#entries.delete(id);
+      else this.#provisional.add(id);
     }
     this.#sorted = undefined;
-    this.cursor = this.#savedCursor = saved.cursor;
-  }
-
-  /** Takes those of `pointers` that are this source's, and moves the cursor to `head`. */
-  advance(pointers: Pointer[], head: number): void {
-    const { node, appenders } = this.source;
-    for (const pointer of pointers) {
-      const mine =
-        pointer.node === node || appenders.some((address) => sameAddress(address, pointer.appender));
-      if (!mine || this.#entries.has(pointerId(pointer))) continue;
-      this.settle(pointer, { state: "pending", detail: "It is being checked.", attempts: 0, retryAt: 0 });
-    }
-    this.cursor = head;
-  }
-
-  settle(pointer: Pointer, verdict: Verdict): void {
-    const entry = { pointer, verdict };
-    this.#entries.set(pointerId(pointer), entry);
-    this.#unsaved.set(pointerId(pointer), entry);
-    this.#sorted = undefined;
+    const waste = saved.entries.length - this.#entries.size + saved.stretches.length - this.#final.length;
+    if (waste < MOST_WASTE + this.#entries.size) return;
+    const all = { entries: [...this.#entries.values()], stretches: this.#stretches(this.#final) };
+    await this.#cache.save(this.source.id, all, { replace: true }).catch(() => {});
   }
 
   async save(): Promise<void> {
-    const { cursor } = this;
-    const since = this.#savedCursor;
-    const unsaved = [...this.#unsaved];
-    if (unsaved.length === 0 && since !== null && cursor - since < IDLE_SAVE_BLOCKS) return;
+    const final = this.#final;
+    const stretches = this.#stretches(final.flatMap((range) => gapsIn(range, this.#savedFinal)));
+    const ids = [...this.#unsaved];
+    if (ids.length + stretches.length === 0) return;
+    this.#unsaved.clear();
     try {
-      await this.#cache.save(this.source.id, { since, cursor, entries: unsaved.map(([, entry]) => entry) });
+      const entries = ids.flatMap((id) => this.#entries.get(id) ?? []);
+      await this.#cache.save(this.source.id, { stretches, entries });
+      this.#savedFinal = final;
     } catch {
-      // A full disk must not stop the reading. The entries stay unsaved, and go with the next cursor.
-      return;
+      // A full disk must not stop the reading. They go with the next save.
+      for (const id of ids) this.#unsaved.add(id);
     }
-    this.#savedCursor = cursor;
-    for (const [id, entry] of unsaved) if (this.#unsaved.get(id) === entry) this.#unsaved.delete(id);
+  }
+
+  #stretches(ranges: BlockRange[]): Findings["stretches"] {
+    return ranges.map((range) => ({
+      ...range,
+      pointers: this.entries.flatMap(({ pointer }) =>
+        contains(range, pointer.block) ? pointerId(pointer) : [],
+      ),
+    }));
+  }
+
+  #orphan(isGone: (pointer: Pointer) => boolean): void {
+    for (const id of this.#provisional) {
+      const entry = this.#entries.get(id);
+      if (!entry || !isGone(entry.pointer)) continue;
+      this.#provisional.delete(id);
+      if (entry.verdict.state !== "orphaned") this.#set(entry.pointer, { state: "orphaned" });
+    }
+  }
+
+  #set(pointer: Pointer, verdict: Verdict): void {
+    this.#entries.set(pointerId(pointer), { pointer, verdict });
+    this.#unsaved.add(pointerId(pointer));
+    this.#sorted = undefined;
   }
 }

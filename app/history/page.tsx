@@ -1,0 +1,1 @@
+export { OpenHistoryPage as default } from "@/components/history/open-history";

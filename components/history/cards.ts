@@ -1,0 +1,42 @@
+import type { Link } from "@/lib/client/history/links";
+import type { Strand, Walk } from "@/lib/client/history/walk";
+import { remember } from "@/lib/client/remember";
+import type { Root } from "@/lib/protocol/root";
+
+export type Card = {
+  link: Link;
+  /** How many forks away from the main line it is. */
+  depth: number;
+  /** What is below it: its `prev`, the link that its branch leaves from, a gap, or the chain's start. */
+  below: "prev" | "fork" | "gap" | "start";
+  /** Whether another branch leaves from it. */
+  forks: boolean;
+};
+
+/** Who has a chain in the walk, led by the one that it began in. */
+export function sendersOf({ strands, start }: Walk): (string | undefined)[] {
+  const first = strands.find(({ links }) => links.some(({ root }) => root === start));
+  const trunks = strands.filter(({ joins }) => !joins).map(({ sender }) => sender);
+  return [...new Set([...trunks.filter((sender) => first && sender === first.sender), ...trunks])];
+}
+
+/** One sender's links, newest first, with each branch just above the link that it leaves from. */
+export function cardsOf({ strands }: Walk, sender: string | undefined): Card[] {
+  const branches = new Map<Root, Strand[]>();
+  for (const strand of strands) if (strand.joins) remember(branches, strand.joins, () => []).push(strand);
+  const cards: Card[] = [];
+  function lay({ links, joins }: Strand, depth: number): void {
+    for (const link of links) {
+      for (const branch of branches.get(link.root) ?? []) lay(branch, depth + 1);
+      const end = joins ? "fork" : link.state === "verified" ? "start" : "gap";
+      cards.push({
+        link,
+        depth,
+        below: link === links.at(-1) ? end : "prev",
+        forks: branches.has(link.root),
+      });
+    }
+  }
+  for (const strand of strands) if (!strand.joins && strand.sender === sender) lay(strand, 0);
+  return cards;
+}

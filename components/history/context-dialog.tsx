@@ -1,0 +1,49 @@
+import { Button } from "@/components/ui/button";
+import { Dialog } from "@/components/ui/dialog";
+import { counted } from "@/components/ui/name";
+import { ErrorNotice, Notice } from "@/components/ui/notice";
+import { Loading, Skeleton } from "@/components/ui/states";
+import type { Agent } from "@/lib/client/agent";
+import type { Root } from "@/lib/protocol/root";
+import { Entry } from "./entry";
+import { useWalk } from "./use-walk";
+
+export function ContextDialog({ agent, root, onClose }: { agent: Agent; root: Root; onClose(): void }) {
+  const { data, error, refetch } = useWalk(agent, root);
+  const link = data?.strands.flatMap(({ links }) => links).find((each) => each.root === root);
+  const again = (
+    <Button size="small" onClick={() => refetch()}>
+      Try again
+    </Button>
+  );
+  const verified = link?.state === "verified" ? link : undefined;
+  return (
+    <Dialog
+      place="wide"
+      title="Pinned context"
+      description={
+        verified &&
+        `${counted(verified.entries.length, "message")}, pinned and signed by ${verified.createdBy}.`
+      }
+      onClose={onClose}
+    >
+      <ErrorNotice error={error} action={again} />
+      {!data && !error && (
+        <Loading what="the context" className="space-y-3">
+          <Skeleton className="h-4 w-40" />
+          <Skeleton className="h-12 w-full" />
+        </Loading>
+      )}
+      {data && !link && <Notice tone="bad">What this message names as its context is no manifest.</Notice>}
+      {link && link.state !== "verified" && (
+        <Notice tone={link.state === "refused" ? "bad" : "warn"} action={link.state === "missing" && again}>
+          It cannot be opened. {link.detail}
+        </Notice>
+      )}
+      {verified?.entries.map((entry, index) => (
+        // biome-ignore lint/suspicious/noArrayIndexKey: a manifest never changes, and may list a message twice
+        <Entry key={index} entry={entry} />
+      ))}
+    </Dialog>
+  );
+}

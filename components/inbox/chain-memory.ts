@@ -1,0 +1,47 @@
+import type { StoreApi } from "zustand";
+import type { Agent } from "@/lib/client/agent";
+import type { Memory } from "@/lib/client/history/chronicle";
+import type { PrivateStore } from "@/lib/client/private-store";
+import type { Letter } from "@/lib/client/send/letter";
+import { waitAtMost } from "@/lib/client/sync/patience";
+import { historyKey } from "@/lib/protocol/key-file";
+import type { Root } from "@/lib/protocol/root";
+import type { MailState } from "./mail-store";
+
+const SHELF = "history";
+const PATIENCE_MS = 4000;
+
+/** What this browser knows of the chain that a letter belongs to. */
+export function chainMemory(
+  state: StoreApi<MailState>,
+  store: PrivateStore,
+  { identity }: Agent,
+  { to, links }: Letter,
+): Memory {
+  const chain = historyKey(to, links.thread);
+  const messages = () =>
+    state
+      .getState()
+      .conversations.flatMap((each) =>
+        each.agent === identity.name && each.peer === to ? each.messages : [],
+      );
+  return {
+    async messages(awaited) {
+      const isCurrent = () =>
+        awaited
+          ? messages().some(({ pointer }) => pointer.root === awaited)
+          : state.getState().sync.status !== "loading";
+      let unsubscribe = () => {};
+      const current = new Promise<void>((resolve) => {
+        unsubscribe = state.subscribe(() => isCurrent() && resolve());
+        if (isCurrent()) resolve();
+      });
+      await waitAtMost(PATIENCE_MS, current);
+      unsubscribe();
+      return messages();
+    },
+    // Without the store, the chain goes on from what its envelopes name.
+    recall: () => store.get<Root>(identity, SHELF, chain).catch(() => undefined),
+    keep: (link) => store.put(identity, SHELF, chain, link).catch(() => {}),
+  };
+}

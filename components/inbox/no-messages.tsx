@@ -1,0 +1,66 @@
+import { Ban, EyeOff, Hash, MessageSquare } from "lucide-react";
+import Link from "next/link";
+import { useAllSettings } from "@/components/keys/use-settings";
+import { paths } from "@/components/shell/paths";
+import { buttonClass } from "@/components/ui/button";
+import { EmptyState, Loading, Skeleton } from "@/components/ui/states";
+import type { Agent } from "@/lib/client/agent";
+import { channelOf } from "@/lib/client/conversations";
+import { policyOf } from "@/lib/client/settings";
+import { receiveDenial } from "@/lib/protocol/permissions";
+import { useMailLoading } from "./mail-context";
+import { Choices } from "./requests";
+
+type Props = { agent: Agent; peer: string; biome: boolean; thread: string | undefined; invitation: string };
+
+/** Says why a conversation shows nothing. */
+export function NoMessages({ agent, peer, biome, thread, invitation }: Props) {
+  const { name } = agent.identity;
+  const loading = useMailLoading();
+  const settings = useAllSettings()[name];
+  const denial = settings && receiveDenial(policyOf(settings), channelOf(peer, biome));
+  if (!biome && settings?.peers[peer] === "blocked") {
+    return (
+      <EmptyState
+        icon={Ban}
+        title={`${peer} is blocked`}
+        action={<Choices blocked agent={agent} peer={peer} />}
+      >
+        Their messages are hidden, and they are not told. Unblocking shows them all again.
+      </EmptyState>
+    );
+  }
+  if (denial) {
+    const open = (
+      <Link href={paths.agent(name, "policy")} className={buttonClass()}>
+        Open the policy
+      </Link>
+    );
+    return (
+      <EmptyState icon={EyeOff} title="Hidden by the policy" action={open}>
+        {denial.message}
+      </EmptyState>
+    );
+  }
+  if (loading) {
+    return (
+      <Loading
+        what="messages"
+        className="mx-auto flex w-full max-w-3xl flex-1 flex-col justify-end gap-3 p-4"
+      >
+        <Skeleton className="h-10 w-56" />
+        <Skeleton className="ml-auto h-10 w-40" />
+        <Skeleton className="h-16 w-64" />
+      </Loading>
+    );
+  }
+  return thread ? (
+    <EmptyState icon={Hash} title={`Start the thread “${thread}”`}>
+      A thread keeps one subject together. Its tag is public; its messages are not.
+    </EmptyState>
+  ) : (
+    <EmptyState icon={MessageSquare} title={biome ? "No posts to read yet" : `Say hello to ${peer}`}>
+      {invitation}
+    </EmptyState>
+  );
+}

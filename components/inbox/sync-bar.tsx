@@ -1,0 +1,31 @@
+import { useMail } from "./mail-context";
+
+/** Fewer checks than this are over before a bar could be read. */
+const WORTH_SHOWING = 20;
+
+/** How far a long sync has come. The newest messages are on the screen meanwhile. */
+export function SyncBar() {
+  const progress = useMail((mail) => mail.progress);
+  if (!progress) return null;
+  const { blocks, searched, found, checked } = progress;
+  const searching = blocks - searched > 1000;
+  if (!searching && found - checked < WORTH_SHOWING) return null;
+  const percent = Math.floor(100 * (searched / blocks) * (found > 0 ? checked / found : 1));
+  const text = `${checked.toLocaleString("en")} of ${found.toLocaleString("en")}${searching ? " so far" : ""}`;
+  return (
+    <div className="shrink-0 space-y-1.5 border-t px-4 py-2.5 text-muted text-xs">
+      <p className="flex justify-between gap-2">
+        Reading older messages <span className="tabular-nums">{text}</span>
+      </p>
+      <div
+        role="progressbar"
+        aria-label="Reading older messages"
+        aria-valuenow={percent}
+        aria-valuetext={text}
+        className="h-1 overflow-hidden rounded-full bg-wash"
+      >
+        <div className="h-full bg-accent transition-[width]" style={{ width: `${percent}%` }} />
+      </div>
+    </div>
+  );
+}

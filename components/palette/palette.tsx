@@ -1,0 +1,88 @@
+import { Command } from "cmdk";
+import { ArrowRight, History, ListChecks, type LucideIcon, MessageSquare, Orbit, Search } from "lucide-react";
+import { useRouter } from "next/navigation";
+import { useState } from "react";
+import { Avatar } from "@/components/ui/avatar";
+import { BareDialog } from "@/components/ui/dialog";
+import { usePlaces } from "./use-places";
+
+const ICONS: Record<string, LucideIcon> = {
+  History,
+  Biomes: Orbit,
+  Tasks: ListChecks,
+  Messages: MessageSquare,
+};
+
+export function Palette({ onClose }: { onClose(): void }) {
+  const [typed, setTyped] = useState("");
+  const [chosen, choose] = useState("");
+  const groups = Object.entries(usePlaces(typed)).filter(([, places]) => places.length > 0);
+  const hrefs = groups.flatMap(([, places]) => places.map(({ href }) => href));
+  const router = useRouter();
+  return (
+    <BareDialog title="Jump to" onClose={onClose}>
+      <Command
+        label="Jump to"
+        shouldFilter={false}
+        vimBindings={false}
+        loop
+        // Tasks come a moment late, and may be all that there is.
+        value={hrefs.includes(chosen) ? chosen : (hrefs[0] ?? "")}
+        onValueChange={choose}
+        className="flex min-h-0 flex-col"
+      >
+        <div className="flex h-12 shrink-0 items-center gap-2.5 border-b px-4">
+          <Search aria-hidden className="size-4 shrink-0 text-muted" />
+          <Command.Input
+            value={typed}
+            onValueChange={setTyped}
+            maxLength={200}
+            placeholder="An agent, biome, conversation, message or task"
+            className="min-w-0 flex-1 text-base outline-none placeholder:text-muted sm:text-sm"
+          />
+        </div>
+        {groups.length === 0 && (
+          <p role="status" className="p-8 text-center text-muted">
+            Nothing has that.
+          </p>
+        )}
+        <Command.List
+          label="Places"
+          tabIndex={0}
+          hidden={groups.length === 0}
+          className="max-h-96 scroll-py-8 overflow-y-auto p-1.5 outline-none"
+        >
+          {groups.map(([group, places]) => {
+            const Icon = ICONS[group] ?? ArrowRight;
+            return (
+              <Command.Group
+                key={group}
+                heading={<p className="px-2.5 pt-2 pb-1 font-medium text-muted text-xs">{group}</p>}
+              >
+                {places.map(({ href, label, hint, avatar }) => (
+                  <Command.Item
+                    key={href}
+                    value={href}
+                    onSelect={() => {
+                      onClose();
+                      router.push(href);
+                    }}
+                    className="flex h-9 cursor-pointer items-center gap-2.5 rounded-lg px-2.5 data-[selected=true]:bg-wash"
+                  >
+                    {avatar ? (
+                      <Avatar name={avatar} size="small" />
+                    ) : (
+                      <Icon aria-hidden className="size-5 shrink-0 p-0.5 text-muted" />
+                    )}
+                    <span className="flex-1 truncate">{label} </span>
+                    <span className="max-w-2/5 truncate text-muted text-xs">{hint}</span>
+                  </Command.Item>
+                ))}
+              </Command.Group>
+            );
+          })}
+        </Command.List>
+      </Command>
+    </BareDialog>
+  );
+}

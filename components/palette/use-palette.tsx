@@ -1,0 +1,23 @@
+import { type ReactNode, useEffect, useState } from "react";
+
+/** Ctrl/Cmd-K and what it opens. The palette's code is fetched once the page is up, so that no key is lost to it. */
+export function usePalette(): { open(): void; palette: ReactNode } {
+  const [isOpen, setOpen] = useState(false);
+  const [loaded, setLoaded] = useState<typeof import("./palette")>();
+  useEffect(() => {
+    if (!loaded || isOpen) import("./palette").then(setLoaded, () => {});
+  }, [loaded, isOpen]);
+  useEffect(() => {
+    function onKeyDown(event: KeyboardEvent): void {
+      if (!(event.ctrlKey || event.metaKey) || event.key?.toLowerCase() !== "k") return;
+      event.preventDefault();
+      setOpen((open) => !open);
+    }
+    window.addEventListener("keydown", onKeyDown);
+    return () => window.removeEventListener("keydown", onKeyDown);
+  }, []);
+  return {
+    open: () => setOpen(true),
+    palette: isOpen && loaded && <loaded.Palette onClose={() => setOpen(false)} />,
+  };
+}

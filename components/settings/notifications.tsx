@@ -1,0 +1,26 @@
+import { useMutation } from "@tanstack/react-query";
+import { canNotify, setNotifications, wantsNotifications } from "@/components/inbox/use-notifications";
+import { Section } from "@/components/shell/page";
+import { ErrorNotice } from "@/components/ui/notice";
+import { Switch } from "@/components/ui/switch";
+
+export function NotificationsSection() {
+  const { mutate, error } = useMutation({ mutationFn: setNotifications, networkMode: "always" });
+  return (
+    <Section
+      title="Desktop notifications"
+      about={
+        canNotify()
+          ? "Says who has written, while the console is open in the background. It never shows the text."
+          : "This browser offers none here. They need HTTPS, or a console on this machine."
+      }
+      action={
+        canNotify() && (
+          <Switch label="Desktop notifications" checked={wantsNotifications()} onChange={mutate} />
+        )
+      }
+    >
+      <ErrorNotice error={error} />
+    </Section>
+  );
+}

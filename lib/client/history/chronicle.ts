@@ -1,0 +1,159 @@
+import { uploadBlob } from "@/lib/network/blobs";
+import { sameAddress } from "@/lib/network/ens-names";
+import { comparePositions } from "@/lib/network/logs";
+import { sharedKey, unseal } from "@/lib/protocol/box";
+import { encodeDocument, type Signed } from "@/lib/protocol/document";
+import type { Envelope } from "@/lib/protocol/envelope";
+import { LIMITS } from "@/lib/protocol/limits";
+import {
+  type Audience,
+  type Manifest,
+  type ManifestEntry,
+  readManifest,
+  writeManifest,
+} from "@/lib/protocol/manifest";
+import type { Root } from "@/lib/protocol/root";
+import { toUtf8 } from "@/lib/protocol/text";
+import { type Agent, allKeys, authorOf } from "../agent";
+import { readBiomeHistory } from "../biomes/history";
+import { keysHeld } from "../biomes/keys";
+import { lookUp } from "../chain-reader";
+import { isOwn } from "../conversations";
+import { pinnedBlobs } from "../pinned-blobs";
+import { readDestination } from "../send/destination";
+import type { Chronicle, Letter } from "../send/letter";
+import { noCache } from "../sync/cache";
+import type { Message } from "../sync/items";
+import { waitAtMost } from "../sync/patience";
+
+/** Base64 adds a third, and a blob holds 4 MiB. */
+const LINK_BYTES = 2.5 * 1024 * 1024;
+/** A message waits no longer than this for its sender's last link to be read. */
+const PATIENCE_MS = 3000;
+
+export type Memory = {
+  /** The agent's verified messages, as up to date as they can be had without a long wait. */
+  messages(awaited?: Root): Promise<Message[]>;
+  /** The newest link that this device has stored. It is published nowhere. */
+  recall(): Promise<Root | undefined>;
+  keep(link: Root): Promise<void>;
+};
+
+type Sent = { envelope: Envelope; root: Root; text: string };
+
+/**
+ * An agent's chain for one peer or biome and one thread. It mends itself: each link lists all the agent's
+ * messages since those of the link before. With `after`, the caller has chosen that link and nothing is mended.
+ */
+export function chronicleOf(
+  agent: Agent,
+  letter: Pick<Letter, "to" | "biome" | "links">,
+  memory: Memory,
+  after?: { link: Root | undefined },
+): Chronicle {
+  const { network, identity, signer } = agent;
+  const blob = pinnedBlobs(network.blobs, noCache);
+
+  async function sentSoFar(awaited?: Root): Promise<Message[]> {
+    const inChain = ({ peer, biome, envelope }: Message) =>
+      peer === letter.to &&
+      Boolean(biome) === Boolean(letter.biome) &&
+      (envelope.thread ?? "") === (letter.links.thread ?? "");
+    return (await memory.messages(awaited))
+      .filter((message) => isOwn(message) && inChain(message))
+      .sort((a, b) => comparePositions(a.pointer, b.pointer));
+  }
+
+  async function open(link: Root, sent: Message[]): Promise<Signed<Manifest> | undefined> {
+    const peerKeys = [...new Set(sent.flatMap(({ peerKey }) => peerKey ?? []))];
+    async function read(): Promise<Signed<Manifest>> {
+      const history = letter.biome && (await readBiomeHistory(await lookUp(network), letter.to));
+      const biomeKeys = history ? keysHeld(history, identity) : [];
+      return readManifest(await blob(link), { keys: allKeys(identity), peerKeys, biomeKeys });
+    }
+    return waitAtMost(PATIENCE_MS, read()).catch(() => undefined);
+  }
+
+  /** How many of `sent` a link and those before it list, or `undefined` if the link does not tell. */
+  function reach(manifest: Signed<Manifest> | undefined, sent: Message[]): number | undefined {
+    const listed = new Set(manifest?.document.entries.map(({ rootHash }) => rootHash));
+    return sent.findLastIndex(({ pointer }) => listed.has(pointer.root)) + 1 || undefined;
+  }
+
+  async function head(): Promise<Root | undefined> {
+    const [sent, recalled] = await Promise.all([sentSoFar(), memory.recall()]);
+    const named = sent.findLast(({ envelope }) => envelope.history)?.envelope.history;
+    if (!recalled || recalled === named) return named;
+    const own = await open(recalled, sent);
+    // Readers judge a link by the address that its name has when an envelope first names it.
+    const isNamed = sent.some(({ envelope }) => envelope.history === recalled);
+    if (own && !isNamed && !sameAddress(own.signer, identity.address)) return named;
+    const ours = reach(own, sent) ?? sent.length;
+    if (!named || ours === sent.length) return recalled;
+    return ours >= (reach(await open(named, sent), sent) ?? 0) ? recalled : named;
+  }
+
+  async function missedBefore({ envelope: { history }, root }: Sent): Promise<Sent[]> {
+    const all = await sentSoFar(root);
+    const at = all.findIndex(({ pointer }) => pointer.root === root);
+    const sent = at < 0 ? all : all.slice(0, at);
+    let listed = 0;
+    if (history) {
+      // A link that cannot be read is taken to list all that came before the first envelope that names it.
+      const firstNaming = sent.findIndex(({ envelope }) => envelope.history === history);
+      listed = reach(await open(history, sent), sent) ?? (firstNaming < 0 ? sent.length : firstNaming);
+    }
+    return sent.slice(listed).map(({ envelope, pointer, text }) => ({ envelope, root: pointer.root, text }));
+  }
+
+  /** A body is left out unless the link's readers could open the message itself. */
+  function entryOf({ envelope, root, text }: Sent, audience: Audience): ManifestEntry {
+    const keys =
+      "biomeKey" in audience
+        ? [audience.biomeKey]
+        : allKeys(identity).map((mine) => sharedKey(mine, audience.publicKey));
+    const { ts, from, thread } = envelope;
+    return {
+      ts,
+      from,
+      rootHash: root,
+      thread,
+      body: unseal(envelope, keys) === undefined ? undefined : text,
+    };
+  }
+
+  return {
+    head: after ? async () => after.link : head,
+    async extend({ envelope, root }, text) {
+      const latest = { envelope, root, text };
+      const missed = after ? [] : await missedBefore(latest);
+      const { audience } = await readDestination(agent, letter);
+      const pages = pagesOf([...missed, latest].map((sent) => entryOf(sent, audience)));
+      let prev = envelope.history;
+      // A wallet has been promised one prompt.
+      for (const entries of signer.prompts ? pages.slice(-1) : pages) {
+        const link = await writeManifest(authorOf(agent), { kind: "history", entries, prev }, audience);
+        prev = await uploadBlob(network.blobs, encodeDocument(link));
+      }
+      await memory.keep(prev as Root);
+      return prev as Root;
+    },
+  };
+}
+
+/** As few links' worth as will hold the entries, with the newest the fullest. */
+function pagesOf(entries: ManifestEntry[]): ManifestEntry[][] {
+  const sizeOf = (entry: ManifestEntry) => toUtf8(JSON.stringify(entry)).length;
+  const pages: ManifestEntry[][] = [];
+  let room = 0;
+  for (const whole of entries.toReversed()) {
+    const entry = sizeOf(whole) > LINK_BYTES ? { ...whole, body: undefined } : whole;
+    if (sizeOf(entry) > room || pages[0]?.length === LIMITS.manifestEntries) {
+      pages.unshift([]);
+      room = LINK_BYTES;
+    }
+    pages[0]?.unshift(entry);
+    room -= sizeOf(entry);
+  }
+  return pages;
+}

@@ -1,0 +1,28 @@
+import {
+  type Audience,
+  type ManifestEntry,
+  type SealedManifest,
+  writeManifest,
+} from "@/lib/protocol/manifest";
+import type { Channel } from "@/lib/protocol/permissions";
+import { type Agent, authorOf } from "../agent";
+import { channelOf } from "../conversations";
+import type { Message } from "../sync/items";
+
+/** A message to hand on in a context manifest, and where it was read. */
+export type Pin = { entry: ManifestEntry; channel: Channel };
+
+export function pinOf({ envelope: { ts, from, thread }, pointer, text, peer, biome }: Message): Pin {
+  return {
+    entry: { ts, from, rootHash: pointer.root, thread, body: text },
+    channel: channelOf(peer, biome !== undefined),
+  };
+}
+
+export function writeContext(agent: Agent, pins: Pin[], audience: Audience): Promise<SealedManifest> {
+  return writeManifest(
+    authorOf(agent),
+    { kind: "context", entries: pins.map(({ entry }) => entry) },
+    audience,
+  );
+}

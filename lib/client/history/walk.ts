@@ -1,0 +1,143 @@
+import { comparePositions, type Position } from "@/lib/network/logs";
+import type { Root } from "@/lib/protocol/root";
+import type { Message } from "../sync/items";
+import { type CheckedEntry, type Link, LinkReader, type Reader } from "./links";
+
+/** Where a chain belongs. Each sender has one for each peer or biome and thread. */
+export type Subject = { peer: string; biome: boolean; thread?: string };
+
+/** Links from newest to oldest, each followed by its `prev`. */
+export type Strand = {
+  /** Whose it is, as far as that can be told. */
+  sender?: string;
+  links: Link[];
+  /** The link of an earlier strand that its oldest one follows: the chain has forked there. */
+  joins?: Root;
+};
+
+export type TranscriptEntry = CheckedEntry & {
+  /** It is in the inbox, but no link that could be verified lists it. Each sender's newest message is so. */
+  unlisted?: boolean;
+};
+
+export type Walk = {
+  subject?: Subject;
+  /** The link that was asked for, or the nearest to the message that was. */
+  start?: Root;
+  strands: Strand[];
+  /** Each message once, oldest first. */
+  transcript: TranscriptEntry[];
+};
+
+const subjectOf = ({ peer, biome, envelope }: Message): Subject => ({
+  peer,
+  biome: biome !== undefined,
+  thread: envelope.thread || undefined,
+});
+
+const isAbout = (subject: Subject | undefined, { peer, biome, envelope }: Message): boolean =>
+  subject?.peer === peer &&
+  subject.biome === (biome !== undefined) &&
+  subject.thread === (envelope.thread || undefined);
+
+/**
+ * Follows a chain from a link or a message to its start, or to a link that cannot be verified. `merge` adds
+ * every other link that the conversation's envelopes name: other senders' chains, forks, and what lies past a gap.
+ */
+export async function walk(reader: Reader, root: Root, { merge = false } = {}): Promise<Walk> {
+  const links = new LinkReader(reader);
+  const message = links.byRoot.get(root);
+  const first = message ? undefined : await links.read(root);
+  const anchor = message ?? anchorOf(links, root, first);
+  const subject = anchor && subjectOf(anchor);
+  const isContext =
+    first?.state === "verified" ? first.kind === "context" : anchor?.envelope.context === root;
+  const messages = (isContext ? [] : reader.messages)
+    .filter((each) => isAbout(subject, each))
+    .sort((a, b) => comparePositions(b.pointer, a.pointer));
+  const own = messages.filter(({ envelope }) => envelope.from === anchor?.envelope.from);
+  const named = (merge ? messages : own).flatMap(({ envelope }) => envelope.history ?? []);
+  // A link gives only the next one's root, but the envelopes give nearly all of them at once.
+  for (const link of named) void links.read(link);
+
+  // The link that lists a message is named by its sender's next one.
+  const start = message
+    ? (own[own.indexOf(message) - 1]?.envelope.history ?? message.envelope.history)
+    : root;
+  const seen = new Set<Root>();
+  const strands: Strand[] = [];
+  for (const head of [...(merge ? named : []), ...(start ? [start] : [])]) {
+    if (seen.has(head)) continue;
+    const strand = await follow(links, head, seen);
+    const continued = strands.find((other) => other.links[0]?.root === strand.joins);
+    if (continued) continued.links = [...strand.links, ...continued.links];
+    else strands.push(strand);
+  }
+  const unlisted = merge ? messages : [];
+  return {
+    subject,
+    start,
+    strands,
+    transcript: transcriptOf(strands, links, message ? [message, ...unlisted] : unlisted),
+  };
+}
+
+/** A message in the conversation that a link belongs to. */
+function anchorOf({ naming, byRoot }: LinkReader, root: Root, link: Link | undefined): Message | undefined {
+  const listed = link?.state === "verified" ? link.entries : [];
+  return naming.get(root) ?? listed.map(({ rootHash }) => byRoot.get(rootHash)).findLast(Boolean);
+}
+
+async function follow(reader: LinkReader, head: Root, seen: Set<Root>): Promise<Strand> {
+  const links: Link[] = [];
+  let root: Root | undefined = head;
+  let position: Position | undefined;
+  while (root && !seen.has(root)) {
+    seen.add(root);
+    const link: Link = await reader.read(root, position);
+    links.push(link);
+    position = reader.naming.get(root)?.pointer ?? position;
+    root = link.state === "verified" && link.kind === "history" ? link.prev : undefined;
+  }
+  const [first] = links;
+  const sender = first?.state === "verified" ? first.createdBy : reader.naming.get(head)?.envelope.from;
+  return { sender, links, joins: root };
+}
+
+function transcriptOf(strands: Strand[], { byRoot }: LinkReader, messages: Message[]): TranscriptEntry[] {
+  const entries = new Map<string, TranscriptEntry>();
+  for (const link of strands.flatMap(({ links }) => links)) {
+    for (const entry of link.state === "verified" ? link.entries : []) {
+      // Two claims about one unknown message are both shown, unless they are the same claim.
+      const key = entry.check === "claimed" ? `${entry.ts} ${entry.from} ${entry.rootHash}` : entry.rootHash;
+      if (entries.get(key)?.check !== "differs") entries.set(key, entry);
+    }
+  }
+  for (const { envelope, pointer, text } of messages) {
+    const { ts, from, thread } = envelope;
+    if (entries.has(pointer.root)) continue;
+    entries.set(pointer.root, {
+      ts,
+      from,
+      rootHash: pointer.root,
+      thread,
+      body: text,
+      check: "matches",
+      unlisted: true,
+    });
+  }
+  const last = { block: Number.MAX_SAFE_INTEGER, index: 0 };
+  const placeOf = ({ rootHash }: TranscriptEntry) => byRoot.get(rootHash)?.pointer ?? last;
+  // A question and its answer often fall in one second, and the chain knows which came first.
+  return [...entries.values()].sort(
+    (a, b) =>
+      a.ts - b.ts ||
+      comparePositions(placeOf(a), placeOf(b)) ||
+      a.from.localeCompare(b.from, "en") ||
+      a.rootHash.localeCompare(b.rootHash, "en"),
+  );
+}
+
+/** The links at which a walk could not go on. */
+export const breaksIn = ({ strands }: Walk): Exclude<Link, { state: "verified" }>[] =>
+  strands.flatMap(({ links }) => links.filter((link) => link.state !== "verified"));

@@ -1,0 +1,104 @@
+import { isDeclined, isOutOfGas } from "@/lib/network/errors";
+import { appendCall } from "@/lib/network/inbox";
+import { sleep } from "@/lib/network/pacing";
+import {
+  CONFIRMATION_TIMEOUT_MS,
+  inTurn,
+  isNonceInUse,
+  TransactionFailedError,
+  WrongChainError,
+} from "@/lib/network/signer";
+import type { Agent } from "../agent";
+import { readDestination } from "./destination";
+import { type Job, type Letter, sealedPart } from "./letter";
+import { readFate, type Slot, takeSlot, withNonceOf } from "./slot";
+
+const POLL_MS = 500;
+/** How often a key may lose its nonce to others that hold it, before a person is told. */
+const CONTESTS = 50;
+
+export class KeyChangedError extends Error {
+  override name = "KeyChangedError";
+}
+
+/** Takes a sealed message from storage to the chain, at most once however often it is tried. */
+export class Posting {
+  constructor(
+    readonly agent: Agent,
+    readonly letter: Letter,
+    readonly job: Job,
+  ) {}
+
+  /** Sends a transaction, unless an earlier one turns out to have arrived. */
+  async send(): Promise<void> {
+    const { agent, letter, job } = this;
+    if (job.delivery.slot && (await this.#look()) === "landed") return;
+    const { slot } = job.delivery;
+    // A prompt or a failure may have come in between, and lasted for days.
+    if ((await readDestination(agent, letter)).keyId !== sealedPart(job.delivery).keyId) {
+      job.delivery = { slot };
+      throw new KeyChangedError("A key changed while this was being sent. Try again, to seal it anew.");
+    }
+    const transmit = () => this.#transmit(slot?.from === agent.signer.address ? slot : undefined);
+    await (agent.signer.prompts ? transmit() : inTurn(agent.signer.address, transmit));
+  }
+
+  /** Waits for the message's event. */
+  async confirm(): Promise<void> {
+    const { agent, job } = this;
+    for (let contests = 0; !job.delivery.landed; ) {
+      job.signal?.throwIfAborted();
+      const late = Date.now() > (job.delivery.sentAt ?? 0) + CONFIRMATION_TIMEOUT_MS;
+      const state = await this.#look().catch((error: unknown) => {
+        if (late) throw error;
+        return "open";
+      });
+      if (state === "reverted") throw new TransactionFailedError("The transaction failed on the chain.");
+      if (state === "spent") {
+        if (agent.signer.prompts)
+          throw new TransactionFailedError("The transaction was cancelled in the wallet.");
+        if (++contests > CONTESTS) throw new Error("Others with this key keep taking its turn. Try again.");
+        await this.send();
+      } else if (state === "open" && late) {
+        job.delivery = { ...job.delivery, sentAt: undefined };
+        throw new Error(
+          "Unknown: the network has not confirmed this in three minutes, and may have dropped it. Trying again cannot send it twice.",
+        );
+      } else if (state === "open") await sleep(POLL_MS);
+    }
+  }
+
+  /** Reads what has become of the slot, and records it. */
+  async #look(): Promise<"landed" | "spent" | "reverted" | "open"> {
+    const { agent, letter, job } = this;
+    const { slot, sentAt: _, ...unsent } = job.delivery;
+    if (!slot) return "spent";
+    const fate = await readFate(agent.network, letter.to, slot);
+    if (fate.state === "landed") job.delivery = { ...job.delivery, landed: fate.pointer };
+    else if (fate.state !== "open") job.delivery = unsent;
+    return fate.state;
+  }
+
+  async #transmit(held: Slot | undefined): Promise<void> {
+    const { agent, letter, job } = this;
+    const { network, signer } = agent;
+    const before = job.delivery;
+    const { root } = sealedPart(before);
+    const taken = held ?? (await takeSlot(network, signer.address));
+    const slot = { ...taken, roots: [...new Set([...taken.roots, root])] };
+    job.delivery = { ...before, slot };
+    await job.save?.();
+    job.signal?.throwIfAborted();
+    try {
+      const nonce = held || !signer.prompts ? slot.nonce : undefined;
+      const tx = await signer.send({ ...appendCall(network, letter.to, root, letter.links.replyTo), nonce });
+      const sent = signer.prompts ? await withNonceOf(network, slot, tx) : slot;
+      job.delivery = { ...before, slot: { ...sent, tx }, sentAt: Date.now() };
+    } catch (error) {
+      // After any other error, the transaction may be out.
+      if (isDeclined(error) || isOutOfGas(error) || error instanceof WrongChainError) job.delivery = before;
+      if (!isNonceInUse(error)) throw error;
+      job.delivery = { ...before, slot, sentAt: Date.now() };
+    }
+  }
+}

@@ -1,0 +1,113 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { BlobMissingError } from "@/lib/network/blobs";
+import { toUtf8 } from "@/lib/protocol/text";
+import { behind, httpError, inboxOf, nodeError } from "./agent.fixture";
+import { isOwn } from "./conversations";
+import { chronicleOf } from "./history/chronicle";
+import { openOutbox } from "./send/outbox.fixture";
+import { isStopped } from "./steps";
+import { fileCache } from "./sync/cache-files";
+import { isMessage } from "./sync/items";
+
+/** The faults of one run. `heal` ends them, and lets hung downloads go on. */
+export class Weather {
+  calm = false;
+  #hung = [];
+
+  constructor(readonly random) {}
+
+  happens(chance) {
+    return !this.calm && this.random() < chance;
+  }
+
+  heal() {
+    this.calm = true;
+    for (const release of this.#hung) release();
+  }
+
+  /** The agent, with a provider and a store that misbehave. */
+  around(agent) {
+    const { client, blobs } = agent.network;
+    const faulty = behind(agent, async (call) => {
+      if (this.happens(0.02)) throw httpError(503);
+      if (this.happens(0.02)) throw nodeError(-32603, "internal error");
+      if (this.happens(0.003)) throw httpError(429);
+      if (!this.happens(call.method === "eth_sendRawTransaction" ? 0.3 : 0.02)) return undefined;
+      // The node does it, and its answer is lost.
+      await client.request(call).catch(() => {});
+      throw httpError(502);
+    });
+    const download = async (root) => {
+      if (this.happens(0.1)) await new Promise((release) => this.#hung.push(release));
+      if (this.happens(0.1)) throw new BlobMissingError();
+      if (this.happens(0.05)) return toUtf8("garbage");
+      return this.happens(0.05) ? [...blobs.stored.values()].at(-1) : blobs.download(root);
+    };
+    const upload = (bytes) => (this.happens(0.1) ? Promise.reject(httpError(503)) : blobs.upload(bytes));
+    return { ...faulty, network: { ...faulty.network, blobs: { download, upload } } };
+  }
+}
+
+/** One agent's dashboard: an inbox and an outbox, and what it keeps between visits. */
+export class Client {
+  #saved = new Map();
+  #heads = new Map();
+  #work = [];
+
+  constructor(
+    readonly weather,
+    readonly folder,
+  ) {}
+
+  open(agent) {
+    this.agent = agent;
+    this.faulty = this.weather.around(agent);
+    this.inbox = inboxOf(this.faulty, { cache: fileCache(this.folder), discover: true, patienceMs: 30 });
+    this.page = openOutbox(this.#saved, {
+      chronicle: (from, letter) => chronicleOf(from, letter, this.#memory(letter)),
+    });
+    this.#work.push(this.page.outbox.restore(this.faulty));
+    return this;
+  }
+
+  /** It resolves when what was under way has got as far as it will. */
+  async close() {
+    this.page.outbox.stop();
+    await Promise.all(this.#work.splice(0));
+  }
+
+  send(letter) {
+    this.#work.push(this.page.outbox.send(this.faulty, { ...letter, links: {}, chained: true }));
+  }
+
+  get messages() {
+    return this.inbox.items().filter(isMessage);
+  }
+
+  /** One poll, as the page makes it. Then the user presses "Try again" on whatever has stopped. */
+  async poll() {
+    const { inbox, page, faulty } = this;
+    inbox.retryNow();
+    if (
+      !(await inbox.sync().then(
+        () => true,
+        () => false,
+      ))
+    )
+      return;
+    const read = (root) =>
+      this.messages.find((message) => isOwn(message) && message.pointer.root === root)?.pointer;
+    this.#work.push(page.outbox.review(faulty, read, inbox.look.tip.number));
+    for (const { id, progress } of page.items)
+      if (isStopped(progress)) this.#work.push(page.outbox.retry(faulty, id));
+    await sleep(5);
+  }
+
+  #memory({ to }) {
+    return {
+      messages: async () => this.messages,
+      recall: async () => this.#heads.get(to),
+      keep: async (link) => void this.#heads.set(to, link),
+    };
+  }
+}

@@ -1,0 +1,139 @@
+// SIMULATIONS=200 runs more seeds, and TEST_SEED picks the first.
+import { setTimeout as sleep } from "node:timers/promises";
+import fc from "fast-check";
+import { generatePrivateKey } from "viem/accounts";
+import { expect, test } from "vitest";
+import { fundedSigner, scratchFolder, testNetwork } from "@/lib/localnet/local-network.fixture";
+import { appendCall, readAppended } from "@/lib/network/inbox";
+import { FINAL_DEPTH, readHead } from "@/lib/network/network";
+import { writeDirectEnvelope } from "@/lib/protocol/envelope";
+import { allAddresses, authorOf } from "./agent";
+import { append, inboxOf, newAgent, newBiome, rotated } from "./agent.fixture";
+import { Client, Weather } from "./simulation.fixture";
+import { isMessage } from "./sync/items";
+
+const STEPS = 40;
+const seeds = Array.from(
+  { length: Number(process.env.SIMULATIONS ?? 3) },
+  (_, n) => fc.readConfigureGlobal().seed + n,
+);
+
+function randomFrom(seed) {
+  const numbers = fc.sample(fc.noBias(fc.nat(9999)), { seed, numRuns: 20_000 });
+  let at = 0;
+  return () => numbers[at++ % numbers.length] / 10_000;
+}
+
+test.for(seeds)(
+  "under seed %i, each client ends with exactly the true messages",
+  { timeout: 180_000 },
+  async (seed, { onTestFinished }) => {
+    const network = await testNetwork(onTestFinished);
+    // The script has its own numbers, so that it is the same however the clients' calls interleave.
+    const [random, weather] = [randomFrom(seed), new Weather(randomFrom(-seed))];
+    const pick = (list) => list[Math.floor(random() * list.length)];
+    const agents = [await newAgent(network, "a"), await newAgent(network, "b"), await newAgent(network, "c")];
+    const biome = await newBiome(agents[0], agents.slice(1));
+    const mallory = { network, signer: await fundedSigner(network) };
+    const clients = agents.map((agent) => new Client(weather, scratchFolder(onTestFinished)).open(agent));
+    const truth = [];
+    const settled = { upTo: await readHead(network) };
+
+    function write(client, to, isPost) {
+      const text = `message ${truth.length}`;
+      truth.push({ from: client.agent.name, to, text });
+      client.send({ to, text, biome: isPost });
+    }
+    const acts = {
+      send: (client, other) => write(client, other.agent.name, false),
+      post: (client) => write(client, biome.name, true),
+      poll: (client) => client.poll(),
+      wait: () => sleep(150),
+      async restart(client) {
+        await client.close();
+        client.open(client.agent);
+      },
+      async rotate(client) {
+        await client.close();
+        client.open(await rotated(client.agent));
+        settled.upTo = await readHead(network);
+      },
+      async reorganise(_client, _other, size) {
+        const depth = Math.min(1 + Math.floor(size * 4), (await readHead(network)) - settled.upTo);
+        if (depth > 0) await network.rollBack(depth);
+      },
+      async finalise() {
+        await network.mine(FINAL_DEPTH + 2);
+        settled.upTo = await readHead(network);
+      },
+      async forge({ agent }, { agent: { name: to, identity } }) {
+        const author = { ...authorOf(agent), signText: mallory.signer.signText };
+        const envelope = await writeDirectEnvelope(author, {
+          to,
+          publicKey: identity.keys.publicKey,
+          text: "forged",
+        });
+        await append(mallory, { name: to }, envelope);
+      },
+      async replay(client) {
+        const inbox = inboxOf(client.agent);
+        await inbox.sync();
+        const last = inbox.items().findLast(isMessage);
+        if (last) await mallory.signer.send(appendCall(network, last.envelope.to, last.pointer.root));
+      },
+      junk: ({ agent }) => mallory.signer.send(appendCall(network, agent.name, generatePrivateKey())),
+    };
+    const weights = {
+      send: 8,
+      post: 2,
+      poll: 10,
+      wait: 6,
+      restart: 3,
+      rotate: 1.5,
+      reorganise: 4,
+      finalise: 0.5,
+      forge: 1,
+      replay: 1,
+      junk: 1,
+    };
+    const deck = Object.entries(weights).flatMap(([act, weight]) => Array(2 * weight).fill(act));
+    for (let step = 0; step < STEPS; step++) {
+      const client = pick(clients);
+      await acts[pick(deck)](client, pick(clients.filter((other) => other !== client)), random());
+    }
+
+    weather.heal();
+    const textsOf = (messages) => messages.map(({ text }) => text).sort();
+    const expected = agents.map(({ name }) =>
+      textsOf(truth.filter(({ from, to }) => [from, to].includes(name) || to === biome.name)),
+    );
+    async function outcome() {
+      for (const client of clients) await client.poll();
+      const busy = clients
+        .flatMap(({ page }) => page.items)
+        .filter(({ progress }) => progress.status !== "done");
+      return { texts: clients.map(({ messages }) => textsOf(messages)), busy };
+    }
+    await expect.poll(outcome, { timeout: 60_000 }).toEqual({ texts: expected, busy: [] });
+    for (const client of clients) await client.close();
+
+    // Each was appended once, and a client that has been through it all agrees with one that has just come.
+    const range = { from: 0, to: await readHead(network) };
+    for (const { agent, messages } of clients) {
+      const reads = allAddresses(agent.identity).flatMap((appender) =>
+        [...agents, biome].map(({ name: to }) => readAppended(network, { to, appender }, range)),
+      );
+      expect((await Promise.all(reads)).flat()).toHaveLength(
+        truth.filter(({ from }) => from === agent.name).length,
+      );
+      const fresh = inboxOf(agent, { discover: true });
+      await fresh.sync();
+      expect(messages.map(({ id }) => id)).toEqual(
+        fresh
+          .items()
+          .filter(isMessage)
+          .map(({ id }) => id),
+      );
+    }
+  },
+);

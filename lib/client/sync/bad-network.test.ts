@@ -1,0 +1,131 @@
+import { numberToHex, zeroHash } from "viem";
+import { generatePrivateKey } from "viem/accounts";
+import { expect, test } from "vitest";
+import { fundedSigner, scratchFolder, testNetwork } from "@/lib/localnet/local-network.fixture";
+import { appendCall } from "@/lib/network/inbox";
+import { FINAL_DEPTH, readHead } from "@/lib/network/network";
+import { httpError, inboxOf, newAgent, nodeError, rotated, send, summary, through } from "../agent.fixture";
+import { fileCache } from "./cache-files";
+
+const network = await testNetwork();
+const folder = scratchFolder();
+const pair = async () => [await newAgent(network, "alice"), await newAgent(network, "bob")];
+
+/** The chain with `more` empty blocks on top, at a provider that refuses what `refuse` does. */
+async function stretched(more, refuse) {
+  const head = await readHead(network);
+  const asked = [];
+  const provider = through(network, async ({ method, params }) => {
+    if (method === "eth_getBlockByNumber") return { number: numberToHex(head + more), hash: zeroHash };
+    if (method !== "eth_getLogs") return undefined;
+    const [from, to] = [Number(params[0].fromBlock), Number(params[0].toBlock)];
+    asked.push({ from, to });
+    const toBlock = numberToHex(Math.min(to, head));
+    const logs =
+      from > head ? [] : await network.client.request({ method, params: [{ ...params[0], toBlock }] });
+    const refusal = refuse(to - from + 1, logs.length);
+    if (refusal) throw refusal;
+    return logs;
+  });
+  return { provider, asked };
+}
+
+test.each([
+  [10, nodeError(-32600, "On the free plan you can ask for a 10 block range")],
+  [100, nodeError(35, "ranges over 10000 blocks are not supported")],
+  [1000, nodeError(-32005, "Log response size exceeded. The most is 1,000 blocks")],
+  [3000, nodeError(-32062, "Block range is too large")],
+  [10_000, httpError(413)],
+  [50_000, nodeError(-32701, "exceed maximum block range: 50000")],
+])("it adapts to a limit of %i blocks, with few queries wasted", async (limit, error) => {
+  const [alice, bob] = await pair();
+  await send(alice, bob, "old");
+  const { provider, asked } = await stretched(100 * limit, (blocks) => blocks > limit && error);
+  expect(await summary(inboxOf({ ...bob, network: provider }))).toEqual(["old"]);
+  // Four filters cover the chain, and a range found by halving may be half the limit.
+  const needed = (4 * (100 * limit + (await readHead(network)))) / limit;
+  expect(asked.length).toBeLessThan(3.5 * needed);
+});
+
+test("it adapts to a limit on results", async () => {
+  const [alice, bob] = await pair();
+  const texts = Array.from({ length: 12 }, (_, n) => `${n}`);
+  for (const text of texts) await send(alice, bob, text);
+  const tooMany = nodeError(-32005, "query returned more than 10000 results");
+  const { provider } = await stretched(50_000, (_, results) => results > 4 && tooMany);
+  expect(await summary(inboxOf({ ...bob, network: provider }))).toEqual(texts);
+});
+
+test("a 429 pauses all calls for as long as the provider asks, and narrows no query", async () => {
+  const [alice, bob] = await pair();
+  await send(alice, bob, "hello");
+  const calls = [];
+  const limited = through(network, ({ method }) => {
+    if (method === "eth_getLogs" && calls.push(Date.now()) <= 2) throw httpError(429, { "retry-after": "1" });
+  });
+  expect(await summary(inboxOf({ ...bob, network: limited }))).toEqual(["hello"]);
+  expect(calls).toHaveLength(6);
+  expect(calls[2] - calls[0]).toBeGreaterThanOrEqual(1000);
+});
+
+test("a reorganisation takes its messages away, under a running reader and a closed one", async () => {
+  const [alice, bob] = await pair();
+  const open = () => inboxOf(bob, { cache: fileCache(folder) });
+  const running = open();
+  await send(alice, bob, "stays");
+  await send(alice, bob, "goes");
+  expect(await summary(running)).toEqual(["stays", "goes"]);
+  await network.rollBack(1);
+  await send(alice, bob, "takes its place");
+  expect(await summary(open())).toEqual(["stays", "takes its place"]);
+  expect(await summary(running)).toEqual(["stays", "takes its place"]);
+  await network.rollBack(1);
+  expect(await summary(running)).toEqual(["stays"]);
+  await network.mine(2 * FINAL_DEPTH);
+  expect([await summary(running), await summary(open())]).toEqual([["stays"], ["stays"]]);
+});
+
+test("a reorganisation takes a change of keys back too", async () => {
+  const [alice, bob] = await pair();
+  const inbox = inboxOf(bob);
+  const before = await readHead(network);
+  await send(await rotated(alice), bob, "with new keys");
+  expect(await summary(inbox)).toEqual(["with new keys"]);
+  await network.rollBack((await readHead(network)) - before);
+  await network.mine(5);
+  await send(alice, bob, "with the old ones");
+  expect(await summary(inbox)).toEqual(["with the old ones"]);
+});
+
+test("a flood of junk neither hides a message nor is fetched again at each poll", async () => {
+  const [alice, bob] = await pair();
+  const real = await send(alice, bob, "real");
+  const flooder = await fundedSigner(network);
+  for (let n = 0; n < 300; n++) {
+    const root = n % 2 ? generatePrivateKey() : await network.blobs.upload(Uint8Array.of(1, n, n >> 8, 1));
+    await flooder.send(appendCall(network, bob.name, root));
+  }
+  const downloads = [];
+  const download = (root) => downloads.push(root) && network.blobs.download(root);
+  let now = 0;
+  const inbox = inboxOf({ ...bob, network: { ...network, blobs: { download } } }, { now: () => now });
+  expect(await summary(inbox)).toContain("real");
+  expect(downloads.indexOf(real.root)).toBeLessThanOrEqual(16);
+  expect(downloads).toHaveLength(301);
+  for (now = 1000; now <= 60_000; now += 1000) await inbox.sync();
+  // A minute of polls costs less than the flood did once.
+  expect(downloads.length - 301).toBeLessThan(300);
+}, 180_000);
+
+test("the newest are checked first, and progress is counted", async () => {
+  const [alice, bob] = await pair();
+  const roots = [];
+  for (const text of ["1", "2", "3"]) roots.push((await send(alice, bob, text)).root);
+  const [downloads, progress] = [[], []];
+  const download = (root) => downloads.push(root) && network.blobs.download(root);
+  const onChange = () => progress.push(inbox.progress()?.checked);
+  const inbox = inboxOf({ ...bob, network: { ...network, blobs: { download } } }, { onChange });
+  await inbox.sync();
+  expect(downloads).toEqual(roots.toReversed());
+  expect([...new Set(progress)]).toEqual([undefined, 0, 1, 2, 3]);
+});

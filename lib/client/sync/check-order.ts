@@ -1,0 +1,38 @@
+import { comparePositions } from "@/lib/network/logs";
+import type { Entry } from "./entry";
+
+/** How many of one account's pointers are checked before the others have a turn. */
+const TURN = 16;
+
+/** `place` counts the same account's pointers that have failed, or that come before this one. */
+export type Due<T> = { owner: T; entry: Entry; place: number };
+
+/**
+ * The entries that are due for a check, in the order in which to check them. That is newest first, since a
+ * person looks at those. But accounts take turns, and each failure moves one back, so a flood delays only itself.
+ */
+export function checkOrder<T extends { entries: readonly Entry[] }>(
+  owners: T[],
+  isDue: (entry: Entry) => boolean,
+): Due<T>[] {
+  const places = new Map<string, number>();
+  const due: { owner: T; entry: Entry }[] = [];
+  for (const owner of owners) {
+    for (const entry of owner.entries) {
+      const { verdict, pointer } = entry;
+      if (verdict.state === "refused" || (verdict.state === "pending" && verdict.attempts > 0))
+        places.set(pointer.appender, (places.get(pointer.appender) ?? 0) + 1);
+      if (isDue(entry)) due.push({ owner, entry });
+    }
+  }
+  return due
+    .sort((a, b) => comparePositions(b.entry.pointer, a.entry.pointer))
+    .map(({ owner, entry }) => {
+      const { appender } = entry.pointer;
+      const place = places.get(appender) ?? 0;
+      places.set(appender, place + 1);
+      const retry = entry.verdict.state === "pending" && entry.verdict.attempts > 0;
+      return { owner, entry, place, retry, turn: Math.floor(place / TURN) };
+    })
+    .sort((a, b) => Number(a.retry) - Number(b.retry) || a.turn - b.turn);
+}

@@ -1,0 +1,55 @@
+import type { Root } from "@/lib/protocol/root";
+import type { TranscriptEntry } from "./history/walk";
+import type { Message } from "./sync/items";
+
+/** One message of an export. `note` says why it should not be taken as verified. */
+export type Line = {
+  from: string;
+  ts: number;
+  rootHash: Root;
+  text?: string;
+  thread?: string;
+  replyTo?: Root;
+  note?: string;
+};
+
+export type Transcript = { reader: string; peer?: string; thread?: string; messages: Line[] };
+
+export function lineOfMessage({ envelope: { from, ts, thread, replyTo }, pointer, text }: Message): Line {
+  return { from, ts, rootHash: pointer.root, text, thread, replyTo };
+}
+
+export function lineOfEntry({ from, ts, rootHash, body, thread, check }: TranscriptEntry): Line {
+  const note = check === "claimed" ? "unconfirmed: only a manifest says so" : undefined;
+  return { from, ts, rootHash, text: body, thread, note };
+}
+
+export const toJson = (transcript: Transcript): string => `${JSON.stringify(transcript, null, 2)}\n`;
+
+/** Whatever a peer wrote is in a code span or block, so it cannot pass for another message or load an image. */
+export function toMarkdown({ reader, peer, thread, messages }: Transcript): string {
+  const title = [span(reader), peer && `and ${span(peer)}`, thread && `in the thread ${span(thread)}`];
+  const sections = messages.map(({ from, ts, rootHash, text, thread: tag, replyTo, note }) => {
+    const facts = [
+      `Root ${span(rootHash)}`,
+      tag && `thread ${span(tag)}`,
+      replyTo && `reply to ${span(replyTo)}`,
+      note,
+    ];
+    const fence = ticksFor(text ?? "", 3);
+    const body = text === undefined ? "The text is not known." : `${fence}text\n${text}\n${fence}`;
+    return `## ${span(from)}, ${new Date(ts * 1000).toISOString().replace(".000", "")}\n\n${facts.filter(Boolean).join(", ")}\n\n${body}\n`;
+  });
+  return [`# ${title.filter(Boolean).join(" ")}\n`, ...sections].join("\n");
+}
+
+function ticksFor(text: string, least: number): string {
+  const longest = (text.match(/`+/g) ?? []).reduce((most, run) => Math.max(most, run.length), 0);
+  return "`".repeat(Math.max(least, longest + 1));
+}
+
+function span(text: string): string {
+  const ticks = ticksFor(text, 1);
+  const line = text.replace(/\s+/g, " ");
+  return ticks.length > 1 ? `${ticks} ${line} ${ticks}` : `${ticks}${line}${ticks}`;
+}

@@ -1,0 +1,52 @@
+import fc from "fast-check";
+import { expect, test } from "vitest";
+import { LogSpan } from "./log-span";
+import { blocksIn, gapsIn, merged, sizeOf } from "./ranges";
+
+const range = fc.tuple(fc.nat(300), fc.nat(300)).map(([from, to]) => ({ from, to }));
+const ranges = fc.array(range, { maxLength: 6 });
+const blocksOf = (list) =>
+  list.flatMap(({ from, to }) => Array.from({ length: to - from + 1 }, (_, n) => from + n));
+const sorted = (blocks) => [...blocks].sort((a, b) => a - b);
+
+test("merged ranges hold the same blocks once, and gaps hold the rest", () => {
+  fc.assert(
+    fc.property(range, ranges, (whole, parts) => {
+      const held = new Set(blocksOf(parts));
+      expect(blocksOf(merged(parts))).toEqual(sorted(held));
+      expect(blocksIn(merged(parts))).toBe(held.size);
+      expect(blocksOf(gapsIn(whole, merged(parts)))).toEqual(
+        blocksOf([whole]).filter((block) => !held.has(block)),
+      );
+    }),
+  );
+});
+
+test("whatever the limit, and whatever the provider claims it is, each block is read once", async () => {
+  await fc.assert(
+    fc.asyncProperty(
+      ranges,
+      fc.integer({ min: 1, max: 400 }),
+      fc.nat(20_000),
+      async (wanted, limit, claimed) => {
+        const read = [];
+        await new LogSpan().cover(wanted, async (window) => {
+          if (sizeOf(window) > limit) return { message: `At most ${claimed} blocks`, error: new Error() };
+          read.push(window);
+        });
+        expect(sorted(blocksOf(read))).toEqual(blocksOf(merged(wanted)));
+      },
+    ),
+  );
+});
+
+test("a provider that refuses everything gives its error, and is not held to a limit afterwards", async () => {
+  const span = new LogSpan();
+  let asked = 0;
+  const refuse = async () => ++asked && { message: "down", error: new Error("down") };
+  await expect(span.cover([{ from: 0, to: 10_000_000 }], refuse)).rejects.toThrow("down");
+  expect(asked).toBeLessThan(1000);
+  const read = [];
+  await span.cover([{ from: 0, to: 10_000_000 }], async (window) => void read.push(window));
+  expect(read).toHaveLength(1);
+});

@@ -1,0 +1,86 @@
+import { type BlockRange, merged, sizeOf } from "./ranges";
+
+const QUERIES_AT_ONCE = 32;
+/** A limit on results, or a passing fault, makes the span smaller than it need be. So a wider one is tried. */
+const ANSWERS_BEFORE_WIDER = 64;
+
+/** The provider would not answer for so many blocks, or for some reason that it did not make plain. */
+export type SpanRefusal = { message: string; error: unknown };
+
+/** How many blocks one provider will search at once, learnt from its answers. */
+export class LogSpan {
+  #span = Number.POSITIVE_INFINITY;
+  #widestAnswered = 0;
+  #answers = 0;
+
+  get blocks(): number {
+    return this.#span;
+  }
+
+  /**
+   * Calls `read` on windows that together cover `ranges`, newest first and several at a time. A window that
+   * is refused comes back in smaller parts. Once `enough` says so, no further window is begun.
+   */
+  async cover(
+    ranges: BlockRange[],
+    read: (window: BlockRange) => Promise<SpanRefusal | undefined>,
+    enough: () => boolean = () => false,
+  ): Promise<void> {
+    const waiting = merged(ranges).map((range) => ({ ...range, most: Number.POSITIVE_INFINITY }));
+    const running = new Set<Promise<void>>();
+    const failures: unknown[] = [];
+
+    const attempt = async (window: BlockRange) => {
+      const refusal = await read(window);
+      if (!refusal) return this.#answered(sizeOf(window));
+      if (failures.length > 0) return;
+      if (sizeOf(window) === 1) {
+        // Its trouble is not the range, so what seemed a limit may be none.
+        this.#span = this.#widestAnswered || Number.POSITIVE_INFINITY;
+        throw refusal.error;
+      }
+      waiting.push({ ...window, most: this.#refused(sizeOf(window), refusal.message) });
+      waiting.sort((a, b) => a.from - b.from);
+    };
+
+    do {
+      while (running.size < QUERIES_AT_ONCE && failures.length === 0 && !enough()) {
+        const range = waiting.pop();
+        if (!range) break;
+        const from = Math.max(range.from, range.to - Math.min(this.#nextSize(), range.most) + 1);
+        if (from > range.from) waiting.push({ ...range, to: from - 1 });
+        const query: Promise<void> = attempt({ from, to: range.to })
+          .catch((error: unknown) => void failures.push(error))
+          .finally(() => running.delete(query));
+        running.add(query);
+      }
+      if (running.size > 0) await Promise.race(running);
+    } while (running.size > 0 || (waiting.length > 0 && failures.length === 0 && !enough()));
+    if (failures.length > 0) throw failures[0];
+  }
+
+  #nextSize(): number {
+    if (this.#answers < ANSWERS_BEFORE_WIDER) return this.#span;
+    this.#answers = 0;
+    return 2 * this.#span;
+  }
+
+  #answered(size: number): void {
+    this.#widestAnswered = Math.max(this.#widestAnswered, size);
+    if (size > this.#span) this.#answers = ANSWERS_BEFORE_WIDER;
+    else if (size === this.#span) this.#answers++;
+    this.#span = Math.max(this.#span, size);
+  }
+
+  /** Gives the size to try in place of one that was refused. */
+  #refused(size: number, message: string): number {
+    // Providers word their limits in many ways, and some state wrong ones. A number is only a guess.
+    const stated = (message.match(/\b\d[\d,]*\b/g) ?? []).map((digits) => Number(digits.replaceAll(",", "")));
+    const guesses = stated.filter(
+      (blocks) => blocks >= 10 && blocks < size && blocks >= this.#widestAnswered,
+    );
+    const smaller = guesses.length > 0 ? Math.min(...guesses) : Math.ceil(size / 2);
+    this.#span = Math.min(this.#span, Math.max(smaller, this.#widestAnswered));
+    return smaller;
+  }
+}

@@ -1,0 +1,60 @@
+import pLimit from "p-limit";
+import type { EIP1193RequestFn, Transport } from "viem";
+import { isRateLimited, isUnreachable, mayBeTooLarge, pauseAskedBy } from "./errors";
+
+const MOST_AT_ONCE = 200;
+const FIRST_PAUSE_MS = 250;
+const LONGEST_PAUSE_MS = 60_000;
+/** A call that has been turned away this often in a row fails, so that its caller can say so. */
+const ATTEMPTS = 8;
+
+export const sleep = (ms: number): Promise<void> => new Promise((resolve) => setTimeout(resolve, ms));
+
+/**
+ * A transport that gives way to a rate limit. One 429 pauses all of its calls, for as long as the provider asks
+ * or else for a doubling time, and halves how many it makes at once. Answers win that back.
+ */
+export function paced(transport: Transport): Transport {
+  const turn = pLimit(MOST_AT_ONCE);
+  let [pausedUntil, pauses, answers] = [0, 0, 0];
+
+  function giveWay(error: unknown): void {
+    // The calls of one burst are all turned away, and count as one.
+    if (Date.now() < pausedUntil) return;
+    const pause = Math.max(pauseAskedBy(error) ?? 0, FIRST_PAUSE_MS * 2 ** pauses++);
+    pausedUntil = Date.now() + Math.min(pause, LONGEST_PAUSE_MS);
+    turn.concurrency = Math.ceil(Math.min(turn.concurrency, turn.activeCount) / 2);
+    answers = 0;
+  }
+
+  async function attempt<T>(call: () => Promise<T>): Promise<T> {
+    while (Date.now() < pausedUntil) await sleep(pausedUntil - Date.now());
+    try {
+      const result = await call();
+      pauses = 0;
+      if (turn.concurrency < MOST_AT_ONCE && ++answers % turn.concurrency === 0) turn.concurrency++;
+      return result;
+    } catch (error) {
+      if (isRateLimited(error)) giveWay(error);
+      throw error;
+    }
+  }
+
+  async function persist<T>(call: () => Promise<T>): Promise<T> {
+    for (let tries = 1; ; tries++) {
+      try {
+        return await turn(() => attempt(call));
+      } catch (error) {
+        // A connection that was kept open may have been closed under the first try.
+        const again = tries === 1 && isUnreachable(error) && !mayBeTooLarge(error);
+        if (!again && !(isRateLimited(error) && tries < ATTEMPTS)) throw error;
+      }
+    }
+  }
+
+  return (options) => {
+    const inner = transport(options);
+    const request: EIP1193RequestFn = (call, overrides) => persist(() => inner.request(call, overrides));
+    return { ...inner, request };
+  };
+}

@@ -1,0 +1,33 @@
+import { setImmediate as nextTurn } from "node:timers/promises";
+import { withTimeout } from "viem";
+import type { BlobStore } from "@/lib/network/network";
+import type { Root } from "@/lib/protocol/root";
+
+const AT_ONCE = 64;
+const DEADLINE_MS = 10_000;
+
+type Download = { root: Root; bytes: Uint8Array | undefined };
+
+/**
+ * Gives each blob as soon as it comes, so that a slow one delays no other. A download is begun only while none
+ * is waiting to be taken, so a quick store never has more than one blob in memory.
+ */
+export async function* downloadAll(store: BlobStore, roots: Root[]): AsyncGenerator<Download> {
+  const waiting = roots.toReversed();
+  const running = new Set<Promise<void>>();
+  const ready: Download[] = [];
+  while (waiting.length + running.size + ready.length > 0) {
+    const root = ready.length === 0 && running.size < AT_ONCE ? waiting.pop() : undefined;
+    if (root) {
+      const download = withTimeout(() => store.download(root), { timeout: DEADLINE_MS })
+        .catch(() => undefined)
+        .then((bytes) => {
+          running.delete(download);
+          ready.push({ root, bytes });
+        });
+      running.add(download);
+      await nextTurn();
+    } else if (ready.length === 0) await Promise.race(running);
+    yield* ready.splice(0);
+  }
+}
