@@ -1,5 +1,7 @@
 // `npm run bench [name…]`
 import { compareLengths } from "./guards";
+import { compareInboxSizes, compareSyncs, compareWalks } from "./inbox";
+import { watchPage } from "./page";
 import { Stage } from "./stage";
 import { compareRates, compareSizes } from "./tasks";
 
@@ -7,6 +9,10 @@ const BENCHMARKS: Record<string, (stage: Stage) => void | Promise<void>> = {
   rates: compareRates,
   sizes: compareSizes,
   guards: compareLengths,
+  sync: compareSyncs,
+  growth: compareInboxSizes,
+  walk: compareWalks,
+  page: watchPage,
 };
 
 const wanted = process.argv.slice(2);

@@ -7,6 +7,14 @@ import { createInterface } from "node:readline";
 
 export const COMMAND = "dist/cli.js";
 
+/** The arguments that have Node run one of these files. */
+export const script = (name: string, ...args: string[]): string[] => [
+  "--import",
+  "tsx",
+  `bench/${name}.ts`,
+  ...args,
+];
+
 /** A scratch folder, and the Node processes that a benchmark runs in it. */
 export class Stage {
   readonly #folder = mkdtempSync(join(tmpdir(), "hermes-bench-"));

@@ -1,12 +1,10 @@
 // The console beside the A2A SDK's stock server. docs/a2a.md has the method and the figures.
 import { openAgent } from "@/lib/cli/open-agent";
 import { CALLERS, call, median, rateOf, type Target, timeOf } from "./load";
-import { COMMAND, type Stage } from "./stage";
+import { COMMAND, type Stage, script } from "./stage";
 
 const ROUNDS = 5;
 const TASKS_A_ROUND = 3000;
-
-const script = (name: string, argument: string) => ["--import", "tsx", `bench/${name}.ts`, argument];
 
 async function startConsole(stage: Stage, data: string) {
   const { ready: url, megabytes } = await stage.start(

@@ -1,23 +1,6 @@
-import AxeBuilder from "@axe-core/playwright";
 import { Caller, webhookReceiver } from "./fixtures/a2a";
+import { inspect, LOOKS } from "./fixtures/looks";
 import { expect, test } from "./fixtures/test";
-
-const LOOKS = {
-  light: { colorScheme: "light", viewport: { width: 1280, height: 800 } },
-  dark: { colorScheme: "dark", viewport: { width: 1280, height: 800 } },
-  phone: { colorScheme: "light", viewport: { width: 390, height: 800 }, isMobile: true, hasTouch: true },
-};
-
-/** Checks the screen for accessibility and overflow, and leaves its picture in test-results/screens. */
-async function inspect({ page }, name) {
-  await page.screenshot({ path: `test-results/screens/${name}.png`, animations: "disabled" });
-  const { violations } = await new AxeBuilder({ page }).setLegacyMode().analyze();
-  const serious = violations.filter(({ impact }) => impact === "serious" || impact === "critical");
-  expect.soft(serious.map(({ id, nodes }) => `${name}: ${id} ${nodes[0].html}`)).toEqual([]);
-  expect
-    .soft(await page.evaluate(() => document.documentElement.scrollWidth), name)
-    .toBe(page.viewportSize().width);
-}
 
 for (const [look, options] of Object.entries(LOOKS)) {
   test(`Welcome and the Inbox are accessible and fit: ${look}`, async ({ visit, workspace }) => {

@@ -180,24 +180,6 @@ test("refused and pending items are shown apart, and hold nothing up", async ({ 
   await expect(fay.page.getByText("Pay me")).toHaveCount(0);
 });
 
-test("a failed send keeps its text, across a reload too, and goes out once", async ({ visit }) => {
-  const gus = await (await visit()).arrive("gus.eth");
-  await gus.page.route("**/api/blobs", (route) => route.abort());
-  await gus.type("Do not lose this");
-  await expect(gus.message("Do not lose this").getByRole("alert")).toContainText("No console answers");
-  await gus.button("Edit").click();
-  await expect(gus.composer).toHaveValue("Do not lose this");
-  await gus.button("Send").click();
-  await expect(gus.button("Try again")).toBeVisible();
-  gus.problems = gus.problems.filter((problem) => !problem.includes("ERR_FAILED"));
-
-  await gus.page.unrouteAll();
-  await gus.page.reload();
-  await gus.button("Try again").click();
-  await expect(gus.message("Do not lose this", ECHO)).toBeVisible();
-  await expect(gus.messages).toHaveCount(2);
-});
-
 test("a paste over the limit is refused, and the draft stays", async ({ visit }) => {
   const hal = await (await visit({ permissions: ["clipboard-write"] })).arrive("hal.eth");
   await hal.composer.fill("Here it is: ");

@@ -7,7 +7,7 @@ import { usePathname } from "next/navigation";
 import type { ReactNode } from "react";
 import { paths } from "@/components/shell/paths";
 import { DrawerButton } from "@/components/shell/shell";
-import { SearchBox, useSearch } from "@/components/ui/search-box";
+import { SearchBox, usePrivateSearch } from "@/components/ui/search-box";
 import { ConversationList } from "./conversation-list";
 import { NewConversationButton } from "./new-conversation";
 import { useQuarantined } from "./quarantine";
@@ -18,7 +18,7 @@ import { SyncBar } from "./sync-bar";
 /** Two panes, which on a phone are two steps. */
 export function InboxLayout({ children }: { children: ReactNode }) {
   const atList = usePathname() === paths.inbox;
-  const { box, search } = useSearch();
+  const { box, search } = usePrivateSearch();
   const blocked = useBlocked().length;
   return (
     <div className="flex min-h-0 flex-1">

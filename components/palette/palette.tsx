@@ -1,7 +1,7 @@
 import { Command } from "cmdk";
 import { ArrowRight, History, ListChecks, type LucideIcon, MessageSquare, Orbit, Search } from "lucide-react";
 import { useRouter } from "next/navigation";
-import { useState } from "react";
+import { useEffect, useState } from "react";
 import { Avatar } from "@/components/ui/avatar";
 import { BareDialog } from "@/components/ui/dialog";
 import { usePlaces } from "./use-places";
@@ -9,6 +9,7 @@ import { usePlaces } from "./use-places";
 const ICONS: Record<string, LucideIcon> = {
   History,
   Biomes: Orbit,
+  Further: Search,
   Tasks: ListChecks,
   Messages: MessageSquare,
 };
@@ -17,7 +18,9 @@ export function Palette({ onClose }: { onClose(): void }) {
   const [typed, setTyped] = useState("");
   const [chosen, choose] = useState("");
   const groups = Object.entries(usePlaces(typed)).filter(([, places]) => places.length > 0);
-  const hrefs = groups.flatMap(([, places]) => places.map(({ href }) => href));
+  const first = groups[0]?.[1][0]?.href ?? "";
+  // Tasks come a moment late, and may be the best match.
+  useEffect(() => choose(first), [first]);
   const router = useRouter();
   return (
     <BareDialog title="Jump to" onClose={onClose}>
@@ -26,8 +29,7 @@ export function Palette({ onClose }: { onClose(): void }) {
         shouldFilter={false}
         vimBindings={false}
         loop
-        // Tasks come a moment late, and may be all that there is.
-        value={hrefs.includes(chosen) ? chosen : (hrefs[0] ?? "")}
+        value={chosen}
         onValueChange={choose}
         className="flex min-h-0 flex-col"
       >
@@ -41,15 +43,9 @@ export function Palette({ onClose }: { onClose(): void }) {
             className="min-w-0 flex-1 text-base outline-none placeholder:text-muted sm:text-sm"
           />
         </div>
-        {groups.length === 0 && (
-          <p role="status" className="p-8 text-center text-muted">
-            Nothing has that.
-          </p>
-        )}
         <Command.List
           label="Places"
           tabIndex={0}
-          hidden={groups.length === 0}
           className="max-h-96 scroll-py-8 overflow-y-auto p-1.5 outline-none"
         >
           {groups.map(([group, places]) => {

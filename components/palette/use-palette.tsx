@@ -1,12 +1,16 @@
-import { type ReactNode, useEffect, useState } from "react";
+import { type ComponentType, type ReactNode, useEffect, useState } from "react";
 
 /** Ctrl/Cmd-K and what it opens. The palette's code is fetched once the page is up, so that no key is lost to it. */
 export function usePalette(): { open(): void; palette: ReactNode } {
   const [isOpen, setOpen] = useState(false);
-  const [loaded, setLoaded] = useState<typeof import("./palette")>();
+  const [Palette, setPalette] = useState<ComponentType<{ onClose(): void }>>();
   useEffect(() => {
-    if (!loaded || isOpen) import("./palette").then(setLoaded, () => {});
-  }, [loaded, isOpen]);
+    if (Palette && !isOpen) return;
+    import("./palette").then(
+      ({ Palette: loaded }) => setPalette(() => loaded),
+      () => {},
+    );
+  }, [Palette, isOpen]);
   useEffect(() => {
     function onKeyDown(event: KeyboardEvent): void {
       if (!(event.ctrlKey || event.metaKey) || event.key?.toLowerCase() !== "k") return;
@@ -18,6 +22,6 @@ export function usePalette(): { open(): void; palette: ReactNode } {
   }, []);
   return {
     open: () => setOpen(true),
-    palette: isOpen && loaded && <loaded.Palette onClose={() => setOpen(false)} />,
+    palette: isOpen && Palette && <Palette onClose={() => setOpen(false)} />,
   };
 }

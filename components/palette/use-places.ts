@@ -5,12 +5,17 @@ import { useConsole, withQuery } from "@/components/keys/use-console";
 import { useActingAs } from "@/components/shell/acting-as";
 import { paths } from "@/components/shell/paths";
 import { previewOf } from "@/components/text/body";
-import { useDebounced } from "@/components/ui/use-debounced";
 import type { Page, TaskSummary } from "@/lib/a2a/model/monitor";
 import { searchMessages, termsOf } from "@/lib/client/search";
 import { tryParseRoot } from "@/lib/protocol/root";
 
-export type Place = { href: string; label: string; hint?: string; avatar?: string };
+export type Place = {
+  href: string;
+  label: string;
+  hint?: string;
+  avatar?: string /** It is found by this too. */;
+  more?: string;
+};
 
 const SCREENS: Place[] = [
   { href: paths.overview, label: "Overview" },
@@ -33,10 +38,10 @@ export function usePlaces(typed: string): Record<string, Place[]> {
   const [own, directory] = [useMail(({ biomes }) => biomes), useMail((mail) => mail.directory)];
   const reader = (useActingAs() ?? agents[0])?.identity.name ?? "";
   const { names, ask } = useConsole();
-  const search = useDebounced(typed.replace(/\s+/g, " ").trim());
+  // What is typed may be part of a message, so the console is not asked about it until the user says so.
   const { data: tasks } = useQuery({
-    queryKey: ["console", "palette", names, search],
-    queryFn: () => ask<Page<TaskSummary>>(withQuery("/api/tasks", { agent: names, search })),
+    queryKey: ["console", "palette", names],
+    queryFn: () => ask<Page<TaskSummary>>(withQuery("/api/tasks", { agent: names })),
     retry: false,
   });
 
@@ -44,14 +49,13 @@ export function usePlaces(typed: string): Record<string, Place[]> {
   function matching(places: Place[], most = EACH): Place[] {
     const leads = ({ label }: Place) => Number(label.toLowerCase().startsWith(terms[0] ?? ""));
     return places
-      .filter(({ label, hint = "" }) =>
-        terms.every((term) => termsOf(`${label} ${hint}`).join(" ").includes(term)),
+      .filter(({ label, hint = "", more = "" }) =>
+        terms.every((term) => termsOf(`${label} ${hint} ${more}`).join(" ").includes(term)),
       )
       .sort((a, b) => leads(b) - leads(a))
       .slice(0, most);
   }
   const root = tryParseRoot(typed);
-  const settled = search === typed.replace(/\s+/g, " ").trim();
   const screens = matching(SCREENS, SCREENS.length);
   return {
     History: root
@@ -80,9 +84,14 @@ export function usePlaces(typed: string): Record<string, Place[]> {
     Biomes: matching(
       [...new Set([...own, ...directory])].map((name) => ({ href: paths.biome(name), label: name })),
     ),
-    Tasks: (settled ? (tasks?.rows ?? []) : [])
-      .slice(0, EACH)
-      .map(({ id, preview, agent }) => ({ href: paths.task(id), label: preview || id, hint: agent })),
+    Tasks: matching(
+      (tasks?.rows ?? []).map(({ id, preview, agent }) => ({
+        href: paths.task(id),
+        label: preview || id,
+        hint: agent,
+        more: id,
+      })),
+    ),
     Messages: searchMessages(conversations, typed)
       .slice(0, EACH)
       .map((message) => ({
@@ -91,5 +100,14 @@ export function usePlaces(typed: string): Record<string, Place[]> {
         hint: message.peer,
       })),
     Screens: screens,
+    Further:
+      terms.length > 0
+        ? [
+            {
+              href: withQuery(paths.tasks, { search: typed.trim() }),
+              label: `Search all tasks for “${typed.trim()}”`,
+            },
+          ]
+        : [],
   };
 }

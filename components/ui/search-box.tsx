@@ -21,11 +21,25 @@ export function SearchBox({ label, value, className = "sm:w-56", onChange }: Pro
   );
 }
 
-/** A search that is kept in the URL: the props of its box, and its text once typing has paused. */
-export function useSearch(): { box: Pick<Props, "value" | "onChange">; search: string } {
-  const [kept = "", keep] = useSearchParam("search", { replace: true });
+/** The props of a search's box, and its text once typing has paused. */
+type Search = { box: Pick<Props, "value" | "onChange">; search: string };
+
+/** A search that is kept in the URL. */
+export const useSearch = (): Search => useKeptSearch(...useSearchParam("search", { replace: true }));
+
+/** The same for a search of decrypted text. It is in the fragment, which a browser sends to no server. */
+export function usePrivateSearch(): Search {
+  const kept = new URLSearchParams(window.location.hash.slice(1)).get("search") ?? undefined;
+  return useKeptSearch(kept, (search) => {
+    const url = new URL(window.location.href);
+    url.hash = search ? `${new URLSearchParams({ search })}` : "";
+    window.history.replaceState(null, "", url);
+  });
+}
+
+function useKeptSearch(kept: string | undefined, keep: (value: string | undefined) => void): Search {
   // The URL answers a moment late, which would move the caret.
-  const [value, setValue] = useState(kept);
+  const [value, setValue] = useState(kept ?? "");
   function onChange(typed: string): void {
     setValue(typed);
     keep(typed || undefined);

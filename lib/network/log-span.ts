@@ -37,7 +37,7 @@ export class LogSpan {
       if (sizeOf(window) === 1) {
         // Its trouble is not the range, so what seemed a limit may be none.
         this.#span = this.#widestAnswered || Number.POSITIVE_INFINITY;
-        throw refusal.error;
+        return void failures.push(refusal.error);
       }
       waiting.push({ ...window, most: this.#refused(sizeOf(window), refusal.message) });
       waiting.sort((a, b) => a.from - b.from);

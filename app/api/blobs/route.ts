@@ -1,4 +1,3 @@
-import { databaseBlobs } from "@/lib/server/blob-store";
 import { HttpError, readBody, route } from "@/lib/server/route";
 import { requireSession } from "@/lib/server/sessions";
 
@@ -6,5 +5,5 @@ export const POST = route(async (call) => {
   if (!call.caller.local) await requireSession(call);
   const bytes = await readBody(call.request);
   if (bytes.length === 0) throw new HttpError(400, "An empty blob has no root.");
-  return { rootHash: await databaseBlobs(call.db).upload(bytes) };
+  return { rootHash: await call.blobs.upload(bytes) };
 });

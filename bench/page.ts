@@ -1,0 +1,78 @@
+// A cold sync in the dashboard: when its newest conversation shows, and how typing fares meanwhile.
+import { chromium, type Page } from "@playwright/test";
+import { readRecipientKey } from "@/lib/network/ens-records";
+import { findChromium } from "@/scripts/chromium";
+import { median } from "./load";
+import { Mail, SENDERS } from "./mail";
+import type { Stage } from "./stage";
+
+const MESSAGES = 1000;
+const NAME = "reader.eth";
+
+/** In milliseconds from the start of the sync worker. */
+type Marks = { began: number; newest?: number; ended?: number; keys: number[] };
+
+declare global {
+  var marks: Marks;
+}
+
+/** It runs in the page, before any of the page's own code. */
+const WATCH = `
+  marks = { keys: [] };
+  const since = () => performance.now() - marks.began;
+  Worker = class extends Worker {
+    constructor(...args) {
+      super(...args);
+      marks.began = performance.now();
+      this.addEventListener("message", ({ data }) => {
+        if (data.reached?.sync?.status === "live") marks.ended ??= since();
+      });
+    }
+  };
+  new MutationObserver(() => {
+    if (document.querySelector("main")?.textContent.includes("Report ${MESSAGES - 1}.")) marks.newest ??= since();
+  }).observe(document, { childList: true, subtree: true, characterData: true });
+  addEventListener("keydown", ({ timeStamp }) =>
+    requestAnimationFrame(() => setTimeout(() => marks.keys.push(performance.now() - timeStamp))));
+`;
+
+async function arrive(page: Page, url: string): Promise<void> {
+  await page.goto(url);
+  await page.getByRole("button", { name: "Use the built-in wallet" }).click();
+  await page.getByRole("button", { name: "Unlock" }).click();
+}
+
+export async function watchPage(stage: Stage): Promise<void> {
+  const mail = await Mail.start(stage);
+  const browser = await chromium.launch({ executablePath: findChromium() });
+  try {
+    const first = await browser.newPage();
+    await arrive(first, mail.link.url);
+    await first.getByRole("textbox", { name: "Name", exact: true }).fill(NAME);
+    await first.getByRole("button", { name: "Take this name" }).click();
+    await first.getByRole("textbox", { name: "Message" }).waitFor();
+    const wallet = await first.evaluate(() => localStorage.getItem("hermes.built-in-wallet") ?? "");
+    await first.close();
+    const publicKey = await readRecipientKey(mail.link.network, NAME);
+    await mail.fill({ name: NAME, keys: { publicKey } }, await mail.agents("sender", SENDERS), MESSAGES);
+    const { url } = await mail.slowDown();
+
+    console.log(`The dashboard on a new device, with ${MESSAGES} messages. Times are in ms:`);
+    for (let round = 0; round < 3; round++) {
+      const page = await browser.newPage();
+      await page.addInitScript(WATCH);
+      await page.addInitScript((key) => localStorage.setItem("hermes.built-in-wallet", key), wallet);
+      await arrive(page, `${url}/inbox/${NAME}/sender-${SENDERS - 1}.eth`);
+      await page.getByRole("textbox", { name: "Message" }).focus();
+      while (!(await page.evaluate(() => marks.ended))) await page.keyboard.type("word ", { delay: 100 });
+      const { newest = Number.NaN, ended = 0, keys } = await page.evaluate(() => marks);
+      console.log(
+        `  newest shown at ${newest.toFixed(0)} of ${ended.toFixed(0)} (${(newest / ended).toFixed(2)});` +
+          ` key to paint: median ${median(keys).toFixed(0)}, worst ${Math.max(...keys).toFixed(0)}, of ${keys.length} keys`,
+      );
+      await page.close();
+    }
+  } finally {
+    await browser.close();
+  }
+}

@@ -1,0 +1,56 @@
+// One measured reading, in a process of its own so that nothing is warm. It prints a `Reading`.
+import { readFileSync } from "node:fs";
+import type { Identity } from "@/lib/client/agent";
+import { linkConsole } from "@/lib/client/console";
+import { walk } from "@/lib/client/history/walk";
+import { fileCache } from "@/lib/client/sync/cache-files";
+import { Inbox } from "@/lib/client/sync/inbox";
+import { isMessage } from "@/lib/client/sync/items";
+import { defaultPolicy } from "@/lib/protocol/policy";
+import type { Root } from "@/lib/protocol/root";
+import { textOf } from "./mail";
+import { readSerially, walkSerially } from "./serial";
+import type { Counts } from "./slow-rpc";
+
+/** `megabytes` is what the heap has grown by, and `peak` the most that the process held. */
+export type Reading = Counts & { seconds: number; messages: number; megabytes: number; peak: number };
+
+const [task = "", url = "", file = "", cache = "", head = ""] = process.argv.slice(2);
+const identities: [Identity] = JSON.parse(readFileSync(file, "utf8"));
+const link = await linkConsole(url);
+const inbox = new Inbox(link.network, identities, { cache: fileCache(cache), discover: true });
+
+async function sync(): Promise<string[]> {
+  await inbox.sync();
+  return inbox.items().map((item) => (isMessage(item) && item.confirmed ? item.text : item.state));
+}
+
+async function walkChain(): Promise<string[]> {
+  const { transcript } = await walk(await inbox.reader(identities[0], defaultPolicy()), head as Root);
+  return transcript.map(({ check, body = "" }) => (check === "matches" ? body : check));
+}
+
+const TASKS: Record<string, { before?(): Promise<unknown>; run(): Promise<string[]> }> = {
+  sync: { run: sync },
+  poll: { before: sync, run: sync },
+  serial: { run: () => readSerially(link, identities[0]) },
+  walk: { before: sync, run: walkChain },
+  "serial-walk": { run: () => walkSerially(link, identities[0], head as Root) },
+};
+
+function heapMegabytes(): number {
+  globalThis.gc?.();
+  const { heapUsed, arrayBuffers } = process.memoryUsage();
+  return (heapUsed + arrayBuffers) / 2 ** 20;
+}
+
+await TASKS[task]?.before?.();
+await fetch(`${url}/count`);
+const [heap, began] = [heapMegabytes(), performance.now()];
+const texts = (await TASKS[task]?.run()) ?? [];
+const seconds = (performance.now() - began) / 1000;
+const wrong = texts.findIndex((text, number) => text !== textOf(number));
+if (wrong >= 0) throw new Error(`Message ${wrong} came out as: ${texts[wrong]}`);
+const counts: Counts = await (await fetch(`${url}/count`)).json();
+const memory = { megabytes: heapMegabytes() - heap, peak: process.resourceUsage().maxRSS / 1024 };
+console.log(JSON.stringify({ ...counts, ...memory, seconds, messages: texts.length } satisfies Reading));

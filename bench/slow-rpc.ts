@@ -1,0 +1,98 @@
+// A proxy for a console. It delays each RPC request, limits log queries, and spreads the chain's blocks out,
+// since anvil would need hours to mine that many. `GET /count` gives what has passed since it was last asked.
+import { once } from "node:events";
+import { createServer, type IncomingMessage, request, type ServerResponse } from "node:http";
+import type { AddressInfo } from "node:net";
+import { json } from "node:stream/consumers";
+import { setTimeout as sleep } from "node:timers/promises";
+import { type Hex, numberToHex } from "viem";
+
+const RPC_MS = 50;
+const MOST_BLOCKS = 10_000;
+const BLOCKS = 200_000;
+
+export type Counts = { requests: number; calls: number; blobRequests: number };
+
+type Call = { id: number; method: string; params?: unknown[] };
+type Answer = { id: number; result?: unknown; error?: unknown };
+
+const upstream = new URL(process.argv[2] ?? "");
+let counts: Counts = { requests: 0, calls: 0, blobRequests: 0 };
+
+async function ask(calls: Call[]): Promise<Answer[]> {
+  const init = {
+    method: "POST",
+    headers: { "content-type": "application/json" },
+    body: JSON.stringify(calls),
+  };
+  return calls.length > 0 ? (await fetch(new URL("/api/rpc", upstream), init)).json() : [];
+}
+
+const [head] = await ask([{ id: 1, method: "eth_blockNumber" }]);
+const spread = Math.ceil(BLOCKS / Number(head?.result));
+const real = (block: unknown, round = Math.floor) =>
+  /^0x/.test(`${block}`) ? numberToHex(round(Number(block) / spread)) : block;
+const shown = (block: unknown): Hex => numberToHex(Number(block) * spread);
+
+function toReal({ params = [], ...call }: Call): Call {
+  const [first, second] = params;
+  if (call.method === "eth_getBlockByNumber") return { ...call, params: [real(first), second] };
+  if (call.method === "eth_call") return { ...call, params: [first, real(second)] };
+  if (call.method !== "eth_getLogs") return { ...call, params };
+  const filter = first as { fromBlock: Hex; toBlock: Hex };
+  return {
+    ...call,
+    params: [{ ...filter, fromBlock: real(filter.fromBlock, Math.ceil), toBlock: real(filter.toBlock) }],
+  };
+}
+
+function toShown({ method }: Call, result: unknown): unknown {
+  if (!result) return result;
+  if (method === "eth_blockNumber") return shown(result);
+  if (method === "eth_getBlockByNumber") return { ...result, number: shown(Reflect.get(result, "number")) };
+  if (method !== "eth_getLogs") return result;
+  return (result as { blockNumber: Hex }[]).map((log) => ({ ...log, blockNumber: shown(log.blockNumber) }));
+}
+
+function spanOf({ method, params }: Call): number {
+  const filter = params?.[0] as { fromBlock: Hex; toBlock: Hex };
+  return method === "eth_getLogs" ? Number(filter.toBlock) - Number(filter.fromBlock) + 1 : 1;
+}
+
+async function answerRpc(incoming: IncomingMessage): Promise<unknown> {
+  const body = (await json(incoming)) as Call | Call[];
+  const calls = [body].flat();
+  counts.requests++;
+  counts.calls += calls.length;
+  await sleep(RPC_MS);
+  const passed = calls.filter((call) => spanOf(call) <= MOST_BLOCKS && spanOf(toReal(call)) > 0);
+  const answers = new Map((await ask(passed.map(toReal))).map((answer) => [answer.id, answer]));
+  const all = calls.map((call) => {
+    const answer = answers.get(call.id);
+    if (answer) return { ...answer, result: toShown(call, answer.result) };
+    const error = { code: -32602, message: `eth_getLogs is limited to a ${MOST_BLOCKS} block range` };
+    return { jsonrpc: "2.0", id: call.id, ...(spanOf(call) > MOST_BLOCKS ? { error } : { result: [] }) };
+  });
+  return Array.isArray(body) ? all : all[0];
+}
+
+async function serve(incoming: IncomingMessage, outgoing: ServerResponse): Promise<void> {
+  const { url: path, method, headers } = incoming;
+  if (path === "/api/rpc" || path === "/count") {
+    outgoing.setHeader("content-type", "application/json");
+    outgoing.end(JSON.stringify(path === "/count" ? counts : await answerRpc(incoming)));
+    if (path === "/count") counts = { requests: 0, calls: 0, blobRequests: 0 };
+    return;
+  }
+  if (path?.startsWith("/api/blobs")) counts.blobRequests++;
+  const onward = request(upstream, { path, method, headers }, (answer) =>
+    answer.pipe(outgoing.writeHead(answer.statusCode ?? 502, answer.headers)),
+  );
+  incoming.pipe(onward).on("error", () => outgoing.destroy());
+}
+
+const server = createServer((incoming, outgoing) =>
+  serve(incoming, outgoing).catch(() => outgoing.destroy()),
+);
+await once(server.listen(0, "127.0.0.1"), "listening");
+console.log(`Ready: http://127.0.0.1:${(server.address() as AddressInfo).port}`);

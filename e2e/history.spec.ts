@@ -1,0 +1,192 @@
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { PACKAGE } from "./fixtures/console";
+import { inspect, LOOKS } from "./fixtures/looks";
+import { expect, test } from "./fixtures/test";
+
+const { Hermes } = await import(join(PACKAGE, "dist/sdk.js"));
+
+const NOWHERE = `0x${"ab".repeat(32)}`;
+
+const cards = ({ page }) => page.getByRole("list", { name: "Links" }).getByRole("region");
+
+test("the command writes a chain, and walks it as either side", async ({ workspace, hermes }) => {
+  const [pia, quin, outsider] = await Promise.all(
+    ["pia.eth", "quin.eth", "outsider.eth"].map((name) => workspace.agent(name, hermes)),
+  );
+  const history = (agent, ...args) => workspace.run(["history", "--key", agent.key, ...args]);
+  const first = await pia.send(quin.name, "one");
+  await quin.send(pia.name, "answer");
+  await pia.send(quin.name, "two", "--no-history");
+  const { historyRoot } = JSON.parse(await pia.send(quin.name, "three\u001b[2J", "--json"));
+
+  for (const reader of [pia, quin]) {
+    const { stdout, stderr, code } = await history(reader, ` ${historyRoot.toUpperCase()} `, "--json");
+    expect(JSON.parse(stdout).map(({ body }) => body)).toEqual(["three\u001b[2J", "two", "one"]);
+    expect(JSON.parse(stdout).at(-1)).toEqual({
+      from: pia.name,
+      ts: expect.any(Number),
+      rootHash: first,
+      body: "one",
+    });
+    expect([code, stderr]).toEqual([
+      0,
+      "2 links verified. Entries: 3 confirmed, 0 unconfirmed, 0 misquoted.\n",
+    ]);
+  }
+  expect((await history(quin, first, "--merge")).stdout).toMatch(/three\\u001b.*two.*answer.*one/s);
+  expect(await history(outsider, historyRoot)).toMatchObject({
+    code: 1,
+    stdout: "",
+    stderr: expect.stringContaining("sealed for someone else"),
+  });
+  expect(await history(quin, "0x12")).toMatchObject({
+    code: 1,
+    stderr: expect.stringContaining("must be a root"),
+  });
+
+  const broken = await (await Hermes.open(pia.key)).send(quin.name, "four", {
+    history: NOWHERE,
+    chainHistory: true,
+  });
+  expect(await history(quin, broken.historyRoot)).toMatchObject({
+    code: 1,
+    stdout: expect.stringContaining("four"),
+    stderr: expect.stringContaining(`The walk ended early at ${NOWHERE}`),
+  });
+});
+
+test("the SDK walks a biome's chains, and pins context within the policy", async ({ workspace, hermes }) => {
+  const [ray, sue, tom] = await Promise.all(
+    ["ray.eth", "sue.eth", "tom.eth"].map(async (name) =>
+      Hermes.open((await workspace.agent(name, hermes)).key),
+    ),
+  );
+  const { name } = await ray.createBiome("den", { members: ["sue.eth"] });
+  const posts = [];
+  for (const [author, text] of [
+    [ray, "r1"],
+    [sue, "s1"],
+    [ray, "r2"],
+    [sue, "s2"],
+  ])
+    posts.push(await author.sendToBiome(name, text));
+  const bodies = ({ entries }) => entries.map(({ body }) => body);
+  expect(bodies(await sue.walkHistory(posts[2].historyRoot))).toEqual(["r2", "r1"]);
+  expect(bodies(await sue.walkHistory(posts[2].historyRoot, { merge: true }))).toEqual([
+    "s2",
+    "r2",
+    "s1",
+    "r1",
+  ]);
+  expect((await tom.walkHistory(posts[2].historyRoot)).breaks).toMatchObject([{ state: "sealed" }]);
+
+  await expect(ray.pinContext("tom.eth", [posts[1].rootHash])).rejects.toMatchObject({
+    reason: "bridge.canForwardToPublic",
+  });
+  await expect(ray.pinContext(name, [NOWHERE])).rejects.toThrow("has no verified message");
+  ray.updatePolicy({ biomeDefaults: { canForwardToPublic: true } });
+  await ray.send("tom.eth", "see this", { context: await ray.pinContext("tom.eth", [posts[1].rootHash]) });
+  const [{ context }] = await tom.fetchInbox();
+  expect(await tom.readContext(context)).toMatchObject({
+    createdBy: "ray.eth",
+    entries: [{ from: "sue.eth", body: "s1", check: "claimed" }],
+  });
+});
+
+for (const [look, options] of Object.entries(LOOKS)) {
+  test(`a chain with a fork and a gap is walked, and context is pinned and opened: ${look}`, async ({
+    visit,
+    workspace,
+    hermes,
+  }) => {
+    const me = `lead-${look}.eth`;
+    const [scout, writer] = await Promise.all(
+      ["scout", "writer"].map((label) => workspace.agent(`${label}-${look}.eth`, hermes)),
+    );
+    const person = await (await visit(options)).arrive(me);
+    const bot = await Hermes.open(scout.key);
+    const write = (text, history?) => bot.send(me, text, { chainHistory: true, history });
+    await write("I have started on the provider survey.");
+    await write("Three providers are done.");
+    const { historyRoot: shared } = await write("Back after a restart.", NOWHERE);
+    await write("The fallback allows 1,000 blocks a query.");
+    await write("Checking the last one now.");
+    await write("The primary allows **10,000** blocks a query.", shared);
+    await write("That is all of them.");
+    await write("The table is in the shared folder.");
+    await person.page.goto(`/inbox/${me}/${scout.name}`);
+    await expect(person.button("Accept")).toBeVisible();
+    await inspect(person, `request-${look}`);
+    for (const text of ["Thank you.", "Please pass it to the writer."]) await person.say(text);
+
+    await person.button("History", person.message("That is all")).click();
+    await expect(person.page.getByText("6 verified links, 1 fork, 1 gap")).toBeVisible();
+    await expect(cards(person)).toContainText([
+      /Verified.*That is all/,
+      "The primary",
+      "The fallback",
+      /Forks here.*Back after/,
+      /Gap.*Storage does not have it/,
+      "I have started",
+    ]);
+    await inspect(person, `history-${look}`);
+    for (const key of ["ArrowDown", "ArrowDown", "ArrowDown", "ArrowUp"])
+      await person.page.keyboard.press(key);
+    await expect(cards(person).and(person.page.locator("[aria-current]"))).toHaveAccessibleName(
+      "Verified link, on a branch",
+    );
+    await person.button(me).click();
+    await expect(cards(person)).toContainText(["Thank you."]);
+    await person.button("Transcript").click();
+    await person.page.reload();
+    await expect(person.page.getByRole("list", { name: "Transcript" }).getByRole("article")).toHaveCount(10);
+    await inspect(person, `transcript-${look}`);
+    const file = await person.download(() => person.menu("Export the transcript", "Export as JSON"));
+    expect(JSON.parse(readFileSync(file, "utf8")).messages.at(-1).text).toBe("Please pass it to the writer.");
+
+    await person.page.goto("/history");
+    await person.field("Root").fill("not a root");
+    await person.button("Walk").click();
+    await expect(person.page.getByText("must be a root")).toBeVisible();
+    await person.field("Root").fill(` ${shared.slice(2)} `);
+    await person.button("Walk").click();
+    await expect(cards(person).and(person.page.locator("[aria-current]"))).toContainText(
+      "Back after a restart.",
+    );
+
+    await person.page.goto(`/inbox/${me}/${scout.name}`);
+    for (const text of ["The primary", "The fallback"])
+      await person.button("Pin", person.message(text)).click();
+    await expect(person.page.getByText("2 messages pinned")).toBeVisible();
+    await inspect(person, `pinned-${look}`);
+    await person.page.goto(`/inbox/${me}/${writer.name}`);
+    await person.button("Attach").click();
+    await person.say("Here are the figures for the notes.");
+    await expect(person.button("Attach")).toBeHidden();
+    const reader = await Hermes.open(writer.key);
+    const [{ context, rootHash }] = await reader.fetchInbox();
+    expect((await reader.readContext(context)).entries.map(({ body }) => body)).toEqual([
+      "The fallback allows 1,000 blocks a query.",
+      "The primary allows **10,000** blocks a query.",
+    ]);
+    const aside = await reader.send(scout.name, "Are these final?");
+    await reader.send(me, "I have asked the scout.", {
+      context: await reader.pinContext(me, [rootHash, aside.rootHash]),
+    });
+    await person.button("Pinned context", person.message("I have asked")).click();
+    await expect(person.dialog.getByRole("article")).toContainText([
+      "Here are the figures",
+      /Unconfirmed.*Are these final/,
+    ]);
+    await inspect(person, `context-${look}`);
+
+    await person.page.goto("/inbox");
+    await person.page.getByRole("searchbox").fill("blocks");
+    await expect(person.page.getByText("2 messages")).toBeVisible();
+    await inspect(person, `search-${look}`);
+    await person.page.keyboard.press("Control+k");
+    await person.page.getByRole("combobox").fill("writer");
+    await inspect(person, `palette-${look}`);
+  });
+}
