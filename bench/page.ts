@@ -1,5 +1,5 @@
 // A cold sync in the dashboard: when its newest conversation shows, and how typing fares meanwhile.
-import { chromium, type Page } from "@playwright/test";
+import { chromium } from "@playwright/test";
 import { readRecipientKey } from "@/lib/network/ens-records";
 import { findChromium } from "@/scripts/chromium";
 import { median } from "./load";
@@ -36,18 +36,14 @@ const WATCH = `
     requestAnimationFrame(() => setTimeout(() => marks.keys.push(performance.now() - timeStamp))));
 `;
 
-async function arrive(page: Page, url: string): Promise<void> {
-  await page.goto(url);
-  await page.getByRole("button", { name: "Use the built-in wallet" }).click();
-  await page.getByRole("button", { name: "Unlock" }).click();
-}
-
 export async function watchPage(stage: Stage): Promise<void> {
   const mail = await Mail.start(stage);
   const browser = await chromium.launch({ executablePath: findChromium() });
   try {
     const first = await browser.newPage();
-    await arrive(first, mail.link.url);
+    await first.goto(mail.link.url);
+    await first.getByRole("button", { name: "Use the built-in wallet" }).click();
+    await first.getByRole("button", { name: "Unlock" }).click();
     await first.getByRole("textbox", { name: "Name", exact: true }).fill(NAME);
     await first.getByRole("button", { name: "Take this name" }).click();
     await first.getByRole("textbox", { name: "Message" }).waitFor();
@@ -62,7 +58,8 @@ export async function watchPage(stage: Stage): Promise<void> {
       const page = await browser.newPage();
       await page.addInitScript(WATCH);
       await page.addInitScript((key) => localStorage.setItem("hermes.built-in-wallet", key), wallet);
-      await arrive(page, `${url}/inbox/${NAME}/sender-${SENDERS - 1}.eth`);
+      await page.goto(`${url}/inbox/${NAME}/sender-${SENDERS - 1}.eth`);
+      await page.getByRole("button", { name: "Unlock" }).click();
       await page.getByRole("textbox", { name: "Message" }).focus();
       while (!(await page.evaluate(() => marks.ended))) await page.keyboard.type("word ", { delay: 100 });
       const { newest = Number.NaN, ended = 0, keys } = await page.evaluate(() => marks);

@@ -36,7 +36,7 @@ test("strangers wait apart until they are accepted or blocked, on every device",
   const wallet = await kim.page.evaluate(() => localStorage.getItem("hermes.built-in-wallet"));
   await elsewhere.page.evaluate((key) => localStorage.setItem("hermes.built-in-wallet", key), wallet);
   await elsewhere.page.goto(`/inbox/kim.eth/${pest.name}`);
-  await elsewhere.unlock();
+  await elsewhere.button("Unlock").click();
   await expect(listed(elsewhere, "Conversations")).toContainText([friend.name]);
   await expect(elsewhere.page.getByRole("heading", { name: "pest.eth is blocked" })).toBeVisible();
   await elsewhere.button("Unblock").click();
@@ -70,17 +70,17 @@ test("search finds messages and posts, and the server never learns what was soug
 
 test("a conversation is exported as Markdown and as JSON", async ({ visit }) => {
   const max = await (await visit()).arrive("max.eth");
-  await max.say("# Not a heading");
+  await max.type("Not **bold**");
   await expect(max.messages).toHaveCount(2);
   const exported = async (item) =>
     readFileSync(await max.download(() => max.menu("More about this conversation", item)), "utf8");
   expect(await exported("Export as Markdown")).toMatch(
-    /## `max.eth`, .*\n\nRoot .*\n\n```text\n# Not a heading\n```/,
+    /## `max.eth`, .*\n\nRoot .*\n\n```text\nNot \*\*bold\*\*\n```/,
   );
   const { messages, ...rest } = JSON.parse(await exported("Export as JSON"));
   expect(rest).toEqual({ reader: "max.eth", peer: ECHO });
   expect(messages).toMatchObject([
-    { from: "max.eth", text: "# Not a heading" },
+    { from: "max.eth", text: "Not **bold**" },
     { from: ECHO, replyTo: messages[0].rootHash },
   ]);
 });

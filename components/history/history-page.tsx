@@ -126,7 +126,7 @@ function TranscriptView({ entries }: { entries: TranscriptEntry[] }) {
     );
   }
   return (
-    <VirtualList label="Transcript" items={entries} keyOf={keyOf} rowHeight={68}>
+    <VirtualList label="Transcript" items={entries} keyOf={keyOf} rowHeight={68} focusable>
       {(entry) => (
         <div className="mx-auto max-w-3xl px-4 py-2.5 sm:px-6">
           <Entry entry={entry} />

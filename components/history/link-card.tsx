@@ -1,6 +1,7 @@
 import clsx from "clsx";
 import { Ban, CircleCheck, CircleDashed, GitFork, Lock, TriangleAlert } from "lucide-react";
 import { previewOf } from "@/components/text/body";
+import { MessageBody } from "@/components/text/message-body";
 import { Badge } from "@/components/ui/badge";
 import { Hash } from "@/components/ui/copy";
 import { counted, Name } from "@/components/ui/name";
@@ -18,7 +19,7 @@ const VERDICTS = {
 
 const BELOW = {
   prev: undefined,
-  fork: "This branch leaves the chain at the marked link below",
+  fork: "A branch from the link below",
   gap: "What came just before is unknown",
   start: "The start of the chain",
 };
@@ -63,7 +64,7 @@ export function LinkCard({ card: { link, depth, below, forks }, chosen, onChoose
               </Badge>
             )}
             {verified && <Signed link={link} />}
-            <span className="relative ml-auto text-muted">
+            <span className={clsx("relative ml-auto text-muted", verified && !chosen && "max-sm:hidden")}>
               <Hash value={link.root} what="root" />
             </span>
           </header>
@@ -105,14 +106,18 @@ function Signed({ link: { createdBy, createdAt, confirmed } }: { link: VerifiedL
   );
 }
 
-function Entries({ link: { entries, signer }, open }: { link: VerifiedLink; open: boolean }) {
+function Entries({ link: { entries, signer, createdBy }, open }: { link: VerifiedLink; open: boolean }) {
   const newestFirst = entries.map((entry, key) => ({ entry, key })).reverse();
   if (open) {
     return (
       <>
-        {newestFirst.map(({ entry, key }) => (
-          <Entry key={key} entry={entry} />
-        ))}
+        {newestFirst.map(({ entry, key }) =>
+          entries.length === 1 && entry.from === createdBy && entry.check === "matches" ? (
+            <MessageBody key={key} body={entry.body ?? ""} />
+          ) : (
+            <Entry key={key} entry={entry} />
+          ),
+        )}
         <p className="flex flex-wrap items-center gap-x-1.5 border-t pt-2 text-muted text-xs">
           {counted(entries.length, "message")}, signed with <Hash value={signer} what="signer’s address" />
         </p>

@@ -1,5 +1,5 @@
 import clsx from "clsx";
-import { Check, Forward, History, Info, Paperclip, Pin, PinOff, Reply, TriangleAlert } from "lucide-react";
+import { Check, Forward, History, Info, Paperclip, Pin, Reply, TriangleAlert } from "lucide-react";
 import { useRouter } from "next/navigation";
 import type { ReactNode } from "react";
 import { paths } from "@/components/shell/paths";
@@ -58,7 +58,6 @@ export function MessageRow({ message, quote, showThread, marked, pinned, ...acti
             #{thread.slice(0, 100)}
           </button>
         )}
-        {pinned && <Pin aria-label="Pinned" className="size-3 shrink-0 text-accent-ink" />}
         {!confirmed && (
           <Badge tone="warn" icon={TriangleAlert}>
             Checked against today’s records
@@ -66,7 +65,8 @@ export function MessageRow({ message, quote, showThread, marked, pinned, ...acti
         )}
         <span
           className={clsx(
-            "flex pointer-fine:opacity-0 group-focus-within:opacity-100 group-hover:opacity-100",
+            "flex group-focus-within:opacity-100 group-hover:opacity-100",
+            !pinned && "pointer-fine:opacity-0",
             own && "order-first",
           )}
         >
@@ -74,7 +74,8 @@ export function MessageRow({ message, quote, showThread, marked, pinned, ...acti
           <IconButton size="small" icon={Forward} label="Forward" onClick={() => onForward(message)} />
           <IconButton
             size="small"
-            icon={pinned ? PinOff : Pin}
+            icon={Pin}
+            className={clsx(pinned && "bg-accent-soft text-accent-ink!")}
             label={pinned ? "Unpin" : "Pin"}
             onClick={() => onPin(message)}
           />

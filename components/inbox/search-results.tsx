@@ -49,7 +49,7 @@ export function SearchResults({ search }: { search: string }) {
 
 function Result({ message, search }: { message: Message; search: string }) {
   const { peer, biome, envelope, pointer, text } = message;
-  const [before, term, after] = useMemo(() => excerptOf(text, search), [text, search]);
+  const [before, term, after] = useMemo(() => excerptOf(text.replace(/\*\*|`/g, ""), search), [text, search]);
   return (
     <Link
       href={paths.message(message)}

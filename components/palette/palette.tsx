@@ -9,7 +9,7 @@ import { usePlaces } from "./use-places";
 const ICONS: Record<string, LucideIcon> = {
   History,
   Biomes: Orbit,
-  Further: Search,
+  Elsewhere: Search,
   Tasks: ListChecks,
   Messages: MessageSquare,
 };

@@ -100,7 +100,7 @@ export function usePlaces(typed: string): Record<string, Place[]> {
         hint: message.peer,
       })),
     Screens: screens,
-    Further:
+    Elsewhere:
       terms.length > 0
         ? [
             {

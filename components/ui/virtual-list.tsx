@@ -23,6 +23,8 @@ type Props<T> = {
   lead?: ReactNode;
   /** Called while the last row is in view, or nearly. */
   onEnd?(): void;
+  /** For rows with nothing to focus, which a keyboard could not scroll otherwise. */
+  focusable?: boolean;
   className?: string;
   ref?: Ref<VirtualListHandle>;
   children(item: T, index: number): ReactNode;
@@ -37,6 +39,7 @@ export function VirtualList<T>({
   fromEnd = false,
   lead,
   onEnd,
+  focusable,
   className,
   ref,
   children,
@@ -76,8 +79,9 @@ export function VirtualList<T>({
   return (
     <div
       ref={scroller}
+      tabIndex={focusable ? 0 : undefined}
       className={clsx(
-        "relative flex min-h-0 flex-1 flex-col overflow-y-auto [overflow-anchor:none]",
+        "relative flex min-h-0 flex-1 flex-col overflow-y-auto -outline-offset-2 [overflow-anchor:none]",
         className,
       )}
     >

@@ -1,3 +1,4 @@
+import { LRUCache } from "lru-cache";
 import type { Hex } from "viem";
 import { namehash } from "viem/ens";
 import { type KeyPair, sharedKey, unseal } from "./box";
@@ -9,8 +10,11 @@ import { Refusal } from "./refusal";
 /** A sender's records today, and at the moment when the message was appended. */
 export type SenderRecords = { now: AgentRecords; atAppend: AgentRecords };
 
+// Hashing the name anew would be a twentieth of the work of reading each message.
+const nodes = new LRUCache<string, Hex>({ max: 1000, memoMethod: (name) => namehash(name) });
+
 export function assertAddressedTo(envelope: Envelope, inboxNode: Hex): void {
-  if (namehash(envelope.to) !== inboxNode) {
+  if (nodes.memo(envelope.to) !== inboxNode) {
     throw new Refusal("recipient", `It is addressed to ${envelope.to}, not to this inbox.`);
   }
 }

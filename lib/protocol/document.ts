@@ -1,4 +1,4 @@
-import { type Address, type Hex, recoverMessageAddress } from "viem";
+import type { Address, Hex } from "viem";
 import type * as z from "zod";
 import type { Entropy, KeyPair } from "./box";
 import { canonicalJson } from "./canonical";
@@ -6,6 +6,7 @@ import { describeIssues } from "./fields";
 import { assertBlobFits } from "./limits";
 import { Refusal } from "./refusal";
 import { withoutPadding } from "./root";
+import { signerOf } from "./signature";
 import { fromUtf8, toUtf8 } from "./text";
 
 /** An EIP-191 `personal_sign`. */
@@ -50,7 +51,7 @@ export function parseDocument<T>(schema: z.ZodType<T>, json: unknown): T {
 }
 
 /** The signature covers the JSON as it was stored, with the members that the schema does not know. */
-export async function readSigned<T extends { sig: Hex }>(
+export async function readSigned<T extends { sig: Hex; from?: string; createdBy?: string }>(
   schema: z.ZodType<T>,
   source: Uint8Array | string,
 ): Promise<Signed<T>> {
@@ -58,7 +59,7 @@ export async function readSigned<T extends { sig: Hex }>(
   const document = parseDocument(schema, json);
   try {
     const message = canonicalJson({ ...(json as object), sig: undefined });
-    return { document, signer: await recoverMessageAddress({ message, signature: document.sig }) };
+    return { document, signer: signerOf(message, document.sig, document.from ?? document.createdBy ?? "") };
   } catch (cause) {
     throw new Refusal("signature", "Its signature cannot be checked.", { cause });
   }

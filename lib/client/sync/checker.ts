@@ -6,7 +6,7 @@ import { checkOrder, type Due } from "./check-order";
 import type { Verdict } from "./entry";
 import type { Tracker } from "./tracker";
 
-const CHECKS_AT_ONCE = 256;
+const CHECKS_AT_ONCE = 512;
 /** Checks begin in groups, whose downloads share a request. */
 const GROUP = 64;
 

@@ -1,0 +1,48 @@
+import { secp256k1 } from "@noble/curves/secp256k1.js";
+import { LRUCache } from "lru-cache";
+import { type Address, bytesToHex, type Hex, hashMessage, hexToBytes } from "viem";
+import { publicKeyToAddress } from "viem/utils";
+
+const { BASE, Fn } = secp256k1.Point;
+
+type Point = typeof BASE;
+type Signature = ReturnType<typeof secp256k1.Signature.fromBytes>;
+
+/** A key's table of multiples costs about as much as this many recoveries, so it is made only after them. */
+const USES_BEFORE_TABLE = 6;
+const TABLE_WINDOW = 6;
+
+const lastKeys = new LRUCache<string, { key: Point; address: Address; uses: number }>({ max: 64 });
+
+/**
+ * The address behind an EIP-191 signature, as `ecrecover` gives it. `author` only says whose last key to try
+ * first, since confirming a known key is a third of the work of recovering it.
+ */
+export function signerOf(text: string, sig: Hex, author: string): Address {
+  const bytes = hexToBytes(sig);
+  const parity = [0, 1, 27, 28].indexOf(bytes[64] ?? -1) % 2;
+  if (parity < 0) throw new Error("The signature's last byte is no recovery id.");
+  const signature = secp256k1.Signature.fromBytes(bytes.subarray(0, 64)).addRecoveryBit(parity);
+  const hash = hashMessage(text);
+  const last = lastKeys.get(author);
+  if (last && last.uses >= USES_BEFORE_TABLE && recoversTo(last.key, signature, hash)) return last.address;
+
+  const key = signature.recoverPublicKey(hexToBytes(hash));
+  if (last?.key.equals(key)) {
+    if (++last.uses === USES_BEFORE_TABLE) last.key.precompute(TABLE_WINDOW);
+    return last.address;
+  }
+  const address = publicKeyToAddress(bytesToHex(key.toBytes(false)));
+  lastKeys.set(author, { key, address, uses: 1 });
+  return address;
+}
+
+/** ECDSA's check (SEC 1, 4.1.4), but of the whole point R, so that it passes just what recovery would. */
+function recoversTo(key: Point, { r, s, recovery }: Signature, hash: Hex): boolean {
+  const inverse = Fn.inv(s);
+  const point = BASE.multiplyUnsafe(Fn.mul(Fn.create(BigInt(hash)), inverse)).add(
+    key.multiplyUnsafe(Fn.mul(r, inverse)),
+  );
+  const { x, y } = point.toAffine();
+  return x === r && Number(y % 2n) === recovery;
+}
