@@ -9,7 +9,7 @@ import type { Stage } from "./stage";
 const MESSAGES = 1000;
 const NAME = "reader.eth";
 
-/** In milliseconds from the start of the sync worker. */
+/** In milliseconds from when the sync worker is given the keys. */
 type Marks = { began: number; newest?: number; ended?: number; keys: number[] };
 
 declare global {
@@ -23,10 +23,13 @@ const WATCH = `
   Worker = class extends Worker {
     constructor(...args) {
       super(...args);
-      marks.began = performance.now();
       this.addEventListener("message", ({ data }) => {
         if (data.reached?.sync?.status === "live") marks.ended ??= since();
       });
+    }
+    postMessage(...args) {
+      marks.began ??= performance.now();
+      super.postMessage(...args);
     }
   };
   new MutationObserver(() => {
@@ -54,7 +57,7 @@ export async function watchPage(stage: Stage): Promise<void> {
     const { url } = await mail.slowDown();
 
     console.log(`The dashboard on a new device, with ${MESSAGES} messages. Times are in ms:`);
-    for (let round = 0; round < 3; round++) {
+    for (let round = 0; round < 5; round++) {
       const page = await browser.newPage();
       await page.addInitScript(WATCH);
       await page.addInitScript((key) => localStorage.setItem("hermes.built-in-wallet", key), wallet);

@@ -12,6 +12,7 @@ import type { Descriptor } from "@/lib/network/descriptor";
 import type { AgentPolicy } from "@/lib/protocol/policy";
 import type { Root } from "@/lib/protocol/root";
 import { chainMemory } from "./chain-memory";
+import { takeWorker } from "./spare-worker";
 import type { FromWorker, Reached, ToWorker, WalkAnswer } from "./sync.worker";
 
 export type MailState = Reached & {
@@ -116,7 +117,7 @@ export function createMail(
     retry: () => tell("retry"),
     follow(followed) {
       agents = followed;
-      worker ??= new Worker(new URL("./sync.worker.ts", import.meta.url), { type: "module" });
+      worker ??= takeWorker();
       worker.onmessage = receive;
       // It only reads, so it gets no key that signs.
       tell({ descriptor, identities: agents.map(({ identity: { privateKey: _, ...reading } }) => reading) });

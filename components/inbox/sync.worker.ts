@@ -10,6 +10,7 @@ import { connectNetwork } from "@/lib/network/console-network";
 import type { Descriptor } from "@/lib/network/descriptor";
 import { explain } from "@/lib/network/errors";
 import type { Block } from "@/lib/network/network";
+import { tryNormalizeName } from "@/lib/protocol/names";
 import type { AgentPolicy } from "@/lib/protocol/policy";
 import type { Root } from "@/lib/protocol/root";
 
@@ -61,10 +62,7 @@ function start(descriptor: Descriptor, identities: Identity[]): NonNullable<type
     discover: true,
     onChange() {
       // A post costs the page in proportion to the inbox, so a large one posts less often.
-      nextPost ??= setTimeout(
-        () => postChanges(inbox),
-        Math.min(30 + posted.size / 2, 250 + posted.size / 20),
-      );
+      nextPost ??= setTimeout(() => postChanges(inbox), Math.min(10 * posted.size, 250 + posted.size / 20));
     },
   });
   async function round(): Promise<void> {
@@ -93,6 +91,9 @@ async function answer({ agent, root, policy }: WalkRequest): Promise<WalkAnswer>
     return { error: explain(error) };
   }
 }
+
+// Its first call unpacks ENSIP-15's tables, which can be done while the keys are still to come.
+tryNormalizeName("warm.eth");
 
 self.addEventListener("message", async ({ data, ports: [port] }: MessageEvent<ToWorker>) => {
   if (data === "retry") running?.inbox.retryNow();

@@ -1,5 +1,6 @@
-import type { ReactNode } from "react";
+import { type ReactNode, useEffect } from "react";
 import { MailProvider } from "@/components/inbox/mail-context";
+import { prepareWorker } from "@/components/inbox/spare-worker";
 import { DeskProvider } from "@/components/keys/desk";
 import { KeyringRefresh } from "@/components/keys/keyring-refresh";
 import { useVault } from "@/components/keys/vault-context";
@@ -14,6 +15,8 @@ import { Shell } from "./shell";
 export function Gate({ children }: { children: ReactNode }) {
   const wallet = useConnectedWallet();
   const { keyring } = useVault();
+  const unlocking = wallet !== undefined && !keyring;
+  useEffect(() => void (unlocking && prepareWorker()), [unlocking]);
 
   if (!wallet) {
     return (

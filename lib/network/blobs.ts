@@ -2,14 +2,18 @@ import { assertBlobFits } from "@/lib/protocol/limits";
 import { type Root, rootOf } from "@/lib/protocol/root";
 import type { BlobStore } from "./network";
 
-/** Wrong bytes are the store's fault and not the sender's, so the error is not a `Refusal`. */
 export async function downloadBlob(store: BlobStore, root: Root): Promise<Uint8Array> {
   const bytes = await store.download(root);
+  assertHasRoot(bytes, root);
+  return bytes;
+}
+
+/** Wrong bytes are the store's fault and not the sender's, so the error is not a `Refusal`. */
+export function assertHasRoot(bytes: Uint8Array, root: Root): void {
   assertBlobFits(bytes);
   if (bytes.length === 0 || rootOf(bytes) !== root.toLowerCase()) {
     throw new Error("Storage gave bytes that do not match the root.");
   }
-  return bytes;
 }
 
 export async function uploadBlob(store: BlobStore, bytes: Uint8Array): Promise<Root> {

@@ -48,5 +48,5 @@ test("a provider that refuses everything gives its error, and is not held to a l
   expect(asked).toBeLessThan(1000);
   const read = [];
   await span.cover([{ from: 0, to: 10_000_000 }], async (window) => void read.push(window));
-  expect(read).toHaveLength(1);
+  expect(read).toHaveLength(2);
 });

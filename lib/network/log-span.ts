@@ -1,6 +1,8 @@
 import { type BlockRange, merged, sizeOf } from "./ranges";
 
 const QUERIES_AT_ONCE = 32;
+/** Most providers allow this, so the newest blocks need not wait until the limit has been learnt. */
+const FIRST_WINDOW = 1000;
 /** A limit on results, or a passing fault, makes the span smaller than it need be. So a wider one is tried. */
 const ANSWERS_BEFORE_WIDER = 64;
 
@@ -29,6 +31,7 @@ export class LogSpan {
     const waiting = merged(ranges).map((range) => ({ ...range, most: Number.POSITIVE_INFINITY }));
     const running = new Set<Promise<void>>();
     const failures: unknown[] = [];
+    let first = this.#widestAnswered > 0 ? Number.POSITIVE_INFINITY : FIRST_WINDOW;
 
     const attempt = async (window: BlockRange) => {
       const refusal = await read(window);
@@ -47,7 +50,8 @@ export class LogSpan {
       while (running.size < QUERIES_AT_ONCE && failures.length === 0 && !enough()) {
         const range = waiting.pop();
         if (!range) break;
-        const from = Math.max(range.from, range.to - Math.min(this.#nextSize(), range.most) + 1);
+        const from = Math.max(range.from, range.to - Math.min(this.#nextSize(), range.most, first) + 1);
+        first = Number.POSITIVE_INFINITY;
         if (from > range.from) waiting.push({ ...range, to: from - 1 });
         const query: Promise<void> = attempt({ from, to: range.to })
           .catch((error: unknown) => void failures.push(error))

@@ -20,6 +20,8 @@ export type LogFilter = { address?: Address | Address[]; topics: (Hex | Hex[] | 
 type Scan = {
   /** Takes all that the filters match in one window. Windows come roughly newest first. */
   onWindow(logs: MinedLog[], window: BlockRange): void | Promise<void>;
+  /** Asked in the same request as a window's logs, after them. If it says no, they are left out. */
+  holds?(window: BlockRange): boolean | Promise<boolean>;
   /** Ends the scan early. */
   enough?(): boolean;
 };
@@ -29,7 +31,7 @@ export function scanLogs(
   { client, logSpan }: Ledger,
   filters: LogFilter[],
   ranges: BlockRange[],
-  { onWindow, enough }: Scan,
+  { onWindow, holds, enough }: Scan,
 ): Promise<void> {
   // To a node, an empty list means "anything".
   const asked = filters.filter(
@@ -46,7 +48,11 @@ export function scanLogs(
     async (window) => {
       let logs: MinedLog[];
       try {
-        const pages = await Promise.all(asked.map((filter) => query(filter, window)));
+        const [pages, held = true] = await Promise.all([
+          Promise.all(asked.map((filter) => query(filter, window))),
+          holds?.(window),
+        ]);
+        if (!held) return undefined;
         logs = pages.flat().map((log) => formatLog(log) as MinedLog);
       } catch (error) {
         if (mayBeTooLarge(error)) return { error, message: explain(error) };

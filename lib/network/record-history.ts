@@ -1,6 +1,6 @@
 import type { Address } from "viem";
 import { namehash } from "viem/ens";
-import { readResolver } from "./ens-names";
+import { readResolver, sameAddress } from "./ens-names";
 import { readRecord } from "./ens-records";
 import { isRefusedByNode } from "./errors";
 import { comparePositions, type Position } from "./logs";
@@ -94,6 +94,8 @@ export class RecordHistory {
     const before = stale.flatMap(({ known }) =>
       known ? [known.firstResolver, ...known.events.map(({ resolver }) => resolver)] : [],
     );
+    // Most names use the network's own resolver, and asking it at once saves a round trip.
+    const likely = from === start ? ledger.facts.contracts.ensResolver : undefined;
     const changesOf = (resolvers: (Address | undefined)[], since: number) => {
       const distinct = [...new Set(resolvers.flatMap((resolver) => (resolver ? lowerCase(resolver) : [])))];
       return readRecordChanges(ledger, { resolvers: distinct, nodes }, { from: since, to: head });
@@ -101,14 +103,16 @@ export class RecordHistory {
     const [switches, current, recent] = await Promise.all([
       readResolverSwitches(ledger, nodes, { from, to: head }),
       Promise.all(stale.map(({ name, known }) => (known ? undefined : readResolver(ledger, name)))),
-      changesOf(before, from),
+      changesOf([...before, likely], from),
     ]);
     // A newly chosen resolver may have held records since long before the switch.
-    const added = [...current, ...switches.map(({ resolver }) => resolver)].filter(Boolean);
+    const added = [...current, ...switches.map(({ resolver }) => resolver)].filter(
+      (resolver) => resolver && !sameAddress(resolver, likely),
+    );
     const changesFrom = added.length > 0 ? start : from;
     const found = [
       ...switches,
-      ...(added.length > 0 ? await changesOf([...before, ...added], start) : recent),
+      ...(added.length > 0 ? await changesOf([...before, likely, ...added], start) : recent),
     ];
 
     stale.forEach(({ name, node, known }, index) => {

@@ -1,5 +1,5 @@
 import { withTimeout } from "viem";
-import { downloadBlob } from "@/lib/network/blobs";
+import { assertHasRoot } from "@/lib/network/blobs";
 import { explain, mayPass } from "@/lib/network/errors";
 import type { BlobStore } from "@/lib/network/network";
 import { readEnvelope } from "@/lib/protocol/envelope";
@@ -8,6 +8,7 @@ import type { Lookups } from "../lookups";
 import type { Due } from "./check-order";
 import type { Verdict } from "./entry";
 import { retryDelay } from "./patience";
+import { inSlices } from "./slices";
 import type { Source } from "./source";
 
 const CHECK_TIMEOUT_MS = 90_000;
@@ -23,9 +24,13 @@ export async function check(
 ): Promise<Verdict> {
   let downloaded = false;
   async function verify(): ReturnType<Source["verify"]> {
-    const blob = await downloadBlob(blobs, pointer.root);
-    downloaded = true;
-    return source.verify(await readEnvelope(blob), pointer, lookups);
+    const blob = await blobs.download(pointer.root);
+    const signed = await inSlices(() => {
+      assertHasRoot(blob, pointer.root);
+      downloaded = true;
+      return readEnvelope(blob);
+    });
+    return source.verify(signed, pointer, lookups);
   }
   try {
     const errorInstance = new Error("The network took too long to answer.");

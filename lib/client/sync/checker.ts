@@ -9,6 +9,7 @@ import type { Tracker } from "./tracker";
 const CHECKS_AT_ONCE = 512;
 /** Checks begin in groups, whose downloads share a request. */
 const GROUP = 64;
+const HEAD_START_MS = 400;
 
 const SLOW: Verdict = {
   state: "pending",
@@ -32,6 +33,8 @@ export class Checker {
   readonly #holdingPlaces = new Set<Due<Tracker>>();
   #queue: { due: Due<Tracker>[]; lookups: Lookups } | undefined;
   #onIdle = () => {};
+  /** The first group has the machine to itself for a moment, since a person is waiting for those. */
+  #places = GROUP;
 
   constructor(blobs: BlobStore, options: CheckerOptions) {
     this.#blobs = blobs;
@@ -62,10 +65,15 @@ export class Checker {
   }
 
   #fill(): void {
-    while (this.#queue?.due.length && this.#holdingPlaces.size + GROUP <= CHECKS_AT_ONCE) {
+    while (this.#queue?.due.length && this.#holdingPlaces.size + GROUP <= this.#places) {
       this.#begin(this.#queue.due.splice(0, GROUP), this.#queue.lookups);
     }
     if (!this.busy) this.#onIdle();
+  }
+
+  #widen(): void {
+    this.#places = CHECKS_AT_ONCE;
+    this.#fill();
   }
 
   #begin(group: Due<Tracker>[], lookups: Lookups): void {
@@ -75,12 +83,13 @@ export class Checker {
       due.owner.settle(due.entry.pointer, verdict);
       open.delete(due);
       this.#holdingPlaces.delete(due);
-      this.#fill();
+      this.#widen();
       onChange();
     };
     const giveUp = () => {
       for (const due of open) release(due, SLOW);
     };
+    if (this.#places === GROUP) setTimeout(() => this.#widen(), HEAD_START_MS);
     let timer = setTimeout(giveUp, patienceMs);
     for (const due of group) {
       this.#holdingPlaces.add(due);

@@ -49,8 +49,8 @@ export class Inbox {
 
   async #pass(dueBy: number): Promise<boolean> {
     const known = this.#sources();
-    await this.#scanner.load(known);
-    const look = await this.#chain.look();
+    const loaded = this.#scanner.load(known);
+    const look = await this.#chain.look().finally(() => loaded);
     this.look = look;
     if (look.forkedAfter !== undefined) {
       this.#scanner.doubt(look.forkedAfter);

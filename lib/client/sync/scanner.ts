@@ -107,11 +107,10 @@ export class Scanner {
     await scanLogs(network, filters, wanted, {
       // However slow the provider, a pass gets somewhere.
       enough: () => taken > 0 && enough(),
-      onWindow: async (logs, window) => {
+      // Pointers from another fork would be judged by this one's records. The next pass reads them again.
+      holds: ({ to }) => to <= tip.number - FINAL_DEPTH || isOnChain(network, tip),
+      onWindow: (logs, window) => {
         const pointers = pointersIn(network, logs);
-        const recent = pointers.some(({ block }) => block > tip.number - FINAL_DEPTH);
-        // Pointers from another fork would be judged by this one's records. The next pass reads them again.
-        if (recent && !(await isOnChain(network, tip))) return;
         for (const tracker of trackers) tracker.take(pointers, window, tip.number);
         taken++;
         if (pointers.length > 0) onFound();
