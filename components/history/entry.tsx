@@ -41,7 +41,7 @@ export function Entry({ entry }: { entry: TranscriptEntry }) {
           <p className="wrap-anywhere text-muted text-xs">
             {check === "claimed"
               ? "This message is not in your inbox, so there is only the word of whoever listed it."
-              : `This is the real message. It was listed ${claim === undefined || claim === body ? "under another sender" : `as “${previewOf(claim)}”`}.`}
+              : `${body === undefined ? "The real message says something else." : "This is the real message."} It was listed ${claim === undefined || claim === body ? "under another sender" : `as “${previewOf(claim)}”`}.`}
           </p>
         )}
       </div>

@@ -4,7 +4,7 @@ import { type Conversation, conversationsOf, isOwn } from "@/lib/client/conversa
 import { chronicleOf } from "@/lib/client/history/chronicle";
 import type { Walk } from "@/lib/client/history/walk";
 import type { PrivateStore } from "@/lib/client/private-store";
-import type { Letter } from "@/lib/client/send/letter";
+import { type Letter, rootsOf } from "@/lib/client/send/letter";
 import { Outbox, type Outgoing } from "@/lib/client/send/outbox";
 import { assertPermitted } from "@/lib/client/send/permit";
 import { type Item, isMessage, type Message } from "@/lib/client/sync/items";
@@ -63,7 +63,7 @@ export function createMail(
     permit,
     chronicle: (agent, letter) => chronicleOf(agent, letter, chainMemory(state, store, agent, letter)),
     // A page that is served over plain HTTP to another machine has no locks.
-    exclusively: async (name, work) => (navigator.locks ? navigator.locks.request(name, work) : work()),
+    exclusively: navigator.locks && (async (name, work) => navigator.locks.request(name, work)),
     onChange(outgoing) {
       unfinal = outgoing;
       state.setState({ outgoing: unfinal.filter(isUnseen) });
@@ -71,8 +71,8 @@ export function createMail(
     onDelivered: () => tell("wake"),
   });
 
-  function isUnseen({ from, delivery: { sealed, slot }, arrived }: Outgoing): boolean {
-    return !arrived && ![sealed?.root, ...(slot?.roots ?? [])].some((root) => sent.has(`${from} ${root}`));
+  function isUnseen({ from, delivery, arrived }: Outgoing): boolean {
+    return !arrived && !rootsOf(delivery).some((root) => sent.has(`${from} ${root}`));
   }
 
   async function permit(agent: Agent, letter: Letter): Promise<void> {

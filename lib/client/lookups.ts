@@ -47,6 +47,7 @@ export class Lookups {
     try {
       check({ now, atAppend: toAgentRecords(address.value, publicKey.value) });
     } catch (cause) {
+      if (confirmed) await this.#assertNoEventMissed(name, now);
       if (confirmed || !now.address) throw cause;
       // Not a refusal: it may have been right at the time.
       throw new Error(
@@ -55,6 +56,17 @@ export class Lookups {
       );
     }
     return confirmed;
+  }
+
+  /** A refusal is final, and a node that lags gives a short list of events without saying so. */
+  async #assertNoEventMissed(name: string, now: AgentRecords): Promise<void> {
+    const latest = (key: string) => this.#history.valueAt(name, key, endOfBlock(this.head), this.head);
+    const [address, publicKey] = await Promise.all([latest(ADDR), latest(RECORD.publicKey)]);
+    const known = toAgentRecords(address.value, publicKey.value);
+    if (known.address?.toLowerCase() === now.address?.toLowerCase() && known.publicKey === now.publicKey)
+      return;
+    this.#history.forget(name);
+    throw new Error(`The records of ${name} have changed, and the network does not show when yet.`);
   }
 
   checkSigner(signer: Address, name: string, position: Position): Promise<boolean> {

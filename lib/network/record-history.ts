@@ -43,6 +43,10 @@ export class RecordHistory {
     return copy;
   }
 
+  forget(name: string): void {
+    this.#known.delete(name);
+  }
+
   /** The value just before `position`: from events, else from a call at that block, else today's. */
   async valueAt(name: string, key: string, position: Position, head: number): Promise<PastValue> {
     const { facts, logSpan } = this.#ledger;

@@ -214,6 +214,26 @@ describe("walking", () => {
     ]);
   });
 
+  test("a peer cannot have the reader's other messages filled into its chain, or redate its own", async () => {
+    const [alice, bob] = await pair();
+    const mallory = await newAgent(network, "mallory");
+    const [secret, own] = [await send(alice, bob, "private"), await send(mallory, bob, "hello")];
+    const entries = [
+      entryOf(secret, undefined),
+      entryOf(secret, "a guess"),
+      { ...entryOf(own, undefined), ts: 5 },
+    ];
+    const link = await storeLink(mallory, bob, entries);
+    await send(mallory, bob, "see", { history: link });
+    const walked = await walkAs(bob, link, { merge: true });
+    expect(JSON.stringify(walked)).not.toContain("private");
+    expect(walked.strands[0].links[0].entries).toMatchObject([
+      { check: "claimed" },
+      { check: "differs" },
+      { ts: own.envelope.ts, body: "hello" },
+    ]);
+  });
+
   test("15: a chain of 2,000 links is walked to its end", async () => {
     const [alice, bob] = await pair();
     let head: string;

@@ -50,9 +50,14 @@ export async function walk(reader: Reader, root: Root, { merge = false } = {}): 
   const first = message ? undefined : await links.read(root);
   const anchor = message ?? anchorOf(links, root, first);
   const subject = anchor && subjectOf(anchor);
-  const isContext =
-    first?.state === "verified" ? first.kind === "context" : anchor?.envelope.context === root;
-  const messages = (isContext ? [] : reader.messages)
+  if (
+    first &&
+    (anchor?.envelope.context === root || (first.state === "verified" && first.kind === "context"))
+  ) {
+    const strands = [{ sender: senderOf(first, links), links: [first] }];
+    return { subject, start: root, strands, transcript: transcriptOf(strands, links, []) };
+  }
+  const messages = reader.messages
     .filter((each) => isAbout(subject, each))
     .sort((a, b) => comparePositions(b.pointer, a.pointer));
   const own = messages.filter(({ envelope }) => envelope.from === anchor?.envelope.from);
@@ -85,7 +90,12 @@ export async function walk(reader: Reader, root: Root, { merge = false } = {}): 
 /** A message in the conversation that a link belongs to. */
 function anchorOf({ naming, byRoot }: LinkReader, root: Root, link: Link | undefined): Message | undefined {
   const listed = link?.state === "verified" ? link.entries : [];
-  return naming.get(root) ?? listed.map(({ rootHash }) => byRoot.get(rootHash)).findLast(Boolean);
+  return (
+    naming.get(root) ??
+    listed
+      .map(({ rootHash, body }) => (body === undefined ? undefined : byRoot.get(rootHash)))
+      .findLast(Boolean)
+  );
 }
 
 async function follow(reader: LinkReader, head: Root, seen: Set<Root>): Promise<Strand> {
@@ -99,10 +109,11 @@ async function follow(reader: LinkReader, head: Root, seen: Set<Root>): Promise<
     position = reader.naming.get(root)?.pointer ?? position;
     root = link.state === "verified" && link.kind === "history" ? link.prev : undefined;
   }
-  const [first] = links;
-  const sender = first?.state === "verified" ? first.createdBy : reader.naming.get(head)?.envelope.from;
-  return { sender, links, joins: root };
+  return { sender: links[0] && senderOf(links[0], reader), links, joins: root };
 }
+
+const senderOf = (link: Link, { naming }: LinkReader): string | undefined =>
+  link.state === "verified" ? link.createdBy : naming.get(link.root)?.envelope.from;
 
 function transcriptOf(strands: Strand[], { byRoot }: LinkReader, messages: Message[]): TranscriptEntry[] {
   const entries = new Map<string, TranscriptEntry>();
@@ -115,7 +126,11 @@ function transcriptOf(strands: Strand[], { byRoot }: LinkReader, messages: Messa
   }
   for (const { envelope, pointer, text } of messages) {
     const { ts, from, thread } = envelope;
-    if (entries.has(pointer.root)) continue;
+    const listed = entries.get(pointer.root);
+    if (listed) {
+      entries.set(pointer.root, { ...listed, body: text });
+      continue;
+    }
     entries.set(pointer.root, {
       ts,
       from,

@@ -35,6 +35,7 @@ export function deliverySteps(agent: Agent, letter: Letter, job: Job): Step[] {
   }
 
   async function upload(): Promise<void> {
+    await posting.assertSameKeys();
     const { context, envelope } = sealedPart(job.delivery);
     for (const document of context ? [context, envelope] : [envelope])
       await uploadBlob(network.blobs, encodeDocument(document));

@@ -61,3 +61,9 @@ export function sealedPart({ sealed }: Delivery): Sealing {
   if (!sealed) throw new Error("The message is not sealed yet.");
   return sealed;
 }
+
+/** Every root that the message may arrive under. */
+export const rootsOf = ({ sealed, slot }: Delivery): Root[] => [
+  ...(sealed ? [sealed.root] : []),
+  ...(slot?.roots ?? []),
+];

@@ -11,7 +11,7 @@ import {
 import type { Agent } from "../agent";
 import { readDestination } from "./destination";
 import { type Job, type Letter, sealedPart } from "./letter";
-import { readFate, type Slot, takeSlot, withNonceOf } from "./slot";
+import { closeGapBefore, readFate, type Slot, takeSlot, withTrueNonce } from "./slot";
 
 const POLL_MS = 500;
 /** How often a key may lose its nonce to others that hold it, before a person is told. */
@@ -29,16 +29,20 @@ export class Posting {
     readonly job: Job,
   ) {}
 
+  /** A prompt or a failure may have come since the sealing, and lasted for days. */
+  async assertSameKeys(): Promise<void> {
+    const { agent, letter, job } = this;
+    if ((await readDestination(agent, letter)).keyId === sealedPart(job.delivery).keyId) return;
+    job.delivery = { slot: job.delivery.slot };
+    throw new KeyChangedError("A key changed while this was being sent. Try again, to seal it anew.");
+  }
+
   /** Sends a transaction, unless an earlier one turns out to have arrived. */
   async send(): Promise<void> {
-    const { agent, letter, job } = this;
+    const { agent, job } = this;
     if (job.delivery.slot && (await this.#look()) === "landed") return;
     const { slot } = job.delivery;
-    // A prompt or a failure may have come in between, and lasted for days.
-    if ((await readDestination(agent, letter)).keyId !== sealedPart(job.delivery).keyId) {
-      job.delivery = { slot };
-      throw new KeyChangedError("A key changed while this was being sent. Try again, to seal it anew.");
-    }
+    await this.assertSameKeys();
     const transmit = () => this.#transmit(slot?.from === agent.signer.address ? slot : undefined);
     await (agent.signer.prompts ? transmit() : inTurn(agent.signer.address, transmit));
   }
@@ -73,7 +77,9 @@ export class Posting {
     const { agent, letter, job } = this;
     const { slot, sentAt: _, ...unsent } = job.delivery;
     if (!slot) return "spent";
-    const fate = await readFate(agent.network, letter.to, slot);
+    const known = await withTrueNonce(agent.network, slot);
+    job.delivery = { ...job.delivery, slot: known };
+    const fate = await readFate(agent.network, letter.to, known);
     if (fate.state === "landed") job.delivery = { ...job.delivery, landed: fate.pointer };
     else if (fate.state !== "open") job.delivery = unsent;
     return fate.state;
@@ -90,10 +96,10 @@ export class Posting {
     await job.save?.();
     job.signal?.throwIfAborted();
     try {
+      if (held && !signer.prompts) await closeGapBefore(network, signer, held);
       const nonce = held || !signer.prompts ? slot.nonce : undefined;
       const tx = await signer.send({ ...appendCall(network, letter.to, root, letter.links.replyTo), nonce });
-      const sent = signer.prompts ? await withNonceOf(network, slot, tx) : slot;
-      job.delivery = { ...before, slot: { ...sent, tx }, sentAt: Date.now() };
+      job.delivery = { ...before, slot: { ...slot, tx, guessed: signer.prompts }, sentAt: Date.now() };
     } catch (error) {
       // After any other error, the transaction may be out.
       if (isDeclined(error) || isOutOfGas(error) || error instanceof WrongChainError) job.delivery = before;

@@ -2,6 +2,7 @@ import type { Address, Hash } from "viem";
 import { getTransaction, getTransactionCount, getTransactionReceipt } from "viem/actions";
 import { type Pointer, pointersIn, readAppended } from "@/lib/network/inbox";
 import { FINAL_DEPTH, type Ledger, readHead } from "@/lib/network/network";
+import { isNonceInUse, type Signer } from "@/lib/network/signer";
 import type { Root } from "@/lib/protocol/root";
 
 /**
@@ -11,6 +12,8 @@ import type { Root } from "@/lib/protocol/root";
 export type Slot = {
   from: Address;
   nonce: number;
+  /** A wallet picks its own nonce. Until its transaction can be read, this one is the lowest that it can be. */
+  guessed?: boolean;
   /** The head when it was taken. */
   since: number;
   /** Each sealing of the message that may have been sent in it. */
@@ -32,10 +35,19 @@ export async function takeSlot(ledger: Ledger, from: Address): Promise<Slot> {
   return { from, nonce, since, roots: [] };
 }
 
-/** A wallet picks its own nonce. Until its transaction can be read, the slot's is the lowest that it can be. */
-export async function withNonceOf({ client }: Ledger, slot: Slot, tx: Hash): Promise<Slot> {
-  const { nonce } = await getTransaction(client, { hash: tx }).catch(() => slot);
-  return { ...slot, nonce };
+export async function withTrueNonce({ client }: Ledger, slot: Slot): Promise<Slot> {
+  const found =
+    slot.guessed && slot.tx && (await getTransaction(client, { hash: slot.tx }).catch(() => undefined));
+  return found ? { ...slot, nonce: found.nonce, guessed: false } : slot;
+}
+
+/** A reorganisation may have freed earlier nonces. Moving down to one would leave the slot's old transaction live. */
+export async function closeGapBefore(ledger: Ledger, signer: Signer, slot: Slot): Promise<void> {
+  for (let { nonce } = await takeSlot(ledger, slot.from); nonce < slot.nonce; nonce++) {
+    await signer.send({ to: slot.from, nonce }).catch((error: unknown) => {
+      if (!isNonceInUse(error)) throw error;
+    });
+  }
 }
 
 /** Only the event counts as delivery, so a transaction that a wallet has sped up is found too. */

@@ -97,6 +97,23 @@ test("a reorganisation takes a change of keys back too", async () => {
   expect(await summary(inbox)).toEqual(["with the old ones"]);
 });
 
+test("a node that leaves out a change of keys gets no message refused", async () => {
+  const [alice, bob] = await pair();
+  const toBlock = numberToHex(await readHead(network));
+  await send(await rotated(alice), bob, "with new keys");
+  let lags = true;
+  const lagging = through(network, ({ method, params }) => {
+    if (!lags || method !== "eth_getLogs" || params[0].address === network.facts.contracts.inbox)
+      return undefined;
+    return network.client.request({ method, params: [{ ...params[0], toBlock }] });
+  });
+  const inbox = inboxOf({ ...bob, network: lagging });
+  expect(await summary(inbox)).toEqual(["pending"]);
+  lags = false;
+  inbox.retryNow();
+  expect(await summary(inbox)).toEqual(["with new keys"]);
+});
+
 test("a flood of junk neither hides a message nor is fetched again at each poll", async () => {
   const [alice, bob] = await pair();
   const real = await send(alice, bob, "real");

@@ -1,3 +1,4 @@
+import type { Address } from "viem";
 import type { Pointer } from "@/lib/network/inbox";
 import type { BlobStore } from "@/lib/network/network";
 import type { Lookups } from "../lookups";
@@ -9,6 +10,8 @@ import type { Tracker } from "./tracker";
 const CHECKS_AT_ONCE = 512;
 /** Checks begin in groups, whose downloads share a request. */
 const GROUP = 64;
+/** An account with this many checks that hang gets no more until some of them end. */
+const MOST_STALLED = 256;
 const HEAD_START_MS = 400;
 
 const SLOW: Verdict = {
@@ -31,6 +34,7 @@ export class Checker {
   readonly #options: CheckerOptions;
   readonly #unfinished = new Set<Pointer>();
   readonly #holdingPlaces = new Set<Due<Tracker>>();
+  readonly #stalled = new Map<Address, number>();
   #queue: { due: Due<Tracker>[]; lookups: Lookups } | undefined;
   #onIdle = () => {};
   /** The first group has the machine to itself for a moment, since a person is waiting for those. */
@@ -66,9 +70,16 @@ export class Checker {
 
   #fill(): void {
     while (this.#queue?.due.length && this.#holdingPlaces.size + GROUP <= this.#places) {
-      this.#begin(this.#queue.due.splice(0, GROUP), this.#queue.lookups);
+      const mayBegin = ({ entry }: Due<Tracker>) =>
+        (this.#stalled.get(entry.pointer.appender) ?? 0) < MOST_STALLED;
+      const group = this.#queue.due.splice(0, GROUP).filter(mayBegin);
+      if (group.length > 0) this.#begin(group, this.#queue.lookups);
     }
     if (!this.busy) this.#onIdle();
+  }
+
+  #countStalled({ entry: { pointer } }: Due<Tracker>, more: number): void {
+    this.#stalled.set(pointer.appender, (this.#stalled.get(pointer.appender) ?? 0) + more);
   }
 
   #widen(): void {
@@ -87,6 +98,7 @@ export class Checker {
       onChange();
     };
     const giveUp = () => {
+      for (const due of open) this.#countStalled(due, 1);
       for (const due of open) release(due, SLOW);
     };
     if (this.#places === GROUP) setTimeout(() => this.#widen(), HEAD_START_MS);
@@ -96,6 +108,7 @@ export class Checker {
       this.#unfinished.add(due.entry.pointer);
       void check({ blobs: this.#blobs, lookups, now }, due).then((verdict) => {
         this.#unfinished.delete(due.entry.pointer);
+        if (!open.has(due)) this.#countStalled(due, -1);
         clearTimeout(timer);
         release(due, verdict);
         if (open.size > 0) timer = setTimeout(giveUp, patienceMs);

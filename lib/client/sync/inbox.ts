@@ -91,7 +91,7 @@ export class Inbox {
       lookups,
       messages,
       keys: mayRead(identity.name, false) ? allKeys(identity) : [],
-      biomeKeys: biomes.flatMap((name) => this.biomes.keys(name, identity)),
+      biomeKeys: new Map(biomes.map((name) => [name, this.biomes.keys(name, identity)])),
     };
   }
 

@@ -1,0 +1,61 @@
+import { explain, mayPass } from "@/lib/network/errors";
+import { sleep } from "@/lib/network/pacing";
+import { WrongChainError } from "@/lib/network/signer";
+import type { Agent } from "../agent";
+import { isStopped, type Progress, runSteps, type Step } from "../steps";
+import { deliverySteps } from "./delivery";
+import type { Job, Letter } from "./letter";
+
+/** How a message is getting on. */
+export type Standing = {
+  progress: Progress;
+  waitsForChain?: boolean;
+  /** What is in its way, while it keeps trying by itself. */
+  obstacle?: string;
+};
+
+export const WAITING: Progress = { steps: [], at: 0, status: "running" };
+
+type Watch = {
+  /** Rejects if the policy forbids the letter. It is asked at each attempt. */
+  permit(): Promise<void>;
+  onChange(standing: Standing): void;
+  retryMs: number;
+};
+
+/**
+ * Delivers a letter, saving it after each step. Where no wallet has to be asked, it goes on trying for as long as
+ * the trouble is of a kind that passes. It gives how that ended.
+ */
+export async function carry(agent: Agent, letter: Letter, job: Job, watch: Watch): Promise<Standing> {
+  let standing: Standing = { progress: WAITING };
+  const saving = (step: Step): Step => ({
+    ...step,
+    async run() {
+      job.signal?.throwIfAborted();
+      await step.run();
+      if (step.isDone) standing.obstacle = undefined;
+      await job.save?.();
+    },
+  });
+  function report(progress: Progress): void {
+    standing = { ...standing, progress };
+    if (!isStopped(progress)) watch.onChange(standing);
+  }
+
+  while (!job.signal?.aborted) {
+    const isOut = job.delivery.sentAt ?? job.delivery.landed;
+    const asking = isOut ? [] : [{ label: "Check the policy", prompts: 0, run: watch.permit }];
+    try {
+      await runSteps([...asking, ...deliverySteps(agent, letter, job)].map(saving), report);
+      break;
+    } catch (error) {
+      if (agent.signer.prompts || !mayPass(error))
+        return { progress: standing.progress, waitsForChain: error instanceof WrongChainError };
+      standing = { progress: WAITING, obstacle: explain(error) };
+      watch.onChange(standing);
+      await sleep(watch.retryMs);
+    }
+  }
+  return standing;
+}

@@ -1,0 +1,94 @@
+import { expect, test } from "vitest";
+import { testNetwork } from "@/lib/localnet/local-network.fixture";
+import { readHead } from "@/lib/network/network";
+import { behind, httpError, newAgent, newBiome, seenBy } from "../agent.fixture";
+import { openOutbox } from "./outbox.fixture";
+
+const network = await testNetwork();
+const pair = async () => [await newAgent(network, "alice"), await newAgent(network, "bob")];
+const letterTo = (to) => ({ to: to.name, text: "once", links: {} });
+
+const withUpload = (agent, upload) => ({
+  ...agent,
+  network: { ...network, blobs: { ...network.blobs, upload } },
+});
+
+test.each(["this", "another"])(
+  "a message that %s tab discards at the last moment is not sent",
+  async (tab) => {
+    const [alice, bob] = await pair();
+    const first = openOutbox();
+    const hesitant = behind(alice, async ({ method }) => {
+      if (method !== "eth_getTransactionCount") return;
+      if (tab === "this") await first.outbox.discard(first.items[0].id);
+      else first.saved.clear();
+    });
+    await first.outbox.send(hesitant, letterTo(bob));
+    expect([await seenBy(bob), first.items, first.saved.size]).toEqual([[], [], 0]);
+  },
+);
+
+test("a policy that changes while the network is down is obeyed", async () => {
+  const [alice, bob] = await pair();
+  let allowed = true;
+  const opened = openOutbox(new Map(), {
+    permit: () => (allowed ? Promise.resolve() : Promise.reject(new Error("Denied"))),
+  });
+  const interrupted = withUpload(alice, async (bytes) => {
+    if (!allowed) return network.blobs.upload(bytes);
+    allowed = false;
+    throw httpError(503);
+  });
+  await opened.outbox.send(interrupted, letterTo(bob));
+  expect([opened.items[0].progress.error, await seenBy(bob)]).toEqual(["Denied", []]);
+});
+
+test("12: a post that is resumed after a removal is not even uploaded", async () => {
+  const [alice, bob] = await pair();
+  const biome = await newBiome(alice, [bob]);
+  const opened = openOutbox();
+  await opened.outbox.send(
+    withUpload(alice, () => Promise.reject(new Error("No"))),
+    { ...letterTo(biome), biome: true },
+  );
+  await biome.change({ remove: [bob] });
+  const stored = network.blobs.stored.size;
+  await opened.outbox.retry(alice, opened.items[0].id);
+  expect([opened.items[0].progress.error, network.blobs.stored.size]).toEqual([
+    expect.stringContaining("A key changed"),
+    stored,
+  ]);
+});
+
+test("where tabs cannot take turns, none takes up another's message", async () => {
+  const [alice, bob] = await pair();
+  const first = openOutbox(new Map(), { exclusively: undefined });
+  const watched = withUpload(alice, async (bytes) => {
+    await openOutbox(first.saved, { exclusively: undefined }).outbox.restore(alice);
+    return network.blobs.upload(bytes);
+  });
+  await first.outbox.send(watched, letterTo(bob));
+  expect(await seenBy(bob)).toEqual(["once"]);
+});
+
+test("a store that fills up leaves no copy that would be sent again", async () => {
+  const [alice, bob] = await pair();
+  const saved = new Map();
+  saved.set = (id, json) => {
+    if (json.includes("sealed")) throw new Error("The quota is exceeded.");
+    return Map.prototype.set.call(saved, id, json);
+  };
+  await openOutbox(saved).outbox.send(alice, letterTo(bob));
+  await openOutbox(saved).outbox.restore(alice);
+  expect(await seenBy(bob)).toEqual(["once"]);
+});
+
+test("a reorganisation that frees an earlier nonce too strands no message", async () => {
+  const [alice, bob] = await pair();
+  const { outbox } = openOutbox();
+  await alice.signer.send({ to: bob.identity.address });
+  await outbox.send(alice, letterTo(bob));
+  await network.rollBack(2);
+  await outbox.review(alice, () => undefined, await readHead(network));
+  expect(await seenBy(bob)).toEqual(["once"]);
+});
