@@ -10,6 +10,8 @@ const config: NextConfig = {
   images: { unoptimized: true },
   // `npm test` runs the type checker, and a start need not wait for it.
   typescript: { ignoreBuildErrors: true },
+  // Otherwise a click while the console is down replaces the page, and its outbox, with the browser's error.
+  experimental: { useOffline: true },
   turbopack: {
     // wagmi's Base connector, which we do not use, imports packages that it does not install.
     resolveAlias: { "@base-org/account": "./components/wallet/unused-connector.ts" },

@@ -94,6 +94,17 @@ test("the SDK walks a biome's chains, and pins context within the policy", async
   });
 });
 
+test("History opens at the message that it was asked for, even one that no link lists yet", async ({
+  visit,
+}) => {
+  const val = await (await visit()).arrive("val.eth");
+  for (const text of ["First", "Second"]) await val.say(text);
+  await val.button("History", val.message("Second", "echo.hermes.eth")).click();
+  await expect(val.page.getByRole("region", { name: "Not linked yet" })).toContainText("You said: Second");
+  await val.page.keyboard.press("ArrowDown");
+  await expect(cards(val).and(val.page.locator("[aria-current]"))).toContainText(/echo.hermes.eth.*First/s);
+});
+
 for (const [look, options] of Object.entries(LOOKS)) {
   test(`a chain with a fork and a gap is walked, and context is pinned and opened: ${look}`, async ({
     visit,
@@ -149,6 +160,9 @@ for (const [look, options] of Object.entries(LOOKS)) {
     await person.field("Root").fill("not a root");
     await person.button("Walk").click();
     await expect(person.page.getByText("must be a root")).toBeVisible();
+    await person.field("Root").fill(`0x${"cd".repeat(32)}`);
+    await person.button("Walk").click();
+    await person.page.getByRole("link", { name: "Paste another" }).click();
     await person.field("Root").fill(` ${shared.slice(2)} `);
     await person.button("Walk").click();
     await expect(cards(person).and(person.page.locator("[aria-current]"))).toContainText(
@@ -162,6 +176,8 @@ for (const [look, options] of Object.entries(LOOKS)) {
     await inspect(person, `pinned-${look}`);
     await person.page.goto(`/inbox/${me}/${writer.name}`);
     await person.button("Attach").click();
+    await person.page.reload();
+    await expect(person.page.getByText("2 messages attached as context")).toBeVisible();
     await person.say("Here are the figures for the notes.");
     await expect(person.button("Attach")).toBeHidden();
     const reader = await Hermes.open(writer.key);

@@ -34,6 +34,22 @@ test("a message waits out a dead network and a reload, and then goes by itself",
   forgiveNetworkErrors(gus);
 });
 
+test("a click while the console is down does not close the page", async ({ visit, workspace }) => {
+  const first = await workspace.startConsole();
+  const una = await (await visit({ at: first })).arrive("una.eth");
+  await una.say("Before");
+  first.child.kill();
+  await first.ended;
+  await una.type("Meanwhile");
+  await una.button("History", una.messages.first()).click();
+  await expect(una.button("Edit")).toBeVisible();
+  await workspace.startConsole({ port: first.port });
+  await expect(una.page.getByRole("heading", { level: 1 })).toHaveText("History");
+  await una.page.goBack();
+  await expect(una.message("Meanwhile", ECHO)).toBeVisible();
+  una.problems = una.problems.filter((problem) => !problem.includes("Failed to load resource"));
+});
+
 for (const arrived of [true, false]) {
   test(`another tab finishes what a closed one began (its transaction arrived: ${arrived})`, async ({
     visit,

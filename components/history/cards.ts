@@ -13,11 +13,16 @@ export type Card = {
   forks: boolean;
 };
 
-/** Who has a chain in the walk, led by the one that it began in. */
-export function sendersOf({ strands, start }: Walk): (string | undefined)[] {
-  const first = strands.find(({ links }) => links.some(({ root }) => root === start));
-  const trunks = strands.filter(({ joins }) => !joins).map(({ sender }) => sender);
-  return [...new Set([...trunks.filter((sender) => first && sender === first.sender), ...trunks])];
+/** Who has a chain or a message in the walk, led by the one that it began with. */
+export function sendersOf({ strands, transcript, start, message }: Walk): (string | undefined)[] {
+  const first =
+    transcript.find(({ rootHash }) => rootHash === message)?.from ??
+    strands.find(({ links }) => links.some(({ root }) => root === start))?.sender;
+  const all = [
+    ...strands.filter(({ joins }) => !joins).map(({ sender }) => sender),
+    ...transcript.flatMap(({ unlisted, from }) => (unlisted ? from : [])),
+  ];
+  return [...new Set([...all.filter((sender) => sender === first), ...all])];
 }
 
 /** One sender's links, newest first, with each branch just above the link that it leaves from. */

@@ -6,6 +6,7 @@ import { VirtualList, type VirtualListHandle } from "@/components/ui/virtual-lis
 import type { Walk } from "@/lib/client/history/walk";
 import { type Card, cardsOf, sendersOf } from "./cards";
 import { LinkCard } from "./link-card";
+import { Unlinked } from "./unlinked";
 
 const keyOf = ({ link }: Card): string => link.root;
 
@@ -15,13 +16,15 @@ export function ChainView({ walk }: { walk: Walk }) {
   const [by, setBy] = useSearchParam("by", { replace: true });
   const sender = senders.includes(by) ? by : senders[0];
   const cards = useMemo(() => cardsOf(walk, sender), [walk, sender]);
-  const [root, setRoot] = useState<string | undefined>(walk.start);
+  const unlisted = walk.transcript.filter((entry) => entry.unlisted && entry.from === sender);
+  const asked = unlisted.find(({ rootHash }) => rootHash === walk.message);
+  const [root, setRoot] = useState(asked ? undefined : walk.start);
+  // At -1 the messages that no link lists are chosen.
   const at = Math.max(
-    0,
+    asked ? -1 : 0,
     cards.findIndex(({ link }) => link.root === root),
   );
   const list = useRef<VirtualListHandle>(null);
-  const unlisted = walk.transcript.filter((entry) => entry.unlisted && entry.from === sender).length;
 
   const onKeyDown = useEffectEvent((event: KeyboardEvent) => {
     const { key, target, defaultPrevented, altKey, ctrlKey, metaKey } = event;
@@ -45,7 +48,9 @@ export function ChainView({ walk }: { walk: Walk }) {
     window.addEventListener("keydown", onKeyDown);
     return () => window.removeEventListener("keydown", onKeyDown);
   }, []);
-  useEffect(() => list.current?.show(at), [at]);
+  useEffect(() => {
+    if (at >= 0) list.current?.show(at);
+  }, [at]);
 
   return (
     <>
@@ -63,8 +68,12 @@ export function ChainView({ walk }: { walk: Walk }) {
           </Button>
         ))}
         <p role="status" className="ml-auto shrink-0 pl-3 text-muted text-xs tabular-nums">
-          Link {(at + 1).toLocaleString("en")} of {cards.length.toLocaleString("en")}
-          <span className="pointer-coarse:hidden max-sm:hidden"> · step with ↑ and ↓</span>
+          {at < 0 || cards.length === 0
+            ? counted(cards.length, "link")
+            : `Link ${(at + 1).toLocaleString("en")} of ${cards.length.toLocaleString("en")}`}
+          {cards.length > 1 && (
+            <span className="pointer-coarse:hidden max-sm:hidden"> · step with ↑ and ↓</span>
+          )}
         </p>
       </div>
       <VirtualList
@@ -74,13 +83,7 @@ export function ChainView({ walk }: { walk: Walk }) {
         items={cards}
         keyOf={keyOf}
         rowHeight={100}
-        lead={
-          <p className="mx-auto w-full max-w-3xl px-4 py-3 text-[13px] text-muted sm:px-6">
-            Newest first.{" "}
-            {unlisted > 0 &&
-              `${counted(unlisted, "message")} of this sender’s ${unlisted === 1 ? "is" : "are"} only in the transcript. A link is published with the message after it.`}
-          </p>
-        }
+        lead={<Unlinked entries={unlisted} chosen={at < 0 ? asked : undefined} />}
       >
         {(card, index) => (
           <LinkCard card={card} chosen={index === at} onChoose={() => setRoot(card.link.root)} />

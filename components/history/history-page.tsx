@@ -1,6 +1,6 @@
 "use client";
 
-import { ChevronLeft, Download, History } from "lucide-react";
+import { ChevronLeft, Download, History, SearchX } from "lucide-react";
 import Link from "next/link";
 import { useParams } from "next/navigation";
 import { ExportItems } from "@/components/inbox/export-items";
@@ -8,7 +8,7 @@ import { useAgent } from "@/components/keys/desk";
 import { NotFound } from "@/components/shell/fallbacks";
 import { PageHeader } from "@/components/shell/page";
 import { paths, useNameParam } from "@/components/shell/paths";
-import { Button, IconButton } from "@/components/ui/button";
+import { Button, buttonClass, IconButton } from "@/components/ui/button";
 import { Menu } from "@/components/ui/menu";
 import { counted } from "@/components/ui/name";
 import { ErrorNotice, Notice } from "@/components/ui/notice";
@@ -42,6 +42,8 @@ function Walked({ agent, root }: { agent: Agent; root: Root }) {
   const [chosen, choose] = useSearchParam("view");
   const view = chosen === "transcript" ? chosen : "chain";
   const { peer, biome, thread } = walk?.subject ?? {};
+  const unknown =
+    walk && !peer ? breaksIn(walk).find((link) => link.root === root && link.state === "missing") : undefined;
   const again = (
     <Button size="small" disabled={isFetching} onClick={() => refetch()}>
       Try again
@@ -64,37 +66,47 @@ function Walked({ agent, root }: { agent: Agent; root: Root }) {
       {walk && peer && (
         <p className="flex shrink-0 flex-wrap items-center gap-x-4 gap-y-1 border-b px-4 py-2.5 text-[13px] sm:px-6">
           <Link
-            href={biome ? paths.feed(peer, reader) : paths.conversation(reader, peer)}
+            href={paths.thread(reader, peer, { biome, thread })}
             className="flex min-w-0 items-center gap-1 font-medium hover:underline"
           >
             <ChevronLeft aria-hidden className="-ml-1 size-4 shrink-0 text-muted" />
             <span className="truncate">
-              {biome ? peer : `${reader} and ${peer}`} {thread && `#${thread.slice(0, 100)}`}
+              {biome ? peer : `${reader} and ${peer}`}{" "}
+              <span className="font-normal text-muted">
+                {thread ? `in #${thread.slice(0, 100)}` : "outside threads"}
+              </span>
             </span>
           </Link>
           <span className="text-muted">{summaryOf(walk)}</span>
         </p>
       )}
       <ErrorNotice error={error} action={again} className="m-4" />
-      {walk && breaksIn(walk).some(({ state }) => state === "missing") && (
+      {walk && !unknown && breaksIn(walk).some(({ state }) => state === "missing") && (
         <Notice tone="warn" action={again} className="m-2">
           The walk ended early at a link that could not be fetched or checked.
         </Notice>
       )}
       {!walk ? (
         !error && <WalkSkeleton />
+      ) : unknown ? (
+        <EmptyState
+          icon={SearchX}
+          title="Nothing was found at this root"
+          action={
+            <>
+              <Link href={paths.walk} className={buttonClass({ size: "small" })}>
+                Paste another
+              </Link>
+              {again}
+            </>
+          }
+        >
+          {unknown.detail} Check that it was copied whole, and is from this network.
+        </EmptyState>
       ) : view === "transcript" ? (
         <TranscriptView entries={walk.transcript} />
-      ) : walk.strands.length > 0 ? (
-        <ChainView walk={walk} />
       ) : (
-        <EmptyState
-          icon={History}
-          title="No links yet"
-          action={<Button onClick={() => choose("transcript")}>Show the transcript</Button>}
-        >
-          A sender’s chain appears with their second message, if they keep one.
-        </EmptyState>
+        <ChainView walk={walk} />
       )}
     </>
   );

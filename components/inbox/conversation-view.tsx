@@ -46,7 +46,7 @@ export function ConversationView({ agent, peer, biome = false, closed, invitatio
   const blocked = useAllSettings()[name]?.peers[peer] === "blocked" && !biome;
   const isRequest = useIsRequest();
   const [chained, setChained] = useChaining(agent);
-  const pins = usePins(agent);
+  const pins = usePins(agent, peer, biome);
   const [forwarding, setForwarding] = useState<Message>();
   const allOutgoing = useMail(({ outgoing }) => outgoing);
   const [thread, setThread] = useSearchParam("thread");
@@ -55,7 +55,7 @@ export function ConversationView({ agent, peer, biome = false, closed, invitatio
   const [contextRoot, setContextRoot] = useSearchParam("context");
   const context = tryParseRoot(contextRoot ?? "");
   const [draft = "", setDraft] = useDraft(agent.identity, `message ${peer}`);
-  const [replyTo, setReplyTo] = useState<Message>();
+  const [replyRoot, setReplyRoot] = useDraft(agent.identity, `reply ${peer}`);
   const list = useRef<VirtualListHandle>(null);
   const input = useRef<HTMLTextAreaElement>(null);
   useMarkRead(agent, conversation, thread);
@@ -80,6 +80,7 @@ export function ConversationView({ agent, peer, biome = false, closed, invitatio
     return [...shown, ...outgoing];
   }, [shown, allOutgoing, thread, name, peer, biome]);
   const detailed = byRoot.get(detailsRoot ?? "");
+  const replyTo = byRoot.get(replyRoot ?? "");
   // An answer stays in the thread of what it answers.
   const sendThread = replyTo ? replyTo.envelope.thread : thread;
 
@@ -92,20 +93,21 @@ export function ConversationView({ agent, peer, biome = false, closed, invitatio
       pins: pins.attached ? pins.messages.map(pinOf) : undefined,
       chained,
     });
-    if (pins.attached) pins.clear();
+    if (pins.attached) pins.replace([]);
     setDraft(undefined);
-    setReplyTo(undefined);
+    setReplyRoot(undefined);
     list.current?.showEnd();
   }
 
   function reply(message: Message | undefined): void {
-    setReplyTo(message);
+    setReplyRoot(message?.pointer.root);
     input.current?.focus();
   }
 
   function edit({ id, letter }: Outgoing): void {
     setDraft(draft ? `${draft}\n\n${letter.text}` : letter.text);
     reply(byRoot.get(letter.links.replyTo ?? ""));
+    if (letter.pins) pins.replace(letter.pins.map(({ entry }) => entry.rootHash));
     void outbox.discard(id);
   }
 

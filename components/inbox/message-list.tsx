@@ -1,6 +1,7 @@
 import { type RefObject, useEffect, useEffectEvent } from "react";
 import { VirtualList, type VirtualListHandle } from "@/components/ui/virtual-list";
 import type { Outgoing } from "@/lib/client/send/outbox";
+import { isStopped } from "@/lib/client/steps";
 import type { Message } from "@/lib/client/sync/items";
 import { Quote } from "./bubble";
 import { type MessageActions, MessageRow } from "./message-row";
@@ -41,6 +42,13 @@ export function MessageList({
   useEffect(() => {
     if (named) showNamed(named);
   }, [named]);
+  // A row that has stopped grows, and what it asks of the user would be out of sight.
+  const unsent = rows
+    .flatMap((row) => ("letter" in row ? [isStopped(row.progress) || Boolean(row.obstacle)] : []))
+    .join();
+  useEffect(() => {
+    if (unsent.includes("true")) list.current?.showEnd();
+  }, [unsent, list]);
 
   return (
     <VirtualList ref={list} label="Messages" items={rows} keyOf={keyOf} rowHeight={72} fromEnd>

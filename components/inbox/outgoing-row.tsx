@@ -1,5 +1,8 @@
+import { Paperclip } from "lucide-react";
 import type { ReactNode } from "react";
+import { Badge } from "@/components/ui/badge";
 import { Button } from "@/components/ui/button";
+import { counted } from "@/components/ui/name";
 import { Notice } from "@/components/ui/notice";
 import { Spinner } from "@/components/ui/states";
 import { Stepper, Stopped } from "@/components/ui/stepper";
@@ -30,6 +33,7 @@ export function OutgoingRow({
   const stepper = { progress, actions, onRetry: () => onRetry(outgoing) };
   return (
     <Bubble own from={from} text={letter.text} quote={quote}>
+      {letter.pins && <Badge icon={Paperclip}>{counted(letter.pins.length, "pinned message")}</Badge>}
       {progress.steps.some(({ prompts }) => prompts > 0) ? (
         <div className="mt-1 w-80 max-w-full rounded-xl border p-3 text-[13px]">
           <Stepper {...stepper} />

@@ -1,30 +1,45 @@
 import { Paperclip, Pin as PinIcon, X } from "lucide-react";
-import { useMemo, useState } from "react";
+import { useMemo } from "react";
 import { useDraft } from "@/components/keys/use-draft";
+import { useAllSettings } from "@/components/keys/use-settings";
 import { Button, IconButton } from "@/components/ui/button";
 import { counted } from "@/components/ui/name";
 import type { Agent } from "@/lib/client/agent";
+import { channelOf } from "@/lib/client/conversations";
+import { pinOf } from "@/lib/client/history/context";
+import { assertMayPin } from "@/lib/client/send/permit";
+import { policyOf } from "@/lib/client/settings";
 import type { Message } from "@/lib/client/sync/items";
+import { explain } from "@/lib/network/errors";
 import { comparePositions } from "@/lib/network/logs";
 import { LIMITS } from "@/lib/protocol/limits";
+import type { Channel } from "@/lib/protocol/permissions";
+import type { AgentPolicy } from "@/lib/protocol/policy";
 import type { Root } from "@/lib/protocol/root";
 import { useReadable } from "./mail-context";
+
+type Saved = { roots: Root[]; attachedTo?: string };
+
+const NONE: Saved = { roots: [] };
 
 export type Pins = {
   /** In chain order. */
   messages: Message[];
+  /** Why they cannot go to this conversation. */
+  obstacle: string | undefined;
   /** Whether they go with the next message. */
   attached: boolean;
   attach(attached: boolean): void;
   toggle(message: Message): void;
-  clear(): void;
+  /** Pins and attaches just these. */
+  replace(roots: Root[]): void;
 };
 
 /** The messages that an agent has pinned. They follow it from one conversation to another. */
-export function usePins({ identity }: Agent): Pins {
-  const [roots, setRoots] = useDraft<Root[]>(identity, "pins");
-  const [attached, attach] = useState(false);
+export function usePins({ identity }: Agent, peer: string, biome: boolean): Pins {
+  const [{ roots, attachedTo } = NONE, save] = useDraft<Saved>(identity, "pins");
   const readable = useReadable();
+  const settings = useAllSettings()[identity.name];
   const messages = useMemo(() => {
     const wanted = new Set(roots);
     return (wanted.size === 0 ? [] : readable)
@@ -32,34 +47,45 @@ export function usePins({ identity }: Agent): Pins {
       .filter(({ pointer }) => wanted.has(pointer.root))
       .sort((a, b) => comparePositions(a.pointer, b.pointer));
   }, [roots, readable, identity.name]);
+  const obstacle = settings && obstacleTo(messages, channelOf(peer, biome), policyOf(settings));
   return {
     messages,
-    attached: attached && messages.length > 0 && messages.length <= LIMITS.manifestEntries,
-    attach,
+    obstacle,
+    attached: attachedTo === peer && messages.length > 0 && !obstacle,
+    attach: (attached) => save({ roots, attachedTo: attached ? peer : undefined }),
     toggle: ({ pointer: { root } }) =>
-      setRoots(roots?.includes(root) ? roots.filter((other) => other !== root) : [...(roots ?? []), root]),
-    clear() {
-      setRoots(undefined);
-      attach(false);
-    },
+      save({
+        attachedTo,
+        roots: roots.includes(root) ? roots.filter((other) => other !== root) : [...roots, root],
+      }),
+    replace: (others) => save(others.length > 0 ? { roots: others, attachedTo: peer } : undefined),
   };
 }
 
-export function PinTray({ pins: { messages, attached, attach, clear } }: { pins: Pins }) {
+function obstacleTo(messages: Message[], channel: Channel, policy: AgentPolicy): string | undefined {
+  if (messages.length > LIMITS.manifestEntries) return `At most ${LIMITS.manifestEntries} can be attached.`;
+  try {
+    assertMayPin(policy, messages.map(pinOf), channel);
+    return undefined;
+  } catch (error) {
+    return `To attach them here is to forward them. ${explain(error)}`;
+  }
+}
+
+export function PinTray({ pins: { messages, obstacle, attached, attach, replace } }: { pins: Pins }) {
   if (messages.length === 0) return null;
-  const tooMany = messages.length > LIMITS.manifestEntries;
   const Icon = attached ? Paperclip : PinIcon;
   return (
     <div className="flex items-center gap-2 border-b py-1.5 pr-3 pl-3.5 text-[13px] text-muted">
       <Icon aria-hidden className="size-3.5 shrink-0" />
-      <span role="status" className="flex-1">
+      <span role="status" className="wrap-anywhere flex-1">
         {counted(messages.length, "message")} {attached ? "attached as context" : "pinned"}
-        {tooMany && `. At most ${LIMITS.manifestEntries} can be attached.`}
+        {obstacle && `. ${obstacle}`}
       </span>
-      <Button size="small" disabled={tooMany} onClick={() => attach(!attached)}>
+      <Button size="small" disabled={obstacle !== undefined} onClick={() => attach(!attached)}>
         {attached ? "Detach" : "Attach"}
       </Button>
-      <IconButton size="small" icon={X} label="Unpin all" onClick={clear} />
+      <IconButton size="small" icon={X} label="Unpin all" onClick={() => replace([])} />
     </div>
   );
 }

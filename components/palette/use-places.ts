@@ -7,6 +7,7 @@ import { paths } from "@/components/shell/paths";
 import { previewOf } from "@/components/text/body";
 import type { Page, TaskSummary } from "@/lib/a2a/model/monitor";
 import { searchMessages, termsOf } from "@/lib/client/search";
+import { tryNormalizeName } from "@/lib/protocol/names";
 import { tryParseRoot } from "@/lib/protocol/root";
 
 export type Place = {
@@ -23,7 +24,7 @@ const SCREENS: Place[] = [
   { href: paths.agents, label: "Agents" },
   { href: paths.biomes, label: "Biomes" },
   { href: paths.tasks, label: "Tasks" },
-  { href: paths.settings, label: "Settings" },
+  { href: paths.settings, label: "Settings", hint: "notifications, lock, network, audit log" },
   { href: paths.walk, label: "History", hint: "from a root" },
   { href: paths.requests, label: "Requests and blocked" },
   { href: paths.quarantine, label: "Quarantine" },
@@ -56,6 +57,11 @@ export function usePlaces(typed: string): Record<string, Place[]> {
       .slice(0, most);
   }
   const root = tryParseRoot(typed);
+  const name = /^@?\S+\.\w{3,}$/.test(typed.trim())
+    ? tryNormalizeName(typed.trim().replace(/^@/, ""))
+    : undefined;
+  const stranger =
+    conversations.some(({ peer }) => peer === name) || directory.includes(name ?? "") ? undefined : name;
   const screens = matching(SCREENS, SCREENS.length);
   return {
     History: root
@@ -100,14 +106,18 @@ export function usePlaces(typed: string): Record<string, Place[]> {
         hint: message.peer,
       })),
     Screens: screens,
-    Elsewhere:
-      terms.length > 0
+    Elsewhere: [
+      ...(stranger
+        ? [{ href: paths.conversation(reader, stranger), label: `Write to ${stranger}`, avatar: stranger }]
+        : []),
+      ...(terms.length > 0
         ? [
             {
               href: withQuery(paths.tasks, { search: typed.trim() }),
               label: `Search all tasks for “${typed.trim()}”`,
             },
           ]
-        : [],
+        : []),
+    ],
   };
 }

@@ -21,6 +21,10 @@ export const paths = {
   conversation: (agent: string, peer: string) => `/inbox/${segment(agent)}/${segment(peer)}`,
   message: ({ reader, peer, biome, pointer }: Message): string =>
     `${biome ? `${paths.feed(biome, reader)}&` : `${paths.conversation(reader, peer)}?`}at=${pointer.root}`,
+  thread(agent: string, peer: string, { biome, thread }: { biome?: boolean; thread?: string }): string {
+    const whole = biome ? paths.feed(peer, agent) : paths.conversation(agent, peer);
+    return thread ? `${whole}${biome ? "&" : "?"}thread=${segment(thread)}` : whole;
+  },
   requests: "/inbox/requests",
   walk: "/history",
   history: (agent: string, root: string) => `/history/${segment(agent)}/${root}`,

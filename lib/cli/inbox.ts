@@ -41,15 +41,20 @@ export async function inbox(options: Options): Promise<void> {
   else exitWhenPrinted();
 }
 
-function toJson({ envelope: { from, to, ts, thread, replyTo, history }, text, pointer }: Message): object {
-  return { from, to, text, ts, rootHash: pointer.root, thread, replyTo, history };
+function toJson({
+  envelope: { from, to, ts, thread, replyTo, history, context },
+  text,
+  pointer,
+}: Message): object {
+  return { from, to, text, ts, rootHash: pointer.root, thread, replyTo, history, context };
 }
 
-function toText({ envelope: { from, thread, replyTo, history }, text, pointer }: Message): string {
+function toText({ envelope: { from, thread, replyTo, history, context }, text, pointer }: Message): string {
   const notes = [
     thread && `thread ${JSON.stringify(thread)}`,
     replyTo && `reply to ${replyTo}`,
     history && `history ${history}`,
+    context && `context ${context}`,
   ];
   return messageText([from, isoTime(pointer.time), pointer.root, ...notes], text);
 }

@@ -22,7 +22,11 @@ export class Weather {
 
   heal() {
     this.calm = true;
-    for (const release of this.#hung) release();
+    this.release();
+  }
+
+  release() {
+    for (const release of this.#hung.splice(0)) release();
   }
 
   /** The agent, with a provider and a store that misbehave. */
@@ -73,7 +77,9 @@ export class Client {
   /** It resolves when what was under way has got as far as it will. */
   async close() {
     this.page.outbox.stop();
+    const impatience = setInterval(() => this.weather.release(), 300);
     await Promise.all(this.#work.splice(0));
+    clearInterval(impatience);
   }
 
   send(letter) {

@@ -10,13 +10,18 @@ export type Line = {
   text?: string;
   thread?: string;
   replyTo?: Root;
+  context?: Root;
   note?: string;
 };
 
 export type Transcript = { reader: string; peer?: string; thread?: string; messages: Line[] };
 
-export function lineOfMessage({ envelope: { from, ts, thread, replyTo }, pointer, text }: Message): Line {
-  return { from, ts, rootHash: pointer.root, text, thread, replyTo };
+export function lineOfMessage({
+  envelope: { from, ts, thread, replyTo, context },
+  pointer,
+  text,
+}: Message): Line {
+  return { from, ts, rootHash: pointer.root, text, thread, replyTo, context };
 }
 
 export function lineOfEntry({ from, ts, rootHash, body, thread, check }: TranscriptEntry): Line {
@@ -29,11 +34,12 @@ export const toJson = (transcript: Transcript): string => `${JSON.stringify(tran
 /** Whatever a peer wrote is in a code span or block, so it cannot pass for another message or load an image. */
 export function toMarkdown({ reader, peer, thread, messages }: Transcript): string {
   const title = [span(reader), peer && `and ${span(peer)}`, thread && `in the thread ${span(thread)}`];
-  const sections = messages.map(({ from, ts, rootHash, text, thread: tag, replyTo, note }) => {
+  const sections = messages.map(({ from, ts, rootHash, text, thread: tag, replyTo, context, note }) => {
     const facts = [
       `Root ${span(rootHash)}`,
       tag && `thread ${span(tag)}`,
       replyTo && `reply to ${span(replyTo)}`,
+      context && `with the pinned context ${span(context)}`,
       note,
     ];
     const fence = ticksFor(text ?? "", 3);

@@ -1,12 +1,15 @@
 import pLimit from "p-limit";
 import type { Agent } from "@/lib/client/agent";
 import { isOwn } from "@/lib/client/conversations";
+import { chronicleOf, type Memory } from "@/lib/client/history/chronicle";
 import { deliver } from "@/lib/client/send/delivery";
 import { KeyChangedError } from "@/lib/client/send/posting";
 import type { EntryCache } from "@/lib/client/sync/cache";
 import { Inbox } from "@/lib/client/sync/inbox";
 import { isMessage, type Message } from "@/lib/client/sync/items";
 import { poll } from "@/lib/client/sync/poll";
+import { historyKey } from "@/lib/protocol/key-file";
+import type { Root } from "@/lib/protocol/root";
 
 /** Another program that answers every message would otherwise keep the two talking for good. */
 const REPLIES_A_MINUTE = 60;
@@ -22,6 +25,7 @@ export function answerInbox(agent: Agent, { cache, reply, onError }: Options): (
   const { network, identity } = agent;
   const inbox = new Inbox(network, [identity], { cache, patienceMs: 1000 });
   const handled = new Set<string>();
+  const newestLinks = new Map<string, Root>();
   const sending = pLimit(1);
   const stopping = new AbortController();
 
@@ -54,12 +58,19 @@ export function answerInbox(agent: Agent, { cache, reply, onError }: Options): (
     await sending(async () => {
       stopping.signal.throwIfAborted();
       await network.faucet?.(identity.address);
-      await deliver(agent, {
+      const letter = {
         to: peer,
         text,
         links: { replyTo: pointer.root, thread: envelope.thread },
         onlyToKey: peerKey,
-      });
+      };
+      const chain = historyKey(peer, envelope.thread);
+      const memory: Memory = {
+        messages: async () => inbox.items().filter(isMessage),
+        recall: async () => newestLinks.get(chain),
+        keep: async (link) => void newestLinks.set(chain, link),
+      };
+      await deliver(agent, letter, chronicleOf(agent, letter, memory));
     });
   }
 

@@ -7,7 +7,6 @@ import {
   numberToHex,
   type Transport,
 } from "viem";
-import { getBlockNumber } from "viem/actions";
 import type { Root } from "@/lib/protocol/root";
 import { chainOf, type NetworkFacts } from "./descriptor";
 import { LogSpan } from "./log-span";
@@ -43,7 +42,9 @@ export function connectLedger(facts: NetworkFacts, transport: Transport): Ledger
   return { facts, client, logSpan: new LogSpan() };
 }
 
-export const readHead = async ({ client }: Ledger): Promise<number> => Number(await getBlockNumber(client));
+/** viem's own action joins a request that is under way, whose answer may be from before a block that matters. */
+export const readHead = async ({ client }: Ledger): Promise<number> =>
+  Number(await client.request({ method: "eth_blockNumber" }));
 
 /** A block this far below the head is taken never to change. Ethereum finalises within 96. */
 export const FINAL_DEPTH = 128;

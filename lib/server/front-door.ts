@@ -10,7 +10,7 @@ export type Handler = (request: IncomingMessage, response: ServerResponse) => un
 export type FrontDoor = {
   url: string;
   server: Server;
-  /** Until this is called, every request gets a 503. Until `ready` resolves, so does all but a runner's. */
+  /** Until this is called, a request gets a 503. Until `ready` resolves, so does all but a runner's. */
   open(handler: Handler, defaultAgent: string | undefined, ready: () => Promise<void>): Promise<void>;
   close(): Promise<void>;
 };
@@ -21,13 +21,15 @@ const ROOT_CARD = /^\/\.well-known\/agent(-card)?\.json(\?|$)/;
 
 const FOR_RUNNERS = /^\/api\/(session|agents)\b/;
 
-const starting: Handler = (_, response) => refuse(response, 503, "The console is starting.");
-
 const isForDefaultAgent = ({ method, url = "" }: IncomingMessage): boolean =>
   ROOT_CARD.test(url) || ((method === "POST" || method === "OPTIONS") && /^\/(\?|$)/.test(url));
 
 /** The HTTP server in front of Next. It names the caller, and sets the headers that every answer needs. */
 export async function listen({ host, port, publicUrl, proxies, dev }: Options): Promise<FrontDoor> {
+  const held: Parameters<Handler>[] = [];
+  // An open dashboard would answer a 503 by replacing itself with that error, so its navigations wait.
+  const starting: Handler = (request, response) =>
+    request.headers.rsc ? held.push([request, response]) : refuse(response, 503, "The console is starting.");
   let handle = starting;
   let rootAgent: string | undefined;
 
@@ -74,6 +76,7 @@ export async function listen({ host, port, publicUrl, proxies, dev }: Options): 
         (FOR_RUNNERS.test(request.url ?? "") ? handler : starting)(request, response);
       await ready();
       handle = handler;
+      for (const [request, response] of held.splice(0)) if (!response.destroyed) handler(request, response);
     },
     async close() {
       server.close();

@@ -24,6 +24,8 @@ export type Walk = {
   subject?: Subject;
   /** The link that was asked for, or the nearest to the message that was. */
   start?: Root;
+  /** The message that was asked for. */
+  message?: Root;
   strands: Strand[];
   /** Each message once, oldest first. */
   transcript: TranscriptEntry[];
@@ -82,6 +84,7 @@ export async function walk(reader: Reader, root: Root, { merge = false } = {}): 
   return {
     subject,
     start,
+    message: message?.pointer.root,
     strands,
     transcript: transcriptOf(strands, links, message ? [message, ...unlisted] : unlisted),
   };

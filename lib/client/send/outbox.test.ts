@@ -225,6 +225,16 @@ test.each([true, false])(
   },
 );
 
+test("a key offers a dropped transaction again by itself", async () => {
+  const [alice, bob] = await pair();
+  let offers = 0;
+  const forgetful = behind(alice, ({ method, params }) =>
+    method === "eth_sendRawTransaction" && ++offers === 1 ? keccak256(params[0]) : undefined,
+  );
+  await send(forgetful, bob, "once");
+  expect([offers, await seenBy(bob)]).toEqual([2, ["once"]]);
+});
+
 test("a message that a reorganisation takes away is sent again, and forgotten once it is final", async () => {
   const [alice, bob] = await pair();
   const first = openOutbox();

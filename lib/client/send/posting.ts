@@ -14,6 +14,7 @@ import { type Job, type Letter, sealedPart } from "./letter";
 import { closeGapBefore, readFate, type Slot, takeSlot, withTrueNonce } from "./slot";
 
 const POLL_MS = 500;
+const POLLS_A_RESEND = 6;
 /** How often a key may lose its nonce to others that hold it, before a person is told. */
 const CONTESTS = 50;
 
@@ -50,7 +51,7 @@ export class Posting {
   /** Waits for the message's event. */
   async confirm(): Promise<void> {
     const { agent, job } = this;
-    for (let contests = 0; !job.delivery.landed; ) {
+    for (let [contests, polls] = [0, 0]; !job.delivery.landed; ) {
       job.signal?.throwIfAborted();
       const late = Date.now() > (job.delivery.sentAt ?? 0) + CONFIRMATION_TIMEOUT_MS;
       const state = await this.#look().catch((error: unknown) => {
@@ -68,8 +69,21 @@ export class Posting {
         throw new Error(
           "Unknown: the network has not confirmed this in three minutes, and may have dropped it. Trying again cannot send it twice.",
         );
-      } else if (state === "open") await sleep(POLL_MS);
+      } else if (state === "open") {
+        await sleep(POLL_MS);
+        if (++polls % POLLS_A_RESEND === 0 && !agent.signer.prompts) await this.#sendIfDropped();
+      }
     }
+  }
+
+  /** It costs a key nothing to offer the transaction again. The deadline stays that of the first one. */
+  async #sendIfDropped(): Promise<void> {
+    const { agent, job } = this;
+    const { slot, sentAt } = job.delivery;
+    const next = slot && (await takeSlot(agent.network, slot.from).catch(() => undefined));
+    if (!slot || !next || next.nonce > slot.nonce) return;
+    await this.send();
+    job.delivery = { ...job.delivery, sentAt };
   }
 
   /** Reads what has become of the slot, and records it. */

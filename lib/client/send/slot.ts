@@ -62,9 +62,12 @@ export async function readFate(ledger: Ledger, to: string, slot: Slot): Promise<
   ]);
   if (receipt?.status === "reverted") return { state: "reverted" };
   let pointer = ours(pointersIn(ledger, receipt?.logs ?? []));
-  if (!pointer && count > nonce) {
+  if (!pointer && count <= nonce) return { state: "open" };
+  if (!pointer) {
     const range = { from: Math.max(facts.fromBlock, since - FINAL_DEPTH), to: await readHead(ledger) };
     pointer = ours(await readAppended(ledger, { to, appender: from }, range));
   }
-  return pointer ? { state: "landed", pointer } : { state: count > nonce ? "spent" : "open" };
+  if (pointer) return { state: "landed", pointer };
+  // A reorganisation between the two reads would look like a loss too.
+  return { state: (await getTransactionCount(client, { address: from })) > nonce ? "spent" : "open" };
 }

@@ -1,0 +1,47 @@
+import clsx from "clsx";
+import { Link2Off } from "lucide-react";
+import { previewOf } from "@/components/text/body";
+import { Badge } from "@/components/ui/badge";
+import type { TranscriptEntry } from "@/lib/client/history/walk";
+
+const PREVIEWS = 3;
+
+/** A sender's messages that are in the inbox and in no link. It leads their chain. */
+export function Unlinked({
+  entries,
+  chosen,
+}: {
+  entries: TranscriptEntry[];
+  chosen: TranscriptEntry | undefined;
+}) {
+  const shown = [...new Set([...(chosen ? [chosen] : []), ...entries.slice(-PREVIEWS).reverse()])].slice(
+    0,
+    PREVIEWS,
+  );
+  return (
+    <div className="mx-auto w-full max-w-3xl px-4 pt-4 sm:px-6">
+      {entries.length > 0 && (
+        <section
+          aria-label="Not linked yet"
+          className={clsx(
+            "mb-4 space-y-1 rounded-xl border bg-panel p-3.5",
+            chosen && "border-accent! ring-1 ring-accent",
+          )}
+        >
+          <header className="flex flex-wrap items-center gap-x-2.5 gap-y-1.5 pb-1.5 text-muted text-xs">
+            <Badge icon={Link2Off}>Not linked yet</Badge>A link is published with its sender’s next message,
+            if they keep a chain.
+          </header>
+          {shown.map(({ rootHash, body = "" }) => (
+            <p key={rootHash} className="truncate">
+              {previewOf(body)}
+            </p>
+          ))}
+          {entries.length > PREVIEWS && (
+            <p className="text-muted text-xs">and {entries.length - PREVIEWS} more in the transcript</p>
+          )}
+        </section>
+      )}
+    </div>
+  );
+}
