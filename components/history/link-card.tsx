@@ -64,7 +64,7 @@ export function LinkCard({ card: { link, depth, below, forks }, chosen, onChoose
               </Badge>
             )}
             {verified && <Signed link={link} />}
-            <span className={clsx("relative ml-auto text-muted", verified && !chosen && "max-sm:hidden")}>
+            <span className={clsx("relative text-muted sm:ml-auto", verified && !chosen && "max-sm:hidden")}>
               <Hash value={link.root} what="root" />
             </span>
           </header>
