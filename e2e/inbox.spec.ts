@@ -10,32 +10,32 @@ test("strangers wait apart until they are accepted or blocked, on every device",
   workspace,
   hermes,
 }) => {
-  const kim = await (await visit()).arrive("kim.eth");
+  const kit = await (await visit()).arrive("kit.eth");
   const [friend, pest] = [
     await workspace.agent("friend.eth", hermes),
     await workspace.agent("pest.eth", hermes),
   ];
-  await friend.send("kim.eth", "We met at the fair");
-  await pest.send("kim.eth", "Buy now");
-  await expect(listed(kim, "Requests")).toContainText([pest.name, friend.name]);
-  await expect(listed(kim, "Conversations")).toHaveCount(0);
+  await friend.send("kit.eth", "We met at the fair");
+  await pest.send("kit.eth", "Buy now");
+  await expect(listed(kit, "Requests")).toContainText([pest.name, friend.name]);
+  await expect(listed(kit, "Conversations")).toHaveCount(0);
 
-  await kim.conversation(friend.name).click();
-  await kim.button("Accept").click();
-  await expect(listed(kim, "Conversations")).toContainText([friend.name]);
-  await kim.page.getByRole("link", { name: "Review" }).click();
-  const saved = kim.page.waitForResponse((response) => response.request().method() === "PUT");
-  await kim.button("Block").click();
+  await kit.conversation(friend.name).click();
+  await kit.button("Accept").click();
+  await expect(listed(kit, "Conversations")).toContainText([friend.name]);
+  await kit.page.getByRole("link", { name: "Review" }).click();
+  const saved = kit.page.waitForResponse((response) => response.request().method() === "PUT");
+  await kit.button("Block").click();
   await saved;
-  await pest.send("kim.eth", "Buy again");
-  await friend.send("kim.eth", "Lunch?");
-  await expect(kim.page.getByRole("link", { name: "Inbox 1 unread" })).toBeVisible();
-  await expect(kim.page.getByText("Buy")).toHaveCount(0);
+  await pest.send("kit.eth", "Buy again");
+  await friend.send("kit.eth", "Lunch?");
+  await expect(kit.page.getByRole("link", { name: "Inbox 1 unread" })).toBeVisible();
+  await expect(kit.page.getByText("Buy")).toHaveCount(0);
 
   const elsewhere = await visit();
-  const wallet = await kim.page.evaluate(() => localStorage.getItem("hermes.built-in-wallet"));
+  const wallet = await kit.page.evaluate(() => localStorage.getItem("hermes.built-in-wallet"));
   await elsewhere.page.evaluate((key) => localStorage.setItem("hermes.built-in-wallet", key), wallet);
-  await elsewhere.page.goto(`/inbox/kim.eth/${pest.name}`);
+  await elsewhere.page.goto(`/inbox/kit.eth/${pest.name}`);
   await elsewhere.button("Unlock").click();
   await expect(listed(elsewhere, "Conversations")).toContainText([friend.name]);
   await expect(elsewhere.page.getByRole("heading", { name: "pest.eth is blocked" })).toBeVisible();

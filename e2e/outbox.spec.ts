@@ -82,17 +82,17 @@ for (const arrived of [true, false]) {
 test("two tabs and a program that share an account all get through", async ({ visit, workspace, hermes }) => {
   const peers = [];
   for (const label of ["left", "right", "far"]) peers.push(await workspace.agent(`${label}.eth`, hermes));
-  const ivy = await visit();
-  await ivy.connect();
-  await ivy.page.getByRole("checkbox", { name: /Stay unlocked/ }).check();
-  await ivy.button("Unlock").click();
-  await ivy.submitName("ivy.eth");
-  await expect(ivy.composer).toBeVisible();
-  await ivy.page.goto("/agents/ivy.eth?tab=keys");
-  const keyFile = await ivy.download(() => ivy.button("Export the key file").click());
+  const isa = await visit();
+  await isa.connect();
+  await isa.page.getByRole("checkbox", { name: /Stay unlocked/ }).check();
+  await isa.button("Unlock").click();
+  await isa.submitName("isa.eth");
+  await expect(isa.composer).toBeVisible();
+  await isa.page.goto("/agents/isa.eth?tab=keys");
+  const keyFile = await isa.download(() => isa.button("Export the key file").click());
   const program = await Hermes.open(JSON.parse(readFileSync(keyFile, "utf8")));
-  await ivy.page.goto("/inbox/ivy.eth/left.eth");
-  const tabs = [ivy, ivy.inTab(await ivy.newTab("/inbox/ivy.eth/right.eth"))];
+  await isa.page.goto("/inbox/isa.eth/left.eth");
+  const tabs = [isa, isa.inTab(await isa.newTab("/inbox/isa.eth/right.eth"))];
 
   const texts = Array.from({ length: 8 }, (_, n) => `Number ${n}`);
   let typing = true;
@@ -124,7 +124,9 @@ test("where each link costs a prompt, a history chain is a choice", async ({ vis
     await expect.poll(() => wallet.prompts.length - before).toBe(count);
   };
   await promptsFor("Unchained", 2);
-  await jo.page.getByRole("checkbox", { name: /Keep a history chain/ }).check();
+  const choice = jo.page.getByRole("checkbox", { name: /Keep a history chain/ });
+  await choice.click();
+  await expect(choice).toBeChecked();
   await promptsFor("Chained", 3);
   await promptsFor("Names the link", 3);
   const { history } = (await peer.inbox()).at(-1);

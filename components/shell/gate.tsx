@@ -1,6 +1,5 @@
-import { type ReactNode, useEffect } from "react";
+import type { ReactNode } from "react";
 import { MailProvider } from "@/components/inbox/mail-context";
-import { prepareWorker } from "@/components/inbox/spare-worker";
 import { DeskProvider } from "@/components/keys/desk";
 import { KeyringRefresh } from "@/components/keys/keyring-refresh";
 import { useVault } from "@/components/keys/vault-context";
@@ -15,8 +14,6 @@ import { Shell } from "./shell";
 export function Gate({ children }: { children: ReactNode }) {
   const wallet = useConnectedWallet();
   const { keyring } = useVault();
-  const unlocking = wallet !== undefined && !keyring;
-  useEffect(() => void (unlocking && prepareWorker()), [unlocking]);
 
   if (!wallet) {
     return (

@@ -1,5 +1,6 @@
 import { KeyRound } from "lucide-react";
 import { useState } from "react";
+import { prepareWorker } from "@/components/inbox/spare-worker";
 import { OpenRecoveryFile, RecoveryOffer } from "@/components/keys/recovery";
 import { useVault } from "@/components/keys/vault-context";
 import { useNetwork } from "@/components/shell/network-context";
@@ -21,6 +22,7 @@ export function UnlockStage({ wallet }: { wallet: Signer }) {
   const recovery = { wallet: wallet.address, onRecovered: unlock };
 
   function start(): void {
+    prepareWorker();
     const { steps, keyring } = unlockSteps(network, wallet);
     run.start(steps, () => unlock(keyring()));
   }

@@ -1,6 +1,7 @@
 // SIMULATIONS=200 runs more seeds, and TEST_SEED picks the first.
 import { setTimeout as sleep } from "node:timers/promises";
 import fc from "fast-check";
+import pLimit from "p-limit";
 import { generatePrivateKey } from "viem/accounts";
 import { expect, test } from "vitest";
 import { fundedSigner, scratchFolder, testNetwork } from "@/lib/localnet/local-network.fixture";
@@ -8,7 +9,7 @@ import { appendCall, readAppended } from "@/lib/network/inbox";
 import { FINAL_DEPTH, readHead } from "@/lib/network/network";
 import { writeDirectEnvelope } from "@/lib/protocol/envelope";
 import { allAddresses, authorOf } from "./agent";
-import { append, inboxOf, newAgent, newBiome, rotated } from "./agent.fixture";
+import { append, inboxOf, newAgent, newBiome, rotated, through } from "./agent.fixture";
 import { Client, Weather } from "./simulation.fixture";
 import { isMessage } from "./sync/items";
 
@@ -28,7 +29,12 @@ test.for(seeds)(
   "under seed %i, each client ends with exactly the true messages",
   { timeout: 180_000 },
   async (seed, { onTestFinished }) => {
-    const network = await testNetwork(onTestFinished);
+    const chain = await testNetwork(onTestFinished);
+    // anvil cannot roll back while it is mining.
+    const miner = pLimit(1);
+    const network = through(chain, (call) =>
+      call.method === "eth_sendRawTransaction" ? miner(() => chain.client.request(call)) : undefined,
+    );
     // The script has its own numbers, so that it is the same however the clients' calls interleave.
     const [random, weather] = [randomFrom(seed), new Weather(randomFrom(-seed))];
     const pick = (list) => list[Math.floor(random() * list.length)];
@@ -60,10 +66,10 @@ test.for(seeds)(
       },
       async reorganise(_client, _other, size) {
         const depth = Math.min(1 + Math.floor(size * 4), (await readHead(network)) - settled.upTo);
-        if (depth > 0) await network.rollBack(depth);
+        if (depth > 0) await miner(() => chain.rollBack(depth));
       },
       async finalise() {
-        await network.mine(FINAL_DEPTH + 2);
+        await miner(() => chain.mine(FINAL_DEPTH + 2));
         settled.upTo = await readHead(network);
       },
       async forge({ agent }, { agent: { name: to, identity } }) {
