@@ -10,6 +10,7 @@ import type { Agent } from "@/lib/client/agent";
 import { threadsOf } from "@/lib/client/conversations";
 import { pinOf } from "@/lib/client/history/context";
 import type { Outgoing } from "@/lib/client/send/outbox";
+import { isBlocked } from "@/lib/client/settings";
 import type { Message } from "@/lib/client/sync/items";
 import { tryParseRoot } from "@/lib/protocol/root";
 import { Composer } from "./composer";
@@ -43,7 +44,7 @@ export function ConversationView({ agent, peer, biome = false, closed, invitatio
   const { name } = agent.identity;
   const { outbox } = useMailContext();
   const conversation = useReadable().find((c) => c.agent === name && c.peer === peer && c.biome === biome);
-  const blocked = useAllSettings()[name]?.peers[peer] === "blocked" && !biome;
+  const blocked = isBlocked(useAllSettings()[name], peer, biome);
   const isRequest = useIsRequest();
   const [chained, setChained] = useChaining(agent);
   const pins = usePins(agent, peer, biome);

@@ -8,7 +8,7 @@ import { requiredContext } from "@/components/ui/required-context";
 import { useOnOurChain } from "@/components/wallet/wrong-chain";
 import type { Agent } from "@/lib/client/agent";
 import { type Conversation, channelOf } from "@/lib/client/conversations";
-import { policyOf } from "@/lib/client/settings";
+import { isBlocked, policyOf } from "@/lib/client/settings";
 import { receiveDenial } from "@/lib/protocol/permissions";
 import { createMail, type Mail, type MailState } from "./mail-store";
 
@@ -28,11 +28,7 @@ export function useReadable(): Conversation[] {
     () =>
       all.filter(({ agent, peer, biome }) => {
         const own = settings[agent];
-        return (
-          own &&
-          (biome || own.peers[peer] !== "blocked") &&
-          !receiveDenial(policyOf(own), channelOf(peer, biome))
-        );
+        return own && !isBlocked(own, peer, biome) && !receiveDenial(policyOf(own), channelOf(peer, biome));
       }),
     [all, settings],
   );

@@ -6,7 +6,7 @@ import { buttonClass } from "@/components/ui/button";
 import { EmptyState, Loading, Skeleton } from "@/components/ui/states";
 import type { Agent } from "@/lib/client/agent";
 import { channelOf } from "@/lib/client/conversations";
-import { policyOf } from "@/lib/client/settings";
+import { isBlocked, policyOf } from "@/lib/client/settings";
 import { receiveDenial } from "@/lib/protocol/permissions";
 import { useMailLoading } from "./mail-context";
 import { Choices } from "./requests";
@@ -19,7 +19,7 @@ export function NoMessages({ agent, peer, biome, thread, invitation }: Props) {
   const loading = useMailLoading();
   const settings = useAllSettings()[name];
   const denial = settings && receiveDenial(policyOf(settings), channelOf(peer, biome));
-  if (!biome && settings?.peers[peer] === "blocked") {
+  if (isBlocked(settings, peer, biome)) {
     return (
       <EmptyState
         icon={Ban}

@@ -14,7 +14,8 @@ export type Place = {
   href: string;
   label: string;
   hint?: string;
-  avatar?: string /** It is found by this too. */;
+  avatar?: string;
+  /** It is found by this too. */
   more?: string;
 };
 

@@ -1,6 +1,7 @@
 import { type HistoryEntry, historyWalkOf } from "@/lib/client/sdk/history";
+import { isoTime } from "@/lib/client/transcript";
 import { type AgentOptions, openAgent } from "./open-agent";
-import { exitWhenPrinted, isoTime, messageText, printable, printJson } from "./output";
+import { exitWhenPrinted, messageText, printable, printJson } from "./output";
 
 const NOTES = { matches: undefined, differs: "misquoted by its link", claimed: "unconfirmed" };
 

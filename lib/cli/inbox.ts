@@ -1,11 +1,12 @@
 import type { Item, Message } from "@/lib/client/sync/items";
 import { isMessage } from "@/lib/client/sync/items";
 import { poll } from "@/lib/client/sync/poll";
+import { isoTime } from "@/lib/client/transcript";
 import { explain } from "@/lib/network/errors";
 import { parseName } from "@/lib/protocol/names";
 import { receiveDenial } from "@/lib/protocol/permissions";
 import { type AgentOptions, openAgent } from "./open-agent";
-import { exitWhenPrinted, isoTime, messageText, printable, printJson } from "./output";
+import { exitWhenPrinted, messageText, printable, printJson } from "./output";
 
 type Options = AgentOptions & { follow?: boolean; biome?: string };
 

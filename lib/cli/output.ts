@@ -21,6 +21,3 @@ export function messageText(heading: (string | false | undefined)[], body: strin
   const lines = body.trimEnd().split(/\r?\n/);
   return printable([heading.filter(Boolean).join("  "), ...lines.map((line) => `  ${line}`), ""].join("\n"));
 }
-
-export const isoTime = (seconds: number): string =>
-  new Date(seconds * 1000).toISOString().replace(".000", "");

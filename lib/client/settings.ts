@@ -39,6 +39,10 @@ export const withPolicyPatch = (settings: Settings, patch: AgentPolicyPatch): Se
 
 export type Standing = Settings["peers"][string];
 
+/** A block hides direct messages only. */
+export const isBlocked = (settings: Settings | undefined, peer: string, biome: boolean): boolean =>
+  !biome && settings?.peers[peer] === "blocked";
+
 export function withStanding(settings: Settings, peer: string, standing: Standing | undefined): Settings {
   const { [peer]: _, ...others } = settings.peers;
   return { ...settings, peers: standing ? { ...others, [peer]: standing } : others };

@@ -29,6 +29,9 @@ export function lineOfEntry({ from, ts, rootHash, body, thread, check }: Transcr
   return { from, ts, rootHash, text: body, thread, note };
 }
 
+export const isoTime = (seconds: number): string =>
+  new Date(seconds * 1000).toISOString().replace(".000", "");
+
 export const toJson = (transcript: Transcript): string => `${JSON.stringify(transcript, null, 2)}\n`;
 
 /** Whatever a peer wrote is in a code span or block, so it cannot pass for another message or load an image. */
@@ -44,7 +47,7 @@ export function toMarkdown({ reader, peer, thread, messages }: Transcript): stri
     ];
     const fence = ticksFor(text ?? "", 3);
     const body = text === undefined ? "The text is not known." : `${fence}text\n${text}\n${fence}`;
-    return `## ${span(from)}, ${new Date(ts * 1000).toISOString().replace(".000", "")}\n\n${facts.filter(Boolean).join(", ")}\n\n${body}\n`;
+    return `## ${span(from)}, ${isoTime(ts)}\n\n${facts.filter(Boolean).join(", ")}\n\n${body}\n`;
   });
   return [`# ${title.filter(Boolean).join(" ")}\n`, ...sections].join("\n");
 }

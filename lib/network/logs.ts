@@ -19,7 +19,7 @@ export type LogFilter = { address?: Address | Address[]; topics: (Hex | Hex[] | 
 
 type Scan = {
   /** Takes all that the filters match in one window. Windows come roughly newest first. */
-  onWindow(logs: MinedLog[], window: BlockRange): void | Promise<void>;
+  onWindow(logs: MinedLog[], window: BlockRange): void;
   /** Asked in the same request as a window's logs, after them. If it says no, they are left out. */
   holds?(window: BlockRange): boolean | Promise<boolean>;
   /** Ends the scan early. */
@@ -58,7 +58,7 @@ export function scanLogs(
         if (mayBeTooLarge(error)) return { error, message: explain(error) };
         throw error;
       }
-      await onWindow(logs, window);
+      onWindow(logs, window);
       return undefined;
     },
     enough,

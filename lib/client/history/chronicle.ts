@@ -25,6 +25,7 @@ import type { Chronicle, Letter } from "../send/letter";
 import { noCache } from "../sync/cache";
 import type { Message } from "../sync/items";
 import { waitAtMost } from "../sync/patience";
+import { isAbout } from "./walk";
 
 /** Base64 adds a third, and a blob holds 4 MiB. */
 const LINK_BYTES = 2.5 * 1024 * 1024;
@@ -52,15 +53,12 @@ export function chronicleOf(
   after?: { link: Root | undefined },
 ): Chronicle {
   const { network, identity, signer } = agent;
+  const subject = { peer: letter.to, biome: Boolean(letter.biome), thread: letter.links.thread || undefined };
   const blob = pinnedBlobs(network.blobs, noCache);
 
   async function sentSoFar(awaited?: Root): Promise<Message[]> {
-    const inChain = ({ peer, biome, envelope }: Message) =>
-      peer === letter.to &&
-      Boolean(biome) === Boolean(letter.biome) &&
-      (envelope.thread ?? "") === (letter.links.thread ?? "");
     return (await memory.messages(awaited))
-      .filter((message) => isOwn(message) && inChain(message))
+      .filter((message) => isOwn(message) && isAbout(subject, message))
       .sort((a, b) => comparePositions(a.pointer, b.pointer));
   }
 
@@ -148,12 +146,13 @@ function pagesOf(entries: ManifestEntry[]): ManifestEntry[][] {
   let room = 0;
   for (const whole of entries.toReversed()) {
     const entry = sizeOf(whole) > LINK_BYTES ? { ...whole, body: undefined } : whole;
-    if (sizeOf(entry) > room || pages[0]?.length === LIMITS.manifestEntries) {
+    const size = sizeOf(entry);
+    if (size > room || pages[0]?.length === LIMITS.manifestEntries) {
       pages.unshift([]);
       room = LINK_BYTES;
     }
     pages[0]?.unshift(entry);
-    room -= sizeOf(entry);
+    room -= size;
   }
   return pages;
 }

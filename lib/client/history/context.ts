@@ -12,11 +12,12 @@ import type { Message } from "../sync/items";
 /** A message to hand on in a context manifest, and where it was read. */
 export type Pin = { entry: ManifestEntry; channel: Channel };
 
-export function pinOf({ envelope: { ts, from, thread }, pointer, text, peer, biome }: Message): Pin {
-  return {
-    entry: { ts, from, rootHash: pointer.root, thread, body: text },
-    channel: channelOf(peer, biome !== undefined),
-  };
+export function entryOfMessage({ envelope: { ts, from, thread }, pointer, text }: Message): ManifestEntry {
+  return { ts, from, rootHash: pointer.root, thread, body: text };
+}
+
+export function pinOf(message: Message): Pin {
+  return { entry: entryOfMessage(message), channel: channelOf(message.peer, message.biome !== undefined) };
 }
 
 export function writeContext(agent: Agent, pins: Pin[], audience: Audience): Promise<SealedManifest> {

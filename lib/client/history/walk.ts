@@ -1,6 +1,7 @@
 import { comparePositions, type Position } from "@/lib/network/logs";
 import type { Root } from "@/lib/protocol/root";
 import type { Message } from "../sync/items";
+import { entryOfMessage } from "./context";
 import { type CheckedEntry, type Link, LinkReader, type Reader } from "./links";
 
 /** Where a chain belongs. Each sender has one for each peer or biome and thread. */
@@ -37,7 +38,7 @@ const subjectOf = ({ peer, biome, envelope }: Message): Subject => ({
   thread: envelope.thread || undefined,
 });
 
-const isAbout = (subject: Subject | undefined, { peer, biome, envelope }: Message): boolean =>
+export const isAbout = (subject: Subject | undefined, { peer, biome, envelope }: Message): boolean =>
   subject?.peer === peer &&
   subject.biome === (biome !== undefined) &&
   subject.thread === (envelope.thread || undefined);
@@ -127,22 +128,13 @@ function transcriptOf(strands: Strand[], { byRoot }: LinkReader, messages: Messa
       if (entries.get(key)?.check !== "differs") entries.set(key, entry);
     }
   }
-  for (const { envelope, pointer, text } of messages) {
-    const { ts, from, thread } = envelope;
-    const listed = entries.get(pointer.root);
-    if (listed) {
-      entries.set(pointer.root, { ...listed, body: text });
-      continue;
-    }
-    entries.set(pointer.root, {
-      ts,
-      from,
-      rootHash: pointer.root,
-      thread,
-      body: text,
-      check: "matches",
-      unlisted: true,
-    });
+  for (const message of messages) {
+    const own = entryOfMessage(message);
+    const listed = entries.get(own.rootHash);
+    entries.set(
+      own.rootHash,
+      listed ? { ...listed, body: own.body } : { ...own, check: "matches", unlisted: true },
+    );
   }
   const last = { block: Number.MAX_SAFE_INTEGER, index: 0 };
   const placeOf = ({ rootHash }: TranscriptEntry) => byRoot.get(rootHash)?.pointer ?? last;

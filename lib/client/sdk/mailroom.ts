@@ -106,7 +106,7 @@ export class Mailroom {
   /** Follows a history chain from one of its links, or opens a context manifest. */
   async walk(root: string, options?: { merge?: boolean }): Promise<Walk> {
     const from = parseRoot("The link", root);
-    return walk(await this.#reader(), from, options);
+    return walk((await this.#catchUp()).reader, from, options);
   }
 
   /** Stores a context manifest of messages that this agent can read, sealed for a peer or a biome. */
@@ -115,21 +115,24 @@ export class Mailroom {
     const wanted = new Set(roots.map((root) => parseRoot("Each message", root)));
     if (wanted.size === 0) throw new Error("There are no messages to pin.");
     const target = { to: parseName(to), biome: await isBiome(agent.network, parseName(to)) };
-    const { messages } = await this.#reader();
+    const {
+      reader: { messages },
+      policy,
+    } = await this.#catchUp();
     const pins = [...wanted].map((root) => {
       const message = messages.find(({ pointer }) => pointer.root === root);
       if (!message) throw new Error(`${agent.identity.name} has no verified message with the root ${root}.`);
       return pinOf(message);
     });
-    assertMayPin(await this.policy(), pins, channelOf(target.to, target.biome));
+    assertMayPin(policy, pins, channelOf(target.to, target.biome));
     const { audience } = await readDestination(agent, target);
     return uploadBlob(agent.network.blobs, encodeDocument(await writeContext(agent, pins, audience)));
   }
 
-  async #reader(): Promise<Reader> {
+  async #catchUp(): Promise<{ reader: Reader; policy: AgentPolicy }> {
     this.#inbox.discover = true;
     const [policy] = await Promise.all([this.policy(), this.#inbox.sync()]);
-    return this.#inbox.reader(this.agent.identity, policy);
+    return { reader: await this.#inbox.reader(this.agent.identity, policy), policy };
   }
 
   async #deliver(target: Addressing, text: string, options: SendOptions): Promise<SendResult> {

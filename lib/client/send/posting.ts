@@ -11,7 +11,7 @@ import {
 import type { Agent } from "../agent";
 import { readDestination } from "./destination";
 import { type Job, type Letter, sealedPart } from "./letter";
-import { closeGapBefore, readFate, type Slot, takeSlot, withTrueNonce } from "./slot";
+import { closeGapBefore, nextNonce, readFate, type Slot, takeSlot, withTrueNonce } from "./slot";
 
 const POLL_MS = 500;
 const POLLS_A_RESEND = 6;
@@ -80,8 +80,8 @@ export class Posting {
   async #sendIfDropped(): Promise<void> {
     const { agent, job } = this;
     const { slot, sentAt } = job.delivery;
-    const next = slot && (await takeSlot(agent.network, slot.from).catch(() => undefined));
-    if (!slot || !next || next.nonce > slot.nonce) return;
+    const next = slot && (await nextNonce(agent.network, slot.from).catch(() => undefined));
+    if (!slot || next === undefined || next > slot.nonce) return;
     await this.send();
     job.delivery = { ...job.delivery, sentAt };
   }

@@ -27,11 +27,12 @@ export type Fate =
   /** `spent`: another transaction has used the nonce. `open`: none has yet. */
   | { state: "spent" | "reverted" | "open" };
 
+/** The first nonce that the node has no transaction for, mined or waiting. */
+export const nextNonce = ({ client }: Ledger, address: Address): Promise<number> =>
+  getTransactionCount(client, { address, blockTag: "pending" });
+
 export async function takeSlot(ledger: Ledger, from: Address): Promise<Slot> {
-  const [nonce, since] = await Promise.all([
-    getTransactionCount(ledger.client, { address: from, blockTag: "pending" }),
-    readHead(ledger),
-  ]);
+  const [nonce, since] = await Promise.all([nextNonce(ledger, from), readHead(ledger)]);
   return { from, nonce, since, roots: [] };
 }
 
@@ -43,7 +44,7 @@ export async function withTrueNonce({ client }: Ledger, slot: Slot): Promise<Slo
 
 /** A reorganisation may have freed earlier nonces. Moving down to one would leave the slot's old transaction live. */
 export async function closeGapBefore(ledger: Ledger, signer: Signer, slot: Slot): Promise<void> {
-  for (let { nonce } = await takeSlot(ledger, slot.from); nonce < slot.nonce; nonce++) {
+  for (let nonce = await nextNonce(ledger, slot.from); nonce < slot.nonce; nonce++) {
     await signer.send({ to: slot.from, nonce }).catch((error: unknown) => {
       if (!isNonceInUse(error)) throw error;
     });
