@@ -46,6 +46,7 @@ test("an owner runs a biome, and swaps one member for two with one Apply", async
   await expect(owner.page.getByRole("row", { name: /\.boss\.eth In order 10 ETH/ })).toHaveCount(3);
   await owner.createBiome("lab", { own: fleet });
   expect(wallet.prompts).toEqual(["batch", "batch"]);
+  await owner.findCandidate("guest.eth");
   await candidate(owner, "guest.eth").dragTo(owner.graph);
   await expect(owner.staged).toContainText(
     "guest.eth will join, and can read the Animus and every post since",
@@ -118,8 +119,8 @@ test("two tabs apply different changes at once, and both hold", async ({ visit, 
   const right = left.inTab(await left.newTab("/biomes/lab.tabs.eth"));
   await right.button("Unlock").click();
 
-  await left.button("Add tabs-b.eth").click();
-  await right.button("Add tabs-c.eth").click();
+  await left.stage("tabs-b.eth");
+  await right.stage("tabs-c.eth");
   await right.button("tabs.eth, Owner").focus();
   await right.page.keyboard.press("ArrowRight");
   await right.page.keyboard.press("Delete");

@@ -79,7 +79,7 @@ test("W9: after a rotation, a new profile reads everything and still runs the bi
   await expect(second.messages).toContainText(["Posted before", "Posted after"]);
   expect(wallet.prompts).toHaveLength(1);
   await second.tab("Members");
-  await second.button(`Add ${other.name}`).click();
+  await second.stage(other.name);
   await second.apply();
   expect(await other.inbox("--biome", LAB)).toMatchObject([{ text: "Posted after" }]);
   await second.page.goto("/agents/rot.eth?tab=anima");

@@ -51,6 +51,11 @@ export function Candidates({ staging }: { staging: Staging }) {
             />
           </li>
         ))}
+        {names.length > SHOWN && (
+          <li className="px-1 py-2 text-[13px] text-muted">
+            Search to find one of the other {(names.length - SHOWN).toLocaleString("en")}.
+          </li>
+        )}
         {names.length === 0 && (
           <li className="px-1 py-2 text-[13px] text-muted">No other agent is listed.</li>
         )}
