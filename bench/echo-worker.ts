@@ -1,17 +1,19 @@
 // An echo function behind the real runner, in a process of its own.
 import { textOf } from "@/lib/a2a/model/message";
 import { openAgent } from "@/lib/cli/open-agent";
-import { Runner } from "@/lib/runner/runner";
+import { Journal } from "@/lib/runner/journal";
+import { startRunner } from "@/lib/runner/runner";
 
-const { agent, link } = await openAgent({ key: process.argv[2] ?? "" });
-const runner = new Runner({
+const key = process.argv[2] ?? "";
+const { agent, link } = await openAgent({ key });
+const runner = await startRunner({
+  agent,
   session: link.session,
-  signer: agent.signer,
-  agent: agent.identity.name,
+  journal: new Journal(`${key}.runner`, link.descriptor.networkId, agent.identity),
   concurrency: 64,
-  backend: async ({ parts }) => ({ state: "completed", text: textOf(parts) }),
+  backend: { take: async ({ parts }) => ({ state: "completed", text: textOf(parts) }) },
+  instructions: async () => "",
   onError: console.error,
 });
-await runner.connect();
 console.log("Ready: worker");
-await runner.run();
+await runner.running;

@@ -74,7 +74,7 @@ test("the operator asks for input, rejects and retries, and a runner's output st
   const script =
     'echo "First, a rocket."; echo Fuelling >&2; until [ -e go ]; do sleep 0.1; done; echo "Then, lift-off."';
   workspace.spawn(["run", "--key", key, "--", "sh", "-c", script]);
-  await expect(page.getByRole("region", { name: "Runner" })).toContainText("Online");
+  await expect(page.getByRole("region", { name: "Runner", exact: true })).toContainText("Online");
   await page.goto(`/tasks/${id}`);
   await person.button("Retry").click();
   await expect(conversationOf(person)).toContainText(/First, a rocket\.\s*Fuelling/);

@@ -116,7 +116,7 @@ test("a result outlasts both a console that is down and a runner that is restart
   first.child.kill("SIGKILL");
   await first.ended;
   writeFileSync(workspace.path("go"), "");
-  const spool = `${agent.key}.unsent`;
+  const spool = `${agent.key}.runner/unsent`;
   await expect(() => expect(contentsOf(spool)).toContain("finish")).toPass();
   runner.child.kill();
   expect((await runner.ended).stderr).toContain("Some results are not delivered yet");

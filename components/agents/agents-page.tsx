@@ -12,7 +12,7 @@ import {
 } from "lucide-react";
 import Link from "next/link";
 import { useState } from "react";
-import { RunnerBadge } from "@/components/endpoint/runner";
+import { RunnerBadge } from "@/components/runner/runner-section";
 import { PageBody, PageHeader, Section } from "@/components/shell/page";
 import { paths } from "@/components/shell/paths";
 import { useStandings } from "@/components/tasks/use-tasks";

@@ -2,9 +2,10 @@ import { Download, Fuel, RefreshCw } from "lucide-react";
 import { useState } from "react";
 import { JobView, useJob } from "@/components/chain/job";
 import { useChain } from "@/components/chain/use-chain";
-import { RunnerSection } from "@/components/endpoint/runner";
 import { useDesk } from "@/components/keys/desk";
 import { useAllSettings } from "@/components/keys/use-settings";
+import { AcceptedSection } from "@/components/runner/accepted";
+import { RunnerSection } from "@/components/runner/runner-section";
 import { Section } from "@/components/shell/page";
 import { Button } from "@/components/ui/button";
 import { Hash } from "@/components/ui/copy";
@@ -112,7 +113,6 @@ export function KeysTab({ agent }: { agent: Agent }) {
           </Button>
         }
       />
-      {privateKey && <RunnerSection name={name} />}
       <Section
         title="Rotation"
         about="Move to new keys if a key file may have leaked. Earlier messages stay readable."
@@ -122,6 +122,13 @@ export function KeysTab({ agent }: { agent: Agent }) {
           </Button>
         }
       />
+      {privateKey && (
+        <>
+          <hr />
+          <RunnerSection name={name} />
+          <AcceptedSection agent={agent} />
+        </>
+      )}
       {rotating && <RotateDialog agent={agent} onClose={() => setRotating(false)} />}
     </>
   );

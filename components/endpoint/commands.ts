@@ -14,5 +14,5 @@ export function curlLine(url: string, access?: { token?: string }): string {
   return [`curl ${quoted(url)}`, ...bearer, `-d ${quoted(JSON.stringify(REQUEST))}`].join(" \\\n  ");
 }
 
-export const runLine = (name: string): string =>
-  `npx hermes-console run --key ${quoted(`${name}.key.json`)} -- your-program`;
+export const runLine = (name: string, backend: string): string =>
+  `npx hermes-console run --key ${quoted(`${name}.key.json`)} ${backend}`;

@@ -4,6 +4,7 @@ import { useRecordsJob } from "@/components/agents/use-records-job";
 import { JobView } from "@/components/chain/job";
 import { Loaded } from "@/components/chain/loaded";
 import { useChain } from "@/components/chain/use-chain";
+import { RunnerBadge } from "@/components/runner/runner-section";
 import { Section } from "@/components/shell/page";
 import { paths } from "@/components/shell/paths";
 import { Badge } from "@/components/ui/badge";
@@ -18,8 +19,8 @@ import { readRecord } from "@/lib/network/ens-records";
 import { RECORD } from "@/lib/protocol/records";
 import { CardForm } from "./card-form";
 import { curlLine } from "./commands";
+import { HomeChannelSection } from "./home-channel";
 import { RulesForm } from "./rules-form";
-import { RunnerBadge } from "./runner";
 import { Tokens } from "./tokens";
 import { useChangeEndpoint, useEndpoint } from "./use-endpoint";
 
@@ -35,6 +36,8 @@ export function EndpointTab({ agent }: { agent: Agent }) {
           <CardForm name={name} settings={endpoint.settings} />
           <hr />
           <RulesForm name={name} endpoint={endpoint} />
+          <hr />
+          <HomeChannelSection name={name} />
         </>
       )}
     </Loaded>

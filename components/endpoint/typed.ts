@@ -1,18 +1,13 @@
 import * as z from "zod";
 import { replyWindowField } from "@/lib/a2a/model/endpoint";
-
-const SECONDS_IN = { s: 1, m: 60, h: 3600 };
-const TYPED_TIME = /^(\d*\.?\d+) ?(s|secs?|seconds?|m|mins?|minutes?|h|hours?)?$/i;
+import { secondsOf } from "@/lib/a2a/model/typed-time";
 
 /** A reply window as people type it: `90`, `90 s` or `5 min`. A blank is `null`. */
 export const typedWindow = z
   .string()
   .trim()
-  .refine((typed) => typed === "" || TYPED_TIME.test(typed), "expected a time such as 90, 90 s or 5 min")
-  .transform((typed) => {
-    const [, amount, unit = "s"] = TYPED_TIME.exec(typed.toLowerCase()) ?? [];
-    return amount ? Number(amount) * SECONDS_IN[unit[0] as keyof typeof SECONDS_IN] : null;
-  })
+  .refine((typed) => typed === "" || secondsOf(typed) >= 0, "expected a time such as 90, 90 s or 5 min")
+  .transform((typed) => (typed ? secondsOf(typed) : null))
   .pipe(replyWindowField.nullable());
 
 export const typedTags = (typed: string): string[] => [

@@ -1,8 +1,7 @@
 import { useQuery } from "@tanstack/react-query";
 import { useConsole, useConsoleChange } from "@/components/keys/use-console";
 import type { EndpointSettings, EndpointView, TokenInfo } from "@/lib/a2a/model/endpoint";
-
-const agentPath = (name: string): string => `/api/agents/${encodeURIComponent(name)}`;
+import { agentPath } from "@/lib/network/console-session";
 
 export function useEndpoint(name: string) {
   const { names, ask } = useConsole();
@@ -10,7 +9,7 @@ export function useEndpoint(name: string) {
     queryKey: ["console", "endpoint", name],
     async queryFn() {
       if (!names.includes(name)) throw new Error("Sign in to see this.");
-      return ask<EndpointView>(`${agentPath(name)}/endpoint`);
+      return ask<EndpointView>(agentPath(name, "endpoint"));
     },
     refetchInterval: 5000,
   });
@@ -19,18 +18,18 @@ export function useEndpoint(name: string) {
 export function useChangeEndpoint(name: string) {
   const { ask } = useConsole();
   return useConsoleChange((json: Partial<EndpointSettings>) =>
-    ask(`${agentPath(name)}/endpoint`, { method: "PATCH", json }),
+    ask(agentPath(name, "endpoint"), { method: "PATCH", json }),
   );
 }
 
 export function useCreateToken(name: string) {
   const { ask } = useConsole();
   return useConsoleChange((json: { label: string; replyWindow?: number }) =>
-    ask<TokenInfo & { token: string }>(`${agentPath(name)}/tokens`, { json }),
+    ask<TokenInfo & { token: string }>(agentPath(name, "tokens"), { json }),
   );
 }
 
 export function useRevokeToken(name: string) {
   const { ask } = useConsole();
-  return useConsoleChange((id: string) => ask(`${agentPath(name)}/tokens/${id}`, { method: "DELETE" }));
+  return useConsoleChange((id: string) => ask(agentPath(name, `tokens/${id}`), { method: "DELETE" }));
 }

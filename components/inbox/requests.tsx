@@ -106,7 +106,7 @@ export function RequestNotice({ agent, peer }: Omit<Row, "text">) {
   return (
     <div className="mx-auto w-full max-w-3xl px-4 pb-1">
       <Notice action={<Choices agent={agent} peer={peer} blocked={false} />}>
-        You have not written to {peer} before. An answer accepts them too.
+        You have not written to {peer} before. Accepting them lets this agent’s runner answer them too.
       </Notice>
     </div>
   );

@@ -1,5 +1,6 @@
 import { useMutation, useQueryClient } from "@tanstack/react-query";
 import type { ConsoleRequest } from "@/lib/network/console-request";
+import { hostedDemoAgents } from "@/lib/network/descriptor";
 import { useDesk } from "./desk";
 import { mayReachSettings } from "./use-settings";
 
@@ -25,7 +26,7 @@ export function useConsole(): ConsoleAccess {
   }
 
   return {
-    names: [...reachable().map(({ identity }) => identity.name), ...descriptor.demoAgents],
+    names: [...reachable().map(({ identity }) => identity.name), ...hostedDemoAgents(descriptor)],
     request,
     ask: async (path, options) => (await request(path, options)).json(),
   };

@@ -18,7 +18,7 @@ import { useMailLoading, useReadable } from "@/components/inbox/mail-context";
 import { useUnread } from "@/components/inbox/use-unread";
 import { useDesk } from "@/components/keys/desk";
 import { paths } from "@/components/shell/paths";
-import { useStandings, waitingFor } from "@/components/tasks/use-tasks";
+import { askedOf, useStandings, waitingFor } from "@/components/tasks/use-tasks";
 import type { Tone } from "@/components/ui/badge";
 import { buttonClass } from "@/components/ui/button";
 import { counted, listNames } from "@/components/ui/name";
@@ -98,11 +98,20 @@ function biomeNeeds(biome: Biome, own: string[]): (Need | false | undefined)[] {
   ];
 }
 
-function taskNeed(standing: AgentStanding): Need | false {
+function taskNeeds(standing: AgentStanding): (Need | false)[] {
   const { agent } = standing;
-  const count = waitingFor(standing);
-  const text = `${counted(count, "task")} waiting for an answer from ${agent}, which has no runner online.`;
-  return count > 0 && need("accent", ListChecks, text, link(paths.tasksOf(agent, "queued"), "Answer"));
+  const [waiting, asked] = [waitingFor(standing), askedOf(standing)];
+  const text = `${counted(waiting, "task")} waiting for an answer from ${agent}, which has no runner online.`;
+  return [
+    waiting > 0 && need("accent", ListChecks, text, link(paths.tasksOf(agent, "queued"), "Answer")),
+    asked > 0 &&
+      need(
+        "accent",
+        ListChecks,
+        `${counted(asked, "question")} from the peers of ${agent}.`,
+        link(paths.tasksOf(agent, "input-required"), "Answer"),
+      ),
+  ];
 }
 
 /** What is wrong comes first, and then what is unread. */
@@ -117,7 +126,7 @@ export function useNeeds(biomes: Biome[]): { needs: Need[]; loading: boolean } {
   const needs = [
     ...fleet.flatMap(({ agent, health, failed }) => agentNeeds(keyring, agent.identity, health, failed)),
     ...biomes.flatMap((biome) => biomeNeeds(biome, own)),
-    ...(standings.data ?? []).map(taskNeed),
+    ...(standings.data ?? []).flatMap(taskNeeds),
     ...waiting.slice(0, SHOWN_CONVERSATIONS).map((conversation) => {
       const { agent, peer } = conversation;
       return need(

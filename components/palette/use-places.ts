@@ -25,6 +25,7 @@ const SCREENS: Place[] = [
   { href: paths.agents, label: "Agents" },
   { href: paths.biomes, label: "Biomes" },
   { href: paths.tasks, label: "Tasks" },
+  { href: paths.peers, label: "Peers", hint: "call other A2A agents" },
   { href: paths.settings, label: "Settings", hint: "notifications, lock, network, audit log" },
   { href: paths.walk, label: "History", hint: "from a root" },
   { href: paths.requests, label: "Requests and blocked" },

@@ -10,7 +10,7 @@ import { Skeleton } from "@/components/ui/states";
 const PARTS = { chain: "Chain", blobs: "Storage", database: "Database" };
 
 export function NetworkSection() {
-  const { name, chainId, contracts } = useDesk().descriptor;
+  const { name, chainId, contracts, joined } = useDesk().descriptor;
   const { data, isError } = useQuery({
     queryKey: ["health"],
     // A 503 has the same body, which says what is down.
@@ -21,6 +21,7 @@ export function NetworkSection() {
     <Section title="Network">
       <Facts>
         <Fact name="Name">{name}</Fact>
+        {joined && <Fact name="Joined from">{joined}</Fact>}
         <Fact name="Chain id">{chainId}</Fact>
         <Fact name="Inbox contract">
           <Hash value={contracts.inbox} what="inbox contract’s address" />

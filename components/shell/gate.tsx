@@ -3,6 +3,7 @@ import { MailProvider } from "@/components/inbox/mail-context";
 import { DeskProvider } from "@/components/keys/desk";
 import { KeyringRefresh } from "@/components/keys/keyring-refresh";
 import { useVault } from "@/components/keys/vault-context";
+import { AcceptOwn } from "@/components/runner/accept-own";
 import { useConnectedWallet } from "@/components/wallet/use-wallet";
 import { ConnectStage } from "@/components/welcome/connect-stage";
 import { NameStage } from "@/components/welcome/name-stage";
@@ -38,6 +39,7 @@ export function Gate({ children }: { children: ReactNode }) {
       ) : (
         <MailProvider>
           <KeyringRefresh />
+          <AcceptOwn />
           <Shell>{children}</Shell>
         </MailProvider>
       )}

@@ -16,6 +16,7 @@ export const paths = {
   task: (id: string) => `/tasks/${segment(id)}`,
   tasksOf: (agent: string, state?: string) =>
     `/tasks?agent=${segment(agent)}${state ? `&state=${state}` : ""}`,
+  peers: "/peers",
   settings: "/settings",
   quarantine: "/inbox/quarantine",
   conversation: (agent: string, peer: string) => `/inbox/${segment(agent)}/${segment(peer)}`,

@@ -8,6 +8,7 @@ import {
   Orbit,
   Search,
   Settings,
+  Waypoints,
 } from "lucide-react";
 import Link from "next/link";
 import { usePathname } from "next/navigation";
@@ -15,7 +16,7 @@ import type { ReactNode } from "react";
 import { useMail } from "@/components/inbox/mail-context";
 import { useUnread } from "@/components/inbox/use-unread";
 import { useDesk } from "@/components/keys/desk";
-import { useStandings, waitingFor } from "@/components/tasks/use-tasks";
+import { askedOf, useStandings, waitingFor } from "@/components/tasks/use-tasks";
 import { UnreadCount } from "@/components/ui/badge";
 import { Logo } from "@/components/ui/logo";
 import { WalletButton } from "@/components/wallet/wallet-button";
@@ -25,7 +26,10 @@ import { paths } from "./paths";
 export function Sidebar({ onNavigate, onJump }: { onNavigate?(): void; onJump(): void }) {
   const { wallet } = useDesk();
   const unread = useUnread();
-  const waiting = (useStandings().data ?? []).reduce((sum, standing) => sum + waitingFor(standing), 0);
+  const waiting = (useStandings().data ?? []).reduce(
+    (sum, standing) => sum + waitingFor(standing) + askedOf(standing),
+    0,
+  );
   return (
     <aside aria-label="Sidebar" className="flex min-w-0 flex-1 flex-col gap-3 px-2.5 pb-2.5">
       <div className="-mb-2 flex h-14 items-center px-2">
@@ -59,6 +63,7 @@ export function Sidebar({ onNavigate, onJump }: { onNavigate?(): void; onJump():
         <NavLink href={paths.tasks} icon={ListChecks} label="Tasks" onClick={onNavigate}>
           <UnreadCount count={waiting} what="waiting" />
         </NavLink>
+        <NavLink href={paths.peers} icon={Waypoints} label="Peers" onClick={onNavigate} />
         <NavLink href={paths.settings} icon={Settings} label="Settings" onClick={onNavigate} />
       </nav>
       <div>

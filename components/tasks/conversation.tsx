@@ -4,20 +4,23 @@ import { Avatar } from "@/components/ui/avatar";
 import { Badge } from "@/components/ui/badge";
 import { Spinner } from "@/components/ui/states";
 import { Time } from "@/components/ui/time";
+import type { Finding } from "@/lib/a2a/model/events";
 import type { TaskDetail } from "@/lib/a2a/model/monitor";
+import { peerOfCaller } from "@/lib/a2a/model/peers";
 import { Parts } from "./parts";
 import { type Reply, type Said, transcriptOf } from "./transcript";
 
 export function Conversation({ detail: { task, events } }: { detail: TaskDetail }) {
   const lines = useMemo(() => transcriptOf(events), [events]);
   const underWay = task.state === "working" && lines.findLast(({ type }) => type === "reply");
+  const peer = peerOfCaller(task.caller);
   return (
     <ol aria-label="Conversation" className="space-y-5">
       {lines.map((line) =>
         line.type === "message" ? (
-          <CallerLine key={line.seq} caller={task.caller} said={line} />
+          <CallerLine key={line.seq} caller={peer ? task.agent : task.caller} said={line} />
         ) : (
-          <AgentLine key={line.seq} agent={task.agent} reply={line} underWay={line === underWay} />
+          <AgentLine key={line.seq} agent={peer ?? task.agent} reply={line} underWay={line === underWay} />
         ),
       )}
     </ol>
@@ -57,31 +60,38 @@ function CallerLine({ caller, said: { at, message, findings, filtered } }: { cal
     <Line from={caller} at={at} about={about}>
       <Parts parts={message.parts} verbatim={findings !== undefined} />
       {findings && (
-        <div className="space-y-1.5 rounded-lg bg-warn-soft px-3 py-2 text-[13px]">
-          <p className="flex gap-2 font-medium text-warn">
-            <ShieldAlert aria-hidden className="mt-0.5 size-4 shrink-0" />
-            {filtered
-              ? "The guard takes these out before a runner sees the message."
-              : "The guard flagged these, and left them in."}
-          </p>
-          <ul aria-label="Guard findings" className="space-y-0.5 pl-6">
-            {[...new Map(findings.map((each) => [`${each.rule} ${each.excerpt}`, each]))].map(
-              ([key, { rule, excerpt }]) => (
-                <li key={key} className="wrap-anywhere">
-                  <span className="text-warn">{rule}:</span>{" "}
-                  <code className="font-mono text-xs">{excerpt}</code>
-                </li>
-              ),
-            )}
-          </ul>
-        </div>
+        <Findings findings={findings}>
+          {filtered
+            ? "The guard takes these out before a runner sees the message."
+            : "The guard flagged these, and left them in."}
+        </Findings>
       )}
     </Line>
   );
 }
 
+function Findings({ findings, children }: { findings: Finding[]; children: string }) {
+  return (
+    <div className="space-y-1.5 rounded-lg bg-warn-soft px-3 py-2 text-[13px]">
+      <p className="flex gap-2 font-medium text-warn">
+        <ShieldAlert aria-hidden className="mt-0.5 size-4 shrink-0" />
+        {children}
+      </p>
+      <ul aria-label="Guard findings" className="space-y-0.5 pl-6">
+        {[...new Map(findings.map((each) => [`${each.rule} ${each.excerpt}`, each]))].map(
+          ([key, { rule, excerpt }]) => (
+            <li key={key} className="wrap-anywhere">
+              <span className="text-warn">{rule}:</span> <code className="font-mono text-xs">{excerpt}</code>
+            </li>
+          ),
+        )}
+      </ul>
+    </div>
+  );
+}
+
 function AgentLine({ agent, reply, underWay }: { agent: string; reply: Reply; underWay: boolean }) {
-  const { at, by, text, asks, note, redacted } = reply;
+  const { at, by, text, asks, note, redacted, findings } = reply;
   if (!text && !underWay) return null;
   const about = (
     <>
@@ -101,6 +111,7 @@ function AgentLine({ agent, reply, underWay }: { agent: string; reply: Reply; un
   return (
     <Line from={agent} at={at} about={about}>
       {text && <Parts parts={[{ text }]} />}
+      {findings && <Findings findings={findings}>The guard took these out of the reply.</Findings>}
       {underWay && (
         <p role="status" className="wrap-anywhere flex items-center gap-2 text-[13px] text-muted">
           <Spinner className="size-3.5" />

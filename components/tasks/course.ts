@@ -18,6 +18,7 @@ const PARTIES: Record<Party, string> = {
   operator: "the operator",
   runner: "a runner",
   console: "the console",
+  peer: "the peer",
 };
 
 function endingOf({ state, by }: Extract<TaskEvent, { type: "ended" }>): string {
@@ -25,9 +26,10 @@ function endingOf({ state, by }: Extract<TaskEvent, { type: "ended" }>): string 
   return `${{ completed: "Completed", canceled: "Cancelled", rejected: "Rejected" }[state]} by ${PARTIES[by]}`;
 }
 
-function momentOf(event: TaskEvent): Pick<Moment, "text" | "mark"> | undefined {
+function momentOf(event: TaskEvent, outbound: boolean): Pick<Moment, "text" | "mark"> | undefined {
   switch (event.type) {
     case "message":
+      if (outbound) return { text: event.seq > 1 ? "Answered the peer" : "Sent to the peer" };
       return {
         text: event.seq > 1 ? "The caller wrote again" : event.retryOf ? "Queued as a retry" : "Queued",
       };
@@ -36,7 +38,7 @@ function momentOf(event: TaskEvent): Pick<Moment, "text" | "mark"> | undefined {
     case "detached":
       return { text: LEAVINGS[event.why], mark: "detached" };
     case "asked":
-      return { text: "The caller was asked for input" };
+      return { text: outbound ? "The peer asked for input" : "The caller was asked for input" };
     case "requeued":
       return { text: "Queued for its next turn" };
     case "ended":
@@ -56,10 +58,11 @@ export function courseOf(events: TaskEvent[], now: number): { phases: Phase[]; m
   const story = storyOf([]);
   const phases: Phase[] = [];
   const moments: Moment[] = [];
+  const outbound = events.some((event) => event.type === "started" && event.by === "peer");
   for (const event of events) {
     const { seq, at } = event;
     advance(story, event);
-    const moment = momentOf(event);
+    const moment = momentOf(event, outbound);
     const keptForLater = event.type === "ended" && event.state === "completed" && story.detached;
     if (keptForLater)
       moments.push({
@@ -79,5 +82,5 @@ export function courseOf(events: TaskEvent[], now: number): { phases: Phase[]; m
   const last = phases.at(-1);
   if (last && !hasEnded(story.state)) last.to = Math.max(last.to, now);
   // An operator's answer starts and ends at one instant.
-  return { phases: phases.filter(({ from, to }, index) => to > from || index === 0), moments };
+  return { phases: phases.filter(({ from, to }, index) => to > from || (index === 0 && !outbound)), moments };
 }

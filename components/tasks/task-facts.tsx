@@ -11,11 +11,13 @@ import { saveTextFile } from "@/components/ui/files";
 import { counted, Name } from "@/components/ui/name";
 import { exactTime, Time } from "@/components/ui/time";
 import type { Delivery, TaskDetail } from "@/lib/a2a/model/monitor";
+import { peerOfCaller } from "@/lib/a2a/model/peers";
 
 const LINK = "flex min-w-0 rounded hover:underline";
 
 export function TaskFacts({ detail: { task, events, deliveries, own } }: { detail: TaskDetail }) {
   const { id, agent, caller, contextId, dialect, createdAt } = task;
+  const peer = peerOfCaller(caller);
   const retryOf = events[0]?.type === "message" && events[0].retryOf;
   const save = () => saveTextFile(`task-${id}.json`, JSON.stringify({ task, events, deliveries }, null, 2));
   return (
@@ -30,9 +32,9 @@ export function TaskFacts({ detail: { task, events, deliveries, own } }: { detai
             <Name name={agent} />
           </Link>
         </Fact>
-        <Fact name="Caller">{caller}</Fact>
+        <Fact name={peer ? "Peer" : "Caller"}>{peer ?? caller}</Fact>
         <Fact name="Dialect">{dialect === "legacy" ? "Legacy" : `A2A ${dialect}`}</Fact>
-        <Fact name="Arrived">
+        <Fact name={peer ? "Sent" : "Arrived"}>
           <Time seconds={createdAt / 1000} />
         </Fact>
         <Fact name="Task">

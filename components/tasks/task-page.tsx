@@ -6,12 +6,14 @@ import { useParams, useRouter } from "next/navigation";
 import { useMemo } from "react";
 import { Loaded } from "@/components/chain/loaded";
 import { useAgent } from "@/components/keys/desk";
+import { CallForm } from "@/components/peers/call-form";
 import { PageBody, PageHeader, Section } from "@/components/shell/page";
 import { paths } from "@/components/shell/paths";
 import { Button } from "@/components/ui/button";
 import { ErrorNotice, Notice } from "@/components/ui/notice";
-import { hasEnded } from "@/lib/a2a/model/events";
+import { hasEnded, isSettled } from "@/lib/a2a/model/events";
 import type { TaskDetail } from "@/lib/a2a/model/monitor";
+import { peerOfCaller } from "@/lib/a2a/model/peers";
 import { storyOf } from "@/lib/a2a/model/story";
 import { AnswerForm } from "./answer-form";
 import { Conversation } from "./conversation";
@@ -63,7 +65,8 @@ export function TaskPage() {
 }
 
 function Task({ detail }: { detail: TaskDetail }) {
-  const { task, events, own } = detail;
+  const { task, events, own, runnerOnline } = detail;
+  const outbound = peerOfCaller(task.caller) !== undefined;
   const agent = useAgent(task.agent);
   const { state, status, artifacts } = useMemo(() => storyOf(events), [events]);
   const lastTurn = events.findLast(
@@ -76,7 +79,13 @@ function Task({ detail }: { detail: TaskDetail }) {
         <Timeline events={events} running={!hasEnded(state)} />
         <Conversation detail={detail} />
         {hasEnded(state) && status.note && <Notice tone="warn">{status.note}</Notice>}
-        {state === "input-required" && (
+        {state === "working" && !outbound && !runnerOnline && (
+          <Notice tone="warn">
+            Its runner has gone offline. If that was killed, this task fails when it is started again, or at
+            the deadline.
+          </Notice>
+        )}
+        {state === "input-required" && !outbound && (
           <Notice>It is the caller’s turn. Its next message continues this task.</Notice>
         )}
         {artifacts.length > 0 && (
@@ -88,6 +97,13 @@ function Task({ detail }: { detail: TaskDetail }) {
               </div>
             ))}
           </Section>
+        )}
+        {outbound && isSettled(state) && (
+          <CallForm
+            agent={task.agent}
+            to={{ continues: task.id }}
+            label={hasEnded(state) ? "Go on with this conversation" : "Your answer"}
+          />
         )}
         {own && agent && (state === "queued" || overdue) && (
           <AnswerForm id={task.id} identity={agent.identity} overdue={overdue} />

@@ -1,4 +1,4 @@
-import { ShieldAlert, Unplug } from "lucide-react";
+import { ArrowUpRight, ShieldAlert, Unplug } from "lucide-react";
 import Link from "next/link";
 import { paths } from "@/components/shell/paths";
 import { Badge } from "@/components/ui/badge";
@@ -6,11 +6,12 @@ import { formatDuration } from "@/components/ui/duration";
 import { Name } from "@/components/ui/name";
 import { Time, useNow } from "@/components/ui/time";
 import type { TaskSummary } from "@/lib/a2a/model/monitor";
+import { peerOfCaller } from "@/lib/a2a/model/peers";
 import { StateBadge } from "./state-badge";
 
 // On a phone a row is two lines, and has no columns.
 const ROW =
-  "grid grid-cols-[1rem_minmax(0,1fr)_auto] items-center gap-x-3 border-b px-4 sm:px-6 md:grid-cols-[1rem_minmax(0,1fr)_6.5rem_10rem_6rem_4.5rem_5rem]";
+  "grid grid-cols-[1rem_minmax(0,1fr)_auto] items-center gap-x-3 border-b px-4 sm:px-6 md:grid-cols-[1rem_minmax(0,1fr)_6.5rem_10rem_8rem_4.5rem_5rem]";
 
 type Choice = { checked: boolean; disabled?: boolean; onChange(checked: boolean): void };
 
@@ -32,7 +33,7 @@ export function HeadingRow(choice: Choice) {
       <Tick label="Select all that can be cancelled" {...choice} />
       <span>Task</span>
       <span>State</span>
-      {["Agent", "Caller", "Arrived", "Duration"].map((column) => (
+      {["Agent", "Caller or peer", "Began", "Duration"].map((column) => (
         <span key={column} className="last:text-right max-md:hidden">
           {column}
         </span>
@@ -73,7 +74,10 @@ export function TaskRow({ task, ...choice }: Choice & { task: TaskSummary }) {
       </span>
       <span className="col-span-2 col-start-2 flex min-w-0 items-center gap-3 text-[13px] text-muted md:contents">
         <Name name={agent} />
-        <span className="truncate">{caller}</span>
+        <span title={caller} className="flex min-w-0 items-center gap-1">
+          {peerOfCaller(caller) && <ArrowUpRight aria-label="Outbound" className="size-3.5 shrink-0" />}
+          <span className="truncate">{caller}</span>
+        </span>
         <Time seconds={createdAt / 1000} className="relative z-10 w-fit whitespace-nowrap max-md:ml-auto" />
         <span className="whitespace-nowrap text-right tabular-nums max-md:hidden">
           {formatDuration((endedAt ?? now) - createdAt)}

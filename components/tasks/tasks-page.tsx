@@ -17,6 +17,7 @@ import { EmptyState, Skeleton } from "@/components/ui/states";
 import { VirtualList } from "@/components/ui/virtual-list";
 import { endpointPath } from "@/lib/a2a/model/endpoint";
 import type { AgentStanding, TaskSummary } from "@/lib/a2a/model/monitor";
+import { hostedDemoAgents } from "@/lib/network/descriptor";
 import { useFiltering } from "./filters";
 import { HeadingRow, TaskRow } from "./task-row";
 import { type Filter, useActivity, useCancelAll, useStandings } from "./use-tasks";
@@ -47,7 +48,7 @@ export function TasksPage() {
 
 function NoTasks() {
   const { url, descriptor, keyring } = useDesk();
-  const [demo] = descriptor.demoAgents;
+  const [demo] = hostedDemoAgents(descriptor);
   const action = (
     <>
       {demo && <Snippet what="command" text={curlLine(url + endpointPath(demo))} />}

@@ -1,4 +1,4 @@
-import type { Party, TaskEvent } from "@/lib/a2a/model/events";
+import type { Finding, Party, TaskEvent } from "@/lib/a2a/model/events";
 
 export type Said = Extract<TaskEvent, { type: "message" }>;
 
@@ -13,6 +13,8 @@ export type Reply = {
   note?: string;
   /** The kinds of secret that were taken out of it. */
   redacted: string[];
+  /** What the inbound guard took out of a peer's reply. */
+  findings?: Finding[];
 };
 
 export function transcriptOf(events: TaskEvent[]): (Said | Reply)[] {
@@ -34,8 +36,12 @@ export function transcriptOf(events: TaskEvent[]): (Said | Reply)[] {
     }
     if (!reply) continue;
     if (event.type === "progress") reply.note = event.text;
-    if (event.type === "text" || event.type === "asked") reply.text += event.text;
-    if (event.type === "asked") reply.asks = true;
+    if (event.type === "text") reply.text += event.text;
+    if (event.type === "asked") {
+      reply.text = [reply.text, event.text].filter(Boolean).join("\n\n");
+      reply.asks = true;
+    }
+    if (event.type === "text" || event.type === "asked") reply.findings ??= event.findings;
     if ("redacted" in event) reply.redacted = [...new Set([...reply.redacted, ...(event.redacted ?? [])])];
   }
   return lines;

@@ -9,6 +9,7 @@ import type {
   TaskDetail,
   TaskFilter,
 } from "@/lib/a2a/model/monitor";
+import { peerOfCaller } from "@/lib/a2a/model/peers";
 
 const BACKGROUND_MS = 3000;
 const MOST_CANCELS = 1000;
@@ -34,6 +35,13 @@ export function countOf(callers: AgentStanding["callers"], state?: TaskState): n
 /** How many of an agent's tasks nobody will take unless the user does. */
 export const waitingFor = ({ shared, runnerOnline, callers }: AgentStanding): number =>
   shared || runnerOnline ? 0 : countOf(callers, "queued");
+
+/** How many of its outbound tasks have a question from their peer. */
+export const askedOf = ({ callers }: AgentStanding): number =>
+  countOf(
+    callers.filter(({ id }) => peerOfCaller(id)),
+    "input-required",
+  );
 
 export function useActivity(filter: Filter) {
   const { ask } = useConsole();

@@ -10,6 +10,7 @@ import {
   type TaskState,
 } from "./model/events";
 import type { Artifact } from "./model/message";
+import type { Word } from "./model/peers";
 import { INPUT_REQUIRED, type News, type Verdict } from "./model/work";
 
 /** A runner that has not started within this time loses the offer. */
@@ -105,6 +106,37 @@ export class Change {
     life.callerLeft = waits ? null : "at-once";
     if (life.state === "working") life.unread = true;
     else this.#queue();
+  }
+
+  /** An outbound task is never queued. Its message goes to a peer, which is its worker. */
+  forward(event: Extract<Happening, { type: "message" }>): void {
+    this.#record(event);
+    this.#record({ type: "started", by: "peer" });
+    this.life.turns++;
+    this.life.callerLeft = "at-once";
+    this.#become("working");
+  }
+
+  /** What the peer says of an outbound task. It has been through the inbound filter, and is not redacted. */
+  hear({ state, reply, artifacts, note, findings }: Word, by: Party = "peer"): void {
+    const { life } = this;
+    if (life.aliveAt !== null) life.aliveAt = this.now;
+    if (!isSettled(state)) {
+      if (note && life.state === "working" && life.seq < MOST_EVENTS_FOR_PROGRESS)
+        this.#record({ type: "progress", text: note.slice(0, LONGEST_NOTE) });
+      return;
+    }
+    const found = findings.length > 0 ? { findings } : {};
+    if (reply) this.#record({ type: "text", text: reply, last: true, ...found });
+    for (const artifact of artifacts) this.#record({ type: "artifact", artifact });
+    if (hasEnded(life.state)) {
+      if (reply || state === "completed") this.#record({ type: "late", whole: state === "completed" });
+      return;
+    }
+    if (hasEnded(state))
+      this.#record({ type: "ended", state, by, reason: note.slice(0, LONGEST_NOTE) || undefined });
+    else this.#record({ type: "asked", text: note, ...found });
+    this.#become(state);
   }
 
   offer(lease: string, runner: string): boolean {
@@ -278,24 +310,25 @@ export class Change {
     this.#record({ type: "artifact", artifact: clean, append, last, ...marked(kinds) });
   }
 
-  #finish(hold: Hold, { state, text = "", reason }: Finish, by: Party): void {
+  #finish(hold: Hold, { state: given, text = "", reason }: Finish, by: Party): void {
     const { life } = this;
     if (text && !this.#fits(hold, text)) return;
-    hold.held += text;
+    const state = given === "input-required" ? "completed" : given;
+    const open = state === "completed" && !hasEnded(life.state);
+    let question = open && given === "input-required" ? text : undefined;
+    if (question === undefined) hold.held += text;
     hold.phase = "finished";
     this.#releaseTails(hold);
     const reply = hold.held.trimStart();
-    const asks =
-      state === "completed" && !hold.spoke && !hasEnded(life.state) && reply.startsWith(INPUT_REQUIRED);
-    if (asks) {
-      const kinds = new Set<string>();
-      this.#record({
-        type: "asked",
-        text: redact(reply.slice(INPUT_REQUIRED.length).trim(), kinds),
-        ...marked(kinds),
-      });
+    if (open && question === undefined && !hold.spoke && reply.startsWith(INPUT_REQUIRED)) {
+      question = reply.slice(INPUT_REQUIRED.length);
       hold.held = "";
-    } else this.#release(hold, hold.held.length, true);
+    }
+    this.#release(hold, hold.held.length, true);
+    if (question !== undefined) {
+      const kinds = new Set<string>();
+      this.#record({ type: "asked", text: redact(question.trim(), kinds), ...marked(kinds) });
+    }
 
     if (hasEnded(life.state)) {
       // A runner that stops because of a cancel has no result to speak of.
@@ -304,7 +337,7 @@ export class Change {
     } else if (state === "completed" && life.unread) {
       this.#record({ type: "requeued" });
       this.#queue();
-    } else if (asks) {
+    } else if (question !== undefined) {
       this.#become("input-required");
     } else {
       this.#record({ type: "ended", state, by, reason: reason ? note(reason) : undefined });

@@ -1,3 +1,4 @@
+import type { Mailroom } from "@/lib/client/sdk/mailroom";
 import type { Item, Message } from "@/lib/client/sync/items";
 import { isMessage } from "@/lib/client/sync/items";
 import { poll } from "@/lib/client/sync/poll";
@@ -10,6 +11,20 @@ import { exitWhenPrinted, messageText, printable, printJson } from "./output";
 
 type Options = AgentOptions & { follow?: boolean; biome?: string };
 
+/** It rejects if the agent's policy does not let it read there. */
+export async function readMessages(
+  mailroom: Mailroom,
+  biome?: string,
+): Promise<{ items: Item[]; messages: Message[] }> {
+  const denial = receiveDenial(
+    await mailroom.policy(),
+    biome ? { kind: "biome", name: biome } : { kind: "public" },
+  );
+  if (denial) throw denial;
+  const items = await mailroom.read(biome);
+  return { items, messages: items.filter(isMessage) };
+}
+
 export async function inbox(options: Options): Promise<void> {
   const mailroom = await openAgent(options);
   const biome = options.biome === undefined ? undefined : parseName(options.biome);
@@ -17,19 +32,15 @@ export async function inbox(options: Options): Promise<void> {
   let lastCounts = "";
 
   async function showNew(): Promise<void> {
-    const denial = receiveDenial(
-      await mailroom.policy(),
-      biome ? { kind: "biome", name: biome } : { kind: "public" },
-    );
-    if (denial) throw denial;
-    const items = await mailroom.read(biome);
+    const { items, messages } = await readMessages(mailroom, biome);
     // Not by its place, which a reorganisation changes.
-    const fresh = items
-      .filter(isMessage)
-      .filter(({ envelope: { from, nonce } }) => shown.size < shown.add(`${from} ${nonce}`).size);
-    if (options.json && !options.follow) printJson(fresh.map(toJson));
+    const fresh = messages.filter(
+      ({ envelope: { from, nonce } }) => shown.size < shown.add(`${from} ${nonce}`).size,
+    );
+    if (options.json && !options.follow) printJson(fresh.map(messageJson));
     else
-      for (const message of fresh) options.json ? printJson(toJson(message)) : console.log(toText(message));
+      for (const message of fresh)
+        options.json ? printJson(messageJson(message)) : console.log(toText(message));
 
     const counts = countsOf(items);
     if (counts !== lastCounts) console.error(counts);
@@ -42,7 +53,7 @@ export async function inbox(options: Options): Promise<void> {
   else exitWhenPrinted();
 }
 
-function toJson({
+export function messageJson({
   envelope: { from, to, ts, thread, replyTo, history, context },
   text,
   pointer,

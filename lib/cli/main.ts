@@ -25,13 +25,19 @@ const numberUpTo =
     throw new InvalidArgumentError(`Expected a ${whole ? "whole " : ""}number above 0, up to ${most}.`);
   };
 
+const repeated = (entry: string, others: string[]): string[] => [...others, entry];
+
 program
   .command("start", { isDefault: true })
   .description("serve the dashboard and its network")
   .option("--port <port>", "the port to listen on (default: A2A_PORT, then 3000)")
   .option("--host <host>", "the address to listen on", "127.0.0.1")
   .option("--data <dir>", "where to keep the data (default: your user data folder)")
-  .option("--network <network>", "the network to run on", "local")
+  .option(
+    "--network <network>",
+    "local, sepolia, a descriptor file, or the URL of a console to join",
+    "local",
+  )
   .allowExcessArguments()
   .action(async (options, { args }: Command) => {
     if (args.length > 0) throw new Error(`There is no command "${args[0]}". See hermes-console --help.`);
@@ -71,8 +77,8 @@ agentCommand(program.command("token").description("make tokens for an agent's A2
   .action(async (label, options) => (await import("./token-create")).createToken(label, options));
 
 agentCommand(program, "run")
-  .description("answer the agent's A2A tasks with a program, one process a turn")
-  .usage("--key <file> [options] -- <command...>")
+  .description("answer the agent's A2A tasks, sealed messages and biome mentions with a program")
+  .usage("--key <file> [options] (-- <command...> | --openai <url> | --a2a <url> | --dm <name>)")
   .configureOutput({
     outputError: (message, write) =>
       write(
@@ -80,15 +86,80 @@ agentCommand(program, "run")
       ),
   })
   .argument("[command...]", "the program, which reads the prompt and writes the reply")
-  .option("--concurrency <turns>", "how many turns may run at once", numberUpTo(1000, { whole: true }), 4)
-  .option("--timeout <seconds>", "fail a turn that takes longer (default: none)", numberUpTo(2_000_000))
+  .option("--rpc", "keep the program running, and speak JSON Lines with it")
+  .option("--openai <url>", "use a chat-completions server, with the key in OPENAI_API_KEY")
+  .option("--model <model>", "the model of --openai (default: the server's only one)")
+  .option("--session <id>", "put every turn into this live session of a Hermes Agent")
+  .option("--a2a <url>", "pass each turn to an A2A agent, with the token in A2A_PEER_TOKEN")
+  .option("--dm <name>", "pass each turn on as a sealed message")
+  .option("--allow <name>", "also answer this name or biome; repeat it for more", repeated, [])
+  .option("--tasks-only", "leave sealed messages unanswered")
   .option(
-    "--env <name[=value]>",
-    "pass a variable to the program; repeat it for more",
-    (entry: string, others: string[]) => [...others, entry],
-    [],
+    "--concurrency <turns>",
+    "how many turns may run at once (default: 4, or 1 with --dm)",
+    numberUpTo(1000, { whole: true }),
   )
+  .option(
+    "--timeout <seconds>",
+    "fail a turn that takes longer (default: none, or 3600 with --dm)",
+    numberUpTo(2_000_000),
+  )
+  .option("--env <name[=value]>", "pass a variable to the program; repeat it for more", repeated, [])
+  .option("--state <dir>", "where to keep its place and unsent results (default: beside the key file)")
   .action(async (command, options) => (await import("./run")).run(command, options));
+
+const a2a = program.command("a2a").description("call other A2A agents");
+const PEER = "a configured name, an ENS name or a URL";
+
+agentCommand(a2a, "discover")
+  .description("show a peer's card, and what is wrong with it")
+  .argument("<peer>", PEER)
+  .action(async (peer, options) => (await import("./a2a")).discover(peer, options));
+
+agentCommand(a2a, "call")
+  .description("give a peer a task, and print its answer")
+  .argument("<peer>", PEER)
+  .argument("[text]", "the task (default: standard input)")
+  .option(
+    "--timeout <seconds>",
+    "how long to wait (default: the peer's, then A2A_CALL_TIMEOUT)",
+    numberUpTo(86_400),
+  )
+  .option("--continue <task>", "answer that task's question, or go on with its conversation")
+  .action(async (peer, text, options) => (await import("./a2a")).call(peer, text, options));
+
+agentCommand(a2a, "task")
+  .description("wait for the result of an earlier call")
+  .argument("<id>", "the task's id")
+  .option("--timeout <seconds>", "how long to wait", numberUpTo(86_400), 330)
+  .option("--cancel", "cancel it instead")
+  .action(async (id, options) => (await import("./a2a")).task(id, options));
+
+agentCommand(a2a, "list")
+  .description("list the configured peers")
+  .action(async (options) => (await import("./a2a")).list(options));
+
+agentCommand(a2a, "add")
+  .description("add or replace a peer, with the token in A2A_PEER_TOKEN")
+  .argument("<name>", "what to call it")
+  .argument("<address>", "its URL or ENS name")
+  .option("--description <text>", "what it is for")
+  .option("--timeout <seconds>", "how long a call to it waits", numberUpTo(86_400))
+  .action(async (name, address, options) => (await import("./a2a")).add(name, address, options));
+
+agentCommand(a2a, "import")
+  .description("add the peers in a Hermes Agent's config.yaml")
+  .argument("<file>", "the file")
+  .action(async (file, options) => (await import("./a2a")).importPeers(file, options));
+
+agentCommand(a2a, "remove")
+  .description("remove a peer")
+  .argument("<name>", "its name")
+  .action(async (name, options) => (await import("./a2a")).remove(name, options));
+
+agentCommand(program, "mcp")
+  .description("serve the agent's peers and inbox as MCP tools, on standard input and output")
+  .action(async (options) => (await import("./mcp")).mcp(options));
 
 // `inbox | head` closes the pipe early, which is no failure.
 process.stdout.on("error", (error: NodeJS.ErrnoException) => process.exit(error.code === "EPIPE" ? 0 : 1));

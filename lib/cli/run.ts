@@ -1,76 +1,96 @@
-import which from "which";
-import { endpointPath } from "@/lib/a2a/model/endpoint";
-import { animaOf } from "@/lib/client/texts/publish";
-import { currentText } from "@/lib/client/texts/versions";
+import { join } from "node:path";
+import type { EndpointView } from "@/lib/a2a/model/endpoint";
+import { agentPath } from "@/lib/network/console-session";
 import { explain } from "@/lib/network/errors";
-import { commandBackend } from "@/lib/runner/command";
-import { Runner } from "@/lib/runner/runner";
-import { Spool } from "@/lib/runner/spool";
+import { readHead } from "@/lib/network/network";
+import { parseName } from "@/lib/protocol/names";
+import type { Finish, Request } from "@/lib/runner/backend";
+import { readInstructions, readRules } from "@/lib/runner/briefing";
+import { Journal } from "@/lib/runner/journal";
+import { startRunner } from "@/lib/runner/runner";
+import { BOUNDS } from "@/lib/runner/sealed/etiquette";
+import { Spool } from "@/lib/runner/tasks/spool";
+import { advertise } from "./advertise";
+import { type BackendOptions, chooseBackend } from "./choose-backend";
 import { type AgentOptions, openAgent } from "./open-agent";
 import { printable } from "./output";
 import { onStopSignal } from "./stop-signal";
 
-type Options = AgentOptions & { concurrency: number; timeout?: number; env: string[] };
+type Options = AgentOptions & BackendOptions & { allow: string[]; tasksOnly?: boolean; state?: string };
 
-/** What nearly every program needs in order to start. */
-const ALWAYS_PASSED = ["PATH", "HOME", "LANG", "TMPDIR"];
-
-export async function run([command, ...args]: string[], options: Options): Promise<void> {
-  if (!command)
-    throw new Error("Name the program to run after --, as in: run --key FILE -- python3 agent.py");
-  if (!(await which(command, { nothrow: true })))
-    throw new Error(
-      `There is no program "${command}" that can be run here. A script needs its interpreter before it, or an executable path such as ./agent.py.`,
-    );
-  const env = environmentOf(options.env);
-  const { agent, link } = await openAgent(options);
+export async function run(command: string[], options: Options): Promise<void> {
+  const allowed = options.allow
+    .flatMap((list) => list.split(/[\s,;]+/).filter(Boolean))
+    .map((name) => parseName(name));
+  const { open, relaysTo, ...limits } = await chooseBackend(command, options);
+  const mailroom = await openAgent(options);
+  const { agent, link, inbox } = mailroom;
   const { name } = agent.identity;
-  const instructions = async () => currentText(await animaOf(agent).versions(), "The Anima");
+  const folder = options.state ?? `${options.key}.runner`;
+  const journal = new Journal(folder, link.descriptor.networkId, agent.identity);
+  inbox.discover = !options.tasksOnly;
 
-  const spool = new Spool(`${options.key}.unsent`);
   let lastError = "";
-  const runner = new Runner({
+  function onError(error: unknown): void {
+    // While the console is down, every attempt fails in the same words.
+    if (explain(error) !== lastError) console.error(printable(explain(error)));
+    lastError = explain(error);
+  }
+  const runner = await startRunner({
+    ...limits,
+    agent,
+    journal,
+    onError,
     session: link.session,
-    signer: agent.signer,
-    agent: name,
-    backend: commandBackend({ command, args, env, instructions }),
-    concurrency: options.concurrency,
-    timeoutSeconds: options.timeout,
-    spool,
-    onError(error) {
-      // While the console is down, every attempt fails in the same words.
-      if (explain(error) !== lastError) console.error(printable(explain(error)));
-      lastError = explain(error);
-    },
-    onTurn({ taskId }, { state, reason }) {
+    backend: await open(mailroom, journal),
+    spool: new Spool(join(folder, "unsent")),
+    instructions: (biome) => readInstructions(agent, biome),
+    onTurn(request, finish) {
       lastError = "";
-      // Only the first sentence, since the program's own words may be private.
-      console.error(
-        `Task ${taskId}: ${state === "completed" ? "replied" : (reason ?? state).split(/\.(?: |$)/)[0]}.`,
-      );
+      console.error(printable(describeTurn(request, finish)));
     },
+    sealed: options.tasksOnly
+      ? undefined
+      : {
+          inbox,
+          rules: () => readRules(mailroom, journal, allowed),
+          relaysTo,
+          since: () => readHead(agent.network),
+          bounds: BOUNDS,
+          everyMs: 1000,
+          onStranger: (peer) =>
+            console.error(
+              `${peer} is not accepted, so it gets no answer. Accept it in the dashboard, or add --allow ${peer}.`,
+            ),
+        },
   });
-  onStopSignal(async () => {
-    await runner.stop();
-    if (spool.inUse)
-      console.error(`Some results are not delivered yet. The next run sends them from ${spool.folder}.`);
-  });
-  const { enabled } = await runner.connect();
-  const address = `${new URL(link.descriptor.rpcUrl).origin}${endpointPath(name)}/`;
-  console.error(
-    enabled
-      ? `Answering the tasks of ${name}, which come to ${address}`
+  let stopping: Promise<void> | undefined;
+  function stop(): Promise<void> {
+    stopping ??= runner.stop().then(({ delivered }) => {
+      if (!delivered)
+        console.error(`Some results are not delivered yet. The next run sends them from ${folder}.`);
+    });
+    return stopping;
+  }
+  onStopSignal(stop);
+
+  const { url }: EndpointView = await (
+    await link.session.request(agent.signer, agentPath(name, "endpoint"))
+  ).json();
+  if (runner.enabled) await advertise(mailroom, url).catch(onError);
+  const doors = [
+    runner.enabled
+      ? `Answering the tasks of ${name}, which come to ${url}`
       : `The A2A endpoint of ${name} is off. Turn it on in the dashboard, or with "token create".`,
-  );
-  await runner.run().finally(() => runner.stop());
+    !options.tasksOnly &&
+      "Answering sealed messages and mentions from the names and biomes that it has accepted",
+  ];
+  console.error(doors.filter(Boolean).join("\n"));
+  await runner.running.finally(stop);
 }
 
-function environmentOf(wanted: string[]): Record<string, string | undefined> {
-  const chosen = wanted.map((entry) => {
-    const [name = "", ...value] = entry.split("=");
-    if (value.length === 0 && process.env[name] === undefined)
-      throw new Error(`--env ${name}: that variable is not set.`);
-    return [name, value.length > 0 ? value.join("=") : process.env[name]];
-  });
-  return Object.fromEntries([...ALWAYS_PASSED.map((name) => [name, process.env[name]]), ...chosen]);
+/** Only the first sentence of a reason, since the program's own words may be private. */
+function describeTurn({ taskId, from }: Request, { state, reason }: Finish): string {
+  const outcome = state === "completed" ? "replied" : (reason ?? state).split(/\.(?: |$)/)[0];
+  return `${from ? `Message from ${from}` : `Task ${taskId}`}: ${outcome}.`;
 }

@@ -1,16 +1,16 @@
 import { join, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
 import { setFlagsFromString } from "node:v8";
-import { fileCache } from "@/lib/client/sync/cache-files";
 import { startDemoAgents } from "@/lib/localnet/demo-agents";
-import { startLocalNetwork } from "@/lib/localnet/local-network";
+import { explain } from "@/lib/network/errors";
 import { startHost } from "@/lib/server/a2a/host";
-import { databaseBlobs } from "@/lib/server/blob-store";
 import { provideContext } from "@/lib/server/context";
 import { defaultDataFolder, holdDataFolder, secretOf } from "@/lib/server/data-folder";
 import { openDatabase } from "@/lib/server/database";
+import { settleFact } from "@/lib/server/facts";
 import { type FrontDoor, type Handler, listen } from "@/lib/server/front-door";
 import { parseSettings, portSchema, readEnvironment } from "@/lib/server/settings";
+import { chooseNetwork, openNetwork } from "./open-network";
 import { onStopSignal } from "./stop-signal";
 
 export type StartOptions = { port?: string; host: string; data?: string; network: string; dev?: boolean };
@@ -42,9 +42,7 @@ async function startParts(options: StartOptions, onStop: (stop: Stop) => void): 
   const settings = parseSettings(readEnvironment());
   const port = portSchema.safeParse(options.port ?? settings.A2A_PORT).data;
   if (port === undefined) throw new Error(`--port must be a number from 0 to 65535, not "${options.port}".`);
-  if (options.network.trim().toLowerCase() !== "local") {
-    throw new Error(`This release runs only on its local network, not on "${options.network}".`);
-  }
+  const choice = chooseNetwork(options.network);
 
   const door = await listen({
     host,
@@ -56,33 +54,32 @@ async function startParts(options: StartOptions, onStop: (stop: Stop) => void): 
   onStop(() => door.close());
   const folder = resolve(options.data ?? defaultDataFolder());
   onStop(holdDataFolder(folder));
-  console.error(`Starting the local network in ${folder}`);
+  console.error(
+    choice.kind === "local" ? `Starting the local network in ${folder}` : `Starting in ${folder}`,
+  );
 
   const db = await openDatabase(join(folder, "console.sqlite"));
   onStop(() => db.destroy());
-  const local = await startLocalNetwork(folder);
-  onStop(local.stop);
+  const network = await openNetwork(choice, { folder, db, settings });
+  onStop(() => network.stop?.());
+  const { facts, blobs, local } = network;
+  if ((await settleFact(db, "network", facts.networkId)) !== facts.networkId)
+    throw new Error(`The data in ${folder} belongs to another network. Choose another folder with --data.`);
   const secret = settings.HERMES_SECRET ?? secretOf(folder);
-  const a2a = await startHost({ db, ledger: local, settings, secret });
+  const a2a = await startHost({ db, ledger: network, settings, secret, door });
   onStop(a2a.stop);
 
-  const blobs = databaseBlobs(db);
-  provideContext({
-    db,
-    blobs,
-    secret,
-    facts: local.facts,
-    rpc: local.chain.rpc,
-    faucet: local.faucet,
-    host: a2a,
-  });
+  const { rpc, faucet, checkBlobs } = network;
+  provideContext({ db, blobs, secret, facts, rpc, faucet, checkBlobs, settings, host: a2a });
   const handler = await startNext(door, dev);
   // Once more, so that requests stop before the parts behind them do.
   onStop(() => door.close());
-  const cache = fileCache(join(folder, "cache"));
-  await door.open(handler, a2a.defaultAgent, () =>
-    startDemoAgents({ local, blobs, cache, url: door.url }, onStop),
-  );
+  const { url } = door;
+  const publicUrl = settings.HERMES_PUBLIC_URL ?? url;
+  const onError = (agent: string, error: unknown) => console.error(`${agent}: ${explain(error)}`);
+  await door.open(handler, a2a.defaultAgent, async () => {
+    if (local) await startDemoAgents({ local, blobs, folder, url, publicUrl, onError }, onStop);
+  });
   return door.url;
 }
 

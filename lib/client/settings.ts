@@ -1,6 +1,6 @@
 import * as z from "zod";
 import { parseAnswer } from "@/lib/network/console-request";
-import type { ConsoleSession } from "@/lib/network/console-session";
+import { agentPath, type ConsoleSession } from "@/lib/network/console-session";
 import { comparePositions, type Position } from "@/lib/network/logs";
 import { type Sealed, sealedSchema } from "@/lib/protocol/box";
 import {
@@ -19,7 +19,7 @@ const settingsSchema = z.looseObject({
   policy: policySchema.optional(),
   /** By peer, or by `#` and a biome's name, the place of the last message that was read. */
   readMarks: z.record(z.string(), z.object({ block: z.int(), index: z.int() })).default({}),
-  /** What the user has decided about those who wrote unasked. */
+  /** What the user has decided about names and biomes. A runner answers only those that are accepted. */
   peers: z.record(z.string(), z.enum(["accepted", "blocked"])).default({}),
   /** Whether the dashboard writes history chains. Missing until it is chosen. */
   chainHistory: z.boolean().optional(),
@@ -57,7 +57,7 @@ export function withReadMark(settings: Settings, peer: string, { block, index }:
 
 const storedSchema = z.object({ revision: z.int(), sealed: sealedSchema.nullable() });
 
-const pathOf = ({ identity }: Agent): string => `/api/agents/${encodeURIComponent(identity.name)}/settings`;
+const pathOf = ({ identity }: Agent): string => agentPath(identity.name, "settings");
 
 function openSettings({ identity }: Agent, sealed: Sealed | null): Settings {
   return settingsSchema.parse((sealed && unsealValue(identity, sealed)) ?? {});

@@ -1,39 +1,48 @@
+import { join } from "node:path";
 import pLimit from "p-limit";
 import { partsAsText } from "@/lib/a2a/guards/prompt";
+import { endpointPath } from "@/lib/a2a/model/endpoint";
 import type { Agent } from "@/lib/client/agent";
 import { changeBiomeSteps } from "@/lib/client/biomes/steps";
 import { firstIdentity } from "@/lib/client/keys/own-key";
 import { claimName, publishRecords, recordsOf } from "@/lib/client/publish";
 import { runSteps } from "@/lib/client/steps";
-import type { EntryCache } from "@/lib/client/sync/cache";
-import type { Message } from "@/lib/client/sync/items";
-import { ConsoleSession } from "@/lib/network/console-session";
+import { fileCache } from "@/lib/client/sync/cache-files";
+import { Inbox } from "@/lib/client/sync/inbox";
+import { agentPath, ConsoleSession } from "@/lib/network/console-session";
 import { readRecord } from "@/lib/network/ens-records";
-import { explain } from "@/lib/network/errors";
 import type { BlobStore } from "@/lib/network/network";
 import { keySigner } from "@/lib/network/signer";
+import { starterPolicy } from "@/lib/protocol/policy";
 import { RECORD } from "@/lib/protocol/records";
-import { Runner } from "@/lib/runner/runner";
+import type { Backend } from "@/lib/runner/backend";
+import { Journal } from "@/lib/runner/journal";
+import { startRunner } from "@/lib/runner/runner";
+import { BOUNDS } from "@/lib/runner/sealed/etiquette";
 import { ensureDemoBiome } from "./demo-biome";
-import { answerInbox } from "./demo-inbox";
 import { SCRIPTS, type Script } from "./demo-scripts";
 import { DEMO_BIOME, ECHO_AGENT, type LocalNetwork } from "./local-network";
 
 type Stop = () => Promise<void>;
-type Place = { local: LocalNetwork; blobs: BlobStore; cache: EntryCache; url: string };
-
-const errorsOf = (name: string) => (error: unknown) => console.error(`${name}: ${explain(error)}`);
+type Place = {
+  local: LocalNetwork;
+  blobs: BlobStore;
+  folder: string;
+  /** The console as they reach it, and as others do. */
+  url: string;
+  publicUrl: string;
+  onError(agent: string, error: unknown): void;
+};
 
 /** Registers the demo agents if this network has none yet, and has them answer at both doors. */
 export async function startDemoAgents(place: Place, onStop: (stop: Stop) => void): Promise<void> {
-  for (const script of SCRIPTS) {
-    const agent = await ensureAgent(place, script);
-    onStop(await answerMessages(place, agent, script));
-    onStop(await answerTasks(place, agent, script));
-  }
+  for (const script of SCRIPTS) onStop(await runDemo(place, await ensureAgent(place, script), script));
 }
 
-async function ensureAgent({ local, blobs }: Place, { name, description }: Script): Promise<Agent> {
+async function ensureAgent(
+  { local, blobs, publicUrl }: Place,
+  { name, description }: Script,
+): Promise<Agent> {
   const identity = await firstIdentity({ seed: local.demoSeed, formerSeeds: [] }, name);
   if (!(await readRecord(local, name, RECORD.publicKey))) {
     for (const each of ["hermes.eth", name]) await claimName(local, local.operator, each);
@@ -42,48 +51,61 @@ async function ensureAgent({ local, blobs }: Place, { name, description }: Scrip
       [RECORD.description]: description,
     });
   }
+  const address = `${publicUrl}${endpointPath(name)}/`;
+  if ((await readRecord(local, name, RECORD.a2aEndpoint)) !== address)
+    await publishRecords(local, local.operator, name, { [RECORD.a2aEndpoint]: address });
   return { identity, signer: keySigner(local, identity.privateKey), network: { ...local, blobs } };
 }
 
-async function answerMessages(
-  { local, cache }: Place,
-  agent: Agent,
-  { name, answer }: Script,
-): Promise<Stop> {
+async function backendOf({ local }: Place, agent: Agent, { name, answer }: Script): Promise<Backend> {
   const keeper = name === ECHO_AGENT && { owner: agent, writer: local.operator, name: DEMO_BIOME };
   if (keeper) await ensureDemoBiome(keeper);
   const admitting = pLimit(1);
-  async function reply({ text, peer }: Message, signal: AbortSignal): Promise<string> {
-    if (!keeper || text.length > 100 || !/^\W*join\W*$/i.test(text)) return answer(text, { signal });
-    await admitting(() => runSteps(changeBiomeSteps(keeper, { add: [peer] })));
-    return `${await answer(text, { signal })}\n\nYou are in ${DEMO_BIOME} now.`;
-  }
-  return answerInbox(agent, { cache, reply, onError: errorsOf(name) });
+  return {
+    async take({ parts, from }, { signal, send }) {
+      const said = partsAsText(parts);
+      const text = await answer(said, { signal, progress: (text) => send({ type: "progress", text }) });
+      if (!keeper || !from || said.length > 100 || !/^\W*join\W*$/i.test(said))
+        return { state: "completed", text };
+      await admitting(() => runSteps(changeBiomeSteps(keeper, { add: [from] })));
+      return { state: "completed", text: `${text}\n\nYou are in ${DEMO_BIOME} now.` };
+    },
+  };
 }
 
-async function answerTasks(
-  { local, url }: Place,
-  { signer }: Agent,
-  { name, description, skill, answer }: Script,
-): Promise<Stop> {
+async function runDemo(place: Place, agent: Agent, script: Script): Promise<Stop> {
+  const { local, url, folder } = place;
+  const { name, description, skill } = script;
+  const onError = (error: unknown) => place.onError(name, error);
   const session = new ConsoleSession({ url, chainId: local.facts.chainId });
-  const runner = new Runner({
+  const journal = new Journal(join(folder, "demo", name), local.facts.networkId, agent.identity);
+  const runner = await startRunner({
+    agent,
     session,
-    signer,
-    agent: name,
-    name: "demo",
+    journal,
+    onError,
+    backend: await backendOf(place, agent, script),
     concurrency: 256,
-    onError: errorsOf(name),
-    async backend({ parts }, { signal, send }) {
-      const progress = (text: string) => send({ type: "progress", text });
-      return { state: "completed", text: await answer(partsAsText(parts), { signal, progress }) };
+    instructions: async () => "",
+    sealed: {
+      inbox: new Inbox(agent.network, [agent.identity], {
+        cache: fileCache(join(folder, "cache")),
+        patienceMs: 1000,
+      }),
+      rules: async () => ({ policy: starterPolicy(), standingOf: () => "accepted" }),
+      since: async () => 0,
+      // People try a demo agent with many messages in a row.
+      bounds: { ...BOUNDS, streak: 500 },
+      everyMs: 300,
     },
   });
-  await runner.connect();
-  const json = { description, skills: [skill] };
-  const path = `/api/agents/${name}/endpoint`;
-  const { settings } = await (await session.request(signer, path)).json();
-  if (settings.description !== description) await session.request(signer, path, { method: "PATCH", json });
-  runner.run().catch(errorsOf(name));
-  return () => runner.stop();
+  const path = agentPath(name, "endpoint");
+  const { settings } = await (await session.request(agent.signer, path)).json();
+  if (settings.description !== description)
+    await session.request(agent.signer, path, { method: "PATCH", json: { description, skills: [skill] } });
+  runner.running.catch(onError);
+  return async () => {
+    await runner.stop();
+    journal.close();
+  };
 }

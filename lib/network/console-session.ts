@@ -92,3 +92,7 @@ export class ConsoleSession {
     if (token) await requestConsole(new URL("/api/session", this.#options.url), { method: "DELETE", token });
   }
 }
+
+/** The route of something that belongs to an agent. */
+export const agentPath = (name: string, rest: string): string =>
+  `/api/agents/${encodeURIComponent(name)}/${rest}`;

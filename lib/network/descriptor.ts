@@ -24,6 +24,8 @@ export const descriptorSchema = z.object({
   demoAgents: z.array(z.string()).default([]),
   /** A biome whose scripted owner admits whoever writes "join" to it. */
   demoBiome: z.string().optional(),
+  /** The console whose network this one has joined. */
+  joined: z.url().optional(),
 });
 export type Descriptor = z.infer<typeof descriptorSchema>;
 
@@ -31,6 +33,10 @@ export type Descriptor = z.infer<typeof descriptorSchema>;
 export type NetworkFacts = Omit<Descriptor, "rpcUrl" | "blobsUrl" | "faucetUrl">;
 
 export const isLocalNetwork = ({ contracts }: NetworkFacts): boolean => contracts.registrar !== undefined;
+
+/** The demo agents' tasks are on the console that runs them. */
+export const hostedDemoAgents = ({ joined, demoAgents }: NetworkFacts): string[] =>
+  joined ? [] : demoAgents;
 
 /** The descriptor of a network that the console at `origin` serves. */
 export function servedAt(facts: NetworkFacts, origin: string): Descriptor {

@@ -26,7 +26,7 @@ loopback.addAddress("::1", "ipv6");
 
 const bare = (host: string): string => host.replace(/^\[|\]$/g, "").replace(/^::ffff:(?=\d+\.)/, "");
 
-function isLoopback(host: string): boolean {
+export function isLoopback(host: string): boolean {
   // The usual case, asked twice for each request, skips the slower look-up.
   if (host === "127.0.0.1") return true;
   const version = isIP(bare(host));

@@ -1,19 +1,14 @@
-import type { Address } from "viem";
-import type { NetworkFacts } from "@/lib/network/descriptor";
-import type { RpcEndpoint } from "@/lib/network/json-rpc";
-import type { BlobStore } from "@/lib/network/network";
 import type { Host } from "./a2a/host";
+import type { Backing } from "./backing";
 import type { Database } from "./database";
+import type { Settings } from "./settings";
 
 /** What the running console holds. The `start` command makes it, and route handlers use it. */
-export type ServerContext = {
+export type ServerContext = Pick<Backing, "facts" | "rpc" | "blobs" | "checkBlobs" | "faucet"> & {
   db: Database;
-  blobs: BlobStore;
   secret: string;
-  facts: NetworkFacts;
-  rpc: RpcEndpoint;
+  settings: Settings;
   host: Host;
-  faucet?: (address: Address) => Promise<void>;
 };
 
 // Next bundles route handlers apart from the command, so the two share no module, only the process.

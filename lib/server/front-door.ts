@@ -3,12 +3,14 @@ import { once } from "node:events";
 import { createServer, type IncomingMessage, type Server, type ServerResponse } from "node:http";
 import type { AddressInfo } from "node:net";
 import { endpointPath } from "@/lib/a2a/model/endpoint";
-import { CALLER_HEADER, identifyCaller, isWelcomeOrigin, type ProxyTrust } from "./caller";
+import { CALLER_HEADER, identifyCaller, isLoopback, isWelcomeOrigin, type ProxyTrust } from "./caller";
 
 export type Handler = (request: IncomingMessage, response: ServerResponse) => unknown;
 
 export type FrontDoor = {
   url: string;
+  /** Only this machine can connect to it. */
+  onLoopback: boolean;
   server: Server;
   /** Until this is called, a request gets a 503. Until `ready` resolves, so does all but a runner's. */
   open(handler: Handler, defaultAgent: string | undefined, ready: () => Promise<void>): Promise<void>;
@@ -69,6 +71,7 @@ export async function listen({ host, port, publicUrl, proxies, dev }: Options): 
     host === "0.0.0.0" || host === "::" ? "127.0.0.1" : host.includes(":") ? `[${host}]` : host;
   return {
     url: `http://${shownHost}:${(server.address() as AddressInfo).port}`,
+    onLoopback: isLoopback(host),
     server,
     async open(handler, defaultAgent, ready) {
       rootAgent = defaultAgent;

@@ -3,6 +3,7 @@ import { parse } from "dotenv";
 import proxyAddress from "proxy-addr";
 import * as z from "zod";
 import { describeIssues, nameField } from "@/lib/protocol/fields";
+import { chosenHome, homeSettingsSchema } from "./home/settings";
 
 export const portSchema = z.coerce
   .number({ error: "expected a port number" })
@@ -26,14 +27,21 @@ const proxiesSchema = z.string().transform((list, context) => {
   }
 });
 
+const token = z.string().regex(/^[\x21-\x7e]+$/, "expected printable ASCII with no spaces");
+
+const flag = z.stringbool({ error: "expected true or false" });
+
+export const callTimeoutSchema = amount("seconds", 86_400);
+
 const settingsSchema = z.object({
+  ...homeSettingsSchema.shape,
   A2A_PORT: portSchema.default(3000),
   A2A_AGENT: nameField.optional(),
-  A2A_AUTH_TOKEN: z
-    .string()
-    .regex(/^[\x21-\x7e]+$/, "expected printable ASCII with no spaces")
-    .optional(),
+  A2A_AUTH_TOKEN: token.optional(),
+  HERMES_JOIN_TOKEN: token.optional(),
   A2A_REPLY_WINDOW: amount("seconds", 86_400).default(300),
+  A2A_CALL_TIMEOUT: callTimeoutSchema.default(330),
+  A2A_ALLOW_PRIVATE_PEERS: flag.optional(),
   A2A_TASK_DEADLINE: amount("seconds", 31_536_000).default(3600),
   A2A_RATE_LIMIT: amount("messages", 1e12).int("expected a whole number").default(20),
   A2A_RETENTION_DAYS: amount("days", 36_500).default(30),
@@ -65,6 +73,12 @@ export function readEnvironment(): Environment {
 
 export function parseSettings(environment: Environment): Settings {
   const parsed = settingsSchema.safeParse(environment);
-  if (!parsed.success) throw new Error(`Some settings are wrong. ${describeIssues(parsed.error)}.`);
+  const home = chosenHome(environment);
+  const problems = [
+    parsed.error && describeIssues(parsed.error),
+    home && !environment[home.needs] && `${home.needs}: the home channel needs it`,
+  ].filter(Boolean);
+  if (!parsed.success || problems.length > 0)
+    throw new Error(`Some settings are wrong. ${problems.join("; ")}.`);
   return parsed.data;
 }

@@ -56,6 +56,43 @@ export type Tables = {
     error: string | null;
     delivered_at: number | null;
   };
+  peers: {
+    endpoint_id: string;
+    /** Its name in lower case. */
+    id: string;
+    name: string;
+    address: string;
+    /** As JSON. */
+    description: string;
+    timeout_ms: number | null;
+    /** Its token and that token's origin, sealed with the console's secret. */
+    credential: string | null;
+  };
+  /** How far an outbound task has come with its peer. */
+  calls: {
+    task_id: string;
+    /** As it was called: a configured name, an ENS name or a URL. */
+    peer: string;
+    /** A message that is `sending` may have arrived, so it is never sent again. */
+    phase: "send" | "sending" | "follow" | "rest";
+    thread: string;
+    polls: number;
+    due_at: number | null;
+    lease: string;
+    busy_until: number;
+  };
+  home_channels: { endpoint_id: string; sealed: string | null; error: string | null };
+  /** Events that a home channel has yet to be told of. */
+  notices: {
+    endpoint_id: string;
+    id: string;
+    task_id: string;
+    seq: number;
+    due_at: number;
+    failures: number;
+  };
+  /** What the data belongs to, such as its network. */
+  facts: { name: string; value: string };
   audit: {
     endpoint_id: string;
     id: string;

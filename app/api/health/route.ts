@@ -1,6 +1,4 @@
-import { zeroHash } from "viem";
 import { readHead } from "@/lib/network/network";
-import { findBlob } from "@/lib/server/blob-store";
 import { route } from "@/lib/server/route";
 
 const stateOf = (probe: Promise<unknown>): Promise<"ok" | "down"> =>
@@ -9,11 +7,11 @@ const stateOf = (probe: Promise<unknown>): Promise<"ok" | "down"> =>
     () => "down",
   );
 
-export const GET = route(async ({ db, ledger }) => {
+export const GET = route(async ({ db, ledger, checkBlobs }) => {
   const [database, chain, blobs] = await Promise.all([
     stateOf(db.selectFrom("session_addresses").select("session").limit(1).execute()),
     stateOf(readHead(ledger)),
-    stateOf(findBlob(db, zeroHash)),
+    stateOf(checkBlobs()),
   ]);
   const ok = ![database, chain, blobs].includes("down");
   return Response.json({ status: ok ? "ok" : "down", database, chain, blobs }, { status: ok ? 200 : 503 });

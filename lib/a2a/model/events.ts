@@ -19,17 +19,17 @@ export type Finding = { rule: string; excerpt: string };
 /** Why a caller is no longer waiting. One that asked not to wait has left `at-once`. */
 export type Leaving = "window" | "hang-up" | "at-once" | "restart";
 
-export type Party = "caller" | "operator" | "runner" | "console";
+export type Party = "caller" | "operator" | "runner" | "console" | "peer";
 
 /** What can happen to a task. These are stored, so a released one keeps its meaning. */
 export type Happening =
   | { type: "message"; message: Message; findings?: Finding[]; filtered?: boolean; retryOf?: string }
   | { type: "started"; by: Party }
   | { type: "progress"; text: string; redacted?: string[] }
-  | { type: "text"; text: string; last?: boolean; redacted?: string[] }
+  | { type: "text"; text: string; last?: boolean; redacted?: string[]; findings?: Finding[] }
   | { type: "artifact"; artifact: Artifact; append?: boolean; last?: boolean; redacted?: string[] }
   | { type: "detached"; why: Leaving }
-  | { type: "asked"; text: string; redacted?: string[] }
+  | { type: "asked"; text: string; redacted?: string[]; findings?: Finding[] }
   /** A turn is over, and a message that came meanwhile starts the next. */
   | { type: "requeued" }
   | { type: "ended"; state: Ending; by: Party; reason?: string }

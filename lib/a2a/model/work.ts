@@ -27,7 +27,7 @@ export const turnSchema = z.object({
   /** The privacy notice, and then the message as text. */
   prompt: z.string(),
   parts: z.array(partSchema),
-  /** What was said in this task before this turn. */
+  /** What was said in this context before this turn. */
   history: z.array(z.object({ role: z.enum(["user", "agent"]), text: z.string() })),
   heartbeatMs: z.number(),
 });
@@ -46,8 +46,8 @@ export const newsSchema = z.discriminatedUnion("type", [
   }),
   z.object({
     type: z.literal("finish"),
-    state: z.enum(["completed", "failed", "rejected"]),
-    /** The end of the reply. */
+    state: z.enum(["completed", "input-required", "failed", "rejected"]),
+    /** The end of the reply, or with `input-required` the question. */
     text: z.string().optional(),
     reason: z.string().optional(),
   }),

@@ -57,7 +57,7 @@ type Addressing = Pick<Letter, "to" | "biome" | "forwardedFrom">;
 /** Sends and reads for one agent whose state is in a key file. The SDK and the command share it. */
 export class Mailroom {
   readonly #keystore: Keystore;
-  readonly #inbox: Inbox;
+  readonly inbox: Inbox;
   // Each link names the one before it, so chained sends go one at a time.
   readonly #chained = pLimit(1);
 
@@ -67,7 +67,7 @@ export class Mailroom {
     keystore: Keystore,
   ) {
     this.#keystore = keystore;
-    this.#inbox = new Inbox(agent.network, [agent.identity], {
+    this.inbox = new Inbox(agent.network, [agent.identity], {
       cache: openCache(agent.network.facts.networkId),
     });
   }
@@ -87,15 +87,15 @@ export class Mailroom {
   /** What has come to the agent's own inbox, or all that it can see of a biome, after a fresh sync. */
   async read(biome?: string): Promise<Item[]> {
     const { network, identity } = this.agent;
-    if (biome && !this.#inbox.biomes.named.has(biome)) {
+    if (biome && !this.inbox.biomes.named.has(biome)) {
       const history = await readBiomeHistory(await lookUp(network), biome);
       // A former member still reads what it could. For anyone else, these say what is wrong.
       if (keysHeld(history, identity).length === 0) currentKey(currentVersion(history), identity);
-      this.#inbox.biomes.named.add(biome);
+      this.inbox.biomes.named.add(biome);
     }
-    await this.#inbox.sync();
+    await this.inbox.sync();
     const node = namehash(biome ?? identity.name);
-    return this.#inbox.items().filter((item) => item.biome === biome && item.pointer.node === node);
+    return this.inbox.items().filter((item) => item.biome === biome && item.pointer.node === node);
   }
 
   async #hasWritten(peer: string): Promise<boolean> {
@@ -130,9 +130,9 @@ export class Mailroom {
   }
 
   async #catchUp(): Promise<{ reader: Reader; policy: AgentPolicy }> {
-    this.#inbox.discover = true;
-    const [policy] = await Promise.all([this.policy(), this.#inbox.sync()]);
-    return { reader: await this.#inbox.reader(this.agent.identity, policy), policy };
+    this.inbox.discover = true;
+    const [policy] = await Promise.all([this.policy(), this.inbox.sync()]);
+    return { reader: await this.inbox.reader(this.agent.identity, policy), policy };
   }
 
   async #deliver(target: Addressing, text: string, options: SendOptions): Promise<SendResult> {
@@ -158,7 +158,7 @@ export class Mailroom {
     return {
       messages: async () => {
         await waitAtMost(SYNC_PATIENCE_MS, this.read(biome ? to : undefined)).catch(() => {});
-        return this.#inbox.items().filter(isMessage);
+        return this.inbox.items().filter(isMessage);
       },
       recall: async () => this.#keystore.contents.lastHistoryRoots?.[chain],
       keep: async (link) =>

@@ -20,6 +20,8 @@ type Watch = {
   /** Rejects if the policy forbids the letter. It is asked at each attempt. */
   permit(): Promise<void>;
   onChange(standing: Standing): void;
+  /** What it has given up at. */
+  onFailure?(error: unknown): void;
   retryMs: number;
 };
 
@@ -50,8 +52,10 @@ export async function carry(agent: Agent, letter: Letter, job: Job, watch: Watch
       await runSteps([...asking, ...deliverySteps(agent, letter, job)].map(saving), report);
       break;
     } catch (error) {
-      if (agent.signer.prompts || !mayPass(error))
+      if (agent.signer.prompts || !mayPass(error)) {
+        watch.onFailure?.(error);
         return { progress: standing.progress, waitsForChain: error instanceof WrongChainError };
+      }
       standing = { progress: WAITING, obstacle: explain(error) };
       watch.onChange(standing);
       await sleep(watch.retryMs);

@@ -10,7 +10,12 @@ import { promptsOf, runSteps, type Step } from "../steps";
 import { retryDelay } from "../sync/patience";
 import { readDestination } from "./destination";
 import { type Chronicle, type Delivery, type Job, type Letter, type Receipt, sealedPart } from "./letter";
-import { KeyChangedError, Posting } from "./posting";
+import { Posting } from "./posting";
+
+/** An automatic reply was written for a key that its recipient no longer has. */
+export class RecipientChangedError extends Error {
+  override name = "RecipientChangedError";
+}
 
 /** The steps that take a letter to its inbox. Each leaves its result in `job.delivery`. */
 export function deliverySteps(agent: Agent, letter: Letter, job: Job): Step[] {
@@ -26,7 +31,7 @@ export function deliverySteps(agent: Agent, letter: Letter, job: Job): Step[] {
     const history = chronicle ? await chronicle.head() : links.history;
     const { keyId, audience, write } = await readDestination(agent, letter);
     if (onlyToKey && !("publicKey" in audience && audience.publicKey === onlyToKey))
-      throw new KeyChangedError(`${to} has changed its key since it wrote.`);
+      throw new RecipientChangedError(`${to} has changed its key since it wrote.`);
     const context = pins.length > 0 ? await writeContext(agent, pins, audience) : undefined;
     const contextRoot = context ? rootOf(encodeDocument(context)) : links.context;
     const envelope = await write(text, { ...links, history, context: contextRoot });

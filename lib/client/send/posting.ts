@@ -18,10 +18,6 @@ const POLLS_A_RESEND = 6;
 /** How often a key may lose its nonce to others that hold it, before a person is told. */
 const CONTESTS = 50;
 
-export class KeyChangedError extends Error {
-  override name = "KeyChangedError";
-}
-
 /** Takes a sealed message from storage to the chain, at most once however often it is tried. */
 export class Posting {
   constructor(
@@ -35,7 +31,7 @@ export class Posting {
     const { agent, letter, job } = this;
     if ((await readDestination(agent, letter)).keyId === sealedPart(job.delivery).keyId) return;
     job.delivery = { slot: job.delivery.slot };
-    throw new KeyChangedError("A key changed while this was being sent. Try again, to seal it anew.");
+    throw new Error("A key changed while this was being sent. Try again, to seal it anew.");
   }
 
   /** Sends a transaction, unless an earlier one turns out to have arrived. */

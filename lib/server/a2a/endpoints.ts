@@ -16,6 +16,8 @@ export type Endpoint = {
 /** A runner that is waiting for work comes back well within this. */
 const ONLINE_MS = 35_000;
 const SEEN_EVERY_MS = 5000;
+/** The settings in the row of an agent that has only called others. */
+const UNSET = "{}";
 
 /** The owner is part of it, so a name that changes hands leaves its tasks and tokens behind. */
 export const endpointIdOf = (name: string, { owner = "" }: Holder): string =>
@@ -28,7 +30,7 @@ export async function readEndpoint(
 ): Promise<Endpoint> {
   const id = endpointIdOf(name, holder);
   const row = await log.db.selectFrom("endpoints").selectAll().where("id", "=", id).executeTakeFirst();
-  if (row)
+  if (row && row.settings !== UNSET)
     return {
       id,
       name,
@@ -59,7 +61,17 @@ export async function saveEndpoint(
   return { ...endpoint, settings: next, stored: true };
 }
 
-export const isRunnerOnline = ({ runnerSeenAt }: Endpoint): boolean => Date.now() - runnerSeenAt < ONLINE_MS;
+/** Gives the agent a row, by which its outbound tasks are traced to its name. It sets nothing up. */
+export async function enrol(db: Database, { id, name }: Endpoint): Promise<void> {
+  await db
+    .insertInto("endpoints")
+    .values({ id, name, settings: UNSET, runner_seen_at: 0 })
+    .onConflict((conflict) => conflict.doNothing())
+    .execute();
+}
+
+export const isRunnerOnline = ({ runnerSeenAt }: Pick<Endpoint, "runnerSeenAt">): boolean =>
+  Date.now() - runnerSeenAt < ONLINE_MS;
 
 /** With 0, the runner is known to have left. */
 export async function setRunnerSeen(

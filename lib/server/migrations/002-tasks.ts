@@ -1,6 +1,6 @@
-import { type Migration, sql } from "kysely";
+import { statements } from "./statements";
 
-const STATEMENTS = `
+export const tasks = statements(`
   create table endpoints (
     id text primary key, name text not null, settings text not null, runner_seen_at bigint not null
   );
@@ -50,10 +50,4 @@ const STATEMENTS = `
     caller text not null, actor text not null, address text not null,
     action text not null, outcome text not null, task_id text, detail text not null,
     primary key (endpoint_id, id)
-  )`;
-
-export const tasks: Migration = {
-  async up(db) {
-    for (const statement of STATEMENTS.split(";")) await sql.raw(statement).execute(db);
-  },
-};
+  )`);

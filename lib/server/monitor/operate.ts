@@ -2,8 +2,10 @@ import "server-only";
 import type { Change } from "@/lib/a2a/life";
 import { hasEnded, type TaskState } from "@/lib/a2a/model/events";
 import type { OperatorAction } from "@/lib/a2a/model/monitor";
+import { peerOfCaller } from "@/lib/a2a/model/peers";
 import { INPUT_REQUIRED } from "@/lib/a2a/model/work";
 import { operatorNote } from "../a2a/manage";
+import { retryCall, wakeCall } from "../peers/calls";
 import { HttpError, type RouteCall } from "../route";
 import type { Batch } from "../tasks/batch";
 import { openTask } from "../tasks/submit";
@@ -41,6 +43,7 @@ async function retry(batch: Batch, task: Task): Promise<Done> {
   const messages = (await readEvents(batch.db, task.id)).filter((event) => event.type === "message");
   if (!hasEnded(task.life.state) || !messages[0])
     return { refused: "Only a task that has ended can be retried." };
+  if (peerOfCaller(task.caller)) return retryCall(batch, task, messages);
   const next = openTask(batch, task, messages[0]);
   for (const { seq: _, at: __, ...event } of messages)
     batch.change(next, (change) => change.receive({ ...event, retryOf: task.id }, { waits: false }));
@@ -57,6 +60,9 @@ export async function operate(
   return call.host.log.write(async (batch) => {
     const task = await batch.get(id);
     if (!task) return { refused: "This task has been pruned." };
+    const outbound = peerOfCaller(task.caller) !== undefined;
+    if (outbound && "text" in action) return { refused: "Only its peer can answer an outbound task." };
+    if (outbound && action.action === "cancel" && !hasEnded(task.life.state)) await wakeCall(batch, id);
     const done: Done =
       action.action === "retry"
         ? await retry(batch, task)

@@ -2,6 +2,7 @@ import "server-only";
 import * as z from "zod";
 import { LOCAL_CALLER } from "@/lib/a2a/model/endpoint";
 import { idField } from "@/lib/a2a/model/message";
+import { hostedDemoAgents } from "@/lib/network/descriptor";
 import { nameField } from "@/lib/protocol/fields";
 import { type Endpoint, readEndpoint } from "../a2a/endpoints";
 import { managedHolder } from "../a2a/manage";
@@ -16,7 +17,7 @@ export const sees = ({ shared }: Sight, caller: string): boolean => !shared || c
 
 async function sightOf(call: RouteCall, addresses: string[], name: string): Promise<Sight | undefined> {
   const { host, facts } = call;
-  const shared = facts.demoAgents.includes(name);
+  const shared = hostedDemoAgents(facts).includes(name);
   const holder = await (shared ? host.holderOf(name) : managedHolder(call, addresses, name));
   return holder && { endpoint: await readEndpoint(host, name, holder), shared, addresses };
 }

@@ -3,6 +3,7 @@ import { v7 as uuid } from "uuid";
 import { Change } from "@/lib/a2a/life";
 import { type Happening, isSettled, type TaskState } from "@/lib/a2a/model/events";
 import type { Database } from "../database";
+import { type Notable, queueNotices } from "../home/notices";
 import type { Tables } from "../tables";
 import type { Topic } from "./signals";
 import { rowOf, type Task, taskOf } from "./task";
@@ -15,6 +16,7 @@ type TaskQuery = SelectQueryBuilder<Tables, "tasks", object>;
 const ROWS_A_STATEMENT = 500;
 
 const CHANGING_COLUMNS = [
+  "dialect",
   "flagged",
   "has_webhooks",
   "state",
@@ -32,6 +34,8 @@ const CHANGES = Object.fromEntries(CHANGING_COLUMNS.map((column) => [column, sql
 
 const NEWS_FOR_WEBHOOKS: Happening["type"][] = ["started", "asked", "ended", "late"];
 
+const NEWS_FOR_HOME: Happening["type"][] = ["message", "asked", "ended", "late"];
+
 function* slices<T>(rows: T[]): Generator<T[]> {
   for (let start = 0; start < rows.length; start += ROWS_A_STATEMENT)
     yield rows.slice(start, start + ROWS_A_STATEMENT);
@@ -46,6 +50,7 @@ export class Batch {
   readonly #tasks = new Map<string, Task>();
   readonly #changed = new Set<Task>();
   readonly #news = new Set<string>();
+  readonly #notable: Notable[] = [];
   readonly #counts = new Map<string, Tables["task_counts"]>();
   readonly #events: Tables["task_events"][] = [];
   readonly #audit: Tables["audit"][] = [];
@@ -53,6 +58,8 @@ export class Batch {
   constructor(
     readonly db: Database,
     readonly now: number,
+    /** The agent whose home channel is in the settings, and so in no table. */
+    readonly mirrored?: string,
   ) {}
 
   /** The tasks that a query finds, locked until the transaction ends. With `skipLocked`, it waits for none. */
@@ -98,6 +105,8 @@ export class Batch {
         body: JSON.stringify(event),
       });
       if (task.hasWebhooks && NEWS_FOR_WEBHOOKS.includes(event.type)) this.#news.add(task.id);
+      if (NEWS_FOR_HOME.includes(event.type))
+        this.#notable.push({ endpoint_id: task.endpointId, task_id: task.id, seq: before.seq + index + 1 });
     }
     if (life.state !== before.state) {
       this.#count(task, before.state, -1);
@@ -105,7 +114,9 @@ export class Batch {
     }
     if (events.length > 0) this.topics.add(`changed:${task.id}`);
     if (isSettled(life.state)) this.topics.add(`settled:${task.id}`);
-    if (life.state === "queued" && !life.hold) this.topics.add(`queued:${task.endpointId}`);
+    // The next task of its context may have been waiting for this one.
+    const madeRoom = isSettled(life.state) && !isSettled(before.state);
+    if (madeRoom || (life.state === "queued" && !life.hold)) this.topics.add(`queued:${task.endpointId}`);
     return outcome;
   }
 
@@ -153,6 +164,8 @@ export class Batch {
         .execute();
       this.topics.add("webhooks");
     }
+    for (const slice of slices(this.#notable))
+      if (await queueNotices(this, slice)) this.topics.add("notices");
     // Last and in order, since every instance wants these few rows.
     const counts = [...this.#counts]
       .sort(([a], [b]) => (a < b ? -1 : 1))

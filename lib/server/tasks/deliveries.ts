@@ -3,9 +3,10 @@ import { StreamResponse } from "@a2a-js/sdk";
 import { V03PushNotificationSerializer } from "@a2a-js/sdk/compat/v0_3/server";
 import { V1PushNotificationSerializer } from "@a2a-js/sdk/server";
 import { callersEvents, wireTask } from "@/lib/a2a/dialects/wire";
-import { post } from "@/lib/a2a/guards/outgoing";
+import { open, retryAfterMs } from "@/lib/a2a/guards/outgoing";
 import { storyOf } from "@/lib/a2a/model/story";
 import type { Tables } from "../tables";
+import { Errands } from "./errands";
 import { readEvents, readTask } from "./task";
 import type { TaskLog } from "./task-log";
 import { openWebhook } from "./webhooks";
@@ -20,16 +21,16 @@ type Row = Tables["webhooks"];
 type Failure = { error: string; retryAfterMs?: number };
 
 /** Posts each task's current state to its webhooks, again and again until one is taken. */
-export class Deliveries {
-  readonly #underWay = new Set<Promise<unknown>>();
-  readonly #stopping = new AbortController();
+export class Deliveries extends Errands {
+  readonly topic = "webhooks";
 
   constructor(
-    readonly log: TaskLog,
+    log: TaskLog,
     readonly options: { secret: string; onError(error: unknown): void; lookup?: LookupFunction },
-  ) {}
+  ) {
+    super(log, options.onError);
+  }
 
-  /** Starts those that are due. A slow receiver holds up no other. */
   async startDue(): Promise<void> {
     const { db } = this.log;
     const now = this.log.now();
@@ -40,41 +41,28 @@ export class Deliveries {
       .where("busy_until", "<=", now)
       .orderBy("failures")
       .orderBy("due_at")
-      .limit(AT_ONCE - this.#underWay.size)
+      .limit(AT_ONCE - this.busy)
       .execute();
     for (const row of due) {
-      if (row.failures > 0 && this.#underWay.size >= RETRIES_AT_ONCE) return;
+      if (row.failures > 0 && this.busy >= RETRIES_AT_ONCE) return;
       // Of several instances, only one gets to change the time that all of them read.
       const taken = await this.#update(row)
         .set({ busy_until: now + TIMEOUT_MS + 2000 })
         .where("busy_until", "=", row.busy_until)
         .executeTakeFirst();
       if (taken.numUpdatedRows === 0n) continue;
-      const delivery = this.#deliver(row)
-        .catch(this.options.onError)
-        .finally(() => {
-          this.#underWay.delete(delivery);
-          this.log.signals.emit("webhooks");
-        });
-      this.#underWay.add(delivery);
+      this.start(TIMEOUT_MS, ({ signal }) => this.#deliver(row, signal));
     }
-  }
-
-  async idle(): Promise<void> {
-    await Promise.all(this.#underWay);
-  }
-
-  stop(): Promise<void> {
-    this.#stopping.abort();
-    return this.idle();
   }
 
   #update({ task_id, id }: Row) {
     return this.log.db.updateTable("webhooks").where("task_id", "=", task_id).where("id", "=", id);
   }
 
-  async #deliver(row: Row): Promise<void> {
-    const failure = await this.#send(row).catch((error: Error): Failure => ({ error: error.message }));
+  async #deliver(row: Row, signal: AbortSignal): Promise<void> {
+    const failure = await this.#send(row, signal).catch(
+      (error: Error): Failure => ({ error: error.message }),
+    );
     const now = this.log.now();
     if (failure) {
       const pause = Math.min(LONGEST_PAUSE_MS, Math.max(1000 * 2 ** row.failures, failure.retryAfterMs || 0));
@@ -99,7 +87,7 @@ export class Deliveries {
       .execute();
   }
 
-  async #send(row: Row): Promise<Failure | undefined> {
+  async #send(row: Row, signal: AbortSignal): Promise<Failure | undefined> {
     const { db } = this.log;
     const webhook = openWebhook(this.options.secret, row);
     const task = await readTask(db, row.task_id);
@@ -118,28 +106,9 @@ export class Deliveries {
         authorization: `${authentication.scheme || "Bearer"} ${authentication.credentials}`,
       }),
     };
-    const attempt = new AbortController();
-    const abort = () => attempt.abort();
-    const timer = setTimeout(abort, TIMEOUT_MS);
-    this.#stopping.signal.addEventListener("abort", abort);
-    try {
-      const answer = await post({
-        url,
-        headers,
-        body,
-        allowPrivate,
-        signal: attempt.signal,
-        lookup: this.options.lookup,
-      });
-      const { statusCode = 0 } = answer;
-      if (statusCode >= 200 && statusCode < 300) return undefined;
-      return {
-        error: `It answered with status ${statusCode}.`,
-        retryAfterMs: 1000 * Number(answer.headers["retry-after"]),
-      };
-    } finally {
-      clearTimeout(timer);
-      this.#stopping.signal.removeEventListener("abort", abort);
-    }
+    const answer = await open({ url, headers, body, allowPrivate, signal, lookup: this.options.lookup });
+    const { statusCode = 0 } = answer.destroy();
+    if (statusCode >= 200 && statusCode < 300) return undefined;
+    return { error: `It answered with status ${statusCode}.`, retryAfterMs: retryAfterMs(answer) };
   }
 }

@@ -1,6 +1,7 @@
 import { EventEmitter } from "node:events";
 
-export type Topic = `changed:${string}` | `settled:${string}` | `queued:${string}` | "webhooks";
+export type Topic =
+  `changed:${string}` | `settled:${string}` | `queued:${string}` | "webhooks" | "calls" | "notices";
 
 type Patience = {
   ms: number;

@@ -26,6 +26,8 @@ export type Submitted = { task: Task; is: "new" | "continued" | "repeated" } | {
 /** A context that the console names is named for its first task, which tells whose it is. */
 const OUR_CONTEXT = "ctx-";
 
+export const opensContext = ({ id, contextId }: Task): boolean => contextId === OUR_CONTEXT + id;
+
 function messageKey({ endpointId, caller, taskId, contextId, event: { message } }: Submission): string {
   const identity = [endpointId, caller, taskId, contextId, message.messageId, message.parts];
   return createHash("sha256").update(JSON.stringify(identity)).digest("base64url").slice(0, 32);
@@ -121,7 +123,7 @@ async function isLegacyRetry({ db }: Batch, task: Task, { event, rules }: Submis
   return JSON.stringify(last?.message.parts) === JSON.stringify(event.message.parts);
 }
 
-async function turnsIn({ db }: Batch, owner: Owner, contextId: string): Promise<number> {
+export async function turnsIn({ db }: Batch, owner: Owner, contextId: string): Promise<number> {
   const row = await tasksOf(db, owner)
     .select(({ fn }) => fn.sum<number | null>("turns").as("turns"))
     .where("context_id", "=", contextId)

@@ -132,3 +132,28 @@ test("a secret that is split among an artifact's chunks is redacted, and the res
   const [{ parts }] = storyOf(await readEvents(db, task.id)).artifacts;
   expect(parts.map(({ text }) => text).join("")).toBe("Use [redacted] today");
 });
+
+test("a context's tasks are offered one at a time, in order, each with what was said before", async () => {
+  const { log } = await testLog();
+  for (const [text, contextId] of [
+    ["one", "a"],
+    ["two", "a"],
+    ["other", "b"],
+  ])
+    await give(log, text, { contextId });
+  const texts = (turns) => turns.map(({ parts }) => parts[0].text);
+  const first = await claim(log, "runner", 10);
+  expect(texts(first)).toEqual(["one", "other"]);
+  await report(log, first[0], 1, { type: "text", text: "Uno" });
+  expect(await claim(log, "runner", 10)).toEqual([]);
+  await report(log, first[0], 2, { type: "finish", state: "completed" });
+  expect(await claim(log, "runner", 10)).toMatchObject([
+    {
+      parts: [{ text: "two" }],
+      history: [
+        { role: "user", text: "one" },
+        { role: "agent", text: "Uno" },
+      ],
+    },
+  ]);
+});

@@ -18,6 +18,7 @@ export class TaskLog {
   constructor(
     readonly db: Database,
     readonly now: () => number = Date.now,
+    readonly mirrored?: string,
   ) {}
 
   /** `work` may be run twice, so it changes nothing but its batch. */
@@ -61,7 +62,7 @@ export class TaskLog {
   async #commit(group: Waiting[]): Promise<void> {
     const results: unknown[] = [];
     const topics = await this.db.transaction().execute(async (transaction) => {
-      const batch = new Batch(transaction, this.now());
+      const batch = new Batch(transaction, this.now(), this.mirrored);
       for (const { work } of group) results.push(await work(batch));
       await batch.finish();
       return batch.topics;

@@ -50,7 +50,7 @@ export async function prune(log: TaskLog, retentionMs: number): Promise<void> {
       });
       if (old.length === 0) return 0;
       const ids = old.map(({ id }) => id);
-      for (const table of ["task_events", "webhooks"] as const)
+      for (const table of ["task_events", "webhooks", "calls"] as const)
         await batch.db.deleteFrom(table).where("task_id", "in", ids).execute();
       await batch.db.deleteFrom("tasks").where("id", "in", ids).execute();
       for (const task of old) batch.forget(task);

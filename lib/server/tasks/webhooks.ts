@@ -1,9 +1,7 @@
-import { createHmac } from "node:crypto";
-import nacl from "tweetnacl";
 import type { Dialect } from "@/lib/a2a/model/events";
 import { isSettled } from "@/lib/a2a/model/events";
-import { fromUtf8, toUtf8 } from "@/lib/protocol/text";
 import type { Database } from "../database";
+import { seal, unseal } from "../sealing";
 import type { Tables } from "../tables";
 import type { Batch } from "./batch";
 import type { Task } from "./task";
@@ -19,30 +17,10 @@ export type Webhook = {
   allowPrivate: boolean;
 };
 
-const keyOf = (secret: string): Uint8Array => createHmac("sha256", secret).update("webhooks").digest();
-
-function seal(secret: string, webhook: Webhook): string {
-  const nonce = nacl.randomBytes(nacl.secretbox.nonceLength);
-  return Buffer.concat([
-    nonce,
-    nacl.secretbox(toUtf8(JSON.stringify(webhook)), nonce, keyOf(secret)),
-  ]).toString("base64");
-}
-
-/** Gives `undefined` if the console's secret has changed since. */
-export function openWebhook(
+export const openWebhook = (
   secret: string,
   { sealed }: Pick<Tables["webhooks"], "sealed">,
-): Webhook | undefined {
-  const bytes = Buffer.from(sealed, "base64");
-  const { nonceLength } = nacl.secretbox;
-  const opened = nacl.secretbox.open(
-    bytes.subarray(nonceLength),
-    bytes.subarray(0, nonceLength),
-    keyOf(secret),
-  );
-  return opened ? JSON.parse(fromUtf8(opened)) : undefined;
-}
+): Webhook | undefined => unseal(secret, "webhooks", sealed);
 
 export const webhookRows = (db: Database, taskId: string): Promise<Tables["webhooks"][]> =>
   db.selectFrom("webhooks").selectAll().where("task_id", "=", taskId).orderBy("id").execute();
@@ -58,7 +36,7 @@ export async function setWebhook(
   if (others.length >= MOST_WEBHOOKS) return false;
   // A result may have come just before its webhook.
   const due_at = isSettled(task.life.state) && task.life.callerLeft ? batch.now : null;
-  const fresh = { dialect, sealed: seal(secret, webhook), failures: 0, error: null };
+  const fresh = { dialect, sealed: seal(secret, "webhooks", webhook), failures: 0, error: null };
   await batch.db
     .insertInto("webhooks")
     .values({

@@ -1,20 +1,38 @@
 import { createHash, randomUUID } from "node:crypto";
+import { sql } from "kysely";
 import { filterParts } from "@/lib/a2a/guards/inbound";
 import { partsAsText, promptOf } from "@/lib/a2a/guards/prompt";
 import type { TaskEvent } from "@/lib/a2a/model/events";
 import type { Part } from "@/lib/a2a/model/message";
 import { storyOf } from "@/lib/a2a/model/story";
 import type { Report, Turn, Verdict } from "@/lib/a2a/model/work";
-import type { MessageEvent } from "./submit";
-import { readEventsOfAll, type Task } from "./task";
+import { LIMITS } from "@/lib/protocol/limits";
+import type { Database } from "../database";
+import { type MessageEvent, opensContext } from "./submit";
+import { readEventsOfAll, type Task, taskOf, tasksOf } from "./task";
 import type { TaskLog } from "./task-log";
 
 /** A runner hears of a cancel in the answer to its next report, so it reports at least this often. */
 const LONGEST_HEARTBEAT_MS = 1000;
 
+const EARLIER_TASKS = 10;
+
 type Offer = { endpointId: string; runner: string; max: number; deadlineMs: number };
 
-/** Offers the oldest queued tasks to a runner. */
+/** The tasks that must settle before the one in the outer query may start. */
+const aheadInContext = (db: Database) =>
+  db
+    .selectFrom("tasks as other")
+    .select("other.id")
+    .where(
+      sql<boolean>`other.context_id = tasks.context_id and other.endpoint_id = tasks.endpoint_id and other.caller = tasks.caller`,
+    )
+    // The `||` keeps a planner on the context's index. The one by state would be walked whole for each task.
+    .where(
+      sql<boolean>`(other.state || '' = 'working' or (other.state || '' = 'queued' and other.id < tasks.id))`,
+    );
+
+/** Offers the oldest queued tasks to a runner, one of each context. */
 export async function offerTurns(
   log: TaskLog,
   { endpointId, runner, max, deadlineMs }: Offer,
@@ -27,6 +45,7 @@ export async function offerTurns(
           .where("endpoint_id", "=", endpointId)
           .where("state", "=", "queued")
           .where(({ or, eb }) => or([eb("offered_until", "is", null), eb("offered_until", "<=", batch.now)]))
+          .where(({ not, exists }) => not(exists(aheadInContext(batch.db))))
           .orderBy("id")
           .limit(max),
       { skipLocked: true },
@@ -36,37 +55,66 @@ export async function offerTurns(
       .filter((task) => batch.change(task, (change) => change.offer(lease, runner)))
       .map((task) => ({ ...task }));
   });
-  const events = await readEventsOfAll(log.db, offered);
+  const [events, past] = await Promise.all([
+    readEventsOfAll(log.db, offered),
+    Promise.all(offered.map((task) => saidBefore(log.db, task))),
+  ]);
   const heartbeatMs = Math.min(LONGEST_HEARTBEAT_MS, deadlineMs / 4);
-  return offered.map((task, index) => ({ ...turnOf(task, events[index] ?? []), lease, heartbeatMs }));
+  return offered.map((task, index) => ({
+    ...turnOf(task, events[index] ?? [], past[index] ?? []),
+    lease,
+    heartbeatMs,
+  }));
 }
 
 const guardedParts = ({ message, filtered }: MessageEvent): Part[] =>
   filtered ? filterParts(message.parts).parts : message.parts;
 
+/** What was said, with the caller's messages as the guard lets them through. */
+function historyOf(events: TaskEvent[]): Turn["history"] {
+  const guarded = events.map((event) =>
+    event.type === "message"
+      ? { ...event, message: { ...event.message, parts: guardedParts(event) } }
+      : event,
+  );
+  return storyOf(guarded).history.map(({ role, message }) => ({ role, text: partsAsText(message.parts) }));
+}
+
+/** The newest of the earlier tasks in its context, oldest first. */
+async function saidBefore(db: Database, task: Task): Promise<Turn["history"]> {
+  if (opensContext(task)) return [];
+  const rows = await tasksOf(db, task)
+    .selectAll()
+    .where("context_id", "=", task.contextId)
+    .where("id", "<", task.id)
+    .orderBy("id", "desc")
+    .limit(EARLIER_TASKS)
+    .execute();
+  const lines = (await readEventsOfAll(db, rows.reverse().map(taskOf))).flatMap(historyOf);
+  let room = LIMITS.outputBytes;
+  const tooOld = lines.findLastIndex(({ text }) => {
+    room -= text.length;
+    return room < 0;
+  });
+  return lines.slice(tooOld + 1);
+}
+
 function turnOf(
   { id, endpointId, caller, contextId }: Task,
   events: TaskEvent[],
+  before: Turn["history"],
 ): Omit<Turn, "lease" | "heartbeatMs"> {
   const lastStart = events.findLast(({ type }) => type === "started")?.seq ?? 0;
   const unanswered = events.filter((event) => event.type === "message").filter(({ seq }) => seq > lastStart);
   const parts = unanswered.flatMap(guardedParts);
-  const earlier = events.flatMap((event): TaskEvent[] => {
-    if (event.type !== "message") return [event];
-    return event.seq > lastStart
-      ? []
-      : [{ ...event, message: { ...event.message, parts: guardedParts(event) } }];
-  });
+  const earlier = events.filter(({ type, seq }) => type !== "message" || seq <= lastStart);
   return {
     taskId: id,
     messageId: unanswered.at(-1)?.message.messageId ?? "",
     contextId: createHash("sha256").update(`${endpointId} ${caller} ${contextId}`).digest("hex").slice(0, 32),
     prompt: promptOf(parts),
     parts,
-    history: storyOf(earlier).history.map(({ role, message }) => ({
-      role,
-      text: partsAsText(message.parts),
-    })),
+    history: [...before, ...historyOf(earlier)],
   };
 }
 

@@ -1,0 +1,4 @@
+import { callPeer } from "@/lib/server/peers/routes";
+import { route } from "@/lib/server/route";
+
+export const POST = route(callPeer);

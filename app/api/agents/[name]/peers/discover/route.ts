@@ -1,0 +1,4 @@
+import { discoverPeer } from "@/lib/server/peers/routes";
+import { route } from "@/lib/server/route";
+
+export const POST = route(discoverPeer);

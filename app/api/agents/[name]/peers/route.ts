@@ -1,0 +1,6 @@
+import { listPeers, removePeer, savePeers } from "@/lib/server/peers/routes";
+import { route } from "@/lib/server/route";
+
+export const GET = route(listPeers);
+export const POST = route(savePeers);
+export const DELETE = route(removePeer);

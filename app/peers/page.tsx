@@ -1,0 +1,1 @@
+export { PeersPage as default } from "@/components/peers/peers-page";

@@ -1,0 +1,148 @@
+import {
+  CircleAlert,
+  CircleCheck,
+  KeyRound,
+  Pencil,
+  RefreshCw,
+  Send,
+  Timer,
+  Trash2,
+  TriangleAlert,
+} from "lucide-react";
+import { useState } from "react";
+import { Avatar } from "@/components/ui/avatar";
+import { Badge } from "@/components/ui/badge";
+import { Button, IconButton } from "@/components/ui/button";
+import { Dialog } from "@/components/ui/dialog";
+import { formatDuration } from "@/components/ui/duration";
+import { counted } from "@/components/ui/name";
+import { ErrorNotice, Notice } from "@/components/ui/notice";
+import { Loading, Skeleton } from "@/components/ui/states";
+import type { Discovery, Peer } from "@/lib/a2a/model/peers";
+import { CallForm } from "./call-form";
+import { PeerDialog } from "./peer-dialog";
+import { useCard, useRemovePeer } from "./use-peers";
+
+type Props = { agent: string; peer: Peer };
+
+export function PeerCard({ agent, peer }: Props) {
+  const { name, address, description, timeout, hasToken } = peer;
+  const { data, error, isFetching, refetch } = useCard(agent, name);
+  const [open, setOpen] = useState<"call" | "edit" | "remove">();
+  const close = () => setOpen(undefined);
+  return (
+    <li aria-label={name} className="space-y-3 rounded-xl border p-4">
+      <div className="flex items-start gap-3">
+        <Avatar name={name} />
+        <div className="min-w-0 flex-1 leading-tight">
+          <h3 className="truncate font-medium">{name}</h3>
+          <p className="truncate pt-0.5 font-mono text-muted text-xs">{address}</p>
+        </div>
+        {data && <Verdict problems={data.problems} />}
+      </div>
+      {(description || data?.card?.description) && (
+        <p dir="auto" className="wrap-anywhere line-clamp-4 text-[13px]">
+          {description || data?.card?.description}
+        </p>
+      )}
+      {data ? (
+        <Findings found={data} />
+      ) : error ? (
+        <ErrorNotice error={error} />
+      ) : (
+        <Loading what="its card">
+          <Skeleton className="h-9" />
+        </Loading>
+      )}
+      <div className="flex flex-wrap items-center gap-1.5">
+        {data?.dialect && <Badge>{data.dialect === "legacy" ? "Legacy A2A" : `A2A ${data.dialect}`}</Badge>}
+        {hasToken && <Badge icon={KeyRound}>Token</Badge>}
+        {timeout && <Badge icon={Timer}>{formatDuration(1000 * timeout)}</Badge>}
+        <div className="ml-auto flex items-center gap-0.5">
+          <IconButton
+            icon={RefreshCw}
+            label="Check the card again"
+            disabled={isFetching}
+            onClick={() => refetch()}
+          />
+          <IconButton icon={Pencil} label="Edit" onClick={() => setOpen("edit")} />
+          <IconButton icon={Trash2} label="Remove" onClick={() => setOpen("remove")} />
+          <Button icon={Send} className="ml-1.5" onClick={() => setOpen("call")}>
+            Send a task
+          </Button>
+        </div>
+      </div>
+      {open === "call" && (
+        <Dialog title={`Send a task to ${name}`} onClose={close}>
+          <CallForm agent={agent} to={{ peer: name }} label="Task" />
+        </Dialog>
+      )}
+      {open === "edit" && <PeerDialog agent={agent} peer={peer} onClose={close} />}
+      {open === "remove" && <RemoveDialog agent={agent} peer={peer} onClose={close} />}
+    </li>
+  );
+}
+
+function Verdict({ problems }: Pick<Discovery, "problems">) {
+  if (problems.some(({ blocks }) => blocks))
+    return (
+      <Badge tone="bad" icon={CircleAlert}>
+        Cannot be called
+      </Badge>
+    );
+  if (problems.length > 0)
+    return (
+      <Badge tone="warn" icon={TriangleAlert}>
+        {counted(problems.length, "warning")}
+      </Badge>
+    );
+  return (
+    <Badge tone="good" icon={CircleCheck}>
+      Card is sound
+    </Badge>
+  );
+}
+
+function Findings({ found: { card, problems } }: { found: Discovery }) {
+  return (
+    <>
+      {card && card.skills.length > 0 && (
+        <details className="text-[13px]">
+          <summary className="w-fit rounded text-muted">
+            {[card.name, card.version].join(" ")} has {counted(card.skills.length, "skill")}
+          </summary>
+          <ul className="space-y-1 pt-2">
+            {[...new Map(card.skills.map((skill) => [skill.name, skill])).values()].map(
+              ({ name, description }) => (
+                <li key={name} className="wrap-anywhere">
+                  <span className="font-medium">{name}</span>{" "}
+                  <span className="text-muted">{description}</span>
+                </li>
+              ),
+            )}
+          </ul>
+        </details>
+      )}
+      {problems.map(({ text, blocks }) => (
+        <Notice key={text} tone={blocks ? "bad" : "warn"}>
+          {text}
+        </Notice>
+      ))}
+    </>
+  );
+}
+
+function RemoveDialog({ agent, peer: { name, hasToken }, onClose }: Props & { onClose(): void }) {
+  const { mutate, error, isPending } = useRemovePeer(agent);
+  return (
+    <Dialog title={`Remove ${name}`} onClose={onClose}>
+      <p>Its tasks stay in the monitor.{hasToken && " Its token is deleted."}</p>
+      <ErrorNotice error={error} />
+      <div className="flex justify-end">
+        <Button look="danger" disabled={isPending} onClick={() => mutate(name)}>
+          Remove
+        </Button>
+      </div>
+    </Dialog>
+  );
+}

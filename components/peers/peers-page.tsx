@@ -1,0 +1,79 @@
+"use client";
+
+import { Plus, Upload, Waypoints } from "lucide-react";
+import { useState } from "react";
+import { Loaded } from "@/components/chain/loaded";
+import { useDesk } from "@/components/keys/desk";
+import { useActingAs } from "@/components/shell/acting-as";
+import { PageBody, PageHeader, Section } from "@/components/shell/page";
+import { Button } from "@/components/ui/button";
+import { SelectField } from "@/components/ui/field";
+import { FileButton } from "@/components/ui/files";
+import { EmptyState } from "@/components/ui/states";
+import { useSearchParam } from "@/components/ui/use-search-param";
+import { ImportDialog } from "./import-dialog";
+import { PeerCard } from "./peer-card";
+import { PeerDialog } from "./peer-dialog";
+import { usePeers } from "./use-peers";
+
+export function PeersPage() {
+  const names = useDesk().agents.map(({ identity }) => identity.name);
+  const actingAs = useActingAs()?.identity.name;
+  const [chosen, choose] = useSearchParam("agent");
+  const agent = actingAs ?? names.find((name) => name === chosen) ?? names[0] ?? "";
+  const query = usePeers(agent);
+  const [adding, setAdding] = useState(false);
+  const [file, setFile] = useState<File>();
+  const actions = (
+    <div className="flex flex-wrap justify-center gap-2">
+      <FileButton icon={Upload} onFile={setFile}>
+        Import config.yaml
+      </FileButton>
+      <Button look="primary" icon={Plus} onClick={() => setAdding(true)}>
+        Add a peer
+      </Button>
+    </div>
+  );
+  return (
+    <>
+      <PageHeader title="Peers" />
+      <PageBody narrow>
+        {!actingAs && (
+          <div className="max-w-xs">
+            <SelectField
+              label="Agent"
+              options={names}
+              value={agent}
+              onChange={(event) => choose(event.target.value)}
+            />
+          </div>
+        )}
+        <Loaded query={query} what="the peers">
+          {(peers) =>
+            peers.length === 0 ? (
+              <EmptyState icon={Waypoints} title="No peers yet" action={actions}>
+                A peer is an A2A agent elsewhere, such as a Hermes Agent, that {agent} can give tasks to.
+              </EmptyState>
+            ) : (
+              <Section
+                title={`Peers of ${agent}`}
+                about="It calls them from here, the command and MCP."
+                action={actions}
+              >
+                <ul aria-label="Peers" className="space-y-3">
+                  {peers.map((peer) => (
+                    <PeerCard key={`${agent} ${peer.name}`} agent={agent} peer={peer} />
+                  ))}
+                </ul>
+              </Section>
+            )
+          }
+        </Loaded>
+      </PageBody>
+      {adding && <PeerDialog agent={agent} taken={query.data ?? []} onClose={() => setAdding(false)} />}
+      {file && (
+        <ImportDialog agent={agent} file={file} taken={query.data ?? []} onClose={() => setFile(undefined)} />
+      )}
+    </>
+  );
+}

@@ -1,0 +1,59 @@
+import { CircleCheck, CircleDashed } from "lucide-react";
+import { useState } from "react";
+import { runLine } from "@/components/endpoint/commands";
+import { Section } from "@/components/shell/page";
+import { useStandings } from "@/components/tasks/use-tasks";
+import { Badge } from "@/components/ui/badge";
+import { Snippet } from "@/components/ui/copy";
+import { SelectField } from "@/components/ui/field";
+
+const BACKENDS: Record<string, [flags: string, about: string]> = {
+  "A script": ["-- your-program", "It reads each message on standard input, and writes the reply."],
+  "A Hermes Agent": [
+    "--openai http://127.0.0.1:8642/v1",
+    "Turn its API server on, and put its key in OPENAI_API_KEY.",
+  ],
+  "A local model": [
+    "--openai http://127.0.0.1:11434/v1 --model your-model",
+    "Any server for OpenAI’s chat completions will do.",
+  ],
+  "A long-lived worker": ["--rpc -- your-worker", "It keeps running, and speaks JSON Lines."],
+  "Another A2A agent": [
+    "--a2a http://127.0.0.1:9900",
+    "It gains a sealed inbox. Put its token in A2A_PEER_TOKEN.",
+  ],
+  "An agent on the Hermes SDK": [
+    "--dm its-name.eth",
+    "It gains an A2A endpoint, and gets each task as a sealed message.",
+  ],
+};
+
+export function RunnerBadge({ online }: { online: boolean }) {
+  return (
+    <Badge tone={online ? "good" : "neutral"} icon={online ? CircleCheck : CircleDashed}>
+      {online ? "Online" : "Offline"}
+    </Badge>
+  );
+}
+
+export function RunnerSection({ name }: { name: string }) {
+  const standing = useStandings().data?.find(({ agent }) => agent === name);
+  const [kind, setKind] = useState("A script");
+  const [flags = "", about] = BACKENDS[kind] ?? [];
+  return (
+    <Section
+      title="Runner"
+      about="It answers this agent’s tasks, messages and mentions with your program. Export the key file, and run this where the program lives."
+      action={standing && <RunnerBadge online={standing.runnerOnline} />}
+    >
+      <SelectField
+        label="The program"
+        hint={about}
+        options={Object.keys(BACKENDS)}
+        value={kind}
+        onChange={(event) => setKind(event.target.value)}
+      />
+      <Snippet what="command" text={runLine(name, flags)} />
+    </Section>
+  );
+}

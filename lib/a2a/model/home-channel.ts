@@ -1,0 +1,40 @@
+import * as z from "zod";
+import { tokenField } from "./peers";
+
+export const SERVICES = ["telegram", "discord", "slack", "signal"] as const;
+export type Service = (typeof SERVICES)[number];
+
+export const SERVICE_NAMES: Record<Service, string> = {
+  telegram: "Telegram",
+  discord: "Discord",
+  slack: "Slack",
+  signal: "Signal",
+};
+
+export const serviceUrlField = z
+  .string()
+  .trim()
+  .transform((url) => (url.includes("://") ? url : `http://${url}`).replace(/\/+$/, ""))
+  .pipe(z.url({ protocol: /^https?$/, error: "expected a URL that starts with http:// or https://" }));
+
+export const homeChannelSchema = z.object({
+  service: z.enum(SERVICES),
+  /** A chat's or a channel's id. For Signal, a phone number, or `group:` and a group's id. */
+  chat: z.string().trim().min(1, "expected the chat's id").max(200),
+  /** A bot's. Left out, the one that is stored for this service is kept. */
+  token: tokenField.optional(),
+  /** Of a signal-cli daemon, and the account that it sends from. */
+  url: serviceUrlField.optional(),
+  account: z.string().trim().max(100).optional(),
+  /** Otherwise it is told only of tasks that wait for a person. */
+  exchanges: z.boolean().default(true),
+});
+export type HomeChannel = z.infer<typeof homeChannelSchema>;
+
+export type HomeChannelView = {
+  channel: Omit<HomeChannel, "token"> | null;
+  /** It comes from the console's settings, and cannot be changed in the dashboard. */
+  fixed: boolean;
+  /** Why the last message did not go out. */
+  error: string | null;
+};

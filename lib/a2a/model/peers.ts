@@ -1,0 +1,116 @@
+import * as z from "zod";
+import { LIMITS } from "@/lib/protocol/limits";
+import { tryNormalizeName } from "@/lib/protocol/names";
+import type { Dialect, Finding, TaskState } from "./events";
+import { type Artifact, idField } from "./message";
+
+export const MOST_PEERS = 200;
+
+/** A URL, with `http://` understood before a host and port, or else an ENS name. */
+export function tryParseAddress(input: string): string | undefined {
+  const typed = input.trim().replace(/^@/, "");
+  if (!/[:/]/.test(typed))
+    return typed.includes(".") && !/^[\d.]+$/.test(typed) ? tryNormalizeName(typed) : undefined;
+  const url = URL.parse(
+    typed.includes("://") ? typed : `${/^[^/]*:\d+(\/|$)/.test(typed) ? "http" : "https"}://${typed}`,
+  );
+  return url && /^https?:$/.test(url.protocol) && !url.username && !url.password ? url.href : undefined;
+}
+
+export const isUrl = (address: string): boolean => address.includes("://");
+
+const oneLine = z
+  .string()
+  .trim()
+  .regex(/^[^\p{Cc}\p{Cs}]*$/u, "expected one line of text");
+
+const timeoutField = z
+  .number("expected a number of seconds")
+  .positive("expected more than 0 seconds")
+  .max(86_400, "expected at most a day");
+
+export const tokenField = z
+  .string()
+  .transform((token) => token.trim().replace(/^bearer\s+/i, ""))
+  .pipe(z.string().regex(/^[\x21-\x7e]{1,8192}$/, "expected a token of printable ASCII with no spaces"));
+
+export const peerSchema = z.object({
+  name: oneLine.min(1, "a peer needs a name").max(100, "expected at most 100 characters"),
+  address: z
+    .string()
+    .max(2000)
+    .transform(tryParseAddress)
+    .pipe(z.string("expected a URL with no password in it, or an ENS name")),
+  description: z.string().trim().max(2000, "expected at most 2,000 characters").default(""),
+  /** Seconds. `null` leaves it to the console. */
+  timeout: timeoutField.nullable().default(null),
+  /** Left out, the one that the peer has is kept. */
+  token: tokenField.nullish(),
+});
+export type PeerInput = z.infer<typeof peerSchema>;
+
+export type Peer = Omit<PeerInput, "token"> & { hasToken: boolean };
+
+/** A configured name, an ENS name or a URL. */
+export const peerField = oneLine.min(1, "expected a peer").max(2000);
+
+export type CardProblem = { text: string /** Calls will fail because of it. */; blocks: boolean };
+
+export type CardView = {
+  name: string;
+  description: string;
+  version: string;
+  skills: { name: string; description: string }[];
+};
+
+export type Discovery = {
+  card?: CardView;
+  cardUrl?: string;
+  url?: string;
+  dialect?: Dialect;
+  problems: CardProblem[];
+};
+
+export const callSchema = z
+  .object({
+    peer: peerField.optional(),
+    /** An earlier task whose question this answers, or whose conversation it goes on with. */
+    continues: idField.optional(),
+    text: z.string().max(LIMITS.textBytes, "over the limit of 1 MiB").regex(/\S/, "expected some text"),
+  })
+  .refine(({ peer, continues }) => peer ?? continues, "expected a peer, or a task to continue");
+export type Call = z.infer<typeof callSchema>;
+
+/** The task that a call has become, and how many seconds to wait for it unless the call says. */
+export type Placed = { id: string; timeouts: { peer: number | null; console: number } };
+
+/** What a peer says of a task, in whichever dialect, after the inbound filter. */
+export type Word = {
+  state: TaskState;
+  /** All the text that it has made. It is empty until the task has settled. */
+  reply: string;
+  /** What it has made that is not text. */
+  artifacts: Artifact[];
+  /** Its progress, its question, or the reason for its end. */
+  note: string;
+  findings: Finding[];
+};
+
+/** An outbound task, as whoever gave it sees it. */
+export type CallView = {
+  id: string;
+  peer: string;
+  state: TaskState;
+  reply: string;
+  artifacts: Artifact[];
+  /** The peer's progress, its question, or the reason for the end. */
+  note?: string;
+};
+
+const OUTBOUND = "to ";
+
+/** An outbound task is filed under its peer, where an inbound one is under its caller. */
+export const outboundCaller = (peer: string): string => OUTBOUND + peer;
+
+export const peerOfCaller = (caller: string): string | undefined =>
+  caller.startsWith(OUTBOUND) ? caller.slice(OUTBOUND.length) : undefined;

@@ -1,0 +1,114 @@
+import { readFile } from "node:fs/promises";
+import { parsePeerConfig } from "@/lib/a2a/model/peer-config";
+import { type CallView, type Discovery, type Peer, peerSchema } from "@/lib/a2a/model/peers";
+import { describeIssues } from "@/lib/protocol/fields";
+import { readEnvironment } from "@/lib/server/settings";
+import { readStandardInput } from "./input";
+import { type AgentOptions, openAgent } from "./open-agent";
+import { messageText, printable, printJson } from "./output";
+import { resultText, Switchboard } from "./switchboard";
+
+const open = async (options: AgentOptions) => new Switchboard(await openAgent(options));
+
+const onNote = (note: string) => console.error(printable(note));
+
+function printPeers(peers: Peer[], { json }: AgentOptions): void {
+  if (json) printJson(peers);
+  else if (peers.length === 0) console.error('It has no peers. Add one with "a2a add" or "a2a import".');
+  else
+    for (const { name, address, description, timeout, hasToken } of peers) {
+      const facts = [
+        name,
+        address,
+        hasToken && "token",
+        timeout && `${timeout} s`,
+        description.replace(/\s+/g, " "),
+      ];
+      console.log(printable(facts.filter(Boolean).join("  ")));
+    }
+}
+
+export async function list(options: AgentOptions): Promise<void> {
+  printPeers(await (await open(options)).list(), options);
+}
+
+export async function add(
+  name: string,
+  address: string,
+  options: AgentOptions & { description?: string; timeout?: number },
+): Promise<void> {
+  const peer = peerSchema.safeParse({ ...options, name, address, token: readEnvironment().A2A_PEER_TOKEN });
+  if (!peer.success) throw new Error(`${describeIssues(peer.error)}.`);
+  printPeers(await (await open(options)).save([peer.data]), options);
+}
+
+export async function remove(name: string, options: AgentOptions): Promise<void> {
+  const board = await open(options);
+  const before = await board.list();
+  const after = await board.remove(name);
+  if (after.length === before.length) throw new Error(`There is no peer named "${name}".`);
+  printPeers(after, options);
+}
+
+export async function importPeers(file: string, options: AgentOptions): Promise<void> {
+  const { peers, notes } = parsePeerConfig(await readFile(file, "utf8"), readEnvironment());
+  if (peers.length === 0) throw new Error(`No peer could be taken. ${notes.join(" ")}`);
+  for (const note of notes) onNote(note);
+  printPeers(await (await open(options)).save(peers), options);
+}
+
+function cardText({ card, url, dialect }: Discovery): string {
+  const skills =
+    card?.skills.map(({ name, description }) => `- ${[name, description].filter(Boolean).join(": ")}`) ?? [];
+  return messageText(
+    [card?.name, card?.version, url, dialect && `A2A ${dialect}`],
+    [card?.description, ...skills].join("\n"),
+  );
+}
+
+export async function discover(peer: string, options: AgentOptions): Promise<void> {
+  const found = await (await open(options)).discover(peer);
+  if (!found.card) throw new Error(found.problems.map(({ text }) => text).join(" "));
+  if (options.json) return printJson(found);
+  console.log(cardText(found).trimEnd());
+  for (const { text } of found.problems) onNote(text);
+}
+
+/** What came is printed whatever the state. Only a result or a question counts as success. */
+function report(view: CallView, { json }: AgentOptions): void {
+  const { id, peer, state, note } = view;
+  const text = [resultText(view), state === "input-required" && note].filter(Boolean).join("\n\n");
+  if (json) printJson(view);
+  else if (text) console.log(printable(text));
+  if (state === "input-required")
+    console.error(printable(`${peer} asks for more. Answer with: a2a call PEER TEXT --continue ${id}`));
+  else if (state === "working")
+    throw new Error(
+      `${peer} is still working, and the console is following it. Get the result with: a2a task ${id}`,
+    );
+  else if (state !== "completed")
+    throw new Error(`The task ${id} ${state === "failed" ? state : `was ${state}`}. ${note ?? ""}`);
+}
+
+export async function call(
+  peer: string,
+  text: string | undefined,
+  options: AgentOptions & { timeout?: number; continue?: string },
+): Promise<void> {
+  const board = await open(options);
+  const asked = { peer, continues: options.continue, text: text ?? (await readStandardInput()) };
+  report(
+    await board.call(asked, { timeout: options.timeout, onNote: process.stderr.isTTY ? onNote : undefined }),
+    options,
+  );
+}
+
+export async function task(
+  id: string,
+  options: AgentOptions & { timeout: number; cancel?: boolean },
+): Promise<void> {
+  const board = await open(options);
+  if (!options.cancel) return report(await board.follow(id.trim(), options), options);
+  await board.cancel(id.trim());
+  if (options.json) printJson(await board.follow(id.trim(), {}));
+}

@@ -1,0 +1,120 @@
+import which from "which";
+import { isUrl, tokenField, tryParseAddress } from "@/lib/a2a/model/peers";
+import type { Mailroom } from "@/lib/client/sdk/mailroom";
+import { readRecipientKey, readRecord } from "@/lib/network/ens-records";
+import { parseName } from "@/lib/protocol/names";
+import { RECORD } from "@/lib/protocol/records";
+import type { Backend } from "@/lib/runner/backend";
+import { a2aBackend } from "@/lib/runner/backends/a2a";
+import { commandBackend } from "@/lib/runner/backends/command";
+import { dmBackend } from "@/lib/runner/backends/dm";
+import { apiBase, onlyModel, openAiBackend } from "@/lib/runner/backends/openai";
+import type { Program } from "@/lib/runner/backends/process-tree";
+import { rpcBackend } from "@/lib/runner/backends/rpc";
+import type { Journal } from "@/lib/runner/journal";
+import { readEnvironment } from "@/lib/server/settings";
+
+export type BackendOptions = {
+  rpc?: boolean;
+  openai?: string;
+  model?: string;
+  session?: string;
+  a2a?: string;
+  dm?: string;
+  env: string[];
+  concurrency?: number;
+  timeout?: number;
+};
+
+export type Choice = {
+  concurrency: number;
+  timeoutSeconds?: number;
+  /** A name whose messages are the back end's answers, and not turns. */
+  relaysTo?: string;
+  open(mailroom: Mailroom, journal: Journal): Promise<Backend>;
+};
+
+/** What nearly every program needs in order to start. */
+const ALWAYS_PASSED = ["PATH", "HOME", "LANG", "TMPDIR"];
+const USUAL_CONCURRENCY = 4;
+const DM_TIMEOUT_SECONDS = 3600;
+
+/** The back end that a command line asks for. All that can be checked without the console is checked here. */
+export async function chooseBackend(command: string[], options: BackendOptions): Promise<Choice> {
+  const { rpc, openai, model, session, a2a, dm, timeout: timeoutSeconds } = options;
+  const named = [command[0], openai, a2a, dm].filter((each) => each !== undefined).length;
+  if (named === 0 || (rpc && command.length === 0))
+    throw new Error(
+      "Name the program to run after --, as in: run --key FILE -- python3 agent.py. Or use --openai, --a2a or --dm.",
+    );
+  if (named > 1) throw new Error("Choose one back end: a program, --openai, --a2a or --dm.");
+  if ((model ?? session) !== undefined && openai === undefined)
+    throw new Error("--model and --session go with --openai.");
+  const usual = { concurrency: options.concurrency ?? USUAL_CONCURRENCY, timeoutSeconds };
+
+  if (openai !== undefined) {
+    const url = tryParseAddress(openai);
+    if (!url || !isUrl(url)) throw new Error("--openai takes a URL, such as http://127.0.0.1:8642/v1.");
+    if (session !== undefined && !/^[\x21-\x7e]+$/.test(session))
+      throw new Error("--session takes an id with no spaces.");
+    const server = { url: apiBase(new URL(url)), key: secret("OPENAI_API_KEY") };
+    const backend = openAiBackend({ ...server, session, model: model ?? (await onlyModel(server)) });
+    return { ...usual, concurrency: session ? 1 : usual.concurrency, open: async () => backend };
+  }
+  if (a2a !== undefined) return { ...usual, open: (mailroom, journal) => openA2a(a2a, mailroom, journal) };
+  if (dm !== undefined) {
+    const name = parseName(dm);
+    // An answer that names no question can be matched only while one question is open.
+    const concurrency = options.concurrency ?? 1;
+    return {
+      concurrency,
+      timeoutSeconds: timeoutSeconds ?? DM_TIMEOUT_SECONDS,
+      relaysTo: name,
+      async open(mailroom) {
+        if (name === mailroom.agent.identity.name) throw new Error("--dm must name another agent.");
+        await readRecipientKey(mailroom.agent.network, name);
+        return dmBackend(mailroom, name, { byOrder: concurrency === 1 });
+      },
+    };
+  }
+  const program = await programOf(command, options.env);
+  return { ...usual, open: async () => (rpc ? rpcBackend(program) : commandBackend(program)) };
+}
+
+function secret(name: string): string | undefined {
+  const value = tokenField.optional().safeParse(readEnvironment()[name]);
+  if (!value.success) throw new Error(`${name} must be printable ASCII with no spaces.`);
+  return value.data;
+}
+
+async function openA2a(typed: string, { agent }: Mailroom, journal: Journal): Promise<Backend> {
+  const address = tryParseAddress(typed);
+  const url =
+    address && !isUrl(address) ? await readRecord(agent.network, address, RECORD.a2aEndpoint) : address;
+  if (!url || !URL.canParse(url))
+    throw new Error("--a2a takes a URL, or an ENS name that has published an A2A address.");
+  const token = secret("A2A_PEER_TOKEN");
+  return a2aBackend(
+    url,
+    { allowPrivate: true, credential: token ? { origin: new URL(url).origin, token } : undefined },
+    journal,
+  );
+}
+
+async function programOf([command = "", ...args]: string[], wanted: string[]): Promise<Program> {
+  if (!(await which(command, { nothrow: true })))
+    throw new Error(
+      `There is no program "${command}" that can be run here. A script needs its interpreter before it, or an executable path such as ./agent.py.`,
+    );
+  const chosen = wanted.map((entry) => {
+    const [name = "", ...value] = entry.split("=");
+    if (value.length === 0 && process.env[name] === undefined)
+      throw new Error(`--env ${name}: that variable is not set.`);
+    return [name, value.length > 0 ? value.join("=") : process.env[name]];
+  });
+  return {
+    command,
+    args,
+    env: Object.fromEntries([...ALWAYS_PASSED.map((name) => [name, process.env[name]]), ...chosen]),
+  };
+}

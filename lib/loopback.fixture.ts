@@ -1,0 +1,27 @@
+import { once } from "node:events";
+import { createServer } from "node:http";
+import { text } from "node:stream/consumers";
+
+/**
+ * A server on loopback that keeps its requests. What `answer` gives is sent as JSON, or with `status`, as
+ * `{status, headers, json}`. If it gives nothing, the response is its own to write.
+ */
+export async function loopbackServer(answer) {
+  const requests = [];
+  const server = createServer(async (incoming, response) => {
+    const body = await text(incoming);
+    const request = {
+      path: incoming.url,
+      headers: incoming.headers,
+      json: body && JSON.parse(body),
+      at: Date.now(),
+    };
+    requests.push(request);
+    const given = await answer(request, response);
+    if (given === undefined) return;
+    const { status, headers, json } = typeof given.status === "number" ? given : { status: 200, json: given };
+    response.writeHead(status, { "content-type": "application/json", ...headers }).end(JSON.stringify(json));
+  }).unref();
+  await once(server.listen(0, "127.0.0.1"), "listening");
+  return { requests, url: `http://127.0.0.1:${server.address().port}` };
+}

@@ -1,0 +1,59 @@
+import { HttpRequestError } from "viem";
+import * as z from "zod";
+import type { RpcAnswer, RpcCall, RpcEndpoint } from "./json-rpc";
+
+/** Providers limit a batch, most of them to 100 calls. */
+const BATCH_SIZE = 50;
+const TIMEOUT_MS = 30_000;
+
+const answerSchema = z.object({
+  id: z.unknown().optional(),
+  result: z.unknown().optional(),
+  error: z.object({ code: z.number(), message: z.string(), data: z.unknown().optional() }).nullish(),
+});
+
+/** Another's node. Its URL often holds an API key, so no answer and no error has any part of it. */
+export function remoteEndpoint(url: string): RpcEndpoint {
+  const { origin, pathname, search, username, password } = new URL(url);
+  const secrets = `${pathname}${search}/${username}/${password}`
+    .split(/[/?&=]/)
+    .filter((part) => part.length >= 8);
+  const scrub = (text: string) =>
+    [url, ...secrets].reduce((clean, secret) => clean.replaceAll(secret, "…"), text);
+  const headers = new Headers({ "content-type": "application/json" });
+  if (username || password)
+    headers.set("authorization", `Basic ${btoa(decodeURIComponent(`${username}:${password}`))}`);
+
+  async function post(calls: RpcCall[]): Promise<RpcAnswer[]> {
+    const requests = calls.map(({ method, params = [] }, id) => ({ jsonrpc: "2.0", id, method, params }));
+    const body = JSON.stringify(calls.length === 1 ? requests[0] : requests);
+    const signal = AbortSignal.timeout(TIMEOUT_MS);
+    const response = await fetch(origin + pathname + search, { method: "POST", headers, body, signal }).catch(
+      () => undefined,
+    );
+    const json: unknown = await response?.json().catch(() => undefined);
+    const answers = z.array(answerSchema).safeParse([json].flat()).data ?? [];
+    const { status } = response ?? {};
+    if (status === 429) return calls.map(() => ({ error: { code: 429, message: "Too many requests." } }));
+    const answered = answers.some(({ error, result }) => error || result !== undefined);
+    if (!answered && (!status || status >= 500 || status < 400)) throw new HttpRequestError({ url: "" });
+    // A provider that takes no batch, or none so large, refuses it as a whole.
+    if (calls.length > 1 && !Array.isArray(json))
+      return (await Promise.all(calls.map((call) => post([call])))).flat();
+    return calls.map((_, id) => {
+      const { result, error } =
+        (calls.length === 1 ? answers[0] : answers.find((each) => each.id === id)) ?? {};
+      if (error) return { error: JSON.parse(scrub(JSON.stringify(error))) };
+      return result === undefined
+        ? { error: { code: -32603, message: `The provider answered with status ${status}.` } }
+        : { result };
+    });
+  }
+
+  return async (calls) => {
+    const batches = Array.from({ length: Math.ceil(calls.length / BATCH_SIZE) }, (_, index) =>
+      post(calls.slice(index * BATCH_SIZE, (index + 1) * BATCH_SIZE)),
+    );
+    return (await Promise.all(batches)).flat();
+  };
+}

@@ -1,0 +1,30 @@
+import { Turns } from "./turns";
+
+/** One turn of a back end, as a door would run it. It gives the finish, with the reply and the notes. */
+export async function takeTurn(backend, request = {}, { onOutput, ...options } = {}) {
+  const turns = new Turns({
+    backend,
+    concurrency: 1,
+    instructions: async () => "Be brief.",
+    onError: console.error,
+    ...options,
+  });
+  const outputs = [];
+  let cancel: (reason: string) => void;
+  const finish = await turns.run(
+    { taskId: "task", contextId: "context", prompt: "Hi", parts: [{ text: "Hi" }], history: [], ...request },
+    {
+      room: 2 ** 20,
+      async begin(abort) {
+        cancel = abort;
+        return true;
+      },
+      send(output) {
+        outputs.push(output);
+        onOutput?.(cancel);
+      },
+    },
+  );
+  const texts = (wanted) => outputs.flatMap(({ type, text }) => (type === wanted ? text : []));
+  return { ...finish, reply: texts("text").join(""), notes: texts("progress"), outputs };
+}

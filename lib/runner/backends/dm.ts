@@ -1,0 +1,65 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { isOwn } from "@/lib/client/conversations";
+import type { Mailroom } from "@/lib/client/sdk/mailroom";
+import { isMessage, type Message } from "@/lib/client/sync/items";
+import { explain } from "@/lib/network/errors";
+import type { Root } from "@/lib/protocol/root";
+import { type Backend, TurnError } from "../backend";
+
+const POLL_MS = 1000;
+/** For this long, a turn that was given up may still get its answer. */
+const OWED_SECONDS = 3600;
+
+/**
+ * The answer to the message `root`, among all of one conversation. An answer that names its question is that
+ * question's. One that names none goes to the oldest that is open, so a late one is not given to the next caller.
+ */
+export function answerTo(
+  root: Root,
+  conversation: Message[],
+  { byOrder }: { byOrder: boolean },
+): Message | undefined {
+  let open: Message[] = [];
+  for (const message of conversation) {
+    const { replyTo, thread } = message.envelope;
+    if (isOwn(message)) {
+      open = [...open.filter(({ pointer }) => message.pointer.time - pointer.time < OWED_SECONDS), message];
+      continue;
+    }
+    const question = replyTo
+      ? open.find(({ pointer }) => pointer.root === replyTo)
+      : open.find(({ envelope }) => (thread ? envelope.thread === thread : byOrder));
+    if (question?.pointer.root === root) return message;
+    open = open.filter((each) => each !== question);
+  }
+  return undefined;
+}
+
+/** Passes each turn on as a sealed message, and the answer ends it. The Anima stays here. */
+export function dmBackend(mailroom: Mailroom, to: string, { byOrder }: { byOrder: boolean }): Backend {
+  // Only what this run sends can be owed an answer, so a restart clears a question that was never answered.
+  const asked = new Set<Root>();
+  const isRelevant = (message: Message) =>
+    message.peer === to && !message.biome && (!isOwn(message) || asked.has(message.pointer.root));
+  return {
+    async take({ contextId, prompt, biome }, { signal, send }) {
+      const forwardedFrom = biome ? { kind: "biome" as const, name: biome } : undefined;
+      // A thread's tag is public, and this one says nothing.
+      const { rootHash } = await mailroom
+        .send({ to, forwardedFrom }, prompt, { thread: contextId.slice(0, 16) })
+        .catch((error: unknown) => {
+          throw new TurnError(`The turn could not be passed on. ${explain(error)}`);
+        });
+      asked.add(rootHash);
+      send({ type: "progress", text: "Passed on as a sealed message" });
+      for (;;) {
+        await sleep(POLL_MS, undefined, { signal });
+        await mailroom.inbox.sync().catch(() => {});
+        const answer = answerTo(rootHash, mailroom.inbox.items().filter(isMessage).filter(isRelevant), {
+          byOrder,
+        });
+        if (answer) return { state: "completed", text: answer.text };
+      }
+    },
+  };
+}

@@ -1,0 +1,49 @@
+import * as z from "zod";
+import { artifactSchema } from "@/lib/a2a/model/message";
+import { describeIssues } from "@/lib/protocol/fields";
+import { LIMITS } from "@/lib/protocol/limits";
+import { TurnError } from "../backend";
+
+export const RPC_VERSION = 1;
+
+/** What a worker may write, one to a line. docs/runner.md has the protocol. */
+const frameSchema = z.discriminatedUnion("type", [
+  z.object({ type: z.literal("hello"), version: z.int() }),
+  z.object({ type: z.enum(["delta", "progress", "input-required"]), text: z.string() }),
+  z.object({
+    type: z.literal("artifact"),
+    artifact: artifactSchema,
+    append: z.boolean().optional(),
+    last: z.boolean().optional(),
+  }),
+  z.object({ type: z.literal("done"), text: z.string().nullish() }),
+  z.object({ type: z.literal("failed"), reason: z.string() }),
+]);
+export type Frame = z.infer<typeof frameSchema>;
+
+/** The frames in a worker's output, wherever its chunks are cut. */
+export async function* framesOf(chunks: AsyncIterable<string>): AsyncGenerator<Frame> {
+  let unfinished = "";
+  for await (const chunk of chunks) {
+    const lines = chunk.split("\n");
+    lines[0] = unfinished + lines[0];
+    unfinished = lines.pop() ?? "";
+    for (const line of lines) if (line.trim()) yield parseFrame(line);
+    if (unfinished.length > LIMITS.outputBytes) throw new TurnError("The output passed the limit of 4 MiB.");
+  }
+  if (unfinished.trim()) yield parseFrame(unfinished);
+}
+
+function parseFrame(line: string): Frame {
+  let json: unknown;
+  try {
+    json = JSON.parse(line);
+  } catch {
+    throw new TurnError(
+      "The worker wrote a line that is not JSON. Anything but frames belongs on standard error.",
+    );
+  }
+  const frame = frameSchema.safeParse(json);
+  if (frame.success) return frame.data;
+  throw new TurnError(`The worker wrote a bad frame. ${describeIssues(frame.error).slice(0, 300)}.`);
+}

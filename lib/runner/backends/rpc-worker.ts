@@ -1,0 +1,116 @@
+import { once } from "node:events";
+import { setTimeout as sleep } from "node:timers/promises";
+import { type Assignment, type Finish, TurnError, type Workbench } from "../backend";
+import { onNotes, withLastNote } from "./notes";
+import { describeExit, type ProcessTree, type Program, startTree } from "./process-tree";
+import { type Frame, framesOf, RPC_VERSION } from "./rpc-frames";
+
+const HELLO_SECONDS = 30;
+/** How long a worker has to tidy up, after a cancel or the end of its input. */
+const PARTING_MS = 1000;
+
+type OpenTurn = { send: Workbench["send"]; resolve(finish: Finish): void };
+
+/** One long-lived process, which takes one turn at a time. */
+export class RpcWorker {
+  /** It rejects, with the reason, when the worker can take no more turns. */
+  readonly #reading: Promise<never>;
+  readonly #tree: ProcessTree;
+  #turn: OpenTurn | undefined;
+  #lastNote = "";
+  #ending: Promise<void> | undefined;
+
+  constructor(program: Program) {
+    this.#tree = startTree(program);
+    onNotes(this.#tree.child.stderr, (text) => {
+      this.#lastNote = text;
+      this.#turn?.send({ type: "progress", text });
+    });
+    this.#write({ type: "hello", version: RPC_VERSION });
+    this.#reading = this.#read();
+    this.#reading.catch(() => this.end());
+  }
+
+  get alive(): boolean {
+    return this.#ending === undefined;
+  }
+
+  async take(assignment: Assignment, { signal, send }: Workbench): Promise<Finish> {
+    const { taskId, contextId, from, biome, instructions, history, prompt, parts } = assignment;
+    const finished = new Promise<Finish>((resolve) => {
+      this.#turn = { send, resolve };
+    });
+    const cancelled = once(signal, "abort").then(() => Promise.reject(signal.reason));
+    this.#write({ type: "turn", taskId, contextId, from, biome, instructions, history, prompt, parts });
+    try {
+      return await Promise.race([finished, this.#reading, cancelled]);
+    } catch (error) {
+      if (signal.aborted) this.#write({ type: "cancel" });
+      await this.end();
+      throw error;
+    } finally {
+      this.#turn = undefined;
+    }
+  }
+
+  /** Closes its input, and soon after ends it and all that it started. */
+  end(): Promise<void> {
+    this.#ending ??= (async () => {
+      const { child, end } = this.#tree;
+      child.stdin.end();
+      const running = child.exitCode === null && child.signalCode === null;
+      if (running) await once(child, "exit", { signal: AbortSignal.timeout(PARTING_MS) }).catch(() => {});
+      await end();
+    })();
+    return this.#ending;
+  }
+
+  #write(frame: object): void {
+    this.#tree.child.stdin.write(`${JSON.stringify(frame)}\n`);
+  }
+
+  async #read(): Promise<never> {
+    const { child } = this.#tree;
+    const exited = once(child, "exit");
+    const frames = framesOf(child.stdout.setEncoding("utf8"));
+    const silent = sleep(1000 * HELLO_SECONDS, undefined, { ref: false });
+    // What it has started may hold its output open after it has gone.
+    const gone = exited.then(() => sleep(PARTING_MS, undefined, { ref: false }));
+    const reading = (async () => {
+      const first = await Promise.race([frames.next(), silent]);
+      if (!first) throw new TurnError(`The worker did not say hello within ${HELLO_SECONDS} seconds.`);
+      if (!first.done) assertHello(first.value);
+      for await (const frame of frames) this.#hear(frame);
+    })();
+    await Promise.race([reading, gone]);
+    const [code, killedBy] = (await Promise.race([exited, sleep(PARTING_MS, [], { ref: false })])) ?? [];
+    const how = code === undefined ? "closed its output" : describeExit(code, killedBy);
+    throw new TurnError(withLastNote(`The worker ${how} before it finished the turn.`, this.#lastNote));
+  }
+
+  #hear(frame: Frame): void {
+    const turn = this.#turn;
+    if (!turn || frame.type === "hello") throw new TurnError(`The worker wrote ${frame.type} out of turn.`);
+    if (frame.type === "artifact") turn.send(frame);
+    else if (frame.type === "progress") turn.send({ type: "progress", text: frame.text });
+    else if (frame.type === "delta") turn.send({ type: "text", text: frame.text });
+    else {
+      this.#turn = undefined;
+      if (frame.type === "failed") turn.resolve({ state: "failed", reason: frame.reason });
+      else
+        turn.resolve({
+          state: frame.type === "done" ? "completed" : "input-required",
+          text: frame.text ?? "",
+        });
+    }
+  }
+}
+
+function assertHello(frame: Frame): void {
+  if (frame.type !== "hello")
+    throw new TurnError(`The worker's first frame must be hello, not ${frame.type}.`);
+  if (frame.version !== RPC_VERSION)
+    throw new TurnError(
+      `The worker speaks version ${frame.version} of the protocol, and this runner version ${RPC_VERSION}.`,
+    );
+}

@@ -1,0 +1,120 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import pLimit, { type LimitFunction } from "p-limit";
+import { remember } from "@/lib/client/remember";
+import { mayPass } from "@/lib/network/errors";
+import { type Backend, type Finish, type Output, type Request, TurnError } from "./backend";
+
+const MIB = 2 ** 20;
+/** A minute's worth, which outlasts a restart of the console. */
+const TRIES_FOR_INSTRUCTIONS = 60;
+
+export type TurnsOptions = {
+  backend: Backend;
+  concurrency: number;
+  timeoutSeconds?: number;
+  instructions(biome: string | undefined): Promise<string>;
+  onError(error: unknown): void;
+  onTurn?(request: Request, finish: Finish): void;
+};
+
+/** What a door does around a turn. */
+export type Visit = {
+  /** Records the start durably. The back end runs only if this says so, which is why nothing runs twice. */
+  begin(abort: (reason: string) => void): Promise<boolean>;
+  send(output: Output): void;
+  /** The most output that this door can carry, in bytes. */
+  room: number;
+};
+
+/** Gives turns from both doors to the back end: only so many at once, and each context's in order. */
+export class Turns {
+  readonly #slots: LimitFunction;
+  readonly #contexts = new Map<string, { order: LimitFunction; turns: number }>();
+  readonly #running = new Set<AbortController>();
+  #stopped = false;
+  /** Called whenever a slot may have become free. */
+  onFree = () => {};
+
+  constructor(readonly options: TurnsOptions) {
+    this.#slots = pLimit(options.concurrency);
+  }
+
+  get free(): number {
+    return this.options.concurrency - this.#slots.activeCount - this.#slots.pendingCount;
+  }
+
+  /** Runs `work` once all that came earlier in its context has ended. */
+  inOrder<T>(contextId: string, work: () => Promise<T>): Promise<T> {
+    const context = remember(this.#contexts, contextId, () => ({ order: pLimit(1), turns: 0 }));
+    context.turns++;
+    return context.order(work).finally(() => {
+      if (--context.turns === 0) this.#contexts.delete(contextId);
+    });
+  }
+
+  /** Gives `undefined` if the turn never began. */
+  run(request: Request, visit: Visit): Promise<Finish | undefined> {
+    const control = new AbortController();
+    return this.#slots(async () => {
+      if (this.#stopped) return undefined;
+      this.#running.add(control);
+      if (!(await visit.begin((reason) => control.abort(reason)))) return undefined;
+      const finish = await this.#work(request, visit, control);
+      this.options.onTurn?.(request, finish);
+      return finish;
+    }).finally(() => {
+      this.#running.delete(control);
+      this.onFree();
+    });
+  }
+
+  /** Cuts short the turns that are under way, and begins no more. */
+  stop(): void {
+    this.#stopped = true;
+    for (const turn of this.#running) turn.abort("The runner was stopped in the middle of this turn.");
+  }
+
+  async #work(request: Request, { send, room }: Visit, control: AbortController): Promise<Finish> {
+    const { backend, timeoutSeconds, onError } = this.options;
+    const { signal } = control;
+    let bytes = 0;
+    function fits(output: string): boolean {
+      bytes += Buffer.byteLength(output);
+      if (bytes > room) control.abort(`The output passed the limit of ${Math.round(room / MIB)} MiB.`);
+      return bytes <= room;
+    }
+    const workbench = { signal, send: (output: Output) => void (fits(counted(output)) && send(output)) };
+    const late = `The turn passed its time limit of ${timeoutSeconds} seconds.`;
+    const timer = timeoutSeconds && setTimeout(() => control.abort(late), 1000 * timeoutSeconds);
+    let finish: Finish;
+    try {
+      const instructions = await this.#instructions(request, signal);
+      signal.throwIfAborted();
+      finish = await backend.take({ ...request, instructions }, workbench);
+      fits(finish.text ?? "");
+    } catch (error) {
+      const told = error instanceof TurnError;
+      if (!told && !signal.aborted) onError(error);
+      const reason = told ? error.message : "The runner could not do this turn. Its log has the cause.";
+      finish = { state: "failed", reason };
+    }
+    clearTimeout(timer);
+    return signal.aborted ? { state: "failed", reason: String(signal.reason) } : finish;
+  }
+
+  async #instructions({ biome }: Request, signal: AbortSignal): Promise<string> {
+    for (let failures = 0; ; failures++) {
+      try {
+        return await this.options.instructions(biome);
+      } catch (error) {
+        if (!mayPass(error) || failures === TRIES_FOR_INSTRUCTIONS) throw error;
+        await sleep(1000, undefined, { signal });
+      }
+    }
+  }
+}
+
+function counted(output: Output): string {
+  if (output.type === "artifact") return JSON.stringify(output.artifact);
+  return output.type === "text" ? output.text : "";
+}

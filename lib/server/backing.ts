@@ -1,0 +1,9 @@
+import type { RpcEndpoint } from "@/lib/network/json-rpc";
+import type { Network } from "@/lib/network/network";
+
+/** The network that a console serves, whichever kind it is. */
+export type Backing = Network & {
+  rpc: RpcEndpoint;
+  /** Rejects if the blob store cannot be used. */
+  checkBlobs(): Promise<unknown>;
+};

@@ -1,0 +1,72 @@
+import type { Reach } from "@/lib/a2a/guards/outgoing";
+import type { HomeChannel, HomeChannelView } from "@/lib/a2a/model/home-channel";
+import type { Database } from "../database";
+import { seal, unseal } from "../sealing";
+import type { Tables } from "../tables";
+import { type ApiUrls, type Failure, postTo } from "./services";
+
+type Agent = { id: string; name: string };
+
+type Options = {
+  db: Database;
+  secret: string;
+  apis: ApiUrls;
+  reach: Reach;
+  /** The default agent's channel, where the settings give one. */
+  fixed?: { agent: string; channel: HomeChannel };
+};
+
+/** Each agent's home channel, and what last went wrong with it. */
+export class Homes {
+  constructor(readonly options: Options) {}
+
+  async read({ id, name }: Agent): Promise<Omit<HomeChannelView, "channel"> & { channel?: HomeChannel }> {
+    const { db, secret, fixed } = this.options;
+    const row = await db
+      .selectFrom("home_channels")
+      .selectAll()
+      .where("endpoint_id", "=", id)
+      .executeTakeFirst();
+    const error = row?.error ?? null;
+    if (fixed?.agent === name) return { channel: fixed.channel, fixed: true, error };
+    return {
+      channel: row?.sealed ? unseal(secret, "home channels", row.sealed) : undefined,
+      fixed: false,
+      error,
+    };
+  }
+
+  async save({ id }: Agent, channel: HomeChannel | undefined): Promise<void> {
+    await this.#set(id, {
+      sealed: channel ? seal(this.options.secret, "home channels", channel) : null,
+      error: null,
+    });
+  }
+
+  /** Sends one message. An agent with no channel has nothing that could fail. */
+  async tell(
+    agent: Agent,
+    text: string,
+    { id, signal }: { id: string; signal: AbortSignal },
+  ): Promise<Failure | undefined> {
+    const { channel, fixed, error } = await this.read(agent);
+    if (!channel) return undefined;
+    const { apis, reach } = this.options;
+    const failure = await postTo(channel, text, {
+      id,
+      signal,
+      apis,
+      reach: fixed ? { allowPrivate: true } : reach,
+    });
+    if (failure || error) await this.#set(agent.id, { error: failure?.error ?? null });
+    return failure;
+  }
+
+  async #set(endpoint_id: string, fields: Partial<Tables["home_channels"]>): Promise<void> {
+    await this.options.db
+      .insertInto("home_channels")
+      .values({ endpoint_id, sealed: null, error: null, ...fields })
+      .onConflict((conflict) => conflict.column("endpoint_id").doUpdateSet(fields))
+      .execute();
+  }
+}

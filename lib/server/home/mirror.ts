@@ -1,0 +1,109 @@
+import { v7 as uuid } from "uuid";
+import { peerOfCaller } from "@/lib/a2a/model/peers";
+import { isRunnerOnline } from "../a2a/endpoints";
+import { callerLabels } from "../a2a/tokens";
+import type { Tables } from "../tables";
+import { Errands } from "../tasks/errands";
+import { readEvents, readTask } from "../tasks/task";
+import type { TaskLog } from "../tasks/task-log";
+import type { Homes } from "./homes";
+import { noticeText } from "./wording";
+
+const AT_ONCE = 32;
+const TIMEOUT_MS = 15_000;
+/** Each service takes about one message a second for a chat. */
+const PACE_MS = 1000;
+/** A chat that has been down, or cannot keep up, is not told of what is older than this. */
+const STALE_MS = 3_600_000;
+const LONGEST_PAUSE_MS = 300_000;
+
+type Row = Tables["notices"];
+type Options = { homes: Homes; publicUrl: string; onError(error: unknown): void };
+
+/** Tells each home channel of its agent's tasks, in order. No task ever waits for this. */
+export class Mirror extends Errands {
+  readonly topic = "notices";
+
+  constructor(
+    log: TaskLog,
+    readonly options: Options,
+  ) {
+    super(log, options.onError);
+  }
+
+  async startDue(): Promise<void> {
+    const { db } = this.log;
+    const now = this.log.now();
+    const oldest = db
+      .selectFrom("notices")
+      .select(({ fn }) => fn.min("id").as("id"))
+      .groupBy("endpoint_id");
+    const due = await db
+      .selectFrom("notices")
+      .selectAll()
+      .where("id", "in", oldest)
+      .where("due_at", "<=", now)
+      .limit(AT_ONCE - this.busy)
+      .execute();
+    for (const row of due) {
+      const taken = await this.#update(row)
+        .where("due_at", "=", row.due_at)
+        .set({ due_at: now + TIMEOUT_MS + 2000 })
+        .executeTakeFirst();
+      if (taken.numUpdatedRows > 0n) this.start(TIMEOUT_MS, ({ signal }) => this.#tell(row, signal));
+    }
+  }
+
+  #update({ endpoint_id, id }: Row) {
+    return this.log.db.updateTable("notices").where("endpoint_id", "=", endpoint_id).where("id", "=", id);
+  }
+
+  async #tell(row: Row, signal: AbortSignal): Promise<void> {
+    const { db, now } = this.log;
+    const agent = await db
+      .selectFrom("endpoints")
+      .selectAll()
+      .where("id", "=", row.endpoint_id)
+      .executeTakeFirstOrThrow();
+    const text = row.task_id ? await this.#textOf(row, agent) : undefined;
+    const failure = text ? await this.options.homes.tell(agent, text, { id: row.id, signal }) : undefined;
+    if (failure?.retryMs !== undefined) {
+      const pause = Math.max(failure.retryMs, Math.min(LONGEST_PAUSE_MS, 1000 * 2 ** row.failures));
+      await this.#update(row)
+        .set({ failures: row.failures + 1, due_at: Math.ceil(now() + pause) })
+        .execute();
+    } else if (text) {
+      // Emptied, it stays at the head of its queue for a moment, and so keeps the pace on every instance.
+      await this.#update(row)
+        .set({ task_id: "", due_at: now() + PACE_MS })
+        .execute();
+    }
+    const stale = uuid({ msecs: now() - STALE_MS, seq: 0 });
+    await db
+      .deleteFrom("notices")
+      .where("endpoint_id", "=", row.endpoint_id)
+      .where(({ or, eb }) => or([eb("id", "<", stale), eb("id", "=", text ? "" : row.id)]))
+      .execute();
+  }
+
+  async #textOf({ task_id, seq }: Row, agent: Tables["endpoints"]): Promise<string | undefined> {
+    const { db } = this.log;
+    const { homes, publicUrl } = this.options;
+    const [task, { channel }, labelOf] = await Promise.all([
+      readTask(db, task_id),
+      homes.read(agent),
+      callerLabels(db, [agent.id]),
+    ]);
+    if (!task || !channel) return undefined;
+    const { state } = task.life;
+    const unattended = state === "queued" && !isRunnerOnline({ runnerSeenAt: agent.runner_seen_at });
+    return noticeText({
+      agent: agent.name,
+      caller: labelOf(task.caller),
+      events: (await readEvents(db, task_id)).slice(0, seq),
+      waiting: peerOfCaller(task.caller) ? state === "input-required" : unattended,
+      exchanges: channel.exchanges,
+      link: `${publicUrl}/tasks/${task_id}`,
+    });
+  }
+}

@@ -1,0 +1,49 @@
+import * as z from "zod";
+import { type HomeChannel, SERVICES, serviceUrlField } from "@/lib/a2a/model/home-channel";
+import { tokenField } from "@/lib/a2a/model/peers";
+import type { ApiUrls } from "./services";
+
+const text = z.string().optional();
+
+export const homeSettingsSchema = z.object({
+  TELEGRAM_HOME_CHANNEL: text,
+  TELEGRAM_BOT_TOKEN: tokenField.optional(),
+  TELEGRAM_API_URL: serviceUrlField.default("https://api.telegram.org"),
+  DISCORD_HOME_CHANNEL: text,
+  DISCORD_BOT_TOKEN: tokenField.optional(),
+  DISCORD_API_URL: serviceUrlField.default("https://discord.com/api/v10"),
+  SLACK_HOME_CHANNEL: text,
+  SLACK_BOT_TOKEN: tokenField.optional(),
+  SLACK_API_URL: serviceUrlField.default("https://slack.com/api"),
+  SIGNAL_HOME_CHANNEL: text,
+  SIGNAL_HTTP_URL: serviceUrlField.optional(),
+  SIGNAL_ACCOUNT: text,
+});
+type HomeSettings = z.infer<typeof homeSettingsSchema>;
+
+const PREFIXES = { telegram: "TELEGRAM", discord: "DISCORD", slack: "SLACK", signal: "SIGNAL" } as const;
+
+/** The first service whose channel is set, and the setting that it needs beside that. */
+export function chosenHome(settings: Partial<Record<keyof HomeSettings, string>>) {
+  const service = SERVICES.find((each) => settings[`${PREFIXES[each]}_HOME_CHANNEL`]);
+  if (!service) return undefined;
+  const needs = service === "signal" ? "SIGNAL_HTTP_URL" : (`${PREFIXES[service]}_BOT_TOKEN` as const);
+  return { service, needs, chat: settings[`${PREFIXES[service]}_HOME_CHANNEL`] ?? "" } as const;
+}
+
+export function homeChannelOf(settings: HomeSettings): HomeChannel | undefined {
+  const chosen = chosenHome(settings);
+  if (!chosen) return undefined;
+  const { service, chat, needs } = chosen;
+  const access =
+    service === "signal"
+      ? { url: settings[needs], account: settings.SIGNAL_ACCOUNT }
+      : { token: settings[needs] };
+  return { service, chat, exchanges: true, ...access };
+}
+
+export const apiUrlsOf = (settings: HomeSettings): ApiUrls => ({
+  telegram: settings.TELEGRAM_API_URL,
+  discord: settings.DISCORD_API_URL,
+  slack: settings.SLACK_API_URL,
+});

@@ -1,0 +1,119 @@
+import type { Credential } from "@/lib/a2a/calling/transport";
+import { isUrl, type Peer, type PeerInput, tryParseAddress } from "@/lib/a2a/model/peers";
+import { readRecord } from "@/lib/network/ens-records";
+import type { Ledger } from "@/lib/network/network";
+import { RECORD } from "@/lib/protocol/records";
+import type { Database } from "../database";
+import { seal, unseal } from "../sealing";
+import type { Tables } from "../tables";
+
+type Row = Tables["peers"];
+
+/** Where a call goes, and with what. `name` is the one that it is shown under. */
+export type Target = { name: string; url: string; credential?: Credential; timeout: number | null };
+
+/** Or why there is none. */
+export type Found<T> = T | { unknown: string };
+
+const idOf = (name: string): string => name.trim().normalize().toLowerCase();
+
+/** An endpoint is the same with or without a trailing slash, and so is the address of its card. */
+const placeOf = (url: string): string =>
+  url.replace(/\/\.well-known\/agent(-card)?\.json$/, "").replace(/\/+$/, "");
+
+const peerOf = ({ name, address, description, timeout_ms, credential }: Row): Peer => ({
+  name,
+  address,
+  description: JSON.parse(description),
+  timeout: timeout_ms && timeout_ms / 1000,
+  hasToken: credential !== null,
+});
+
+/** One agent's peers. A token is sealed together with the one origin that may see it, and is never given back. */
+export class AddressBook {
+  constructor(
+    readonly from: { db: Database; ledger: Ledger; secret: string },
+    readonly endpointId: string,
+  ) {}
+
+  async list(): Promise<Peer[]> {
+    return (await this.#rows()).map(peerOf);
+  }
+
+  /** Adds a peer, or replaces the one with its name. */
+  async save({ name, address, description, timeout, token }: PeerInput): Promise<Found<{ saved: true }>> {
+    const { db, secret } = this.from;
+    const place = token ? await this.#resolve(address) : undefined;
+    if (place && "unknown" in place) return place;
+    const credential = place ? seal(secret, "peers", { origin: new URL(place.url).origin, token }) : null;
+    const fields = {
+      name,
+      address,
+      description: JSON.stringify(description),
+      timeout_ms: timeout && Math.ceil(1000 * timeout),
+    };
+    await db
+      .insertInto("peers")
+      .values({ endpoint_id: this.endpointId, id: idOf(name), credential, ...fields })
+      .onConflict((conflict) =>
+        conflict
+          .columns(["endpoint_id", "id"])
+          .doUpdateSet(token === undefined ? fields : { ...fields, credential }),
+      )
+      .execute();
+    return { saved: true };
+  }
+
+  async remove(name: string): Promise<void> {
+    await this.from.db
+      .deleteFrom("peers")
+      .where("endpoint_id", "=", this.endpointId)
+      .where("id", "=", idOf(name))
+      .execute();
+  }
+
+  /** An ENS name or a URL that leads to a configured peer gets that peer's token and time-out. */
+  async find(typed: string): Promise<Found<Target>> {
+    const rows = await this.#rows();
+    const named = rows.find(({ id }) => id === idOf(typed));
+    const address = named?.address ?? tryParseAddress(typed);
+    if (!address)
+      return {
+        unknown: `There is no peer named "${typed.slice(0, 100)}". Give a peer's name, an ENS name or a URL.`,
+      };
+    const place = await this.#resolve(address);
+    if ("unknown" in place) return place;
+    const row = named ?? rows.find((each) => each.address === address) ?? (await this.#at(place.url, rows));
+    return {
+      // A query may hold a secret, and the name is shown.
+      name: row?.name ?? placeOf(address.replace(/[?#].*/, "")).slice(0, 200),
+      url: place.url,
+      credential: row?.credential ? unseal(this.from.secret, "peers", row.credential) : undefined,
+      timeout: row ? peerOf(row).timeout : null,
+    };
+  }
+
+  async #at(url: string, rows: Row[]): Promise<Row | undefined> {
+    const places = await Promise.all(rows.map(({ address }) => this.#resolve(address).catch(() => ({}))));
+    return rows[places.findIndex((place) => "url" in place && placeOf(`${place.url}`) === placeOf(url))];
+  }
+
+  async #resolve(address: string): Promise<Found<{ url: string }>> {
+    if (isUrl(address)) return { url: address };
+    const url = tryParseAddress((await readRecord(this.from.ledger, address, RECORD.a2aEndpoint)) ?? "");
+    return url && isUrl(url)
+      ? { url }
+      : {
+          unknown: `${address} has no A2A address in ENS. Its owner can publish one, on the agent's A2A tab.`,
+        };
+  }
+
+  #rows(): Promise<Row[]> {
+    return this.from.db
+      .selectFrom("peers")
+      .selectAll()
+      .where("endpoint_id", "=", this.endpointId)
+      .orderBy("id")
+      .execute();
+  }
+}

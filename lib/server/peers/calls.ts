@@ -1,0 +1,112 @@
+import { randomUUID } from "node:crypto";
+import type { Line, Thread } from "@/lib/a2a/calling/line";
+import { redactPart } from "@/lib/a2a/guards/outbound";
+import { hasEnded } from "@/lib/a2a/model/events";
+import type { Part } from "@/lib/a2a/model/message";
+import { outboundCaller } from "@/lib/a2a/model/peers";
+import type { Batch } from "../tasks/batch";
+import { type MessageEvent, openTask, turnsIn } from "../tasks/submit";
+import type { Task } from "../tasks/task";
+
+/** What is known of the peer's side of an outbound task. */
+export type Progress = Thread & {
+  line?: Line;
+  /** The last note that was recorded. */
+  note?: string;
+};
+
+type Outcome = { id: string } | { refused: string };
+
+/** It is redacted before it is stored, so the monitor shows what the peer got. */
+export const outboundMessage = (parts: Part[], retryOf?: string): MessageEvent => ({
+  type: "message",
+  message: { messageId: randomUUID(), parts: parts.map((part) => redactPart(part, new Set())) },
+  retryOf,
+});
+
+export const readCall = ({ db }: Pick<Batch, "db">, id: string) =>
+  db.selectFrom("calls").selectAll().where("task_id", "=", id).executeTakeFirst();
+
+/** Stores an outbound task. A follower sends it from there, so one that is acknowledged outlasts a restart. */
+export function placeCall(
+  batch: Batch,
+  to: { endpointId: string; name: string; peer: string },
+  event: MessageEvent,
+): Promise<{ id: string }> {
+  const task = openTask(
+    batch,
+    { endpointId: to.endpointId, caller: outboundCaller(to.name), dialect: "1.0" },
+    event,
+  );
+  return dispatch(batch, task, event, { peer: to.peer, thread: {} });
+}
+
+/** Answers the task's question, or else starts the next task of its conversation. */
+export async function continueCall(
+  batch: Batch,
+  id: string,
+  event: MessageEvent,
+  mostTurns: number,
+): Promise<Outcome> {
+  const [earlier, call] = [await batch.get(id), await readCall(batch, id)];
+  if (!earlier || !call) return { refused: "This task has been pruned." };
+  const asks = earlier.life.state === "input-required";
+  if (!asks && !hasEnded(earlier.life.state))
+    return { refused: "The peer is still working on this task. Wait for it, or cancel it." };
+  await batch.flush();
+  if ((await turnsIn(batch, earlier, earlier.contextId)) >= mostTurns)
+    return { refused: `This conversation has reached its limit of ${mostTurns} messages. Start a new one.` };
+  const { line, contextId, taskId }: Progress = JSON.parse(call.thread);
+  const thread = asks ? { line, contextId, taskId } : { contextId };
+  return dispatch(batch, asks ? earlier : openTask(batch, earlier, event), event, {
+    peer: call.peer,
+    thread,
+  });
+}
+
+/** A new task, with all that was said to the peer in this one. */
+export async function retryCall(batch: Batch, task: Task, messages: MessageEvent[]): Promise<Outcome> {
+  const call = await readCall(batch, task.id);
+  if (!call) return { refused: "This task has been pruned." };
+  const event = outboundMessage(
+    messages.flatMap(({ message }) => message.parts),
+    task.id,
+  );
+  const { contextId }: Progress = JSON.parse(call.thread);
+  return dispatch(batch, openTask(batch, task, event), event, { peer: call.peer, thread: { contextId } });
+}
+
+/** Has a follower look at the task now, as it must after a cancel. */
+export async function wakeCall(batch: Batch, id: string): Promise<void> {
+  await batch.db
+    .updateTable("calls")
+    .set({ due_at: batch.now })
+    .where("task_id", "=", id)
+    .where("phase", "!=", "rest")
+    .execute();
+  batch.topics.add("calls");
+}
+
+async function dispatch(
+  batch: Batch,
+  task: Task,
+  event: MessageEvent,
+  { peer, thread }: { peer: string; thread: Progress },
+): Promise<{ id: string }> {
+  batch.change(task, (change) => change.forward(event));
+  const fresh = {
+    phase: "send" as const,
+    thread: JSON.stringify(thread),
+    polls: 0,
+    due_at: batch.now,
+    lease: "",
+    busy_until: 0,
+  };
+  await batch.db
+    .insertInto("calls")
+    .values({ task_id: task.id, peer, ...fresh })
+    .onConflict((conflict) => conflict.column("task_id").doUpdateSet(fresh))
+    .execute();
+  batch.topics.add("calls");
+  return { id: task.id };
+}

@@ -1,0 +1,147 @@
+import { expect, onTestFinished, test, vi } from "vitest";
+import { peerTask, saying, scriptedPeer } from "@/lib/a2a/calling/peer.fixture";
+import { storyOf } from "@/lib/a2a/model/story";
+import { readEvents } from "../tasks/task";
+import { claim, DEADLINE_MS, OWNER, testLog } from "../tasks/task-log.fixture";
+import { failOverdue } from "../tasks/upkeep";
+import { continueCall, outboundMessage, placeCall, wakeCall } from "./calls";
+import { Followers } from "./followers";
+
+async function calling({ url }, text = "Hi") {
+  const { log, db, clock } = await testLog();
+  const newFollowers = () => {
+    const followers = new Followers(log, {
+      secret: "s",
+      reach: { allowPrivate: true },
+      onError: expect.unreachable,
+    });
+    onTestFinished(() => followers.stop());
+    return followers;
+  };
+  const to = { endpointId: OWNER.endpointId, name: "peer", peer: url };
+  const { id } = await log.write((batch) => placeCall(batch, to, outboundMessage([{ text }])));
+  return {
+    id,
+    log,
+    clock,
+    newFollowers,
+    story: async (of = id) => storyOf(await readEvents(db, of)),
+    goOn: (of, more, most = 50) =>
+      log.write((batch) => continueCall(batch, of, outboundMessage([{ text: more }]), most)),
+    cancel: () =>
+      log.write(async (batch) => [
+        batch.change(await batch.get(id), (change) => change.cancel("operator")),
+        await wakeCall(batch, id),
+      ]),
+    /** Each round has new followers, as after a restart, and two of them, as with two instances. */
+    async round(ms = 3000) {
+      clock.now += ms;
+      const both = [newFollowers(), newFollowers()];
+      await Promise.all(both.map((each) => each.startDue()));
+      await Promise.all(both.map((each) => each.idle()));
+    },
+  };
+}
+
+test("a working peer is followed to the end, through errors, and is sent the message once, redacted", async () => {
+  const polls = [
+    () => saying("working", "Half way"),
+    () => Promise.reject({ status: 503, json: {} }),
+    () => saying("completed", "Seven"),
+  ];
+  const peer = await scriptedPeer({
+    SendMessage: () => ({ task: peerTask("submitted") }),
+    GetTask: () => polls.shift()(),
+  });
+  const { round, story, log } = await calling(peer, "Mail ann@example.org");
+  expect(await claim(log)).toEqual([]);
+  await round();
+  await round();
+  expect(await story()).toMatchObject({ state: "working", status: { note: "Half way" } });
+  for (let more = 0; more < 3; more++) await round();
+  expect(await story()).toMatchObject({ state: "completed", reply: "Seven" });
+  expect(peer.calls("SendMessage").map(({ message }) => message.parts)).toEqual([
+    [{ text: "Mail [redacted]" }],
+  ]);
+});
+
+test("P3: the first message names no context, and later ones name the peer's", async () => {
+  const answers = [
+    saying("input-required", "Which?"),
+    saying("completed", "One"),
+    saying("completed", "Two"),
+  ];
+  const peer = await scriptedPeer({
+    SendMessage({ message: { contextId = "their-context" } }) {
+      if (contextId !== "their-context") throw { code: -32602, message: "Not my context" };
+      return { task: answers.shift() };
+    },
+  });
+  const { id, round, story, goOn } = await calling(peer);
+  await round();
+  expect(await story()).toMatchObject({ state: "input-required", status: { note: "Which?" } });
+  expect(await goOn(id, "That")).toEqual({ id });
+  expect(await goOn(id, "Too soon")).toHaveProperty("refused");
+  await round();
+  const next = await goOn(id, "And then?");
+  await round();
+  expect([(await story()).reply, (await story(next.id)).reply]).toEqual(["One", "Two"]);
+  expect(peer.calls("SendMessage").map(({ message }) => [message.contextId, message.taskId])).toEqual([
+    [undefined, undefined],
+    ["their-context", "theirs"],
+    ["their-context", undefined],
+  ]);
+  expect((await goOn(next.id, "Again", 3)).refused).toContain("limit of 3");
+});
+
+test.each(["working", "input-required"])("a cancel reaches a peer whose task is %s", async (state) => {
+  const peer = await scriptedPeer({
+    SendMessage: () => ({ task: peerTask(state) }),
+    CancelTask: () => peerTask("canceled"),
+  });
+  const { round, story, cancel } = await calling(peer);
+  await round();
+  await cancel();
+  await round(0);
+  await round();
+  expect([(await story()).state, peer.calls("CancelTask")]).toEqual(["canceled", [{ id: "theirs" }]]);
+});
+
+test("a send is repeated after a 429, at the time asked, and after nothing else", async () => {
+  const refusals = [
+    { status: 429, headers: { "retry-after": "20" }, json: {} },
+    { status: 500, json: {} },
+  ];
+  const peer = await scriptedPeer({ SendMessage: () => Promise.reject(refusals.shift()) });
+  const { round, story } = await calling(peer);
+  await round();
+  await round(19_000);
+  expect(peer.calls("SendMessage")).toHaveLength(1);
+  await round();
+  await round();
+  expect(peer.calls("SendMessage")).toHaveLength(2);
+  expect(await story()).toMatchObject({ state: "failed", status: { note: "It answered with status 500." } });
+});
+
+test("a send that an instance died in fails visibly, and is not made again", async () => {
+  const peer = await scriptedPeer({ SendMessage: () => new Promise(() => {}) });
+  const { newFollowers, round, story } = await calling(peer);
+  await newFollowers().startDue();
+  await vi.waitFor(() => expect(peer.calls("SendMessage")).toHaveLength(1));
+  await round(6000);
+  expect((await story()).status.note).toContain("may or may not have it");
+  expect(peer.calls("SendMessage")).toHaveLength(1);
+});
+
+test("a result that comes after the deadline is attached", async () => {
+  const peer = await scriptedPeer({
+    SendMessage: () => ({ task: peerTask("working") }),
+    GetTask: () => saying("completed", "Late"),
+  });
+  const { round, story, log, clock } = await calling(peer);
+  await round();
+  clock.now += DEADLINE_MS;
+  await failOverdue(log, DEADLINE_MS);
+  await round();
+  expect(await story()).toMatchObject({ state: "failed", reply: "Late", late: { whole: true } });
+});

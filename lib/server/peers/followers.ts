@@ -1,0 +1,185 @@
+import { randomUUID } from "node:crypto";
+import { findLine } from "@/lib/a2a/calling/discover";
+import { cancelTask, getTask, pollPause, sendMessage } from "@/lib/a2a/calling/line";
+import type { Reading } from "@/lib/a2a/calling/reading";
+import { type Attempt, PeerError } from "@/lib/a2a/calling/transport";
+import type { Reach } from "@/lib/a2a/guards/outgoing";
+import { hasEnded, isSettled } from "@/lib/a2a/model/events";
+import type { Word } from "@/lib/a2a/model/peers";
+import { explain, mayPass } from "@/lib/network/errors";
+import type { Ledger } from "@/lib/network/network";
+import { LIMITS } from "@/lib/protocol/limits";
+import type { Tables } from "../tables";
+import { Errands } from "../tasks/errands";
+import { readEvents, readTask, type Task } from "../tasks/task";
+import type { TaskLog } from "../tasks/task-log";
+import { AddressBook } from "./address-book";
+import { type Progress, readCall } from "./calls";
+
+const AT_ONCE = 256;
+/** An instance that dies loses its calls to another after this long. */
+const LEASE_MS = 5000;
+const POLL_TIMEOUT_MS = 60_000;
+/** For this long after its task has failed, a peer is still asked for a late result. */
+const LATE_MS = 86_400_000;
+const LATE_PAUSE_MS = 30_000;
+const CANCEL_PATIENCE_MS = 600_000;
+const MOST_SENDS = 10;
+
+type Row = Tables["calls"];
+
+/** What one exchange with the peer came to. With no `pauseMs`, nothing more is due. */
+type Step = { phase: Row["phase"]; thread?: Progress; pauseMs?: number; word?: Word; by?: "console" };
+
+type Options = { ledger: Ledger; secret: string; reach: Reach; onError(error: unknown): void };
+
+const failure = (note: string, reply = ""): Step => ({
+  phase: "rest",
+  by: "console",
+  word: { state: "failed", note, reply, artifacts: [], findings: [] },
+});
+
+const INTERRUPTED = failure(
+  "The console stopped while it was sending this, so the peer may or may not have it.",
+);
+
+/** Sends outbound tasks, and follows each to its end. All that it knows is in the database. */
+export class Followers extends Errands {
+  readonly topic = "calls";
+
+  constructor(
+    log: TaskLog,
+    readonly options: Options,
+  ) {
+    super(log, options.onError);
+  }
+
+  async startDue(): Promise<void> {
+    const now = this.log.now();
+    const due = await this.log.db
+      .selectFrom("calls")
+      .selectAll()
+      .where("due_at", "<=", now)
+      .where("busy_until", "<=", now)
+      .orderBy("due_at")
+      .limit(AT_ONCE - this.busy)
+      .execute();
+    for (const { task_id, lease } of due) {
+      const row = await this.#held({ task_id, lease })
+        .where("due_at", "<=", now)
+        .where("busy_until", "<=", now)
+        .set({ lease: randomUUID(), busy_until: now + LEASE_MS })
+        .returningAll()
+        .executeTakeFirst();
+      // A peer that does not detach holds a send open for as long as it works.
+      if (row)
+        this.start(row.phase === "send" ? LATE_MS : POLL_TIMEOUT_MS, (control) => this.#attend(row, control));
+    }
+  }
+
+  #held({ task_id, lease }: Pick<Row, "task_id" | "lease">, db = this.log.db) {
+    return db.updateTable("calls").where("task_id", "=", task_id).where("lease", "=", lease);
+  }
+
+  async #attend(row: Row, control: AbortController): Promise<void> {
+    const { db, now } = this.log;
+    const task = await readTask(db, row.task_id);
+    const renewing = setInterval(async () => {
+      try {
+        await this.#held(row)
+          .set({ busy_until: now() + LEASE_MS })
+          .execute();
+        // A peer that is quick gives its task's id first, and can then be told of the cancel.
+        const { state, statusAt = 0 } = (await readTask(db, row.task_id))?.life ?? {};
+        if (row.phase === "send" && state === "canceled" && now() - statusAt > LEASE_MS) control.abort();
+      } catch (error) {
+        this.onError(error);
+      }
+    }, LEASE_MS / 4);
+    try {
+      await this.#record(row, task ? await this.#step(row, task, control.signal) : { phase: "rest" });
+    } finally {
+      clearInterval(renewing);
+    }
+  }
+
+  async #step(row: Row, task: Task, signal: AbortSignal): Promise<Step> {
+    const { state, endedAt } = task.life;
+    const thread: Progress = JSON.parse(row.thread);
+    const overdueMs = this.log.now() - (endedAt ?? Infinity);
+    if (row.phase === "sending") return INTERRUPTED;
+    const unsent = row.phase === "send" && hasEnded(state) && !thread.taskId;
+    if (unsent || overdueMs > (state === "canceled" ? CANCEL_PATIENCE_MS : LATE_MS)) return { phase: "rest" };
+    const sends = row.phase === "send" && !hasEnded(state);
+    let left = false;
+    try {
+      const target = await new AddressBook({ ...this.options, db: this.log.db }, task.endpointId).find(
+        row.peer,
+      );
+      if (sends && "unknown" in target) return failure(target.unknown);
+      // A peer that has been removed is still followed, without its token.
+      const credential = "unknown" in target ? undefined : target.credential;
+      const attempt: Attempt = { ...this.options.reach, credential, signal };
+      const line = thread.line ?? (await findLine("url" in target ? target.url : "", attempt));
+      if (state === "canceled") {
+        await cancelTask(line, thread.taskId ?? "", attempt);
+        return { phase: "rest" };
+      }
+      if (!sends)
+        return stepOf(row, task, { ...thread, line }, await getTask(line, thread.taskId ?? "", attempt));
+      const message = (await readEvents(this.log.db, task.id)).findLast((event) => event.type === "message");
+      const { numUpdatedRows } = await this.#held(row).set({ phase: "sending" }).executeTakeFirst();
+      if (numUpdatedRows === 0n) return { phase: "rest" };
+      left = true;
+      const sent = await sendMessage(line, message?.message.parts ?? [], thread, attempt);
+      return stepOf(row, task, { ...thread, line: sent.line }, sent.reading);
+    } catch (error) {
+      const { status, retryAfterMs = 0 } = error instanceof PeerError ? error : ({} as Partial<PeerError>);
+      const again = { phase: row.phase, pauseMs: Math.max(retryAfterMs, pollPause(row.polls)) };
+      if (this.stopped) return left ? INTERRUPTED : again;
+      // Only a 429 says for certain that a message was not taken.
+      if (sends ? status === 429 && row.polls < MOST_SENDS : mayPass(error)) return again;
+      return failure(explain(error));
+    }
+  }
+
+  #record(row: Row, { phase, thread, pauseMs, word, by }: Step): Promise<void> {
+    return this.log.write(async (batch) => {
+      const task = await batch.get(row.task_id);
+      if ((await readCall(batch, row.task_id))?.lease !== row.lease) return;
+      if (task && word) {
+        task.flagged ||= word.findings.length > 0;
+        task.dialect = thread?.line?.dialect ?? task.dialect;
+        batch.change(task, (change) => change.hear(word, by));
+      }
+      // A cancel that came during this exchange has yet to be passed on.
+      const owed = phase === "follow" && task?.life.state === "canceled" && word;
+      const due_at = owed ? batch.now : pauseMs === undefined ? null : Math.round(batch.now + pauseMs);
+      await this.#held(row, batch.db)
+        .set({
+          phase,
+          thread: thread && JSON.stringify(thread),
+          polls: row.polls + 1,
+          due_at,
+          lease: "",
+          busy_until: 0,
+        })
+        .execute();
+    });
+  }
+}
+
+function stepOf(row: Row, task: Task, before: Progress, { taskId, contextId, ...word }: Reading): Step {
+  if (Buffer.byteLength(word.reply) > LIMITS.outputBytes)
+    return failure("The output passed the limit of 4 MiB.", word.reply.slice(0, LIMITS.outputBytes / 4));
+  const note = word.note.slice(0, 1000);
+  const thread = {
+    ...before,
+    taskId: taskId ?? before.taskId,
+    contextId: contextId ?? before.contextId,
+    note,
+  };
+  if (isSettled(word.state)) return { phase: hasEnded(word.state) ? "rest" : "follow", thread, word };
+  const pauseMs = hasEnded(task.life.state) ? LATE_PAUSE_MS : pollPause(row.polls);
+  return { phase: "follow", thread, pauseMs, word: note === before.note ? { ...word, note: "" } : word };
+}

@@ -1,0 +1,114 @@
+import "server-only";
+import * as z from "zod";
+import { discover } from "@/lib/a2a/calling/discover";
+import { isSettled } from "@/lib/a2a/model/events";
+import { idField } from "@/lib/a2a/model/message";
+import {
+  type CallView,
+  callSchema,
+  type Discovery,
+  MOST_PEERS,
+  type Peer,
+  type Placed,
+  peerField,
+  peerOfCaller,
+  peerSchema,
+} from "@/lib/a2a/model/peers";
+import { storyOf } from "@/lib/a2a/model/story";
+import { type Endpoint, enrol } from "../a2a/endpoints";
+import { operatorNote, requireEndpoint } from "../a2a/manage";
+import { HttpError, parseInput, parseQuery, type RouteCall, readJson } from "../route";
+import { readEvents, readTask } from "../tasks/task";
+import { AddressBook, type Found } from "./address-book";
+import { continueCall, outboundMessage, placeCall, readCall } from "./calls";
+
+const peersSchema = z.object({ peers: z.array(peerSchema).min(1).max(MOST_PEERS) });
+const namedSchema = z.object({ peer: peerField });
+const waitSchema = z.object({ wait: z.coerce.number().min(0).max(25).default(0) });
+
+async function openBook(call: RouteCall): Promise<{ endpoint: Endpoint; book: AddressBook }> {
+  const endpoint = await requireEndpoint(call);
+  return { endpoint, book: new AddressBook(call, endpoint.id) };
+}
+
+function known<T extends object>(found: Found<T>): T {
+  if ("unknown" in found) throw new HttpError(404, `${found.unknown}`);
+  return found;
+}
+
+export const listPeers = async (call: RouteCall): Promise<Peer[]> => (await openBook(call)).book.list();
+
+export async function savePeers(call: RouteCall): Promise<Peer[]> {
+  const { endpoint, book } = await openBook(call);
+  const { peers } = parseInput(peersSchema, await readJson(call.request));
+  const names = new Set([...(await book.list()), ...peers].map(({ name }) => name.toLowerCase()));
+  if (names.size > MOST_PEERS)
+    throw new HttpError(409, `That is over the limit of ${MOST_PEERS} peers. Remove some first.`);
+  for (const peer of peers) {
+    known(await book.save(peer));
+    await call.host.log.audit(operatorNote(call, endpoint.id, "save a peer", { detail: peer.name }));
+  }
+  return book.list();
+}
+
+export async function removePeer(call: RouteCall): Promise<Peer[]> {
+  const { endpoint, book } = await openBook(call);
+  const { peer } = parseQuery(namedSchema, call.request);
+  await book.remove(peer);
+  await call.host.log.audit(operatorNote(call, endpoint.id, "remove a peer", { detail: peer }));
+  return book.list();
+}
+
+export async function discoverPeer(call: RouteCall): Promise<Discovery> {
+  const { book } = await openBook(call);
+  const target = await book.find(parseInput(namedSchema, await readJson(call.request)).peer);
+  if ("unknown" in target) return { problems: [{ text: target.unknown, blocks: true }] };
+  return discover(target.url, {
+    ...call.host.reach,
+    credential: target.credential,
+    signal: call.request.signal,
+  });
+}
+
+async function requireCall(
+  call: RouteCall,
+  endpoint: Endpoint,
+  id: string,
+): Promise<{ name: string; peer: string }> {
+  const [task, row] = await Promise.all([readTask(call.db, id), readCall(call, id)]);
+  if (!row || task?.endpointId !== endpoint.id)
+    throw new HttpError(404, `${endpoint.name} has no such outbound task. It may have been pruned.`);
+  return { name: peerOfCaller(task.caller) ?? "", peer: row.peer };
+}
+
+export async function callPeer(call: RouteCall): Promise<Placed> {
+  const { db, host } = call;
+  const { endpoint, book } = await openBook(call);
+  const { continues, text, ...asked } = parseInput(callSchema, await readJson(call.request));
+  const peer = continues ? (await requireCall(call, endpoint, continues)).peer : (asked.peer ?? "");
+  const { name, timeout } = known(await book.find(peer));
+  await enrol(db, endpoint);
+  const event = outboundMessage([{ text }]);
+  const outcome = await host.log.write(async (batch) => {
+    const done = continues
+      ? await continueCall(batch, continues, event, endpoint.settings.turnsPerContext)
+      : await placeCall(batch, { endpointId: endpoint.id, name, peer }, event);
+    if ("id" in done)
+      batch.audit(operatorNote(call, endpoint.id, "call a peer", { task_id: done.id, detail: name }));
+    return done;
+  });
+  if ("refused" in outcome) throw new HttpError(409, outcome.refused);
+  return { id: outcome.id, timeouts: { peer: timeout, console: host.callTimeout } };
+}
+
+/** The task once it has settled, or as it is after `wait` seconds. */
+export async function awaitCall(call: RouteCall): Promise<CallView> {
+  const { db, host, request } = call;
+  const id = parseInput(idField, call.params.id);
+  const { name } = await requireCall(call, await requireEndpoint(call), id);
+  const settled = async () => isSettled((await readTask(db, id))?.life.state ?? "failed") || undefined;
+  const ms = 1000 * parseQuery(waitSchema, request).wait;
+  await host.log.signals.until(`settled:${id}`, settled, { ms, everyMs: 5000, signal: request.signal });
+  const { state, reply, artifacts, status } = storyOf(await readEvents(db, id));
+  return { id, peer: name, state, reply, artifacts, note: status.note };
+}
