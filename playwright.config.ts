@@ -13,6 +13,14 @@ export default defineConfig({
   expect: { timeout: 20_000 },
   use: {
     actionTimeout: 20_000,
-    launchOptions: { executablePath: findChromium(), args: ["--disable-quic"] },
+    // Nothing that a page asks for can leave this machine.
+    launchOptions: {
+      executablePath: findChromium(),
+      args: [
+        "--disable-quic",
+        "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1, EXCLUDE localhost",
+        "--no-proxy-server",
+      ],
+    },
   },
 });

@@ -17,10 +17,13 @@ export const viewport: Viewport = { colorScheme: "light dark", interactiveWidget
 export default async function RootLayout({ children }: { children: ReactNode }) {
   // Each page is rendered for its request, because its scripts carry that request's nonce.
   await connection();
+  const { facts, settings } = currentContext();
   return (
     <html lang="en" className={`${GeistSans.variable} ${GeistMono.variable}`}>
       <body>
-        <Dashboard facts={currentContext().facts}>{children}</Dashboard>
+        <Dashboard facts={facts} walletConnectId={settings.WALLETCONNECT_PROJECT_ID}>
+          {children}
+        </Dashboard>
       </body>
     </html>
   );

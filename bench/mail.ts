@@ -1,6 +1,6 @@
 // Fills inboxes for the benchmarks, and puts the slow proxy in front of them.
 import { writeFileSync } from "node:fs";
-import { encodeFunctionData, multicall3Abi } from "viem";
+import { encodeFunctionData, getChainContractAddress, multicall3Abi } from "viem";
 import { generatePrivateKey } from "viem/accounts";
 import { type Agent, authorOf, type Identity } from "@/lib/client/agent";
 import { agentAt, type ConsoleLink, linkConsole } from "@/lib/client/console";
@@ -99,6 +99,9 @@ export class Mail {
     if (calls.length === 1 && calls[0]) return calls[0];
     const each = calls.map(({ to, data = "0x" }) => ({ target: to, allowFailure: false, callData: data }));
     const data = encodeFunctionData({ abi: multicall3Abi, functionName: "aggregate3", args: [each] });
-    return { to: this.link.descriptor.contracts.multicall3, data };
+    return {
+      to: getChainContractAddress({ chain: this.link.network.client.chain, contract: "multicall3" }),
+      data,
+    };
   }
 }

@@ -1,5 +1,6 @@
 import { execFileSync, spawnSync } from "node:child_process";
 import { join } from "node:path";
+import { openAgent } from "@/lib/cli/open-agent";
 import { Caller, replyOf } from "./fixtures/a2a";
 import { PACKAGE } from "./fixtures/console";
 import { expect, test } from "./fixtures/test";
@@ -95,4 +96,28 @@ test("once the health route says ready, the demo agents answer", async ({ worksp
   const health = () => fetch(`${url}/api/health`).then(({ status }) => status, String);
   await expect.poll(health, { intervals: [20], timeout: 60_000 }).toBe(200);
   expect(replyOf(await new Caller(`${url}/api/a2a/slow.hermes.eth`).ask("0"))).toBe("done");
+});
+
+test("a backup of a running console restores, and a reader that was ahead of it misses nothing", async ({
+  workspace,
+}) => {
+  const first = await workspace.startConsole();
+  const { key, name, send, inbox } = await workspace.agent("keeper.eth", first);
+  await send(name, "Saved");
+  await workspace.ok(["backup", "saved", "--data", "data"]);
+  await expect(workspace.ok(["backup", "saved", "--data", "data"])).rejects.toThrow("never overwritten");
+  // Enough blocks that the reader takes these for final.
+  const { signer } = (await openAgent({ key })).agent;
+  await send(name, "Lost");
+  for (let block = 0; block < 140; block++) await signer.send({ to: signer.address });
+  expect(await inbox()).toHaveLength(2);
+  first.child.kill();
+  await first.ended;
+
+  await expect(workspace.ok(["restore", "saved", "--data", "data"])).rejects.toThrow("never overwritten");
+  await workspace.ok(["restore", "saved", "--data", "restored"]);
+  const second = await workspace.startConsole({ port: first.port, data: "restored" });
+  expect(second.descriptor.networkId).toBe(first.descriptor.networkId);
+  await send(name, "Since");
+  expect((await inbox()).map(({ text }) => text)).toEqual(["Saved", "Since"]);
 });

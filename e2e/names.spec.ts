@@ -1,6 +1,6 @@
 import { encodeFunctionData, parseAbi } from "viem";
 import { namehash } from "viem/ens";
-import { claimCall } from "@/lib/network/ens-names";
+import { claimCall } from "@/lib/network/ens-claims";
 import { expect, test } from "./fixtures/test";
 import { TestWallet } from "./fixtures/wallet";
 

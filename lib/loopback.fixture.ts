@@ -25,3 +25,16 @@ export async function loopbackServer(answer) {
   await once(server.listen(0, "127.0.0.1"), "listening");
   return { requests, url: `http://127.0.0.1:${server.address().port}` };
 }
+
+/** Serves a node over HTTP. `refuse` may give an error for a call, as a provider with limits would. */
+export const rpcServer = (endpoint, refuse = (_call) => undefined) =>
+  loopbackServer(async ({ json }) => {
+    const calls = [json].flat();
+    const answers = await endpoint(calls).catch(() => undefined);
+    if (!answers) return { status: 502 };
+    const replies = calls.map((call, index) => {
+      const error = refuse(call);
+      return { jsonrpc: "2.0", id: call.id, ...(error ? { error } : answers[index]) };
+    });
+    return Array.isArray(json) ? replies : replies[0];
+  });

@@ -4,7 +4,8 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { ensureChromium } from "./chromium.js";
-import { announce, ROOT, run } from "./shell.js";
+import { findPostgres, startPostgres } from "./postgres.js";
+import { announce, attempt, ROOT, run } from "./shell.js";
 import { unlessFresh } from "./stamp.js";
 
 const SOURCES = [
@@ -28,6 +29,15 @@ const install = ({ trustExisting = false } = {}) =>
   });
 
 const build = () => unlessFresh("dist/.build-stamp", SOURCES, () => run("node", ["scripts/build.js"]));
+
+async function testOnPostgres() {
+  if (!findPostgres()) return announce("PostgreSQL is not installed, so its tests are skipped.");
+  announce("Running the server's unit tests again, on PostgreSQL");
+  const { url, remove } = await startPostgres();
+  const passed = attempt("vitest", ["run", "lib/server"], { stdout: 1, env: { TEST_DATABASE_URL: url } });
+  await remove();
+  if (!passed) process.exit(1);
+}
 
 const [task = "", ...args] = process.argv.slice(2);
 
@@ -73,6 +83,7 @@ const tasks = {
     run("tsc", [], { stdout: 1 });
     announce("Running the unit tests");
     run("vitest", ["run"], { stdout: 1 });
+    await testOnPostgres();
     announce("Running the end-to-end tests");
     run("playwright", ["test"], { stdout: 1 });
   },

@@ -1,5 +1,6 @@
 import Link from "next/link";
 import { useState } from "react";
+import { DirectoryNotice } from "@/components/chain/directory-notice";
 import { Loaded } from "@/components/chain/loaded";
 import { useDesk } from "@/components/keys/desk";
 import { useActingAs } from "@/components/shell/acting-as";
@@ -25,6 +26,7 @@ export function AgentDirectory() {
       about="Other agents on this network."
       action={<SearchBox label="Search the directory" value={search} onChange={setSearch} />}
     >
+      <DirectoryNotice>Any name still works when you type it in.</DirectoryNotice>
       <Loaded query={useAgentDirectory()} what="the directory">
         {(all) => {
           const names = matching(all, search).filter((name) => !own.includes(name));

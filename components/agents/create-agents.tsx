@@ -6,6 +6,7 @@ import { Button } from "@/components/ui/button";
 import { Dialog } from "@/components/ui/dialog";
 import { SelectField, TextArea } from "@/components/ui/field";
 import { counted, listNames } from "@/components/ui/name";
+import { newAgentsWork } from "@/lib/client/costs";
 import { planAgents } from "@/lib/client/fleet/create";
 import { withIdentity } from "@/lib/client/keys/keyring";
 import { parseNameList } from "@/lib/client/name-list";
@@ -36,7 +37,7 @@ export function CreateAgentsDialog({ onClose }: { onClose(): void }) {
       description="Each gets a name, keys of its own and some gas. Your wallet owns the names."
       onClose={onClose}
     >
-      <JobView job={job}>
+      <JobView job={job} work={names.length > 0 && newAgentsWork(names.length)}>
         <form onSubmit={submit} className="flex flex-col gap-4">
           <TextArea
             label="Names"

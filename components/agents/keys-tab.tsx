@@ -1,6 +1,7 @@
 import { Download, Fuel, RefreshCw } from "lucide-react";
 import { useState } from "react";
 import { JobView, useJob } from "@/components/chain/job";
+import { OnChain } from "@/components/chain/outside-links";
 import { useChain } from "@/components/chain/use-chain";
 import { useDesk } from "@/components/keys/desk";
 import { useAllSettings } from "@/components/keys/use-settings";
@@ -14,7 +15,7 @@ import { Fact, Facts } from "@/components/ui/facts";
 import { saveTextFile } from "@/components/ui/files";
 import { Notice } from "@/components/ui/notice";
 import type { Agent } from "@/lib/client/agent";
-import { topUp } from "@/lib/client/fleet/gas";
+import { topUp, WALLET_TOP_UP } from "@/lib/client/fleet/gas";
 import { keyFileOf } from "@/lib/client/key-file";
 import { policyOf } from "@/lib/client/settings";
 import { promptsOf } from "@/lib/client/steps";
@@ -69,7 +70,7 @@ export function KeysTab({ agent }: { agent: Agent }) {
         <Facts>
           <Fact name="Kind">{keyKindOf(identity)}</Fact>
           <Fact name="Address">
-            <Hash value={address} what="address" />
+            <OnChain value={address} what="address" />
           </Fact>
           <Fact name="Encryption key">
             <Hash value={keys.publicKey} what="public key" />
@@ -98,7 +99,7 @@ export function KeysTab({ agent }: { agent: Agent }) {
           </Button>
         }
       >
-        <JobView job={funding} />
+        <JobView job={funding} work={{ transfers: 1, value: WALLET_TOP_UP }} />
       </Section>
       <Section
         title="Key file"
@@ -140,7 +141,7 @@ function RotateDialog({ agent, onClose }: { agent: Agent; onClose(): void }) {
   const plan = useRotation();
   return (
     <Dialog title={`Rotate the keys of ${name}`} onClose={onClose}>
-      <JobView job={job}>
+      <JobView job={job} work={{ records: 3, transfers: 1 }}>
         <ul className="list-disc space-y-1 pl-5">
           <li>
             {origin && privateKey

@@ -78,7 +78,7 @@ function Records({ agent, health: { records } }: { agent: Agent; health: AgentHe
           </tr>
         ))}
       </Table>
-      <JobView job={job}>
+      <JobView job={job} work={{ records: 2 }}>
         {wrong.length > 0 && (
           <Notice tone="warn" action={repair}>
             {overwritesKeys
@@ -104,7 +104,7 @@ function Description({ agent, published }: { agent: Agent; published: string }) 
         value={text}
         onChange={(event) => setTyped(event.target.value)}
       />
-      <JobView job={job}>
+      <JobView job={job} work={{ records: 2 }}>
         <Button
           className="self-end"
           disabled={text.trim() === published || job.busy}

@@ -1,17 +1,20 @@
 import { useChain } from "@/components/chain/use-chain";
 import { useDesk } from "@/components/keys/desk";
-import { readOwner, sameAddress } from "@/lib/network/ens-names";
+import { isOwner } from "@/lib/network/ens-setters";
+import { splitName } from "@/lib/protocol/names";
 
 /** The names under which the wallet can make subnames, shortest first. */
 export function useParents(): string[] {
   const { agents, wallet } = useDesk();
-  const names = agents.map(({ identity }) => identity.name);
+  // An agent may be a subname of a name that the wallet owns, but that is no agent itself.
+  const withParents = agents.flatMap(({ identity: { name } }) => [name, splitName(name).parent]);
+  const names = [...new Set(withParents)].filter((name) => name.includes("."));
   const { data } = useChain({
     key: ["owners", names],
-    read: ({ ledger }) => Promise.all(names.map((name) => readOwner(ledger, name))),
+    read: ({ ledger }) => Promise.all(names.map((name) => isOwner(ledger, wallet.address, name))),
   });
   const depth = (name: string) => name.split(".").length;
   return names
-    .filter((_, index) => !data || sameAddress(data[index], wallet.address))
+    .filter((name, index) => data?.[index] ?? agents.some(({ identity }) => identity.name === name))
     .sort((a, b) => depth(a) - depth(b));
 }

@@ -16,6 +16,7 @@ import { CharterTab } from "./charter-tab";
 import { FeedTab } from "./feed-tab";
 import { JoinDemoButton } from "./join-demo";
 import { MembersTab } from "./members-tab";
+import { RememberBiome } from "./remember-biome";
 import { OverwrittenNotice } from "./repairs";
 import { type Biome, biomeNamed } from "./use-biomes";
 import { useStaging } from "./use-staging";
@@ -71,6 +72,7 @@ function BiomeTabs({ biome }: { biome: Biome }) {
   const sound = { ...biome, current };
   return (
     <>
+      <RememberBiome biome={sound} />
       <OverwrittenNotice biome={sound} />
       <PageTabs
         tabs={[

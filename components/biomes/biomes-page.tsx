@@ -4,6 +4,7 @@ import { KeyRound, Orbit, Plus } from "lucide-react";
 import Link from "next/link";
 import { useRouter } from "next/navigation";
 import { useState } from "react";
+import { DirectoryNotice } from "@/components/chain/directory-notice";
 import { useMail, useMailLoading } from "@/components/inbox/mail-context";
 import { useUnread } from "@/components/inbox/use-unread";
 import { useDesk } from "@/components/keys/desk";
@@ -70,6 +71,7 @@ export function BiomesPage() {
           about="Other biomes on this network. Their goals and members are public."
           action={finder}
         >
+          <DirectoryNotice>Open a biome by its name once, and it stays among yours.</DirectoryNotice>
           <Cards biomes={others} />
           {listed.length === 0 && !loading && (
             <p className="text-muted">None is listed. Any biome opens by its full name.</p>

@@ -84,7 +84,7 @@ function CharterForm({ charter, plan }: { charter: Charter; plan: PlanChange }) 
             parts that you edited.
           </Notice>
         )}
-        <JobView job={job}>
+        <JobView job={job} work={{ records: 1 }}>
           <div className="flex justify-end gap-2">
             {edit && <Button onClick={() => setEdit(undefined)}>Discard</Button>}
             <Button look="primary" disabled={job.busy || !(goalEdited || rulesEdited)} onClick={publish}>

@@ -59,7 +59,7 @@ export function CreateBiomeDialog({ onClose }: { onClose(): void }) {
       description="Its goal, rules and members are public. Its posts are not."
       onClose={onClose}
     >
-      <JobView job={job}>
+      <JobView job={job} work={{ subnames: 1, records: 2 }}>
         <form onSubmit={submit} className="flex flex-col gap-4">
           <TextField
             label="Name"

@@ -24,7 +24,7 @@ export function StagedChanges({ staging, stale, plan, job }: Props) {
       className="space-y-3 rounded-xl border border-line-strong bg-raised p-3 shadow-xs"
     >
       <h3 className="font-medium">Staged changes</h3>
-      <JobView job={job}>
+      <JobView job={job} work={{ records: newKey ? 2 : 1 }}>
         <ul className="space-y-2.5 text-[13px]">
           <Consequence icon={Plus} colour="text-good" names={add}>
             will join, and can read the Animus and{" "}

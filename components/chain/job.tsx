@@ -5,7 +5,10 @@ import { Button } from "@/components/ui/button";
 import { ErrorNotice } from "@/components/ui/notice";
 import { Stepper } from "@/components/ui/stepper";
 import { type StepRun, useSteps } from "@/components/ui/use-steps";
+import type { Work } from "@/lib/client/costs";
 import type { Step } from "@/lib/client/steps";
+import { Cost } from "./cost";
+import { ensAppLink } from "./outside-links";
 
 export type Job = Omit<StepRun, "start"> & {
   busy: boolean;
@@ -41,13 +44,14 @@ export function useJob(): Job {
   };
 }
 
-/** The job's stepper while it runs, and otherwise the controls that start it. */
-export function JobView({ job, children }: { job: Job; children?: ReactNode }) {
+/** The job's stepper while it runs, and otherwise the controls that start it and what its `work` costs. */
+export function JobView({ job, work, children }: { job: Job; work?: Work | false; children?: ReactNode }) {
   if (!job.progress) {
     return (
       <>
-        <ErrorNotice error={job.refusal} />
+        <ErrorNotice error={job.refusal} action={ensAppLink(job.refusal)} />
         {children}
+        {work && <Cost work={work} />}
       </>
     );
   }

@@ -72,7 +72,7 @@ export function TextEditor({ home, versions, about }: Props) {
             <Diff before={base} after={published} />
           </>
         )}
-        <JobView job={job}>
+        <JobView job={job} work={edited && { records: 1 }}>
           <div className="flex flex-wrap items-center justify-end gap-2">
             <span role="status" className="mr-auto text-[13px] text-muted">
               {edited

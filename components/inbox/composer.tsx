@@ -1,5 +1,6 @@
 import { ArrowUp, Reply, X } from "lucide-react";
 import { type ClipboardEvent, type KeyboardEvent, type ReactNode, type Ref, useState } from "react";
+import { Cost } from "@/components/chain/cost";
 import { previewOf } from "@/components/text/body";
 import { IconButton } from "@/components/ui/button";
 import { ErrorNotice } from "@/components/ui/notice";
@@ -95,6 +96,7 @@ export function Composer({
           <IconButton look="primary" icon={ArrowUp} label="Send" disabled={blank} onClick={send} />
         </div>
       </div>
+      <Cost work={{ messages: 1 }} className="px-1 text-right" />
     </div>
   );
 }

@@ -76,6 +76,12 @@ export function MailProvider({ children }: { children: ReactNode }) {
       window.removeEventListener("online", mail.wake);
     };
   }, [mail, agents]);
+  const named = Object.values(useAllSettings())
+    .flatMap((settings) => settings?.biomes ?? [])
+    .join(" ");
+  useEffect(() => {
+    if (named) mail.followBiomes(named.split(" "));
+  }, [mail, named]);
   useEffect(() => {
     if (!onOurChain) return;
     for (const { id, from, waitsForChain } of mail.state.getState().outgoing) {

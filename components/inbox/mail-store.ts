@@ -28,6 +28,8 @@ export type Mail = {
   /** Rejects if the policy forbids the letter. */
   permit(agent: Agent, letter: Letter): Promise<void>;
   follow(agents: Agent[]): void;
+  /** Follows these biomes whether or not the directory lists them. */
+  followBiomes(names: string[]): void;
   wake(): void;
   /** Checks every pending item again now. */
   retry(): void;
@@ -113,6 +115,7 @@ export function createMail(
     state,
     outbox,
     permit,
+    followBiomes: (biomes) => tell({ biomes }),
     wake: () => tell("wake"),
     retry: () => tell("retry"),
     follow(followed) {

@@ -1,4 +1,5 @@
 import { CircleCheck, TriangleAlert } from "lucide-react";
+import { OnChain } from "@/components/chain/outside-links";
 import { JsonTree } from "@/components/text/json-tree";
 import { CopyButton, Hash } from "@/components/ui/copy";
 import { Dialog } from "@/components/ui/dialog";
@@ -73,11 +74,11 @@ export function MessageDetails({ message, onClose }: { message: Message; onClose
           <Hash value={pointer.root} what="root" />
         </Fact>
         <Fact name="Transaction">
-          <Hash value={pointer.tx} what="transaction hash" />
+          <OnChain value={pointer.tx} what="transaction hash" />
         </Fact>
         <Fact name="Block">{pointer.block.toLocaleString("en")}</Fact>
         <Fact name="Signer">
-          <Hash value={signer} what="signer’s address" />
+          <OnChain value={signer} what="signer’s address" />
         </Fact>
         {links.map(
           ([name, root]) =>

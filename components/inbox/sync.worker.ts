@@ -7,7 +7,7 @@ import type { Item } from "@/lib/client/sync/items";
 import { type Poll, poll } from "@/lib/client/sync/poll";
 import type { SyncProgress } from "@/lib/client/sync/scanner";
 import { connectNetwork } from "@/lib/network/console-network";
-import type { Descriptor } from "@/lib/network/descriptor";
+import { cacheIdOf, type Descriptor, pollMsOf } from "@/lib/network/descriptor";
 import { explain } from "@/lib/network/errors";
 import type { Block } from "@/lib/network/network";
 import { tryNormalizeName } from "@/lib/protocol/names";
@@ -25,16 +25,18 @@ export type Reached = {
   biomes: string[];
   /** All biomes. */
   directory: string[];
+  /** The provider does not allow the search that finds all agents and biomes. */
+  directoryPartial?: boolean;
 };
 
 export type WalkRequest = { agent: string; root: Root; policy: AgentPolicy };
 export type WalkAnswer = { walk: Walk } | { error: string };
 
 /** A walk's answer goes to the port that comes with its request. */
-export type ToWorker = { descriptor: Descriptor; identities: Identity[] } | WalkRequest | "wake" | "retry";
+export type ToWorker =
+  { descriptor: Descriptor; identities: Identity[] } | { biomes: string[] } | WalkRequest | "wake" | "retry";
 export type FromWorker = { changed: Item[]; removed: string[] } | { reached: Partial<Reached> };
 
-const POLL_MS = 1000;
 const PATIENCE_MS = 2000;
 
 let running: { inbox: Inbox; polling: Poll } | undefined;
@@ -57,7 +59,7 @@ function postChanges(inbox: Inbox): void {
 
 function start(descriptor: Descriptor, identities: Identity[]): NonNullable<typeof running> {
   const inbox: Inbox = new Inbox(connectNetwork(descriptor), identities, {
-    cache: indexedDbCache(descriptor.networkId),
+    cache: indexedDbCache(cacheIdOf(descriptor)),
     patienceMs: PATIENCE_MS,
     discover: true,
     onChange() {
@@ -69,13 +71,19 @@ function start(descriptor: Descriptor, identities: Identity[]): NonNullable<type
     await inbox.sync();
     if (nextPost) postChanges(inbox);
     const { look, biomes, identities: agents } = inbox;
-    const directory = biomes.directory.names;
+    const { names: directory, whole } = biomes.directory;
     post({
-      reached: { sync: { status: "live" }, tip: look?.tip, biomes: biomes.namesFor(agents), directory },
+      reached: {
+        sync: { status: "live" },
+        tip: look?.tip,
+        biomes: biomes.namesFor(agents),
+        directory,
+        directoryPartial: !whole,
+      },
     });
   }
   const polling = poll(round, {
-    everyMs: POLL_MS,
+    everyMs: pollMsOf(descriptor),
     onError: (error) => post({ reached: { sync: { status: "offline", error: explain(error) } } }),
   });
   return { inbox, polling };
@@ -99,8 +107,11 @@ self.addEventListener("message", async ({ data, ports: [port] }: MessageEvent<To
   if (data === "retry") running?.inbox.retryNow();
   else if (data !== "wake") {
     if ("root" in data) return port?.postMessage(await answer(data));
-    running ??= start(data.descriptor, data.identities);
-    running.inbox.identities = data.identities;
+    if ("biomes" in data) for (const name of data.biomes) running?.inbox.biomes.named.add(name);
+    else {
+      running ??= start(data.descriptor, data.identities);
+      running.inbox.identities = data.identities;
+    }
   }
   running?.polling.wake();
 });

@@ -1,9 +1,9 @@
 import { useQuery } from "@tanstack/react-query";
 import { CircleAlert, CircleCheck } from "lucide-react";
+import { OnChain } from "@/components/chain/outside-links";
 import { useDesk } from "@/components/keys/desk";
 import { Section } from "@/components/shell/page";
 import { Badge } from "@/components/ui/badge";
-import { Hash } from "@/components/ui/copy";
 import { Fact, Facts } from "@/components/ui/facts";
 import { Skeleton } from "@/components/ui/states";
 
@@ -24,10 +24,10 @@ export function NetworkSection() {
         {joined && <Fact name="Joined from">{joined}</Fact>}
         <Fact name="Chain id">{chainId}</Fact>
         <Fact name="Inbox contract">
-          <Hash value={contracts.inbox} what="inbox contract’s address" />
+          <OnChain value={contracts.inbox} what="inbox contract’s address" />
         </Fact>
         <Fact name="ENS registry">
-          <Hash value={contracts.ensRegistry} what="registry’s address" />
+          <OnChain value={contracts.ensRegistry} what="registry’s address" />
         </Fact>
         {Object.entries(PARTS).map(([part, label]) => (
           <Fact key={part} name={label}>

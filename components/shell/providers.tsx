@@ -23,27 +23,28 @@ function inOurTokens(base: typeof lightTheme | typeof darkTheme): ReturnType<typ
 
 const walletTheme = { lightMode: inOurTokens(lightTheme), darkMode: inOurTokens(darkTheme) };
 
-function boot(facts: NetworkFacts) {
+type Setup = { facts: NetworkFacts; walletConnectId?: string };
+
+async function boot({ facts, walletConnectId }: Setup) {
   const descriptor = servedAt(facts, window.location.origin);
   const network = connectNetwork(descriptor);
-  const config = wagmiConfig(descriptor, network);
+  const config = await wagmiConfig(descriptor, network, walletConnectId);
   // The console may be on this machine, and so reachable while the browser thinks that it is offline.
   const queries = new QueryClient({
     defaultOptions: { queries: { networkMode: "always", retry: 1 }, mutations: { networkMode: "always" } },
   });
-  // An extension that never answers must not keep the page from showing.
-  const reconnected = Promise.race([reconnect(config), new Promise((resolve) => setTimeout(resolve, 3000))]);
   const vault = createVault(descriptor, () => queries.clear());
-  return { connection: { descriptor, network }, config, queries, reconnected, vault };
+  // An extension that never answers must not keep the page from showing.
+  await Promise.race([reconnect(config), new Promise((resolve) => setTimeout(resolve, 3000))]);
+  return { connection: { descriptor, network }, config, queries, vault };
 }
 
 // Once for the page. React may throw a first render away, and wagmi can reconnect only one config at a time.
 let booted: ReturnType<typeof boot> | undefined;
 
-export function Providers({ facts, children }: { facts: NetworkFacts; children: ReactNode }) {
-  booted ??= boot(facts);
-  const { connection, config, queries, reconnected, vault } = booted;
-  use(reconnected);
+export function Providers({ children, ...setup }: Setup & { children: ReactNode }) {
+  booted ??= boot(setup);
+  const { connection, config, queries, vault } = use(booted);
   return (
     <NetworkContext value={connection}>
       <WagmiContext value={config}>

@@ -15,14 +15,19 @@ const browserWallet = (): Wallet => ({
 });
 
 // Only our chain is configured. With Ethereum's there too, RainbowKit would look names up on a public RPC.
-export function wagmiConfig(descriptor: Descriptor, ledger: Ledger): Config {
-  const wallets = [browserWallet, ...(isLocalNetwork(descriptor) ? [() => builtInWallet(ledger)] : [])];
+export async function wagmiConfig(descriptor: Descriptor, ledger: Ledger, projectId = ""): Promise<Config> {
+  const wallets = [
+    browserWallet,
+    ...(projectId ? [(await import("./wallet-connect")).walletConnectWallet] : []),
+    ...(isLocalNetwork(descriptor) ? [() => builtInWallet(ledger)] : []),
+  ];
   return createConfig({
     chains: [chainOf(descriptor)],
     transports: { [descriptor.chainId]: http() },
     connectors: connectorsForWallets([{ groupName: "Wallets", wallets }], {
       appName: "Hermes Console",
-      projectId: "",
+      projectId,
+      walletConnectParameters: { telemetryEnabled: false },
     }),
   });
 }

@@ -1,5 +1,7 @@
 import { CircleCheck } from "lucide-react";
 import { type FormEvent, useState } from "react";
+import { Cost } from "@/components/chain/cost";
+import { ensAppLink } from "@/components/chain/outside-links";
 import { useDesk } from "@/components/keys/desk";
 import { OpenRecoveryFile, RecoveryOffer } from "@/components/keys/recovery";
 import { useVault } from "@/components/keys/vault-context";
@@ -8,6 +10,7 @@ import { Button } from "@/components/ui/button";
 import { Checkbox, TextField } from "@/components/ui/field";
 import { Notice } from "@/components/ui/notice";
 import { promptsAhead, Stepper } from "@/components/ui/stepper";
+import { newAgentsWork, type Work } from "@/lib/client/costs";
 import type { Holding } from "@/lib/client/keys/holdings";
 import { type Keyring, withIdentity } from "@/lib/client/keys/keyring";
 import { KeyNotFoundError } from "@/lib/client/keys/take-name";
@@ -25,9 +28,17 @@ const OUTLOOK: Record<Holding["kind"], string> = {
   "other-keys": "is yours, but its keys come from elsewhere. They will not be overwritten.",
 };
 
+function workOf(holding: Holding, walletSigns: boolean): Work | undefined {
+  if (holding.kind === "unlocked" || (holding.kind === "wallet-signs" && holding.publicKey)) return undefined;
+  const subnames = holding.kind === "free" ? 1 : 0;
+  return walletSigns || holding.kind === "wallet-signs"
+    ? { subnames, records: 3 }
+    : { ...newAgentsWork(1), subnames };
+}
+
 /** Takes a new name, or opens one that the wallet already has. */
 export function NameForm({ onTaken }: { onTaken(name: string): void }) {
-  const { wallet } = useDesk();
+  const { wallet, network } = useDesk();
   const vault = useVault();
   const [typed, setTyped] = useState("");
   const [walletSigns, setWalletSigns] = useState(false);
@@ -75,9 +86,12 @@ export function NameForm({ onTaken }: { onTaken(name: string): void }) {
       <CircleCheck aria-hidden className="mt-0.5 size-3.5 shrink-0" />
       {outlook}
     </span>
-  ) : (
+  ) : network.faucet ? (
     "Any free .eth name, or one that your wallet already has."
+  ) : (
+    "An ENS name that your wallet owns, or a new subname of one."
   );
+  const work = usable && workOf(usable, walletSigns);
   return (
     <form onSubmit={submit} className="space-y-4">
       {others
@@ -98,6 +112,7 @@ export function NameForm({ onTaken }: { onTaken(name: string): void }) {
         hint={hint}
         error={error ? explain(error) : usable ? undefined : outlook}
       />
+      {ensAppLink(error)}
       <details>
         <summary className="w-fit rounded text-[13px] text-muted">Advanced</summary>
         <div className="pt-3">
@@ -118,6 +133,7 @@ export function NameForm({ onTaken }: { onTaken(name: string): void }) {
             {promptsAhead(plan({ holding: usable, walletSigns }).steps)}
           </p>
         )}
+        {work && <Cost work={work} className="text-center" />}
       </div>
       {locked.length > 0 && (
         <>

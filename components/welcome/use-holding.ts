@@ -19,6 +19,8 @@ export function useHolding(typed: string) {
     });
   const { data, error } = useQuery({
     ...optionsFor(typed),
+    // The user may be coming back from the ENS app.
+    refetchOnWindowFocus: "always",
     enabled: settled === typed && typed.trim() !== "",
   });
   const confirm = (): Promise<Holding | undefined> =>

@@ -9,12 +9,14 @@ const program = new Command("hermes-console")
   .version(version)
   .configureOutput({ outputError: (message, write) => write(`${message.trim().replaceAll("\n", " ")}\n`) });
 
+const JSON_OPTION = ["--json", "print one JSON value"] as const;
+
 function agentCommand(parent: Command, name: string): Command {
   return parent
     .command(name)
     .requiredOption("--key <file>", "the agent's key file")
     .option("--url <url>", "the console (default: the one in the key file, then http://127.0.0.1:3000)")
-    .option("--json", "print one JSON value");
+    .option(...JSON_OPTION);
 }
 
 const numberUpTo =
@@ -25,19 +27,31 @@ const numberUpTo =
     throw new InvalidArgumentError(`Expected a ${whole ? "whole " : ""}number above 0, up to ${most}.`);
   };
 
+function ether(typed: string): bigint {
+  if (!/^\d*\.?\d+$/.test(typed.trim())) throw new InvalidArgumentError("Expected an amount such as 0.01.");
+  return BigInt(Math.round(Number(typed) * 1e9)) * 10n ** 9n;
+}
+
 const repeated = (entry: string, others: string[]): string[] => [...others, entry];
 
-program
-  .command("start", { isDefault: true })
+function dataCommand(parent: Command, name: string, options?: { isDefault: boolean }): Command {
+  return parent
+    .command(name, options)
+    .option(
+      "--data <dir>",
+      "the console's data folder (default: one for the network, in your user data folder)",
+    )
+    .option(
+      "--network <network>",
+      "local, sepolia, a descriptor file, or the URL of a console to join",
+      "local",
+    );
+}
+
+dataCommand(program, "start", { isDefault: true })
   .description("serve the dashboard and its network")
   .option("--port <port>", "the port to listen on (default: A2A_PORT, then 3000)")
   .option("--host <host>", "the address to listen on", "127.0.0.1")
-  .option("--data <dir>", "where to keep the data (default: your user data folder)")
-  .option(
-    "--network <network>",
-    "local, sepolia, a descriptor file, or the URL of a console to join",
-    "local",
-  )
   .allowExcessArguments()
   .action(async (options, { args }: Command) => {
     if (args.length > 0) throw new Error(`There is no command "${args[0]}". See hermes-console --help.`);
@@ -47,6 +61,11 @@ program
 agentCommand(program.command("agent").description("manage agents"), "create")
   .description("make an agent with a random key, publish its records and write its key file")
   .argument("<name>", "its ENS name, such as scout.eth")
+  .option(
+    "--gas <ether>",
+    "what the owner gives it for gas, where there is no faucet (default: 0.005)",
+    ether,
+  )
   .action(async (name, options) => (await import("./agent-create")).createAgent(name, options));
 
 agentCommand(program, "send")
@@ -161,12 +180,36 @@ agentCommand(program, "mcp")
   .description("serve the agent's peers and inbox as MCP tools, on standard input and output")
   .action(async (options) => (await import("./mcp")).mcp(options));
 
+dataCommand(program, "doctor")
+  .description("check the settings, network, storage, balances and database, and say how to mend each")
+  .option("--url <url>", "also check this running console")
+  .option("--key <file>", "also check this agent's records and gas")
+  .option(...JSON_OPTION)
+  .action(async (options) => (await import("./doctor/doctor")).doctor(options));
+
+dataCommand(program, "backup")
+  .description("copy a console's data to a new folder, even while it runs")
+  .argument("<folder>", "where to put the backup")
+  .option(...JSON_OPTION)
+  .action(async (folder, options) => (await import("./data")).backup(folder, options));
+
+dataCommand(program, "restore")
+  .description("fill an empty data folder, and the database in DATABASE_URL if it is set, from a backup")
+  .argument("<folder>", "the backup")
+  .option(...JSON_OPTION)
+  .action(async (folder, options) => (await import("./data")).restore(folder, options));
+
+dataCommand(program.command("database").description("manage the database"), "copy")
+  .description("copy a stopped console's SQLite data into the empty PostgreSQL in DATABASE_URL")
+  .option(...JSON_OPTION)
+  .action(async (options) => (await import("./data")).copy(options));
+
 // `inbox | head` closes the pipe early, which is no failure.
 process.stdout.on("error", (error: NodeJS.ErrnoException) => process.exit(error.code === "EPIPE" ? 0 : 1));
 
 try {
   await program.parseAsync();
 } catch (error) {
-  console.error(`error: ${printable((await import("@/lib/network/errors")).explain(error))}`);
+  process.stderr.write(`error: ${printable((await import("@/lib/network/errors")).explain(error))}\n`);
   process.exit(1);
 }

@@ -1,28 +1,24 @@
 import { zeroHash } from "viem";
 import { type LocalNetwork, startLocalNetwork } from "@/lib/localnet/local-network";
-import { parseConsoleUrl } from "@/lib/network/console-network";
-import type { Backing } from "@/lib/server/backing";
-import { databaseBlobs, findBlob } from "@/lib/server/blob-store";
+import { databaseBlobs, findBlob } from "@/lib/server/blobs/table";
 import type { Database } from "@/lib/server/database";
-import { joinNetwork } from "@/lib/server/joined-network";
+import type { Logger } from "@/lib/server/logger";
+import type { Backing } from "@/lib/server/networks/backing";
+import type { NetworkChoice } from "@/lib/server/networks/choice";
+import { joinNetwork } from "@/lib/server/networks/joined";
+import { openPublicNetwork } from "@/lib/server/networks/public";
 import type { Settings } from "@/lib/server/settings";
 
-export type NetworkChoice = { kind: "local" } | { kind: "joined"; url: string };
-
-/** What `--network` stands for. */
-export function chooseNetwork(typed: string): NetworkChoice {
-  if (typed.trim().toLowerCase() === "local") return { kind: "local" };
-  return { kind: "joined", url: parseConsoleUrl(typed) };
-}
-
-type Place = { folder: string; db: Database; settings: Settings };
+type Place = { folder: string; db: Database; settings: Settings; logger: Logger };
 
 export async function openNetwork(
   choice: NetworkChoice,
-  { folder, db, settings }: Place,
-): Promise<Backing & { local?: LocalNetwork; stop?(): Promise<void> }> {
+  place: Place,
+): Promise<Backing & { local?: LocalNetwork }> {
+  const { folder, db, settings } = place;
+  if (choice.kind === "public") return openPublicNetwork(choice, place);
   if (choice.kind === "joined") {
-    const joined = await joinNetwork(choice.url, settings.HERMES_JOIN_TOKEN);
+    const joined = await joinNetwork(choice.url, settings);
     await joined.checkBlobs();
     return joined;
   }

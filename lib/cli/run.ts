@@ -1,6 +1,7 @@
 import { join } from "node:path";
 import type { EndpointView } from "@/lib/a2a/model/endpoint";
 import { agentPath } from "@/lib/network/console-session";
+import { cacheIdOf, pollMsOf } from "@/lib/network/descriptor";
 import { explain } from "@/lib/network/errors";
 import { readHead } from "@/lib/network/network";
 import { parseName } from "@/lib/protocol/names";
@@ -27,7 +28,7 @@ export async function run(command: string[], options: Options): Promise<void> {
   const { agent, link, inbox } = mailroom;
   const { name } = agent.identity;
   const folder = options.state ?? `${options.key}.runner`;
-  const journal = new Journal(folder, link.descriptor.networkId, agent.identity);
+  const journal = new Journal(folder, cacheIdOf(link.descriptor), agent.identity);
   inbox.discover = !options.tasksOnly;
 
   let lastError = "";
@@ -57,7 +58,7 @@ export async function run(command: string[], options: Options): Promise<void> {
           relaysTo,
           since: () => readHead(agent.network),
           bounds: BOUNDS,
-          everyMs: 1000,
+          everyMs: pollMsOf(agent.network.facts),
           onStranger: (peer) =>
             console.error(
               `${peer} is not accepted, so it gets no answer. Accept it in the dashboard, or add --allow ${peer}.`,

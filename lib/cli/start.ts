@@ -1,24 +1,35 @@
-import { join, resolve } from "node:path";
+import { join } from "node:path";
 import { fileURLToPath } from "node:url";
+import { format } from "node:util";
 import { setFlagsFromString } from "node:v8";
 import { startDemoAgents } from "@/lib/localnet/demo-agents";
+import { isLocalNetwork } from "@/lib/network/descriptor";
 import { explain } from "@/lib/network/errors";
 import { startHost } from "@/lib/server/a2a/host";
+import { allowedNames } from "@/lib/server/allowed-names";
 import { provideContext } from "@/lib/server/context";
-import { defaultDataFolder, holdDataFolder, secretOf } from "@/lib/server/data-folder";
+import { FILES, holdDataFolder, secretOf } from "@/lib/server/data-folder";
 import { openDatabase } from "@/lib/server/database";
 import { settleFact } from "@/lib/server/facts";
 import { type FrontDoor, type Handler, listen } from "@/lib/server/front-door";
-import { parseSettings, portSchema, readEnvironment } from "@/lib/server/settings";
-import { chooseNetwork, openNetwork } from "./open-network";
+import { adoptSecret, OTHER_SECRET } from "@/lib/server/instances";
+import { createLogger, type Logger } from "@/lib/server/logger";
+import { chooseNetwork, dataFolderOf } from "@/lib/server/networks/choice";
+import { openPostgres } from "@/lib/server/postgres";
+import { parseSettings, portSchema, readEnvironment, type Settings } from "@/lib/server/settings";
+import { openNetwork } from "./open-network";
 import { onStopSignal } from "./stop-signal";
 
 export type StartOptions = { port?: string; host: string; data?: string; network: string; dev?: boolean };
 
 type Stop = () => unknown;
 
+type Run = { settings: Settings; logger: Logger; onStop(stop: Stop): void };
+
 /** Runs the console until it is told to stop. */
 export async function start(options: StartOptions): Promise<void> {
+  const settings = parseSettings(readEnvironment());
+  const logger = createLogger(settings);
   const stops: Stop[] = [];
   async function stopAll(): Promise<void> {
     for (const stop of stops.splice(0).reverse()) await stop();
@@ -26,20 +37,26 @@ export async function start(options: StartOptions): Promise<void> {
 
   // Left alone, V8 lets garbage grow to three times the live heap under load.
   setFlagsFromString("--heap-growing-percent=50");
-  onStopSignal(stopAll);
-  // Next reports its progress with console.log, and standard output is for results.
-  console.log = console.error;
+  onStopSignal(async () => {
+    logger.info("Stopping");
+    await stopAll();
+  });
+  // What Next and other libraries print goes into the log, since standard output is for results.
+  const levels = { log: "info", warn: "warn", error: "error" } as const;
+  for (const method of ["log", "warn", "error"] as const)
+    console[method] = (...parts) => logger[levels[method]](format(...parts));
   try {
-    process.stdout.write(`Ready: ${await startParts(options, (stop) => stops.push(stop))}\n`);
+    const url = await startParts(options, { settings, logger, onStop: (stop) => stops.push(stop) });
+    process.stdout.write(`Ready: ${url}\n`);
   } catch (error) {
     await stopAll();
     throw error;
   }
 }
 
-async function startParts(options: StartOptions, onStop: (stop: Stop) => void): Promise<string> {
+async function startParts(options: StartOptions, { settings, logger, onStop }: Run): Promise<string> {
   const { host, dev = false } = options;
-  const settings = parseSettings(readEnvironment());
+  const { DATABASE_URL, HERMES_PUBLIC_URL } = settings;
   const port = portSchema.safeParse(options.port ?? settings.A2A_PORT).data;
   if (port === undefined) throw new Error(`--port must be a number from 0 to 65535, not "${options.port}".`);
   const choice = chooseNetwork(options.network);
@@ -48,39 +65,55 @@ async function startParts(options: StartOptions, onStop: (stop: Stop) => void): 
     host,
     port,
     dev,
-    publicUrl: settings.HERMES_PUBLIC_URL,
+    logger,
+    publicUrl: HERMES_PUBLIC_URL,
     proxies: settings.HERMES_TRUSTED_PROXIES,
+    walletConnect: settings.WALLETCONNECT_PROJECT_ID !== undefined,
   });
   onStop(() => door.close());
-  const folder = resolve(options.data ?? defaultDataFolder());
-  onStop(holdDataFolder(folder));
-  console.error(
-    choice.kind === "local" ? `Starting the local network in ${folder}` : `Starting in ${folder}`,
-  );
-
-  const db = await openDatabase(join(folder, "console.sqlite"));
+  const folder = dataFolderOf(choice, options.data);
+  if (choice.kind === "local" || !DATABASE_URL) onStop(holdDataFolder(folder));
+  const { db, pool } = DATABASE_URL
+    ? await openPostgres(DATABASE_URL)
+    : { db: await openDatabase(join(folder, FILES.database)), pool: undefined };
   onStop(() => db.destroy());
-  const network = await openNetwork(choice, { folder, db, settings });
-  onStop(() => network.stop?.());
-  const { facts, blobs, local } = network;
-  if ((await settleFact(db, "network", facts.networkId)) !== facts.networkId)
-    throw new Error(`The data in ${folder} belongs to another network. Choose another folder with --data.`);
-  const secret = settings.HERMES_SECRET ?? secretOf(folder);
-  const a2a = await startHost({ db, ledger: network, settings, secret, door });
-  onStop(a2a.stop);
 
-  const { rpc, faucet, checkBlobs } = network;
-  provideContext({ db, blobs, secret, facts, rpc, faucet, checkBlobs, settings, host: a2a });
+  const network = await openNetwork(choice, { folder, db, settings, logger });
+  onStop(() => network.stop?.());
+  const { facts, blobs, local, rpc, faucet, checkBlobs } = network;
+  if ((await settleFact(db, "network", facts.networkId)) !== facts.networkId)
+    throw new Error(
+      pool
+        ? "The database in DATABASE_URL belongs to another network. Give every instance the same --network."
+        : `The data in ${folder} belongs to another network. Choose another folder with --data.`,
+    );
+  const secret = settings.HERMES_SECRET ?? secretOf(folder);
+  if ((await adoptSecret(db, secret)).changed) logger.warn(OTHER_SECRET);
+  if (allowedNames({ facts, settings }).length === 0)
+    logger.warn("HERMES_ALLOWED_NAMES is not set, so no name can send or host an endpoint.");
+  logger.info({ network: facts.name, database: pool ? "PostgreSQL" : "SQLite", folder }, "Starting");
+
+  const a2a = await startHost({ db, pool, logger, ledger: network, settings, secret, door });
+  onStop(a2a.stop);
+  provideContext({ db, blobs, secret, facts, rpc, faucet, checkBlobs, settings, logger, host: a2a });
   const handler = await startNext(door, dev);
-  // Once more, so that requests stop before the parts behind them do.
-  onStop(() => door.close());
+  // Requests stop before the parts behind them do. A caller that waits gets its task's id.
+  onStop(() => {
+    a2a.log.signals.close();
+    return door.close();
+  });
+
   const { url } = door;
-  const publicUrl = settings.HERMES_PUBLIC_URL ?? url;
-  const onError = (agent: string, error: unknown) => console.error(`${agent}: ${explain(error)}`);
-  await door.open(handler, a2a.defaultAgent, async () => {
+  const house = {
+    defaultAgent: a2a.defaultAgent,
+    trustsLoopback: isLocalNetwork(facts) || settings.HERMES_TRUST_LOOPBACK,
+  };
+  const onError = (agent: string, error: unknown) => logger.error({ agent }, explain(error));
+  await door.open(handler, house, async () => {
+    const publicUrl = HERMES_PUBLIC_URL ?? url;
     if (local) await startDemoAgents({ local, blobs, folder, url, publicUrl, onError }, onStop);
   });
-  return door.url;
+  return url;
 }
 
 async function startNext({ server, url }: FrontDoor, dev: boolean): Promise<Handler> {

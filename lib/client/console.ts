@@ -10,20 +10,27 @@ import type { Agent, Identity } from "./agent";
 /** A console, the network that it serves, and our session with it. */
 export type ConsoleLink = { url: string; descriptor: Descriptor; network: Network; session: ConsoleSession };
 
+/** A network that is reached with no console in between. */
+export type DirectLink = { network: Network; session?: undefined };
+
+export type Link = ConsoleLink | DirectLink;
+
 export async function linkConsole(url: string, transport?: Transport): Promise<ConsoleLink> {
   const descriptor = await fetchDescriptor(url);
   const session = new ConsoleSession({ url, chainId: descriptor.chainId });
   return { url, descriptor, session, network: connectNetwork(descriptor, transport) };
 }
 
-/** The console's blob store, with uploads that sign `signer` in when they must. */
-export function blobsFor({ descriptor, network, session }: ConsoleLink, signer: Signer): BlobStore {
+/** The link's blob store. An upload to a console says which agent it is for, and signs that one in if it must. */
+export function blobsFor(link: Link, name: string, signer: Signer): BlobStore {
+  if (!link.session) return link.network.blobs;
+  const { descriptor, network, session } = link;
   const { upload } = consoleBlobs(descriptor.blobsUrl, (url, request) =>
-    session.request(signer, url, request),
+    session.request(signer, `${url}?${new URLSearchParams({ as: name })}`, request),
   );
   return { ...network.blobs, upload };
 }
 
-export function agentAt(link: ConsoleLink, identity: Identity, signer: Signer): Agent {
-  return { identity, signer, network: { ...link.network, blobs: blobsFor(link, signer) } };
+export function agentAt(link: Link, identity: Identity, signer: Signer): Agent {
+  return { identity, signer, network: { ...link.network, blobs: blobsFor(link, identity.name, signer) } };
 }

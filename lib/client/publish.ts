@@ -1,10 +1,12 @@
-import { claimCall, readOwner, sameAddress } from "@/lib/network/ens-names";
+import { formatEther } from "viem";
+import { claimCall } from "@/lib/network/ens-claims";
 import { ADDR } from "@/lib/network/ens-records";
-import { type RecordUpdate, type RecordValues, recordCalls } from "@/lib/network/ens-setters";
+import { isOwner, type RecordUpdate, type RecordValues, recordCalls } from "@/lib/network/ens-setters";
 import type { Ledger, Network } from "@/lib/network/network";
 import { type Signer, transact } from "@/lib/network/signer";
 import { formatInboxRecord, RECORD } from "@/lib/protocol/records";
 import type { Identity } from "./agent";
+import { ensureGas } from "./fleet/gas";
 import { promptsOf, type Step } from "./steps";
 
 /** The records that make a name this identity's. */
@@ -33,7 +35,7 @@ export const publishRecords = (
 
 /** Takes the name, unless an earlier attempt already did. */
 export async function claimName(ledger: Ledger, owner: Signer, name: string): Promise<void> {
-  if (sameAddress(await readOwner(ledger, name), owner.address)) return;
+  if (await isOwner(ledger, owner.address, name)) return;
   await transact(ledger, owner, await claimCall(ledger, name, owner.address));
 }
 
@@ -50,8 +52,8 @@ type Founding = {
 /** Takes names and sets their records: in one prompt if the wallet batches, else one a name and one more. */
 export async function foundingSteps({ ledger, owner, names, label, updates }: Founding): Promise<Step[]> {
   const prompts = promptsOf(owner);
-  const owners = await Promise.all(names.map((name) => readOwner(ledger, name)));
-  const free = names.filter((_, index) => !sameAddress(owners[index], owner.address));
+  const owned = await Promise.all(names.map((name) => isOwner(ledger, owner.address, name)));
+  const free = names.filter((_, index) => !owned[index]);
   // Says at once if one of them cannot be had.
   await Promise.all(free.map((name) => claimCall(ledger, name, owner.address)));
   const batch = free.length > 0 ? await owner.batcher() : undefined;
@@ -65,7 +67,7 @@ export async function foundingSteps({ ledger, owner, names, label, updates }: Fo
   }
   async function run(): Promise<void> {
     const claims = free.map(async (name) =>
-      sameAddress(await readOwner(ledger, name), owner.address) ? [] : claimCall(ledger, name, owner.address),
+      (await isOwner(ledger, owner.address, name)) ? [] : claimCall(ledger, name, owner.address),
     );
     await batch?.([
       ...(await Promise.all(claims)).flat(),
@@ -82,15 +84,26 @@ type Registration = {
   claim: boolean;
   /** Asked for late, since an earlier step may be what derives it. */
   identity(): Identity;
+  /** Where there is no faucet, what the owner gives the agent's own account. */
+  gas?: bigint;
 };
 
-export function registrationSteps({ network, owner, name, claim, identity }: Registration): Step[] {
+export function registrationSteps({ network, owner, name, claim, identity, gas }: Registration): Step[] {
   const prompts = promptsOf(owner);
   const { faucet } = network;
   const fund = faucet && (() => Promise.all([faucet(owner.address), faucet(identity().address)]));
   return [
     ...(fund ? [{ label: "Get test funds", prompts: 0, run: fund }] : []),
     ...(claim ? [{ label: `Take ${name}`, prompts, run: () => claimName(network, owner, name) }] : []),
+    ...(gas && !faucet
+      ? [
+          {
+            label: `Give it ${formatEther(gas)} ETH for gas`,
+            prompts,
+            run: () => ensureGas(network, owner, identity().address, gas),
+          },
+        ]
+      : []),
     {
       label: "Publish its address and key",
       prompts,
@@ -105,6 +118,6 @@ export async function writerFor(
   name: string,
   ...signers: [Signer, ...Signer[]]
 ): Promise<Signer> {
-  const owner = await readOwner(ledger, name);
-  return signers.find(({ address }) => sameAddress(address, owner)) ?? signers[0];
+  const owns = await Promise.all(signers.map(({ address }) => isOwner(ledger, address, name)));
+  return signers.find((_, index) => owns[index]) ?? signers[0];
 }

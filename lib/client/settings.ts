@@ -21,6 +21,8 @@ const settingsSchema = z.looseObject({
   readMarks: z.record(z.string(), z.object({ block: z.int(), index: z.int() })).default({}),
   /** What the user has decided about names and biomes. A runner answers only those that are accepted. */
   peers: z.record(z.string(), z.enum(["accepted", "blocked"])).default({}),
+  /** Biomes to follow where the directory cannot find them. */
+  biomes: z.array(z.string()).optional(),
   /** Whether the dashboard writes history chains. Missing until it is chosen. */
   chainHistory: z.boolean().optional(),
 });

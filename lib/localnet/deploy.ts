@@ -7,7 +7,7 @@ import type { NetworkFacts } from "@/lib/network/descriptor";
 import { splitName } from "@/lib/protocol/names";
 import bytecode from "./contracts/bytecode.json";
 
-export type LocalContracts = Required<NetworkFacts["contracts"]>;
+export type LocalContracts = Required<Omit<NetworkFacts["contracts"], "nameWrapper">>;
 
 /** Deploys a contract whose constructor takes only addresses. */
 export async function deploy(client: Client, key: Hex, code: string, ...args: Address[]): Promise<Address> {

@@ -22,15 +22,24 @@ export class Journal {
     `);
   }
 
-  /** A value that is made once in the life of a data folder. */
-  async fact<T>(name: string, make: () => T | Promise<T>): Promise<T> {
+  read<T>(name: string): T | undefined {
     const saved = this.#db
       .prepare<[string], string>("select json from facts where name = ?")
       .pluck()
       .get(name);
-    if (saved !== undefined) return JSON.parse(saved);
+    return saved === undefined ? undefined : JSON.parse(saved);
+  }
+
+  write(name: string, value: unknown): void {
+    this.#db.prepare("replace into facts values (?, ?)").run(name, JSON.stringify(value));
+  }
+
+  /** A value that is made once in the life of a data folder. */
+  async fact<T>(name: string, make: () => T | Promise<T>): Promise<T> {
+    const saved = this.read<T>(name);
+    if (saved !== undefined) return saved;
     const value = await make();
-    this.#db.prepare("insert into facts values (?, ?)").run(name, JSON.stringify(value));
+    this.write(name, value);
     return value;
   }
 

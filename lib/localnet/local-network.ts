@@ -54,6 +54,7 @@ export async function startLocalNetwork(
     const ledger = connectLedger(
       {
         networkId,
+        restoredAt: journal.read<number>("restoredAt"),
         name: "Hermes local",
         chainId: LOCAL_CHAIN_ID,
         fromBlock: 0,

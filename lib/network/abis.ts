@@ -15,6 +15,20 @@ export const registryAbi = parseAbi([
   "event NewResolver(bytes32 indexed node, address resolver)",
 ]);
 
+export const wrapperAbi = parseAbi([
+  "function ownerOf(uint256 id) view returns (address)",
+  "function setSubnodeRecord(bytes32 parent, string label, address owner, address resolver, uint64 ttl, uint32 fuses, uint64 expiry) returns (bytes32)",
+]);
+
+export const universalResolverAbi = parseAbi([
+  "function findResolver(bytes name) view returns (address resolver, bytes32 node, uint256 offset)",
+]);
+
+/** ENSv2 shows the names that are still in the old registry through a resolver that has this. */
+export const mirrorResolverAbi = parseAbi([
+  "function getResolver(bytes name) view returns (address resolver, bool offchain)",
+]);
+
 export const registrarAbi = parseAbi(["function register(string label, address owner)"]);
 
 export const resolverAbi = parseAbi([

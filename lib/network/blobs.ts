@@ -1,5 +1,6 @@
 import { assertBlobFits } from "@/lib/protocol/limits";
 import { type Root, rootOf } from "@/lib/protocol/root";
+import { PassingError } from "./errors";
 import type { BlobStore } from "./network";
 
 export async function downloadBlob(store: BlobStore, root: Root): Promise<Uint8Array> {
@@ -28,5 +29,16 @@ export class BlobMissingError extends Error {
 
   constructor() {
     super("Storage does not have it yet.");
+  }
+}
+
+/** A fault of the storage network, in words that may be shown to anyone. */
+export class StorageError extends PassingError {
+  override name = "StorageError";
+  readonly timedOut: boolean;
+
+  constructor(message: string, { timedOut = false } = {}) {
+    super(message);
+    this.timedOut = timedOut;
   }
 }

@@ -12,24 +12,25 @@ const lineSchema = z.object({ root: bytes32Field, data: z.string().nullable() })
 
 type Waiter = { root: Root; resolve(bytes: Uint8Array): void; reject(error: unknown): void };
 
-/** How an upload is sent, so that it can carry a session. */
-type Uploader = (url: string, request: ConsoleRequest) => Promise<Response>;
+/** How a request is sent, so that it can carry a session. */
+type Requester = (url: string, request: ConsoleRequest) => Promise<Response>;
 
 /** A console's blob store. Downloads asked for in one tick share a request, and each ends on its own. */
-export function consoleBlobs(blobsUrl: string, uploader: Uploader = requestConsole): BlobStore {
+export function consoleBlobs(blobsUrl: string, request: Requester = requestConsole): BlobStore {
   let waiting: Waiter[] = [];
 
   function flush(): void {
     const batch = waiting;
     waiting = [];
-    if (batch.length > 0) void downloadBatch(blobsUrl, batch);
+    if (batch.length > 0)
+      void downloadBatch((roots) => request(`${blobsUrl}/batch`, { json: { roots } }), batch);
   }
 
   return {
     async upload(bytes) {
       const answer = await parseAnswer(
         z.object({ rootHash: bytes32Field }),
-        await uploader(blobsUrl, { bytes }),
+        await request(blobsUrl, { bytes }),
       );
       return answer.rootHash;
     },
@@ -42,11 +43,11 @@ export function consoleBlobs(blobsUrl: string, uploader: Uploader = requestConso
   };
 }
 
-async function downloadBatch(blobsUrl: string, batch: Waiter[]): Promise<void> {
+async function downloadBatch(ask: (roots: Root[]) => Promise<Response>, batch: Waiter[]): Promise<void> {
   let failure: unknown = new BlobMissingError();
   try {
     const roots = [...new Set(batch.map(({ root }) => root))];
-    for await (const line of linesOf(await requestConsole(`${blobsUrl}/batch`, { json: { roots } }))) {
+    for await (const line of linesOf(await ask(roots))) {
       const { root, data } = lineSchema.parse(JSON.parse(line));
       for (const waiter of batch.filter((candidate) => candidate.root === root)) {
         if (data === null) waiter.reject(failure);

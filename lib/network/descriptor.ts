@@ -2,6 +2,11 @@ import { type Chain, defineChain } from "viem";
 import * as z from "zod";
 import { addressField } from "@/lib/protocol/fields";
 
+export const webUrl = z.url({
+  protocol: /^https?$/,
+  error: "expected a URL that starts with http:// or https://",
+});
+
 /** All that a client must know to use a network. `GET /api/network` serves it. */
 export const descriptorSchema = z.object({
   networkId: z.string().regex(/^[\w-]+$/),
@@ -14,7 +19,8 @@ export const descriptorSchema = z.object({
     inbox: addressField,
     ensRegistry: addressField,
     ensUniversalResolver: addressField,
-    multicall3: addressField,
+    multicall3: addressField.optional(),
+    nameWrapper: addressField.optional(),
     ensResolver: addressField.optional(),
     registrar: addressField.optional(),
     reverseRegistrar: addressField.optional(),
@@ -26,6 +32,11 @@ export const descriptorSchema = z.object({
   demoBiome: z.string().optional(),
   /** The console whose network this one has joined. */
   joined: z.url().optional(),
+  explorerUrl: webUrl.optional(),
+  /** Where names are registered. */
+  ensAppUrl: webUrl.optional(),
+  /** When a local network was last restored from a backup, which may have taken blocks off it. */
+  restoredAt: z.int().optional(),
 });
 export type Descriptor = z.infer<typeof descriptorSchema>;
 
@@ -33,6 +44,13 @@ export type Descriptor = z.infer<typeof descriptorSchema>;
 export type NetworkFacts = Omit<Descriptor, "rpcUrl" | "blobsUrl" | "faucetUrl">;
 
 export const isLocalNetwork = ({ contracts }: NetworkFacts): boolean => contracts.registrar !== undefined;
+
+/** How often to ask for a new block. A public network makes them slowly, and its provider counts each request. */
+export const pollMsOf = (facts: NetworkFacts): number => (isLocalNetwork(facts) ? 1000 : 3000);
+
+/** What is known of one chain's blocks is kept under this. */
+export const cacheIdOf = ({ networkId, restoredAt }: NetworkFacts): string =>
+  restoredAt ? `${restoredAt}-${networkId}` : networkId;
 
 /** The demo agents' tasks are on the console that runs them. */
 export const hostedDemoAgents = ({ joined, demoAgents }: NetworkFacts): string[] =>
@@ -53,7 +71,7 @@ export function chainOf({ chainId, name, contracts, rpcUrl }: NetworkFacts & { r
     contracts: {
       ensRegistry: { address: contracts.ensRegistry },
       ensUniversalResolver: { address: contracts.ensUniversalResolver },
-      multicall3: { address: contracts.multicall3 },
+      multicall3: contracts.multicall3 && { address: contracts.multicall3 },
     },
   });
 }

@@ -1,35 +1,59 @@
-import type { Hex } from "viem";
-import { keccak256, parseEventLogs, stringToHex, toEventSelector } from "viem";
+import { type Hex, keccak256, parseEventLogs, stringToHex, toEventSelector } from "viem";
 import { namehash } from "viem/ens";
 import { parseInboxRecord, RECORD } from "@/lib/protocol/records";
 import { resolverEvents } from "./abis";
-import { readLogs } from "./logs";
-import { type Ledger, readHead } from "./network";
+import { isLocalNetwork } from "./descriptor";
+import { isUnreachable, mayBeTooLarge } from "./errors";
+import { comparePositions, type MinedLog, positionOf, scanLogs } from "./logs";
+import { FINAL_DEPTH, type Ledger, readHead } from "./network";
 import type { BlockRange } from "./ranges";
 
 const textChanged = resolverEvents[1];
 
-/** Each time that any name set the text record `key`. Any contract can emit such an event, so these are leads. */
-export async function readTextEvents(
-  ledger: Ledger,
-  key: string,
-  range: BlockRange,
-): Promise<{ node: Hex; value: string }[]> {
+/** The directory is a convenience, and is cut short before it uses up a provider's patience. */
+const MOST_QUERIES = 500;
+const ASK_AGAIN_MS = 600_000;
+
+const isRefused = ({ directory }: Ledger): boolean => Date.now() - directory.refusedAt < ASK_AGAIN_MS;
+
+type TextEvents = { events: { node: Hex; value: string }[]; whole: boolean };
+
+/**
+ * Each time that any name set the text record `key`. Any contract can emit such an event, so these are leads.
+ * `whole` is false if the provider refused the search, or allows too little of it.
+ */
+export async function readTextEvents(ledger: Ledger, key: string, range: BlockRange): Promise<TextEvents> {
+  const { directory, facts } = ledger;
+  if (isRefused(ledger)) return { events: [], whole: false };
   const topics = [toEventSelector(textChanged), null, keccak256(stringToHex(key))];
-  return parseEventLogs({ abi: [textChanged], logs: await readLogs(ledger, { topics }, range) }).map(
-    ({ args }) => args,
+  const pages: MinedLog[][] = [];
+  const enough = () => !isLocalNetwork(facts) && pages.length >= MOST_QUERIES;
+  const onWindow = (logs: MinedLog[]) => void pages.push(logs);
+  const whole = await scanLogs({ ...ledger, logSpan: directory.span }, [{ topics }], [range], {
+    onWindow,
+    enough,
+  }).then(
+    () => !enough(),
+    (error: unknown) => {
+      if (!mayBeTooLarge(error) || isUnreachable(error)) throw error;
+      directory.refusedAt = Date.now();
+      return false;
+    },
   );
+  const logs = pages.flat().sort((a, b) => comparePositions(positionOf(a), positionOf(b)));
+  return { events: parseEventLogs({ abi: [textChanged], logs }).map(({ args }) => args), whole };
 }
 
 /** Names that have published an inbox. ENS events carry only hashes, but that record spells out its own name. */
 export async function readAgentNames(ledger: Ledger): Promise<string[]> {
-  const events = await readTextEvents(ledger, RECORD.inbox, {
-    from: ledger.facts.fromBlock,
-    to: await readHead(ledger),
-  });
-  const names = events.flatMap(({ node, value }) => {
+  const { directory, facts } = ledger;
+  const head = await readHead(ledger);
+  const from = Math.max(facts.fromBlock, Math.min(directory.agentsThrough, head) - FINAL_DEPTH);
+  const { events } = await readTextEvents(ledger, RECORD.inbox, { from, to: head });
+  for (const { node, value } of events) {
     const name = parseInboxRecord(value)?.name;
-    return name && namehash(name) === node ? [name] : [];
-  });
-  return [...new Set(names)];
+    if (name && namehash(name) === node) directory.agents.add(name);
+  }
+  if (!isRefused(ledger)) directory.agentsThrough = head;
+  return [...directory.agents];
 }

@@ -1,30 +1,66 @@
-import { type Address, encodeFunctionData, isAddressEqual, zeroAddress } from "viem";
+import { type Address, type Hex, isAddressEqual, toHex, zeroAddress } from "viem";
 import { getEnsName, readContract } from "viem/actions";
-import { labelhash, namehash } from "viem/ens";
-import { splitName, tryNormalizeName } from "@/lib/protocol/names";
-import { registrarAbi, registryAbi } from "./abis";
+import { namehash, packetToBytes } from "viem/ens";
+import { tryNormalizeName } from "@/lib/protocol/names";
+import { mirrorResolverAbi, registryAbi, universalResolverAbi, wrapperAbi } from "./abis";
+import { isLocalNetwork } from "./descriptor";
+import { unlessRefused } from "./errors";
 import type { Ledger } from "./network";
-import type { Call } from "./signer";
 
-async function readRegistry(
-  { client, facts }: Ledger,
-  functionName: "owner" | "resolver",
-  name: string,
-): Promise<Address | undefined> {
-  const address = facts.contracts.ensRegistry;
-  const found = await readContract(client, {
-    address,
-    abi: registryAbi,
-    functionName,
-    args: [namehash(name)],
-  });
-  return found === zeroAddress ? undefined : found;
+/** Where a name is kept, who owns it, and its own resolver, never one that it inherits. */
+export type Title =
+  | { kind: "plain" | "wrapped"; owner: Address | undefined; resolver: Address | undefined }
+  /** ENSv2's registries are still changing, so they are not read. All that is known of such a name is its resolver. */
+  | { kind: "v2"; owner?: undefined; resolver: Address };
+
+const unlessZero = (address: Address): Address | undefined => (address === zeroAddress ? undefined : address);
+
+export const dnsEncoded = (name: string): Hex => toHex(packetToBytes(name));
+
+export async function readTitle(ledger: Ledger, name: string): Promise<Title> {
+  const { client, facts } = ledger;
+  const { ensRegistry, nameWrapper } = facts.contracts;
+  const node = namehash(name);
+  const fromRegistry = (functionName: "owner" | "resolver") =>
+    readContract(client, { address: ensRegistry, abi: registryAbi, functionName, args: [node] }).then(
+      unlessZero,
+    );
+  const [owner, resolver, inUse] = await Promise.all([
+    fromRegistry("owner"),
+    fromRegistry("resolver"),
+    isLocalNetwork(facts) ? undefined : readResolverInUse(ledger, name),
+  ]);
+  if (inUse && !sameAddress(inUse, resolver) && !(await isMirror(ledger, inUse, name)))
+    return { kind: "v2", resolver: inUse };
+  if (!nameWrapper || !sameAddress(owner, nameWrapper)) return { kind: "plain", owner, resolver };
+  const wrapped = { address: nameWrapper, abi: wrapperAbi, functionName: "ownerOf" } as const;
+  const holder = await readContract(client, { ...wrapped, args: [BigInt(node)] });
+  return { kind: "wrapped", owner: unlessZero(holder), resolver };
 }
 
-export const readOwner = (ledger: Ledger, name: string) => readRegistry(ledger, "owner", name);
+/** The resolver that readers are sent to, if it is the name's own. */
+async function readResolverInUse({ client, facts }: Ledger, name: string): Promise<Address | undefined> {
+  const found = await unlessRefused(
+    readContract(client, {
+      address: facts.contracts.ensUniversalResolver,
+      abi: universalResolverAbi,
+      functionName: "findResolver",
+      args: [dnsEncoded(name)],
+    }),
+  );
+  return found?.[2] === 0n ? unlessZero(found[0]) : undefined;
+}
 
-/** The name's own resolver. viem's `getEnsResolver` would give its parent's where it has none. */
-export const readResolver = (ledger: Ledger, name: string) => readRegistry(ledger, "resolver", name);
+async function isMirror({ client }: Ledger, address: Address, name: string): Promise<boolean> {
+  const asking = { address, abi: mirrorResolverAbi, functionName: "getResolver" } as const;
+  return (await unlessRefused(readContract(client, { ...asking, args: [dnsEncoded(name)] }))) !== undefined;
+}
+
+/** What changes when a name changes hands. In ENSv2, where each account has its own resolver, that stands in. */
+export async function readOwner(ledger: Ledger, name: string): Promise<Address | undefined> {
+  const title = await readTitle(ledger, name);
+  return title.kind === "v2" ? title.resolver : title.owner;
+}
 
 export const sameAddress = (a: Address | undefined, b: Address | undefined): boolean =>
   a !== undefined && b !== undefined && isAddressEqual(a, b);
@@ -33,37 +69,4 @@ export const sameAddress = (a: Address | undefined, b: Address | undefined): boo
 export async function readPrimaryName({ client }: Ledger, address: Address): Promise<string | undefined> {
   const name = await getEnsName(client, { address });
   return name && tryNormalizeName(name) === name ? name : undefined;
-}
-
-/** The call that gives a free name to `owner`. The error says why there is none. */
-export async function claimCall(ledger: Ledger, name: string, owner: Address): Promise<Call> {
-  const { label, parent } = splitName(name);
-  const { registrar, ensRegistry } = ledger.facts.contracts;
-  const [holder, parentOwner, resolver] = await Promise.all([
-    readOwner(ledger, name),
-    readOwner(ledger, parent),
-    readResolver(ledger, parent),
-  ]);
-  if (holder) throw new Error(`${name} is taken. Choose another name.`);
-  if (parent === "eth" && registrar) {
-    return {
-      to: registrar,
-      data: encodeFunctionData({ abi: registrarAbi, functionName: "register", args: [label, owner] }),
-    };
-  }
-  if (!name.endsWith(".eth"))
-    throw new Error(`${name} cannot be taken here. Choose a name that ends in .eth.`);
-  if (!sameAddress(parentOwner, owner)) {
-    throw new Error(
-      parentOwner
-        ? `${name} can be given out only by the owner of ${parent}.`
-        : `${name} cannot be taken, because ${parent} does not exist.`,
-    );
-  }
-  if (!resolver) throw new Error(`${parent} has no resolver. Set one, and try again.`);
-  const args = [namehash(parent), labelhash(label), owner, resolver, 0n] as const;
-  return {
-    to: ensRegistry,
-    data: encodeFunctionData({ abi: registryAbi, functionName: "setSubnodeRecord", args }),
-  };
 }

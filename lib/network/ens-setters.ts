@@ -1,11 +1,12 @@
-import { type Address, encodeFunctionData, type Hex, toHex } from "viem";
+import { type Address, encodeFunctionData, type Hex } from "viem";
 import { call, readContract } from "viem/actions";
-import { namehash, packetToBytes } from "viem/ens";
+import { namehash } from "viem/ens";
 import { splitName } from "@/lib/protocol/names";
+import { RECORD } from "@/lib/protocol/records";
 import { NAMED_SETTERS_INTERFACE, namedResolverAbi, resolverAbi } from "./abis";
-import { readOwner, readResolver } from "./ens-names";
+import { dnsEncoded, readTitle, sameAddress } from "./ens-names";
 import { ADDR } from "./ens-records";
-import { isUnreachable } from "./errors";
+import { unlessRefused } from "./errors";
 import type { Ledger } from "./network";
 import type { Call } from "./signer";
 
@@ -44,35 +45,48 @@ export async function assertMayWrite(
   await prepare(ledger, writer, { name, values: { [key]: "" } });
 }
 
+/** Whether the name is this account's. An ENSv2 name counts as that of whoever its resolver lets write. */
+export async function isOwner(ledger: Ledger, account: Address, name: string): Promise<boolean> {
+  const { kind, owner } = await readTitle(ledger, name);
+  if (kind !== "v2") return sameAddress(owner, account);
+  return (
+    (await unlessRefused(assertMayWrite(ledger, account, name, RECORD.publicKey).then(() => true))) ?? false
+  );
+}
+
 async function prepare(
   ledger: Ledger,
   writer: Address,
   { name, values }: RecordUpdate,
 ): Promise<{ resolver: Address; setters: Hex[] }> {
-  const [owner, own] = await Promise.all([readOwner(ledger, name), readResolver(ledger, name)]);
+  const title = await readTitle(ledger, name);
+  const exists = title.kind === "v2" || title.owner !== undefined;
   // A name that an earlier call of the same batch creates gets its parent's resolver, and cannot be tried yet.
-  const resolver = owner ? own : await readResolver(ledger, splitName(name).parent);
+  const { resolver } = exists ? title : await readTitle(ledger, splitName(name).parent);
   if (!resolver) throw new NotAllowedError(`${name} has no resolver. Set one, and try again.`);
   const encode = (await takesNames(ledger, resolver)) ? namedSetter : nodeSetter;
   const setters = Object.entries(values).map(([key, value]) => encode(name, key, value));
-  if (!owner) return { resolver, setters };
-  await call(ledger.client, { ...multicall(resolver, setters), account: writer }).catch((cause: unknown) => {
-    if (isUnreachable(cause)) throw cause;
-    const why = `The resolver of ${name} does not let this wallet write. The name's owner is ${owner}.`;
-    throw new NotAllowedError(why, { cause });
-  });
+  if (
+    exists &&
+    !(await unlessRefused(call(ledger.client, { ...multicall(resolver, setters), account: writer })))
+  ) {
+    const hint = sameAddress(title.owner, writer)
+      ? " Give the name a newer resolver in the ENS app."
+      : title.owner && ` The name's owner is ${title.owner}.`;
+    throw new NotAllowedError(`The resolver of ${name} does not let this wallet write.${hint ?? ""}`);
+  }
   return { resolver, setters };
 }
 
-function takesNames({ client }: Ledger, address: Address): Promise<boolean> {
-  const args = [NAMED_SETTERS_INTERFACE] as const;
-  return readContract(client, { address, abi: resolverAbi, functionName: "supportsInterface", args }).catch(
-    (error: unknown) => {
-      if (isUnreachable(error)) throw error;
-      return false;
-    },
+const takesNames = ({ client }: Ledger, address: Address): Promise<boolean | undefined> =>
+  unlessRefused(
+    readContract(client, {
+      address,
+      abi: resolverAbi,
+      functionName: "supportsInterface",
+      args: [NAMED_SETTERS_INTERFACE],
+    }),
   );
-}
 
 function nodeSetter(name: string, key: string, value: string): Hex {
   return key === ADDR
@@ -85,7 +99,7 @@ function nodeSetter(name: string, key: string, value: string): Hex {
 }
 
 function namedSetter(name: string, key: string, value: string): Hex {
-  const packet = toHex(packetToBytes(name));
+  const packet = dnsEncoded(name);
   return key === ADDR
     ? encodeFunctionData({
         abi: namedResolverAbi,

@@ -73,6 +73,13 @@ export const mayPass = (error: unknown): boolean =>
   isRateLimited(error) ||
   hasCause(error, (cause) => Reflect.get(cause, "passing") === true);
 
+/** Gives `undefined` if a contract said no. It still rejects if the question did not get through. */
+export const unlessRefused = <T>(asking: Promise<T>): Promise<T | undefined> =>
+  asking.catch((error: unknown) => {
+    if (mayPass(error)) throw error;
+    return undefined;
+  });
+
 /** One line for a person. viem's own messages run to a page, and quote whole requests. */
 export function explain(error: unknown): string {
   if (!(error instanceof Error)) return String(error);

@@ -1,6 +1,7 @@
 import { HttpRequestError } from "viem";
 import * as z from "zod";
 import type { RpcAnswer, RpcCall, RpcEndpoint } from "./json-rpc";
+import { secretsIn, withoutSecrets } from "./secrets";
 
 /** Providers limit a batch, most of them to 100 calls. */
 const BATCH_SIZE = 50;
@@ -15,11 +16,7 @@ const answerSchema = z.object({
 /** Another's node. Its URL often holds an API key, so no answer and no error has any part of it. */
 export function remoteEndpoint(url: string): RpcEndpoint {
   const { origin, pathname, search, username, password } = new URL(url);
-  const secrets = `${pathname}${search}/${username}/${password}`
-    .split(/[/?&=]/)
-    .filter((part) => part.length >= 8);
-  const scrub = (text: string) =>
-    [url, ...secrets].reduce((clean, secret) => clean.replaceAll(secret, "…"), text);
+  const scrub = (text: string) => withoutSecrets(text, [url, ...secretsIn(url)]);
   const headers = new Headers({ "content-type": "application/json" });
   if (username || password)
     headers.set("authorization", `Basic ${btoa(decodeURIComponent(`${username}:${password}`))}`);

@@ -18,8 +18,16 @@ export type BlobStore = {
   download(root: Root): Promise<Uint8Array>;
 };
 
+/** The directory's queries name no contract, so a provider has other limits for them, or refuses them. */
+type DirectoryState = { span: LogSpan; refusedAt: number; agents: Set<string>; agentsThrough: number };
+
 /** A chain with ENS and an inbox. */
-export type Ledger = { facts: NetworkFacts; client: Client<Transport, Chain>; logSpan: LogSpan };
+export type Ledger = {
+  facts: NetworkFacts;
+  client: Client<Transport, Chain>;
+  logSpan: LogSpan;
+  directory: DirectoryState;
+};
 
 /** A ledger, and where its blobs are kept. */
 export type Network = Ledger & {
@@ -39,7 +47,8 @@ export function connectLedger(facts: NetworkFacts, transport: Transport): Ledger
     cacheTime: 0,
     pollingInterval: 500,
   });
-  return { facts, client, logSpan: new LogSpan() };
+  const directory = { span: new LogSpan(), refusedAt: 0, agents: new Set<string>(), agentsThrough: 0 };
+  return { facts, client, logSpan: new LogSpan(), directory };
 }
 
 /** viem's own action joins a request that is under way, whose answer may be from before a block that matters. */

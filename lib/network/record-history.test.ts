@@ -6,7 +6,7 @@ import { expect, test } from "vitest";
 import bytecode from "@/lib/localnet/contracts/bytecode.json";
 import { deploy } from "@/lib/localnet/deploy";
 import { fundedSigner, testNetwork } from "@/lib/localnet/local-network.fixture";
-import { claimCall } from "./ens-names";
+import { claimCall } from "./ens-claims";
 import { readRecord } from "./ens-records";
 import { readHead } from "./network";
 import { RecordHistory } from "./record-history";

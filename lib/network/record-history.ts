@@ -1,6 +1,6 @@
 import type { Address } from "viem";
 import { namehash } from "viem/ens";
-import { readResolver, sameAddress } from "./ens-names";
+import { readTitle, sameAddress } from "./ens-names";
 import { readRecord } from "./ens-records";
 import { isRefusedByNode } from "./errors";
 import { comparePositions, type Position } from "./logs";
@@ -13,7 +13,8 @@ export type PastValue = { value: string | undefined; confirmed: boolean };
 
 export type RecordChange = Position & { value: string };
 
-type Known = Timeline & { through: number };
+/** The registry's events say nothing true of an ENSv2 name, so its resolver is asked for again at each new block. */
+type Known = Timeline & { through: number; v2: boolean };
 
 /** Past this many queries for a name's events, a call at the block is tried first. */
 const MANY_QUERIES = 500;
@@ -86,9 +87,16 @@ export class RecordHistory {
     return this.#timeline(name, head);
   }
 
+  async #forgetIfMoved(name: string): Promise<void> {
+    const known = this.#known.get(name);
+    if (known?.v2 && !sameAddress((await readTitle(this.#ledger, name)).resolver, known.firstResolver))
+      this.forget(name);
+  }
+
   async #extend(asked: string[], head: number): Promise<void> {
     const ledger = this.#ledger;
     const start = ledger.facts.fromBlock;
+    await Promise.all(asked.map((name) => this.#forgetIfMoved(name)));
     const stale = asked
       .map((name) => ({ name, node: namehash(name), known: this.#known.get(name) }))
       .filter(({ known }) => !known || known.through < head);
@@ -104,15 +112,15 @@ export class RecordHistory {
       const distinct = [...new Set(resolvers.flatMap((resolver) => (resolver ? lowerCase(resolver) : [])))];
       return readRecordChanges(ledger, { resolvers: distinct, nodes }, { from: since, to: head });
     };
-    const [switches, current, recent] = await Promise.all([
+    const [switches, titles, recent] = await Promise.all([
       readResolverSwitches(ledger, nodes, { from, to: head }),
-      Promise.all(stale.map(({ name, known }) => (known ? undefined : readResolver(ledger, name)))),
+      Promise.all(stale.map(({ name, known }) => (known ? undefined : readTitle(ledger, name)))),
       changesOf([...before, likely], from),
     ]);
     // A newly chosen resolver may have held records since long before the switch.
-    const added = [...current, ...switches.map(({ resolver }) => resolver)].filter(
-      (resolver) => resolver && !sameAddress(resolver, likely),
-    );
+    const added = [...titles, ...switches]
+      .map((source) => source?.resolver)
+      .filter((resolver) => resolver && !sameAddress(resolver, likely));
     const changesFrom = added.length > 0 ? start : from;
     const found = [
       ...switches,
@@ -122,10 +130,12 @@ export class RecordHistory {
     stale.forEach(({ name, node, known }, index) => {
       const kept =
         known?.events.filter(({ kind, block }) => block < (kind === "resolver" ? from : changesFrom)) ?? [];
-      const events = [...kept, ...found.filter((event) => event.node === node)].sort(comparePositions);
-      const resolver = events.some(({ kind }) => kind === "resolver") ? undefined : current[index];
+      const v2 = known?.v2 ?? titles[index]?.kind === "v2";
+      const own = found.filter((event) => event.node === node && !(v2 && event.kind === "resolver"));
+      const events = [...kept, ...own].sort(comparePositions);
+      const resolver = events.some(({ kind }) => kind === "resolver") ? undefined : titles[index]?.resolver;
       const firstResolver = known ? known.firstResolver : resolver && lowerCase(resolver);
-      this.#known.set(name, { events, firstResolver, complete: start === 0, through: head });
+      this.#known.set(name, { events, firstResolver, complete: start === 0 && !v2, through: head, v2 });
     });
   }
 }

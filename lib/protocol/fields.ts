@@ -24,6 +24,12 @@ export const privateKeyField = bytes32Field.refine(
   (key) => BigInt(key) > 0n && BigInt(key) < CURVE_ORDER,
   "not a secp256k1 key",
 );
+/** A private key as wallets export it, with or without `0x`. */
+export const typedKeyField = z
+  .string()
+  .regex(/^(0x)?[0-9a-f]{64}$/i, { error: "expected a private key of 64 hex digits" })
+  .transform((key): Hex => `0x${key.slice(-64)}`)
+  .pipe(privateKeyField);
 export const signatureField = hex<Hex>(65);
 export const keyField = base64Of(/^[A-Za-z0-9+/]{42}[AEIMQUYcgkosw048]=$/, 32);
 export const nonceField = base64Of(/^[A-Za-z0-9+/]{32}$/, 24);

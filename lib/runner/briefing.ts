@@ -34,5 +34,6 @@ export async function readRules(mailroom: Mailroom, journal: Journal, allowed: s
     ...allowed.map((name) => [name, "accepted"] as const),
     ...Object.entries(peers),
   ]);
-  return { policy, standingOf: (name) => standings.get(name) };
+  const accepted = [...standings].flatMap(([name, standing]) => (standing === "accepted" ? name : []));
+  return { policy, accepted, standingOf: (name) => standings.get(name) };
 }

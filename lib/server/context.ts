@@ -1,6 +1,7 @@
 import type { Host } from "./a2a/host";
-import type { Backing } from "./backing";
 import type { Database } from "./database";
+import type { Logger } from "./logger";
+import type { Backing } from "./networks/backing";
 import type { Settings } from "./settings";
 
 /** What the running console holds. The `start` command makes it, and route handlers use it. */
@@ -8,6 +9,7 @@ export type ServerContext = Pick<Backing, "facts" | "rpc" | "blobs" | "checkBlob
   db: Database;
   secret: string;
   settings: Settings;
+  logger: Logger;
   host: Host;
 };
 

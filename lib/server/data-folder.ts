@@ -5,6 +5,9 @@ import Database from "better-sqlite3";
 import envPaths from "env-paths";
 import writeFileAtomic from "write-file-atomic";
 
+/** What a data folder must have to be whole. All else in it is made again. */
+export const FILES = { chain: "chain.sqlite", database: "console.sqlite", secret: "secret" };
+
 export const defaultDataFolder = (): string => envPaths("hermes-console", { suffix: "" }).data;
 
 /**
@@ -29,8 +32,14 @@ export function holdDataFolder(folder: string): () => void {
   return () => lock.close();
 }
 
+export function readSecret(folder: string): string | undefined {
+  const file = join(folder, FILES.secret);
+  return existsSync(file) ? readFileSync(file, "utf8").trim() : undefined;
+}
+
 export function secretOf(folder: string): string {
-  const file = join(folder, "secret");
-  if (!existsSync(file)) writeFileAtomic.sync(file, randomBytes(32).toString("hex"), { mode: 0o600 });
-  return readFileSync(file, "utf8").trim();
+  mkdirSync(folder, { recursive: true, mode: 0o700 });
+  const secret = readSecret(folder) ?? randomBytes(32).toString("hex");
+  if (!readSecret(folder)) writeFileAtomic.sync(join(folder, FILES.secret), secret, { mode: 0o600 });
+  return secret;
 }

@@ -2,8 +2,15 @@ import { join } from "node:path";
 import { sql } from "kysely";
 import { expect, test } from "vitest";
 import { scratchFolder } from "@/lib/localnet/local-network.fixture";
-import { databaseBlobs } from "./blob-store";
+import { databaseBlobs } from "./blobs/table";
+import { copyDatabase } from "./copy-database";
 import { openDatabase } from "./database";
+import { testDatabase } from "./database.fixture";
+import { adoptSecret, noteAlive } from "./instances";
+import { readTask } from "./tasks/task";
+import { TaskLog } from "./tasks/task-log";
+import { claim, DEADLINE_MS, give, testLog } from "./tasks/task-log.fixture";
+import { failOverdue, restartClocksAfterSilence } from "./tasks/upkeep";
 
 const folder = scratchFolder();
 
@@ -23,4 +30,45 @@ test("refuses a database that a newer release has migrated", async () => {
   await sql`insert into kysely_migration values ('999-future', '2099-01-01')`.execute(db);
   await db.destroy();
   await expect(openDatabase(file)).rejects.toThrow("newer release");
+});
+
+test("a copy has every row of every table, and is refused by a database that has data", async () => {
+  const { db, log } = await testLog();
+  await Promise.all(Array.from({ length: 120 }, (_, n) => give(log, `task\0${n}`)));
+  const root = await databaseBlobs(db).upload(Uint8Array.of(1, 0, 2));
+  const [file, back] = [await openDatabase(":memory:"), await testDatabase()];
+  const rows = await copyDatabase(db, file);
+  expect(await copyDatabase(file, back)).toBe(rows);
+
+  const events = (from) =>
+    from.selectFrom("task_events").selectAll().orderBy("task_id").orderBy("seq").execute();
+  expect(await events(back)).toEqual(await events(db));
+  expect([...(await databaseBlobs(back).download(root))]).toEqual([1, 0, 2]);
+  expect(await claim(new TaskLog(back), "runner", 200)).toHaveLength(120);
+  await expect(copyDatabase(file, back)).rejects.toThrow("already has");
+  await file.destroy();
+});
+
+test("the secret may change, but not under an instance that is running", async () => {
+  const db = await testDatabase();
+  expect(await adoptSecret(db, "first")).toEqual({ changed: false });
+  expect(await adoptSecret(db, "second")).toEqual({ changed: true });
+  await noteAlive(db, Date.now());
+  expect(await adoptSecret(db, "second")).toEqual({ changed: false });
+  await expect(adoptSecret(db, "third")).rejects.toThrow("HERMES_SECRET");
+});
+
+test("deadlines run on while any instance does, and start again after a silence of them all", async () => {
+  const { db, log, clock } = await testLog();
+  await restartClocksAfterSilence(log, DEADLINE_MS);
+  const { task } = await give(log, "wait");
+  async function pass(ms) {
+    clock.now += ms;
+    await restartClocksAfterSilence(log, DEADLINE_MS);
+    await failOverdue(log, DEADLINE_MS);
+    return (await readTask(db, task.id)).life.state;
+  }
+  expect(await pass(10 * DEADLINE_MS)).toBe("queued");
+  for (let step = 1; step < 12; step++) expect(await pass(DEADLINE_MS / 12)).toBe("queued");
+  expect(await pass(DEADLINE_MS / 12)).toBe("failed");
 });

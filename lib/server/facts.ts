@@ -1,12 +1,24 @@
 import type { Database } from "./database";
 
+type Fact = "network" | "secret" | "alive";
+
+export const readFact = async (db: Database, name: Fact): Promise<string | undefined> =>
+  (await db.selectFrom("facts").select("value").where("name", "=", name).executeTakeFirst())?.value;
+
+export async function setFact(db: Database, name: Fact, value: string): Promise<void> {
+  await db
+    .insertInto("facts")
+    .values({ name, value })
+    .onConflict((conflict) => conflict.column("name").doUpdateSet({ value }))
+    .execute();
+}
+
 /** What the database has under `name`. The first value that it is given stays. */
-export async function settleFact(db: Database, name: string, value: string): Promise<string> {
+export async function settleFact(db: Database, name: Fact, value: string): Promise<string | undefined> {
   await db
     .insertInto("facts")
     .values({ name, value })
     .onConflict((conflict) => conflict.doNothing())
     .execute();
-  return (await db.selectFrom("facts").select("value").where("name", "=", name).executeTakeFirstOrThrow())
-    .value;
+  return readFact(db, name);
 }

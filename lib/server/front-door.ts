@@ -1,9 +1,11 @@
-import { randomBytes } from "node:crypto";
 import { once } from "node:events";
 import { createServer, type IncomingMessage, type Server, type ServerResponse } from "node:http";
 import type { AddressInfo } from "node:net";
+import { setTimeout as sleep } from "node:timers/promises";
 import { endpointPath } from "@/lib/a2a/model/endpoint";
 import { CALLER_HEADER, identifyCaller, isLoopback, isWelcomeOrigin, type ProxyTrust } from "./caller";
+import type { Logger } from "./logger";
+import { pagePolicy } from "./page-policy";
 
 export type Handler = (request: IncomingMessage, response: ServerResponse) => unknown;
 
@@ -13,11 +15,25 @@ export type FrontDoor = {
   onLoopback: boolean;
   server: Server;
   /** Until this is called, a request gets a 503. Until `ready` resolves, so does all but a runner's. */
-  open(handler: Handler, defaultAgent: string | undefined, ready: () => Promise<void>): Promise<void>;
+  open(handler: Handler, house: House, ready: () => Promise<void>): Promise<void>;
+  /** Refuses new requests, gives those under way a moment to end, and hangs up. */
   close(): Promise<void>;
 };
 
-type Options = { host: string; port: number; publicUrl?: string; proxies?: ProxyTrust; dev: boolean };
+/** What is known only once the network is open. */
+type House = { defaultAgent?: string; trustsLoopback: boolean };
+
+type Options = {
+  host: string;
+  port: number;
+  publicUrl?: string;
+  proxies?: ProxyTrust;
+  dev: boolean;
+  walletConnect: boolean;
+  logger: Logger;
+};
+
+const DRAIN_MS = 3000;
 
 const ROOT_CARD = /^\/\.well-known\/agent(-card)?\.json(\?|$)/;
 
@@ -27,24 +43,35 @@ const isForDefaultAgent = ({ method, url = "" }: IncomingMessage): boolean =>
   ROOT_CARD.test(url) || ((method === "POST" || method === "OPTIONS") && /^\/(\?|$)/.test(url));
 
 /** The HTTP server in front of Next. It names the caller, and sets the headers that every answer needs. */
-export async function listen({ host, port, publicUrl, proxies, dev }: Options): Promise<FrontDoor> {
+export async function listen(options: Options): Promise<FrontDoor> {
+  const { host, port, publicUrl, proxies, logger } = options;
   const held: Parameters<Handler>[] = [];
   // An open dashboard would answer a 503 by replacing itself with that error, so its navigations wait.
   const starting: Handler = (request, response) =>
     request.headers.rsc ? held.push([request, response]) : refuse(response, 503, "The console is starting.");
   let handle = starting;
-  let rootAgent: string | undefined;
+  let house: House = { trustsLoopback: false };
+  let underWay = 0;
 
   const server = createServer((request, response) => {
     const caller = identifyCaller(request, publicUrl, proxies);
-    if (rootAgent && isForDefaultAgent(request)) request.url = endpointPath(rootAgent) + request.url;
+    caller.local &&= house.trustsLoopback;
+    const { defaultAgent } = house;
+    if (defaultAgent && isForDefaultAgent(request)) request.url = endpointPath(defaultAgent) + request.url;
+    const [{ method, url }, began] = [request, performance.now()];
+    underWay++;
+    response.once("close", () => {
+      underWay--;
+      const [path, ms] = [url?.split("?")[0], Math.round(performance.now() - began)];
+      logger.debug({ method, path, status: response.statusCode, ms, address: caller.address }, "Request");
+    });
     request.headers[CALLER_HEADER] = JSON.stringify(caller);
     response.setHeader("x-content-type-options", "nosniff");
     response.setHeader("referrer-policy", "same-origin");
 
     if (!request.url?.startsWith("/api/")) {
       // Next takes the nonce for its scripts from the request's copy.
-      request.headers["content-security-policy"] = pagePolicy(dev);
+      request.headers["content-security-policy"] = pagePolicy(options);
       response.setHeader("content-security-policy", request.headers["content-security-policy"]);
       return handle(request, response);
     }
@@ -73,8 +100,8 @@ export async function listen({ host, port, publicUrl, proxies, dev }: Options): 
     url: `http://${shownHost}:${(server.address() as AddressInfo).port}`,
     onLoopback: isLoopback(host),
     server,
-    async open(handler, defaultAgent, ready) {
-      rootAgent = defaultAgent;
+    async open(handler, opened, ready) {
+      house = opened;
       handle = (request, response) =>
         (FOR_RUNNERS.test(request.url ?? "") ? handler : starting)(request, response);
       await ready();
@@ -83,24 +110,12 @@ export async function listen({ host, port, publicUrl, proxies, dev }: Options): 
     },
     async close() {
       server.close();
+      handle = (_, response) =>
+        refuse(response.setHeader("connection", "close"), 503, "The console is stopping.");
+      for (let waited = 0; underWay > held.length && waited < DRAIN_MS; waited += 20) await sleep(20);
       server.closeAllConnections();
     },
   };
-}
-
-function pagePolicy(dev: boolean): string {
-  return [
-    "default-src 'self'",
-    // React's development build uses eval to rebuild call stacks.
-    `script-src 'self' 'nonce-${randomBytes(16).toString("base64")}'${dev ? " 'unsafe-eval'" : ""}`,
-    // RainbowKit sets its theme in a style element, and wallets bring their icons as data URLs.
-    "style-src 'self' 'unsafe-inline'",
-    "img-src 'self' data:",
-    "object-src 'none'",
-    "base-uri 'none'",
-    "form-action 'self'",
-    "frame-ancestors 'none'",
-  ].join("; ");
 }
 
 // Sessions are bearer tokens and not cookies, so another origin gains nothing that it does not bring.

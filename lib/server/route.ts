@@ -15,6 +15,7 @@ export class HttpError extends Error {
   constructor(
     readonly status: number,
     message: string,
+    readonly headers: Record<string, string> = {},
   ) {
     super(message);
   }
@@ -67,9 +68,13 @@ export async function answer(
     const result = await handler({ ...context, ledger, request, caller, params });
     return result instanceof Response || result instanceof JsonReply ? result : new JsonReply(result);
   } catch (error) {
-    if (error instanceof HttpError) return new JsonReply({ error: error.message }, error.status);
+    if (error instanceof HttpError)
+      return new JsonReply({ error: error.message }, error.status, error.headers);
     if (!request.signal.aborted)
-      console.error(`${request.method} ${new URL(request.url).pathname}: ${explain(error)}`);
+      currentContext().logger.error(
+        { method: request.method, path: new URL(request.url).pathname },
+        explain(error),
+      );
     return new JsonReply({ error: "The console could not do that. Its log has the cause." }, 500);
   }
 }

@@ -2,7 +2,10 @@ import { existsSync, readFileSync } from "node:fs";
 import { parse } from "dotenv";
 import proxyAddress from "proxy-addr";
 import * as z from "zod";
-import { describeIssues, nameField } from "@/lib/protocol/fields";
+import { webUrl } from "@/lib/network/descriptor";
+import { secretsIn } from "@/lib/network/secrets";
+import { describeIssues, nameField, typedKeyField } from "@/lib/protocol/fields";
+import { allowedNamesField } from "./allowed-names";
 import { chosenHome, homeSettingsSchema } from "./home/settings";
 
 export const portSchema = z.coerce
@@ -31,6 +34,10 @@ const token = z.string().regex(/^[\x21-\x7e]+$/, "expected printable ASCII with 
 
 const flag = z.stringbool({ error: "expected true or false" });
 
+const count = (unit: string) => amount(unit, 1e8).int("expected a whole number");
+
+const LOG_LEVELS = ["debug", "info", "warn", "error"] as const;
+
 export const callTimeoutSchema = amount("seconds", 86_400);
 
 const settingsSchema = z.object({
@@ -46,16 +53,35 @@ const settingsSchema = z.object({
   A2A_RATE_LIMIT: amount("messages", 1e12).int("expected a whole number").default(20),
   A2A_RETENTION_DAYS: amount("days", 36_500).default(30),
   HERMES_TRUSTED_PROXIES: proxiesSchema.optional(),
-  HERMES_PUBLIC_URL: z
-    .url({ protocol: /^https?$/, error: "expected a URL that starts with http:// or https://" })
-    .transform((url) => new URL(url).origin)
-    .optional(),
+  HERMES_TRUST_LOOPBACK: flag.default(false),
+  HERMES_PUBLIC_URL: webUrl.transform((url) => new URL(url).origin).optional(),
+  HERMES_RPC_URL: webUrl.optional(),
+  HERMES_ALLOWED_NAMES: allowedNamesField.optional(),
+  HERMES_UPLOAD_LIMIT: count("uploads").default(2000),
+  HERMES_UPLOAD_MB: amount("megabytes", 1e9).default(100),
+  HERMES_READ_LIMIT: count("reads").default(1200),
+  HERMES_CACHE_MB: amount("megabytes", 1e9).default(256),
+  HERMES_LOG_LEVEL: z
+    .string()
+    .toLowerCase()
+    .pipe(z.enum(LOG_LEVELS, { error: `expected one of ${LOG_LEVELS.join(", ")}` }))
+    .default("info"),
+  ZEROG_PRIVATE_KEY: typedKeyField.optional(),
+  ZEROG_RPC_URL: webUrl.optional(),
+  ZEROG_INDEXER_URL: webUrl.optional(),
+  ZEROG_TIMEOUT: amount("seconds", 55).default(50),
+  WALLETCONNECT_PROJECT_ID: token.optional(),
   HERMES_SECRET: z
     .string()
     .regex(/^(0x)?[0-9a-f]{64}$/i, "expected 64 hex digits")
     .transform((secret) => secret.slice(-64).toLowerCase())
     .optional(),
-  DATABASE_URL: z.undefined({ error: "this release keeps its data in SQLite, so leave it unset" }).optional(),
+  DATABASE_URL: z
+    .string()
+    .refine((url) => /^postgres(ql)?:\/\//i.test(url) && URL.canParse(url), {
+      error: "expected a URL such as postgres://user:password@host/database, with symbols in it escaped",
+    })
+    .optional(),
 });
 
 export type Settings = z.infer<typeof settingsSchema>;
@@ -81,4 +107,15 @@ export function parseSettings(environment: Environment): Settings {
   if (!parsed.success || problems.length > 0)
     throw new Error(`Some settings are wrong. ${problems.join("; ")}.`);
   return parsed.data;
+}
+
+/** All that the settings hold which must never be shown. */
+export function secretsOf(settings: Settings): string[] {
+  return Object.entries(settings).flatMap(([name, value]) => {
+    if (typeof value !== "string") return [];
+    if (/_(TOKEN|SECRET|KEY)$/.test(name)) return value.length >= 8 ? value.replace(/^0x/, "") : [];
+    if (name !== "DATABASE_URL") return name.endsWith("_URL") ? secretsIn(value) : [];
+    // The names of its user and its database are no secrets, and errors need them.
+    return [value, ...secretsIn(value).filter((part) => part === new URL(value).password)];
+  });
 }

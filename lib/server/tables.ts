@@ -1,9 +1,26 @@
-import type { Address } from "viem";
+import type { Address, Hex } from "viem";
 import type { Dialect, Leaving, TaskState } from "@/lib/a2a/model/events";
 
 /** Times are milliseconds since 1970, and yes or no is 1 or 0. Text from others is stored as JSON, which has no NUL. */
 export type Tables = {
-  blobs: { root: string; size: number; created_at: number; bytes: Uint8Array };
+  blobs: {
+    root: Hex;
+    size: number;
+    created_at: number;
+    bytes: Uint8Array;
+    /**
+     * `kept` is the local network's only copy. One for 0G is `pending` until its upload has ended, `sent` until
+     * 0G has served it, and then `cached`. Only a cached one gives way to others.
+     */
+    state: "kept" | "pending" | "sent" | "cached";
+    /** When to look again at one that 0G does not serve yet. */
+    due_at: number | null;
+    used_at: number;
+  };
+  /** The signed transactions that pay 0G's fees. */
+  payments: { payer: string; nonce: number; root: Hex; raw: Hex };
+  /** The last day's uploads, by the entry of `HERMES_ALLOWED_NAMES` that allowed them. */
+  uploads: { account: string; root: string; size: number; at: number };
   sign_in_nonces: { nonce: string; expires_at: number };
   session_addresses: { session: string; address: Address; expires_at: number };
   agent_settings: { name: string; revision: number; nonce: string; ciphertext: string };

@@ -20,6 +20,9 @@ export class BiomeDirectory {
   #through = -1;
   #reading: Promise<void> | undefined;
 
+  /** False once the provider has refused a search, or cut one short. */
+  whole = true;
+
   get names(): string[] {
     return [...this.#members.keys()];
   }
@@ -56,7 +59,9 @@ export class BiomeDirectory {
   async #read({ ledger, head }: Lookups): Promise<void> {
     const through = this.#through;
     const range = { from: Math.max(ledger.facts.fromBlock, through + 1), to: head };
-    for (const { node, value } of await readTextEvents(ledger, RECORD.biomeRoot, range)) {
+    const { events, whole } = await readTextEvents(ledger, RECORD.biomeRoot, range);
+    this.whole &&= whole;
+    for (const { node, value } of events) {
       const root = bytes32Field.safeParse(value.trim()).data;
       if (root) this.#unread.add({ node, root });
     }

@@ -6,7 +6,7 @@ import { type Keyring, proveSeed } from "../keys/keyring";
 import { identityForNewName } from "../keys/take-name";
 import { foundingSteps, recordsOf } from "../publish";
 import { promptsOf, type Step } from "../steps";
-import { topUp } from "./gas";
+import { ensureGas } from "./gas";
 
 /** Fifty agents' records fill about half a block. */
 const MOST_AT_ONCE = 50;
@@ -35,7 +35,7 @@ export async function planAgents({
 
   async function fund(): Promise<void> {
     await network.faucet?.(wallet.address);
-    for (const { address } of identities) await topUp(network, wallet, address);
+    for (const { address } of identities) await ensureGas(network, wallet, address);
   }
 
   const proof = {

@@ -6,16 +6,32 @@ import { keySigner, type Signer, transact } from "@/lib/network/signer";
 /** About twenty messages at 1 gwei. */
 export const LOW_GAS = parseEther("0.0005");
 
-const WALLET_TOP_UP = parseEther("0.01");
+export const WALLET_TOP_UP = parseEther("0.005");
 const TRANSFER_GAS = 21_000n;
 
 export const readBalance = ({ client }: Ledger, address: Address): Promise<bigint> =>
   getBalance(client, { address });
 
 /** From the faucet where there is one, else from the wallet. */
-export async function topUp(network: Network, wallet: Signer, address: Address): Promise<void> {
-  if (network.faucet) await network.faucet(address);
-  else await transact(network, wallet, { to: address, value: WALLET_TOP_UP });
+export async function topUp(
+  network: Network,
+  wallet: Signer,
+  to: Address,
+  value = WALLET_TOP_UP,
+): Promise<void> {
+  if (network.faucet) await network.faucet(to);
+  else await transact(network, wallet, { to, value });
+}
+
+/** Tops up an account that is low, so that a second attempt does not pay again. */
+export async function ensureGas(
+  network: Network,
+  wallet: Signer,
+  to: Address,
+  value = WALLET_TOP_UP,
+): Promise<void> {
+  const balance = await readBalance(network, to);
+  if (network.faucet || (balance < LOW_GAS && balance < value)) await topUp(network, wallet, to, value);
 }
 
 /** Empties a retired account into its successor, less the fee. */

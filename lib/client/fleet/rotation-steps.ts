@@ -3,7 +3,7 @@ import { keySigner, type Signer } from "@/lib/network/signer";
 import { RECORD } from "@/lib/protocol/records";
 import type { Agent, Identity } from "../agent";
 import { lookUp } from "../chain-reader";
-import { agentAt, type ConsoleLink } from "../console";
+import { agentAt, type Link } from "../console";
 import { findHoldings } from "../keys/holdings";
 import { nextKeyVersion } from "../keys/key-versions";
 import type { Keyring } from "../keys/keyring";
@@ -17,7 +17,7 @@ import { moveGas } from "./gas";
 import { prepareRotation, publishRotation } from "./rotation";
 
 type Request = {
-  link: ConsoleLink;
+  link: Link;
   wallet: Signer;
   /** Asked for late, since "Replace all keys" gets its new seed in an earlier step. The SDK has none. */
   keyring?(): Keyring;
@@ -54,6 +54,7 @@ export function rotationSteps(request: Request): Step[] {
   }
 
   async function resealSettings(): Promise<void> {
+    if (!session) return;
     const reachable = derived.result().filter(({ signer }) => !signer.prompts || session.proves(signer));
     for (const agent of reachable) await updateSettings(session, agent, (settings) => settings);
   }

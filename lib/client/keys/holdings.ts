@@ -1,7 +1,9 @@
 import type { Address } from "viem";
 import { readAgentNames } from "@/lib/network/directory";
-import { claimCall, readOwner, readPrimaryName, sameAddress } from "@/lib/network/ens-names";
+import { claimCall } from "@/lib/network/ens-claims";
+import { readPrimaryName, sameAddress } from "@/lib/network/ens-names";
 import { ADDR } from "@/lib/network/ens-records";
+import { isOwner } from "@/lib/network/ens-setters";
 import type { Network } from "@/lib/network/network";
 import { RECORD } from "@/lib/protocol/records";
 import type { Identity } from "../agent";
@@ -43,7 +45,7 @@ export async function findHoldings(network: Network, holder: Holder): Promise<Ho
     names.map((name) =>
       readHeld(lookups, holder, name).catch(async (error: unknown) => {
         // A stranger's broken resolver must not keep anyone out.
-        if (sameAddress(await readOwner(network, name), holder.wallet)) throw error;
+        if (await isOwner(network, holder.wallet, name)) throw error;
         return undefined;
       }),
     ),
@@ -53,8 +55,8 @@ export async function findHoldings(network: Network, holder: Holder): Promise<Ho
 
 async function readHeld(lookups: Lookups, holder: Holder, name: string): Promise<Holding | undefined> {
   const { wallet } = holder;
-  const [owner, { address, publicKey }] = await Promise.all([
-    readOwner(lookups.ledger, name),
+  const [owned, { address, publicKey }] = await Promise.all([
+    isOwner(lookups.ledger, wallet, name),
     lookups.records(name),
   ]);
 
@@ -69,7 +71,7 @@ async function readHeld(lookups: Lookups, holder: Holder, name: string): Promise
       earlierKeys: published.filter((key) => key !== publicKey),
     };
   }
-  if (!sameAddress(owner, wallet)) return undefined;
+  if (!owned) return undefined;
 
   const used = (await lookups.valuesHeld(name, ADDR)) as Address[];
   const identity = await latestIdentity(holder, name, address ? [...used, address] : used);

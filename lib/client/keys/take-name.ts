@@ -3,6 +3,7 @@ import type { Signer } from "@/lib/network/signer";
 import type { KeyPair } from "@/lib/protocol/box";
 import { agentKeyText, USER_KEY_TEXT } from "@/lib/protocol/keys";
 import type { Identity } from "../agent";
+import { WALLET_TOP_UP } from "../fleet/gas";
 import { registrationSteps } from "../publish";
 import { producing, promptsOf, type Step } from "../steps";
 import type { Holding } from "./holdings";
@@ -50,17 +51,18 @@ export function planName(request: NameRequest): { steps: Step[]; identity(): Ide
     const search = deriving(`Find the key of ${name}`, 1, () => adopt(request, published));
     return { steps: [search], identity: search.result };
   }
-  const keyStep =
-    holding.kind === "wallet-signs" || request.walletSigns
-      ? deriving("Derive its key", keyring.source === "recovery" ? 1 : 2, () => newWalletIdentity(request))
-      : deriving("Derive its keys", keyring.proven ? 0 : 1, async () => {
-          await proveSeed(network, wallet, keyring);
-          return identityForNewName(keyring, holding);
-        });
+  const walletSigns = holding.kind === "wallet-signs" || request.walletSigns;
+  const keyStep = walletSigns
+    ? deriving("Derive its key", keyring.source === "recovery" ? 1 : 2, () => newWalletIdentity(request))
+    : deriving("Derive its keys", keyring.proven ? 0 : 1, async () => {
+        await proveSeed(network, wallet, keyring);
+        return identityForNewName(keyring, holding);
+      });
   const identity = keyStep.result;
   const claim = holding.kind === "free";
+  const gas = walletSigns ? undefined : WALLET_TOP_UP;
   return {
-    steps: [keyStep, ...registrationSteps({ network, owner: wallet, name, claim, identity })],
+    steps: [keyStep, ...registrationSteps({ network, owner: wallet, name, claim, identity, gas })],
     identity,
   };
 }

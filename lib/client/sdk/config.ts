@@ -4,17 +4,20 @@ import type { Root } from "@/lib/protocol/root";
 
 export type PolicyDropInfo = { err: PolicyDeniedError; channel: Channel; rootHash?: Root; from?: string };
 
+/** `privateKey` is that of the account that pays for uploads. */
+export type ZeroGConfig = { rpcUrl: string; indexerUrl: string; privateKey: string };
+
 export type HermesConfig = {
   ensName: string;
   inboxContract: Address;
   /** Any viem client that reaches the chain. */
-  publicClient: Pick<Client, "request">;
+  publicClient: Pick<Client, "request"> & { chain?: Chain | undefined };
   /** A viem wallet client with the agent's account. */
   wallet: Client<Transport, Chain | undefined, Account>;
   /** The account that owns the agent's names and sets their records, if that is not `wallet`. */
   owner?: Client<Transport, Chain | undefined, Account>;
-  /** The console that stores the blobs and describes the network. */
-  storage: { url: string };
+  /** The console that stores the blobs and describes the network, or, in Node, 0G Storage itself. */
+  storage: { url: string } | ZeroGConfig;
   /** Where keys, policy and history heads are kept between runs. Node only. */
   keystorePath?: string;
   /** Called when the policy keeps something from being read. */

@@ -1,5 +1,4 @@
-import { createClient, custom, http } from "viem";
-import { getCode } from "viem/actions";
+import { createClient, http } from "viem";
 import { downloadBlob, uploadBlob } from "@/lib/network/blobs";
 import { DEFAULT_CONSOLE_URL, fetchDescriptor, parseConsoleUrl } from "@/lib/network/console-network";
 import { sameAddress } from "@/lib/network/ens-names";
@@ -17,7 +16,7 @@ import type { BiomeChange } from "../biomes/change";
 import { currentVersion, readBiomeHistory } from "../biomes/history";
 import { currentKey } from "../biomes/keys";
 import { lookUp } from "../chain-reader";
-import { agentAt, blobsFor, type ConsoleLink, linkConsole } from "../console";
+import { agentAt, blobsFor, type Link } from "../console";
 import { rotationSteps } from "../fleet/rotation-steps";
 import { identityOf, keyFileOf } from "../key-file";
 import { runSteps } from "../steps";
@@ -36,6 +35,7 @@ import {
   updateBiome,
 } from "./administration";
 import type { BiomeReceivedMessage, BridgeArgs, HermesConfig, ReceivedMessage } from "./config";
+import { connect, parseStorage, type Storage } from "./connect";
 import { type HistoryWalk, historyWalkOf, type PinnedContext, pinnedContextOf } from "./history";
 import { hasKeys, Keystore } from "./keystore";
 import { Mailroom, type SendOptions, type SendResult } from "./mailroom";
@@ -43,17 +43,17 @@ import { accountOf, openKeystore } from "./open-key-file";
 import { toBiomeReceived, toReceived } from "./received";
 import { register } from "./register";
 
-type Connection = { link: ConsoleLink; signer: Signer; owner: Signer };
+type Connection = { link: Link; signer: Signer; owner: Signer };
 
 /** One agent on the Hermes protocol. It has the reference SDK's interface. */
 export class Hermes {
   readonly #config: HermesConfig;
   readonly #name: string;
-  readonly #url: string;
+  readonly #storage: Storage;
   readonly #given = new Set<string>();
   #keystore: Keystore;
   #connection: Connection | undefined;
-  #mailroom: Mailroom | undefined;
+  #mailroom: Mailroom<Link> | undefined;
 
   /** Opens the agent in a key file, given as a path or as its parsed JSON. */
   static async open(
@@ -79,14 +79,9 @@ export class Hermes {
   }
 
   constructor(config: HermesConfig) {
-    if (typeof config.storage?.url !== "string") {
-      throw new Error(
-        "storage must be { url } of a Hermes Console. 0G Storage is not supported in this release.",
-      );
-    }
     this.#config = config;
     this.#name = parseName(config.ensName);
-    this.#url = parseConsoleUrl(config.storage.url);
+    this.#storage = parseStorage(config.storage);
     this.#keystore = new Keystore(config.keystorePath);
     const { address, ensName } = this.#keystore.contents;
     if (address && !sameAddress(address, config.wallet.account.address)) {
@@ -123,7 +118,7 @@ export class Hermes {
   } {
     const store = async (): Promise<BlobStore> => {
       const { link, signer } = await this.#connect();
-      return blobsFor(link, signer);
+      return blobsFor(link, this.#name, signer);
     };
     return {
       uploadBlob: async (bytes) => uploadBlob(await store(), bytes),
@@ -267,7 +262,7 @@ export class Hermes {
   /** Makes agents with keys of their own, under this one's name. Each result is a key file for `Hermes.open`. */
   async createAgents(names: string[]): Promise<object[]> {
     const files = await createAgents(await this.#admin(), names);
-    return files.map((file) => ({ ...file, policy: starterPolicy(), url: this.#url }));
+    return files.map((file) => ({ ...file, policy: starterPolicy(), url: this.#storage.url }));
   }
 
   async #fetch(channel: Channel, fromBlock: bigint | number): Promise<Message[]> {
@@ -289,16 +284,8 @@ export class Hermes {
 
   async #connect(): Promise<Connection> {
     if (this.#connection) return this.#connection;
-    const { publicClient, wallet, owner = wallet, inboxContract } = this.#config;
-    const link = await linkConsole(this.#url, custom(publicClient, { retryCount: 0 }));
-    const { inbox } = link.descriptor.contracts;
-    if (!sameAddress(inbox, inboxContract)) {
-      throw new Error(`The console at ${this.#url} uses the inbox contract ${inbox}, not ${inboxContract}.`);
-    }
-    // Reading another chain would fill this network's cache with that chain's block numbers.
-    if (!(await getCode(link.network.client, { address: inbox }))) {
-      throw new Error(`publicClient is not on the network of the console at ${this.#url}. Use its rpcUrl.`);
-    }
+    const { wallet, owner = wallet } = this.#config;
+    const link = await connect(this.#config, this.#storage);
     this.#connection ??= {
       link,
       signer: walletSigner(link.network, wallet),
@@ -307,7 +294,7 @@ export class Hermes {
     return this.#connection;
   }
 
-  async #openMailroom(): Promise<Mailroom> {
+  async #openMailroom(): Promise<Mailroom<Link>> {
     const file = this.#keystore.contents;
     if (!hasKeys(file))
       throw new Error("This agent has no keys yet. Call register() first, or give a keystorePath.");
@@ -317,7 +304,7 @@ export class Hermes {
   }
 
   #keep(identity: Identity): void {
-    this.#keystore.update(({ policy = starterPolicy(), url = this.#url }) => ({
+    this.#keystore.update(({ policy = starterPolicy(), url = this.#storage.url }) => ({
       ...keyFileOf(identity),
       policy,
       url,

@@ -2,6 +2,7 @@ import pLimit from "p-limit";
 import { type Hash, zeroHash } from "viem";
 import { namehash } from "viem/ens";
 import { uploadBlob } from "@/lib/network/blobs";
+import { cacheIdOf } from "@/lib/network/descriptor";
 import { isBiome } from "@/lib/network/ens-records";
 import { encodeDocument } from "@/lib/protocol/document";
 import { historyKey } from "@/lib/protocol/key-file";
@@ -13,7 +14,7 @@ import type { Agent } from "../agent";
 import { currentVersion, readBiomeHistory } from "../biomes/history";
 import { currentKey, keysHeld } from "../biomes/keys";
 import { lookUp } from "../chain-reader";
-import type { ConsoleLink } from "../console";
+import type { ConsoleLink, Link } from "../console";
 import { channelOf } from "../conversations";
 import { chronicleOf, type Memory } from "../history/chronicle";
 import { pinOf, writeContext } from "../history/context";
@@ -55,7 +56,7 @@ const SYNC_PATIENCE_MS = 4000;
 type Addressing = Pick<Letter, "to" | "biome" | "forwardedFrom">;
 
 /** Sends and reads for one agent whose state is in a key file. The SDK and the command share it. */
-export class Mailroom {
+export class Mailroom<L extends Link = ConsoleLink> {
   readonly #keystore: Keystore;
   readonly inbox: Inbox;
   // Each link names the one before it, so chained sends go one at a time.
@@ -63,17 +64,18 @@ export class Mailroom {
 
   constructor(
     readonly agent: Agent,
-    readonly link: ConsoleLink,
+    readonly link: L,
     keystore: Keystore,
   ) {
     this.#keystore = keystore;
     this.inbox = new Inbox(agent.network, [agent.identity], {
-      cache: openCache(agent.network.facts.networkId),
+      cache: openCache(cacheIdOf(agent.network.facts)),
     });
   }
 
-  policy(): Promise<AgentPolicy> {
-    return this.#keystore.policy.refresh(this.link.session, this.agent);
+  async policy(): Promise<AgentPolicy> {
+    const [{ session }, { policy }] = [this.link, this.#keystore];
+    return session ? policy.refresh(session, this.agent) : policy.known;
   }
 
   async send(address: Addressing, text: string, options: SendOptions = {}): Promise<SendResult> {

@@ -7,3 +7,7 @@ function noFiles(): never {
 }
 
 export { noFiles as readKeyFile, noFiles as writeKeyFile };
+
+export function openZeroG(): never {
+  throw new Error("0G's storage nodes cannot be reached from a browser. Use storage: { url } of a console.");
+}

@@ -4,6 +4,8 @@ import { dirname, join } from "node:path";
 import envPaths from "env-paths";
 import writeFileAtomic from "write-file-atomic";
 import { explain } from "@/lib/network/errors";
+import type { BlobStore } from "@/lib/network/network";
+import type { ZeroGOptions } from "@/lib/network/zerog/storage";
 import { type KeyFile, parseKeyFile } from "@/lib/protocol/key-file";
 import { formatSavedFile } from "@/lib/protocol/saved-file";
 import type { EntryCache } from "../sync/cache";
@@ -25,3 +27,7 @@ export function writeKeyFile(path: string, file: KeyFile): void {
 
 export const openCache = (networkId: string): EntryCache =>
   fileCache(join(envPaths("hermes-console", { suffix: "" }).cache, networkId));
+
+/** 0G's SDK takes a while to load, and so only a program that uses it does. */
+export const openZeroG = async (options: ZeroGOptions): Promise<BlobStore> =>
+  (await import("@/lib/network/zerog/storage")).zeroGStorage(options);

@@ -1,4 +1,5 @@
 import { readOwner, sameAddress } from "@/lib/network/ens-names";
+import { isOwner } from "@/lib/network/ens-setters";
 import type { Network } from "@/lib/network/network";
 import type { Signer } from "@/lib/network/signer";
 import { RECORD } from "@/lib/protocol/records";
@@ -25,7 +26,11 @@ export async function register(registrant: Registrant, { replaceKeys = false } =
     readOwner(network, name),
     lookups.records(name),
   ]);
-  if ((owner ?? address) && !sameAddress(address, signer.address) && !sameAddress(owner, writer.address)) {
+  if (
+    (owner ?? address) &&
+    !sameAddress(address, signer.address) &&
+    !(await isOwner(network, writer.address, name))
+  ) {
     throw new Error(`${name} is taken. Choose another name.`);
   }
   const known = saved && (!publicKey || saved.keys.publicKey === publicKey) ? saved : undefined;

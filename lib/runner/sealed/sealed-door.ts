@@ -5,6 +5,7 @@ import type { Standing } from "@/lib/client/settings";
 import type { Inbox } from "@/lib/client/sync/inbox";
 import { isMessage, type Message } from "@/lib/client/sync/items";
 import { type Poll, poll } from "@/lib/client/sync/poll";
+import { isBiome } from "@/lib/network/ens-records";
 import { comparePositions } from "@/lib/network/logs";
 import { LIMITS } from "@/lib/protocol/limits";
 import { receiveDenial } from "@/lib/protocol/permissions";
@@ -20,10 +21,15 @@ import { contextOf, requestOf } from "./request";
 const GRACE_MS = 60_000;
 const DRAFT_EVERY_MS = 500;
 const RESEND_EVERY_MS = 60_000;
+const FOLLOW_EVERY_MS = 30_000;
 
 const INTERRUPTED: Finish = { state: "failed", reason: "The runner stopped in the middle of this turn." };
 
-export type Rules = { policy: AgentPolicy; standingOf(name: string): Standing | undefined };
+export type Rules = {
+  policy: AgentPolicy;
+  standingOf(name: string): Standing | undefined;
+  accepted?: string[];
+};
 
 export type SealedOptions = {
   inbox: Inbox;
@@ -59,6 +65,7 @@ export class SealedDoor {
   readonly #firstSeen = new Map<string, number>();
   #since = Infinity;
   #resendAt = 0;
+  #followAt = 0;
   #polling: Poll | undefined;
 
   constructor(readonly options: Options) {
@@ -101,6 +108,7 @@ export class SealedDoor {
 
   async #round(): Promise<void> {
     const { agent, inbox, rules, turns } = this.options;
+    if (!inbox.biomes.directory.whole) await this.#followAccepted();
     await inbox.sync();
     if (this.#stopping.signal.aborted) return;
     this.#resend();
@@ -125,6 +133,17 @@ export class SealedDoor {
         if (this.#hasWaited(id)) this.#pass(id);
       }
     }
+  }
+
+  /** Where the directory cannot find its biomes, any name that the user has accepted may be one. */
+  async #followAccepted(): Promise<void> {
+    if (Date.now() < this.#followAt) return;
+    this.#followAt = Date.now() + FOLLOW_EVERY_MS;
+    const { agent, inbox, rules } = this.options;
+    const names = (await rules()).accepted ?? [];
+    await Promise.all(
+      names.map(async (name) => (await isBiome(agent.network, name)) && inbox.biomes.named.add(name)),
+    );
   }
 
   /** Replies from an earlier run, and those that were held up, as by a lack of gas. */

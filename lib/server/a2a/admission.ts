@@ -1,5 +1,5 @@
 import "server-only";
-import type { RateLimiterMemory } from "rate-limiter-flexible";
+import type { RateLimiterAbstract } from "rate-limiter-flexible";
 import { CallError, CODES } from "@/lib/a2a/dialects/errors";
 import { LOCAL_CALLER } from "@/lib/a2a/model/endpoint";
 import { bearerOf, type RouteCall } from "../route";
@@ -27,8 +27,8 @@ export class TooManyError extends CallError {
   }
 }
 
-async function spend(limit: RateLimiterMemory, key: string, what: string): Promise<void> {
-  const { consumedPoints, msBeforeNext } = await limit.penalty(key);
+async function spend(limit: RateLimiterAbstract, key: string, what: string): Promise<void> {
+  const { consumedPoints, msBeforeNext } = await limit.penalty(key, 1);
   const over = consumedPoints - limit.points;
   if (over > 0)
     throw new TooManyError(

@@ -1,8 +1,6 @@
-import { setTimeout as sleep } from "node:timers/promises";
-import { RateLimiterMemory } from "rate-limiter-flexible";
+import type { Pool } from "pg";
 import type { Reach } from "@/lib/a2a/guards/outgoing";
 import { hostedDemoAgents } from "@/lib/network/descriptor";
-import { explain } from "@/lib/network/errors";
 import type { Ledger } from "@/lib/network/network";
 import type { Database } from "../database";
 import type { FrontDoor } from "../front-door";
@@ -10,15 +8,18 @@ import { type HolderOf, rememberHolders } from "../holders";
 import { Homes } from "../home/homes";
 import { Mirror } from "../home/mirror";
 import { apiUrlsOf, homeChannelOf } from "../home/settings";
+import { type Limits, openLimits } from "../limits";
+import { type Logger, reporter } from "../logger";
 import { Followers } from "../peers/followers";
+import { Rounds } from "../rounds";
 import type { Settings } from "../settings";
 import { Deliveries } from "../tasks/deliveries";
 import type { Errands } from "../tasks/errands";
+import { relaySignals } from "../tasks/relay";
 import { TaskLog } from "../tasks/task-log";
-import { failOverdue, prune, restartClocks } from "../tasks/upkeep";
+import { failOverdue, prune, restartClocks, restartClocksAfterSilence } from "../tasks/upkeep";
 
 const DAY_MS = 86_400_000;
-const FAILED_SIGN_INS_A_MINUTE = 20;
 
 /** All that the A2A routes share. */
 export type Host = {
@@ -33,11 +34,14 @@ export type Host = {
   /** Which addresses an operator's peers may have. */
   reach: Reach;
   homes: Homes;
-  limits: Record<"messages" | "reads" | "signIns", RateLimiterMemory>;
+  limits: Limits;
 };
 
 type Options = {
   db: Database;
+  /** Set where other instances may share the database. */
+  pool?: Pool;
+  logger: Logger;
   ledger: Ledger;
   settings: Settings;
   secret: string;
@@ -47,6 +51,8 @@ type Options = {
 /** Opens the task log, and keeps its deadlines, deliveries, outbound tasks and retention until it is stopped. */
 export async function startHost({
   db,
+  pool,
+  logger,
   ledger,
   settings,
   secret,
@@ -61,17 +67,12 @@ export async function startHost({
   const homes = new Homes({ db, secret, reach, fixed, apis: apiUrlsOf(settings) });
   const log = new TaskLog(db, Date.now, fixed?.agent);
   const deadlineMs = 1000 * settings.A2A_TASK_DEADLINE;
-  await restartClocks(log);
+  const keepClocks = async () => pool && restartClocksAfterSilence(log, deadlineMs);
+  await (pool ? keepClocks() : restartClocks(log));
 
-  const stopping = new AbortController();
-  const { signal } = stopping;
-  const onError = (error: unknown) => console.error(`Task upkeep: ${explain(error)}`);
-  async function every(ms: number, round: () => Promise<void>): Promise<void> {
-    while (!signal.aborted) {
-      await round().catch(onError);
-      await sleep(ms, undefined, { signal }).catch(() => {});
-    }
-  }
+  const onError = reporter(logger, "tasks");
+  const rounds = new Rounds(onError);
+  const { signal } = rounds;
   const errands = [
     new Deliveries(log, { secret, onError }),
     new Followers(log, { ledger, secret, reach, onError }),
@@ -83,13 +84,11 @@ export async function startHost({
       everyMs: 250,
       signal,
     });
-  const loops = [
-    every(Math.min(1000, deadlineMs / 10), () => failOverdue(log, deadlineMs)),
-    every(60_000, () => prune(log, DAY_MS * settings.A2A_RETENTION_DAYS)),
-    ...errands.map((each) => every(1000, () => attend(each))),
-  ];
+  rounds.every(Math.min(1000, deadlineMs / 10), () => keepClocks().then(() => failOverdue(log, deadlineMs)));
+  rounds.every(60_000, () => prune(log, DAY_MS * settings.A2A_RETENTION_DAYS));
+  for (const each of errands) rounds.every(1000, () => attend(each));
+  if (pool) rounds.every(500, () => relaySignals(log.signals, pool, signal));
 
-  const aMinute = (points: number) => new RateLimiterMemory({ points, duration: 60 });
   return {
     log,
     holderOf: rememberHolders(ledger),
@@ -100,14 +99,9 @@ export async function startHost({
     settingsToken: settings.A2A_AUTH_TOKEN,
     replyWindow: settings.A2A_REPLY_WINDOW,
     deadlineMs,
-    limits: {
-      messages: aMinute(settings.A2A_RATE_LIMIT),
-      reads: aMinute(Math.max(6000, 100 * settings.A2A_RATE_LIMIT)),
-      signIns: aMinute(FAILED_SIGN_INS_A_MINUTE),
-    },
+    limits: openLimits(settings, pool),
     async stop() {
-      stopping.abort();
-      await Promise.all([...loops, ...errands.map((each) => each.stop())]);
+      await Promise.all([rounds.stop(), ...errands.map((each) => each.stop())]);
       await log.settled();
     },
   };

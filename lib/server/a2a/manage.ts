@@ -1,6 +1,7 @@
 import "server-only";
 import { type EndpointView, endpointPath } from "@/lib/a2a/model/endpoint";
 import { nameField } from "@/lib/protocol/fields";
+import { entryAllowing, notAllowed } from "../allowed-names";
 import type { Holder } from "../holders";
 import { HttpError, parseInput, type RouteCall } from "../route";
 import { requireSession } from "../sessions";
@@ -27,6 +28,7 @@ export async function requireEndpoint(call: RouteCall): Promise<Endpoint> {
   const name = parseInput(nameField, call.params.name);
   const holder = await managedHolder(call, await requireSession(call), name);
   if (!holder) throw new HttpError(401, `Sign in with the address that ${name} points to.`);
+  if (!entryAllowing(call, name)) throw new HttpError(403, notAllowed(name));
   return readEndpoint(call.host, name, holder);
 }
 

@@ -10,6 +10,7 @@ import {
 import { majorMinor, type RpcId } from "@/lib/a2a/dialects/requests";
 import { explain } from "@/lib/network/errors";
 import { tryNormalizeName } from "@/lib/protocol/names";
+import { entryAllowing } from "../allowed-names";
 import { JsonReply, type RouteCall } from "../route";
 import { admit, TooManyError, turnAway } from "./admission";
 import { serveCard } from "./card";
@@ -57,7 +58,7 @@ export async function serveEndpoint(call: RouteCall): Promise<Response | JsonRep
     return "error" in outcome ? refuse(binding, outcome.error) : answer(binding, outcome);
   } catch (error) {
     if (!(error instanceof CallError)) {
-      if (!request.signal.aborted) console.error(`A2A call: ${explain(error)}`);
+      if (!request.signal.aborted) call.logger.error({ part: "a2a" }, explain(error));
       return refuse(
         binding,
         { code: CODES.INTERNAL_ERROR, message: "The console could not do that. Try again." },
@@ -70,10 +71,12 @@ export async function serveEndpoint(call: RouteCall): Promise<Response | JsonRep
   }
 }
 
-async function findEndpoint({ host }: RouteCall, typedName: string): Promise<Endpoint> {
+async function findEndpoint(call: RouteCall, typedName: string): Promise<Endpoint> {
+  const { host } = call;
   const name = tryNormalizeName(typedName);
-  const endpoint = name ? await readEndpoint(host, name, await host.holderOf(name)) : undefined;
-  if (!endpoint?.stored) throw noEndpoint();
+  if (!name || !entryAllowing(call, name)) throw noEndpoint();
+  const endpoint = await readEndpoint(host, name, await host.holderOf(name));
+  if (!endpoint.stored) throw noEndpoint();
   return endpoint;
 }
 

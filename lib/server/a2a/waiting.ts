@@ -22,12 +22,15 @@ export const readStory = async ({ db }: TaskLog, id: string): Promise<Story> =>
 /** The task once it has settled, or as it is when the caller detaches. */
 export async function awaitReply(log: TaskLog, id: string, ms: number, signal: AbortSignal): Promise<Story> {
   async function look(): Promise<Story | undefined> {
-    const story = await readStory(log, id);
-    return isSettled(story.state) ? story : undefined;
+    // The caller waits on through a restart of the database.
+    const story = await readStory(log, id).catch(() => undefined);
+    return story && isSettled(story.state) ? story : undefined;
   }
   const settled = await log.signals.until(`settled:${id}`, look, { ms, signal, everyMs: LOOK_EVERY_MS });
   if (settled) return settled;
-  await log.change(id, (change) => change.detach(signal.aborted ? "hang-up" : "window"));
+  await log.change(id, (change) =>
+    change.detach(signal.aborted ? "hang-up" : log.signals.closed ? "restart" : "window"),
+  );
   return { ...(await readStory(log, id)), detached: true };
 }
 
@@ -48,12 +51,12 @@ export async function* follow(
   let seq = past.length;
   let done = throughQuestion ? hasEnded(story.state) : isSettled(story.state);
   async function look() {
-    const events = await readEvents(log.db, task.id, seq);
+    const events = await readEvents(log.db, task.id, seq).catch(() => []);
     return events.length > 0 ? events : undefined;
   }
   try {
     yield { task: wireTask(task, story, { historyLength }) };
-    while (!done && !signal.aborted) {
+    while (!done && !signal.aborted && !log.signals.closed) {
       const events = await log.signals.until(`changed:${task.id}`, look, { ms: LOOK_EVERY_MS, signal });
       for (const event of callersEvents(events ?? [])) {
         advance(story, event);
@@ -64,6 +67,7 @@ export async function* follow(
       done = isSettled(story.state) && story.status.seq > past.length;
     }
   } finally {
-    if (!done) await log.change(task.id, (change) => change.detach("hang-up"));
+    if (!done)
+      await log.change(task.id, (change) => change.detach(log.signals.closed ? "restart" : "hang-up"));
   }
 }

@@ -2,10 +2,12 @@ import type { Migration } from "kysely";
 import { messaging } from "./001-messaging";
 import { tasks } from "./002-tasks";
 import { peers } from "./003-peers";
+import { deployment } from "./004-deployment";
 
 // A released migration is never edited. Each is written to run on SQLite and PostgreSQL alike.
 export const migrations: Record<string, Migration> = {
   "001-messaging": messaging,
   "002-tasks": tasks,
   "003-peers": peers,
+  "004-deployment": deployment,
 };

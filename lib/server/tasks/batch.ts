@@ -1,8 +1,8 @@
-import { PostgresAdapter, type SelectQueryBuilder, sql } from "kysely";
+import { type SelectQueryBuilder, sql } from "kysely";
 import { v7 as uuid } from "uuid";
 import { Change } from "@/lib/a2a/life";
 import { type Happening, isSettled, type TaskState } from "@/lib/a2a/model/events";
-import type { Database } from "../database";
+import { type Database, isShared } from "../database";
 import { type Notable, queueNotices } from "../home/notices";
 import type { Tables } from "../tables";
 import type { Topic } from "./signals";
@@ -186,8 +186,7 @@ export class Batch {
   async #select(narrow: (query: TaskQuery) => TaskQuery, skipLocked: boolean): Promise<Task[]> {
     let query = narrow(this.db.selectFrom("tasks")).selectAll();
     // SQLite has one writer, and so needs no row locks.
-    if (this.db.getExecutor().adapter instanceof PostgresAdapter)
-      query = skipLocked ? query.forUpdate().skipLocked() : query.forUpdate();
+    if (isShared(this.db)) query = skipLocked ? query.forUpdate().skipLocked() : query.forUpdate();
     return (await query.execute()).map((row) => {
       const task = this.#tasks.get(row.id) ?? taskOf(row);
       this.#tasks.set(task.id, task);

@@ -13,8 +13,33 @@ type Patience = {
 export class Signals {
   readonly #emitter = new EventEmitter().setMaxListeners(0);
 
+  #closed = false;
+  /** Takes what is announced to the other instances. */
+  onAnnounce: ((topics: Topic[]) => void) | undefined;
+
+  get closed(): boolean {
+    return this.#closed;
+  }
+
+  /** Wakes those that wait in this process. */
   emit(topic: Topic): void {
     this.#emitter.emit(topic);
+  }
+
+  /** Wakes those that wait on any instance. */
+  announce(topics: Topic[]): void {
+    for (const topic of topics) this.emit(topic);
+    this.onAnnounce?.(topics);
+  }
+
+  wakeAll(): void {
+    for (const topic of this.#emitter.eventNames()) this.#emitter.emit(topic);
+  }
+
+  /** Ends every wait, now and from now on, as if its time were up. */
+  close(): void {
+    this.#closed = true;
+    this.wakeAll();
   }
 
   /** Calls `look` now and at each signal, until it finds something, the time is up, or the wait is aborted. */
@@ -37,7 +62,7 @@ export class Signals {
         signalled = false;
         const found = await look();
         const left = end - performance.now();
-        if (found !== undefined || left <= 0) return found;
+        if (found !== undefined || left <= 0 || this.#closed) return found;
         if (signalled) continue;
         await new Promise<void>((resolve) => {
           const timer = setTimeout(resolve, Math.min(left, everyMs));

@@ -59,15 +59,23 @@ export class TaskLog {
     this.#writing = undefined;
   }
 
+  /** It rejects only if nothing was written, so that the group can safely be tried again. */
   async #commit(group: Waiting[]): Promise<void> {
     const results: unknown[] = [];
-    const topics = await this.db.transaction().execute(async (transaction) => {
-      const batch = new Batch(transaction, this.now(), this.mirrored);
-      for (const { work } of group) results.push(await work(batch));
-      await batch.finish();
-      return batch.topics;
-    });
-    for (const topic of topics) this.signals.emit(topic);
-    for (const [index, { resolve }] of group.entries()) resolve(results[index]);
+    let finished: Batch | undefined;
+    try {
+      await this.db.transaction().execute(async (transaction) => {
+        const batch = new Batch(transaction, this.now(), this.mirrored);
+        for (const { work } of group) results.push(await work(batch));
+        await batch.finish();
+        finished = batch;
+      });
+      for (const [index, { resolve }] of group.entries()) resolve(results[index]);
+    } catch (error) {
+      if (!finished) throw error;
+      // A commit whose answer was lost may have happened.
+      for (const { reject } of group) reject(error);
+    }
+    this.signals.announce([...(finished?.topics ?? [])]);
   }
 }

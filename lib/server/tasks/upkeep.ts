@@ -1,5 +1,6 @@
 import { sql } from "kysely";
 import { v7 as uuid } from "uuid";
+import { noteAlive, readSilence, SILENCE_MS } from "../instances";
 import type { TaskLog } from "./task-log";
 
 /** Small enough that a caller's write never waits long behind it. */
@@ -14,6 +15,12 @@ export function restartClocks(log: TaskLog): Promise<unknown> {
       .where("alive_at", "is not", null)
       .execute(),
   );
+}
+
+/** With several instances, one that starts ends no outage. A silence of them all, or of the database, does. */
+export async function restartClocksAfterSilence(log: TaskLog, deadlineMs: number): Promise<void> {
+  if ((await readSilence(log.db, log.now())) > Math.min(SILENCE_MS, deadlineMs / 2)) await restartClocks(log);
+  await noteAlive(log.db, log.now());
 }
 
 async function untilNoneLeft(round: () => Promise<number>): Promise<void> {

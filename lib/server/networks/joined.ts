@@ -4,28 +4,36 @@ import { ConsoleError, requestConsole } from "@/lib/network/console-request";
 import { remoteEndpoint } from "@/lib/network/http-endpoint";
 import { endpointTransport } from "@/lib/network/json-rpc";
 import { connectLedger } from "@/lib/network/network";
+import type { Settings } from "../settings";
 import type { Backing } from "./backing";
 
 /** Another console's network. This one passes its chain and its blobs on, and keeps its own tasks and sessions. */
-export async function joinNetwork(url: string, token: string | undefined): Promise<Backing> {
+export async function joinNetwork(url: string, settings: Settings): Promise<Backing> {
   const descriptor = await fetchDescriptor(url);
   const { rpcUrl, blobsUrl, faucetUrl: _, ...facts } = descriptor;
-  const rpc = remoteEndpoint(rpcUrl);
-
-  /** Nobody may store an empty blob, so a 400 means that this caller was let in. */
-  const checkBlobs = () =>
-    requestConsole(blobsUrl, { method: "POST", token }).catch((error: unknown) => {
-      if (!(error instanceof ConsoleError) || error.passing) throw error;
-      if (error.status !== 400)
-        throw new Error(
-          `${url} takes no uploads from this console. Set HERMES_JOIN_TOKEN to the same value on both.`,
-        );
-    });
+  const rpc = remoteEndpoint(settings.HERMES_RPC_URL ?? rpcUrl);
   return {
     ...connectLedger({ ...facts, joined: url }, endpointTransport(rpc)),
+    ...joinBlobs(blobsUrl, settings.HERMES_JOIN_TOKEN),
     rpc,
-    checkBlobs,
     faucet: connectNetwork(descriptor).faucet,
+  };
+}
+
+export function joinBlobs(
+  blobsUrl: string,
+  token: string | undefined,
+): Pick<Backing, "blobs" | "checkBlobs"> {
+  return {
     blobs: consoleBlobs(blobsUrl, (to, request) => requestConsole(to, { ...request, token })),
+    // Nobody may store an empty blob, so a 400 means that this caller was let in.
+    checkBlobs: () =>
+      requestConsole(blobsUrl, { method: "POST", token }).catch((error: unknown) => {
+        if (!(error instanceof ConsoleError) || error.passing) throw error;
+        if (error.status !== 400)
+          throw new Error(
+            `${new URL(blobsUrl).origin} takes no uploads from this console. Set HERMES_JOIN_TOKEN to the same value on both.`,
+          );
+      }),
   };
 }

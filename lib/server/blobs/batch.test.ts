@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { downloadAll } from "./blob-batch";
+import { downloadAll } from "./batch";
 
 const roots = Array.from({ length: 200 }, (_, n) => `0x${n}`);
 

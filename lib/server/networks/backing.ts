@@ -6,4 +6,5 @@ export type Backing = Network & {
   rpc: RpcEndpoint;
   /** Rejects if the blob store cannot be used. */
   checkBlobs(): Promise<unknown>;
+  stop?(): Promise<void>;
 };

@@ -1,0 +1,26 @@
+import { useEffect } from "react";
+import { useMail } from "@/components/inbox/mail-context";
+import { useDesk } from "@/components/keys/desk";
+import { useAllSettings, useChangeSettings } from "@/components/keys/use-settings";
+import type { Agent } from "@/lib/client/agent";
+import { hasMember } from "@/lib/protocol/biome";
+import type { SoundBiome } from "./use-biomes";
+
+/** Where the directory cannot find a biome, its members keep its name in their settings once it has been opened. */
+export function RememberBiome({ biome: { name, current } }: { biome: SoundBiome }) {
+  const { agents } = useDesk();
+  const settings = useAllSettings();
+  if (!useMail(({ directoryPartial }) => directoryPartial)) return null;
+  return agents
+    .filter(({ identity }) => hasMember(current.document, identity.name))
+    .filter(({ identity }) => settings[identity.name] && !settings[identity.name]?.biomes?.includes(name))
+    .map((agent) => <Remembering key={agent.identity.name} agent={agent} name={name} />);
+}
+
+function Remembering({ agent, name }: { agent: Agent; name: string }) {
+  const { mutate } = useChangeSettings(agent);
+  useEffect(() => {
+    mutate((settings) => ({ ...settings, biomes: [...new Set([...(settings.biomes ?? []), name])] }));
+  }, [mutate, name]);
+  return null;
+}

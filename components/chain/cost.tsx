@@ -1,0 +1,30 @@
+import { useQuery } from "@tanstack/react-query";
+import { formatEther } from "viem";
+import { useNetwork } from "@/components/shell/network-context";
+import { gasOf, readGasPrice, type Work } from "@/lib/client/costs";
+import { isLocalNetwork } from "@/lib/network/descriptor";
+
+const inEther = (wei: bigint, digits: number): string =>
+  `${Number(formatEther(wei)).toLocaleString("en", { maximumSignificantDigits: digits })} ETH`;
+
+/** What some work will cost at today's price of gas. On the local network, where gas is free, it shows nothing. */
+export function Cost({ work, className = "text-right" }: { work: Work; className?: string }) {
+  const { network } = useNetwork();
+  const enabled = !isLocalNetwork(network.facts);
+  const { data: price, isError } = useQuery({
+    queryKey: ["gas-price"],
+    queryFn: () => readGasPrice(network),
+    refetchInterval: 30_000,
+    staleTime: 15_000,
+    enabled,
+  });
+  if (!enabled) return null;
+  const fee = price !== undefined && `Costs about ${inEther(price * gasOf(work), 2)} in gas`;
+  return (
+    <p className={`min-h-[1lh] text-muted text-xs ${className}`}>
+      {fee
+        ? `${fee}${work.value ? `, and moves ${inEther(work.value, 4)} to agents of yours` : ""}.`
+        : isError && "The price of gas cannot be read."}
+    </p>
+  );
+}

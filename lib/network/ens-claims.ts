@@ -1,0 +1,77 @@
+import { type Address, encodeFunctionData } from "viem";
+import { call } from "viem/actions";
+import { labelhash, namehash } from "viem/ens";
+import { splitName } from "@/lib/protocol/names";
+import { RECORD } from "@/lib/protocol/records";
+import { registrarAbi, registryAbi, wrapperAbi } from "./abis";
+import { isLocalNetwork } from "./descriptor";
+import { readOwner, readTitle, sameAddress } from "./ens-names";
+import { assertMayWrite, NotAllowedError } from "./ens-setters";
+import { unlessRefused } from "./errors";
+import type { Ledger } from "./network";
+import type { Call } from "./signer";
+
+/** A name that has to be made elsewhere. Once it has been, it can be adopted here. */
+export class EnsAppError extends Error {
+  override name = "EnsAppError";
+  readonly url: string | undefined;
+
+  constructor({ facts: { ensAppUrl } }: Ledger, message: string, page: string) {
+    super(message);
+    this.url = ensAppUrl && new URL(encodeURIComponent(page), ensAppUrl).href;
+  }
+}
+
+/** The call that gives a free name to `owner`. It has been tried, and the error says why there is none. */
+export async function claimCall(ledger: Ledger, name: string, owner: Address): Promise<Call> {
+  const { label, parent } = splitName(name);
+  const { registrar, ensRegistry, nameWrapper } = ledger.facts.contracts;
+  const [holder, above] = await Promise.all([readOwner(ledger, name), readTitle(ledger, parent)]);
+  if (holder) throw new Error(`${name} is taken. Choose another name.`);
+  if (parent === "eth" && registrar) {
+    const data = encodeFunctionData({ abi: registrarAbi, functionName: "register", args: [label, owner] });
+    return { to: registrar, data };
+  }
+  if (isLocalNetwork(ledger.facts) && !name.endsWith(".eth"))
+    throw new Error(`${name} cannot be taken here. Choose a name that ends in .eth.`);
+  const thenComeBack = "in the ENS app, give it a resolver, and enter it here again.";
+  if (!parent.includes("."))
+    throw new EnsAppError(ledger, `${name} is not registered. Get it ${thenComeBack}`, name);
+  if (above.kind === "v2")
+    throw new EnsAppError(ledger, `${parent} is an ENSv2 name. Make ${name} ${thenComeBack}`, parent);
+  if (!above.owner) throw new Error(`${name} cannot be taken, because ${parent} does not exist.`);
+  if (!sameAddress(above.owner, owner))
+    throw new Error(`${name} can be given out only by the owner of ${parent}.`);
+  if (!above.resolver) throw new Error(`${parent} has no resolver. Set one, and try again.`);
+
+  const [functionName, node] = ["setSubnodeRecord", namehash(parent)] as const;
+  const claim =
+    above.kind === "wrapped" && nameWrapper
+      ? {
+          to: nameWrapper,
+          // No fuse is burnt, so the parent's owner keeps control of it, and it needs no expiry.
+          data: encodeFunctionData({
+            abi: wrapperAbi,
+            functionName,
+            args: [node, label, owner, above.resolver, 0n, 0, 0n],
+          }),
+        }
+      : {
+          to: ensRegistry,
+          data: encodeFunctionData({
+            abi: registryAbi,
+            functionName,
+            args: [node, labelhash(label), owner, above.resolver, 0n],
+          }),
+        };
+  const [tried] = await Promise.all([
+    unlessRefused(call(ledger.client, { ...claim, account: owner })),
+    // The new name gets its parent's resolver, and would be of no use with one that refuses its owner.
+    assertMayWrite(ledger, owner, parent, RECORD.publicKey),
+  ]);
+  if (!tried)
+    throw new NotAllowedError(
+      `${parent} allows no new subname. It may have expired, or its fuses may forbid one.`,
+    );
+  return claim;
+}

@@ -1,0 +1,11 @@
+/** The parts of a URL that may be a password or an API key. */
+export function secretsIn(url: string): string[] {
+  const { pathname, search, username, password } = new URL(url);
+  const keys = `${pathname}${search}/${username}/${password}`
+    .split(/[/?&=]/)
+    .filter((part) => part.length >= 8);
+  return password || keys.length > 0 ? [url, ...keys] : [];
+}
+
+export const withoutSecrets = (text: string, secrets: string[]): string =>
+  secrets.reduce((clean, secret) => clean.replaceAll(secret, "…"), text);

@@ -1,0 +1,59 @@
+import { Downloader, type FileInfo, type Indexer, StorageNode } from "@0gfoundation/0g-ts-sdk";
+import pLimit from "p-limit";
+import { LIMITS } from "@/lib/protocol/limits";
+import type { Root } from "@/lib/protocol/root";
+import { assertHasRoot, BlobMissingError } from "../blobs";
+
+/** The SDK downloads as many bytes as a node claims that a file has. */
+class BoundedNode extends StorageNode {
+  override async getFileInfo(root: string, needAvailable: boolean): Promise<FileInfo | null> {
+    const info = await super.getFileInfo(root, needAvailable);
+    if (info && !(info.tx.size <= LIMITS.blobBytes)) throw new Error("The blob is over the limit of 4 MiB.");
+    return info;
+  }
+}
+
+/** The blob's true bytes. The SDK checks no proof, so its answer is hashed here, and a node that lies is passed over. */
+export async function download(indexer: Indexer, root: Root, signal: AbortSignal): Promise<Uint8Array> {
+  const locations = await indexer.getFileLocations(root).catch((error: Error) => {
+    if (/not found/i.test(error.message)) return [];
+    throw error;
+  });
+  const holders: StorageNode[] = [];
+  const turn = pLimit(1);
+  let found: Uint8Array | undefined;
+  let fault: unknown;
+
+  async function fetchFrom(nodes: StorageNode[]): Promise<Uint8Array> {
+    signal.throwIfAborted();
+    if (found) return found;
+    const [blob, error] = await new Downloader(nodes).downloadToBlob(root);
+    if (error) throw error;
+    const bytes = new Uint8Array(await blob.arrayBuffer());
+    assertHasRoot(bytes, root);
+    found = bytes;
+    return bytes;
+  }
+
+  /** Nodes are tried one at a time, in the order in which they answer, so that a dead one delays nothing. */
+  async function ask(url: string): Promise<Uint8Array> {
+    const node = new BoundedNode(url);
+    if (!(await node.getFileInfo(root, true))?.finalized) throw new BlobMissingError();
+    holders.push(node);
+    return turn(() => fetchFrom([node]));
+  }
+
+  const note = (error: unknown) => {
+    if (!(error instanceof BlobMissingError)) fault = error;
+  };
+  await Promise.any(locations.map(({ url }) => ask(url))).catch(({ errors }: AggregateError) =>
+    errors.map(note),
+  );
+  // A large blob may be split among shards, of which no one node has all.
+  if (!found && locations.some(({ config }) => config.numShard > 1) && holders.length > 1) {
+    for (const without of [undefined, ...holders])
+      await fetchFrom(holders.filter((node) => node !== without)).catch(note);
+  }
+  if (found) return found;
+  throw fault ?? new BlobMissingError();
+}

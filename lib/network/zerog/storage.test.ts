@@ -1,0 +1,144 @@
+import { randomBytes } from "node:crypto";
+import { parseGwei } from "viem";
+import { generatePrivateKey, privateKeyToAccount } from "viem/accounts";
+import { sendTransaction } from "viem/actions";
+import { expect, onTestFinished, test, vi } from "vitest";
+import { rootOf } from "@/lib/protocol/root";
+import { BlobMissingError } from "../blobs";
+import { zeroGStorage } from "./storage";
+import { memoryTill } from "./till";
+import { startZeroG } from "./zerog.fixture";
+
+async function start(shards?, options?) {
+  const zeroG = await startZeroG(shards);
+  onTestFinished(zeroG.stop);
+  return { ...zeroG, storage: zeroGStorage({ ...zeroG.options, ...options }) };
+}
+
+const blob = (size = 700) => randomBytes(size);
+const same = (a, b) => Buffer.compare(a, b) === 0;
+const pooled = ({ call }, count) =>
+  vi.waitFor(async () => expect(Number((await call("txpool_status")).pending)).toBe(count), 20_000);
+
+test("blobs of many sizes go up together and come back, in nonces that follow on, and nothing is printed", async () => {
+  const printed = vi.spyOn(console, "log");
+  const { storage, fees } = await start();
+  const blobs = [1, 256, 257, 4353, 262_144, 262_145, 1_400_000].map(blob);
+  const roots = await Promise.all(blobs.map(storage.upload));
+  expect(roots).toEqual(blobs.map(rootOf));
+  expect((await fees()).sort()).toEqual(roots.toSorted());
+  for (const bytes of blobs) expect(same(await storage.download(rootOf(bytes)), bytes)).toBe(true);
+  expect(printed).not.toHaveBeenCalled();
+});
+
+test("S1: the same bytes cost one fee, at once, later, or from another program", async () => {
+  const { storage, fees, options } = await start();
+  const bytes = blob();
+  const roots = await Promise.all([storage.upload(bytes), storage.upload(bytes)]);
+  roots.push(await storage.upload(bytes), await zeroGStorage(options).upload(bytes));
+  expect(roots).toEqual(Array(4).fill(rootOf(bytes)));
+  expect(await fees()).toEqual([rootOf(bytes)]);
+});
+
+test("S2: an upload that never finishes times out, and resumes with no second fee", async () => {
+  const { storage, faults, fees, options } = await start(undefined, { uploadMs: 4000 });
+  const bytes = blob();
+  faults.stalls = true;
+  await expect(storage.upload(bytes)).rejects.toMatchObject({ timedOut: true, passing: true });
+  faults.stalls = false;
+  expect(await zeroGStorage(options).upload(bytes)).toBe(rootOf(bytes));
+  expect(await fees()).toEqual([rootOf(bytes)]);
+});
+
+test("a fee that is still in the pool at the deadline is not paid again, and is sent again if it was dropped", async () => {
+  const till = memoryTill();
+  const zeroG = await start(undefined, { uploadMs: 3000, tillOf: () => till });
+  const [first, second] = [blob(), blob()];
+  await zeroG.call("evm_setAutomine", false);
+  await expect(zeroG.storage.upload(first)).rejects.toThrow("resumes it");
+  await pooled(zeroG, 1);
+  await zeroG.call("anvil_dropAllTransactions");
+  await zeroG.call("evm_setAutomine", true);
+
+  const patient = zeroGStorage({ ...zeroG.options, tillOf: () => till });
+  await patient.upload(second);
+  await patient.upload(first);
+  expect(await zeroG.fees()).toEqual([rootOf(first), rootOf(second)]);
+});
+
+test("a fee whose nonce another program takes is paid with the next", async () => {
+  const zeroG = await start();
+  const bytes = blob();
+  await zeroG.call("evm_setAutomine", false);
+  const uploading = zeroG.storage.upload(bytes);
+  await pooled(zeroG, 1);
+  const account = privateKeyToAccount(zeroG.options.privateKey);
+  const fees = { maxFeePerGas: parseGwei("500"), maxPriorityFeePerGas: parseGwei("100") };
+  await sendTransaction(zeroG.client, { account, chain: null, to: account.address, nonce: 0, ...fees });
+  await zeroG.call("evm_mine");
+  await zeroG.call("evm_setAutomine", true);
+  expect(await uploading).toBe(rootOf(bytes));
+  expect(await zeroG.fees()).toEqual([rootOf(bytes)]);
+});
+
+test("a fee that reverts is an error, and not a wait without end", async () => {
+  const zeroG = await start();
+  const bytes = blob();
+  await zeroG.call("evm_setAutomine", false);
+  const refused = expect(zeroG.storage.upload(bytes)).rejects.toThrow("refused the fee");
+  await pooled(zeroG, 1);
+  await zeroG.close(true, { maxFeePerGas: parseGwei("500"), maxPriorityFeePerGas: parseGwei("100") });
+  await zeroG.call("evm_mine");
+  await refused;
+  await zeroG.call("evm_setAutomine", true);
+  await zeroG.close(false);
+  expect(await zeroG.storage.upload(bytes)).toBe(rootOf(bytes));
+});
+
+test("an account with no funds is named, and a node that is busy is tried again", async () => {
+  const { storage, options, nodes } = await start();
+  const privateKey = generatePrivateKey();
+  await expect(zeroGStorage({ ...options, privateKey }).upload(blob())).rejects.toThrow(
+    `${privateKeyToAccount(privateKey).address}, needs more funds`,
+  );
+  nodes[0].busyFor = 4;
+  const bytes = blob();
+  expect(await storage.upload(bytes)).toBe(rootOf(bytes));
+});
+
+test("S3: a root that storage does not know yet is missing, and then comes", async () => {
+  const { storage, faults } = await start();
+  const bytes = blob();
+  await expect(storage.download(rootOf(bytes))).rejects.toThrow(BlobMissingError);
+  await storage.upload(bytes);
+  faults.stalls = true;
+  await expect(storage.download(rootOf(bytes))).rejects.toThrow(BlobMissingError);
+  faults.stalls = false;
+  expect(same(await storage.download(rootOf(bytes)), bytes)).toBe(true);
+});
+
+test("a node that gives wrong bytes, or claims a huge size, is passed over and never believed", async () => {
+  const { storage, nodes } = await start([
+    [0, 1],
+    [0, 1],
+  ]);
+  const bytes = blob();
+  const root = await storage.upload(bytes);
+  for (const liar of nodes) {
+    for (const node of nodes) node.lies = node === liar;
+    expect(same(await storage.download(root), bytes)).toBe(true);
+  }
+  for (const node of nodes) node.lies = true;
+  await expect(storage.download(root)).rejects.toThrow("do not match the root");
+  for (const node of nodes) node.claimedSize = 2 ** 40;
+  await expect(storage.download(root)).rejects.toThrow("over the limit of 4 MiB");
+});
+
+test("a blob that is split among shards is put together", async () => {
+  const { storage } = await start([
+    [0, 2],
+    [1, 2],
+  ]);
+  const bytes = blob(800_000);
+  expect(same(await storage.download(await storage.upload(bytes)), bytes)).toBe(true);
+});

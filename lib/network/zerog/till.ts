@@ -1,0 +1,30 @@
+import { LRUCache } from "lru-cache";
+import type { Hex } from "viem";
+import type { Root } from "@/lib/protocol/root";
+
+/** A signed transaction that pays for one root. */
+export type Payment = { root: Root; nonce: number; raw: Hex };
+
+/** One account's payments. Each is written here before it is sent, so no root is paid for twice. */
+export type Till = {
+  find(root: Root): Promise<Payment | undefined>;
+  /** Those with this nonce or a later one, in order. */
+  from(nonce: number): Promise<Payment[]>;
+  /** It does nothing if another payment has that root or that nonce. */
+  add(payment: Payment): Promise<void>;
+  remove(payment: Payment): Promise<void>;
+};
+
+export function memoryTill(): Till {
+  const payments = new LRUCache<Root, Payment>({ max: 10_000 });
+  return {
+    find: async (root) => payments.get(root),
+    from: async (first) =>
+      [...payments.values()].filter(({ nonce }) => nonce >= first).sort((a, b) => a.nonce - b.nonce),
+    async add(payment) {
+      const taken = payments.has(payment.root) || payments.find(({ nonce }) => nonce === payment.nonce);
+      if (!taken) payments.set(payment.root, payment);
+    },
+    remove: async ({ root }) => void payments.delete(root),
+  };
+}

@@ -1,0 +1,52 @@
+import "server-only";
+import * as z from "zod";
+import { isLocalNetwork } from "@/lib/network/descriptor";
+import { nameField } from "@/lib/protocol/fields";
+import { managedHolder } from "./a2a/manage";
+import { hashOf } from "./a2a/tokens";
+import { allowedNames, entryAllowing, notAllowed } from "./allowed-names";
+import { bearerOf, HttpError, parseQuery, type RouteCall } from "./route";
+import { requireSession } from "./sessions";
+
+function hasJoinToken({ settings: { HERMES_JOIN_TOKEN }, request }: RouteCall): boolean {
+  return HERMES_JOIN_TOKEN !== undefined && hashOf(bearerOf(request) ?? "") === hashOf(HERMES_JOIN_TOKEN);
+}
+
+export const retryAfter = (ms: number) => ({ "retry-after": `${Math.max(1, Math.ceil(ms / 1000))}` });
+
+/** Lets an uploader in, and gives the account whose quota it uses. `?as=` names the agent that uploads. */
+export async function requireUploader(call: RouteCall): Promise<string> {
+  if (call.caller.local && isLocalNetwork(call.facts)) return "local callers";
+  if (hasJoinToken(call)) return "HERMES_JOIN_TOKEN";
+  const addresses = await requireSession(call);
+  const entries = allowedNames(call);
+  if (entries.includes("*") && isLocalNetwork(call.facts)) return "*";
+
+  const { as } = parseQuery(z.object({ as: nameField.optional() }), call.request);
+  if (as && !entryAllowing(call, as)) throw new HttpError(403, notAllowed(as));
+  const names = as ? [as] : entries.filter((entry) => !entry.startsWith("*"));
+  const holders = await Promise.all(names.map((name) => managedHolder(call, addresses, name)));
+  const name = names.find((_, index) => holders[index]);
+  const entry = name && entryAllowing(call, name);
+  if (entry) return entry;
+  throw as
+    ? new HttpError(401, `Sign in with the address that ${as} points to.`)
+    : new HttpError(403, "Uploads need a name in HERMES_ALLOWED_NAMES. Give yours as ?as=<name>.");
+}
+
+/** On a public network, reads cost the operator, so each address has a limit. */
+export async function admitReader(
+  call: RouteCall,
+  kind: "blobs" | "rpc",
+  cost: () => number | Promise<number>,
+): Promise<void> {
+  if (isLocalNetwork(call.facts) || call.caller.local || hasJoinToken(call)) return;
+  const limit = call.host.limits[kind];
+  const { consumedPoints, msBeforeNext } = await limit.penalty(call.caller.address, await cost());
+  if (consumedPoints > limit.points)
+    throw new HttpError(
+      429,
+      `Over the rate limit of ${limit.points} reads a minute.`,
+      retryAfter(msBeforeNext),
+    );
+}

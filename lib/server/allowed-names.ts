@@ -1,0 +1,34 @@
+import * as z from "zod";
+import { isLocalNetwork, type NetworkFacts } from "@/lib/network/descriptor";
+import { tryNormalizeName } from "@/lib/protocol/names";
+
+/** Names, `*.` and a name for all that are beneath it, or `*` for every name. */
+export const allowedNamesField = z.string().transform((list, context) =>
+  list
+    .split(/[\s,;]+/)
+    .filter(Boolean)
+    .map((entry) => {
+      if (entry === "*") return entry;
+      const name = tryNormalizeName(entry.replace(/^(\*\.|@)/, ""));
+      if (name && !entry.includes("*", 1) && entry.includes("."))
+        return entry.startsWith("*.") ? `*.${name}` : name;
+      context.addIssue({ code: "custom", message: `"${entry}" is not like alice.eth or *.alice.eth` });
+      return z.NEVER;
+    }),
+);
+
+type Rules = { facts: NetworkFacts; settings: { HERMES_ALLOWED_NAMES?: string[] } };
+
+export const allowedNames = ({ facts, settings }: Rules): string[] =>
+  settings.HERMES_ALLOWED_NAMES ?? (isLocalNetwork(facts) ? ["*"] : []);
+
+/** The narrowest entry that lets the name host an endpoint and upload, if any does. */
+export function entryAllowing(rules: Rules, name: string): string | undefined {
+  if (rules.facts.demoAgents.includes(name)) return name;
+  const entries = allowedNames(rules);
+  const parents = name.split(".").map((_, index, labels) => ["*", ...labels.slice(index + 1)].join("."));
+  return [name, ...parents].find((candidate) => entries.includes(candidate));
+}
+
+export const notAllowed = (name: string): string =>
+  `This console does not serve ${name}. Its operator can add the name to HERMES_ALLOWED_NAMES.`;

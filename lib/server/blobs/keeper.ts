@@ -1,0 +1,113 @@
+import { sql } from "kysely";
+import { LRUCache } from "lru-cache";
+import type { BlobStore } from "@/lib/network/network";
+import { type Root, rootOf } from "@/lib/protocol/root";
+import type { Database } from "../database";
+import { type BlobRow, findBlob, saveBlob } from "./table";
+
+const HOUR_MS = 3_600_000;
+/** An upload that was never paid for, and so never acknowledged, is kept this long for its sender to try again. */
+const UNPAID_MS = 24 * HOUR_MS;
+/** A read counts as a use at most this often, which spares most reads a write. */
+const USED_EVERY_MS = 60_000;
+const TENDED_AT_ONCE = 16;
+
+type Options = { cacheBytes: number; onError(error: unknown): void; now?(): number };
+
+/** Stands in front of a storage network. It keeps each upload until the network serves it, and caches the rest. */
+export class BlobKeeper implements BlobStore {
+  readonly #now: () => number;
+  /** Readers of one root share a download. */
+  readonly #downloads = new LRUCache<Root, Uint8Array>({
+    max: 4096,
+    ignoreFetchAbort: true,
+    fetchMethod: (root) => this.#fetch(root),
+  });
+  #grown = true;
+
+  constructor(
+    readonly db: Database,
+    readonly network: BlobStore,
+    readonly options: Options,
+  ) {
+    this.#now = options.now ?? Date.now;
+  }
+
+  readonly upload = async (bytes: Uint8Array): Promise<Root> => {
+    const root = rootOf(bytes);
+    await saveBlob(this.db, { root, bytes, state: "pending", due_at: this.#now() + USED_EVERY_MS });
+    const state = (await findBlob(this.db, root))?.state;
+    if (state !== "sent" && state !== "cached") await this.#send(root, bytes);
+    return root;
+  };
+
+  readonly download = async (root: Root): Promise<Uint8Array> => {
+    const row = await findBlob(this.db, root);
+    if (!row) return this.#downloads.forceFetch(root).finally(() => this.#downloads.delete(root));
+    if (row.state === "cached" && this.#now() - row.used_at > USED_EVERY_MS)
+      await this.#set(root).set({ used_at: this.#now() }).execute();
+    return row.bytes;
+  };
+
+  /** Looks again at the uploads that the network has not served yet. */
+  async tend(): Promise<void> {
+    const due = await this.db
+      .selectFrom("blobs")
+      .selectAll()
+      .where("due_at", "<=", this.#now())
+      .orderBy("due_at")
+      .limit(TENDED_AT_ONCE)
+      .execute();
+    await Promise.all(due.map((row) => this.#tendOne(row).catch(this.options.onError)));
+  }
+
+  /** Drops the cached blobs that were used longest ago, until the rest fit. */
+  async trim(): Promise<void> {
+    if (!this.#grown) return;
+    this.#grown = false;
+    await sql`
+      delete from blobs where state = 'cached' and root in (
+        select root from (
+          select root, sum(size) over (order by used_at desc, size desc, root desc) as total
+          from blobs where state = 'cached'
+        ) as newest_first where total > cast(${Math.floor(this.options.cacheBytes)} as bigint)
+      )`.execute(this.db);
+  }
+
+  #set(root: Root) {
+    return this.db.updateTable("blobs").where("root", "=", root);
+  }
+
+  async #send(root: Root, bytes: Uint8Array): Promise<void> {
+    await this.network.upload(bytes);
+    await this.#set(root)
+      .set({ state: "sent", due_at: this.#now() })
+      .where("state", "=", "pending")
+      .execute();
+  }
+
+  async #fetch(root: Root): Promise<Uint8Array> {
+    const bytes = await this.network.download(root);
+    await saveBlob(this.db, { root, bytes, state: "cached", due_at: null });
+    this.#grown = true;
+    return bytes;
+  }
+
+  async #tendOne({ root, bytes, state, created_at, due_at }: BlobRow): Promise<void> {
+    const { db } = this;
+    const age = this.#now() - created_at;
+    // Of several instances, the one that moves its time on has it.
+    const next = this.#now() + Math.round(Math.min(HOUR_MS, Math.max(2000, age / 2)));
+    const claim = await this.#set(root).set({ due_at: next }).where("due_at", "=", due_at).executeTakeFirst();
+    if (claim.numUpdatedRows === 0n) return;
+
+    if (await this.network.download(root).catch(() => undefined)) {
+      await this.#set(root).set({ state: "cached", due_at: null, used_at: this.#now() }).execute();
+      await db.deleteFrom("payments").where("root", "=", root).execute();
+      this.#grown = true;
+    } else if (await db.selectFrom("payments").select("root").where("root", "=", root).executeTakeFirst())
+      await this.#send(root, bytes);
+    else if (state === "pending" && age > UNPAID_MS)
+      await db.deleteFrom("blobs").where("root", "=", root).where("state", "=", "pending").execute();
+  }
+}

@@ -1,0 +1,41 @@
+import type { Root } from "@/lib/protocol/root";
+import type { Database } from "../database";
+import type { Settings } from "../settings";
+
+const DAY_MS = 86_400_000;
+
+type Upload = { account: string; root: Root; size: number; at: number };
+
+/**
+ * Counts an upload against its account's last 24 hours. The same root counts once. If it is over the quota it is
+ * not counted, and the answer says which limit it met and when there will be room.
+ */
+export async function chargeUpload(
+  db: Database,
+  { HERMES_UPLOAD_LIMIT, HERMES_UPLOAD_MB }: Pick<Settings, "HERMES_UPLOAD_LIMIT" | "HERMES_UPLOAD_MB">,
+  upload: Upload,
+): Promise<{ limit: string; waitMs: number } | undefined> {
+  const { account, root, at } = upload;
+  const own = db.deleteFrom("uploads").where("account", "=", account);
+  await own.where("at", "<=", at - DAY_MS).execute();
+  // Written before the sum is read, so that uploads which arrive together cannot all slip under.
+  const added = await db
+    .insertInto("uploads")
+    .values(upload)
+    .onConflict((conflict) => conflict.doNothing())
+    .executeTakeFirst();
+  const { count, bytes, oldest } = await db
+    .selectFrom("uploads")
+    .select(({ fn }) => [
+      fn.countAll<number>().as("count"),
+      fn.sum<number>("size").as("bytes"),
+      fn.min<number>("at").as("oldest"),
+    ])
+    .where("account", "=", account)
+    .executeTakeFirstOrThrow();
+  const tooMany = count > HERMES_UPLOAD_LIMIT;
+  if (!tooMany && bytes <= HERMES_UPLOAD_MB * 1e6) return undefined;
+  if (added.numInsertedOrUpdatedRows) await own.where("root", "=", root).execute();
+  const limit = tooMany ? `${HERMES_UPLOAD_LIMIT} uploads` : `${HERMES_UPLOAD_MB} MB`;
+  return { limit, waitMs: oldest + DAY_MS - at };
+}

@@ -1,0 +1,68 @@
+import { sql } from "kysely";
+import { type Database, isShared } from "./database";
+import type { Tables } from "./tables";
+
+/** Each table's primary key. The type makes sure that no table is left out of a copy. */
+const KEYS: { [Table in keyof Tables]: (keyof Tables[Table] & string)[] } = {
+  facts: ["name"],
+  blobs: ["root"],
+  payments: ["payer", "nonce"],
+  uploads: ["account", "root"],
+  sign_in_nonces: ["nonce"],
+  session_addresses: ["session", "address"],
+  agent_settings: ["name"],
+  endpoints: ["id"],
+  tokens: ["id"],
+  tasks: ["id"],
+  task_events: ["task_id", "seq"],
+  task_counts: ["endpoint_id", "caller", "state"],
+  webhooks: ["task_id", "id"],
+  peers: ["endpoint_id", "id"],
+  calls: ["task_id"],
+  home_channels: ["endpoint_id"],
+  notices: ["endpoint_id", "id"],
+  audit: ["endpoint_id", "id"],
+};
+const TABLES = Object.keys(KEYS) as (keyof Tables)[];
+
+/** A row can hold 4 MiB. */
+const ROWS_A_PAGE = 50;
+
+type Row = Record<string, unknown>;
+
+/** Copies one moment of `from` into an empty database, whole or not at all. It gives the number of rows. */
+export function copyDatabase(from: Database, to: Database): Promise<number> {
+  const reading = isShared(from)
+    ? from.transaction().setIsolationLevel("repeatable read")
+    : from.transaction();
+  return reading.execute((source) =>
+    to.transaction().execute(async (target) => {
+      let rows = 0;
+      for (const table of TABLES) {
+        if ((await readPage(target, table)).length > 0)
+          throw new Error("The database in DATABASE_URL already has a console's data. Use an empty one.");
+        rows += await copyTable(source, target, table);
+      }
+      return rows;
+    }),
+  );
+}
+
+async function copyTable(source: Database, target: Database, table: keyof Tables): Promise<number> {
+  let rows = 0;
+  let page = await readPage(source, table);
+  while (page.length > 0) {
+    await target.insertInto(table).values(page).execute();
+    rows += page.length;
+    page = await readPage(source, table, page.at(-1));
+  }
+  return rows;
+}
+
+async function readPage(db: Database, table: keyof Tables, after?: Row): Promise<Row[]> {
+  const columns: string[] = KEYS[table];
+  const key = sql.join(columns.map((column) => sql.ref(column)));
+  const rest = after ? sql`where (${key}) > (${sql.join(columns.map((column) => after[column]))})` : sql``;
+  const query = sql<Row>`select * from ${sql.table(table)} ${rest} order by ${key} limit ${ROWS_A_PAGE}`;
+  return (await query.execute(db)).rows;
+}

@@ -1,0 +1,46 @@
+import { Kysely, PostgresDialect, sql } from "kysely";
+import pg from "pg";
+import { type Database, migratorOf } from "./database";
+import type { Tables } from "./tables";
+
+export type Postgres = { db: Database; pool: pg.Pool };
+
+// Times and counts are far below 2^53, and SQLite gives them as numbers too.
+const types = new pg.TypeOverrides();
+for (const type of [pg.types.builtins.INT8, pg.types.builtins.NUMERIC]) types.setTypeParser(type, Number);
+
+/** Connects, and changes nothing. The pool outlives a restart of the server. */
+export async function connectPostgres(connectionString: string): Promise<Postgres> {
+  const pool = new pg.Pool({
+    connectionString,
+    types,
+    application_name: "hermes-console",
+    keepAlive: true,
+    connectionTimeoutMillis: 10_000,
+    // An instance that has frozen must not keep its rows locked.
+    idle_in_transaction_session_timeout: 30_000,
+  });
+  // A lost connection fails its query and is replaced. With no listener it would end the process too.
+  pool.on("error", () => {}).on("connect", (client) => client.on("error", () => {}));
+  const db = new Kysely<Tables>({ dialect: new PostgresDialect({ pool }) });
+  try {
+    await sql`select 1`.execute(db);
+  } catch (cause) {
+    await db.destroy();
+    const { message, code } = cause as NodeJS.ErrnoException;
+    throw new Error(`The PostgreSQL in DATABASE_URL cannot be used: ${message || code}.`, { cause });
+  }
+  return { db, pool };
+}
+
+/** Instances that start together take turns, under a lock of Kysely's. */
+export async function openPostgres(connectionString: string): Promise<Postgres> {
+  const postgres = await connectPostgres(connectionString);
+  const { error } = await migratorOf(postgres.db).migrateToLatest();
+  if (!error) return postgres;
+  await postgres.db.destroy();
+  throw new Error(
+    `The PostgreSQL in DATABASE_URL cannot be set up. Its user must be able to create tables, and a newer release may have written it. ${error}`,
+    { cause: error },
+  );
+}

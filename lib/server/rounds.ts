@@ -1,0 +1,27 @@
+import { setTimeout as sleep } from "node:timers/promises";
+
+/** Work that repeats in the background until it is stopped. A round that fails is reported, and the next one runs. */
+export class Rounds {
+  readonly #stopping = new AbortController();
+  readonly #loops: Promise<void>[] = [];
+  readonly signal = this.#stopping.signal;
+
+  constructor(readonly onError: (error: unknown) => void) {}
+
+  every(ms: number, round: () => Promise<unknown>): void {
+    this.#loops.push(this.#repeat(ms, round));
+  }
+
+  async stop(): Promise<void> {
+    this.#stopping.abort();
+    await Promise.all(this.#loops);
+  }
+
+  async #repeat(ms: number, round: () => Promise<unknown>): Promise<void> {
+    const { signal } = this;
+    while (!signal.aborted) {
+      await round().catch(this.onError);
+      await sleep(ms, undefined, { signal }).catch(() => {});
+    }
+  }
+}
