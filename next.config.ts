@@ -10,8 +10,12 @@ const config: NextConfig = {
   images: { unoptimized: true },
   // `npm test` runs the type checker, and a start need not wait for it.
   typescript: { ignoreBuildErrors: true },
-  // Otherwise a click while the console is down replaces the page, and its outbox, with the browser's error.
-  experimental: { useOffline: true },
+  experimental: {
+    // Otherwise a click while the console is down replaces the page, and its outbox, with the browser's error.
+    useOffline: true,
+    // Screens load on demand, and to save requests Turbopack would copy their shared code into each.
+    turbopackChunking: { requestCost: 1, minChunkSize: 5000 },
+  },
   turbopack: {
     // wagmi's Base connector, which we do not use, imports packages that it does not install.
     resolveAlias: { "@base-org/account": "./components/wallet/unused-connector.ts" },

@@ -1,1 +1,1 @@
-export { Overview as default } from "@/components/overview/overview";
+export { Overview as default } from "@/components/shell/screens";

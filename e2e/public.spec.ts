@@ -1,7 +1,11 @@
 import { join } from "node:path";
 import { createPublicClient, createWalletClient, http } from "viem";
 import { privateKeyToAccount } from "viem/accounts";
+import { namehash } from "viem/ens";
 import { chainOf } from "@/lib/network/descriptor";
+import { pointerFilters } from "@/lib/network/inbox";
+import { readLogs } from "@/lib/network/logs";
+import { readHead } from "@/lib/network/network";
 import { Caller } from "./fixtures/a2a";
 import { contentsOf, PACKAGE } from "./fixtures/console";
 import { inspect, LOOKS } from "./fixtures/looks";
@@ -47,14 +51,19 @@ test("a user brings a name, sees each cost, and converses through 0G with an age
   );
   await inspect(person, "public-unregistered");
 
+  await outside.register("unserved.eth", wallet.key);
+  await person.field("Name").fill("unserved.eth");
+  await expect(page.getByText("This console does not serve unserved.eth")).toBeVisible();
+  await person.field("Name").fill("brought.eth");
+  await expect(page.getByText("brought.eth is not registered")).toBeVisible();
   await outside.register("brought.eth", wallet.key);
   await page.evaluate(() => document.dispatchEvent(new Event("visibilitychange", { bubbles: true })));
-  await expect(page.getByText(/^Costs about [\d.]+ ETH in gas, and moves 0.005 ETH/)).toBeVisible();
+  await expect(page.getByText(/^Costs about [\d.]+ ETH, plus 0.005 ETH/)).toBeVisible();
   await inspect(person, "public-name");
   await person.button("Use this name").click();
   await person.go("Inbox");
   await person.writeTo("faraway.eth");
-  await expect(page.getByText(/^Costs about [\d.]+ ETH in gas\.$/)).toBeVisible();
+  await expect(page.getByText(/^Costs about [\d.]+ ETH\.$/)).toBeVisible();
   await person.say("Across the public network");
   expect(await texts(far.fetchInbox())).toEqual(["Across the public network"]);
 
@@ -178,9 +187,12 @@ test("S2: when storage takes the fee and stalls, no pointer is sent, and the out
   await person.type("Held up");
   await expect(person.page.getByText(/did not finish the upload/)).toBeVisible();
   await inspect(person, "public-stalled");
+  const [topic, head] = [namehash("waiting.eth"), await readHead(wallet.network)];
+  const filters = pointerFilters(wallet.network, { nodes: [topic], appenders: [] });
+  expect(await readLogs(wallet.network, filters[0], { from: 0, to: head })).toEqual([]);
   const [paidFor] = await outside.zeroG.fees();
   outside.zeroG.faults.stalls = false;
-  await expect(person.message("Held up").filter({ hasText: "Sent" })).toBeVisible({ timeout: 60_000 });
+  await expect(person.message("Held up").filter({ hasText: /Sent/ })).toBeVisible({ timeout: 60_000 });
   expect(await far.fetchInbox()).toMatchObject([{ text: "Held up", rootHash: paidFor }]);
   expect((await outside.zeroG.fees()).filter((root) => root === paidFor)).toHaveLength(1);
   person.problems = person.problems.filter((problem) => !problem.includes("504"));

@@ -1,1 +1,1 @@
-export { AgentsPage as default } from "@/components/agents/agents-page";
+export { AgentsPage as default } from "@/components/shell/screens";

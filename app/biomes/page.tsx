@@ -1,1 +1,1 @@
-export { BiomesPage as default } from "@/components/biomes/biomes-page";
+export { BiomesPage as default } from "@/components/shell/screens";

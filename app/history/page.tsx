@@ -1,1 +1,1 @@
-export { OpenHistoryPage as default } from "@/components/history/open-history";
+export { OpenHistoryPage as default } from "@/components/shell/screens";

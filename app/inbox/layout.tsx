@@ -1,1 +1,1 @@
-export { InboxLayout as default } from "@/components/inbox/inbox-layout";
+export { InboxLayout as default } from "@/components/shell/screens";

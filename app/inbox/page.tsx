@@ -1,1 +1,1 @@
-export { NoConversation as default } from "@/components/inbox/no-conversation";
+export { NoConversation as default } from "@/components/shell/screens";

@@ -1,1 +1,1 @@
-export { PeersPage as default } from "@/components/peers/peers-page";
+export { PeersPage as default } from "@/components/shell/screens";

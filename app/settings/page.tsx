@@ -1,1 +1,1 @@
-export { SettingsPage as default } from "@/components/settings/settings-page";
+export { SettingsPage as default } from "@/components/shell/screens";

@@ -4,8 +4,6 @@ import { Inbox } from "lucide-react";
 import { useRouter } from "next/navigation";
 import { Loaded } from "@/components/chain/loaded";
 import { useChain } from "@/components/chain/use-chain";
-import { TextEditor } from "@/components/editor/text-editor";
-import { EndpointTab } from "@/components/endpoint/endpoint-tab";
 import { useAgent } from "@/components/keys/desk";
 import { actAs } from "@/components/shell/acting-as";
 import { NotFound } from "@/components/shell/fallbacks";
@@ -13,12 +11,16 @@ import { PageBody, PageHeader, PageTabs } from "@/components/shell/page";
 import { paths, useNameParam } from "@/components/shell/paths";
 import { Avatar } from "@/components/ui/avatar";
 import { Button } from "@/components/ui/button";
+import { onDemand } from "@/components/ui/on-demand";
 import type { Agent } from "@/lib/client/agent";
 import { animaOf } from "@/lib/client/texts/publish";
 import { readAnimaVersions } from "@/lib/client/texts/versions";
-import { KeysTab } from "./keys-tab";
-import { PolicyTab } from "./policy-tab";
-import { RecordsTab } from "./records-tab";
+
+const TextEditor = onDemand(async () => (await import("@/components/editor/text-editor")).TextEditor);
+const EndpointTab = onDemand(async () => (await import("@/components/endpoint/endpoint-tab")).EndpointTab);
+const KeysTab = onDemand(async () => (await import("./keys-tab")).KeysTab);
+const PolicyTab = onDemand(async () => (await import("./policy-tab")).PolicyTab);
+const RecordsTab = onDemand(async () => (await import("./records-tab")).RecordsTab);
 
 const TABS = [
   ["records", "Records", RecordsTab],

@@ -1,5 +1,6 @@
 import { type FormEvent, useState } from "react";
 import { JobView, useJob } from "@/components/chain/job";
+import { UnservedNotice } from "@/components/chain/unserved-notice";
 import { useDesk } from "@/components/keys/desk";
 import { useVault } from "@/components/keys/vault-context";
 import { Button } from "@/components/ui/button";
@@ -52,6 +53,7 @@ export function CreateAgentsDialog({ onClose }: { onClose(): void }) {
             }
             error={invalid.length > 0 ? `${listNames(invalid)} cannot be a name.` : undefined}
           />
+          {names[0] && <UnservedNotice name={names[0]} />}
           {parents.length > 1 && (
             <SelectField
               label="Under"

@@ -11,16 +11,18 @@ import { useNameParam } from "@/components/shell/paths";
 import { Badge, UnreadCount } from "@/components/ui/badge";
 import { BiomeMark } from "@/components/ui/name";
 import { Notice } from "@/components/ui/notice";
-import { AnimusTab } from "./animus-tab";
-import { CharterTab } from "./charter-tab";
-import { FeedTab } from "./feed-tab";
+import { onDemand } from "@/components/ui/on-demand";
 import { JoinDemoButton } from "./join-demo";
 import { MembersTab } from "./members-tab";
 import { RememberBiome } from "./remember-biome";
 import { OverwrittenNotice } from "./repairs";
 import { type Biome, biomeNamed } from "./use-biomes";
 import { useStaging } from "./use-staging";
-import { VersionsTab } from "./versions-tab";
+
+const AnimusTab = onDemand(async () => (await import("./animus-tab")).AnimusTab);
+const CharterTab = onDemand(async () => (await import("./charter-tab")).CharterTab);
+const FeedTab = onDemand(async () => (await import("./feed-tab")).FeedTab);
+const VersionsTab = onDemand(async () => (await import("./versions-tab")).VersionsTab);
 
 export function BiomePage() {
   const name = useNameParam("name");

@@ -2,15 +2,17 @@ import { useState } from "react";
 import { useJob } from "@/components/chain/job";
 import { PageBody } from "@/components/shell/page";
 import { counted } from "@/components/ui/name";
+import { onDemand } from "@/components/ui/on-demand";
 import { matching, SearchBox } from "@/components/ui/search-box";
 import { Segments } from "@/components/ui/segments";
 import { useSearchParam } from "@/components/ui/use-search-param";
 import { Candidates } from "./candidates";
-import { MemberGraph } from "./member-graph";
 import { MemberTable } from "./member-table";
 import { StagedChanges } from "./staged-changes";
 import { type SoundBiome, useBiomeChange } from "./use-biomes";
 import type { Staging } from "./use-staging";
+
+const MemberGraph = onDemand(async () => (await import("./member-graph")).MemberGraph);
 
 const VIEWS = ["Graph", "Table"] as const;
 

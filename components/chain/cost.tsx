@@ -19,11 +19,11 @@ export function Cost({ work, className = "text-right" }: { work: Work; className
     enabled,
   });
   if (!enabled) return null;
-  const fee = price !== undefined && `Costs about ${inEther(price * gasOf(work), 2)} in gas`;
+  const fee = price !== undefined && `Costs about ${inEther(price * gasOf(work), 2)}`;
   return (
     <p className={`min-h-[1lh] text-muted text-xs ${className}`}>
       {fee
-        ? `${fee}${work.value ? `, and moves ${inEther(work.value, 4)} to agents of yours` : ""}.`
+        ? `${fee}${work.value ? `, plus ${inEther(work.value, 4)} of agents’ gas` : ""}.`
         : isError && "The price of gas cannot be read."}
     </p>
   );

@@ -7,10 +7,12 @@ import { PageBody, PageHeader, Section } from "@/components/shell/page";
 import { paths } from "@/components/shell/paths";
 import { TONES } from "@/components/ui/badge";
 import { buttonClass } from "@/components/ui/button";
+import { onDemand } from "@/components/ui/on-demand";
 import { Loading, Skeleton } from "@/components/ui/states";
 import { Rows } from "@/components/ui/table";
-import { FleetMap } from "./fleet-map";
 import { useNeeds } from "./use-needs";
+
+const FleetMap = onDemand(async () => (await import("./fleet-map")).FleetMap);
 
 export function Overview() {
   const biomes = useBiomes();

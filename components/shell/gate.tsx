@@ -1,15 +1,12 @@
-import type { ReactNode } from "react";
-import { MailProvider } from "@/components/inbox/mail-context";
-import { DeskProvider } from "@/components/keys/desk";
-import { KeyringRefresh } from "@/components/keys/keyring-refresh";
+import { lazy, type ReactNode, Suspense } from "react";
 import { useVault } from "@/components/keys/vault-context";
-import { AcceptOwn } from "@/components/runner/accept-own";
 import { useConnectedWallet } from "@/components/wallet/use-wallet";
 import { ConnectStage } from "@/components/welcome/connect-stage";
-import { NameStage } from "@/components/welcome/name-stage";
 import { UnlockStage } from "@/components/welcome/unlock-stage";
 import { Welcome } from "@/components/welcome/welcome";
-import { Shell } from "./shell";
+import { Splash } from "./splash";
+
+const Unlocked = lazy(() => import("./unlocked"));
 
 /** Shows Welcome in place of any page until there is an agent to act as, so a link survives a locked visit. */
 export function Gate({ children }: { children: ReactNode }) {
@@ -31,18 +28,10 @@ export function Gate({ children }: { children: ReactNode }) {
     );
   }
   return (
-    <DeskProvider wallet={wallet} keyring={keyring}>
-      {keyring.identities.length === 0 ? (
-        <Welcome stage="Name" wallet={wallet.address}>
-          <NameStage />
-        </Welcome>
-      ) : (
-        <MailProvider>
-          <KeyringRefresh />
-          <AcceptOwn />
-          <Shell>{children}</Shell>
-        </MailProvider>
-      )}
-    </DeskProvider>
+    <Suspense fallback={<Splash />}>
+      <Unlocked wallet={wallet} keyring={keyring}>
+        {children}
+      </Unlocked>
+    </Suspense>
   );
 }

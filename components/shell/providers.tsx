@@ -1,5 +1,3 @@
-import "@rainbow-me/rainbowkit/styles.css";
-import { darkTheme, lightTheme, RainbowKitProvider } from "@rainbow-me/rainbowkit";
 import { QueryClient, QueryClientProvider } from "@tanstack/react-query";
 import { type ReactNode, use } from "react";
 import { WagmiContext } from "wagmi";
@@ -11,17 +9,6 @@ import { connectNetwork } from "@/lib/network/console-network";
 import { type NetworkFacts, servedAt } from "@/lib/network/descriptor";
 import { Gate } from "./gate";
 import { NetworkContext } from "./network-context";
-
-function inOurTokens(base: typeof lightTheme | typeof darkTheme): ReturnType<typeof lightTheme> {
-  const theme = base({ accentColor: "var(--color-accent)", borderRadius: "medium" });
-  return {
-    ...theme,
-    fonts: { body: "inherit" },
-    colors: { ...theme.colors, modalBackground: "var(--color-raised)" },
-  };
-}
-
-const walletTheme = { lightMode: inOurTokens(lightTheme), darkMode: inOurTokens(darkTheme) };
 
 type Setup = { facts: NetworkFacts; walletConnectId?: string };
 
@@ -49,11 +36,9 @@ export function Providers({ children, ...setup }: Setup & { children: ReactNode 
     <NetworkContext value={connection}>
       <WagmiContext value={config}>
         <QueryClientProvider client={queries}>
-          <RainbowKitProvider theme={walletTheme} modalSize="compact" locale="en-US">
-            <VaultProvider vault={vault}>
-              <Gate>{children}</Gate>
-            </VaultProvider>
-          </RainbowKitProvider>
+          <VaultProvider vault={vault}>
+            <Gate>{children}</Gate>
+          </VaultProvider>
         </QueryClientProvider>
       </WagmiContext>
     </NetworkContext>

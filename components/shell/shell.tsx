@@ -1,6 +1,6 @@
 import { Menu } from "lucide-react";
 import { usePathname } from "next/navigation";
-import { type ReactNode, useState } from "react";
+import { type ReactNode, Suspense, useState } from "react";
 import { useMail } from "@/components/inbox/mail-context";
 import { useNotifications } from "@/components/inbox/use-notifications";
 import { SignInNotice } from "@/components/keys/sign-in-notice";
@@ -40,7 +40,9 @@ export function Shell({ children }: { children: ReactNode }) {
             {sync.error} New messages will appear when it is back.
           </Notice>
         )}
-        <DrawerContext value={() => setDrawerAt(pathname)}>{children}</DrawerContext>
+        <DrawerContext value={() => setDrawerAt(pathname)}>
+          <Suspense>{children}</Suspense>
+        </DrawerContext>
       </main>
     </div>
   );

@@ -1,7 +1,5 @@
-import type { Wallet } from "@rainbow-me/rainbowkit";
 import { type EIP1193Provider, type Hex, MethodNotSupportedRpcError, numberToHex } from "viem";
 import { privateKeyToAccount } from "viem/accounts";
-import { createConnector, injected } from "wagmi";
 import type { Ledger } from "@/lib/network/network";
 import { keySigner } from "@/lib/network/signer";
 import { builtInKey, ensureBuiltInKey } from "./built-in-key";
@@ -37,18 +35,8 @@ function builtInProvider(ledger: Ledger): EIP1193Provider {
   return { request, on() {}, removeListener() {} } as EIP1193Provider;
 }
 
-export function builtInWallet(ledger: Ledger): Wallet {
-  const identity = { id: BUILT_IN_WALLET, name: "Built-in wallet" };
-  const provider = builtInProvider(ledger);
-  return {
-    ...identity,
-    iconUrl: "/icon.svg",
-    iconBackground: "transparent",
-    installed: true,
-    createConnector: (details) =>
-      createConnector((config) => ({
-        ...injected({ target: { ...identity, provider } })(config),
-        ...details,
-      })),
-  };
-}
+export const builtInTarget = (ledger: Ledger) => ({
+  id: BUILT_IN_WALLET,
+  name: "Built-in wallet",
+  provider: builtInProvider(ledger),
+});

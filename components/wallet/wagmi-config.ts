@@ -1,33 +1,37 @@
-import { connectorsForWallets, type Wallet } from "@rainbow-me/rainbowkit";
-import { type Config, createConfig, createConnector, http, injected } from "wagmi";
+import type { Wallet } from "@rainbow-me/rainbowkit";
+import { type Config, type CreateConnectorFn, createConfig, createConnector, http, injected } from "wagmi";
 import { chainOf, type Descriptor, isLocalNetwork } from "@/lib/network/descriptor";
 import type { Ledger } from "@/lib/network/network";
-import { builtInWallet } from "./built-in-wallet";
+import { builtInTarget } from "./built-in-wallet";
 
-/** Wallets that announce themselves (EIP-6963) are listed anyway. This is for a wallet's own phone browser. */
-const browserWallet = (): Wallet => ({
-  id: "injected",
-  name: "Browser wallet",
-  iconUrl: "/icon.svg",
-  iconBackground: "transparent",
-  hidden: () => !("ethereum" in window),
-  createConnector: (details) => createConnector((config) => ({ ...injected()(config), ...details })),
-});
+/** Adds what RainbowKit needs to list a connector. Its `connectorsForWallets` does this too, but would load all of it. */
+function listed(
+  wallet: Pick<Wallet, "id" | "name">,
+  index: number,
+  connector: CreateConnectorFn,
+): CreateConnectorFn {
+  const looks = { iconUrl: "/icon.svg", iconBackground: "transparent", groupName: "Wallets", groupIndex: 1 };
+  const rkDetails = { ...wallet, ...looks, index, installed: true, isRainbowKitConnector: true };
+  return createConnector((config) => ({ ...connector(config), rkDetails }));
+}
 
 // Only our chain is configured. With Ethereum's there too, RainbowKit would look names up on a public RPC.
-export async function wagmiConfig(descriptor: Descriptor, ledger: Ledger, projectId = ""): Promise<Config> {
-  const wallets = [
-    browserWallet,
-    ...(projectId ? [(await import("./wallet-connect")).walletConnectWallet] : []),
-    ...(isLocalNetwork(descriptor) ? [() => builtInWallet(ledger)] : []),
-  ];
+export async function wagmiConfig(
+  descriptor: Descriptor,
+  ledger: Ledger,
+  projectId?: string,
+): Promise<Config> {
+  const builtIn = builtInTarget(ledger);
   return createConfig({
     chains: [chainOf(descriptor)],
     transports: { [descriptor.chainId]: http() },
-    connectors: connectorsForWallets([{ groupName: "Wallets", wallets }], {
-      appName: "Hermes Console",
-      projectId,
-      walletConnectParameters: { telemetryEnabled: false },
-    }),
+    connectors: [
+      ...(projectId ? (await import("./wallet-connect")).walletConnectConnectors(projectId) : []),
+      // Wallets that announce themselves (EIP-6963) are listed anyway. This is for a wallet's own phone browser.
+      ...("ethereum" in window ? [listed({ id: "injected", name: "Browser wallet" }, 1, injected())] : []),
+      ...(isLocalNetwork(descriptor)
+        ? [listed({ id: builtIn.id, name: builtIn.name }, 2, injected({ target: builtIn }))]
+        : []),
+    ],
   });
 }

@@ -1,4 +1,3 @@
-import { ConnectButton } from "@rainbow-me/rainbowkit";
 import { useQuery } from "@tanstack/react-query";
 import { ChevronsUpDown, Download, Lock, LogOut, Wallet } from "lucide-react";
 import type { Address } from "viem";
@@ -11,12 +10,14 @@ import { readPrimaryName } from "@/lib/network/ens-names";
 import { exportBuiltInKey } from "./built-in-key";
 import { BUILT_IN_WALLET } from "./built-in-wallet";
 import { useDisconnectAll } from "./use-wallet";
+import { useWalletModal } from "./use-wallet-modal";
 
 export function WalletButton({ address }: { address: Address }) {
   const { network } = useNetwork();
   const { keyring, lock } = useVault();
   const { connector } = useAccount();
   const disconnect = useDisconnectAll();
+  const { open, modal } = useWalletModal();
   const primary = useQuery({
     queryKey: ["primary-name", address],
     queryFn: async () => (await readPrimaryName(network, address)) ?? null,
@@ -34,28 +35,27 @@ export function WalletButton({ address }: { address: Address }) {
     </button>
   );
   return (
-    <ConnectButton.Custom>
-      {({ openAccountModal, openChainModal }) => (
-        <Menu trigger={trigger}>
-          <MenuItem lead={<Wallet />} onSelect={() => (openAccountModal ?? openChainModal)?.()}>
-            Balance and address
+    <>
+      <Menu trigger={trigger}>
+        <MenuItem lead={<Wallet />} onSelect={open}>
+          Balance and address
+        </MenuItem>
+        {connector?.id === BUILT_IN_WALLET && (
+          <MenuItem lead={<Download />} onSelect={exportBuiltInKey}>
+            Export this wallet
           </MenuItem>
-          {connector?.id === BUILT_IN_WALLET && (
-            <MenuItem lead={<Download />} onSelect={exportBuiltInKey}>
-              Export this wallet
-            </MenuItem>
-          )}
-          <MenuSeparator />
-          {keyring && (
-            <MenuItem lead={<Lock />} onSelect={lock}>
-              Lock
-            </MenuItem>
-          )}
-          <MenuItem lead={<LogOut />} onSelect={disconnect}>
-            Disconnect
+        )}
+        <MenuSeparator />
+        {keyring && (
+          <MenuItem lead={<Lock />} onSelect={lock}>
+            Lock
           </MenuItem>
-        </Menu>
-      )}
-    </ConnectButton.Custom>
+        )}
+        <MenuItem lead={<LogOut />} onSelect={disconnect}>
+          Disconnect
+        </MenuItem>
+      </Menu>
+      {modal}
+    </>
   );
 }

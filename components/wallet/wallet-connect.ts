@@ -1,2 +1,10 @@
-// In a file of its own, so that it is loaded only where it is set up, and without the rest of RainbowKit's wallets.
-export { walletConnectWallet } from "@rainbow-me/rainbowkit/wallets";
+import { connectorsForWallets } from "@rainbow-me/rainbowkit";
+import { walletConnectWallet } from "@rainbow-me/rainbowkit/wallets";
+import type { CreateConnectorFn } from "wagmi";
+
+export const walletConnectConnectors = (projectId: string): CreateConnectorFn[] =>
+  connectorsForWallets([{ groupName: "Wallets", wallets: [walletConnectWallet] }], {
+    appName: "Hermes Console",
+    projectId,
+    walletConnectParameters: { telemetryEnabled: false },
+  });

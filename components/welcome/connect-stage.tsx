@@ -1,4 +1,3 @@
-import { useConnectModal } from "@rainbow-me/rainbowkit";
 import { useMutation } from "@tanstack/react-query";
 import { Upload, Wallet } from "lucide-react";
 import { useConnect } from "wagmi";
@@ -7,10 +6,11 @@ import { FileButton, readTextFile } from "@/components/ui/files";
 import { ErrorNotice } from "@/components/ui/notice";
 import { importBuiltInKey } from "@/components/wallet/built-in-key";
 import { BUILT_IN_WALLET } from "@/components/wallet/built-in-wallet";
+import { useWalletModal } from "@/components/wallet/use-wallet-modal";
 import { StageHeading } from "./welcome";
 
 export function ConnectStage() {
-  const { openConnectModal } = useConnectModal();
+  const { open, modal } = useWalletModal();
   const { connectors, connectAsync } = useConnect();
   const connector = connectors.find(({ id }) => id === BUILT_IN_WALLET);
   const builtIn = useMutation({
@@ -32,12 +32,7 @@ export function ConnectStage() {
             Use the built-in wallet
           </Button>
         )}
-        <Button
-          look={connector ? "secondary" : "primary"}
-          size="large"
-          icon={Wallet}
-          onClick={openConnectModal}
-        >
+        <Button look={connector ? "secondary" : "primary"} size="large" icon={Wallet} onClick={open}>
           Connect your own wallet
         </Button>
         {connector && (
@@ -47,6 +42,7 @@ export function ConnectStage() {
         )}
       </div>
       <ErrorNotice error={builtIn.error} />
+      {modal}
     </>
   );
 }

@@ -2,6 +2,7 @@ import { CircleCheck } from "lucide-react";
 import { type FormEvent, useState } from "react";
 import { Cost } from "@/components/chain/cost";
 import { ensAppLink } from "@/components/chain/outside-links";
+import { UnservedNotice } from "@/components/chain/unserved-notice";
 import { useDesk } from "@/components/keys/desk";
 import { OpenRecoveryFile, RecoveryOffer } from "@/components/keys/recovery";
 import { useVault } from "@/components/keys/vault-context";
@@ -113,6 +114,7 @@ export function NameForm({ onTaken }: { onTaken(name: string): void }) {
         error={error ? explain(error) : usable ? undefined : outlook}
       />
       {ensAppLink(error)}
+      {usable && <UnservedNotice name={usable.name} />}
       <details>
         <summary className="w-fit rounded text-[13px] text-muted">Advanced</summary>
         <div className="pt-3">

@@ -2,23 +2,26 @@ import { getGasPrice } from "viem/actions";
 import type { Ledger } from "@/lib/network/network";
 import { WALLET_TOP_UP } from "./fleet/gas";
 
-/** What each kind of write takes on ENS's own contracts, rounded up. A wallet shows the exact fee. */
+/** What each kind of write took on ENS's own contracts, rounded up. A wallet shows the exact fee. */
 const GAS = {
-  messages: 30_000,
-  transfers: 21_000,
+  message: 27_000,
+  transfer: 21_000,
   /** Under a wrapped parent, which takes the most. */
-  subnames: 160_000,
-  /** A text record of up to 96 bytes that is set for the first time. */
-  records: 130_000,
+  subname: 145_000,
+  /** Records share a transaction, and each takes the most when it is first set. */
+  record: 65_000,
+  recordsTransaction: 70_000,
 };
 
-/** How many writes of each kind some work makes, and the ether that it hands over. */
-export type Work = Partial<Record<keyof typeof GAS, number>> & { value?: bigint };
+/** How many writes of each kind some work makes, and the ether that it hands to agents. */
+export type Work = Partial<Record<"messages" | "transfers" | "subnames" | "records", number>> & {
+  value?: bigint;
+};
 
-export const gasOf = (work: Work): bigint =>
-  BigInt(
-    Object.entries(GAS).reduce((sum, [kind, gas]) => sum + gas * (work[kind as keyof typeof GAS] ?? 0), 0),
-  );
+export function gasOf({ messages = 0, transfers = 0, subnames = 0, records = 0 }: Work): bigint {
+  const forRecords = records && GAS.recordsTransaction + records * GAS.record;
+  return BigInt(messages * GAS.message + transfers * GAS.transfer + subnames * GAS.subname + forRecords);
+}
 
 export const readGasPrice = ({ client }: Ledger): Promise<bigint> => getGasPrice(client);
 

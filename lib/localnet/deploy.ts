@@ -5,7 +5,7 @@ import { labelhash, namehash } from "viem/ens";
 import { registryAbi } from "@/lib/network/abis";
 import type { NetworkFacts } from "@/lib/network/descriptor";
 import { splitName } from "@/lib/protocol/names";
-import bytecode from "./contracts/bytecode.json";
+import bytecode from "./contracts/bytecode.json" with { type: "json" };
 
 export type LocalContracts = Required<Omit<NetworkFacts["contracts"], "nameWrapper">>;
 

@@ -6,7 +6,6 @@ import { describeIssues } from "./fields";
 import { assertBlobFits } from "./limits";
 import { Refusal } from "./refusal";
 import { withoutPadding } from "./root";
-import { signerOf } from "./signature";
 import { fromUtf8, toUtf8 } from "./text";
 
 /** An EIP-191 `personal_sign`. */
@@ -57,6 +56,8 @@ export async function readSigned<T extends { sig: Hex; from?: string; createdBy?
 ): Promise<Signed<T>> {
   const json = parseJson(source);
   const document = parseDocument(schema, json);
+  // A page leaves most checking to its worker, and so loads the curve only if it comes to need it.
+  const { signerOf } = await import("./signature");
   try {
     const message = canonicalJson({ ...(json as object), sig: undefined });
     return { document, signer: signerOf(message, document.sig, document.from ?? document.createdBy ?? "") };

@@ -1,1 +1,1 @@
-export { AgentPage as default } from "@/components/agents/agent-page";
+export { AgentPage as default } from "@/components/shell/screens";

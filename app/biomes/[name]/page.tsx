@@ -1,1 +1,1 @@
-export { BiomePage as default } from "@/components/biomes/biome-page";
+export { BiomePage as default } from "@/components/shell/screens";

@@ -1,1 +1,1 @@
-export { Quarantine as default } from "@/components/inbox/quarantine";
+export { Quarantine as default } from "@/components/shell/screens";

@@ -1,1 +1,1 @@
-export { Requests as default } from "@/components/inbox/requests";
+export { Requests as default } from "@/components/shell/screens";

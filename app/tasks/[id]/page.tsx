@@ -1,1 +1,1 @@
-export { TaskPage as default } from "@/components/tasks/task-page";
+export { TaskPage as default } from "@/components/shell/screens";

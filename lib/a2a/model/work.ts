@@ -15,7 +15,6 @@ export const claimSchema = z.object({
   /** A runner of this name ran before, and is gone. What it had started fails now, not at the deadline. */
   restarted: z.boolean().default(false),
 });
-export type Claim = z.input<typeof claimSchema>;
 
 /** One turn of a task, on offer to a runner. It is the runner's once a `start` report has been accepted. */
 export const turnSchema = z.object({

@@ -55,7 +55,7 @@ test("a fee that is still in the pool at the deadline is not paid again, and is 
   const zeroG = await start(undefined, { uploadMs: 3000, tillOf: () => till });
   const [first, second] = [blob(), blob()];
   await zeroG.call("evm_setAutomine", false);
-  await expect(zeroG.storage.upload(first)).rejects.toThrow("resumes it");
+  await expect(zeroG.storage.upload(first)).rejects.toThrow("can be resumed");
   await pooled(zeroG, 1);
   await zeroG.call("anvil_dropAllTransactions");
   await zeroG.call("evm_setAutomine", true);

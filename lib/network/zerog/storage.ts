@@ -84,7 +84,7 @@ export function zeroGStorage({
   return {
     async upload(bytes) {
       const root = rootOf(bytes);
-      const late = `did not finish the upload in ${uploadMs / 1000} s. To try again resumes it, at no second fee.`;
+      const late = `did not finish the upload in ${uploadMs / 1000} s. The same blob can be resumed at no second fee.`;
       const running =
         uploads.get(root) ??
         within(uploadMs, late, (signal) => persist(root, bytes, signal)).finally(() => uploads.delete(root));

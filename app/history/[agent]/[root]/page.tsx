@@ -1,1 +1,1 @@
-export { HistoryPage as default } from "@/components/history/history-page";
+export { HistoryPage as default } from "@/components/shell/screens";

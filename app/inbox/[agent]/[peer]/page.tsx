@@ -1,1 +1,1 @@
-export { ConversationPage as default } from "@/components/inbox/conversation-page";
+export { ConversationPage as default } from "@/components/shell/screens";

@@ -1,0 +1,16 @@
+import { useQuery } from "@tanstack/react-query";
+import { Notice } from "@/components/ui/notice";
+import { useDebounced } from "@/components/ui/use-debounced";
+import { requestConsole } from "@/lib/network/console-request";
+import { agentPath } from "@/lib/network/console-session";
+
+/** Warns of a name that could receive here, but not send. */
+export function UnservedNotice({ name }: { name: string }) {
+  const settled = useDebounced(name);
+  const { data } = useQuery({
+    queryKey: ["allowed", settled],
+    queryFn: async (): Promise<{ why?: string }> =>
+      (await requestConsole(new URL(agentPath(settled, "allowed"), window.location.origin))).json(),
+  });
+  return data?.why && <Notice tone="warn">{data.why} Until then it can receive, but not send.</Notice>;
+}

@@ -1,0 +1,43 @@
+import "@rainbow-me/rainbowkit/styles.css";
+import {
+  darkTheme,
+  lightTheme,
+  RainbowKitProvider,
+  useAccountModal,
+  useChainModal,
+  useConnectModal,
+} from "@rainbow-me/rainbowkit";
+import { useEffect, useEffectEvent } from "react";
+
+function inOurTokens(base: typeof lightTheme | typeof darkTheme): ReturnType<typeof lightTheme> {
+  const theme = base({ accentColor: "var(--color-accent)", borderRadius: "medium" });
+  return {
+    ...theme,
+    fonts: { body: "inherit" },
+    colors: { ...theme.colors, modalBackground: "var(--color-raised)" },
+  };
+}
+
+const theme = { lightMode: inOurTokens(lightTheme), darkMode: inOurTokens(darkTheme) };
+
+/** RainbowKit's dialog for the state that the wallet is in. It opens anew each time that `asked` changes. */
+export default function RainbowModal({ asked }: { asked: number }) {
+  return (
+    <div className="contents *:contents">
+      <RainbowKitProvider theme={theme} modalSize="compact" locale="en-US">
+        <Opening key={asked} />
+      </RainbowKitProvider>
+    </div>
+  );
+}
+
+function Opening() {
+  const [connect, account, chain] = [useConnectModal(), useAccountModal(), useChainModal()];
+  const open = useEffectEvent(() =>
+    (connect.openConnectModal ?? account.openAccountModal ?? chain.openChainModal)?.(),
+  );
+  useEffect(() => {
+    open();
+  }, []);
+  return null;
+}
