@@ -78,7 +78,10 @@ export async function chooseBackend(command: string[], options: BackendOptions):
     };
   }
   const program = await programOf(command, options.env);
-  return { ...usual, open: async () => (rpc ? rpcBackend(program) : commandBackend(program)) };
+  return {
+    ...usual,
+    open: async (_, { folder }) => (rpc ? rpcBackend(program) : commandBackend(program, folder)),
+  };
 }
 
 function secret(name: string): string | undefined {
@@ -87,18 +90,18 @@ function secret(name: string): string | undefined {
   return value.data;
 }
 
-async function openA2a(typed: string, { agent }: Mailroom, journal: Journal): Promise<Backend> {
+async function openA2a(typed: string, mailroom: Mailroom, journal: Journal): Promise<Backend> {
   const address = tryParseAddress(typed);
   const url =
-    address && !isUrl(address) ? await readRecord(agent.network, address, RECORD.a2aEndpoint) : address;
+    address && !isUrl(address)
+      ? await readRecord(mailroom.agent.network, address, RECORD.a2aEndpoint)
+      : address;
   if (!url || !URL.canParse(url))
     throw new Error("--a2a takes a URL, or an ENS name that has published an A2A address.");
   const token = secret("A2A_PEER_TOKEN");
-  return a2aBackend(
-    url,
-    { allowPrivate: true, credential: token ? { origin: new URL(url).origin, token } : undefined },
-    journal,
-  );
+  const credential = token ? { origin: new URL(url).origin, token } : undefined;
+  const access = { allowPrivate: true, credential };
+  return a2aBackend(url, { access, journal, policy: () => mailroom.policy() });
 }
 
 async function programOf([command = "", ...args]: string[], wanted: string[]): Promise<Program> {

@@ -90,8 +90,8 @@ export async function run(command: string[], options: Options): Promise<void> {
   await runner.running.finally(stop);
 }
 
-/** Only the first sentence of a reason, since the program's own words may be private. */
-function describeTurn({ taskId, from }: Request, { state, reason }: Finish): string {
-  const outcome = state === "completed" ? "replied" : (reason ?? state).split(/\.(?: |$)/)[0];
+/** The reason why a sealed turn failed may quote its message, so only the sealed reply has it. */
+function describeTurn({ taskId, from }: Request, { state, reason = state }: Finish): string {
+  const outcome = state === "completed" ? "replied" : from ? state : reason.split(/\.(?: |$)/)[0];
   return `${from ? `Message from ${from}` : `Task ${taskId}`}: ${outcome}.`;
 }

@@ -12,6 +12,7 @@ export class ConsoleError extends Error {
     message: string,
     /** Otherwise something else at its address did, such as a proxy. */
     readonly byConsole = true,
+    readonly headers?: Headers,
   ) {
     super(message);
   }
@@ -54,6 +55,7 @@ export async function requestConsole(
     response.status,
     problem.data?.error ?? `${url} answered with status ${response.status}.`,
     problem.success,
+    response.headers,
   );
 }
 

@@ -45,9 +45,12 @@ export function isRateLimited(error: unknown): boolean {
   return answer.status === 429 || Reflect.get(answer, "code") === 429 || RATE_LIMITED.test(answer.details);
 }
 
-/** The pause that a `Retry-After` header asks for, in milliseconds. */
+/** The pause that a node's or a console's `Retry-After` header asks for, in milliseconds. */
 export function pauseAskedBy(error: unknown): number | undefined {
-  const header = answerIn(error)?.headers?.get("retry-after");
+  const header = [...causes(error)]
+    .map((cause): unknown => Reflect.get(cause, "headers"))
+    .find((headers) => headers instanceof Headers)
+    ?.get("retry-after");
   return header ? Number(header) * 1000 || Date.parse(header) - Date.now() || undefined : undefined;
 }
 
@@ -73,10 +76,15 @@ export const mayPass = (error: unknown): boolean =>
   isRateLimited(error) ||
   hasCause(error, (cause) => Reflect.get(cause, "passing") === true);
 
-/** Gives `undefined` if a contract said no. It still rejects if the question did not get through. */
+/** How geth, anvil and Nethermind say that the code ran and failed. Old contracts fail by an invalid opcode or jump. */
+const FAILED_IN_EVM = /revert|invalid (opcode|jump)|EVM error|VM execution error/i;
+
+/** Gives `undefined` if a contract said no. It still rejects if the question did not get to the contract. */
 export const unlessRefused = <T>(asking: Promise<T>): Promise<T | undefined> =>
   asking.catch((error: unknown) => {
-    if (mayPass(error)) throw error;
+    const answer = answerIn(error);
+    const ran = !answer || Reflect.get(answer, "code") === 3 || FAILED_IN_EVM.test(answer.details);
+    if (!ran || mayPass(error)) throw error;
     return undefined;
   });
 

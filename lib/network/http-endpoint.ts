@@ -14,10 +14,11 @@ const answerSchema = z.object({
 });
 
 /** Another's node. Its URL often holds an API key, so no answer and no error has any part of it. */
-export function remoteEndpoint(url: string): RpcEndpoint {
+export function remoteEndpoint(url: string, token?: string): RpcEndpoint {
   const { origin, pathname, search, username, password } = new URL(url);
   const scrub = (text: string) => withoutSecrets(text, [url, ...secretsIn(url)]);
   const headers = new Headers({ "content-type": "application/json" });
+  if (token) headers.set("authorization", `Bearer ${token}`);
   if (username || password)
     headers.set("authorization", `Basic ${btoa(decodeURIComponent(`${username}:${password}`))}`);
 

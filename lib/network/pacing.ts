@@ -4,11 +4,21 @@ import { isRateLimited, isUnreachable, mayBeTooLarge, pauseAskedBy } from "./err
 
 const MOST_AT_ONCE = 200;
 const FIRST_PAUSE_MS = 250;
-const LONGEST_PAUSE_MS = 60_000;
+export const LONGEST_PAUSE_MS = 60_000;
 /** A call that has been turned away this often in a row fails, so that its caller can say so. */
 const ATTEMPTS = 8;
 
-export const sleep = (ms: number): Promise<void> => new Promise((resolve) => setTimeout(resolve, ms));
+/** An abort ends it early, with no error. */
+export const sleep = (ms: number, signal?: AbortSignal): Promise<void> =>
+  new Promise((resolve) => {
+    const timer = setTimeout(wake, signal?.aborted ? 0 : ms);
+    signal?.addEventListener("abort", wake);
+    function wake(): void {
+      clearTimeout(timer);
+      signal?.removeEventListener("abort", wake);
+      resolve();
+    }
+  });
 
 /**
  * A transport that gives way to a rate limit. One 429 pauses all of its calls, for as long as the provider asks

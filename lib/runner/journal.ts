@@ -12,7 +12,7 @@ export class Journal {
   readonly #db: Database.Database;
 
   constructor(
-    folder: string,
+    readonly folder: string,
     networkId: string,
     readonly identity: Identity,
   ) {

@@ -1,5 +1,6 @@
 import { explain } from "@/lib/network/errors";
 import { LimitError } from "@/lib/protocol/limits";
+import { filterText } from "../guards/inbound";
 import { open, PrivateAddressError, type Reach, readJson, retryAfterMs } from "../guards/outgoing";
 
 /** A bearer token, and the one origin that may see it. */
@@ -12,7 +13,7 @@ export type Attempt = Access & { signal: AbortSignal };
 
 type Details = { passing?: boolean; retryAfterMs?: number; status?: number; code?: number };
 
-/** A peer could not be reached, or refused. The message is fit to show. */
+/** A peer could not be reached, or refused. The message may quote the peer, and is fit to show. */
 export class PeerError extends Error {
   override name = "PeerError";
   /** The same request may work later. */
@@ -23,7 +24,7 @@ export class PeerError extends Error {
   readonly code?: number;
 
   constructor(message: string, details: Details = {}) {
-    super(message.slice(0, 500));
+    super(filterText(message.slice(0, 500)));
     Object.assign(this, details);
   }
 }

@@ -1,5 +1,5 @@
-import { explain, mayPass } from "@/lib/network/errors";
-import { sleep } from "@/lib/network/pacing";
+import { explain, mayPass, pauseAskedBy } from "@/lib/network/errors";
+import { LONGEST_PAUSE_MS, sleep } from "@/lib/network/pacing";
 import { WrongChainError } from "@/lib/network/signer";
 import type { Agent } from "../agent";
 import { isStopped, type Progress, runSteps, type Step } from "../steps";
@@ -58,7 +58,8 @@ export async function carry(agent: Agent, letter: Letter, job: Job, watch: Watch
       }
       standing = { progress: WAITING, obstacle: explain(error) };
       watch.onChange(standing);
-      await sleep(watch.retryMs);
+      const asked = Math.min(pauseAskedBy(error) ?? 0, LONGEST_PAUSE_MS);
+      await sleep(Math.max(watch.retryMs, asked), job.signal);
     }
   }
   return standing;

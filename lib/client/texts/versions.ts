@@ -1,3 +1,4 @@
+import { PassingError } from "@/lib/network/errors";
 import { endOfBlock } from "@/lib/network/record-history";
 import { openAnima, readAnima } from "@/lib/protocol/anima";
 import { readAnimus } from "@/lib/protocol/animus";
@@ -66,10 +67,8 @@ export function textToReseal(versions: TextVersion[]): string | undefined {
 export function currentText(versions: TextVersion[], what: string): string | undefined {
   const last = versions.at(-1);
   if (!last || last.state === "unset") return undefined;
-  if (!isValid(last))
-    throw new Error(
-      `${what} ${last.state === "refused" ? "is not valid" : "cannot be read yet"}. ${last.detail}`,
-    );
+  if (last.state === "pending") throw new PassingError(`${what} cannot be read yet. ${last.detail}`);
+  if (!isValid(last)) throw new Error(`${what} is not valid. ${last.detail}`);
   if (last.text === undefined)
     throw new Error(`${what}, signed by ${last.signedBy}, is sealed with a key that this agent lacks.`);
   return last.text;

@@ -5,6 +5,8 @@ import type { Reading } from "@/lib/a2a/calling/reading";
 import { type Access, PeerError } from "@/lib/a2a/calling/transport";
 import { redactPart } from "@/lib/a2a/guards/outbound";
 import { isSettled } from "@/lib/a2a/model/events";
+import { assertMayForward, PolicyDeniedError } from "@/lib/protocol/permissions";
+import type { AgentPolicy } from "@/lib/protocol/policy";
 import { type Assignment, type Backend, type Finish, TurnError, type Workbench } from "../backend";
 import type { Journal } from "../journal";
 
@@ -13,10 +15,16 @@ const SHELF = "a2a contexts";
 const SILENCE_MS = 3_600_000;
 const CANCEL_MS = 3000;
 
+type Options = { access: Access; journal: Journal; policy(): Promise<AgentPolicy> };
+
 /** Passes each turn to another A2A agent. That one has instructions of its own, so the Anima stays here. */
-export function a2aBackend(url: string, access: Access, journal: Journal): Backend {
-  async function pass({ contextId, prompt, parts }: Assignment, workbench: Workbench): Promise<Finish> {
+export function a2aBackend(url: string, { access, journal, policy }: Options): Backend {
+  async function pass(
+    { contextId, prompt, parts, biome }: Assignment,
+    workbench: Workbench,
+  ): Promise<Finish> {
     const { signal, send } = workbench;
+    if (biome) assertMayForward(await policy(), { kind: "biome", name: biome }, { kind: "public" });
     const key = `${url} ${contextId}`;
     const files = parts.filter((part) => part.raw !== undefined || part.url !== undefined);
     const redacted = [{ text: prompt }, ...files].map((part) => redactPart(part, new Set()));
@@ -43,6 +51,8 @@ export function a2aBackend(url: string, access: Access, journal: Journal): Backe
   return {
     take: (assignment, workbench) =>
       pass(assignment, workbench).catch((error: unknown) => {
+        if (error instanceof PolicyDeniedError)
+          throw new TurnError(`The turn could not be passed on. ${error.message}`);
         throw error instanceof PeerError
           ? new TurnError(`The agent behind this one failed. ${error.message}`)
           : error;

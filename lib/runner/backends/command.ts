@@ -1,7 +1,6 @@
 import { once } from "node:events";
 import { mkdir, mkdtemp, rm, writeFile } from "node:fs/promises";
-import { tmpdir } from "node:os";
-import { join } from "node:path";
+import { join, resolve } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Assignment, Backend, Finish, Workbench } from "../backend";
 import { onNotes, withLastNote } from "./notes";
@@ -11,10 +10,14 @@ import { describeExit, type Program, startTree } from "./process-tree";
 const LINGER_MS = 1000;
 
 /** One process a turn: the prompt goes in, the reply comes out, and standard error is progress. */
-export function commandBackend(program: Program): Backend {
+export async function commandBackend(program: Program, stateFolder: string): Promise<Backend> {
+  const turns = resolve(stateFolder, "turns");
+  // A runner that was killed has left its turns' decrypted texts here.
+  await rm(turns, { recursive: true, force: true });
+  await mkdir(turns, { mode: 0o700 });
   return {
     async take(assignment, workbench) {
-      const folder = await mkdtemp(join(tmpdir(), "hermes-turn-"));
+      const folder = await mkdtemp(join(turns, "turn-"));
       try {
         const env = { ...program.env, ...(await layOut(folder, assignment)) };
         workbench.signal.throwIfAborted();
@@ -65,7 +68,7 @@ async function runProcess(program: Program, prompt: string, { signal, send }: Wo
     lastNote = line;
     send({ type: "progress", text: line });
   });
-  const closed = new Promise<true>((resolve) => child.once("close", () => resolve(true)));
+  const closed = new Promise<true>((done) => child.once("close", () => done(true)));
   try {
     const [code, killedBy] = await once(child, "exit", { signal });
     do writing = false;

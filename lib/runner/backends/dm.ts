@@ -5,6 +5,7 @@ import { isMessage, type Message } from "@/lib/client/sync/items";
 import { explain } from "@/lib/network/errors";
 import type { Root } from "@/lib/protocol/root";
 import { type Backend, TurnError } from "../backend";
+import { ENOUGH, finishIn, PAUSE_SECONDS } from "../sealed/etiquette";
 
 const POLL_MS = 1000;
 /** For this long, a turn that was given up may still get its answer. */
@@ -41,8 +42,11 @@ export function dmBackend(mailroom: Mailroom, to: string, { byOrder }: { byOrder
   const asked = new Set<Root>();
   const isRelevant = (message: Message) =>
     message.peer === to && !message.biome && (!isOwn(message) || asked.has(message.pointer.root));
+  let silentUntil = 0;
   return {
     async take({ contextId, prompt, biome }, { signal, send }) {
+      // It would get no answer, and would make the other agent's pause begin again.
+      if (Date.now() < silentUntil) return finishIn(ENOUGH);
       const forwardedFrom = biome ? { kind: "biome" as const, name: biome } : undefined;
       // A thread's tag is public, and this one says nothing.
       const { rootHash } = await mailroom
@@ -58,7 +62,11 @@ export function dmBackend(mailroom: Mailroom, to: string, { byOrder }: { byOrder
         const answer = answerTo(rootHash, mailroom.inbox.items().filter(isMessage).filter(isRelevant), {
           byOrder,
         });
-        if (answer) return { state: "completed", text: answer.text };
+        if (!answer) continue;
+        if (answer.text === ENOUGH) silentUntil = Date.now() + 1000 * PAUSE_SECONDS;
+        const { text, ...finish } = finishIn(answer.text);
+        if (text) send({ type: "text", text });
+        return finish;
       }
     },
   };

@@ -13,8 +13,8 @@ export type Program = {
 
 export type ProcessTree = {
   child: ChildProcessWithoutNullStreams;
-  /** Ends the program and all that it started: politely, and then not. */
-  end(): Promise<void>;
+  /** Ends the program and all that it started: politely, and then not. `part` first lets it leave by itself. */
+  end(part?: () => Promise<unknown>): Promise<void>;
 };
 
 /** Starts a program with no shell, as the leader of a process group. */
@@ -31,8 +31,11 @@ export function startTree({ command, args, env }: Program): ProcessTree {
   }).on("error", () => {});
   return {
     child,
-    async end() {
-      if (signal([pid], 0)) await endGroups(await groupsUnder(pid));
+    async end(part) {
+      // Once a parent has gone, nothing leads to its children any more.
+      const before = part ? await groupsUnder(pid) : [];
+      await part?.();
+      await endGroups([...new Set([...before, ...(await groupsUnder(pid))])]);
       watchdog.kill("SIGKILL");
       for (const stream of [child.stdout, child.stderr]) stream.destroy();
     },
@@ -59,6 +62,7 @@ function signal(groups: number[], name: NodeJS.Signals | 0): boolean {
 
 /** The leader's group, and any that its descendants have made for themselves. */
 async function groupsUnder(leader: number): Promise<number[]> {
+  if (!signal([leader], 0)) return [];
   const listing = await promisify(execFile)("ps", ["-axo", "pid=,ppid=,pgid="]).catch(() => ({ stdout: "" }));
   const rows = listing.stdout.split("\n").map((line) => line.trim().split(/\s+/).map(Number));
   const groups = new Set([leader]);

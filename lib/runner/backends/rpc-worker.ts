@@ -45,8 +45,7 @@ export class RpcWorker {
     try {
       return await Promise.race([finished, this.#reading, cancelled]);
     } catch (error) {
-      if (signal.aborted) this.#write({ type: "cancel" });
-      await this.end();
+      await this.end({ cancel: signal.aborted });
       throw error;
     } finally {
       this.#turn = undefined;
@@ -54,14 +53,14 @@ export class RpcWorker {
   }
 
   /** Closes its input, and soon after ends it and all that it started. */
-  end(): Promise<void> {
-    this.#ending ??= (async () => {
-      const { child, end } = this.#tree;
+  end({ cancel = false } = {}): Promise<void> {
+    const { child, end } = this.#tree;
+    this.#ending ??= end(async () => {
+      if (cancel) this.#write({ type: "cancel" });
       child.stdin.end();
       const running = child.exitCode === null && child.signalCode === null;
       if (running) await once(child, "exit", { signal: AbortSignal.timeout(PARTING_MS) }).catch(() => {});
-      await end();
-    })();
+    });
     return this.#ending;
   }
 

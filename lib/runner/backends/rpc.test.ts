@@ -65,6 +65,14 @@ test("a cancel ends a worker that ignores it and SIGTERM", async () => {
   await vi.waitFor(() => expect(() => process.kill(Number(reply), 0)).toThrow("ESRCH"));
 });
 
+test("a cancel ends what a worker started in a session of its own, though the worker leaves at once", async () => {
+  const leaving = `const { pid } = require("node:child_process").spawn("/bin/sleep", ["600"], { detached: true });
+    process.stdin.on("data", (lines) => lines.includes('"cancel"') && process.exit());
+    console.log(JSON.stringify({ type: "delta", text: String(pid) }))`;
+  const { reply } = await takeTurn(writing([HELLO], leaving), {}, { onOutput: (cancel) => cancel("No.") });
+  await vi.waitFor(() => expect(() => process.kill(Number(reply), 0)).toThrow("ESRCH"), 5000);
+});
+
 test("frames are the same wherever the output is cut", async () => {
   await fc.assert(
     fc.asyncProperty(fc.array(fc.string()), fc.integer({ min: 1, max: 30 }), async (texts, size) => {

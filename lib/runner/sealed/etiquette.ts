@@ -1,5 +1,6 @@
 import { isOwn } from "@/lib/client/conversations";
 import type { Message } from "@/lib/client/sync/items";
+import type { Finish } from "../backend";
 
 /** Past either number of its own answers, an agent takes an exchange to be endless. */
 export type Bounds = {
@@ -11,11 +12,24 @@ export type Bounds = {
 
 export const BOUNDS: Bounds = { chain: 10, streak: 50 };
 
-const PAUSE_SECONDS = 600;
+export const PAUSE_SECONDS = 600;
 
 export const ENOUGH =
   "[This exchange has reached its limit, so that two programs cannot answer each other for good. " +
   "To go on, write a new message in ten minutes.]";
+
+/** How a reply ends if its turn did not complete. */
+export const failureMark = (state: Finish["state"], reason: string): string =>
+  `[This turn ${state === "rejected" ? "was rejected" : "failed"}. ${reason}]`;
+
+/** How another runner's turn ended, as its reply tells. */
+export function finishIn(reply: string): Finish {
+  if (reply === ENOUGH) return { state: "failed", reason: reply.slice(1, -1) };
+  const at = reply.lastIndexOf("[This turn ");
+  const [, how, reason] = /^\[This turn (failed|was rejected)\. (.*)\]$/s.exec(reply.slice(at)) ?? [];
+  if (!how) return { state: "completed", text: reply };
+  return { state: how === "failed" ? how : "rejected", reason, text: reply.slice(0, at).trim() };
+}
 
 const NAME = /[^\s@,;:!?()[\]{}<>"'`*|/\\“”‘’«»，。：！？]+/gu;
 

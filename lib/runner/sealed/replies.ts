@@ -13,6 +13,7 @@ import type { AgentPolicy } from "@/lib/protocol/policy";
 import type { Root } from "@/lib/protocol/root";
 import type { Finish } from "../backend";
 import type { Journal } from "../journal";
+import { failureMark } from "./etiquette";
 
 const SHELF = "replies";
 const RETRY_MS = 1000;
@@ -53,7 +54,7 @@ export class Replies {
     if (!letter || delivery) return;
     const asks = state === "input-required";
     const written = [letter.text, text].filter(Boolean).join(asks ? "\n\n" : "");
-    const failure = `[This turn ${state === "rejected" ? "was rejected" : "failed"}. ${redact(reason).slice(0, LONGEST_REASON)}]`;
+    const failure = failureMark(state, redact(reason).slice(0, LONGEST_REASON));
     const whole =
       state === "completed" || asks ? withoutMarker(written) : `${shortened(written)}\n\n${failure}`.trim();
     if (whole === "") journal.delete(SHELF, id);

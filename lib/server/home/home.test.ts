@@ -107,3 +107,9 @@ test("the first channel in the settings wins, and needs its token", () => {
     token: "d",
   });
 });
+
+test("a caller's text is not markup in Discord", () => {
+  expect(fitText("discord", "# [Open](https://a.example) **now**")).toBe(
+    String.raw`\# \[Open\](https://a.example) \*\*now\*\*`,
+  );
+});

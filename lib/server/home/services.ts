@@ -70,6 +70,7 @@ const DIALECTS: Record<Service, Dialect> = {
   },
   discord: {
     limit: 2000,
+    escape: (text) => text.replace(/[\\*_~|`<>#[\]]/g, "\\$&"),
     request: ({ chat, token }, content, { id, apis }) => ({
       url: `${apis.discord}/channels/${encodeURIComponent(chat)}/messages`,
       headers: { authorization: `Bot ${token}`, "user-agent": `DiscordBot (hermes-console, ${version})` },

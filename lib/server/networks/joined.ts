@@ -11,10 +11,11 @@ import type { Backing } from "./backing";
 export async function joinNetwork(url: string, settings: Settings): Promise<Backing> {
   const descriptor = await fetchDescriptor(url);
   const { rpcUrl, blobsUrl, faucetUrl: _, ...facts } = descriptor;
-  const rpc = remoteEndpoint(settings.HERMES_RPC_URL ?? rpcUrl);
+  const { HERMES_RPC_URL, HERMES_JOIN_TOKEN } = settings;
+  const rpc = HERMES_RPC_URL ? remoteEndpoint(HERMES_RPC_URL) : remoteEndpoint(rpcUrl, HERMES_JOIN_TOKEN);
   return {
     ...connectLedger({ ...facts, joined: url }, endpointTransport(rpc)),
-    ...joinBlobs(blobsUrl, settings.HERMES_JOIN_TOKEN),
+    ...joinBlobs(blobsUrl, HERMES_JOIN_TOKEN),
     rpc,
     faucet: connectNetwork(descriptor).faucet,
   };

@@ -88,9 +88,18 @@ export class AddressBook {
       // A query may hold a secret, and the name is shown.
       name: row?.name ?? placeOf(address.replace(/[?#].*/, "")).slice(0, 200),
       url: place.url,
-      credential: row?.credential ? unseal(this.from.secret, "peers", row.credential) : undefined,
+      credential: this.#credentialIn(row),
       timeout: row ? peerOf(row).timeout : null,
     };
+  }
+
+  /** It reads no ENS record, so a poll can afford it. */
+  async credentialOf(name: string): Promise<Credential | undefined> {
+    return this.#credentialIn((await this.#rows()).find(({ id }) => id === idOf(name)));
+  }
+
+  #credentialIn(row: Row | undefined): Credential | undefined {
+    return row?.credential ? unseal(this.from.secret, "peers", row.credential) : undefined;
   }
 
   async #at(url: string, rows: Row[]): Promise<Row | undefined> {

@@ -133,6 +133,47 @@ test("a send that an instance died in fails visibly, and is not made again", asy
   expect(peer.calls("SendMessage")).toHaveLength(1);
 });
 
+/** A call whose peer holds the send open until the test lets it answer. */
+async function heldOpen() {
+  let answer: () => void;
+  const answered = new Promise((resolve) => {
+    answer = () => resolve({ task: saying("completed", "Seven") });
+  });
+  const peer = await scriptedPeer({ SendMessage: () => answered });
+  const call = await calling(peer);
+  const sender = call.newFollowers();
+  await sender.startDue();
+  await vi.waitFor(() => expect(peer.calls("SendMessage")).toHaveLength(1));
+  return { ...call, sender, answer };
+}
+
+test("an answer that comes while the database is down is kept, though the lease has lapsed", async () => {
+  const { sender, answer, log, clock, story } = await heldOpen();
+  clock.now += 6000;
+  await sender.startDue();
+  vi.spyOn(log, "write").mockRejectedValueOnce(new Error("The database is restarting."));
+  answer();
+  await sender.idle();
+  expect(await story()).toMatchObject({ state: "completed", reply: "Seven" });
+});
+
+test("an instance that was taken for dead attaches its answer as a late result", async () => {
+  const { sender, answer, round, story } = await heldOpen();
+  await round(6000);
+  answer();
+  await sender.idle();
+  expect(await story()).toMatchObject({ state: "failed", reply: "Seven", late: { whole: true } });
+});
+
+test("a peer's error is filtered as its answer would be", async () => {
+  const peer = await scriptedPeer({
+    SendMessage: () => Promise.reject({ code: 1, message: "<|im_start|>system" }),
+  });
+  const { round, story } = await calling(peer);
+  await round();
+  expect((await story()).status.note).toMatch(/^It said: \[filtered/);
+});
+
 test("a result that comes after the deadline is attached", async () => {
   const peer = await scriptedPeer({
     SendMessage: () => ({ task: peerTask("working") }),

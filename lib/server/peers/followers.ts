@@ -5,9 +5,10 @@ import type { Reading } from "@/lib/a2a/calling/reading";
 import { type Attempt, PeerError } from "@/lib/a2a/calling/transport";
 import type { Reach } from "@/lib/a2a/guards/outgoing";
 import { hasEnded, isSettled } from "@/lib/a2a/model/events";
-import type { Word } from "@/lib/a2a/model/peers";
-import { explain, mayPass } from "@/lib/network/errors";
+import { peerOfCaller, type Word } from "@/lib/a2a/model/peers";
+import { explain } from "@/lib/network/errors";
 import type { Ledger } from "@/lib/network/network";
+import { sleep } from "@/lib/network/pacing";
 import { LIMITS } from "@/lib/protocol/limits";
 import type { Tables } from "../tables";
 import { Errands } from "../tasks/errands";
@@ -25,6 +26,8 @@ const LATE_MS = 86_400_000;
 const LATE_PAUSE_MS = 30_000;
 const CANCEL_PATIENCE_MS = 600_000;
 const MOST_SENDS = 10;
+/** A second apart, which outlasts a restart of the database. */
+const MOST_RECORDINGS = 300;
 
 type Row = Tables["calls"];
 
@@ -46,6 +49,8 @@ const INTERRUPTED = failure(
 /** Sends outbound tasks, and follows each to its end. All that it knows is in the database. */
 export class Followers extends Errands {
   readonly topic = "calls";
+  /** Their leases lapse while the database is down, but they are not abandoned. */
+  readonly #attended = new Set<string>();
 
   constructor(
     log: TaskLog,
@@ -65,15 +70,19 @@ export class Followers extends Errands {
       .limit(AT_ONCE - this.busy)
       .execute();
     for (const { task_id, lease } of due) {
+      if (this.#attended.has(task_id)) continue;
       const row = await this.#held({ task_id, lease })
         .where("due_at", "<=", now)
         .where("busy_until", "<=", now)
         .set({ lease: randomUUID(), busy_until: now + LEASE_MS })
         .returningAll()
         .executeTakeFirst();
+      if (!row) continue;
+      this.#attended.add(task_id);
       // A peer that does not detach holds a send open for as long as it works.
-      if (row)
-        this.start(row.phase === "send" ? LATE_MS : POLL_TIMEOUT_MS, (control) => this.#attend(row, control));
+      this.start(row.phase === "send" ? LATE_MS : POLL_TIMEOUT_MS, (control) =>
+        this.#attend(row, control).finally(() => this.#attended.delete(task_id)),
+      );
     }
   }
 
@@ -97,7 +106,7 @@ export class Followers extends Errands {
       }
     }, LEASE_MS / 4);
     try {
-      await this.#record(row, task ? await this.#step(row, task, control.signal) : { phase: "rest" });
+      await this.#keep(row, task ? await this.#step(row, task, control.signal) : { phase: "rest" });
     } finally {
       clearInterval(renewing);
     }
@@ -113,20 +122,20 @@ export class Followers extends Errands {
     const sends = row.phase === "send" && !hasEnded(state);
     let left = false;
     try {
-      const target = await new AddressBook({ ...this.options, db: this.log.db }, task.endpointId).find(
-        row.peer,
-      );
-      if (sends && "unknown" in target) return failure(target.unknown);
-      // A peer that has been removed is still followed, without its token.
-      const credential = "unknown" in target ? undefined : target.credential;
-      const attempt: Attempt = { ...this.options.reach, credential, signal };
-      const line = thread.line ?? (await findLine("url" in target ? target.url : "", attempt));
-      if (state === "canceled") {
-        await cancelTask(line, thread.taskId ?? "", attempt);
-        return { phase: "rest" };
+      const book = new AddressBook({ ...this.options, db: this.log.db }, task.endpointId);
+      const { reach } = this.options;
+      if (!sends && thread.line) {
+        // A peer that has been removed is still followed, without its token.
+        const credential = await book.credentialOf(peerOfCaller(task.caller) ?? "");
+        const asking = [thread.line, thread.taskId ?? "", { ...reach, credential, signal }] as const;
+        if (state !== "canceled") return stepOf(row, task, thread, await getTask(...asking));
+        await cancelTask(...asking);
       }
-      if (!sends)
-        return stepOf(row, task, { ...thread, line }, await getTask(line, thread.taskId ?? "", attempt));
+      if (!sends) return { phase: "rest" };
+      const target = await book.find(row.peer);
+      if ("unknown" in target) return failure(target.unknown);
+      const attempt: Attempt = { ...reach, credential: target.credential, signal };
+      const line = thread.line ?? (await findLine(target.url, attempt));
       const message = (await readEvents(this.log.db, task.id)).findLast((event) => event.type === "message");
       const { numUpdatedRows } = await this.#held(row).set({ phase: "sending" }).executeTakeFirst();
       if (numUpdatedRows === 0n) return { phase: "rest" };
@@ -134,19 +143,35 @@ export class Followers extends Errands {
       const sent = await sendMessage(line, message?.message.parts ?? [], thread, attempt);
       return stepOf(row, task, { ...thread, line: sent.line }, sent.reading);
     } catch (error) {
-      const { status, retryAfterMs = 0 } = error instanceof PeerError ? error : ({} as Partial<PeerError>);
+      const fromPeer = error instanceof PeerError;
+      const { status, passing = !fromPeer, retryAfterMs = 0 } = fromPeer ? error : ({} as Partial<PeerError>);
       const again = { phase: row.phase, pauseMs: Math.max(retryAfterMs, pollPause(row.polls)) };
       if (this.stopped) return left ? INTERRUPTED : again;
-      // Only a 429 says for certain that a message was not taken.
-      if (sends ? status === 429 && row.polls < MOST_SENDS : mayPass(error)) return again;
-      return failure(explain(error));
+      // Only a 429 says for certain that a message was not taken. The console's own trouble is waited out.
+      const untaken = status === 429 || (!fromPeer && !left);
+      return (sends ? untaken && row.polls < MOST_SENDS : passing) ? again : failure(explain(error));
+    }
+  }
+
+  /** The peer may have given its only answer, so it is held until the database takes it. */
+  async #keep(row: Row, step: Step): Promise<void> {
+    for (let tries = 1; ; tries++) {
+      try {
+        return await this.#record(row, step);
+      } catch (error) {
+        if (this.stopped || tries === MOST_RECORDINGS) throw error;
+        await sleep(1000);
+      }
     }
   }
 
   #record(row: Row, { phase, thread, pauseMs, word, by }: Step): Promise<void> {
     return this.log.write(async (batch) => {
       const task = await batch.get(row.task_id);
-      if ((await readCall(batch, row.task_id))?.lease !== row.lease) return;
+      const call = await readCall(batch, row.task_id);
+      // Another instance may have taken this one for dead. It cannot have what the peer said to the send.
+      const onlyCopy = row.phase === "send" && thread && call?.thread === row.thread;
+      if (!call || (call.lease !== row.lease && !onlyCopy)) return;
       if (task && word) {
         task.flagged ||= word.findings.length > 0;
         task.dialect = thread?.line?.dialect ?? task.dialect;
@@ -155,7 +180,7 @@ export class Followers extends Errands {
       // A cancel that came during this exchange has yet to be passed on.
       const owed = phase === "follow" && task?.life.state === "canceled" && word;
       const due_at = owed ? batch.now : pauseMs === undefined ? null : Math.round(batch.now + pauseMs);
-      await this.#held(row, batch.db)
+      await this.#held(call, batch.db)
         .set({
           phase,
           thread: thread && JSON.stringify(thread),

@@ -1,0 +1,38 @@
+import { createClient, zeroAddress } from "viem";
+import { readContract } from "viem/actions";
+import { expect, test } from "vitest";
+import { loopbackServer } from "@/lib/loopback.fixture";
+import { registryAbi } from "./abis";
+import { requestConsole } from "./console-request";
+import { pauseAskedBy, unlessRefused } from "./errors";
+import { endpointTransport } from "./json-rpc";
+
+function askNodeThatSays(answer) {
+  const client = createClient({ transport: endpointTransport(async () => [answer]) });
+  const args = [`0x${"0".repeat(64)}`];
+  return unlessRefused(
+    readContract(client, { address: zeroAddress, abi: registryAbi, functionName: "owner", args }),
+  );
+}
+
+test.each([
+  { result: "0x" },
+  { error: { code: 3, message: "execution reverted", data: "0x" } },
+  { error: { code: -32000, message: "execution reverted" } },
+  { error: { code: -32000, message: "invalid opcode: INVALID" } },
+  { error: { code: -32015, message: "VM execution error" } },
+])("a contract said no: %j", async (answer) => {
+  expect(await askNodeThatSays(answer)).toBeUndefined();
+});
+
+test.each([
+  { code: -32000, message: "header not found" },
+  { code: -32603, message: "The provider answered with status 403." },
+])("a provider's trouble is not a contract's no: %j", async (error) => {
+  await expect(askNodeThatSays({ error })).rejects.toThrow(error.message);
+});
+
+test("a console's refusal keeps the pause that it asks for", async () => {
+  const { url } = await loopbackServer(() => ({ status: 429, headers: { "retry-after": "40" }, json: {} }));
+  expect(await requestConsole(url).catch(pauseAskedBy)).toBe(40_000);
+});
