@@ -1,8 +1,8 @@
-import { readFile } from "node:fs/promises";
 import { parsePeerConfig } from "@/lib/a2a/model/peer-config";
 import { type CallView, type Discovery, type Peer, peerSchema } from "@/lib/a2a/model/peers";
 import { describeIssues } from "@/lib/protocol/fields";
 import { readEnvironment } from "@/lib/server/settings";
+import { readTextFile } from "@/lib/server/text-file";
 import { readStandardInput } from "./input";
 import { type AgentOptions, openAgent } from "./open-agent";
 import { messageText, printable, printJson } from "./output";
@@ -51,7 +51,7 @@ export async function remove(name: string, options: AgentOptions): Promise<void>
 }
 
 export async function importPeers(file: string, options: AgentOptions): Promise<void> {
-  const { peers, notes } = parsePeerConfig(await readFile(file, "utf8"), readEnvironment());
+  const { peers, notes } = parsePeerConfig(readTextFile(file), readEnvironment());
   if (peers.length === 0) throw new Error(`No peer could be taken. ${notes.join(" ")}`);
   for (const note of notes) onNote(note);
   printPeers(await (await open(options)).save(peers), options);
@@ -81,10 +81,12 @@ function report(view: CallView, { json }: AgentOptions): void {
   if (json) printJson(view);
   else if (text) console.log(printable(text));
   if (state === "input-required")
-    console.error(printable(`${peer} asks for more. Answer with: a2a call PEER TEXT --continue ${id}`));
+    console.error(
+      printable(`${peer} asks for more. Answer with: a2a call PEER TEXT --continue ${id} --key FILE`),
+    );
   else if (state === "working")
     throw new Error(
-      `${peer} is still working, and the console is following it. Get the result with: a2a task ${id}`,
+      `${peer} is still working, and the console is following it. Get the result with: a2a task ${id} --key FILE`,
     );
   else if (state !== "completed")
     throw new Error(`The task ${id} ${state === "failed" ? state : `was ${state}`}. ${note ?? ""}`);

@@ -51,7 +51,8 @@ async function makeFolder(target: string, fill: (folder: string) => Promise<void
 }
 
 function requireData(folder: string): void {
-  if (!existsSync(join(folder, FILES.database))) throw new Error(`${folder} has no console's data.`);
+  if (!existsSync(join(folder, FILES.database)))
+    throw new Error(`${folder} has no console's data. Name its folder with --data.`);
 }
 
 function copyToPostgres(folder: string, url: string, { HERMES_SECRET }: Settings): Promise<number> {

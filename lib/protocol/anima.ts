@@ -1,6 +1,6 @@
 import * as z from "zod";
 import { type KeyPair, ownKey, seal, sealedSchema, systemEntropy, unseal } from "./box";
-import { type Author, readSigned, type Signed, signDocument } from "./document";
+import { type Author, readSigned, type Signed, writeDocument } from "./document";
 import { addressField, keyField, nameField, signatureField, timeField } from "./fields";
 import { assertTextFits } from "./limits";
 import { Refusal } from "./refusal";
@@ -18,7 +18,8 @@ export type Anima = z.infer<typeof animaSchema>;
 export async function writeAnima(agent: Author, text: string): Promise<Anima> {
   assertTextFits(text);
   const entropy = agent.entropy ?? systemEntropy;
-  return signDocument(
+  return writeDocument(
+    animaSchema,
     {
       v: 1 as const,
       ens: agent.name,

@@ -1,7 +1,7 @@
 import * as z from "zod";
 import type { BiomeDocument } from "./biome";
 import { seal, sealedSchema, systemEntropy } from "./box";
-import { type Author, readSigned, type Signed, signDocument } from "./document";
+import { type Author, readSigned, type Signed, writeDocument } from "./document";
 import { addressField, nameField, signatureField, timeField } from "./fields";
 import { assertTextFits } from "./limits";
 import { Refusal } from "./refusal";
@@ -22,7 +22,8 @@ export async function writeAnimus(
 ): Promise<Animus> {
   assertTextFits(text);
   const entropy = owner.entropy ?? systemEntropy;
-  return signDocument(
+  return writeDocument(
+    animusSchema,
     {
       v: 1 as const,
       biomeName,

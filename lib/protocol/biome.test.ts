@@ -106,3 +106,13 @@ test("refuses an Animus that a member signed in its own name", async () => {
   const blob = encodeDocument(await writeAnimus(member, { biomeName: name, key: keyAt(3), text: "Mine" }));
   await expect(readers.animus(blob)).rejects.toMatchObject({ reason: "not-owner" });
 });
+
+test.each([{ rules: "be kind" }, { goal: 5 }])(
+  "a biome that readers would refuse is not signed: %j",
+  async (bad) => {
+    const author = { ...authorOf(owner), entropy: undefined, signText: expect.unreachable };
+    await expect(writeBiome(author, { ...documentAt(1), ...bad }, keyAt(1))).rejects.toThrow(
+      `This cannot be published. ${Object.keys(bad)}:`,
+    );
+  },
+);

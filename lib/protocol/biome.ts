@@ -1,7 +1,7 @@
 import { base64 } from "@scure/base";
 import * as z from "zod";
 import { type KeyPair, seal, sealedSchema, sharedKey, systemEntropy, unseal } from "./box";
-import { type Author, readSigned, type Signed, signDocument } from "./document";
+import { type Author, readSigned, type Signed, writeDocument } from "./document";
 import type { Envelope } from "./envelope";
 import { keyField, nameField, signatureField, timeField } from "./fields";
 import { LIMITS, LimitError } from "./limits";
@@ -41,7 +41,8 @@ export async function writeBiome(
   if (!hasMember({ members }, owner.name)) throw new Error("A biome's owner must be one of its members.");
   const entropy = owner.entropy ?? systemEntropy;
   const wrapFor = ({ pubkey }: Member) => seal(base64.encode(key), sharedKey(owner.keys, pubkey), entropy);
-  return signDocument(
+  return writeDocument(
+    biomeSchema,
     {
       v: 1 as const,
       name,

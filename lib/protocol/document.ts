@@ -21,6 +21,19 @@ export async function signDocument<T extends object>(document: T, sign: SignText
   return { ...document, sig: await sign(canonicalJson(document)) };
 }
 
+const ANY_SIGNATURE = `0x${"0".repeat(130)}`;
+
+/** What is published cannot be taken back, so nothing is signed that a reader would refuse. */
+export async function writeDocument<T extends object>(
+  schema: z.ZodType,
+  document: T,
+  sign: SignText,
+): Promise<T & { sig: Hex }> {
+  const { error } = schema.safeParse({ ...document, sig: ANY_SIGNATURE });
+  if (error) throw new Error(`This cannot be published. ${describeIssues(error).slice(0, 200)}.`);
+  return signDocument(document, sign);
+}
+
 export function encodeDocument(document: object): Uint8Array {
   const bytes = toUtf8(canonicalJson(document));
   assertBlobFits(bytes);

@@ -1,6 +1,6 @@
 import * as z from "zod";
 import { seal, sealedSchema, sharedKey, systemEntropy } from "./box";
-import { type Author, readSigned, type Signed, signDocument } from "./document";
+import { type Author, readSigned, type Signed, writeDocument } from "./document";
 import { bytes32Field, keyField, nameField, signatureField, timeField } from "./fields";
 import { assertTextFits } from "./limits";
 import type { Root } from "./root";
@@ -60,7 +60,8 @@ async function writeEnvelope(
 ): Promise<Envelope> {
   assertTextFits(text);
   const sealed = seal(text, key, entropy);
-  return signDocument(
+  return writeDocument(
+    envelopeSchema,
     { v: 2 as const, from: name, ts: entropy.now(), ...header, ...sealed, replyTo, thread, context, history },
     signText,
   );

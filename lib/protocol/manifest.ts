@@ -1,7 +1,7 @@
 import * as z from "zod";
 import { type KeyPair, seal, sealedSchema, sharedKey, systemEntropy, unseal } from "./box";
 import { canonicalJson } from "./canonical";
-import { type Author, parseDocument, parseJson, readSigned, type Signed, signDocument } from "./document";
+import { type Author, parseDocument, parseJson, readSigned, type Signed, writeDocument } from "./document";
 import { bytes32Field, keyField, nameField, signatureField, timeField } from "./fields";
 import { LIMITS, LimitError } from "./limits";
 import { Refusal } from "./refusal";
@@ -47,7 +47,7 @@ export async function writeManifest(
   if (kind === "context" && prev) throw new Error("A context manifest has no previous link.");
   const entropy = creator.entropy ?? systemEntropy;
   const manifest = { v: 1, kind, entries, createdBy: creator.name, createdAt: entropy.now(), prev };
-  const text = canonicalJson(await signDocument(manifest, creator.signText));
+  const text = canonicalJson(await writeDocument(manifestSchema, manifest, creator.signText));
   if ("biomeKey" in audience)
     return { v: 1, alg: "nacl-secretbox", ...seal(text, audience.biomeKey, entropy) };
   const sealed = seal(text, sharedKey(creator.keys, audience.publicKey), entropy);

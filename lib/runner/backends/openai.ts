@@ -41,7 +41,13 @@ export function apiBase(url: URL): string {
 
 /** The server's only model. With several, the user must choose. */
 export async function onlyModel(server: Server): Promise<string> {
-  const response = await request(server, "models", { signal: AbortSignal.timeout(30_000) });
+  const response = await request(server, "models", { signal: AbortSignal.timeout(30_000) }).catch(
+    (error: unknown) => {
+      throw new Error(
+        `The models cannot be listed. ${explain(error)} If the server has no list, name one with --model.`,
+      );
+    },
+  );
   const ids = modelsSchema.safeParse(await readJson(response)).data?.data.map(({ id }) => id) ?? [];
   if (ids[0] && ids.length === 1) return ids[0];
   throw new Error(

@@ -1,4 +1,4 @@
-import { existsSync, readFileSync } from "node:fs";
+import { existsSync } from "node:fs";
 import { join, resolve } from "node:path";
 import * as z from "zod";
 import { parseConsoleUrl } from "@/lib/network/console-network";
@@ -6,6 +6,7 @@ import { descriptorSchema, type NetworkFacts, webUrl } from "@/lib/network/descr
 import { SEPOLIA, SEPOLIA_RPC_URL } from "@/lib/network/sepolia";
 import { parseSavedFile } from "@/lib/protocol/saved-file";
 import { defaultDataFolder } from "../data-folder";
+import { readTextFile } from "../text-file";
 
 export type PublicNetwork = { kind: "public"; facts: NetworkFacts; rpcUrl?: string; blobsUrl?: string };
 
@@ -24,7 +25,7 @@ export function chooseNetwork(input: string): NetworkChoice {
   const typed = input.trim();
   if (typed.toLowerCase() === "local") return { kind: "local" };
   if (typed.toLowerCase() === "sepolia") return { kind: "public", facts: SEPOLIA, rpcUrl: SEPOLIA_RPC_URL };
-  if (existsSync(typed)) return parseDescriptor(readFileSync(typed, "utf8"));
+  if (existsSync(typed)) return parseDescriptor(readTextFile(typed));
   if (AN_ADDRESS.test(typed) && !typed.startsWith("."))
     return { kind: "joined", url: parseConsoleUrl(typed) };
   throw new Error(
