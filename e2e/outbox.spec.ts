@@ -1,6 +1,6 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
-import { PACKAGE } from "./fixtures/console";
+import { isUpload, PACKAGE } from "./fixtures/console";
 import { expect, test } from "./fixtures/test";
 import { TestWallet } from "./fixtures/wallet";
 
@@ -16,7 +16,7 @@ function forgiveNetworkErrors(person) {
 
 test("a message waits out a dead network and a reload, and then goes by itself", async ({ visit }) => {
   const gus = await (await visit()).arrive("gus.eth");
-  await gus.page.route("**/api/blobs", (route) => route.abort());
+  await gus.page.route(isUpload, (route) => route.abort());
   await gus.type("Do not lose this");
   await expect(gus.message("Do not lose this").getByRole("status")).toContainText("No console answers");
   await gus.button("Edit").click();

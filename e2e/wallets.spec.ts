@@ -3,6 +3,7 @@ import { privateKeyToAccount } from "viem/accounts";
 import { Hermes } from "@/lib/client/sdk";
 import { readOwner } from "@/lib/network/ens-names";
 import { readAgentRecords } from "@/lib/network/ens-records";
+import { isUpload } from "./fixtures/console";
 import { expect, test } from "./fixtures/test";
 import { DECLINED, holdNextPrompt, TestWallet } from "./fixtures/wallet";
 
@@ -98,7 +99,7 @@ test("W4: the account changes while a message waits to be signed", async ({ visi
       })
     ).status;
   expect(await askSettings()).toBe(200);
-  const uploads = () => person.requests.filter((request) => request.url().endsWith("/api/blobs")).length;
+  const uploads = () => person.requests.filter((request) => isUpload(new URL(request.url()))).length;
 
   const prompt = holdNextPrompt(wallet);
   await person.type("Signed too late");
@@ -123,7 +124,7 @@ test("W5: the chain changes between the upload and the transaction", async ({ vi
   const wallet = new TestWallet(hermes);
   const person = await (await visit({ wallet })).arrive("w5.eth", { walletSigns: true });
   let uploads = 0;
-  await person.page.route("**/api/blobs", async (route) => {
+  await person.page.route(isUpload, async (route) => {
     uploads++;
     await wallet.switchChain(1);
     await route.continue();

@@ -1,8 +1,9 @@
+import { readFileSync } from "node:fs";
 import { parsePeerConfig } from "@/lib/a2a/model/peer-config";
 import { type CallView, type Discovery, type Peer, peerSchema } from "@/lib/a2a/model/peers";
 import { describeIssues } from "@/lib/protocol/fields";
+import { textOfFile } from "@/lib/protocol/text";
 import { readEnvironment } from "@/lib/server/settings";
-import { readTextFile } from "@/lib/server/text-file";
 import { readStandardInput } from "./input";
 import { type AgentOptions, openAgent } from "./open-agent";
 import { messageText, printable, printJson } from "./output";
@@ -51,7 +52,7 @@ export async function remove(name: string, options: AgentOptions): Promise<void>
 }
 
 export async function importPeers(file: string, options: AgentOptions): Promise<void> {
-  const { peers, notes } = parsePeerConfig(readTextFile(file), readEnvironment());
+  const { peers, notes } = parsePeerConfig(textOfFile(file, readFileSync(file)), readEnvironment());
   if (peers.length === 0) throw new Error(`No peer could be taken. ${notes.join(" ")}`);
   for (const note of notes) onNote(note);
   printPeers(await (await open(options)).save(peers), options);

@@ -4,3 +4,12 @@ const decoder = new TextDecoder("utf-8", { ignoreBOM: true });
 
 export const toUtf8 = (text: string): Uint8Array<ArrayBuffer> => encoder.encode(text);
 export const fromUtf8 = (bytes: Uint8Array): string => decoder.decode(bytes);
+
+/** A file that a person wrote. In another encoding, what it says would be lost or garbled with no word. */
+export function textOfFile(name: string, bytes: Uint8Array): string {
+  try {
+    return new TextDecoder("utf-8", { fatal: true }).decode(bytes);
+  } catch {
+    throw new Error(`${name} is not in UTF-8. Save it again with that encoding.`);
+  }
+}

@@ -1,13 +1,13 @@
-import { existsSync } from "node:fs";
+import { existsSync, readFileSync } from "node:fs";
 import { parse } from "dotenv";
 import proxyAddress from "proxy-addr";
 import * as z from "zod";
 import { webUrl } from "@/lib/network/descriptor";
 import { secretsIn } from "@/lib/network/secrets";
 import { describeIssues, nameField, typedKeyField } from "@/lib/protocol/fields";
+import { textOfFile } from "@/lib/protocol/text";
 import { allowedNamesField } from "./allowed-names";
 import { chosenHome, homeSettingsSchema } from "./home/settings";
-import { readTextFile } from "./text-file";
 
 export const portSchema = z.coerce
   .number({ error: "expected a port number" })
@@ -91,7 +91,7 @@ export type Environment = Record<string, string | undefined>;
 
 /** The process's environment, over the `.env` file of the working folder. A blank value counts as unset. */
 export function readEnvironment(): Environment {
-  const file = existsSync(".env") ? parse(readTextFile(".env")) : {};
+  const file = existsSync(".env") ? parse(textOfFile(".env", readFileSync(".env"))) : {};
   const entries = [...Object.entries(file), ...Object.entries(process.env)];
   return Object.fromEntries(
     entries.flatMap(([name, value]) => (value?.trim() ? [[name, value.trim()]] : [])),

@@ -1,12 +1,12 @@
-import { existsSync } from "node:fs";
+import { existsSync, readFileSync } from "node:fs";
 import { join, resolve } from "node:path";
 import * as z from "zod";
 import { parseConsoleUrl } from "@/lib/network/console-network";
 import { descriptorSchema, type NetworkFacts, webUrl } from "@/lib/network/descriptor";
 import { SEPOLIA, SEPOLIA_RPC_URL } from "@/lib/network/sepolia";
 import { parseSavedFile } from "@/lib/protocol/saved-file";
+import { textOfFile } from "@/lib/protocol/text";
 import { defaultDataFolder } from "../data-folder";
-import { readTextFile } from "../text-file";
 
 export type PublicNetwork = { kind: "public"; facts: NetworkFacts; rpcUrl?: string; blobsUrl?: string };
 
@@ -25,7 +25,7 @@ export function chooseNetwork(input: string): NetworkChoice {
   const typed = input.trim();
   if (typed.toLowerCase() === "local") return { kind: "local" };
   if (typed.toLowerCase() === "sepolia") return { kind: "public", facts: SEPOLIA, rpcUrl: SEPOLIA_RPC_URL };
-  if (existsSync(typed)) return parseDescriptor(readTextFile(typed));
+  if (existsSync(typed)) return parseDescriptor(textOfFile(typed, readFileSync(typed)));
   if (AN_ADDRESS.test(typed) && !typed.startsWith("."))
     return { kind: "joined", url: parseConsoleUrl(typed) };
   throw new Error(
