@@ -1,4 +1,4 @@
-import { type ComponentType, lazy, type ReactNode, Suspense } from "react";
+import { type ComponentType, lazy, Suspense } from "react";
 import { Loading, Skeleton } from "./states";
 
 const PLACEHOLDER = (
@@ -7,14 +7,17 @@ const PLACEHOLDER = (
   </Loading>
 );
 
-/** A component whose code is fetched when it is first shown. */
+/** A component whose code is fetched when it is first shown. It suspends meanwhile. */
+export const lazily = <Props,>(load: () => Promise<ComponentType<Props>>) =>
+  lazy(async () => ({ default: await load() }));
+
+/** The same, for a part of a screen, which shows a placeholder meanwhile. */
 export function onDemand<Props extends object>(
   load: () => Promise<ComponentType<Props>>,
-  fallback: ReactNode = PLACEHOLDER,
 ): ComponentType<Props> {
-  const Loaded = lazy(async () => ({ default: await load() })) as ComponentType<Props>;
+  const Loaded = lazily(load) as ComponentType<Props>;
   return (props) => (
-    <Suspense fallback={fallback}>
+    <Suspense fallback={PLACEHOLDER}>
       <Loaded {...props} />
     </Suspense>
   );

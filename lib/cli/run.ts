@@ -5,6 +5,7 @@ import { cacheIdOf, pollMsOf } from "@/lib/network/descriptor";
 import { explain } from "@/lib/network/errors";
 import { readHead } from "@/lib/network/network";
 import { parseName } from "@/lib/protocol/names";
+import { splitList } from "@/lib/protocol/text";
 import type { Finish, Request } from "@/lib/runner/backend";
 import { readInstructions, readRules } from "@/lib/runner/briefing";
 import { Journal } from "@/lib/runner/journal";
@@ -20,9 +21,7 @@ import { onStopSignal } from "./stop-signal";
 type Options = AgentOptions & BackendOptions & { allow: string[]; tasksOnly?: boolean; state?: string };
 
 export async function run(command: string[], options: Options): Promise<void> {
-  const allowed = options.allow
-    .flatMap((list) => list.split(/[\s,;]+/).filter(Boolean))
-    .map((name) => parseName(name));
+  const allowed = options.allow.flatMap(splitList).map((name) => parseName(name));
   const { open, relaysTo, ...limits } = await chooseBackend(command, options);
   const mailroom = await openAgent(options);
   const { agent, link, inbox } = mailroom;

@@ -48,6 +48,10 @@ export const isLocalNetwork = ({ contracts }: NetworkFacts): boolean => contract
 /** How often to ask for a new block. A public network makes them slowly, and its provider counts each request. */
 export const pollMsOf = (facts: NetworkFacts): number => (isLocalNetwork(facts) ? 1000 : 3000);
 
+/** The id of a network that was given none. */
+export const defaultNetworkId = (chainId: number, inbox: string): string =>
+  `chain-${chainId}-${inbox.toLowerCase()}`;
+
 /** What is known of one chain's blocks is kept under this. */
 export const cacheIdOf = ({ networkId, restoredAt }: NetworkFacts): string =>
   restoredAt ? `${restoredAt}-${networkId}` : networkId;

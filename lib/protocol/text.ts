@@ -13,3 +13,6 @@ export function textOfFile(name: string, bytes: Uint8Array): string {
     throw new Error(`${name} is not in UTF-8. Save it again with that encoding.`);
   }
 }
+
+/** The entries of a list as people type it. */
+export const splitList = (list: string): string[] => list.split(/[\s,;]+/).filter(Boolean);

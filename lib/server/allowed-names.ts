@@ -1,20 +1,18 @@
 import * as z from "zod";
 import { isLocalNetwork, type NetworkFacts } from "@/lib/network/descriptor";
 import { tryNormalizeName } from "@/lib/protocol/names";
+import { splitList } from "@/lib/protocol/text";
 
 /** Names, `*.` and a name for all that are beneath it, or `*` for every name. */
 export const allowedNamesField = z.string().transform((list, context) =>
-  list
-    .split(/[\s,;]+/)
-    .filter(Boolean)
-    .map((entry) => {
-      if (entry === "*") return entry;
-      const name = tryNormalizeName(entry.replace(/^(\*\.|@)/, ""));
-      if (name && !entry.includes("*", 1) && entry.includes("."))
-        return entry.startsWith("*.") ? `*.${name}` : name;
-      context.addIssue({ code: "custom", message: `"${entry}" is not like alice.eth or *.alice.eth` });
-      return z.NEVER;
-    }),
+  splitList(list).map((entry) => {
+    if (entry === "*") return entry;
+    const name = tryNormalizeName(entry.replace(/^(\*\.|@)/, ""));
+    if (name && !entry.includes("*", 1) && entry.includes("."))
+      return entry.startsWith("*.") ? `*.${name}` : name;
+    context.addIssue({ code: "custom", message: `"${entry}" is not like alice.eth or *.alice.eth` });
+    return z.NEVER;
+  }),
 );
 
 type Rules = { facts: NetworkFacts; settings: { HERMES_ALLOWED_NAMES?: string[] } };

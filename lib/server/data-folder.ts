@@ -39,7 +39,8 @@ export function readSecret(folder: string): string | undefined {
 
 export function secretOf(folder: string): string {
   mkdirSync(folder, { recursive: true, mode: 0o700 });
-  const secret = readSecret(folder) ?? randomBytes(32).toString("hex");
-  if (!readSecret(folder)) writeFileAtomic.sync(join(folder, FILES.secret), secret, { mode: 0o600 });
+  const saved = readSecret(folder);
+  const secret = saved ?? randomBytes(32).toString("hex");
+  if (!saved) writeFileAtomic.sync(join(folder, FILES.secret), secret, { mode: 0o600 });
   return secret;
 }

@@ -1,4 +1,4 @@
-import { setTimeout as sleep } from "node:timers/promises";
+import { sleep } from "@/lib/network/pacing";
 
 /** Work that repeats in the background until it is stopped. A round that fails is reported, and the next one runs. */
 export class Rounds {
@@ -21,7 +21,7 @@ export class Rounds {
     const { signal } = this;
     while (!signal.aborted) {
       await round().catch(this.onError);
-      await sleep(ms, undefined, { signal }).catch(() => {});
+      await sleep(ms, signal);
     }
   }
 }

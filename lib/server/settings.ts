@@ -5,7 +5,7 @@ import * as z from "zod";
 import { webUrl } from "@/lib/network/descriptor";
 import { secretsIn } from "@/lib/network/secrets";
 import { describeIssues, nameField, typedKeyField } from "@/lib/protocol/fields";
-import { textOfFile } from "@/lib/protocol/text";
+import { splitList, textOfFile } from "@/lib/protocol/text";
 import { allowedNamesField } from "./allowed-names";
 import { chosenHome, homeSettingsSchema } from "./home/settings";
 
@@ -21,7 +21,7 @@ const amount = (unit: string, most: number) =>
 
 const proxiesSchema = z.string().transform((list, context) => {
   try {
-    return proxyAddress.compile(list.split(/[\s,;]+/).filter(Boolean));
+    return proxyAddress.compile(splitList(list));
   } catch {
     context.addIssue({
       code: "custom",

@@ -30,8 +30,9 @@ export async function ensureGas(
   to: Address,
   value = WALLET_TOP_UP,
 ): Promise<void> {
+  if (network.faucet) return topUp(network, wallet, to);
   const balance = await readBalance(network, to);
-  if (network.faucet || (balance < LOW_GAS && balance < value)) await topUp(network, wallet, to, value);
+  if (balance < LOW_GAS && balance < value) await topUp(network, wallet, to, value);
 }
 
 /** Empties a retired account into its successor, less the fee. */

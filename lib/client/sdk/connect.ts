@@ -2,7 +2,7 @@ import { createClient, custom, type Transport } from "viem";
 import { getChainId, getCode } from "viem/actions";
 import * as z from "zod";
 import { parseConsoleUrl } from "@/lib/network/console-network";
-import { type NetworkFacts, webUrl } from "@/lib/network/descriptor";
+import { defaultNetworkId, type NetworkFacts, webUrl } from "@/lib/network/descriptor";
 import { sameAddress } from "@/lib/network/ens-names";
 import { connectLedger, readBlock, readHead } from "@/lib/network/network";
 import { SEPOLIA, startingBy } from "@/lib/network/sepolia";
@@ -57,7 +57,7 @@ async function describeChain(
       "publicClient's chain must name its ENS contracts: ensRegistry and ensUniversalResolver.",
     );
   const facts: NetworkFacts = {
-    networkId: `chain-${chainId}-${inbox.toLowerCase()}`,
+    networkId: defaultNetworkId(chainId, inbox),
     name: publicClient.chain?.name ?? known?.name ?? `Chain ${chainId}`,
     chainId,
     fromBlock: known?.fromBlock ?? 0,

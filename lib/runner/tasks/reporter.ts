@@ -1,6 +1,6 @@
-import { setTimeout as sleep } from "node:timers/promises";
 import type { News, Report, Turn, Verdict } from "@/lib/a2a/model/work";
 import { ConsoleError } from "@/lib/network/console-request";
+import { sleep } from "@/lib/network/pacing";
 import type { Spool } from "./spool";
 
 /** In characters. Even as JSON at its longest, it fits a request. */
@@ -114,7 +114,7 @@ export class Reporter {
         onError(error);
         await this.#spool(reports);
         if (isRefusal(error) || patience.aborted) break;
-        await sleep(pauseAfter(failures), undefined, { signal: patience }).catch(() => {});
+        await sleep(pauseAfter(failures), patience);
       }
     }
     this.#unsent.push(...reports);

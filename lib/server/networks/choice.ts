@@ -2,7 +2,7 @@ import { existsSync, readFileSync } from "node:fs";
 import { join, resolve } from "node:path";
 import * as z from "zod";
 import { parseConsoleUrl } from "@/lib/network/console-network";
-import { descriptorSchema, type NetworkFacts, webUrl } from "@/lib/network/descriptor";
+import { defaultNetworkId, descriptorSchema, type NetworkFacts, webUrl } from "@/lib/network/descriptor";
 import { SEPOLIA, SEPOLIA_RPC_URL } from "@/lib/network/sepolia";
 import { parseSavedFile } from "@/lib/protocol/saved-file";
 import { textOfFile } from "@/lib/protocol/text";
@@ -38,7 +38,7 @@ function parseDescriptor(text: string): PublicNetwork {
   const file = parseSavedFile(fileSchema, text, "network descriptor");
   const { chainId, fromBlock, rpcUrl, blobsUrl, explorerUrl, ensAppUrl, restoredAt } = file;
   const { registrar: _, ...contracts } = file.contracts;
-  const { networkId = `chain-${chainId}-${contracts.inbox.toLowerCase()}`, name = `Chain ${chainId}` } = file;
+  const { networkId = defaultNetworkId(chainId, contracts.inbox), name = `Chain ${chainId}` } = file;
   const facts = { networkId, name, chainId, fromBlock, contracts, explorerUrl, ensAppUrl, restoredAt };
   return { kind: "public", facts: { ...facts, demoAgents: [] }, rpcUrl, blobsUrl };
 }
