@@ -10,6 +10,8 @@ const config: NextConfig = {
   images: { unoptimized: true },
   // `npm test` runs the type checker, and a start need not wait for it.
   typescript: { ignoreBuildErrors: true },
+  // A browser may ask for this even though the page names its icon.
+  rewrites: async () => [{ source: "/favicon.ico", destination: "/icon.svg" }],
   experimental: {
     // Otherwise a click while the console is down replaces the page, and its outbox, with the browser's error.
     useOffline: true,

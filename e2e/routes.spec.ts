@@ -60,6 +60,11 @@ test("health and the descriptor", async ({ hermes: { url, descriptor } }) => {
   );
 });
 
+test("the icon is also where a browser looks for one by itself", async ({ hermes: { url } }) => {
+  const { status, headers } = await fetch(`${url}/favicon.ico`);
+  expect([status, headers.get("content-type")]).toEqual([200, "image/svg+xml"]);
+});
+
 test("a page's scripts run by origin and a fresh nonce only", async ({ hermes }) => {
   const policyOf = async (path) => (await fetch(hermes.url + path)).headers.get("content-security-policy");
   const policies = await Promise.all(["/", "/inbox", "/no-such-page"].map(policyOf));
