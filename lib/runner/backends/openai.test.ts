@@ -1,10 +1,12 @@
+import { once } from "node:events";
 import { expect, test } from "vitest";
 import { loopbackServer } from "@/lib/loopback.fixture";
 import { takeTurn } from "../backend.fixture";
 import { apiBase, onlyModel, openAiBackend } from "./openai";
 
 const chunk = (content, finish_reason = null) =>
-  `data: ${JSON.stringify({ object: "chat.completion.chunk", choices: [{ index: 0, delta: { content }, finish_reason }] })}\n\n`;
+  `data: ${JSON.stringify({ id: "chatcmpl-1", object: "chat.completion.chunk", choices: [{ index: 0, delta: { content }, finish_reason }] })}\n\n`;
+const data = (value) => `data: ${JSON.stringify(value)}\n\n`;
 const DONE = "data: [DONE]\n\n";
 const refusal = (status, message, code?, headers?) => ({
   status,
@@ -13,11 +15,16 @@ const refusal = (status, message, code?, headers?) => ({
 });
 
 /** Each request gets the next answer. A text is a stream, which is written a few bytes at a time. */
-async function serving(answers, options = {}) {
-  const server = await loopbackServer(async (_, response) => {
-    const answer = answers.shift();
+async function serving(answers, { run, ...options } = {}) {
+  const server = await loopbackServer(async (request, response) => {
+    if (request.path.startsWith("/v1/runs/")) return run ?? { status: 404, json: {} };
+    const next = answers.shift();
+    const answer = typeof next === "function" ? next(request.json) : next;
     if (typeof answer !== "string") return answer;
-    response.writeHead(200, { "content-type": "text/event-stream" });
+    response.writeHead(200, {
+      "content-type": "text/event-stream",
+      ...(run && { "x-hermes-session-id": "api-1" }),
+    });
     const bytes = Buffer.from(answer);
     for (let at = 0; at < bytes.length; at += 7)
       await new Promise((done) => response.write(bytes.subarray(at, at + 7), done));
@@ -25,6 +32,7 @@ async function serving(answers, options = {}) {
   });
   return {
     ...server,
+    posts: () => server.requests.filter(({ json }) => json),
     backend: openAiBackend({ url: `${server.url}/v1`, key: "sk-key", model: "m", ...options }),
   };
 }
@@ -32,7 +40,7 @@ async function serving(answers, options = {}) {
 test("a stream is the reply, and the Anima and the history are the messages", async () => {
   const tool =
     'event: hermes.tool.progress\ndata: {"tool":"search","label":"private","status":"running"}\n\n';
-  const { backend, requests } = await serving([
+  const { backend, posts } = await serving([
     `: keepalive\n\n${chunk("Hé")}${tool}${chunk("llo 😀")}${chunk(null, "stop")}${DONE}`,
   ]);
   const history = [
@@ -44,15 +52,15 @@ test("a stream is the reply, and the Anima and the history are the messages", as
     reply: "Héllo 😀",
     notes: ["Using search"],
   });
-  expect(requests).toMatchObject([
+  expect(posts()).toMatchObject([
     {
       path: "/v1/chat/completions",
-      headers: { authorization: "Bearer sk-key", "x-hermes-session-id": "hermes-console-context" },
+      headers: { authorization: "Bearer sk-key" },
       json: {
         stream: true,
         messages: [
           ["system", "Be brief."],
-          ["user", "Before"],
+          ["user", expect.stringMatching(/^\[Conversation \w+\]\n\nBefore$/)],
           ["assistant", "Yes"],
           ["user", "Hi"],
         ].map(([role, content]) => ({ role, content })),
@@ -62,15 +70,32 @@ test("a stream is the reply, and the Anima and the history are the messages", as
 });
 
 test("with a session, every context goes into it", async () => {
-  const { backend, requests } = await serving([DONE, DONE], { session: "live" });
+  const { backend, posts } = await serving([DONE, DONE], { session: "live" });
   for (const contextId of ["a", "b"]) await takeTurn(backend, { contextId });
-  expect(requests.map(({ headers }) => headers["x-hermes-session-id"])).toEqual(["live", "live"]);
+  expect(posts().map(({ headers }) => headers["x-hermes-session-id"])).toEqual(["live", "live"]);
 });
 
 test.each([
   [chunk(null, "length") + DONE, "used up its budget"],
   [chunk(null, "content_filter") + DONE, "content filter"],
   ['data: {"error":{"message":"Overloaded"}}\n\n', "Overloaded"],
+  [data({ object: "error", message: "Out of memory", code: 500 }), "Out of memory"],
+  ["event: error\ndata: Out of memory\n\n", "Out of memory"],
+  [data({ choices: [{ delta: {}, finish_reason: "length" }], error: { message: "Cap" } }), "finished. Cap"],
+  [
+    data({
+      choices: [
+        {
+          delta: { tool_calls: [{ index: 0, id: "1", function: { name: "f", arguments: "{}" } }] },
+          finish_reason: "stop",
+        },
+      ],
+    }),
+    "asked for a tool",
+  ],
+  [chunk([{ type: "image_url" }], "stop"), '"image"'],
+  ["data: {broken\n\n", "not a chat completion"],
+  [chunk(null, "stop").replace("stop", "abort"), 'the reason "abort"'],
   ["", "broke off"],
 ])("work that is cut short fails, with its partial output (%#)", async (ending, why) => {
   const { backend } = await serving([chunk("So far") + ending]);
@@ -83,8 +108,8 @@ test.each([
 
 test("a rate limit is waited out", async () => {
   const limited = refusal(429, "Slow down", "rate_limit_exceeded", { "retry-after": "0" });
-  const { backend, requests } = await serving([limited, limited, chunk("Ok", "stop") + DONE]);
-  expect([(await takeTurn(backend)).reply, requests.length]).toEqual(["Ok", 3]);
+  const { backend, posts } = await serving([limited, limited, chunk("Ok", "stop") + DONE]);
+  expect([(await takeTurn(backend)).reply, posts().length]).toEqual(["Ok", 3]);
 });
 
 test.each([
@@ -93,9 +118,13 @@ test.each([
   [refusal(401, "Incorrect API key: sk-key"), "status 401. Check OPENAI_API_KEY."],
   [refusal(400, "Too long", "context_length_exceeded"), "status 400. Too long"],
   [refusal(500, "Oops"), "status 500. Oops"],
+  [{ status: 400, json: { object: "error", message: "Too long" } }, "status 400. Too long"],
+  [{ status: 404, json: { error: "No such model" } }, "status 404. No such model"],
+  [{ status: 422, json: { detail: [{ msg: "Field required" }] } }, "status 422. Field required"],
+  [{ status: 400, json: [{ error: { message: "Bad model" } }] }, "status 400. Bad model"],
 ])("any other refusal fails at once (%#)", async (answer, why) => {
-  const { backend, requests } = await serving([answer]);
-  expect([(await takeTurn(backend)).reason, requests.length]).toEqual([
+  const { backend, posts } = await serving([answer]);
+  expect([(await takeTurn(backend)).reason, posts().length]).toEqual([
     `The model's server answered with ${why}`,
     1,
   ]);
@@ -113,3 +142,159 @@ test.each(["", "/", "/v1", "/v1/", "/v1/chat/completions"])(
     expect(apiBase(new URL(`http://host${path}`))).toBe("http://host/v1");
   },
 );
+
+const delta = (fields) => data({ choices: [{ delta: fields }], error: null });
+const STOP = chunk(null, "stop") + DONE;
+
+test.each([
+  chunk("<thi") + chunk("nk>The floor is 40.</th") + chunk("ink>11") + STOP,
+  chunk("The floor is 40.\n") + chunk("</think>\n\n11") + STOP,
+  delta({ reasoning_content: "The floor is 40." }) + chunk("\n\n11") + STOP,
+  delta({ reasoning: "The floor is 40." }) + chunk("11") + DONE,
+  chunk([
+    { type: "thinking", thinking: [{ type: "text", text: "40" }] },
+    { type: "text", text: "11" },
+  ]) + STOP,
+  chunk([{ type: "reasoning", text: "40" }, { type: "text", text: "40", thought: true }, "11"]) + STOP,
+  {
+    choices: [
+      { message: { content: "<think>40</think>11", reasoning_content: "40" }, finish_reason: "stop" },
+    ],
+  },
+])("reasoning never reaches the caller (%#)", async (answer) => {
+  const { state, outputs } = await takeTurn((await serving([answer])).backend);
+  expect([state, outputs]).toEqual(["completed", [{ type: "text", text: "11" }]]);
+});
+
+test.each([
+  [chunk("<think>40</think>\n") + STOP, "only reasoning"],
+  [chunk("<think>The floor is") + STOP, "only reasoning"],
+  [delta({ reasoning_content: "40" }) + STOP, "only reasoning"],
+  [chunk(" ") + STOP, "empty reply"],
+])("a reply with no answer fails (%#)", async (answer, why) => {
+  expect(await takeTurn((await serving([answer])).backend)).toMatchObject({
+    state: "failed",
+    reply: "",
+    reason: expect.stringContaining(why),
+  });
+});
+
+test("untagged reasoning that is cut short is withheld, from a model that is known to write it", async () => {
+  const { backend } = await serving([chunk("40</think>11") + STOP, chunk("The floor is", "length")]);
+  await takeTurn(backend);
+  expect(await takeTurn(backend)).toMatchObject({ state: "failed", reply: "" });
+});
+
+test.each([
+  ["held until it is whole", "", {}, ["OneTwo"]],
+  ["streamed on request", "", { stream: true }, ["One", "Two"]],
+  ["streamed from a Hermes Agent", "", { run: { status: "completed" } }, ["One", "Two"]],
+  ["streamed once the reasoning is over", delta({ reasoning: "40" }), {}, ["One", "Two"]],
+])("text is %s", async (_, start, options, texts) => {
+  const { backend } = await serving([start + chunk("One") + chunk("Two") + STOP], options);
+  expect((await takeTurn(backend)).outputs.map(({ text }) => text)).toEqual(texts);
+});
+
+test("roles alternate whatever the history, and a template with no system role is served", async () => {
+  const strict = ({ messages }) =>
+    messages.every(({ role, content }, index) => content && role === (index % 2 ? "assistant" : "user"))
+      ? chunk("Ok", "stop")
+      : { status: 400, json: { object: "error", message: "Conversation roles must alternate" } };
+  const { backend, posts } = await serving([strict, strict, strict]);
+  const history = ["agent:a", "agent:b", "user:c", "agent:", "user:d"]
+    .map((line) => line.split(":"))
+    .map(([role, text]) => ({ role, text }));
+  for (const _ of [1, 2]) expect((await takeTurn(backend, { history })).reply).toBe("Ok");
+  expect(posts()).toHaveLength(3);
+  expect(posts()[2].json.messages.map(({ content }) => content)).toEqual([
+    expect.stringMatching(/^Be brief\./),
+    "a\n\nb",
+    "c\n\nd\n\nHi",
+  ]);
+});
+
+test.each([
+  [{ status: "completed" }, "completed", undefined],
+  [{ status: 404, json: {} }, "completed", undefined],
+  [{ status: "failed" }, "failed", expect.stringContaining("out of iterations")],
+  [{ status: "interrupted", error: "Shutdown" }, "failed", expect.stringContaining("Shutdown")],
+  [{ status: 500, json: {} }, "failed", expect.stringContaining("may be partial")],
+])("a Hermes Agent that says stop is judged by its run (%j)", async (run, state, reason) => {
+  const { backend, requests } = await serving([chunk("So far") + STOP], { run });
+  const finish = await takeTurn(backend);
+  expect([finish.state, finish.reason, finish.reply]).toEqual([state, reason, "So far"]);
+  expect(requests[1]).toMatchObject({
+    path: "/v1/runs/chatcmpl-1",
+    headers: { authorization: "Bearer sk-key" },
+  });
+});
+
+test("a server that keeps no runs is asked for one only once", async () => {
+  const { backend, requests } = await serving([chunk("A", "stop"), chunk("B", "stop")]);
+  for (const _ of [1, 2]) await takeTurn(backend);
+  expect(requests.filter(({ json }) => !json)).toHaveLength(1);
+});
+
+test("with no session, no session id is sent, and equal first messages still differ by context", async () => {
+  const { backend, posts } = await serving([DONE, DONE, DONE]);
+  await takeTurn(backend, { contextId: "a" });
+  await takeTurn(backend, { contextId: "b" });
+  const history = [
+    { role: "user", text: "Hi" },
+    { role: "agent", text: "Yes" },
+  ];
+  await takeTurn(backend, { contextId: "a", history, prompt: "More" });
+  const [a, b, again] = posts().map(({ headers, json }) => [
+    headers["x-hermes-session-key"],
+    json.messages[1].content,
+  ]);
+  expect(again).toEqual(a);
+  for (const value of a) expect(b).not.toContain(value);
+  expect(posts().flatMap(({ headers }) => headers["x-hermes-session-id"] ?? [])).toEqual([]);
+});
+
+const base64 = (content) => Buffer.from(content).toString("base64");
+const PNG = "iVBORw0KGgoAAAANSUhEUg==";
+
+test("an image goes as an image, and a text file as text", async () => {
+  const { backend, posts } = await serving([chunk("Ok", "stop")]);
+  const parts = [
+    { raw: PNG, mediaType: "image/png" },
+    { raw: PNG, filename: "b.PNG", mediaType: "application/octet-stream" },
+    { url: `data:image/png;base64,${PNG}` },
+    { raw: base64("\ufeffa,b\r\né,2"), filename: "九月.csv", mediaType: "application/vnd.ms-excel" },
+  ];
+  await takeTurn(backend, { parts });
+  const image = { type: "image_url", image_url: { url: `data:image/png;base64,${PNG}` } };
+  expect(posts()[0].json.messages[1].content).toEqual([
+    { type: "text", text: expect.stringContaining("Hi\n\n[The content of the file 九月.csv:]\na,b\r\né,2") },
+    ...[image, image, image],
+  ]);
+});
+
+test.each([
+  { filename: "doc.pdf", raw: base64("%PDF-1.4 all ASCII") },
+  { filename: "old.txt", mediaType: "text/plain", raw: base64([0x63, 0x61, 0x66, 0xe9]) },
+  { filename: "cat.png", mediaType: "image/png", url: "http://127.0.0.1:1/cat.png" },
+])("any other file fails the turn by its name, before the model is asked ($filename)", async (file) => {
+  const { backend, requests } = await serving([]);
+  const { state, reason } = await takeTurn(backend, { parts: [file] });
+  expect([state, reason, requests]).toEqual(["failed", expect.stringContaining(file.filename), []]);
+});
+
+test("a cancel closes the connection, and what had come is kept", async () => {
+  let closed: Promise<unknown>;
+  const { url } = await loopbackServer((_, response) => {
+    closed = once(response, "close");
+    response.writeHead(200, { "content-type": "text/event-stream" }).write(chunk("So far"));
+  });
+  const backend = openAiBackend({ url, model: "m", stream: true });
+  const finish = await takeTurn(backend, {}, { onOutput: (cancel) => cancel("Cancelled.") });
+  expect(finish).toMatchObject({ state: "failed", reason: "Cancelled.", reply: "So far" });
+  await closed;
+});
+
+test("an error that quotes the key does not show it", async () => {
+  const { backend } = await serving([refusal(403, "sk-long-enough is banned")], { key: "sk-long-enough" });
+  expect((await takeTurn(backend)).reason).toContain("[the API key] is banned");
+});

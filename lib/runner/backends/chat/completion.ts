@@ -1,0 +1,180 @@
+import { Readable } from "node:stream";
+import { createOpenAICompatible } from "@ai-sdk/openai-compatible";
+import { type LanguageModel, streamText } from "ai";
+import { LIMITS } from "@/lib/protocol/limits";
+import { type Assignment, type Backend, type Finish, TurnError, type Workbench } from "../../backend";
+import { standardChunks } from "./chunks";
+import { conversationOf, progressOf, readRun, SESSION_HEADER } from "./hermes-agent";
+import { errorMessage, type ModelServer, ModelServerError, requestModel } from "./http";
+import { messagesOf } from "./messages";
+import { ReasoningFilter } from "./reasoning";
+
+export type ChatOptions = ModelServer & {
+  model: string;
+  /** Every turn goes into this live session of a Hermes Agent. */
+  session?: string;
+  /** The model never reasons without an opening tag, so its text need not be held back. */
+  stream?: boolean;
+};
+
+const NORMAL_ENDINGS = /^(stop|stop_sequence|eos|eos_token|end_turn|complete)$/i;
+const CUT_SHORT = new Map([
+  ["length", "The model used up its budget before it had finished."],
+  ["content_filter", "The model's content filter stopped the reply."],
+  ["tool_calls", "The model asked for a tool, and the runner has none."],
+]);
+/** How chat templates with no system role refuse one. They do so before the model runs. */
+const NO_SYSTEM_ROLE = /system (role|message|prompt)s? (is |are )?not supported|roles must alternate/i;
+const REASONING_MODEL = /\br1\b|qwq|think|reason/i;
+
+/** What one request to the model came to. */
+type Completion = {
+  id?: string;
+  finishReason?: string;
+  error?: string;
+  answered: boolean;
+  reasoned: boolean;
+  fromHermesAgent: boolean;
+};
+
+const failed = (reason: string): Finish => ({ state: "failed", reason: reason.trim() });
+
+/** Runs turns through the AI SDK, and remembers what it learns about the server. */
+export class ChatBackend implements Backend {
+  #hasSystemRole = true;
+  #mayHaveRuns = true;
+  #omitsOpeningTag: boolean;
+
+  constructor(readonly options: ChatOptions) {
+    this.#omitsOpeningTag = REASONING_MODEL.test(options.model);
+  }
+
+  async take(assignment: Assignment, workbench: Workbench): Promise<Finish> {
+    const { key } = this.options;
+    const withSystemRole = this.#hasSystemRole && assignment.instructions !== "";
+    const finish = await this.#complete(assignment, workbench, withSystemRole)
+      .catch((error: unknown) => {
+        if (!(withSystemRole && error instanceof ModelServerError && NO_SYSTEM_ROLE.test(error.message)))
+          throw error;
+        this.#hasSystemRole = false;
+        return this.#complete(assignment, workbench, false);
+      })
+      .then((completion) => this.#finish(completion, workbench.signal))
+      .catch((error: unknown) => {
+        if (error instanceof TurnError) return failed(error.message);
+        throw error;
+      });
+    // A server's error may quote the key. A short one is a placeholder, such as "none".
+    const hides = key && key.length >= 8 && finish.reason;
+    return hides ? { ...finish, reason: hides.replaceAll(key, "[the API key]") } : finish;
+  }
+
+  async #complete(
+    assignment: Assignment,
+    workbench: Workbench,
+    withSystemRole: boolean,
+  ): Promise<Completion> {
+    const { instructions, contextId } = assignment;
+    const { label, headers } = conversationOf(contextId, this.options.session);
+    const completion: Completion = { answered: false, reasoned: false, fromHermesAgent: false };
+    const filter = new ReasoningFilter((text) => {
+      completion.answered = true;
+      workbench.send({ type: "text", text });
+    });
+    if (this.options.stream) filter.stopHolding();
+    const done = new AbortController();
+    const signal = AbortSignal.any([workbench.signal, done.signal]);
+    const model = this.#model(headers, { ...workbench, signal }, () => {
+      completion.fromHermesAgent = true;
+      // It separates its model's reasoning itself.
+      filter.stopHolding();
+    });
+    const { fullStream } = streamText({
+      model,
+      system: withSystemRole ? instructions : undefined,
+      messages: messagesOf(assignment, withSystemRole ? label : `${instructions}\n\n${label}`.trimStart()),
+      abortSignal: signal,
+      // `requestModel` decides what is safe to repeat.
+      maxRetries: 0,
+      // Errors are read from the stream. By default the SDK prints them too, with the whole prompt.
+      onError() {},
+    });
+    try {
+      for await (const part of fullStream) {
+        if (part.type === "text-delta") filter.write(part.text);
+        else if (part.type === "reasoning-delta" && part.text.trim()) filter.reasoningCameApart();
+        else if (part.type === "tool-input-start") completion.finishReason = "tool_calls";
+        else if (part.type === "error") {
+          if (part.error instanceof TurnError) throw part.error;
+          // The SDK's own errors quote the chunk, which may be reasoning.
+          completion.error ??=
+            part.error instanceof Error ? "Its reply cannot be read." : errorMessage(part.error);
+        } else if (part.type === "finish-step") {
+          completion.id = part.response.id;
+          completion.finishReason ??= part.rawFinishReason;
+        }
+        if (filter.heldLength > LIMITS.outputBytes)
+          throw new TurnError("The output passed the limit of 4 MiB.");
+      }
+    } finally {
+      done.abort();
+      // Reasoning that is cut short has no closing tag to give it away.
+      const whole = completion.error === undefined && NORMAL_ENDINGS.test(completion.finishReason ?? "");
+      filter.end({ dropHeld: !whole && this.#omitsOpeningTag });
+      this.#omitsOpeningTag ||= filter.sawUnopened;
+    }
+    if (filter.inReasoning && completion.answered)
+      completion.error ??= "Its reply ends inside a block of reasoning.";
+    return { ...completion, reasoned: filter.sawReasoning };
+  }
+
+  /** The model for one turn. It is passed as an object, since the SDK sends a mere name to a hosted gateway. */
+  #model(
+    headers: Record<string, string>,
+    { signal, send }: Workbench,
+    onHermesAgent: () => void,
+  ): LanguageModel {
+    const provider = createOpenAICompatible({
+      name: "server",
+      baseURL: this.options.url,
+      fetch: async (_url, init) => {
+        const response = await requestModel(this.options, "chat/completions", {
+          headers: { ...headers, "content-type": "application/json" },
+          body: String(init?.body),
+          signal,
+        });
+        if (response.headers[SESSION_HEADER]) onHermesAgent();
+        const chunks = standardChunks(response, (event, data) => {
+          const text = progressOf(event, data);
+          if (text) send({ type: "progress", text });
+        });
+        return new Response(Readable.toWeb(Readable.from(chunks, { objectMode: false })) as ReadableStream);
+      },
+    });
+    return provider.chatModel(this.options.model);
+  }
+
+  async #finish(completion: Completion, signal: AbortSignal): Promise<Finish> {
+    const { id, finishReason = "", error, answered, reasoned, fromHermesAgent } = completion;
+    const cutShort = CUT_SHORT.get(finishReason);
+    if (error !== undefined) return failed(`${cutShort ?? "The model's server failed."} ${error}`);
+    if (!NORMAL_ENDINGS.test(finishReason))
+      return failed(cutShort ?? `The model stopped with the reason "${finishReason}".`);
+
+    // A proxy may hide a Hermes Agent's header, so any server is asked until it shows that it keeps no runs.
+    const hasRuns = fromHermesAgent || this.options.model === "hermes-agent";
+    if (id && (hasRuns || this.#mayHaveRuns)) {
+      const run = await readRun(this.options, id, { signal, tries: hasRuns ? 3 : 1 });
+      if (run.status === "failed") return failed(run.reason);
+      if (run.status === "unknown" && hasRuns)
+        return failed(
+          "The Hermes Agent could not be asked whether its run finished, so the reply may be partial.",
+        );
+      this.#mayHaveRuns = run.status === "completed";
+    }
+    if (answered) return { state: "completed" };
+    return failed(
+      reasoned ? "The model gave only reasoning, and no answer." : "The model gave an empty reply.",
+    );
+  }
+}

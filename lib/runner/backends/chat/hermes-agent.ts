@@ -1,0 +1,70 @@
+// What a Hermes Agent's API server does beyond chat completions. Other servers ignore all of it.
+import { createHash } from "node:crypto";
+import { setTimeout as sleep } from "node:timers/promises";
+import * as z from "zod";
+import { errorMessage, type ModelServer, ModelServerError, readBody, requestModel } from "./http";
+
+/** A Hermes Agent also puts it on each of its responses. */
+export const SESSION_HEADER = "x-hermes-session-id";
+
+const RUN_TIMEOUT_MS = 5000;
+
+/**
+ * How a turn names its conversation. The session header is sent only for `--session`, because it makes the
+ * agent delegate in the background, and such a result never reaches the stream. Without the header, the agent
+ * picks a session, and so a sandbox, by a hash of the system prompt and the first user message. `label` goes
+ * into that message, so that two contexts which start with the same words do not share one.
+ */
+export function conversationOf(
+  contextId: string,
+  session: string | undefined,
+): { label: string; headers: Record<string, string> } {
+  const id = createHash("sha256").update(contextId).digest("hex").slice(0, 16);
+  return {
+    label: `[Conversation ${id}]`,
+    // The session key scopes the agent's long-term memory.
+    headers: session ? { [SESSION_HEADER]: session } : { "x-hermes-session-key": `hermes-console-${id}` },
+  };
+}
+
+const toolSchema = z.object({ tool: z.string(), status: z.literal("running") });
+
+/** The progress note for a named event. It has no tool arguments, which are the agent's private context. */
+export function progressOf(event: string, data: unknown): string | undefined {
+  if (event === "approval.request") return "Waiting for the agent's owner to approve a tool";
+  const tool = event === "hermes.tool.progress" && toolSchema.safeParse(data).data?.tool;
+  return tool ? `Using ${tool}` : undefined;
+}
+
+const runSchema = z.object({ status: z.string(), error: z.unknown().optional() });
+
+/** `absent` means that the server keeps no such run, and `unknown` that it could not be asked. */
+type RunOutcome = { status: "completed" | "absent" | "unknown" } | { status: "failed"; reason: string };
+
+/** The stream says `stop` even when the agent ran out of iterations. The run with the completion's id does not. */
+export async function readRun(
+  server: ModelServer,
+  id: string,
+  { signal, tries }: { signal: AbortSignal; tries: number },
+): Promise<RunOutcome> {
+  for (let attempt = 0; attempt < tries; attempt++) {
+    if (attempt > 0) await sleep(250 * attempt, undefined, { signal });
+    try {
+      const response = await requestModel(server, `runs/${encodeURIComponent(id)}`, {
+        signal: AbortSignal.any([signal, AbortSignal.timeout(RUN_TIMEOUT_MS)]),
+      });
+      const run = runSchema.safeParse(await readBody(response)).data;
+      if (!run) return { status: "absent" };
+      if (run.status === "completed") return { status: "completed" };
+      if (!/^(failed|cancell?ed|interrupted)$/.test(run.status)) continue;
+      const why =
+        errorMessage(run.error) || (run.status === "failed" ? "It may have run out of iterations." : "");
+      const reason = `The Hermes Agent did not finish: its run's status is "${run.status}". ${why}`;
+      return { status: "failed", reason: reason.trim() };
+    } catch (error) {
+      if (error instanceof ModelServerError && error.status < 500 && error.status !== 429)
+        return { status: "absent" };
+    }
+  }
+  return { status: "unknown" };
+}
