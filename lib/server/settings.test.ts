@@ -3,7 +3,7 @@ import { SEPOLIA } from "@/lib/network/sepolia";
 import { entryAllowing } from "./allowed-names";
 import { createLogger } from "./logger";
 import { chooseNetwork } from "./networks/choice";
-import { parseSettings } from "./settings";
+import { parseSettings, settingsWarnings } from "./settings";
 
 const allowing = (list, name) =>
   entryAllowing({ facts: SEPOLIA, settings: parseSettings({ HERMES_ALLOWED_NAMES: list }) }, name);
@@ -52,4 +52,31 @@ test("--network tells a name, a console and a file apart", () => {
     expect(chooseNetwork(typed).kind).toBe("joined");
   for (const typed of ["mainnet", "network.json", "./chain"])
     expect(() => chooseNetwork(typed)).toThrow("no file");
+});
+
+test.each([
+  ["A2A_BEARER_TOKEN", "set A2A_AUTH_TOKEN"],
+  ["A2A_PEER_TOKENS", "token create"],
+  ["TELEGRAM_HOME_CHANNEL_THREAD_ID", "not to that topic"],
+  ["A2A_REPLY_WINDWO", "Did you mean A2A_REPLY_WINDOW?"],
+  ["AA2_PORT", "Did you mean A2A_PORT?"],
+  ["a2a_auth_token", "Did you mean A2A_AUTH_TOKEN?"],
+  ["DATABSE_URL", "Did you mean DATABASE_URL?"],
+  ["HERMES_MAX_ITERATIONS", "not a setting"],
+  ["MATRIX_HOME_ROOM", "not a setting"],
+  ["SLACK_BOT_TOKEN", "SLACK_HOME_CHANNEL is not set"],
+])("%s is said to be unused, without its value", (name, advice) => {
+  const [warning, ...more] = settingsWarnings({ [name]: "hunter2" });
+  for (const part of [name, "not used", advice]) expect(warning).toContain(part);
+  expect([warning.includes("hunter2"), more]).toEqual([false, []]);
+});
+
+test("settings that are used, and other programs' variables, get no warning", () => {
+  const names =
+    "PATH APP_PORT A2A_PORT A2A_PEER_TOKEN OPENAI_API_KEY TELEGRAM_HOME_CHANNEL TELEGRAM_BOT_TOKEN";
+  const environment = Object.fromEntries(names.split(" ").map((name) => [name, "1"]));
+  expect(settingsWarnings(environment)).toEqual([]);
+  expect(settingsWarnings({ ...environment, SLACK_HOME_CHANNEL: "C1" })).toEqual([
+    expect.stringMatching(/^SLACK_HOME_CHANNEL is not used.*TELEGRAM/),
+  ]);
 });

@@ -7,7 +7,8 @@ import { secretsIn } from "@/lib/network/secrets";
 import { describeIssues, nameField, typedKeyField } from "@/lib/protocol/fields";
 import { splitList, textOfFile } from "@/lib/protocol/text";
 import { allowedNamesField } from "./allowed-names";
-import { chosenHome, homeSettingsSchema } from "./home/settings";
+import { chosenHome, homeSettingsSchema, unusedHomeSettings } from "./home/settings";
+import { unknownSettings } from "./unknown-settings";
 
 export const portSchema = z.coerce
   .number({ error: "expected a port number" })
@@ -109,6 +110,26 @@ export function parseSettings(environment: Environment): Settings {
     throw new Error(`Some settings are wrong. ${problems.join("; ")}.`);
   return parsed.data;
 }
+
+/** Read by a command, or set by the runner for its program, and so not in the schema. */
+const OTHER_NAMES = [
+  "A2A_PEER_TOKEN",
+  "HERMES_OWNER_KEY",
+  "HERMES_INSTALLING",
+  "HERMES_INSTRUCTIONS_FILE",
+  "HERMES_HISTORY_FILE",
+  "HERMES_FILES_DIR",
+  "HERMES_TASK_ID",
+  "HERMES_CONTEXT_ID",
+  "HERMES_FROM",
+  "HERMES_BIOME",
+];
+
+/** Sentences about variables that look like settings and have no effect. None quotes a value. */
+export const settingsWarnings = (environment: Environment): string[] => [
+  ...unknownSettings(Object.keys(environment), [...Object.keys(settingsSchema.shape), ...OTHER_NAMES]),
+  ...unusedHomeSettings(environment),
+];
 
 /** All that the settings hold which must never be shown. */
 export function secretsOf(settings: Settings): string[] {

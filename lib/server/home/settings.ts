@@ -31,6 +31,17 @@ export function chosenHome(settings: Partial<Record<keyof HomeSettings, string>>
   return { service, needs, chat: settings[`${PREFIXES[service]}_HOME_CHANNEL`] ?? "" } as const;
 }
 
+/** A sentence on each service that is set up in vain: its channel is missing, or another service comes first. */
+export function unusedHomeSettings(environment: Record<string, string | undefined>): string[] {
+  const chosen = chosenHome(environment)?.service;
+  return SERVICES.filter((service) => service !== chosen).flatMap((service) => {
+    const [channel, token] = [`${PREFIXES[service]}_HOME_CHANNEL`, `${PREFIXES[service]}_BOT_TOKEN`];
+    if (chosen && environment[channel])
+      return `${channel} is not used: there is one home channel, and ${PREFIXES[chosen]}_HOME_CHANNEL comes first.`;
+    return environment[token] ? `${token} is not used, since ${channel} is not set.` : [];
+  });
+}
+
 export function homeChannelOf(settings: HomeSettings): HomeChannel | undefined {
   const chosen = chosenHome(settings);
   if (!chosen) return undefined;

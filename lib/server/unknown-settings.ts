@@ -1,0 +1,47 @@
+import { closest, distance } from "fastest-levenshtein";
+
+/** A Hermes Agent's settings that the console does not read, and what to do instead. */
+const HERMES_AGENT_SETTINGS = new Map([
+  ["A2A_BEARER_TOKEN", "To require that token of callers, set A2A_AUTH_TOKEN."],
+  ["A2A_PEER_TOKENS", 'Make a token for each caller with "token create".'],
+  ["A2A_TRUSTED_PEERS", "Every caller with a token is let in."],
+  ["A2A_HOST", "Use --host."],
+  ["A2A_PUBLIC_URL", "Set HERMES_PUBLIC_URL."],
+  ["A2A_REPLY_TIMEOUT", "Set A2A_REPLY_WINDOW."],
+  ["A2A_AGENT_NAME", "Set A2A_AGENT to the agent's ENS name."],
+  ["A2A_MAX_PINGPONG_TURNS", "Set the turns for each context on the agent's A2A tab."],
+  ["TELEGRAM_HOME_CHANNEL_THREAD_ID", "Notices go to the chat itself, not to that topic."],
+]);
+
+const OUR_FAMILIES = /^(A2A|HERMES|ZEROG|WALLETCONNECT|TELEGRAM|DISCORD|SLACK|SIGNAL)_|_HOME_(CHANNEL|ROOM)/i;
+
+const sortedLetters = (name: string): string => [...name].sort().join("");
+
+/** The setting that `name` is a slip for, if there is one. */
+function intendedName(name: string, known: string[]): string | undefined {
+  const typed = name.toUpperCase().replace(/[-.]/g, "_");
+  const nearest = closest(typed, known);
+  const edits = distance(typed, nearest);
+  // Two edits turn a short name into another program's, as A2A_PORT into APP_PORT.
+  const allowed = typed.length >= 12 || sortedLetters(typed) === sortedLetters(nearest) ? 2 : 1;
+  return edits <= allowed ? nearest : undefined;
+}
+
+/** Sentences about the names that resemble a setting and are not one. */
+export function unknownSettings(names: string[], known: string[]): string[] {
+  const sentences: string[] = [];
+  const others: string[] = [];
+  for (const name of names.filter((each) => !known.includes(each)).sort()) {
+    const advice = HERMES_AGENT_SETTINGS.get(name);
+    const intended = intendedName(name, known);
+    if (advice) sentences.push(`${name} is a Hermes Agent's setting, and is not used here. ${advice}`);
+    else if (intended) sentences.push(`${name} is not a setting, and is not used. Did you mean ${intended}?`);
+    else if (OUR_FAMILIES.test(name)) others.push(name);
+  }
+  if (others.length === 0) return sentences;
+  const verb =
+    others.length === 1
+      ? "is not a setting of the console, and is"
+      : "are not settings of the console, and are";
+  return [...sentences, `${others.join(", ")} ${verb} not used.`];
+}
