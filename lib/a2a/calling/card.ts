@@ -1,8 +1,10 @@
 import * as z from "zod";
-import { filterText } from "../guards/inbound";
 import { MOST_SKILLS } from "../model/endpoint";
+import type { Dialect } from "../model/events";
 import type { CardProblem, CardView } from "../model/peers";
+import { callAddresses, isLocalHost } from "./addresses";
 import type { Line } from "./line";
+import { securityOf } from "./security";
 import type { Credential } from "./transport";
 
 const text = z.string().catch("");
@@ -20,9 +22,7 @@ const cardSchema = z.looseObject({
   protocolVersion: text,
   preferredTransport: text,
   additionalInterfaces: list(z.object({ url: text, transport: text })),
-  security: list(z.unknown()),
-  securityRequirements: list(z.unknown()),
-  authentication: z.object({ schemes: list(z.unknown()) }).catch({ schemes: [] }),
+  defaultOutputModes: list(z.string()),
 });
 type Card = z.infer<typeof cardSchema>;
 
@@ -30,31 +30,42 @@ type Card = z.infer<typeof cardSchema>;
 export const isCard = (json: unknown): boolean =>
   ["skills", "capabilities", "supportedInterfaces", "protocolVersion"].some((field) => field in Object(json));
 
-const ONLY_ITS_OWN = /^(localhost|127(\.\d+){3}|\[::1\]|0\.0\.0\.0|\[::\])$/;
-
-/** A card as it is shown, what is wrong with it, and the line that it offers. `base` is the peer's own address. */
+/** A card as it is shown, what is wrong with it, and the line that it offers. It was found beneath `base`. */
 export function checkCard(
   json: unknown,
   base: URL,
   credential?: Credential,
-): { card: CardView; problems: CardProblem[]; line?: Line } {
+): { card: CardView; problems: CardProblem[]; line?: Line; writtenPath?: string } {
   const card = cardSchema.parse(json);
   const problems: CardProblem[] = [];
   const note = (text: string, blocks = false) => void problems.push({ text: text.slice(0, 500), blocks });
 
   const offered = lineOf(card);
-  if (!offered) note("It offers neither JSON-RPC nor 1.0's REST, which are what this console speaks.", true);
-  const line = offered && { ...offered, url: addressOf(offered.url, base, note) };
-  const needsToken =
-    card.security.length + card.securityRequirements.length + card.authentication.schemes.length > 0;
-  if (needsToken && !credential) note("It asks for a token, and there is none for it here.", true);
+  if (!offered) note("It offers neither JSON-RPC nor REST, which are what this console speaks.", true);
+  const written = offered && writtenAddress(offered.url, base, note);
+  const [url = "", ...fallbacks] = written ? callAddresses(written, base) : [];
+  const sameMachine =
+    written && isLocalHost(written.hostname) && isLocalHost(base.hostname) && written.port === base.port;
+  if (written && !sameMachine && new URL(url).origin !== written.origin)
+    note(
+      `Its card gives the address ${written.origin}, but was found at ${base.origin}, so calls go there first.`,
+    );
+  const { required: needsToken, auth, oauth, unsupported } = securityOf(json);
+  const outputModes = card.defaultOutputModes.filter(({ length }) => length <= 100).slice(0, 20);
+  const line = offered && { ...offered, url, fallbacks, auth, outputModes };
+  if (unsupported) note(`It asks for ${unsupported}, which this console cannot give.`, needsToken);
+  else if (needsToken && !credential) note("It asks for a token, and there is none for it here.", true);
+  if (oauth)
+    note(
+      "It uses OAuth, and the console cannot get or renew an access token. It sends the peer's stored token as one.",
+    );
   const origin = line && new URL(line.url).origin;
   if (origin && credential && credential.origin !== origin)
     note(
       `It takes calls at ${origin}. The token is for ${credential.origin}, so it is not sent there.`,
       needsToken,
     );
-  if (credential && origin?.startsWith("http:") && !ONLY_ITS_OWN.test(new URL(origin).hostname))
+  if (credential && origin?.startsWith("http:") && !isLocalHost(new URL(origin).hostname))
     note("It uses plain HTTP, so the network in between can read the token and the tasks.");
 
   const missing = (["name", "description", "version"] as const).filter((field) => !card[field].trim());
@@ -62,13 +73,18 @@ export function checkCard(
     note(`Its card has no ${new Intl.ListFormat("en", { type: "disjunction" }).format(missing)}.`);
   if (card.skills.length === 0) note("Its card lists no skills, so a caller cannot tell what it does.");
 
-  const shown = (said: string, most: number) => filterText(said.slice(0, most));
+  const shown = (said: string, most: number) => said.slice(0, most);
   const skills = card.skills.slice(0, MOST_SKILLS).map(({ id, name, description }) => ({
     name: shown(name || id, 100),
     description: shown(description, 1000),
   }));
   const view = { name: shown(card.name, 100), description: shown(card.description, 2000), skills };
-  return { card: { ...view, version: shown(card.version, 50) }, problems, line };
+  return {
+    card: { ...view, version: shown(card.version, 50) },
+    problems,
+    line,
+    writtenPath: written?.pathname,
+  };
 }
 
 function lineOf(card: Card): Line | undefined {
@@ -79,25 +95,25 @@ function lineOf(card: Card): Line | undefined {
       ? card.supportedInterfaces.map((each) => ({ ...each, protocolVersion: each.protocolVersion || "1.0" }))
       : older.map(({ url, transport }) => ({ url, protocolBinding: transport, protocolVersion, tenant: "" }));
   const lines = interfaces.flatMap(({ url, protocolBinding, protocolVersion, tenant }): Line[] => {
-    const dialect = /^[1-9]/.test(protocolVersion) ? "1.0" : protocolVersion ? "0.3" : "legacy";
+    const dialect = dialectOf(protocolVersion);
     const line = { url, dialect, tenant: tenant || undefined } as const;
     if (/^json-?rpc$/i.test(protocolBinding)) return [line];
-    return /^http\+json$/i.test(protocolBinding) && dialect === "1.0" ? [{ ...line, rest: true }] : [];
+    if (!/^(http[+_]json|rest)$/i.test(protocolBinding)) return [];
+    return [{ ...line, dialect: dialect === "1.0" ? dialect : "0.3", rest: true }];
   });
-  return lines.find(({ dialect, rest }) => dialect === "1.0" && !rest) ?? lines[0];
+  const rank = ({ dialect, rest }: Line) => (dialect === "1.0" ? 0 : 2) + (rest ? 1 : 0);
+  return lines.sort((a, b) => rank(a) - rank(b))[0];
 }
 
-function addressOf(written: string, base: URL, note: (text: string) => void): string {
+/** The legacy plugin's card says 0.2.0, though it has only the methods from before 0.2. */
+function dialectOf(version: string): Dialect {
+  if (/^v?[1-9]/.test(version)) return "1.0";
+  return /^(0\.1(\.\d+)?|0\.2\.0)?$/.test(version) ? "legacy" : "0.3";
+}
+
+function writtenAddress(written: string, base: URL, note: (text: string) => void): URL {
   const url = written ? URL.parse(written, base.href) : null;
-  if (!url || !/^https?:$/.test(url.protocol)) {
-    note(`Its card gives no HTTP address, so calls go to ${base.href}.`);
-    return base.href;
-  }
-  const local = ONLY_ITS_OWN.test(base.hostname);
-  if (!ONLY_ITS_OWN.test(url.hostname) || (local && url.port !== base.port)) return url.href;
-  if (!local)
-    note(
-      `Its card gives the address ${url.origin}, which works only on its own machine, so calls go to ${base.origin}.`,
-    );
-  return base.origin + url.pathname + url.search;
+  if (url && /^https?:$/.test(url.protocol)) return url;
+  note(`Its card gives no HTTP address, so calls go to ${base.href}.`);
+  return base;
 }

@@ -2,27 +2,40 @@ import { explain } from "@/lib/network/errors";
 import type { Discovery } from "../model/peers";
 import { checkCard, isCard } from "./card";
 import type { Line } from "./line";
+import type { Auth } from "./security";
 import { type Attempt, exchange, PeerError } from "./transport";
 
 const CARD_PATHS = [".well-known/agent-card.json", ".well-known/agent.json"];
 const CARD_FILE = /(\.well-known\/)?[^/]*\.json$/;
 const DEADLINE_MS = 15_000;
 const MOST_REDIRECTS = 3;
+/** A card that is itself behind a key cannot say where the key goes. LangGraph's servers take it here. */
+const USUAL_API_KEY: Auth = { in: "header", name: "X-API-Key" };
+
+type FetchedCard = { json: unknown; url: string };
 
 /** The address itself if it is a card's, then both paths beneath it, then both at its origin. */
 function placesOf(given: URL, base: URL): string[] {
   const folders = [base.origin + base.pathname.replace(/\/*$/, "/"), `${base.origin}/`];
   const places = folders.flatMap((folder) => CARD_PATHS.map((path) => folder + path));
+  // LangGraph serves an assistant at /a2a/<id>, and picks its card by a query.
+  const [, root, assistant] = /^(.*)\/a2a\/([^/]+)\/?$/.exec(base.origin + base.pathname) ?? [];
+  if (assistant) places.splice(CARD_PATHS.length, 0, `${root}/${CARD_PATHS[0]}?assistant_id=${assistant}`);
   return [...new Set([...(CARD_FILE.test(given.pathname) ? [given.href] : []), ...places])];
 }
 
-async function fetchCard(url: string, attempt: Attempt, redirects = 0): Promise<unknown> {
-  const { status, json, location } = await exchange(url, { version: "1.0" }, attempt);
+async function fetchCard(
+  url: string,
+  attempt: Attempt,
+  auth?: Auth,
+  redirects = 0,
+): Promise<FetchedCard | undefined> {
+  const { status, json, location } = await exchange(url, { version: "1.0", auth }, attempt);
   const next = status >= 300 && status < 400 && location ? URL.parse(location, url) : null;
   // Each hop is checked as the first was, and gets the token only if it is the token's origin.
   if (next?.protocol.startsWith("http") && redirects < MOST_REDIRECTS)
-    return fetchCard(next.href, attempt, redirects + 1);
-  return status === 200 && isCard(json) ? json : undefined;
+    return fetchCard(next.href, attempt, auth, redirects + 1);
+  return status === 200 && isCard(json) ? { json, url } : undefined;
 }
 
 async function findCard(address: string, attempt: Attempt): Promise<Discovery & { line?: Line }> {
@@ -30,19 +43,28 @@ async function findCard(address: string, attempt: Attempt): Promise<Discovery & 
   const base = new URL(given.pathname.replace(CARD_FILE, ""), given);
   const signal = AbortSignal.any([attempt.signal, AbortSignal.timeout(DEADLINE_MS)]);
   let refusal: PeerError | undefined;
-  for (const cardUrl of placesOf(given, base)) {
-    const json = await fetchCard(cardUrl, { ...attempt, signal }).catch((error: unknown) => {
-      // Some servers want a token for every path but their card's.
-      if (!(error instanceof PeerError) || error.passing || !error.status) throw error;
-      refusal ??= error;
-    });
-    if (!json) continue;
-    const found = checkCard(json, base, attempt.credential);
-    // The card at the origin may be another agent's, as a console's is its default agent's.
-    const pathOf = (url: string) => new URL(url).pathname.replace(/\/+$/, "");
-    const atOrigin = pathOf(base.href) !== "" && cardUrl.startsWith(`${base.origin}/.well-known/`);
-    if (atOrigin && pathOf(found.line?.url ?? base.href) !== pathOf(base.href)) break;
-    return { ...found, cardUrl };
+  for (const auth of [undefined, USUAL_API_KEY]) {
+    if (auth && !(refusal && attempt.credential)) break;
+    for (const cardUrl of placesOf(given, base)) {
+      const fetched = await fetchCard(cardUrl, { ...attempt, signal }, auth).catch((error: unknown) => {
+        // Some servers want a token for every path but their card's.
+        if (!(error instanceof PeerError) || error.passing || !error.status) throw error;
+        refusal ??= error;
+      });
+      if (!fetched) continue;
+      const { origin, pathname } = new URL(fetched.url);
+      const foundAt = origin === base.origin ? base : new URL(pathname.replace(CARD_FILE, ""), origin);
+      const {
+        writtenPath = base.pathname,
+        line,
+        ...found
+      } = checkCard(fetched.json, foundAt, attempt.credential);
+      // The card at the origin may be another agent's, as a console's is its default agent's.
+      const bare = (path: string) => path.replace(/\/+$/, "");
+      const atOrigin = bare(base.pathname) !== "" && cardUrl.startsWith(`${base.origin}/.well-known/`);
+      if (atOrigin && bare(writtenPath) !== bare(base.pathname)) continue;
+      return { ...found, line: line && { ...line, auth: line.auth ?? auth }, cardUrl };
+    }
   }
   throw (
     refusal ??

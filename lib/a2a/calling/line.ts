@@ -1,119 +1,119 @@
 import { randomUUID } from "node:crypto";
-import * as z from "zod";
 import { CODES } from "../dialects/errors";
 import type { Dialect } from "../model/events";
 import type { Part } from "../model/message";
+import { isCard } from "./card";
 import { type Reading, readResult } from "./reading";
-import { type Attempt, exchange, PeerError } from "./transport";
+import { call, cancelOperation, getOperation, sendOperation } from "./requests";
+import type { Auth } from "./security";
+import { type Attempt, PeerError } from "./transport";
 
-/** Where a peer takes calls, and in what form. */
-export type Line = { url: string; dialect: Dialect; rest?: boolean; tenant?: string };
+/** Where a peer takes calls, and in what form. It is stored with a call, so it holds no secret. */
+export type Line = {
+  url: string;
+  dialect: Dialect;
+  rest?: boolean;
+  tenant?: string;
+  auth?: Auth;
+  /** The media types that its card says it answers in. */
+  outputModes?: string[];
+  /** Other addresses to try, if no A2A server is at `url`. */
+  fallbacks?: string[];
+};
 
 /** The peer's own ids. A task is named only in order to answer its question. */
 export type Thread = { contextId?: string; taskId?: string };
 
-const DIALECTS: Dialect[] = ["1.0", "0.3", "legacy"];
+/** Servers that validate a request against a list of methods call an unknown one an invalid request. */
+const UNKNOWN_METHOD: unknown[] = [
+  CODES.METHOD_NOT_FOUND,
+  CODES.VERSION_NOT_SUPPORTED,
+  CODES.INVALID_REQUEST,
+];
+const NO_ENDPOINT: unknown[] = [404, 405, 501];
 
-const answerSchema = z.object({
-  result: z.unknown().optional(),
-  error: z
-    .union([z.string(), z.object({ code: z.number().optional(), message: z.string().optional() })])
-    .nullish(),
-});
+const isNoEndpoint = ({ status, code }: PeerError): boolean =>
+  code === undefined && NO_ENDPOINT.includes(status);
+const isUnknownMethod = ({ status, code }: PeerError): boolean =>
+  status !== 413 && UNKNOWN_METHOD.includes(code);
 
-/** Quick at first, and then well under the 60 requests a minute that a Hermes Agent allows. */
-export const pollPause = (polls: number): number => Math.min(3000, 200 * 1.5 ** polls);
+const read = ({ rest, dialect }: Line, result: unknown): Reading =>
+  readResult(result, { protoJson: rest && dialect !== "1.0" });
 
-type Operation = { method: string; params: object; path: string; reads?: boolean };
-
-async function call(
-  line: Line,
-  { method, params, path, reads }: Operation,
-  attempt: Attempt,
-): Promise<unknown> {
-  const { url, dialect, rest, tenant } = line;
-  // A Hermes Agent refuses a version of 0.3, and no header means the same.
-  const version = dialect === "1.0" ? dialect : undefined;
-  const { status, json, location } = await (rest
-    ? exchange(
-        [url.replace(/\/+$/, ""), tenant, path].filter(Boolean).join("/"),
-        { version, json: reads ? undefined : params },
-        attempt,
-      )
-    : exchange(
-        url,
-        { version, json: { jsonrpc: "2.0", id: randomUUID(), method, params: { ...params, tenant } } },
-        attempt,
-      ));
-  const { result, error } = answerSchema.safeParse(json).data ?? {};
-  if (status < 300 && !error) return rest ? json : result;
-  const { code, message } = typeof error === "string" ? { code: undefined, message: error } : (error ?? {});
-  const why = message
-    ? `It said: ${message}`
-    : location
-      ? `It redirects to ${location}.`
-      : `It answered with status ${status}.`;
-  throw new PeerError(why, { status, code, passing: status >= 500 || code === CODES.INTERNAL_ERROR });
-}
-
-function part03({ text, data, raw, url, filename, mediaType }: Part, mark: "kind" | "type"): object {
-  if (text !== undefined) return { [mark]: "text", text };
-  if (data !== undefined) return { [mark]: "data", data };
-  return { [mark]: "file", file: { bytes: raw, uri: url, name: filename, mimeType: mediaType } };
-}
-
-/** The peer is asked not to wait, so that its task's id is known at once. One that waits anyway is waited for. */
-function sending(dialect: Dialect, parts: Part[], { contextId, taskId }: Thread): Operation {
-  const ids = { messageId: randomUUID(), contextId, taskId };
-  const path = "message:send";
-  if (dialect === "1.0") {
-    const params = {
-      message: { ...ids, role: "ROLE_USER", parts },
-      configuration: { returnImmediately: true },
-    };
-    return { method: "SendMessage", path, params };
-  }
-  const message = {
-    role: "user",
-    parts: parts.map((part) => part03(part, dialect === "0.3" ? "kind" : "type")),
-  };
-  return dialect === "0.3"
-    ? {
-        method: "message/send",
-        path,
-        params: { message: { kind: "message", ...ids, ...message }, configuration: { blocking: false } },
-      }
-    : { method: "tasks/send", path, params: { id: contextId ?? randomUUID(), message } };
-}
-
-/** Cards often name the wrong version, so a method that the peer does not know is tried in the other dialects. */
+/**
+ * Cards often name the wrong version or address, so the other dialects and addresses are tried in turn. That
+ * happens only after a refusal which shows that the message was not taken.
+ */
 export async function sendMessage(
-  first: Line,
+  { fallbacks = [], ...first }: Line,
   parts: Part[],
   thread: Thread,
   attempt: Attempt,
 ): Promise<{ line: Line; reading: Reading }> {
-  for (const dialect of new Set([first.dialect, ...(first.rest ? [] : DIALECTS)])) {
-    const line = { ...first, dialect };
-    try {
-      const reading = readResult(await call(line, sending(dialect, parts, thread), attempt));
-      // In the legacy dialect, a task's id is used again to continue its conversation.
-      return { line, reading: dialect === "legacy" ? { ...reading, contextId: reading.taskId } : reading };
-    } catch (error) {
-      const unknown: unknown[] = [CODES.METHOD_NOT_FOUND, CODES.VERSION_NOT_SUPPORTED];
-      if (!(error instanceof PeerError && unknown.includes(error.code))) throw error;
+  const dialects = new Set<Dialect>([
+    first.dialect,
+    "1.0",
+    "0.3",
+    ...(first.rest ? [] : ["legacy" as const]),
+  ]);
+  let refusal: PeerError | undefined;
+  for (const url of [first.url, ...fallbacks]) {
+    for (const dialect of dialects) {
+      const line = { ...first, url, dialect };
+      try {
+        const result = await call(line, sendOperation(line, parts, thread), attempt);
+        // A server of cards alone may give its card for any request.
+        if (isCard(result)) break;
+        const reading = read(line, result);
+        // In the legacy dialect, a task's id is used again to continue its conversation.
+        return { line, reading: dialect === "legacy" ? { ...reading, contextId: reading.taskId } : reading };
+      } catch (error) {
+        if (!(error instanceof PeerError)) throw error;
+        // A fallback that cannot be reached was only a guess, and the first refusal says more.
+        if (url !== first.url && error.status === undefined && error.passing && refusal)
+          throw new PeerError(`${refusal.message} ${error.message}`);
+        if (!isNoEndpoint(error) && !isUnknownMethod(error) && !(await hasOtherMethods(line, error, attempt)))
+          throw error;
+        if (error.code !== CODES.METHOD_NOT_FOUND) refusal ??= error;
+        if (isNoEndpoint(error) && !line.rest) break;
+      }
     }
   }
-  throw new PeerError("It knows none of SendMessage, message/send and tasks/send.");
+  throw refusal ?? new PeerError("It knows none of SendMessage, message/send and tasks/send.");
 }
 
-export async function getTask(line: Line, id: string, attempt: Attempt): Promise<Reading> {
-  const method = line.dialect === "1.0" ? "GetTask" : "tasks/get";
-  const path = `tasks/${encodeURIComponent(id)}`;
-  return readResult(await call(line, { method, path, params: { id }, reads: true }, attempt));
+/**
+ * FastA2A answers a method that it does not know with a bare 500, which could also follow a message that it
+ * took. Asking for a task that does not exist, by each version's method, tells the two apart and runs nothing.
+ */
+async function hasOtherMethods(line: Line, { status, code }: PeerError, attempt: Attempt): Promise<boolean> {
+  const suspect = code === undefined ? [400, 422, 500].includes(status ?? 0) : code === CODES.INVALID_PARAMS;
+  if (line.rest || !suspect) return false;
+  const refusalOf = (dialect: Dialect): Promise<PeerError | undefined> =>
+    call({ ...line, dialect }, getOperation({ ...line, dialect }, { id: randomUUID() }), attempt).then(
+      () => undefined,
+      (error: PeerError) => error,
+    );
+  const own = await refusalOf(line.dialect);
+  if (!own || own.status !== status || own.code !== code) return false;
+  return (await refusalOf(line.dialect === "1.0" ? "0.3" : "1.0"))?.code === CODES.TASK_NOT_FOUND;
 }
 
-export async function cancelTask(line: Line, id: string, attempt: Attempt): Promise<void> {
-  const method = line.dialect === "1.0" ? "CancelTask" : "tasks/cancel";
-  await call(line, { method, path: `tasks/${encodeURIComponent(id)}:cancel`, params: { id } }, attempt);
+export async function getTask(
+  line: Line,
+  { taskId: id = "", contextId }: Thread,
+  attempt: Attempt,
+): Promise<Reading> {
+  const result = await call(line, getOperation(line, { id }), attempt).catch((error: unknown) => {
+    // LangGraph needs the context too, which strict servers refuse as an unknown field.
+    const needsContext =
+      error instanceof PeerError && error.code === CODES.INVALID_PARAMS && /contextId/.test(error.message);
+    if (!needsContext || !contextId) throw error;
+    return call(line, getOperation(line, { id, contextId }), attempt);
+  });
+  return read(line, result);
+}
+
+export async function cancelTask(line: Line, { taskId = "" }: Thread, attempt: Attempt): Promise<void> {
+  await call(line, cancelOperation(line, taskId), attempt);
 }

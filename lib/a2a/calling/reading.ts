@@ -1,15 +1,12 @@
 import * as z from "zod";
 import { describeIssues } from "@/lib/protocol/fields";
-import { LIMITS } from "@/lib/protocol/limits";
-import { filterParts, filterText } from "../guards/inbound";
-import { partsAsText } from "../guards/prompt";
-import { type Finding, isSettled, type TaskState } from "../model/events";
-import { type Artifact, MOST_PARTS, type Part, partSchema } from "../model/message";
-import type { Word } from "../model/peers";
+import { isSettled, type TaskState } from "../model/events";
+import { type Answer, answerOf, type PeerTask } from "./answer";
+import { marksReasoning, type PeerPart, readPart } from "./parts";
 import { PeerError } from "./transport";
 
 /** What a peer says of a task, with its own ids for it. */
-export type Reading = Word & { taskId?: string; contextId?: string };
+export type Reading = Answer & { taskId?: string; contextId?: string };
 
 const STATES: Record<string, TaskState> = {
   submitted: "working",
@@ -24,37 +21,25 @@ const STATES: Record<string, TaskState> = {
 };
 
 const text = z.string().nullish();
-const file = z.object({ bytes: text, uri: text, name: text, mimeType: text }).nullish();
-
-/** 1.0 has a file's fields in the part itself, and the others in `file`. */
-const part = z
-  .object({ text, raw: text, url: text, data: z.unknown().optional(), filename: text, mediaType: text, file })
-  .transform(({ file, ...own }): Part[] => {
-    const fields = file
-      ? { raw: file.bytes, url: file.uri, filename: file.name, mediaType: file.mimeType }
-      : own;
-    const given = Object.entries(fields).filter(([, value]) => value !== null && value !== undefined);
-    const known = partSchema.safeParse(Object.fromEntries(given));
-    return known.success ? [known.data] : [];
-  });
-const parts = z
-  .array(part)
-  .nullish()
-  .transform((list) => list?.flat() ?? []);
-
+const parts = z.array(z.unknown()).nullish();
 const id = z
   .union([z.string().max(1000), z.number()])
   .transform(String)
   .nullish();
-const message = z.object({ role: text, parts, contextId: id });
+const metadata = z.unknown().optional();
+/** 0.3's REST binding calls a message's parts `content`. */
+const message = z.object({ role: text, parts, content: parts.catch(undefined), contextId: id, metadata });
 const task = z.object({
   id,
   contextId: id,
-  status: z.object({ state: z.string(), message: message.nullish() }),
-  artifacts: z
-    .array(z.object({ artifactId: id, name: text, parts }))
-    .max(MOST_PARTS)
-    .nullish(),
+  status: z.object({
+    state: z.string(),
+    message: z.preprocess(
+      (said) => (typeof said === "string" ? { parts: [{ text: said }] } : said),
+      message.nullish(),
+    ),
+  }),
+  artifacts: z.array(z.object({ artifactId: id, name: text, parts, metadata })).nullish(),
   history: z.array(message).nullish(),
 });
 
@@ -64,10 +49,10 @@ function unwrap(result: unknown): object {
   return Object(value.task ?? (value.status ? value : (value.message ?? value)));
 }
 
-export function readResult(result: unknown): Reading {
+export function readResult(result: unknown, { protoJson = false } = {}): Reading {
   const value = unwrap(result);
   const parsed = task.safeParse(
-    "parts" in value
+    "parts" in value || "content" in value
       ? { contextId: Reflect.get(value, "contextId"), status: { state: "completed", message: value } }
       : value,
   );
@@ -85,30 +70,34 @@ export function readResult(result: unknown): Reading {
   const taskId = parsed.data.id || undefined;
   if (!taskId && !isSettled(state)) throw new PeerError("It is working, but gave no task id to follow.");
   const contextId = parsed.data.contextId || status.message?.contextId || undefined;
-  return { taskId, contextId, state, ...contentOf(parsed.data, state) };
+  return { taskId, contextId, ...answerOf({ state, ...partsIn(parsed.data, protoJson) }) };
 }
 
-function contentOf({ status, artifacts, history }: z.infer<typeof task>, state: TaskState) {
-  const findings: Finding[] = [];
-  const said = status.message?.parts ?? [];
-  let made = isSettled(state) ? (artifacts ?? []) : [];
-  // Another console lists the replies of earlier turns after the newest.
-  made = made.filter(({ artifactId }, index) => index === 0 || !/^reply-\d+$/.test(artifactId ?? ""));
-  const spoken = state === "completed" && !made.some((artifact) => artifact.parts.some((each) => each.text));
-  if (spoken) {
-    const last = history?.at(-1);
-    const answer = said.length > 0 ? said : /agent/i.test(last?.role ?? "") ? last?.parts : undefined;
-    made = [{ parts: answer ?? [] }, ...made];
+function partsIn(
+  { status, artifacts, history }: z.infer<typeof task>,
+  protoJson: boolean,
+): Omit<PeerTask, "state"> {
+  function read(holder: z.infer<typeof message> | null | undefined): PeerPart[] {
+    const all = (holder?.parts ?? holder?.content ?? []).flatMap((part) => readPart(part, protoJson));
+    if (!marksReasoning(holder?.metadata)) return all;
+    return all.map((each) =>
+      each.kind === "content" && each.part.text !== undefined ? { kind: "reasoning" } : each,
+    );
   }
-  // The text parts of one artifact are the chunks that it was streamed in.
-  const texts = made.map((artifact) => artifact.parts.map((each) => each.text ?? "").join(""));
-  const others = made.flatMap(({ name, parts }, index): Artifact[] => {
-    const filtered = filterParts(parts.filter((each) => each.text === undefined));
-    findings.push(...filtered.findings);
-    const artifact = { artifactId: `peer-${index}`, name: name?.slice(0, 200), parts: filtered.parts };
-    return filtered.parts.length > 0 ? [artifact] : [];
-  });
-  const reply = filterText(texts.filter(Boolean).join("\n\n"), findings);
-  const note = spoken ? "" : filterText(partsAsText(said).slice(0, LIMITS.textBytes), findings);
-  return { reply, artifacts: others, note, findings };
+  const last = history?.at(-1);
+  return {
+    status: read(status.message),
+    lastSaid: /agent|assistant/i.test(last?.role ?? "") ? read(last) : [],
+    artifacts: (artifacts ?? [])
+      // Another console lists the replies of earlier turns after the newest.
+      .filter(
+        ({ artifactId, name }, index) =>
+          index === 0 || name !== "reply" || !/^reply-\d+$/.test(artifactId ?? ""),
+      )
+      .map((artifact, index) => ({
+        id: `peer-${index}`,
+        name: artifact.name?.slice(0, 200),
+        parts: read(artifact),
+      })),
+  };
 }

@@ -1,9 +1,9 @@
 import { explain } from "@/lib/network/errors";
 import { LimitError } from "@/lib/protocol/limits";
-import { filterText } from "../guards/inbound";
 import { open, PrivateAddressError, type Reach, readJson, retryAfterMs } from "../guards/outgoing";
+import { type Auth, authorize } from "./security";
 
-/** A bearer token, and the one origin that may see it. */
+/** A secret, and the one origin that may see it. */
 export type Credential = { origin: string; token: string };
 
 export type Access = Reach & { credential?: Credential };
@@ -24,26 +24,52 @@ export class PeerError extends Error {
   readonly code?: number;
 
   constructor(message: string, details: Details = {}) {
-    super(filterText(message.slice(0, 500)));
+    super(message.slice(0, 500));
     Object.assign(this, details);
   }
 }
 
-export type Answer = { status: number; json: unknown; location?: string };
+type PeerRequest = { version?: string; auth?: Auth; json?: object };
+type PeerResponse = { status: number; json: unknown; location?: string };
 
-export async function exchange(
-  url: string,
-  { version, json }: { version?: string; json?: object },
+/** A peer's error or redirect may quote the request. A short token would match ordinary words. */
+export function withoutToken(text: string, { credential }: Access): string {
+  const token = credential?.token ?? "";
+  return token.length < 8
+    ? text
+    : text.replaceAll(token, "[token]").replaceAll(encodeURIComponent(token), "[token]");
+}
+
+/** One request. It is made again only after an answer which shows that it was not taken. */
+export async function exchange(url: string, request: PeerRequest, attempt: Attempt): Promise<PeerResponse> {
+  const { auth } = request;
+  const response = await exchangeOnce(url, request, attempt).catch((error: unknown) => {
+    // Many cards describe a bearer token as an API key in the Authorization header.
+    const maybeBearer = auth?.in === "header" && auth.name.toLowerCase() === "authorization";
+    if (!(maybeBearer && error instanceof PeerError && error.status === 401)) throw error;
+    return exchangeOnce(url, { ...request, auth: undefined }, attempt);
+  });
+  const moved =
+    [301, 307, 308].includes(response.status) && response.location && URL.parse(response.location, url);
+  if (!moved) return response;
+  // Frameworks redirect to add or drop a trailing slash, and behind a proxy they name their inner origin.
+  const next = new URL(url);
+  const bare = (path: string) => path.replace(/\/$/, "");
+  if (moved.pathname === next.pathname || bare(moved.pathname) !== bare(next.pathname)) return response;
+  next.pathname = moved.pathname;
+  return exchangeOnce(next.href, request, attempt);
+}
+
+async function exchangeOnce(
+  address: string,
+  { version, auth, json }: PeerRequest,
   { credential, ...attempt }: Attempt,
-): Promise<Answer> {
-  const { origin } = new URL(url);
+): Promise<PeerResponse> {
+  const { origin } = new URL(address);
   const token = credential?.origin === origin && credential.token;
-  const headers = {
-    accept: "application/json",
-    ...(version && { "a2a-version": version }),
-    ...(token && { authorization: `Bearer ${token}` }),
-  };
-  let answer: Answer;
+  const { url, headers: secret } = token ? authorize(address, token, auth) : { url: address, headers: {} };
+  const headers = { accept: "application/json", ...(version && { "a2a-version": version }), ...secret };
+  let answer: PeerResponse;
   let pause: number | undefined;
   try {
     const response = await open({ ...attempt, url, headers, body: json && JSON.stringify(json) });

@@ -1,4 +1,5 @@
 import { expect, test } from "vitest";
+import { hermesAgent } from "@/lib/a2a/calling/frameworks.fixture";
 import { saying, scriptedPeer } from "@/lib/a2a/calling/peer.fixture";
 import { defaultPolicy } from "@/lib/protocol/policy";
 import { takeTurn } from "../backend.fixture";
@@ -16,4 +17,76 @@ test("a biome's post is passed on only if the policy lets it leave the biome", a
   expect(peer.requests).toEqual([]);
   policy.biomeDefaults.canForwardToPublic = true;
   expect(await takeTurn(backend, { biome: "lab.eth" })).toMatchObject({ state: "completed", reply: "Seven" });
+});
+
+function behind({ url }) {
+  const stored = new Map();
+  const backend = a2aBackend(url, {
+    access: { allowPrivate: true },
+    journal: { get: (_, key) => stored.get(key), put: (_, key, value) => stored.set(key, value) },
+  });
+  const history = [];
+  return async (prompt) => {
+    const finish = await takeTurn(backend, { prompt, history: [...history] });
+    history.push({ role: "user", text: prompt }, { role: "agent", text: finish.text ?? finish.reply });
+    return finish;
+  };
+}
+
+test.each([
+  { code: -32001, message: "Task not found" },
+  { code: -32602, message: "Task theirs is in terminal state" },
+  { status: 404, json: { error: "Unknown task" } },
+])(
+  "an answer to a question that the peer has forgotten is sent anew, with the question (%j)",
+  async (refusal) => {
+    const answers = [saying("input-required", "Which city?"), saying("completed", "Sunny")];
+    const peer = await scriptedPeer({
+      SendMessage: ({ message }) => (message.taskId ? Promise.reject(refusal) : { task: answers.shift() }),
+    });
+    const say = behind(peer);
+    await say("Weather?");
+    expect(await say("Oslo")).toMatchObject({ state: "completed", reply: "Sunny" });
+    expect(peer.calls("SendMessage").at(-1).message).toMatchObject({
+      contextId: "their-context",
+      parts: [{ text: expect.stringMatching(/Weather\?.*Which city\?.*Oslo$/s) }],
+    });
+  },
+);
+
+test("a conversation outlasts a Hermes Agent's five turns a context", async () => {
+  const peer = await hermesAgent();
+  const say = behind(peer);
+  for (let turn = 1; turn <= 7; turn++) expect((await say(`Turn ${turn}`)).reply).toBe("11");
+  const [rejected, again, next] = peer.requests.flatMap(({ json }) => json.params?.message ?? []).slice(5);
+  expect([rejected, again, next].map(({ contextId }) => contextId)).toEqual(["ctx-0", undefined, "ctx-1"]);
+  expect([again.parts[0].text, next.parts[0].text]).toEqual([
+    expect.stringMatching(/Turn 1.*Turn 6$/s),
+    "Turn 7",
+  ]);
+});
+
+test("another rejection stands, and the context is left only if it keeps rejecting", async () => {
+  const peer = await scriptedPeer({
+    SendMessage: ({ message }) => ({
+      task: message.contextId ? saying("rejected", "No.") : saying("completed", "Ok"),
+    }),
+  });
+  const say = behind(peer);
+  const states = [(await say("a")).state, (await say("b")).state, (await say("c")).state];
+  expect(states).toEqual(["completed", "rejected", "completed"]);
+});
+
+test("a send is repeated after a 429, and not after a 500", async () => {
+  const refusals = [
+    { status: 500, json: {} },
+    { status: 429, headers: { "retry-after": "0" }, json: {} },
+  ];
+  const peer = await scriptedPeer({
+    SendMessage: () =>
+      refusals.length > 0 ? Promise.reject(refusals.shift()) : { task: saying("completed", "Ok") },
+  });
+  const say = behind(peer);
+  expect([(await say("a")).state, (await say("b")).reply]).toEqual(["failed", "Ok"]);
+  expect(peer.calls("SendMessage")).toHaveLength(3);
 });

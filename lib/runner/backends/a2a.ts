@@ -1,10 +1,13 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { findLine } from "@/lib/a2a/calling/discover";
-import { cancelTask, getTask, type Line, pollPause, sendMessage, type Thread } from "@/lib/a2a/calling/line";
+import { cancelTask, getTask, type Line, sendMessage, type Thread } from "@/lib/a2a/calling/line";
+import { MAX_SENDS, PollPacer, retryPause } from "@/lib/a2a/calling/pacing";
 import type { Reading } from "@/lib/a2a/calling/reading";
 import { type Access, PeerError } from "@/lib/a2a/calling/transport";
+import { CODES } from "@/lib/a2a/dialects/errors";
 import { redactPart } from "@/lib/a2a/guards/outbound";
 import { isSettled } from "@/lib/a2a/model/events";
+import type { Part } from "@/lib/a2a/model/message";
 import { assertMayForward, PolicyDeniedError } from "@/lib/protocol/permissions";
 import type { AgentPolicy } from "@/lib/protocol/policy";
 import { type Assignment, type Backend, type Finish, TurnError, type Workbench } from "../backend";
@@ -13,41 +16,79 @@ import type { Journal } from "../journal";
 const SHELF = "a2a contexts";
 /** As long as a console waits for a worker that gives no sign of life. */
 const SILENCE_MS = 3_600_000;
+const POLL_TIMEOUT_MS = 60_000;
 const CANCEL_MS = 3000;
+/** In characters. It fits the legacy plugin's 64 KiB for a request. */
+const MAX_RECAP_LENGTH = 16_000;
+
+/** How a peer says that a context has had too many turns. A Hermes Agent allows five by default. */
+const CONTEXT_FULL =
+  /anti-loop|new (context|conversation)|\b(turns?|messages) (limit|cap)|(exceeded|limit of|too many|max\w*) (\d+ )?turns/i;
+/** The errors by which peers refuse a task or a context that they have forgotten, or that has ended. */
+const STALE_ID: unknown[] = [
+  CODES.TASK_NOT_FOUND,
+  CODES.UNSUPPORTED_OPERATION,
+  CODES.INVALID_PARAMS,
+  CODES.INVALID_REQUEST,
+];
 
 type Options = { access: Access; journal: Journal; policy(): Promise<AgentPolicy> };
 
+/** The peer's side of one of our contexts. `rejected` says that it rejected the last message there. */
+type StoredThread = Thread & { rejected?: boolean };
+
 /** Passes each turn to another A2A agent. That one has instructions of its own, so the Anima stays here. */
 export function a2aBackend(url: string, { access, journal, policy }: Options): Backend {
-  async function pass(
-    { contextId, prompt, parts, biome }: Assignment,
-    workbench: Workbench,
-  ): Promise<Finish> {
-    const { signal, send } = workbench;
+  const pacer = new PollPacer();
+
+  /** Sends the turn, and follows its task. If the peer will not go on with a thread, it gets a new one. */
+  async function converse(assignment: Assignment, workbench: Workbench): Promise<Reading> {
+    const attempt = { ...access, signal: workbench.signal };
+    const key = `${url} ${assignment.contextId}`;
+    let line = await whileRateLimited(workbench, () => findLine(url, attempt));
+    let thread = journal.get<StoredThread>(SHELF, key) ?? {};
+    for (let restarted = false; ; restarted = true) {
+      const parts = partsOf(assignment, restarted);
+      let first: Reading;
+      try {
+        ({ line, reading: first } = await whileRateLimited(workbench, () =>
+          sendMessage(line, parts, thread, attempt),
+        ));
+      } catch (error) {
+        if (!(thread.taskId ?? thread.contextId) || !isStaleThread(error)) throw error;
+        thread = thread.taskId ? { contextId: thread.contextId } : {};
+        continue;
+      }
+      const contextId = first.contextId ?? thread.contextId;
+      // The question has been answered, even if this turn now fails.
+      journal.put(SHELF, key, { contextId });
+      const last = await follow(line, first, { access, pacer }, workbench);
+      const rejected = last.state === "rejected";
+      // A second rejection in a row is taken for a full context too, whatever its words.
+      if (rejected && thread.contextId && (thread.rejected || CONTEXT_FULL.test(last.note))) {
+        thread = {};
+        continue;
+      }
+      const taskId = last.state === "input-required" ? last.taskId : undefined;
+      journal.put(SHELF, key, { contextId: last.contextId ?? contextId, taskId, rejected });
+      return last;
+    }
+  }
+
+  async function pass(assignment: Assignment, workbench: Workbench): Promise<Finish> {
+    const { biome } = assignment;
     if (biome) assertMayForward(await policy(), { kind: "biome", name: biome }, { kind: "public" });
-    const key = `${url} ${contextId}`;
-    const files = parts.filter((part) => part.raw !== undefined || part.url !== undefined);
-    const redacted = [{ text: prompt }, ...files].map((part) => redactPart(part, new Set()));
-    const found = await findLine(url, { ...access, signal });
-    const { line, reading } = await sendMessage(found, redacted, journal.get<Thread>(SHELF, key) ?? {}, {
-      ...access,
-      signal,
-    });
-    const { state, reply, artifacts, note, taskId, ...last } = await follow(line, reading, access, workbench);
-    const asks = state === "input-required";
-    journal.put(SHELF, key, {
-      contextId: last.contextId ?? reading.contextId,
-      taskId: asks ? taskId : undefined,
-    });
-    if (reply) send({ type: "text", text: reply });
-    for (const artifact of artifacts) send({ type: "artifact", artifact });
-    if (asks) return { state, text: note };
+    const { state, reply, artifacts, note } = await converse(assignment, workbench);
+    if (reply) workbench.send({ type: "text", text: reply });
+    for (const artifact of artifacts) workbench.send({ type: "artifact", artifact });
+    if (state === "input-required") return { state, text: note };
     if (state === "completed") return { state };
     return {
       state: state === "rejected" ? state : "failed",
       reason: note || `The other agent's task was ${state}.`,
     };
   }
+
   return {
     take: (assignment, workbench) =>
       pass(assignment, workbench).catch((error: unknown) => {
@@ -60,33 +101,79 @@ export function a2aBackend(url: string, { access, journal, policy }: Options): B
   };
 }
 
+/** Each of these refusals comes before the peer takes the message, so it is safe to send it again. */
+function isStaleThread(error: unknown): boolean {
+  if (!(error instanceof PeerError)) return false;
+  const { code, status, message } = error;
+  if (STALE_ID.includes(code)) return true;
+  return code === undefined
+    ? [400, 404, 409].includes(status ?? 0)
+    : !error.passing && CONTEXT_FULL.test(message);
+}
+
+/** With `recap`, the earlier turns go first, since the peer no longer has them. */
+function partsOf({ prompt, parts, history }: Assignment, recap: boolean): Part[] {
+  const files = parts.filter((part) => part.raw !== undefined || part.url !== undefined);
+  const earlier: string[] = [];
+  let room = recap ? MAX_RECAP_LENGTH : 0;
+  for (const { role, text } of history.toReversed()) {
+    room -= text.length + 1;
+    if (room < 0) break;
+    earlier.unshift(`[${role === "agent" ? "You answered" : "You were sent"}:]\n${text}`);
+  }
+  const text =
+    earlier.length > 0
+      ? ["[This continues a conversation.]", ...earlier, `[The new message:]\n${prompt}`].join("\n\n")
+      : prompt;
+  return [{ text }, ...files].map((part) => redactPart(part, new Set()));
+}
+
+/** A 429 says for certain that a request was not taken. */
+async function whileRateLimited<T>({ signal }: Workbench, request: () => Promise<T>): Promise<T> {
+  for (let tries = 0; ; tries++) {
+    try {
+      return await request();
+    } catch (error) {
+      if (!(error instanceof PeerError && error.status === 429)) throw error;
+      const pause = retryPause(error, tries);
+      if (tries === MAX_SENDS || pause > SILENCE_MS) throw error;
+      await sleep(pause, undefined, { signal });
+    }
+  }
+}
+
 async function follow(
   line: Line,
   first: Reading,
-  access: Access,
+  { access, pacer }: { access: Access; pacer: PollPacer },
   { signal, send }: Workbench,
 ): Promise<Reading> {
-  const { taskId = "" } = first;
   let reading = first;
-  let heardAt = Date.now();
-  let asked = 0;
+  // A sum of pauses, and not clock time, so that a machine's sleep does not count as the peer's silence.
+  let silentMs = 0;
+  let retryMs = 0;
   try {
     for (let polls = 0; !isSettled(reading.state); polls++) {
-      await sleep(Math.max(asked, pollPause(polls)), undefined, { signal });
+      const pause = pacer.pause(line, polls, retryMs);
+      await sleep(pause, undefined, { signal });
+      silentMs += pause;
       try {
         const { note } = reading;
-        reading = await getTask(line, taskId, { ...access, signal });
-        [heardAt, asked] = [Date.now(), 0];
-        if (!isSettled(reading.state) && reading.note !== note)
+        reading = await getTask(line, first, {
+          ...access,
+          signal: AbortSignal.any([signal, AbortSignal.timeout(POLL_TIMEOUT_MS)]),
+        });
+        [silentMs, retryMs] = [0, 0];
+        if (!isSettled(reading.state) && reading.note && reading.note !== note)
           send({ type: "progress", text: reading.note });
       } catch (error) {
-        if (!(error instanceof PeerError && error.passing) || Date.now() - heardAt > SILENCE_MS) throw error;
-        asked = error.retryAfterMs ?? 0;
+        if (!(error instanceof PeerError && error.passing) || silentMs > SILENCE_MS) throw error;
+        retryMs = retryPause(error, polls);
       }
     }
     return reading;
   } finally {
     if (signal.aborted)
-      await cancelTask(line, taskId, { ...access, signal: AbortSignal.timeout(CANCEL_MS) }).catch(() => {});
+      await cancelTask(line, first, { ...access, signal: AbortSignal.timeout(CANCEL_MS) }).catch(() => {});
   }
 }

@@ -1,6 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { findLine } from "@/lib/a2a/calling/discover";
-import { cancelTask, getTask, pollPause, sendMessage } from "@/lib/a2a/calling/line";
+import { cancelTask, getTask, sendMessage } from "@/lib/a2a/calling/line";
+import { MAX_SENDS, PollPacer, retryPause } from "@/lib/a2a/calling/pacing";
 import type { Reading } from "@/lib/a2a/calling/reading";
 import { type Attempt, PeerError } from "@/lib/a2a/calling/transport";
 import type { Reach } from "@/lib/a2a/guards/outgoing";
@@ -25,7 +26,6 @@ const POLL_TIMEOUT_MS = 60_000;
 const LATE_MS = 86_400_000;
 const LATE_PAUSE_MS = 30_000;
 const CANCEL_PATIENCE_MS = 600_000;
-const MOST_SENDS = 10;
 /** A second apart, which outlasts a restart of the database. */
 const MOST_RECORDINGS = 300;
 
@@ -51,6 +51,7 @@ export class Followers extends Errands {
   readonly topic = "calls";
   /** Their leases lapse while the database is down, but they are not abandoned. */
   readonly #attended = new Set<string>();
+  readonly #pacer = new PollPacer(() => this.log.now());
 
   constructor(
     log: TaskLog,
@@ -127,8 +128,8 @@ export class Followers extends Errands {
       if (!sends && thread.line) {
         // A peer that has been removed is still followed, without its token.
         const credential = await book.credentialOf(peerOfCaller(task.caller) ?? "");
-        const asking = [thread.line, thread.taskId ?? "", { ...reach, credential, signal }] as const;
-        if (state !== "canceled") return stepOf(row, task, thread, await getTask(...asking));
+        const asking = [thread.line, thread, { ...reach, credential, signal }] as const;
+        if (state !== "canceled") return stepOf(row, task, thread, await getTask(...asking), this.#pacer);
         await cancelTask(...asking);
       }
       if (!sends) return { phase: "rest" };
@@ -141,15 +142,16 @@ export class Followers extends Errands {
       if (numUpdatedRows === 0n) return { phase: "rest" };
       left = true;
       const sent = await sendMessage(line, message?.message.parts ?? [], thread, attempt);
-      return stepOf(row, task, { ...thread, line: sent.line }, sent.reading);
+      return stepOf(row, task, { ...thread, line: sent.line }, sent.reading, this.#pacer);
     } catch (error) {
       const fromPeer = error instanceof PeerError;
-      const { status, passing = !fromPeer, retryAfterMs = 0 } = fromPeer ? error : ({} as Partial<PeerError>);
-      const again = { phase: row.phase, pauseMs: Math.max(retryAfterMs, pollPause(row.polls)) };
+      const { status, passing = !fromPeer, retryAfterMs } = fromPeer ? error : ({} as Partial<PeerError>);
+      const retryMs = retryPause({ status, retryAfterMs }, row.polls);
+      const again = { phase: row.phase, pauseMs: this.#pacer.pause(thread.line, row.polls, retryMs) };
       if (this.stopped) return left ? INTERRUPTED : again;
       // Only a 429 says for certain that a message was not taken. The console's own trouble is waited out.
       const untaken = status === 429 || (!fromPeer && !left);
-      return (sends ? untaken && row.polls < MOST_SENDS : passing) ? again : failure(explain(error));
+      return (sends ? untaken && row.polls < MAX_SENDS : passing) ? again : failure(explain(error));
     }
   }
 
@@ -194,7 +196,14 @@ export class Followers extends Errands {
   }
 }
 
-function stepOf(row: Row, task: Task, before: Progress, { taskId, contextId, ...word }: Reading): Step {
+function stepOf(
+  row: Row,
+  task: Task,
+  before: Progress,
+  { taskId, contextId, ...answer }: Reading,
+  pacer: PollPacer,
+): Step {
+  const word = { ...answer, findings: [] };
   if (Buffer.byteLength(word.reply) > LIMITS.outputBytes)
     return failure("The output passed the limit of 4 MiB.", word.reply.slice(0, LIMITS.outputBytes / 4));
   const note = word.note.slice(0, 1000);
@@ -205,6 +214,6 @@ function stepOf(row: Row, task: Task, before: Progress, { taskId, contextId, ...
     note,
   };
   if (isSettled(word.state)) return { phase: hasEnded(word.state) ? "rest" : "follow", thread, word };
-  const pauseMs = hasEnded(task.life.state) ? LATE_PAUSE_MS : pollPause(row.polls);
+  const pauseMs = pacer.pause(thread.line, row.polls, hasEnded(task.life.state) ? LATE_PAUSE_MS : 0);
   return { phase: "follow", thread, pauseMs, word: note === before.note ? { ...word, note: "" } : word };
 }

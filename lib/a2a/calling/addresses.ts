@@ -1,0 +1,36 @@
+/** A host name that means something only on the machine that uses it. */
+export const isLocalHost = (hostname: string): boolean =>
+  /^(localhost|127(\.\d+){3}|\[::1\]|0\.0\.0\.0|\[::\])$/.test(hostname);
+
+/** A container's or a private network's name or address. */
+const INTERNAL_HOST =
+  /^[^.[]+$|\.(local|internal|svc)$|^(10\.\d+|172\.(1[6-9]|2\d|3[01])|192\.168)\.\d+\.\d+$/;
+
+const withoutSlash = (path: string): string => path.replace(/\/+$/, "");
+
+/**
+ * Where calls may go, best first, for a card that was found beneath `base` and gives the address `written`.
+ * A server behind `docker -p` or a proxy writes the address that it listens on, without the outer port,
+ * scheme or path prefix. The place where its card was found is then the better guide.
+ */
+export function callAddresses(written: URL, base: URL): string[] {
+  const sameHost = written.hostname === base.hostname;
+  const local = isLocalHost(written.hostname);
+  // Nobody gets an HTTPS address by default, so that one was set on purpose.
+  const deliberate = sameHost && !local && written.protocol === "https:" && written.origin !== base.origin;
+  if (deliberate || !(sameHost || local || INTERNAL_HOST.test(written.hostname))) return [written.href];
+
+  const [mount, path] = [withoutSlash(base.pathname), withoutSlash(written.pathname)];
+  const atBase = (pathname: string) => base.origin + pathname + written.search;
+  const unmounted = atBase(written.pathname);
+  const mounted = atBase(path && mount.endsWith(path) ? mount : mount + written.pathname);
+  const nearby = `${path}/`.startsWith(`${mount}/`)
+    ? [unmounted]
+    : written.origin === base.origin && path !== "" && !mount.endsWith(path)
+      ? [unmounted, mounted]
+      : [mounted, unmounted];
+  // A remote card must not aim calls at this machine, nor move them from HTTPS to plain HTTP.
+  const unsafe =
+    (local && !isLocalHost(base.hostname)) || (base.protocol === "https:" && written.protocol === "http:");
+  return [...new Set(unsafe ? nearby : [...nearby, written.href])];
+}

@@ -1,0 +1,140 @@
+import { createHash } from "node:crypto";
+import { LIMITS } from "@/lib/protocol/limits";
+import { partsAsText } from "../guards/prompt";
+import { isSettled, type TaskState } from "../model/events";
+import { type Artifact, MOST_PARTS, type Part } from "../model/message";
+import type { Word } from "../model/peers";
+import { joinArtifacts, joinParts } from "./joining";
+import { namesReasoning, type PeerPart } from "./parts";
+
+export type PeerArtifact = { id: string; name?: string; parts: PeerPart[] };
+
+/** A peer's task. `status` has the parts of its status message, and `lastSaid` those of its last message. */
+export type PeerTask = {
+  state: TaskState;
+  status: PeerPart[];
+  artifacts: PeerArtifact[];
+  lastSaid: PeerPart[];
+};
+
+export type Answer = Omit<Word, "findings">;
+
+/** What LangGraph puts in the status when it is asked for a task. The answer is then in the history. */
+const PLACEHOLDER = "Task completed successfully";
+
+const contentOf = (parts: PeerPart[]): Part[] =>
+  parts.flatMap((each) => (each.kind === "content" ? each.part : []));
+const toolStepsOf = (parts: PeerPart[]): Part[] =>
+  parts.flatMap((each) => (each.kind === "tool" ? each.part : []));
+const textIn = (parts: PeerPart[]): string => joinParts(contentOf(parts).map(({ text = "" }) => text));
+const isFile = ({ raw, url }: Part): boolean => raw !== undefined || url !== undefined;
+
+/** A status message as text. A question may be a tool call that waits for approval, so that is shown too. */
+function noteOf({ state, status }: PeerTask): string {
+  const others = [...contentOf(status), ...(state === "input-required" ? toolStepsOf(status) : [])];
+  const rest = partsAsText(others.filter(({ text }) => text === undefined));
+  return [textIn(status), rest].filter(Boolean).join("\n").slice(0, LIMITS.textBytes);
+}
+
+/** The artifacts without those that only show how the peer got to its answer. */
+function withoutSteps(artifacts: PeerArtifact[]): PeerArtifact[] {
+  const isStep = ({ name = "", parts }: PeerArtifact) =>
+    namesReasoning(name) || toolStepsOf(parts).length > 0;
+  if (!artifacts.some((artifact) => !isStep(artifact) && contentOf(artifact.parts).length > 0))
+    return artifacts;
+  const stays = (each: PeerPart) => each.kind !== "content" || each.part.text === undefined;
+  return artifacts.map((artifact) =>
+    isStep(artifact) ? { ...artifact, parts: artifact.parts.filter(stays) } : artifact,
+  );
+}
+
+/** The message that holds a completed task's answer, where its artifacts do not. */
+function answerMessage({ status, lastSaid }: PeerTask, artifacts: PeerArtifact[]): PeerPart[] | undefined {
+  if (artifacts.some(({ parts }) => textIn(parts))) return undefined;
+  if (contentOf(status).length > 0 && !(textIn(status) === PLACEHOLDER && textIn(lastSaid))) return status;
+  // Beside a structured result, CrewAI's history has the same again as a Python literal.
+  return artifacts.some(({ parts }) => contentOf(parts).some(({ data }) => data !== undefined))
+    ? undefined
+    : lastSaid;
+}
+
+function replyOf(artifacts: PeerArtifact[]): string {
+  const runs: { name: string; texts: string[] }[] = [];
+  for (const { name = "", parts } of artifacts) {
+    // The chunks of one stream may be numbered.
+    const unnumbered = name.replace(/\d+/g, "");
+    if (runs.at(-1)?.name !== unnumbered) runs.push({ name: unnumbered, texts: [] });
+    runs.at(-1)?.texts.push(textIn(parts));
+  }
+  return runs
+    .map(({ texts }) => joinArtifacts(texts))
+    .filter(Boolean)
+    .join("\n\n");
+}
+
+/** The answer as the peer's author meant it: without reasoning and tool steps, and with its text put together. */
+export function answerOf(task: PeerTask): Answer {
+  const { state, status } = task;
+  if (!isSettled(state)) return { state, reply: "", artifacts: [], note: noteOf(task) };
+  const listed = withoutSteps(task.artifacts);
+  const message = state === "completed" ? answerMessage(task, listed) : undefined;
+  const note = message ? "" : noteOf(task);
+  const text = message ? textIn(message) : replyOf(listed);
+
+  const made = listed.map(({ id, name, parts }) => ({ artifactId: id, name, parts: contentOf(parts) }));
+  const inArtifacts = new Set(
+    made.flatMap(({ parts }) => parts.filter(isFile).map(({ raw, url }) => raw ?? url)),
+  );
+  const said = (message ? contentOf(message) : contentOf(status).filter(isFile)).filter(
+    ({ text, raw, url }) => text === undefined && !inArtifacts.has(raw ?? url),
+  );
+  // Named by content, so that a later message's files do not replace these.
+  const saidId = `peer-${createHash("sha256").update(JSON.stringify(said)).digest("hex").slice(0, 12)}`;
+  const artifacts: Artifact[] = [{ artifactId: saidId, parts: said }, ...made]
+    .map((artifact) => ({ ...artifact, parts: artifact.parts.filter(({ text }) => text === undefined) }))
+    .filter(({ parts }) => parts.length > 0);
+
+  // A Hermes Agent says the same in its status and in an artifact.
+  const repeats = text === note;
+  const answer = {
+    state,
+    reply: repeats && state !== "completed" ? "" : text,
+    artifacts,
+    note: repeats && state === "completed" ? "" : note,
+  };
+  const parts = [
+    status,
+    message === status ? [] : (message ?? []),
+    ...listed.map((each) => each.parts),
+  ].flat();
+  return withLossesNamed(answer, parts);
+}
+
+/** A task is not complete if some of its result cannot be taken, or if it has nothing but reasoning. */
+function withLossesNamed(answer: Answer, parts: PeerPart[]): Answer {
+  const losing = (why: string, artifacts = answer.artifacts): Answer => ({
+    ...answer,
+    state: answer.state === "completed" ? "failed" : answer.state,
+    artifacts,
+    note: [why, answer.note].filter(Boolean).join("\n\n"),
+  });
+  if (answer.artifacts.reduce((sum, { parts }) => sum + parts.length, 0) > MOST_PARTS)
+    return losing(
+      `The peer's answer is over the limit of ${MOST_PARTS} files and data parts, so only its text was kept.`,
+      [],
+    );
+  const lost = [...new Set(parts.flatMap((each) => (each.kind === "unreadable" ? each.name : [])))];
+  if (lost.length > 0) {
+    const names = lost.slice(0, 5).join(", ") + (lost.length > 5 ? ` and ${lost.length - 5} more` : "");
+    return losing(`Some of the peer's answer could not be read: ${names}.`);
+  }
+  const empty =
+    answer.state === "completed" && !answer.reply && !answer.note && answer.artifacts.length === 0;
+  if (!empty) return answer;
+  // An agent may end on a tool's result, which is then all that it has to say.
+  const result = toolStepsOf(parts).at(-1);
+  if (result) return { ...answer, artifacts: [{ artifactId: "peer-tool", parts: [result] }] };
+  return parts.some(({ kind }) => kind === "reasoning")
+    ? losing("The peer gave only reasoning, and no answer.")
+    : answer;
+}

@@ -1,0 +1,59 @@
+// A2A does not say whether consecutive texts are the chunks of a stream or separate paragraphs, and servers
+// send both. The seams tell: chunks carry their own spaces or split words, and paragraphs do neither.
+
+const SENTENCE_END = /[.!?:…。！？：؟।]["'”’)\]*`」]*$|```$/;
+const CONTINUATION = /^[\p{Ll}.,;:!?)\]}，。、]/u;
+const BLOCK_START = /^(\p{Lu}|#+ |[-*•] |\d+[.)] |```|\*\*)/u;
+const UNSPACED_SCRIPT = /[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Thai}]/u;
+const MAX_TOKEN_LENGTH = 16;
+const MANY_TOKENS = 12;
+
+type Seam = "newline" | "space" | "paragraph" | "tight";
+
+const isPhrase = (text: string): boolean =>
+  /\S\s+\S/.test(text) || (text.length > 4 && UNSPACED_SCRIPT.test(text));
+
+function seamOf(before: string, after: string): Seam {
+  const [left, right] = [before.slice(-40), after.slice(0, 40)];
+  if (/\n[ \t]*$/.test(left) || /^[ \t]*\r?\n/.test(right)) return "newline";
+  if (/\s$/.test(left) || /^\s/.test(right)) return "space";
+  if (CONTINUATION.test(right) || (/\d[.:]$/.test(left) && /^\d+(?![.)] )/.test(right))) return "tight";
+  const ends = SENTENCE_END.test(left) && (isPhrase(left) || isPhrase(right) || SENTENCE_END.test(right));
+  const starts = BLOCK_START.test(right) && isPhrase(right) && /[\p{L}\p{N})*]$/u.test(left);
+  return ends || starts ? "paragraph" : "tight";
+}
+
+const seamsOf = (texts: string[]): Seam[] =>
+  texts.slice(1).map((text, index) => seamOf(texts[index] ?? "", text));
+
+const count = (seams: Seam[], wanted: Seam): number => seams.filter((seam) => seam === wanted).length;
+
+const areParagraphs = (seams: Seam[]): boolean =>
+  count(seams, "paragraph") > 0 &&
+  count(seams, "paragraph") >= count(seams, "space") + count(seams, "tight") / 2 + 0.5;
+
+const separated = (texts: string[], seams: Seam[]): string =>
+  texts.map((text, index) => (index > 0 && seams[index - 1] !== "newline" ? `\n\n${text}` : text)).join("");
+
+/** The text parts of one artifact or message. They are chunks unless they read as paragraphs. */
+export function joinParts(all: string[]): string {
+  const texts = all.filter(Boolean);
+  const seams = seamsOf(texts);
+  return areParagraphs(seams) ? separated(texts, seams) : texts.join("");
+}
+
+/** The texts of consecutive artifacts with one name. They are separate unless they read as chunks. */
+export function joinArtifacts(all: string[]): string {
+  const texts = all.filter(Boolean);
+  const last = texts.at(-1) ?? "";
+  // Some servers end a stream of chunks with the whole text.
+  if (texts.length > 2 && texts.slice(0, -1).join("").trim() === last.trim()) return last;
+  const seams = seamsOf(texts);
+  const tokens = texts.filter(({ length }) => length <= MAX_TOKEN_LENGTH);
+  const areChunks =
+    4 * count(seams, "space") >= Math.max(1, seams.length) ||
+    (2 * tokens.length > texts.length && texts.length >= MANY_TOKENS) ||
+    texts.every((text) => text.length <= 4 && !/^[\x20-\x7e]+$/.test(text)) ||
+    (texts.every(isPhrase) && 2 * texts.filter((text) => CONTINUATION.test(text)).length > texts.length);
+  return areChunks && !areParagraphs(seams) ? texts.join("") : separated(texts, seams);
+}

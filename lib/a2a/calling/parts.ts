@@ -1,0 +1,83 @@
+import * as z from "zod";
+import { type Part, partSchema } from "../model/message";
+
+/** A peer's part: its content, a step of the peer's own work, or something that cannot be read. */
+export type PeerPart =
+  | { kind: "content"; part: Part }
+  | { kind: "reasoning" }
+  | { kind: "tool"; part: Part }
+  | { kind: "unreadable"; name: string };
+
+const members = z.record(z.string(), z.unknown()).catch({});
+
+const REASONING = /^(thoughts?|thinking|reasoning|redacted_thinking)$/i;
+const REASONING_FLAG = /^(\w+[_.]|is)?(thought|thinking|reasoning)$/i;
+const TOOL_STEP = /^(function_(call|response)|tool_(call|result|use)|executable_code|code_execution_result)$/;
+
+const typesIn = (metadata: Record<string, unknown>): string[] =>
+  Object.entries(metadata).flatMap(([key, value]) =>
+    /(type|kind)$/i.test(key) && typeof value === "string" ? value : [],
+  );
+
+/** ADK writes `adk_thought: true`, and Pydantic AI `type: "thinking"`. */
+export function marksReasoning(metadata: unknown): boolean {
+  const fields = members.parse(metadata);
+  return (
+    Object.entries(fields).some(
+      ([key, value]) => (value === true || value === "true") && REASONING_FLAG.test(key),
+    ) || typesIn(fields).some((type) => REASONING.test(type))
+  );
+}
+
+export const namesReasoning = (name: string): boolean => REASONING.test(name);
+
+/** LangGraph puts a model's list of content blocks where a part's text belongs. */
+function readBlock(block: unknown): PeerPart[] {
+  if (typeof block === "string") return [{ kind: "content", part: { text: block } }];
+  const { type, text } = members.parse(block);
+  if (TOOL_STEP.test(String(type))) return [{ kind: "tool", part: { data: block } }];
+  return readPart({ type, text: typeof text === "string" ? text : undefined });
+}
+
+/** Reads a part of any dialect. `protoJson` is 0.3's REST binding, which nests data one level deeper. */
+export function readPart(value: unknown, protoJson = false): PeerPart[] {
+  const own = members.parse(value);
+  const type = own.kind ?? own.type;
+  if (marksReasoning(own.metadata) || marksReasoning({ type, thought: own.thought }))
+    return [{ kind: "reasoning" }];
+  if (Array.isArray(own.text)) return own.text.flatMap(readBlock);
+
+  // 1.0 has a file's fields in the part itself, and the others in `file`.
+  const file = members.parse(own.file);
+  const label = (...given: unknown[]) =>
+    given.find((each): each is string => typeof each === "string" && each !== "");
+  const filename = label(own.filename, file.name);
+  const mediaType = label(own.mediaType, own.media_type, file.mimeType, file.mime_type);
+  const contents = Object.entries({
+    text: own.text,
+    data: protoJson ? (members.parse(own.data).data ?? own.data) : own.data,
+    raw: own.raw ?? file.bytes ?? file.fileWithBytes,
+    url: own.url ?? file.uri ?? file.fileWithUri,
+  }).filter(([, content]) => content !== undefined && content !== null);
+  // Some servers write the fields that a part does not use as empty strings.
+  const filled = contents.filter(([, content]) => content !== "");
+  const given = filled.length > 0 ? filled : contents.slice(0, 1);
+  const unreadable: PeerPart = {
+    kind: "unreadable",
+    name: (filename
+      ? `the file ${filename}`
+      : `a part of the type ${label(mediaType, type) ?? "unknown"}`
+    ).slice(0, 200),
+  };
+  if (given.length === 0) return type === "text" ? [] : [unreadable];
+
+  const kind = typesIn(members.parse(own.metadata)).some((each) => TOOL_STEP.test(each)) ? "tool" : "content";
+  return given.map(([field, content]) => {
+    const part = partSchema.safeParse({
+      [field]: content,
+      ...(filename && { filename }),
+      ...(mediaType && { mediaType }),
+    });
+    return part.success ? { kind, part: part.data } : unreadable;
+  });
+}

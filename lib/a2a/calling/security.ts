@@ -1,0 +1,102 @@
+import * as z from "zod";
+
+/** Where a peer takes its secret. With none, it is a bearer token. */
+export type Auth = { in: "header" | "query" | "cookie"; name: string } | { in: "basic" };
+
+/** What a card asks of its callers. */
+export type Security = {
+  required: boolean;
+  auth?: Auth;
+  /** Its token comes from an OAuth flow, which the console does not run. */
+  oauth?: boolean;
+  /** Why none of its schemes can be served. */
+  unsupported?: string;
+};
+
+type Scheme = Omit<Security, "required">;
+
+const text = z.string().catch("");
+const members = z.record(z.string(), z.unknown()).catch({});
+const list = <T>(member: z.ZodType<T>) => z.array(member).catch([]);
+
+const cardSchema = z.object({
+  securitySchemes: members,
+  security: list(members),
+  securityRequirements: list(members),
+  authentication: z.object({ schemes: list(text) }).catch({ schemes: [] }),
+});
+const fieldsSchema = z.object({ type: text, scheme: text, name: text, in: text, location: text });
+
+const FIELD_NAME = /^[\w!#$%&'*+.^`|~-]{1,100}$/;
+/** The request's own headers, which a card may not have replaced. */
+const RESERVED_HEADER =
+  /^(host|accept|connection|upgrade|expect|te|a2a-version|(content|transfer|proxy)-.*)$/i;
+
+/** 0.3 gives a scheme's kind in `type`, as OpenAPI does. 1.0 wraps its fields in a member named for the kind. */
+function schemeOf(declared: unknown): Scheme {
+  const own = members.parse(declared);
+  const [wrapper, wrapped] = Object.entries(own).find(([key]) => key.endsWith("SecurityScheme")) ?? [];
+  const { type, scheme, name, ...place } = fieldsSchema.parse(wrapper ? members.parse(wrapped) : own);
+  const kind = wrapper?.replace("SecurityScheme", "") ?? type;
+  if (/^api_?key$/i.test(kind)) {
+    const where = (["header", "query", "cookie"] as const).find(
+      (each) => each === (place.in || place.location || "header").toLowerCase(),
+    );
+    const usable = where && FIELD_NAME.test(name) && !(where === "header" && RESERVED_HEADER.test(name));
+    return usable
+      ? { auth: { in: where, name } }
+      : { unsupported: `an API key in ${place.in || place.location} "${name}"` };
+  }
+  if (/^(oauth2?|openIdConnect)$/i.test(kind)) return { oauth: true };
+  if (/^(mtls|mutualTLS)$/i.test(kind)) return { unsupported: "a client certificate (mutual TLS)" };
+  const method = /^http(Auth)?$/i.test(kind) ? scheme : kind;
+  if (/^basic$/i.test(method)) return { auth: { in: "basic" } };
+  return /^(bearer|jwt)?$/i.test(method) ? {} : { unsupported: `the authentication scheme "${method}"` };
+}
+
+/** The first of a card's alternatives that one stored secret can satisfy. */
+export function securityOf(json: unknown): Security {
+  const { securitySchemes, security, securityRequirements, authentication } = cardSchema.parse(json);
+  const requirements = [
+    ...securityRequirements.map((each) => Object.keys(members.parse(each.schemes ?? each))),
+    ...security.map((each) =>
+      Object.keys(Array.isArray(each.schemes) ? each : members.parse(each.schemes ?? each)),
+    ),
+  ];
+  const legacy = authentication.schemes.filter((type) => !/^(public|none)$/i.test(type));
+  // An empty requirement means that anonymous callers are let in too.
+  const required = requirements.length + legacy.length > 0 && requirements.every((names) => names.length > 0);
+  const listed = requirements.filter((names) => names.length > 0);
+  const alternatives = listed.length > 0 ? listed : Object.keys(securitySchemes).map((name) => [name]);
+  const schemes = [
+    ...alternatives.map(
+      ([name = "", ...more]): Scheme =>
+        more.length > 0
+          ? { unsupported: `several credentials at once (${[name, ...more].join(", ")})` }
+          : schemeOf(securitySchemes[name]),
+    ),
+    // Cards from before 0.2 name no header for an API key.
+    ...legacy.map((type) => schemeOf({ type, name: "X-API-Key" })),
+  ];
+  const usable = schemes.filter(({ unsupported }) => !unsupported);
+  return { required, ...(usable.find(({ oauth }) => !oauth) ?? usable[0] ?? schemes[0]) };
+}
+
+/** The address and the headers of a request that carries `token`. */
+export function authorize(
+  address: string,
+  token: string,
+  auth: Auth | undefined,
+): { url: string; headers: Record<string, string> } {
+  if (!auth) return { url: address, headers: { authorization: `Bearer ${token}` } };
+  if (auth.in === "basic") {
+    // Base64 has no colon, so a token with one is a `user:password` that has yet to be encoded.
+    const encoded = token.includes(":") ? Buffer.from(token).toString("base64") : token;
+    return { url: address, headers: { authorization: `Basic ${encoded}` } };
+  }
+  if (auth.in === "header") return { url: address, headers: { [auth.name]: token } };
+  if (auth.in === "cookie") return { url: address, headers: { cookie: `${auth.name}=${token}` } };
+  const url = new URL(address);
+  url.searchParams.set(auth.name, token);
+  return { url: url.href, headers: {} };
+}
