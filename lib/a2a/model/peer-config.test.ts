@@ -66,3 +66,30 @@ test("any token comes through as it was written", () => {
     }),
   );
 });
+
+const tokenOf = (lines, environment = { PEER_TOKEN: "sesame" }) => {
+  const { peers, notes } = parsePeerConfig(`a2a_agents:\n  a:\n    url: a.eth\n    ${lines}\n`, environment);
+  return [peers[0].token, notes];
+};
+
+test.each([
+  `auth:\n      token: \${env:PEER_TOKEN}`,
+  `token: \${env:PEER_TOKEN}`,
+  `auth_token: "Bearer \${PEER_TOKEN}"`,
+  `token: \${UNSET:-sesame}`,
+  "token: $PEER_TOKEN",
+  "token: !env PEER_TOKEN",
+  "auth: {type: bearer, token_env: PEER_TOKEN}",
+  "headers: {X-API-Key: sesame}",
+])("%j gives the token", (lines) => {
+  expect(tokenOf(lines)).toEqual(["sesame", []]);
+});
+
+test.each([
+  [`token: \${env:UNSET}`, "variable UNSET"],
+  [`token: \${vault:a/b}`, "a reference other than"],
+  ["token: $(pass peer)", "a reference other than"],
+  ["auth: {type: oauth2, client_id: a}", "no token that can be read"],
+])("%j gives no token, and a note", (lines, note) => {
+  expect(tokenOf(lines)).toEqual([undefined, [expect.stringContaining(note)]]);
+});

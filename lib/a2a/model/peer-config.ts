@@ -27,6 +27,11 @@ export function parsePeerConfig(text: string, environment: Environment = {}): Pe
   const document = parseDocument(text.replace(/^\ufeff/, ""), {
     schema: "failsafe",
     merge: true,
+    // Without this, `!env NAME` would be read as the text NAME.
+    customTags: ["!env", "!ENV"].map((tag) => ({
+      tag,
+      resolve: (name: string) => (name.includes("$") ? name : `\${${name}}`),
+    })),
     uniqueKeys: false,
   });
   const [error] = document.errors;
@@ -59,19 +64,55 @@ export function parsePeerConfig(text: string, environment: Environment = {}): Pe
   return { peers: [...peers.values()], notes };
 }
 
+// biome-ignore lint/suspicious/noTemplateCurlyInString: these are the file's ways to name a variable
+const VARIABLE_FORMS = "${NAME} or ${env:NAME}";
+/** Those two, with an optional `:-default`, or `$NAME` or `env:NAME` as the whole value. */
+const VARIABLE = /\$\{\s*(?:env[:.]\s*)?(\w+)\s*(?::-([^{}]*))?\}|^(?:\$|env:)([A-Z_][A-Z\d_]*)$/g;
+const TOKEN_KEYS = ["auth_token", "token", "bearer_token", "api_key"];
+
+/** The token as it is written, from whichever key holds it. A `*_env` key names its variable. */
+function writtenToken(entry: unknown): string | undefined {
+  const auth = member(entry, "auth");
+  const found = [entry, auth].flatMap((holder) =>
+    TOKEN_KEYS.map((key) => {
+      const variable = scalar(member(holder, `${key}_env`));
+      return scalar(member(holder, key)) ?? (variable && `\${${variable}}`);
+    }),
+  );
+  const headers = member(entry, "headers");
+  return [...found, scalar(member(headers, "authorization")), scalar(member(headers, "x_api_key"))].find(
+    Boolean,
+  );
+}
+
 function fieldsOf(entry: unknown, environment: Environment, note: (what: string) => void): object {
-  function expanded(value: unknown, what: string): string | undefined {
-    const variables = [...(scalar(value) ?? "").matchAll(/\$\{(\w+)\}/g)].map(([, name = ""]) => name);
-    const unset = variables.find((name) => !environment[name]);
-    if (!unset) return scalar(value)?.replace(/\$\{(\w+)\}/g, (_, name) => environment[name] ?? "");
+  function expanded(written: string | undefined, what: string): string | undefined {
+    if (written === undefined) return undefined;
+    // A reference that is not understood must not be sent to the peer as if it were the value.
+    if (/\$[{(]|\{\{/.test(written.replace(VARIABLE, ""))) {
+      note(`has its ${what} in a reference other than ${VARIABLE_FORMS}. Enter it yourself`);
+      return undefined;
+    }
+    let unset: string | undefined;
+    const value = written.replace(VARIABLE, (_, braced?: string, fallback?: string, bare?: string) => {
+      const name = braced ?? bare ?? "";
+      const given = (Object.hasOwn(environment, name) && environment[name]) || fallback;
+      if (!given) unset ??= name;
+      return given ?? "";
+    });
+    if (!unset) return value;
     note(`has its ${what} in the variable ${unset}, which is not set here. Enter it yourself`);
     return undefined;
   }
-  const timeout = scalar(member(entry, "timeout"));
+  const timeout = expanded(scalar(member(entry, "timeout")), "time-out");
+  const token = writtenToken(entry);
+  const auth = member(entry, "auth");
+  if (!token && auth && !/^(none|null|~)$/i.test(scalar(member(auth, "type")) ?? scalar(auth) ?? ""))
+    note("has auth settings with no token that can be read. Enter it yourself");
   return {
-    address: expanded(member(entry, "url") ?? entry, "URL") ?? "",
+    address: expanded(scalar(member(entry, "url") ?? entry), "URL") ?? "",
     description: scalar(member(entry, "description")),
     timeout: timeout && secondsOf(timeout),
-    token: expanded(scalar(member(entry, "auth_token")) ?? member(member(entry, "auth"), "token"), "token"),
+    token: expanded(token, "token"),
   };
 }
