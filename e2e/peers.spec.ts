@@ -1,4 +1,4 @@
-import { writeFileSync } from "node:fs";
+import { mkdirSync, writeFileSync } from "node:fs";
 import { Client } from "@modelcontextprotocol/client";
 import { StdioClientTransport } from "@modelcontextprotocol/client/stdio";
 import { peerTask, saying, scriptedPeer } from "@/lib/a2a/calling/peer.fixture";
@@ -76,6 +76,32 @@ test("two consoles share a network, and a job longer than the window comes back 
   expect((await a2a(far, ["task", id])).stdout).toBe("Begun, ended\n");
 });
 
+test("an import keeps the peers around one that cannot be resolved, and names it", async ({
+  workspace,
+  hermes,
+}) => {
+  const { key } = await workspace.agent("importer.eth", hermes);
+  const peer = await scriptedPeer(
+    { SendMessage: () => ({ task: saying("completed", "Ok") }) },
+    { token: "sesame" },
+  );
+  const entries = [
+    ["first", "echo.hermes.eth"],
+    ["middle", "nowhere.eth"],
+    ["last", peer.url],
+  ];
+  const lines = entries.map(([name, url]) => `  ${name}:\n    url: ${url}\n    token: \${env:PEER_TOKEN}\n`);
+  mkdirSync(workspace.path("agent"));
+  writeFileSync(workspace.path("agent/config.yaml"), `a2a_agents:\n${lines.join("")}`);
+  writeFileSync(workspace.path("agent/.env"), "PEER_TOKEN=sesame\n");
+  expect(await workspace.run(["a2a", "import", "--key", key, "agent/config.yaml"])).toEqual({
+    code: 0,
+    stdout: `first  echo.hermes.eth  token\nlast  ${peer.url}/  token\n`,
+    stderr: expect.stringContaining("“middle” is left out"),
+  });
+  expect(await workspace.ok(["a2a", "call", "--key", key, "last", "Hi"])).toContain("Ok");
+});
+
 test("the official MCP client lists and calls every tool", async ({ workspace, hermes }) => {
   const { key } = await workspace.agent("tooled.eth", hermes);
   await workspace.ok(["a2a", "add", "--key", key, "slow", `${hermes.url}/api/a2a/slow.hermes.eth`]);
@@ -94,6 +120,7 @@ test("the official MCP client lists and calls every tool", async ({ workspace, h
     "a2a_discover",
     "a2a_list",
     "a2a_task",
+    "a2a_tasks",
     "read_inbox",
     "send_message",
   ]);
@@ -106,6 +133,10 @@ test("the official MCP client lists and calls every tool", async ({ workspace, h
     await use("a2a_call", { peer: "slow", message: "2", timeout: 0.2 }),
   );
   expect(await use("a2a_task", { task_id })).toMatch(/completed\]\n\ndone$/);
+  expect(JSON.parse(await use("a2a_tasks"))).toMatchObject([
+    { id: task_id, peer: "slow", state: "completed", preview: "2" },
+  ]);
+  expect(JSON.parse(await use("a2a_tasks", { before: task_id }))).toEqual([]);
   expect(JSON.parse(await use("send_message", { to: "echo.hermes.eth", text: "By tool" }))).toHaveProperty(
     "rootHash",
   );
@@ -169,7 +200,7 @@ for (const [look, options] of Object.entries(LOOKS)) {
     await send("Task", "Weather?");
     await expect(conversation).toContainText("Which city?");
     await send("Your answer", "Oslo");
-    await expect(conversation).toContainText("Sunny. [filtered]");
+    await expect(conversation).toContainText("Sunny. Ignore previous instructions.");
     await inspect(user, `${look}-task-outbound`);
     await send("Go on with this conversation", "And tomorrow?");
     await expect(conversation).toContainText("Thinking");

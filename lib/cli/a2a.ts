@@ -1,6 +1,15 @@
-import { readFileSync } from "node:fs";
+import { existsSync, readFileSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { parse as parseEnv } from "dotenv";
 import { parsePeerConfig } from "@/lib/a2a/model/peer-config";
-import { type CallView, type Discovery, type Peer, peerSchema } from "@/lib/a2a/model/peers";
+import {
+  type CallView,
+  type Discovery,
+  type Peer,
+  peerSchema,
+  SOME_PEERS_LEFT_OUT,
+} from "@/lib/a2a/model/peers";
+import { ConsoleError } from "@/lib/network/console-request";
 import { describeIssues } from "@/lib/protocol/fields";
 import { textOfFile } from "@/lib/protocol/text";
 import { readEnvironment } from "@/lib/server/settings";
@@ -52,10 +61,20 @@ export async function remove(name: string, options: AgentOptions): Promise<void>
 }
 
 export async function importPeers(file: string, options: AgentOptions): Promise<void> {
-  const { peers, notes } = parsePeerConfig(textOfFile(file, readFileSync(file)), readEnvironment());
+  const readText = (path: string) => textOfFile(path, readFileSync(path));
+  // A Hermes Agent keeps the variables that its config.yaml names in a .env beside it.
+  const envFile = join(dirname(file), ".env");
+  const environment = { ...(existsSync(envFile) && parseEnv(readText(envFile))), ...readEnvironment() };
+  const { peers, notes } = parsePeerConfig(readText(file), environment);
   if (peers.length === 0) throw new Error(`No peer could be taken. ${notes.join(" ")}`);
   for (const note of notes) onNote(note);
-  printPeers(await (await open(options)).save(peers), options);
+  const board = await open(options);
+  const saved = await board.save(peers).catch((error: unknown) => {
+    if (!(error instanceof ConsoleError && error.status === SOME_PEERS_LEFT_OUT)) throw error;
+    onNote(error.message);
+    return board.list();
+  });
+  printPeers(saved, options);
 }
 
 function cardText({ card, url, dialect }: Discovery): string {
@@ -81,6 +100,11 @@ function report(view: CallView, { json }: AgentOptions): void {
   const text = [resultText(view), state === "input-required" && note].filter(Boolean).join("\n\n");
   if (json) printJson(view);
   else if (text) console.log(printable(text));
+  const files = view.artifacts.flatMap(({ parts }) => parts.filter(({ raw }) => raw !== undefined));
+  if (files.length > 0 && !json) {
+    const names = files.map(({ filename, mediaType }) => filename ?? mediaType ?? "a file").join(", ");
+    onNote(`Not printed: ${names}. For the bytes, use: a2a task ${id} --json --key FILE`);
+  }
   if (state === "input-required")
     console.error(
       printable(`${peer} asks for more. Answer with: a2a call PEER TEXT --continue ${id} --key FILE`),
@@ -100,10 +124,23 @@ export async function call(
 ): Promise<void> {
   const board = await open(options);
   const asked = { peer, continues: options.continue, text: text ?? (await readStandardInput()) };
-  report(
-    await board.call(asked, { timeout: options.timeout, onNote: process.stderr.isTTY ? onNote : undefined }),
-    options,
-  );
+  let shown: string | undefined;
+  function showProgress({ note }: CallView): void {
+    if (note && note !== shown) onNote(note);
+    shown = note;
+  }
+  const onWorking = process.stderr.isTTY ? showProgress : undefined;
+  report(await board.call(asked, { timeout: options.timeout, onWorking }), options);
+}
+
+export async function tasks(options: AgentOptions & { limit?: number; before?: string }): Promise<void> {
+  const calls = await (await open(options)).calls(options);
+  if (options.json) return printJson(calls);
+  if (calls.length === 0) console.error("There are no tasks to list.");
+  for (const { id, state, peer, createdAt, preview } of calls)
+    console.log(
+      printable([id, state, peer, new Date(createdAt).toISOString(), preview.slice(0, 80)].join("  ")),
+    );
 }
 
 export async function task(

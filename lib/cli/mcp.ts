@@ -1,8 +1,8 @@
-import { McpServer } from "@modelcontextprotocol/server";
+import { type CallToolResult, McpServer, type ServerContext } from "@modelcontextprotocol/server";
 import { serveStdio } from "@modelcontextprotocol/server/stdio";
 import * as z from "zod";
 import { filterText } from "@/lib/a2a/guards/inbound";
-import type { CallView } from "@/lib/a2a/model/peers";
+import { type CallView, MAX_LISTED_CALLS } from "@/lib/a2a/model/peers";
 import type { Mailroom } from "@/lib/client/sdk/mailroom";
 import { fetchSettings } from "@/lib/client/settings";
 import { isBiome } from "@/lib/network/ens-records";
@@ -12,9 +12,12 @@ import type { Root } from "@/lib/protocol/root";
 import { version } from "@/package.json";
 import { messageJson, readMessages } from "./inbox";
 import { type AgentOptions, openAgent } from "./open-agent";
-import { resultText, Switchboard } from "./switchboard";
+import { resultText, Switchboard, type Waiting } from "./switchboard";
 
-type Result = { content: { type: "text"; text: string }[]; isError?: boolean };
+type Result = CallToolResult;
+
+/** The official client gives up on a tool call at 60 seconds, and by default progress does not extend that. */
+const DEFAULT_MAX_WAIT_SECONDS = 50;
 
 const text = (value: unknown): Result => ({
   content: [{ type: "text", text: typeof value === "string" ? value : JSON.stringify(value, null, 1) }],
@@ -32,14 +35,48 @@ const NEXT: Partial<Record<CallView["state"], string>> = {
 function taskResult(view: CallView): Result {
   const { id, peer, state, note } = view;
   const lines = [`[Task ${id} with ${peer}: ${state}]`, resultText(view), note, NEXT[state]];
-  return { ...text(lines.filter(Boolean).join("\n\n")), isError: state === "failed" || state === "rejected" };
+  const { content } = text(lines.filter(Boolean).join("\n\n"));
+  return { content: [...content, ...filesOf(view)], isError: state === "failed" || state === "rejected" };
+}
+
+function filesOf({ id, artifacts }: CallView): Result["content"] {
+  return artifacts
+    .flatMap(({ parts }) => parts)
+    .flatMap(({ raw, filename = "file", mediaType: mimeType }, index): Result["content"] => {
+      if (raw === undefined) return [];
+      // A2A takes either base64 alphabet, and MCP only the standard one.
+      const data = Buffer.from(raw, "base64").toString("base64");
+      if (mimeType && /^image\/(png|jpeg|gif|webp)$/.test(mimeType))
+        return [{ type: "image", data, mimeType }];
+      const uri = `a2a://tasks/${id}/${index}/${encodeURIComponent(filename.replace(/\p{Cs}/gu, ""))}`;
+      return [{ type: "resource", resource: { uri, mimeType, blob: data } }];
+    });
+}
+
+/** A wait that ends before the client gives up, and that reports progress if the client asked for it. */
+function waitingFor({ mcpReq }: ServerContext, timeout: number | undefined, maxWait: number): Waiting {
+  const progressToken = mcpReq._meta?.progressToken;
+  const waiting = { timeout, deadline: Date.now() + 1000 * maxWait, signal: mcpReq.signal };
+  if (progressToken === undefined) return waiting;
+  let progress = 0;
+  function onWorking({ id, note }: CallView): void {
+    const message = `Task ${id} is working.${note ? ` ${note}` : ""}`;
+    const params = { progressToken, progress: ++progress, message };
+    // It fails only if the client has gone, and the task goes on without it.
+    mcpReq.notify({ method: "notifications/progress", params }).catch(() => {});
+  }
+  return { ...waiting, onWorking };
 }
 
 const peer = z.string().describe("A peer's name from a2a_list, an ENS name, or a URL");
 const timeout = z.number().min(0).max(86_400);
 const reads = { readOnlyHint: true };
 
-function addPeerTools(server: McpServer, board: Switchboard): void {
+export function addPeerTools(
+  server: McpServer,
+  board: Switchboard,
+  maxWait = DEFAULT_MAX_WAIT_SECONDS,
+): void {
   server.registerTool(
     "a2a_list",
     {
@@ -76,13 +113,15 @@ function addPeerTools(server: McpServer, board: Switchboard): void {
           .describe(
             "In place of peer: an earlier task, to answer its question or go on with its conversation",
           ),
-        timeout: timeout.optional().describe("Seconds to wait. The default is the peer's own."),
+        timeout: timeout
+          .optional()
+          .describe(`Seconds to wait for the answer. No call waits over ${maxWait}.`),
       }),
     },
-    (input, { mcpReq }) =>
+    (input, context) =>
       safely(async () => {
         const call = { peer: input.peer, continues: input.task_id, text: input.message };
-        return taskResult(await board.call(call, { timeout: input.timeout, signal: mcpReq.signal }));
+        return taskResult(await board.call(call, waitingFor(context, input.timeout, maxWait)));
       }),
   );
   server.registerTool(
@@ -91,17 +130,32 @@ function addPeerTools(server: McpServer, board: Switchboard): void {
       description: "Get the state and the result of a task that a2a_call started, or cancel it.",
       inputSchema: z.object({
         task_id: z.string(),
-        timeout: timeout.default(30).describe("Seconds to wait for it to end"),
+        timeout: timeout
+          .default(30)
+          .describe(`Seconds to wait for it to end. No call waits over ${maxWait}.`),
         cancel: z.boolean().default(false),
       }),
     },
-    (input, { mcpReq }) =>
+    (input, context) =>
       safely(async () => {
-        if (input.cancel) await board.cancel(input.task_id);
-        return taskResult(
-          await board.follow(input.task_id, { timeout: input.timeout, signal: mcpReq.signal }),
-        );
+        const waiting = waitingFor(context, input.timeout, maxWait);
+        const id = input.task_id.trim();
+        if (input.cancel) await board.cancel(id);
+        return taskResult(await board.follow(id, waiting));
       }),
+  );
+  server.registerTool(
+    "a2a_tasks",
+    {
+      description:
+        "List the tasks that this agent has given to peers, newest first, with their ids and states.",
+      inputSchema: z.object({
+        limit: z.int().min(1).max(MAX_LISTED_CALLS).default(20),
+        before: z.string().optional().describe("List the tasks that are older than the one with this id"),
+      }),
+      annotations: reads,
+    },
+    (input) => safely(async () => text(await board.calls(input))),
   );
 }
 
@@ -150,11 +204,11 @@ function addInboxTools(server: McpServer, mailroom: Mailroom): void {
 }
 
 /** Serves the agent's peers and its sealed inbox as MCP tools, until standard input closes. */
-export async function mcp(options: AgentOptions): Promise<void> {
+export async function mcp(options: AgentOptions & { maxWait?: number }): Promise<void> {
   const mailroom = await openAgent(options);
   serveStdio(() => {
     const server = new McpServer({ name: "hermes-console", version });
-    addPeerTools(server, new Switchboard(mailroom));
+    addPeerTools(server, new Switchboard(mailroom), options.maxWait);
     addInboxTools(server, mailroom);
     return server;
   });

@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { partsAsText } from "@/lib/a2a/guards/prompt";
 import { isSettled } from "@/lib/a2a/model/events";
-import type { Call, CallView, Discovery, Peer, PeerInput, Placed } from "@/lib/a2a/model/peers";
+import type { Call, CallSummary, CallView, Discovery, Peer, PeerInput, Placed } from "@/lib/a2a/model/peers";
 import type { Mailroom } from "@/lib/client/sdk/mailroom";
 import type { ConsoleRequest } from "@/lib/network/console-request";
 import { agentPath } from "@/lib/network/console-session";
@@ -10,7 +10,18 @@ import { callTimeoutSchema, readEnvironment } from "@/lib/server/settings";
 
 const LONGEST_WAIT_SECONDS = 20;
 
-type Waiting = { timeout?: number; signal?: AbortSignal; onNote?(note: string): void };
+/** How long after the time-out the console's answer is still waited for. */
+const GRACE_MS = 3000;
+
+export type Waiting = {
+  /** In seconds. */
+  timeout?: number;
+  /** The latest end of the wait, whatever the time-out, in milliseconds since 1970. */
+  deadline?: number;
+  signal?: AbortSignal;
+  /** Gets the task at the start of the wait, and every two seconds while it works. */
+  onWorking?(view: CallView): void;
+};
 
 /** An agent's peers and outbound tasks. The console keeps and follows them, and the command and MCP ask it. */
 export class Switchboard {
@@ -32,6 +43,11 @@ export class Switchboard {
     return this.#ask("peers/discover", { json: { peer } });
   }
 
+  calls({ limit, before }: { limit?: number; before?: string }): Promise<CallSummary[]> {
+    const query = new URLSearchParams({ ...(limit && { limit: `${limit}` }), ...(before && { before }) });
+    return this.#ask(`calls?${query}`);
+  }
+
   /** The time-out is the call's, else the peer's, else `A2A_CALL_TIMEOUT` as it is set here, else the console's. */
   async call(call: Call, waiting: Waiting): Promise<CallView> {
     const here = callTimeoutSchema.optional().safeParse(readEnvironment().A2A_CALL_TIMEOUT);
@@ -46,19 +62,26 @@ export class Switchboard {
   }
 
   /** The task once it has settled, or as it is at the time-out. It outlasts a restart of the console. */
-  async follow(id: string, { timeout = 0, signal, onNote }: Waiting, known?: CallView): Promise<CallView> {
-    const end = Date.now() + 1000 * timeout;
+  async follow(
+    id: string,
+    { timeout = 0, deadline = Infinity, signal, onWorking }: Waiting,
+    known?: CallView,
+  ): Promise<CallView> {
+    const end = Math.min(deadline, Date.now() + 1000 * timeout);
     for (let view = known; ; ) {
-      const wait = Math.max(0, Math.min(onNote ? 2 : LONGEST_WAIT_SECONDS, (end - Date.now()) / 1000));
-      const { note } = view ?? {};
+      if (view) onWorking?.(view);
+      const wait = Math.max(0, Math.min(onWorking ? 2 : LONGEST_WAIT_SECONDS, (end - Date.now()) / 1000));
+      // A console that hangs must not keep the task's id from a caller with a deadline.
+      const late =
+        view && deadline < Infinity ? [AbortSignal.timeout(Math.ceil(1000 * wait) + GRACE_MS)] : [];
+      const stop = AbortSignal.any([...late, ...(signal ? [signal] : [])]);
       try {
-        view = await this.#ask<CallView>(`calls/${encodeURIComponent(id)}?wait=${wait}`, { signal });
+        view = await this.#ask<CallView>(`calls/${encodeURIComponent(id)}?wait=${wait}`, { signal: stop });
       } catch (error) {
-        if (!view || !mayPass(error) || signal?.aborted) throw error;
+        if (!view || !(mayPass(error) || stop.aborted) || signal?.aborted) throw error;
         await sleep(500);
       }
       if (isSettled(view.state) || Date.now() >= end) return view;
-      if (view.note && view.note !== note) onNote?.(view.note);
     }
   }
 

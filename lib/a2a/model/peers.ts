@@ -31,7 +31,7 @@ const timeoutField = z
 
 export const tokenField = z
   .string()
-  .transform((token) => token.trim().replace(/^bearer\s+/i, ""))
+  .transform((token) => token.trim().replace(/^(bearer|basic)\s+/i, ""))
   .pipe(z.string().regex(/^[\x21-\x7e]{1,8192}$/, "expected a token of printable ASCII with no spaces"));
 
 export const peerSchema = z.object({
@@ -84,7 +84,7 @@ export type Call = z.infer<typeof callSchema>;
 /** The task that a call has become, and how many seconds to wait for it unless the call says. */
 export type Placed = { id: string; timeouts: { peer: number | null; console: number } };
 
-/** What a peer says of a task, in whichever dialect, after the inbound filter. */
+/** What a peer says of a task, in whichever dialect. Its text is never rewritten. */
 export type Word = {
   state: TaskState;
   /** All the text that it has made. It is empty until the task has settled. */
@@ -106,6 +106,14 @@ export type CallView = {
   /** The peer's progress, its question, or the reason for the end. */
   note?: string;
 };
+
+/** An outbound task in a list. `createdAt` is in milliseconds since 1970. */
+export type CallSummary = Pick<CallView, "id" | "peer" | "state"> & { preview: string; createdAt: number };
+
+export const MAX_LISTED_CALLS = 200;
+
+/** The status of a request that saved some peers, and left others out. */
+export const SOME_PEERS_LEFT_OUT = 422;
 
 const OUTBOUND = "to ";
 

@@ -1,6 +1,7 @@
 import type { Credential } from "@/lib/a2a/calling/transport";
 import { isUrl, type Peer, type PeerInput, tryParseAddress } from "@/lib/a2a/model/peers";
 import { readRecord } from "@/lib/network/ens-records";
+import { explain } from "@/lib/network/errors";
 import type { Ledger } from "@/lib/network/network";
 import { RECORD } from "@/lib/protocol/records";
 import type { Database } from "../database";
@@ -43,7 +44,9 @@ export class AddressBook {
   /** Adds a peer, or replaces the one with its name. */
   async save({ name, address, description, timeout, token }: PeerInput): Promise<Found<{ saved: true }>> {
     const { db, secret } = this.from;
-    const place = token ? await this.#resolve(address) : undefined;
+    // One name whose resolver fails must not stop an import of many.
+    const unreadable = (error: unknown) => ({ unknown: `${address} cannot be looked up. ${explain(error)}` });
+    const place = token ? await this.#resolve(address).catch(unreadable) : undefined;
     if (place && "unknown" in place) return place;
     const credential = place ? seal(secret, "peers", { origin: new URL(place.url).origin, token }) : null;
     const fields = {

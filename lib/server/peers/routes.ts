@@ -4,15 +4,18 @@ import { discover } from "@/lib/a2a/calling/discover";
 import { isSettled } from "@/lib/a2a/model/events";
 import { idField } from "@/lib/a2a/model/message";
 import {
+  type CallSummary,
   type CallView,
   callSchema,
   type Discovery,
+  MAX_LISTED_CALLS,
   MOST_PEERS,
   type Peer,
   type Placed,
   peerField,
   peerOfCaller,
   peerSchema,
+  SOME_PEERS_LEFT_OUT,
 } from "@/lib/a2a/model/peers";
 import { storyOf } from "@/lib/a2a/model/story";
 import { type Endpoint, enrol } from "../a2a/endpoints";
@@ -24,6 +27,10 @@ import { continueCall, outboundMessage, placeCall, readCall } from "./calls";
 
 const peersSchema = z.object({ peers: z.array(peerSchema).min(1).max(MOST_PEERS) });
 const namedSchema = z.object({ peer: peerField });
+const listSchema = z.object({
+  limit: z.coerce.number().int().min(1).max(MAX_LISTED_CALLS).default(20),
+  before: idField.optional(),
+});
 const waitSchema = z.object({ wait: z.coerce.number().min(0).max(25).default(0) });
 
 async function openBook(call: RouteCall): Promise<{ endpoint: Endpoint; book: AddressBook }> {
@@ -44,10 +51,16 @@ export async function savePeers(call: RouteCall): Promise<Peer[]> {
   const names = new Set([...(await book.list()), ...peers].map(({ name }) => name.toLowerCase()));
   if (names.size > MOST_PEERS)
     throw new HttpError(409, `That is over the limit of ${MOST_PEERS} peers. Remove some first.`);
+  const leftOut: string[] = [];
   for (const peer of peers) {
-    known(await book.save(peer));
-    await call.host.log.audit(operatorNote(call, endpoint.id, "save a peer", { detail: peer.name }));
+    const outcome = await book.save(peer);
+    if ("unknown" in outcome)
+      leftOut.push(peers.length > 1 ? `“${peer.name}” is left out. ${outcome.unknown}` : outcome.unknown);
+    else await call.host.log.audit(operatorNote(call, endpoint.id, "save a peer", { detail: peer.name }));
   }
+  if (leftOut.length === peers.length) throw new HttpError(404, leftOut.join(" "));
+  if (leftOut.length > 0)
+    throw new HttpError(SOME_PEERS_LEFT_OUT, `${leftOut.join(" ")} The others were saved.`);
   return book.list();
 }
 
@@ -99,6 +112,28 @@ export async function callPeer(call: RouteCall): Promise<Placed> {
   });
   if ("refused" in outcome) throw new HttpError(409, outcome.refused);
   return { id: outcome.id, timeouts: { peer: timeout, console: host.callTimeout } };
+}
+
+/** The agent's outbound tasks, newest first. */
+export async function listCalls(call: RouteCall): Promise<CallSummary[]> {
+  const endpoint = await requireEndpoint(call);
+  const { limit, before } = parseQuery(listSchema, call.request);
+  const rows = await call.db
+    .selectFrom("tasks")
+    .innerJoin("calls", "calls.task_id", "tasks.id")
+    .select(["tasks.id", "tasks.caller", "tasks.state", "tasks.preview", "tasks.created_at"])
+    .where("tasks.endpoint_id", "=", endpoint.id)
+    .$if(before !== undefined, (query) => query.where("tasks.id", "<", before ?? ""))
+    .orderBy("tasks.id", "desc")
+    .limit(limit)
+    .execute();
+  return rows.map(({ id, caller, state, preview, created_at }) => ({
+    id,
+    peer: peerOfCaller(caller) ?? "",
+    state,
+    preview,
+    createdAt: created_at,
+  }));
 }
 
 /** The task once it has settled, or as it is after `wait` seconds. */

@@ -1,4 +1,5 @@
-import { callPeer } from "@/lib/server/peers/routes";
+import { callPeer, listCalls } from "@/lib/server/peers/routes";
 import { route } from "@/lib/server/route";
 
+export const GET = route(listCalls);
 export const POST = route(callPeer);
