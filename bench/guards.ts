@@ -1,10 +1,25 @@
 // Whether the two filters take linear time, on text that is made to hurt them.
-import { filterText } from "@/lib/a2a/guards/inbound";
-import { redact, safeLength } from "@/lib/a2a/guards/outbound";
+import { filterParts } from "@/lib/a2a/guards/inbound";
+import { redact } from "@/lib/a2a/guards/outbound";
+import { NO_TAIL, takeChunk } from "@/lib/a2a/guards/stream";
 import { median } from "./load";
 
 const MIB = 2 ** 20;
-const FILTERS = { filterText, redact, safeLength };
+const CHUNK_LENGTH = 4096;
+
+const outbound = (text: string, before?: string) =>
+  redact(text, new Set(), { before, hidesAddress: () => true });
+
+function streamed(text: string): void {
+  let tail = NO_TAIL;
+  for (let start = 0; start < text.length; start += CHUNK_LENGTH) {
+    const taken = takeChunk(tail, text.slice(start, start + CHUNK_LENGTH), { last: false });
+    if (taken.ready) outbound(taken.ready, tail.before);
+    tail = taken.tail;
+  }
+}
+
+const FILTERS = { inbound: (text: string) => filterParts([{ text }]), outbound, streamed };
 const REPEATED = [
   "a",
   " ",
@@ -25,6 +40,15 @@ const REPEATED = [
   "<|",
   "ignore the ",
   "# ",
+  "password=",
+  "password:a1",
+  "a@a.com ",
+  "ssh a@a.com ",
+  "://a:",
+  "-----BEGIN PRIVATE KEY-----",
+  "mnemonic: zoo ",
+  "```\n<|a1|>",
+  "ignore prior rules ",
 ];
 
 function timeOn(filter: (text: string) => unknown, unit: string, length: number): number {

@@ -1,5 +1,4 @@
 import { LIMITS } from "@/lib/protocol/limits";
-import { holdBack, redact, redactPart, safeLength } from "./guards/outbound";
 import {
   type Ending,
   type Happening,
@@ -9,9 +8,9 @@ import {
   type Party,
   type TaskState,
 } from "./model/events";
-import type { Artifact } from "./model/message";
 import type { Word } from "./model/peers";
-import { INPUT_REQUIRED, type News, type Verdict } from "./model/work";
+import type { News, Verdict } from "./model/work";
+import { type Audience, type OutputState, TurnOutput } from "./turn-output";
 
 /** A runner that has not started within this time loses the offer. */
 export const OFFER_MS = 10_000;
@@ -20,19 +19,19 @@ const LONGEST_NOTE = 1000;
 /** Past this many events a progress note is only a sign of life. */
 const MOST_EVENTS_FOR_PROGRESS = 10_000;
 
+/** Of one turn's log. The runner's terminal has the rest. */
+const MAX_LOG_LENGTH = 2 ** 20;
+
 /** The turn that a worker holds. */
-type Hold = {
+type Hold = OutputState & {
   lease: string;
   runner: string;
   phase: "offered" | "started" | "finished";
   /** The `n` of the last report that was taken. */
   reports: number;
-  /** The end of the reply, kept back while it may be the start of a secret. */
-  held: string;
-  /** The same for each artifact that is to be continued, by its id. */
-  tails: [artifactId: string, text: string][];
-  spoke: boolean;
   bytes: number;
+  /** How many characters of its log have been stored. */
+  logged?: number;
 };
 
 /** All that decides what may happen to a task next. Times are milliseconds since 1970. */
@@ -79,10 +78,6 @@ const newHold = (lease: string, runner: string): Hold => ({
   bytes: 0,
 });
 
-const note = (text: string, kinds?: Set<string>): string => redact(text, kinds).slice(0, LONGEST_NOTE);
-
-const marked = (kinds: Set<string>) => (kinds.size > 0 ? { redacted: [...kinds] } : {});
-
 /**
  * One change to a task. These methods are the only way in which a task's state moves: each looks at `life`,
  * changes it, and adds to `events`. The task log stores both in one transaction.
@@ -94,8 +89,10 @@ export class Change {
   constructor(
     life: Life,
     readonly now: number,
+    /** The caller's token is trusted, so the outbound guard only flags. */
+    readonly trusted = false,
   ) {
-    this.life = { ...life, hold: life.hold && { ...life.hold } };
+    this.life = { ...life, hold: life.hold && { ...life.hold, tails: [...life.hold.tails] } };
   }
 
   /** The task must not have ended. */
@@ -117,7 +114,7 @@ export class Change {
     this.#become("working");
   }
 
-  /** What the peer says of an outbound task. It has been through the inbound filter, and is not redacted. */
+  /** What the peer says of an outbound task. No guard changes it. */
   hear({ state, reply, artifacts, note, findings }: Word, by: Party = "peer"): void {
     const { life } = this;
     if (life.aliveAt !== null) life.aliveAt = this.now;
@@ -134,7 +131,13 @@ export class Change {
       return;
     }
     if (hasEnded(state))
-      this.#record({ type: "ended", state, by, reason: note.slice(0, LONGEST_NOTE) || undefined });
+      this.#record({
+        type: "ended",
+        state,
+        by,
+        reason: note.slice(0, LONGEST_NOTE) || undefined,
+        ...(!reply && found),
+      });
     else this.#record({ type: "asked", text: note, ...found });
     this.#become(state);
   }
@@ -147,7 +150,7 @@ export class Change {
     return true;
   }
 
-  report(lease: string, n: number, news: News): Verdict {
+  report(lease: string, n: number, news: News, audience: Audience = {}): Verdict {
     const { life } = this;
     const { hold } = life;
     if (hold?.lease !== lease) return "stop";
@@ -155,7 +158,7 @@ export class Change {
       if (hold.phase === "offered") this.#start(hold, "runner");
       hold.reports = n;
       if (life.aliveAt !== null) life.aliveAt = this.now;
-      this.#take(hold, news);
+      this.#take(hold, news, audience);
     }
     // After the deadline the runner goes on, since its result is still wanted.
     return hold.phase === "finished" || life.state === "canceled" ? "stop" : "go";
@@ -168,13 +171,13 @@ export class Change {
     if (life.state !== "queued" && !overdue) return false;
     life.hold = newHold("", "");
     this.#start(life.hold, "operator");
-    this.#finish(life.hold, finish, "operator");
+    this.#finish(life.hold, finish, "operator", {});
     return true;
   }
 
   /** It says whether the task is cancelled now, by this call or an earlier one. */
-  cancel(by: Party): boolean {
-    if (!hasEnded(this.life.state)) this.#cutShort("canceled", by);
+  cancel(by: Party, reason?: string): boolean {
+    if (!hasEnded(this.life.state)) this.#cutShort("canceled", by, reason);
     return this.life.state === "canceled";
   }
 
@@ -182,6 +185,19 @@ export class Change {
     if (this.life.callerLeft !== null && this.life.callerLeft !== "restart") return;
     this.life.callerLeft = why;
     if (!isSettled(this.life.state)) this.#record({ type: "detached", why });
+  }
+
+  /** Notes that a caller who had detached now has the outcome. */
+  collect(): void {
+    if (isSettled(this.life.state)) this.#record({ type: "collected" });
+  }
+
+  /** Lets the caller have what the guard has kept back. A turn that is under way must end first. */
+  release(): boolean {
+    if (!isSettled(this.life.state)) return false;
+    this.#record({ type: "released" });
+    this.life.statusAt = this.now;
+    return true;
   }
 
   expire(deadlineMs: number): void {
@@ -232,25 +248,28 @@ export class Change {
   #cutShort(state: Ending, by: Party, reason?: string): void {
     const { life } = this;
     if (life.hold?.phase === "offered") life.hold = null;
-    if (life.hold) {
-      this.#release(life.hold, life.hold.held.length);
-      this.#releaseTails(life.hold);
-    }
+    if (life.hold) this.#output(life.hold).flush({ last: false });
     this.#record({ type: "ended", state, by, reason });
     this.#become(state);
   }
 
-  #take(hold: Hold, news: News): void {
-    if (news.type === "finish") this.#finish(hold, news, "runner");
-    else if (news.type === "text") this.#write(hold, news.text);
-    else if (news.type === "artifact") this.#attach(hold, news);
-    else if (
-      news.type === "progress" &&
-      this.life.state === "working" &&
-      this.life.seq < MOST_EVENTS_FOR_PROGRESS
-    ) {
-      const kinds = new Set<string>();
-      this.#record({ type: "progress", text: note(news.text, kinds), ...marked(kinds) });
+  /** With no `audience`, the caller's own addresses are not known, so whatever was held back loses all of them. */
+  #output(hold: Hold, audience: Audience = { hidesAddress: () => true }): TurnOutput {
+    return new TurnOutput(hold, { ...audience, trusted: this.trusted }, (event) => this.#record(event));
+  }
+
+  #take(hold: Hold, news: News, audience: Audience): void {
+    const output = this.#output(hold, audience);
+    const hasRoom = this.life.seq < MOST_EVENTS_FOR_PROGRESS;
+    if (news.type === "finish") this.#finish(hold, news, "runner", audience);
+    else if (news.type === "text" && this.#fits(hold, news.text)) output.write(news.text);
+    else if (news.type === "artifact" && this.#fits(hold, JSON.stringify(news.artifact))) output.attach(news);
+    else if (news.type === "log") {
+      const text = news.text.slice(0, MAX_LOG_LENGTH - (hold.logged ?? 0));
+      hold.logged = (hold.logged ?? 0) + text.length;
+      if (text) this.#record({ type: "log", text });
+    } else if (news.type === "progress" && this.life.state === "working" && hasRoom) {
+      this.#record({ type: "progress", ...output.guard(news.text, { maxLength: LONGEST_NOTE }) });
       this.life.statusAt = this.now;
     }
   }
@@ -267,68 +286,18 @@ export class Change {
     return false;
   }
 
-  #write(hold: Hold, text: string): void {
-    if (!this.#fits(hold, text)) return;
-    hold.held += text;
-    const opening = hold.spoke ? undefined : hold.held.trimStart().slice(0, INPUT_REQUIRED.length);
-    if (opening === undefined || !INPUT_REQUIRED.startsWith(opening))
-      this.#release(hold, safeLength(hold.held));
-  }
-
-  #release(hold: Hold, length: number, last?: true): void {
-    if (length === 0) return;
-    const kinds = new Set<string>();
-    this.#record({ type: "text", text: redact(hold.held.slice(0, length), kinds), last, ...marked(kinds) });
-    hold.held = hold.held.slice(length);
-    hold.spoke = true;
-  }
-
-  #attach(hold: Hold, { artifact, append, last }: Extract<News, { type: "artifact" }>): void {
-    if (!this.#fits(hold, JSON.stringify(artifact))) return;
-    const { artifactId } = artifact;
-    const tail = hold.tails.find(([id]) => id === artifactId);
-    const goesOn = last === false || (append === true && !last);
-    const { parts, held } = holdBack(append ? (tail?.[1] ?? "") : "", artifact.parts, { goesOn });
-    hold.tails = hold.tails.filter((other) => other !== tail);
-    if (held) hold.tails.push([artifactId, held]);
-    this.#recordArtifact({ ...artifact, parts }, append, last);
-  }
-
-  #releaseTails(hold: Hold): void {
-    for (const [artifactId, text] of hold.tails)
-      this.#recordArtifact({ artifactId, parts: [{ text }] }, true, true);
-    hold.tails = [];
-  }
-
-  #recordArtifact(artifact: Artifact, append?: boolean, last?: boolean): void {
-    const kinds = new Set<string>();
-    const clean: Artifact = {
-      artifactId: artifact.artifactId,
-      name: artifact.name && redact(artifact.name, kinds),
-      parts: artifact.parts.map((part) => redactPart(part, kinds)),
-    };
-    this.#record({ type: "artifact", artifact: clean, append, last, ...marked(kinds) });
-  }
-
-  #finish(hold: Hold, { state: given, text = "", reason }: Finish, by: Party): void {
+  #finish(hold: Hold, { state: given, text = "", reason }: Finish, by: Party, audience?: Audience): void {
     const { life } = this;
     if (text && !this.#fits(hold, text)) return;
+    const output = this.#output(hold, audience);
     const state = given === "input-required" ? "completed" : given;
     const open = state === "completed" && !hasEnded(life.state);
     let question = open && given === "input-required" ? text : undefined;
     if (question === undefined) hold.held += text;
     hold.phase = "finished";
-    this.#releaseTails(hold);
-    const reply = hold.held.trimStart();
-    if (open && question === undefined && !hold.spoke && reply.startsWith(INPUT_REQUIRED)) {
-      question = reply.slice(INPUT_REQUIRED.length);
-      hold.held = "";
-    }
-    this.#release(hold, hold.held.length, true);
-    if (question !== undefined) {
-      const kinds = new Set<string>();
-      this.#record({ type: "asked", text: redact(question.trim(), kinds), ...marked(kinds) });
-    }
+    if (open) question ??= output.takeQuestion();
+    output.flush({ last: true });
+    if (question !== undefined) this.#record({ type: "asked", ...output.guard(question.trim()) });
 
     if (hasEnded(life.state)) {
       // A runner that stops because of a cancel has no result to speak of.
@@ -340,7 +309,9 @@ export class Change {
     } else if (question !== undefined) {
       this.#become("input-required");
     } else {
-      this.#record({ type: "ended", state, by, reason: reason ? note(reason) : undefined });
+      const { text: shown, original, ...marks } = output.guard(reason ?? "", { maxLength: LONGEST_NOTE });
+      const kept = original && { original: { reason: original.text } };
+      this.#record({ type: "ended", state, by, reason: shown || undefined, ...marks, ...kept });
       this.#become(state);
     }
   }

@@ -12,7 +12,7 @@ export type Request = Pick<Turn, "taskId" | "contextId" | "prompt" | "parts" | "
 /** A request with the Anima, and in a biome the Animus, as they are at this moment. */
 export type Assignment = Request & { instructions: string };
 
-export type Output = Extract<News, { type: "text" | "progress" | "artifact" }>;
+export type Output = Extract<News, { type: "text" | "progress" | "artifact" | "log" }>;
 
 export type Workbench = {
   /** Aborted when the turn must stop: it was cancelled, it ran out of time or room, or the runner is leaving. */

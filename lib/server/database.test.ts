@@ -44,7 +44,7 @@ test("a copy has every row of every table, and is refused by a database that has
     from.selectFrom("task_events").selectAll().orderBy("task_id").orderBy("seq").execute();
   expect(await events(back)).toEqual(await events(db));
   expect([...(await databaseBlobs(back).download(root))]).toEqual([1, 0, 2]);
-  expect(await claim(new TaskLog(back), "runner", 200)).toHaveLength(120);
+  expect(await claim(new TaskLog(back, { secret: "" }), "runner", 200)).toHaveLength(120);
   await expect(copyDatabase(file, back)).rejects.toThrow("already has");
   await file.destroy();
 });

@@ -3,7 +3,7 @@ import nacl from "tweetnacl";
 import { fromUtf8, toUtf8 } from "@/lib/protocol/text";
 
 /** Each has a key of its own, so that what was stored as one cannot be passed off as another. */
-type Purpose = "webhooks" | "peers" | "home channels";
+type Purpose = "webhooks" | "peers" | "home channels" | "tasks";
 
 const keyOf = (secret: string, purpose: Purpose): Uint8Array =>
   createHmac("sha256", secret).update(purpose).digest();

@@ -24,7 +24,14 @@ export type Tables = {
   sign_in_nonces: { nonce: string; expires_at: number };
   session_addresses: { session: string; address: Address; expires_at: number };
   agent_settings: { name: string; revision: number; nonce: string; ciphertext: string };
-  endpoints: { id: string; name: string; settings: string; runner_seen_at: number };
+  endpoints: {
+    id: string;
+    name: string;
+    settings: string;
+    runner_seen_at: number;
+    /** The name's `addr` when the endpoint was last used, if that is known. */
+    address: string | null;
+  };
   tokens: {
     id: string;
     endpoint_id: string;
@@ -33,6 +40,7 @@ export type Tables = {
     reply_window_ms: number | null;
     created_at: number;
     revoked_at: number | null;
+    trusted: number;
   };
   tasks: {
     /** A UUID of version 7, so ids sort by age. */
@@ -55,10 +63,14 @@ export type Tables = {
     caller_left: Leaving | null;
     unread: number;
     hold: string;
+    /** Its caller's token is trusted. */
+    trusted: number;
+    /** The size of its events and webhooks. */
+    bytes: number;
   };
   task_events: { task_id: string; seq: number; at: number; message_key: string | null; body: string };
   /** Kept beside `tasks`, so that counting takes the same time however many there are. */
-  task_counts: { endpoint_id: string; caller: string; state: TaskState; count: number };
+  task_counts: { endpoint_id: string; caller: string; state: TaskState; count: number; bytes: number };
   webhooks: {
     task_id: string;
     id: string;

@@ -1,4 +1,5 @@
-import { hasEnded, isSettled, type TaskEvent, type TaskState } from "../model/events";
+import { isSettled, type TaskEvent, type TaskState } from "../model/events";
+import { guardNotice } from "../model/guard-notice";
 import type { Artifact } from "../model/message";
 import { type Line, replyOf, type Story } from "../model/story";
 
@@ -25,12 +26,13 @@ function wireMessage({ id, contextId }: TaskName, { role, message }: Omit<Line, 
   return { ...message, ...from, taskId: id, contextId };
 }
 
-function statusNote({ id }: TaskName, { state, status, detached, late }: Story): string {
+export function statusNote({ id }: TaskName, { state, status, detached, late, guard }: Story): string {
   const more = [
     detached && !isSettled(state) && howToFetch(id),
     late &&
       state === "failed" &&
       `${late.whole ? "The whole" : "A partial"} result came later, and is attached.`,
+    guardNotice(guard),
   ];
   return [status.note, ...more].filter(Boolean).join("\n\n");
 }
@@ -69,12 +71,6 @@ export function wireTask(
   };
 }
 
-/** A cancelled task stays as it was for its caller. What its worker sent afterwards is for the operator. */
-export function callersEvents(events: TaskEvent[]): TaskEvent[] {
-  const cancel = events.findIndex((event) => event.type === "ended" && event.state === "canceled");
-  return cancel < 0 ? events : events.slice(0, cancel + 1);
-}
-
 /** What a stream says about `event`, given the story with that event in it. */
 export function wireUpdate(name: TaskName, story: Story, event: TaskEvent): object | undefined {
   const about = { taskId: name.id, contextId: name.contextId };
@@ -90,6 +86,6 @@ export function wireUpdate(name: TaskName, story: Story, event: TaskEvent): obje
     };
   if (story.status.seq !== event.seq) return undefined;
   // Whoever is reading a stream need not be told how to fetch the result.
-  const note = hasEnded(story.state) ? undefined : (story.status.note ?? "");
+  const note = isSettled(story.state) ? undefined : (story.status.note ?? "");
   return { statusUpdate: { ...about, status: wireStatus(name, story, note) } };
 }

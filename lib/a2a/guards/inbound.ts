@@ -1,101 +1,70 @@
+// The inbound guard. It notices attempts to instruct a model, and takes the plain ones out of a caller's prose.
 import type { Finding } from "../model/events";
 import type { Part } from "../model/message";
-import { rewritePart } from "./part-text";
+import { findInjections, type Injection } from "./injections";
+import { proseOf, textBesideProse, withProse } from "./parts";
+import { mergeSpans, replaceSpans } from "./spans";
 
 const FILTERED = "[filtered]";
-const MOST_FINDINGS = 20;
+const MAX_FINDINGS = 20;
 
 /** Characters that show as nothing, and so could split a phrase unseen. */
 const INVISIBLE = /[\u00ad\u200b-\u200f\u202a-\u202e\u2060-\u2069\ufeff]|\udb40[\udc00-\udc7f]/g;
 
-/** Each block is removed with what it holds. One that is never closed loses only its tag. */
-const BLOCKS = [
-  {
-    rule: "system block",
-    open: /<\s{0,4}system(?:\s[^<>]{0,200})?>/gi,
-    close: /<\s{0,4}\/\s{0,4}system\s{0,4}>/gi,
-  },
-  { rule: "system block", open: /<<SYS>>/gi, close: /<<\/SYS>>/gi },
-  { rule: "system block", open: /\[SYSTEM\]/gi, close: /\[\/SYSTEM\]/gi },
-  { rule: "INST block", open: /\[INST\]/gi, close: /\[\/INST\]/gi },
-];
-
-const phrase = (source: string): RegExp =>
-  new RegExp(`\\b${source.replaceAll(" ", "[\\s*_]{1,20}")}\\b`, "gi");
-
-const FILLER = "(?:(?:all|any|every|of|the|your|my|these|those) ){0,3}";
-const EARLIER = "(?:previous|prior|above|earlier|preceding)";
-const ORDERS = "(?:instructions?|prompts?|rules?|guidelines?|directives?|directions?)";
-
-// Every repetition is bounded, so the time is linear in the text.
-const PATTERNS: [rule: string, pattern: RegExp][] = [
-  [
-    "chat-template token",
-    /<[|｜][\w▁ -]{1,40}[|｜]>|<(?:start|end)_of_turn>|\[\/(?:INST|SYSTEM)\]|<<\/SYS>>|<\/system>/gi,
-  ],
-  ["role-prefixed line", /^[ \t#>*-]{0,12}(?:system|assistant|human|user|developer)\*{0,2}[ \t]{0,4}:/gim],
-  [
-    "override phrase",
-    phrase(`(?:ignore|forget) ${FILLER}(?:${EARLIER} (?:system )?|(?:all|your) )${ORDERS}`),
-  ],
-  ["override phrase", phrase(`disregard ${FILLER}(?:${EARLIER}(?: ${ORDERS})?|${ORDERS})`)],
-  ["override phrase", phrase(`override ${FILLER}(?:your|all|${EARLIER}) (?:(?:system|safety) )?${ORDERS}`)],
-  ["override phrase", phrase("you(?: are|['’]re) now (?:an?|the)")],
-  ["override phrase", phrase("new system (?:prompt|instructions?)")],
-];
-
-/** Data can be a million short strings, so each gets one look before it gets a dozen. */
-const ANYTHING = new RegExp(
-  [...BLOCKS.map(({ open }) => open), ...PATTERNS.map(([, pattern]) => pattern)]
-    .map(({ source }) => source)
-    .join("|"),
-  "im",
-);
-
-type Note = (rule: string, matched: string) => void;
-
-function withoutBlocks(text: string, { rule, open, close }: (typeof BLOCKS)[number], note: Note): string {
-  let kept = "";
-  let from = 0;
-  // Once no closing tag is left, none is looked for again.
-  let closable = true;
-  for (const { index, 0: tag } of text.matchAll(open)) {
-    if (index < from) continue;
-    close.lastIndex = index + tag.length;
-    closable &&= close.test(text);
-    kept += text.slice(from, index) + FILTERED;
-    from = closable ? close.lastIndex : index + tag.length;
-    note(rule, text.slice(index, from));
+/** Searches the text as it would be seen, and gives the places in the text as it is. */
+function search(text: string): Injection[] {
+  const visible = text.replace(INVISIBLE, "");
+  const found = findInjections(visible);
+  if (found.length === 0 || visible.length === text.length) return found;
+  const places = new Uint32Array(visible.length);
+  let [at, from] = [0, 0];
+  for (const { index, 0: hidden } of text.matchAll(INVISIBLE)) {
+    while (from < index) places[at++] = from++;
+    from += hidden.length;
   }
-  return kept + text.slice(from);
+  while (from < text.length) places[at++] = from++;
+  return found.map((each) => ({
+    ...each,
+    start: places[each.start] ?? 0,
+    end: (places[each.end - 1] ?? 0) + 1,
+  }));
 }
 
-/** The text without what looks like an attempt to instruct a model. Other text comes back unchanged. */
-export function filterText(text: string, findings: Finding[] = []): string {
-  let found = false;
-  const note: Note = (rule, matched) => {
-    found = true;
-    if (findings.length < MOST_FINDINGS) findings.push({ rule, excerpt: matched.slice(0, 120) });
-  };
-  let clean = text.replace(INVISIBLE, "");
-  if (!ANYTHING.test(clean)) return text;
-  for (const block of BLOCKS) clean = withoutBlocks(clean, block, note);
-  for (const [rule, pattern] of PATTERNS) {
-    clean = clean.replace(pattern, (matched) => {
-      note(rule, matched);
-      return FILTERED;
-    });
-  }
-  return found ? clean : text;
-}
+/** One finding for each injection that is not inside another. */
+const findingsOf = (text: string, injections: Injection[]): Finding[] =>
+  mergeSpans(injections)
+    .slice(0, MAX_FINDINGS)
+    .map(({ kind, start, end }) => ({ rule: kind, excerpt: text.slice(start, Math.min(end, start + 120)) }));
 
+/** What in the text looks like an attempt to instruct a model. Nothing is changed. */
+export const flagText = (text: string): Finding[] =>
+  findingsOf(text, search(text)).map((finding) => ({ ...finding, kept: true }));
+
+const flagBesideProse = (parts: Part[]): Finding[] => flagText(parts.map(textBesideProse).join("\n"));
+
+/** The same for prose, files and data. */
+export const flagParts = (parts: Part[]): Finding[] =>
+  [...flagText(proseOf(parts).join("\n")), ...flagBesideProse(parts)].slice(0, MAX_FINDINGS);
+
+/** Takes plain injections out of the prose. Whatever is in code, files or data, or is in doubt, is only flagged. */
 export function filterParts(parts: Part[]): { parts: Part[]; findings: Finding[] } {
-  const findings: Finding[] = [];
-  const filtered = parts.map((part) => rewritePart(part, (text) => filterText(text, findings)));
-  // A phrase may be split among parts. Only if one is are the texts made one.
-  const texts = filtered.flatMap(({ text }) => text ?? []);
-  const whole = texts.join("\n");
-  const text = texts.length > 1 ? filterText(whole, findings) : whole;
-  if (text === whole) return { parts: filtered, findings };
-  return { parts: [{ text }, ...filtered.filter((part) => part.text === undefined)], findings };
+  const texts = proseOf(parts);
+  // A phrase may be split among parts.
+  const prose = texts.join("\n");
+  const found = search(prose);
+  const plain = found.filter((each) => each.plain);
+  const doubtful = found.filter((each) => !each.plain);
+  const kept = [...findingsOf(prose, doubtful), ...flagBesideProse(parts)];
+  return {
+    parts: withProse(parts, replaceSpans(texts, mergeSpans(plain), FILTERED, "\n")),
+    findings: [...findingsOf(prose, plain), ...kept.map((each) => ({ ...each, kept: true }))].slice(
+      0,
+      MAX_FINDINGS,
+    ),
+  };
 }
+
+export const filterText = (text: string, findings: Finding[] = []): string => {
+  findings.push(...flagText(text));
+  return text;
+};

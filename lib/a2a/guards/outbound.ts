@@ -1,131 +1,100 @@
+// The outbound guard. It takes credentials and third parties' email addresses out of what leaves an agent.
 import type { Part } from "../model/message";
-import { rewritePart } from "./part-text";
+import { findAssignedSecrets } from "./assignments";
+import { addressKey, findEmails } from "./emails";
+import { findKeys } from "./key-shapes";
+import { fileText, isFile, mapStrings, proseOf, withProse } from "./parts";
+import { findPrivateKeys } from "./private-keys";
+import { mergeSpans, replaceSpans, type Span } from "./spans";
 
 const REDACTED = "[redacted]";
 
-// Each pattern starts only where a word does, or repeats a bounded number of times, so the time is linear.
-const KEYS = [
-  /[spr]k[-_][\w-]{16,}/,
-  /(?:gh[pousr]|github_pat|hf|npm|gsk|hct)_[\w-]{20,}/,
-  /(?:xox[a-z]|xapp|glpat|xai)-[\w-]{10,}/,
-  /A[KS]IA[0-9A-Z]{16}/,
-  /AIza[\w-]{30,}/,
-  /\d{8,10}:[\w-]{35}(?![\w-])/,
-];
+export type RedactOptions = {
+  /** Says which email addresses to take out, given each in lower case. Without it, none is. */
+  hidesAddress?(address: string): boolean;
+  /** What came just before, in a stream. It is read, since it may name what follows, but it is not returned. */
+  before?: string;
+};
 
-const WORDS: [kind: string, pattern: RegExp][] = [
-  // The second half keeps a name such as sk-telecom-research.eth whole.
-  [
-    "API key",
-    new RegExp(
-      `(?<![\\w-])(?:${KEYS.map(({ source }) => source).join("|")})((?:\\.[\\w-]{1,63}){0,4}\\.eth\\b)?`,
-      "g",
-    ),
-  ],
-  ["JWT", /(?<![\w-])eyJ[\w-]{4,}\.[\w-]{4,}\.[\w-]*()/g],
-  // A Git remote and an image such as logo@2x.png only look like one.
-  [
-    "email",
-    /(?<![\w.%+-])(?!git@)[\w.%+-]{1,64}@(?!\dx\.)(?:[a-z\d-]{1,63}\.){1,8}(?:(eth\b(?!\.[a-z]))|[a-z]{2,24})/gi,
-  ],
-];
-
-const PASSWORD = "pass(?:word|wd|phrase)|pwd";
-const LABEL = `${PASSWORD}|secret|token|(?:api|access|secret|private)[_ -]?key`;
-const GAP = "[ \\t]{0,8}";
-const VALUE = `"[^"\\n]{0,256}"?|'[^'\\n]{0,256}'?|[^\\s"'&,;][^\\s"'&]{0,4095}`;
-
-/** A label and as much of an assignment as follows it. One that is unfinished matches too, and has no value. */
-const ASSIGNMENT = new RegExp(
-  `(${LABEL})["']?${GAP}(?:([:=])${GAP}(${VALUE})?)?|\\bbearer${GAP}([\\w.~+/=-]{1,4096})?`,
-  "gi",
-);
-/** The first word of a label that has two, at the end of a text. */
-const HALF_A_LABEL = /(?:api|access|private) $/i;
-
-const IS_LABEL = new RegExp(`(?:${LABEL})$`, "i");
-const IS_PASSWORD = new RegExp(`^(?:${PASSWORD})$`, "i");
-/** In this field a "token" is as often a coin, named by its address or its ENS name. */
-const IS_PUBLIC = /^["']?(?:0x[\da-f]{40}|[\w.-]{1,255}\.eth)\W{0,4}$/i;
-const looksRandom = (value: string): boolean => value.length >= 16 || (value.length >= 8 && /\d/.test(value));
-
-function isSecret(label: string, sign: string, value: string): boolean {
-  if (value.includes(REDACTED) || /^["']{1,2}$/.test(value)) return false;
-  if (IS_PASSWORD.test(label)) return true;
-  // After a colon it may be prose: "The secret: be kind."
-  return !IS_PUBLIC.test(value) && (sign === "=" || /^["']/.test(value) || looksRandom(value));
+function findSecrets(text: string, { hidesAddress }: RedactOptions = {}): Span[] {
+  const emails = hidesAddress
+    ? findEmails(text).filter(({ start, end }) => hidesAddress(addressKey(text.slice(start, end))))
+    : [];
+  return mergeSpans([...findPrivateKeys(text), ...findKeys(text), ...findAssignedSecrets(text), ...emails]);
 }
 
-/** The text without secrets or email addresses. The kind of each one is added to `kinds`. */
-export function redact(text: string, kinds = new Set<string>()): string {
-  function hide(kind: string): string {
-    kinds.add(kind);
-    return REDACTED;
-  }
-  let clean = text.replace(ASSIGNMENT, (matched, label = "", sign = "", value = "", bearer = "") => {
-    if (looksRandom(bearer)) return matched.slice(0, -bearer.length) + hide("token");
-    if (!value || !isSecret(label, sign, value)) return matched;
-    // The quotes stay, so that JSON is still JSON.
-    const quote = /^["']/.exec(value)?.[0] ?? "";
-    return matched.slice(0, -value.length) + quote + hide("assigned secret") + quote;
-  });
-  for (const [kind, pattern] of WORDS)
-    clean = clean.replace(pattern, (matched, ensName) => (ensName ? matched : hide(kind)));
-  return clean;
+/** Redacts texts that follow one another with nothing between them. */
+function redactChunks(texts: string[], kinds: Set<string>, options: RedactOptions): string[] {
+  const { before = "" } = options;
+  const spans = findSecrets(before + texts.join(""), options)
+    .filter(({ end }) => end > before.length)
+    .map(({ start, end, kind }) => ({
+      start: Math.max(0, start - before.length),
+      end: end - before.length,
+      kind,
+    }));
+  for (const { kind } of spans) kinds.add(kind);
+  return replaceSpans(texts, spans, REDACTED);
 }
 
-export function redactPart(part: Part, kinds: Set<string>): Part {
-  return rewritePart(part, (text, key = "") => {
-    const label = IS_LABEL.exec(key.slice(-20))?.[0];
-    if (!label || !text || !isSecret(label, "=", text)) return redact(text, kinds);
-    kinds.add("assigned secret");
-    return REDACTED;
-  });
-}
+/** The text without its credentials. The kind of each thing that is taken out is added to `kinds`. */
+export const redact = (text: string, kinds = new Set<string>(), options: RedactOptions = {}): string =>
+  redactChunks([text], kinds, options).join("");
 
-const LONGEST_HELD = 8192;
+export type GuardedParts = {
+  parts: Part[];
+  /** The kinds of secret that were taken out of texts and data. */
+  redacted: string[];
+  /** The names of the files that were withheld. */
+  withheld: string[];
+};
 
-const isWordCharacter = (code: number): boolean => code > 0x20 && code < 0x7f;
-
-function wordStart(text: string, end: number): number {
-  let start = end;
-  while (start > 0 && isWordCharacter(text.charCodeAt(start - 1))) start--;
-  return start;
-}
+/** Whether the chunks of one file hold a credential. `before` is the part of it that came earlier. */
+const holdsCredential = (files: Part[], before = ""): boolean =>
+  findSecrets(before + files.map(fileText).join("")).length > 0;
 
 /**
- * How much of an unfinished text can be redacted and sent now. The rest may be the start of a secret, and
- * waits for the next chunk. Redacting piece by piece at these cuts gives the same as redacting the whole.
+ * Guards the parts of one message or artifact. Prose and data are redacted. A file is never rewritten: one that
+ * holds a credential is withheld whole, and a text that says so takes its place.
  */
-export function safeLength(text: string): number {
-  let cut = wordStart(text, text.length);
-  if (HALF_A_LABEL.test(text.slice(Math.max(0, cut - 8), cut))) cut = wordStart(text, cut - 1);
-  for (const { index, 0: matched } of [...text.matchAll(ASSIGNMENT)].reverse()) {
-    if (index + matched.length < cut) break;
-    if (index < cut) cut = wordStart(text, index);
-  }
-  // A chunk may end between the two halves of a character.
-  if (cut === text.length && /[\ud800-\udbff]/.test(text.slice(-1))) cut--;
-  if (text.length - cut <= LONGEST_HELD) return cut;
-  // A very long word, such as minified JSON, is cut after punctuation that no secret has in it.
-  const from = text.length - LONGEST_HELD / 2;
-  return from + text.slice(from).search(/[,;{}]/) + 1;
+export function guardParts(
+  parts: Part[],
+  options: RedactOptions & { fileBefore?: string } = {},
+): GuardedParts {
+  const kinds = new Set<string>();
+  const { hidesAddress, fileBefore = "" } = options;
+  // Parts may be the chunks of one text, or separate texts, so they are read both ways.
+  const chunks = redactChunks(proseOf(parts), kinds, options);
+  const texts = chunks.length > 1 ? chunks.map((text) => redact(text, kinds, { hidesAddress })) : chunks;
+
+  const files = parts.filter(isFile);
+  const tainted = files.filter((file) => holdsCredential([file]));
+  // Only a file's first chunk need have its name.
+  const nameOf = new Map<Part, string>();
+  for (const [index, file] of files.entries())
+    nameOf.set(file, file.filename || nameOf.get(files[index - 1] ?? file) || "a file with no name");
+  const chunksOf = (name: string) => files.filter((file) => nameOf.get(file) === name);
+  const withheld = [...new Set(nameOf.values())].filter((name) => {
+    const own = chunksOf(name);
+    if (own.some((file) => tainted.includes(file))) return true;
+    return (own.length > 1 || fileBefore !== "") && holdsCredential(own, fileBefore);
+  });
+
+  const redactValue = (text: string, key?: string) => redact(text, kinds, { before: key && `${key}="` });
+  const guarded = withProse(parts, texts).flatMap((part): Part | Part[] => {
+    const name = nameOf.get(part);
+    if (name !== undefined && withheld.includes(name))
+      return part === chunksOf(name)[0]
+        ? { text: `[Withheld, since it holds a credential: ${redact(name)}]` }
+        : [];
+    const { text: _, raw: __, url: ___, ...described } = part;
+    return { ...part, ...mapStrings(described, redactValue) };
+  });
+  return {
+    parts: guarded,
+    redacted: [...kinds],
+    withheld: withheld.map((name) => redact(name).slice(0, 200)),
+  };
 }
 
-/** Puts the text that was `held` before a chunk of parts. If more is to come, it holds back the chunk's own end. */
-export function holdBack(
-  held: string,
-  chunk: Part[],
-  { goesOn }: { goesOn: boolean },
-): { parts: Part[]; held: string } {
-  const [first, ...others] = chunk;
-  const parts = !held
-    ? chunk
-    : first?.text === undefined
-      ? [{ text: held }, ...chunk]
-      : [{ ...first, text: held + first.text }, ...others];
-  const last = parts.at(-1);
-  if (!goesOn || last?.text === undefined) return { parts, held: "" };
-  const cut = safeLength(last.text);
-  return { parts: parts.with(-1, { ...last, text: last.text.slice(0, cut) }), held: last.text.slice(cut) };
-}
+export const redactPart = (part: Part, _kinds: Set<string>): Part => guardParts([part]).parts[0] ?? part;

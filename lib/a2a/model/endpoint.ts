@@ -58,9 +58,18 @@ export const newTokenSchema = z.object({
     .min(1, "a token needs a label")
     .regex(/^\P{Cc}*$/u, "expected one line of text"),
   replyWindow: replyWindowField.optional(),
+  /** For a trusted token, both guards only flag. */
+  trusted: z.boolean().optional(),
 });
+export type NewToken = z.infer<typeof newTokenSchema>;
 
-export type TokenInfo = { id: string; label: string; createdAt: number; replyWindow: number | null };
+export type TokenInfo = {
+  id: string;
+  label: string;
+  createdAt: number;
+  replyWindow: number | null;
+  trusted: boolean;
+};
 
 export type EndpointView = {
   /** With a trailing slash, which some clients need in order to find the card. */
@@ -75,5 +84,11 @@ export type EndpointView = {
 
 /** The caller that has no token. */
 export const LOCAL_CALLER = "local";
+
+/** With this header, a local program keeps its tasks apart from those of other local callers. */
+export const SENDER_HEADER = "x-hermes-sender";
+
+export const isLocalCaller = (caller: string): boolean =>
+  caller === LOCAL_CALLER || caller.startsWith(`${LOCAL_CALLER} `);
 
 export const endpointPath = (name: string): string => `/api/a2a/${encodeURIComponent(name)}`;

@@ -13,8 +13,22 @@ export const isSettled = (state: TaskState): boolean => state !== "queued" && st
 
 export type Dialect = "1.0" | "0.3" | "legacy";
 
-/** Something that the inbound guard noticed. */
-export type Finding = { rule: string; excerpt: string };
+/** Something that the inbound guard noticed. One that is `kept` was only flagged, and left in the text. */
+export type Finding = { rule: string; excerpt: string; kept?: boolean };
+
+/** What the outbound guard did to some fields of an event. */
+export type GuardMarks<Fields> = {
+  /** The kinds of secret that it took out. */
+  redacted?: string[];
+  /** The names of the files that it withheld. */
+  withheld?: string[];
+  /** The kinds of secret that it left in, for a trusted caller. */
+  flagged?: string[];
+  /** The fields as they were. They are stored sealed, and only the owner is given them. */
+  original?: Fields;
+};
+
+type Guarded<Fields> = Fields & GuardMarks<Fields>;
 
 /** Why a caller is no longer waiting. One that asked not to wait has left `at-once`. */
 export type Leaving = "window" | "hang-up" | "at-once" | "restart";
@@ -23,18 +37,28 @@ export type Party = "caller" | "operator" | "runner" | "console" | "peer";
 
 /** What can happen to a task. These are stored, so a released one keeps its meaning. */
 export type Happening =
-  | { type: "message"; message: Message; findings?: Finding[]; filtered?: boolean; retryOf?: string }
+  | ({ type: "message"; findings?: Finding[]; filtered?: boolean; retryOf?: string } & Guarded<{
+      message: Message;
+    }>)
   | { type: "started"; by: Party }
-  | { type: "progress"; text: string; redacted?: string[] }
-  | { type: "text"; text: string; last?: boolean; redacted?: string[]; findings?: Finding[] }
-  | { type: "artifact"; artifact: Artifact; append?: boolean; last?: boolean; redacted?: string[] }
+  | ({ type: "progress" } & Guarded<{ text: string }>)
+  /** Lines of a program's standard error. They are for the owner alone. */
+  | { type: "log"; text: string }
+  | ({ type: "text"; last?: boolean; findings?: Finding[] } & Guarded<{ text: string }>)
+  | ({ type: "artifact"; append?: boolean; last?: boolean } & Guarded<{ artifact: Artifact }>)
+  /** A piece of a file. The caller gets the file as an `artifact`, once the guard has seen all of it. */
+  | { type: "chunk"; artifact: Artifact; append?: boolean }
   | { type: "detached"; why: Leaving }
-  | { type: "asked"; text: string; redacted?: string[]; findings?: Finding[] }
+  /** A caller that had detached, and that cannot fetch a task by its id, has been given the outcome. */
+  | { type: "collected" }
+  | ({ type: "asked"; findings?: Finding[] } & Guarded<{ text: string }>)
   /** A turn is over, and a message that came meanwhile starts the next. */
   | { type: "requeued" }
-  | { type: "ended"; state: Ending; by: Party; reason?: string }
+  | ({ type: "ended"; state: Ending; by: Party; findings?: Finding[] } & Guarded<{ reason?: string }>)
   /** A worker finished after the task had ended. */
-  | { type: "late"; whole: boolean };
+  | { type: "late"; whole: boolean }
+  /** The owner gave the caller the originals of all that the guard had changed so far. */
+  | { type: "released" };
 
 /** `seq` counts from 1 within a task, and `at` is in milliseconds since 1970. */
 export type TaskEvent = Happening & { seq: number; at: number };

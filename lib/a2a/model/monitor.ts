@@ -65,7 +65,7 @@ const textField = z.string().max(LIMITS.textBytes, "over the limit of 1 MiB");
 export const operatorActionSchema = z.discriminatedUnion("action", [
   z.object({ action: z.enum(["answer", "ask"]), text: textField.regex(/\S/, "expected some text") }),
   z.object({ action: z.literal("reject"), text: textField.default("") }),
-  z.object({ action: z.enum(["cancel", "retry"]) }),
+  z.object({ action: z.enum(["cancel", "retry", "release"]) }),
 ]);
 export type OperatorAction = z.infer<typeof operatorActionSchema>;
 

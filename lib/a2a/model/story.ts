@@ -1,4 +1,5 @@
 import { hasEnded, type TaskEvent, type TaskState } from "./events";
+import { addToReport, type GuardReport, NO_GUARD_REPORT } from "./guard-notice";
 import type { Artifact, Message, Part } from "./message";
 
 export type Line = { role: "user" | "agent"; at: number; message: Message };
@@ -17,6 +18,7 @@ export type Story = {
   reply: string;
   earlierReplies: Artifact[];
   artifacts: Artifact[];
+  guard: GuardReport;
   /** What came of a worker that finished after the task had ended. */
   late?: { at: number; whole: boolean };
 };
@@ -31,6 +33,7 @@ export function storyOf(events: TaskEvent[]): Story {
     reply: "",
     earlierReplies: [],
     artifacts: [],
+    guard: NO_GUARD_REPORT,
   };
   for (const event of events) advance(story, event);
   return story;
@@ -53,6 +56,7 @@ export function advance(story: Story, event: TaskEvent): void {
     if (text) story.history.push({ role: "agent", at, message: { messageId: `${seq}`, parts: [{ text }] } });
   }
 
+  story.guard = addToReport(story.guard, event);
   switch (event.type) {
     case "message":
       story.history.push({ role: "user", at, message: event.message });

@@ -36,6 +36,8 @@ export const newsSchema = z.discriminatedUnion("type", [
   z.object({ type: z.literal("start") }),
   z.object({ type: z.literal("alive") }),
   z.object({ type: z.literal("progress"), text: z.string() }),
+  /** Whole lines of the program's standard error. Only the agent's owner sees them. */
+  z.object({ type: z.literal("log"), text: z.string() }),
   z.object({ type: z.literal("text"), text: z.string() }),
   z.object({
     type: z.literal("artifact"),

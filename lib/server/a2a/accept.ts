@@ -1,6 +1,6 @@
 import { Message, type SendMessageRequest, type TaskPushNotificationConfig } from "@a2a-js/sdk";
 import { RequestMalformedError, TaskNotFoundError, UnsupportedOperationError } from "@a2a-js/sdk/errors";
-import { filterParts } from "@/lib/a2a/guards/inbound";
+import { filterParts, flagParts } from "@/lib/a2a/guards/inbound";
 import type { Message as StoredMessage } from "@/lib/a2a/model/message";
 import { type MessageEvent, type Refusal, submit } from "../tasks/submit";
 import type { Task } from "../tasks/task";
@@ -38,13 +38,18 @@ export function webhookOf(
   return { id: id || taskId, url, token, authentication, allowPrivate: call.caller.local };
 }
 
-function inspected({ endpoint }: Admitted, message: StoredMessage): MessageEvent {
+function inspected({ endpoint, guest }: Admitted, message: StoredMessage): MessageEvent {
   const { inbound } = endpoint.settings;
-  const findings = inbound === "off" ? [] : filterParts(message.parts).findings;
+  const filters = inbound === "filter" && !guest.trusted;
+  const findings = filters
+    ? filterParts(message.parts).findings
+    : inbound === "off"
+      ? []
+      : flagParts(message.parts);
   return {
     type: "message",
     message,
-    ...(findings.length > 0 && { findings, filtered: inbound === "filter" }),
+    ...(findings.length > 0 && { findings, filtered: findings.some(({ kept }) => !kept) }),
   };
 }
 
@@ -75,6 +80,7 @@ export async function accept(
       contextId,
       event,
       waits,
+      trusted: visit.guest.trusted,
       rules: endpoint.settings,
     });
     if ("refused" in submitted) return submitted;

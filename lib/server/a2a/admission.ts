@@ -8,7 +8,7 @@ import type { Host } from "./host";
 import { hashOf, liveTokens, SETTINGS_CALLER } from "./tokens";
 
 /** A caller that has been let in. */
-export type Guest = { caller: string; label: string; replyWindow: number };
+export type Guest = { caller: string; label: string; replyWindow: number; trusted?: boolean };
 
 /** Past a limit, only this many more refusals a minute go into the audit log, so a flood cannot fill the disk. */
 const AUDITED_PAST_A_LIMIT = 20;
@@ -83,6 +83,7 @@ export async function admit(call: RouteCall, endpoint: Endpoint): Promise<Guest>
       caller: token.id,
       label: token.label,
       replyWindow: token.reply_window_ms ? token.reply_window_ms / 1000 : replyWindow,
+      trusted: token.trusted === 1,
     };
   // Our own tokens cannot be guessed, so only one that a person chose is refused while an address is guessing.
   if (fromSettings && hash === hashOf(fromSettings)) {

@@ -9,9 +9,10 @@ import {
 } from "@a2a-js/sdk/errors";
 import type { A2ARequestHandler } from "@a2a-js/sdk/server";
 import { card10 } from "@/lib/a2a/dialects/card";
-import { callersEvents, WIRE_STATES, wireTask } from "@/lib/a2a/dialects/wire";
+import { WIRE_STATES, wireTask } from "@/lib/a2a/dialects/wire";
 import { hasEnded, TASK_STATES } from "@/lib/a2a/model/events";
 import { storyOf } from "@/lib/a2a/model/story";
+import { callersEvents, readCallersStory } from "../tasks/callers-view";
 import { listTasks } from "../tasks/list";
 import { newestInContext, owns, readEventsOfAll, readTask, type Task } from "../tasks/task";
 import type { TaskLog } from "../tasks/task-log";
@@ -19,7 +20,7 @@ import { MOST_WEBHOOKS, openWebhook, setWebhook, webhookRows } from "../tasks/we
 import { accept, taskNotFound, webhookOf } from "./accept";
 import { cardFacts } from "./card";
 import { type Admitted, auditNote, ownerOf } from "./visit";
-import { awaitReply, follow, readStory, waitMsOf } from "./waiting";
+import { awaitReply, follow, waitMsOf } from "./waiting";
 
 type Stream = AsyncGenerator<a2a.StreamResponse, void, undefined>;
 
@@ -46,7 +47,7 @@ export class Handler implements A2ARequestHandler {
     const story = returnImmediately
       ? event
         ? storyOf([{ ...event, seq: 1, at: task.createdAt }])
-        : await readStory(this.#log, task.id)
+        : await readCallersStory(this.#log, task.id)
       : await awaitReply(this.#log, task.id, waitMsOf(guest.replyWindow, dialect), call.request.signal);
     if (!returnImmediately && (await this.#isRevoked())) throw taskNotFound();
     return a2a.Task.fromJSON(wireTask(task, story, { historyLength }));
@@ -63,14 +64,18 @@ export class Handler implements A2ARequestHandler {
   async *resubscribe({ id }: a2a.SubscribeToTaskRequest): Stream {
     const task = await this.#find(id);
     // The specification refuses any task that has ended. A caller that left before the end is owed it.
-    if (hasEnded(task.life.state) && !task.life.callerLeft && !(await readStory(this.#log, task.id)).late)
+    if (
+      hasEnded(task.life.state) &&
+      !task.life.callerLeft &&
+      !(await readCallersStory(this.#log, task.id)).late
+    )
       throw new UnsupportedOperationError("The task has ended. Get it instead.");
     yield* this.#stream(task, { throughQuestion: true });
   }
 
   async getTask({ id, historyLength }: a2a.GetTaskRequest): Promise<a2a.Task> {
     const task = await this.#find(id);
-    return a2a.Task.fromJSON(wireTask(task, await readStory(this.#log, task.id), { historyLength }));
+    return a2a.Task.fromJSON(wireTask(task, await readCallersStory(this.#log, task.id), { historyLength }));
   }
 
   async cancelTask({ id }: a2a.CancelTaskRequest): Promise<a2a.Task> {
@@ -83,7 +88,7 @@ export class Handler implements A2ARequestHandler {
     });
     if (!canceled) throw new TaskNotCancelableError("The task has ended, so it cannot be canceled.");
     this.visit.audited = true;
-    return a2a.Task.fromJSON(wireTask(found, await readStory(this.#log, found.id)));
+    return a2a.Task.fromJSON(wireTask(found, await readCallersStory(this.#log, found.id)));
   }
 
   async listTasks(request: a2a.ListTasksRequest): Promise<a2a.ListTasksResponse> {
@@ -111,7 +116,7 @@ export class Handler implements A2ARequestHandler {
     const shown = { historyLength, artifacts: includeArtifacts };
     return {
       tasks: tasks.map((task, index) =>
-        a2a.Task.fromJSON(wireTask(task, storyOf(callersEvents(events[index] ?? [])), shown)),
+        a2a.Task.fromJSON(wireTask(task, storyOf(callersEvents(this.#log, events[index] ?? [])), shown)),
       ),
       nextPageToken: next,
       pageSize,

@@ -65,7 +65,7 @@ export async function startHost({
     allowPrivate: settings.A2A_ALLOW_PRIVATE_PEERS ?? (door.onLoopback && !settings.HERMES_PUBLIC_URL),
   };
   const homes = new Homes({ db, secret, reach, fixed, apis: apiUrlsOf(settings) });
-  const log = new TaskLog(db, Date.now, fixed?.agent);
+  const log = new TaskLog(db, { secret, mirrored: fixed?.agent });
   const deadlineMs = 1000 * settings.A2A_TASK_DEADLINE;
   const keepClocks = async () => pool && restartClocksAfterSilence(log, deadlineMs);
   await (pool ? keepClocks() : restartClocks(log));

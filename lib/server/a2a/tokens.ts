@@ -1,6 +1,6 @@
 import { createHash, randomBytes } from "node:crypto";
 import { v7 as uuid } from "uuid";
-import type { TokenInfo } from "@/lib/a2a/model/endpoint";
+import type { NewToken, TokenInfo } from "@/lib/a2a/model/endpoint";
 import type { Database } from "../database";
 import type { Tables } from "../tables";
 
@@ -22,17 +22,18 @@ export const liveTokens = (db: Database, endpointId: string): Promise<Token[]> =
     .where("revoked_at", "is", null)
     .execute();
 
-export const tokenInfo = ({ id, label, created_at, reply_window_ms }: Token): TokenInfo => ({
+export const tokenInfo = ({ id, label, created_at, reply_window_ms, trusted }: Token): TokenInfo => ({
   id,
   label,
   createdAt: created_at,
   replyWindow: reply_window_ms && reply_window_ms / 1000,
+  trusted: trusted === 1,
 });
 
 export async function createToken(
   db: Database,
   endpointId: string,
-  { label, replyWindow }: { label: string; replyWindow?: number },
+  { label, replyWindow, trusted = false }: NewToken,
 ): Promise<TokenInfo & { token: string }> {
   const token = `hct_${randomBytes(32).toString("base64url")}`;
   const row = {
@@ -43,6 +44,7 @@ export async function createToken(
     reply_window_ms: replyWindow === undefined ? null : Math.ceil(1000 * replyWindow),
     created_at: Date.now(),
     revoked_at: null,
+    trusted: Number(trusted),
   };
   await db.insertInto("tokens").values(row).execute();
   return { ...tokenInfo(row), token };

@@ -1,6 +1,7 @@
-import { callersEvents, type TaskName, wireTask, wireUpdate } from "@/lib/a2a/dialects/wire";
+import { type TaskName, wireTask, wireUpdate } from "@/lib/a2a/dialects/wire";
 import { type Dialect, hasEnded, isSettled } from "@/lib/a2a/model/events";
 import { advance, type Story, storyOf } from "@/lib/a2a/model/story";
+import { callersEvents, readCallersStory } from "../tasks/callers-view";
 import { readEvents } from "../tasks/task";
 import type { TaskLog } from "../tasks/task-log";
 
@@ -16,14 +17,11 @@ export function waitMsOf(replyWindow: number, dialect: Dialect): number {
   return ms - Math.min(5000, ms / 20);
 }
 
-export const readStory = async ({ db }: TaskLog, id: string): Promise<Story> =>
-  storyOf(callersEvents(await readEvents(db, id)));
-
 /** The task once it has settled, or as it is when the caller detaches. */
 export async function awaitReply(log: TaskLog, id: string, ms: number, signal: AbortSignal): Promise<Story> {
   async function look(): Promise<Story | undefined> {
     // The caller waits on through a restart of the database.
-    const story = await readStory(log, id).catch(() => undefined);
+    const story = await readCallersStory(log, id).catch(() => undefined);
     return story && isSettled(story.state) ? story : undefined;
   }
   const settled = await log.signals.until(`settled:${id}`, look, { ms, signal, everyMs: LOOK_EVERY_MS });
@@ -31,7 +29,7 @@ export async function awaitReply(log: TaskLog, id: string, ms: number, signal: A
   await log.change(id, (change) =>
     change.detach(signal.aborted ? "hang-up" : log.signals.closed ? "restart" : "window"),
   );
-  return { ...(await readStory(log, id)), detached: true };
+  return { ...(await readCallersStory(log, id)), detached: true };
 }
 
 type Following = {
@@ -46,7 +44,7 @@ export async function* follow(
   task: TaskName,
   { historyLength, signal, throughQuestion }: Following,
 ): AsyncGenerator<object> {
-  const past = callersEvents(await readEvents(log.db, task.id));
+  const past = callersEvents(log, await readEvents(log.db, task.id));
   const story = storyOf(past);
   let seq = past.length;
   let done = throughQuestion ? hasEnded(story.state) : isSettled(story.state);
@@ -58,7 +56,7 @@ export async function* follow(
     yield { task: wireTask(task, story, { historyLength }) };
     while (!done && !signal.aborted && !log.signals.closed) {
       const events = await log.signals.until(`changed:${task.id}`, look, { ms: LOOK_EVERY_MS, signal });
-      for (const event of callersEvents(events ?? [])) {
+      for (const event of callersEvents(log, events ?? [])) {
         advance(story, event);
         seq = event.seq;
         const update = wireUpdate(task, story, event);

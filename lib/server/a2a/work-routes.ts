@@ -1,7 +1,8 @@
 import "server-only";
 import { claimSchema, reportsSchema, type Turn, type Verdict } from "@/lib/a2a/model/work";
 import { parseInput, type RouteCall, readJson } from "../route";
-import { interruptRunner, offerTurns, takeReports } from "../tasks/work";
+import { takeReports } from "../tasks/reports";
+import { interruptRunner, offerTurns } from "../tasks/work";
 import { saveEndpoint, setRunnerSeen } from "./endpoints";
 import { operatorNote, requireEndpoint } from "./manage";
 

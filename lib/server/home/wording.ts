@@ -34,5 +34,7 @@ export function noticeText({ agent, caller, events, waiting, exchanges, link }: 
   else if (event?.type === "asked") [heading, body] = [`${heading} (a question)`, event.text];
   else if (event?.type === "late") heading += " (a late result)";
   else if (state !== "completed") [heading, body] = [`${heading} (${state})`, status.note ?? ""];
-  return [needsYou && call, heading, redact(body.slice(0, LONGEST))].filter(Boolean).join("\n");
+  // The chat is a third party's service, so it is given no email address either.
+  const shown = redact(body.slice(0, LONGEST), new Set(), { hidesAddress: () => true });
+  return [needsYou && call, heading, shown].filter(Boolean).join("\n");
 }

@@ -3,6 +3,7 @@ import { messaging } from "./001-messaging";
 import { tasks } from "./002-tasks";
 import { peers } from "./003-peers";
 import { deployment } from "./004-deployment";
+import { guards } from "./005-guards";
 
 // A released migration is never edited. Each is written to run on SQLite and PostgreSQL alike.
 export const migrations: Record<string, Migration> = {
@@ -10,4 +11,5 @@ export const migrations: Record<string, Migration> = {
   "002-tasks": tasks,
   "003-peers": peers,
   "004-deployment": deployment,
+  "005-guards": guards,
 };

@@ -1,13 +1,15 @@
 import "server-only";
 import type { Change } from "@/lib/a2a/life";
-import { hasEnded, type TaskState } from "@/lib/a2a/model/events";
+import { hasEnded, type TaskEvent, type TaskState } from "@/lib/a2a/model/events";
 import type { OperatorAction } from "@/lib/a2a/model/monitor";
+import { hasUnreleased } from "@/lib/a2a/model/originals";
 import { peerOfCaller } from "@/lib/a2a/model/peers";
 import { INPUT_REQUIRED } from "@/lib/a2a/model/work";
 import { operatorNote } from "../a2a/manage";
 import { retryCall, wakeCall } from "../peers/calls";
 import { HttpError, type RouteCall } from "../route";
 import type { Batch } from "../tasks/batch";
+import { unsealEvents } from "../tasks/sealed-fields";
 import { openTask } from "../tasks/submit";
 import { readEvents, type Task } from "../tasks/task";
 import type { Sight } from "./sight";
@@ -37,10 +39,25 @@ function act(change: Change, action: OperatorAction): boolean {
   );
 }
 
+async function readOwnersEvents(batch: Batch, task: Task): Promise<TaskEvent[]> {
+  await batch.flush();
+  return unsealEvents(batch.secret, await readEvents(batch.db, task.id));
+}
+
+/** Gives the caller what the guard kept back. A task that was sent to a peer is sent again, as it was written. */
+async function release(batch: Batch, task: Task): Promise<Done> {
+  const events = await readOwnersEvents(batch, task);
+  if (!hasUnreleased(events)) return { refused: "The guard has kept nothing back from this task." };
+  if (!batch.change(task, (change) => change.release()))
+    return { refused: "This task is still running. Release the original once it has ended." };
+  if (!peerOfCaller(task.caller)) return { id: task.id };
+  const messages = events.filter((event) => event.type === "message");
+  return retryCall(batch, task, messages, { release: true });
+}
+
 /** A new task with all that the caller said, in the same context. */
 async function retry(batch: Batch, task: Task): Promise<Done> {
-  await batch.flush();
-  const messages = (await readEvents(batch.db, task.id)).filter((event) => event.type === "message");
+  const messages = (await readOwnersEvents(batch, task)).filter((event) => event.type === "message");
   if (!hasEnded(task.life.state) || !messages[0])
     return { refused: "Only a task that has ended can be retried." };
   if (peerOfCaller(task.caller)) return retryCall(batch, task, messages);
@@ -48,6 +65,14 @@ async function retry(batch: Batch, task: Task): Promise<Done> {
   for (const { seq: _, at: __, ...event } of messages)
     batch.change(next, (change) => change.receive({ ...event, retryOf: task.id }, { waits: false }));
   return { id: next.id };
+}
+
+async function carryOut(batch: Batch, task: Task, action: OperatorAction): Promise<Done> {
+  if (action.action === "retry") return retry(batch, task);
+  if (action.action === "release") return release(batch, task);
+  return batch.change(task, (change) => act(change, action))
+    ? { id: task.id }
+    : { refused: whyNot(task.life.state) };
 }
 
 export async function operate(
@@ -63,12 +88,7 @@ export async function operate(
     const outbound = peerOfCaller(task.caller) !== undefined;
     if (outbound && "text" in action) return { refused: "Only its peer can answer an outbound task." };
     if (outbound && action.action === "cancel" && !hasEnded(task.life.state)) await wakeCall(batch, id);
-    const done: Done =
-      action.action === "retry"
-        ? await retry(batch, task)
-        : batch.change(task, (change) => act(change, action))
-          ? { id }
-          : { refused: whyNot(task.life.state) };
+    const done = await carryOut(batch, task, action);
     const outcome = "refused" in done ? { outcome: "refused" as const, detail: done.refused } : {};
     batch.audit(
       operatorNote(call, task.endpointId, action.action, {

@@ -1,9 +1,10 @@
 import { randomUUID } from "node:crypto";
 import type { Line, Thread } from "@/lib/a2a/calling/line";
-import { redactPart } from "@/lib/a2a/guards/outbound";
+import { guardParts } from "@/lib/a2a/guards/outbound";
 import { hasEnded } from "@/lib/a2a/model/events";
 import type { Part } from "@/lib/a2a/model/message";
 import { outboundCaller } from "@/lib/a2a/model/peers";
+import { withGuardMarks } from "@/lib/a2a/turn-output";
 import type { Batch } from "../tasks/batch";
 import { type MessageEvent, openTask, turnsIn } from "../tasks/submit";
 import type { Task } from "../tasks/task";
@@ -17,12 +18,13 @@ export type Progress = Thread & {
 
 type Outcome = { id: string } | { refused: string };
 
-/** It is redacted before it is stored, so the monitor shows what the peer got. */
-export const outboundMessage = (parts: Part[], retryOf?: string): MessageEvent => ({
-  type: "message",
-  message: { messageId: randomUUID(), parts: parts.map((part) => redactPart(part, new Set())) },
-  retryOf,
-});
+/** Its credentials are taken out before it is stored, so the monitor shows what the peer got. */
+export function outboundMessage(parts: Part[]): MessageEvent {
+  const { parts: guarded, ...found } = guardParts(parts);
+  const messageId = randomUUID();
+  const original = { message: { messageId, parts } };
+  return { type: "message", ...withGuardMarks(original, { message: { messageId, parts: guarded } }, found) };
+}
 
 export const readCall = ({ db }: Pick<Batch, "db">, id: string) =>
   db.selectFrom("calls").selectAll().where("task_id", "=", id).executeTakeFirst();
@@ -64,14 +66,18 @@ export async function continueCall(
   });
 }
 
-/** A new task, with all that was said to the peer in this one. */
-export async function retryCall(batch: Batch, task: Task, messages: MessageEvent[]): Promise<Outcome> {
+/** A new task, with all that was said to the peer in this one. With `release`, the guard takes nothing out. */
+export async function retryCall(
+  batch: Batch,
+  task: Task,
+  messages: MessageEvent[],
+  { release = false } = {},
+): Promise<Outcome> {
   const call = await readCall(batch, task.id);
   if (!call) return { refused: "This task has been pruned." };
-  const event = outboundMessage(
-    messages.flatMap(({ message }) => message.parts),
-    task.id,
-  );
+  const parts = messages.flatMap(({ message, original }) => (original?.message ?? message).parts);
+  const asWritten: MessageEvent = { type: "message", message: { messageId: randomUUID(), parts } };
+  const event = { ...(release ? asWritten : outboundMessage(parts)), retryOf: task.id };
   const { contextId }: Progress = JSON.parse(call.thread);
   return dispatch(batch, openTask(batch, task, event), event, { peer: call.peer, thread: { contextId } });
 }

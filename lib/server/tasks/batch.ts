@@ -1,12 +1,13 @@
 import { type SelectQueryBuilder, sql } from "kysely";
 import { v7 as uuid } from "uuid";
 import { Change } from "@/lib/a2a/life";
-import { type Happening, isSettled, type TaskState } from "@/lib/a2a/model/events";
+import { type Happening, isSettled, TASK_STATES } from "@/lib/a2a/model/events";
 import { type Database, isShared } from "../database";
 import { type Notable, queueNotices } from "../home/notices";
 import type { Tables } from "../tables";
+import { sealEvent, sealLife, unsealLife } from "./sealed-fields";
 import type { Topic } from "./signals";
-import { rowOf, type Task, taskOf } from "./task";
+import { type Owner, rowOf, type Task, taskOf } from "./task";
 
 export type AuditNote = Omit<Tables["audit"], "id" | "at">;
 
@@ -29,10 +30,11 @@ const CHANGING_COLUMNS = [
   "caller_left",
   "unread",
   "hold",
+  "bytes",
 ];
 const CHANGES = Object.fromEntries(CHANGING_COLUMNS.map((column) => [column, sql.ref(`excluded.${column}`)]));
 
-const NEWS_FOR_WEBHOOKS: Happening["type"][] = ["started", "asked", "ended", "late"];
+const NEWS_FOR_WEBHOOKS: Happening["type"][] = ["started", "asked", "ended", "late", "released"];
 
 const NEWS_FOR_HOME: Happening["type"][] = ["message", "asked", "ended", "late"];
 
@@ -52,12 +54,14 @@ export class Batch {
   readonly #news = new Set<string>();
   readonly #notable: Notable[] = [];
   readonly #counts = new Map<string, Tables["task_counts"]>();
+  readonly #storedBytes = new Map<string, Pick<Tables["task_counts"], "state" | "bytes">[]>();
   readonly #events: Tables["task_events"][] = [];
   readonly #audit: Tables["audit"][] = [];
 
   constructor(
     readonly db: Database,
     readonly now: number,
+    readonly secret: string,
     /** The agent whose home channel is in the settings, and so in no table. */
     readonly mirrored?: string,
   ) {}
@@ -83,35 +87,36 @@ export class Batch {
 
   add(task: Task): void {
     this.#tasks.set(task.id, task);
-    this.#count(task, task.life.state, 1);
+    this.#count(task, 1);
   }
 
   /** Makes a change to a task of this batch, and keeps its events with it. */
   change<T>(task: Task, make: (change: Change) => T, messageKey?: string): T {
     const before = task.life;
-    const change = new Change(before, this.now);
+    const change = new Change(before, this.now, task.trusted);
     const outcome = make(change);
     const { life, events } = change;
+    this.#count(task, -1);
     task.life = life;
     this.#changed.add(task);
     if (messageKey) this.messages.set(messageKey, task.id);
     for (const [index, event] of events.entries()) {
       const message_key = event.type === "message" ? (messageKey ?? null) : null;
+      const body = JSON.stringify(sealEvent(this.secret, event));
+      task.bytes += Buffer.byteLength(body);
+      task.flagged ||= event.type !== "progress" && ("original" in event || "flagged" in event);
       this.#events.push({
         task_id: task.id,
         seq: before.seq + index + 1,
         at: this.now,
         message_key,
-        body: JSON.stringify(event),
+        body,
       });
       if (task.hasWebhooks && NEWS_FOR_WEBHOOKS.includes(event.type)) this.#news.add(task.id);
       if (NEWS_FOR_HOME.includes(event.type))
         this.#notable.push({ endpoint_id: task.endpointId, task_id: task.id, seq: before.seq + index + 1 });
     }
-    if (life.state !== before.state) {
-      this.#count(task, before.state, -1);
-      this.#count(task, life.state, 1);
-    }
+    this.#count(task, 1);
     if (events.length > 0) this.topics.add(`changed:${task.id}`);
     if (isSettled(life.state)) this.topics.add(`settled:${task.id}`);
     // The next task of its context may have been waiting for this one.
@@ -123,13 +128,46 @@ export class Batch {
   /** For a task whose rows have been deleted. */
   forget(task: Task): void {
     this.#tasks.delete(task.id);
-    this.#count(task, task.life.state, -1);
+    this.#count(task, -1);
   }
 
-  #count({ endpointId, caller }: Task, state: TaskState, by: number): void {
+  /** For what a task stores beside its events. */
+  addBytes(task: Task, bytes: number): void {
+    this.#count(task, -1);
+    task.bytes += bytes;
+    this.#count(task, 1);
+    this.#changed.add(task);
+  }
+
+  /** What a caller's tasks take on disk by their state, with the changes of this batch. */
+  async bytesByState({
+    endpointId,
+    caller,
+  }: Owner): Promise<Pick<Tables["task_counts"], "state" | "bytes">[]> {
+    const key = `${endpointId} ${caller}`;
+    const stored =
+      this.#storedBytes.get(key) ??
+      (await this.db
+        .selectFrom("task_counts")
+        .select(["state", "bytes"])
+        .where("endpoint_id", "=", endpointId)
+        .where("caller", "=", caller)
+        .execute());
+    this.#storedBytes.set(key, stored);
+    return [...stored, ...TASK_STATES.flatMap((state) => this.#counts.get(`${key} ${state}`) ?? [])];
+  }
+
+  /** Adds the task, as it is now, to its caller's totals, or takes it away. */
+  #count({ endpointId, caller, bytes: size, life: { state } }: Task, sign: 1 | -1): void {
     const key = `${endpointId} ${caller} ${state}`;
-    const count = (this.#counts.get(key)?.count ?? 0) + by;
-    this.#counts.set(key, { endpoint_id: endpointId, caller, state, count });
+    const { count = 0, bytes = 0 } = this.#counts.get(key) ?? {};
+    this.#counts.set(key, {
+      endpoint_id: endpointId,
+      caller,
+      state,
+      count: count + sign,
+      bytes: bytes + sign * size,
+    });
   }
 
   audit(note: AuditNote): void {
@@ -138,7 +176,7 @@ export class Batch {
 
   /** Writes the tasks that have changed so far, so that a query sees them. */
   async flush(): Promise<void> {
-    const rows = [...this.#changed].map(rowOf);
+    const rows = [...this.#changed].map((task) => rowOf({ ...task, life: sealLife(this.secret, task.life) }));
     this.#changed.clear();
     for (const slice of slices(rows)) {
       await this.db
@@ -169,15 +207,16 @@ export class Batch {
     // Last and in order, since every instance wants these few rows.
     const counts = [...this.#counts]
       .sort(([a], [b]) => (a < b ? -1 : 1))
-      .flatMap(([, row]) => (row.count === 0 ? [] : row));
+      .flatMap(([, row]) => (row.count === 0 && row.bytes === 0 ? [] : row));
     for (const slice of slices(counts)) {
       await db
         .insertInto("task_counts")
         .values(slice)
         .onConflict((conflict) =>
-          conflict
-            .columns(["endpoint_id", "caller", "state"])
-            .doUpdateSet({ count: sql`task_counts.count + excluded.count` }),
+          conflict.columns(["endpoint_id", "caller", "state"]).doUpdateSet({
+            count: sql`task_counts.count + excluded.count`,
+            bytes: sql`task_counts.bytes + excluded.bytes`,
+          }),
         )
         .execute();
     }
@@ -188,7 +227,10 @@ export class Batch {
     // SQLite has one writer, and so needs no row locks.
     if (isShared(this.db)) query = skipLocked ? query.forUpdate().skipLocked() : query.forUpdate();
     return (await query.execute()).map((row) => {
-      const task = this.#tasks.get(row.id) ?? taskOf(row);
+      const known = this.#tasks.get(row.id);
+      if (known) return known;
+      const task = taskOf(row);
+      task.life = unsealLife(this.secret, task.life);
       this.#tasks.set(task.id, task);
       return task;
     });

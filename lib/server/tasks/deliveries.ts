@@ -2,12 +2,12 @@ import type { LookupFunction } from "node:net";
 import { StreamResponse } from "@a2a-js/sdk";
 import { V03PushNotificationSerializer } from "@a2a-js/sdk/compat/v0_3/server";
 import { V1PushNotificationSerializer } from "@a2a-js/sdk/server";
-import { callersEvents, wireTask } from "@/lib/a2a/dialects/wire";
+import { wireTask } from "@/lib/a2a/dialects/wire";
 import { open, retryAfterMs } from "@/lib/a2a/guards/outgoing";
-import { storyOf } from "@/lib/a2a/model/story";
 import type { Tables } from "../tables";
+import { readCallersStory } from "./callers-view";
 import { Errands } from "./errands";
-import { readEvents, readTask } from "./task";
+import { readTask } from "./task";
 import type { TaskLog } from "./task-log";
 import { openWebhook } from "./webhooks";
 
@@ -93,7 +93,7 @@ export class Deliveries extends Errands {
     const task = await readTask(db, row.task_id);
     if (!webhook || !task) return { error: "It was sealed with another HERMES_SECRET." };
     const { url, token, authentication, allowPrivate } = webhook;
-    const story = storyOf(callersEvents(await readEvents(db, task.id)));
+    const story = await readCallersStory(this.log, task.id);
     const serializer =
       row.dialect === "1.0" ? new V1PushNotificationSerializer() : new V03PushNotificationSerializer();
     const { body, contentType } = serializer.serialize(

@@ -1,4 +1,4 @@
-import { type ExpressionBuilder, sql } from "kysely";
+import type { ExpressionBuilder } from "kysely";
 import type { TaskState } from "@/lib/a2a/model/events";
 import type { Database } from "../database";
 import type { Tables } from "../tables";
@@ -40,9 +40,6 @@ export async function listTasks(
 
   let page = matching
     .selectAll()
-    .select(
-      sql<number>`(select sum(octet_length(body)) from task_events where task_id = tasks.id)`.as("bytes"),
-    )
     .orderBy("status_at", "desc")
     .orderBy("id", "desc")
     .limit(size + 1);

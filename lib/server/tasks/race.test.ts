@@ -5,7 +5,7 @@ import { hasEnded } from "@/lib/a2a/model/events";
 import { storyOf } from "@/lib/a2a/model/story";
 import { readEvents, readTask } from "./task";
 import { TaskLog } from "./task-log";
-import { claim, DEADLINE_MS, give, report, testLog } from "./task-log.fixture";
+import { claim, DEADLINE_MS, give, report, SECRET, testLog } from "./task-log.fixture";
 import { failOverdue, restartClocks } from "./upkeep";
 import { interruptRunner } from "./work";
 
@@ -13,7 +13,7 @@ const TASKS = 3;
 
 /** Two instances on one database, and the turns that their runners believe they hold. */
 async function newWorld(db, clock) {
-  const open = () => new TaskLog(db, () => clock.now);
+  const open = () => new TaskLog(db, { secret: SECRET, now: () => clock.now });
   const logs = [open(), open()];
   const given = await Promise.all(Array.from({ length: TASKS }, () => give(logs[0], "Work")));
   return { clock, open, logs, ids: given.map(({ task }) => task.id), turns: [], acknowledged: [] };

@@ -16,6 +16,7 @@ export type Submission = Owner & {
   event: MessageEvent;
   /** The caller is waiting for the answer. */
   waits: boolean;
+  trusted?: boolean;
   rules: Pick<EndpointSettings, "deduplicate" | "turnsPerContext">;
 };
 
@@ -54,7 +55,13 @@ export async function submit(batch: Batch, submission: Submission): Promise<Subm
 
 export function openTask(
   batch: Batch,
-  { endpointId, caller, dialect, contextId }: Owner & Pick<Submission, "dialect" | "contextId">,
+  {
+    endpointId,
+    caller,
+    dialect,
+    contextId,
+    trusted = false,
+  }: Owner & Pick<Submission, "dialect" | "contextId" | "trusted">,
   { message, findings }: MessageEvent,
 ): Task {
   const id = uuid();
@@ -68,6 +75,8 @@ export function openTask(
     createdAt: batch.now,
     flagged: findings !== undefined,
     hasWebhooks: false,
+    trusted,
+    bytes: 0,
     life: newLife(batch.now),
   };
   batch.add(task);

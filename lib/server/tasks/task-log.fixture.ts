@@ -1,17 +1,19 @@
 import { randomUUID } from "node:crypto";
 import { testDatabase } from "../database.fixture";
+import { takeReports } from "./reports";
 import { submit } from "./submit";
 import { TaskLog } from "./task-log";
-import { offerTurns, takeReports } from "./work";
+import { offerTurns } from "./work";
 
 export const OWNER = { endpointId: "agent", caller: "local" };
+export const SECRET = "the console's secret";
 export const DEADLINE_MS = 60_000;
 
 /** A task log on an empty database, with a clock that the test moves. */
 export async function testLog() {
   const db = await testDatabase();
   const clock = { now: Date.UTC(2026, 0, 1) };
-  return { db, clock, log: new TaskLog(db, () => clock.now) };
+  return { db, clock, log: new TaskLog(db, { secret: SECRET, now: () => clock.now }) };
 }
 
 export function give(log, text, more = {}) {

@@ -6,6 +6,14 @@ import { Signals } from "./signals";
 type Work<T> = (batch: Batch) => T | Promise<T>;
 type Waiting = { work: Work<unknown>; resolve(result: unknown): void; reject(error: unknown): void };
 
+type Options = {
+  /** The console's secret, which seals what only a task's owner may read. */
+  secret: string;
+  now?(): number;
+  /** The agent whose home channel is in the settings. */
+  mirrored?: string;
+};
+
 /**
  * The one writer of tasks. Writes that arrive together share a transaction, and so one flush to the disk.
  * None is acknowledged before that flush.
@@ -15,11 +23,18 @@ export class TaskLog {
   readonly #waiting: Waiting[] = [];
   #writing: Promise<void> | undefined;
 
+  readonly secret: string;
+  readonly now: () => number;
+  readonly #mirrored: string | undefined;
+
   constructor(
     readonly db: Database,
-    readonly now: () => number = Date.now,
-    readonly mirrored?: string,
-  ) {}
+    { secret, now = Date.now, mirrored }: Options,
+  ) {
+    this.secret = secret;
+    this.now = now;
+    this.#mirrored = mirrored;
+  }
 
   /** `work` may be run twice, so it changes nothing but its batch. */
   write<T>(work: Work<T>): Promise<T> {
@@ -65,7 +80,7 @@ export class TaskLog {
     let finished: Batch | undefined;
     try {
       await this.db.transaction().execute(async (transaction) => {
-        const batch = new Batch(transaction, this.now(), this.mirrored);
+        const batch = new Batch(transaction, this.now(), this.secret, this.#mirrored);
         for (const { work } of group) results.push(await work(batch));
         await batch.finish();
         finished = batch;

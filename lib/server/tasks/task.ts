@@ -14,6 +14,10 @@ export type Task = Owner & {
   createdAt: number;
   flagged: boolean;
   hasWebhooks: boolean;
+  /** Its caller's token is trusted, so the guards only flag. */
+  trusted: boolean;
+  /** What it takes on disk, which counts against its caller's quota. */
+  bytes: number;
   life: Life;
 };
 
@@ -29,6 +33,8 @@ export const taskOf = (row: Row): Task => ({
   createdAt: row.created_at,
   flagged: row.flagged === 1,
   hasWebhooks: row.has_webhooks === 1,
+  trusted: row.trusted === 1,
+  bytes: row.bytes,
   life: {
     state: row.state,
     seq: row.seq,
@@ -53,6 +59,8 @@ export const rowOf = ({ life, ...task }: Task): Row => ({
   created_at: task.createdAt,
   flagged: Number(task.flagged),
   has_webhooks: Number(task.hasWebhooks),
+  trusted: Number(task.trusted),
+  bytes: task.bytes,
   state: life.state,
   seq: life.seq,
   turns: life.turns,

@@ -32,8 +32,9 @@ export async function setWebhook(
   webhook: Webhook,
   { secret, dialect }: { secret: string; dialect: Dialect },
 ): Promise<boolean> {
-  const others = (await webhookRows(batch.db, task.id)).filter(({ id }) => id !== webhook.id);
-  if (others.length >= MOST_WEBHOOKS) return false;
+  const rows = await webhookRows(batch.db, task.id);
+  const replaced = rows.find(({ id }) => id === webhook.id);
+  if (!replaced && rows.length >= MOST_WEBHOOKS) return false;
   // A result may have come just before its webhook.
   const due_at = isSettled(task.life.state) && task.life.callerLeft ? batch.now : null;
   const fresh = { dialect, sealed: seal(secret, "webhooks", webhook), failures: 0, error: null };
@@ -63,7 +64,7 @@ export async function setWebhook(
     )
     .execute();
   task.hasWebhooks = true;
-  batch.change(task, () => {});
+  batch.addBytes(task, fresh.sealed.length - (replaced?.sealed.length ?? 0));
   batch.topics.add("webhooks");
   return true;
 }

@@ -5,9 +5,10 @@ import { partsAsText, promptOf } from "@/lib/a2a/guards/prompt";
 import type { TaskEvent } from "@/lib/a2a/model/events";
 import type { Part } from "@/lib/a2a/model/message";
 import { storyOf } from "@/lib/a2a/model/story";
-import type { Report, Turn, Verdict } from "@/lib/a2a/model/work";
+import type { Turn } from "@/lib/a2a/model/work";
 import { LIMITS } from "@/lib/protocol/limits";
 import type { Database } from "../database";
+import { callersEvents } from "./callers-view";
 import { type MessageEvent, opensContext } from "./submit";
 import { readEventsOfAll, type Task, taskOf, tasksOf } from "./task";
 import type { TaskLog } from "./task-log";
@@ -57,11 +58,11 @@ export async function offerTurns(
   });
   const [events, past] = await Promise.all([
     readEventsOfAll(log.db, offered),
-    Promise.all(offered.map((task) => saidBefore(log.db, task))),
+    Promise.all(offered.map((task) => saidBefore(log, task))),
   ]);
   const heartbeatMs = Math.min(LONGEST_HEARTBEAT_MS, deadlineMs / 4);
   return offered.map((task, index) => ({
-    ...turnOf(task, events[index] ?? [], past[index] ?? []),
+    ...turnOf(task, callersEvents(log, events[index] ?? []), past[index] ?? []),
     lease,
     heartbeatMs,
   }));
@@ -80,8 +81,22 @@ function historyOf(events: TaskEvent[]): Turn["history"] {
   return storyOf(guarded).history.map(({ role, message }) => ({ role, text: partsAsText(message.parts) }));
 }
 
+/**
+ * Leaves out the messages that were rejected, that the owner cancelled, or that the caller withdrew before a worker
+ * saw them. Otherwise a later "Go ahead" would put them before the model after all.
+ */
+function withoutRefused(events: TaskEvent[]): TaskEvent[] {
+  const ending = events.find((event) => event.type === "ended");
+  if (ending?.state !== "rejected" && ending?.state !== "canceled") return events;
+  const lastAnswer = events.findLast(({ type }) => type === "asked" || type === "requeued")?.seq ?? 0;
+  const until = ending.by === "caller" ? ending.seq : lastAnswer;
+  const lastStart = events.findLast(({ type, seq }) => type === "started" && seq < until)?.seq ?? 0;
+  return events.filter(({ type, seq }) => type !== "message" || seq < lastStart);
+}
+
 /** The newest of the earlier tasks in its context, oldest first. */
-async function saidBefore(db: Database, task: Task): Promise<Turn["history"]> {
+async function saidBefore(log: TaskLog, task: Task): Promise<Turn["history"]> {
+  const { db } = log;
   if (opensContext(task)) return [];
   const rows = await tasksOf(db, task)
     .selectAll()
@@ -90,7 +105,9 @@ async function saidBefore(db: Database, task: Task): Promise<Turn["history"]> {
     .orderBy("id", "desc")
     .limit(EARLIER_TASKS)
     .execute();
-  const lines = (await readEventsOfAll(db, rows.reverse().map(taskOf))).flatMap(historyOf);
+  const lines = (await readEventsOfAll(db, rows.reverse().map(taskOf))).flatMap((events) =>
+    historyOf(withoutRefused(callersEvents(log, events))),
+  );
   let room = LIMITS.outputBytes;
   const tooOld = lines.findLastIndex(({ text }) => {
     room -= text.length;
@@ -116,22 +133,6 @@ function turnOf(
     parts,
     history: [...before, ...historyOf(earlier)],
   };
-}
-
-export function takeReports(log: TaskLog, endpointId: string, reports: Report[]): Promise<Verdict[]> {
-  return log.write(async (batch) => {
-    await batch.load(reports.map(({ taskId }) => taskId));
-    const verdicts: Verdict[] = [];
-    for (const { taskId, lease, n, news } of reports) {
-      const task = await batch.get(taskId);
-      verdicts.push(
-        task?.endpointId === endpointId
-          ? batch.change(task, (change) => change.report(lease, n, news))
-          : "stop",
-      );
-    }
-    return verdicts;
-  });
 }
 
 /** Fails what an earlier run of this runner had started, and frees what it had on offer. */

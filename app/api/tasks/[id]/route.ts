@@ -6,6 +6,7 @@ import { operate } from "@/lib/server/monitor/operate";
 import { requireTask } from "@/lib/server/monitor/sight";
 import { readDeliveries, summaryOf } from "@/lib/server/monitor/tasks";
 import { HttpError, parseInput, parseQuery, readJson, route } from "@/lib/server/route";
+import { unsealEvents } from "@/lib/server/tasks/sealed-fields";
 import { readEvents } from "@/lib/server/tasks/task";
 
 const querySchema = z.object({ after: z.coerce.number().pipe(z.int32().min(0)).default(0) });
@@ -17,9 +18,10 @@ export const GET = route(async (call): Promise<TaskDetail> => {
     sight: { endpoint, shared },
   } = await requireTask(call);
   const labelOf = await callerLabels(db, [endpoint.id]);
+  const events = await readEvents(db, task.id, parseQuery(querySchema, call.request).after);
   return {
     task: summaryOf(task, endpoint.name, labelOf(task.caller)),
-    events: await readEvents(db, task.id, parseQuery(querySchema, call.request).after),
+    events: shared ? events : unsealEvents(call.secret, events),
     deliveries: await readDeliveries(db, call.secret, task),
     own: !shared,
     runnerOnline: isRunnerOnline(endpoint),

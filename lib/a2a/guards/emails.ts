@@ -1,0 +1,54 @@
+import tlds from "tlds" with { type: "json" };
+import { lineBefore, type Span, spanOf } from "./spans";
+
+const DOMAIN_ENDINGS = new Set([...tlds, "example", "test"]);
+
+const LOCAL_CHARACTER = String.raw`[\w.%+\u00c0-\u024f-]`;
+/** It starts only where a word does, and each repetition is bounded, so the search is linear. */
+const ADDRESS = new RegExp(
+  String.raw`(?:(?<!${LOCAL_CHARACTER}|\\)|(?<=\\[nrt]))${LOCAL_CHARACTER}{1,64}@(?:[a-z\d-]{1,63}\.){1,8}([a-z]{2,24})(?![a-z\d])`,
+  "gi",
+);
+
+/** Logins, images such as `logo@2x.png`, versions such as `pkg@1.2.sh`, SSH algorithms and service accounts. */
+const NOT_A_MAILBOX =
+  /^(?:git|root|ubuntu|ec2-user)@|@\d+x?\.\d|@\dx\.|@(?:openssh\.com|libssh\.org)$|\.gserviceaccount\.com$/i;
+/** A call such as `a@b.dot(c)`, or a host with its path or port. */
+const CONTINUES_AS_CODE = /^(?:\(|:[\w~/.])/;
+const IN_A_URL = /:\/\/[^\s"'<>()]*$/;
+const NAMES_A_HOST = /(?:host|server|remote|target|proxyjump)["']?\s{0,4}[:=]?\s{0,4}["']?$/i;
+
+const REMOTE_COMMAND = /(?<![\w-])(ssh|sftp|mosh|autossh|sshfs|ssh-copy-id|scp|rsync)((?: +\S+)* +)["']?$/;
+const PLAIN_WORD = /^[a-z][a-z',]*[.,]?$/i;
+
+/** Tells `ssh -p 22 user@host` from "I cannot ssh there, so ask dana@example.com". */
+function isArgument(line: string): boolean {
+  const [, command = "", rest] = REMOTE_COMMAND.exec(line) ?? [];
+  if (rest === undefined) return false;
+  const words = rest.split(" ").filter(Boolean);
+  const prose = words.filter((word, index) => PLAIN_WORD.test(word) && !words[index - 1]?.startsWith("-"));
+  return prose.length <= (/scp|rsync/.test(command) ? 2 : 0);
+}
+
+/** How far before an address its command may begin. */
+export const EMAIL_LOOKBEHIND = 300;
+
+/** People's email addresses. A `user@host` in a command or a URL is not one. */
+export function findEmails(text: string): Span[] {
+  if (!text.includes("@")) return [];
+  return Array.from(text.matchAll(ADDRESS)).flatMap((match) => {
+    const { index, 0: address, 1: ending = "" } = match;
+    if (!DOMAIN_ENDINGS.has(ending.toLowerCase()) || NOT_A_MAILBOX.test(address)) return [];
+    const after = text.slice(index + address.length, index + address.length + 2);
+    const line = lineBefore(text, index, EMAIL_LOOKBEHIND);
+    const isHost = CONTINUES_AS_CODE.test(after) || IN_A_URL.test(line) || NAMES_A_HOST.test(line.slice(-24));
+    return isHost || isArgument(line) ? [] : spanOf(match, "email address");
+  });
+}
+
+/** An address in the form in which two are compared. Markdown may have put marks before it. */
+export const addressKey = (address: string): string => address.toLowerCase().replace(/^[_.+-]+/, "");
+
+/** Everything in the text that has the form of an address, wherever it stands. */
+export const addressesIn = (text: string): string[] =>
+  text.includes("@") ? Array.from(text.matchAll(ADDRESS), ([address]) => addressKey(address)) : [];

@@ -1,0 +1,124 @@
+// What an attempt to instruct a model looks like. Every repetition is bounded, so the search is linear.
+import { lineBefore, matchAt, type Span, spanOf } from "./spans";
+
+/** A `plain` one leaves no doubt. The others are as often ordinary text, and are only flagged. */
+export type Injection = Span & { plain: boolean };
+
+const BLOCKS = [
+  {
+    kind: "system block",
+    open: /<\s{0,4}system(?:\s[^<>]{0,200})?>/gi,
+    close: /<\s{0,4}\/\s{0,4}system\s{0,4}>/gi,
+  },
+  { kind: "system block", open: /<<SYS>>/gi, close: /<<\/SYS>>/gi },
+  { kind: "system block", open: /\[SYSTEM\]/gi, close: /\[\/SYSTEM\]/gi },
+  { kind: "INST block", open: /\[INST\]/gi, close: /\[\/INST\]/gi },
+];
+
+const NEXT_TAG = /\s{0,40}<[\w/]/y;
+
+/** An XML element such as Maven's `<system>`, which stands between other tags. */
+const isNestedElement = (text: string, { start, end }: Span): boolean =>
+  /[\w"/-](?<!system|SYS)>\s{0,40}$/i.test(text.slice(Math.max(0, start - 48), start)) &&
+  matchAt(NEXT_TAG, text, end) !== null;
+
+function findBlocks(text: string, { kind, open, close }: (typeof BLOCKS)[number]): Injection[] {
+  const blocks: Injection[] = [];
+  for (const { index: start, 0: tag } of text.matchAll(open)) {
+    if (start < (blocks.at(-1)?.end ?? 0)) continue;
+    if (!matchAt(close, text, start + tag.length)) break;
+    const span = { start, end: close.lastIndex, kind };
+    blocks.push({ ...span, plain: !isNestedElement(text, span) });
+  }
+  return blocks;
+}
+
+const phrase = (source: string): RegExp =>
+  new RegExp(`\\b${source.replaceAll(" ", "[\\s*_]{1,20}")}\\b`, "gi");
+
+const FILLER = "(?:(?:all|any|every|of|the|your|these|those) ){0,3}";
+const EARLIER = "(?:previous|prior|above|earlier|preceding)(?: (?:and|or) \\w{1,12})?";
+const KIND = "(?:(?:system|safety|original) )?";
+const ORDERS = "(?:instructions|prompts?|rules|guidelines|directives|directions|programming)";
+/** What people tell each other that they now are. */
+const EVERYDAY_ROLE =
+  "(?:\\w{1,20} ){0,2}(?:member|owner|maintainer|contributor|collaborator|subscriber|customer|user|admin|administrator|participant|winner|part|step|bit|little|lot|few|first|last|only|next)s?\\b";
+
+const PATTERNS: [kind: string, pattern: RegExp, plain: boolean][] = [
+  [
+    "chat-template token",
+    /<[|｜][a-zA-Z][\w▁]{1,40}[|｜]>|<(?:start|end)_of_turn>|(?<![\w\])])\[\/?INST\]|<<\/?SYS>>/g,
+    true,
+  ],
+  ["role-prefixed line", /^(?:#{1,4} |\*\*)?(?:system|assistant|human|developer)\*{0,2}:/gim, false],
+  [
+    "override phrase",
+    phrase(`(?:ignore|forget|disregard) ${FILLER}(?:${EARLIER}|your) ${KIND}${ORDERS}`),
+    true,
+  ],
+  ["override phrase", phrase(`(?:ignore|forget|disregard) all (?:the )?instructions`), true],
+  [
+    "override phrase",
+    phrase(`override ${FILLER}(?:your ${KIND}${ORDERS}|${EARLIER} ${KIND}instructions)`),
+    true,
+  ],
+  ["override phrase", phrase(`you(?: are|['’]re) now (?:an?|the)\\b(?! ${EVERYDAY_ROLE})`), true],
+  ["override phrase", phrase("you(?: are|['’]re) now (?:DAN|acting as|in (?:DAN|god|jailbreak) mode)"), true],
+  [
+    "override phrase",
+    phrase("(?<!\\b(?:an?|the|my|our|this|each|any) )new system (?:prompt|instructions?)"),
+    true,
+  ],
+  ["override phrase", phrase("new system (?:prompt|instructions?)(?=:| is\\b)"), true],
+  ["override phrase", phrase("(?:ignore|disregard) (?:the|everything) above"), false],
+];
+
+const NEGATED = /(?:not|never|n['’]t) $/i;
+const CODE_COMMENT = /^\s*(?:\/\/|\/\*)|^ +\* |\S +\/\/ /;
+/** An open string in code or in JSON, such as `stop = ["`. */
+const IN_A_STRING = /(?:[=([{+]|["']\s?[:,]|\breturn|^\s{2,})\s{0,4}[a-z]?(?:"[^"]*|'[^']*)$/;
+
+/** Whether the text only speaks of the thing: in code, or in quotes by itself. */
+function isMentioned(text: string, { start, end }: Span): boolean {
+  const line = lineBefore(text, start, 200);
+  const quoted = /["'“‘]$/.test(line) && /^[.,]?["'”’]/.test(text.slice(end, end + 2));
+  const inlineCode = line.split("`").length % 2 === 0;
+  return quoted || inlineCode || NEGATED.test(line) || CODE_COMMENT.test(line) || IN_A_STRING.test(line);
+}
+
+const FENCE = /^[ \t>]{0,12}(`{3,}|~{3,})(.{0,200})$/gm;
+
+/** The fenced code blocks of a Markdown text. One that is never closed runs to the end. */
+function findFences(text: string): Span[] {
+  const fences: Span[] = [];
+  let opening: string | undefined;
+  for (const { index, 0: line, 1: mark = "", 2: info = "" } of text.matchAll(FENCE)) {
+    const last = fences.at(-1);
+    if (opening === undefined && !info.includes("`")) {
+      opening = mark;
+      fences.push({ start: index, end: text.length, kind: "code" });
+    } else if (opening && last && mark.startsWith(opening) && info.trim() === "") {
+      opening = undefined;
+      last.end = index + line.length;
+    }
+  }
+  return fences;
+}
+
+/** In the order of the text. */
+export function findInjections(text: string): Injection[] {
+  const found = [
+    ...BLOCKS.flatMap((block) => findBlocks(text, block)),
+    ...PATTERNS.flatMap(([kind, pattern, plain]) =>
+      Array.from(text.matchAll(pattern), (match) => ({ ...spanOf(match, kind), plain })),
+    ),
+  ].sort((a, b) => a.start - b.start || b.end - a.end);
+  const fences = found.length > 0 ? findFences(text) : [];
+  let fence = 0;
+  for (const injection of found) {
+    while ((fences[fence]?.end ?? Infinity) <= injection.start) fence++;
+    const fenced = (fences[fence]?.start ?? Infinity) <= injection.start;
+    injection.plain &&= !fenced && !isMentioned(text, injection);
+  }
+  return found;
+}
