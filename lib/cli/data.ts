@@ -3,13 +3,16 @@ import { dirname, join, resolve } from "node:path";
 import Sqlite from "better-sqlite3";
 import { Journal } from "@/lib/localnet/journal";
 import { copyDatabase } from "@/lib/server/copy-database";
+import { checkData, type DataPlace } from "@/lib/server/data-check";
 import { FILES, holdDataFolder } from "@/lib/server/data-folder";
 import { type Database, openDatabase } from "@/lib/server/database";
+import { setFact } from "@/lib/server/facts";
 import { isSecretOf } from "@/lib/server/instances";
 import { chooseNetwork, dataFolderOf } from "@/lib/server/networks/choice";
 import { connectPostgres, openPostgres } from "@/lib/server/postgres";
 import { parseSettings, readEnvironment, type Settings } from "@/lib/server/settings";
-import { printJson } from "./output";
+import { printable, printJson } from "./output";
+import { restoreNotice } from "./restore-notice";
 
 /** The options that say which console's data is meant, as `start` has them. */
 export type DataOptions = { data?: string; network: string; json?: boolean };
@@ -50,8 +53,10 @@ async function makeFolder(target: string, fill: (folder: string) => Promise<void
   }
 }
 
-function requireData(folder: string): void {
-  if (!existsSync(join(folder, FILES.database)))
+/** A copy of part of a console's data would pass for the whole, so none is made. */
+async function requireData(folder: string, options: DataOptions, settings: DataPlace["settings"]) {
+  await checkData({ folder, settings, local: chooseNetwork(options.network).kind === "local" });
+  if (!settings.DATABASE_URL && !existsSync(join(folder, FILES.database)))
     throw new Error(`${folder} has no console's data. Name its folder with --data.`);
 }
 
@@ -70,9 +75,10 @@ function copyToPostgres(folder: string, url: string, { HERMES_SECRET }: Settings
 
 /** A backup is a data folder, whichever database it came from. */
 export async function backup(typedTarget: string, options: DataOptions): Promise<void> {
-  const { DATABASE_URL } = parseSettings(readEnvironment());
+  const settings = parseSettings(readEnvironment());
+  const { DATABASE_URL } = settings;
   const [folder, target] = [folderOf(options), resolve(typedTarget)];
-  if (!DATABASE_URL) requireData(folder);
+  await requireData(folder, options, settings);
   await makeFolder(target, async (to) => {
     // A blob is stored before the block that points to it, so with the chain first no pointer lacks its blob.
     for (const name of [FILES.chain, FILES.secret]) await copyFile(name, folder, to);
@@ -89,19 +95,29 @@ export async function backup(typedTarget: string, options: DataOptions): Promise
 export async function restore(typedSource: string, options: DataOptions): Promise<void> {
   const settings = parseSettings(readEnvironment());
   const [source, folder] = [resolve(typedSource), folderOf(options)];
-  requireData(source);
+  await requireData(source, options, { HERMES_SECRET: settings.HERMES_SECRET });
+  const restoredAt = Date.now();
+  let notice = "";
   await makeFolder(folder, async (to) => {
     for (const name of Object.values(FILES)) await copyFile(name, source, to);
     if (existsSync(join(to, FILES.chain))) {
       // Clients may have cached blocks that the backup does not have.
       const journal = new Journal(join(to, FILES.chain));
-      journal.write("restoredAt", Date.now());
+      journal.write("restoredAt", restoredAt);
       journal.close();
     }
+    notice = await using(openDatabase(join(to, FILES.database)), async (db) => {
+      // By this a runner knows, on any network, that a queued task may have run already.
+      await setFact(db, "restoredAt", `${restoredAt}`);
+      // A session that was ended since must not come back. Clients sign in again by themselves.
+      await db.deleteFrom("session_addresses").execute();
+      return restoreNotice(db);
+    });
     if (!settings.DATABASE_URL) return;
     await copyToPostgres(to, settings.DATABASE_URL, settings);
     rmSync(join(to, FILES.database));
   });
+  console.error(printable(notice));
   if (options.json) printJson({ data: folder });
   else console.log(folder);
 }
@@ -110,7 +126,7 @@ export async function copy(options: DataOptions): Promise<void> {
   const settings = parseSettings(readEnvironment());
   if (!settings.DATABASE_URL) throw new Error("Set DATABASE_URL to the PostgreSQL to copy into.");
   const folder = folderOf(options);
-  requireData(folder);
+  await requireData(folder, options, { HERMES_SECRET: settings.HERMES_SECRET });
   // What a running console wrote after the copy would be lost.
   const release = holdDataFolder(folder);
   const rows = await copyToPostgres(folder, settings.DATABASE_URL, settings).finally(release);

@@ -1,6 +1,6 @@
 import type { Database } from "./database";
 
-type Fact = "network" | "secret" | "alive";
+type Fact = "network" | "secret" | "alive" | "probe" | "restoredAt";
 
 export const readFact = async (db: Database, name: Fact): Promise<string | undefined> =>
   (await db.selectFrom("facts").select("value").where("name", "=", name).executeTakeFirst())?.value;

@@ -2,16 +2,17 @@ import { accessSync, constants, existsSync } from "node:fs";
 import { dirname, join } from "node:path";
 import Sqlite from "better-sqlite3";
 import { sql } from "kysely";
+import { checkData, type DataPlace } from "@/lib/server/data-check";
 import { FILES, readSecret } from "@/lib/server/data-folder";
 import { connectSqlite, type Database, migratorOf } from "@/lib/server/database";
 import { readFact } from "@/lib/server/facts";
 import { isSecretOf, OTHER_SECRET } from "@/lib/server/instances";
 import { migrations } from "@/lib/server/migrations";
 import { connectPostgres } from "@/lib/server/postgres";
-import type { Settings } from "@/lib/server/settings";
+import { assertDiskHasRoom } from "@/lib/server/write-watch";
 import { advising, Caution } from "./finding";
 
-export function examineFolder(folder: string): string {
+export async function examineFolder(folder: string): Promise<string> {
   let nearest = folder;
   while (!existsSync(nearest)) nearest = dirname(nearest);
   try {
@@ -19,24 +20,11 @@ export function examineFolder(folder: string): string {
   } catch {
     throw new Error(`${nearest} is not a folder that this user can write to. Choose another with --data.`);
   }
+  await assertDiskHasRoom(nearest);
   return nearest === folder ? folder : `${folder} will be made at the first start.`;
 }
 
-/** Opens a SQLite file for reading, if it is there and whole. */
-export function openSound(file: string): Sqlite.Database | undefined {
-  if (!existsSync(file)) return undefined;
-  const database = new Sqlite(file, { readonly: true });
-  try {
-    const verdict = database.pragma("quick_check", { simple: true });
-    if (verdict !== "ok") throw new Error(`${verdict}`);
-    return database;
-  } catch (cause) {
-    database.close();
-    return advising(`${file} is damaged. Restore a backup with "hermes-console restore".`)(cause);
-  }
-}
-
-type Place = { folder: string; settings: Settings; networkId?: string };
+type Place = DataPlace & { networkId?: string };
 
 /** It writes nothing, and so runs no migration. */
 export async function examineDatabase(place: Place): Promise<string> {
@@ -45,10 +33,14 @@ export async function examineDatabase(place: Place): Promise<string> {
     const { db } = await connectPostgres(DATABASE_URL).catch(
       advising("Check that it is running, and its host, user, password and database."),
     );
-    return examineTables(db, "PostgreSQL", place).finally(() => db.destroy());
+    return checkData(place)
+      .then(() => examineTables(db, "PostgreSQL", place))
+      .finally(() => db.destroy());
   }
-  const file = openSound(join(place.folder, FILES.database));
-  if (!file) return "SQLite. It will be made at the first start.";
+  await checkData(place);
+  const path = join(place.folder, FILES.database);
+  if (!existsSync(path)) return "SQLite. It will be made at the first start.";
+  const file = new Sqlite(path, { readonly: true });
   return examineTables(connectSqlite(file), "SQLite", place).finally(() => file.close());
 }
 

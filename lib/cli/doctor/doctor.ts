@@ -4,7 +4,6 @@ import { join } from "node:path";
 import { startAnvil } from "@/lib/localnet/anvil";
 import { parseConsoleUrl } from "@/lib/network/console-network";
 import { type Ledger, readHead } from "@/lib/network/network";
-import { FILES } from "@/lib/server/data-folder";
 import { chooseNetwork, dataFolderOf, type NetworkChoice } from "@/lib/server/networks/choice";
 import { joinBlobs, joinNetwork } from "@/lib/server/networks/joined";
 import { borrowedBlobsUrl, connectChain, openZeroG } from "@/lib/server/networks/public";
@@ -12,7 +11,7 @@ import { parseSettings, readEnvironment, type Settings } from "@/lib/server/sett
 import type { DataOptions } from "../data";
 import { openAgent } from "../open-agent";
 import { printable, printJson } from "../output";
-import { examineDatabase, examineFolder, openSound } from "./data-checks";
+import { examineDatabase, examineFolder } from "./data-checks";
 import { advising, type Finding, Findings } from "./finding";
 import { examineAgent, examineContracts, examineLogs, examineNames, examinePayer } from "./network-checks";
 
@@ -34,10 +33,15 @@ export async function doctor(options: Options): Promise<void> {
   if (settings && choice) {
     const folder = dataFolderOf(choice, options.data);
     await findings.check("Data folder", () => examineFolder(folder));
-    if (choice.kind === "local") await findings.check("Local chain", () => examineLocalChain(folder));
+    if (choice.kind === "local") await findings.check("Local chain", examineAnvil);
     const ledger = choice.kind === "local" ? undefined : await checkNetwork(findings, choice, settings);
     await findings.check("Database", () =>
-      examineDatabase({ folder, settings, networkId: ledger?.facts.networkId }),
+      examineDatabase({
+        folder,
+        settings,
+        local: choice.kind === "local",
+        networkId: ledger?.facts.networkId,
+      }),
     );
   }
   if (url) await findings.check("Console", () => examineConsole(parseConsoleUrl(url)));
@@ -84,16 +88,14 @@ async function checkNetwork(
   return ledger;
 }
 
-async function examineLocalChain(folder: string): Promise<string> {
-  const journal = openSound(join(folder, FILES.chain));
-  journal?.close();
+async function examineAnvil(): Promise<string> {
   const cacheFolder = mkdtempSync(join(tmpdir(), "hermes-doctor-"));
   try {
     await (await startAnvil({ genesisTime: 1, cacheFolder })).stop();
   } finally {
     rmSync(cacheFolder, { recursive: true, force: true });
   }
-  return `anvil runs, and ${journal ? "the journal is whole" : "the first start will deploy the contracts"}.`;
+  return "anvil runs.";
 }
 
 async function examineConsole(url: string): Promise<string> {

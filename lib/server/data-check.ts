@@ -1,0 +1,131 @@
+import { existsSync, statSync } from "node:fs";
+import { join } from "node:path";
+import Sqlite from "better-sqlite3";
+import { explain } from "@/lib/network/errors";
+import { FILES, readSecret } from "./data-folder";
+import { connectSqlite, type Database } from "./database";
+import { readFact } from "./facts";
+import { isSecretOf } from "./instances";
+import { connectPostgres } from "./postgres";
+import type { Settings } from "./settings";
+
+export type DataPlace = {
+  folder: string;
+  /** The network is the local one, whose chain is in the folder. */
+  local: boolean;
+  settings: Pick<Settings, "DATABASE_URL" | "HERMES_SECRET">;
+};
+
+const MEND =
+  'Put back a whole copy of it, or restore a backup into a new folder with "hermes-console restore". To start afresh, name an empty folder with --data.';
+
+const sizeOf = (file: string): number => statSync(file, { throwIfNoEntry: false })?.size ?? 0;
+
+const damaged = (file: string, how: string): Error => new Error(`${file} is damaged: ${how}. ${MEND}`);
+
+/**
+ * Rejects if a file of the data folder is missing, empty or damaged, and says which and what to do. A missing
+ * file is made anew only in a folder that has never held a console's data. It changes no data.
+ */
+export async function checkData(place: DataPlace): Promise<void> {
+  const { folder, settings } = place;
+  const db = settings.DATABASE_URL
+    ? (await connectPostgres(settings.DATABASE_URL)).db
+    : openSqliteDatabase(folder);
+  try {
+    const inUse = db && (await hasNetwork(db)) ? db : undefined;
+    if (!inUse) assertNeverUsed(place);
+    if (place.local) await checkChain(folder, inUse);
+    if (!settings.HERMES_SECRET) await checkSecret(folder, inUse);
+  } finally {
+    await db?.destroy();
+  }
+}
+
+/** Opens a SQLite file for reading, if it is there. It throws unless the file is whole. */
+function openWhole(file: string): Sqlite.Database | undefined {
+  if (!existsSync(file)) return undefined;
+  // SQLite would take an empty file for a new database, and delete its write-ahead log.
+  if (sizeOf(file) === 0) throw damaged(file, "it is empty");
+  let database: Sqlite.Database | undefined;
+  try {
+    database = new Sqlite(file, { readonly: true });
+    const verdict = database.pragma("quick_check(1)", { simple: true });
+    if (verdict !== "ok") throw new Error("some of its pages are wrong");
+    // SQLite fills the rest of a last page with zeros. Only the write-ahead log can have what belongs there.
+    const pageSize = Number(database.pragma("page_size", { simple: true }));
+    if (sizeOf(file) % pageSize !== 0 && sizeOf(`${file}-wal`) === 0) throw new Error("it is cut short");
+    return database;
+  } catch (error) {
+    database?.close();
+    if (error instanceof Sqlite.SqliteError && !/^SQLITE_(CORRUPT|NOTADB)/.test(error.code))
+      throw new Error(
+        `${file} cannot be opened: ${error.message}. Check that its disk has room, and that this user can write to it and its folder.`,
+      );
+    throw damaged(file, explain(error));
+  }
+}
+
+function openSqliteDatabase(folder: string): Database | undefined {
+  const database = openWhole(join(folder, FILES.database));
+  return database && connectSqlite(database);
+}
+
+/** A first start records the network before it makes the secret or the demo agents. */
+async function hasNetwork(db: Database): Promise<boolean> {
+  const tables = await db.introspection.getTables();
+  return tables.some(({ name }) => name === "facts") && (await readFact(db, "network")) !== undefined;
+}
+
+/** The database has nothing, which is right only if the rest of the folder agrees. */
+function assertNeverUsed({ folder, local, settings }: DataPlace): void {
+  const anyOf = (...names: string[]) => names.some((name) => existsSync(join(folder, name)));
+  const file = join(folder, FILES.database);
+  if (settings.DATABASE_URL) {
+    if (local && anyOf(DEMO_FOLDER))
+      throw new Error(
+        `The database in DATABASE_URL is empty, but ${folder} has a console's data. Correct DATABASE_URL, or fill that database with "hermes-console database copy".`,
+      );
+  } else if (existsSync(file)) {
+    if (anyOf(FILES.secret, DEMO_FOLDER)) throw damaged(file, "it has none of this console's data");
+  } else if (anyOf(FILES.secret, DEMO_FOLDER, FILES.chain, `${FILES.database}-wal`)) {
+    throw new Error(
+      `${file} is missing, though the folder has the rest of a console's data. If the data is in PostgreSQL, set DATABASE_URL. If not: ${MEND}`,
+    );
+  }
+}
+
+const DEMO_FOLDER = "demo";
+
+async function checkChain(folder: string, db: Database | undefined): Promise<void> {
+  const file = join(folder, FILES.chain);
+  const journal = openWhole(file);
+  try {
+    // Only the local network's blobs are "kept", so they tell its data from another network's.
+    const kept = await db?.selectFrom("blobs").select("root").where("state", "=", "kept").limit(1).execute();
+    const hadChain = [DEMO_FOLDER, `${FILES.chain}-wal`].some((name) => existsSync(join(folder, name)));
+    if (!journal && (kept?.length || hadChain))
+      throw new Error(`${file} is missing, though the rest of the local network's data is there. ${MEND}`);
+    if (journal && kept?.length && !hasBlocks(journal))
+      throw damaged(file, "it has none of the chain's blocks");
+  } finally {
+    journal?.close();
+  }
+}
+
+const hasBlocks = (journal: Sqlite.Database): boolean =>
+  journal.prepare("select 1 from sqlite_master where name = 'entries'").get() !== undefined &&
+  journal.prepare("select 1 from entries limit 1").get() !== undefined;
+
+/** Another whole secret is the operator's choice, which `start` and `doctor` warn of. */
+async function checkSecret(folder: string, db: Database | undefined): Promise<void> {
+  const secret = readSecret(folder);
+  if (secret !== undefined && /^[0-9a-f]{64}$/i.test(secret)) return;
+  const recorded = db && (await readFact(db, "secret")) !== undefined;
+  if (secret === undefined && !recorded) return;
+  if (secret && recorded && (await isSecretOf(db, secret))) return;
+  const how = secret === undefined ? "is missing" : "is damaged: it should hold 64 hex digits";
+  throw new Error(
+    `${join(folder, FILES.secret)} ${how}. Put it back from a backup, or set HERMES_SECRET to the secret that the data was written under. If that is lost, write 64 new hex digits to the file: sessions then end, and the stored tokens of webhooks, peers and chats must be entered again.`,
+  );
+}

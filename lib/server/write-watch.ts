@@ -1,0 +1,36 @@
+import { randomBytes } from "node:crypto";
+import { statfs } from "node:fs/promises";
+import type { Database } from "./database";
+import { setFact } from "./facts";
+
+/** With less room than this, the disk counts as full. */
+const MIN_FREE_BYTES = 2 ** 20;
+
+export async function assertDiskHasRoom(folder: string): Promise<void> {
+  const { bavail, bsize, blocks } = await statfs(folder);
+  // Some network file systems report no size at all.
+  if (blocks > 0 && bavail * bsize < MIN_FREE_BYTES)
+    throw new Error(`The disk of ${folder} is full. Free some space on it.`);
+}
+
+/** Knows whether the database can be written. */
+export class WriteWatch {
+  #failed = false;
+
+  /** `folder` is the data folder, where the console keeps a database in it. */
+  constructor(readonly folder?: string) {}
+
+  readonly onWriteFailure = (): void => {
+    this.#failed = true;
+  };
+
+  /** Rejects unless a write works now. */
+  async check(db: Database): Promise<void> {
+    if (this.folder) await assertDiskHasRoom(this.folder);
+    // A write that failed leaves room for small ones, so only a large one shows that the trouble is over.
+    if (this.#failed) await setFact(db, "probe", "x".repeat(MIN_FREE_BYTES));
+    this.#failed = false;
+    // SQLite skips a write that changes nothing.
+    await setFact(db, "probe", randomBytes(8).toString("hex"));
+  }
+}
