@@ -3,20 +3,29 @@ import { fileURLToPath } from "node:url";
 import { format } from "node:util";
 import { setFlagsFromString } from "node:v8";
 import { startDemoAgents } from "@/lib/localnet/demo-agents";
+import { ChainUnavailableError } from "@/lib/network/chain-unavailable";
 import { isLocalNetwork } from "@/lib/network/descriptor";
-import { explain } from "@/lib/network/errors";
+import { explain, hasCause } from "@/lib/network/errors";
 import { startHost } from "@/lib/server/a2a/host";
 import { allowedNames } from "@/lib/server/allowed-names";
+import { ChainWatch } from "@/lib/server/chain-watch";
 import { provideContext } from "@/lib/server/context";
+import { checkData } from "@/lib/server/data-check";
 import { FILES, holdDataFolder, secretOf } from "@/lib/server/data-folder";
 import { openDatabase } from "@/lib/server/database";
 import { settleFact } from "@/lib/server/facts";
 import { type FrontDoor, type Handler, listen } from "@/lib/server/front-door";
+import { healthCheck } from "@/lib/server/health";
+import { refreshHolders } from "@/lib/server/holders";
 import { adoptSecret, OTHER_SECRET } from "@/lib/server/instances";
-import { createLogger, type Logger } from "@/lib/server/logger";
+import { withLastKnown } from "@/lib/server/last-known-holders";
+import { createLogger, type Logger, reporter } from "@/lib/server/logger";
 import { chooseNetwork, dataFolderOf } from "@/lib/server/networks/choice";
+import { CANNOT_WRITE, isWriteFailure } from "@/lib/server/outages";
 import { openPostgres } from "@/lib/server/postgres";
+import { Rounds } from "@/lib/server/rounds";
 import { parseSettings, portSchema, readEnvironment, type Settings } from "@/lib/server/settings";
+import { WriteWatch } from "@/lib/server/write-watch";
 import { openNetwork } from "./open-network";
 import { onStopSignal } from "./stop-signal";
 
@@ -25,6 +34,8 @@ export type StartOptions = { port?: string; host: string; data?: string; network
 type Stop = () => unknown;
 
 type Run = { settings: Settings; logger: Logger; onStop(stop: Stop): void };
+
+const REFRESH_HOLDERS_MS = 60_000;
 
 /** Runs the console until it is told to stop. */
 export async function start(options: StartOptions): Promise<void> {
@@ -41,6 +52,8 @@ export async function start(options: StartOptions): Promise<void> {
     logger.info("Stopping");
     await stopAll();
   });
+  // The log may be a file on a disk that fills up. Losing its lines is better than crashing.
+  process.stderr.on("error", () => {});
   // What Next and other libraries print goes into the log, since standard output is for results.
   const levels = { log: "info", warn: "warn", error: "error" } as const;
   for (const method of ["log", "warn", "error"] as const)
@@ -50,7 +63,8 @@ export async function start(options: StartOptions): Promise<void> {
     process.stdout.write(`Ready: ${url}\n`);
   } catch (error) {
     await stopAll();
-    throw error;
+    if (!isWriteFailure(error)) throw error;
+    throw new Error(`${CANNOT_WRITE} Make room, and start it again. (${explain(error)})`, { cause: error });
   }
 }
 
@@ -71,11 +85,16 @@ async function startParts(options: StartOptions, { settings, logger, onStop }: R
     walletConnect: settings.WALLETCONNECT_PROJECT_ID !== undefined,
   });
   onStop(() => door.close());
+  // Behind a proxy, only the demo agents call this port.
+  if (choice.kind === "local" || !HERMES_PUBLIC_URL) await assertFetchable(door.url);
   const folder = dataFolderOf(choice, options.data);
-  if (choice.kind === "local" || !DATABASE_URL) onStop(holdDataFolder(folder));
+  const writesToFolder = choice.kind === "local" || !DATABASE_URL;
+  if (writesToFolder) onStop(holdDataFolder(folder));
+  await checkData({ folder, local: choice.kind === "local", settings });
+  const writes = new WriteWatch(writesToFolder ? folder : undefined);
   const { db, pool } = DATABASE_URL
     ? await openPostgres(DATABASE_URL)
-    : { db: await openDatabase(join(folder, FILES.database)), pool: undefined };
+    : { db: await openDatabase(join(folder, FILES.database), writes.onWriteFailure), pool: undefined };
   onStop(() => db.destroy());
 
   const network = await openNetwork(choice, { folder, db, settings, logger });
@@ -95,7 +114,18 @@ async function startParts(options: StartOptions, { settings, logger, onStop }: R
 
   const a2a = await startHost({ db, pool, logger, ledger: network, settings, secret, door });
   onStop(a2a.stop);
-  provideContext({ db, blobs, secret, facts, rpc, faucet, checkBlobs, settings, logger, host: a2a });
+  const chain = new ChainWatch(network);
+  const holderOf = withLastKnown(a2a.holderOf, chain);
+  const checkHealth = healthCheck({
+    database: () => writes.check(db),
+    chain: async () => (await chain.check()) || Promise.reject(new ChainUnavailableError()),
+    blobs: checkBlobs,
+  });
+  const rounds = new Rounds(reporter(logger, "names"));
+  rounds.every(REFRESH_HOLDERS_MS, () => refreshHolders(db, holderOf));
+  onStop(() => rounds.stop());
+  const context = { db, blobs, secret, facts, rpc, faucet, chain, checkHealth, settings, logger };
+  provideContext({ ...context, host: { ...a2a, holderOf } });
   const handler = await startNext(door, dev);
   // Requests stop before the parts behind them do. A caller that waits gets its task's id.
   onStop(() => {
@@ -114,6 +144,18 @@ async function startParts(options: StartOptions, { settings, logger, onStop }: R
     if (local) await startDemoAgents({ local, blobs, folder, url, publicUrl, onError }, onStop);
   });
   return url;
+}
+
+/** The Fetch standard blocks the ports of some other protocols, such as 4190 and 6000. */
+async function assertFetchable(url: string): Promise<void> {
+  const blocked = await fetch(url, { method: "HEAD", signal: AbortSignal.timeout(1000) }).then(
+    () => false,
+    (error: unknown) => hasCause(error, (cause) => Reflect.get(cause, "message") === "bad port"),
+  );
+  if (blocked)
+    throw new Error(
+      `Browsers and Node's fetch refuse to connect to port ${new URL(url).port}. Choose another with --port.`,
+    );
 }
 
 async function startNext({ server, url }: FrontDoor, dev: boolean): Promise<Handler> {

@@ -3,6 +3,7 @@ import { once } from "node:events";
 import { createRequire } from "node:module";
 import { createInterface } from "node:readline";
 import type { RpcAnswer, RpcEndpoint } from "@/lib/network/json-rpc";
+import { failFast } from "./fail-fast";
 
 export const LOCAL_CHAIN_ID = 31337;
 
@@ -27,7 +28,7 @@ export async function startAnvil({ genesisTime, stateFile, cacheFolder }: Option
   });
   await once(child, "spawn");
   const exited = Promise.all([once(child, "exit"), once(killWithParent(child), "exit")]);
-  const rpc = httpEndpoint(await listeningUrl(child));
+  const rpc = failFast(httpEndpoint(await listeningUrl(child)));
   await rpc([{ method: "anvil_setLoggingEnabled", params: [false] }]);
   return {
     pid: child.pid ?? 0,

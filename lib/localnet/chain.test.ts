@@ -1,11 +1,13 @@
 import { mkdtempSync } from "node:fs";
 import { join } from "node:path";
+import { setImmediate } from "node:timers/promises";
 import { parseEther, parseGwei } from "viem";
 import { generatePrivateKey, privateKeyToAccount, privateKeyToAddress } from "viem/accounts";
 import { getBalance, getBlock, sendRawTransaction } from "viem/actions";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { appendCall, readAppended } from "@/lib/network/inbox";
 import { readHead } from "@/lib/network/network";
+import { failFast } from "./fail-fast";
 import { Journal } from "./journal";
 import { startLocalNetwork } from "./local-network";
 import { fundedSigner, scratchFolder } from "./local-network.fixture";
@@ -62,6 +64,31 @@ test("starts anvil again when it is killed", async () => {
   process.kill(anvil.pid, "SIGKILL");
   await anvil.exited;
   await expect.poll(() => headHash(network), { timeout: 20_000 }).toBe(hash);
+});
+
+test("calls to a frozen anvil fail, the later ones at once, and work again when it thaws", async () => {
+  const anvil = await (await start(newFolder())).chain.anvil();
+  const rpc = failFast(anvil.rpc, 200);
+  const outcome = () => rpc([{ method: "eth_chainId" }]).catch(({ name }) => name);
+  process.kill(anvil.pid, "SIGSTOP");
+  expect(await outcome()).toBe("ChainUnavailableError");
+  expect(await Promise.race([outcome(), setImmediate("waiting")])).toBe("ChainUnavailableError");
+  process.kill(anvil.pid, "SIGCONT");
+  await expect.poll(outcome, { timeout: 20_000 }).toEqual([{ result: "0x7a69" }]);
+});
+
+test("a transaction that cannot be journalled is never mined, and the chain goes on", async () => {
+  const network = await start(newFolder());
+  const [lost, later] = [0, 1].map(() => privateKeyToAddress(generatePrivateKey()));
+  const { pid } = await network.chain.anvil();
+  vi.spyOn(Journal.prototype, "append").mockImplementationOnce(() => {
+    throw new Error("database or disk is full");
+  });
+  await expect(network.faucet(lost)).rejects.toThrow("disk is full");
+  await network.faucet(later);
+  expect(await getBalance(network.client, { address: lost })).toBe(0n);
+  expect(await getBalance(network.client, { address: later })).toBe(parseEther("10"));
+  expect((await network.chain.anvil()).pid).toBe(pid);
 });
 
 test("waits for a missing nonce, and refuses a gap that stays open", async () => {

@@ -10,6 +10,7 @@ import {
 } from "viem";
 import { callEndpoint, type RpcAnswer, type RpcCall, type RpcEndpoint } from "@/lib/network/json-rpc";
 import type { Anvil } from "./anvil";
+import type { JournalEntry } from "./journal";
 import { type ChainSource, mine, restoreAnvil } from "./replay";
 
 /** Transactions that were signed together can arrive out of order. This is how long a gap may stay open. */
@@ -104,21 +105,27 @@ export class LocalChain {
     // A client that lost our answer sends the same bytes again. "Nonce too low" would make it sign a second one.
     const receipt = { method: "eth_getTransactionReceipt", params: [keccak256(raw)] };
     if (nonce < Number(next) && (await callEndpoint(anvil.rpc, receipt))) return { result: keccak256(raw) };
-    try {
-      const [accepted] = await anvil.rpc([{ method: "eth_sendRawTransaction", params: [raw] }]);
-      if (!accepted || "error" in accepted) return accepted;
-      const last = journal.last() ?? { block: 0, time: genesis.time };
-      const entry = { block: last.block + 1, time: Math.max(last.time, Math.floor(Date.now() / 1000)), raw };
-      journal.append(entry);
-      const mined = await mine(anvil, entry);
-      if (entry.block % this.#snapshotEvery === 0)
-        await this.#snapshot(anvil, entry.block).catch(console.error);
-      return mined ? accepted : refusal("The transaction does not fit in a block.");
-    } catch (error) {
-      // anvil and the journal may now disagree. The journal is right, and the next call replays it.
+    // After a failure anvil and the journal may disagree. The journal is right, and the next call replays it.
+    const restart = async (error: unknown): Promise<never> => {
       await anvil.stop();
       throw error;
+    };
+    const [accepted] = await anvil.rpc([{ method: "eth_sendRawTransaction", params: [raw] }]).catch(restart);
+    if (!accepted || "error" in accepted) return accepted;
+    let entry: JournalEntry;
+    try {
+      const last = journal.last() ?? { block: 0, time: genesis.time };
+      entry = { block: last.block + 1, time: Math.max(last.time, Math.floor(Date.now() / 1000)), raw };
+      journal.append(entry);
+    } catch (error) {
+      // The disk may be full. Emptying the pool puts anvil right with no replay, so the chain can still be read.
+      await callEndpoint(anvil.rpc, { method: "anvil_dropAllTransactions" }).catch(restart);
+      throw error;
     }
+    const mined = await mine(anvil, entry).catch(restart);
+    if (entry.block % this.#snapshotEvery === 0)
+      await this.#snapshot(anvil, entry.block).catch(console.error);
+    return mined ? accepted : refusal("The transaction does not fit in a block.");
   }
 
   async #snapshot({ rpc }: Anvil, block: number): Promise<void> {

@@ -18,7 +18,7 @@ export class ConsoleError extends Error {
   }
 
   get passing(): boolean {
-    return this.status === 429 || this.status >= 500;
+    return this.status === 408 || this.status === 429 || this.status >= 500;
   }
 }
 

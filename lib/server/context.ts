@@ -1,16 +1,20 @@
 import type { Host } from "./a2a/host";
+import type { ChainWatch } from "./chain-watch";
 import type { Database } from "./database";
+import type { Health } from "./health";
 import type { Logger } from "./logger";
 import type { Backing } from "./networks/backing";
 import type { Settings } from "./settings";
 
 /** What the running console holds. The `start` command makes it, and route handlers use it. */
-export type ServerContext = Pick<Backing, "facts" | "rpc" | "blobs" | "checkBlobs" | "faucet"> & {
+export type ServerContext = Pick<Backing, "facts" | "rpc" | "blobs" | "faucet"> & {
   db: Database;
   secret: string;
   settings: Settings;
   logger: Logger;
   host: Host;
+  chain: ChainWatch;
+  checkHealth(): Promise<Health>;
 };
 
 // Next bundles route handlers apart from the command, so the two share no module, only the process.

@@ -2,6 +2,7 @@ import Sqlite from "better-sqlite3";
 import { Kysely, Migrator, PostgresAdapter, SqliteDialect } from "kysely";
 import { LRUCache } from "lru-cache";
 import { migrations } from "./migrations";
+import { CANNOT_WRITE, isWriteFailure } from "./outages";
 import type { Tables } from "./tables";
 
 export type Database = Kysely<Tables>;
@@ -12,27 +13,36 @@ export const isShared = (db: Database): boolean => db.getExecutor().adapter inst
 export const migratorOf = (db: Database): Migrator =>
   new Migrator({ db, provider: { getMigrations: async () => migrations } });
 
-export function connectSqlite(database: Sqlite.Database): Database {
+export function connectSqlite(database: Sqlite.Database, onWriteFailure?: () => void): Database {
   // Kysely would compile each statement anew.
   const compile = database.prepare.bind(database);
   const statements = new LRUCache<string, Sqlite.Statement>({ max: 500, memoMethod: (sql) => compile(sql) });
-  const cached = { prepare: (sql: string) => statements.memo(sql), close: () => database.close() };
-  return new Kysely<Tables>({ dialect: new SqliteDialect({ database: cached }) });
+  const cached = {
+    // On a full disk SQLite rolls back by itself. A second rollback would fail, and its error hide the cause.
+    prepare: (sql: string) =>
+      statements.memo(sql === "rollback" && !database.inTransaction ? "select 1" : sql),
+    close: () => database.close(),
+  };
+  return new Kysely<Tables>({
+    dialect: new SqliteDialect({ database: cached }),
+    log(event) {
+      if (event.level === "error" && isWriteFailure(event.error)) onWriteFailure?.();
+    },
+  });
 }
 
-export async function openDatabase(file: string): Promise<Database> {
+export async function openDatabase(file: string, onWriteFailure?: () => void): Promise<Database> {
   const database = new Sqlite(file);
   database.pragma("journal_mode = WAL");
   // The chain's journal is flushed at each block, and a blob must be as durable as the pointer to it.
   database.pragma("synchronous = FULL");
-  const db = connectSqlite(database);
+  const db = connectSqlite(database, onWriteFailure);
   // Kysely runs SQLite's migrations outside a transaction, and a crash must not leave half of one.
   database.exec("begin");
   const { error } = await migratorOf(db).migrateToLatest();
-  database.exec(error ? "rollback" : "commit");
+  if (database.inTransaction) database.exec(error ? "rollback" : "commit");
   if (!error) return db;
   await db.destroy();
-  throw new Error(`${file} cannot be opened. A newer release may have written it. ${error}`, {
-    cause: error,
-  });
+  const why = isWriteFailure(error) ? CANNOT_WRITE : "A newer release may have written it.";
+  throw new Error(`${file} cannot be opened. ${why} ${error}`, { cause: error });
 }

@@ -5,8 +5,11 @@ import { endpointTransport } from "@/lib/network/json-rpc";
 import { connectLedger, type Ledger } from "@/lib/network/network";
 import { describeIssues } from "@/lib/protocol/fields";
 import { LIMITS } from "@/lib/protocol/limits";
+import { BODY_IDLE_MS, BODY_TOTAL_MS } from "./body-timeouts";
 import { CALLER_HEADER, type Caller } from "./caller";
 import { currentContext, type ServerContext } from "./context";
+import { outageOf } from "./outages";
+import { UploadReservation } from "./upload-budget";
 
 /** A refusal whose message is meant for the caller. */
 export class HttpError extends Error {
@@ -54,6 +57,8 @@ export class JsonReply {
 
 export const JSON_HEADERS = { "content-type": "application/json", "cache-control": "no-store" };
 
+const callerOf = (request: Incoming): Caller => JSON.parse(request.headers.get(CALLER_HEADER) ?? "");
+
 let ledger: Ledger | undefined;
 
 export async function answer(
@@ -62,7 +67,7 @@ export async function answer(
   params: RouteCall["params"],
 ): Promise<Response | JsonReply> {
   try {
-    const caller: Caller = JSON.parse(request.headers.get(CALLER_HEADER) ?? "");
+    const caller = callerOf(request);
     const context = currentContext();
     ledger ??= connectLedger(context.facts, endpointTransport(context.rpc));
     const result = await handler({ ...context, ledger, request, caller, params });
@@ -70,6 +75,8 @@ export async function answer(
   } catch (error) {
     if (error instanceof HttpError)
       return new JsonReply({ error: error.message }, error.status, error.headers);
+    const outage = outageOf(error);
+    if (outage) return new JsonReply({ error: outage.message }, outage.status, outage.headers);
     if (!request.signal.aborted)
       currentContext().logger.error(
         { method: request.method, path: new URL(request.url).pathname },
@@ -91,18 +98,50 @@ export function route(handler: RouteHandler) {
   };
 }
 
-/** The body, refused as soon as it is known to pass 4 MiB. */
+const tooLarge = () => new HttpError(413, "The request is over the limit of 4 MiB.");
+
+const tooSlow = (why: string) => new HttpError(408, `The request's body ${why}.`, { connection: "close" });
+
+/** The body. It is refused as soon as it is known to pass 4 MiB, stalls, or overdraws the budget for uploads. */
 export async function readBody(request: Incoming): Promise<Uint8Array> {
-  const tooLarge = () => new HttpError(413, "The request is over the limit of 4 MiB.");
-  if (Number(request.headers.get("content-length")) > LIMITS.blobBytes) throw tooLarge();
+  const declared = Number(request.headers.get("content-length"));
+  if (declared > LIMITS.blobBytes) throw tooLarge();
   const chunks: Uint8Array[] = [];
-  let size = 0;
-  for await (const chunk of request.body?.values({ preventCancel: true }) ?? []) {
-    size += chunk.length;
-    if (size > LIMITS.blobBytes) throw tooLarge();
-    chunks.push(chunk);
+  let reservation: UploadReservation | undefined;
+  let idle: NodeJS.Timeout | undefined;
+  let ended = false;
+
+  async function collect(): Promise<void> {
+    const deadline = Date.now() + BODY_TOTAL_MS;
+    let size = 0;
+    for await (const chunk of request.body?.values({ preventCancel: true }) ?? []) {
+      if (ended) return;
+      idle?.refresh();
+      size += chunk.length;
+      if (size > LIMITS.blobBytes) throw tooLarge();
+      chunks.push(chunk);
+      // Nothing is waited for after the last piece. So a small request is served even when the budget is spent.
+      if (size === declared) continue;
+      if (Date.now() > deadline) throw tooSlow(`took more than ${BODY_TOTAL_MS / 1000} seconds`);
+      reservation ??= new UploadReservation({ token: bearerOf(request), address: callerOf(request).address });
+      const refusal = reservation.grow(chunk.length);
+      if (refusal) throw new HttpError(429, refusal, { "retry-after": "1" });
+    }
   }
-  return Buffer.concat(chunks);
+
+  try {
+    await new Promise((resolve, reject) => {
+      idle = setTimeout(() => reject(tooSlow(`stalled for ${BODY_IDLE_MS / 1000} seconds`)), BODY_IDLE_MS);
+      collect().then(resolve, reject);
+    });
+    return Buffer.concat(chunks);
+  } finally {
+    ended = true;
+    clearTimeout(idle);
+    // A read that stalled is still pending, and would keep the chunks in memory.
+    chunks.length = 0;
+    reservation?.release();
+  }
 }
 
 export const readJson = async (request: Incoming): Promise<unknown> => parseJson(await readBody(request));

@@ -1,7 +1,7 @@
 import "server-only";
 import { createHmac, randomBytes } from "node:crypto";
-import { type Address, getAddress, type Hex } from "viem";
-import { parseSiweMessage, verifySiweMessage } from "viem/siwe";
+import { type Address, getAddress, type Hex, verifyMessage } from "viem";
+import { parseSiweMessage, validateSiweMessage, verifySiweMessage } from "viem/siwe";
 import type { SessionState } from "@/lib/network/console-session";
 import { ADDR, readRecord } from "@/lib/network/ens-records";
 import { bearerOf, HttpError, type RouteCall } from "./route";
@@ -58,7 +58,11 @@ async function verifySignIn(
     .executeTakeFirst();
   if (numDeletedRows === 0n)
     throw new HttpError(403, "The sign-in has expired or was used already. Try again.");
-  if (!(await verifySiweMessage(ledger.client, { message, signature }))) {
+  // A key's signature is checked here, so that signing in works while the chain is down. A contract's needs the chain.
+  const byKey =
+    validateSiweMessage({ message: parseSiweMessage(message) }) &&
+    (await verifyMessage({ address, message, signature }).catch(() => false));
+  if (!byKey && !(await verifySiweMessage(ledger.client, { message, signature }))) {
     throw new HttpError(403, "The sign-in's signature is not valid.");
   }
   return getAddress(address);

@@ -1,0 +1,43 @@
+import { LRUCache } from "lru-cache";
+import { ChainUnavailableError } from "@/lib/network/chain-unavailable";
+import { within } from "@/lib/network/deadline";
+import type { ChainWatch } from "./chain-watch";
+
+/** A look-up that takes longer makes us check whether the chain answers at all. */
+const SLOW_MS = 500;
+/** In a longer outage, nobody is let in on what the chain last said. */
+const MAX_AGE_MS = 24 * 3_600_000;
+
+type LookUp<T> = (name: string, options?: { fresh: boolean }) => Promise<T>;
+
+/**
+ * Gives a name's last known value while the whole chain is down, and at no other time. A look-up that is slow or
+ * fails on a chain that answers is waited for, or fails.
+ */
+export function withLastKnown<T extends object>(lookUp: LookUp<T>, chain: ChainWatch): LookUp<T> {
+  const known = new LRUCache<string, { value: T; askedAt: number }>({ max: 10_000 });
+
+  async function ask(name: string, options?: { fresh: boolean }): Promise<T> {
+    const askedAt = Date.now();
+    const value = await lookUp(name, options);
+    // An answer that was held up must not replace a newer one.
+    if (askedAt >= (known.peek(name)?.askedAt ?? 0)) known.set(name, { value, askedAt });
+    return value;
+  }
+
+  return async (name, options) => {
+    if (!chain.isDown) {
+      const asking = ask(name, options);
+      const value = await within(SLOW_MS, asking).catch(() => undefined);
+      if (value) return value;
+      const settled = asking.then(
+        () => true,
+        () => chain.check(),
+      );
+      if (await Promise.race([settled, chain.check()])) return asking;
+    }
+    const last = known.get(name);
+    if (!last || Date.now() - last.askedAt > MAX_AGE_MS) throw new ChainUnavailableError();
+    return last.value;
+  };
+}

@@ -1,0 +1,27 @@
+import { hasCause } from "@/lib/network/errors";
+
+// Errors are told by code and by name, since `instanceof` does not work between the command's bundle and Next's.
+
+/** SQLite's and the system's codes for a full, failing or read-only disk, and PostgreSQL's for the same. */
+const WRITE_FAILURE = /^(SQLITE_(FULL|IOERR|READONLY)\w*|ENOSPC|EDQUOT|EFBIG|EROFS|53100|25006)$/;
+
+const CHAIN_FAILURES = ["ChainUnavailableError", "HttpRequestError"];
+
+export const CANNOT_WRITE = "The console cannot write to its database. Its disk may be full.";
+
+/** The database cannot be written, though it can probably still be read. */
+export const isWriteFailure = (error: unknown): boolean =>
+  hasCause(error, (cause) => WRITE_FAILURE.test(`${Reflect.get(cause, "code")}`));
+
+/** The HTTP answer for an error that comes from a full disk or a silent chain, and so passes when that does. */
+export function outageOf(
+  error: unknown,
+): { status: 503; message: string; headers: Record<string, string> } | undefined {
+  const what = isWriteFailure(error)
+    ? CANNOT_WRITE
+    : hasCause(error, (cause) => CHAIN_FAILURES.includes(Reflect.get(cause, "name"))) &&
+      "The console's chain does not answer.";
+  return what
+    ? { status: 503, message: `${what} Try again later.`, headers: { "retry-after": "5" } }
+    : undefined;
+}

@@ -1,0 +1,49 @@
+const MIB = 2 ** 20;
+
+/** How many bytes of unfinished request bodies may be held in memory. */
+export const UPLOAD_BUDGET = { caller: 32 * MIB, address: 64 * MIB, total: 128 * MIB };
+
+// The command's bundle and Next's each have a copy of this module, and both must count in one map.
+const KEY = Symbol.for("hermes-console.unfinished-uploads");
+const held: Map<string, number> = Reflect.get(globalThis, KEY) ?? new Map();
+Reflect.set(globalThis, KEY, held);
+
+type Account = { key: string; limit: number; whose: string };
+
+/** One request's share of the budget. */
+export class UploadReservation {
+  readonly #accounts: Account[];
+  #bytes = 0;
+
+  /** The token has not been checked yet. So the address has a limit too, which made-up tokens cannot avoid. */
+  constructor({ token, address }: { token: string | undefined; address: string }) {
+    const caller = token ? `token ${token}` : `anonymous ${address}`;
+    this.#accounts = [
+      { key: caller, limit: UPLOAD_BUDGET.caller, whose: "one caller" },
+      { key: `address ${address}`, limit: UPLOAD_BUDGET.address, whose: "one address" },
+      { key: "total", limit: UPLOAD_BUDGET.total, whose: "all callers" },
+    ];
+  }
+
+  /** Reserves `bytes` more. If they do not fit, it reserves nothing and gives the reason. */
+  grow(bytes: number): string | undefined {
+    const over = this.#accounts.find(({ key, limit }) => (held.get(key) ?? 0) + bytes > limit);
+    if (over)
+      return `Unfinished uploads are over the limit of ${over.limit / MIB} MiB for ${over.whose}. Try again shortly.`;
+    this.#add(bytes);
+    return undefined;
+  }
+
+  release(): void {
+    this.#add(-this.#bytes);
+  }
+
+  #add(bytes: number): void {
+    this.#bytes += bytes;
+    for (const { key } of this.#accounts) {
+      const sum = (held.get(key) ?? 0) + bytes;
+      if (sum > 0) held.set(key, sum);
+      else held.delete(key);
+    }
+  }
+}
