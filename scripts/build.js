@@ -22,7 +22,7 @@ const shared = { absWorkingDir: ROOT, outdir: dist, bundle: true, format: "esm",
 await build({
   ...shared,
   platform: "node",
-  target: "node20",
+  target: "node20.19",
   splitting: true,
   alias: { "server-only": "./node_modules/server-only/empty.js" },
   entryPoints: {
