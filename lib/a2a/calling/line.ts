@@ -87,7 +87,10 @@ export async function sendMessage(
  * took. Asking for a task that does not exist, by each version's method, tells the two apart and runs nothing.
  */
 async function hasOtherMethods(line: Line, { status, code }: PeerError, attempt: Attempt): Promise<boolean> {
-  const suspect = code === undefined ? [400, 422, 500].includes(status ?? 0) : code === CODES.INVALID_PARAMS;
+  const suspect =
+    code === undefined
+      ? [400, 422, 500].includes(status ?? 0)
+      : code === CODES.INVALID_PARAMS || code === CODES.INTERNAL_ERROR;
   if (line.rest || !suspect) return false;
   const refusalOf = (dialect: Dialect): Promise<PeerError | undefined> =>
     call({ ...line, dialect }, getOperation({ ...line, dialect }, { id: randomUUID() }), attempt).then(
@@ -96,7 +99,8 @@ async function hasOtherMethods(line: Line, { status, code }: PeerError, attempt:
     );
   const own = await refusalOf(line.dialect);
   if (!own || own.status !== status || own.code !== code) return false;
-  return (await refusalOf(line.dialect === "1.0" ? "0.3" : "1.0"))?.code === CODES.TASK_NOT_FOUND;
+  const other = await refusalOf(line.dialect === "1.0" ? "0.3" : "1.0");
+  return !other || other.code === CODES.TASK_NOT_FOUND;
 }
 
 export async function getTask(

@@ -100,7 +100,10 @@ export class ChatBackend implements Backend {
       onError() {},
     });
     try {
+      // Reasoning and held text never reach the runner's own count of a turn's output.
+      let length = 0;
       for await (const part of fullStream) {
+        if ("text" in part) length += part.text.length;
         if (part.type === "text-delta") filter.write(part.text);
         else if (part.type === "reasoning-delta" && part.text.trim()) filter.reasoningCameApart();
         else if (part.type === "tool-input-start") completion.finishReason = "tool_calls";
@@ -113,8 +116,7 @@ export class ChatBackend implements Backend {
           completion.id = part.response.id;
           completion.finishReason ??= part.rawFinishReason;
         }
-        if (filter.heldLength > LIMITS.outputBytes)
-          throw new TurnError("The output passed the limit of 4 MiB.");
+        if (length > LIMITS.outputBytes) throw new TurnError("The output passed the limit of 4 MiB.");
       }
     } finally {
       done.abort();

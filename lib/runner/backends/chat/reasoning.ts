@@ -51,11 +51,6 @@ export class ReasoningFilter {
     return this.#closingTag !== undefined;
   }
 
-  /** The length of the text that is being held. */
-  get heldLength(): number {
-    return this.#held.length;
-  }
-
   /** Declares that the text does not start with untagged reasoning, so it need not be held. */
   stopHolding(): void {
     this.#holding = false;
