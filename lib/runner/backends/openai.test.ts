@@ -185,14 +185,40 @@ test("untagged reasoning that is cut short is withheld, from a model that is kno
   expect(await takeTurn(backend)).toMatchObject({ state: "failed", reply: "" });
 });
 
+const textsOf = ({ outputs }) => outputs.map(({ text }) => text);
+const TWO_CHUNKS = chunk("One") + chunk("Two") + STOP;
+
 test.each([
-  ["held until it is whole", "", {}, ["OneTwo"]],
-  ["streamed on request", "", { stream: true }, ["One", "Two"]],
-  ["streamed from a Hermes Agent", "", { run: { status: "completed" } }, ["One", "Two"]],
-  ["streamed once the reasoning is over", delta({ reasoning: "40" }), {}, ["One", "Two"]],
-])("text is %s", async (_, start, options, texts) => {
-  const { backend } = await serving([start + chunk("One") + chunk("Two") + STOP], options);
-  expect((await takeTurn(backend)).outputs.map(({ text }) => text)).toEqual(texts);
+  ["an unknown model's is held in its first reply only", "", {}, ["OneTwo"], ["One", "Two"]],
+  [
+    "a family that omits the opening tag is always held",
+    "",
+    { model: "DeepSeek-R1" },
+    ["OneTwo"],
+    ["OneTwo"],
+  ],
+  ["a Hermes Agent's streams", "", { run: { status: "completed" } }, ["One", "Two"], ["One", "Two"]],
+  [
+    "it streams once the reasoning is over",
+    delta({ reasoning: "40" }),
+    { model: "qwq" },
+    ["One", "Two"],
+    ["One", "Two"],
+  ],
+])("text: %s", async (_, start, options, first, second) => {
+  const { backend } = await serving([start + TWO_CHUNKS, start + TWO_CHUNKS], options);
+  expect([textsOf(await takeTurn(backend)), textsOf(await takeTurn(backend))]).toEqual([first, second]);
+});
+
+test("a model that streamed and then closes unopened reasoning fails that turn, and is held from then on", async () => {
+  const unopened = chunk("It is 40.") + chunk("</think>11") + STOP;
+  const { backend } = await serving([TWO_CHUNKS, unopened, unopened]);
+  await takeTurn(backend);
+  expect(await takeTurn(backend)).toMatchObject({
+    state: "failed",
+    reason: expect.stringContaining("unmarked reasoning"),
+  });
+  expect(await takeTurn(backend)).toMatchObject({ state: "completed", reply: "11" });
 });
 
 test("roles alternate whatever the history, and a template with no system role is served", async () => {
@@ -282,13 +308,13 @@ test.each([
   expect([state, reason, requests]).toEqual(["failed", expect.stringContaining(file.filename), []]);
 });
 
-test("a cancel closes the connection, and what had come is kept", async () => {
+test("held text comes out at a pause, and a cancel closes the connection", async () => {
   let closed: Promise<unknown>;
   const { url } = await loopbackServer((_, response) => {
     closed = once(response, "close");
     response.writeHead(200, { "content-type": "text/event-stream" }).write(chunk("So far"));
   });
-  const backend = openAiBackend({ url, model: "m", stream: true });
+  const backend = openAiBackend({ url, model: "m" });
   const finish = await takeTurn(backend, {}, { onOutput: (cancel) => cancel("Cancelled.") });
   expect(finish).toMatchObject({ state: "failed", reason: "Cancelled.", reply: "So far" });
   await closed;

@@ -13,8 +13,6 @@ export type ChatOptions = ModelServer & {
   model: string;
   /** Every turn goes into this live session of a Hermes Agent. */
   session?: string;
-  /** The model never reasons without an opening tag, so its text need not be held back. */
-  stream?: boolean;
 };
 
 const NORMAL_ENDINGS = /^(stop|stop_sequence|eos|eos_token|end_turn|complete)$/i;
@@ -25,7 +23,11 @@ const CUT_SHORT = new Map([
 ]);
 /** How chat templates with no system role refuse one. They do so before the model runs. */
 const NO_SYSTEM_ROLE = /system (role|message|prompt)s? (is |are )?not supported|roles must alternate/i;
-const REASONING_MODEL = /\br1\b|qwq|think|reason/i;
+/** Families whose chat template writes the opening tag of the reasoning into the prompt. */
+const OMITS_OPENING_TAG =
+  /(\b|_)r1(\b|_)|qwq|think|reason|qwen-?3|glm|minimax|nemotron|deepseek-v3\.|exaone/i;
+/** Reasoning flows without a break, so after this pause an unknown model's text is taken for its answer. */
+const PAUSE_MS = 1000;
 
 /** What one request to the model came to. */
 type Completion = {
@@ -43,10 +45,11 @@ const failed = (reason: string): Finish => ({ state: "failed", reason: reason.tr
 export class ChatBackend implements Backend {
   #hasSystemRole = true;
   #mayHaveRuns = true;
-  #omitsOpeningTag: boolean;
+  /** Whether the model reasons with no opening tag. It is `undefined` until its name or a whole reply tells. */
+  #omitsOpeningTag: boolean | undefined;
 
   constructor(readonly options: ChatOptions) {
-    this.#omitsOpeningTag = REASONING_MODEL.test(options.model);
+    this.#omitsOpeningTag = OMITS_OPENING_TAG.test(options.model) || undefined;
   }
 
   async take(assignment: Assignment, workbench: Workbench): Promise<Finish> {
@@ -81,7 +84,8 @@ export class ChatBackend implements Backend {
       completion.answered = true;
       workbench.send({ type: "text", text });
     });
-    if (this.options.stream) filter.stopHolding();
+    if (this.#omitsOpeningTag === false) filter.stopHolding();
+    let pause: NodeJS.Timeout | undefined;
     const done = new AbortController();
     const signal = AbortSignal.any([workbench.signal, done.signal]);
     const model = this.#model(headers, { ...workbench, signal }, () => {
@@ -104,8 +108,11 @@ export class ChatBackend implements Backend {
       let length = 0;
       for await (const part of fullStream) {
         if ("text" in part) length += part.text.length;
-        if (part.type === "text-delta") filter.write(part.text);
-        else if (part.type === "reasoning-delta" && part.text.trim()) filter.reasoningCameApart();
+        if (part.type === "text-delta") {
+          filter.write(part.text);
+          pause =
+            pause?.refresh() ?? setTimeout(() => this.#omitsOpeningTag || filter.stopHolding(), PAUSE_MS);
+        } else if (part.type === "reasoning-delta" && part.text.trim()) filter.reasoningCameApart();
         else if (part.type === "tool-input-start") completion.finishReason = "tool_calls";
         else if (part.type === "error") {
           if (part.error instanceof TurnError) throw part.error;
@@ -120,11 +127,17 @@ export class ChatBackend implements Backend {
       }
     } finally {
       done.abort();
+      clearTimeout(pause);
       // Reasoning that is cut short has no closing tag to give it away.
       const whole = completion.error === undefined && NORMAL_ENDINGS.test(completion.finishReason ?? "");
       filter.end({ dropHeld: !whole && this.#omitsOpeningTag });
-      this.#omitsOpeningTag ||= filter.sawUnopened;
+      if (filter.sawUnopened) this.#omitsOpeningTag = true;
+      else if (whole && completion.answered) this.#omitsOpeningTag ??= false;
     }
+    if (filter.leaked)
+      throw new TurnError(
+        "The reply began with unmarked reasoning, so it is not the answer alone. Ask again.",
+      );
     if (filter.inReasoning && completion.answered)
       completion.error ??= "Its reply ends inside a block of reasoning.";
     return { ...completion, reasoned: filter.sawReasoning };

@@ -25,7 +25,7 @@ const LOOKBEHIND = 8;
  * Takes the reasoning out of a model's streamed text.
  *
  * Some chat templates write the opening tag into the prompt, so the reply starts with untagged reasoning and
- * only a closing tag shows that it was. Text is therefore held until it is known to be the answer. A tag that
+ * only a closing tag shows that it was. Text is therefore held until that tag, or `stopHolding`. A tag that
  * the answer merely mentions, in code or within a sentence, is kept. The AI SDK's `extractReasoningMiddleware`
  * does neither.
  */
@@ -34,6 +34,8 @@ export class ReasoningFilter {
   sawReasoning = false;
   /** Whether it had reasoning with no opening tag. */
   sawUnopened = false;
+  /** Whether some of that had been passed on before its closing tag came. */
+  leaked = false;
   #holding = true;
   #held = "";
   #started = false;
@@ -51,15 +53,16 @@ export class ReasoningFilter {
     return this.#closingTag !== undefined;
   }
 
-  /** Declares that the text does not start with untagged reasoning, so it need not be held. */
+  /** Passes on what is held, and from now on passes text on as it comes. */
   stopHolding(): void {
     this.#holding = false;
+    this.#flush();
   }
 
   /** Declares that the server sends the reasoning in a field of its own. */
   reasoningCameApart(): void {
     this.sawReasoning = true;
-    this.stopHolding();
+    this.#holding = false;
   }
 
   write(text: string): void {
@@ -74,7 +77,6 @@ export class ReasoningFilter {
     this.#scan(this.#unread, this.#unread.length);
     if (this.#holding && dropHeld) this.#held = "";
     this.stopHolding();
-    this.#flush();
   }
 
   /** Reads the tokens that start before `limit`, and leaves the rest for the next chunk. */
@@ -106,10 +108,11 @@ export class ReasoningFilter {
       if (opens) this.#closingTag = closingTag;
       return opens;
     }
-    if (this.#mentionedOpening || this.#isMention(after) || (!this.#holding && this.#before.trim()))
+    if (this.#mentionedOpening || this.#isMention(after) || (this.sawReasoning && this.#before.trim()))
       return false;
     if (COMMON_WORD.test(token)) return false;
     this.sawUnopened = true;
+    this.leaked ||= this.#started;
     this.#held = "";
     return this.#close();
   }
