@@ -53,6 +53,7 @@ const settingsSchema = z.object({
   A2A_ALLOW_PRIVATE_PEERS: flag.optional(),
   A2A_TASK_DEADLINE: amount("seconds", 31_536_000).default(3600),
   A2A_RATE_LIMIT: amount("messages", 1e12).int("expected a whole number").default(20),
+  A2A_CALLER_MB: amount("megabytes", 1e9).default(1000),
   A2A_RETENTION_DAYS: amount("days", 36_500).default(30),
   HERMES_TRUSTED_PROXIES: proxiesSchema.optional(),
   HERMES_TRUST_LOOPBACK: flag.default(false),
