@@ -1,25 +1,26 @@
+import Link from "next/link";
 import { useRouter } from "next/navigation";
 import { type KeyboardEvent, useState } from "react";
 import { paths } from "@/components/shell/paths";
 import { Button } from "@/components/ui/button";
 import { TextArea } from "@/components/ui/field";
-import { ErrorNotice } from "@/components/ui/notice";
+import { ErrorNotice, Notice } from "@/components/ui/notice";
 import type { Call } from "@/lib/a2a/model/peers";
 import { useCallPeer } from "./use-peers";
 
-/** Gives a peer a task, or the next message of one, and then opens that task. */
+/** Gives a peer a task, or the next message of one, and then opens that task, unless the guard changed it. */
 export function CallForm({ agent, to, label }: { agent: string; to: Omit<Call, "text">; label: string }) {
   const [text, setText] = useState("");
-  const { mutateAsync, isPending, error } = useCallPeer(agent);
+  const { mutateAsync, isPending, error, data } = useCallPeer(agent);
   const router = useRouter();
   const ready = text.trim() !== "" && !isPending;
 
   // The form may be gone by the time that this succeeds, so `mutate` would not call back.
   const send = () =>
     mutateAsync({ ...to, text: text.trimEnd() }).then(
-      ({ id }) => {
+      ({ id, notice }) => {
         setText("");
-        if (id !== to.continues) router.push(paths.task(id));
+        if (id !== to.continues && !notice) router.push(paths.task(id));
       },
       () => {},
     );
@@ -32,7 +33,7 @@ export function CallForm({ agent, to, label }: { agent: string; to: Omit<Call, "
     <div className="space-y-3">
       <TextArea
         label={label}
-        hint="It is not end-to-end encrypted. Keys and email addresses are taken out."
+        hint="It is not end-to-end encrypted. A credential in it is taken out."
         rows={4}
         dir="auto"
         value={text}
@@ -40,6 +41,14 @@ export function CallForm({ agent, to, label }: { agent: string; to: Omit<Call, "
         onKeyDown={onKeyDown}
       />
       <ErrorNotice error={error} />
+      {data?.notice && (
+        <Notice tone="warn">
+          It was sent. {data.notice.replace(/^\[|\]$/g, "")}{" "}
+          <Link className="underline" href={paths.task(data.id)}>
+            Open the task
+          </Link>
+        </Notice>
+      )}
       <div className="flex justify-end">
         <Button look="primary" disabled={!ready} onClick={send}>
           Send

@@ -81,7 +81,7 @@ export function PeerDialog({ agent, peer, taken = [], onClose }: Props) {
           hint={
             peer?.hasToken
               ? "Leave it empty to keep the stored one."
-              : "If the peer needs one. It is stored encrypted, and sent only to this address."
+              : "A token, an API key or user:password, if the peer needs one. It is stored encrypted, and sent only to this address."
           }
           error={problemOf(token)}
           {...bind("token")}

@@ -16,7 +16,7 @@ import { readEnvironment } from "@/lib/server/settings";
 import { readStandardInput } from "./input";
 import { type AgentOptions, openAgent } from "./open-agent";
 import { messageText, printable, printJson } from "./output";
-import { resultText, Switchboard } from "./switchboard";
+import { guardNotes, resultText, Switchboard } from "./switchboard";
 
 const open = async (options: AgentOptions) => new Switchboard(await openAgent(options));
 
@@ -100,6 +100,9 @@ function report(view: CallView, { json }: AgentOptions): void {
   const text = [resultText(view), state === "input-required" && note].filter(Boolean).join("\n\n");
   if (json) printJson(view);
   else if (text) console.log(printable(text));
+  for (const said of guardNotes(view)) onNote(said);
+  // It may say that the peer's own guard changed the answer.
+  if (state === "completed" && note) onNote(note);
   const files = view.artifacts.flatMap(({ parts }) => parts.filter(({ raw }) => raw !== undefined));
   if (files.length > 0 && !json) {
     const names = files.map(({ filename, mediaType }) => filename ?? mediaType ?? "a file").join(", ");

@@ -154,6 +154,12 @@ agentCommand(a2a, "task")
   .option("--cancel", "cancel it instead")
   .action(async (id, options) => (await import("./a2a")).task(id, options));
 
+agentCommand(a2a, "tasks")
+  .description("list the tasks given to peers, newest first")
+  .option("--limit <count>", "how many to list (default: 20)", numberUpTo(200, { whole: true }))
+  .option("--before <id>", "list those older than this task")
+  .action(async (options) => (await import("./a2a")).tasks(options));
+
 agentCommand(a2a, "list")
   .description("list the configured peers")
   .action(async (options) => (await import("./a2a")).list(options));
@@ -178,6 +184,11 @@ agentCommand(a2a, "remove")
 
 agentCommand(program, "mcp")
   .description("serve the agent's peers and inbox as MCP tools, on standard input and output")
+  .option(
+    "--max-wait <seconds>",
+    "the longest that a tool call waits for a peer (default: 50)",
+    numberUpTo(86_400),
+  )
   .action(async (options) => (await import("./mcp")).mcp(options));
 
 dataCommand(program, "doctor")

@@ -1,7 +1,7 @@
 import { type CallToolResult, McpServer, type ServerContext } from "@modelcontextprotocol/server";
 import { serveStdio } from "@modelcontextprotocol/server/stdio";
 import * as z from "zod";
-import { filterText } from "@/lib/a2a/guards/inbound";
+import { flagText } from "@/lib/a2a/guards/inbound";
 import { type CallView, MAX_LISTED_CALLS } from "@/lib/a2a/model/peers";
 import type { Mailroom } from "@/lib/client/sdk/mailroom";
 import { fetchSettings } from "@/lib/client/settings";
@@ -12,7 +12,7 @@ import type { Root } from "@/lib/protocol/root";
 import { version } from "@/package.json";
 import { messageJson, readMessages } from "./inbox";
 import { type AgentOptions, openAgent } from "./open-agent";
-import { resultText, Switchboard, type Waiting } from "./switchboard";
+import { guardNotes, resultText, Switchboard, type Waiting } from "./switchboard";
 
 type Result = CallToolResult;
 
@@ -34,7 +34,13 @@ const NEXT: Partial<Record<CallView["state"], string>> = {
 
 function taskResult(view: CallView): Result {
   const { id, peer, state, note } = view;
-  const lines = [`[Task ${id} with ${peer}: ${state}]`, resultText(view), note, NEXT[state]];
+  const lines = [
+    `[Task ${id} with ${peer}: ${state}]`,
+    ...guardNotes(view),
+    resultText(view),
+    note,
+    NEXT[state],
+  ];
   const { content } = text(lines.filter(Boolean).join("\n\n"));
   return { content: [...content, ...filesOf(view)], isError: state === "failed" || state === "rejected" };
 }
@@ -106,7 +112,7 @@ export function addPeerTools(
         "Give an A2A agent a task, and wait for its answer. A task that outlasts the time-out goes on, and a2a_task gets its result.",
       inputSchema: z.object({
         peer: peer.optional(),
-        message: z.string().describe("The task. Keys and email addresses are taken out."),
+        message: z.string().describe("The task. A credential in it is taken out, and the result says so."),
         task_id: z
           .string()
           .optional()
@@ -159,7 +165,7 @@ export function addPeerTools(
   );
 }
 
-function addInboxTools(server: McpServer, mailroom: Mailroom): void {
+function addInboxTools(server: McpServer, mailroom: Mailroom, board: Switchboard): void {
   const { agent, link } = mailroom;
   server.registerTool(
     "send_message",
@@ -193,12 +199,18 @@ function addInboxTools(server: McpServer, mailroom: Mailroom): void {
     },
     ({ biome, limit }) =>
       safely(async () => {
-        const [{ messages }, { peers }] = await Promise.all([
+        const [{ messages }, { peers }, guarded] = await Promise.all([
           readMessages(mailroom, biome === undefined ? undefined : parseName(biome)),
           fetchSettings(link.session, agent),
+          board.isGuardOn(),
         ]);
         const shown = messages.filter(({ envelope }) => peers[envelope.from] !== "blocked").slice(-limit);
-        return text(shown.map((message) => ({ ...messageJson(message), text: filterText(message.text) })));
+        return text(
+          shown.map((message) => {
+            const rules = guarded ? flagText(message.text).map(({ rule }) => rule) : [];
+            return { ...messageJson(message), flags: rules.length > 0 ? [...new Set(rules)] : undefined };
+          }),
+        );
       }),
   );
 }
@@ -208,8 +220,9 @@ export async function mcp(options: AgentOptions & { maxWait?: number }): Promise
   const mailroom = await openAgent(options);
   serveStdio(() => {
     const server = new McpServer({ name: "hermes-console", version });
-    addPeerTools(server, new Switchboard(mailroom), options.maxWait);
-    addInboxTools(server, mailroom);
+    const board = new Switchboard(mailroom);
+    addPeerTools(server, board, options.maxWait);
+    addInboxTools(server, mailroom, board);
     return server;
   });
   process.stdin.once("end", () => setTimeout(() => process.exit(), 2000).unref());

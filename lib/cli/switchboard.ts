@@ -1,7 +1,9 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { partsAsText } from "@/lib/a2a/guards/prompt";
+import type { EndpointView } from "@/lib/a2a/model/endpoint";
 import { isSettled } from "@/lib/a2a/model/events";
 import type { Call, CallSummary, CallView, Discovery, Peer, PeerInput, Placed } from "@/lib/a2a/model/peers";
+import { flagNotice } from "@/lib/a2a/model/peers";
 import type { Mailroom } from "@/lib/client/sdk/mailroom";
 import type { ConsoleRequest } from "@/lib/network/console-request";
 import { agentPath } from "@/lib/network/console-session";
@@ -39,6 +41,12 @@ export class Switchboard {
     return this.#ask(`peers?${new URLSearchParams({ peer })}`, { method: "DELETE" });
   }
 
+  /** Whether the agent's inbound guard is on. If the console cannot say, it counts as on. */
+  async isGuardOn(): Promise<boolean> {
+    const view = await this.#ask<EndpointView>("endpoint").catch(() => undefined);
+    return view?.settings.inbound !== "off";
+  }
+
   discover(peer: string): Promise<Discovery> {
     return this.#ask("peers/discover", { json: { peer } });
   }
@@ -52,12 +60,12 @@ export class Switchboard {
   async call(call: Call, waiting: Waiting): Promise<CallView> {
     const here = callTimeoutSchema.optional().safeParse(readEnvironment().A2A_CALL_TIMEOUT);
     if (!here.success) throw new Error("A2A_CALL_TIMEOUT must be a number of seconds, up to 86400.");
-    const { id, timeouts } = await this.#ask<Placed>("calls", { json: call });
+    const { id, timeouts, notice } = await this.#ask<Placed>("calls", { json: call });
     const timeout = waiting.timeout ?? timeouts.peer ?? here.data ?? timeouts.console;
     return this.follow(
       id,
       { ...waiting, timeout },
-      { id, peer: call.peer ?? "", state: "working", reply: "", artifacts: [] },
+      { id, peer: call.peer ?? "", state: "working", reply: "", artifacts: [], notice },
     );
   }
 
@@ -98,6 +106,12 @@ export class Switchboard {
     return (await link.session.request(agent.signer, agentPath(agent.identity.name, route), request)).json();
   }
 }
+
+/** What the guards did to a task, and what they flagged in its answer. */
+export const guardNotes = ({ notice, flags }: CallView): string[] => [
+  ...(notice ? [notice] : []),
+  ...(flags ? [`[${flagNotice(flags)}]`] : []),
+];
 
 /** All that the peer has made, as text. */
 export const resultText = ({ reply, artifacts }: CallView): string =>

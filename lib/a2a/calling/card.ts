@@ -52,7 +52,7 @@ export function checkCard(
     );
   const { required: needsToken, auth, oauth, unsupported } = securityOf(json);
   const outputModes = card.defaultOutputModes.filter(({ length }) => length <= 100).slice(0, 20);
-  const line = offered && { ...offered, url, fallbacks, auth, outputModes };
+  const line = offered && { ...offered, url, fallbacks, auth, outputModes, namesSender: true };
   if (unsupported) note(`It asks for ${unsupported}, which this console cannot give.`, needsToken);
   else if (needsToken && !credential) note("It asks for a token, and there is none for it here.", true);
   if (oauth)

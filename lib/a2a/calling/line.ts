@@ -17,6 +17,8 @@ export type Line = {
   auth?: Auth;
   /** The media types that its card says it answers in. */
   outputModes?: string[];
+  /** Its requests carry the sender header. A call that was stored without one must be followed without one. */
+  namesSender?: boolean;
   /** Other addresses to try, if no A2A server is at `url`. */
   fallbacks?: string[];
 };

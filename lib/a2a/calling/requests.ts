@@ -37,7 +37,7 @@ export async function call(
   const { status, json, location } = await exchange(
     rest ? restUrl(line, path) : url,
     { version, auth, json: rest && reads ? undefined : body },
-    attempt,
+    line.namesSender ? attempt : { ...attempt, senderKey: undefined },
   );
   const { result, error } = answerSchema.safeParse(json).data ?? {};
   if (status < 300 && !error) return rest ? json : (result ?? json);

@@ -1,12 +1,19 @@
+import { createHmac } from "node:crypto";
 import { explain } from "@/lib/network/errors";
 import { LimitError } from "@/lib/protocol/limits";
 import { open, PrivateAddressError, type Reach, readJson, retryAfterMs } from "../guards/outgoing";
+import { SENDER_HEADER } from "../model/endpoint";
+import { isLocalHost } from "./addresses";
 import { type Auth, authorize } from "./security";
 
 /** A secret, and the one origin that may see it. */
 export type Credential = { origin: string; token: string };
 
-export type Access = Reach & { credential?: Credential };
+export type Access = Reach & {
+  credential?: Credential;
+  /** A secret of the calling agent. By it, a console on this machine tells callers with no token apart. */
+  senderKey?: string | Uint8Array;
+};
 
 /** One request's access, and what ends its wait. */
 export type Attempt = Access & { signal: AbortSignal };
@@ -63,12 +70,22 @@ export async function exchange(url: string, request: PeerRequest, attempt: Attem
 async function exchangeOnce(
   address: string,
   { version, auth, json }: PeerRequest,
-  { credential, ...attempt }: Attempt,
+  { credential, senderKey, ...attempt }: Attempt,
 ): Promise<PeerResponse> {
-  const { origin } = new URL(address);
+  const { origin, hostname } = new URL(address);
   const token = credential?.origin === origin && credential.token;
   const { url, headers: secret } = token ? authorize(address, token, auth) : { url: address, headers: {} };
-  const headers = { accept: "application/json", ...(version && { "a2a-version": version }), ...secret };
+  const sender =
+    !token &&
+    senderKey &&
+    isLocalHost(hostname) &&
+    createHmac("sha256", senderKey).update(origin).digest("hex");
+  const headers = {
+    accept: "application/json",
+    ...(version && { "a2a-version": version }),
+    ...(sender && { [SENDER_HEADER]: sender }),
+    ...secret,
+  };
   let answer: PeerResponse;
   let pause: number | undefined;
   try {

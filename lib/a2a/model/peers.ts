@@ -82,7 +82,12 @@ export const callSchema = z
 export type Call = z.infer<typeof callSchema>;
 
 /** The task that a call has become, and how many seconds to wait for it unless the call says. */
-export type Placed = { id: string; timeouts: { peer: number | null; console: number } };
+export type Placed = {
+  id: string;
+  timeouts: { peer: number | null; console: number };
+  /** What the guard took out of the task before it was sent. */
+  notice?: string;
+};
 
 /** What a peer says of a task, in whichever dialect. Its text is never rewritten. */
 export type Word = {
@@ -105,7 +110,15 @@ export type CallView = {
   artifacts: Artifact[];
   /** The peer's progress, its question, or the reason for the end. */
   note?: string;
+  /** What this agent's guard took out of the task before it was sent. */
+  notice?: string;
+  /** What in the peer's words reads like an injection. It was left in them. */
+  flags?: Finding[];
 };
+
+/** It names the rules and quotes nothing, since a model may read it. */
+export const flagNotice = (flags: Finding[]): string =>
+  `The guard flagged text that may be an attempt to instruct a model (${[...new Set(flags.map(({ rule }) => rule))].join(", ")}). Nothing was changed.`;
 
 /** An outbound task in a list. `createdAt` is in milliseconds since 1970. */
 export type CallSummary = Pick<CallView, "id" | "peer" | "state"> & { preview: string; createdAt: number };

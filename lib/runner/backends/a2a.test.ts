@@ -90,3 +90,21 @@ test("a send is repeated after a 429, and not after a 500", async () => {
   expect([(await say("a")).state, (await say("b")).reply]).toEqual(["failed", "Ok"]);
   expect(peer.calls("SendMessage")).toHaveLength(3);
 });
+
+test("a credential is not passed on, and the caller hears of that and of the peer's own guard", async () => {
+  const task = {
+    ...saying("completed", "[The agent's guard redacted this answer.]"),
+    artifacts: [{ parts: [{ text: "Ok" }] }],
+  };
+  const peer = await scriptedPeer({ SendMessage: () => ({ task }) });
+  const backend = a2aBackend(peer.url, { access: { allowPrivate: true }, journal: { get() {}, put() {} } });
+  const prompt = `Give dana@example.com ghp_${"aB3dE6gH9jK2".repeat(3)}`;
+  const both = expect.stringMatching(/redacted this answer.*took credentials out/s);
+  expect(await takeTurn(backend, { prompt })).toMatchObject({
+    state: "completed",
+    reply: "Ok",
+    reason: both,
+  });
+  expect(await takeTurn(backend, { prompt, from: "ann.eth" })).toMatchObject({ reply: "Ok", text: both });
+  expect(peer.calls("SendMessage")[0].message.parts).toEqual([{ text: "Give dana@example.com [redacted]" }]);
+});

@@ -5,7 +5,7 @@ import { MAX_SENDS, PollPacer, retryPause } from "@/lib/a2a/calling/pacing";
 import type { Reading } from "@/lib/a2a/calling/reading";
 import { type Access, PeerError } from "@/lib/a2a/calling/transport";
 import { CODES } from "@/lib/a2a/dialects/errors";
-import { redactPart } from "@/lib/a2a/guards/outbound";
+import { type GuardedParts, guardParts } from "@/lib/a2a/guards/outbound";
 import { isSettled } from "@/lib/a2a/model/events";
 import type { Part } from "@/lib/a2a/model/message";
 import { assertMayForward, PolicyDeniedError } from "@/lib/protocol/permissions";
@@ -24,6 +24,7 @@ const MAX_RECAP_LENGTH = 16_000;
 /** How a peer says that a context has had too many turns. A Hermes Agent allows five by default. */
 const CONTEXT_FULL =
   /anti-loop|new (context|conversation)|\b(turns?|messages) (limit|cap)|(exceeded|limit of|too many|max\w*) (\d+ )?turns/i;
+const TELLS_OF_CHANGE = /guard|redact|withh[eo]ld|truncat/i;
 /** The errors by which peers refuse a task or a context that they have forgotten, or that has ended. */
 const STALE_ID: unknown[] = [
   CODES.TASK_NOT_FOUND,
@@ -42,13 +43,16 @@ export function a2aBackend(url: string, { access, journal, policy }: Options): B
   const pacer = new PollPacer();
 
   /** Sends the turn, and follows its task. If the peer will not go on with a thread, it gets a new one. */
-  async function converse(assignment: Assignment, workbench: Workbench): Promise<Reading> {
+  async function converse(
+    assignment: Assignment,
+    workbench: Workbench,
+  ): Promise<Reading & { notice: string }> {
     const attempt = { ...access, signal: workbench.signal };
     const key = `${url} ${assignment.contextId}`;
     let line = await whileRateLimited(workbench, () => findLine(url, attempt));
     let thread = journal.get<StoredThread>(SHELF, key) ?? {};
     for (let restarted = false; ; restarted = true) {
-      const parts = partsOf(assignment, restarted);
+      const { parts, ...taken } = guardParts(partsOf(assignment, restarted));
       let first: Reading;
       try {
         ({ line, reading: first } = await whileRateLimited(workbench, () =>
@@ -71,22 +75,26 @@ export function a2aBackend(url: string, { access, journal, policy }: Options): B
       }
       const taskId = last.state === "input-required" ? last.taskId : undefined;
       journal.put(SHELF, key, { contextId: last.contextId ?? contextId, taskId, rejected });
-      return last;
+      return { ...last, notice: noticeOf(taken) };
     }
   }
 
   async function pass(assignment: Assignment, workbench: Workbench): Promise<Finish> {
     const { biome } = assignment;
     if (biome) assertMayForward(await policy(), { kind: "biome", name: biome }, { kind: "public" });
-    const { state, reply, artifacts, note } = await converse(assignment, workbench);
+    const { state, reply, artifacts, note, notice } = await converse(assignment, workbench);
     if (reply) workbench.send({ type: "text", text: reply });
     for (const artifact of artifacts) workbench.send({ type: "artifact", artifact });
-    if (state === "input-required") return { state, text: note };
-    if (state === "completed") return { state };
-    return {
-      state: state === "rejected" ? state : "failed",
-      reason: note || `The other agent's task was ${state}.`,
-    };
+    const withNotice = (said: string) => [said, notice].filter(Boolean).join("\n\n");
+    if (state === "input-required") return { state, text: withNotice(note) };
+    if (state !== "completed") {
+      const reason = withNotice(note || `The other agent's task was ${state}.`);
+      return { state: state === "rejected" ? state : "failed", reason };
+    }
+    if (!assignment.from) return { state, reason: withNotice(note) || undefined };
+    // A sealed reply has no status message, so word of a change goes after its text.
+    const changes = withNotice(TELLS_OF_CHANGE.test(note) ? note : "");
+    return { state, text: changes ? `\n\n${changes}` : undefined };
   }
 
   return {
@@ -125,7 +133,12 @@ function partsOf({ prompt, parts, history }: Assignment, recap: boolean): Part[]
     earlier.length > 0
       ? ["[This continues a conversation.]", ...earlier, `[The new message:]\n${prompt}`].join("\n\n")
       : prompt;
-  return [{ text }, ...files].map((part) => redactPart(part, new Set()));
+  return [{ text }, ...files];
+}
+
+function noticeOf({ redacted, withheld }: Omit<GuardedParts, "parts">): string {
+  const taken = [...redacted, ...withheld.map((name) => `the file ${name}`)].join(", ");
+  return taken && `[The agent's guard took credentials out of your message before passing it on (${taken}).]`;
 }
 
 /** A 429 says for certain that a request was not taken. */

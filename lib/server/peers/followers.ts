@@ -1,4 +1,5 @@
-import { randomUUID } from "node:crypto";
+import { createHmac, randomUUID } from "node:crypto";
+import type { Answer } from "@/lib/a2a/calling/answer";
 import { findLine } from "@/lib/a2a/calling/discover";
 import { cancelTask, getTask, sendMessage } from "@/lib/a2a/calling/line";
 import { MAX_SENDS, PollPacer, retryPause } from "@/lib/a2a/calling/pacing";
@@ -6,7 +7,7 @@ import type { Reading } from "@/lib/a2a/calling/reading";
 import { type Attempt, PeerError } from "@/lib/a2a/calling/transport";
 import type { Reach } from "@/lib/a2a/guards/outgoing";
 import { hasEnded, isSettled } from "@/lib/a2a/model/events";
-import { peerOfCaller, type Word } from "@/lib/a2a/model/peers";
+import { peerOfCaller } from "@/lib/a2a/model/peers";
 import { explain } from "@/lib/network/errors";
 import type { Ledger } from "@/lib/network/network";
 import { sleep } from "@/lib/network/pacing";
@@ -17,6 +18,7 @@ import { readEvents, readTask, type Task } from "../tasks/task";
 import type { TaskLog } from "../tasks/task-log";
 import { AddressBook } from "./address-book";
 import { type Progress, readCall } from "./calls";
+import { flagAnswer, isGuardOn } from "./flags";
 
 const AT_ONCE = 256;
 /** An instance that dies loses its calls to another after this long. */
@@ -32,14 +34,14 @@ const MOST_RECORDINGS = 300;
 type Row = Tables["calls"];
 
 /** What one exchange with the peer came to. With no `pauseMs`, nothing more is due. */
-type Step = { phase: Row["phase"]; thread?: Progress; pauseMs?: number; word?: Word; by?: "console" };
+type Step = { phase: Row["phase"]; thread?: Progress; pauseMs?: number; word?: Answer; by?: "console" };
 
 type Options = { ledger: Ledger; secret: string; reach: Reach; onError(error: unknown): void };
 
 const failure = (note: string, reply = ""): Step => ({
   phase: "rest",
   by: "console",
-  word: { state: "failed", note, reply, artifacts: [], findings: [] },
+  word: { state: "failed", note, reply, artifacts: [] },
 });
 
 const INTERRUPTED = failure(
@@ -124,7 +126,10 @@ export class Followers extends Errands {
     let left = false;
     try {
       const book = new AddressBook({ ...this.options, db: this.log.db }, task.endpointId);
-      const { reach } = this.options;
+      const senderKey = createHmac("sha256", this.options.secret)
+        .update(`sender ${task.endpointId}`)
+        .digest();
+      const reach = { ...this.options.reach, senderKey };
       if (!sends && thread.line) {
         // A peer that has been removed is still followed, without its token.
         const credential = await book.credentialOf(peerOfCaller(task.caller) ?? "");
@@ -168,6 +173,7 @@ export class Followers extends Errands {
   }
 
   #record(row: Row, { phase, thread, pauseMs, word, by }: Step): Promise<void> {
+    const found = word ? flagAnswer(word) : [];
     return this.log.write(async (batch) => {
       const task = await batch.get(row.task_id);
       const call = await readCall(batch, row.task_id);
@@ -175,9 +181,10 @@ export class Followers extends Errands {
       const onlyCopy = row.phase === "send" && thread && call?.thread === row.thread;
       if (!call || (call.lease !== row.lease && !onlyCopy)) return;
       if (task && word) {
-        task.flagged ||= word.findings.length > 0;
+        const findings = found.length > 0 && (await isGuardOn(batch.db, task.endpointId)) ? found : [];
+        task.flagged ||= findings.length > 0;
         task.dialect = thread?.line?.dialect ?? task.dialect;
-        batch.change(task, (change) => change.hear(word, by));
+        batch.change(task, (change) => change.hear({ ...word, findings }, by));
       }
       // A cancel that came during this exchange has yet to be passed on.
       const owed = phase === "follow" && task?.life.state === "canceled" && word;
@@ -200,10 +207,9 @@ function stepOf(
   row: Row,
   task: Task,
   before: Progress,
-  { taskId, contextId, ...answer }: Reading,
+  { taskId, contextId, ...word }: Reading,
   pacer: PollPacer,
 ): Step {
-  const word = { ...answer, findings: [] };
   if (Buffer.byteLength(word.reply) > LIMITS.outputBytes)
     return failure("The output passed the limit of 4 MiB.", word.reply.slice(0, LIMITS.outputBytes / 4));
   const note = word.note.slice(0, 1000);

@@ -2,6 +2,7 @@ import "server-only";
 import * as z from "zod";
 import { discover } from "@/lib/a2a/calling/discover";
 import { isSettled } from "@/lib/a2a/model/events";
+import { addToReport, guardNotice, NO_GUARD_REPORT } from "@/lib/a2a/model/guard-notice";
 import { idField } from "@/lib/a2a/model/message";
 import {
   type CallSummary,
@@ -21,9 +22,11 @@ import { storyOf } from "@/lib/a2a/model/story";
 import { type Endpoint, enrol } from "../a2a/endpoints";
 import { operatorNote, requireEndpoint } from "../a2a/manage";
 import { HttpError, parseInput, parseQuery, type RouteCall, readJson } from "../route";
+import type { MessageEvent } from "../tasks/submit";
 import { readEvents, readTask } from "../tasks/task";
 import { AddressBook, type Found } from "./address-book";
 import { continueCall, outboundMessage, placeCall, readCall } from "./calls";
+import { flagDiscovery } from "./flags";
 
 const peersSchema = z.object({ peers: z.array(peerSchema).min(1).max(MOST_PEERS) });
 const namedSchema = z.object({ peer: peerField });
@@ -73,14 +76,15 @@ export async function removePeer(call: RouteCall): Promise<Peer[]> {
 }
 
 export async function discoverPeer(call: RouteCall): Promise<Discovery> {
-  const { book } = await openBook(call);
+  const { endpoint, book } = await openBook(call);
   const target = await book.find(parseInput(namedSchema, await readJson(call.request)).peer);
   if ("unknown" in target) return { problems: [{ text: target.unknown, blocks: true }] };
-  return discover(target.url, {
+  const found = await discover(target.url, {
     ...call.host.reach,
     credential: target.credential,
     signal: call.request.signal,
   });
+  return endpoint.settings.inbound === "off" ? found : flagDiscovery(found);
 }
 
 async function requireCall(
@@ -93,6 +97,9 @@ async function requireCall(
     throw new HttpError(404, `${endpoint.name} has no such outbound task. It may have been pruned.`);
   return { name: peerOfCaller(task.caller) ?? "", peer: row.peer };
 }
+
+const noticeOf = (message: MessageEvent): string | undefined =>
+  guardNotice(addToReport(NO_GUARD_REPORT, { ...message, seq: 0, at: 0 })) || undefined;
 
 export async function callPeer(call: RouteCall): Promise<Placed> {
   const { db, host } = call;
@@ -111,7 +118,7 @@ export async function callPeer(call: RouteCall): Promise<Placed> {
     return done;
   });
   if ("refused" in outcome) throw new HttpError(409, outcome.refused);
-  return { id: outcome.id, timeouts: { peer: timeout, console: host.callTimeout } };
+  return { id: outcome.id, timeouts: { peer: timeout, console: host.callTimeout }, notice: noticeOf(event) };
 }
 
 /** The agent's outbound tasks, newest first. */
@@ -144,6 +151,20 @@ export async function awaitCall(call: RouteCall): Promise<CallView> {
   const settled = async () => isSettled((await readTask(db, id))?.life.state ?? "failed") || undefined;
   const ms = 1000 * parseQuery(waitSchema, request).wait;
   await host.log.signals.until(`settled:${id}`, settled, { ms, everyMs: 5000, signal: request.signal });
-  const { state, reply, artifacts, status } = storyOf(await readEvents(db, id));
-  return { id, peer: name, state, reply, artifacts, note: status.note };
+  const events = await readEvents(db, id);
+  const { state, reply, artifacts, status } = storyOf(events);
+  const message = events.findLast((event) => event.type === "message");
+  const flags = events.flatMap(
+    (event) => (event.seq > (message?.seq ?? 0) && "findings" in event && event.findings) || [],
+  );
+  return {
+    id,
+    peer: name,
+    state,
+    reply,
+    artifacts,
+    note: status.note,
+    notice: message && noticeOf(message),
+    flags: flags.length > 0 ? flags : undefined,
+  };
 }
