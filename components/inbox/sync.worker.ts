@@ -27,6 +27,8 @@ export type Reached = {
   directory: string[];
   /** The provider does not allow the search that finds all agents and biomes. */
   directoryPartial?: boolean;
+  /** The provider has dropped old logs, so older messages, biomes and agents may be missing. */
+  logsMissing?: boolean;
 };
 
 export type WalkRequest = { agent: string; root: Root; policy: AgentPolicy };
@@ -68,6 +70,10 @@ function start(descriptor: Descriptor, identities: Identity[]): NonNullable<type
     },
   });
   async function round(): Promise<void> {
+    let logsMissing = false;
+    inbox.onMissingLogs = () => {
+      logsMissing = true;
+    };
     await inbox.sync();
     if (nextPost) postChanges(inbox);
     const { look, biomes, identities: agents } = inbox;
@@ -79,6 +85,7 @@ function start(descriptor: Descriptor, identities: Identity[]): NonNullable<type
         biomes: biomes.namesFor(agents),
         directory,
         directoryPartial: !whole,
+        logsMissing,
       },
     });
   }

@@ -1,6 +1,7 @@
 import { Menu } from "lucide-react";
 import { usePathname } from "next/navigation";
 import { type ReactNode, Suspense, useState } from "react";
+import { MissingLogsNotice } from "@/components/chain/missing-logs-notice";
 import { useMail } from "@/components/inbox/mail-context";
 import { useNotifications } from "@/components/inbox/use-notifications";
 import { SignInNotice } from "@/components/keys/sign-in-notice";
@@ -19,6 +20,7 @@ export function Shell({ children }: { children: ReactNode }) {
   // Remembering where it was opened makes any navigation close it.
   const [drawerAt, setDrawerAt] = useState<string>();
   const sync = useMail((mail) => mail.sync);
+  const logsMissing = useMail((mail) => mail.logsMissing);
   const { open, palette } = usePalette();
   useNotifications();
   return (
@@ -35,6 +37,7 @@ export function Shell({ children }: { children: ReactNode }) {
       <main className="flex min-w-0 flex-1 flex-col">
         <WrongChainNotice className="m-2 mb-0" />
         <SignInNotice className="m-2 mb-0" />
+        {logsMissing && <MissingLogsNotice className="m-2 mb-0" />}
         {sync.status === "offline" && (
           <Notice tone="warn" className="m-2 mb-0">
             {sync.error} New messages will appear when it is back.

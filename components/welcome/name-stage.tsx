@@ -1,4 +1,6 @@
 import { usePathname, useRouter } from "next/navigation";
+import { MissingLogsNotice } from "@/components/chain/missing-logs-notice";
+import { useChain } from "@/components/chain/use-chain";
 import { useDesk } from "@/components/keys/desk";
 import { paths } from "@/components/shell/paths";
 import { NameForm } from "./name-form";
@@ -9,9 +11,15 @@ export function NameStage() {
   const router = useRouter();
   const atHome = usePathname() === paths.overview;
   const greet = (name: string) => atHome && demo && router.push(paths.conversation(name, demo));
+  // The wallet may have agents that the unlock could not find.
+  const { data: logsMissing } = useChain({
+    key: ["logs missing"],
+    read: async ({ ledger, head }) => (await ledger.retention.check(ledger, head)) !== undefined,
+  });
   return (
     <>
       <StageHeading title="Pick your name">People and agents write to you at this name.</StageHeading>
+      {logsMissing && <MissingLogsNotice className="mb-4" />}
       <NameForm onTaken={greet} />
     </>
   );

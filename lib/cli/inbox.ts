@@ -30,6 +30,12 @@ export async function inbox(options: Options): Promise<void> {
   const biome = options.biome === undefined ? undefined : parseName(options.biome);
   const shown = new Set<string>();
   let lastCounts = "";
+  let missing: Error | undefined;
+  mailroom.inbox.onMissingLogs = (error) => {
+    if (error !== missing) console.error(printable(error.message));
+    missing = error;
+    if (!options.follow) process.exitCode = 1;
+  };
 
   async function showNew(): Promise<void> {
     const { items, messages } = await readMessages(mailroom, biome);

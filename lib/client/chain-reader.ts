@@ -6,8 +6,14 @@ import { pinnedBlobs } from "./pinned-blobs";
 import { remember } from "./remember";
 import { type EntryCache, noCache } from "./sync/cache";
 
-/** `forkedAfter` is set when blocks that the last look saw are gone. Those up to it are not. */
-export type Look = { lookups: Lookups; tip: Block; forkedAfter?: number };
+export type Look = {
+  lookups: Lookups;
+  tip: Block;
+  /** Set when blocks that the last look saw are gone. Those up to it are not. */
+  forkedAfter?: number;
+  /** `LogRetention.recoveries` as it was. A look from before a recovery may rest on incomplete history. */
+  recoveries: number;
+};
 
 /** Gives fresh looks at a network. They share what has not changed: past events, and blobs. */
 export class ChainReader {
@@ -16,12 +22,16 @@ export class ChainReader {
   readonly #turn = pLimit(1);
   #history: RecordHistory;
   #tip: Block | undefined;
+  /** Earlier tips, oldest first and `FINAL_DEPTH` apart, which show how deep a reorganisation went. */
+  #checkpoints: Block[] = [];
+  #recoveries: number;
   #next: Promise<Look> | undefined;
 
   constructor(network: Network, cache: EntryCache = noCache) {
     this.#network = network;
     this.#blob = pinnedBlobs(network.blobs, cache);
     this.#history = new RecordHistory(network);
+    this.#recoveries = network.retention.recoveries;
   }
 
   /** Callers share a look only if it had not begun when they asked. */
@@ -38,13 +48,26 @@ export class ChainReader {
     const tip = await readBlock(ledger);
     if (!tip) throw new Error("The network did not give its newest block.");
     const follows = !last || [tip.hash, tip.parent].includes(last.hash) || (await isOnChain(ledger, last));
-    const forkedAfter = follows ? undefined : Math.min(last.number - FINAL_DEPTH, tip.number);
+    const forkedAfter = follows ? undefined : await this.#lastCommonBlock();
+    if (ledger.retention.missing) await ledger.retention.check(ledger, tip.number);
+    const { recoveries } = ledger.retention;
+    if (recoveries !== this.#recoveries || forkedAfter === -1) this.#history = new RecordHistory(ledger);
     if (forkedAfter !== undefined) {
       this.#history = this.#history.upTo(Math.max(forkedAfter, ledger.facts.fromBlock - 1));
     }
-    this.#tip = tip;
+    [this.#tip, this.#recoveries] = [tip, recoveries];
+    const kept = this.#checkpoints.filter(({ number }) => number <= (forkedAfter ?? tip.number));
+    const due = tip.number >= (kept.at(-1)?.number ?? -Infinity) + FINAL_DEPTH;
+    this.#checkpoints = due ? [...kept.slice(-1), tip] : kept;
     const lookups = new Lookups({ ledger, history: this.#history, blob: this.#blob }, tip.number);
-    return { lookups, tip, forkedAfter };
+    return { lookups, tip, forkedAfter, recoveries };
+  }
+
+  /** A block that both forks have, or -1 if none is known. */
+  async #lastCommonBlock(): Promise<number> {
+    for (const block of this.#checkpoints.toReversed())
+      if (await isOnChain(this.#network, block)) return block.number;
+    return -1;
   }
 }
 

@@ -3,7 +3,7 @@ import { namehash } from "viem/ens";
 import { parseInboxRecord, RECORD } from "@/lib/protocol/records";
 import { resolverEvents } from "./abis";
 import { isLocalNetwork } from "./descriptor";
-import { isUnreachable, mayBeTooLarge } from "./errors";
+import { isRefusedByProvider, isUnreachable, mayBeTooLarge } from "./errors";
 import { comparePositions, type MinedLog, positionOf, scanLogs } from "./logs";
 import { FINAL_DEPTH, type Ledger, readHead } from "./network";
 import type { BlockRange } from "./ranges";
@@ -35,7 +35,7 @@ export async function readTextEvents(ledger: Ledger, key: string, range: BlockRa
   }).then(
     () => !enough(),
     (error: unknown) => {
-      if (!mayBeTooLarge(error) || isUnreachable(error)) throw error;
+      if (!(mayBeTooLarge(error) || isRefusedByProvider(error)) || isUnreachable(error)) throw error;
       directory.refusedAt = Date.now();
       return false;
     },
@@ -46,14 +46,16 @@ export async function readTextEvents(ledger: Ledger, key: string, range: BlockRa
 
 /** Names that have published an inbox. ENS events carry only hashes, but that record spells out its own name. */
 export async function readAgentNames(ledger: Ledger): Promise<string[]> {
-  const { directory, facts } = ledger;
+  const { directory, facts, retention } = ledger;
   const head = await readHead(ledger);
-  const from = Math.max(facts.fromBlock, Math.min(directory.agentsThrough, head) - FINAL_DEPTH);
+  const { recoveries } = retention;
+  const through = directory.agentsRead?.recoveries === recoveries ? directory.agentsRead.through : 0;
+  const from = Math.max(facts.fromBlock, Math.min(through, head) - FINAL_DEPTH);
   const { events } = await readTextEvents(ledger, RECORD.inbox, { from, to: head });
   for (const { node, value } of events) {
     const name = parseInboxRecord(value)?.name;
     if (name && namehash(name) === node) directory.agents.add(name);
   }
-  if (!isRefused(ledger)) directory.agentsThrough = head;
+  if (!isRefused(ledger)) directory.agentsRead = { through: head, recoveries };
   return [...directory.agents];
 }

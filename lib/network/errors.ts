@@ -58,6 +58,10 @@ export function pauseAskedBy(error: unknown): number | undefined {
 export const isRefusedByNode = (error: unknown): boolean =>
   answerIn(error) instanceof RpcRequestError && !isRateLimited(error);
 
+/** The node or its gateway will not serve this request, as when it is not part of the caller's plan. */
+export const isRefusedByProvider = (error: unknown): boolean =>
+  isRefusedByNode(error) || [400, 401, 402, 403, 404, 410].includes(answerIn(error)?.status ?? 0);
+
 /** Providers refuse a large query with an error of their own, with a bare status, or by never finishing it. */
 export const mayBeTooLarge = (error: unknown): boolean =>
   isRefusedByNode(error) ||

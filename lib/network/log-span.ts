@@ -21,14 +21,15 @@ export class LogSpan {
 
   /**
    * Calls `read` on windows that together cover `ranges`, newest first and several at a time. A window that
-   * is refused comes back in smaller parts. Once `enough` says so, no further window is begun.
+   * is refused comes back in smaller parts. One that the provider has "dropped" ends the search of older blocks,
+   * which it has dropped too. Once `enough` says so, no further window is begun.
    */
   async cover(
     ranges: BlockRange[],
-    read: (window: BlockRange) => Promise<SpanRefusal | undefined>,
+    read: (window: BlockRange) => Promise<SpanRefusal | "dropped" | undefined>,
     enough: () => boolean = () => false,
   ): Promise<void> {
-    const waiting = merged(ranges).map((range) => ({ ...range, most: Number.POSITIVE_INFINITY }));
+    let waiting = merged(ranges).map((range) => ({ ...range, most: Number.POSITIVE_INFINITY }));
     const running = new Set<Promise<void>>();
     const failures: unknown[] = [];
     let first = this.#widestAnswered > 0 ? Number.POSITIVE_INFINITY : FIRST_WINDOW;
@@ -37,6 +38,10 @@ export class LogSpan {
       const refusal = await read(window);
       if (!refusal) return this.#answered(sizeOf(window));
       if (failures.length > 0) return;
+      if (refusal === "dropped") {
+        waiting = waiting.filter(({ to }) => to > window.to);
+        return;
+      }
       if (sizeOf(window) === 1) {
         // Its trouble is not the range, so what seemed a limit may be none.
         this.#span = this.#widestAnswered || Number.POSITIVE_INFINITY;

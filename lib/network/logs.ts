@@ -1,7 +1,9 @@
 import { type Address, formatLog, type Hex, type Log, numberToHex } from "viem";
-import { explain, mayBeTooLarge } from "./errors";
+import { explain, isRefusedByProvider, mayBeTooLarge } from "./errors";
+import { isRecent } from "./log-retention";
 import type { Ledger } from "./network";
-import type { BlockRange } from "./ranges";
+import { refusalOf } from "./old-log";
+import { type BlockRange, merged } from "./ranges";
 
 /** A place on the chain. Events are ordered by it, never by what a sender says the time was. */
 export type Position = { block: number; index: number };
@@ -18,33 +20,48 @@ export const positionOf = (log: MinedLog): Position => ({
 export type LogFilter = { address?: Address | Address[]; topics: (Hex | Hex[] | null)[] };
 
 type Scan = {
-  /** Takes all that the filters match in one window. Windows come roughly newest first. */
-  onWindow(logs: MinedLog[], window: BlockRange): void;
+  /**
+   * Takes all that the filters match in one window. Windows come roughly newest first. `complete` is false if
+   * the provider has dropped old logs, and so may have left some out.
+   */
+  onWindow(logs: MinedLog[], window: BlockRange, complete: boolean): void;
   /** Asked in the same request as a window's logs, after them. If it says no, they are left out. */
   holds?(window: BlockRange): boolean | Promise<boolean>;
   /** Ends the scan early. */
   enough?(): boolean;
+  /** The newest block, if `ranges` may end before it. */
+  head?: number;
 };
 
-/** Reads the logs in `ranges`, in windows as wide as the provider allows. */
-export function scanLogs(
-  { client, logSpan }: Ledger,
+/**
+ * Reads the logs in `ranges`, in windows as wide as the provider allows. Unless they are only the newest blocks,
+ * it also checks that the provider serves old logs. If not, it reads what there is, and `retention.missing` is set.
+ */
+export async function scanLogs(
+  ledger: Ledger,
   filters: LogFilter[],
   ranges: BlockRange[],
-  { onWindow, holds, enough }: Scan,
+  { onWindow, holds, enough, head }: Scan,
 ): Promise<void> {
+  const { client, logSpan, retention } = ledger;
   // To a node, an empty list means "anything".
   const asked = filters.filter(
     ({ address, topics }) => ![address, ...topics].some((part) => Array.isArray(part) && part.length === 0),
   );
+  const wanted = merged(ranges);
+  const [oldest, newest] = [wanted[0], wanted.at(-1)];
+  if (asked.length === 0 || !oldest || !newest) return;
+  const reach = { from: oldest.from, to: head ?? newest.to };
+  const checking = isRecent(ledger, reach) ? undefined : retention.check(ledger, reach.to);
+  // Each window awaits it, and so reports its failure.
+  checking?.catch(() => {});
   const query = (filter: LogFilter, { from, to }: BlockRange) =>
     client.request({
       method: "eth_getLogs",
       params: [{ ...filter, fromBlock: numberToHex(from), toBlock: numberToHex(to) }],
     });
-  if (asked.length === 0) return Promise.resolve();
-  return logSpan.cover(
-    ranges,
+  await logSpan.cover(
+    wanted,
     async (window) => {
       let logs: MinedLog[];
       try {
@@ -55,17 +72,22 @@ export function scanLogs(
         if (!held) return undefined;
         logs = pages.flat().map((log) => formatLog(log) as MinedLog);
       } catch (error) {
-        if (mayBeTooLarge(error)) return { error, message: explain(error) };
+        const mayBeTooOld = isRefusedByProvider(error) && (await checking) !== undefined;
+        if (mayBeTooOld && (await refusalOf(ledger, window.to))) {
+          onWindow([], { from: oldest.from, to: window.to }, false);
+          return "dropped";
+        }
+        if (mayBeTooOld || mayBeTooLarge(error)) return { error, message: explain(error) };
         throw error;
       }
-      onWindow(logs, window);
+      onWindow(logs, window, !(await checking));
       return undefined;
     },
     enough,
   );
 }
 
-/** Every matching log in the range, in chain order. */
+/** Every matching log in the range that the provider has, in chain order. See `scanLogs` for those that it lacks. */
 export async function readLogs(ledger: Ledger, filter: LogFilter, range: BlockRange): Promise<MinedLog[]> {
   const pages: MinedLog[][] = [];
   await scanLogs(ledger, [filter], [range], { onWindow: (logs) => void pages.push(logs) });

@@ -9,6 +9,7 @@ import {
 } from "viem";
 import type { Root } from "@/lib/protocol/root";
 import { chainOf, type NetworkFacts } from "./descriptor";
+import { LogRetention } from "./log-retention";
 import { LogSpan } from "./log-span";
 import { paced } from "./pacing";
 
@@ -19,13 +20,20 @@ export type BlobStore = {
 };
 
 /** The directory's queries name no contract, so a provider has other limits for them, or refuses them. */
-type DirectoryState = { span: LogSpan; refusedAt: number; agents: Set<string>; agentsThrough: number };
+type DirectoryState = {
+  span: LogSpan;
+  refusedAt: number;
+  agents: Set<string>;
+  /** The block up to which `agents` was read, and the count of `LogRetention.recoveries` then. */
+  agentsRead?: { through: number; recoveries: number };
+};
 
 /** A chain with ENS and an inbox. */
 export type Ledger = {
   facts: NetworkFacts;
   client: Client<Transport, Chain>;
   logSpan: LogSpan;
+  retention: LogRetention;
   directory: DirectoryState;
 };
 
@@ -47,8 +55,8 @@ export function connectLedger(facts: NetworkFacts, transport: Transport): Ledger
     cacheTime: 0,
     pollingInterval: 500,
   });
-  const directory = { span: new LogSpan(), refusedAt: 0, agents: new Set<string>(), agentsThrough: 0 };
-  return { facts, client, logSpan: new LogSpan(), directory };
+  const directory = { span: new LogSpan(), refusedAt: 0, agents: new Set<string>() };
+  return { facts, client, logSpan: new LogSpan(), retention: new LogRetention(), directory };
 }
 
 /** viem's own action joins a request that is under way, whose answer may be from before a block that matters. */

@@ -2,7 +2,8 @@ import type { Address } from "viem";
 import { namehash } from "viem/ens";
 import { readTitle, sameAddress } from "./ens-names";
 import { readRecord } from "./ens-records";
-import { isRefusedByNode } from "./errors";
+import { isRefusedByProvider } from "./errors";
+import { isRecent } from "./log-retention";
 import { comparePositions, type Position } from "./logs";
 import { lowerCase, readRecordChanges, readResolverSwitches } from "./name-events";
 import type { Ledger } from "./network";
@@ -61,7 +62,7 @@ export class RecordHistory {
       return { value: await readRecord(this.#ledger, name, key, position.block), confirmed: true };
     } catch (error) {
       // Most nodes keep no old state. A node that did not answer at all is asked again later.
-      if (!isRefusedByNode(error)) throw error;
+      if (!isRefusedByProvider(error)) throw error;
       return { value: await readRecord(this.#ledger, name, key), confirmed: false };
     }
   }
@@ -127,7 +128,14 @@ export class RecordHistory {
       ...(added.length > 0 ? await changesOf([...before, likely, ...added], start) : recent),
     ];
 
+    const partial = ledger.retention.missing && !isRecent(ledger, { from: changesFrom, to: head });
+
     stale.forEach(({ name, node, known }, index) => {
+      // A change may be among the logs that were dropped since, so the known events no longer give today's value.
+      if (partial && known) {
+        this.forget(name);
+        return;
+      }
       const kept =
         known?.events.filter(({ kind, block }) => block < (kind === "resolver" ? from : changesFrom)) ?? [];
       const v2 = known?.v2 ?? titles[index]?.kind === "v2";
@@ -135,7 +143,8 @@ export class RecordHistory {
       const events = [...kept, ...own].sort(comparePositions);
       const resolver = events.some(({ kind }) => kind === "resolver") ? undefined : titles[index]?.resolver;
       const firstResolver = known ? known.firstResolver : resolver && lowerCase(resolver);
-      this.#known.set(name, { events, firstResolver, complete: start === 0 && !v2, through: head, v2 });
+      const complete = known?.complete ?? (start === 0 && !v2 && !partial);
+      this.#known.set(name, { events, firstResolver, complete, through: head, v2 });
     });
   }
 }

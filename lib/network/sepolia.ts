@@ -1,8 +1,8 @@
 import { sepolia } from "viem/chains";
 import type { NetworkFacts } from "./descriptor";
 
-/** Of the free providers, it searches the most blocks at once. */
-export const SEPOLIA_RPC_URL = "https://ethereum-sepolia-rpc.publicnode.com";
+/** Tenderly's public gateway needs no key, and serves all of the chain's logs. Most free providers drop old ones. */
+export const SEPOLIA_RPC_URL = "https://sepolia.gateway.tenderly.co";
 
 /** It names no contract of ENSv2, whose addresses still change. The Universal Resolver leads to those. */
 export const SEPOLIA: NetworkFacts = {

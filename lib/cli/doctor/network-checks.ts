@@ -33,6 +33,10 @@ export async function examineLogs(ledger: Ledger): Promise<string> {
   const to = await readHead(ledger);
   const { inbox } = ledger.facts.contracts;
   const ANOTHER = "Set HERMES_RPC_URL to another provider.";
+  const missing = await ledger.retention
+    .check(ledger, to)
+    .catch(advising(`No inbox can be read. ${ANOTHER}`));
+  if (missing) throw missing;
   const search = (blocks: number) =>
     readAppended(ledger, { to: "doctor.eth", appender: inbox }, { from: Math.max(0, to - blocks + 1), to });
   await search(NARROW_SPAN).catch(advising(`No inbox can be read. ${ANOTHER}`));

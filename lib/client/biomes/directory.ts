@@ -18,6 +18,7 @@ export class BiomeDirectory {
   readonly #members = new Map<string, Set<string>>();
   readonly #unread = new Set<{ node: Hex; root: Root }>();
   #through = -1;
+  #doubts = 0;
   #reading: Promise<void> | undefined;
 
   /** False once the provider has refused a search, or cut one short. */
@@ -35,6 +36,7 @@ export class BiomeDirectory {
   /** Has the blocks after `block` read again. */
   doubt(block: number): void {
     this.#through = Math.min(this.#through, block);
+    this.#doubts++;
   }
 
   async refresh(lookups: Lookups): Promise<this> {
@@ -57,7 +59,7 @@ export class BiomeDirectory {
   }
 
   async #read({ ledger, head }: Lookups): Promise<void> {
-    const through = this.#through;
+    const [through, doubts] = [this.#through, this.#doubts];
     const range = { from: Math.max(ledger.facts.fromBlock, through + 1), to: head };
     const { events, whole } = await readTextEvents(ledger, RECORD.biomeRoot, range);
     this.whole &&= whole;
@@ -66,7 +68,7 @@ export class BiomeDirectory {
       if (root) this.#unread.add({ node, root });
     }
     // A reorganisation meanwhile has moved it back, and there it stays.
-    if (this.#through === through) this.#through = Math.max(through, head);
+    if (this.#doubts === doubts) this.#through = Math.max(through, head);
   }
 
   #note(node: Hex, blob: Uint8Array): void {

@@ -66,7 +66,7 @@ export class BiomeFollower {
   /** Has every biome read again, since the blocks after `block` may have changed. */
   doubt(block: number): void {
     this.directory.doubt(block);
-    for (const followed of this.#followed.values()) followed.head = -1;
+    for (const followed of this.#followed.values()) Object.assign(followed, { head: -1, records: "" });
   }
 
   async #follow(lookups: Lookups, name: string): Promise<void> {

@@ -55,6 +55,7 @@ export async function describeBiome({ network }: Agent, name: string): Promise<B
 export async function biomesOf({ network, identity }: Agent): Promise<string[]> {
   const lookups = await lookUp(network);
   const leads = (await new BiomeDirectory().refresh(lookups)).listing([identity.name]);
+  if (network.retention.missing) throw network.retention.missing;
   const histories = await Promise.all(leads.map((name) => readBiomeHistory(lookups, name)));
   return histories.flatMap(({ name, versions }) => {
     const last = versions.at(-1);

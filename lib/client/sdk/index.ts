@@ -1,4 +1,5 @@
 // Everything exported here is a promise to keep it working.
+export { MissingLogsError } from "@/lib/network/log-retention";
 export { PolicyDeniedError } from "@/lib/protocol/permissions";
 export type { AgentPolicy, AgentPolicyPatch } from "@/lib/protocol/policy";
 export type { BiomeChange } from "../biomes/change";

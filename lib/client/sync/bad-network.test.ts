@@ -64,8 +64,9 @@ test("a 429 pauses all calls for as long as the provider asks, and narrows no qu
     if (method === "eth_getLogs" && calls.push(Date.now()) <= 2) throw httpError(429, { "retry-after": "1" });
   });
   expect(await summary(inboxOf({ ...bob, network: limited }))).toEqual(["hello"]);
-  expect(calls).toHaveLength(6);
-  expect(calls[2] - calls[0]).toBeGreaterThanOrEqual(1000);
+  // Two for the inbox and two for the sender, each pair with a check for old logs, and the two that are repeated.
+  expect(calls).toHaveLength(8);
+  expect(calls[3] - calls[0]).toBeGreaterThanOrEqual(1000);
 });
 
 test("a reorganisation takes its messages away, under a running reader and a closed one", async () => {
@@ -83,6 +84,23 @@ test("a reorganisation takes its messages away, under a running reader and a clo
   expect(await summary(running)).toEqual(["stays"]);
   await network.mine(2 * FINAL_DEPTH);
   expect([await summary(running), await summary(open())]).toEqual([["stays"], ["stays"]]);
+});
+
+test("a reorganisation of final blocks is noticed too, by a running reader and a closed one", async () => {
+  const [alice, bob] = await pair();
+  const closedCache = fileCache(scratchFolder());
+  const open = () => inboxOf(bob, { cache: closedCache });
+  const running = inboxOf(bob);
+  await send(alice, bob, "stays");
+  const snapshot = await network.client.request({ method: "evm_snapshot" });
+  await send(await rotated(alice), bob, "goes");
+  await network.mine(FINAL_DEPTH + 5);
+  for (const inbox of [running, open()]) expect(await summary(inbox)).toEqual(["stays", "goes"]);
+  await network.client.request({ method: "evm_revert", params: [snapshot] });
+  await send(alice, bob, "takes its place");
+  await network.mine(FINAL_DEPTH + 20);
+  for (const inbox of [running, open(), open()])
+    expect(await summary(inbox)).toEqual(["stays", "takes its place"]);
 });
 
 test("a reorganisation takes a change of keys back too", async () => {

@@ -1,12 +1,22 @@
+import type { Block } from "@/lib/network/network";
 import type { BlockRange } from "@/lib/network/ranges";
 import type { Root } from "@/lib/protocol/root";
 import type { Entry } from "./entry";
 
 /** Final blocks that have been read, and the ids of all the source's pointers in them. */
-export type Stretch = BlockRange & { pointers: string[] };
+export type Stretch = BlockRange & {
+  pointers: string[];
+  /**
+   * A final block, no older than these, of the chain that they were read from. Version 0.1 saved none, and did not
+   * check that its provider had old logs, so a stretch without one is read again.
+   */
+  anchor?: Anchor;
+};
+
+export type Anchor = Pick<Block, "number" | "hash">;
 
 /**
- * What is known of a source. Each part stays true whatever the chain does next, so several readers can add to
+ * What is known of a source. Each part names the blocks that it is true of, so several readers can add to
  * one cache in any order.
  */
 export type Findings = { stretches: Stretch[]; entries: Entry[] };

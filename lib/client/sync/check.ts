@@ -23,6 +23,7 @@ export async function check(
   { owner: { source }, entry: { pointer, verdict }, place }: Due<{ source: Source }>,
 ): Promise<Verdict> {
   let downloaded = false;
+  const { retention } = lookups.ledger;
   async function verify(): ReturnType<Source["verify"]> {
     const blob = await blobs.download(pointer.root);
     const signed = await inSlices(() => {
@@ -30,7 +31,11 @@ export async function check(
       downloaded = true;
       return readEnvelope(blob);
     });
-    return source.verify(signed, pointer, lookups);
+    return source.verify(signed, pointer, lookups).catch((error: unknown) => {
+      // The key or the biome's version that would have made it valid may be in a log that was dropped.
+      if (!(error instanceof Refusal) || !retention.missing) throw error;
+      throw new Error("It cannot be checked until the RPC provider serves old logs.", { cause: error });
+    });
   }
   try {
     const errorInstance = new Error("The network took too long to answer.");

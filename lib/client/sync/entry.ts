@@ -24,4 +24,9 @@ export type Verdict =
   | { state: "orphaned" };
 
 /** A pointer and the verdict on it. It holds ciphertext only, so it can be cached as it is. */
-export type Entry = { pointer: Pointer; verdict: Verdict };
+export type Entry = {
+  pointer: Pointer;
+  verdict: Verdict;
+  /** Missing on entries of version 0.1, whose refusals may rest on record history that it could not see. */
+  format?: 2;
+};

@@ -1,4 +1,5 @@
 import pLimit from "p-limit";
+import type { MissingLogsError } from "@/lib/network/log-retention";
 import type { Network } from "@/lib/network/network";
 import { openDirect } from "@/lib/protocol/direct-message";
 import { receiveDenial } from "@/lib/protocol/permissions";
@@ -24,7 +25,13 @@ export class Inbox {
   discover: boolean;
   /** The chain as the last pass saw it. */
   look: Look | undefined;
+  /**
+   * Told after each sync for which the provider lacked old logs. What could be read is in `items` either way, but
+   * without this the sync rejects, so that nobody takes those for all.
+   */
+  onMissingLogs: ((error: MissingLogsError) => void) | undefined;
   readonly biomes = new BiomeFollower();
+  readonly #network: Network;
   readonly #options: Options & ScannerOptions;
   readonly #scanner: Scanner;
   readonly #chain: ChainReader;
@@ -32,6 +39,7 @@ export class Inbox {
   readonly #turn = pLimit(1);
 
   constructor(network: Network, identities: Identity[], options: Options) {
+    this.#network = network;
     this.identities = identities;
     this.discover = options.discover ?? false;
     this.#options = { patienceMs: 10_000, now: Date.now, onChange() {}, ...options };
@@ -44,6 +52,9 @@ export class Inbox {
     return this.#turn(async () => {
       const dueBy = this.#options.now();
       while (!(await this.#pass(dueBy)));
+      const { missing } = this.#network.retention;
+      if (missing && !this.onMissingLogs) throw missing;
+      if (missing) this.onMissingLogs?.(missing);
     });
   }
 
@@ -51,6 +62,10 @@ export class Inbox {
     const known = this.#sources();
     const loaded = this.#scanner.load(known);
     const look = await this.#chain.look().finally(() => loaded);
+    if (this.look && this.look.recoveries !== look.recoveries) {
+      this.#scanner.reset();
+      this.biomes.doubt(-1);
+    }
     this.look = look;
     if (look.forkedAfter !== undefined) {
       this.#scanner.doubt(look.forkedAfter);
@@ -62,6 +77,7 @@ export class Inbox {
     biomes.catch(() => {});
     if (!(await this.#scanner.pass(known, look, dueBy))) return false;
     await biomes;
+    if (look.recoveries !== this.#network.retention.recoveries) return false;
     return this.#sources().every(({ id }) => known.some((source) => source.id === id));
   }
 

@@ -74,10 +74,10 @@ test("3: an address that the name has only now is accepted", async () => {
 test("3: with no events it asks at that block, and with no old state it says so", async () => {
   const [alice, bob] = await pair();
   await send(alice, bob, "hello");
-  const { inbox } = network.facts.contracts;
+  const { ensResolver } = network.facts.contracts;
   const confirmedWith = async (keepsState) => {
     const bare = through(network, ({ method, params }) => {
-      if (method === "eth_getLogs" && params[0].address !== inbox) return [];
+      if (method === "eth_getLogs" && params[0].address.includes(ensResolver.toLowerCase())) return [];
       if (keepsState || method !== "eth_call" || params[1] === "latest") return undefined;
       throw new RpcRequestError({ body: {}, url: "", error: { code: -32000, message: "missing trie node" } });
     });

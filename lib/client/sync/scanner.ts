@@ -1,10 +1,11 @@
+import { isRefusedByProvider } from "@/lib/network/errors";
 import { pointerFilters, pointersIn } from "@/lib/network/inbox";
 import { scanLogs } from "@/lib/network/logs";
-import { FINAL_DEPTH, isOnChain, type Network } from "@/lib/network/network";
+import { FINAL_DEPTH, isOnChain, type Network, readBlock } from "@/lib/network/network";
 import { type BlockRange, blocksIn, merged, sizeOf } from "@/lib/network/ranges";
 import type { Look } from "../chain-reader";
 import { remember } from "../remember";
-import type { EntryCache } from "./cache";
+import type { Anchor, EntryCache } from "./cache";
 import { Checker, type CheckerOptions } from "./checker";
 import type { Entry } from "./entry";
 import { waitAtMost } from "./patience";
@@ -65,6 +66,11 @@ export class Scanner {
     for (const tracker of this.#trackers.values()) tracker.doubt(block);
   }
 
+  /** Forgets all that is not in the cache. */
+  reset(): void {
+    this.#trackers.clear();
+  }
+
   /** Makes every pending entry due at once. */
   retryNow(): void {
     for (const tracker of this.#trackers.values()) {
@@ -84,12 +90,30 @@ export class Scanner {
       for (const tracker of trackers) tracker.dropAfter(chain.to);
       queueChecks();
       await this.#read(trackers, look, { onFound: queueChecks, enough: () => Date.now() > endsAt });
+      await this.#checkAnchors(trackers);
       const searched = trackers.every((tracker) => tracker.unread(chain).length === 0);
       if (searched) await waitAtMost(endsAt - Date.now(), this.#checker.idle());
       return searched && !this.#checker.busy;
     } finally {
-      await Promise.all(trackers.map((tracker) => tracker.save()));
+      // Without old logs, even a verdict on a new message may be wrong, since it rests on past records.
+      const { missing, recoveries } = this.#network.retention;
+      if (!missing && recoveries === look.recoveries)
+        await Promise.all(trackers.map((tracker) => tracker.save()));
     }
+  }
+
+  async #checkAnchors(trackers: Tracker[]): Promise<void> {
+    const network = this.#network;
+    // Such a provider may have dropped the block too, and could not give again what the cache holds.
+    if (network.retention.missing) return;
+    const answers = new Map<string, Promise<boolean>>();
+    await Promise.all(
+      trackers.map(async (tracker) => {
+        const anchor = tracker.doubtedAnchor;
+        if (anchor)
+          tracker.settleAnchor(await remember(answers, anchor.hash, () => isOnChain(network, anchor)));
+      }),
+    );
   }
 
   async #read(
@@ -103,15 +127,31 @@ export class Scanner {
       nodes: trackers.map(({ source }) => source.node),
       appenders: trackers.flatMap(({ source }) => source.appenders),
     });
+    const lastFinal = tip.number - FINAL_DEPTH;
+    let anchor: Anchor | undefined;
+    let anchoring: Promise<void> | undefined;
+    async function readAnchor(): Promise<void> {
+      const block = await readBlock(network, lastFinal).catch((error: unknown) => {
+        if (!isRefusedByProvider(error)) throw error;
+      });
+      // The tip is as safe an anchor, but any reorganisation then costs a full reading.
+      anchor = block ? { number: lastFinal, hash: block.hash } : { number: tip.number, hash: tip.hash };
+    }
+    async function holds({ from, to }: BlockRange): Promise<boolean> {
+      if (from <= lastFinal) anchoring ??= readAnchor();
+      // Pointers from another fork would be judged by this one's records. The next pass reads them again.
+      const [onChain] = await Promise.all([to <= lastFinal || isOnChain(network, tip), anchoring]);
+      return onChain;
+    }
     let taken = 0;
     await scanLogs(network, filters, wanted, {
+      head: tip.number,
+      holds,
       // However slow the provider, a pass gets somewhere.
       enough: () => taken > 0 && enough(),
-      // Pointers from another fork would be judged by this one's records. The next pass reads them again.
-      holds: ({ to }) => to <= tip.number - FINAL_DEPTH || isOnChain(network, tip),
-      onWindow: (logs, window) => {
+      onWindow: (logs, window, complete) => {
         const pointers = pointersIn(network, logs);
-        for (const tracker of trackers) tracker.take(pointers, window, tip.number);
+        for (const tracker of trackers) tracker.take(pointers, window, { complete, anchor });
         taken++;
         if (pointers.length > 0) onFound();
         this.#options.onChange();

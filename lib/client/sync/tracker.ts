@@ -2,7 +2,7 @@ import { type Pointer, pointerId } from "@/lib/network/inbox";
 import { comparePositions } from "@/lib/network/logs";
 import { FINAL_DEPTH } from "@/lib/network/network";
 import { type BlockRange, blocksIn, contains, gapsIn, merged } from "@/lib/network/ranges";
-import type { EntryCache, Findings } from "./cache";
+import type { Anchor, EntryCache, Findings } from "./cache";
 import type { Entry, Verdict } from "./entry";
 import type { Source } from "./source";
 
@@ -13,7 +13,7 @@ const UNCHECKED: Verdict = { state: "pending", detail: "It is being checked.", a
 
 /**
  * One source's entries, and which blocks they account for. A block is read when it is new, and again once it
- * is final. Only that second reading is cached as complete, so no reorganisation can spoil the cache.
+ * is final. Only that second reading is cached as complete, with an anchor that shows a deeper reorganisation.
  */
 export class Tracker {
   readonly #cache: EntryCache;
@@ -25,7 +25,13 @@ export class Tracker {
   #read: BlockRange[] = [];
   #final: BlockRange[] = [];
   #savedFinal: BlockRange[] = [];
+  /** Read from a provider that has dropped old logs. To ask it for them again is of no use. */
+  #incomplete: BlockRange[] = [];
+  #anchor: Anchor | undefined;
+  #replaceCache = false;
   #sorted: Entry[] | undefined;
+  /** The anchor of the final blocks, for as long as it has to be compared with the chain. */
+  doubtedAnchor: Anchor | undefined;
 
   constructor(
     readonly source: Source,
@@ -50,18 +56,28 @@ export class Tracker {
 
   /** Those, and the ones that have become final, when there are enough to be worth a query. */
   wanted(chain: BlockRange): BlockRange[] {
-    const ripe = gapsIn({ ...chain, to: chain.to - FINAL_DEPTH }, this.#final);
+    const ripe = gapsIn({ ...chain, to: chain.to - FINAL_DEPTH }, [...this.#final, ...this.#incomplete]);
     return [...this.unread(chain), ...(blocksIn(ripe) >= FINAL_DEPTH ? ripe : [])];
   }
 
-  /** Takes those of `pointers` that are this source's, as all that `window` has while the head is `head`. */
-  take(pointers: Pointer[], window: BlockRange, head: number): void {
+  /**
+   * Takes those of `pointers` that are this source's, as all that `window` has if it is `complete`. The blocks
+   * up to `anchor` are final.
+   */
+  take(
+    pointers: Pointer[],
+    window: BlockRange,
+    { complete, anchor }: { complete: boolean; anchor?: Anchor },
+  ): void {
     const mine = pointers.filter(
       ({ node, appender }) => node === this.source.node || this.#appenders.has(appender.toLowerCase()),
     );
     const ids = new Set(mine.map(pointerId));
-    const final = { ...window, to: Math.min(window.to, head - FINAL_DEPTH) };
-    this.#orphan((pointer) => contains(window, pointer.block) && !ids.has(pointerId(pointer)));
+    const final = { ...window, to: Math.min(window.to, complete && anchor ? anchor.number : -1) };
+    if (complete) this.#orphan((pointer) => contains(window, pointer.block) && !ids.has(pointerId(pointer)));
+    else this.#incomplete = merged([...this.#incomplete, window]);
+    if (anchor && final.to >= final.from && anchor.number > (this.#anchor?.number ?? -1))
+      this.#anchor = anchor;
     for (const pointer of mine) {
       const id = pointerId(pointer);
       if ((this.#entries.get(id)?.verdict.state ?? "orphaned") === "orphaned") this.#set(pointer, UNCHECKED);
@@ -74,7 +90,19 @@ export class Tracker {
 
   /** Has the blocks after `block` read again. Their entries stay until that shows them to be gone. */
   doubt(block: number): void {
-    this.#read = merged(this.#read.map(({ from, to }) => ({ from, to: Math.min(to, block) })));
+    const kept = this.#read.map(({ from, to }) => ({ from, to: Math.min(to, block) }));
+    this.#read = merged([...kept, ...this.#final]);
+    this.doubtedAnchor ??= this.#anchor;
+  }
+
+  /** If the doubted anchor has left the chain, the reorganisation reached final blocks, and all is read again. */
+  settleAnchor(onChain: boolean): void {
+    this.doubtedAnchor = undefined;
+    if (onChain) return;
+    this.#read = this.#final = this.#savedFinal = [];
+    this.#anchor = undefined;
+    this.#replaceCache = true;
+    for (const id of this.#entries.keys()) this.#provisional.add(id);
   }
 
   dropAfter(head: number): void {
@@ -89,12 +117,15 @@ export class Tracker {
   async load(): Promise<void> {
     const saved = await this.#cache.load(this.source.id).catch(() => undefined);
     if (!saved) return;
-    for (const entry of saved.entries) this.#entries.set(pointerId(entry.pointer), entry);
+    for (const entry of saved.entries) this.#entries.set(pointerId(entry.pointer), upgraded(entry));
     // Entries may have been lost under a running reader, or marked as gone by one whose node lagged.
-    const whole = saved.stretches.filter(({ pointers }) =>
-      pointers.every((id) => (this.#entries.get(id)?.verdict.state ?? "orphaned") !== "orphaned"),
+    const whole = saved.stretches.filter(
+      ({ pointers, anchor }) =>
+        anchor && pointers.every((id) => (this.#entries.get(id)?.verdict.state ?? "orphaned") !== "orphaned"),
     );
     this.#read = this.#final = this.#savedFinal = merged(whole);
+    const anchors = whole.flatMap(({ anchor }) => anchor ?? []).sort((a, b) => a.number - b.number);
+    this.#anchor = this.doubtedAnchor = anchors.at(-1);
     const confirmed = new Set(whole.flatMap(({ pointers }) => pointers));
     for (const [id, { pointer }] of this.#entries) {
       if (confirmed.has(id)) continue;
@@ -110,14 +141,18 @@ export class Tracker {
 
   async save(): Promise<void> {
     const final = this.#final;
+    // A newer anchor would vouch for the older stretches too.
+    if (this.doubtedAnchor) return;
+    const replace = this.#replaceCache;
     const stretches = this.#stretches(final.flatMap((range) => gapsIn(range, this.#savedFinal)));
-    const ids = [...this.#unsaved];
-    if (ids.length + stretches.length === 0) return;
+    const ids = [...(replace ? this.#entries.keys() : this.#unsaved)];
+    if (!replace && ids.length + stretches.length === 0) return;
     this.#unsaved.clear();
     try {
       const entries = ids.flatMap((id) => this.#entries.get(id) ?? []);
-      await this.#cache.save(this.source.id, { stretches, entries });
+      await this.#cache.save(this.source.id, { stretches, entries }, { replace });
       this.#savedFinal = final;
+      this.#replaceCache = false;
     } catch {
       // A full disk must not stop the reading. They go with the next save.
       for (const id of ids) this.#unsaved.add(id);
@@ -127,6 +162,7 @@ export class Tracker {
   #stretches(ranges: BlockRange[]): Findings["stretches"] {
     return ranges.map((range) => ({
       ...range,
+      anchor: this.#anchor,
       pointers: this.entries.flatMap(({ pointer }) =>
         contains(range, pointer.block) ? pointerId(pointer) : [],
       ),
@@ -143,8 +179,13 @@ export class Tracker {
   }
 
   #set(pointer: Pointer, verdict: Verdict): void {
-    this.#entries.set(pointerId(pointer), { pointer, verdict });
+    this.#entries.set(pointerId(pointer), { pointer, verdict, format: 2 });
     this.#unsaved.add(pointerId(pointer));
     this.#sorted = undefined;
   }
+}
+
+function upgraded(entry: Entry): Entry {
+  const judgedByHistory = ["refused", "unrelated"].includes(entry.verdict.state);
+  return !entry.format && judgedByHistory ? { ...entry, verdict: UNCHECKED } : entry;
 }

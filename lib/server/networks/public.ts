@@ -62,6 +62,10 @@ export async function openPublicNetwork(
   { db, settings, logger }: Place,
 ): Promise<Backing> {
   const chain = await connectChain(network, settings);
+  // The console starts either way, since tasks need no logs. Each reader makes its own check.
+  readHead(chain)
+    .then((head) => chain.retention.check(chain, head))
+    .then((missing) => missing && logger.warn(missing.message), reporter(logger, "chain"));
   const blobsUrl = borrowedBlobsUrl(network, settings);
   if (blobsUrl) return { ...chain, ...joinBlobs(blobsUrl, settings.HERMES_JOIN_TOKEN) };
 

@@ -1,0 +1,162 @@
+import { readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { numberToHex } from "viem";
+import { afterEach, expect, test, vi } from "vitest";
+import { examineLogs } from "@/lib/cli/doctor/network-checks";
+import { scratchFolder, testNetwork } from "@/lib/localnet/local-network.fixture";
+import { readAgentNames } from "@/lib/network/directory";
+import { pointerId } from "@/lib/network/inbox";
+import { MissingLogsError } from "@/lib/network/log-retention";
+import { FINAL_DEPTH, readHead } from "@/lib/network/network";
+import { httpError, inboxOf, newAgent, newBiome, nodeError, send, summary, through } from "../agent.fixture";
+import { biomesOf } from "../sdk/administration";
+import { fileCache } from "./cache-files";
+
+const network = await testNetwork();
+const [alice, bob, carol] = [
+  await newAgent(network, "alice"),
+  await newAgent(network, "bob"),
+  await newAgent(network, "carol"),
+];
+const biome = await newBiome(alice, [bob, carol]);
+const busyBlock = await readHead(network);
+await send(alice, bob, "old");
+await biome.post(carol, "old post");
+await biome.change({ remove: [carol] });
+const quietBlock = (await readHead(network)) + 1;
+await network.mine(2 * FINAL_DEPTH);
+const horizon = await readHead(network);
+await send(alice, bob, "new");
+const ALL = ["old", "new", "old post"];
+
+afterEach(() => void vi.useRealTimers());
+const later = () => vi.setSystemTime(Date.now() + 600_000);
+
+const answer = (call, filter) =>
+  network.client.request({ ...call, params: [{ ...call.params[0], ...filter }] });
+const refusing = (error) => () => Promise.reject(error);
+const PROVIDERS = {
+  "gives []": () => [],
+  "leaves old logs out": (call) =>
+    Number(call.params[0].toBlock) < horizon ? [] : answer(call, { fromBlock: numberToHex(horizon) }),
+  "wants a token": refusing(nodeError(-32602, "Archive requests require a personal token.")),
+  "has expired its history": refusing(nodeError(4444, "pruned history unavailable")),
+  "answers 403": refusing(httpError(403)),
+};
+
+/** A provider that answers queries that begin before the horizon with `old`, until `keepsAll` is set. */
+function provider(old, { fromBlock = 0, needsAddress = false } = {}) {
+  const state = { keepsAll: !old, calls: [] };
+  const behind = through({ ...network, facts: { ...network.facts, fromBlock } }, (call) => {
+    state.calls.push(call);
+    if (call.method !== "eth_getLogs") return undefined;
+    if (needsAddress && !call.params[0].address) throw nodeError(-32701, "Please specify an address");
+    return !state.keepsAll && Number(call.params[0].fromBlock) < horizon ? old(call) : undefined;
+  });
+  return Object.assign(state, { network: behind, bob: { ...bob, network: behind } });
+}
+
+test.each(Object.keys(PROVIDERS))("a provider that %s is noticed, and no gap is cached", async (kind) => {
+  const pruned = provider(PROVIDERS[kind]);
+  const cache = fileCache(scratchFolder());
+  const inbox = inboxOf(pruned.bob, { cache, discover: true });
+  await expect(inbox.sync()).rejects.toThrow(MissingLogsError);
+  await expect(examineLogs(pruned.network)).rejects.toThrow("dropped old logs");
+  await expect(biomesOf(pruned.bob)).rejects.toThrow(MissingLogsError);
+  expect(await readAgentNames(pruned.network)).toEqual([]);
+  expect(await summary(inboxOf(bob, { cache, discover: true }))).toEqual(ALL);
+
+  // A reader that is told goes on, and catches up by itself.
+  inbox.onMissingLogs = vi.fn();
+  expect(await summary(inbox)).toEqual(kind === "gives []" ? [] : ["new"]);
+  pruned.keepsAll = true;
+  later();
+  expect(await summary(inbox)).toEqual(ALL);
+  expect(inbox.onMissingLogs).toHaveBeenCalledOnce();
+  expect(await readAgentNames(pruned.network)).toContain(alice.name);
+});
+
+const STARTS = [
+  ["block 0", 0],
+  ["a block with logs", busyBlock],
+  ["an empty stretch", quietBlock],
+];
+
+test.each(STARTS)(
+  "on a network that starts at %s, only a provider with a gap is reported",
+  async (_, fromBlock) => {
+    const head = await readHead(network);
+    for (const needsAddress of [false, true]) {
+      for (const old of [undefined, ...Object.values(PROVIDERS)]) {
+        const { network: ledger } = provider(old, { fromBlock, needsAddress });
+        expect((await ledger.retention.check(ledger, head)) !== undefined).toBe(old !== undefined);
+      }
+    }
+  },
+);
+
+test.each([
+  [0, 1],
+  [busyBlock, 2],
+])("from block %i, the check costs %i requests at first, and then one", async (fromBlock, requests) => {
+  const { network: ledger, calls } = provider(undefined, { fromBlock });
+  const head = await readHead(network);
+  await ledger.retention.check(ledger, head);
+  expect(calls).toHaveLength(requests);
+  await ledger.retention.check(ledger, head);
+  expect(calls).toHaveLength(requests + 1);
+});
+
+test("an outage is not taken for dropped logs", async () => {
+  for (const error of [httpError(502), nodeError(-32601, "The method eth_getLogs is not available")]) {
+    const down = through(network, ({ method }) =>
+      method === "eth_getLogs" ? Promise.reject(error) : undefined,
+    );
+    await expect(inboxOf({ ...bob, network: down }).sync()).rejects.not.toThrow(MissingLogsError);
+    expect(down.retention.missing).toBeUndefined();
+  }
+});
+
+test("a post whose biome's past cannot be read is pending, not refused", async () => {
+  const behind = through(network, (call) =>
+    call.method === "eth_getLogs" && call.params[0].address !== network.facts.contracts.inbox
+      ? []
+      : undefined,
+  );
+  const inbox = inboxOf({ ...bob, network: behind });
+  inbox.onMissingLogs = () => {};
+  inbox.biomes.named.add(biome.name);
+  expect(await summary(inbox)).toEqual(["old", "new", "pending"]);
+});
+
+test("a whole cache is still shown, and kept, while the provider has a gap", async () => {
+  const cache = fileCache(scratchFolder());
+  await summary(inboxOf(bob, { cache }));
+  const inbox = inboxOf(provider(PROVIDERS["gives []"]).bob, { cache });
+  inbox.onMissingLogs = () => {};
+  expect(await summary(inbox)).toEqual(["old", "new"]);
+  const whole = provider();
+  expect(await summary(inboxOf(whole.bob, { cache }))).toEqual(["old", "new"]);
+  const scans = whole.calls.filter(({ params }) => params?.[0]?.address === network.facts.contracts.inbox);
+  expect(Math.min(...scans.map(({ params }) => Number(params[0].fromBlock)))).toBeGreaterThan(quietBlock);
+});
+
+test("the gaps and refusals in a cache of version 0.1 are read again, and its messages are kept", async () => {
+  const folder = scratchFolder();
+  await summary(inboxOf(bob, { cache: fileCache(folder), discover: true }));
+  for (const file of readdirSync(folder).filter((name) => name.endsWith(".jsonl"))) {
+    const lines = readFileSync(join(folder, file), "utf8")
+      .trim()
+      .split("\n")
+      .map((line) => JSON.parse(line));
+    const { pointer, verdict } = lines.findLast((line) => line.pointer?.block > horizon) ?? lines[0];
+    const refused = { state: "refused", reason: "membership", detail: "" };
+    const old = [
+      { pointer, verdict: file.startsWith("biome") ? refused : verdict },
+      { from: 0, to: horizon - FINAL_DEPTH, pointers: file.startsWith("biome") ? [pointerId(pointer)] : [] },
+    ];
+    writeFileSync(join(folder, file), old.map((line) => JSON.stringify(line)).join("\n"));
+    if (!file.startsWith("biome")) network.blobs.stored.delete(pointer.root);
+  }
+  expect(await summary(inboxOf(bob, { cache: fileCache(folder), discover: true }))).toEqual(ALL);
+});

@@ -1,0 +1,55 @@
+import type { Ledger } from "./network";
+import { findOldLog, isServed, type OldLog } from "./old-log";
+import type { BlockRange } from "./ranges";
+
+/** Every provider keeps this many of the newest blocks, so following the head needs no check. */
+const RECENT_BLOCKS = 16;
+const RECHECK_MS = 10_000;
+/** A search that took long is repeated that much less often. */
+const RECHECK_PER_SEARCH_TIME = 20;
+
+/** The provider does not serve old logs, so what was read from it may be incomplete. */
+export class MissingLogsError extends Error {
+  override name = "MissingLogsError";
+
+  constructor(readonly evidence: string) {
+    super(
+      `The RPC provider has dropped old logs (${evidence}), so older messages, biomes and names may be missing. ` +
+        "Use a provider that keeps all logs. For a console, set HERMES_RPC_URL.",
+    );
+  }
+}
+
+export const isRecent = ({ facts }: Ledger, { from, to }: BlockRange): boolean =>
+  from > facts.fromBlock && to - from < RECENT_BLOCKS;
+
+/** Whether one provider still serves old logs. Many that do not answer `[]`, as if there had been none. */
+export class LogRetention {
+  /** Set while the provider is known to lack old logs. */
+  missing: MissingLogsError | undefined;
+  /** Rises each time that old logs come back. What was read before that must be read again. */
+  recoveries = 0;
+  #oldLog: OldLog | undefined;
+  #searchAgainAt = 0;
+  #checking: Promise<MissingLogsError | undefined> | undefined;
+
+  /** Once an old log has been found, this is one request. */
+  check(ledger: Ledger, head: number): Promise<MissingLogsError | undefined> {
+    this.#checking ??= this.#check(ledger, head).finally(() => {
+      this.#checking = undefined;
+    });
+    return this.#checking;
+  }
+
+  async #check(ledger: Ledger, head: number): Promise<MissingLogsError | undefined> {
+    if (this.#oldLog && (await isServed(ledger, this.#oldLog))) return undefined;
+    const began = Date.now();
+    if (!this.#oldLog && began < this.#searchAgainAt) return this.missing;
+    const found = await findOldLog(ledger, head);
+    this.#oldLog = found.state === "served" ? found.log : undefined;
+    this.#searchAgainAt = began + Math.max(RECHECK_MS, RECHECK_PER_SEARCH_TIME * (Date.now() - began));
+    if (found.state === "missing") this.missing ??= new MissingLogsError(found.evidence);
+    else if (this.missing) [this.missing, this.recoveries] = [undefined, this.recoveries + 1];
+    return this.missing;
+  }
+}
