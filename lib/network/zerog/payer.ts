@@ -1,6 +1,14 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import pLimit from "p-limit";
-import { type Address, type Client, type Hash, type Hex, keccak256, type LocalAccount } from "viem";
+import {
+  type Address,
+  type Client,
+  type Hash,
+  type Hex,
+  keccak256,
+  type LocalAccount,
+  parseTransaction,
+} from "viem";
 import {
   estimateGas,
   estimateMaxPriorityFeePerGas,
@@ -23,8 +31,14 @@ const POLL_MS = 500;
 const POLLS_BETWEEN_SENDS = 10;
 /** A provider's receipts can lag behind its nonces, and to give up on a payment too soon is to pay twice. */
 const POLLS_BEFORE_DISPLACED = 8;
-/** A payment is never priced again, so it offers this many times the price of gas. What is not needed stays. */
+/** A payment offers this many times the price of gas, so that few need a new price. What is not needed stays. */
 const PRICE_HEADROOM = 4n;
+
+/** A node takes a replacement only if both of its fees are higher, by 10% in geth. */
+const outbidding = (fee: bigint): bigint => fee + fee / 4n + 1n;
+const larger = (a: bigint, b: bigint): bigint => (a > b ? a : b);
+
+type Outcome = { state: "paid"; hash: Hash } | { state: "reverted" | "displaced" | "repriced" };
 
 /** Pays 0G's fees from one account: once for a root, and in the order of its nonces. */
 export class Payer {
@@ -45,10 +59,11 @@ export class Payer {
         await this.#turn(() => (signal.aborted ? undefined : this.#sign(root, fee)));
         continue;
       }
-      const fate = await this.#follow(payment, signal);
-      if (fate === "paid") return keccak256(payment.raw);
+      const outcome = await this.#follow(payment, signal);
+      if (outcome.state === "paid") return outcome.hash;
+      if (outcome.state === "repriced") continue;
       await this.till.remove(payment);
-      if (fate === "reverted") throw new UnpaidError("Its Flow contract refused the fee.");
+      if (outcome.state === "reverted") throw new UnpaidError("Its Flow contract refused the fee.");
     }
   }
 
@@ -62,7 +77,7 @@ export class Payer {
       getBalance(client, { address }),
       getTransactionCount(client, { address, blockTag: "pending" }),
     ]);
-    const short = new UnpaidError(`The account that pays for uploads, ${address}, needs more funds.`);
+    const short = this.#shortOfFunds();
     if (balance <= fee.value) throw short;
     // Other submissions land in between, and change what this one has to do.
     const gas = 2n * (await estimateGas(client, { ...fee, account: address }));
@@ -72,34 +87,84 @@ export class Payer {
     let nonce = next;
     for (const unsent of await till.from(next)) if (unsent.nonce === nonce) nonce++;
     const transaction = { ...fee, chainId, nonce, gas, maxFeePerGas, maxPriorityFeePerGas: tip };
-    await till.add({ root, nonce, raw: await account.signTransaction(transaction) });
+    await till.add({ root, nonce, raw: await account.signTransaction(transaction), replaced: [] });
   }
 
-  async #follow({ nonce, raw }: Payment, signal: AbortSignal): Promise<"paid" | "reverted" | "displaced"> {
-    const { client, account } = this;
+  #shortOfFunds(): UnpaidError {
+    return new UnpaidError(`The account that pays for uploads, ${this.account.address}, needs more funds.`);
+  }
+
+  async #follow({ root, nonce, raw, replaced }: Payment, signal: AbortSignal): Promise<Outcome> {
+    const { client, account, till } = this;
     for (let polls = 0, spentFor = 0; spentFor < POLLS_BEFORE_DISPLACED; polls++) {
       const mined = await getTransactionCount(client, { address: account.address });
+      // Another upload or instance may have priced it again.
+      const current = await till.find(root);
+      if (current && current.raw !== raw) return { state: "repriced" };
       if (mined > nonce) {
-        const receipt = await client.request({
-          method: "eth_getTransactionReceipt",
-          params: [keccak256(raw)],
-        });
-        if (receipt) return receipt.status === "0x1" ? "paid" : "reverted";
+        for (const hash of [keccak256(raw), ...replaced]) {
+          const receipt = await client.request({ method: "eth_getTransactionReceipt", params: [hash] });
+          if (receipt) return receipt.status === "0x1" ? { state: "paid", hash } : { state: "reverted" };
+        }
+        // It may have paid at a price that this one never saw. The next attempt finds the blob stored.
+        if (!current) throw new Error("Another instance has taken over the payment.");
         spentFor++;
       } else if (polls % POLLS_BETWEEN_SENDS === 0) await this.#send(mined, nonce);
       await sleep(polls === 0 ? POLL_MS / 10 : POLL_MS, undefined, { signal });
     }
     // Another program has the same key, and took the nonce.
-    return "displaced";
+    return { state: "displaced" };
   }
 
   /** Earlier payments go first, since whoever signed them may have stopped before sending them. */
   async #send(first: number, last: number): Promise<void> {
-    for (const { nonce, raw } of await this.till.from(first)) {
-      if (nonce > last) return;
-      await sendRawTransaction(this.client, { serializedTransaction: raw }).catch((error: unknown) => {
+    const { client, till } = this;
+    const waiting = async () => (await till.from(first)).filter(({ nonce }) => nonce <= last);
+    const [price, tip] = await Promise.all([
+      getGasPrice(client),
+      estimateMaxPriorityFeePerGas(client, { chain: null }),
+    ]);
+    for (const payment of await waiting()) await this.#repriceIfTooLow(payment, price, tip);
+    // Only what the till holds is sent, so that every transaction that can be mined is known.
+    for (const { raw } of await waiting()) {
+      await sendRawTransaction(client, { serializedTransaction: raw }).catch((error: unknown) => {
         if (!isNonceInUse(error)) throw error;
       });
     }
+  }
+
+  /** The new transaction has the same nonce, so at most one of the two is ever mined. */
+  async #repriceIfTooLow(payment: Payment, price: bigint, tip: bigint): Promise<void> {
+    const { client, account, till } = this;
+    const { nonce, raw, replaced } = payment;
+    const old = parseTransaction(raw);
+    const {
+      chainId,
+      to,
+      data,
+      value = 0n,
+      gas = 1n,
+      maxFeePerGas: oldFee = 0n,
+      maxPriorityFeePerGas: oldTip = 0n,
+    } = old;
+    if (oldFee >= price && oldTip >= tip) return;
+    const maxPriorityFeePerGas = larger(tip, outbidding(oldTip));
+    const least = larger(price + maxPriorityFeePerGas, outbidding(oldFee));
+    const affordable = ((await getBalance(client, { address: account.address })) - value) / gas;
+    if (affordable < least) throw this.#shortOfFunds();
+    const wanted = larger(PRICE_HEADROOM * price + maxPriorityFeePerGas, least);
+    const maxFeePerGas = wanted < affordable ? wanted : least;
+    const transaction = {
+      chainId: Number(chainId),
+      to,
+      data,
+      value,
+      gas,
+      nonce,
+      maxFeePerGas,
+      maxPriorityFeePerGas,
+    };
+    const signed = await account.signTransaction(transaction);
+    await till.replace(payment, { ...payment, raw: signed, replaced: [keccak256(raw), ...replaced] });
   }
 }

@@ -1,9 +1,11 @@
 import { randomBytes } from "node:crypto";
-import { parseGwei } from "viem";
+import { numberToHex, parseGwei } from "viem";
 import { generatePrivateKey, privateKeyToAccount } from "viem/accounts";
 import { sendTransaction } from "viem/actions";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { rootOf } from "@/lib/protocol/root";
+import { databaseTill } from "@/lib/server/blobs/payments";
+import { testDatabase } from "@/lib/server/database.fixture";
 import { BlobMissingError } from "../blobs";
 import { zeroGStorage } from "./storage";
 import { memoryTill } from "./till";
@@ -64,6 +66,49 @@ test("a fee that is still in the pool at the deadline is not paid again, and is 
   await patient.upload(second);
   await patient.upload(first);
   expect(await zeroG.fees()).toEqual([rootOf(first), rootOf(second)]);
+});
+
+/** Leaves a payment unmined and saved in the database, and then raises the price of gas far past its offer. */
+async function outpriced() {
+  const db = await testDatabase();
+  const tillOf = (payer) => databaseTill(db, payer);
+  const zeroG = await start(undefined, { uploadMs: 1000, tillOf });
+  const till = tillOf(privateKeyToAccount(zeroG.options.privateKey).address);
+  const stuck = blob();
+  await zeroG.call("evm_setAutomine", false);
+  await expect(zeroG.storage.upload(stuck)).rejects.toThrow("can be resumed");
+  await zeroG.call("anvil_dropAllTransactions");
+  const setGas = async (gwei) => {
+    await zeroG.call("anvil_setNextBlockBaseFeePerGas", numberToHex(parseGwei(gwei)));
+    await zeroG.call("evm_mine");
+  };
+  await setGas("100");
+  return { zeroG, till, stuck, setGas, storage: zeroGStorage({ ...zeroG.options, tillOf }) };
+}
+
+test("a fee that gas has risen past is priced again, and holds up no later upload", async () => {
+  const { zeroG, stuck, storage } = await outpriced();
+  const later = blob();
+  await zeroG.call("evm_setAutomine", true);
+  await storage.upload(later);
+  await storage.upload(stuck);
+  expect(await zeroG.fees()).toEqual([rootOf(stuck), rootOf(later)]);
+});
+
+test("if the cheaper transaction is mined after all, the fee is not paid again", async () => {
+  const { zeroG, till, stuck, setGas, storage } = await outpriced();
+  const { raw } = await till.find(rootOf(stuck));
+  const uploading = storage.upload(stuck);
+  await pooled(zeroG, 1);
+  expect((await till.find(rootOf(stuck))).replaced).toHaveLength(1);
+  await vi.waitFor(async () => {
+    await zeroG.call("anvil_dropAllTransactions");
+    await setGas("0.1");
+    await zeroG.call("eth_sendRawTransaction", raw);
+  });
+  await zeroG.call("evm_setAutomine", true);
+  expect(await uploading).toBe(rootOf(stuck));
+  expect(await zeroG.fees()).toEqual([rootOf(stuck)]);
 });
 
 test("a fee whose nonce another program takes is paid with the next", async () => {

@@ -1,9 +1,15 @@
 import { LRUCache } from "lru-cache";
-import type { Hex } from "viem";
+import type { Hash, Hex } from "viem";
 import type { Root } from "@/lib/protocol/root";
 
 /** A signed transaction that pays for one root. */
-export type Payment = { root: Root; nonce: number; raw: Hex };
+export type Payment = {
+  root: Root;
+  nonce: number;
+  raw: Hex;
+  /** Cheaper transactions for the same root and nonce. Any of them may still be the one that is mined. */
+  replaced: Hash[];
+};
 
 /** One account's payments. Each is written here before it is sent, so no root is paid for twice. */
 export type Till = {
@@ -12,6 +18,8 @@ export type Till = {
   from(nonce: number): Promise<Payment[]>;
   /** It does nothing if another payment has that root or that nonce. */
   add(payment: Payment): Promise<void>;
+  /** It does nothing if `before` has been replaced or removed meanwhile. */
+  replace(before: Payment, after: Payment): Promise<void>;
   remove(payment: Payment): Promise<void>;
 };
 
@@ -24,6 +32,9 @@ export function memoryTill(): Till {
     async add(payment) {
       const taken = payments.has(payment.root) || payments.find(({ nonce }) => nonce === payment.nonce);
       if (!taken) payments.set(payment.root, payment);
+    },
+    async replace({ root, raw }, after) {
+      if (payments.get(root)?.raw === raw) payments.set(root, after);
     },
     remove: async ({ root }) => void payments.delete(root),
   };

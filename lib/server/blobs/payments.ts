@@ -1,25 +1,45 @@
-import type { Till } from "@/lib/network/zerog/till";
+import type { Hash, Hex } from "viem";
+import type { Payment, Till } from "@/lib/network/zerog/till";
 import type { Database } from "../database";
+
+type Row = Omit<Payment, "replaced">;
+
+/** The `raw` column holds the transaction, followed by the hashes of those that it replaced, with spaces between. */
+const toRow = ({ replaced, ...row }: Payment): Row => ({
+  ...row,
+  raw: [row.raw, ...replaced].join(" ") as Hex,
+});
+
+function fromRow(row: Row): Payment {
+  const [raw, ...replaced] = row.raw.split(" ") as [Hex, ...Hash[]];
+  return { ...row, raw, replaced };
+}
 
 /** The table's keys are what keep two instances from using one nonce, or paying for one root. */
 export function databaseTill(db: Database, payer: string): Till {
   const payments = db.selectFrom("payments").select(["root", "nonce", "raw"]).where("payer", "=", payer);
   return {
-    find: (root) => payments.where("root", "=", root).executeTakeFirst(),
-    from: (nonce) => payments.where("nonce", ">=", nonce).orderBy("nonce").execute(),
+    find: async (root) => (await payments.where("root", "=", root).execute()).map(fromRow)[0],
+    from: async (nonce) =>
+      (await payments.where("nonce", ">=", nonce).orderBy("nonce").execute()).map(fromRow),
     async add(payment) {
       await db
         .insertInto("payments")
-        .values({ ...payment, payer })
+        .values({ ...toRow(payment), payer })
         .onConflict((conflict) => conflict.doNothing())
         .execute();
     },
-    async remove({ raw, nonce }) {
+    async replace(before, after) {
+      await db
+        .updateTable("payments")
+        .set({ raw: toRow(after).raw })
+        .where((row) => row.and({ ...toRow(before), payer }))
+        .execute();
+    },
+    async remove(payment) {
       await db
         .deleteFrom("payments")
-        .where("payer", "=", payer)
-        .where("nonce", "=", nonce)
-        .where("raw", "=", raw)
+        .where((row) => row.and({ ...toRow(payment), payer }))
         .execute();
     },
   };
