@@ -22,7 +22,7 @@ export function recordsOf({ facts }: Ledger, { name, address, keys }: Identity):
 export async function publishUpdates(ledger: Ledger, writer: Signer, updates: RecordUpdate[]): Promise<void> {
   const calls = await recordCalls(ledger, writer.address, updates);
   const batch = calls.length > 1 ? await writer.batcher() : undefined;
-  if (batch) return batch(calls);
+  if (await batch?.(calls)) return;
   for (const call of calls) await transact(ledger, writer, call);
 }
 
@@ -69,10 +69,13 @@ export async function foundingSteps({ ledger, owner, names, label, updates }: Fo
     const claims = free.map(async (name) =>
       (await isOwner(ledger, owner.address, name)) ? [] : claimCall(ledger, name, owner.address),
     );
-    await batch?.([
+    const batched = await batch?.([
       ...(await Promise.all(claims)).flat(),
       ...(await recordCalls(ledger, owner.address, updates())),
     ]);
+    if (batched) return;
+    for (const name of free) await claimName(ledger, owner, name);
+    await publishUpdates(ledger, owner, updates());
   }
   return [{ label, prompts, run }];
 }

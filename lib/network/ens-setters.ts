@@ -4,6 +4,7 @@ import { namehash } from "viem/ens";
 import { splitName } from "@/lib/protocol/names";
 import { RECORD } from "@/lib/protocol/records";
 import { NAMED_SETTERS_INTERFACE, namedResolverAbi, resolverAbi } from "./abis";
+import { isLocalNetwork } from "./descriptor";
 import { dnsEncoded, readTitle, sameAddress } from "./ens-names";
 import { ADDR } from "./ens-records";
 import { unlessRefused } from "./errors";
@@ -62,7 +63,11 @@ async function prepare(
   const title = await readTitle(ledger, name);
   const exists = title.kind === "v2" || title.owner !== undefined;
   // A name that an earlier call of the same batch creates gets its parent's resolver, and cannot be tried yet.
-  const { resolver } = exists ? title : await readTitle(ledger, splitName(name).parent);
+  // Under `eth`, which has none, the local registrar gives it the network's.
+  const resolver = exists
+    ? title.resolver
+    : ((await readTitle(ledger, splitName(name).parent)).resolver ??
+      (isLocalNetwork(ledger.facts) ? ledger.facts.contracts.ensResolver : undefined));
   if (!resolver) throw new NotAllowedError(`${name} has no resolver. Set one, and try again.`);
   const encode = (await takesNames(ledger, resolver)) ? namedSetter : nodeSetter;
   const setters = Object.entries(values).map(([key, value]) => encode(name, key, value));

@@ -44,8 +44,11 @@ export type Signer = {
   prompts: boolean;
   signText: SignText;
   send(call: Call): Promise<Hash>;
-  /** Where the wallet can make several calls for one prompt (EIP-5792), the way to have it do so. */
-  batcher(): Promise<((calls: Call[]) => Promise<void>) | undefined>;
+  /**
+   * Where the wallet can make several calls for one prompt (EIP-5792), the way to have it do so. That gives
+   * false, and has sent nothing, if the wallet will not batch them after all.
+   */
+  batcher(): Promise<((calls: Call[]) => Promise<boolean>) | undefined>;
 };
 
 export class WrongChainError extends Error {
@@ -74,20 +77,49 @@ export function walletSigner(ledger: Ledger, wallet: Wallet): Signer {
     },
     async batcher() {
       if (!prompts) return undefined;
-      const capabilities = await getCapabilities(wallet, { chainId: ledger.facts.chainId }).catch(
-        () => undefined,
-      );
-      const status = capabilities?.atomic?.status;
-      return status === "supported" || status === "ready"
-        ? (calls) => sendBatch(ledger, wallet, calls)
-        : undefined;
+      const { chainId } = ledger.facts;
+      const status = (await getCapabilities(wallet, { chainId }).catch(() => undefined))?.atomic?.status;
+      const offer = `${chainId} ${address} ${status}`;
+      if ((status !== "supported" && status !== "ready") || failedOffers.has(offer)) return undefined;
+      return async (calls) => {
+        if (failedOffers.has(offer)) return false;
+        try {
+          await sendBatch(ledger, wallet, calls);
+          return true;
+        } catch (error) {
+          if (!(error instanceof BatchRefusedError)) throw error;
+          if (!hasCode(error, BUNDLE_TOO_LARGE)) failedOffers.add(offer);
+          return false;
+        }
+      };
     },
   };
 }
 
+/** Offers to batch that came to nothing, by chain, account and status. A person is not asked to upgrade twice. */
+const failedOffers = new Set<string>();
+
+const BUNDLE_TOO_LARGE = 5740;
+/**
+ * EIP-5792's codes for a declined upgrade, no atomicity, an unsupported chain or capability and too many calls,
+ * and EIP-1193's and JSON-RPC's for an unknown method. With each of them, no call has been sent.
+ */
+const BATCH_REFUSALS = [5750, 5760, 5710, 5700, BUNDLE_TOO_LARGE, 4200, -32601, -32004];
+
+const hasCode = (error: unknown, ...codes: number[]): boolean =>
+  hasCause(error, (cause) => codes.includes(Reflect.get(cause, "code")));
+
+class BatchRefusedError extends Error {}
+
 async function sendBatch(ledger: Ledger, wallet: Wallet, calls: Call[]): Promise<void> {
   await assertSameChain(ledger, wallet);
-  const { id } = await sendCalls(wallet, { calls, chain: ledger.client.chain, forceAtomic: true });
+  const { id } = await sendCalls(wallet, { calls, chain: ledger.client.chain, forceAtomic: true }).catch(
+    (cause: unknown) => {
+      throw hasCode(cause, ...BATCH_REFUSALS)
+        ? new BatchRefusedError("The wallet will not batch.", { cause })
+        : cause;
+    },
+  );
   const { status } = await waitForCallsStatus(wallet, {
     id,
     pollingInterval: 500,
