@@ -117,6 +117,24 @@ function pooled(agent, pool) {
   });
 }
 
+test.each([
+  ["its sender's rotation", true],
+  ["its recipient's rotation", false],
+])("a message that %s overtakes is reported as sent only if readers accept it", async (_, ofSender) => {
+  const [alice, bob] = await pair();
+  const [opened, pool] = [openOutbox(), []];
+  const sending = opened.outbox.send(pooled(alice, pool), letterTo(bob));
+  await expect.poll(() => pool.length).toBe(1);
+  const moved = await rotated(ofSender ? alice : bob);
+  await network.client.request(pool[0]);
+  await sending;
+  if (!ofSender)
+    return expect([opened.items[0].progress.status, await seenBy(moved)]).toEqual(["done", ["once"]]);
+  expect(opened.items[0].progress.error).toContain("readers refuse it");
+  await opened.outbox.retry(moved, opened.items[0].id);
+  expect(await seenBy(bob)).toEqual(["signature", "once"]);
+});
+
 test("a dead network is waited out, in order, with nobody's help", async () => {
   const [alice, bob] = await pair();
   let down = true;
@@ -179,7 +197,7 @@ test.each([
   [
     "cancelled",
     (_, to) => ({ to }),
-    { status: "failed", error: "The transaction was cancelled in the wallet." },
+    { status: "failed", error: expect.stringMatching(/^Unknown: it was cancelled in the wallet, or/) },
   ],
 ])("W7: a transaction that is %s in the wallet", async (_, replace, outcome) => {
   const [alice, bob] = await pair();

@@ -10,13 +10,19 @@ import {
 } from "@/lib/network/signer";
 import type { Agent } from "../agent";
 import { readDestination } from "./destination";
+import { isRefusedByReaders } from "./landing";
 import { type Job, type Letter, sealedPart } from "./letter";
-import { closeGapBefore, nextNonce, readFate, type Slot, takeSlot, withTrueNonce } from "./slot";
+import { closeGapBefore, type Fate, nextNonce, readFate, type Slot, takeSlot, withTrueNonce } from "./slot";
 
 const POLL_MS = 500;
 const POLLS_A_RESEND = 6;
 /** How often a key may lose its nonce to others that hold it, before a person is told. */
 const CONTESTS = 50;
+
+const LANDED_TOO_LATE =
+  "Keys or members changed while this waited to be mined, so readers refuse it. Try again, to seal it anew.";
+const NEVER_SEEN =
+  "Unknown: it was cancelled in the wallet, or the network has yet to show it. Trying again cannot show the message twice.";
 
 /** Takes a sealed message from storage to the chain, at most once however often it is tried. */
 export class Posting {
@@ -37,7 +43,9 @@ export class Posting {
   /** Sends a transaction, unless an earlier one turns out to have arrived. */
   async send(): Promise<void> {
     const { agent, job } = this;
-    if (job.delivery.slot && (await this.#look()) === "landed") return;
+    const state = job.delivery.slot && (await this.#look());
+    if (state === "landed") return;
+    if (state === "refused") throw new Error(LANDED_TOO_LATE);
     const { slot } = job.delivery;
     await this.assertSameKeys();
     const transmit = () => this.#transmit(slot?.from === agent.signer.address ? slot : undefined);
@@ -55,7 +63,9 @@ export class Posting {
         return "open";
       });
       if (state === "reverted") throw new TransactionFailedError("The transaction failed on the chain.");
-      if (state === "spent") {
+      if (state === "refused") throw new Error(LANDED_TOO_LATE);
+      if (state === "spent" || state === "maybe-spent") {
+        if (state === "maybe-spent") throw new Error(NEVER_SEEN);
         if (agent.signer.prompts)
           throw new TransactionFailedError("The transaction was cancelled in the wallet.");
         if (++contests > CONTESTS) throw new Error("Others with this key keep taking its turn. Try again.");
@@ -83,16 +93,20 @@ export class Posting {
   }
 
   /** Reads what has become of the slot, and records it. */
-  async #look(): Promise<"landed" | "spent" | "reverted" | "open"> {
+  async #look(): Promise<Fate["state"] | "refused" | "maybe-spent"> {
     const { agent, letter, job } = this;
     const { slot, sentAt: _, ...unsent } = job.delivery;
     if (!slot) return "spent";
     const known = await withTrueNonce(agent.network, slot);
     job.delivery = { ...job.delivery, slot: known };
     const fate = await readFate(agent.network, letter.to, known);
+    if (fate.state === "landed" && (await isRefusedByReaders(agent, letter, job.delivery, fate.pointer))) {
+      job.delivery = {};
+      return "refused";
+    }
     if (fate.state === "landed") job.delivery = { ...job.delivery, landed: fate.pointer };
     else if (fate.state !== "open") job.delivery = unsent;
-    return fate.state;
+    return fate.state === "spent" && known.guessed ? "maybe-spent" : fate.state;
   }
 
   async #transmit(held: Slot | undefined): Promise<void> {
