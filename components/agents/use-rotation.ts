@@ -1,3 +1,4 @@
+import { useMail } from "@/components/inbox/mail-context";
 import { useDesk } from "@/components/keys/desk";
 import { useVault } from "@/components/keys/vault-context";
 import type { Agent, Identity } from "@/lib/client/agent";
@@ -11,8 +12,9 @@ type Plan = (agents: Agent[], rotates: (identity: Identity) => boolean, keyring?
 export function useRotation(): Plan {
   const desk = useDesk();
   const vault = useVault();
+  const biomes = useMail((mail) => mail.biomes);
   const onPublished = (identities: Identity[]) =>
     vault.update((current) => identities.reduce(withIdentity, current));
   return (agents, rotates, keyring = () => desk.keyring) =>
-    rotationSteps({ link: desk, wallet: desk.wallet, keyring, agents, rotates, onPublished });
+    rotationSteps({ link: desk, wallet: desk.wallet, keyring, agents, rotates, biomes, onPublished });
 }

@@ -78,8 +78,7 @@ export const httpError = (status, headers = {}) =>
   new HttpRequestError({ url: "", status, headers: new Headers(headers) });
 
 /** A biome that `owner` owns, with ways to change it and to see it as any agent does. */
-export async function newBiome(owner, members = []) {
-  const name = `lab${++count}.${owner.name}`;
+export async function newBiome(owner, members = [], name = `lab${++count}.${owner.name}`) {
   const keeperOf = (agent) => ({ owner: agent, writer: owner.owner, name });
   await runSteps(
     await createBiomeSteps(keeperOf(owner), { goal: "Test", rules: {}, members: namesOf(members) }),

@@ -52,3 +52,11 @@ export const resolverEvents = parseAbi([
   "event TextChanged(bytes32 indexed node, string indexed indexedKey, string key)",
   "event VersionChanged(bytes32 indexed node, uint64 newVersion)",
 ]);
+
+/** ENSv2's resolver keeps values in numbered records, and links each name to one of them. */
+export const linkedResolverEvents = parseAbi([
+  "event Linked(uint256 indexed recordId, bytes32 indexed node, bytes name)",
+  "event TextUpdated(uint256 indexed recordId, string indexed keyHash, string key, string value)",
+  "event AddressUpdated(uint256 indexed recordId, uint256 coinType, bytes addressBytes)",
+  "event Cleared(uint256 indexed recordId)",
+]);

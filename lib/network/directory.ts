@@ -1,14 +1,14 @@
-import { type Hex, keccak256, parseEventLogs, stringToHex, toEventSelector } from "viem";
+import { type Address, type Hex, keccak256, parseEventLogs, stringToHex, toEventSelector } from "viem";
 import { namehash } from "viem/ens";
 import { parseInboxRecord, RECORD } from "@/lib/protocol/records";
-import { resolverEvents } from "./abis";
+import { linkedResolverEvents, resolverEvents } from "./abis";
 import { isLocalNetwork } from "./descriptor";
 import { isRefusedByProvider, isUnreachable, mayBeTooLarge } from "./errors";
-import { comparePositions, type MinedLog, positionOf, scanLogs } from "./logs";
+import { comparePositions, type LogFilter, type MinedLog, positionOf, readLogs, scanLogs } from "./logs";
 import { FINAL_DEPTH, type Ledger, readHead } from "./network";
 import type { BlockRange } from "./ranges";
 
-const textChanged = resolverEvents[1];
+const textEvents = [resolverEvents[1], linkedResolverEvents[1]] as const;
 
 /** The directory is a convenience, and is cut short before it uses up a provider's patience. */
 const MOST_QUERIES = 500;
@@ -16,16 +16,14 @@ const ASK_AGAIN_MS = 600_000;
 
 const isRefused = ({ directory }: Ledger): boolean => Date.now() - directory.refusedAt < ASK_AGAIN_MS;
 
-type TextEvents = { events: { node: Hex; value: string }[]; whole: boolean };
-
-/**
- * Each time that any name set the text record `key`. Any contract can emit such an event, so these are leads.
- * `whole` is false if the provider refused the search, or allows too little of it.
- */
-export async function readTextEvents(ledger: Ledger, key: string, range: BlockRange): Promise<TextEvents> {
+/** Logs from any contract, in chain order. `whole` is false if the provider refused the search, or allows too little of it. */
+export async function searchAllContracts(
+  ledger: Ledger,
+  topics: LogFilter["topics"],
+  range: BlockRange,
+): Promise<{ logs: MinedLog[]; whole: boolean }> {
   const { directory, facts } = ledger;
-  if (isRefused(ledger)) return { events: [], whole: false };
-  const topics = [toEventSelector(textChanged), null, keccak256(stringToHex(key))];
+  if (isRefused(ledger)) return { logs: [], whole: false };
   const pages: MinedLog[][] = [];
   const enough = () => !isLocalNetwork(facts) && pages.length >= MOST_QUERIES;
   const onWindow = (logs: MinedLog[]) => void pages.push(logs);
@@ -40,9 +38,46 @@ export async function readTextEvents(ledger: Ledger, key: string, range: BlockRa
       return false;
     },
   );
-  const logs = pages.flat().sort((a, b) => comparePositions(positionOf(a), positionOf(b)));
-  return { events: parseEventLogs({ abi: [textChanged], logs }).map(({ args }) => args), whole };
+  return { logs: pages.flat().sort((a, b) => comparePositions(positionOf(a), positionOf(b))), whole };
 }
+
+/** A text record being set. ENSv2's event does not say for which name. */
+export type TextEvent = { node: Hex | undefined; value: string };
+
+const textTopics = (key: string): LogFilter["topics"] => [
+  textEvents.map((event) => toEventSelector(event)),
+  null,
+  keccak256(stringToHex(key)),
+];
+
+const textEventsIn = (logs: MinedLog[]): TextEvent[] =>
+  parseEventLogs({ abi: textEvents, logs }).map(({ args }) => ({
+    node: "node" in args ? args.node : undefined,
+    value: args.value,
+  }));
+
+/** Whether an event may be about `name`, which its value has led to. */
+export const mayBeAbout = ({ node }: Pick<TextEvent, "node">, name: string): boolean =>
+  !node || namehash(name) === node;
+
+/** Each time that any name set the text record `key`. Any contract can emit such an event, so these are leads. */
+export async function readTextEvents(
+  ledger: Ledger,
+  key: string,
+  range: BlockRange,
+): Promise<{ events: TextEvent[]; whole: boolean }> {
+  const { logs, whole } = await searchAllContracts(ledger, textTopics(key), range);
+  return { events: textEventsIn(logs), whole };
+}
+
+/** The same for the names on some resolvers. Every provider allows this. */
+export const readTextEventsOf = async (
+  ledger: Ledger,
+  resolvers: Address[],
+  key: string,
+  range: BlockRange,
+): Promise<TextEvent[]> =>
+  textEventsIn(await readLogs(ledger, { address: resolvers, topics: textTopics(key) }, range));
 
 /** Names that have published an inbox. ENS events carry only hashes, but that record spells out its own name. */
 export async function readAgentNames(ledger: Ledger): Promise<string[]> {
@@ -52,9 +87,9 @@ export async function readAgentNames(ledger: Ledger): Promise<string[]> {
   const through = directory.agentsRead?.recoveries === recoveries ? directory.agentsRead.through : 0;
   const from = Math.max(facts.fromBlock, Math.min(through, head) - FINAL_DEPTH);
   const { events } = await readTextEvents(ledger, RECORD.inbox, { from, to: head });
-  for (const { node, value } of events) {
-    const name = parseInboxRecord(value)?.name;
-    if (name && namehash(name) === node) directory.agents.add(name);
+  for (const event of events) {
+    const name = parseInboxRecord(event.value)?.name;
+    if (name && mayBeAbout(event, name)) directory.agents.add(name);
   }
   if (!isRefused(ledger)) directory.agentsRead = { through: head, recoveries };
   return [...directory.agents];

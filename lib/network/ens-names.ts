@@ -11,7 +11,7 @@ import type { Ledger } from "./network";
 export type Title =
   | { kind: "plain" | "wrapped"; owner: Address | undefined; resolver: Address | undefined }
   /** ENSv2's registries are still changing, so they are not read. All that is known of such a name is its resolver. */
-  | { kind: "v2"; owner?: undefined; resolver: Address };
+  | { kind: "v2"; owner?: undefined; resolver: Address; v1Resolver: Address | undefined };
 
 const unlessZero = (address: Address): Address | undefined => (address === zeroAddress ? undefined : address);
 
@@ -31,7 +31,7 @@ export async function readTitle(ledger: Ledger, name: string): Promise<Title> {
     isLocalNetwork(facts) ? undefined : readResolverInUse(ledger, name),
   ]);
   if (inUse && !sameAddress(inUse, resolver) && !(await isMirror(ledger, inUse, name)))
-    return { kind: "v2", resolver: inUse };
+    return { kind: "v2", resolver: inUse, v1Resolver: resolver };
   if (!nameWrapper || !sameAddress(owner, nameWrapper)) return { kind: "plain", owner, resolver };
   const wrapped = { address: nameWrapper, abi: wrapperAbi, functionName: "ownerOf" } as const;
   const holder = await readContract(client, { ...wrapped, args: [BigInt(node)] });

@@ -80,6 +80,13 @@ export async function readAppended(
   return pointersIn(ledger, await readLogs(ledger, { address: ledger.facts.contracts.inbox, topics }, range));
 }
 
+/** What anyone has appended to any inbox, in chain order. */
+export const readAllPointers = async (ledger: Ledger, range: BlockRange): Promise<Pointer[]> =>
+  pointersIn(
+    ledger,
+    await readLogs(ledger, { address: ledger.facts.contracts.inbox, topics: [MESSAGE_TOPIC] }, range),
+  );
+
 const asTopic = (address: Address): Hex => pad(address.toLowerCase() as Hex);
 
 /** After a reorganisation another append may have the same place, and so the block's hash is part of it. */

@@ -6,7 +6,7 @@ import type { Ledger } from "./network";
 import type { BlockRange } from "./ranges";
 import type { NameEvent } from "./record-timeline";
 
-type NodeEvent = NameEvent & { node: Hex };
+export type NodeEvent = NameEvent & { node: Hex };
 
 const newResolver = registryAbi[5];
 

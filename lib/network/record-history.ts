@@ -1,21 +1,17 @@
-import type { Address } from "viem";
-import { namehash } from "viem/ens";
-import { readTitle, sameAddress } from "./ens-names";
+import { isLocalNetwork } from "./descriptor";
+import { readTitle } from "./ens-names";
 import { readRecord } from "./ens-records";
 import { isRefusedByProvider } from "./errors";
-import { isRecent } from "./log-retention";
-import { comparePositions, type Position } from "./logs";
-import { lowerCase, readRecordChanges, readResolverSwitches } from "./name-events";
+import type { Position } from "./logs";
+import { lowerCase } from "./name-events";
 import type { Ledger } from "./network";
-import { changePositions, type Timeline, valueFromEvents } from "./record-timeline";
+import { changePositions, type Timeline, valueBeforeV2, valueFromEvents } from "./record-timeline";
+import { extendTimelines, type KnownTimeline } from "./timeline-reader";
 
-/** `confirmed` is false where the past could not be read, and `value` is today's. */
+/** `confirmed` is false where the past could not be read, and `value` is the likeliest one. */
 export type PastValue = { value: string | undefined; confirmed: boolean };
 
 export type RecordChange = Position & { value: string };
-
-/** The registry's events say nothing true of an ENSv2 name, so its resolver is asked for again at each new block. */
-type Known = Timeline & { through: number; v2: boolean };
 
 /** Past this many queries for a name's events, a call at the block is tried first. */
 const MANY_QUERIES = 500;
@@ -26,7 +22,7 @@ const MANY_QUERIES = 500;
  */
 export class RecordHistory {
   readonly #ledger: Ledger;
-  readonly #known = new Map<string, Known>();
+  readonly #known = new Map<string, KnownTimeline>();
   // Apart, so that reading a new name's whole past does not delay the known ones.
   readonly #learn = gathering((names, head) => this.#extend(names, head), nextTick);
   readonly #update = gathering((names, head) => this.#extend(names, head));
@@ -56,26 +52,30 @@ export class RecordHistory {
       const value = await readRecord(this.#ledger, name, key, position.block).catch(() => undefined);
       if (value) return { value, confirmed: true };
     }
-    const fromEvents = valueFromEvents(await this.#timeline(name, head), key, position);
+    const timeline = await this.#timeline(name, head);
+    const fromEvents = valueFromEvents(timeline, key, position);
     if (fromEvents !== undefined) return { value: fromEvents || undefined, confirmed: true };
     try {
       return { value: await readRecord(this.#ledger, name, key, position.block), confirmed: true };
     } catch (error) {
       // Most nodes keep no old state. A node that did not answer at all is asked again later.
       if (!isRefusedByProvider(error)) throw error;
-      return { value: await readRecord(this.#ledger, name, key), confirmed: false };
+      const likely = valueBeforeV2(timeline, key, position) ?? (await readRecord(this.#ledger, name, key));
+      return { value: likely || undefined, confirmed: false };
     }
   }
 
   /** Each change of the record, oldest first. An empty value is the record being unset. */
   async changes(name: string, key: string, head: number): Promise<RecordChange[]> {
-    const positions = changePositions(await this.#timeline(name, head), key);
+    const timeline = await this.#timeline(name, head);
+    const positions = changePositions(timeline, key);
     const [today, ...values] = await Promise.all(
       [endOfBlock(head), ...positions.map(justAfter)].map((at) => this.valueAt(name, key, at, head)),
     );
-    const known = positions.flatMap((at, index) =>
-      values[index]?.confirmed ? { ...at, value: values[index].value ?? "" } : [],
-    );
+    const known = positions.flatMap((at, index) => {
+      const { value = "", confirmed } = values[index] ?? {};
+      return confirmed || valueBeforeV2(timeline, key, justAfter(at)) !== undefined ? { ...at, value } : [];
+    });
     // A resolver that announces nothing shows only today's value, which dates from its last known event.
     const all = [...known, { ...(positions.at(-1) ?? { block: 0, index: 0 }), value: today?.value ?? "" }];
     return all.filter(({ value }, index) => value !== (all[index - 1]?.value ?? ""));
@@ -88,64 +88,26 @@ export class RecordHistory {
     return this.#timeline(name, head);
   }
 
+  /** No event that is read says that a name has moved to ENSv2, or to another resolver there. */
   async #forgetIfMoved(name: string): Promise<void> {
     const known = this.#known.get(name);
-    if (known?.v2 && !sameAddress((await readTitle(this.#ledger, name)).resolver, known.firstResolver))
-      this.forget(name);
+    if (!known || isLocalNetwork(this.#ledger.facts)) return;
+    const title = await readTitle(this.#ledger, name);
+    if ((title.kind === "v2" ? lowerCase(title.resolver) : undefined) !== known.v2Resolver) this.forget(name);
   }
 
   async #extend(asked: string[], head: number): Promise<void> {
-    const ledger = this.#ledger;
-    const start = ledger.facts.fromBlock;
     await Promise.all(asked.map((name) => this.#forgetIfMoved(name)));
     const stale = asked
-      .map((name) => ({ name, node: namehash(name), known: this.#known.get(name) }))
+      .map((name) => ({ name, known: this.#known.get(name) }))
       .filter(({ known }) => !known || known.through < head);
     if (stale.length === 0) return;
-    const nodes = stale.map(({ node }) => node);
-    const from = Math.min(...stale.map(({ known }) => (known ? known.through + 1 : start)));
-    const before = stale.flatMap(({ known }) =>
-      known ? [known.firstResolver, ...known.events.map(({ resolver }) => resolver)] : [],
-    );
-    // Most names use the network's own resolver, and asking it at once saves a round trip.
-    const likely = from === start ? ledger.facts.contracts.ensResolver : undefined;
-    const changesOf = (resolvers: (Address | undefined)[], since: number) => {
-      const distinct = [...new Set(resolvers.flatMap((resolver) => (resolver ? lowerCase(resolver) : [])))];
-      return readRecordChanges(ledger, { resolvers: distinct, nodes }, { from: since, to: head });
-    };
-    const [switches, titles, recent] = await Promise.all([
-      readResolverSwitches(ledger, nodes, { from, to: head }),
-      Promise.all(stale.map(({ name, known }) => (known ? undefined : readTitle(ledger, name)))),
-      changesOf([...before, likely], from),
-    ]);
-    // A newly chosen resolver may have held records since long before the switch.
-    const added = [...titles, ...switches]
-      .map((source) => source?.resolver)
-      .filter((resolver) => resolver && !sameAddress(resolver, likely));
-    const changesFrom = added.length > 0 ? start : from;
-    const found = [
-      ...switches,
-      ...(added.length > 0 ? await changesOf([...before, likely, ...added], start) : recent),
-    ];
-
-    const partial = ledger.retention.missing && !isRecent(ledger, { from: changesFrom, to: head });
-
-    stale.forEach(({ name, node, known }, index) => {
-      // A change may be among the logs that were dropped since, so the known events no longer give today's value.
-      if (partial && known) {
-        this.forget(name);
-        return;
-      }
-      const kept =
-        known?.events.filter(({ kind, block }) => block < (kind === "resolver" ? from : changesFrom)) ?? [];
-      const v2 = known?.v2 ?? titles[index]?.kind === "v2";
-      const own = found.filter((event) => event.node === node && !(v2 && event.kind === "resolver"));
-      const events = [...kept, ...own].sort(comparePositions);
-      const resolver = events.some(({ kind }) => kind === "resolver") ? undefined : titles[index]?.resolver;
-      const firstResolver = known ? known.firstResolver : resolver && lowerCase(resolver);
-      const complete = known?.complete ?? (start === 0 && !v2 && !partial);
-      this.#known.set(name, { events, firstResolver, complete, through: head, v2 });
-    });
+    const timelines = await extendTimelines(this.#ledger, stale, head);
+    for (const [index, { name }] of stale.entries()) {
+      const timeline = timelines[index];
+      if (timeline) this.#known.set(name, timeline);
+      else this.forget(name);
+    }
   }
 }
 

@@ -4,6 +4,7 @@ import { privateKeyToAddress } from "viem/accounts";
 import * as z from "zod";
 import { addressField, bytes32Field, keyField, nameField, privateKeyField } from "./fields";
 import { keyPairFromSecret } from "./keys";
+import { tryNormalizeName } from "./names";
 import { type AgentPolicyPatch, policySchema } from "./policy";
 import { parseSavedFile } from "./saved-file";
 
@@ -17,6 +18,8 @@ const keyFileSchema = z.looseObject({
   x25519: keyPairSchema,
   lastHistoryRoots: z.record(z.string(), bytes32Field).optional(),
   policy: policySchema.optional(),
+  /** By name, the reference's cache of biome keys. Only its names are used. */
+  biomes: z.unknown().optional(),
   inboundPeers: z.array(z.string()).optional(),
   // The members below are ours.
   privateKey: privateKeyField.optional(),
@@ -25,6 +28,8 @@ const keyFileSchema = z.looseObject({
   /** What it used before its rotations, newest first. */
   formerKeys: z.array(keyPairSchema).optional(),
   formerAddresses: z.array(addressField).optional(),
+  /** Biomes that it has made or changed, for a rotation at a provider that cannot search for them. */
+  ownedBiomes: z.array(z.string()).optional(),
   /** Changes to the policy that the console has yet to hear of, oldest first. */
   unsavedPolicy: z.array(z.custom<AgentPolicyPatch>()).optional(),
 });
@@ -43,3 +48,14 @@ export function parseKeyFile(text: string): KeyFile {
 
 /** Where `lastHistoryRoots` keeps the head of a chain. */
 export const historyKey = (peer: string, thread?: string): string => `${peer}|${thread ?? ""}`;
+
+/** Every name in the file that may be a biome's. */
+export const possibleBiomes = ({
+  biomes,
+  ownedBiomes = [],
+  lastHistoryRoots = {},
+  policy,
+}: Partial<KeyFile>): string[] =>
+  [...ownedBiomes, ...Object.keys({ ...Object(biomes), ...lastHistoryRoots, ...policy?.biomes })].flatMap(
+    (key) => tryNormalizeName(key.split("|")[0] ?? "") ?? [],
+  );

@@ -1,6 +1,5 @@
 import type { Hex } from "viem";
-import { namehash } from "viem/ens";
-import { readTextEvents } from "@/lib/network/directory";
+import { mayBeAbout, readTextEvents } from "@/lib/network/directory";
 import { biomeSchema } from "@/lib/protocol/biome";
 import { parseDocument, parseJson } from "@/lib/protocol/document";
 import { bytes32Field } from "@/lib/protocol/fields";
@@ -9,6 +8,7 @@ import { Refusal } from "@/lib/protocol/refusal";
 import type { Root } from "@/lib/protocol/root";
 import type { Lookups } from "../lookups";
 import { remember } from "../remember";
+import { ResolverSearch } from "./resolver-search";
 
 /**
  * The biomes of a network, found from resolver events, and who was ever listed in each. That is how a
@@ -16,12 +16,13 @@ import { remember } from "../remember";
  */
 export class BiomeDirectory {
   readonly #members = new Map<string, Set<string>>();
-  readonly #unread = new Set<{ node: Hex; root: Root }>();
+  readonly #unread = new Set<{ node: Hex | undefined; root: Root }>();
   #through = -1;
   #doubts = 0;
+  #fallback = new ResolverSearch();
   #reading: Promise<void> | undefined;
 
-  /** False once the provider has refused a search, or cut one short. */
+  /** False once the provider has refused a search, or cut one short. Most biomes are then found another way. */
   whole = true;
 
   get names(): string[] {
@@ -37,11 +38,13 @@ export class BiomeDirectory {
   doubt(block: number): void {
     this.#through = Math.min(this.#through, block);
     this.#doubts++;
+    this.#fallback = new ResolverSearch();
   }
 
-  async refresh(lookups: Lookups): Promise<this> {
+  /** `agents` are those whose biomes matter most, if not all can be found. */
+  async refresh(lookups: Lookups, agents: string[]): Promise<this> {
     // On a provider with a small limit, one reading can outlast many polls.
-    this.#reading ??= this.#read(lookups).finally(() => {
+    this.#reading ??= this.#read(lookups, agents).finally(() => {
       this.#reading = undefined;
     });
     await this.#reading;
@@ -58,12 +61,14 @@ export class BiomeDirectory {
     return this;
   }
 
-  async #read({ ledger, head }: Lookups): Promise<void> {
+  async #read(lookups: Lookups, agents: string[]): Promise<void> {
+    const { ledger, head } = lookups;
     const [through, doubts] = [this.#through, this.#doubts];
     const range = { from: Math.max(ledger.facts.fromBlock, through + 1), to: head };
     const { events, whole } = await readTextEvents(ledger, RECORD.biomeRoot, range);
     this.whole &&= whole;
-    for (const { node, value } of events) {
+    const more = this.whole ? [] : await this.#fallback.read(lookups, agents);
+    for (const { node, value } of [...events, ...more]) {
       const root = bytes32Field.safeParse(value.trim()).data;
       if (root) this.#unread.add({ node, root });
     }
@@ -71,9 +76,9 @@ export class BiomeDirectory {
     if (this.#doubts === doubts) this.#through = Math.max(through, head);
   }
 
-  #note(node: Hex, blob: Uint8Array): void {
+  #note(node: Hex | undefined, blob: Uint8Array): void {
     const { name, members } = parseDocument(biomeSchema, parseJson(blob));
-    if (namehash(name) !== node) return;
+    if (!mayBeAbout({ node }, name)) return;
     const known = remember(this.#members, name, () => new Set<string>());
     for (const { ens } of members) known.add(ens);
   }

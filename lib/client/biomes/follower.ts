@@ -60,7 +60,7 @@ export class BiomeFollower {
       const names = new Set([...this.named, ...this.directory.listing(agents ?? [])]);
       return Promise.all([...names].map((name) => this.#follow(lookups, name)));
     };
-    await Promise.all([follow(), agents && this.directory.refresh(lookups).then(follow)]);
+    await Promise.all([follow(), agents && this.directory.refresh(lookups, agents).then(follow)]);
   }
 
   /** Has every biome read again, since the blocks after `block` may have changed. */

@@ -1,5 +1,6 @@
 import { assertMayWrite } from "@/lib/network/ens-setters";
 import { keySigner, type Signer } from "@/lib/network/signer";
+import { tryNormalizeName } from "@/lib/protocol/names";
 import { RECORD } from "@/lib/protocol/records";
 import type { Agent, Identity } from "../agent";
 import { lookUp } from "../chain-reader";
@@ -11,7 +12,7 @@ import { formerPrivateKeys, nextIdentity } from "../keys/own-key";
 import { nextSeededWalletIdentity } from "../keys/wallet-keys";
 import { writerFor } from "../publish";
 import { assertPublished } from "../send/destination";
-import { updateSettings } from "../settings";
+import { fetchSettings, type Settings, updateSettings } from "../settings";
 import { producing, promptsOf, type Step } from "../steps";
 import { moveGas } from "./gas";
 import { prepareRotation, publishRotation } from "./rotation";
@@ -24,12 +25,14 @@ type Request = {
   agents: Agent[];
   /** Which of them get new keys. For the others, only what an earlier rotation left undone is done. */
   rotates(identity: Identity): boolean;
+  /** Biomes that the caller knows of, for when the directory cannot find them all. */
+  biomes?: string[];
   /** Called as soon as the chain has the new keys, before the steps that tidy up. */
   onPublished(identities: Identity[]): void;
 };
 
 export function rotationSteps(request: Request): Step[] {
-  const { link, wallet, keyring, agents, rotates, onPublished } = request;
+  const { link, wallet, keyring, agents, rotates, biomes = [], onPublished } = request;
   const { network, session } = link;
   const walletSigned = agents.filter(({ identity, signer }) => signer.prompts && rotates(identity));
 
@@ -40,9 +43,26 @@ export function rotationSteps(request: Request): Step[] {
     return next;
   });
 
+  const mayUseSession = ({ signer }: Agent) => !signer.prompts || session?.proves(signer);
+
+  /** `holders` have the keys that the names publish at this moment, since only those reach the settings. */
+  async function knownBiomes(holders: Agent[]): Promise<string[]> {
+    if (!session) return biomes;
+    const settings = await Promise.all(
+      holders.filter(mayUseSession).map((agent) => fetchSettings(session, agent)),
+    );
+    return [...biomes, ...settings.flatMap(namesIn)];
+  }
+
+  let everyBiomeDone = false;
+
   // Prepared anew at each attempt, so that a biome is never changed from a version that has passed.
   async function publish(): Promise<void> {
-    await publishRotation(network, await prepareRotation(network, wallet, derived.result()));
+    // Settings that cannot be read must not hold up the new keys. The last step reads them again.
+    const known = () => knownBiomes(agents).catch(() => biomes);
+    const rotation = await prepareRotation(network, wallet, derived.result(), known);
+    await publishRotation(network, rotation);
+    everyBiomeDone = rotation.searched && rotation.unreadable.length === 0;
     onPublished(derived.result().map(({ identity }) => identity));
   }
 
@@ -55,8 +75,27 @@ export function rotationSteps(request: Request): Step[] {
 
   async function resealSettings(): Promise<void> {
     if (!session) return;
-    const reachable = derived.result().filter(({ signer }) => !signer.prompts || session.proves(signer));
-    for (const agent of reachable) await updateSettings(session, agent, (settings) => settings);
+    for (const agent of derived.result().filter(mayUseSession))
+      await updateSettings(session, agent, (settings) => settings);
+  }
+
+  async function finishBiomes(): Promise<void> {
+    if (everyBiomeDone) return;
+    const rotated = derived.result();
+    const rotation = await prepareRotation(network, wallet, rotated, () => knownBiomes(rotated));
+    await publishRotation(network, rotation);
+    const { missing } = network.retention;
+    if (rotation.unreadable.length > 0) {
+      throw new Error(
+        `The new keys are published, but the old ones still open ${rotation.unreadable.join(", ")}, whose document cannot be read yet. Mend it once storage has it.`,
+      );
+    }
+    if (missing) {
+      throw new Error(
+        `The new keys are published, but the old ones may still open biomes that could not be found. ${missing.message}`,
+        { cause: missing },
+      );
+    }
   }
 
   return [
@@ -68,8 +107,17 @@ export function rotationSteps(request: Request): Step[] {
     },
     { label: "Move the gas", prompts: 0, run: sweep },
     { label: "Re-seal the settings", prompts: 0, run: resealSettings },
+    { label: "Check that no biome keeps an old key", prompts: 0, run: finishBiomes },
   ];
 }
+
+/** A read mark's key is `#` and the name for a biome. Any accepted name may be one too. */
+const namesIn = ({ biomes = [], peers, readMarks }: Settings): string[] =>
+  [
+    ...biomes,
+    ...Object.keys(peers),
+    ...Object.keys(readMarks).flatMap((key) => (key.startsWith("#") ? key.slice(1) : [])),
+  ].flatMap((name) => tryNormalizeName(name) ?? []);
 
 async function withNextKeys(
   { link, wallet, keyring }: Request,

@@ -7,7 +7,7 @@ import { encodeDocument } from "@/lib/protocol/document";
 import { RECORD } from "@/lib/protocol/records";
 import { type Agent, authorOf } from "../agent";
 import { BiomeDirectory } from "../biomes/directory";
-import { currentVersion, readBiomeHistory } from "../biomes/history";
+import { currentVersion, readBiomeHistory, validVersions } from "../biomes/history";
 import { prepareChange } from "../biomes/prepare";
 import { lookUp } from "../chain-reader";
 import type { Lookups } from "../lookups";
@@ -16,29 +16,48 @@ import { publishUpdates, recordsOf, writerFor } from "../publish";
 import { readAnimaVersions } from "../texts/versions";
 
 /** Record updates, each with the account that must sign it. */
-export type Rotation = { writer: Signer; update: RecordUpdate }[];
+type Updates = { writer: Signer; update: RecordUpdate }[];
+
+export type Rotation = {
+  updates: Updates;
+  /** Biomes that may be the agents', and cannot get a new key because their documents cannot be read yet. */
+  unreadable: string[];
+  /** Whether the directory could be searched in full. */
+  searched: boolean;
+};
 
 /**
  * All that must be published for `agents`, who already hold their new keys, to be whole: their records,
  * their Animas, and the biomes that they own. It is worked out from the chain and leaves out what is done,
- * so the same call starts a rotation and finishes an interrupted one.
+ * so the same call starts a rotation and finishes an interrupted one. `knownBiomes` is asked for names that may
+ * be biomes when the directory cannot be searched in full.
  */
-export async function prepareRotation(network: Network, wallet: Signer, agents: Agent[]): Promise<Rotation> {
+export async function prepareRotation(
+  network: Network,
+  wallet: Signer,
+  agents: Agent[],
+  knownBiomes: () => Promise<string[]>,
+): Promise<Rotation> {
   const lookups = await lookUp(network);
   const coming = new Map(agents.map(({ identity }) => [identity.name, identity.keys.publicKey]));
-  const rotation: Rotation = [];
+  const updates: Updates = [];
+  const unreadable: string[] = [];
   // One at a time, because a wallet that signs for an agent can show only one prompt.
   for (const agent of agents) {
     const update = await agentUpdate(lookups, agent);
-    if (update)
-      rotation.push({ update, writer: await writerFor(network, update.name, wallet, agent.signer) });
+    if (update) updates.push({ update, writer: await writerFor(network, update.name, wallet, agent.signer) });
   }
-  for (const name of (await new BiomeDirectory().refresh(lookups)).listing([...coming.keys()])) {
-    const history = await readBiomeHistory(lookups, name);
+  const directory = await new BiomeDirectory().refresh(lookups, [...coming.keys()]);
+  const searched = directory.whole && !network.retention.missing;
+  const names = new Set([...directory.listing([...coming.keys()]), ...(searched ? [] : await knownBiomes())]);
+  for (const history of await Promise.all([...names].map((name) => readBiomeHistory(lookups, name)))) {
+    const { name } = history;
     const last = history.versions.at(-1);
-    const owner =
-      last && isValid(last) && agents.find(({ identity }) => identity.name === last.document.ownerEns);
-    if (!owner) continue;
+    const ownerEns = validVersions(history).at(-1)?.document.ownerEns;
+    const owner = agents.find(({ identity }) => identity.name === ownerEns);
+    if (last?.state === "pending" && (owner || !ownerEns) && (await mayWrite(network, wallet, name)))
+      unreadable.push(name);
+    if (!owner || !last || !isValid(last)) continue;
     const { members } = currentVersion(history).document;
     const writer = await writerFor(network, name, wallet, owner.signer);
     if (
@@ -47,14 +66,14 @@ export async function prepareRotation(network: Network, wallet: Signer, agents: 
     )
       continue;
     const update = await prepareChange(owner, lookups, history, {}, coming);
-    if (update) rotation.push({ update, writer });
+    if (update) updates.push({ update, writer });
   }
-  return rotation;
+  return { updates, unreadable, searched };
 }
 
 /** Agents come before biomes, so a biome's document is never published ahead of the address that signed it. */
-export async function publishRotation(network: Network, rotation: Rotation): Promise<void> {
-  for (let rest = rotation; rest[0]; ) {
+export async function publishRotation(network: Network, { updates }: Rotation): Promise<void> {
+  for (let rest = updates; rest[0]; ) {
     const { writer } = rest[0];
     const end = rest.findIndex((entry) => entry.writer.address !== writer.address);
     const together = end < 0 ? rest : rest.slice(0, end);

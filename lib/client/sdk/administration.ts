@@ -54,7 +54,7 @@ export async function describeBiome({ network }: Agent, name: string): Promise<B
 
 export async function biomesOf({ network, identity }: Agent): Promise<string[]> {
   const lookups = await lookUp(network);
-  const leads = (await new BiomeDirectory().refresh(lookups)).listing([identity.name]);
+  const leads = (await new BiomeDirectory().refresh(lookups, [identity.name])).listing([identity.name]);
   if (network.retention.missing) throw network.retention.missing;
   const histories = await Promise.all(leads.map((name) => readBiomeHistory(lookups, name)));
   return histories.flatMap(({ name, versions }) => {

@@ -5,7 +5,7 @@ import { sameAddress } from "@/lib/network/ens-names";
 import type { BlobStore } from "@/lib/network/network";
 import { type Signer, walletSigner } from "@/lib/network/signer";
 import type { KeyPair } from "@/lib/protocol/box";
-import { parseKeyFile } from "@/lib/protocol/key-file";
+import { parseKeyFile, possibleBiomes } from "@/lib/protocol/key-file";
 import { parseName } from "@/lib/protocol/names";
 import type { Channel } from "@/lib/protocol/permissions";
 import { receiveDenial } from "@/lib/protocol/permissions";
@@ -140,9 +140,12 @@ export class Hermes {
   /** Publishes the next key version, re-seals the Anima and gives the agent's biomes a new key. The past stays readable. */
   async rotateKeys(): Promise<KeyPair> {
     const { link, owner: wallet } = await this.#connect();
-    const { agent } = await this.#openMailroom();
+    const { agent, inbox } = await this.#openMailroom();
+    const biomes = [...inbox.biomes.named, ...possibleBiomes(this.#keystore.contents)];
     const onPublished = (identities: Identity[]) => identities.map((identity) => this.#keep(identity));
-    await runSteps(rotationSteps({ link, wallet, agents: [agent], rotates: () => true, onPublished }));
+    await runSteps(
+      rotationSteps({ link, wallet, agents: [agent], rotates: () => true, biomes, onPublished }),
+    );
     return (await this.#openMailroom()).agent.identity.keys;
   }
 
@@ -227,12 +230,12 @@ export class Hermes {
 
   /** Makes a biome that this agent owns. A bare label becomes a subname of the agent's name. */
   async createBiome(name: string, biome: NewBiome = {}): Promise<BiomeInfo> {
-    return createBiome(await this.#admin(), name, biome);
+    return this.#noteOwned(await createBiome(await this.#admin(), name, biome));
   }
 
   /** Makes any number of changes in one transaction. A removal, or a member's rotation, brings a new key. */
   async updateBiome(name: string, change: BiomeChange = {}): Promise<BiomeInfo> {
-    return updateBiome(await this.#admin(), parseName(name), change);
+    return this.#noteOwned(await updateBiome(await this.#admin(), parseName(name), change));
   }
 
   /** The agent's private instructions, or `undefined` if it has none. */
@@ -310,6 +313,17 @@ export class Hermes {
       url,
     }));
     this.#mailroom = undefined;
+  }
+
+  #noteOwned(biome: BiomeInfo): BiomeInfo {
+    try {
+      this.#keystore.update(({ ownedBiomes = [] }) => ({
+        ownedBiomes: [...new Set([...ownedBiomes, biome.name])],
+      }));
+    } catch {
+      // The biome is published, so a key file that cannot be written must not make that look like a failure.
+    }
+    return biome;
   }
 
   #recordPeers(peers: string[]): void {

@@ -1,0 +1,95 @@
+import { encodeFunctionData } from "viem";
+import { generatePrivateKey } from "viem/accounts";
+import { namehash } from "viem/ens";
+import { expect, test } from "vitest";
+import bytecode from "@/lib/localnet/contracts/bytecode.json";
+import { deploy } from "@/lib/localnet/deploy";
+import { fundedSigner, testNetwork } from "@/lib/localnet/local-network.fixture";
+import { registryAbi } from "@/lib/network/abis";
+import { readRecord } from "@/lib/network/ens-records";
+import { readHead } from "@/lib/network/network";
+import { inboxOf, newAgent, newBiome, nodeError, summary, through } from "../agent.fixture";
+import { keyIn } from "../biomes/keys";
+import { claimName } from "../publish";
+import { runSteps } from "../steps";
+import { rotationSteps } from "./rotation-steps";
+
+const network = await testNetwork();
+const { ensRegistry } = network.facts.contracts;
+const deployer = generatePrivateKey();
+await fundedSigner(network, deployer);
+
+const withoutDirectory = () =>
+  through(network, ({ method, params }) => {
+    if (method === "eth_getLogs" && !params[0].address) throw nodeError(-32701, "Please specify an address");
+  });
+
+/** A biome on a resolver that no other name uses. */
+async function biomeElsewhere(label, owner, members) {
+  const name = `${label}.${owner.name}`;
+  await claimName(network, owner.owner, name);
+  const args = [namehash(name), await deploy(network.client, deployer, bytecode.Resolver, ensRegistry)];
+  const data = encodeFunctionData({ abi: registryAbi, functionName: "setResolver", args });
+  await owner.owner.send({ to: ensRegistry, data });
+  return newBiome(owner, members, name);
+}
+
+const rotating = (agent, at, biomes = []) =>
+  rotationSteps({
+    link: { network: at },
+    wallet: agent.owner,
+    agents: [{ ...agent, network: at }],
+    rotates: () => true,
+    biomes,
+    onPublished() {},
+  });
+
+const oldKeyOpens = async (biome, { identity }) =>
+  keyIn((await biome.current()).document, identity) !== undefined;
+
+test("with no directory, a rotation gives a new key to each biome that is nearby, posted in or known", async () => {
+  const [alice, bob] = [await newAgent(network, "alice"), await newAgent(network, "bob")];
+  const nearby = await newBiome(alice, [bob]);
+  const posted = await biomeElsewhere("posted", alice, [bob]);
+  const known = await biomeElsewhere("known", alice, [bob]);
+  await posted.post(bob, "hello");
+  await runSteps(rotating(alice, withoutDirectory(), [known.name, "nothing.eth", bob.name]));
+  for (const biome of [nearby, posted, known]) {
+    expect([await oldKeyOpens(biome, alice), await oldKeyOpens(biome, bob)]).toEqual([false, true]);
+    expect((await biome.current()).document.version).toBe(2);
+  }
+});
+
+test("with no directory, a member finds every biome that has a post, also one that it joins later", async () => {
+  const [alice, bob] = [await newAgent(network, "alice"), await newAgent(network, "bob")];
+  const inbox = inboxOf({ ...bob, network: withoutDirectory() }, { discover: true });
+  const [first, second] = [await biomeElsewhere("one", alice, [bob]), await biomeElsewhere("two", alice, [])];
+  await first.post(alice, "first");
+  await second.post(alice, "second");
+  expect(await summary(inbox)).toEqual(["first"]);
+  await second.change({ add: [bob] });
+  expect(await summary(inbox)).toEqual(["first", "second"]);
+});
+
+test("a biome whose document cannot be read is named, after the agent's new keys are out", async () => {
+  const alice = await newAgent(network, "alice");
+  const biome = await newBiome(alice);
+  await biome.change({ goal: "Another" });
+  const { root } = await biome.current();
+  const download = (wanted) =>
+    wanted === root ? Promise.reject(new Error("Down.")) : network.blobs.download(wanted);
+  const at = { ...through(network, () => undefined), blobs: { ...network.blobs, download } };
+  await expect(runSteps(rotating(alice, at))).rejects.toThrow(`still open ${biome.name}`);
+  expect(await readRecord(network, alice.name, "hermes.pubkey")).not.toBe(alice.identity.keys.publicKey);
+});
+
+test("a rotation at a provider that has dropped old logs mends the known biomes, and says that there may be more", async () => {
+  const alice = await newAgent(network, "alice");
+  const biome = await newBiome(alice);
+  const horizon = await readHead(network);
+  const pruned = through(network, (call) =>
+    call.method === "eth_getLogs" && Number(call.params[0].fromBlock) <= horizon ? [] : undefined,
+  );
+  await expect(runSteps(rotating(alice, pruned, [biome.name]))).rejects.toThrow("could not be found");
+  expect(await oldKeyOpens(biome, alice)).toBe(false);
+});

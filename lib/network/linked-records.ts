@@ -1,0 +1,89 @@
+import {
+  type Address,
+  getAddress,
+  type Hex,
+  numberToHex,
+  parseEventLogs,
+  size,
+  toEventSelector,
+  zeroHash,
+} from "viem";
+import { linkedResolverEvents } from "./abis";
+import { searchAllContracts } from "./directory";
+import { ADDR } from "./ens-records";
+import { positionOf, readLogs } from "./logs";
+import { lowerCase, type NodeEvent } from "./name-events";
+import type { Ledger } from "./network";
+import type { BlockRange } from "./ranges";
+import { DEFAULT_ADDR, type NameEvent } from "./record-timeline";
+
+const [linked, ...recordEvents] = linkedResolverEvents;
+
+/** Ether's coin type, and the one that stands in for every EVM chain (ENSIP-19). */
+const KEY_OF_COIN = new Map([
+  [60n, ADDR],
+  [0x8000_0000n, DEFAULT_ADDR],
+]);
+const MAX_FORMER_RESOLVERS = 8;
+
+/** The links of `nodes`, and of the root, whose record serves every name that has none. */
+export async function readLinks(
+  ledger: Ledger,
+  { resolvers, nodes }: { resolvers: Address[]; nodes: Hex[] },
+  range: BlockRange,
+): Promise<NodeEvent[]> {
+  const topics = [toEventSelector(linked), null, [...nodes, zeroHash]];
+  const logs = await readLogs(ledger, { address: resolvers, topics }, range);
+  return parseEventLogs({ abi: [linked], logs }).map((log) => ({
+    ...positionOf(log),
+    node: log.args.node,
+    resolver: lowerCase(log.address),
+    kind: log.args.node === zeroHash ? "default-linked" : "linked",
+    record: log.args.recordId,
+  }));
+}
+
+/** The changes of the records that `links` point to. A record may have held its values since before a link. */
+export async function readLinkedChanges(
+  ledger: Ledger,
+  links: NameEvent[],
+  range: BlockRange,
+): Promise<NameEvent[]> {
+  const records = links.flatMap((link) =>
+    "record" in link && link.record ? { ...link, id: link.record } : [],
+  );
+  const address = [...new Set(records.map(({ resolver }) => resolver))];
+  const ids = [...new Set(records.map(({ id }) => numberToHex(id, { size: 32 })))];
+  const topics = [recordEvents.map((event) => toEventSelector(event)), ids];
+  const logs = await readLogs(ledger, { address, topics }, range);
+  return parseEventLogs({ abi: recordEvents, logs }).flatMap((log): NameEvent[] => {
+    const at = { ...positionOf(log), resolver: lowerCase(log.address), record: log.args.recordId };
+    if (log.eventName === "Cleared") return [{ ...at, kind: "cleared" }];
+    if (log.eventName === "TextUpdated") {
+      const { key, value } = log.args;
+      return key === ADDR || key === DEFAULT_ADDR ? [] : [{ ...at, kind: "set", key, value }];
+    }
+    const { coinType, addressBytes } = log.args;
+    const key = KEY_OF_COIN.get(coinType);
+    return key
+      ? [{ ...at, kind: "set", key, value: size(addressBytes) === 20 ? getAddress(addressBytes) : "" }]
+      : [];
+  });
+}
+
+/**
+ * Resolvers that ENSv2 names may have had. Any contract can emit a link, so their events only say when a
+ * record may have changed. What it held then has to come from a call at that block.
+ */
+export async function findFormerResolvers(
+  ledger: Ledger,
+  nodes: Hex[],
+  range: BlockRange,
+): Promise<{ node: Hex; resolver: Address }[]> {
+  if (nodes.length === 0) return [];
+  const { logs } = await searchAllContracts(ledger, [toEventSelector(linked), null, nodes], range);
+  return nodes.flatMap((node) => {
+    const resolvers = logs.flatMap(({ topics, address }) => (topics[2] === node ? lowerCase(address) : []));
+    return [...new Set(resolvers)].slice(0, MAX_FORMER_RESOLVERS).map((resolver) => ({ node, resolver }));
+  });
+}
