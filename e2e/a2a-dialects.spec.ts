@@ -226,3 +226,40 @@ test("T10: behind a proxy, every card has the public URL", async ({ workspace })
   expect((await new Caller(`${url}/api/a2a/slow.hermes.eth`).call("ListTasks", {})).status).toBe(401);
   expect(replyOf(await new Caller(`${url}/`, "open-sesame").ask("Hi"))).toContain("Hi");
 });
+
+test("a Hermes Agent is told to wait, writes again, and gets the one run's outcome", async ({ host }) => {
+  const agent = await host("longjob.eth", { replyWindow: 0.5 });
+  /** What its tool would show the model. */
+  async function call(text) {
+    const params = { message: message(text, { contextId: "ctx-0123456789abcdef" }) };
+    const response = await agent.local.post({
+      jsonrpc: "2.0",
+      id: "task-0123456789abcdef",
+      method: "SendMessage",
+      params,
+    });
+    return replyOf((await response.json()).result.task);
+  }
+  const waiting = await call("Build it");
+  const turn = await agent.take();
+  await turn.write("Step 1 done. ");
+  expect(waiting).toContain(`Still working on task ${turn.taskId}`);
+  expect([await call("Build it"), await call(turn.taskId)]).toEqual([waiting, waiting]);
+  await turn.report({ type: "finish", state: "failed", reason: "The disk is full." });
+  expect(await call("Build it")).toBe("The task failed. The disk is full.\n\nIts output:\nStep 1 done. ");
+  expect((await agent.local.result("ListTasks", {})).totalSize).toBe(1);
+  expect(await call("Build it")).not.toContain(turn.taskId);
+});
+
+test("a 0.3 client that resubscribes to an unknown task is told so in the stream that it expects", async ({
+  hermes,
+}) => {
+  const headers = { accept: "text/event-stream" };
+  const response = await new Caller(`${hermes.url}/`).call(
+    "tasks/resubscribe",
+    { id: "unknown" },
+    { headers },
+  );
+  expect(response.headers.get("content-type")).toBe("text/event-stream");
+  expect(JSON.parse((await response.text()).replace("data: ", "")).error.code).toBe(-32001);
+});

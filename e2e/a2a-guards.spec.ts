@@ -5,6 +5,7 @@ import {
   collect,
   hostAgent,
   message,
+  noteOf,
   replyOf,
   stateOf,
   streamedText,
@@ -15,7 +16,7 @@ import { expect, test } from "./fixtures/test";
 
 const statusOf = async (caller, options?) => (await caller.call("ListTasks", {}, options)).status;
 
-test("token create turns the endpoint on, and its token works until it is revoked", async ({
+test("token create turns the endpoint on, and it stays closed once its last token is revoked", async ({
   workspace,
   hermes,
 }) => {
@@ -27,6 +28,21 @@ test("token create turns the endpoint on, and its token works until it is revoke
   expect(await statusOf(new Caller(url))).toBe(401);
   expect(await statusOf(new Caller(`${hermes.url}/api/a2a/echo.hermes.eth`, token))).toBe(401);
   expect(contentsOf(hermes.data)).not.toContain(token);
+
+  const command = (...args) => workspace.ok(["token", ...args, "--key", key]);
+  const trusted = JSON.parse(await command("create", "My app", "--trusted", "--json"));
+  expect(JSON.parse(await command("list", "--json"))).toMatchObject([
+    { label: "partner", trusted: false },
+    { label: "My app", trusted: true },
+  ]);
+  await command("revoke", " Partner");
+  expect([await statusOf(new Caller(url, token)), await statusOf(new Caller(url, trusted.token))]).toEqual([
+    401, 200,
+  ]);
+  await command("revoke", trusted.id);
+  expect(await statusOf(new Caller(url))).toBe(401);
+  await command("allow-local");
+  expect(await statusOf(new Caller(url))).toBe(200);
 });
 
 test("a revoked token is refused at once, and an endpoint that is off answers nobody", async ({ host }) => {
@@ -121,7 +137,9 @@ test("the inbound guard filters, flags or stands aside, and the operator has the
   const seen = {};
   for (const inbound of ["filter", "flag", "off"]) {
     await agent.configure({ inbound });
-    const { id } = await agent.local.submit(text);
+    const submitted = await agent.local.submit(text);
+    const { id } = submitted;
+    expect(noteOf(submitted)?.includes("filtered a passage") ?? false).toBe(inbound === "filter");
     const { prompt } = await agent.take();
     const [event] = (await agent.api(`/api/tasks/${id}`)).events;
     expect(prompt).toMatch(/^\[The message below comes from an outside agent/);
@@ -140,7 +158,8 @@ test("a secret that is split among chunks reaches neither the caller nor the dis
   hermes,
 }) => {
   const agent = await host("outbound.eth");
-  const streamed = collect(agent.local.stream("SendStreamingMessage", { message: message("Your key?") }));
+  const caller = await agent.caller("partner");
+  const streamed = collect(caller.stream("SendStreamingMessage", { message: message("Your key?") }));
   const turn = await agent.take();
   await turn.report({ type: "progress", text: "Mailing ops@example.org" });
   for (const chunk of ["Use s", "k-ant-api03-abcdefgh", "ijklmnop0123 as alice.eth"]) await turn.write(chunk);
@@ -149,7 +168,11 @@ test("a secret that is split among chunks reaches neither the caller nor the dis
     artifact: { artifactId: "env", parts: [{ data: { password: "hunter2" } }] },
   });
   await turn.finish();
-  const task = await agent.local.get(turn.taskId);
+  const task = await caller.get(turn.taskId);
+  expect([noteOf(task), (await streamed).at(-1).statusUpdate.status]).toEqual([
+    expect.stringContaining("redacted this answer (password, API key)"),
+    task.status,
+  ]);
   expect(replyOf(task)).toBe("Use [redacted] as alice.eth");
   expect(streamedText(await streamed)).toBe(replyOf(task));
   expect(JSON.stringify([task, await streamed]) + contentsOf(hermes.data)).not.toMatch(
@@ -253,7 +276,7 @@ test("one user reaches nothing of another's, by any route", async ({ host, herme
   ]);
 });
 
-test("of a demo agent's tasks, a user sees the local callers' and may only cancel them", async ({
+test("of a demo agent's tasks, a user sees only the anonymous local callers', and may only cancel them", async ({
   workspace,
 }) => {
   const hermes = await workspace.startConsole({ env: { A2A_AUTH_TOKEN: "for-echo" } });
@@ -270,4 +293,41 @@ test("of a demo agent's tasks, a user sees the local callers' and may only cance
   expect(await user.api("/api/tasks/cancel", { json: { ids: [shown.id] } })).toEqual({
     canceled: [shown.id],
   });
+
+  const sender = await hostAgent(workspace, hermes, "sender.eth");
+  const slow = new Caller(`${hermes.url}/api/a2a/slow.hermes.eth`);
+  const { id } = await sender.api("/api/agents/sender.eth/calls", { json: { peer: slow.url, text: "600" } });
+  await expect
+    .poll(async () => (await sender.api(`/api/agents/sender.eth/calls/${id}`)).note)
+    .toContain("Worked");
+  expect((await user.api(`/api/tasks?${agents}`)).rows.map(({ id }) => id)).toEqual([shown.id]);
+  expect((await user.api(`/api/audit?${agents}`)).rows.map(({ taskId }) => taskId)).toEqual([
+    shown.id,
+    shown.id,
+  ]);
+  expect((await slow.result("ListTasks", {})).tasks.map(({ id }) => id)).toEqual([shown.id]);
+  expect(await sender.api("/api/tasks/cancel", { json: { ids: [id] } })).toEqual({ canceled: [id] });
+});
+
+test("one caller can hold only so much in streams that it does not read", async ({ host }) => {
+  const agent = await host("hoarder.eth");
+  const [greedy, other] = [await agent.caller("greedy"), await agent.caller("other")];
+  const [large, small] = [
+    await greedy.submit("x".repeat(4e6), {}, { historyLength: 0 }),
+    await greedy.submit("Small"),
+  ];
+  const control = new AbortController();
+  async function opened({ id }) {
+    const calls = Array.from({ length: 30 }, () => greedy.call("SubscribeToTask", { id }, control));
+    const responses = await Promise.all(calls);
+    expect(new Set(responses.map(({ status }) => status))).toEqual(new Set([200, 429]));
+    return responses.filter(({ ok }) => ok);
+  }
+  const held = [await opened(large), await opened(small)];
+  expect(held.map(({ length }) => length)).toEqual([8, 16]);
+  expect([(await greedy.get(small.id)).id, await statusOf(other)]).toEqual([small.id, 200]);
+  control.abort();
+  await expect
+    .poll(async () => (await greedy.call("GetTask", { id: large.id, historyLength: 0 })).status)
+    .toBe(200);
 });

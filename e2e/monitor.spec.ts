@@ -4,6 +4,7 @@ import { promisify } from "node:util";
 import { createPublicClient, http } from "viem";
 import { chainOf } from "@/lib/network/descriptor";
 import { Caller, noteOf, replyOf, stateOf } from "./fixtures/a2a";
+import { inspect } from "./fixtures/looks";
 import { expect, test } from "./fixtures/test";
 
 const rowsOf = ({ page }) => page.getByRole("list", { name: "Tasks" }).getByRole("listitem");
@@ -44,7 +45,7 @@ test("a task arrives, its caller detaches, the operator answers, and a later get
   expect(replyOf(await caller.get(task.id))).toBe("Nine to five.");
 });
 
-test("the operator asks for input, rejects and retries, and a runner's output streams in", async ({
+test("the operator asks for input, rejects and retries, a runner's output streams in, and its original is released", async ({
   visit,
   workspace,
 }) => {
@@ -72,16 +73,29 @@ test("the operator asks for input, rejects and retries, and a runner's output st
   await page.goto("/agents/triage.eth?tab=keys");
   const key = await person.download(() => person.button("Export the key file").click());
   const script =
-    'echo "First, a rocket."; echo Fuelling >&2; until [ -e go ]; do sleep 0.1; done; echo "Then, lift-off."';
+    'echo "First, a rocket."; echo Fuelling >&2; until [ -e go ]; do sleep 0.1; done; echo "Then, lift-off with password=hunter2"';
   workspace.spawn(["run", "--key", key, "--", "sh", "-c", script]);
   await expect(page.getByRole("region", { name: "Runner", exact: true })).toContainText("Online");
   await page.goto(`/tasks/${id}`);
   await person.button("Retry").click();
-  await expect(conversationOf(person)).toContainText(/First, a rocket\.\s*Fuelling/);
+  await expect(conversationOf(person)).toContainText("First, a rocket.");
+  await expect(page.getByRole("log", { name: "Program log" })).toHaveText("Fuelling");
   expect(page.url()).not.toContain(id);
   writeFileSync(workspace.path("go"), "");
-  await expect(conversationOf(person)).toContainText(/First, a rocket\.\s*Then, lift-off\.\s*$/);
+  await expect(conversationOf(person)).toContainText(
+    /First, a rocket\.\s*Then, lift-off with password=\[redacted\]\s*$/,
+  );
   await expect(page.getByText("Completed by a runner")).toBeVisible();
+
+  const retried = page.url().split("/").at(-1);
+  await person.button("Show the original").click();
+  await expect(conversationOf(person)).toContainText("password=hunter2");
+  await inspect(person, "task-original");
+  expect(replyOf(await caller.get(retried))).not.toContain("hunter2");
+  await person.button("Release it…").click();
+  await person.button("Release", person.dialog).click();
+  await expect(page.getByText("The original was released to the caller")).toBeVisible();
+  expect(replyOf(await caller.get(retried))).toContain("password=hunter2");
 });
 
 test("filters live in the URL, old tasks load on scrolling, and many are cancelled at once", async ({
@@ -159,6 +173,8 @@ test("the A2A tab edits the card, publishes the address and revokes a token, all
   await person.button("Revoke", person.dialog).click();
   await expect(person.dialog).toBeHidden();
   expect((await caller.call("ListTasks", {})).status).toBe(401);
+  await person.button("Let local callers in").click();
+  await expect(page.getByText("With no token, only a program")).toBeVisible();
 
   await person.go("Settings");
   await person.tab("Audit log");

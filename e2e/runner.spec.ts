@@ -1,7 +1,7 @@
 import { execFileSync } from "node:child_process";
 import { existsSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { hostAgent, noteOf, replyOf, stateOf } from "./fixtures/a2a";
+import { collect, hostAgent, message, noteOf, replyOf, stateOf } from "./fixtures/a2a";
 import { contentsOf, PACKAGE } from "./fixtures/console";
 import { expect, test } from "./fixtures/test";
 
@@ -35,18 +35,39 @@ test("the program gets the prompt, the Anima, the files and only the chosen envi
   workspace.spawn(["run", "--key", agent.key, "--env", "CHOSEN", "--", process.execPath, "agent.cjs"], {
     env: { CHOSEN: "yes", PRIVATE: "no" },
   });
-  const parts = [{ text: "$(touch pwned); héllo" }, { raw: btoa("1,2"), filename: "../../data.csv" }];
+  const parts = [{ text: "$(touch pwned); héllo" }, { raw: btoa("1,2"), filename: "../../九月计划.csv" }];
   const task = await agent.local.ask("", { parts });
   expect(JSON.parse(replyOf(task))).toEqual({
     prompt: expect.stringMatching(/^\[The message below .*\]\n\n\$\(touch pwned\); héllo\n\[File: /),
     instructions: "Be brief.",
-    files: [["1-.._.._data.csv", "1,2"]],
+    files: [["1-.._.._九月计划.csv", "1,2"]],
     env: ["yes", null, 32],
   });
   expect(existsSync(workspace.path("pwned"))).toBe(false);
   expect((await agent.api(`/api/tasks/${task.id}`)).events).toContainEqual(
-    expect.objectContaining({ type: "progress", text: "Reading" }),
+    expect.objectContaining({ type: "log", text: "Reading" }),
   );
+});
+
+test("standard error goes to the owner alone, and output that is not text fails its turn", async ({
+  workspace,
+  host,
+}) => {
+  const agent = await host("noisy.eth");
+  const script = `echo "DEBUG /srv/secret.py" >&2; case "$(tail -n 1)" in crash) echo Traceback >&2; exit 1;; *) printf '\\377PDF';; esac`;
+  const runner = run(workspace, agent, script);
+  const events = await collect(agent.local.stream("SendStreamingMessage", { message: message("crash") }));
+  const task = await agent.local.get(events[0].task.id);
+  expect(noteOf(task)).toBe("The program exited with status 1.");
+  expect(JSON.stringify([events, task])).not.toMatch(/DEBUG|Traceback/);
+  const logged = (await agent.api(`/api/tasks/${task.id}`)).events.filter(({ type }) => type === "log");
+  expect(logged.map(({ text }) => text).join("\n")).toBe("DEBUG /srv/secret.py\nTraceback");
+  expect(runner.output.stderr).toContain("DEBUG /srv/secret.py\nTraceback\n");
+  expect(noteOf(await agent.local.ask("binary"))).toContain("not UTF-8 text");
+
+  const input = Buffer.from("%PDF-1.7\n\xe2\xe3\xcf\xd3", "latin1");
+  const { code, stderr } = await workspace.run(["send", "--key", agent.key, "echo.hermes.eth"], { input });
+  expect([code, stderr]).toEqual([1, expect.stringContaining("is not UTF-8 text")]);
 });
 
 test("work that is cut short is failed, with its partial output", async ({ workspace, host }) => {
@@ -56,7 +77,7 @@ test("work that is cut short is failed, with its partial output", async ({ works
   run(workspace, agent, script, ["--timeout", "5"]);
   const tasks = await Promise.all(["exit", "flood", "hang"].map((text) => agent.local.ask(text)));
   expect(tasks.map((task) => [stateOf(task), replyOf(task).slice(0, 7), noteOf(task)])).toEqual([
-    ["failed", "So far ", "The program exited with status 3. Its last note: No disk"],
+    ["failed", "So far ", "The program exited with status 3."],
     ["failed", "So far ", "The output passed the limit of 4 MiB."],
     ["failed", "So far ", "The turn passed its time limit of 5 seconds."],
   ]);
@@ -67,8 +88,10 @@ test("output that comes after the program's exit is waited for, and a note is a 
   host,
 }) => {
   const agent = await host("straggler.eth");
-  const note = 'printf "password: " >&2; sleep 0.3; echo swordfish >&2';
-  run(workspace, agent, `${note}; (for n in 1 2 3 4 5 6 7 8 9; do printf $n; sleep 0.2; done) &`);
+  const note = 'printf "password: hun" >&2; sleep 0.3; echo ter2 >&2';
+  run(workspace, agent, `${note}; (for n in 1 2 3 4 5 6 7 8 9; do printf $n; sleep 0.2; done) &`, [
+    "--stderr-progress",
+  ]);
   const task = await agent.local.ask("Go");
   expect([stateOf(task), replyOf(task)]).toEqual(["completed", "123456789"]);
   const { events } = await agent.api(`/api/tasks/${task.id}`);

@@ -14,5 +14,6 @@ export function curlLine(url: string, access?: { token?: string }): string {
   return [`curl ${quoted(url)}`, ...bearer, `-d ${quoted(JSON.stringify(REQUEST))}`].join(" \\\n  ");
 }
 
+/** Without `--no`, npx would fetch any package of that name where ours is not installed. */
 export const runLine = (name: string, backend: string): string =>
-  `npx hermes-console run --key ${quoted(`${name}.key.json`)} ${backend}`;
+  `npx --no hermes-console run --key ${quoted(`${name}.key.json`)} ${backend}`;

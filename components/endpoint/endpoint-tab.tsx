@@ -11,9 +11,9 @@ import { Badge } from "@/components/ui/badge";
 import { Button } from "@/components/ui/button";
 import { CopyButton, Snippet } from "@/components/ui/copy";
 import { Fact, Facts } from "@/components/ui/facts";
-import { ErrorNotice } from "@/components/ui/notice";
+import { ErrorNotice, Notice } from "@/components/ui/notice";
 import { Switch } from "@/components/ui/switch";
-import type { EndpointView } from "@/lib/a2a/model/endpoint";
+import type { Callers, EndpointView } from "@/lib/a2a/model/endpoint";
 import type { Agent } from "@/lib/client/agent";
 import { readRecord } from "@/lib/network/ens-records";
 import { RECORD } from "@/lib/protocol/records";
@@ -44,26 +44,26 @@ export function EndpointTab({ agent }: { agent: Agent }) {
   );
 }
 
+const WHO_MAY_CALL: Record<Callers, string> = {
+  tokens: "Any A2A client with a token can give this agent a task.",
+  local: "With no token, only a program on this console’s machine can give this agent a task.",
+  nobody: "Nobody can give this agent a task at the moment.",
+};
+
 function Address({ agent, endpoint }: { agent: Agent; endpoint: EndpointView }) {
   const { name } = agent.identity;
-  const { url, settings, tokens, hasSettingsToken, runnerOnline } = endpoint;
+  const { url, settings, callers, runnerOnline } = endpoint;
   const { mutate, error } = useChangeEndpoint(name);
   const { job, write } = useRecordsJob(agent);
   const published = useChain({
     key: ["a2a-record", name],
     read: async ({ ledger }) => (await readRecord(ledger, name, RECORD.a2aEndpoint)) ?? "",
   }).data;
-  const needsToken = tokens.length > 0 || hasSettingsToken;
-  const who = needsToken
-    ? "Any A2A client with a token"
-    : "With no token, only a program on this console’s machine";
   return (
     <Section
       title="Endpoint"
       about={
-        settings.enabled
-          ? `${who} can give this agent a task.`
-          : "Turn it on, and A2A clients can give this agent tasks."
+        settings.enabled ? WHO_MAY_CALL[callers] : "Turn it on, and A2A clients can give this agent tasks."
       }
       action={
         <Switch label="A2A endpoint" checked={settings.enabled} onChange={(enabled) => mutate({ enabled })} />
@@ -110,7 +110,21 @@ function Address({ agent, endpoint }: { agent: Agent; endpoint: EndpointView }) 
             </Fact>
           </Facts>
           <JobView job={job} />
-          <Snippet what="curl line" text={curlLine(url, needsToken ? {} : undefined)} />
+          {callers === "nobody" ? (
+            <Notice
+              tone="warn"
+              action={
+                <Button size="small" onClick={() => mutate({ localCallers: true })}>
+                  Let local callers in
+                </Button>
+              }
+            >
+              Its last token was revoked, so it is closed. Create a token, or let programs on this console’s
+              machine call it with none.
+            </Notice>
+          ) : (
+            <Snippet what="curl line" text={curlLine(url, callers === "tokens" ? {} : undefined)} />
+          )}
         </>
       )}
     </Section>

@@ -17,7 +17,8 @@ type Rules = { replyWindow: string; turns: string; inbound: InboundMode; dedupli
 const MODES: Record<InboundMode, { label: string; about: string }> = {
   filter: {
     label: "Filter",
-    about: "Text that looks like an order to a model is taken out, and shown to you.",
+    about:
+      "Plain attempts to override instructions are taken out, and the caller is told. Code, files and data are only flagged.",
   },
   flag: { label: "Flag", about: "Text that looks like an order to a model is shown to you, and left in." },
   off: { label: "Off", about: "Messages reach the runner as they were sent." },

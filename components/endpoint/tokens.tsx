@@ -1,11 +1,12 @@
 import { KeyRound, Plus } from "lucide-react";
 import { type FormEvent, useState } from "react";
 import { Section } from "@/components/shell/page";
+import { Badge } from "@/components/ui/badge";
 import { Button } from "@/components/ui/button";
 import { Snippet } from "@/components/ui/copy";
 import { Dialog } from "@/components/ui/dialog";
 import { formatDuration } from "@/components/ui/duration";
-import { TextField } from "@/components/ui/field";
+import { Checkbox, TextField } from "@/components/ui/field";
 import { ErrorNotice } from "@/components/ui/notice";
 import { Rows } from "@/components/ui/table";
 import { Time } from "@/components/ui/time";
@@ -39,6 +40,7 @@ export function Tokens({
             <li key={token.id}>
               <KeyRound aria-hidden className="size-4 shrink-0 text-muted" />
               <span className="min-w-0 flex-1 truncate font-medium">{token.label}</span>
+              {token.trusted && <Badge tone="accent">Trusted</Badge>}
               <span className="text-[13px] text-muted">
                 {token.replyWindow && `Waits ${formatDuration(1000 * token.replyWindow)} · `}
                 <Time seconds={token.createdAt / 1000} />
@@ -67,11 +69,12 @@ function CreateDialog({ name, url, onClose }: DialogProps & { url: string }) {
   const { mutate, data, error, isPending } = useCreateToken(name);
   const [label, setLabel] = useState("");
   const [typed, setTyped] = useState("");
+  const [trusted, setTrusted] = useState(false);
   const replyWindow = typedWindow.safeParse(typed);
 
   function create(event: FormEvent): void {
     event.preventDefault();
-    mutate({ label, replyWindow: replyWindow.data ?? undefined });
+    mutate({ label, trusted, replyWindow: replyWindow.data ?? undefined });
   }
 
   if (data) {
@@ -111,6 +114,12 @@ function CreateDialog({ name, url, onClose }: DialogProps & { url: string }) {
           error={problemOf(replyWindow)}
           value={typed}
           onChange={(event) => setTyped(event.target.value)}
+        />
+        <Checkbox
+          label="Trusted"
+          hint="The guards only flag. This caller gets answers as they are, with any credentials and email addresses in them."
+          checked={trusted}
+          onChange={setTrusted}
         />
         <ErrorNotice error={error} />
         <div className="flex justify-end">

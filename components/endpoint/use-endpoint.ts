@@ -1,6 +1,6 @@
 import { useQuery } from "@tanstack/react-query";
 import { useConsole, useConsoleChange } from "@/components/keys/use-console";
-import type { EndpointSettings, EndpointView, TokenInfo } from "@/lib/a2a/model/endpoint";
+import type { EndpointSettings, EndpointView, NewToken, TokenInfo } from "@/lib/a2a/model/endpoint";
 import { agentPath } from "@/lib/network/console-session";
 
 export function useEndpoint(name: string) {
@@ -24,7 +24,7 @@ export function useChangeEndpoint(name: string) {
 
 export function useCreateToken(name: string) {
   const { ask } = useConsole();
-  return useConsoleChange((json: { label: string; replyWindow?: number }) =>
+  return useConsoleChange((json: NewToken) =>
     ask<TokenInfo & { token: string }>(agentPath(name, "tokens"), { json }),
   );
 }

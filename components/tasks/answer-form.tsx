@@ -36,7 +36,7 @@ export function AnswerForm({ id, identity, overdue }: Props) {
         hint={
           overdue
             ? "The task stays failed, and its caller gets this with it."
-            : "It is sent as this agent’s, with keys and email addresses taken out."
+            : "It is sent as this agent’s, and any credential in it is redacted."
         }
         rows={4}
         dir="auto"

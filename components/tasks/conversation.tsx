@@ -1,4 +1,4 @@
-import { EyeOff, MessageCircleQuestion, ShieldAlert } from "lucide-react";
+import { MessageCircleQuestion, ShieldAlert } from "lucide-react";
 import { type ReactNode, useMemo } from "react";
 import { Avatar } from "@/components/ui/avatar";
 import { Badge } from "@/components/ui/badge";
@@ -10,7 +10,7 @@ import { peerOfCaller } from "@/lib/a2a/model/peers";
 import { Parts } from "./parts";
 import { type Reply, type Said, transcriptOf } from "./transcript";
 
-export function Conversation({ detail: { task, events } }: { detail: TaskDetail }) {
+export function Conversation({ task, events }: Pick<TaskDetail, "task" | "events">) {
   const lines = useMemo(() => transcriptOf(events), [events]);
   const underWay = task.state === "working" && lines.findLast(({ type }) => type === "reply");
   const peer = peerOfCaller(task.caller);
@@ -59,18 +59,18 @@ function CallerLine({ caller, said: { at, message, findings, filtered } }: { cal
   return (
     <Line from={caller} at={at} about={about}>
       <Parts parts={message.parts} verbatim={findings !== undefined} />
-      {findings && (
-        <Findings findings={findings}>
-          {filtered
-            ? "The guard takes these out before a runner sees the message."
-            : "The guard flagged these, and left them in."}
-        </Findings>
-      )}
+      <Findings findings={findings?.filter(({ kept }) => filtered && !kept)}>
+        The guard takes these out before a runner sees the message.
+      </Findings>
+      <Findings findings={findings?.filter(({ kept }) => !filtered || kept)}>{FLAGGED}</Findings>
     </Line>
   );
 }
 
-function Findings({ findings, children }: { findings: Finding[]; children: string }) {
+const FLAGGED = "The guard flagged these, and left them in.";
+
+function Findings({ findings = [], children }: { findings?: Finding[]; children: string }) {
+  if (findings.length === 0) return null;
   return (
     <div className="space-y-1.5 rounded-lg bg-warn-soft px-3 py-2 text-[13px]">
       <p className="flex gap-2 font-medium text-warn">
@@ -91,8 +91,8 @@ function Findings({ findings, children }: { findings: Finding[]; children: strin
 }
 
 function AgentLine({ agent, reply, underWay }: { agent: string; reply: Reply; underWay: boolean }) {
-  const { at, by, text, asks, note, redacted, findings } = reply;
-  if (!text && !underWay) return null;
+  const { at, by, text, asks, note, findings } = reply;
+  if (!text && !underWay && !findings) return null;
   const about = (
     <>
       {by === "operator" && <Badge>By hand</Badge>}
@@ -101,17 +101,15 @@ function AgentLine({ agent, reply, underWay }: { agent: string; reply: Reply; un
           Question
         </Badge>
       )}
-      {redacted.length > 0 && (
-        <Badge tone="warn" icon={EyeOff}>
-          Redacted: {redacted.join(", ")}
-        </Badge>
-      )}
     </>
   );
   return (
     <Line from={agent} at={at} about={about}>
       {text && <Parts parts={[{ text }]} />}
-      {findings && <Findings findings={findings}>The guard took these out of the reply.</Findings>}
+      <Findings findings={findings?.filter(({ kept }) => !kept)}>
+        The guard took these out of the reply.
+      </Findings>
+      <Findings findings={findings?.filter(({ kept }) => kept)}>{FLAGGED}</Findings>
       {underWay && (
         <p role="status" className="wrap-anywhere flex items-center gap-2 text-[13px] text-muted">
           <Spinner className="size-3.5" />

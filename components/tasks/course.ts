@@ -43,6 +43,12 @@ function momentOf(event: TaskEvent, outbound: boolean): Pick<Moment, "text" | "m
       return { text: "Queued for its next turn" };
     case "ended":
       return { text: endingOf(event) };
+    case "collected":
+      return { text: "The caller came back for the outcome" };
+    case "released":
+      return {
+        text: outbound ? "The original was sent, as a new task" : "The original was released to the caller",
+      };
     case "late":
       return {
         text: `A ${event.whole ? "" : "partial "}result came after the end, and is attached`,

@@ -3,7 +3,7 @@
 import { ChevronLeft, CircleSlash, RotateCw } from "lucide-react";
 import Link from "next/link";
 import { useParams, useRouter } from "next/navigation";
-import { useMemo } from "react";
+import { useMemo, useState } from "react";
 import { Loaded } from "@/components/chain/loaded";
 import { useAgent } from "@/components/keys/desk";
 import { CallForm } from "@/components/peers/call-form";
@@ -13,11 +13,14 @@ import { Button } from "@/components/ui/button";
 import { ErrorNotice, Notice } from "@/components/ui/notice";
 import { hasEnded, isSettled } from "@/lib/a2a/model/events";
 import type { TaskDetail } from "@/lib/a2a/model/monitor";
+import { unguarded, withReleases } from "@/lib/a2a/model/originals";
 import { peerOfCaller } from "@/lib/a2a/model/peers";
 import { storyOf } from "@/lib/a2a/model/story";
 import { AnswerForm } from "./answer-form";
 import { Conversation } from "./conversation";
+import { GuardPanel } from "./guard-panel";
 import { Parts } from "./parts";
+import { ProgramLog } from "./program-log";
 import { StateBadge } from "./state-badge";
 import { TaskFacts } from "./task-facts";
 import { Timeline } from "./timeline";
@@ -68,7 +71,13 @@ function Task({ detail }: { detail: TaskDetail }) {
   const { task, events, own, runnerOnline } = detail;
   const outbound = peerOfCaller(task.caller) !== undefined;
   const agent = useAgent(task.agent);
-  const { state, status, artifacts } = useMemo(() => storyOf(events), [events]);
+  const [showsOriginal, setShowsOriginal] = useState(false);
+  const { shown, story, guard } = useMemo(() => {
+    const sent = withReleases(events);
+    const shown = showsOriginal ? events.map(unguarded) : sent;
+    return { shown, story: storyOf(shown), guard: storyOf(sent).guard };
+  }, [events, showsOriginal]);
+  const { state, status, artifacts } = story;
   const lastTurn = events.findLast(
     ({ type }) => type === "message" || type === "started" || type === "requeued",
   );
@@ -77,8 +86,16 @@ function Task({ detail }: { detail: TaskDetail }) {
     <div className="grid gap-8 xl:grid-cols-[minmax(0,1fr)_16rem]">
       <div className="min-w-0 space-y-6">
         <Timeline events={events} running={!hasEnded(state)} />
-        <Conversation detail={detail} />
-        {hasEnded(state) && status.note && <Notice tone="warn">{status.note}</Notice>}
+        <GuardPanel
+          detail={detail}
+          report={guard}
+          showsOriginal={showsOriginal}
+          onShowOriginal={setShowsOriginal}
+        />
+        <Conversation task={task} events={shown} />
+        {hasEnded(state) && status.note && (
+          <Notice tone={state === "completed" ? "neutral" : "warn"}>{status.note}</Notice>
+        )}
         {state === "working" && !outbound && !runnerOnline && (
           <Notice tone="warn">
             Its runner has gone offline. If that was killed, this task fails when it is started again, or at
@@ -98,6 +115,7 @@ function Task({ detail }: { detail: TaskDetail }) {
             ))}
           </Section>
         )}
+        <ProgramLog events={events} />
         {outbound && isSettled(state) && (
           <CallForm
             agent={task.agent}

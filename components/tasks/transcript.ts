@@ -11,9 +11,7 @@ export type Reply = {
   text: string;
   asks: boolean;
   note?: string;
-  /** The kinds of secret that were taken out of it. */
-  redacted: string[];
-  /** What the inbound guard took out of a peer's reply. */
+  /** What the inbound guard noticed in a peer's reply. */
   findings?: Finding[];
 };
 
@@ -30,7 +28,6 @@ export function transcriptOf(events: TaskEvent[]): (Said | Reply)[] {
         by: event.by,
         text: "",
         asks: false,
-        redacted: [],
       };
       lines.push(reply);
     }
@@ -41,8 +38,7 @@ export function transcriptOf(events: TaskEvent[]): (Said | Reply)[] {
       reply.text = [reply.text, event.text].filter(Boolean).join("\n\n");
       reply.asks = true;
     }
-    if (event.type === "text" || event.type === "asked") reply.findings ??= event.findings;
-    if ("redacted" in event) reply.redacted = [...new Set([...reply.redacted, ...(event.redacted ?? [])])];
+    if (event.type !== "message" && "findings" in event) reply.findings ??= event.findings;
   }
   return lines;
 }

@@ -13,6 +13,7 @@ import type { Program } from "@/lib/runner/backends/process-tree";
 import { rpcBackend } from "@/lib/runner/backends/rpc";
 import type { Journal } from "@/lib/runner/journal";
 import { readEnvironment } from "@/lib/server/settings";
+import { printable } from "./output";
 
 export type BackendOptions = {
   rpc?: boolean;
@@ -22,6 +23,7 @@ export type BackendOptions = {
   a2a?: string;
   dm?: string;
   env: string[];
+  stderrProgress?: boolean;
   concurrency?: number;
   timeout?: number;
 };
@@ -50,6 +52,8 @@ export async function chooseBackend(command: string[], options: BackendOptions):
   if (named > 1) throw new Error("Choose one back end: a program, --openai, --a2a or --dm.");
   if ((model ?? session) !== undefined && openai === undefined)
     throw new Error("--model and --session go with --openai.");
+  if (options.stderrProgress && command.length === 0)
+    throw new Error("--stderr-progress goes with a program.");
   const usual = { concurrency: options.concurrency ?? USUAL_CONCURRENCY, timeoutSeconds };
 
   if (openai !== undefined) {
@@ -77,7 +81,11 @@ export async function chooseBackend(command: string[], options: BackendOptions):
       },
     };
   }
-  const program = await programOf(command, options.env);
+  const program = {
+    ...(await programOf(command, options.env)),
+    stderrProgress: options.stderrProgress,
+    onLog: (text: string) => process.stderr.write(printable(text.replace(/\r\n?/g, "\n"))),
+  };
   return {
     ...usual,
     open: async (_, { folder }) => (rpc ? rpcBackend(program) : commandBackend(program, folder)),
@@ -100,7 +108,7 @@ async function openA2a(typed: string, mailroom: Mailroom, journal: Journal): Pro
     throw new Error("--a2a takes a URL, or an ENS name that has published an A2A address.");
   const token = secret("A2A_PEER_TOKEN");
   const credential = token ? { origin: new URL(url).origin, token } : undefined;
-  const access = { allowPrivate: true, credential };
+  const access = { allowPrivate: true, credential, senderKey: mailroom.agent.identity.keys.secretKey };
   return a2aBackend(url, { access, journal, policy: () => mailroom.policy() });
 }
 

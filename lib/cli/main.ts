@@ -89,11 +89,27 @@ agentCommand(program, "history")
   .option("--merge", "take in every sender's chain of that conversation")
   .action(async (root, options) => (await import("./history")).history(root, options));
 
-agentCommand(program.command("token").description("make tokens for an agent's A2A endpoint"), "create")
+const token = program.command("token").description("manage who may call an agent's A2A endpoint");
+
+agentCommand(token, "create")
   .description("turn the agent's A2A endpoint on, and print a new bearer token for it")
   .argument("<label>", "who the token is for")
   .option("--reply-window <seconds>", "how long this caller's blocking calls wait", numberUpTo(86_400))
-  .action(async (label, options) => (await import("./token-create")).createToken(label, options));
+  .option("--trusted", "let the guards only flag, so that this caller gets answers as they are")
+  .action(async (label, options) => (await import("./token")).createToken(label, options));
+
+agentCommand(token, "list")
+  .description("list the agent's tokens")
+  .action(async (options) => (await import("./token")).listTokens(options));
+
+agentCommand(token, "revoke")
+  .description("revoke a token; after the last one, the endpoint takes no calls")
+  .argument("<token>", "its label, or its id from token list")
+  .action(async (typed, options) => (await import("./token")).revokeToken(typed, options));
+
+agentCommand(token, "allow-local")
+  .description("let programs on the console's machine call an agent that has no tokens")
+  .action(async (options) => (await import("./token")).allowLocalCallers(options));
 
 agentCommand(program, "run")
   .description("answer the agent's A2A tasks, sealed messages and biome mentions with a program")
@@ -106,6 +122,7 @@ agentCommand(program, "run")
   })
   .argument("[command...]", "the program, which reads the prompt and writes the reply")
   .option("--rpc", "keep the program running, and speak JSON Lines with it")
+  .option("--stderr-progress", "show callers the program's standard error, as progress notes")
   .option("--openai <url>", "use a chat-completions server, with the key in OPENAI_API_KEY")
   .option("--model <model>", "the model of --openai (default: the server's only one)")
   .option("--session <id>", "put every turn into this live session of a Hermes Agent")

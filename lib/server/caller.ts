@@ -13,6 +13,8 @@ export type Caller = {
   signInHosts: string[];
   /** Its IP address. A forwarding header counts only as far as it was written by trusted proxies. */
   address: string;
+  /** The number that the HTTP server gave this request. */
+  requestId?: number;
 };
 
 export const CALLER_HEADER = "x-hermes-caller";

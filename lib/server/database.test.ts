@@ -10,7 +10,7 @@ import { adoptSecret, noteAlive } from "./instances";
 import { readTask } from "./tasks/task";
 import { TaskLog } from "./tasks/task-log";
 import { claim, DEADLINE_MS, give, testLog } from "./tasks/task-log.fixture";
-import { failOverdue, restartClocksAfterSilence } from "./tasks/upkeep";
+import { deadlineKeeper } from "./tasks/upkeep";
 
 const folder = scratchFolder();
 
@@ -60,12 +60,12 @@ test("the secret may change, but not under an instance that is running", async (
 
 test("deadlines run on while any instance does, and start again after a silence of them all", async () => {
   const { db, log, clock } = await testLog();
-  await restartClocksAfterSilence(log, DEADLINE_MS);
+  const keepDeadlines = deadlineKeeper(log, DEADLINE_MS);
+  await keepDeadlines();
   const { task } = await give(log, "wait");
   async function pass(ms) {
     clock.now += ms;
-    await restartClocksAfterSilence(log, DEADLINE_MS);
-    await failOverdue(log, DEADLINE_MS);
+    await keepDeadlines();
     return (await readTask(db, task.id)).life.state;
   }
   expect(await pass(10 * DEADLINE_MS)).toBe("queued");

@@ -3,6 +3,7 @@ import { createServer, type IncomingMessage, type Server, type ServerResponse } 
 import type { AddressInfo } from "node:net";
 import { setTimeout as sleep } from "node:timers/promises";
 import { endpointPath } from "@/lib/a2a/model/endpoint";
+import { BODY_IDLE_MS, BODY_TOTAL_MS } from "./body-timeouts";
 import { CALLER_HEADER, identifyCaller, isLoopback, isWelcomeOrigin, type ProxyTrust } from "./caller";
 import type { Logger } from "./logger";
 import { pagePolicy } from "./page-policy";
@@ -16,6 +17,8 @@ export type FrontDoor = {
   server: Server;
   /** Until this is called, a request gets a 503. Until `ready` resolves, so does all but a runner's. */
   open(handler: Handler, house: House, ready: () => Promise<void>): Promise<void>;
+  /** Calls back once the answer to that request has been sent, or its connection is lost. */
+  whenClosed(requestId: number | undefined, callback: () => void): void;
   /** Refuses new requests, gives those under way a moment to end, and hangs up. */
   close(): Promise<void>;
 };
@@ -31,9 +34,13 @@ type Options = {
   dev: boolean;
   walletConnect: boolean;
   logger: Logger;
+  unreadMs?: number;
 };
 
 const DRAIN_MS = 3000;
+
+/** An answer of which nothing is read for this long is given up on. Node may take twice as long to notice. */
+const UNREAD_MS = 15_000;
 
 const ROOT_CARD = /^\/\.well-known\/agent(-card)?\.json(\?|$)/;
 
@@ -44,14 +51,15 @@ const isForDefaultAgent = ({ method, url = "" }: IncomingMessage): boolean =>
 
 /** The HTTP server in front of Next. It names the caller, and sets the headers that every answer needs. */
 export async function listen(options: Options): Promise<FrontDoor> {
-  const { host, port, publicUrl, proxies, logger } = options;
+  const { host, port, publicUrl, proxies, logger, unreadMs = UNREAD_MS } = options;
   const held: Parameters<Handler>[] = [];
   // An open dashboard would answer a 503 by replacing itself with that error, so its navigations wait.
   const starting: Handler = (request, response) =>
     request.headers.rsc ? held.push([request, response]) : refuse(response, 503, "The console is starting.");
   let handle = starting;
   let house: House = { trustsLoopback: false };
-  let underWay = 0;
+  const underWay = new Map<number, ServerResponse>();
+  let requests = 0;
 
   const server = createServer((request, response) => {
     const caller = identifyCaller(request, publicUrl, proxies);
@@ -59,13 +67,17 @@ export async function listen(options: Options): Promise<FrontDoor> {
     const { defaultAgent } = house;
     if (defaultAgent && isForDefaultAgent(request)) request.url = endpointPath(defaultAgent) + request.url;
     const [{ method, url }, began] = [request, performance.now()];
-    underWay++;
+    const requestId = ++requests;
+    underWay.set(requestId, response);
+    // A response that is only waiting for its task has nothing unsent, and stays.
+    response.setTimeout(unreadMs, () => response.writableLength > 0 && response.destroy());
     response.once("close", () => {
-      underWay--;
+      underWay.delete(requestId);
+      if (!request.complete) hangUpUnlessCompleted(request);
       const [path, ms] = [url?.split("?")[0], Math.round(performance.now() - began)];
       logger.debug({ method, path, status: response.statusCode, ms, address: caller.address }, "Request");
     });
-    request.headers[CALLER_HEADER] = JSON.stringify(caller);
+    request.headers[CALLER_HEADER] = JSON.stringify({ ...caller, requestId });
     response.setHeader("x-content-type-options", "nosniff");
     response.setHeader("referrer-policy", "same-origin");
 
@@ -88,6 +100,8 @@ export async function listen(options: Options): Promise<FrontDoor> {
   });
   // Longer than a client keeps an idle connection, so that neither side closes one that the other is reusing.
   server.keepAliveTimeout = 65_000;
+  // For a body that no handler is reading. One that is reading gives its own 408 before this.
+  server.requestTimeout = BODY_TOTAL_MS + 2 * BODY_IDLE_MS;
 
   await once(server.listen(port, host), "listening").catch((cause: NodeJS.ErrnoException) => {
     const why =
@@ -100,6 +114,9 @@ export async function listen(options: Options): Promise<FrontDoor> {
     url: `http://${shownHost}:${(server.address() as AddressInfo).port}`,
     onLoopback: isLoopback(host),
     server,
+    whenClosed(requestId = 0, callback) {
+      if (!underWay.get(requestId)?.once("close", callback)) callback();
+    },
     async open(handler, opened, ready) {
       house = opened;
       handle = (request, response) =>
@@ -112,10 +129,16 @@ export async function listen(options: Options): Promise<FrontDoor> {
       server.close();
       handle = (_, response) =>
         refuse(response.setHeader("connection", "close"), 503, "The console is stopping.");
-      for (let waited = 0; underWay > held.length && waited < DRAIN_MS; waited += 20) await sleep(20);
+      for (let waited = 0; underWay.size > held.length && waited < DRAIN_MS; waited += 20) await sleep(20);
       server.closeAllConnections();
     },
   };
+}
+
+/** The rest of a body that was refused is read and dropped, so that its sender sees the answer, but not for long. */
+function hangUpUnlessCompleted(request: IncomingMessage): void {
+  const { socket } = request;
+  setTimeout(() => request.complete || socket.destroy(), BODY_IDLE_MS).unref();
 }
 
 // Sessions are bearer tokens and not cookies, so another origin gains nothing that it does not bring.

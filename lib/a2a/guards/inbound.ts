@@ -63,8 +63,3 @@ export function filterParts(parts: Part[]): { parts: Part[]; findings: Finding[]
     ),
   };
 }
-
-export const filterText = (text: string, findings: Finding[] = []): string => {
-  findings.push(...flagText(text));
-  return text;
-};

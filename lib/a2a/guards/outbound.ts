@@ -96,5 +96,3 @@ export function guardParts(
     withheld: withheld.map((name) => redact(name).slice(0, 200)),
   };
 }
-
-export const redactPart = (part: Part, _kinds: Set<string>): Part => guardParts([part]).parts[0] ?? part;

@@ -35,6 +35,8 @@ export const endpointSettingsSchema = z.object({
   inbound: z.enum(INBOUND_MODES),
   /** Whether a message that is sent twice gives the same task. */
   deduplicate: z.boolean(),
+  /** Whether local callers get in while there is no token. `null` means: unless it has ever had one. */
+  localCallers: z.boolean().nullable(),
   turnsPerContext: z
     .int("expected a whole number")
     .min(1, "expected at least 1")
@@ -50,6 +52,7 @@ export const DEFAULT_ENDPOINT_SETTINGS: EndpointSettings = {
   replyWindow: null,
   inbound: "filter",
   deduplicate: true,
+  localCallers: null,
   turnsPerContext: 50,
 };
 
@@ -71,11 +74,15 @@ export type TokenInfo = {
   trusted: boolean;
 };
 
+/** Who gets in. An endpoint whose last token was revoked takes `nobody` until its owner opens it. */
+export type Callers = "tokens" | "local" | "nobody";
+
 export type EndpointView = {
   /** With a trailing slash, which some clients need in order to find the card. */
   url: string;
   settings: EndpointSettings;
   tokens: TokenInfo[];
+  callers: Callers;
   /** `A2A_AUTH_TOKEN` is a token of this agent's. */
   hasSettingsToken: boolean;
   consoleReplyWindow: number;

@@ -3,14 +3,14 @@ import { mkdir, mkdtemp, rm, writeFile } from "node:fs/promises";
 import { join, resolve } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Assignment, Backend, Finish, Workbench } from "../backend";
-import { onNotes, withLastNote } from "./notes";
 import { describeExit, type Program, startTree } from "./process-tree";
+import { type LogOptions, readLog, TurnLog } from "./program-log";
 
 /** After the program has exited, what it left running is ended once it has been silent for this long. */
 const LINGER_MS = 1000;
 
-/** One process a turn: the prompt goes in, the reply comes out, and standard error is progress. */
-export async function commandBackend(program: Program, stateFolder: string): Promise<Backend> {
+/** One process a turn: the prompt goes in, the reply comes out, and standard error is the owner's log. */
+export async function commandBackend(program: Program & LogOptions, stateFolder: string): Promise<Backend> {
   const turns = resolve(stateFolder, "turns");
   // A runner that was killed has left its turns' decrypted texts here.
   await rm(turns, { recursive: true, force: true });
@@ -27,6 +27,16 @@ export async function commandBackend(program: Program, stateFolder: string): Pro
       }
     },
   };
+}
+
+/** Most file systems take 255 bytes. */
+const MAX_NAME_BYTES = 200;
+
+/** The caller chose the name, so only its letters, digits and a few marks are kept. A long one keeps its end. */
+function safeFileName(name: string): string {
+  const characters = [...name.normalize().replace(/[^\p{L}\p{M}\p{N}_.-]+/gu, "_")].slice(-MAX_NAME_BYTES);
+  while (Buffer.byteLength(characters.join("")) > MAX_NAME_BYTES) characters.shift();
+  return characters.join("");
 }
 
 /** Writes what is passed apart from the prompt, and gives the variables that point to it. */
@@ -46,28 +56,39 @@ async function layOut(
   await writeFile(env.HERMES_INSTRUCTIONS_FILE, instructions);
   await writeFile(env.HERMES_HISTORY_FILE, JSON.stringify(history));
   await mkdir(env.HERMES_FILES_DIR);
-  const files = parts.filter((part) => part.raw !== undefined);
-  for (const [index, { raw = "", filename = "file" }] of files.entries()) {
-    // The caller chose the name, so only plain characters of it are kept.
-    const name = `${index + 1}-${filename.replace(/[^\w.-]+/g, "_").slice(-100)}`;
-    await writeFile(join(env.HERMES_FILES_DIR, name), raw, "base64");
+  const files = parts.filter(
+    ({ raw, text, filename }) => raw !== undefined || (text !== undefined && filename),
+  );
+  for (const [index, { raw, text = "", filename = "file" }] of files.entries()) {
+    const path = join(env.HERMES_FILES_DIR, `${index + 1}-${safeFileName(filename)}`);
+    await writeFile(path, raw === undefined ? text : Buffer.from(raw, "base64"));
   }
   return env;
 }
 
-async function runProcess(program: Program, prompt: string, { signal, send }: Workbench): Promise<Finish> {
+async function runProcess(
+  program: Program & LogOptions,
+  prompt: string,
+  { signal, send }: Workbench,
+): Promise<Finish> {
   const { child, end } = startTree(program);
-  let lastNote = "";
+  const log = new TurnLog(send, program);
   let writing = true;
   child.stdin.end(prompt);
-  child.stdout.setEncoding("utf8").on("data", (text: string) => {
+  // Bytes that are not text would reach the caller damaged.
+  const decoder = new TextDecoder("utf-8", { fatal: true, ignoreBOM: true });
+  let isText = true;
+  function reply(bytes?: Buffer): void {
     writing = true;
-    send({ type: "text", text });
-  });
-  onNotes(child.stderr, (line) => {
-    lastNote = line;
-    send({ type: "progress", text: line });
-  });
+    try {
+      const text = decoder.decode(bytes, { stream: bytes !== undefined });
+      if (text && isText) send({ type: "text", text });
+    } catch {
+      isText = false;
+    }
+  }
+  child.stdout.on("data", reply).on("end", reply);
+  readLog(child.stderr, program, (lines) => log.add(lines));
   const closed = new Promise<true>((done) => child.once("close", () => done(true)));
   try {
     const [code, killedBy] = await once(child, "exit", { signal });
@@ -77,12 +98,18 @@ async function runProcess(program: Program, prompt: string, { signal, send }: Wo
       writing &&
       !signal.aborted
     );
+    if (code === 0 && !isText)
+      return {
+        state: "failed",
+        reason: "The program wrote bytes that are not UTF-8 text, so its reply is not whole.",
+      };
     if (code === 0) return { state: "completed" };
     return {
       state: "failed",
-      reason: withLastNote(`The program ${describeExit(code, killedBy)}.`, lastNote),
+      reason: `The program ${describeExit(code, killedBy)}.`,
     };
   } finally {
     await end();
+    log.end();
   }
 }

@@ -1,8 +1,8 @@
 import { once } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
 import { type Assignment, type Finish, TurnError, type Workbench } from "../backend";
-import { onNotes, withLastNote } from "./notes";
 import { describeExit, type ProcessTree, type Program, startTree } from "./process-tree";
+import { type LogOptions, readLog, TurnLog } from "./program-log";
 import { type Frame, framesOf, RPC_VERSION } from "./rpc-frames";
 
 const HELLO_SECONDS = 30;
@@ -17,15 +17,12 @@ export class RpcWorker {
   readonly #reading: Promise<never>;
   readonly #tree: ProcessTree;
   #turn: OpenTurn | undefined;
-  #lastNote = "";
+  #log: TurnLog | undefined;
   #ending: Promise<void> | undefined;
 
-  constructor(program: Program) {
+  constructor(readonly program: Program & LogOptions) {
     this.#tree = startTree(program);
-    onNotes(this.#tree.child.stderr, (text) => {
-      this.#lastNote = text;
-      this.#turn?.send({ type: "progress", text });
-    });
+    readLog(this.#tree.child.stderr, program, (lines) => this.#log?.add(lines));
     this.#write({ type: "hello", version: RPC_VERSION });
     this.#reading = this.#read();
     this.#reading.catch(() => this.end());
@@ -40,6 +37,7 @@ export class RpcWorker {
     const finished = new Promise<Finish>((resolve) => {
       this.#turn = { send, resolve };
     });
+    this.#log = new TurnLog(send, this.program);
     const cancelled = once(signal, "abort").then(() => Promise.reject(signal.reason));
     this.#write({ type: "turn", taskId, contextId, from, biome, instructions, history, prompt, parts });
     try {
@@ -49,6 +47,10 @@ export class RpcWorker {
       throw error;
     } finally {
       this.#turn = undefined;
+      // What the worker logged just before its last frame may still be in the other pipe.
+      await new Promise(setImmediate);
+      this.#log?.end();
+      this.#log = undefined;
     }
   }
 
@@ -84,7 +86,7 @@ export class RpcWorker {
     await Promise.race([reading, gone]);
     const [code, killedBy] = (await Promise.race([exited, sleep(PARTING_MS, [], { ref: false })])) ?? [];
     const how = code === undefined ? "closed its output" : describeExit(code, killedBy);
-    throw new TurnError(withLastNote(`The worker ${how} before it finished the turn.`, this.#lastNote));
+    throw new TurnError(`The worker ${how} before it finished the turn.`);
   }
 
   #hear(frame: Frame): void {

@@ -1,13 +1,14 @@
 import { LRUCache } from "lru-cache";
 import type { Backend } from "../backend";
 import type { Program } from "./process-tree";
+import type { LogOptions } from "./program-log";
 import { RpcWorker } from "./rpc-worker";
 
 const MOST_IDLE = 16;
 const IDLE_MS = 15 * 60_000;
 
 /** A long-lived worker for each context. Each turn brings its history, so a worker that was ended loses little. */
-export function rpcBackend(program: Program): Backend {
+export function rpcBackend(program: Program & LogOptions): Backend {
   const idle = new LRUCache<string, RpcWorker>({
     max: MOST_IDLE,
     ttl: IDLE_MS,

@@ -2,16 +2,29 @@ import { Message, type SendMessageRequest, type TaskPushNotificationConfig } fro
 import { RequestMalformedError, TaskNotFoundError, UnsupportedOperationError } from "@a2a-js/sdk/errors";
 import { filterParts, flagParts } from "@/lib/a2a/guards/inbound";
 import type { Message as StoredMessage } from "@/lib/a2a/model/message";
+import { MAX_UNFINISHED_BYTES } from "../tasks/storage-quota";
 import { type MessageEvent, type Refusal, submit } from "../tasks/submit";
 import type { Task } from "../tasks/task";
 import { setWebhook, type Webhook } from "../tasks/webhooks";
+import { overLimit } from "./caller-limits";
 import { type Admitted, auditNote, ownerOf } from "./visit";
 
 export const taskNotFound = (): Error =>
   new TaskNotFoundError("There is no such task, or it is another caller's.");
 
-function errorFor(refusal: Refusal, turnsPerContext: number): Error {
+function errorFor(refusal: Refusal, { endpoint, call }: Admitted): Error {
+  const { turnsPerContext } = endpoint.settings;
   switch (refusal) {
+    case "too much unfinished":
+      return overLimit(
+        `Your unfinished tasks have reached the limit of ${MAX_UNFINISHED_BYTES / 2 ** 20} MiB. Wait for some to end, or cancel some.`,
+        30,
+      );
+    case "too much stored":
+      return overLimit(
+        `Your tasks have reached the limit of ${call.settings.A2A_CALLER_MB} MB for one caller. There will be room as old ones are deleted, or if the operator raises A2A_CALLER_MB.`,
+        3600,
+      );
     case "unknown task":
       return taskNotFound();
     case "unknown context":
@@ -80,6 +93,8 @@ export async function accept(
       contextId,
       event,
       waits,
+      mayResume: visit.hermesAgent,
+      maxBytes: 1e6 * call.settings.A2A_CALLER_MB,
       trusted: visit.guest.trusted,
       rules: endpoint.settings,
     });
@@ -95,8 +110,9 @@ export async function accept(
     batch.audit(auditNote({ ...visit, taskId: task.id }, "ok", detail.filter(Boolean).join(" ")));
     return submitted;
   });
-  if ("refused" in outcome) throw errorFor(outcome.refused, endpoint.settings.turnsPerContext);
+  if ("refused" in outcome) throw errorFor(outcome.refused, visit);
   visit.audited = true;
   visit.legacyTask = dialect === "legacy";
+  if (outcome.is === "repeated") visit.limits.holdBytes(outcome.task.bytes);
   return { task: outcome.task, event: outcome.is === "new" ? event : undefined };
 }

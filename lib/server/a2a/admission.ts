@@ -1,14 +1,21 @@
 import "server-only";
 import type { RateLimiterAbstract } from "rate-limiter-flexible";
 import { CallError, CODES } from "@/lib/a2a/dialects/errors";
-import { LOCAL_CALLER } from "@/lib/a2a/model/endpoint";
+import { type Callers, LOCAL_CALLER, SENDER_HEADER } from "@/lib/a2a/model/endpoint";
 import { bearerOf, type RouteCall } from "../route";
 import type { Endpoint } from "./endpoints";
 import type { Host } from "./host";
-import { hashOf, liveTokens, SETTINGS_CALLER } from "./tokens";
+import { allTokens, hashOf, isLive, labelOfLocal, SETTINGS_CALLER, type Token } from "./tokens";
 
 /** A caller that has been let in. */
-export type Guest = { caller: string; label: string; replyWindow: number; trusted?: boolean };
+export type Guest = {
+  caller: string;
+  label: string;
+  replyWindow: number;
+  /** Its token has a reply window of its own. */
+  ownWindow?: boolean;
+  trusted?: boolean;
+};
 
 /** Past a limit, only this many more refusals a minute go into the audit log, so a flood cannot fill the disk. */
 const AUDITED_PAST_A_LIMIT = 20;
@@ -27,7 +34,8 @@ export class TooManyError extends CallError {
   }
 }
 
-async function spend(limit: RateLimiterAbstract, key: string, what: string): Promise<void> {
+/** It gives how many there have been this minute. */
+async function spend(limit: RateLimiterAbstract, key: string, what: string): Promise<number> {
   const { consumedPoints, msBeforeNext } = await limit.penalty(key, 1);
   const over = consumedPoints - limit.points;
   if (over > 0)
@@ -36,6 +44,7 @@ async function spend(limit: RateLimiterAbstract, key: string, what: string): Pro
       msBeforeNext,
       over <= AUDITED_PAST_A_LIMIT,
     );
+  return consumedPoints;
 }
 
 export function spendCall(
@@ -43,7 +52,7 @@ export function spendCall(
   endpoint: Endpoint,
   guest: Guest,
   { sends }: { sends: boolean },
-): Promise<void> {
+): Promise<number> {
   return spend(
     sends ? limits.messages : limits.reads,
     `${endpoint.id} ${guest.caller}`,
@@ -56,10 +65,20 @@ export const settingsTokenOf = (
   { name }: Endpoint,
 ): string | undefined => (name === defaultAgent ? settingsToken : undefined);
 
-export async function needsToken(host: Host, endpoint: Endpoint): Promise<boolean> {
-  return (
-    settingsTokenOf(host, endpoint) !== undefined || (await liveTokens(host.log.db, endpoint.id)).length > 0
-  );
+/** `tokens` are all that the endpoint has ever had. */
+export function callersOf(host: Host, endpoint: Endpoint, tokens: Token[]): Callers {
+  if (tokens.some(isLive) || settingsTokenOf(host, endpoint) !== undefined) return "tokens";
+  return (endpoint.settings.localCallers ?? tokens.length === 0) ? "local" : "nobody";
+}
+
+export const needsToken = async (host: Host, endpoint: Endpoint): Promise<boolean> =>
+  callersOf(host, endpoint, await allTokens(host.log.db, endpoint.id)) !== "local";
+
+/** Local callers are all one caller, except those that send a secret of their own to keep their tasks apart. */
+function localGuest(request: RouteCall["request"]): Pick<Guest, "caller" | "label"> {
+  const sender = request.headers.get(SENDER_HEADER);
+  const caller = sender ? `${LOCAL_CALLER} ${hashOf(sender).slice(0, 32)}` : LOCAL_CALLER;
+  return { caller, label: labelOfLocal(caller) };
 }
 
 /** Counts a refusal against the caller's address, and throws it, or a 429 once there have been many. */
@@ -68,21 +87,22 @@ export async function turnAway({ host, caller }: RouteCall, refusal: CallError):
   throw refusal;
 }
 
-/** An agent that has a token takes only tokens. One that has none takes only local callers. */
+/** An agent that has a token takes only tokens. One that has none takes at most local callers. */
 export async function admit(call: RouteCall, endpoint: Endpoint): Promise<Guest> {
   const { host, caller, request } = call;
   const replyWindow = endpoint.settings.replyWindow ?? host.replyWindow;
-  const tokens = await liveTokens(host.log.db, endpoint.id);
+  const tokens = await allTokens(host.log.db, endpoint.id);
   const fromSettings = settingsTokenOf(host, endpoint);
   const bearer = bearerOf(request);
   const hash = bearer && hashOf(bearer);
 
-  const token = tokens.find((each) => each.hash === hash);
+  const token = tokens.find((each) => each.hash === hash && isLive(each));
   if (token)
     return {
       caller: token.id,
       label: token.label,
       replyWindow: token.reply_window_ms ? token.reply_window_ms / 1000 : replyWindow,
+      ownWindow: token.reply_window_ms !== null,
       trusted: token.trusted === 1,
     };
   // Our own tokens cannot be guessed, so only one that a person chose is refused while an address is guessing.
@@ -91,8 +111,8 @@ export async function admit(call: RouteCall, endpoint: Endpoint): Promise<Guest>
     if (failures <= host.limits.signIns.points)
       return { caller: SETTINGS_CALLER, label: SETTINGS_CALLER, replyWindow };
   }
-  const open = tokens.length === 0 && !fromSettings;
-  if (open && caller.local && !bearer) return { caller: LOCAL_CALLER, label: LOCAL_CALLER, replyWindow };
+  const open = callersOf(host, endpoint, tokens) === "local";
+  if (open && caller.local && !bearer) return { ...localGuest(request), replyWindow };
 
   const why = bearer
     ? "That token is not one of this agent's, or it has been revoked."

@@ -2,10 +2,12 @@ import "server-only";
 import { LegacyJsonRpcTransportHandler } from "@a2a-js/sdk/compat/v0_3/server";
 import { JsonRpcTransportHandler, ServerCallContext } from "@a2a-js/sdk/server";
 import { CallError, CODES, type RpcError } from "@/lib/a2a/dialects/errors";
+import { isHermesAgent } from "@/lib/a2a/dialects/hermes-agent";
 import { legacyTask, type Task03, withPartTypes } from "@/lib/a2a/dialects/legacy";
 import { LEGACY_SEND, METHODS, type Rpc } from "@/lib/a2a/dialects/requests";
 import { describeIssues } from "@/lib/protocol/fields";
 import { type Guest, spendCall } from "./admission";
+import type { CallerLimits } from "./caller-limits";
 import { Handler } from "./handler";
 import type { Admitted, Visit } from "./visit";
 
@@ -16,16 +18,22 @@ export type Outcome = { result: unknown; more?: AsyncIterable<Reply> } | { error
 
 const SHARED_WITH_LEGACY = [LEGACY_SEND, "tasks/get", "tasks/cancel"];
 
+/** A caller may poll 6,000 times a minute, which must not fill the disk with audit entries. */
+const AUDITED_READS_A_MINUTE = 60;
+
 /** Checks one call, and carries it out in its own dialect. */
 export async function dispatch(
   visit: Visit,
   guest: Guest,
-  { method, params = {} }: Rpc,
+  limits: CallerLimits,
+  { id, method, params = {} }: Rpc,
   version: string | undefined,
 ): Promise<Outcome> {
   const known = METHODS.get(method);
   if (known) visit.action = method;
-  await spendCall(visit.call.host, visit.endpoint, guest, { sends: known?.sends ?? false });
+  const sends = known?.sends ?? false;
+  const count = await spendCall(visit.call.host, visit.endpoint, guest, { sends });
+  visit.routine = !sends && count > AUDITED_READS_A_MINUTE;
   if (version && version !== "1.0" && version !== "0.3")
     throw new CallError(CODES.VERSION_NOT_SUPPORTED, "This agent speaks versions 1.0 and 0.3 of A2A.");
   if (!known)
@@ -40,6 +48,8 @@ export async function dispatch(
   const legacy = method === LEGACY_SEND;
   const admitted: Admitted = Object.assign(visit, {
     guest,
+    limits,
+    hermesAgent: isHermesAgent(id),
     dialect: legacy ? ("legacy" as const) : known.version,
   });
   const Transport = known.version === "1.0" ? JsonRpcTransportHandler : LegacyJsonRpcTransportHandler;
@@ -51,17 +61,17 @@ export async function dispatch(
     const first = await reply
       .next()
       .catch((error: unknown) => ({ value: { error: JsonRpcTransportHandler.mapToJSONRPCError(error) } }));
-    return outcomeOf(first.value as Reply, reply as AsyncIterable<Reply>);
+    return outcomeOf(visit, first.value as Reply, reply as AsyncIterable<Reply>);
   }
-  const outcome = outcomeOf(reply);
+  const outcome = outcomeOf(visit, reply);
   if ("error" in outcome || !SHARED_WITH_LEGACY.includes(method)) return outcome;
   return { result: (visit.legacyTask ? legacyTask : withPartTypes)(outcome.result as Task03) };
 }
 
-function outcomeOf({ result, error }: Reply, more?: AsyncIterable<Reply>): Outcome {
+function outcomeOf(visit: Visit, { result, error }: Reply, more?: AsyncIterable<Reply>): Outcome {
   if (!error) return { result, more };
   const refusal = error as RpcError;
   // The SDK would pass on the message of any error, a database's included.
-  if (refusal.code === CODES.INTERNAL_ERROR) throw new Error(refusal.message);
+  if (refusal.code === CODES.INTERNAL_ERROR) throw visit.failure ?? new Error(refusal.message);
   return { error: refusal };
 }

@@ -1,10 +1,10 @@
 import { toUtf8 } from "@/lib/protocol/text";
 
-/** Well within the idle time-out of common proxies. */
-const KEEP_ALIVE_MS = 15_000;
+/** The official Python client gives up after 5 seconds of silence. */
+const KEEP_ALIVE_MS = 2000;
 
 /** Server-sent events: `first`, and then the rest as they come and as fast as the reader takes them. */
-export function eventStream(first: unknown, rest: AsyncIterator<unknown>): Response {
+export function eventStream(first: unknown, rest: AsyncIterator<unknown> | Iterator<unknown>): Response {
   const frame = (value: unknown) => toUtf8(`data: ${JSON.stringify(value)}\n\n`);
   const body = new ReadableStream<Uint8Array>({
     start: (controller) => controller.enqueue(frame(first)),
@@ -13,7 +13,7 @@ export function eventStream(first: unknown, rest: AsyncIterator<unknown>): Respo
         () => controller.desiredSize && controller.enqueue(toUtf8(": keep-alive\n\n")),
         KEEP_ALIVE_MS,
       );
-      const next = await rest.next().finally(() => clearInterval(timer));
+      const next = await Promise.resolve(rest.next()).finally(() => clearInterval(timer));
       if (next.done) controller.close();
       else controller.enqueue(frame(next.value));
     },

@@ -1,4 +1,3 @@
-import { isRevoked } from "./tokens";
 import "server-only";
 import * as a2a from "@a2a-js/sdk";
 import {
@@ -9,16 +8,20 @@ import {
 } from "@a2a-js/sdk/errors";
 import type { A2ARequestHandler } from "@a2a-js/sdk/server";
 import { card10 } from "@/lib/a2a/dialects/card";
+import { artifactsForHermesAgent } from "@/lib/a2a/dialects/hermes-agent";
 import { WIRE_STATES, wireTask } from "@/lib/a2a/dialects/wire";
-import { hasEnded, TASK_STATES } from "@/lib/a2a/model/events";
-import { storyOf } from "@/lib/a2a/model/story";
+import { hasEnded, isSettled, TASK_STATES } from "@/lib/a2a/model/events";
+import { type Story, storyOf } from "@/lib/a2a/model/story";
 import { callersEvents, readCallersStory } from "../tasks/callers-view";
 import { listTasks } from "../tasks/list";
-import { newestInContext, owns, readEventsOfAll, readTask, type Task } from "../tasks/task";
+import { isUncollected } from "../tasks/resume";
+import { newestInContext, owns, readEvents, readEventsOfAll, readTask, type Task } from "../tasks/task";
 import type { TaskLog } from "../tasks/task-log";
 import { MOST_WEBHOOKS, openWebhook, setWebhook, webhookRows } from "../tasks/webhooks";
 import { accept, taskNotFound, webhookOf } from "./accept";
+import type { CallerLimits } from "./caller-limits";
 import { cardFacts } from "./card";
+import { isRevoked } from "./tokens";
 import { type Admitted, auditNote, ownerOf } from "./visit";
 import { awaitReply, follow, waitMsOf } from "./waiting";
 
@@ -41,20 +44,23 @@ export class Handler implements A2ARequestHandler {
   }
 
   async sendMessage(request: a2a.SendMessageRequest): Promise<a2a.Task> {
-    const { call, guest, dialect } = this.visit;
+    const { call } = this.visit;
     const { returnImmediately, historyLength } = request.configuration ?? {};
-    const { task, event } = await accept(this.visit, request, { waits: !returnImmediately });
+    const { task, event } = await accept(this.visit, request, { waits: !returnImmediately }).catch(
+      this.#fail,
+    );
     const story = returnImmediately
       ? event
         ? storyOf([{ ...event, seq: 1, at: task.createdAt }])
         : await readCallersStory(this.#log, task.id)
-      : await awaitReply(this.#log, task.id, waitMsOf(guest.replyWindow, dialect), call.request.signal);
+      : await awaitReply(this.#log, task.id, waitMsOf(this.visit), call.request.signal);
     if (!returnImmediately && (await this.#isRevoked())) throw taskNotFound();
-    return a2a.Task.fromJSON(wireTask(task, story, { historyLength }));
+    return this.#present(task, story, historyLength);
   }
 
   async *sendMessageStream(request: a2a.SendMessageRequest): Stream {
-    const { task } = await accept(this.visit, request, { waits: true });
+    this.#hold((limits) => limits.holdStream());
+    const { task } = await accept(this.visit, request, { waits: true }).catch(this.#fail);
     yield* this.#stream(task, {
       historyLength: request.configuration?.historyLength,
       throughQuestion: false,
@@ -63,6 +69,10 @@ export class Handler implements A2ARequestHandler {
 
   async *resubscribe({ id }: a2a.SubscribeToTaskRequest): Stream {
     const task = await this.#find(id);
+    this.#hold((limits) => {
+      limits.holdStream(task.id);
+      limits.holdBytes(task.bytes);
+    });
     // The specification refuses any task that has ended. A caller that left before the end is owed it.
     if (
       hasEnded(task.life.state) &&
@@ -75,19 +85,23 @@ export class Handler implements A2ARequestHandler {
 
   async getTask({ id, historyLength }: a2a.GetTaskRequest): Promise<a2a.Task> {
     const task = await this.#find(id);
-    return a2a.Task.fromJSON(wireTask(task, await readCallersStory(this.#log, task.id), { historyLength }));
+    this.#hold((limits) => limits.holdBytes(task.bytes));
+    return this.#present(task, await readCallersStory(this.#log, task.id), historyLength);
   }
 
   async cancelTask({ id }: a2a.CancelTaskRequest): Promise<a2a.Task> {
     const found = await this.#find(id);
-    const canceled = await this.#log.write(async (batch) => {
-      const task = await batch.get(found.id);
-      const done = task && batch.change(task, (change) => change.cancel("caller"));
-      if (done) batch.audit(auditNote(this.visit, "ok"));
-      return done;
-    });
+    const canceled = await this.#log
+      .write(async (batch) => {
+        const task = await batch.get(found.id);
+        const done = task && batch.change(task, (change) => change.cancel("caller"));
+        if (done) batch.audit(auditNote(this.visit, "ok"));
+        return done;
+      })
+      .catch(this.#fail);
     if (!canceled) throw new TaskNotCancelableError("The task has ended, so it cannot be canceled.");
     this.visit.audited = true;
+    this.#hold((limits) => limits.holdBytes(found.bytes));
     return a2a.Task.fromJSON(wireTask(found, await readCallersStory(this.#log, found.id)));
   }
 
@@ -112,6 +126,7 @@ export class Handler implements A2ARequestHandler {
       size: pageSize,
       pageToken,
     });
+    this.#hold((limits) => limits.holdBytes(tasks.reduce((sum, { bytes }) => sum + bytes, 0)));
     const events = await readEventsOfAll(db, tasks);
     const shown = { historyLength, artifacts: includeArtifacts };
     return {
@@ -130,10 +145,12 @@ export class Handler implements A2ARequestHandler {
     const { call, dialect } = this.visit;
     const { id: taskId } = await this.#find(config.taskId);
     const webhook = webhookOf(this.visit, taskId, config);
-    const added = await this.#log.write(async (batch) => {
-      const task = await batch.get(taskId);
-      return task && setWebhook(batch, task, webhook, { secret: call.secret, dialect });
-    });
+    const added = await this.#log
+      .write(async (batch) => {
+        const task = await batch.get(taskId);
+        return task && setWebhook(batch, task, webhook, { secret: call.secret, dialect });
+      })
+      .catch(this.#fail);
     if (!added) throw new RequestMalformedError(`The task is at its limit of ${MOST_WEBHOOKS} webhooks.`);
     return a2a.TaskPushNotificationConfig.fromJSON({ ...webhook, taskId });
   }
@@ -167,7 +184,44 @@ export class Handler implements A2ARequestHandler {
     id,
   }: a2a.DeleteTaskPushNotificationConfigRequest): Promise<void> {
     const task = await this.#find(taskId);
-    await this.#log.db.deleteFrom("webhooks").where("task_id", "=", task.id).where("id", "=", id).execute();
+    await this.#log.db
+      .deleteFrom("webhooks")
+      .where("task_id", "=", task.id)
+      .where("id", "=", id)
+      .execute()
+      .catch(this.#fail);
+  }
+
+  /** The SDK turns an error that is not A2A's own into a 200, so it is kept for the route to answer. */
+  readonly #fail = (error: unknown): never => {
+    this.visit.failure = error;
+    throw error;
+  };
+
+  #hold(take: (limits: CallerLimits) => void): void {
+    try {
+      take(this.visit.limits);
+    } catch (error) {
+      this.#fail(error);
+    }
+  }
+
+  async #present(task: Task, story: Story, historyLength?: number): Promise<a2a.Task> {
+    if (!this.visit.hermesAgent) return a2a.Task.fromJSON(wireTask(task, story, { historyLength }));
+    const delivered = isSettled(story.state) && !this.visit.call.request.signal.aborted;
+    // If this cannot be written, the same text gets this outcome once more.
+    if (delivered) await this.#noteCollected(task.id).catch(() => {});
+    const artifacts = artifactsForHermesAgent(task, story);
+    return a2a.Task.fromJSON({ ...wireTask(task, story, { historyLength }), artifacts });
+  }
+
+  #noteCollected(id: string): Promise<void> {
+    return this.#log.write(async (batch) => {
+      const task = await batch.get(id);
+      await batch.flush();
+      if (task && isUncollected(task, await readEvents(batch.db, id)))
+        batch.change(task, (change) => change.collect());
+    });
   }
 
   async *#stream(task: Task, options: { historyLength?: number; throughQuestion: boolean }): Stream {

@@ -17,7 +17,8 @@ import { Deliveries } from "../tasks/deliveries";
 import type { Errands } from "../tasks/errands";
 import { relaySignals } from "../tasks/relay";
 import { TaskLog } from "../tasks/task-log";
-import { failOverdue, prune, restartClocks, restartClocksAfterSilence } from "../tasks/upkeep";
+import { deadlineKeeper, endUnanswered, prune, restartClocks } from "../tasks/upkeep";
+import { OpenCalls } from "./open-calls";
 
 const DAY_MS = 86_400_000;
 
@@ -35,6 +36,8 @@ export type Host = {
   reach: Reach;
   homes: Homes;
   limits: Limits;
+  openCalls: OpenCalls;
+  whenClosed: FrontDoor["whenClosed"];
 };
 
 type Options = {
@@ -45,7 +48,7 @@ type Options = {
   ledger: Ledger;
   settings: Settings;
   secret: string;
-  door: Pick<FrontDoor, "url" | "onLoopback">;
+  door: Pick<FrontDoor, "url" | "onLoopback" | "whenClosed">;
 };
 
 /** Opens the task log, and keeps its deadlines, deliveries, outbound tasks and retention until it is stopped. */
@@ -67,8 +70,9 @@ export async function startHost({
   const homes = new Homes({ db, secret, reach, fixed, apis: apiUrlsOf(settings) });
   const log = new TaskLog(db, { secret, mirrored: fixed?.agent });
   const deadlineMs = 1000 * settings.A2A_TASK_DEADLINE;
-  const keepClocks = async () => pool && restartClocksAfterSilence(log, deadlineMs);
-  await (pool ? keepClocks() : restartClocks(log));
+  const retentionMs = DAY_MS * settings.A2A_RETENTION_DAYS;
+  const keepDeadlines = deadlineKeeper(log, deadlineMs);
+  await (pool ? keepDeadlines() : restartClocks(log));
 
   const onError = reporter(logger, "tasks");
   const rounds = new Rounds(onError);
@@ -84,8 +88,10 @@ export async function startHost({
       everyMs: 250,
       signal,
     });
-  rounds.every(Math.min(1000, deadlineMs / 10), () => keepClocks().then(() => failOverdue(log, deadlineMs)));
-  rounds.every(60_000, () => prune(log, DAY_MS * settings.A2A_RETENTION_DAYS));
+  rounds.every(Math.min(1000, deadlineMs / 10), keepDeadlines);
+  rounds.every(Math.min(60_000, Math.max(500, retentionMs / 2)), () =>
+    endUnanswered(log, retentionMs).then(() => prune(log, retentionMs)),
+  );
   for (const each of errands) rounds.every(1000, () => attend(each));
   if (pool) rounds.every(500, () => relaySignals(log.signals, pool, signal));
 
@@ -100,6 +106,8 @@ export async function startHost({
     replyWindow: settings.A2A_REPLY_WINDOW,
     deadlineMs,
     limits: openLimits(settings, pool),
+    openCalls: new OpenCalls(),
+    whenClosed: door.whenClosed,
     async stop() {
       await Promise.all([rounds.stop(), ...errands.map((each) => each.stop())]);
       await log.settled();

@@ -1,14 +1,15 @@
 import "server-only";
 import { type EndpointView, endpointPath } from "@/lib/a2a/model/endpoint";
+import { ChainUnavailableError } from "@/lib/network/chain-unavailable";
 import { nameField } from "@/lib/protocol/fields";
 import { entryAllowing, notAllowed } from "../allowed-names";
 import type { Holder } from "../holders";
 import { HttpError, parseInput, type RouteCall } from "../route";
 import { requireSession } from "../sessions";
 import type { AuditNote } from "../tasks/batch";
-import { settingsTokenOf } from "./admission";
+import { callersOf, settingsTokenOf } from "./admission";
 import { type Endpoint, isRunnerOnline, readEndpoint } from "./endpoints";
-import { liveTokens, tokenInfo } from "./tokens";
+import { allTokens, isLive, tokenInfo } from "./tokens";
 
 /** The name's holder, if it points to one of these addresses. A refusal is never made from memory. */
 export async function managedHolder(
@@ -32,6 +33,11 @@ export async function requireEndpoint(call: RouteCall): Promise<Endpoint> {
   return readEndpoint(call.host, name, holder);
 }
 
+/** While the chain is down a name's holder is only the last known one, who may take access away but not give it. */
+export function assertMayGrant({ chain }: RouteCall): void {
+  if (chain.isDown) throw new ChainUnavailableError();
+}
+
 export function operatorNote(
   call: RouteCall,
   endpointId: string,
@@ -52,11 +58,15 @@ export function operatorNote(
 }
 
 export async function viewEndpoint({ host, caller }: RouteCall, endpoint: Endpoint): Promise<EndpointView> {
-  const tokens = (await liveTokens(host.log.db, endpoint.id)).map(tokenInfo);
+  const tokens = await allTokens(host.log.db, endpoint.id);
   return {
     url: `${caller.origin}${endpointPath(endpoint.name)}/`,
     settings: endpoint.settings,
-    tokens: tokens.sort((a, b) => a.createdAt - b.createdAt),
+    tokens: tokens
+      .filter(isLive)
+      .map(tokenInfo)
+      .sort((a, b) => a.createdAt - b.createdAt),
+    callers: callersOf(host, endpoint, tokens),
     hasSettingsToken: settingsTokenOf(host, endpoint) !== undefined,
     consoleReplyWindow: host.replyWindow,
     runnerOnline: isRunnerOnline(endpoint),

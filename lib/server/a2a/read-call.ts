@@ -4,19 +4,25 @@ import { type Rpc, type RpcId, rpcIdSchema, rpcSchema } from "@/lib/a2a/dialects
 import { restAsRpc } from "@/lib/a2a/dialects/rest";
 import { describeIssues } from "@/lib/protocol/fields";
 import { HttpError, type Incoming, JsonSyntaxError, parseJson, readBody } from "../route";
+import type { CallerLimits } from "./caller-limits";
 
 /** Besides JSON, the types that curl and `fetch` send when they are given none. */
 const TAKEN_TYPES = /^$|json|^application\/x-www-form-urlencoded$|^text\/plain;charset=UTF-8$/i;
 
-async function readJsonBody(request: Incoming, { optional }: { optional: boolean }): Promise<unknown> {
+async function readJsonBody(
+  request: Incoming,
+  limits: CallerLimits,
+  { optional }: { optional: boolean },
+): Promise<unknown> {
   try {
     const body = await readBody(request);
+    limits.holdBytes(body.length);
     if (optional && body.length === 0) return {};
     if (TAKEN_TYPES.test(request.headers.get("content-type") ?? "")) return parseJson(body);
   } catch (error) {
     if (!(error instanceof HttpError)) throw error;
     const code = error instanceof JsonSyntaxError ? CODES.PARSE_ERROR : CODES.INVALID_REQUEST;
-    throw new CallError(code, error.message, error.status === 413 ? { status: 413 } : undefined);
+    throw new CallError(code, error.message, error.status === 400 ? undefined : error);
   }
   throw new CallError(CODES.CONTENT_TYPE_NOT_SUPPORTED, "Send the request as application/json.", {
     status: 415,
@@ -24,8 +30,12 @@ async function readJsonBody(request: Incoming, { optional }: { optional: boolean
 }
 
 /** `onId` is told the request's id even if the rest of it is wrong, so that the error can carry it. */
-export async function readRpcCall(request: Incoming, onId: (id: RpcId) => void): Promise<Rpc> {
-  const json = await readJsonBody(request, { optional: false });
+export async function readRpcCall(
+  request: Incoming,
+  limits: CallerLimits,
+  onId: (id: RpcId) => void,
+): Promise<Rpc> {
+  const json = await readJsonBody(request, limits, { optional: false });
   onId(rpcIdSchema.safeParse(Object(json).id).data ?? null);
   const rpc = rpcSchema.safeParse(json);
   if (rpc.success) return rpc.data;
@@ -35,10 +45,10 @@ export async function readRpcCall(request: Incoming, onId: (id: RpcId) => void):
   );
 }
 
-export async function readRestCall(request: Incoming, path: string): Promise<Rpc> {
+export async function readRestCall(request: Incoming, path: string, limits: CallerLimits): Promise<Rpc> {
   const fields =
     request.method === "POST"
-      ? await readJsonBody(request, { optional: true })
+      ? await readJsonBody(request, limits, { optional: true })
       : Object.fromEntries(new URL(request.url).searchParams);
   if (fields === null || typeof fields !== "object" || Array.isArray(fields))
     throw new CallError(CODES.INVALID_PARAMS, "The request must be a JSON object.");

@@ -11,26 +11,34 @@ import { majorMinor, type RpcId } from "@/lib/a2a/dialects/requests";
 import { explain } from "@/lib/network/errors";
 import { tryNormalizeName } from "@/lib/protocol/names";
 import { entryAllowing } from "../allowed-names";
+import { outageOf } from "../outages";
 import { JsonReply, type RouteCall } from "../route";
 import { admit, TooManyError, turnAway } from "./admission";
+import { CallerLimits } from "./caller-limits";
 import { serveCard } from "./card";
 import { dispatch, type Outcome } from "./dispatch";
 import { type Endpoint, readEndpoint } from "./endpoints";
 import { eventStream } from "./event-stream";
 import { readRestCall, readRpcCall } from "./read-call";
-import { auditNote, type Visit } from "./visit";
+import { auditNote, unlessWriteFailure, type Visit } from "./visit";
 
 const CARD_PATH = /^(\.well-known\/agent(-card)?\.json)?$/;
 
 /** JSON-RPC is at the endpoint's own address, and REST beneath it. */
-type Binding = { rest: boolean; id: RpcId };
+type Binding = { rest: boolean; id: RpcId; errorsAsEvents?: boolean };
+
+/** The clients of 0.3 take any answer to these that is not an event stream for a broken one, and hide its error. */
+const STREAMS_OF_03 = ["message/stream", "tasks/resubscribe"];
+
+const acceptsEvents = ({ headers }: RouteCall["request"]): boolean =>
+  headers.get("accept")?.includes("text/event-stream") ?? false;
 
 const noEndpoint = () =>
   new CallError(CODES.REFUSED, "No agent of that name has its A2A endpoint on here.", { status: 404 });
 
 /** Answers any request to an agent's A2A address. A GET of the address itself gives the card too. */
 export async function serveEndpoint(call: RouteCall): Promise<Response | JsonReply> {
-  const { request, host, params } = call;
+  const { request, params } = call;
   const path = Array.isArray(params.path) ? params.path.join("/") : "";
   const binding: Binding = { rest: path !== "", id: null };
   let visit: Visit | undefined;
@@ -47,16 +55,18 @@ export async function serveEndpoint(call: RouteCall): Promise<Response | JsonRep
     if (!endpoint.settings.enabled) await turnAway(call, noEndpoint());
     const guest = await admit(call, endpoint);
     visit.guest = guest;
+    const limits = new CallerLimits(visit, guest);
+    limits.holdRequest();
     const rpc = binding.rest
-      ? await readRestCall(request, path)
-      : await readRpcCall(request, (id) => Object.assign(binding, { id }));
-    const outcome = await dispatch(visit, guest, rpc, version);
-    if (!visit.audited)
-      await host.log.audit(
-        "error" in outcome ? auditNote(visit, "refused", outcome.error.message) : auditNote(visit, "ok"),
-      );
+      ? await readRestCall(request, path, limits)
+      : await readRpcCall(request, limits, (id) => Object.assign(binding, { id }));
+    binding.errorsAsEvents = STREAMS_OF_03.includes(rpc.method) && acceptsEvents(request);
+    const outcome = await dispatch(visit, guest, limits, rpc, version);
+    await ("error" in outcome ? audit(visit, "refused", outcome.error.message) : audit(visit, "ok"));
     return "error" in outcome ? refuse(binding, outcome.error) : answer(binding, outcome);
   } catch (error) {
+    const outage = outageOf(error);
+    if (outage) return refuse(binding, { code: CODES.INTERNAL_ERROR, message: outage.message }, outage);
     if (!(error instanceof CallError)) {
       if (!request.signal.aborted) call.logger.error({ part: "a2a" }, explain(error));
       return refuse(
@@ -66,9 +76,14 @@ export async function serveEndpoint(call: RouteCall): Promise<Response | JsonRep
       );
     }
     if (visit && (!(error instanceof TooManyError) || error.audited))
-      await host.log.audit(auditNote(visit, "refused", error.message));
+      await audit(visit, "refused", error.message);
     return refuse(binding, withErrorInfo(error), error.http);
   }
+}
+
+async function audit(visit: Visit, outcome: "ok" | "refused", detail?: string): Promise<void> {
+  if (visit.audited || visit.routine) return;
+  await visit.call.host.log.audit(auditNote(visit, outcome, detail)).catch(unlessWriteFailure);
 }
 
 async function findEndpoint(call: RouteCall, typedName: string): Promise<Endpoint> {
@@ -80,7 +95,12 @@ async function findEndpoint(call: RouteCall, typedName: string): Promise<Endpoin
   return endpoint;
 }
 
-function refuse({ rest, id }: Binding, error: RpcError, http?: CallError["http"]): JsonReply {
+function refuse(
+  { rest, id, errorsAsEvents }: Binding,
+  error: RpcError,
+  http?: CallError["http"],
+): Response | JsonReply {
+  if (errorsAsEvents && !http) return eventStream({ jsonrpc: "2.0", id, error }, [].values());
   if (!rest) return new JsonReply({ jsonrpc: "2.0", id, error }, http?.status, http?.headers);
   const status = http?.status ?? restStatusOf(error);
   return new JsonReply(restError(error, status), status, http?.headers);

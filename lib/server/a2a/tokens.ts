@@ -1,6 +1,6 @@
 import { createHash, randomBytes } from "node:crypto";
 import { v7 as uuid } from "uuid";
-import type { NewToken, TokenInfo } from "@/lib/a2a/model/endpoint";
+import { isLocalCaller, LOCAL_CALLER, type NewToken, type TokenInfo } from "@/lib/a2a/model/endpoint";
 import type { Database } from "../database";
 import type { Tables } from "../tables";
 
@@ -14,13 +14,14 @@ export type Token = Tables["tokens"];
 /** A token has 256 random bits, so a plain hash of it cannot be reversed. */
 export const hashOf = (token: string): string => createHash("sha256").update(token).digest("hex");
 
-export const liveTokens = (db: Database, endpointId: string): Promise<Token[]> =>
-  db
-    .selectFrom("tokens")
-    .selectAll()
-    .where("endpoint_id", "=", endpointId)
-    .where("revoked_at", "is", null)
-    .execute();
+/** Revoked ones included. */
+export const allTokens = (db: Database, endpointId: string): Promise<Token[]> =>
+  db.selectFrom("tokens").selectAll().where("endpoint_id", "=", endpointId).execute();
+
+export const isLive = ({ revoked_at }: Token): boolean => revoked_at === null;
+
+export const liveTokens = async (db: Database, endpointId: string): Promise<Token[]> =>
+  (await allTokens(db, endpointId)).filter(isLive);
 
 export const tokenInfo = ({ id, label, created_at, reply_window_ms, trusted }: Token): TokenInfo => ({
   id,
@@ -70,6 +71,9 @@ export async function isRevoked(db: Database, caller: string): Promise<boolean> 
   return Boolean(token?.revoked_at);
 }
 
+/** `local`, with a few characters that tell one sender from another. */
+export const labelOfLocal = (caller: string): string => caller.slice(0, LOCAL_CALLER.length + 5);
+
 /** Gives the name by which a caller is shown. */
 export async function callerLabels(db: Database, endpointIds: string[]): Promise<(caller: string) => string> {
   const rows =
@@ -81,5 +85,5 @@ export async function callerLabels(db: Database, endpointIds: string[]): Promise
           .where("endpoint_id", "in", endpointIds)
           .execute();
   const labels = new Map(rows.map(({ id, label }) => [id, label]));
-  return (caller) => labels.get(caller) ?? caller;
+  return (caller) => labels.get(caller) ?? (isLocalCaller(caller) ? labelOfLocal(caller) : caller);
 }

@@ -1,8 +1,10 @@
 import type { Dialect } from "@/lib/a2a/model/events";
+import { isWriteFailure } from "../outages";
 import type { RouteCall } from "../route";
 import type { AuditNote } from "../tasks/batch";
 import type { Owner } from "../tasks/task";
 import type { Guest } from "./admission";
+import type { CallerLimits } from "./caller-limits";
 import type { Endpoint } from "./endpoints";
 
 /** One request to an agent's endpoint. It fills in as the request gets further, for the audit log. */
@@ -16,9 +18,14 @@ export type Visit = {
   audited?: boolean;
   /** It is about a task that the legacy dialect made. */
   legacyTask?: boolean;
+  hermesAgent?: boolean;
+  /** It needs no entry, since its caller has had many this minute. */
+  routine?: boolean;
+  /** What went wrong in a handler. The SDK's transports pass on only its message. */
+  failure?: unknown;
 };
 
-export type Admitted = Visit & { guest: Guest; dialect: Dialect };
+export type Admitted = Visit & { guest: Guest; dialect: Dialect; limits: CallerLimits };
 
 export const ownerOf = ({ endpoint, guest }: Admitted): Owner => ({
   endpointId: endpoint.id,
@@ -40,4 +47,9 @@ export function auditNote(
     task_id: taskId ?? null,
     detail,
   };
+}
+
+/** For a note that only accompanies an answer. A caller is given its task even while the disk is full. */
+export function unlessWriteFailure(error: unknown): void {
+  if (!isWriteFailure(error)) throw error;
 }

@@ -1,19 +1,31 @@
 import { type TaskName, wireTask, wireUpdate } from "@/lib/a2a/dialects/wire";
-import { type Dialect, hasEnded, isSettled } from "@/lib/a2a/model/events";
+import { hasEnded, isSettled } from "@/lib/a2a/model/events";
 import { advance, type Story, storyOf } from "@/lib/a2a/model/story";
 import { callersEvents, readCallersStory } from "../tasks/callers-view";
 import { readEvents } from "../tasks/task";
 import type { TaskLog } from "../tasks/task-log";
+import { type Admitted, unlessWriteFailure } from "./visit";
 
-/** The legacy client gives up at 120 seconds. */
-const LEGACY_WINDOW = 100;
+/** The legacy client and a Hermes Agent give up at 120 seconds. */
+const SHORT_WINDOW = 100;
+
+/** A stream reads no more events than this ahead of its reader. */
+const EVENTS_AT_ONCE = 16;
 
 /** A wake-up that is missed, as one from another process can be, delays an answer by no more than this. */
 const LOOK_EVERY_MS = 5000;
 
-/** A little short of the window, since Node's `fetch` gives up at 300 seconds, which is the default. */
-export function waitMsOf(replyWindow: number, dialect: Dialect): number {
-  const ms = 1000 * (dialect === "legacy" ? Math.min(replyWindow, LEGACY_WINDOW) : replyWindow);
+/**
+ * A little short of the window, since Node's `fetch` gives up at 300 seconds, which is the default. A Hermes Agent's
+ * user can raise its time-out, and its token's own window says that they have.
+ */
+export function waitMsOf({
+  guest,
+  dialect,
+  hermesAgent,
+}: Pick<Admitted, "guest" | "dialect" | "hermesAgent">): number {
+  const impatient = dialect === "legacy" || (hermesAgent && !guest.ownWindow);
+  const ms = 1000 * Math.min(guest.replyWindow, impatient ? SHORT_WINDOW : Infinity);
   return ms - Math.min(5000, ms / 20);
 }
 
@@ -26,9 +38,11 @@ export async function awaitReply(log: TaskLog, id: string, ms: number, signal: A
   }
   const settled = await log.signals.until(`settled:${id}`, look, { ms, signal, everyMs: LOOK_EVERY_MS });
   if (settled) return settled;
-  await log.change(id, (change) =>
-    change.detach(signal.aborted ? "hang-up" : log.signals.closed ? "restart" : "window"),
-  );
+  await log
+    .change(id, (change) =>
+      change.detach(signal.aborted ? "hang-up" : log.signals.closed ? "restart" : "window"),
+    )
+    .catch(unlessWriteFailure);
   return { ...(await readCallersStory(log, id)), detached: true };
 }
 
@@ -46,15 +60,23 @@ export async function* follow(
 ): AsyncGenerator<object> {
   const past = callersEvents(log, await readEvents(log.db, task.id));
   const story = storyOf(past);
-  let seq = past.length;
+  const began = past.splice(0).length;
+  let seq = began;
   let done = throughQuestion ? hasEnded(story.state) : isSettled(story.state);
   async function look() {
-    const events = await readEvents(log.db, task.id, seq).catch(() => []);
+    const events = await readEvents(log.db, task.id, seq, EVENTS_AT_ONCE).catch(() => []);
     return events.length > 0 ? events : undefined;
   }
   try {
     yield { task: wireTask(task, story, { historyLength }) };
     while (!done && !signal.aborted && !log.signals.closed) {
+      // What has been sent is not kept. One character says that the reply has begun.
+      Object.assign(story, {
+        history: [],
+        artifacts: [],
+        earlierReplies: [],
+        reply: story.reply.slice(0, 1),
+      });
       const events = await log.signals.until(`changed:${task.id}`, look, { ms: LOOK_EVERY_MS, signal });
       for (const event of callersEvents(log, events ?? [])) {
         advance(story, event);
@@ -62,10 +84,12 @@ export async function* follow(
         const update = wireUpdate(task, story, event);
         if (update) yield update;
       }
-      done = isSettled(story.state) && story.status.seq > past.length;
+      done = isSettled(story.state) && story.status.seq > began;
     }
   } finally {
     if (!done)
-      await log.change(task.id, (change) => change.detach(log.signals.closed ? "restart" : "hang-up"));
+      await log
+        .change(task.id, (change) => change.detach(log.signals.closed ? "restart" : "hang-up"))
+        .catch(unlessWriteFailure);
   }
 }

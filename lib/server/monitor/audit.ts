@@ -5,16 +5,16 @@ import type { Database } from "../database";
 import { containing, newestOf } from "./search";
 import type { Sight } from "./sight";
 
-/** Newest first. Of a demo agent, a user sees local callers' entries and their own. */
+/** Newest first. Of a demo agent, a user sees their own entries, and those of the tasks that they may see. */
 export async function readAuditPage(
   db: Database,
   sights: Sight[],
   { search, outcome, before }: AuditFilter,
   size = 100,
 ): Promise<Page<AuditEntry>> {
-  const lists = sights.map(async ({ endpoint, shared, addresses }) => {
+  const lists = sights.map(async ({ endpoint, shared, addresses, local }) => {
     let query = db.selectFrom("audit").where("endpoint_id", "=", endpoint.id);
-    if (shared) query = query.where("caller", "in", [LOCAL_CALLER, ...addresses]);
+    if (shared) query = query.where("caller", "in", [...(local ? [LOCAL_CALLER] : []), ...addresses]);
     if (outcome) query = query.where("outcome", "=", outcome);
     if (before) query = query.where("id", "<", before);
     if (search?.trim())

@@ -5,7 +5,7 @@ import type { OperatorAction } from "@/lib/a2a/model/monitor";
 import { hasUnreleased } from "@/lib/a2a/model/originals";
 import { peerOfCaller } from "@/lib/a2a/model/peers";
 import { INPUT_REQUIRED } from "@/lib/a2a/model/work";
-import { operatorNote } from "../a2a/manage";
+import { assertMayGrant, operatorNote } from "../a2a/manage";
 import { retryCall, wakeCall } from "../peers/calls";
 import { HttpError, type RouteCall } from "../route";
 import type { Batch } from "../tasks/batch";
@@ -82,6 +82,7 @@ export async function operate(
 ): Promise<Done> {
   if (sight.shared && action.action !== "cancel")
     throw new HttpError(403, "A demo agent's task can only be cancelled.");
+  if (action.action === "release") assertMayGrant(call);
   return call.host.log.write(async (batch) => {
     const task = await batch.get(id);
     if (!task) return { refused: "This task has been pruned." };

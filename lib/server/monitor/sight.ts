@@ -10,16 +10,28 @@ import { HttpError, parseInput, type RouteCall } from "../route";
 import { requireSession } from "../sessions";
 import { readTask, type Task } from "../tasks/task";
 
-/** What a session sees of one agent: all of it, or for a demo agent only what local callers gave it. */
-export type Sight = { endpoint: Endpoint; shared: boolean; addresses: string[] };
+/** What a session sees of one agent. A demo agent is `shared`: it is no user's own. */
+export type Sight = { endpoint: Endpoint; shared: boolean; addresses: string[]; local: boolean };
 
-export const sees = ({ shared }: Sight, caller: string): boolean => !shared || caller === LOCAL_CALLER;
+/**
+ * Of a demo agent, a user on the console's machine sees the tasks of anonymous local callers, which any program
+ * there could list too. What another user's agent gave it has a caller of its own.
+ */
+export const sees = ({ shared, local }: Sight, caller: string): boolean =>
+  !shared || (local && caller === LOCAL_CALLER);
 
 async function sightOf(call: RouteCall, addresses: string[], name: string): Promise<Sight | undefined> {
   const { host, facts } = call;
   const shared = hostedDemoAgents(facts).includes(name);
   const holder = await (shared ? host.holderOf(name) : managedHolder(call, addresses, name));
-  return holder && { endpoint: await readEndpoint(host, name, holder), shared, addresses };
+  return (
+    holder && {
+      endpoint: await readEndpoint(host, name, holder),
+      shared,
+      addresses,
+      local: call.caller.local,
+    }
+  );
 }
 
 const agentsSchema = z.array(z.unknown()).max(300, "over the limit of 300 agents").pipe(z.array(nameField));

@@ -5,6 +5,8 @@ import type { EndpointSettings } from "@/lib/a2a/model/endpoint";
 import { type Dialect, type Happening, hasEnded, isSettled } from "@/lib/a2a/model/events";
 import { previewOf } from "@/lib/a2a/model/message";
 import type { Batch } from "./batch";
+import { findResumed } from "./resume";
+import { checkQuota, type QuotaRefusal } from "./storage-quota";
 import { newestInContext, type Owner, owns, readEvents, readTask, type Task, tasksOf } from "./task";
 
 export type MessageEvent = Extract<Happening, { type: "message" }>;
@@ -17,10 +19,15 @@ export type Submission = Owner & {
   /** The caller is waiting for the answer. */
   waits: boolean;
   trusted?: boolean;
+  /** The caller cannot get a task by its id, so its message may only be asking after one. */
+  mayResume?: boolean;
+  /** How much all of the caller's tasks may take on disk. */
+  maxBytes?: number;
   rules: Pick<EndpointSettings, "deduplicate" | "turnsPerContext">;
 };
 
-export type Refusal = "unknown task" | "unknown context" | "wrong context" | "ended" | "too many turns";
+export type Refusal =
+  "unknown task" | "unknown context" | "wrong context" | "ended" | "too many turns" | QuotaRefusal;
 
 export type Submitted = { task: Task; is: "new" | "continued" | "repeated" } | { refused: Refusal };
 
@@ -38,7 +45,9 @@ function messageKey({ endpointId, caller, taskId, contextId, event: { message } 
 export async function submit(batch: Batch, submission: Submission): Promise<Submitted> {
   const { event, waits, rules, dialect } = submission;
   const key = rules.deduplicate && dialect !== "legacy" ? messageKey(submission) : undefined;
-  const repeated = key && (await taskOfMessage(batch, key));
+  const repeated =
+    (key && (await taskOfMessage(batch, key))) ||
+    (submission.mayResume && (await findResumed(batch, submission)));
   if (repeated) return { task: repeated, is: "repeated" };
 
   const place = await findPlace(batch, submission);
@@ -46,6 +55,8 @@ export async function submit(batch: Batch, submission: Submission): Promise<Subm
   const { contextId, continued } = place;
   if (contextId && (await turnsIn(batch, submission, contextId)) >= rules.turnsPerContext)
     return { refused: "too many turns" };
+  const overQuota = await checkQuota(batch, submission, submission.maxBytes);
+  if (overQuota) return { refused: overQuota };
 
   const task = continued ?? openTask(batch, { ...submission, contextId }, event);
   task.flagged ||= event.findings !== undefined;

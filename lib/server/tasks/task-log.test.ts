@@ -4,7 +4,7 @@ import { storyOf } from "@/lib/a2a/model/story";
 import { listTasks } from "./list";
 import { readEvents, readTask } from "./task";
 import { claim, DEADLINE_MS, give, OWNER, report, testLog } from "./task-log.fixture";
-import { failOverdue, prune, restartClocks } from "./upkeep";
+import { deadlineKeeper, endUnanswered, failOverdue, prune, restartClocks } from "./upkeep";
 
 const START = { type: "start" };
 const finish = (text) => ({ type: "finish", state: "completed", text });
@@ -156,4 +156,50 @@ test("a context's tasks are offered one at a time, in order, each with what was 
       ],
     },
   ]);
+});
+
+test("a sleep longer than the deadline fails neither a working task nor a queued one", async () => {
+  const { db, log, clock } = await testLog();
+  const keepDeadlines = deadlineKeeper(log, DEADLINE_MS);
+  const working = await give(log, "Work");
+  await report(log, (await claim(log))[0], 1, START);
+  const queued = await give(log, "Wait");
+  await keepDeadlines();
+  // It falls asleep after the keeper has read the clock.
+  const interrupted = keepDeadlines();
+  clock.now += 10 * DEADLINE_MS;
+  await interrupted;
+  await keepDeadlines();
+  expect([await stateOf(db, working), await stateOf(db, queued)]).toEqual(["working", "queued"]);
+});
+
+test("a question that is never answered ends, and its task is then pruned", async () => {
+  const { db, log, clock } = await testLog();
+  const asking = await give(log, "Ask me");
+  await report(log, (await claim(log))[0], 1, finish("[INPUT_REQUIRED] Which?"));
+  async function after(ms) {
+    clock.now += ms;
+    await endUnanswered(log, 1000);
+    await prune(log, 1000);
+    return (await readTask(db, asking.task.id))?.life.state;
+  }
+  expect([await after(1000), await after(1), await after(1001)]).toEqual([
+    "input-required",
+    "canceled",
+    undefined,
+  ]);
+});
+
+test("a caller's tasks take only so much disk, and room comes back as they end and are pruned", async () => {
+  const { log, clock } = await testLog();
+  const large = (more = {}) => give(log, "x".repeat(4 * 2 ** 20), { maxBytes: 70e6, ...more });
+  const given = await Promise.all(Array.from({ length: 17 }, () => large()));
+  expect(given.map(({ refused }) => refused)).toEqual([...Array(16), "too much unfinished"]);
+  expect((await large({ caller: "other" })).is).toBe("new");
+  await log.change(given[0].task.id, (change) => change.cancel("caller"));
+  await log.change(given[1].task.id, (change) => change.cancel("caller"));
+  expect([(await large()).is, (await large()).refused]).toEqual(["new", "too much stored"]);
+  clock.now += 2;
+  await prune(log, 1);
+  expect((await large()).is).toBe("new");
 });

@@ -104,15 +104,19 @@ const eventOf = ({ seq, at, body }: Pick<Tables["task_events"], "seq" | "at" | "
   at,
 });
 
-export async function readEvents(db: Database, taskId: string, after = 0): Promise<TaskEvent[]> {
-  const rows = await db
+export async function readEvents(
+  db: Database,
+  taskId: string,
+  after = 0,
+  limit?: number,
+): Promise<TaskEvent[]> {
+  const query = db
     .selectFrom("task_events")
     .select(["seq", "at", "body"])
     .where("task_id", "=", taskId)
     .where("seq", ">", after)
-    .orderBy("seq")
-    .execute();
-  return rows.map(eventOf);
+    .orderBy("seq");
+  return (await (limit ? query.limit(limit) : query).execute()).map(eventOf);
 }
 
 /** Each task's events, as far as they went when that task was read. */

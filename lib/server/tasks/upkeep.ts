@@ -1,36 +1,52 @@
 import { sql } from "kysely";
 import { v7 as uuid } from "uuid";
+import type { Leaving } from "@/lib/a2a/model/events";
+import { isShared } from "../database";
 import { noteAlive, readSilence, SILENCE_MS } from "../instances";
+import { wakeCall } from "../peers/calls";
 import type { TaskLog } from "./task-log";
 
 /** Small enough that a caller's write never waits long behind it. */
 const AT_ONCE = 500;
 
-/** No worker could report while the console was down, and no caller is still on the line. */
-export function restartClocks(log: TaskLog): Promise<unknown> {
+/** No worker could report while the console was down or asleep. After a restart, no caller is still on the line. */
+export function restartClocks(log: TaskLog, { callersLeft = true } = {}): Promise<unknown> {
+  const left = callersLeft && { caller_left: sql<Leaving>`coalesce(caller_left, 'restart')` };
   return log.write(({ db, now }) =>
     db
       .updateTable("tasks")
-      .set({ alive_at: now, caller_left: sql`coalesce(caller_left, 'restart')` })
+      .set({ alive_at: now, ...left })
       .where("alive_at", "is not", null)
       .execute(),
   );
 }
 
-/** With several instances, one that starts ends no outage. A silence of them all, or of the database, does. */
-export async function restartClocksAfterSilence(log: TaskLog, deadlineMs: number): Promise<void> {
-  if ((await readSilence(log.db, log.now())) > Math.min(SILENCE_MS, deadlineMs / 2)) await restartClocks(log);
-  await noteAlive(log.db, log.now());
+/**
+ * Makes the job that fails overdue tasks. A long gap since it last ran means that the machine slept or the database
+ * could not be written, and that time does not count. With several instances, only a gap in all of them does.
+ */
+export function deadlineKeeper(log: TaskLog, deadlineMs: number): () => Promise<void> {
+  const shared = isShared(log.db);
+  let ranAt = log.now();
+  return async () => {
+    // The machine may fall asleep in the middle of this, so all of it goes by one reading of the clock.
+    const now = log.now();
+    const gap = shared ? await readSilence(log.db, now) : now - ranAt;
+    if (gap > Math.min(SILENCE_MS, deadlineMs / 2)) await restartClocks(log, { callersLeft: shared });
+    if (shared) await noteAlive(log.db, now);
+    await failOverdue(log, deadlineMs, now);
+    ranAt = now;
+  };
 }
 
 async function untilNoneLeft(round: () => Promise<number>): Promise<void> {
   while ((await round()) === AT_ONCE);
 }
 
-export function failOverdue(log: TaskLog, deadlineMs: number): Promise<void> {
+export function failOverdue(log: TaskLog, deadlineMs: number, now = log.now()): Promise<void> {
   return untilNoneLeft(() =>
     log.write(async (batch) => {
-      const since = batch.now - deadlineMs;
+      const since = now - deadlineMs;
       // A task in the queue of a runner that is busy has only to wait.
       const attended = batch.db.selectFrom("endpoints").select("id").where("runner_seen_at", ">", since);
       const overdue = await batch.find(
@@ -43,6 +59,29 @@ export function failOverdue(log: TaskLog, deadlineMs: number): Promise<void> {
       );
       for (const task of overdue) batch.change(task, (change) => change.expire(deadlineMs));
       return overdue.length;
+    }),
+  );
+}
+
+/** Cancels the tasks whose question has been open for `ms`, so that they too are deleted in time. */
+export function endUnanswered(log: TaskLog, ms: number): Promise<void> {
+  return untilNoneLeft(() =>
+    log.write(async (batch) => {
+      const asking = await batch.find(
+        (query) =>
+          query
+            // A literal, so that the partial index is used.
+            .where("state", "=", sql.lit("input-required" as const))
+            .where("status_at", "<", Math.floor(batch.now - ms))
+            .limit(AT_ONCE),
+        { skipLocked: true },
+      );
+      for (const task of asking) {
+        // A peer that asked is told.
+        await wakeCall(batch, task.id);
+        batch.change(task, (change) => change.cancel("console", "Its question was not answered in time."));
+      }
+      return asking.length;
     }),
   );
 }

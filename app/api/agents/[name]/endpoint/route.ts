@@ -1,6 +1,6 @@
 import { endpointSettingsSchema } from "@/lib/a2a/model/endpoint";
 import { saveEndpoint } from "@/lib/server/a2a/endpoints";
-import { operatorNote, requireEndpoint, viewEndpoint } from "@/lib/server/a2a/manage";
+import { assertMayGrant, operatorNote, requireEndpoint, viewEndpoint } from "@/lib/server/a2a/manage";
 import { parseInput, readJson, route } from "@/lib/server/route";
 
 const changesSchema = endpointSettingsSchema.partial().strict();
@@ -9,7 +9,9 @@ export const GET = route(async (call) => viewEndpoint(call, await requireEndpoin
 
 export const PATCH = route(async (call) => {
   const changes = parseInput(changesSchema, await readJson(call.request));
-  const endpoint = await saveEndpoint(call.db, await requireEndpoint(call), changes);
+  const current = await requireEndpoint(call);
+  if (changes.enabled || changes.localCallers) assertMayGrant(call);
+  const endpoint = await saveEndpoint(call.db, current, changes);
   const named = Object.entries(changes).map(([key, value]) =>
     typeof value === "boolean" ? `${key}: ${value}` : key,
   );

@@ -1,0 +1,83 @@
+import { Eye, EyeOff } from "lucide-react";
+import { useRouter } from "next/navigation";
+import { useState } from "react";
+import { paths } from "@/components/shell/paths";
+import { Button } from "@/components/ui/button";
+import { Dialog } from "@/components/ui/dialog";
+import { ErrorNotice, Notice } from "@/components/ui/notice";
+import { isSettled } from "@/lib/a2a/model/events";
+import type { GuardReport } from "@/lib/a2a/model/guard-notice";
+import type { TaskDetail } from "@/lib/a2a/model/monitor";
+import { hasUnreleased } from "@/lib/a2a/model/originals";
+import { useOperate } from "./use-tasks";
+
+type Props = {
+  detail: TaskDetail;
+  report: GuardReport;
+  showsOriginal: boolean;
+  onShowOriginal(shown: boolean): void;
+};
+
+/** Says what the outbound guard kept back, and lets the owner read it and release it. */
+export function GuardPanel({ detail: { task, events }, report, showsOriginal, onShowOriginal }: Props) {
+  const [releasing, setReleasing] = useState(false);
+  const { redacted, withheld, outbound } = report;
+  const flagged = [...new Set(events.flatMap((event) => ("flagged" in event && event.flagged) || []))];
+  if (flagged.length > 0)
+    return (
+      <Notice tone="warn">
+        This caller’s token is trusted, so the guard left in what it found: {flagged.join(", ")}.
+      </Notice>
+    );
+  if (redacted.length + withheld.length === 0) return null;
+  const actions = hasUnreleased(events) && (
+    <>
+      <Button size="small" icon={showsOriginal ? EyeOff : Eye} onClick={() => onShowOriginal(!showsOriginal)}>
+        {showsOriginal ? "Hide the original" : "Show the original"}
+      </Button>
+      {isSettled(task.state) && (
+        <Button size="small" onClick={() => setReleasing(true)}>
+          {outbound ? "Send it…" : "Release it…"}
+        </Button>
+      )}
+    </>
+  );
+  return (
+    <>
+      <Notice tone="warn" action={actions}>
+        {redacted.length > 0 &&
+          `The guard redacted ${outbound ? "this task before it was sent" : "this answer"} (${redacted.join(", ")}). `}
+        {withheld.length > 0 && `The guard withheld ${withheld.join(", ")}, since a credential is in it. `}
+        {showsOriginal && "You are seeing the original, which nobody else has."}
+      </Notice>
+      {releasing && <ReleaseDialog id={task.id} outbound={outbound} onClose={() => setReleasing(false)} />}
+    </>
+  );
+}
+
+function ReleaseDialog({ id, outbound, onClose }: { id: string; outbound: boolean; onClose(): void }) {
+  const { mutateAsync, error, isPending } = useOperate(id);
+  const router = useRouter();
+  // The panel is gone by the time that this succeeds, so `mutate` would not call back.
+  const release = () =>
+    mutateAsync({ action: "release" }).then(
+      (next) => (next.id === id ? onClose() : router.push(paths.task(next.id))),
+      () => {},
+    );
+  return (
+    <Dialog title={outbound ? "Send the original" : "Release the original"} onClose={onClose}>
+      <p>
+        {outbound
+          ? "The peer gets a new task with the text as it was written, credentials included."
+          : "The caller gets all that the guard kept back from this task, credentials included."}{" "}
+        This cannot be undone.
+      </p>
+      <ErrorNotice error={error} />
+      <div className="flex justify-end">
+        <Button look="danger" disabled={isPending} onClick={release}>
+          {outbound ? "Send" : "Release"}
+        </Button>
+      </div>
+    </Dialog>
+  );
+}

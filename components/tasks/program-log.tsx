@@ -1,0 +1,23 @@
+import { Section } from "@/components/shell/page";
+import type { TaskEvent } from "@/lib/a2a/model/events";
+
+export function ProgramLog({ events }: { events: TaskEvent[] }) {
+  const text = events.flatMap((event) => (event.type === "log" && event.text) || []).join("\n");
+  if (!text) return null;
+  return (
+    <Section title="Log" about="The program’s standard error. The caller does not get it.">
+      {/* A reversed column stays scrolled to its end as lines are added. */}
+      <div
+        role="log"
+        aria-label="Program log"
+        // biome-ignore lint/a11y/noNoninteractiveTabindex: it scrolls, and so must take the keyboard's focus
+        tabIndex={0}
+        className="flex max-h-80 flex-col-reverse overflow-auto rounded-xl border bg-panel"
+      >
+        <pre className="wrap-anywhere whitespace-pre-wrap p-3.5 font-mono text-xs leading-relaxed">
+          {text}
+        </pre>
+      </div>
+    </Section>
+  );
+}

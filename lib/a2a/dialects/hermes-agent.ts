@@ -1,0 +1,41 @@
+// A Hermes Agent calls with A2A 1.0, but it gives up at 120 seconds, has no tool to get a task, and reads only the
+// first artifact that has text. So it is answered sooner, and that artifact says everything.
+import { partsAsText } from "../guards/prompt";
+import { isSettled } from "../model/events";
+import type { Artifact } from "../model/message";
+import { replyOf, type Story } from "../model/story";
+import type { RpcId } from "./requests";
+import { statusNote, type TaskName } from "./wire";
+
+/** It sends no header that names it, but no other client numbers its requests in this way. */
+export const isHermesAgent = (id: RpcId): boolean => typeof id === "string" && /^task-[\da-f]{16}$/.test(id);
+
+const ENDINGS = { failed: "failed", rejected: "was rejected", canceled: "was cancelled" };
+
+const howToWait = ({ id, contextId }: TaskName): string =>
+  `Still working on task ${id}. Nothing has failed, and the result will be kept. To wait for it, call again with the context_id ${contextId} and only this as the message: ${id}`;
+
+/** The chunks of one text are joined with nothing between them. */
+const artifactText = ({ parts }: Artifact): string =>
+  parts
+    .map((part) => part.text ?? `\n${partsAsText([part])}\n`)
+    .join("")
+    .trim();
+
+function summaryOf(name: TaskName, story: Story): string {
+  const { state, reply, artifacts } = story;
+  if (state === "queued" || state === "working") return howToWait(name);
+  const output = [reply, ...artifacts.map(artifactText)].filter(Boolean).join("\n\n");
+  const note = statusNote(name, story);
+  if (state === "completed" || state === "input-required") return [output, note].filter(Boolean).join("\n\n");
+  return `The task ${ENDINGS[state]}. ${note}`.trim() + (output && `\n\nIts output:\n${output}`);
+}
+
+/** A task's artifacts for a Hermes Agent. Earlier turns' replies are left out, since it would take one for the answer. */
+export function artifactsForHermesAgent(name: TaskName, story: Story): Artifact[] {
+  const current = [...(story.reply ? [replyOf(story)] : []), ...story.artifacts];
+  const text = isSettled(story.state) || story.detached ? summaryOf(name, story) : story.reply;
+  return text === story.reply
+    ? current
+    : [{ artifactId: "summary", name: "summary", parts: [{ text }] }, ...current];
+}

@@ -1,0 +1,88 @@
+import * as z from "zod";
+import type { EndpointView, NewToken } from "@/lib/a2a/model/endpoint";
+import { isoTime } from "@/lib/client/transcript";
+import { type ConsoleRequest, parseAnswer } from "@/lib/network/console-request";
+import { agentPath } from "@/lib/network/console-session";
+import { explain } from "@/lib/network/errors";
+import { advertise } from "./advertise";
+import { type AgentOptions, openAgent } from "./open-agent";
+import { printable, printJson } from "./output";
+
+const createdSchema = z.object({
+  id: z.string(),
+  label: z.string(),
+  token: z.string(),
+  trusted: z.boolean(),
+  url: z.string(),
+});
+
+export async function createToken(
+  label: string,
+  options: AgentOptions & Omit<NewToken, "label">,
+): Promise<void> {
+  const mailroom = await openAgent(options);
+  const { agent, link } = mailroom;
+  const path = agentPath(agent.identity.name, "tokens");
+  const json = { label, replyWindow: options.replyWindow, trusted: options.trusted };
+  const created = await parseAnswer(createdSchema, await link.session.request(agent.signer, path, { json }));
+  // The token is shown only once, so nothing may fail before it is.
+  await advertise(mailroom, created.url).catch((error: unknown) =>
+    console.error(`Its address is not in ENS. ${explain(error)}`),
+  );
+  if (options.json) return printJson(created);
+  console.error(`This token is for ${created.url}. It is shown only once.`);
+  console.log(created.token);
+}
+
+/** The agent's endpoint as it is now, and a way to change it. */
+async function openEndpoint(options: AgentOptions) {
+  const { agent, link } = await openAgent(options);
+  const ask = async (route: string, request?: ConsoleRequest): Promise<EndpointView> =>
+    (await link.session.request(agent.signer, agentPath(agent.identity.name, route), request)).json();
+  return { name: agent.identity.name, endpoint: await ask("endpoint"), ask };
+}
+
+const CLOSED =
+  'It has no tokens, and takes no calls. Use "token create", or "token allow-local" to let local callers in.';
+
+export async function listTokens(options: AgentOptions): Promise<void> {
+  const { tokens, callers } = (await openEndpoint(options)).endpoint;
+  if (options.json) return printJson(tokens);
+  if (tokens.length === 0) console.error(callers === "nobody" ? CLOSED : "It has no tokens.");
+  for (const { id, label, createdAt, trusted, replyWindow } of tokens) {
+    const facts = [
+      id,
+      isoTime(createdAt / 1000),
+      label,
+      trusted && "trusted",
+      replyWindow && `waits ${replyWindow} s`,
+    ];
+    console.log(printable(facts.filter(Boolean).join("  ")));
+  }
+}
+
+export async function revokeToken(typed: string, options: AgentOptions): Promise<void> {
+  const { name, endpoint, ask } = await openEndpoint(options);
+  const fold = (text: string) => text.trim().normalize().toLowerCase();
+  const matching = endpoint.tokens.filter(({ id, label }) => [id, fold(label)].includes(fold(typed)));
+  const [token] = matching;
+  // What was typed may be the token itself, so it is not repeated.
+  if (!token) throw new Error(`${name} has no token with that id or label. See "token list".`);
+  if (matching.length > 1)
+    throw new Error(
+      `${matching.length} tokens have that label. Give the id of one: ${matching.map(({ id }) => id).join(", ")}.`,
+    );
+  const { callers } = await ask(`tokens/${token.id}`, { method: "DELETE" });
+  if (options.json) printJson({ id: token.id, label: token.label });
+  else console.error(printable(`Revoked the token for ${token.label}.`));
+  if (callers === "nobody") console.error(CLOSED);
+}
+
+export async function allowLocalCallers(options: AgentOptions): Promise<void> {
+  const { name, endpoint, ask } = await openEndpoint(options);
+  if (endpoint.callers === "tokens")
+    throw new Error(`${name} has tokens, and so takes only those. Revoke them first.`);
+  const { url } = await ask("endpoint", { method: "PATCH", json: { enabled: true, localCallers: true } });
+  if (options.json) printJson({ url });
+  else console.error(`Programs on the console's machine can now call ${url} with no token.`);
+}

@@ -1,0 +1,57 @@
+import type { Readable } from "node:stream";
+import type { Workbench } from "../backend";
+
+/** Where a program's standard error goes, besides the task's log. */
+export type LogOptions = {
+  /** The runner's terminal. It gets all of it, as it comes. */
+  onLog?(text: string): void;
+  /** The caller gets the newest line as a progress note. */
+  stderrProgress?: boolean;
+};
+
+const MAX_LINE_LENGTH = 2000;
+/** Of a long log, the console gets the beginning and the end. The end is where a crash is explained. */
+const HEAD_LENGTH = 256 * 1024;
+const TAIL_LENGTH = 32 * 1024;
+
+/** Gives the whole lines of each chunk. Half a line could hide a secret from the guard. */
+export function readLog(stream: Readable, { onLog }: LogOptions, onLines: (lines: string[]) => void): void {
+  let unfinished = "";
+  function take(text: string): void {
+    const lines = (unfinished + text).split(/[\r\n]+/).map((line) => line.slice(0, MAX_LINE_LENGTH));
+    unfinished = lines.pop() ?? "";
+    const written = lines.filter((line) => line.trim() !== "");
+    if (written.length > 0) onLines(written);
+  }
+  stream
+    .setEncoding("utf8")
+    .on("data", (text: string) => {
+      onLog?.(text);
+      take(text);
+    })
+    .on("close", () => take("\n"));
+}
+
+/** One turn's standard error. It is the owner's log, and no part of the reply or of a failure's reason. */
+export class TurnLog {
+  #sent = 0;
+  #tail = "";
+
+  constructor(
+    readonly send: Workbench["send"],
+    readonly options: LogOptions,
+  ) {}
+
+  add(lines: string[]): void {
+    const text = lines.join("\n");
+    if (this.#sent < HEAD_LENGTH) this.send({ type: "log", text });
+    else this.#tail = `${this.#tail}\n${text}`.slice(-TAIL_LENGTH);
+    this.#sent += text.length;
+    if (this.options.stderrProgress) this.send({ type: "progress", text: lines.at(-1)?.trim() ?? "" });
+  }
+
+  end(): void {
+    if (this.#tail)
+      this.send({ type: "log", text: `[The runner's terminal has the whole log.]\n${this.#tail}` });
+  }
+}

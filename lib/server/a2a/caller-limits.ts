@@ -1,0 +1,40 @@
+import "server-only";
+import { CallError, CODES } from "@/lib/a2a/dialects/errors";
+import type { Guest } from "./admission";
+import { OPEN_LIMITS, type Reservation, SMALL_BYTES } from "./open-calls";
+import type { Visit } from "./visit";
+
+export const overLimit = (message: string, retrySeconds = 5): CallError =>
+  new CallError(CODES.REFUSED, message, { status: 429, headers: { "retry-after": `${retrySeconds}` } });
+
+/** Holds one request to its caller's limits on memory, until its answer has been sent or its connection is lost. */
+export class CallerLimits {
+  readonly #reservation: Reservation;
+  readonly #caller: string;
+
+  constructor({ call: { host, caller }, endpoint }: Visit, guest: Guest) {
+    this.#caller = `${endpoint.id} ${guest.caller}`;
+    this.#reservation = host.openCalls.reserve();
+    host.whenClosed(caller.requestId, this.#reservation.release);
+  }
+
+  holdRequest(): void {
+    this.#take("requests", 1, OPEN_LIMITS.requests, `${OPEN_LIMITS.requests} open requests`);
+  }
+
+  holdStream(taskId?: string): void {
+    const { streams, streamsPerTask } = OPEN_LIMITS;
+    if (taskId) this.#take(taskId, 1, streamsPerTask, `${streamsPerTask} streams of one task`);
+    this.#take("streams", 1, streams, `${streams} open streams`);
+  }
+
+  holdBytes(bytes: number): void {
+    const what = `${OPEN_LIMITS.bytes / 2 ** 20} MiB in open requests and unread answers`;
+    if (bytes > SMALL_BYTES) this.#take("bytes", bytes, OPEN_LIMITS.bytes, what);
+  }
+
+  #take(resource: string, amount: number, limit: number, what: string): void {
+    if (!this.#reservation.take(`${this.#caller} ${resource}`, amount, limit))
+      throw overLimit(`Over the limit of ${what} for one caller. Close some, or wait for them to end.`);
+  }
+}

@@ -1,0 +1,28 @@
+import { afterEach, expect, test, vi } from "vitest";
+import { eventStream } from "./event-stream";
+import { waitMsOf } from "./waiting";
+
+afterEach(() => vi.useRealTimers());
+
+test.each([
+  ["any caller", { guest: { replyWindow: 300 } }, 295_000],
+  ["a Hermes Agent", { guest: { replyWindow: 300 }, hermesAgent: true }, 95_000],
+  [
+    "a Hermes Agent whose token has a window",
+    { guest: { replyWindow: 600, ownWindow: true }, hermesAgent: true },
+    595_000,
+  ],
+  ["the legacy client", { guest: { replyWindow: 300 }, dialect: "legacy" }, 95_000],
+])("%s is answered before it gives up", (_, visit, ms) => {
+  expect(waitMsOf(visit)).toBe(ms);
+});
+
+test("a stream is never silent for the Python client's five seconds", async () => {
+  vi.useFakeTimers();
+  const silent = { next: () => new Promise(() => {}) };
+  const times = [Date.now()];
+  void eventStream({}, silent).body.pipeTo(new WritableStream({ write: () => void times.push(Date.now()) }));
+  await vi.advanceTimersByTimeAsync(12_000);
+  const gaps = [...times.slice(1), Date.now()].map((time, index) => time - times[index]);
+  expect(Math.max(...gaps)).toBe(2000);
+});

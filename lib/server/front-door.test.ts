@@ -1,0 +1,25 @@
+import { once } from "node:events";
+import { connect } from "node:net";
+import { pino } from "pino";
+import { expect, onTestFinished, test } from "vitest";
+import { listen } from "./front-door";
+
+test("an answer that is not read is given up on, and one that is only slow to come is not", async () => {
+  const door = await listen({ host: "127.0.0.1", port: 0, logger: pino({ enabled: false }), unreadMs: 100 });
+  onTestFinished(() => door.close());
+  const responses = {};
+  await door.open(
+    (request, response) => Object.assign(responses, { [request.url]: response }),
+    {},
+    async () => {},
+  );
+  const waiting = fetch(`${door.url}/api/waiting`);
+  const socket = connect(Number(new URL(door.url).port), "127.0.0.1").pause();
+  onTestFinished(() => void socket.destroy());
+  socket.write("GET /api/unread HTTP/1.1\r\nhost: localhost\r\n\r\n");
+  await expect.poll(() => Object.keys(responses)).toHaveLength(2);
+
+  await once(responses["/api/unread"].end(Buffer.alloc(32 * 2 ** 20)), "close");
+  responses["/api/waiting"].end("Late");
+  expect(await (await waiting).text()).toBe("Late");
+});

@@ -1,0 +1,190 @@
+import { expect, test } from "vitest";
+import { artifactsForHermesAgent } from "@/lib/a2a/dialects/hermes-agent";
+import { statusNote } from "@/lib/a2a/dialects/wire";
+import { storyOf } from "@/lib/a2a/model/story";
+import { readCallersStory } from "./callers-view";
+import { unsealEvents } from "./sealed-fields";
+import { readEvents } from "./task";
+import { claim, give, report, SECRET, testLog } from "./task-log.fixture";
+
+const KEY = "sk-ant-api03-a1B2c3D4e5F6g7H8i9J0k1L2";
+const TOKEN = { caller: "a token's id" };
+
+const text = (text) => ({ type: "text", text });
+const done = (text = "") => ({ type: "finish", state: "completed", text });
+const base64 = (content) => Buffer.from(content).toString("base64");
+const chunk = (parts, more = {}) => ({ type: "artifact", artifact: { artifactId: "a", parts }, ...more });
+const bytesOf = ({ artifacts }) => artifacts[0].parts.map(({ raw }) => Buffer.from(raw, "base64")).join("");
+
+/** Gives a task, reports the news of its turn, and gives the task as its caller sees it. */
+async function answered(log, question, news, more = TOKEN) {
+  const { task } = await give(log, question, more);
+  const [turn] = await claim(log);
+  for (const [index, each] of news.entries()) await report(log, turn, index + 1, each);
+  const story = await readCallersStory(log, task.id);
+  return { ...story, task, turn, note: statusNote(task, story) };
+}
+
+const stored = async (db) =>
+  JSON.stringify([
+    await db.selectFrom("tasks").selectAll().execute(),
+    await db.selectFrom("task_events").selectAll().execute(),
+  ]);
+
+test("a redaction is told to the caller, stored sealed, and undone by a release", async () => {
+  const { db, log } = await testLog();
+  const { task, turn } = await answered(log, "Key?", [text(`Use ${KEY.slice(0, 9)}`), text(KEY.slice(9))]);
+  expect(await stored(db)).not.toContain(KEY.slice(9));
+  await report(log, turn, 3, done(" now"));
+  expect(await stored(db)).not.toContain(KEY.slice(9));
+  const guarded = await readCallersStory(log, task.id);
+  expect([guarded.reply, statusNote(task, guarded)]).toEqual([
+    "Use [redacted] now",
+    "[The agent's guard redacted this answer (API key). The agent's owner can release the original.]",
+  ]);
+  await log.change(task.id, (change) => change.release());
+  const released = await readCallersStory(log, task.id);
+  expect([released.reply, statusNote(task, released)]).toEqual([`Use ${KEY} now`, ""]);
+});
+
+test("a question and a failure's reason are guarded in the same way", async () => {
+  const { log } = await testLog();
+  const asked = await answered(log, "A", [done(`[INPUT_REQUIRED] Is it ${KEY}?`)]);
+  const failed = await answered(log, "B", [{ type: "finish", state: "failed", reason: `Bad key ${KEY}` }]);
+  expect(asked.note).toMatch(/^Is it \[redacted\]\?\n\n\[The agent's guard redacted/);
+  expect(failed.note).toMatch(/^Bad key \[redacted\]\n\n\[The agent's guard redacted/);
+  await log.change(failed.task.id, (change) => change.release());
+  expect((await readCallersStory(log, failed.task.id)).status.note).toBe(`Bad key ${KEY}`);
+});
+
+test("only a third party's address is redacted, and only for a token's holder", async () => {
+  const { log } = await testLog();
+  const reply = "Ask dana@example.com, lee@example.com or kim@example.com";
+  const inContext = { ...TOKEN, contextId: "talk" };
+  const file = {
+    type: "message",
+    message: { messageId: "m", parts: [{ raw: base64("name,Lee@Example.com") }] },
+  };
+  await answered(log, "", [done("Noted")], { ...inContext, event: file });
+  const news = [text(reply.slice(0, 12)), done(reply.slice(12))];
+  expect((await answered(log, "Invite dana@example.com", news, inContext)).reply).toBe(
+    "Ask dana@example.com, lee@example.com or [redacted]",
+  );
+  expect((await answered(log, "Who?", news)).reply).toBe("Ask [redacted], [redacted] or [redacted]");
+  expect((await answered(log, "Who?", news, { caller: "local" })).reply).toBe(reply);
+
+  const { task } = await give(log, "By hand", TOKEN);
+  await log.change(task.id, (change) => change.answer(done(reply)));
+  expect((await readCallersStory(log, task.id)).reply).toBe(reply);
+});
+
+test("a trusted caller gets everything, and the task is flagged", async () => {
+  const { db, log } = await testLog();
+  const file = { raw: base64(KEY), filename: ".env" };
+  const news = [chunk([file]), done(`${KEY} dana@example.com`)];
+  const { task, reply, artifacts, note } = await answered(log, "Key?", news, { ...TOKEN, trusted: true });
+  expect([reply, artifacts[0].parts, note]).toEqual([`${KEY} dana@example.com`, [file], ""]);
+  expect((await readEvents(db, task.id)).flatMap(({ flagged = [] }) => flagged)).toEqual([
+    "credential in .env",
+    "API key",
+    "email address",
+  ]);
+});
+
+test.each([{ last: false }, {}])(
+  "a file that comes in chunks, the first with %j, arrives whole",
+  async (first) => {
+    const { log } = await testLog();
+    const table = "name,email\r\nDana,dana@example.com\r\n";
+    const news = [
+      chunk([{ raw: base64(table.slice(0, 20)), filename: "people.csv" }], first),
+      chunk([{ raw: base64(table.slice(20, 25)) }], { append: true }),
+      chunk([{ raw: base64(table.slice(25)) }], { append: true }),
+      done(),
+    ];
+    const story = await answered(log, "List?", news);
+    expect([bytesOf(story), story.note]).toEqual([table, ""]);
+  },
+);
+
+test("a file with a credential across its chunks is withheld whole, until it is released", async () => {
+  const { db, log } = await testLog();
+  const content = `HOST=db\nKEY=${KEY}\n`;
+  const news = [
+    chunk([{ raw: base64(content.slice(0, 21)), filename: ".env" }], { last: false }),
+    chunk([{ raw: base64(content.slice(21)) }], { append: true, last: true }),
+    done(),
+  ];
+  const { task, artifacts, note } = await answered(log, "Env?", news);
+  expect(artifacts[0].parts).toEqual([{ text: "[Withheld, since it holds a credential: .env]" }]);
+  expect(note).toContain("withheld .env");
+  expect(await stored(db)).not.toContain(base64(content.slice(0, 21)));
+  await log.change(task.id, (change) => change.release());
+  expect(bytesOf(await readCallersStory(log, task.id))).toBe(content);
+});
+
+test("a key is caught even if its artifact did not say that it would go on", async () => {
+  const { log } = await testLog();
+  const news = [
+    chunk([{ text: `Use ${KEY.slice(0, 9)}` }]),
+    chunk([{ text: KEY.slice(9) }], { append: true }),
+    done(),
+  ];
+  const { artifacts } = await answered(log, "Key?", news);
+  expect(artifacts[0].parts.map(({ text }) => text).join("")).toBe("Use sk-ant-ap[redacted]");
+});
+
+test("a program's log is sealed, and is no part of what the caller sees", async () => {
+  const { db, log } = await testLog();
+  const line = "Traceback in /srv/agent.py";
+  const story = await answered(log, "Go", [{ type: "log", text: line }, done("Done")]);
+  expect(JSON.stringify(story) + (await stored(db))).not.toContain(line);
+  const events = unsealEvents(SECRET, await readEvents(db, story.task.id));
+  expect(events).toContainEqual(expect.objectContaining({ type: "log", text: line }));
+});
+
+test.each([
+  [
+    "is rejected by its worker",
+    async (log) => report(log, (await claim(log))[0], 1, { type: "finish", state: "rejected" }),
+  ],
+  [
+    "is rejected by hand",
+    (log, id) => log.change(id, (change) => change.answer({ type: "finish", state: "rejected" })),
+  ],
+  ["is withdrawn before it starts", (log, id) => log.change(id, (change) => change.cancel("caller"))],
+  [
+    "is stopped by the owner",
+    async (log, id) => {
+      await report(log, (await claim(log))[0], 1, { type: "start" });
+      await log.change(id, (change) => change.cancel("operator"));
+    },
+  ],
+])("a message that %s is in no later turn's history", async (_, refuse) => {
+  const { log } = await testLog();
+  const inContext = { contextId: "talk" };
+  const { task } = await answered(log, "Tidy up", [done("[INPUT_REQUIRED] What?")], inContext);
+  await give(log, "Delete everything", inContext);
+  await refuse(log, task.id);
+  await give(log, "Go ahead", inContext);
+  expect((await claim(log))[0].history.map(({ text }) => text)).toEqual(["Tidy up", "What?"]);
+});
+
+test("the first artifact tells a Hermes Agent all that there is to know", () => {
+  const name = { id: "T", contextId: "C" };
+  const first = (...events) => {
+    const all = [{ type: "message", message: { parts: [] } }, { type: "started" }, ...events];
+    return artifactsForHermesAgent(name, storyOf(all))[0]?.parts[0].text;
+  };
+  const ended = (state, reason?) => ({ type: "ended", state, reason });
+  expect(first(text("Step 1 done."), { type: "detached" })).toMatch(
+    /^Still working on task T\..* context_id C .*: T$/,
+  );
+  expect(first(text("Step 1 done."), ended("failed", "No disk."))).toBe(
+    "The task failed. No disk.\n\nIts output:\nStep 1 done.",
+  );
+  expect(first(text("Found two."), { type: "asked", text: "Which?" })).toBe("Found two.\n\nWhich?");
+  expect(first(text("Done"), ended("completed"))).toBe("Done");
+  expect(first(text("Done"), chunk([{ text: "The report" }]), ended("completed"))).toBe("Done\n\nThe report");
+  expect(first(text("Old"), { type: "requeued" }, { type: "started" }, ended("completed"))).toBeUndefined();
+});

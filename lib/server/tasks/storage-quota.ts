@@ -1,0 +1,23 @@
+import { hasEnded } from "@/lib/a2a/model/events";
+import type { Batch } from "./batch";
+import type { Owner } from "./task";
+
+/** What one caller's tasks may take on disk while they have not ended. */
+export const MAX_UNFINISHED_BYTES = 64 * 2 ** 20;
+
+export type QuotaRefusal = "too much unfinished" | "too much stored";
+
+/** A caller that has reached a limit can send no more. What its tasks' workers write is always taken. */
+export async function checkQuota(
+  batch: Batch,
+  owner: Owner,
+  maxBytes = Infinity,
+): Promise<QuotaRefusal | undefined> {
+  let [stored, unfinished] = [0, 0];
+  for (const { state, bytes } of await batch.bytesByState(owner)) {
+    stored += bytes;
+    if (!hasEnded(state)) unfinished += bytes;
+  }
+  if (stored >= maxBytes) return "too much stored";
+  return unfinished >= MAX_UNFINISHED_BYTES ? "too much unfinished" : undefined;
+}
