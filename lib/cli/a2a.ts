@@ -1,6 +1,5 @@
-import { existsSync, readFileSync } from "node:fs";
+import { readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { parse as parseEnv } from "dotenv";
 import { parsePeerConfig } from "@/lib/a2a/model/peer-config";
 import {
   type CallView,
@@ -12,7 +11,7 @@ import {
 import { ConsoleError } from "@/lib/network/console-request";
 import { describeIssues } from "@/lib/protocol/fields";
 import { textOfFile } from "@/lib/protocol/text";
-import { readEnvironment } from "@/lib/server/settings";
+import { readEnvFile, readEnvironment } from "@/lib/server/settings";
 import { readStandardInput } from "./input";
 import { type AgentOptions, openAgent } from "./open-agent";
 import { messageText, printable, printJson } from "./output";
@@ -61,11 +60,9 @@ export async function remove(name: string, options: AgentOptions): Promise<void>
 }
 
 export async function importPeers(file: string, options: AgentOptions): Promise<void> {
-  const readText = (path: string) => textOfFile(path, readFileSync(path));
   // A Hermes Agent keeps the variables that its config.yaml names in a .env beside it.
-  const envFile = join(dirname(file), ".env");
-  const environment = { ...(existsSync(envFile) && parseEnv(readText(envFile))), ...readEnvironment() };
-  const { peers, notes } = parsePeerConfig(readText(file), environment);
+  const environment = { ...readEnvFile(join(dirname(file), ".env")), ...readEnvironment() };
+  const { peers, notes } = parsePeerConfig(textOfFile(file, readFileSync(file)), environment);
   if (peers.length === 0) throw new Error(`No peer could be taken. ${notes.join(" ")}`);
   for (const note of notes) onNote(note);
   const board = await open(options);

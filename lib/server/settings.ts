@@ -1,4 +1,4 @@
-import { existsSync, readFileSync } from "node:fs";
+import { readFileSync, statSync } from "node:fs";
 import { parse } from "dotenv";
 import proxyAddress from "proxy-addr";
 import * as z from "zod";
@@ -91,10 +91,13 @@ export type Settings = z.infer<typeof settingsSchema>;
 
 export type Environment = Record<string, string | undefined>;
 
+/** A `.env` file's variables. A folder of that name, as a Python environment often is, has none. */
+export const readEnvFile = (path: string): Environment =>
+  statSync(path, { throwIfNoEntry: false })?.isFile() ? parse(textOfFile(path, readFileSync(path))) : {};
+
 /** The process's environment, over the `.env` file of the working folder. A blank value counts as unset. */
 export function readEnvironment(): Environment {
-  const file = existsSync(".env") ? parse(textOfFile(".env", readFileSync(".env"))) : {};
-  const entries = [...Object.entries(file), ...Object.entries(process.env)];
+  const entries = [...Object.entries(readEnvFile(".env")), ...Object.entries(process.env)];
   return Object.fromEntries(
     entries.flatMap(([name, value]) => (value?.trim() ? [[name, value.trim()]] : [])),
   );

@@ -38,14 +38,18 @@ function noteOf({ state, status }: PeerTask): string {
 
 /** The artifacts without those that only show how the peer got to its answer. */
 function withoutSteps(artifacts: PeerArtifact[]): PeerArtifact[] {
-  const isStep = ({ name = "", parts }: PeerArtifact) =>
-    namesReasoning(name) || toolStepsOf(parts).length > 0;
-  if (!artifacts.some((artifact) => !isStep(artifact) && contentOf(artifact.parts).length > 0))
-    return artifacts;
-  const stays = (each: PeerPart) => each.kind !== "content" || each.part.text === undefined;
-  return artifacts.map((artifact) =>
-    isStep(artifact) ? { ...artifact, parts: artifact.parts.filter(stays) } : artifact,
+  const isReasoning = ({ name = "" }: PeerArtifact) => namesReasoning(name);
+  const usesTool = ({ parts }: PeerArtifact) => toolStepsOf(parts).length > 0;
+  const answerAt = artifacts.findLastIndex(
+    (each) => !isReasoning(each) && !usesTool(each) && textIn(each.parts),
   );
+  if (answerAt < 0) return artifacts;
+  const stays = (each: PeerPart) => each.kind !== "content" || each.part.text === undefined;
+  return artifacts.map((artifact, index) => {
+    // Text beside a tool call only announces the call, if an answer follows.
+    const isStep = isReasoning(artifact) || (index < answerAt && usesTool(artifact));
+    return isStep ? { ...artifact, parts: artifact.parts.filter(stays) } : artifact;
+  });
 }
 
 /** The message that holds a completed task's answer, where its artifacts do not. */

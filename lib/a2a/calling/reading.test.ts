@@ -81,6 +81,11 @@ test("reasoning is no progress note, and alone it is no answer", () => {
   });
 });
 
+test("text beside a tool step is kept when no other answer follows", () => {
+  const step = { data: { output: "11" }, metadata: { adk_type: "code_execution_result" } };
+  expect(made({ parts: [step, text("11")] }, { parts: [{ raw: "AAEC" }] }).reply).toBe("11");
+});
+
 test("a structured result is not repeated from the history", () => {
   const history = [{ role: "agent", parts: [text("{'a': 1}")] }];
   const reading = readResult(
