@@ -4,9 +4,8 @@ import type { BlockRange } from "./ranges";
 
 /** Every provider keeps this many of the newest blocks, so following the head needs no check. */
 const RECENT_BLOCKS = 16;
-const RECHECK_MS = 10_000;
-/** A search that took long is repeated that much less often. */
-const RECHECK_PER_SEARCH_TIME = 20;
+/** How long a search that found no old log stands. */
+const SEARCH_AGAIN_MS = 30_000;
 
 /** The provider does not serve old logs, so what was read from it may be incomplete. */
 export class MissingLogsError extends Error {
@@ -43,11 +42,10 @@ export class LogRetention {
 
   async #check(ledger: Ledger, head: number): Promise<MissingLogsError | undefined> {
     if (this.#oldLog && (await isServed(ledger, this.#oldLog))) return undefined;
-    const began = Date.now();
-    if (!this.#oldLog && began < this.#searchAgainAt) return this.missing;
+    if (!this.#oldLog && Date.now() < this.#searchAgainAt) return this.missing;
     const found = await findOldLog(ledger, head);
     this.#oldLog = found.state === "served" ? found.log : undefined;
-    this.#searchAgainAt = began + Math.max(RECHECK_MS, RECHECK_PER_SEARCH_TIME * (Date.now() - began));
+    this.#searchAgainAt = Date.now() + SEARCH_AGAIN_MS;
     if (found.state === "missing") this.missing ??= new MissingLogsError(found.evidence);
     else if (this.missing) [this.missing, this.recoveries] = [undefined, this.recoveries + 1];
     return this.missing;

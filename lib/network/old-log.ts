@@ -1,5 +1,6 @@
 import {
   type Address,
+  BaseError,
   type Hex,
   keccak256,
   numberToHex,
@@ -30,6 +31,7 @@ export type OldLogSearch =
 const ETH_CREATED = [toEventSelector("NewOwner(bytes32,bytes32,address)"), zeroHash, labelhash("eth")];
 
 const FIRST_WINDOW = 64;
+const FIRST_HEADERS = 8;
 /** Providers limit the addresses in one query, some to under ten. */
 const MAX_ADDRESSES = 8;
 
@@ -52,11 +54,11 @@ export async function findOldLog(ledger: Ledger, head: number): Promise<OldLogSe
       : undefined) ??
     (await askByHeaders(ledger, blocks(0, 1))) ??
     (await findRefusal(ledger, fromBlock, head)) ??
-    (fromBlock > 0 ? await askByHeaders(ledger, blocks(1, 8)) : undefined);
+    (await askByHeaders(ledger, blocks(1, FIRST_HEADERS)));
   if (quick) return quick;
   const byRegistry = await searchRegistry(ledger, head);
   if (byRegistry.state === "served") return byRegistry;
-  return (await askByHeaders(ledger, blocks(1, FIRST_WINDOW))) ?? byRegistry;
+  return (await askByHeaders(ledger, blocks(1 + FIRST_HEADERS, FIRST_WINDOW))) ?? byRegistry;
 }
 
 export const isServed = async (ledger: Ledger, { address, block }: OldLog): Promise<boolean> =>
@@ -75,7 +77,8 @@ async function findRefusal(ledger: Ledger, block: number, head: number): Promise
   const [old, recent] = await Promise.all([refusalOf(ledger, block), refusalOf(ledger, head)]);
   if (recent) throw recent;
   if (!old) return undefined;
-  return { state: "missing", evidence: `it refuses block ${block} with "${explain(old)}"` };
+  const words = old instanceof BaseError && old.details ? old.details.slice(0, 200) : explain(old);
+  return { state: "missing", evidence: `it refuses block ${block} with "${words}"` };
 }
 
 /** Asks for the logs of the first block in `range` whose header says that it has some. */
