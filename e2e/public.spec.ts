@@ -130,6 +130,11 @@ test("where the provider refuses the directory, agents, biomes and rotation stil
   await person.button(/^Rotate/).click();
   await person.button(/^Rotate/, person.dialog).click();
   await expect(person.page.getByText("1, kept for reading")).toBeVisible({ timeout: 60_000 });
+
+  outside.provider.keepsLogsFrom = await readHead(wallet.network);
+  await person.page.goto("/inbox");
+  await expect(person.page.getByText("RPC provider has dropped old logs")).toBeVisible();
+  await inspect(person, "public-missing-logs");
 });
 
 test("only allowed names upload and host, within a quota, and nobody is a local caller", async ({
@@ -158,6 +163,13 @@ test("only allowed names upload and host, within a quota, and nobody is a local 
   await one.send(other.name, "Second", "--no-history");
   await expect(one.send(other.name, "Third")).rejects.toThrow("over its quota of 2 uploads a day");
   expect((await other.inbox()).map(({ text }) => text)).toEqual(["First", "Second"]);
+  outside.provider.keepsLogsFrom = 10;
+  expect(await workspace.run(["inbox", "--key", other.key])).toMatchObject({
+    code: 1,
+    stdout: expect.stringContaining("Second"),
+    stderr: expect.stringContaining("dropped old logs"),
+  });
+  outside.provider.keepsLogsFrom = 0;
 
   await workspace.startRunner(one, ["--tasks-only", "--", "cat"]);
   expect((await new Caller(`${at.url}/api/a2a/${one.name}`).call("GetTask", { id: "x" })).status).toBe(401);

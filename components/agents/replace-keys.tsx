@@ -1,5 +1,6 @@
 import { Download } from "lucide-react";
 import { useState } from "react";
+import { DirectoryNotice } from "@/components/chain/directory-notice";
 import { JobView, useJob } from "@/components/chain/job";
 import { useDesk } from "@/components/keys/desk";
 import { saveRecoveryFile } from "@/components/keys/recovery";
@@ -72,6 +73,9 @@ export function ReplaceKeysDialog({ onClose }: { onClose(): void }) {
           All earlier messages stay readable. Key files that you have exported stop working, and your other
           devices must unlock again.
         </p>
+        <DirectoryNotice>
+          Agents that are not on this device yet keep their keys, so add them first.
+        </DirectoryNotice>
         {unsound.length > 0 && (
           <Notice tone="warn">
             {listNames(unsound.map(({ agent }) => agent.identity.name))} will be left out, until the records

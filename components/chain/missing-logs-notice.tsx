@@ -5,8 +5,7 @@ export function MissingLogsNotice({ className }: { className?: string }) {
     <Notice tone="warn" className={className}>
       <strong className="font-medium">Older messages, biomes and agents may be missing.</strong> This
       console’s RPC provider has dropped old logs. Set{" "}
-      <code className="whitespace-nowrap">HERMES_RPC_URL</code> to one that keeps them, and they will come
-      back.
+      <code className="whitespace-nowrap">HERMES_RPC_URL</code> to one that keeps them.
     </Notice>
   );
 }

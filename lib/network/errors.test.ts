@@ -1,10 +1,10 @@
-import { createClient, zeroAddress } from "viem";
+import { createClient, HttpRequestError, UnknownRpcError, zeroAddress } from "viem";
 import { readContract } from "viem/actions";
 import { expect, test } from "vitest";
 import { loopbackServer } from "@/lib/loopback.fixture";
 import { registryAbi } from "./abis";
 import { requestConsole } from "./console-request";
-import { pauseAskedBy, unlessRefused } from "./errors";
+import { explain, PassingError, pauseAskedBy, unlessRefused } from "./errors";
 import { endpointTransport } from "./json-rpc";
 
 function askNodeThatSays(answer) {
@@ -35,4 +35,11 @@ test.each([
 test("a console's refusal keeps the pause that it asks for", async () => {
   const { url } = await loopbackServer(() => ({ status: 429, headers: { "retry-after": "40" }, json: {} }));
   expect(await requestConsole(url).catch(pauseAskedBy)).toBe(40_000);
+});
+
+test("an outage that the console names is told in its words", () => {
+  const unavailable = (details) => new HttpRequestError({ url: "", status: 503, details });
+  expect(explain(unavailable('"The chain does not answer."'))).toBe("The chain does not answer.");
+  expect(explain(unavailable("Service Unavailable"))).toContain("cannot be reached");
+  expect(explain(new UnknownRpcError(new PassingError("The disk is full.")))).toBe("The disk is full.");
 });

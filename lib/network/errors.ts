@@ -92,11 +92,22 @@ export const unlessRefused = <T>(asking: Promise<T>): Promise<T | undefined> =>
     return undefined;
   });
 
+/** What a console says is down, in its 503 or in an error of its own that viem has wrapped. */
+function outageIn(error: unknown): string | undefined {
+  const own = [...causes(error)].find((cause) => cause instanceof PassingError);
+  if (own) return own.message;
+  const answer = answerIn(error);
+  // viem gives the body's `error` member as JSON.
+  return answer?.status === 503 ? /^"([^"\\]+)"$/.exec(answer.details)?.[1] : undefined;
+}
+
 /** One line for a person. viem's own messages run to a page, and quote whole requests. */
 export function explain(error: unknown): string {
   if (!(error instanceof Error)) return String(error);
   if (!(error instanceof BaseError)) return oneLine(error.message);
   if (isRateLimited(error)) return "The network's provider is limiting requests.";
+  const outage = outageIn(error);
+  if (outage) return oneLine(outage);
   if (isUnreachable(error)) return "The network cannot be reached. Check that the console is running.";
   if (isOutOfGas(error)) return "The account has too little gas for this. Top it up, and try again.";
   const { shortMessage, details } = error;

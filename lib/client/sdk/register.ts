@@ -40,8 +40,10 @@ export async function register(registrant: Registrant, { replaceKeys = false } =
       `${name} already publishes a key that this wallet does not give. To replace it, call register({ replaceKeys: true }).`,
     );
   }
-  const identity =
-    existing ?? (await nextKeyVersion(registrant, await lookups.valuesHeld(name, RECORD.publicKey)));
+  const published = existing ? [] : await lookups.valuesHeld(name, RECORD.publicKey);
+  // Without the name's earlier keys, the next one could be one that was retired because it had leaked.
+  if (publicKey && !existing && network.retention.missing) throw network.retention.missing;
+  const identity = existing ?? (await nextKeyVersion(registrant, published));
   if ((await readHealth(lookups, identity)).records.some(({ ok }) => !ok)) {
     await runSteps(
       registrationSteps({

@@ -10,6 +10,7 @@ import { MissingLogsError } from "@/lib/network/log-retention";
 import { FINAL_DEPTH, readHead } from "@/lib/network/network";
 import { httpError, inboxOf, newAgent, newBiome, nodeError, send, summary, through } from "../agent.fixture";
 import { biomesOf } from "../sdk/administration";
+import { register } from "../sdk/register";
 import { fileCache } from "./cache-files";
 
 const network = await testNetwork();
@@ -127,6 +128,12 @@ test("a post whose biome's past cannot be read is pending, not refused", async (
   inbox.onMissingLogs = () => {};
   inbox.biomes.named.add(biome.name);
   expect(await summary(inbox)).toEqual(["old", "new", "pending"]);
+});
+
+test("a published key is not replaced while the earlier ones cannot be seen", async () => {
+  const { network: pruned } = provider(PROVIDERS["gives []"]);
+  const registrant = { network: pruned, signer: carol.owner, writer: carol.owner, name: carol.name };
+  await expect(register(registrant, { replaceKeys: true })).rejects.toThrow(MissingLogsError);
 });
 
 test("a whole cache is still shown, and kept, while the provider has a gap", async () => {
