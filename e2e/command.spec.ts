@@ -107,3 +107,17 @@ test("a port in use, a held folder and wrong settings are each explained", async
   const wrong = workspace.run(["start"], { env: { A2A_PORT: "http", HERMES_SECRET: "short" } });
   await expectFailure(wrong, "A2A_PORT: expected a port number; HERMES_SECRET: expected 64 hex digits");
 });
+
+test("start and doctor warn of a misspelt setting, and start refuses a port that fetch blocks", async ({
+  workspace,
+}) => {
+  const env = { A2A_REPLY_WINDW: "60" };
+  const [start, doctor] = await Promise.all([
+    workspace.run(["start", "--port", "4190", "--data", "data"], { env }),
+    workspace.run(["doctor", "--data", "data"], { env }),
+  ]);
+  expect(start.code).toBe(1);
+  expect(start.stderr).toMatch(/Did you mean A2A_REPLY_WINDOW.*refuse to connect to port 4190/s);
+  expect(doctor.code).toBe(0);
+  expect(doctor.stdout).toMatch(/^warn +Settings .*Did you mean A2A_REPLY_WINDOW/m);
+});

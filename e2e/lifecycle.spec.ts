@@ -1,7 +1,9 @@
 import { execFileSync, spawnSync } from "node:child_process";
+import { rmSync } from "node:fs";
 import { join } from "node:path";
+import { encodeFunctionData, namehash, parseAbi } from "viem";
 import { openAgent } from "@/lib/cli/open-agent";
-import { Caller, replyOf } from "./fixtures/a2a";
+import { Caller, hostAgent, message, replyOf } from "./fixtures/a2a";
 import { PACKAGE } from "./fixtures/console";
 import { expect, test } from "./fixtures/test";
 
@@ -70,6 +72,64 @@ test("anvil does not outlive a console that is killed outright", async ({ worksp
   expect(anvilOf(hermes)).toBeDefined();
   hermes.child.kill("SIGKILL");
   await expect.poll(() => survivors(children)).toEqual([]);
+});
+
+test("with the chain frozen, health gives 503 and tasks work, until the name's new owner shows", async ({
+  workspace,
+}) => {
+  const hermes = await workspace.startConsole();
+  const agent = await hostAgent(workspace, hermes, "frozen.eth");
+  const desk = await agent.caller("desk");
+  const health = async () => (await fetch(`${hermes.url}/api/health`)).status;
+  const { pid } = anvilOf(hermes);
+  process.kill(pid, "SIGSTOP");
+  await expect.poll(health).toBe(503);
+  const asking = desk.ask("Still there?");
+  await (await agent.take()).finish("Yes");
+  const { id } = await asking;
+  expect(replyOf(await desk.get(id))).toBe("Yes");
+  expect((await agent.api("/api/tasks?agent=frozen.eth")).rows).toMatchObject([{ id, state: "completed" }]);
+  await workspace.ok(["a2a", "list", "--key", agent.key]);
+
+  process.kill(pid, "SIGCONT");
+  await expect.poll(health).toBe(200);
+  const { signer, network } = (await openAgent({ key: agent.key })).agent;
+  const abi = parseAbi(["function setOwner(bytes32, address)"]);
+  const data = encodeFunctionData({ abi, args: [namehash(agent.name), `0x${"11".repeat(20)}`] });
+  await signer.send({ to: network.facts.contracts.ensRegistry, data });
+  await expect.poll(async () => (await desk.call("GetTask", { id })).status).toBe(404);
+});
+
+test("with no room to write, writes get 503 and reads work, until there is room again", async ({
+  workspace,
+}) => {
+  test.skip(process.platform !== "linux", "It needs prlimit.");
+  const hermes = await workspace.startConsole();
+  const agent = await hostAgent(workspace, hermes, "full.eth");
+  const { id } = await agent.local.submit("Before");
+  const limitFileSize = (bytes) =>
+    execFileSync("prlimit", [`--pid=${hermes.child.pid}`, `--fsize=${bytes}:`]);
+  const health = async () => (await fetch(`${hermes.url}/api/health`)).status;
+  const send = () =>
+    agent.local.call("SendMessage", { message: message("Hi"), configuration: { returnImmediately: true } });
+
+  limitFileSize(0);
+  await expect.poll(health).toBe(503);
+  const refused = await send();
+  expect([refused.status, await refused.text()]).toEqual([503, expect.stringContaining("disk may be full")]);
+  await expect(agent.caller("desk")).rejects.toThrow("disk may be full");
+  expect((await agent.local.get(id)).id).toBe(id);
+  await workspace.ok(["a2a", "list", "--key", agent.key]);
+
+  limitFileSize("unlimited");
+  await expect.poll(health).toBe(200);
+  expect((await send()).status).toBe(200);
+  expect((await agent.api("/api/tasks?agent=full.eth")).rows).toHaveLength(2);
+
+  hermes.child.kill();
+  await hermes.ended;
+  rmSync(join(hermes.data, "console.sqlite"));
+  await expect(workspace.startConsole()).rejects.toThrow("console.sqlite is missing");
 });
 
 test("two consoles run at once, each on a network of its own", async ({ workspace, hermes }) => {

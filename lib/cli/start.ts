@@ -24,7 +24,14 @@ import { chooseNetwork, dataFolderOf } from "@/lib/server/networks/choice";
 import { CANNOT_WRITE, isWriteFailure } from "@/lib/server/outages";
 import { openPostgres } from "@/lib/server/postgres";
 import { Rounds } from "@/lib/server/rounds";
-import { parseSettings, portSchema, readEnvironment, type Settings } from "@/lib/server/settings";
+import { SessionStore } from "@/lib/server/session-store";
+import {
+  parseSettings,
+  portSchema,
+  readEnvironment,
+  type Settings,
+  settingsWarnings,
+} from "@/lib/server/settings";
 import { WriteWatch } from "@/lib/server/write-watch";
 import { openNetwork } from "./open-network";
 import { onStopSignal } from "./stop-signal";
@@ -39,8 +46,10 @@ const REFRESH_HOLDERS_MS = 60_000;
 
 /** Runs the console until it is told to stop. */
 export async function start(options: StartOptions): Promise<void> {
-  const settings = parseSettings(readEnvironment());
+  const environment = readEnvironment();
+  const settings = parseSettings(environment);
   const logger = createLogger(settings);
+  for (const warning of settingsWarnings(environment)) logger.warn(warning);
   const stops: Stop[] = [];
   async function stopAll(): Promise<void> {
     for (const stop of stops.splice(0).reverse()) await stop();
@@ -91,7 +100,7 @@ async function startParts(options: StartOptions, { settings, logger, onStop }: R
   const writesToFolder = choice.kind === "local" || !DATABASE_URL;
   if (writesToFolder) onStop(holdDataFolder(folder));
   await checkData({ folder, local: choice.kind === "local", settings });
-  const writes = new WriteWatch(writesToFolder ? folder : undefined);
+  const writes = new WriteWatch(writesToFolder ? folder : undefined, reporter(logger, "database"));
   const { db, pool } = DATABASE_URL
     ? await openPostgres(DATABASE_URL)
     : { db: await openDatabase(join(folder, FILES.database), writes.onWriteFailure), pool: undefined };
@@ -114,7 +123,7 @@ async function startParts(options: StartOptions, { settings, logger, onStop }: R
 
   const a2a = await startHost({ db, pool, logger, ledger: network, settings, secret, door });
   onStop(a2a.stop);
-  const chain = new ChainWatch(network);
+  const chain = new ChainWatch(network, reporter(logger, "chain"));
   const holderOf = withLastKnown(a2a.holderOf, chain);
   const checkHealth = healthCheck({
     database: () => writes.check(db),
@@ -125,7 +134,7 @@ async function startParts(options: StartOptions, { settings, logger, onStop }: R
   rounds.every(REFRESH_HOLDERS_MS, () => refreshHolders(db, holderOf));
   onStop(() => rounds.stop());
   const context = { db, blobs, secret, facts, rpc, faucet, chain, checkHealth, settings, logger };
-  provideContext({ ...context, host: { ...a2a, holderOf } });
+  provideContext({ ...context, sessions: new SessionStore(db), host: { ...a2a, holderOf } });
   const handler = await startNext(door, dev);
   // Requests stop before the parts behind them do. A caller that waits gets its task's id.
   onStop(() => {

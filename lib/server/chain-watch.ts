@@ -1,3 +1,4 @@
+import { ChainUnavailableError } from "@/lib/network/chain-unavailable";
 import { within } from "@/lib/network/deadline";
 import { type Ledger, readHead } from "@/lib/network/network";
 
@@ -9,7 +10,10 @@ export class ChainWatch {
   #down = false;
   #checking: Promise<boolean> | undefined;
 
-  constructor(readonly ledger: Ledger) {}
+  constructor(
+    readonly ledger: Ledger,
+    readonly onOutage?: (error: Error) => void,
+  ) {}
 
   /** The chain has failed a check, and has not answered since. */
   get isDown(): boolean {
@@ -40,6 +44,7 @@ export class ChainWatch {
   /** No probe waits for the one before it, whose connection may never answer. */
   async #watchOutage(): Promise<void> {
     this.#down = true;
+    this.onOutage?.(new ChainUnavailableError());
     while (this.#down) {
       void this.#probe();
       await new Promise((resolve) => setTimeout(resolve, PROBE_EVERY_MS).unref());

@@ -4,6 +4,7 @@ import type { Database } from "./database";
 import type { Health } from "./health";
 import type { Logger } from "./logger";
 import type { Backing } from "./networks/backing";
+import type { SessionStore } from "./session-store";
 import type { Settings } from "./settings";
 
 /** What the running console holds. The `start` command makes it, and route handlers use it. */
@@ -13,6 +14,7 @@ export type ServerContext = Pick<Backing, "facts" | "rpc" | "blobs" | "faucet"> 
   settings: Settings;
   logger: Logger;
   host: Host;
+  sessions: SessionStore;
   chain: ChainWatch;
   checkHealth(): Promise<Health>;
 };

@@ -8,6 +8,7 @@ import { databaseBlobs } from "./blobs/table";
 import { openDatabase } from "./database";
 import { healthCheck } from "./health";
 import { outageOf } from "./outages";
+import { SessionStore } from "./session-store";
 import { readTask } from "./tasks/task";
 import { TaskLog } from "./tasks/task-log";
 import { give } from "./tasks/task-log.fixture";
@@ -38,6 +39,26 @@ test("a full database refuses writes with 503, is still read, and recovers when 
   await watch.check(db);
   await give(log, large);
   expect(await db.selectFrom("tasks").select("id").execute()).toHaveLength(2);
+});
+
+test("signing in works while the database cannot be written, and each nonce still counts once", async () => {
+  const db = await openDatabase(":memory:");
+  const sessions = new SessionStore(db);
+  const [later, earlier] = [Date.now() + 60_000, Date.now() - 1];
+  await sessions.addAddress("session", "0xa", later);
+  await sql`pragma query_only = on`.execute(db);
+  await sessions.addNonce("good", later);
+  await sessions.addNonce("expired", earlier);
+  expect([await sessions.takeNonce("good"), await sessions.takeNonce("expired")]).toEqual([true, false]);
+  await sessions.addAddress("session", "0xb", later);
+  await sessions.addAddress("session", "0xc", earlier);
+  expect(await sessions.addressesOf("session")).toEqual(["0xa", "0xb"]);
+  expect(await sessions.addressesOf("another")).toEqual([]);
+
+  await sql`pragma query_only = off`.execute(db);
+  expect(await sessions.takeNonce("good")).toBe(false);
+  await sessions.end("session");
+  expect(await sessions.addressesOf("session")).toEqual([]);
 });
 
 test("a provider that is down is an outage, and a fault of ours is not", async () => {

@@ -13,35 +13,24 @@ const SESSION_LIFE_MS = 30 * 24 * 3_600_000;
 const sessionKey = ({ secret }: RouteCall, token = ""): string =>
   createHmac("sha256", secret).update(token).digest("hex");
 
-export async function issueNonce({ db }: RouteCall): Promise<string> {
+export async function issueNonce({ sessions }: RouteCall): Promise<string> {
   const nonce = randomBytes(16).toString("hex");
-  await db.deleteFrom("sign_in_nonces").where("expires_at", "<", Date.now()).execute();
-  await db
-    .insertInto("sign_in_nonces")
-    .values({ nonce, expires_at: Date.now() + NONCE_LIFE_MS })
-    .execute();
+  await sessions.addNonce(nonce, Date.now() + NONCE_LIFE_MS);
   return nonce;
 }
 
 /** Adds the message's address to the caller's session, or starts one. */
 export async function signIn(call: RouteCall, message: string, signature: Hex): Promise<SessionState> {
-  const { db } = call;
   const address = await verifySignIn(call, message, signature);
   const existing = (await provenAddresses(call)).length > 0 ? bearerOf(call.request) : undefined;
   const token = existing ?? randomBytes(32).toString("base64url");
-  const session = sessionKey(call, token);
-  const expires_at = Date.now() + SESSION_LIFE_MS;
-  await db.deleteFrom("session_addresses").where("expires_at", "<", Date.now()).execute();
-  await db
-    .insertInto("session_addresses")
-    .values({ session, address, expires_at })
-    .onConflict((conflict) => conflict.columns(["session", "address"]).doUpdateSet({ expires_at }))
-    .execute();
-  return { token, addresses: await provenAddresses(call, token), expiresAt: expires_at };
+  const expiresAt = Date.now() + SESSION_LIFE_MS;
+  await call.sessions.addAddress(sessionKey(call, token), address, expiresAt);
+  return { token, addresses: await provenAddresses(call, token), expiresAt };
 }
 
 async function verifySignIn(
-  { db, caller, ledger }: RouteCall,
+  { sessions, caller, ledger }: RouteCall,
   message: string,
   signature: Hex,
 ): Promise<Address> {
@@ -51,12 +40,7 @@ async function verifySignIn(
     throw new HttpError(403, "The sign-in names another site. Behind a proxy, set HERMES_PUBLIC_URL.");
   }
   if (chainId !== ledger.facts.chainId) throw new HttpError(403, "The sign-in names another chain.");
-  const { numDeletedRows } = await db
-    .deleteFrom("sign_in_nonces")
-    .where("nonce", "=", nonce)
-    .where("expires_at", ">", Date.now())
-    .executeTakeFirst();
-  if (numDeletedRows === 0n)
+  if (!(await sessions.takeNonce(nonce)))
     throw new HttpError(403, "The sign-in has expired or was used already. Try again.");
   // A key's signature is checked here, so that signing in works while the chain is down. A contract's needs the chain.
   const byKey =
@@ -68,22 +52,11 @@ async function verifySignIn(
   return getAddress(address);
 }
 
-export async function signOut(call: RouteCall): Promise<void> {
-  await call.db
-    .deleteFrom("session_addresses")
-    .where("session", "=", sessionKey(call, bearerOf(call.request)))
-    .execute();
-}
+export const signOut = (call: RouteCall): Promise<void> =>
+  call.sessions.end(sessionKey(call, bearerOf(call.request)));
 
-async function provenAddresses(call: RouteCall, token = bearerOf(call.request)): Promise<Address[]> {
-  const rows = await call.db
-    .selectFrom("session_addresses")
-    .select("address")
-    .where("session", "=", sessionKey(call, token))
-    .where("expires_at", ">", Date.now())
-    .execute();
-  return rows.map(({ address }) => address);
-}
+const provenAddresses = (call: RouteCall, token = bearerOf(call.request)): Promise<Address[]> =>
+  call.sessions.addressesOf(sessionKey(call, token));
 
 export async function requireSession(call: RouteCall): Promise<Address[]> {
   const addresses = await provenAddresses(call);

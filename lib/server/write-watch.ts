@@ -2,6 +2,7 @@ import { randomBytes } from "node:crypto";
 import { statfs } from "node:fs/promises";
 import type { Database } from "./database";
 import { setFact } from "./facts";
+import { CANNOT_WRITE } from "./outages";
 
 /** With less room than this, the disk counts as full. */
 const MIN_FREE_BYTES = 2 ** 20;
@@ -18,10 +19,14 @@ export class WriteWatch {
   #failed = false;
 
   /** `folder` is the data folder, where the console keeps a database in it. */
-  constructor(readonly folder?: string) {}
+  constructor(
+    readonly folder: string | undefined,
+    readonly onOutage?: (error: Error) => void,
+  ) {}
 
   readonly onWriteFailure = (): void => {
     this.#failed = true;
+    this.onOutage?.(new Error(CANNOT_WRITE));
   };
 
   /** Rejects unless a write works now. */

@@ -7,7 +7,7 @@ import { type Ledger, readHead } from "@/lib/network/network";
 import { chooseNetwork, dataFolderOf, type NetworkChoice } from "@/lib/server/networks/choice";
 import { joinBlobs, joinNetwork } from "@/lib/server/networks/joined";
 import { borrowedBlobsUrl, connectChain, openZeroG } from "@/lib/server/networks/public";
-import { parseSettings, readEnvironment, type Settings } from "@/lib/server/settings";
+import { parseSettings, readEnvironment, type Settings, settingsWarnings } from "@/lib/server/settings";
 import type { DataOptions } from "../data";
 import { openAgent } from "../open-agent";
 import { printable, printJson } from "../output";
@@ -29,6 +29,8 @@ export async function doctor(options: Options): Promise<void> {
     () => parseSettings(readEnvironment()),
     () => "Valid.",
   );
+  for (const detail of settings ? settingsWarnings(readEnvironment()) : [])
+    findings.add({ check: "Settings", status: "warn", detail });
   const choice = await findings.check("Network", () => chooseNetwork(options.network), describeChoice);
   if (settings && choice) {
     const folder = dataFolderOf(choice, options.data);

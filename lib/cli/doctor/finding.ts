@@ -25,9 +25,13 @@ export class Findings {
     } catch (error) {
       finding = { check, status: error instanceof Caution ? "warn" : "fail", detail: explain(error) };
     }
+    this.add(finding);
+    return value;
+  }
+
+  add(finding: Finding): void {
     this.all.push(finding);
     this.onFinding(finding);
-    return value;
   }
 }
 
