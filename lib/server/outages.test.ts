@@ -22,7 +22,7 @@ test("a full database refuses writes with 503, is still read, and recovers when 
   const watch = new WriteWatch(folder);
   const db = await openDatabase(join(folder, "full.sqlite"), watch.onWriteFailure);
   onTestFinished(() => db.destroy());
-  const log = new TaskLog(db);
+  const log = new TaskLog(db, { secret: "secret" });
   const { task } = await give(log, "Before");
   await watch.check(db);
 
