@@ -2,6 +2,9 @@ const STOP_DEADLINE_MS = 8000;
 
 /** At Ctrl-C or its like, runs `stop` once and exits. */
 export function onStopSignal(stop: () => Promise<void>): void {
+  // A write past a file-size limit must fail, not kill the process. Node ignores this signal, but
+  // write-file-atomic's clean-up hooks bring its default action back.
+  process.on("SIGXFSZ", () => {});
   let stopping = false;
   for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"] as const) {
     process.on(signal, () => {
