@@ -1,0 +1,116 @@
+import fc from "fast-check";
+import {
+  encodeAbiParameters,
+  encodeEventTopics,
+  encodeFunctionData,
+  numberToHex,
+  parseAbi,
+  zeroAddress,
+} from "viem";
+import { labelhash, namehash } from "viem/ens";
+import { expect, test } from "vitest";
+import { newAgent, rotated, through } from "@/lib/client/agent.fixture";
+import { lookUp } from "@/lib/client/chain-reader";
+import { fundedSigner, testNetwork } from "@/lib/localnet/local-network.fixture";
+import { registryAbi } from "@/lib/network/abis";
+import { readOwnerships } from "./read";
+import { NOW, tenureAt, tenuresOf } from "./tenures";
+import { readTransfers } from "./transfers";
+
+const network = await testNetwork();
+const lower = ({ address }) => address.toLowerCase();
+
+test("a subname changes hands when its parent's owner gives it away, and not when it rotates", async () => {
+  const parent = await newAgent(network, "parent");
+  const child = await newAgent(network, "", { name: `child.${parent.name}`, owner: parent.owner });
+  const partyOf = async (name) =>
+    tenureAt((await readOwnerships(await lookUp(network), [name], expect.fail)).get(name), NOW).party;
+  await rotated(child);
+  expect(await partyOf(child.name)).toBe(lower(parent.owner));
+
+  const owner = await fundedSigner(network);
+  const args = [namehash(parent.name), labelhash("child"), owner.address];
+  const data = encodeFunctionData({ abi: registryAbi, functionName: "setSubnodeOwner", args });
+  await parent.owner.send({ to: network.facts.contracts.ensRegistry, data });
+  expect(await partyOf(child.name)).toBe(`${lower(owner)}/${lower(parent.owner)}`);
+  await rotated({ ...child, owner, seed: labelhash("another seed") });
+  expect([await partyOf(child.name), await partyOf(parent.name)]).toEqual([
+    lower(owner),
+    lower(parent.owner),
+  ]);
+});
+
+test("a wrapped name is followed through single and batch transfers, and out of the wrapper", async () => {
+  const [wrapper, a, b, c, d] = [..."9abcd"].map((digit) => `0x${digit.repeat(40)}`);
+  const { ensRegistry } = network.facts.contracts;
+  const node = namehash("gift.eth");
+  const [single, batch, transfer] = parseAbi([
+    "event TransferSingle(address indexed operator, address indexed from, address indexed to, uint256 id, uint256 value)",
+    "event TransferBatch(address indexed operator, address indexed from, address indexed to, uint256[] ids, uint256[] values)",
+    "event Transfer(bytes32 indexed node, address owner)",
+  ]);
+  const id = BigInt(node);
+  const logs = [
+    [ensRegistry, transfer, { node, owner: wrapper }],
+    [wrapper, single, { from: zeroAddress, to: a, id, value: 1n }],
+    [wrapper, single, { from: a, to: d, id: 7n, value: 1n }],
+    [wrapper, single, { from: a, to: b, id, value: 1n }],
+    [wrapper, batch, { from: b, to: c, ids: [7n, id], values: [1n, 1n] }],
+    [wrapper, single, { from: c, to: zeroAddress, id, value: 1n }],
+    [ensRegistry, transfer, { node, owner: c }],
+  ].map(([address, event, args], block) => {
+    const inData = event.inputs.filter(({ indexed }) => !indexed);
+    return {
+      address,
+      topics: encodeEventTopics({ abi: [event], args: { operator: a, ...args } }),
+      data: encodeAbiParameters(
+        inData,
+        inData.map(({ name }) => args[name]),
+      ),
+      blockNumber: numberToHex(block),
+      logIndex: "0x0",
+    };
+  });
+  const ledger = through(
+    { ...network, facts: { ...network.facts, contracts: { ensRegistry, nameWrapper: wrapper } } },
+    ({ method, params }) => {
+      if (method !== "eth_getLogs") return undefined;
+      const [{ address, topics }] = params;
+      const matches = (log) =>
+        topics.every((wanted, index) => !wanted || [wanted].flat().includes(log.topics[index]));
+      return logs.filter((log) => log.address === address && matches(log));
+    },
+  );
+  const found = await readTransfers(ledger, new Map([["gift.eth", { kind: "plain", owner: c }]]), {
+    from: 0,
+    to: 6,
+  });
+  expect(found.map(({ block, to }) => [block, to.toLowerCase()])).toEqual([
+    [1, a],
+    [3, b],
+    [4, c],
+    [6, c],
+  ]);
+});
+
+test("two moments have the same party only if the owner, and the owner who set the keys, are the same", () => {
+  const steps = fc.array(fc.constantFrom("a", "b", "c", "rotate"), { maxLength: 12 });
+  fc.assert(
+    fc.property(steps, (happenings) => {
+      const [transfers, keys, truth] = [[], [{ block: 0, index: 0, value: "key" }], []];
+      let [owner, setter] = ["a", "a"];
+      for (const [index, step] of happenings.entries()) {
+        const at = { block: index + 1, index: 0 };
+        if (step === "rotate") keys.push({ ...at, value: `key ${index}` });
+        else transfers.push({ ...at, owner: step });
+        [owner, setter] = step === "rotate" ? [owner, owner] : [step, setter];
+        truth.push(owner + setter);
+      }
+      const ownership = { tenures: tenuresOf("a", transfers, keys) };
+      const parties = truth.map((_, index) => tenureAt(ownership, { block: index + 1, index: 1 }).party);
+      expect(parties.map((party) => parties.indexOf(party))).toEqual(
+        truth.map((each) => truth.indexOf(each)),
+      );
+    }),
+  );
+});

@@ -1,0 +1,128 @@
+import { type Address, type Hex, pad, parseAbi, parseEventLogs, toEventSelector, zeroAddress } from "viem";
+import { labelhash, namehash } from "viem/ens";
+import { splitName } from "@/lib/protocol/names";
+import { sameAddress, type Title } from "../ens-names";
+import { readLinks } from "../linked-records";
+import { comparePositions, type Position, positionOf, readLogs } from "../logs";
+import { readRecordChanges } from "../name-events";
+import type { Ledger } from "../network";
+import type { BlockRange } from "../ranges";
+
+const registryEvents = parseAbi([
+  "event Transfer(bytes32 indexed node, address owner)",
+  "event NewOwner(bytes32 indexed node, bytes32 indexed label, address owner)",
+]);
+const [nameWrapped, ...tokenEvents] = parseAbi([
+  "event NameWrapped(bytes32 indexed node, bytes name, address owner, uint32 fuses, uint64 expiry)",
+  "event TransferSingle(address indexed operator, address indexed from, address indexed to, uint256 id, uint256 value)",
+  "event TransferBatch(address indexed operator, address indexed from, address indexed to, uint256[] ids, uint256[] values)",
+]);
+
+/** A name got an owner. Only the NameWrapper's events say who had it before. */
+export type Transfer = Position & { name: string; to: Address; from?: Address };
+
+/** Every change of the names' owners within `range`, in chain order. A wrapped name's owner is its token's holder. */
+export async function readTransfers(
+  ledger: Ledger,
+  titles: Map<string, Title>,
+  range: BlockRange,
+): Promise<Transfer[]> {
+  const { nameWrapper } = ledger.facts.contracts;
+  const inRegistry = await readRegistryTransfers(
+    ledger,
+    [...titles].flatMap(([name, { kind }]) => (kind === "v2" ? [] : name)),
+    range,
+  );
+  const isWrapping = ({ to }: Transfer) => sameAddress(to, nameWrapper);
+  const everWrapped = new Set(inRegistry.filter(isWrapping).map(({ name }) => name));
+  const wrapped = new Map(
+    [...titles].filter(([name, { kind }]) => kind === "wrapped" || everWrapped.has(name)),
+  );
+  const inWrapper = nameWrapper ? await readTokenTransfers(ledger, nameWrapper, wrapped, range) : [];
+  const inV2 = await readV2Arrivals(ledger, titles, range);
+  return [...inRegistry.filter((each) => !isWrapping(each)), ...inWrapper, ...inV2].sort(comparePositions);
+}
+
+/** In ENSv2 each account has its own resolver, which stands in for the owner from its first event about the name. */
+async function readV2Arrivals(
+  ledger: Ledger,
+  titles: Map<string, Title>,
+  range: BlockRange,
+): Promise<Transfer[]> {
+  const names = [...titles].flatMap(([name, { kind, resolver }]) =>
+    kind === "v2" ? { name, node: namehash(name), resolver } : [],
+  );
+  const filter = { resolvers: names.map(({ resolver }) => resolver), nodes: names.map(({ node }) => node) };
+  const found = await Promise.all([
+    readLinks(ledger, filter, range),
+    readRecordChanges(ledger, filter, range),
+  ]);
+  const events = found.flat().sort(comparePositions);
+  return names.flatMap(({ name, node, resolver }) => {
+    const first = events.find((event) => event.node === node && sameAddress(event.resolver, resolver));
+    return first ? { block: first.block, index: first.index, name, to: resolver } : [];
+  });
+}
+
+async function readRegistryTransfers(
+  ledger: Ledger,
+  names: string[],
+  range: BlockRange,
+): Promise<Transfer[]> {
+  const address = ledger.facts.contracts.ensRegistry;
+  const parentOf = (name: string) => namehash(splitName(name).parent);
+  const labelOf = (name: string) => labelhash(splitName(name).label);
+  const byNode = new Map(names.map((name) => [namehash(name), name]));
+  const byLabel = new Map(names.map((name) => [`${parentOf(name)} ${labelOf(name)}`, name]));
+  const filters = [
+    [toEventSelector(registryEvents[0]), [...byNode.keys()]],
+    [toEventSelector(registryEvents[1]), [...new Set(names.map(parentOf))], [...new Set(names.map(labelOf))]],
+  ];
+  const logs = await Promise.all(filters.map((topics) => readLogs(ledger, { address, topics }, range)));
+  return parseEventLogs({ abi: registryEvents, logs: logs.flat() }).flatMap((log) => {
+    const name =
+      log.eventName === "Transfer"
+        ? byNode.get(log.args.node)
+        : byLabel.get(`${log.args.node} ${log.args.label}`);
+    return name ? { ...positionOf(log), name, to: log.args.owner } : [];
+  });
+}
+
+/** ERC-1155 does not index a token's id, so a token is followed from holder to holder, in both directions. */
+async function readTokenTransfers(
+  ledger: Ledger,
+  address: Address,
+  titles: Map<string, Title>,
+  range: BlockRange,
+): Promise<Transfer[]> {
+  const nodes = [...titles.keys()].map((name) => namehash(name));
+  const byId = new Map([...titles.keys()].map((name) => [BigInt(namehash(name)), name]));
+  const wrappings = await readLogs(ledger, { address, topics: [toEventSelector(nameWrapped), nodes] }, range);
+  const holders = new Set([
+    ...parseEventLogs({ abi: [nameWrapped], logs: wrappings }).map(({ args }) => args.owner),
+    ...[...titles.values()].flatMap(({ owner }) => owner ?? []),
+  ]);
+  const selectors = tokenEvents.map((event) => toEventSelector(event));
+  const found = new Map<string, Transfer>();
+  for (let searched = 0; searched < holders.size; ) {
+    const next = [...holders].slice(searched).map((holder) => pad(holder).toLowerCase() as Hex);
+    searched = holders.size;
+    const logs = await Promise.all([
+      readLogs(ledger, { address, topics: [selectors, null, next] }, range),
+      readLogs(ledger, { address, topics: [selectors, null, null, next] }, range),
+    ]);
+    for (const log of parseEventLogs({ abi: tokenEvents, logs: logs.flat() })) {
+      const { to } = log.args;
+      const from = log.args.from === zeroAddress ? undefined : log.args.from;
+      const ids = log.eventName === "TransferSingle" ? [log.args.id] : log.args.ids;
+      for (const name of ids.flatMap((id) => byId.get(id) ?? [])) {
+        if (from) holders.add(from);
+        // A burn is followed by the registry's own event, which names the next owner.
+        if (to === zeroAddress) continue;
+        holders.add(to);
+        found.set(`${name} ${log.blockNumber} ${log.logIndex}`, { ...positionOf(log), name, to, from });
+      }
+    }
+  }
+  return [...found.values()];
+}
