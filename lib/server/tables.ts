@@ -1,8 +1,9 @@
 import type { Address, Hex } from "viem";
 import type { Dialect, Leaving, TaskState } from "@/lib/a2a/model/events";
+import type { RunnerTables } from "./runners/tables";
 
 /** Times are milliseconds since 1970, and yes or no is 1 or 0. Text from others is stored as JSON, which has no NUL. */
-export type Tables = {
+export type Tables = RunnerTables & {
   blobs: {
     root: Hex;
     size: number;

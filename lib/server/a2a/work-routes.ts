@@ -1,6 +1,18 @@
 import "server-only";
+import {
+  heartbeatSchema,
+  linksSchema,
+  messageStepSchema,
+  type Offer,
+  type Roster,
+  type StepOutcome,
+} from "@/lib/a2a/model/runners";
 import { claimSchema, reportsSchema, type Turn, type Verdict } from "@/lib/a2a/model/work";
+import { readFact } from "../facts";
 import { parseInput, type RouteCall, readJson } from "../route";
+import { takeMessageStep } from "../runners/message-claims";
+import { takeHeartbeat } from "../runners/roster";
+import { failReportsAfterGaps, markRestored } from "../runners/turns";
 import { takeReports } from "../tasks/reports";
 import { interruptRunner, offerTurns } from "../tasks/work";
 import { saveEndpoint, setRunnerSeen } from "./endpoints";
@@ -10,7 +22,7 @@ import { operatorNote, requireEndpoint } from "./manage";
 const LOOK_EVERY_MS = 2000;
 
 /** Waits for queued tasks, and offers them to the runner. */
-export async function claimRoute(call: RouteCall): Promise<{ turns: Turn[]; enabled: boolean }> {
+export async function claimRoute(call: RouteCall): Promise<{ turns: Offer[]; enabled: boolean }> {
   const { db, host, request } = call;
   const { log, deadlineMs } = host;
   const began = Date.now();
@@ -38,12 +50,38 @@ export async function claimRoute(call: RouteCall): Promise<{ turns: Turn[]; enab
   if (request.signal.aborted) await setRunnerSeen(db, { ...endpoint, runnerSeenAt: began }, 0);
   // The agent's keys may have been rotated while this waited.
   if (turns && Date.now() - began > 1000) await requireEndpoint(call);
-  return { turns: turns ?? [], enabled: endpoint.settings.enabled };
+  const offers = turns ? await markRestored(db, turns, await readRestoredAt(call)) : [];
+  return { turns: offers, enabled: endpoint.settings.enabled };
 }
 
 export async function reportRoute(call: RouteCall): Promise<{ verdicts: Verdict[] }> {
   const endpoint = await requireEndpoint(call);
-  const { reports } = parseInput(reportsSchema, await readJson(call.request));
+  const body = await readJson(call.request);
+  const { reports } = parseInput(reportsSchema, body);
+  const links = parseInput(linksSchema, body).reports;
+  const linked = reports.map((report, index) => ({ ...report, ...links[index] }));
   await setRunnerSeen(call.db, endpoint);
-  return { verdicts: await takeReports(call.host.log, endpoint.id, reports) };
+  return {
+    verdicts: await takeReports(call.host.log, endpoint.id, await failReportsAfterGaps(call.db, linked)),
+  };
+}
+
+export async function heartbeatRoute(call: RouteCall): Promise<Roster> {
+  const endpoint = await requireEndpoint(call);
+  const heartbeat = parseInput(heartbeatSchema, await readJson(call.request));
+  return {
+    ...(await takeHeartbeat(call.host.log, endpoint, heartbeat)),
+    restoredAt: await readRestoredAt(call),
+  };
+}
+
+export async function messagesRoute(call: RouteCall): Promise<StepOutcome> {
+  const { name } = await requireEndpoint(call);
+  const step = parseInput(messageStepSchema, await readJson(call.request));
+  return { ...(await takeMessageStep(call.db, name, step)), restoredAt: await readRestoredAt(call) };
+}
+
+/** When this console's database, or the local network that it uses, was last restored from a backup. */
+async function readRestoredAt({ db, facts }: RouteCall): Promise<number | undefined> {
+  return Math.max(Number((await readFact(db, "restoredAt")) ?? 0), facts.restoredAt ?? 0) || undefined;
 }

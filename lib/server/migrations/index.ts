@@ -4,6 +4,7 @@ import { tasks } from "./002-tasks";
 import { peers } from "./003-peers";
 import { deployment } from "./004-deployment";
 import { guards } from "./005-guards";
+import { runners } from "./006-runners";
 
 // A released migration is never edited. Each is written to run on SQLite and PostgreSQL alike.
 export const migrations: Record<string, Migration> = {
@@ -12,4 +13,5 @@ export const migrations: Record<string, Migration> = {
   "003-peers": peers,
   "004-deployment": deployment,
   "005-guards": guards,
+  "006-runners": runners,
 };

@@ -1,0 +1,4 @@
+import { messagesRoute } from "@/lib/server/a2a/work-routes";
+import { route } from "@/lib/server/route";
+
+export const POST = route(messagesRoute);

@@ -1,0 +1,18 @@
+import { statements } from "./statements";
+
+export const runners = statements(`
+  create table runners (
+    name text not null, instance text not null, runner text not null,
+    beats bigint not null, seen_at bigint not null,
+    primary key (name, instance)
+  );
+
+  create table inbox_leases (
+    name text primary key, holder text, cursor_block bigint, cursor_time bigint
+  );
+
+  create table message_claims (
+    name text not null, id text not null, block_time bigint not null,
+    instance text not null, reply_id text, reply text,
+    primary key (name, id)
+  )`);

@@ -1,0 +1,24 @@
+/** `name` is the agent's. */
+export type RunnerTables = {
+  /** The runner processes that have sent a heartbeat, and are not known to have ended. */
+  runners: { name: string; instance: string; runner: string; beats: number; seen_at: number };
+  /** Which instance answers an agent's sealed messages, and from where. The time is in seconds. */
+  inbox_leases: {
+    name: string;
+    holder: string | null;
+    cursor_block: number | null;
+    cursor_time: number | null;
+  };
+  /** The sealed messages that some runner has begun. */
+  message_claims: {
+    name: string;
+    id: string;
+    /** In seconds. */
+    block_time: number;
+    instance: string;
+    /** Set once: to the id of the one reply that may be sent, or to "" if none is needed. */
+    reply_id: string | null;
+    /** How to finish delivering that reply, sealed to the agent's key. */
+    reply: string | null;
+  };
+};
