@@ -1,15 +1,18 @@
-import { join } from "node:path";
 import type { EndpointView } from "@/lib/a2a/model/endpoint";
+import type { Mailroom } from "@/lib/client/sdk/mailroom";
 import { agentPath } from "@/lib/network/console-session";
-import { cacheIdOf, pollMsOf } from "@/lib/network/descriptor";
+import { pollMsOf } from "@/lib/network/descriptor";
 import { explain } from "@/lib/network/errors";
 import { readHead } from "@/lib/network/network";
-import { parseName } from "@/lib/protocol/names";
 import { splitList } from "@/lib/protocol/text";
 import type { Finish, Request } from "@/lib/runner/backend";
-import { readInstructions, readRules } from "@/lib/runner/briefing";
+import { withOwnerCheck } from "@/lib/runner/backends/dm-owner";
+import { instructionsReader } from "@/lib/runner/briefing";
 import { Journal } from "@/lib/runner/journal";
+import { STANDING_BY } from "@/lib/runner/presence";
+import { parseAllowance, pinAllowances, readRules } from "@/lib/runner/rules";
 import { startRunner } from "@/lib/runner/runner";
+import type { Stranger } from "@/lib/runner/sealed/admission";
 import { BOUNDS } from "@/lib/runner/sealed/etiquette";
 import { Spool } from "@/lib/runner/tasks/spool";
 import { advertise } from "./advertise";
@@ -20,55 +23,63 @@ import { onStopSignal } from "./stop-signal";
 
 type Options = AgentOptions & BackendOptions & { allow: string[]; tasksOnly?: boolean; state?: string };
 
+const say = (text: string): void => console.error(printable(text));
+
 export async function run(command: string[], options: Options): Promise<void> {
-  const allowed = options.allow.flatMap(splitList).map((name) => parseName(name));
+  // A log file on a full disk must not end the runner.
+  process.stderr.on("error", () => {});
+  const allowed = options.allow.flatMap(splitList).map(parseAllowance);
   const { open, relaysTo, ...limits } = await chooseBackend(command, options);
-  const mailroom = await openAgent(options);
+  if (relaysTo && !allowed.some(({ name }) => name === relaysTo)) allowed.push({ name: relaysTo });
+  const mailroom = await connect(options);
   const { agent, link, inbox } = mailroom;
   const { name } = agent.identity;
   const folder = options.state ?? `${options.key}.runner`;
-  const journal = new Journal(folder, cacheIdOf(link.descriptor), agent.identity);
-  inbox.discover = !options.tasksOnly;
+  const journal = new Journal(folder, link.descriptor.networkId, agent.identity, say);
+  const backend = await open(mailroom, journal);
+  const pins = await pinAllowances(mailroom, journal, allowed);
+  const rules = () => readRules(mailroom, journal, { allowed, pins });
 
   let lastError = "";
   function onError(error: unknown): void {
     // While the console is down, every attempt fails in the same words.
-    if (explain(error) !== lastError) console.error(printable(explain(error)));
+    if (explain(error) !== lastError) say(explain(error));
     lastError = explain(error);
   }
+  const onStranger = (stranger: Stranger) => say(describeStranger(stranger));
   const runner = await startRunner({
     ...limits,
     agent,
     journal,
     onError,
+    onNotice: say,
     session: link.session,
-    backend: await open(mailroom, journal),
-    spool: new Spool(join(folder, "unsent")),
-    instructions: (biome) => readInstructions(agent, biome),
+    backend: relaysTo ? withOwnerCheck(backend, relaysTo, { agent, journal, rules, onStranger }) : backend,
+    spool: new Spool(folder, agent.identity, say),
+    instructions: instructionsReader(agent, say),
+    onLog: (_, text) => say(text),
     onTurn(request, finish) {
       lastError = "";
-      console.error(printable(describeTurn(request, finish)));
+      say(describeTurn(request, finish));
     },
     sealed: options.tasksOnly
       ? undefined
       : {
           inbox,
-          rules: () => readRules(mailroom, journal, allowed),
+          reconnect: () => connect(options),
+          rules,
           relaysTo,
           since: () => readHead(agent.network),
           bounds: BOUNDS,
           everyMs: pollMsOf(agent.network.facts),
-          onStranger: (peer) =>
-            console.error(
-              `${peer} is not accepted, so it gets no answer. Accept it in the dashboard, or add --allow ${peer}.`,
-            ),
+          onStranger,
         },
   });
   let stopping: Promise<void> | undefined;
   function stop(): Promise<void> {
     stopping ??= runner.stop().then(({ delivered }) => {
-      if (!delivered)
-        console.error(`Some results are not delivered yet. The next run sends them from ${folder}.`);
+      if (!delivered) say(`Some results are not delivered yet. The next run sends them from ${folder}.`);
+      journal.close();
     });
     return stopping;
   }
@@ -82,11 +93,30 @@ export async function run(command: string[], options: Options): Promise<void> {
     runner.enabled
       ? `Answering the tasks of ${name}, which come to ${url}`
       : `The A2A endpoint of ${name} is off. Turn it on in the dashboard, or with "token create".`,
-    !options.tasksOnly &&
-      "Answering sealed messages and mentions from the names and biomes that it has accepted",
+    runner.standsBy
+      ? STANDING_BY
+      : !options.tasksOnly &&
+        "Answering sealed messages and mentions from the names and biomes that it has accepted",
   ];
   console.error(doors.filter(Boolean).join("\n"));
   await runner.running.finally(stop);
+}
+
+async function connect(options: Options): Promise<Mailroom> {
+  const mailroom = await openAgent(options);
+  mailroom.inbox.discover = !options.tasksOnly;
+  let missingLogs: Error | undefined;
+  mailroom.inbox.onMissingLogs = (error) => {
+    if (error !== missingLogs) say(error.message);
+    missingLogs = error;
+  };
+  return mailroom;
+}
+
+function describeStranger({ name, owner }: Stranger): string {
+  return owner
+    ? `${name} is not accepted under its present owner, ${owner}: that name or this agent's has changed hands. To trust it, accept it in the dashboard, or add --allow ${name}=${owner}.`
+    : `${name} is not accepted, so its message waits, for up to a week. Accept it in the dashboard, or add --allow ${name}.`;
 }
 
 /** The reason why a sealed turn failed may quote its message, so only the sealed reply has it. */

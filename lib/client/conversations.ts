@@ -1,6 +1,8 @@
 import { comparePositions, type Position } from "@/lib/network/logs";
+import type { Relationship } from "@/lib/network/ownership/tenures";
 import type { Channel } from "@/lib/protocol/permissions";
 import { remember } from "./remember";
+import { isAccepted, type Settings } from "./settings";
 import { type Item, isMessage, type Message } from "./sync/items";
 
 /** All that one of the user's agents and one peer have said to each other, or can read in one biome. */
@@ -32,6 +34,30 @@ export function conversationsOf(items: Iterable<Item>): Conversation[] {
     conversation.last = message;
   }
   return [...found.values()].sort((a, b) => comparePositions(b.last.pointer, a.last.pointer));
+}
+
+export const lastIncoming = ({ messages }: Conversation): Message | undefined =>
+  messages.findLast((message) => !isOwn(message));
+
+/**
+ * Whether the last one to write is neither accepted nor answered. What was decided about a name's earlier owner
+ * does not count. While `relationshipAt` cannot tell, the name is taken to have had one owner.
+ */
+export function isRequest(
+  conversation: Conversation,
+  settings: Settings | undefined,
+  relationshipAt: (position: Position) => Relationship | undefined,
+): boolean {
+  const { peer, biome, messages } = conversation;
+  const incoming = lastIncoming(conversation);
+  if (biome || !incoming) return false;
+  const relationship = relationshipAt(incoming.pointer);
+  if (!relationship) return settings?.peers[peer] !== "accepted" && !messages.some(isOwn);
+  if (settings && isAccepted(settings, peer, relationship)) return false;
+  const answers = (message: Message) =>
+    comparePositions(message.pointer, incoming.pointer) > 0 ||
+    relationshipAt(message.pointer)?.id === relationship.id;
+  return !messages.some((message) => isOwn(message) && answers(message));
 }
 
 /** Writing in a conversation counts as having read it up to there. */

@@ -2,6 +2,7 @@ import * as z from "zod";
 import { parseAnswer } from "@/lib/network/console-request";
 import { agentPath, type ConsoleSession } from "@/lib/network/console-session";
 import { comparePositions, type Position } from "@/lib/network/logs";
+import { isAcceptanceOf, type Relationship } from "@/lib/network/ownership/tenures";
 import { type Sealed, sealedSchema } from "@/lib/protocol/box";
 import {
   type AgentPolicy,
@@ -21,6 +22,10 @@ const settingsSchema = z.looseObject({
   readMarks: z.record(z.string(), z.object({ block: z.int(), index: z.int() })).default({}),
   /** What the user has decided about names and biomes. A runner answers only those that are accepted. */
   peers: z.record(z.string(), z.enum(["accepted", "blocked"])).default({}),
+  /** By accepted name, the id of the relationship that was accepted. With none, it is the name's original one. */
+  acceptedOwners: z.record(z.string(), z.string()).optional(),
+  /** The same for the names that a runner has been given on its command line. */
+  allowedOwners: z.record(z.string(), z.string()).optional(),
   /** Biomes to follow where the directory cannot find them. */
   biomes: z.array(z.string()).optional(),
   /** Whether the dashboard writes history chains. Missing until it is chosen. */
@@ -45,9 +50,28 @@ export type Standing = Settings["peers"][string];
 export const isBlocked = (settings: Settings | undefined, peer: string, biome: boolean): boolean =>
   !biome && settings?.peers[peer] === "blocked";
 
-export function withStanding(settings: Settings, peer: string, standing: Standing | undefined): Settings {
-  const { [peer]: _, ...others } = settings.peers;
-  return { ...settings, peers: standing ? { ...others, [peer]: standing } : others };
+/** An acceptance is for one owner of a name. A block stays with the name, or a transfer would be a way around it. */
+export const isAccepted = (
+  { peers, acceptedOwners }: Pick<Settings, "peers" | "acceptedOwners">,
+  peer: string,
+  relationship: Relationship,
+): boolean => peers[peer] === "accepted" && isAcceptanceOf(acceptedOwners?.[peer], relationship);
+
+/** `relationshipId` says whom an acceptance is for. It is missing for a name that is not yet an agent or a biome. */
+export function withStanding(
+  settings: Settings,
+  peer: string,
+  standing: Standing | undefined,
+  relationshipId?: string,
+): Settings {
+  const { [peer]: _standing, ...peers } = settings.peers;
+  const { [peer]: _owner, ...owners } = settings.acceptedOwners ?? {};
+  return {
+    ...settings,
+    peers: standing ? { ...peers, [peer]: standing } : peers,
+    acceptedOwners:
+      standing === "accepted" && relationshipId ? { ...owners, [peer]: relationshipId } : owners,
+  };
 }
 
 /** A mark only moves forward, so two devices cannot undo each other's reading. */

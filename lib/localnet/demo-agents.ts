@@ -92,7 +92,11 @@ async function runDemo(place: Place, agent: Agent, script: Script): Promise<Stop
         cache: fileCache(join(folder, "cache")),
         patienceMs: 1000,
       }),
-      rules: async () => ({ policy: starterPolicy(), standingOf: () => "accepted" }),
+      rules: async () => ({
+        policy: starterPolicy(),
+        standingOf: () => "accepted",
+        acceptsOwner: () => true,
+      }),
       since: async () => 0,
       // People try a demo agent with many messages in a row.
       bounds: { ...BOUNDS, streak: 500 },

@@ -1,13 +1,11 @@
 import type { Agent } from "@/lib/client/agent";
-import type { Mailroom } from "@/lib/client/sdk/mailroom";
-import { fetchSettings, type Settings } from "@/lib/client/settings";
+import { waitAtMost } from "@/lib/client/sync/patience";
 import { animaOf, animusOf } from "@/lib/client/texts/publish";
 import { currentText } from "@/lib/client/texts/versions";
-import type { Journal } from "./journal";
-import type { Rules } from "./sealed/sealed-door";
+import { mayPass } from "@/lib/network/errors";
 
 /** The Anima, and in a biome the Animus too. They are read for each turn, so an edit needs no restart. */
-export async function readInstructions(agent: Agent, biome: string | undefined): Promise<string> {
+async function readInstructions(agent: Agent, biome: string | undefined): Promise<string> {
   const [anima, animus] = await Promise.all([
     animaOf(agent).versions(),
     biome ? animusOf(agent, biome).versions() : [],
@@ -21,19 +19,30 @@ export async function readInstructions(agent: Agent, biome: string | undefined):
     .join("\n\n");
 }
 
-/** Whom the runner may answer: as the console has it now, or else as it was last known. A block outranks `allowed`. */
-export async function readRules(mailroom: Mailroom, journal: Journal, allowed: string[]): Promise<Rules> {
-  const [policy, fetched] = await Promise.all([
-    mailroom.policy(),
-    fetchSettings(mailroom.link.session, mailroom.agent).catch(() => undefined),
-  ]);
-  const known = journal.get<Settings["peers"]>("facts", "standings");
-  const peers = fetched?.peers ?? known ?? {};
-  if (JSON.stringify(peers) !== JSON.stringify(known)) journal.put("facts", "standings", peers);
-  const standings = new Map([
-    ...allowed.map((name) => [name, "accepted"] as const),
-    ...Object.entries(peers),
-  ]);
-  const accepted = [...standings].flatMap(([name, standing]) => (standing === "accepted" ? name : []));
-  return { policy, accepted, standingOf: (name) => standings.get(name) };
+/** A task waits this long for the chain, if an earlier reading of the Anima can stand in. */
+const ANIMA_TIMEOUT_MS = 3000;
+
+/** Reads each turn's instructions. While the chain does not answer, the last Anima stands in, so that tasks go on. */
+export function instructionsReader(
+  agent: Agent,
+  onNotice: (text: string) => void,
+): (biome: string | undefined) => Promise<string> {
+  let last: string | undefined;
+  let standingIn = false;
+  async function readAnima(): Promise<string> {
+    last = await readInstructions(agent, undefined);
+    return last;
+  }
+  readAnima().catch(() => {});
+  return async (biome) => {
+    if (biome) return readInstructions(agent, biome);
+    if (last === undefined) return readAnima();
+    const fresh = await waitAtMost(ANIMA_TIMEOUT_MS, readAnima()).catch((error: unknown) => {
+      if (!mayPass(error)) throw error;
+    });
+    if (fresh === undefined && !standingIn)
+      onNotice("The Anima cannot be read now, so turns get the one that was last read.");
+    standingIn = fresh === undefined;
+    return fresh ?? last;
+  };
 }

@@ -1,13 +1,15 @@
-import { randomUUID } from "node:crypto";
+import * as z from "zod";
 import type { Agent } from "@/lib/client/agent";
-import type { ConsoleSession } from "@/lib/network/console-session";
+import { parseAnswer } from "@/lib/network/console-request";
+import { agentPath, type ConsoleSession } from "@/lib/network/console-session";
 import type { Journal } from "./journal";
+import { type PostWork, Presence } from "./presence";
 import { SealedDoor, type SealedOptions } from "./sealed/sealed-door";
 import type { Spool } from "./tasks/spool";
 import { TaskDoor } from "./tasks/task-door";
 import { Turns, type TurnsOptions } from "./turns";
 
-/** How long a runner that is leaving goes on trying to send its replies. */
+/** How long a runner that is leaving goes on trying to deliver its results. */
 const PARTING_MS = 4000;
 
 type Options = TurnsOptions & {
@@ -17,11 +19,18 @@ type Options = TurnsOptions & {
   spool?: Spool;
   /** Without it, the runner answers A2A tasks only. */
   sealed?: SealedOptions;
+  partingMs?: number;
+  heartbeatMs?: number;
+  now?(): number;
+  /** Takes what the runner's owner should know, other than errors. */
+  onNotice?(text: string): void;
 };
 
 export type Runner = {
   /** Whether the agent's A2A endpoint is on. */
   enabled: boolean;
+  /** Whether another runner had the lease on sealed messages when this one started. */
+  standsBy: boolean;
   /** Rejects if the console turns the runner away. */
   running: Promise<void>;
   /** Fails the turns that are under way, with what they had written. It says whether all has been delivered. */
@@ -30,19 +39,28 @@ export type Runner = {
 
 /** Puts one back end behind both of an agent's doors. */
 export async function startRunner(options: Options): Promise<Runner> {
-  const { journal, backend, spool } = options;
+  const { agent, session, backend, spool, partingMs = PARTING_MS } = options;
+  const post: PostWork = async (route, json, signal) => {
+    const path = agentPath(agent.identity.name, `work/${route}`);
+    return parseAnswer(z.unknown(), await session.request(agent.signer, path, { json, signal }));
+  };
+  await session.signIn(agent.signer);
+  const presence = new Presence({ ...options, post, wantsLease: options.sealed !== undefined });
+  await presence.connect();
   const turns = new Turns(options);
-  const tasks = new TaskDoor({ ...options, turns, name: await journal.fact("name", randomUUID) });
-  const sealed = options.sealed && new SealedDoor({ ...options, ...options.sealed, turns });
+  const tasks = new TaskDoor({ ...options, post, presence, turns });
+  const sealed = options.sealed && new SealedDoor({ ...options, ...options.sealed, presence, turns });
   await sealed?.open();
   const { enabled } = await tasks.connect();
+  presence.start();
   return {
     enabled,
+    standsBy: sealed !== undefined && !presence.roster.hasLease,
     running: tasks.run(),
     async stop() {
       turns.stop();
-      await Promise.all([tasks.stop(), sealed?.stop(PARTING_MS)]);
-      await backend.close?.();
+      await Promise.all([tasks.stop(partingMs), sealed?.stop(partingMs)]);
+      await Promise.all([presence.leave(), backend.close?.()]);
       return { delivered: !spool?.inUse && !sealed?.hasUnsent };
     },
   };

@@ -1,5 +1,5 @@
 import fc from "fast-check";
-import { expect, test } from "vitest";
+import { expect, onTestFinished, test, vi } from "vitest";
 import { Turns } from "./turns";
 
 test("no more turns run than the limit, and a context's run one by one, in order", async () => {
@@ -36,4 +36,30 @@ test("no more turns run than the limit, and a context's run one by one, in order
       },
     ),
   );
+});
+
+test("a turn's time limit does not count a sleep", async () => {
+  vi.useFakeTimers({ toFake: ["setTimeout", "clearTimeout", "performance"] });
+  onTestFinished(() => vi.useRealTimers());
+  const take = (_, { signal }) =>
+    new Promise((resolve) => signal.addEventListener("abort", () => resolve({})));
+  const turns = new Turns({
+    backend: { take },
+    concurrency: 1,
+    timeoutSeconds: 10,
+    instructions: async () => "",
+  });
+  const ended = vi.fn();
+  void turns.run({}, { begin: async () => true, room: 1 }).then(ended);
+  await vi.advanceTimersByTimeAsync(5000);
+  // The clock jumps by an hour between two ticks, as it does for a process that was stopped.
+  const now = performance.now.bind(performance);
+  vi.spyOn(performance, "now").mockImplementation(() => now() + 3_600_000);
+  await vi.advanceTimersByTimeAsync(4500);
+  expect(ended).not.toHaveBeenCalled();
+  await vi.advanceTimersByTimeAsync(1000);
+  expect(ended).toHaveBeenCalledWith({
+    state: "failed",
+    reason: expect.stringContaining("limit of 10 seconds"),
+  });
 });

@@ -1,12 +1,16 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import pLimit, { type LimitFunction } from "p-limit";
 import { remember } from "@/lib/client/remember";
-import { mayPass } from "@/lib/network/errors";
+import { hasCause, mayPass } from "@/lib/network/errors";
+import { setAwakeTimeout } from "./awake-timeout";
 import { type Backend, type Finish, type Output, type Request, TurnError } from "./backend";
 
 const MIB = 2 ** 20;
 /** A minute's worth, which outlasts a restart of the console. */
 const TRIES_FOR_INSTRUCTIONS = 60;
+const MAX_REFUSALS = 10;
+
+export const DISK_FULL = "The runner's disk is full or cannot be written, so it could not do this turn.";
 
 export type TurnsOptions = {
   backend: Backend;
@@ -15,6 +19,8 @@ export type TurnsOptions = {
   instructions(biome: string | undefined): Promise<string>;
   onError(error: unknown): void;
   onTurn?(request: Request, finish: Finish): void;
+  /** Takes what the program writes for its owner, such as its standard error. */
+  onLog?(request: Request, text: string): void;
 };
 
 /** What a door does around a turn. */
@@ -22,6 +28,8 @@ export type Visit = {
   /** Records the start durably. The back end runs only if this says so, which is why nothing runs twice. */
   begin(abort: (reason: string) => void): Promise<boolean>;
   send(output: Output): void;
+  /** Says why this door cannot carry an output. That one is left out, and the turn fails when it ends. */
+  refuses?(output: Output): string | undefined;
   /** The most output that this door can carry, in bytes. */
   room: number;
 };
@@ -74,8 +82,8 @@ export class Turns {
     for (const turn of this.#running) turn.abort("The runner was stopped in the middle of this turn.");
   }
 
-  async #work(request: Request, { send, room }: Visit, control: AbortController): Promise<Finish> {
-    const { backend, timeoutSeconds, onError } = this.options;
+  async #work(request: Request, { send, refuses, room }: Visit, control: AbortController): Promise<Finish> {
+    const { backend, timeoutSeconds, onError, onLog } = this.options;
     const { signal } = control;
     let bytes = 0;
     function fits(output: string): boolean {
@@ -83,23 +91,32 @@ export class Turns {
       if (bytes > room) control.abort(`The output passed the limit of ${Math.round(room / MIB)} MiB.`);
       return bytes <= room;
     }
-    const workbench = { signal, send: (output: Output) => void (fits(counted(output)) && send(output)) };
+    const refusals = new Set<string>();
+    function take(output: Output): void {
+      if (output.type === "log") onLog?.(request, output.text);
+      const refusal = refuses?.(output);
+      if (refusal === undefined) void (fits(counted(output)) && send(output));
+      else if (refusals.size < MAX_REFUSALS) refusals.add(refusal);
+    }
     const late = `The turn passed its time limit of ${timeoutSeconds} seconds.`;
-    const timer = timeoutSeconds && setTimeout(() => control.abort(late), 1000 * timeoutSeconds);
+    const cancelTimeout = timeoutSeconds
+      ? setAwakeTimeout(() => control.abort(late), 1000 * timeoutSeconds)
+      : undefined;
     let finish: Finish;
     try {
       const instructions = await this.#instructions(request, signal);
       signal.throwIfAborted();
-      finish = await backend.take({ ...request, instructions }, workbench);
+      finish = await backend.take({ ...request, instructions }, { signal, send: take });
       fits(finish.text ?? "");
     } catch (error) {
       const told = error instanceof TurnError;
       if (!told && !signal.aborted) onError(error);
-      const reason = told ? error.message : "The runner could not do this turn. Its log has the cause.";
-      finish = { state: "failed", reason };
+      finish = { state: "failed", reason: told ? error.message : reasonFor(error) };
     }
-    clearTimeout(timer);
-    return signal.aborted ? { state: "failed", reason: String(signal.reason) } : finish;
+    cancelTimeout?.();
+    if (signal.aborted) finish = { state: "failed", reason: String(signal.reason) };
+    if (refusals.size === 0) return finish;
+    return { ...finish, state: "failed", reason: [...refusals, finish.reason ?? ""].join(" ").trim() };
   }
 
   async #instructions({ biome }: Request, signal: AbortSignal): Promise<string> {
@@ -112,6 +129,11 @@ export class Turns {
       }
     }
   }
+}
+
+function reasonFor(error: unknown): string {
+  const full = hasCause(error, (cause) => ["ENOSPC", "EDQUOT", "EFBIG"].includes(Reflect.get(cause, "code")));
+  return full ? DISK_FULL : "The runner could not do this turn. Its log has the cause.";
 }
 
 function counted(output: Output): string {

@@ -31,14 +31,6 @@ export function finishIn(reply: string): Finish {
   return { state: how === "failed" ? how : "rejected", reason, text: reply.slice(0, at).trim() };
 }
 
-const NAME = /[^\s@,;:!?()[\]{}<>"'`*|/\\“”‘’«»，。：！？]+/gu;
-
-/** With or without an `@`, in any letter case, and not as part of a longer name. */
-export function mentions(text: string, name: string): boolean {
-  const words = text.normalize().toLowerCase().match(NAME) ?? [];
-  return words.some((word) => word.length < name.length + 8 && word.replace(/^[_~]+|[._~]+$/g, "") === name);
-}
-
 /**
  * What to do about a message, given all that came before it in its conversation. At a bound the agent says so,
  * once, and past it stays silent, which leaves the other side nothing to answer.

@@ -1,111 +1,143 @@
-import { expect, onTestFinished, test, vi } from "vitest";
-import { inboxOf, newAgent, seenBy, send } from "@/lib/client/agent.fixture";
-import { scratchFolder, testNetwork } from "@/lib/localnet/local-network.fixture";
-import { readHead } from "@/lib/network/network";
+import { expect, test } from "vitest";
+import { inboxOf, seenBy, send } from "@/lib/client/agent.fixture";
+import { testNetwork } from "@/lib/localnet/local-network.fixture";
 import { patchPolicy, starterPolicy } from "@/lib/protocol/policy";
-import { Journal } from "../journal";
-import { Turns } from "../turns";
-import { ENOUGH, mentions } from "./etiquette";
-import { SealedDoor } from "./sealed-door";
+import { agentsOn, eventually, receivedBy, receives, testConsole, testRunner } from "../runner.fixture";
+import { ENOUGH } from "./etiquette";
 
 const network = await testNetwork();
+const DAY_MS = 86_400_000;
 
-const eventually = (check) => vi.waitFor(check, { timeout: 30_000, interval: 100 });
-
-async function answering(
-  agent,
-  { folder = scratchFolder(onTestFinished), bounds = { chain: 10, streak: 50 }, accepted },
-) {
-  const heard = [];
-  const rules = {
-    policy: starterPolicy(),
-    standingOf: (name) => (accepted.some((each) => each.identity.name === name) ? "accepted" : undefined),
-  };
-  async function take({ parts, history }) {
-    heard.push([...history.map(({ role }) => role), parts[0].text].join(" "));
-    return { state: "completed", text: "Ok" };
-  }
-  const journal = new Journal(folder, "net", agent.identity);
-  const common = { onError: console.error, instructions: async () => "" };
-  const door = new SealedDoor({
-    ...common,
-    agent,
-    journal,
-    bounds,
-    turns: new Turns({ ...common, backend: { take }, concurrency: 4 }),
-    inbox: inboxOf(agent),
-    rules: async () => rules,
-    since: () => readHead(network),
-    everyMs: 50,
-  });
-  await door.open();
-  const stop = () => door.stop(5000).then(() => journal.close());
-  onTestFinished(stop);
-  return { heard, rules, folder, stop };
-}
-
-const agents = (...labels) => Promise.all(labels.map((label) => newAgent(network, label)));
-
-test("a first start begins at the current block, a later one where it left off, and strangers get nothing", async () => {
-  const [bot, friend, stranger] = await agents("bot", "friend", "stranger");
+test("a first start begins at the current block and says so, and a later one where it left off", async () => {
+  const hermes = await testConsole();
+  const [bot, friend] = await agentsOn(network, "bot", "friend");
   await send(friend, bot, "Old");
-  const first = await answering(bot, { accepted: [friend] });
-  await send(stranger, bot, "Let me in");
+  const first = await testRunner(hermes, bot, { allow: [friend.name] });
+  await first.says("Starting afresh");
   await send(friend, bot, "One");
-  await eventually(async () => expect(await seenBy(friend)).toContain("Ok"));
+  await receives(friend, ["Re: One"]);
   await first.stop();
 
   await send(friend, bot, "Two");
-  const second = await answering(bot, { accepted: [friend], folder: first.folder });
-  await eventually(async () =>
-    expect((await seenBy(friend)).filter((text) => text === "Ok")).toHaveLength(2),
+  const second = await testRunner(hermes, bot, { allow: [friend.name], folder: first.folder });
+  await receives(friend, ["Re: One", "Re: Two"]);
+  expect(second.heard).toMatchObject([{ text: "Two", history: ["Old", "One", "Re: One"] }]);
+  expect([second.notices, second.standsBy]).toEqual([[], false]);
+});
+
+test("a stranger who is accepted days later, after a restart, gets answers to its last ten messages", async () => {
+  const hermes = await testConsole();
+  const [bot, stranger] = await agentsOn(network, "bot", "stranger");
+  const first = await testRunner(hermes, bot);
+  const texts = Array.from({ length: 11 }, (_, n) => `${n}`);
+  for (const text of texts) await send(stranger, bot, text);
+  await eventually(() => expect(first.strangers).toHaveLength(11));
+  await first.stop();
+
+  const second = await testRunner(hermes, bot, { folder: first.folder, now: () => Date.now() + 6 * DAY_MS });
+  await eventually(() => expect(second.strangers).toHaveLength(11));
+  await hermes.judge(bot, stranger.name, "accepted");
+  await receives(
+    stranger,
+    texts.slice(1).map((text) => `Re: ${text}`),
   );
-  expect([first.heard, second.heard]).toEqual([["user One"], ["user user agent Two"]]);
-  expect(await seenBy(stranger)).toEqual(["Let me in"]);
+  expect(first.heard).toEqual([]);
+  await second.says("only the last 10");
+});
+
+test("a message waits for a week at most, and after a month the journal forgets it without running it again", async () => {
+  const hermes = await testConsole();
+  const [bot, friend, stranger] = await agentsOn(network, "bot", "friend", "stranger");
+  const silent = { allow: [friend.name], take: () => ({ state: "completed" }) };
+  const first = await testRunner(hermes, bot, silent);
+  await send(friend, bot, "No reply needed");
+  await send(stranger, bot, "Stale");
+  await eventually(() => expect([first.heard.length, first.strangers.length]).toEqual([1, 1]));
+  await first.stop();
+
+  await hermes.judge(bot, stranger.name, "accepted");
+  const second = await testRunner(hermes, bot, {
+    ...silent,
+    folder: first.folder,
+    now: () => Date.now() + 31 * DAY_MS,
+  });
+  const claims = () => hermes.db().selectFrom("inbox_leases").select("cursor_block").executeTakeFirst();
+  const head = Number(await network.client.request({ method: "eth_blockNumber" }));
+  await eventually(async () => expect(await claims()).toEqual({ cursor_block: head }));
+  expect(["handled", "held"].flatMap((shelf) => second.journal.ids(shelf))).toEqual([]);
+  await send(stranger, bot, "New");
+  await eventually(() => expect(second.texts()).toEqual(["New"]));
 });
 
 test("a change of policy counts at once", async () => {
-  const [bot, friend] = await agents("bot", "friend");
-  const { heard, rules } = await answering(bot, { accepted: [friend] });
-  const asked = vi.spyOn(rules, "standingOf");
-  rules.policy = patchPolicy(rules.policy, { public: { canSend: false } });
+  const hermes = await testConsole();
+  const [bot, friend] = await agentsOn(network, "bot", "friend");
+  const runner = await testRunner(hermes, bot, { allow: [friend.name] });
+  runner.state.policy = patchPolicy(starterPolicy(), { public: { canSend: false } });
   await send(friend, bot, "Hello");
-  await eventually(() => expect(asked.mock.calls.length).toBeGreaterThan(6));
-  expect(heard).toEqual([]);
-  rules.policy = starterPolicy();
-  await eventually(() => expect(heard).toEqual(["Hello"]));
+  await runner.says("policy does not let it be answered");
+  expect(runner.heard).toEqual([]);
+  runner.state.policy = starterPolicy();
+  await receives(friend, ["Re: Hello"]);
+});
+
+test("what was blocked, rejected or failed is not in a later turn's history", async () => {
+  const hermes = await testConsole();
+  const [bot, friend] = await agentsOn(network, "bot", "friend");
+  const take = (text) =>
+    ["rejected", "failed"].includes(text) ? { state: text, text: "So far", reason: "No." } : undefined;
+  await hermes.judge(bot, friend.name, "blocked");
+  const runner = await testRunner(hermes, bot, { take });
+  await send(friend, bot, "blocked");
+  await eventually(() => expect(runner.journal.ids("handled")).toHaveLength(1));
+  await hermes.judge(bot, friend.name, "accepted");
+  for (const text of ["Fine", "rejected", "failed", "Go ahead"]) await send(friend, bot, text);
+  await eventually(() =>
+    expect(runner.heard.at(-1)).toMatchObject({ text: "Go ahead", history: ["Fine", "Re: Fine"] }),
+  );
+  expect(runner.texts()).not.toContain("blocked");
+});
+
+test("a file fails its turn by name, whatever its size, and a log reaches only the terminal", async () => {
+  const hermes = await testConsole();
+  const [bot, friend] = await agentsOn(network, "bot", "friend");
+  const logs = [];
+  function take(text, { send }) {
+    send({ type: "log", text: "Traceback" });
+    const part =
+      text === "Link"
+        ? { url: "https://example.com/a" }
+        : { raw: "A".repeat(Number(text)), filename: "九月.pdf" };
+    send({ type: "artifact", artifact: { artifactId: "a", parts: [part] } });
+    return { state: "completed", text: " Here" };
+  }
+  const runner = await testRunner(hermes, bot, {
+    allow: [friend.name],
+    take,
+    onLog: (_, text) => logs.push(text),
+  });
+  for (const text of ["4", "2000000", "Link"]) await send(friend, bot, text);
+  const failed = expect.stringMatching(/^Here\n\n\[This turn failed\. .*"九月\.pdf" was not sent/);
+  await receives(friend, [failed, failed, "[File: https://example.com/a] Here"]);
+  expect(logs).toEqual(["Traceback", "Traceback", "Traceback"]);
+  expect(JSON.stringify([runner.session.requests, await receivedBy(friend)])).not.toContain("Traceback");
 });
 
 test("two agents that answer each other stop by themselves", async () => {
-  const [ping, pong] = await agents("ping", "pong");
-  const bounds = { chain: 2, streak: 50 };
-  const doors = [
-    await answering(ping, { accepted: [pong], bounds }),
-    await answering(pong, { accepted: [ping], bounds }),
+  const [ping, pong] = await agentsOn(network, "ping", "pong");
+  const options = { bounds: { chain: 2, streak: 50 }, take: () => ({ state: "completed", text: "Ok" }) };
+  const runners = [
+    await testRunner(await testConsole(), ping, { ...options, allow: [pong.name] }),
+    await testRunner(await testConsole(), pong, { ...options, allow: [ping.name] }),
   ];
   await send(ping, pong, "Go");
   await eventually(async () => expect(await seenBy(ping)).toContain(ENOUGH));
   // A new message is answered, so each door has been past all that came before it.
   await send(pong, ping, "Apart", { thread: "other" });
-  await eventually(() => expect(doors[0].heard).toContain("Apart"));
-  await Promise.all(doors.map(({ stop }) => stop()));
+  await eventually(() => expect(runners[0].texts()).toContain("Apart"));
+  await Promise.all(runners.map(({ stop }) => stop()));
   const inbox = inboxOf(ping);
   await inbox.sync();
-  expect(inbox.items().flatMap(({ text, envelope }) => (envelope.thread ? [] : text))).toEqual([
-    "Go",
-    "Ok",
-    "Ok",
-    "Ok",
-    ENOUGH,
-  ]);
-});
-
-test.each([
-  ["@Scout.ETH, look", true],
-  ["ask scout.eth.", true],
-  ["**scout.eth**", true],
-  ["boy.scout.eth", false],
-  ["scout.ethics", false],
-])("%j mentions scout.eth: %s", (text, expected) => {
-  expect(mentions(text, "scout.eth")).toBe(expected);
+  const unthreaded = inbox.items().flatMap(({ text, envelope }) => (envelope.thread ? [] : text));
+  expect(unthreaded).toEqual(["Go", "Ok", "Ok", "Ok", ENOUGH]);
 });

@@ -1,38 +1,35 @@
-import { partsAsText } from "@/lib/a2a/guards/prompt";
 import type { Agent } from "@/lib/client/agent";
-import { channelOf, isOwn } from "@/lib/client/conversations";
-import type { Standing } from "@/lib/client/settings";
+import { isOwn } from "@/lib/client/conversations";
 import type { Inbox } from "@/lib/client/sync/inbox";
 import { isMessage, type Message } from "@/lib/client/sync/items";
+import { waitAtMost } from "@/lib/client/sync/patience";
 import { type Poll, poll } from "@/lib/client/sync/poll";
 import { isBiome } from "@/lib/network/ens-records";
 import { comparePositions } from "@/lib/network/logs";
-import { LIMITS } from "@/lib/protocol/limits";
-import { receiveDenial } from "@/lib/protocol/permissions";
-import { type AgentPolicy, policyForBiome } from "@/lib/protocol/policy";
-import type { Finish, Output } from "../backend";
 import type { Journal } from "../journal";
+import type { Presence } from "../presence";
+import type { Rules } from "../rules";
 import type { Turns } from "../turns";
-import { type Bounds, courtesyFor, ENOUGH, mentions } from "./etiquette";
+import { admissionOf, HELD_SECONDS, MAX_HELD_ANSWERED, type Stranger } from "./admission";
+import { type Bounds, courtesyFor, ENOUGH } from "./etiquette";
+import { mentions } from "./mentions";
+import { idOf, Progress } from "./progress";
 import { Replies } from "./replies";
-import { contextOf, requestOf } from "./request";
+import { contextOf, historyOf, recentInThread, requestOf } from "./request";
+import { readScopes } from "./scopes";
+import { INTERRUPTED, SealedTurn } from "./sealed-turn";
 
-/** A message may arrive a moment before the dashboard has saved that its sender is accepted. */
-const GRACE_MS = 60_000;
-const DRAFT_EVERY_MS = 500;
-const RESEND_EVERY_MS = 60_000;
+const UPKEEP_EVERY_MS = 60_000;
 const FOLLOW_EVERY_MS = 30_000;
+/** Messages that wait for the user are judged again in one round of this many. */
+const ROUNDS_PER_RECHECK = 3;
 
-const INTERRUPTED: Finish = { state: "failed", reason: "The runner stopped in the middle of this turn." };
-
-export type Rules = {
-  policy: AgentPolicy;
-  standingOf(name: string): Standing | undefined;
-  accepted?: string[];
-};
+type Connection = { agent: Agent; inbox: Inbox };
 
 export type SealedOptions = {
   inbox: Inbox;
+  /** A reader that has cached nothing from before the console's last restore. */
+  reconnect?(): Promise<Connection>;
   /** As they are now, since the user may change them at any time. */
   rules(): Promise<Rules>;
   /** At a first start: the block after which messages are answered. */
@@ -42,36 +39,44 @@ export type SealedOptions = {
   bounds: Bounds;
   everyMs: number;
   /** A name or a biome that is neither accepted nor blocked has written. */
-  onStranger?(peer: string): void;
+  onStranger?(stranger: Stranger): void;
 };
 
 type Options = SealedOptions & {
   agent: Agent;
   journal: Journal;
+  presence: Presence;
   turns: Turns;
+  now?(): number;
   onError(error: unknown): void;
+  onNotice?(text: string): void;
 };
-
-/** Not by its place, which a reorganisation changes. */
-const idOf = ({ envelope: { from, nonce } }: Message): string => `${from} ${nonce}`;
 
 /** Answers the sealed messages and biome mentions that an agent's user has accepted, each one once. */
 export class SealedDoor {
   readonly #stopping = new AbortController();
   readonly #replies: Replies;
-  /** Messages that have been begun or passed over. */
-  readonly #handled: Set<string>;
+  readonly #progress: Progress;
   readonly #underWay = new Map<string, Promise<void>>();
-  readonly #firstSeen = new Map<string, number>();
-  #since = Infinity;
-  #resendAt = 0;
+  /** Messages that plainly need no turn, which is cheap to find again and so is not stored. */
+  #irrelevant = new WeakSet<Message>();
+  readonly #announced = new WeakSet<Message>();
+  #connection: Connection;
+  #restoredAt: number | undefined;
+  #shared = false;
+  #stopped = false;
+  #rounds = 0;
+  #upkeepAt = 0;
   #followAt = 0;
   #polling: Poll | undefined;
 
   constructor(readonly options: Options) {
-    this.#handled = new Set(options.journal.ids("handled"));
+    this.#connection = options;
+    this.#restoredAt = options.presence.roster.restoredAt;
+    this.#progress = new Progress(options);
     this.#replies = new Replies({
       ...options,
+      agent: () => this.#connection.agent,
       signal: this.#stopping.signal,
       messages: () => this.#messages(),
       policy: async () => (await options.rules()).policy,
@@ -83,75 +88,157 @@ export class SealedDoor {
   }
 
   async open(): Promise<void> {
-    const { journal, since, everyMs, onError } = this.options;
-    this.#since = await journal.fact("since", since);
-    for (const id of this.#replies.unsent) {
-      this.#pass(id);
-      this.#replies.finish(id, INTERRUPTED);
-    }
+    const { agent, since, everyMs, onError } = this.options;
+    await this.#progress.open(agent.network, since);
+    for (const id of this.#replies.unsent)
+      if (this.#replies.finish(id, INTERRUPTED)) this.#progress.exclude(id);
     this.#polling = poll(() => this.#round(), { everyMs, onError });
   }
 
   /** Goes on delivering for `partingMs`. What is left then goes out at the next start. */
   async stop(partingMs: number): Promise<void> {
     void this.#polling?.stop();
-    this.#since = Infinity;
+    this.#stopped = true;
     const timer = setTimeout(() => this.#stopping.abort(), partingMs);
     await Promise.all(this.#underWay.values());
+    await waitAtMost(partingMs / 4, this.#progress.exchange()).catch(() => {});
     clearTimeout(timer);
     this.#stopping.abort();
   }
 
+  #now(): number {
+    return this.options.now?.() ?? Date.now();
+  }
+
   #messages(): Message[] {
-    return this.options.inbox.items().filter(isMessage);
+    return this.#connection.inbox.items().filter(isMessage);
   }
 
   async #round(): Promise<void> {
-    const { agent, inbox, rules, turns } = this.options;
+    const { presence } = this.options;
+    if (presence.roster.restoredAt !== this.#restoredAt) await this.#startAfterRestore();
+    const { inbox } = this.#connection;
     if (!inbox.biomes.directory.whole) await this.#followAccepted();
     await inbox.sync();
-    if (this.#stopping.signal.aborted) return;
-    this.#resend();
-    const fresh = this.#messages()
-      .filter((message) => message.pointer.block > this.#since && !isOwn(message))
-      .filter((message) => !this.#handled.has(idOf(message)) && !this.#underWay.has(idOf(message)))
+    if (this.#stopped) return;
+    const messages = this.#messages();
+    const open = this.#openAmong(messages);
+    if (this.#now() >= this.#upkeepAt) await this.#upkeep(messages, open);
+    await this.#progress.exchange();
+    if (!presence.roster.hasLease || open.length === 0) return;
+    const onlyHeld = open.every((message) => this.#progress.isHeld(message));
+    if (!onlyHeld || this.#rounds++ % ROUNDS_PER_RECHECK === 0) await this.#admit(open);
+  }
+
+  async #startAfterRestore(): Promise<void> {
+    const { restoredAt } = this.options.presence.roster;
+    this.#connection = (await this.options.reconnect?.()) ?? this.#connection;
+    this.#restoredAt = restoredAt;
+    this.#irrelevant = new WeakSet();
+    this.#shared = false;
+    this.#upkeepAt = this.#followAt = 0;
+  }
+
+  /** The messages that may still need a turn, in chain order. */
+  #openAmong(messages: Message[]): Message[] {
+    const candidates = messages.filter(
+      (message) =>
+        !isOwn(message) &&
+        !this.#irrelevant.has(message) &&
+        this.#progress.isOpen(message) &&
+        !this.#underWay.has(idOf(message)),
+    );
+    if (candidates.length === 0) return [];
+    const isAnswered = answeredAmong(messages);
+    const heldSince = this.#now() / 1000 - HELD_SECONDS;
+    for (const message of candidates) {
+      const expired = this.#progress.isHeld(message) && message.pointer.time < heldSince;
+      const unaddressed =
+        message.biome && !this.#progress.isHeld(message) && !mentions(message.text, message.reader);
+      if (expired || unaddressed || isAnswered(message)) this.#irrelevant.add(message);
+    }
+    return candidates
+      .filter((message) => !this.#irrelevant.has(message))
       .sort((a, b) => comparePositions(a.pointer, b.pointer));
-    if (fresh.length === 0) return;
+  }
+
+  async #admit(open: Message[]): Promise<void> {
+    const { rules, relaysTo, turns, onStranger, onNotice } = this.options;
     const current = await rules();
-    if (this.#since === Infinity) return;
-    for (const message of fresh) {
-      const id = idOf(message);
-      const addressed = message.biome
-        ? mentions(message.text, agent.identity.name)
-        : message.peer !== this.options.relaysTo;
-      if (addressed && isWelcome(message, current))
-        this.#track(id, () => turns.inOrder(contextOf(message), () => this.#answer(message)));
-      else if (!addressed) this.#pass(id);
-      else {
-        if (!this.#firstSeen.has(id) && !current.standingOf(message.peer))
-          this.options.onStranger?.(message.peer);
-        if (this.#hasWaited(id)) this.#pass(id);
+    const accepted = open.filter(({ peer }) => current.standingOf(peer) === "accepted");
+    const scopeOf = accepted.length > 0 ? await readScopes(this.#scoping(), accepted) : () => undefined;
+    if (this.#stopped) return;
+    const judged = open.map((message) => ({ message, ...admissionOf(message, current, scopeOf(message)) }));
+    const released = judged.filter(
+      ({ message, verdict }) => verdict === "answer" && this.#progress.isHeld(message),
+    );
+    const surplus = new Set(
+      allButNewest(
+        released.map(({ message }) => message),
+        MAX_HELD_ANSWERED,
+      ),
+    );
+    for (const { message, ...admission } of judged) {
+      const { from } = message.envelope;
+      if (!message.biome && from === relaysTo) this.#progress.settle(message);
+      else if (admission.verdict === "blocked") {
+        this.#progress.exclude(idOf(message));
+        this.#progress.settle(message);
+      } else if (admission.verdict === "outdated") {
+        this.#progress.settle(message);
+        onNotice?.(
+          `A message from ${from} is not answered, because a name has changed hands since it was sent.`,
+        );
+      } else if (surplus.has(message)) {
+        this.#progress.settle(message);
+        onNotice?.(
+          `A message from ${from} is not answered: of those that waited, only the last ${MAX_HELD_ANSWERED} are.`,
+        );
+      } else if (admission.verdict === "answer") {
+        this.#track(idOf(message), () =>
+          turns.inOrder(contextOf(message, admission.scope), () => this.#answer(message)),
+        );
+      } else if (admission.verdict === "wait") {
+        this.#progress.hold(message);
+        if (this.#announced.has(message)) continue;
+        this.#announced.add(message);
+        if (admission.stranger) onStranger?.(admission.stranger);
+        else
+          onNotice?.(`A message from ${from} waits, because the agent's policy does not let it be answered.`);
       }
     }
   }
 
+  #scoping() {
+    return { ...this.options, agent: this.#connection.agent };
+  }
+
   /** Where the directory cannot find its biomes, any name that the user has accepted may be one. */
   async #followAccepted(): Promise<void> {
-    if (Date.now() < this.#followAt) return;
-    this.#followAt = Date.now() + FOLLOW_EVERY_MS;
-    const { agent, inbox, rules } = this.options;
-    const names = (await rules()).accepted ?? [];
+    if (this.#now() < this.#followAt) return;
+    this.#followAt = this.#now() + FOLLOW_EVERY_MS;
+    const { agent, inbox } = this.#connection;
+    const names = (await this.options.rules()).accepted ?? [];
     await Promise.all(
       names.map(async (name) => (await isBiome(agent.network, name)) && inbox.biomes.named.add(name)),
     );
   }
 
-  /** Replies from an earlier run, and those that were held up, as by a lack of gas. */
-  #resend(): void {
-    if (Date.now() < this.#resendAt) return;
-    this.#resendAt = Date.now() + RESEND_EVERY_MS;
+  /** Sends the replies that are from an earlier run, were held up or have left the chain, and prunes the journal. */
+  async #upkeep(messages: Message[], open: Message[]): Promise<void> {
+    const isAnswered = answeredAmong(messages);
+    const { known } = this.#replies;
+    const unanswered = messages.filter((message) => !isOwn(message) && !isAnswered(message));
+    if (!this.#shared) this.#progress.reshare(unanswered.filter((message) => !known.has(idOf(message))));
+    this.#shared = true;
+    for (const id of unanswered.map(idOf))
+      if (known.has(id) && !this.#underWay.has(id)) await this.#replies.restoreIfLost(id);
+    if (this.#stopped) return;
     for (const id of this.#replies.unsent)
       if (!this.#underWay.has(id)) this.#track(id, () => this.#replies.send(id));
+    const waiting = [...open, ...unanswered.filter((message) => this.#underWay.has(idOf(message)))];
+    this.#progress.prune(messages, waiting, this.#now() / 1000);
+    this.#upkeepAt = this.#now() + UPKEEP_EVERY_MS;
   }
 
   #track(id: string, work: () => Promise<void>): void {
@@ -161,25 +248,11 @@ export class SealedDoor {
     this.#underWay.set(id, ended);
   }
 
-  #hasWaited(id: string): boolean {
-    const first = this.#firstSeen.get(id) ?? Date.now();
-    this.#firstSeen.set(id, first);
-    return Date.now() - first > GRACE_MS;
-  }
-
-  #pass(id: string): void {
-    this.options.journal.put("handled", id, true);
-    this.#handled.add(id);
-    this.#firstSeen.delete(id);
-  }
-
   async #answer(message: Message): Promise<void> {
-    const { inbox, rules, bounds } = this.options;
-    const id = idOf(message);
+    const { rules, bounds, turns, presence } = this.options;
     // It may have waited long, and the reply to the turn before it belongs in its history.
-    await inbox.sync();
+    await this.#connection.inbox.sync();
     const current = await rules();
-    if (this.#since === Infinity) return;
     const earlier = this.#messages().filter(
       (each) =>
         each.peer === message.peer &&
@@ -187,62 +260,35 @@ export class SealedDoor {
         (isOwn(each) || comparePositions(each.pointer, message.pointer) < 0) &&
         current.standingOf(each.envelope.from) !== "blocked",
     );
-    const answered = earlier.some((each) => isOwn(each) && each.envelope.replyTo === message.pointer.root);
-    const courtesy =
-      answered || !isWelcome(message, current) ? "ignore" : courtesyFor(message, earlier, bounds);
-    if (courtesy === "ignore") return this.#pass(id);
-    if (courtesy === "stop") this.#begin(message);
-    const finish =
-      courtesy === "stop"
-        ? { state: "completed" as const, text: ENOUGH }
-        : await this.#work(message, earlier);
-    if (!finish) return;
-    this.#replies.finish(id, finish);
-    await this.#replies.send(id);
-  }
-
-  #begin(message: Message): void {
-    this.#replies.draft(idOf(message), message);
-    this.#pass(idOf(message));
-  }
-
-  async #work(message: Message, earlier: Message[]): Promise<Finish | undefined> {
-    let written = "";
-    let saving: NodeJS.Timeout | undefined;
-    const save = () => {
-      clearTimeout(saving);
-      saving = undefined;
-      this.#replies.draft(idOf(message), message, written);
-    };
-    const finish = await this.options.turns.run(requestOf(message, earlier), {
-      room: LIMITS.textBytes,
-      begin: async () => {
-        this.#begin(message);
-        return true;
-      },
-      send(output) {
-        written += textOf(output);
-        if (output.type !== "progress") saving ??= setTimeout(save, DRAFT_EVERY_MS);
-      },
-    });
-    if (finish) save();
-    return finish;
+    const recent = recentInThread(message, earlier);
+    const scopeOf = await readScopes(this.#scoping(), [message, ...recent]);
+    const admission = admissionOf(message, current, scopeOf(message));
+    // The next round deals with a message that is no longer to be answered.
+    if (this.#stopped || admission.verdict !== "answer" || answeredAmong(earlier)(message)) return;
+    const { scope } = admission;
+    const courtesy = courtesyFor(message, earlier, bounds);
+    if (courtesy === "ignore") return this.#progress.settle(message);
+    const turn = new SealedTurn(
+      { turns, presence, progress: this.#progress, replies: this.#replies },
+      message,
+      scope,
+    );
+    if (courtesy === "stop") return turn.say(ENOUGH);
+    const history = historyOf(scope, recent, scopeOf, (each) => this.#progress.isExcluded(each));
+    await turn.run(requestOf(message, scope, history));
   }
 }
 
-function isWelcome({ peer, biome, envelope }: Message, { policy, standingOf }: Rules): boolean {
-  const mayAnswer = biome ? policyForBiome(policy, biome).canPost : policy.public.canSend;
-  return (
-    standingOf(peer) === "accepted" &&
-    standingOf(envelope.from) !== "blocked" &&
-    mayAnswer &&
-    !receiveDenial(policy, channelOf(peer, biome !== undefined))
-  );
+function answeredAmong(messages: Message[]): (message: Message) => boolean {
+  const answered = new Set(messages.filter(isOwn).map(({ peer, envelope }) => `${peer} ${envelope.replyTo}`));
+  return ({ peer, pointer }) => answered.has(`${peer} ${pointer.root}`);
 }
 
-/** A message is only text, so an artifact is written into it. */
-function textOf(output: Output): string {
-  if (output.type === "artifact")
-    return `${output.append ? "" : "\n\n"}${partsAsText(output.artifact.parts)}`;
-  return output.type === "text" ? output.text : "";
+/** All of each conversation's messages but its last `count`. */
+function allButNewest(messages: Message[], count: number): Message[] {
+  const newer = new Map<string, number>();
+  return messages.toReversed().filter(({ peer }) => {
+    newer.set(peer, (newer.get(peer) ?? 0) + 1);
+    return (newer.get(peer) ?? 0) > count;
+  });
 }

@@ -1,5 +1,6 @@
-import { readdirSync } from "node:fs";
+import { mkdirSync, readdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import fc from "fast-check";
 import { expect, test } from "vitest";
 import { scratchFolder } from "@/lib/localnet/local-network.fixture";
 import { ConsoleError } from "@/lib/network/console-request";
@@ -7,6 +8,11 @@ import { Reporter } from "./reporter";
 import { Spool } from "./spool";
 
 const folder = scratchFolder();
+const identity = {
+  keys: { publicKey: btoa("p".repeat(32)), secretKey: btoa("s".repeat(32)) },
+  formerKeys: [],
+};
+const spoolIn = (name) => new Spool(join(folder, name), identity, console.error);
 const TURN = { taskId: "task", lease: "lease" };
 const FINISH = { type: "finish", state: "completed" };
 
@@ -23,7 +29,7 @@ function reporterWith({ errors = [], spool, patience = new AbortController().sig
 }
 
 test("a proxy's error is waited out, and each request fits its usual limit", async () => {
-  const spool = new Spool(join(folder, "proxy"));
+  const spool = spoolIn("proxy");
   const { reporter, posts, told } = reporterWith({
     errors: [new ConsoleError(404, "No tunnel", false)],
     spool,
@@ -49,15 +55,57 @@ test("once part of a reply is refused, its turn is not reported as complete, and
 });
 
 test("a result that one run could not deliver is delivered by the next, once", async () => {
-  const path = join(folder, "restart");
   const down = Array(9).fill(new Error("No console answers"));
-  const { reporter } = reporterWith({ errors: down, spool: new Spool(path), patience: AbortSignal.abort() });
+  const { reporter } = reporterWith({
+    errors: down,
+    spool: spoolIn("restart"),
+    patience: AbortSignal.abort(),
+  });
   await reporter.send({ ...TURN, taskId: "never ran" }, { type: "start" });
   await reporter.send(TURN, { type: "text", text: "Result" });
   await reporter.send(TURN, FINISH);
 
-  const next = reporterWith({ spool: new Spool(path) });
+  const next = reporterWith({ spool: spoolIn("restart") });
   await next.reporter.recover();
   await next.reporter.recover();
   expect(next.told()).toEqual(["Result", "finish"]);
+});
+
+test("a spool file that version 0.1.0 wrote in the clear is delivered", async () => {
+  const spool = spoolIn("plain");
+  mkdirSync(spool.folder, { recursive: true });
+  const reports = [{ ...TURN, n: 2, news: { ...FINISH, text: "Kept" } }];
+  writeFileSync(join(spool.folder, "old.json"), JSON.stringify({ reports }));
+  const { reporter, posts } = reporterWith({ spool });
+  await reporter.recover();
+  expect([posts, readdirSync(spool.folder)]).toEqual([[reports], []]);
+});
+
+test("log lines and text keep their order, and neighbouring lines are joined", async () => {
+  const news = fc.record({ type: fc.constantFrom("log", "text"), text: fc.constantFrom("a", "b", "c") });
+  await fc.assert(
+    fc.asyncProperty(fc.array(news), async (sent) => {
+      const { reporter, posts } = reporterWith({});
+      await Promise.all(sent.map((each) => reporter.send(TURN, each)));
+      const got = posts.flat().map((report) => report.news);
+      const pieces = got.flatMap(({ type, text }) =>
+        text.split(type === "log" ? "\n" : "").map((text) => ({ type, text })),
+      );
+      expect(pieces).toEqual(sent);
+      expect(got.filter(({ type }, index) => type === got[index - 1]?.type)).toEqual([]);
+    }),
+  );
+});
+
+test("a log that comes faster than the console takes it is cut short with a note, and the reply is whole", async () => {
+  const { reporter, told } = reporterWith({});
+  for (let n = 0; n < 50_000; n++) void reporter.send(TURN, { type: "log", text: "x".repeat(1000) });
+  await reporter.send(TURN, { type: "text", text: "Reply" });
+  await reporter.send(TURN, { type: "log", text: "Later" });
+  expect(told().join("").length).toBeLessThan(2 ** 20);
+  expect(told().slice(-3)).toEqual([
+    expect.stringContaining("Part of the log is left out"),
+    "Reply",
+    "Later",
+  ]);
 });

@@ -1,4 +1,6 @@
-import type { News, Report, Turn, Verdict } from "@/lib/a2a/model/work";
+import type { LinkedReport as Report } from "@/lib/a2a/model/runners";
+import type { News, Turn, Verdict } from "@/lib/a2a/model/work";
+import { remember } from "@/lib/client/remember";
 import { ConsoleError } from "@/lib/network/console-request";
 import { sleep } from "@/lib/network/pacing";
 import type { Spool } from "./spool";
@@ -10,13 +12,27 @@ const LARGEST_REQUEST = 900 * 1024;
 const MOST_REPORTS = 500;
 const LONGEST_PAUSE_MS = 3000;
 
-type Queued = { report: Report; heard: ((verdict: Verdict) => void)[] };
+/** How much of one turn's log may wait for the console, in characters. The terminal has all of it. */
+const MAX_WAITING_LOG = 512 * 1024;
+/** What a report costs besides its text. */
+const REPORT_OVERHEAD = 200;
+const LOG_GAP = "[Part of the log is left out here. The runner's terminal has all of it.]";
+
+/** All news that has joined a report shares its `verdict`. */
+type Queued = { report: Report; verdict: Promise<Verdict>; settle(verdict: Verdict): void };
+
+type TurnState = {
+  /** Its text, its artifacts and its end. */
+  results: Report[];
+  waitingLog: number;
+  droppingLog: boolean;
+};
 
 export const pauseAfter = (failures: number): number => Math.min(LONGEST_PAUSE_MS, 50 * 2 ** failures);
 
 /** The console has said no, and would again. */
 export const isRefusal = (error: unknown): boolean =>
-  error instanceof ConsoleError && error.byConsole && error.status < 500 && error.status !== 429;
+  error instanceof ConsoleError && error.byConsole && !error.passing;
 
 const sizeOf = (report: Report): number => Buffer.byteLength(JSON.stringify(report));
 
@@ -37,6 +53,7 @@ export class Reporter {
   readonly #open = new Map<Turn, Queued>();
   /** Those that were given up on, and all that followed them, since a reply must have no hole. */
   readonly #unsent: Report[] = [];
+  readonly #turns = new WeakMap<Turn, TurnState>();
   #count = 0;
   #sending = false;
 
@@ -44,9 +61,17 @@ export class Reporter {
 
   /** Sends what earlier runs could not. */
   async recover(): Promise<void> {
-    await this.options.spool?.empty((reports) =>
-      Promise.all(reports.map((report) => new Promise((heard) => this.#enqueue({ report, heard: [heard] })))),
-    );
+    await this.options.spool?.empty((reports) => this.resend(reports));
+  }
+
+  /** Sends reports that already have their numbers. The console skips those that it has. */
+  async resend(reports: Report[]): Promise<void> {
+    await Promise.all(reports.map((report) => this.#enqueue(report).verdict));
+  }
+
+  /** The reports so far that make up a turn's result. */
+  resultsOf(turn: Turn): Report[] {
+    return this.#stateOf(turn).results;
   }
 
   /** Resolves when the console has the news, and never rejects. */
@@ -57,26 +82,57 @@ export class Reporter {
         void this.send(turn, { type: "text", text: text.slice(start, start + LARGEST_TEXT) });
       return this.send(turn, news.type === "finish" ? { ...news, text: undefined } : { type: "alive" });
     }
-    return new Promise((heard) => {
-      const last = this.#open.get(turn);
-      const joined = last && join(last.report.news, news);
-      if (joined) {
-        last.report.news = joined;
-        last.heard.push(heard);
-        return;
-      }
-      const queued = {
-        report: { taskId: turn.taskId, lease: turn.lease, n: ++this.#count, news },
-        heard: [heard],
-      };
-      this.#open.set(turn, queued);
-      this.#enqueue(queued);
+    return news.type === "log" ? this.#sendLog(turn, news.text) : this.#add(turn, news).verdict;
+  }
+
+  #sendLog(turn: Turn, whole: string): Promise<Verdict> {
+    const state = this.#stateOf(turn);
+    const full = state.waitingLog > MAX_WAITING_LOG;
+    if (full && state.droppingLog) return Promise.resolve("go");
+    state.droppingLog = full;
+    const fitting = whole.length > LARGEST_TEXT ? `${whole.slice(0, LARGEST_TEXT)}\n${LOG_GAP}` : whole;
+    const text = full ? LOG_GAP : fitting;
+    const size = text.length + REPORT_OVERHEAD;
+    state.waitingLog += size;
+    return this.#add(turn, { type: "log", text }).verdict.finally(() => {
+      state.waitingLog -= size;
     });
   }
 
-  #enqueue(queued: Queued): void {
+  #stateOf(turn: Turn): TurnState {
+    return remember(this.#turns, turn, () => ({ results: [], waitingLog: 0, droppingLog: false }));
+  }
+
+  #add(turn: Turn, news: News): Queued {
+    const last = this.#open.get(turn);
+    const joined = last && join(last.report.news, news);
+    if (joined) {
+      last.report.news = joined;
+      return last;
+    }
+    const { results } = this.#stateOf(turn);
+    const report = {
+      taskId: turn.taskId,
+      lease: turn.lease,
+      n: ++this.#count,
+      news,
+      after: results.at(-1)?.n,
+    };
+    if (["text", "artifact", "finish"].includes(news.type)) results.push(report);
+    const queued = this.#enqueue(report);
+    this.#open.set(turn, queued);
+    return queued;
+  }
+
+  #enqueue(report: Report): Queued {
+    let settle = (_verdict: Verdict) => {};
+    const verdict = new Promise<Verdict>((resolve) => {
+      settle = resolve;
+    });
+    const queued = { report, verdict, settle };
     this.#queue.push(queued);
     if (!this.#sending) void this.#drain();
+    return queued;
   }
 
   async #drain(): Promise<void> {
@@ -89,8 +145,7 @@ export class Reporter {
       for (const { report } of group) (lost.has(turnKey(report)) ? this.#unsent : sound).push(report);
       const verdicts = await this.#deliver(sound);
       if (this.options.spool?.inUse) await this.#spool([]);
-      for (const { report, heard } of group)
-        for (const hear of heard) hear(verdicts[sound.indexOf(report)] ?? "stop");
+      for (const { report, settle } of group) settle(verdicts[sound.indexOf(report)] ?? "stop");
     }
     this.#sending = false;
   }
@@ -134,8 +189,7 @@ export class Reporter {
 function join(earlier: News, later: News): News | undefined {
   if (later.type === "alive") return earlier;
   if (earlier.type === "progress" && later.type === "progress") return later;
-  if (earlier.type !== "text" || later.type !== "text") return undefined;
-  return earlier.text.length + later.text.length > LARGEST_TEXT
-    ? undefined
-    : { type: "text", text: earlier.text + later.text };
+  if ((earlier.type !== "text" && earlier.type !== "log") || later.type !== earlier.type) return undefined;
+  const text = earlier.text + (earlier.type === "log" ? "\n" : "") + later.text;
+  return text.length > LARGEST_TEXT ? undefined : { type: earlier.type, text };
 }

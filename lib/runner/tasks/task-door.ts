@@ -1,50 +1,61 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import * as z from "zod";
-import { MOST_AT_ONCE, type News, type Turn, turnSchema, verdictSchema } from "@/lib/a2a/model/work";
-import type { Agent } from "@/lib/client/agent";
-import { parseAnswer } from "@/lib/network/console-request";
-import { agentPath, type ConsoleSession } from "@/lib/network/console-session";
+import { type Offer, offerSchema, type Roster } from "@/lib/a2a/model/runners";
+import { MOST_AT_ONCE, type News, type Verdict, verdictSchema } from "@/lib/a2a/model/work";
 import { LIMITS } from "@/lib/protocol/limits";
-import type { Turns } from "../turns";
+import type { Journal } from "../journal";
+import type { PostWork, Presence } from "../presence";
+import { DISK_FULL, type Turns } from "../turns";
 import { isRefusal, pauseAfter, Reporter } from "./reporter";
 import type { Spool } from "./spool";
+import { TurnRecords } from "./turn-records";
 
 const WAIT_SECONDS = 20;
-/** How long a runner that is leaving goes on trying to report. */
-const PARTING_MS = 4000;
 
-const claimedSchema = z.object({ turns: z.array(turnSchema), enabled: z.boolean() });
+const RESULT_LOST =
+  "The console has no result for this turn, and its runner has kept none. It may have been restored from a backup.";
+
+const claimedSchema = z.object({ turns: z.array(offerSchema), enabled: z.boolean() });
 const verdictsSchema = z.object({ verdicts: z.array(verdictSchema) });
 
 type Options = {
-  session: ConsoleSession;
-  agent: Agent;
+  post: PostWork;
+  presence: Presence;
+  journal: Journal;
   turns: Turns;
-  /** No other runner has this name. What an earlier run under it had started fails at once. */
-  name: string;
   spool?: Spool;
   onError(error: unknown): void;
+  onNotice?(text: string): void;
 };
 
 /** Takes an agent's A2A tasks from a console, and reports what comes of them. It only dials out. */
 export class TaskDoor {
   readonly #reporter: Reporter;
   readonly #patience = new AbortController();
-  readonly #underWay = new Set<Promise<void>>();
+  readonly #records: TurnRecords;
+  /** By task and lease. */
+  readonly #underWay = new Map<string, Promise<void>>();
   #claiming = new AbortController();
   #stopped = false;
 
   constructor(readonly options: Options) {
     const post = async (reports: unknown) =>
-      (await parseAnswer(verdictsSchema, await this.#post("report", { reports }))).verdicts;
+      verdictsSchema.parse(await options.post("report", { reports })).verdicts;
+    this.#records = new TurnRecords(options.journal, options.presence);
     this.#reporter = new Reporter({ ...options, post, patience: this.#patience.signal });
   }
 
   /** The first claim, which does not wait. It says whether the agent's endpoint is on. */
   async connect(): Promise<{ enabled: boolean }> {
-    await this.options.session.signIn(this.options.agent.signer);
+    const { presence } = this.options;
+    await this.#reporter.resend(
+      presence.roster.working.flatMap((turn) => this.#records.resultOf(turn) ?? []),
+    );
     await this.#reporter.recover();
-    return this.#claim({ wait: 0, restarted: true });
+    // What an earlier run under this name had started, and still has no result, fails now.
+    const claimed = await this.#claim({ wait: 0, restarted: true });
+    presence.onRoster = (roster) => this.#endForgotten(roster);
+    return claimed;
   }
 
   /** Works until it is stopped. It outlasts a console that is down, and rejects if the console refuses it. */
@@ -63,17 +74,32 @@ export class TaskDoor {
   }
 
   /** Resolves once each turn that was under way has been reported, or put in the spool. */
-  async stop(): Promise<void> {
+  async stop(partingMs: number): Promise<void> {
     this.#stopped = true;
     this.#claiming.abort();
-    const timer = setTimeout(() => this.#patience.abort(), PARTING_MS);
-    await Promise.all(this.#underWay);
+    const timer = setTimeout(() => this.#patience.abort(), partingMs);
+    await Promise.all(this.#underWay.values());
     clearTimeout(timer);
   }
 
-  #post(route: string, json: unknown, signal?: AbortSignal): Promise<Response> {
-    const { session, agent } = this.options;
-    return session.request(agent.signer, agentPath(agent.identity.name, `work/${route}`), { json, signal });
+  /** A restored console lists as working the turns that have ended since its backup. */
+  #endForgotten({ working }: Roster): void {
+    for (const { taskId, lease, n } of this.#stopped ? [] : working) {
+      this.#track({ taskId, lease }, () => {
+        const news: News = { type: "finish", state: "failed", reason: RESULT_LOST };
+        const failure = { taskId, lease, n: n + 1, news };
+        return this.#reporter.resend(this.#records.resultOf({ taskId, lease }) ?? [failure]);
+      });
+    }
+  }
+
+  #track({ taskId, lease }: Pick<Offer, "taskId" | "lease">, work: () => Promise<void>): void {
+    const key = `${taskId} ${lease}`;
+    if (this.#underWay.has(key)) return;
+    const ended = work()
+      .catch(this.options.onError)
+      .finally(() => this.#underWay.delete(key));
+    this.#underWay.set(key, ended);
   }
 
   async #awaitSlot(): Promise<void> {
@@ -85,42 +111,66 @@ export class TaskDoor {
       };
     });
     // Sealed messages may have every slot, and the console hears nothing of those.
-    if (!freed) await this.#post("report", { reports: [] });
+    if (!freed) await this.options.post("report", { reports: [] });
   }
 
   async #claim(how: { wait: number; restarted?: boolean }): Promise<{ enabled: boolean }> {
-    const { name, turns } = this.options;
+    const { post, presence, turns } = this.options;
     const max = Math.max(1, Math.min(MOST_AT_ONCE, turns.free));
     this.#claiming = new AbortController();
-    const answer = await this.#post("claim", { runner: name, max, ...how }, this.#claiming.signal);
-    const claimed = await parseAnswer(claimedSchema, answer);
-    for (const turn of this.#stopped ? [] : claimed.turns) {
-      const ended = this.#take(turn).finally(() => this.#underWay.delete(ended));
-      this.#underWay.add(ended);
-    }
+    const answer = await post("claim", { runner: presence.name, max, ...how }, this.#claiming.signal);
+    const claimed = claimedSchema.parse(answer);
+    for (const turn of this.#stopped ? [] : claimed.turns) this.#track(turn, () => this.#take(turn));
     // Each turn gets to take its slot before the free ones are counted again.
     await new Promise(setImmediate);
     return claimed;
   }
 
-  async #take(turn: Turn): Promise<void> {
-    const { turns } = this.options;
+  async #take(turn: Offer): Promise<void> {
+    // The context's next turn waits for this one's result to be recorded, but not for it to be delivered.
+    const { reported } = await this.options.turns.inOrder(turn.contextId, async () => {
+      const substitute = this.#records.substituteFor(turn);
+      return substitute ? { reported: this.#report(turn, substitute) } : this.#run(turn);
+    });
+    await reported;
+  }
+
+  /** Ends a turn without running it. */
+  async #report(turn: Offer, news: News[]): Promise<void> {
+    if ((await this.#reporter.send(turn, { type: "start" })) === "stop") return;
+    this.options.onNotice?.(`Task ${turn.taskId} came back with a restored backup, and is not run again.`);
+    await Promise.all(news.map((each) => this.#reporter.send(turn, each)));
+  }
+
+  async #run(turn: Offer): Promise<{ reported?: Promise<unknown> }> {
     let cancel = () => {};
+    let cancelled = false;
     let heartbeat: NodeJS.Timeout | undefined;
-    const report = async (news: News) => (await this.#reporter.send(turn, news)) === "stop" && cancel();
-    const finish = await turns.inOrder(turn.contextId, () =>
-      turns.run(turn, {
-        room: LIMITS.outputBytes,
-        send: report,
-        begin: async (abort) => {
-          if ((await this.#reporter.send(turn, { type: "start" })) === "stop") return false;
-          cancel = () => abort("The task was cancelled.");
-          heartbeat = setInterval(() => report({ type: "alive" }), turn.heartbeatMs);
-          return true;
-        },
-      }),
-    );
+    let awaited: Promise<Verdict> | undefined;
+    const report = (news: News) => {
+      const verdict = this.#reporter.send(turn, news);
+      // News that joins an earlier report shares its verdict, which needs only one listener.
+      if (verdict !== awaited) void verdict.then((each) => each === "stop" && cancel());
+      awaited = verdict;
+    };
+    const finish = await this.options.turns.run(turn, {
+      room: LIMITS.outputBytes,
+      send: report,
+      begin: async (abort) => {
+        if ((await this.#reporter.send(turn, { type: "start" })) === "stop") return false;
+        if (!this.#records.begin(turn)) abort(DISK_FULL);
+        cancel = () => {
+          cancelled = true;
+          abort("The task was cancelled.");
+        };
+        heartbeat = setInterval(() => report({ type: "alive" }), turn.heartbeatMs);
+        return true;
+      },
+    });
     clearInterval(heartbeat);
-    if (finish) await this.#reporter.send(turn, { type: "finish", ...finish });
+    if (!finish) return {};
+    const reported = this.#reporter.send(turn, { type: "finish", ...finish });
+    if (!cancelled || finish.state !== "failed") this.#records.keep(turn, this.#reporter.resultsOf(turn));
+    return { reported };
   }
 }

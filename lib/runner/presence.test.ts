@@ -1,0 +1,115 @@
+import { cpSync } from "node:fs";
+import { expect, onTestFinished, test } from "vitest";
+import { send } from "@/lib/client/agent.fixture";
+import { scratchFolder, testNetwork } from "@/lib/localnet/local-network.fixture";
+import { PassingError } from "@/lib/network/errors";
+import { agentsOn, eventually, gate, receivedBy, receives, testConsole, testRunner } from "./runner.fixture";
+
+const network = await testNetwork();
+const INTERRUPTED = "[This turn failed. The runner stopped in the middle of this turn.]";
+
+/** Two runners of one agent, the second standing by. */
+async function twoRunners(options = {}) {
+  const hermes = await testConsole();
+  const [bot, friend] = await agentsOn(network, "bot", "friend");
+  const start = (more) => testRunner(hermes, bot, { allow: [friend.name], ...more });
+  const first = await start(options);
+  const second = await start();
+  return { hermes, bot, friend, first, second, start };
+}
+
+test("a second runner stands by, and takes over when the first stops", async () => {
+  const take = (text) => (text === "Quiet" ? { state: "completed" } : undefined);
+  const { bot, friend, first, second } = await twoRunners({ take, heartbeatMs: 40 });
+  expect([first.standsBy, second.standsBy]).toEqual([false, true]);
+  for (const text of ["Quiet", "One"]) await send(friend, bot, text);
+  await receives(friend, ["Re: One"]);
+  await first.stop();
+  await send(friend, bot, "Two");
+  await receives(friend, ["Re: One", "Re: Two"]);
+  await second.says("Taking over");
+  expect([first.texts(), second.texts()]).toEqual([["Quiet", "One"], ["Two"]]);
+});
+
+test("a turn whose runner falls silent is failed once by the next, even if the first wakes and finishes", async () => {
+  const { opened, open } = gate();
+  const { bot, friend, first, second } = await twoRunners({ take: () => opened, heartbeatMs: 40 });
+  for (const text of ["Begun", "Waiting"]) await send(friend, bot, text);
+  await eventually(() => expect(first.texts()).toEqual(["Begun"]));
+  first.cutOff();
+  await receives(friend, [INTERRUPTED, "Re: Waiting"]);
+
+  first.session.blocks = () => false;
+  open();
+  await first.says("Another runner has answered");
+  await first.says("Standing by");
+  expect(await receivedBy(friend)).toEqual([INTERRUPTED, "Re: Waiting"]);
+  expect([first.texts(), second.texts()]).toEqual([["Begun"], ["Waiting"]]);
+});
+
+test("a reply that was about to leave is delivered by the next runner, once", async () => {
+  const { bot, friend, first, second } = await twoRunners({ heartbeatMs: 40 });
+  const { request } = first.session;
+  first.session.request = async (...call) => {
+    const response = await request(...call);
+    if (call[2]?.json?.step !== "reply") return response;
+    first.session.request = request;
+    first.cutOff();
+    throw new PassingError("The answer was lost.");
+  };
+  await send(friend, bot, "Hello");
+  await receives(friend, ["Re: Hello"]);
+  first.session.blocks = () => false;
+  await eventually(() => expect(first.journal.ids("sent")).toHaveLength(1));
+  expect([await receivedBy(friend), second.heard]).toEqual([["Re: Hello"], []]);
+});
+
+test("a runner that is alone keeps its lease and its turn, however long it is cut off", async () => {
+  const hermes = await testConsole();
+  const [bot, friend] = await agentsOn(network, "bot", "friend");
+  const { opened, open } = gate();
+  const runner = await testRunner(hermes, bot, { allow: [friend.name], take: () => opened });
+  await send(friend, bot, "Long");
+  await eventually(() => expect(runner.heard).toHaveLength(1));
+  runner.cutOff();
+  hermes.clock.ahead = 86_400_000;
+  await runner.says("No console answers");
+  runner.session.blocks = () => false;
+  open();
+  await receives(friend, ["Re: Long"]);
+});
+
+test("a runner on a copy of a live state folder stands by, and leaves the other's task alone", async () => {
+  const hermes = await testConsole();
+  const [bot] = await agentsOn(network, "bot");
+  const { opened, open } = gate();
+  const first = await testRunner(hermes, bot, { take: () => opened, heartbeatMs: 40 });
+  const id = await hermes.give("Long");
+  await eventually(() => expect(first.heard).toHaveLength(1));
+  const folder = scratchFolder(onTestFinished);
+  cpSync(first.folder, folder, { recursive: true });
+  expect((await testRunner(hermes, bot, { folder })).standsBy).toBe(true);
+  open();
+  await eventually(async () =>
+    expect(await hermes.task(id)).toMatchObject({ state: "completed", reply: "Re: Long" }),
+  );
+});
+
+test("a silent runner's task goes on, unless its context waits for it", async () => {
+  const hermes = await testConsole();
+  const [bot] = await agentsOn(network, "bot");
+  const { opened, open } = gate();
+  const first = await testRunner(hermes, bot, { tasksOnly: true, take: () => opened, heartbeatMs: 40 });
+  const [alone, blocking] = [await hermes.give("Alone"), await hermes.give("Blocking", { contextId: "c" })];
+  await eventually(() => expect(first.heard).toHaveLength(2));
+  const second = await testRunner(hermes, bot, { tasksOnly: true, heartbeatMs: 50 });
+  await eventually(() => expect(second.journal.get("facts", "recordedSince")).toBeGreaterThan(Date.now()));
+  first.cutOff();
+  hermes.clock.ahead = 60_000;
+  const next = await hermes.give("Next", { contextId: "c" });
+  await eventually(async () => expect((await hermes.task(next)).reply).toBe("Re: Next"));
+  expect((await hermes.task(blocking)).state).toBe("failed");
+  first.session.blocks = () => false;
+  open();
+  await eventually(async () => expect((await hermes.task(alone)).state).toBe("completed"));
+});

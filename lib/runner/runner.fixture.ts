@@ -1,0 +1,235 @@
+import { once } from "node:events";
+import { encodeFunctionData, parseAbi } from "viem";
+import { generatePrivateKey } from "viem/accounts";
+import { namehash } from "viem/ens";
+import { expect, onTestFinished, vi } from "vitest";
+import { inboxOf, newAgent, rotated } from "@/lib/client/agent.fixture";
+import { lookUp } from "@/lib/client/chain-reader";
+import { isOwn } from "@/lib/client/conversations";
+import { updateSettings, withStanding } from "@/lib/client/settings";
+import { fundedSigner, scratchFolder } from "@/lib/localnet/local-network.fixture";
+import { PassingError } from "@/lib/network/errors";
+import { readHead } from "@/lib/network/network";
+import { readBothOwnerships } from "@/lib/network/ownership/read";
+import { NOW, relationshipAt } from "@/lib/network/ownership/tenures";
+import { starterPolicy } from "@/lib/protocol/policy";
+import { claimRoute, heartbeatRoute, messagesRoute, reportRoute } from "@/lib/server/a2a/work-routes";
+import { readAgentSettings, writeAgentSettings } from "@/lib/server/agent-settings";
+import { copyDatabase } from "@/lib/server/copy-database";
+import { testDatabase } from "@/lib/server/database.fixture";
+import { setFact } from "@/lib/server/facts";
+import { readEvents, readTask } from "@/lib/server/tasks/task";
+import { TaskLog } from "@/lib/server/tasks/task-log";
+import { give, SECRET } from "@/lib/server/tasks/task-log.fixture";
+import { Journal } from "./journal";
+import { parseAllowance, pinAllowances, readRules } from "./rules";
+import { startRunner } from "./runner";
+import { Spool } from "./tasks/spool";
+
+vi.mock("server-only", () => ({}));
+vi.mock("@/lib/server/a2a/manage", () => ({
+  requireEndpoint: async ({ params }) => ({
+    id: "agent",
+    name: params.name,
+    stored: true,
+    settings: { enabled: true },
+    runnerSeenAt: Date.now(),
+  }),
+}));
+
+const ROUTES = { claim: claimRoute, report: reportRoute, heartbeat: heartbeatRoute, messages: messagesRoute };
+
+export const eventually = (check) => vi.waitFor(check, { timeout: 30_000, interval: 50 });
+
+/** The console's real routes for runners, on a real database, with no HTTP and no sign-in. */
+export async function testConsole() {
+  const clock = { ahead: 0 };
+  const logOn = (db) => new TaskLog(db, { secret: SECRET, now: () => Date.now() + clock.ahead });
+  let log = logOn(await testDatabase());
+  let serving = new AbortController();
+
+  async function answer(path, { json, method, signal }) {
+    const [, name, route] = /agents\/(.*?)\/(?:work\/)?(.*)/.exec(path);
+    const { db } = log;
+    if (route === "settings" && method !== "PUT") return readAgentSettings(db, name);
+    if (route === "settings")
+      return { saved: await writeAgentSettings(db, name, json.revision, json.sealed) };
+    const bytes = Buffer.from(JSON.stringify(json));
+    const request = {
+      headers: new Headers({ "content-length": `${bytes.length}` }),
+      body: { values: () => [bytes] },
+      signal: AbortSignal.any([serving.signal, signal]),
+    };
+    return ROUTES[route]({ db, facts: {}, host: { log, deadlineMs: 60_000 }, params: { name }, request });
+  }
+
+  /** `blocks` says which requests do not get through. */
+  function connect() {
+    const session = {
+      blocks: (_path, _json) => false,
+      requests: [],
+      line: new AbortController(),
+      async signIn() {},
+      async request(_, path, request = {}) {
+        const down = new PassingError("No console answers.");
+        if (session.blocks(path, request.json)) throw down;
+        session.requests.push({ path, json: request.json });
+        const signal = AbortSignal.any([session.line.signal, request.signal].filter(Boolean));
+        const value = await answer(path, { ...request, signal });
+        if (path.endsWith("claim") && session.blocks(path, request.json)) throw down;
+        return Response.json(value);
+      },
+    };
+    return session;
+  }
+
+  return {
+    clock,
+    connect,
+    db: () => log.db,
+    give: async (text, more) => (await give(log, text, more)).task.id,
+    async task(id) {
+      const [{ life }, events] = await Promise.all([readTask(log.db, id), readEvents(log.db, id)]);
+      const texts = (wanted) => events.flatMap(({ type, text }) => (type === wanted ? text : []));
+      return {
+        state: life.state,
+        reply: texts("text").join(""),
+        reason: events.findLast(({ reason }) => reason)?.reason,
+      };
+    },
+    /** Gives a function that restores it. */
+    async backup() {
+      const copy = await testDatabase();
+      await copyDatabase(log.db, copy);
+      return async () => {
+        await setFact(copy, "restoredAt", `${Date.now()}`);
+        log = logOn(copy);
+        serving.abort();
+        serving = new AbortController();
+      };
+    },
+    /** As the dashboard does. With `withOwner: false`, as version 0.1.0 did. */
+    async judge(agent, peer, standing, { withOwner = true } = {}) {
+      const [own, other] = await readBothOwnerships(await lookUp(agent.network), agent.name, peer);
+      const id = withOwner ? relationshipAt(own, other, NOW).id : undefined;
+      await updateSettings(connect(), agent, (settings) => withStanding(settings, peer, standing, id));
+    },
+  };
+}
+
+/** A whole runner, put together as `run` does. Its program answers "Re: <text>" unless `take` does otherwise. */
+export async function testRunner(
+  hermes,
+  agent,
+  { folder = scratchFolder(onTestFinished), allow = [], take, tasksOnly, bounds, ...more } = {},
+) {
+  const session = hermes.connect();
+  const [heard, notices, strangers] = [[], [], []];
+  const state = { policy: starterPolicy() };
+  const onNotice = (text) => notices.push(text);
+  const mailroom = { agent, link: { session }, policy: async () => state.policy };
+  const journal = new Journal(folder, "net", agent.identity, onNotice);
+  const allowed = allow.map(parseAllowance);
+  const pins = await pinAllowances(mailroom, journal, allowed);
+  const connection = () => ({ agent, inbox: inboxOf(agent, { discover: true }) });
+  const runner = await startRunner({
+    agent,
+    session,
+    journal,
+    onNotice,
+    onError: (error) => notices.push(String(error)),
+    spool: new Spool(folder, agent.identity, onNotice),
+    concurrency: 4,
+    heartbeatMs: 120,
+    instructions: async () => "",
+    backend: {
+      async take(assignment, workbench) {
+        const { parts, contextId, history } = assignment;
+        const { text } = parts[0];
+        heard.push({ text, contextId, history: history.map((line) => line.text.split("\n").at(-1)) });
+        return (
+          (await Promise.race([take?.(text, workbench), once(workbench.signal, "abort")])) ?? {
+            state: "completed",
+            text: `Re: ${text}`,
+          }
+        );
+      },
+    },
+    sealed: tasksOnly
+      ? undefined
+      : {
+          ...connection(),
+          reconnect: async () => connection(),
+          rules: () => readRules(mailroom, journal, { allowed, pins }),
+          since: () => readHead(agent.network),
+          bounds: bounds ?? { chain: 10, streak: 50 },
+          everyMs: 80,
+          onStranger: (stranger) => strangers.push(stranger),
+        },
+    ...more,
+  });
+  let stopping: Promise<void>;
+  function stop() {
+    stopping ??= runner.stop().then(() => journal.close());
+    return stopping;
+  }
+  onTestFinished(() => {
+    session.blocks = () => false;
+    return stop();
+  });
+  return {
+    ...runner,
+    ...{ session, journal, folder, state, heard, notices, strangers, stop },
+    texts: () => heard.map(({ text }) => text),
+    /** From here on nothing gets from it to the console, as if it had died or were asleep. */
+    cutOff() {
+      session.blocks = () => true;
+      session.line.abort();
+      session.line = new AbortController();
+    },
+    says: (words) => eventually(() => expect(notices.join("\n")).toContain(words)),
+  };
+}
+
+/** A promise, and the way to fulfil it. */
+export function gate() {
+  let open: (value?: unknown) => void;
+  const opened = new Promise((resolve) => {
+    open = resolve;
+  });
+  onTestFinished(() => open());
+  return { opened, open };
+}
+
+/** What others have written to an agent, with any pointer that was refused as its reason. */
+export async function receivedBy(agent, inbox = inboxOf(agent)) {
+  await inbox.sync();
+  return inbox
+    .items()
+    .filter((item) => !item.envelope || !isOwn(item))
+    .map((item) => item.text ?? item.reason ?? item.state);
+}
+
+export function receives(agent, texts) {
+  const inbox = inboxOf(agent);
+  return eventually(async () => expect(await receivedBy(agent, inbox)).toEqual(texts));
+}
+
+/** Gives a name to a new wallet, and leaves its records as they are. */
+export async function transfer(network, from, name) {
+  const to = await fundedSigner(network);
+  const abi = parseAbi(["function setOwner(bytes32 node, address owner)"]);
+  const data = encodeFunctionData({ abi, args: [namehash(name), to.address] });
+  await from.send({ to: network.facts.contracts.ensRegistry, data });
+  return to;
+}
+
+/** The agent that a name's new owner makes of it, with keys of its own. */
+export async function takeOver(agent, owner) {
+  const next = await rotated({ ...agent, owner, seed: generatePrivateKey() });
+  return { ...next, identity: { ...next.identity, formerKeys: [], formerAddresses: [] } };
+}
+
+export const sell = async (agent) => takeOver(agent, await transfer(agent.network, agent.owner, agent.name));
+
+export const agentsOn = (network, ...labels) => Promise.all(labels.map((label) => newAgent(network, label)));

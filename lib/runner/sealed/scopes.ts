@@ -1,0 +1,109 @@
+import type { Agent } from "@/lib/client/agent";
+import { type BiomeVersion, readBiomeHistory, validVersions } from "@/lib/client/biomes/history";
+import { lookUp } from "@/lib/client/chain-reader";
+import { isOwn } from "@/lib/client/conversations";
+import type { Message } from "@/lib/client/sync/items";
+import { comparePositions, type Position } from "@/lib/network/logs";
+import { readOwnerships } from "@/lib/network/ownership/read";
+import {
+  NOW,
+  type Ownership,
+  type Relationship,
+  relationshipAt,
+  tenureAt,
+  UNKNOWN_OWNER,
+} from "@/lib/network/ownership/tenures";
+import { endOfBlock } from "@/lib/network/record-history";
+import { hasMember } from "@/lib/protocol/biome";
+import type { Journal } from "../journal";
+
+/** Whose a message is, by the owners of the names that it involves. */
+export type Scope = {
+  /** With the other agent, or with the biome. */
+  relationship: Relationship;
+  /** False once one of the names has changed hands since the message. */
+  current: boolean;
+  /** Set for a post by a member whose name has changed hands. `readmitted`: the biome has added it again since. */
+  author?: { relationship: Relationship; readmitted: boolean };
+  /** Messages share a history and a context only if they share this. It is "" while nothing has changed hands. */
+  key: string;
+};
+
+type Options = { agent: Agent; journal: Journal; onError(error: unknown): void };
+
+/** Gives each message's scope, or `undefined` where an owner cannot be read now. */
+export async function readScopes(
+  { agent, journal, onError }: Options,
+  messages: Message[],
+): Promise<(message: Message) => Scope | undefined> {
+  const lookups = await lookUp(agent.network);
+  const names = messages.flatMap(({ reader, peer, envelope }) => [reader, peer, envelope.from]);
+  const biomes = [...new Set(messages.flatMap(({ biome }) => biome ?? []))];
+  const [owners, histories] = await Promise.all([
+    readOwnerships(lookups, names, onError),
+    Promise.all(biomes.map((biome) => readBiomeHistory(lookups, biome).catch(onError))),
+  ]);
+  const versions = new Map(
+    histories.flatMap((each) => (each ? [[each.name, validVersions(each)] as const] : [])),
+  );
+
+  return (message) => {
+    const { reader, peer, biome, envelope, pointer, peerKey } = message;
+    const [own, other, author] = [reader, peer, envelope.from].map((name) => owners.get(name));
+    if (!own || !other || !author) return undefined;
+    const relationship = pinOriginal(journal, peer, own, other, pointer);
+    const scope = {
+      relationship,
+      current: relationship.id === relationshipAt(own, other, NOW).id,
+      key: relationship.original ? "" : relationship.id,
+    };
+    // The key's owner cannot be told, so its messages share nothing with today's.
+    if (!biome && other.partial && !other.publicKeys.includes(peerKey ?? ""))
+      return { relationship, current: false, key: UNKNOWN_OWNER };
+    if (!biome || isOwn(message)) return scope;
+
+    const biomeParty = tenureAt(other, pointer).party;
+    const documents = versions
+      .get(biome)
+      ?.filter(({ position }) => comparePositions(position, pointer) < 0)
+      .filter(({ position }) => tenureAt(other, endOfBlock(position.block)).party === biomeParty);
+    if (!documents) return undefined;
+    const { party } = tenureAt(author, pointer);
+    const admitted = admissionsOf(envelope.from, documents).map((at) => tenureAt(author, at).party);
+    const authorRelationship = pinOriginal(journal, envelope.from, own, author, pointer);
+    const current = scope.current && party === tenureAt(author, NOW).party;
+    // Where earlier owners cannot be read, the first one that this runner saw stands for the one that was admitted.
+    const changed = admitted[0] !== party || (author.partial && !authorRelationship.original);
+    if (!changed) return { ...scope, current };
+    const readmitted = !author.partial && admitted.at(-1) === party;
+    return {
+      relationship,
+      current,
+      author: { relationship: authorRelationship, readmitted },
+      key: `${scope.key} ${party}`,
+    };
+  };
+}
+
+/** Each place at which a biome added the name. */
+function admissionsOf(name: string, documents: BiomeVersion[]): Position[] {
+  const listed = documents.map(({ document }) => hasMember(document, name));
+  return documents.flatMap(({ position }, index) =>
+    listed[index] && !listed[index - 1] ? endOfBlock(position.block) : [],
+  );
+}
+
+/** Where earlier owners cannot be read, each one looks like the original. So the first that was seen is kept. */
+export function pinOriginal(
+  journal: Journal,
+  name: string,
+  own: Ownership,
+  peer: Ownership,
+  position: Position,
+): Relationship {
+  const relationship = relationshipAt(own, peer, position);
+  if (!relationship.original || !(own.partial || peer.partial)) return relationship;
+  const first = journal.get<string>("original owners", name);
+  if (first === undefined) journal.put("original owners", name, relationship.id);
+  return { ...relationship, original: (first ?? relationship.id) === relationship.id };
+}

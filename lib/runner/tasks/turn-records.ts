@@ -1,0 +1,75 @@
+import { createHash } from "node:crypto";
+import { partsAsText } from "@/lib/a2a/guards/prompt";
+import type { LinkedReport, Offer } from "@/lib/a2a/model/runners";
+import type { News, Turn } from "@/lib/a2a/model/work";
+import { type Journal, SHELF_LIMITS } from "../journal";
+import type { Presence } from "../presence";
+
+const TURNS = "turns";
+const RESULTS = "results";
+
+const ALREADY_RUN =
+  "This task was begun before the console was restored from a backup, and its result was not kept. It is not run a second time.";
+const MAY_HAVE_RUN =
+  "The console was restored from a backup, and this task may have been done since. It is not run, so that it cannot run twice. Send it again if it is still wanted.";
+
+type Begun = { lease: string; at: number };
+
+/** A caller may send the same message again later in a task, and that is another turn. */
+function keyOf({ taskId, messageId, parts, history }: Turn): string {
+  const text = partsAsText(parts);
+  const repeats = history.filter((line) => line.role === "user" && line.text === text).length;
+  const digest = createHash("sha256").update(JSON.stringify([messageId, repeats, text]));
+  return `${taskId} ${digest.digest("base64url").slice(0, 16)}`;
+}
+
+const failure = (reason: string): News[] => [{ type: "finish", state: "failed", reason }];
+
+/** The turns that this runner has begun, and their results, for when a restored console has forgotten them. */
+export class TurnRecords {
+  /** Before this, the journal was written by a version that recorded no turns. */
+  readonly #since: number;
+
+  constructor(
+    readonly journal: Journal,
+    readonly presence: Presence,
+  ) {
+    const kept = journal.get<number>("facts", "turnsRecordedSince");
+    this.#since = kept ?? (presence.fresh ? 0 : presence.roster.now);
+    if (kept === undefined) journal.put("facts", "turnsRecordedSince", this.#since);
+  }
+
+  /** Says whether the record could be written. */
+  begin(turn: Turn): boolean {
+    const begun: Begun = { lease: turn.lease, at: this.presence.roster.now };
+    return this.journal.put(TURNS, keyOf(turn), begun, { sync: false });
+  }
+
+  keep({ taskId, lease }: Turn, reports: LinkedReport[]): void {
+    const id = `${taskId} ${lease}`;
+    // A result that does not fit must not hold up the smaller writes that would.
+    if (!this.journal.put(RESULTS, id, reports, { sync: false })) this.journal.delete(RESULTS, id);
+  }
+
+  /** A finished turn's output and end, as they were reported. */
+  resultOf({ taskId, lease }: Pick<Turn, "taskId" | "lease">): LinkedReport[] | undefined {
+    return this.journal.get(RESULTS, `${taskId} ${lease}`);
+  }
+
+  /** What to report in place of running a turn, if it has run or may have. */
+  substituteFor(offer: Offer): News[] | undefined {
+    const begun = this.journal.get<Begun>(TURNS, keyOf(offer));
+    if (begun) return this.resultOf({ ...offer, ...begun })?.map(({ news }) => news) ?? failure(ALREADY_RUN);
+    const queuedAt = offer.queuedBeforeRestore;
+    if (queuedAt === undefined) return undefined;
+    const unknown =
+      queuedAt < Math.max(this.#since, this.#prunedBefore()) || this.presence.mayLackRecordOf(queuedAt);
+    return unknown ? failure(MAY_HAVE_RUN) : undefined;
+  }
+
+  #prunedBefore(): number {
+    const ids = this.journal.ids(TURNS);
+    const full = ids.length >= (SHELF_LIMITS[TURNS]?.notes ?? Infinity);
+    return full ? (this.journal.get<Begun>(TURNS, ids[0] ?? "")?.at ?? Infinity) : 0;
+  }
+}
