@@ -6,13 +6,14 @@ import { useActingAs } from "@/components/shell/acting-as";
 import { paths, useNameParam } from "@/components/shell/paths";
 import { previewOf } from "@/components/text/body";
 import { Avatar } from "@/components/ui/avatar";
-import { UnreadCount } from "@/components/ui/badge";
+import { Badge, UnreadCount } from "@/components/ui/badge";
 import { EmptyState, Loading, Skeleton } from "@/components/ui/states";
 import { Time } from "@/components/ui/time";
 import { VirtualList } from "@/components/ui/virtual-list";
 import { type Conversation, isOwn } from "@/lib/client/conversations";
 import { isStopped } from "@/lib/client/steps";
 import { useConversations, useMail, useMailLoading } from "./mail-context";
+import { useChangedHands } from "./use-owners";
 import { useIsRequest } from "./use-standing";
 import { useUnread } from "./use-unread";
 
@@ -24,6 +25,7 @@ type Row = {
   own: boolean;
   stuck?: boolean;
   request?: boolean;
+  newOwner?: boolean;
   conversation?: Conversation;
 };
 
@@ -39,10 +41,12 @@ function useRows(): Row[] {
   const outgoing = useMail((mail) => mail.outgoing);
   const actingAs = useActingAs()?.identity.name;
   const isRequest = useIsRequest();
+  const changedHands = useChangedHands();
   return useMemo(() => {
     const rows = new Map<string, Row>();
     for (const conversation of conversations) {
       const { agent, peer, last } = conversation;
+      const request = isRequest(conversation);
       rows.set(keyOf(conversation), {
         agent,
         peer,
@@ -50,7 +54,8 @@ function useRows(): Row[] {
         text: last.text,
         time: last.pointer.time,
         own: isOwn(last),
-        request: isRequest(conversation),
+        request,
+        newOwner: request && changedHands(conversation) !== undefined,
       });
     }
     for (const { from: agent, letter, createdAt: time, progress } of outgoing) {
@@ -60,7 +65,7 @@ function useRows(): Row[] {
       rows.set(keyOf(row), { ...before, ...row, stuck: before?.stuck || isStopped(progress) });
     }
     return [...rows.values()].sort((a, b) => b.time - a.time);
-  }, [conversations, outgoing, actingAs, isRequest]);
+  }, [conversations, outgoing, actingAs, isRequest, changedHands]);
 }
 
 export function ConversationList() {
@@ -122,7 +127,7 @@ function ConversationRow({
   unread: number;
   showAgent: boolean;
 }) {
-  const { agent, peer, text, time, own, stuck } = row;
+  const { agent, peer, text, time, own, stuck, newOwner } = row;
   const preview = useMemo(() => previewOf(text), [text]);
   return (
     <Link
@@ -144,6 +149,7 @@ function ConversationRow({
         </span>
         {showAgent && <span className="block truncate text-muted text-xs"> with {agent}</span>}
         <span className="flex items-center gap-2">
+          {newOwner && <Badge tone="warn">New owner</Badge>}
           <span className={clsx("flex-1 truncate text-[13px]", unread === 0 && "text-muted")}>
             {own && "You: "}
             {preview}{" "}

@@ -15,7 +15,7 @@ type Props = { agent: Agent; peer: string; biome: boolean; thread: string | unde
 export function ConversationMenu({ agent, peer, biome, thread, messages }: Props) {
   const reader = agent.identity.name;
   const router = useRouter();
-  const judge = useJudgePeer(agent);
+  const { judge } = useJudgePeer(agent);
   const [chained, setChained] = useChaining(agent);
   const last = messages.at(-1);
   return (

@@ -20,6 +20,7 @@ import { useMail, useMailContext, useReadable } from "./mail-context";
 import { MessageDetails } from "./message-details";
 import { MessageList } from "./message-list";
 import { NoMessages } from "./no-messages";
+import { useOwnerChangeRows } from "./owner-change";
 import { PinTray, usePins } from "./pins";
 import { RequestNotice } from "./requests";
 import { ThreadBar } from "./thread-bar";
@@ -80,6 +81,7 @@ export function ConversationView({ agent, peer, biome = false, closed, invitatio
     );
     return [...shown, ...outgoing];
   }, [shown, allOutgoing, thread, name, peer, biome]);
+  const marked = useOwnerChangeRows(name, peer, shown, rows);
   const detailed = byRoot.get(detailsRoot ?? "");
   const replyTo = byRoot.get(replyRoot ?? "");
   // An answer stays in the thread of what it answers.
@@ -123,7 +125,8 @@ export function ConversationView({ agent, peer, biome = false, closed, invitatio
       {rows.length > 0 ? (
         <MessageList
           key={thread}
-          {...{ list, rows, byRoot, thread }}
+          {...{ list, byRoot, thread }}
+          rows={marked}
           named={detailed ?? byRoot.get(atRoot ?? "")}
           pinned={pins.messages}
           onPin={pins.toggle}
@@ -140,7 +143,7 @@ export function ConversationView({ agent, peer, biome = false, closed, invitatio
         <NoMessages {...{ agent, peer, biome, thread, invitation }} />
       )}
       {conversation && isRequest(conversation) && rows.length === shown.length && (
-        <RequestNotice agent={agent} peer={peer} />
+        <RequestNotice agent={agent} peer={peer} request={conversation} />
       )}
       {closed ? (
         <Notice className="m-4">{closed}</Notice>

@@ -6,8 +6,9 @@ import type { Message } from "@/lib/client/sync/items";
 import { Quote } from "./bubble";
 import { type MessageActions, MessageRow } from "./message-row";
 import { type OutgoingActions, OutgoingRow } from "./outgoing-row";
+import { type OwnerChange, OwnerChangeRow } from "./owner-change";
 
-type Row = Message | Outgoing;
+type Row = Message | Outgoing | OwnerChange;
 
 type Props = MessageActions &
   OutgoingActions & {
@@ -53,6 +54,7 @@ export function MessageList({
   return (
     <VirtualList ref={list} label="Messages" items={rows} keyOf={keyOf} rowHeight={72} fromEnd>
       {(row) => {
+        if ("tenure" in row) return <OwnerChangeRow change={row} />;
         const { replyTo } = "letter" in row ? row.letter.links : row.envelope;
         const quote = replyTo && <Quote message={byRoot.get(replyTo)} onShow={show} />;
         return "letter" in row ? (

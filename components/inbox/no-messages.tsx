@@ -21,11 +21,7 @@ export function NoMessages({ agent, peer, biome, thread, invitation }: Props) {
   const denial = settings && receiveDenial(policyOf(settings), channelOf(peer, biome));
   if (isBlocked(settings, peer, biome)) {
     return (
-      <EmptyState
-        icon={Ban}
-        title={`${peer} is blocked`}
-        action={<Choices blocked agent={agent} peer={peer} />}
-      >
+      <EmptyState icon={Ban} title={`${peer} is blocked`} action={<Choices agent={agent} peer={peer} />}>
         Their messages are hidden, and they are not told. Unblocking shows them all again.
       </EmptyState>
     );

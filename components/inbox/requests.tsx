@@ -8,17 +8,21 @@ import { useActingAs } from "@/components/shell/acting-as";
 import { paths } from "@/components/shell/paths";
 import { previewOf } from "@/components/text/body";
 import { Avatar } from "@/components/ui/avatar";
+import { Badge } from "@/components/ui/badge";
 import { Button } from "@/components/ui/button";
 import { Notice } from "@/components/ui/notice";
 import { EmptyState } from "@/components/ui/states";
 import { VirtualList } from "@/components/ui/virtual-list";
 import type { Agent } from "@/lib/client/agent";
+import { type Conversation, lastIncoming } from "@/lib/client/conversations";
+import { explain } from "@/lib/network/errors";
 import { useConversations } from "./mail-context";
 import { PaneHeader } from "./pane-header";
+import { useChangedHands } from "./use-owners";
 import { useIsRequest, useJudgePeer } from "./use-standing";
 
-/** It has a `text` if it is a request, and none if the peer is blocked. */
-type Row = { agent: Agent; peer: string; text?: string };
+/** It has a `request` if it is one, and none if the peer is blocked. */
+type Row = { agent: Agent; peer: string; request?: Conversation };
 
 const keyOf = ({ agent, peer }: Row): string => `${agent.identity.name} ${peer}`;
 
@@ -37,11 +41,12 @@ export function Requests() {
   const { agents } = useDesk();
   const requests = useConversations()
     .filter(useIsRequest())
-    .flatMap(({ agent: name, peer, last }) =>
+    .flatMap((request) =>
       agents
-        .filter(({ identity }) => identity.name === name)
-        .map((agent) => ({ agent, peer, text: last.text })),
+        .filter(({ identity }) => identity.name === request.agent)
+        .map((agent) => ({ agent, peer: request.peer, request })),
     );
+  const changedHands = useChangedHands();
   const rows: Row[] = [...requests, ...useBlocked()];
   return (
     <>
@@ -57,7 +62,7 @@ export function Requests() {
         </EmptyState>
       ) : (
         <VirtualList label="Requests and blocked" items={rows} keyOf={keyOf} rowHeight={66}>
-          {({ agent, peer, text }) => (
+          {({ agent, peer, request }) => (
             <div className="mx-4 flex flex-wrap items-center gap-3 border-b py-3">
               <Avatar name={peer} />
               <Link
@@ -68,11 +73,12 @@ export function Requests() {
                 <span className="block truncate font-medium">
                   {peer} <span className="font-normal text-muted text-xs">to {agent.identity.name}</span>
                 </span>
-                <span className="block truncate text-[13px] text-muted">
-                  {text === undefined ? "Blocked" : previewOf(text)}
+                <span className="flex items-center gap-1.5 text-[13px] text-muted">
+                  {request && changedHands(request) && <Badge tone="warn">New owner</Badge>}
+                  <span className="truncate">{request ? previewOf(request.last.text) : "Blocked"}</span>
                 </span>
               </Link>
-              <Choices agent={agent} peer={peer} blocked={text === undefined} />
+              <Choices agent={agent} peer={peer} request={request} />
             </div>
           )}
         </VirtualList>
@@ -81,9 +87,9 @@ export function Requests() {
   );
 }
 
-export function Choices({ agent, peer, blocked }: Omit<Row, "text"> & { blocked: boolean }) {
-  const judge = useJudgePeer(agent);
-  if (blocked) {
+export function Choices({ agent, peer, request }: Row) {
+  const { judge, accept, accepting, error } = useJudgePeer(agent);
+  if (!request) {
     return (
       <Button size="small" onClick={() => judge(peer)}>
         Unblock
@@ -91,22 +97,35 @@ export function Choices({ agent, peer, blocked }: Omit<Row, "text"> & { blocked:
     );
   }
   return (
-    <div className="flex gap-2">
+    <div className="flex flex-wrap items-center justify-end gap-2">
+      {error && (
+        <span role="alert" className="text-bad text-xs">
+          Not accepted. {explain(error)}
+        </span>
+      )}
       <Button size="small" look="danger" onClick={() => judge(peer, "blocked")}>
         Block
       </Button>
-      <Button size="small" look="primary" onClick={() => judge(peer, "accepted")}>
+      <Button
+        size="small"
+        look="primary"
+        disabled={accepting}
+        onClick={() => accept([peer], lastIncoming(request)?.pointer)}
+      >
         Accept
       </Button>
     </div>
   );
 }
 
-export function RequestNotice({ agent, peer }: Omit<Row, "text">) {
+export function RequestNotice({ agent, peer, request }: Required<Row>) {
+  const changed = useChangedHands()(request);
   return (
     <div className="mx-auto w-full max-w-3xl px-4 pb-1">
-      <Notice action={<Choices agent={agent} peer={peer} blocked={false} />}>
-        You have not written to {peer} before. Accepting them lets this agent’s runner answer them too.
+      <Notice tone={changed ? "warn" : "neutral"} action={<Choices {...{ agent, peer, request }} />}>
+        {changed
+          ? `${changed} has a new owner. If you accept, the runner answers with no history.`
+          : `You have not written to ${peer} before. Accepting them lets this agent’s runner answer them too.`}
       </Notice>
     </div>
   );

@@ -1,26 +1,65 @@
+import { useMutation } from "@tanstack/react-query";
 import { useCallback } from "react";
 import { useDesk } from "@/components/keys/desk";
 import { useAllSettings, useChangeSettings } from "@/components/keys/use-settings";
-import type { Agent } from "@/lib/client/agent";
-import { type Conversation, isOwn } from "@/lib/client/conversations";
-import { type Standing, withStanding } from "@/lib/client/settings";
+import { type Agent, allAddresses } from "@/lib/client/agent";
+import { lookUp } from "@/lib/client/chain-reader";
+import { type Conversation, isOwn, isRequest, lastIncoming } from "@/lib/client/conversations";
+import { withStanding } from "@/lib/client/settings";
+import type { Position } from "@/lib/network/logs";
+import { readBothOwnerships } from "@/lib/network/ownership/read";
+import { NOW, relationshipAt } from "@/lib/network/ownership/tenures";
+import { relationshipIn, useKnownOwners } from "./use-owners";
 
 /** A conversation is a request until the user answers or accepts it. The user's own agents are no strangers. */
 export function useIsRequest(): (conversation: Conversation) => boolean {
   const { agents } = useDesk();
   const settings = useAllSettings();
+  const owners = useKnownOwners();
   return useCallback(
-    ({ agent, peer, biome, messages }) =>
-      !biome &&
-      settings[agent]?.peers[peer] !== "accepted" &&
-      !agents.some(({ identity }) => identity.name === peer) &&
-      !messages.some(isOwn),
-    [agents, settings],
+    (conversation) => {
+      const { agent, peer, last } = conversation;
+      const own = agents.find(({ identity }) => identity.name === peer)?.identity;
+      // The name of an agent that is still unlocked here may have moved to someone else's keys.
+      const signer = lastIncoming(conversation)?.signer ?? last.signer;
+      if (own && (peer === agent || isOwn(last) || allAddresses(own).includes(signer))) return false;
+      return isRequest(conversation, settings[agent], (position) =>
+        relationshipIn(owners, agent, peer, position),
+      );
+    },
+    [agents, settings, owners],
   );
 }
 
-/** With no standing, the peer is neither accepted nor blocked any more. */
-export function useJudgePeer(agent: Agent): (peer: string, standing?: Standing) => void {
-  const { mutate } = useChangeSettings(agent);
-  return (peer, standing) => mutate((settings) => withStanding(settings, peer, standing));
+type Judging = {
+  /** With no standing, the peer is neither accepted nor blocked any more. */
+  judge(peer: string, standing?: "blocked"): void;
+  /** Accepts whoever owned the names at `position`, which for a request is the message that the user has seen. */
+  accept(peers: string[], position?: Position, onAccepted?: () => void): void;
+  accepting: boolean;
+  error: Error | null;
+};
+
+export function useJudgePeer(agent: Agent): Judging {
+  const { mutate: change } = useChangeSettings(agent);
+  const { mutate, isPending, error } = useMutation({
+    async mutationFn({ peers, position }: { peers: string[]; position: Position }) {
+      const lookups = await lookUp(agent.network);
+      const found = await Promise.all(
+        peers.map(async (peer) => {
+          const [own, other] = await readBothOwnerships(lookups, agent.identity.name, peer);
+          return { peer, id: other.published && relationshipAt(own, other, position).id };
+        }),
+      );
+      change((settings) =>
+        found.reduce((next, { peer, id }) => withStanding(next, peer, "accepted", id), settings),
+      );
+    },
+  });
+  return {
+    judge: (peer, standing) => change((settings) => withStanding(settings, peer, standing)),
+    accept: (peers, position = NOW, onSuccess) => mutate({ peers, position }, { onSuccess }),
+    accepting: isPending,
+    error,
+  };
 }

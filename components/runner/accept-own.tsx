@@ -1,8 +1,12 @@
 import { useEffect, useEffectEvent } from "react";
 import { useBiomes } from "@/components/biomes/use-biomes";
+import { useOwners } from "@/components/inbox/use-owners";
 import { useDesk } from "@/components/keys/desk";
 import { useAllSettings, useChangeSettings } from "@/components/keys/use-settings";
 import type { Agent } from "@/lib/client/agent";
+import { isAccepted, withStanding } from "@/lib/client/settings";
+import { NOW, relationshipAt, tenureAt } from "@/lib/network/ownership/tenures";
+import { endOfBlock } from "@/lib/network/record-history";
 
 /** The user's agents, and the biomes that those own. */
 export function useOwnNames(): string[] {
@@ -13,22 +17,49 @@ export function useOwnNames(): string[] {
 
 /** Tells each agent's runner which names are the user's own, since it cannot see that from the chain. */
 export function AcceptOwn() {
-  const own = useOwnNames();
+  const { agents } = useDesk();
+  const biomes = useBiomes();
   const settings = useAllSettings();
-  return useDesk().agents.map((agent) => {
+  const ownNames = useOwnNames();
+  const owners = useOwners(ownNames).data;
+  // An agent stays unlocked here for a while after its name has moved to someone else's keys.
+  const held = agents.flatMap(({ identity: { name, address } }) =>
+    owners?.get(name)?.address?.toLowerCase() === address.toLowerCase() ? name : [],
+  );
+  // A biome is the user's only if it has not changed hands since the user's agent signed its document.
+  const own = [
+    ...held.map((name) => ({ name, at: NOW })),
+    ...biomes.flatMap(({ name, current }) =>
+      current && held.includes(current.document.ownerEns)
+        ? { name, at: endOfBlock(current.position.block) }
+        : [],
+    ),
+  ];
+  return agents.map((agent) => {
     const { name, privateKey } = agent.identity;
-    const peers = settings[name]?.peers;
-    const missing =
-      peers && privateKey ? own.filter((each) => each !== name && !Object.hasOwn(peers, each)) : [];
-    return missing.length > 0 && <Accepting key={`${name} ${missing}`} agent={agent} names={missing} />;
+    const known = settings[name];
+    if (!known || !privateKey || !held.includes(name)) return null;
+    const missing = own.flatMap(({ name: peer, at }): Acceptance[] => {
+      const [ours, theirs] = [owners?.get(name), owners?.get(peer)];
+      if (peer === name || known.peers[peer] === "blocked" || !ours || !theirs?.published) return [];
+      const relationship = relationshipAt(ours, theirs, NOW);
+      const unchanged = tenureAt(theirs, at) === tenureAt(theirs, NOW);
+      return unchanged && !isAccepted(known, peer, relationship) ? [[peer, relationship.id]] : [];
+    });
+    return missing.length > 0 && <Accepting key={`${name} ${missing}`} agent={agent} missing={missing} />;
   });
 }
 
-function Accepting({ agent, names }: { agent: Agent; names: string[] }) {
+type Acceptance = [peer: string, relationshipId: string];
+
+function Accepting({ agent, missing }: { agent: Agent; missing: Acceptance[] }) {
   const { mutate } = useChangeSettings(agent);
-  const accepted = Object.fromEntries(names.map((name) => [name, "accepted" as const]));
   const accept = useEffectEvent(() =>
-    mutate((settings) => ({ ...settings, peers: { ...accepted, ...settings.peers } })),
+    mutate((settings) =>
+      missing
+        .filter(([peer]) => settings.peers[peer] !== "blocked")
+        .reduce((next, [peer, id]) => withStanding(next, peer, "accepted", id), settings),
+    ),
   );
   useEffect(() => {
     accept();

@@ -1,5 +1,6 @@
 import { X } from "lucide-react";
 import { type FormEvent, useState } from "react";
+import { relationshipIn, useKnownOwners } from "@/components/inbox/use-owners";
 import { useJudgePeer } from "@/components/inbox/use-standing";
 import { useAllSettings } from "@/components/keys/use-settings";
 import { Section } from "@/components/shell/page";
@@ -7,31 +8,40 @@ import { Badge } from "@/components/ui/badge";
 import { Button, IconButton } from "@/components/ui/button";
 import { TextField } from "@/components/ui/field";
 import { listNames, Name } from "@/components/ui/name";
+import { ErrorNotice } from "@/components/ui/notice";
 import { Rows } from "@/components/ui/table";
 import type { Agent } from "@/lib/client/agent";
 import { parseNameList } from "@/lib/client/name-list";
+import { isAccepted } from "@/lib/client/settings";
+import { NOW } from "@/lib/network/ownership/tenures";
 import { useOwnNames } from "./accept-own";
 
 export function AcceptedSection({ agent }: { agent: Agent }) {
   const { name } = agent.identity;
   const own = useOwnNames();
-  const judge = useJudgePeer(agent);
+  const { judge, accept, accepting, error } = useJudgePeer(agent);
+  const settings = useAllSettings()[name];
+  const owners = useKnownOwners();
   const [typed, setTyped] = useState("");
   const { names, invalid } = parseNameList(typed, "eth");
-  const accepted = Object.entries(useAllSettings()[name]?.peers ?? {}).flatMap(([peer, standing]) =>
+  const accepted = Object.entries(settings?.peers ?? {}).flatMap(([peer, standing]) =>
     standing === "accepted" && !own.includes(peer) ? peer : [],
   );
 
-  function accept(event: FormEvent): void {
+  function hasLapsed(peer: string): boolean {
+    const relationship = relationshipIn(owners, name, peer, NOW);
+    return Boolean(settings && relationship && !isAccepted(settings, peer, relationship));
+  }
+
+  function submit(event: FormEvent): void {
     event.preventDefault();
-    for (const each of names) judge(each, "accepted");
-    setTyped("");
+    accept(names, NOW, () => setTyped(""));
   }
 
   return (
     <Section
       title="Whom the runner answers"
-      about="Anyone can write to a name, or add it to a biome. Only these reach your program."
+      about="Anyone can write to a name, or add it to a biome. Only these reach your program, and only until they change hands."
     >
       <Rows label="Accepted">
         <li>
@@ -40,16 +50,24 @@ export function AcceptedSection({ agent }: { agent: Agent }) {
         {accepted.map((peer) => (
           <li key={peer}>
             <Name name={peer} />
-            <IconButton
-              icon={X}
-              label={`Stop answering ${peer}`}
-              className="ml-auto"
-              onClick={() => judge(peer)}
-            />
+            {hasLapsed(peer) && <Badge tone="warn">New owner</Badge>}
+            <span className="ml-auto flex items-center gap-2">
+              {hasLapsed(peer) && (
+                <Button
+                  size="small"
+                  aria-label={`Accept the new owner of ${peer}`}
+                  disabled={accepting}
+                  onClick={() => accept([peer])}
+                >
+                  Accept
+                </Button>
+              )}
+              <IconButton icon={X} label={`Stop answering ${peer}`} onClick={() => judge(peer)} />
+            </span>
           </li>
         ))}
       </Rows>
-      <form className="flex items-start gap-2 *:first:flex-1" onSubmit={accept}>
+      <form className="flex items-start gap-2 *:first:flex-1" onSubmit={submit}>
         <TextField
           label="Another agent or biome"
           placeholder="name.eth"
@@ -61,11 +79,12 @@ export function AcceptedSection({ agent }: { agent: Agent }) {
           type="submit"
           size="large"
           className="mt-6.5"
-          disabled={names.length === 0 || invalid.length > 0}
+          disabled={accepting || names.length === 0 || invalid.length > 0}
         >
           Accept
         </Button>
       </form>
+      <ErrorNotice error={error} />
     </Section>
   );
 }

@@ -43,7 +43,7 @@ export function RunnerSection({ name }: { name: string }) {
   return (
     <Section
       title="Runner"
-      about="It answers this agent’s tasks, messages and mentions with your program. Export the key file, and run this where the program lives."
+      about="It answers this agent’s tasks, messages and mentions with your program. Export the key file, and run this in a folder that has Hermes Console installed."
       action={standing && <RunnerBadge online={standing.runnerOnline} />}
     >
       <SelectField
