@@ -3,6 +3,7 @@ import {
   cpSync,
   existsSync,
   mkdtempSync,
+  readdirSync,
   readFileSync,
   rmSync,
   statSync,
@@ -16,7 +17,7 @@ import { scratchFolder } from "@/lib/localnet/local-network.fixture";
 import { checkData } from "@/lib/server/data-check";
 import { openDatabase } from "@/lib/server/database";
 import { backup, restore } from "./data";
-import { examineDatabase } from "./doctor/data-checks";
+import { examineDatabase, examineRunnerState } from "./doctor/data-checks";
 
 const scratch = scratchFolder();
 const SAMPLE = join(import.meta.dirname, "../../e2e/fixtures/format-1.tar.gz");
@@ -91,6 +92,17 @@ test("the secret may be in the settings, or saved again by an editor, and other 
   await expect(check(folder)).resolves.toBeUndefined();
   for (const name of ["secret", "chain.sqlite"]) rmSync(join(folder, name));
   await expect(check(folder, { local: false, HERMES_SECRET: secret })).resolves.toBeUndefined();
+});
+
+test("doctor names a spooled result that is cut", async () => {
+  const root = mkdtempSync(join(scratch, "runner-"));
+  execFileSync("tar", ["-xzf", SAMPLE, "-C", root]);
+  const key = join(root, "scout.key.json");
+  expect(await examineRunnerState(key)).toBe(`${key}.runner is whole.`);
+  const spool = `${key}.runner/unsent`;
+  const file = join(spool, readdirSync(spool)[0]);
+  truncateSync(file, 100);
+  await expect(examineRunnerState(key)).rejects.toThrow(`${file} cannot be read`);
 });
 
 test("a restore ends all sessions, and lists the tokens and tasks that are live again", async () => {

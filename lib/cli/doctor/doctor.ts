@@ -11,11 +11,11 @@ import { parseSettings, readEnvironment, type Settings, settingsWarnings } from 
 import type { DataOptions } from "../data";
 import { openAgent } from "../open-agent";
 import { printable, printJson } from "../output";
-import { examineDatabase, examineFolder } from "./data-checks";
+import { examineDatabase, examineFolder, examineRunnerState } from "./data-checks";
 import { advising, type Finding, Findings } from "./finding";
 import { examineAgent, examineContracts, examineLogs, examineNames, examinePayer } from "./network-checks";
 
-type Options = DataOptions & { url?: string; key?: string };
+type Options = DataOptions & { url?: string; key?: string; state?: string };
 
 const show = ({ status, check, detail }: Finding) =>
   console.log(printable(`${status.padEnd(5)} ${check.padEnd(14)} ${detail}`));
@@ -48,6 +48,7 @@ export async function doctor(options: Options): Promise<void> {
   }
   if (url) await findings.check("Console", () => examineConsole(parseConsoleUrl(url)));
   if (key) await findings.check("Agent", async () => examineAgent((await openAgent({ key, url })).agent));
+  if (key) await findings.check("Runner state", () => examineRunnerState(key, options.state));
 
   const failed = findings.all.filter(({ status }) => status === "fail").map(({ check }) => check);
   if (json) printJson({ ok: failed.length === 0, checks: findings.all });
