@@ -170,7 +170,7 @@ test("a secret that is split among chunks reaches neither the caller nor the dis
   await turn.finish();
   const task = await caller.get(turn.taskId);
   expect([noteOf(task), (await streamed).at(-1).statusUpdate.status]).toEqual([
-    expect.stringContaining("redacted this answer (password, API key)"),
+    expect.stringContaining("redacted this answer (API key, password)"),
     task.status,
   ]);
   expect(replyOf(task)).toBe("Use [redacted] as alice.eth");
