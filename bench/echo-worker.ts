@@ -1,17 +1,29 @@
-// An echo function behind the real runner, in a process of its own.
+// An echo function behind the real runner, in a process of its own. Given a length, it answers in chunks.
 import { textOf } from "@/lib/a2a/model/message";
 import { openAgent } from "@/lib/cli/open-agent";
+import type { Backend } from "@/lib/runner/backend";
 import { Journal } from "@/lib/runner/journal";
 import { startRunner } from "@/lib/runner/runner";
 
-const key = process.argv[2] ?? "";
+const [key = "", chunkLength] = process.argv.slice(2);
+
+const take: Backend["take"] = async ({ parts }, { send }) => {
+  if (!chunkLength) return { state: "completed", text: textOf(parts) };
+  for (const text of textOf(parts).match(new RegExp(`.{1,${chunkLength}}`, "gs")) ?? []) {
+    send({ type: "text", text });
+    // Otherwise the runner would join the chunks again.
+    send({ type: "progress", text: "Writing" });
+  }
+  return { state: "completed" };
+};
+
 const { agent, link } = await openAgent({ key });
 const runner = await startRunner({
   agent,
   session: link.session,
   journal: new Journal(`${key}.runner`, link.descriptor.networkId, agent.identity),
   concurrency: 64,
-  backend: { take: async ({ parts }) => ({ state: "completed", text: textOf(parts) }) },
+  backend: { take },
   instructions: async () => "",
   onError: console.error,
 });

@@ -1,4 +1,5 @@
 // `npm run bench [name…]`
+import { countGuardErrors } from "./corpus";
 import { compareLengths } from "./guards";
 import { compareInboxSizes, compareSyncs, compareWalks } from "./inbox";
 import { watchPage } from "./page";
@@ -9,6 +10,7 @@ const BENCHMARKS: Record<string, (stage: Stage) => void | Promise<void>> = {
   rates: compareRates,
   sizes: compareSizes,
   guards: compareLengths,
+  corpus: countGuardErrors,
   sync: compareSyncs,
   growth: compareInboxSizes,
   walk: compareWalks,

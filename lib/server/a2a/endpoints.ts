@@ -2,11 +2,15 @@ import { createHash } from "node:crypto";
 import { DEFAULT_ENDPOINT_SETTINGS, type EndpointSettings } from "@/lib/a2a/model/endpoint";
 import type { Database } from "../database";
 import type { Holder } from "../holders";
+import type { Tables } from "../tables";
 import type { Host } from "./host";
+import { unlessWriteFailure } from "./side-writes";
 
 export type Endpoint = {
   id: string;
   name: string;
+  /** The account that the name points to. */
+  address?: string;
   settings: EndpointSettings;
   /** Its owner, or a runner, has set it up. */
   stored: boolean;
@@ -19,26 +23,48 @@ const SEEN_EVERY_MS = 5000;
 /** The settings in the row of an agent that has only called others. */
 const UNSET = "{}";
 
-/** The owner is part of it, so a name that changes hands leaves its tasks and tokens behind. */
-export const endpointIdOf = (name: string, { owner = "" }: Holder): string =>
-  createHash("sha256").update(`${name} ${owner}`).digest("base64url").slice(0, 16);
+const idOf = (...parts: string[]): string =>
+  createHash("sha256").update(parts.join(" ")).digest("base64url").slice(0, 16);
 
-export async function readEndpoint(
-  { log, defaultAgent }: Host,
+/**
+ * An endpoint belongs to a name and its owner, so a name that changes hands leaves its tasks and tokens behind.
+ * Until the new owner replaces `addr`, the old owner's key still manages the name. What it sets up meanwhile goes
+ * to an interim endpoint that belongs to that address too, and so ends when `addr` changes.
+ */
+async function findRow(
+  { log: { db }, isInherited }: Host,
   name: string,
   holder: Holder,
-): Promise<Endpoint> {
-  const id = endpointIdOf(name, holder);
-  const row = await log.db.selectFrom("endpoints").selectAll().where("id", "=", id).executeTakeFirst();
+  { toSetUp }: { toSetUp: boolean },
+): Promise<{ id: string; row?: Tables["endpoints"] }> {
+  const { owner = "", address } = holder;
+  const [id, interimId] = [idOf(name, owner), idOf(name, owner, address ?? "")];
+  const rows = await db.selectFrom("endpoints").selectAll().where("id", "in", [id, interimId]).execute();
+  const interim = rows.find((each) => each.id === interimId);
+  if (interim) return { id: interimId, row: interim };
+  const [row] = rows;
+  if (!address || (row ? row.address === address : !toSetUp)) return { id, row };
+  // A row with no address is from a release that noted none, and stays with whoever has the name now.
+  if (row?.address !== null && (await isInherited(name, holder))) return { id: interimId };
+  if (row) await db.updateTable("endpoints").set({ address }).where("id", "=", id).execute().catch(unlessWriteFailure);
+  return { id, row };
+}
+
+/** With `toSetUp`, an endpoint that is not stored yet has the id under which it may be. */
+export async function readEndpoint(host: Host, name: string, holder: Holder, { toSetUp = false } = {}): Promise<Endpoint> {
+  const { log, defaultAgent } = host;
+  const { id, row } = await findRow(host, name, holder, { toSetUp: toSetUp || name === defaultAgent });
+  const { address } = holder;
   if (row && row.settings !== UNSET)
     return {
       id,
       name,
+      address,
       stored: true,
       settings: { ...DEFAULT_ENDPOINT_SETTINGS, ...JSON.parse(row.settings) },
       runnerSeenAt: row.runner_seen_at,
     };
-  const endpoint = { id, name, stored: false, settings: DEFAULT_ENDPOINT_SETTINGS, runnerSeenAt: 0 };
+  const endpoint = { id, name, address, stored: false, settings: DEFAULT_ENDPOINT_SETTINGS, runnerSeenAt: 0 };
   // Naming an agent in A2A_AGENT is a way to turn its endpoint on.
   return name === defaultAgent && holder.address
     ? saveEndpoint(log.db, endpoint, { enabled: true })
@@ -50,22 +76,22 @@ export async function saveEndpoint(
   endpoint: Endpoint,
   changes: Partial<EndpointSettings>,
 ): Promise<Endpoint> {
-  const { id, name } = endpoint;
+  const { id, name, address } = endpoint;
   const next = { ...endpoint.settings, ...changes };
   const settings = JSON.stringify(next);
   await db
     .insertInto("endpoints")
-    .values({ id, name, settings, runner_seen_at: 0 })
+    .values({ id, name, address, settings, runner_seen_at: 0 })
     .onConflict((conflict) => conflict.column("id").doUpdateSet({ settings }))
     .execute();
   return { ...endpoint, settings: next, stored: true };
 }
 
 /** Gives the agent a row, by which its outbound tasks are traced to its name. It sets nothing up. */
-export async function enrol(db: Database, { id, name }: Endpoint): Promise<void> {
+export async function enrol(db: Database, { id, name, address }: Endpoint): Promise<void> {
   await db
     .insertInto("endpoints")
-    .values({ id, name, settings: UNSET, runner_seen_at: 0 })
+    .values({ id, name, address, settings: UNSET, runner_seen_at: 0 })
     .onConflict((conflict) => conflict.doNothing())
     .execute();
 }

@@ -8,6 +8,7 @@ import { type HolderOf, rememberHolders } from "../holders";
 import { Homes } from "../home/homes";
 import { Mirror } from "../home/mirror";
 import { apiUrlsOf, homeChannelOf } from "../home/settings";
+import { type IsInherited, inheritanceCheck } from "../inherited-address";
 import { type Limits, openLimits } from "../limits";
 import { type Logger, reporter } from "../logger";
 import { Followers } from "../peers/followers";
@@ -26,6 +27,7 @@ const DAY_MS = 86_400_000;
 export type Host = {
   log: TaskLog;
   holderOf: HolderOf;
+  isInherited: IsInherited;
   defaultAgent: string | undefined;
   /** The default agent's token from the settings. */
   settingsToken: string | undefined;
@@ -98,6 +100,7 @@ export async function startHost({
   return {
     log,
     holderOf: rememberHolders(ledger),
+    isInherited: inheritanceCheck(ledger),
     defaultAgent,
     reach,
     homes,

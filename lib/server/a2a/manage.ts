@@ -30,7 +30,7 @@ export async function requireEndpoint(call: RouteCall): Promise<Endpoint> {
   const holder = await managedHolder(call, await requireSession(call), name);
   if (!holder) throw new HttpError(401, `Sign in with the address that ${name} points to.`);
   if (!entryAllowing(call, name)) throw new HttpError(403, notAllowed(name));
-  return readEndpoint(call.host, name, holder);
+  return readEndpoint(call.host, name, holder, { toSetUp: true });
 }
 
 /** While the chain is down a name's holder is only the last known one, who may take access away but not give it. */

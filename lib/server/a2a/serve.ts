@@ -12,6 +12,7 @@ import { explain } from "@/lib/network/errors";
 import { tryNormalizeName } from "@/lib/protocol/names";
 import { entryAllowing } from "../allowed-names";
 import { outageOf } from "../outages";
+import { unlessWriteFailure } from "./side-writes";
 import { JsonReply, type RouteCall } from "../route";
 import { admit, TooManyError, turnAway } from "./admission";
 import { CallerLimits } from "./caller-limits";
@@ -20,7 +21,7 @@ import { dispatch, type Outcome } from "./dispatch";
 import { type Endpoint, readEndpoint } from "./endpoints";
 import { eventStream } from "./event-stream";
 import { readRestCall, readRpcCall } from "./read-call";
-import { auditNote, unlessWriteFailure, type Visit } from "./visit";
+import { auditNote, type Visit } from "./visit";
 
 const CARD_PATH = /^(\.well-known\/agent(-card)?\.json)?$/;
 

@@ -1,5 +1,4 @@
 import type { Dialect } from "@/lib/a2a/model/events";
-import { isWriteFailure } from "../outages";
 import type { RouteCall } from "../route";
 import type { AuditNote } from "../tasks/batch";
 import type { Owner } from "../tasks/task";
@@ -47,9 +46,4 @@ export function auditNote(
     task_id: taskId ?? null,
     detail,
   };
-}
-
-/** For a note that only accompanies an answer. A caller is given its task even while the disk is full. */
-export function unlessWriteFailure(error: unknown): void {
-  if (!isWriteFailure(error)) throw error;
 }

@@ -1,0 +1,67 @@
+// The guards' two error rates, through a console and a runner: real files that are changed, and planted credentials
+// that are missed. docs/benchmarks.md has the method and the figures.
+import { randomUUID } from "node:crypto";
+import { readdirSync, readFileSync, statSync } from "node:fs";
+import { join } from "node:path";
+import pLimit from "p-limit";
+import { plantCredentials, seededRandom } from "@/lib/a2a/guards/credentials.fixture";
+import { call, type Target } from "./load";
+import { COMMAND, type Stage, script } from "./stage";
+
+const FILES = 5000;
+const MAX_FILE_BYTES = 100_000;
+const SOURCE_OR_CONFIGURATION = /\.(?:[cm]?[jt]sx?|json|ya?ml|toml|py|sh|sol|c|cc|h|cpp|gyp|css|html|md)$/;
+const PLANTED_OF_EACH = 20;
+
+/** Evenly spaced through the installed packages, so that each run takes the same ones. */
+function sampleFiles(): string[] {
+  const all = readdirSync("node_modules", { recursive: true, encoding: "utf8" })
+    .filter((file) => SOURCE_OR_CONFIGURATION.test(file))
+    .map((file) => join("node_modules", file))
+    .filter((file) => {
+      const stats = statSync(file);
+      return stats.isFile() && stats.size > 0 && stats.size <= MAX_FILE_BYTES;
+    })
+    .sort();
+  return Array.from({ length: FILES }, (_, index) => all[Math.floor((index * all.length) / FILES)] ?? "");
+}
+
+async function echoOf(target: Target, text: string): Promise<string> {
+  const message = { messageId: randomUUID(), role: "ROLE_USER", parts: [{ text }] };
+  const { result } = JSON.parse(await call(target, "SendMessage", { message, configuration: { historyLength: 0 } }));
+  return result.task.artifacts[0].parts[0].text;
+}
+
+export async function countGuardErrors(stage: Stage): Promise<void> {
+  const start = [COMMAND, "start", "--port", "0", "--data", stage.path("data")];
+  const { ready: url } = await stage.start(start, { A2A_RATE_LIMIT: "1000000" });
+  async function agent(name: string, ...chunkLength: string[]): Promise<Target> {
+    const key = stage.path(`${name}.key.json`);
+    stage.run(COMMAND, "agent", "create", name, "--key", key, "--url", url);
+    const token = stage.run(COMMAND, "token", "create", "--key", key, "bench");
+    await stage.start(script("echo-worker", key, ...chunkLength));
+    return { url: `${url}/api/a2a/${name}`, token };
+  }
+  const [whole, split] = [await agent("whole.eth"), await agent("split.eth", "7")];
+  const limit = pLimit(8);
+
+  const changed = await limit.map(sampleFiles(), async (file) => {
+    const text = readFileSync(file, "utf8");
+    const lines = (await echoOf(whole, text)).split("\n");
+    const line = text.split("\n").find((each, index) => each !== lines[index]);
+    return line === undefined ? [] : `  ${file}\n    ${line.trim().slice(0, 150)}`;
+  });
+  console.log(`Of ${FILES} real files, ${changed.flat().length} came back changed:\n${changed.flat().join("\n")}`);
+
+  const random = seededRandom(2);
+  const planted = Array.from({ length: PLANTED_OF_EACH }, () => plantCredentials(random)).flat();
+  for (const [how, target] of Object.entries({ whole, "in chunks of 7 characters": split })) {
+    const missed = await limit.map(planted, async ([before, secret, after]) => {
+      const answer = await echoOf(target, `Use ${before}${secret}${after} now`);
+      return answer === `Use ${before}[redacted]${after} now` ? [] : `  ${answer}`;
+    });
+    const shapes = planted.length / PLANTED_OF_EACH;
+    console.log(`Of ${planted.length} credentials of ${shapes} shapes, ${how}, ${missed.flat().length} were missed.`);
+    for (const line of missed.flat()) console.log(line);
+  }
+}
