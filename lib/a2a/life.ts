@@ -89,8 +89,8 @@ export class Change {
   constructor(
     life: Life,
     readonly now: number,
-    /** The caller's token is trusted, so the outbound guard only flags. */
-    readonly trusted = false,
+    /** For a trusted token the outbound guard only flags, and from a local caller it keeps no email address. */
+    readonly caller: { trusted?: boolean; local?: boolean } = {},
   ) {
     this.life = { ...life, hold: life.hold && { ...life.hold, tails: [...life.hold.tails] } };
   }
@@ -253,9 +253,9 @@ export class Change {
     this.#become(state);
   }
 
-  /** With no `audience`, the caller's own addresses are not known, so whatever was held back loses all of them. */
-  #output(hold: Hold, audience: Audience = { hidesAddress: () => true }): TurnOutput {
-    return new TurnOutput(hold, { ...audience, trusted: this.trusted }, (event) => this.#record(event));
+  /** With no `audience`, the caller's own addresses are not known, so none in the held-back text counts as its own. */
+  #output(hold: Hold, audience: Audience = { hidesAddress: () => !this.caller.local }): TurnOutput {
+    return new TurnOutput(hold, { ...audience, trusted: this.caller.trusted }, (event) => this.#record(event));
   }
 
   #take(hold: Hold, news: News, audience: Audience): void {

@@ -1,6 +1,7 @@
 import { Message, type SendMessageRequest, type TaskPushNotificationConfig } from "@a2a-js/sdk";
 import { RequestMalformedError, TaskNotFoundError, UnsupportedOperationError } from "@a2a-js/sdk/errors";
 import { filterParts, flagParts } from "@/lib/a2a/guards/inbound";
+import { isSettled } from "@/lib/a2a/model/events";
 import type { Message as StoredMessage } from "@/lib/a2a/model/message";
 import { MAX_UNFINISHED_BYTES } from "../tasks/storage-quota";
 import { type MessageEvent, type Refusal, submit } from "../tasks/submit";
@@ -113,6 +114,9 @@ export async function accept(
   if ("refused" in outcome) throw errorFor(outcome.refused, visit);
   visit.audited = true;
   visit.legacyTask = dialect === "legacy";
-  if (outcome.is === "repeated") visit.limits.holdBytes(outcome.task.bytes);
+  if (outcome.is === "repeated") {
+    if (waits && !isSettled(outcome.task.life.state)) visit.limits.holdWait(outcome.task.id);
+    visit.limits.holdBytes(outcome.task.bytes);
+  }
   return { task: outcome.task, event: outcome.is === "new" ? event : undefined };
 }

@@ -22,10 +22,13 @@ export class CallerLimits {
     this.#take("requests", 1, OPEN_LIMITS.requests, `${OPEN_LIMITS.requests} open requests`);
   }
 
-  holdStream(taskId?: string): void {
-    const { streams, streamsPerTask } = OPEN_LIMITS;
-    if (taskId) this.#take(taskId, 1, streamsPerTask, `${streamsPerTask} streams of one task`);
-    this.#take("streams", 1, streams, `${streams} open streams`);
+  holdStream(): void {
+    this.#take("streams", 1, OPEN_LIMITS.streams, `${OPEN_LIMITS.streams} open streams`);
+  }
+
+  /** Each wait gets a copy of the result, however small the task is now. */
+  holdWait(taskId: string): void {
+    this.#take(taskId, 1, OPEN_LIMITS.waitsPerTask, `${OPEN_LIMITS.waitsPerTask} waits for one task`);
   }
 
   holdBytes(bytes: number): void {

@@ -70,7 +70,8 @@ export class Handler implements A2ARequestHandler {
   async *resubscribe({ id }: a2a.SubscribeToTaskRequest): Stream {
     const task = await this.#find(id);
     this.#hold((limits) => {
-      limits.holdStream(task.id);
+      limits.holdStream();
+      limits.holdWait(task.id);
       limits.holdBytes(task.bytes);
     });
     // The specification refuses any task that has ended. A caller that left before the end is owed it.

@@ -5,7 +5,8 @@ export const OPEN_LIMITS = {
   /** Requests that have not been answered in full. */
   requests: 256,
   streams: 64,
-  streamsPerTask: 16,
+  /** Streams and blocking calls that join one task. */
+  waitsPerTask: 16,
   /** The size of those requests, and of the tasks that they are about. */
   bytes: 32 * MIB,
 };

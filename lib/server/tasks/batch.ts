@@ -1,6 +1,7 @@
 import { type SelectQueryBuilder, sql } from "kysely";
 import { v7 as uuid } from "uuid";
 import { Change } from "@/lib/a2a/life";
+import { isLocalCaller } from "@/lib/a2a/model/endpoint";
 import { type Happening, isSettled, TASK_STATES } from "@/lib/a2a/model/events";
 import { type Database, isShared } from "../database";
 import { type Notable, queueNotices } from "../home/notices";
@@ -93,7 +94,7 @@ export class Batch {
   /** Makes a change to a task of this batch, and keeps its events with it. */
   change<T>(task: Task, make: (change: Change) => T, messageKey?: string): T {
     const before = task.life;
-    const change = new Change(before, this.now, task.trusted);
+    const change = new Change(before, this.now, { trusted: task.trusted, local: isLocalCaller(task.caller) });
     const outcome = make(change);
     const { life, events } = change;
     this.#count(task, -1);
