@@ -28,7 +28,9 @@ function sampleFiles(): string[] {
 
 async function echoOf(target: Target, text: string): Promise<string> {
   const message = { messageId: randomUUID(), role: "ROLE_USER", parts: [{ text }] };
-  const { result } = JSON.parse(await call(target, "SendMessage", { message, configuration: { historyLength: 0 } }));
+  const { result } = JSON.parse(
+    await call(target, "SendMessage", { message, configuration: { historyLength: 0 } }),
+  );
   return result.task.artifacts[0].parts[0].text;
 }
 
@@ -51,7 +53,9 @@ export async function countGuardErrors(stage: Stage): Promise<void> {
     const line = text.split("\n").find((each, index) => each !== lines[index]);
     return line === undefined ? [] : `  ${file}\n    ${line.trim().slice(0, 150)}`;
   });
-  console.log(`Of ${FILES} real files, ${changed.flat().length} came back changed:\n${changed.flat().join("\n")}`);
+  console.log(
+    `Of ${FILES} real files, ${changed.flat().length} came back changed:\n${changed.flat().join("\n")}`,
+  );
 
   const random = seededRandom(2);
   const planted = Array.from({ length: PLANTED_OF_EACH }, () => plantCredentials(random)).flat();
@@ -61,7 +65,9 @@ export async function countGuardErrors(stage: Stage): Promise<void> {
       return answer === `Use ${before}[redacted]${after} now` ? [] : `  ${answer}`;
     });
     const shapes = planted.length / PLANTED_OF_EACH;
-    console.log(`Of ${planted.length} credentials of ${shapes} shapes, ${how}, ${missed.flat().length} were missed.`);
+    console.log(
+      `Of ${planted.length} credentials of ${shapes} shapes, ${how}, ${missed.flat().length} were missed.`,
+    );
     for (const line of missed.flat()) console.log(line);
   }
 }

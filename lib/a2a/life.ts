@@ -255,7 +255,9 @@ export class Change {
 
   /** With no `audience`, the caller's own addresses are not known, so none in the held-back text counts as its own. */
   #output(hold: Hold, audience: Audience = { hidesAddress: () => !this.caller.local }): TurnOutput {
-    return new TurnOutput(hold, { ...audience, trusted: this.caller.trusted }, (event) => this.#record(event));
+    return new TurnOutput(hold, { ...audience, trusted: this.caller.trusted }, (event) =>
+      this.#record(event),
+    );
   }
 
   #take(hold: Hold, news: News, audience: Audience): void {

@@ -128,7 +128,12 @@ agentCommand(program, "run")
   .option("--session <id>", "put every turn into this live session of a Hermes Agent")
   .option("--a2a <url>", "pass each turn to an A2A agent, with the token in A2A_PEER_TOKEN")
   .option("--dm <name>", "pass each turn on as a sealed message")
-  .option("--allow <name>", "also answer this name or biome; repeat it for more", repeated, [])
+  .option(
+    "--allow <name[=owner]>",
+    "also answer this name or biome, while it has this owner; repeat it for more",
+    repeated,
+    [],
+  )
   .option("--tasks-only", "leave sealed messages unanswered")
   .option(
     "--concurrency <turns>",
@@ -211,7 +216,8 @@ agentCommand(program, "mcp")
 dataCommand(program, "doctor")
   .description("check the settings, network, storage, balances and database, and say how to mend each")
   .option("--url <url>", "also check this running console")
-  .option("--key <file>", "also check this agent's records and gas")
+  .option("--key <file>", "also check this agent's records, gas and runner state")
+  .option("--state <dir>", "the runner state to check with --key (default: beside the key file)")
   .option(...JSON_OPTION)
   .action(async (options) => (await import("./doctor/doctor")).doctor(options));
 

@@ -30,5 +30,6 @@ export function inheritanceCheck(ledger: Ledger): IsInherited {
     ignoreFetchAbort: true,
     fetchMethod: (_key, _stale, { context }) => readInherited(ledger, ...context),
   });
-  return (name, holder) => cache.forceFetch(`${name} ${holder.owner} ${holder.address}`, { context: [name, holder] });
+  return (name, holder) =>
+    cache.forceFetch(`${name} ${holder.owner} ${holder.address}`, { context: [name, holder] });
 }

@@ -3,7 +3,7 @@ import { Readable } from "node:stream";
 import { pipeline } from "node:stream/promises";
 import type { ReadableStream as NodeStream } from "node:stream/web";
 import { serveEndpoint } from "./a2a/serve";
-import { claimRoute, reportRoute } from "./a2a/work-routes";
+import { claimRoute, heartbeatRoute, reportRoute } from "./a2a/work-routes";
 import type { Handler } from "./front-door";
 import { answer, type Incoming, JSON_HEADERS, type RouteHandler } from "./route";
 
@@ -11,6 +11,7 @@ const BUSY_ROUTES: [RegExp, RouteHandler][] = [
   [/^\/api\/a2a\/([^/?]+)\/?([^?]*)/, serveEndpoint],
   [/^\/api\/agents\/([^/?]+)\/work\/claim$/, claimRoute],
   [/^\/api\/agents\/([^/?]+)\/work\/report$/, reportRoute],
+  [/^\/api\/agents\/([^/?]+)\/work\/heartbeat$/, heartbeatRoute],
 ];
 
 /**

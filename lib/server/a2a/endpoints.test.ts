@@ -18,7 +18,8 @@ async function hostedAgent() {
   const host = { log: { db }, isInherited: inheritanceCheck(network) };
   const agent = await newAgent(network, "sold");
   const holderOf = rememberHolders(network);
-  const endpoint = async (options?) => readEndpoint(host, agent.name, await holderOf(agent.name, { fresh: true }), options);
+  const endpoint = async (options?) =>
+    readEndpoint(host, agent.name, await holderOf(agent.name, { fresh: true }), options);
   return {
     agent,
     async makeToken(label) {

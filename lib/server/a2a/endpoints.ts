@@ -46,12 +46,23 @@ async function findRow(
   if (!address || (row ? row.address === address : !toSetUp)) return { id, row };
   // A row with no address is from a release that noted none, and stays with whoever has the name now.
   if (row?.address !== null && (await isInherited(name, holder))) return { id: interimId };
-  if (row) await db.updateTable("endpoints").set({ address }).where("id", "=", id).execute().catch(unlessWriteFailure);
+  if (row)
+    await db
+      .updateTable("endpoints")
+      .set({ address })
+      .where("id", "=", id)
+      .execute()
+      .catch(unlessWriteFailure);
   return { id, row };
 }
 
 /** With `toSetUp`, an endpoint that is not stored yet has the id under which it may be. */
-export async function readEndpoint(host: Host, name: string, holder: Holder, { toSetUp = false } = {}): Promise<Endpoint> {
+export async function readEndpoint(
+  host: Host,
+  name: string,
+  holder: Holder,
+  { toSetUp = false } = {},
+): Promise<Endpoint> {
   const { log, defaultAgent } = host;
   const { id, row } = await findRow(host, name, holder, { toSetUp: toSetUp || name === defaultAgent });
   const { address } = holder;

@@ -12,7 +12,6 @@ import { explain } from "@/lib/network/errors";
 import { tryNormalizeName } from "@/lib/protocol/names";
 import { entryAllowing } from "../allowed-names";
 import { outageOf } from "../outages";
-import { unlessWriteFailure } from "./side-writes";
 import { JsonReply, type RouteCall } from "../route";
 import { admit, TooManyError, turnAway } from "./admission";
 import { CallerLimits } from "./caller-limits";
@@ -21,6 +20,7 @@ import { dispatch, type Outcome } from "./dispatch";
 import { type Endpoint, readEndpoint } from "./endpoints";
 import { eventStream } from "./event-stream";
 import { readRestCall, readRpcCall } from "./read-call";
+import { unlessWriteFailure } from "./side-writes";
 import { auditNote, type Visit } from "./visit";
 
 const CARD_PATH = /^(\.well-known\/agent(-card)?\.json)?$/;

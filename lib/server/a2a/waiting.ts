@@ -4,8 +4,8 @@ import { advance, type Story, storyOf } from "@/lib/a2a/model/story";
 import { callersEvents, readCallersStory } from "../tasks/callers-view";
 import { readEvents } from "../tasks/task";
 import type { TaskLog } from "../tasks/task-log";
-import type { Admitted } from "./visit";
 import { unlessWriteFailure } from "./side-writes";
+import type { Admitted } from "./visit";
 
 /** The legacy client and a Hermes Agent give up at 120 seconds. */
 const SHORT_WINDOW = 100;
