@@ -56,7 +56,7 @@ export function MembersTab({ biome, staging }: { biome: SoundBiome; staging: Sta
         </div>
         {plan && (
           <div className="flex shrink-0 flex-col gap-4 md:sticky md:top-6 md:w-72">
-            {staged && <StagedChanges staging={staging} stale={biome.stale} plan={plan} job={job} />}
+            {staged && <StagedChanges staging={staging} biome={biome} plan={plan} job={job} />}
             {!job.busy && <Candidates staging={staging} />}
           </div>
         )}

@@ -4,17 +4,19 @@ import { type Job, JobView } from "@/components/chain/job";
 import { Button } from "@/components/ui/button";
 import { Checkbox } from "@/components/ui/field";
 import { listNames } from "@/components/ui/name";
-import type { PlanChange } from "./use-biomes";
+import type { Biome, PlanChange } from "./use-biomes";
 import type { Staging } from "./use-staging";
 
-type Props = { staging: Staging; stale: string[]; plan: PlanChange; job: Job };
+type Props = { staging: Staging; biome: Biome; plan: PlanChange; job: Job };
 
 /** What Apply will do, in words. */
-export function StagedChanges({ staging, stale, plan, job }: Props) {
+export function StagedChanges({ staging, biome, plan, job }: Props) {
   const { add, remove } = staging;
   const [wantsNewKey, setWantsNewKey] = useState(false);
-  const rekeyed = stale.filter((name) => !remove.includes(name));
-  const forcesNewKey = remove.length + rekeyed.length > 0;
+  const stale = biome.stale.filter((name) => !remove.includes(name));
+  const transferred = stale.filter((name) => biome.transferred?.includes(name));
+  const rekeyed = stale.filter((name) => !transferred.includes(name));
+  const forcesNewKey = remove.length + stale.length > 0;
   const newKey = forcesNewKey || wantsNewKey;
   const onlyMends = add.length + remove.length === 0;
 
@@ -35,6 +37,9 @@ export function StagedChanges({ staging, stale, plan, job }: Props) {
           </Consequence>
           <Consequence icon={Minus} colour="text-bad" names={remove}>
             will leave, keeping the posts so far and reading nothing newer.
+          </Consequence>
+          <Consequence icon={Minus} colour="text-bad" names={transferred}>
+            changed hands, and will leave. To admit the new owner, add the name again afterwards.
           </Consequence>
           <Consequence icon={KeyRound} colour="text-warn" names={rekeyed}>
             moved to new keys. The old ones can still read this biome.

@@ -10,6 +10,7 @@ import {
   readBiomeHistory,
 } from "@/lib/client/biomes/history";
 import { changeBiomeSteps } from "@/lib/client/biomes/steps";
+import { transferredMembers } from "@/lib/client/biomes/transferred";
 import type { Step } from "@/lib/client/steps";
 import { explain } from "@/lib/network/errors";
 
@@ -20,6 +21,8 @@ export type Biome = {
   current?: BiomeVersion;
   problem?: string;
   stale: string[];
+  /** Those of the stale members whose names have changed hands. The next change takes them out. */
+  transferred?: string[];
   overwritten?: BiomeChange;
 };
 
@@ -40,6 +43,8 @@ export const biomeNamed = (name: string): ChainRead<Biome> => ({
       history,
       current,
       stale: await staleMembers(lookups, current.document.members),
+      // If this cannot be read, a change fails and says why.
+      transferred: await transferredMembers(lookups, history).catch(() => undefined),
       overwritten: overwrittenChange(history),
     };
   },

@@ -13,6 +13,7 @@ import { readAnimusVersions, textToReseal } from "../texts/versions";
 import { type BiomeChange, type Charter, sameJson } from "./change";
 import { type BiomeHistory, currentVersion, validVersions } from "./history";
 import { keyIn } from "./keys";
+import { transferredMembers } from "./transferred";
 
 const newBiomeKey = (): Uint8Array => systemEntropy.randomBytes(32);
 
@@ -48,7 +49,8 @@ export async function prepareChange(
   if (ownerEns !== owner.identity.name) throw new Error(`Only ${ownerEns}, its owner, can change ${name}.`);
   if (remove.includes(ownerEns)) throw new Error(`${ownerEns} owns ${name}, and cannot be removed from it.`);
 
-  const staying = before.members.filter(({ ens }) => !remove.includes(ens));
+  const leaving = [...remove, ...(await transferredMembers(lookups, history))];
+  const staying = before.members.filter(({ ens }) => !leaving.includes(ens));
   const members = await Promise.all([
     ...staying.map(async ({ ens, pubkey }) => ({
       ens,

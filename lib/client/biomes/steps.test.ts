@@ -1,7 +1,9 @@
+import { encodeFunctionData, namehash, parseAbi } from "viem";
+import { generatePrivateKey } from "viem/accounts";
 import { expect, test } from "vitest";
-import { testNetwork } from "@/lib/localnet/local-network.fixture";
+import { fundedSigner, testNetwork } from "@/lib/localnet/local-network.fixture";
 import { readHead } from "@/lib/network/network";
-import { namesOf, newAgent, newBiome } from "../agent.fixture";
+import { namesOf, newAgent, newBiome, rotated } from "../agent.fixture";
 import { runSteps } from "../steps";
 import { animaOf, publishTextSteps } from "../texts/publish";
 import { textOf } from "../texts/versions";
@@ -88,4 +90,22 @@ test("an Anima that changes before or during the prompt is reported, and kept am
     ),
   ).rejects.toThrow("it replaced a version");
   expect((await animaOf(owner).versions()).map(textOf)).toEqual(["one", "two", "three"]);
+});
+
+test("a member's rotation is taken up, but its name's new owner is not given the key until it is added", async () => {
+  const [seller, rotating] = await Promise.all([newAgent(network, "seller"), newAgent(network, "rotating")]);
+  const biome = await newBiome(owner, [seller, rotating]);
+  const wallet = await fundedSigner(network);
+  const abi = parseAbi(["function setOwner(bytes32 node, address owner)"]);
+  const data = encodeFunctionData({ abi, args: [namehash(seller.name), wallet.address] });
+  await seller.owner.send({ to: network.facts.contracts.ensRegistry, data });
+  await biome.change({ goal: "While the name still has the seller's keys" });
+  const buyer = await rotated({ ...seller, owner: wallet, seed: generatePrivateKey() });
+  await rotated(rotating);
+  await biome.change({ goal: "Afterwards" });
+  expect(await membersOf(biome)).toEqual(namesOf([owner, rotating]));
+  await biome.change({ add: [buyer] });
+  await rotated(buyer);
+  await biome.change({});
+  expect(await membersOf(biome)).toEqual(namesOf([owner, rotating, buyer]));
 });
