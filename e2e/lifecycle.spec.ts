@@ -90,6 +90,7 @@ test("with the chain frozen, health gives 503 and tasks work, until the name's n
   expect(replyOf(await desk.get(id))).toBe("Yes");
   expect((await agent.api("/api/tasks?agent=frozen.eth")).rows).toMatchObject([{ id, state: "completed" }]);
   await workspace.ok(["a2a", "list", "--key", agent.key]);
+  await expect(agent.caller("another")).rejects.toThrow("chain does not answer");
 
   process.kill(pid, "SIGCONT");
   await expect.poll(health).toBe(200);
