@@ -44,7 +44,14 @@ export function dmBackend(mailroom: Mailroom, to: string, { byOrder }: { byOrder
     message.peer === to && !message.biome && (!isOwn(message) || asked.has(message.pointer.root));
   let silentUntil = 0;
   return {
-    async take({ contextId, prompt, biome }, { signal, send }) {
+    async take({ contextId, prompt, parts, biome }, { signal, send }) {
+      const files = parts.flatMap(({ raw, filename }) =>
+        raw === undefined ? [] : JSON.stringify(filename ?? "unnamed"),
+      );
+      if (files.length > 0)
+        throw new TurnError(
+          `This agent is reached by sealed messages, which cannot carry a file, so ${files.slice(0, 10).join(", ")} was not passed on. Send the content as text.`,
+        );
       // It would get no answer, and would make the other agent's pause begin again.
       if (Date.now() < silentUntil) return finishIn(ENOUGH);
       const forwardedFrom = biome ? { kind: "biome" as const, name: biome } : undefined;
