@@ -57,7 +57,6 @@ export async function run(command: string[], options: Options): Promise<void> {
     backend: relaysTo ? withOwnerCheck(backend, relaysTo, { agent, journal, rules, onStranger }) : backend,
     spool: new Spool(folder, agent.identity, say),
     instructions: instructionsReader(agent, say),
-    onLog: (_, text) => say(text),
     onTurn(request, finish) {
       lastError = "";
       say(describeTurn(request, finish));

@@ -19,8 +19,6 @@ export type TurnsOptions = {
   instructions(biome: string | undefined): Promise<string>;
   onError(error: unknown): void;
   onTurn?(request: Request, finish: Finish): void;
-  /** Takes what the program writes for its owner, such as its standard error. */
-  onLog?(request: Request, text: string): void;
 };
 
 /** What a door does around a turn. */
@@ -83,7 +81,7 @@ export class Turns {
   }
 
   async #work(request: Request, { send, refuses, room }: Visit, control: AbortController): Promise<Finish> {
-    const { backend, timeoutSeconds, onError, onLog } = this.options;
+    const { backend, timeoutSeconds, onError } = this.options;
     const { signal } = control;
     let bytes = 0;
     function fits(output: string): boolean {
@@ -93,7 +91,6 @@ export class Turns {
     }
     const refusals = new Set<string>();
     function take(output: Output): void {
-      if (output.type === "log") onLog?.(request, output.text);
       const refusal = refuses?.(output);
       if (refusal === undefined) void (fits(counted(output)) && send(output));
       else if (refusals.size < MAX_REFUSALS) refusals.add(refusal);

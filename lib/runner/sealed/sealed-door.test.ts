@@ -98,10 +98,9 @@ test("what was blocked, rejected or failed is not in a later turn's history", as
   expect(runner.texts()).not.toContain("blocked");
 });
 
-test("a file fails its turn by name, whatever its size, and a log reaches only the terminal", async () => {
+test("a file fails its turn by name, whatever its size, and a log reaches neither the sender nor the console", async () => {
   const hermes = await testConsole();
   const [bot, friend] = await agentsOn(network, "bot", "friend");
-  const logs = [];
   function take(text, { send }) {
     send({ type: "log", text: "Traceback" });
     const part =
@@ -114,12 +113,10 @@ test("a file fails its turn by name, whatever its size, and a log reaches only t
   const runner = await testRunner(hermes, bot, {
     allow: [friend.name],
     take,
-    onLog: (_, text) => logs.push(text),
   });
   for (const text of ["4", "2000000", "Link"]) await send(friend, bot, text);
   const failed = expect.stringMatching(/^Here\n\n\[This turn failed\. .*"九月\.pdf" was not sent/);
   await receives(friend, [failed, failed, "[File: https://example.com/a] Here"]);
-  expect(logs).toEqual(["Traceback", "Traceback", "Traceback"]);
   expect(JSON.stringify([runner.session.requests, await receivedBy(friend)])).not.toContain("Traceback");
 });
 
