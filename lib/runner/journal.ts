@@ -66,6 +66,7 @@ export class Journal {
   readonly #unsaved = new Map<string, Write>();
   /** By shelf, the share of its limit that has been written since it was last trimmed. */
   readonly #growth = new Map<string, number>();
+  readonly #saveAll: () => void;
   #syncing = true;
 
   constructor(
@@ -77,6 +78,12 @@ export class Journal {
     mkdirSync(folder, { recursive: true, mode: 0o700 });
     this.file = join(folder, `${networkId}.sqlite`);
     this.#db = this.#open(this.file) ?? openJournalFile(this.file);
+    this.#saveAll = this.#db.transaction(() => {
+      for (const { shelf, id, sealed } of this.#unsaved.values())
+        if (sealed === undefined)
+          this.#statement("delete from notes where shelf = ? and id = ?").run(shelf, id);
+        else this.#statement("insert or replace into notes values (?, ?, ?)").run(shelf, id, sealed);
+    });
     this.#mergeRestored(networkId);
     for (const shelf of Object.keys(SHELF_LIMITS)) this.#trim(shelf);
   }
@@ -142,12 +149,7 @@ export class Journal {
     try {
       if (sync !== this.#syncing) this.#db.pragma(`synchronous = ${sync ? "full" : "normal"}`);
       this.#syncing = sync;
-      this.#db.transaction(() => {
-        for (const { shelf, id, sealed } of this.#unsaved.values())
-          if (sealed === undefined)
-            this.#statement("delete from notes where shelf = ? and id = ?").run(shelf, id);
-          else this.#statement("insert or replace into notes values (?, ?, ?)").run(shelf, id, sealed);
-      })();
+      this.#saveAll();
     } catch (error) {
       if (!(error instanceof Database.SqliteError)) throw error;
       if (!wasFailing)

@@ -45,13 +45,15 @@ export class Presence {
   /** Its journal had nothing when it started. */
   readonly fresh: boolean;
   /** What the console said at the last heartbeat. */
-  roster: Roster = { now: 0, hasLease: false, first: false, others: [], working: [] };
+  roster: Roster = { now: 0, hasLease: false, others: [], working: [] };
   /** How far this runner has come with sealed messages, for the console to keep. */
   cursor: Cursor | undefined;
   onRoster = (_roster: Roster) => {};
   readonly instance: string;
   /** Shared by all runs on this very journal file. They cannot overlap, so any other such instance has ended. */
   readonly #lineage: string;
+  /** The journal is not where it was, so it may be an old copy that lacks the latest turns. */
+  readonly #copied: boolean;
   readonly #watched = new Map<string, Watched>();
   /** It may be the successor of a runner that the console still lists under another name. */
   #replacesAnother: boolean;
@@ -67,6 +69,7 @@ export class Presence {
     const location = `${hostname()} ${realpathSync(journal.file)} ${statSync(journal.file).ino}`;
     const kept = journal.get<{ id: string; location: string }>("facts", "lineage");
     this.#lineage = kept?.location === location ? kept.id : randomUUID();
+    this.#copied = kept !== undefined && kept.location !== location;
     this.instance = `${this.#lineage} ${randomUUID()}`;
     journal.put("facts", "lineage", { id: this.#lineage, location });
   }
@@ -74,7 +77,7 @@ export class Presence {
   async connect(): Promise<void> {
     const { journal } = this.options;
     const {
-      first,
+      previousRunner,
       now,
       restoredAt = 0,
       others,
@@ -84,8 +87,10 @@ export class Presence {
       this.name = randomUUID();
       this.#replacesAnother = true;
     }
-    const unknownBefore = !this.fresh ? 0 : first ? restoredAt : now;
-    this.#setRecordedSince(journal.get<number>("facts", "recordedSince") ?? unknownBefore);
+    const othersMayHaveRun = this.#copied || (previousRunner !== undefined && previousRunner !== this.name);
+    const recordedSince = journal.get<number>("facts", "recordedSince") ?? (this.fresh ? restoredAt : 0);
+    this.#setRecordedSince(othersMayHaveRun ? Math.max(now, recordedSince) : recordedSince);
+    this.#noteRestore(restoredAt);
     journal.put("facts", "name", this.name);
     await this.#beat();
   }
@@ -155,8 +160,7 @@ export class Presence {
   #watch(roster: Roster): void {
     const restored = this.roster.now > 0 && roster.restoredAt !== this.roster.restoredAt;
     const before = new Map(restored ? [] : this.#watched);
-    if (restored)
-      this.options.onNotice?.("The console was restored from a backup. Nothing is run a second time.");
+    if (restored) this.#noteRestore(roster.restoredAt);
     this.#watched.clear();
     for (const { instance, beats } of roster.others) {
       const last = before.get(instance);
@@ -167,6 +171,13 @@ export class Presence {
         this.#setRecordedSince(roster.now + SHARING_NOTED_EVERY_MS);
     }
     this.roster = roster;
+  }
+
+  #noteRestore(restoredAt = 0): void {
+    const { journal, onNotice } = this.options;
+    const known = journal.get<number>("facts", "restoredAt");
+    if (known !== undefined && known !== restoredAt) onNotice?.(RESTORED);
+    journal.put("facts", "restoredAt", restoredAt);
   }
 
   #silent(): Heartbeat["silent"] {
@@ -182,6 +193,8 @@ export class Presence {
 
 export const STANDING_BY =
   "Standing by: another runner answers this agent's sealed messages. This one takes over when that one stops.";
+const RESTORED =
+  "The console was restored from a backup, so what was sent to it since is gone. The runner keeps its place, and runs nothing a second time.";
 const TAKING_OVER = "Taking over: this runner now answers the agent's sealed messages.";
 
 function explainMissingRoute(cause: unknown): never {

@@ -1,4 +1,4 @@
-import { readdirSync, readFileSync, statSync, truncateSync } from "node:fs";
+import { cpSync, readdirSync, readFileSync, statSync, truncateSync } from "node:fs";
 import { join } from "node:path";
 import Database from "better-sqlite3";
 import { expect, onTestFinished, test, vi } from "vitest";
@@ -161,11 +161,12 @@ test("on a full disk a turn fails at either door and says why, and with room aga
   const hermes = await testConsole();
   const [bot, friend] = await agentsOn(network, "bot", "friend");
   const runner = await testRunner(hermes, bot, { allow: [friend.name] });
-  const { transaction } = Database.prototype;
-  const full = vi.spyOn(Database.prototype, "transaction").mockImplementation(function (work) {
-    if (this.name === runner.journal.file)
+  const statements = Object.getPrototypeOf(new Database(":memory:").prepare("select 1"));
+  const { run } = statements;
+  const full = vi.spyOn(statements, "run").mockImplementation(function (...values) {
+    if (this.database.name === runner.journal.file && this.source.startsWith("insert"))
       throw new Database.SqliteError("database or disk is full", "SQLITE_FULL");
-    return transaction.call(this, work);
+    return run.apply(this, values);
   });
   onTestFinished(() => full.mockRestore());
   const failed = expect.stringContaining("The runner's disk is full");
@@ -223,3 +224,25 @@ test("the journal keeps only a shelf's newest notes, up to its limit", () => {
   for (let n = 0; n < 12; n++) journal.put("links", `${n}`, "x".repeat(750_000), { sync: false });
   expect(journal.ids("links")).toEqual(["4", "5", "6", "7", "8", "9", "10", "11"]);
 });
+
+test.each(["another runner", "a newer journal"])(
+  "a restored task that %s may have done is not run",
+  async (who) => {
+    const hermes = await testConsole();
+    const first = await testRunner(hermes, worker, { tasksOnly: true });
+    await first.stop();
+    const folder = scratchFolder(onTestFinished);
+    if (who === "another runner")
+      await (await testRunner(hermes, worker, { tasksOnly: true, folder })).stop();
+    else cpSync(first.folder, folder, { recursive: true });
+    const id = await hermes.give("Queued");
+    await (await hermes.backup())();
+    const next = await testRunner(hermes, worker, {
+      tasksOnly: true,
+      folder: who === "another runner" ? first.folder : folder,
+    });
+    await ends(hermes, id, { state: "failed", reason: expect.stringContaining("may have been done since") });
+    await next.says("The console was restored from a backup");
+    expect(next.heard).toEqual([]);
+  },
+);

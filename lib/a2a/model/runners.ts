@@ -36,8 +36,8 @@ export const rosterSchema = z.object({
   restoredAt: z.number().optional(),
   hasLease: z.boolean(),
   cursor: cursorSchema.optional(),
-  /** No runner of the agent was known to the console before this heartbeat. */
-  first: z.boolean(),
+  /** Whose heartbeat came before this one, if the console has ever had one for the agent. */
+  previousRunner: z.string().optional(),
   others: z.array(z.object({ runner: z.string(), instance: z.string(), beats: z.int() })),
   /** The turns that the console takes this runner to be working on, and the `n` of each one's last report. */
   working: z.array(z.object({ taskId: z.string(), lease: z.string(), n: z.int() })),

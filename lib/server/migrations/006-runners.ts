@@ -8,7 +8,7 @@ export const runners = statements(`
   );
 
   create table inbox_leases (
-    name text primary key, holder text, cursor_block bigint, cursor_time bigint
+    name text primary key, holder text, last_runner text, cursor_block bigint, cursor_time bigint
   );
 
   create table message_claims (

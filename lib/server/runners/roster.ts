@@ -32,12 +32,17 @@ export async function takeHeartbeat(
         .doUpdateSet({ runner, beats: sql`runners.beats + 1`, seen_at: now }),
     )
     .execute();
-  const created = await db
-    .insertInto("inbox_leases")
-    .values({ name })
-    .onConflict((conflict) => conflict.doNothing())
-    .returning("name")
-    .execute();
+  const previous = await db
+    .selectFrom("inbox_leases")
+    .select("last_runner")
+    .where("name", "=", name)
+    .executeTakeFirst();
+  if (previous?.last_runner !== runner)
+    await db
+      .insertInto("inbox_leases")
+      .values({ name, last_runner: runner })
+      .onConflict((conflict) => conflict.column("name").doUpdateSet({ last_runner: runner }))
+      .execute();
 
   const rows = await db
     .selectFrom("runners")
@@ -68,7 +73,7 @@ export async function takeHeartbeat(
   const lease = await renewLease(db, name, wantsLease && !leaving ? instance : undefined, heartbeat.cursor);
   return {
     now,
-    first: created.length > 0,
+    previousRunner: previous?.last_runner ?? undefined,
     hasLease: lease.holder === instance,
     cursor: lease.cursor,
     others: rows

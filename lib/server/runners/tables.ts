@@ -6,6 +6,8 @@ export type RunnerTables = {
   inbox_leases: {
     name: string;
     holder: string | null;
+    /** The runner whose heartbeat came last. */
+    last_runner: string | null;
     cursor_block: number | null;
     cursor_time: number | null;
   };
