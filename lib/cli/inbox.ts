@@ -6,6 +6,7 @@ import { isoTime } from "@/lib/client/transcript";
 import { explain } from "@/lib/network/errors";
 import { parseName } from "@/lib/protocol/names";
 import { receiveDenial } from "@/lib/protocol/permissions";
+import { findNewOwners } from "./new-owners";
 import { type AgentOptions, openAgent } from "./open-agent";
 import { exitWhenPrinted, messageText, printable, printJson } from "./output";
 
@@ -43,10 +44,19 @@ export async function inbox(options: Options): Promise<void> {
     const fresh = messages.filter(
       ({ envelope: { from, nonce } }) => shown.size < shown.add(`${from} ${nonce}`).size,
     );
-    if (options.json && !options.follow) printJson(fresh.map(messageJson));
+    const owners = await findNewOwners(
+      mailroom.agent.network,
+      { all: messages, wanted: new Set(fresh) },
+      (error) =>
+        console.error(
+          printable(`It is not known whether a sender's name has changed hands. ${explain(error)}`),
+        ),
+    );
+    const toJson = (message: Message) => ({ ...messageJson(message), newOwner: owners.get(message) });
+    if (options.json && !options.follow) printJson(fresh.map(toJson));
     else
       for (const message of fresh)
-        options.json ? printJson(messageJson(message)) : console.log(toText(message));
+        options.json ? printJson(toJson(message)) : console.log(toText(message, owners.get(message)));
 
     const counts = countsOf(items);
     if (counts !== lastCounts) console.error(counts);
@@ -67,8 +77,12 @@ export function messageJson({
   return { from, to, text, ts, rootHash: pointer.root, thread, replyTo, history, context };
 }
 
-function toText({ envelope: { from, thread, replyTo, history, context }, text, pointer }: Message): string {
+function toText(
+  { envelope: { from, thread, replyTo, history, context }, text, pointer }: Message,
+  newOwner?: string,
+): string {
   const notes = [
+    newOwner && `new owner ${newOwner}`,
     thread && `thread ${JSON.stringify(thread)}`,
     replyTo && `reply to ${replyTo}`,
     history && `history ${history}`,
