@@ -6,7 +6,7 @@ import { PassingError } from "@/lib/network/errors";
 import { agentsOn, eventually, gate, receivedBy, receives, testConsole, testRunner } from "./runner.fixture";
 
 const network = await testNetwork();
-const INTERRUPTED = "[This turn failed. The runner stopped in the middle of this turn.]";
+const FAILED = expect.stringMatching(/^\[This turn failed\. The runner stopped .* that will follow\.\]$/);
 
 /** Two runners of one agent, the second standing by. */
 async function twoRunners(options = {}) {
@@ -31,20 +31,46 @@ test("a second runner stands by, and takes over when the first stops", async () 
   expect([first.texts(), second.texts()]).toEqual([["Quiet", "One"], ["Two"]]);
 });
 
-test("a turn whose runner falls silent is failed once by the next, even if the first wakes and finishes", async () => {
+test("a turn whose runner stays silent is reported as failed by the next, and its result follows if it wakes", async () => {
+  const { opened, open } = gate();
+  const { bot, friend, first, second } = await twoRunners({ take: () => opened, heartbeatMs: 40 });
+  await send(friend, bot, "Begun");
+  await eventually(() => expect(first.texts()).toEqual(["Begun"]));
+  first.cutOff();
+  await receives(friend, [FAILED]);
+
+  first.session.blocks = () => false;
+  open();
+  await first.says("Standing by");
+  await receives(friend, [FAILED, "Re: Begun"]);
+  await send(friend, bot, "Next");
+  await receives(friend, [FAILED, "Re: Begun", "Re: Next"]);
+  expect(second.heard).toMatchObject([{ text: "Next", history: ["Begun", "Re: Begun"] }]);
+});
+
+test("a runner that is back soon after losing the lease finishes its turn, and the next takes the rest", async () => {
   const { opened, open } = gate();
   const { bot, friend, first, second } = await twoRunners({ take: () => opened, heartbeatMs: 40 });
   for (const text of ["Begun", "Waiting"]) await send(friend, bot, text);
   await eventually(() => expect(first.texts()).toEqual(["Begun"]));
+  await eventually(() => expect(second.journal.get("facts", "recordedSince")).toBeGreaterThan(Date.now()));
   first.cutOff();
-  await receives(friend, [INTERRUPTED, "Re: Waiting"]);
-
+  await second.says("Taking over");
   first.session.blocks = () => false;
+  await receives(friend, ["Re: Waiting"]);
   open();
-  await first.says("Another runner has answered");
-  await first.says("Standing by");
-  expect(await receivedBy(friend)).toEqual([INTERRUPTED, "Re: Waiting"]);
+  await receives(friend, ["Re: Waiting", "Re: Begun"]);
   expect([first.texts(), second.texts()]).toEqual([["Begun"], ["Waiting"]]);
+});
+
+test("a cursor in the future does not make a later runner pass over new messages", async () => {
+  const hermes = await testConsole();
+  const [bot, friend] = await agentsOn(network, "bot", "friend");
+  const json = { runner: "old", instance: "old", wantsLease: false, cursor: { block: 4e9, time: 4e9 } };
+  await hermes.connect().request(bot.signer, `/api/agents/${bot.name}/work/heartbeat`, { json });
+  await testRunner(hermes, bot, { allow: [friend.name] });
+  await send(friend, bot, "Hello");
+  await receives(friend, ["Re: Hello"]);
 });
 
 test("a reply that was about to leave is delivered by the next runner, once", async () => {

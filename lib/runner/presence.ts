@@ -20,6 +20,8 @@ const HEARTBEAT_TIMEOUT_MS = 10_000;
 const LEAVE_TIMEOUT_MS = 1500;
 /** After this many heartbeats of ours with none of another runner's, that one loses the lease. */
 const SILENT_BEATS = 4;
+/** After this many, the sealed turns that it had begun are reported as failed. */
+const UNFINISHED_BEATS = 15;
 /** And after this many, its tasks fail if others in their contexts wait for them. */
 const BLOCKING_BEATS = 20;
 const SHARING_NOTED_EVERY_MS = 60_000;
@@ -54,6 +56,8 @@ export class Presence {
   readonly #lineage: string;
   /** The journal is not where it was, so it may be an old copy that lacks the latest turns. */
   readonly #copied: boolean;
+  /** For each other instance that was lately seen alive, how many heartbeats of ours ago that was. */
+  readonly #lastAlive = new Map<string, number>();
   readonly #watched = new Map<string, Watched>();
   /** It may be the successor of a runner that the console still lists under another name. */
   #replacesAnother: boolean;
@@ -120,6 +124,11 @@ export class Presence {
     return time < this.#recordedSince;
   }
 
+  /** Whether another instance was alive so lately that it may only be asleep or cut off. */
+  mayStillFinish(instance: string): boolean {
+    return this.#lastAlive.has(instance);
+  }
+
   async step(step: MessageStep): Promise<StepOutcome> {
     return stepOutcomeSchema.parse(await this.options.post("messages", step));
   }
@@ -162,11 +171,15 @@ export class Presence {
     const before = new Map(restored ? [] : this.#watched);
     if (restored) this.#noteRestore(roster.restoredAt);
     this.#watched.clear();
+    for (const [instance, ago] of this.#lastAlive)
+      if (ago < UNFINISHED_BEATS) this.#lastAlive.set(instance, ago + 1);
+      else this.#lastAlive.delete(instance);
     for (const { instance, beats } of roster.others) {
       const last = before.get(instance);
       const alive = last !== undefined && beats > last.beats;
       const missed = last && !alive ? last.missed + 1 : 0;
       this.#watched.set(instance, { beats, missed, wasAlive: alive || last?.wasAlive === true });
+      if (alive) this.#lastAlive.set(instance, 0);
       if (alive && roster.now > this.#recordedSince)
         this.#setRecordedSince(roster.now + SHARING_NOTED_EVERY_MS);
     }

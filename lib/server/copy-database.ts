@@ -22,9 +22,9 @@ const KEYS: { [Table in keyof Tables]: (keyof Tables[Table] & string)[] } = {
   home_channels: ["endpoint_id"],
   notices: ["endpoint_id", "id"],
   audit: ["endpoint_id", "id"],
-  runners: ["name", "instance"],
-  inbox_leases: ["name"],
-  message_claims: ["name", "id"],
+  runners: ["endpoint_id", "instance"],
+  inbox_leases: ["endpoint_id"],
+  message_claims: ["endpoint_id", "id"],
 };
 const TABLES = Object.keys(KEYS) as (keyof Tables)[];
 

@@ -68,7 +68,9 @@ export type MessageStep = z.infer<typeof messageStepSchema>;
 export const stepOutcomeSchema = z.object({
   /** `interrupted`: another instance began the turn. `taken`: the message is settled, or has another reply. */
   outcome: z.enum(["granted", "standby", "interrupted", "taken"]),
+  /** For an interrupted turn: its reply if one is reserved, and otherwise the instance that began it. */
   reply: replySchema.optional(),
+  begunBy: z.string().optional(),
   restoredAt: z.number().optional(),
 });
 export type StepOutcome = z.infer<typeof stepOutcomeSchema>;

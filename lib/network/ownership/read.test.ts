@@ -114,3 +114,14 @@ test("two moments have the same party only if the owner, and the owner who set t
     }),
   );
 });
+
+test("keys that are set in the block of a transfer are the buyer's only if the name is being registered", () => {
+  const at = (block, index, more) => ({ block, index, ...more });
+  const partyOf = (transfers, keys) => tenuresOf("unknown", transfers, keys).at(-1).party;
+  const [registered, firstKey] = [at(1, 0, { owner: "a" }), at(1, 1, { value: "key" })];
+  expect(partyOf([registered, at(1, 2, { owner: "b" })], [firstKey])).toBe("b");
+  expect(partyOf([registered, at(5, 1, { owner: "b" })], [firstKey, at(5, 0, { value: "kept" })])).toBe(
+    "b/a",
+  );
+  expect(partyOf([registered, at(5, 1, { owner: "b" })], [at(5, 0, { value: "kept" })])).toBe("b/a");
+});

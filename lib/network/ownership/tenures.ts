@@ -41,13 +41,18 @@ export function tenuresOf(
 ): Ownership["tenures"] {
   const ownerAt = (position: Position) =>
     transfers.findLast((transfer) => comparePositions(transfer, position) <= 0)?.owner ?? firstOwner;
+  function setterOf(key: RecordChange): string {
+    // A registrar takes a new name, sets its first records and then hands it over, all in one transaction.
+    const [first] = transfers;
+    const atRegistration = key === keys[0] && first?.block === key.block && first.index < key.index;
+    return ownerAt(atRegistration ? endOfBlock(key.block) : key);
+  }
   const tenures: Ownership["tenures"] = [{ from: CHAIN_START, owner: firstOwner, party: firstOwner }];
   for (const { block, index } of [...transfers, ...keys].sort(comparePositions)) {
     const from = { block, index };
     const owner = ownerAt(from);
     const key = keys.findLast((change) => comparePositions(change, from) <= 0);
-    // A registrar sets a new name's records and then hands it over, in one transaction.
-    const setBy = key?.value && key.value.toLowerCase() !== owner ? ownerAt(endOfBlock(key.block)) : owner;
+    const setBy = key?.value && key.value.toLowerCase() !== owner ? setterOf(key) : owner;
     const party = setBy === owner ? owner : `${owner}/${setBy}`;
     if (party !== tenures.at(-1)?.party) tenures.push({ from, owner, party });
   }

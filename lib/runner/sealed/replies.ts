@@ -22,6 +22,7 @@ import type { Root } from "@/lib/protocol/root";
 import type { Finish } from "../backend";
 import type { Journal } from "../journal";
 import type { Presence } from "../presence";
+import { finishIn } from "./etiquette";
 import { REMEMBERED_SECONDS, refOf } from "./progress";
 import { replyText } from "./reply-text";
 
@@ -160,11 +161,16 @@ export class Replies {
           slot,
           restoredAt: reply.restoredAt,
         } satisfies Handover);
-        const { outcome, restoredAt } = await presence.step({
-          step: "reply",
-          message: refOf(id, reply.time),
-          reply: { id: reply.replyId, sealed },
-        });
+        const reserve = (key: string) =>
+          presence.step({
+            step: "reply",
+            message: refOf(key, reply.time),
+            reply: { id: reply.replyId, sealed },
+          });
+        const first = await reserve(id);
+        // Another runner has reported the turn as failed. Finished work still goes out, as one late reply.
+        const late = first.outcome === "taken" && finishIn(letter.text).state === "completed";
+        const { outcome, restoredAt } = late ? await reserve(`late ${id}`) : first;
         if (outcome !== "granted")
           throw new AlreadyAnsweredError("Another runner has answered that message.");
         if (restartAfter(restoredAt))

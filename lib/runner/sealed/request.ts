@@ -37,18 +37,20 @@ export function historyOf(
   const byRoot = new Map(recent.map((message) => [message.pointer.root, message]));
   const questionOf = (message: Message) =>
     isOwn(message) && message.envelope.replyTo ? byRoot.get(message.envelope.replyTo) : undefined;
-  const failed = new Set(
-    recent
-      .filter((each) => isOwn(each) && each.envelope.replyTo && finishIn(each.text).state !== "completed")
-      .flatMap((reply) => [reply, questionOf(reply)]),
-  );
+  const replies = recent.filter((each) => isOwn(each) && each.envelope.replyTo);
+  const failures = new Set(replies.filter(({ text }) => finishIn(text).state !== "completed"));
+  const failed = new Set([...failures].map(questionOf));
+  // A late answer makes good a turn that was reported as failed.
+  const answered = new Set(replies.filter((each) => !failures.has(each)).map(questionOf));
+  const isLeftOut = (each: Message) =>
+    failures.has(each) || (!answered.has(each) && (failed.has(each) || isExcluded(each)));
   // A reply goes with its question, even if it arrived after a transfer. One whose question is not here has no place.
   const keyOf = (message: Message) => {
     const subject = isOwn(message) && message.envelope.replyTo ? questionOf(message) : message;
     return subject && scopeOf(subject)?.key;
   };
   return recent
-    .filter((each) => keyOf(each) === scope.key && !failed.has(each) && !isExcluded(each))
+    .filter((each) => keyOf(each) === scope.key && !isLeftOut(each))
     .slice(-MAX_HISTORY)
     .map((each) =>
       isOwn(each) ? { role: "agent", text: each.text } : { role: "user", text: promptOf(each) },

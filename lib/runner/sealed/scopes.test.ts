@@ -110,7 +110,7 @@ test("neither a member's name nor a biome's passes on its acceptance, history or
   const original = await hears(runner, await post(member, "Secret"));
 
   const buyer = await sell(member);
-  await biome.change({});
+  await biome.change({ add: [buyer] });
   const bought = await post(buyer, "Bought");
   await meets(runner, { name: member.name, owner: ownerOf(buyer) });
   expect(await hears(runner, await post(keeper, "As before"))).toMatchObject({

@@ -1,5 +1,6 @@
 import type { Agent } from "@/lib/client/agent";
 import { isOwn } from "@/lib/client/conversations";
+import { remember } from "@/lib/client/remember";
 import type { Inbox } from "@/lib/client/sync/inbox";
 import { isMessage, type Message } from "@/lib/client/sync/items";
 import { waitAtMost } from "@/lib/client/sync/patience";
@@ -23,6 +24,9 @@ const UPKEEP_EVERY_MS = 60_000;
 const FOLLOW_EVERY_MS = 30_000;
 /** Messages that wait for the user are judged again in one round of this many. */
 const ROUNDS_PER_RECHECK = 3;
+
+/** A runner that is alive gets this long to finish a turn that it began before it lost the lease. */
+const MAX_WAIT_FOR_OTHER_MS = 3_600_000;
 
 type Connection = { agent: Agent; inbox: Inbox };
 
@@ -61,6 +65,7 @@ export class SealedDoor {
   /** Messages that plainly need no turn, which is cheap to find again and so is not stored. */
   #irrelevant = new WeakSet<Message>();
   readonly #announced = new WeakSet<Message>();
+  readonly #begunElsewhere = new WeakMap<Message, { instance: string; since: number }>();
   #connection: Connection;
   #restoredAt: number | undefined;
   #shared = false;
@@ -158,8 +163,14 @@ export class SealedDoor {
       if (expired || unaddressed || isAnswered(message)) this.#irrelevant.add(message);
     }
     return candidates
-      .filter((message) => !this.#irrelevant.has(message))
+      .filter((message) => !this.#irrelevant.has(message) && !this.#waitsForOther(message))
       .sort((a, b) => comparePositions(a.pointer, b.pointer));
+  }
+
+  #waitsForOther(message: Message): boolean {
+    const begun = this.#begunElsewhere.get(message);
+    if (!begun || this.#now() - begun.since > MAX_WAIT_FOR_OTHER_MS) return false;
+    return this.options.presence.mayStillFinish(begun.instance);
   }
 
   async #admit(open: Message[]): Promise<void> {
@@ -268,8 +279,12 @@ export class SealedDoor {
     const { scope } = admission;
     const courtesy = courtesyFor(message, earlier, bounds);
     if (courtesy === "ignore") return this.#progress.settle(message);
+    const waitsFor = (instance: string) => {
+      remember(this.#begunElsewhere, message, () => ({ instance, since: this.#now() }));
+      return this.#waitsForOther(message);
+    };
     const turn = new SealedTurn(
-      { turns, presence, progress: this.#progress, replies: this.#replies },
+      { turns, presence, progress: this.#progress, replies: this.#replies, waitsFor },
       message,
       scope,
     );

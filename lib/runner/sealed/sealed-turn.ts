@@ -16,13 +16,25 @@ export const INTERRUPTED: Finish = {
   reason: "The runner stopped in the middle of this turn.",
 };
 
+const TAKEN_OVER: Finish = {
+  state: "failed",
+  reason: `${INTERRUPTED.reason} If it comes back with an answer, that will follow.`,
+};
+
 const MAY_HAVE_RUN: Finish = {
   state: "failed",
   reason:
     "The console was restored from a backup, and this message may have been acted on since. It is not run, so that it cannot run twice. Send it again if it is still wanted.",
 };
 
-type Parts = { turns: Turns; presence: Presence; progress: Progress; replies: Replies };
+type Parts = {
+  turns: Turns;
+  presence: Presence;
+  progress: Progress;
+  replies: Replies;
+  /** Says whether to leave the message, for now, to the instance that began it. */
+  waitsFor(instance: string): boolean;
+};
 
 /** One message, from its claim at the console to its reply. */
 export class SealedTurn {
@@ -88,12 +100,12 @@ export class SealedTurn {
   }
 
   async #endUnrun(): Promise<void> {
-    const { progress, replies } = this.parts;
-    const { outcome = "standby", reply } = this.#claim ?? {};
-    if (outcome === "standby") return;
+    const { progress, replies, waitsFor } = this.parts;
+    const { outcome = "standby", reply, begunBy } = this.#claim ?? {};
+    if (outcome === "standby" || (begunBy && waitsFor(begunBy))) return;
     if (outcome === "taken") return progress.settle(this.message);
     this.#begin();
-    if (!reply) return this.#end(outcome === "granted" ? MAY_HAVE_RUN : INTERRUPTED);
+    if (!reply) return this.#end(outcome === "granted" ? MAY_HAVE_RUN : TAKEN_OVER);
     replies.finish(this.#id, INTERRUPTED);
     replies.adopt(this.#id, reply);
     await replies.send(this.#id);

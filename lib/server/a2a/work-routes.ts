@@ -70,15 +70,15 @@ export async function heartbeatRoute(call: RouteCall): Promise<Roster> {
   const endpoint = await requireEndpoint(call);
   const heartbeat = parseInput(heartbeatSchema, await readJson(call.request));
   return {
-    ...(await takeHeartbeat(call.host.log, endpoint, heartbeat)),
+    ...(await takeHeartbeat(call.host.log, endpoint.id, heartbeat)),
     restoredAt: await readRestoredAt(call),
   };
 }
 
 export async function messagesRoute(call: RouteCall): Promise<StepOutcome> {
-  const { name } = await requireEndpoint(call);
+  const { id } = await requireEndpoint(call);
   const step = parseInput(messageStepSchema, await readJson(call.request));
-  return { ...(await takeMessageStep(call.db, name, step)), restoredAt: await readRestoredAt(call) };
+  return { ...(await takeMessageStep(call.db, id, step)), restoredAt: await readRestoredAt(call) };
 }
 
 /** When this console's database, or the local network that it uses, was last restored from a backup. */

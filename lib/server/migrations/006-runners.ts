@@ -2,17 +2,17 @@ import { statements } from "./statements";
 
 export const runners = statements(`
   create table runners (
-    name text not null, instance text not null, runner text not null,
+    endpoint_id text not null, instance text not null, runner text not null,
     beats bigint not null, seen_at bigint not null,
-    primary key (name, instance)
+    primary key (endpoint_id, instance)
   );
 
   create table inbox_leases (
-    name text primary key, holder text, last_runner text, cursor_block bigint, cursor_time bigint
+    endpoint_id text primary key, holder text, last_runner text, cursor_block bigint, cursor_time bigint
   );
 
   create table message_claims (
-    name text not null, id text not null, block_time bigint not null,
+    endpoint_id text not null, id text not null, block_time bigint not null,
     instance text not null, reply_id text, reply text,
-    primary key (name, id)
+    primary key (endpoint_id, id)
   )`);

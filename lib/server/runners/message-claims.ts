@@ -9,42 +9,51 @@ type Step<Name> = Extract<MessageStep, { step: Name }>;
  * The lease only says which runner should try. What keeps a message to one turn and one reply, even if two
  * runners both believe that they hold the lease, is that each of those is granted by a single write.
  */
-export function takeMessageStep(db: Database, name: string, step: MessageStep): Promise<StepOutcome> {
-  if (step.step === "claim") return claim(db, name, step);
-  return step.step === "reply" ? reserveReply(db, name, step) : settle(db, name, step);
+export function takeMessageStep(db: Database, endpointId: string, step: MessageStep): Promise<StepOutcome> {
+  if (step.step === "claim") return claim(db, endpointId, step);
+  return step.step === "reply" ? reserveReply(db, endpointId, step) : settle(db, endpointId, step);
 }
 
-async function claim(db: Database, name: string, { instance, message }: Step<"claim">): Promise<StepOutcome> {
+async function claim(
+  db: Database,
+  endpointId: string,
+  { instance, message }: Step<"claim">,
+): Promise<StepOutcome> {
   const lease = await db
     .selectFrom("inbox_leases")
     .select("holder")
-    .where("name", "=", name)
+    .where("endpoint_id", "=", endpointId)
     .executeTakeFirst();
   if (lease?.holder !== instance) return { outcome: "standby" };
   const row = await db
     .insertInto("message_claims")
-    .values({ name, id: message.id, block_time: message.time, instance })
+    .values({ endpoint_id: endpointId, id: message.id, block_time: message.time, instance })
     // An update that changes nothing, so that the row that is already there is returned.
-    .onConflict((conflict) => conflict.columns(["name", "id"]).doUpdateSet({ name }))
+    .onConflict((conflict) =>
+      conflict.columns(["endpoint_id", "id"]).doUpdateSet({ endpoint_id: endpointId }),
+    )
     .returningAll()
     .executeTakeFirstOrThrow();
-  if (row.reply_id === null) return { outcome: row.instance === instance ? "granted" : "interrupted" };
+  if (row.reply_id === null)
+    return row.instance === instance
+      ? { outcome: "granted" }
+      : { outcome: "interrupted", begunBy: row.instance };
   if (row.reply === null) return { outcome: "taken" };
   return { outcome: "interrupted", reply: { id: row.reply_id, sealed: JSON.parse(row.reply) } };
 }
 
 async function reserveReply(
   db: Database,
-  name: string,
+  endpointId: string,
   { message, reply }: Step<"reply">,
 ): Promise<StepOutcome> {
   const reserved = { reply_id: reply.id, reply: JSON.stringify(reply.sealed) };
   const written = await db
     .insertInto("message_claims")
-    .values({ name, id: message.id, block_time: message.time, instance: "", ...reserved })
+    .values({ endpoint_id: endpointId, id: message.id, block_time: message.time, instance: "", ...reserved })
     .onConflict((conflict) =>
       conflict
-        .columns(["name", "id"])
+        .columns(["endpoint_id", "id"])
         .doUpdateSet(reserved)
         .where(({ or, eb }) =>
           or([eb("message_claims.reply_id", "is", null), eb("message_claims.reply_id", "=", reply.id)]),
@@ -55,17 +64,23 @@ async function reserveReply(
   return { outcome: written.length > 0 ? "granted" : "taken" };
 }
 
-async function settle(db: Database, name: string, { messages }: Step<"settle">): Promise<StepOutcome> {
+async function settle(db: Database, endpointId: string, { messages }: Step<"settle">): Promise<StepOutcome> {
   // PostgreSQL refuses to update one row twice in a statement.
   const distinct = new Map(messages.map(({ id, time }) => [id, time]));
   await db
     .insertInto("message_claims")
     .values(
-      [...distinct].map(([id, time]) => ({ name, id, block_time: time, instance: "", reply_id: NO_REPLY })),
+      [...distinct].map(([id, time]) => ({
+        endpoint_id: endpointId,
+        id,
+        block_time: time,
+        instance: "",
+        reply_id: NO_REPLY,
+      })),
     )
     .onConflict((conflict) =>
       conflict
-        .columns(["name", "id"])
+        .columns(["endpoint_id", "id"])
         .doUpdateSet({ reply_id: NO_REPLY })
         .where("message_claims.reply_id", "is", null),
     )

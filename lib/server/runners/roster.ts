@@ -6,8 +6,6 @@ import { failTurnsOf, workingTurnsOf } from "./turns";
 
 const MAX_INSTANCES = 100;
 
-type Agent = { id: string; name: string };
-
 /**
  * Records that a runner is alive, and gives it the lease on sealed messages if that is free. No clock ends a
  * lease: another runner does, having seen its holder's count stand still over several heartbeats of its own. So
@@ -15,62 +13,66 @@ type Agent = { id: string; name: string };
  */
 export async function takeHeartbeat(
   log: TaskLog,
-  agent: Agent,
+  endpointId: string,
   heartbeat: Heartbeat,
 ): Promise<Omit<Roster, "restoredAt">> {
   const { db } = log;
-  const { name } = agent;
   const { runner, instance, wantsLease, ended, silent } = heartbeat;
   const now = log.now();
   const leaving = ended.includes(instance);
   await db
     .insertInto("runners")
-    .values({ name, instance, runner, beats: 1, seen_at: now })
+    .values({ endpoint_id: endpointId, instance, runner, beats: 1, seen_at: now })
     .onConflict((conflict) =>
       conflict
-        .columns(["name", "instance"])
+        .columns(["endpoint_id", "instance"])
         .doUpdateSet({ runner, beats: sql`runners.beats + 1`, seen_at: now }),
     )
     .execute();
   const previous = await db
     .selectFrom("inbox_leases")
     .select("last_runner")
-    .where("name", "=", name)
+    .where("endpoint_id", "=", endpointId)
     .executeTakeFirst();
   if (previous?.last_runner !== runner)
     await db
       .insertInto("inbox_leases")
-      .values({ name, last_runner: runner })
-      .onConflict((conflict) => conflict.column("name").doUpdateSet({ last_runner: runner }))
+      .values({ endpoint_id: endpointId, last_runner: runner })
+      .onConflict((conflict) => conflict.column("endpoint_id").doUpdateSet({ last_runner: runner }))
       .execute();
 
   const rows = await db
     .selectFrom("runners")
     .selectAll()
-    .where("name", "=", name)
+    .where("endpoint_id", "=", endpointId)
     .orderBy("seen_at", "desc")
     .execute();
   const gone = new Set([...ended, ...rows.slice(MAX_INSTANCES).map((row) => row.instance)]);
   for (const { fail, ...seen } of silent) {
     const row = rows.find((each) => each.instance === seen.instance && each.beats === seen.beats);
     if (!row) continue;
-    await release(db, name, [row.instance]);
+    await release(db, endpointId, [row.instance]);
     const shared = rows.some((other) => other !== row && other.runner === row.runner);
-    if (shared || (await failTurnsOf(log, agent.id, row.runner, fail)).remaining === 0)
+    if (shared || (await failTurnsOf(log, endpointId, row.runner, fail)).remaining === 0)
       gone.add(row.instance);
   }
   if (gone.size > 0) {
     // In one transaction, since a holder with no row could never be seen to be silent.
     await db.transaction().execute(async (transaction) => {
-      await release(transaction, name, [...gone]);
+      await release(transaction, endpointId, [...gone]);
       await transaction
         .deleteFrom("runners")
-        .where("name", "=", name)
+        .where("endpoint_id", "=", endpointId)
         .where("instance", "in", [...gone])
         .execute();
     });
   }
-  const lease = await renewLease(db, name, wantsLease && !leaving ? instance : undefined, heartbeat.cursor);
+  const lease = await renewLease(
+    db,
+    endpointId,
+    wantsLease && !leaving ? instance : undefined,
+    heartbeat.cursor && notAfter(now, heartbeat.cursor),
+  );
   return {
     now,
     previousRunner: previous?.last_runner ?? undefined,
@@ -79,31 +81,37 @@ export async function takeHeartbeat(
     others: rows
       .filter((row) => row.instance !== instance && !gone.has(row.instance))
       .map((row) => ({ runner: row.runner, instance: row.instance, beats: row.beats })),
-    working: await workingTurnsOf(db, agent.id, runner),
+    working: await workingTurnsOf(db, endpointId, runner),
   };
 }
 
-async function release(db: Database, name: string, instances: string[]): Promise<void> {
+/** Other runners adopt the console's cursor, and one in the future would have them pass over all new messages. */
+function notAfter(now: number, cursor: Cursor): Cursor {
+  const time = Math.floor(now / 1000);
+  return cursor.time > time ? { block: 0, time } : cursor;
+}
+
+async function release(db: Database, endpointId: string, instances: string[]): Promise<void> {
   await db
     .updateTable("inbox_leases")
     .set({ holder: null })
-    .where("name", "=", name)
+    .where("endpoint_id", "=", endpointId)
     .where("holder", "in", instances)
     .execute();
 }
 
 async function renewLease(
   db: Database,
-  name: string,
+  endpointId: string,
   candidate: string | undefined,
   given: Cursor | undefined,
 ): Promise<{ holder: string | null; cursor?: Cursor }> {
-  const update = db.updateTable("inbox_leases").where("name", "=", name);
+  const update = db.updateTable("inbox_leases").where("endpoint_id", "=", endpointId);
   if (candidate) await update.set({ holder: candidate }).where("holder", "is", null).execute();
   const { holder, cursor_block, cursor_time } = await db
     .selectFrom("inbox_leases")
     .selectAll()
-    .where("name", "=", name)
+    .where("endpoint_id", "=", endpointId)
     .executeTakeFirstOrThrow();
   const kept = cursor_time === null ? undefined : { block: cursor_block ?? 0, time: cursor_time };
   if (!given || (kept && compareCursors(given, kept) <= 0)) return { holder, cursor: kept };
@@ -113,7 +121,7 @@ async function renewLease(
     .execute();
   await db
     .deleteFrom("message_claims")
-    .where("name", "=", name)
+    .where("endpoint_id", "=", endpointId)
     .where("block_time", "<", given.time)
     .execute();
   return { holder, cursor: given };

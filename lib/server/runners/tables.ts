@@ -1,10 +1,10 @@
-/** `name` is the agent's. */
+/** They are keyed by endpoint, so nothing in them passes to a name's next owner. */
 export type RunnerTables = {
   /** The runner processes that have sent a heartbeat, and are not known to have ended. */
-  runners: { name: string; instance: string; runner: string; beats: number; seen_at: number };
+  runners: { endpoint_id: string; instance: string; runner: string; beats: number; seen_at: number };
   /** Which instance answers an agent's sealed messages, and from where. The time is in seconds. */
   inbox_leases: {
-    name: string;
+    endpoint_id: string;
     holder: string | null;
     /** The runner whose heartbeat came last. */
     last_runner: string | null;
@@ -13,7 +13,7 @@ export type RunnerTables = {
   };
   /** The sealed messages that some runner has begun. */
   message_claims: {
-    name: string;
+    endpoint_id: string;
     id: string;
     /** In seconds. */
     block_time: number;
