@@ -12,7 +12,7 @@ const LINGER_MS = 1000;
 /** One process a turn: the prompt goes in, the reply comes out, and standard error is the owner's log. */
 export async function commandBackend(program: Program & LogOptions, stateFolder: string): Promise<Backend> {
   const turns = resolve(stateFolder, "turns");
-  // A runner that was killed has left its turns' decrypted texts here.
+  // A machine that lost power has left its turns' decrypted texts here.
   await rm(turns, { recursive: true, force: true });
   await mkdir(turns, { mode: 0o700 });
   return {
@@ -21,7 +21,7 @@ export async function commandBackend(program: Program & LogOptions, stateFolder:
       try {
         const env = { ...program.env, ...(await layOut(folder, assignment)) };
         workbench.signal.throwIfAborted();
-        return await runProcess({ ...program, env }, assignment.prompt, workbench);
+        return await runProcess({ ...program, env }, folder, assignment.prompt, workbench);
       } finally {
         await rm(folder, { recursive: true, force: true });
       }
@@ -68,10 +68,11 @@ async function layOut(
 
 async function runProcess(
   program: Program & LogOptions,
+  folder: string,
   prompt: string,
   { signal, send }: Workbench,
 ): Promise<Finish> {
-  const { child, end } = startTree(program);
+  const { child, end } = startTree(program, folder);
   const log = new TurnLog(send, program);
   let writing = true;
   child.stdin.end(prompt);

@@ -189,7 +189,7 @@ const textsOf = ({ outputs }) => outputs.map(({ text }) => text);
 const TWO_CHUNKS = chunk("One") + chunk("Two") + STOP;
 
 test.each([
-  ["an unknown model's is held in its first reply only", "", {}, ["OneTwo"], ["One", "Two"]],
+  ["an unknown model's is held while the reply is young", "", {}, ["OneTwo"], ["OneTwo"]],
   [
     "a family that omits the opening tag is always held",
     "",
@@ -210,15 +210,28 @@ test.each([
   expect([textsOf(await takeTurn(backend)), textsOf(await takeTurn(backend))]).toEqual([first, second]);
 });
 
-test("a model that streamed and then closes unopened reasoning fails that turn, and is held from then on", async () => {
-  const unopened = chunk("It is 40.") + chunk("</think>11") + STOP;
-  const { backend } = await serving([TWO_CHUNKS, unopened, unopened]);
+test("reasoning with no opening tag is left out, also after a plain reply", async () => {
+  const { backend } = await serving([TWO_CHUNKS, chunk("It is 40.") + chunk("</think>11") + STOP]);
   await takeTurn(backend);
-  expect(await takeTurn(backend)).toMatchObject({
-    state: "failed",
-    reason: expect.stringContaining("unmarked reasoning"),
-  });
   expect(await takeTurn(backend)).toMatchObject({ state: "completed", reply: "11" });
+});
+
+test("a model that has begun to stream and then closes unopened reasoning fails that turn", async () => {
+  const responses = [];
+  const { url } = await loopbackServer(({ json }, response) => {
+    if (!json) return { status: 404 };
+    responses.push(response.writeHead(200, { "content-type": "text/event-stream" }));
+    if (responses.length === 1) response.end(TWO_CHUNKS);
+    else response.write(chunk("It is 40."));
+  });
+  const backend = openAiBackend({ url, model: "m" });
+  await takeTurn(backend);
+  const finish = await takeTurn(
+    backend,
+    {},
+    { onOutput: () => responses[1].writableEnded || responses[1].end(chunk("</think>11") + STOP) },
+  );
+  expect(finish).toMatchObject({ state: "failed", reason: expect.stringContaining("unmarked reasoning") });
 });
 
 test("roles alternate whatever the history, and a template with no system role is served", async () => {

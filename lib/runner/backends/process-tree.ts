@@ -4,6 +4,8 @@ import { promisify } from "node:util";
 
 const GRACE_MS = 2000;
 
+const WATCHDOG = 'read _; kill -s KILL -- "-$0"; [ -z "$1" ] || rm -rf -- "$1"';
+
 export type Program = {
   command: string;
   args: string[];
@@ -17,15 +19,15 @@ export type ProcessTree = {
   end(part?: () => Promise<unknown>): Promise<void>;
 };
 
-/** Starts a program with no shell, as the leader of a process group. */
-export function startTree({ command, args, env }: Program): ProcessTree {
+/** Starts a program with no shell, as the leader of a process group. If the runner is killed, `folder` goes too. */
+export function startTree({ command, args, env }: Program, folder = ""): ProcessTree {
   const child = spawn(command, args, { env: env as NodeJS.ProcessEnv, detached: true });
   // A program need not read its input.
   child.stdin.on("error", () => {});
   const { pid } = child;
   if (pid === undefined) return { child, end: async () => {} };
   // Its input closes when the runner dies, however that dies.
-  const watchdog = spawn("/bin/sh", ["-c", 'read _; kill -s KILL -- "-$0"', `${pid}`], {
+  const watchdog = spawn("/bin/sh", ["-c", WATCHDOG, `${pid}`, folder], {
     detached: true,
     stdio: ["pipe", "ignore", "ignore"],
   }).on("error", () => {});

@@ -11,8 +11,10 @@ export type LogOptions = {
 
 const MAX_LINE_LENGTH = 2000;
 /** Of a long log, the console gets the beginning and the end. The end is where a crash is explained. */
-const HEAD_LENGTH = 256 * 1024;
+const HEAD_LENGTH = 32 * 1024;
 const TAIL_LENGTH = 32 * 1024;
+
+const CUT = "[Lines are left out here. The runner's terminal has them all.]";
 
 /** Gives the whole lines of each chunk. Half a line could hide a secret from the guard. */
 export function readLog(stream: Readable, { onLog }: LogOptions, onLines: (lines: string[]) => void): void {
@@ -44,7 +46,7 @@ export class TurnLog {
 
   add(lines: string[]): void {
     const text = lines.join("\n");
-    if (this.#sent < HEAD_LENGTH) this.send({ type: "log", text });
+    if (this.#sent + text.length <= HEAD_LENGTH) this.send({ type: "log", text });
     else this.#tail = `${this.#tail}\n${text}`.slice(-TAIL_LENGTH);
     this.#sent += text.length;
     if (this.options.stderrProgress) this.send({ type: "progress", text: lines.at(-1)?.trim() ?? "" });
@@ -52,6 +54,9 @@ export class TurnLog {
 
   end(): void {
     if (this.#tail)
-      this.send({ type: "log", text: `[The runner's terminal has the whole log.]\n${this.#tail}` });
+      this.send({
+        type: "log",
+        text: this.#tail.length < TAIL_LENGTH ? this.#tail.slice(1) : `${CUT}\n${this.#tail}`,
+      });
   }
 }

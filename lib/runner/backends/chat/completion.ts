@@ -27,7 +27,9 @@ const NO_SYSTEM_ROLE = /system (role|message|prompt)s? (is |are )?not supported|
 const OMITS_OPENING_TAG =
   /(\b|_)r1(\b|_)|qwq|think|reason|qwen-?3|glm|minimax|nemotron|deepseek-v3\.|exaone/i;
 /** Reasoning flows without a break, so after this pause an unknown model's text is taken for its answer. */
-const PAUSE_MS = 1000;
+const PAUSE_MS = 3000;
+/** A model that has given a plain reply may still reason in the next, so the start of each is held for this long. */
+const HOLD_MS = 2000;
 
 /** What one request to the model came to. */
 type Completion = {
@@ -84,7 +86,6 @@ export class ChatBackend implements Backend {
       completion.answered = true;
       workbench.send({ type: "text", text });
     });
-    if (this.#omitsOpeningTag === false) filter.stopHolding();
     let pause: NodeJS.Timeout | undefined;
     const done = new AbortController();
     const signal = AbortSignal.any([workbench.signal, done.signal]);
@@ -110,8 +111,12 @@ export class ChatBackend implements Backend {
         if ("text" in part) length += part.text.length;
         if (part.type === "text-delta") {
           filter.write(part.text);
-          pause =
-            pause?.refresh() ?? setTimeout(() => this.#omitsOpeningTag || filter.stopHolding(), PAUSE_MS);
+          const plain = this.#omitsOpeningTag === false;
+          if (!plain) pause?.refresh();
+          pause ??= setTimeout(
+            () => this.#omitsOpeningTag || filter.stopHolding(),
+            plain ? HOLD_MS : PAUSE_MS,
+          );
         } else if (part.type === "reasoning-delta" && part.text.trim()) filter.reasoningCameApart();
         else if (part.type === "tool-input-start") completion.finishReason = "tool_calls";
         else if (part.type === "error") {

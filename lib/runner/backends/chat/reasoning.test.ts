@@ -31,6 +31,8 @@ const WITHOUT = [
   "Models wrap reasoning in <think>...</think> tags.",
   "Split on `</think>` or on the </think> tag.",
   "<result>\n            <reasoning>a</reasoning>\n</result>",
+  "Split on the marker </think> Then trim.",
+  "Use this prompt.\n<thinking>\nWork step by step.\n</thinking>\n<answer>x</answer>",
   '<thought id="1">a</thought>',
   "```xml\n<think>\nexample\n</think>\n```",
 ].map((text) => [text, text]);

@@ -9,7 +9,7 @@ const TAG_PAIRS = new Map([
 ]);
 
 /** These are also ordinary XML names, so they mark reasoning only as a pair that starts the reply. */
-const COMMON_WORD = /thought|reasoning/;
+const COMMON_WORD = /thinking|thought|reasoning/;
 
 const FENCE = "```";
 const TOKEN = new RegExp(
@@ -120,7 +120,7 @@ export class ReasoningFilter {
   /** Whether a closing tag is quoted, or stands among the words of a sentence. */
   #isMention(after: string): boolean {
     const quoted = /[`"']$/.test(this.#before) && this.#before.at(-1) === after[0];
-    return quoted || (/[a-z,] $/i.test(this.#before) && /^( [a-z]|[.,;:)])/.test(after));
+    return quoted || (/[a-z,] $/i.test(this.#before) && /^( [a-z]|[.,;:)])/i.test(after));
   }
 
   #close(): true {
