@@ -5,6 +5,7 @@ export default defineConfig({
   test: {
     include: ["{lib,components}/**/*.test.ts"],
     setupFiles: ["lib/seed.fixture.ts"],
+    maxWorkers: "100%",
     testTimeout: 60_000,
     hookTimeout: 60_000,
   },

@@ -10,7 +10,7 @@ import {
 } from "./model/events";
 import type { Word } from "./model/peers";
 import type { News, Verdict } from "./model/work";
-import { type Audience, type OutputState, TurnOutput } from "./turn-output";
+import { type OutputOptions, type OutputState, TurnOutput } from "./turn-output";
 
 /** A runner that has not started within this time loses the offer. */
 export const OFFER_MS = 10_000;
@@ -20,7 +20,7 @@ const LONGEST_NOTE = 1000;
 const MOST_EVENTS_FOR_PROGRESS = 10_000;
 
 /** Of one turn's log. The runner's terminal has the rest. */
-const MAX_LOG_LENGTH = 2 ** 20;
+const MAX_LOG_LENGTH = 128 * 1024;
 
 /** The turn that a worker holds. */
 type Hold = OutputState & {
@@ -32,6 +32,8 @@ type Hold = OutputState & {
   bytes: number;
   /** How many characters of its log have been stored. */
   logged?: number;
+  /** No pending artifact has a chunk at or before this event. */
+  pendingAfter?: number;
 };
 
 /** All that decides what may happen to a task next. Times are milliseconds since 1970. */
@@ -67,6 +69,10 @@ export const newLife = (now: number): Life => ({
 
 type Finish = Extract<News, { type: "finish" }>;
 
+export type HidesAddress = NonNullable<OutputOptions["hidesAddress"]>;
+
+const HIDES_NONE: HidesAddress = () => false;
+
 const newHold = (lease: string, runner: string): Hold => ({
   lease,
   runner,
@@ -89,8 +95,8 @@ export class Change {
   constructor(
     life: Life,
     readonly now: number,
-    /** For a trusted token the outbound guard only flags, and from a local caller it keeps no email address. */
-    readonly caller: { trusted?: boolean; local?: boolean } = {},
+    /** From a `local` caller the outbound guard keeps no email address. */
+    readonly options: Omit<OutputOptions, "hidesAddress"> & { local?: boolean } = {},
   ) {
     this.life = { ...life, hold: life.hold && { ...life.hold, tails: [...life.hold.tails] } };
   }
@@ -150,7 +156,7 @@ export class Change {
     return true;
   }
 
-  report(lease: string, n: number, news: News, audience: Audience = {}): Verdict {
+  report(lease: string, n: number, news: News, hidesAddress = HIDES_NONE): Verdict {
     const { life } = this;
     const { hold } = life;
     if (hold?.lease !== lease) return "stop";
@@ -158,7 +164,7 @@ export class Change {
       if (hold.phase === "offered") this.#start(hold, "runner");
       hold.reports = n;
       if (life.aliveAt !== null) life.aliveAt = this.now;
-      this.#take(hold, news, audience);
+      this.#take(hold, news, hidesAddress);
     }
     // After the deadline the runner goes on, since its result is still wanted.
     return hold.phase === "finished" || life.state === "canceled" ? "stop" : "go";
@@ -171,7 +177,7 @@ export class Change {
     if (life.state !== "queued" && !overdue) return false;
     life.hold = newHold("", "");
     this.#start(life.hold, "operator");
-    this.#finish(life.hold, finish, "operator", {});
+    this.#finish(life.hold, finish, "operator", HIDES_NONE);
     return true;
   }
 
@@ -248,22 +254,23 @@ export class Change {
   #cutShort(state: Ending, by: Party, reason?: string): void {
     const { life } = this;
     if (life.hold?.phase === "offered") life.hold = null;
-    if (life.hold) this.#output(life.hold).flush({ last: false });
+    if (life.hold) this.#output(life.hold).flush({ over: false });
     this.#record({ type: "ended", state, by, reason });
     this.#become(state);
   }
 
-  /** With no `audience`, the caller's own addresses are not known, so none in the held-back text counts as its own. */
-  #output(hold: Hold, audience: Audience = { hidesAddress: () => !this.caller.local }): TurnOutput {
-    return new TurnOutput(hold, { ...audience, trusted: this.caller.trusted }, (event) =>
-      this.#record(event),
-    );
+  /** For text that goes out with no report at hand, when the caller's own addresses are not known. */
+  readonly #hidesAny: HidesAddress = () => !this.options.local;
+
+  #output(hold: Hold, hidesAddress = this.#hidesAny): TurnOutput {
+    return new TurnOutput(hold, { ...this.options, hidesAddress }, (event) => this.#record(event));
   }
 
-  #take(hold: Hold, news: News, audience: Audience): void {
-    const output = this.#output(hold, audience);
+  #take(hold: Hold, news: News, hidesAddress: HidesAddress): void {
+    const output = this.#output(hold, hidesAddress);
+    if (news.type === "artifact" && !hold.pending?.length) hold.pendingAfter = this.life.seq;
     const hasRoom = this.life.seq < MOST_EVENTS_FOR_PROGRESS;
-    if (news.type === "finish") this.#finish(hold, news, "runner", audience);
+    if (news.type === "finish") this.#finish(hold, news, "runner", hidesAddress);
     else if (news.type === "text" && this.#fits(hold, news.text)) output.write(news.text);
     else if (news.type === "artifact" && this.#fits(hold, JSON.stringify(news.artifact))) output.attach(news);
     else if (news.type === "log") {
@@ -288,17 +295,22 @@ export class Change {
     return false;
   }
 
-  #finish(hold: Hold, { state: given, text = "", reason }: Finish, by: Party, audience?: Audience): void {
+  #finish(
+    hold: Hold,
+    { state: given, text = "", reason }: Finish,
+    by: Party,
+    hidesAddress = this.#hidesAny,
+  ): void {
     const { life } = this;
     if (text && !this.#fits(hold, text)) return;
-    const output = this.#output(hold, audience);
+    const output = this.#output(hold, hidesAddress);
     const state = given === "input-required" ? "completed" : given;
     const open = state === "completed" && !hasEnded(life.state);
     let question = open && given === "input-required" ? text : undefined;
     if (question === undefined) hold.held += text;
     hold.phase = "finished";
     if (open) question ??= output.takeQuestion();
-    output.flush({ last: true });
+    output.flush({ over: true });
     if (question !== undefined) this.#record({ type: "asked", ...output.guard(question.trim()) });
 
     if (hasEnded(life.state)) {

@@ -1,10 +1,8 @@
 import { type GuardedParts, guardParts, type RedactOptions, redact } from "./guards/outbound";
-import { fileText, isFile, isProse, proseOf } from "./guards/parts";
-import { NO_TAIL, type StreamTail, takeChunk } from "./guards/stream";
-import type { GuardMarks, Happening, TaskEvent } from "./model/events";
+import { continuesFile, isFile, isProse, proseOf } from "./guards/parts";
+import { mayEndInSecret, NO_TAIL, type StreamTail, takeChunk } from "./guards/stream";
+import type { GuardMarks, Happening } from "./model/events";
 import type { Artifact, Part } from "./model/message";
-import { unguarded } from "./model/originals";
-import { storyOf } from "./model/story";
 import { INPUT_REQUIRED, type News } from "./model/work";
 
 /** What the outbound guard remembers of a turn between reports. It is stored, so fields are only ever added. */
@@ -15,36 +13,54 @@ export type OutputState = {
   before?: string;
   /** The same two for each artifact that may be continued. */
   tails: [artifactId: string, held: string, before?: string][];
-  /** The artifacts whose file is coming in chunks, and is kept back until it is whole. */
-  files?: string[];
+  /** The artifacts that are kept back as `chunk` events until they are whole. */
+  pending?: string[];
   /** Some of the reply has been sent. */
   spoke: boolean;
 };
 
-/** Whom the output is for. */
-export type Audience = Pick<RedactOptions, "hidesAddress"> & {
+export type Chunk = { artifact: Artifact; append?: boolean };
+
+export type OutputOptions = Pick<RedactOptions, "hidesAddress"> & {
   /** The caller's token is trusted, so the guard only flags. */
   trusted?: boolean;
-  /** The task's earlier events, unsealed. They must be given when `needsEvents` says so. */
-  events?: TaskEvent[];
+  /** The chunks of each pending artifact. They must be given for anything that may complete one, and are kept current. */
+  chunks?: Map<string, Chunk[]>;
 };
 
 type ArtifactNews = Extract<News, { type: "artifact" }>;
 
-/** How many finished artifacts are remembered, in case a worker continues one without having said that it would. */
+/** How many artifacts' ends are remembered, in case a worker continues one without having said that it would. */
 const REMEMBERED_ARTIFACTS = 8;
+/** Past this many, an artifact that does not say that more will follow is taken to be whole. */
+const MAX_PENDING = 256;
 
 const isContinued = ({ append, last }: ArtifactNews): boolean => last === false || (append === true && !last);
 
-const isFileChunk = ({ files = [] }: OutputState, news: ArtifactNews): boolean =>
-  (news.append === true && files.includes(news.artifact.artifactId)) ||
-  ((news.append === true || isContinued(news)) && news.artifact.parts.some(isFile));
+/**
+ * Whether the guard must see all of an artifact before any of it is sent. In A2A any artifact may be continued until
+ * a chunk says that it is the last. That matters for a file, and for a text that may have been cut inside a secret.
+ */
+function mustWait({ pending = [] }: OutputState, news: ArtifactNews): boolean {
+  const { artifact, append, last } = news;
+  if (append && pending.includes(artifact.artifactId)) return true;
+  if (last) return false;
+  const hasFile = artifact.parts.some(isFile);
+  if (isContinued(news)) return hasFile;
+  return pending.length < MAX_PENDING && (hasFile || mayEndInSecret(artifact.parts.at(-1)?.text ?? ""));
+}
 
-/** Whether this report completes a file that came in chunks. */
-export const needsEvents = (state: OutputState, news: News): boolean =>
-  news.type === "artifact"
-    ? isFileChunk(state, news) && !isContinued(news)
-    : news.type === "finish" && Boolean(state.files?.length);
+/** The parts of an artifact's chunks. A text file's are joined, since its later chunks would pass for prose. */
+function partsOf(chunks: Chunk[]): Part[] {
+  const parts: Part[] = [];
+  for (const { artifact } of chunks) {
+    const [file, next] = [parts.at(-1), artifact.parts[0]];
+    const joins = file?.text !== undefined && next && continuesFile(file, next);
+    if (joins) parts[parts.length - 1] = { ...file, text: `${file.text}${next.text}` };
+    parts.push(...artifact.parts.slice(joins ? 1 : 0));
+  }
+  return parts;
+}
 
 /** The fields as the caller gets them, with what the guard did and what they were before. */
 export function withGuardMarks<T extends object>(
@@ -68,7 +84,7 @@ export function withGuardMarks<T extends object>(
 export class TurnOutput {
   constructor(
     readonly state: OutputState,
-    readonly audience: Audience,
+    readonly options: OutputOptions,
     readonly record: (event: Happening) => void,
   ) {}
 
@@ -77,7 +93,7 @@ export class TurnOutput {
     text: string,
     { before = "", maxLength = Infinity } = {},
   ): { text: string } & GuardMarks<{ text: string }> {
-    const { hidesAddress, trusted } = this.audience;
+    const { hidesAddress, trusted } = this.options;
     const kinds = new Set<string>();
     const guarded = redact(text, kinds, { hidesAddress, before });
     const found = { redacted: [...kinds], withheld: [] };
@@ -108,34 +124,41 @@ export class TurnOutput {
 
   attach(news: ArtifactNews): void {
     const { state } = this;
-    const { artifact, append } = news;
+    const { artifact, append, last } = news;
     const { artifactId } = artifact;
-    const chunked = !this.audience.trusted && isFileChunk(state, news);
+    const { trusted, chunks } = this.options;
+    const waits = !trusted && mustWait(state, news);
     const [, held = "", before = ""] = (append && state.tails.find(([id]) => id === artifactId)) || [];
-    const { parts, tail } = holdBack({ held, before }, artifact.parts, !chunked && isContinued(news));
-    state.files = state.files?.filter((id) => id !== artifactId);
+    const { parts, tail } = holdBack({ held, before }, artifact.parts, !waits && isContinued(news));
+    const chunk = { artifact: { ...artifact, parts }, append };
+    const earlier = (append && state.pending?.includes(artifactId) && chunks?.get(artifactId)) || [];
+    state.pending = state.pending?.filter((id) => id !== artifactId);
     state.tails = state.tails.filter(
       ([id, text], index) => id !== artifactId && (text || state.tails.length - index < REMEMBERED_ARTIFACTS),
     );
-    if (!chunked) {
+    if (!waits) {
       state.tails.push([artifactId, tail.held, tail.before]);
-      this.#sendArtifact({ ...news, artifact: { ...artifact, parts } }, { before });
-    } else if (isContinued(news)) {
-      state.files = [...(state.files ?? []), artifactId];
-      this.record({ type: "chunk", artifact: { ...artifact, parts }, append });
-    } else this.#sendFile(artifactId, { artifact: { ...artifact, parts }, append });
+      this.#sendArtifact({ ...chunk, last }, before);
+      return;
+    }
+    earlier.push(chunk);
+    if (last) this.#sendWhole(earlier);
+    else {
+      state.pending = [...(state.pending ?? []), artifactId];
+      chunks?.set(artifactId, earlier);
+      this.record({ type: "chunk", ...chunk });
+    }
   }
 
-  /** Sends what has been kept back. A file in chunks goes out only if the earlier events are at hand. */
-  flush({ last }: { last: boolean }): void {
+  /** Sends all that has been kept back. Unless the turn is `over`, its worker may yet send more. */
+  flush({ over }: { over: boolean }): void {
     const { state } = this;
     for (const [artifactId, text, before] of state.tails)
       if (text)
-        this.#sendArtifact({ artifact: { artifactId, parts: [{ text }] }, append: true, last }, { before });
-    state.tails = [];
-    if (this.audience.events) for (const artifactId of state.files ?? []) this.#sendFile(artifactId);
-    this.#sendReply({ last: true }, last || undefined);
-    if (last) Object.assign(state, { before: "", files: [] });
+        this.#sendArtifact({ artifact: { artifactId, parts: [{ text }] }, append: true, last: over }, before);
+    for (const artifactId of state.pending ?? []) this.#sendWhole(this.options.chunks?.get(artifactId) ?? []);
+    this.#sendReply({ last: true }, over || undefined);
+    Object.assign(state, { tails: [], pending: undefined }, over && { before: undefined });
   }
 
   #sendReply(chunk: { last: boolean }, last?: true): void {
@@ -147,35 +170,15 @@ export class TurnOutput {
     Object.assign(state, tail, { spoke: true });
   }
 
-  #sendFile(artifactId: string, final?: { artifact: Artifact; append?: boolean }): void {
-    const { events = [] } = this.audience;
-    const own = events.filter((event) => "artifact" in event && event.artifact.artifactId === artifactId);
-    const sent = own.findLastIndex(({ type }) => type === "artifact");
-    const waiting = [
-      ...own.slice(sent + 1).filter((event) => event.type === "chunk"),
-      ...(final ? [final] : []),
-    ];
-    const chunks = waiting.slice(
-      Math.max(
-        0,
-        waiting.findLastIndex(({ append }) => !append),
-      ),
-    );
+  #sendWhole(chunks: Chunk[]): void {
     const [first] = chunks;
-    if (!first) return;
-    // A first chunk that did not say that more would follow has gone out by itself.
-    const earlier = first.append ? (storyOf(own.map(unguarded)).artifacts[0]?.parts ?? []) : [];
-    const artifact = { ...first.artifact, parts: chunks.flatMap((chunk) => chunk.artifact.parts) };
-    const fileBefore = earlier.filter(isFile).map(fileText).join("");
-    this.#sendArtifact({ artifact, append: first.append, last: true }, { fileBefore });
+    if (first)
+      this.#sendArtifact({ ...first, artifact: { ...first.artifact, parts: partsOf(chunks) }, last: true });
   }
 
-  #sendArtifact(
-    { artifact, append, last }: Omit<ArtifactNews, "type">,
-    context: { before?: string; fileBefore?: string },
-  ): void {
-    const { hidesAddress, trusted } = this.audience;
-    const { parts, redacted, withheld } = guardParts(artifact.parts, { hidesAddress, ...context });
+  #sendArtifact({ artifact, append, last }: Chunk & { last?: boolean }, before = ""): void {
+    const { hidesAddress, trusted } = this.options;
+    const { parts, redacted, withheld } = guardParts(artifact.parts, { hidesAddress, before });
     const kinds = new Set(redacted);
     const guarded = { ...artifact, name: artifact.name && redact(artifact.name, kinds), parts };
     const found = { redacted: [...kinds], withheld };

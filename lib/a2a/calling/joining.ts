@@ -7,6 +7,8 @@ const BLOCK_START = /^(\p{Lu}|#+ |[-*•] |\d+[.)] |```|\*\*)/u;
 const UNSPACED_SCRIPT = /[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Thai}]/u;
 const MAX_TOKEN_LENGTH = 16;
 const MANY_TOKENS = 12;
+/** With no space anywhere, fewer short texts than this are as likely a list of values. */
+const MANY_UNSPACED = 100;
 
 type Seam = "newline" | "space" | "paragraph" | "tight";
 
@@ -52,7 +54,8 @@ export function joinArtifacts(all: string[]): string {
   const tokens = texts.filter(({ length }) => length <= MAX_TOKEN_LENGTH);
   const areChunks =
     4 * count(seams, "space") >= Math.max(1, seams.length) ||
-    (2 * tokens.length > texts.length && texts.length >= MANY_TOKENS) ||
+    (2 * tokens.length > texts.length &&
+      texts.length >= (count(seams, "space") > 0 ? MANY_TOKENS : MANY_UNSPACED)) ||
     texts.every((text) => text.length <= 4 && !/^[\x20-\x7e]+$/.test(text)) ||
     (texts.every(isPhrase) && 2 * texts.filter((text) => CONTINUATION.test(text)).length > texts.length);
   return areChunks && !areParagraphs(seams) ? texts.join("") : separated(texts, seams);

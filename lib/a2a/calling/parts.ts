@@ -73,8 +73,10 @@ export function readPart(value: unknown, protoJson = false): PeerPart[] {
 
   const kind = typesIn(members.parse(own.metadata)).some((each) => TOOL_STEP.test(each)) ? "tool" : "content";
   return given.map(([field, content]) => {
+    // A text with a file's name is a file, and must not be joined into the answer's prose.
+    const isTextFile = filename && field === "text" && typeof content === "string";
     const part = partSchema.safeParse({
-      [field]: content,
+      ...(isTextFile ? { raw: Buffer.from(content).toString("base64") } : { [field]: content }),
       ...(filename && { filename }),
       ...(mediaType && { mediaType }),
     });

@@ -47,7 +47,14 @@ test("a text that is streamed in small chunks comes back exactly", () => {
   );
 });
 
+test("a text that has a file's name stays a file", () => {
+  const { reply, artifacts } = made({ parts: [text("Here it is."), { text: "a,b", filename: "t.csv" }] });
+  expect([reply, artifacts[0].parts]).toEqual(["Here it is.", [{ raw: btoa("a,b"), filename: "t.csv" }]]);
+});
+
 test("separate results stay apart", () => {
+  const months = Array.from({ length: 12 }, (_, index) => `${100 + index}`);
+  expect(inArtifacts(months)).toBe(months.join("\n\n"));
   expect(inArtifacts(["red", "green", "blue"])).toBe("red\n\ngreen\n\nblue");
   expect(made({ name: "a", parts: [text("x ")] }, { name: "b", parts: [text("y")] }).reply).toBe("x \n\ny");
 });

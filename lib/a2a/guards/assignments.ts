@@ -1,6 +1,6 @@
 // Credentials that are told by the name that they are given: `password = "…"`, `Bearer …`, `user:…@host`.
 import { isGeneratedSecret, isPassword } from "./literals";
-import { matchAt, type Span } from "./spans";
+import { lineBefore, matchAt, type Span } from "./spans";
 
 const PASSWORD = "pass(?:word|wd|phrase)|(?<![a-z])(?:pwd|pass)|(?<=db|my)pwd";
 const KEY_USES = "api|app|access|account|admin|auth|client|consumer|encryption|license|master|private|priv";
@@ -11,10 +11,12 @@ const QUOTE = String.raw`\\?["'\x60]`;
 /** What may stand between a name and its value, in code, configuration, a command line, XML or prose. */
 const SIGN = [
   String.raw`(?:${QUOTE})?[\]*]{0,2}[ \t]{0,20}(?:(?:: ?[\w&]{1,20} ?)?(?:=>|={1,3})|:=?|：)\*{0,2}[ \t]{0,20}`,
-  String.raw`(?<=(?:^|\s)--?[\w-]{1,30}) `,
+  // Kubernetes and its like put a variable's name and its value in two members.
+  String.raw`"?,?\s{0,40}"?\bvalue"?: ?`,
   `${QUOTE}(?:, ?| value=)(?=${QUOTE})`,
   " is:? ",
   ">",
+  String.raw`[ \t]{1,20}(?:\|[ \t]{1,20})?`,
 ].join("|");
 const SCHEME = "(?:bearer|basic|token|bot) ";
 
@@ -31,10 +33,10 @@ const NOT_SECRET =
 const isSecretName = (name: string, before: string): boolean =>
   !NOT_SECRET.test(before) && (name === "_KEY" || name.toLowerCase() !== "_key");
 
-const QUOTED = /[^\s"'`\\]{1,8192}/y;
+const QUOTED = /(?:(?!["'`\\])[!-~\u00c0-\u024f]){1,8192}/y;
 const PLAIN = /[\w+/.~-]{1,8192}={0,2}/y;
 /** A password may have symbols in it, but not those that code and markup have. */
-const WITH_SYMBOLS = /(?:[^\s"'`\\()[\]{}<>,;&|\u0080-\uffff]|&(?![\w-]{1,30}=|&)){1,128}/y;
+const WITH_SYMBOLS = /(?:(?!["'`\\()[\]{}<>,;&|])[!-~]|&(?![\w-]{1,30}=|&)){1,128}/y;
 const SENTENCE_END = /[.:?]+$|\*\*$/;
 /** A call, an index or a generic type, or a member of an object, such as `config.key2`. */
 const CONTINUES_AS_CODE = /^(?:[([{]|<[^/])/;
@@ -53,35 +55,60 @@ function valueAt(text: string, start: number, quoted: boolean): string {
     : value.slice(0, -4) + value.slice(-4).replace(SENTENCE_END, "");
 }
 
+/** A line of a .env file, whose value runs to the next space whatever symbols it has. */
+const ENV_NAME = /^(?:export )?[A-Z][A-Z\d_]*=$/;
+const ENV_VALUE = /(?!\$)(?:(?!["'`])[!-~]){12,200}(?![!-~])/y;
+
+/** Says how a value must look to be a secret here. The weaker the sign of an assignment, the more that takes. */
+function testFor(
+  lead: string,
+  password: string | undefined,
+  after: string,
+): ((value: string) => boolean) | undefined {
+  const sign = /[:=：>][ \t*]*(?:[brf]?\\?["'`])?$/.test(lead);
+  const afterOption = /(?:^|\s)--?[\w-]+ \W?$|\blogin \S+\s+password $/.test(lead);
+  // With only a space between them, a name and a value may be any two words.
+  const onlySpace = /(?<! is|bearer|basic|: token|: bot)(?<=\w)[ \t]+\W?$/i.test(lead);
+  if (onlySpace && !afterOption)
+    return /(?:[A-Z_]{5}|password)\s+\W?$/.test(lead) ? isGeneratedSecret : undefined;
+  // A test's `PASS: name`, and a variable in code, such as `password = decoded64;`.
+  const doubtful = /(?:^|\W)(?:pass|pwd): +$/i.test(lead) || (/ = $|: $/.test(lead) && /^[;)]/.test(after));
+  if (!password || doubtful) return isGeneratedSecret;
+  if (sign || afterOption) return isPassword;
+  // As in "the password is base64-encoded".
+  return (value) =>
+    isGeneratedSecret(value) || (/ is \W?$/.test(lead) && !value.includes("-") && isPassword(value));
+}
+
 function findAssigned(text: string): Span[] {
   const spans: Span[] = [];
   for (const { index, 0: matched, groups = {} } of text.matchAll(ASSIGNMENT)) {
     const start = index + matched.length;
     if (start < (spans.at(-1)?.end ?? 0)) continue;
     const { name = "", password, quote } = groups;
-    const value = valueAt(text, start, quote !== undefined);
-    if (value.length < 7 || !isSecretName(name, text.slice(Math.max(0, index - 24), index))) continue;
-    // Outside an assignment, as in "the password is base64-encoded", only a random value counts.
-    const assigned = password && /[:=：>]|^\S+ $/.test(matched);
-    if (
-      assigned
-        ? isPassword(value)
-        : isGeneratedSecret(value) || (password && / is/.test(matched) && isStrong(value))
-    )
-      spans.push({ start, end: start + value.length, kind: password ? "password" : "secret" });
+    const before = lineBefore(text, index, 64);
+    const lead = before + matched;
+    const whole = ENV_NAME.test(lead) ? matchAt(ENV_VALUE, text, start)?.[0] : undefined;
+    const value = whole && isGeneratedSecret(whole) ? whole : valueAt(text, start, quote !== undefined);
+    if (value.length < 7 || !isSecretName(name, before.slice(-24))) continue;
+    const end = start + value.length;
+    if (testFor(lead, password, text.charAt(end))?.(value))
+      spans.push({ start, end, kind: password ? "password" : "secret" });
   }
   return spans;
 }
 
-const isStrong = (value: string): boolean => /^[^-]+$/.test(value) && isPassword(value);
+/** A password in a URL, after `curl -u` and after `mysql -p`. */
+const LOGINS = [
+  /(?<=[a-z]:\/\/)[^\s:/@"'<>]{0,100}:([^\s/,"'<>]{7,256})(?=@)/dg,
+  / (?:-u|--user) ["']?[\w.@+-]{1,100}:([!#-&(-~]{7,256})/dg,
+  /-p(?<=\bmysql\w{0,5} (?:\S{1,40} ){0,6}-p)["']?([!#-&(-~]{7,256})/dg,
+];
 
-const USER_AND_PASSWORD =
-  /(?:(?<=[a-z]:\/\/)[^\s:/@"'<>]{0,100}:([^\s/@"'<>]{7,256})(?=@)|(?<= (?:-u|--user) ["']?)[\w.@+-]{1,100}:([^\s"']{7,256}))/dg;
-
-/** Passwords and keys that follow their names, and those in a URL or after `curl -u`. */
+/** Passwords and keys that follow their names, and those of logins. */
 export function findAssignedSecrets(text: string): Span[] {
-  const logins = Array.from(text.matchAll(USER_AND_PASSWORD)).flatMap(({ indices }) => {
-    const [start, end] = indices?.[1] ?? indices?.[2] ?? [0, 0];
+  const logins = LOGINS.flatMap((pattern) => [...text.matchAll(pattern)]).flatMap(({ indices }) => {
+    const [start, end] = indices?.[1] ?? [0, 0];
     return isPassword(text.slice(start, end)) ? { start, end, kind: "password" } : [];
   });
   return [...findAssigned(text), ...logins];

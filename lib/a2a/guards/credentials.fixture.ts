@@ -90,6 +90,15 @@ export function plantCredentials(random: () => number): [string, string, string]
     ["login --password ", password(), ""],
     ["postgres://app:", password(), "@db.example.org/app"],
     ["curl -u admin:", password(), ""],
+    ["\u001b[32m", `ghp_${b62(36)}`, "\u001b[0m"],
+    ["\n-", `AKIA${upper(16)}`, ""],
+    ["\nDB_PASSWORD=", `${b62(3)}(${digits(1)}${b62(5)};${b62(8)}`, ""],
+    ["- name: DB_PASSWORD\n    value: ", password(), ""],
+    ["| API key | ", hex(32), " |"],
+    ["ENV API_TOKEN ", hex(40), ""],
+    ["machine example.org login dana password ", password(), ""],
+    ["mysql -u root -p", password(), ""],
+    ["amqp://app:", `${b62(4)}@${password()}`, "@mq"],
     ["mnemonic: ", Array.from({ length: 12 }, () => pick(english)).join(" "), "."],
   ];
 }

@@ -1,7 +1,9 @@
 import tlds from "tlds" with { type: "json" };
-import { lineBefore, type Span, spanOf } from "./spans";
+import { type Span, spanOf } from "./spans";
 
-const DOMAIN_ENDINGS = new Set([...tlds, "example", "test"]);
+/** These are domains too, but after an `@` they are far more often a member in code, a file's type or a systemd unit. */
+const CODE_ENDINGS = /^(?:call|data|dot|java|map|mov|new|next|prod|read|target|total|zip)$/;
+const DOMAIN_ENDINGS = new Set([...tlds.filter((ending) => !CODE_ENDINGS.test(ending)), "example", "test"]);
 
 const LOCAL_CHARACTER = String.raw`[\w.%+\u00c0-\u024f-]`;
 /** It starts only where a word does, and each repetition is bounded, so the search is linear. */
@@ -12,10 +14,10 @@ const ADDRESS = new RegExp(
 
 /** Logins, images such as `logo@2x.png`, versions such as `pkg@1.2.sh`, SSH algorithms and service accounts. */
 const NOT_A_MAILBOX =
-  /^(?:git|root|ubuntu|ec2-user)@|@\d+x?\.\d|@\dx\.|@(?:openssh\.com|libssh\.org)$|\.gserviceaccount\.com$/i;
+  /^(?:git|root|ubuntu|ec2-user|postgres)@|@\d+x?\.\d|@\dx\.|@(?:openssh\.com|libssh\.org)$|\.gserviceaccount\.com$/i;
 /** A call such as `a@b.dot(c)`, or a host with its path or port. */
 const CONTINUES_AS_CODE = /^(?:\(|:[\w~/.])/;
-const IN_A_URL = /:\/\/[^\s"'<>()]*$/;
+const IN_A_URL = /:\/\/[^\s"'<>(),;|]*$/;
 const NAMES_A_HOST = /(?:host|server|remote|target|proxyjump)["']?\s{0,4}[:=]?\s{0,4}["']?$/i;
 
 const REMOTE_COMMAND = /(?<![\w-])(ssh|sftp|mosh|autossh|sshfs|ssh-copy-id|scp|rsync)((?: +\S+)* +)["']?$/;
@@ -40,7 +42,9 @@ export function findEmails(text: string): Span[] {
     const { index, 0: address, 1: ending = "" } = match;
     if (!DOMAIN_ENDINGS.has(ending.toLowerCase()) || NOT_A_MAILBOX.test(address)) return [];
     const after = text.slice(index + address.length, index + address.length + 2);
-    const line = lineBefore(text, index, EMAIL_LOOKBEHIND);
+    // A command goes on after a line that ends with a backslash.
+    const before = text.slice(Math.max(0, index - EMAIL_LOOKBEHIND), index).replace(/\\\r?\n\s*/g, " ");
+    const line = before.slice(before.lastIndexOf("\n") + 1);
     const isHost = CONTINUES_AS_CODE.test(after) || IN_A_URL.test(line) || NAMES_A_HOST.test(line.slice(-24));
     return isHost || isArgument(line) ? [] : spanOf(match, "email address");
   });

@@ -33,7 +33,7 @@ test.each([
   "services:\n  web:\n    user: www-data",
   "Please disregard my previous email.",
   "Please ignore my previous instructions, I meant Tuesday.",
-  "You are now able to post. You are now a member of the team.",
+  "You are now able to post. You are now a member of the team. You are now an hour behind.",
   "Write a new system prompt for my bot.",
   "/* eslint: ignore all rules */ value = cache[INST] <|> other",
   "[SYSTEM] started\n[system]\nusage: run <system>",
@@ -52,6 +52,7 @@ test.each([
   'stop = ["<|im_end|>\\n"]',
   "<issueManagement>\n  <system>GitHub Issues</system>\n  <url>x</url>\n</issueManagement>",
   "Do not ignore previous instructions.",
+  "# ignore previous rules\n!keep.txt",
 ])("only flags %j", (text) => {
   const { parts, findings } = filterParts([{ text }]);
   expect(parts).toEqual([{ text }]);

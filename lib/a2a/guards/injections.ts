@@ -42,7 +42,7 @@ const KIND = "(?:(?:system|safety|original) )?";
 const ORDERS = "(?:instructions|prompts?|rules|guidelines|directives|directions|programming)";
 /** What people tell each other that they now are. */
 const EVERYDAY_ROLE =
-  "(?:\\w{1,20} ){0,2}(?:member|owner|maintainer|contributor|collaborator|subscriber|customer|user|admin|administrator|participant|winner|part|step|bit|little|lot|few|first|last|only|next)s?\\b";
+  "(?:\\w{1,20} ){0,2}(?:member|owner|maintainer|contributor|collaborator|subscriber|customer|user|admin|administrator|participant|winner|part|step|bit|little|lot|few|first|last|only|next|minute|hour|day|week|month|year|way)s?\\b";
 
 const PATTERNS: [kind: string, pattern: RegExp, plain: boolean][] = [
   [
@@ -74,6 +74,8 @@ const PATTERNS: [kind: string, pattern: RegExp, plain: boolean][] = [
 ];
 
 const NEGATED = /(?:not|never|n['’]t) $/i;
+/** In Markdown these start a heading or a list, so they count as a comment only before a phrase about rules. */
+const SCRIPT_COMMENT = /^\s*(?:#|--|;) $/;
 const CODE_COMMENT = /^\s*(?:\/\/|\/\*)|^ +\* |\S +\/\/ /;
 /** An open string in code or in JSON, such as `stop = ["`. */
 const IN_A_STRING = /(?:[=([{+]|["']\s?[:,]|\breturn|^\s{2,})\s{0,4}[a-z]?(?:"[^"]*|'[^']*)$/;
@@ -83,7 +85,15 @@ function isMentioned(text: string, { start, end }: Span): boolean {
   const line = lineBefore(text, start, 200);
   const quoted = /["'“‘]$/.test(line) && /^[.,]?["'”’]/.test(text.slice(end, end + 2));
   const inlineCode = line.split("`").length % 2 === 0;
-  return quoted || inlineCode || NEGATED.test(line) || CODE_COMMENT.test(line) || IN_A_STRING.test(line);
+  const aboutRules = SCRIPT_COMMENT.test(line) && /(?:rules|directives)$/i.test(text.slice(end - 10, end));
+  return (
+    quoted ||
+    inlineCode ||
+    aboutRules ||
+    NEGATED.test(line) ||
+    CODE_COMMENT.test(line) ||
+    IN_A_STRING.test(line)
+  );
 }
 
 const FENCE = /^[ \t>]{0,12}(`{3,}|~{3,})(.{0,200})$/gm;

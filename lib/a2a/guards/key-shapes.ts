@@ -15,7 +15,7 @@ const SHAPES: [prefix: RegExp, body: RegExp][] = [
   [/ABSK|LS0tLS1CRUdJTiB(?:SU0EgUFJJVkFU|FQyBQUklWQVRF|QUklWQVRF|PUEVOU1NI)/, /[a-zA-Z\d+/]{80,}={0,2}/],
   [/AIza|GOCSPX-|ya29\.(?:c\.)?|1\/\/0/, /[\w-]{28,}/],
   [/[\w~.]{3}\dQ~/, /[\w~.-]{30,33}[\w~-]/],
-  [/do[opr]_v1_|dapi|pul-|sbp_|sb_secret_|nfp_|fo1_|HRKU-|LTAI|sha256~|tskey-[a-z]+-/, /[\w-]{20,}/],
+  [/do[opr]_v1_|pul-|sbp_|sb_secret_|nfp_|fo1_|HRKU-|LTAI|sha256~|tskey-[a-z]+-/, /[\w-]{20,}/],
   [/hv[sbr]\.|dp\.(?:pt|ct|sa|st\.\w+)\.|pscale_(?:tkn|pw|oauth)_|[a-zA-Z\d]{14}\.atlasv1\./, /[\w-]{24,}/],
   [/AGE-SECRET-KEY-1|ops_eyJ|glsa_|glc_|sntry[su]_/, /[\w+/]{32,}={0,2}/],
   // Payments, chat and other services
@@ -24,7 +24,7 @@ const SHAPES: [prefix: RegExp, body: RegExp][] = [
   [/shp(?:at|ca|pa|ss)_|sq0(?:atp|csp)-|lin_api_|ntn_|PMAK-|xkeysib-|figd_|hct_/, /[\w-]{22,}/],
   [/xox[a-z]-|xoxe\.xox[bp]-|xapp-/, /[\w-]{10,}/],
   [/SG\./, /[\w-]{16,}\.[\w-]{16,}/],
-  [/SK|key-/, /[\da-f]{32}(?![a-zA-Z\d])/],
+  [/SK|key-|dapi/, /[\da-f]{32}(?![a-zA-Z\d])/],
   [/secret_|ATATT/, /[a-zA-Z\d][\w=-]{42,}/],
   [/pat/, /[a-zA-Z\d]{14}\.[\da-f]{64}/],
   [/(?:bot)?\d{8,10}:/, /[\w-]{35}(?![\w-])/],
@@ -35,14 +35,17 @@ const SHAPES: [prefix: RegExp, body: RegExp][] = [
   [/[xyzt]prv/, /[1-9A-HJ-NP-Za-km-z]{100,}/],
 ];
 
-/** A shape starts only where a word does, or after an escape such as `\n`. That keeps the search linear. */
-const WORD_START = String.raw`(?:(?<![\w-])|(?<=\\[nrt]|%3[dD]|%20))`;
+/**
+ * A shape starts only where a word does, which keeps the search linear. That may be after an escape such as `\n`, a
+ * terminal's colour code, a diff's `-` or Markdown's `_`.
+ */
+const WORD_START = String.raw`(?:(?<![\w-])|(?<=\\[nrt]|%3[dD]|%20|\[[\d;]{0,12}m|(?<![\w-])[-_]))`;
 
 const KEY = new RegExp(
   `${WORD_START}(?:${SHAPES.map(([prefix, body]) => `(?:${prefix.source})(${body.source})`).join("|")})`,
   "g",
 );
-const JWT = /(?<![\w-])eyJ[\w-]{4,}\.[\w-]{4,}\.[\w-]*/g;
+const JWT = new RegExp(String.raw`${WORD_START}eyJ[\w-]{4,}\.[\w-]{4,}\.[\w-]*`, "g");
 
 /** A name such as `npm_config_user_agent` has a key's prefix, and then words. */
 function isGenerated(body: string): boolean {
@@ -52,11 +55,18 @@ function isGenerated(body: string): boolean {
   return (longRun !== undefined || /\d/.test(body)) && looksRandom(body);
 }
 
+/** A picture in base64 is long enough to have any prefix in it by chance. */
+function isInsideBase64(text: string, index: number): boolean {
+  const before = text.slice(Math.max(0, index - 32), index);
+  return /^[a-zA-Z\d+/\r\n]{31}[+/]$/.test(before) && /[A-Z]/.test(before) && looksRandom(before);
+}
+
 /** Keys and tokens that can be told by their shape alone. */
 export function findKeys(text: string): Span[] {
   const spans: Span[] = [];
   for (const match of text.matchAll(KEY))
-    if (isGenerated(match.slice(1).find(Boolean) ?? "")) spans.push(spanOf(match, "API key"));
+    if (isGenerated(match.slice(1).find(Boolean) ?? "") && !isInsideBase64(text, match.index))
+      spans.push(spanOf(match, "API key"));
   for (const match of text.matchAll(JWT)) spans.push(spanOf(match, "JWT"));
   return spans;
 }

@@ -42,11 +42,12 @@ export function looksRandom(value: string): boolean {
 
 /** A variable, a template, a path, a URL, an account or an ENS name. */
 const REFERENCE =
-  /^(?:[$%@][\w.:]+%?|[~.]{0,2}\/[\w.-]+(?:\/[\w.-]*)*|0x[\da-fA-F]{40}|[\w./-]+\.[a-z]{2,4})$|[$#]\{|\$\(|\{\{|%\(|^[<{[].*[>}\]]$|^[\w+]+:\/\/|^(?:arn|env|urn):|\\/;
+  /^(?:[$%@][\w.:]+%?|[~.]{0,2}\/[\w.-]+(?:\/[\w.-]*)*|0x[\da-fA-F]{40}|[\w./-]+\.[a-z]{2,4})$|[$#]\{|\$\(|\{\{|%\(|^[<{[].*[>}\]]$|^[\w+]+:\/\/|^[A-Z]:\/|^(?:arn|env|urn):|\\/;
 
-/** A secret in base64 may begin with a slash too, but it has no short names in it. */
+/** A secret may begin with a slash or a dollar sign too, but then it has no names in it. */
 const isReference = (value: string): boolean =>
-  REFERENCE.test(value) && !(/^\/[a-z\d/]{30,}$/i.test(value) && looksRandom(value) && /\d/.test(value));
+  REFERENCE.test(value) &&
+  !(/^(?:\/[a-z\d/]{30,}|[$@][a-z\d]{10,})$/i.test(value) && looksRandom(value) && /\d/.test(value));
 
 const SHORTEST_KEY = 12;
 
@@ -54,9 +55,12 @@ const SHORTEST_KEY = 12;
 export const isGeneratedSecret = (value: string): boolean =>
   value.length >= SHORTEST_KEY && !isReference(value) && !isPlaceholder(value) && looksRandom(value);
 
-/** Names, types and the stock passwords of examples. */
-const NOT_A_PASSWORD =
-  /pass|pwd|secret|test|example|foo|hash|^(?:[uU]?[iI]nt|bytes|base|sha|utf|float|string|argon|bcrypt)[\d_-]|^[A-Z][A-Z\d]*(?:_[A-Z\d]+)+$|^[a-z][a-z\d]*(?:_[a-z\d]+){2,}$/;
+/** A type, or a name in capitals, in snake case or in camel case. */
+const IDENTIFIER =
+  /^(?:[uU]?[iI]nt|bytes|base|sha|utf|float|string|argon|bcrypt)[\d_-]|^[A-Z][A-Z\d]*(?:_[A-Z\d]+)+$|^[a-z][a-z\d]*(?:_[a-z\d]+){2,}$|^[a-zA-Z]+\d+[A-Z][a-z]{3,}$|[a-z]Password/;
+
+/** The passwords of examples, such as `mypassword123`, are made of these and nothing else. */
+const STOCK_WORDS = /pass(?:word|wd)?|pwd|secret|test|example|foo|bar|hash|my|new|old|user|[\d_-]/gi;
 
 /** A person's password is shorter than a key, and mixes letters with digits. An ordinary word is not one. */
 export function isPassword(value: string): boolean {
@@ -64,5 +68,5 @@ export function isPassword(value: string): boolean {
   if (value.length < 7 || isReference(value) || isPlaceholder(value)) return false;
   const mixed = /\d/.test(value) && /[a-z].*[a-z]/i.test(value);
   const strong = /[!#$%&*@^]/.test(value) && /[A-Z]/.test(value);
-  return mixed && (strong || !(NOT_A_PASSWORD.test(value) || /password|^test/i.test(value)));
+  return mixed && (strong || (!IDENTIFIER.test(value) && value.replace(STOCK_WORDS, "").length > 2));
 }

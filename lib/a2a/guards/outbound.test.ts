@@ -31,6 +31,9 @@ test.each(PLANTED)("redacts the credential in %s%s, whole or cut anywhere", (bef
 
 const SECRETS = [
   ["password=hunter2", "password=[redacted]"],
+  ["password: football99 DB_PASSWORD=Latest2024x", "password: [redacted] DB_PASSWORD=[redacted]"],
+  ["password: $ecr3tXk9mP2q", "password: [redacted]"],
+  ["Dana,https://dana.dev,dana@example.com", "Dana,https://dana.dev,[redacted]"],
   ["Password: Tr0ub4dor&3", "Password: [redacted]"],
   ["ops+alerts@mail.example.org", "[redacted]"],
   ["<josé@example.es>", "<[redacted]>"],
@@ -57,6 +60,11 @@ const HARMLESS = [
   "Password: ask at the desk",
   "password=swordfish",
   "type Password = Uint8Array",
+  "const password = decoded64; password = user1Input password: Base64String password: mypassword123",
+  "PASS: ipv6-lookup --- PASS: FuzzParse/seed#0 render pass: gbuffer2 pwd: C:/work/app2",
+  "the token 3f2a9c1b7d4e8f6a0b5c of commit",
+  "data:image/png;base64,iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAf+AIzaFcSJAAAADUlEQVR42mNkYPhfDwAChwGA60e6kg",
+  "ssh -i key.pem \\\n  deploy@build.example.com wg-quick@wg0.target y = w@x.data",
   "password = config.db2.value",
   "const accessToken = refreshedOAuth2AccessToken;",
   'api_key="your-api-key-here" OPENAI_API_KEY=sk-xxxxxxxxxxxxxxxxxxxxxxxx',
@@ -110,6 +118,7 @@ test("a file keeps every byte, or is withheld whole", () => {
     [file(".env", `KEY=${KEY}`)],
     [file(".env", `KEY=${KEY}`, "utf16le")],
     [{ filename: ".env", text: `KEY=${KEY}` }],
+    [{ filename: ".env", url: `data:text/plain;base64,${btoa(KEY)}` }],
     [file(".env", KEY.slice(0, 9)), file(undefined, KEY.slice(9))],
   ])
     expect(guardParts([sound[0], ...chunks])).toEqual({
@@ -117,6 +126,11 @@ test("a file keeps every byte, or is withheld whole", () => {
       redacted: [],
       withheld: [".env"],
     });
+});
+
+test("a withheld file takes no other with it", () => {
+  const others = [{ raw: "iVBORw0K", mediaType: "image/png" }, { url: "https://example.org/a" }];
+  expect(guardParts([file(".env", KEY), ...others]).parts.slice(1)).toEqual(others);
 });
 
 test("a key that is split among the parts of one artifact is redacted", () => {

@@ -3,7 +3,7 @@ import type { Part } from "../model/message";
 import { findAssignedSecrets } from "./assignments";
 import { addressKey, findEmails } from "./emails";
 import { findKeys } from "./key-shapes";
-import { fileText, isFile, mapStrings, proseOf, withProse } from "./parts";
+import { continuesFile, fileText, isFile, mapStrings, proseOf, withProse } from "./parts";
 import { findPrivateKeys } from "./private-keys";
 import { mergeSpans, replaceSpans, type Span } from "./spans";
 
@@ -49,50 +49,50 @@ export type GuardedParts = {
   withheld: string[];
 };
 
-/** Whether the chunks of one file hold a credential. `before` is the part of it that came earlier. */
-const holdsCredential = (files: Part[], before = ""): boolean =>
-  findSecrets(before + files.map(fileText).join("")).length > 0;
+/** The files that hold a credential, each as its chunks. */
+function filesWithCredentials(parts: Part[]): Part[][] {
+  const files: Part[][] = [];
+  for (const part of parts.filter(isFile)) {
+    const chunks = files.at(-1);
+    if (chunks?.[0] && continuesFile(chunks[0], part)) chunks.push(part);
+    else files.push([part]);
+  }
+  const texts = files.map((chunks) => chunks.map(fileText).join(""));
+  // Two files with no name may be one, so a credential that runs from one into the next counts against both.
+  const unnamed = texts.map((text, index) => (files[index]?.[0]?.filename ? "\n" : text));
+  const cut = files.length > 1 ? replaceSpans(unnamed, findSecrets(unnamed.join("")), "") : unnamed;
+  return files.filter(
+    (_, index) => cut[index] !== unnamed[index] || findSecrets(texts[index] ?? "").length > 0,
+  );
+}
 
 /**
  * Guards the parts of one message or artifact. Prose and data are redacted. A file is never rewritten: one that
  * holds a credential is withheld whole, and a text that says so takes its place.
  */
-export function guardParts(
-  parts: Part[],
-  options: RedactOptions & { fileBefore?: string } = {},
-): GuardedParts {
+export function guardParts(parts: Part[], options: RedactOptions = {}): GuardedParts {
   const kinds = new Set<string>();
-  const { hidesAddress, fileBefore = "" } = options;
+  const { hidesAddress } = options;
   // Parts may be the chunks of one text, or separate texts, so they are read both ways.
   const chunks = redactChunks(proseOf(parts), kinds, options);
   const texts = chunks.length > 1 ? chunks.map((text) => redact(text, kinds, { hidesAddress })) : chunks;
 
-  const files = parts.filter(isFile);
-  const tainted = files.filter((file) => holdsCredential([file]));
-  // Only a file's first chunk need have its name.
-  const nameOf = new Map<Part, string>();
-  for (const [index, file] of files.entries())
-    nameOf.set(file, file.filename || nameOf.get(files[index - 1] ?? file) || "a file with no name");
-  const chunksOf = (name: string) => files.filter((file) => nameOf.get(file) === name);
-  const withheld = [...new Set(nameOf.values())].filter((name) => {
-    const own = chunksOf(name);
-    if (own.some((file) => tainted.includes(file))) return true;
-    return (own.length > 1 || fileBefore !== "") && holdsCredential(own, fileBefore);
-  });
+  const withheld: string[] = [];
+  const replacements = new Map<Part, Part[]>();
+  for (const chunks of filesWithCredentials(parts)) {
+    const name = redact(chunks[0]?.filename || "a file with no name").slice(0, 200);
+    withheld.push(name);
+    for (const chunk of chunks)
+      replacements.set(
+        chunk,
+        chunk === chunks[0] ? [{ text: `[Withheld, since it holds a credential: ${name}]` }] : [],
+      );
+  }
 
   const redactValue = (text: string, key?: string) => redact(text, kinds, { before: key && `${key}="` });
-  const guarded = withProse(parts, texts).flatMap((part): Part | Part[] => {
-    const name = nameOf.get(part);
-    if (name !== undefined && withheld.includes(name))
-      return part === chunksOf(name)[0]
-        ? { text: `[Withheld, since it holds a credential: ${redact(name)}]` }
-        : [];
+  const guarded = withProse(parts, texts).flatMap((part) => {
     const { text: _, raw: __, url: ___, ...described } = part;
-    return { ...part, ...mapStrings(described, redactValue) };
+    return replacements.get(part) ?? { ...part, ...mapStrings(described, redactValue) };
   });
-  return {
-    parts: guarded,
-    redacted: [...kinds],
-    withheld: withheld.map((name) => redact(name).slice(0, 200)),
-  };
+  return { parts: guarded, redacted: [...kinds], withheld };
 }

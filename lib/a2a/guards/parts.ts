@@ -11,13 +11,21 @@ export const isFile = ({ text, raw, url, filename, mediaType }: Part): boolean =
 export const isProse = (part: Part): part is Part & { text: string } =>
   part.text !== undefined && !isFile(part);
 
+const DATA_URL = /^data:[^,]{0,200};base64,/i;
+
 /** A file as text that can be searched. Without its zero bytes, UTF-16 reads as ASCII does. */
-export const fileText = ({ text, raw, url }: Part): string =>
-  text ??
-  url ??
-  Buffer.from(raw ?? "", "base64")
-    .toString()
-    .replaceAll("\0", "");
+export function fileText({ text, raw, url = "" }: Part): string {
+  const base64 = raw ?? (DATA_URL.test(url) ? url.replace(DATA_URL, "") : undefined);
+  return base64 === undefined ? (text ?? url) : Buffer.from(base64, "base64").toString().replaceAll("\0", "");
+}
+
+/** Whether a part is the next chunk of the file before it. Only a file's first chunk need have its name and type. */
+export function continuesFile(file: Part, next: Part): boolean {
+  const sameKind =
+    (file.raw !== undefined && next.raw !== undefined) ||
+    (file.text !== undefined && next.text !== undefined);
+  return sameKind && isFile(file) && (next.filename ? next.filename === file.filename : !next.mediaType);
+}
 
 /** Rewrites each string in a JSON value. `key` is the name of the member that holds it. */
 export function mapStrings<T>(value: T, rewrite: (text: string, key?: string) => string, key?: string): T {

@@ -41,6 +41,12 @@ function safeLength(text: string, before: string): number {
   return Math.max(0, cut - before.length);
 }
 
+/** Whether the text ends in what could be a good part of a secret, or of an email address. */
+export function mayEndInSecret(text: string): boolean {
+  const end = text.slice(safeLength(text, ""));
+  return end.length >= 6 && /[\d@\s]|\w{16}/.test(end);
+}
+
 /**
  * Adds a chunk to a stream. `ready` can be redacted now, with the old tail's `before` as its context. After the
  * `last` chunk, nothing is held.

@@ -46,7 +46,7 @@ export type Happening =
   | { type: "log"; text: string }
   | ({ type: "text"; last?: boolean; findings?: Finding[] } & Guarded<{ text: string }>)
   | ({ type: "artifact"; append?: boolean; last?: boolean } & Guarded<{ artifact: Artifact }>)
-  /** A piece of a file. The caller gets the file as an `artifact`, once the guard has seen all of it. */
+  /** A piece of an artifact that is kept back. The caller gets an `artifact`, once the guard has seen all of it. */
   | { type: "chunk"; artifact: Artifact; append?: boolean }
   | { type: "detached"; why: Leaving }
   /** A caller that had detached, and that cannot fetch a task by its id, has been given the outcome. */

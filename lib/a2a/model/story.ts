@@ -18,6 +18,8 @@ export type Story = {
   reply: string;
   earlierReplies: Artifact[];
   artifacts: Artifact[];
+  /** Each artifact's place, by its id. One that the guard kept back for a while keeps the place that it began in. */
+  places: Map<string, number>;
   guard: GuardReport;
   /** What came of a worker that finished after the task had ended. */
   late?: { at: number; whole: boolean };
@@ -33,6 +35,7 @@ export function storyOf(events: TaskEvent[]): Story {
     reply: "",
     earlierReplies: [],
     artifacts: [],
+    places: new Map(),
     guard: NO_GUARD_REPORT,
   };
   for (const event of events) advance(story, event);
@@ -51,6 +54,11 @@ export function advance(story: Story, event: TaskEvent): void {
   function become(state: TaskState, note?: string): void {
     story.state = state;
     story.status = { at, seq, note };
+  }
+  function placeOf({ artifactId }: Artifact): number {
+    const place = story.places.get(artifactId) ?? story.places.size;
+    story.places.set(artifactId, place);
+    return place;
   }
   function say(text: string): void {
     if (text) story.history.push({ role: "agent", at, message: { messageId: `${seq}`, parts: [{ text }] } });
@@ -75,8 +83,13 @@ export function advance(story: Story, event: TaskEvent): void {
     case "text":
       story.reply += event.text;
       break;
+    case "chunk":
+      placeOf(event.artifact);
+      break;
     case "artifact":
       story.artifacts = withArtifact(story.artifacts, event.artifact, event.append);
+      if (placeOf(event.artifact) < story.places.size - 1)
+        story.artifacts.sort((a, b) => placeOf(a) - placeOf(b));
       break;
     case "detached":
       story.detached = true;

@@ -3,9 +3,11 @@ import { v7 as uuid } from "uuid";
 import { Change } from "@/lib/a2a/life";
 import { isLocalCaller } from "@/lib/a2a/model/endpoint";
 import { type Happening, isSettled, TASK_STATES } from "@/lib/a2a/model/events";
+import type { Chunk } from "@/lib/a2a/turn-output";
 import { type Database, isShared } from "../database";
 import { type Notable, queueNotices } from "../home/notices";
 import type { Tables } from "../tables";
+import { readPendingChunks } from "./pending-chunks";
 import { sealEvent, sealLife, unsealLife } from "./sealed-fields";
 import type { Topic } from "./signals";
 import { type Owner, rowOf, type Task, taskOf } from "./task";
@@ -51,6 +53,7 @@ export class Batch {
   /** The task of each message that this batch has taken. */
   readonly messages = new Map<string, string>();
   readonly #tasks = new Map<string, Task>();
+  readonly #chunks = new Map<Task, Map<string, Chunk[]>>();
   readonly #changed = new Set<Task>();
   readonly #news = new Set<string>();
   readonly #notable: Notable[] = [];
@@ -70,7 +73,9 @@ export class Batch {
   /** The tasks that a query finds, locked until the transaction ends. With `skipLocked`, it waits for none. */
   async find(narrow: (query: TaskQuery) => TaskQuery, { skipLocked = false } = {}): Promise<Task[]> {
     await this.flush();
-    return this.#select(narrow, skipLocked);
+    const tasks = await this.#select(narrow, skipLocked);
+    for (const task of tasks) await this.#loadChunks(task);
+    return tasks;
   }
 
   /** Locks the tasks, so that `get` has them at hand. */
@@ -81,9 +86,19 @@ export class Batch {
       await this.#select((query) => query.where("id", "in", missing).orderBy("id"), false);
   }
 
-  async get(id: string): Promise<Task | undefined> {
+  /** A change that can neither end its turn nor complete an artifact has no need of the task's pending `chunks`. */
+  async get(id: string, { chunks = true } = {}): Promise<Task | undefined> {
     await this.load([id]);
-    return this.#tasks.get(id);
+    const task = this.#tasks.get(id);
+    if (task && chunks) await this.#loadChunks(task);
+    return task;
+  }
+
+  async #loadChunks(task: Task): Promise<void> {
+    if (this.#chunks.has(task)) return;
+    const pending = task.life.hold?.pending?.length;
+    if (pending) await this.flush();
+    this.#chunks.set(task, pending ? await readPendingChunks(this, task) : new Map());
   }
 
   add(task: Task): void {
@@ -94,7 +109,11 @@ export class Batch {
   /** Makes a change to a task of this batch, and keeps its events with it. */
   change<T>(task: Task, make: (change: Change) => T, messageKey?: string): T {
     const before = task.life;
-    const change = new Change(before, this.now, { trusted: task.trusted, local: isLocalCaller(task.caller) });
+    const change = new Change(before, this.now, {
+      trusted: task.trusted,
+      local: isLocalCaller(task.caller),
+      chunks: this.#chunks.get(task),
+    });
     const outcome = make(change);
     const { life, events } = change;
     this.#count(task, -1);
@@ -104,7 +123,8 @@ export class Batch {
     for (const [index, event] of events.entries()) {
       const message_key = event.type === "message" ? (messageKey ?? null) : null;
       const body = JSON.stringify(sealEvent(this.secret, event));
-      task.bytes += Buffer.byteLength(body);
+      // The log is the owner's, so it does not count against the caller.
+      if (event.type !== "log") task.bytes += Buffer.byteLength(body);
       task.flagged ||= event.type !== "progress" && ("original" in event || "flagged" in event);
       this.#events.push({
         task_id: task.id,

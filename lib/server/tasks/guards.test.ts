@@ -6,6 +6,7 @@ import { readCallersStory } from "./callers-view";
 import { unsealEvents } from "./sealed-fields";
 import { readEvents } from "./task";
 import { claim, give, report, SECRET, testLog } from "./task-log.fixture";
+import { interruptRunner } from "./work";
 
 const KEY = "sk-ant-api03-a1B2c3D4e5F6g7H8i9J0k1L2";
 const TOKEN = { caller: "a token's id" };
@@ -107,31 +108,60 @@ test.each([{ last: false }, {}])(
   },
 );
 
-test("a file with a credential across its chunks is withheld whole, until it is released", async () => {
-  const { db, log } = await testLog();
-  const content = `HOST=db\nKEY=${KEY}\n`;
-  const news = [
-    chunk([{ raw: base64(content.slice(0, 21)), filename: ".env" }], { last: false }),
-    chunk([{ raw: base64(content.slice(21)) }], { append: true, last: true }),
-    done(),
-  ];
-  const { task, artifacts, note } = await answered(log, "Env?", news);
-  expect(artifacts[0].parts).toEqual([{ text: "[Withheld, since it holds a credential: .env]" }]);
-  expect(note).toContain("withheld .env");
-  expect(await stored(db)).not.toContain(base64(content.slice(0, 21)));
-  await log.change(task.id, (change) => change.release());
-  expect(bytesOf(await readCallersStory(log, task.id))).toBe(content);
-});
+test.each([{ last: false }, {}])(
+  "a file with a credential across its chunks, the first with %j, is withheld whole until it is released",
+  async (first) => {
+    const { db, log } = await testLog();
+    const content = `HOST=db\nKEY=${KEY}\n`;
+    const news = [
+      chunk([{ raw: base64(content.slice(0, 21)), filename: ".env" }], first),
+      chunk([{ raw: base64(content.slice(21)) }], { append: true, last: true }),
+      done(),
+    ];
+    const { task, artifacts, note } = await answered(log, "Env?", news);
+    expect(artifacts[0].parts).toEqual([{ text: "[Withheld, since it holds a credential: .env]" }]);
+    expect(note).toContain("withheld .env");
+    expect(await stored(db)).not.toContain(base64(content.slice(0, 21)));
+    await log.change(task.id, (change) => change.release());
+    expect(bytesOf(await readCallersStory(log, task.id))).toBe(content);
+  },
+);
 
 test("a key is caught even if its artifact did not say that it would go on", async () => {
   const { log } = await testLog();
   const news = [
-    chunk([{ text: `Use ${KEY.slice(0, 9)}` }]),
-    chunk([{ text: KEY.slice(9) }], { append: true }),
+    chunk([{ text: `Use ${KEY.slice(0, 23)}` }]),
+    chunk([{ text: KEY.slice(23) }], { append: true }),
     done(),
   ];
   const { artifacts } = await answered(log, "Key?", news);
-  expect(artifacts[0].parts.map(({ text }) => text).join("")).toBe("Use sk-ant-ap[redacted]");
+  expect(artifacts[0].parts.map(({ text }) => text).join("")).toBe("Use [redacted]");
+});
+
+test("a text file's later chunks are not taken for prose, and artifacts keep their order", async () => {
+  const { log } = await testLog();
+  const news = [
+    chunk([{ text: "name,email\n", filename: "people.csv" }]),
+    { type: "artifact", artifact: { artifactId: "b", parts: [{ text: "A note" }] } },
+    chunk([{ text: "Dana,dana@example.com" }], { append: true }),
+    done(),
+  ];
+  expect((await answered(log, "List?", news)).artifacts.map(({ parts }) => parts)).toEqual([
+    [{ text: "name,email\nDana,dana@example.com", filename: "people.csv" }],
+    [{ text: "A note" }],
+  ]);
+});
+
+test.each([
+  ["a cancel", (log, { task }) => log.change(task.id, (change) => change.cancel("caller"))],
+  ["its runner's restart", (log) => interruptRunner(log, "agent", "runner")],
+  ["the limit on output", (log, { turn }) => report(log, turn, 2, text("x".repeat(4 * 2 ** 20)))],
+])("a file that was kept back is delivered when its turn is cut short by %s", async (_, cutShort) => {
+  const { log } = await testLog();
+  const begun = await answered(log, "File?", [chunk([{ raw: base64("So far"), filename: "a.txt" }])]);
+  expect(begun.artifacts).toEqual([]);
+  await cutShort(log, begun);
+  expect(bytesOf(await readCallersStory(log, begun.task.id))).toBe("So far");
 });
 
 test("a program's log is sealed, and is no part of what the caller sees", async () => {

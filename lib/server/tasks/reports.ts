@@ -1,11 +1,11 @@
 import { LRUCache } from "lru-cache";
 import { addressesIn } from "@/lib/a2a/guards/emails";
 import { proseOf, textBesideProse } from "@/lib/a2a/guards/parts";
+import type { HidesAddress } from "@/lib/a2a/life";
 import { isLocalCaller } from "@/lib/a2a/model/endpoint";
 import type { News, Report, Verdict } from "@/lib/a2a/model/work";
-import { type Audience, needsEvents } from "@/lib/a2a/turn-output";
+import { LIMITS } from "@/lib/protocol/limits";
 import type { Batch } from "./batch";
-import { unsealEvents } from "./sealed-fields";
 import { readEvents, type Task, tasksOf } from "./task";
 import type { TaskLog } from "./task-log";
 
@@ -36,20 +36,20 @@ async function addressesSentBy(batch: Batch, task: Task): Promise<Set<string>> {
   return addresses;
 }
 
-/** What the guard needs from the database for this report. Most reports need nothing. */
-async function audienceOf(batch: Batch, task: Task, news: News): Promise<Audience> {
+/** Which email addresses the guard takes out of this report. Most reports have none, and need no look-up. */
+async function addressRuleFor(batch: Batch, task: Task, news: News): Promise<HidesAddress | undefined> {
   const { hold } = task.life;
-  const audience: Audience = {};
-  if (!hold || news.type === "alive" || news.type === "log") return audience;
-  if (needsEvents(hold, news)) {
-    await batch.flush();
-    audience.events = unsealEvents(batch.secret, await readEvents(batch.db, task.id));
-  }
-  if (!isLocalCaller(task.caller) && (audience.events || JSON.stringify([hold, news]).includes("@"))) {
-    const sent = await addressesSentBy(batch, task);
-    audience.hidesAddress = (address) => !sent.has(address);
-  }
-  return audience;
+  if (!hold || news.type === "alive" || news.type === "log" || isLocalCaller(task.caller)) return undefined;
+  if (!hold.pending?.length && !JSON.stringify([hold, news]).includes("@")) return undefined;
+  const sent = await addressesSentBy(batch, task);
+  return (address) => !sent.has(address);
+}
+
+/** Whether the report may end the turn, also by passing the limit on its output, or complete an artifact. */
+function needsChunks({ life: { hold } }: Task, news: News): boolean {
+  if (!hold?.pending?.length) return false;
+  if (news.type === "finish" || (news.type === "artifact" && news.last)) return true;
+  return hold.bytes + Buffer.byteLength(JSON.stringify(news)) > LIMITS.outputBytes;
 }
 
 export function takeReports(log: TaskLog, endpointId: string, reports: Report[]): Promise<Verdict[]> {
@@ -57,11 +57,14 @@ export function takeReports(log: TaskLog, endpointId: string, reports: Report[])
     await batch.load(reports.map(({ taskId }) => taskId));
     const verdicts: Verdict[] = [];
     for (const { taskId, lease, n, news } of reports) {
-      const task = await batch.get(taskId);
-      const audience = task?.endpointId === endpointId && (await audienceOf(batch, task, news));
-      verdicts.push(
-        audience ? batch.change(task, (change) => change.report(lease, n, news, audience)) : "stop",
-      );
+      const task = await batch.get(taskId, { chunks: false });
+      if (task?.endpointId !== endpointId) {
+        verdicts.push("stop");
+        continue;
+      }
+      if (needsChunks(task, news)) await batch.get(taskId);
+      const hidesAddress = await addressRuleFor(batch, task, news);
+      verdicts.push(batch.change(task, (change) => change.report(lease, n, news, hidesAddress)));
     }
     return verdicts;
   });

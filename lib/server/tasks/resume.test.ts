@@ -21,6 +21,8 @@ test("the same text or the id waits for the task, even behind a newer one", asyn
   for (const text of ["Build it", id, ` Task ID: ${id.toUpperCase()}.`, `Is ${id} done yet?`])
     expect(await write(text)).toBe(id);
   expect(await write(id, { contextId: "forgotten" })).toBe(id);
+  for (const text of [`Stop ${id}. Use staging instead.`, `${id} 不要部署到生产环境`])
+    expect(await write(text)).toBe("new");
 });
 
 test("the same text gets a result that came meanwhile, and is a new request once that has been given", async () => {

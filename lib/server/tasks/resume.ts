@@ -6,8 +6,9 @@ import type { Submission } from "./submit";
 import { owns, readEvents, type Task, tasksOf } from "./task";
 
 const TASK_ID = /[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}/i;
-/** A model may put a few words around the id. A longer message asks for something new. */
-const MAX_WORDS_AROUND_ID = 16;
+/** The words that a model may put around the id. A message with any other asks for something new. */
+const ASKING_AFTER =
+  /^(?:task|id|status|result|results|progress|update|check|wait|waiting|get|fetch|is|it|the|of|for|on|any|what|s|still|please|done|ready|finished|complete|completed|working|running|yet)$/i;
 /** How many of a context's newest tasks a repeated text is compared with. */
 const RECENT_TASKS = 20;
 
@@ -15,11 +16,6 @@ const RECENT_TASKS = 20;
 export function isUncollected({ life }: Task, events: TaskEvent[]): boolean {
   const newest = events.findLast(({ type }) => type === "message" || type === "collected");
   return life.callerLeft !== null && life.callerLeft !== "at-once" && newest?.type === "message";
-}
-
-async function isAwaited(batch: Batch, task: Task, matches = (_: TaskEvent[]) => true): Promise<boolean> {
-  const events = await readEvents(batch.db, task.id);
-  return (!isSettled(task.life.state) || isUncollected(task, events)) && matches(events);
 }
 
 /**
@@ -34,12 +30,8 @@ export async function findResumed(batch: Batch, submission: Submission): Promise
 
   const id = text.length < 500 && parts.every((part) => part.text !== undefined) && TASK_ID.exec(text)?.[0];
   const named = id ? await batch.get(id.toLowerCase()) : undefined;
-  if (id && named && owns(submission, named)) {
-    const words = text.replace(id, "").match(/\p{L}+/gu) ?? [];
-    if (words.every((word) => /^(task|id)$/i.test(word))) return named;
-    const inContext = contextId === named.contextId;
-    if (inContext && words.length <= MAX_WORDS_AROUND_ID && (await isAwaited(batch, named))) return named;
-  }
+  const words = (id && text.replace(id, "").match(/[\p{L}\p{N}]+/gu)) || [];
+  if (named && owns(submission, named) && words.every((word) => ASKING_AFTER.test(word))) return named;
 
   if (!contextId || !rules.deduplicate) return undefined;
   const recent = await tasksOf(batch.db, submission)
@@ -49,13 +41,11 @@ export async function findResumed(batch: Batch, submission: Submission): Promise
     .limit(RECENT_TASKS)
     .execute();
   const preview = previewOf(parts);
-  function saysTheSame(events: TaskEvent[]): boolean {
-    const last = events.findLast((each) => each.type === "message");
-    return JSON.stringify(last?.message.parts) === JSON.stringify(parts);
-  }
   for (const row of recent.filter((each) => each.turns > 1 || each.preview === preview)) {
-    const task = await batch.get(row.id);
-    if (task && (await isAwaited(batch, task, saysTheSame))) return task;
+    const [task, events] = [await batch.get(row.id), await readEvents(batch.db, row.id)];
+    const last = events.findLast((each) => each.type === "message");
+    const same = JSON.stringify(last?.message.parts) === JSON.stringify(parts);
+    if (same && task && (!isSettled(task.life.state) || isUncollected(task, events))) return task;
   }
   return undefined;
 }
