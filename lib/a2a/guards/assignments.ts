@@ -101,7 +101,7 @@ function findAssigned(text: string): Span[] {
 /** A password in a URL, after `curl -u` and after `mysql -p`. */
 const LOGINS = [
   /(?<=[a-z]:\/\/)[^\s:/@"'<>]{0,100}:([^\s/,"'<>]{7,256})(?=@)/dg,
-  / (?:-u|--user) ["']?[\w.@+-]{1,100}:([!#-&(-~]{7,256})/dg,
+  / (?:-u|--user) ["']?[\w.@+-]{1,100}:(?!\/\/|\d{1,5}\/)([!#-&(-~]{7,256})/dg,
   /-p(?<=\bmysql\w{0,5} (?:\S{1,40} ){0,6}-p)["']?([!#-&(-~]{7,256})/dg,
 ];
 

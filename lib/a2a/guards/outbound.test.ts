@@ -61,6 +61,7 @@ const HARMLESS = [
   "password=swordfish",
   "type Password = Uint8Array",
   "const password = decoded64; password = user1Input password: Base64String password: mypassword123",
+  "send -u http://localhost:8080/logs --user db1:5432/orders",
   "PASS: ipv6-lookup --- PASS: FuzzParse/seed#0 render pass: gbuffer2 pwd: C:/work/app2",
   "the token 3f2a9c1b7d4e8f6a0b5c of commit",
   "data:image/png;base64,iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAf+AIzaFcSJAAAADUlEQVR42mNkYPhfDwAChwGA60e6kg",
