@@ -139,10 +139,10 @@ test("a result outlasts both a console that is down and a runner that is restart
   first.child.kill("SIGKILL");
   await first.ended;
   writeFileSync(workspace.path("go"), "");
-  const spool = `${agent.key}.runner/unsent`;
-  await expect(() => expect(contentsOf(spool)).toContain("finish")).toPass();
+  await expect.poll(() => runner.output.stderr).toContain(`Task ${id}: replied.`);
   runner.child.kill();
   expect((await runner.ended).stderr).toContain("Some results are not delivered yet");
+  expect(contentsOf(`${agent.key}.runner`)).not.toContain("Kept");
 
   await workspace.startConsole({ port: first.port });
   run(workspace, agent, "printf Again");
