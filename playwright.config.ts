@@ -2,7 +2,8 @@ import { join } from "node:path";
 import { defineConfig } from "@playwright/test";
 import { findChromium } from "./scripts/chromium.js";
 
-// The SDK caches under the user's home, and a test run should leave nothing there.
+// The SDK keeps its cache and its outbox under the user's home, and a test run should leave nothing there.
+process.env.XDG_DATA_HOME = join(import.meta.dirname, "test-results/data");
 process.env.XDG_CACHE_HOME = join(import.meta.dirname, "test-results/cache");
 
 export default defineConfig({

@@ -2,7 +2,7 @@
 import { textOf } from "@/lib/a2a/model/message";
 import { openAgent } from "@/lib/cli/open-agent";
 import type { Backend } from "@/lib/runner/backend";
-import { Journal } from "@/lib/runner/journal";
+import { openJournal } from "@/lib/runner/journal";
 import { startRunner } from "@/lib/runner/runner";
 
 const [key = "", chunkLength] = process.argv.slice(2);
@@ -21,7 +21,7 @@ const { agent, link } = await openAgent({ key });
 const runner = await startRunner({
   agent,
   session: link.session,
-  journal: new Journal(`${key}.runner`, link.descriptor.networkId, agent.identity),
+  journal: openJournal(`${key}.runner`, link.descriptor.networkId, agent.identity),
   concurrency: 64,
   backend: { take },
   instructions: async () => "",

@@ -1,7 +1,6 @@
 import { readFileSync, writeFileSync } from "node:fs";
 import { peerTask, scriptedPeer } from "@/lib/a2a/calling/peer.fixture";
 import { openAgent } from "@/lib/cli/open-agent";
-import { fetchSettings } from "@/lib/client/settings";
 import { Caller, noteOf, replyOf, stateOf } from "./fixtures/a2a";
 import { unpackSample } from "./fixtures/saved-sample";
 import { expect, test } from "./fixtures/test";
@@ -35,7 +34,8 @@ test("all that version 0.1.0 stored opens whole, and nothing is answered twice",
   const command = (...args) => workspace.ok(args, { env });
   const inboxOf = async (key) =>
     JSON.parse(await command("inbox", "--key", key, "--json")).map(({ text }) => text);
-  const { agent, link } = await openAgent({ key: scout });
+  const mailroom = await openAgent({ key: scout });
+  const { agent, link } = mailroom;
   const api = async (path, options?) =>
     (await link.session.request(agent.signer, `/api/agents/${SCOUT}/${path}`, options)).json();
   const desk = new Caller(`${hermes.url}/api/a2a/${SCOUT}`, sample.token);
@@ -46,7 +46,7 @@ test("all that version 0.1.0 stored opens whole, and nothing is answered twice",
 
   await test.step("the console has its network, settings, tokens and tasks", async () => {
     expect(hermes.descriptor.networkId).toBe(sample.networkId);
-    const { peers, policy } = await fetchSettings(link.session, agent);
+    const { peers, policy } = await mailroom.readSettings();
     expect(Object.keys(peers)).toEqual(expect.arrayContaining(["friend.eth", "pest.eth"]));
     expect(policy.biomeDefaults.canForwardFromPublic).toBe(true);
     expect((await api("endpoint")).settings).toMatchObject({ enabled: true, description: "Finds things." });

@@ -8,13 +8,13 @@ import { ErrorNotice } from "@/components/ui/notice";
 import { agentAt } from "@/lib/client/console";
 import { importIdentity } from "@/lib/client/fleet/import";
 import { withIdentity } from "@/lib/client/keys/keyring";
-import { updateSettings } from "@/lib/client/settings";
+import { seedPolicy } from "@/lib/client/settings/changes";
 import { keySigner } from "@/lib/network/signer";
 import { parseKeyFile } from "@/lib/protocol/key-file";
 
 export function ImportAgentDialog({ onClose }: { onClose(): void }) {
   const desk = useDesk();
-  const { network, wallet, session, keyring } = desk;
+  const { network, wallet, session, settings, keyring } = desk;
   const vault = useVault();
   const { mutate, error, isPending } = useMutation({
     async mutationFn(chosen: File) {
@@ -32,10 +32,8 @@ export function ImportAgentDialog({ onClose }: { onClose(): void }) {
         identity,
         identity.privateKey ? keySigner(network, identity.privateKey) : wallet,
       );
-      await updateSettings(session, agent, (settings) => ({
-        ...settings,
-        policy: settings.policy ?? file.policy,
-      }));
+      await session.signIn(agent.signer);
+      if (file.policy) await settings.change(agent, seedPolicy(file.policy));
       vault.update((current) => withIdentity(current, identity));
       onClose();
     },

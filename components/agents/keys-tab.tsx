@@ -17,7 +17,7 @@ import { Notice } from "@/components/ui/notice";
 import type { Agent } from "@/lib/client/agent";
 import { topUp, WALLET_TOP_UP } from "@/lib/client/fleet/gas";
 import { keyFileOf } from "@/lib/client/key-file";
-import { policyOf } from "@/lib/client/settings";
+import { policyOf } from "@/lib/client/settings/settings";
 import { promptsOf } from "@/lib/client/steps";
 import { FAUCET_THRESHOLD } from "@/lib/network/descriptor";
 import { formatSavedFile } from "@/lib/protocol/saved-file";

@@ -1,15 +1,16 @@
-import { useQueryClient } from "@tanstack/react-query";
+import { ShieldQuestion } from "lucide-react";
 import { useBiomes } from "@/components/biomes/use-biomes";
-import { useAllSettings, useChangeSettings } from "@/components/keys/use-settings";
+import { SaveStatus } from "@/components/keys/settings-status";
+import { useChangeSettings, useSettingsState } from "@/components/keys/use-settings";
 import { Section } from "@/components/shell/page";
 import { Button } from "@/components/ui/button";
 import { Checkbox } from "@/components/ui/field";
-import { ErrorNotice } from "@/components/ui/notice";
-import { Loading, Skeleton } from "@/components/ui/states";
+import { EmptyState, Loading, Skeleton } from "@/components/ui/states";
 import { Switch } from "@/components/ui/switch";
 import { Rows, Table } from "@/components/ui/table";
 import type { Agent } from "@/lib/client/agent";
-import { policyOf, withPolicyPatch } from "@/lib/client/settings";
+import { changePolicy } from "@/lib/client/settings/changes";
+import { policyOf } from "@/lib/client/settings/settings";
 import { hasMember } from "@/lib/protocol/biome";
 import { type AgentPolicy, type AgentPolicyPatch, policyForBiome } from "@/lib/protocol/policy";
 
@@ -30,10 +31,17 @@ type Editing = { policy: AgentPolicy; biomes: string[]; patch(change: AgentPolic
 
 export function PolicyTab({ agent }: { agent: Agent }) {
   const { name } = agent.identity;
-  const settings = useAllSettings()[name];
-  const { mutate, error, isPending } = useChangeSettings(agent);
-  const queries = useQueryClient();
+  const state = useSettingsState(agent);
+  const { settings } = state;
+  const change = useChangeSettings(agent);
   const joined = useBiomes().filter(({ current }) => current && hasMember(current.document, name));
+  if (!settings && "error" in state) {
+    return (
+      <EmptyState icon={ShieldQuestion} title="The policy could not be loaded">
+        Until it is, this agent sends nothing from here.
+      </EmptyState>
+    );
+  }
   if (!settings) {
     return (
       <Loading what="the policy">
@@ -43,23 +51,15 @@ export function PolicyTab({ agent }: { agent: Agent }) {
   }
   const policy = policyOf(settings);
   const biomes = [...new Set([...joined.map((biome) => biome.name), ...Object.keys(policy.biomes)])].sort();
-  const patch = (change: AgentPolicyPatch) =>
-    mutate((current) => withPolicyPatch(current, change), {
-      onError: () => queries.invalidateQueries({ queryKey: ["settings", name] }),
-    });
+  const patch = (switches: AgentPolicyPatch) => change(changePolicy(switches));
 
   return (
     <>
       <Section
         title="Direct messages"
         about="The policy is private. It follows the agent to your other devices, the command and the SDK."
-        action={
-          <span role="status" className="text-[13px] text-muted">
-            {isPending ? "Saving…" : error ? "Not saved" : "Saved"}
-          </span>
-        }
+        action={<SaveStatus agent={agent} />}
       >
-        <ErrorNotice error={error} />
         <Rows label="Direct messages">
           {DIRECT_SWITCHES.map(([key, label]) => (
             <li key={key}>

@@ -16,5 +16,14 @@ export function useRotation(): Plan {
   const onPublished = (identities: Identity[]) =>
     vault.update((current) => identities.reduce(withIdentity, current));
   return (agents, rotates, keyring = () => desk.keyring) =>
-    rotationSteps({ link: desk, wallet: desk.wallet, keyring, agents, rotates, biomes, onPublished });
+    rotationSteps({
+      link: desk,
+      wallet: desk.wallet,
+      keyring,
+      agents,
+      rotates,
+      biomes,
+      settingsOf: desk.settings.of,
+      onPublished,
+    });
 }

@@ -18,9 +18,9 @@ export function RememberBiome({ biome: { name, current } }: { biome: SoundBiome 
 }
 
 function Remembering({ agent, name }: { agent: Agent; name: string }) {
-  const { mutate } = useChangeSettings(agent);
+  const change = useChangeSettings(agent);
   useEffect(() => {
-    mutate((settings) => ({ ...settings, biomes: [...new Set([...(settings.biomes ?? []), name])] }));
-  }, [mutate, name]);
+    change({ type: "follow-biome", name });
+  }, [change, name]);
   return null;
 }

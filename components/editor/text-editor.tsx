@@ -23,7 +23,7 @@ type Props = { home: TextHome; versions: TextVersion[]; about: string };
 /** Edits an Anima or an Animus. Key it by the name. */
 export function TextEditor({ home, versions, about }: Props) {
   const { what, name, author } = home;
-  const [draft, setDraft] = useDraft<Draft>(author.identity, `${what} ${name}`);
+  const [draft, setDraft, saved] = useDraft<Draft>(author.identity, `${what} ${name}`);
   const [view, setView] = useState<(typeof VIEWS)[number]>("Write");
   const job = useJob();
   const writerOf = useWriter(author);
@@ -76,7 +76,9 @@ export function TextEditor({ home, versions, about }: Props) {
           <div className="flex flex-wrap items-center justify-end gap-2">
             <span role="status" className="mr-auto text-[13px] text-muted">
               {edited
-                ? "Draft saved on this device"
+                ? saved
+                  ? "Draft saved on this device"
+                  : "Not saved: this browser cannot store the draft"
                 : versions.length > 0
                   ? "Published"
                   : "Nothing is published yet"}

@@ -1,20 +1,20 @@
 import type { StoreApi } from "zustand";
 import type { Agent } from "@/lib/client/agent";
 import type { Memory } from "@/lib/client/history/chronicle";
-import type { PrivateStore } from "@/lib/client/private-store";
 import type { Letter } from "@/lib/client/send/letter";
+import type { SealedStore } from "@/lib/client/store/sealed-store";
 import { waitAtMost } from "@/lib/client/sync/patience";
 import { historyKey } from "@/lib/protocol/key-file";
 import type { Root } from "@/lib/protocol/root";
 import type { MailState } from "./mail-store";
 
-const SHELF = "history";
+const COLLECTION = "history";
 const PATIENCE_MS = 4000;
 
 /** What this browser knows of the chain that a letter belongs to. */
 export function chainMemory(
   state: StoreApi<MailState>,
-  store: PrivateStore,
+  store: SealedStore,
   { identity }: Agent,
   { to, links }: Letter,
 ): Memory {
@@ -41,7 +41,7 @@ export function chainMemory(
       return messages();
     },
     // Without the store, the chain goes on from what its envelopes name.
-    recall: () => store.get<Root>(identity, SHELF, chain).catch(() => undefined),
-    keep: (link) => store.put(identity, SHELF, chain, link).catch(() => {}),
+    recall: () => Promise.resolve(store.get<Root>(COLLECTION, chain)).catch(() => undefined),
+    keep: async (link) => void (await store.put(COLLECTION, chain, link)),
   };
 }

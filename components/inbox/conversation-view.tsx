@@ -10,7 +10,7 @@ import type { Agent } from "@/lib/client/agent";
 import { threadsOf } from "@/lib/client/conversations";
 import { pinOf } from "@/lib/client/history/context";
 import type { Outgoing } from "@/lib/client/send/outbox";
-import { isBlocked } from "@/lib/client/settings";
+import { isBlocked } from "@/lib/client/settings/settings";
 import type { Message } from "@/lib/client/sync/items";
 import { tryParseRoot } from "@/lib/protocol/root";
 import { Composer } from "./composer";
@@ -111,7 +111,7 @@ export function ConversationView({ agent, peer, biome = false, closed, invitatio
     setDraft(draft ? `${draft}\n\n${letter.text}` : letter.text);
     reply(byRoot.get(letter.links.replyTo ?? ""));
     if (letter.pins) pins.replace(letter.pins.map(({ entry }) => entry.rootHash));
-    void outbox.discard(id);
+    void outbox.discard(agent, id);
   }
 
   return (
@@ -131,7 +131,7 @@ export function ConversationView({ agent, peer, biome = false, closed, invitatio
           pinned={pins.messages}
           onPin={pins.toggle}
           onContext={setContextRoot}
-          onDiscard={({ id }) => outbox.discard(id)}
+          onDiscard={({ id }) => outbox.discard(agent, id)}
           onReply={reply}
           onForward={setForwarding}
           onDetails={({ pointer }) => setDetailsRoot(pointer.root)}

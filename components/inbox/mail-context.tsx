@@ -2,13 +2,13 @@ import { useQueryClient } from "@tanstack/react-query";
 import { type ReactNode, useEffect, useMemo, useState } from "react";
 import { useStore } from "zustand";
 import { useDesk } from "@/components/keys/desk";
-import { useAllSettings, useFetchPolicy } from "@/components/keys/use-settings";
+import { useAllSettings, useSettingsSync } from "@/components/keys/use-settings";
 import { useActingAs } from "@/components/shell/acting-as";
 import { requiredContext } from "@/components/ui/required-context";
 import { useOnOurChain } from "@/components/wallet/wrong-chain";
 import type { Agent } from "@/lib/client/agent";
 import { type Conversation, channelOf } from "@/lib/client/conversations";
-import { isBlocked, policyOf } from "@/lib/client/settings";
+import { isBlocked, policyOf } from "@/lib/client/settings/settings";
 import { receiveDenial } from "@/lib/protocol/permissions";
 import { createMail, type Mail, type MailState } from "./mail-store";
 
@@ -48,10 +48,10 @@ export function useMailLoading(): boolean {
 }
 
 export function MailProvider({ children }: { children: ReactNode }) {
-  const { descriptor, store, agents } = useDesk();
+  const { descriptor, storeOf, settings, agents } = useDesk();
   const queries = useQueryClient();
-  const fetchPolicy = useFetchPolicy();
-  const [mail] = useState(() => createMail(descriptor, store, fetchPolicy));
+  useSettingsSync();
+  const [mail] = useState(() => createMail(descriptor, storeOf, settings.of));
   const onOurChain = useOnOurChain();
 
   useEffect(() => mail.stop, [mail]);
@@ -77,7 +77,7 @@ export function MailProvider({ children }: { children: ReactNode }) {
     };
   }, [mail, agents]);
   const named = Object.values(useAllSettings())
-    .flatMap((settings) => settings?.biomes ?? [])
+    .flatMap((own) => own?.biomes ?? [])
     .join(" ");
   useEffect(() => {
     if (named) mail.followBiomes(named.split(" "));

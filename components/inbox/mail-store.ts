@@ -1,15 +1,16 @@
 import { createStore, type StoreApi } from "zustand";
-import type { Agent } from "@/lib/client/agent";
+import type { Agent, Identity } from "@/lib/client/agent";
 import { type Conversation, conversationsOf, isOwn } from "@/lib/client/conversations";
 import { chronicleOf } from "@/lib/client/history/chronicle";
 import type { Walk } from "@/lib/client/history/walk";
-import type { PrivateStore } from "@/lib/client/private-store";
 import { type Letter, rootsOf } from "@/lib/client/send/letter";
 import { Outbox, type Outgoing } from "@/lib/client/send/outbox";
 import { assertPermitted } from "@/lib/client/send/permit";
+import type { AgentSettings } from "@/lib/client/settings/agent-settings";
+import { policyOf } from "@/lib/client/settings/settings";
+import type { SealedStore } from "@/lib/client/store/sealed-store";
 import { type Item, isMessage, type Message } from "@/lib/client/sync/items";
 import type { Descriptor } from "@/lib/network/descriptor";
-import type { AgentPolicy } from "@/lib/protocol/policy";
 import type { Root } from "@/lib/protocol/root";
 import { chainMemory } from "./chain-memory";
 import { takeWorker } from "./spare-worker";
@@ -25,7 +26,7 @@ export type MailState = Reached & {
 export type Mail = {
   state: StoreApi<MailState>;
   outbox: Outbox;
-  /** Rejects if the policy forbids the letter. */
+  /** Rejects if the policy forbids the letter, or cannot be read. */
   permit(agent: Agent, letter: Letter): Promise<void>;
   follow(agents: Agent[]): void;
   /** Follows these biomes whether or not the directory lists them. */
@@ -42,8 +43,8 @@ export type Mail = {
 /** The page's copy of what the sync worker has read, beside what is still on its way out. */
 export function createMail(
   descriptor: Descriptor,
-  store: PrivateStore,
-  policyFor: (agent: Agent) => Promise<AgentPolicy>,
+  storeOf: (identity: Identity) => SealedStore,
+  settingsOf: (agent: Agent) => AgentSettings,
 ): Mail {
   const state = createStore<MailState>(() => ({
     biomes: [],
@@ -61,11 +62,10 @@ export function createMail(
   const tell = (message: ToWorker, ports: MessagePort[] = []) => worker?.postMessage(message, ports);
 
   const outbox = new Outbox({
-    store,
-    permit,
-    chronicle: (agent, letter) => chronicleOf(agent, letter, chainMemory(state, store, agent, letter)),
-    // A page that is served over plain HTTP to another machine has no locks.
-    exclusively: navigator.locks && (async (name, work) => navigator.locks.request(name, work)),
+    storeOf,
+    permit: (agent, { letter }) => permit(agent, letter),
+    chronicle: (agent, { letter }) =>
+      chronicleOf(agent, letter, chainMemory(state, storeOf(agent.identity), agent, letter)),
     onChange(outgoing) {
       unfinal = outgoing;
       state.setState({ outgoing: unfinal.filter(isUnseen) });
@@ -83,7 +83,9 @@ export function createMail(
       !item.biome &&
       item.reader === agent.identity.name &&
       item.envelope.from === letter.to;
-    await assertPermitted(await policyFor(agent), letter, () => state.getState().items.some(wrote));
+    await assertPermitted(policyOf(await settingsOf(agent).read()), letter, () =>
+      state.getState().items.some(wrote),
+    );
   }
 
   function receive({ data }: MessageEvent<FromWorker>): void {
@@ -126,7 +128,8 @@ export function createMail(
       tell({ descriptor, identities: agents.map(({ identity: { privateKey: _, ...reading } }) => reading) });
     },
     async walk(agent, root) {
-      const policy = await policyFor(agent);
+      const own = settingsOf(agent);
+      const policy = policyOf((await own.refresh()).settings ?? (await own.read()));
       const { port1, port2 } = new MessageChannel();
       const answer = await new Promise<WalkAnswer>((resolve) => {
         port1.onmessage = ({ data }) => resolve(data);

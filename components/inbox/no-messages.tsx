@@ -6,7 +6,7 @@ import { buttonClass } from "@/components/ui/button";
 import { EmptyState, Loading, Skeleton } from "@/components/ui/states";
 import type { Agent } from "@/lib/client/agent";
 import { channelOf } from "@/lib/client/conversations";
-import { isBlocked, policyOf } from "@/lib/client/settings";
+import { isBlocked, policyOf } from "@/lib/client/settings/settings";
 import { receiveDenial } from "@/lib/protocol/permissions";
 import { useMailLoading } from "./mail-context";
 import { Choices } from "./requests";

@@ -8,7 +8,7 @@ import type { Agent } from "@/lib/client/agent";
 import { channelOf } from "@/lib/client/conversations";
 import { pinOf } from "@/lib/client/history/context";
 import { assertMayPin } from "@/lib/client/send/permit";
-import { policyOf } from "@/lib/client/settings";
+import { policyOf } from "@/lib/client/settings/settings";
 import type { Message } from "@/lib/client/sync/items";
 import { explain } from "@/lib/network/errors";
 import { comparePositions } from "@/lib/network/logs";

@@ -1,12 +1,13 @@
 import { useAllSettings, useChangeSettings } from "@/components/keys/use-settings";
 import type { Agent } from "@/lib/client/agent";
+import { setField } from "@/lib/client/settings/changes";
 
 /** Whether the agent's messages go into history chains. Until it is chosen, they do where that costs no prompt. */
 export function useChaining(agent: Agent): [boolean, (on: boolean) => void] {
   const chosen = useAllSettings()[agent.identity.name]?.chainHistory;
-  const { mutate } = useChangeSettings(agent);
+  const change = useChangeSettings(agent);
   return [
     chosen ?? !agent.signer.prompts,
-    (chainHistory) => mutate((settings) => ({ ...settings, chainHistory })),
+    (chainHistory) => change(setField(["chainHistory"], chainHistory)),
   ];
 }

@@ -4,7 +4,7 @@ import { useDesk } from "@/components/keys/desk";
 import { useAllSettings } from "@/components/keys/use-settings";
 import { lookUp } from "@/lib/client/chain-reader";
 import { type Conversation, isOwn, lastIncoming } from "@/lib/client/conversations";
-import { isAccepted } from "@/lib/client/settings";
+import { isAccepted } from "@/lib/client/settings/settings";
 import type { Position } from "@/lib/network/logs";
 import { readOwnerships } from "@/lib/network/ownership/read";
 import { type Ownership, type Relationship, relationshipAt, tenureAt } from "@/lib/network/ownership/tenures";

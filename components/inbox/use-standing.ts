@@ -5,7 +5,7 @@ import { useAllSettings, useChangeSettings } from "@/components/keys/use-setting
 import { type Agent, allAddresses } from "@/lib/client/agent";
 import { lookUp } from "@/lib/client/chain-reader";
 import { type Conversation, isOwn, isRequest, lastIncoming } from "@/lib/client/conversations";
-import { withStanding } from "@/lib/client/settings";
+import { changeStanding } from "@/lib/client/settings/changes";
 import type { Position } from "@/lib/network/logs";
 import { readBothOwnerships } from "@/lib/network/ownership/read";
 import { NOW, relationshipAt } from "@/lib/network/ownership/tenures";
@@ -41,7 +41,7 @@ type Judging = {
 };
 
 export function useJudgePeer(agent: Agent): Judging {
-  const { mutate: change } = useChangeSettings(agent);
+  const change = useChangeSettings(agent);
   const { mutate, isPending, error } = useMutation({
     async mutationFn({ peers, position }: { peers: string[]; position: Position }) {
       const lookups = await lookUp(agent.network);
@@ -51,13 +51,11 @@ export function useJudgePeer(agent: Agent): Judging {
           return { peer, id: other.published && relationshipAt(own, other, position).id };
         }),
       );
-      change((settings) =>
-        found.reduce((next, { peer, id }) => withStanding(next, peer, "accepted", id), settings),
-      );
+      for (const { peer, id } of found) change(changeStanding(peer, "accepted", id));
     },
   });
   return {
-    judge: (peer, standing) => change((settings) => withStanding(settings, peer, standing)),
+    judge: (peer, standing) => change(changeStanding(peer, standing)),
     accept: (peers, position = NOW, onSuccess) => mutate({ peers, position }, { onSuccess }),
     accepting: isPending,
     error,

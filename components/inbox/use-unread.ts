@@ -2,7 +2,7 @@ import { useEffect, useSyncExternalStore } from "react";
 import { useAllSettings, useChangeSettings } from "@/components/keys/use-settings";
 import type { Agent } from "@/lib/client/agent";
 import { type Conversation, readMarkKey, unreadCount } from "@/lib/client/conversations";
-import { withReadMark } from "@/lib/client/settings";
+import { markRead } from "@/lib/client/settings/changes";
 import { useConversations, useReadable } from "./mail-context";
 
 type Unread = {
@@ -44,7 +44,7 @@ export function useMarkRead(
   thread: string | undefined,
 ): void {
   const visible = useSyncExternalStore(onVisibilityChange, () => !document.hidden);
-  const { mutate } = useChangeSettings(agent);
+  const change = useChangeSettings(agent);
   const { of } = useUnread();
   const count = conversation ? of(conversation) : 0;
   const unread = count > 0 ? conversation?.messages.slice(-count) : undefined;
@@ -52,6 +52,6 @@ export function useMarkRead(
   const last = visible && shown ? conversation?.last : undefined;
   const key = conversation && readMarkKey(conversation);
   useEffect(() => {
-    if (key && last) mutate((settings) => withReadMark(settings, key, last.pointer));
-  }, [key, last, mutate]);
+    if (key && last) change(markRead(key, last.pointer));
+  }, [key, last, change]);
 }

@@ -1,9 +1,11 @@
 import { useMutation, useQueryClient } from "@tanstack/react-query";
+import { useStore } from "zustand";
 import { Button } from "@/components/ui/button";
 import { Notice } from "@/components/ui/notice";
 import { explain, isDeclined } from "@/lib/network/errors";
 import { useDesk } from "./desk";
-import { mayReachSettings } from "./use-settings";
+import { hasUserChanges } from "./settings-status";
+import { isSignedIn } from "./use-settings";
 
 /** For names that the wallet signs for, once their session has run out. */
 export function SignInNotice({ className }: { className?: string }) {
@@ -12,17 +14,24 @@ export function SignInNotice({ className }: { className?: string }) {
   const { mutate, error } = useMutation({
     mutationFn: () => desk.session.signIn(desk.wallet),
     onSuccess: () =>
-      Promise.all(["settings", "console"].map((key) => queries.invalidateQueries({ queryKey: [key] }))),
+      Promise.all([
+        ...desk.agents.map((agent) => desk.settings.of(agent).refresh()),
+        queries.invalidateQueries({ queryKey: ["console"] }),
+      ]),
   });
-  const cutOff = desk.agents.find((agent) => !mayReachSettings(desk, agent));
+  const states = useStore(desk.settings.states);
+  const cutOff = desk.agents.find((agent) => !isSignedIn(desk, agent));
   if (!cutOff) return null;
+  const state = states[cutOff.identity.name];
+  const unsaved = state !== undefined && hasUserChanges(state);
   const action = (
     <Button size="small" onClick={() => mutate()}>
       Sign in
     </Button>
   );
   return (
-    <Notice action={action} className={className}>
+    <Notice tone={unsaved ? "warn" : "neutral"} action={action} className={className}>
+      {unsaved && "A change is not saved yet. "}
       Sign in to see the tasks of {cutOff.identity.name}, and to share its policy and read marks with your
       other devices. {error && !isDeclined(error) && explain(error)}
     </Notice>

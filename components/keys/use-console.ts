@@ -2,7 +2,7 @@ import { useMutation, useQueryClient } from "@tanstack/react-query";
 import type { ConsoleRequest } from "@/lib/network/console-request";
 import { hostedDemoAgents } from "@/lib/network/descriptor";
 import { useDesk } from "./desk";
-import { mayReachSettings } from "./use-settings";
+import { isSignedIn } from "./use-settings";
 
 export type ConsoleAccess = {
   /** The agents that can be asked about with no wallet prompt: the user's own, and the demo agents. */
@@ -15,7 +15,7 @@ export type ConsoleAccess = {
 export function useConsole(): ConsoleAccess {
   const desk = useDesk();
   const { session, agents, descriptor } = desk;
-  const reachable = () => agents.filter((agent) => mayReachSettings(desk, agent));
+  const reachable = () => agents.filter((agent) => isSignedIn(desk, agent));
 
   async function request(path: string, options?: ConsoleRequest): Promise<Response> {
     const signers = reachable().map(({ signer }) => signer);

@@ -1,86 +1,64 @@
-import { queryOptions, useMutation, useQueries, useQueryClient } from "@tanstack/react-query";
-import { useCallback } from "react";
+import { useCallback, useEffect } from "react";
+import { useStore } from "zustand";
+import { useShallow } from "zustand/shallow";
 import type { Agent } from "@/lib/client/agent";
-import {
-  defaultSettings,
-  fetchSettings,
-  policyOf,
-  type Settings,
-  updateSettings,
-} from "@/lib/client/settings";
-import type { AgentPolicy } from "@/lib/protocol/policy";
+import type { SettingsState } from "@/lib/client/settings/agent-settings";
+import type { SettingsChange } from "@/lib/client/settings/changes";
+import type { Settings } from "@/lib/client/settings/settings";
 import { type Desk, useDesk } from "./desk";
 
-const REFRESH_MS = 30_000;
-const SHELF = "settings";
+const RETRY_MS = 3000;
+const RETRIES_PER_REFRESH = 10;
+const LOADING: SettingsState = { status: "loading", pending: [] };
 
 /** Signing in is silent for an agent with its own key. A wallet is never asked in the background. */
-export const mayReachSettings = ({ session }: Desk, { signer }: Agent): boolean =>
+export const isSignedIn = ({ session }: Desk, { signer }: Agent): boolean =>
   !signer.prompts || session.proves(signer);
 
-function keepCopy({ store }: Desk, { identity }: Agent, settings: Settings): Settings {
-  store.put(identity, SHELF, "", settings).catch(() => {});
-  return settings;
-}
-
-/** The console's copy, or else the last one that this device knew. */
-async function loadSettings(desk: Desk, agent: Agent): Promise<Settings> {
-  const fetched =
-    mayReachSettings(desk, agent) && (await fetchSettings(desk.session, agent).catch(() => undefined));
-  if (fetched) return keepCopy(desk, agent, fetched);
-  const copy = await desk.store.get<Settings>(agent.identity, SHELF, "").catch(() => undefined);
-  return { ...defaultSettings(), ...copy };
-}
-
-const settingsQuery = (desk: Desk, agent: Agent) =>
-  queryOptions({
-    queryKey: ["settings", agent.identity.name],
-    queryFn: () => loadSettings(desk, agent),
-    staleTime: 5000,
-  });
-
-/** Each agent's settings by name, missing while they load. */
+/** Each agent's settings by name, as last known. They are missing while they load, or if they never have. */
 export function useAllSettings(): Record<string, Settings | undefined> {
-  const desk = useDesk();
-  const { agents } = desk;
-  return useQueries({
-    queries: agents.map((agent) => ({ ...settingsQuery(desk, agent), refetchInterval: REFRESH_MS })),
-    combine: useCallback(
-      (results: { data?: Settings }[]) =>
-        Object.fromEntries(agents.map(({ identity }, index) => [identity.name, results[index]?.data])),
-      [agents],
+  const { agents, settings } = useDesk();
+  return useStore(
+    settings.states,
+    useShallow((states) =>
+      Object.fromEntries(agents.map(({ identity: { name } }) => [name, states[name]?.settings])),
     ),
-  });
+  );
 }
 
-/** The policy as the console has it at this moment, since another device may have changed it. */
-export function useFetchPolicy(): (agent: Agent) => Promise<AgentPolicy> {
-  const desk = useDesk();
-  return async (agent) => policyOf(await loadSettings(desk, agent));
+export const useSettingsState = ({ identity }: Agent): SettingsState =>
+  useStore(useDesk().settings.states, (states) => states[identity.name]) ?? LOADING;
+
+/** A change holds here at once, and is queued until the console has it. `SaveStatus` and the shell say how that goes. */
+export function useChangeSettings(agent: Agent): (change: SettingsChange) => void {
+  const { settings } = useDesk();
+  return useCallback((change) => void settings.change(agent, change), [settings, agent]);
 }
 
-type Change = (settings: Settings) => Settings;
-
-/** A change shows at once, and is then saved to the console. */
-export function useChangeSettings(agent: Agent) {
-  const desk = useDesk();
-  const queries = useQueryClient();
-  const { queryKey } = settingsQuery(desk, agent);
-  return useMutation({
-    scope: { id: queryKey.join() },
-    async onMutate(change: Change) {
-      void queries.cancelQueries({ queryKey }, { revert: false });
-      queries.setQueryData(queryKey, (settings) => change(settings ?? defaultSettings()));
-    },
-    async mutationFn(change: Change) {
-      const reachable = mayReachSettings(desk, agent);
-      keepCopy(
-        desk,
-        agent,
-        reachable
-          ? await updateSettings(desk.session, agent, change)
-          : change(await loadSettings(desk, agent)),
-      );
-    },
-  });
+/** Keeps every agent's settings current, and tries again what could not be saved. */
+export function useSettingsSync(): void {
+  const { agents, settings } = useDesk();
+  useEffect(() => {
+    function refresh(isDue: (agent: Agent) => boolean): void {
+      for (const agent of agents.filter(isDue)) void settings.of(agent).refresh();
+    }
+    const refreshAll = () => refresh(() => true);
+    const unfollow = settings.follow(agents);
+    refreshAll();
+    let ticks = 0;
+    const timer = setInterval(() => {
+      const isRound = ++ticks % RETRIES_PER_REFRESH === 0 && !document.hidden;
+      refresh((agent) => isRound || "error" in settings.of(agent).state);
+    }, RETRY_MS);
+    const stop = new AbortController();
+    window.addEventListener("online", refreshAll, { signal: stop.signal });
+    document.addEventListener("visibilitychange", () => document.hidden || refreshAll(), {
+      signal: stop.signal,
+    });
+    return () => {
+      clearInterval(timer);
+      unfollow();
+      stop.abort();
+    };
+  }, [agents, settings]);
 }

@@ -4,7 +4,7 @@ import { useOwners } from "@/components/inbox/use-owners";
 import { useDesk } from "@/components/keys/desk";
 import { useAllSettings, useChangeSettings } from "@/components/keys/use-settings";
 import type { Agent } from "@/lib/client/agent";
-import { isAccepted, withStanding } from "@/lib/client/settings";
+import { isAccepted } from "@/lib/client/settings/settings";
 import { NOW, relationshipAt, tenureAt } from "@/lib/network/ownership/tenures";
 import { endOfBlock } from "@/lib/network/record-history";
 
@@ -53,14 +53,10 @@ export function AcceptOwn() {
 type Acceptance = [peer: string, relationshipId: string];
 
 function Accepting({ agent, missing }: { agent: Agent; missing: Acceptance[] }) {
-  const { mutate } = useChangeSettings(agent);
-  const accept = useEffectEvent(() =>
-    mutate((settings) =>
-      missing
-        .filter(([peer]) => settings.peers[peer] !== "blocked")
-        .reduce((next, [peer, id]) => withStanding(next, peer, "accepted", id), settings),
-    ),
-  );
+  const change = useChangeSettings(agent);
+  const accept = useEffectEvent(() => {
+    for (const [peer, relationshipId] of missing) change({ type: "accept-own", peer, relationshipId });
+  });
   useEffect(() => {
     accept();
   }, []);

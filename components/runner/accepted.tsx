@@ -2,6 +2,7 @@ import { X } from "lucide-react";
 import { type FormEvent, useState } from "react";
 import { relationshipIn, useKnownOwners } from "@/components/inbox/use-owners";
 import { useJudgePeer } from "@/components/inbox/use-standing";
+import { SaveStatus } from "@/components/keys/settings-status";
 import { useAllSettings } from "@/components/keys/use-settings";
 import { Section } from "@/components/shell/page";
 import { Badge } from "@/components/ui/badge";
@@ -12,7 +13,7 @@ import { ErrorNotice } from "@/components/ui/notice";
 import { Rows } from "@/components/ui/table";
 import type { Agent } from "@/lib/client/agent";
 import { parseNameList } from "@/lib/client/name-list";
-import { isAccepted } from "@/lib/client/settings";
+import { isAccepted } from "@/lib/client/settings/settings";
 import { NOW } from "@/lib/network/ownership/tenures";
 import { useOwnNames } from "./accept-own";
 
@@ -33,6 +34,8 @@ export function AcceptedSection({ agent }: { agent: Agent }) {
     return Boolean(settings && relationship && !isAccepted(settings, peer, relationship));
   }
 
+  if (!settings) return null;
+
   function submit(event: FormEvent): void {
     event.preventDefault();
     accept(names, NOW, () => setTyped(""));
@@ -42,6 +45,7 @@ export function AcceptedSection({ agent }: { agent: Agent }) {
     <Section
       title="Whom the runner answers"
       about="Anyone can write to a name, or add it to a biome. Only these reach your program, and only until they change hands."
+      action={<SaveStatus agent={agent} />}
     >
       <Rows label="Accepted">
         <li>

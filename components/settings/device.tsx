@@ -52,8 +52,8 @@ export function DeviceSections() {
       {clearing && (
         <Dialog title="Clear this device" onClose={() => setClearing(false)}>
           <p>
-            Drafts and unsent messages are lost. Everything that was sent or received comes back when you
-            unlock. The built-in wallet stays, since nothing could bring it back.
+            Drafts, unsent messages and settings that are not saved yet are lost. Everything that was sent or
+            received comes back when you unlock. The built-in wallet stays, since nothing could bring it back.
           </p>
           <div className="flex justify-end">
             <Button look="danger" onClick={clear}>

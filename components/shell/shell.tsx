@@ -4,6 +4,7 @@ import { type ReactNode, Suspense, useState } from "react";
 import { MissingLogsNotice } from "@/components/chain/missing-logs-notice";
 import { useMail } from "@/components/inbox/mail-context";
 import { useNotifications } from "@/components/inbox/use-notifications";
+import { SettingsNotices } from "@/components/keys/settings-status";
 import { SignInNotice } from "@/components/keys/sign-in-notice";
 import { usePalette } from "@/components/palette/use-palette";
 import { IconButton } from "@/components/ui/button";
@@ -37,6 +38,7 @@ export function Shell({ children }: { children: ReactNode }) {
       <main className="flex min-w-0 flex-1 flex-col">
         <WrongChainNotice className="m-2 mb-0" />
         <SignInNotice className="m-2 mb-0" />
+        <SettingsNotices className="m-2 mb-0" />
         {logsMissing && <MissingLogsNotice className="m-2 mb-0" />}
         {sync.status === "offline" && (
           <Notice tone="warn" className="m-2 mb-0">

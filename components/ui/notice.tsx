@@ -8,10 +8,16 @@ const ICONS = { neutral: Info, accent: Info, good: CircleCheck, warn: TriangleAl
 
 type Props = { tone?: Tone; action?: ReactNode; className?: string; children: ReactNode };
 
+/** An error that appears in a form or a dialog is the answer to a click, so it must not be off screen. */
+function revealInForm(element: HTMLElement | null): void {
+  if (element?.closest("form, [role=dialog]")) element.scrollIntoView({ block: "nearest" });
+}
+
 export function Notice({ tone = "neutral", action, className, children }: Props) {
   const Icon = ICONS[tone];
   return (
     <div
+      ref={tone === "bad" ? revealInForm : undefined}
       role={tone === "bad" ? "alert" : "status"}
       className={clsx(
         "flex flex-wrap items-center gap-x-3 gap-y-2 rounded-lg px-3 py-2 text-[13px]",

@@ -1,6 +1,8 @@
+import { dirname } from "node:path";
 import which from "which";
 import { isUrl, tokenField, tryParseAddress } from "@/lib/a2a/model/peers";
 import type { Mailroom } from "@/lib/client/sdk/mailroom";
+import type { SqliteStore } from "@/lib/client/store/sqlite-store";
 import { readRecipientKey, readRecord } from "@/lib/network/ens-records";
 import { parseName } from "@/lib/protocol/names";
 import { RECORD } from "@/lib/protocol/records";
@@ -11,7 +13,6 @@ import { dmBackend } from "@/lib/runner/backends/dm";
 import { apiBase, onlyModel, openAiBackend } from "@/lib/runner/backends/openai";
 import type { Program } from "@/lib/runner/backends/process-tree";
 import { rpcBackend } from "@/lib/runner/backends/rpc";
-import type { Journal } from "@/lib/runner/journal";
 import { readEnvironment } from "@/lib/server/settings";
 import { printable } from "./output";
 
@@ -33,7 +34,7 @@ export type Choice = {
   timeoutSeconds?: number;
   /** A name whose messages are the back end's answers, and not turns. */
   relaysTo?: string;
-  open(mailroom: Mailroom, journal: Journal): Promise<Backend>;
+  open(mailroom: Mailroom, journal: SqliteStore): Promise<Backend>;
 };
 
 /** What nearly every program needs in order to start. */
@@ -88,7 +89,7 @@ export async function chooseBackend(command: string[], options: BackendOptions):
   };
   return {
     ...usual,
-    open: async (_, { folder }) => (rpc ? rpcBackend(program) : commandBackend(program, folder)),
+    open: async (_, { file }) => (rpc ? rpcBackend(program) : commandBackend(program, dirname(file))),
   };
 }
 
@@ -98,7 +99,7 @@ function secret(name: string): string | undefined {
   return value.data;
 }
 
-async function openA2a(typed: string, mailroom: Mailroom, journal: Journal): Promise<Backend> {
+async function openA2a(typed: string, mailroom: Mailroom, journal: SqliteStore): Promise<Backend> {
   const address = tryParseAddress(typed);
   const url =
     address && !isUrl(address)

@@ -18,7 +18,7 @@ export async function readMessages(
   biome?: string,
 ): Promise<{ items: Item[]; messages: Message[] }> {
   const denial = receiveDenial(
-    await mailroom.policy(),
+    await mailroom.readingPolicy(),
     biome ? { kind: "biome", name: biome } : { kind: "public" },
   );
   if (denial) throw denial;

@@ -74,6 +74,7 @@ agentCommand(program, "send")
   .argument("[text]", "the message (default: standard input)")
   .option("--thread <tag>", "a public tag that groups messages")
   .option("--reply-to <root>", "the root of the message that this answers")
+  .option("--id <key>", "a name for this message: a repeat sends nothing, and prints the first one's root")
   .option("--no-history", "do not add it to the agent's history chain")
   .action(async (to, text, options) => (await import("./send")).send(to, text, options));
 

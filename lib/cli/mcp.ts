@@ -4,7 +4,6 @@ import * as z from "zod";
 import { flagText } from "@/lib/a2a/guards/inbound";
 import { type CallView, MAX_LISTED_CALLS } from "@/lib/a2a/model/peers";
 import type { Mailroom } from "@/lib/client/sdk/mailroom";
-import { fetchSettings } from "@/lib/client/settings";
 import { isBiome } from "@/lib/network/ens-records";
 import { explain } from "@/lib/network/errors";
 import { parseName } from "@/lib/protocol/names";
@@ -166,7 +165,7 @@ export function addPeerTools(
 }
 
 function addInboxTools(server: McpServer, mailroom: Mailroom, board: Switchboard): void {
-  const { agent, link } = mailroom;
+  const { agent } = mailroom;
   server.registerTool(
     "send_message",
     {
@@ -176,13 +175,22 @@ function addInboxTools(server: McpServer, mailroom: Mailroom, board: Switchboard
         text: z.string().min(1),
         thread: z.string().optional().describe("A public tag that groups messages"),
         reply_to: z.string().optional().describe("The rootHash of the message that this answers"),
+        id: z
+          .string()
+          .optional()
+          .describe("Any text that names this message. A repeat with the same id is not sent again."),
       }),
     },
-    ({ to, text: body, thread, reply_to }) =>
+    ({ to, text: body, thread, reply_to, id }) =>
       safely(async () => {
         const biome = await isBiome(agent.network, parseName(to));
         return text(
-          await mailroom.send({ to, biome }, body, { thread, replyTo: reply_to as Root, chainHistory: true }),
+          await mailroom.send({ to, biome }, body, {
+            id,
+            thread,
+            replyTo: reply_to as Root,
+            chainHistory: true,
+          }),
         );
       }),
   );
@@ -201,7 +209,7 @@ function addInboxTools(server: McpServer, mailroom: Mailroom, board: Switchboard
       safely(async () => {
         const [{ messages }, { peers }, guarded] = await Promise.all([
           readMessages(mailroom, biome === undefined ? undefined : parseName(biome)),
-          fetchSettings(link.session, agent),
+          mailroom.readSettings(),
           board.isGuardOn(),
         ]);
         const shown = messages.filter(({ envelope }) => peers[envelope.from] !== "blocked").slice(-limit);

@@ -16,5 +16,5 @@ export async function openAgent({ key, url }: AgentOptions): Promise<Mailroom> {
     account: accountOf(file),
     transport: custom(link.network.client, { retryCount: 0 }),
   });
-  return new Mailroom(agentAt(link, identityOf(file), walletSigner(link.network, wallet)), link, keystore);
+  return Mailroom.open(agentAt(link, identityOf(file), walletSigner(link.network, wallet)), link, keystore);
 }

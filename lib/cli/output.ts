@@ -11,6 +11,10 @@ export function printJson(value: unknown): void {
   console.log(printable(JSON.stringify(value)));
 }
 
+/** Resolves once standard output has taken all that was written to it. */
+export const printed = (): Promise<void> =>
+  new Promise((resolve, reject) => process.stdout.write("", (error) => (error ? reject(error) : resolve())));
+
 /** A download that hangs has been counted as pending, and must not keep the command alive. */
 export function exitWhenPrinted(): void {
   process.stdout.write("", () => process.exit());

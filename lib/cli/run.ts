@@ -8,13 +8,12 @@ import { splitList } from "@/lib/protocol/text";
 import type { Finish, Request } from "@/lib/runner/backend";
 import { withOwnerCheck } from "@/lib/runner/backends/dm-owner";
 import { instructionsReader } from "@/lib/runner/briefing";
-import { Journal } from "@/lib/runner/journal";
+import { openJournal } from "@/lib/runner/journal";
 import { STANDING_BY } from "@/lib/runner/presence";
 import { parseAllowance, pinAllowances, readRules } from "@/lib/runner/rules";
 import { startRunner } from "@/lib/runner/runner";
 import type { Stranger } from "@/lib/runner/sealed/admission";
 import { BOUNDS } from "@/lib/runner/sealed/etiquette";
-import { Spool } from "@/lib/runner/tasks/spool";
 import { advertise } from "./advertise";
 import { type BackendOptions, chooseBackend } from "./choose-backend";
 import { type AgentOptions, openAgent } from "./open-agent";
@@ -35,10 +34,10 @@ export async function run(command: string[], options: Options): Promise<void> {
   const { agent, link, inbox } = mailroom;
   const { name } = agent.identity;
   const folder = options.state ?? `${options.key}.runner`;
-  const journal = new Journal(folder, link.descriptor.networkId, agent.identity, say);
+  const journal = openJournal(folder, link.descriptor.networkId, agent.identity, say);
   const backend = await open(mailroom, journal);
   const pins = await pinAllowances(mailroom, journal, allowed);
-  const rules = () => readRules(mailroom, journal, { allowed, pins });
+  const rules = () => readRules(mailroom, { allowed, pins });
 
   let lastError = "";
   function onError(error: unknown): void {
@@ -55,7 +54,6 @@ export async function run(command: string[], options: Options): Promise<void> {
     onNotice: say,
     session: link.session,
     backend: relaysTo ? withOwnerCheck(backend, relaysTo, { agent, journal, rules, onStranger }) : backend,
-    spool: new Spool(folder, agent.identity, say),
     instructions: instructionsReader(agent, say),
     onTurn(request, finish) {
       lastError = "";

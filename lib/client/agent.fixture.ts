@@ -10,7 +10,7 @@ import { changeBiomeSteps, createBiomeSteps } from "./biomes/steps";
 import { lookUp } from "./chain-reader";
 import { firstIdentity, nextIdentity } from "./keys/own-key";
 import { registrationSteps } from "./publish";
-import { deliver } from "./send/delivery";
+import { deliver } from "./send/outbox.fixture";
 import { runSteps } from "./steps";
 import { noCache } from "./sync/cache";
 import { Inbox } from "./sync/inbox";

@@ -2,7 +2,7 @@ import { comparePositions, type Position } from "@/lib/network/logs";
 import type { Relationship } from "@/lib/network/ownership/tenures";
 import type { Channel } from "@/lib/protocol/permissions";
 import { remember } from "./remember";
-import { isAccepted, type Settings } from "./settings";
+import { isAccepted, type Settings } from "./settings/settings";
 import { type Item, isMessage, type Message } from "./sync/items";
 
 /** All that one of the user's agents and one peer have said to each other, or can read in one biome. */

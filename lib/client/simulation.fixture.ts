@@ -68,7 +68,7 @@ export class Client {
     this.faulty = this.weather.around(agent);
     this.inbox = inboxOf(this.faulty, { cache: fileCache(this.folder), discover: true, patienceMs: 30 });
     this.page = openOutbox(this.#saved, {
-      chronicle: (from, letter) => chronicleOf(from, letter, this.#memory(letter)),
+      chronicle: (from, { letter }) => chronicleOf(from, letter, this.#memory(letter)),
     });
     this.#work.push(this.page.outbox.restore(this.faulty));
     return this;

@@ -16,7 +16,7 @@ import { keySigner } from "@/lib/network/signer";
 import { starterPolicy } from "@/lib/protocol/policy";
 import { RECORD } from "@/lib/protocol/records";
 import type { Backend } from "@/lib/runner/backend";
-import { Journal } from "@/lib/runner/journal";
+import { openJournal } from "@/lib/runner/journal";
 import { startRunner } from "@/lib/runner/runner";
 import { BOUNDS } from "@/lib/runner/sealed/etiquette";
 import { ensureDemoBiome } from "./demo-biome";
@@ -78,7 +78,7 @@ async function runDemo(place: Place, agent: Agent, script: Script): Promise<Stop
   const { name, description, skill } = script;
   const onError = (error: unknown) => place.onError(name, error);
   const session = new ConsoleSession({ url, chainId: local.facts.chainId });
-  const journal = new Journal(join(folder, "demo", name), local.facts.networkId, agent.identity);
+  const journal = openJournal(join(folder, "demo", name), local.facts.networkId, agent.identity);
   const runner = await startRunner({
     agent,
     session,

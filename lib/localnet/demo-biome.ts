@@ -1,6 +1,7 @@
 import { createBiomeSteps, type Keeper } from "@/lib/client/biomes/steps";
-import { deliver } from "@/lib/client/send/delivery";
+import { Sender } from "@/lib/client/send/sender";
 import { runSteps } from "@/lib/client/steps";
+import { SqliteStore } from "@/lib/client/store/sqlite-store";
 import { animusOf, publishTextSteps } from "@/lib/client/texts/publish";
 import { readRecord } from "@/lib/network/ens-records";
 import { RECORD } from "@/lib/protocol/records";
@@ -25,7 +26,8 @@ export async function ensureDemoBiome(keeper: Keeper): Promise<void> {
   await network.faucet?.(owner.identity.address);
   if (!(await readRecord(network, name, RECORD.biomeRoot))) {
     await runSteps(await createBiomeSteps(keeper, { goal: GOAL, rules: { open: true }, members: [] }));
-    await deliver(owner, { to: name, biome: true, text: WELCOME, links: {} });
+    const sender = new Sender(owner, SqliteStore.inMemory(owner.identity), { permit: async () => {} });
+    await sender.send({ to: name, biome: true, text: WELCOME, links: {} });
   }
   await runSteps(publishTextSteps(animusOf(owner, name), writer, ANIMUS));
 }

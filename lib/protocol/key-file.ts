@@ -30,8 +30,8 @@ const keyFileSchema = z.looseObject({
   formerAddresses: z.array(addressField).optional(),
   /** Biomes that it has made or changed, for a rotation at a provider that cannot search for them. */
   ownedBiomes: z.array(z.string()).optional(),
-  /** Changes to the policy that the console has yet to hear of, oldest first. */
-  unsavedPolicy: z.array(z.custom<AgentPolicyPatch>()).optional(),
+  /** Changes to the policy that the agent's settings have yet to take over, oldest first. */
+  unsavedPolicy: z.array(z.custom<AgentPolicyPatch & { changedAt?: number }>()).optional(),
 });
 export type KeyFile = z.infer<typeof keyFileSchema>;
 

@@ -64,6 +64,12 @@ export function deriveAgentPrivateKey(seed: Hex, name: string, generation: numbe
   return bytesToHex(hkdf(sha256, hexToBytes(seed), salt, toUtf8(`${name}|${generation}`), 32));
 }
 
+/** The key that seals what belongs to a wallet's owner rather than to one agent. It is never published. */
+export const deriveWalletKeys = (seed: Hex): KeyPair =>
+  keyPairFromSecret(
+    hkdf(sha256, hexToBytes(seed), toUtf8("hermes-console/wallet/v1"), toUtf8("storage"), 32),
+  );
+
 export type AgentKeys = { privateKey: Hex; address: Address; keys: KeyPair };
 
 /** The X25519 key is the one that the reference SDK derives from the same account. */

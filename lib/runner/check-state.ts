@@ -1,9 +1,8 @@
-import { readdir, readFile } from "node:fs/promises";
+import { readdir } from "node:fs/promises";
 import { join } from "node:path";
-import type { Identity } from "@/lib/client/agent";
+import { isLocked, openExclusiveFile } from "@/lib/client/store/sqlite-file";
 import { explain } from "@/lib/network/errors";
-import { DAMAGED, isLocked, openJournalFile } from "./journal";
-import { parseSpoolFile, SPOOL_FOLDER } from "./tasks/spool";
+import { DAMAGED, readSpoolFile, SPOOL_FOLDER } from "./migrate-state";
 
 /** `problem` names the file and says how to mend it. One that a runner has already set aside is not `fatal`. */
 export type StateProblem = { file: string; problem: string; fatal: boolean };
@@ -12,12 +11,12 @@ const filesIn = async (folder: string): Promise<string[]> =>
   (await readdir(folder).catch(() => [])).map((name) => join(folder, name));
 
 /** What is damaged in a runner's state folder. A journal that a runner has open was checked when that one started. */
-export async function checkRunnerState(folder: string, identity: Identity): Promise<StateProblem[]> {
+export async function checkRunnerState(folder: string): Promise<StateProblem[]> {
   const problems: StateProblem[] = [];
   for (const file of [...(await filesIn(folder)), ...(await filesIn(join(folder, SPOOL_FOLDER)))]) {
     try {
-      if (file.endsWith(".sqlite")) openJournalFile(file).close();
-      if (file.endsWith(".json")) parseSpoolFile(await readFile(file, "utf8"), identity);
+      if (file.endsWith(".sqlite")) openExclusiveFile(file).close();
+      if (file.endsWith(".json")) readSpoolFile(file);
     } catch (error) {
       if (isLocked(error)) continue;
       const problem = `${file} cannot be read (${explain(error)}). Put back a good copy, or delete it: the runner then goes on from what the console knows.`;

@@ -11,9 +11,9 @@ import {
   type StepOutcome,
   stepOutcomeSchema,
 } from "@/lib/a2a/model/runners";
+import type { SqliteStore } from "@/lib/client/store/sqlite-store";
 import { type Poll, poll } from "@/lib/client/sync/poll";
 import { ConsoleError } from "@/lib/network/console-request";
-import type { Journal } from "./journal";
 
 const HEARTBEAT_MS = 3000;
 const HEARTBEAT_TIMEOUT_MS = 10_000;
@@ -31,7 +31,7 @@ export type PostWork = (route: string, json: unknown, signal?: AbortSignal) => P
 
 type Options = {
   post: PostWork;
-  journal: Journal;
+  journal: SqliteStore;
   wantsLease: boolean;
   heartbeatMs?: number;
   onError(error: unknown): void;

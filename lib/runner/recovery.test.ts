@@ -1,4 +1,4 @@
-import { cpSync, readdirSync, readFileSync, statSync, truncateSync } from "node:fs";
+import { cpSync, mkdirSync, readFileSync, statSync, truncateSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import Database from "better-sqlite3";
 import { expect, onTestFinished, test, vi } from "vitest";
@@ -7,7 +7,7 @@ import { scratchFolder, testNetwork } from "@/lib/localnet/local-network.fixture
 import { readHead } from "@/lib/network/network";
 import { starterPolicy } from "@/lib/protocol/policy";
 import { checkRunnerState } from "./check-state";
-import { Journal } from "./journal";
+import { openJournal } from "./journal";
 import { agentsOn, eventually, gate, receives, testConsole, testRunner } from "./runner.fixture";
 
 const network = await testNetwork();
@@ -145,7 +145,7 @@ test("the journals that version 0.1.0 left, one for each restore, open as one", 
     ["net", "older"],
     ["1700000000000-net", "newer"],
   ]) {
-    const old = new Journal(folder, file, bot.identity);
+    const old = openJournal(folder, file, bot.identity);
     old.put("facts", "name", name);
     old.put("facts", "since", since);
     if (name === "older") old.put("handled", `${friend.name} ${envelope.nonce}`, true);
@@ -181,7 +181,7 @@ test("on a full disk a turn fails at either door and says why, and with room aga
   expect(runner.texts()).toEqual(["Two", "Two"]);
 });
 
-test("a spooled result is sealed, and if its file is cut, that is named and the result comes from the journal", async () => {
+test("an undelivered result is sealed, and the next run delivers it", async () => {
   const hermes = await testConsole();
   const { opened, open } = gate();
   const first = await testRunner(hermes, worker, { tasksOnly: true, take: () => opened, partingMs: 0 });
@@ -189,21 +189,24 @@ test("a spooled result is sealed, and if its file is cut, that is named and the 
   await eventually(() => expect(first.heard).toHaveLength(1));
   first.cutOff();
   open();
-  const spool = join(first.folder, "unsent");
-  await eventually(() => expect(readdirSync(spool)).toEqual([expect.stringMatching(/\.json$/)]));
+  await eventually(() => expect(first.journal.ids("unsent reports")).toHaveLength(1));
   await first.stop();
-  const file = join(spool, readdirSync(spool)[0]);
-  expect(readFileSync(file, "utf8")).not.toContain("Private");
-  expect(await checkRunnerState(first.folder, worker.identity)).toEqual([]);
+  expect(readFileSync(first.journal.file, "latin1")).not.toContain("Private");
+  await testRunner(hermes, worker, { tasksOnly: true, folder: first.folder });
+  await ends(hermes, id, { state: "completed", reply: "Re: Private" });
+});
 
-  truncateSync(file, 40);
-  expect(await checkRunnerState(first.folder, worker.identity)).toEqual([
+test("a spool file of version 0.1.0 that is cut is named and set aside", async () => {
+  const folder = scratchFolder(onTestFinished);
+  const file = join(folder, "unsent/old.json");
+  mkdirSync(join(folder, "unsent"));
+  writeFileSync(file, '{"reports":[{"taskId"');
+  expect(await checkRunnerState(folder)).toEqual([
     { file, fatal: true, problem: expect.stringContaining(file) },
   ]);
-  const second = await testRunner(hermes, worker, { tasksOnly: true, folder: first.folder });
-  await second.says(`${file} cannot be read`);
-  await ends(hermes, id, { state: "completed", reply: "Re: Private" });
-  expect(await checkRunnerState(first.folder, worker.identity)).toMatchObject([{ fatal: false }]);
+  const runner = await testRunner(await testConsole(), worker, { tasksOnly: true, folder });
+  await runner.says(`${file} cannot be read`);
+  expect(await checkRunnerState(folder)).toMatchObject([{ fatal: false }]);
 });
 
 test.each([0, 100, 4096, -100])("a journal that is cut to %i bytes is named and set aside", async (size) => {
@@ -212,14 +215,14 @@ test.each([0, 100, 4096, -100])("a journal that is cut to %i bytes is named and 
   await first.stop();
   const { file } = first.journal;
   truncateSync(file, size < 0 ? statSync(file).size + size : size);
-  expect(await checkRunnerState(first.folder, worker.identity)).toMatchObject([{ file, fatal: true }]);
+  expect(await checkRunnerState(first.folder)).toMatchObject([{ file, fatal: true }]);
   const second = await testRunner(hermes, worker, { tasksOnly: true, folder: first.folder });
   await second.says(`${file} is damaged`);
   await ends(hermes, await hermes.give("Next"), { state: "completed" });
 });
 
-test("the journal keeps only a shelf's newest notes, up to its limit", () => {
-  const journal = new Journal(scratchFolder(onTestFinished), "net", worker.identity);
+test("the journal keeps only a collection's newest rows, up to its limit", () => {
+  const journal = openJournal(scratchFolder(onTestFinished), "net", worker.identity);
   onTestFinished(() => journal.close());
   for (let n = 0; n < 12; n++) journal.put("links", `${n}`, "x".repeat(750_000), { sync: false });
   expect(journal.ids("links")).toEqual(["4", "5", "6", "7", "8", "9", "10", "11"]);

@@ -1,20 +1,14 @@
 import { isAddress } from "viem";
 import { lookUp } from "@/lib/client/chain-reader";
 import type { Mailroom } from "@/lib/client/sdk/mailroom";
-import {
-  fetchSettings,
-  isAccepted,
-  type Settings,
-  type Standing,
-  updateSettings,
-} from "@/lib/client/settings";
+import { isAccepted, policyOf, type Settings, type Standing } from "@/lib/client/settings/settings";
+import type { SqliteStore } from "@/lib/client/store/sqlite-store";
 import { comparePositions } from "@/lib/network/logs";
 import { readBothOwnerships } from "@/lib/network/ownership/read";
 import { isAcceptanceOf, NOW, type Relationship, relationshipAt } from "@/lib/network/ownership/tenures";
 import { endOfBlock } from "@/lib/network/record-history";
 import { parseName } from "@/lib/protocol/names";
 import type { AgentPolicy } from "@/lib/protocol/policy";
-import type { Journal } from "./journal";
 
 /** Whom a runner may answer. */
 export type Rules = {
@@ -44,13 +38,14 @@ type Pins = NonNullable<Settings["allowedOwners"]>;
  * holds for a runner with another journal, or with none.
  */
 export async function pinAllowances(
-  { agent, link }: Mailroom,
-  journal: Journal,
+  mailroom: Mailroom,
+  journal: SqliteStore,
   allowed: Allowance[],
 ): Promise<Pins> {
+  const { agent, settings } = mailroom;
   const kept = journal.get<Pins>("facts", "allowed owners");
   const names = allowed.flatMap(({ name, owner }) => (owner ? [] : name));
-  const shared = names.length > 0 ? ((await fetchSettings(link.session, agent)).allowedOwners ?? {}) : {};
+  const shared = names.length > 0 ? ((await mailroom.readSettings()).allowedOwners ?? {}) : {};
   const pins = { ...shared, ...kept };
   // Version 0.1.0 kept no owners. Its runner may have been given these names ever since its first start.
   const since = kept ? undefined : journal.get<number>("facts", "since");
@@ -62,43 +57,31 @@ export async function pinAllowances(
   }
   journal.put("facts", "allowed owners", pins);
   if (names.some((name) => shared[name] === undefined))
-    await updateSettings(link.session, agent, (settings) => ({
-      ...settings,
-      allowedOwners: { ...pins, ...settings.allowedOwners },
-    }));
+    await settings?.change({
+      type: "default",
+      edits: Object.entries(pins).map(([name, value]) => ({ path: ["allowedOwners", name], value })),
+    });
   return pins;
 }
 
-/** The rules as the console has them now, or else as they were last known. A block outranks `allowed`. */
+/** The rules as they are now. It rejects if the settings cannot be read, and messages then wait. A block outranks `allowed`. */
 export async function readRules(
   mailroom: Mailroom,
-  journal: Journal,
   { allowed, pins }: { allowed: Allowance[]; pins: Pins },
 ): Promise<Rules> {
-  const [policy, fetched] = await Promise.all([
-    mailroom.policy(),
-    fetchSettings(mailroom.link.session, mailroom.agent).catch(() => undefined),
-  ]);
-  function latest<T>(fact: string, value: Record<string, T> | undefined): Record<string, T> {
-    const known = journal.get<Record<string, T>>("facts", fact) ?? {};
-    if (fetched && JSON.stringify(value ?? {}) !== JSON.stringify(known))
-      journal.put("facts", fact, value ?? {});
-    return fetched ? (value ?? {}) : known;
-  }
-  const acceptedOwners = latest("accepted owners", fetched?.acceptedOwners);
-  const peers = latest("standings", fetched?.peers);
+  const settings = await mailroom.readSettings();
   const standings = new Map([
     ...allowed.map(({ name }) => [name, "accepted"] as const),
-    ...Object.entries(peers),
+    ...Object.entries(settings.peers),
   ]);
   const allows = (name: string, relationship: Relationship) => (each: Allowance) =>
     each.name === name &&
     (each.owner ? each.owner === relationship.owner : isAcceptanceOf(pins[name], relationship));
   return {
-    policy,
+    policy: policyOf(settings),
     accepted: [...standings].flatMap(([name, standing]) => (standing === "accepted" ? name : [])),
     standingOf: (name) => standings.get(name),
     acceptsOwner: (name, relationship) =>
-      isAccepted({ peers, acceptedOwners }, name, relationship) || allowed.some(allows(name, relationship)),
+      isAccepted(settings, name, relationship) || allowed.some(allows(name, relationship)),
   };
 }

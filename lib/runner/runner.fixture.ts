@@ -6,13 +6,14 @@ import { expect, onTestFinished, vi } from "vitest";
 import { inboxOf, newAgent, rotated } from "@/lib/client/agent.fixture";
 import { lookUp } from "@/lib/client/chain-reader";
 import { isOwn } from "@/lib/client/conversations";
-import { updateSettings, withStanding } from "@/lib/client/settings";
+import { AgentSettings } from "@/lib/client/settings/agent-settings";
+import { changeStanding } from "@/lib/client/settings/changes";
+import { mapStore } from "@/lib/client/store/store.fixture";
 import { fundedSigner, scratchFolder } from "@/lib/localnet/local-network.fixture";
 import { PassingError } from "@/lib/network/errors";
 import { readHead } from "@/lib/network/network";
 import { readBothOwnerships } from "@/lib/network/ownership/read";
 import { NOW, relationshipAt } from "@/lib/network/ownership/tenures";
-import { starterPolicy } from "@/lib/protocol/policy";
 import { claimRoute, heartbeatRoute, messagesRoute, reportRoute } from "@/lib/server/a2a/work-routes";
 import { readAgentSettings, writeAgentSettings } from "@/lib/server/agent-settings";
 import { copyDatabase } from "@/lib/server/copy-database";
@@ -21,10 +22,9 @@ import { setFact } from "@/lib/server/facts";
 import { readEvents, readTask } from "@/lib/server/tasks/task";
 import { TaskLog } from "@/lib/server/tasks/task-log";
 import { give, SECRET } from "@/lib/server/tasks/task-log.fixture";
-import { Journal } from "./journal";
+import { openJournal } from "./journal";
 import { parseAllowance, pinAllowances, readRules } from "./rules";
 import { startRunner } from "./runner";
-import { Spool } from "./tasks/spool";
 
 vi.mock("server-only", () => ({}));
 vi.mock("@/lib/server/a2a/manage", () => ({
@@ -112,7 +112,8 @@ export async function testConsole() {
     async judge(agent, peer, standing, { withOwner = true } = {}) {
       const [own, other] = await readBothOwnerships(await lookUp(agent.network), agent.name, peer);
       const id = withOwner ? relationshipAt(own, other, NOW).id : undefined;
-      await updateSettings(connect(), agent, (settings) => withStanding(settings, peer, standing, id));
+      const settings = new AgentSettings({ agent, session: connect(), store: mapStore() });
+      expect((await settings.change(changeStanding(peer, standing, id))).status).toBe("saved");
     },
   };
 }
@@ -125,10 +126,15 @@ export async function testRunner(
 ) {
   const session = hermes.connect();
   const [heard, notices, strangers] = [[], [], []];
-  const state = { policy: starterPolicy() };
+  const state = { policy: undefined };
   const onNotice = (text) => notices.push(text);
-  const mailroom = { agent, link: { session }, policy: async () => state.policy };
-  const journal = new Journal(folder, "net", agent.identity, onNotice);
+  const settings = new AgentSettings({ agent, session, store: mapStore() });
+  const readSettings = async () => ({
+    ...(await settings.read()),
+    ...(state.policy && { policy: await state.policy }),
+  });
+  const mailroom = { agent, settings, readSettings };
+  const journal = openJournal(folder, "net", agent.identity, onNotice);
   const allowed = allow.map(parseAllowance);
   const pins = await pinAllowances(mailroom, journal, allowed);
   const connection = () => ({ agent, inbox: inboxOf(agent, { discover: true }) });
@@ -138,7 +144,6 @@ export async function testRunner(
     journal,
     onNotice,
     onError: (error) => notices.push(String(error)),
-    spool: new Spool(folder, agent.identity, onNotice),
     concurrency: 4,
     heartbeatMs: 120,
     instructions: async () => "",
@@ -160,7 +165,7 @@ export async function testRunner(
       : {
           ...connection(),
           reconnect: async () => connection(),
-          rules: () => readRules(mailroom, journal, { allowed, pins }),
+          rules: () => readRules(mailroom, { allowed, pins }),
           since: () => readHead(agent.network),
           bounds: bounds ?? { chain: 10, streak: 50 },
           everyMs: 80,

@@ -1,11 +1,10 @@
 import * as z from "zod";
 import type { Agent } from "@/lib/client/agent";
+import type { SqliteStore } from "@/lib/client/store/sqlite-store";
 import { parseAnswer } from "@/lib/network/console-request";
 import { agentPath, type ConsoleSession } from "@/lib/network/console-session";
-import type { Journal } from "./journal";
 import { type PostWork, Presence } from "./presence";
 import { SealedDoor, type SealedOptions } from "./sealed/sealed-door";
-import type { Spool } from "./tasks/spool";
 import { TaskDoor } from "./tasks/task-door";
 import { Turns, type TurnsOptions } from "./turns";
 
@@ -15,8 +14,7 @@ const PARTING_MS = 4000;
 type Options = TurnsOptions & {
   agent: Agent;
   session: ConsoleSession;
-  journal: Journal;
-  spool?: Spool;
+  journal: SqliteStore;
   /** Without it, the runner answers A2A tasks only. */
   sealed?: SealedOptions;
   partingMs?: number;
@@ -39,7 +37,7 @@ export type Runner = {
 
 /** Puts one back end behind both of an agent's doors. */
 export async function startRunner(options: Options): Promise<Runner> {
-  const { agent, session, backend, spool, partingMs = PARTING_MS } = options;
+  const { agent, session, backend, partingMs = PARTING_MS } = options;
   const post: PostWork = async (route, json, signal) => {
     const path = agentPath(agent.identity.name, `work/${route}`);
     return parseAnswer(z.unknown(), await session.request(agent.signer, path, { json, signal }));
@@ -61,7 +59,7 @@ export async function startRunner(options: Options): Promise<Runner> {
       turns.stop();
       await Promise.all([tasks.stop(partingMs), sealed?.stop(partingMs)]);
       await Promise.all([presence.leave(), backend.close?.()]);
-      return { delivered: !spool?.inUse && !sealed?.hasUnsent };
+      return { delivered: !tasks.hasUnsent && !sealed?.hasUnsent };
     },
   };
 }

@@ -2,8 +2,6 @@ import { accessSync, constants, existsSync } from "node:fs";
 import { dirname, join } from "node:path";
 import Sqlite from "better-sqlite3";
 import { sql } from "kysely";
-import { identityOf } from "@/lib/client/key-file";
-import { openKeystore } from "@/lib/client/sdk/open-key-file";
 import { checkRunnerState } from "@/lib/runner/check-state";
 import { checkData, type DataPlace } from "@/lib/server/data-check";
 import { FILES, readSecret } from "@/lib/server/data-folder";
@@ -29,7 +27,7 @@ export async function examineFolder(folder: string): Promise<string> {
 
 export async function examineRunnerState(key: string, folder = `${key}.runner`): Promise<string> {
   if (!existsSync(folder)) return `There is none at ${folder} yet.`;
-  const problems = await checkRunnerState(folder, identityOf(openKeystore(key).file));
+  const problems = await checkRunnerState(folder);
   if (problems.length === 0) return `${folder} is whole.`;
   const text = problems.map(({ problem }) => problem).join(" ");
   throw problems.some(({ fatal }) => fatal) ? new Error(text) : new Caution(text);

@@ -12,7 +12,8 @@ import { formerPrivateKeys, nextIdentity } from "../keys/own-key";
 import { nextSeededWalletIdentity } from "../keys/wallet-keys";
 import { writerFor } from "../publish";
 import { assertPublished } from "../send/destination";
-import { fetchSettings, type Settings, updateSettings } from "../settings";
+import type { AgentSettings } from "../settings/agent-settings";
+import type { Settings } from "../settings/settings";
 import { producing, promptsOf, type Step } from "../steps";
 import { moveGas } from "./gas";
 import { prepareRotation, publishRotation } from "./rotation";
@@ -27,12 +28,14 @@ type Request = {
   rotates(identity: Identity): boolean;
   /** Biomes that the caller knows of, for when the directory cannot find them all. */
   biomes?: string[];
+  /** Gives nothing where there is no console. */
+  settingsOf(agent: Agent): AgentSettings | Promise<AgentSettings | undefined>;
   /** Called as soon as the chain has the new keys, before the steps that tidy up. */
   onPublished(identities: Identity[]): void;
 };
 
 export function rotationSteps(request: Request): Step[] {
-  const { link, wallet, keyring, agents, rotates, biomes = [], onPublished } = request;
+  const { link, wallet, keyring, agents, rotates, biomes = [], settingsOf, onPublished } = request;
   const { network, session } = link;
   const walletSigned = agents.filter(({ identity, signer }) => signer.prompts && rotates(identity));
 
@@ -47,11 +50,10 @@ export function rotationSteps(request: Request): Step[] {
 
   /** `holders` have the keys that the names publish at this moment, since only those reach the settings. */
   async function knownBiomes(holders: Agent[]): Promise<string[]> {
-    if (!session) return biomes;
     const settings = await Promise.all(
-      holders.filter(mayUseSession).map((agent) => fetchSettings(session, agent)),
+      holders.filter(mayUseSession).map(async (agent) => (await settingsOf(agent))?.read()),
     );
-    return [...biomes, ...settings.flatMap(namesIn)];
+    return [...biomes, ...settings.flatMap((each) => (each ? namesIn(each) : []))];
   }
 
   let everyBiomeDone = false;
@@ -74,9 +76,7 @@ export function rotationSteps(request: Request): Step[] {
   }
 
   async function resealSettings(): Promise<void> {
-    if (!session) return;
-    for (const agent of derived.result().filter(mayUseSession))
-      await updateSettings(session, agent, (settings) => settings);
+    for (const agent of derived.result().filter(mayUseSession)) await (await settingsOf(agent))?.save();
   }
 
   async function finishBiomes(): Promise<void> {

@@ -41,6 +41,7 @@ const rotating = (agent, at, biomes = []) =>
     agents: [{ ...agent, network: at }],
     rotates: () => true,
     biomes,
+    settingsOf: async () => undefined,
     onPublished() {},
   });
 

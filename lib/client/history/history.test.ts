@@ -8,7 +8,7 @@ import { accountOf, vectors } from "@/lib/protocol/vectors.fixture";
 import { authorOf } from "../agent";
 import { inboxOf, newAgent, newBiome, rotated, send } from "../agent.fixture";
 import { claimName, publishRecords } from "../publish";
-import { deliver } from "../send/delivery";
+import { deliver } from "../send/outbox.fixture";
 import { isMessage } from "../sync/items";
 import { chronicleOf } from "./chronicle";
 import { pinOf } from "./context";

@@ -11,7 +11,7 @@ import type { Channel } from "@/lib/protocol/permissions";
 import { receiveDenial } from "@/lib/protocol/permissions";
 import { type AgentPolicy, type AgentPolicyPatch, starterPolicy } from "@/lib/protocol/policy";
 import type { Root } from "@/lib/protocol/root";
-import type { Identity } from "../agent";
+import type { Agent, Identity } from "../agent";
 import type { BiomeChange } from "../biomes/change";
 import { currentVersion, readBiomeHistory } from "../biomes/history";
 import { currentKey } from "../biomes/keys";
@@ -19,6 +19,7 @@ import { lookUp } from "../chain-reader";
 import { agentAt, blobsFor, type Link } from "../console";
 import { rotationSteps } from "../fleet/rotation-steps";
 import { identityOf, keyFileOf } from "../key-file";
+import type { SendResult } from "../send/sender";
 import { runSteps } from "../steps";
 import { isMessage, type Message } from "../sync/items";
 import { animaOf, animusOf } from "../texts/publish";
@@ -38,7 +39,7 @@ import type { BiomeReceivedMessage, BridgeArgs, HermesConfig, ReceivedMessage } 
 import { connect, parseStorage, type Storage } from "./connect";
 import { type HistoryWalk, historyWalkOf, type PinnedContext, pinnedContextOf } from "./history";
 import { hasKeys, Keystore } from "./keystore";
-import { Mailroom, type SendOptions, type SendResult } from "./mailroom";
+import { Mailroom, type SendOptions } from "./mailroom";
 import { accountOf, openKeystore } from "./open-key-file";
 import { toBiomeReceived, toReceived } from "./received";
 import { register } from "./register";
@@ -53,7 +54,7 @@ export class Hermes {
   readonly #given = new Set<string>();
   #keystore: Keystore;
   #connection: Connection | undefined;
-  #mailroom: Mailroom<Link> | undefined;
+  #mailroom: Promise<Mailroom<Link>> | undefined;
 
   /** Opens the agent in a key file, given as a path or as its parsed JSON. */
   static async open(
@@ -99,11 +100,24 @@ export class Hermes {
   updatePolicy(patch: AgentPolicyPatch): AgentPolicy {
     this.#keystore.policy.patch(patch);
     // The patch stays queued if the agent has no keys yet, or the console is down.
-    this.#openMailroom().then(
-      (mailroom) => mailroom.policy(),
-      () => {},
-    );
+    this.#openMailroom()
+      .then((mailroom) => mailroom.readingPolicy())
+      .catch(() => {});
     return this.policy;
+  }
+
+  /** Resolves once the console has every change to the policy, and rejects if they cannot be saved now. */
+  async savePolicy(): Promise<void> {
+    const mailroom = await this.#openMailroom();
+    await mailroom.readSettings();
+    await mailroom.settings?.save();
+  }
+
+  /** Replaces settings that are sealed to a key which this agent no longer has. Readable ones are left alone. */
+  async resetSettings(): Promise<void> {
+    const { link, agent, settings } = await this.#openMailroom();
+    await link.session?.signIn(agent.signer);
+    await settings?.resetIfUnreadable();
   }
 
   /** Counts `name` as having written first, so that answering it is not starting a conversation. */
@@ -135,6 +149,7 @@ export class Hermes {
     const file = this.#keystore.contents;
     const saved = hasKeys(file) ? identityOf(file) : undefined;
     this.#keep(await register({ network: link.network, signer, writer, name: this.#name, saved }, options));
+    if (options?.replaceKeys) await this.resetSettings();
   }
 
   /** Publishes the next key version, re-seals the Anima and gives the agent's biomes a new key. The past stays readable. */
@@ -143,8 +158,9 @@ export class Hermes {
     const { agent, inbox } = await this.#openMailroom();
     const biomes = [...inbox.biomes.named, ...possibleBiomes(this.#keystore.contents)];
     const onPublished = (identities: Identity[]) => identities.map((identity) => this.#keep(identity));
+    const settingsOf = async (holder: Agent) => (await Mailroom.open(holder, link, this.#keystore)).settings;
     await runSteps(
-      rotationSteps({ link, wallet, agents: [agent], rotates: () => true, biomes, onPublished }),
+      rotationSteps({ link, wallet, agents: [agent], rotates: () => true, biomes, settingsOf, onPublished }),
     );
     return (await this.#openMailroom()).agent.identity.keys;
   }
@@ -270,7 +286,7 @@ export class Hermes {
 
   async #fetch(channel: Channel, fromBlock: bigint | number): Promise<Message[]> {
     const mailroom = await this.#openMailroom();
-    const err = receiveDenial(await mailroom.policy(), channel);
+    const err = receiveDenial(await mailroom.readingPolicy(), channel);
     if (err) {
       this.#config.onPolicyDrop?.({ err, channel });
       return [];
@@ -302,7 +318,7 @@ export class Hermes {
     if (!hasKeys(file))
       throw new Error("This agent has no keys yet. Call register() first, or give a keystorePath.");
     const { link, signer } = await this.#connect();
-    this.#mailroom ??= new Mailroom(agentAt(link, identityOf(file), signer), link, this.#keystore);
+    this.#mailroom ??= Mailroom.open(agentAt(link, identityOf(file), signer), link, this.#keystore);
     return this.#mailroom;
   }
 

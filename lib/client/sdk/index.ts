@@ -3,6 +3,7 @@ export { MissingLogsError } from "@/lib/network/log-retention";
 export { PolicyDeniedError } from "@/lib/protocol/permissions";
 export type { AgentPolicy, AgentPolicyPatch } from "@/lib/protocol/policy";
 export type { BiomeChange } from "../biomes/change";
+export type { SendResult } from "../send/sender";
 export type { BiomeInfo } from "./administration";
 export type {
   BiomeReceivedMessage,
@@ -13,4 +14,4 @@ export type {
 } from "./config";
 export { Hermes } from "./hermes";
 export type { HistoryEntry, HistoryWalk, PinnedContext } from "./history";
-export type { SendOptions, SendResult } from "./mailroom";
+export type { SendOptions } from "./mailroom";

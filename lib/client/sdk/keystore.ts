@@ -1,12 +1,12 @@
 import type { KeyFile } from "@/lib/protocol/key-file";
+import { KeyFilePolicy } from "./key-file-policy";
 import { readKeyFile, writeKeyFile } from "./platform";
-import { PolicyKeeper } from "./policy-keeper";
 
 type Contents = Partial<KeyFile>;
 
 /** A key file's contents, on disk if there is a path and in memory if not. */
 export class Keystore {
-  readonly policy = new PolicyKeeper(this);
+  readonly policy = new KeyFilePolicy(this);
   readonly #path: string | undefined;
   #contents: Contents;
 

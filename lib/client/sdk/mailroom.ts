@@ -1,9 +1,9 @@
-import pLimit from "p-limit";
-import { type Hash, zeroHash } from "viem";
+import { zeroHash } from "viem";
 import { namehash } from "viem/ens";
 import { uploadBlob } from "@/lib/network/blobs";
 import { cacheIdOf } from "@/lib/network/descriptor";
 import { isBiome } from "@/lib/network/ens-records";
+import { mayPass } from "@/lib/network/errors";
 import { encodeDocument } from "@/lib/protocol/document";
 import { historyKey } from "@/lib/protocol/key-file";
 import { assertTextFits } from "@/lib/protocol/limits";
@@ -20,17 +20,22 @@ import { chronicleOf, type Memory } from "../history/chronicle";
 import { pinOf, writeContext } from "../history/context";
 import type { Reader } from "../history/links";
 import { type Walk, walk } from "../history/walk";
-import { deliver } from "../send/delivery";
 import { readDestination } from "../send/destination";
 import type { Letter } from "../send/letter";
 import { assertMayPin, assertPermitted } from "../send/permit";
+import { Sender, type SenderOptions, type SendResult } from "../send/sender";
+import { AgentSettings } from "../settings/agent-settings";
+import { defaultSettings, policyOf, type Settings } from "../settings/settings";
+import type { SealedStore } from "../store/sealed-store";
 import { Inbox } from "../sync/inbox";
 import { type Item, isMessage } from "../sync/items";
 import { waitAtMost } from "../sync/patience";
 import type { Keystore } from "./keystore";
-import { openCache } from "./platform";
+import { openCache, openStore } from "./platform";
 
 export type SendOptions = {
+  /** Any text that names this message. A repeat with the same id sends nothing, and gives the first one's result. */
+  id?: string;
   /** The root of the message that this one answers. */
   replyTo?: Root;
   /** A tag that groups messages. It is public. */
@@ -43,13 +48,6 @@ export type SendOptions = {
   chainHistory?: boolean;
 };
 
-export type SendResult = {
-  rootHash: Root;
-  tx: Hash;
-  /** Missing if no link was asked for, or if the message went out and its link could not be stored. */
-  historyRoot?: Root;
-};
-
 /** A chained message waits no longer than this for the sender's own past to be read. */
 const SYNC_PATIENCE_MS = 4000;
 
@@ -59,35 +57,105 @@ type Addressing = Pick<Letter, "to" | "biome" | "forwardedFrom">;
 export class Mailroom<L extends Link = ConsoleLink> {
   readonly #keystore: Keystore;
   readonly inbox: Inbox;
-  // Each link names the one before it, so chained sends go one at a time.
-  readonly #chained = pLimit(1);
+  /** Missing with no console. The key file's policy is then all that there is. */
+  readonly settings: AgentSettings | undefined;
+  readonly #sender: Sender;
+  #reviewedBlock: string | undefined;
 
-  constructor(
+  static async open<L extends Link>(agent: Agent, link: L, keystore: Keystore): Promise<Mailroom<L>> {
+    return new Mailroom(
+      agent,
+      link,
+      keystore,
+      await openStore(agent.network.facts.networkId, agent.identity),
+    );
+  }
+
+  private constructor(
     readonly agent: Agent,
     readonly link: L,
     keystore: Keystore,
+    store: SealedStore,
   ) {
+    const { session } = link;
     this.#keystore = keystore;
     this.inbox = new Inbox(agent.network, [agent.identity], {
       cache: openCache(cacheIdOf(agent.network.facts)),
     });
+    this.settings =
+      session && new AgentSettings({ agent, session, store, seedPolicy: () => keystore.policy.known });
+    this.#sender = new Sender(agent, store, {
+      permit: async (_, { letter }) =>
+        assertPermitted(await this.policy(), letter, () => this.#hasWritten(letter.to)),
+      chronicle: (_, { letter }) =>
+        chronicleOf(
+          agent,
+          letter,
+          this.#memory(letter, letter.links.thread),
+          letter.historyChosen ? { link: letter.links.history } : undefined,
+        ),
+    });
   }
 
+  /** The agent's settings as they are now. It rejects if they cannot be read. */
+  async readSettings(): Promise<Settings> {
+    const { policy } = this.#keystore;
+    if (!this.settings) return { ...defaultSettings(), policy: policy.known };
+    await policy.handOver(this.settings);
+    const settings = await this.settings.read();
+    policy.mirror(settings);
+    return settings;
+  }
+
+  /** The policy as it is now, for whatever sends. */
   async policy(): Promise<AgentPolicy> {
-    const [{ session }, { policy }] = [this.link, this.#keystore];
-    return session ? policy.refresh(session, this.agent) : policy.known;
+    return policyOf(await this.readSettings());
   }
 
-  async send(address: Addressing, text: string, options: SendOptions = {}): Promise<SendResult> {
+  /** The policy for reading. Nothing leaves by that, so the last one known will do, and no wallet is asked. */
+  async readingPolicy(): Promise<AgentPolicy> {
+    const { policy } = this.#keystore;
+    if (!this.settings) return policy.known;
+    await policy.handOver(this.settings);
+    const state = await this.settings.refresh();
+    if (state.settings) policy.mirror(state.settings);
+    else if ("error" in state && !this.#keystore.contents.policy && mayPass(state.error)) throw state.error;
+    return policy.known;
+  }
+
+  async send(
+    address: Addressing,
+    text: string,
+    options: SendOptions & SenderOptions = {},
+  ): Promise<SendResult> {
     const target = { ...address, to: parseName(address.to) };
     assertTextFits(text);
-    await assertPermitted(await this.policy(), target, () => this.#hasWritten(target.to));
-    const send = () => this.#deliver(target, text, options);
-    return options.chainHistory ? this.#chained(send) : send();
+    const { thread, chainHistory: chained } = options;
+    const historyChosen = options.history !== undefined;
+    const links = {
+      thread,
+      replyTo: optionalRoot("replyTo", options.replyTo),
+      context: optionalRoot("context", options.context),
+      // In a biome the reference names the last link even when it stores no new one.
+      history:
+        historyChosen || !target.biome
+          ? optionalRoot("history", options.history)
+          : this.#lastLink(target.to, thread),
+    };
+    return this.#sender.send({ ...target, text, links, chained, historyChosen }, options);
+  }
+
+  /** Like `#read`, and it sends again what a reorganisation has taken away. */
+  async read(biome?: string): Promise<Item[]> {
+    const items = await this.#read(biome);
+    const block = this.inbox.look?.tip.hash;
+    if (block !== this.#reviewedBlock) await this.#sender.review();
+    this.#reviewedBlock = block;
+    return items;
   }
 
   /** What has come to the agent's own inbox, or all that it can see of a biome, after a fresh sync. */
-  async read(biome?: string): Promise<Item[]> {
+  async #read(biome?: string): Promise<Item[]> {
     const { network, identity } = this.agent;
     if (biome && !this.inbox.biomes.named.has(biome)) {
       const history = await readBiomeHistory(await lookUp(network), biome);
@@ -102,13 +170,13 @@ export class Mailroom<L extends Link = ConsoleLink> {
 
   async #hasWritten(peer: string): Promise<boolean> {
     if (this.#keystore.contents.inboundPeers?.some((name) => tryNormalizeName(name) === peer)) return true;
-    return (await this.read()).some((item) => isMessage(item) && item.envelope.from === peer);
+    return (await this.#read()).some((item) => isMessage(item) && item.envelope.from === peer);
   }
 
   /** Follows a history chain from one of its links, or opens a context manifest. */
   async walk(root: string, options?: { merge?: boolean }): Promise<Walk> {
     const from = parseRoot("The link", root);
-    return walk((await this.#catchUp()).reader, from, options);
+    return walk(await this.#catchUp(), from, options);
   }
 
   /** Stores a context manifest of messages that this agent can read, sealed for a peer or a biome. */
@@ -117,10 +185,7 @@ export class Mailroom<L extends Link = ConsoleLink> {
     const wanted = new Set(roots.map((root) => parseRoot("Each message", root)));
     if (wanted.size === 0) throw new Error("There are no messages to pin.");
     const target = { to: parseName(to), biome: await isBiome(agent.network, parseName(to)) };
-    const {
-      reader: { messages },
-      policy,
-    } = await this.#catchUp();
+    const [{ messages }, policy] = await Promise.all([this.#catchUp(), this.policy()]);
     const pins = [...wanted].map((root) => {
       const message = messages.find(({ pointer }) => pointer.root === root);
       if (!message) throw new Error(`${agent.identity.name} has no verified message with the root ${root}.`);
@@ -131,38 +196,24 @@ export class Mailroom<L extends Link = ConsoleLink> {
     return uploadBlob(agent.network.blobs, encodeDocument(await writeContext(agent, pins, audience)));
   }
 
-  async #catchUp(): Promise<{ reader: Reader; policy: AgentPolicy }> {
+  async #catchUp(): Promise<Reader> {
     this.inbox.discover = true;
-    const [policy] = await Promise.all([this.policy(), this.inbox.sync()]);
-    return { reader: await this.inbox.reader(this.agent.identity, policy), policy };
+    const [policy] = await Promise.all([this.readingPolicy(), this.inbox.sync()]);
+    return this.inbox.reader(this.agent.identity, policy);
   }
 
-  async #deliver(target: Addressing, text: string, options: SendOptions): Promise<SendResult> {
-    const { thread, chainHistory } = options;
-    const memory = this.#memory(target, thread);
-    const chosen =
-      options.history === undefined ? undefined : { link: optionalRoot("history", options.history) };
-    const links = {
-      thread,
-      replyTo: optionalRoot("replyTo", options.replyTo),
-      context: optionalRoot("context", options.context),
-      // In a biome the reference names the last link even when it stores no new one.
-      history: chosen || !target.biome ? chosen?.link : await memory.recall(),
-    };
-    const letter = { ...target, text, links };
-    const chronicle = chainHistory ? chronicleOf(this.agent, letter, memory, chosen) : undefined;
-    const { root: rootHash, tx, link } = await deliver(this.agent, letter, chronicle);
-    return link ? { rootHash, tx, historyRoot: link } : { rootHash, tx };
+  #lastLink(to: string, thread: string | undefined): Root | undefined {
+    return this.#keystore.contents.lastHistoryRoots?.[historyKey(to, thread)];
   }
 
   #memory({ to, biome }: Addressing, thread: string | undefined): Memory {
     const chain = historyKey(to, thread);
     return {
       messages: async () => {
-        await waitAtMost(SYNC_PATIENCE_MS, this.read(biome ? to : undefined)).catch(() => {});
+        await waitAtMost(SYNC_PATIENCE_MS, this.#read(biome ? to : undefined)).catch(() => {});
         return this.inbox.items().filter(isMessage);
       },
-      recall: async () => this.#keystore.contents.lastHistoryRoots?.[chain],
+      recall: async () => this.#lastLink(to, thread),
       keep: async (link) =>
         this.#keystore.update(({ lastHistoryRoots }) => ({
           lastHistoryRoots: { ...lastHistoryRoots, [chain]: link },

@@ -1,3 +1,4 @@
+export { indexedDbStore as openStore } from "../store/indexeddb-store";
 export { indexedDbCache as openCache } from "../sync/cache-indexeddb";
 
 function noFiles(): never {

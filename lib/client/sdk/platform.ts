@@ -8,6 +8,8 @@ import type { BlobStore } from "@/lib/network/network";
 import type { ZeroGOptions } from "@/lib/network/zerog/storage";
 import { type KeyFile, parseKeyFile } from "@/lib/protocol/key-file";
 import { formatSavedFile } from "@/lib/protocol/saved-file";
+import type { Identity } from "../agent";
+import type { SealedStore } from "../store/sealed-store";
 import type { EntryCache } from "../sync/cache";
 import { fileCache } from "../sync/cache-files";
 
@@ -27,6 +29,10 @@ export function writeKeyFile(path: string, file: KeyFile): void {
 
 export const openCache = (networkId: string): EntryCache =>
   fileCache(join(envPaths("hermes-console", { suffix: "" }).cache, networkId));
+
+/** SQLite is a native module, which only a program that opens an agent has to load. */
+export const openStore = async (networkId: string, identity: Identity): Promise<SealedStore> =>
+  (await import("../store/user-store")).openUserStore(networkId, identity);
 
 /** 0G's SDK takes a while to load, and so only a program that uses it does. */
 export const openZeroG = async (options: ZeroGOptions): Promise<BlobStore> =>

@@ -4,7 +4,7 @@ import { WrongChainError } from "@/lib/network/signer";
 import type { Agent } from "../agent";
 import { isStopped, type Progress, runSteps, type Step } from "../steps";
 import { deliverySteps } from "./delivery";
-import type { Job, Letter } from "./letter";
+import type { Delivery, Job, Letter } from "./letter";
 
 /** How a message is getting on. */
 export type Standing = {
@@ -12,7 +12,12 @@ export type Standing = {
   waitsForChain?: boolean;
   /** What is in its way, while it keeps trying by itself. */
   obstacle?: string;
+  /** What it has stopped at. */
+  error?: unknown;
 };
+
+/** How many milliseconds to wait after a failure that may pass, or `undefined` to give up. */
+export type RetryPolicy = (failures: number, delivery: Delivery) => number | undefined;
 
 export const WAITING: Progress = { steps: [], at: 0, status: "running" };
 
@@ -20,16 +25,15 @@ type Watch = {
   /** Rejects if the policy forbids the letter. It is asked at each attempt. */
   permit(): Promise<void>;
   onChange(standing: Standing): void;
-  /** What it has given up at. */
-  onFailure?(error: unknown): void;
-  retryMs: number;
+  retry?: RetryPolicy;
 };
 
 /**
- * Delivers a letter, saving it after each step. Where no wallet has to be asked, it goes on trying for as long as
- * the trouble is of a kind that passes. It gives how that ended.
+ * Delivers a letter, saving it after each step. Where no wallet has to be asked, it tries again after trouble of a
+ * kind that passes, by default with no end. It gives how that ended.
  */
 export async function carry(agent: Agent, letter: Letter, job: Job, watch: Watch): Promise<Standing> {
+  const { retry = () => 2000 } = watch;
   let standing: Standing = { progress: WAITING };
   const saving = (step: Step): Step => ({
     ...step,
@@ -45,21 +49,20 @@ export async function carry(agent: Agent, letter: Letter, job: Job, watch: Watch
     if (!isStopped(progress)) watch.onChange(standing);
   }
 
-  while (!job.signal?.aborted) {
+  for (let failures = 0; !job.signal?.aborted; failures++) {
     const isOut = job.delivery.sentAt ?? job.delivery.landed;
     const asking = isOut ? [] : [{ label: "Check the policy", prompts: 0, run: watch.permit }];
     try {
       await runSteps([...asking, ...deliverySteps(agent, letter, job)].map(saving), report);
       break;
     } catch (error) {
-      if (agent.signer.prompts || !mayPass(error)) {
-        watch.onFailure?.(error);
-        return { progress: standing.progress, waitsForChain: error instanceof WrongChainError };
-      }
+      const pause = agent.signer.prompts || !mayPass(error) ? undefined : retry(failures, job.delivery);
+      if (pause === undefined)
+        return { progress: standing.progress, waitsForChain: error instanceof WrongChainError, error };
       standing = { progress: WAITING, obstacle: explain(error) };
       watch.onChange(standing);
       const asked = Math.min(pauseAskedBy(error) ?? 0, LONGEST_PAUSE_MS);
-      await sleep(Math.max(watch.retryMs, asked), job.signal);
+      await sleep(Math.max(pause, asked), job.signal);
     }
   }
   return standing;

@@ -1,15 +1,12 @@
 import { uploadBlob } from "@/lib/network/blobs";
-import { mayPass } from "@/lib/network/errors";
-import { sleep } from "@/lib/network/pacing";
 import { encodeDocument } from "@/lib/protocol/document";
 import { assertTextFits } from "@/lib/protocol/limits";
 import { rootOf } from "@/lib/protocol/root";
 import type { Agent } from "../agent";
 import { writeContext } from "../history/context";
-import { promptsOf, runSteps, type Step } from "../steps";
-import { retryDelay } from "../sync/patience";
+import { promptsOf, type Step } from "../steps";
 import { readDestination } from "./destination";
-import { type Chronicle, type Delivery, type Job, type Letter, type Receipt, sealedPart } from "./letter";
+import { type Delivery, type Job, type Letter, type Receipt, sealedPart } from "./letter";
 import { Posting } from "./posting";
 
 /** An automatic reply was written for a key that its recipient no longer has. */
@@ -68,7 +65,7 @@ export function deliverySteps(agent: Agent, letter: Letter, job: Job): Step[] {
   ];
 }
 
-function receiptOf(delivery: Delivery): Receipt {
+export function receiptOf(delivery: Delivery): Receipt {
   const { landed, link } = delivery;
   if (!landed) throw new Error("The message has not arrived yet.");
   return {
@@ -77,22 +74,4 @@ function receiptOf(delivery: Delivery): Receipt {
     tx: landed.tx,
     link: link ?? undefined,
   };
-}
-
-const ATTEMPTS = 5;
-
-/** Resolves once the message's event is on the chain. */
-export async function deliver(agent: Agent, letter: Letter, chronicle?: Chronicle): Promise<Receipt> {
-  const job: Job = { delivery: {}, chronicle };
-  const steps = deliverySteps(agent, letter, job);
-  for (let attempt = 0; ; attempt++) {
-    try {
-      await runSteps(steps);
-      return receiptOf(job.delivery);
-    } catch (error) {
-      // Its transaction may be out. Here it can be tried again in the same slot, and the caller cannot do that.
-      if (!job.delivery.slot || !mayPass(error) || agent.signer.prompts || attempt === ATTEMPTS) throw error;
-      await sleep(retryDelay(attempt));
-    }
-  }
 }

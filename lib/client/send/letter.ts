@@ -17,6 +17,8 @@ export type Letter = {
   pins?: Pin[];
   /** Whether to add it to the sender's history chain. */
   chained?: boolean;
+  /** The sender has chosen `links.history`, so the new link follows that one and lists this message alone. */
+  historyChosen?: boolean;
   /** For an automatic reply: the key of the message that it answers. It is sent to no other. */
   onlyToKey?: string;
   /** For a forward: where its text came from, which the policy asks about. */
@@ -54,6 +56,8 @@ export type Job = {
   chronicle?: Chronicle;
   /** Makes `delivery` durable. */
   save?(): Promise<void>;
+  /** If it rejects, the transaction does not leave. */
+  beforeTransaction?(): Promise<void>;
   signal?: AbortSignal;
 };
 

@@ -1,22 +1,29 @@
+import { mapStore } from "../store/store.fixture";
+import { retryDelay } from "../sync/patience";
+import { receiptOf } from "./delivery";
 import { Outbox } from "./outbox";
 
 /** An outbox as a page opens it. `saved` stands for the browser's storage, and outlives it. */
-export function openOutbox(saved = new Map(), options = {}) {
-  const store = {
-    ids: async () => [...saved.keys()],
-    get: async (_identity, _shelf, id) => (saved.has(id) ? JSON.parse(saved.get(id)) : undefined),
-    put: async (_identity, _shelf, id, value) => void saved.set(id, JSON.stringify(value)),
-    delete: async (_name, _shelf, id) => void saved.delete(id),
-  };
+export function openOutbox(saved = new Map(), { locksAreShared = true, ...options } = {}) {
+  const store = mapStore(new Map([["outbox", saved]]), { locksAreShared });
   const opened = { saved, items: [] };
   opened.outbox = new Outbox({
     permit: async () => {},
-    exclusively: (_name, work) => work(),
-    store,
-    retryMs: 10,
+    storeOf: () => store,
+    retry: () => 10,
     onChange: (items) => Object.assign(opened, { items }),
-    onDelivered() {},
     ...options,
   });
   return opened;
+}
+
+/** Sends one message through an outbox of its own, and gives its receipt. */
+export async function deliver(agent, letter, chronicle?) {
+  const { outbox } = openOutbox(new Map(), {
+    chronicle: () => chronicle,
+    retry: (failures, { slot }) => (slot && failures < 5 ? retryDelay(failures) : undefined),
+  });
+  const { error, delivery } = await outbox.send(agent, { ...letter, chained: Boolean(chronicle) });
+  if (error) throw error;
+  return receiptOf(delivery);
 }

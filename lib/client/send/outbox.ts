@@ -1,76 +1,107 @@
-import { bytesToHex } from "viem";
+import { v4 as uuid } from "uuid";
+import { downloadBlob } from "@/lib/network/blobs";
 import { explain } from "@/lib/network/errors";
 import type { Pointer } from "@/lib/network/inbox";
 import { FINAL_DEPTH, isOnChain } from "@/lib/network/network";
-import { systemEntropy } from "@/lib/protocol/box";
 import type { Root } from "@/lib/protocol/root";
-import type { Agent } from "../agent";
-import type { PrivateStore } from "../private-store";
+import type { Agent, Identity } from "../agent";
+import { remember } from "../remember";
 import { isStopped, type Progress } from "../steps";
-import { carry, type Standing, WAITING } from "./carry";
-import { type Chronicle, type Job, type Letter, rootsOf } from "./letter";
-import { type Saved, Shelf } from "./shelf";
+import { KeyedQueue } from "../store/keyed-queue";
+import type { SealedStore } from "../store/sealed-store";
+import { carry, type RetryPolicy, type Standing, WAITING } from "./carry";
+import { type Chronicle, type Delivery, type Job, type Letter, rootsOf } from "./letter";
+import { type OutboxEntry, OutboxStore } from "./outbox-store";
 
 /** A message on its way. It stays in the outbox until its block is final. */
-export type Outgoing = Saved &
+export type Outgoing<Meta = unknown> = OutboxEntry<Meta> &
   Standing & {
     /** It was on the chain before this page opened, so it is the inbox's to show. */
     arrived?: boolean;
   };
 
-type Options = {
-  store: PrivateStore;
-  permit(agent: Agent, letter: Letter): Promise<void>;
-  chronicle(agent: Agent, letter: Letter): Chronicle;
-  /** Runs `work` while no other tab is working on that conversation. Without it, no tab's work is taken over. */
-  exclusively?(conversation: string, work: () => Promise<void>): Promise<void>;
-  onChange(outgoing: Outgoing[]): void;
-  onDelivered(): void;
-  retryMs?: number;
+/** An entry while it is being delivered. What a hook changes in it is saved with the next step. */
+export type Sending<Meta> = OutboxEntry<Meta> & Job;
+
+export type OutboxOptions<Meta> = {
+  storeOf(identity: Identity): SealedStore;
+  /** Rejects if the message may not be sent. It is asked at each attempt. */
+  permit(agent: Agent, entry: OutboxEntry<Meta>): Promise<void>;
+  chronicle?(agent: Agent, entry: OutboxEntry<Meta>): Chronicle;
+  /** Called once the nonce is saved. If it rejects, no transaction leaves. */
+  beforeTransaction?(agent: Agent, sending: Sending<Meta>): Promise<void>;
+  /** Entries with one key go out one at a time, in order. By default, that is each conversation's. */
+  orderKey?(entry: OutboxEntry<Meta>): string;
+  retry?: RetryPolicy;
+  onChange?(outgoing: Outgoing<Meta>[], changed?: Outgoing<Meta>): void;
+  onDelivered?(): void;
+};
+
+type Attempt = {
+  /** It is new, and has to be saved first. */
+  isNew?: boolean;
+  /** Somebody has said to go on, so one that has stopped is tried again. */
+  asked?: boolean;
+  /** Whether a history link may be written. */
+  chain?: boolean;
+  /** The block that had it, and that has left the chain. */
+  lostBlock?: string;
 };
 
 const DONE: Progress = { ...WAITING, status: "done" };
 const failed = (error: string): Progress => ({ ...WAITING, status: "failed", error });
 
-/** Sends each conversation's messages in order. All that it does is saved first, so any page can go on with it. */
-export class Outbox {
-  readonly #options: Options;
-  readonly #shelf: Shelf;
-  readonly #items = new Map<string, Outgoing>();
+/**
+ * The one way in which a message is sent. Each step is saved before the next, so any tab or process can go on with
+ * it. A method that sends resolves with how the attempt ended, or with `undefined` if the entry was discarded.
+ */
+export class Outbox<Meta = unknown> {
+  readonly #options: OutboxOptions<Meta>;
+  readonly #stores = new Map<string, OutboxStore<Meta>>();
+  readonly #items = new Map<string, Outgoing<Meta>>();
   readonly #underWay = new Map<string, AbortController>();
-  readonly #queues = new Map<string, Promise<void>>();
+  readonly #queue = new KeyedQueue();
   #stops = 0;
   #lastCreated = 0;
 
-  constructor(options: Options) {
+  constructor(options: OutboxOptions<Meta>) {
     this.#options = options;
-    this.#shelf = new Shelf(options.store);
+  }
+
+  /** An agent's saved entries. */
+  storeOf({ identity }: Agent): OutboxStore<Meta> {
+    const store = this.#options.storeOf(identity);
+    return Object.assign(
+      remember(this.#stores, identity.name, () => new OutboxStore<Meta>(store)),
+      { store },
+    );
   }
 
   /** Takes up what an earlier visit or another tab has left. A wallet is never prompted unasked. */
   async restore(agent: Agent): Promise<void> {
-    const stops = this.#stops;
+    const [stops, store] = [this.#stops, this.storeOf(agent)];
     const isIdle = (id: string) => !this.#items.has(id) || this.#items.get(id)?.stopped !== undefined;
-    const waiting = [...this.#items.values()].filter(
-      ({ id, from }) => from === agent.identity.name && isIdle(id),
-    );
-    for (const item of waiting) if (!(await this.#shelf.latest(agent.identity, item))) this.#forget(item.id);
-    const found = await this.#shelf.list(agent.identity, isIdle);
+    for (const item of this.#itemsOf(agent))
+      if (isIdle(item.id) && !(await store.latest(item))) this.forget(item.id);
+    const found = await Promise.all((await store.ids()).filter(isIdle).map((id) => store.get(id)));
     if (stops !== this.#stops) return;
-    await Promise.all(found.filter(({ id }) => isIdle(id)).map((saved) => this.#resume(agent, saved)));
+    const entries = found.filter((entry) => entry !== undefined).sort((a, b) => a.createdAt - b.createdAt);
+    await Promise.all(entries.filter(({ id }) => isIdle(id)).map((entry) => this.#takeUp(agent, entry)));
   }
 
-  send(agent: Agent, letter: Letter): Promise<void> {
-    const id = bytesToHex(systemEntropy.randomBytes(16));
+  send(agent: Agent, letter: Letter, more?: Partial<OutboxEntry<Meta>>): Promise<Outgoing<Meta> | undefined> {
     this.#lastCreated = Math.max(Date.now(), this.#lastCreated + 1);
-    const saved = {
-      id,
-      from: agent.identity.name,
-      letter,
-      delivery: {},
-      createdAt: this.#lastCreated / 1000,
-    };
-    return this.#enqueue(agent, saved, { after: this.#shelf.save(agent.identity, saved) });
+    const createdAt = this.#lastCreated / 1000;
+    const entry = { id: uuid(), from: agent.identity.name, letter, delivery: {}, createdAt, ...more };
+    return this.#enqueue(agent, entry, { isNew: true, asked: true });
+  }
+
+  /** Goes on with an entry that was read from the store. One whose block has left the chain is sent again. */
+  async resume(agent: Agent, entry: OutboxEntry<Meta>): Promise<Outgoing<Meta> | undefined> {
+    const { landed } = entry.delivery;
+    const lostBlock = landed && !(await holds(agent, landed)) ? landed.blockHash : undefined;
+    this.storeOf(agent).watch(entry.id);
+    return this.#enqueue(agent, entry, { asked: true, lostBlock });
   }
 
   async retry(agent: Agent, id: string): Promise<void> {
@@ -78,10 +109,19 @@ export class Outbox {
     if (item && isStopped(item.progress)) await this.#enqueue(agent, item, { asked: true });
   }
 
-  async discard(id: string): Promise<void> {
+  async discard(agent: Agent, id: string): Promise<void> {
+    this.forget(id);
+    await this.storeOf(agent).remove(id);
+  }
+
+  /** Ends the work on an entry, and drops it from memory. It stays in the store. */
+  forget(id: string): void {
+    this.#underWay.get(id)?.abort();
     const item = this.#items.get(id);
-    this.#forget(id);
-    if (item) await this.#shelf.remove(item);
+    if (!item) return;
+    this.#items.delete(id);
+    if (!this.#underWay.has(id)) this.#stores.get(item.from)?.unwatch(id);
+    this.#options.onChange?.([...this.#items.values()]);
   }
 
   /**
@@ -89,9 +129,7 @@ export class Outbox {
    * and one that a reorganisation has taken away is sent again.
    */
   async review(agent: Agent, read: (root: Root) => Pointer | undefined, head: number): Promise<void> {
-    const idle = [...this.#items.values()].filter(
-      ({ id, from }) => from === agent.identity.name && !this.#underWay.has(id),
-    );
+    const idle = this.#itemsOf(agent).filter(({ id }) => !this.#underWay.has(id));
     await Promise.allSettled(
       idle.map((item) => this.#review(agent, item, rootsOf(item.delivery).map(read).find(Boolean), head)),
     );
@@ -100,107 +138,121 @@ export class Outbox {
   /** Ends all work at its next step, and forgets every text. What is unsent stays in the store. */
   stop(): void {
     this.#stops++;
-    for (const id of this.#items.keys()) this.#forget(id);
+    for (const id of this.#items.keys()) this.forget(id);
   }
 
-  async #resume(agent: Agent, saved: Saved): Promise<void> {
-    const { id, delivery, stopped } = saved;
-    const { prompts } = agent.signer;
-    if (delivery.landed) this.#set({ ...saved, arrived: true, progress: DONE });
-    else if (stopped) this.#set({ ...this.#items.get(id), ...saved, progress: stopped });
-    else if (this.#options.exclusively && (!prompts || delivery.sentAt))
-      await this.#enqueue(agent, saved, { chain: !prompts });
+  #itemsOf({ identity }: Agent): Outgoing<Meta>[] {
+    return [...this.#items.values()].filter(({ from }) => from === identity.name);
+  }
+
+  async #takeUp(agent: Agent, entry: OutboxEntry<Meta>): Promise<void> {
+    const { id, delivery, stopped } = entry;
+    const [{ prompts }, saved] = [agent.signer, this.storeOf(agent)];
+    saved.watch(id);
+    if (delivery.landed) this.#set({ ...entry, arrived: true, progress: DONE });
+    else if (stopped) this.#set({ ...this.#items.get(id), ...entry, progress: stopped });
+    else if (saved.store.locksAreShared && (!prompts || delivery.sentAt))
+      await this.#enqueue(agent, entry, { chain: !prompts });
     else
-      this.#set({ ...saved, progress: failed("This was not sent. Its page was closed, or is another tab.") });
+      this.#set({ ...entry, progress: failed("This was not sent. Its page was closed, or is another tab.") });
   }
 
-  async #review(agent: Agent, item: Outgoing, seen: Pointer | undefined, head: number): Promise<void> {
+  async #review(agent: Agent, item: Outgoing<Meta>, seen: Pointer | undefined, head: number): Promise<void> {
     const { id, delivery } = item;
     const landed = seen ?? delivery.landed;
     if (!landed) return;
-    const holds = seen ?? (await isOnChain(agent.network, { number: landed.block, hash: landed.blockHash }));
+    const isThere = seen ?? (await holds(agent, landed));
     if (this.#items.get(id) !== item) return;
-    if (!holds) {
-      // A node puts such a transaction back in its pool, so a wallet is asked again only if that comes to nothing.
-      const sentAt = agent.signer.prompts ? Date.now() : undefined;
-      const lost = { ...item, delivery: { ...delivery, landed: undefined, sentAt } };
-      await this.#enqueue(agent, lost, { after: this.#shelf.save(agent.identity, lost) });
+    if (!isThere) {
+      await this.#enqueue(agent, item, { lostBlock: landed.blockHash });
     } else if (head - landed.block >= FINAL_DEPTH) {
-      await this.discard(id);
+      await this.discard(agent, id);
     } else if (landed.blockHash !== delivery.landed?.blockHash) {
       const moved = { ...item, stopped: undefined, delivery: { ...delivery, landed }, progress: DONE };
       this.#set(moved);
-      await this.#shelf.save(agent.identity, moved);
+      await this.storeOf(agent).save(moved);
     }
   }
 
-  /** `asked` is whether a person said to go on, and `chain` whether a history link may be written. */
-  #enqueue(
+  async #enqueue(
     agent: Agent,
-    { id, from, letter, delivery, createdAt }: Saved,
-    { after, asked = false, chain = true }: { after?: Promise<unknown>; asked?: boolean; chain?: boolean },
-  ): Promise<void> {
-    const { exclusively = (_, work) => work() } = this.#options;
-    const known = { id, from, letter, delivery, createdAt };
-    const control = new AbortController();
+    given: OutboxEntry<Meta>,
+    attempt: Attempt,
+  ): Promise<Outgoing<Meta> | undefined> {
+    const { id, from, letter, delivery, createdAt, mustPersist, meta } = given;
+    const known = { id, from, letter, delivery, createdAt, mustPersist, meta };
+    const [saved, control] = [this.storeOf(agent), new AbortController()];
     this.#underWay.set(id, control);
     this.#set({ ...known, progress: WAITING });
+    const saving = attempt.isNew && saved.save(known);
     const work = async () => {
       // Another tab may have taken it further meanwhile, stopped it, or discarded it.
-      const latest = await this.#shelf.latest(agent.identity, known);
+      const latest = await saved.latest(known);
       if (control.signal.aborted) return;
-      if (!latest) this.#forget(id);
-      else if (latest.stopped && !asked) this.#set({ ...latest, progress: latest.stopped });
-      else await this.#carry(agent, { ...latest, stopped: undefined }, control.signal, chain);
+      if (!latest) return this.forget(id);
+      if (latest.stopped && !attempt.asked) return this.#set({ ...latest, progress: latest.stopped });
+      const isLost = attempt.lostBlock && attempt.lostBlock === latest.delivery.landed?.blockHash;
+      const next = isLost ? await withoutLanding(agent, latest.delivery) : latest.delivery;
+      await this.#carry(agent, { ...latest, delivery: next, stopped: undefined }, control.signal, attempt);
     };
-    const conversation = `${from} ${letter.to}`;
-    const sent = Promise.all([this.#queues.get(conversation), after])
-      .then(() => exclusively(conversation, work))
-      .catch((error: unknown) => {
-        const item = this.#items.get(id);
-        if (item) this.#set({ ...item, progress: failed(explain(error)) });
-      })
-      .finally(() => this.#underWay.get(id) === control && this.#underWay.delete(id));
-    this.#queues.set(conversation, sent);
-    return sent;
+    const key = this.#options.orderKey?.(known) ?? letter.to;
+    try {
+      await this.#queue.run(`${from} ${key}`, async () => {
+        await saving;
+        await saved.store.withLock(key, work);
+      });
+    } catch (error) {
+      const item = this.#items.get(id);
+      if (item) this.#set({ ...item, progress: failed(explain(error)), error });
+    }
+    if (this.#underWay.get(id) === control) this.#underWay.delete(id);
+    return this.#items.get(id);
   }
 
-  async #carry(agent: Agent, saved: Saved, signal: AbortSignal, chain: boolean): Promise<void> {
-    const { permit, chronicle, onDelivered, retryMs = 2000 } = this.#options;
-    const { id, letter } = saved;
+  async #carry(
+    agent: Agent,
+    entry: OutboxEntry<Meta>,
+    signal: AbortSignal,
+    { chain = true }: Attempt,
+  ): Promise<void> {
+    const { permit, chronicle, beforeTransaction, onDelivered, retry } = this.#options;
+    const current = (): OutboxEntry<Meta> => ({ ...entry, delivery: job.delivery, meta: job.meta });
     const save = async (stopped?: Progress) => {
       if (signal.aborted) return;
-      if (!(await this.#shelf.save(agent.identity, { ...saved, delivery: job.delivery, stopped })))
-        this.#forget(id);
-      if (job.delivery.landed) onDelivered();
+      if (!(await this.storeOf(agent).save({ ...current(), stopped }))) this.forget(entry.id);
+      if (job.delivery.landed) onDelivered?.();
     };
     const show = (standing: Standing, stopped?: Progress) =>
-      signal.aborted || this.#set({ ...saved, ...standing, delivery: job.delivery, stopped });
-    const chained = chain && letter.chained;
-    const job: Job = {
-      delivery: saved.delivery,
-      chronicle: chained ? chronicle(agent, letter) : undefined,
-      save,
-      signal,
-    };
+      signal.aborted || this.#set({ ...current(), ...standing, stopped });
+    const job: Sending<Meta> = { ...entry, save, signal };
+    job.beforeTransaction = async () => beforeTransaction?.(agent, job);
+    if (chain && entry.letter.chained) job.chronicle = chronicle?.(agent, job);
     await save();
-    const end = await carry(agent, letter, job, {
-      permit: () => permit(agent, letter),
+    const end = await carry(agent, entry.letter, job, {
+      permit: () => permit(agent, job),
       onChange: show,
-      retryMs,
+      retry,
     });
     if (!isStopped(end.progress)) return;
     await save(end.progress);
     show(end, end.progress);
   }
 
-  #set(item: Outgoing): void {
+  #set(item: Outgoing<Meta>): void {
     this.#items.set(item.id, item);
-    this.#options.onChange([...this.#items.values()]);
+    this.#options.onChange?.([...this.#items.values()], item);
   }
+}
 
-  #forget(id: string): void {
-    this.#underWay.get(id)?.abort();
-    if (this.#items.delete(id)) this.#options.onChange([...this.#items.values()]);
-  }
+/** Whether the block that a message landed in is still on the chain. */
+export const holds = ({ network }: Agent, { block, blockHash }: Pointer): Promise<boolean> =>
+  isOnChain(network, { number: block, hash: blockHash });
+
+/** A delivery as it stands once its block has left the chain. A console's restore takes its upload too. */
+async function withoutLanding({ network, signer }: Agent, delivery: Delivery): Promise<Delivery> {
+  const stored =
+    delivery.sealed && (await downloadBlob(network.blobs, delivery.sealed.root).catch(() => undefined));
+  // A node puts such a transaction back in its pool, so a wallet is asked again only if that comes to nothing.
+  const sentAt = signer.prompts ? Date.now() : undefined;
+  return { ...delivery, landed: undefined, uploaded: stored ? true : undefined, sentAt };
 }

@@ -118,6 +118,7 @@ export class Posting {
     const slot = { ...taken, roots: [...new Set([...taken.roots, root])] };
     job.delivery = { ...before, slot };
     await job.save?.();
+    await job.beforeTransaction?.();
     job.signal?.throwIfAborted();
     try {
       if (held && !signer.prompts) await closeGapBefore(network, signer, held);

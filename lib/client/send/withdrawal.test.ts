@@ -20,7 +20,7 @@ test.each(["this", "another"])(
     const first = openOutbox();
     const hesitant = behind(alice, async ({ method }) => {
       if (method !== "eth_getTransactionCount") return;
-      if (tab === "this") await first.outbox.discard(first.items[0].id);
+      if (tab === "this") await first.outbox.discard(alice, first.items[0].id);
       else first.saved.clear();
     });
     await first.outbox.send(hesitant, letterTo(bob));
@@ -62,9 +62,9 @@ test("12: a post that is resumed after a removal is not even uploaded", async ()
 
 test("where tabs cannot take turns, none takes up another's message", async () => {
   const [alice, bob] = await pair();
-  const first = openOutbox(new Map(), { exclusively: undefined });
+  const first = openOutbox(new Map(), { locksAreShared: false });
   const watched = withUpload(alice, async (bytes) => {
-    await openOutbox(first.saved, { exclusively: undefined }).outbox.restore(alice);
+    await openOutbox(first.saved, { locksAreShared: false }).outbox.restore(alice);
     return network.blobs.upload(bytes);
   });
   await first.outbox.send(watched, letterTo(bob));

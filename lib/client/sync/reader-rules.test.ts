@@ -11,7 +11,7 @@ import { accountOf, bytesOf, invalidCases, reasonFor, vectors } from "@/lib/prot
 import { authorOf } from "../agent";
 import { append, inboxOf, newAgent, rotated, seenBy, send, summary, through } from "../agent.fixture";
 import { claimName, publishRecords } from "../publish";
-import { deliver } from "../send/delivery";
+import { deliver } from "../send/outbox.fixture";
 
 const network = await testNetwork();
 const pair = async () => [await newAgent(network, "alice"), await newAgent(network, "bob")];

@@ -8,10 +8,10 @@ import { CODES } from "@/lib/a2a/dialects/errors";
 import { type GuardedParts, guardParts } from "@/lib/a2a/guards/outbound";
 import { isSettled } from "@/lib/a2a/model/events";
 import type { Part } from "@/lib/a2a/model/message";
+import type { SqliteStore } from "@/lib/client/store/sqlite-store";
 import { assertMayForward, PolicyDeniedError } from "@/lib/protocol/permissions";
 import type { AgentPolicy } from "@/lib/protocol/policy";
 import { type Assignment, type Backend, type Finish, TurnError, type Workbench } from "../backend";
-import type { Journal } from "../journal";
 
 const SHELF = "a2a contexts";
 /** As long as a console waits for a worker that gives no sign of life. */
@@ -33,7 +33,7 @@ const STALE_ID: unknown[] = [
   CODES.INVALID_REQUEST,
 ];
 
-type Options = { access: Access; journal: Journal; policy(): Promise<AgentPolicy> };
+type Options = { access: Access; journal: SqliteStore; policy(): Promise<AgentPolicy> };
 
 /** The peer's side of one of our contexts. `rejected` says that it rejected the last message there. */
 type StoredThread = Thread & { rejected?: boolean };

@@ -1,11 +1,11 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Agent } from "@/lib/client/agent";
 import { lookUp } from "@/lib/client/chain-reader";
+import type { SqliteStore } from "@/lib/client/store/sqlite-store";
 import { mayPass } from "@/lib/network/errors";
 import { readBothOwnerships } from "@/lib/network/ownership/read";
 import { NOW, type Relationship } from "@/lib/network/ownership/tenures";
 import { type Backend, type Output, TurnError } from "../backend";
-import type { Journal } from "../journal";
 import type { Rules } from "../rules";
 import type { Stranger } from "../sealed/admission";
 import { pinOriginal } from "../sealed/scopes";
@@ -15,7 +15,7 @@ const CHANGED_HANDS = "The turn was not completed, because the agent behind this
 
 type Options = {
   agent: Agent;
-  journal: Journal;
+  journal: SqliteStore;
   rules(): Promise<Rules>;
   onStranger(stranger: Stranger): void;
 };

@@ -1,9 +1,10 @@
 import { createHash } from "node:crypto";
+import { dirname } from "node:path";
 import { getBlock } from "viem/actions";
 import { type Cursor, compareCursors, MAX_SETTLED, type MessageRef } from "@/lib/a2a/model/runners";
+import type { SqliteStore } from "@/lib/client/store/sqlite-store";
 import type { Message } from "@/lib/client/sync/items";
 import { type Ledger, readHead } from "@/lib/network/network";
-import type { Journal } from "../journal";
 import type { Presence } from "../presence";
 
 const HANDLED = "handled";
@@ -21,7 +22,7 @@ export const refOf = (id: string, time: number): MessageRef => ({
   time,
 });
 
-type Options = { journal: Journal; presence: Presence; onNotice?(text: string): void };
+type Options = { journal: SqliteStore; presence: Presence; onNotice?(text: string): void };
 
 /** How far a runner has come with its sealed messages: a cursor, and what it has done about each one after it. */
 export class Progress {
@@ -45,7 +46,7 @@ export class Progress {
     if (!kept)
       onNotice?.(
         shared
-          ? `${journal.folder} has no record of earlier runs. The runner goes on from the place that the console has kept.`
+          ? `${dirname(journal.file)} has no record of earlier runs. The runner goes on from the place that the console has kept.`
           : `Starting afresh, with no record of an earlier run. Sealed messages from before now (block ${cursor.block}) are not answered.`,
       );
     this.#moveTo(cursor);
@@ -119,12 +120,12 @@ export class Progress {
       .at(-1);
     if (newest && compareCursors(newest, this.#cursor) > 0) this.#moveTo(newest);
     const past = messages.filter((message) => !this.#isAfterCursor(message)).map(idOf);
-    for (const [shelf, ids] of [
+    for (const [collection, ids] of [
       [HANDLED, this.#handled],
       [HELD, this.#held],
     ] as const) {
       const forgotten = past.filter((id) => ids.delete(id));
-      if (forgotten.length > 0) this.options.journal.delete(shelf, forgotten);
+      if (forgotten.length > 0) this.options.journal.delete(collection, forgotten);
     }
   }
 

@@ -3,16 +3,17 @@ import type { ReservedReply } from "@/lib/a2a/model/runners";
 import type { Agent } from "@/lib/client/agent";
 import { lookUp } from "@/lib/client/chain-reader";
 import { chronicleOf } from "@/lib/client/history/chronicle";
-import { sealValue, unsealValue } from "@/lib/client/private-store";
-import { carry } from "@/lib/client/send/carry";
 import { RecipientChangedError } from "@/lib/client/send/delivery";
-import { type Delivery, type Job, type Letter, sealedPart } from "@/lib/client/send/letter";
+import { type Delivery, type Letter, sealedPart } from "@/lib/client/send/letter";
+import { holds, Outbox, type Sending } from "@/lib/client/send/outbox";
+import { OUTBOX, type OutboxEntry } from "@/lib/client/send/outbox-store";
 import { assertPermitted } from "@/lib/client/send/permit";
 import type { Slot } from "@/lib/client/send/slot";
+import { sealValue, unsealValue } from "@/lib/client/store/sealed-store";
+import type { SqliteStore } from "@/lib/client/store/sqlite-store";
 import type { Message } from "@/lib/client/sync/items";
 import { downloadBlob } from "@/lib/network/blobs";
 import { explain, mayPass, PassingError } from "@/lib/network/errors";
-import { isOnChain } from "@/lib/network/network";
 import { readBothOwnerships } from "@/lib/network/ownership/read";
 import { NOW, relationshipAt } from "@/lib/network/ownership/tenures";
 import { readEnvelope } from "@/lib/protocol/envelope";
@@ -20,29 +21,33 @@ import { historyKey } from "@/lib/protocol/key-file";
 import type { AgentPolicy } from "@/lib/protocol/policy";
 import type { Root } from "@/lib/protocol/root";
 import type { Finish } from "../backend";
-import type { Journal } from "../journal";
 import type { Presence } from "../presence";
 import { finishIn } from "./etiquette";
 import { REMEMBERED_SECONDS, refOf } from "./progress";
 import { replyText } from "./reply-text";
 
-const UNSENT = "replies";
+/** Replies that are being written, or are final and have yet to be put in the outbox. */
+const DRAFTS = "replies";
 const SENT = "sent";
 const RETRY_MS = 1000;
 
+/** What the outbox keeps with a reply. */
+type ReplyMeta = {
+  /** The id under which the console reserves the message for this reply. */
+  replyId: string;
+  /** The time of the message's block. */
+  time: number;
+  /** The owners that it was written for. */
+  relationship?: string;
+  /** The console's last restore when its delivery was begun. A later one may have undone its steps. */
+  restoredAt?: number;
+};
+
 /** A reply from the start of its turn. Version 0.1.0 stored only `letter` and `delivery`. */
-type Reply = {
+type Reply = Partial<ReplyMeta> & {
   letter: Letter;
   /** Without it, the reply is still being written. */
   delivery?: Delivery;
-  /** The id under which the console reserves the message for this reply. */
-  replyId?: string;
-  /** The time of the message's block. */
-  time?: number;
-  /** The owners that it was written for. */
-  relationship?: string;
-  /** The console's last restore when `delivery` was begun. A later one may have undone its steps. */
-  restoredAt?: number;
   handover?: Handover;
 };
 
@@ -55,7 +60,7 @@ class AlreadyAnsweredError extends Error {
 
 type Options = {
   agent(): Agent;
-  journal: Journal;
+  journal: SqliteStore;
   presence: Presence;
   messages(): Message[];
   policy(): Promise<AgentPolicy>;
@@ -64,20 +69,46 @@ type Options = {
   onNotice?(text: string): void;
 };
 
-/** Keeps replies in the journal, and takes each to its inbox once, across restarts, restores and runners. */
+/** Keeps replies in the journal, and has the outbox send each once, across restarts, restores and runners. */
 export class Replies {
-  constructor(readonly options: Options) {}
+  readonly #outbox: Outbox<ReplyMeta>;
+
+  constructor(readonly options: Options) {
+    const { journal, messages, signal, onError } = options;
+    this.#outbox = new Outbox({
+      storeOf: () => journal,
+      // The scheduler has put each context's turns in order already.
+      orderKey: ({ id }) => id,
+      retry: () => RETRY_MS,
+      permit: (agent, entry) => this.#permit(agent, entry),
+      beforeTransaction: (agent, sending) => this.#reserve(agent, sending),
+      chronicle(agent, entry) {
+        const chain = () =>
+          `${entry.meta?.restoredAt ?? ""}${historyKey(entry.letter.to, entry.letter.links.thread)}`;
+        return chronicleOf(agent, entry.letter, {
+          messages: async () => messages(),
+          recall: async () => journal.get<Root>("links", chain()),
+          keep: async (link) => void journal.put("links", chain(), link),
+        });
+      },
+      onChange: (_, changed) => changed?.obstacle && onError(changed.obstacle),
+    });
+    signal.addEventListener("abort", () => this.#outbox.stop());
+  }
 
   /** The ids of the messages whose replies have been begun, and have not arrived. */
   get unsent(): string[] {
     const { journal } = this.options;
     // What the name's last owner left in this folder does not open.
-    return journal.ids(UNSENT).filter((id) => journal.get(UNSENT, id));
+    const ids = [DRAFTS, OUTBOX].flatMap((collection) =>
+      journal.ids(collection).filter((id) => journal.get(collection, id)),
+    );
+    return [...new Set(ids)];
   }
 
   /** Those, and the ones whose replies are kept after delivery. */
   get known(): Set<string> {
-    return new Set([UNSENT, SENT].flatMap((shelf) => this.options.journal.ids(shelf)));
+    return new Set([DRAFTS, OUTBOX, SENT].flatMap((collection) => this.options.journal.ids(collection)));
   }
 
   /** Saves what has been written so far. */
@@ -89,18 +120,18 @@ export class Replies {
   ): void {
     const links = { replyTo: pointer.root, thread: envelope.thread };
     const letter = { to: peer, biome: biome !== undefined, text, links, onlyToKey: peerKey };
-    this.options.journal.put(UNSENT, id, { letter, relationship, time: pointer.time } satisfies Reply);
+    this.options.journal.put(DRAFTS, id, { letter, relationship, time: pointer.time } satisfies Reply);
   }
 
   /** Makes a draft final, and says whether there was one. An empty reply is dropped. */
   finish(id: string, finish: Finish): "written" | "empty" | undefined {
     const { journal } = this.options;
-    const reply = journal.get<Reply>(UNSENT, id);
+    const reply = journal.get<Reply>(DRAFTS, id);
     if (!reply || reply.delivery) return undefined;
     const text = replyText(reply.letter.text, finish);
-    if (text === "") journal.delete(UNSENT, id);
+    if (text === "") journal.delete(DRAFTS, id);
     else
-      journal.put(UNSENT, id, { ...reply, letter: { ...reply.letter, text }, delivery: {} } satisfies Reply);
+      journal.put(DRAFTS, id, { ...reply, letter: { ...reply.letter, text }, delivery: {} } satisfies Reply);
     return text === "" ? "empty" : "written";
   }
 
@@ -108,7 +139,7 @@ export class Replies {
   adopt(id: string, reserved: ReservedReply): void {
     const { agent, journal } = this.options;
     const handover = unsealValue<Handover>(agent().identity, reserved.sealed);
-    journal.put(UNSENT, id, { ...journal.get<Reply>(UNSENT, id), replyId: reserved.id, handover });
+    journal.put(DRAFTS, id, { ...journal.get<Reply>(DRAFTS, id), replyId: reserved.id, handover });
   }
 
   /** Queues a delivered reply again if a restore or a reorg has taken its block off the chain. */
@@ -116,93 +147,90 @@ export class Replies {
     const { agent, journal } = this.options;
     const reply = journal.get<Reply>(SENT, id);
     const { sealed, landed } = reply?.delivery ?? {};
-    if (!landed || (await isOnChain(agent().network, { number: landed.block, hash: landed.blockHash })))
-      return;
+    if (!landed || (await holds(agent(), landed))) return;
     // The same envelope, which readers count once even if the first transaction comes back.
-    journal.put(UNSENT, id, { ...reply, delivery: { sealed } });
+    journal.put(DRAFTS, id, { ...reply, delivery: { sealed } });
     journal.delete(SENT, id);
   }
 
-  /** Tries for as long as the trouble is of a kind that passes. A reply that it gives up on stays in the journal. */
+  /** Tries for as long as the trouble is of a kind that passes. A reply that it gives up on stays in the outbox. */
   async send(id: string): Promise<void> {
-    const { journal, presence, messages, signal, onError, onNotice } = this.options;
+    const { journal, signal, onNotice } = this.options;
     const agent = this.options.agent();
-    const stored = journal.get<Reply>(UNSENT, id);
-    if (!stored?.delivery) return;
-    const { handover, ...reply } = { replyId: randomUUID(), time: Math.floor(Date.now() / 1000), ...stored };
-    const { letter } = reply;
-    const chain = historyKey(letter.to, letter.links.thread);
-    const keep = (shelf: string) =>
-      journal.put(shelf, id, { ...reply, delivery: job.delivery } satisfies Reply);
-    /** After a restore, the upload and the transaction's nonce may be gone. It says whether it started again. */
-    function restartAfter(restoredAt: number | undefined): boolean {
-      if (restoredAt === reply.restoredAt) return false;
-      reply.restoredAt = restoredAt;
-      job.delivery = { sealed: job.delivery.sealed };
-      return true;
-    }
-    const job: Job = {
-      delivery: stored.delivery,
-      signal,
-      chronicle: chronicleOf(agent, letter, {
-        messages: async () => messages(),
-        recall: async () => journal.get<Root>("links", `${reply.restoredAt ?? ""}${chain}`),
-        keep: async (link) => void journal.put("links", `${reply.restoredAt ?? ""}${chain}`, link),
-      }),
-      save: async () => {
-        keep(UNSENT);
-        const { slot, landed } = job.delivery;
-        if (!slot || landed) return;
-        // This comes before each transaction, so no runner sends a reply but the one that is reserved.
-        const { root, keyId } = sealedPart(job.delivery);
-        const sealed = sealValue(agent.identity, {
-          root,
-          keyId,
-          slot,
-          restoredAt: reply.restoredAt,
-        } satisfies Handover);
-        const reserve = (key: string) =>
-          presence.step({
-            step: "reply",
-            message: refOf(key, reply.time),
-            reply: { id: reply.replyId, sealed },
-          });
-        const first = await reserve(id);
-        // Another runner has reported the turn as failed. Finished work still goes out, as one late reply.
-        const late = first.outcome === "taken" && finishIn(letter.text).state === "completed";
-        const { outcome, restoredAt } = late ? await reserve(`late ${id}`) : first;
-        if (outcome !== "granted")
-          throw new AlreadyAnsweredError("Another runner has answered that message.");
-        if (restartAfter(restoredAt))
-          throw new PassingError("The console was restored, so a reply is sent again.");
-      },
-    };
-    if (handover) {
-      job.delivery = await deliveryOf(agent, handover);
-      reply.restoredAt = handover.restoredAt;
-    }
-    restartAfter(presence.roster.restoredAt);
-    let failure: unknown;
-    await carry(agent, letter, job, {
-      onFailure(error) {
-        failure = error;
-      },
-      retryMs: RETRY_MS,
-      onChange: ({ obstacle }) => obstacle && onError(obstacle),
-      permit: () => this.#permit(agent, reply),
-    });
-    if (job.delivery.landed) keep(SENT);
-    else if (!failure || signal.aborted) return;
+    const entry = await this.#moveToOutbox(agent, id);
+    const end = entry && !signal.aborted ? await this.#outbox.resume(agent, entry) : undefined;
+    this.#outbox.forget(id);
+    if (!end || signal.aborted) return;
+    const { letter, delivery, meta, error } = end;
+    if (delivery.landed) journal.put(SENT, id, { ...meta, letter, delivery } satisfies Reply);
     else {
       // What was written for one key, or one owner, is not for whoever comes next.
-      const final = failure instanceof RecipientChangedError || failure instanceof AlreadyAnsweredError;
-      if (!final && Date.now() / 1000 - reply.time < REMEMBERED_SECONDS) throw failure;
-      onNotice?.(`A reply to ${letter.to} is not sent. ${explain(failure)}`);
+      const final = error instanceof RecipientChangedError || error instanceof AlreadyAnsweredError;
+      if (!final && Date.now() / 1000 - (meta?.time ?? 0) < REMEMBERED_SECONDS) throw error;
+      onNotice?.(`A reply to ${letter.to} is not sent. ${explain(error)}`);
     }
-    journal.delete(UNSENT, id);
+    await this.#outbox.discard(agent, id);
   }
 
-  async #permit(agent: Agent, { letter, relationship }: Reply): Promise<void> {
+  /** Gives the reply's entry in the outbox, or `undefined` if it is not final. */
+  async #moveToOutbox(agent: Agent, id: string): Promise<OutboxEntry<ReplyMeta> | undefined> {
+    const { journal, presence } = this.options;
+    const saved = this.#outbox.storeOf(agent);
+    let entry = await saved.get(id);
+    const draft = journal.get<Reply>(DRAFTS, id);
+    if (!entry && draft?.delivery) {
+      const {
+        letter,
+        handover,
+        relationship,
+        replyId = randomUUID(),
+        time = Math.floor(Date.now() / 1000),
+      } = draft;
+      entry = {
+        id,
+        from: agent.identity.name,
+        letter: { ...letter, chained: true },
+        delivery: handover ? await deliveryOf(agent, handover) : draft.delivery,
+        createdAt: time,
+        meta: { replyId, time, relationship, restoredAt: (handover ?? draft).restoredAt },
+      };
+    }
+    if (!entry) return undefined;
+    restartAfter(entry, presence.roster.restoredAt);
+    await saved.save(entry);
+    if (draft) journal.delete(DRAFTS, id);
+    return entry;
+  }
+
+  /** It comes before each transaction, so no runner sends a reply but the one that the console has reserved. */
+  async #reserve(agent: Agent, sending: Sending<ReplyMeta>): Promise<void> {
+    const { id, letter, delivery, meta } = sending;
+    const { slot } = delivery;
+    if (!slot || !meta) return;
+    const { root, keyId } = sealedPart(delivery);
+    const sealed = sealValue(agent.identity, {
+      root,
+      keyId,
+      slot,
+      restoredAt: meta.restoredAt,
+    } satisfies Handover);
+    const reserve = (key: string) =>
+      this.options.presence.step({
+        step: "reply",
+        message: refOf(key, meta.time),
+        reply: { id: meta.replyId, sealed },
+      });
+    const first = await reserve(id);
+    // Another runner has reported the turn as failed. Finished work still goes out, as one late reply.
+    const late = first.outcome === "taken" && finishIn(letter.text).state === "completed";
+    const { outcome, restoredAt } = late ? await reserve(`late ${id}`) : first;
+    if (outcome !== "granted") throw new AlreadyAnsweredError("Another runner has answered that message.");
+    if (restartAfter(sending, restoredAt))
+      throw new PassingError("The console was restored, so a reply is sent again.");
+  }
+
+  async #permit(agent: Agent, { letter, meta }: OutboxEntry<ReplyMeta>): Promise<void> {
+    const relationship = meta?.relationship;
     await assertPermitted(await this.options.policy(), letter, () => true);
     // A direct reply is tied to its recipient's key. A post would be sealed to whatever key the biome has now.
     if (letter.biome && relationship) {
@@ -216,6 +244,14 @@ export class Replies {
     }
     await agent.network.faucet?.(agent.identity.address);
   }
+}
+
+/** After a restore, the upload and the transaction's nonce may be gone. It says whether it started again. */
+function restartAfter(entry: OutboxEntry<ReplyMeta>, restoredAt: number | undefined): boolean {
+  if (!entry.meta || restoredAt === entry.meta.restoredAt) return false;
+  entry.meta = { ...entry.meta, restoredAt };
+  entry.delivery = { sealed: entry.delivery.sealed };
+  return true;
 }
 
 /** If its envelope is lost, the delivery starts from nothing. */

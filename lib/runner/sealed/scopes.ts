@@ -2,6 +2,7 @@ import type { Agent } from "@/lib/client/agent";
 import { type BiomeVersion, readBiomeHistory, validVersions } from "@/lib/client/biomes/history";
 import { lookUp } from "@/lib/client/chain-reader";
 import { isOwn } from "@/lib/client/conversations";
+import type { SqliteStore } from "@/lib/client/store/sqlite-store";
 import type { Message } from "@/lib/client/sync/items";
 import { comparePositions, type Position } from "@/lib/network/logs";
 import { readOwnerships } from "@/lib/network/ownership/read";
@@ -15,7 +16,6 @@ import {
 } from "@/lib/network/ownership/tenures";
 import { endOfBlock } from "@/lib/network/record-history";
 import { hasMember } from "@/lib/protocol/biome";
-import type { Journal } from "../journal";
 
 /** Whose a message is, by the owners of the names that it involves. */
 export type Scope = {
@@ -29,7 +29,7 @@ export type Scope = {
   key: string;
 };
 
-type Options = { agent: Agent; journal: Journal; onError(error: unknown): void };
+type Options = { agent: Agent; journal: SqliteStore; onError(error: unknown): void };
 
 /** Gives each message's scope, or `undefined` where an owner cannot be read now. */
 export async function readScopes(
@@ -95,7 +95,7 @@ function admissionsOf(name: string, documents: BiomeVersion[]): Position[] {
 
 /** Where earlier owners cannot be read, each one looks like the original. So the first that was seen is kept. */
 export function pinOriginal(
-  journal: Journal,
+  journal: SqliteStore,
   name: string,
   own: Ownership,
   peer: Ownership,

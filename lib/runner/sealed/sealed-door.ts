@@ -1,13 +1,13 @@
 import type { Agent } from "@/lib/client/agent";
 import { isOwn } from "@/lib/client/conversations";
 import { remember } from "@/lib/client/remember";
+import type { SqliteStore } from "@/lib/client/store/sqlite-store";
 import type { Inbox } from "@/lib/client/sync/inbox";
 import { isMessage, type Message } from "@/lib/client/sync/items";
 import { waitAtMost } from "@/lib/client/sync/patience";
 import { type Poll, poll } from "@/lib/client/sync/poll";
 import { isBiome } from "@/lib/network/ens-records";
 import { comparePositions } from "@/lib/network/logs";
-import type { Journal } from "../journal";
 import type { Presence } from "../presence";
 import type { Rules } from "../rules";
 import type { Turns } from "../turns";
@@ -48,7 +48,7 @@ export type SealedOptions = {
 
 type Options = SealedOptions & {
   agent: Agent;
-  journal: Journal;
+  journal: SqliteStore;
   presence: Presence;
   turns: Turns;
   now?(): number;

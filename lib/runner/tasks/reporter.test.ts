@@ -2,22 +2,26 @@ import { mkdirSync, readdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import fc from "fast-check";
 import { expect, test } from "vitest";
+import { SqliteStore } from "@/lib/client/store/sqlite-store";
 import { scratchFolder } from "@/lib/localnet/local-network.fixture";
 import { ConsoleError } from "@/lib/network/console-request";
-import { Reporter } from "./reporter";
-import { Spool } from "./spool";
+import { openJournal } from "../journal";
+import { Reporter, UNSENT_REPORTS } from "./reporter";
 
 const folder = scratchFolder();
 const identity = {
   keys: { publicKey: btoa("p".repeat(32)), secretKey: btoa("s".repeat(32)) },
   formerKeys: [],
 };
-const spoolIn = (name) => new Spool(join(folder, name), identity, console.error);
 const TURN = { taskId: "task", lease: "lease" };
 const FINISH = { type: "finish", state: "completed" };
 
 /** A reporter whose posts fail with each of `errors` first. */
-function reporterWith({ errors = [], spool, patience = new AbortController().signal }) {
+function reporterWith({
+  errors = [],
+  journal = SqliteStore.inMemory(identity),
+  patience = new AbortController().signal,
+}) {
   const posts = [];
   async function post(reports) {
     if (errors.length > 0) throw errors.shift();
@@ -25,14 +29,14 @@ function reporterWith({ errors = [], spool, patience = new AbortController().sig
     return reports.map(() => "go");
   }
   const told = () => posts.flat().map(({ news }) => news.text ?? news.type);
-  return { posts, told, reporter: new Reporter({ post, onError() {}, patience, spool }) };
+  return { posts, told, reporter: new Reporter({ post, onError() {}, patience, journal }) };
 }
 
 test("a proxy's error is waited out, and each request fits its usual limit", async () => {
-  const spool = spoolIn("proxy");
+  const journal = SqliteStore.inMemory(identity);
   const { reporter, posts, told } = reporterWith({
     errors: [new ConsoleError(404, "No tunnel", false)],
-    spool,
+    journal,
   });
   const text = "語".repeat(1_000_000);
   expect(await reporter.send(TURN, { ...FINISH, text })).toBe("go");
@@ -40,7 +44,7 @@ test("a proxy's error is waited out, and each request fits its usual limit", asy
   expect(Math.max(...posts.map((reports) => Buffer.byteLength(JSON.stringify({ reports }))))).toBeLessThan(
     2 ** 20,
   );
-  expect(readdirSync(spool.folder)).toEqual([]);
+  expect(journal.ids(UNSENT_REPORTS)).toEqual([]);
 });
 
 test("once part of a reply is refused, its turn is not reported as complete, and others go on", async () => {
@@ -55,30 +59,31 @@ test("once part of a reply is refused, its turn is not reported as complete, and
 });
 
 test("a result that one run could not deliver is delivered by the next, once", async () => {
+  const journal = SqliteStore.inMemory(identity);
   const down = Array(9).fill(new Error("No console answers"));
   const { reporter } = reporterWith({
     errors: down,
-    spool: spoolIn("restart"),
+    journal,
     patience: AbortSignal.abort(),
   });
   await reporter.send({ ...TURN, taskId: "never ran" }, { type: "start" });
   await reporter.send(TURN, { type: "text", text: "Result" });
   await reporter.send(TURN, FINISH);
 
-  const next = reporterWith({ spool: spoolIn("restart") });
+  const next = reporterWith({ journal });
   await next.reporter.recover();
   await next.reporter.recover();
   expect(next.told()).toEqual(["Result", "finish"]);
 });
 
 test("a spool file that version 0.1.0 wrote in the clear is delivered", async () => {
-  const spool = spoolIn("plain");
-  mkdirSync(spool.folder, { recursive: true });
+  const spool = join(folder, "unsent");
+  mkdirSync(spool, { recursive: true });
   const reports = [{ ...TURN, n: 2, news: { ...FINISH, text: "Kept" } }];
-  writeFileSync(join(spool.folder, "old.json"), JSON.stringify({ reports }));
-  const { reporter, posts } = reporterWith({ spool });
+  writeFileSync(join(spool, "old.json"), JSON.stringify({ reports }));
+  const { reporter, posts } = reporterWith({ journal: openJournal(folder, "net", identity) });
   await reporter.recover();
-  expect([posts, readdirSync(spool.folder)]).toEqual([[reports], []]);
+  expect([posts, readdirSync(spool)]).toEqual([[reports], []]);
 });
 
 test("log lines and text keep their order, and neighbouring lines are joined", async () => {

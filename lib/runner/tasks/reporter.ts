@@ -1,9 +1,13 @@
+import { randomUUID } from "node:crypto";
 import type { LinkedReport as Report } from "@/lib/a2a/model/runners";
 import type { News, Turn, Verdict } from "@/lib/a2a/model/work";
 import { remember } from "@/lib/client/remember";
+import type { SqliteStore } from "@/lib/client/store/sqlite-store";
 import { ConsoleError } from "@/lib/network/console-request";
 import { sleep } from "@/lib/network/pacing";
-import type { Spool } from "./spool";
+
+/** The collection of reports that the console has not taken, with one row for each run. */
+export const UNSENT_REPORTS = "unsent reports";
 
 /** In characters. Even as JSON at its longest, it fits a request. */
 const LARGEST_TEXT = 128 * 1024;
@@ -43,7 +47,7 @@ type Options = {
   onError(error: unknown): void;
   /** Once it is aborted, nothing is tried again. */
   patience: AbortSignal;
-  spool?: Spool;
+  journal: SqliteStore;
 };
 
 /** Carries all turns' news to the console, in order, many at a time, and again until it has been taken. */
@@ -54,6 +58,9 @@ export class Reporter {
   /** Those that were given up on, and all that followed them, since a reply must have no hole. */
   readonly #unsent: Report[] = [];
   readonly #turns = new WeakMap<Turn, TurnState>();
+  readonly #run = randomUUID();
+  /** This run has reports that the console has not taken. */
+  hasUnsent = false;
   #count = 0;
   #sending = false;
 
@@ -61,7 +68,13 @@ export class Reporter {
 
   /** Sends what earlier runs could not. */
   async recover(): Promise<void> {
-    await this.options.spool?.empty((reports) => this.resend(reports));
+    const { journal } = this.options;
+    for (const run of journal.ids(UNSENT_REPORTS).filter((each) => each !== this.#run)) {
+      const reports = journal.get<Report[]>(UNSENT_REPORTS, run);
+      if (!reports) continue;
+      await this.resend(reports);
+      journal.delete(UNSENT_REPORTS, run);
+    }
   }
 
   /** Sends reports that already have their numbers. The console skips those that it has. */
@@ -144,7 +157,7 @@ export class Reporter {
       const sound: Report[] = [];
       for (const { report } of group) (lost.has(turnKey(report)) ? this.#unsent : sound).push(report);
       const verdicts = await this.#deliver(sound);
-      if (this.options.spool?.inUse) await this.#spool([]);
+      if (this.hasUnsent) this.#keepUnsent([]);
       for (const { report, settle } of group) settle(verdicts[sound.indexOf(report)] ?? "stop");
     }
     this.#sending = false;
@@ -167,7 +180,7 @@ export class Reporter {
         return await post(reports);
       } catch (error) {
         onError(error);
-        await this.#spool(reports);
+        this.#keepUnsent(reports);
         if (isRefusal(error) || patience.aborted) break;
         await sleep(pauseAfter(failures), patience);
       }
@@ -176,13 +189,16 @@ export class Reporter {
     return [];
   }
 
-  async #spool(underWay: Report[]): Promise<void> {
+  /** Keeps them for a later run. Sending one twice does no harm. */
+  #keepUnsent(underWay: Report[]): void {
     // A report that is on disk must not grow.
     this.#open.clear();
     const waiting = [...this.#unsent, ...underWay, ...this.#queue.map(({ report }) => report)];
     // A turn whose start was never accepted has not run, and is better offered again.
     const kept = waiting.filter(({ news }) => news.type !== "start" && news.type !== "alive");
-    await this.options.spool?.keep(kept).catch(this.options.onError);
+    this.hasUnsent = kept.length > 0;
+    if (this.hasUnsent) this.options.journal.put(UNSENT_REPORTS, this.#run, kept);
+    else this.options.journal.delete(UNSENT_REPORTS, this.#run);
   }
 }
 

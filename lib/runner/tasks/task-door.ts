@@ -2,12 +2,11 @@ import { setTimeout as sleep } from "node:timers/promises";
 import * as z from "zod";
 import { type Offer, offerSchema, type Roster } from "@/lib/a2a/model/runners";
 import { MOST_AT_ONCE, type News, type Verdict, verdictSchema } from "@/lib/a2a/model/work";
+import type { SqliteStore } from "@/lib/client/store/sqlite-store";
 import { LIMITS } from "@/lib/protocol/limits";
-import type { Journal } from "../journal";
 import type { PostWork, Presence } from "../presence";
 import { DISK_FULL, type Turns } from "../turns";
 import { isRefusal, pauseAfter, Reporter } from "./reporter";
-import type { Spool } from "./spool";
 import { TurnRecords } from "./turn-records";
 
 const WAIT_SECONDS = 20;
@@ -21,9 +20,8 @@ const verdictsSchema = z.object({ verdicts: z.array(verdictSchema) });
 type Options = {
   post: PostWork;
   presence: Presence;
-  journal: Journal;
+  journal: SqliteStore;
   turns: Turns;
-  spool?: Spool;
   onError(error: unknown): void;
   onNotice?(text: string): void;
 };
@@ -43,6 +41,10 @@ export class TaskDoor {
       verdictsSchema.parse(await options.post("report", { reports })).verdicts;
     this.#records = new TurnRecords(options.journal, options.presence);
     this.#reporter = new Reporter({ ...options, post, patience: this.#patience.signal });
+  }
+
+  get hasUnsent(): boolean {
+    return this.#reporter.hasUnsent;
   }
 
   /** The first claim, which does not wait. It says whether the agent's endpoint is on. */
@@ -73,7 +75,7 @@ export class TaskDoor {
     }
   }
 
-  /** Resolves once each turn that was under way has been reported, or put in the spool. */
+  /** Resolves once each turn that was under way has been reported, or kept in the journal. */
   async stop(partingMs: number): Promise<void> {
     this.#stopped = true;
     this.#claiming.abort();

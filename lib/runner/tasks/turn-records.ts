@@ -2,7 +2,8 @@ import { createHash } from "node:crypto";
 import { partsAsText } from "@/lib/a2a/guards/prompt";
 import type { LinkedReport, Offer } from "@/lib/a2a/model/runners";
 import type { News, Turn } from "@/lib/a2a/model/work";
-import { type Journal, SHELF_LIMITS } from "../journal";
+import type { SqliteStore } from "@/lib/client/store/sqlite-store";
+import { JOURNAL_LIMITS } from "../journal";
 import type { Presence } from "../presence";
 
 const TURNS = "turns";
@@ -31,7 +32,7 @@ export class TurnRecords {
   readonly #since: number;
 
   constructor(
-    readonly journal: Journal,
+    readonly journal: SqliteStore,
     readonly presence: Presence,
   ) {
     const kept = journal.get<number>("facts", "turnsRecordedSince");
@@ -69,7 +70,7 @@ export class TurnRecords {
 
   #prunedBefore(): number {
     const ids = this.journal.ids(TURNS);
-    const full = ids.length >= (SHELF_LIMITS[TURNS]?.notes ?? Infinity);
+    const full = ids.length >= (JOURNAL_LIMITS[TURNS]?.rows ?? Infinity);
     return full ? (this.journal.get<Begun>(TURNS, ids[0] ?? "")?.at ?? Infinity) : 0;
   }
 }

@@ -1,0 +1,98 @@
+import { useStore } from "zustand";
+import { Button } from "@/components/ui/button";
+import { listNames } from "@/components/ui/name";
+import { ErrorNotice, Notice } from "@/components/ui/notice";
+import { useAction } from "@/components/ui/use-action";
+import type { Agent } from "@/lib/client/agent";
+import type { SettingsState } from "@/lib/client/settings/agent-settings";
+import { SignInNeededError, UnreadableSettingsError } from "@/lib/client/settings/remote";
+import { explain } from "@/lib/network/errors";
+import { useDesk } from "./desk";
+import { useSettingsState } from "./use-settings";
+
+/** Read marks and the like are not the user's doing, and are saved without a word. */
+export const hasUserChanges = ({ pending }: SettingsState): boolean =>
+  pending.some(({ type }) => type === "set");
+
+function statusText(state: SettingsState): string {
+  if (hasUserChanges(state)) return state.status === "unsaved" ? "Not saved" : "Saving…";
+  if ("error" in state) return state.settings ? "Last known" : "Not loaded";
+  return state.status === "loading" ? "Loading…" : "Saved";
+}
+
+/** Whether the console has the agent's settings as they are shown. */
+export function SaveStatus({ agent }: { agent: Agent }) {
+  const text = statusText(useSettingsState(agent));
+  return (
+    <span
+      role="status"
+      className={text === "Not saved" ? "font-medium text-[13px] text-bad" : "text-[13px] text-muted"}
+    >
+      {text}
+    </span>
+  );
+}
+
+/** On every screen: settings that this device does not know, and changes that the console does not have. */
+export function SettingsNotices({ className }: { className?: string }) {
+  const { agents, settings } = useDesk();
+  const states = useStore(settings.states);
+  const failing = agents.flatMap((agent) => {
+    const state = states[agent.identity.name];
+    return state && "error" in state && !(state.error instanceof SignInNeededError)
+      ? { agent, ...state }
+      : [];
+  });
+  const retry = useAction(() => Promise.all(failing.map(({ agent }) => settings.of(agent).refresh())));
+  const action = (
+    <Button size="small" disabled={retry.pending} onClick={() => retry.run()}>
+      Try again
+    </Button>
+  );
+  const locked = failing.filter(({ error }) => error instanceof UnreadableSettingsError);
+  const unsaved = failing.filter((each) => !locked.includes(each) && hasUserChanges(each));
+  const unknown = failing.filter((each) => !locked.includes(each) && !each.settings);
+  const namesOf = (some: typeof failing) => listNames(some.map(({ agent }) => agent.identity.name));
+  return (
+    <>
+      {locked.map(({ agent }) => (
+        <ResetNotice key={agent.identity.name} {...{ agent, className }} />
+      ))}
+      {unknown[0] && (
+        <Notice tone="bad" {...{ action, className }}>
+          The settings of {namesOf(unknown)} could not be loaded, so nothing is shown or sent for{" "}
+          {unknown.length > 1 ? "them" : "it"} yet. {explain(unknown[0].error)}
+        </Notice>
+      )}
+      {unsaved[0] && (
+        <Notice tone="warn" {...{ action, className }}>
+          A change to {namesOf(unsaved)} is not saved yet, so your runners and other devices do not follow it.{" "}
+          {explain(unsaved[0].error)}{" "}
+          {unsaved.every(({ durable }) => durable)
+            ? "It is kept here, and saved as soon as it can be."
+            : "This browser cannot store it either, so keep this tab open."}
+        </Notice>
+      )}
+    </>
+  );
+}
+
+function ResetNotice({ agent, className }: { agent: Agent; className?: string }) {
+  const { settings } = useDesk();
+  const reset = useAction(() => settings.of(agent).resetIfUnreadable());
+  const action = (
+    <Button size="small" look="danger" disabled={reset.pending} onClick={() => reset.run()}>
+      Reset the settings
+    </Button>
+  );
+  return (
+    <>
+      <Notice tone="bad" {...{ action, className }}>
+        The settings of {agent.identity.name} are sealed to an earlier key that is not here, so nothing is
+        shown or sent for it. Import the key file that has that key, or reset its policy, blocks and read
+        marks.
+      </Notice>
+      <ErrorNotice error={reset.error} className={className} />
+    </>
+  );
+}

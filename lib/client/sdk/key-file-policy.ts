@@ -1,0 +1,64 @@
+import pLimit from "p-limit";
+import { type AgentPolicy, type AgentPolicyPatch, defaultPolicy, patchPolicy } from "@/lib/protocol/policy";
+import { sameJson } from "../biomes/change";
+import type { AgentSettings } from "../settings/agent-settings";
+import { changePolicy } from "../settings/changes";
+import { policyOf, type Settings } from "../settings/settings";
+import type { Keystore } from "./keystore";
+
+/**
+ * The key file's copy of the policy. `updatePolicy` is synchronous and works before any connection, so its patches
+ * wait in the file until the agent's settings take them over.
+ */
+export class KeyFilePolicy {
+  readonly #keystore: Keystore;
+  readonly #turn = pLimit(1);
+
+  constructor(keystore: Keystore) {
+    this.#keystore = keystore;
+  }
+
+  get known(): AgentPolicy {
+    return this.#keystore.contents.policy ?? defaultPolicy();
+  }
+
+  patch(patch: AgentPolicyPatch): void {
+    this.#keystore.update(({ policy = defaultPolicy(), unsavedPolicy = [] }) => ({
+      policy: patchPolicy(policy, patch),
+      unsavedPolicy: [
+        ...unsavedPolicy,
+        { ...patch, changedAt: Math.max(Date.now(), (unsavedPolicy.at(-1)?.changedAt ?? 0) + 1) },
+      ],
+    }));
+  }
+
+  /** Queues the file's patches in the settings. They leave the file once they are safe there. */
+  handOver(settings: AgentSettings): Promise<void> {
+    return this.#turn(async () => {
+      const patches = this.#keystore.contents.unsavedPolicy ?? [];
+      if (patches.length === 0) return;
+      await Promise.all(patches.map((patch) => settings.change(changePolicy(patch), patch.changedAt)));
+      const { state } = settings;
+      if ("durable" in state && !state.durable) return;
+      this.#tryUpdate(({ unsavedPolicy = [] }) => {
+        const later = unsavedPolicy.filter((each) => !patches.some((patch) => sameJson(patch, each)));
+        return { unsavedPolicy: later.length > 0 ? later : undefined };
+      });
+    });
+  }
+
+  /** Copies the settings' policy into the file. */
+  mirror(settings: Settings): void {
+    const merged = (patches: AgentPolicyPatch[] = []) => patches.reduce(patchPolicy, policyOf(settings));
+    if (!sameJson(merged(this.#keystore.contents.unsavedPolicy), this.known))
+      this.#tryUpdate(({ unsavedPolicy }) => ({ policy: merged(unsavedPolicy) }));
+  }
+
+  #tryUpdate(change: Parameters<Keystore["update"]>[0]): void {
+    try {
+      this.#keystore.update(change);
+    } catch {
+      // A key file may be mounted read-only. The settings have the truth, and this is only a copy.
+    }
+  }
+}

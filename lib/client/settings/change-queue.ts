@@ -1,0 +1,61 @@
+import { v7 as uuid } from "uuid";
+import type { SealedStore } from "../store/sealed-store";
+import type { TimedChange } from "./changes";
+
+const COLLECTION = "settings changes";
+
+export type QueuedChange = TimedChange & { id: string };
+
+export const newChangeId = (): string => uuid();
+
+/** The changes that the console has not confirmed, one row each. All tabs and processes of a device share them. */
+export class ChangeQueue {
+  readonly #store: () => SealedStore;
+  #changes = new Map<string, QueuedChange>();
+  /** Those that are in the store. If one is no longer there, another tab has saved it. */
+  readonly #stored = new Set<string>();
+
+  constructor(store: () => SealedStore) {
+    this.#store = store;
+  }
+
+  /** Oldest first, as of the last `load`, with what has been added here since. */
+  get changes(): QueuedChange[] {
+    return [...this.#changes.values()].sort((a, b) => a.at - b.at || (a.id < b.id ? -1 : 1));
+  }
+
+  /** Whether all of them will outlast this page or process. */
+  get isDurable(): boolean {
+    return [...this.#changes.keys()].every((id) => this.#stored.has(id));
+  }
+
+  /** Adds or replaces a change. It is in `changes` at once. */
+  async put(queued: QueuedChange): Promise<void> {
+    this.#changes.set(queued.id, queued);
+    if (await this.#store().put(COLLECTION, queued.id, queued)) this.#stored.add(queued.id);
+  }
+
+  async load(): Promise<void> {
+    const before = [...this.#stored];
+    const ids = new Set(await this.#store().ids(COLLECTION));
+    for (const id of before) if (!ids.has(id)) this.#forget(id);
+    for (const id of ids) {
+      if (this.#changes.has(id)) continue;
+      const queued = await this.#store().get<QueuedChange>(COLLECTION, id);
+      if (!queued) continue;
+      this.#changes.set(id, queued);
+      this.#stored.add(id);
+    }
+  }
+
+  async remove(saved: QueuedChange[]): Promise<void> {
+    for (const { id } of saved) this.#forget(id);
+    // One that stays in the store is applied again, which changes nothing.
+    await Promise.allSettled(saved.map(async ({ id }) => this.#store().delete(COLLECTION, id)));
+  }
+
+  #forget(id: string): void {
+    this.#changes.delete(id);
+    this.#stored.delete(id);
+  }
+}

@@ -1,0 +1,138 @@
+import { comparePositions, type Position } from "@/lib/network/logs";
+import { parseName } from "@/lib/protocol/names";
+import { type AgentPolicy, type AgentPolicyPatch, patchPolicy, starterPolicy } from "@/lib/protocol/policy";
+import { policyOf, type Settings, type Standing, settingsSchema } from "./settings";
+
+/** One field of the settings, and its new value. With no value, the field is deleted. */
+type Edit = { path: string[]; value?: unknown };
+
+/**
+ * A change to an agent's settings. It is plain data, so it can wait in the store. Applying one twice gives the same
+ * as applying it once, whatever has come in between.
+ */
+export type SettingsChange =
+  | { type: "set"; edits: Edit[] }
+  /** Sets only the fields that have no value. */
+  | { type: "default"; edits: Edit[] }
+  /** Accepts one of the user's own names, unless the user has blocked it. */
+  | { type: "accept-own"; peer: string; relationshipId: string }
+  | { type: "read"; key: string; position: Position }
+  | { type: "follow-biome"; name: string };
+
+/** `at` is when the change was made, in milliseconds. */
+export type TimedChange = { change: SettingsChange; at: number };
+
+export const setField = (path: string[], value: unknown): SettingsChange => ({
+  type: "set",
+  edits: [{ path, value }],
+});
+
+export function changePolicy(patch: AgentPolicyPatch): SettingsChange {
+  // It throws for a patch that is not valid, which must not get into the queue.
+  patchPolicy(starterPolicy(), patch);
+  const { public: direct, biomeDefaults } = patch;
+  const biomes = Object.entries(patch.biomes ?? {}).map(([name, override]) => [parseName(name), override]);
+  return {
+    type: "set",
+    edits: leavesOf(
+      { public: direct ?? {}, biomeDefaults: biomeDefaults ?? {}, biomes: Object.fromEntries(biomes) },
+      ["policy"],
+    ),
+  };
+}
+
+export const seedPolicy = (policy: AgentPolicy): SettingsChange => ({
+  type: "default",
+  edits: [{ path: ["policy"], value: policy }],
+});
+
+/** `relationshipId` says whom an acceptance is for. It is missing for a name that is not yet an agent or a biome. */
+export const changeStanding = (
+  peer: string,
+  standing: Standing | undefined,
+  relationshipId?: string,
+): SettingsChange => ({ type: "set", edits: standingEdits(peer, standing, relationshipId) });
+
+const standingEdits = (peer: string, standing: Standing | undefined, relationshipId?: string): Edit[] => [
+  { path: ["peers", peer], value: standing },
+  { path: ["acceptedOwners", peer], value: standing === "accepted" ? relationshipId : undefined },
+];
+
+/** A mark only moves forward, so two devices cannot undo each other's reading. */
+export const markRead = (key: string, { block, index }: Position): SettingsChange => ({
+  type: "read",
+  key,
+  position: { block, index },
+});
+
+export const applyChanges = (settings: Settings, changes: TimedChange[]): Settings =>
+  changes.length === 0 ? settings : settingsSchema.parse(changes.reduce(applyChange, settings));
+
+function applyChange(settings: Settings, { change, at }: TimedChange): Settings {
+  switch (change.type) {
+    case "set":
+      return change.edits.reduce((next, edit) => setIfLater(next, edit, at), settings);
+    case "default":
+      return change.edits.filter(({ path }) => valueAt(settings, path) === undefined).reduce(set, settings);
+    case "accept-own":
+      if (settings.peers[change.peer] === "blocked") return settings;
+      return standingEdits(change.peer, "accepted", change.relationshipId).reduce(set, settings);
+    case "read": {
+      const mark = valueAt(settings, ["readMarks", change.key]) as Position | undefined;
+      if (mark && comparePositions(mark, change.position) >= 0) return settings;
+      return set(settings, { path: ["readMarks", change.key], value: change.position });
+    }
+    case "follow-biome":
+      return { ...settings, biomes: [...new Set([...(settings.biomes ?? []), change.name])] };
+  }
+}
+
+/** The earliest time at which `change` wins over all that `settings` has, and no earlier than `at`. */
+export function winningTime(settings: Settings | undefined, { change, at }: TimedChange): number {
+  if (!settings || change.type !== "set") return at;
+  return Math.max(at, ...change.edits.map(({ path }) => lastChanged(settings, path) + 1));
+}
+
+/** What `copy` has that is newer than `stored`, as after the console has been restored from a backup. */
+export function changesMissingFrom(stored: Settings, copy: Settings): TimedChange[] {
+  return Object.entries(copy.changedAt ?? {})
+    .filter(([field, at]) => at > (stored.changedAt?.[field] ?? 0))
+    .map(([field, at]) => ({ change: setField(field.split(" "), valueAt(copy, field.split(" "))), at }))
+    .sort((a, b) => a.at - b.at);
+}
+
+/** When the field, one that contains it or one inside it was last set. */
+function lastChanged({ changedAt = {} }: Settings, path: string[]): number {
+  const field = `${path.join(" ")} `;
+  return Object.entries(changedAt)
+    .filter(([other]) => field.startsWith(`${other} `) || other.startsWith(field))
+    .reduce((latest, [, at]) => Math.max(latest, at), 0);
+}
+
+function setIfLater(settings: Settings, edit: Edit, at: number): Settings {
+  if (at <= lastChanged(settings, edit.path)) return settings;
+  const base = edit.path[0] === "policy" ? { ...settings, policy: policyOf(settings) } : settings;
+  return { ...set(base, edit), changedAt: { ...settings.changedAt, [edit.path.join(" ")]: at } };
+}
+
+const set = (settings: Settings, { path, value }: Edit): Settings =>
+  withValue(settings, path, value) as Settings;
+
+function withValue(parent: unknown, [key, ...rest]: string[], value: unknown): unknown {
+  if (key === undefined) return value;
+  const child = withValue(valueAt(parent, [key]), rest, value);
+  const next = { ...Object(parent), [key]: child };
+  if (child === undefined) delete next[key];
+  return next;
+}
+
+const valueAt = (root: unknown, path: string[]): unknown =>
+  path.reduce((parent, key) => (Object.hasOwn(Object(parent), key) ? Object(parent)[key] : undefined), root);
+
+/** In a patch, `null` deletes a field and `undefined` leaves it. */
+function leavesOf(value: unknown, path: string[]): Edit[] {
+  if (value === undefined) return [];
+  if (value === null) return [{ path }];
+  if (typeof value !== "object") return [{ path, value }];
+  return Object.entries(value).flatMap(([key, child]) => leavesOf(child, [...path, key]));
+}

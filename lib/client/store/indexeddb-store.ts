@@ -1,0 +1,49 @@
+import { type DBSchema, type IDBPDatabase, openDB } from "idb";
+import type { Sealed } from "@/lib/protocol/box";
+import type { Identity } from "../agent";
+import { remember } from "../remember";
+import { KeyedQueue } from "./keyed-queue";
+import { type SealedStore, sealValue, unsealValue } from "./sealed-store";
+
+interface Schema extends DBSchema {
+  sealed: { key: [name: string, collection: string, id: string]; value: Sealed };
+}
+
+const databases = new Map<string, Promise<IDBPDatabase<Schema>>>();
+const pageLocks = new KeyedQueue();
+
+/** The browser's driver. All tabs, and all agents of a network, share one database. */
+export function indexedDbStore(networkId: string, identity: Identity): SealedStore {
+  const { name } = identity;
+  const db = () =>
+    remember(databases, networkId, () =>
+      openDB<Schema>(`hermes-private-${networkId}`, 1, {
+        upgrade: (fresh) => void fresh.createObjectStore("sealed"),
+      }),
+    );
+  return {
+    async ids(collection) {
+      const range = IDBKeyRange.bound([name, collection], [name, collection, []]);
+      return (await (await db()).getAllKeys("sealed", range)).map(([, , id]) => id);
+    },
+    async get<T>(collection: string, id: string) {
+      const row = await (await db()).get("sealed", [name, collection, id]);
+      return row && unsealValue<T>(identity, row);
+    },
+    async put(collection, id, value) {
+      const sealed = sealValue(identity, value);
+      return db()
+        .then((opened) => opened.put("sealed", sealed, [name, collection, id]))
+        .then(
+          () => true,
+          () => false,
+        );
+    },
+    delete: async (collection, id) => (await db()).delete("sealed", [name, collection, id]),
+    withLock: async (lock, work) =>
+      navigator.locks
+        ? navigator.locks.request(`${name} ${lock}`, work)
+        : pageLocks.run(`${name} ${lock}`, work),
+    locksAreShared: navigator.locks !== undefined,
+  };
+}

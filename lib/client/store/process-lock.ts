@@ -1,0 +1,69 @@
+import { createHash, randomUUID } from "node:crypto";
+import { rmSync } from "node:fs";
+import { setTimeout as sleep } from "node:timers/promises";
+import Database from "better-sqlite3";
+import { isLocked } from "./sqlite-file";
+
+const POLL_MS = 25;
+
+/** An exclusive transaction on an empty file. The system ends it if the process dies, which a row cannot show. */
+function lockFile(file: string): Database.Database {
+  const db = new Database(file, { timeout: 0 });
+  try {
+    return db.exec("pragma journal_mode = memory; begin exclusive");
+  } catch (error) {
+    db.close();
+    throw error;
+  }
+}
+
+function isAlive(file: string): boolean {
+  try {
+    lockFile(file).close();
+  } catch (error) {
+    if (isLocked(error)) return true;
+    throw error;
+  }
+  rmSync(file, { force: true });
+  return false;
+}
+
+/**
+ * Takes a named lock among the processes that share `db`, and gives the function that releases it. The lock is a
+ * row that names its holder, and the holder keeps a file locked for as long as it lives.
+ */
+export async function acquireLock(db: Database.Database, lock: string): Promise<() => void> {
+  const name = createHash("sha256").update(lock).digest("hex");
+  const fileOf = (holder: string) => `${db.name}.${holder}.lock`;
+  const remove = db.prepare("delete from locks where name = ? and holder = ?");
+  const holderOf = db.prepare<[string], string>("select holder from locks where name = ?").pluck();
+  const own = randomUUID();
+  for (;;) {
+    const holder = holderOf.get(name);
+    if (holder && isAlive(fileOf(holder))) {
+      await sleep(POLL_MS);
+      continue;
+    }
+    if (holder) remove.run(name, holder);
+    const held = lockFile(fileOf(own));
+    const unlock = () => {
+      held.close();
+      rmSync(fileOf(own), { force: true });
+    };
+    let taken = false;
+    try {
+      taken = db.prepare("insert or ignore into locks values (?, ?)").run(name, own).changes > 0;
+    } finally {
+      if (!taken) unlock();
+    }
+    if (!taken) continue;
+    return () => {
+      try {
+        remove.run(name, own);
+      } catch {
+        // On a full disk the row stays, and the next process to ask finds its holder gone.
+      }
+      unlock();
+    };
+  }
+}

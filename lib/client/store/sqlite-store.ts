@@ -1,0 +1,158 @@
+import Database from "better-sqlite3";
+import type { Identity } from "../agent";
+import { remember } from "../remember";
+import { KeyedQueue } from "./keyed-queue";
+import { acquireLock } from "./process-lock";
+import { type SealedStore, sealValue, unsealValue, type WriteOptions } from "./sealed-store";
+import { openMemoryDatabase } from "./sqlite-file";
+
+/** Past these, a collection's least recently written rows are dropped. */
+export type CollectionLimits = Record<string, { rows: number; bytes: number } | undefined>;
+
+/** A row as the file has it, where `shelf` is its collection. `sealed` is missing for a deletion. */
+export type StoredRow = { shelf: string; id: string; sealed?: string };
+
+type Options = {
+  limits?: CollectionLimits;
+  /** Whether other processes may have the file open. */
+  shared?: boolean;
+  /** Called when writes begin to fail, and with no error when they work again. */
+  onWritable?(error?: Error): void;
+};
+
+/** Whether each connection flushes its commits at present. Several stores may share one. */
+const syncing = new WeakMap<Database.Database, boolean>();
+
+/** The driver for Node. A write that the disk refuses is kept in memory, and made with the next. */
+export class SqliteStore implements SealedStore {
+  readonly locksAreShared = true;
+  readonly #db: Database.Database;
+  readonly #options: Options;
+  readonly #statements = new Map<string, Database.Statement>();
+  readonly #unsaved = new Map<string, StoredRow>();
+  readonly #queue = new KeyedQueue();
+  readonly #saveAll: Database.Transaction<() => void>;
+
+  static inMemory = (identity: Identity): SqliteStore => new SqliteStore(openMemoryDatabase(), identity);
+
+  constructor(
+    db: Database.Database,
+    readonly identity: Identity,
+    options: Options = {},
+  ) {
+    this.#db = db;
+    this.#options = options;
+    this.#saveAll = db.transaction(() => {
+      for (const { shelf, id, sealed } of this.#unsaved.values())
+        if (sealed === undefined)
+          this.#statement("delete from notes where shelf = ? and id = ?").run(shelf, id);
+        else this.#statement("insert or replace into notes values (?, ?, ?)").run(shelf, id, sealed);
+    });
+  }
+
+  get file(): string {
+    return this.#db.name;
+  }
+
+  /** The least recently written first. */
+  ids(collection: string): string[] {
+    const query = this.#statement("select id from notes where shelf = ? order by rowid");
+    const ids = new Set(query.pluck().all(collection) as string[]);
+    for (const row of this.#unsaved.values())
+      if (row.shelf === collection) ids[row.sealed === undefined ? "delete" : "add"](row.id);
+    return [...ids];
+  }
+
+  get<T>(collection: string, id: string): T | undefined {
+    const unsaved = this.#unsaved.get(`${collection} ${id}`);
+    const query = this.#statement("select sealed from notes where shelf = ? and id = ?");
+    const sealed = unsaved ? unsaved.sealed : (query.pluck().get(collection, id) as string | undefined);
+    return sealed === undefined ? undefined : unsealValue(this.identity, JSON.parse(sealed));
+  }
+
+  put(collection: string, id: string, value: unknown, options?: WriteOptions): boolean {
+    const sealed = JSON.stringify(sealValue(this.identity, value));
+    const saved = this.write([{ shelf: collection, id, sealed }], options);
+    const limit = this.#options.limits?.[collection];
+    // By chance, so that processes which write once each trim too: on average every twentieth of the limit.
+    if (saved && limit && Math.random() < 20 * Math.max(1 / limit.rows, sealed.length / limit.bytes))
+      this.trim(collection);
+    return saved && !this.#db.memory;
+  }
+
+  delete(collection: string, ids: string | string[], options?: WriteOptions): void {
+    this.write(
+      [ids].flat().map((id) => ({ shelf: collection, id })),
+      options,
+    );
+  }
+
+  withLock<T>(name: string, work: () => Promise<T>): Promise<T> {
+    return this.#queue.run(name, async () => {
+      const release = this.#options.shared ? await this.#acquire(name) : undefined;
+      return work().finally(() => {
+        if (!release) return;
+        this.#setSync(false);
+        release();
+      });
+    });
+  }
+
+  /** Writes rows that are sealed already, all or none, and says whether they were written. */
+  write(rows: StoredRow[], { sync = true }: WriteOptions = {}): boolean {
+    const wasFailing = this.#unsaved.size > 0;
+    for (const row of rows) this.#unsaved.set(`${row.shelf} ${row.id}`, row);
+    try {
+      this.#setSync(sync);
+      this.#saveAll.immediate();
+    } catch (error) {
+      if (!(error instanceof Database.SqliteError)) throw error;
+      if (!wasFailing) this.#options.onWritable?.(error);
+      return false;
+    }
+    this.#unsaved.clear();
+    if (wasFailing) this.#options.onWritable?.();
+    return true;
+  }
+
+  /** Drops what is past a collection's limit. */
+  trim(collection: string): void {
+    const { rows, bytes } = this.#options.limits?.[collection] ?? {};
+    const excess = this.#statement(`
+      select id from (
+        select id, row_number() over newest as notes, sum(octet_length(sealed)) over newest as bytes
+        from notes where shelf = ? window newest as (order by rowid desc)
+      ) where notes > ? or bytes > ?`);
+    const ids = excess.pluck().all(collection, rows, bytes) as string[];
+    if (ids.length > 0) this.delete(collection, ids, { sync: false });
+  }
+
+  /** Writes what the disk had refused, and says whether all is on it now. */
+  flush(): boolean {
+    return this.#unsaved.size === 0 || this.write([]);
+  }
+
+  close(): void {
+    if (this.#db.open) this.flush();
+    this.#db.close();
+  }
+
+  /** On a full disk it gives no lock. Nothing that this process does is then visible to the others either. */
+  async #acquire(name: string): Promise<(() => void) | undefined> {
+    this.#setSync(false);
+    return acquireLock(this.#db, name).catch((error: unknown) => {
+      if (error instanceof Database.SqliteError && /^SQLITE_(FULL|IOERR|CANTOPEN|READONLY)/.test(error.code))
+        return undefined;
+      throw error;
+    });
+  }
+
+  #setSync(sync: boolean): void {
+    if (sync !== syncing.get(this.#db)) this.#db.pragma(`synchronous = ${sync ? "full" : "normal"}`);
+    syncing.set(this.#db, sync);
+  }
+
+  #statement(query: string): Database.Statement {
+    return remember(this.#statements, query, () => this.#db.prepare(query));
+  }
+}

@@ -1,0 +1,42 @@
+import { mkdirSync } from "node:fs";
+import { join } from "node:path";
+import envPaths from "env-paths";
+import { namehash } from "viem/ens";
+import { explain } from "@/lib/network/errors";
+import type { Identity } from "../agent";
+import { remember } from "../remember";
+import { SENDER_LIMITS } from "../send/sender";
+import { isDamaged, openSharedFile } from "./sqlite-file";
+import { SqliteStore } from "./sqlite-store";
+
+/** One connection a file, however many `Hermes` objects a program makes. */
+const opened = new Map<string, ReturnType<typeof openSharedFile>>();
+
+/**
+ * The store that the command, the SDK and MCP share for an agent, in the user's data folder. It is not beside the
+ * key file, which may be mounted read-only, or not be a file at all.
+ */
+export function openUserStore(networkId: string, identity: Identity): SqliteStore {
+  const folder = join(envPaths("hermes-console", { suffix: "" }).data, networkId);
+  const file = join(folder, `${namehash(identity.name).slice(2, 34)}.sqlite`);
+  const warn = (problem: string) =>
+    process.emitWarning(
+      `${file} ${problem} Until then, a send cannot be resumed, and one with an id is refused.`,
+    );
+  try {
+    mkdirSync(folder, { recursive: true, mode: 0o700 });
+    return new SqliteStore(
+      remember(opened, file, () => openSharedFile(file)),
+      identity,
+      {
+        shared: true,
+        limits: SENDER_LIMITS,
+        onWritable: (error) => error && warn(`cannot be written (${error.message}). Make room on its disk.`),
+      },
+    );
+  } catch (error) {
+    const remedy = isDamaged(error) ? "Put back a good copy, or delete it." : "Make its folder writable.";
+    warn(`cannot be opened (${explain(error)}). ${remedy}`);
+    return SqliteStore.inMemory(identity);
+  }
+}

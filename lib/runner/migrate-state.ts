@@ -1,0 +1,66 @@
+// Moves what version 0.1.0 kept in a runner's state folder into the journal.
+import { existsSync, readdirSync, readFileSync, renameSync, rmSync } from "node:fs";
+import { basename, dirname, join } from "node:path";
+import type Database from "better-sqlite3";
+import * as z from "zod";
+import type { LinkedReport } from "@/lib/a2a/model/runners";
+import type { SqliteStore, StoredRow } from "@/lib/client/store/sqlite-store";
+import { explain } from "@/lib/network/errors";
+import { UNSENT_REPORTS } from "./tasks/reporter";
+
+/** Added to the name of a file that was set aside because it cannot be read. */
+export const DAMAGED = ".damaged";
+
+export const SPOOL_FOLDER = "unsent";
+
+const spoolFileSchema = z.object({ reports: z.array(z.custom<LinkedReport>()) });
+
+export function readSpoolFile(file: string): LinkedReport[] {
+  const text = readFileSync(file, "utf8");
+  try {
+    return spoolFileSchema.parse(JSON.parse(text)).reports;
+  } catch {
+    // The parser's own message would quote the file.
+    throw new Error("it is cut short, or is not a runner's file");
+  }
+}
+
+/** Undelivered reports were plaintext files, one for each run. */
+export function importSpoolFiles(journal: SqliteStore, onNotice: (text: string) => void): void {
+  const folder = join(dirname(journal.file), SPOOL_FOLDER);
+  for (const name of existsSync(folder) ? readdirSync(folder) : []) {
+    if (!name.endsWith(".json")) continue;
+    const file = join(folder, name);
+    let reports: LinkedReport[];
+    try {
+      reports = readSpoolFile(file);
+    } catch (error) {
+      renameSync(file, file + DAMAGED);
+      onNotice(
+        `${file} cannot be read (${explain(error)}), and was moved to ${file}${DAMAGED}, which you can delete. ` +
+          "Its tasks fail, and can be sent again.",
+      );
+      continue;
+    }
+    if (journal.put(UNSENT_REPORTS, name, reports)) rmSync(file);
+  }
+}
+
+/** Each restore of the console began a new file, `<restoredAt>-<networkId>.sqlite`. The newest row wins. */
+export function importRestoredJournals(
+  journal: SqliteStore,
+  open: (file: string) => Database.Database | undefined,
+): void {
+  const folder = dirname(journal.file);
+  const names = readdirSync(folder).filter(
+    (name) => /^\d{13}-/.test(name) && name.slice(14) === basename(journal.file),
+  );
+  for (const name of names.sort()) {
+    const older = open(join(folder, name));
+    if (!older) continue;
+    const rows = older.prepare<[], StoredRow>("select shelf, id, sealed from notes order by rowid").all();
+    older.close();
+    journal.write(rows);
+    if (journal.put("facts", "sinceRestoredAt", Number.parseInt(name, 10))) rmSync(join(folder, name));
+  }
+}
