@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { parseAnswer } from "@/lib/network/console-request";
+import { ConsoleError, parseAnswer } from "@/lib/network/console-request";
 import { agentPath, type ConsoleSession } from "@/lib/network/console-session";
 import { readBothOwnerships } from "@/lib/network/ownership/read";
 import { NOW, tenureAt } from "@/lib/network/ownership/tenures";
@@ -47,7 +47,12 @@ export async function fetchRemote(
   const { identity } = agent;
   const signer = silentSigner(session, agent);
   await session.signIn(signer);
-  const { revision, sealed } = await parseAnswer(storedSchema, await session.request(signer, pathOf(agent)));
+  const response = await session.request(signer, pathOf(agent)).catch(async (error: unknown) => {
+    // The console knows only that the name points elsewhere. The chain can say why.
+    if (error instanceof ConsoleError && error.status === 401) await assertPublished(agent);
+    throw error;
+  });
+  const { revision, sealed } = await parseAnswer(storedSchema, response);
   if (!sealed) return { revision };
   const current = unsealValue({ ...identity, formerKeys: [] }, sealed);
   const opened = current ?? unsealValue(identity, sealed);
