@@ -1,6 +1,7 @@
 import { comparePositions, type Position } from "@/lib/network/logs";
 import type { Relationship } from "@/lib/network/ownership/tenures";
 import type { Channel } from "@/lib/protocol/permissions";
+import { parseLeaveNotice } from "./leave-notice";
 import { remember } from "./remember";
 import { isAccepted, type Settings } from "./settings/settings";
 import { type Item, isMessage, type Message } from "./sync/items";
@@ -15,6 +16,9 @@ export type Conversation = {
 };
 
 export const isOwn = ({ envelope, reader }: Message): boolean => envelope.from === reader;
+
+/** Whether the agent has written to its peer with this. To ask a stranger to be let out of a biome does not count. */
+export const isOwnWriting = (message: Message): boolean => isOwn(message) && !parseLeaveNotice(message);
 
 /** The most recently active first. Messages are in chain order. */
 export function conversationsOf(items: Iterable<Item>): Conversation[] {
@@ -52,27 +56,18 @@ export function isRequest(
   const incoming = lastIncoming(conversation);
   if (biome || !incoming) return false;
   const relationship = relationshipAt(incoming.pointer);
-  if (!relationship) return settings?.peers[peer] !== "accepted" && !messages.some(isOwn);
+  if (!relationship) return settings?.peers[peer] !== "accepted" && !messages.some(isOwnWriting);
   if (settings && isAccepted(settings, peer, relationship)) return false;
   const answers = (message: Message) =>
     comparePositions(message.pointer, incoming.pointer) > 0 ||
     relationshipAt(message.pointer)?.id === relationship.id;
-  return !messages.some((message) => isOwn(message) && answers(message));
-}
-
-/** Writing in a conversation counts as having read it up to there. */
-export function unreadCount({ messages }: Conversation, mark: Position | undefined): number {
-  const read = (message: Message) =>
-    isOwn(message) || (mark !== undefined && comparePositions(message.pointer, mark) <= 0);
-  return messages.length - 1 - messages.findLastIndex(read);
+  return !messages.some((message) => isOwnWriting(message) && answers(message));
 }
 
 /** Thread tags, the most recently used first. */
 export function threadsOf(messages: Message[]): string[] {
   return [...new Set(messages.flatMap(({ envelope }) => envelope.thread || []).reverse())];
 }
-
-export const readMarkKey = ({ peer, biome }: Conversation): string => (biome ? `#${peer}` : peer);
 
 export const channelOf = (peer: string, biome: boolean | undefined): Channel =>
   biome ? { kind: "biome", name: peer } : { kind: "public", peer };

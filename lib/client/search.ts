@@ -28,24 +28,50 @@ export function searchMessages(conversations: Conversation[], search: string): M
   return [...found.values()].sort((a, b) => comparePositions(b.pointer, a.pointer));
 }
 
+const MAX_MATCHES = 200;
+
+/** Where the search's terms are in `text`, as start and end offsets, in order and not overlapping. */
+export function matchesIn(text: string, search: string): [from: number, to: number][] {
+  const terms = termsOf(search);
+  if (terms.length === 0) return [];
+  // Folding changes lengths, so each folded unit remembers where its character began.
+  const starts: number[] = [];
+  let [haystack, at, afterSpace] = ["", 0, false];
+  for (const character of text) {
+    const isSpace = /\s/.test(character);
+    const letter = character < "\u0080" ? character.toLowerCase() : fold(character);
+    const units: string = isSpace ? (afterSpace ? "" : " ") : letter;
+    for (let unit = 0; unit < units.length; unit++) starts.push(at);
+    haystack += units;
+    at += character.length;
+    afterSpace = isSpace;
+  }
+  const found = terms.flatMap((term) => {
+    const places: [number, number][] = [];
+    let index = haystack.indexOf(term);
+    while (index >= 0 && places.length < MAX_MATCHES) {
+      places.push([starts[index] ?? 0, starts[index + term.length] ?? text.length]);
+      index = haystack.indexOf(term, index + term.length);
+    }
+    return places;
+  });
+  let end = 0;
+  return found
+    .sort((a, b) => a[0] - b[0] || b[1] - a[1])
+    .filter(([from, to]) => {
+      if (from < end || from === to) return false;
+      end = to;
+      return true;
+    });
+}
+
 const LEAD = 30;
 const LENGTH = 200;
 
 /** A line of `text` around the first term that it has: what comes before the term, the term, and the rest. */
 export function excerptOf(text: string, search: string): [string, string, string] {
   const line = text.replace(/\s+/g, " ").trim();
-  // Folding changes lengths, so each folded unit remembers where its character began.
-  const starts: number[] = [];
-  let [haystack, at] = ["", 0];
-  for (const character of line) {
-    const units = character < "\u0080" ? character.toLowerCase() : fold(character);
-    for (let unit = 0; unit < units.length; unit++) starts.push(at);
-    haystack += units;
-    at += character.length;
-  }
-  const term = termsOf(search).find((each) => haystack.includes(each)) ?? "";
-  const index = haystack.indexOf(term);
-  const [from, to] = [starts[index] ?? 0, starts[index + term.length] ?? line.length];
+  const [from, to] = matchesIn(line, search)[0] ?? [0, 0];
   const before =
     from > LEAD ? `…${line.slice(from - LEAD, from).replace(/^\S*\s/, "")}` : line.slice(0, from);
   return [before, line.slice(from, to), line.slice(to, to + LENGTH)];

@@ -1,7 +1,7 @@
 import { isAddress } from "viem";
 import { lookUp } from "@/lib/client/chain-reader";
 import type { Mailroom } from "@/lib/client/sdk/mailroom";
-import { isAccepted, policyOf, type Settings, type Standing } from "@/lib/client/settings/settings";
+import { hasLeft, isAccepted, policyOf, type Settings, type Standing } from "@/lib/client/settings/settings";
 import type { SqliteStore } from "@/lib/client/store/sqlite-store";
 import { comparePositions } from "@/lib/network/logs";
 import { readBothOwnerships } from "@/lib/network/ownership/read";
@@ -64,7 +64,10 @@ export async function pinAllowances(
   return pins;
 }
 
-/** The rules as they are now. It rejects if the settings cannot be read, and messages then wait. A block outranks `allowed`. */
+/**
+ * The rules as they are now. It rejects if the settings cannot be read, and messages then wait. A block outranks
+ * `allowed`, and a biome that the agent has left counts as blocked.
+ */
 export async function readRules(
   mailroom: Mailroom,
   { allowed, pins }: { allowed: Allowance[]; pins: Pins },
@@ -74,13 +77,14 @@ export async function readRules(
     ...allowed.map(({ name }) => [name, "accepted"] as const),
     ...Object.entries(settings.peers),
   ]);
+  for (const name of standings.keys()) if (hasLeft(settings, name)) standings.delete(name);
   const allows = (name: string, relationship: Relationship) => (each: Allowance) =>
     each.name === name &&
     (each.owner ? each.owner === relationship.owner : isAcceptanceOf(pins[name], relationship));
   return {
     policy: policyOf(settings),
     accepted: [...standings].flatMap(([name, standing]) => (standing === "accepted" ? name : [])),
-    standingOf: (name) => standings.get(name),
+    standingOf: (name) => (hasLeft(settings, name) ? "blocked" : standings.get(name)),
     acceptsOwner: (name, relationship) =>
       isAccepted(settings, name, relationship) || allowed.some(allows(name, relationship)),
   };

@@ -1,7 +1,7 @@
-import { comparePositions, type Position } from "@/lib/network/logs";
 import { parseName } from "@/lib/protocol/names";
 import { type AgentPolicy, type AgentPolicyPatch, patchPolicy, starterPolicy } from "@/lib/protocol/policy";
-import { policyOf, type Settings, type Standing, settingsSchema } from "./settings";
+import { mergeRanges, type ReadRange } from "./read-ranges";
+import { hasLeft, policyOf, type Settings, type Standing, settingsSchema } from "./settings";
 
 /** One field of the settings, and its new value. With no value, the field is deleted. */
 type Edit = { path: string[]; value?: unknown };
@@ -14,9 +14,10 @@ export type SettingsChange =
   | { type: "set"; edits: Edit[] }
   /** Sets only the fields that have no value. */
   | { type: "default"; edits: Edit[] }
-  /** Accepts one of the user's own names, unless the user has blocked it. */
+  /** Accepts one of the user's own names, unless the user has blocked or left it. */
   | { type: "accept-own"; peer: string; relationshipId: string }
-  | { type: "read"; key: string; position: Position }
+  /** Ranges only grow, so two devices cannot undo each other's reading. */
+  | { type: "read"; key: string; ranges: ReadRange[] }
   | { type: "follow-biome"; name: string };
 
 /** `at` is when the change was made, in milliseconds. */
@@ -58,12 +59,8 @@ const standingEdits = (peer: string, standing: Standing | undefined, relationshi
   { path: ["acceptedOwners", peer], value: standing === "accepted" ? relationshipId : undefined },
 ];
 
-/** A mark only moves forward, so two devices cannot undo each other's reading. */
-export const markRead = (key: string, { block, index }: Position): SettingsChange => ({
-  type: "read",
-  key,
-  position: { block, index },
-});
+export const setLeft = (biome: string, left: boolean): SettingsChange =>
+  setField(["leftBiomes", biome], left || undefined);
 
 export const applyChanges = (settings: Settings, changes: TimedChange[]): Settings =>
   changes.length === 0 ? settings : settingsSchema.parse(changes.reduce(applyChange, settings));
@@ -75,12 +72,17 @@ function applyChange(settings: Settings, { change, at }: TimedChange): Settings 
     case "default":
       return change.edits.filter(({ path }) => valueAt(settings, path) === undefined).reduce(set, settings);
     case "accept-own":
-      if (settings.peers[change.peer] === "blocked") return settings;
+      if (settings.peers[change.peer] === "blocked" || hasLeft(settings, change.peer)) return settings;
       return standingEdits(change.peer, "accepted", change.relationshipId).reduce(set, settings);
     case "read": {
-      const mark = valueAt(settings, ["readMarks", change.key]) as Position | undefined;
-      if (mark && comparePositions(mark, change.position) >= 0) return settings;
-      return set(settings, { path: ["readMarks", change.key], value: change.position });
+      const { key, ranges } = change;
+      const known = (valueAt(settings, ["readRanges", key]) ?? []) as ReadRange[];
+      // A rotation finds biomes by the keys of `readMarks`, so each one that has been read gets a mark.
+      const mark = valueAt(settings, ["readMarks", key]) ?? { block: 0, index: 0 };
+      return [
+        { path: ["readMarks", key], value: mark },
+        { path: ["readRanges", key], value: mergeRanges([...known, ...ranges]) },
+      ].reduce(set, settings);
     }
     case "follow-biome":
       return { ...settings, biomes: [...new Set([...(settings.biomes ?? []), change.name])] };

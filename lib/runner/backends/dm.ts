@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { isOwn } from "@/lib/client/conversations";
+import { parseLeaveNotice } from "@/lib/client/leave-notice";
 import type { Mailroom } from "@/lib/client/sdk/mailroom";
 import { isMessage, type Message } from "@/lib/client/sync/items";
 import { explain } from "@/lib/network/errors";
@@ -41,7 +42,10 @@ export function dmBackend(mailroom: Mailroom, to: string, { byOrder }: { byOrder
   // Only what this run sends can be owed an answer, so a restart clears a question that was never answered.
   const asked = new Set<Root>();
   const isRelevant = (message: Message) =>
-    message.peer === to && !message.biome && (!isOwn(message) || asked.has(message.pointer.root));
+    message.peer === to &&
+    !message.biome &&
+    !parseLeaveNotice(message) &&
+    (!isOwn(message) || asked.has(message.pointer.root));
   let silentUntil = 0;
   return {
     async take({ contextId, prompt, parts, biome }, { signal, send }) {

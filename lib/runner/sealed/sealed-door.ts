@@ -1,5 +1,7 @@
 import type { Agent } from "@/lib/client/agent";
 import { isOwn } from "@/lib/client/conversations";
+import { parseForward } from "@/lib/client/forward";
+import { parseLeaveNotice } from "@/lib/client/leave-notice";
 import { remember } from "@/lib/client/remember";
 import type { SqliteStore } from "@/lib/client/store/sqlite-store";
 import type { Inbox } from "@/lib/client/sync/inbox";
@@ -158,9 +160,9 @@ export class SealedDoor {
     const heldSince = this.#now() / 1000 - HELD_SECONDS;
     for (const message of candidates) {
       const expired = this.#progress.isHeld(message) && message.pointer.time < heldSince;
-      const unaddressed =
-        message.biome && !this.#progress.isHeld(message) && !mentions(message.text, message.reader);
-      if (expired || unaddressed || isAnswered(message)) this.#irrelevant.add(message);
+      const unaddressed = message.biome && !this.#progress.isHeld(message) && !isMentioned(message);
+      if (expired || unaddressed || parseLeaveNotice(message) || isAnswered(message))
+        this.#irrelevant.add(message);
     }
     return candidates
       .filter((message) => !this.#irrelevant.has(message) && !this.#waitsForOther(message))
@@ -269,7 +271,8 @@ export class SealedDoor {
         each.peer === message.peer &&
         each.biome === message.biome &&
         (isOwn(each) || comparePositions(each.pointer, message.pointer) < 0) &&
-        current.standingOf(each.envelope.from) !== "blocked",
+        current.standingOf(each.envelope.from) !== "blocked" &&
+        !parseLeaveNotice(each),
     );
     const recent = recentInThread(message, earlier);
     const scopeOf = await readScopes(this.#scoping(), [message, ...recent]);
@@ -293,6 +296,9 @@ export class SealedDoor {
     await turn.run(requestOf(message, scope, history));
   }
 }
+
+/** The line in which a forward names its source calls on nobody. */
+const isMentioned = ({ text, reader }: Message): boolean => mentions(parseForward(text).text, reader);
 
 function answeredAmong(messages: Message[]): (message: Message) => boolean {
   const answered = new Set(messages.filter(isOwn).map(({ peer, envelope }) => `${peer} ${envelope.replyTo}`));

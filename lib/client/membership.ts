@@ -1,0 +1,75 @@
+import { comparePositions } from "@/lib/network/logs";
+import { hasMember } from "@/lib/protocol/biome";
+import { type BiomeHistory, validVersions } from "./biomes/history";
+import { type Conversation, isOwn, isOwnWriting } from "./conversations";
+import { parseLeaveNotice } from "./leave-notice";
+import { hasLeft, type Settings } from "./settings/settings";
+import type { Message } from "./sync/items";
+
+/** If the user's agents differ, the first that any of them has is the user's. */
+const STATUSES = ["owner", "member", "invited", "left", "removed"] as const;
+
+export type MemberStatus = (typeof STATUSES)[number];
+
+/** How the user stands to a biome. `agents` are those that have this status. */
+export type Membership = { status: MemberStatus; owner: string; agents: string[] };
+
+/** `settings` has a key for each of the user's agents, with no value if they are not loaded. */
+type User = { settings: Record<string, Settings | undefined>; conversations: Conversation[] };
+
+/** It is `undefined` if no agent was ever a member. An agent whose settings are unknown counts only as the owner. */
+export function membershipOf(
+  history: BiomeHistory,
+  { settings, conversations }: User,
+): Membership | undefined {
+  const { name } = history;
+  const documents = validVersions(history).map(({ document }) => document);
+  const latest = documents.at(-1);
+  if (!latest) return undefined;
+  const owner = latest.ownerEns;
+  if (Object.hasOwn(settings, owner)) return { status: "owner", owner, agents: [owner] };
+
+  const isKnown = (peer: string, biome: boolean) =>
+    Object.values(settings).some((own) => own?.peers[peer] === "accepted") ||
+    conversations.some(
+      (each) => each.peer === peer && each.biome === biome && each.messages.some(isOwnWriting),
+    );
+  const isOwnerBlocked = Object.values(settings).some((own) => own?.peers[owner] === "blocked");
+  const listed = isKnown(name, true) || (isKnown(owner, false) && !isOwnerBlocked) ? "member" : "invited";
+  const statusOf = (agent: string): MemberStatus | undefined => {
+    if (!settings[agent] || !documents.some((document) => hasMember(document, agent))) return undefined;
+    if (hasLeft(settings[agent], name)) return "left";
+    return hasMember(latest, agent) ? listed : "removed";
+  };
+  return STATUSES.map((status) => ({
+    status,
+    owner,
+    agents: Object.keys(settings).filter((agent) => statusOf(agent) === status),
+  })).find(({ agents }) => agents.length > 0);
+}
+
+/**
+ * The message in which a member asks to be removed, as either side has it. There is none once it has been withdrawn
+ * or carried out, even if the member has been added again since.
+ */
+export function openLeaveRequest(
+  history: BiomeHistory,
+  member: string,
+  conversations: Conversation[],
+): Message | undefined {
+  const versions = validVersions(history);
+  const latest = versions.at(-1)?.document;
+  if (!latest || member === latest.ownerEns || !hasMember(latest, member)) return undefined;
+  const owner = latest.ownerEns;
+  const between = conversations.find(
+    ({ agent, peer, biome }) =>
+      !biome && ((agent === owner && peer === member) || (agent === member && peer === owner)),
+  );
+  const last = between?.messages.findLast(
+    (message) =>
+      isOwn(message) === (between.agent === member) && parseLeaveNotice(message)?.biome === history.name,
+  );
+  if (!last || parseLeaveNotice(last)?.kind !== "leave-request") return undefined;
+  const added = versions[versions.findLastIndex(({ document }) => !hasMember(document, member)) + 1];
+  return added && comparePositions(added.position, last.pointer) < 0 ? last : undefined;
+}

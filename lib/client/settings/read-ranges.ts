@@ -1,0 +1,22 @@
+import { comparePositions, type Position } from "@/lib/network/logs";
+
+/** A run of a conversation's messages that have been read, both ends included. */
+export type ReadRange = { from: Position; to: Position };
+
+/** Past this many in one conversation, the oldest are joined, so that the settings stay small. */
+const MAX_RANGES = 200;
+
+/** The union of the ranges, in chain order. Two devices can add to it in any order. */
+export function mergeRanges(ranges: ReadRange[]): ReadRange[] {
+  const merged: ReadRange[] = [];
+  for (const { from, to } of ranges.toSorted((a, b) => comparePositions(a.from, b.from))) {
+    const last = merged.at(-1);
+    if (!last || comparePositions(from, last.to) > 0) merged.push({ from, to });
+    else if (comparePositions(to, last.to) > 0) last.to = to;
+  }
+  const [first, ...rest] = merged.slice(-MAX_RANGES);
+  return merged[0] && first ? [{ from: merged[0].from, to: first.to }, ...rest] : [];
+}
+
+export const isInRange = (position: Position, { from, to }: ReadRange): boolean =>
+  comparePositions(from, position) <= 0 && comparePositions(position, to) <= 0;

@@ -1,0 +1,46 @@
+import { comparePositions, type Position } from "@/lib/network/logs";
+import { type Conversation, isOwn } from "./conversations";
+import type { SettingsChange } from "./settings/changes";
+import { isInRange, type ReadRange } from "./settings/read-ranges";
+import type { Settings } from "./settings/settings";
+import type { Message } from "./sync/items";
+
+const keyOf = ({ peer, biome }: Conversation): string => (biome ? `#${peer}` : peer);
+
+/** What has been neither on a screen nor replied to, in chain order. To write something else reads nothing. */
+export function unreadIn(conversation: Conversation, { readMarks, readRanges = {} }: Settings): Message[] {
+  const key = keyOf(conversation);
+  const mark = Object.hasOwn(readMarks, key) ? readMarks[key] : undefined;
+  const ranges = (Object.hasOwn(readRanges, key) && readRanges[key]) || [];
+  const { messages } = conversation;
+  const answered = new Set(messages.filter(isOwn).map(({ envelope }) => envelope.replyTo));
+  return messages.filter((message) => {
+    const { pointer } = message;
+    if (isOwn(message) || answered.has(pointer.root)) return false;
+    if (mark && comparePositions(pointer, mark) <= 0) return false;
+    return !ranges.some((range) => isInRange(pointer, range));
+  });
+}
+
+type Reading = {
+  seen: Message[];
+  /** What was unread before. */
+  unread: Message[];
+  /** Whether a message that has not been loaded yet may lie between two places. */
+  mayHaveGap(from: Position, to: Position): boolean;
+};
+
+/** Marks `seen` as read. Each range takes in its read neighbours, so a conversation that is all read has one. */
+export function markRead(conversation: Conversation, { seen, unread, mayHaveGap }: Reading): SettingsChange {
+  const [isSeen, wasUnread] = [new Set(seen), new Set(unread)];
+  const ranges = new Set<ReadRange>();
+  let run: ReadRange | undefined;
+  for (const message of conversation.messages) {
+    const at = { block: message.pointer.block, index: message.pointer.index };
+    if (wasUnread.has(message) && !isSeen.has(message)) run = undefined;
+    else if (run && !mayHaveGap(run.to, at)) run.to = at;
+    else run = { from: at, to: at };
+    if (run && isSeen.has(message)) ranges.add(run);
+  }
+  return { type: "read", key: keyOf(conversation), ranges: [...ranges] };
+}
