@@ -116,24 +116,29 @@ test("the policy is enforced on forward, send and receive, and follows the agent
 
   await person.page.goto(CONVERSATION);
   await forward("lab.pol.eth");
-  await expect(person.dialog.getByRole("alert")).toContainText("bridge.canForwardFromPublic is off");
+  await expect(person.dialog.getByRole("alert")).toContainText("“Forward DMs in” is off");
+  await person.dialog.getByRole("link", { name: "Open the policy" }).click();
+  await expect(person.page).toHaveURL("/agents/pol.eth?tab=policy");
   await flip("Forward DMs in: lab.pol.eth");
   await person.page.goto(CONVERSATION);
   await forward("lab.pol.eth");
   await expect(person.message("Pass this on", "pol.eth")).toContainText("Sent");
   await forward(peer.name);
-  await expect(person.dialog.getByRole("alert")).toContainText("bridge.canForwardToPublic is off");
+  await expect(person.dialog.getByRole("alert")).toContainText("“Forward to DMs” is off");
 
   await flip("Send direct messages");
   await person.page.goto(CONVERSATION);
   await person.type("Not allowed");
-  await expect(person.message("Not allowed").getByRole("alert")).toContainText("public.canSend is off");
+  await expect(person.message("Not allowed").getByRole("alert")).toContainText(
+    "“Send direct messages” is off",
+  );
+  await expect(person.message("Not allowed").getByRole("link", { name: "Open the policy" })).toBeVisible();
   await person.button("Edit").click();
   await expect(exported.send(peer.name, "Nor from the key file")).rejects.toThrow("public.canSend is off");
 
   await flip("Receive direct messages");
   await person.page.goto(CONVERSATION);
-  await expect(person.page.getByText("public.canReceive is off")).toBeVisible();
+  await expect(person.page.getByText("“Receive direct messages” is off")).toBeVisible();
   await expect(person.page.getByText("Pass this on")).toHaveCount(0);
   await expect(exported.inbox()).rejects.toThrow("public.canReceive is off");
   expect(await peer.inbox()).toEqual([]);

@@ -98,6 +98,9 @@ test("a rotation that a reload interrupts is finished, and the biome's owner men
   ]);
   await owner.createBiome("lab", { others: "stale.eth" });
   await owner.go("Overview");
+  await member.go("Biomes");
+  await member.button("Accept").click();
+  await expect(member.button("Accept")).toBeHidden();
 
   await member.page.goto("/agents/stale.eth?tab=keys");
   const prompt = holdNextPrompt(wallet);

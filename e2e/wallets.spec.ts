@@ -167,6 +167,7 @@ test("W9: one unlock in a new profile brings back both sides of every conversati
   const first = await (await visit({ wallet })).arrive("w9.eth");
   await first.say("To the echo");
   await expect(first.messages).toHaveCount(2);
+  await expect(first.page.getByText("unread")).toHaveCount(0);
   await first.writeTo(peer.name);
   await first.say("My side");
   await first.go("Inbox");

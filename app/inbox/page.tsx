@@ -1,1 +1,1 @@
-export { NoConversation as default } from "@/components/shell/screens";
+export { ClientRoutePage as default } from "@/components/shell/screens";

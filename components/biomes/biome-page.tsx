@@ -12,16 +12,20 @@ import { Badge, UnreadCount } from "@/components/ui/badge";
 import { BiomeMark } from "@/components/ui/name";
 import { Notice } from "@/components/ui/notice";
 import { onDemand } from "@/components/ui/on-demand";
+import { FeedTab } from "./feed-tab";
 import { JoinDemoButton } from "./join-demo";
+import { LeaveButton } from "./leave-biome";
+import { LeaveRequestNotices } from "./leave-requests";
 import { MembersTab } from "./members-tab";
+import { MembershipNotices } from "./membership-notice";
 import { RememberBiome } from "./remember-biome";
 import { OverwrittenNotice } from "./repairs";
 import { type Biome, biomeNamed } from "./use-biomes";
+import { useMemberships } from "./use-membership";
 import { useStaging } from "./use-staging";
 
 const AnimusTab = onDemand(async () => (await import("./animus-tab")).AnimusTab);
 const CharterTab = onDemand(async () => (await import("./charter-tab")).CharterTab);
-const FeedTab = onDemand(async () => (await import("./feed-tab")).FeedTab);
 const VersionsTab = onDemand(async () => (await import("./versions-tab")).VersionsTab);
 
 export function BiomePage() {
@@ -33,12 +37,16 @@ function NamedBiome({ name }: { name: string }) {
   const query = useChain(biomeNamed(name));
   const isDemo = useDesk().descriptor.demoBiome === name;
   const biome = query.data;
+  const [membership] = useMemberships(biome ? [biome] : []);
   return (
     <>
       <PageHeader title={name} lead={<BiomeMark />}>
         {isDemo && <Badge icon={Bot}>Scripted</Badge>}
         {isDemo && biome && <JoinDemoButton biome={biome} />}
+        {membership?.status === "member" && <LeaveButton membership={membership} />}
       </PageHeader>
+      {membership && <MembershipNotices membership={membership} className="m-2 mb-0" />}
+      <LeaveRequestNotices matches={(request) => request.biome.name === name} className="m-2 mb-0" />
       {!biome ? (
         <PageBody>
           <Loaded query={query} what="the biome">

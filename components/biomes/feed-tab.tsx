@@ -1,10 +1,12 @@
 import { Lock } from "lucide-react";
 import { ConversationView } from "@/components/inbox/conversation-view";
 import { useDesk } from "@/components/keys/desk";
+import { useAllSettings } from "@/components/keys/use-settings";
 import { useActingAs } from "@/components/shell/acting-as";
 import { EmptyState } from "@/components/ui/states";
 import { useSearchParam } from "@/components/ui/use-search-param";
 import { validVersions } from "@/lib/client/biomes/history";
+import { hasLeft } from "@/lib/client/settings/settings";
 import { hasMember } from "@/lib/protocol/biome";
 import type { Biome } from "./use-biomes";
 
@@ -12,11 +14,20 @@ export function FeedTab({ biome: { name, history, current, problem } }: { biome:
   const { agents } = useDesk();
   const [chosen, choose] = useSearchParam("as");
   const actingAs = useActingAs()?.identity.name;
+  const settings = useAllSettings();
   const isMember = (agent: string) => current !== undefined && hasMember(current.document, agent);
   const readers = agents
     .map(({ identity }) => identity.name)
     .filter((agent) => validVersions(history).some(({ document }) => hasMember(document, agent)));
-  const preferred = [chosen, actingAs, current?.document.ownerEns, readers.find(isMember), readers[0]];
+  const staying = readers.filter((agent) => !hasLeft(settings[agent], name));
+  const preferred = [
+    chosen,
+    staying.find((agent) => agent === actingAs),
+    current?.document.ownerEns,
+    staying.find(isMember),
+    staying[0],
+    readers[0],
+  ];
   const reader = preferred.find((agent) => agent && readers.includes(agent));
   const agent = agents.find(({ identity }) => identity.name === reader);
 
@@ -27,6 +38,11 @@ export function FeedTab({ biome: { name, history, current, problem } }: { biome:
       </EmptyState>
     );
   }
+  const closed = !staying.includes(reader)
+    ? `${reader} cannot post in a biome that it has left.`
+    : isMember(reader)
+      ? undefined
+      : `${reader} is no longer a member. It can read the posts from before it was removed.`;
   return (
     <>
       {readers.length > 1 && (
@@ -49,12 +65,7 @@ export function FeedTab({ biome: { name, history, current, problem } }: { biome:
         agent={agent}
         peer={name}
         invitation="Posts are sealed with the biome’s key, which only its members hold."
-        closed={
-          problem ??
-          (isMember(reader)
-            ? undefined
-            : `${reader} is no longer a member. It can read the posts from before it left.`)
-        }
+        closed={problem ?? closed}
       />
     </>
   );

@@ -1,9 +1,13 @@
 import clsx from "clsx";
 import type { ReactNode } from "react";
 import { previewOf } from "@/components/text/body";
-import { MessageBody } from "@/components/text/message-body";
+import { FormattedBody } from "@/components/text/message-body";
 import { Avatar } from "@/components/ui/avatar";
 import type { Message } from "@/lib/client/sync/items";
+
+/** On a phone, every button and link inside is at least 44 px each way. */
+export const TOUCH_TARGETS =
+  "pointer-coarse:[&_:is(button,a)]:min-h-11 pointer-coarse:[&_:is(button,a)]:min-w-11 max-sm:[&_:is(button,a)]:min-h-11 max-sm:[&_:is(button,a)]:min-w-11";
 
 type Props = {
   from: string;
@@ -13,11 +17,16 @@ type Props = {
   /** Whether it is the one that the user came for. */
   marked?: boolean;
   text: string;
-  quote: ReactNode /** What stands under it. */;
+  /** Whether to show its exact text, unformatted. */
+  exact?: boolean;
+  /** Its words are marked. */
+  search?: string;
+  quote: ReactNode;
+  /** What stands under it. */
   children: ReactNode;
 };
 
-export function Bubble({ from, own, named, marked, text, quote, children }: Props) {
+export function Bubble({ from, own, named, marked, text, exact = false, search, quote, children }: Props) {
   return (
     <article
       aria-label={`From ${from}`}
@@ -41,9 +50,9 @@ export function Bubble({ from, own, named, marked, text, quote, children }: Prop
         )}
       >
         {quote}
-        <MessageBody body={text} />
+        <FormattedBody body={text} exact={exact} search={search} />
       </div>
-      {children}
+      <div className={clsx("contents", TOUCH_TARGETS)}>{children}</div>
     </article>
   );
 }

@@ -1,21 +1,28 @@
-import { ArrowUp, Reply, X } from "lucide-react";
+import { ArrowUp, Hash, Reply, X } from "lucide-react";
 import { type ClipboardEvent, type KeyboardEvent, type ReactNode, type Ref, useState } from "react";
 import { Cost } from "@/components/chain/cost";
 import { previewOf } from "@/components/text/body";
 import { IconButton } from "@/components/ui/button";
-import { ErrorNotice } from "@/components/ui/notice";
+import { ErrorNotice, Notice } from "@/components/ui/notice";
+import { useAction } from "@/components/ui/use-action";
 import type { Message } from "@/lib/client/sync/items";
 import { assertTextFits } from "@/lib/protocol/limits";
+import { TOUCH_TARGETS } from "./bubble";
 
 type Props = {
   ref: Ref<HTMLTextAreaElement>;
   placeholder: string;
   text: string;
+  /** Whether the browser has stored the text. */
+  saved: boolean;
   replyTo: Message | undefined;
+  /** The thread that the message goes to, if that is not the one on the screen. */
+  otherThread: string | undefined;
   /** What goes with the message, above its text. */
   children: ReactNode;
   onChange(text: string): void;
   onCancelReply(): void;
+  onLeaveThread(): void;
   /** If it throws, the text stays and the cause is shown. */
   onSend(text: string): void;
 };
@@ -26,25 +33,23 @@ export function Composer({
   ref,
   placeholder,
   text,
+  saved,
   replyTo,
+  otherThread,
   children,
   onChange,
   onCancelReply,
+  onLeaveThread,
   onSend,
 }: Props) {
-  const [error, setError] = useState<unknown>();
+  const [pasteError, setPasteError] = useState<unknown>();
   const blank = text.trim() === "";
-
-  function send(): void {
+  const send = useAction(() => {
+    setPasteError(undefined);
     if (blank) return;
-    try {
-      assertTextFits(text);
-      onSend(text.trimEnd());
-      setError(undefined);
-    } catch (cause) {
-      setError(cause);
-    }
-  }
+    assertTextFits(text);
+    onSend(text.trimEnd());
+  });
 
   // A browser can take minutes to lay out that much text, so it is refused before it gets in.
   function onPaste(event: ClipboardEvent): void {
@@ -52,7 +57,7 @@ export function Composer({
       assertTextFits(event.clipboardData.getData("text"));
     } catch (cause) {
       event.preventDefault();
-      setError(cause);
+      setPasteError(cause);
     }
   }
 
@@ -61,16 +66,26 @@ export function Composer({
     // A phone's keyboard has no Shift-Enter, and an input method uses Enter to pick a word.
     if (event.key !== "Enter" || event.shiftKey || event.nativeEvent.isComposing || isTouch()) return;
     event.preventDefault();
-    send();
+    send.run();
   }
 
   return (
-    <div className="mx-auto w-full max-w-3xl shrink-0 space-y-2 px-4 pt-1 pb-4">
-      <ErrorNotice error={error} />
+    <div className={`mx-auto w-full max-w-3xl shrink-0 space-y-2 px-4 pt-1 pb-4 ${TOUCH_TARGETS}`}>
+      <ErrorNotice error={pasteError ?? send.error} />
+      {!saved && !blank && (
+        <Notice tone="warn">This browser cannot store the draft, so keep this tab open.</Notice>
+      )}
       <div className="rounded-2xl border border-line-strong bg-raised shadow-xs has-[textarea:focus]:border-accent has-[textarea:focus]:ring-1 has-[textarea:focus]:ring-accent">
         {children}
+        {otherThread && (
+          <div className="flex items-center gap-2 border-b py-1.5 pointer-coarse:py-0 pr-3 pointer-coarse:pr-2 pl-3.5 text-[13px] text-muted">
+            <Hash aria-hidden className="size-3.5 shrink-0" />
+            <span className="flex-1 truncate">In the thread {otherThread.slice(0, 100)}</span>
+            <IconButton size="small" icon={X} label="Write outside the thread" onClick={onLeaveThread} />
+          </div>
+        )}
         {replyTo && (
-          <div className="flex items-center gap-2 border-b py-1.5 pr-3 pl-3.5 text-[13px] text-muted">
+          <div className="flex items-center gap-2 border-b py-1.5 pointer-coarse:py-0 pr-3 pointer-coarse:pr-2 pl-3.5 text-[13px] text-muted">
             <Reply aria-hidden className="size-3.5 shrink-0" />
             <span className="flex-1 truncate">
               Replying to {replyTo.envelope.from}: {previewOf(replyTo.text)}
@@ -93,7 +108,13 @@ export function Composer({
             onPaste={onPaste}
             className="field-sizing-content max-h-56 min-w-0 flex-1 resize-none self-center text-base outline-none placeholder:truncate placeholder:text-muted sm:text-sm"
           />
-          <IconButton look="primary" icon={ArrowUp} label="Send" disabled={blank} onClick={send} />
+          <IconButton
+            look="primary"
+            icon={ArrowUp}
+            label="Send"
+            disabled={blank}
+            onClick={() => send.run()}
+          />
         </div>
       </div>
       <Cost work={{ messages: 1 }} className="px-1 text-right" />

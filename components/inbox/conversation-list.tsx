@@ -12,6 +12,7 @@ import { Time } from "@/components/ui/time";
 import { VirtualList } from "@/components/ui/virtual-list";
 import { type Conversation, isOwn } from "@/lib/client/conversations";
 import { isStopped } from "@/lib/client/steps";
+import { NotLoaded, PartlyLoaded, useLoadFailure } from "./load-failure";
 import { useConversations, useMail, useMailLoading } from "./mail-context";
 import { useChangedHands } from "./use-owners";
 import { useIsRequest } from "./use-standing";
@@ -73,8 +74,11 @@ export function ConversationList() {
   const loading = useMailLoading();
   const unread = useUnread();
   const open = keyOf({ agent: useNameParam("agent") ?? "", peer: useNameParam("peer") ?? "" });
-  const showAgent = useActingAs() === undefined;
+  const actingAs = useActingAs();
+  const showAgent = actingAs === undefined;
+  const failure = useLoadFailure(actingAs);
 
+  if (rows.length === 0 && failure) return <NotLoaded what="Conversations" failure={failure} />;
   if (rows.length === 0 && loading) return <ListSkeleton />;
   if (rows.length === 0) {
     return (
@@ -88,7 +92,7 @@ export function ConversationList() {
       row={row}
       showAgent={showAgent}
       active={keyOf(row) === open}
-      unread={row.conversation ? unread.of(row.conversation) : 0}
+      unread={unread.in(row.conversation).length}
     />
   );
   const requests = rows.filter(({ request }) => request);
@@ -110,9 +114,12 @@ export function ConversationList() {
     </div>
   );
   return (
-    <VirtualList<Row> label="Conversations" items={known} keyOf={keyOf} rowHeight={62} lead={lead}>
-      {rowOf}
-    </VirtualList>
+    <>
+      <PartlyLoaded failure={failure} className="mx-3 mt-3" />
+      <VirtualList<Row> label="Conversations" items={known} keyOf={keyOf} rowHeight={62} lead={lead}>
+        {rowOf}
+      </VirtualList>
+    </>
   );
 }
 

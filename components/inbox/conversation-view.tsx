@@ -1,13 +1,12 @@
 import { useMemo, useRef, useState } from "react";
+import { LeaveRequestNotices } from "@/components/biomes/leave-requests";
 import { ContextDialog } from "@/components/history/context-dialog";
-import { useDraft } from "@/components/keys/use-draft";
 import { useAllSettings } from "@/components/keys/use-settings";
 import { Checkbox } from "@/components/ui/field";
 import { Notice } from "@/components/ui/notice";
 import { useSearchParam } from "@/components/ui/use-search-param";
 import type { VirtualListHandle } from "@/components/ui/virtual-list";
 import type { Agent } from "@/lib/client/agent";
-import { threadsOf } from "@/lib/client/conversations";
 import { pinOf } from "@/lib/client/history/context";
 import type { Outgoing } from "@/lib/client/send/outbox";
 import { isBlocked } from "@/lib/client/settings/settings";
@@ -24,9 +23,11 @@ import { useOwnerChangeRows } from "./owner-change";
 import { PinTray, usePins } from "./pins";
 import { RequestNotice } from "./requests";
 import { ThreadBar } from "./thread-bar";
+import { UnsentDraft } from "./unsent-draft";
 import { useChaining } from "./use-chaining";
+import { useMessageDraft } from "./use-message-draft";
 import { useIsRequest } from "./use-standing";
-import { useMarkRead } from "./use-unread";
+import { useMarkRead, useUnread } from "./use-unread";
 
 const NO_MESSAGES: Message[] = [];
 
@@ -56,11 +57,10 @@ export function ConversationView({ agent, peer, biome = false, closed, invitatio
   const [atRoot] = useSearchParam("at");
   const [contextRoot, setContextRoot] = useSearchParam("context");
   const context = tryParseRoot(contextRoot ?? "");
-  const [draft = "", setDraft] = useDraft(agent.identity, `message ${peer}`);
-  const [replyRoot, setReplyRoot] = useDraft(agent.identity, `reply ${peer}`);
   const list = useRef<VirtualListHandle>(null);
   const input = useRef<HTMLTextAreaElement>(null);
-  useMarkRead(agent, conversation, thread);
+  const unread = useUnread().in(conversation);
+  const markRead = useMarkRead(agent, conversation, unread);
 
   const messages = conversation?.messages ?? NO_MESSAGES;
   const byRoot = useMemo(
@@ -83,33 +83,30 @@ export function ConversationView({ agent, peer, biome = false, closed, invitatio
   }, [shown, allOutgoing, thread, name, peer, biome]);
   const marked = useOwnerChangeRows(name, peer, shown, rows);
   const detailed = byRoot.get(detailsRoot ?? "");
-  const replyTo = byRoot.get(replyRoot ?? "");
-  // An answer stays in the thread of what it answers.
-  const sendThread = replyTo ? replyTo.envelope.thread : thread;
+  const draft = useMessageDraft(agent, peer, thread, byRoot);
 
   function send(text: string): void {
     void outbox.send(agent, {
       to: peer,
       biome,
       text,
-      links: { thread: sendThread, replyTo: replyTo?.pointer.root },
+      links: { thread: draft.thread, replyTo: draft.replyTo?.pointer.root },
       pins: pins.attached ? pins.messages.map(pinOf) : undefined,
       chained,
     });
     if (pins.attached) pins.replace([]);
-    setDraft(undefined);
-    setReplyRoot(undefined);
+    draft.discard();
     list.current?.showEnd();
   }
 
   function reply(message: Message | undefined): void {
-    setReplyRoot(message?.pointer.root);
+    draft.reply(message);
     input.current?.focus();
   }
 
   function edit({ id, letter }: Outgoing): void {
-    setDraft(draft ? `${draft}\n\n${letter.text}` : letter.text);
-    reply(byRoot.get(letter.links.replyTo ?? ""));
+    draft.restore(letter);
+    input.current?.focus();
     if (letter.pins) pins.replace(letter.pins.map(({ entry }) => entry.rootHash));
     void outbox.discard(agent, id);
   }
@@ -118,14 +115,15 @@ export function ConversationView({ agent, peer, biome = false, closed, invitatio
     <>
       {(messages.length > 0 || thread) && (
         <div className="flex shrink-0 items-center border-b pr-2.5">
-          <ThreadBar threads={threadsOf(messages)} current={thread} onChoose={setThread} />
+          <ThreadBar {...{ messages, unread }} current={thread} onChoose={setThread} />
           <ConversationMenu {...{ agent, peer, biome, thread }} messages={shown} />
         </div>
       )}
       {rows.length > 0 ? (
         <MessageList
           key={thread}
-          {...{ list, byRoot, thread }}
+          {...{ list, byRoot, thread, unread }}
+          onRead={markRead}
           rows={marked}
           named={detailed ?? byRoot.get(atRoot ?? "")}
           pinned={pins.messages}
@@ -142,23 +140,34 @@ export function ConversationView({ agent, peer, biome = false, closed, invitatio
       ) : (
         <NoMessages {...{ agent, peer, biome, thread, invitation }} />
       )}
+      {!biome && (
+        <LeaveRequestNotices
+          matches={({ owner, member }) => owner === name && member === peer}
+          className="mx-auto w-full max-w-3xl px-4 pb-1"
+        />
+      )}
       {conversation && isRequest(conversation) && rows.length === shown.length && (
         <RequestNotice agent={agent} peer={peer} request={conversation} />
       )}
       {closed ? (
-        <Notice className="m-4">{closed}</Notice>
+        <div className="mx-auto w-full max-w-3xl shrink-0 p-4">
+          <Notice>{closed}</Notice>
+        </div>
       ) : (
         !blocked && (
           <Composer
             ref={input}
-            placeholder={sendThread ? `Message ${peer} in #${sendThread}` : `Message ${peer}`}
-            text={draft}
-            replyTo={replyTo}
-            onChange={(text) => setDraft(text || undefined)}
+            placeholder={draft.thread ? `Message ${peer} in #${draft.thread}` : `Message ${peer}`}
+            text={draft.text}
+            saved={draft.saved}
+            replyTo={draft.replyTo}
+            otherThread={thread ? undefined : draft.thread}
+            onChange={draft.type}
+            onLeaveThread={draft.leaveThread}
             onCancelReply={() => reply(undefined)}
             onSend={send}
           >
-            <PinTray pins={pins} />
+            <PinTray agent={name} pins={pins} />
             {agent.signer.prompts && (
               <div className="border-b px-3.5 py-1.5 text-[13px] text-muted">
                 <Checkbox
@@ -171,6 +180,7 @@ export function ConversationView({ agent, peer, biome = false, closed, invitatio
           </Composer>
         )
       )}
+      {(closed || blocked) && draft.text && <UnsentDraft text={draft.text} onDiscard={draft.discard} />}
       {forwarding && (
         <ForwardDialog agent={agent} message={forwarding} onClose={() => setForwarding(undefined)} />
       )}

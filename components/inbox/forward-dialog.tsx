@@ -1,82 +1,118 @@
-import { useMutation } from "@tanstack/react-query";
-import { useRouter } from "next/navigation";
-import { useId } from "react";
+import { useId, useState } from "react";
+import { policyRefusalIn } from "@/components/agents/policy-labels";
+import { useJoinedBiomes } from "@/components/biomes/use-membership";
+import { useDraft } from "@/components/keys/use-draft";
+import { useAllSettings } from "@/components/keys/use-settings";
+import { useNavigate } from "@/components/shell/navigation";
 import { paths } from "@/components/shell/paths";
 import { previewOf } from "@/components/text/body";
-import { Button } from "@/components/ui/button";
 import { Dialog } from "@/components/ui/dialog";
-import { TextField } from "@/components/ui/field";
+import { Checkbox, TextField } from "@/components/ui/field";
+import { Form } from "@/components/ui/form";
+import { Notice } from "@/components/ui/notice";
+import { useAction } from "@/components/ui/use-action";
 import type { Agent } from "@/lib/client/agent";
 import { channelOf } from "@/lib/client/conversations";
+import { forwardText } from "@/lib/client/forward";
 import { readDestination } from "@/lib/client/send/destination";
+import { hasLeft, isBlocked } from "@/lib/client/settings/settings";
 import type { Message } from "@/lib/client/sync/items";
 import { isBiome } from "@/lib/network/ens-records";
 import { explain } from "@/lib/network/errors";
+import { assertTextFits } from "@/lib/protocol/limits";
 import { parseNameUnder } from "@/lib/protocol/names";
-import { useMail, useMailContext } from "./mail-context";
+import { useMailContext, useReadable } from "./mail-context";
+import { PolicyLink } from "./policy-link";
 import { useChaining } from "./use-chaining";
 
-export function ForwardDialog({
-  agent,
-  message,
-  onClose,
-}: {
-  agent: Agent;
-  message: Message;
-  onClose(): void;
-}) {
-  const { outbox, permit } = useMailContext();
-  const { biomes, conversations } = useMail((mail) => mail);
-  const [chained] = useChaining(agent);
-  const router = useRouter();
-  const suggestions = useId();
-  const { name } = agent.identity;
-  const known = new Set([
-    ...biomes,
-    ...conversations.flatMap((each) => (each.agent === name ? each.peer : [])),
-  ]);
+const MAX_SUGGESTIONS = 100;
 
-  const forward = useMutation({
-    async mutationFn(typed: string) {
-      const to = parseNameUnder(typed);
-      const biome = await isBiome(agent.network, to);
-      const forwardedFrom = channelOf(message.peer, message.biome !== undefined);
-      const letter = { to, biome, text: message.text, links: {}, forwardedFrom, chained };
-      await readDestination(agent, letter);
-      await permit(agent, letter);
-      void outbox.send(agent, letter);
-      onClose();
-      router.push(biome ? paths.feed(to, name) : paths.conversation(name, to));
-    },
+function nameIn(typed: string): string {
+  try {
+    return parseNameUnder(typed);
+  } catch {
+    return "";
+  }
+}
+
+type Props = { agent: Agent; message: Message; onClose(): void };
+
+export function ForwardDialog({ agent, message, onClose }: Props) {
+  const { name } = agent.identity;
+  const { outbox, permit } = useMailContext();
+  const settings = useAllSettings()[name];
+  const [chained] = useChaining(agent);
+  const [typed = "", setTyped] = useDraft(agent.identity, `forward ${message.pointer.root}`);
+  const [warned, setWarned] = useState(false);
+  const navigate = useNavigate();
+  const suggestions = useId();
+  const known = [
+    ...useJoinedBiomes().map((biome) => biome.name),
+    ...useReadable().flatMap((each) => (each.agent === name && !each.biome ? each.peer : [])),
+  ];
+
+  const forward = useAction(async () => {
+    const to = parseNameUnder(typed);
+    if (hasLeft(settings, to))
+      throw new Error(`${name} has left ${to}. Undo that under Biomes to post there.`);
+    const biome = await isBiome(agent.network, to);
+    const forwardedFrom = channelOf(message.peer, message.biome !== undefined);
+    const letter = { to, biome, text: forwardText(message), links: {}, forwardedFrom, chained };
+    assertTextFits(letter.text);
+    await readDestination(agent, letter);
+    await permit(agent, letter);
+    void outbox.send(agent, letter);
+    setTyped(undefined);
+    onClose();
+    navigate(biome ? paths.feed(to, name) : paths.conversation(name, to));
   });
+  const refusal = policyRefusalIn(explain(forward.error));
+  const blocked = isBlocked(settings, nameIn(typed), false);
 
   return (
-    <Dialog title="Forward" description={`It is sent anew, from ${name}.`} onClose={onClose}>
-      <p className="line-clamp-3 border-accent border-l-2 pl-3 text-muted">{previewOf(message.text)}</p>
-      <form
-        className="flex flex-col gap-4"
-        onSubmit={(event) => {
-          event.preventDefault();
-          forward.mutate(`${new FormData(event.currentTarget).get("to")}`);
-        }}
+    <Dialog
+      title="Forward"
+      description={`It is sent anew from ${name}, and says that it came from ${message.envelope.from}${message.biome ? ` in ${message.biome}` : ""}.`}
+      onClose={onClose}
+    >
+      <p className="wrap-anywhere line-clamp-3 border-accent border-l-2 pl-3 text-muted">
+        {previewOf(message.text)}
+      </p>
+      <Form
+        action={refusal ? { ...forward, error: undefined } : forward}
+        submit="Forward"
+        incomplete={typed.trim() === "" || (blocked && !warned)}
       >
         <TextField
           label="To"
-          name="to"
           list={suggestions}
           placeholder="An agent or a biome"
-          onChange={forward.reset}
-          error={forward.error ? explain(forward.error) : undefined}
+          value={typed}
+          onChange={(event) => {
+            setTyped(event.target.value || undefined);
+            setWarned(false);
+            forward.reset();
+          }}
         />
         <datalist id={suggestions}>
-          {[...known].slice(0, 100).map((peer) => (
+          {[...new Set(known)].slice(0, MAX_SUGGESTIONS).map((peer) => (
             <option key={peer} value={peer} />
           ))}
         </datalist>
-        <Button type="submit" look="primary" className="self-end" disabled={forward.isPending}>
-          Forward
-        </Button>
-      </form>
+        {blocked && (
+          <>
+            <Notice tone="warn">
+              You have blocked {nameIn(typed)}. They would get this, and you would not see an answer.
+            </Notice>
+            <Checkbox label="Forward it anyway" checked={warned} onChange={setWarned} />
+          </>
+        )}
+        {refusal && (
+          <Notice tone="bad" action={<PolicyLink agent={name} />}>
+            {refusal}
+          </Notice>
+        )}
+      </Form>
     </Dialog>
   );
 }

@@ -8,7 +8,7 @@ import { requiredContext } from "@/components/ui/required-context";
 import { useOnOurChain } from "@/components/wallet/wrong-chain";
 import type { Agent } from "@/lib/client/agent";
 import { type Conversation, channelOf } from "@/lib/client/conversations";
-import { isBlocked, policyOf } from "@/lib/client/settings/settings";
+import { hasLeft, isBlocked, policyOf } from "@/lib/client/settings/settings";
 import { receiveDenial } from "@/lib/protocol/permissions";
 import { createMail, type Mail, type MailState } from "./mail-store";
 
@@ -20,7 +20,7 @@ export const useMail = <T,>(select: (state: MailState) => T): T => useStore(useM
 
 export { useMailContext };
 
-/** Every conversation that the agents' policies let them read, but for those with blocked peers. */
+/** Every conversation that the agents' policies let them read, but for blocked peers and biomes that were left. */
 export function useReadable(): Conversation[] {
   const all = useMail(({ conversations }) => conversations);
   const settings = useAllSettings();
@@ -28,7 +28,8 @@ export function useReadable(): Conversation[] {
     () =>
       all.filter(({ agent, peer, biome }) => {
         const own = settings[agent];
-        return own && !isBlocked(own, peer, biome) && !receiveDenial(policyOf(own), channelOf(peer, biome));
+        if (!own || isBlocked(own, peer, biome) || (biome && hasLeft(own, peer))) return false;
+        return !receiveDenial(policyOf(own), channelOf(peer, biome));
       }),
     [all, settings],
   );
@@ -41,10 +42,13 @@ export function useConversations(): Conversation[] {
   return useMemo(() => all.filter(({ agent, biome }) => !biome && (!name || agent === name)), [all, name]);
 }
 
-/** Until then, an empty list does not mean that there is nothing. */
+/** Until then, an empty list does not mean that there is nothing. Nor does it if `useLoadFailure` gives one. */
 export function useMailLoading(): boolean {
-  const settings = useAllSettings();
-  return useMail(({ sync }) => sync.status === "loading") || Object.values(settings).includes(undefined);
+  const { agents, settings } = useDesk();
+  const settingsLoading = useStore(settings.states, (states) =>
+    agents.some(({ identity: { name } }) => !states[name]?.settings && !("error" in (states[name] ?? {}))),
+  );
+  return useMail(({ sync }) => sync.status === "loading") || settingsLoading;
 }
 
 export function MailProvider({ children }: { children: ReactNode }) {

@@ -1,4 +1,5 @@
-import { type RefObject, useEffect, useEffectEvent } from "react";
+import { type RefObject, useEffect, useEffectEvent, useMemo, useState } from "react";
+import { useRevisits } from "@/components/shell/navigation";
 import { VirtualList, type VirtualListHandle } from "@/components/ui/virtual-list";
 import type { Outgoing } from "@/lib/client/send/outbox";
 import { isStopped } from "@/lib/client/steps";
@@ -7,6 +8,8 @@ import { Quote } from "./bubble";
 import { type MessageActions, MessageRow } from "./message-row";
 import { type OutgoingActions, OutgoingRow } from "./outgoing-row";
 import { type OwnerChange, OwnerChangeRow } from "./owner-change";
+import { UnreadSigns } from "./unread-signs";
+import { useReadOnScreen } from "./use-unread";
 
 type Row = Message | Outgoing | OwnerChange;
 
@@ -19,9 +22,26 @@ type Props = MessageActions &
     /** The message that the URL names, which is brought into view. */
     named: Message | undefined;
     pinned: Message[];
+    unread: Message[];
+    onRead(messages: Message[]): void;
   };
 
 const keyOf = ({ id }: Row): string => id;
+
+/** The rows that are `unread`, by where they are from the part of the list that is on the screen. */
+function splitByView(rows: Row[], unread: Message[], keysInView: string[]) {
+  const [isUnread, keys] = [new Set<Row>(unread), new Set(keysInView)];
+  const unreadOf = (some: Row[]) => some.filter((row): row is Message => isUnread.has(row));
+  const [first, last] = [
+    rows.findIndex(({ id }) => keys.has(id)),
+    rows.findLastIndex(({ id }) => keys.has(id)),
+  ];
+  return {
+    above: first < 0 ? [] : unreadOf(rows.slice(0, first)),
+    inView: unreadOf(rows.filter(({ id }) => keys.has(id))),
+    below: last < 0 ? [] : unreadOf(rows.slice(last + 1)),
+  };
+}
 
 export function MessageList({
   list,
@@ -30,6 +50,8 @@ export function MessageList({
   thread,
   named,
   pinned,
+  unread,
+  onRead,
   onRetry,
   onEdit,
   onDiscard,
@@ -39,10 +61,22 @@ export function MessageList({
     if (rows.includes(message)) list.current?.show(rows.indexOf(message));
     else actions.onDetails(message);
   }
-  const showNamed = useEffectEvent((message: Message) => rows.includes(message) && show(message));
-  useEffect(() => {
-    if (named) showNamed(named);
-  }, [named]);
+  const revisits = useRevisits();
+  const search = new URLSearchParams(window.location.hash.slice(1)).get("search") ?? undefined;
+  const showNamed = useEffectEvent(() => {
+    const index = named ? rows.indexOf(named) : -1;
+    if (index >= 0) list.current?.show(index, { part: search && "mark" });
+  });
+  // biome-ignore lint/correctness/useExhaustiveDependencies: a second click on the same link scrolls again
+  useEffect(() => showNamed(), [named?.id, revisits]);
+
+  const [keysInView, setKeysInView] = useState<string[]>([]);
+  const { above, inView, below } = useMemo(
+    () => splitByView(rows, unread, keysInView),
+    [rows, unread, keysInView],
+  );
+  useReadOnScreen(inView, onRead);
+
   // A row that has stopped grows, and what it asks of the user would be out of sight.
   const unsent = rows
     .flatMap((row) => ("letter" in row ? [isStopped(row.progress) || Boolean(row.obstacle)] : []))
@@ -52,24 +86,39 @@ export function MessageList({
   }, [unsent, list]);
 
   return (
-    <VirtualList ref={list} label="Messages" items={rows} keyOf={keyOf} rowHeight={72} fromEnd>
-      {(row) => {
-        if ("tenure" in row) return <OwnerChangeRow change={row} />;
-        const { replyTo } = "letter" in row ? row.letter.links : row.envelope;
-        const quote = replyTo && <Quote message={byRoot.get(replyTo)} onShow={show} />;
-        return "letter" in row ? (
-          <OutgoingRow outgoing={row} quote={quote} {...{ onRetry, onEdit, onDiscard }} />
-        ) : (
-          <MessageRow
-            message={row}
-            quote={quote}
-            showThread={thread === undefined}
-            marked={row === named}
-            pinned={pinned.includes(row)}
-            {...actions}
-          />
-        );
-      }}
-    </VirtualList>
+    <div className="relative flex min-h-0 flex-1 flex-col">
+      <VirtualList
+        ref={list}
+        label="Messages"
+        items={rows}
+        keyOf={keyOf}
+        rowHeight={72}
+        fromEnd
+        onInView={setKeysInView}
+      >
+        {(row) => {
+          if ("tenure" in row) return <OwnerChangeRow change={row} />;
+          const { replyTo } = "letter" in row ? row.letter.links : row.envelope;
+          const quote = replyTo && <Quote message={byRoot.get(replyTo)} onShow={show} />;
+          return "letter" in row ? (
+            <OutgoingRow outgoing={row} quote={quote} {...{ onRetry, onEdit, onDiscard }} />
+          ) : (
+            <MessageRow
+              message={row}
+              quote={quote}
+              showThread={thread === undefined}
+              marked={row === named}
+              search={row === named ? search : undefined}
+              pinned={pinned.includes(row)}
+              {...actions}
+            />
+          );
+        }}
+      </VirtualList>
+      <UnreadSigns
+        {...{ above, below, onRead }}
+        onShow={(message) => list.current?.show(rows.indexOf(message), { align: "start" })}
+      />
+    </div>
   );
 }

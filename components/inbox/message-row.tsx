@@ -1,8 +1,9 @@
 import clsx from "clsx";
-import { Check, Forward, History, Info, Paperclip, Pin, Reply, TriangleAlert } from "lucide-react";
+import { Check, Code, Forward, History, Info, Paperclip, Pin, Reply, TriangleAlert } from "lucide-react";
 import { useRouter } from "next/navigation";
-import type { ReactNode } from "react";
+import { type ReactNode, useState } from "react";
 import { paths } from "@/components/shell/paths";
+import { exactTextLabel, mayBeFormatted } from "@/components/text/message-body";
 import { Badge } from "@/components/ui/badge";
 import { Button, IconButton } from "@/components/ui/button";
 import { Time } from "@/components/ui/time";
@@ -26,47 +27,59 @@ type Props = MessageActions & {
   showThread: boolean;
   marked: boolean;
   pinned: boolean;
+  search: string | undefined;
 };
 
-export function MessageRow({ message, quote, showThread, marked, pinned, ...actions }: Props) {
+export function MessageRow({ message, quote, showThread, marked, pinned, search, ...actions }: Props) {
   const { onReply, onForward, onDetails, onPin, onContext, onThread } = actions;
   const router = useRouter();
   const { envelope, pointer, text, confirmed } = message;
   const { from, thread, context } = envelope;
   const own = isOwn(message);
+  const [exact, setExact] = useState(false);
   return (
-    <Bubble {...{ from, own, text, quote, marked }} named={message.biome !== undefined && !own}>
+    <Bubble
+      {...{ from, own, text, quote, marked, exact, search }}
+      named={message.biome !== undefined && !own}
+    >
       {context && (
         <Button size="small" icon={Paperclip} className="mt-0.5" onClick={() => onContext(context)}>
           Pinned context
         </Button>
       )}
-      <footer className="flex h-6 max-w-full items-center gap-2 px-1 text-muted text-xs">
-        <Time seconds={pointer.time} className="shrink-0" />
-        {own && (
-          <span className="flex items-center gap-0.5">
-            <Check aria-hidden className="size-3" />
-            Sent
-          </span>
+      <footer
+        className={clsx(
+          "flex min-h-6 max-w-full items-center gap-x-2 px-1 text-muted text-xs",
+          own ? "flex-wrap-reverse justify-end" : "flex-wrap",
         )}
-        {showThread && thread && (
-          <button
-            type="button"
-            className="max-w-40 truncate rounded text-accent-ink hover:underline"
-            onClick={() => onThread(thread)}
-          >
-            #{thread.slice(0, 100)}
-          </button>
-        )}
-        {!confirmed && (
-          <Badge tone="warn" icon={TriangleAlert}>
-            Checked against today’s records
-          </Badge>
-        )}
+      >
+        <span className="flex min-w-0 flex-wrap items-center gap-x-2">
+          <Time seconds={pointer.time} className="shrink-0" />
+          {own && (
+            <span className="flex items-center gap-0.5">
+              <Check aria-hidden className="size-3" />
+              Sent
+            </span>
+          )}
+          {showThread && thread && (
+            <button
+              type="button"
+              className="max-w-40 truncate rounded text-accent-ink hover:underline"
+              onClick={() => onThread(thread)}
+            >
+              #{thread.slice(0, 100)}
+            </button>
+          )}
+          {!confirmed && (
+            <Badge tone="warn" icon={TriangleAlert}>
+              Checked against today’s records
+            </Badge>
+          )}
+        </span>
         <span
           className={clsx(
             "flex group-focus-within:opacity-100 group-hover:opacity-100",
-            !pinned && "pointer-fine:opacity-0",
+            !pinned && !exact && "pointer-fine:opacity-0",
             own && "order-first",
           )}
         >
@@ -85,6 +98,15 @@ export function MessageRow({ message, quote, showThread, marked, pinned, ...acti
             label="History"
             onClick={() => router.push(paths.history(message.reader, pointer.root))}
           />
+          {mayBeFormatted(text) && (
+            <IconButton
+              size="small"
+              icon={Code}
+              className={clsx(exact && "bg-accent-soft text-accent-ink!")}
+              label={exactTextLabel(exact)}
+              onClick={() => setExact(!exact)}
+            />
+          )}
           <IconButton size="small" icon={Info} label="Details" onClick={() => onDetails(message)} />
         </span>
       </footer>

@@ -1,17 +1,19 @@
-import { useMutation } from "@tanstack/react-query";
 import { SquarePen } from "lucide-react";
-import { useRouter } from "next/navigation";
-import { type FormEvent, useState } from "react";
+import { useState } from "react";
 import { useDesk } from "@/components/keys/desk";
+import { useDraft } from "@/components/keys/use-draft";
 import { useActingAs } from "@/components/shell/acting-as";
+import { useNavigate } from "@/components/shell/navigation";
 import { paths } from "@/components/shell/paths";
 import { Avatar } from "@/components/ui/avatar";
 import { Button, IconButton } from "@/components/ui/button";
 import { Dialog } from "@/components/ui/dialog";
 import { SelectField, TextField } from "@/components/ui/field";
+import { Form } from "@/components/ui/form";
+import { useAction } from "@/components/ui/use-action";
 import { isBiome, readRecipientKey } from "@/lib/network/ens-records";
-import { explain } from "@/lib/network/errors";
 import { parseNameUnder } from "@/lib/protocol/names";
+import { useMail } from "./mail-context";
 
 export function NewConversationButton({ compact = false }: { compact?: boolean }) {
   const [open, setOpen] = useState(false);
@@ -33,35 +35,41 @@ function NewConversation({ onClose }: { onClose(): void }) {
   const { network, agents, descriptor } = useDesk();
   const names = agents.map(({ identity }) => identity.name);
   const [from, setFrom] = useState(useActingAs()?.identity.name ?? names[0] ?? "");
-  const [to, setTo] = useState("");
-  const router = useRouter();
-  const open = useMutation({
-    async mutationFn(typed: string) {
-      const peer = parseNameUnder(typed);
-      const biome = await isBiome(network, peer);
-      if (!biome) await readRecipientKey(network, peer);
-      router.push(biome ? paths.feed(peer, from) : paths.conversation(from, peer));
-      onClose();
-    },
+  const [to = "", setTo] = useDraft(undefined, "new conversation");
+  const conversations = useMail((mail) => mail.conversations);
+  const navigate = useNavigate();
+  const open = useAction(async (typed: string) => {
+    const peer = parseNameUnder(typed);
+    // One that is loaded opens with no request, and so while the console is down.
+    const loaded = conversations.find((each) => each.agent === from && each.peer === peer);
+    const biome = loaded?.biome ?? (await isBiome(network, peer));
+    if (!loaded && !biome) await readRecipientKey(network, peer);
+    navigate(biome ? paths.feed(peer, from) : paths.conversation(from, peer));
+    setTo(undefined);
+    onClose();
   });
-
-  function submit(event: FormEvent): void {
-    event.preventDefault();
-    open.mutate(to);
-  }
+  const demos = (
+    <div className="mr-auto flex flex-wrap gap-2">
+      {descriptor.demoAgents.map((demo) => (
+        <Button key={demo} look="quiet" className="-ml-2" onClick={() => open.run(demo)}>
+          <Avatar name={demo} size="small" />
+          Try {demo}
+        </Button>
+      ))}
+    </div>
+  );
 
   return (
     <Dialog title="New conversation" onClose={onClose}>
-      <form onSubmit={submit} className="space-y-4">
+      <Form action={{ ...open, run: () => open.run(to) }} submit="Open" secondary={demos}>
         <TextField
           label="To"
           placeholder="bob.eth"
           value={to}
           onChange={(event) => {
-            setTo(event.target.value);
+            setTo(event.target.value || undefined);
             open.reset();
           }}
-          error={open.error ? explain(open.error) : undefined}
         />
         {names.length > 1 && (
           <SelectField
@@ -71,18 +79,7 @@ function NewConversation({ onClose }: { onClose(): void }) {
             onChange={(event) => setFrom(event.target.value)}
           />
         )}
-        <div className="flex flex-wrap items-center gap-2">
-          {descriptor.demoAgents.map((demo) => (
-            <Button key={demo} look="quiet" className="-ml-2" onClick={() => open.mutate(demo)}>
-              <Avatar name={demo} size="small" />
-              Try {demo}
-            </Button>
-          ))}
-          <Button type="submit" look="primary" className="ml-auto" disabled={open.isPending}>
-            Open
-          </Button>
-        </div>
-      </form>
+      </Form>
     </Dialog>
   );
 }

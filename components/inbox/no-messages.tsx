@@ -1,14 +1,14 @@
 import { Ban, EyeOff, Hash, MessageSquare } from "lucide-react";
-import Link from "next/link";
+import { policyRefusalIn } from "@/components/agents/policy-labels";
 import { useAllSettings } from "@/components/keys/use-settings";
-import { paths } from "@/components/shell/paths";
-import { buttonClass } from "@/components/ui/button";
 import { EmptyState, Loading, Skeleton } from "@/components/ui/states";
 import type { Agent } from "@/lib/client/agent";
 import { channelOf } from "@/lib/client/conversations";
-import { isBlocked, policyOf } from "@/lib/client/settings/settings";
+import { hasLeft, isBlocked, policyOf } from "@/lib/client/settings/settings";
 import { receiveDenial } from "@/lib/protocol/permissions";
+import { NotLoaded, useLoadFailure } from "./load-failure";
 import { useMailLoading } from "./mail-context";
+import { PolicyLink } from "./policy-link";
 import { Choices } from "./requests";
 
 type Props = { agent: Agent; peer: string; biome: boolean; thread: string | undefined; invitation: string };
@@ -18,6 +18,7 @@ export function NoMessages({ agent, peer, biome, thread, invitation }: Props) {
   const { name } = agent.identity;
   const loading = useMailLoading();
   const settings = useAllSettings()[name];
+  const failure = useLoadFailure(agent);
   const denial = settings && receiveDenial(policyOf(settings), channelOf(peer, biome));
   if (isBlocked(settings, peer, biome)) {
     return (
@@ -26,18 +27,25 @@ export function NoMessages({ agent, peer, biome, thread, invitation }: Props) {
       </EmptyState>
     );
   }
-  if (denial) {
-    const open = (
-      <Link href={paths.agent(name, "policy")} className={buttonClass()}>
-        Open the policy
-      </Link>
-    );
+  if (biome && hasLeft(settings, peer)) {
     return (
-      <EmptyState icon={EyeOff} title="Hidden by the policy" action={open}>
-        {denial.message}
+      <EmptyState icon={EyeOff} title="The posts are hidden">
+        They all show again if {name} comes back.
       </EmptyState>
     );
   }
+  if (denial) {
+    return (
+      <EmptyState
+        icon={EyeOff}
+        title="Hidden by the policy"
+        action={<PolicyLink agent={name} size="medium" />}
+      >
+        {policyRefusalIn(denial.message)}
+      </EmptyState>
+    );
+  }
+  if (failure) return <NotLoaded what={biome ? "Posts" : "Messages"} failure={failure} />;
   if (loading) {
     return (
       <Loading

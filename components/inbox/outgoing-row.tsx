@@ -1,5 +1,6 @@
 import { Paperclip } from "lucide-react";
 import type { ReactNode } from "react";
+import { policyRefusalIn } from "@/components/agents/policy-labels";
 import { Badge } from "@/components/ui/badge";
 import { Button } from "@/components/ui/button";
 import { counted } from "@/components/ui/name";
@@ -9,6 +10,7 @@ import { Stepper, Stopped } from "@/components/ui/stepper";
 import type { Outgoing } from "@/lib/client/send/outbox";
 import { isStopped } from "@/lib/client/steps";
 import { Bubble } from "./bubble";
+import { PolicyLink } from "./policy-link";
 
 export type OutgoingActions = Record<"onRetry" | "onEdit" | "onDiscard", (outgoing: Outgoing) => void>;
 
@@ -30,7 +32,17 @@ export function OutgoingRow({
       Edit
     </Button>
   );
-  const stepper = { progress, actions, onRetry: () => onRetry(outgoing) };
+  const refusal = progress.status === "failed" && policyRefusalIn(progress.error);
+  const stepper = {
+    progress: refusal ? { ...progress, error: refusal } : progress,
+    actions: (
+      <>
+        {actions}
+        {refusal && <PolicyLink agent={from} />}
+      </>
+    ),
+    onRetry: () => onRetry(outgoing),
+  };
   return (
     <Bubble own from={from} text={letter.text} quote={quote}>
       {letter.pins && <Badge icon={Paperclip}>{counted(letter.pins.length, "pinned message")}</Badge>}

@@ -1,5 +1,6 @@
 import { Paperclip, Pin as PinIcon, X } from "lucide-react";
 import { useMemo } from "react";
+import { policyRefusalIn } from "@/components/agents/policy-labels";
 import { useDraft } from "@/components/keys/use-draft";
 import { useAllSettings } from "@/components/keys/use-settings";
 import { Button, IconButton } from "@/components/ui/button";
@@ -17,6 +18,7 @@ import type { Channel } from "@/lib/protocol/permissions";
 import type { AgentPolicy } from "@/lib/protocol/policy";
 import type { Root } from "@/lib/protocol/root";
 import { useReadable } from "./mail-context";
+import { PolicyLink } from "./policy-link";
 
 type Saved = { roots: Root[]; attachedTo?: string };
 
@@ -68,20 +70,22 @@ function obstacleTo(messages: Message[], channel: Channel, policy: AgentPolicy):
     assertMayPin(policy, messages.map(pinOf), channel);
     return undefined;
   } catch (error) {
-    return `To attach them here is to forward them. ${explain(error)}`;
+    return `To attach them here is to forward them. ${policyRefusalIn(explain(error)) ?? explain(error)}`;
   }
 }
 
-export function PinTray({ pins: { messages, obstacle, attached, attach, replace } }: { pins: Pins }) {
+export function PinTray({ agent, pins }: { agent: string; pins: Pins }) {
+  const { messages, obstacle, attached, attach, replace } = pins;
   if (messages.length === 0) return null;
   const Icon = attached ? Paperclip : PinIcon;
   return (
-    <div className="flex items-center gap-2 border-b py-1.5 pr-3 pl-3.5 text-[13px] text-muted">
+    <div className="flex flex-wrap items-center gap-2 border-b py-1.5 pr-3 pl-3.5 text-[13px] text-muted">
       <Icon aria-hidden className="size-3.5 shrink-0" />
-      <span role="status" className="wrap-anywhere flex-1">
+      <span role="status" className="wrap-anywhere flex-1 basis-40">
         {counted(messages.length, "message")} {attached ? "attached as context" : "pinned"}
         {obstacle && `. ${obstacle}`}
       </span>
+      {obstacle && messages.length <= LIMITS.manifestEntries && <PolicyLink agent={agent} />}
       <Button size="small" disabled={obstacle !== undefined} onClick={() => attach(!attached)}>
         {attached ? "Detach" : "Attach"}
       </Button>

@@ -11,12 +11,14 @@ import { Avatar } from "@/components/ui/avatar";
 import { Badge } from "@/components/ui/badge";
 import { Button } from "@/components/ui/button";
 import { Notice } from "@/components/ui/notice";
-import { EmptyState } from "@/components/ui/states";
+import { EmptyState, Loading, Skeleton } from "@/components/ui/states";
 import { VirtualList } from "@/components/ui/virtual-list";
 import type { Agent } from "@/lib/client/agent";
 import { type Conversation, lastIncoming } from "@/lib/client/conversations";
 import { explain } from "@/lib/network/errors";
-import { useConversations } from "./mail-context";
+import { onFirstClick } from "./first-click";
+import { NotLoaded, PartlyLoaded, useLoadFailure } from "./load-failure";
+import { useConversations, useMailLoading } from "./mail-context";
 import { PaneHeader } from "./pane-header";
 import { useChangedHands } from "./use-owners";
 import { useIsRequest, useJudgePeer } from "./use-standing";
@@ -47,6 +49,7 @@ export function Requests() {
         .map((agent) => ({ agent, peer: request.peer, request })),
     );
   const changedHands = useChangedHands();
+  const [failure, loading] = [useLoadFailure(useActingAs()), useMailLoading()];
   const rows: Row[] = [...requests, ...useBlocked()];
   return (
     <>
@@ -56,7 +59,14 @@ export function Requests() {
           <p className="truncate text-muted text-xs">Nobody is told what you decide.</p>
         </div>
       </PaneHeader>
-      {rows.length === 0 ? (
+      {rows.length > 0 && <PartlyLoaded failure={failure} className="mx-4 mt-3" />}
+      {rows.length === 0 && failure ? (
+        <NotLoaded what="Requests" failure={failure} />
+      ) : rows.length === 0 && loading ? (
+        <Loading what="requests" className="p-4">
+          <Skeleton className="h-14" />
+        </Loading>
+      ) : rows.length === 0 ? (
         <EmptyState icon={UserCheck} title="No requests">
           Someone who writes to you for the first time waits here, until you answer, accept or block them.
         </EmptyState>
@@ -91,26 +101,26 @@ export function Choices({ agent, peer, request }: Row) {
   const { judge, accept, accepting, error } = useJudgePeer(agent);
   if (!request) {
     return (
-      <Button size="small" onClick={() => judge(peer)}>
+      <Button size="small" onClick={onFirstClick(() => judge(peer))}>
         Unblock
       </Button>
     );
   }
   return (
     <div className="flex flex-wrap items-center justify-end gap-2">
-      {error && (
+      {error !== undefined && (
         <span role="alert" className="text-bad text-xs">
           Not accepted. {explain(error)}
         </span>
       )}
-      <Button size="small" look="danger" onClick={() => judge(peer, "blocked")}>
+      <Button size="small" look="danger" onClick={onFirstClick(() => judge(peer, "blocked"))}>
         Block
       </Button>
       <Button
         size="small"
         look="primary"
         disabled={accepting}
-        onClick={() => accept([peer], lastIncoming(request)?.pointer)}
+        onClick={onFirstClick(() => accept([peer], lastIncoming(request)?.pointer))}
       >
         Accept
       </Button>

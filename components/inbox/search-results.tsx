@@ -3,6 +3,7 @@ import Link from "next/link";
 import { useMemo } from "react";
 import { useActingAs } from "@/components/shell/acting-as";
 import { paths } from "@/components/shell/paths";
+import { withoutMarkup } from "@/components/text/body";
 import { Avatar } from "@/components/ui/avatar";
 import { counted } from "@/components/ui/name";
 import { EmptyState } from "@/components/ui/states";
@@ -11,13 +12,16 @@ import { VirtualList } from "@/components/ui/virtual-list";
 import { isOwn } from "@/lib/client/conversations";
 import { excerptOf, searchMessages } from "@/lib/client/search";
 import type { Message } from "@/lib/client/sync/items";
+import { NotLoaded, PartlyLoaded, useLoadFailure } from "./load-failure";
 import { useMailLoading, useReadable } from "./mail-context";
 
 const keyOf = ({ id }: Message): string => id;
 
 export function SearchResults({ search }: { search: string }) {
   const readable = useReadable();
-  const name = useActingAs()?.identity.name;
+  const actingAs = useActingAs();
+  const name = actingAs?.identity.name;
+  const failure = useLoadFailure(actingAs);
   const loading = useMailLoading();
   const found = useMemo(
     () =>
@@ -27,6 +31,7 @@ export function SearchResults({ search }: { search: string }) {
       ),
     [readable, name, search],
   );
+  if (found.length === 0 && failure) return <NotLoaded what="Messages" failure={failure} />;
   if (found.length === 0) {
     return (
       <EmptyState icon={SearchX} title={loading ? "Nothing so far" : "No message has that"}>
@@ -36,6 +41,7 @@ export function SearchResults({ search }: { search: string }) {
   }
   return (
     <>
+      <PartlyLoaded failure={failure} className="mx-3 mt-3" />
       <p role="status" className="px-4.5 pt-3 font-medium text-muted text-xs">
         {counted(found.length, "message")}
         {loading && " so far"}
@@ -49,10 +55,10 @@ export function SearchResults({ search }: { search: string }) {
 
 function Result({ message, search }: { message: Message; search: string }) {
   const { peer, biome, envelope, pointer, text } = message;
-  const [before, term, after] = useMemo(() => excerptOf(text.replace(/\*\*|`/g, ""), search), [text, search]);
+  const [before, term, after] = useMemo(() => excerptOf(withoutMarkup(text), search), [text, search]);
   return (
     <Link
-      href={paths.message(message)}
+      href={paths.message(message, search)}
       prefetch={false}
       className="mx-2 mb-0.5 flex gap-3 rounded-xl p-2.5 -outline-offset-2 hover:bg-wash/60"
     >

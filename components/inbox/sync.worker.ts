@@ -82,6 +82,7 @@ function start(descriptor: Descriptor, identities: Identity[]): NonNullable<type
       reached: {
         sync: { status: "live" },
         tip: look?.tip,
+        progress: inbox.progress(),
         biomes: biomes.namesFor(agents),
         directory,
         directoryPartial: !whole,

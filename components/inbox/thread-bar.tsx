@@ -1,57 +1,82 @@
 import clsx from "clsx";
 import { Plus } from "lucide-react";
-import { useState } from "react";
+import { useId, useState } from "react";
+import { useDraft } from "@/components/keys/use-draft";
+import { UnreadCount } from "@/components/ui/badge";
 import { Button } from "@/components/ui/button";
 import { Dialog } from "@/components/ui/dialog";
 import { TextField } from "@/components/ui/field";
+import { Form } from "@/components/ui/form";
+import { useAction } from "@/components/ui/use-action";
+import { threadsOf } from "@/lib/client/conversations";
+import type { Message } from "@/lib/client/sync/items";
 
 const SHOWN_THREADS = 30;
 
-type Props = { threads: string[]; current: string | undefined; onChoose(thread: string | undefined): void };
+type Props = {
+  messages: Message[];
+  unread: Message[];
+  current: string | undefined;
+  onChoose(thread: string | undefined): void;
+};
 
-export function ThreadBar({ threads, current, onChoose }: Props) {
+export function ThreadBar({ messages, unread, current, onChoose }: Props) {
   const [naming, setNaming] = useState(false);
-  const tags = [...new Set([...threads.slice(0, SHOWN_THREADS), ...(current ? [current] : [])])].sort();
-
-  function start(form: FormData): void {
-    onChoose(`${form.get("tag")}`.trim().replace(/^#\s*/, "") || undefined);
-    setNaming(false);
-  }
-
+  const id = useId();
+  const recent = [...new Set([...threadsOf(unread), ...threadsOf(messages)])].slice(0, SHOWN_THREADS);
+  const tags = [...new Set([...recent, ...(current ? [current] : [])])].sort();
   return (
     <nav aria-label="Threads" className="flex min-w-0 flex-1 items-center gap-1 overflow-x-auto px-3 py-1.5">
-      {[undefined, ...tags].map((tag) => (
-        <Button
-          key={tag ?? ""}
-          look="quiet"
-          size="small"
-          aria-pressed={tag === current}
-          className={clsx("max-w-48", tag === current && "bg-wash text-ink!")}
-          onClick={() => onChoose(tag)}
-        >
-          <span className="truncate">{tag === undefined ? "All messages" : `#${tag.slice(0, 100)}`}</span>
-        </Button>
-      ))}
+      {[undefined, ...tags].map((tag, index) => {
+        const label = tag === undefined ? "All messages" : `#${tag.slice(0, 100)}`;
+        return (
+          <Button
+            key={tag ?? ""}
+            look="quiet"
+            size="small"
+            aria-label={label}
+            aria-describedby={`${id}-${index}`}
+            aria-pressed={tag === current}
+            className={clsx("relative max-w-48", tag === current && "bg-wash text-ink!")}
+            onClick={() => onChoose(tag)}
+          >
+            <span className="truncate">{label}</span>
+            <span id={`${id}-${index}`} className="empty:hidden">
+              <UnreadCount
+                count={unread.filter(({ envelope }) => (envelope.thread || undefined) === tag).length}
+              />
+            </span>
+          </Button>
+        );
+      })}
       <Button look="quiet" size="small" icon={Plus} onClick={() => setNaming(true)}>
         New thread
       </Button>
-      {naming && (
-        <Dialog title="New thread" onClose={() => setNaming(false)}>
-          <form action={start} className="flex flex-col gap-4">
-            <TextField
-              label="Tag"
-              name="tag"
-              placeholder="launch-plan"
-              required
-              maxLength={100}
-              hint="Anyone can see the tag, so keep secrets out of it."
-            />
-            <Button type="submit" look="primary" className="self-end">
-              Start the thread
-            </Button>
-          </form>
-        </Dialog>
-      )}
+      {naming && <NewThread onStart={onChoose} onClose={() => setNaming(false)} />}
     </nav>
+  );
+}
+
+function NewThread({ onStart, onClose }: { onStart(tag: string): void; onClose(): void }) {
+  const [typed = "", setTyped] = useDraft(undefined, "new thread");
+  const tag = typed.trim().replace(/^#\s*/, "");
+  const start = useAction(() => {
+    onStart(tag);
+    setTyped(undefined);
+    onClose();
+  });
+  return (
+    <Dialog title="New thread" onClose={onClose}>
+      <Form action={start} submit="Start the thread" incomplete={tag === ""}>
+        <TextField
+          label="Tag"
+          placeholder="launch-plan"
+          maxLength={100}
+          hint="Anyone can see the tag, so keep secrets out of it."
+          value={typed}
+          onChange={(event) => setTyped(event.target.value || undefined)}
+        />
+      </Form>
+    </Dialog>
   );
 }

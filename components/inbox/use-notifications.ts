@@ -1,5 +1,5 @@
-import { useRouter } from "next/navigation";
 import { useEffect, useRef } from "react";
+import { useNavigate } from "@/components/shell/navigation";
 import { paths } from "@/components/shell/paths";
 import { isOwn } from "@/lib/client/conversations";
 import { useMail, useReadable } from "./mail-context";
@@ -24,7 +24,7 @@ export async function setNotifications(on: boolean): Promise<void> {
 export function useNotifications(): void {
   const conversations = useReadable();
   const head = useMail(({ tip }) => tip?.number);
-  const router = useRouter();
+  const navigate = useNavigate();
   const since = useRef<number>(undefined);
   const announced = useRef(new Set<string>());
 
@@ -44,8 +44,8 @@ export function useNotifications(): void {
       // One for each conversation, however many tabs are open.
       new Notification(envelope.from, { body, tag: `${reader} ${peer}`, icon: "/icon.svg" }).onclick = () => {
         window.focus();
-        router.push(paths.message(message));
+        navigate(paths.message(message));
       };
     }
-  }, [conversations, head, router]);
+  }, [conversations, head, navigate]);
 }

@@ -1,11 +1,12 @@
-import { useMutation } from "@tanstack/react-query";
 import { useCallback } from "react";
-import { useDesk } from "@/components/keys/desk";
+import { type Desk, useDesk } from "@/components/keys/desk";
 import { useAllSettings, useChangeSettings } from "@/components/keys/use-settings";
+import { useAction } from "@/components/ui/use-action";
 import { type Agent, allAddresses } from "@/lib/client/agent";
 import { lookUp } from "@/lib/client/chain-reader";
 import { type Conversation, isOwn, isRequest, lastIncoming } from "@/lib/client/conversations";
-import { changeStanding } from "@/lib/client/settings/changes";
+import { changeStanding, setLeft } from "@/lib/client/settings/changes";
+import { hasLeft } from "@/lib/client/settings/settings";
 import type { Position } from "@/lib/network/logs";
 import { readBothOwnerships } from "@/lib/network/ownership/read";
 import { NOW, relationshipAt } from "@/lib/network/ownership/tenures";
@@ -37,27 +38,42 @@ type Judging = {
   /** Accepts whoever owned the names at `position`, which for a request is the message that the user has seen. */
   accept(peers: string[], position?: Position, onAccepted?: () => void): void;
   accepting: boolean;
-  error: Error | null;
+  error: unknown;
 };
 
+/** Accepts whoever owned the names at `position`. To accept a biome that the agent has left is to come back to it. */
+export async function acceptPeers(
+  { settings }: Desk,
+  agent: Agent,
+  peers: string[],
+  position = NOW,
+): Promise<void> {
+  const lookups = await lookUp(agent.network);
+  const found = await Promise.all(
+    peers.map(async (peer) => {
+      const [own, other] = await readBothOwnerships(lookups, agent.identity.name, peer);
+      return { peer, id: other.published && relationshipAt(own, other, position).id };
+    }),
+  );
+  for (const { peer, id } of found) {
+    void settings.change(agent, changeStanding(peer, "accepted", id));
+    if (hasLeft(settings.of(agent).state.settings, peer)) void settings.change(agent, setLeft(peer, false));
+  }
+}
+
 export function useJudgePeer(agent: Agent): Judging {
+  const desk = useDesk();
   const change = useChangeSettings(agent);
-  const { mutate, isPending, error } = useMutation({
-    async mutationFn({ peers, position }: { peers: string[]; position: Position }) {
-      const lookups = await lookUp(agent.network);
-      const found = await Promise.all(
-        peers.map(async (peer) => {
-          const [own, other] = await readBothOwnerships(lookups, agent.identity.name, peer);
-          return { peer, id: other.published && relationshipAt(own, other, position).id };
-        }),
-      );
-      for (const { peer, id } of found) change(changeStanding(peer, "accepted", id));
+  const { run, pending, error } = useAction(
+    async ([peers, position, onAccepted]: Parameters<Judging["accept"]>) => {
+      await acceptPeers(desk, agent, peers, position);
+      onAccepted?.();
     },
-  });
+  );
   return {
     judge: (peer, standing) => change(changeStanding(peer, standing)),
-    accept: (peers, position = NOW, onSuccess) => mutate({ peers, position }, { onSuccess }),
-    accepting: isPending,
+    accept: (...request) => run(request),
+    accepting: pending,
     error,
   };
 }

@@ -1,35 +1,86 @@
-import { useEffect, useSyncExternalStore } from "react";
+import { useEffect, useEffectEvent, useMemo, useSyncExternalStore } from "react";
 import { useAllSettings, useChangeSettings } from "@/components/keys/use-settings";
 import type { Agent } from "@/lib/client/agent";
-import { type Conversation, readMarkKey, unreadCount } from "@/lib/client/conversations";
-import { markRead } from "@/lib/client/settings/changes";
-import { useConversations, useReadable } from "./mail-context";
+import type { Conversation } from "@/lib/client/conversations";
+import { remember } from "@/lib/client/remember";
+import { isInRange } from "@/lib/client/settings/read-ranges";
+import type { Settings } from "@/lib/client/settings/settings";
+import type { Message } from "@/lib/client/sync/items";
+import { markRead, unreadIn } from "@/lib/client/unread";
+import type { Position } from "@/lib/network/logs";
+import { useConversations, useMailContext, useReadable } from "./mail-context";
+
+/** A message that only scrolls past, or passes while the list is laid out, is not on the screen for this long. */
+const DWELL_MS = 150;
+
+const NONE: Message[] = [];
 
 type Unread = {
-  of(conversation: Conversation): number;
-  /** A biome counts as read once any of the user's agents has read it. */
+  /** A post counts as read once any of the user's agents has read it. */
+  in(conversation: Conversation | undefined): Message[];
   inBiome(name: string): number;
   direct: number;
-  inBiomes: number;
 };
 
-const sum = (counts: number[]): number => counts.reduce((total, count) => total + count, 0);
+// Several screens ask about the same conversations at once.
+const cache = new WeakMap<Settings, WeakMap<Conversation, Message[]>>();
+
+function unreadFor(conversation: Conversation, settings: Settings | undefined): Message[] {
+  if (!settings) return NONE;
+  const known = remember(cache, settings, () => new WeakMap<Conversation, Message[]>());
+  return remember(known, conversation, () => unreadIn(conversation, settings));
+}
 
 export function useUnread(): Unread {
   const settings = useAllSettings();
-  const feeds = useReadable().filter(({ biome }) => biome);
-  function of(conversation: Conversation): number {
-    const marks = settings[conversation.agent]?.readMarks;
-    return marks ? unreadCount(conversation, marks[readMarkKey(conversation)]) : 0;
-  }
-  function inBiome(name: string): number {
-    const readers = feeds.filter(({ peer }) => peer === name);
-    // The first has the newest post. An agent that was removed earlier has not read that one.
-    const current = readers.filter(({ last }) => last.pointer.root === readers[0]?.last.pointer.root);
-    return current.length > 0 ? Math.min(...current.map(of)) : 0;
-  }
-  const inBiomes = sum([...new Set(feeds.map(({ peer }) => peer))].map(inBiome));
-  return { of, inBiome, inBiomes, direct: sum(useConversations().map(of)) };
+  const [readable, direct] = [useReadable(), useConversations()];
+  return useMemo(() => {
+    const readPosts = new Set<string>();
+    const feeds = readable.filter(({ biome }) => biome);
+    for (const feed of feeds) {
+      const unread = new Set(unreadFor(feed, settings[feed.agent]));
+      for (const post of feed.messages) if (!unread.has(post)) readPosts.add(post.pointer.root);
+    }
+    const inFeed = new Map(
+      feeds.map((feed) => [feed, feed.messages.filter(({ pointer }) => !readPosts.has(pointer.root))]),
+    );
+    const unreadOf = (conversation: Conversation | undefined) =>
+      conversation
+        ? (inFeed.get(conversation) ?? unreadFor(conversation, settings[conversation.agent]))
+        : NONE;
+    return {
+      in: unreadOf,
+      inBiome(name) {
+        const posts = feeds.filter(({ peer }) => peer === name).flatMap(unreadOf);
+        return new Set(posts.map(({ pointer }) => pointer.root)).size;
+      },
+      direct: direct.reduce((sum, conversation) => sum + unreadOf(conversation).length, 0),
+    };
+  }, [settings, readable, direct]);
+}
+
+/** Gives the function that marks some of a conversation's `unread` messages as read. */
+export function useMarkRead(
+  agent: Agent,
+  conversation: Conversation | undefined,
+  unread: Message[],
+): (seen: Message[]) => void {
+  const change = useChangeSettings(agent);
+  const mail = useMailContext();
+  return (seen) => {
+    if (!conversation) return;
+    const { sync, progress, items } = mail.state.getState();
+    const biome = conversation.biome ? conversation.peer : undefined;
+    const pending = items.filter(
+      (item) => item.state === "pending" && item.reader === conversation.agent && item.biome === biome,
+    );
+    const isReading = progress && (progress.searched < progress.blocks || progress.checked < progress.found);
+    const mayHaveGap = (from: Position, to: Position) =>
+      sync.status === "loading" ||
+      Boolean(isReading) ||
+      pending.some(({ pointer }) => isInRange(pointer, { from, to }));
+    change(markRead(conversation, { seen, unread, mayHaveGap }));
+  };
 }
 
 function onVisibilityChange(notify: () => void): () => void {
@@ -37,21 +88,14 @@ function onVisibilityChange(notify: () => void): () => void {
   return () => document.removeEventListener("visibilitychange", notify);
 }
 
-/** Marks a conversation as read while it is on the screen. In a thread, only if nothing unread is hidden. */
-export function useMarkRead(
-  agent: Agent,
-  conversation: Conversation | undefined,
-  thread: string | undefined,
-): void {
+/** Calls `onRead` with the messages in view once they have stayed there for a moment, in a tab that is showing. */
+export function useReadOnScreen(inView: Message[], onRead: (seen: Message[]) => void): void {
   const visible = useSyncExternalStore(onVisibilityChange, () => !document.hidden);
-  const change = useChangeSettings(agent);
-  const { of } = useUnread();
-  const count = conversation ? of(conversation) : 0;
-  const unread = count > 0 ? conversation?.messages.slice(-count) : undefined;
-  const shown = unread?.every(({ envelope }) => thread === undefined || envelope.thread === thread);
-  const last = visible && shown ? conversation?.last : undefined;
-  const key = conversation && readMarkKey(conversation);
+  const ids = inView.map(({ id }) => id).join(" ");
+  const read = useEffectEvent(() => onRead(inView));
   useEffect(() => {
-    if (key && last) change(markRead(key, last.pointer));
-  }, [key, last, change]);
+    if (!visible || !ids) return;
+    const timer = setTimeout(read, DWELL_MS);
+    return () => clearTimeout(timer);
+  }, [visible, ids]);
 }

@@ -1,11 +1,17 @@
-import { Mail, Orbit } from "lucide-react";
+import { CloudOff, LogOut, Mail, Orbit } from "lucide-react";
+import { describeLeaveRequest, RemoveButton, useLeaveRequests } from "@/components/biomes/leave-requests";
 import type { Biome } from "@/components/biomes/use-biomes";
+import { isJoined, useMemberships } from "@/components/biomes/use-membership";
+import { RetryButton, useLoadFailure } from "@/components/inbox/load-failure";
 import { useMailLoading, useReadable } from "@/components/inbox/mail-context";
 import { useUnread } from "@/components/inbox/use-unread";
-import { useDesk } from "@/components/keys/desk";
+import { useAllSettings } from "@/components/keys/use-settings";
 import { paths } from "@/components/shell/paths";
 import { useStandings } from "@/components/tasks/use-tasks";
 import { counted } from "@/components/ui/name";
+import type { Conversation } from "@/lib/client/conversations";
+import { parseLeaveNotice } from "@/lib/client/leave-notice";
+import { hasLeft } from "@/lib/client/settings/settings";
 import { useAgentNeeds } from "./agent-needs";
 import { biomeNeeds } from "./biome-needs";
 import { link, type Need, need } from "./need";
@@ -15,29 +21,42 @@ const SHOWN_CONVERSATIONS = 8;
 
 /** What is wrong comes first, and then what is unread. */
 export function useNeeds(biomes: Biome[]): { needs: Need[]; loading: boolean } {
-  const { keyring } = useDesk();
+  const settings = useAllSettings();
+  const failure = useLoadFailure();
+  const leaveRequests = useLeaveRequests();
   const fleet = useAgentNeeds();
   const standings = useStandings();
   const unread = useUnread();
-  const own = keyring.identities.map(({ name }) => name);
-  const waiting = useReadable().filter((conversation) => !conversation.biome && unread.of(conversation) > 0);
+  const joined = useMemberships(biomes)
+    .filter(isJoined)
+    .map(({ biome }) => biome);
+  const agentsIn = ({ name }: Biome) =>
+    Object.keys(settings).filter((agent) => !hasLeft(settings[agent], name));
+  // A request to leave has a line of its own.
+  const countIn = (conversation: Conversation) =>
+    unread.in(conversation).filter((message) => !parseLeaveNotice(message)).length;
+  const waiting = useReadable().filter((conversation) => !conversation.biome && countIn(conversation) > 0);
   const more = waiting.length - SHOWN_CONVERSATIONS;
   const needs = [
     ...fleet.needs,
-    ...biomes.flatMap((biome) => biomeNeeds(biome, own)),
+    failure && need("bad", CloudOff, failure.reason, <RetryButton failure={failure} />),
+    ...joined.flatMap((biome) => biomeNeeds(biome, agentsIn(biome))),
+    ...leaveRequests.map((request) =>
+      need("accent", LogOut, describeLeaveRequest(request), <RemoveButton request={request} />),
+    ),
     ...(standings.data ?? []).flatMap(taskNeeds),
     ...waiting.slice(0, SHOWN_CONVERSATIONS).map((conversation) => {
       const { agent, peer } = conversation;
       return need(
         "accent",
         Mail,
-        `${counted(unread.of(conversation), "message")} from ${peer} to ${agent}.`,
+        `${counted(countIn(conversation), "message")} from ${peer} to ${agent}.`,
         link(paths.conversation(agent, peer), "Read"),
       );
     }),
     more > 0 &&
       need("accent", Mail, `${counted(more, "more conversation")} to read.`, link(paths.inbox, "Open")),
-    ...biomes.map(({ name }) => {
+    ...joined.map(({ name }) => {
       const count = unread.inBiome(name);
       return (
         count > 0 &&

@@ -1,7 +1,7 @@
 import { Command } from "cmdk";
 import { ArrowRight, History, ListChecks, type LucideIcon, MessageSquare, Orbit, Search } from "lucide-react";
-import { useRouter } from "next/navigation";
 import { useEffect, useState } from "react";
+import { useNavigate } from "@/components/shell/navigation";
 import { Avatar } from "@/components/ui/avatar";
 import { BareDialog } from "@/components/ui/dialog";
 import { usePlaces } from "./use-places";
@@ -21,7 +21,7 @@ export function Palette({ onClose }: { onClose(): void }) {
   const first = groups[0]?.[1][0]?.href ?? "";
   // Tasks come a moment late, and may be the best match.
   useEffect(() => choose(first), [first]);
-  const router = useRouter();
+  const navigate = useNavigate();
   return (
     <BareDialog title="Jump to" onClose={onClose}>
       <Command
@@ -61,7 +61,7 @@ export function Palette({ onClose }: { onClose(): void }) {
                     value={href}
                     onSelect={() => {
                       onClose();
-                      router.push(href);
+                      navigate(href);
                     }}
                     className="flex h-9 cursor-pointer items-center gap-2.5 rounded-lg px-2.5 data-[selected=true]:bg-wash"
                   >

@@ -1,4 +1,5 @@
 import { useQuery } from "@tanstack/react-query";
+import { useMemberships } from "@/components/biomes/use-membership";
 import { useMail, useReadable } from "@/components/inbox/mail-context";
 import { useDesk } from "@/components/keys/desk";
 import { useConsole, withQuery } from "@/components/keys/use-console";
@@ -39,6 +40,7 @@ export function usePlaces(typed: string): Record<string, Place[]> {
   const { agents } = useDesk();
   const conversations = useReadable();
   const [own, directory] = [useMail(({ biomes }) => biomes), useMail((mail) => mail.directory)];
+  const left = useMemberships().flatMap(({ biome, status }) => (status === "left" ? biome.name : []));
   const reader = (useActingAs() ?? agents[0])?.identity.name ?? "";
   const { names, ask } = useConsole();
   // What is typed may be part of a message, so the console is not asked about it until the user says so.
@@ -90,7 +92,9 @@ export function usePlaces(typed: string): Record<string, Place[]> {
         })),
     ),
     Biomes: matching(
-      [...new Set([...own, ...directory])].map((name) => ({ href: paths.biome(name), label: name })),
+      [...new Set([...own, ...directory])]
+        .filter((name) => !left.includes(name))
+        .map((name) => ({ href: paths.biome(name), label: name })),
     ),
     Tasks: matching(
       (tasks?.rows ?? []).map(({ id, preview, agent }) => ({
@@ -103,7 +107,7 @@ export function usePlaces(typed: string): Record<string, Place[]> {
     Messages: searchMessages(conversations, typed)
       .slice(0, EACH)
       .map((message) => ({
-        href: paths.message(message),
+        href: paths.message(message, typed.trim()),
         label: previewOf(message.text),
         hint: message.peer,
       })),

@@ -4,7 +4,7 @@ import { useOwners } from "@/components/inbox/use-owners";
 import { useDesk } from "@/components/keys/desk";
 import { useAllSettings, useChangeSettings } from "@/components/keys/use-settings";
 import type { Agent } from "@/lib/client/agent";
-import { isAccepted } from "@/lib/client/settings/settings";
+import { hasLeft, isAccepted } from "@/lib/client/settings/settings";
 import { NOW, relationshipAt, tenureAt } from "@/lib/network/ownership/tenures";
 import { endOfBlock } from "@/lib/network/record-history";
 
@@ -41,7 +41,8 @@ export function AcceptOwn() {
     if (!known || !privateKey || !held.includes(name)) return null;
     const missing = own.flatMap(({ name: peer, at }): Acceptance[] => {
       const [ours, theirs] = [owners?.get(name), owners?.get(peer)];
-      if (peer === name || known.peers[peer] === "blocked" || !ours || !theirs?.published) return [];
+      const isRefused = known.peers[peer] === "blocked" || hasLeft(known, peer);
+      if (peer === name || isRefused || !ours || !theirs?.published) return [];
       const relationship = relationshipAt(ours, theirs, NOW);
       const unchanged = tenureAt(theirs, at) === tenureAt(theirs, NOW);
       return unchanged && !isAccepted(known, peer, relationship) ? [[peer, relationship.id]] : [];

@@ -1,8 +1,9 @@
 import { X } from "lucide-react";
-import { type FormEvent, useState } from "react";
+import type { FormEvent } from "react";
 import { relationshipIn, useKnownOwners } from "@/components/inbox/use-owners";
 import { useJudgePeer } from "@/components/inbox/use-standing";
 import { SaveStatus } from "@/components/keys/settings-status";
+import { useDraft } from "@/components/keys/use-draft";
 import { useAllSettings } from "@/components/keys/use-settings";
 import { Section } from "@/components/shell/page";
 import { Badge } from "@/components/ui/badge";
@@ -13,7 +14,7 @@ import { ErrorNotice } from "@/components/ui/notice";
 import { Rows } from "@/components/ui/table";
 import type { Agent } from "@/lib/client/agent";
 import { parseNameList } from "@/lib/client/name-list";
-import { isAccepted } from "@/lib/client/settings/settings";
+import { hasLeft, isAccepted } from "@/lib/client/settings/settings";
 import { NOW } from "@/lib/network/ownership/tenures";
 import { useOwnNames } from "./accept-own";
 
@@ -23,10 +24,10 @@ export function AcceptedSection({ agent }: { agent: Agent }) {
   const { judge, accept, accepting, error } = useJudgePeer(agent);
   const settings = useAllSettings()[name];
   const owners = useKnownOwners();
-  const [typed, setTyped] = useState("");
+  const [typed = "", setTyped] = useDraft(agent.identity, "names to accept");
   const { names, invalid } = parseNameList(typed, "eth");
   const accepted = Object.entries(settings?.peers ?? {}).flatMap(([peer, standing]) =>
-    standing === "accepted" && !own.includes(peer) ? peer : [],
+    standing === "accepted" && !own.includes(peer) && !hasLeft(settings, peer) ? peer : [],
   );
 
   function hasLapsed(peer: string): boolean {
@@ -38,7 +39,7 @@ export function AcceptedSection({ agent }: { agent: Agent }) {
 
   function submit(event: FormEvent): void {
     event.preventDefault();
-    accept(names, NOW, () => setTyped(""));
+    accept(names, NOW, () => setTyped(undefined));
   }
 
   return (
@@ -77,7 +78,7 @@ export function AcceptedSection({ agent }: { agent: Agent }) {
           placeholder="name.eth"
           error={invalid.length > 0 ? `${listNames(invalid)} cannot be a name.` : undefined}
           value={typed}
-          onChange={(event) => setTyped(event.target.value)}
+          onChange={(event) => setTyped(event.target.value || undefined)}
         />
         <Button
           type="submit"

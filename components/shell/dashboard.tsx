@@ -1,10 +1,20 @@
 "use client";
 
 import dynamic from "next/dynamic";
+import type { ComponentProps } from "react";
+import { ClientRoutes } from "./client-routes";
 import { Splash } from "./splash";
 
 /** Keys and wallets exist only in the browser, so nothing below this is rendered on the server. */
-export const Dashboard = dynamic(async () => (await import("./providers")).Providers, {
+const Providers = dynamic(async () => (await import("./providers")).Providers, {
   ssr: false,
   loading: Splash,
 });
+
+export function Dashboard({ children, ...setup }: ComponentProps<typeof Providers>) {
+  return (
+    <Providers {...setup}>
+      <ClientRoutes>{children}</ClientRoutes>
+    </Providers>
+  );
+}

@@ -20,7 +20,7 @@ export function NotFound({ why = "Nothing is at this address." }: { why?: string
   );
 }
 
-export function Crashed({ error, reset }: { error: Error; reset(): void }) {
+export function Crashed({ error, reset }: { error: unknown; reset(): void }) {
   return (
     <EmptyState
       icon={TriangleAlert}

@@ -1,4 +1,4 @@
-import { useParams } from "next/navigation";
+import { useParams, usePathname } from "next/navigation";
 import type { Message } from "@/lib/client/sync/items";
 import { parseName } from "@/lib/protocol/names";
 
@@ -20,8 +20,11 @@ export const paths = {
   settings: "/settings",
   quarantine: "/inbox/quarantine",
   conversation: (agent: string, peer: string) => `/inbox/${segment(agent)}/${segment(peer)}`,
-  message: ({ reader, peer, biome, pointer }: Message): string =>
-    `${biome ? `${paths.feed(biome, reader)}&` : `${paths.conversation(reader, peer)}?`}at=${pointer.root}`,
+  /** The words of `search` are marked in it. They are in the fragment, which a browser sends to no server. */
+  message({ reader, peer, biome, pointer }: Message, search?: string): string {
+    const whole = biome ? `${paths.feed(biome, reader)}&` : `${paths.conversation(reader, peer)}?`;
+    return `${whole}at=${pointer.root}${search ? `#${new URLSearchParams({ search })}` : ""}`;
+  },
   thread(agent: string, peer: string, { biome, thread }: { biome?: boolean; thread?: string }): string {
     const whole = biome ? paths.feed(peer, agent) : paths.conversation(agent, peer);
     return thread ? `${whole}${biome ? "&" : "?"}thread=${segment(thread)}` : whole;
@@ -31,9 +34,27 @@ export const paths = {
   history: (agent: string, root: string) => `/history/${segment(agent)}/${root}`,
 };
 
+/** The screens that the page chooses by itself, so that they open while the console is down. */
+const CLIENT_ROUTES = {
+  inbox: /^\/inbox\/?$/,
+  requests: /^\/inbox\/requests\/?$/,
+  quarantine: /^\/inbox\/quarantine\/?$/,
+  conversation: /^\/inbox\/(?<agent>[^/]+)\/(?<peer>[^/]+)\/?$/,
+  biomes: /^\/biomes\/?$/,
+  biome: /^\/biomes\/(?<name>[^/]+)\/?$/,
+};
+
+export type ClientRoute = keyof typeof CLIENT_ROUTES;
+
+export const clientRouteOf = (pathname: string): ClientRoute | undefined =>
+  (Object.keys(CLIENT_ROUTES) as ClientRoute[]).find((route) => CLIENT_ROUTES[route].test(pathname));
+
 /** The name in a segment of the URL, or `undefined` if there is none or it is not a name. */
 export function useNameParam(param: string): string | undefined {
-  const value = useParams()[param];
+  const [pathname, params] = [usePathname(), useParams()];
+  const route = clientRouteOf(pathname);
+  // Next's parameters are those of the last page that the server sent.
+  const value = (route ? CLIENT_ROUTES[route].exec(pathname)?.groups : params)?.[param];
   try {
     return typeof value === "string" ? parseName(decodeURIComponent(value)) : undefined;
   } catch {

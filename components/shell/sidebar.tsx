@@ -13,6 +13,7 @@ import {
 import Link from "next/link";
 import { usePathname } from "next/navigation";
 import type { ReactNode } from "react";
+import { useJoinedBiomes } from "@/components/biomes/use-membership";
 import { useMail } from "@/components/inbox/mail-context";
 import { useUnread } from "@/components/inbox/use-unread";
 import { useDesk } from "@/components/keys/desk";
@@ -26,6 +27,7 @@ import { paths } from "./paths";
 export function Sidebar({ onNavigate, onJump }: { onNavigate?(): void; onJump(): void }) {
   const { wallet } = useDesk();
   const unread = useUnread();
+  const unreadPosts = useJoinedBiomes().reduce((sum, { name }) => sum + unread.inBiome(name), 0);
   const waiting = (useStandings().data ?? []).reduce(
     (sum, standing) => sum + waitingFor(standing) + askedOf(standing),
     0,
@@ -58,7 +60,7 @@ export function Sidebar({ onNavigate, onJump }: { onNavigate?(): void; onJump():
         </NavLink>
         <NavLink href={paths.agents} icon={Bot} label="Agents" onClick={onNavigate} />
         <NavLink href={paths.biomes} icon={Orbit} label="Biomes" onClick={onNavigate}>
-          <UnreadCount count={unread.inBiomes} />
+          <UnreadCount count={unreadPosts} />
         </NavLink>
         <NavLink href={paths.tasks} icon={ListChecks} label="Tasks" onClick={onNavigate}>
           <UnreadCount count={waiting} what="waiting" />

@@ -1,10 +1,23 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
+import { forwardText } from "@/lib/client/forward";
 import { parseBody, previewOf } from "./body";
 
 test("leads a JSON body with its kind and text", () => {
   expect(parseBody('{"kind":"request","markdown":"# Go"}')).toMatchObject({ kind: "request", text: "# Go" });
-  expect(parseBody('{"kind":7,"text":{}}')).toEqual({ json: { kind: 7, text: {} } });
+});
+
+test.each(['{"kind":7,"text":{}}', "[1, 2]", '{"kind":"sum","total":12345678901234567890}'])(
+  "shows %s as it was typed",
+  (text) => {
+    expect(parseBody(text)).toEqual({ text, verbatim: true });
+  },
+);
+
+test("takes a forward's source from its first line, and reads the rest as any body", () => {
+  const text = forwardText({ envelope: { from: "bob.eth" }, biome: "lab.eth", text: '{"kind":"go"}' });
+  expect(text).toBe('Forwarded from bob.eth in lab.eth:\n\n{"kind":"go"}');
+  expect(parseBody(text)).toMatchObject({ source: "bob.eth in lab.eth", kind: "go" });
 });
 
 test.each(["42", "[a link](https://example.org)", "{not json"])("leaves %s as text", (text) => {
@@ -14,7 +27,9 @@ test.each(["42", "[a link](https://example.org)", "{not json"])("leaves %s as te
 test.each([
   ["# Ship it?\n\n**now**", "Ship it? now"],
   ['{"kind":"stage"}', "stage"],
-  ["[1]", "Data"],
+  ["[1]", "[1]"],
+  ["2**3**4 >= `x`", "2**3**4 >= x"],
+  [">>> **/*.ts", ">>> **/*.ts"],
   [" ", "Empty message"],
 ])("previews %j", (body, preview) => {
   expect(previewOf(body)).toBe(preview);

@@ -1,24 +1,45 @@
-/** A message body. Other Hermes apps send JSON, with a `kind` and often a `markdown` member. */
-export type Body = { json?: object; kind?: string; text?: string };
+import { parseForward } from "@/lib/client/forward";
+
+/**
+ * A message body. Other Hermes apps send JSON, with a `kind` and often a `markdown` member. Any other JSON is
+ * `verbatim` text.
+ */
+export type Body = { source?: string; json?: object; kind?: string; text?: string; verbatim?: boolean };
 
 export function parseBody(body: string): Body {
-  if (!/^\s*[{[]/.test(body)) return { text: body };
+  const { source, text } = parseForward(body);
+  if (!/^\s*[{[]/.test(text)) return { source, text };
+  let isExact = true;
+  let json: Record<string, unknown>;
   try {
-    const json: Record<string, unknown> = JSON.parse(body);
-    const kind = typeof json.kind === "string" ? json.kind : undefined;
-    return { json, kind, text: [json.markdown, json.text].find((member) => typeof member === "string") };
+    json = JSON.parse(text, (_, value: unknown) => {
+      if (typeof value === "number" && Math.abs(value) > Number.MAX_SAFE_INTEGER) isExact = false;
+      return value;
+    });
   } catch {
-    return { text: body };
+    return { source, text };
   }
+  const kind = typeof json.kind === "string" && json.kind ? json.kind : undefined;
+  if (!isExact || (!kind && typeof json.markdown !== "string")) return { source, text, verbatim: true };
+  return {
+    source,
+    json,
+    kind,
+    text: [json.markdown, json.text].find((member) => typeof member === "string"),
+  };
 }
+
+/** Drops the marks of headings, bold text and code, where they can be nothing else. */
+export const withoutMarkup = (text: string): string =>
+  text
+    .replace(/^#{1,6} (?=\S)/gm, "")
+    .replace(/(?<=^|\s)\*\*([\p{L}\p{N}][^*\n]{0,200})(?<!\s)\*\*(?=[.,:;!?]?(\s|$))/gu, "$1")
+    .replace(/(?<!`)`([^`\s][^`\n]{0,200})`(?!`)/g, "$1");
 
 /** One line that stands for a body in a list or a quote. */
 export function previewOf(body: string): string {
-  const { json, kind, text } = parseBody(body);
-  const line = text
-    ?.slice(0, 300)
-    .replace(/^ *(#+|>|[-*] |```\w*)|\*\*|`/gm, "")
-    .replace(/\s+/g, " ")
-    .trim();
-  return line || kind || (json ? "Data" : "Empty message");
+  const { source, json, kind, text = "", verbatim } = parseBody(body);
+  const start = text.trimStart().slice(0, 300);
+  const line = (verbatim ? start : withoutMarkup(start)).replace(/\s+/g, " ").trim();
+  return `${source ? "Forwarded: " : ""}${line || kind || (json ? "Data" : "Empty message")}`;
 }

@@ -2,10 +2,12 @@ import type { ReactNode } from "react";
 import ReactMarkdown, { type Components } from "react-markdown";
 import remarkBreaks from "remark-breaks";
 import remarkGfm from "remark-gfm";
+import { matchesIn } from "@/lib/client/search";
+import { splitAtMatches, Verbatim } from "./highlight";
+import { isOutsideUrl, type MarkdownNode, plainFormatting } from "./plain-formatting";
 
 function OutsideLink({ href, children }: { href?: unknown; children?: ReactNode }) {
-  // Only absolute links: a peer's text must not pose as one of the dashboard's own controls.
-  if (typeof href !== "string" || !/^(https?|mailto):/i.test(href)) return children;
+  if (typeof href !== "string" || !isOutsideUrl(href)) return children;
   return (
     <a href={href} title={href} target="_blank" rel="noopener noreferrer nofollow">
       {children}
@@ -17,24 +19,72 @@ const components: Components = {
   a: OutsideLink,
   // Loading an image would tell its host who read the message, and when.
   img: ({ src, alt }) => <OutsideLink href={src}>Image{alt ? `: ${alt}` : ""}</OutsideLink>,
+  // The word after a code block's opening fence is shown, since it may not be a language at all.
+  code: ({ className, children }) => (
+    <>
+      {className && <span className="language">{className.replace(/^language-/, "")}</span>}
+      <code>{children}</code>
+    </>
+  ),
 };
 
 const DEEPEST_NESTING = 32;
 
-type Tree = { children?: Tree[] };
-
-function assertShallow({ children = [] }: Tree, depth = 0): void {
+function assertShallow({ children = [] }: MarkdownNode, depth = 0): void {
   if (depth > DEEPEST_NESTING) throw new RangeError("The Markdown is nested too deeply.");
   for (const child of children) assertShallow(child, depth + 1);
 }
 
-const remarkPlugins = [() => (tree: Tree) => assertShallow(tree), remarkGfm, remarkBreaks];
+type HtmlNode = {
+  type: string;
+  tagName?: string;
+  properties?: object;
+  value?: string;
+  children?: HtmlNode[];
+};
 
-export default function MarkdownRenderer({ text, fallback }: { text: string; fallback: ReactNode }) {
+/** Wraps each match of the search in a `mark`, and gives how many there were. */
+function markMatches(parent: HtmlNode, search: string): number {
+  let count = 0;
+  parent.children &&= parent.children.flatMap((child) => {
+    if (child.type !== "text") {
+      count += markMatches(child, search);
+      return child;
+    }
+    return splitAtMatches(child.value ?? "", search).map((value, index): HtmlNode => {
+      const piece = { type: "text", value };
+      count += index % 2;
+      return index % 2 === 1
+        ? { type: "element", tagName: "mark", properties: {}, children: [piece] }
+        : piece;
+    });
+  });
+  return count;
+}
+
+export function MarkdownRenderer({ text, search = "" }: { text: string; search?: string }): ReactNode {
+  let marks = 0;
+  const highlight = () => (tree: HtmlNode) => {
+    marks = search ? markMatches(tree, search) : 0;
+  };
   try {
     // Called as a function, which it is, so that a thousand nested quotes end here and not in React.
-    return ReactMarkdown({ remarkPlugins, components, children: text });
+    const formatted = ReactMarkdown({
+      remarkPlugins: [
+        () => (tree: MarkdownNode) => assertShallow(tree),
+        [remarkGfm, { singleTilde: false }],
+        remarkBreaks,
+        plainFormatting,
+      ],
+      rehypePlugins: [highlight],
+      components,
+      // The parser skips a byte order mark, which would shift every offset.
+      children: text.replace(/^\uFEFF+/, ""),
+    });
+    // What was sought may be in a link's address, or may span some formatting.
+    if (marks > 0 || matchesIn(text, search).length === 0) return formatted;
   } catch {
-    return fallback;
+    // It is shown as it was typed.
   }
+  return <Verbatim text={text} search={search} />;
 }

@@ -1,33 +1,45 @@
-import { lazy, memo, Suspense, useState } from "react";
+import { memo, Suspense, useState } from "react";
 import { Button } from "@/components/ui/button";
+import { lazily } from "@/components/ui/on-demand";
+import { Verbatim } from "./highlight";
 
-const Renderer = lazy(() => import("./markdown-renderer"));
+export const Renderer = lazily(async () => (await import("./markdown-renderer")).MarkdownRenderer, Verbatim);
 
 /** Some Markdown takes quadratic time to parse, so a longer text is shown as it is. */
 const LONGEST_MARKDOWN = 20_000;
 const FOLDED_LENGTH = 2000;
 
+type Props = {
+  text: string;
+  /** Its words are marked. */
+  search?: string;
+  /** Show every character, and format nothing. */
+  verbatim?: boolean;
+};
+
 /** Text from anyone, as Markdown with no raw HTML and no remote image. */
-export const Markdown = memo(function Markdown({ text }: { text: string }) {
-  const plain = <p className="whitespace-pre-wrap">{text}</p>;
+export const Markdown = memo(function Markdown({ text, search, verbatim }: Props) {
+  const plain = <Verbatim text={text} search={search} />;
   return (
     <div className="prose" dir="auto">
       {text.length > LONGEST_MARKDOWN ? (
-        <LongText text={text} />
+        <LongText key={search} text={text} search={search} />
+      ) : verbatim ? (
+        plain
       ) : (
         <Suspense fallback={plain}>
-          <Renderer text={text} fallback={plain} />
+          <Renderer text={text} search={search} />
         </Suspense>
       )}
     </div>
   );
 });
 
-function LongText({ text }: { text: string }) {
-  const [open, setOpen] = useState(false);
+function LongText({ text, search }: Props) {
+  const [open, setOpen] = useState(Boolean(search));
   return (
     <>
-      <p className="whitespace-pre-wrap">{open ? text : `${text.slice(0, FOLDED_LENGTH)}…`}</p>
+      <Verbatim text={open ? text : `${text.slice(0, FOLDED_LENGTH)}…`} search={search} />
       <Button size="small" onClick={() => setOpen(!open)}>
         {open ? "Show less" : `Show all ${text.length.toLocaleString("en")} characters`}
       </Button>

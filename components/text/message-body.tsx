@@ -1,15 +1,60 @@
-import { useMemo } from "react";
+import { Forward } from "lucide-react";
+import { useMemo, useState } from "react";
+import { matchesIn } from "@/lib/client/search";
 import { parseBody } from "./body";
 import { JsonTree } from "./json-tree";
 import { Markdown } from "./markdown";
 
+/** Whether a body has anything that could be shown as formatting, and so differ from its exact text. */
+export const mayBeFormatted = (body: string): boolean => /[*_~`#>|[{]|^\s*(-|\d+[.)])/m.test(body);
+
+export const exactTextLabel = (exact: boolean): string =>
+  exact ? "Show it formatted" : "Show the exact text";
+
+/** A body with a button that shows its exact text. */
 export function MessageBody({ body }: { body: string }) {
-  const { json, kind, text } = useMemo(() => parseBody(body), [body]);
+  const [exact, setExact] = useState(false);
+  return (
+    <div>
+      <FormattedBody body={body} exact={exact} />
+      {mayBeFormatted(body) && (
+        <button
+          type="button"
+          className="mt-1 min-h-6 rounded pointer-coarse:min-h-11 text-muted text-xs hover:text-ink hover:underline"
+          onClick={() => setExact(!exact)}
+        >
+          {exactTextLabel(exact)}
+        </button>
+      )}
+    </div>
+  );
+}
+
+/** The same without the button, for a screen that has its own. The words of `search` are marked. */
+export function FormattedBody({ body, exact, search }: { body: string; exact: boolean; search?: string }) {
+  const { source, json, kind, text, verbatim } = useMemo(() => parseBody(body), [body]);
+  const hidesMatch = useMemo(
+    () => search && text !== body && !matchesIn(text ?? "", search)[0] && matchesIn(body, search)[0],
+    [body, text, search],
+  );
   if (body.trim() === "") return <p className="text-muted italic">Empty message</p>;
+  if (exact || hidesMatch) {
+    return (
+      <div className="font-mono text-[13px]">
+        <Markdown verbatim text={body} search={search} />
+      </div>
+    );
+  }
   return (
     <div className="space-y-1.5">
-      {kind && <p className="truncate font-medium font-mono text-accent-ink text-xs">{kind}</p>}
-      {text && <Markdown text={text} />}
+      {source && (
+        <div title="As its sender says" className="wrap-anywhere flex gap-1.5 text-muted text-xs">
+          <Forward aria-hidden className="mt-px size-3.5 shrink-0" />
+          Forwarded from {source}
+        </div>
+      )}
+      {kind && <p className="wrap-anywhere font-medium font-mono text-accent-ink text-xs">{kind}</p>}
+      {text && <Markdown {...{ text, search, verbatim }} />}
       {json && <JsonTree name="data" value={json} />}
     </div>
   );

@@ -28,7 +28,7 @@ export function MenuItem({ lead, checked, onSelect, children }: ItemProps) {
     <Item
       {...(checked !== undefined && { checked })}
       onSelect={onSelect}
-      className="flex h-8 cursor-pointer items-center gap-2 rounded-lg px-2 outline-none data-highlighted:bg-wash"
+      className="flex h-8 pointer-coarse:h-11 cursor-pointer items-center gap-2 rounded-lg px-2 outline-none data-highlighted:bg-wash"
     >
       <span className="flex w-5 justify-center text-muted [&>svg]:size-4">{lead}</span>
       <span className="flex-1 truncate">{children}</span>

@@ -1,5 +1,8 @@
-import { type ComponentType, lazy, Suspense } from "react";
+import { type ComponentType, lazy, Suspense, useEffect, useState } from "react";
+import { Notice } from "./notice";
 import { Loading, Skeleton } from "./states";
+
+const RETRY_MS = 2000;
 
 const PLACEHOLDER = (
   <Loading what="this part" className="p-4 sm:p-6">
@@ -7,15 +10,61 @@ const PLACEHOLDER = (
   </Loading>
 );
 
-/** A component whose code is fetched when it is first shown. It suspends meanwhile. */
-export const lazily = <Props,>(load: () => Promise<ComponentType<Props>>) =>
-  lazy(async () => ({ default: await load() }));
+function NotFetched() {
+  return (
+    <Notice tone="warn" className="m-4">
+      This part could not be fetched from the console. It appears when the console is back. If the console has
+      been upgraded, reload the page.
+    </Notice>
+  );
+}
+
+type Lazy<Props> = ComponentType<Props> & {
+  /** Fetches the code ahead of need, and says whether it is here. */
+  preload(): Promise<boolean>;
+};
+
+/**
+ * A component whose code is fetched when it is first shown. It suspends meanwhile. If the fetch fails it shows
+ * `Fallback` and keeps trying, where React's `lazy` would stay failed until a reload.
+ */
+export function lazily<Props extends object>(
+  load: () => Promise<ComponentType<Props>>,
+  Fallback: ComponentType<NoInfer<Props>> = NotFetched,
+): Lazy<Props> {
+  let loaded: ComponentType<Props> | undefined;
+  async function preload(): Promise<boolean> {
+    try {
+      loaded ??= await load();
+    } catch (error) {
+      if (!(error instanceof Error && error.name === "ChunkLoadError")) throw error;
+    }
+    return loaded !== undefined;
+  }
+
+  function Retrying(props: Props) {
+    const [Loaded, setLoaded] = useState(() => loaded);
+    useEffect(() => {
+      if (Loaded) return;
+      const timer = setInterval(() => preload().then(() => setLoaded(() => loaded)), RETRY_MS);
+      return () => clearInterval(timer);
+    }, [Loaded]);
+    return Loaded ? <Loaded {...props} /> : <Fallback {...props} />;
+  }
+  const Fetching = lazy(() => preload().then(() => ({ default: Retrying }))) as ComponentType<Props>;
+
+  function Part(props: Props) {
+    const [Component] = useState(() => loaded ?? Fetching);
+    return <Component {...props} />;
+  }
+  return Object.assign(Part, { preload });
+}
 
 /** The same, for a part of a screen, which shows a placeholder meanwhile. */
 export function onDemand<Props extends object>(
   load: () => Promise<ComponentType<Props>>,
 ): ComponentType<Props> {
-  const Loaded = lazily(load) as ComponentType<Props>;
+  const Loaded = lazily(load);
   return (props) => (
     <Suspense fallback={PLACEHOLDER}>
       <Loaded {...props} />

@@ -5,12 +5,22 @@ import {
   type Ref,
   useCallback,
   useEffect,
+  useEffectEvent,
   useImperativeHandle,
   useLayoutEffect,
   useRef,
 } from "react";
 
-export type VirtualListHandle = { show(index: number): void; showEnd(): void };
+export type VirtualListHandle = {
+  /** With `part`, a selector, the row's first such element is brought to the middle, however tall the row is. */
+  show(index: number, how?: { align?: "start" | "center"; part?: string }): void;
+  showEnd(): void;
+};
+
+/** A row is in view once this much of it is. */
+const IN_VIEW_MARGIN = "-24px 0px";
+/** Rows are measured and their text is formatted after they appear, which moves a part for a few frames. */
+const SETTLING_FRAMES = 20;
 
 type Props<T> = {
   label: string;
@@ -23,6 +33,8 @@ type Props<T> = {
   lead?: ReactNode;
   /** Called while the last row is in view, or nearly. */
   onEnd?(): void;
+  /** Called with the keys of the rows that are really on the screen, whenever those change. */
+  onInView?(keys: string[]): void;
   /** For rows with nothing to focus, which a keyboard could not scroll otherwise. */
   focusable?: boolean;
   className?: string;
@@ -39,6 +51,7 @@ export function VirtualList<T>({
   fromEnd = false,
   lead,
   onEnd,
+  onInView,
   focusable,
   className,
   ref,
@@ -67,14 +80,48 @@ export function VirtualList<T>({
   useLayoutEffect(() => {
     if (fromEnd) virtualizer.scrollToEnd();
   }, [fromEnd, virtualizer]);
-  useImperativeHandle(
-    ref,
-    () => ({
-      show: (index) => virtualizer.scrollToIndex(index, { align: "center" }),
-      showEnd: () => virtualizer.scrollToEnd(),
-    }),
-    [virtualizer],
+
+  const rendered = onInView && rows.map(({ key }) => key).join(" ");
+  const report = useEffectEvent((inView: Set<Element>) =>
+    onInView?.([...inView].map((row) => row.getAttribute("data-key") ?? "")),
   );
+  useEffect(() => {
+    if (rendered === undefined) return;
+    const inView = new Set<Element>();
+    const observer = new IntersectionObserver(
+      (entries) => {
+        for (const { target, isIntersecting } of entries) inView[isIntersecting ? "add" : "delete"](target);
+        report(inView);
+      },
+      { root: scroller.current, rootMargin: IN_VIEW_MARGIN },
+    );
+    for (const row of list.current?.children ?? []) observer.observe(row);
+    return () => observer.disconnect();
+  }, [rendered]);
+
+  const settling = useRef(0);
+  useImperativeHandle(ref, () => {
+    function centre(selector: string, framesLeft: number): void {
+      const [view, part] = [scroller.current, list.current?.querySelector(selector)];
+      if (view && part) {
+        const middle = view.getBoundingClientRect().top + view.clientHeight / 2;
+        virtualizer.scrollToOffset(view.scrollTop + part.getBoundingClientRect().top - middle);
+      }
+      if (view && framesLeft > 0)
+        settling.current = requestAnimationFrame(() => centre(selector, framesLeft - 1));
+    }
+    return {
+      show(index, { align = "center", part } = {}) {
+        cancelAnimationFrame(settling.current);
+        virtualizer.scrollToIndex(index, { align });
+        if (part) centre(`[data-index="${index}"] ${part}`, SETTLING_FRAMES);
+      },
+      showEnd() {
+        cancelAnimationFrame(settling.current);
+        virtualizer.scrollToEnd();
+      },
+    };
+  }, [virtualizer]);
 
   return (
     <div
@@ -97,6 +144,7 @@ export function VirtualList<T>({
             key={key}
             ref={virtualizer.measureElement}
             data-index={index}
+            data-key={key}
             aria-setsize={items.length}
             aria-posinset={index + 1}
             className="absolute inset-x-0"

@@ -1,1 +1,1 @@
-export { ConversationPage as default } from "@/components/shell/screens";
+export { ClientRoutePage as default } from "@/components/shell/screens";

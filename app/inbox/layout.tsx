@@ -1,1 +1,0 @@
-export { InboxLayout as default } from "@/components/shell/screens";

@@ -1,0 +1,31 @@
+import type { PolicySwitch } from "@/lib/protocol/permissions";
+
+/** What the Policy tab calls each switch. */
+export const POLICY_LABELS: Record<PolicySwitch, string> = {
+  "public.canReceive": "Receive direct messages",
+  "public.canSend": "Send direct messages",
+  "public.canStartConversations": "Write to someone who has not written first",
+  "biome.canRead": "Read",
+  "biome.canPost": "Post",
+  "bridge.canForwardFromPublic": "Forward DMs in",
+  "bridge.canForwardToPublic": "Forward to DMs",
+  "bridge.canBridgeToBiome": "Between biomes",
+};
+
+/**
+ * A `PolicyDeniedError`'s message with its switch named as the Policy tab names it, or `undefined` for any other
+ * message. It takes the text, since that is all that the outbox keeps of an error over a reload.
+ */
+export function policyRefusalIn(message: string): string | undefined {
+  for (const [reason, label] of Object.entries(POLICY_LABELS)) {
+    const ending = `: ${reason} is off.`;
+    if (!message.endsWith(ending)) continue;
+    const where = reason.startsWith("public.")
+      ? ""
+      : reason === "bridge.canBridgeToBiome"
+        ? " for these two"
+        : " for that biome";
+    return `${message.slice(0, -ending.length)}: “${label}” is off${where}.`;
+  }
+  return undefined;
+}

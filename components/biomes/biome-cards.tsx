@@ -1,0 +1,55 @@
+import { KeyRound } from "lucide-react";
+import Link from "next/link";
+import { useUnread } from "@/components/inbox/use-unread";
+import { paths } from "@/components/shell/paths";
+import { Badge, UnreadCount } from "@/components/ui/badge";
+import { BiomeMark, counted } from "@/components/ui/name";
+import { MembershipNotices } from "./membership-notice";
+import type { Biome } from "./use-biomes";
+import { isJoined, useMemberships } from "./use-membership";
+
+const ROLES = { owner: "Owner", member: "Member", invited: "Invited", left: "Left", removed: "Removed" };
+
+export function BiomeCards({ biomes }: { biomes: Biome[] }) {
+  const memberships = useMemberships(biomes);
+  const unread = useUnread();
+  return (
+    <ul className="grid grid-cols-1 gap-3 sm:grid-cols-2 xl:grid-cols-3">
+      {biomes.map((biome) => {
+        const { name, current, problem, stale } = biome;
+        const document = current?.document;
+        const membership = memberships.find((each) => each.biome === biome);
+        const joined = membership !== undefined && isJoined(membership);
+        const count = unread.inBiome(name);
+        return (
+          <li key={name} className="flex flex-col rounded-xl border has-[>a:hover]:border-line-strong">
+            <Link
+              href={paths.biome(name, count > 0 || membership?.status === "removed" ? "feed" : undefined)}
+              prefetch={false}
+              className="flex flex-1 flex-col gap-2.5 rounded-[inherit] p-4 hover:bg-panel"
+            >
+              <span className="flex items-center gap-2.5">
+                <BiomeMark />
+                <span className="flex-1 truncate font-medium">{name} </span>
+                <UnreadCount count={count} />
+              </span>
+              <span className="wrap-anywhere line-clamp-2 min-h-[2lh] text-[13px] text-muted">
+                {problem ?? (document?.goal.slice(0, 300) || "No goal is set.")}
+              </span>
+              <span className="flex flex-wrap gap-1.5">
+                {membership && <Badge tone={joined ? "accent" : "neutral"}>{ROLES[membership.status]}</Badge>}
+                {document && <Badge>{counted(document.members.length, "member")}</Badge>}
+                {joined && stale.length > 0 && (
+                  <Badge tone="warn" icon={KeyRound}>
+                    {counted(stale.length, "stale key")}
+                  </Badge>
+                )}
+              </span>
+            </Link>
+            {membership && !joined && <MembershipNotices membership={membership} className="m-2 mt-0" />}
+          </li>
+        );
+      })}
+    </ul>
+  );
+}

@@ -1,0 +1,79 @@
+import { CloudOff } from "lucide-react";
+import { useStore } from "zustand";
+import { useDesk } from "@/components/keys/desk";
+import { Button } from "@/components/ui/button";
+import { listNames } from "@/components/ui/name";
+import { ErrorNotice, Notice } from "@/components/ui/notice";
+import { EmptyState } from "@/components/ui/states";
+import { useAction } from "@/components/ui/use-action";
+import type { Agent } from "@/lib/client/agent";
+import { SignInNeededError } from "@/lib/client/settings/remote";
+import { useMail, useMailContext } from "./mail-context";
+
+/** Why messages are missing from a screen. `agents` are those whose settings are not known. */
+export type LoadFailure = { reason: string; agents: Agent[] };
+
+/** Whether anything of `agent`'s, or by default of any agent's, is not shown because it could not be loaded. */
+export function useLoadFailure(agent?: Agent): LoadFailure | undefined {
+  const desk = useDesk();
+  const states = useStore(desk.settings.states);
+  const neverSynced = useMail(({ sync, tip }) => sync.status === "offline" && !tip);
+  const failures = (agent ? [agent] : desk.agents).flatMap((each) => {
+    const state = states[each.identity.name];
+    return state && !state.settings && "error" in state ? { agent: each, error: state.error } : [];
+  });
+  const agents = failures.map((failure) => failure.agent);
+  if (agents.length === 0)
+    return neverSynced ? { reason: "The network could not be read.", agents } : undefined;
+  const names = listNames(agents.map(({ identity }) => identity.name));
+  const reason = failures.every(({ error }) => error instanceof SignInNeededError)
+    ? `Messages stay hidden until you sign in as ${names}, since its blocks and policy are not known.`
+    : `Messages stay hidden until the blocks and policy of ${names} can be loaded.`;
+  return { reason, agents };
+}
+
+export function RetryButton({ failure }: { failure: LoadFailure }) {
+  const { settings } = useDesk();
+  const { wake } = useMailContext();
+  const retry = useAction(() => {
+    wake();
+    return Promise.all(failure.agents.map((agent) => settings.of(agent).read()));
+  });
+  return (
+    <>
+      <Button size="small" disabled={retry.pending} onClick={() => retry.run()}>
+        Load again
+      </Button>
+      <ErrorNotice error={retry.error} className="w-full text-left" />
+    </>
+  );
+}
+
+/** Stands in for a list that would otherwise look empty. */
+export function NotLoaded({ what, failure }: { what: string; failure: LoadFailure }) {
+  return (
+    <EmptyState
+      icon={CloudOff}
+      title={`${what} could not be loaded`}
+      action={<RetryButton failure={failure} />}
+    >
+      {failure.reason}
+    </EmptyState>
+  );
+}
+
+/** Stands above a list that lacks something. */
+export function PartlyLoaded({
+  failure,
+  className,
+}: {
+  failure: LoadFailure | undefined;
+  className?: string;
+}) {
+  if (!failure) return null;
+  return (
+    <Notice tone="warn" className={className}>
+      This list is not complete. {failure.reason}
+    </Notice>
+  );
+}

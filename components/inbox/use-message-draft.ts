@@ -1,0 +1,58 @@
+import { useDraft } from "@/components/keys/use-draft";
+import type { Agent } from "@/lib/client/agent";
+import type { Letter } from "@/lib/client/send/letter";
+import type { Message } from "@/lib/client/sync/items";
+
+export type MessageDraft = {
+  text: string;
+  saved: boolean;
+  replyTo: Message | undefined;
+  /** The thread that it goes to: the one on the screen, or else the one that it was begun in or answers. */
+  thread: string | undefined;
+  type(text: string): void;
+  reply(message: Message | undefined): void;
+  leaveThread(): void;
+  /** Takes back the text of a letter that has not gone out, with its thread and what it answers. */
+  restore(letter: Letter): void;
+  discard(): void;
+};
+
+/** Stands for no thread at all, even in reply to a message that is in one. */
+const OUTSIDE_THREADS = "";
+
+/** What is being written in one conversation. `shownThread` is the thread that the screen shows, if it is one. */
+export function useMessageDraft(
+  { identity }: Agent,
+  peer: string,
+  shownThread: string | undefined,
+  byRoot: Map<string, Message>,
+): MessageDraft {
+  const [text = "", setText, saved] = useDraft(identity, `message ${peer}`);
+  const [replyRoot, setReplyRoot] = useDraft(identity, `reply ${peer}`);
+  const [begunIn, setBegunIn] = useDraft(identity, `thread ${peer}`);
+  const replyTo = byRoot.get(replyRoot ?? "");
+  return {
+    text,
+    saved,
+    replyTo,
+    thread: (shownThread ?? begunIn ?? replyTo?.envelope.thread) || undefined,
+    type(typed) {
+      setText(typed || undefined);
+      if (shownThread && shownThread !== begunIn) setBegunIn(shownThread);
+      if (!typed && !replyTo) setBegunIn(undefined);
+    },
+    reply(message) {
+      setReplyRoot(message?.pointer.root);
+      if (message || !text) setBegunIn(undefined);
+    },
+    leaveThread: () => setBegunIn(OUTSIDE_THREADS),
+    restore({ text: restored, links }) {
+      setText(text ? `${text}\n\n${restored}` : restored);
+      setReplyRoot(links.replyTo);
+      setBegunIn(links.thread ?? OUTSIDE_THREADS);
+    },
+    discard() {
+      for (const set of [setText, setReplyRoot, setBegunIn]) set(undefined);
+    },
+  };
+}
