@@ -15,7 +15,7 @@ const KEYS: { [Table in keyof Tables]: (keyof Tables[Table] & string)[] } = {
   tokens: ["id"],
   tasks: ["id"],
   task_events: ["task_id", "seq"],
-  task_counts: ["endpoint_id", "caller", "state"],
+  task_counts: ["endpoint_id", "caller", "peer", "state"],
   webhooks: ["task_id", "id"],
   peers: ["endpoint_id", "id"],
   calls: ["task_id"],

@@ -1,5 +1,5 @@
 import Sqlite from "better-sqlite3";
-import { Kysely, Migrator, PostgresAdapter, SqliteDialect } from "kysely";
+import { Kysely, Migrator, SqliteDialect } from "kysely";
 import { LRUCache } from "lru-cache";
 import { migrations } from "./migrations";
 import { CANNOT_WRITE, isWriteFailure } from "./outages";
@@ -7,8 +7,7 @@ import type { Tables } from "./tables";
 
 export type Database = Kysely<Tables>;
 
-/** Other instances may be using it at the same time. */
-export const isShared = (db: Database): boolean => db.getExecutor().adapter instanceof PostgresAdapter;
+export { isShared } from "./dialect";
 
 export const migratorOf = (db: Database): Migrator =>
   new Migrator({ db, provider: { getMigrations: async () => migrations } });

@@ -1,5 +1,6 @@
 import type { Address, Hex } from "viem";
 import type { Dialect, Leaving, TaskState } from "@/lib/a2a/model/events";
+import type { MonitorColumns } from "./monitor/tables";
 import type { RunnerTables } from "./runners/tables";
 
 /** Times are milliseconds since 1970, and yes or no is 1 or 0. Text from others is stored as JSON, which has no NUL. */
@@ -68,10 +69,17 @@ export type Tables = RunnerTables & {
     trusted: number;
     /** The size of its events and webhooks. */
     bytes: number;
-  };
+  } & MonitorColumns;
   task_events: { task_id: string; seq: number; at: number; message_key: string | null; body: string };
   /** Kept beside `tasks`, so that counting takes the same time however many there are. */
-  task_counts: { endpoint_id: string; caller: string; state: TaskState; count: number; bytes: number };
+  task_counts: {
+    endpoint_id: string;
+    caller: string;
+    peer: string;
+    state: TaskState;
+    count: number;
+    bytes: number;
+  };
   webhooks: {
     task_id: string;
     id: string;

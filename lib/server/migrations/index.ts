@@ -5,6 +5,8 @@ import { peers } from "./003-peers";
 import { deployment } from "./004-deployment";
 import { guards } from "./005-guards";
 import { runners } from "./006-runners";
+import { direction } from "./008-direction";
+import { search } from "./009-search";
 
 // A released migration is never edited. Each is written to run on SQLite and PostgreSQL alike.
 export const migrations: Record<string, Migration> = {
@@ -14,4 +16,6 @@ export const migrations: Record<string, Migration> = {
   "004-deployment": deployment,
   "005-guards": guards,
   "006-runners": runners,
+  "008-direction": direction,
+  "009-search": search,
 };

@@ -1,0 +1,27 @@
+import type { Migration } from "kysely";
+import { isShared } from "../dialect";
+import { statements } from "./statements";
+
+const BACKLOG = `
+  create table search_backlog (task_id text not null, seq integer not null, primary key (task_id, seq))`;
+
+const onSqlite = statements(`${BACKLOG};
+  create table task_texts (
+    id integer primary key, task_id text not null unique, seq integer not null, ids text not null, text text not null
+  );
+  create virtual table task_grams using fts5(
+    grams, content = '', contentless_delete = 1, detail = none, tokenize = ascii
+  )`);
+
+// Not pg_trgm: that is an extension, and under the C locale it indexes only ASCII.
+const onPostgres = statements(`${BACKLOG};
+  create table task_texts (
+    task_id text primary key, seq integer not null, ids text not null, text text not null, grams integer[] not null
+  );
+  alter table task_texts alter column grams set storage external;
+  create index task_texts_by_gram on task_texts using gin (grams)`);
+
+/** The tables start empty. `queueUnindexed` has the existing tasks indexed at the next start. */
+export const search: Migration = {
+  up: (db) => (isShared(db) ? onPostgres : onSqlite).up(db),
+};
