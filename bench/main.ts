@@ -3,12 +3,15 @@ import { countGuardErrors } from "./corpus";
 import { compareLengths } from "./guards";
 import { compareInboxSizes, compareSyncs, compareWalks } from "./inbox";
 import { watchPage } from "./page";
+import { searchPostgres, searchSqlite } from "./search";
 import { Stage } from "./stage";
 import { compareRates, compareSizes } from "./tasks";
 
 const BENCHMARKS: Record<string, (stage: Stage) => void | Promise<void>> = {
   rates: compareRates,
   sizes: compareSizes,
+  search: searchSqlite,
+  "search-postgres": searchPostgres,
   guards: compareLengths,
   corpus: countGuardErrors,
   sync: compareSyncs,

@@ -15,6 +15,7 @@ import { type OutputOptions, type OutputState, TurnOutput } from "./turn-output"
 /** A runner that has not started within this time loses the offer. */
 export const OFFER_MS = 10_000;
 
+/** Of a progress note. A question and the reason for an end are kept whole. */
 const LONGEST_NOTE = 1000;
 /** Past this many events a progress note is only a sign of life. */
 const MOST_EVENTS_FOR_PROGRESS = 10_000;
@@ -141,7 +142,7 @@ export class Change {
         type: "ended",
         state,
         by,
-        reason: note.slice(0, LONGEST_NOTE) || undefined,
+        reason: note || undefined,
         ...(!reply && found),
       });
     else this.#record({ type: "asked", text: note, ...found });
@@ -323,7 +324,7 @@ export class Change {
     } else if (question !== undefined) {
       this.#become("input-required");
     } else {
-      const { text: shown, original, ...marks } = output.guard(reason ?? "", { maxLength: LONGEST_NOTE });
+      const { text: shown, original, ...marks } = output.guard(reason ?? "");
       const kept = original && { original: { reason: original.text } };
       this.#record({ type: "ended", state, by, reason: shown || undefined, ...marks, ...kept });
       this.#become(state);

@@ -8,7 +8,7 @@ export const replyWindowField = z
   .positive("expected more than 0 seconds")
   .max(86_400, "expected at most a day");
 
-const skillSchema = z.object({
+export const skillSchema = z.object({
   id: line(100).min(1),
   name: line(100).min(1, "a skill needs a name"),
   description: line(1000),
@@ -73,6 +73,9 @@ export type TokenInfo = {
   replyWindow: number | null;
   trusted: boolean;
 };
+
+/** The random end of a token's id. It tells apart tokens that have one label. */
+export const tokenMark = (id: string): string => `#${id.slice(-6)}`;
 
 /** Who gets in. An endpoint whose last token was revoked takes `nobody` until its owner opens it. */
 export type Callers = "tokens" | "local" | "nobody";

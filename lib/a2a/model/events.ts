@@ -11,6 +11,9 @@ export const hasEnded = (state: TaskState): state is Ending => ENDINGS.some((end
 /** Whether there is nothing more to wait for: the task has ended, or it is the caller's turn. */
 export const isSettled = (state: TaskState): boolean => state !== "queued" && state !== "working";
 
+/** An inbound task is a caller's, for the agent. An outbound one is the agent's, for a peer. */
+export type Direction = "inbound" | "outbound";
+
 export type Dialect = "1.0" | "0.3" | "legacy";
 
 /** Something that the inbound guard noticed. One that is `kept` was only flagged, and left in the text. */

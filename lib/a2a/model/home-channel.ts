@@ -20,12 +20,12 @@ export const serviceUrlField = z
 export const homeChannelSchema = z.object({
   service: z.enum(SERVICES),
   /** A chat's or a channel's id. For Signal, a phone number, or `group:` and a group's id. */
-  chat: z.string().trim().min(1, "expected the chat's id").max(200),
+  chat: z.string().trim().min(1, "expected the chat's id").max(200, "expected at most 200 characters"),
   /** A bot's. Left out, the one that is stored for this service is kept. */
   token: tokenField.optional(),
   /** Of a signal-cli daemon, and the account that it sends from. */
   url: serviceUrlField.optional(),
-  account: z.string().trim().max(100).optional(),
+  account: z.string().trim().max(100, "expected at most 100 characters").optional(),
   /** Otherwise it is told only of tasks that wait for a person. */
   exchanges: z.boolean().default(true),
 });

@@ -56,7 +56,7 @@ export type Message = {
 
 export const textOf = (parts: Part[]): string => parts.flatMap(({ text }) => text ?? []).join("\n");
 
-/** A line that stands for a message in a list, and that a search looks in. */
+/** A line that stands for a message in a list. */
 export function previewOf(parts: Part[]): string {
   const words = parts.map(
     ({ text, filename, url, data }) => text ?? filename ?? url ?? JSON.stringify(data) ?? "A file",

@@ -46,7 +46,9 @@ test("what cannot be taken is named, and the rest is kept", () => {
   const { peers, notes } = parsePeerConfig(CONFIG + more);
   expect(peers.map(({ name }) => name)).toEqual(["Research", "writer", "env"]);
   expect(notes).toEqual(
-    [/listed twice/, /“lost” is left out. url:/, /variable KEY/].map((note) => expect.stringMatching(note)),
+    [/listed twice/, /“lost” is left out. Its url should be/, /variable KEY/].map((note) =>
+      expect.stringMatching(note),
+    ),
   );
   expect(parsePeerConfig(CONFIG + more, { KEY: "k" }).peers[2].token).toBe("k");
 });

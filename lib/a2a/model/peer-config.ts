@@ -1,5 +1,4 @@
 import { parseDocument } from "yaml";
-import { describeIssues } from "@/lib/protocol/fields";
 import { LimitError } from "@/lib/protocol/limits";
 import { MOST_PEERS, type PeerInput, peerSchema } from "./peers";
 import { secondsOf } from "./typed-time";
@@ -19,6 +18,15 @@ function member(value: unknown, key: string): unknown {
 
 const scalar = (value: unknown): string | undefined =>
   typeof value === "string" && !/^(|~|null)$/i.test(value.trim()) ? value.trim() : undefined;
+
+const FIELD_NAMES: Record<string, string> = { address: "url", timeout: "time-out" };
+
+function problemIn({ path: [field], message }: { path: PropertyKey[]; message: string }): string {
+  const name = FIELD_NAMES[String(field)] ?? String(field);
+  return message.startsWith("expected ")
+    ? `Its ${name} should be ${message.slice("expected ".length)}`
+    : `It has no ${name}`;
+}
 
 /** The peers in a Hermes Agent's `config.yaml`: the list `a2a.agents`, and the map `a2a_agents` of newer ones. */
 export function parsePeerConfig(text: string, environment: Environment = {}): PeerConfig {
@@ -57,7 +65,7 @@ export function parsePeerConfig(text: string, environment: Environment = {}): Pe
     const note = (what: string) =>
       void notes.push(`${name ? `“${name.slice(0, 100)}”` : `Entry ${index + 1}`} ${what}.`);
     const peer = peerSchema.safeParse({ ...fieldsOf(entry, environment, note), name: name ?? "" });
-    if (!peer.success) note(`is left out. ${describeIssues(peer.error).replace("address:", "url:")}`);
+    if (!peer.success) note(`is left out. ${peer.error.issues.map(problemIn).join(". ")}`);
     else if (peers.has(peer.data.name.toLowerCase())) note("is listed twice, and the first is taken");
     else peers.set(peer.data.name.toLowerCase(), peer.data);
   }

@@ -34,20 +34,30 @@ export const tokenField = z
   .transform((token) => token.trim().replace(/^(bearer|basic)\s+/i, ""))
   .pipe(z.string().regex(/^[\x21-\x7e]{1,8192}$/, "expected a token of printable ASCII with no spaces"));
 
+const descriptionField = z.string().trim().max(2000, "expected at most 2,000 characters");
+
 export const peerSchema = z.object({
   name: oneLine.min(1, "a peer needs a name").max(100, "expected at most 100 characters"),
   address: z
     .string()
-    .max(2000)
+    .max(2000, "expected at most 2,000 characters")
     .transform(tryParseAddress)
     .pipe(z.string("expected a URL with no password in it, or an ENS name")),
-  description: z.string().trim().max(2000, "expected at most 2,000 characters").default(""),
+  description: descriptionField.default(""),
   /** Seconds. `null` leaves it to the console. */
   timeout: timeoutField.nullable().default(null),
   /** Left out, the one that the peer has is kept. */
   token: tokenField.nullish(),
 });
 export type PeerInput = z.infer<typeof peerSchema>;
+
+/** A peer's name, and only the fields that are to change. */
+export const peerEditSchema = peerSchema.extend({
+  address: peerSchema.shape.address.optional(),
+  description: descriptionField.optional(),
+  timeout: timeoutField.nullish(),
+});
+export type PeerEdit = z.infer<typeof peerEditSchema>;
 
 export type Peer = Omit<PeerInput, "token"> & { hasToken: boolean };
 
@@ -77,6 +87,8 @@ export const callSchema = z
     /** An earlier task whose question this answers, or whose conversation it goes on with. */
     continues: idField.optional(),
     text: z.string().max(LIMITS.textBytes, "over the limit of 1 MiB").regex(/\S/, "expected some text"),
+    /** The same call with the same id gives the first one's task, and sends nothing. */
+    id: idField.optional(),
   })
   .refine(({ peer, continues }) => peer ?? continues, "expected a peer, or a task to continue");
 export type Call = z.infer<typeof callSchema>;
@@ -127,11 +139,3 @@ export const MAX_LISTED_CALLS = 200;
 
 /** The status of a request that saved some peers, and left others out. */
 export const SOME_PEERS_LEFT_OUT = 422;
-
-const OUTBOUND = "to ";
-
-/** An outbound task is filed under its peer, where an inbound one is under its caller. */
-export const outboundCaller = (peer: string): string => OUTBOUND + peer;
-
-export const peerOfCaller = (caller: string): string | undefined =>
-  caller.startsWith(OUTBOUND) ? caller.slice(OUTBOUND.length) : undefined;

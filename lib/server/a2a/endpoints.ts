@@ -23,6 +23,11 @@ const SEEN_EVERY_MS = 5000;
 /** The settings in the row of an agent that has only called others. */
 const UNSET = "{}";
 
+const settingsOf = ({ settings }: { settings: string }): EndpointSettings => ({
+  ...DEFAULT_ENDPOINT_SETTINGS,
+  ...JSON.parse(settings),
+});
+
 const idOf = (...parts: string[]): string =>
   createHash("sha256").update(parts.join(" ")).digest("base64url").slice(0, 16);
 
@@ -72,7 +77,7 @@ export async function readEndpoint(
       name,
       address,
       stored: true,
-      settings: { ...DEFAULT_ENDPOINT_SETTINGS, ...JSON.parse(row.settings) },
+      settings: settingsOf(row),
       runnerSeenAt: row.runner_seen_at,
     };
   const endpoint = { id, name, address, stored: false, settings: DEFAULT_ENDPOINT_SETTINGS, runnerSeenAt: 0 };
@@ -82,20 +87,32 @@ export async function readEndpoint(
     : endpoint;
 }
 
+/**
+ * Applies changes to the settings as they are stored now, which `endpoint` may be behind. It writes by
+ * compare-and-swap, so `changes` may be called again. `before` is what the changes were applied to.
+ */
 export async function saveEndpoint(
   db: Database,
   endpoint: Endpoint,
-  changes: Partial<EndpointSettings>,
-): Promise<Endpoint> {
-  const { id, name, address } = endpoint;
-  const next = { ...endpoint.settings, ...changes };
-  const settings = JSON.stringify(next);
-  await db
-    .insertInto("endpoints")
-    .values({ id, name, address, settings, runner_seen_at: 0 })
-    .onConflict((conflict) => conflict.column("id").doUpdateSet({ settings }))
-    .execute();
-  return { ...endpoint, settings: next, stored: true };
+  changes: Partial<EndpointSettings> | ((current: EndpointSettings) => Partial<EndpointSettings>),
+): Promise<Endpoint & { before: EndpointSettings }> {
+  await enrol(db, endpoint);
+  for (;;) {
+    const row = await db
+      .selectFrom("endpoints")
+      .select("settings")
+      .where("id", "=", endpoint.id)
+      .executeTakeFirstOrThrow();
+    const before = settingsOf(row);
+    const settings = { ...before, ...(typeof changes === "function" ? changes(before) : changes) };
+    const { numUpdatedRows } = await db
+      .updateTable("endpoints")
+      .set({ settings: JSON.stringify(settings) })
+      .where("id", "=", endpoint.id)
+      .where("settings", "=", row.settings)
+      .executeTakeFirst();
+    if (numUpdatedRows > 0n) return { ...endpoint, settings, before, stored: true };
+  }
 }
 
 /** Gives the agent a row, by which its outbound tasks are traced to its name. It sets nothing up. */

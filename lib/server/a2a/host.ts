@@ -13,6 +13,7 @@ import { type Limits, openLimits } from "../limits";
 import { type Logger, reporter } from "../logger";
 import { Followers } from "../peers/followers";
 import { Rounds } from "../rounds";
+import { indexInBackground, queueUnindexed } from "../search/indexer";
 import type { Settings } from "../settings";
 import { Deliveries } from "../tasks/deliveries";
 import type { Errands } from "../tasks/errands";
@@ -53,7 +54,7 @@ type Options = {
   door: Pick<FrontDoor, "url" | "onLoopback" | "whenClosed">;
 };
 
-/** Opens the task log, and keeps its deadlines, deliveries, outbound tasks and retention until it is stopped. */
+/** Opens the task log, and keeps its deadlines, deliveries, outbound tasks, index and retention until it is stopped. */
 export async function startHost({
   db,
   pool,
@@ -75,6 +76,7 @@ export async function startHost({
   const retentionMs = DAY_MS * settings.A2A_RETENTION_DAYS;
   const keepDeadlines = deadlineKeeper(log, deadlineMs);
   await (pool ? keepDeadlines() : restartClocks(log));
+  await queueUnindexed(db);
 
   const onError = reporter(logger, "tasks");
   const rounds = new Rounds(onError);
@@ -94,6 +96,7 @@ export async function startHost({
   rounds.every(Math.min(60_000, Math.max(500, retentionMs / 2)), () =>
     endUnanswered(log, retentionMs).then(() => prune(log, retentionMs)),
   );
+  rounds.every(1000, () => indexInBackground(db, signal));
   for (const each of errands) rounds.every(1000, () => attend(each));
   if (pool) rounds.every(500, () => relaySignals(log.signals, pool, signal));
 

@@ -38,15 +38,16 @@ export function assertMayGrant({ chain }: RouteCall): void {
   if (chain.isDown) throw new ChainUnavailableError();
 }
 
+/** An audit entry for the owner, who is known by the account that the agent's name points to. */
 export function operatorNote(
   call: RouteCall,
-  endpointId: string,
+  endpoint: Endpoint,
   action: string,
   more: Partial<AuditNote> = {},
 ): AuditNote {
   return {
-    endpoint_id: endpointId,
-    caller: "",
+    endpoint_id: endpoint.id,
+    caller: endpoint.address ?? "",
     actor: "operator",
     address: call.caller.address,
     action,

@@ -8,11 +8,13 @@ import {
   withErrorInfo,
 } from "@/lib/a2a/dialects/errors";
 import { majorMinor, type RpcId } from "@/lib/a2a/dialects/requests";
+import { tokenMark } from "@/lib/a2a/model/endpoint";
 import { explain } from "@/lib/network/errors";
 import { tryNormalizeName } from "@/lib/protocol/names";
 import { entryAllowing } from "../allowed-names";
 import { outageOf } from "../outages";
-import { JsonReply, type RouteCall } from "../route";
+import { bearerOf, JsonReply, type RouteCall } from "../route";
+import type { AuditNote } from "../tasks/batch";
 import { admit, TooManyError, turnAway } from "./admission";
 import { CallerLimits } from "./caller-limits";
 import { serveCard } from "./card";
@@ -21,6 +23,7 @@ import { type Endpoint, readEndpoint } from "./endpoints";
 import { eventStream } from "./event-stream";
 import { readRestCall, readRpcCall } from "./read-call";
 import { unlessWriteFailure } from "./side-writes";
+import { allTokens, hashOf, isLive } from "./tokens";
 import { auditNote, type Visit } from "./visit";
 
 const CARD_PATH = /^(\.well-known\/agent(-card)?\.json)?$/;
@@ -84,7 +87,19 @@ export async function serveEndpoint(call: RouteCall): Promise<Response | JsonRep
 
 async function audit(visit: Visit, outcome: "ok" | "refused", detail?: string): Promise<void> {
   if (visit.audited || visit.routine) return;
-  await visit.call.host.log.audit(auditNote(visit, outcome, detail)).catch(unlessWriteFailure);
+  const note = { ...auditNote(visit, outcome, detail), ...(!visit.guest && (await refusedToken(visit))) };
+  await visit.call.host.log.audit(note).catch(unlessWriteFailure);
+}
+
+/** Names a caller that was not let in, if its token is or was one of this agent's. Only the owner is told. */
+async function refusedToken({ call, endpoint }: Visit): Promise<Partial<AuditNote> | undefined> {
+  const hash = hashOf(bearerOf(call.request) ?? "");
+  const token = (await allTokens(call.db, endpoint.id)).find((each) => each.hash === hash);
+  if (!token) return undefined;
+  const detail = isLive(token)
+    ? "The endpoint is off."
+    : `The token ${tokenMark(token.id)} has been revoked.`;
+  return { caller: token.id, actor: token.label, detail };
 }
 
 async function findEndpoint(call: RouteCall, typedName: string): Promise<Endpoint> {

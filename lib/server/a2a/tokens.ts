@@ -1,7 +1,14 @@
 import { createHash, randomBytes } from "node:crypto";
 import { v7 as uuid } from "uuid";
-import { isLocalCaller, LOCAL_CALLER, type NewToken, type TokenInfo } from "@/lib/a2a/model/endpoint";
+import {
+  isLocalCaller,
+  LOCAL_CALLER,
+  type NewToken,
+  type TokenInfo,
+  tokenMark,
+} from "@/lib/a2a/model/endpoint";
 import type { Database } from "../database";
+import { fold } from "../search/fold";
 import type { Tables } from "../tables";
 
 export const MOST_TOKENS = 100;
@@ -74,16 +81,29 @@ export async function isRevoked(db: Database, caller: string): Promise<boolean> 
 /** `local`, with a few characters that tell one sender from another. */
 export const labelOfLocal = (caller: string): string => caller.slice(0, LOCAL_CALLER.length + 5);
 
+/** The names of those that have no token. A token may be given one of them as its label. */
+const RESERVED_LABEL = /^(?:local(?: [\da-f]{4})?|operator|runner|unknown|a2a_auth_token)$/;
+
+export const tokensOfAll = async (db: Database, endpointIds: string[]): Promise<Token[]> =>
+  endpointIds.length === 0
+    ? []
+    : db.selectFrom("tokens").selectAll().where("endpoint_id", "in", endpointIds).execute();
+
+/** Each token's label by its id, with its mark where the label alone would not say who it is. */
+export function tokenLabels(tokens: Token[]): Map<string, string> {
+  const keyOf = ({ endpoint_id, label }: Token) => `${endpoint_id} ${fold(label)}`;
+  const uses = new Map<string, number>();
+  for (const token of tokens) uses.set(keyOf(token), (uses.get(keyOf(token)) ?? 0) + 1);
+  return new Map(
+    tokens.map((token) => {
+      const isClear = uses.get(keyOf(token)) === 1 && !RESERVED_LABEL.test(fold(token.label));
+      return [token.id, isClear ? token.label : `${token.label} ${tokenMark(token.id)}`];
+    }),
+  );
+}
+
 /** Gives the name by which a caller is shown. */
 export async function callerLabels(db: Database, endpointIds: string[]): Promise<(caller: string) => string> {
-  const rows =
-    endpointIds.length === 0
-      ? []
-      : await db
-          .selectFrom("tokens")
-          .select(["id", "label"])
-          .where("endpoint_id", "in", endpointIds)
-          .execute();
-  const labels = new Map(rows.map(({ id, label }) => [id, label]));
+  const labels = tokenLabels(await tokensOfAll(db, endpointIds));
   return (caller) => labels.get(caller) ?? (isLocalCaller(caller) ? labelOfLocal(caller) : caller);
 }

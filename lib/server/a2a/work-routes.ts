@@ -9,6 +9,7 @@ import {
 } from "@/lib/a2a/model/runners";
 import { claimSchema, reportsSchema, type Turn, type Verdict } from "@/lib/a2a/model/work";
 import { readFact } from "../facts";
+import { describeEndpointChange } from "../monitor/changes";
 import { parseInput, type RouteCall, readJson } from "../route";
 import { takeMessageStep } from "../runners/message-claims";
 import { takeHeartbeat } from "../runners/roster";
@@ -30,10 +31,11 @@ export async function claimRoute(call: RouteCall): Promise<{ turns: Offer[]; ena
   const { runner, max, wait, restarted } = parseInput(claimSchema, await readJson(request));
   // An agent's first runner opens its endpoint, to local callers. One that its owner has turned off stays off.
   if (!endpoint.stored) {
-    endpoint = await saveEndpoint(db, endpoint, { enabled: true });
-    await log.audit(
-      operatorNote(call, endpoint.id, "change the endpoint", { actor: "runner", detail: "enabled: true" }),
-    );
+    const saved = await saveEndpoint(db, endpoint, { enabled: true });
+    const detail = describeEndpointChange(saved.before, saved.settings);
+    if (detail)
+      await log.audit(operatorNote(call, saved, "change the endpoint", { actor: "runner", detail }));
+    endpoint = saved;
   }
   await setRunnerSeen(db, endpoint);
   if (restarted) await interruptRunner(log, endpoint.id, runner);

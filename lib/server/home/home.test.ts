@@ -17,14 +17,14 @@ async function housed(service, changes = {}) {
   clock.now = Date.now();
   const homes = new Homes({ db, secret: "s", reach: { allowPrivate: true }, apis: { [service]: chat.url } });
   await enrol(db, AGENT);
-  await homes.save(AGENT, {
+  await homes.update(AGENT, () => ({
     service,
     chat: "42",
     token: BOT_TOKEN,
     url: chat.url,
     exchanges: true,
     ...changes,
-  });
+  }));
   const mirror = new Mirror(log, { homes, publicUrl: "http://console", onError: expect.unreachable });
   onTestFinished(() => mirror.stop());
   async function after(seconds) {

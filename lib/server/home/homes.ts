@@ -36,11 +36,29 @@ export class Homes {
     };
   }
 
-  async save({ id }: Agent, channel: HomeChannel | undefined): Promise<void> {
-    await this.#set(id, {
-      sealed: channel ? seal(this.options.secret, "home channels", channel) : null,
-      error: null,
-    });
+  /** Replaces the channel by compare-and-swap, so `next` may be called again with another device's change. */
+  async update(
+    { id }: Agent,
+    next: (before?: HomeChannel) => HomeChannel | undefined,
+  ): Promise<{ before?: HomeChannel; after?: HomeChannel }> {
+    const { db, secret } = this.options;
+    await this.#set(id, { endpoint_id: id });
+    for (;;) {
+      const { sealed } = await db
+        .selectFrom("home_channels")
+        .select("sealed")
+        .where("endpoint_id", "=", id)
+        .executeTakeFirstOrThrow();
+      const before = sealed ? unseal<HomeChannel>(secret, "home channels", sealed) : undefined;
+      const after = next(before);
+      const { numUpdatedRows } = await db
+        .updateTable("home_channels")
+        .set({ sealed: after ? seal(secret, "home channels", after) : null, error: null })
+        .where("endpoint_id", "=", id)
+        .where("sealed", sealed === null ? "is" : "=", sealed)
+        .executeTakeFirst();
+      if (numUpdatedRows > 0n) return { before, after };
+    }
   }
 
   /** Sends one message. An agent with no channel has nothing that could fail. */

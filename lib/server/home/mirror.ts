@@ -1,5 +1,4 @@
 import { v7 as uuid } from "uuid";
-import { peerOfCaller } from "@/lib/a2a/model/peers";
 import { isRunnerOnline } from "../a2a/endpoints";
 import { callerLabels } from "../a2a/tokens";
 import type { Tables } from "../tables";
@@ -100,8 +99,9 @@ export class Mirror extends Errands {
     return noticeText({
       agent: agent.name,
       caller: labelOf(task.caller),
+      peer: task.peer,
       events: (await readEvents(db, task_id)).slice(0, seq),
-      waiting: peerOfCaller(task.caller) ? state === "input-required" : unattended,
+      waiting: task.direction === "outbound" ? state === "input-required" : unattended,
       exchanges: channel.exchanges,
       link: `${publicUrl}/tasks/${task_id}`,
     });

@@ -6,8 +6,9 @@ import {
   homeChannelSchema,
   SERVICE_NAMES,
 } from "@/lib/a2a/model/home-channel";
-import { enrol } from "../a2a/endpoints";
+import { type Endpoint, enrol } from "../a2a/endpoints";
 import { operatorNote, requireEndpoint } from "../a2a/manage";
+import { describeHomeChange } from "../monitor/changes";
 import { HttpError, parseInput, type RouteCall, readJson } from "../route";
 
 const TEST_TIMEOUT_MS = 15_000;
@@ -21,38 +22,49 @@ export async function viewHome(call: RouteCall): Promise<HomeChannelView> {
 
 async function change(
   call: RouteCall,
-  next: (before?: HomeChannel) => Promise<HomeChannel | undefined>,
+  endpoint: Endpoint,
+  next: (before?: HomeChannel) => HomeChannel | undefined,
 ): Promise<HomeChannelView> {
   const { homes, log } = call.host;
-  const endpoint = await requireEndpoint(call);
-  const before = await homes.read(endpoint);
-  if (before.fixed)
+  if ((await homes.read(endpoint)).fixed)
     throw new HttpError(409, `The home channel of ${endpoint.name} is in the console's settings.`);
-  const channel = await next(before.channel);
   await enrol(call.db, endpoint);
-  await homes.save(endpoint, channel);
-  await log.audit(
-    operatorNote(call, endpoint.id, "change the home channel", { detail: channel?.service ?? "none" }),
-  );
+  const { before, after } = await homes.update(endpoint, next);
+  const detail = describeHomeChange(before, after);
+  if (detail) await log.audit(operatorNote(call, endpoint, "change the home channel", { detail }));
   return viewHome(call);
 }
 
-export const saveHome = (call: RouteCall): Promise<HomeChannelView> =>
-  change(call, async (before) => {
-    const { service, chat, exchanges, url, account, ...given } = parseInput(
-      homeChannelSchema,
-      await readJson(call.request),
-    );
-    if (service === "signal") {
-      if (!url) throw new HttpError(400, "Signal needs the address of a signal-cli daemon.");
-      return { service, chat, exchanges, url, account };
-    }
-    const token = given.token ?? (before?.service === service ? before.token : undefined);
-    if (!token) throw new HttpError(400, `${SERVICE_NAMES[service]} needs a bot token.`);
-    return { service, chat, exchanges, token };
-  });
+/** A bot's token is kept unless one is given, but never for another service. */
+function channelOf(input: unknown, before?: HomeChannel): HomeChannel {
+  const { service, chat, exchanges, url, account, ...given } = parseInput(homeChannelSchema, input);
+  if (service === "signal") {
+    if (!url) throw new HttpError(400, "Signal needs the address of a signal-cli daemon.");
+    return { service, chat, exchanges, url, account };
+  }
+  const token = given.token ?? (before?.service === service ? before.token : undefined);
+  if (!token) throw new HttpError(400, `${SERVICE_NAMES[service]} needs a bot token.`);
+  return { service, chat, exchanges, token };
+}
 
-export const removeHome = (call: RouteCall): Promise<HomeChannelView> => change(call, async () => undefined);
+export async function saveHome(call: RouteCall): Promise<HomeChannelView> {
+  const endpoint = await requireEndpoint(call);
+  const input = await readJson(call.request);
+  return change(call, endpoint, (before) => channelOf(input, before));
+}
+
+/** Changes only the fields that are given. */
+export async function editHome(call: RouteCall): Promise<HomeChannelView> {
+  const endpoint = await requireEndpoint(call);
+  const edits = Object(await readJson(call.request));
+  return change(call, endpoint, (before) => {
+    if (!before) throw new HttpError(409, "The home channel has been disconnected. Enter it again.");
+    return channelOf({ ...before, token: undefined, ...edits }, before);
+  });
+}
+
+export const removeHome = async (call: RouteCall): Promise<HomeChannelView> =>
+  change(call, await requireEndpoint(call), () => undefined);
 
 export async function testHome(call: RouteCall): Promise<{ sent: true }> {
   const { homes } = call.host;

@@ -1,7 +1,6 @@
 import { redact } from "@/lib/a2a/guards/outbound";
 import { partsAsText } from "@/lib/a2a/guards/prompt";
 import type { TaskEvent } from "@/lib/a2a/model/events";
-import { peerOfCaller } from "@/lib/a2a/model/peers";
 import { storyOf } from "@/lib/a2a/model/story";
 
 /** More than any service takes, and little enough to redact quickly. */
@@ -11,6 +10,8 @@ type Telling = {
   agent: string;
   /** As it is shown. */
   caller: string;
+  /** Of an outbound task. */
+  peer?: string;
   /** Up to the one that is being told of. */
   events: TaskEvent[];
   /** It will go no further unless a person acts. */
@@ -20,8 +21,8 @@ type Telling = {
 };
 
 /** What a home channel is told of an event, if anything. */
-export function noticeText({ agent, caller, events, waiting, exchanges, link }: Telling): string | undefined {
-  const peer = peerOfCaller(caller);
+export function noticeText(telling: Telling): string | undefined {
+  const { agent, caller, peer, events, waiting, exchanges, link } = telling;
   const [asker, worker] = peer ? [agent, peer] : [caller, agent];
   const event = events.at(-1);
   const { reply, state, status } = storyOf(events);

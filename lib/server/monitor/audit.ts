@@ -1,32 +1,71 @@
-import { LOCAL_CALLER } from "@/lib/a2a/model/endpoint";
+import { type Expression, type SqlBool, sql } from "kysely";
 import type { AuditEntry, AuditFilter, Page } from "@/lib/a2a/model/monitor";
 import { toUtf8 } from "@/lib/protocol/text";
+import { tokenLabels, tokensOfAll } from "../a2a/tokens";
 import type { Database } from "../database";
-import { containing, newestOf } from "./search";
+import { fold } from "../search/fold";
+import { contains } from "../search/match";
+import { newestOf } from "./paging";
 import type { Sight } from "./sight";
+
+const SEARCHED_COLUMNS = ["actor", "caller", "address", "action", "task_id", "detail"];
+
+/** The entries that may have the folded text. SQL folds only ASCII, so it lets through any detail with more. */
+function mayContain(wanted: string, labels: Map<string, string>): Expression<SqlBool> {
+  const tests = [
+    ...SEARCHED_COLUMNS.map((column) => contains(sql`lower(${sql.ref(column)})`, wanted)),
+    ...[...labels].flatMap(([id, label]) => (fold(label).includes(wanted) ? sql`caller = ${id}` : [])),
+    sql`octet_length(detail) > length(detail)`,
+  ];
+  return sql`(${sql.join(tests, sql` or `)})`;
+}
+
+const hasText = ({ actor, tokenId, account, address, action, taskId, detail }: AuditEntry, wanted: string) =>
+  [actor, tokenId, account, address, action, taskId, detail].some((text) =>
+    fold(text ?? "").includes(wanted),
+  );
+
+/** At least `count` of one agent's newest entries, if it has so many. */
+async function readEntries(
+  db: Database,
+  { endpoint, callers, addresses }: Sight,
+  { search = "", outcome, before }: AuditFilter,
+  count: number,
+): Promise<AuditEntry[]> {
+  const wanted = fold(search);
+  const labels = tokenLabels(await tokensOfAll(db, [endpoint.id]));
+  let query = db.selectFrom("audit").selectAll().where("endpoint_id", "=", endpoint.id);
+  if (callers) query = query.where("caller", "in", [...callers, ...addresses]);
+  if (outcome) query = query.where("outcome", "=", outcome);
+  if (wanted) query = query.where(mayContain(wanted, labels));
+
+  const entries: AuditEntry[] = [];
+  for (let cursor = before; entries.length < count; ) {
+    const page = cursor ? query.where("id", "<", cursor) : query;
+    const rows = await page.orderBy("id", "desc").limit(count).execute();
+    const found = rows.map(({ endpoint_id: _, caller, task_id, ...row }) => ({
+      ...row,
+      agent: endpoint.name,
+      actor: labels.get(caller) ?? row.actor,
+      tokenId: labels.has(caller) ? caller : null,
+      account: caller.startsWith("0x") ? caller : null,
+      taskId: task_id,
+    }));
+    entries.push(...found.filter((entry) => !wanted || hasText(entry, wanted)));
+    if (rows.length < count) break;
+    cursor = rows.at(-1)?.id;
+  }
+  return entries;
+}
 
 /** Newest first. Of a demo agent, a user sees their own entries, and those of the tasks that they may see. */
 export async function readAuditPage(
   db: Database,
   sights: Sight[],
-  { search, outcome, before }: AuditFilter,
+  filter: AuditFilter,
   size = 100,
 ): Promise<Page<AuditEntry>> {
-  const lists = sights.map(async ({ endpoint, shared, addresses, local }) => {
-    let query = db.selectFrom("audit").where("endpoint_id", "=", endpoint.id);
-    if (shared) query = query.where("caller", "in", [...(local ? [LOCAL_CALLER] : []), ...addresses]);
-    if (outcome) query = query.where("outcome", "=", outcome);
-    if (before) query = query.where("id", "<", before);
-    if (search?.trim())
-      query = query.where(containing(search, ["actor", "address", "action", "task_id", "detail"]));
-    const rows = await query
-      .select(["id", "at", "actor", "address", "action", "outcome", "task_id as taskId", "detail"])
-      .orderBy("id", "desc")
-      .limit(size + 1)
-      .execute();
-    return rows.map((row) => ({ ...row, agent: endpoint.name }));
-  });
-  return newestOf(await Promise.all(lists), size);
+  return newestOf(await Promise.all(sights.map((sight) => readEntries(db, sight, filter, size + 1))), size);
 }
 
 /** JSON Lines, read a page at a time as the download goes on. */

@@ -3,7 +3,6 @@ import type { Change } from "@/lib/a2a/life";
 import { hasEnded, type TaskEvent, type TaskState } from "@/lib/a2a/model/events";
 import type { OperatorAction } from "@/lib/a2a/model/monitor";
 import { hasUnreleased } from "@/lib/a2a/model/originals";
-import { peerOfCaller } from "@/lib/a2a/model/peers";
 import { INPUT_REQUIRED } from "@/lib/a2a/model/work";
 import { assertMayGrant, operatorNote } from "../a2a/manage";
 import { retryCall, wakeCall } from "../peers/calls";
@@ -50,7 +49,7 @@ async function release(batch: Batch, task: Task): Promise<Done> {
   if (!hasUnreleased(events)) return { refused: "The guard has kept nothing back from this task." };
   if (!batch.change(task, (change) => change.release()))
     return { refused: "This task is still running. Release the original once it has ended." };
-  if (!peerOfCaller(task.caller)) return { id: task.id };
+  if (task.direction === "inbound") return { id: task.id };
   const messages = events.filter((event) => event.type === "message");
   return retryCall(batch, task, messages, { release: true });
 }
@@ -60,7 +59,7 @@ async function retry(batch: Batch, task: Task): Promise<Done> {
   const messages = (await readOwnersEvents(batch, task)).filter((event) => event.type === "message");
   if (!hasEnded(task.life.state) || !messages[0])
     return { refused: "Only a task that has ended can be retried." };
-  if (peerOfCaller(task.caller)) return retryCall(batch, task, messages);
+  if (task.direction === "outbound") return retryCall(batch, task, messages);
   const next = openTask(batch, task, messages[0]);
   for (const { seq: _, at: __, ...event } of messages)
     batch.change(next, (change) => change.receive({ ...event, retryOf: task.id }, { waits: false }));
@@ -75,6 +74,11 @@ async function carryOut(batch: Batch, task: Task, action: OperatorAction): Promi
     : { refused: whyNot(task.life.state) };
 }
 
+function describeOutcome({ id, life: { state } }: Task, before: TaskState, resultId: string): string {
+  if (resultId !== id) return `The new task is ${resultId}.`;
+  return state === before ? "" : `State: ${before} → ${state}.`;
+}
+
 export async function operate(
   call: RouteCall,
   { task: { id }, sight }: { task: Task; sight: Sight },
@@ -86,16 +90,18 @@ export async function operate(
   return call.host.log.write(async (batch) => {
     const task = await batch.get(id);
     if (!task) return { refused: "This task has been pruned." };
-    const outbound = peerOfCaller(task.caller) !== undefined;
+    const outbound = task.direction === "outbound";
     if (outbound && "text" in action) return { refused: "Only its peer can answer an outbound task." };
     if (outbound && action.action === "cancel" && !hasEnded(task.life.state)) await wakeCall(batch, id);
+    const before = task.life.state;
     const done = await carryOut(batch, task, action);
-    const outcome = "refused" in done ? { outcome: "refused" as const, detail: done.refused } : {};
     batch.audit(
-      operatorNote(call, task.endpointId, action.action, {
+      operatorNote(call, sight.endpoint, action.action, {
         task_id: id,
-        caller: sight.addresses[0],
-        ...outcome,
+        ...(sight.shared && { caller: sight.addresses[0] }),
+        ...("refused" in done
+          ? { outcome: "refused", detail: done.refused }
+          : { detail: describeOutcome(task, before, done.id) }),
       }),
     );
     return done;

@@ -11,14 +11,21 @@ import { requireSession } from "../sessions";
 import { readTask, type Task } from "../tasks/task";
 
 /** What a session sees of one agent. A demo agent is `shared`: it is no user's own. */
-export type Sight = { endpoint: Endpoint; shared: boolean; addresses: string[]; local: boolean };
+export type Sight = {
+  endpoint: Endpoint;
+  shared: boolean;
+  addresses: string[];
+  /** The only callers whose tasks it sees. Left out, it sees all. */
+  callers?: string[];
+};
+
+const sees = ({ callers }: Sight, caller: string): boolean => callers?.includes(caller) ?? true;
 
 /**
  * Of a demo agent, a user on the console's machine sees the tasks of anonymous local callers, which any program
  * there could list too. What another user's agent gave it has a caller of its own.
  */
-export const sees = ({ shared, local }: Sight, caller: string): boolean =>
-  !shared || (local && caller === LOCAL_CALLER);
+const demoCallers = ({ caller }: RouteCall): string[] => (caller.local ? [LOCAL_CALLER] : []);
 
 async function sightOf(call: RouteCall, addresses: string[], name: string): Promise<Sight | undefined> {
   const { host, facts } = call;
@@ -29,7 +36,7 @@ async function sightOf(call: RouteCall, addresses: string[], name: string): Prom
       endpoint: await readEndpoint(host, name, holder),
       shared,
       addresses,
-      local: call.caller.local,
+      callers: shared ? demoCallers(call) : undefined,
     }
   );
 }

@@ -1,94 +1,74 @@
-import type {
-  Activity,
-  AgentStanding,
-  Delivery,
-  Page,
-  TaskFilter,
-  TaskSummary,
+import type { TaskState } from "@/lib/a2a/model/events";
+import {
+  type Activity,
+  type AgentStanding,
+  CHARTED_TASKS,
+  type Counts,
+  type Delivery,
+  type Page,
+  type Searched,
+  type TaskCounts,
+  type TaskFilter,
+  type TaskSummary,
 } from "@/lib/a2a/model/monitor";
 import { isRunnerOnline } from "../a2a/endpoints";
-import type { Host } from "../a2a/host";
-import { callerLabels } from "../a2a/tokens";
+import { callerLabels, tokensOfAll } from "../a2a/tokens";
 import type { Database } from "../database";
-import type { Tables } from "../tables";
 import { type Task, taskOf } from "../tasks/task";
 import { openWebhook, webhookRows } from "../tasks/webhooks";
-import { containing, newestOf } from "./search";
-import { type Sight, sees } from "./sight";
+import { TaskSelection } from "./selection";
+import type { Sight } from "./sight";
 
 const PAGE_SIZE = 100;
-const CHARTED_TASKS = 1000;
-
-type Count = Tables["task_counts"];
 
 const idsOf = (sights: Sight[]): string[] => sights.map(({ endpoint }) => endpoint.id);
 
-async function seenCounts(db: Database, sights: Sight[]): Promise<Count[]> {
-  if (sights.length === 0) return [];
-  const rows = await db
-    .selectFrom("task_counts")
-    .selectAll()
-    .where("endpoint_id", "in", idsOf(sights))
-    .where("count", ">", 0)
-    .execute();
-  return rows.filter((row) =>
-    sights.some((sight) => sight.endpoint.id === row.endpoint_id && sees(sight, row.caller)),
-  );
+const distinct = <T>(values: T[]): T[] => [...new Set(values)];
+
+function byState(rows: { state: TaskState; count: number }[]): Counts {
+  const counts: Counts = {};
+  for (const { state, count } of rows) counts[state] = (counts[state] ?? 0) + count;
+  return counts;
 }
 
+/** `replyWindow` is the console's, here and below. */
 export async function readStandings(
-  { log: { db }, replyWindow }: Host,
+  db: Database,
   sights: Sight[],
+  replyWindow: number,
 ): Promise<AgentStanding[]> {
-  const [counts, labelOf] = await Promise.all([seenCounts(db, sights), callerLabels(db, idsOf(sights))]);
+  const totals = await (await TaskSelection.open(db, sights, {})).totals();
+  const labelOf = await callerLabels(db, idsOf(sights));
   return sights.map(({ endpoint, shared }) => {
-    const own = counts.filter((row) => row.endpoint_id === endpoint.id);
-    const countsOf = (id: string) =>
-      Object.fromEntries(own.flatMap(({ caller, state, count }) => (caller === id ? [[state, count]] : [])));
+    const own = totals.filter((row) => row.endpoint_id === endpoint.id);
+    const [inbound, outbound] = [own.filter(({ peer }) => !peer), own.filter(({ peer }) => peer)];
     return {
       agent: endpoint.name,
       shared,
       enabled: endpoint.settings.enabled,
       runnerOnline: isRunnerOnline(endpoint),
       replyWindow: endpoint.settings.replyWindow ?? replyWindow,
-      callers: [...new Set(own.map(({ caller }) => caller))].map((id) => ({
+      callers: distinct(inbound.map(({ caller }) => caller)).map((id) => ({
         id,
         label: labelOf(id),
-        counts: countsOf(id),
+        counts: byState(inbound.filter(({ caller }) => caller === id)),
+      })),
+      peers: distinct(outbound.map(({ peer }) => peer)).map((name) => ({
+        name,
+        counts: byState(outbound.filter(({ peer }) => peer === name)),
       })),
     };
   });
 }
 
-/** One query for each agent and caller that has such tasks. Each walks an index from its newest end. */
-async function queriesFor(
-  db: Database,
-  sights: Sight[],
-  { state, caller, search, before }: TaskFilter,
-  size: number,
-) {
-  const counts = (await seenCounts(db, sights)).filter(
-    (row) => row.state === (state ?? row.state) && row.caller === (caller ?? row.caller),
-  );
-  return [...new Map(counts.map((row) => [`${row.endpoint_id} ${row.caller}`, row])).values()].map((row) => {
-    let query = db
-      .selectFrom("tasks")
-      .where("endpoint_id", "=", row.endpoint_id)
-      .where("caller", "=", row.caller);
-    if (state) query = query.where("state", "=", state);
-    if (before) query = query.where("id", "<", before);
-    if (search?.trim()) query = query.where(containing(search, ["preview", "id", "context_id"]));
-    return query.orderBy("id", "desc").limit(size + 1);
-  });
-}
-
 export function summaryOf(task: Task, agent: string, caller: string): TaskSummary {
-  const { id, contextId, dialect, preview, flagged, createdAt, life } = task;
+  const { id, direction, contextId, dialect, preview, flagged, createdAt, life } = task;
   const detached = life.callerLeft !== null && life.callerLeft !== "at-once";
   return {
     id,
     agent,
-    caller,
+    direction,
+    ...(direction === "outbound" ? { caller: agent, peer: task.peer } : { caller, peer: null }),
     contextId,
     dialect,
     preview,
@@ -105,26 +85,53 @@ export async function readTaskPage(
   db: Database,
   sights: Sight[],
   filter: TaskFilter,
-): Promise<Page<TaskSummary>> {
-  const queries = await queriesFor(db, sights, filter, PAGE_SIZE);
-  const { rows, next } = newestOf(
-    await Promise.all(queries.map((query) => query.selectAll().execute())),
-    PAGE_SIZE,
-  );
+): Promise<Page<TaskSummary> & Searched> {
+  const selection = await TaskSelection.open(db, sights, filter);
+  const { rows, next } = await selection.newest(PAGE_SIZE);
   const labelOf = await callerLabels(db, idsOf(sights));
   const names = new Map(sights.map(({ endpoint }) => [endpoint.id, endpoint.name]));
   return {
     rows: rows.map((row) => summaryOf(taskOf(row), names.get(row.endpoint_id) ?? "", labelOf(row.caller))),
     next,
+    ...selection.searched,
   };
 }
 
 export async function readActivity(db: Database, sights: Sight[], filter: TaskFilter): Promise<Activity[]> {
-  const queries = await queriesFor(db, sights, filter, CHARTED_TASKS);
-  const lists = queries.map((query) =>
-    query.select(["id", "state", "created_at as createdAt", "ended_at as endedAt"]).execute(),
-  );
-  return newestOf(await Promise.all(lists), CHARTED_TASKS).rows.map(({ id: _, ...activity }) => activity);
+  const { rows } = await (await TaskSelection.open(db, sights, filter)).newest(CHARTED_TASKS);
+  return rows.map(({ state, created_at, ended_at }) => ({ state, createdAt: created_at, endedAt: ended_at }));
+}
+
+export async function readUnfinished(
+  db: Database,
+  sights: Sight[],
+  filter: TaskFilter,
+): Promise<{ ids: string[] } & Searched> {
+  const selection = await TaskSelection.open(db, sights, filter);
+  return { ids: await selection.unfinished(), ...selection.searched };
+}
+
+export async function readCounts(
+  db: Database,
+  sights: Sight[],
+  { state, ...filter }: TaskFilter,
+  replyWindow: number,
+): Promise<TaskCounts> {
+  const selection = await TaskSelection.open(db, sights, filter);
+  const isChosen = (row: { state: TaskState }) => row.state === (state ?? row.state);
+  const rows = await selection.counts();
+  const tokens = await tokensOfAll(db, idsOf(sights));
+  const windows = (await selection.totals()).filter(isChosen).map(({ endpoint_id, caller, peer }) => {
+    const ofToken = tokens.find(({ id }) => id === caller)?.reply_window_ms;
+    const ofAgent = sights.find(({ endpoint }) => endpoint.id === endpoint_id)?.endpoint.settings.replyWindow;
+    return peer ? null : ofToken ? ofToken / 1000 : (ofAgent ?? replyWindow);
+  });
+  return {
+    counts: byState(rows),
+    outlasted: rows.filter(isChosen).reduce((sum, row) => sum + row.outlasted, 0),
+    replyWindow: distinct(windows).length === 1 ? (windows[0] ?? null) : null,
+    ...selection.searched,
+  };
 }
 
 /** Of a webhook's URL only the origin is shown, since its path may be a secret of the caller's. */

@@ -1,5 +1,5 @@
 import type { Credential } from "@/lib/a2a/calling/transport";
-import { isUrl, type Peer, type PeerInput, tryParseAddress } from "@/lib/a2a/model/peers";
+import { isUrl, type Peer, type PeerEdit, type PeerInput, tryParseAddress } from "@/lib/a2a/model/peers";
 import { readRecord } from "@/lib/network/ens-records";
 import { explain } from "@/lib/network/errors";
 import type { Ledger } from "@/lib/network/network";
@@ -41,30 +41,55 @@ export class AddressBook {
     return (await this.#rows()).map(peerOf);
   }
 
+  async get(name: string): Promise<Peer | undefined> {
+    const row = (await this.#rows()).find(({ id }) => id === idOf(name));
+    return row && peerOf(row);
+  }
+
   /** Adds a peer, or replaces the one with its name. */
-  async save({ name, address, description, timeout, token }: PeerInput): Promise<Found<{ saved: true }>> {
-    const { db, secret } = this.from;
-    // One name whose resolver fails must not stop an import of many.
-    const unreadable = (error: unknown) => ({ unknown: `${address} cannot be looked up. ${explain(error)}` });
-    const place = token ? await this.#resolve(address).catch(unreadable) : undefined;
-    if (place && "unknown" in place) return place;
-    const credential = place ? seal(secret, "peers", { origin: new URL(place.url).origin, token }) : null;
-    const fields = {
-      name,
-      address,
-      description: JSON.stringify(description),
-      timeout_ms: timeout && Math.ceil(1000 * timeout),
-    };
-    await db
+  async save(peer: PeerInput): Promise<Found<{ saved: true }>> {
+    const columns = await this.#columnsOf(peer, peer.address);
+    if ("unknown" in columns) return columns;
+    const { name, address } = peer;
+    await this.from.db
       .insertInto("peers")
-      .values({ endpoint_id: this.endpointId, id: idOf(name), credential, ...fields })
-      .onConflict((conflict) =>
-        conflict
-          .columns(["endpoint_id", "id"])
-          .doUpdateSet(token === undefined ? fields : { ...fields, credential }),
-      )
+      .values({ endpoint_id: this.endpointId, id: idOf(name), name, address, description: '""', ...columns })
+      .onConflict((conflict) => conflict.columns(["endpoint_id", "id"]).doUpdateSet({ name, ...columns }))
       .execute();
     return { saved: true };
+  }
+
+  /** Writes only the fields that `edit` has, so that another device's change to the rest stays. */
+  async edit({ name, address }: Peer, edit: PeerEdit): Promise<Found<{ saved: true }>> {
+    const columns = await this.#columnsOf(edit, edit.address ?? address);
+    if ("unknown" in columns) return columns;
+    await this.from.db
+      .updateTable("peers")
+      .set({ name, ...columns })
+      .where("endpoint_id", "=", this.endpointId)
+      .where("id", "=", idOf(name))
+      .execute();
+    return { saved: true };
+  }
+
+  /** A new token is sealed for the origin that `tokenFor` leads to. */
+  async #columnsOf(
+    { address, description, timeout, token }: PeerEdit,
+    tokenFor: string,
+  ): Promise<Found<Partial<Row>>> {
+    // One name whose resolver fails must not stop an import of many.
+    const unreadable = (error: unknown) => ({
+      unknown: `${tokenFor} cannot be looked up. ${explain(error)}`,
+    });
+    const place = token ? await this.#resolve(tokenFor).catch(unreadable) : undefined;
+    if (place && "unknown" in place) return place;
+    const credential = place && seal(this.from.secret, "peers", { origin: new URL(place.url).origin, token });
+    return {
+      ...(address !== undefined && { address }),
+      ...(description !== undefined && { description: JSON.stringify(description) }),
+      ...(timeout !== undefined && { timeout_ms: timeout && Math.ceil(1000 * timeout) }),
+      ...(token !== undefined && { credential: credential ?? null }),
+    };
   }
 
   async remove(name: string): Promise<void> {

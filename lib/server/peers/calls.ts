@@ -3,7 +3,6 @@ import type { Line, Thread } from "@/lib/a2a/calling/line";
 import { guardParts } from "@/lib/a2a/guards/outbound";
 import { hasEnded } from "@/lib/a2a/model/events";
 import type { Part } from "@/lib/a2a/model/message";
-import { outboundCaller } from "@/lib/a2a/model/peers";
 import { withGuardMarks } from "@/lib/a2a/turn-output";
 import type { Batch } from "../tasks/batch";
 import { type MessageEvent, openTask, turnsIn } from "../tasks/submit";
@@ -15,6 +14,9 @@ export type Progress = Thread & {
   /** The last note that was recorded. */
   note?: string;
 };
+
+/** The caller of an outbound task is the agent itself. No inbound caller has this id, so none can see such a task. */
+export const OUTBOUND_CALLER = "agent";
 
 type Outcome = { id: string } | { refused: string };
 
@@ -34,13 +36,20 @@ export function placeCall(
   batch: Batch,
   to: { endpointId: string; name: string; peer: string },
   event: MessageEvent,
+  messageKey?: string,
 ): Promise<{ id: string }> {
   const task = openTask(
     batch,
-    { endpointId: to.endpointId, caller: outboundCaller(to.name), dialect: "1.0" },
+    {
+      endpointId: to.endpointId,
+      caller: OUTBOUND_CALLER,
+      direction: "outbound",
+      peer: to.name,
+      dialect: "1.0",
+    },
     event,
   );
-  return dispatch(batch, task, event, { peer: to.peer, thread: {} });
+  return dispatch(batch, task, event, { peer: to.peer, thread: {}, messageKey });
 }
 
 /** Answers the task's question, or else starts the next task of its conversation. */
@@ -49,6 +58,7 @@ export async function continueCall(
   id: string,
   event: MessageEvent,
   mostTurns: number,
+  messageKey?: string,
 ): Promise<Outcome> {
   const [earlier, call] = [await batch.get(id), await readCall(batch, id)];
   if (!earlier || !call) return { refused: "This task has been pruned." };
@@ -63,6 +73,7 @@ export async function continueCall(
   return dispatch(batch, asks ? earlier : openTask(batch, earlier, event), event, {
     peer: call.peer,
     thread,
+    messageKey,
   });
 }
 
@@ -97,9 +108,9 @@ async function dispatch(
   batch: Batch,
   task: Task,
   event: MessageEvent,
-  { peer, thread }: { peer: string; thread: Progress },
+  { peer, thread, messageKey }: { peer: string; thread: Progress; messageKey?: string },
 ): Promise<{ id: string }> {
-  batch.change(task, (change) => change.forward(event));
+  batch.change(task, (change) => change.forward(event), messageKey);
   const fresh = {
     phase: "send" as const,
     thread: JSON.stringify(thread),

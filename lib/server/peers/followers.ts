@@ -7,7 +7,6 @@ import type { Reading } from "@/lib/a2a/calling/reading";
 import { type Attempt, PeerError } from "@/lib/a2a/calling/transport";
 import type { Reach } from "@/lib/a2a/guards/outgoing";
 import { hasEnded, isSettled } from "@/lib/a2a/model/events";
-import { peerOfCaller } from "@/lib/a2a/model/peers";
 import { explain } from "@/lib/network/errors";
 import type { Ledger } from "@/lib/network/network";
 import { sleep } from "@/lib/network/pacing";
@@ -132,7 +131,7 @@ export class Followers extends Errands {
       const reach = { ...this.options.reach, senderKey };
       if (!sends && thread.line) {
         // A peer that has been removed is still followed, without its token.
-        const credential = await book.credentialOf(peerOfCaller(task.caller) ?? "");
+        const credential = await book.credentialOf(task.peer);
         const asking = [thread.line, thread, { ...reach, credential, signal }] as const;
         if (state !== "canceled") return stepOf(row, task, thread, await getTask(...asking), this.#pacer);
         await cancelTask(...asking);

@@ -12,23 +12,29 @@ import {
   MAX_LISTED_CALLS,
   MOST_PEERS,
   type Peer,
+  type PeerEdit,
   type Placed,
+  peerEditSchema,
   peerField,
-  peerOfCaller,
   peerSchema,
   SOME_PEERS_LEFT_OUT,
 } from "@/lib/a2a/model/peers";
 import { storyOf } from "@/lib/a2a/model/story";
 import { type Endpoint, enrol } from "../a2a/endpoints";
 import { operatorNote, requireEndpoint } from "../a2a/manage";
+import { describePeerChange } from "../monitor/changes";
 import { HttpError, parseInput, parseQuery, type RouteCall, readJson } from "../route";
-import type { MessageEvent } from "../tasks/submit";
+import { type MessageEvent, messageKeyOf, taskOfMessage } from "../tasks/submit";
 import { readEvents, readTask } from "../tasks/task";
 import { AddressBook, type Found } from "./address-book";
-import { continueCall, outboundMessage, placeCall, readCall } from "./calls";
+import { continueCall, OUTBOUND_CALLER, outboundMessage, placeCall, readCall } from "./calls";
 import { flagDiscovery } from "./flags";
 
-const peersSchema = z.object({ peers: z.array(peerSchema).min(1).max(MOST_PEERS) });
+const peersSchema = z.object({
+  peers: z.array(peerSchema).min(1).max(MOST_PEERS),
+  /** With `false`, a name that is taken is refused. */
+  replace: z.boolean().default(true),
+});
 const namedSchema = z.object({ peer: peerField });
 const listSchema = z.object({
   limit: z.coerce.number().int().min(1).max(MAX_LISTED_CALLS).default(20),
@@ -48,18 +54,37 @@ function known<T extends object>(found: Found<T>): T {
 
 export const listPeers = async (call: RouteCall): Promise<Peer[]> => (await openBook(call)).book.list();
 
+function auditPeer(call: RouteCall, endpoint: Endpoint, before: Peer | undefined, edit: PeerEdit) {
+  const detail = describePeerChange(before, edit);
+  return call.host.log.audit(operatorNote(call, endpoint, "save a peer", { detail }));
+}
+
+export async function editPeer(call: RouteCall): Promise<Peer[]> {
+  const { endpoint, book } = await openBook(call);
+  const edit = parseInput(peerEditSchema, await readJson(call.request));
+  const before = await book.get(edit.name);
+  if (!before) throw new HttpError(404, `There is no peer named ${edit.name}. It may have been removed.`);
+  known(await book.edit(before, edit));
+  await auditPeer(call, endpoint, before, edit);
+  return book.list();
+}
+
 export async function savePeers(call: RouteCall): Promise<Peer[]> {
   const { endpoint, book } = await openBook(call);
-  const { peers } = parseInput(peersSchema, await readJson(call.request));
+  const { peers, replace } = parseInput(peersSchema, await readJson(call.request));
   const names = new Set([...(await book.list()), ...peers].map(({ name }) => name.toLowerCase()));
   if (names.size > MOST_PEERS)
     throw new HttpError(409, `That is over the limit of ${MOST_PEERS} peers. Remove some first.`);
   const leftOut: string[] = [];
   for (const peer of peers) {
-    const outcome = await book.save(peer);
+    const before = await book.get(peer.name);
+    const outcome =
+      before && !replace
+        ? { unknown: `There is a peer named ${before.name} already.` }
+        : await book.save(peer);
     if ("unknown" in outcome)
       leftOut.push(peers.length > 1 ? `“${peer.name}” is left out. ${outcome.unknown}` : outcome.unknown);
-    else await call.host.log.audit(operatorNote(call, endpoint.id, "save a peer", { detail: peer.name }));
+    else await auditPeer(call, endpoint, before, peer);
   }
   if (leftOut.length === peers.length) throw new HttpError(404, leftOut.join(" "));
   if (leftOut.length > 0)
@@ -71,7 +96,7 @@ export async function removePeer(call: RouteCall): Promise<Peer[]> {
   const { endpoint, book } = await openBook(call);
   const { peer } = parseQuery(namedSchema, call.request);
   await book.remove(peer);
-  await call.host.log.audit(operatorNote(call, endpoint.id, "remove a peer", { detail: peer }));
+  await call.host.log.audit(operatorNote(call, endpoint, "remove a peer", { detail: peer }));
   return book.list();
 }
 
@@ -95,7 +120,7 @@ async function requireCall(
   const [task, row] = await Promise.all([readTask(call.db, id), readCall(call, id)]);
   if (!row || task?.endpointId !== endpoint.id)
     throw new HttpError(404, `${endpoint.name} has no such outbound task. It may have been pruned.`);
-  return { name: peerOfCaller(task.caller) ?? "", peer: row.peer };
+  return { name: task.peer, peer: row.peer };
 }
 
 const noticeOf = (message: MessageEvent): string | undefined =>
@@ -104,17 +129,20 @@ const noticeOf = (message: MessageEvent): string | undefined =>
 export async function callPeer(call: RouteCall): Promise<Placed> {
   const { db, host } = call;
   const { endpoint, book } = await openBook(call);
-  const { continues, text, ...asked } = parseInput(callSchema, await readJson(call.request));
+  const { continues, text, id, ...asked } = parseInput(callSchema, await readJson(call.request));
   const peer = continues ? (await requireCall(call, endpoint, continues)).peer : (asked.peer ?? "");
   const { name, timeout } = known(await book.find(peer));
   await enrol(db, endpoint);
   const event = outboundMessage([{ text }]);
+  const key = id && messageKeyOf([endpoint.id, "outbound", id, continues ?? peer, text]);
   const outcome = await host.log.write(async (batch) => {
+    const repeated = key && (await taskOfMessage(batch, key));
+    if (repeated) return { id: repeated.id };
     const done = continues
-      ? await continueCall(batch, continues, event, endpoint.settings.turnsPerContext)
-      : await placeCall(batch, { endpointId: endpoint.id, name, peer }, event);
+      ? await continueCall(batch, continues, event, endpoint.settings.turnsPerContext, key)
+      : await placeCall(batch, { endpointId: endpoint.id, name, peer }, event, key);
     if ("id" in done)
-      batch.audit(operatorNote(call, endpoint.id, "call a peer", { task_id: done.id, detail: name }));
+      batch.audit(operatorNote(call, endpoint, "call a peer", { task_id: done.id, detail: name }));
     return done;
   });
   if ("refused" in outcome) throw new HttpError(409, outcome.refused);
@@ -125,22 +153,15 @@ export async function callPeer(call: RouteCall): Promise<Placed> {
 export async function listCalls(call: RouteCall): Promise<CallSummary[]> {
   const endpoint = await requireEndpoint(call);
   const { limit, before } = parseQuery(listSchema, call.request);
-  const rows = await call.db
+  return call.db
     .selectFrom("tasks")
-    .innerJoin("calls", "calls.task_id", "tasks.id")
-    .select(["tasks.id", "tasks.caller", "tasks.state", "tasks.preview", "tasks.created_at"])
-    .where("tasks.endpoint_id", "=", endpoint.id)
-    .$if(before !== undefined, (query) => query.where("tasks.id", "<", before ?? ""))
-    .orderBy("tasks.id", "desc")
+    .select(["id", "peer", "state", "preview", "created_at as createdAt"])
+    .where("endpoint_id", "=", endpoint.id)
+    .where("caller", "=", OUTBOUND_CALLER)
+    .$if(before !== undefined, (query) => query.where("id", "<", before ?? ""))
+    .orderBy("id", "desc")
     .limit(limit)
     .execute();
-  return rows.map(({ id, caller, state, preview, created_at }) => ({
-    id,
-    peer: peerOfCaller(caller) ?? "",
-    state,
-    preview,
-    createdAt: created_at,
-  }));
 }
 
 /** The task once it has settled, or as it is after `wait` seconds. */

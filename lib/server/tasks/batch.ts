@@ -6,6 +6,8 @@ import { type Happening, isSettled, TASK_STATES } from "@/lib/a2a/model/events";
 import type { Chunk } from "@/lib/a2a/turn-output";
 import { type Database, isShared } from "../database";
 import { type Notable, queueNotices } from "../home/notices";
+import { addToBacklog } from "../search/store";
+import { addsText } from "../search/task-text";
 import type { Tables } from "../tables";
 import { readPendingChunks } from "./pending-chunks";
 import { sealEvent, sealLife, unsealLife } from "./sealed-fields";
@@ -22,6 +24,7 @@ const ROWS_A_STATEMENT = 500;
 const CHANGING_COLUMNS = [
   "dialect",
   "flagged",
+  "outlasted",
   "has_webhooks",
   "state",
   "seq",
@@ -56,6 +59,8 @@ export class Batch {
   readonly #chunks = new Map<Task, Map<string, Chunk[]>>();
   readonly #changed = new Set<Task>();
   readonly #news = new Set<string>();
+  /** For each task with new text, its last event. */
+  readonly #unindexed = new Map<string, number>();
   readonly #notable: Notable[] = [];
   readonly #counts = new Map<string, Tables["task_counts"]>();
   readonly #storedBytes = new Map<string, Pick<Tables["task_counts"], "state" | "bytes">[]>();
@@ -126,6 +131,8 @@ export class Batch {
       // The log is the owner's, so it does not count against the caller.
       if (event.type !== "log") task.bytes += Buffer.byteLength(body);
       task.flagged ||= event.type !== "progress" && ("original" in event || "flagged" in event);
+      task.outlasted ||= event.type === "detached" && event.why === "window";
+      if (addsText(event)) this.#unindexed.set(task.id, life.seq);
       this.#events.push({
         task_id: task.id,
         seq: before.seq + index + 1,
@@ -160,7 +167,7 @@ export class Batch {
     this.#changed.add(task);
   }
 
-  /** What a caller's tasks take on disk by their state, with the changes of this batch. */
+  /** What an inbound caller's tasks take on disk by their state, with the changes of this batch. */
   async bytesByState({
     endpointId,
     caller,
@@ -179,12 +186,13 @@ export class Batch {
   }
 
   /** Adds the task, as it is now, to its caller's totals, or takes it away. */
-  #count({ endpointId, caller, bytes: size, life: { state } }: Task, sign: 1 | -1): void {
-    const key = `${endpointId} ${caller} ${state}`;
+  #count({ endpointId, caller, peer, bytes: size, life: { state } }: Task, sign: 1 | -1): void {
+    const key = `${endpointId} ${caller} ${state}${peer && ` ${peer}`}`;
     const { count = 0, bytes = 0 } = this.#counts.get(key) ?? {};
     this.#counts.set(key, {
       endpoint_id: endpointId,
       caller,
+      peer,
       state,
       count: count + sign,
       bytes: bytes + sign * size,
@@ -214,6 +222,8 @@ export class Batch {
     const { db } = this;
     await this.flush();
     for (const slice of slices(this.#audit)) await db.insertInto("audit").values(slice).execute();
+    const unindexed = [...this.#unindexed].map(([task_id, seq]) => ({ task_id, seq }));
+    for (const slice of slices(unindexed)) await addToBacklog(db, slice);
     for (const slice of slices([...this.#news])) {
       await db
         .updateTable("webhooks")
@@ -234,7 +244,7 @@ export class Batch {
         .insertInto("task_counts")
         .values(slice)
         .onConflict((conflict) =>
-          conflict.columns(["endpoint_id", "caller", "state"]).doUpdateSet({
+          conflict.columns(["endpoint_id", "caller", "peer", "state"]).doUpdateSet({
             count: sql`task_counts.count + excluded.count`,
             bytes: sql`task_counts.bytes + excluded.bytes`,
           }),

@@ -36,10 +36,12 @@ const OUR_CONTEXT = "ctx-";
 
 export const opensContext = ({ id, contextId }: Task): boolean => contextId === OUR_CONTEXT + id;
 
-function messageKey({ endpointId, caller, taskId, contextId, event: { message } }: Submission): string {
-  const identity = [endpointId, caller, taskId, contextId, message.messageId, message.parts];
-  return createHash("sha256").update(JSON.stringify(identity)).digest("base64url").slice(0, 32);
-}
+/** The key under which a message is stored, by which a repeat of it is known. */
+export const messageKeyOf = (identity: unknown[]): string =>
+  createHash("sha256").update(JSON.stringify(identity)).digest("base64url").slice(0, 32);
+
+const messageKey = ({ endpointId, caller, taskId, contextId, event: { message } }: Submission): string =>
+  messageKeyOf([endpointId, caller, taskId, contextId, message.messageId, message.parts]);
 
 /** Takes a caller's message: as a new task, as the next turn of one, or as one that it has already. */
 export async function submit(batch: Batch, submission: Submission): Promise<Submitted> {
@@ -72,7 +74,9 @@ export function openTask(
     dialect,
     contextId,
     trusted = false,
-  }: Owner & Pick<Submission, "dialect" | "contextId" | "trusted">,
+    direction = "inbound",
+    peer = "",
+  }: Owner & Pick<Task, "dialect"> & Partial<Pick<Task, "contextId" | "trusted" | "direction" | "peer">>,
   { message, findings }: MessageEvent,
 ): Task {
   const id = uuid();
@@ -80,11 +84,14 @@ export function openTask(
     id,
     endpointId,
     caller,
+    direction,
+    peer,
     dialect,
     contextId: contextId ?? OUR_CONTEXT + id,
     preview: previewOf(message.parts),
     createdAt: batch.now,
     flagged: findings !== undefined,
+    outlasted: false,
     hasWebhooks: false,
     trusted,
     bytes: 0,
@@ -94,7 +101,7 @@ export function openTask(
   return task;
 }
 
-async function taskOfMessage(batch: Batch, key: string): Promise<Task | undefined> {
+export async function taskOfMessage(batch: Batch, key: string): Promise<Task | undefined> {
   const stored = () =>
     batch.db.selectFrom("task_events").select("task_id").where("message_key", "=", key).executeTakeFirst();
   const id = batch.messages.get(key) ?? (await stored())?.task_id;

@@ -1,5 +1,5 @@
 import type { Life } from "@/lib/a2a/life";
-import type { Dialect, TaskEvent } from "@/lib/a2a/model/events";
+import type { Dialect, Direction, TaskEvent } from "@/lib/a2a/model/events";
 import type { Database } from "../database";
 import type { Tables } from "../tables";
 
@@ -8,11 +8,16 @@ export type Owner = { endpointId: string; caller: string };
 
 export type Task = Owner & {
   id: string;
+  direction: Direction;
+  /** The name of an outbound task's peer. It is empty for an inbound one. */
+  peer: string;
   contextId: string;
   dialect: Dialect;
   preview: string;
   createdAt: number;
   flagged: boolean;
+  /** Its caller's reply window ended before there was an answer. */
+  outlasted: boolean;
   hasWebhooks: boolean;
   /** Its caller's token is trusted, so the guards only flag. */
   trusted: boolean;
@@ -27,11 +32,14 @@ export const taskOf = (row: Row): Task => ({
   id: row.id,
   endpointId: row.endpoint_id,
   caller: row.caller,
+  direction: row.direction,
+  peer: row.peer,
   contextId: row.context_id,
   dialect: row.dialect,
   preview: row.preview,
   createdAt: row.created_at,
   flagged: row.flagged === 1,
+  outlasted: row.outlasted === 1,
   hasWebhooks: row.has_webhooks === 1,
   trusted: row.trusted === 1,
   bytes: row.bytes,
@@ -53,11 +61,14 @@ export const rowOf = ({ life, ...task }: Task): Row => ({
   id: task.id,
   endpoint_id: task.endpointId,
   caller: task.caller,
+  direction: task.direction,
+  peer: task.peer,
   context_id: task.contextId,
   dialect: task.dialect,
   preview: task.preview,
   created_at: task.createdAt,
   flagged: Number(task.flagged),
+  outlasted: Number(task.outlasted),
   has_webhooks: Number(task.hasWebhooks),
   trusted: Number(task.trusted),
   bytes: task.bytes,

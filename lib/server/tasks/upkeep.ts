@@ -4,6 +4,7 @@ import type { Leaving } from "@/lib/a2a/model/events";
 import { isShared } from "../database";
 import { noteAlive, readSilence, SILENCE_MS } from "../instances";
 import { wakeCall } from "../peers/calls";
+import { removeFromIndex } from "../search/store";
 import type { TaskLog } from "./task-log";
 
 /** Small enough that a caller's write never waits long behind it. */
@@ -96,6 +97,7 @@ export async function prune(log: TaskLog, retentionMs: number): Promise<void> {
       });
       if (old.length === 0) return 0;
       const ids = old.map(({ id }) => id);
+      await removeFromIndex(batch.db, ids);
       for (const table of ["task_events", "webhooks", "calls"] as const)
         await batch.db.deleteFrom(table).where("task_id", "in", ids).execute();
       await batch.db.deleteFrom("tasks").where("id", "in", ids).execute();

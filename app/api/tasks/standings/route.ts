@@ -2,4 +2,6 @@ import { requireSights } from "@/lib/server/monitor/sight";
 import { readStandings } from "@/lib/server/monitor/tasks";
 import { route } from "@/lib/server/route";
 
-export const GET = route(async (call) => readStandings(call.host, await requireSights(call)));
+export const GET = route(async (call) =>
+  readStandings(call.db, await requireSights(call), call.host.replyWindow),
+);

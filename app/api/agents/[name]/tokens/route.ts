@@ -2,6 +2,7 @@ import { newTokenSchema } from "@/lib/a2a/model/endpoint";
 import { saveEndpoint } from "@/lib/server/a2a/endpoints";
 import { assertMayGrant, operatorNote, requireEndpoint, viewEndpoint } from "@/lib/server/a2a/manage";
 import { createToken, liveTokens, MOST_TOKENS } from "@/lib/server/a2a/tokens";
+import { describeEndpointChange, describeToken } from "@/lib/server/monitor/changes";
 import { HttpError, parseInput, readJson, route } from "@/lib/server/route";
 
 export const POST = route(async (call) => {
@@ -11,13 +12,12 @@ export const POST = route(async (call) => {
   const wanted = parseInput(newTokenSchema, await readJson(call.request));
   if ((await liveTokens(db, endpoint.id)).length >= MOST_TOKENS)
     throw new HttpError(409, `${endpoint.name} is at its limit of ${MOST_TOKENS} tokens. Revoke one first.`);
-  // The token comes first, so that the endpoint is never on without it.
-  const token = await createToken(db, endpoint.id, wanted);
-  const { url } = await viewEndpoint(call, await saveEndpoint(db, endpoint, { enabled: true }));
-  await host.log.audit(
-    operatorNote(call, endpoint.id, "create a token", {
-      detail: `${token.label}${token.trusted ? " (trusted)" : ""}`,
-    }),
-  );
-  return { ...token, url };
+  const { token, opened } = await host.log.write(async (batch) => {
+    const token = await createToken(batch.db, endpoint.id, wanted);
+    const opened = await saveEndpoint(batch.db, endpoint, { enabled: true });
+    const detail = `${describeToken(token)} ${describeEndpointChange(opened.before, opened.settings)}`.trim();
+    batch.audit(operatorNote(call, endpoint, "create a token", { detail }));
+    return { token, opened };
+  });
+  return { ...token, url: (await viewEndpoint(call, opened)).url };
 });

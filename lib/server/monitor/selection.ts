@@ -1,0 +1,118 @@
+// The monitor's filter as SQL. The list, the counts, the charts and "select all" each read a `TaskSelection`, and
+// have no conditions of their own.
+import { type Expression, expressionBuilder, type SqlBool, sql } from "kysely";
+import { hasEnded, TASK_STATES, type TaskState } from "@/lib/a2a/model/events";
+import type { Page, Searched, TaskFilter } from "@/lib/a2a/model/monitor";
+import type { Database } from "../database";
+import { searchTerms } from "../search/fold";
+import { catchUp } from "../search/indexer";
+import { matchText, type TextMatch } from "../search/match";
+import type { Tables } from "../tables";
+import { newestOf } from "./paging";
+import type { Sight } from "./sight";
+
+/** With this many matches for each row that is wanted, reading from the newest task is quicker than the index. */
+const MATCHES_FOR_READING = 20;
+
+type TaskRow = Tables["tasks"];
+type StateCount = { state: TaskState; count: number; outlasted: number };
+
+/** All of the filter but its search. It fits `tasks` and `task_counts` alike. */
+function conditionOf(sights: Sight[], { caller, peer, state }: TaskFilter): Expression<SqlBool> {
+  const eb = expressionBuilder<Tables, "task_counts">();
+  const whole = sights.flatMap(({ endpoint, callers }) => (callers ? [] : endpoint.id));
+  const partial = sights.flatMap(({ endpoint, callers = [] }) =>
+    callers.map((each) => eb.and({ endpoint_id: endpoint.id, caller: each })),
+  );
+  const visible = eb.or([...(whole.length > 0 ? [eb("endpoint_id", "in", whole)] : []), ...partial]);
+  // "is true" keeps a planner from walking an agent's tasks where the search index has only a few.
+  return sql`(${eb.and([visible, eb.and({ caller, peer, state })])}) is true`;
+}
+
+export class TaskSelection {
+  readonly #condition: Expression<SqlBool>;
+  readonly #match: TextMatch | undefined;
+  #unindexed = 0;
+
+  private constructor(
+    readonly db: Database,
+    readonly sights: Sight[],
+    readonly filter: TaskFilter,
+  ) {
+    const terms = searchTerms(filter.search ?? "");
+    this.#condition = conditionOf(sights, filter);
+    this.#match = terms.length > 0 ? matchText(db, terms) : undefined;
+  }
+
+  /** For a search, it first indexes the text that is new. */
+  static async open(db: Database, sights: Sight[], filter: TaskFilter): Promise<TaskSelection> {
+    const selection = new TaskSelection(db, sights, filter);
+    if (selection.#match) selection.#unindexed = await catchUp(db, selection.#condition);
+    return selection;
+  }
+
+  get searched(): Searched {
+    return this.#unindexed > 0 ? { unindexed: this.#unindexed } : {};
+  }
+
+  /** The running totals for each agent, caller, peer and state. They know nothing of the search. */
+  totals(): Promise<Tables["task_counts"][]> {
+    return this.db
+      .selectFrom("task_counts")
+      .selectAll()
+      .where(this.#condition)
+      .where("count", ">", 0)
+      .execute();
+  }
+
+  /** Newest first, from the filter's `before`. */
+  async newest(size: number): Promise<Page<TaskRow>> {
+    const { before, state } = this.filter;
+    const match = this.#match;
+    const usesIndex = match && !(await match.isCommon(MATCHES_FOR_READING * size));
+    const query = this.#tasks(usesIndex ? match.byIndex : match?.byReading)
+      .$if(before !== undefined, (each) => each.where("id", "<", before ?? ""))
+      .selectAll()
+      .orderBy("id", "desc")
+      .limit(size + 1);
+    if (usesIndex) return newestOf([await query.execute()], size);
+    // One query for each agent and caller that has such tasks. Each walks an index from its newest end.
+    const callers = new Map((await this.totals()).map((row) => [`${row.endpoint_id} ${row.caller}`, row]));
+    const lists = [...callers.values()].map(({ endpoint_id, caller }) =>
+      query.where((eb) => eb.and({ endpoint_id, caller, state })).execute(),
+    );
+    return newestOf(await Promise.all(lists), size);
+  }
+
+  /** The ids of all the tasks that have not ended. */
+  async unfinished(): Promise<string[]> {
+    const endpointIds = this.sights.map(({ endpoint }) => endpoint.id);
+    const states = TASK_STATES.filter((state) => !hasEnded(state));
+    if (endpointIds.length === 0) return [];
+    const rows = await this.#tasks(this.#match?.byReading)
+      .select("id")
+      .where("endpoint_id", "in", endpointIds)
+      .where("state", "in", states)
+      .execute();
+    return rows.map(({ id }) => id);
+  }
+
+  /** A state may be in several rows. With no search, the running totals spare a pass over the tasks. */
+  async counts(): Promise<StateCount[]> {
+    const query = this.#tasks(this.#match?.byIndex)
+      .select(({ fn }) => ["state", fn.countAll<number>().as("count")])
+      .groupBy("state");
+    if (this.#match) return query.select(({ fn }) => fn.sum<number>("outlasted").as("outlasted")).execute();
+    // A literal, so that the partial index is used.
+    const late = await query.where("outlasted", "=", sql.lit(1)).execute();
+    return [
+      ...(await this.totals()).map(({ state, count }) => ({ state, count, outlasted: 0 })),
+      ...late.map(({ state, count }) => ({ state, count: 0, outlasted: count })),
+    ];
+  }
+
+  #tasks(hasText: Expression<SqlBool> | undefined) {
+    const query = this.db.selectFrom("tasks").where(this.#condition);
+    return hasText ? query.where(hasText) : query;
+  }
+}

@@ -1,0 +1,41 @@
+import fc from "fast-check";
+import { expect, test } from "vitest";
+import { fold, searchTerms } from "./fold";
+import { gramsOf } from "./grams";
+
+test.each([
+  ["Überprüfung", "UBERPRUFUNG"],
+  ["U\u0308berpru\u0308fung", "überprüfung"],
+  ["Straße", "STRASSE"],
+  ["İSTANBUL ışık", "istanbul ISIK"],
+  ["ΟΔΟΣ Αθήνας", "οδός αθηνασ"],
+  ["Ёлка", "елка"],
+  ["Łódź, Søren, Đà Nẵng", "lodz, soren, da nang"],
+  ["كِتَـاب أحمد", "كتاب احمد"],
+  ["שָׁלוֹם", "שלום"],
+  ["ＡＢＣ ｶﾞｲﾄﾞ ﬁle", "abc ガイド file"],
+  ["don’t\u00a0 pass\u00adword\0", "don't password"],
+])("%s is found by %s", (text, typed) => {
+  expect(fold(text)).toBe(fold(typed));
+});
+
+test.each([
+  ["パン", "ハン"],
+  ["काम", "कम"],
+  ["각", "가"],
+])("%s is another word than %s", (text, typed) => {
+  expect(fold(text)).not.toContain(fold(typed));
+});
+
+test("a search is its words and its quoted phrases", () => {
+  expect(searchTerms('  Late “Invoice  42” late "open')).toEqual(["late", "invoice 42", '"open']);
+});
+
+test("a text has every gram of any part of it", () => {
+  fc.assert(
+    fc.property(fc.string({ unit: "grapheme" }), fc.nat(10), fc.nat(10), (text, start, length) => {
+      const whole = fold(text);
+      expect(gramsOf(whole)).toEqual(expect.arrayContaining(gramsOf(whole.slice(start, start + length))));
+    }),
+  );
+});

@@ -1,0 +1,131 @@
+// Indexing is off the path of a task: a write only notes that the task has new text. The notes are worked off
+// in the background, and by any search that needs them.
+import { performance } from "node:perf_hooks";
+import { setImmediate as nextTurn } from "node:timers/promises";
+import { type Expression, type SqlBool, sql } from "kysely";
+import { sleep } from "@/lib/network/pacing";
+import type { Database } from "../database";
+import { isWriteFailure } from "../outages";
+import { readEventsOfAll, taskOf } from "../tasks/task";
+import { fold } from "./fold";
+import { lockIndex, saveTexts } from "./store";
+import { withSearchTables } from "./tables";
+import { searchableText } from "./task-text";
+
+/** One transaction's share. It is small, since on SQLite a caller's write waits behind it. */
+const MAX_TASKS = 200;
+const MAX_BYTES = 256 * 1024;
+
+/** How long a search spends on the backlog, before it answers with what is indexed. */
+const CATCH_UP_MS = 5000;
+
+/** While the console is busy, indexing takes no more than this share of its time. */
+const SHARE_WHEN_BUSY = 0.03;
+const LOAD_SAMPLE_MS = 5;
+
+/** A condition on `tasks`. */
+type Condition = Expression<SqlBool>;
+
+const backlogOf = (db: Database, condition: Condition) =>
+  withSearchTables(db)
+    .selectFrom("search_backlog")
+    .where(sql<boolean>`(select ${condition} from tasks where tasks.id = search_backlog.task_id)`);
+
+async function newestInBacklog(
+  db: Database,
+  condition: Condition,
+  before: string | undefined,
+  limit: number,
+) {
+  const rows = await backlogOf(db, condition)
+    .$if(before !== undefined, (query) => query.where("task_id", "<", before ?? ""))
+    .select("task_id")
+    .distinct()
+    .orderBy("task_id", "desc")
+    .limit(limit)
+    .execute();
+  return rows.map(({ task_id }) => task_id);
+}
+
+/**
+ * Indexes the newest tasks of the backlog that meet the condition. If more are left, it gives the `before` with
+ * which to go on. So a pass takes each task once, however fast one of them grows.
+ */
+async function indexSome(db: Database, condition: Condition, before?: string): Promise<string | undefined> {
+  if ((await newestInBacklog(db, condition, before, 1)).length === 0) return undefined;
+  return db.transaction().execute(async (transaction) => {
+    await lockIndex(transaction);
+    const ids = await newestInBacklog(transaction, condition, before, MAX_TASKS + 1);
+    if (ids.length === 0) return undefined;
+    const rows = await transaction
+      .selectFrom("tasks")
+      .selectAll()
+      .where("id", "in", ids)
+      .orderBy("id", "desc")
+      .limit(MAX_TASKS)
+      .execute();
+    let bytes = 0;
+    const tasks = rows.map(taskOf).filter((task) => {
+      const fits = bytes < MAX_BYTES;
+      bytes += task.bytes;
+      return fits;
+    });
+    const events = await readEventsOfAll(transaction, tasks);
+    const texts = tasks.map(({ id, contextId, life }, index) => ({
+      task_id: id,
+      seq: life.seq,
+      ids: ` ${id} ${fold(contextId)} `,
+      text: searchableText(events[index] ?? []),
+    }));
+    await saveTexts(transaction, texts);
+    return ids.length > tasks.length ? tasks.at(-1)?.id : undefined;
+  });
+}
+
+/**
+ * Brings the index up to date for the tasks that meet the condition. It gives how many of them it could not
+ * index, for lack of time or of room on the disk.
+ */
+export async function catchUp(db: Database, condition: Condition, ms = CATCH_UP_MS): Promise<number> {
+  const deadline = performance.now() + ms;
+  let before: string | undefined;
+  try {
+    while (performance.now() < deadline) {
+      before = await indexSome(db, condition, before);
+      if (!before) return 0;
+      await nextTurn();
+    }
+  } catch (error) {
+    if (!isWriteFailure(error)) throw error;
+  }
+  const { count } = await backlogOf(db, condition)
+    .select(({ fn }) => fn.count<number>("task_id").distinct().as("count"))
+    .executeTakeFirstOrThrow();
+  return count;
+}
+
+/** Works off the backlog, giving way to requests. A task that is still being written is left until its turn ends. */
+export async function indexInBackground(db: Database, signal: AbortSignal): Promise<void> {
+  let before: string | undefined;
+  while (!signal.aborted) {
+    const began = performance.now();
+    before = await indexSome(db, sql`state != 'working'`, before);
+    if (!before) return;
+    const took = performance.now() - began;
+    const sample = performance.eventLoopUtilization();
+    await sleep(LOAD_SAMPLE_MS, signal);
+    const busy = performance.eventLoopUtilization(sample).utilization > 0.5;
+    if (busy) await sleep(Math.min(5000, took / SHARE_WHEN_BUSY), signal);
+  }
+}
+
+/** Adds to the backlog the tasks that the index lacks: those of an earlier release, or of a copied database. */
+export function queueUnindexed(db: Database): Promise<void> {
+  return db.transaction().execute(async (transaction) => {
+    await lockIndex(transaction);
+    await sql`
+      insert into search_backlog select id, seq from tasks
+      where not exists (select 1 from task_texts where task_id = tasks.id)
+      on conflict do nothing`.execute(transaction);
+  });
+}

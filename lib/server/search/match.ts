@@ -1,0 +1,35 @@
+import { type Expression, type SqlBool, sql } from "kysely";
+import type { Database } from "../database";
+import { gramsOf } from "./grams";
+import { hasGrams, isCommon } from "./store";
+
+/** A shorter term must be a whole id, or "cafe" and "2024" would match ids by chance. */
+const MIN_PART_OF_ID = 6;
+
+export const contains = (haystack: Expression<unknown>, needle: string): Expression<SqlBool> =>
+  sql`${haystack} like ${`%${needle.replace(/[!%_]/g, "!$&")}%`} escape '!'`;
+
+/** Two conditions on `tasks` that find the same tasks, at different costs. */
+export type TextMatch = {
+  /** It starts from the index, and costs by how many tasks match. */
+  byIndex: Expression<SqlBool>;
+  /** It reads the text of each task that a query visits, and so suits one that soon has enough. */
+  byReading: Expression<SqlBool>;
+  /** Whether the index has at least this many candidates. */
+  isCommon(count: number): Promise<boolean>;
+};
+
+/** The tasks whose indexed text has all of the folded terms. */
+export function matchText(db: Database, terms: string[]): TextMatch {
+  const grams = gramsOf(terms.join(" "));
+  const tests = terms.map((term) => {
+    const id = term.length < MIN_PART_OF_ID ? ` ${term} ` : term;
+    return sql`(${contains(sql.ref("text"), term)} or ${contains(sql.ref("ids"), id)})`;
+  });
+  const hasTerms = sql.join(tests, sql` and `);
+  return {
+    byIndex: sql`tasks.id in (select task_id from task_texts where ${hasGrams(db, grams)} and ${hasTerms})`,
+    byReading: sql`(select ${hasTerms} from task_texts where task_id = tasks.id)`,
+    isCommon: (count) => isCommon(db, grams, count),
+  };
+}

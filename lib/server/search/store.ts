@@ -1,0 +1,78 @@
+// The search index's tables. SQLite keeps the grams in FTS5, and PostgreSQL in an array with a GIN index.
+import { type Expression, type SqlBool, sql } from "kysely";
+import type { Database } from "../database";
+import { isShared } from "../dialect";
+import { gramsOf } from "./grams";
+import { withSearchTables } from "./tables";
+
+/** The key of an advisory lock. Any number that no other lock uses would do. */
+const INDEX_LOCK = 9_000_001;
+
+export type TaskText = { task_id: string; seq: number; ids: string; text: string };
+
+/** Until the transaction ends, no other instance writes an older text, or the text of a task that is being deleted. */
+export async function lockIndex(transaction: Database): Promise<void> {
+  if (isShared(transaction)) await sql`select pg_advisory_xact_lock(${INDEX_LOCK})`.execute(transaction);
+}
+
+/** It belongs in the transaction that stores the text, so that no text is both unindexed and unlisted. */
+export async function addToBacklog(db: Database, rows: { task_id: string; seq: number }[]): Promise<void> {
+  await withSearchTables(db).insertInto("search_backlog").values(rows).execute();
+}
+
+async function deleteTexts(transaction: Database, taskIds: string[]): Promise<void> {
+  const db = withSearchTables(transaction);
+  if (!isShared(transaction)) {
+    const rowids = db.selectFrom("task_texts").select("id").where("task_id", "in", taskIds);
+    await db.deleteFrom("task_grams").where("rowid", "in", rowids).execute();
+  }
+  await db.deleteFrom("task_texts").where("task_id", "in", taskIds).execute();
+}
+
+/** Replaces the tasks' texts, and clears their backlog as far as those go. The index must be locked. */
+export async function saveTexts(transaction: Database, texts: TaskText[]): Promise<void> {
+  const db = withSearchTables(transaction);
+  const taskIds = texts.map(({ task_id }) => task_id);
+  const gramsIn = ({ ids, text }: TaskText) => gramsOf(ids + text);
+  await deleteTexts(transaction, taskIds);
+  if (isShared(transaction)) {
+    const rows = texts.map((each) => ({ ...each, grams: `{${gramsIn(each).join(",")}}` }));
+    await db.insertInto("task_texts").values(rows).execute();
+  } else {
+    const last = await db.selectFrom("task_texts").select("id").orderBy("id", "desc").limit(1).execute();
+    const rows = texts.map((each, index) => ({ ...each, id: (last[0]?.id ?? 0) + index + 1 }));
+    await db.insertInto("task_texts").values(rows).execute();
+    await db
+      .insertInto("task_grams")
+      .values(rows.map((row) => ({ rowid: row.id, grams: gramsIn(row).join(" ") })))
+      .execute();
+  }
+  await db
+    .deleteFrom("search_backlog")
+    .where("task_id", "in", taskIds)
+    .where("seq", "<=", sql<number>`(select seq from task_texts where task_id = search_backlog.task_id)`)
+    .execute();
+}
+
+/** For tasks that the same transaction deletes. */
+export async function removeFromIndex(transaction: Database, taskIds: string[]): Promise<void> {
+  await lockIndex(transaction);
+  await deleteTexts(transaction, taskIds);
+  await withSearchTables(transaction).deleteFrom("search_backlog").where("task_id", "in", taskIds).execute();
+}
+
+const ftsRows = (grams: number[]) =>
+  sql`select rowid from task_grams where task_grams match ${grams.join(" ")}`;
+
+/** A condition on `task_texts`, which the index answers: the text has all of these grams. */
+export function hasGrams(db: Database, grams: number[]): Expression<SqlBool> {
+  if (grams.length === 0) return sql`true`;
+  return isShared(db) ? sql`grams @> ${`{${grams.join(",")}}`}::integer[]` : sql`id in (${ftsRows(grams)})`;
+}
+
+/** Whether at least `count` texts have all of these grams. It reads no more than that many. */
+export async function isCommon(db: Database, grams: number[], count: number): Promise<boolean> {
+  if (grams.length === 0) return true;
+  const rows = isShared(db) ? sql`select 1 from task_texts where ${hasGrams(db, grams)}` : ftsRows(grams);
+  return (await sql`${rows} limit 1 offset ${count - 1}`.execute(db)).rows.length > 0;
+}

@@ -1,0 +1,59 @@
+import { isUtf8 } from "node:buffer";
+import type { Happening, TaskEvent } from "@/lib/a2a/model/events";
+import type { Part } from "@/lib/a2a/model/message";
+import { fold } from "./fold";
+
+const EVENTS_WITH_TEXT: Happening["type"][] = ["message", "text", "artifact", "asked"];
+
+export const addsText = (event: Happening): boolean =>
+  EVENTS_WITH_TEXT.includes(event.type) || (event.type === "ended" && Boolean(event.reason));
+
+function dataText(value: unknown): string {
+  if (typeof value !== "object" || value === null) return `${value ?? ""}`;
+  if (Array.isArray(value)) return value.map(dataText).join(" ");
+  return Object.entries(value)
+    .map(([key, member]) => `${key} ${dataText(member)}`)
+    .join(" ");
+}
+
+function contentOf({ text, raw, url, data }: Part): string {
+  if (text !== undefined) return text;
+  if (url !== undefined) return /^data:/i.test(url) ? " " : ` ${url} `;
+  if (raw === undefined) return ` ${dataText(data)} `;
+  const bytes = Buffer.from(raw, "base64");
+  return isUtf8(bytes) && !bytes.includes(0) ? bytes.toString() : " ";
+}
+
+/**
+ * All that a search looks in, folded: a line for each message, reply, question, artifact, file name and reason.
+ * It takes the events as they are stored, so it has nothing that is sealed.
+ */
+export function searchableText(stored: TaskEvent[]): string {
+  const texts: string[] = [];
+  /** Where each streamed text is in `texts`. Its chunks are joined, since a word may be split among them. */
+  const streams = new Map<string, number>();
+  function addChunk(stream: string, chunk: string): void {
+    const place = streams.get(stream) ?? texts.push("") - 1;
+    streams.set(stream, place);
+    texts[place] += chunk;
+  }
+  function contentsOf(parts: Part[]): string {
+    for (const { filename } of parts) if (filename) texts.push(filename);
+    return parts.map(contentOf).join(" ");
+  }
+
+  for (const event of stored) {
+    if (event.type === "message") texts.push(contentsOf(event.message.parts));
+    else if (event.type === "started") streams.delete("reply");
+    else if (event.type === "text") addChunk("reply", event.text);
+    else if (event.type === "asked") texts.push(event.text);
+    else if (event.type === "ended") texts.push(event.reason ?? "");
+    else if (event.type === "artifact") {
+      const { artifactId, name, parts } = event.artifact;
+      if (name) texts.push(name);
+      if (!event.append) streams.delete(`artifact ${artifactId}`);
+      addChunk(`artifact ${artifactId}`, contentsOf(parts));
+    }
+  }
+  return texts.map(fold).filter(Boolean).join("\n");
+}
