@@ -247,6 +247,8 @@ test("one user reaches nothing of another's, by any route", async ({ host, herme
     "/api/tasks": '{"rows":[]}',
     "/api/tasks/activity": "[]",
     "/api/tasks/standings": "[]",
+    "/api/tasks/counts": '{"counts":{},"outlasted":0,"replyWindow":null}',
+    "/api/tasks/unfinished": '{"ids":[]}',
     "/api/audit": '{"rows":[]}',
     "/api/audit/export": "",
   };

@@ -127,7 +127,7 @@ test("filters live in the URL, old tasks load on scrolling, and many are cancell
 
   await page.getByRole("searchbox").fill("  URGENT   job");
   await page.getByRole("combobox", { name: "Caller" }).selectOption("partner");
-  await person.button("Queued 250").click();
+  await person.button("Queued 5").click();
   await page.reload();
   await expect(rowsOf(person)).toHaveCount(5);
   await page.getByRole("checkbox", { name: /Select all/ }).check();

@@ -1,85 +1,74 @@
 import { Plus, Trash2 } from "lucide-react";
-import { useState } from "react";
+import { v4 as uuid } from "uuid";
+import { useFormDraft } from "@/components/keys/use-draft";
 import { Section } from "@/components/shell/page";
-import { Button, IconButton } from "@/components/ui/button";
+import { Button, IconButton, isRepeatClick } from "@/components/ui/button";
 import { TextArea, TextField } from "@/components/ui/field";
 import { Notice } from "@/components/ui/notice";
+import { type EndpointSettings, MOST_SKILLS, skillSchema } from "@/lib/a2a/model/endpoint";
+import { endpointEditsSchema } from "@/lib/a2a/model/endpoint-edits";
+import type { Identity } from "@/lib/client/agent";
+import { SettingsForm } from "./settings-form";
 import {
-  type EndpointSettings,
-  endpointSettingsSchema,
-  MOST_SKILLS,
-  type Skill,
-} from "@/lib/a2a/model/endpoint";
-import { SaveBar } from "./save-bar";
-import { problemOf, skillIds, typedTags } from "./typed";
+  editSkill,
+  removeSkill,
+  type SkillDraft,
+  shownSkills,
+  skillEditsOf,
+  type TypedSkill,
+} from "./skill-drafts";
+import { problemOf } from "./typed";
 
-/** `id` is empty until the skill has been saved. */
-type TypedSkill = Omit<Skill, "tags"> & { key: string; tags: string };
-type Card = { name: string; description: string; skills: TypedSkill[] };
+type Card = { name: string; description: string; skills: SkillDraft[] };
 
-const cardSchema = endpointSettingsSchema.pick({ name: true, description: true, skills: true });
-
-function parseCard({ skills, ...card }: Card) {
-  const filled = skills.filter(({ name, description, tags }) => `${name}${description}${tags}`.trim() !== "");
-  const ids = skillIds(filled);
-  return cardSchema.safeParse({
-    ...card,
-    skills: filled.map((skill, index) => ({ ...skill, id: ids[index], tags: typedTags(skill.tags) })),
+export function CardForm({ identity, settings }: { identity: Identity; settings: EndpointSettings }) {
+  const { name, description, skills: saved } = settings;
+  const draft = useFormDraft<Card>(identity, "a2a card", { name, description, skills: [] });
+  const { values, edit } = draft;
+  const { skills: skillDrafts, ...fields } = draft.edits;
+  const skills = shownSkills(saved, values.skills);
+  const changeSkill = (key: string, changes: Partial<TypedSkill>) =>
+    edit({ skills: editSkill(saved, values.skills, key, changes) });
+  const parsed = endpointEditsSchema.safeParse({
+    ...fields,
+    ...(skillDrafts && { skillEdits: skillEditsOf(saved, skillDrafts) }),
   });
-}
-
-export function CardForm({ name, settings }: { name: string; settings: EndpointSettings }) {
-  const [typed, setTyped] = useState<Card>();
-  const card = typed ?? {
-    ...settings,
-    skills: settings.skills.map((skill) => ({ ...skill, key: skill.id, tags: skill.tags.join(", ") })),
-  };
-  const { skills } = card;
-  const change = (changes: Partial<Card>) => setTyped({ ...card, ...changes });
-  const add = () =>
-    change({
-      skills: [...skills, { id: "", key: `${performance.now()}`, name: "", description: "", tags: "" }],
-    });
-  const parsed = parseCard(card);
 
   return (
     <Section
       title="Card"
       about="What callers read to learn about this agent. Anyone who can reach the console can read it."
     >
-      <TextField
-        label="Name"
-        placeholder={name}
-        maxLength={100}
-        value={card.name}
-        onChange={(event) => change({ name: event.target.value })}
-      />
-      <TextArea
-        label="Description"
-        maxLength={2000}
-        value={card.description}
-        onChange={(event) => change({ description: event.target.value })}
-      />
-      {skills.map((skill, index) => (
-        <SkillFields
-          key={skill.key}
-          place={index + 1}
-          skill={skill}
-          onChange={(changes) => change({ skills: skills.with(index, { ...skill, ...changes }) })}
-          onRemove={() => change({ skills: skills.toSpliced(index, 1) })}
+      <SettingsForm name={identity.name} what="card" draft={draft} edits={parsed.data}>
+        <TextField
+          label="Name"
+          placeholder={identity.name}
+          value={values.name}
+          error={problemOf(endpointEditsSchema.shape.name.safeParse(values.name))}
+          onChange={(event) => edit({ name: event.target.value })}
         />
-      ))}
-      <Button icon={Plus} disabled={skills.length >= MOST_SKILLS} onClick={add}>
-        Add a skill
-      </Button>
-      {parsed.error && <Notice tone="warn">{problemOf(parsed)}</Notice>}
-      <SaveBar
-        name={name}
-        what="card"
-        edited={typed !== undefined}
-        changes={parsed.data}
-        onDone={() => setTyped(undefined)}
-      />
+        <TextArea
+          label="Description"
+          value={values.description}
+          error={problemOf(endpointEditsSchema.shape.description.safeParse(values.description))}
+          onChange={(event) => edit({ description: event.target.value })}
+        />
+        {skills.map((skill, index) => (
+          <SkillFields
+            key={skill.key}
+            place={index + 1}
+            skill={skill}
+            onChange={(changes) => changeSkill(skill.key, changes)}
+            onRemove={() => edit({ skills: removeSkill(saved, values.skills, skill.key) })}
+          />
+        ))}
+        <Button icon={Plus} disabled={skills.length >= MOST_SKILLS} onClick={() => changeSkill(uuid(), {})}>
+          Add a skill
+        </Button>
+        {parsed.error?.issues[0]?.path[0] === "skillEdits" && (
+          <Notice tone="warn">{problemOf(parsed)}</Notice>
+        )}
+      </SettingsForm>
     </Section>
   );
 }
@@ -99,7 +88,7 @@ function SkillFields({ place, skill, onChange, onRemove }: SkillProps) {
     >
       <TextField
         label="Skill"
-        maxLength={100}
+        error={skill.name ? problemOf(skillSchema.shape.name.safeParse(skill.name)) : undefined}
         value={skill.name}
         onChange={(event) => onChange({ name: event.target.value })}
       />
@@ -112,7 +101,7 @@ function SkillFields({ place, skill, onChange, onRemove }: SkillProps) {
       <div className="sm:col-span-2">
         <TextField
           label="What it does"
-          maxLength={1000}
+          error={problemOf(skillSchema.shape.description.safeParse(skill.description))}
           value={skill.description}
           onChange={(event) => onChange({ description: event.target.value })}
         />
@@ -122,7 +111,7 @@ function SkillFields({ place, skill, onChange, onRemove }: SkillProps) {
         icon={Trash2}
         label="Remove the skill"
         className="absolute top-2.5 right-3"
-        onClick={onRemove}
+        onClick={(event) => isRepeatClick(event) || onRemove()}
       />
     </fieldset>
   );

@@ -13,6 +13,7 @@ import { CopyButton, Snippet } from "@/components/ui/copy";
 import { Fact, Facts } from "@/components/ui/facts";
 import { ErrorNotice, Notice } from "@/components/ui/notice";
 import { Switch } from "@/components/ui/switch";
+import { useAction } from "@/components/ui/use-action";
 import type { Callers, EndpointView } from "@/lib/a2a/model/endpoint";
 import type { Agent } from "@/lib/client/agent";
 import { readRecord } from "@/lib/network/ens-records";
@@ -25,19 +26,19 @@ import { Tokens } from "./tokens";
 import { useChangeEndpoint, useEndpoint } from "./use-endpoint";
 
 export function EndpointTab({ agent }: { agent: Agent }) {
-  const { name } = agent.identity;
+  const { identity } = agent;
   return (
-    <Loaded query={useEndpoint(name)} what="the endpoint">
+    <Loaded query={useEndpoint(identity.name)} what="the endpoint">
       {(endpoint) => (
         <>
           <Address agent={agent} endpoint={endpoint} />
-          <Tokens name={name} endpoint={endpoint} />
+          <Tokens identity={identity} endpoint={endpoint} />
           <hr />
-          <CardForm name={name} settings={endpoint.settings} />
+          <CardForm identity={identity} settings={endpoint.settings} />
           <hr />
-          <RulesForm name={name} endpoint={endpoint} />
+          <RulesForm identity={identity} endpoint={endpoint} />
           <hr />
-          <HomeChannelSection name={name} />
+          <HomeChannelSection identity={identity} />
         </>
       )}
     </Loaded>
@@ -53,7 +54,7 @@ const WHO_MAY_CALL: Record<Callers, string> = {
 function Address({ agent, endpoint }: { agent: Agent; endpoint: EndpointView }) {
   const { name } = agent.identity;
   const { url, settings, callers, runnerOnline } = endpoint;
-  const { mutate, error } = useChangeEndpoint(name);
+  const change = useAction(useChangeEndpoint(name).mutateAsync);
   const { job, write } = useRecordsJob(agent);
   const published = useChain({
     key: ["a2a-record", name],
@@ -66,10 +67,14 @@ function Address({ agent, endpoint }: { agent: Agent; endpoint: EndpointView }) 
         settings.enabled ? WHO_MAY_CALL[callers] : "Turn it on, and A2A clients can give this agent tasks."
       }
       action={
-        <Switch label="A2A endpoint" checked={settings.enabled} onChange={(enabled) => mutate({ enabled })} />
+        <Switch
+          label="A2A endpoint"
+          checked={settings.enabled}
+          onChange={(enabled) => change.run({ enabled })}
+        />
       }
     >
-      <ErrorNotice error={error} />
+      <ErrorNotice error={change.error} />
       {settings.enabled && (
         <>
           <Facts>
@@ -114,7 +119,7 @@ function Address({ agent, endpoint }: { agent: Agent; endpoint: EndpointView }) 
             <Notice
               tone="warn"
               action={
-                <Button size="small" onClick={() => mutate({ localCallers: true })}>
+                <Button size="small" onClick={() => change.run({ localCallers: true })}>
                   Let local callers in
                 </Button>
               }

@@ -1,4 +1,4 @@
-import { useState } from "react";
+import { useFormDraft } from "@/components/keys/use-draft";
 import { Section } from "@/components/shell/page";
 import { formatDuration } from "@/components/ui/duration";
 import { Checkbox, TextField } from "@/components/ui/field";
@@ -9,7 +9,8 @@ import {
   INBOUND_MODES,
   type InboundMode,
 } from "@/lib/a2a/model/endpoint";
-import { SaveBar } from "./save-bar";
+import type { Identity } from "@/lib/client/agent";
+import { SettingsForm } from "./settings-form";
 import { problemOf, typedWindow } from "./typed";
 
 type Rules = { replyWindow: string; turns: string; inbound: InboundMode; deduplicate: boolean };
@@ -25,72 +26,74 @@ const MODES: Record<InboundMode, { label: string; about: string }> = {
 };
 
 export function RulesForm({
-  name,
+  identity,
   endpoint: { settings, consoleReplyWindow },
 }: {
-  name: string;
+  identity: Identity;
   endpoint: EndpointView;
 }) {
-  const [typed, setTyped] = useState<Rules>();
-  const rules = typed ?? {
-    ...settings,
+  const draft = useFormDraft<Rules>(identity, "a2a rules", {
     replyWindow: `${settings.replyWindow ?? ""}`,
     turns: `${settings.turnsPerContext}`,
-  };
+    inbound: settings.inbound,
+    deduplicate: settings.deduplicate,
+  });
+  const { values: rules, edit: change } = draft;
   const { inbound, deduplicate } = rules;
-  const change = (changes: Partial<Rules>) => setTyped({ ...rules, ...changes });
   const replyWindow = typedWindow.safeParse(rules.replyWindow);
   const turns = endpointSettingsSchema.shape.turnsPerContext.safeParse(Number(rules.turns));
-  const changes =
-    replyWindow.success && turns.success
-      ? { inbound, deduplicate, replyWindow: replyWindow.data, turnsPerContext: turns.data }
-      : undefined;
+  const { replyWindow: windowEdit, turns: turnsEdit, ...switches } = draft.edits;
+  const edits = {
+    ...switches,
+    ...(windowEdit !== undefined && { replyWindow: replyWindow.data }),
+    ...(turnsEdit !== undefined && { turnsPerContext: turns.data }),
+  };
 
   return (
     <Section title="Rules">
-      <div className="grid gap-4 sm:grid-cols-2">
-        <TextField
-          label="Reply window"
-          placeholder={formatDuration(1000 * consoleReplyWindow)}
-          hint="How many seconds a call waits. After that the task goes on, and its result is kept."
-          error={problemOf(replyWindow)}
-          value={rules.replyWindow}
-          onChange={(event) => change({ replyWindow: event.target.value })}
-        />
-        <TextField
-          label="Messages in a conversation"
-          inputMode="numeric"
-          hint="A cap, so that two agents cannot talk forever."
-          error={problemOf(turns)}
-          value={rules.turns}
-          onChange={(event) => change({ turns: event.target.value })}
-        />
-      </div>
-      <fieldset aria-label="Inbound guard" className="flex flex-wrap items-center gap-x-6 gap-y-2 py-1">
-        <p className="min-w-0 flex-1 basis-64">
-          <span className="font-medium">Inbound guard</span>
-          <span className="block text-[13px] text-muted">{MODES[inbound].about}</span>
-        </p>
-        <Segments
-          options={INBOUND_MODES}
-          labelOf={(mode) => MODES[mode].label}
-          value={inbound}
-          onChange={(mode) => change({ inbound: mode })}
-        />
-      </fieldset>
-      <Checkbox
-        label="A message that is sent twice gives the same task"
-        hint="Turn this off only for a caller that reuses message ids."
-        checked={deduplicate}
-        onChange={(checked) => change({ deduplicate: checked })}
-      />
-      <SaveBar
-        name={name}
+      <SettingsForm
+        name={identity.name}
         what="rules"
-        edited={typed !== undefined}
-        changes={changes}
-        onDone={() => setTyped(undefined)}
-      />
+        draft={draft}
+        edits={replyWindow.success && turns.success ? edits : undefined}
+      >
+        <div className="grid gap-4 sm:grid-cols-2">
+          <TextField
+            label="Reply window"
+            placeholder={formatDuration(1000 * consoleReplyWindow)}
+            hint="How many seconds a call waits. After that the task goes on, and its result is kept."
+            error={problemOf(replyWindow)}
+            value={rules.replyWindow}
+            onChange={(event) => change({ replyWindow: event.target.value })}
+          />
+          <TextField
+            label="Messages in a conversation"
+            inputMode="numeric"
+            hint="A cap, so that two agents cannot talk forever."
+            error={problemOf(turns)}
+            value={rules.turns}
+            onChange={(event) => change({ turns: event.target.value })}
+          />
+        </div>
+        <fieldset aria-label="Inbound guard" className="flex flex-wrap items-center gap-x-6 gap-y-2 py-1">
+          <p className="min-w-0 flex-1 basis-64">
+            <span className="font-medium">Inbound guard</span>
+            <span className="block text-[13px] text-muted">{MODES[inbound].about}</span>
+          </p>
+          <Segments
+            options={INBOUND_MODES}
+            labelOf={(mode) => MODES[mode].label}
+            value={inbound}
+            onChange={(mode) => change({ inbound: mode })}
+          />
+        </fieldset>
+        <Checkbox
+          label="A message that is sent twice gives the same task"
+          hint="Turn this off only for a caller that reuses message ids."
+          checked={deduplicate}
+          onChange={(checked) => change({ deduplicate: checked })}
+        />
+      </SettingsForm>
     </Section>
   );
 }

@@ -1,28 +1,37 @@
 import { KeyRound, Plus } from "lucide-react";
-import { type FormEvent, useState } from "react";
+import { useState } from "react";
+import { useFormDraft } from "@/components/keys/use-draft";
 import { Section } from "@/components/shell/page";
+import { ActionButton } from "@/components/ui/action-button";
 import { Badge } from "@/components/ui/badge";
-import { Button } from "@/components/ui/button";
+import { Button, isRepeatClick } from "@/components/ui/button";
 import { Snippet } from "@/components/ui/copy";
 import { Dialog } from "@/components/ui/dialog";
 import { formatDuration } from "@/components/ui/duration";
 import { Checkbox, TextField } from "@/components/ui/field";
+import { Form } from "@/components/ui/form";
 import { ErrorNotice } from "@/components/ui/notice";
 import { Rows } from "@/components/ui/table";
 import { Time } from "@/components/ui/time";
-import type { EndpointView, TokenInfo } from "@/lib/a2a/model/endpoint";
+import { useAction } from "@/components/ui/use-action";
+import { type EndpointView, newTokenSchema, type TokenInfo, tokenMark } from "@/lib/a2a/model/endpoint";
+import type { Identity } from "@/lib/client/agent";
 import { curlLine } from "./commands";
 import { problemOf, typedWindow } from "./typed";
 import { useCreateToken, useRevokeToken } from "./use-endpoint";
 
+type Created = TokenInfo & { token: string };
+
 export function Tokens({
-  name,
+  identity,
   endpoint: { url, tokens, hasSettingsToken },
 }: {
-  name: string;
+  identity: Identity;
   endpoint: EndpointView;
 }) {
   const [creating, setCreating] = useState(false);
+  // It is kept here, so that it is shown even if its dialog was closed while it was being made.
+  const [created, setCreated] = useState<Created>();
   const [revoking, setRevoking] = useState<TokenInfo>();
   return (
     <Section
@@ -39,7 +48,10 @@ export function Tokens({
           {tokens.map((token) => (
             <li key={token.id}>
               <KeyRound aria-hidden className="size-4 shrink-0 text-muted" />
-              <span className="min-w-0 flex-1 truncate font-medium">{token.label}</span>
+              <span className="flex min-w-0 flex-1 basis-32 items-baseline gap-2">
+                <span className="truncate font-medium">{token.label}</span>
+                <span className="font-mono text-muted text-xs">{tokenMark(token.id)}</span>
+              </span>
               {token.trusted && <Badge tone="accent">Trusted</Badge>}
               <span className="text-[13px] text-muted">
                 {token.replyWindow && `Waits ${formatDuration(1000 * token.replyWindow)} · `}
@@ -48,7 +60,11 @@ export function Tokens({
               <Button
                 size="small"
                 look="danger"
-                aria-label={`Revoke ${token.label}`}
+                aria-label={
+                  tokens.some((other) => other !== token && other.label === token.label)
+                    ? `Revoke ${token.label} ${tokenMark(token.id)}`
+                    : `Revoke ${token.label}`
+                }
                 onClick={() => setRevoking(token)}
               >
                 Revoke
@@ -57,91 +73,96 @@ export function Tokens({
           ))}
         </Rows>
       )}
-      {creating && <CreateDialog name={name} url={url} onClose={() => setCreating(false)} />}
-      {revoking && <RevokeDialog name={name} token={revoking} onClose={() => setRevoking(undefined)} />}
+      {creating && (
+        <CreateDialog identity={identity} onCreated={setCreated} onClose={() => setCreating(false)} />
+      )}
+      {created && <CreatedDialog url={url} created={created} onClose={() => setCreated(undefined)} />}
+      {revoking && (
+        <RevokeDialog name={identity.name} token={revoking} onClose={() => setRevoking(undefined)} />
+      )}
     </Section>
   );
 }
 
-type DialogProps = { name: string; onClose(): void };
+type DialogProps = { onClose(): void };
 
-function CreateDialog({ name, url, onClose }: DialogProps & { url: string }) {
-  const { mutate, data, error, isPending } = useCreateToken(name);
-  const [label, setLabel] = useState("");
-  const [typed, setTyped] = useState("");
-  const [trusted, setTrusted] = useState(false);
-  const replyWindow = typedWindow.safeParse(typed);
-
-  function create(event: FormEvent): void {
-    event.preventDefault();
-    mutate({ label, trusted, replyWindow: replyWindow.data ?? undefined });
-  }
-
-  if (data) {
-    return (
-      <Dialog
-        title={`The token for ${data.label}`}
-        description="Copy it now. It is shown only this once."
-        onClose={onClose}
-      >
-        <Snippet what="token" text={data.token} />
-        <Snippet what="curl line" text={curlLine(url, data)} />
-        <div className="flex justify-end">
-          <Button look="primary" onClick={onClose}>
-            Done
-          </Button>
-        </div>
-      </Dialog>
-    );
-  }
+function CreateDialog({
+  identity,
+  onCreated,
+  onClose,
+}: DialogProps & { identity: Identity; onCreated(token: Created): void }) {
+  const draft = useFormDraft(identity, "a2a token", { label: "", window: "", trusted: false });
+  const { label, trusted } = draft.values;
+  const replyWindow = typedWindow.safeParse(draft.values.window);
+  const checkedLabel = newTokenSchema.shape.label.safeParse(label);
+  const { mutateAsync } = useCreateToken(identity.name);
+  const create = useAction(async () => {
+    onCreated(await mutateAsync({ label, trusted, replyWindow: replyWindow.data ?? undefined }));
+    draft.discard();
+    onClose();
+  });
   return (
     <Dialog
       title="Create a token"
       description="This turns the endpoint on. From then on, every caller needs a token."
       onClose={onClose}
     >
-      <form className="space-y-4" onSubmit={create}>
+      <Form action={create} submit="Create" incomplete={!checkedLabel.success || !replyWindow.success}>
         <TextField
           label="Label"
           hint="Who it is for. Tasks and the audit log show this."
-          maxLength={60}
+          error={label.trim() ? problemOf(checkedLabel) : undefined}
           value={label}
-          onChange={(event) => setLabel(event.target.value)}
+          onChange={(event) => draft.edit({ label: event.target.value })}
         />
         <TextField
           label="Reply window"
           hint="How long this caller’s calls wait for an answer. Leave it empty for the agent’s."
           error={problemOf(replyWindow)}
-          value={typed}
-          onChange={(event) => setTyped(event.target.value)}
+          value={draft.values.window}
+          onChange={(event) => draft.edit({ window: event.target.value })}
         />
         <Checkbox
           label="Trusted"
           hint="The guards only flag. This caller gets answers as they are, with any credentials and email addresses in them."
           checked={trusted}
-          onChange={setTrusted}
+          onChange={(checked) => draft.edit({ trusted: checked })}
         />
-        <ErrorNotice error={error} />
-        <div className="flex justify-end">
-          <Button type="submit" look="primary" disabled={!label.trim() || !replyWindow.success || isPending}>
-            Create
-          </Button>
-        </div>
-      </form>
+      </Form>
     </Dialog>
   );
 }
 
-function RevokeDialog({ name, token, onClose }: DialogProps & { token: TokenInfo }) {
-  const { mutate, error, isPending } = useRevokeToken(name);
+function CreatedDialog({ url, created, onClose }: DialogProps & { url: string; created: Created }) {
   return (
-    <Dialog title={`Revoke the token for ${token.label}`} onClose={onClose}>
-      <p>That caller can no longer send tasks, or fetch the results of earlier ones. You still see them.</p>
-      <ErrorNotice error={error} />
+    <Dialog
+      persistent
+      title={`The token for ${created.label}`}
+      description="Copy it now. It is shown only this once."
+      onClose={onClose}
+    >
+      <Snippet what="token" text={created.token} />
+      <Snippet what="curl line" text={curlLine(url, created)} />
       <div className="flex justify-end">
-        <Button look="danger" disabled={isPending} onClick={() => mutate(token.id, { onSuccess: onClose })}>
-          Revoke
+        <Button look="primary" onClick={(event) => isRepeatClick(event) || onClose()}>
+          Done
         </Button>
+      </div>
+    </Dialog>
+  );
+}
+
+function RevokeDialog({ name, token, onClose }: DialogProps & { name: string; token: TokenInfo }) {
+  const { mutateAsync } = useRevokeToken(name);
+  const revoke = useAction(() => mutateAsync(token.id).then(onClose));
+  return (
+    <Dialog title={`Revoke the token for ${token.label} ${tokenMark(token.id)}`} onClose={onClose}>
+      <p>That caller can no longer send tasks, or fetch the results of earlier ones. You still see them.</p>
+      <ErrorNotice error={revoke.error} />
+      <div className="flex justify-end">
+        <ActionButton look="danger" action={revoke}>
+          Revoke
+        </ActionButton>
       </div>
     </Dialog>
   );

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { problemOf, skillIds, typedTags, typedWindow } from "./typed";
+import { problemOf, typedTags, typedWindow } from "./typed";
 
 test.each([
   ["90", 90],
@@ -17,13 +17,4 @@ test("a window that could mean two things is refused", () => {
 
 test("tags may be typed with any separator", () => {
   expect(typedTags(" #search; web ,, search")).toEqual(["search", "web"]);
-});
-
-test("a new skill gets an id that no other has", () => {
-  const skills = [
-    { id: "", name: "Web Search" },
-    { id: "web-search", name: "Renamed" },
-    { id: "", name: "?" },
-  ];
-  expect(skillIds(skills)).toEqual(["web-search-2", "web-search", "skill"]);
 });

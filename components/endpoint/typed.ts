@@ -18,21 +18,3 @@ export const typedTags = (typed: string): string[] => [
 export function problemOf({ error }: { error?: z.ZodError }): string | undefined {
   return error?.issues[0]?.message.replace(/^./, (first) => first.toUpperCase()).concat(".");
 }
-
-/** A skill keeps the id that it has, since callers may know it. A new one gets one from its name. */
-export function skillIds(skills: { id: string; name: string }[]): string[] {
-  const taken = new Set(skills.map(({ id }) => id));
-  return skills.map(({ id, name }) => {
-    if (id) return id;
-    const stem =
-      name
-        .toLowerCase()
-        .match(/[\p{L}\p{N}]+/gu)
-        ?.join("-")
-        .slice(0, 90) ?? "skill";
-    let free = stem;
-    for (let count = 2; taken.has(free); count++) free = `${stem}-${count}`;
-    taken.add(free);
-    return free;
-  });
-}

@@ -1,6 +1,7 @@
 import { useQuery } from "@tanstack/react-query";
 import { useConsole, useConsoleChange } from "@/components/keys/use-console";
-import type { EndpointSettings, EndpointView, NewToken, TokenInfo } from "@/lib/a2a/model/endpoint";
+import type { EndpointView, NewToken, TokenInfo } from "@/lib/a2a/model/endpoint";
+import type { EndpointEdits } from "@/lib/a2a/model/endpoint-edits";
 import { agentPath } from "@/lib/network/console-session";
 
 export function useEndpoint(name: string) {
@@ -17,7 +18,7 @@ export function useEndpoint(name: string) {
 
 export function useChangeEndpoint(name: string) {
   const { ask } = useConsole();
-  return useConsoleChange((json: Partial<EndpointSettings>) =>
+  return useConsoleChange((json: EndpointEdits) =>
     ask(agentPath(name, "endpoint"), { method: "PATCH", json }),
   );
 }

@@ -2,19 +2,20 @@ import { useQuery } from "@tanstack/react-query";
 import { KeyRound } from "lucide-react";
 import { Loaded } from "@/components/chain/loaded";
 import { Badge } from "@/components/ui/badge";
-import { Button } from "@/components/ui/button";
 import { Dialog } from "@/components/ui/dialog";
 import { readTextFile } from "@/components/ui/files";
+import { Form } from "@/components/ui/form";
 import { counted } from "@/components/ui/name";
-import { ErrorNotice, Notice } from "@/components/ui/notice";
+import { Notice } from "@/components/ui/notice";
 import { Rows } from "@/components/ui/table";
+import { useAction } from "@/components/ui/use-action";
 import type { Peer } from "@/lib/a2a/model/peers";
 import { useSavePeers } from "./use-peers";
 
 type Props = { agent: string; file: File; taken: Peer[]; onClose(): void };
 
 export function ImportDialog({ agent, file, taken, onClose }: Props) {
-  const { mutate, error, isPending } = useSavePeers(agent);
+  const { mutateAsync } = useSavePeers(agent);
   const query = useQuery({
     queryKey: ["peer-config", file.name, file.lastModified],
     queryFn: async () =>
@@ -22,6 +23,7 @@ export function ImportDialog({ agent, file, taken, onClose }: Props) {
     gcTime: 0,
     retry: false,
   });
+  const save = useAction(() => mutateAsync({ peers: query.data?.peers ?? [], replace: true }).then(onClose));
   const isTaken = (name: string) => taken.some((peer) => peer.name.toLowerCase() === name.toLowerCase());
   return (
     <Dialog
@@ -31,7 +33,11 @@ export function ImportDialog({ agent, file, taken, onClose }: Props) {
     >
       <Loaded query={query} what="the file">
         {({ peers, notes }) => (
-          <>
+          <Form
+            action={save}
+            submit={`Import ${counted(peers.length, "peer")}`}
+            incomplete={peers.length === 0}
+          >
             {peers.length > 0 && (
               <Rows label="Peers in the file">
                 {peers.map(({ name, address, token }) => (
@@ -51,17 +57,7 @@ export function ImportDialog({ agent, file, taken, onClose }: Props) {
                 {note}
               </Notice>
             ))}
-            <ErrorNotice error={error} />
-            <div className="flex justify-end">
-              <Button
-                look="primary"
-                disabled={peers.length === 0 || isPending}
-                onClick={() => mutate(peers, { onSuccess: onClose })}
-              >
-                Import {counted(peers.length, "peer")}
-              </Button>
-            </div>
-          </>
+          </Form>
         )}
       </Loaded>
     </Dialog>

@@ -10,6 +10,7 @@ import {
   TriangleAlert,
 } from "lucide-react";
 import { useState } from "react";
+import { ActionButton } from "@/components/ui/action-button";
 import { Avatar } from "@/components/ui/avatar";
 import { Badge } from "@/components/ui/badge";
 import { Button, IconButton } from "@/components/ui/button";
@@ -18,6 +19,7 @@ import { formatDuration } from "@/components/ui/duration";
 import { counted } from "@/components/ui/name";
 import { ErrorNotice, Notice } from "@/components/ui/notice";
 import { Loading, Skeleton } from "@/components/ui/states";
+import { useAction } from "@/components/ui/use-action";
 import type { Discovery, Peer } from "@/lib/a2a/model/peers";
 import { CallForm } from "./call-form";
 import { PeerDialog } from "./peer-dialog";
@@ -133,15 +135,16 @@ function Findings({ found: { card, problems } }: { found: Discovery }) {
 }
 
 function RemoveDialog({ agent, peer: { name, hasToken }, onClose }: Props & { onClose(): void }) {
-  const { mutate, error, isPending } = useRemovePeer(agent);
+  const { mutateAsync } = useRemovePeer(agent);
+  const remove = useAction(() => mutateAsync(name));
   return (
     <Dialog title={`Remove ${name}`} onClose={onClose}>
       <p>Its tasks stay in the monitor.{hasToken && " Its token is deleted."}</p>
-      <ErrorNotice error={error} />
+      <ErrorNotice error={remove.error} />
       <div className="flex justify-end">
-        <Button look="danger" disabled={isPending} onClick={() => mutate(name)}>
+        <ActionButton look="danger" action={remove}>
           Remove
-        </Button>
+        </ActionButton>
       </div>
     </Dialog>
   );

@@ -1,9 +1,12 @@
-import { type ChangeEvent, type FormEvent, useState } from "react";
+import { type ChangeEvent, useState } from "react";
 import { problemOf, typedWindow } from "@/components/endpoint/typed";
+import { useAgent } from "@/components/keys/desk";
+import { useFormDraft } from "@/components/keys/use-draft";
 import { Button } from "@/components/ui/button";
 import { Dialog } from "@/components/ui/dialog";
 import { Checkbox, TextField } from "@/components/ui/field";
-import { ErrorNotice } from "@/components/ui/notice";
+import { Form } from "@/components/ui/form";
+import { useAction } from "@/components/ui/use-action";
 import { isUrl, type Peer, peerSchema } from "@/lib/a2a/model/peers";
 import { useSavePeers } from "./use-peers";
 
@@ -18,39 +21,70 @@ function nameFor(address = ""): string {
 
 /** Adds a peer, or edits `peer`. */
 export function PeerDialog({ agent, peer, taken = [], onClose }: Props) {
-  const { mutate, error, isPending } = useSavePeers(agent);
-  const [typed, setTyped] = useState({
-    name: "",
-    address: "",
-    description: "",
-    ...peer,
-    token: "",
+  const { mutateAsync } = useSavePeers(agent);
+  const draft = useFormDraft(useAgent(agent)?.identity, peer ? `peer ${peer.name}` : "new peer", {
+    name: peer?.name ?? "",
+    address: peer?.address ?? "",
+    description: peer?.description ?? "",
     timeout: `${peer?.timeout ?? ""}`,
+    token: "",
+    dropsToken: false,
   });
-  const [dropsToken, setDropsToken] = useState(false);
+  const { values: typed, edits } = draft;
+  const { dropsToken } = typed;
   const [tried, setTried] = useState(false);
+
+  const { shape } = peerSchema;
+  const address = shape.address.safeParse(typed.address);
+  const suggested = nameFor(address.data);
+  const name = shape.name.safeParse(typed.name.trim() || suggested);
+  const clashes = taken.some((other) => other.name.toLowerCase() === name.data?.toLowerCase());
+  const description = shape.description.safeParse(typed.description);
+  const timeout = typedWindow.safeParse(typed.timeout);
+  const token = shape.token.safeParse(dropsToken ? null : typed.token.trim() || undefined);
+
+  const save = useAction(async () => {
+    setTried(true);
+    if (
+      !address.success ||
+      !name.success ||
+      !description.success ||
+      !timeout.success ||
+      !token.success ||
+      clashes
+    )
+      return;
+    const fields = { address: address.data, description: description.data, timeout: timeout.data };
+    const named = { name: name.data, token: token.data };
+    const changed = Object.fromEntries(Object.entries(fields).filter(([field]) => field in edits));
+    if (!peer) await mutateAsync({ peers: [{ ...named, ...fields }], replace: false });
+    else if (draft.edited) await mutateAsync({ ...named, ...changed });
+    draft.discard();
+    onClose();
+  });
   const bind = (field: "name" | "address" | "description" | "token" | "timeout") => ({
     value: typed[field],
-    onChange: ({ target }: ChangeEvent<HTMLInputElement>) => setTyped({ ...typed, [field]: target.value }),
+    readOnly: save.pending,
+    onChange: ({ target }: ChangeEvent<HTMLInputElement>) => draft.edit({ [field]: target.value }),
   });
-
-  const address = peerSchema.shape.address.safeParse(typed.address);
-  const name = typed.name.trim() || nameFor(address.data);
-  const clashes = taken.some((other) => other.name.toLowerCase() === name.toLowerCase());
-  const timeout = typedWindow.safeParse(typed.timeout);
-  const token = peerSchema.shape.token.safeParse(dropsToken ? null : typed.token.trim() || undefined);
-  const whole = peerSchema.safeParse({ ...typed, name, timeout: timeout.data, token: token.data });
-
-  function save(event: FormEvent): void {
-    event.preventDefault();
-    setTried(true);
-    if (whole.success && timeout.success && token.success && !clashes)
-      mutate([whole.data], { onSuccess: onClose });
+  function discard(): void {
+    draft.discard();
+    onClose();
   }
 
   return (
     <Dialog title={peer ? `Edit ${peer.name}` : "Add a peer"} onClose={onClose}>
-      <form className="space-y-4" onSubmit={save}>
+      <Form
+        action={save}
+        submit={peer ? "Save" : "Add"}
+        secondary={
+          draft.edited && (
+            <Button look="quiet" disabled={save.pending} onClick={discard}>
+              Discard
+            </Button>
+          )
+        }
+      >
         <TextField
           label="URL or ENS name"
           placeholder="http://127.0.0.1:9900"
@@ -60,16 +94,21 @@ export function PeerDialog({ agent, peer, taken = [], onClose }: Props) {
         {!peer && (
           <TextField
             label="Name"
-            placeholder={name}
-            maxLength={100}
+            placeholder={suggested}
             hint="What you and your agent call it."
-            error={clashes ? "There is a peer with that name already." : undefined}
+            error={
+              clashes && !save.pending
+                ? "There is a peer with that name already."
+                : address.success
+                  ? problemOf(name)
+                  : undefined
+            }
             {...bind("name")}
           />
         )}
         <TextField
           label="Description"
-          maxLength={2000}
+          error={problemOf(description)}
           hint="Optional. It tells your agent what this peer is for."
           {...bind("description")}
         />
@@ -87,7 +126,11 @@ export function PeerDialog({ agent, peer, taken = [], onClose }: Props) {
           {...bind("token")}
         />
         {peer?.hasToken && (
-          <Checkbox label="Delete the stored token" checked={dropsToken} onChange={setDropsToken} />
+          <Checkbox
+            label="Delete the stored token"
+            checked={dropsToken}
+            onChange={(checked) => draft.edit({ dropsToken: checked })}
+          />
         )}
         <TextField
           label="Time-out"
@@ -95,13 +138,7 @@ export function PeerDialog({ agent, peer, taken = [], onClose }: Props) {
           error={problemOf(timeout)}
           {...bind("timeout")}
         />
-        <ErrorNotice error={error} />
-        <div className="flex justify-end">
-          <Button type="submit" look="primary" disabled={isPending}>
-            {peer ? "Save" : "Add"}
-          </Button>
-        </div>
-      </form>
+      </Form>
     </Dialog>
   );
 }

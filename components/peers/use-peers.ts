@@ -1,6 +1,6 @@
 import { useQuery, useQueryClient } from "@tanstack/react-query";
 import { useConsole, useConsoleChange, withQuery } from "@/components/keys/use-console";
-import type { Call, Discovery, Peer, PeerInput, Placed } from "@/lib/a2a/model/peers";
+import type { Call, Discovery, Peer, PeerEdit, PeerInput, Placed } from "@/lib/a2a/model/peers";
 import { agentPath } from "@/lib/network/console-session";
 
 export function usePeers(agent: string) {
@@ -11,6 +11,7 @@ export function usePeers(agent: string) {
       if (!names.includes(agent)) throw new Error("Sign in to see this.");
       return ask<Peer[]>(agentPath(agent, "peers"));
     },
+    refetchInterval: 10_000,
   });
 }
 
@@ -24,13 +25,15 @@ export function useCard(agent: string, peer: string) {
   });
 }
 
+/** Adds or replaces `peers`, or changes some fields of one. */
 export function useSavePeers(agent: string) {
   const { ask } = useConsole();
   const queries = useQueryClient();
-  return useConsoleChange(async (peers: PeerInput[]) => {
-    await ask(agentPath(agent, "peers"), { json: { peers } });
-    void queries.resetQueries({ queryKey: ["card", agent] });
-  });
+  return useConsoleChange((json: { peers: PeerInput[]; replace: boolean } | PeerEdit) =>
+    ask(agentPath(agent, "peers"), { method: "peers" in json ? "POST" : "PATCH", json }).finally(
+      () => void queries.resetQueries({ queryKey: ["card", agent] }),
+    ),
+  );
 }
 
 export function useRemovePeer(agent: string) {

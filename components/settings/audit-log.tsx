@@ -1,11 +1,12 @@
-import { useMutation } from "@tanstack/react-query";
 import { Ban, Download, ScrollText } from "lucide-react";
 import Link from "next/link";
 import { useConsole, withQuery } from "@/components/keys/use-console";
 import { loadMore, useLivePages } from "@/components/keys/use-live-pages";
+import { useAgentFilter } from "@/components/shell/acting-as";
 import { paths } from "@/components/shell/paths";
+import { ActionButton } from "@/components/ui/action-button";
 import { Badge } from "@/components/ui/badge";
-import { Button } from "@/components/ui/button";
+import { shorten } from "@/components/ui/copy";
 import { Picker } from "@/components/ui/field";
 import { saveFile } from "@/components/ui/files";
 import { Name } from "@/components/ui/name";
@@ -13,25 +14,25 @@ import { ErrorNotice } from "@/components/ui/notice";
 import { SearchBox, useSearch } from "@/components/ui/search-box";
 import { EmptyState, Loading, Skeleton } from "@/components/ui/states";
 import { Time } from "@/components/ui/time";
+import { useAction } from "@/components/ui/use-action";
 import { useSearchParam } from "@/components/ui/use-search-param";
 import { VirtualList } from "@/components/ui/virtual-list";
 import type { AuditEntry } from "@/lib/a2a/model/monitor";
 
-const ROW = "grid gap-x-4 gap-y-1 border-b px-4 sm:px-6 md:grid-cols-[minmax(0,1fr)_10rem_11rem_5rem]";
+const ROW = "grid gap-x-4 gap-y-1 border-b px-4 sm:px-6 md:grid-cols-[minmax(0,1fr)_10rem_13rem_5rem]";
 
 const idOf = ({ id }: AuditEntry): string => id;
 
 export function AuditLog() {
   const { names, request } = useConsole();
-  const [agent, setAgent] = useSearchParam("agent");
+  const [agent, setAgent] = useAgentFilter();
   const [outcome, setOutcome] = useSearchParam("outcome");
   const { box, search } = useSearch();
   const filter = { agent: names.filter((name) => !agent || name === agent), outcome, search };
   const entries = useLivePages<AuditEntry>("/api/audit", filter);
-  const download = useMutation({
-    mutationFn: async () =>
-      saveFile("audit.jsonl", await (await request(withQuery("/api/audit/export", filter))).blob()),
-  });
+  const download = useAction(async () =>
+    saveFile("audit.jsonl", await (await request(withQuery("/api/audit/export", filter))).blob()),
+  );
 
   const lead = (
     <>
@@ -54,14 +55,9 @@ export function AuditLog() {
           value={outcome}
           onChange={setOutcome}
         />
-        <Button
-          icon={Download}
-          className="ml-auto"
-          disabled={download.isPending}
-          onClick={() => download.mutate()}
-        >
+        <ActionButton icon={Download} className="ml-auto" action={download}>
           Export
-        </Button>
+        </ActionButton>
         <ErrorNotice className="w-full" error={download.error ?? entries.error} />
       </div>
       <div
@@ -80,8 +76,9 @@ export function AuditLog() {
       )}
       {entries.data?.length === 0 && (
         <EmptyState icon={ScrollText} title="No entries">
-          Every call to your agents, every refusal, and all that you do to a task or an endpoint is listed
-          here.
+          {search || outcome
+            ? "No entry matches these filters."
+            : "Every call to your agents, every refusal, and all that you do to a task or an endpoint is listed here."}
         </EmptyState>
       )}
     </>
@@ -101,7 +98,7 @@ export function AuditLog() {
 }
 
 function EntryRow({
-  entry: { at, agent, actor, address, action, outcome, taskId, detail },
+  entry: { at, agent, actor, account, address, action, outcome, taskId, detail },
 }: {
   entry: AuditEntry;
 }) {
@@ -130,8 +127,14 @@ function EntryRow({
       </p>
       <div className="flex min-w-0 items-center gap-3 text-muted md:contents">
         <Name name={agent} />
-        <span className="truncate" title={`${actor}, from ${address}`}>
-          {actor} <span className="font-mono text-xs">{address}</span>
+        <span
+          className="min-w-0 leading-tight"
+          title={[actor, account, `from ${address}`].filter(Boolean).join(", ")}
+        >
+          <span className="wrap-anywhere block text-ink">
+            {actor} {account && <span className="font-mono text-muted text-xs">{shorten(account)}</span>}
+          </span>
+          <span className="block truncate font-mono text-xs">{address}</span>
         </span>
         <Time seconds={at / 1000} className="ml-auto whitespace-nowrap" />
       </div>

@@ -1,11 +1,11 @@
-import { useMutation } from "@tanstack/react-query";
 import { canNotify, setNotifications, wantsNotifications } from "@/components/inbox/use-notifications";
 import { Section } from "@/components/shell/page";
 import { ErrorNotice } from "@/components/ui/notice";
 import { Switch } from "@/components/ui/switch";
+import { useAction } from "@/components/ui/use-action";
 
 export function NotificationsSection() {
-  const { mutate, error } = useMutation({ mutationFn: setNotifications, networkMode: "always" });
+  const { run, error } = useAction(setNotifications);
   return (
     <Section
       title="Desktop notifications"
@@ -15,9 +15,7 @@ export function NotificationsSection() {
           : "This browser offers none here. They need HTTPS, or a console on this machine."
       }
       action={
-        canNotify() && (
-          <Switch label="Desktop notifications" checked={wantsNotifications()} onChange={mutate} />
-        )
+        canNotify() && <Switch label="Desktop notifications" checked={wantsNotifications()} onChange={run} />
       }
     >
       <ErrorNotice error={error} />

@@ -6,7 +6,7 @@ import { Avatar } from "@/components/ui/avatar";
 import { Dialog } from "@/components/ui/dialog";
 import { Menu, MenuItem, MenuSeparator } from "@/components/ui/menu";
 import { NameForm } from "@/components/welcome/name-form";
-import { actAs, useActingAs } from "./acting-as";
+import { actAs, dropAgentFilters, useActingAs } from "./acting-as";
 import { paths } from "./paths";
 
 export function ActingAsSwitcher() {
@@ -18,6 +18,7 @@ export function ActingAsSwitcher() {
 
   function choose(name: string | undefined): void {
     actAs(name);
+    if (!pathname.startsWith(paths.inbox)) dropAgentFilters();
     setAdding(false);
     // An open conversation belongs to the agent that the user has just left.
     if (name && name !== current && pathname.startsWith(paths.inbox)) router.push(paths.inbox);

@@ -1,6 +1,6 @@
 import clsx from "clsx";
 import { Tabs } from "radix-ui";
-import type { ReactNode } from "react";
+import { type ReactNode, useState } from "react";
 import { useSearchParam } from "@/components/ui/use-search-param";
 import { DrawerButton } from "./shell";
 
@@ -47,6 +47,8 @@ type Tab = { id: string; label: string; badge?: ReactNode; content: ReactNode };
 /** Tabs whose choice is in the URL. The first is the default. */
 export function PageTabs({ tabs }: { tabs: Tab[] }) {
   const [chosen, choose] = useSearchParam("tab");
+  // Radix moves the focus by script, which a browser may take for the keyboard's doing.
+  const [clicked, setClicked] = useState<string>();
   const current = tabs.find(({ id }) => id === chosen) ?? tabs[0];
   return (
     <Tabs.Root
@@ -55,14 +57,21 @@ export function PageTabs({ tabs }: { tabs: Tab[] }) {
       activationMode="manual"
       className="flex min-h-0 flex-1 flex-col"
     >
-      <Tabs.List className="flex shrink-0 gap-5 overflow-x-auto border-b px-4 sm:px-6">
+      <Tabs.List className="flex shrink-0 overflow-x-auto border-b px-1.5 sm:px-3.5">
         {tabs.map(({ id, label, badge }) => (
           <Tabs.Trigger
             key={id}
             value={id}
-            className="flex h-10 items-center gap-1.5 border-transparent border-b-2 text-muted -outline-offset-2 hover:text-ink data-[state=active]:border-accent data-[state=active]:font-medium data-[state=active]:text-ink"
+            onPointerDown={() => setClicked(id)}
+            onBlur={() => setClicked((last) => (last === id ? undefined : last))}
+            className={clsx(
+              "group shrink-0 rounded-lg px-2.5 text-muted -outline-offset-4 hover:text-ink data-[state=active]:font-medium data-[state=active]:text-ink",
+              id === clicked && "outline-none",
+            )}
           >
-            {label} {badge}
+            <span className="flex h-10 items-center gap-1.5 whitespace-nowrap border-transparent border-b-2 group-data-[state=active]:border-accent">
+              {label} {badge}
+            </span>
           </Tabs.Trigger>
         ))}
       </Tabs.List>

@@ -1,65 +1,81 @@
 import type { KeyboardEvent } from "react";
 import { useDraft } from "@/components/keys/use-draft";
+import { ActionButton } from "@/components/ui/action-button";
 import { Button } from "@/components/ui/button";
 import { TextArea } from "@/components/ui/field";
 import { ErrorNotice } from "@/components/ui/notice";
+import { useAction } from "@/components/ui/use-action";
 import type { Identity } from "@/lib/client/agent";
 import { useOperate } from "./use-tasks";
 
 type Props = {
   id: string;
   identity: Identity;
+  /** The task can be answered now. Otherwise only a text that was typed and not sent is shown. */
+  open: boolean;
   /** The task failed because nobody took it in time. It can still be given a late result. */
   overdue: boolean;
 };
 
-export function AnswerForm({ id, identity, overdue }: Props) {
+type Reply = "answer" | "ask" | "reject";
+
+export function AnswerForm({ id, identity, open, overdue }: Props) {
   const [text = "", setText] = useDraft(identity, `task ${id}`);
-  const { mutateAsync, isPending, error } = useOperate(id);
+  const operate = useOperate(id);
+  const send = useAction(async (action: Reply) => {
+    await operate.mutateAsync({ action, text: text.trimEnd() });
+    setText(undefined);
+  });
+  const sending = (reply: Reply) => ({ pending: send.pending, run: () => send.run(reply) });
   const blank = text.trim() === "";
 
-  // The form is gone by the time that this succeeds, so `mutate` would not call back.
-  const send = (action: "answer" | "ask" | "reject") =>
-    mutateAsync({ action, text: text.trimEnd() }).then(
-      () => setText(undefined),
-      () => {},
-    );
-
   function onKeyDown({ key, metaKey, ctrlKey }: KeyboardEvent): void {
-    if (key === "Enter" && (metaKey || ctrlKey) && !blank && !isPending) void send("answer");
+    if (key === "Enter" && (metaKey || ctrlKey) && open && !blank) send.run("answer");
   }
 
+  if (!open && (blank || send.pending)) return null;
+  const [label, hint] = !open
+    ? [
+        "Your unsent answer",
+        "The task moved on while you were writing. The text is kept until you discard it.",
+      ]
+    : overdue
+      ? ["Your late answer", "The task stays failed, and its caller gets this with it."]
+      : ["Your answer", "It is sent as this agent’s, and any credential in it is redacted."];
   return (
-    <div className="space-y-3">
+    <form className="space-y-3">
       <TextArea
-        label={overdue ? "Your late answer" : "Your answer"}
-        hint={
-          overdue
-            ? "The task stays failed, and its caller gets this with it."
-            : "It is sent as this agent’s, and any credential in it is redacted."
-        }
+        label={label}
+        hint={hint}
         rows={4}
         dir="auto"
+        readOnly={send.pending}
         value={text}
         onChange={(event) => setText(event.target.value || undefined)}
         onKeyDown={onKeyDown}
       />
-      <ErrorNotice error={error} />
+      <ErrorNotice error={send.error} />
       <div className="flex flex-wrap gap-2">
-        <Button look="primary" disabled={blank || isPending} onClick={() => send("answer")}>
-          Answer
-        </Button>
-        {!overdue && (
+        {open ? (
+          <ActionButton look="primary" disabled={blank} action={sending("answer")}>
+            Answer
+          </ActionButton>
+        ) : (
+          <Button className="ml-auto" onClick={() => setText(undefined)}>
+            Discard
+          </Button>
+        )}
+        {open && !overdue && (
           <>
-            <Button disabled={blank || isPending} onClick={() => send("ask")}>
+            <ActionButton disabled={blank} action={sending("ask")}>
               Ask for input
-            </Button>
-            <Button look="danger" className="ml-auto" disabled={isPending} onClick={() => send("reject")}>
+            </ActionButton>
+            <ActionButton look="danger" className="ml-auto" action={sending("reject")}>
               Reject
-            </Button>
+            </ActionButton>
           </>
         )}
       </div>
-    </div>
+    </form>
   );
 }

@@ -17,11 +17,11 @@ test("each task is in the slot of its arrival, however old", () => {
   );
 });
 
-test("durations are split at the reply window", () => {
+test("durations are split at the reply window, and a rejection is not a failure", () => {
   const running = { state: "working", createdAt: NOW, endedAt: null };
-  const bins = byDuration([task(0, 44_000), task(0, 45_000, "failed"), running], 45_000);
-  expect(bins.filter(totalOf)).toEqual([
-    { from: 30_000, to: 45_000, completed: 1, failed: 0, other: 0 },
-    { from: 45_000, to: 60_000, completed: 0, failed: 1, other: 0 },
+  const bins = byDuration([task(0, 44_000), task(0, 45_000, "rejected"), running], 45_000);
+  expect(bins.filter(totalOf)).toMatchObject([
+    { from: 30_000, to: 45_000, completed: 1, rejected: 0 },
+    { from: 45_000, to: 60_000, completed: 0, failed: 0, rejected: 1 },
   ]);
 });

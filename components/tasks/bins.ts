@@ -1,23 +1,23 @@
+import { ENDINGS, hasEnded } from "@/lib/a2a/model/events";
 import type { Activity } from "@/lib/a2a/model/monitor";
 
 const [SECOND, MINUTE, HOUR, DAY] = [1000, 60_000, 3_600_000, 86_400_000];
 
-export const OUTCOMES = ["completed", "failed", "other"] as const;
+export const OUTCOMES = [...ENDINGS, "unfinished"] as const;
 export type Outcome = (typeof OUTCOMES)[number];
 
 /** The tasks whose time, or duration, is at least `from` and less than `to`. */
 export type Bin = { from: number; to: number } & Record<Outcome, number>;
 
-export const totalOf = (bin: Bin): number => bin.completed + bin.failed + bin.other;
+export const totalOf = (bin: Bin): number => OUTCOMES.reduce((sum, outcome) => sum + bin[outcome], 0);
 
-const outcomeOf = ({ state }: Activity): Outcome =>
-  state === "completed" ? state : state === "failed" || state === "rejected" ? "failed" : "other";
+const outcomeOf = ({ state }: Activity): Outcome => (hasEnded(state) ? state : "unfinished");
+
+const EMPTY: Record<Outcome, number> = { completed: 0, failed: 0, canceled: 0, rejected: 0, unfinished: 0 };
 
 /** What lies outside the edges goes into the nearest bin. */
 function binned(edges: number[], tasks: Activity[], measure: (task: Activity) => number): Bin[] {
-  const bins = edges
-    .slice(0, -1)
-    .map((from, index) => ({ from, to: edges[index + 1] ?? from, completed: 0, failed: 0, other: 0 }));
+  const bins = edges.slice(0, -1).map((from, index) => ({ from, to: edges[index + 1] ?? from, ...EMPTY }));
   for (const task of tasks) {
     const bin = bins.findLast(({ from }) => from <= measure(task)) ?? bins[0];
     if (bin) bin[outcomeOf(task)]++;
@@ -43,8 +43,8 @@ const DURATION_EDGES = [
   ...[1, 2, 5, 10, 30, 60].map((minutes) => minutes * MINUTE),
 ];
 
-/** The tasks that have ended, by how long they took. The window is always an edge, so no bin lies across it. */
-export function byDuration(tasks: Activity[], windowMs: number): Bin[] {
+/** The tasks that have ended, by how long they took. A reply window is an edge, so no bin lies across it. */
+export function byDuration(tasks: Activity[], windowMs = 0): Bin[] {
   const edges = [...new Set([...DURATION_EDGES, windowMs, Infinity])].sort((a, b) => a - b);
   const ended = tasks.filter(({ endedAt }) => endedAt !== null);
   return binned(edges, ended, ({ createdAt, endedAt }) => (endedAt ?? createdAt) - createdAt);

@@ -2,50 +2,64 @@ import type { ReactNode } from "react";
 import { formatDuration } from "@/components/ui/duration";
 import { counted } from "@/components/ui/name";
 import { exactTime } from "@/components/ui/time";
-import type { Activity } from "@/lib/a2a/model/monitor";
+import { type Activity, CHARTED_TASKS, type TaskCounts } from "@/lib/a2a/model/monitor";
 import { type Bin, byDuration, OUTCOMES, type Outcome, overTime, totalOf } from "./bins";
 
 const LOOKS: Record<Outcome, [label: string, colour: string]> = {
   completed: ["Completed", "bg-accent"],
   failed: ["Failed", "bg-bad"],
-  other: ["Other", "bg-line-strong"],
+  canceled: ["Cancelled", "bg-muted"],
+  rejected: ["Rejected", "bg-warn"],
+  unfinished: ["Unfinished", "bg-line-strong"],
 };
 
-type Props = { tasks: Activity[]; now: number; replyWindow: number };
+type Props = Pick<TaskCounts, "outlasted" | "replyWindow"> & {
+  tasks: Activity[];
+  /** How many the filter lets through, of which `tasks` are the newest. */
+  total: number;
+  now: number;
+};
 
-export default function Charts({ tasks, now, replyWindow }: Props) {
-  const windowMs = 1000 * replyWindow;
+export default function Charts({ tasks, total, now, outlasted, replyWindow }: Props) {
+  const windowMs = replyWindow === null ? undefined : 1000 * replyWindow;
   const [slots, durations] = [overTime(tasks, now), byDuration(tasks, windowMs)];
   const span = formatDuration((slots.at(-1)?.to ?? 0) - (slots[0]?.from ?? 0));
-  const pastWindow = durations.filter(({ from }) => from >= windowMs);
-  const late = pastWindow.reduce((sum, bin) => sum + totalOf(bin), 0);
   const place = (index: number) => `${(100 * index) / durations.length}%`;
-  const mark = durations.length - pastWindow.length;
+  const mark = windowMs === undefined ? -Infinity : durations.findIndex(({ from }) => from === windowMs);
+  const isSample = tasks.length === CHARTED_TASKS && total > CHARTED_TASKS;
+  const shown = `${isSample ? "The newest " : ""}${counted(tasks.length, "task")}`;
   return (
     <>
       <Chart
         title="Tasks over time"
-        aside={<Legend />}
-        summary={`The newest ${counted(tasks.length, "task")}, over the last ${span}`}
+        aside={<Legend bins={slots} />}
+        summary={`${shown}, over the last ${span}`}
         bins={slots}
         nameOf={({ from }) => `From ${exactTime(from / 1000)}`}
       >
         <span className="absolute top-full left-0 mt-1">{span} ago</span>
+        {isSample && (
+          <span className="absolute top-full left-1/2 mt-1 -translate-x-1/2 whitespace-nowrap">
+            The newest {CHARTED_TASKS.toLocaleString("en")} of {total.toLocaleString("en")}
+          </span>
+        )}
         <span className="absolute top-full right-0 mt-1">now</span>
       </Chart>
       <Chart
         title="Durations"
-        aside={`${late.toLocaleString("en")} outlasted the reply window`}
-        summary={`${counted(late, "task")} took longer than the reply window of ${formatDuration(windowMs)}`}
+        aside={`${outlasted.toLocaleString("en")} outlasted the reply window`}
+        summary={`${shown}, by how long those that have ended took`}
         bins={durations}
         nameOf={({ from, to }) =>
           `${formatDuration(from)} ${to === Infinity ? "or more" : `to ${formatDuration(to)}`}`
         }
       >
-        <span
-          className="absolute inset-y-0 border-warn border-l border-dashed"
-          style={{ left: place(mark) }}
-        />
+        {mark >= 0 && (
+          <span
+            className="absolute inset-y-0 border-warn border-l border-dashed"
+            style={{ left: place(mark) }}
+          />
+        )}
         {durations.map(
           ({ from }, index) =>
             (index === mark || (index % 3 === 0 && index > 0 && Math.abs(index - mark) > 2)) && (
@@ -63,8 +77,11 @@ export default function Charts({ tasks, now, replyWindow }: Props) {
   );
 }
 
-function Legend() {
-  return OUTCOMES.map((outcome) => (
+const outcomesIn = (bins: Bin[]): Outcome[] =>
+  OUTCOMES.filter((outcome) => bins.some((bin) => bin[outcome] > 0));
+
+function Legend({ bins }: { bins: Bin[] }) {
+  return outcomesIn(bins).map((outcome) => (
     <span key={outcome} className="flex items-center gap-1">
       <span aria-hidden className={`size-2 rounded-xs ${LOOKS[outcome][1]}`} />
       {LOOKS[outcome][0]}
@@ -86,7 +103,7 @@ function Chart({ title, aside, summary, bins, nameOf, children }: ChartProps) {
   const most = Math.max(1, ...bins.map(totalOf));
   return (
     <figure className="flex h-36 flex-col rounded-xl border px-3.5 pt-3 pb-7 text-muted text-xs">
-      <figcaption className="mb-3 flex items-center gap-2.5 whitespace-nowrap">
+      <figcaption className="mb-3 flex flex-wrap items-center gap-x-2.5 whitespace-nowrap">
         <span className="flex-1 font-medium text-[13px] text-ink">{title}</span>
         {aside}
       </figcaption>
@@ -94,10 +111,14 @@ function Chart({ title, aside, summary, bins, nameOf, children }: ChartProps) {
         {bins.map((bin) => (
           <div
             key={bin.from}
-            title={`${nameOf(bin)}: ${OUTCOMES.map((outcome) => `${bin[outcome]} ${outcome}`).join(", ")}`}
+            title={`${nameOf(bin)}: ${
+              outcomesIn([bin])
+                .map((outcome) => `${bin[outcome]} ${LOOKS[outcome][0].toLowerCase()}`)
+                .join(", ") || "none"
+            }`}
             className="flex flex-1 flex-col-reverse gap-px px-px hover:bg-panel"
           >
-            {OUTCOMES.filter((outcome) => bin[outcome] > 0).map((outcome) => (
+            {outcomesIn([bin]).map((outcome) => (
               <div
                 key={outcome}
                 className={`min-h-0.5 last:rounded-t-xs ${LOOKS[outcome][1]}`}

@@ -6,21 +6,24 @@ import { Spinner } from "@/components/ui/states";
 import { Time } from "@/components/ui/time";
 import type { Finding } from "@/lib/a2a/model/events";
 import type { TaskDetail } from "@/lib/a2a/model/monitor";
-import { peerOfCaller } from "@/lib/a2a/model/peers";
 import { Parts } from "./parts";
 import { type Reply, type Said, transcriptOf } from "./transcript";
 
 export function Conversation({ task, events }: Pick<TaskDetail, "task" | "events">) {
   const lines = useMemo(() => transcriptOf(events), [events]);
   const underWay = task.state === "working" && lines.findLast(({ type }) => type === "reply");
-  const peer = peerOfCaller(task.caller);
   return (
     <ol aria-label="Conversation" className="space-y-5">
       {lines.map((line) =>
         line.type === "message" ? (
-          <CallerLine key={line.seq} caller={peer ? task.agent : task.caller} said={line} />
+          <CallerLine key={line.seq} caller={task.caller} said={line} />
         ) : (
-          <AgentLine key={line.seq} agent={peer ?? task.agent} reply={line} underWay={line === underWay} />
+          <AgentLine
+            key={line.seq}
+            agent={task.peer ?? task.agent}
+            reply={line}
+            underWay={line === underWay}
+          />
         ),
       )}
     </ol>

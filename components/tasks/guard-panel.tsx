@@ -2,14 +2,16 @@ import { Eye, EyeOff } from "lucide-react";
 import { useRouter } from "next/navigation";
 import { useState } from "react";
 import { paths } from "@/components/shell/paths";
+import { ActionButton } from "@/components/ui/action-button";
 import { Button } from "@/components/ui/button";
 import { Dialog } from "@/components/ui/dialog";
 import { ErrorNotice, Notice } from "@/components/ui/notice";
+import { useAction } from "@/components/ui/use-action";
 import { isSettled } from "@/lib/a2a/model/events";
 import type { GuardReport } from "@/lib/a2a/model/guard-notice";
 import type { TaskDetail } from "@/lib/a2a/model/monitor";
 import { hasUnreleased } from "@/lib/a2a/model/originals";
-import { useOperate } from "./use-tasks";
+import { useFilterQuery, useOperate } from "./use-tasks";
 
 type Props = {
   detail: TaskDetail;
@@ -56,14 +58,14 @@ export function GuardPanel({ detail: { task, events }, report, showsOriginal, on
 }
 
 function ReleaseDialog({ id, outbound, onClose }: { id: string; outbound: boolean; onClose(): void }) {
-  const { mutateAsync, error, isPending } = useOperate(id);
+  const operate = useOperate(id);
   const router = useRouter();
-  // The panel is gone by the time that this succeeds, so `mutate` would not call back.
-  const release = () =>
-    mutateAsync({ action: "release" }).then(
-      (next) => (next.id === id ? onClose() : router.push(paths.task(next.id))),
-      () => {},
-    );
+  const filters = useFilterQuery();
+  const release = useAction(async () => {
+    const next = await operate.mutateAsync({ action: "release" });
+    if (next.id === id) onClose();
+    else router.push(paths.task(next.id) + filters);
+  });
   return (
     <Dialog title={outbound ? "Send the original" : "Release the original"} onClose={onClose}>
       <p>
@@ -72,11 +74,11 @@ function ReleaseDialog({ id, outbound, onClose }: { id: string; outbound: boolea
           : "The caller gets all that the guard kept back from this task, credentials included."}{" "}
         This cannot be undone.
       </p>
-      <ErrorNotice error={error} />
+      <ErrorNotice error={release.error} />
       <div className="flex justify-end">
-        <Button look="danger" disabled={isPending} onClick={release}>
+        <ActionButton look="danger" disabled={release.succeeded} action={release}>
           {outbound ? "Send" : "Release"}
-        </Button>
+        </ActionButton>
       </div>
     </Dialog>
   );

@@ -11,13 +11,11 @@ import { saveTextFile } from "@/components/ui/files";
 import { counted, Name } from "@/components/ui/name";
 import { exactTime, Time } from "@/components/ui/time";
 import type { Delivery, TaskDetail } from "@/lib/a2a/model/monitor";
-import { peerOfCaller } from "@/lib/a2a/model/peers";
 
 const LINK = "flex min-w-0 rounded hover:underline";
 
 export function TaskFacts({ detail: { task, events, deliveries, own } }: { detail: TaskDetail }) {
-  const { id, agent, caller, contextId, dialect, createdAt } = task;
-  const peer = peerOfCaller(caller);
+  const { id, agent, caller, peer, contextId, dialect, createdAt } = task;
   const retryOf = events[0]?.type === "message" && events[0].retryOf;
   const save = () => saveTextFile(`task-${id}.json`, JSON.stringify({ task, events, deliveries }, null, 2));
   return (

@@ -9,12 +9,12 @@ import { useAgent } from "@/components/keys/desk";
 import { CallForm } from "@/components/peers/call-form";
 import { PageBody, PageHeader, Section } from "@/components/shell/page";
 import { paths } from "@/components/shell/paths";
-import { Button } from "@/components/ui/button";
+import { ActionButton } from "@/components/ui/action-button";
 import { ErrorNotice, Notice } from "@/components/ui/notice";
+import { useAction } from "@/components/ui/use-action";
 import { hasEnded, isSettled } from "@/lib/a2a/model/events";
 import type { TaskDetail } from "@/lib/a2a/model/monitor";
 import { unguarded, withReleases } from "@/lib/a2a/model/originals";
-import { peerOfCaller } from "@/lib/a2a/model/peers";
 import { storyOf } from "@/lib/a2a/model/story";
 import { AnswerForm } from "./answer-form";
 import { Conversation } from "./conversation";
@@ -24,18 +24,23 @@ import { ProgramLog } from "./program-log";
 import { StateBadge } from "./state-badge";
 import { TaskFacts } from "./task-facts";
 import { Timeline } from "./timeline";
-import { useOperate, useTask } from "./use-tasks";
+import { useFilterQuery, useOperate, useTask } from "./use-tasks";
 
 export function TaskPage() {
   const id = String(useParams().id);
   const query = useTask(id);
   const router = useRouter();
-  const { mutate, isPending, error } = useOperate(id);
+  const filters = useFilterQuery();
+  const operate = useOperate(id);
   const { task, own } = query.data ?? {};
-  const retry = () => mutate({ action: "retry" }, { onSuccess: (next) => router.push(paths.task(next.id)) });
+  const cancel = useAction(() => operate.mutateAsync({ action: "cancel" }));
+  const retry = useAction(async () => {
+    const next = await operate.mutateAsync({ action: "retry" });
+    router.push(paths.task(next.id) + filters);
+  });
   const back = (
     <Link
-      href={paths.tasks}
+      href={paths.tasks + filters}
       aria-label="All tasks"
       className="-ml-1.5 grid size-8 shrink-0 place-items-center rounded-lg text-muted hover:bg-wash"
     >
@@ -47,18 +52,23 @@ export function TaskPage() {
       <PageHeader title={task?.preview || "Task"} lead={back}>
         {task && <StateBadge state={task.state} />}
         {task && !hasEnded(task.state) && (
-          <Button icon={CircleSlash} disabled={isPending} onClick={() => mutate({ action: "cancel" })}>
+          <ActionButton icon={CircleSlash} action={cancel}>
             Cancel
-          </Button>
+          </ActionButton>
         )}
         {task && hasEnded(task.state) && own && (
-          <Button icon={RotateCw} title="Run it again, as a new task" disabled={isPending} onClick={retry}>
+          <ActionButton
+            icon={RotateCw}
+            title="Run it again, as a new task"
+            disabled={retry.succeeded}
+            action={retry}
+          >
             Retry
-          </Button>
+          </ActionButton>
         )}
       </PageHeader>
+      <ErrorNotice className="mx-4 mt-3 sm:mx-6" error={operate.error ?? (query.data && query.error)} />
       <PageBody>
-        <ErrorNotice error={error ?? (query.data && query.error)} />
         <Loaded query={query} what="the task">
           {(detail) => <Task key={id} detail={detail} />}
         </Loaded>
@@ -69,8 +79,9 @@ export function TaskPage() {
 
 function Task({ detail }: { detail: TaskDetail }) {
   const { task, events, own, runnerOnline } = detail;
-  const outbound = peerOfCaller(task.caller) !== undefined;
+  const outbound = task.direction === "outbound";
   const agent = useAgent(task.agent);
+  const filters = useFilterQuery();
   const [showsOriginal, setShowsOriginal] = useState(false);
   const { shown, story, guard } = useMemo(() => {
     const sent = withReleases(events);
@@ -94,7 +105,11 @@ function Task({ detail }: { detail: TaskDetail }) {
         />
         <Conversation task={task} events={shown} />
         {hasEnded(state) && status.note && (
-          <Notice tone={state === "completed" ? "neutral" : "warn"}>{status.note}</Notice>
+          <Notice tone={state === "completed" ? "neutral" : "warn"}>
+            <span dir="auto" className="block whitespace-pre-wrap">
+              {status.note}
+            </span>
+          </Notice>
         )}
         {state === "working" && !outbound && !runnerOnline && (
           <Notice tone="warn">
@@ -120,11 +135,17 @@ function Task({ detail }: { detail: TaskDetail }) {
           <CallForm
             agent={task.agent}
             to={{ continues: task.id }}
+            query={filters}
             label={hasEnded(state) ? "Go on with this conversation" : "Your answer"}
           />
         )}
-        {own && agent && (state === "queued" || overdue) && (
-          <AnswerForm id={task.id} identity={agent.identity} overdue={overdue} />
+        {own && agent && !outbound && (
+          <AnswerForm
+            id={task.id}
+            identity={agent.identity}
+            open={state === "queued" || overdue}
+            overdue={overdue}
+          />
         )}
       </div>
       <TaskFacts detail={detail} />

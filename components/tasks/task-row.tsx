@@ -6,8 +6,8 @@ import { formatDuration } from "@/components/ui/duration";
 import { Name } from "@/components/ui/name";
 import { Time, useNow } from "@/components/ui/time";
 import type { TaskSummary } from "@/lib/a2a/model/monitor";
-import { peerOfCaller } from "@/lib/a2a/model/peers";
 import { StateBadge } from "./state-badge";
+import { useFilterQuery } from "./use-tasks";
 
 // On a phone a row is two lines, and has no columns.
 const ROW =
@@ -43,15 +43,17 @@ export function HeadingRow(choice: Choice) {
 }
 
 export function TaskRow({ task, ...choice }: Choice & { task: TaskSummary }) {
-  const { id, agent, caller, state, flagged, detached, createdAt, endedAt } = task;
+  const { id, agent, direction, state, flagged, detached, createdAt, endedAt } = task;
   const title = task.preview || "Empty message";
+  const party = direction === "outbound" ? `to ${task.peer}` : task.caller;
+  const filters = useFilterQuery();
   const now = useNow(endedAt === null);
   return (
     <div className={`${ROW} relative min-h-11 gap-y-1 py-2 hover:bg-panel`}>
       <Tick label={`Select ${title.slice(0, 80)}`} disabled={endedAt !== null} {...choice} />
       <span className="flex min-w-0 items-center gap-2">
         <Link
-          href={paths.task(id)}
+          href={paths.task(id) + filters}
           prefetch={false}
           dir="auto"
           className="truncate rounded after:absolute after:inset-0"
@@ -74,9 +76,9 @@ export function TaskRow({ task, ...choice }: Choice & { task: TaskSummary }) {
       </span>
       <span className="col-span-2 col-start-2 flex min-w-0 items-center gap-3 text-[13px] text-muted md:contents">
         <Name name={agent} />
-        <span title={caller} className="flex min-w-0 items-center gap-1">
-          {peerOfCaller(caller) && <ArrowUpRight aria-label="Outbound" className="size-3.5 shrink-0" />}
-          <span className="truncate">{caller}</span>
+        <span title={party} className="flex min-w-0 items-center gap-1">
+          {direction === "outbound" && <ArrowUpRight aria-label="Outbound" className="size-3.5 shrink-0" />}
+          <span className="truncate">{party}</span>
         </span>
         <Time seconds={createdAt / 1000} className="relative z-10 w-fit whitespace-nowrap max-md:ml-auto" />
         <span className="whitespace-nowrap text-right tabular-nums max-md:hidden">

@@ -1,17 +1,21 @@
 import { keepPreviousData, useQuery } from "@tanstack/react-query";
+import { useSearchParams } from "next/navigation";
 import { useConsole, useConsoleChange, withQuery } from "@/components/keys/use-console";
 import { LIVE_MS } from "@/components/keys/use-live-pages";
 import type { TaskState } from "@/lib/a2a/model/events";
 import type {
   Activity,
   AgentStanding,
+  Counts,
   OperatorAction,
+  Searched,
+  TaskCounts,
   TaskDetail,
   TaskFilter,
 } from "@/lib/a2a/model/monitor";
-import { peerOfCaller } from "@/lib/a2a/model/peers";
 
 const BACKGROUND_MS = 3000;
+const SLOWEST_REFRESH_MS = 10_000;
 const MOST_CANCELS = 1000;
 
 export type Filter = Omit<TaskFilter, "before"> & { agent: string[] };
@@ -27,31 +31,41 @@ export function useStandings({ live = false } = {}) {
   });
 }
 
-export function countOf(callers: AgentStanding["callers"], state?: TaskState): number {
-  const counts = callers.flatMap(({ counts }) => (state ? (counts[state] ?? []) : Object.values(counts)));
-  return counts.reduce((sum, count) => sum + count, 0);
-}
+const countOf = (parties: { counts: Counts }[], state: TaskState): number =>
+  parties.reduce((sum, { counts }) => sum + (counts[state] ?? 0), 0);
 
 /** How many of an agent's tasks nobody will take unless the user does. */
 export const waitingFor = ({ shared, runnerOnline, callers }: AgentStanding): number =>
   shared || runnerOnline ? 0 : countOf(callers, "queued");
 
 /** How many of its outbound tasks have a question from their peer. */
-export const askedOf = ({ callers }: AgentStanding): number =>
-  countOf(
-    callers.filter(({ id }) => peerOfCaller(id)),
-    "input-required",
-  );
+export const askedOf = ({ peers }: AgentStanding): number => countOf(peers, "input-required");
 
-export function useActivity(filter: Filter) {
+/** A live answer about the filter's tasks. One that takes the console long is asked for less often. */
+function useFiltered<T>(route: string, filter: Filter, everyMs: number, { enabled = true } = {}) {
   const { ask } = useConsole();
   return useQuery({
-    queryKey: ["console", "activity", filter],
-    queryFn: () => ask<Activity[]>(withQuery("/api/tasks/activity", filter)),
-    refetchInterval: BACKGROUND_MS,
+    queryKey: ["console", route, filter],
+    async queryFn() {
+      const began = performance.now();
+      const answer = await ask<T>(withQuery(`/api/tasks/${route}`, filter));
+      return { answer, tookMs: performance.now() - began };
+    },
+    select: ({ answer }) => answer,
+    refetchInterval: ({ state }) =>
+      Math.min(SLOWEST_REFRESH_MS, everyMs * Math.ceil((10 * (state.data?.tookMs ?? 0)) / everyMs || 1)),
     placeholderData: keepPreviousData,
+    gcTime: 0,
+    enabled,
   });
 }
+
+export const useCounts = (filter: Filter) => useFiltered<TaskCounts>("counts", filter, LIVE_MS);
+
+export const useActivity = (filter: Filter) => useFiltered<Activity[]>("activity", filter, BACKGROUND_MS);
+
+export const useUnfinished = (filter: Filter, enabled: boolean) =>
+  useFiltered<{ ids: string[] } & Searched>("unfinished", filter, BACKGROUND_MS, { enabled });
 
 const taskPath = (id: string): string => `/api/tasks/${encodeURIComponent(id)}`;
 
@@ -76,10 +90,21 @@ export function useOperate(id: string) {
   return useConsoleChange((json: OperatorAction) => ask<{ id: string }>(taskPath(id), { json }));
 }
 
+/** It gives how many were cancelled. */
 export function useCancelAll() {
   const { ask } = useConsole();
   return useConsoleChange(async (ids: string[]) => {
-    for (let start = 0; start < ids.length; start += MOST_CANCELS)
-      await ask("/api/tasks/cancel", { json: { ids: ids.slice(start, start + MOST_CANCELS) } });
+    let count = 0;
+    for (let start = 0; start < ids.length; start += MOST_CANCELS) {
+      const json = { ids: ids.slice(start, start + MOST_CANCELS) };
+      count += (await ask<{ canceled: string[] }>("/api/tasks/cancel", { json })).canceled.length;
+    }
+    return count;
   });
+}
+
+/** The list's filters as a query. A task's address carries them, so that the way back keeps them. */
+export function useFilterQuery(): string {
+  const query = useSearchParams().toString();
+  return query && `?${query}`;
 }

@@ -1,6 +1,6 @@
 import clsx from "clsx";
 import type { LucideIcon } from "lucide-react";
-import type { ComponentProps } from "react";
+import type { ComponentProps, MouseEvent } from "react";
 
 const LOOKS = {
   primary: "bg-accent text-on-accent hover:brightness-110",
@@ -19,6 +19,9 @@ const BASE =
 /** For a link that should look like a button. */
 export const buttonClass = ({ look = "secondary", size = "medium" }: Style = {}): string =>
   clsx(BASE, "gap-1.5 whitespace-nowrap font-medium", LOOKS[look], SIZES[size]);
+
+/** The second click of a double click. By then another button may have taken the first one's place. */
+export const isRepeatClick = ({ detail }: MouseEvent): boolean => detail > 1;
 
 export type ButtonProps = ComponentProps<"button"> & Style & { icon?: LucideIcon };
 

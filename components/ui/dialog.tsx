@@ -15,6 +15,8 @@ type Props = {
   title: string;
   description?: string;
   place?: keyof typeof PLACES;
+  /** A click outside does not close it, since what it shows cannot be shown again. */
+  persistent?: boolean;
   onClose(): void;
   children: ReactNode;
 };
@@ -22,9 +24,10 @@ type Props = {
 /** It is open for as long as it is rendered. */
 function Modal({
   onClose,
+  persistent,
   className,
   children,
-}: Pick<Props, "onClose" | "children"> & { className: string }) {
+}: Pick<Props, "onClose" | "persistent" | "children"> & { className: string }) {
   // Radix gives focus back to its own trigger, and these have none.
   const [opener] = useState(() => document.activeElement);
   return (
@@ -33,6 +36,7 @@ function Modal({
         <Radix.Overlay className="fixed inset-0 z-40 bg-scrim motion-safe:animate-appear" />
         <Radix.Content
           aria-describedby={undefined}
+          onInteractOutside={(event) => persistent && event.preventDefault()}
           onCloseAutoFocus={() => opener instanceof HTMLElement && opener.focus()}
           className={clsx(
             "fixed z-40 flex flex-col shadow-float outline-none motion-safe:animate-appear",
@@ -46,14 +50,14 @@ function Modal({
   );
 }
 
-export function Dialog({ title, description, place = "center", onClose, children }: Props) {
+export function Dialog({ title, description, place = "center", persistent, onClose, children }: Props) {
   return (
-    <Modal onClose={onClose} className={clsx("bg-raised", PLACES[place])}>
-      <header className="space-y-1 px-5 pt-5 pr-12">
+    <Modal onClose={onClose} persistent={persistent} className={clsx("bg-raised", PLACES[place])}>
+      <header className="space-y-1 px-5 pt-5 pr-12 pb-3">
         <Radix.Title className="wrap-anywhere font-semibold text-base">{title}</Radix.Title>
         {description && <p className="text-muted">{description}</p>}
       </header>
-      <div className="space-y-4 overflow-y-auto p-5">{children}</div>
+      <div className="space-y-4 overflow-y-auto p-5 pt-2">{children}</div>
       <IconButton icon={X} label="Close" onClick={onClose} className="absolute top-4 right-3" />
     </Modal>
   );

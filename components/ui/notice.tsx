@@ -20,7 +20,7 @@ export function Notice({ tone = "neutral", action, className, children }: Props)
       ref={tone === "bad" ? revealInForm : undefined}
       role={tone === "bad" ? "alert" : "status"}
       className={clsx(
-        "flex flex-wrap items-center gap-x-3 gap-y-2 rounded-lg px-3 py-2 text-[13px]",
+        "flex flex-wrap items-center gap-x-3 gap-y-2 rounded-lg px-3 py-2 text-[13px] scroll-mt-4 scroll-mb-16",
         TONES[tone],
         className,
       )}
@@ -36,9 +36,11 @@ export function Notice({ tone = "neutral", action, className, children }: Props)
 
 export function ErrorNotice({ error, ...rest }: Omit<Props, "tone" | "children"> & { error: unknown }) {
   if (!error) return null;
+  const text = explain(error);
   return (
-    <Notice tone="bad" {...rest}>
-      {explain(error)}
+    // Another error is another notice, which is scrolled into view and announced anew.
+    <Notice key={text} tone="bad" {...rest}>
+      {text}
     </Notice>
   );
 }

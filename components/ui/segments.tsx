@@ -19,7 +19,7 @@ export function Segments<T extends string>({ options, value, labelOf = String, o
           onClick={() => onChange(option)}
           className={clsx(
             "h-7 rounded-md px-2.5 font-medium text-[13px]",
-            option === value ? "bg-raised shadow-xs" : "text-muted hover:text-ink",
+            option === value ? "bg-raised shadow-xs ring-1 ring-line-strong" : "text-muted hover:text-ink",
           )}
         >
           {labelOf(option)}

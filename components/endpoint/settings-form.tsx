@@ -1,0 +1,51 @@
+import type { ReactNode } from "react";
+import type { FormDraft } from "@/components/keys/use-draft";
+import { Button } from "@/components/ui/button";
+import { Form } from "@/components/ui/form";
+import { useAction } from "@/components/ui/use-action";
+import type { EndpointEdits } from "@/lib/a2a/model/endpoint-edits";
+import { useChangeEndpoint } from "./use-endpoint";
+
+type Props = {
+  name: string;
+  what: string;
+  draft: Pick<FormDraft<object>, "edited" | "discard">;
+  /** Only what the user has changed. It is missing while something in the form is wrong. */
+  edits: EndpointEdits | undefined;
+  children: ReactNode;
+};
+
+/** A form for some of an endpoint's settings. */
+export function SettingsForm({ name, what, draft, edits, children }: Props) {
+  const change = useChangeEndpoint(name);
+  const save = useAction(() => edits && change.mutateAsync(edits).then(draft.discard));
+  function discard(): void {
+    save.reset();
+    draft.discard();
+  }
+  const secondary = (
+    <>
+      <span role="status" className="text-[13px] text-muted">
+        {save.pending ? "Saving" : draft.edited ? "Not saved yet" : save.succeeded && "Saved"}
+      </span>
+      {draft.edited && (
+        <Button look="quiet" disabled={save.pending} onClick={discard}>
+          Discard
+        </Button>
+      )}
+    </>
+  );
+  return (
+    <Form
+      action={save}
+      submit={`Save the ${what}`}
+      incomplete={!draft.edited || !edits}
+      secondary={secondary}
+    >
+      {/* What was typed during a save would be discarded with the draft. */}
+      <fieldset disabled={save.pending} className="min-w-0 space-y-3">
+        {children}
+      </fieldset>
+    </Form>
+  );
+}

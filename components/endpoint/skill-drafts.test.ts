@@ -1,0 +1,40 @@
+import { expect, test } from "vitest";
+import { applySkillEdits, skillEditsSchema } from "@/lib/a2a/model/endpoint-edits";
+import { editSkill, removeSkill, shownSkills, skillEditsOf } from "./skill-drafts";
+
+const skill = (id, more = {}) => ({ id, name: id, description: "", tags: [], ...more });
+const SAVED = [skill("maps"), skill("routes")];
+
+const save = (stored, seen, drafts) =>
+  applySkillEdits(stored, skillEditsSchema.parse(skillEditsOf(seen, drafts)));
+
+test("saving leaves what another device did to other skills, and to other fields of the same skill", () => {
+  let drafts = editSkill(SAVED, [], "maps", { tags: "travel; #print" });
+  drafts = removeSkill(SAVED, drafts, "routes");
+  drafts = editSkill(SAVED, drafts, "new 1", { name: "Web Search" });
+  drafts = editSkill(SAVED, drafts, "new 2", {});
+  const stored = [skill("maps", { description: "Theirs" }), skill("routes"), skill("web-search")];
+  expect(save(stored, SAVED, drafts).skills).toEqual([
+    skill("maps", { description: "Theirs", tags: ["travel", "print"] }),
+    skill("web-search"),
+    skill("web-search-2", { name: "Web Search" }),
+  ]);
+});
+
+test("an edit to a skill that another device has removed is refused, stays on screen, and adds it back", () => {
+  const drafts = editSkill(SAVED, [], "maps", { description: "Mine" });
+  const stored = [skill("routes")];
+  expect(save(stored, SAVED, drafts)).toHaveProperty("refused");
+  expect(shownSkills(stored, drafts).at(-1)).toMatchObject({ name: "maps", description: "Mine" });
+  expect(save(stored, stored, drafts).skills).toEqual([
+    skill("routes"),
+    skill("maps", { description: "Mine" }),
+  ]);
+});
+
+test("an edit that is typed back, or a new skill that is removed again, leaves no draft", () => {
+  expect(editSkill(SAVED, editSkill(SAVED, [], "maps", { name: "map" }), "maps", { name: "maps" })).toEqual(
+    [],
+  );
+  expect(removeSkill(SAVED, editSkill(SAVED, [], "new 1", { name: "?" }), "new 1")).toEqual([]);
+});

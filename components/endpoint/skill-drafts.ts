@@ -1,0 +1,71 @@
+import type { Skill } from "@/lib/a2a/model/endpoint";
+import { typedTags } from "./typed";
+
+export type TypedSkill = Record<"name" | "description" | "tags", string>;
+
+/**
+ * What the user has done to one skill. `key` is a saved skill's id, or a new one's own. `base` is the skill as it was
+ * when they began, in case another device removes it.
+ */
+export type SkillDraft = { key: string; base: TypedSkill; edits: Partial<TypedSkill>; removed?: true };
+
+export const BLANK_SKILL: TypedSkill = { name: "", description: "", tags: "" };
+
+const typed = ({ name, description, tags }: Skill): TypedSkill => ({
+  name,
+  description,
+  tags: tags.join(", "),
+});
+
+const isSaved = (saved: Skill[], { key }: SkillDraft): boolean => saved.some(({ id }) => id === key);
+
+/** The saved skills with the user's edits, and then those that are not saved. */
+export function shownSkills(saved: Skill[], drafts: SkillDraft[]): (TypedSkill & { key: string })[] {
+  const kept = saved.flatMap((skill) => {
+    const draft = drafts.find(({ key }) => key === skill.id);
+    return draft?.removed ? [] : { key: skill.id, ...typed(skill), ...draft?.edits };
+  });
+  const unsaved = drafts.filter((draft) => !draft.removed && !isSaved(saved, draft));
+  return [...kept, ...unsaved.map(({ key, base, edits }) => ({ key, ...base, ...edits }))];
+}
+
+export function editSkill(
+  saved: Skill[],
+  drafts: SkillDraft[],
+  key: string,
+  edits: Partial<TypedSkill>,
+): SkillDraft[] {
+  const skill = saved.find(({ id }) => id === key);
+  const index = drafts.findIndex((draft) => draft.key === key);
+  const before = drafts[index] ?? { key, base: skill ? typed(skill) : BLANK_SKILL, edits: {} };
+  const differing = Object.entries({ ...before.edits, ...edits }).filter(
+    ([field, value]) => !skill || value !== Reflect.get(typed(skill), field),
+  );
+  const after = skill && differing.length === 0 ? [] : [{ ...before, edits: Object.fromEntries(differing) }];
+  return index < 0 ? [...drafts, ...after] : drafts.toSpliced(index, 1, ...after);
+}
+
+export function removeSkill(saved: Skill[], drafts: SkillDraft[], key: string): SkillDraft[] {
+  const removal: SkillDraft = { key, base: BLANK_SKILL, edits: {}, removed: true };
+  return [...drafts.filter((draft) => draft.key !== key), ...(isSaved(saved, removal) ? [removal] : [])];
+}
+
+/** The drafts as `SkillEdits`, still to be checked by that schema. A new skill that was left blank is dropped. */
+export function skillEditsOf(saved: Skill[], drafts: SkillDraft[]) {
+  const parsed = ({ tags, ...rest }: Partial<TypedSkill>) => ({
+    ...rest,
+    ...(tags !== undefined && { tags: typedTags(tags) }),
+  });
+  const kept = drafts.filter(({ removed }) => !removed);
+  return {
+    add: kept
+      .filter((draft) => !isSaved(saved, draft))
+      .map(({ base, edits }) => ({ ...base, ...edits }))
+      .filter((skill) => Object.values(skill).join("").trim() !== "")
+      .map(parsed),
+    change: kept
+      .filter((draft) => isSaved(saved, draft))
+      .map(({ key, edits }) => ({ id: key, ...parsed(edits) })),
+    remove: drafts.filter(({ removed }) => removed).map(({ key }) => key),
+  };
+}

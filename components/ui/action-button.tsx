@@ -1,0 +1,17 @@
+import { Button, type ButtonProps, isRepeatClick } from "./button";
+import type { Action } from "./use-action";
+
+/** A button that runs its action once for a double click, even if the action ends between the two clicks. */
+export function ActionButton({
+  action,
+  disabled,
+  ...button
+}: Omit<ButtonProps, "onClick"> & { action: Pick<Action<void>, "run" | "pending"> }) {
+  return (
+    <Button
+      {...button}
+      disabled={disabled || action.pending}
+      onClick={(event) => isRepeatClick(event) || action.run()}
+    />
+  );
+}
