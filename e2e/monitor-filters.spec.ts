@@ -42,6 +42,7 @@ test("the monitor's numbers follow its filters, which outlast a task's page and 
 
   await person.go("Tasks");
   await expect(page.getByRole("searchbox")).toHaveValue("");
+  await expect(person.button("All 251")).toBeVisible();
   await expect(page.getByRole("figure").first()).toContainText("Rejected");
   await expect(page.getByRole("figure").first()).not.toContainText("Failed");
   await page.getByRole("checkbox", { name: /Select all/ }).check();

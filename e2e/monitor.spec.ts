@@ -88,7 +88,7 @@ test("the operator asks for input, rejects and retries, a runner's output stream
   expect(page.url()).not.toContain(id);
   writeFileSync(workspace.path("go"), "");
   await expect(conversationOf(person)).toContainText(
-    /First, a rocket\.\s*Then, lift-off with password=\[redacted\]\s*$/,
+    /First, a rocket\.\s*Then, lift-off with password=\[redacted\]\s*(Show the exact text)?$/,
   );
   await expect(page.getByText("Completed by a runner")).toBeVisible();
 
