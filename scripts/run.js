@@ -13,6 +13,7 @@ const SOURCES = [
   "components",
   "lib",
   "scripts/build.js",
+  "instrumentation-client.ts",
   "next.config.ts",
   "package.json",
   "package-lock.json",

@@ -1,5 +1,5 @@
 import { ChevronsUpDown, Plus, Users } from "lucide-react";
-import { usePathname, useRouter } from "next/navigation";
+import { usePathname } from "next/navigation";
 import { useState } from "react";
 import { useDesk } from "@/components/keys/desk";
 import { Avatar } from "@/components/ui/avatar";
@@ -7,13 +7,14 @@ import { Dialog } from "@/components/ui/dialog";
 import { Menu, MenuItem, MenuSeparator } from "@/components/ui/menu";
 import { NameForm } from "@/components/welcome/name-form";
 import { actAs, dropAgentFilters, useActingAs } from "./acting-as";
+import { useNavigate } from "./navigation";
 import { paths } from "./paths";
 
 export function ActingAsSwitcher() {
   const names = useDesk().agents.map(({ identity }) => identity.name);
   const current = useActingAs()?.identity.name;
   const [adding, setAdding] = useState(false);
-  const router = useRouter();
+  const navigate = useNavigate();
   const pathname = usePathname();
 
   function choose(name: string | undefined): void {
@@ -21,7 +22,7 @@ export function ActingAsSwitcher() {
     if (!pathname.startsWith(paths.inbox)) dropAgentFilters();
     setAdding(false);
     // An open conversation belongs to the agent that the user has just left.
-    if (name && name !== current && pathname.startsWith(paths.inbox)) router.push(paths.inbox);
+    if (name && name !== current && pathname.startsWith(paths.inbox)) navigate(paths.inbox);
   }
 
   const trigger = (

@@ -21,6 +21,7 @@ import { askedOf, useStandings, waitingFor } from "@/components/tasks/use-tasks"
 import { UnreadCount } from "@/components/ui/badge";
 import { Logo } from "@/components/ui/logo";
 import { WalletButton } from "@/components/wallet/wallet-button";
+import { useActingAs } from "./acting-as";
 import { ActingAsSwitcher } from "./acting-as-switcher";
 import { paths } from "./paths";
 
@@ -28,10 +29,10 @@ export function Sidebar({ onNavigate, onJump }: { onNavigate?(): void; onJump():
   const { wallet } = useDesk();
   const unread = useUnread();
   const unreadPosts = useJoinedBiomes().reduce((sum, { name }) => sum + unread.inBiome(name), 0);
-  const waiting = (useStandings().data ?? []).reduce(
-    (sum, standing) => sum + waitingFor(standing) + askedOf(standing),
-    0,
-  );
+  const actingAs = useActingAs()?.identity.name;
+  const waiting = (useStandings().data ?? [])
+    .filter(({ agent }) => !actingAs || agent === actingAs)
+    .reduce((sum, standing) => sum + waitingFor(standing) + askedOf(standing), 0);
   return (
     <aside aria-label="Sidebar" className="flex min-w-0 flex-1 flex-col gap-3 px-2.5 pb-2.5">
       <div className="-mb-2 flex h-14 items-center px-2">

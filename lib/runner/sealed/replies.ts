@@ -18,10 +18,10 @@ import { readBothOwnerships } from "@/lib/network/ownership/read";
 import { NOW, relationshipAt } from "@/lib/network/ownership/tenures";
 import { readEnvelope } from "@/lib/protocol/envelope";
 import { historyKey } from "@/lib/protocol/key-file";
-import type { AgentPolicy } from "@/lib/protocol/policy";
 import type { Root } from "@/lib/protocol/root";
 import type { Finish } from "../backend";
 import type { Presence } from "../presence";
+import type { Rules } from "../rules";
 import { finishIn } from "./etiquette";
 import { REMEMBERED_SECONDS, refOf } from "./progress";
 import { replyText } from "./reply-text";
@@ -63,7 +63,7 @@ type Options = {
   journal: SqliteStore;
   presence: Presence;
   messages(): Message[];
-  policy(): Promise<AgentPolicy>;
+  rules(): Promise<Rules>;
   signal: AbortSignal;
   onError(error: unknown): void;
   onNotice?(text: string): void;
@@ -231,7 +231,10 @@ export class Replies {
 
   async #permit(agent: Agent, { letter, meta }: OutboxEntry<ReplyMeta>): Promise<void> {
     const relationship = meta?.relationship;
-    await assertPermitted(await this.options.policy(), letter, () => true);
+    const { policy, standingOf } = await this.options.rules();
+    if (standingOf(letter.to) === "blocked")
+      throw new RecipientChangedError(`The agent has blocked or left ${letter.to} since the turn began.`);
+    await assertPermitted(policy, letter, () => true);
     // A direct reply is tied to its recipient's key. A post would be sealed to whatever key the biome has now.
     if (letter.biome && relationship) {
       const [own, biome] = await readBothOwnerships(

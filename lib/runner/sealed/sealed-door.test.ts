@@ -138,3 +138,13 @@ test("two agents that answer each other stop by themselves", async () => {
   const unthreaded = inbox.items().flatMap(({ text, envelope }) => (envelope.thread ? [] : text));
   expect(unthreaded).toEqual(["Go", "Ok", "Ok", "Ok", ENOUGH]);
 });
+
+test("a reply is not sent to a name that was blocked during its turn", async () => {
+  const hermes = await testConsole();
+  const [bot, friend] = await agentsOn(network, "bot", "friend");
+  const take = () => hermes.judge(bot, friend.name, "blocked");
+  const runner = await testRunner(hermes, bot, { allow: [friend.name], take });
+  await send(friend, bot, "Hello");
+  await runner.says(`has blocked or left ${friend.name}`);
+  await receives(friend, []);
+});

@@ -86,7 +86,6 @@ export class SealedDoor {
       agent: () => this.#connection.agent,
       signal: this.#stopping.signal,
       messages: () => this.#messages(),
-      policy: async () => (await options.rules()).policy,
     });
   }
 
