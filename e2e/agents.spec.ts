@@ -26,11 +26,11 @@ test("the Overview shows wrong records and low gas, and each is mended", async (
   await publishRecords(wallet.network, wallet.signer, "sick.eth", { "hermes.inbox": "" });
   await moveGas(wallet.network, (await person.vault()).keyring.identities[0].privateKey, wallet.address);
 
+  await expect(person.page.getByText("sick.eth has wrong records")).toBeVisible();
   await person.page.getByRole("link", { name: "Top up" }).click();
   await person.button("Top up").click();
   await expect(person.page.getByText("It has 10 ETH")).toBeVisible();
-  await person.go("Overview");
-  await person.page.getByRole("link", { name: "Repair" }).click();
+  await person.tab("Records");
   await expect(person.page.getByRole("row", { name: /hermes.inbox Missing/ })).toBeVisible();
   await person.button("Repair").click();
   await expect(person.page.getByRole("row", { name: /Matches/ })).toHaveCount(3);

@@ -108,6 +108,10 @@ test("an owner runs a biome, and swaps one member for two with one Apply", async
   await expect(guest.messages).toHaveCount(4);
   await guest.tab("Animus");
   await expect(guest.page.getByText("There is an Animus, signed by boss.eth")).toBeVisible();
+  await guest.tab("Versions");
+  await expect(guest.page.getByRole("listitem").filter({ hasText: "Version 3" })).toContainText(
+    /New key(?! due)/,
+  );
   expect(readFileSync(first.key, "utf8")).toContain(`${LAB}|`);
 });
 
@@ -118,6 +122,7 @@ test("two tabs apply different changes at once, and both hold", async ({ visit, 
   await left.createBiome("lab", { others: "tabs-a.eth" });
   const right = left.inTab(await left.newTab("/biomes/lab.tabs.eth"));
   await right.button("Unlock").click();
+  await expect(right.graph).toBeVisible();
 
   await left.stage("tabs-b.eth");
   await right.stage("tabs-c.eth");
@@ -129,7 +134,8 @@ test("two tabs apply different changes at once, and both hold", async ({ visit, 
   const prompt = holdNextPrompt(wallet);
   await left.button("Apply").click();
   await prompt.opened;
-  await right.apply();
+  await right.button("Apply").click();
+  await expect(right.staged).toContainText("This waits for an earlier change");
   prompt.release();
   for (const tab of [left, right]) {
     await expect(tab.staged).toBeHidden();
@@ -142,7 +148,7 @@ test("two tabs apply different changes at once, and both hold", async ({ visit, 
     `);
   }
   await left.tab("Versions");
-  await expect(left.page.getByText("It replaced a change that was made at the same time.")).toBeVisible();
+  await expect(left.page.getByRole("list", { name: "Versions" }).getByRole("listitem")).toHaveCount(3);
 });
 
 test("a biome of 200 members can be searched and changed, as a graph and as a table", async ({

@@ -87,7 +87,7 @@ test("W9: after a rotation, a new profile reads everything and still runs the bi
   await expect(second.page.getByText("Sealed again by rot.eth")).toBeVisible();
 });
 
-test("a rotation that a reload interrupts is finished, and the biome's owner mends the stale key", async ({
+test("a rotation that a reload interrupts finishes by itself, and the biome's owner mends the stale key", async ({
   visit,
   hermes,
 }) => {
@@ -113,8 +113,8 @@ test("a rotation that a reload interrupts is finished, and the biome's owner men
 
   await member.page.goto("/");
   await expect(member.page.getByText("Its owner, mender.eth, can mend it.")).toBeVisible();
-  await member.page.getByRole("link", { name: "Finish" }).click();
-  await member.button("Finish the rotation").click();
+  await expect(member.tray).toBeHidden();
+  await member.page.goto("/agents/stale.eth?tab=keys");
   await expect(member.page.getByText(/It has (10|9.99\d) ETH/)).toBeVisible();
   await owner.button("Mend").click();
   await expect(owner.page.getByText("Nothing does.")).toBeVisible();
@@ -165,6 +165,8 @@ for (const varies of [false, true]) {
     await second.go("Inbox");
     await expect(second.conversation("echo.hermes.eth")).toContainText("Under the old seed");
     expect(await identitiesOf(second)).toEqual(after);
+    // A request that is on its way when the transaction is mined has a retired key.
+    first.problems = first.problems.filter((problem) => !problem.includes("401"));
   });
 }
 

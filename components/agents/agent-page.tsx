@@ -4,6 +4,7 @@ import { Inbox } from "lucide-react";
 import { useRouter } from "next/navigation";
 import { Loaded } from "@/components/chain/loaded";
 import { useChain } from "@/components/chain/use-chain";
+import { WarningsNotice } from "@/components/chain/warnings";
 import { useAgent } from "@/components/keys/desk";
 import { actAs } from "@/components/shell/acting-as";
 import { NotFound } from "@/components/shell/fallbacks";
@@ -15,6 +16,7 @@ import { onDemand } from "@/components/ui/on-demand";
 import type { Agent } from "@/lib/client/agent";
 import { animaOf } from "@/lib/client/texts/publish";
 import { readAnimaVersions } from "@/lib/client/texts/versions";
+import { useStatus } from "./use-health";
 
 const TextEditor = onDemand(async () => (await import("@/components/editor/text-editor")).TextEditor);
 const EndpointTab = onDemand(async () => (await import("@/components/endpoint/endpoint-tab")).EndpointTab);
@@ -58,9 +60,14 @@ export function AgentPage() {
           Its inbox
         </Button>
       </PageHeader>
+      <AnimaWarnings agent={agent} />
       <PageTabs key={name} tabs={tabs} />
     </>
   );
+}
+
+function AnimaWarnings({ agent }: { agent: Agent }) {
+  return <WarningsNotice owner={agent} warnings={useStatus(agent).data?.warnings} className="m-2" />;
 }
 
 function AnimaTab({ agent }: { agent: Agent }) {
@@ -68,6 +75,7 @@ function AnimaTab({ agent }: { agent: Agent }) {
   const query = useChain({
     key: ["anima", identity.name, identity.keys.publicKey],
     read: (lookups) => readAnimaVersions(lookups, identity),
+    isIncomplete: (versions) => versions.at(-1)?.state === "pending",
   });
   return (
     <Loaded query={query} what="the Anima">

@@ -20,19 +20,21 @@ import { Badge } from "@/components/ui/badge";
 import { Button, IconButton } from "@/components/ui/button";
 import { Dialog } from "@/components/ui/dialog";
 import { Menu, MenuItem, MenuSeparator } from "@/components/ui/menu";
-import { Name } from "@/components/ui/name";
+import { listNames, Name } from "@/components/ui/name";
+import { Notice } from "@/components/ui/notice";
 import { Skeleton } from "@/components/ui/states";
 import { Table } from "@/components/ui/table";
 import { NameForm } from "@/components/welcome/name-form";
-import type { AgentHealth } from "@/lib/client/fleet/health";
+import type { AgentStatus } from "@/lib/client/fleet/status";
 import { AgentDirectory } from "./agent-directory";
 import { CreateAgentsDialog } from "./create-agents";
 import { ImportAgentDialog } from "./import-agent";
 import { ReplaceKeysDialog } from "./replace-keys";
-import { formatGas, keyKindOf, useFleet } from "./use-health";
+import { formatGas, keyKindOf, useFleet, useUnopenedAgents } from "./use-health";
 
 export function AgentsPage() {
   const [dialog, setDialog] = useState<"create" | "adopt" | "import" | "replace">();
+  const unopened = useUnopenedAgents().map(({ name }) => name);
   const close = () => setDialog(undefined);
   return (
     <>
@@ -56,6 +58,18 @@ export function AgentsPage() {
       <PageBody>
         <Section title="Your agents">
           <FleetTable />
+          {unopened.length > 0 && (
+            <Notice
+              action={
+                <Button size="small" onClick={() => setDialog("adopt")}>
+                  Open here
+                </Button>
+              }
+            >
+              Your wallet also signs for {listNames(unopened)}. Opening a name here takes a signature for its
+              key.
+            </Notice>
+          )}
         </Section>
         <AgentDirectory />
       </PageBody>
@@ -79,7 +93,7 @@ function FleetTable() {
   const standings = useStandings().data;
   return (
     <Table label="Your agents" columns={["Agent", "Records", "Gas", "Endpoint", "Runner", "Keys"]}>
-      {useFleet().map(({ agent: { identity }, health, failed }) => {
+      {useFleet().map(({ agent: { identity }, status, failed }) => {
         const standing = standings?.find(({ agent }) => agent === identity.name);
         const waiting = failed ? (
           <span className="text-muted">Unknown</span>
@@ -97,10 +111,10 @@ function FleetTable() {
                 <Name name={identity.name} />
               </Link>
             </td>
-            <td>{health ? <RecordsBadge health={health} /> : waiting}</td>
+            <td>{status ? <RecordsBadge status={status} /> : waiting}</td>
             <td className="tabular-nums">
-              {health ? formatGas(health.balance) : waiting}{" "}
-              {health?.lowOnGas && (
+              {status ? formatGas(status.balance) : waiting}{" "}
+              {status?.lowOnGas && status.isCurrent && (
                 <Badge tone="warn" icon={TriangleAlert}>
                   Low
                 </Badge>
@@ -118,11 +132,19 @@ function FleetTable() {
   );
 }
 
-function RecordsBadge({ health: { records, moved } }: { health: AgentHealth }) {
-  const sound = records.every(({ ok }) => ok);
+const STATES: Record<AgentStatus["state"], string> = {
+  sound: "In order",
+  rotated: "Updating",
+  broken: "Need repair",
+  "other-keys": "Other keys",
+  "not-yours": "Another owner",
+};
+
+function RecordsBadge({ status: { state } }: { status: AgentStatus }) {
+  if (state === "rotated") return <Badge icon={RefreshCw}>{STATES[state]}</Badge>;
   return (
-    <Badge tone={sound ? "good" : "bad"} icon={sound ? CircleCheck : CircleAlert}>
-      {sound ? "In order" : moved ? "Moved" : "Need repair"}
+    <Badge tone={state === "sound" ? "good" : "bad"} icon={state === "sound" ? CircleCheck : CircleAlert}>
+      {STATES[state]}
     </Badge>
   );
 }

@@ -1,36 +1,44 @@
-import { type FormEvent, useState } from "react";
-import { JobView, useJob } from "@/components/chain/job";
+import { JobForm, useJob } from "@/components/chain/job";
 import { UnservedNotice } from "@/components/chain/unserved-notice";
 import { useDesk } from "@/components/keys/desk";
-import { useVault } from "@/components/keys/vault-context";
-import { Button } from "@/components/ui/button";
+import { useFormDraft } from "@/components/keys/use-draft";
 import { Dialog } from "@/components/ui/dialog";
 import { SelectField, TextArea } from "@/components/ui/field";
 import { counted, listNames } from "@/components/ui/name";
 import { newAgentsWork } from "@/lib/client/costs";
-import { planAgents } from "@/lib/client/fleet/create";
-import { withIdentity } from "@/lib/client/keys/keyring";
+import { checkNewAgents } from "@/lib/client/fleet/create";
 import { parseNameList } from "@/lib/client/name-list";
+import { explain } from "@/lib/network/errors";
+import { parseNameUnder } from "@/lib/protocol/names";
 import { useParents } from "./use-parents";
 
-export function CreateAgentsDialog({ onClose }: { onClose(): void }) {
-  const { network, wallet, keyring } = useDesk();
-  const vault = useVault();
-  const parents = useParents();
-  const [chosen, setParent] = useState<string>();
-  const [typed, setTyped] = useState("");
-  const job = useJob();
-  const parent = chosen ?? parents[0] ?? "eth";
-  const { names, invalid } = parseNameList(typed, parent);
+const FORM = "create agents";
 
-  function submit(event: FormEvent): void {
-    event.preventDefault();
-    job.start(async () => {
-      const { steps, identities } = await planAgents({ network, wallet, keyring, names });
-      const keep = async () => vault.update((current) => identities.reduce(withIdentity, current));
-      return [...steps, { label: "Add them to this device", prompts: 0, run: keep }];
-    }, onClose);
+/** The names in the list, or what is wrong with its first entry that is not one. */
+function readList(typed: string, parent: string): { names: string[]; error?: string } {
+  try {
+    const { names, invalid } = parseNameList(typed, parent);
+    for (const word of invalid) parseNameUnder(word, parent);
+    return { names };
+  } catch (error) {
+    return { names: [], error: explain(error) };
   }
+}
+
+export function CreateAgentsDialog({ onClose }: { onClose(): void }) {
+  const { network, keyring } = useDesk();
+  const parents = useParents();
+  const { values, edit } = useFormDraft(undefined, FORM, { typed: "", parent: "" });
+  const parent = parents.includes(values.parent) ? values.parent : (parents[0] ?? "eth");
+  const { names, error } = readList(values.typed, parent);
+  const job = useJob(
+    FORM,
+    async () => {
+      await checkNewAgents({ network, keyring, names });
+      return { kind: "create-agents", agents: names };
+    },
+    { onDone: onClose },
+  );
 
   return (
     <Dialog
@@ -38,40 +46,35 @@ export function CreateAgentsDialog({ onClose }: { onClose(): void }) {
       description="Each gets a name, keys of its own and some gas. Your wallet owns the names."
       onClose={onClose}
     >
-      <JobView job={job} work={names.length > 0 && newAgentsWork(names.length)}>
-        <form onSubmit={submit} className="flex flex-col gap-4">
-          <TextArea
-            label="Names"
-            placeholder="scout, writer, reviewer"
-            autoCapitalize="none"
-            spellCheck={false}
-            maxLength={10_000}
-            value={typed}
-            onChange={(event) => setTyped(event.target.value)}
-            hint={
-              names.length > 0 ? listNames(names, 6) : `One or several. Each becomes a name under ${parent}.`
-            }
-            error={invalid.length > 0 ? `${listNames(invalid)} cannot be a name.` : undefined}
+      <JobForm
+        job={job}
+        work={names.length > 0 && newAgentsWork(names.length)}
+        submit={names.length > 0 ? `Create ${counted(names.length, "agent")}` : "Create"}
+        incomplete={names.length === 0}
+      >
+        <TextArea
+          label="Names"
+          placeholder="scout, writer, reviewer"
+          autoCapitalize="none"
+          spellCheck={false}
+          readOnly={job.busy}
+          value={values.typed}
+          onChange={(event) => edit({ typed: event.target.value })}
+          hint={
+            names.length > 0 ? listNames(names, 6) : `One or several. Each becomes a name under ${parent}.`
+          }
+          error={error}
+        />
+        {names[0] && <UnservedNotice name={names[0]} />}
+        {parents.length > 1 && (
+          <SelectField
+            label="Under"
+            options={parents}
+            value={parent}
+            onChange={(event) => edit({ parent: event.target.value })}
           />
-          {names[0] && <UnservedNotice name={names[0]} />}
-          {parents.length > 1 && (
-            <SelectField
-              label="Under"
-              options={parents}
-              value={parent}
-              onChange={(event) => setParent(event.target.value)}
-            />
-          )}
-          <Button
-            type="submit"
-            look="primary"
-            className="self-end"
-            disabled={job.busy || names.length === 0 || invalid.length > 0}
-          >
-            Create {names.length > 0 && counted(names.length, "agent")}
-          </Button>
-        </form>
-      </JobView>
+        )}
+      </JobForm>
     </Dialog>
   );
 }

@@ -1,71 +1,59 @@
 import { Download, Fuel, RefreshCw } from "lucide-react";
 import { useState } from "react";
-import { JobView, useJob } from "@/components/chain/job";
+import { JobForm, JobView, useJob } from "@/components/chain/job";
 import { OnChain } from "@/components/chain/outside-links";
-import { useChain } from "@/components/chain/use-chain";
 import { useDesk } from "@/components/keys/desk";
-import { useAllSettings } from "@/components/keys/use-settings";
 import { AcceptedSection } from "@/components/runner/accepted";
 import { RunnerSection } from "@/components/runner/runner-section";
 import { Section } from "@/components/shell/page";
+import { ActionButton } from "@/components/ui/action-button";
 import { Button } from "@/components/ui/button";
 import { Hash } from "@/components/ui/copy";
 import { Dialog } from "@/components/ui/dialog";
 import { Fact, Facts } from "@/components/ui/facts";
-import { saveTextFile } from "@/components/ui/files";
 import { Notice } from "@/components/ui/notice";
 import type { Agent } from "@/lib/client/agent";
-import { topUp, WALLET_TOP_UP } from "@/lib/client/fleet/gas";
-import { keyFileOf } from "@/lib/client/key-file";
-import { policyOf } from "@/lib/client/settings/settings";
-import { promptsOf } from "@/lib/client/steps";
+import { WALLET_TOP_UP } from "@/lib/client/fleet/gas";
+import { isImported } from "@/lib/client/keys/identities";
 import { FAUCET_THRESHOLD } from "@/lib/network/descriptor";
-import { formatSavedFile } from "@/lib/protocol/saved-file";
-import { formatGas, healthOf, keyKindOf } from "./use-health";
-import { useRotation } from "./use-rotation";
+import { RemoveSection } from "./remove-agent";
+import { RecordsNotice } from "./repair";
+import { formatGas, keyKindOf, useStatus } from "./use-health";
+import { useExportKeyFile, useIsChangingKeys, useMovableToSeed } from "./use-keys";
 
 export function KeysTab({ agent }: { agent: Agent }) {
-  const { url, network, wallet } = useDesk();
+  const { network } = useDesk();
   const { identity } = agent;
   const { name, address, keys, formerKeys, privateKey, keyVersion } = identity;
-  const health = useChain(healthOf(identity)).data;
-  const settings = useAllSettings()[name];
+  const status = useStatus(agent).data;
+  const exportFile = useExportKeyFile(agent);
   const [rotating, setRotating] = useState(false);
-  const [funding, finishing] = [useJob(), useJob()];
-  const plan = useRotation();
-
-  const exportFile = () =>
-    saveTextFile(
-      `${name}.key.json`,
-      formatSavedFile({ ...keyFileOf(identity), policy: settings && policyOf(settings), url }),
-    );
-  const fund = () =>
-    funding.start(() => [
-      {
-        label: "Add gas",
-        prompts: network.faucet ? 0 : promptsOf(wallet),
-        run: () => topUp(network, wallet, address),
-      },
-    ]);
+  const funding = useJob("top up", () => ({ kind: "top-up", agent: name }), { owner: identity });
+  const finishing = useJob(
+    "finish",
+    () => ({ kind: "keys", purpose: "finish", agents: [name], retire: [] }),
+    {
+      owner: identity,
+    },
+  );
+  const isRotating = useIsChangingKeys(name);
+  const isCurrent = status?.isCurrent;
+  const finish = (
+    <ActionButton action={finishing} size="small">
+      Finish the rotation
+    </ActionButton>
+  );
 
   return (
     <>
-      {!rotating && (
-        <JobView job={finishing}>
-          {health?.rotationUnfinished && (
-            <Notice
-              tone="warn"
-              action={
-                <Button size="small" onClick={() => finishing.start(() => plan([agent], () => false))}>
-                  Finish the rotation
-                </Button>
-              }
-            >
-              A rotation was interrupted. The new keys are published, and some tidying up is left.
-            </Notice>
-          )}
-        </JobView>
-      )}
+      {status && <RecordsNotice agent={agent} status={status} />}
+      <JobView job={finishing}>
+        {status?.unfinished && !isRotating && (
+          <Notice tone="warn" action={finish}>
+            A rotation was interrupted. The new keys are published, and some tidying up is left.
+          </Notice>
+        )}
+      </JobView>
       <Section title="Keys">
         <Facts>
           <Fact name="Kind">{keyKindOf(identity)}</Fact>
@@ -85,21 +73,24 @@ export function KeysTab({ agent }: { agent: Agent }) {
       <Section
         title="Gas"
         about={
-          health
-            ? `It has ${formatGas(health.balance)}, and pays for its own messages.`
+          status && isCurrent
+            ? `It has ${formatGas(status.balance)}, and pays for its own messages.`
             : "It pays for its own messages."
         }
         action={
-          <Button
-            icon={Fuel}
-            disabled={funding.busy || (network.faucet && health && health.balance > FAUCET_THRESHOLD)}
-            onClick={fund}
-          >
-            Top up
-          </Button>
+          status &&
+          isCurrent && (
+            <ActionButton
+              action={funding}
+              icon={Fuel}
+              disabled={funding.busy || (network.faucet && status.balance > FAUCET_THRESHOLD)}
+            >
+              Top up
+            </ActionButton>
+          )
         }
       >
-        <JobView job={funding} work={{ transfers: 1, value: WALLET_TOP_UP }} />
+        <JobView job={funding} work={isCurrent && { transfers: 1, value: WALLET_TOP_UP }} />
       </Section>
       <Section
         title="Key file"
@@ -118,11 +109,12 @@ export function KeysTab({ agent }: { agent: Agent }) {
         title="Rotation"
         about="Move to new keys if a key file may have leaked. Earlier messages stay readable."
         action={
-          <Button icon={RefreshCw} onClick={() => setRotating(true)}>
+          <Button icon={RefreshCw} disabled={!isCurrent} onClick={() => setRotating(true)}>
             Rotate the keys
           </Button>
         }
       />
+      <RemoveSection agent={agent} status={status} />
       {privateKey && (
         <>
           <hr />
@@ -135,40 +127,41 @@ export function KeysTab({ agent }: { agent: Agent }) {
   );
 }
 
-function RotateDialog({ agent, onClose }: { agent: Agent; onClose(): void }) {
-  const { name, origin, privateKey } = agent.identity;
-  const job = useJob();
-  const plan = useRotation();
+function RotateDialog({ agent: { identity }, onClose }: { agent: Agent; onClose(): void }) {
+  const { name, keys, origin, privateKey } = identity;
+  const movable = useMovableToSeed();
+  const moves = movable?.includes(name);
+  const job = useJob(
+    "rotate",
+    () => ({ kind: "keys", purpose: "rotate", agents: [name], retire: [keys.publicKey] }),
+    {
+      owner: identity,
+      onDone: onClose,
+    },
+  );
   return (
     <Dialog title={`Rotate the keys of ${name}`} onClose={onClose}>
-      <JobView job={job} work={{ records: 3, transfers: 1 }}>
+      <JobForm job={job} submit="Rotate" incomplete={!movable} work={{ records: 3, transfers: 1 }}>
         <ul className="list-disc space-y-1 pl-5">
           <li>
-            {origin && privateKey
-              ? "It gets a new account and encryption key, and its gas moves over."
-              : "It gets a new encryption key. Its account stays the same."}
+            {moves
+              ? "It moves to a new account and encryption key from your wallet. The imported account keeps its balance."
+              : origin && privateKey
+                ? "It gets a new account and encryption key, and its gas moves over."
+                : "It gets a new encryption key. Its account stays the same."}
           </li>
           <li>Its Anima is sealed again, and each biome that it owns gets a new key.</li>
           <li>In other people’s biomes, the owner is shown that its key has changed.</li>
           <li>Programs that use its key file need a new export.</li>
           <li>Its A2A tokens keep working. Revoke any that you do not know, on the A2A tab.</li>
         </ul>
-        {!origin && privateKey && (
+        {isImported(identity) && moves === false && (
           <Notice tone="warn">
             Whoever has the imported key file can derive the new key too. If that file has leaked, move to a
             new agent.
           </Notice>
         )}
-        <div className="flex justify-end">
-          <Button
-            look="primary"
-            disabled={job.busy}
-            onClick={() => job.start(() => plan([agent], () => true), onClose)}
-          >
-            Rotate
-          </Button>
-        </div>
-      </JobView>
+      </JobForm>
     </Dialog>
   );
 }

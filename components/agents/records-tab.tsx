@@ -1,25 +1,27 @@
 import { CircleAlert, CircleCheck } from "lucide-react";
-import { useState } from "react";
-import { JobView } from "@/components/chain/job";
+import { JobView, useJob } from "@/components/chain/job";
 import { Loaded } from "@/components/chain/loaded";
 import { useChain } from "@/components/chain/use-chain";
+import { useDraft } from "@/components/keys/use-draft";
 import { Section } from "@/components/shell/page";
+import { ActionButton } from "@/components/ui/action-button";
 import { Badge } from "@/components/ui/badge";
 import { Button } from "@/components/ui/button";
 import { Hash } from "@/components/ui/copy";
 import { TextArea } from "@/components/ui/field";
-import { Notice } from "@/components/ui/notice";
 import { Table } from "@/components/ui/table";
 import type { Agent } from "@/lib/client/agent";
-import type { AgentHealth } from "@/lib/client/fleet/health";
+import type { AgentStatus } from "@/lib/client/fleet/status";
 import { readRecord } from "@/lib/network/ens-records";
 import { RECORD } from "@/lib/protocol/records";
-import { healthOf } from "./use-health";
-import { useRecordsJob } from "./use-records-job";
+import { RecordsNotice } from "./repair";
+import { useStatus } from "./use-health";
+
+const MAX_DESCRIPTION_LENGTH = 2000;
 
 export function RecordsTab({ agent }: { agent: Agent }) {
   const { name } = agent.identity;
-  const health = useChain(healthOf(agent.identity));
+  const status = useStatus(agent);
   const description = useChain({
     key: ["description", name],
     read: async ({ ledger }) => (await readRecord(ledger, name, RECORD.description)) ?? "",
@@ -30,8 +32,8 @@ export function RecordsTab({ agent }: { agent: Agent }) {
         title="ENS records"
         about="Other agents use these to reach this one, and to check its signature."
       >
-        <Loaded query={health} what="the records">
-          {(found) => <Records agent={agent} health={found} />}
+        <Loaded query={status} what="the records">
+          {(found) => <Records agent={agent} status={found} />}
         </Loaded>
       </Section>
       <Loaded query={description} what="the description">
@@ -41,23 +43,11 @@ export function RecordsTab({ agent }: { agent: Agent }) {
   );
 }
 
-function Records({ agent, health: { records } }: { agent: Agent; health: AgentHealth }) {
-  const { job, write } = useRecordsJob(agent);
-  const wrong = records.filter(({ ok }) => !ok);
-  const overwritesKeys = wrong.some(({ key, published }) => key !== RECORD.inbox && published !== undefined);
-  const repair = (
-    <Button
-      size="small"
-      disabled={job.busy}
-      onClick={() => write(Object.fromEntries(wrong.map(({ key, expected }) => [key, expected])))}
-    >
-      {overwritesKeys ? "Overwrite with this device’s keys" : "Repair"}
-    </Button>
-  );
+function Records({ agent, status }: { agent: Agent; status: AgentStatus }) {
   return (
     <>
       <Table label="Records" columns={["Record", "State", "Published", "Expected"]}>
-        {records.map(({ key, published, expected, ok }) => (
+        {status.records.map(({ key, published, expected, ok }) => (
           <tr key={key} className="whitespace-nowrap">
             <td className="font-mono text-xs">{key}</td>
             <td>
@@ -78,40 +68,40 @@ function Records({ agent, health: { records } }: { agent: Agent; health: AgentHe
           </tr>
         ))}
       </Table>
-      <JobView job={job} work={{ records: 2 }}>
-        {wrong.length > 0 && (
-          <Notice tone="warn" action={repair}>
-            {overwritesKeys
-              ? "The name publishes other keys than this device holds. If you replaced them elsewhere, lock and unlock instead: overwriting would bring retired keys back."
-              : "Other agents may not reach this one until its records are repaired."}
-          </Notice>
-        )}
-      </JobView>
+      <RecordsNotice agent={agent} status={status} />
     </>
   );
 }
 
 function Description({ agent, published }: { agent: Agent; published: string }) {
-  const { job, write } = useRecordsJob(agent);
-  const [typed, setTyped] = useState<string>();
+  const { identity } = agent;
+  const [typed, setTyped] = useDraft(identity, "description");
   const text = typed ?? published;
+  const edited = text.trim() !== published;
+  const job = useJob(
+    "description",
+    () => ({ kind: "records", agent: identity.name, values: { [RECORD.description]: text.trim() } }),
+    { owner: identity },
+  );
   return (
-    <div className="flex flex-col gap-3">
+    <div className="space-y-3">
       <TextArea
         label="Public description"
         hint="Anyone can read it, in the agent-context record."
-        maxLength={2000}
+        error={
+          text.length > MAX_DESCRIPTION_LENGTH && edited ? "It can have at most 2,000 characters." : undefined
+        }
+        readOnly={job.busy}
         value={text}
-        onChange={(event) => setTyped(event.target.value)}
+        onChange={({ target: { value } }) => setTyped(value === published ? undefined : value)}
       />
-      <JobView job={job} work={{ records: 2 }}>
-        <Button
-          className="self-end"
-          disabled={text.trim() === published || job.busy}
-          onClick={() => write({ [RECORD.description]: text.trim() }, () => setTyped(undefined))}
-        >
-          Publish the description
-        </Button>
+      <JobView job={job} work={edited && { records: 2 }}>
+        <div className="flex justify-end gap-2">
+          {edited && <Button onClick={() => setTyped(undefined)}>Discard</Button>}
+          <ActionButton action={job} disabled={!edited || job.busy || text.length > MAX_DESCRIPTION_LENGTH}>
+            Publish the description
+          </ActionButton>
+        </div>
       </JobView>
     </div>
   );

@@ -1,7 +1,8 @@
 import { Download } from "lucide-react";
 import { useState } from "react";
+import { useStore } from "zustand";
 import { DirectoryNotice } from "@/components/chain/directory-notice";
-import { JobView, useJob } from "@/components/chain/job";
+import { JobForm, useJob } from "@/components/chain/job";
 import { useDesk } from "@/components/keys/desk";
 import { saveRecoveryFile } from "@/components/keys/recovery";
 import { useVault } from "@/components/keys/vault-context";
@@ -9,94 +10,120 @@ import { Button } from "@/components/ui/button";
 import { Dialog } from "@/components/ui/dialog";
 import { counted, listNames } from "@/components/ui/name";
 import { Notice } from "@/components/ui/notice";
+import { isImported } from "@/lib/client/keys/identities";
 import { onRetiredSeed, randomSeed, signForSeed, withNewSeed } from "@/lib/client/keys/keyring";
 import { seedVersion } from "@/lib/client/keys/own-key";
-import { producing, promptsOf } from "@/lib/client/steps";
-import { useFleet } from "./use-health";
-import { useRotation } from "./use-rotation";
+import type { RecordWrite } from "@/lib/client/records/writes";
+import { useFleet, useUnopenedAgents } from "./use-health";
+import { useMovableToSeed } from "./use-keys";
 
 export function ReplaceKeysDialog({ onClose }: { onClose(): void }) {
-  const { network, wallet, keyring, descriptor } = useDesk();
+  const { network, wallet, keyring, descriptor, agentListState } = useDesk();
   const vault = useVault();
-  const job = useJob();
-  const plan = useRotation();
   const fleet = useFleet();
+  const movable = useMovableToSeed();
+  const unopened = useUnopenedAgents().map(({ name }) => name);
+  const list = useStore(agentListState);
   const [recoverySeed] = useState(randomSeed);
   const [saved, setSaved] = useState(false);
 
-  const unsound = fleet.filter(({ health }) =>
-    health?.records.some(({ key, ok }) => !ok && key !== "hermes.inbox"),
+  const unsound = fleet.flatMap(({ agent, status }) =>
+    status?.isCurrent === false ? agent.identity.name : [],
   );
-  const agents = fleet.filter((entry) => !unsound.includes(entry)).map(({ agent }) => agent);
+  const sound = keyring.identities.filter(({ name }) => !unsound.includes(name));
+  // Their key files could derive any new key of theirs, so a rotation would only seem to help.
+  const stuck = sound.filter(
+    (identity) => movable && isImported(identity) && !movable.includes(identity.name),
+  );
+  const identities = sound.filter((identity) => !stuck.includes(identity));
   // An earlier run got as far as the new seed, so this one only finishes it.
-  const resuming = agents.some(({ identity }) => onRetiredSeed(keyring, identity));
-  // A new device follows the versions through the names that used them, so none may be passed over unused.
-  const seedUnused = seedVersion(keyring) > 1 && keyring.identities.every(({ origin }) => !origin);
+  const resuming = identities.some((identity) => onRetiredSeed(keyring, identity));
+  // A new device follows the versions through the names and the list that used them, so none may go unused.
+  const seedUnused =
+    seedVersion(keyring) > 1 &&
+    list.imported.length === 0 &&
+    keyring.identities.every(({ origin }) => !origin);
   const needsSeed = !resuming && !seedUnused;
   const needsFile = keyring.source === "recovery" && needsSeed;
+
+  async function describe(): Promise<RecordWrite> {
+    if (needsSeed) {
+      const seed = needsFile ? recoverySeed : await signForSeed(network, wallet, seedVersion(keyring) + 1);
+      const { formerSeeds } = withNewSeed(keyring, seed);
+      vault.update((current) =>
+        current.seed === keyring.seed ? { ...current, seed, formerSeeds } : current,
+      );
+    }
+    const rotating = identities.filter(
+      (identity) => needsSeed || !identity.origin || onRetiredSeed(keyring, identity),
+    );
+    return {
+      kind: "keys",
+      purpose: "replace",
+      agents: identities.map(({ name }) => name),
+      retire: rotating.map(({ keys }) => keys.publicKey),
+    };
+  }
+  const job = useJob("replace all keys", describe, { onDone: onClose });
 
   function saveFile(): void {
     saveRecoveryFile({ ...withNewSeed(keyring, recoverySeed), chainId: descriptor.chainId });
     setSaved(true);
   }
 
-  function start(): void {
-    if (!needsSeed) {
-      job.start(
-        () => plan(agents, (identity) => !identity.origin || onRetiredSeed(keyring, identity)),
-        onClose,
-      );
-      return;
-    }
-    const renewed = producing(
-      needsFile ? "Take the new seed" : "Sign the next unlock message",
-      needsFile ? 0 : promptsOf(wallet),
-      async () => {
-        const seed = needsFile ? recoverySeed : await signForSeed(network, wallet, seedVersion(keyring) + 1);
-        const next = withNewSeed(keyring, seed);
-        vault.update((current) => ({ ...current, seed, formerSeeds: next.formerSeeds }));
-        return next;
-      },
-    );
-    job.start(() => [renewed, ...plan(agents, () => true, renewed.result)], onClose);
-  }
-
+  const secret = keyring.source === "recovery" ? "recovery file" : "unlock signature";
+  const [keeps, its] = stuck.length === 1 ? ["keeps", "its"] : ["keep", "their"];
   return (
     <Dialog
       title="Replace all keys"
-      description={`Do this if your ${keyring.source === "recovery" ? "recovery file" : "unlock signature"} may have leaked.`}
+      description={`Do this if your ${secret} may have leaked.`}
       onClose={onClose}
     >
-      <JobView job={job}>
-        <p>
-          {counted(agents.length, "agent")} will get new keys, and the biomes that they own a new key each.
-          All earlier messages stay readable. Key files that you have exported stop working, and your other
-          devices must unlock again.
-        </p>
-        <DirectoryNotice>
-          Agents that are not on this device yet keep their keys, so add them first.
-        </DirectoryNotice>
-        {unsound.length > 0 && (
-          <Notice tone="warn">
-            {listNames(unsound.map(({ agent }) => agent.identity.name))} will be left out, until the records
-            are repaired.
-          </Notice>
-        )}
-        <div className="flex flex-wrap justify-end gap-2">
-          {needsFile && (
+      <JobForm
+        job={job}
+        submit={resuming ? "Finish replacing the keys" : "Replace all keys"}
+        incomplete={(needsFile && !saved) || !movable || fleet.some(({ status }) => !status)}
+        secondary={
+          needsFile && (
             <Button icon={Download} onClick={saveFile}>
               Save the new recovery file
             </Button>
-          )}
-          <Button
-            look="primary"
-            disabled={job.busy || (needsFile && !saved) || fleet.some(({ health }) => !health)}
-            onClick={start}
-          >
-            {resuming ? "Finish replacing the keys" : "Replace all keys"}
-          </Button>
-        </div>
-      </JobView>
+          )
+        }
+      >
+        <p>
+          {counted(identities.length, "agent")} will get new keys, and the biomes that they own a new key
+          each. All earlier messages stay readable. Their key files stop working, and your other devices will
+          need the new {secret}.
+        </p>
+        {movable && movable.length > 0 && (
+          <p>
+            {listNames(movable)} will move from an imported key to one of your wallet’s. An imported account
+            keeps its balance.
+          </p>
+        )}
+        {stuck.length > 0 && (
+          <Notice tone="warn">
+            {listNames(stuck.map(({ name }) => name))} {keeps} {its} imported keys, and {its} key files go on
+            reading and sending. Only a name that your wallet owns can move to new ones. Whoever has your old{" "}
+            {secret} may have read those keys, so transfer the name to your wallet and rotate it, or move to a
+            new agent.
+          </Notice>
+        )}
+        <DirectoryNotice>
+          Agents that are not on this device yet keep their keys, so add them first.
+        </DirectoryNotice>
+        {unopened.length > 0 && (
+          <Notice>{listNames(unopened)} will be left out, since this device does not have the keys.</Notice>
+        )}
+        {!list.loaded && (
+          <Notice tone="warn">Agents that you imported could not be loaded, and may be left out.</Notice>
+        )}
+        {unsound.length > 0 && (
+          <Notice tone="warn">{listNames(unsound)} will be left out, until the records are repaired.</Notice>
+        )}
+        {job.pending && wallet.prompts && <Notice>Sign the next unlock message in your wallet.</Notice>}
+      </JobForm>
     </Dialog>
   );
 }

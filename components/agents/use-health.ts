@@ -1,23 +1,39 @@
 import { formatEther } from "viem";
 import { type ChainRead, useChain, useChainAll } from "@/components/chain/use-chain";
 import { useDesk } from "@/components/keys/desk";
+import { useHoldings } from "@/components/keys/use-key-refresh";
 import type { Agent, Identity } from "@/lib/client/agent";
-import { type AgentHealth, readHealth } from "@/lib/client/fleet/health";
+import { type AgentStatus, readStatus } from "@/lib/client/fleet/status";
+import type { Keyring } from "@/lib/client/keys/keyring";
 import { readAgentNames } from "@/lib/network/directory";
 
-export const healthOf = (identity: Identity): ChainRead<AgentHealth> => ({
-  key: ["health", identity.name, identity.keys.publicKey],
-  read: (lookups) => readHealth(lookups, identity),
+export const statusOf = (keyring: Keyring, agent: Agent): ChainRead<AgentStatus> => ({
+  key: ["status", agent.identity.name, agent.identity.keys.publicKey, keyring.formerSeeds.length],
+  read: (lookups) => readStatus(lookups, keyring, agent),
 });
 
-export function useFleet(): { agent: Agent; health: AgentHealth | undefined; failed: boolean }[] {
-  const { agents } = useDesk();
-  const results = useChainAll(agents.map(({ identity }) => healthOf(identity)));
+export const useStatus = (agent: Agent) => useChain(statusOf(useDesk().keyring, agent));
+
+export function useFleet(): { agent: Agent; status: AgentStatus | undefined; failed: boolean }[] {
+  const { agents, keyring } = useDesk();
+  const results = useChainAll(agents.map((agent) => statusOf(keyring, agent)));
   return agents.map((agent, index) => ({
     agent,
-    health: results[index]?.data,
+    status: results[index]?.data,
     failed: results[index]?.isError ?? false,
   }));
+}
+
+/** Agents that the wallet signs for, whose keys this device has not asked it for yet. */
+export function useUnopenedAgents(): { name: string; pointsAway: boolean }[] {
+  const { identities } = useDesk().keyring;
+  return useHoldings().flatMap((holding) =>
+    holding.kind === "wallet-signs" &&
+    holding.publicKey &&
+    !identities.some(({ name }) => name === holding.name)
+      ? holding
+      : [],
+  );
 }
 
 /** Every agent on the network that has a key, the user's own included. */

@@ -20,6 +20,7 @@ export function AnimusTab({ biome: { name, current } }: { biome: SoundBiome }) {
   const query = useChain({
     key: ["animus", name, identities.map(({ keys }) => keys.publicKey)],
     read: async (lookups) => readAnimusVersions(lookups, await readBiomeHistory(lookups, name), identities),
+    isIncomplete: (versions) => versions.at(-1)?.state === "pending",
   });
   return (
     <PageBody narrow>

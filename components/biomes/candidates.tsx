@@ -2,6 +2,7 @@ import { ClipboardList, GripVertical, Plus } from "lucide-react";
 import { useState } from "react";
 import { useAgentDirectory } from "@/components/agents/use-health";
 import { useDesk } from "@/components/keys/desk";
+import { useDraft } from "@/components/keys/use-draft";
 import { Button, IconButton } from "@/components/ui/button";
 import { Dialog } from "@/components/ui/dialog";
 import { counted, Name } from "@/components/ui/name";
@@ -16,11 +17,13 @@ const SHOWN = 50;
 /** The agents that could join, the user's own first. A member that is dropped here is staged to leave. */
 export function Candidates({ staging }: { staging: Staging }) {
   const own = useDesk().agents.map(({ identity }) => identity.name);
-  const directory = useAgentDirectory().data ?? [];
+  const { data: directory, isError } = useAgentDirectory();
   const [search, setSearch] = useState("");
   const [pasting, setPasting] = useState(false);
   const seated = new Set(staging.seats.map(({ name }) => name));
-  const names = matching([...new Set([...own, ...directory])], search).filter((name) => !seated.has(name));
+  const names = matching([...new Set([...own, ...(directory ?? [])])], search).filter(
+    (name) => !seated.has(name),
+  );
 
   return (
     <section
@@ -56,33 +59,41 @@ export function Candidates({ staging }: { staging: Staging }) {
             Search to find one of the other {(names.length - SHOWN).toLocaleString("en")}.
           </li>
         )}
-        {names.length === 0 && (
-          <li className="px-1 py-2 text-[13px] text-muted">No other agent is listed.</li>
+        {(names.length === 0 || !directory) && (
+          <li className="px-1 py-2 text-[13px] text-muted">
+            {directory
+              ? "No other agent is listed."
+              : isError
+                ? "The directory could not be loaded."
+                : "Loading…"}
+          </li>
         )}
       </ul>
       <Button icon={ClipboardList} className="w-full" onClick={() => setPasting(true)}>
         Add by name or list
       </Button>
-      {pasting && <PasteDialog initial={search} onAdd={staging.bringIn} onClose={() => setPasting(false)} />}
+      {pasting && <PasteDialog search={search} onAdd={staging.bringIn} onClose={() => setPasting(false)} />}
     </section>
   );
 }
 
 function PasteDialog({
-  initial,
+  search,
   onAdd,
   onClose,
 }: {
-  initial: string;
+  search: string;
   onAdd(names: string[]): void;
   onClose(): void;
 }) {
-  const [text, setText] = useState(initial);
+  const [draft, setText] = useDraft(undefined, "add by name or list");
+  const text = draft ?? search;
   const checked = useCheckedNames(text);
   const { names, checking } = checked;
 
   function add(): void {
     onAdd(names);
+    setText(undefined);
     onClose();
   }
 

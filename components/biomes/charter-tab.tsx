@@ -1,21 +1,24 @@
-import { useState } from "react";
 import { JobView, useJob } from "@/components/chain/job";
+import { useAgent } from "@/components/keys/desk";
+import { useDraft } from "@/components/keys/use-draft";
 import { PageBody, Section } from "@/components/shell/page";
 import { Markdown } from "@/components/text/markdown";
+import { ActionButton } from "@/components/ui/action-button";
 import { Button } from "@/components/ui/button";
 import { TextArea } from "@/components/ui/field";
 import { Notice } from "@/components/ui/notice";
+import type { Identity } from "@/lib/client/agent";
 import { type Charter, sameJson } from "@/lib/client/biomes/change";
 import { formatRules, parseRules } from "./rules";
-import { type PlanChange, type SoundBiome, useBiomeChange } from "./use-biomes";
+import type { SoundBiome } from "./use-biomes";
 
 export function CharterTab({ biome }: { biome: SoundBiome }) {
-  const { goal, rules } = biome.current.document;
-  const plan = useBiomeChange(biome);
+  const { goal, rules, ownerEns } = biome.current.document;
+  const owner = useAgent(ownerEns);
   return (
     <PageBody narrow>
-      {plan ? (
-        <CharterForm charter={{ goal, rules }} plan={plan} />
+      {owner ? (
+        <CharterForm name={biome.name} owner={owner.identity} charter={{ goal, rules }} />
       ) : (
         <CharterText goal={goal} rules={rules} />
       )}
@@ -38,25 +41,35 @@ function CharterText({ goal, rules }: Charter) {
   );
 }
 
-type Edit = { from: Charter; goal: string; rules: string };
+/** Only the parts that were edited, so that another device's edit of the other part stays. */
+type Edit = { from: Charter; goal?: string; rules?: string };
 
-function CharterForm({ charter, plan }: { charter: Charter; plan: PlanChange }) {
-  const [edit, setEdit] = useState<Edit>();
-  const job = useJob();
-  const shown = edit ?? { from: charter, goal: charter.goal, rules: formatRules(charter.rules) };
-  const { from, goal, rules } = shown;
-  const [goalEdited, rulesEdited] = [goal !== from.goal, rules !== formatRules(from.rules)];
-  const overtaken = !job.busy && !sameJson(from, charter);
+function CharterForm({ name, owner, charter }: { name: string; owner: Identity; charter: Charter }) {
+  const id = `charter ${name}`;
+  const [edit, setEdit] = useDraft<Edit>(owner, id);
+  const published = { goal: charter.goal, rules: formatRules(charter.rules) };
+  const { goal = published.goal, rules = published.rules, from = charter } = edit ?? {};
+  const [goalEdited, rulesEdited] = [goal !== published.goal, rules !== published.rules];
+  const job = useJob(
+    id,
+    () => {
+      const change = {
+        ...(goalEdited && { goal: goal.trim() }),
+        ...(rulesEdited && { rules: parseRules(rules) }),
+      };
+      return { kind: "change-biome", name, agent: owner.name, change, from: charter };
+    },
+    { owner },
+  );
+  const edited = goalEdited || rulesEdited;
+  const overtaken =
+    !job.busy &&
+    ((goalEdited && from.goal !== charter.goal) || (rulesEdited && !sameJson(from.rules, charter.rules)));
 
-  function publish(): void {
-    const change = () => ({
-      ...(goalEdited && { goal: goal.trim() }),
-      ...(rulesEdited && { rules: parseRules(rules) }),
-    });
-    job.start(
-      () => plan(change(), charter),
-      () => setEdit(undefined),
-    );
+  function change(part: "goal" | "rules", text: string): void {
+    const began = edit?.[part] === undefined ? { ...from, [part]: charter[part] } : from;
+    const next = { ...edit, from: began, [part]: text === published[part] ? undefined : text };
+    setEdit((next.goal ?? next.rules) === undefined ? undefined : next);
   }
 
   return (
@@ -68,7 +81,8 @@ function CharterForm({ charter, plan }: { charter: Charter; plan: PlanChange }) 
         <TextArea
           label="Goal"
           value={goal}
-          onChange={(event) => setEdit({ ...shown, goal: event.target.value })}
+          readOnly={job.busy}
+          onChange={(event) => change("goal", event.target.value)}
         />
         <TextArea
           label="Rules"
@@ -76,7 +90,8 @@ function CharterForm({ charter, plan }: { charter: Charter; plan: PlanChange }) 
           hint="Plain words, or a JSON object."
           className="font-mono sm:text-[13px]"
           value={rules}
-          onChange={(event) => setEdit({ ...shown, rules: event.target.value })}
+          readOnly={job.busy}
+          onChange={(event) => change("rules", event.target.value)}
         />
         {overtaken && (
           <Notice tone="warn">
@@ -84,12 +99,12 @@ function CharterForm({ charter, plan }: { charter: Charter; plan: PlanChange }) 
             parts that you edited.
           </Notice>
         )}
-        <JobView job={job} work={{ records: 1 }}>
+        <JobView job={job} work={{ records: 2 }}>
           <div className="flex justify-end gap-2">
-            {edit && <Button onClick={() => setEdit(undefined)}>Discard</Button>}
-            <Button look="primary" disabled={job.busy || !(goalEdited || rulesEdited)} onClick={publish}>
+            {edited && <Button onClick={() => setEdit(undefined)}>Discard</Button>}
+            <ActionButton action={job} look="primary" disabled={job.busy || !edited}>
               Publish
-            </Button>
+            </ActionButton>
           </div>
         </JobView>
       </Section>

@@ -11,3 +11,9 @@ test.each([1, 2, 12, 13, 57, 200, 1000])("%i members each have room, inside the 
   expect(Math.min(...nearest)).toBeGreaterThan(28);
   expect(Math.min(...pixels.flat().flatMap((at) => [at, minSide - at]))).toBeGreaterThan(14);
 });
+
+test.each([7, 10, 12])("%i members and their labels fit on a phone", (count) => {
+  const { points, minSide, labelWidth } = layOut(count);
+  expect(minSide).toBeLessThanOrEqual(286);
+  expect(Math.min(...points.flatMap(({ x }) => [x, 100 - x]))).toBeGreaterThanOrEqual(labelWidth / 2);
+});

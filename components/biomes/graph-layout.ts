@@ -1,8 +1,8 @@
 /** A place in a square, in percent of its side. */
 export type Point = { x: number; y: number };
 
-/** `minSide` is the side, in pixels, below which nodes would touch. */
-export type Layout = { points: Point[]; labelled: boolean; minSide: number };
+/** `minSide` is the side, in pixels, below which nodes would touch. `labelWidth` is in percent, and 0 for no labels. */
+export type Layout = { points: Point[]; labelWidth: number; minSide: number };
 
 const MOST_LABELLED = 12;
 const NODE_SPACING_PX = 30;
@@ -16,7 +16,7 @@ const polar = (radius: number, turns: number): Point => ({
 export function layOut(count: number): Layout {
   if (count <= MOST_LABELLED) {
     const points = Array.from({ length: count }, (_, index) => polar(count > 6 ? 38 : 34, index / count));
-    return { points, labelled: true, minSide: count > 8 ? 480 : 280 };
+    return { points, labelWidth: count > 10 ? 19 : count > 6 ? 23 : 32, minSide: 280 };
   }
   // Ring r lies r spacings from the middle. The first two are left to the biome itself.
   const rings: { ring: number; seats: number }[] = [];
@@ -29,5 +29,5 @@ export function layOut(count: number): Layout {
   const points = rings.flatMap(({ ring, seats }) =>
     Array.from({ length: seats }, (_, index) => polar((50 * ring) / spacings, index / seats)),
   );
-  return { points, labelled: false, minSide: Math.ceil(2 * spacings * NODE_SPACING_PX) };
+  return { points, labelWidth: 0, minSide: Math.ceil(2 * spacings * NODE_SPACING_PX) };
 }

@@ -24,6 +24,14 @@ const EDGES: Record<Standing, string> = {
 
 const STEPS: Record<string, number> = { ArrowRight: 1, ArrowDown: 1, ArrowLeft: -1, ArrowUp: -1 };
 
+/** A graph that is wider than the screen opens on the biome, and not on an empty corner. */
+function scrollToMiddle(element: HTMLElement | null): void {
+  element?.scrollTo(
+    (element.scrollWidth - element.clientWidth) / 2,
+    (element.scrollHeight - element.clientHeight) / 2,
+  );
+}
+
 type Props = {
   staging: Staging;
   editable: boolean /** The names that the search leaves lit. */;
@@ -32,7 +40,8 @@ type Props = {
 
 export function MemberGraph({ staging, editable, found }: Props) {
   const { seats } = staging;
-  const { points, labelled, minSide } = useMemo(() => layOut(seats.length), [seats.length]);
+  const { points, labelWidth, minSide } = useMemo(() => layOut(seats.length), [seats.length]);
+  const labelled = labelWidth > 0;
   const [chosen, setChosen] = useState<string>();
   const lit = seats.filter(({ name }) => found.has(name));
   const selected = lit.find(({ name }) => name === chosen) ?? lit[0];
@@ -52,10 +61,14 @@ export function MemberGraph({ staging, editable, found }: Props) {
     <div className="overflow-hidden rounded-xl border">
       <fieldset
         aria-label="Member graph"
-        className="max-h-[44rem] min-w-0 overflow-auto bg-[radial-gradient(var(--color-line)_1px,transparent_1px)] bg-panel bg-size-[20px_20px]"
+        ref={scrollToMiddle}
+        className="max-h-[44rem] min-w-0 overflow-auto py-3 bg-[radial-gradient(var(--color-line)_1px,transparent_1px)] bg-panel bg-size-[20px_20px]"
         {...(editable && dropTarget("candidate", (name) => staging.bringIn([name])))}
       >
-        <div className="relative mx-auto aspect-square w-full max-w-[30rem]" style={{ minWidth: minSide }}>
+        <div
+          className="@container relative mx-auto aspect-square w-full max-w-[30rem]"
+          style={{ minWidth: minSide }}
+        >
           <svg aria-hidden="true" className="absolute inset-0 size-full">
             {placed
               .filter(
@@ -95,7 +108,7 @@ export function MemberGraph({ staging, editable, found }: Props) {
                 !found.has(seat.name) && "opacity-20",
               )}
             >
-              <Node seat={seat} labelled={labelled} above={y < 45} />
+              <Node seat={seat} labelWidth={labelWidth} above={y < 45} />
             </button>
           ))}
         </div>
@@ -113,13 +126,14 @@ export function MemberGraph({ staging, editable, found }: Props) {
 
 function Node({
   seat: { name, standing },
-  labelled,
+  labelWidth,
   above,
 }: {
   seat: Seat;
-  labelled: boolean;
+  labelWidth: number;
   above: boolean;
 }) {
+  const labelled = labelWidth > 0;
   const [Mark, colours] = MARKS[standing] ?? [];
   return (
     <>
@@ -135,8 +149,9 @@ function Node({
       )}
       {labelled && (
         <span
+          style={{ maxWidth: `${labelWidth}cqw` }}
           className={clsx(
-            "absolute left-1/2 max-w-24 -translate-x-1/2 truncate rounded bg-panel px-1 text-xs sm:max-w-32",
+            "absolute left-1/2 -translate-x-1/2 truncate rounded bg-panel px-1 text-xs",
             above ? "bottom-full mb-1.5" : "top-full mt-1.5",
             standing === "leaving" && "text-muted line-through",
           )}

@@ -1,5 +1,6 @@
 import { useState } from "react";
 import { useJob } from "@/components/chain/job";
+import { useAgent } from "@/components/keys/desk";
 import { PageBody } from "@/components/shell/page";
 import { counted } from "@/components/ui/name";
 import { onDemand } from "@/components/ui/on-demand";
@@ -9,8 +10,8 @@ import { useSearchParam } from "@/components/ui/use-search-param";
 import { Candidates } from "./candidates";
 import { MemberTable } from "./member-table";
 import { StagedChanges } from "./staged-changes";
-import { type SoundBiome, useBiomeChange } from "./use-biomes";
-import type { Staging } from "./use-staging";
+import type { SoundBiome } from "./use-biomes";
+import { type Staging, stagingId } from "./use-staging";
 
 const MemberGraph = onDemand(async () => (await import("./member-graph")).MemberGraph);
 
@@ -18,8 +19,14 @@ const VIEWS = ["Graph", "Table"] as const;
 
 export function MembersTab({ biome, staging }: { biome: SoundBiome; staging: Staging }) {
   const { members, ownerEns } = biome.current.document;
-  const plan = useBiomeChange(biome);
-  const job = useJob();
+  const isOwner = useAgent(ownerEns) !== undefined;
+  const { add, remove, wantsNewKey: newKey } = staging;
+  const job = useJob(stagingId(biome.name), () => ({
+    kind: "change-biome",
+    name: biome.name,
+    agent: ownerEns,
+    change: { add, remove, newKey },
+  }));
   const [view, setView] = useSearchParam("view");
   const [search, setSearch] = useState("");
   const found = new Set(
@@ -29,7 +36,7 @@ export function MembersTab({ biome, staging }: { biome: SoundBiome; staging: Sta
     ),
   );
   const View = view === "table" ? MemberTable : MemberGraph;
-  const staged = job.busy || staging.add.length + staging.remove.length + biome.stale.length > 0;
+  const staged = job.busy || add.length + remove.length + biome.stale.length > 0;
 
   return (
     <PageBody>
@@ -49,14 +56,14 @@ export function MembersTab({ biome, staging }: { biome: SoundBiome; staging: Sta
               onChange={(next) => setView(next.toLowerCase())}
             />
           </div>
-          <View staging={staging} editable={plan !== undefined && !job.busy} found={found} />
-          {!plan && (
+          <View staging={staging} editable={isOwner && !job.busy} found={found} />
+          {!isOwner && (
             <p className="text-[13px] text-muted">Only {ownerEns}, its owner, can change the members.</p>
           )}
         </div>
-        {plan && (
+        {isOwner && (
           <div className="flex shrink-0 flex-col gap-4 md:sticky md:top-6 md:w-72">
-            {staged && <StagedChanges staging={staging} biome={biome} plan={plan} job={job} />}
+            {staged && <StagedChanges staging={staging} biome={biome} job={job} />}
             {!job.busy && <Candidates staging={staging} />}
           </div>
         )}

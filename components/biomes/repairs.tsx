@@ -1,34 +1,32 @@
-import { JobView, useJob } from "@/components/chain/job";
-import { Button } from "@/components/ui/button";
-import { Dialog } from "@/components/ui/dialog";
+import { useStore } from "zustand";
+import { useJob } from "@/components/chain/job";
+import { WarningsNotice } from "@/components/chain/warnings";
+import { useAgent, useDesk } from "@/components/keys/desk";
+import { ActionButton } from "@/components/ui/action-button";
 import { listNames } from "@/components/ui/name";
-import { Notice } from "@/components/ui/notice";
+import { ErrorNotice, Notice } from "@/components/ui/notice";
 import type { BiomeChange } from "@/lib/client/biomes/change";
-import { type Biome, useBiomeChange } from "./use-biomes";
+import { namesOf } from "@/lib/client/records/writes";
+import { canonicalJson } from "@/lib/protocol/canonical";
+import { type Biome, useAudits } from "./use-biomes";
 
-/** Applies a change with one click. Nothing is shown to someone who does not own the biome. */
-export function RepairButton({
-  biome,
-  change,
-  children,
-}: {
-  biome: Biome;
-  change: BiomeChange;
-  children: string;
-}) {
-  const plan = useBiomeChange(biome);
-  const job = useJob();
-  if (!plan) return null;
+type RepairProps = { biome: Biome; change: BiomeChange; children: string };
+
+/** Applies a change with one click, and the tray shows it. Nothing is shown to someone who does not own the biome. */
+export function RepairButton({ biome: { name, owner = "" }, change, children }: RepairProps) {
+  const job = useJob(`repair ${name} ${canonicalJson(change)}`, () => ({
+    kind: "change-biome",
+    name,
+    agent: owner,
+    change,
+  }));
+  if (!useAgent(owner)) return null;
   return (
     <>
-      <Button size="small" disabled={job.busy} onClick={() => job.start(() => plan(change))}>
+      <ActionButton action={job} size="small" disabled={job.busy}>
         {children}
-      </Button>
-      {Boolean(job.progress ?? job.refusal) && (
-        <Dialog title={`Changing ${biome.name}`} onClose={job.reset}>
-          <JobView job={job} />
-        </Dialog>
-      )}
+      </ActionButton>
+      <ErrorNotice error={job.error} />
     </>
   );
 }
@@ -42,17 +40,34 @@ export function describeOverwritten({ add = [], remove = [], goal, rules }: Biom
   return `Two changes were made at once, and the later one undid the one that ${listNames(parts) || "made a new key"}.`;
 }
 
+export const describeAnimusBehind = (name: string): string =>
+  `The latest edit of the Animus of ${name} is not under the biome’s current key, so members may not be reading it.`;
+
+/** What crossed writes have left in a biome, and how its owner puts that right. */
 export function OverwrittenNotice({ biome }: { biome: Biome }) {
-  const { overwritten } = biome;
-  if (!overwritten) return null;
-  const action = (
-    <RepairButton biome={biome} change={overwritten}>
-      Apply it again
+  const { name, overwritten } = biome;
+  const [owned] = useAudits([biome]);
+  // Any write to the biome repairs it, so while one is queued there is nothing to ask for.
+  const isQueued = useStore(useDesk().records.state, ({ jobs }) =>
+    jobs.some(({ write }) => namesOf(write).includes(name)),
+  );
+  const problem = overwritten
+    ? describeOverwritten(overwritten)
+    : owned?.audit?.animusNeedsResealing && describeAnimusBehind(name);
+  const action = owned && !isQueued && (
+    <RepairButton biome={biome} change={{}}>
+      {overwritten ? "Apply it again" : "Seal it again"}
     </RepairButton>
   );
   return (
-    <Notice tone="warn" className="m-2" action={action}>
-      {describeOverwritten(overwritten)}
-    </Notice>
+    <>
+      {problem && (
+        <Notice tone="warn" className="m-2 mb-0" action={action}>
+          {problem}
+          {Boolean(overwritten?.remove?.length) && " Posts wait until the owner has applied it again."}
+        </Notice>
+      )}
+      {owned && <WarningsNotice owner={owned.owner} warnings={owned.audit?.warnings} className="m-2 mb-0" />}
+    </>
   );
 }

@@ -22,3 +22,16 @@ test("editing leaves any rules as they were", () => {
     }),
   );
 });
+
+test.each(["12345678901234567890", "0.12345678901234567890123", "1e999", "1e-999", "[9007199254740993]"])(
+  "refuses %s, which would be published as another number",
+  (number) => {
+    expect(() => parseRules(`{"id": ${number}}`)).toThrow("cannot be stored exactly");
+  },
+);
+
+test("takes any spelling of an exact number, and refuses a name that is given twice", () => {
+  const typed = '{"a": [1.50, 1E3, -0.0, 100], "b": "12345678901234567890", "c\\":": {"a": 1}}';
+  expect(parseRules(typed)).toEqual(JSON.parse(typed));
+  expect(() => parseRules('{"quorum": 2, "quorum": 3}')).toThrow("same name twice");
+});

@@ -14,7 +14,34 @@ export function parseRules(typed: string): Record<string, unknown> {
   }
   // As they will be nested in the document, so that too deep a value is refused here.
   canonicalJson({ rules });
+  assertNothingLost(text, rules);
   return rules;
+}
+
+const TOKEN = /"(?:[^"\\]|\\.)*"(\s*:)?|(-?\d[\d.eE+-]*)/g;
+
+/** `JSON.parse` rounds a number to a double, and keeps only the last of two members with one name. */
+function assertNothingLost(text: string, rules: object): void {
+  const tokens = [...text.matchAll(TOKEN)];
+  const rounded = tokens.find(
+    ([, , number]) => number && decimalOf(number) !== decimalOf(`${Number(number)}`),
+  )?.[2];
+  if (rounded)
+    throw new Error(
+      `The number ${rounded.slice(0, 40)} cannot be stored exactly. Put it in quotes, to keep it as text.`,
+    );
+  const countKeys = (found: RegExpExecArray[]) => found.filter(([, colon]) => colon).length;
+  if (countKeys(tokens) !== countKeys([...JSON.stringify(rules).matchAll(TOKEN)]))
+    throw new Error("The rules have the same name twice in one object, and only one could be kept.");
+}
+
+/** One spelling for each magnitude: its significant digits, and their exponent. */
+function decimalOf(number: string): string {
+  const [, whole = number, fraction = "", exponent = 0] =
+    /^-?(\d+)(?:\.(\d+))?(?:e(.+))?$/i.exec(number) ?? [];
+  const digits = `${whole}${fraction}`.replace(/^0+/, "");
+  const significant = digits.replace(/0+$/, "");
+  return significant && `${significant}e${Number(exponent) - fraction.length + digits.length}`;
 }
 
 export function formatRules(rules: Record<string, unknown>): string {

@@ -1,18 +1,18 @@
 import { KeyRound, type LucideIcon, Minus, Plus } from "lucide-react";
-import { type ReactNode, useState } from "react";
+import type { ReactNode } from "react";
 import { type Job, JobView } from "@/components/chain/job";
+import { ActionButton } from "@/components/ui/action-button";
 import { Button } from "@/components/ui/button";
 import { Checkbox } from "@/components/ui/field";
 import { listNames } from "@/components/ui/name";
-import type { Biome, PlanChange } from "./use-biomes";
+import type { Biome } from "./use-biomes";
 import type { Staging } from "./use-staging";
 
-type Props = { staging: Staging; biome: Biome; plan: PlanChange; job: Job };
+type Props = { staging: Staging; biome: Biome; job: Job };
 
 /** What Apply will do, in words. */
-export function StagedChanges({ staging, biome, plan, job }: Props) {
-  const { add, remove } = staging;
-  const [wantsNewKey, setWantsNewKey] = useState(false);
+export function StagedChanges({ staging, biome, job }: Props) {
+  const { add, remove, wantsNewKey, setWantsNewKey } = staging;
   const stale = biome.stale.filter((name) => !remove.includes(name));
   const transferred = stale.filter((name) => biome.transferred?.includes(name));
   const rekeyed = stale.filter((name) => !transferred.includes(name));
@@ -26,7 +26,7 @@ export function StagedChanges({ staging, biome, plan, job }: Props) {
       className="space-y-3 rounded-xl border border-line-strong bg-raised p-3 shadow-xs"
     >
       <h3 className="font-medium">Staged changes</h3>
-      <JobView job={job} work={{ records: newKey ? 2 : 1 }}>
+      <JobView job={job} work={{ records: newKey ? 3 : 2 }}>
         <ul className="space-y-2.5 text-[13px]">
           <Consequence icon={Plus} colour="text-good" names={add}>
             will join, and can read the Animus and{" "}
@@ -57,14 +57,9 @@ export function StagedChanges({ staging, biome, plan, job }: Props) {
         )}
         <div className="flex gap-2">
           {!onlyMends && <Button onClick={staging.clear}>Discard</Button>}
-          <Button
-            look="primary"
-            className="flex-1"
-            disabled={job.busy}
-            onClick={() => job.start(() => plan({ add, remove, newKey: wantsNewKey }), staging.clear)}
-          >
+          <ActionButton action={job} look="primary" className="flex-1" disabled={job.busy}>
             {onlyMends ? "Mend" : "Apply"}
-          </Button>
+          </ActionButton>
         </div>
       </JobView>
     </section>

@@ -1,4 +1,5 @@
-import { useState } from "react";
+import { useDesk } from "@/components/keys/desk";
+import { useDraft } from "@/components/keys/use-draft";
 import type { Biome } from "./use-biomes";
 
 export type Standing = "owner" | "member" | "stale" | "joining" | "leaving";
@@ -20,12 +21,21 @@ export type Staging = {
   remove: string[];
   bringIn(names: string[]): void;
   takeOut(name: string): void;
+  wantsNewKey: boolean;
+  setWantsNewKey(wanted: boolean): void;
   clear(): void;
 };
 
+/** By name, whether it is to be a member. */
+type Draft = { wanted: Record<string, boolean>; newKey?: boolean };
+
+export const stagingId = (biome: string): string => `members ${biome}`;
+
 /** What the user wants of each name. It is compared with the biome as it is now, which may change meanwhile. */
-export function useStaging({ current, stale }: Biome): Staging {
-  const [wanted, setWanted] = useState<ReadonlyMap<string, boolean>>(new Map());
+export function useStaging({ name: biome, current, stale }: Biome): Staging {
+  const { drafts, walletIdentity } = useDesk();
+  const [draft, setDraft] = useDraft<Draft>(undefined, stagingId(biome));
+  const wanted = new Map(Object.entries(draft?.wanted ?? {}));
   const members = new Set(current?.document.members.map(({ ens }) => ens));
   const owner = current?.document.ownerEns;
   const add = [...wanted].flatMap(([name, inside]) => (inside && !members.has(name) ? name : []));
@@ -38,14 +48,10 @@ export function useStaging({ current, stale }: Biome): Staging {
   }
 
   function want(names: string[], inside: boolean): void {
-    setWanted((before) => {
-      const next = new Map(before);
-      for (const name of names) {
-        if (members.has(name) === inside) next.delete(name);
-        else next.set(name, inside);
-      }
-      return next;
-    });
+    const before = drafts.get(walletIdentity, stagingId(biome)) as Draft | undefined;
+    const all = { ...before?.wanted, ...Object.fromEntries(names.map((name) => [name, inside])) };
+    const changes = Object.entries(all).filter(([name, isIn]) => members.has(name) !== isIn);
+    setDraft(changes.length > 0 ? { ...before, wanted: Object.fromEntries(changes) } : undefined);
   }
 
   return {
@@ -54,7 +60,9 @@ export function useStaging({ current, stale }: Biome): Staging {
     remove,
     bringIn: (names) => want(names, true),
     takeOut: (name) => want([name], false),
-    clear: () => setWanted(new Map()),
+    wantsNewKey: draft?.newKey ?? false,
+    setWantsNewKey: (newKey) => setDraft({ wanted: {}, ...draft, newKey }),
+    clear: () => setDraft(undefined),
   };
 }
 

@@ -9,12 +9,16 @@ import { Rows } from "@/components/ui/table";
 import { Time } from "@/components/ui/time";
 import type { Identity } from "@/lib/client/agent";
 import { differenceBetween, sameJson } from "@/lib/client/biomes/change";
+import { revisionsOf } from "@/lib/client/biomes/crossings";
 import { keyIn } from "@/lib/client/biomes/keys";
 import { isValid } from "@/lib/client/pinned";
 import { type BiomeDocument, needsNewKey } from "@/lib/protocol/biome";
+import { RepairButton } from "./repairs";
 import type { Biome } from "./use-biomes";
 
-function changesIn(before: BiomeDocument | undefined, after: BiomeDocument): string[] {
+const KEY_KEPT = "Old key kept";
+
+function changesIn(before: BiomeDocument | undefined, after: BiomeDocument, crossed: boolean): string[] {
   const { add, remove, rekeyed, goal, rules } = differenceBetween(before, after);
   return [
     add.length > 0 && (before ? `${listNames(add, 8)} joined.` : `Founded with ${listNames(add, 8)}.`),
@@ -23,39 +27,43 @@ function changesIn(before: BiomeDocument | undefined, after: BiomeDocument): str
     goal !== undefined && "The goal changed.",
     rules !== undefined && "The rules changed.",
     before !== undefined && before.ownerEns !== after.ownerEns && `${after.ownerEns} became the owner.`,
-    before !== undefined &&
-      after.version <= before.version &&
-      "It replaced a change that was made at the same time.",
+    crossed && "It replaced a change that was made at the same time.",
   ].filter((line) => line !== false);
 }
 
-/** Only someone who was in both versions can compare the keys. Others can tell when a new one was due. */
+/** Only someone who was in both versions can compare the keys. For others, a leaver or a rotation means a new one. */
 function keyChange(before: BiomeDocument, after: BiomeDocument, readers: Identity[]): string | undefined {
   const both = readers
     .map((reader) => [keyIn(before, reader), keyIn(after, reader)])
     .find(([old, now]) => old && now);
-  if (both) return sameJson(both[0], both[1]) ? undefined : "New key";
-  return needsNewKey(before.members, after.members) ? "New key due" : undefined;
+  const isDue = needsNewKey(before.members, after.members);
+  if (both ? !sameJson(both[0], both[1]) : isDue) return "New key";
+  return isDue ? KEY_KEPT : undefined;
 }
 
-export function VersionsTab({ biome: { history } }: { biome: Biome }) {
+export function VersionsTab({ biome }: { biome: Biome }) {
+  const { history } = biome;
   const { identities } = useDesk().keyring;
-  const rows = useMemo(
-    () =>
-      history.versions.map((version, index) => {
-        const before = history.versions.slice(0, index).findLast(isValid)?.document;
-        if (!isValid(version)) return { version, lines: [version.detail] };
-        return {
-          version,
-          lines: changesIn(before, version.document),
-          key: before && keyChange(before, version.document, identities),
-        };
-      }),
-    [history, identities],
+  const rows = useMemo(() => {
+    const crossed = revisionsOf(history).flatMap((revision) => (revision.crossed ? revision.index : []));
+    return history.versions.map((version, index) => {
+      const before = history.versions.slice(0, index).findLast(isValid)?.document;
+      if (!isValid(version)) return { version, lines: [version.detail] };
+      return {
+        version,
+        lines: changesIn(before, version.document, crossed.includes(index)),
+        key: before && keyChange(before, version.document, identities),
+      };
+    });
+  }, [history, identities]);
+  const repair = !biome.current && (
+    <RepairButton biome={biome} change={{}}>
+      Sign it again
+    </RepairButton>
   );
   return (
     <PageBody narrow>
-      <Section title="Versions" about="Each change that the biome’s name has recorded.">
+      <Section title="Versions" about="Each change that the biome’s name has recorded." action={repair}>
         <Rows label="Versions">
           {rows.toReversed().map(({ version, lines, key }) => (
             <li key={`${version.position.block}.${version.position.index}`}>
@@ -67,7 +75,7 @@ export function VersionsTab({ biome: { history } }: { biome: Biome }) {
                 </Badge>
               )}
               {key && (
-                <Badge tone="accent" icon={KeyRound}>
+                <Badge tone={key === KEY_KEPT ? "warn" : "accent"} icon={KeyRound}>
                   {key}
                 </Badge>
               )}

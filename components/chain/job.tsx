@@ -1,64 +1,123 @@
-import { useMutation, useQueryClient } from "@tanstack/react-query";
-import type { ReactNode } from "react";
-import { useMailContext } from "@/components/inbox/mail-context";
-import { Button } from "@/components/ui/button";
-import { ErrorNotice } from "@/components/ui/notice";
+import { type ComponentProps, type ReactNode, useEffect, useEffectEvent, useLayoutEffect } from "react";
+import { useStore } from "zustand";
+import { useDesk } from "@/components/keys/desk";
+import { draftKey } from "@/components/keys/drafts";
+import { ActionButton } from "@/components/ui/action-button";
+import { Form } from "@/components/ui/form";
+import { ErrorNotice, Notice } from "@/components/ui/notice";
+import { Spinner } from "@/components/ui/states";
 import { Stepper } from "@/components/ui/stepper";
-import { type StepRun, useSteps } from "@/components/ui/use-steps";
+import { type Action, useAction } from "@/components/ui/use-action";
+import type { Identity } from "@/lib/client/agent";
+import { sameJson } from "@/lib/client/biomes/change";
 import type { Work } from "@/lib/client/costs";
-import type { Step } from "@/lib/client/steps";
+import { retryMissingBlobs } from "@/lib/client/pinned-blobs";
+import type { RecordJob } from "@/lib/client/records/job-store";
+import type { QueuedJob } from "@/lib/client/records/queue";
+import { describeWrite, type RecordWrite } from "@/lib/client/records/writes";
+import { isStopped } from "@/lib/client/steps";
 import { Cost } from "./cost";
 import { ensAppLink } from "./outside-links";
 
-export type Job = Omit<StepRun, "start"> & {
-  busy: boolean;
-  /** Why the job could not even be planned. */
-  refusal: unknown;
-  start(plan: () => Step[] | Promise<Step[]>, onDone?: () => void): void;
+/** `error` says why the write was not even queued. */
+export type Job<Input = void> = Action<Input> & { queued: QueuedJob | undefined; busy: boolean };
+
+type Options = {
+  /** The agent whose draft the form has. With none, it is the wallet's. */
+  owner?: Identity;
+  /** Called once the screens show the result, if this one is still there. */
+  onDone?(write: RecordWrite): void;
 };
 
-/** A change to the chain: planned, run as steps, and done once the screen shows its result. */
-export function useJob(): Job {
-  const run = useSteps();
-  const queries = useQueryClient();
-  const { wake } = useMailContext();
-  const planning = useMutation({ mutationFn: async (plan: () => Step[] | Promise<Step[]>) => plan() });
-
-  async function finish(onDone?: () => void): Promise<void> {
-    wake();
-    await queries.invalidateQueries({ queryKey: ["chain"] });
-    run.reset();
-    onDone?.();
-  }
-
-  return {
-    ...run,
-    busy: planning.isPending || run.progress !== undefined,
-    refusal: planning.error,
-    start: (plan, onDone) =>
-      planning.mutate(plan, { onSuccess: (steps) => run.start(steps, () => finish(onDone)) }),
-    reset() {
-      planning.reset();
-      run.reset();
-    },
-  };
+/** A form's write to the chain. `id` is also the id of its draft, which is cleared when the write is published. */
+export function useJob<Input = void>(
+  id: string,
+  describe: (input: Input) => RecordWrite | Promise<RecordWrite>,
+  { owner, onDone }: Options = {},
+): Job<Input> {
+  const { records, drafts, walletIdentity } = useDesk();
+  const holder = owner ?? walletIdentity;
+  const isOurs = ({ form }: RecordJob) => form?.id === id && form.owner === owner?.name;
+  const draft = useStore(drafts.state, (all) => all[draftKey(holder, id)]?.value);
+  // A tab with a draft of its own keeps its form, and sees the other tab's job in the tray.
+  const queued = useStore(records.state, ({ jobs }) =>
+    jobs.find((job) => isOurs(job) && (job.progress.status === "done" || sameJson(job.form?.draft, draft))),
+  );
+  const action = useAction(async (input: Input) => {
+    if (queued) return;
+    const form = { id, owner: owner?.name, draft: drafts.get(holder, id) };
+    await records.queue.add(await describe(input), { form });
+  });
+  const finish = useEffectEvent((job: RecordJob) => isOurs(job) && onDone?.(job.write));
+  useEffect(() => records.onPublished((job) => finish(job)), [records]);
+  return { ...action, queued, busy: action.pending || queued !== undefined };
 }
 
+type ViewProps = { job: Pick<Job, "queued" | "error">; work?: Work | false; children?: ReactNode };
+
 /** The job's stepper while it runs, and otherwise the controls that start it and what its `work` costs. */
-export function JobView({ job, work, children }: { job: Job; work?: Work | false; children?: ReactNode }) {
-  if (!job.progress) {
-    return (
-      <>
-        <ErrorNotice error={job.refusal} action={ensAppLink(job.refusal)} />
-        {children}
-        {work && <Cost work={work} />}
-      </>
-    );
-  }
-  const back = (
-    <Button size="small" onClick={job.reset}>
-      Back
-    </Button>
+export function JobView({ job: { queued, error }, work, children }: ViewProps) {
+  if (queued) return <InPlace job={queued} />;
+  return (
+    <>
+      <ErrorNotice error={error} action={ensAppLink(error)} />
+      {children}
+      {work && <Cost work={work} />}
+    </>
   );
-  return <Stepper progress={job.progress} onRetry={job.retry} actions={back} />;
+}
+
+type FormProps = Omit<ComponentProps<typeof Form>, "action"> & { job: Job; work?: Work | false };
+
+/** A form that gives way to its job's stepper. */
+export function JobForm({ job, work, secondary, ...form }: FormProps) {
+  return (
+    <JobView job={{ queued: job.queued, error: undefined }} work={work}>
+      <Form action={job} secondary={ensAppLink(job.error) ?? secondary} {...form} />
+    </JobView>
+  );
+}
+
+function InPlace({ job }: { job: QueuedJob }) {
+  const { state } = useDesk().records;
+  const { id, progress, waitsFor } = job;
+  const controls = useJobControls(job, "Back");
+  useLayoutEffect(() => {
+    state.setState(({ inPlace }) => ({ inPlace: [...inPlace, id] }));
+    return () => state.setState(({ inPlace }) => ({ inPlace: inPlace.toSpliced(inPlace.indexOf(id), 1) }));
+  }, [state, id]);
+  if (waitsFor && !isStopped(progress))
+    return <Notice action={controls.actions}>{describeWait(waitsFor)}</Notice>;
+  if (progress.steps.length > 0 || isStopped(progress)) return <Stepper progress={progress} {...controls} />;
+  return (
+    <p role="status" className="flex items-center gap-2.5">
+      <Spinner className="size-4 text-accent-ink" />
+      Preparing
+    </p>
+  );
+}
+
+export const describeWait = ({ write, progress }: RecordJob): string =>
+  `This waits for an earlier change: “${describeWrite(write)}”.${
+    isStopped(progress) ? " That one has stopped, so try it again or discard it." : ""
+  }`;
+
+/** A stepper's ways on from a stop. `leave` is the label of the button that discards the job. */
+export function useJobControls(
+  { id, published }: QueuedJob,
+  leave: string,
+): { onRetry(): void; actions: ReactNode } {
+  const { queue } = useDesk().records;
+  const discard = useAction(() => queue.discard(id));
+  return {
+    onRetry() {
+      retryMissingBlobs();
+      void queue.retry(id);
+    },
+    actions: (
+      <ActionButton action={discard} size="small">
+        {published ? "Skip the rest" : leave}
+      </ActionButton>
+    ),
+  };
 }

@@ -4,13 +4,22 @@ import { lookUp } from "@/lib/client/chain-reader";
 import type { Lookups } from "@/lib/client/lookups";
 import type { Network } from "@/lib/network/network";
 
-export type ChainRead<T> = { key: unknown[]; read(lookups: Lookups): Promise<T> };
+export type ChainRead<T> = {
+  key: unknown[];
+  read(lookups: Lookups): Promise<T>;
+  /** Storage may give what is missing with no new block, so such a result is read again by the clock. */
+  isIncomplete?(data: T): boolean;
+};
 
-const optionsFor = <T>(network: Network, { key, read }: ChainRead<T>) => ({
+const RETRY_MS = 3000;
+
+const optionsFor = <T>(network: Network, { key, read, isIncomplete }: ChainRead<T>) => ({
   queryKey: ["chain", ...key],
   queryFn: async () => read(await lookUp(network)),
   // A new block is what makes it stale.
   staleTime: 10_000,
+  refetchInterval: ({ state: { data } }: { state: { data: T | undefined } }) =>
+    data !== undefined && isIncomplete?.(data) ? RETRY_MS : false,
 });
 
 /** Something read from the network, and read again at each new block. */

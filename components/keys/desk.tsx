@@ -1,16 +1,23 @@
-import { type ReactNode, useMemo } from "react";
+import { useQueryClient } from "@tanstack/react-query";
+import { type ReactNode, useEffect, useMemo } from "react";
+import { createStore, type StoreApi } from "zustand";
+import { createRecordJobs, type RecordJobs } from "@/components/chain/record-jobs";
 import { useNetwork } from "@/components/shell/network-context";
 import { requiredContext } from "@/components/ui/required-context";
 import type { Agent, Identity } from "@/lib/client/agent";
-import { agentAt, type ConsoleLink } from "@/lib/client/console";
+import type { ConsoleLink } from "@/lib/client/console";
+import { type AgentListState, AgentListSync, UNREAD_LIST } from "@/lib/client/keys/agent-list-sync";
 import type { Keyring } from "@/lib/client/keys/keyring";
 import { walletIdentity } from "@/lib/client/keys/wallet-identity";
+import { agentOf } from "@/lib/client/records/account";
+import type { QueuedAgent } from "@/lib/client/send/removal-hold";
 import { indexedDbStore } from "@/lib/client/store/indexeddb-store";
 import type { SealedStore } from "@/lib/client/store/sealed-store";
-import { keySigner, type Signer } from "@/lib/network/signer";
+import type { Signer } from "@/lib/network/signer";
+import { vaultAccount } from "./account";
 import { createDrafts, type Drafts } from "./drafts";
 import { createSettingsRegistry, type SettingsRegistry } from "./settings-registry";
-import { useVault } from "./vault-context";
+import { useVault, useVaultStore } from "./vault-context";
 
 /** What a screen has to work with once the wallet is connected and unlocked. */
 export type Desk = ConsoleLink & {
@@ -21,6 +28,9 @@ export type Desk = ConsoleLink & {
   storeOf(identity: Identity): SealedStore;
   settings: SettingsRegistry;
   drafts: Drafts;
+  records: RecordJobs;
+  agentList: AgentListSync;
+  agentListState: StoreApi<AgentListState>;
 };
 
 const [DeskContext, useDesk] = requiredContext<Desk>("The desk");
@@ -38,6 +48,8 @@ export function DeskProvider({
 }: Pick<Desk, "wallet" | "keyring"> & { children: ReactNode }) {
   const { descriptor, network } = useNetwork();
   const { session } = useVault();
+  const vault = useVaultStore();
+  const queries = useQueryClient();
   const local = useMemo(() => {
     const storeOf = (identity: Identity) => indexedDbStore(descriptor.networkId, identity);
     return {
@@ -46,12 +58,32 @@ export function DeskProvider({
       drafts: createDrafts(storeOf),
     };
   }, [descriptor, session]);
-  const desk = useMemo(() => {
+  const { account, records, agentList, agentListState } = useMemo(() => {
     const link = { url: window.location.origin, descriptor, network, session };
-    const agents = keyring.identities.map((identity) =>
-      agentAt(link, identity, identity.privateKey ? keySigner(network, identity.privateKey) : wallet),
+    const account = vaultAccount(vault, link, wallet);
+    const store = () => local.storeOf(walletIdentity(account.keyring()));
+    const agentListState = createStore<AgentListState>(() => UNREAD_LIST);
+    const agentList = new AgentListSync({
+      ...account,
+      store,
+      writer: () => ({ ...link, agents: account.identities().map((identity) => agentOf(account, identity)) }),
+      onChange: agentListState.setState,
+    });
+    return {
+      account,
+      agentList,
+      agentListState,
+      records: createRecordJobs({ ...local, account, store, queries }),
+    };
+  }, [descriptor, network, session, vault, wallet, queries, local]);
+  useEffect(() => records.start(), [records]);
+
+  const desk = useMemo(() => {
+    const agents = keyring.identities.map(
+      (identity): QueuedAgent => ({ ...agentOf(account, identity), records: records.queue }),
     );
-    return { ...link, ...local, wallet, keyring, agents, walletIdentity: walletIdentity(keyring) };
-  }, [descriptor, network, session, wallet, keyring, local]);
+    const own = { wallet, keyring, agents, walletIdentity: walletIdentity(keyring) };
+    return { ...account.link, ...local, ...own, records, agentList, agentListState };
+  }, [account, wallet, keyring, local, records, agentList, agentListState]);
   return <DeskContext value={desk}>{children}</DeskContext>;
 }

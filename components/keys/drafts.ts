@@ -1,5 +1,6 @@
 import { createStore, type StoreApi } from "zustand";
 import type { Identity } from "@/lib/client/agent";
+import { sameJson } from "@/lib/client/biomes/change";
 import type { SealedStore } from "@/lib/client/store/sealed-store";
 
 const COLLECTION = "drafts";
@@ -13,18 +14,46 @@ export type Drafts = {
   load(owner: Identity, id: string): Promise<void>;
   /** With `undefined`, the draft is discarded. */
   set(owner: Identity, id: string, value: unknown): void;
+  /** The draft as it is at this moment, which a render may not have caught up with. */
+  get(owner: Identity, id: string): unknown;
+  /** Discards a draft that has been published, unless it has been edited since, here or in another tab. */
+  discardIfSame(owner: Identity, id: string, value: unknown): Promise<void>;
+  /** Drops this tab's copy of a draft that another tab has published. */
+  forgetIfGone(owner: Identity, id: string, value: unknown): Promise<void>;
 };
 
 export const draftKey = ({ name }: Identity, id: string): string => `${name} ${id}`;
 
 export function createDrafts(storeOf: (identity: Identity) => SealedStore): Drafts {
   const state = createStore<Record<string, Draft | undefined>>(() => ({}));
+  const get = (owner: Identity, id: string) => state.getState()[draftKey(owner, id)]?.value;
+  function forgetIfSame(owner: Identity, id: string, value: unknown): void {
+    if (sameJson(get(owner, id), value))
+      state.setState({ [draftKey(owner, id)]: { value: undefined, saved: true } });
+  }
   return {
     state,
+    get,
+    async discardIfSame(owner, id, value) {
+      const store = storeOf(owner);
+      if (sameJson(await store.get(COLLECTION, id), value)) await store.delete(COLLECTION, id);
+      forgetIfSame(owner, id, value);
+    },
+    async forgetIfGone(owner, id, value) {
+      const isStored = state.getState()[draftKey(owner, id)]?.saved;
+      if (isStored && (await storeOf(owner).get(COLLECTION, id)) === undefined)
+        forgetIfSame(owner, id, value);
+    },
     async load(owner, id) {
       const key = draftKey(owner, id);
       const before = state.getState()[key];
-      const value = await storeOf(owner).get(COLLECTION, id);
+      const store = storeOf(owner);
+      const value = await store.get(COLLECTION, id);
+      // A row that no longer opens was sealed before the wallet took a recovery file. The page still has its text.
+      if (value === undefined && before?.value !== undefined && (await store.ids(COLLECTION)).includes(id)) {
+        if (state.getState()[key] === before) await store.put(COLLECTION, id, before.value);
+        return;
+      }
       // What has been typed meanwhile wins over what was saved.
       if (state.getState()[key] === before && before?.saved !== false)
         state.setState({ [key]: { value, saved: true } });

@@ -1,4 +1,3 @@
-import { useMutation } from "@tanstack/react-query";
 import { Download, FileKey } from "lucide-react";
 import { useState } from "react";
 import type { Address } from "viem";
@@ -7,8 +6,11 @@ import { useNetwork } from "@/components/shell/network-context";
 import { Button } from "@/components/ui/button";
 import { FileButton, readTextFile, saveTextFile } from "@/components/ui/files";
 import { ErrorNotice, Notice } from "@/components/ui/notice";
+import { type Action, useAction } from "@/components/ui/use-action";
+import { useIsMounted } from "@/components/ui/use-steps";
 import { type Keyring, newRecovery, recoverKeyring } from "@/lib/client/keys/keyring";
 import { formatRecoveryFile, parseRecoveryFile, type Recovery } from "@/lib/protocol/recovery-file";
+import { readAgentList } from "./read-agent-list";
 
 type Props = { wallet: Address; onRecovered(keyring: Keyring): void };
 
@@ -18,25 +20,22 @@ export function saveRecoveryFile(recovery: Recovery): void {
   saveTextFile(name, formatRecoveryFile(recovery));
 }
 
-function useRecover({ wallet, onRecovered }: Props) {
+function useRecover({ wallet, onRecovered }: Props): Action<File | Recovery> {
   const { network } = useNetwork();
-  const { mutate, ...state } = useMutation({
-    mutationFn: async (source: File | Recovery) =>
-      recoverKeyring(
-        network,
-        wallet,
-        source instanceof File ? parseRecoveryFile(await readTextFile(source)) : source,
-      ),
+  const isMounted = useIsMounted();
+  return useAction(async (source: File | Recovery) => {
+    const recovery = source instanceof File ? parseRecoveryFile(await readTextFile(source)) : source;
+    const keyring = await recoverKeyring(network, wallet, recovery, readAgentList);
+    // The screen has gone if the account has changed meanwhile.
+    if (isMounted()) onRecovered(keyring);
   });
-  // Given here, the callback is dropped if the screen has gone, as it does when the account changes.
-  return { ...state, recover: (source: File | Recovery) => mutate(source, { onSuccess: onRecovered }) };
 }
 
 export function OpenRecoveryFile(props: Props) {
-  const { recover, error, isPending } = useRecover(props);
+  const { run: recover, error, pending } = useRecover(props);
   return (
     <div className="space-y-2">
-      <FileButton look="quiet" icon={FileKey} className="w-full" disabled={isPending} onFile={recover}>
+      <FileButton look="quiet" icon={FileKey} className="w-full" disabled={pending} onFile={recover}>
         Open a recovery file
       </FileButton>
       <ErrorNotice error={error} />
@@ -49,7 +48,7 @@ export function RecoveryOffer({ why, ...props }: Props & { why: string }) {
   const { network } = useNetwork();
   const [recovery] = useState(() => newRecovery(network, props.wallet));
   const [saved, setSaved] = useState(false);
-  const { recover, error, isPending } = useRecover(props);
+  const { run: recover, error, pending } = useRecover(props);
 
   function save(): void {
     saveRecoveryFile(recovery);
@@ -77,7 +76,7 @@ export function RecoveryOffer({ why, ...props }: Props & { why: string }) {
           look="primary"
           size="large"
           className="w-full"
-          disabled={isPending}
+          disabled={pending}
           onClick={() => recover(recovery)}
         >
           I have saved it

@@ -7,6 +7,8 @@ import type { Vault } from "./vault";
 
 const [VaultContext, useVaultStore] = requiredContext<StoreApi<Vault>>("The vault");
 
+export { useVaultStore };
+
 export const useVault = (): Vault => useStore(useVaultStore());
 
 export function VaultProvider({ vault, children }: { vault: StoreApi<Vault>; children: ReactNode }) {

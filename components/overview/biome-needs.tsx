@@ -7,11 +7,19 @@ import { link, type Need, need } from "./need";
 
 export function biomeNeeds(biome: Biome, own: string[]): (Need | false | undefined)[] {
   const { name, current, problem, overwritten } = biome;
-  if (!current)
+  if (!current) {
+    const action =
+      biome.owner && own.includes(biome.owner) ? (
+        <RepairButton biome={biome} change={{}}>
+          Sign it again
+        </RepairButton>
+      ) : (
+        link(paths.biome(name), "Open")
+      );
     return [
-      biome.history.versions.at(-1)?.state !== "unset" &&
-        need("bad", CircleAlert, `${problem}`, link(paths.biome(name), "Open")),
+      biome.history.versions.at(-1)?.state !== "unset" && need("bad", CircleAlert, `${problem}`, action),
     ];
+  }
   const { ownerEns } = current.document;
   const owned = own.includes(ownerEns);
   const stale = biome.stale.filter((member) => owned || own.includes(member));
@@ -28,6 +36,13 @@ export function biomeNeeds(biome: Biome, own: string[]): (Need | false | undefin
       ),
     owned &&
       overwritten &&
-      need("warn", GitMerge, `${name}: ${describeOverwritten(overwritten)}`, link(paths.biome(name), "Open")),
+      need(
+        "warn",
+        GitMerge,
+        `${name}: ${describeOverwritten(overwritten)}`,
+        <RepairButton biome={biome} change={{}}>
+          Apply it again
+        </RepairButton>,
+      ),
   ];
 }

@@ -1,11 +1,14 @@
 import { openDB } from "idb";
 import { Lock, Trash2 } from "lucide-react";
 import { useState } from "react";
+import { useStore } from "zustand";
 import { useDesk } from "@/components/keys/desk";
 import { useVault } from "@/components/keys/vault-context";
 import { Section } from "@/components/shell/page";
 import { Button } from "@/components/ui/button";
 import { Dialog } from "@/components/ui/dialog";
+import { listNames } from "@/components/ui/name";
+import { Notice } from "@/components/ui/notice";
 
 /** It empties them, since deleting one would wait for every tab that has it open. */
 async function emptyDatabases(networkId: string): Promise<void> {
@@ -20,20 +23,22 @@ async function emptyDatabases(networkId: string): Promise<void> {
 }
 
 export function DeviceSections() {
-  const { networkId } = useDesk().descriptor;
+  const { descriptor, agentListState } = useDesk();
+  const list = useStore(agentListState);
+  const unsaved = list.unsaved.filter((name) => list.imported.includes(name));
   const { lock } = useVault();
   const [clearing, setClearing] = useState(false);
 
   function clear(): void {
     lock();
-    void emptyDatabases(networkId);
+    void emptyDatabases(descriptor.networkId);
   }
 
   return (
     <>
       <Section
         title="Lock"
-        about="Wipes your agents’ keys from this browser, in every tab. One signature brings them back."
+        about="Wipes your agents’ keys from this browser, in every tab. Unlocking brings them back, imported ones too. A name that your wallet signs for asks for its own signature."
         action={
           <Button icon={Lock} onClick={lock}>
             Lock
@@ -52,9 +57,16 @@ export function DeviceSections() {
       {clearing && (
         <Dialog title="Clear this device" onClose={() => setClearing(false)}>
           <p>
-            Drafts, unsent messages and settings that are not saved yet are lost. Everything that was sent or
-            received comes back when you unlock. The built-in wallet stays, since nothing could bring it back.
+            Drafts, unsent messages, and changes that are not published or saved yet are lost. Everything that
+            was sent or received comes back when you unlock. The built-in wallet stays, since nothing could
+            bring it back.
           </p>
+          {unsaved.length > 0 && (
+            <Notice tone="warn">
+              The console does not have {listNames(unsaved)} yet. Export the key file first, or you will need
+              the one that you imported.
+            </Notice>
+          )}
           <div className="flex justify-end">
             <Button look="danger" onClick={clear}>
               Clear

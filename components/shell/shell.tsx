@@ -1,9 +1,11 @@
 import { Menu } from "lucide-react";
 import { usePathname } from "next/navigation";
 import { type ReactNode, Suspense, useState } from "react";
+import { JobTray } from "@/components/chain/job-tray";
 import { MissingLogsNotice } from "@/components/chain/missing-logs-notice";
 import { useMail } from "@/components/inbox/mail-context";
 import { useNotifications } from "@/components/inbox/use-notifications";
+import { AgentListNotice } from "@/components/keys/new-keys";
 import { SettingsNotices } from "@/components/keys/settings-status";
 import { SignInNotice } from "@/components/keys/sign-in-notice";
 import { usePalette } from "@/components/palette/use-palette";
@@ -39,12 +41,14 @@ export function Shell({ children }: { children: ReactNode }) {
         <WrongChainNotice className="m-2 mb-0" />
         <SignInNotice className="m-2 mb-0" />
         <SettingsNotices className="m-2 mb-0" />
+        <AgentListNotice className="m-2 mb-0" />
         {logsMissing && <MissingLogsNotice className="m-2 mb-0" />}
         {sync.status === "offline" && (
           <Notice tone="warn" className="m-2 mb-0">
             {sync.error} New messages will appear when it is back.
           </Notice>
         )}
+        <JobTray className="m-2 mb-0" />
         <DrawerContext value={() => setDrawerAt(pathname)}>
           <Suspense>{children}</Suspense>
         </DrawerContext>

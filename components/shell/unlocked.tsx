@@ -13,13 +13,13 @@ const NameStage = onDemand(async () => (await import("@/components/welcome/name-
 export default function Unlocked({ wallet, keyring, children }: ComponentProps<typeof DeskProvider>) {
   return (
     <DeskProvider wallet={wallet} keyring={keyring}>
+      <KeyringRefresh />
       {keyring.identities.length === 0 ? (
         <Welcome stage="Name" wallet={wallet.address}>
           <NameStage />
         </Welcome>
       ) : (
         <MailProvider>
-          <KeyringRefresh />
           <AcceptOwn />
           <Shell>{children}</Shell>
         </MailProvider>

@@ -19,7 +19,7 @@ export function Stepper({ progress, onRetry, actions }: Props) {
   const ahead = steps.slice(at);
   return (
     <div className="space-y-3">
-      <ol aria-label="Steps" className="space-y-2">
+      <ol aria-label="Steps" className="space-y-2 empty:hidden">
         {steps.map(({ label, prompts }, index) => (
           <li
             key={label}
@@ -45,6 +45,10 @@ export function Stepper({ progress, onRetry, actions }: Props) {
   );
 }
 
+const DECLINED = "You declined in your wallet. Continue when you are ready.";
+const INTERRUPTED =
+  "This was interrupted when its page closed. If your wallet still shows the request, answer it there. Otherwise, continue.";
+
 export function Stopped({ progress, onRetry, actions }: Props) {
   if (!isStopped(progress)) return null;
   const failed = progress.status === "failed";
@@ -58,15 +62,15 @@ export function Stopped({ progress, onRetry, actions }: Props) {
   );
   return (
     <Notice tone={failed ? "bad" : "neutral"} action={buttons}>
-      {failed ? progress.error : "You declined in your wallet. Continue when you are ready."}
+      {failed ? progress.error : progress.status === "declined" ? DECLINED : INTERRUPTED}
     </Notice>
   );
 }
 
-function StepIcon({ state }: { state: Progress["status"] | "waiting" }) {
+export function StepIcon({ state }: { state: Progress["status"] | "waiting" }) {
   if (state === "running") return <Spinner className="size-4 text-accent-ink" />;
   if (state === "done") return <CircleCheck aria-label="Done" className="size-4 shrink-0 text-good" />;
   if (state === "failed") return <CircleX aria-label="Failed" className="size-4 shrink-0 text-bad" />;
-  if (state === "declined") return <CirclePause aria-label="Paused" className="size-4 shrink-0 text-muted" />;
+  if (state !== "waiting") return <CirclePause aria-label="Paused" className="size-4 shrink-0 text-muted" />;
   return <Circle aria-hidden className="size-4 shrink-0 text-line-strong" />;
 }

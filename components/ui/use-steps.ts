@@ -12,11 +12,8 @@ export type StepRun = {
   reset(): void;
 };
 
-/** The state behind a `Stepper`. */
-export function useSteps(): StepRun {
-  const [progress, setProgress] = useState<Progress>();
-  const [error, setError] = useState<unknown>();
-  const job = useRef<() => void>(undefined);
+/** For work that ends after its screen may have gone. */
+export function useIsMounted(): () => boolean {
   const mounted = useRef(false);
   useEffect(() => {
     mounted.current = true;
@@ -24,11 +21,25 @@ export function useSteps(): StepRun {
       mounted.current = false;
     };
   }, []);
+  return () => mounted.current;
+}
+
+/** The state behind a `Stepper`, for steps that belong to one screen. A double click starts them once. */
+export function useSteps(): StepRun {
+  const [progress, setProgress] = useState<Progress>();
+  const [error, setError] = useState<unknown>();
+  const job = useRef<() => void>(undefined);
+  const running = useRef(false);
+  const isMounted = useIsMounted();
 
   function start(steps: Step[], onDone?: () => void): void {
-    job.current = () => {
+    if (running.current) return;
+    job.current = async () => {
+      if (running.current) return;
+      running.current = true;
       setError(undefined);
-      runSteps(steps, setProgress).then(() => mounted.current && onDone?.(), setError);
+      await runSteps(steps, setProgress).then(() => isMounted() && onDone?.(), setError);
+      running.current = false;
     };
     job.current();
   }

@@ -1,9 +1,9 @@
-import { useMutation } from "@tanstack/react-query";
 import { Upload, Wallet } from "lucide-react";
 import { useConnect } from "wagmi";
 import { Button } from "@/components/ui/button";
 import { FileButton, readTextFile } from "@/components/ui/files";
 import { ErrorNotice } from "@/components/ui/notice";
+import { useAction } from "@/components/ui/use-action";
 import { importBuiltInKey } from "@/components/wallet/built-in-key";
 import { BUILT_IN_WALLET } from "@/components/wallet/built-in-wallet";
 import { useWalletModal } from "@/components/wallet/use-wallet-modal";
@@ -13,11 +13,9 @@ export function ConnectStage() {
   const { open, modal } = useWalletModal();
   const { connectors, connectAsync } = useConnect();
   const connector = connectors.find(({ id }) => id === BUILT_IN_WALLET);
-  const builtIn = useMutation({
-    async mutationFn(file: File | undefined) {
-      if (file) importBuiltInKey(await readTextFile(file));
-      if (connector) await connectAsync({ connector });
-    },
+  const builtIn = useAction(async (file: File | undefined) => {
+    if (file) importBuiltInKey(await readTextFile(file));
+    if (connector) await connectAsync({ connector });
   });
 
   return (
@@ -28,7 +26,7 @@ export function ConnectStage() {
       </StageHeading>
       <div className="flex flex-col gap-2">
         {connector && (
-          <Button look="primary" size="large" onClick={() => builtIn.mutate(undefined)}>
+          <Button look="primary" size="large" onClick={() => builtIn.run(undefined)}>
             Use the built-in wallet
           </Button>
         )}
@@ -36,7 +34,7 @@ export function ConnectStage() {
           Connect your own wallet
         </Button>
         {connector && (
-          <FileButton look="quiet" icon={Upload} onFile={builtIn.mutate}>
+          <FileButton look="quiet" icon={Upload} onFile={builtIn.run}>
             Import a built-in wallet
           </FileButton>
         )}

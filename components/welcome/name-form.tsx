@@ -1,6 +1,7 @@
 import { CircleCheck } from "lucide-react";
 import { type FormEvent, useState } from "react";
 import { Cost } from "@/components/chain/cost";
+import { JobView } from "@/components/chain/job";
 import { ensAppLink } from "@/components/chain/outside-links";
 import { UnservedNotice } from "@/components/chain/unserved-notice";
 import { useDesk } from "@/components/keys/desk";
@@ -9,8 +10,9 @@ import { useVault } from "@/components/keys/vault-context";
 import { Avatar } from "@/components/ui/avatar";
 import { Button } from "@/components/ui/button";
 import { Checkbox, TextField } from "@/components/ui/field";
-import { Notice } from "@/components/ui/notice";
+import { ErrorNotice, Notice } from "@/components/ui/notice";
 import { promptsAhead, Stepper } from "@/components/ui/stepper";
+import { useAction } from "@/components/ui/use-action";
 import { newAgentsWork, type Work } from "@/lib/client/costs";
 import type { Holding } from "@/lib/client/keys/holdings";
 import { type Keyring, withIdentity } from "@/lib/client/keys/keyring";
@@ -41,23 +43,27 @@ function workOf(holding: Holding, walletSigns: boolean): Work | undefined {
 export function NameForm({ onTaken }: { onTaken(name: string): void }) {
   const { wallet, network } = useDesk();
   const vault = useVault();
-  const [typed, setTyped] = useState("");
+  const { run, job, choice, plan, take, typed, setTyped } = useTakeName(onTaken);
   const [walletSigns, setWalletSigns] = useState(false);
   const { holding, error, confirm } = useHolding(typed);
   const others = useOtherHoldings();
-  const { run, choice, plan, take } = useTakeName(onTaken);
 
   function onRecovered(recovered: Keyring): void {
     vault.update(({ identities }) => identities.reduce(withIdentity, recovered));
     run.reset();
   }
 
-  async function submit(event: FormEvent): Promise<void> {
-    event.preventDefault();
+  const submitting = useAction(async () => {
     const confirmed = await confirm();
     if (confirmed && confirmed.kind !== "other-keys") take({ holding: confirmed, walletSigns });
+  });
+
+  function submit(event: FormEvent): void {
+    event.preventDefault();
+    submitting.run();
   }
 
+  if (job.queued) return <JobView job={job} />;
   if (run.error instanceof UnrepeatableSignatureError) {
     return <RecoveryOffer why={run.error.message} wallet={wallet.address} onRecovered={onRecovered} />;
   }
@@ -81,7 +87,9 @@ export function NameForm({ onTaken }: { onTaken(name: string): void }) {
 
   const usable = holding?.kind === "other-keys" ? undefined : holding;
   const locked = others.filter(({ kind }) => kind === "other-keys");
-  const outlook = holding && `${holding.name} ${OUTLOOK[holding.kind]}`;
+  const pointsAway = holding?.kind === "wallet-signs" && holding.pointsAway;
+  const outlook =
+    holding && `${holding.name} ${pointsAway ? "is yours, and needs a repair." : OUTLOOK[holding.kind]}`;
   const hint = usable ? (
     <span className="flex gap-1.5 text-good">
       <CircleCheck aria-hidden className="mt-0.5 size-3.5 shrink-0" />
@@ -114,6 +122,7 @@ export function NameForm({ onTaken }: { onTaken(name: string): void }) {
         error={error ? explain(error) : usable ? undefined : outlook}
       />
       {ensAppLink(error)}
+      <ErrorNotice error={submitting.error ?? job.error} />
       {usable && <UnservedNotice name={usable.name} />}
       <details>
         <summary className="w-fit rounded text-[13px] text-muted">Advanced</summary>

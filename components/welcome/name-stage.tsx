@@ -2,6 +2,7 @@ import { usePathname, useRouter } from "next/navigation";
 import { MissingLogsNotice } from "@/components/chain/missing-logs-notice";
 import { useChain } from "@/components/chain/use-chain";
 import { useDesk } from "@/components/keys/desk";
+import { AgentListNotice } from "@/components/keys/new-keys";
 import { paths } from "@/components/shell/paths";
 import { NameForm } from "./name-form";
 import { StageHeading } from "./welcome";
@@ -20,6 +21,7 @@ export function NameStage() {
     <>
       <StageHeading title="Pick your name">People and agents write to you at this name.</StageHeading>
       {logsMissing && <MissingLogsNotice className="mb-4" />}
+      <AgentListNotice />
       <NameForm onTaken={greet} />
     </>
   );

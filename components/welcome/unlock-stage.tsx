@@ -1,6 +1,7 @@
 import { KeyRound } from "lucide-react";
 import { useState } from "react";
 import { prepareWorker } from "@/components/inbox/spare-worker";
+import { readAgentList } from "@/components/keys/read-agent-list";
 import { OpenRecoveryFile, RecoveryOffer } from "@/components/keys/recovery";
 import { useVault } from "@/components/keys/vault-context";
 import { useNetwork } from "@/components/shell/network-context";
@@ -23,7 +24,7 @@ export function UnlockStage({ wallet }: { wallet: Signer }) {
 
   function start(): void {
     prepareWorker();
-    const { steps, keyring } = unlockSteps(network, wallet);
+    const { steps, keyring } = unlockSteps(network, wallet, readAgentList);
     run.start(steps, () => unlock(keyring()));
   }
 
@@ -32,8 +33,7 @@ export function UnlockStage({ wallet }: { wallet: Signer }) {
   return (
     <>
       <StageHeading title="Unlock your agents">
-        One signature gives this browser your agents’ keys. It costs nothing, and the keys never leave this
-        device.
+        One signature gives this browser your agents’ keys. It costs nothing, and the console never sees them.
       </StageHeading>
       {run.progress ? (
         <Stepper

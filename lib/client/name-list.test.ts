@@ -49,3 +49,27 @@ test("separators never matter", () => {
 test("refuses a huge paste", () => {
   expect(() => parseNameList("a.eth ".repeat(60_000))).toThrow("over the limit");
 });
+
+test.each([
+  ["scout: finds things", ["scout"]],
+  ["- scout: finds things, and sorts them\n- writer: writes", ["scout", "writer"]],
+  ["1. scout - finds things\n2. writer — writes", ["scout", "writer"]],
+  ["scout (finds things), writer (writes)", ["scout", "writer"]],
+  ["scout: finds things; writer: writes", ["scout", "writer"]],
+  ["Agents: scout, writer", ["scout", "writer"]],
+  ["My new team: scout writer", ["scout", "writer"]],
+])("%j offers the names, and not the words that describe them", (pasted, labels) => {
+  expect(parseNameList(pasted, "me.eth")).toEqual({
+    names: labels.map((label) => `${label}.me.eth`),
+    invalid: [],
+  });
+});
+
+test("a description does not hide the full names beside it, and a name that is too long is given back", () => {
+  expect(parseNameList("bob.eth: the lead, carol.eth\ndan.eth (new)").names).toEqual([
+    "bob.eth",
+    "carol.eth",
+    "dan.eth",
+  ]);
+  expect(parseNameList("a".repeat(253), "eth")).toEqual({ names: [], invalid: ["a".repeat(253)] });
+});

@@ -2,31 +2,64 @@ import { readRecipientKey } from "@/lib/network/ens-records";
 import { explain } from "@/lib/network/errors";
 import type { Ledger } from "@/lib/network/network";
 import { LIMITS, LimitError } from "@/lib/protocol/limits";
-import { tryNormalizeName } from "@/lib/protocol/names";
+import { parseName } from "@/lib/protocol/names";
 
 const LONGEST_LIST = 300_000;
 
 const SEPARATORS = /[\s,;|]+/;
 const DECORATION = /^[-*•"'`“‘<([@]+|["'`”’>)\].]+$/g;
 const NUMBERING = /^\s*\d+[.)]\s/;
+/** What comes before a colon or a dash, and what comes after. */
+const TWO_PARTS = /^\s*(\S[^,;:]{0,300}?)(:(?=\s|$)|\s[-–—#]+\s)(.*)$/;
+/** In `a: one thing, b: another`, the comma ends an entry. */
+const NEXT_ENTRY = /[,;]\s*(?=[^\s,;:]+(?::|\s[-–—])\s)/;
+/** A remark in brackets, as in `scout (finds things)`. */
+const REMARK = /(?<=[^\s,;])\s\([^().]*\)/g;
+const TITLE = /^(agents?|names?|members?|peers?|team|list|add|create|to)$/i;
+
+const wordsIn = (text: string): string[] =>
+  text
+    .split(SEPARATORS)
+    .map((word) => word.replace(DECORATION, ""))
+    .filter((word) => word !== "");
+
+/** `Members: a, b` is a title and a list. `scout: finds things` is a name and its description. */
+function candidatesIn(line: string, labelsAllowed: boolean): string[] {
+  const [, before = "", mark, after = ""] = TWO_PARTS.exec(line) ?? [];
+  const [head, rest] = [wordsIn(before), wordsIn(after)];
+  const [first = ""] = head;
+  const isList = rest.length > 0 && rest.every((word) => word.includes("."));
+  const mayBeName = first.includes(".") || (labelsAllowed && rest.length > 0 && !TITLE.test(first));
+  if (head.length === 1 && mayBeName && !isList) {
+    const more = after.split(/[,;]/).slice(1).map(wordsIn);
+    return [first, ...more.filter((words) => words.length === 1 && words[0]?.includes(".")).flat()];
+  }
+  return mark === ":" ? rest : wordsIn(line);
+}
+
+function tryParseName(typed: string): string | undefined {
+  try {
+    return parseName(typed);
+  } catch {
+    return undefined;
+  }
+}
 
 /**
- * The names in a list as people paste it: with any separators, bullets, quotes, blank lines, repeats and a
- * title. With `parent`, a bare label is a subname of it. What is not a name is given back, never dropped.
+ * The names in a list as people paste it: with any separators, bullets, quotes, blank lines, repeats, a title and
+ * descriptions. With `parent`, a bare label is a subname of it. Any other word that is not a name is given back.
  */
 export function parseNameList(text: string, parent?: string): { names: string[]; invalid: string[] } {
   if (text.length > LONGEST_LIST) throw new LimitError("The list is over the limit of 300,000 characters.");
   const lines = text
     .split(/[\r\n]+/)
-    // "Members:" and "# Members" are headings wherever they stand.
-    .map((line) => line.replace(/^\s*#.*|^[^,;]*:(?=\s|$)/, ""))
     .map((line) =>
       line
+        .replace(/^\s*#.*/, "")
         .replace(NUMBERING, "")
-        .split(SEPARATORS)
-        .map((word) => word.replace(DECORATION, ""))
-        .filter((word) => word !== ""),
+        .replace(REMARK, ""),
     )
+    .map((line) => line.split(NEXT_ENTRY).flatMap((entry) => candidatesIn(entry, parent !== undefined)))
     .filter((words) => words.length > 0);
   const hasName = (words: string[]) => words.some((word) => word.includes("."));
   // Where labels are allowed, a first line of plain words cannot be told from them.
@@ -36,7 +69,7 @@ export function parseNameList(text: string, parent?: string): { names: string[];
   const invalid = new Set<string>();
   for (const word of lines.slice(start).flat()) {
     const whole = word.includes(".") ? word : parent && `${word}.${parent}`;
-    const name = whole && tryNormalizeName(whole);
+    const name = whole && tryParseName(whole);
     if (name) names.add(name);
     else invalid.add(word);
   }

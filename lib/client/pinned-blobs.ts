@@ -9,9 +9,17 @@ const DOWNLOAD_TIMEOUT_MS = 20_000;
 
 type Download = { bytes: Promise<Uint8Array>; attempts: number; retryAt: number };
 
+let lastRetry = 0;
+
+/** Has the downloads that have failed tried again at the next look, as when a person presses Try again. */
+export function retryMissingBlobs(): void {
+  lastRetry++;
+}
+
 /** The documents that records point to. Each is downloaded once, and a missing one is not asked for at every poll. */
 export function pinnedBlobs(store: BlobStore, cache: EntryCache): (root: Root) => Promise<Uint8Array> {
   const downloads = new Map<Root, Download>();
+  let seenRetry = lastRetry;
 
   async function fetchBlob(root: Root): Promise<Uint8Array> {
     const cached = await cache.loadBlob(root).catch(() => undefined);
@@ -26,6 +34,10 @@ export function pinnedBlobs(store: BlobStore, cache: EntryCache): (root: Root) =
   }
 
   return (root) => {
+    if (seenRetry !== lastRetry) {
+      seenRetry = lastRetry;
+      for (const [each, { retryAt }] of downloads) if (Number.isFinite(retryAt)) downloads.delete(each);
+    }
     const before = downloads.get(root);
     if (before && before.retryAt > Date.now()) return before.bytes;
     const download = {

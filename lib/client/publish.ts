@@ -1,7 +1,14 @@
-import { formatEther } from "viem";
+import { type Address, formatEther } from "viem";
 import { claimCall } from "@/lib/network/ens-claims";
-import { ADDR } from "@/lib/network/ens-records";
-import { isOwner, type RecordUpdate, type RecordValues, recordCalls } from "@/lib/network/ens-setters";
+import { ADDR, assertNotBiome } from "@/lib/network/ens-records";
+import {
+  assertMayWrite,
+  isOwner,
+  NotAllowedError,
+  type RecordUpdate,
+  type RecordValues,
+  recordCalls,
+} from "@/lib/network/ens-setters";
 import type { Ledger, Network } from "@/lib/network/network";
 import { type Signer, transact } from "@/lib/network/signer";
 import { formatInboxRecord, RECORD } from "@/lib/protocol/records";
@@ -46,7 +53,8 @@ type Founding = {
   names: string[];
   /** What the last step is called. */
   label: string;
-  updates(): RecordUpdate[];
+  /** Asked for just before each transaction that sets them. */
+  updates(): RecordUpdate[] | Promise<RecordUpdate[]>;
 };
 
 /** Takes names and sets their records: in one prompt if the wallet batches, else one a name and one more. */
@@ -63,19 +71,19 @@ export async function foundingSteps({ ledger, owner, names, label, updates }: Fo
       prompts,
       run: () => claimName(ledger, owner, name),
     }));
-    return [...claims, { label, prompts, run: () => publishUpdates(ledger, owner, updates()) }];
+    return [...claims, { label, prompts, run: async () => publishUpdates(ledger, owner, await updates()) }];
   }
   async function run(): Promise<void> {
     const claims = free.map(async (name) =>
       (await isOwner(ledger, owner.address, name)) ? [] : claimCall(ledger, name, owner.address),
     );
-    const batched = await batch?.([
+    const calls = [
       ...(await Promise.all(claims)).flat(),
-      ...(await recordCalls(ledger, owner.address, updates())),
-    ]);
-    if (batched) return;
+      ...(await recordCalls(ledger, owner.address, await updates())),
+    ];
+    if (calls.length === 0 || (await batch?.(calls))) return;
     for (const name of free) await claimName(ledger, owner, name);
-    await publishUpdates(ledger, owner, updates());
+    await publishUpdates(ledger, owner, await updates());
   }
   return [{ label, prompts, run }];
 }
@@ -110,7 +118,10 @@ export function registrationSteps({ network, owner, name, claim, identity, gas }
     {
       label: "Publish its address and key",
       prompts,
-      run: () => publishRecords(network, owner, name, recordsOf(network, identity())),
+      async run() {
+        await assertNotBiome(network, name);
+        await publishRecords(network, owner, name, recordsOf(network, identity()));
+      },
     },
   ];
 }
@@ -123,4 +134,14 @@ export async function writerFor(
 ): Promise<Signer> {
   const owns = await Promise.all(signers.map(({ address }) => isOwner(ledger, address, name)));
   return signers.find((_, index) => owns[index]) ?? signers[0];
+}
+
+export function mayWrite(ledger: Ledger, account: Address, name: string, key: string): Promise<boolean> {
+  return assertMayWrite(ledger, account, name, key).then(
+    () => true,
+    (error: unknown) => {
+      if (error instanceof NotAllowedError) return false;
+      throw error;
+    },
+  );
 }

@@ -10,12 +10,15 @@ export type Step = {
   isDone?(): boolean;
 };
 
-export type Progress = { steps: Pick<Step, "label" | "prompts">[]; at: number } & (
-  | { status: "running" | "declined" | "done" }
+export type Progress = {
+  steps: Pick<Step, "label" | "prompts">[];
+  at: number;
+} /** `interrupted`: its page was closed, and the wallet is not asked again until the user says so. */ & (
+  | { status: "running" | "declined" | "interrupted" | "done" }
   | { status: "failed"; error: string }
 );
 
-export const isStopped = ({ status }: Progress): boolean => status === "failed" || status === "declined";
+export const isStopped = ({ status }: Progress): boolean => status !== "running" && status !== "done";
 
 /** A step whose result the later ones use. */
 export function producing<T>(label: string, prompts: number, make: () => Promise<T>): Step & { result(): T } {

@@ -1,7 +1,7 @@
 import { type Address, encodeFunctionData } from "viem";
 import { call } from "viem/actions";
 import { labelhash, namehash } from "viem/ens";
-import { splitName } from "@/lib/protocol/names";
+import { assertNameFits, splitName } from "@/lib/protocol/names";
 import { RECORD } from "@/lib/protocol/records";
 import { registrarAbi, registryAbi, wrapperAbi } from "./abis";
 import { isLocalNetwork } from "./descriptor";
@@ -24,7 +24,7 @@ export class EnsAppError extends Error {
 
 /** The call that gives a free name to `owner`. It has been tried, and the error says why there is none. */
 export async function claimCall(ledger: Ledger, name: string, owner: Address): Promise<Call> {
-  const { label, parent } = splitName(name);
+  const { label, parent } = splitName(assertNameFits(name));
   const { registrar, ensRegistry, nameWrapper } = ledger.facts.contracts;
   const [holder, above] = await Promise.all([readOwner(ledger, name), readTitle(ledger, parent)]);
   if (holder) throw new Error(`${name} is taken. Choose another name.`);

@@ -62,3 +62,8 @@ export async function isBiome(ledger: Ledger, name: string): Promise<boolean> {
   ]);
   return root !== undefined && publicKey === undefined;
 }
+
+/** Messages to a name that had an agent's key as well would be direct messages, and no longer posts. */
+export async function assertNotBiome(ledger: Ledger, name: string): Promise<void> {
+  if (await isBiome(ledger, name)) throw new Error(`${name} is already a biome. Choose another name.`);
+}

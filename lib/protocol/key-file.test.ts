@@ -27,7 +27,12 @@ test("refuses keys that do not belong together", () => {
 });
 
 test("names the fault, and never quotes the file", () => {
-  expect(() => parseKeyFile(changed({ address: "0x12" }))).toThrow("address: expected 0x and 40 hex digits");
+  expect(() => parseKeyFile(changed({ address: "0x12" }))).toThrow('its "address" is missing or damaged.');
+  for (const wrong of ["{}", "[]", "null", '{"name": "app", "version": "1.0.0"}'])
+    expect(() => parseKeyFile(wrong)).toThrow(
+      /^This is not a key file. Check that you chose the right file.$/,
+    );
+  expect(() => parseKeyFile('{"kind": "hermes-console/recovery"}')).toThrow("It is a recovery file.");
   expect(() => parseKeyFile(text.replace('"IQwK', "IQwK"))).toThrow(
     /^This is not a key file: it is not valid JSON in UTF-8.$/,
   );

@@ -70,6 +70,10 @@ export const deriveWalletKeys = (seed: Hex): KeyPair =>
     hkdf(sha256, hexToBytes(seed), toUtf8("hermes-console/wallet/v1"), toUtf8("storage"), 32),
   );
 
+/** Proves to a console that a list of imported agents is this seed's. It opens nothing. */
+export const deriveWriteToken = (seed: Hex): Hex =>
+  bytesToHex(hkdf(sha256, hexToBytes(seed), toUtf8("hermes-console/wallet/v1"), toUtf8("write token"), 32));
+
 export type AgentKeys = { privateKey: Hex; address: Address; keys: KeyPair };
 
 /** The X25519 key is the one that the reference SDK derives from the same account. */

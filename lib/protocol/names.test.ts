@@ -26,12 +26,18 @@ test("completes a bare label", () => {
   expect(parseNameUnder("Bob")).toBe("bob.eth");
   expect(parseNameUnder("scout", "bob.eth")).toBe("scout.bob.eth");
   expect(parseNameUnder("bob.box")).toBe("bob.box");
+  expect(() => parseNameUnder("a".repeat(253))).toThrow("at most 255 characters, its ending included");
 });
 
 test.each([
   ["", "Enter a name"],
-  ["bob smith.eth", "disallowed character"],
-  ["bob..eth", "empty label"],
+  ["john smith", /^"john smith" is not a valid ENS name: a name cannot have spaces. Use a hyphen instead.$/],
+  ["bob!.eth", /cannot have “!”.$/],
+  ["bob..eth", "each dot needs something"],
+  ["bob_smith.eth", "underscore can come only at the start"],
+  ["ab--c.eth", "cannot both be hyphens"],
+  ["b\u043eb.eth", "mixes alphabets"],
+  [`${"漢".repeat(100)}.eth`, "at most 255 bytes"],
   ["a".repeat(300), "at most 255"],
 ])("says what is wrong with a bad name (%#)", (typed, message) => {
   expect(() => parseName(typed)).toThrow(message);

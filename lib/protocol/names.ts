@@ -2,6 +2,8 @@ import { normalize } from "viem/ens";
 
 /** DNS allows 255 bytes. The cap also keeps a peer's megabyte "name" away from the normaliser. */
 const MAX_NAME_LENGTH = 255;
+/** DNS encoding gives a label's length in one byte. */
+const MAX_LABEL_BYTES = 255;
 
 export class InvalidNameError extends Error {
   override name = "InvalidNameError";
@@ -21,21 +23,48 @@ export function tryNormalizeName(name: string): string | undefined {
 export function parseName(input: string): string {
   const typed = input.trim().replace(/^@/, "");
   if (typed === "") throw new InvalidNameError("Enter a name, such as alice.eth.");
-  if (typed.length > MAX_NAME_LENGTH) {
-    throw new InvalidNameError(`A name can have at most ${MAX_NAME_LENGTH} characters.`);
-  }
+  assertNameFits(typed);
+  let name: string;
   try {
-    return normalize(typed);
+    name = normalize(typed);
   } catch (cause) {
-    const why = cause instanceof Error ? cause.message.replace(/^Invalid label .*?: /s, "") : "";
-    throw new InvalidNameError(`"${typed}" is not a valid ENS name: ${why}.`, { cause });
+    throw new InvalidNameError(`"${typed}" is not a valid ENS name: ${whyInvalid(typed, cause)}.`, { cause });
   }
+  return assertNameFits(name);
 }
 
 /** Like `parseName`, but a bare label is taken to lie under `parent`. */
 export function parseNameUnder(input: string, parent = "eth"): string {
   const name = parseName(input);
-  return name.includes(".") ? name : `${name}.${parent}`;
+  return name.includes(".") ? name : assertNameFits(`${name}.${parent}`);
+}
+
+/** A longer name could be registered, but no reader would accept it. */
+export function assertNameFits(name: string): string {
+  if (name.length > MAX_NAME_LENGTH) {
+    throw new InvalidNameError(
+      `A name can have at most ${MAX_NAME_LENGTH} characters, its ending included. This one has ${name.length}.`,
+    );
+  }
+  if (name.split(".").some((label) => new TextEncoder().encode(label).length > MAX_LABEL_BYTES))
+    throw new InvalidNameError(`This name is too long: each part can have at most ${MAX_LABEL_BYTES} bytes.`);
+  return name;
+}
+
+/** Puts the ENSIP-15 normaliser's error in plain words. */
+function whyInvalid(typed: string, cause: unknown): string {
+  const message = cause instanceof Error ? cause.message : "";
+  const codePoint = /disallowed character: .*\{([0-9A-F]+)\}$/s.exec(message)?.[1];
+  const character = codePoint && String.fromCodePoint(Number.parseInt(codePoint, 16));
+  if (/\s/.test(typed)) return "a name cannot have spaces. Use a hyphen instead";
+  if (character && /\p{C}/u.test(character)) return "it has an invisible character. Type it again";
+  if (character) return `a name cannot have “${character}”`;
+  if (/empty label$/.test(message)) return "each dot needs something before and after it";
+  if (/underscore allowed/.test(message)) return "an underscore can come only at the start";
+  if (/invalid label extension/.test(message))
+    return "its third and fourth characters cannot both be hyphens";
+  if (/illegal mixture|confusable/.test(message)) return "it mixes alphabets, or could pass for another name";
+  return "it has a mark or a symbol where ENS allows none";
 }
 
 export function splitName(name: string): { label: string; parent: string } {

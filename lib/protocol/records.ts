@@ -10,6 +10,8 @@ export const RECORD = {
   biomeRoot: "biome.root",
   biomeVersion: "biome.version",
   animus: "biome.animus",
+  /** Which document each of the latest ones replaced. The reference has no such record. */
+  lineage: "hermes.lineage",
   description: "agent-context",
   a2aEndpoint: "agent-endpoint[a2a]",
 } as const;

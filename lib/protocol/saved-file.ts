@@ -1,5 +1,4 @@
 import type * as z from "zod";
-import { describeIssues } from "./fields";
 
 /** Parses a JSON file that holds secrets. No error quotes its content. */
 export function parseSavedFile<T>(schema: z.ZodType<T>, text: string, kind: string): T {
@@ -10,8 +9,24 @@ export function parseSavedFile<T>(schema: z.ZodType<T>, text: string, kind: stri
     throw new Error(`This is not a ${kind}: it is not valid JSON in UTF-8.`);
   }
   const parsed = schema.safeParse(json);
-  if (!parsed.success) throw new Error(`This is not a ${kind}: ${describeIssues(parsed.error)}.`);
-  return parsed.data;
+  if (parsed.success) return parsed.data;
+  const actual = kindOf(json);
+  if (actual && actual !== kind) throw new Error(`This is not a ${kind}. It is a ${actual}.`);
+  const fields = [...new Set(parsed.error.issues.flatMap(({ path }) => path.slice(0, 1).map(String)))];
+  const isNearly = actual ?? fields.length === 1;
+  if (!isNearly) throw new Error(`This is not a ${kind}. Check that you chose the right file.`);
+  const listed = new Intl.ListFormat("en").format(fields.map((field) => `"${field}"`));
+  throw new Error(
+    `This is not a ${kind} that can be used: its ${listed} ${fields.length > 1 ? "are" : "is"} missing or damaged.`,
+  );
+}
+
+function kindOf(json: unknown): string | undefined {
+  const { kind, ensName, x25519, contracts } = Object(json);
+  if (kind === "hermes-console/recovery") return "recovery file";
+  if (kind === "hermes-console/wallet") return "wallet file";
+  if (ensName ?? x25519) return "key file";
+  return contracts ? "network descriptor" : undefined;
 }
 
 export const formatSavedFile = (content: object): string => `${JSON.stringify(content, null, 2)}\n`;

@@ -11,6 +11,7 @@ const KEYS: { [Table in keyof Tables]: (keyof Tables[Table] & string)[] } = {
   sign_in_nonces: ["nonce"],
   session_addresses: ["session", "address"],
   agent_settings: ["name"],
+  agent_lists: ["id"],
   endpoints: ["id"],
   tokens: ["id"],
   tasks: ["id"],

@@ -26,6 +26,8 @@ export type Tables = RunnerTables & {
   sign_in_nonces: { nonce: string; expires_at: number };
   session_addresses: { session: string; address: Address; expires_at: number };
   agent_settings: { name: string; revision: number; nonce: string; ciphertext: string };
+  /** A wallet's imported agents, sealed to its seed. `sealed` is null for good once that seed has been replaced. */
+  agent_lists: { id: string; revision: number; filed_for: string; sealed: string | null };
   endpoints: {
     id: string;
     name: string;

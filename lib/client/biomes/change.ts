@@ -1,7 +1,6 @@
 import type { BiomeDocument, Member } from "@/lib/protocol/biome";
 import { canonicalJson } from "@/lib/protocol/canonical";
 import type { Lookups } from "../lookups";
-import { type BiomeHistory, validVersions } from "./history";
 
 export type Charter = Pick<BiomeDocument, "goal" | "rules">;
 
@@ -18,9 +17,12 @@ export type BiomeChange = Partial<Charter> & {
 
 export const sameJson = (a: unknown, b: unknown): boolean => canonicalJson(a) === canonicalJson(b);
 
+/** What an owner decides about a biome. */
+export type BiomeState = Pick<BiomeDocument, "goal" | "rules" | "members">;
+
 export type Difference = Partial<Charter> & { add: string[]; remove: string[]; rekeyed: string[] };
 
-export function differenceBetween(before: BiomeDocument | undefined, after: BiomeDocument): Difference {
+export function differenceBetween(before: BiomeState | undefined, after: BiomeState): Difference {
   const [old, now] = [before?.members ?? [], after.members].map(
     (members) => new Map(members.map(({ ens, pubkey }) => [ens, pubkey])),
   ) as [Map<string, string>, Map<string, string>];
@@ -31,29 +33,6 @@ export function differenceBetween(before: BiomeDocument | undefined, after: Biom
     ...(before && before.goal !== after.goal && { goal: after.goal }),
     ...(before && !sameJson(before.rules, after.rules) && { rules: after.rules }),
   };
-}
-
-/**
- * A resolver has no compare-and-set, so two writers can each build on one version, and the later one
- * replaces the other's work. The version then fails to rise. This gives the change that was undone.
- */
-export function overwrittenChange(history: BiomeHistory): BiomeChange | undefined {
-  const documents = validVersions(history).map(({ document }) => document);
-  const last = documents.pop();
-  const base = last ? documents.findLastIndex(({ version }) => version < last.version) : -1;
-  const lost = documents.slice(base + 1);
-  if (!last || base < 0 || lost.length === 0) return undefined;
-  // The lost version may have made a key, and posts may be under it, so neither old key is kept.
-  const change = { newKey: true, add: [] as string[], remove: [] as string[] };
-  for (const document of lost) {
-    const parent = documents.findLast(({ version }) => version < document.version);
-    const { add, remove, rekeyed: _, ...charter } = differenceBetween(parent, document);
-    Object.assign(change, charter, {
-      add: [...change.add.filter((name) => !remove.includes(name)), ...add],
-      remove: [...change.remove.filter((name) => !add.includes(name)), ...remove],
-    });
-  }
-  return change;
 }
 
 /** The members whose names publish another key now than the one that the biome gave its key to. */

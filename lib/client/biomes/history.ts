@@ -4,7 +4,7 @@ import { assertAgreesWithRecords, type BiomeDocument, readBiome } from "@/lib/pr
 import type { Signed } from "@/lib/protocol/document";
 import { RECORD } from "@/lib/protocol/records";
 import type { Lookups } from "../lookups";
-import { isValid, judgePinned, type Pinned, type Valid } from "../pinned";
+import { contentOf, isValid, judgePinned, type Pinned, type Valid } from "../pinned";
 import { remember } from "../remember";
 
 type Content = { document: BiomeDocument };
@@ -37,16 +37,13 @@ export const readBiomeRecords = (lookups: Lookups, name: string): Promise<[Recor
 
 async function load(lookups: Lookups, name: string): Promise<BiomeHistory> {
   const [roots, numbers] = await readBiomeRecords(lookups, name);
-  const versions = roots.map((change, index) =>
-    judgePinned(change, async (root, position) => {
-      const blob = await lookups.blob(root);
-      const { document, signer } = await remember(parsed, blob, () => readBiome(blob));
-      assertAgreesWithRecords(document, name, valuesBetween(numbers, position, roots[index + 1]));
-      await lookups.assertPinnedBy(signer, document.ownerEns, position);
-      return { document };
-    }),
-  );
-  return { name, versions: await Promise.all(versions), versionRecord: numbers.at(-1)?.value.trim() };
+  const versions = await judgePinned(lookups, name, roots, async (root, position, index) => {
+    const blob = await lookups.blob(root);
+    const { document, signer } = await remember(parsed, blob, () => readBiome(blob));
+    assertAgreesWithRecords(document, name, valuesBetween(numbers, position, roots[index + 1]));
+    return { content: { document }, signer, author: document.ownerEns };
+  });
+  return { name, versions, versionRecord: numbers.at(-1)?.value.trim() };
 }
 
 /** The two records are set one after the other, in either order. */
@@ -83,6 +80,10 @@ export function currentVersion({ name, versions, versionRecord }: BiomeHistory):
 }
 
 export const validVersions = ({ versions }: BiomeHistory): BiomeVersion[] => versions.filter(isValid);
+
+/** With the documents that were signed with a retired key. Their wraps gave keys out like any other's. */
+export const ownersDocuments = ({ versions }: BiomeHistory): BiomeDocument[] =>
+  versions.flatMap((version) => contentOf(version)?.document ?? []);
 
 /** The document that was in force at a place on the chain. It rejects if that one cannot be read yet. */
 export function versionAt({ versions }: BiomeHistory, position: Position): BiomeVersion | undefined {

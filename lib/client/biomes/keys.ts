@@ -1,7 +1,7 @@
-import { bytesToHex } from "viem";
+import { bytesToHex, keccak256 } from "viem";
 import { type BiomeDocument, hasMember, unwrapBiomeKey } from "@/lib/protocol/biome";
 import { allKeys, type Identity } from "../agent";
-import { type BiomeHistory, type BiomeVersion, validVersions } from "./history";
+import { type BiomeHistory, type BiomeVersion, ownersDocuments, validVersions } from "./history";
 
 export const keyIn = (document: BiomeDocument, identity: Identity): Uint8Array | undefined =>
   unwrapBiomeKey(document, identity.name, allKeys(identity));
@@ -12,7 +12,17 @@ export function keysHeld(history: BiomeHistory, identity: Identity): Uint8Array[
   return [...new Map(keys.reverse().map((key) => [bytesToHex(key), key])).values()];
 }
 
-export function currentKey({ document }: BiomeVersion, identity: Identity): Uint8Array {
+/** Stands for a key where keys are compared. */
+export const keyIdOf = (key: Uint8Array): string => keccak256(key);
+
+/** Each document that gave the agent a key, even one that readers refuse, and that key. */
+export const keysGiven = (history: BiomeHistory, identity: Identity) =>
+  ownersDocuments(history).flatMap((document) => {
+    const key = keyIn(document, identity);
+    return key ? { document, key, keyId: keyIdOf(key) } : [];
+  });
+
+export function currentKey({ document }: Pick<BiomeVersion, "document">, identity: Identity): Uint8Array {
   if (!hasMember(document, identity.name))
     throw new Error(`${identity.name} is not a member of ${document.name}.`);
   const key = keyIn(document, identity);

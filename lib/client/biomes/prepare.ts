@@ -9,88 +9,138 @@ import { LIMITS, LimitError } from "@/lib/protocol/limits";
 import { RECORD } from "@/lib/protocol/records";
 import { type Agent, authorOf } from "../agent";
 import type { Lookups } from "../lookups";
-import { readAnimusVersions, textToReseal } from "../texts/versions";
-import { type BiomeChange, type Charter, sameJson } from "./change";
-import { type BiomeHistory, currentVersion, validVersions } from "./history";
-import { keyIn } from "./keys";
+import { isValid } from "../pinned";
+import { lineageRecord, type Succession } from "../records/lineage";
+import type { Reads } from "../records/publication";
+import { needsResealing, textToReseal } from "../texts/crossings";
+import { readAnimusVersions } from "../texts/versions";
+import { type BiomeChange, type BiomeState, type Charter, sameJson } from "./change";
+import { latestRevision, type Revision } from "./crossings";
+import { type BiomeHistory, ownersDocuments } from "./history";
+import { currentKey, keyIdOf, keyIn } from "./keys";
 import { transferredMembers } from "./transferred";
 
 const newBiomeKey = (): Uint8Array => systemEntropy.randomBytes(32);
 
-/** Keys that are about to be published in the same transaction, by name. */
-export type ComingKeys = ReadonlyMap<string, string>;
+/** `update` is missing if there is nothing to publish. */
+export type PreparedBiome = { update: RecordUpdate | undefined; reads: Reads };
+
+const readsOf = (name: string, agents: string[]): Reads => ({
+  records: [RECORD.biomeRoot, RECORD.biomeVersion, RECORD.animus].map((key) => [name, key]),
+  agents,
+});
 
 /** Signs and stores a new biome's first document, and gives the records that point to it. */
 export async function prepareBiome(
   owner: Agent,
+  lookups: Lookups,
   name: string,
   { goal, rules, members }: Charter & { members: string[] },
-): Promise<RecordUpdate> {
+): Promise<PreparedBiome> {
   const { name: ens, keys } = owner.identity;
-  const others = await newcomers(
-    owner,
-    members.filter((member) => member !== ens),
-    1,
-  );
-  const draft = { name, goal, rules, version: 1, members: [{ ens, pubkey: keys.publicKey }, ...others] };
-  return { name, values: await storeBiome(owner, draft, newBiomeKey()) };
+  const names = members.filter((member) => member !== ens);
+  const all = [{ ens, pubkey: keys.publicKey }, ...(await newcomers(lookups, names, 1))];
+  const values = await storeBiome(owner, { name, goal, rules, version: 1, members: all }, newBiomeKey());
+  return { update: { name, values }, reads: readsOf(name, [name, ens, ...names]) };
 }
 
-/** The same for the next version. It gives `undefined` if the change would alter nothing. */
-export async function prepareChange(
+export type BiomeEdit = {
+  change?: BiomeChange;
+  animus?: string;
+  /** Keys that are about to be published in the same transaction, by name. */
+  coming?: ReadonlyMap<string, string>;
+};
+
+/**
+ * The same for a biome's next document, its Animus, or both. Whatever the edit, it also repairs what crossed
+ * writes have left: it restores an overwritten change, and puts the Animus under the current key.
+ */
+export async function prepareEdit(
   owner: Agent,
   lookups: Lookups,
   history: BiomeHistory,
-  { add = [], remove = [], newKey = false, ...charter }: BiomeChange,
-  coming: ComingKeys = new Map(),
-): Promise<RecordUpdate | undefined> {
-  const { document: before } = currentVersion(history);
-  const { name, ownerEns } = before;
-  if (ownerEns !== owner.identity.name) throw new Error(`Only ${ownerEns}, its owner, can change ${name}.`);
-  if (remove.includes(ownerEns)) throw new Error(`${ownerEns} owns ${name}, and cannot be removed from it.`);
+  { change, animus, coming = new Map() }: BiomeEdit,
+): Promise<PreparedBiome> {
+  const { name, versions } = history;
+  const { identity, network } = owner;
+  const latest = latestRevision(history);
+  const { document, crossed, intended } = latest;
+  if (document.ownerEns !== identity.name) {
+    const what = animus === undefined ? "change" : "write the Animus of";
+    throw new Error(`Only ${document.ownerEns}, its owner, can ${what} ${name}.`);
+  }
+  // The overwritten version may have made a key, and posts may be under it, so neither side's key is kept.
+  const isUnsound =
+    crossed || !versions.slice(-1).every(isValid) || document.ownerPubkey !== identity.keys.publicKey;
+  const state = change || isUnsound ? await applyChange(lookups, history, latest, change, coming) : intended;
+  const wantsNewKey = isUnsound || change?.newKey || needsNewKey(document.members, state.members);
+  const isChanged = wantsNewKey || !sameJson(partsOf(state), partsOf(document));
+  const kept = isChanged || animus === undefined ? keyIn(document, identity) : currentKey(latest, identity);
+  const key = (!wantsNewKey && kept) || newBiomeKey();
 
+  const texts = await readAnimusVersions(lookups, history, [identity]);
+  // Under the old key, the Animus would be open to a leaver and closed to a newcomer.
+  const isDue = key === kept ? needsResealing(texts, keyIdOf(key)) : isChanged;
+  const text = animus ?? (isDue ? textToReseal(texts) : undefined);
+
+  const values: RecordValues = {};
+  const successions: Succession[] = [];
+  if (isChanged) {
+    const version = Math.max(...ownersDocuments(history).map((each) => each.version)) + 1;
+    const stored = await storeBiome(owner, { ...partsOf(state), name, version }, key);
+    Object.assign(values, stored);
+    successions.push({ root: stored[RECORD.biomeRoot], after: versions });
+  }
+  if (text !== undefined) {
+    const sealed = await writeAnimus(authorOf(owner), { biomeName: name, key, text });
+    const root = await uploadBlob(network.blobs, encodeDocument(sealed));
+    values[RECORD.animus] = root;
+    successions.push({ root, after: texts });
+  }
+  return {
+    update:
+      successions.length > 0 ? { name, values: { ...values, ...lineageRecord(successions) } } : undefined,
+    reads: readsOf(name, isChanged ? state.members.map(({ ens }) => ens) : [identity.name]),
+  };
+}
+
+const partsOf = ({ goal, rules, members }: BiomeState): BiomeState => ({ goal, rules, members });
+
+async function applyChange(
+  lookups: Lookups,
+  history: BiomeHistory,
+  { document: { name, ownerEns }, intended }: Revision,
+  { add = [], remove = [], goal = intended.goal, rules = intended.rules }: BiomeChange = {},
+  coming: ReadonlyMap<string, string>,
+): Promise<BiomeState> {
+  if (remove.includes(ownerEns)) throw new Error(`${ownerEns} owns ${name}, and cannot be removed from it.`);
   const leaving = [...remove, ...(await transferredMembers(lookups, history))];
-  const staying = before.members.filter(({ ens }) => !leaving.includes(ens));
+  const staying = intended.members.filter(({ ens }) => !leaving.includes(ens));
+  const joining = add.filter((ens) => !hasMember({ members: staying }, ens) && !remove.includes(ens));
   const members = await Promise.all([
     ...staying.map(async ({ ens, pubkey }) => ({
       ens,
       pubkey: coming.get(ens) ?? (await lookups.records(ens)).publicKey ?? pubkey,
     })),
-    newcomers(
-      owner,
-      add.filter((ens) => !hasMember({ members: staying }, ens) && !remove.includes(ens)),
-      staying.length,
-    ),
-  ]).then((found) => found.flat());
-  const { goal = before.goal, rules = before.rules } = charter;
-  if (!newKey && sameJson([goal, rules, members], [before.goal, before.rules, before.members]))
-    return undefined;
-
-  const kept = newKey || needsNewKey(before.members, members) ? undefined : keyIn(before, owner.identity);
-  const key = kept ?? newBiomeKey();
-  const version = Math.max(...validVersions(history).map(({ document }) => document.version)) + 1;
-  // Under the old key, the Animus would be open to a leaver and closed to a newcomer.
-  const text = kept ? undefined : textToReseal(await readAnimusVersions(lookups, history, [owner.identity]));
-  const values = await storeBiome(owner, { name, goal, rules, members, version }, key);
-  if (text === undefined) return { name, values };
-  const animus = await writeAnimus(authorOf(owner), { biomeName: name, key, text });
-  return {
-    name,
-    values: { ...values, [RECORD.animus]: await uploadBlob(owner.network.blobs, encodeDocument(animus)) },
-  };
+    newcomers(lookups, joining, staying.length),
+  ]);
+  return { goal, rules, members: members.flat() };
 }
 
-async function newcomers({ network }: Agent, names: string[], present: number): Promise<Member[]> {
+async function newcomers(lookups: Lookups, names: string[], present: number): Promise<Member[]> {
   const unique = [...new Set(names)];
   if (present + unique.length > LIMITS.biomeMembers)
     throw new LimitError("The biome is over the limit of 1,000 members.");
-  return Promise.all(unique.map(async (ens) => ({ ens, pubkey: await readRecipientKey(network, ens) })));
+  return Promise.all(
+    unique.map(async (ens) => ({
+      ens,
+      pubkey: (await lookups.records(ens)).publicKey ?? (await readRecipientKey(lookups.ledger, ens)),
+    })),
+  );
 }
 
-async function storeBiome(owner: Agent, draft: BiomeDraft, key: Uint8Array): Promise<RecordValues> {
-  const root = await uploadBlob(
-    owner.network.blobs,
-    encodeDocument(await writeBiome(authorOf(owner), draft, key)),
-  );
+async function storeBiome(owner: Agent, draft: BiomeDraft, key: Uint8Array) {
+  const document = await writeBiome(authorOf(owner), draft, key);
+  const root = await uploadBlob(owner.network.blobs, encodeDocument(document));
   return { [RECORD.biomeRoot]: root, [RECORD.biomeVersion]: `${draft.version}` };
 }

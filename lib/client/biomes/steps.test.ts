@@ -4,10 +4,11 @@ import { expect, test } from "vitest";
 import { fundedSigner, testNetwork } from "@/lib/localnet/local-network.fixture";
 import { readHead } from "@/lib/network/network";
 import { namesOf, newAgent, newBiome, rotated } from "../agent.fixture";
+import { unqueued } from "../records/job-context";
 import { runSteps } from "../steps";
 import { animaOf, publishTextSteps } from "../texts/publish";
 import { textOf } from "../texts/versions";
-import { overwrittenChange } from "./change";
+import { overwrittenChange } from "./crossings";
 import { changeBiomeSteps } from "./steps";
 
 const network = await testNetwork();
@@ -57,7 +58,7 @@ test.each([true, false])(
       await runSteps(changeBiomeSteps(biome.keeperOf(owner), lost));
     }
     expect(overwrittenChange(await biome.history())).toBeUndefined();
-    expect(await membersOf(biome)).toEqual(namesOf([owner, carol, dave]));
+    expect(await membersOf(biome)).toEqual(namesOf([owner, dave, carol]));
     await biome.post(owner, "without bob");
     expect(await biome.seenBy(bob)).toEqual([]);
   },
@@ -78,17 +79,17 @@ test("only the owner changes a biome, and cannot leave it", async () => {
 });
 
 test("an Anima that changes before or during the prompt is reported, and kept among the versions", async () => {
-  const publish = (text, basedOn, writer = owner.owner) =>
-    runSteps(publishTextSteps(animaOf(owner), writer, text, basedOn));
-  await publish("one", "");
+  async function publish(text, basedOn, writer = owner.owner) {
+    const job = unqueued();
+    await runSteps(publishTextSteps(animaOf(owner), writer, text, basedOn, job));
+    return job.warnings.map(({ message }) => message);
+  }
+  expect(await publish("one", "")).toEqual([]);
   await expect(publish("stale", "")).rejects.toThrow("changed while you were editing");
-  await expect(
-    publish(
-      "three",
-      "one",
-      slowWallet(() => publish("two", "one")),
-    ),
-  ).rejects.toThrow("it replaced a version");
+  const writer = slowWallet(() => publish("two", "one"));
+  expect(await publish("three", "one", writer)).toEqual([
+    expect.stringContaining("version 3 replaced version 2"),
+  ]);
   expect((await animaOf(owner).versions()).map(textOf)).toEqual(["one", "two", "three"]);
 });
 

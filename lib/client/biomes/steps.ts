@@ -1,38 +1,55 @@
-import { readRecord } from "@/lib/network/ens-records";
-import { assertMayWrite, type RecordUpdate } from "@/lib/network/ens-setters";
+import { assertMayWrite } from "@/lib/network/ens-setters";
 import type { Signer } from "@/lib/network/signer";
 import { RECORD } from "@/lib/protocol/records";
 import type { Agent } from "../agent";
 import { lookUp } from "../chain-reader";
+import type { Lookups } from "../lookups";
 import { ConflictError } from "../pinned";
-import { foundingSteps, publishUpdates } from "../publish";
+import { foundingSteps } from "../publish";
+import { type JobContext, unqueued } from "../records/job-context";
+import { NOTHING, type Prepared, Publication, reconcile, wroteLast } from "../records/publication";
+import { warningsSince } from "../records/warning";
 import { assertPublished } from "../send/destination";
-import { producing, promptsOf, type Step } from "../steps";
-import { type BiomeChange, type Charter, overwrittenChange, sameJson } from "./change";
-import { currentVersion, readBiomeHistory } from "./history";
-import { prepareBiome, prepareChange } from "./prepare";
+import { promptsOf, type Step } from "../steps";
+import { auditBiome } from "./audit";
+import { type BiomeChange, type Charter, sameJson } from "./change";
+import { latestRevision } from "./crossings";
+import { type BiomeHistory, readBiomeHistory } from "./history";
+import { type BiomeEdit, type PreparedBiome, prepareBiome, prepareEdit } from "./prepare";
 
 /** The agent that signs a biome's documents, and the account that may set its name's records. */
 export type Keeper = { owner: Agent; writer: Signer; name: string };
 
-export async function createBiomeSteps(
-  { owner, writer, name }: Keeper,
-  draft: Charter & { members: string[] },
-): Promise<Step[]> {
-  const { network } = owner;
-  const [root, publicKey] = await Promise.all([
-    readRecord(network, name, RECORD.biomeRoot),
-    readRecord(network, name, RECORD.publicKey),
+export async function assertFreeForBiome(lookups: Lookups, name: string): Promise<void> {
+  const [roots, { publicKey }] = await Promise.all([
+    lookups.changes(name, RECORD.biomeRoot),
+    lookups.records(name),
   ]);
-  if (root ?? publicKey)
-    throw new Error(`${name} is already ${root ? "a biome" : "an agent"}. Choose another name.`);
-  const prepared = producing("Give each member the key", promptsOf(owner.signer), async () => {
-    await assertPublished(owner);
-    return prepareBiome(owner, name, draft);
+  const isBiome = Boolean(roots.at(-1)?.value);
+  if (isBiome || publicKey)
+    throw new Error(`${name} is already ${isBiome ? "a biome" : "an agent"}. Choose another name.`);
+}
+
+export async function createBiomeSteps(
+  keeper: Keeper,
+  draft: Charter & { members: string[] },
+  job = unqueued(),
+): Promise<Step[]> {
+  const { owner, writer, name } = keeper;
+  const { network } = owner;
+  if (job.state.published) return [crossingStep(keeper, job)];
+  await assertFreeForBiome(await lookUp(network), name);
+  const publication = new Publication(network, job, async (lookups) => {
+    await assertFreeForBiome(lookups, name);
+    return signedBy(
+      writer,
+      await prepareBiome(await currentOwner(keeper, job, lookups), lookups, name, draft),
+    );
   });
-  const updates = () => [prepared.result()];
+  const updates = async () => (await publication.release()).map(({ update }) => update);
+  const check = crossingStep(keeper, job);
   return [
-    prepared,
+    { label: "Give each member the key", prompts: promptsOf(owner.signer), run: () => publication.prepare() },
     ...(await foundingSteps({
       ledger: network,
       owner: writer,
@@ -40,64 +57,85 @@ export async function createBiomeSteps(
       label: `Publish ${name}`,
       updates,
     })),
+    { ...check, run: () => publication.confirm().then(check.run) },
   ];
 }
 
 /** One document and one transaction. `from` is the charter that an edit of the goal or rules started from. */
-export function changeBiomeSteps(keeper: Keeper, change: BiomeChange, from?: Charter): Step[] {
-  const { owner, writer, name } = keeper;
-  const { network } = owner;
-  let prepared: Prepared | undefined;
-
-  async function sign(): Promise<void> {
-    await assertMayWrite(network, writer.address, name, RECORD.biomeRoot);
-    prepared = await prepare(keeper, change, from);
-  }
-
-  async function publish(): Promise<void> {
-    if ((await readRecord(network, name, RECORD.biomeRoot))?.toLowerCase() !== prepared?.base) await sign();
-    if (prepared?.update) await publishUpdates(network, writer, [prepared.update]);
-  }
-
-  /** Another change may have landed while the prompt was open. Only the writer that came last puts it back. */
-  async function restoreOverwritten(): Promise<void> {
-    for (let ours = prepared?.update; ours; ) {
-      const history = await readBiomeHistory(await lookUp(network), name);
-      const lost =
-        history.versions.at(-1)?.root === ours.values[RECORD.biomeRoot] && overwrittenChange(history);
-      if (!lost) return;
-      ours = (await prepare(keeper, { ...lost, ...charterOf(change) })).update;
-      if (ours) await publishUpdates(network, writer, [ours]);
+export function changeBiomeSteps(
+  keeper: Keeper,
+  change: BiomeChange,
+  from?: Charter,
+  job = unqueued(),
+): Step[] {
+  return editBiomeSteps(keeper, job, "Sign the new version", async (history) => {
+    const { intended } = latestRevision(history);
+    for (const part of ["goal", "rules"] as const) {
+      const clashes =
+        from &&
+        change[part] !== undefined &&
+        ![from[part], change[part]].some((value) => sameJson(value, intended[part]));
+      if (clashes)
+        throw new ConflictError(
+          `Someone changed the ${part} of ${keeper.name} while you were editing. Yours was not published.`,
+        );
     }
-  }
+    return { change };
+  });
+}
 
+/** `decide` is asked each time that the edit is prepared, and rejects if it may no longer be made. */
+export function editBiomeSteps(
+  keeper: Keeper,
+  job: JobContext,
+  label: string,
+  decide: (history: BiomeHistory, lookups: Lookups, owner: Agent) => Promise<BiomeEdit>,
+): Step[] {
+  const { writer, name } = keeper;
+  const { network, signer } = keeper.owner;
+  const publication = new Publication(network, job, async (lookups) => {
+    const [owner, history] = await Promise.all([
+      currentOwner(keeper, job, lookups),
+      readBiomeHistory(lookups, name),
+    ]);
+    const edit = await decide(history, lookups, owner);
+    if (latestRevision(history).document.ownerEns === owner.identity.name)
+      await assertMayWrite(network, writer.address, name, RECORD.biomeRoot);
+    return signedBy(writer, await prepareEdit(owner, lookups, history, edit));
+  });
   return [
-    { label: "Sign the new version", prompts: promptsOf(owner.signer), run: sign },
-    { label: "Publish it", prompts: promptsOf(writer), run: publish },
-    { label: "Keep any change that was made meanwhile", prompts: 0, run: restoreOverwritten },
+    ...publication.steps(
+      { label, prompts: promptsOf(signer) },
+      { label: "Publish it", prompts: promptsOf(writer) },
+    ),
+    crossingStep(keeper, job),
   ];
 }
 
-type Prepared = { base: string; update: RecordUpdate | undefined };
-
-const charterOf = ({ goal, rules }: BiomeChange): Partial<Charter> => ({
-  ...(goal !== undefined && { goal }),
-  ...(rules && { rules }),
-});
-
-async function prepare({ owner, name }: Keeper, change: BiomeChange, from?: Charter): Promise<Prepared> {
-  const [lookups] = await Promise.all([lookUp(owner.network), assertPublished(owner)]);
-  const history = await readBiomeHistory(lookups, name);
-  const { root, document } = currentVersion(history);
-  for (const part of ["goal", "rules"] as const) {
-    const clashes =
-      from &&
-      change[part] !== undefined &&
-      ![from[part], change[part]].some((value) => sameJson(value, document[part]));
-    if (clashes)
-      throw new ConflictError(
-        `Someone changed the ${part} of ${name} while you were editing. Yours was not published.`,
-      );
+/** Another device's write may have landed while the prompt was open, or while the transaction waited to be mined. */
+function crossingStep(keeper: Keeper, job: JobContext): Step {
+  const { writer, name } = keeper;
+  const { network } = keeper.owner;
+  async function run(): Promise<void> {
+    await reconcile(network, job, async (lookups) => {
+      if (!(await wroteLast(lookups, job, name, [RECORD.biomeRoot, RECORD.animus]))) return NOTHING;
+      const owner = await currentOwner(keeper, job, lookups);
+      return signedBy(writer, await prepareEdit(owner, lookups, await readBiomeHistory(lookups, name), {}));
+    });
+    const lookups = await lookUp(network);
+    const { warnings } = await auditBiome(lookups, (await job.current(lookups, keeper.owner)).identity, name);
+    job.warnings = warningsSince(warnings, job.state.attempt?.head);
   }
-  return { base: root, update: await prepareChange(owner, lookups, history, change) };
+  return { label: "Keep any change that was made meanwhile", prompts: 0, run };
 }
+
+async function currentOwner({ owner }: Keeper, job: JobContext, lookups: Lookups): Promise<Agent> {
+  const current = await job.current(lookups, owner);
+  await assertPublished(current, lookups);
+  return current;
+}
+
+const signedBy = (writer: Signer, { update, reads }: PreparedBiome): Prepared => ({
+  updates: update ? [{ writer, update }] : [],
+  reads,
+});

@@ -1,93 +1,130 @@
+import { assertNotBiome } from "@/lib/network/ens-records";
 import { assertMayWrite } from "@/lib/network/ens-setters";
-import { keySigner, type Signer } from "@/lib/network/signer";
 import { tryNormalizeName } from "@/lib/protocol/names";
 import { RECORD } from "@/lib/protocol/records";
 import type { Agent, Identity } from "../agent";
+import { auditBiome } from "../biomes/audit";
+import { BiomeDirectory } from "../biomes/directory";
 import { lookUp } from "../chain-reader";
-import { agentAt, type Link } from "../console";
-import { findHoldings } from "../keys/holdings";
-import { nextKeyVersion } from "../keys/key-versions";
-import type { Keyring } from "../keys/keyring";
-import { formerPrivateKeys, nextIdentity } from "../keys/own-key";
-import { nextSeededWalletIdentity } from "../keys/wallet-keys";
+import { holdsAddress, isImported, mergeIdentities } from "../keys/identities";
+import { onRetiredSeed } from "../keys/keyring";
+import { foreignKey, publishedKeys } from "../keys/latest-keys";
+import { formerPrivateKeys } from "../keys/own-key";
+import type { Lookups } from "../lookups";
 import { writerFor } from "../publish";
-import { assertPublished } from "../send/destination";
-import type { AgentSettings } from "../settings/agent-settings";
+import { type Account, agentNamed, agentOf, currentAgent, keepIfNewer } from "../records/account";
+import { unqueued } from "../records/job-context";
+import { Publication, reconcile } from "../records/publication";
+import { warningsSince } from "../records/warning";
+import type { KeyChange } from "../records/writes";
 import type { Settings } from "../settings/settings";
-import { producing, promptsOf, type Step } from "../steps";
-import { moveGas } from "./gas";
-import { prepareRotation, publishRotation } from "./rotation";
+import { promptsOf, type Step } from "../steps";
+import { auditAnima } from "../texts/anima";
+import { ensureGas, moveGas } from "./gas";
+import { nextKeys } from "./next-keys";
+import { prepareRotation, type Rotation } from "./rotation";
 
-type Request = {
-  link: Link;
-  wallet: Signer;
-  /** Asked for late, since "Replace all keys" gets its new seed in an earlier step. The SDK has none. */
-  keyring?(): Keyring;
-  agents: Agent[];
-  /** Which of them get new keys. For the others, only what an earlier rotation left undone is done. */
-  rotates(identity: Identity): boolean;
-  /** Biomes that the caller knows of, for when the directory cannot find them all. */
-  biomes?: string[];
-  /** Gives nothing where there is no console. */
-  settingsOf(agent: Agent): AgentSettings | Promise<AgentSettings | undefined>;
-  /** Called as soon as the chain has the new keys, before the steps that tidy up. */
-  onPublished(identities: Identity[]): void;
-};
-
-export function rotationSteps(request: Request): Step[] {
-  const { link, wallet, keyring, agents, rotates, biomes = [], settingsOf, onPublished } = request;
+export function rotationSteps(account: Account, change: KeyChange, job = unqueued()): Step[] {
+  const { link, wallet, keyring, settingsOf } = account;
   const { network, session } = link;
-  const walletSigned = agents.filter(({ identity, signer }) => signer.prompts && rotates(identity));
+  const { purpose, retire } = change;
+  const directory = new BiomeDirectory();
+  const derived = () => job.state.derived ?? [];
 
-  const derived = producing("Derive the new keys", 2 * walletSigned.length, async () => {
-    const next: Agent[] = [];
-    for (const agent of agents)
-      next.push(rotates(agent.identity) ? await withNextKeys(request, agent, next) : agent);
-    return next;
-  });
+  const rotates = (identity: Identity) =>
+    retire.includes(identity.keys.publicKey) ||
+    (purpose === "replace" && keyring !== undefined && onRetiredSeed(keyring(), identity));
+
+  /** The agents with their newest published keys. Those are stored as soon as the chain has them. */
+  async function current(lookups: Lookups): Promise<Agent[]> {
+    const published = await Promise.all(derived().map(({ name }) => publishedKeys(lookups, name)));
+    keepIfNewer(
+      account,
+      derived().filter(({ keys }) => published.flat().includes(keys.publicKey)),
+    );
+    return Promise.all(change.agents.map((name) => currentAgent(account, lookups, name)));
+  }
+
+  /** The agents with the keys that they are to have. */
+  async function derive(lookups: Lookups): Promise<Agent[]> {
+    const agents: Agent[] = [];
+    for (const agent of await current(lookups)) {
+      const { identity } = agent;
+      await assertMayReplace(account, lookups, agent, change, rotates(identity));
+      let next = rotates(identity) ? derived().find(({ name }) => name === identity.name) : identity;
+      if (!next) {
+        next = await nextKeys(account, lookups, agent, derived());
+        await job.save({ derived: [...derived(), next] });
+      }
+      agents.push(agentOf(account, mergeIdentities(identity, next)));
+    }
+    return agents;
+  }
 
   const mayUseSession = ({ signer }: Agent) => !signer.prompts || session?.proves(signer);
 
-  /** `holders` have the keys that the names publish at this moment, since only those reach the settings. */
-  async function knownBiomes(holders: Agent[]): Promise<string[]> {
+  async function knownBiomes(): Promise<string[]> {
+    const holders = change.agents.map((name) => agentNamed(account, name)).filter(mayUseSession);
     const settings = await Promise.all(
-      holders.filter(mayUseSession).map(async (agent) => (await settingsOf(agent))?.read()),
+      holders.map(async ({ identity }) => (await settingsOf?.(identity))?.read()),
     );
-    return [...biomes, ...settings.flatMap((each) => (each ? namesIn(each) : []))];
+    return [...(account.knownBiomes?.() ?? []), ...settings.flatMap((each) => (each ? namesIn(each) : []))];
   }
 
-  let everyBiomeDone = false;
+  const publication = new Publication(network, job, async (lookups) =>
+    prepareRotation(lookups, {
+      ...{ wallet, directory, agents: await derive(lookups), recordsOnly: purpose === "repair" },
+      // Settings that cannot be read must not hold up the new keys. The last step reads them again.
+      knownBiomes: () => knownBiomes().catch(() => account.knownBiomes?.() ?? []),
+    }),
+  );
 
-  // Prepared anew at each attempt, so that a biome is never changed from a version that has passed.
   async function publish(): Promise<void> {
-    // Settings that cannot be read must not hold up the new keys. The last step reads them again.
-    const known = () => knownBiomes(agents).catch(() => biomes);
-    const rotation = await prepareRotation(network, wallet, derived.result(), known);
-    await publishRotation(network, rotation);
-    everyBiomeDone = rotation.searched && rotation.unreadable.length === 0;
-    onPublished(derived.result().map(({ identity }) => identity));
+    await publication.publish();
+    await current(await lookUp(network));
   }
 
   async function sweep(): Promise<void> {
-    for (const { identity } of derived.result()) {
+    for (const { identity } of keyring ? await current(await lookUp(network)) : []) {
       const retired = keyring ? formerPrivateKeys(keyring(), identity) : [];
       await Promise.all(retired.map((privateKey) => moveGas(network, privateKey, identity.address)));
+      // An imported account may hold more than gas, so it is not emptied.
+      const hasLeftImport = identity.origin && retired.length === 0 && identity.formerAddresses.length > 0;
+      if (hasLeftImport) await ensureGas(network, wallet, identity.address);
     }
   }
 
   async function resealSettings(): Promise<void> {
-    for (const agent of derived.result().filter(mayUseSession)) await (await settingsOf(agent))?.save();
+    const lookups = await lookUp(network);
+    for (const { identity } of (await current(lookups)).filter(mayUseSession))
+      if ((await lookups.records(identity.name)).publicKey === identity.keys.publicKey)
+        await (await settingsOf?.(identity))?.save();
   }
 
-  async function finishBiomes(): Promise<void> {
-    if (everyBiomeDone) return;
-    const rotated = derived.result();
-    const rotation = await prepareRotation(network, wallet, rotated, () => knownBiomes(rotated));
-    await publishRotation(network, rotation);
+  async function finish(): Promise<void> {
+    let last: Pick<Rotation, "owned" | "unreadable"> = { owned: new Map(), unreadable: [] };
+    await reconcile(network, job, async (lookups) => {
+      const agents = await current(lookups);
+      for (const agent of agents)
+        await assertMayReplace(account, lookups, agent, { ...change, purpose: "finish" });
+      const rotation = await prepareRotation(lookups, { wallet, directory, agents, knownBiomes });
+      last = rotation;
+      return rotation;
+    });
+    const lookups = await lookUp(network);
+    const audits = await Promise.all([
+      ...change.agents.map((name) => auditAnima(lookups, agentNamed(account, name).identity)),
+      ...[...last.owned].map(([name, { identity }]) => auditBiome(lookups, identity, name)),
+    ]);
+    job.warnings = warningsSince(
+      audits.flatMap(({ warnings }) => warnings),
+      job.state.attempt?.head,
+    );
     const { missing } = network.retention;
-    if (rotation.unreadable.length > 0) {
+    if (purpose === "repair" && retire.length === 0) return;
+    if (last.unreadable.length > 0) {
       throw new Error(
-        `The new keys are published, but the old ones still open ${rotation.unreadable.join(", ")}, whose document cannot be read yet. Mend it once storage has it.`,
+        `The new keys are published, but the old ones still open ${last.unreadable.join(", ")}, whose document cannot be read yet. Mend it once storage has it.`,
       );
     }
     if (missing) {
@@ -98,17 +135,54 @@ export function rotationSteps(request: Request): Step[] {
     }
   }
 
+  const rotating = change.agents
+    .map((name) => agentNamed(account, name))
+    .filter(({ identity }) => rotates(identity));
+  const imported = rotating.filter(({ identity }) => isImported(identity));
+  const deriving = {
+    label: "Derive the new keys",
+    prompts: 2 * rotating.filter(({ signer }) => signer.prompts).length,
+    run: async () => job.state.published || derive(await lookUp(network)),
+  };
+  const isPlain = purpose === "repair" || purpose === "finish";
   return [
-    derived,
+    ...(retire.length > 0 ? [deriving] : []),
     {
-      label: "Publish them, with re-sealed Animas and new biome keys",
+      label: isPlain ? "Publish the records" : "Publish them, with re-sealed Animas and new biome keys",
       prompts: promptsOf(wallet),
       run: publish,
     },
-    { label: "Move the gas", prompts: 0, run: sweep },
+    { label: "Move the gas", prompts: network.faucet ? 0 : promptsOf(wallet, imported.length), run: sweep },
     { label: "Re-seal the settings", prompts: 0, run: resealSettings },
-    { label: "Check that no biome keeps an old key", prompts: 0, run: finishBiomes },
+    { label: "Check that no biome keeps an old key", prompts: 0, run: finish },
   ];
+}
+
+/** Publishing over keys that this device does not have would undo a rotation that was made on another. */
+async function assertMayReplace(
+  { wallet }: Account,
+  lookups: Lookups,
+  { identity, signer, network }: Agent,
+  { purpose, overwrite }: KeyChange,
+  rotates = false,
+): Promise<void> {
+  const { name } = identity;
+  const [foreign, { address }] = await Promise.all([foreignKey(lookups, identity), lookups.records(name)]);
+  if (foreign && foreign !== overwrite)
+    throw new Error(
+      `${name} has moved to other keys, which this device does not have. They were left as they are.`,
+    );
+  if (purpose === "repair") await assertNotBiome(network, name);
+  else if (!holdsAddress(identity, address))
+    throw new Error(`${name} does not point to this agent's account. Repair its records first.`);
+  // Before the wallet is asked to sign for any key.
+  if (rotates)
+    await assertMayWrite(
+      network,
+      (await writerFor(network, name, wallet, signer)).address,
+      name,
+      RECORD.publicKey,
+    );
 }
 
 /** A read mark's key is `#` and the name for a biome. Any accepted name may be one too. */
@@ -118,34 +192,3 @@ const namesIn = ({ biomes = [], peers, readMarks }: Settings): string[] =>
     ...Object.keys(peers),
     ...Object.keys(readMarks).flatMap((key) => (key.startsWith("#") ? key.slice(1) : [])),
   ].flatMap((name) => tryNormalizeName(name) ?? []);
-
-async function withNextKeys(
-  { link, wallet, keyring }: Request,
-  agent: Agent,
-  chosen: Agent[],
-): Promise<Agent> {
-  const { identity, signer, network } = agent;
-  const { name } = identity;
-  const writer = await writerFor(network, name, wallet, signer);
-  // Rotating from keys that are not the published ones would undo a rotation made on another device.
-  await Promise.all([
-    assertPublished(agent),
-    assertMayWrite(network, writer.address, name, RECORD.publicKey),
-  ]);
-  const seeds = keyring?.();
-  if (seeds && identity.origin && !identity.privateKey)
-    return agentAt(link, await nextSeededWalletIdentity(seeds, identity), signer);
-  if (seeds && identity.origin) {
-    const next = await nextIdentity(seeds, identity);
-    return agentAt(link, next, keySigner(network, next.privateKey));
-  }
-  // One wallet may sign for several names, and no two of them may ever share a key.
-  const siblings =
-    seeds && !identity.privateKey ? (await findHoldings(network, seeds)).map((holding) => holding.name) : [];
-  const lookups = await lookUp(network);
-  const published = await Promise.all(
-    [name, ...siblings].map((each) => lookups.valuesHeld(each, RECORD.publicKey)),
-  );
-  const taken = [...published.flat(), ...chosen.map((other) => other.identity.keys.publicKey)];
-  return agentAt(link, await nextKeyVersion({ signer, name, saved: identity }, taken), signer);
-}

@@ -8,6 +8,7 @@ import { fundedSigner, testNetwork } from "@/lib/localnet/local-network.fixture"
 import { registryAbi } from "@/lib/network/abis";
 import { readRecord } from "@/lib/network/ens-records";
 import { readHead } from "@/lib/network/network";
+import { keySigner } from "@/lib/network/signer";
 import { inboxOf, newAgent, newBiome, nodeError, summary, through } from "../agent.fixture";
 import { keyIn } from "../biomes/keys";
 import { claimName } from "../publish";
@@ -34,16 +35,21 @@ async function biomeElsewhere(label, owner, members) {
   return newBiome(owner, members, name);
 }
 
-const rotating = (agent, at, biomes = []) =>
-  rotationSteps({
+function rotating({ name, identity, owner, seed }, at, biomes = []) {
+  let identities = [identity];
+  const account = {
     link: { network: at },
-    wallet: agent.owner,
-    agents: [{ ...agent, network: at }],
-    rotates: () => true,
-    biomes,
-    settingsOf: async () => undefined,
-    onPublished() {},
-  });
+    wallet: owner,
+    identities: () => identities,
+    signerOf: ({ privateKey }) => keySigner(at, privateKey),
+    keyring: () => ({ wallet: owner.address, seed, formerSeeds: [], identities }),
+    keep(kept) {
+      identities = kept;
+    },
+    knownBiomes: () => biomes,
+  };
+  return rotationSteps(account, { purpose: "rotate", agents: [name], retire: [identity.keys.publicKey] });
+}
 
 const oldKeyOpens = async (biome, { identity }) =>
   keyIn((await biome.current()).document, identity) !== undefined;

@@ -1,117 +1,88 @@
-import { uploadBlob } from "@/lib/network/blobs";
-import { assertMayWrite, NotAllowedError, type RecordUpdate } from "@/lib/network/ens-setters";
-import type { Network } from "@/lib/network/network";
 import type { Signer } from "@/lib/network/signer";
-import { writeAnima } from "@/lib/protocol/anima";
-import { encodeDocument } from "@/lib/protocol/document";
 import { RECORD } from "@/lib/protocol/records";
-import { type Agent, authorOf } from "../agent";
-import { BiomeDirectory } from "../biomes/directory";
-import { currentVersion, readBiomeHistory, validVersions } from "../biomes/history";
-import { prepareChange } from "../biomes/prepare";
-import { lookUp } from "../chain-reader";
+import type { Agent } from "../agent";
+import { latestRevision } from "../biomes/crossings";
+import type { BiomeDirectory } from "../biomes/directory";
+import { ownersDocuments, readBiomeHistory } from "../biomes/history";
+import { prepareEdit } from "../biomes/prepare";
 import type { Lookups } from "../lookups";
-import { isValid } from "../pinned";
-import { publishUpdates, recordsOf, writerFor } from "../publish";
-import { readAnimaVersions } from "../texts/versions";
+import { contentOf } from "../pinned";
+import { mayWrite, writerFor } from "../publish";
+import type { Prepared } from "../records/publication";
+import { prepareAnima } from "../texts/anima";
+import { checkRecords } from "./health";
 
-/** Record updates, each with the account that must sign it. */
-type Updates = { writer: Signer; update: RecordUpdate }[];
-
-export type Rotation = {
-  updates: Updates;
+export type Rotation = Prepared & {
+  /** The biomes that the agents own, by name, each with its owner. */
+  owned: Map<string, Agent>;
   /** Biomes that may be the agents', and cannot get a new key because their documents cannot be read yet. */
   unreadable: string[];
-  /** Whether the directory could be searched in full. */
-  searched: boolean;
+};
+
+type Request = {
+  wallet: Signer;
+  /** They already hold their new keys. */
+  agents: Agent[];
+  directory: BiomeDirectory;
+  /** Names that may be biomes. It is asked when the directory cannot be searched in full. */
+  knownBiomes(): Promise<string[]>;
+  /** Leaves out whatever needs an upload, which a console refuses while the name points elsewhere. */
+  recordsOnly?: boolean;
 };
 
 /**
- * All that must be published for `agents`, who already hold their new keys, to be whole: their records,
- * their Animas, and the biomes that they own. It is worked out from the chain and leaves out what is done,
- * so the same call starts a rotation and finishes an interrupted one. `knownBiomes` is asked for names that may
- * be biomes when the directory cannot be searched in full.
+ * All that must be published for the agents to be whole: their records, their Animas, and the biomes that they own.
+ * It is worked out from the chain and leaves out what is done, so the same call starts a rotation, finishes an
+ * interrupted one, and repairs one that another write has crossed.
  */
-export async function prepareRotation(
-  network: Network,
-  wallet: Signer,
-  agents: Agent[],
-  knownBiomes: () => Promise<string[]>,
-): Promise<Rotation> {
-  const lookups = await lookUp(network);
+export async function prepareRotation(lookups: Lookups, request: Request): Promise<Rotation> {
+  const { wallet, agents, directory, knownBiomes, recordsOnly } = request;
+  const { ledger } = lookups;
   const coming = new Map(agents.map(({ identity }) => [identity.name, identity.keys.publicKey]));
-  const updates: Updates = [];
-  const unreadable: string[] = [];
+  const own = [...coming.keys()];
+  const rotation: Rotation = {
+    updates: [],
+    reads: { records: [], agents: [...own] },
+    owned: new Map(),
+    unreadable: [],
+  };
+  const { updates, reads, owned, unreadable } = rotation;
   // One at a time, because a wallet that signs for an agent can show only one prompt.
   for (const agent of agents) {
-    const update = await agentUpdate(lookups, agent);
-    if (update) updates.push({ update, writer: await writerFor(network, update.name, wallet, agent.signer) });
+    const { name } = agent.identity;
+    const wrong = (await checkRecords(ledger, agent.identity)).filter(({ ok }) => !ok);
+    // An Anima that cannot be read now does not hold up a rotation. The agent's status reports it later.
+    const anima = recordsOnly ? {} : await prepareAnima(agent, lookups);
+    const values = { ...Object.fromEntries(wrong.map(({ key, expected }) => [key, expected])), ...anima };
+    reads.records.push([name, RECORD.anima]);
+    if (Object.keys(values).length > 0)
+      updates.push({ update: { name, values }, writer: await writerFor(ledger, name, wallet, agent.signer) });
   }
-  const directory = await new BiomeDirectory().refresh(lookups, [...coming.keys()]);
-  const searched = directory.whole && !network.retention.missing;
-  const names = new Set([...directory.listing([...coming.keys()]), ...(searched ? [] : await knownBiomes())]);
+  if (recordsOnly) return rotation;
+
+  await directory.refresh(lookups, own);
+  const searched = directory.whole && !ledger.retention.missing;
+  const names = new Set([...directory.listing(own), ...(searched ? [] : await knownBiomes())]);
   for (const history of await Promise.all([...names].map((name) => readBiomeHistory(lookups, name)))) {
     const { name } = history;
     const last = history.versions.at(-1);
-    const ownerEns = validVersions(history).at(-1)?.document.ownerEns;
+    const ownerEns = ownersDocuments(history).at(-1)?.ownerEns;
     const owner = agents.find(({ identity }) => identity.name === ownerEns);
-    if (last?.state === "pending" && (owner || !ownerEns) && (await mayWrite(network, wallet, name)))
+    // A biome whose name has passed to someone else is no longer ours to change.
+    const isWritable = ({ address }: Signer) => mayWrite(ledger, address, name, RECORD.biomeRoot);
+    if (last?.state === "pending" && (owner || !ownerEns) && (await isWritable(wallet)))
       unreadable.push(name);
-    if (!owner || !last || !isValid(last)) continue;
-    const { members } = currentVersion(history).document;
-    const writer = await writerFor(network, name, wallet, owner.signer);
-    if (
-      members.every(({ ens, pubkey }) => (coming.get(ens) ?? pubkey) === pubkey) ||
-      !(await mayWrite(network, writer, name))
-    )
-      continue;
-    const update = await prepareChange(owner, lookups, history, {}, coming);
-    if (update) updates.push({ update, writer });
-  }
-  return { updates, unreadable, searched };
-}
-
-/** Agents come before biomes, so a biome's document is never published ahead of the address that signed it. */
-export async function publishRotation(network: Network, { updates }: Rotation): Promise<void> {
-  for (let rest = updates; rest[0]; ) {
-    const { writer } = rest[0];
-    const end = rest.findIndex((entry) => entry.writer.address !== writer.address);
-    const together = end < 0 ? rest : rest.slice(0, end);
-    await publishUpdates(
-      network,
-      writer,
-      together.map(({ update }) => update),
+    if (!owner || !contentOf(last)) continue;
+    const writer = await writerFor(ledger, name, wallet, owner.signer);
+    if (!(await isWritable(writer))) continue;
+    const isStale = latestRevision(history).document.members.some(
+      ({ ens, pubkey }) => (coming.get(ens) ?? pubkey) !== pubkey,
     );
-    rest = rest.slice(together.length);
+    const prepared = await prepareEdit(owner, lookups, history, { change: isStale ? {} : undefined, coming });
+    owned.set(name, owner);
+    reads.records.push(...prepared.reads.records);
+    reads.agents.push(...prepared.reads.agents);
+    if (prepared.update) updates.push({ update: prepared.update, writer });
   }
-}
-
-async function agentUpdate(lookups: Lookups, agent: Agent): Promise<RecordUpdate | undefined> {
-  const { identity, network } = agent;
-  const { name, keys } = identity;
-  const [{ publicKey }, animas] = await Promise.all([
-    lookups.records(name),
-    readAnimaVersions(lookups, identity),
-  ]);
-  const values = publicKey === keys.publicKey ? {} : recordsOf(network, identity);
-  // An Anima that cannot be read now does not hold up a rotation. The agent's health reports it later.
-  const anima = animas.at(-1);
-  if (anima && isValid(anima) && anima.text !== undefined && anima.sealedTo !== keys.publicKey) {
-    values[RECORD.anima] = await uploadBlob(
-      network.blobs,
-      encodeDocument(await writeAnima(authorOf(agent), anima.text)),
-    );
-  }
-  return Object.keys(values).length > 0 ? { name, values } : undefined;
-}
-
-/** A biome whose name has passed to someone else is no longer ours to change. */
-function mayWrite(network: Network, writer: Signer, name: string): Promise<boolean> {
-  return assertMayWrite(network, writer.address, name, RECORD.biomeRoot).then(
-    () => true,
-    (error: unknown) => {
-      if (error instanceof NotAllowedError) return false;
-      throw error;
-    },
-  );
+  return rotation;
 }

@@ -1,7 +1,7 @@
 import { generatePrivateKey } from "viem/accounts";
 import { expect, test } from "vitest";
 import { fundedSigner, testNetwork } from "@/lib/localnet/local-network.fixture";
-import { newAgent, rotated } from "../agent.fixture";
+import { newAgent, newBiome, rotated } from "../agent.fixture";
 import { claimName, publishRecords } from "../publish";
 import { findHoldings, readHolding } from "./holdings";
 import { planName } from "./take-name";
@@ -47,5 +47,34 @@ test("a name whose records were cleared does not go back to a retired key", asyn
   expect(await readHolding(network, holderOf(alice), alice.name)).toMatchObject({
     kind: "unused",
     retired: { origin: { generation: 1 } },
+  });
+});
+
+test("a biome's name cannot become an agent's, by any way of making one", async () => {
+  const alice = await newAgent(network, "alice");
+  const { name } = await newBiome(alice);
+  await expect(readHolding(network, holderOf(alice), name)).rejects.toThrow("already a biome");
+  await expect(newAgent(network, "", { ...alice, name })).rejects.toThrow("already a biome");
+});
+
+test("a name at the limit of length is usable, and a longer one is not registered", async () => {
+  const owner = await fundedSigner(network);
+  const longest = await newAgent(network, "", { owner, name: `${"a".repeat(251)}.eth` });
+  expect(await findHoldings(network, holderOf(longest))).toMatchObject([{ kind: "unlocked" }]);
+  await expect(claimName(network, owner, `${"a".repeat(253)}.eth`)).rejects.toThrow("at most 255");
+});
+
+test("a name that the wallet signs for is still found after its addr has been changed", async () => {
+  const [owner, { identity }] = [await fundedSigner(network), await newAgent(network, "other")];
+  await claimName(network, owner, "signs.eth");
+  await publishRecords(network, owner, "signs.eth", {
+    addr: owner.address,
+    "hermes.pubkey": identity.keys.publicKey,
+  });
+  await publishRecords(network, owner, "signs.eth", { addr: identity.address });
+  const holder = holderOf({ owner, seed: generatePrivateKey() });
+  expect(await readHolding(network, holder, "signs.eth")).toMatchObject({
+    kind: "wallet-signs",
+    pointsAway: true,
   });
 });

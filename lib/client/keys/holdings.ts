@@ -2,26 +2,40 @@ import type { Address } from "viem";
 import { readAgentNames } from "@/lib/network/directory";
 import { claimCall } from "@/lib/network/ens-claims";
 import { readPrimaryName, sameAddress } from "@/lib/network/ens-names";
-import { ADDR } from "@/lib/network/ens-records";
+import { ADDR, assertNotBiome, isBiome } from "@/lib/network/ens-records";
 import { isOwner } from "@/lib/network/ens-setters";
+import { comparePositions } from "@/lib/network/logs";
 import type { Network } from "@/lib/network/network";
+import { endOfBlock } from "@/lib/network/record-history";
 import { RECORD } from "@/lib/protocol/records";
 import type { Identity } from "../agent";
 import { lookUp } from "../chain-reader";
 import type { Lookups } from "../lookups";
+import { holdsKey } from "./identities";
+import { publishedKeys } from "./latest-keys";
 import { latestIdentity, type Seeds, seedVersion } from "./own-key";
 import { seededWalletIdentity } from "./wallet-keys";
 
 /** What a wallet, with its seeds, can do with a name. */
-export type Holding = { name: string } & (
+export type Holding = {
+  name: string;
+} /** Its latest keys are from these seeds. Its records may need repair. */ & (
   | { kind: "unlocked"; identity: Identity }
   /** Nobody has it, or the wallet has it and it points nowhere. `retired` is the last identity that it had. */
-  | { kind: "free" | "unused"; retired?: Identity }
-  /** It points to the wallet itself, and is never pointed away unasked. */
-  | { kind: "wallet-signs"; publicKey: string | undefined; earlierKeys: string[] }
+  | { kind: "free" | "unused"; retired?: Identity; movedOn?: boolean }
+  /** It points to the wallet itself, or did when its key was published, and is never pointed away unasked. */
+  | { kind: "wallet-signs"; publicKey: string | undefined; earlierKeys: string[]; pointsAway: boolean }
   /** The wallet owns it, but its keys are not from these seeds. `movedOn` if they once were from the newest. */
-  | { kind: "other-keys"; movedOn: boolean }
+  | { kind: "other-keys"; retired?: Identity; movedOn: boolean }
 );
+
+/** The name's latest identity from these seeds, whether or not its records still publish that. */
+export const identityIn = (holding: Holding): Identity | undefined =>
+  holding.kind === "unlocked"
+    ? holding.identity
+    : holding.kind === "wallet-signs"
+      ? undefined
+      : holding.retired;
 
 export type Holder = Seeds & { wallet: Address };
 
@@ -29,6 +43,7 @@ export type Holder = Seeds & { wallet: Address };
 export async function readHolding(network: Network, holder: Holder, name: string): Promise<Holding> {
   const held = await readHeld(await lookUp(network), holder, name);
   if (held) return held;
+  if (await isOwner(network, holder.wallet, name)) await assertNotBiome(network, name);
   await claimCall(network, name, holder.wallet);
   return { name, kind: "free" };
 }
@@ -60,22 +75,37 @@ async function readHeld(lookups: Lookups, holder: Holder, name: string): Promise
     lookups.records(name),
   ]);
 
-  if (sameAddress(address, wallet)) {
-    const published = await lookups.valuesHeld(name, RECORD.publicKey);
-    const identity = publicKey && (await seededWalletIdentity(holder, name, publicKey, published.length));
-    if (identity) return { name, kind: "unlocked", identity };
-    return {
-      name,
-      kind: "wallet-signs",
-      publicKey,
-      earlierKeys: published.filter((key) => key !== publicKey),
-    };
-  }
-  if (!owned) return undefined;
+  const pointsToWallet = sameAddress(address, wallet);
+  if (!owned && !pointsToWallet) return undefined;
+  if (owned && !publicKey && (await isBiome(lookups.ledger, name))) return undefined;
 
-  const used = (await lookups.valuesHeld(name, ADDR)) as Address[];
-  const identity = await latestIdentity(holder, name, address ? [...used, address] : used);
-  if (!address && !publicKey) return { name, kind: "unused", retired: identity };
-  if (identity && sameAddress(identity.address, address)) return { name, kind: "unlocked", identity };
-  return { name, kind: "other-keys", movedOn: identity?.origin.version === seedVersion(holder) };
+  const [published, held] = await Promise.all([publishedKeys(lookups, name), lookups.valuesHeld(name, ADDR)]);
+  const used = held as Address[];
+  const identity = owned
+    ? await latestIdentity(holder, name, address ? [...used, address] : used)
+    : undefined;
+  const isLatest = identity !== undefined && holdsKey(identity, published.at(-1));
+  const isCleared = !address && !publicKey;
+  if (identity && (sameAddress(identity.address, address) || (isLatest && !isCleared)))
+    return { name, kind: "unlocked", identity };
+
+  if (pointsToWallet || (publicKey && (await wasWalletsKey(lookups, wallet, name)))) {
+    const seeded = publicKey && (await seededWalletIdentity(holder, name, publicKey, published.length));
+    if (seeded) return { name, kind: "unlocked", identity: seeded };
+    const earlierKeys = published.filter((key) => key !== publicKey);
+    return { name, kind: "wallet-signs", publicKey, earlierKeys, pointsAway: !pointsToWallet };
+  }
+  const movedOn = !isLatest && identity?.origin.version === seedVersion(holder);
+  return { name, kind: isCleared ? "unused" : "other-keys", retired: identity, movedOn };
+}
+
+/** Whether the name pointed to the wallet when its present key was published. */
+async function wasWalletsKey(lookups: Lookups, wallet: Address, name: string): Promise<boolean> {
+  const [addresses, keys] = await Promise.all([
+    lookups.changes(name, ADDR),
+    lookups.changes(name, RECORD.publicKey),
+  ]);
+  const key = keys.at(-1);
+  const then = key && addresses.findLast((change) => comparePositions(change, endOfBlock(key.block)) < 0);
+  return then?.value.toLowerCase() === wallet.toLowerCase();
 }

@@ -1,23 +1,15 @@
-import type { Signer } from "@/lib/network/signer";
-import type { KeyFile } from "@/lib/protocol/key-file";
-import { parseName, parseNameUnder } from "@/lib/protocol/names";
+import { parseName } from "@/lib/protocol/names";
 import type { Root } from "@/lib/protocol/root";
-import type { Agent } from "../agent";
+import type { Agent, Identity } from "../agent";
+import { auditBiome } from "../biomes/audit";
 import { type BiomeChange, staleMembers } from "../biomes/change";
 import { BiomeDirectory } from "../biomes/directory";
 import { currentVersion, readBiomeHistory } from "../biomes/history";
-import { changeBiomeSteps, createBiomeSteps } from "../biomes/steps";
 import { lookUp } from "../chain-reader";
-import { planAgents } from "../fleet/create";
-import { keyFileOf } from "../key-file";
-import { unlockSteps } from "../keys/keyring";
-import { isValid } from "../pinned";
-import { writerFor } from "../publish";
-import { runSteps } from "../steps";
-import { publishTextSteps, type TextHome } from "../texts/publish";
-
-/** An agent, and the account that owns its names. They are the same account unless the program gave an `owner`. */
-export type Administrator = { agent: Agent; owner: Signer };
+import type { Lookups } from "../lookups";
+import { ConflictError, isValid } from "../pinned";
+import type { RecordWarning } from "../records/warning";
+import type { RecordWrite } from "../records/writes";
 
 export type BiomeInfo = {
   name: string;
@@ -29,14 +21,13 @@ export type BiomeInfo = {
   staleMembers: string[];
   version: number;
   root: Root;
+  /** For the owner: what crossed writes have exposed or replaced, oldest first. */
+  warnings: string[];
 };
 
 export type NewBiome = { goal?: string; rules?: Record<string, unknown>; members?: string[] };
 
-const writerOf = ({ agent, owner }: Administrator, name: string) =>
-  writerFor(agent.network, name, owner, agent.signer);
-
-export async function describeBiome({ network }: Agent, name: string): Promise<BiomeInfo> {
+export async function describeBiome({ network, identity }: Agent, name: string): Promise<BiomeInfo> {
   const lookups = await lookUp(network);
   const { root, document } = currentVersion(await readBiomeHistory(lookups, name));
   const { goal, rules, ownerEns: owner, members, version } = structuredClone(document);
@@ -49,6 +40,7 @@ export async function describeBiome({ network }: Agent, name: string): Promise<B
     staleMembers: await staleMembers(lookups, members),
     version,
     root,
+    warnings: owner === identity.name ? await warningsOf(lookups, identity, name) : [],
   };
 }
 
@@ -65,52 +57,25 @@ export async function biomesOf({ network, identity }: Agent): Promise<string[]> 
   });
 }
 
-export async function createBiome(
-  admin: Administrator,
-  typed: string,
-  { goal = "", rules = {}, members = [] }: NewBiome,
-): Promise<BiomeInfo> {
-  const name = parseNameUnder(typed, admin.agent.identity.name);
-  const keeper = { owner: admin.agent, writer: await writerOf(admin, name), name };
-  await runSteps(await createBiomeSteps(keeper, { goal, rules, members: members.map(parseName) }));
-  return describeBiome(admin.agent, name);
+/** A biome's `warnings`, which only its owner can work out. */
+async function warningsOf(lookups: Lookups, identity: Identity, name: string): Promise<string[]> {
+  return (await auditBiome(lookups, identity, name)).warnings.map(({ message }) => message);
 }
 
-export async function updateBiome(
-  admin: Administrator,
-  name: string,
-  change: BiomeChange,
-): Promise<BiomeInfo> {
-  const keeper = { owner: admin.agent, writer: await writerOf(admin, name), name };
-  await runSteps(
-    changeBiomeSteps(keeper, {
-      ...change,
-      add: change.add?.map(parseName),
-      remove: change.remove?.map(parseName),
-    }),
-  );
-  return describeBiome(admin.agent, name);
-}
+export const biomeChange = (agent: string, name: string, change: BiomeChange): RecordWrite => ({
+  kind: "change-biome",
+  name,
+  agent,
+  change: structuredClone({
+    ...change,
+    add: change.add?.map(parseName),
+    remove: change.remove?.map(parseName),
+  }),
+});
 
-export async function publishText(
-  admin: Administrator,
-  home: TextHome,
-  text: string,
-  basedOn?: string,
-): Promise<void> {
-  await runSteps(publishTextSteps(home, await writerOf(admin, home.name), text, basedOn));
-}
-
-/** The keys come from the owner's unlock signature, as in the dashboard, so the owner can always derive them again. */
-export async function createAgents(
-  { agent, owner: wallet }: Administrator,
-  typed: string[],
-): Promise<KeyFile[]> {
-  const { network, identity } = agent;
-  const names = [...new Set(typed.map((name) => parseNameUnder(name, identity.name)))];
-  const unlock = unlockSteps(network, wallet);
-  await runSteps(unlock.steps);
-  const { steps, identities } = await planAgents({ network, wallet, keyring: unlock.keyring(), names });
-  await runSteps(steps);
-  return identities.map(keyFileOf);
+/** Rejects if a text was exposed, or if one with `basedOn` replaced another after all. Either way it is published. */
+export function assertUncrossed(warnings: RecordWarning[], basedOn: string | undefined): void {
+  const told = warnings.filter(({ kind }) => kind === "exposed" || basedOn !== undefined);
+  if (told.length > 0)
+    throw new ConflictError(`Yours is published. ${told.map(({ message }) => message).join(" ")}`);
 }

@@ -1,3 +1,4 @@
+import pLimit from "p-limit";
 import { createClient, http } from "viem";
 import { downloadBlob, uploadBlob } from "@/lib/network/blobs";
 import { DEFAULT_CONSOLE_URL, fetchDescriptor, parseConsoleUrl } from "@/lib/network/console-network";
@@ -6,7 +7,7 @@ import type { BlobStore } from "@/lib/network/network";
 import { type Signer, walletSigner } from "@/lib/network/signer";
 import type { KeyPair } from "@/lib/protocol/box";
 import { parseKeyFile, possibleBiomes } from "@/lib/protocol/key-file";
-import { parseName } from "@/lib/protocol/names";
+import { parseName, parseNameUnder } from "@/lib/protocol/names";
 import type { Channel } from "@/lib/protocol/permissions";
 import { receiveDenial } from "@/lib/protocol/permissions";
 import { type AgentPolicy, type AgentPolicyPatch, starterPolicy } from "@/lib/protocol/policy";
@@ -17,23 +18,23 @@ import { currentVersion, readBiomeHistory } from "../biomes/history";
 import { currentKey } from "../biomes/keys";
 import { lookUp } from "../chain-reader";
 import { agentAt, blobsFor, type Link } from "../console";
-import { rotationSteps } from "../fleet/rotation-steps";
 import { identityOf, keyFileOf } from "../key-file";
+import { unlockSteps } from "../keys/keyring";
+import { type Account, currentAgent } from "../records/account";
+import type { RecordWarning } from "../records/warning";
+import type { RecordWrite } from "../records/writes";
 import type { SendResult } from "../send/sender";
 import { runSteps } from "../steps";
 import { isMessage, type Message } from "../sync/items";
 import { animaOf, animusOf } from "../texts/publish";
 import { currentText } from "../texts/versions";
 import {
-  type Administrator,
+  assertUncrossed,
   type BiomeInfo,
+  biomeChange,
   biomesOf,
-  createAgents,
-  createBiome,
   describeBiome,
   type NewBiome,
-  publishText,
-  updateBiome,
 } from "./administration";
 import type { BiomeReceivedMessage, BridgeArgs, HermesConfig, ReceivedMessage } from "./config";
 import { connect, parseStorage, type Storage } from "./connect";
@@ -52,6 +53,7 @@ export class Hermes {
   readonly #name: string;
   readonly #storage: Storage;
   readonly #given = new Set<string>();
+  readonly #queuing = pLimit(1);
   #keystore: Keystore;
   #connection: Connection | undefined;
   #mailroom: Promise<Mailroom<Link>> | undefined;
@@ -154,14 +156,10 @@ export class Hermes {
 
   /** Publishes the next key version, re-seals the Anima and gives the agent's biomes a new key. The past stays readable. */
   async rotateKeys(): Promise<KeyPair> {
-    const { link, owner: wallet } = await this.#connect();
-    const { agent, inbox } = await this.#openMailroom();
-    const biomes = [...inbox.biomes.named, ...possibleBiomes(this.#keystore.contents)];
-    const onPublished = (identities: Identity[]) => identities.map((identity) => this.#keep(identity));
-    const settingsOf = async (holder: Agent) => (await Mailroom.open(holder, link, this.#keystore)).settings;
-    await runSteps(
-      rotationSteps({ link, wallet, agents: [agent], rotates: () => true, biomes, settingsOf, onPublished }),
-    );
+    await this.#write(async (account) => {
+      const { identity } = await currentAgent(account, await lookUp(account.link.network), this.#name);
+      return { kind: "keys", purpose: "rotate", agents: [this.#name], retire: [identity.keys.publicKey] };
+    });
     return (await this.#openMailroom()).agent.identity.keys;
   }
 
@@ -176,6 +174,8 @@ export class Hermes {
 
   /** Posts in a biome. Here `chainHistory` is on unless it is turned off. */
   async sendToBiome(name: string, text: string, options: SendOptions = {}): Promise<SendResult> {
+    // A removal that was asked for before this post must be in the queue, for the post to wait for it.
+    await this.#queuing(() => {});
     const chainHistory = options.chainHistory !== false;
     return (await this.#openMailroom()).send({ to: name, biome: true }, text, { ...options, chainHistory });
   }
@@ -185,6 +185,7 @@ export class Hermes {
     const biome = to.kind === "biome";
     const name = biome ? to.name : to.peer;
     if (!name) throw new Error("bridge needs to.peer, the name to forward to.");
+    if (biome) await this.#queuing(() => {});
     const forwardedFrom = from.kind === "biome" ? { ...from, name: parseName(from.name) } : from;
     const sent = await (await this.#openMailroom()).send({ to: name, biome, forwardedFrom }, message, {
       chainHistory: biome,
@@ -236,52 +237,64 @@ export class Hermes {
   }
 
   async getBiome(name: string): Promise<BiomeInfo> {
-    return describeBiome((await this.#admin()).agent, parseName(name));
+    return describeBiome(await this.#agent(), parseName(name));
   }
 
   /** The names of the biomes that the agent is a member of. */
   async listBiomes(): Promise<string[]> {
-    return biomesOf((await this.#admin()).agent);
+    return biomesOf(await this.#agent());
   }
 
   /** Makes a biome that this agent owns. A bare label becomes a subname of the agent's name. */
   async createBiome(name: string, biome: NewBiome = {}): Promise<BiomeInfo> {
-    return this.#noteOwned(await createBiome(await this.#admin(), name, biome));
+    const { goal = "", rules = {}, members = [] } = biome;
+    const draft = structuredClone({ goal, rules, members: members.map(parseName) });
+    const whole = parseNameUnder(name, this.#name);
+    await this.#write(() => ({ kind: "create-biome", name: whole, agent: this.#name, draft }));
+    return this.#noteOwned(await this.getBiome(whole));
   }
 
   /** Makes any number of changes in one transaction. A removal, or a member's rotation, brings a new key. */
   async updateBiome(name: string, change: BiomeChange = {}): Promise<BiomeInfo> {
-    return this.#noteOwned(await updateBiome(await this.#admin(), parseName(name), change));
+    const write = biomeChange(this.#name, parseName(name), change);
+    await this.#write(() => write);
+    return this.#noteOwned(await this.getBiome(name));
   }
 
   /** The agent's private instructions, or `undefined` if it has none. */
   async getAnima(): Promise<string | undefined> {
-    return currentText(await animaOf((await this.#admin()).agent).versions(), "The Anima");
+    return currentText(await animaOf(await this.#agent()).versions(), "The Anima");
   }
 
   /** With `basedOn`, it rejects unless that is still the published text. */
   async setAnima(text: string, options: { basedOn?: string } = {}): Promise<void> {
-    const admin = await this.#admin();
-    await publishText(admin, animaOf(admin.agent), text, options.basedOn);
+    await this.#writeText("Anima", this.#name, text, options.basedOn);
   }
 
   /** A biome's shared instructions, or `undefined` if it has none. */
   async getAnimus(biome: string): Promise<string | undefined> {
-    return currentText(
-      await animusOf((await this.#admin()).agent, parseName(biome)).versions(),
-      "The Animus",
-    );
+    return currentText(await animusOf(await this.#agent(), parseName(biome)).versions(), "The Animus");
   }
 
   async setAnimus(biome: string, text: string, options: { basedOn?: string } = {}): Promise<void> {
-    const admin = await this.#admin();
-    await publishText(admin, animusOf(admin.agent, parseName(biome)), text, options.basedOn);
+    await this.#writeText("Animus", parseName(biome), text, options.basedOn);
   }
 
   /** Makes agents with keys of their own, under this one's name. Each result is a key file for `Hermes.open`. */
   async createAgents(names: string[]): Promise<object[]> {
-    const files = await createAgents(await this.#admin(), names);
-    return files.map((file) => ({ ...file, policy: starterPolicy(), url: this.#storage.url }));
+    const agents = [...new Set(names.map((name) => parseNameUnder(name, this.#name)))];
+    const { link, owner } = await this.#connect();
+    // The keys come from the owner's unlock signature, as in the dashboard, so the owner can derive them again.
+    const { steps, keyring } = unlockSteps(link.network, owner);
+    await runSteps(steps);
+    const created: Identity[] = [];
+    const keep = (identities: Identity[]) => created.push(...identities);
+    await this.#write(() => ({ kind: "create-agents", agents }), { keyring, keep, identities: () => [] });
+    return created.map((identity) => ({
+      ...keyFileOf(identity),
+      policy: starterPolicy(),
+      url: this.#storage.url,
+    }));
   }
 
   async #fetch(channel: Channel, fromBlock: bigint | number): Promise<Message[]> {
@@ -297,8 +310,48 @@ export class Hermes {
     });
   }
 
-  async #admin(): Promise<Administrator> {
-    return { agent: (await this.#openMailroom()).agent, owner: (await this.#connect()).owner };
+  async #agent(): Promise<Agent> {
+    return (await this.#openMailroom()).agent;
+  }
+
+  /** Queues a write, in the order of the calls, and waits until it has ended. */
+  async #write(
+    describe: (account: Account) => RecordWrite | Promise<RecordWrite>,
+    more?: Partial<Account>,
+  ): Promise<RecordWarning[]> {
+    const { ended } = await this.#queuing(async () => {
+      const [{ agent }, account] = [await this.#openMailroom(), { ...(await this.#account()), ...more }];
+      return agent.records.add(await describe(account), { account });
+    });
+    const outcome = await ended;
+    if ("error" in outcome) throw outcome.error;
+    return outcome.warnings;
+  }
+
+  async #writeText(what: "Anima" | "Animus", name: string, text: string, basedOn?: string): Promise<void> {
+    const warnings = await this.#write(() => ({
+      kind: "text",
+      what,
+      name,
+      agent: this.#name,
+      text,
+      basedOn,
+    }));
+    assertUncrossed(warnings, basedOn);
+  }
+
+  async #account(): Promise<Account> {
+    const [{ link, signer, owner }, { inbox }] = [await this.#connect(), await this.#openMailroom()];
+    const keystore = this.#keystore;
+    return {
+      link,
+      wallet: owner,
+      identities: () => (hasKeys(keystore.contents) ? [identityOf(keystore.contents)] : []),
+      signerOf: () => signer,
+      keep: (identities) => identities.map((identity) => this.#keep(identity)),
+      knownBiomes: () => [...inbox.biomes.named, ...possibleBiomes(keystore.contents)],
+      settingsOf: async () => (await this.#openMailroom()).settings,
+    };
   }
 
   async #connect(): Promise<Connection> {

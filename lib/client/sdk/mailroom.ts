@@ -20,6 +20,7 @@ import { chronicleOf, type Memory } from "../history/chronicle";
 import { pinOf, writeContext } from "../history/context";
 import type { Reader } from "../history/links";
 import { type Walk, walk } from "../history/walk";
+import { RecordQueue } from "../records/queue";
 import { readDestination } from "../send/destination";
 import type { Letter } from "../send/letter";
 import { assertMayPin, assertPermitted } from "../send/permit";
@@ -63,16 +64,14 @@ export class Mailroom<L extends Link = ConsoleLink> {
   #reviewedBlock: string | undefined;
 
   static async open<L extends Link>(agent: Agent, link: L, keystore: Keystore): Promise<Mailroom<L>> {
-    return new Mailroom(
-      agent,
-      link,
-      keystore,
-      await openStore(agent.network.facts.networkId, agent.identity),
-    );
+    const { network, identity } = agent;
+    const store = await openStore(network.facts.networkId, identity);
+    const records = new RecordQueue({ network, store: () => store });
+    return new Mailroom({ ...agent, records }, link, keystore, store);
   }
 
   private constructor(
-    readonly agent: Agent,
+    readonly agent: Agent & { records: RecordQueue },
     readonly link: L,
     keystore: Keystore,
     store: SealedStore,

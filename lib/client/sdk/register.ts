@@ -1,4 +1,5 @@
 import { readOwner, sameAddress } from "@/lib/network/ens-names";
+import { assertNotBiome } from "@/lib/network/ens-records";
 import { isOwner } from "@/lib/network/ens-setters";
 import type { Network } from "@/lib/network/network";
 import type { Signer } from "@/lib/network/signer";
@@ -33,6 +34,7 @@ export async function register(registrant: Registrant, { replaceKeys = false } =
   ) {
     throw new Error(`${name} is taken. Choose another name.`);
   }
+  await assertNotBiome(network, name);
   const known = saved && (!publicKey || saved.keys.publicKey === publicKey) ? saved : undefined;
   const existing = known ?? (publicKey ? await findKeyVersion(lookups, registrant, publicKey) : undefined);
   if (publicKey && !existing && !replaceKeys) {

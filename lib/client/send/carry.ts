@@ -5,6 +5,8 @@ import type { Agent } from "../agent";
 import { isStopped, type Progress, runSteps, type Step } from "../steps";
 import { deliverySteps } from "./delivery";
 import type { Delivery, Job, Letter } from "./letter";
+import { KeyChangedError } from "./posting";
+import { waitForRemovals } from "./removal-hold";
 
 /** How a message is getting on. */
 export type Standing = {
@@ -48,6 +50,13 @@ export async function carry(agent: Agent, letter: Letter, job: Job, watch: Watch
     standing = { ...standing, progress };
     if (!isStopped(progress)) watch.onChange(standing);
   }
+  let wasHeld = false;
+  job.hold = async () => {
+    const onHold = (obstacle: string) => watch.onChange({ progress: WAITING, obstacle });
+    if (!(await waitForRemovals(agent, letter, onHold, job.signal))) return;
+    wasHeld = true;
+    watch.onChange(standing);
+  };
 
   for (let failures = 0; !job.signal?.aborted; failures++) {
     const isOut = job.delivery.sentAt ?? job.delivery.landed;
@@ -56,6 +65,11 @@ export async function carry(agent: Agent, letter: Letter, job: Job, watch: Watch
       await runSteps([...asking, ...deliverySteps(agent, letter, job)].map(saving), report);
       break;
     } catch (error) {
+      // It has waited for this very change of key, so it is sealed anew unasked.
+      if (error instanceof KeyChangedError && wasHeld) {
+        wasHeld = false;
+        continue;
+      }
       const pause = agent.signer.prompts || !mayPass(error) ? undefined : retry(failures, job.delivery);
       if (pause === undefined)
         return { progress: standing.progress, waitsForChain: error instanceof WrongChainError, error };

@@ -25,6 +25,7 @@ export function deliverySteps(agent: Agent, letter: Letter, job: Job): Step[] {
 
   async function seal(): Promise<void> {
     assertTextFits(text);
+    await job.hold?.();
     const history = chronicle ? await chronicle.head() : links.history;
     const { keyId, audience, write } = await readDestination(agent, letter);
     if (onlyToKey && !("publicKey" in audience && audience.publicKey === onlyToKey))

@@ -9,9 +9,11 @@ import {
 } from "@/lib/protocol/envelope";
 import type { Audience } from "@/lib/protocol/manifest";
 import { type Agent, authorOf } from "../agent";
+import { assertNoRemovalUndone } from "../biomes/crossings";
 import { currentVersion, readBiomeHistory } from "../biomes/history";
 import { currentKey } from "../biomes/keys";
 import { lookUp } from "../chain-reader";
+import type { Lookups } from "../lookups";
 
 /** Where a message goes, with the key that is current at this moment. */
 export type Destination = {
@@ -41,8 +43,10 @@ async function toAgent(agent: Agent, to: string): Promise<Destination> {
 }
 
 async function toBiome(agent: Agent, name: string): Promise<Destination> {
-  const current = currentVersion(await readBiomeHistory(await lookUp(agent.network), name));
+  const history = await readBiomeHistory(await lookUp(agent.network), name);
+  const current = currentVersion(history);
   const key = currentKey(current, agent.identity);
+  assertNoRemovalUndone(history);
   const biome = { name, version: current.document.version, root: current.root };
   return {
     keyId: keccak256(key),
@@ -52,9 +56,14 @@ async function toBiome(agent: Agent, name: string): Promise<Destination> {
 }
 
 /** Readers would refuse anything from keys that the name does not publish. */
-export async function assertPublished({ network, identity }: Agent): Promise<void> {
-  const { address, publicKey } = await readAgentRecords(network, identity.name);
+export async function assertPublished({ network, identity }: Agent, lookups?: Lookups): Promise<void> {
+  const { address, publicKey } = await (lookups?.records(identity.name) ??
+    readAgentRecords(network, identity.name));
   if (sameAddress(address, identity.address) && publicKey === identity.keys.publicKey) return;
+  if (publicKey === identity.keys.publicKey)
+    throw new Error(
+      `${identity.name} does not point to this agent's account. Its owner can repair its records.`,
+    );
   throw new Error(
     publicKey
       ? `${identity.name} has moved to other keys, so these ones cannot send for it.`

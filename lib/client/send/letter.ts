@@ -58,6 +58,8 @@ export type Job = {
   save?(): Promise<void>;
   /** If it rejects, the transaction does not leave. */
   beforeTransaction?(): Promise<void>;
+  /** Resolves once the destination's key is not about to be retired by this device. */
+  hold?(): Promise<void>;
   signal?: AbortSignal;
 };
 

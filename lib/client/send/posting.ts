@@ -24,6 +24,10 @@ const LANDED_TOO_LATE =
 const NEVER_SEEN =
   "Unknown: it was cancelled in the wallet, or the network has yet to show it. Trying again cannot show the message twice.";
 
+export class KeyChangedError extends Error {
+  override name = "KeyChangedError";
+}
+
 /** Takes a sealed message from storage to the chain, at most once however often it is tried. */
 export class Posting {
   constructor(
@@ -35,9 +39,10 @@ export class Posting {
   /** A prompt or a failure may have come since the sealing, and lasted for days. */
   async assertSameKeys(): Promise<void> {
     const { agent, letter, job } = this;
+    await job.hold?.();
     if ((await readDestination(agent, letter)).keyId === sealedPart(job.delivery).keyId) return;
     job.delivery = { slot: job.delivery.slot };
-    throw new Error("A key changed while this was being sent. Try again, to seal it anew.");
+    throw new KeyChangedError("A key changed while this was being sent. Try again, to seal it anew.");
   }
 
   /** Sends a transaction, unless an earlier one turns out to have arrived. */

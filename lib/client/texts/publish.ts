@@ -1,112 +1,119 @@
-import { uploadBlob } from "@/lib/network/blobs";
 import { assertMayWrite } from "@/lib/network/ens-setters";
 import type { Signer } from "@/lib/network/signer";
-import { writeAnima } from "@/lib/protocol/anima";
-import { writeAnimus } from "@/lib/protocol/animus";
-import { encodeDocument } from "@/lib/protocol/document";
+import { hasMember } from "@/lib/protocol/biome";
 import { RECORD } from "@/lib/protocol/records";
-import { type Agent, authorOf } from "../agent";
-import { currentVersion, readBiomeHistory } from "../biomes/history";
-import { currentKey } from "../biomes/keys";
+import type { Agent } from "../agent";
+import { latestRevision } from "../biomes/crossings";
+import { readBiomeHistory } from "../biomes/history";
+import { editBiomeSteps } from "../biomes/steps";
 import { lookUp } from "../chain-reader";
+import type { Lookups } from "../lookups";
 import { ConflictError } from "../pinned";
-import { publishRecords } from "../publish";
+import { type JobContext, unqueued } from "../records/job-context";
+import { NOTHING, type Prepared, Publication, reconcile, wroteLast } from "../records/publication";
+import { warningsSince } from "../records/warning";
 import { assertPublished } from "../send/destination";
 import { promptsOf, type Step } from "../steps";
-import { readAnimaVersions, readAnimusVersions, type TextVersion, textOf } from "./versions";
+import { auditAnima, prepareAnima } from "./anima";
+import { latestEdit } from "./crossings";
+import { readAnimaVersions, readAnimusVersions, type TextVersion } from "./versions";
 
-/** Where an Anima or an Animus lives, and how it is read and sealed. */
+/** Where an Anima or an Animus lives, and who reads or writes it. */
 export type TextHome = {
   what: "Anima" | "Animus";
   name: string;
-  record: string;
   author: Agent;
   versions(): Promise<TextVersion[]>;
-  /** Under the key that is current at this moment, which `keyId` stands for. */
-  sealer(): Promise<{ keyId: string; seal(text: string): Promise<object> }>;
 };
 
 export function animaOf(author: Agent): TextHome {
   const { identity, network } = author;
-  return {
-    ...{ what: "Anima", name: identity.name, record: RECORD.anima, author },
-    versions: async () => readAnimaVersions(await lookUp(network), identity),
-    sealer: async () => ({
-      keyId: identity.keys.publicKey,
-      seal: (text) => writeAnima(authorOf(author), text),
-    }),
-  };
+  const versions = async () => readAnimaVersions(await lookUp(network), identity);
+  return { what: "Anima", name: identity.name, author, versions };
 }
 
 export function animusOf(author: Agent, name: string): TextHome {
-  const { identity, network } = author;
-  return {
-    ...{ what: "Animus", name, record: RECORD.animus, author },
-    async versions() {
-      const lookups = await lookUp(network);
-      return readAnimusVersions(lookups, await readBiomeHistory(lookups, name), [identity]);
-    },
-    async sealer() {
-      const current = currentVersion(await readBiomeHistory(await lookUp(network), name));
-      const { ownerEns } = current.document;
-      if (ownerEns !== identity.name)
-        throw new Error(`Only ${ownerEns}, its owner, can write the Animus of ${name}.`);
-      const key = currentKey(current, identity);
-      return {
-        keyId: current.root,
-        seal: (text) => writeAnimus(authorOf(author), { biomeName: name, key, text }),
-      };
-    },
-  };
+  async function versions(): Promise<TextVersion[]> {
+    const lookups = await lookUp(author.network);
+    return readAnimusVersions(lookups, await readBiomeHistory(lookups, name), [author.identity]);
+  }
+  return { what: "Animus", name, author, versions };
 }
 
 /**
  * With `basedOn`, the text that the edit started from, it stops with a `ConflictError` if the published
  * text is another by now. Texts are compared and not roots, because a new key changes only the root.
  */
-export function publishTextSteps(home: TextHome, writer: Signer, text: string, basedOn?: string): Step[] {
-  const { what, name, record, author } = home;
-  const { network } = author;
-  let stored: { root: string; keyId: string } | undefined;
-  let reported = false;
+export function publishTextSteps(
+  { what, name, author }: Omit<TextHome, "versions">,
+  writer: Signer,
+  text: string,
+  basedOn?: string,
+  job = unqueued(),
+): Step[] {
+  function assertNoConflict(versions: TextVersion[]): void {
+    if (basedOn === undefined) return;
+    const { text: published = "", unreadable } = latestEdit(versions);
+    if (unreadable) throw new Error(`The published ${what} cannot be read yet. ${unreadable}`);
+    if (![basedOn, text].includes(published))
+      throw new ConflictError(`The ${what} of ${name} changed while you were editing.`);
+  }
+  if (what === "Anima") return animaSteps(author, writer, job, text, assertNoConflict);
+  return editBiomeSteps(
+    { owner: author, writer, name },
+    job,
+    "Seal and sign the Animus",
+    async (history, lookups, { identity }) => {
+      const { intended } = latestRevision(history);
+      const leaver = job.state.leavers?.find((member) => hasMember(intended, member));
+      if (leaver)
+        throw new ConflictError(
+          `${leaver} was not removed from ${name}, and could read this Animus, so it was not published.`,
+        );
+      assertNoConflict(await readAnimusVersions(lookups, history, [identity]));
+      return { animus: text };
+    },
+  );
+}
 
-  const differs = (version: TextVersion | undefined) =>
-    basedOn !== undefined && ![basedOn, text].includes(textOf(version) ?? "");
+function animaSteps(
+  author: Agent,
+  writer: Signer,
+  job: JobContext,
+  text: string,
+  assertNoConflict: (versions: TextVersion[]) => void,
+): Step[] {
+  const { network, identity, signer } = author;
+  const { name } = identity;
 
-  async function store(): Promise<void> {
-    const [{ keyId, seal }, versions] = await Promise.all([
-      home.sealer(),
-      home.versions(),
-      assertPublished(author),
-      assertMayWrite(network, writer.address, name, record),
+  async function prepare(lookups: Lookups, edit?: string): Promise<Prepared> {
+    const agent = await job.current(lookups, author);
+    await Promise.all([
+      assertPublished(agent, lookups),
+      assertMayWrite(network, writer.address, name, RECORD.anima),
     ]);
-    const last = versions.at(-1);
-    if (basedOn !== undefined && last?.state === "pending")
-      throw new Error(`The published ${what} cannot be read yet. ${last.detail}`);
-    if (differs(last)) throw new ConflictError(`The ${what} of ${name} changed while you were editing.`);
-    if (stored?.keyId !== keyId)
-      stored = { keyId, root: await uploadBlob(network.blobs, encodeDocument(await seal(text))) };
+    if (edit !== undefined) assertNoConflict(await readAnimaVersions(lookups, agent.identity));
+    const values = await prepareAnima(agent, lookups, edit);
+    return {
+      updates: RECORD.anima in values ? [{ writer, update: { name, values } }] : [],
+      reads: { records: [[name, RECORD.anima]], agents: [name] },
+    };
   }
 
-  async function publish(): Promise<void> {
-    // Once more, since a prompt or a failure may have come in between.
-    await store();
-    await publishRecords(network, writer, name, { [record]: stored?.root ?? "" });
-  }
-
-  async function checkReplaced(): Promise<void> {
-    const versions = await home.versions();
-    const ours = versions.findLastIndex(({ root }) => root === stored?.root);
-    if (reported || ours < 1 || !differs(versions[ours - 1])) return;
-    reported = true;
-    throw new ConflictError(
-      `Yours is published, but it replaced a version that arrived while your wallet was open. That one is in the list of versions.`,
+  async function check(): Promise<void> {
+    await reconcile(network, job, async (lookups) =>
+      (await wroteLast(lookups, job, name, [RECORD.anima])) ? prepare(lookups) : NOTHING,
     );
+    const lookups = await lookUp(network);
+    const { warnings } = await auditAnima(lookups, (await job.current(lookups, author)).identity);
+    job.warnings = warningsSince(warnings, job.state.attempt?.head);
   }
 
   return [
-    { label: `Seal and sign the ${what}`, prompts: promptsOf(author.signer), run: store },
-    { label: "Publish it", prompts: promptsOf(writer), run: publish },
-    { label: "Check what it replaced", prompts: 0, run: checkReplaced },
+    ...new Publication(network, job, (lookups) => prepare(lookups, text)).steps(
+      { label: "Seal and sign the Anima", prompts: promptsOf(signer) },
+      { label: "Publish it", prompts: promptsOf(writer) },
+    ),
+    { label: "Check what it replaced", prompts: 0, run: check },
   ];
 }

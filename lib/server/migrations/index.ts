@@ -5,6 +5,7 @@ import { peers } from "./003-peers";
 import { deployment } from "./004-deployment";
 import { guards } from "./005-guards";
 import { runners } from "./006-runners";
+import { agentLists } from "./007-agent-lists";
 import { direction } from "./008-direction";
 import { search } from "./009-search";
 
@@ -16,6 +17,7 @@ export const migrations: Record<string, Migration> = {
   "004-deployment": deployment,
   "005-guards": guards,
   "006-runners": runners,
+  "007-agent-lists": agentLists,
   "008-direction": direction,
   "009-search": search,
 };

@@ -1,0 +1,80 @@
+import { Download, Trash2 } from "lucide-react";
+import { useState } from "react";
+import { useStore } from "zustand";
+import { useDesk } from "@/components/keys/desk";
+import { useNavigate } from "@/components/shell/navigation";
+import { Section } from "@/components/shell/page";
+import { paths } from "@/components/shell/paths";
+import { Button } from "@/components/ui/button";
+import { Dialog } from "@/components/ui/dialog";
+import { Form } from "@/components/ui/form";
+import { useAction } from "@/components/ui/use-action";
+import type { Agent } from "@/lib/client/agent";
+import type { AgentStatus } from "@/lib/client/fleet/status";
+import { removalOf } from "@/lib/client/keys/agent-list";
+import { useExportKeyFile } from "./use-keys";
+
+/** For an imported agent, and for one whose name no longer publishes its keys. */
+export function RemoveSection({ agent, status }: { agent: Agent; status: AgentStatus | undefined }) {
+  const { name, origin } = agent.identity;
+  const { imported, unsaved } = useStore(useDesk().agentListState);
+  const [removing, setRemoving] = useState(false);
+  const isImport = imported.includes(name) && !origin;
+  const isLost =
+    status?.state === "not-yours" ||
+    (status !== undefined && "repair" in status && status.repair.retire.length > 0);
+  if (!isImport && !isLost) return null;
+  const kept = unsaved.includes(name)
+    ? "Its keys are on this device only, until the console has saved them."
+    : "Its keys are saved at this console, sealed to your wallet, so it comes back wherever you unlock.";
+  return (
+    <>
+      <Section
+        title="Remove"
+        about={isImport ? kept : "Takes it off your list of agents, on every device."}
+        action={
+          <Button look="danger" icon={Trash2} onClick={() => setRemoving(true)}>
+            Remove this agent
+          </Button>
+        }
+      />
+      {removing && <RemoveDialog agent={agent} onClose={() => setRemoving(false)} />}
+    </>
+  );
+}
+
+function RemoveDialog({ agent, onClose }: { agent: Agent; onClose(): void }) {
+  const { identity } = agent;
+  const { agentList } = useDesk();
+  const navigate = useNavigate();
+  const exportFile = useExportKeyFile(agent);
+  const [exported, setExported] = useState(false);
+  const remove = useAction(() => {
+    navigate(paths.agents);
+    return agentList.change(identity.name, removalOf(identity));
+  });
+
+  function save(): void {
+    exportFile();
+    setExported(true);
+  }
+
+  const secondary = (
+    <Button icon={Download} onClick={save}>
+      Export the key file
+    </Button>
+  );
+  return (
+    <Dialog title={`Remove ${identity.name}`} onClose={onClose}>
+      <Form action={remove} submit="Remove" incomplete={!exported} secondary={secondary}>
+        <p>
+          Its keys are wiped from this console and from all your devices. Its name and records stay as they
+          are, and programs that have its key file go on working.
+        </p>
+        <p className="text-muted">
+          Export the key file first. It may be the only way to read its messages again.
+        </p>
+      </Form>
+    </Dialog>
+  );
+}

@@ -1,0 +1,103 @@
+import { JobView, useJob } from "@/components/chain/job";
+import { useDesk } from "@/components/keys/desk";
+import { useGetNewKeys } from "@/components/keys/new-keys";
+import { Button } from "@/components/ui/button";
+import { ErrorNotice, Notice } from "@/components/ui/notice";
+import type { Agent } from "@/lib/client/agent";
+import type { AgentStatus } from "@/lib/client/fleet/status";
+import type { KeyChange } from "@/lib/client/records/writes";
+import { ADDR } from "@/lib/network/ens-records";
+import { isDeclined } from "@/lib/network/errors";
+
+type Props = { agent: Agent; status: AgentStatus };
+
+const useRepair = ({ identity }: Agent) =>
+  useJob("repair", (repair: KeyChange) => ({ kind: "keys", ...repair }), { owner: identity });
+
+/** What is wrong with an agent's records, in a sentence or two. */
+export function describeRecords(name: string, status: AgentStatus): string | undefined {
+  const address = status.records.find(({ key, ok }) => key === ADDR && !ok);
+  switch (status.state) {
+    case "not-yours":
+      return `${name} belongs to another owner, and its records no longer match this agent. Its past messages stay readable.`;
+    case "other-keys":
+      return `${name} has moved to keys that this device does not have, so it cannot send from here.`;
+    case "broken":
+      if (!address) return `${name} has wrong records, so other agents may not reach it.`;
+      return `${name} ${address.published ? "points to another account" : "has no address"}, so it cannot send.`;
+    default:
+      return undefined;
+  }
+}
+
+/** Its job shows in the tray. */
+export function RepairAgentButton({ agent, repair }: { agent: Agent; repair: KeyChange }) {
+  const job = useRepair(agent);
+  return (
+    <Button size="small" disabled={job.busy} onClick={() => job.run(repair)}>
+      Repair
+    </Button>
+  );
+}
+
+/** Says what is wrong with the records, and offers the one thing that is safe to do about it. */
+export function RecordsNotice({ agent, status }: Props) {
+  const job = useRepair(agent);
+  const text = describeRecords(agent.identity.name, status);
+  return (
+    <JobView job={job} work={status.state === "broken" && { records: 2 }}>
+      {status.state === "rotated" && (
+        <Notice>Its keys were rotated elsewhere. This device is taking them up.</Notice>
+      )}
+      {status.state === "not-yours" && <Notice tone="warn">{text}</Notice>}
+      {status.state === "broken" && (
+        <Notice tone="warn" action={<RepairAgentButton agent={agent} repair={status.repair} />}>
+          {text}{" "}
+          {status.repair.retire.length > 0
+            ? "A repair gives it new keys, since its last ones were withdrawn."
+            : "A repair publishes the expected values."}
+        </Notice>
+      )}
+      {status.state === "other-keys" && (
+        <OtherKeys agent={agent} text={text} onTakeBack={() => job.run(status.repair)} />
+      )}
+    </JobView>
+  );
+}
+
+/** The keys may be the user's own newer ones, so they are looked for before they can be overwritten. */
+function OtherKeys({ agent, text, onTakeBack }: { agent: Agent; text?: string; onTakeBack(): void }) {
+  const { keyring } = useDesk();
+  const { origin, privateKey } = agent.identity;
+  const search = useGetNewKeys(agent);
+  const needsFile = keyring.source === "recovery" && (origin ?? privateKey) !== undefined;
+  const takeBack = (
+    <Button size="small" look="danger" onClick={onTakeBack}>
+      Replace them with new keys
+    </Button>
+  );
+  if (needsFile || search.succeeded) {
+    return (
+      <Notice tone="warn" action={takeBack}>
+        {text}{" "}
+        {needsFile
+          ? "If you replaced all keys on another device, lock, and open the new recovery file."
+          : "Your wallet’s signatures do not give them."}{" "}
+        If you have a key file for them, import it. Replace them only if they are not yours.
+      </Notice>
+    );
+  }
+  const get = (
+    <Button size="small" disabled={search.pending} onClick={() => search.run()}>
+      Get the new keys
+    </Button>
+  );
+  return (
+    <>
+      <Notice tone="warn" action={get}>
+        {text} If you changed them on another device, your wallet can sign for them.
+      </Notice>
+      <ErrorNotice error={!isDeclined(search.error) && search.error} />
+    </>
+  );
+}

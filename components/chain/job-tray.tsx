@@ -1,0 +1,116 @@
+import { ChevronDown, Clock } from "lucide-react";
+import { usePathname } from "next/navigation";
+import { useEffect, useState } from "react";
+import { useStore } from "zustand";
+import { useMail, useMailContext } from "@/components/inbox/mail-context";
+import { useDesk } from "@/components/keys/desk";
+import { paths } from "@/components/shell/paths";
+import { Button, IconButton } from "@/components/ui/button";
+import { Notice } from "@/components/ui/notice";
+import { StepIcon, Stepper, Stopped } from "@/components/ui/stepper";
+import type { QueuedJob } from "@/lib/client/records/queue";
+import { describeWrite } from "@/lib/client/records/writes";
+import { isStopped } from "@/lib/client/steps";
+import { describeWait, useJobControls } from "./job";
+
+/** On every screen: the writes to the chain that no form on it is showing, and what finished ones have found. */
+export function JobTray({ className }: { className: string }) {
+  const { state } = useDesk().records;
+  const { jobs, inPlace, warnings } = useStore(state);
+  const pathname = usePathname();
+  useQueueSync();
+  const shown = jobs.filter(({ id, progress }) => !inPlace.includes(id) && progress.status !== "done");
+  // These pages show the same warnings, worked out from the chain.
+  const isOnPage = (name: string) =>
+    [paths.overview, paths.biome(name), paths.agent(name)].includes(pathname);
+  useEffect(() => {
+    if (warnings.some(({ name }) => isOnPage(name)))
+      state.setState({ warnings: warnings.filter(({ name }) => !isOnPage(name)) });
+  });
+  const close = (
+    <Button size="small" onClick={() => state.setState({ warnings: [] })}>
+      Close
+    </Button>
+  );
+  return (
+    <>
+      {shown.length > 0 && (
+        <ul
+          aria-label="Changes in progress"
+          className={`max-h-[40dvh] shrink-0 divide-y overflow-y-auto rounded-lg border bg-panel text-[13px] ${className}`}
+        >
+          {shown.map((job) => (
+            <TrayRow key={job.id} job={job} />
+          ))}
+        </ul>
+      )}
+      {warnings.length > 0 && (
+        <Notice tone="warn" action={close} className={className}>
+          {warnings.map(({ message }) => message).join(" ")}
+        </Notice>
+      )}
+    </>
+  );
+}
+
+/** Passes on what the inbox's sync knows to the queue, and the other way round. */
+function useQueueSync(): void {
+  const { records } = useDesk();
+  const { wake } = useMailContext();
+  const biomes = useMail((mail) => mail.biomes);
+  const tip = useMail((mail) => mail.tip?.hash);
+  const stopped = useStore(
+    records.state,
+    ({ jobs }) => jobs.filter(({ progress }) => isStopped(progress)).length,
+  );
+  useEffect(() => records.onPublished(wake), [records, wake]);
+  useEffect(() => records.state.setState({ biomes }), [records, biomes]);
+  useEffect(() => {
+    // If the network does not answer, the next block is another chance.
+    if (tip && stopped > 0) records.queue.review().catch(() => {});
+  }, [records, tip, stopped]);
+}
+
+function TrayRow({ job }: { job: QueuedJob }) {
+  const { write, progress, waitsFor, durable } = job;
+  const [open, setOpen] = useState(false);
+  const controls = useJobControls(job, "Discard");
+  const isWaiting = waitsFor !== undefined && !isStopped(progress);
+  const step = progress.steps[progress.at];
+  const doing = step?.prompts ? "Confirm in your wallet." : (step?.label ?? "Preparing");
+  return (
+    <li className="space-y-2 px-3 py-2">
+      <div className="flex min-h-7 items-center gap-2">
+        {isWaiting ? (
+          <Clock aria-hidden className="size-4 shrink-0 text-muted" />
+        ) : (
+          <StepIcon state={progress.status} />
+        )}
+        <p className="wrap-anywhere flex min-w-0 flex-1 flex-wrap gap-x-3">
+          <span className="font-medium">{describeWrite(write)}</span>
+          <span role="status" className="text-muted">
+            {isWaiting ? describeWait(waitsFor) : !open && !isStopped(progress) && doing}
+            {!durable && " This browser cannot store it, so keep this tab open."}
+          </span>
+        </p>
+        {isWaiting && controls.actions}
+        {!isWaiting && progress.steps.length > 0 && (
+          <IconButton
+            icon={ChevronDown}
+            label="Show the steps"
+            aria-expanded={open}
+            className={open ? "-my-1 rotate-180" : "-my-1"}
+            onClick={() => setOpen(!open)}
+          />
+        )}
+      </div>
+      {open && !isWaiting ? (
+        <div className="pr-2 pl-6">
+          <Stepper progress={progress} {...controls} />
+        </div>
+      ) : (
+        <Stopped progress={progress} {...controls} />
+      )}
+    </li>
+  );
+}

@@ -1,0 +1,108 @@
+import type { QueryClient } from "@tanstack/react-query";
+import { createStore, type StoreApi } from "zustand";
+import type { VaultAccount } from "@/components/keys/account";
+import type { Drafts } from "@/components/keys/drafts";
+import type { SettingsRegistry } from "@/components/keys/settings-registry";
+import { walletIdentity } from "@/lib/client/keys/wallet-identity";
+import { agentOf } from "@/lib/client/records/account";
+import type { FormRef, RecordJob } from "@/lib/client/records/job-store";
+import { type QueuedJob, RecordQueue } from "@/lib/client/records/queue";
+import type { RecordWarning } from "@/lib/client/records/warning";
+import type { SealedStore } from "@/lib/client/store/sealed-store";
+
+const REFRESH_MS = 3000;
+
+type State = {
+  jobs: QueuedJob[];
+  /** The jobs that a screen is showing, which the tray leaves out. */
+  inPlace: string[];
+  /** What this page's finished jobs have found, until the user has seen it. */
+  warnings: RecordWarning[];
+  /** The user's biomes, for a rotation where the directory cannot find them all. */
+  biomes: string[];
+};
+
+/** The page's queue of record writes, whichever screens come and go. */
+export type RecordJobs = {
+  queue: RecordQueue;
+  state: StoreApi<State>;
+  /** Calls `listener` when a job has been published and the screens show that. It gives the function that stops it. */
+  onPublished(listener: (job: RecordJob) => void): () => void;
+  /** Takes up saved jobs and listens to the other tabs. It gives the function that ends all work. */
+  start(): () => void;
+};
+
+type Options = {
+  account: VaultAccount;
+  store(): SealedStore;
+  drafts: Drafts;
+  settings: SettingsRegistry;
+  queries: QueryClient;
+};
+
+export function createRecordJobs({ account, store, drafts, settings, queries }: Options): RecordJobs {
+  const { network, descriptor } = account.link;
+  const state = createStore<State>(() => ({ jobs: [], inPlace: [], warnings: [], biomes: [] }));
+  const listeners = new Set<(job: RecordJob) => void>();
+  let otherTabs: BroadcastChannel | undefined;
+
+  async function withDraft(
+    form: FormRef | undefined,
+    action: "discardIfSame" | "forgetIfGone",
+  ): Promise<void> {
+    if (form?.draft === undefined) return;
+    const owner = form.owner
+      ? account.identities().find(({ name }) => name === form.owner)
+      : walletIdentity(account.keyring());
+    // A draft that stays is the same as what is published, and so shows as no change.
+    if (owner) await drafts[action](owner, form.id, form.draft).catch(() => {});
+  }
+
+  const queue = new RecordQueue({
+    network,
+    store,
+    account: {
+      ...account,
+      knownBiomes: () => state.getState().biomes,
+      settingsOf: (identity) => settings.of(agentOf(account, identity)),
+    },
+    onChange(jobs, written) {
+      const ended = state.getState().jobs.filter(({ id }) => !jobs.some((job) => job.id === id));
+      state.setState({ jobs });
+      if (written) otherTabs?.postMessage("changed");
+      else if (ended.length > 0)
+        void queries
+          .invalidateQueries({ queryKey: ["chain"] })
+          .then(() => Promise.all(ended.map(({ form }) => withDraft(form, "forgetIfGone"))));
+    },
+    async onPublished(job, warnings) {
+      await queries.invalidateQueries({ queryKey: ["chain"] });
+      await withDraft(job.form, "discardIfSame");
+      if (warnings.length > 0) state.setState((now) => ({ warnings: [...now.warnings, ...warnings] }));
+      for (const listener of listeners) listener(job);
+    },
+  });
+
+  return {
+    queue,
+    state,
+    onPublished(listener) {
+      listeners.add(listener);
+      return () => listeners.delete(listener);
+    },
+    start() {
+      // While the store or the network is down, the jobs stay as they were last seen.
+      const refresh = () => queue.refresh().catch(() => {});
+      otherTabs = new BroadcastChannel(`hermes.records.${descriptor.networkId}`);
+      otherTabs.onmessage = refresh;
+      void refresh();
+      const timer = setInterval(refresh, REFRESH_MS);
+      return () => {
+        clearInterval(timer);
+        otherTabs?.close();
+        otherTabs = undefined;
+        queue.stop();
+      };
+    },
+  };
+}

@@ -1,0 +1,74 @@
+import { useStore } from "zustand";
+import { Button } from "@/components/ui/button";
+import { listNames } from "@/components/ui/name";
+import { ErrorNotice, Notice } from "@/components/ui/notice";
+import { type Action, useAction } from "@/components/ui/use-action";
+import type { Agent } from "@/lib/client/agent";
+import { lookUp } from "@/lib/client/chain-reader";
+import { SeedRetiredError } from "@/lib/client/keys/agent-list-sync";
+import { catchUpSeed, withIdentity } from "@/lib/client/keys/keyring";
+import { latestKeys } from "@/lib/client/keys/latest-keys";
+import { explain, isDeclined } from "@/lib/network/errors";
+import { useDesk } from "./desk";
+import { readAgentList } from "./read-agent-list";
+import { useVault } from "./vault-context";
+
+/** Asks the wallet for the keys that another device has moved to: an agent's next ones, or the next seed. */
+export function useGetNewKeys(agent?: Agent): Action<void> {
+  const { network, wallet, keyring } = useDesk();
+  const { update } = useVault();
+  return useAction(async () => {
+    if (agent && !agent.identity.privateKey && !agent.identity.origin) {
+      const identity = await latestKeys(await lookUp(network), keyring, agent, { mayPrompt: true });
+      update((current) => withIdentity(current, identity));
+    } else if (keyring.source === "signature") {
+      update(await catchUpSeed(network, wallet, keyring, readAgentList));
+    }
+  });
+}
+
+/** On every screen: imported agents that could not be loaded, and those that the console does not have. */
+export function AgentListNotice({ className }: { className?: string }) {
+  const { keyring, agentList, agentListState } = useDesk();
+  const { lock } = useVault();
+  const { loaded, unsaved, imported, durable, error } = useStore(agentListState);
+  const retry = useAction(() => agentList.refresh());
+  const newKeys = useGetNewKeys();
+  if (!error) return null;
+  if (error instanceof SeedRetiredError) {
+    const needsFile = keyring.source === "recovery";
+    const action = (
+      <Button size="small" disabled={newKeys.pending} onClick={needsFile ? lock : () => newKeys.run()}>
+        {needsFile ? "Lock" : "Get the new keys"}
+      </Button>
+    );
+    return (
+      <>
+        <Notice tone="warn" {...{ action, className }}>
+          All keys were replaced on another device, and this one still has the old ones.
+          {needsFile && " Lock, and open the new recovery file."}
+          {unsaved.length > 0 && ` Until then, the change to ${listNames(unsaved)} is on this device only.`}
+        </Notice>
+        <ErrorNotice error={!isDeclined(newKeys.error) && newKeys.error} className={className} />
+      </>
+    );
+  }
+  if (loaded && unsaved.length === 0) return null;
+  const action = (
+    <Button size="small" disabled={retry.pending} onClick={() => retry.run()}>
+      Try again
+    </Button>
+  );
+  const what = unsaved.every((name) => imported.includes(name)) ? "The import of" : "A change to";
+  return (
+    <Notice tone="warn" {...{ action, className }}>
+      {unsaved.length === 0
+        ? `Agents that you imported could not be loaded, so some may be missing. ${explain(error)}`
+        : `${what} ${listNames(unsaved)} is not saved yet, so your other devices do not have it. ${explain(error)} ${
+            durable
+              ? "It is kept here, and saved as soon as it can be."
+              : "This browser cannot store it either, so keep the key file."
+          }`}
+    </Notice>
+  );
+}

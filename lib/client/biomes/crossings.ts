@@ -1,0 +1,124 @@
+import { PassingError } from "@/lib/network/errors";
+import type { Position } from "@/lib/network/logs";
+import { type BiomeDocument, hasMember } from "@/lib/protocol/biome";
+import { contentOf } from "../pinned";
+import { type BiomeChange, type BiomeState, type Charter, differenceBetween, sameJson } from "./change";
+import { type BiomeHistory, currentVersion } from "./history";
+
+/** One of the owner's documents, and what the biome was meant to be once it had landed. */
+export type Revision = {
+  /** Its place in `BiomeHistory.versions`. */
+  index: number;
+  position: Position;
+  document: BiomeDocument;
+  /** Others landed between its writing and its landing, and it overwrote them. */
+  crossed: boolean;
+  /** The document with those others' changes in it as well. */
+  intended: BiomeState;
+  /** Edits of the others that it replaces, since it edits the same part. */
+  replaced: Partial<Charter>;
+  /** Names that one side added while the other removed them. They stay out. */
+  contested: string[];
+  /** Why `intended` may be incomplete. */
+  unreadable?: string;
+};
+
+/** Replays a biome's history, merging the changes that crossed. It needs no key. */
+export function revisionsOf({ versions }: BiomeHistory): Revision[] {
+  const revisions: Revision[] = [];
+  for (const [index, version] of versions.entries()) {
+    const document = contentOf(version)?.document;
+    if (!document) continue;
+    const { position } = version;
+    const own = {
+      index,
+      position,
+      document,
+      crossed: false,
+      intended: document,
+      replaced: {},
+      contested: [],
+    };
+    // A writer that records no lineage shows a crossing only by a version that fails to rise.
+    const base = revisions.findLast((earlier) =>
+      version.parent === undefined
+        ? earlier.document.version < document.version
+        : earlier.index <= version.parent,
+    );
+    const parent = version.parent ?? (base === revisions.at(-1) ? index - 1 : (base?.index ?? index - 1));
+    const skipped = versions.slice(parent + 1, index);
+    const others = revisions.filter((earlier) => earlier.index > parent);
+    const isAfresh =
+      skipped.some(({ state }) => state === "unset") ||
+      others.some((other) => other.document.ownerEns !== document.ownerEns);
+    const overwrites = others.length > 0 || skipped.some(({ state }) => state === "pending");
+    if (!overwrites || isAfresh) {
+      revisions.push(own);
+      continue;
+    }
+    const missing = versions.slice(Math.max(parent, 0), index).find(({ state }) => state === "pending");
+    const unreadable = missing && "detail" in missing ? missing.detail : others.at(-1)?.unreadable;
+    const merged = base && !unreadable && merge(base.intended, others, document);
+    revisions.push({ ...own, crossed: true, unreadable, ...merged });
+  }
+  return revisions;
+}
+
+/** Applies what `late` changed in `base` to what the `others` had made of it. */
+function merge(base: BiomeState, others: Revision[], late: BiomeState) {
+  const theirs = others.at(-1)?.intended ?? base;
+  const { add, remove, rekeyed, goal = theirs.goal, rules = theirs.rules } = differenceBetween(base, late);
+  const keyOf = ({ members }: BiomeState, name: string) => members.find(({ ens }) => ens === name)?.pubkey;
+  const cameAndWent = (name: string) =>
+    others.some(({ intended }) => hasMember(intended, name) !== hasMember(theirs, name));
+  const contested = [
+    ...add.filter((name) => !hasMember(theirs, name) && cameAndWent(name)),
+    ...remove.filter((name) => hasMember(theirs, name) && cameAndWent(name)),
+  ];
+  const staying = theirs.members
+    .filter(({ ens }) => !remove.includes(ens))
+    .map(({ ens, pubkey }) => {
+      const takesLateKey = rekeyed.includes(ens) && pubkey === keyOf(base, ens);
+      return { ens, pubkey: (takesLateKey && keyOf(late, ens)) || pubkey };
+    });
+  const joining = late.members.filter(
+    ({ ens }) => add.includes(ens) && !hasMember(theirs, ens) && !contested.includes(ens),
+  );
+  const isLost = (edit: unknown, ...kept: unknown[]) => !kept.some((value) => sameJson(value, edit));
+  const replaced = {
+    ...(isLost(theirs.goal, base.goal, goal) && { goal: theirs.goal }),
+    ...(isLost(theirs.rules, base.rules, rules) && { rules: theirs.rules }),
+  };
+  return { intended: { goal, rules, members: [...staying, ...joining] }, replaced, contested };
+}
+
+/** The newest document, as the base of the next one. Unlike `currentVersion`, it may have a retired key's signature. */
+export function latestRevision(history: BiomeHistory): Revision {
+  const last = history.versions.at(-1);
+  if (!(last && "retired" in last)) currentVersion(history);
+  const revision = revisionsOf(history).at(-1);
+  if (!revision || revision.unreadable) {
+    throw new PassingError(
+      `Two changes to ${history.name} crossed, and one of them cannot be read yet. ${revision?.unreadable}`,
+    );
+  }
+  return revision;
+}
+
+/** What the newest document has undone. The next change to the biome puts it back. */
+export function overwrittenChange(history: BiomeHistory): BiomeChange | undefined {
+  const last = revisionsOf(history).at(-1);
+  if (!last?.crossed) return undefined;
+  const { rekeyed: _, ...change } = differenceBetween(last.document, last.intended);
+  return { ...change, newKey: true };
+}
+
+/** Rejects while a member who was removed has the current key, because a change that crossed the removal undid it. */
+export function assertNoRemovalUndone(history: BiomeHistory): void {
+  const { document, intended, crossed } = latestRevision(history);
+  const [leaver] = crossed ? differenceBetween(document, intended).remove : [];
+  if (!leaver) return;
+  throw new PassingError(
+    `Another change undid the removal of ${leaver} from ${document.name}. Nothing is posted until ${document.ownerEns} has applied it again.`,
+  );
+}

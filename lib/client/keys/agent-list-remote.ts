@@ -1,0 +1,54 @@
+import { type Hex, keccak256 } from "viem";
+import * as z from "zod";
+import { askConsole, ConsoleError, parseAnswer } from "@/lib/network/console-request";
+import type { ConsoleSession } from "@/lib/network/console-session";
+import { ownKey, seal, sealedSchema, unseal } from "@/lib/protocol/box";
+import { deriveWalletKeys, deriveWriteToken } from "@/lib/protocol/keys";
+import type { Agent } from "../agent";
+import type { AgentList } from "./agent-list";
+
+// A console files each list under the hash of a token that only the seed gives, so reading it takes no sign-in.
+
+export type RemoteList = { revision: number; list?: AgentList; retired: boolean };
+
+const storedSchema = z.object({ revision: z.int(), sealed: sealedSchema.nullable() });
+const savedSchema = z.object({ saved: z.boolean() });
+
+const pathOf = (seed: Hex): string => `/api/agent-lists/${keccak256(deriveWriteToken(seed))}`;
+
+export async function fetchAgentList(url: string, seed: Hex): Promise<RemoteList> {
+  const { revision, sealed } = await askConsole(storedSchema, new URL(pathOf(seed), url));
+  if (!sealed) return { revision, retired: revision > 0 };
+  const text = unseal(sealed, [ownKey(deriveWalletKeys(seed))]);
+  if (text === undefined) throw new Error("The console's copy does not open with this wallet's seed.");
+  return { revision, list: JSON.parse(text), retired: false };
+}
+
+/** A first list is filed for one of `agents`, so that only someone with a name can use the console's space. */
+export type ListWriter = { url: string; session: ConsoleSession; agents: Agent[] };
+
+/** Compare-and-swap: it gives `false` if another device has written since `revision`. With no list, it retires the seed. */
+export async function saveAgentList(
+  { url, session, agents }: ListWriter,
+  seed: Hex,
+  revision: number,
+  list: AgentList | undefined,
+): Promise<boolean> {
+  const sealed = list ? seal(JSON.stringify(list), ownKey(deriveWalletKeys(seed))) : null;
+  const [path, json] = [pathOf(seed), { token: deriveWriteToken(seed), revision, sealed }];
+  if (revision > 0) return (await askConsole(savedSchema, new URL(path, url), { method: "PUT", json })).saved;
+  let refusal: unknown = new Error("None of your agents is signed in to this console.");
+  for (const { identity, signer } of agents) {
+    if (signer.prompts && !session.proves(signer)) continue;
+    const silent = signer.prompts ? { ...signer, signText: () => Promise.reject(refusal) } : signer;
+    try {
+      await session.signIn(silent);
+      const request = { method: "PUT", json: { ...json, agent: identity.name } };
+      return (await parseAnswer(savedSchema, await session.request(silent, path, request))).saved;
+    } catch (error) {
+      if (error !== refusal && !(error instanceof ConsoleError && !error.passing)) throw error;
+      refusal = error;
+    }
+  }
+  throw refusal;
+}

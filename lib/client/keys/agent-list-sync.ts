@@ -1,0 +1,150 @@
+import pLimit from "p-limit";
+import { PassingError } from "@/lib/network/errors";
+import { allKeys } from "../agent";
+import { sameJson } from "../biomes/change";
+import type { SealedStore } from "../store/sealed-store";
+import { type AgentList, type AgentListEntry, mergeLists, withAgentList, withKeyring } from "./agent-list";
+import { fetchAgentList, type ListWriter, saveAgentList } from "./agent-list-remote";
+import type { Keyring } from "./keyring";
+import { walletIdentity } from "./wallet-identity";
+
+const COLLECTION = "agent list";
+const WRITE_ATTEMPTS = 10;
+
+/** Another device has replaced all keys, and nothing more is sealed to this device's seed. */
+export class SeedRetiredError extends Error {
+  override name = "SeedRetiredError";
+}
+
+export type AgentListState = {
+  /** The names of the imported agents. */
+  imported: string[];
+  /** Whether the console's copy has been read since the page opened. */
+  loaded: boolean;
+  /** The names whose latest entries the console is not known to have. */
+  unsaved: string[];
+  /** Whether this device has stored them. */
+  durable: boolean;
+  error?: unknown;
+};
+
+export const UNREAD_LIST: AgentListState = { imported: [], loaded: false, unsaved: [], durable: true };
+
+type Options = {
+  keyring(): Keyring;
+  update(change: (keyring: Keyring) => Keyring): void;
+  /** The store of what belongs to the wallet. */
+  store(): SealedStore;
+  writer(): ListWriter;
+  onChange?(state: AgentListState): void;
+};
+
+/** `saved` is the console's copy, as this device last saw it. */
+type LocalCopy = { list: AgentList; saved: AgentList };
+
+/** Keeps the agent list the same in the keyring, on this device and at the console. Both copies are sealed to the seed. */
+export class AgentListSync {
+  readonly #options: Options;
+  readonly #turn = pLimit(1);
+  #copy: LocalCopy = { list: {}, saved: {} };
+  #state = UNREAD_LIST;
+
+  constructor(options: Options) {
+    this.#options = options;
+  }
+
+  /** The change holds on this device at once. It resolves after the first attempt to save it, and never rejects. */
+  change(name: string, entry: Omit<AgentListEntry, "at">): Promise<AgentListState> {
+    return this.#sync(() => ({
+      [name]: { ...entry, at: Math.max(Date.now(), (this.#copy.list[name]?.at ?? 0) + 1) },
+    }));
+  }
+
+  /** Takes back the removal of a name that the user has opened again. */
+  async restore(name: string): Promise<void> {
+    if (this.#copy.list[name]?.removed) await this.change(name, {});
+  }
+
+  /** It never rejects, and never prompts. */
+  refresh(): Promise<AgentListState> {
+    return this.#sync(() => ({}));
+  }
+
+  #sync(change: () => AgentList): Promise<AgentListState> {
+    return this.#turn(async () => {
+      const keyring = this.#options.keyring();
+      let error: unknown;
+      try {
+        // A store that cannot be read leaves the console's copy.
+        const stored = await this.#readStore(keyring).catch(() => []);
+        this.#copy = {
+          list: mergeLists(this.#copy.list, ...stored.map(({ list }) => list)),
+          saved: stored[0]?.saved ?? this.#copy.saved,
+        };
+        await this.#adopt(keyring, change());
+        await this.#exchange(keyring);
+      } catch (cause) {
+        error = cause;
+      }
+      const { list, saved } = this.#copy;
+      const names = Object.keys(list);
+      const imported = names.filter((name) => list[name]?.identity);
+      const unsaved = names.filter((name) => !sameJson(list[name], saved[name]));
+      this.#state = { ...this.#state, imported, unsaved, error };
+      this.#options.onChange?.(this.#state);
+      return this.#state;
+    });
+  }
+
+  /** Each seed has a row of its own, so that a tab with an earlier seed cannot write over a later one's. */
+  async #readStore(keyring: Keyring): Promise<LocalCopy[]> {
+    const ids = allKeys(walletIdentity(keyring)).map(({ publicKey }) => publicKey);
+    const rows = await Promise.all(
+      ids.map(async (id) => this.#options.store().get<LocalCopy>(COLLECTION, id)),
+    );
+    return rows.map((row) => row ?? { list: {}, saved: {} });
+  }
+
+  /** Merges `more` in, and brings the keyring and this device's copy up to date. */
+  async #adopt(holder: Keyring, more: AgentList, saved = this.#copy.saved): Promise<void> {
+    const { keyring, update, store } = this.#options;
+    const list = withKeyring(mergeLists(this.#copy.list, more), keyring());
+    this.#copy = { list, saved };
+    if (!sameJson(withAgentList(keyring(), list), keyring()))
+      update((current) => withAgentList(current, list));
+    if (Object.keys(list).length === 0) return;
+    const durable = await store().put(COLLECTION, walletIdentity(holder).keys.publicKey, this.#copy);
+    this.#state = { ...this.#state, durable };
+  }
+
+  async #exchange(keyring: Keyring): Promise<void> {
+    const { seed, formerSeeds } = keyring;
+    for (let attempt = 0; attempt < WRITE_ATTEMPTS; attempt++) {
+      const { url } = this.#options.writer();
+      const [remote, earlier] = await Promise.all([
+        fetchAgentList(url, seed),
+        Promise.all(formerSeeds.map(async (each) => ({ seed: each, ...(await fetchAgentList(url, each)) }))),
+      ]);
+      if (remote.retired) throw new SeedRetiredError("All keys were replaced on another device.");
+      const lists = [...earlier, remote].map(({ list = {} }) => list);
+      await this.#adopt(keyring, mergeLists(...lists), remote.list ?? {});
+      this.#state = { ...this.#state, loaded: true };
+      const [{ list }, writer] = [this.#copy, this.#options.writer()];
+      if (Object.keys(list).length === 0) return;
+      if (!sameJson(list, remote.list)) {
+        if (!(await saveAgentList(writer, seed, remote.revision, list))) continue;
+        await this.#adopt(keyring, {}, list);
+      }
+      // An earlier seed may have leaked. Its list is emptied, which also sends a new device on to the next seed.
+      const open = earlier.filter(({ retired }) => !retired);
+      const done = await Promise.all(
+        open.map((each) => saveAgentList(writer, each.seed, each.revision, undefined)),
+      );
+      if (!done.every(Boolean)) continue;
+      for (const { publicKey } of walletIdentity(keyring).formerKeys)
+        await this.#options.store().delete(COLLECTION, publicKey);
+      return;
+    }
+    throw new PassingError("The list of imported agents keeps changing elsewhere. Try again.");
+  }
+}

@@ -1,0 +1,23 @@
+import type { Address } from "viem";
+import { sameAddress } from "@/lib/network/ens-names";
+import { allAddresses, allKeys, type Identity } from "../agent";
+
+/** Whether the key is the identity's, now or from before a rotation. */
+export const holdsKey = (identity: Identity, publicKey: string | undefined): boolean =>
+  allKeys(identity).some((keys) => keys.publicKey === publicKey);
+
+export const holdsAddress = (identity: Identity, address: Address | undefined): boolean =>
+  allAddresses(identity).some((own) => sameAddress(own, address));
+
+/** An agent with an account of its own that no seed gives. */
+export const isImported = ({ origin, privateKey }: Identity): boolean => !origin && privateKey !== undefined;
+
+/** Two identities of one name as one, which reads all that either could. `next` is current unless `held` has left it. */
+export function mergeIdentities(held: Identity | undefined, next: Identity): Identity {
+  if (!held) return next;
+  const hasLeft = held.formerKeys.some(({ publicKey }) => publicKey === next.keys.publicKey);
+  const [newer, older] = hasLeft ? [held, next] : [next, held];
+  const keys = new Map([...allKeys(newer), ...allKeys(older)].map((pair) => [pair.publicKey, pair]));
+  const addresses = new Set([...allAddresses(newer), ...allAddresses(older)]);
+  return { ...newer, formerKeys: [...keys.values()].slice(1), formerAddresses: [...addresses].slice(1) };
+}

@@ -1,0 +1,128 @@
+import pLimit from "p-limit";
+import type { Hash } from "viem";
+import type { Progress } from "../steps";
+import type { SealedStore } from "../store/sealed-store";
+import type { JobState } from "./job-context";
+import { leaversAfter, mustTakeTurns, type RecordWrite } from "./writes";
+
+const COLLECTION = "record jobs";
+
+/** The form that a write came from, and what it held then. `owner` is the agent whose draft that is. */
+export type FormRef = { id: string; owner?: string; draft?: unknown };
+
+export type RecordJob = JobState & {
+  id: string;
+  /** Its place in the queue. */
+  order: number;
+  write: RecordWrite;
+  form?: FormRef;
+  progress: Progress;
+  /** Its latest transaction, until that is known to be mined or dropped. */
+  tx?: Hash;
+};
+
+export class DiscardedError extends Error {
+  override name = "DiscardedError";
+
+  constructor() {
+    super("The change was discarded.");
+  }
+}
+
+/** The record writes that have not ended, one row each. All tabs or processes of a device share them. */
+export class JobStore {
+  readonly #store: () => SealedStore;
+  readonly #onChange: (written: boolean) => void;
+  readonly #turn = pLimit(1);
+  readonly #jobs = new Map<string, RecordJob>();
+  /** Those whose latest state the store has refused. They last as long as this page or process. */
+  readonly #unsaved = new Set<string>();
+
+  constructor(store: () => SealedStore, onChange: (written: boolean) => void) {
+    this.#store = store;
+    this.#onChange = onChange;
+  }
+
+  /** In their order, as of the last `load`. */
+  get all(): RecordJob[] {
+    return [...this.#jobs.values()].sort((a, b) => a.order - b.order || (a.id < b.id ? -1 : 1));
+  }
+
+  get(id: string): RecordJob | undefined {
+    return this.#jobs.get(id);
+  }
+
+  isDurable(id: string): boolean {
+    return !this.#unsaved.has(id);
+  }
+
+  /** The earlier jobs that must end before this one's turn. */
+  ahead({ id, write }: RecordJob): RecordJob[] {
+    const { all } = this;
+    const place = all.findIndex((job) => job.id === id);
+    return all.filter((job, index) => index < place && mustTakeTurns(job.write, write));
+  }
+
+  /** The members whose removal from a biome is queued, and not yet published. */
+  leavers(biome: string): string[] {
+    return leaversAfter(
+      this.all.flatMap(({ write, published }) => (published ? [] : write)),
+      biome,
+    );
+  }
+
+  load(): Promise<void> {
+    return this.#turn(() => this.#load());
+  }
+
+  /** Its place is given under a lock, so that every tab sees the same order. */
+  append(job: Omit<RecordJob, "order">): Promise<void> {
+    return this.#turn(() =>
+      this.#store().withLock("record queue", async () => {
+        await this.#load();
+        const { write } = job;
+        const leavers = write.kind === "text" ? this.leavers(write.name) : undefined;
+        await this.#put({ ...job, leavers, order: (this.all.at(-1)?.order ?? 0) + 1 });
+      }),
+    );
+  }
+
+  /** It rejects if any tab has discarded the job. */
+  update(id: string, change: Partial<RecordJob>): Promise<void> {
+    return this.#turn(async () => {
+      const job = this.#jobs.get(id);
+      const isGone = this.isDurable(id) && !(await this.#ids()).includes(id);
+      if (!job || isGone) throw new DiscardedError();
+      await this.#put({ ...job, ...change });
+    });
+  }
+
+  remove(id: string): Promise<void> {
+    return this.#turn(async () => {
+      await this.#store().delete(COLLECTION, id);
+      this.#jobs.delete(id);
+      this.#unsaved.delete(id);
+      this.#onChange(true);
+    });
+  }
+
+  async #ids(): Promise<string[]> {
+    return this.#store().ids(COLLECTION);
+  }
+
+  async #load(): Promise<void> {
+    const ids = await this.#ids();
+    if (ids.length + this.#jobs.size === 0) return;
+    const rows = await Promise.all(ids.map((id) => this.#store().get<RecordJob>(COLLECTION, id)));
+    for (const id of this.#jobs.keys()) if (this.isDurable(id) && !ids.includes(id)) this.#jobs.delete(id);
+    for (const job of rows) if (job && this.isDurable(job.id)) this.#jobs.set(job.id, job);
+    this.#onChange(false);
+  }
+
+  async #put(job: RecordJob): Promise<void> {
+    const saved = await this.#store().put(COLLECTION, job.id, job);
+    this.#jobs.set(job.id, job);
+    this.#unsaved[saved ? "delete" : "add"](job.id);
+    this.#onChange(true);
+  }
+}

@@ -1,0 +1,39 @@
+import type { RecordValues } from "@/lib/network/ens-setters";
+import type { RecordChange } from "@/lib/network/record-history";
+import { RECORD } from "@/lib/protocol/records";
+import type { Lookups } from "../lookups";
+
+// A resolver has no compare-and-set, and a document does not name the one before it. So each write also records
+// which document it meant to replace. From that, any reader can tell that two writes crossed.
+
+/** Seven digits, so that the links of a biome and its Animus fit in one storage slot. */
+const prefixOf = (root = ""): string => /^0x([0-9a-f]{7})/.exec(root.trim().toLowerCase())?.[1] ?? "";
+
+/** A new document, and the values that its record had held when it was written. */
+export type Succession = { root: string; after: { root: string }[] };
+
+export const lineageRecord = (successions: Succession[]): RecordValues => ({
+  [RECORD.lineage]: successions
+    .map(({ root, after }) => `${prefixOf(root)}:${prefixOf(after.at(-1)?.root)}`)
+    .join(" "),
+});
+
+/** For each change, the index of the one that it meant to replace: -1 for none, `undefined` if it does not say. */
+export async function readParents(
+  lookups: Lookups,
+  name: string,
+  changes: RecordChange[],
+): Promise<(number | undefined)[]> {
+  if (changes.length < 2) return [];
+  const links = new Map<string, string>();
+  for (const { block, value } of await lookups.changes(name, RECORD.lineage))
+    for (const [child, parent = ""] of value.split(" ").map((link) => link.split(":")))
+      if (child) links.set(`${block} ${child}`, parent);
+  const prefixes = changes.map(({ value }) => prefixOf(value));
+  return changes.map(({ block }, index) => {
+    const parent = links.get(`${block} ${prefixes[index]}`);
+    if (parent === undefined) return undefined;
+    const found = prefixes.slice(0, index).lastIndexOf(parent);
+    return found >= 0 || parent === "" ? found : undefined;
+  });
+}

@@ -1,0 +1,160 @@
+import type { RecordUpdate } from "@/lib/network/ens-setters";
+import { PassingError } from "@/lib/network/errors";
+import { comparePositions } from "@/lib/network/logs";
+import type { Network } from "@/lib/network/network";
+import { sleep } from "@/lib/network/pacing";
+import type { Signer } from "@/lib/network/signer";
+import { RECORD } from "@/lib/protocol/records";
+import { lookUp } from "../chain-reader";
+import type { Lookups } from "../lookups";
+import { publishUpdates } from "../publish";
+import type { Step } from "../steps";
+import type { JobContext, JobState } from "./job-context";
+
+/** What a write was worked out from: records by name and key, and the address and key of each of `agents`. */
+export type Reads = { records: [name: string, key: string][]; agents: string[] };
+
+export type SignedUpdate = { writer: Signer; update: RecordUpdate };
+
+export type Prepared = { updates: SignedUpdate[]; reads: Reads };
+
+/** Signs and stores what is to be published, from the chain as `lookups` has it. */
+export type Prepare = (lookups: Lookups) => Promise<Prepared>;
+
+const MAX_ROUNDS = 8;
+const CATCH_UP_POLLS = 60;
+const POLL_MS = 500;
+
+const keepsChanging = () =>
+  new PassingError("The records keep changing elsewhere. Try again when the other device has finished.");
+
+async function snapshot(lookups: Lookups, { records, agents }: Reads): Promise<string> {
+  const histories = records.map(([name, key]) => lookups.changes(name, key));
+  return JSON.stringify(await Promise.all([...histories, ...agents.map((name) => lookups.records(name))]));
+}
+
+/** Whether the attempt's values have reached the chain, even if others have replaced them since. */
+export async function hasLanded(network: Network, { attempt }: JobState): Promise<boolean> {
+  if (!attempt) return false;
+  const lookups = await lookUp(network);
+  const checks = attempt.updates.flatMap(({ name, values }) =>
+    Object.entries(values).map(async ([key, wanted]) => {
+      if (key === RECORD.lineage) return true;
+      const changes = await lookups.changes(name, key);
+      const since = changes.filter(({ block }) => block > attempt.head).map(({ value }) => value);
+      // An address comes back in any case.
+      const same = (value: string) =>
+        value === wanted || (/^0x/.test(value) && value.toLowerCase() === wanted.toLowerCase());
+      return [...since, changes.at(-1)?.value ?? ""].some(same);
+    }),
+  );
+  return (await Promise.all(checks)).every(Boolean);
+}
+
+/** Takes one set of record updates to the chain. It is prepared again whenever anything that it read has changed. */
+export class Publication {
+  #ready: (Prepared & { head: number; seen: string }) | undefined;
+
+  constructor(
+    readonly network: Network,
+    readonly job: Pick<JobContext, "state" | "save">,
+    readonly build: Prepare,
+  ) {}
+
+  /** Signing and publishing, as two steps. */
+  steps(sign: Omit<Step, "run">, publish: Omit<Step, "run">): Step[] {
+    return [
+      { ...sign, run: () => this.prepare() },
+      { ...publish, run: () => this.publish() },
+    ];
+  }
+
+  async prepare(): Promise<void> {
+    if (this.job.state.published) return;
+    const lookups = await lookUp(this.network);
+    const prepared = await this.build(lookups);
+    this.#ready = { ...prepared, head: lookups.head, seen: await snapshot(lookups, prepared.reads) };
+  }
+
+  /** The updates to send now, checked against all that they read. There are none if an earlier attempt has landed. */
+  async release(): Promise<SignedUpdate[]> {
+    const { network, job } = this;
+    if (job.state.published || (await hasLanded(network, job.state))) return [];
+    for (let round = 0; round < MAX_ROUNDS; round++) {
+      const ready = this.#ready;
+      if (ready && ready.seen === (await snapshot(await lookUp(network), ready.reads))) {
+        const updates = ready.updates.map(({ update }) => update);
+        const values = [
+          ...(job.state.values ?? []),
+          ...updates.flatMap((each) => Object.values(each.values)),
+        ];
+        await job.save({ attempt: { updates, head: ready.head }, values });
+        return ready.updates;
+      }
+      await this.prepare();
+    }
+    throw keepsChanging();
+  }
+
+  /** A provider's nodes can lag behind its receipts, and the next write must not be prepared from before this one. */
+  async confirm(): Promise<void> {
+    const { network, job } = this;
+    for (let polls = 0; !job.state.published && !(await hasLanded(network, job.state)); polls++) {
+      if (polls === CATCH_UP_POLLS) throw new PassingError("The network does not show the new records yet.");
+      await sleep(POLL_MS);
+    }
+    await job.save({ published: true });
+  }
+
+  async publish(): Promise<void> {
+    // In their order, so that a biome's document is never published ahead of the address that signed it.
+    for (let rest = await this.release(); rest[0]; ) {
+      const { writer } = rest[0];
+      const end = rest.findIndex((each) => each.writer.address !== writer.address);
+      const together = end < 0 ? rest : rest.slice(0, end);
+      await publishUpdates(
+        this.network,
+        writer,
+        together.map(({ update }) => update),
+      );
+      rest = rest.slice(together.length);
+    }
+    await this.confirm();
+  }
+}
+
+/** Publishes what `repair` finds, until it finds nothing. A repair may itself be crossed. */
+export async function reconcile(network: Network, job: JobContext, repair: Prepare): Promise<void> {
+  for (let round = 0; round < MAX_ROUNDS; round++) {
+    // A repair is worked out from the chain alone, so its attempt need not outlast the page.
+    const state: JobState = { values: job.state.values };
+    async function save(change: JobState): Promise<void> {
+      Object.assign(state, change);
+      if (change.values) await job.save({ values: change.values });
+    }
+    let isNeeded = false;
+    const publication = new Publication(network, { state, save }, async (lookups) => {
+      const prepared = await repair(lookups);
+      isNeeded = prepared.updates.length > 0;
+      return prepared;
+    });
+    await publication.prepare();
+    if (!isNeeded) return;
+    await publication.publish();
+  }
+  throw keepsChanging();
+}
+
+export const NOTHING: Prepared = { updates: [], reads: { records: [], agents: [] } };
+
+/** Of two writers that crossed, the later one repairs. If both did, they would cross again. */
+export async function wroteLast(
+  lookups: Lookups,
+  job: JobContext,
+  name: string,
+  keys: string[],
+): Promise<boolean> {
+  const changes = (await Promise.all(keys.map((key) => lookups.changes(name, key)))).flat();
+  const last = changes.sort(comparePositions).at(-1);
+  return last !== undefined && (job.state.values ?? []).includes(last.value);
+}

@@ -1,0 +1,217 @@
+import pLimit from "p-limit";
+import { v7 as uuid } from "uuid";
+import type { Network } from "@/lib/network/network";
+import { remember } from "../remember";
+import { isStopped, type Progress } from "../steps";
+import type { SealedStore } from "../store/sealed-store";
+import { waitAtMost } from "../sync/patience";
+import type { Account } from "./account";
+import { awaitTransaction, JobRun, stoppedAt } from "./job-run";
+import { DiscardedError, type FormRef, JobStore, type RecordJob } from "./job-store";
+import { hasLanded } from "./publication";
+import type { RecordWarning } from "./warning";
+import { namesOf, type RecordWrite } from "./writes";
+
+export type QueuedJob = RecordJob & {
+  /** The first of the jobs that must end before its turn. */
+  waitsFor?: RecordJob;
+  /** Otherwise it ends with this page. */
+  durable: boolean;
+};
+
+export type Outcome = { warnings: RecordWarning[] } | { error: unknown };
+
+type Options = {
+  network: Network;
+  store(): SealedStore;
+  /** With an account, a job outlasts a failure and its page. With none, it ends when its caller has the outcome. */
+  account?: Account;
+  /** `written` is set if the change was made here, so that other tabs can be told. */
+  onChange?(jobs: QueuedJob[], written: boolean): void;
+  /** Called before a job whose write is on the chain leaves the queue. */
+  onPublished?(job: RecordJob, warnings: RecordWarning[]): Promise<void>;
+};
+
+/** `asked`: a person or a caller has just said so. `landed`: the chain shows a stopped job's write after all. */
+type Reason = "asked" | "landed" | "found";
+
+const POLL_MS = 1000;
+
+/**
+ * The one way in which a device writes records. A name's jobs run in the order that they were asked for, whichever
+ * tab or process asked, and each is prepared when its turn comes. Whoever runs a job holds its lock, so getting the
+ * lock of a job that has not ended shows that its page was closed.
+ */
+export class RecordQueue {
+  readonly #options: Options;
+  readonly #jobs: JobStore;
+  readonly #runs = new Map<string, JobRun>();
+  /** Jobs whose lock is held or waited for here, and those of them that were asked for here. */
+  readonly #watched = new Set<string>();
+  readonly #asked = new Set<string>();
+  readonly #adding = pLimit(1);
+  readonly #waiters = new Set<() => void>();
+  #control = new AbortController();
+
+  constructor(options: Options) {
+    this.#options = options;
+    this.#jobs = new JobStore(options.store, (written) => {
+      for (const wake of this.#waiters) wake();
+      this.#waiters.clear();
+      options.onChange?.(this.jobs, written);
+    });
+  }
+
+  get jobs(): QueuedJob[] {
+    return this.#jobs.all.map((job) => ({
+      ...job,
+      progress: this.#progressOf(job),
+      waitsFor: this.#jobs.ahead(job)[0],
+      durable: this.#jobs.isDurable(job.id),
+    }));
+  }
+
+  /** Resolves once the job has its place. `ended` never rejects. `account` is for a queue that has none. */
+  add(write: RecordWrite, { form, account }: { form?: FormRef; account?: Account } = {}) {
+    const job = { id: uuid(), write, form, progress: { steps: [], at: 0, status: "running" } as Progress };
+    return this.#adding(
+      () =>
+        new Promise<{ ended: Promise<Outcome> }>((resolve, reject) => {
+          const append = () => this.#jobs.append(job).then(() => resolve({ ended }));
+          const ended: Promise<Outcome> = this.#drive(job.id, "asked", account, append);
+          void ended.then((outcome) => "error" in outcome && reject(outcome.error));
+        }),
+    );
+  }
+
+  async retry(id: string): Promise<void> {
+    if (!this.#asked.has(id)) await this.#drive(id, "asked");
+  }
+
+  async discard(id: string): Promise<void> {
+    const job = this.#jobs.get(id);
+    this.#runs.delete(id);
+    if (job?.published) await this.#options.onPublished?.(job, []);
+    await this.#jobs.remove(id);
+  }
+
+  /** Reads what other tabs have queued, and takes over a job whose page has been closed. */
+  async refresh(): Promise<void> {
+    await this.#jobs.load();
+    this.#watch(this.#jobs.all);
+  }
+
+  /** Goes on with each stopped job whose transaction has been mined since. */
+  async review(): Promise<void> {
+    const idle = (job: RecordJob) => isStopped(job.progress) && !job.published && !this.#watched.has(job.id);
+    for (const job of this.#jobs.all.filter(idle))
+      if ((await hasLanded(this.#options.network, job)) && idle(job)) void this.#drive(job.id, "landed");
+  }
+
+  /** The members whose removal from a biome is queued on this device, and not yet published. */
+  async leavers(biome: string): Promise<string[]> {
+    await this.#jobs.load();
+    this.#watch(this.#jobs.all.filter(({ write }) => namesOf(write).includes(biome)));
+    return this.#jobs.leavers(biome);
+  }
+
+  /** Ends all work at its next step. The jobs stay in the store, for `refresh` to take up. */
+  stop(): void {
+    this.#control.abort();
+    this.#control = new AbortController();
+    this.#runs.clear();
+  }
+
+  /** With no Web Locks there is no telling whether a job's page is still open, so the user decides. */
+  #progressOf({ id, progress }: RecordJob): Progress {
+    const isUnknown = !this.#options.store().locksAreShared && !this.#watched.has(id);
+    return isUnknown && progress.status === "running" ? { ...progress, status: "interrupted" } : progress;
+  }
+
+  #watch(jobs: RecordJob[]): void {
+    for (const job of jobs) {
+      const mayBeAbandoned = !this.#options.account || !isStopped(this.#progressOf(job));
+      if (mayBeAbandoned && !this.#watched.has(job.id)) void this.#drive(job.id, "found");
+    }
+  }
+
+  async #drive(
+    id: string,
+    reason: Reason,
+    account = this.#options.account,
+    append?: () => Promise<void>,
+  ): Promise<Outcome> {
+    const { signal } = this.#control;
+    this.#watched.add(id);
+    if (reason === "asked") this.#asked.add(id);
+    try {
+      return await this.#options.store().withLock(`record job ${id}`, async () => {
+        await (append ? append() : this.#jobs.load());
+        signal.throwIfAborted();
+        const job = this.#jobs.get(id);
+        if (!job) throw new DiscardedError();
+        if (!account) await this.#drop(job);
+        else if (reason !== "found" || !isStopped(job.progress))
+          return this.#run(job, account, reason, signal);
+        return { warnings: [] };
+      });
+    } catch (error) {
+      return { error };
+    } finally {
+      if (reason === "asked") this.#asked.delete(id);
+      if (!this.#asked.has(id)) this.#watched.delete(id);
+    }
+  }
+
+  /** Its caller has gone. Only its transaction can still matter to the jobs behind it. */
+  async #drop({ id, tx }: RecordJob): Promise<void> {
+    if (tx) await awaitTransaction(this.#options.network, tx).catch(() => {});
+    await this.#jobs.remove(id);
+  }
+
+  async #run(job: RecordJob, account: Account, reason: Reason, signal: AbortSignal): Promise<Outcome> {
+    const { id, write, progress } = job;
+    const run = remember(this.#runs, id, () => new JobRun(id, this.#jobs, account, signal));
+    try {
+      if (isStopped(progress)) await this.#jobs.update(id, { progress: { ...progress, status: "running" } });
+      await this.#waitForTurn(id, signal);
+      await this.#withNames(namesOf(write).toSorted(), () => run.run({ mayPrompt: reason === "asked" }));
+      signal.throwIfAborted();
+      const { steps } = run.state.progress;
+      await this.#jobs.update(id, { progress: { steps, at: steps.length, status: "done" } });
+      await this.#options.onPublished?.(run.state, run.warnings);
+      this.#runs.delete(id);
+      await this.#jobs.remove(id);
+      return { warnings: run.warnings };
+    } catch (error) {
+      const stopped = this.#jobs.get(id);
+      if (signal.aborted || !stopped || error instanceof DiscardedError) await this.#jobs.load();
+      else if (this.#options.account)
+        await this.#jobs.update(id, { progress: stoppedAt(stopped.progress, error) });
+      // A transaction that is out may yet be mined, so the next job of its name finds it and waits.
+      else if (stopped.published || !stopped.tx) await this.#jobs.remove(id);
+      if (!this.#options.account || !stopped) this.#runs.delete(id);
+      return { error };
+    }
+  }
+
+  async #waitForTurn(id: string, signal: AbortSignal): Promise<void> {
+    for (;;) {
+      signal.throwIfAborted();
+      const job = this.#jobs.get(id);
+      if (!job) throw new DiscardedError();
+      const ahead = this.#jobs.ahead(job);
+      if (ahead.length === 0) return;
+      this.#watch(ahead);
+      const changed = new Promise<boolean>((resolve) => this.#waiters.add(() => resolve(true)));
+      if (!(await waitAtMost(POLL_MS, changed))) await this.#jobs.load();
+    }
+  }
+
+  /** These locks also hold against a job that is sealed to a key which this tab does not have yet. */
+  #withNames([name, ...rest]: string[], work: () => Promise<void>): Promise<void> {
+    return name
+      ? this.#options.store().withLock(`records ${name}`, () => this.#withNames(rest, work))
+      : work();
+  }
+}

@@ -1,0 +1,84 @@
+import type { RecordValues } from "@/lib/network/ens-setters";
+import { RECORD } from "@/lib/protocol/records";
+import type { BiomeChange, Charter } from "../biomes/change";
+
+/**
+ * A rotation, or a repair. Both publish whatever `agents` need to be whole, and first give new keys to those whose
+ * public key is in `retire`. An agent that has left that key meanwhile is not rotated a second time.
+ */
+export type KeyChange = {
+  /** Only `repair` points a name back from another account. `replace` also rotates agents on a retired seed. */
+  purpose: "rotate" | "replace" | "finish" | "repair";
+  agents: string[];
+  retire: string[];
+  /** A published key that this device does not have, and that the user has chosen to overwrite. */
+  overwrite?: string;
+};
+
+/** What a user has asked for. It is plain data, and holds nothing that was sealed or signed. */
+export type RecordWrite =
+  | { kind: "create-biome"; name: string; agent: string; draft: Charter & { members: string[] } }
+  /** `from` is the charter that an edit of the goal or the rules started from. */
+  | { kind: "change-biome"; name: string; agent: string; change: BiomeChange; from?: Charter }
+  /** `basedOn` is the text that the edit started from. */
+  | { kind: "text"; what: "Anima" | "Animus"; name: string; agent: string; text: string; basedOn?: string }
+  | { kind: "records"; agent: string; values: RecordValues }
+  | { kind: "top-up"; agent: string }
+  | { kind: "create-agents"; agents: string[] }
+  | ({ kind: "keys" } & KeyChange);
+
+/** The names whose records it sets. A rotation also sets those of its agents' biomes. */
+export function namesOf(write: RecordWrite): string[] {
+  if ("agents" in write) return write.agents;
+  if (write.kind === "top-up") return [];
+  return ["name" in write ? write.name : write.agent];
+}
+
+const changesKeysOf = (write: RecordWrite, other: RecordWrite): boolean =>
+  write.kind === "keys" && "agent" in other && write.agents.includes(other.agent);
+
+/** Whether the later of the two must wait for the earlier. */
+export const mustTakeTurns = (a: RecordWrite, b: RecordWrite): boolean =>
+  namesOf(a).some((name) => namesOf(b).includes(name)) || changesKeysOf(a, b) || changesKeysOf(b, a);
+
+/** Who will be out of `biome` once these writes are made, in this order. */
+export function leaversAfter(writes: RecordWrite[], biome: string): string[] {
+  return writes.reduce<string[]>((leavers, write) => {
+    if (write.kind !== "change-biome" || write.name !== biome) return leavers;
+    const { add = [], remove = [] } = write.change;
+    return [...new Set([...leavers.filter((name) => !add.includes(name)), ...remove])];
+  }, []);
+}
+
+const KEY_CHANGES: Record<KeyChange["purpose"], string> = {
+  rotate: "Rotate the keys of",
+  replace: "Replace the keys of",
+  finish: "Finish the rotation of",
+  repair: "Repair the records of",
+};
+
+const some = (names: string[]): string => (names.length === 1 ? names.join() : `${names.length} agents`);
+
+export function describeWrite(write: RecordWrite): string {
+  switch (write.kind) {
+    case "create-biome":
+      return `Create the biome ${write.name}`;
+    case "change-biome": {
+      const { add = [], remove = [], goal, rules } = write.change;
+      if (add.length > 0 && remove.length > 0) return `Change the members of ${write.name}`;
+      if (remove.length > 0) return `Remove ${some(remove)} from ${write.name}`;
+      if (add.length > 0) return `Add ${some(add)} to ${write.name}`;
+      return (goal ?? rules) === undefined ? `Mend ${write.name}` : `Publish the charter of ${write.name}`;
+    }
+    case "text":
+      return `Publish the ${write.what} of ${write.name}`;
+    case "records":
+      return `Publish the ${RECORD.description in write.values ? "description" : "records"} of ${write.agent}`;
+    case "top-up":
+      return `Top up ${write.agent}`;
+    case "create-agents":
+      return `Create ${some(write.agents)}`;
+    case "keys":
+      return `${KEY_CHANGES[write.purpose]} ${some(write.agents)}`;
+  }
+}

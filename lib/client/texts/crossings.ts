@@ -1,0 +1,92 @@
+import { PassingError } from "@/lib/network/errors";
+import { comparePositions } from "@/lib/network/logs";
+import type { RecordChange } from "@/lib/network/record-history";
+import { contentOf, isValid } from "../pinned";
+import { type RecordWarning, warning } from "../records/warning";
+import type { TextVersion } from "./versions";
+
+/** What an Anima or an Animus was meant to say once a version had landed. */
+type Intent = {
+  text: string | undefined;
+  /** Another edit that this one replaced unseen. */
+  replaced?: string;
+  /** Why that cannot be told yet. */
+  unreadable?: string;
+};
+
+/** A version that repeats the text that its writer saw is a re-seal, and gives way to an edit that it crossed. */
+function replay(versions: TextVersion[]): Intent[] {
+  const intents: Intent[] = [];
+  for (const [index, version] of versions.entries()) {
+    const text = contentOf(version)?.text;
+    const { parent = index - 1 } = version;
+    const [seen, theirs] = [intents[parent], intents[index - 1]];
+    if (version.state === "pending") intents.push({ text, unreadable: version.detail });
+    else if (seen === theirs || text === undefined) intents.push({ text });
+    else if (seen?.unreadable ?? theirs?.unreadable)
+      intents.push({ text, unreadable: seen?.unreadable ?? theirs?.unreadable });
+    else if (text === seen?.text) intents.push({ text: theirs?.text ?? text });
+    else
+      intents.push({ text, replaced: [seen?.text, text].includes(theirs?.text) ? undefined : theirs?.text });
+  }
+  return intents;
+}
+
+/** The text of the latest edit. It is the published one, unless a crossing has yet to be repaired. */
+export const latestEdit = (versions: TextVersion[]): Omit<Intent, "replaced"> =>
+  replay(versions).at(-1) ?? { text: undefined };
+
+/** The text to seal again, if there is one. It rejects while that cannot be told. */
+export function textToReseal(versions: TextVersion[]): string | undefined {
+  const { text, unreadable } = latestEdit(versions);
+  if (unreadable)
+    throw new PassingError(`The text that must be sealed again cannot be read yet. ${unreadable}`);
+  return text;
+}
+
+/** Whether the newest version is anything but the latest edit, validly signed, under the key `keyId`. */
+export function needsResealing(versions: TextVersion[], keyId: string): boolean {
+  const last = versions.at(-1);
+  const { text, unreadable } = latestEdit(versions);
+  if (!last || text === undefined || unreadable) return false;
+  return !isValid(last) || last.text !== text || last.sealedTo !== keyId;
+}
+
+export function replacedEdits(name: string, what: string, versions: TextVersion[]): RecordWarning[] {
+  const intents = replay(versions);
+  return versions.flatMap(({ position }, index) => {
+    const replaced = intents[index]?.replaced;
+    if (replaced === undefined) return [];
+    const lost = versions.slice(0, index).findLastIndex((version) => contentOf(version)?.text === replaced);
+    return warning(
+      name,
+      position,
+      "replaced",
+      `Two edits of the ${what} of ${name} crossed, and version ${index + 1} replaced version ${lost + 1}, which is still in the list of versions.`,
+    );
+  });
+}
+
+/** Each new text of an Anima that landed after the key that it is sealed to had been retired. */
+export function exposedAnimas(
+  name: string,
+  versions: TextVersion[],
+  publicKeys: RecordChange[],
+): RecordWarning[] {
+  return versions.flatMap((version, index) => {
+    const { text, sealedTo } = contentOf(version) ?? {};
+    const held = publicKeys.filter(
+      (change) => change.value && comparePositions(change, version.position) < 0,
+    );
+    const isRetired = held.some(({ value }) => value === sealedTo) && held.at(-1)?.value !== sealedTo;
+    const earlier = versions.slice(0, index).map((other) => contentOf(other));
+    const wasOpen = earlier.some((other) => other?.text === text && other?.sealedTo === sealedTo);
+    if (text === undefined || !isRetired || wasOpen) return [];
+    return warning(
+      name,
+      version.position,
+      "exposed",
+      `Version ${index + 1} of the Anima of ${name} was sealed to a key that had been retired, so whoever has that key can read it. That cannot be taken back: change any secret in it.`,
+    );
+  });
+}
