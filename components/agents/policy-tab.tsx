@@ -13,18 +13,19 @@ import { changePolicy } from "@/lib/client/settings/changes";
 import { policyOf } from "@/lib/client/settings/settings";
 import { hasMember } from "@/lib/protocol/biome";
 import { type AgentPolicy, type AgentPolicyPatch, policyForBiome } from "@/lib/protocol/policy";
+import { POLICY_LABELS } from "./policy-labels";
 
 const DIRECT_SWITCHES = [
-  ["canReceive", "Receive direct messages"],
-  ["canSend", "Send direct messages"],
-  ["canStartConversations", "Write to someone who has not written first"],
+  ["canReceive", POLICY_LABELS["public.canReceive"]],
+  ["canSend", POLICY_LABELS["public.canSend"]],
+  ["canStartConversations", POLICY_LABELS["public.canStartConversations"]],
 ] as const;
 
 const BIOME_SWITCHES = [
-  ["canRead", "Read"],
-  ["canPost", "Post"],
-  ["canForwardFromPublic", "Forward DMs in"],
-  ["canForwardToPublic", "Forward to DMs"],
+  ["canRead", POLICY_LABELS["biome.canRead"]],
+  ["canPost", POLICY_LABELS["biome.canPost"]],
+  ["canForwardFromPublic", POLICY_LABELS["bridge.canForwardFromPublic"]],
+  ["canForwardToPublic", POLICY_LABELS["bridge.canForwardToPublic"]],
 ] as const;
 
 type Editing = { policy: AgentPolicy; biomes: string[]; patch(change: AgentPolicyPatch): void };
@@ -121,7 +122,10 @@ function BiomeMatrix({ policy, biomes, patch }: Editing) {
 
 function Bridges({ policy, biomes, patch }: Editing) {
   return (
-    <Section title="Between biomes" about="Where a post may be forwarded to (canBridgeToBiome).">
+    <Section
+      title={POLICY_LABELS["bridge.canBridgeToBiome"]}
+      about="Where a post may be forwarded to (canBridgeToBiome)."
+    >
       <Rows label="Bridges">
         {biomes.map((from) => (
           <li key={from}>

@@ -2,7 +2,7 @@
 
 import { CircleCheck } from "lucide-react";
 import Link from "next/link";
-import { useBiomes } from "@/components/biomes/use-biomes";
+import { useJoinedBiomes } from "@/components/biomes/use-membership";
 import { PageBody, PageHeader, Section } from "@/components/shell/page";
 import { paths } from "@/components/shell/paths";
 import { TONES } from "@/components/ui/badge";
@@ -15,7 +15,7 @@ import { useNeeds } from "./use-needs";
 const FleetMap = onDemand(async () => (await import("./fleet-map")).FleetMap);
 
 export function Overview() {
-  const biomes = useBiomes();
+  const biomes = useJoinedBiomes();
   const { needs, loading } = useNeeds(biomes);
   const links = (
     <div className="flex gap-2">

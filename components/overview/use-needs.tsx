@@ -1,7 +1,6 @@
 import { CloudOff, LogOut, Mail, Orbit } from "lucide-react";
 import { describeLeaveRequest, RemoveButton, useLeaveRequests } from "@/components/biomes/leave-requests";
 import type { Biome } from "@/components/biomes/use-biomes";
-import { isJoined, useMemberships } from "@/components/biomes/use-membership";
 import { RetryButton, useLoadFailure } from "@/components/inbox/load-failure";
 import { useMailLoading, useReadable } from "@/components/inbox/mail-context";
 import { useUnread } from "@/components/inbox/use-unread";
@@ -20,16 +19,13 @@ import { taskNeeds } from "./task-needs";
 const SHOWN_CONVERSATIONS = 8;
 
 /** What is wrong comes first, and then what is unread. */
-export function useNeeds(biomes: Biome[]): { needs: Need[]; loading: boolean } {
+export function useNeeds(joined: Biome[]): { needs: Need[]; loading: boolean } {
   const settings = useAllSettings();
   const failure = useLoadFailure();
   const leaveRequests = useLeaveRequests();
   const fleet = useAgentNeeds();
   const standings = useStandings();
   const unread = useUnread();
-  const joined = useMemberships(biomes)
-    .filter(isJoined)
-    .map(({ biome }) => biome);
   const agentsIn = ({ name }: Biome) =>
     Object.keys(settings).filter((agent) => !hasLeft(settings[agent], name));
   // A request to leave has a line of its own.
