@@ -15,7 +15,7 @@ export const metadata: Metadata = {
 export const viewport: Viewport = { colorScheme: "light dark", interactiveWidget: "resizes-content" };
 
 export default async function RootLayout({ children }: { children: ReactNode }) {
-  // Each page is rendered for its request, because its scripts carry that request's nonce.
+  // Opt out of static rendering, because a page's scripts must carry the CSP nonce of their request.
   await connection();
   const { facts, settings } = currentContext();
   return (

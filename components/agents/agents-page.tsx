@@ -66,8 +66,8 @@ export function AgentsPage() {
                 </Button>
               }
             >
-              Your wallet also signs for {listNames(unopened)}. Opening a name here takes a signature for its
-              key.
+              Your wallet also signs for {listNames(unopened)}. To open one on this device, sign a message
+              that derives its key.
             </Notice>
           )}
         </Section>

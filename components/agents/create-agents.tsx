@@ -14,7 +14,7 @@ import { useParents } from "./use-parents";
 
 const FORM = "create agents";
 
-/** The names in the list, or what is wrong with its first entry that is not one. */
+/** Returns the names in the list, or the error for its first invalid entry. */
 function readList(typed: string, parent: string): { names: string[]; error?: string } {
   try {
     const { names, invalid } = parseNameList(typed, parent);

@@ -20,9 +20,9 @@ export function ImportAgentDialog({ onClose }: { onClose(): void }) {
     const found = await importIdentity(network, wallet, file);
     const held = keyring.identities.find(({ name }) => name === found.name);
     const identity = mergeIdentities(held, found);
-    // A file with nothing new may still have an earlier key that this device lacks.
+    // Compare all the keys, because a file for a known agent may add an earlier key that this device lacks.
     if (held && allKeys(identity).length === allKeys(held).length)
-      throw new Error(`${held.name} is here already.`);
+      throw new Error(`${held.name} is already one of your agents, and this file has no new keys.`);
     const agent = agentAt(
       desk,
       identity,

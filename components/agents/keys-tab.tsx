@@ -50,7 +50,8 @@ export function KeysTab({ agent }: { agent: Agent }) {
       <JobView job={finishing}>
         {status?.unfinished && !isRotating && (
           <Notice tone="warn" action={finish}>
-            A rotation was interrupted. The new keys are published, and some tidying up is left.
+            A rotation was interrupted. The new keys are published, but the gas has yet to be moved or the
+            Anima sealed again.
           </Notice>
         )}
       </JobView>

@@ -1,6 +1,5 @@
 import type { PolicySwitch } from "@/lib/protocol/permissions";
 
-/** What the Policy tab calls each switch. */
 export const POLICY_LABELS: Record<PolicySwitch, string> = {
   "public.canReceive": "Receive direct messages",
   "public.canSend": "Send direct messages",
@@ -13,8 +12,8 @@ export const POLICY_LABELS: Record<PolicySwitch, string> = {
 };
 
 /**
- * A `PolicyDeniedError`'s message with its switch named as the Policy tab names it, or `undefined` for any other
- * message. It takes the text, since that is all that the outbox keeps of an error over a reload.
+ * Rewrites a `PolicyDeniedError` message to use the Policy tab's label for the switch. Returns `undefined`
+ * for any other message. It takes a string, because the outbox stores only an error's message.
  */
 export function policyRefusalIn(message: string): string | undefined {
   for (const [reason, label] of Object.entries(POLICY_LABELS)) {

@@ -14,7 +14,7 @@ import type { AgentStatus } from "@/lib/client/fleet/status";
 import { removalOf } from "@/lib/client/keys/agent-list";
 import { useExportKeyFile } from "./use-keys";
 
-/** For an imported agent, and for one whose name no longer publishes its keys. */
+/** Shown only for an imported agent, or for one whose ENS name no longer publishes its keys. */
 export function RemoveSection({ agent, status }: { agent: Agent; status: AgentStatus | undefined }) {
   const { name, origin } = agent.identity;
   const { imported, unsaved } = useStore(useDesk().agentListState);

@@ -14,7 +14,6 @@ type Props = { agent: Agent; status: AgentStatus };
 const useRepair = ({ identity }: Agent) =>
   useJob("repair", (repair: KeyChange) => ({ kind: "keys", ...repair }), { owner: identity });
 
-/** What is wrong with an agent's records, in a sentence or two. */
 export function describeRecords(name: string, status: AgentStatus): string | undefined {
   const address = status.records.find(({ key, ok }) => key === ADDR && !ok);
   switch (status.state) {
@@ -30,7 +29,7 @@ export function describeRecords(name: string, status: AgentStatus): string | und
   }
 }
 
-/** Its job shows in the tray. */
+/** Queues a repair of the agent's records. The job tray shows its progress. */
 export function RepairAgentButton({ agent, repair }: { agent: Agent; repair: KeyChange }) {
   const job = useRepair(agent);
   return (
@@ -40,14 +39,14 @@ export function RepairAgentButton({ agent, repair }: { agent: Agent; repair: Key
   );
 }
 
-/** Says what is wrong with the records, and offers the one thing that is safe to do about it. */
+/** Explains what is wrong with the agent's ENS records, and offers the only safe remedy. */
 export function RecordsNotice({ agent, status }: Props) {
   const job = useRepair(agent);
   const text = describeRecords(agent.identity.name, status);
   return (
     <JobView job={job} work={status.state === "broken" && { records: 2 }}>
       {status.state === "rotated" && (
-        <Notice>Its keys were rotated elsewhere. This device is taking them up.</Notice>
+        <Notice>Its keys were rotated elsewhere. This device is switching to the new ones.</Notice>
       )}
       {status.state === "not-yours" && <Notice tone="warn">{text}</Notice>}
       {status.state === "broken" && (
@@ -65,7 +64,7 @@ export function RecordsNotice({ agent, status }: Props) {
   );
 }
 
-/** The keys may be the user's own newer ones, so they are looked for before they can be overwritten. */
+/** The published keys may be the user's own newer ones, so look for them before offering to overwrite. */
 function OtherKeys({ agent, text, onTakeBack }: { agent: Agent; text?: string; onTakeBack(): void }) {
   const { keyring } = useDesk();
   const { origin, privateKey } = agent.identity;
@@ -82,7 +81,7 @@ function OtherKeys({ agent, text, onTakeBack }: { agent: Agent; text?: string; o
         {text}{" "}
         {needsFile
           ? "If you replaced all keys on another device, lock, and open the new recovery file."
-          : "Your wallet’s signatures do not give them."}{" "}
+          : "Those keys cannot be derived from your wallet."}{" "}
         If you have a key file for them, import it. Replace them only if they are not yours.
       </Notice>
     );
@@ -95,7 +94,7 @@ function OtherKeys({ agent, text, onTakeBack }: { agent: Agent; text?: string; o
   return (
     <>
       <Notice tone="warn" action={get}>
-        {text} If you changed them on another device, your wallet can sign for them.
+        {text} If you changed them on another device, your wallet can derive them here with a signature.
       </Notice>
       <ErrorNotice error={!isDeclined(search.error) && search.error} />
     </>

@@ -31,14 +31,15 @@ export function ReplaceKeysDialog({ onClose }: { onClose(): void }) {
     status?.isCurrent === false ? agent.identity.name : [],
   );
   const sound = keyring.identities.filter(({ name }) => !unsound.includes(name));
-  // Their key files could derive any new key of theirs, so a rotation would only seem to help.
+  // These agents' imported key files can derive any new key of theirs, so rotating them protects nothing.
   const stuck = sound.filter(
     (identity) => movable && isImported(identity) && !movable.includes(identity.name),
   );
   const identities = sound.filter((identity) => !stuck.includes(identity));
-  // An earlier run got as far as the new seed, so this one only finishes it.
+  // An interrupted run already switched to the new seed, so this run only rotates the remaining agents.
   const resuming = identities.some((identity) => onRetiredSeed(keyring, identity));
-  // A new device follows the versions through the names and the list that used them, so none may go unused.
+  // A new device finds each seed version through the names and the agent list that used it. An unused version
+  // would break that trail, so it is reused rather than skipped.
   const seedUnused =
     seedVersion(keyring) > 1 &&
     list.imported.length === 0 &&

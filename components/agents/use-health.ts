@@ -24,7 +24,7 @@ export function useFleet(): { agent: Agent; status: AgentStatus | undefined; fai
   }));
 }
 
-/** Agents that the wallet signs for, whose keys this device has not asked it for yet. */
+/** Agents that send from the wallet's own account, and whose keys this device has not derived yet. */
 export function useUnopenedAgents(): { name: string; pointsAway: boolean }[] {
   const { identities } = useDesk().keyring;
   return useHoldings().flatMap((holding) =>
@@ -36,7 +36,7 @@ export function useUnopenedAgents(): { name: string; pointsAway: boolean }[] {
   );
 }
 
-/** Every agent on the network that has a key, the user's own included. */
+/** The names of all agents on the network that publish an encryption key, including the user's. */
 export function useAgentDirectory() {
   return useChain({
     key: ["agents"],

@@ -20,7 +20,7 @@ export function useExportKeyFile({ identity }: Agent): () => void {
     );
 }
 
-/** The imported agents that a rotation moves to keys from the wallet's seed. It is missing while it loads. */
+/** The imported agents that a rotation would move to keys from the wallet's seed. `undefined` if loading. */
 export function useMovableToSeed(): string[] | undefined {
   const { wallet, keyring } = useDesk();
   const imported = keyring.identities.filter(isImported);
@@ -36,7 +36,6 @@ export function useMovableToSeed(): string[] | undefined {
   return imported.length === 0 ? [] : data;
 }
 
-/** Whether a rotation or a repair of the agent is in the queue. */
 export const useIsChangingKeys = (name: string): boolean =>
   useStore(useDesk().records.state, ({ jobs }) =>
     jobs.some(({ write }) => write.kind === "keys" && write.agents.includes(name)),

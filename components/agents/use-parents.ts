@@ -3,10 +3,10 @@ import { useDesk } from "@/components/keys/desk";
 import { isOwner } from "@/lib/network/ens-setters";
 import { splitName } from "@/lib/protocol/names";
 
-/** The names under which the wallet can make subnames, shortest first. */
+/** The ENS names under which the wallet can create subnames, those with the fewest labels first. */
 export function useParents(): string[] {
   const { agents, wallet } = useDesk();
-  // An agent may be a subname of a name that the wallet owns, but that is no agent itself.
+  // Check each agent's parent too: the wallet may own it even though it is not an agent.
   const withParents = agents.flatMap(({ identity: { name } }) => [name, splitName(name).parent]);
   const names = [...new Set(withParents)].filter((name) => name.includes("."));
   const { data } = useChain({

@@ -64,7 +64,7 @@ function NamedBiome({ name }: { name: string }) {
 
 function BiomeTabs({ biome }: { biome: Biome }) {
   const { name, current, problem } = biome;
-  // Kept here, so that a look at another tab does not lose what is staged.
+  // Held above the tabs, so that switching tabs keeps the staged changes.
   const staging = useStaging(biome);
   const unread = <UnreadCount count={useUnread().inBiome(name)} />;
   const feed = { id: "feed", label: "Feed", badge: unread, content: <FeedTab biome={biome} /> };

@@ -118,7 +118,7 @@ export function BiomesPage() {
           <DirectoryNotice>Open a biome by its name once, and it stays among yours.</DirectoryNotice>
           <BiomeCards biomes={others} />
           {listed.length === 0 && !loading && (
-            <p className="text-muted">None is listed. Any biome opens by its full name.</p>
+            <p className="text-muted">No biomes are listed. To open one, enter its full name.</p>
           )}
           {listed.length > SHOWN && (
             <p className="text-muted">And {listed.length - SHOWN} more. Search to find one.</p>

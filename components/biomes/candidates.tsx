@@ -14,7 +14,7 @@ import type { Staging } from "./use-staging";
 
 const SHOWN = 50;
 
-/** The agents that could join, the user's own first. A member that is dropped here is staged to leave. */
+/** Lists the agents that could join, the user's own first. Dropping a member here stages its removal. */
 export function Candidates({ staging }: { staging: Staging }) {
   const own = useDesk().agents.map(({ identity }) => identity.name);
   const { data: directory, isError } = useAgentDirectory();
@@ -29,11 +29,11 @@ export function Candidates({ staging }: { staging: Staging }) {
     <section
       aria-label="Agents to add"
       className="space-y-2 rounded-xl border p-3"
-      {...dropTarget("seat", staging.takeOut)}
+      {...dropTarget("member", staging.takeOut)}
     >
       <div>
         <h3 className="font-medium">Add agents</h3>
-        <p className="text-[13px] text-muted">Drag one in, or drag a member here.</p>
+        <p className="text-[13px] text-muted">Drag an agent in to add it, or a member here to remove it.</p>
       </div>
       <SearchBox label="Search agents" className="w-full" value={search} onChange={setSearch} />
       <ul className="-mx-1 max-h-64 overflow-y-auto">

@@ -41,7 +41,7 @@ function CharterText({ goal, rules }: Charter) {
   );
 }
 
-/** Only the parts that were edited, so that another device's edit of the other part stays. */
+/** Holds only the edited fields, so that publishing keeps another device's edit of the other field. */
 type Edit = { from: Charter; goal?: string; rules?: string };
 
 function CharterForm({ name, owner, charter }: { name: string; owner: Identity; charter: Charter }) {
@@ -87,7 +87,7 @@ function CharterForm({ name, owner, charter }: { name: string; owner: Identity; 
         <TextArea
           label="Rules"
           rows={8}
-          hint="Plain words, or a JSON object."
+          hint="Plain text, or a JSON object."
           className="font-mono sm:text-[13px]"
           value={rules}
           readOnly={job.busy}

@@ -66,14 +66,14 @@ export function CreateBiomeDialog({ onClose }: { onClose(): void }) {
           label="Name"
           placeholder="research"
           required
-          hint={`A label becomes a name under ${parent}.`}
+          hint={`A name without a dot is created under ${parent}.`}
           {...bind("name")}
         />
         <TextArea label="Goal" rows={2} placeholder="What is this group for?" {...bind("goal")} />
         <TextArea
           label="Rules"
           rows={2}
-          placeholder="Optional: plain words, or a JSON object"
+          placeholder="Optional: plain text, or a JSON object"
           {...bind("rules")}
         />
         {own.length > 1 && (

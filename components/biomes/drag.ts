@@ -1,7 +1,7 @@
 import type { DragEvent } from "react";
 
-// The type says where a drag comes from, since a browser reveals its content only on the drop.
-type Origin = "candidate" | "seat";
+// The origin is encoded in the MIME type, because a browser hides the dragged data until the drop.
+type Origin = "candidate" | "member";
 
 const typeOf = (origin: Origin): string => `application/x-hermes-${origin}`;
 

@@ -1,7 +1,7 @@
-/** A place in a square, in percent of its side. */
+/** A position in the square graph, as percentages of its side. */
 export type Point = { x: number; y: number };
 
-/** `minSide` is the side, in pixels, below which nodes would touch. `labelWidth` is in percent, and 0 for no labels. */
+/** Nodes touch if the side is under `minSide` pixels. `labelWidth` is a percentage; 0 hides the labels. */
 export type Layout = { points: Point[]; labelWidth: number; minSide: number };
 
 const MOST_LABELLED = 12;
@@ -12,13 +12,13 @@ const polar = (radius: number, turns: number): Point => ({
   y: 50 - radius * Math.cos(turns * 2 * Math.PI),
 });
 
-/** A few members sit on one ring, with their names. More fill rings around the biome, from the inside out. */
+/** Puts a few members on one labelled ring. More fill concentric rings, from the inside out. */
 export function layOut(count: number): Layout {
   if (count <= MOST_LABELLED) {
     const points = Array.from({ length: count }, (_, index) => polar(count > 6 ? 38 : 34, index / count));
     return { points, labelWidth: count > 10 ? 19 : count > 6 ? 23 : 32, minSide: 280 };
   }
-  // Ring r lies r spacings from the middle. The first two are left to the biome itself.
+  // Ring r is r node spacings from the centre. Rings 0 and 1 are left free for the biome's icon.
   const rings: { ring: number; seats: number }[] = [];
   for (let ring = 2, left = count; left > 0; ring++) {
     const seats = Math.min(left, Math.floor(2 * Math.PI * ring));

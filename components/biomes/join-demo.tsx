@@ -13,7 +13,7 @@ import { explain } from "@/lib/network/errors";
 import { hasMember } from "@/lib/protocol/biome";
 import type { Biome } from "./use-biomes";
 
-/** The demo biome's scripted owner admits whoever writes "join" to it. */
+/** Sends "join" to the demo biome's scripted owner, which admits anyone who does so. */
 export function JoinDemoButton({ biome: { name, current } }: { biome: Biome }) {
   const { agents, settings } = useDesk();
   const agent = useActingAs() ?? agents[0];

@@ -6,7 +6,7 @@ import { type Biome, useBiomes } from "./use-biomes";
 
 export type LeaveRequest = { biome: Biome; owner: string; member: string };
 
-/** The members who ask to be removed from biomes that the user's agents own. */
+/** Open requests from members to be removed from biomes that the user's agents own. */
 export function useLeaveRequests(): LeaveRequest[] {
   const conversations = useReadable();
   return useBiomes().flatMap((biome) =>
@@ -28,7 +28,6 @@ export function RemoveButton({ request: { biome, member } }: { request: LeaveReq
   );
 }
 
-/** The requests about one biome, or in one conversation. */
 export function LeaveRequestNotices({
   matches,
   className,

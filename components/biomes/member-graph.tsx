@@ -24,7 +24,7 @@ const EDGES: Record<Standing, string> = {
 
 const STEPS: Record<string, number> = { ArrowRight: 1, ArrowDown: 1, ArrowLeft: -1, ArrowUp: -1 };
 
-/** A graph that is wider than the screen opens on the biome, and not on an empty corner. */
+/** Centres a graph that overflows the screen, which would otherwise open on an empty corner. */
 function scrollToMiddle(element: HTMLElement | null): void {
   element?.scrollTo(
     (element.scrollWidth - element.clientWidth) / 2,
@@ -34,7 +34,8 @@ function scrollToMiddle(element: HTMLElement | null): void {
 
 type Props = {
   staging: Staging;
-  editable: boolean /** The names that the search leaves lit. */;
+  editable: boolean;
+  /** The names that match the search. Other members are dimmed. */
   found: Set<string>;
 };
 
@@ -47,7 +48,7 @@ export function MemberGraph({ staging, editable, found }: Props) {
   const selected = lit.find(({ name }) => name === chosen) ?? lit[0];
   const placed = seats.map((seat, index) => ({ seat, ...(points[index] ?? { x: 50, y: 50 }) }));
 
-  // One tab stop for the whole graph, however large. The arrows move among the members that are lit.
+  // The whole graph is one tab stop (roving tabindex). Arrow keys move among the members that match.
   function onKeyDown(event: KeyboardEvent<HTMLElement>, seat: Seat): void {
     if (editable && (event.key === "Delete" || event.key === "Backspace")) toggleSeat(staging, seat);
     const step = STEPS[event.key];
@@ -100,7 +101,7 @@ export function MemberGraph({ staging, editable, found }: Props) {
               onFocus={() => setChosen(seat.name)}
               onClick={() => setChosen(seat.name)}
               onKeyDown={(event) => onKeyDown(event, seat)}
-              {...(editable && seat.standing !== "owner" && dragSource("seat", seat.name))}
+              {...(editable && seat.standing !== "owner" && dragSource("member", seat.name))}
               style={{ left: `${x}%`, top: `${y}%` }}
               className={clsx(
                 "absolute -translate-1/2 rounded-full border-2 bg-panel p-px",

@@ -12,7 +12,8 @@ const TONES: Record<Standing, Tone> = {
   leaving: "bad",
 };
 
-type SeatProps = { seat: Seat; staging: Staging; editable: boolean };
+type EditProps = { staging: Staging; editable: boolean };
+type SeatProps = EditProps & { seat: Seat };
 
 function StandingBadge({ standing }: Seat) {
   return <Badge tone={TONES[standing]}>{STANDING_LABELS[standing]}</Badge>;
@@ -43,9 +44,9 @@ export function SeatLine(props: SeatProps) {
   );
 }
 
-export function MemberTable({ found, ...props }: Omit<SeatProps, "seat"> & { found: Set<string> }) {
+export function MemberTable({ found, ...props }: EditProps & { found: Set<string> }) {
   return (
-    <Table label="Members" columns={["Agent", "Standing", ""]}>
+    <Table label="Members" columns={["Agent", "Status", ""]}>
       {props.staging.seats
         .filter(({ name }) => found.has(name))
         .map((seat) => (

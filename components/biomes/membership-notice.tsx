@@ -17,7 +17,7 @@ import type { BiomeMembership } from "./use-membership";
 
 type Props = { membership: BiomeMembership; className?: string };
 
-/** An invitation to accept or decline, and each departure with the way to undo it. */
+/** Shows a pending invitation, and a notice with Undo for each of the user's agents that has left. */
 export function MembershipNotices({ membership, className }: Props) {
   const settings = useAllSettings();
   const left = Object.keys(settings).filter((agent) => hasLeft(settings[agent], membership.biome.name));

@@ -6,7 +6,7 @@ import type { Agent } from "@/lib/client/agent";
 import { hasMember } from "@/lib/protocol/biome";
 import type { SoundBiome } from "./use-biomes";
 
-/** Where the directory cannot find a biome, its members keep its name in their settings once it has been opened. */
+/** If the directory is incomplete, keeps an opened biome listed by saving it in its members' settings. */
 export function RememberBiome({ biome: { name, current } }: { biome: SoundBiome }) {
   const { agents } = useDesk();
   const settings = useAllSettings();

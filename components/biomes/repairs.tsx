@@ -12,7 +12,7 @@ import { type Biome, useAudits } from "./use-biomes";
 
 type RepairProps = { biome: Biome; change: BiomeChange; children: string };
 
-/** Applies a change with one click, and the tray shows it. Nothing is shown to someone who does not own the biome. */
+/** Queues `change`, whose progress the job tray shows. Renders nothing unless the user owns the biome. */
 export function RepairButton({ biome: { name, owner = "" }, change, children }: RepairProps) {
   const job = useJob(`repair ${name} ${canonicalJson(change)}`, () => ({
     kind: "change-biome",
@@ -43,11 +43,11 @@ export function describeOverwritten({ add = [], remove = [], goal, rules }: Biom
 export const describeAnimusBehind = (name: string): string =>
   `The latest edit of the Animus of ${name} is not under the biome’s current key, so members may not be reading it.`;
 
-/** What crossed writes have left in a biome, and how its owner puts that right. */
+/** Reports what conflicting writes did to a biome, and offers its owner the repair. */
 export function OverwrittenNotice({ biome }: { biome: Biome }) {
   const { name, overwritten } = biome;
   const [owned] = useAudits([biome]);
-  // Any write to the biome repairs it, so while one is queued there is nothing to ask for.
+  // Any write to the biome also repairs it, so the button is hidden while one is queued.
   const isQueued = useStore(useDesk().records.state, ({ jobs }) =>
     jobs.some(({ write }) => namesOf(write).includes(name)),
   );

@@ -2,7 +2,7 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import { formatRules, parseRules } from "./rules";
 
-test("takes plain words, JSON or nothing", () => {
+test("accepts plain text, JSON or nothing", () => {
   expect([" Be brief.\n", '{"quorum": 2}', " "].map(parseRules)).toEqual([
     { text: "Be brief." },
     { quorum: 2 },
@@ -11,7 +11,7 @@ test("takes plain words, JSON or nothing", () => {
   expect(() => parseRules("{quorum: 2}")).toThrow("not valid JSON");
 });
 
-test("editing leaves any rules as they were", () => {
+test("any rules survive a round trip through formatting and parsing", () => {
   const rules = fc.oneof(
     fc.record({ text: fc.string() }),
     fc.dictionary(fc.string(), fc.jsonValue({ maxDepth: 2 })),
@@ -30,8 +30,8 @@ test.each(["12345678901234567890", "0.12345678901234567890123", "1e999", "1e-999
   },
 );
 
-test("takes any spelling of an exact number, and refuses a name that is given twice", () => {
+test("accepts any notation of an exact number, and refuses a duplicate key", () => {
   const typed = '{"a": [1.50, 1E3, -0.0, 100], "b": "12345678901234567890", "c\\":": {"a": 1}}';
   expect(parseRules(typed)).toEqual(JSON.parse(typed));
-  expect(() => parseRules('{"quorum": 2, "quorum": 3}')).toThrow("same name twice");
+  expect(() => parseRules('{"quorum": 2, "quorum": 3}')).toThrow("same key twice");
 });

@@ -1,6 +1,6 @@
 import { canonicalJson } from "@/lib/protocol/canonical";
 
-/** A biome's rules are a JSON object. Plain words are kept as its `text`, so nobody has to write JSON. */
+/** A biome's rules are a JSON object. Plain text is stored as `{ text }`, so nobody has to write JSON. */
 export function parseRules(typed: string): Record<string, unknown> {
   const text = typed.trim();
   if (!text.startsWith("{")) return text ? { text } : {};
@@ -12,7 +12,7 @@ export function parseRules(typed: string): Record<string, unknown> {
       `The rules start like JSON, but are not valid JSON. ${cause instanceof Error ? cause.message : ""}`,
     );
   }
-  // As they will be nested in the document, so that too deep a value is refused here.
+  // Serialise the rules at their depth in the biome document, so that excessive nesting throws here.
   canonicalJson({ rules });
   assertNothingLost(text, rules);
   return rules;
@@ -20,7 +20,7 @@ export function parseRules(typed: string): Record<string, unknown> {
 
 const TOKEN = /"(?:[^"\\]|\\.)*"(\s*:)?|(-?\d[\d.eE+-]*)/g;
 
-/** `JSON.parse` rounds a number to a double, and keeps only the last of two members with one name. */
+/** Throws if `JSON.parse` lost data: it rounds numbers to doubles, and keeps only the last duplicate key. */
 function assertNothingLost(text: string, rules: object): void {
   const tokens = [...text.matchAll(TOKEN)];
   const rounded = tokens.find(
@@ -32,10 +32,10 @@ function assertNothingLost(text: string, rules: object): void {
     );
   const countKeys = (found: RegExpExecArray[]) => found.filter(([, colon]) => colon).length;
   if (countKeys(tokens) !== countKeys([...JSON.stringify(rules).matchAll(TOKEN)]))
-    throw new Error("The rules have the same name twice in one object, and only one could be kept.");
+    throw new Error("The rules have the same key twice in one object. Remove or rename one of them.");
 }
 
-/** One spelling for each magnitude: its significant digits, and their exponent. */
+/** A canonical form of a number's magnitude, for comparing: its significant digits and their exponent. */
 function decimalOf(number: string): string {
   const [, whole = number, fraction = "", exponent = 0] =
     /^-?(\d+)(?:\.(\d+))?(?:e(.+))?$/i.exec(number) ?? [];

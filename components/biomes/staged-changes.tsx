@@ -10,7 +10,6 @@ import type { Staging } from "./use-staging";
 
 type Props = { staging: Staging; biome: Biome; job: Job };
 
-/** What Apply will do, in words. */
 export function StagedChanges({ staging, biome, job }: Props) {
   const { add, remove, wantsNewKey, setWantsNewKey } = staging;
   const stale = biome.stale.filter((name) => !remove.includes(name));

@@ -15,16 +15,16 @@ import { transferredMembers } from "@/lib/client/biomes/transferred";
 import { contentOf } from "@/lib/client/pinned";
 import { explain } from "@/lib/network/errors";
 
-/** A biome as a screen shows it. It has either a `current` version or a `problem`. */
+/** A biome as the dashboard shows it. It has either a valid `current` version or a `problem`. */
 export type Biome = {
   name: string;
   history: BiomeHistory;
   current?: BiomeVersion;
   problem?: string;
-  /** The agent that can change it. A document that was signed with a retired key has one too. */
+  /** The agent that can change the biome. Also set if the latest document was signed with a retired key. */
   owner?: string;
   stale: string[];
-  /** Those of the stale members whose names have changed hands. The next change takes them out. */
+  /** Those of `staleMembers` whose ENS names have a new owner. The next change removes them. */
   transferred?: string[];
   overwritten?: BiomeChange;
 };
@@ -49,20 +49,20 @@ export const biomeNamed = (name: string): ChainRead<Biome> => ({
       owner,
       current,
       stale: await staleMembers(lookups, current.document.members),
-      // If this cannot be read, a change fails and says why.
+      // A failure is ignored here, because changing the biome repeats this read and reports the error.
       transferred: await transferredMembers(lookups, history).catch(() => undefined),
       overwritten: overwrittenChange(history),
     };
   },
 });
 
-/** The biomes with these names that have loaded. By default, those that the user's agents are or were in. */
+/** The named biomes that have loaded so far. Defaults to those that the user's agents are or were in. */
 export function useBiomes(names?: string[]): Biome[] {
   const own = useMail(({ biomes }) => biomes);
   return useChainAll((names ?? own).map(biomeNamed)).flatMap(({ data }) => data ?? []);
 }
 
-/** What each of the biomes that the user's agents own shows to its owner. `audit` is missing while it loads. */
+/** Audits each of `biomes` that one of the user's agents owns. `audit` is `undefined` while it loads. */
 export function useAudits(biomes: Biome[]): { biome: Biome; owner: Agent; audit: BiomeAudit | undefined }[] {
   const { agents } = useDesk();
   const owned = biomes.flatMap((biome) => {

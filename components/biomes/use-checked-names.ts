@@ -4,7 +4,7 @@ import { useDebounced } from "@/components/ui/use-debounced";
 import { checkNameList } from "@/lib/client/name-list";
 import { explain } from "@/lib/network/errors";
 
-/** A pasted list, checked as it is typed: the agents in it, and what is wrong with each other entry. */
+/** Validates a list of names as it is typed (debounced). Returns the agents, and an error per bad entry. */
 export function useCheckedNames(typed: string): { names: string[]; problems: string[]; checking: boolean } {
   const { network } = useDesk();
   const settled = useDebounced(typed);

@@ -9,12 +9,12 @@ import { setLeft } from "@/lib/client/settings/changes";
 import { isStopped } from "@/lib/client/steps";
 import type { BiomeMembership } from "./use-membership";
 
-/** The newest of a member's notices about a biome that are still in the outbox. */
+/** The member's newest leave request or withdrawal for this biome that is still in the outbox. */
 export const unsentNotice = (outgoing: Outgoing[], member: string, biome: string): Outgoing | undefined =>
   outgoing.findLast(({ from, letter }) => from === member && parseLeaveNotice(letter)?.biome === biome);
 
 type Leaving = {
-  /** Hides the biome and asks its owner for removal, for the agents that are named, or else for all. */
+  /** Hides the biome and asks its owner for removal. `names` defaults to all the membership's agents. */
   leave(names?: string[]): void;
   undo(): void;
   accept(): Promise<void>;
@@ -31,7 +31,7 @@ export function useLeaving({ biome, owner, agents: members }: BiomeMembership): 
     void outbox.send(agent, { to: owner, text, links: {} });
   }
 
-  /** Drops a notice that failed before any transaction, and says whether one may still arrive. */
+  /** Discards a notice that failed before it reserved a nonce. Returns whether one may still arrive. */
   function dropFailedNotice(agent: Agent): boolean {
     const unsent = unsentNotice(state.getState().outgoing, agent.identity.name, biome.name);
     if (!unsent || !isStopped(unsent.progress) || unsent.delivery.slot) return unsent !== undefined;

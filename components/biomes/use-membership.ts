@@ -5,7 +5,7 @@ import { type Biome, useBiomes } from "./use-biomes";
 
 export type BiomeMembership = Membership & { biome: Biome };
 
-/** How the user stands to each of `biomes`. By default, those are all that the user's agents are or were in. */
+/** The user's membership in each of `biomes`. Defaults to those that the user's agents are or were in. */
 export function useMemberships(biomes?: Biome[]): BiomeMembership[] {
   const own = useBiomes();
   const user = { settings: useAllSettings(), conversations: useMail((mail) => mail.conversations) };
@@ -17,7 +17,6 @@ export function useMemberships(biomes?: Biome[]): BiomeMembership[] {
 
 export const isJoined = ({ status }: Membership): boolean => status === "owner" || status === "member";
 
-/** The user's biomes, without invitations and without those that the user has left or been removed from. */
 export const useJoinedBiomes = (): Biome[] =>
   useMemberships()
     .filter(isJoined)

@@ -15,7 +15,7 @@ export const STANDING_LABELS: Record<Standing, string> = {
 };
 
 export type Staging = {
-  /** Members, and those about to be. */
+  /** The current members, followed by those staged to join. */
   seats: Seat[];
   add: string[];
   remove: string[];
@@ -26,12 +26,12 @@ export type Staging = {
   clear(): void;
 };
 
-/** By name, whether it is to be a member. */
+/** `wanted` maps an agent's name to whether it should be a member. */
 type Draft = { wanted: Record<string, boolean>; newKey?: boolean };
 
 export const stagingId = (biome: string): string => `members ${biome}`;
 
-/** What the user wants of each name. It is compared with the biome as it is now, which may change meanwhile. */
+/** Stores the wanted membership of each name, and diffs it against the live biome, which may change. */
 export function useStaging({ name: biome, current, stale }: Biome): Staging {
   const { drafts, walletIdentity } = useDesk();
   const [draft, setDraft] = useDraft<Draft>(undefined, stagingId(biome));
@@ -66,7 +66,6 @@ export function useStaging({ name: biome, current, stale }: Biome): Staging {
   };
 }
 
-/** The one thing that can be done with a seat: stage its leaving, or take that back. */
 export function toggleSeat(staging: Staging, { name, standing }: Seat): void {
   if (standing === "leaving") staging.bringIn([name]);
   else staging.takeOut(name);

@@ -31,7 +31,7 @@ function changesIn(before: BiomeDocument | undefined, after: BiomeDocument, cros
   ].filter((line) => line !== false);
 }
 
-/** Only someone who was in both versions can compare the keys. For others, a leaver or a rotation means a new one. */
+/** Only a member of both versions can compare keys. Others infer a new key from a removal or rotation. */
 function keyChange(before: BiomeDocument, after: BiomeDocument, readers: Identity[]): string | undefined {
   const both = readers
     .map((reader) => [keyIn(before, reader), keyIn(after, reader)])

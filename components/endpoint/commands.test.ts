@@ -5,7 +5,7 @@ import { runLine } from "./commands";
 
 const ROOT = join(import.meta.dirname, "../..");
 
-test("no command that is shown lets npx fetch a package of our name", () => {
+test("no documented command lets npx download a package named hermes-console", () => {
   expect(runLine("a.eth", "-- cat")).toBe("npx --no hermes-console run --key 'a.eth.key.json' -- cat");
   const files = ["components", "docs", "examples", "lib"].flatMap((folder) =>
     readdirSync(join(ROOT, folder), { recursive: true }).map((file) => join(folder, file)),

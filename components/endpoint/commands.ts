@@ -1,6 +1,6 @@
 const quoted = (text: string): string => `'${text.replaceAll("'", `'\\''`)}'`;
 
-// The legacy dialect needs no message id, so the same line makes a new task each time.
+// The legacy A2A dialect needs no message id, so running the same command again creates a new task.
 const REQUEST = {
   jsonrpc: "2.0",
   id: 1,
@@ -8,12 +8,12 @@ const REQUEST = {
   params: { message: { parts: [{ type: "text", text: "Hello!" }] } },
 };
 
-/** A shell command that gives the agent at `url` a task. Without its `token`, it takes one from `$TOKEN`. */
+/** A command that sends a task to `url`. If `access` is given without a `token`, it uses `$TOKEN`. */
 export function curlLine(url: string, access?: { token?: string }): string {
   const bearer = access ? [`-H "Authorization: Bearer ${access.token ?? "$TOKEN"}"`] : [];
   return [`curl ${quoted(url)}`, ...bearer, `-d ${quoted(JSON.stringify(REQUEST))}`].join(" \\\n  ");
 }
 
-/** Without `--no`, npx would fetch any package of that name where ours is not installed. */
+/** `--no` stops npx from downloading an unrelated package of this name if Hermes Console is not installed. */
 export const runLine = (name: string, backend: string): string =>
   `npx --no hermes-console run --key ${quoted(`${name}.key.json`)} ${backend}`;

@@ -89,7 +89,7 @@ function Address({ agent, endpoint }: { agent: Agent; endpoint: EndpointView }) 
                 </Badge>
               ) : (
                 <span className="flex flex-wrap items-center gap-x-3 gap-y-1">
-                  <span className="text-muted">{published ? `It names ${published}` : "Not published"}</span>
+                  <span className="text-muted">{published ? `Points to ${published}` : "Not published"}</span>
                   <Button
                     size="small"
                     title={`Sets the ${RECORD.a2aEndpoint} record`}

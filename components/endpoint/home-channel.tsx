@@ -18,7 +18,7 @@ export function HomeChannelSection({ identity }: { identity: Identity }) {
   return (
     <Section
       title="Home channel"
-      about="A chat that is told of this agent’s A2A tasks. Sealed messages never go there."
+      about="A chat that gets notifications about this agent’s A2A tasks. Sealed messages never go there."
     >
       <Loaded query={query} what="the home channel">
         {(view) => <HomeForm identity={identity} view={view} />}

@@ -63,7 +63,7 @@ export function HomeForm({
     draft.discard();
   });
   function save(): void {
-    // A channel that stays with its service gets only what was changed. Anything else replaces it.
+    // If the service is unchanged, PATCH only the edited fields. Otherwise PUT a whole new channel.
     const replaces = channel?.service !== service;
     const fields = replaces ? values : edits;
     const typed = shown.filter((field) => field in fields && (field !== "token" || values.token.trim()));
@@ -160,7 +160,7 @@ export function HomeForm({
           </div>
           <Checkbox
             label="Mirror every exchange"
-            hint="Otherwise it is told only when a task is waiting for you."
+            hint="Otherwise the chat is notified only when a task is waiting for you."
             checked={values.exchanges}
             onChange={(exchanges) => edit({ exchanges })}
           />

@@ -19,9 +19,9 @@ const MODES: Record<InboundMode, { label: string; about: string }> = {
   filter: {
     label: "Filter",
     about:
-      "Plain attempts to override instructions are taken out, and the caller is told. Code, files and data are only flagged.",
+      "Obvious attempts to override instructions are removed, and the caller is told. Code, files and data are only flagged.",
   },
-  flag: { label: "Flag", about: "Text that looks like an order to a model is shown to you, and left in." },
+  flag: { label: "Flag", about: "Suspected prompt injection is shown to you, but not removed." },
   off: { label: "Off", about: "Messages reach the runner as they were sent." },
 };
 

@@ -10,12 +10,11 @@ type Props = {
   name: string;
   what: string;
   draft: Pick<FormDraft<object>, "edited" | "discard">;
-  /** Only what the user has changed. It is missing while something in the form is wrong. */
+  /** Only the changed fields, or `undefined` while the form is invalid. */
   edits: EndpointEdits | undefined;
   children: ReactNode;
 };
 
-/** A form for some of an endpoint's settings. */
 export function SettingsForm({ name, what, draft, edits, children }: Props) {
   const change = useChangeEndpoint(name);
   const save = useAction(() => edits && change.mutateAsync(edits).then(draft.discard));
@@ -42,7 +41,7 @@ export function SettingsForm({ name, what, draft, edits, children }: Props) {
       incomplete={!draft.edited || !edits}
       secondary={secondary}
     >
-      {/* What was typed during a save would be discarded with the draft. */}
+      {/* Disabled while saving, because anything typed meanwhile would be discarded with the draft. */}
       <fieldset disabled={save.pending} className="min-w-0 space-y-3">
         {children}
       </fieldset>

@@ -8,7 +8,7 @@ const SAVED = [skill("maps"), skill("routes")];
 const save = (stored, seen, drafts) =>
   applySkillEdits(stored, skillEditsSchema.parse(skillEditsOf(seen, drafts)));
 
-test("saving leaves what another device did to other skills, and to other fields of the same skill", () => {
+test("saving keeps another device's edits to other skills, and to other fields of the same skill", () => {
   let drafts = editSkill(SAVED, [], "maps", { tags: "travel; #print" });
   drafts = removeSkill(SAVED, drafts, "routes");
   drafts = editSkill(SAVED, drafts, "new 1", { name: "Web Search" });
@@ -21,7 +21,7 @@ test("saving leaves what another device did to other skills, and to other fields
   ]);
 });
 
-test("an edit to a skill that another device has removed is refused, stays on screen, and adds it back", () => {
+test("an edit to a skill removed elsewhere is refused but stays shown, and saving again restores it", () => {
   const drafts = editSkill(SAVED, [], "maps", { description: "Mine" });
   const stored = [skill("routes")];
   expect(save(stored, SAVED, drafts)).toHaveProperty("refused");
@@ -32,7 +32,7 @@ test("an edit to a skill that another device has removed is refused, stays on sc
   ]);
 });
 
-test("an edit that is typed back, or a new skill that is removed again, leaves no draft", () => {
+test("a reverted edit, or a new skill that is removed again, leaves no draft", () => {
   expect(editSkill(SAVED, editSkill(SAVED, [], "maps", { name: "map" }), "maps", { name: "maps" })).toEqual(
     [],
   );

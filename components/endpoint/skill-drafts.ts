@@ -4,8 +4,8 @@ import { typedTags } from "./typed";
 export type TypedSkill = Record<"name" | "description" | "tags", string>;
 
 /**
- * What the user has done to one skill. `key` is a saved skill's id, or a new one's own. `base` is the skill as it was
- * when they began, in case another device removes it.
+ * Unsaved changes to one skill. `key` is a saved skill's id, or a random id for a new skill. `base` is the
+ * skill as it was when editing began, kept in case another device removes it.
  */
 export type SkillDraft = { key: string; base: TypedSkill; edits: Partial<TypedSkill>; removed?: true };
 
@@ -19,7 +19,7 @@ const typed = ({ name, description, tags }: Skill): TypedSkill => ({
 
 const isSaved = (saved: Skill[], { key }: SkillDraft): boolean => saved.some(({ id }) => id === key);
 
-/** The saved skills with the user's edits, and then those that are not saved. */
+/** The saved skills with the user's edits applied, followed by the unsaved ones. */
 export function shownSkills(saved: Skill[], drafts: SkillDraft[]): (TypedSkill & { key: string })[] {
   const kept = saved.flatMap((skill) => {
     const draft = drafts.find(({ key }) => key === skill.id);
@@ -50,7 +50,7 @@ export function removeSkill(saved: Skill[], drafts: SkillDraft[], key: string): 
   return [...drafts.filter((draft) => draft.key !== key), ...(isSaved(saved, removal) ? [removal] : [])];
 }
 
-/** The drafts as `SkillEdits`, still to be checked by that schema. A new skill that was left blank is dropped. */
+/** Converts drafts to unvalidated input for `skillEditsSchema`. New skills left blank are dropped. */
 export function skillEditsOf(saved: Skill[], drafts: SkillDraft[]) {
   const parsed = ({ tags, ...rest }: Partial<TypedSkill>) => ({
     ...rest,

@@ -30,7 +30,7 @@ export function Tokens({
   endpoint: EndpointView;
 }) {
   const [creating, setCreating] = useState(false);
-  // It is kept here, so that it is shown even if its dialog was closed while it was being made.
+  // Held outside the dialog, so that the token is shown even if the dialog is closed during the request.
   const [created, setCreated] = useState<Created>();
   const [revoking, setRevoking] = useState<TokenInfo>();
   return (
@@ -117,14 +117,14 @@ function CreateDialog({
         />
         <TextField
           label="Reply window"
-          hint="How long this caller’s calls wait for an answer. Leave it empty for the agent’s."
+          hint="How long this caller’s calls wait for an answer. Leave it empty to use the agent’s setting."
           error={problemOf(replyWindow)}
           value={draft.values.window}
           onChange={(event) => draft.edit({ window: event.target.value })}
         />
         <Checkbox
           label="Trusted"
-          hint="The guards only flag. This caller gets answers as they are, with any credentials and email addresses in them."
+          hint="The guards report what they find, but remove nothing. This caller gets answers as they are, with any credentials and email addresses in them."
           checked={trusted}
           onChange={(checked) => draft.edit({ trusted: checked })}
         />

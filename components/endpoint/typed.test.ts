@@ -7,11 +7,11 @@ test.each([
   ["1.5 Minutes", 90],
   ["1h", 3600],
   ["", null],
-])("a window typed as %j", (typed, seconds) => {
+])("parses the reply window %j", (typed, seconds) => {
   expect(typedWindow.parse(typed)).toBe(seconds);
 });
 
-test("a window that could mean two things is refused", () => {
+test("refuses an ambiguous reply window", () => {
   expect(problemOf(typedWindow.safeParse("1,500"))).toBe("Expected a time such as 90, 90 s or 5 min.");
 });
 

@@ -2,7 +2,7 @@ import * as z from "zod";
 import { replyWindowField } from "@/lib/a2a/model/endpoint";
 import { secondsOf } from "@/lib/a2a/model/typed-time";
 
-/** A reply window as people type it: `90`, `90 s` or `5 min`. A blank is `null`. */
+/** Parses a reply window such as `90`, `90 s` or `5 min` into seconds. Blank input gives `null`. */
 export const typedWindow = z
   .string()
   .trim()
@@ -14,7 +14,6 @@ export const typedTags = (typed: string): string[] => [
   ...new Set(typed.split(/[,;]/).flatMap((tag) => tag.trim().replace(/^#/, "") || [])),
 ];
 
-/** The first thing that is wrong, as a sentence. */
 export function problemOf({ error }: { error?: z.ZodError }): string | undefined {
   return error?.issues[0]?.message.replace(/^./, (first) => first.toUpperCase()).concat(".");
 }

@@ -43,14 +43,14 @@ function agentNeeds(keyring: Keyring, agent: Agent, status: AgentStatus): Needs 
   ];
 }
 
-/** What is wrong with the user's agents, and what they can see as the owners of their biomes. */
+/** Problems with the user's agents, and with the biomes that those agents own. */
 export function useAgentNeeds(): { needs: Needs; loading: boolean } {
   const { keyring, records } = useDesk();
   const fleet = useFleet();
   const audits = useAudits(useBiomes());
   const settings = useAllSettings();
   const unopened = useUnopenedAgents().filter(({ pointsAway }) => pointsAway);
-  // The tray shows how a rotation is getting on.
+  // Agents with a rotation in the queue are skipped, because the job tray shows its progress.
   const changing = useStore(records.state, ({ jobs }) => jobs).flatMap(({ write }) =>
     write.kind === "keys" && write.purpose !== "repair" ? write.agents : [],
   );

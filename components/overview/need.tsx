@@ -4,7 +4,7 @@ import type { ReactNode } from "react";
 import type { Tone } from "@/components/ui/badge";
 import { buttonClass } from "@/components/ui/button";
 
-/** One line of "Needs you". */
+/** One row of the Overview's "Needs you" list. */
 export type Need = { tone: Tone; icon: LucideIcon; text: string; action: ReactNode };
 
 export const need = (tone: Tone, icon: LucideIcon, text: string, action: ReactNode): Need => ({

@@ -48,7 +48,7 @@ export function Overview() {
               {needs.length === 0 && (
                 <li>
                   <CircleCheck aria-hidden className={`size-7 shrink-0 rounded-lg p-1.5 ${TONES.good}`} />
-                  <span className="flex-1">Nothing does. All is read, funded and in order.</span>
+                  <span className="flex-1">All clear. There is nothing to read, answer or repair.</span>
                 </li>
               )}
             </Rows>

@@ -18,7 +18,7 @@ import { taskNeeds } from "./task-needs";
 
 const SHOWN_CONVERSATIONS = 8;
 
-/** What is wrong comes first, and then what is unread. */
+/** The rows of the "Needs you" list: problems first, then unread messages. */
 export function useNeeds(joined: Biome[]): { needs: Need[]; loading: boolean } {
   const settings = useAllSettings();
   const failure = useLoadFailure();
@@ -28,7 +28,7 @@ export function useNeeds(joined: Biome[]): { needs: Need[]; loading: boolean } {
   const unread = useUnread();
   const agentsIn = ({ name }: Biome) =>
     Object.keys(settings).filter((agent) => !hasLeft(settings[agent], name));
-  // A request to leave has a line of its own.
+  // Leave requests get their own rows, so they are not counted as unread messages.
   const countIn = (conversation: Conversation) =>
     unread.in(conversation).filter((message) => !parseLeaveNotice(message)).length;
   const waiting = useReadable().filter((conversation) => !conversation.biome && countIn(conversation) > 0);

@@ -17,14 +17,14 @@ type Props = {
   agent: string;
   to: Pick<Call, "peer" | "continues">;
   label: string;
-  /** A query for the address of the task that is opened. */
+  /** A query string to append to the URL of the task's page. */
   query?: string;
 };
 
-/** The id is kept with the text, so that sending it again after a lost answer or a reload gives the same task. */
+/** `id` is an idempotency key: resending after a lost response or a reload gives the same task. */
 type Draft = { id: string; text: string };
 
-/** Gives a peer a task, or the next message of one, and then opens that task, unless the guard changed it. */
+/** Sends a peer a new task or a follow-up, then opens the task, unless the guard redacted the text. */
 export function CallForm({ agent, to, label, query = "" }: Props) {
   const [draft, setDraft] = useDraft<Draft>(useAgent(agent)?.identity, `call ${to.continues ?? to.peer}`);
   const text = draft?.text ?? "";
@@ -45,7 +45,7 @@ export function CallForm({ agent, to, label, query = "" }: Props) {
     <Form action={send} submit="Send" incomplete={!checked.success}>
       <TextArea
         label={label}
-        hint="It is not end-to-end encrypted. A credential in it is taken out."
+        hint="This is not end-to-end encrypted. Any credential in it is removed before sending."
         error={text.trim() ? problemOf(checked) : undefined}
         rows={4}
         dir="auto"

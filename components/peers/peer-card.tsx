@@ -100,7 +100,7 @@ function Verdict({ problems }: Pick<Discovery, "problems">) {
     );
   return (
     <Badge tone="good" icon={CircleCheck}>
-      Card is sound
+      Card is valid
     </Badge>
   );
 }

@@ -12,7 +12,7 @@ import { useSavePeers } from "./use-peers";
 
 type Props = { agent: string; peer?: Peer; taken?: Peer[]; onClose(): void };
 
-/** Another console's agent is named in the last part of its URL. */
+/** An ENS name as it is, the agent in another console's `/api/a2a/<name>` URL, or else the URL's host. */
 function nameFor(address = ""): string {
   if (!isUrl(address)) return address;
   const { pathname, host } = new URL(address);
@@ -134,7 +134,7 @@ export function PeerDialog({ agent, peer, taken = [], onClose }: Props) {
         )}
         <TextField
           label="Time-out"
-          hint="How long the command and MCP wait. The task is followed to its end anyway."
+          hint="How long the command and MCP wait for a result. The console tracks the task to its end either way."
           error={problemOf(timeout)}
           {...bind("timeout")}
         />

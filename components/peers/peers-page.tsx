@@ -57,7 +57,7 @@ export function PeersPage() {
             ) : (
               <Section
                 title={`Peers of ${agent}`}
-                about="It calls them from here, the command and MCP."
+                about="Send them tasks from this page, the command line or MCP."
                 action={actions}
               >
                 <ul aria-label="Peers" className="space-y-3">

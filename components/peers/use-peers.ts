@@ -15,7 +15,7 @@ export function usePeers(agent: string) {
   });
 }
 
-/** Apart from the console's other queries, so that a change there does not ask every peer again. */
+/** Keyed outside "console", so that invalidating those queries does not refetch every peer's card. */
 export function useCard(agent: string, peer: string) {
   const { ask } = useConsole();
   return useQuery({

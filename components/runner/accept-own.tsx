@@ -8,25 +8,25 @@ import { hasLeft, isAccepted } from "@/lib/client/settings/settings";
 import { NOW, relationshipAt, tenureAt } from "@/lib/network/ownership/tenures";
 import { endOfBlock } from "@/lib/network/record-history";
 
-/** The user's agents, and the biomes that those own. */
+/** The names of the user's agents, and of the biomes that they own. */
 export function useOwnNames(): string[] {
   const agents = useDesk().agents.map(({ identity }) => identity.name);
   const biomes = useBiomes().filter(({ current }) => current && agents.includes(current.document.ownerEns));
   return [...agents, ...biomes.map(({ name }) => name)];
 }
 
-/** Tells each agent's runner which names are the user's own, since it cannot see that from the chain. */
+/** Accepts the user's own names in each agent's settings, as its runner cannot tell them from the chain. */
 export function AcceptOwn() {
   const { agents } = useDesk();
   const biomes = useBiomes();
   const settings = useAllSettings();
   const ownNames = useOwnNames();
   const owners = useOwners(ownNames).data;
-  // An agent stays unlocked here for a while after its name has moved to someone else's keys.
+  // Check the address, because an agent stays unlocked for a while after its name moves to other keys.
   const held = agents.flatMap(({ identity: { name, address } }) =>
     owners?.get(name)?.address?.toLowerCase() === address.toLowerCase() ? name : [],
   );
-  // A biome is the user's only if it has not changed hands since the user's agent signed its document.
+  // A biome is the user's only if its ENS owner is unchanged since the user's agent signed its document.
   const own = [
     ...held.map((name) => ({ name, at: NOW })),
     ...biomes.flatMap(({ name, current }) =>

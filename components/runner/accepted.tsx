@@ -45,7 +45,7 @@ export function AcceptedSection({ agent }: { agent: Agent }) {
   return (
     <Section
       title="Whom the runner answers"
-      about="Anyone can write to a name, or add it to a biome. Only these reach your program, and only until they change hands."
+      about="Anyone can write to a name, or add it to a biome. Only the names below reach your program, each until it gets a new owner."
       action={<SaveStatus agent={agent} />}
     >
       <Rows label="Accepted">

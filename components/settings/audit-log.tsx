@@ -102,7 +102,7 @@ function EntryRow({
 }: {
   entry: AuditEntry;
 }) {
-  // A method keeps its spelling.
+  // Capitalise the action, unless it is a JSON-RPC method name such as `tasks/send`.
   const title = action.includes("/") ? action : action.charAt(0).toUpperCase() + action.slice(1);
   return (
     <div className={`${ROW} min-h-11 items-center py-2 text-[13px]`}>

@@ -10,7 +10,7 @@ import { Dialog } from "@/components/ui/dialog";
 import { listNames } from "@/components/ui/name";
 import { Notice } from "@/components/ui/notice";
 
-/** It empties them, since deleting one would wait for every tab that has it open. */
+/** Clears the stores, because deleting an IndexedDB database blocks while any other tab has it open. */
 async function emptyDatabases(networkId: string): Promise<void> {
   for (const { name } of await indexedDB.databases()) {
     if (!name?.endsWith(`-${networkId}`)) continue;
@@ -38,7 +38,7 @@ export function DeviceSections() {
     <>
       <Section
         title="Lock"
-        about="Wipes your agents’ keys from this browser, in every tab. Unlocking brings them back, imported ones too. A name that your wallet signs for asks for its own signature."
+        about="Wipes your agents’ keys from this browser, in every tab. Unlocking brings them back, imported ones too. Each agent that sends from your wallet needs one more signature."
         action={
           <Button icon={Lock} onClick={lock}>
             Lock

@@ -13,7 +13,7 @@ export function NetworkSection() {
   const { name, chainId, contracts, joined } = useDesk().descriptor;
   const { data, isError } = useQuery({
     queryKey: ["health"],
-    // A 503 has the same body, which says what is down.
+    // The status is not checked, because a 503 has the same JSON body and says which part is down.
     queryFn: async (): Promise<Record<string, string>> => (await fetch("/api/health")).json(),
     refetchInterval: 10_000,
   });

@@ -12,7 +12,7 @@ export function NotificationsSection() {
       about={
         canNotify()
           ? "Says who has written, while the console is open in the background. It never shows the text."
-          : "This browser offers none here. They need HTTPS, or a console on this machine."
+          : "Not available here. Desktop notifications need HTTPS, or a console on this machine."
       }
       action={
         canNotify() && <Switch label="Desktop notifications" checked={wantsNotifications()} onChange={run} />

@@ -11,9 +11,9 @@ import { useOperate } from "./use-tasks";
 type Props = {
   id: string;
   identity: Identity;
-  /** The task can be answered now. Otherwise only a text that was typed and not sent is shown. */
+  /** Whether the task can be answered now. If not, the form appears only to show an unsent draft. */
   open: boolean;
-  /** The task failed because nobody took it in time. It can still be given a late result. */
+  /** The task failed because nobody claimed it before its deadline. It still accepts a late result. */
   overdue: boolean;
 };
 
@@ -40,8 +40,8 @@ export function AnswerForm({ id, identity, open, overdue }: Props) {
         "The task moved on while you were writing. The text is kept until you discard it.",
       ]
     : overdue
-      ? ["Your late answer", "The task stays failed, and its caller gets this with it."]
-      : ["Your answer", "It is sent as this agent’s, and any credential in it is redacted."];
+      ? ["Your late answer", "The task stays failed, but its caller gets this answer too."]
+      : ["Your answer", "It is sent in this agent’s name, with any credentials redacted."];
   return (
     <form className="space-y-3">
       <TextArea

@@ -5,7 +5,7 @@ import { byDuration, overTime, totalOf } from "./bins";
 const NOW = Date.UTC(2026, 0, 1);
 const task = (age, took, state = "completed") => ({ state, createdAt: NOW - age, endedAt: NOW - age + took });
 
-test("each task is in the slot of its arrival, however old", () => {
+test("each task is in the bin for its arrival time, however old", () => {
   fc.assert(
     fc.property(fc.array(fc.nat(2 ** 31 - 1)), (ages) => {
       const tasks = ages.map((age) => task(age, 0));

@@ -6,7 +6,7 @@ const [SECOND, MINUTE, HOUR, DAY] = [1000, 60_000, 3_600_000, 86_400_000];
 export const OUTCOMES = [...ENDINGS, "unfinished"] as const;
 export type Outcome = (typeof OUTCOMES)[number];
 
-/** The tasks whose time, or duration, is at least `from` and less than `to`. */
+/** Counts, by outcome, the tasks whose arrival time or duration is in the range [`from`, `to`). */
 export type Bin = { from: number; to: number } & Record<Outcome, number>;
 
 export const totalOf = (bin: Bin): number => OUTCOMES.reduce((sum, outcome) => sum + bin[outcome], 0);
@@ -15,7 +15,7 @@ const outcomeOf = ({ state }: Activity): Outcome => (hasEnded(state) ? state : "
 
 const EMPTY: Record<Outcome, number> = { completed: 0, failed: 0, canceled: 0, rejected: 0, unfinished: 0 };
 
-/** What lies outside the edges goes into the nearest bin. */
+/** A task outside the range of `edges` is counted in the nearest bin. */
 function binned(edges: number[], tasks: Activity[], measure: (task: Activity) => number): Bin[] {
   const bins = edges.slice(0, -1).map((from, index) => ({ from, to: edges[index + 1] ?? from, ...EMPTY }));
   for (const task of tasks) {
@@ -28,7 +28,7 @@ function binned(edges: number[], tasks: Activity[], measure: (task: Activity) =>
 const SLOTS = 40;
 const SLOT_LENGTHS = [5 * SECOND, 15 * SECOND, MINUTE, 5 * MINUTE, 15 * MINUTE, HOUR, 6 * HOUR, DAY];
 
-/** By arrival, in slots of a round length that reach from the oldest task to now. */
+/** Bins tasks by arrival time, with the smallest round bin width that spans the oldest task to `now`. */
 export function overTime(tasks: Activity[], now: number): Bin[] {
   const age = Math.max(0, ...tasks.map(({ createdAt }) => now - createdAt));
   const slot =
@@ -43,7 +43,7 @@ const DURATION_EDGES = [
   ...[1, 2, 5, 10, 30, 60].map((minutes) => minutes * MINUTE),
 ];
 
-/** The tasks that have ended, by how long they took. A reply window is an edge, so no bin lies across it. */
+/** Bins finished tasks by duration. The reply window is added as an edge, so that no bin straddles it. */
 export function byDuration(tasks: Activity[], windowMs = 0): Bin[] {
   const edges = [...new Set([...DURATION_EDGES, windowMs, Infinity])].sort((a, b) => a - b);
   const ended = tasks.filter(({ endedAt }) => endedAt !== null);

@@ -15,7 +15,7 @@ const LOOKS: Record<Outcome, [label: string, colour: string]> = {
 
 type Props = Pick<TaskCounts, "outlasted" | "replyWindow"> & {
   tasks: Activity[];
-  /** How many the filter lets through, of which `tasks` are the newest. */
+  /** The number of tasks that match the filter. `tasks` holds only the newest of them. */
   total: number;
   now: number;
 };

@@ -4,7 +4,7 @@ import { courseOf } from "./course";
 const MESSAGE = { type: "message", message: { messageId: "m", parts: [{ text: "Work" }] } };
 const events = (...list) => list.map(([at, event], index) => ({ ...event, at, seq: index + 1 }));
 
-test("a task that is running reaches to now", () => {
+test("a running task's last phase extends to now", () => {
   expect(courseOf(events([0, MESSAGE], [5, { type: "started", by: "runner" }]), 9).phases).toEqual([
     { state: "queued", from: 0, to: 5 },
     { state: "working", from: 5, to: 9 },

@@ -1,7 +1,7 @@
 import { hasEnded, type Leaving, type Party, type TaskEvent, type TaskState } from "@/lib/a2a/model/events";
 import { advance, storyOf } from "@/lib/a2a/model/story";
 
-/** A stretch of the timeline. One is `overtime` from a task's end to its late result. */
+/** A period that a task spent in one state. `overtime` runs from the task's end to its late result. */
 export type Phase = { state: TaskState | "overtime"; from: number; to: number };
 
 export type Moment = { seq: number; at: number; text: string; mark?: "detached" | "late" };
@@ -59,7 +59,7 @@ function momentOf(event: TaskEvent, outbound: boolean): Pick<Moment, "text" | "m
   }
 }
 
-/** The course that a task has taken. One that has not ended runs on until `now`. */
+/** Builds the timeline from a task's events. An unfinished task's last phase extends to `now`. */
 export function courseOf(events: TaskEvent[], now: number): { phases: Phase[]; moments: Moment[] } {
   const story = storyOf([]);
   const phases: Phase[] = [];
@@ -87,6 +87,6 @@ export function courseOf(events: TaskEvent[], now: number): { phases: Phase[]; m
   }
   const last = phases.at(-1);
   if (last && !hasEnded(story.state)) last.to = Math.max(last.to, now);
-  // An operator's answer starts and ends at one instant.
+  // Drop zero-length phases, such as an operator's answer, except for an inbound task's first phase.
   return { phases: phases.filter(({ from, to }, index) => to > from || (index === 0 && !outbound)), moments };
 }

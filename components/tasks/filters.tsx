@@ -12,11 +12,11 @@ import type { Filter } from "./use-tasks";
 
 type Option = [value: string, label: string];
 
-/** A choice from the URL is listed even if nothing has it, or the picker would claim to filter nothing. */
+/** Adds the URL's value if no option has it. Otherwise the picker would show "All" while filtering. */
 const including = (value: string | undefined, options: Option[]): Option[] =>
   value === undefined || options.some(([each]) => each === value) ? options : [...options, [value, value]];
 
-/** The callers of these agents. A label that several agents' tokens have is shown with its agent. */
+/** One option per caller. If several tokens share a label, the agent's name is appended to it. */
 function callerOptions(standings: AgentStanding[]): Option[] {
   const all = standings.flatMap(({ agent, callers }) => callers.map((caller) => ({ ...caller, agent })));
   const options = all.map(({ id, label, agent }): Option => {
@@ -26,7 +26,7 @@ function callerOptions(standings: AgentStanding[]): Option[] {
   return [...new Map(options)];
 }
 
-/** The monitor's filter, which lives in the URL, and its controls but for the states. */
+/** The task filter, which is kept in the URL, and all its controls except `TaskStateFilter`. */
 export function useFiltering(standings: AgentStanding[]): { filter: Filter; controls: ReactNode } {
   const { names } = useConsole();
   const [typedState] = useSearchParam("state");
@@ -81,7 +81,6 @@ export function useFiltering(standings: AgentStanding[]): { filter: Filter; cont
 export const totalOf = (counts: Counts): number =>
   Object.values(counts).reduce((sum, count) => sum + count, 0);
 
-/** Without `counts`, as while they load, it shows no numbers. */
 export function StateFilter({ state, counts }: { state: Filter["state"]; counts: Counts | undefined }) {
   const [, setState] = useSearchParam("state");
   return (

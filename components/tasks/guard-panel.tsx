@@ -20,7 +20,7 @@ type Props = {
   onShowOriginal(shown: boolean): void;
 };
 
-/** Says what the outbound guard kept back, and lets the owner read it and release it. */
+/** Reports what the outbound guard redacted or withheld, and lets the owner read or release the original. */
 export function GuardPanel({ detail: { task, events }, report, showsOriginal, onShowOriginal }: Props) {
   const [releasing, setReleasing] = useState(false);
   const { redacted, withheld, outbound } = report;
@@ -71,7 +71,7 @@ function ReleaseDialog({ id, outbound, onClose }: { id: string; outbound: boolea
       <p>
         {outbound
           ? "The peer gets a new task with the text as it was written, credentials included."
-          : "The caller gets all that the guard kept back from this task, credentials included."}{" "}
+          : "The caller gets everything that the guard redacted or withheld in this task, credentials included."}{" "}
         This cannot be undone.
       </p>
       <ErrorNotice error={release.error} />

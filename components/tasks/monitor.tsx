@@ -18,7 +18,7 @@ const Charts = lazy(() => import("./charts"));
 
 const idOf = ({ id }: TaskSummary): string => id;
 
-/** The list of tasks. Its counts, its charts and its selection are all asked for with the list's own filter. */
+/** The task list. Its counts, charts and selection are all fetched with the same filter as its rows. */
 export function Monitor({ standings }: { standings: AgentStanding[] }) {
   const { filter, controls } = useFiltering(standings);
   const tasks = useLivePages<TaskSummary>("/api/tasks", filter);

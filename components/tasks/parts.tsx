@@ -6,7 +6,7 @@ import { CopyButton } from "@/components/ui/copy";
 import { saveFile } from "@/components/ui/files";
 import type { Part } from "@/lib/a2a/model/message";
 
-/** With `verbatim`, a text is shown character for character, so that Markdown hides nothing in it. */
+/** With `verbatim`, text is not rendered as Markdown, which could hide some of it. */
 export function Parts({ parts, verbatim = false }: { parts: Part[]; verbatim?: boolean }) {
   // biome-ignore lint/suspicious/noArrayIndexKey: parts are only ever appended
   return parts.map((part, index) => <PartView key={index} part={part} verbatim={verbatim} />);

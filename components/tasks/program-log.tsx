@@ -6,11 +6,11 @@ export function ProgramLog({ events }: { events: TaskEvent[] }) {
   if (!text) return null;
   return (
     <Section title="Log" about="The program’s standard error. The caller does not get it.">
-      {/* A reversed column stays scrolled to its end as lines are added. */}
+      {/* `flex-col-reverse` keeps the log scrolled to the bottom as lines are added. */}
       <div
         role="log"
         aria-label="Program log"
-        // biome-ignore lint/a11y/noNoninteractiveTabindex: it scrolls, and so must take the keyboard's focus
+        // biome-ignore lint/a11y/noNoninteractiveTabindex: a scrollable region must be focusable
         tabIndex={0}
         className="flex max-h-80 flex-col-reverse overflow-auto rounded-xl border bg-panel"
       >

@@ -113,8 +113,8 @@ function Task({ detail }: { detail: TaskDetail }) {
         )}
         {state === "working" && !outbound && !runnerOnline && (
           <Notice tone="warn">
-            Its runner has gone offline. If that was killed, this task fails when it is started again, or at
-            the deadline.
+            Its runner has gone offline. If the runner was killed, this task will fail when the runner
+            restarts, or at its deadline.
           </Notice>
         )}
         {state === "input-required" && !outbound && (

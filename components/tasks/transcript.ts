@@ -2,7 +2,7 @@ import type { Finding, Party, TaskEvent } from "@/lib/a2a/model/events";
 
 export type Said = Extract<TaskEvent, { type: "message" }>;
 
-/** One turn of the agent's: all that it has written so far, and its newest progress note. */
+/** One turn by the agent: its text so far, and its latest progress note. */
 export type Reply = {
   type: "reply";
   seq: number;

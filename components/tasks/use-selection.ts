@@ -6,15 +6,15 @@ import { type Filter, useUnfinished } from "./use-tasks";
 const NONE: ReadonlySet<string> = new Set();
 
 /**
- * The tasks that are ticked for cancelling, among all that the filter lets through and not only the loaded `rows`.
- * A task that arrives later is never ticked unseen, and one that ends or leaves the filter drops out.
+ * The tasks selected for cancelling, among all that match the filter, not only the loaded `rows`. A task that
+ * arrives later is never selected automatically. One that ends or stops matching is deselected.
  */
 export function useSelection(filter: Filter, rows: TaskSummary[]) {
   const key = JSON.stringify(filter);
   const [state, setState] = useState({ key, ticked: NONE });
   if (state.key !== key) setState({ key, ticked: NONE });
   const { ticked } = state;
-  // An answer for an earlier filter ticks nothing.
+  // Ignore a "select all" response that arrives after the filter has changed.
   const update = (change: (ticked: ReadonlySet<string>) => Iterable<string>) =>
     setState((last) => (last.key === key ? { key, ticked: new Set(change(last.ticked)) } : last));
 

@@ -20,7 +20,7 @@ const MOST_CANCELS = 1000;
 
 export type Filter = Omit<TaskFilter, "before"> & { agent: string[] };
 
-/** Each agent's endpoint, runner and counts. The sidebar always asks, and so does so less often. */
+/** Polls each agent's endpoint, runner and task counts. Slow unless `live`, as the sidebar always polls. */
 export function useStandings({ live = false } = {}) {
   const { names, ask } = useConsole();
   return useQuery({
@@ -34,14 +34,13 @@ export function useStandings({ live = false } = {}) {
 const countOf = (parties: { counts: Counts }[], state: TaskState): number =>
   parties.reduce((sum, { counts }) => sum + (counts[state] ?? 0), 0);
 
-/** How many of an agent's tasks nobody will take unless the user does. */
+/** Counts the agent's queued tasks that the user must answer by hand, because no runner is online. */
 export const waitingFor = ({ shared, runnerOnline, callers }: AgentStanding): number =>
   shared || runnerOnline ? 0 : countOf(callers, "queued");
 
-/** How many of its outbound tasks have a question from their peer. */
 export const askedOf = ({ peers }: AgentStanding): number => countOf(peers, "input-required");
 
-/** A live answer about the filter's tasks. One that takes the console long is asked for less often. */
+/** Polls `/api/tasks/<route>` with the filter. The interval grows when the console responds slowly. */
 function useFiltered<T>(route: string, filter: Filter, everyMs: number, { enabled = true } = {}) {
   const { ask } = useConsole();
   return useQuery({
@@ -79,7 +78,7 @@ export function useTask(id: string) {
       const detail = await ask<TaskDetail>(`${taskPath(id)}?after=${known.length}`);
       return { ...detail, events: [...known, ...detail.events] };
     },
-    // Even one that has ended can get a late result, or a delivery.
+    // Keep polling a finished task, more slowly: it can still get a late result or a webhook delivery.
     refetchInterval: ({ state }) => state.data && (state.data.task.endedAt ? 2 * LIVE_MS : LIVE_MS / 2),
     retry: false,
   });
@@ -90,7 +89,7 @@ export function useOperate(id: string) {
   return useConsoleChange((json: OperatorAction) => ask<{ id: string }>(taskPath(id), { json }));
 }
 
-/** It gives how many were cancelled. */
+/** Cancels tasks in batches, and resolves to the number that were cancelled. */
 export function useCancelAll() {
   const { ask } = useConsole();
   return useConsoleChange(async (ids: string[]) => {
@@ -103,7 +102,7 @@ export function useCancelAll() {
   });
 }
 
-/** The list's filters as a query. A task's address carries them, so that the way back keeps them. */
+/** The task list's filters as a query string. A task's URL carries it, so that going back keeps them. */
 export function useFilterQuery(): string {
   const query = useSearchParams().toString();
   return query && `?${query}`;
