@@ -7,7 +7,7 @@ import { isLocalNetwork } from "@/lib/network/descriptor";
 const inEther = (wei: bigint, digits: number): string =>
   `${Number(formatEther(wei)).toLocaleString("en", { maximumSignificantDigits: digits })} ETH`;
 
-/** What some work will cost at today's price of gas. On the local network, where gas is free, it shows nothing. */
+/** Estimates the cost of `work` at the current gas price. Hidden on the local network, where gas is free. */
 export function Cost({ work, className = "text-right" }: { work: Work; className?: string }) {
   const { network } = useNetwork();
   const enabled = !isLocalNetwork(network.facts);
@@ -23,7 +23,7 @@ export function Cost({ work, className = "text-right" }: { work: Work; className
   return (
     <p className={`min-h-[1lh] text-muted text-xs ${className}`}>
       {fee
-        ? `${fee}${work.value ? `, plus ${inEther(work.value, 4)} of agents’ gas` : ""}.`
+        ? `${fee}${work.value ? `, plus ${inEther(work.value, 4)} for the agents’ gas` : ""}.`
         : isError && "The price of gas cannot be read."}
     </p>
   );

@@ -2,10 +2,12 @@ import type { ReactNode } from "react";
 import { useMail } from "@/components/inbox/mail-context";
 import { Notice } from "@/components/ui/notice";
 
-/** Says that a list may be incomplete, and what to do about it. */
+/** Warns that a list of agents or biomes may be incomplete. `children` says what to do about it. */
 export function DirectoryNotice({ children }: { children: ReactNode }) {
   if (!useMail(({ directoryPartial }) => directoryPartial)) return null;
   return (
-    <Notice>This network’s provider does not allow the search that fills the directory. {children}</Notice>
+    <Notice>
+      This network’s RPC provider does not allow the search for all agents and biomes. {children}
+    </Notice>
   );
 }

@@ -13,14 +13,14 @@ import { describeWrite } from "@/lib/client/records/writes";
 import { isStopped } from "@/lib/client/steps";
 import { describeWait, useJobControls } from "./job";
 
-/** On every screen: the writes to the chain that no form on it is showing, and what finished ones have found. */
+/** Lists the record writes that no form on this screen shows, and warnings from finished writes. */
 export function JobTray({ className }: { className: string }) {
   const { state } = useDesk().records;
   const { jobs, inPlace, warnings } = useStore(state);
   const pathname = usePathname();
   useQueueSync();
   const shown = jobs.filter(({ id, progress }) => !inPlace.includes(id) && progress.status !== "done");
-  // These pages show the same warnings, worked out from the chain.
+  // These pages compute the same warnings from the chain, so the tray drops its copies.
   const isOnPage = (name: string) =>
     [paths.overview, paths.biome(name), paths.agent(name)].includes(pathname);
   useEffect(() => {
@@ -53,7 +53,7 @@ export function JobTray({ className }: { className: string }) {
   );
 }
 
-/** Passes on what the inbox's sync knows to the queue, and the other way round. */
+/** Connects the record queue to the mail sync: it gets biomes and new blocks, and wakes the sync. */
 function useQueueSync(): void {
   const { records } = useDesk();
   const { wake } = useMailContext();
@@ -66,7 +66,7 @@ function useQueueSync(): void {
   useEffect(() => records.onPublished(wake), [records, wake]);
   useEffect(() => records.state.setState({ biomes }), [records, biomes]);
   useEffect(() => {
-    // If the network does not answer, the next block is another chance.
+    // Check whether a stopped job was mined after all. On failure, the next block triggers a retry.
     if (tip && stopped > 0) records.queue.review().catch(() => {});
   }, [records, tip, stopped]);
 }

@@ -19,17 +19,17 @@ import { isStopped } from "@/lib/client/steps";
 import { Cost } from "./cost";
 import { ensAppLink } from "./outside-links";
 
-/** `error` says why the write was not even queued. */
+/** `error` is set only if the write could not be queued. Later failures are in `queued.progress`. */
 export type Job<Input = void> = Action<Input> & { queued: QueuedJob | undefined; busy: boolean };
 
 type Options = {
-  /** The agent whose draft the form has. With none, it is the wallet's. */
+  /** The agent that owns the form's draft. By default the wallet owns it. */
   owner?: Identity;
-  /** Called once the screens show the result, if this one is still there. */
+  /** Called after the write is published and chain queries have refreshed, if still mounted. */
   onDone?(write: RecordWrite): void;
 };
 
-/** A form's write to the chain. `id` is also the id of its draft, which is cleared when the write is published. */
+/** Queues a form's record write. `id` is also the form's draft id, and publishing clears that draft. */
 export function useJob<Input = void>(
   id: string,
   describe: (input: Input) => RecordWrite | Promise<RecordWrite>,
@@ -39,7 +39,7 @@ export function useJob<Input = void>(
   const holder = owner ?? walletIdentity;
   const isOurs = ({ form }: RecordJob) => form?.id === id && form.owner === owner?.name;
   const draft = useStore(drafts.state, (all) => all[draftKey(holder, id)]?.value);
-  // A tab with a draft of its own keeps its form, and sees the other tab's job in the tray.
+  // If this tab's draft differs from the job's, keep the form and leave the job to the tray.
   const queued = useStore(records.state, ({ jobs }) =>
     jobs.find((job) => isOurs(job) && (job.progress.status === "done" || sameJson(job.form?.draft, draft))),
   );
@@ -55,7 +55,7 @@ export function useJob<Input = void>(
 
 type ViewProps = { job: Pick<Job, "queued" | "error">; work?: Work | false; children?: ReactNode };
 
-/** The job's stepper while it runs, and otherwise the controls that start it and what its `work` costs. */
+/** Shows the job's progress while it is queued. Otherwise shows `children` and the cost of `work`. */
 export function JobView({ job: { queued, error }, work, children }: ViewProps) {
   if (queued) return <InPlace job={queued} />;
   return (
@@ -69,7 +69,7 @@ export function JobView({ job: { queued, error }, work, children }: ViewProps) {
 
 type FormProps = Omit<ComponentProps<typeof Form>, "action"> & { job: Job; work?: Work | false };
 
-/** A form that gives way to its job's stepper. */
+/** A `Form` that is replaced by its job's progress while the job is queued. */
 export function JobForm({ job, work, secondary, ...form }: FormProps) {
   return (
     <JobView job={{ queued: job.queued, error: undefined }} work={work}>
@@ -102,7 +102,7 @@ export const describeWait = ({ write, progress }: RecordJob): string =>
     isStopped(progress) ? " That one has stopped, so try it again or discard it." : ""
   }`;
 
-/** A stepper's ways on from a stop. `leave` is the label of the button that discards the job. */
+/** The retry handler and discard button for a stopped or waiting job. */
 export function useJobControls(
   { id, published }: QueuedJob,
   leave: string,

@@ -10,7 +10,7 @@ type Props<T> = {
   children(data: T): ReactNode;
 };
 
-/** A query's loading and error states. Once there is data, a failed refresh leaves it on the screen. */
+/** Shows a query's loading state, error or data. If a refetch fails, the old data stays visible. */
 export function Loaded<T>({ query, what, children }: Props<T>) {
   if (query.data !== undefined) return children(query.data);
   if (query.error) {

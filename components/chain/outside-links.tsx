@@ -5,7 +5,7 @@ import { buttonClass } from "@/components/ui/button";
 import { Hash } from "@/components/ui/copy";
 import { EnsAppError } from "@/lib/network/ens-claims";
 
-/** The way on from an error that sends the user to the ENS app. */
+/** A link to the ENS app if `error` must be resolved there. Otherwise `undefined`. */
 export function ensAppLink(error: unknown): ReactNode {
   if (!(error instanceof EnsAppError) || !error.url) return undefined;
   return (
@@ -16,7 +16,7 @@ export function ensAppLink(error: unknown): ReactNode {
   );
 }
 
-/** An address or a transaction, with a link to it where the network has an explorer. */
+/** An address or transaction hash, linked to the block explorer if the network has one. */
 export function OnChain({ value, what }: { value: string; what: string }) {
   const { explorerUrl } = useNetwork().descriptor;
   return (

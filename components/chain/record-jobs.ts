@@ -14,21 +14,21 @@ const REFRESH_MS = 3000;
 
 type State = {
   jobs: QueuedJob[];
-  /** The jobs that a screen is showing, which the tray leaves out. */
+  /** The jobs that a form is showing inline, which the tray omits. */
   inPlace: string[];
-  /** What this page's finished jobs have found, until the user has seen it. */
+  /** Warnings from jobs that finished in this tab, kept until the user has seen them. */
   warnings: RecordWarning[];
-  /** The user's biomes, for a rotation where the directory cannot find them all. */
+  /** The user's biomes. Key rotation needs them when the directory is incomplete. */
   biomes: string[];
 };
 
-/** The page's queue of record writes, whichever screens come and go. */
+/** The queue of record writes and its state. It lives outside React, so it survives navigation. */
 export type RecordJobs = {
   queue: RecordQueue;
   state: StoreApi<State>;
-  /** Calls `listener` when a job has been published and the screens show that. It gives the function that stops it. */
+  /** Calls `listener` after a job is published and chain queries refresh. Returns an unsubscribe. */
   onPublished(listener: (job: RecordJob) => void): () => void;
-  /** Takes up saved jobs and listens to the other tabs. It gives the function that ends all work. */
+  /** Resumes saved jobs and listens to other tabs. Returns a function that stops all work. */
   start(): () => void;
 };
 
@@ -54,7 +54,7 @@ export function createRecordJobs({ account, store, drafts, settings, queries }: 
     const owner = form.owner
       ? account.identities().find(({ name }) => name === form.owner)
       : walletIdentity(account.keyring());
-    // A draft that stays is the same as what is published, and so shows as no change.
+    // Ignore errors: a leftover draft equals the published value, so it does not show as an edit.
     if (owner) await drafts[action](owner, form.id, form.draft).catch(() => {});
   }
 
@@ -91,7 +91,7 @@ export function createRecordJobs({ account, store, drafts, settings, queries }: 
       return () => listeners.delete(listener);
     },
     start() {
-      // While the store or the network is down, the jobs stay as they were last seen.
+      // If the store or the network is down, keep showing the last known jobs.
       const refresh = () => queue.refresh().catch(() => {});
       otherTabs = new BroadcastChannel(`hermes.records.${descriptor.networkId}`);
       otherTabs.onmessage = refresh;

@@ -4,7 +4,7 @@ import { useDebounced } from "@/components/ui/use-debounced";
 import { requestConsole } from "@/lib/network/console-request";
 import { agentPath } from "@/lib/network/console-session";
 
-/** Warns of a name that could receive here, but not send. */
+/** Warns that a name is not on this console's allow list, so it could receive but not send. */
 export function UnservedNotice({ name }: { name: string }) {
   const settled = useDebounced(name);
   const { data } = useQuery({

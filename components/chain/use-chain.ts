@@ -7,7 +7,7 @@ import type { Network } from "@/lib/network/network";
 export type ChainRead<T> = {
   key: unknown[];
   read(lookups: Lookups): Promise<T>;
-  /** Storage may give what is missing with no new block, so such a result is read again by the clock. */
+  /** If true, the query is polled, because a missing blob can appear in storage without a new block. */
   isIncomplete?(data: T): boolean;
 };
 
@@ -16,13 +16,13 @@ const RETRY_MS = 3000;
 const optionsFor = <T>(network: Network, { key, read, isIncomplete }: ChainRead<T>) => ({
   queryKey: ["chain", ...key],
   queryFn: async () => read(await lookUp(network)),
-  // A new block is what makes it stale.
+  // `MailProvider` invalidates these queries at each new block.
   staleTime: 10_000,
   refetchInterval: ({ state: { data } }: { state: { data: T | undefined } }) =>
     data !== undefined && isIncomplete?.(data) ? RETRY_MS : false,
 });
 
-/** Something read from the network, and read again at each new block. */
+/** Reads from the chain, and reads again at each new block. */
 export function useChain<T>(read: ChainRead<T>): UseQueryResult<T> {
   return useQuery(optionsFor(useDesk().network, read));
 }

@@ -7,7 +7,7 @@ import type { RecordWarning } from "@/lib/client/records/warning";
 import { isInRange } from "@/lib/client/settings/read-ranges";
 import type { Settings } from "@/lib/client/settings/settings";
 
-// A dismissed warning counts as read in its owner's settings, so Dismiss holds on every device.
+// Dismissals are stored as read ranges in the owner's settings, so they sync to every device.
 const keyOf = (name: string): string => `warnings ${name}`;
 
 export const undismissed = (

@@ -2,7 +2,7 @@ import clsx from "clsx";
 import { diffLines } from "diff";
 import { useMemo } from "react";
 
-/** Past this, two unrelated texts are shown as one replacing the other. */
+/** Above this many edits, the diff shows the whole text as replaced. */
 const MOST_EDITS = 2000;
 
 export function Diff({ before, after }: { before: string; after: string }) {

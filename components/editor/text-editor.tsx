@@ -26,7 +26,7 @@ type Draft = { text: string; base: string };
 
 type Props = { home: TextHome; versions: TextVersion[]; about: string };
 
-/** Edits an Anima or an Animus. Key it by the name. */
+/** Edits an Anima or an Animus. Pass the agent's or biome's name as its React `key`. */
 export function TextEditor(props: Props) {
   const { home, versions } = props;
   const queries = useQueryClient();
@@ -59,7 +59,7 @@ export function TextEditor(props: Props) {
   );
 }
 
-/** Why the editor does not start from the published version, if it does not. */
+/** Returns why the published version cannot be shown, or `undefined` if there is no problem. */
 function whyNotShown(versions: TextVersion[]): string | undefined {
   const last = versions.at(-1);
   const { text, unreadable } = latestEdit(versions);

@@ -11,7 +11,8 @@ import { type TextVersion, textOf } from "@/lib/client/texts/versions";
 import { Diff } from "./diff";
 
 type Props = {
-  versions: TextVersion[] /** Missing for a reader who cannot publish. */;
+  versions: TextVersion[];
+  /** Omitted for a reader who cannot publish. */
   onRestore?: (text: string) => void;
 };
 

@@ -5,15 +5,15 @@ import type { Root } from "@/lib/protocol/root";
 
 export type Card = {
   link: Link;
-  /** How many forks away from the main line it is. */
+  /** The branch nesting level. The main chain is 0. */
   depth: number;
-  /** What is below it: its `prev`, the link that its branch leaves from, a gap, or the chain's start. */
+  /** What is drawn below the card: its `prev` link, its branch's fork point, a gap, or the start. */
   below: "prev" | "fork" | "gap" | "start";
-  /** Whether another branch leaves from it. */
+  /** Whether another branch forks from this link. */
   forks: boolean;
 };
 
-/** Who has a chain or a message in the walk, led by the one that it began with. */
+/** Every sender with a chain or message in the walk. The sender of the requested root comes first. */
 export function sendersOf({ strands, transcript, start, message }: Walk): (string | undefined)[] {
   const first =
     transcript.find(({ rootHash }) => rootHash === message)?.from ??
@@ -25,7 +25,7 @@ export function sendersOf({ strands, transcript, start, message }: Walk): (strin
   return [...new Set([...all.filter((sender) => sender === first), ...all])];
 }
 
-/** One sender's links, newest first, with each branch just above the link that it leaves from. */
+/** One sender's links, newest first, with each branch just above the link that it forks from. */
 export function cardsOf({ strands }: Walk, sender: string | undefined): Card[] {
   const branches = new Map<Root, Strand[]>();
   for (const strand of strands) if (strand.joins) remember(branches, strand.joins, () => []).push(strand);

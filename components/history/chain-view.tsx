@@ -10,7 +10,7 @@ import { Unlinked } from "./unlinked";
 
 const keyOf = ({ link }: Card): string => link.root;
 
-/** One sender's chain at a time, as cards to step through. */
+/** Shows one sender's history chain at a time, as cards that the arrow keys step through. */
 export function ChainView({ walk }: { walk: Walk }) {
   const senders = useMemo(() => sendersOf(walk), [walk]);
   const [by, setBy] = useSearchParam("by", { replace: true });
@@ -19,7 +19,7 @@ export function ChainView({ walk }: { walk: Walk }) {
   const unlisted = walk.transcript.filter((entry) => entry.unlisted && entry.from === sender);
   const asked = unlisted.find(({ rootHash }) => rootHash === walk.message);
   const [root, setRoot] = useState(asked ? undefined : walk.start);
-  // At -1 the messages that no link lists are chosen.
+  // -1 selects the box of messages that no link lists.
   const at = Math.max(
     asked ? -1 : 0,
     cards.findIndex(({ link }) => link.root === root),

@@ -34,14 +34,14 @@ export function ContextDialog({ agent, root, onClose }: { agent: Agent; root: Ro
           <Skeleton className="h-12 w-full" />
         </Loading>
       )}
-      {data && !link && <Notice tone="bad">What this message names as its context is no manifest.</Notice>}
+      {data && !link && <Notice tone="bad">This message’s context is not a valid manifest.</Notice>}
       {link && link.state !== "verified" && (
         <Notice tone={link.state === "refused" ? "bad" : "warn"} action={link.state === "missing" && again}>
           It cannot be opened. {link.detail}
         </Notice>
       )}
       {verified?.entries.map((entry, index) => (
-        // biome-ignore lint/suspicious/noArrayIndexKey: a manifest never changes, and may list a message twice
+        // biome-ignore lint/suspicious/noArrayIndexKey: a manifest is immutable and may repeat a message
         <Entry key={index} entry={entry} />
       ))}
     </Dialog>

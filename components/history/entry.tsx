@@ -19,7 +19,7 @@ export function EntryVerdict({ entry: { check } }: { entry: TranscriptEntry }) {
   );
 }
 
-/** One message that a manifest lists, in full. */
+/** Shows one message from a manifest in full, with a warning if it is misquoted or unconfirmed. */
 export function Entry({ entry }: { entry: TranscriptEntry }) {
   const { from, ts, body, check, claim } = entry;
   return (
@@ -33,14 +33,14 @@ export function Entry({ entry }: { entry: TranscriptEntry }) {
       </header>
       <div className="space-y-1 pl-7">
         {body === undefined ? (
-          <p className="text-muted italic">Its text was left out.</p>
+          <p className="text-muted italic">The text was not included.</p>
         ) : (
           <MessageBody body={body} />
         )}
         {check !== "matches" && (
           <p className="wrap-anywhere text-muted text-xs">
             {check === "claimed"
-              ? "This message is not in your inbox, so there is only the word of whoever listed it."
+              ? "This message is not in your inbox, so it cannot be checked against the original."
               : `${body === undefined ? "The real message says something else." : "This is the real message."} It was listed ${claim === undefined || claim === body ? "under another sender" : `as “${previewOf(claim)}”`}.`}
           </p>
         )}

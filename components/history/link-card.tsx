@@ -35,7 +35,7 @@ export function LinkCard({ card: { link, depth, below, forks }, chosen, onChoose
   return (
     <div className="mx-auto flex max-w-3xl px-4 sm:px-6">
       {Array.from({ length: Math.min(depth, DEEPEST) }, (_, level) => (
-        // biome-ignore lint/suspicious/noArrayIndexKey: the lines that run past a branch have no identity
+        // biome-ignore lint/suspicious/noArrayIndexKey: the indent guides are interchangeable
         <span key={level} aria-hidden className="ml-6 w-4 shrink-0 border-line-strong border-l-2 sm:w-8" />
       ))}
       <div className="min-w-0 flex-1">
@@ -129,7 +129,7 @@ function Entries({ link: { entries, signer, createdBy }, open }: { link: Verifie
       {newestFirst.slice(0, PREVIEWS).map(({ entry, key }) => (
         <p key={key} className="flex items-center gap-2">
           <span className="truncate">
-            {entry.body === undefined ? "Its text was left out." : previewOf(entry.body)}
+            {entry.body === undefined ? "The text was not included." : previewOf(entry.body)}
           </span>
           <EntryVerdict entry={entry} />
         </p>

@@ -6,7 +6,7 @@ import type { TranscriptEntry } from "@/lib/client/history/walk";
 
 const PREVIEWS = 3;
 
-/** A sender's messages that are in the inbox and in no link. It leads their chain. */
+/** A sender's inbox messages that no history link lists yet. They are shown above the chain. */
 export function Unlinked({
   entries,
   chosen,

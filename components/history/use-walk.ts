@@ -12,7 +12,7 @@ export function useWalk(agent: Agent, root: Root): UseQueryResult<Walk> {
     retry: false,
     refetchOnWindowFocus: false,
     structuralSharing: false,
-    // It holds decrypted text.
+    // The result holds decrypted text, so drop it from the cache as soon as it is unused.
     gcTime: 0,
   });
 }

@@ -12,17 +12,16 @@ export const TOUCH_TARGETS =
 type Props = {
   from: string;
   own: boolean;
-  /** Whether to say who it is from, as a group needs. */
   named?: boolean;
-  /** Whether it is the one that the user came for. */
+  /** Highlights the message that the URL links to. */
   marked?: boolean;
   text: string;
   /** Whether to show its exact text, unformatted. */
   exact?: boolean;
-  /** Its words are marked. */
+  /** Words to highlight. */
   search?: string;
   quote: ReactNode;
-  /** What stands under it. */
+  /** Shown below the bubble. */
   children: ReactNode;
 };
 
@@ -59,7 +58,6 @@ export function Bubble({ from, own, named, marked, text, exact = false, search, 
 
 const QUOTE = "block w-full truncate border-accent border-l-2 pl-2 text-left text-[13px] text-muted";
 
-/** The message that another one answers. */
 export function Quote({ message, onShow }: { message: Message | undefined; onShow(message: Message): void }) {
   if (!message) return <p className={QUOTE}>Answers a message that is not in this conversation</p>;
   return (

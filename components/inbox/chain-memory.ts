@@ -11,7 +11,7 @@ import type { MailState } from "./mail-store";
 const COLLECTION = "history";
 const PATIENCE_MS = 4000;
 
-/** What this browser knows of the chain that a letter belongs to. */
+/** Gives `HistoryWriter` the synced messages of a conversation and the last link stored here. */
 export function chainMemory(
   state: StoreApi<MailState>,
   store: SealedStore,
@@ -40,7 +40,7 @@ export function chainMemory(
       unsubscribe();
       return messages();
     },
-    // Without the store, the chain goes on from what its envelopes name.
+    // If the store fails, the chain continues from the last link that a sent envelope names.
     recall: () => Promise.resolve(store.get<Root>(COLLECTION, chain)).catch(() => undefined),
     keep: async (link) => void (await store.put(COLLECTION, chain, link)),
   };

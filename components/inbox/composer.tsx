@@ -16,14 +16,14 @@ type Props = {
   /** Whether the browser has stored the text. */
   saved: boolean;
   replyTo: Message | undefined;
-  /** The thread that the message goes to, if that is not the one on the screen. */
+  /** The thread that the message will go to, if it is not the one on the screen. */
   otherThread: string | undefined;
-  /** What goes with the message, above its text. */
+  /** Attachments and options, shown above the text box. */
   children: ReactNode;
   onChange(text: string): void;
   onCancelReply(): void;
   onLeaveThread(): void;
-  /** If it throws, the text stays and the cause is shown. */
+  /** If this throws, the text is kept and the error is shown. */
   onSend(text: string): void;
 };
 
@@ -51,7 +51,7 @@ export function Composer({
     onSend(text.trimEnd());
   });
 
-  // A browser can take minutes to lay out that much text, so it is refused before it gets in.
+  // Reject an oversized paste up front, because a browser can take minutes to lay it out.
   function onPaste(event: ClipboardEvent): void {
     try {
       assertTextFits(event.clipboardData.getData("text"));
@@ -100,7 +100,7 @@ export function Composer({
             placeholder={placeholder}
             rows={1}
             dir="auto"
-            // biome-ignore lint/a11y/noAutofocus: writing is what a conversation is opened for
+            // biome-ignore lint/a11y/noAutofocus: users open a conversation to write in it
             autoFocus={!isTouch()}
             value={text}
             onChange={(event) => onChange(event.target.value)}

@@ -30,13 +30,13 @@ type Row = {
   conversation?: Conversation;
 };
 
-/** However many strangers write, they push the user's own conversations no further down than this. */
+/** Caps the requests in the list, so that strangers cannot push real conversations out of view. */
 const SHOWN_REQUESTS = 3;
 const HEADING = "flex justify-between px-4.5 pt-3 pb-1 font-medium text-muted text-xs";
 
 const keyOf = ({ agent, peer }: Pick<Row, "agent" | "peer">): string => `${agent} ${peer}`;
 
-/** A conversation whose only message has not gone out is listed too, or its text would be out of reach. */
+/** Includes conversations that have only an unsent message, or the user could not reach its text. */
 function useRows(): Row[] {
   const conversations = useConversations();
   const outgoing = useMail((mail) => mail.outgoing);

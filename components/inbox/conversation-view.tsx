@@ -35,13 +35,12 @@ type Props = {
   agent: Agent;
   peer: string;
   biome?: boolean;
-  /** Shown in place of the composer, for an agent that cannot write here. */
+  /** If set, it is shown in place of the composer. */
   closed?: string;
-  /** What an empty conversation says. */
   invitation: string;
 };
 
-/** Threads, messages and the composer. Key it by the agent and the peer. */
+/** Shows threads, messages and the composer. `contact` may be a biome. Key it by agent and contact. */
 export function ConversationView({ agent, peer, biome = false, closed, invitation }: Props) {
   const { name } = agent.identity;
   const { outbox } = useMailContext();
@@ -171,7 +170,7 @@ export function ConversationView({ agent, peer, biome = false, closed, invitatio
             {agent.signer.prompts && (
               <div className="border-b px-3.5 py-1.5 text-[13px] text-muted">
                 <Checkbox
-                  label="Keep a history chain, for one more prompt"
+                  label="Keep a history chain (one more wallet prompt)"
                   checked={chained}
                   onChange={setChained}
                 />

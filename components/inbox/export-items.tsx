@@ -3,7 +3,7 @@ import { saveFile } from "@/components/ui/files";
 import { MenuItem } from "@/components/ui/menu";
 import { type Transcript, toJson, toMarkdown } from "@/lib/client/transcript";
 
-/** The menu items that save a transcript. It is made only when one is chosen. */
+/** Menu items that download a transcript. `transcript` is called only when one is selected. */
 export function ExportItems({ transcript }: { transcript(): Transcript }) {
   function save(ending: string, type: string, write: (made: Transcript) => string): void {
     const made = transcript();

@@ -1,6 +1,6 @@
 import type { MouseEvent } from "react";
 
-/** For a button whose row goes away: the second click of a double click would land on the next row's button. */
+/** For a button that removes its row: the second click of a double click would hit the next row. */
 export const onFirstClick =
   (action: () => void) =>
   ({ detail }: MouseEvent): void => {

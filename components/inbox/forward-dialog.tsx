@@ -72,7 +72,7 @@ export function ForwardDialog({ agent, message, onClose }: Props) {
   return (
     <Dialog
       title="Forward"
-      description={`It is sent anew from ${name}, and says that it came from ${message.envelope.from}${message.biome ? ` in ${message.biome}` : ""}.`}
+      description={`It is sent as a new message from ${name}, and says that it came from ${message.envelope.from}${message.biome ? ` in ${message.biome}` : ""}.`}
       onClose={onClose}
     >
       <p className="wrap-anywhere line-clamp-3 border-accent border-l-2 pl-3 text-muted">

@@ -15,7 +15,7 @@ import { useBlocked } from "./requests";
 import { SearchResults } from "./search-results";
 import { SyncBar } from "./sync-bar";
 
-/** Two panes, which on a phone are two steps. */
+/** The conversation list beside the open pane. A phone shows one of them at a time. */
 export function InboxLayout({ children }: { children: ReactNode }) {
   const atList = usePathname() === paths.inbox;
   const { box, search } = usePrivateSearch();

@@ -10,10 +10,10 @@ import type { Agent } from "@/lib/client/agent";
 import { SignInNeededError } from "@/lib/client/settings/remote";
 import { useMail, useMailContext } from "./mail-context";
 
-/** Why messages are missing from a screen. `agents` are those whose settings are not known. */
+/** Why messages are missing from a screen. `agents` are those whose settings failed to load. */
 export type LoadFailure = { reason: string; agents: Agent[] };
 
-/** Whether anything of `agent`'s, or by default of any agent's, is not shown because it could not be loaded. */
+/** Returns the failure that hides the messages of `agent`, or by default of any agent. */
 export function useLoadFailure(agent?: Agent): LoadFailure | undefined {
   const desk = useDesk();
   const states = useStore(desk.settings.states);
@@ -49,7 +49,7 @@ export function RetryButton({ failure }: { failure: LoadFailure }) {
   );
 }
 
-/** Stands in for a list that would otherwise look empty. */
+/** Replaces a list that would otherwise look empty. */
 export function NotLoaded({ what, failure }: { what: string; failure: LoadFailure }) {
   return (
     <EmptyState
@@ -62,7 +62,6 @@ export function NotLoaded({ what, failure }: { what: string; failure: LoadFailur
   );
 }
 
-/** Stands above a list that lacks something. */
 export function PartlyLoaded({
   failure,
   className,

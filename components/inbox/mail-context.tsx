@@ -14,13 +14,13 @@ import { createMail, type Mail, type MailState } from "./mail-store";
 
 const TAKE_OVER_MS = 5000;
 
-const [MailContext, useMailContext] = requiredContext<Mail>("The mail");
+const [MailContext, useMailContext] = requiredContext<Mail>("The mail store");
 
 export const useMail = <T,>(select: (state: MailState) => T): T => useStore(useMailContext().state, select);
 
 export { useMailContext };
 
-/** Every conversation that the agents' policies let them read, but for blocked peers and biomes that were left. */
+/** The conversations that the agents' policies allow, without blocked contacts and left biomes. */
 export function useReadable(): Conversation[] {
   const all = useMail(({ conversations }) => conversations);
   const settings = useAllSettings();
@@ -42,7 +42,7 @@ export function useConversations(): Conversation[] {
   return useMemo(() => all.filter(({ agent, biome }) => !biome && (!name || agent === name)), [all, name]);
 }
 
-/** Until then, an empty list does not mean that there is nothing. Nor does it if `useLoadFailure` gives one. */
+/** An empty list means "no messages" only if this is false and `useMailLoadFailure` returns nothing. */
 export function useMailLoading(): boolean {
   const { agents, settings } = useDesk();
   const settingsLoading = useStore(settings.states, (states) =>
@@ -71,7 +71,7 @@ export function MailProvider({ children }: { children: ReactNode }) {
     const restore = (some: Agent[]) => Promise.allSettled(some.map((agent) => mail.outbox.restore(agent)));
     mail.follow(agents);
     void restore(agents);
-    // Another tab may have been closed with a message unsent.
+    // Resume messages that a closed tab left unsent, unless that would open a wallet prompt.
     const takeOver = () => restore(agents.filter(({ signer }) => !signer.prompts));
     const timer = setInterval(takeOver, TAKE_OVER_MS);
     window.addEventListener("online", mail.wake);

@@ -19,28 +19,27 @@ import type { FromWorker, Reached, ToWorker, WalkAnswer } from "./sync.worker";
 export type MailState = Reached & {
   items: Item[];
   conversations: Conversation[];
-  /** What has not yet been read back from the chain. */
+  /** Outbox messages that the sync has not yet seen on the chain. */
   outgoing: Outgoing[];
 };
 
 export type Mail = {
   state: StoreApi<MailState>;
   outbox: Outbox;
-  /** Rejects if the policy forbids the letter, or cannot be read. */
+  /** Rejects if the agent's policy forbids the message, or if the policy cannot be loaded. */
   permit(agent: Agent, letter: Letter): Promise<void>;
   follow(agents: Agent[]): void;
   /** Follows these biomes whether or not the directory lists them. */
   followBiomes(names: string[]): void;
   wake(): void;
-  /** Checks every pending item again now. */
   retry(): void;
-  /** Walks from a link, a context manifest or a message, and merges in the conversation's other chains. */
+  /** Walks from a link, context manifest or message, and merges in the conversation's other chains. */
   walk(agent: Agent, root: Root): Promise<Walk>;
-  /** Ends the worker and the outbox, and with them every key and plaintext that they hold. */
+  /** Stops the worker and the outbox, which drops every key and plaintext that they hold. */
   stop(): void;
 };
 
-/** The page's copy of what the sync worker has read, beside what is still on its way out. */
+/** Combines what the sync worker has read with the messages that are still in the outbox. */
 export function createMail(
   descriptor: Descriptor,
   storeOf: (identity: Identity) => SealedStore,
@@ -124,7 +123,7 @@ export function createMail(
       agents = followed;
       worker ??= takeWorker();
       worker.onmessage = receive;
-      // It only reads, so it gets no key that signs.
+      // The worker only reads, so it gets no signing keys.
       tell({ descriptor, identities: agents.map(({ identity: { privateKey: _, ...reading } }) => reading) });
     },
     async walk(agent, root) {

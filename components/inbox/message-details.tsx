@@ -32,7 +32,7 @@ function checksOf({ envelope: { from, to, biome }, confirmed }: Message): Check[
     },
     { title: `Addressed to ${to}`, detail: "The signed recipient is the inbox that it arrived in." },
     sealing,
-    { title: "Not a repeat", detail: "No earlier message from this sender has its nonce." },
+    { title: "Not a replay", detail: "No earlier message from this sender has its nonce." },
   ];
 }
 

@@ -19,7 +19,7 @@ type Props = MessageActions &
     rows: Row[];
     byRoot: Map<string, Message>;
     thread: string | undefined;
-    /** The message that the URL names, which is brought into view. */
+    /** The message that the URL links to. It is scrolled into view. */
     named: Message | undefined;
     pinned: Message[];
     unread: Message[];
@@ -28,7 +28,6 @@ type Props = MessageActions &
 
 const keyOf = ({ id }: Row): string => id;
 
-/** The rows that are `unread`, by where they are from the part of the list that is on the screen. */
 function splitByView(rows: Row[], unread: Message[], keysInView: string[]) {
   const [isUnread, keys] = [new Set<Row>(unread), new Set(keysInView)];
   const unreadOf = (some: Row[]) => some.filter((row): row is Message => isUnread.has(row));
@@ -67,7 +66,7 @@ export function MessageList({
     const index = named ? rows.indexOf(named) : -1;
     if (index >= 0) list.current?.show(index, { part: search && "mark" });
   });
-  // biome-ignore lint/correctness/useExhaustiveDependencies: a second click on the same link scrolls again
+  // biome-ignore lint/correctness/useExhaustiveDependencies: clicking the same link scrolls again
   useEffect(() => showNamed(), [named?.id, revisits]);
 
   const [keysInView, setKeysInView] = useState<string[]>([]);
@@ -77,7 +76,7 @@ export function MessageList({
   );
   useReadOnScreen(inView, onRead);
 
-  // A row that has stopped grows, and what it asks of the user would be out of sight.
+  // A stalled message's row grows to show its buttons, so scroll down to keep them visible.
   const unsent = rows
     .flatMap((row) => ("letter" in row ? [isStopped(row.progress) || Boolean(row.obstacle)] : []))
     .join();

@@ -40,7 +40,7 @@ function NewConversation({ onClose }: { onClose(): void }) {
   const navigate = useNavigate();
   const open = useAction(async (typed: string) => {
     const peer = parseNameUnder(typed);
-    // One that is loaded opens with no request, and so while the console is down.
+    // An already loaded conversation needs no request, so it opens while the console is down.
     const loaded = conversations.find((each) => each.agent === from && each.peer === peer);
     const biome = loaded?.biome ?? (await isBiome(network, peer));
     if (!loaded && !biome) await readRecipientKey(network, peer);

@@ -13,7 +13,7 @@ import { Choices } from "./requests";
 
 type Props = { agent: Agent; peer: string; biome: boolean; thread: string | undefined; invitation: string };
 
-/** Says why a conversation shows nothing. */
+/** Explains why a conversation shows no messages. */
 export function NoMessages({ agent, peer, biome, thread, invitation }: Props) {
   const { name } = agent.identity;
   const loading = useMailLoading();

@@ -22,7 +22,7 @@ export function OutgoingRow({
   onDiscard,
 }: OutgoingActions & { outgoing: Outgoing; quote: ReactNode }) {
   const { from, letter, progress, delivery, obstacle } = outgoing;
-  // Once its transaction is out, a message may still arrive, and an edited copy would be a second one.
+  // Once a nonce is reserved the message may still arrive, so editing it could send a duplicate.
   const actions = delivery.slot ? (
     <Button size="small" title="It may still arrive" onClick={() => onDiscard(outgoing)}>
       Stop trying

@@ -6,10 +6,10 @@ import { comparePositions } from "@/lib/network/logs";
 import { type Ownership, type Tenure, tenureAt } from "@/lib/network/ownership/tenures";
 import { useOwners } from "./use-owners";
 
-/** `sameOwner`: this is a new owner replacing the keys that came with the name. */
+/** `sameOwner` is true when the new owner later replaces the keys that came with the name. */
 export type OwnerChange = { id: string; name: string; tenure: Tenure; sameOwner: boolean };
 
-/** The rows with a mark wherever one of the conversation's names changed hands. `messages` lead `rows`. */
+/** Inserts a row wherever a participant's name changed owner. `rows` must start with `messages`. */
 export function useOwnerChangeRows<Row>(
   agent: string,
   peer: string,
@@ -27,7 +27,7 @@ export function useOwnerChangeRows<Row>(
   return useMemo(() => {
     const changes = names.flatMap((name) => {
       const ownership = owners?.get(name);
-      // A biome's member counts only from its first post.
+      // For a biome member, changes of owner before its first post are ignored.
       const first = messages.find(({ envelope }) => [agent, peer, envelope.from].includes(name));
       return ownership && first ? changesSince(first, name, ownership, messages) : [];
     });
@@ -43,7 +43,7 @@ export function useOwnerChangeRows<Row>(
   }, [agent, peer, names, owners, messages, rows]);
 }
 
-/** Changes with no message between them show as one. */
+/** Consecutive changes with no message between them are merged into one. */
 function changesSince(
   first: Message,
   name: string,

@@ -3,7 +3,7 @@ import Link from "next/link";
 import type { ReactNode } from "react";
 import { paths } from "@/components/shell/paths";
 
-/** The top of the inbox's right pane, with the way back that a phone needs. */
+/** The header of the inbox's right pane. On a phone it includes a link back to the list. */
 export function PaneHeader({ children }: { children: ReactNode }) {
   return (
     <header className="flex h-14 shrink-0 items-center gap-3 border-b px-4">

@@ -27,17 +27,17 @@ const NONE: Saved = { roots: [] };
 export type Pins = {
   /** In chain order. */
   messages: Message[];
-  /** Why they cannot go to this conversation. */
+  /** Why the pinned messages cannot be attached in this conversation. */
   obstacle: string | undefined;
-  /** Whether they go with the next message. */
+  /** Whether they will be attached to the next message. */
   attached: boolean;
   attach(attached: boolean): void;
   toggle(message: Message): void;
-  /** Pins and attaches just these. */
+  /** Replaces the pinned messages with `roots`, and attaches them. */
   replace(roots: Root[]): void;
 };
 
-/** The messages that an agent has pinned. They follow it from one conversation to another. */
+/** An agent's pinned messages. One set is shared by all of its conversations. */
 export function usePins({ identity }: Agent, peer: string, biome: boolean): Pins {
   const [{ roots, attachedTo } = NONE, save] = useDraft<Saved>(identity, "pins");
   const readable = useReadable();
@@ -70,7 +70,7 @@ function obstacleTo(messages: Message[], channel: Channel, policy: AgentPolicy):
     assertMayPin(policy, messages.map(pinOf), channel);
     return undefined;
   } catch (error) {
-    return `To attach them here is to forward them. ${policyRefusalIn(explain(error)) ?? explain(error)}`;
+    return `Attaching them here counts as forwarding. ${policyRefusalIn(explain(error)) ?? explain(error)}`;
   }
 }
 

@@ -19,7 +19,7 @@ type Held = RefusedItem | PendingItem;
 
 const keyOf = ({ id }: Held): string => id;
 
-/** What was refused or could not be checked, newest first. */
+/** The items that failed verification or could not be verified yet, newest first. */
 export function useQuarantined(): Held[] {
   const items = useMail((mail) => mail.items);
   const name = useActingAs()?.identity.name;
@@ -27,7 +27,7 @@ export function useQuarantined(): Held[] {
     const held = items
       .filter((item): item is Held => item.state !== "verified")
       .filter(({ reader }) => !name || reader === name);
-    // Several of the user's agents may read one biome.
+    // Deduplicate, because several of the user's agents may read the same biome.
     const once = new Map(held.map((item) => [pointerId(item.pointer), item]));
     return [...once.values()].sort((a, b) => comparePositions(b.pointer, a.pointer));
   }, [items, name]);

@@ -23,7 +23,7 @@ import { PaneHeader } from "./pane-header";
 import { useChangedHands } from "./use-owners";
 import { useIsRequest, useJudgePeer } from "./use-standing";
 
-/** It has a `request` if it is one, and none if the peer is blocked. */
+/** `request` is set for a pending request, and missing for a blocked contact. */
 type Row = { agent: Agent; peer: string; request?: Conversation };
 
 const keyOf = ({ agent, peer }: Row): string => `${agent.identity.name} ${peer}`;

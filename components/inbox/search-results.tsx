@@ -34,7 +34,7 @@ export function SearchResults({ search }: { search: string }) {
   if (found.length === 0 && failure) return <NotLoaded what="Messages" failure={failure} />;
   if (found.length === 0) {
     return (
-      <EmptyState icon={SearchX} title={loading ? "Nothing so far" : "No message has that"}>
+      <EmptyState icon={SearchX} title={loading ? "Nothing so far" : "No matching messages"}>
         The search covers every message and post that this browser has opened. Try fewer words.
       </EmptyState>
     );

@@ -1,6 +1,6 @@
 let spare: Worker | undefined;
 
-/** Starts a sync worker ahead of need, since loading its code takes as long as reading the newest messages. */
+/** Starts the worker early, because loading its code takes as long as reading the newest messages. */
 export function prepareWorker(): Worker {
   spare ??= new Worker(new URL("./sync.worker.ts", import.meta.url), { type: "module" });
   return spare;

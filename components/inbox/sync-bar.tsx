@@ -1,9 +1,8 @@
 import { useMail } from "./mail-context";
 
-/** Fewer checks than this are over before a bar could be read. */
+/** Fewer checks than this finish before anyone could read the bar, so it stays hidden. */
 const WORTH_SHOWING = 20;
 
-/** How far a long sync has come. The newest messages are on the screen meanwhile. */
 export function SyncBar() {
   const progress = useMail((mail) => mail.progress);
   if (!progress) return null;

@@ -1,4 +1,4 @@
-// Reads the chain, verifies and decrypts away from the page, so that a large inbox never blocks typing.
+// Reads the chain, verifies and decrypts off the main thread, so that a large inbox never blocks typing.
 import type { Identity } from "@/lib/client/agent";
 import { type Walk, walk } from "@/lib/client/history/walk";
 import { indexedDbCache } from "@/lib/client/sync/cache-indexeddb";
@@ -23,18 +23,18 @@ export type Reached = {
   progress?: SyncProgress;
   /** The biomes that the agents are or were in. */
   biomes: string[];
-  /** All biomes. */
+  /** Every biome found on the network. */
   directory: string[];
-  /** The provider does not allow the search that finds all agents and biomes. */
+  /** The RPC provider rejects the log search that finds all agents and biomes. */
   directoryPartial?: boolean;
-  /** The provider has dropped old logs, so older messages, biomes and agents may be missing. */
+  /** The RPC provider has pruned old logs, so older messages, biomes and agents may be missing. */
   logsMissing?: boolean;
 };
 
 export type WalkRequest = { agent: string; root: Root; policy: AgentPolicy };
 export type WalkAnswer = { walk: Walk } | { error: string };
 
-/** A walk's answer goes to the port that comes with its request. */
+/** A `WalkRequest` is answered on the `MessagePort` that is sent with it. */
 export type ToWorker =
   { descriptor: Descriptor; identities: Identity[] } | { biomes: string[] } | WalkRequest | "wake" | "retry";
 export type FromWorker = { changed: Item[]; removed: string[] } | { reached: Partial<Reached> };
@@ -65,7 +65,7 @@ function start(descriptor: Descriptor, identities: Identity[]): NonNullable<type
     patienceMs: PATIENCE_MS,
     discover: true,
     onChange() {
-      // A post costs the page in proportion to the inbox, so a large one posts less often.
+      // Throttle by inbox size, since the page's work for each update grows with the inbox.
       nextPost ??= setTimeout(() => postChanges(inbox), Math.min(10 * posted.size, 250 + posted.size / 20));
     },
   });
@@ -108,7 +108,7 @@ async function answer({ agent, root, policy }: WalkRequest): Promise<WalkAnswer>
   }
 }
 
-// Its first call unpacks ENSIP-15's tables, which can be done while the keys are still to come.
+// The first call unpacks the ENSIP-15 tables, so make it while the worker still waits for keys.
 tryNormalizeName("warm.eth");
 
 self.addEventListener("message", async ({ data, ports: [port] }: MessageEvent<ToWorker>) => {

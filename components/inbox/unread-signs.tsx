@@ -5,7 +5,7 @@ import { useDebounced } from "@/components/ui/use-debounced";
 import type { Message } from "@/lib/client/sync/items";
 
 type Props = {
-  /** The unread messages that are out of view, on each side. */
+  /** The unread messages above and below the viewport. */
   above: Message[];
   below: Message[];
   onShow(message: Message): void;
@@ -15,9 +15,9 @@ type Props = {
 const PLACE = "pointer-events-none absolute inset-x-0 flex justify-center gap-2 px-4";
 const SIGN = "pointer-events-auto rounded-full! shadow-float pointer-coarse:h-11 pointer-coarse:px-4";
 
-/** Lies over a list of messages, and says what is unread beyond its edges. */
+/** Floating buttons that count the unread messages outside the viewport, and scroll to them. */
 export function UnreadSigns({ above, below, onShow, onRead }: Props) {
-  // A message that arrives at the end is out of view for a frame, until the list has followed it.
+  // Debounced, because a new message is out of view for a frame before the list scrolls to it.
   const [hasAbove, hasBelow] = [useDebounced(above.length > 0), useDebounced(below.length > 0)];
   const [[firstAbove], [firstBelow]] = [above, below];
   return (

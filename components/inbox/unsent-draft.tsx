@@ -2,7 +2,7 @@ import { Button } from "@/components/ui/button";
 import { CopyButton } from "@/components/ui/copy";
 import { TOUCH_TARGETS } from "./bubble";
 
-/** What was being written when the conversation closed, as it does for a member who is removed. */
+/** Shows a draft that can no longer be sent, as when the agent has been removed from a biome. */
 export function UnsentDraft({ text, onDiscard }: { text: string; onDiscard(): void }) {
   return (
     <section

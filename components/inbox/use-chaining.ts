@@ -2,7 +2,7 @@ import { useAllSettings, useChangeSettings } from "@/components/keys/use-setting
 import type { Agent } from "@/lib/client/agent";
 import { setField } from "@/lib/client/settings/changes";
 
-/** Whether the agent's messages go into history chains. Until it is chosen, they do where that costs no prompt. */
+/** Whether the agent writes history chains. By default it does, unless that costs a wallet prompt. */
 export function useChaining(agent: Agent): [boolean, (on: boolean) => void] {
   const chosen = useAllSettings()[agent.identity.name]?.chainHistory;
   const change = useChangeSettings(agent);

@@ -7,20 +7,20 @@ export type MessageDraft = {
   text: string;
   saved: boolean;
   replyTo: Message | undefined;
-  /** The thread that it goes to: the one on the screen, or else the one that it was begun in or answers. */
+  /** The target thread: the one on screen, else the one it was started in, else that of `replyTo`. */
   thread: string | undefined;
   type(text: string): void;
   reply(message: Message | undefined): void;
   leaveThread(): void;
-  /** Takes back the text of a letter that has not gone out, with its thread and what it answers. */
+  /** Puts an unsent message back in the draft, with its thread and reply target. */
   restore(letter: Letter): void;
   discard(): void;
 };
 
-/** Stands for no thread at all, even in reply to a message that is in one. */
+/** An explicit "no thread". Unlike `undefined`, it overrides the thread of `replyTo`. */
 const OUTSIDE_THREADS = "";
 
-/** What is being written in one conversation. `shownThread` is the thread that the screen shows, if it is one. */
+/** The draft for one conversation. `shownThread` is the thread on the screen, if any. */
 export function useMessageDraft(
   { identity }: Agent,
   peer: string,

@@ -7,7 +7,7 @@ import { useMail, useReadable } from "./mail-context";
 const KEY = "hermes.notifications";
 const MOST_AT_ONCE = 3;
 
-/** A page that is served over plain HTTP to another machine has none, and nor do some phones. */
+/** Notifications need a secure context (HTTPS or localhost), and some phones lack them. */
 export const canNotify = (): boolean => "Notification" in window && window.isSecureContext;
 
 export const wantsNotifications = (): boolean =>
@@ -20,7 +20,7 @@ export async function setNotifications(on: boolean): Promise<void> {
   localStorage.setItem(KEY, on ? "on" : "off");
 }
 
-/** Announces what arrives while the user is elsewhere. The system keeps notifications, so they hold no text. */
+/** Notifies of new messages while unfocused. It omits their text, because the OS stores notifications. */
 export function useNotifications(): void {
   const conversations = useReadable();
   const head = useMail(({ tip }) => tip?.number);
@@ -41,7 +41,7 @@ export function useNotifications(): void {
     for (const message of fresh.slice(0, MOST_AT_ONCE)) {
       const { envelope, reader, peer, biome } = message;
       const body = biome ? `New post in ${biome}` : `New message for ${reader}`;
-      // One for each conversation, however many tabs are open.
+      // The tag leaves one notification per conversation, however many tabs are open.
       new Notification(envelope.from, { body, tag: `${reader} ${peer}`, icon: "/icon.svg" }).onclick = () => {
         window.focus();
         navigate(paths.message(message));

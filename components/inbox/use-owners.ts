@@ -14,13 +14,13 @@ const REFRESH_MS = 15_000;
 
 type Owners = Map<string, Ownership>;
 
-/** The owners of `names`, past and present. They are read again at intervals, and whenever `revision` changes. */
+/** The past and present owners of `names`. Refetched periodically and when `revision` changes. */
 export function useOwners(names: string[], revision?: string): UseQueryResult<Owners> {
   const { network } = useDesk();
   const live = useMail(({ sync }) => sync.status === "live");
   return useQuery({
     queryKey: ["owners", names.toSorted(), revision],
-    // A name that cannot be read is left out, and shows as it would with no change of owner.
+    // An unreadable name is omitted, and is shown as if its owner had never changed.
     queryFn: async () => readOwnerships(await lookUp(network), names, () => {}),
     enabled: live && names.length > 0,
     placeholderData: keepPreviousData,
@@ -29,7 +29,7 @@ export function useOwners(names: string[], revision?: string): UseQueryResult<Ow
   });
 }
 
-/** The owners of the names that the user has accepted or written to. A stranger is one under any owner. */
+/** Covers contacts that the user has accepted or written to. Others are strangers whoever owns them. */
 export function useKnownOwners(): Owners | undefined {
   const conversations = useMail((mail) => mail.conversations);
   const settings = useAllSettings();
@@ -43,7 +43,7 @@ export function useKnownOwners(): Owners | undefined {
       ({ agent, peer, biome, messages }) =>
         !biome && (settings[agent]?.peers[peer] === "accepted" || messages.some(isOwn)),
     );
-    // A new owner's first message has a new signer, and must not wait for the interval to show as a request.
+    // A new signer may mean a new owner, so refetch at once to show the message as a request.
     const signers = known.map((conversation) => lastIncoming(conversation)?.signer);
     return {
       names: [...new Set([...accepted, ...known.flatMap(({ agent, peer }) => [agent, peer])])],
@@ -63,7 +63,7 @@ export function relationshipIn(
   return own && other && relationshipAt(own, other, position);
 }
 
-/** Gives the name, if any, that has changed hands since a conversation began or its peer was accepted. */
+/** Finds which name, if either, changed owner since a conversation began or its contact was accepted. */
 export function useChangedHands(): (conversation: Conversation) => string | undefined {
   const owners = useKnownOwners();
   const settings = useAllSettings();

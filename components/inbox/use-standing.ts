@@ -12,7 +12,7 @@ import { readBothOwnerships } from "@/lib/network/ownership/read";
 import { NOW, relationshipAt } from "@/lib/network/ownership/tenures";
 import { relationshipIn, useKnownOwners } from "./use-owners";
 
-/** A conversation is a request until the user answers or accepts it. The user's own agents are no strangers. */
+/** A conversation is a request until it is answered or accepted. The user's own agents are exempt. */
 export function useIsRequest(): (conversation: Conversation) => boolean {
   const { agents } = useDesk();
   const settings = useAllSettings();
@@ -21,7 +21,7 @@ export function useIsRequest(): (conversation: Conversation) => boolean {
     (conversation) => {
       const { agent, peer, last } = conversation;
       const own = agents.find(({ identity }) => identity.name === peer)?.identity;
-      // The name of an agent that is still unlocked here may have moved to someone else's keys.
+      // Check the signer too: the name of an agent unlocked here may have moved to someone else's keys.
       const signer = lastIncoming(conversation)?.signer ?? last.signer;
       if (own && (peer === agent || isOwn(last) || allAddresses(own).includes(signer))) return false;
       return isRequest(conversation, settings[agent], (position) =>
@@ -33,15 +33,15 @@ export function useIsRequest(): (conversation: Conversation) => boolean {
 }
 
 type Judging = {
-  /** With no standing, the peer is neither accepted nor blocked any more. */
+  /** Blocks a contact. Without `consent`, it resets the contact to neither accepted nor blocked. */
   judge(peer: string, standing?: "blocked"): void;
-  /** Accepts whoever owned the names at `position`, which for a request is the message that the user has seen. */
+  /** Accepts the names' owners as of `position`. For a request, pass the message that the user saw. */
   accept(peers: string[], position?: Position, onAccepted?: () => void): void;
   accepting: boolean;
   error: unknown;
 };
 
-/** Accepts whoever owned the names at `position`. To accept a biome that the agent has left is to come back to it. */
+/** Accepts the names' owners as of `position`. Accepting a biome that the agent has left rejoins it. */
 export async function acceptPeers(
   { settings }: Desk,
   agent: Agent,

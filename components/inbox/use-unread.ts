@@ -10,7 +10,7 @@ import { markRead, unreadIn } from "@/lib/client/unread";
 import type { Position } from "@/lib/network/logs";
 import { useConversations, useMailContext, useReadable } from "./mail-context";
 
-/** A message that only scrolls past, or passes while the list is laid out, is not on the screen for this long. */
+/** A message must stay visible this long to count as read, so scrolling past it does not count. */
 const DWELL_MS = 150;
 
 const NONE: Message[] = [];
@@ -22,7 +22,7 @@ type Unread = {
   direct: number;
 };
 
-// Several screens ask about the same conversations at once.
+// Cached, because several components ask about the same conversations.
 const cache = new WeakMap<Settings, WeakMap<Conversation, Message[]>>();
 
 function unreadFor(conversation: Conversation, settings: Settings | undefined): Message[] {
@@ -59,7 +59,7 @@ export function useUnread(): Unread {
   }, [settings, readable, direct]);
 }
 
-/** Gives the function that marks some of a conversation's `unread` messages as read. */
+/** Returns a function that marks some of a conversation's `unread` messages as read. */
 export function useMarkRead(
   agent: Agent,
   conversation: Conversation | undefined,
@@ -88,7 +88,7 @@ function onVisibilityChange(notify: () => void): () => void {
   return () => document.removeEventListener("visibilitychange", notify);
 }
 
-/** Calls `onRead` with the messages in view once they have stayed there for a moment, in a tab that is showing. */
+/** Calls `onRead` with the messages that stay in view for `MIN_VISIBLE_MS` while the tab is visible. */
 export function useReadOnScreen(inView: Message[], onRead: (seen: Message[]) => void): void {
   const visible = useSyncExternalStore(onVisibilityChange, () => !document.hidden);
   const ids = inView.map(({ id }) => id).join(" ");

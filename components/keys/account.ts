@@ -12,7 +12,7 @@ export type VaultAccount = Account & {
   update(change: (keyring: Keyring) => Keyring): void;
 };
 
-/** The vault, for work that outlasts a render. After Lock, or a change of wallet, it changes nothing. */
+/** Gives background jobs access to the vault. After Lock or a wallet change, updates are ignored. */
 export function vaultAccount(vault: StoreApi<Vault>, link: ConsoleLink, wallet: Signer): VaultAccount {
   const isOpen = () => vault.getState().session === link.session;
   let last = vault.getState().keyring;

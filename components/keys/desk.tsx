@@ -19,7 +19,7 @@ import { createDrafts, type Drafts } from "./drafts";
 import { createSettingsRegistry, type SettingsRegistry } from "./settings-registry";
 import { useVault, useVaultStore } from "./vault-context";
 
-/** What a screen has to work with once the wallet is connected and unlocked. */
+/** The keys, agents and stores that are available once the wallet is connected and unlocked. */
 export type Desk = ConsoleLink & {
   wallet: Signer;
   keyring: Keyring;
@@ -33,7 +33,7 @@ export type Desk = ConsoleLink & {
   agentListState: StoreApi<AgentListState>;
 };
 
-const [DeskContext, useDesk] = requiredContext<Desk>("The desk");
+const [DeskContext, useDesk] = requiredContext<Desk>("The unlocked session");
 
 export { useDesk };
 

@@ -5,16 +5,16 @@ import type { SealedStore } from "@/lib/client/store/sealed-store";
 
 const COLLECTION = "drafts";
 
-/** `saved` is `false` if the browser has refused to store it. */
+/** `saved` is `false` if the browser refused to store the value. */
 type Draft = { value: unknown; saved: boolean };
 
-/** All unsaved input. It is sealed in the store, so it outlasts its screen, a reload and Lock. */
+/** Holds all unsaved form input, sealed in IndexedDB, so it survives navigation, reloads and Lock. */
 export type Drafts = {
   state: StoreApi<Record<string, Draft | undefined>>;
   load(owner: Identity, id: string): Promise<void>;
-  /** With `undefined`, the draft is discarded. */
+  /** A `value` of `undefined` discards the draft. */
   set(owner: Identity, id: string, value: unknown): void;
-  /** The draft as it is at this moment, which a render may not have caught up with. */
+  /** Returns the latest value, which may be newer than the one last rendered. */
   get(owner: Identity, id: string): unknown;
   /** Discards a draft that has been published, unless it has been edited since, here or in another tab. */
   discardIfSame(owner: Identity, id: string, value: unknown): Promise<void>;
@@ -49,12 +49,12 @@ export function createDrafts(storeOf: (identity: Identity) => SealedStore): Draf
       const before = state.getState()[key];
       const store = storeOf(owner);
       const value = await store.get(COLLECTION, id);
-      // A row that no longer opens was sealed before the wallet took a recovery file. The page still has its text.
+      // An undecryptable row was sealed before the switch to a recovery file. Reseal it from memory.
       if (value === undefined && before?.value !== undefined && (await store.ids(COLLECTION)).includes(id)) {
         if (state.getState()[key] === before) await store.put(COLLECTION, id, before.value);
         return;
       }
-      // What has been typed meanwhile wins over what was saved.
+      // Text typed during the load wins over the stored value.
       if (state.getState()[key] === before && before?.saved !== false)
         state.setState({ [key]: { value, saved: true } });
     },

@@ -13,7 +13,7 @@ import { useDesk } from "./desk";
 import { readAgentList } from "./read-agent-list";
 import { useVault } from "./vault-context";
 
-/** Asks the wallet for the keys that another device has moved to: an agent's next ones, or the next seed. */
+/** After a rotation on another device, asks the wallet for `agent`'s new keys or for the new seed. */
 export function useGetNewKeys(agent?: Agent): Action<void> {
   const { network, wallet, keyring } = useDesk();
   const { update } = useVault();
@@ -27,7 +27,7 @@ export function useGetNewKeys(agent?: Agent): Action<void> {
   });
 }
 
-/** On every screen: imported agents that could not be loaded, and those that the console does not have. */
+/** Warns when the agent list cannot be loaded or saved, or when this device's seed is retired. */
 export function AgentListNotice({ className }: { className?: string }) {
   const { keyring, agentList, agentListState } = useDesk();
   const { lock } = useVault();

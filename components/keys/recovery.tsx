@@ -14,7 +14,7 @@ import { readAgentList } from "./read-agent-list";
 
 type Props = { wallet: Address; onRecovered(keyring: Keyring): void };
 
-/** Each seed has a file name of its own, so that a new file is never saved over an older one. */
+/** The file name includes a hash of the seed, so a new file never overwrites an older one. */
 export function saveRecoveryFile(recovery: Recovery): void {
   const name = `hermes-recovery-${recovery.wallet.slice(0, 8)}-${keccak256(recovery.seed).slice(2, 8)}.json`;
   saveTextFile(name, formatRecoveryFile(recovery));
@@ -26,7 +26,7 @@ function useRecover({ wallet, onRecovered }: Props): Action<File | Recovery> {
   return useAction(async (source: File | Recovery) => {
     const recovery = source instanceof File ? parseRecoveryFile(await readTextFile(source)) : source;
     const keyring = await recoverKeyring(network, wallet, recovery, readAgentList);
-    // The screen has gone if the account has changed meanwhile.
+    // If the wallet switched account meanwhile, this component has unmounted: drop the result.
     if (isMounted()) onRecovered(keyring);
   });
 }
@@ -43,7 +43,7 @@ export function OpenRecoveryFile(props: Props) {
   );
 }
 
-/** For a wallet whose signature cannot be a key. Nothing goes on until the file has been saved. */
+/** For wallets whose signatures vary and so cannot derive keys. The user must save the file first. */
 export function RecoveryOffer({ why, ...props }: Props & { why: string }) {
   const { network } = useNetwork();
   const [recovery] = useState(() => newRecovery(network, props.wallet));

@@ -7,18 +7,18 @@ import type { SealedStore } from "@/lib/client/store/sealed-store";
 import type { ConsoleSession } from "@/lib/network/console-session";
 
 export type SettingsRegistry = {
-  /** By name, for the keys that each agent has now. */
+  /** The settings state by agent name, as read with each agent's current keys. */
   states: StoreApi<Record<string, SettingsState | undefined>>;
   of(agent: Agent): AgentSettings;
-  /** Makes a change, and tells the other tabs. */
+  /** Applies a change and notifies the other tabs. */
   change(agent: Agent, change: SettingsChange): Promise<void>;
-  /** Says which keys each name has now, and listens to the other tabs. It gives the function that stops that. */
+  /** Sets each agent's current keys and listens for other tabs' changes. Returns an unsubscribe. */
   follow(agents: Agent[]): () => void;
 };
 
 const keyOf = ({ identity: { name, keys } }: Agent): string => `${name} ${keys.publicKey}`;
 
-/** One `AgentSettings` for each agent of the page, whichever screens come and go. */
+/** Keeps one `AgentSettings` per agent outside React, so that it survives navigation. */
 export function createSettingsRegistry(
   networkId: string,
   session: ConsoleSession,
@@ -32,7 +32,7 @@ export function createSettingsRegistry(
   function of(agent: Agent): AgentSettings {
     const { identity } = agent;
     function onChange(state: SettingsState): void {
-      // After a rotation, what the last keys had read stays on the screen until the new ones have read.
+      // After a key rotation, keep showing the old settings until they load with the new keys.
       const isBlank = state.status === "loading" && !state.settings;
       if (followed.has(keyOf(agent)) && !isBlank) states.setState({ [identity.name]: state });
     }

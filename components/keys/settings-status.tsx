@@ -10,7 +10,7 @@ import { explain } from "@/lib/network/errors";
 import { useDesk } from "./desk";
 import { useSettingsState } from "./use-settings";
 
-/** Read marks and the like are not the user's doing, and are saved without a word. */
+/** True for explicit edits only. Automatic changes, such as read marks, are saved silently. */
 export const hasUserChanges = ({ pending }: SettingsState): boolean =>
   pending.some(({ type }) => type === "set");
 
@@ -20,7 +20,6 @@ function statusText(state: SettingsState): string {
   return state.status === "loading" ? "Loading…" : "Saved";
 }
 
-/** Whether the console has the agent's settings as they are shown. */
 export function SaveStatus({ agent }: { agent: Agent }) {
   const text = statusText(useSettingsState(agent));
   return (
@@ -33,7 +32,7 @@ export function SaveStatus({ agent }: { agent: Agent }) {
   );
 }
 
-/** On every screen: settings that this device does not know, and changes that the console does not have. */
+/** Warns about settings that could not be loaded or decrypted, and about unsaved changes. */
 export function SettingsNotices({ className }: { className?: string }) {
   const { agents, settings } = useDesk();
   const states = useStore(settings.states);
@@ -66,7 +65,7 @@ export function SettingsNotices({ className }: { className?: string }) {
       )}
       {unsaved[0] && (
         <Notice tone="warn" {...{ action, className }}>
-          A change to {namesOf(unsaved)} is not saved yet, so your runners and other devices do not follow it.{" "}
+          A change to {namesOf(unsaved)} is not saved yet, so your runners and other devices do not have it.{" "}
           {explain(unsaved[0].error)}{" "}
           {unsaved.every(({ durable }) => durable)
             ? "It is kept here, and saved as soon as it can be."

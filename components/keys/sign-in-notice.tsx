@@ -8,7 +8,7 @@ import { useDesk } from "./desk";
 import { hasUserChanges } from "./settings-status";
 import { isSignedIn } from "./use-settings";
 
-/** For names that the wallet signs for, once their session has run out. */
+/** Asks the user to sign in when an agent that signs with the wallet has no valid console session. */
 export function SignInNotice({ className }: { className?: string }) {
   const desk = useDesk();
   const queries = useQueryClient();

@@ -5,13 +5,13 @@ import { useDesk } from "./desk";
 import { isSignedIn } from "./use-settings";
 
 export type ConsoleAccess = {
-  /** The agents that can be asked about with no wallet prompt: the user's own, and the demo agents. */
+  /** The agents that can be queried without a wallet prompt: signed-in ones and the demo agents. */
   names: string[];
   request(path: string, request?: ConsoleRequest): Promise<Response>;
   ask<T>(path: string, request?: ConsoleRequest): Promise<T>;
 };
 
-/** The console's routes, as all of the user's agents at once. */
+/** Calls the console's HTTP API, authenticated as all of the user's signed-in agents at once. */
 export function useConsole(): ConsoleAccess {
   const desk = useDesk();
   const { session, agents, descriptor } = desk;
@@ -32,7 +32,7 @@ export function useConsole(): ConsoleAccess {
   };
 }
 
-/** A change at the console. It is done once every screen shows it. */
+/** A mutation that stays pending until every active console query has been refetched. */
 export function useConsoleChange<Input, Output>(change: (input: Input) => Promise<Output>) {
   const queries = useQueryClient();
   return useMutation({
@@ -41,7 +41,7 @@ export function useConsoleChange<Input, Output>(change: (input: Input) => Promis
   });
 }
 
-/** A path with a query. A list repeats its name, and what is not set is left out. */
+/** Appends a query string. An array repeats its parameter, and empty values are omitted. */
 export function withQuery(path: string, fields: Record<string, string | string[] | undefined>): string {
   const pairs = Object.entries(fields).flatMap(([name, value]) =>
     [value || []].flat().map((each) => [name, each]),

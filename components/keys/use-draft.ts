@@ -6,8 +6,8 @@ import { useDesk } from "./desk";
 import { draftKey } from "./drafts";
 
 /**
- * Input that outlasts its screen and a reload. `owner` is the agent that it belongs to, or `undefined` for the
- * wallet. `saved` is `false` if the browser has refused to store it, so that it ends with the page.
+ * Form input that survives navigation and reloads. `owner` is its agent, or `undefined` for the wallet.
+ * `saved` is `false` if the browser refused to store it, in which case closing the page loses it.
  */
 export function useDraft<T = string>(
   owner: Identity | undefined,
@@ -17,23 +17,23 @@ export function useDraft<T = string>(
   const identity = owner ?? walletIdentity;
   const draft = useStore(drafts.state, (all) => all[draftKey(identity, id)]);
   useEffect(() => {
-    // A store that cannot be read has no draft to give.
+    // If the store cannot be read, the form starts empty.
     drafts.load(identity, id).catch(() => {});
   }, [drafts, identity, id]);
   return [draft?.value as T | undefined, (value) => drafts.set(identity, id, value), draft?.saved ?? true];
 }
 
 export type FormDraft<T> = {
-  /** What the form shows: the user's edits over the current values. */
+  /** The current values with the user's edits applied. */
   values: T;
-  /** Only the fields that the user has changed. Saving these leaves another device's changes to the rest. */
+  /** The changed fields. Saving only these preserves another device's changes to the other fields. */
   edits: Partial<T>;
   edited: boolean;
   edit(fields: Partial<T>): void;
   discard(): void;
 };
 
-/** A draft of several fields. `current` is what is saved now, or a new form's blank values. */
+/** A draft of several fields. `current` holds the saved values, or a new form's defaults. */
 export function useFormDraft<T extends object>(
   owner: Identity | undefined,
   id: string,
@@ -51,7 +51,7 @@ export function useFormDraft<T extends object>(
     edits,
     edited: Object.keys(edits).length > 0,
     edit(fields) {
-      // Read anew, since two edits may come before the next render.
+      // Read from the store, because two edits may come before the next render.
       const latest = drafts.state.getState()[draftKey(owner ?? walletIdentity, id)]?.value;
       const next = differing({ ...Object(latest), ...fields });
       setDraft(Object.keys(next).length > 0 ? next : undefined);

@@ -14,7 +14,7 @@ import { useVault } from "./vault-context";
 const LIST_RETRY_MS = 3000;
 const LIST_REFRESH_MS = 30_000;
 
-/** The wallet's names, as of the last time that the window had the focus. */
+/** The wallet's names on the chain. They are refetched when the window regains focus. */
 export function useHoldings(): Holding[] {
   const { network, keyring, walletIdentity } = useDesk();
   const { data } = useQuery({
@@ -26,12 +26,12 @@ export function useHoldings(): Holding[] {
   return data ?? [];
 }
 
-/** Takes up agents that were made or rotated on another device, or just before this page was closed. */
+/** Adds agents that were created or rotated on another device, or just before this page was closed. */
 export function useKeyRefresh(): void {
   const { network, wallet, keyring, agents, agentListState } = useDesk();
   const { update } = useVault();
   const holdings = useHoldings();
-  // One read for all, so that agents that were rotated together are taken up together.
+  // One query covers all agents, so that those rotated together reach the keyring together.
   const { data: latest = [] } = useChain({
     key: ["latest keys", agents.map(({ identity }) => identity.keys.publicKey), keyring.formerSeeds.length],
     async read(lookups) {
@@ -42,14 +42,14 @@ export function useKeyRefresh(): void {
           foreign: await foreignKey(lookups, identity),
         };
       });
-      // An agent that cannot be read is reported by its status, and holds up no other.
+      // Skip an agent that cannot be read. Its status shows the error, and the others still update.
       return (await Promise.allSettled(searches)).flatMap((each) =>
         each.status === "fulfilled" ? each.value : [],
       );
     },
   });
 
-  // A wallet that does not prompt can follow a "Replace all keys" by itself.
+  // A wallet that never prompts can derive the new seed automatically after "Replace all keys".
   const isRetired = useStore(agentListState, ({ error }) => error instanceof SeedRetiredError);
   const foreign = latest.flatMap((each) => each.foreign ?? []);
   useQuery({
@@ -69,7 +69,7 @@ export function useKeyRefresh(): void {
   });
 }
 
-/** Saves the imported agents at the console, and takes up those that another device has imported or removed. */
+/** Syncs the agent list with the console: saves imports, and loads other devices' imports and removals. */
 export function useAgentListSync(): void {
   const { keyring, agentList, agentListState } = useDesk();
   const isFailing = useStore(
@@ -77,7 +77,7 @@ export function useAgentListSync(): void {
     ({ error }) => error !== undefined && !(error instanceof SeedRetiredError),
   );
   const keys = [keyring.seed, ...keyring.identities.map(({ keys }) => keys.publicKey)].join();
-  // biome-ignore lint/correctness/useExhaustiveDependencies: new keys are a reason to save
+  // biome-ignore lint/correctness/useExhaustiveDependencies: save the list again when the keys change
   useEffect(() => {
     void agentList.refresh();
   }, [agentList, keys]);

@@ -6,7 +6,7 @@ export const LIVE_MS = 1000;
 
 const rowsOf = <T>({ pages }: { pages: Page<T>[] }): T[] => pages.flatMap(({ rows }) => rows);
 
-/** A list of the console's, newest first, that keeps itself current and loads older rows when asked. */
+/** Polls a paginated console list, newest first. `loadNextPage` fetches older rows. */
 export function useLivePages<T>(
   path: string,
   filter: Parameters<typeof withQuery>[1],
@@ -19,7 +19,7 @@ export function useLivePages<T>(
     getNextPageParam: ({ next }) => next,
     select: rowsOf<T>,
     placeholderData: keepPreviousData,
-    // A refresh reads every page that has been loaded, so this keeps to one request a second.
+    // A refetch reads every loaded page, so scale the interval to stay at one request a second.
     refetchInterval: ({ state }) => LIVE_MS * (state.data?.pages.length ?? 1),
     gcTime: 0,
   });

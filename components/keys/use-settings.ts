@@ -11,11 +11,11 @@ const RETRY_MS = 3000;
 const RETRIES_PER_REFRESH = 10;
 const LOADING: SettingsState = { status: "loading", pending: [] };
 
-/** Signing in is silent for an agent with its own key. A wallet is never asked in the background. */
+/** An agent with its own key signs in silently. A wallet is never prompted in the background. */
 export const isSignedIn = ({ session }: Desk, { signer }: Agent): boolean =>
   !signer.prompts || session.proves(signer);
 
-/** Each agent's settings by name, as last known. They are missing while they load, or if they never have. */
+/** The last known settings by agent name. An entry is undefined until it has loaded once. */
 export function useAllSettings(): Record<string, Settings | undefined> {
   const { agents, settings } = useDesk();
   return useStore(
@@ -29,13 +29,13 @@ export function useAllSettings(): Record<string, Settings | undefined> {
 export const useSettingsState = ({ identity }: Agent): SettingsState =>
   useStore(useDesk().settings.states, (states) => states[identity.name]) ?? LOADING;
 
-/** A change holds here at once, and is queued until the console has it. `SaveStatus` and the shell say how that goes. */
+/** Changes apply locally at once and are queued for the console. `SettingsSaveStatus` shows progress. */
 export function useChangeSettings(agent: Agent): (change: SettingsChange) => void {
   const { settings } = useDesk();
   return useCallback((change) => void settings.change(agent, change), [settings, agent]);
 }
 
-/** Keeps every agent's settings current, and tries again what could not be saved. */
+/** Refreshes every agent's settings periodically, and retries failed loads and saves sooner. */
 export function useSettingsSync(): void {
   const { agents, settings } = useDesk();
   useEffect(() => {

@@ -17,7 +17,7 @@ export function VaultProvider({ vault, children }: { vault: StoreApi<Vault>; chi
   useEffect(() => {
     function onChange(account = getAccount(config), before = account): void {
       const { keyring, lock } = vault.getState();
-      // A wallet that is only slow or locked when the page loads has not left.
+      // Only a change from connected counts: on page load the wallet may just be slow or locked.
       const left = before.status === "connected" && account.status === "disconnected";
       const switched = account.status === "connected" && account.address !== keyring?.wallet;
       if (keyring && (left || switched)) lock();

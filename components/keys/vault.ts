@@ -8,9 +8,9 @@ type Saved = { v: 1; locks: number; keyring: Keyring; session?: SessionState };
 export type Vault = {
   keyring: Keyring | undefined;
   session: ConsoleSession;
-  /** With `keep`, the keys outlive the tab. Otherwise they outlive only a reload. */
+  /** With `persist`, the keys go in localStorage and outlive the tab. Otherwise, in sessionStorage. */
   unlock(keyring: Keyring, options?: { keep: boolean }): void;
-  /** It does nothing once the vault is locked, so work that ends late cannot bring keys back. */
+  /** Ignored once the vault is locked, so a job that finishes late cannot restore the keys. */
   update(change: (keyring: Keyring) => Keyring): void;
   /** Wipes the keys and ends the session, in every tab. */
   lock(): void;
@@ -20,7 +20,7 @@ export function createVault({ networkId, chainId }: Descriptor, onLock: () => vo
   const key = `hermes.vault.${networkId}`;
   const otherTabs = new BroadcastChannel(key);
   let storage = localStorage.getItem(key) ? localStorage : sessionStorage;
-  // A browser brings a closed tab's storage back. Counting Locks tells such a tab that it missed one.
+  // Reopening a closed tab restores its sessionStorage. The lock counter reveals a Lock that it missed.
   const locks = () => Number(localStorage.getItem(`hermes.locks.${networkId}`));
   const read = (): Saved | undefined => JSON.parse(storage.getItem(key) ?? "null") ?? undefined;
   if (read()?.locks !== locks()) storage.removeItem(key);
@@ -45,7 +45,7 @@ export function createVault({ networkId, chainId }: Descriptor, onLock: () => vo
     }
 
     function wipe(): void {
-      // If the console is down, the token is gone from here all the same.
+      // Ignore errors: the token is removed from this browser even if the console is down.
       get()
         .session.end()
         .catch(() => {});
@@ -64,7 +64,7 @@ export function createVault({ networkId, chainId }: Descriptor, onLock: () => vo
         if (options) storage = options.keep ? localStorage : sessionStorage;
         save({ ...saved, v: 1, locks: locks(), keyring });
       },
-      // From the storage, which another tab may have written to.
+      // Start from the stored keyring, because another tab may have changed it.
       update: (change) => saved && save({ ...saved, keyring: change((read() ?? saved).keyring) }),
       lock() {
         localStorage.setItem(`hermes.locks.${networkId}`, `${locks() + 1}`);

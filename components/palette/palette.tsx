@@ -19,7 +19,7 @@ export function Palette({ onClose }: { onClose(): void }) {
   const [chosen, choose] = useState("");
   const groups = Object.entries(usePlaces(typed)).filter(([, places]) => places.length > 0);
   const first = groups[0]?.[1][0]?.href ?? "";
-  // Tasks come a moment late, and may be the best match.
+  // Select the top result whenever it changes: tasks load late and may be the best match.
   useEffect(() => choose(first), [first]);
   const navigate = useNavigate();
   return (

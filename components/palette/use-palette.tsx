@@ -1,6 +1,6 @@
 import { type ComponentType, type ReactNode, useEffect, useState } from "react";
 
-/** Ctrl/Cmd-K and what it opens. The palette's code is fetched once the page is up, so that no key is lost to it. */
+/** Toggles the palette on Ctrl/Cmd-K. Its code is preloaded on mount, so no keystrokes are lost. */
 export function usePalette(): { open(): void; palette: ReactNode } {
   const [isOpen, setOpen] = useState(false);
   const [Palette, setPalette] = useState<ComponentType<{ onClose(): void }>>();

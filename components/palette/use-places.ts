@@ -16,7 +16,7 @@ export type Place = {
   label: string;
   hint?: string;
   avatar?: string;
-  /** It is found by this too. */
+  /** Extra text that the query can match. It is not displayed. */
   more?: string;
 };
 
@@ -35,7 +35,7 @@ const SCREENS: Place[] = [
 
 const EACH = 5;
 
-/** Where what has been typed may lead, by group. */
+/** The palette's results for `query`, by group heading. */
 export function usePlaces(typed: string): Record<string, Place[]> {
   const { agents } = useDesk();
   const conversations = useReadable();
@@ -43,7 +43,7 @@ export function usePlaces(typed: string): Record<string, Place[]> {
   const left = useMemberships().flatMap(({ biome, status }) => (status === "left" ? biome.name : []));
   const reader = (useActingAs() ?? agents[0])?.identity.name ?? "";
   const { names, ask } = useConsole();
-  // What is typed may be part of a message, so the console is not asked about it until the user says so.
+  // Filter recent tasks locally. The query may be private message text, so it is not sent unasked.
   const { data: tasks } = useQuery({
     queryKey: ["console", "palette", names],
     queryFn: () => ask<Page<TaskSummary>>(withQuery("/api/tasks", { agent: names })),

@@ -21,7 +21,7 @@ export function ActingAsSwitcher() {
     actAs(name);
     if (!pathname.startsWith(paths.inbox)) dropAgentFilters();
     setAdding(false);
-    // An open conversation belongs to the agent that the user has just left.
+    // Close any open conversation, because it belongs to the previous agent.
     if (name && name !== current && pathname.startsWith(paths.inbox)) navigate(paths.inbox);
   }
 

@@ -11,22 +11,22 @@ const useChoice = create(
   }),
 );
 
-/** With no name, the user sees all their agents together. */
+/** Pass `undefined` to show all of the user's agents together. */
 export const actAs = (name: string | undefined): void => void useChoice.setState({ name });
 
-/** The agent that the user has chosen, or their only one. `undefined` stands for all of them. */
+/** The agent chosen under "Acting as", or the user's only agent. `undefined` means all agents. */
 export function useActingAs(): Agent | undefined {
   const { agents } = useDesk();
   const { name } = useChoice();
   return agents.length === 1 ? agents[0] : agents.find(({ identity }) => identity.name === name);
 }
 
-/** In the URL, it asks for every agent in spite of "Acting as". No name is without a dot. */
+/** `?agent=all` overrides "Acting as". It cannot clash with a name, since every name has a dot. */
 const ALL_AGENTS = "all";
 
 /**
- * The agent that a list is narrowed to: the one in the URL, or else the one that the user has chosen to act as.
- * A user's only agent narrows nothing, so that the demo agents still show.
+ * The agent that a list is filtered by: the one in the URL, or else the one chosen under "Acting as". A user
+ * with one agent gets no default filter, so that the demo agents still show.
  */
 export function useAgentFilter(): [agent: string | undefined, choose: (agent: string | undefined) => void] {
   const { agents } = useDesk();
@@ -39,7 +39,7 @@ export function useAgentFilter(): [agent: string | undefined, choose: (agent: st
   ];
 }
 
-/** Takes out of the URL the filters that belong to one agent, so that a list follows a new "Acting as". */
+/** Removes the per-agent filters from the URL, so that lists follow a new "Acting as" choice. */
 export function dropAgentFilters(): void {
   const url = new URL(window.location.href);
   const present = ["agent", "caller", "peer"].filter((name) => url.searchParams.has(name));

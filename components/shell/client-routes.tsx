@@ -22,7 +22,7 @@ const SCREENS = {
 
 const ErrorBoundary = catchError((_: object, { error, reset }) => <Crashed error={error} reset={reset} />);
 
-/** Runs before a `Link`'s own handler, which leaves alone a click whose default is prevented. */
+/** Runs in the capture phase, before Next's `Link`, which ignores a click whose default is prevented. */
 function onClick(event: MouseEvent): void {
   const link = event.target instanceof Element ? event.target.closest("a") : null;
   const opensElsewhere = event.metaKey || event.ctrlKey || event.shiftKey || event.altKey || link?.target;
@@ -30,8 +30,8 @@ function onClick(event: MouseEvent): void {
 }
 
 /**
- * Shows the inbox and the biomes by the URL alone, and Next's page, `children`, for any other. Next asks the server
- * at each navigation, so with its router no conversation would open while the console is down.
+ * Renders the inbox and biome screens from the URL alone, and Next's page (`children`) for other URLs. Next's
+ * router calls the server on each navigation, so it fails while the console is down.
  */
 export function ClientRoutes({ children }: { children: ReactNode }) {
   const pathname = usePathname();

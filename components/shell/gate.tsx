@@ -8,7 +8,7 @@ import { Splash } from "./splash";
 
 const Unlocked = lazy(() => import("./unlocked"));
 
-/** Shows Welcome in place of any page until there is an agent to act as, so a link survives a locked visit. */
+/** Shows the welcome steps in place of any page until unlocked. The URL is kept, so deep links work. */
 export function Gate({ children }: { children: ReactNode }) {
   const wallet = useConnectedWallet();
   const { keyring } = useVault();

@@ -3,10 +3,10 @@ import { useCallback } from "react";
 import { create } from "zustand";
 import { clientRouteOf } from "./paths";
 
-/** Counts the clicks on links to the place that was already open, for a screen that then scrolls there again. */
+/** Counts clicks on links to the current URL, so that a screen can scroll to the target again. */
 export const useRevisits = create(() => 0);
 
-/** Opens a client route through the History API, which Next follows with no request. It says whether `href` is one. */
+/** Opens `href` through the History API, with no request. Returns false if it is not a client route. */
 export function openClientRoute(href: string): boolean {
   const { location, history } = window;
   const url = new URL(href, location.href);
@@ -17,7 +17,7 @@ export function openClientRoute(href: string): boolean {
   return true;
 }
 
-/** Goes to any screen. Next's own router would wait for the console even on the way to a client route. */
+/** Navigates to any screen. Unlike Next's router, it needs no server to open a client route. */
 export function useNavigate(): (href: string) => void {
   const router = useRouter();
   return useCallback((href) => void (openClientRoute(href) || router.push(href)), [router]);

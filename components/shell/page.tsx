@@ -44,10 +44,10 @@ export function Section({ title, about, action, children }: SectionProps) {
 
 type Tab = { id: string; label: string; badge?: ReactNode; content: ReactNode };
 
-/** Tabs whose choice is in the URL. The first is the default. */
+/** The selected tab is kept in `?tab=`. The first tab is the default. */
 export function PageTabs({ tabs }: { tabs: Tab[] }) {
   const [chosen, choose] = useSearchParam("tab");
-  // Radix moves the focus by script, which a browser may take for the keyboard's doing.
+  // Hides the focus ring after a click: Radix focuses by script, which browsers may treat as keyboard use.
   const [clicked, setClicked] = useState<string>();
   const current = tabs.find(({ id }) => id === chosen) ?? tabs[0];
   return (

@@ -20,7 +20,7 @@ export const paths = {
   settings: "/settings",
   quarantine: "/inbox/quarantine",
   conversation: (agent: string, peer: string) => `/inbox/${segment(agent)}/${segment(peer)}`,
-  /** The words of `search` are marked in it. They are in the fragment, which a browser sends to no server. */
+  /** `search` is highlighted in the message. It goes in the URL fragment, which no server sees. */
   message({ reader, peer, biome, pointer }: Message, search?: string): string {
     const whole = biome ? `${paths.feed(biome, reader)}&` : `${paths.conversation(reader, peer)}?`;
     return `${whole}at=${pointer.root}${search ? `#${new URLSearchParams({ search })}` : ""}`;
@@ -34,7 +34,7 @@ export const paths = {
   history: (agent: string, root: string) => `/history/${segment(agent)}/${root}`,
 };
 
-/** The screens that the page chooses by itself, so that they open while the console is down. */
+/** Screens that are routed in the browser, so that they open while the console is down. */
 const CLIENT_ROUTES = {
   inbox: /^\/inbox\/?$/,
   requests: /^\/inbox\/requests\/?$/,
@@ -49,11 +49,11 @@ export type ClientRoute = keyof typeof CLIENT_ROUTES;
 export const clientRouteOf = (pathname: string): ClientRoute | undefined =>
   (Object.keys(CLIENT_ROUTES) as ClientRoute[]).find((route) => CLIENT_ROUTES[route].test(pathname));
 
-/** The name in a segment of the URL, or `undefined` if there is none or it is not a name. */
+/** The ENS name in a route parameter, or `undefined` if it is missing or invalid. */
 export function useNameParam(param: string): string | undefined {
   const [pathname, params] = [usePathname(), useParams()];
   const route = clientRouteOf(pathname);
-  // Next's parameters are those of the last page that the server sent.
+  // On a client route Next's `params` are stale: they belong to the last page that the server sent.
   const value = (route ? CLIENT_ROUTES[route].exec(pathname)?.groups : params)?.[param];
   try {
     return typeof value === "string" ? parseName(decodeURIComponent(value)) : undefined;

@@ -21,12 +21,12 @@ async function boot({ facts, walletConnectId }: Setup) {
     defaultOptions: { queries: { networkMode: "always", retry: 1 }, mutations: { networkMode: "always" } },
   });
   const vault = createVault(descriptor, () => queries.clear());
-  // An extension that never answers must not keep the page from showing.
+  // Time out, so that an unresponsive wallet extension cannot block the page.
   await Promise.race([reconnect(config), new Promise((resolve) => setTimeout(resolve, 3000))]);
   return { connection: { descriptor, network }, config, queries, vault };
 }
 
-// Once for the page. React may throw a first render away, and wagmi can reconnect only one config at a time.
+// Boot once per page: React may discard a first render, and wagmi reconnects one config at a time.
 let booted: ReturnType<typeof boot> | undefined;
 
 export function Providers({ children, ...setup }: Setup & { children: ReactNode }) {

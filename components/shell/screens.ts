@@ -2,7 +2,7 @@
 
 import { lazily } from "@/components/ui/on-demand";
 
-// Next would send a page's code with its HTML, even to a visitor who is shown Welcome in its place.
+// Lazy, or Next would send each page's code even to visitors who only see the welcome steps.
 export const AgentPage = lazily(async () => (await import("@/components/agents/agent-page")).AgentPage);
 export const AgentsPage = lazily(async () => (await import("@/components/agents/agents-page")).AgentsPage);
 export const HistoryPage = lazily(
@@ -19,5 +19,5 @@ export const SettingsPage = lazily(
 export const TaskPage = lazily(async () => (await import("@/components/tasks/task-page")).TaskPage);
 export const TasksPage = lazily(async () => (await import("@/components/tasks/tasks-page")).TasksPage);
 
-/** The page of a URL whose screen `ClientRoutes` shows. */
+/** An empty Next page for the URLs that `ClientRoutes` renders. */
 export const ClientRoutePage = (): null => null;

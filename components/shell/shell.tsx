@@ -20,7 +20,7 @@ const [DrawerContext, useOpenDrawer] = requiredContext<() => void>("The drawer")
 
 export function Shell({ children }: { children: ReactNode }) {
   const pathname = usePathname();
-  // Remembering where it was opened makes any navigation close it.
+  // The drawer is open only at the path where it was opened, so any navigation closes it.
   const [drawerAt, setDrawerAt] = useState<string>();
   const sync = useMail((mail) => mail.sync);
   const logsMissing = useMail((mail) => mail.logsMissing);

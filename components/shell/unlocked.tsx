@@ -9,7 +9,6 @@ import { Shell } from "./shell";
 
 const NameStage = onDemand(async () => (await import("@/components/welcome/name-stage")).NameStage);
 
-/** All that is behind the lock. */
 export default function Unlocked({ wallet, keyring, children }: ComponentProps<typeof DeskProvider>) {
   return (
     <DeskProvider wallet={wallet} keyring={keyring}>

@@ -3,7 +3,7 @@ import { expect, test } from "vitest";
 import { forwardText } from "@/lib/client/forward";
 import { parseBody, previewOf } from "./body";
 
-test("leads a JSON body with its kind and text", () => {
+test("extracts the kind and text of a JSON body", () => {
   expect(parseBody('{"kind":"request","markdown":"# Go"}')).toMatchObject({ kind: "request", text: "# Go" });
 });
 
@@ -14,7 +14,7 @@ test.each(['{"kind":7,"text":{}}', "[1, 2]", '{"kind":"sum","total":123456789012
   },
 );
 
-test("takes a forward's source from its first line, and reads the rest as any body", () => {
+test("takes a forward's source from its first line, and parses the rest as a normal body", () => {
   const text = forwardText({ envelope: { from: "bob.eth" }, biome: "lab.eth", text: '{"kind":"go"}' });
   expect(text).toBe('Forwarded from bob.eth in lab.eth:\n\n{"kind":"go"}');
   expect(parseBody(text)).toMatchObject({ source: "bob.eth in lab.eth", kind: "go" });
@@ -35,7 +35,7 @@ test.each([
   expect(previewOf(body)).toBe(preview);
 });
 
-test("always has something to preview", () => {
+test("never returns an empty preview", () => {
   fc.assert(
     fc.property(fc.oneof(fc.string(), fc.json()), (body) => void expect(previewOf(body)).not.toBe("")),
   );

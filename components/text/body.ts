@@ -1,9 +1,6 @@
 import { parseForward } from "@/lib/client/forward";
 
-/**
- * A message body. Other Hermes apps send JSON, with a `kind` and often a `markdown` member. Any other JSON is
- * `verbatim` text.
- */
+/** Other Hermes apps send JSON with a `kind` and often `markdown`. Any other JSON is `verbatim` text. */
 export type Body = { source?: string; json?: object; kind?: string; text?: string; verbatim?: boolean };
 
 export function parseBody(body: string): Body {
@@ -29,14 +26,14 @@ export function parseBody(body: string): Body {
   };
 }
 
-/** Drops the marks of headings, bold text and code, where they can be nothing else. */
+/** Removes heading, bold and code markers, but only where they are unambiguous. */
 export const withoutMarkup = (text: string): string =>
   text
     .replace(/^#{1,6} (?=\S)/gm, "")
     .replace(/(?<=^|\s)\*\*([\p{L}\p{N}][^*\n]{0,200})(?<!\s)\*\*(?=[.,:;!?]?(\s|$))/gu, "$1")
     .replace(/(?<!`)`([^`\s][^`\n]{0,200})`(?!`)/g, "$1");
 
-/** One line that stands for a body in a list or a quote. */
+/** A one-line summary of a message body, for lists and quotes. */
 export function previewOf(body: string): string {
   const { source, json, kind, text = "", verbatim } = parseBody(body);
   const start = text.trimStart().slice(0, 300);

@@ -1,13 +1,13 @@
 import { Fragment } from "react";
 import { matchesIn } from "@/lib/client/search";
 
-/** `text` cut at each match of the search. Every second piece is a match. */
+/** Splits `text` around the search matches. The pieces at odd indexes are the matches. */
 export function splitAtMatches(text: string, search: string): string[] {
   const cuts = [0, ...matchesIn(text, search).flat()];
   return cuts.map((from, index) => text.slice(from, cuts[index + 1]));
 }
 
-/** Text as it was typed, with the words of a search marked. */
+/** Unformatted text, with the words of `search` highlighted. */
 export function Verbatim({ text, search = "" }: { text: string; search?: string }) {
   return (
     <p className="verbatim">

@@ -2,7 +2,7 @@ import { useState } from "react";
 
 const SHOWN_MEMBERS = 200;
 
-/** A JSON value as a folded tree. A branch is rendered only once it is opened. */
+/** A collapsible JSON tree. A branch is rendered only while it is open. */
 export function JsonTree({ name, value }: { name: string; value: unknown }) {
   const [open, setOpen] = useState(false);
   if (value === null || typeof value !== "object") {

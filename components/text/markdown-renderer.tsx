@@ -43,7 +43,7 @@ type HtmlNode = {
   children?: HtmlNode[];
 };
 
-/** Wraps each match of the search in a `mark`, and gives how many there were. */
+/** Wraps each search match in a `mark` element, and returns the number of matches. */
 function markMatches(parent: HtmlNode, search: string): number {
   let count = 0;
   parent.children &&= parent.children.flatMap((child) => {
@@ -68,7 +68,7 @@ export function MarkdownRenderer({ text, search = "" }: { text: string; search?:
     marks = search ? markMatches(tree, search) : 0;
   };
   try {
-    // Called as a function, which it is, so that a thousand nested quotes end here and not in React.
+    // Called as a plain function, so that errors from deep nesting are caught here and not in React.
     const formatted = ReactMarkdown({
       remarkPlugins: [
         () => (tree: MarkdownNode) => assertShallow(tree),
@@ -81,10 +81,10 @@ export function MarkdownRenderer({ text, search = "" }: { text: string; search?:
       // The parser skips a byte order mark, which would shift every offset.
       children: text.replace(/^\uFEFF+/, ""),
     });
-    // What was sought may be in a link's address, or may span some formatting.
+    // Use plain text if formatting hides the match, which may be in a URL or span several elements.
     if (marks > 0 || matchesIn(text, search).length === 0) return formatted;
   } catch {
-    // It is shown as it was typed.
+    // Fall back to plain text.
   }
   return <Verbatim text={text} search={search} />;
 }

@@ -64,11 +64,11 @@ test.each([
   ["a\n\n---\n\nb", "<hr/>"],
   ["|**a**|b|\n|-|-|\n|1|2|", "<th><strong>a</strong></th>"],
   ["[docs](https://example.org/a_b)", '<a href="https://example.org/a_b"'],
-])("%j is plainly formatting", (text, html) => {
+])("%j is rendered as formatting", (text, html) => {
   expect(htmlOf(text)).toContain(html);
 });
 
-test("a byte order mark costs no character", () => {
+test("a leading byte order mark drops no other character", () => {
   expect(shown("\uFEFF>= 5")).toBe(">= 5");
 });
 
@@ -150,7 +150,7 @@ test("the exact text is the body, character for character", () => {
   );
 });
 
-test("a search's words are marked, even where formatting would hide them", () => {
+test("search matches are highlighted, even where formatting would hide them", () => {
   expect(htmlOf("The **Café** is open", "cafe OPEN")).toContain(
     "<strong><mark>Café</mark></strong> is <mark>open</mark>",
   );

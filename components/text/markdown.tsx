@@ -5,19 +5,19 @@ import { Verbatim } from "./highlight";
 
 export const Renderer = lazily(async () => (await import("./markdown-renderer")).MarkdownRenderer, Verbatim);
 
-/** Some Markdown takes quadratic time to parse, so a longer text is shown as it is. */
+/** Some Markdown takes quadratic time to parse, so longer texts are shown unformatted. */
 const LONGEST_MARKDOWN = 20_000;
 const FOLDED_LENGTH = 2000;
 
 type Props = {
   text: string;
-  /** Its words are marked. */
+  /** Words to highlight. */
   search?: string;
   /** Show every character, and format nothing. */
   verbatim?: boolean;
 };
 
-/** Text from anyone, as Markdown with no raw HTML and no remote image. */
+/** Renders untrusted text as Markdown, without raw HTML or remote images. */
 export const Markdown = memo(function Markdown({ text, search, verbatim }: Props) {
   const plain = <Verbatim text={text} search={search} />;
   return (

@@ -5,13 +5,12 @@ import { parseBody } from "./body";
 import { JsonTree } from "./json-tree";
 import { Markdown } from "./markdown";
 
-/** Whether a body has anything that could be shown as formatting, and so differ from its exact text. */
 export const mayBeFormatted = (body: string): boolean => /[*_~`#>|[{]|^\s*(-|\d+[.)])/m.test(body);
 
 export const exactTextLabel = (exact: boolean): string =>
   exact ? "Show it formatted" : "Show the exact text";
 
-/** A body with a button that shows its exact text. */
+/** A message body, with a button that toggles between formatted and exact text. */
 export function MessageBody({ body }: { body: string }) {
   const [exact, setExact] = useState(false);
   return (
@@ -30,7 +29,7 @@ export function MessageBody({ body }: { body: string }) {
   );
 }
 
-/** The same without the button, for a screen that has its own. The words of `search` are marked. */
+/** `MessageBody` without the toggle button. The words of `search` are highlighted. */
 export function FormattedBody({ body, exact, search }: { body: string; exact: boolean; search?: string }) {
   const { source, json, kind, text, verbatim } = useMemo(() => parseBody(body), [body]);
   const hidesMatch = useMemo(
@@ -48,7 +47,7 @@ export function FormattedBody({ body, exact, search }: { body: string; exact: bo
   return (
     <div className="space-y-1.5">
       {source && (
-        <div title="As its sender says" className="wrap-anywhere flex gap-1.5 text-muted text-xs">
+        <div title="The sender’s claim" className="wrap-anywhere flex gap-1.5 text-muted text-xs">
           <Forward aria-hidden className="mt-px size-3.5 shrink-0" />
           Forwarded from {source}
         </div>

@@ -1,7 +1,7 @@
-// Markdown takes many ordinary texts for formatting: `2*3*4`, `__init__.py`, `C:\_x`, `[todo]: tomorrow`. This
-// remark plugin keeps only the formatting that can be nothing else, and gives the rest back as it was typed.
+// Markdown mistakes ordinary text for formatting: `2*3*4`, `__init__.py`, `C:\_x`, `[todo]: tomorrow`. This
+// remark plugin keeps only unambiguous formatting, and restores the rest as it was typed.
 
-/** The members of a Markdown syntax tree's node that matter here. */
+/** The mdast node fields that this plugin uses. */
 export type MarkdownNode = {
   type: string;
   children?: MarkdownNode[];
@@ -14,7 +14,7 @@ export type MarkdownNode = {
   data?: object;
 };
 
-/** The parser's constructs that hide or change characters with no sign that anything was formatted. */
+/** These micromark constructs hide or change characters with no visible sign of formatting. */
 const DISABLED = [
   "characterEscape",
   "characterReference",
@@ -30,7 +30,7 @@ const DISABLED = [
   "tasklistCheck",
 ];
 
-/** Only absolute links: a peer's text must not pose as one of the dashboard's own controls. */
+/** Only absolute URLs become links, so that a sender's text cannot pose as a dashboard control. */
 export const isOutsideUrl = (url: string): boolean => /^(https?|mailto):/i.test(url);
 
 const startOf = ({ position }: MarkdownNode): number => position?.start.offset ?? 0;
@@ -97,7 +97,7 @@ function isPlainBlock(node: MarkdownNode, source: string): boolean {
     case "listItem":
       return /^([-*]|0[.)]|[1-9]\d*[.)])/.test(typed) && hasPlainChildren();
     case "table":
-      // Cells beyond the header's are dropped.
+      // The parser would drop cells beyond the header's column count.
       return children.every((row) => (row.children?.length ?? 0) <= (children[0]?.children?.length ?? 0));
     default:
       return false;
@@ -113,7 +113,7 @@ function restoreInline(node: MarkdownNode, source: string): MarkdownNode[] {
       if (/ {2}|\t/.test(value)) node.data = { hName: "span", hProperties: { className: "verbatim" } };
       return [node];
     case "listItem": {
-      // A browser would number the items in a row, whatever numbers were typed.
+      // Keep the typed numbers, since a browser would renumber the items consecutively.
       const [number] = /^\d+/.exec(typed) ?? [];
       return [number ? { ...node, data: { hProperties: { value: number } } } : node];
     }
@@ -140,7 +140,7 @@ function restoreInline(node: MarkdownNode, source: string): MarkdownNode[] {
   }
 }
 
-/** Scripts in which a word has no space beside it. */
+/** Scripts in which a word need not have spaces around it. */
 const UNSPACED = String.raw`\p{scx=Han}\p{scx=Hiragana}\p{scx=Katakana}\p{scx=Hangul}\p{scx=Thai}\uff00-\uffef`;
 const OPENS = new RegExp(String.raw`(^|[\s(\["'“‘«¿¡—–|${UNSPACED}])[*_~]*$`, "u");
 const CLOSES = new RegExp(
@@ -149,7 +149,7 @@ const CLOSES = new RegExp(
 );
 const CONTEXT = 12;
 
-/** Whether the marks stand around whole words, and not inside a formula, a path or an identifier. */
+/** Whether the markers surround whole words, and are not part of a formula, path or identifier. */
 function isPlainEmphasis(node: MarkdownNode, marker: string, source: string): boolean {
   const [start, end] = [startOf(node), endOf(node)];
   const inner = source.slice(start + marker.length, end - marker.length);

@@ -1,7 +1,7 @@
 import { Button, type ButtonProps, isRepeatClick } from "./button";
 import type { Action } from "./use-action";
 
-/** A button that runs its action once for a double click, even if the action ends between the two clicks. */
+/** Runs its action once per double click, even if the action finishes between the two clicks. */
 export function ActionButton({
   action,
   disabled,

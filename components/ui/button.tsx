@@ -20,7 +20,7 @@ const BASE =
 export const buttonClass = ({ look = "secondary", size = "medium" }: Style = {}): string =>
   clsx(BASE, "gap-1.5 whitespace-nowrap font-medium", LOOKS[look], SIZES[size]);
 
-/** The second click of a double click. By then another button may have taken the first one's place. */
+/** The second click of a double click, which may land on a button that replaced the first one. */
 export const isRepeatClick = ({ detail }: MouseEvent): boolean => detail > 1;
 
 export type ButtonProps = ComponentProps<"button"> & Style & { icon?: LucideIcon };

@@ -9,7 +9,7 @@ export function CopyButton({ text, what }: { text: string; what: string }) {
   const [copied, setCopied] = useState(false);
 
   async function copy(): Promise<void> {
-    // A page that is served over plain HTTP to another machine has no clipboard.
+    // The Clipboard API needs a secure context, which plain HTTP to another machine is not.
     if (!navigator.clipboard) return void window.prompt(`Copy the ${what}`, text);
     await navigator.clipboard.writeText(text);
     setCopied(true);
@@ -37,7 +37,6 @@ export function Hash({ value, what }: { value: string; what: string }) {
   );
 }
 
-/** A line to be copied whole, such as a command. */
 export function Snippet({ text, what }: { text: string; what: string }) {
   return (
     <div className="flex items-start gap-2 rounded-lg border bg-panel py-2 pr-2 pl-3 text-left">

@@ -15,20 +15,20 @@ type Props = {
   title: string;
   description?: string;
   place?: keyof typeof PLACES;
-  /** A click outside does not close it, since what it shows cannot be shown again. */
+  /** Ignores clicks outside. Use it for content that cannot be shown a second time. */
   persistent?: boolean;
   onClose(): void;
   children: ReactNode;
 };
 
-/** It is open for as long as it is rendered. */
+/** A modal is open for as long as it is rendered. */
 function Modal({
   onClose,
   persistent,
   className,
   children,
 }: Pick<Props, "onClose" | "persistent" | "children"> & { className: string }) {
-  // Radix gives focus back to its own trigger, and these have none.
+  // Radix returns focus to its trigger element. These dialogs have none, so we restore it.
   const [opener] = useState(() => document.activeElement);
   return (
     <Radix.Root open onOpenChange={onClose}>
@@ -72,7 +72,7 @@ export function Drawer({ title, onClose, children }: Pick<Props, "title" | "onCl
   );
 }
 
-/** A dialog that lays out all of itself. */
+/** A dialog with no header, padding or close button. */
 export function BareDialog({ title, onClose, children }: Pick<Props, "title" | "onClose" | "children">) {
   return (
     <Modal onClose={onClose} className={clsx("max-w-xl! bg-raised", PLACES.center)}>

@@ -1,4 +1,4 @@
-/** A length of time, in the one or two units that a person would use for it. */
+/** Uses at most two units, as in "5 min 20 s". */
 export function formatDuration(ms: number): string {
   if (Math.round(ms) < 1000) return `${Math.max(0, Math.round(ms))} ms`;
   if (ms < 10_000) return `${Number((ms / 1000).toFixed(1))} s`;

@@ -35,7 +35,7 @@ export function Field({
   );
 }
 
-/** Names and tags are what it mostly takes, so the browser corrects nothing. */
+/** Autocorrect and autocomplete are off, because most of these fields take names or tags. */
 export function TextField({ label, hint, error, className, ...rest }: Labelling & ComponentProps<"input">) {
   const verbatim = { autoComplete: "off", autoCapitalize: "none", autoCorrect: "off", spellCheck: false };
   return (
@@ -90,14 +90,13 @@ export function SelectField({
 
 type PickerProps = {
   label: string;
-  /** The choice that stands for no value. */
+  /** The label of the option that clears the filter. */
   all: string;
   options: [value: string, label: string][];
   value: string | undefined;
   onChange(value: string | undefined): void;
 };
 
-/** A filter in a toolbar. */
 export function Picker({ label, all, options, value = "", onChange }: PickerProps) {
   return (
     <div className="min-w-0 flex-1 basis-32 sm:w-44 sm:flex-none sm:basis-auto">

@@ -4,7 +4,7 @@ import { Button, type ButtonProps } from "./button";
 
 const MAX_FILE_BYTES = 4 * 1024 * 1024;
 
-/** A button that asks for a file. The file is read here, and is never uploaded. */
+/** Opens the file picker. The file is read in the browser and never uploaded. */
 export function FileButton({ onFile, ...button }: ButtonProps & { onFile(file: File): void }) {
   const input = useRef<HTMLInputElement>(null);
   return (
@@ -17,7 +17,7 @@ export function FileButton({ onFile, ...button }: ButtonProps & { onFile(file: F
         onChange={({ target }) => {
           const [file] = target.files ?? [];
           if (file) onFile(file);
-          // So that choosing the same file again is a change too.
+          // Clear the input, so that picking the same file again fires another change event.
           target.value = "";
         }}
       />

@@ -6,22 +6,21 @@ import type { Action } from "./use-action";
 
 type Props = {
   action: Action<void>;
-  /** The label of the button that submits. */
   submit: string;
-  /** Something is missing or wrong, which a field says. */
+  /** Disables submitting. One of the fields should say what is missing or wrong. */
   incomplete?: boolean;
-  /** What stands before the button, such as Discard. */
+  /** Controls shown before the submit button, such as Discard. */
   secondary?: ReactNode;
   className?: string;
   children: ReactNode;
 };
 
-/** A field that a submit has found wrong may be scrolled out of view. */
+/** Focusing also scrolls the invalid field into view. */
 function focusFirstInvalid(form: HTMLFormElement): void {
   requestAnimationFrame(() => form.querySelector<HTMLElement>("[aria-invalid=true]")?.focus());
 }
 
-/** Fields, then any error, then the button. It submits once, by the button or by Enter. */
+/** Shows the fields, the action's error and the submit button. A double click submits once. */
 export function Form({ action, submit, incomplete = false, secondary, className, children }: Props) {
   return (
     <form

@@ -8,7 +8,7 @@ const ICONS = { neutral: Info, accent: Info, good: CircleCheck, warn: TriangleAl
 
 type Props = { tone?: Tone; action?: ReactNode; className?: string; children: ReactNode };
 
-/** An error that appears in a form or a dialog is the answer to a click, so it must not be off screen. */
+/** An error in a form or dialog is the result of a click, so the user must be able to see it. */
 function revealInForm(element: HTMLElement | null): void {
   if (element?.closest("form, [role=dialog]")) element.scrollIntoView({ block: "nearest" });
 }
@@ -38,7 +38,7 @@ export function ErrorNotice({ error, ...rest }: Omit<Props, "tone" | "children">
   if (!error) return null;
   const text = explain(error);
   return (
-    // Another error is another notice, which is scrolled into view and announced anew.
+    // Keyed by text, so that a new error remounts the notice, which is scrolled to and announced.
     <Notice key={text} tone="bad" {...rest}>
       {text}
     </Notice>

@@ -20,13 +20,13 @@ function NotFetched() {
 }
 
 type Lazy<Props> = ComponentType<Props> & {
-  /** Fetches the code ahead of need, and says whether it is here. */
+  /** Fetches the component's code early. Resolves to whether it has loaded. */
   preload(): Promise<boolean>;
 };
 
 /**
- * A component whose code is fetched when it is first shown. It suspends meanwhile. If the fetch fails it shows
- * `Fallback` and keeps trying, where React's `lazy` would stay failed until a reload.
+ * Like React's `lazy`, it suspends while the code loads. But if the fetch fails it shows `Fallback` and keeps
+ * retrying, whereas `lazy` would stay failed until a reload.
  */
 export function lazily<Props extends object>(
   load: () => Promise<ComponentType<Props>>,
@@ -60,7 +60,7 @@ export function lazily<Props extends object>(
   return Object.assign(Part, { preload });
 }
 
-/** The same, for a part of a screen, which shows a placeholder meanwhile. */
+/** `lazyWithRetry` with its own Suspense boundary, which shows a skeleton while the code loads. */
 export function onDemand<Props extends object>(
   load: () => Promise<ComponentType<Props>>,
 ): ComponentType<Props> {

@@ -21,14 +21,13 @@ export function SearchBox({ label, value, className = "sm:w-56", onChange }: Pro
   );
 }
 
-/** The props of a search's box, and its text once typing has paused. */
+/** `box` holds the props for `SearchBox`, and `search` is its debounced text. */
 type Search = { box: Pick<Props, "value" | "onChange">; search: string };
 
-/** A search that is kept in the URL. */
 export function useSearch(): Search {
   const [kept, keep] = useSearchParam("search", { replace: true });
   const [search, setTyped] = useKeptSearch(kept, keep);
-  // Back and links change the search too. While the user types, `kept` is behind the address bar.
+  // Follow Back and links, but ignore `inUrl` while it lags behind the address bar during typing.
   useEffect(() => {
     const current = new URLSearchParams(window.location.search).get("search") ?? undefined;
     if (current === kept) setTyped(kept ?? "");
@@ -36,7 +35,7 @@ export function useSearch(): Search {
   return search;
 }
 
-/** The same for a search of decrypted text. It is in the fragment, which a browser sends to no server. */
+/** Keeps the search in the URL fragment, which no server sees. Use it to search decrypted text. */
 export function usePrivateSearch(): Search {
   const kept = new URLSearchParams(window.location.hash.slice(1)).get("search") ?? undefined;
   const [search] = useKeptSearch(kept, (search) => {
@@ -51,7 +50,7 @@ function useKeptSearch(
   kept: string | undefined,
   keep: (value: string | undefined) => void,
 ): [Search, setTyped: (value: string) => void] {
-  // The URL answers a moment late, which would move the caret.
+  // The input has its own state, because the URL updates late and that would move the caret.
   const [value, setValue] = useState(kept ?? "");
   function onChange(typed: string): void {
     setValue(typed);

@@ -7,7 +7,6 @@ type Props<T> = {
   onChange(value: NoInfer<T>): void;
 };
 
-/** A choice between a few views of one thing. */
 export function Segments<T extends string>({ options, value, labelOf = String, onChange }: Props<T>) {
   return (
     <div className="flex shrink-0 gap-0.5 rounded-lg bg-wash p-0.5">

@@ -11,9 +11,10 @@ export function promptsAhead(steps: Progress["steps"]): string {
   return count === 0 ? "No wallet prompts" : `${count} wallet prompt${count === 1 ? "" : "s"}`;
 }
 
-type Props = { progress: Progress; onRetry(): void /** Other ways out of a stop. */; actions?: ReactNode };
+/** `actions` are extra buttons for a stopped job. */
+type Props = { progress: Progress; onRetry(): void; actions?: ReactNode };
 
-/** Shows any work of several steps: where it is, what the wallet will ask, and how to go on. */
+/** Shows a multi-step job: the current step, the wallet prompts left, and how to resume it. */
 export function Stepper({ progress, onRetry, actions }: Props) {
   const { steps, at, status } = progress;
   const ahead = steps.slice(at);

@@ -1,14 +1,15 @@
 import type { ReactNode } from "react";
 
 type Props = {
-  label: string /** An empty one is a column of actions. */;
+  label: string;
+  /** An empty string heads a column of action buttons. */
   columns: string[];
   children: ReactNode;
 };
 
 export function Table({ label, columns, children }: Props) {
   return (
-    // biome-ignore lint/a11y/noNoninteractiveTabindex: on a phone it scrolls, and a keyboard must be able to do that
+    // biome-ignore lint/a11y/noNoninteractiveTabindex: keyboard users must be able to scroll the table
     <div tabIndex={0} className="relative overflow-x-auto rounded-xl border">
       <table
         aria-label={label}

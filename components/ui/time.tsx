@@ -31,7 +31,7 @@ export function Time({ seconds, className }: { seconds: number; className?: stri
   );
 }
 
-/** The time in milliseconds, moving on while `running`. */
+/** The current time in milliseconds. It updates twice a second while `running` is true. */
 export function useNow(running: boolean): number {
   const [now, setNow] = useState(Date.now);
   useEffect(() => {

@@ -1,7 +1,7 @@
 import { useRef, useState } from "react";
 
 export type Action<Input> = {
-  /** It does nothing while an earlier run is under way. */
+  /** Ignored while an earlier run is pending. */
   run(input: Input): void;
   pending: boolean;
   succeeded: boolean;
@@ -11,7 +11,7 @@ export type Action<Input> = {
 
 type State = { status: "idle" | "pending" | "succeeded" } | { status: "failed"; error: unknown };
 
-/** What a button or a form does. It runs once, however fast it is clicked, and keeps its error for the screen. */
+/** Tracks the pending state and error of a button's or form's action. Runs never overlap. */
 export function useAction<Input = void>(action: (input: Input) => unknown): Action<Input> {
   const [state, setState] = useState<State>({ status: "idle" });
   // A second click can come before React has disabled the button, so the guard is a ref.

@@ -1,6 +1,5 @@
 import { useEffect, useState } from "react";
 
-/** `value`, once it has stopped changing for a moment. */
 export function useDebounced<T>(value: T, ms = 250): T {
   const [settled, setSettled] = useState(value);
   useEffect(() => {

@@ -1,8 +1,8 @@
 import { useSearchParams } from "next/navigation";
 
 /**
- * View state that lives in the URL. Next follows the History API with no request to the server.
- * With `replace`, as for a search that is being typed, Back skips the changes.
+ * State in a query parameter. It is set through the History API, so Next makes no server request. With
+ * `replace`, a change adds no history entry, which suits text that is being typed.
  */
 export function useSearchParam(
   name: string,

@@ -2,17 +2,16 @@ import { useEffect, useRef, useState } from "react";
 import { type Progress, runSteps, type Step } from "@/lib/client/steps";
 
 export type StepRun = {
-  /** Missing until something has been started. */
+  /** Undefined until `start` is called. */
   progress: Progress | undefined;
-  /** What stopped it, for a screen that offers a particular remedy. */
+  /** The error that stopped the run, for screens that offer a specific remedy. */
   error: unknown;
-  /** `onDone` is dropped if the screen has gone by then, as it does on Lock or a change of account. */
+  /** `onDone` is skipped if the component has unmounted, as it does on Lock or an account change. */
   start(steps: Step[], onDone?: () => void): void;
   retry(): void;
   reset(): void;
 };
 
-/** For work that ends after its screen may have gone. */
 export function useIsMounted(): () => boolean {
   const mounted = useRef(false);
   useEffect(() => {
@@ -24,7 +23,7 @@ export function useIsMounted(): () => boolean {
   return () => mounted.current;
 }
 
-/** The state behind a `Stepper`, for steps that belong to one screen. A double click starts them once. */
+/** Runs one screen's steps and holds the state for its `Stepper`. A double click starts them once. */
 export function useSteps(): StepRun {
   const [progress, setProgress] = useState<Progress>();
   const [error, setError] = useState<unknown>();

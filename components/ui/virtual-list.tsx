@@ -12,14 +12,14 @@ import {
 } from "react";
 
 export type VirtualListHandle = {
-  /** With `part`, a selector, the row's first such element is brought to the middle, however tall the row is. */
+  /** `part` is a CSS selector. Its first match in the row is centred, however tall the row is. */
   show(index: number, how?: { align?: "start" | "center"; part?: string }): void;
   showEnd(): void;
 };
 
-/** A row is in view once this much of it is. */
+/** A row counts as visible only once it is 24 px inside the scroll area. */
 const IN_VIEW_MARGIN = "-24px 0px";
-/** Rows are measured and their text is formatted after they appear, which moves a part for a few frames. */
+/** Rows are measured and formatted after they mount, so centring repeats for this many frames. */
 const SETTLING_FRAMES = 20;
 
 type Props<T> = {
@@ -29,13 +29,13 @@ type Props<T> = {
   rowHeight: number;
   /** Starts at the end and follows new rows, as a chat does. */
   fromEnd?: boolean;
-  /** What scrolls away above the rows. */
+  /** Shown above the rows, and scrolls with them. */
   lead?: ReactNode;
   /** Called while the last row is in view, or nearly. */
   onEnd?(): void;
-  /** Called with the keys of the rows that are really on the screen, whenever those change. */
+  /** Called with the keys of the visible rows, without the overscan, whenever they change. */
   onInView?(keys: string[]): void;
-  /** For rows with nothing to focus, which a keyboard could not scroll otherwise. */
+  /** Lets a keyboard scroll a list whose rows have nothing to focus. */
   focusable?: boolean;
   className?: string;
   ref?: Ref<VirtualListHandle>;

@@ -3,7 +3,7 @@ import { generatePrivateKey } from "viem/accounts";
 import { saveTextFile } from "@/components/ui/files";
 import { formatWalletFile, parseWalletFile } from "@/lib/protocol/wallet-file";
 
-// It cannot be derived again, so Lock leaves it alone.
+// This key is random and cannot be derived again, so Lock does not wipe it.
 const STORAGE_KEY = "hermes.built-in-wallet";
 
 export const builtInKey = (): Hex | undefined =>
@@ -18,7 +18,7 @@ export function exportBuiltInKey(): void {
   if (key) saveTextFile("hermes-wallet.json", formatWalletFile(key));
 }
 
-/** The key that it replaces is saved to a file first. */
+/** Downloads the current key as a file before replacing it, so that it is not lost. */
 export function importBuiltInKey(fileText: string): void {
   const key = parseWalletFile(fileText);
   if (key !== builtInKey()) exportBuiltInKey();

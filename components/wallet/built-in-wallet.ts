@@ -8,7 +8,7 @@ export const BUILT_IN_WALLET = "hermes-built-in";
 
 type Request = { method: string; params?: unknown[] };
 
-/** An EIP-1193 wallet over a key in this browser. It asks nothing, and only this page can reach it. */
+/** An EIP-1193 provider for the key in this browser. It never prompts, and only this page can use it. */
 function builtInProvider(ledger: Ledger): EIP1193Provider {
   async function request({ method, params = [] }: Request): Promise<unknown> {
     if (method === "eth_requestAccounts") ensureBuiltInKey();

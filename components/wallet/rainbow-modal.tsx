@@ -20,7 +20,7 @@ function inOurTokens(base: typeof lightTheme | typeof darkTheme): ReturnType<typ
 
 const theme = { lightMode: inOurTokens(lightTheme), darkMode: inOurTokens(darkTheme) };
 
-/** RainbowKit's dialog for the state that the wallet is in. It opens anew each time that `asked` changes. */
+/** Opens RainbowKit's connect, account or chain dialog, whichever applies, when `openCount` changes. */
 export default function RainbowModal({ asked }: { asked: number }) {
   return (
     <div className="contents *:contents">

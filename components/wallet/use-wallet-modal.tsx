@@ -2,7 +2,7 @@ import { lazy, type ReactNode, Suspense, useState } from "react";
 
 const RainbowModal = lazy(() => import("./rainbow-modal"));
 
-/** RainbowKit is a sixth of a page's code, and most visits never open it, so it loads when it is asked for. */
+/** Loads RainbowKit on first use: it is a sixth of a page's code, and most visits never open it. */
 export function useWalletModal(): { open(): void; modal: ReactNode } {
   const [asked, setAsked] = useState(0);
   return {

@@ -16,7 +16,7 @@ export function useConnectedWallet(): Signer | undefined {
   );
 }
 
-/** wagmi can hold several connections, and would fall back to the next. */
+/** Disconnects every wallet, because wagmi would otherwise fall back to its next connection. */
 export function useDisconnectAll(): () => Promise<void> {
   const config = useConfig();
   return async () => {

@@ -4,7 +4,7 @@ import { chainOf, type Descriptor, isLocalNetwork } from "@/lib/network/descript
 import type { Ledger } from "@/lib/network/network";
 import { builtInTarget } from "./built-in-wallet";
 
-/** Adds what RainbowKit needs to list a connector. Its `connectorsForWallets` does this too, but would load all of it. */
+/** Lets RainbowKit list a connector. Its own `connectorsForWallets` would load the whole library. */
 function listed(
   wallet: Pick<Wallet, "id" | "name">,
   index: number,
@@ -15,7 +15,7 @@ function listed(
   return createConnector((config) => ({ ...connector(config), rkDetails }));
 }
 
-// Only our chain is configured. With Ethereum's there too, RainbowKit would look names up on a public RPC.
+// Only the console's chain is configured. With mainnet too, RainbowKit would resolve names on a public RPC.
 export async function wagmiConfig(
   descriptor: Descriptor,
   ledger: Ledger,
@@ -27,7 +27,7 @@ export async function wagmiConfig(
     transports: { [descriptor.chainId]: http() },
     connectors: [
       ...(projectId ? (await import("./wallet-connect")).walletConnectConnectors(projectId) : []),
-      // Wallets that announce themselves (EIP-6963) are listed anyway. This is for a wallet's own phone browser.
+      // EIP-6963 wallets are listed automatically. This entry is for a mobile wallet's own browser.
       ...("ethereum" in window ? [listed({ id: "injected", name: "Browser wallet" }, 1, injected())] : []),
       ...(isLocalNetwork(descriptor)
         ? [listed({ id: builtIn.id, name: builtIn.name }, 2, injected({ target: builtIn }))]

@@ -5,7 +5,7 @@ import type { Ledger } from "@/lib/network/network";
 import { type Signer, walletSigner } from "@/lib/network/signer";
 import { BUILT_IN_WALLET } from "./built-in-wallet";
 
-/** The connected wallet, as `address` only. What it answers after its account has changed is dropped. */
+/** Signs as `address` only. A request fails if the wallet switches account before it answers. */
 export function connectedSigner(config: Config, ledger: Ledger, address: Address): Signer {
   const { connector } = getAccount(config);
 
@@ -26,7 +26,7 @@ export function connectedSigner(config: Config, ledger: Ledger, address: Address
     }
   }
 
-  // No retries: each one would be another prompt.
+  // No retries, because each would open another wallet prompt.
   const wallet = createClient({ account: address, transport: custom({ request }, { retryCount: 0 }) });
   return { ...walletSigner(ledger, wallet), prompts: connector?.id !== BUILT_IN_WALLET };
 }

@@ -21,7 +21,7 @@ export function ConnectStage() {
   return (
     <>
       <StageHeading title="Connect a wallet">
-        It owns your names.{" "}
+        Your wallet owns your names.{" "}
         {connector && "To try things out, use the built-in one: a test wallet that lives in this browser."}
       </StageHeading>
       <div className="flex flex-col gap-2">

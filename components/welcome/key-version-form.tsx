@@ -4,11 +4,11 @@ import { Notice } from "@/components/ui/notice";
 
 type Props = { why: string; onTry(keyVersion: number): void; onBack(): void };
 
-/** Each guess at a key version is a wallet prompt, so past the first one the person is asked. */
+/** Asks the user for the key version, because trying each version would cost a wallet prompt. */
 export function KeyVersionForm({ why, onTry, onBack }: Props) {
   return (
     <form action={(form) => onTry(Number(form.get("version")))} className="space-y-4">
-      <Notice tone="warn">{why} It was left as it is.</Notice>
+      <Notice tone="warn">{why} Nothing was changed.</Notice>
       <TextField
         label="Key version"
         hint="If the Hermes SDK has rotated this agent, its key file has the number as keyVersion."

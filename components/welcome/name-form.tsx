@@ -39,7 +39,7 @@ function workOf(holding: Holding, walletSigns: boolean): Work | undefined {
     : { ...newAgentsWork(1), subnames };
 }
 
-/** Takes a new name, or opens one that the wallet already has. */
+/** Registers a new name, or opens one that the wallet already owns. */
 export function NameForm({ onTaken }: { onTaken(name: string): void }) {
   const { wallet, network } = useDesk();
   const vault = useVault();
@@ -129,7 +129,7 @@ export function NameForm({ onTaken }: { onTaken(name: string): void }) {
         <div className="pt-3">
           <Checkbox
             label="Sign each message with my wallet"
-            hint="The name points to your wallet, and each message takes two prompts. Otherwise it gets a key of its own, and needs none."
+            hint="The name points to your wallet, and each message takes two wallet prompts. Otherwise the name gets its own key, and needs no prompts."
             checked={walletSigns}
             onChange={setWalletSigns}
           />

@@ -12,7 +12,7 @@ export function NameStage() {
   const router = useRouter();
   const atHome = usePathname() === paths.overview;
   const greet = (name: string) => atHome && demo && router.push(paths.conversation(name, demo));
-  // The wallet may have agents that the unlock could not find.
+  // If the RPC provider has dropped old logs, unlocking may have missed some of the wallet's agents.
   const { data: logsMissing } = useChain({
     key: ["logs missing"],
     read: async ({ ledger, head }) => (await ledger.retention.check(ledger, head)) !== undefined,

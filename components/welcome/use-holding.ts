@@ -6,7 +6,7 @@ import { parseNameUnder } from "@/lib/protocol/names";
 
 const FRESH_ONLY = { gcTime: 0, retry: false };
 
-/** What the wallet could do with the name being typed. `confirm` asks the chain once more. */
+/** Whether the typed name is free or belongs to the wallet. `confirm` reads the chain again. */
 export function useHolding(typed: string) {
   const { network, keyring } = useDesk();
   const queries = useQueryClient();

@@ -36,7 +36,7 @@ export function useTakeName(onTaken: (name: string) => void) {
 
   function take(next: NameChoice): void {
     const { kind, name } = next.holding;
-    // The first name is taken before there is a dashboard to leave for, and may need a recovery file.
+    // The first name skips the queue: no job tray is shown yet, and it may need a recovery file.
     const isRoutine = keyring.proven && keyring.identities.length > 0 && !next.walletSigns;
     if (isRoutine && (kind === "free" || kind === "unused")) {
       job.run(name);

@@ -10,7 +10,6 @@ const STAGES = ["Connect", "Unlock", "Name"] as const;
 
 type Props = { stage: (typeof STAGES)[number]; wallet?: Address; children: ReactNode };
 
-/** The frame around the three things that a new user does. */
 export function Welcome({ stage, wallet, children }: Props) {
   const current = STAGES.indexOf(stage);
   return (
