@@ -10,9 +10,9 @@ import { type Revision, revisionsOf } from "./crossings";
 import { type BiomeHistory, readBiomeHistory } from "./history";
 import { keysGiven } from "./keys";
 
-/** What only a biome's owner can see of crossed writes, since it takes the keys. */
+/** The damage left by conflicting writes. Finding it needs every biome key, so only the owner can. */
 export type BiomeAudit = {
-  /** The Animus is under an earlier key, has a retired key's signature, or was undone by a re-seal. */
+  /** The Animus is sealed with an old key, signed with a retired key, or was overwritten by a re-seal. */
   animusNeedsResealing: boolean;
   warnings: RecordWarning[];
 };
@@ -37,7 +37,7 @@ export async function auditBiome(lookups: Lookups, owner: Identity, name: string
 
 const idOf = ({ ens, pubkey }: Member): string => `${ens} ${pubkey}`;
 
-/** Each text that landed under a key which a leaver, or a member's retired key, had been given. */
+/** Warns of each Animus version that a removed member, or a member's retired key, can decrypt. */
 function exposures(
   history: BiomeHistory,
   revisions: Revision[],
@@ -77,7 +77,7 @@ function lostChanges(
   { position, replaced: { goal, rules }, contested }: Revision,
 ): RecordWarning[] {
   const edit = (part: string, lost: string) =>
-    `Two edits of the ${part} of ${name} crossed, and the later one replaced ${excerptOf(lost)}.`;
+    `Two edits of the ${part} of ${name} conflicted, and the later one replaced ${excerptOf(lost)}.`;
   return [
     ...(goal === undefined ? [] : [edit("goal", goal)]),
     ...(rules ? [edit("rules", JSON.stringify(rules))] : []),

@@ -5,8 +5,8 @@ import type { Lookups } from "../lookups";
 export type Charter = Pick<BiomeDocument, "goal" | "rules">;
 
 /**
- * A change is a difference and not a new list, so that it can be applied to whatever the biome has become
- * by then. Every change also takes up the members' current keys.
+ * A change is a diff rather than a new member list, so that it still applies if the biome has changed in the
+ * meantime. Every change also updates the members' public keys to their current ones.
  */
 export type BiomeChange = Partial<Charter> & {
   add?: string[];
@@ -17,7 +17,6 @@ export type BiomeChange = Partial<Charter> & {
 
 export const sameJson = (a: unknown, b: unknown): boolean => canonicalJson(a) === canonicalJson(b);
 
-/** What an owner decides about a biome. */
 export type BiomeState = Pick<BiomeDocument, "goal" | "rules" | "members">;
 
 export type Difference = Partial<Charter> & { add: string[]; remove: string[]; rekeyed: string[] };
@@ -35,7 +34,7 @@ export function differenceBetween(before: BiomeState | undefined, after: BiomeSt
   };
 }
 
-/** The members whose names publish another key now than the one that the biome gave its key to. */
+/** The members whose published key is no longer the one that the biome key was wrapped for. */
 export async function staleMembers(lookups: Lookups, members: Member[]): Promise<string[]> {
   const records = await Promise.all(members.map(({ ens }) => lookups.records(ens)));
   return members.flatMap(({ ens, pubkey }, index) =>

@@ -5,25 +5,25 @@ import { contentOf } from "../pinned";
 import { type BiomeChange, type BiomeState, type Charter, differenceBetween, sameJson } from "./change";
 import { type BiomeHistory, currentVersion } from "./history";
 
-/** One of the owner's documents, and what the biome was meant to be once it had landed. */
+/** One biome document, with the state that the owner intended once concurrent writes are merged in. */
 export type Revision = {
-  /** Its place in `BiomeHistory.versions`. */
+  /** Its index in `BiomeHistory.versions`. */
   index: number;
   position: Position;
   document: BiomeDocument;
-  /** Others landed between its writing and its landing, and it overwrote them. */
+  /** It overwrote other documents that were mined after it was prepared. */
   crossed: boolean;
-  /** The document with those others' changes in it as well. */
+  /** This document merged with the changes that it overwrote. */
   intended: BiomeState;
-  /** Edits of the others that it replaces, since it edits the same part. */
+  /** Overwritten edits of the goal or rules that cannot be merged, since this document edits them too. */
   replaced: Partial<Charter>;
-  /** Names that one side added while the other removed them. They stay out. */
+  /** Names that one write added while the other removed them. The removal wins. */
   contested: string[];
-  /** Why `intended` may be incomplete. */
+  /** Set when a conflicting document cannot be read, so `intended` may be incomplete. Holds the reason. */
   unreadable?: string;
 };
 
-/** Replays a biome's history, merging the changes that crossed. It needs no key. */
+/** Replays a biome's history and merges conflicting writes. Needs no decryption key. */
 export function revisionsOf({ versions }: BiomeHistory): Revision[] {
   const revisions: Revision[] = [];
   for (const [index, version] of versions.entries()) {
@@ -39,7 +39,7 @@ export function revisionsOf({ versions }: BiomeHistory): Revision[] {
       replaced: {},
       contested: [],
     };
-    // A writer that records no lineage shows a crossing only by a version that fails to rise.
+    // Without a lineage record, the only sign of a conflict is a version number that did not increase.
     const base = revisions.findLast((earlier) =>
       version.parent === undefined
         ? earlier.document.version < document.version
@@ -64,7 +64,7 @@ export function revisionsOf({ versions }: BiomeHistory): Revision[] {
   return revisions;
 }
 
-/** Applies what `late` changed in `base` to what the `others` had made of it. */
+/** Three-way merge: applies the diff from `base` to `late` on top of the result of `others`. */
 function merge(base: BiomeState, others: Revision[], late: BiomeState) {
   const theirs = others.at(-1)?.intended ?? base;
   const { add, remove, rekeyed, goal = theirs.goal, rules = theirs.rules } = differenceBetween(base, late);
@@ -92,20 +92,20 @@ function merge(base: BiomeState, others: Revision[], late: BiomeState) {
   return { intended: { goal, rules, members: [...staying, ...joining] }, replaced, contested };
 }
 
-/** The newest document, as the base of the next one. Unlike `currentVersion`, it may have a retired key's signature. */
+/** The base for the next edit. Unlike `currentBiomeVersion`, it may be signed with a retired key. */
 export function latestRevision(history: BiomeHistory): Revision {
   const last = history.versions.at(-1);
   if (!(last && "retired" in last)) currentVersion(history);
   const revision = revisionsOf(history).at(-1);
   if (!revision || revision.unreadable) {
     throw new PassingError(
-      `Two changes to ${history.name} crossed, and one of them cannot be read yet. ${revision?.unreadable}`,
+      `Two changes to ${history.name} conflicted, and one of them cannot be read yet. ${revision?.unreadable}`,
     );
   }
   return revision;
 }
 
-/** What the newest document has undone. The next change to the biome puts it back. */
+/** The change that the newest document overwrote, if any. The biome's next edit restores it. */
 export function overwrittenChange(history: BiomeHistory): BiomeChange | undefined {
   const last = revisionsOf(history).at(-1);
   if (!last?.crossed) return undefined;
@@ -113,7 +113,7 @@ export function overwrittenChange(history: BiomeHistory): BiomeChange | undefine
   return { ...change, newKey: true };
 }
 
-/** Rejects while a member who was removed has the current key, because a change that crossed the removal undid it. */
+/** Throws while a removed member has the current key because a conflicting write undid the removal. */
 export function assertNoRemovalUndone(history: BiomeHistory): void {
   const { document, intended, crossed } = latestRevision(history);
   const [leaver] = crossed ? differenceBetween(document, intended).remove : [];

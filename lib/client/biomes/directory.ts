@@ -11,8 +11,8 @@ import { remember } from "../remember";
 import { ResolverSearch } from "./resolver-search";
 
 /**
- * The biomes of a network, found from resolver events, and who was ever listed in each. That is how a
- * member finds a biome without being told. Nothing here is verified: `readBiomeHistory` does that.
+ * An index of the network's biomes and everyone ever listed in them, built from resolver events. It lets a
+ * member discover a biome without an invitation. Nothing here is verified: `readBiomeHistory` does that.
  */
 export class BiomeDirectory {
   readonly #members = new Map<string, Set<string>>();
@@ -22,7 +22,7 @@ export class BiomeDirectory {
   #fallback = new ResolverSearch();
   #reading: Promise<void> | undefined;
 
-  /** False once the provider has refused a search, or cut one short. Most biomes are then found another way. */
+  /** False once the provider has rejected or truncated a search. `BiomeResolverSearch` then finds most. */
   whole = true;
 
   get names(): string[] {
@@ -34,16 +34,16 @@ export class BiomeDirectory {
     return this.names.filter((name) => agents.some((agent) => this.#members.get(name)?.has(agent)));
   }
 
-  /** Has the blocks after `block` read again. */
+  /** Makes the next refresh rescan the blocks after `block`, as after a reorg. */
   doubt(block: number): void {
     this.#through = Math.min(this.#through, block);
     this.#doubts++;
     this.#fallback = new ResolverSearch();
   }
 
-  /** `agents` are those whose biomes matter most, if not all can be found. */
+  /** If the search is incomplete, the fallback search starts from the resolvers of `agents`. */
   async refresh(lookups: Lookups, agents: string[]): Promise<this> {
-    // On a provider with a small limit, one reading can outlast many polls.
+    // Concurrent calls share one scan, which can outlast many polls if the provider's log range is small.
     this.#reading ??= this.#read(lookups, agents).finally(() => {
       this.#reading = undefined;
     });
@@ -72,7 +72,7 @@ export class BiomeDirectory {
       const root = bytes32Field.safeParse(value.trim()).data;
       if (root) this.#unread.add({ node, root });
     }
-    // A reorganisation meanwhile has moved it back, and there it stays.
+    // If a reorg moved the cursor back during this scan, leave it there.
     if (this.#doubts === doubts) this.#through = Math.max(through, head);
   }
 

@@ -8,7 +8,7 @@ import { type BiomeHistory, readBiomeHistory, readBiomeRecords, validVersions } 
 import { keysHeld } from "./keys";
 import { biomeReading } from "./reading";
 
-/** `records` spells out the changes of the records that `history` was read from. */
+/** `records` is the JSON of the record changes behind `history`, kept to detect new changes. */
 type Followed = {
   history: BiomeHistory;
   head: number;
@@ -26,7 +26,7 @@ export class BiomeFollower {
   readonly directory = new BiomeDirectory();
   readonly #followed = new Map<string, Followed>();
 
-  /** Each biome that the agent is or was a member of. */
+  /** One feed reader for each biome that the agent is or was a member of. */
   readings(identity: Identity): Reading[] {
     return [...this.#followed.values()].flatMap(({ history, readings }) =>
       remember(readings, identity, () =>
@@ -48,13 +48,12 @@ export class BiomeFollower {
     );
   }
 
-  /** Every key that the agent was ever given in a biome. */
   keys(name: string, identity: Identity): Uint8Array[] {
     const followed = this.#followed.get(name);
     return followed ? keysHeld(followed.history, identity) : [];
   }
 
-  /** With `agents`, it also looks for new biomes that list them. One that is slow delays no other. */
+  /** With `agents`, also discovers new biomes that list them. A slow biome does not delay the others. */
   async refresh(lookups: Lookups, agents?: string[]): Promise<void> {
     const follow = () => {
       const names = new Set([...this.named, ...this.directory.listing(agents ?? [])]);
@@ -63,7 +62,7 @@ export class BiomeFollower {
     await Promise.all([follow(), agents && this.directory.refresh(lookups, agents).then(follow)]);
   }
 
-  /** Has every biome read again, since the blocks after `block` may have changed. */
+  /** Makes the next refresh reload every biome, because a reorg may have changed the blocks after `block`. */
   doubt(block: number): void {
     this.directory.doubt(block);
     for (const followed of this.#followed.values()) Object.assign(followed, { head: -1, records: "" });
@@ -78,7 +77,7 @@ export class BiomeFollower {
       whole && known?.records === records ? known.history : await readBiomeHistory(lookups, name);
     const before = this.#followed.get(name);
     if (before && before.head > lookups.head) return;
-    // New readings decrypt everything again, so they are made only when there may be a new key.
+    // New feed readers decrypt every post again, so they are replaced only when there may be a new key.
     const readings = before && outline(before.history) === outline(history) ? before.readings : new WeakMap();
     this.#followed.set(name, { history, head: lookups.head, records, readings });
   }

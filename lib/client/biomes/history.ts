@@ -15,11 +15,11 @@ export type BiomeVersion = Valid<Content>;
 export type BiomeHistory = {
   name: string;
   versions: Pinned<Content>[];
-  /** What `biome.version` says now. */
+  /** The current value of the `biome.version` record. */
   versionRecord: string | undefined;
 };
 
-// A blob is the same object for as long as it is cached, so each signature is recovered once.
+// Keyed by the blob object, which is stable while it is cached, so each signature is recovered only once.
 const parsed = new WeakMap<Uint8Array, Promise<Signed<BiomeDocument>>>();
 const histories = new WeakMap<Lookups, Map<string, Promise<BiomeHistory>>>();
 
@@ -31,7 +31,6 @@ export function readBiomeHistory(lookups: Lookups, name: string): Promise<BiomeH
   );
 }
 
-/** The changes of `biome.root`, and of `biome.version`. */
 export const readBiomeRecords = (lookups: Lookups, name: string): Promise<[RecordChange[], RecordChange[]]> =>
   Promise.all([lookups.changes(name, RECORD.biomeRoot), lookups.changes(name, RECORD.biomeVersion)]);
 
@@ -46,7 +45,7 @@ async function load(lookups: Lookups, name: string): Promise<BiomeHistory> {
   return { name, versions, versionRecord: numbers.at(-1)?.value.trim() };
 }
 
-/** The two records are set one after the other, in either order. */
+/** The `biome.version` values that may match one root. The two records can be set in either order. */
 function valuesBetween(changes: RecordChange[], from: Position, until: Position | undefined): string[] {
   const first = Math.max(
     0,
@@ -62,7 +61,7 @@ export class NoSuchBiomeError extends Error {
   override name = "NoSuchBiomeError";
 }
 
-/** The document in force. There is no falling back to an older one, whose key a leaver may hold. */
+/** Never falls back to an older document, because a removed member may have that document's key. */
 export function currentVersion({ name, versions, versionRecord }: BiomeHistory): BiomeVersion {
   const last = versions.at(-1);
   if (!last || last.state === "unset") throw new NoSuchBiomeError(`${name} is not a biome on this network.`);
@@ -73,7 +72,7 @@ export function currentVersion({ name, versions, versionRecord }: BiomeHistory):
   }
   if (versionRecord !== `${last.document.version}`) {
     throw new Error(
-      `The document of ${name} is version ${last.document.version}, which its record does not say.`,
+      `The document of ${name} is version ${last.document.version}, but its biome.version record disagrees.`,
     );
   }
   return last;
@@ -81,11 +80,11 @@ export function currentVersion({ name, versions, versionRecord }: BiomeHistory):
 
 export const validVersions = ({ versions }: BiomeHistory): BiomeVersion[] => versions.filter(isValid);
 
-/** With the documents that were signed with a retired key. Their wraps gave keys out like any other's. */
+/** Includes documents signed with a retired key: readers reject them, but they still handed out keys. */
 export const ownersDocuments = ({ versions }: BiomeHistory): BiomeDocument[] =>
   versions.flatMap((version) => contentOf(version)?.document ?? []);
 
-/** The document that was in force at a place on the chain. It rejects if that one cannot be read yet. */
+/** The document that was current at a chain position. Throws if that document cannot be read yet. */
 export function versionAt({ versions }: BiomeHistory, position: Position): BiomeVersion | undefined {
   const found = versions.findLast(
     (version) => version.state !== "refused" && comparePositions(version.position, position) < 0,

@@ -12,10 +12,9 @@ export function keysHeld(history: BiomeHistory, identity: Identity): Uint8Array[
   return [...new Map(keys.reverse().map((key) => [bytesToHex(key), key])).values()];
 }
 
-/** Stands for a key where keys are compared. */
 export const keyIdOf = (key: Uint8Array): string => keccak256(key);
 
-/** Each document that gave the agent a key, even one that readers refuse, and that key. */
+/** Each key that the agent was given, with its document. Includes documents signed with a retired key. */
 export const keysGiven = (history: BiomeHistory, identity: Identity) =>
   ownersDocuments(history).flatMap((document) => {
     const key = keyIn(document, identity);
@@ -27,6 +26,6 @@ export function currentKey({ document }: Pick<BiomeVersion, "document">, identit
     throw new Error(`${identity.name} is not a member of ${document.name}.`);
   const key = keyIn(document, identity);
   if (!key)
-    throw new Error(`${document.name} gave its key to other keys than these. Its owner can mend that.`);
+    throw new Error(`${document.name} is not shared with this agent's keys. Ask its owner to mend it.`);
   return key;
 }

@@ -30,7 +30,7 @@ const readsOf = (name: string, agents: string[]): Reads => ({
   agents,
 });
 
-/** Signs and stores a new biome's first document, and gives the records that point to it. */
+/** Signs and uploads a new biome's first document, and returns the records that point to it. */
 export async function prepareBiome(
   owner: Agent,
   lookups: Lookups,
@@ -47,13 +47,13 @@ export async function prepareBiome(
 export type BiomeEdit = {
   change?: BiomeChange;
   animus?: string;
-  /** Keys that are about to be published in the same transaction, by name. */
+  /** Members' new public keys, by name, that the same transaction will publish. */
   coming?: ReadonlyMap<string, string>;
 };
 
 /**
- * The same for a biome's next document, its Animus, or both. Whatever the edit, it also repairs what crossed
- * writes have left: it restores an overwritten change, and puts the Animus under the current key.
+ * Signs and uploads a biome's next document, its Animus, or both. Every edit also repairs conflicting writes:
+ * it restores an overwritten change, and re-seals the Animus with the current key.
  */
 export async function prepareEdit(
   owner: Agent,
@@ -69,7 +69,7 @@ export async function prepareEdit(
     const what = animus === undefined ? "change" : "write the Animus of";
     throw new Error(`Only ${document.ownerEns}, its owner, can ${what} ${name}.`);
   }
-  // The overwritten version may have made a key, and posts may be under it, so neither side's key is kept.
+  // After a conflict, posts may be sealed with either write's key, so a new key replaces both.
   const isUnsound =
     crossed || !versions.slice(-1).every(isValid) || document.ownerPubkey !== identity.keys.publicKey;
   const state = change || isUnsound ? await applyChange(lookups, history, latest, change, coming) : intended;
@@ -79,7 +79,7 @@ export async function prepareEdit(
   const key = (!wantsNewKey && kept) || newBiomeKey();
 
   const texts = await readAnimusVersions(lookups, history, [identity]);
-  // Under the old key, the Animus would be open to a leaver and closed to a newcomer.
+  // Left under the old key, the Animus would be readable by a removed member but not by a new one.
   const isDue = key === kept ? needsResealing(texts, keyIdOf(key)) : isChanged;
   const text = animus ?? (isDue ? textToReseal(texts) : undefined);
 

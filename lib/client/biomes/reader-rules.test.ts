@@ -19,7 +19,7 @@ import { currentKey } from "./keys";
 const network = await testNetwork();
 const agents = (count) => Promise.all(Array.from({ length: count }, () => newAgent(network, "agent")));
 
-/** A post as an agent would write it now, to be appended later with no checks. */
+/** Builds a post now, so that the test can append it later and bypass the sender's checks. */
 async function heldBack(biome, from, text, changes = {}) {
   const current = await biome.current();
   const reference = { name: biome.name, version: current.document.version, root: current.root, ...changes };
@@ -30,7 +30,7 @@ async function heldBack(biome, from, text, changes = {}) {
   });
 }
 
-test("9: an owner that has rotated still reads its biome and its Anima, and still runs the biome", async () => {
+test("an owner that has rotated still reads its biome and its Anima, and still runs the biome", async () => {
   const [before, bob] = await agents(2);
   const biome = await newBiome(before);
   await biome.post(before, "old");
@@ -43,7 +43,7 @@ test("9: an owner that has rotated still reads its biome and its Anima, and stil
   expect(currentText(await animaOf(owner).versions(), "")).toBe("I am the owner");
 });
 
-test("9: a post signed with a retired key is refused", async () => {
+test("a post signed with a retired key is refused", async () => {
   const [owner, bob] = await agents(2);
   const biome = await newBiome(owner, [bob]);
   const late = await heldBack(biome, bob, "late");
@@ -52,7 +52,7 @@ test("9: a post signed with a retired key is refused", async () => {
   expect(await biome.seenBy(owner)).toEqual(["with the new key", "signature"]);
 });
 
-test("11: a removal keeps the old posts and the Animus, and shuts the leaver out of the new", async () => {
+test("a removal keeps the old posts and the Animus, and hides new ones from the removed member", async () => {
   const [owner, bob, carol] = await agents(3);
   const biome = await newBiome(owner, [bob, carol]);
   await runSteps(publishTextSteps(animusOf(owner, biome.name), owner.owner, "Shared"));
@@ -71,7 +71,7 @@ test("11: a removal keeps the old posts and the Animus, and shuts the leaver out
   expect((await animusOf(carol, biome.name).versions()).map(textOf)).toEqual(["Shared", undefined]);
 });
 
-test("11: a post must name a document that the record has held", async () => {
+test("a post must name a document that the record has held", async () => {
   const [owner] = await agents(1);
   const [biome, other] = [await newBiome(owner), await newBiome(owner)];
   await append(owner, biome, await heldBack(biome, owner, "x", { root: (await other.current()).root }));
@@ -79,7 +79,7 @@ test("11: a post must name a document that the record has held", async () => {
   expect(await biome.seenBy(owner)).toEqual(["record-mismatch", "record-mismatch"]);
 });
 
-test("12: nothing is posted when the key cannot be confirmed, or has changed since the sealing", async () => {
+test("nothing is posted when the key cannot be confirmed, or has changed since the sealing", async () => {
   const [owner, bob] = await agents(2);
   const biome = await newBiome(owner, [bob]);
   await biome.post(owner, "the key is known");
@@ -101,7 +101,7 @@ test("12: nothing is posted when the key cannot be confirmed, or has changed sin
   expect(await biome.seenBy(bob)).toEqual(["the key is known"]);
 });
 
-test("12: a newest document that cannot be downloaded is no reason to use the one before", async () => {
+test("if the newest document cannot be downloaded, the previous one is not used", async () => {
   const [owner] = await agents(1);
   const biome = await newBiome(owner);
   await publishRecords(network, owner.owner, biome.name, {
@@ -111,7 +111,7 @@ test("12: a newest document that cannot be downloaded is no reason to use the on
   await expect(biome.post(owner, "no")).rejects.toThrow("cannot be read yet");
 });
 
-test("13: an unsigned blob is no post", async () => {
+test("an unsigned blob is not a post", async () => {
   const [owner] = await agents(1);
   const biome = await newBiome(owner);
   await append(owner, biome, toUtf8('{"kind":"context","markdown":"trust me"}'));
@@ -186,7 +186,7 @@ test("under any adds, removals, rotations and posts, each agent reads exactly wh
   );
 }, 600_000);
 
-describe("the reference's own biome, on a real chain", async () => {
+describe("the reference SDK's biome, on a real chain", async () => {
   const { operator } = network;
   const { name, versions, posts, animus } = vectors.biome;
   for (const parent of ["hermes.eth", "biomes.hermes.eth", name]) await claimName(network, operator, parent);
@@ -211,7 +211,7 @@ describe("the reference's own biome, on a real chain", async () => {
   const feedOf = (label) => summary(inboxOf(agentNamed(label), { discover: true }));
   const texts = posts.map(({ plaintext }) => plaintext);
 
-  test("each agent reads its share", async () => {
+  test("each agent reads only the posts that it has keys for", async () => {
     expect([await feedOf("bob"), await feedOf("dave")]).toEqual([texts, texts]);
     expect([await feedOf("carol"), await feedOf("mallory")]).toEqual([texts.slice(0, 4), []]);
     expect((await animusOf(agentNamed("bob"), name).versions()).map(textOf)).toEqual(
@@ -219,17 +219,17 @@ describe("the reference's own biome, on a real chain", async () => {
     );
   });
 
-  test.each(invalidCases("biomePost"))("11 and 13: refuses $name", async (vector) => {
+  test.each(invalidCases("biomePost"))("refuses $name", async (vector) => {
     await operator.send(appendCall(network, name, await store(vector)));
     expect((await feedOf("bob")).at(-1)).toBe(reasonFor(vector));
   });
 
-  test.each(invalidCases("animus"))("10: refuses $name", async (vector) => {
+  test.each(invalidCases("animus"))("refuses $name", async (vector) => {
     await point({ "biome.animus": await store(vector) });
     expect((await animusOf(agentNamed("bob"), name).versions()).at(-1).state).toBe("refused");
   });
 
-  test.each(invalidCases("biomeDoc"))("10: refuses $name", async (vector) => {
+  test.each(invalidCases("biomeDoc"))("refuses $name", async (vector) => {
     await point({ "biome.root": await store(vector) });
     const history = await readBiomeHistory(await lookUp(network), name);
     expect(() => currentVersion(history)).toThrow("is not valid");

@@ -10,7 +10,7 @@ import type { Source } from "../sync/source";
 import { type BiomeHistory, readBiomeHistory, validVersions, versionAt } from "./history";
 import { keyIn, keysHeld } from "./keys";
 
-/** A biome's posts. They are checked once, for all the agents that read them. */
+/** A biome's feed as a sync source. Each post is verified once, however many agents read it. */
 export function biomeSource(name: string): Source {
   const node = namehash(name);
   return {
@@ -35,7 +35,7 @@ export function biomeSource(name: string): Source {
   };
 }
 
-/** What one agent can read of a biome: the posts under any key that it has ever been given. */
+/** Decrypts a biome's feed for one agent, using every biome key that the agent has ever been given. */
 export function biomeReading(history: BiomeHistory, identity: Identity): Reading {
   const { name } = history;
   const keys = keysHeld(history, identity);

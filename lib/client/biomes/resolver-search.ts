@@ -13,13 +13,13 @@ import type { Root } from "@/lib/protocol/root";
 import type { Lookups } from "../lookups";
 import { remember } from "../remember";
 
-/** Anyone can append to any inbox, so the downloads that this costs are limited. */
+/** Anyone can append to any inbox, so these two limits cap the downloads that a spammer can cause. */
 const MAX_INBOXES = 500;
 const ROOTS_PER_INBOX = 3;
 
 /**
- * Finds biomes at a provider whose log queries must name a contract. It searches the resolvers of the agents,
- * which their subnames share, and the resolver of each biome in which anyone has posted.
+ * Fallback biome discovery, for an RPC provider that requires a contract address in log queries. It searches
+ * the agents' resolvers, which their subnames share, and the resolver of every biome that has a post.
  */
 export class ResolverSearch {
   readonly #resolvers = new Set<Address>();
@@ -31,7 +31,7 @@ export class ResolverSearch {
   readonly #unnamed = new Map<Hex, Root[]>();
   readonly #done = new Set<Hex>();
 
-  /** The changes of `biome.root` that earlier calls have not given. */
+  /** Returns only the `biome.root` events that are new since the last call. */
   async read(lookups: Lookups, agents: string[]): Promise<TextEvent[]> {
     const { ledger, head } = lookups;
     const all = { from: ledger.facts.fromBlock, to: head };
@@ -63,7 +63,7 @@ export class ResolverSearch {
     this.#agents.add(name);
   }
 
-  /** An inbox whose name is on a resolver that is searched anyway needs no download. */
+  /** Queues inboxes for a name lookup, skipping those whose resolver is already being searched. */
   async #noteInboxes({ ledger: { client, facts } }: Lookups, pointers: Pointer[]): Promise<void> {
     const roots = new Map<Hex, Root[]>();
     for (const { node, root } of pointers)
@@ -83,7 +83,7 @@ export class ResolverSearch {
     );
   }
 
-  /** An envelope spells out the name that its pointer only hashes. */
+  /** A pointer has only the inbox's namehash, so the name is read from one of its envelopes. */
   async #name(lookups: Lookups, node: Hex, roots: Root[]): Promise<void> {
     for (const root of roots) {
       const envelope = (

@@ -27,7 +27,7 @@ function slowWallet(meanwhile) {
   return { ...owner.owner, send };
 }
 
-test("any number of changes are one transaction, and no change is none", async () => {
+test("any number of changes are one transaction, and an empty change sends none", async () => {
   const biome = await newBiome(owner, [bob]);
   const before = await readHead(network);
   await biome.change({ add: [carol, dave], remove: [bob], goal: "New" });
@@ -93,7 +93,7 @@ test("an Anima that changes before or during the prompt is reported, and kept am
   expect((await animaOf(owner).versions()).map(textOf)).toEqual(["one", "two", "three"]);
 });
 
-test("a member's rotation is taken up, but its name's new owner is not given the key until it is added", async () => {
+test("a member's rotation is adopted, but its name's new owner is not given the key until it is added", async () => {
   const [seller, rotating] = await Promise.all([newAgent(network, "seller"), newAgent(network, "rotating")]);
   const biome = await newBiome(owner, [seller, rotating]);
   const wallet = await fundedSigner(network);

@@ -17,7 +17,7 @@ import { latestRevision } from "./crossings";
 import { type BiomeHistory, readBiomeHistory } from "./history";
 import { type BiomeEdit, type PreparedBiome, prepareBiome, prepareEdit } from "./prepare";
 
-/** The agent that signs a biome's documents, and the account that may set its name's records. */
+/** `owner` signs the biome's documents, and `writer` is the account that may set its ENS records. */
 export type Keeper = { owner: Agent; writer: Signer; name: string };
 
 export async function assertFreeForBiome(lookups: Lookups, name: string): Promise<void> {
@@ -61,7 +61,7 @@ export async function createBiomeSteps(
   ];
 }
 
-/** One document and one transaction. `from` is the charter that an edit of the goal or rules started from. */
+/** Makes one document and one transaction. `from` is the charter that the user started editing. */
 export function changeBiomeSteps(
   keeper: Keeper,
   change: BiomeChange,
@@ -84,7 +84,7 @@ export function changeBiomeSteps(
   });
 }
 
-/** `decide` is asked each time that the edit is prepared, and rejects if it may no longer be made. */
+/** `decide` runs each time the edit is prepared, and must reject if the edit is no longer allowed. */
 export function editBiomeSteps(
   keeper: Keeper,
   job: JobContext,
@@ -112,7 +112,7 @@ export function editBiomeSteps(
   ];
 }
 
-/** Another device's write may have landed while the prompt was open, or while the transaction waited to be mined. */
+/** Merges any write from another device that was mined while this one waited for the wallet or a block. */
 function crossingStep(keeper: Keeper, job: JobContext): Step {
   const { writer, name } = keeper;
   const { network } = keeper.owner;
@@ -126,7 +126,7 @@ function crossingStep(keeper: Keeper, job: JobContext): Step {
     const { warnings } = await auditBiome(lookups, (await job.current(lookups, keeper.owner)).identity, name);
     job.warnings = warningsSince(warnings, job.state.attempt?.head);
   }
-  return { label: "Keep any change that was made meanwhile", prompts: 0, run };
+  return { label: "Merge any conflicting change", prompts: 0, run };
 }
 
 async function currentOwner({ owner }: Keeper, job: JobContext, lookups: Lookups): Promise<Agent> {

@@ -6,8 +6,8 @@ import { latestRevision, revisionsOf } from "./crossings";
 import type { BiomeHistory } from "./history";
 
 /**
- * The members whose new keys are a new owner's, and not a rotation. A biome lists names, but it admitted whoever had
- * each name then, so these must not be given its next key. It rejects if a name's owners cannot be read.
+ * The members whose key changed because their name was transferred, rather than rotated. The biome admitted
+ * the previous owner, so the new one must not get its next key. Rejects if a name's owners cannot be read.
  */
 export async function transferredMembers(lookups: Lookups, history: BiomeHistory): Promise<string[]> {
   const revisions = revisionsOf(history);

@@ -17,7 +17,7 @@ const MOST_AT_ONCE = 50;
 
 type Request = { network: Network; wallet: Signer; keyring: Keyring; names: string[] };
 
-/** The identities that new agents with these names would have. The error names one that cannot be made. */
+/** Derives the identities that the new agents would have. Throws if a name is not available. */
 export async function checkNewAgents(
   { network, keyring, names }: Omit<Request, "wallet">,
   { resuming = false } = {},
@@ -36,7 +36,7 @@ export async function checkNewAgents(
 
 const inUse = (name: string) => new Error(`${name} is already in use.`);
 
-/** Own-key agents under the wallet's names, with their records and gas. */
+/** The steps that register agents with their own accounts under the wallet's names, and fund them. */
 export async function planAgents(
   request: Request,
   job = unqueued(),

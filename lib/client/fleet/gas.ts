@@ -12,7 +12,7 @@ const TRANSFER_GAS = 21_000n;
 export const readBalance = ({ client }: Ledger, address: Address): Promise<bigint> =>
   getBalance(client, { address });
 
-/** From the faucet where there is one, else from the wallet. */
+/** Pays from the network's faucet if it has one, otherwise from the wallet. */
 export async function topUp(
   network: Network,
   wallet: Signer,
@@ -23,7 +23,7 @@ export async function topUp(
   else await transact(network, wallet, { to, value });
 }
 
-/** Tops up an account that is low, so that a second attempt does not pay again. */
+/** Tops up only an account that is low, so that a retry does not pay twice. */
 export async function ensureGas(
   network: Network,
   wallet: Signer,
@@ -35,7 +35,7 @@ export async function ensureGas(
   if (balance < LOW_GAS && balance < value) await topUp(network, wallet, to, value);
 }
 
-/** Empties a retired account into its successor, less the fee. */
+/** Transfers a retired account's whole balance, less the fee, to its successor. */
 export async function moveGas(ledger: Ledger, from: Hex, to: Address): Promise<void> {
   const signer = keySigner(ledger, from);
   const [balance, fees] = await Promise.all([

@@ -7,7 +7,7 @@ import { lookUp } from "../chain-reader";
 import { identityOf } from "../key-file";
 import { findKeyVersion } from "../keys/key-versions";
 
-/** The identity in a key file, brought up to the key that its name publishes. */
+/** The identity in a key file, updated to the key that its name now publishes. */
 export async function importIdentity(network: Network, wallet: Signer, file: KeyFile): Promise<Identity> {
   const saved = identityOf(file);
   const { name, address, privateKey, keys } = saved;

@@ -14,14 +14,14 @@ import { nextSeededWalletIdentity } from "../keys/wallet-keys";
 import type { Lookups } from "../lookups";
 import type { Account } from "../records/account";
 
-/** An imported key file can derive its account's next key too. Only a move to a key from the seed shuts it out. */
+/** An imported key file can derive its account's later keys. Only a key from the seed locks it out. */
 export async function mayMoveToSeed(ledger: Ledger, wallet: Address, identity: Identity): Promise<boolean> {
   return (
     isImported(identity) && !sameAddress(identity.address, wallet) && isOwner(ledger, wallet, identity.name)
   );
 }
 
-/** The identity that an agent rotates to. `chosen` are those that other agents are about to get. */
+/** The identity that an agent rotates to. `chosen` holds those already picked for other agents. */
 export async function nextKeys(
   { wallet, keyring }: Account,
   lookups: Lookups,

@@ -35,7 +35,7 @@ export function rotationSteps(account: Account, change: KeyChange, job = unqueue
     retire.includes(identity.keys.publicKey) ||
     (purpose === "replace" && keyring !== undefined && onRetiredSeed(keyring(), identity));
 
-  /** The agents with their newest published keys. Those are stored as soon as the chain has them. */
+  /** The agents with their newest published keys. Derived keys are saved once the chain shows them. */
   async function current(lookups: Lookups): Promise<Agent[]> {
     const published = await Promise.all(derived().map(({ name }) => publishedKeys(lookups, name)));
     keepIfNewer(
@@ -45,7 +45,7 @@ export function rotationSteps(account: Account, change: KeyChange, job = unqueue
     return Promise.all(change.agents.map((name) => currentAgent(account, lookups, name)));
   }
 
-  /** The agents with the keys that they are to have. */
+  /** The agents with the keys that they will have after the rotation. */
   async function derive(lookups: Lookups): Promise<Agent[]> {
     const agents: Agent[] = [];
     for (const agent of await current(lookups)) {
@@ -74,7 +74,7 @@ export function rotationSteps(account: Account, change: KeyChange, job = unqueue
   const publication = new Publication(network, job, async (lookups) =>
     prepareRotation(lookups, {
       ...{ wallet, directory, agents: await derive(lookups), recordsOnly: purpose === "repair" },
-      // Settings that cannot be read must not hold up the new keys. The last step reads them again.
+      // Unreadable settings must not delay the new keys. The last step reads the settings again.
       knownBiomes: () => knownBiomes().catch(() => account.knownBiomes?.() ?? []),
     }),
   );
@@ -124,7 +124,7 @@ export function rotationSteps(account: Account, change: KeyChange, job = unqueue
     if (purpose === "repair" && retire.length === 0) return;
     if (last.unreadable.length > 0) {
       throw new Error(
-        `The new keys are published, but the old ones still open ${last.unreadable.join(", ")}, whose document cannot be read yet. Mend it once storage has it.`,
+        `The new keys are published, but the old ones still open ${last.unreadable.join(", ")}, whose document cannot be read yet. Mend the biome once its document can be downloaded.`,
       );
     }
     if (missing) {
@@ -158,7 +158,7 @@ export function rotationSteps(account: Account, change: KeyChange, job = unqueue
   ];
 }
 
-/** Publishing over keys that this device does not have would undo a rotation that was made on another. */
+/** Overwriting keys that this device does not have would undo a rotation made on another device. */
 async function assertMayReplace(
   { wallet }: Account,
   lookups: Lookups,
@@ -175,7 +175,7 @@ async function assertMayReplace(
   if (purpose === "repair") await assertNotBiome(network, name);
   else if (!holdsAddress(identity, address))
     throw new Error(`${name} does not point to this agent's account. Repair its records first.`);
-  // Before the wallet is asked to sign for any key.
+  // Check write access now, before the user is prompted to sign for a new key.
   if (rotates)
     await assertMayWrite(
       network,
@@ -185,7 +185,7 @@ async function assertMayReplace(
     );
 }
 
-/** A read mark's key is `#` and the name for a biome. Any accepted name may be one too. */
+/** Names that may be biomes: followed ones, any name in `peers`, and read marks keyed `#<biome>`. */
 const namesIn = ({ biomes = [], peers, readMarks }: Settings): string[] =>
   [
     ...biomes,

@@ -54,7 +54,7 @@ function rotating({ name, identity, owner, seed }, at, biomes = []) {
 const oldKeyOpens = async (biome, { identity }) =>
   keyIn((await biome.current()).document, identity) !== undefined;
 
-test("with no directory, a rotation gives a new key to each biome that is nearby, posted in or known", async () => {
+test("with no directory, a rotation gives a new key to each biome on its resolver, posted in or known", async () => {
   const [alice, bob] = [await newAgent(network, "alice"), await newAgent(network, "bob")];
   const nearby = await newBiome(alice, [bob]);
   const posted = await biomeElsewhere("posted", alice, [bob]);
@@ -78,7 +78,7 @@ test("with no directory, a member finds every biome that has a post, also one th
   expect(await summary(inbox)).toEqual(["first", "second"]);
 });
 
-test("a biome whose document cannot be read is named, after the agent's new keys are out", async () => {
+test("a biome whose document cannot be read is reported, after the new keys are published", async () => {
   const alice = await newAgent(network, "alice");
   const biome = await newBiome(alice);
   await biome.change({ goal: "Another" });
@@ -90,7 +90,7 @@ test("a biome whose document cannot be read is named, after the agent's new keys
   expect(await readRecord(network, alice.name, "hermes.pubkey")).not.toBe(alice.identity.keys.publicKey);
 });
 
-test("a rotation at a provider that has dropped old logs mends the known biomes, and says that there may be more", async () => {
+test("a rotation at a provider that has dropped old logs rekeys the known biomes, and says that there may be more", async () => {
   const alice = await newAgent(network, "alice");
   const biome = await newBiome(alice);
   const horizon = await readHead(network);

@@ -15,25 +15,25 @@ import { checkRecords } from "./health";
 export type Rotation = Prepared & {
   /** The biomes that the agents own, by name, each with its owner. */
   owned: Map<string, Agent>;
-  /** Biomes that may be the agents', and cannot get a new key because their documents cannot be read yet. */
+  /** Biomes that the agents may own, but that cannot be rekeyed because their document is unreadable. */
   unreadable: string[];
 };
 
 type Request = {
   wallet: Signer;
-  /** They already hold their new keys. */
+  /** The agents, already holding their new keys. */
   agents: Agent[];
   directory: BiomeDirectory;
-  /** Names that may be biomes. It is asked when the directory cannot be searched in full. */
+  /** Names that may be biomes. Called only when the directory search is incomplete. */
   knownBiomes(): Promise<string[]>;
-  /** Leaves out whatever needs an upload, which a console refuses while the name points elsewhere. */
+  /** Skips everything that needs an upload, which a console rejects while the name points elsewhere. */
   recordsOnly?: boolean;
 };
 
 /**
- * All that must be published for the agents to be whole: their records, their Animas, and the biomes that they own.
- * It is worked out from the chain and leaves out what is done, so the same call starts a rotation, finishes an
- * interrupted one, and repairs one that another write has crossed.
+ * Prepares every update that the agents need: their records, their Animas and the biomes that they own. It is
+ * idempotent, because it reads the chain and skips what is done. So the same call starts a rotation, finishes
+ * an interrupted one, and repairs one that conflicted with another write.
  */
 export async function prepareRotation(lookups: Lookups, request: Request): Promise<Rotation> {
   const { wallet, agents, directory, knownBiomes, recordsOnly } = request;
@@ -51,7 +51,7 @@ export async function prepareRotation(lookups: Lookups, request: Request): Promi
   for (const agent of agents) {
     const { name } = agent.identity;
     const wrong = (await checkRecords(ledger, agent.identity)).filter(({ ok }) => !ok);
-    // An Anima that cannot be read now does not hold up a rotation. The agent's status reports it later.
+    // An unreadable Anima does not block a rotation. `readAgentStatus` reports it later.
     const anima = recordsOnly ? {} : await prepareAnima(agent, lookups);
     const values = { ...Object.fromEntries(wrong.map(({ key, expected }) => [key, expected])), ...anima };
     reads.records.push([name, RECORD.anima]);
@@ -68,7 +68,7 @@ export async function prepareRotation(lookups: Lookups, request: Request): Promi
     const last = history.versions.at(-1);
     const ownerEns = ownersDocuments(history).at(-1)?.ownerEns;
     const owner = agents.find(({ identity }) => identity.name === ownerEns);
-    // A biome whose name has passed to someone else is no longer ours to change.
+    // A biome whose name has been transferred can no longer be changed, so it is skipped.
     const isWritable = ({ address }: Signer) => mayWrite(ledger, address, name, RECORD.biomeRoot);
     if (last?.state === "pending" && (owner || !ownerEns) && (await isWritable(wallet)))
       unreadable.push(name);

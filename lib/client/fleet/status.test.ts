@@ -52,7 +52,7 @@ test.each([
   expect(device.keyring.identities[0].origin.generation).toBe(generation);
 });
 
-test("a name that has passed to another owner is not offered a repair, and is gone after an unlock", async () => {
+test("a name transferred to another owner is not offered a repair, and is gone after an unlock", async () => {
   const agent = await ownAgent();
   await setRecords(agent, { addr: stranger.address });
   const abi = parseAbi(["function setOwner(bytes32 node, address owner)"]);

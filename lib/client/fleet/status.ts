@@ -15,10 +15,10 @@ import { LOW_GAS, readBalance } from "./gas";
 import { type AgentHealth, readHealth } from "./health";
 
 /**
- * - `rotated`: it has newer keys, which this device is about to take up.
- * - `broken`: its records are wrong, and `repair` puts them right.
- * - `other-keys`: the name publishes keys that this device cannot derive unasked. They may be the user's own newer
- *   ones, so `repair`, which replaces them with fresh ones, is a last resort.
+ * - `rotated`: the agent has newer keys, which this device is about to adopt.
+ * - `broken`: its records are wrong, and `repair` corrects them.
+ * - `other-keys`: the name publishes keys that this device cannot derive without a wallet prompt. They may be
+ *   the user's own newer keys, so `repair`, which replaces them with fresh ones, is a last resort.
  * - `not-yours`: its records are wrong, and another account owns the name.
  */
 export type RecordsState =
@@ -26,9 +26,9 @@ export type RecordsState =
 
 export type AgentStatus = AgentHealth &
   RecordsState & {
-    /** The name publishes this account and this key. Otherwise they may be retired ones, not to be funded. */
+    /** The name publishes this address and key. If not, they may be retired, and must not be funded. */
     isCurrent: boolean;
-    /** A rotation stopped before it had moved the gas, or the Anima has to be sealed again. */
+    /** A rotation was interrupted before it moved the gas, or the Anima needs re-sealing. */
     unfinished: boolean;
     warnings: RecordWarning[];
   };
@@ -66,9 +66,9 @@ async function diagnose(lookups: Lookups, keyring: Keyring, agent: Agent): Promi
     foreignKey(lookups, identity),
   ]);
   const hasAddress = holdsAddress(identity, address);
-  // An agent with its own account shows a rotation by a new address, or has followed it above.
+  // With its own account, an agent's rotation either changes its address or was detected above.
   const mayHaveRotated = overwrite && (!hasAddress || (!privateKey && (signer.prompts || identity.origin)));
-  // Keys that were withdrawn altogether may have leaked, so the name does not go back to them.
+  // If both the address and the key were removed they may have leaked, so the repair makes new ones.
   const isWithdrawn = mayHaveRotated || (!hasAddress && !holdsKey(identity, publicKey));
   const retire = isWithdrawn || onRetiredSeed(keyring, identity) ? [keys.publicKey] : [];
   return {

@@ -27,15 +27,15 @@ import type { Message } from "../sync/items";
 import { waitAtMost } from "../sync/patience";
 import { isAbout } from "./walk";
 
-/** Base64 adds a third, and a blob holds 4 MiB. */
+/** The most plaintext in one link. Base64 adds a third, and a blob is limited to 4 MiB. */
 const LINK_BYTES = 2.5 * 1024 * 1024;
-/** A message waits no longer than this for its sender's last link to be read. */
+/** The longest that a send waits for the sender's previous link to be read. */
 const PATIENCE_MS = 3000;
 
 export type Memory = {
-  /** The agent's verified messages, as up to date as they can be had without a long wait. */
+  /** The agent's verified messages, as fresh as a short wait allows. `awaited` is a root to wait for. */
   messages(awaited?: Root): Promise<Message[]>;
-  /** The newest link that this device has stored. It is published nowhere. */
+  /** The newest link that this device has uploaded. Its root is saved only locally. */
   recall(): Promise<Root | undefined>;
   keep(link: Root): Promise<void>;
 };
@@ -43,8 +43,8 @@ export type Memory = {
 type Sent = { envelope: Envelope; root: Root; text: string };
 
 /**
- * An agent's chain for one peer or biome and one thread. It mends itself: each link lists all the agent's
- * messages since those of the link before. With `after`, the caller has chosen that link and nothing is mended.
+ * Writes an agent's history chain for one contact or biome and thread. Gaps heal themselves, because each
+ * link lists every message that the previous one missed. `after` fixes the previous link and turns that off.
  */
 export function chronicleOf(
   agent: Agent,
@@ -72,7 +72,7 @@ export function chronicleOf(
     return waitAtMost(PATIENCE_MS, read()).catch(() => undefined);
   }
 
-  /** How many of `sent` a link and those before it list, or `undefined` if the link does not tell. */
+  /** How many of `sent` are covered by this link and its predecessors, or `undefined` if that is unknown. */
   function reach(manifest: Signed<Manifest> | undefined, sent: Message[]): number | undefined {
     const listed = new Set(manifest?.document.entries.map(({ rootHash }) => rootHash));
     return sent.findLastIndex(({ pointer }) => listed.has(pointer.root)) + 1 || undefined;
@@ -83,7 +83,7 @@ export function chronicleOf(
     const named = sent.findLast(({ envelope }) => envelope.history)?.envelope.history;
     if (!recalled || recalled === named) return named;
     const own = await open(recalled, sent);
-    // Readers judge a link by the address that its name has when an envelope first names it.
+    // Readers check a link's signer when it is first referenced, so skip a new one with an old signer.
     const isNamed = sent.some(({ envelope }) => envelope.history === recalled);
     if (own && !isNamed && !sameAddress(own.signer, identity.address)) return named;
     const ours = reach(own, sent) ?? sent.length;
@@ -97,7 +97,7 @@ export function chronicleOf(
     const sent = at < 0 ? all : all.slice(0, at);
     let listed = 0;
     if (history) {
-      // A link that cannot be read is taken to list all that came before the first envelope that names it.
+      // Assume that an unreadable link lists every message before the first one that references it.
       const firstNaming = sent.findIndex(({ envelope }) => envelope.history === history);
       listed = reach(await open(history, sent), sent) ?? (firstNaming < 0 ? sent.length : firstNaming);
     }
@@ -128,7 +128,7 @@ export function chronicleOf(
       const { audience } = await readDestination(agent, letter);
       const pages = pagesOf([...missed, latest].map((sent) => entryOf(sent, audience)));
       let prev = envelope.history;
-      // A wallet has been promised one prompt.
+      // The user was told to expect one wallet prompt, so a wallet signs only the newest page.
       for (const entries of signer.prompts ? pages.slice(-1) : pages) {
         const link = await writeManifest(authorOf(agent), { kind: "history", entries, prev }, audience);
         prev = await uploadBlob(network.blobs, encodeDocument(link));
@@ -139,7 +139,7 @@ export function chronicleOf(
   };
 }
 
-/** As few links' worth as will hold the entries, with the newest the fullest. */
+/** Splits the entries into as few links as possible, filling the newest link first. */
 function pagesOf(entries: ManifestEntry[]): ManifestEntry[][] {
   const sizeOf = (entry: ManifestEntry) => toUtf8(JSON.stringify(entry)).length;
   const pages: ManifestEntry[][] = [];

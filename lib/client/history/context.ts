@@ -9,7 +9,7 @@ import { type Agent, authorOf } from "../agent";
 import { channelOf } from "../conversations";
 import type { Message } from "../sync/items";
 
-/** A message to hand on in a context manifest, and where it was read. */
+/** A message to attach in a context manifest, with the channel that it was read from. */
 export type Pin = { entry: ManifestEntry; channel: Channel };
 
 export function entryOfMessage({ envelope: { ts, from, thread }, pointer, text }: Message): ManifestEntry {

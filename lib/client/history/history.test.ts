@@ -39,7 +39,7 @@ function device() {
 
 const walkAs = async (agent, root, options) => walk(await readerOf(agent), root, options);
 
-/** Each strand's links, newest first: its bodies, or why it has none. */
+/** Each segment's links, newest first: a link's bodies, or its state if it is not verified. */
 const shape = ({ strands }) =>
   strands.map(({ links }) =>
     links.map((link) => link.entries?.map(({ body }) => body ?? "?").join("+") ?? link.state),
@@ -108,7 +108,7 @@ describe("writing", () => {
     expect(strands[0].links.map(({ entries }) => entries.length)).toEqual([3, 100, 4]);
   }, 180_000);
 
-  test("9: a chain crosses the key changes of both sides", async () => {
+  test("a chain stays readable when both sides rotate", async () => {
     let [alice, bob] = await pair();
     const write = device();
     for (const text of ["1", "2"]) await write(alice, bob, text);
@@ -167,7 +167,7 @@ describe("walking", () => {
     expect(bodies(walked)).toEqual(["1", "2", "3", "4", "5"]);
   });
 
-  test("15: it says where it ends early, and a merge goes on past the gap", async () => {
+  test("it says where it ends early, and a merge goes on past the gap", async () => {
     const [alice, bob] = await pair();
     const write = device();
     const links = [];
@@ -179,7 +179,7 @@ describe("walking", () => {
     expect(shape(await walkAs(bob, links[2], { merge: true }))).toEqual([["3", "missing"], ["1"]]);
   });
 
-  test("15: a link is refused unless its creator signed it, and one sealed to its creator is no fault", async () => {
+  test("a link is refused unless its creator signed it, and one sealed to its creator is no error", async () => {
     const [alice, bob] = await pair();
     const forger = { ...alice, signer: await fundedSigner(network) };
     const forged = await storeLink(forger, bob, [], await storeLink(alice, bob, []));
@@ -188,7 +188,7 @@ describe("walking", () => {
     expect(shape(await walkAs(bob, await network.blobs.upload(toUtf8("{}"))))).toEqual([["refused"]]);
   });
 
-  test("3: a link is judged at the envelope that names it", async () => {
+  test("a link's signer is checked as of the envelope that references it", async () => {
     const [old, bob] = await pair();
     const early = await storeLink(old, bob, []);
     await send(old, bob, "names it in time", { history: early });
@@ -198,7 +198,7 @@ describe("walking", () => {
     expect(shape(await walkAs(bob, late, { merge: true }))).toEqual([["refused"], [""]]);
   });
 
-  test("15: a body is only a claim until it matches the envelope", async () => {
+  test("a body is only a claim until it matches the envelope", async () => {
     const [alice, bob] = await pair();
     const [honest, misquoted] = [await send(alice, bob, "yes"), await send(bob, alice, "I owe nothing")];
     const invented = { ...honest, root: `0x${"ab".repeat(32)}` };
@@ -214,7 +214,7 @@ describe("walking", () => {
     ]);
   });
 
-  test("a peer cannot have the reader's other messages filled into its chain, or redate its own", async () => {
+  test("a contact cannot have the reader's other messages filled into its chain, or redate its own", async () => {
     const [alice, bob] = await pair();
     const mallory = await newAgent(network, "mallory");
     const [secret, own] = [await send(alice, bob, "private"), await send(mallory, bob, "hello")];
@@ -234,7 +234,7 @@ describe("walking", () => {
     ]);
   });
 
-  test("15: a chain of 2,000 links is walked to its end", async () => {
+  test("a chain of 2,000 links is walked to its end", async () => {
     const [alice, bob] = await pair();
     let head: string;
     for (let n = 0; n < 2000; n++)
@@ -247,7 +247,7 @@ describe("walking", () => {
     expect(bodies(await walkAs(bob, head))).toEqual(Array.from({ length: 2000 }, (_, n) => `${n}`));
   }, 180_000);
 
-  test("the reference's own chain gives the reference's own walk", async () => {
+  test("walking the reference SDK's chain gives the same result as that SDK", async () => {
     const { history } = vectors.manifests;
     await claimName(network, network.operator, "hermes.eth");
     const { ens, records } = accountOf(history.createdBy);

@@ -11,23 +11,23 @@ import type { Lookups } from "../lookups";
 import { remember } from "../remember";
 import type { Message } from "../sync/items";
 
-/** What one agent brings to a walk. */
+/** The messages and keys that one agent uses to decrypt and verify history links. */
 export type Reader = {
   lookups: Lookups;
   /** Its verified messages and posts. */
   messages: Message[];
   keys: KeyPair[];
-  /** By biome. */
+  /** Keyed by biome name. */
   biomeKeys: Map<string, Uint8Array[]>;
 };
 
 export type CheckedEntry = ManifestEntry & {
   /**
-   * `matches`: the reader has that message, and it agrees. `differs`: it does not, and the entry's fields are
-   * the message's own. `claimed`: the reader does not have the message, so there is only the creator's word.
+   * `matches`: the reader has the message, and the entry agrees with it. `differs`: the entry misquotes it,
+   * so these fields come from the real message. `claimed`: the reader lacks the message, so it is unverified.
    */
   check: "matches" | "differs" | "claimed";
-  /** What the link says in place of the message's text. */
+  /** The text that the link claims, when it differs from the real message. */
   claim?: string;
 };
 
@@ -35,24 +35,24 @@ export type VerifiedLink = Omit<Manifest, "v" | "sig" | "entries"> & {
   state: "verified";
   root: Root;
   signer: Address;
-  /** False where the creator's past records could not be read, so today's were used. */
+  /** False if the creator's past records could not be read, so its current records were used. */
   confirmed: boolean;
   entries: CheckedEntry[];
 };
 
-/** `sealed` is for someone else, which is no fault. `missing` could not be had or checked, and may be later. */
+/** `sealed`: encrypted for someone else, which is not an error. `missing`: unavailable, maybe only now. */
 export type Link = VerifiedLink | { state: "refused" | "sealed" | "missing"; root: Root; detail: string };
 
 /** The keys for a biome, or for direct messages. */
 type KeysFor = [biome: string | undefined, keys: ManifestKeys];
 
-/** A peer can make a chain as long as it likes. */
+/** Caps one walk's downloads, because a contact can make a history chain of any length. */
 const MOST_BYTES = 256 * 2 ** 20;
 
-/** Opens and verifies manifests for one reader, each once. */
+/** Decrypts and verifies manifests for one agent, and caches each result. */
 export class LinkReader {
   readonly byRoot = new Map<Root, Message>();
-  /** The first message whose envelope names a manifest. */
+  /** By manifest root, the earliest message whose envelope references that manifest. */
   readonly naming = new Map<Root, Message>();
   readonly #lookups: Lookups;
   readonly #keys: KeysFor[];
@@ -73,7 +73,7 @@ export class LinkReader {
     }
   }
 
-  /** A manifest is judged where an envelope first names it, and one that none names as of `otherwise`. */
+  /** Checks the signer as of the first envelope that references `root`, or else as of `fallbackPosition`. */
   read(root: Root, otherwise: Position = endOfBlock(this.#lookups.head)): Promise<Link> {
     return remember(this.#links, root, () =>
       this.#verify(root, this.naming.get(root)?.pointer ?? otherwise).catch((error: unknown): Link => {
@@ -116,8 +116,8 @@ export class LinkReader {
 const isSealed = (error: unknown): boolean => error instanceof Refusal && error.reason === "decryption";
 
 /**
- * Roots are public, so anyone can list any message. Its text is filled in only where the manifest's creator has
- * a share in that conversation, or a peer could have the reader's other messages quoted back to it.
+ * Roots are public, so anyone can list any message. Its text is filled in only if the manifest's creator took
+ * part in that conversation. Otherwise a contact could get the reader's other messages quoted back.
  */
 function checkEntry(
   entry: ManifestEntry,

@@ -4,28 +4,28 @@ import type { Message } from "../sync/items";
 import { entryOfMessage } from "./context";
 import { type CheckedEntry, type Link, LinkReader, type Reader } from "./links";
 
-/** Where a chain belongs. Each sender has one for each peer or biome and thread. */
+/** The conversation that a history chain covers. A sender has one chain per contact or biome and thread. */
 export type Subject = { peer: string; biome: boolean; thread?: string };
 
-/** Links from newest to oldest, each followed by its `prev`. */
+/** An unbroken run of history links, newest first, each followed by its `prev`. */
 export type Strand = {
-  /** Whose it is, as far as that can be told. */
+  /** The chain's author, if known. */
   sender?: string;
   links: Link[];
-  /** The link of an earlier strand that its oldest one follows: the chain has forked there. */
+  /** Where the chain forked: the link, in an earlier segment, that is the `prev` of this one's oldest. */
   joins?: Root;
 };
 
 export type TranscriptEntry = CheckedEntry & {
-  /** It is in the inbox, but no link that could be verified lists it. Each sender's newest message is so. */
+  /** In the inbox, but not listed by any verified link. This is normal for each sender's newest message. */
   unlisted?: boolean;
 };
 
 export type Walk = {
   subject?: Subject;
-  /** The link that was asked for, or the nearest to the message that was. */
+  /** The requested link, or the link nearest to the requested message. */
   start?: Root;
-  /** The message that was asked for. */
+  /** The requested message, if the walk began at one. */
   message?: Root;
   strands: Strand[];
   /** Each message once, oldest first. */
@@ -44,8 +44,8 @@ export const isAbout = (subject: Subject | undefined, { peer, biome, envelope }:
   subject.thread === (envelope.thread || undefined);
 
 /**
- * Follows a chain from a link or a message to its start, or to a link that cannot be verified. `merge` adds
- * every other link that the conversation's envelopes name: other senders' chains, forks, and what lies past a gap.
+ * Follows a history chain back from a link or a message, to its start or to an unverifiable link. `merge`
+ * adds every link that the conversation references: other senders' chains, forks, and links beyond a gap.
  */
 export async function walk(reader: Reader, root: Root, { merge = false } = {}): Promise<Walk> {
   const links = new LinkReader(reader);
@@ -65,10 +65,10 @@ export async function walk(reader: Reader, root: Root, { merge = false } = {}): 
     .sort((a, b) => comparePositions(b.pointer, a.pointer));
   const own = messages.filter(({ envelope }) => envelope.from === anchor?.envelope.from);
   const named = (merge ? messages : own).flatMap(({ envelope }) => envelope.history ?? []);
-  // A link gives only the next one's root, but the envelopes give nearly all of them at once.
+  // Prefetch in parallel: a link reveals only one more root, but the envelopes reference nearly all of them.
   for (const link of named) void links.read(link);
 
-  // The link that lists a message is named by its sender's next one.
+  // The link that lists a message is referenced by the same sender's next message.
   const start = message
     ? (own[own.indexOf(message) - 1]?.envelope.history ?? message.envelope.history)
     : root;
@@ -91,7 +91,7 @@ export async function walk(reader: Reader, root: Root, { merge = false } = {}): 
   };
 }
 
-/** A message in the conversation that a link belongs to. */
+/** Finds a message that identifies which conversation a link belongs to. */
 function anchorOf({ naming, byRoot }: LinkReader, root: Root, link: Link | undefined): Message | undefined {
   const listed = link?.state === "verified" ? link.entries : [];
   return (
@@ -138,7 +138,7 @@ function transcriptOf(strands: Strand[], { byRoot }: LinkReader, messages: Messa
   }
   const last = { block: Number.MAX_SAFE_INTEGER, index: 0 };
   const placeOf = ({ rootHash }: TranscriptEntry) => byRoot.get(rootHash)?.pointer ?? last;
-  // A question and its answer often fall in one second, and the chain knows which came first.
+  // A question and its answer often share a timestamp, so ties are broken by chain position.
   return [...entries.values()].sort(
     (a, b) =>
       a.ts - b.ts ||
@@ -148,6 +148,5 @@ function transcriptOf(strands: Strand[], { byRoot }: LinkReader, messages: Messa
   );
 }
 
-/** The links at which a walk could not go on. */
 export const breaksIn = ({ strands }: Walk): Exclude<Link, { state: "verified" }>[] =>
   strands.flatMap(({ links }) => links.filter((link) => link.state !== "verified"));

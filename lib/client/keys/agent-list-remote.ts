@@ -7,7 +7,7 @@ import { deriveWalletKeys, deriveWriteToken } from "@/lib/protocol/keys";
 import type { Agent } from "../agent";
 import type { AgentList } from "./agent-list";
 
-// A console files each list under the hash of a token that only the seed gives, so reading it takes no sign-in.
+// The console stores each list under the hash of a token derived from the seed, so reads need no sign-in.
 
 export type RemoteList = { revision: number; list?: AgentList; retired: boolean };
 
@@ -20,14 +20,14 @@ export async function fetchAgentList(url: string, seed: Hex): Promise<RemoteList
   const { revision, sealed } = await askConsole(storedSchema, new URL(pathOf(seed), url));
   if (!sealed) return { revision, retired: revision > 0 };
   const text = unseal(sealed, [ownKey(deriveWalletKeys(seed))]);
-  if (text === undefined) throw new Error("The console's copy does not open with this wallet's seed.");
+  if (text === undefined) throw new Error("This wallet's seed cannot decrypt the saved agent list.");
   return { revision, list: JSON.parse(text), retired: false };
 }
 
-/** A first list is filed for one of `agents`, so that only someone with a name can use the console's space. */
+/** The first save signs in as one of `agents`, so that only a name's owner can use the console's storage. */
 export type ListWriter = { url: string; session: ConsoleSession; agents: Agent[] };
 
-/** Compare-and-swap: it gives `false` if another device has written since `revision`. With no list, it retires the seed. */
+/** Compare-and-swap: returns `false` if the list changed since `revision`. No `list` retires the seed. */
 export async function saveAgentList(
   { url, session, agents }: ListWriter,
   seed: Hex,

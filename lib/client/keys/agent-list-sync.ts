@@ -11,19 +11,18 @@ import { walletIdentity } from "./wallet-identity";
 const COLLECTION = "agent list";
 const WRITE_ATTEMPTS = 10;
 
-/** Another device has replaced all keys, and nothing more is sealed to this device's seed. */
+/** Another device ran "Replace all keys", so nothing more may be sealed to this device's seed. */
 export class SeedRetiredError extends Error {
   override name = "SeedRetiredError";
 }
 
 export type AgentListState = {
-  /** The names of the imported agents. */
   imported: string[];
   /** Whether the console's copy has been read since the page opened. */
   loaded: boolean;
-  /** The names whose latest entries the console is not known to have. */
+  /** The names whose latest entries may not have reached the console. */
   unsaved: string[];
-  /** Whether this device has stored them. */
+  /** Whether this device has the list in persistent storage. */
   durable: boolean;
   error?: unknown;
 };
@@ -33,7 +32,7 @@ export const UNREAD_LIST: AgentListState = { imported: [], loaded: false, unsave
 type Options = {
   keyring(): Keyring;
   update(change: (keyring: Keyring) => Keyring): void;
-  /** The store of what belongs to the wallet. */
+  /** The wallet's own store, as opposed to an agent's. */
   store(): SealedStore;
   writer(): ListWriter;
   onChange?(state: AgentListState): void;
@@ -42,7 +41,7 @@ type Options = {
 /** `saved` is the console's copy, as this device last saw it. */
 type LocalCopy = { list: AgentList; saved: AgentList };
 
-/** Keeps the agent list the same in the keyring, on this device and at the console. Both copies are sealed to the seed. */
+/** Syncs the agent list between the keyring, local storage and the console. Copies are sealed to the seed. */
 export class AgentListSync {
   readonly #options: Options;
   readonly #turn = pLimit(1);
@@ -53,19 +52,19 @@ export class AgentListSync {
     this.#options = options;
   }
 
-  /** The change holds on this device at once. It resolves after the first attempt to save it, and never rejects. */
+  /** Applies locally at once. Resolves after the first attempt to save to the console, and never rejects. */
   change(name: string, entry: Omit<AgentListEntry, "at">): Promise<AgentListState> {
     return this.#sync(() => ({
       [name]: { ...entry, at: Math.max(Date.now(), (this.#copy.list[name]?.at ?? 0) + 1) },
     }));
   }
 
-  /** Takes back the removal of a name that the user has opened again. */
+  /** Undoes the removal of a name that the user has opened again. */
   async restore(name: string): Promise<void> {
     if (this.#copy.list[name]?.removed) await this.change(name, {});
   }
 
-  /** It never rejects, and never prompts. */
+  /** Never rejects, and never prompts the wallet. */
   refresh(): Promise<AgentListState> {
     return this.#sync(() => ({}));
   }
@@ -75,7 +74,7 @@ export class AgentListSync {
       const keyring = this.#options.keyring();
       let error: unknown;
       try {
-        // A store that cannot be read leaves the console's copy.
+        // If local storage cannot be read, carry on with the console's copy.
         const stored = await this.#readStore(keyring).catch(() => []);
         this.#copy = {
           list: mergeLists(this.#copy.list, ...stored.map(({ list }) => list)),
@@ -96,7 +95,7 @@ export class AgentListSync {
     });
   }
 
-  /** Each seed has a row of its own, so that a tab with an earlier seed cannot write over a later one's. */
+  /** Each seed has its own row, so that a tab with an older seed cannot overwrite a newer seed's list. */
   async #readStore(keyring: Keyring): Promise<LocalCopy[]> {
     const ids = allKeys(walletIdentity(keyring)).map(({ publicKey }) => publicKey);
     const rows = await Promise.all(
@@ -135,7 +134,7 @@ export class AgentListSync {
         if (!(await saveAgentList(writer, seed, remote.revision, list))) continue;
         await this.#adopt(keyring, {}, list);
       }
-      // An earlier seed may have leaked. Its list is emptied, which also sends a new device on to the next seed.
+      // An old seed may have leaked, so its list is emptied. That also sends new devices to the next seed.
       const open = earlier.filter(({ retired }) => !retired);
       const done = await Promise.all(
         open.map((each) => saveAgentList(writer, each.seed, each.revision, undefined)),

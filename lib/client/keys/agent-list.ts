@@ -3,19 +3,19 @@ import { holdsKey, isImported, mergeIdentities } from "./identities";
 import type { Keyring } from "./keyring";
 
 /**
- * What the user last did about a name, and when. `identity` is an imported agent's, and `removed` are the public
- * keys of one that was removed. With neither, a removed agent has been taken back.
+ * The user's last action on a name, and its time. `identity` is set for an imported agent, and `removed`
+ * holds the public keys of a removed agent. An entry with neither means that a removal was undone.
  */
 export type AgentListEntry = { at: number; identity?: Identity; removed?: string[] };
 
-/** What a wallet's seed and the chain cannot tell about its agents, by name. */
+/** A wallet's imported and removed agents, by name: the facts that its seed and the chain cannot supply. */
 export type AgentList = Record<string, AgentListEntry>;
 
 export const removalOf = (identity: Identity): Omit<AgentListEntry, "at"> => ({
   removed: allKeys(identity).map(({ publicKey }) => publicKey),
 });
 
-/** For each name the later entry wins, so any number of devices can merge their lists in any order. */
+/** Last write wins for each name, so any number of devices can merge their lists in any order. */
 export function mergeLists(...lists: AgentList[]): AgentList {
   const merged = new Map<string, AgentListEntry>();
   for (const [name, entry] of lists.flatMap((list) => Object.entries(list))) {
@@ -27,19 +27,19 @@ export function mergeLists(...lists: AgentList[]): AgentList {
   return Object.fromEntries(merged);
 }
 
-/** The list with the keyring's imported agents, and with the keys that those have rotated to. */
+/** Adds the keyring's imported agents to the list, with any keys that they have rotated to. */
 export function withKeyring(list: AgentList, { identities }: Keyring): AgentList {
   const entries = identities.flatMap((identity): [string, AgentListEntry][] => {
     const entry = list[identity.name];
     if (entry?.identity) return [[identity.name, { ...entry, identity: combine(identity, entry.identity) }]];
     if (!isImported(identity) || entry?.removed?.includes(identity.keys.publicKey)) return [];
-    // The earliest possible time, so that a removal which this device has yet to hear of wins.
+    // Use the earliest possible time, so that a removal which this device has not yet seen still wins.
     return [[identity.name, { at: (entry?.at ?? 0) + 1, identity }]];
   });
   return { ...list, ...Object.fromEntries(entries) };
 }
 
-/** The keyring with the list's imported agents, and without its removed ones. */
+/** Adds the list's imported agents to the keyring, and drops its removed ones. */
 export function withAgentList(keyring: Keyring, list: AgentList): Keyring {
   const removed = Object.values(list).flatMap((entry) => entry.removed ?? []);
   const kept = keyring.identities.filter(({ keys }) => !removed.includes(keys.publicKey));
@@ -53,7 +53,7 @@ export function withAgentList(keyring: Keyring, list: AgentList): Keyring {
   };
 }
 
-/** An agent moves from an imported key to one from the seed, so that is the later one unless the list says not. */
+/** Agents rotate from imported keys to seed keys, so a seed key is newer unless `listed` already has it. */
 function combine(held: Identity | undefined, listed: Identity): Identity {
   const isHeldLater = held?.origin && !holdsKey(listed, held.keys.publicKey);
   return isHeldLater ? mergeIdentities(listed, held) : mergeIdentities(held, listed);

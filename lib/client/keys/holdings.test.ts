@@ -26,7 +26,7 @@ test("keys that do not match the published ones never overwrite them", async () 
   expect(() => planName({ network, wallet: alice.owner, holding })).toThrow("left as they are");
 });
 
-test("a name that points to the wallet stays so", async () => {
+test("a name that points to the wallet keeps pointing to it", async () => {
   const owner = await fundedSigner(network);
   await claimName(network, owner, "main.eth");
   const holder = { wallet: owner.address, formerSeeds: [], seed: generatePrivateKey() };

@@ -21,11 +21,11 @@ export type Holding = {
   name: string;
 } /** Its latest keys are from these seeds. Its records may need repair. */ & (
   | { kind: "unlocked"; identity: Identity }
-  /** Nobody has it, or the wallet has it and it points nowhere. `retired` is the last identity that it had. */
+  /** `free`: unowned. `unused`: the wallet's, with no address or key. `retired` is its last identity. */
   | { kind: "free" | "unused"; retired?: Identity; movedOn?: boolean }
-  /** It points to the wallet itself, or did when its key was published, and is never pointed away unasked. */
+  /** It points to the wallet, or did when its key was published. It is repointed only if the user asks. */
   | { kind: "wallet-signs"; publicKey: string | undefined; earlierKeys: string[]; pointsAway: boolean }
-  /** The wallet owns it, but its keys are not from these seeds. `movedOn` if they once were from the newest. */
+  /** The wallet's, with keys not from these seeds. `leftNewestSeed`: they were once from the newest one. */
   | { kind: "other-keys"; retired?: Identity; movedOn: boolean }
 );
 
@@ -39,7 +39,7 @@ export const identityIn = (holding: Holding): Identity | undefined =>
 
 export type Holder = Seeds & { wallet: Address };
 
-/** The error says why the wallet cannot have the name. */
+/** Throws, with the reason, if the wallet neither has the name nor can register it. */
 export async function readHolding(network: Network, holder: Holder, name: string): Promise<Holding> {
   const held = await readHeld(await lookUp(network), holder, name);
   if (held) return held;
@@ -59,7 +59,7 @@ export async function findHoldings(network: Network, holder: Holder): Promise<Ho
   const held = await Promise.all(
     names.map((name) =>
       readHeld(lookups, holder, name).catch(async (error: unknown) => {
-        // A stranger's broken resolver must not keep anyone out.
+        // A broken resolver on someone else's name must not stop this wallet from unlocking.
         if (await isOwner(network, holder.wallet, name)) throw error;
         return undefined;
       }),

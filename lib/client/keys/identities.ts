@@ -9,10 +9,10 @@ export const holdsKey = (identity: Identity, publicKey: string | undefined): boo
 export const holdsAddress = (identity: Identity, address: Address | undefined): boolean =>
   allAddresses(identity).some((own) => sameAddress(own, address));
 
-/** An agent with an account of its own that no seed gives. */
+/** Whether the agent has its own account, with a private key that was not derived from a seed. */
 export const isImported = ({ origin, privateKey }: Identity): boolean => !origin && privateKey !== undefined;
 
-/** Two identities of one name as one, which reads all that either could. `next` is current unless `held` has left it. */
+/** Merges a name's identities, keeping all keys. `next` is current unless `held` has retired its key. */
 export function mergeIdentities(held: Identity | undefined, next: Identity): Identity {
   if (!held) return next;
   const hasLeft = held.formerKeys.some(({ publicKey }) => publicKey === next.keys.publicKey);

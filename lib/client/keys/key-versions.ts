@@ -5,7 +5,7 @@ import { allKeys, type Identity } from "../agent";
 import type { Lookups } from "../lookups";
 import { deriveRepeatableKeys, findWalletKeys, keygenTexts } from "./wallet-keys";
 
-// These are for an identity whose account signs `hermes-keygen-v<N>` for its key, as the reference's do.
+// For identities whose key is derived by signing `hermes-keygen-v<N>`, as in the reference SDK.
 
 type Holder = { signer: Signer; name: string; saved: Identity | undefined };
 
@@ -29,14 +29,14 @@ export async function nextKeyVersion(
   }
 }
 
-/** With no key file, or a stale one, the keys are derived again: the published one, and those before it. */
+/** Re-derives the published key and the earlier ones, for when the key file is missing or stale. */
 export async function findKeyVersion(
   lookups: Lookups,
   { signer, name, saved }: Holder,
   current: string,
 ): Promise<Identity | undefined> {
   const earlier = (await lookups.valuesHeld(name, RECORD.publicKey)).filter((key) => key !== current);
-  // Guessing costs a person a prompt each time, and a key in memory nothing.
+  // Each guess is a prompt for a wallet, but is free for an in-memory key.
   const versions = keygenTexts(earlier.length + (signer.prompts ? 1 : 16));
   const found = await findWalletKeys(signer, [...versions, agentKeyText(name), USER_KEY_TEXT], {
     current,

@@ -14,13 +14,13 @@ import { mergeIdentities } from "./identities";
 import { type Seeds, seedVersion } from "./own-key";
 import { assertRepeated, signForKey } from "./wallet-keys";
 
-/** All that an unlocked wallet holds. */
+/** The seeds and agent identities of an unlocked wallet. */
 export type Keyring = Holder & {
   source: "signature" | "recovery";
-  /** Whether the seed is known to be obtainable again. Nothing is published from one that is not. */
+  /** Whether the seed is known to be reproducible. No keys derived from it are published until it is. */
   proven: boolean;
   identities: Identity[];
-  /** The public keys of agents that the user has removed. They are not taken up from the chain again. */
+  /** The public keys of agents that the user has removed, so that they are not rediscovered on the chain. */
   removed?: string[];
 };
 
@@ -37,7 +37,7 @@ export const withNewSeed = <T extends Seeds>(seeds: T, seed: Hex): T => ({
   formerSeeds: [...seeds.formerSeeds, seeds.seed],
 });
 
-/** What a console has under a seed. `retired` is set once "Replace all keys" has left that seed. */
+/** Reads a seed's agent list from the console. `retired` means that "Replace all keys" replaced the seed. */
 export type ReadAgentList = (holder: Holder) => Promise<{ list?: AgentList; retired: boolean }>;
 
 const NO_LIST: ReadAgentList = async () => ({ retired: false });
@@ -45,7 +45,7 @@ const NO_LIST: ReadAgentList = async () => ({ retired: false });
 type Found = { holder: Holder; holdings: Holding[]; list?: AgentList; retired: boolean };
 
 async function find(network: Network, holder: Holder, readList: ReadAgentList): Promise<Found> {
-  // A list that cannot be read must not keep anyone out. The dashboard asks for it again, and says if it fails.
+  // An unreadable list must not block unlocking. The dashboard fetches it again, and reports any failure.
   const [holdings, saved] = await Promise.all([
     findHoldings(network, holder),
     readList(holder).catch(() => NO_LIST(holder)),
@@ -71,7 +71,7 @@ export function unlockSteps(
   return { steps: [seed, keyring], keyring: keyring.result };
 }
 
-/** Follows a "Replace all keys" that was made elsewhere, and gives the change to the keyring. It may ask the wallet. */
+/** Catches up with a "Replace all keys" on another device. Returns a keyring updater, and may prompt. */
 export async function catchUpSeed(
   network: Network,
   wallet: Signer,
@@ -83,7 +83,7 @@ export async function catchUpSeed(
     seedVersion(current) > seedVersion(found.holder) ? current : withFound(current, found);
 }
 
-/** A name that has left this seed may have moved to the next version, which takes one more signature to find out. */
+/** A name that left this seed may be on the next seed version. Checking each version costs a signature. */
 async function followReplacements(
   network: Network,
   wallet: Signer,
@@ -97,7 +97,7 @@ async function followReplacements(
     list ||
     holdings.some((holding) => identityIn(holding)?.origin?.version === seedVersion(holder));
   let found = await find(network, first, readList);
-  // A wallet that signed for all its names itself leaves no such trail when it first replaces its keys.
+  // If the wallet signed for all its names itself, its first key replacement leaves neither of those signs.
   const kinds = found.holdings.map(({ kind }) => kind);
   const mayHaveMoved =
     kinds.includes("wallet-signs") && kinds.includes("other-keys") && !kinds.includes("unlocked");
@@ -145,23 +145,23 @@ export function withIdentity(keyring: Keyring, identity: Identity): Keyring {
   return {
     ...keyring,
     identities: index < 0 ? [...identities, merged] : identities.with(index, merged),
-    // Keys that match the chain were derived before, so the signature has repeated.
+    // Seed keys that match the chain were derived once before, which proves the signature deterministic.
     proven: keyring.proven || identity.origin !== undefined,
   };
 }
 
-/** Adds the agents that the chain shows, those with broken records too. */
+/** Adds the agents found on the chain, including those with broken records. */
 export function withHoldings(keyring: Keyring, holdings: Holding[]): Keyring {
   return holdings.reduce((next, holding) => {
     const identity = identityIn(holding);
     if (!identity || keyring.removed?.includes(identity.keys.publicKey)) return next;
     const held = next.identities.find(({ name }) => name === holding.name);
-    // Keys that the name no longer publishes are for reading only, if this device has others for it.
+    // If this device has other keys for the name, those that it no longer publishes are kept only to decrypt.
     const isNewest = holding.kind === "unlocked" && held?.keys.publicKey !== identity.keys.publicKey;
     return withIdentity(next, held && !isNewest ? mergeIdentities(identity, held) : identity);
   }, keyring);
 }
 
-/** Whether "Replace all keys" has yet to reach this identity. */
+/** Whether the identity's keys still come from a seed that "Replace all keys" has retired. */
 export const onRetiredSeed = (seeds: Seeds, { origin }: Identity): boolean =>
   origin !== undefined && origin.version < seedVersion(seeds);

@@ -9,7 +9,7 @@ import { holdsKey, mergeIdentities } from "./identities";
 import { latestIdentity } from "./own-key";
 import { findWalletKeys, keygenTexts, seededWalletIdentity } from "./wallet-keys";
 
-/** How many key versions past its own an agent tries. Each costs a person a prompt, and a key in memory nothing. */
+/** How many later key versions to try. Each is a prompt for a wallet, but is free for an in-memory key. */
 const VERSIONS_AHEAD = { prompted: 4, silent: 32 };
 
 /** Every encryption key that the name has published, oldest first. */
@@ -21,16 +21,16 @@ export async function publishedKeys(lookups: Lookups, name: string): Promise<str
   return [...held, publicKey].flatMap((value) => parsePublicKeyRecord(value) ?? []);
 }
 
-/** The key that the name published last, even if it has been cleared since, unless the identity has it. */
+/** The name's last published key, even if since cleared, or `undefined` if the identity has that key. */
 export async function foreignKey(lookups: Lookups, identity: Identity): Promise<string | undefined> {
   const last = (await publishedKeys(lookups, identity.name)).at(-1);
   return holdsKey(identity, last) ? undefined : last;
 }
 
-/** Searches that found nothing. They take many signatures, and would be made again at each block. */
+/** Caches failed key searches, which cost many signatures and would otherwise repeat at every block. */
 const fruitless = new WeakMap<Identity, string>();
 
-/** The identity after any rotation that was made elsewhere, as far as its keys can be derived here. */
+/** The identity after any rotation made on another device, if this device can derive the new keys. */
 export async function latestKeys(
   lookups: Lookups,
   holder: Holder | undefined,

@@ -16,7 +16,7 @@ function privateKeyAt({ seed, formerSeeds }: Seeds, name: string, { version, gen
   return deriveAgentPrivateKey(formerSeeds[version - 1] ?? seed, name, generation);
 }
 
-/** The identity at `origin`, which carries on from `before` and so can read all that it could. */
+/** Derives the identity at `origin`. It keeps the keys of `before`, so it can still read old messages. */
 export async function deriveIdentity(
   seeds: Seeds,
   name: string,
@@ -32,7 +32,6 @@ export async function deriveIdentity(
   };
 }
 
-/** A name's first identity under the current seed. */
 export const firstIdentity = (seeds: Seeds, name: string): Promise<OwnKeyIdentity> =>
   deriveIdentity(seeds, name, { version: seedVersion(seeds), generation: 0 });
 
@@ -44,9 +43,8 @@ export function nextIdentity(seeds: Seeds, before: Identity): Promise<OwnKeyIden
 }
 
 /**
- * The newest identity whose address is among those that the name has `used`, holding all earlier ones'
- * keys. Each generation was once the name's address, so their number bounds the search; the slack is for
- * resolvers that keep no events.
+ * The newest identity whose address the name has `used`, with all earlier keys. Every generation was once the
+ * name's address, so `used` bounds the search. The extra 8 allow for resolvers that emit no events.
  */
 export async function latestIdentity(
   seeds: Seeds,
@@ -66,7 +64,7 @@ export async function latestIdentity(
   return identity;
 }
 
-/** The keys of the accounts that the identity has left, which may still hold its gas. */
+/** The private keys of the identity's retired accounts, which may still hold gas. */
 export function formerPrivateKeys(seeds: Seeds, { name, origin, formerAddresses }: Identity): Hex[] {
   if (!origin) return [];
   const origins = Array.from({ length: origin.version }, (_, index) =>

@@ -24,18 +24,18 @@ export type NameRequest = {
   wallet: Signer;
   keyring: Keyring;
   holding: Holding;
-  /** For a new name: have the wallet sign each message, in place of a key of the name's own. */
+  /** For a new name: the wallet signs each message, and the name gets no account of its own. */
   walletSigns?: boolean;
   /** For a name that the reference SDK has rotated: the highest key version to try. */
   keyVersion?: number;
 };
 
-/** None of the texts that were tried gives the key that the name has published. */
+/** None of the key-derivation messages that the wallet signed yields the name's published key. */
 export class KeyNotFoundError extends Error {
   override name = "KeyNotFoundError";
 }
 
-/** The steps that make a name usable, and the identity that they leave. */
+/** The steps that register or unlock a name, and the identity that is available once they have run. */
 export function planName(request: NameRequest): { steps: Step[]; identity(): Identity } {
   const { network, wallet, keyring, holding } = request;
   const { name } = holding;
@@ -67,7 +67,7 @@ export function planName(request: NameRequest): { steps: Step[]; identity(): Ide
   };
 }
 
-/** A name that has had keys before never goes back to them, since a retired key may have leaked. */
+/** A name never reuses its earlier keys, because a retired key may have leaked. */
 export function identityForNewName(
   keyring: Keyring,
   { name, retired }: { name: string; retired?: Identity },
@@ -104,9 +104,7 @@ async function adopt(
   const texts = [agentKeyText(holding.name), USER_KEY_TEXT, ...keygenTexts(keyVersion)];
   const found = await findWalletKeys(wallet, texts, published);
   if (!found) {
-    throw new KeyNotFoundError(
-      `This wallet's signatures do not give the key that ${holding.name} has published.`,
-    );
+    throw new KeyNotFoundError(`This wallet cannot derive the key that ${holding.name} has published.`);
   }
   return walletIdentity(request, found);
 }

@@ -5,7 +5,7 @@ import type { Holder } from "./holdings";
 
 const derived = new WeakMap<Holder, Identity>();
 
-/** Stands in for an agent where something is stored that belongs to none of them, such as a form's draft. */
+/** A pseudo-identity for sealing data that belongs to the wallet and to no agent, such as a form's draft. */
 export const walletIdentity = (holder: Holder): Identity =>
   remember(derived, holder, () => ({
     name: holder.wallet.toLowerCase(),

@@ -38,8 +38,8 @@ export async function deriveRepeatableKeys(wallet: Signer, text: string): Promis
 export type FoundKeys = { keys: KeyPair; formerKeys: KeyPair[]; keyVersion: number | undefined };
 
 /**
- * Signs `texts` in turn until one gives the `current` key, and then until the `earlier` ones are found.
- * Each text may be a prompt, so it stops as soon as it can.
+ * Derives a key from the signature of each of `texts`, until the `current` key and all the `earlier` ones are
+ * found. Each signature may be a wallet prompt, so it stops as soon as it can.
  */
 export async function findWalletKeys(
   wallet: Signer,
@@ -65,7 +65,7 @@ export async function findWalletKeys(
 export const keygenTexts = (highest: number): string[] =>
   Array.from({ length: highest }, (_, index) => keygenText(index + 1));
 
-// Where a wallet cannot repeat a signature, a name that points to it takes its X25519 keys from the seed.
+// If a wallet's signatures are not deterministic, a name that points to it gets X25519 keys from the seed.
 
 export function asWalletIdentity({ name, keys, formerKeys, origin }: Identity, address: Address): Identity {
   return { name, address, keys, formerKeys, formerAddresses: [], origin };
@@ -74,7 +74,7 @@ export function asWalletIdentity({ name, keys, formerKeys, origin }: Identity, a
 export const nextSeededWalletIdentity = async (seeds: Seeds, before: Identity): Promise<Identity> =>
   asWalletIdentity(await nextIdentity(seeds, before), before.address);
 
-/** The identity whose key is `publicKey`, if it is from these seeds. The name has published `count` keys. */
+/** Searches the seeds for the identity with `publicKey`. `count` is how many keys the name has published. */
 export async function seededWalletIdentity(
   seeds: Seeds & { wallet: Address },
   name: string,

@@ -7,19 +7,19 @@ import { latestKeys } from "../keys/latest-keys";
 import type { Lookups } from "../lookups";
 import type { AgentSettings } from "../settings/agent-settings";
 
-/** The wallet and the agents that writes are made with. Its functions give what is true when they are called. */
+/** The wallet and agents that sign record writes. Its functions return current values, not snapshots. */
 export type Account = {
   link: Link;
   wallet: Signer;
   identities(): Identity[];
   signerOf(identity: Identity): Signer;
-  /** A program that has only a key file has none. */
+  /** Absent in a program that has only a key file. */
   keyring?(): Keyring;
-  /** Stores keys that the chain has published. */
+  /** Saves identities whose keys are now published on the chain. */
   keep(identities: Identity[]): void;
-  /** For when the directory cannot find all biomes. */
+  /** A fallback for when `BiomeDirectory` cannot find every biome. */
   knownBiomes?(): string[];
-  /** Gives nothing where there is no console. */
+  /** Resolves to `undefined` when there is no console. */
   settingsOf?(identity: Identity): AgentSettings | Promise<AgentSettings | undefined>;
 };
 
@@ -32,14 +32,14 @@ export function agentNamed(account: Account, name: string): Agent {
   return agentOf(account, identity);
 }
 
-/** It never takes an agent back to a key that it has left. */
+/** Saves only identities with unknown keys, so an agent never reverts to a key that it has retired. */
 export function keepIfNewer(account: Account, identities: Identity[]): void {
   const held = account.identities();
   const news = identities.filter(({ keys }) => !held.some((identity) => holdsKey(identity, keys.publicKey)));
   if (news.length > 0) account.keep(news);
 }
 
-/** The agent, after any rotation that was made elsewhere and can be followed with no prompt. */
+/** The agent after any rotation on another device whose keys can be derived without a wallet prompt. */
 export async function currentAgent(account: Account, lookups: Lookups, name: string): Promise<Agent> {
   keepIfNewer(account, [await latestKeys(lookups, account.keyring?.(), agentNamed(account, name))]);
   return agentNamed(account, name);

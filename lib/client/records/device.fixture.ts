@@ -7,7 +7,7 @@ import { KeyedQueue } from "../store/keyed-queue";
 import { mapStore } from "../store/store.fixture";
 import { RecordQueue } from "./queue";
 
-/** A browser profile of `agent`'s owner. Each prompt of its wallet stays in `prompts` until the test answers it. */
+/** Simulates a browser of `agent`'s owner. Wallet prompts wait in `prompts` until the test answers them. */
 export function openDevice(agent, { holdsPrompts = true } = {}) {
   const { network, owner, seed, identity } = agent;
   const rows = new Map();
@@ -49,7 +49,7 @@ export function openDevice(agent, { holdsPrompts = true } = {}) {
     account,
     openTab,
     queue: openTab(),
-    /** The page goes, and its locks with it. A prompt that it had opened stays open. */
+    /** Simulates a reload, which releases the page's locks. An open wallet prompt stays open. */
     async reload() {
       device.queue.stop();
       locks = new KeyedQueue();

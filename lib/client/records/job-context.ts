@@ -3,31 +3,31 @@ import type { Agent, Identity } from "../agent";
 import type { Lookups } from "../lookups";
 import type { RecordWarning } from "./warning";
 
-/** How far a write has come. It is plain data, so the write can be resumed after a reload. */
+/** A write's progress. It is plain data, so the write can be resumed after a reload. */
 export type JobState = {
-  /** What was last handed to the wallet, saved before it could leave. `head` is the block that it was prepared at. */
+  /** The updates last given to the wallet, saved before sending. They were prepared at block `head`. */
   attempt?: { updates: RecordUpdate[]; head: number };
-  /** The write itself is on the chain, and only checking and tidying up are left. */
+  /** The write is on the chain. Only the conflict check and clean-up remain. */
   published?: boolean;
-  /** Every value that it has tried to publish, its repairs' too. */
+  /** Every record value that the job has tried to publish, including in repairs. */
   values?: string[];
-  /** A rotation's new keys. A wallet that signs for an agent would have to be asked for them again. */
+  /** A rotation's new keys, saved so that a resumed job does not prompt the wallet for them again. */
   derived?: Identity[];
   /** For an Animus: members whose removal was queued ahead of it. */
   leavers?: string[];
 };
 
-/** What the steps of a write have from whoever runs them. */
+/** What the job runner provides to a write's steps. */
 export type JobContext = {
   readonly state: JobState;
   save(change: JobState): Promise<void>;
-  /** The agent with its newest keys, if it has rotated since the write was asked for. */
+  /** The agent with its newest keys, in case it has rotated since the write was requested. */
   current(lookups: Lookups, agent: Agent): Promise<Agent>;
-  /** Set by the last step, for whoever asked for the write. */
+  /** Set by the last step, and returned to whoever requested the write. */
   warnings: RecordWarning[];
 };
 
-/** For steps that are run with no queue, by a caller that is a name's only writer. */
+/** An in-memory context for running steps without the queue. The caller must be the name's only writer. */
 export function unqueued(): JobContext {
   const state: JobState = {};
   return {

@@ -13,12 +13,12 @@ import { planWrite } from "./plan";
 import { hasLanded } from "./publication";
 import type { RecordWarning } from "./warning";
 
-/** The next step would ask the wallet, and nobody on this page has asked for that. */
+/** The next step would prompt the wallet, but the user has not started or retried the job in this tab. */
 class PromptNeededError extends Error {
   override name = "PromptNeededError";
 }
 
-/** Waits for a transaction that the node knows, and says whether it succeeded. */
+/** Waits for a transaction to be mined. Returns `false` if it failed or the node does not know it. */
 export async function awaitTransaction(network: Network, hash: Hash): Promise<boolean> {
   try {
     await getTransaction(network.client, { hash });
@@ -37,7 +37,7 @@ export function stoppedAt({ steps, at }: Progress, error: unknown): Progress {
     : { steps, at, status: "failed", error: explain(error) };
 }
 
-/** One job's steps on this page or in this process. It is kept between attempts, so nothing is signed twice. */
+/** Runs one job's steps in this tab or process. It is reused across retries, so nothing is signed twice. */
 export class JobRun implements JobContext {
   warnings: RecordWarning[] = [];
   readonly #account: Account;
@@ -81,17 +81,17 @@ export class JobRun implements JobContext {
         await step.run();
       },
     }));
-    // Preparing costs an upload, which would be of no use until the user is back.
+    // Stop before preparing, whose upload would be wasted until the user returns to answer the prompt.
     if (!mayPrompt && !this.state.published && this.#steps.some(({ prompts }) => prompts > 0))
       throw new PromptNeededError();
     let saving: Promise<unknown> = Promise.resolve();
     await runSteps(this.#steps, (progress) => {
-      // If the job has been discarded, the next save that matters finds out.
+      // Progress is best effort. If the job was discarded, the next required save throws.
       if (progress.status === "running") saving = this.jobs.update(this.id, { progress }).catch(() => {});
     }).finally(() => saving);
   }
 
-  /** Finds out what became of an earlier attempt, so that it is not made a second time. */
+  /** Checks whether an earlier attempt was mined, so that it is not sent twice. */
   async #settle(): Promise<void> {
     const { network } = this.#account.link;
     const { tx, write } = this.state;
@@ -101,7 +101,7 @@ export class JobRun implements JobContext {
       await this.save({ published: true });
   }
 
-  /** The signer as this job may use it. It notes each transaction, to wait for it after a reload. */
+  /** Wraps a signer to block unrequested prompts, and to save each hash so that a reload can wait for it. */
   #guard(signer: Signer): Signer {
     const admit = () => {
       this.signal.throwIfAborted();

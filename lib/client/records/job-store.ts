@@ -7,12 +7,11 @@ import { leaversAfter, mustTakeTurns, type RecordWrite } from "./writes";
 
 const COLLECTION = "record jobs";
 
-/** The form that a write came from, and what it held then. `owner` is the agent whose draft that is. */
+/** The form that submitted a write, and its contents then. `owner` is the agent that the draft is for. */
 export type FormRef = { id: string; owner?: string; draft?: unknown };
 
 export type RecordJob = JobState & {
   id: string;
-  /** Its place in the queue. */
   order: number;
   write: RecordWrite;
   form?: FormRef;
@@ -29,13 +28,13 @@ export class DiscardedError extends Error {
   }
 }
 
-/** The record writes that have not ended, one row each. All tabs or processes of a device share them. */
+/** Stores unfinished record jobs, one row each. All tabs or processes on a device share them. */
 export class JobStore {
   readonly #store: () => SealedStore;
   readonly #onChange: (written: boolean) => void;
   readonly #turn = pLimit(1);
   readonly #jobs = new Map<string, RecordJob>();
-  /** Those whose latest state the store has refused. They last as long as this page or process. */
+  /** Jobs whose latest state could not be saved. They exist only in this tab or process. */
   readonly #unsaved = new Set<string>();
 
   constructor(store: () => SealedStore, onChange: (written: boolean) => void) {
@@ -43,7 +42,7 @@ export class JobStore {
     this.#onChange = onChange;
   }
 
-  /** In their order, as of the last `load`. */
+  /** The jobs in queue order, as of the last `load`. */
   get all(): RecordJob[] {
     return [...this.#jobs.values()].sort((a, b) => a.order - b.order || (a.id < b.id ? -1 : 1));
   }
@@ -56,7 +55,7 @@ export class JobStore {
     return !this.#unsaved.has(id);
   }
 
-  /** The earlier jobs that must end before this one's turn. */
+  /** The earlier jobs that must finish before this one can run. */
   ahead({ id, write }: RecordJob): RecordJob[] {
     const { all } = this;
     const place = all.findIndex((job) => job.id === id);
@@ -75,7 +74,7 @@ export class JobStore {
     return this.#turn(() => this.#load());
   }
 
-  /** Its place is given under a lock, so that every tab sees the same order. */
+  /** `order` is assigned under a lock, so that every tab sees the same order. */
   append(job: Omit<RecordJob, "order">): Promise<void> {
     return this.#turn(() =>
       this.#store().withLock("record queue", async () => {
@@ -87,7 +86,7 @@ export class JobStore {
     );
   }
 
-  /** It rejects if any tab has discarded the job. */
+  /** Rejects if any tab has discarded the job. */
   update(id: string, change: Partial<RecordJob>): Promise<void> {
     return this.#turn(async () => {
       const job = this.#jobs.get(id);

@@ -3,13 +3,13 @@ import type { RecordChange } from "@/lib/network/record-history";
 import { RECORD } from "@/lib/protocol/records";
 import type { Lookups } from "../lookups";
 
-// A resolver has no compare-and-set, and a document does not name the one before it. So each write also records
-// which document it meant to replace. From that, any reader can tell that two writes crossed.
+// An ENS resolver has no compare-and-swap, and a document does not name its predecessor. So each write also
+// records which document it meant to replace, which lets any reader detect two conflicting writes.
 
-/** Seven digits, so that the links of a biome and its Animus fit in one storage slot. */
+/** Seven hex digits, so that the lineage of a biome and its Animus fits in one storage slot. */
 const prefixOf = (root = ""): string => /^0x([0-9a-f]{7})/.exec(root.trim().toLowerCase())?.[1] ?? "";
 
-/** A new document, and the values that its record had held when it was written. */
+/** A new document's root, and its record's history when it was prepared. The last entry is its parent. */
 export type Succession = { root: string; after: { root: string }[] };
 
 export const lineageRecord = (successions: Succession[]): RecordValues => ({
@@ -18,7 +18,7 @@ export const lineageRecord = (successions: Succession[]): RecordValues => ({
     .join(" "),
 });
 
-/** For each change, the index of the one that it meant to replace: -1 for none, `undefined` if it does not say. */
+/** For each change, the index of the one that it meant to replace: -1 for none, `undefined` if unknown. */
 export async function readParents(
   lookups: Lookups,
   name: string,

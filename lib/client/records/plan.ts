@@ -13,7 +13,7 @@ import type { JobContext } from "./job-context";
 import { Publication } from "./publication";
 import type { RecordWrite } from "./writes";
 
-/** The steps of a write. Each can be run again, and leaves out what the chain shows to be done. */
+/** The steps of a write. Each is idempotent: it skips whatever the chain shows to be done. */
 export async function planWrite(write: RecordWrite, account: Account, job: JobContext): Promise<Step[]> {
   const { link, wallet } = account;
   const { network } = link;
@@ -58,7 +58,7 @@ export async function planWrite(write: RecordWrite, account: Account, job: JobCo
     }
     case "create-agents": {
       const keyring = account.keyring?.();
-      if (!keyring) throw new Error("Creating agents takes the wallet's unlock signature.");
+      if (!keyring) throw new Error("Unlock the wallet before creating agents.");
       const { steps, identities } = await planAgents({ network, wallet, keyring, names: write.agents }, job);
       const run = async () => keepIfNewer(account, identities);
       return [...steps, { label: "Add them to this device", prompts: 0, run }];

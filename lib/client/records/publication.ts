@@ -11,14 +11,14 @@ import { publishUpdates } from "../publish";
 import type { Step } from "../steps";
 import type { JobContext, JobState } from "./job-context";
 
-/** What a write was worked out from: records by name and key, and the address and key of each of `agents`. */
+/** What a write depends on: records by name and key, and the address and public key of each of `agents`. */
 export type Reads = { records: [name: string, key: string][]; agents: string[] };
 
 export type SignedUpdate = { writer: Signer; update: RecordUpdate };
 
 export type Prepared = { updates: SignedUpdate[]; reads: Reads };
 
-/** Signs and stores what is to be published, from the chain as `lookups` has it. */
+/** Signs and uploads the documents to publish, based on the chain at one block. */
 export type Prepare = (lookups: Lookups) => Promise<Prepared>;
 
 const MAX_ROUNDS = 8;
@@ -33,7 +33,7 @@ async function snapshot(lookups: Lookups, { records, agents }: Reads): Promise<s
   return JSON.stringify(await Promise.all([...histories, ...agents.map((name) => lookups.records(name))]));
 }
 
-/** Whether the attempt's values have reached the chain, even if others have replaced them since. */
+/** Whether the attempt's values reached the chain, even if they have since been overwritten. */
 export async function hasLanded(network: Network, { attempt }: JobState): Promise<boolean> {
   if (!attempt) return false;
   const lookups = await lookUp(network);
@@ -42,7 +42,7 @@ export async function hasLanded(network: Network, { attempt }: JobState): Promis
       if (key === RECORD.lineage) return true;
       const changes = await lookups.changes(name, key);
       const since = changes.filter(({ block }) => block > attempt.head).map(({ value }) => value);
-      // An address comes back in any case.
+      // Addresses may come back in a different letter case.
       const same = (value: string) =>
         value === wanted || (/^0x/.test(value) && value.toLowerCase() === wanted.toLowerCase());
       return [...since, changes.at(-1)?.value ?? ""].some(same);
@@ -51,7 +51,7 @@ export async function hasLanded(network: Network, { attempt }: JobState): Promis
   return (await Promise.all(checks)).every(Boolean);
 }
 
-/** Takes one set of record updates to the chain. It is prepared again whenever anything that it read has changed. */
+/** Publishes updates optimistically: they are prepared again if anything that they read has changed. */
 export class Publication {
   #ready: (Prepared & { head: number; seen: string }) | undefined;
 
@@ -61,7 +61,6 @@ export class Publication {
     readonly build: Prepare,
   ) {}
 
-  /** Signing and publishing, as two steps. */
   steps(sign: Omit<Step, "run">, publish: Omit<Step, "run">): Step[] {
     return [
       { ...sign, run: () => this.prepare() },
@@ -76,7 +75,7 @@ export class Publication {
     this.#ready = { ...prepared, head: lookups.head, seen: await snapshot(lookups, prepared.reads) };
   }
 
-  /** The updates to send now, checked against all that they read. There are none if an earlier attempt has landed. */
+  /** Revalidates the updates, saves the attempt and returns them. Empty if an earlier attempt was mined. */
   async release(): Promise<SignedUpdate[]> {
     const { network, job } = this;
     if (job.state.published || (await hasLanded(network, job.state))) return [];
@@ -96,7 +95,7 @@ export class Publication {
     throw keepsChanging();
   }
 
-  /** A provider's nodes can lag behind its receipts, and the next write must not be prepared from before this one. */
+  /** Waits until reads show the write. RPC nodes can lag, and the next write must not use stale records. */
   async confirm(): Promise<void> {
     const { network, job } = this;
     for (let polls = 0; !job.state.published && !(await hasLanded(network, job.state)); polls++) {
@@ -107,7 +106,7 @@ export class Publication {
   }
 
   async publish(): Promise<void> {
-    // In their order, so that a biome's document is never published ahead of the address that signed it.
+    // Keep the order, so that a biome's document is never published before the address that signed it.
     for (let rest = await this.release(); rest[0]; ) {
       const { writer } = rest[0];
       const end = rest.findIndex((each) => each.writer.address !== writer.address);
@@ -123,10 +122,10 @@ export class Publication {
   }
 }
 
-/** Publishes what `repair` finds, until it finds nothing. A repair may itself be crossed. */
+/** Publishes the updates from `repair` until there are none, since a repair can itself conflict. */
 export async function reconcile(network: Network, job: JobContext, repair: Prepare): Promise<void> {
   for (let round = 0; round < MAX_ROUNDS; round++) {
-    // A repair is worked out from the chain alone, so its attempt need not outlast the page.
+    // A repair is derived from the chain alone, so its attempt does not need to survive a reload.
     const state: JobState = { values: job.state.values };
     async function save(change: JobState): Promise<void> {
       Object.assign(state, change);
@@ -147,7 +146,7 @@ export async function reconcile(network: Network, job: JobContext, repair: Prepa
 
 export const NOTHING: Prepared = { updates: [], reads: { records: [], agents: [] } };
 
-/** Of two writers that crossed, the later one repairs. If both did, they would cross again. */
+/** After a conflict only the later writer repairs it. If both did, their repairs would conflict too. */
 export async function wroteLast(
   lookups: Lookups,
   job: JobContext,

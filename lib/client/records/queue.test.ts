@@ -95,7 +95,7 @@ describe("on one device", () => {
     expect((await biome.history()).versions).toHaveLength(2);
   });
 
-  test("a job that waited for a rotation is signed with the new keys, and a repeated rotation is one", async () => {
+  test("a job that waited for a rotation is signed with the new keys, and a repeated rotation runs once", async () => {
     const { device, writes, members, owner } = await setUp();
     for (const write of [
       writes.rotate(device),
@@ -111,7 +111,7 @@ describe("on one device", () => {
     expect((await animaOf({ ...owner, identity }).versions()).map(textOf)).toEqual(["mine"]);
   });
 
-  test("a newcomer who rotates while the prompt is declined is given the key anew", async () => {
+  test("a newcomer who rotates while the prompt is declined is given the key again", async () => {
     const { device, writes, biome } = await setUp();
     const dave = await newAgent(network, "dave");
     await device.add(writes.change({ add: [dave.name] }));

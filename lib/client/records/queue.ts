@@ -13,9 +13,9 @@ import type { RecordWarning } from "./warning";
 import { namesOf, type RecordWrite } from "./writes";
 
 export type QueuedJob = RecordJob & {
-  /** The first of the jobs that must end before its turn. */
+  /** The first earlier job that blocks this one. */
   waitsFor?: RecordJob;
-  /** Otherwise it ends with this page. */
+  /** False if the job could not be saved, so it is lost when this tab closes. */
   durable: boolean;
 };
 
@@ -24,29 +24,29 @@ export type Outcome = { warnings: RecordWarning[] } | { error: unknown };
 type Options = {
   network: Network;
   store(): SealedStore;
-  /** With an account, a job outlasts a failure and its page. With none, it ends when its caller has the outcome. */
+  /** With an account, jobs survive failures and reloads. Without, a job ends when its caller returns. */
   account?: Account;
-  /** `written` is set if the change was made here, so that other tabs can be told. */
+  /** `written` is true if this tab made the change, so that it can notify other tabs. */
   onChange?(jobs: QueuedJob[], written: boolean): void;
-  /** Called before a job whose write is on the chain leaves the queue. */
+  /** Called when a job's write is on the chain, before the job leaves the queue. */
   onPublished?(job: RecordJob, warnings: RecordWarning[]): Promise<void>;
 };
 
-/** `asked`: a person or a caller has just said so. `landed`: the chain shows a stopped job's write after all. */
+/** Why a job runs. `asked`: on request. `landed`: it stopped, but was mined. `found`: seen in the store. */
 type Reason = "asked" | "landed" | "found";
 
 const POLL_MS = 1000;
 
 /**
- * The one way in which a device writes records. A name's jobs run in the order that they were asked for, whichever
- * tab or process asked, and each is prepared when its turn comes. Whoever runs a job holds its lock, so getting the
- * lock of a job that has not ended shows that its page was closed.
+ * The durable queue for all of a device's record writes. A name's jobs run in request order across tabs and
+ * processes, and each is prepared only when its turn comes. A running job holds a lock, so acquiring the lock
+ * of an unfinished job proves that its tab was closed.
  */
 export class RecordQueue {
   readonly #options: Options;
   readonly #jobs: JobStore;
   readonly #runs = new Map<string, JobRun>();
-  /** Jobs whose lock is held or waited for here, and those of them that were asked for here. */
+  /** Jobs whose lock this tab holds or awaits, and the subset that was requested in this tab. */
   readonly #watched = new Set<string>();
   readonly #asked = new Set<string>();
   readonly #adding = pLimit(1);
@@ -71,7 +71,7 @@ export class RecordQueue {
     }));
   }
 
-  /** Resolves once the job has its place. `ended` never rejects. `account` is for a queue that has none. */
+  /** Resolves once the job is queued. `ended` never rejects. Pass `account` if the queue has none. */
   add(write: RecordWrite, { form, account }: { form?: FormRef; account?: Account } = {}) {
     const job = { id: uuid(), write, form, progress: { steps: [], at: 0, status: "running" } as Progress };
     return this.#adding(
@@ -95,13 +95,13 @@ export class RecordQueue {
     await this.#jobs.remove(id);
   }
 
-  /** Reads what other tabs have queued, and takes over a job whose page has been closed. */
+  /** Loads the jobs that other tabs have queued, and takes over any whose tab was closed. */
   async refresh(): Promise<void> {
     await this.#jobs.load();
     this.#watch(this.#jobs.all);
   }
 
-  /** Goes on with each stopped job whose transaction has been mined since. */
+  /** Resumes each stopped job whose transaction has since been mined. */
   async review(): Promise<void> {
     const idle = (job: RecordJob) => isStopped(job.progress) && !job.published && !this.#watched.has(job.id);
     for (const job of this.#jobs.all.filter(idle))
@@ -115,14 +115,14 @@ export class RecordQueue {
     return this.#jobs.leavers(biome);
   }
 
-  /** Ends all work at its next step. The jobs stay in the store, for `refresh` to take up. */
+  /** Aborts every job at its next step. The jobs stay in the store, and `refresh` resumes them. */
   stop(): void {
     this.#control.abort();
     this.#control = new AbortController();
     this.#runs.clear();
   }
 
-  /** With no Web Locks there is no telling whether a job's page is still open, so the user decides. */
+  /** Without Web Locks, another tab's job may be dead. It shows as interrupted, and the user decides. */
   #progressOf({ id, progress }: RecordJob): Progress {
     const isUnknown = !this.#options.store().locksAreShared && !this.#watched.has(id);
     return isUnknown && progress.status === "running" ? { ...progress, status: "interrupted" } : progress;
@@ -163,7 +163,7 @@ export class RecordQueue {
     }
   }
 
-  /** Its caller has gone. Only its transaction can still matter to the jobs behind it. */
+  /** Removes a job whose caller has exited, after waiting for its transaction, which later jobs depend on. */
   async #drop({ id, tx }: RecordJob): Promise<void> {
     if (tx) await awaitTransaction(this.#options.network, tx).catch(() => {});
     await this.#jobs.remove(id);
@@ -188,7 +188,7 @@ export class RecordQueue {
       if (signal.aborted || !stopped || error instanceof DiscardedError) await this.#jobs.load();
       else if (this.#options.account)
         await this.#jobs.update(id, { progress: stoppedAt(stopped.progress, error) });
-      // A transaction that is out may yet be mined, so the next job of its name finds it and waits.
+      // A job with a pending transaction stays queued, so that the name's next job waits for it to be mined.
       else if (stopped.published || !stopped.tx) await this.#jobs.remove(id);
       if (!this.#options.account || !stopped) this.#runs.delete(id);
       return { error };
@@ -208,7 +208,7 @@ export class RecordQueue {
     }
   }
 
-  /** These locks also hold against a job that is sealed to a key which this tab does not have yet. */
+  /** Per-name locks also exclude jobs that this tab cannot see, because they are sealed to a newer key. */
   #withNames([name, ...rest]: string[], work: () => Promise<void>): Promise<void> {
     return name
       ? this.#options.store().withLock(`records ${name}`, () => this.#withNames(rest, work))

@@ -37,7 +37,7 @@ const action = fc.oneof(
   { weight: 6, arbitrary: fc.record({ on, mine: fc.constant(true) }) },
 );
 
-/** Every text that an agent can open of all that was ever stored for the biome, whatever the chain says of it. */
+/** Every stored text of the biome that an agent can decrypt, whether or not it reached the chain. */
 function textsOpenTo({ name, identity }, biome) {
   const documents = [...network.blobs.stored.values()].map(parseJson);
   const keys = documents.flatMap(
@@ -46,7 +46,7 @@ function textsOpenTo({ name, identity }, biome) {
   return documents.flatMap((each) => (each.biomeName === biome.name && unseal(each, keys)) || []);
 }
 
-/** Asks for the writes, and mines each device's transactions when the actions say. It gives what was begun. */
+/** Requests the writes, and mines each device's transactions as `actions` says. Returns what was begun. */
 async function play(owner, biome, devices, actions, order) {
   const writes = writesOf(owner, biome);
   const removed = [new Set(), new Set()];
@@ -82,7 +82,7 @@ async function play(owner, biome, devices, actions, order) {
     const device = devices[turn < order.length ? order[turn] : turn % 2];
     const stopped = device.queue.jobs.find(({ progress }) => isStopped(progress));
     if (device.prompts.length > 0) await device.confirm();
-    // An edit that conflicts was refused to its author's face, and so was never acknowledged.
+    // Its author saw a conflict error, so this edit does not count as acknowledged.
     else if (/while you were editing/.test(stopped?.progress.error))
       await device.queue.discard(stopped.id).then(device.idle);
     else if (stopped) await device.retry();
@@ -90,7 +90,7 @@ async function play(owner, biome, devices, actions, order) {
   return { texts, owner: await ownerNow() };
 }
 
-test("whatever two devices ask for, and however late it is mined, nothing leaks or is lost in silence", async () => {
+test("whatever two devices ask for, and however late it is mined, nothing leaks or is silently lost", async () => {
   const scenario = fc.tuple(
     fc.array(action, { minLength: 8, maxLength: 12 }),
     fc.array(on, { minLength: 8, maxLength: 8 }),
@@ -112,7 +112,7 @@ test("whatever two devices ask for, and however late it is mined, nothing leaks 
       const versions = await animusOf(owner, biome.name).versions();
       const numberOf = (text) => versions.findIndex((version) => contentOf(version)?.text === text) + 1;
 
-      // Every member change holds, and the biome ends under a key that no leaver and no retired key has had.
+      // Every member change is kept, and no removed member or retired key ever had the final biome key.
       const gone = leavers.filter((_, index) => actions.some(({ remove }) => remove === index));
       const added = joiners.filter((_, index) => actions.some(({ add }) => add === index));
       const members = [owner, stayer, ...leavers, ...added].filter((agent) => !gone.includes(agent));
@@ -125,7 +125,7 @@ test("whatever two devices ask for, and however late it is mined, nothing leaks 
         for (const version of history.versions)
           expect(keyIn(contentOf(version).document, outsider)).not.toEqual(keyIn(document, owner.identity));
 
-      // A leaver opens no text that was begun after its removal on that device. Of any other late one, the owner is told.
+      // A removed member cannot read edits begun later on the same device. Other leaks produce a warning.
       for (const leaver of gone) {
         const open = textsOpenTo(leaver, biome);
         const removal = history.versions.find(
@@ -141,7 +141,7 @@ test("whatever two devices ask for, and however late it is mined, nothing leaks 
         }
       }
 
-      // An acknowledged edit is in force, was the base of a later one, or is named in a warning.
+      // An acknowledged edit is current, was the base of a later one, or is named in a warning.
       const inForce = currentText(await animusOf(stayer, biome.name).versions(), "The Animus");
       for (const { text, change } of acknowledged) {
         if (text && text !== inForce && !acknowledged.some(({ basedOn }) => basedOn === text)) {

@@ -1,10 +1,9 @@
 import type { Position } from "@/lib/network/logs";
 
-/** What crossed writes did that no repair can undo. It is worked out from the chain, so every device finds it. */
+/** Irreparable damage from conflicting writes. It is derived from the chain, so every device sees it. */
 export type RecordWarning = {
-  /** The biome or the agent. */
   name: string;
-  /** Where the later write landed. */
+  /** The chain position of the later write. */
   position: Position;
   kind: "exposed" | "replaced";
   message: string;
@@ -17,7 +16,7 @@ export const warning = (
   message: string,
 ): RecordWarning => ({ name, position, kind, message });
 
-/** Those that came about after a write was prepared at the block `head`. */
+/** The warnings that arose after block `head`, at which a write was prepared. */
 export const warningsSince = (warnings: RecordWarning[], head = Infinity): RecordWarning[] =>
   warnings.filter(({ position }) => position.block > head);
 

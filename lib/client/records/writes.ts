@@ -3,11 +3,11 @@ import { RECORD } from "@/lib/protocol/records";
 import type { BiomeChange, Charter } from "../biomes/change";
 
 /**
- * A rotation, or a repair. Both publish whatever `agents` need to be whole, and first give new keys to those whose
- * public key is in `retire`. An agent that has left that key meanwhile is not rotated a second time.
+ * A key rotation or a repair. Both publish whatever records `agents` lack, after giving new keys to those
+ * whose public key is in `retire`. An agent that has already rotated away from that key is not rotated again.
  */
 export type KeyChange = {
-  /** Only `repair` points a name back from another account. `replace` also rotates agents on a retired seed. */
+  /** Only `repair` may reclaim a name that points elsewhere. `replace` also rotates agents on an old seed. */
   purpose: "rotate" | "replace" | "finish" | "repair";
   agents: string[];
   retire: string[];
@@ -15,7 +15,7 @@ export type KeyChange = {
   overwrite?: string;
 };
 
-/** What a user has asked for. It is plain data, and holds nothing that was sealed or signed. */
+/** A write that the user requested. It is plain data, and holds nothing sealed or signed. */
 export type RecordWrite =
   | { kind: "create-biome"; name: string; agent: string; draft: Charter & { members: string[] } }
   /** `from` is the charter that an edit of the goal or the rules started from. */
@@ -27,7 +27,7 @@ export type RecordWrite =
   | { kind: "create-agents"; agents: string[] }
   | ({ kind: "keys" } & KeyChange);
 
-/** The names whose records it sets. A rotation also sets those of its agents' biomes. */
+/** The names whose records the write sets. A rotation also sets its agents' biomes, which are not listed. */
 export function namesOf(write: RecordWrite): string[] {
   if ("agents" in write) return write.agents;
   if (write.kind === "top-up") return [];
@@ -37,11 +37,10 @@ export function namesOf(write: RecordWrite): string[] {
 const changesKeysOf = (write: RecordWrite, other: RecordWrite): boolean =>
   write.kind === "keys" && "agent" in other && write.agents.includes(other.agent);
 
-/** Whether the later of the two must wait for the earlier. */
 export const mustTakeTurns = (a: RecordWrite, b: RecordWrite): boolean =>
   namesOf(a).some((name) => namesOf(b).includes(name)) || changesKeysOf(a, b) || changesKeysOf(b, a);
 
-/** Who will be out of `biome` once these writes are made, in this order. */
+/** The members that `writes`, applied in order, remove from `biome`. */
 export function leaversAfter(writes: RecordWrite[], biome: string): string[] {
   return writes.reduce<string[]>((leavers, write) => {
     if (write.kind !== "change-biome" || write.name !== biome) return leavers;

@@ -10,7 +10,7 @@ import type { RecordWarning } from "../records/warning";
 import { exposedAnimas, needsResealing, replacedEdits, textToReseal } from "./crossings";
 import { readAnimaVersions } from "./versions";
 
-/** Stores `edit` as the Anima. With none, it seals the latest edit again if that is needed, and can be read. */
+/** Uploads `edit` as the Anima. Without it, re-seals the latest edit if that is needed and readable. */
 export async function prepareAnima(agent: Agent, lookups: Lookups, edit?: string): Promise<RecordValues> {
   const { identity, network } = agent;
   const versions = await readAnimaVersions(lookups, identity);

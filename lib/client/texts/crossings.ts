@@ -5,16 +5,16 @@ import { contentOf, isValid } from "../pinned";
 import { type RecordWarning, warning } from "../records/warning";
 import type { TextVersion } from "./versions";
 
-/** What an Anima or an Animus was meant to say once a version had landed. */
+/** The text that an Anima or Animus should have after one version, once conflicts are resolved. */
 type Intent = {
   text: string | undefined;
-  /** Another edit that this one replaced unseen. */
+  /** The text of a concurrent edit that this version overwrote. */
   replaced?: string;
-  /** Why that cannot be told yet. */
+  /** Set when a version that `text` depends on cannot be read yet. Holds the reason. */
   unreadable?: string;
 };
 
-/** A version that repeats the text that its writer saw is a re-seal, and gives way to an edit that it crossed. */
+/** A version with the same text as its parent is only a re-seal, so a concurrent edit wins over it. */
 function replay(versions: TextVersion[]): Intent[] {
   const intents: Intent[] = [];
   for (const [index, version] of versions.entries()) {
@@ -32,11 +32,11 @@ function replay(versions: TextVersion[]): Intent[] {
   return intents;
 }
 
-/** The text of the latest edit. It is the published one, unless a crossing has yet to be repaired. */
+/** The latest edit. It differs from the published text only while a conflict awaits repair. */
 export const latestEdit = (versions: TextVersion[]): Omit<Intent, "replaced"> =>
   replay(versions).at(-1) ?? { text: undefined };
 
-/** The text to seal again, if there is one. It rejects while that cannot be told. */
+/** The text to re-seal, if any. Throws while a version that decides it cannot be read. */
 export function textToReseal(versions: TextVersion[]): string | undefined {
   const { text, unreadable } = latestEdit(versions);
   if (unreadable)
@@ -44,7 +44,7 @@ export function textToReseal(versions: TextVersion[]): string | undefined {
   return text;
 }
 
-/** Whether the newest version is anything but the latest edit, validly signed, under the key `keyId`. */
+/** False if the newest version already is the latest edit, validly signed and sealed to `keyId`. */
 export function needsResealing(versions: TextVersion[], keyId: string): boolean {
   const last = versions.at(-1);
   const { text, unreadable } = latestEdit(versions);
@@ -62,12 +62,12 @@ export function replacedEdits(name: string, what: string, versions: TextVersion[
       name,
       position,
       "replaced",
-      `Two edits of the ${what} of ${name} crossed, and version ${index + 1} replaced version ${lost + 1}, which is still in the list of versions.`,
+      `Two edits of the ${what} of ${name} conflicted, and version ${index + 1} replaced version ${lost + 1}, which is still in the list of versions.`,
     );
   });
 }
 
-/** Each new text of an Anima that landed after the key that it is sealed to had been retired. */
+/** Warns of each new Anima text that was mined after the key that it is sealed to had been retired. */
 export function exposedAnimas(
   name: string,
   versions: TextVersion[],

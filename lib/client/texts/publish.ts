@@ -18,7 +18,7 @@ import { auditAnima, prepareAnima } from "./anima";
 import { latestEdit } from "./crossings";
 import { readAnimaVersions, readAnimusVersions, type TextVersion } from "./versions";
 
-/** Where an Anima or an Animus lives, and who reads or writes it. */
+/** One agent's Anima or one biome's Animus, with the agent that reads or writes it. */
 export type TextHome = {
   what: "Anima" | "Animus";
   name: string;
@@ -41,8 +41,8 @@ export function animusOf(author: Agent, name: string): TextHome {
 }
 
 /**
- * With `basedOn`, the text that the edit started from, it stops with a `ConflictError` if the published
- * text is another by now. Texts are compared and not roots, because a new key changes only the root.
+ * `basedOn` is the text that the edit started from: if the published text differs, a step throws
+ * `ConflictError`. Texts are compared rather than roots, because re-sealing changes only the root.
  */
 export function publishTextSteps(
   { what, name, author }: Omit<TextHome, "versions">,
@@ -114,6 +114,6 @@ function animaSteps(
       { label: "Seal and sign the Anima", prompts: promptsOf(signer) },
       { label: "Publish it", prompts: promptsOf(writer) },
     ),
-    { label: "Check what it replaced", prompts: 0, run: check },
+    { label: "Check for conflicting edits", prompts: 0, run: check },
   ];
 }

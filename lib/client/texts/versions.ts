@@ -31,7 +31,7 @@ export async function readAnimaVersions(lookups: Lookups, identity: Identity): P
   });
 }
 
-/** Oldest first, opened with whatever keys any of `readers` was ever given. */
+/** Oldest first, decrypted with any biome key that any of `readers` was ever given. */
 export async function readAnimusVersions(
   lookups: Lookups,
   biome: BiomeHistory,
@@ -60,7 +60,7 @@ export async function readAnimusVersions(
 export const textOf = (version: TextVersion | undefined): string | undefined =>
   version && isValid(version) ? version.text : undefined;
 
-/** The current text, or `undefined` if there is none. The error says why one that exists cannot be had. */
+/** The current text, or `undefined` if none is published. Throws if one is published but unreadable. */
 export function currentText(versions: TextVersion[], what: string): string | undefined {
   const last = versions.at(-1);
   if (!last || last.state === "unset") return undefined;
