@@ -23,7 +23,7 @@ const onNote = (note: string) => console.error(printable(note));
 
 function printPeers(peers: Peer[], { json }: AgentOptions): void {
   if (json) printJson(peers);
-  else if (peers.length === 0) console.error('It has no peers. Add one with "a2a add" or "a2a import".');
+  else if (peers.length === 0) console.error('No peers yet. Add one with "a2a add" or "a2a import".');
   else
     for (const { name, address, description, timeout, hasToken } of peers) {
       const facts = [
@@ -60,10 +60,10 @@ export async function remove(name: string, options: AgentOptions): Promise<void>
 }
 
 export async function importPeers(file: string, options: AgentOptions): Promise<void> {
-  // A Hermes Agent keeps the variables that its config.yaml names in a .env beside it.
+  // A Hermes Agent's config.yaml refers to variables that are kept in a .env file beside it.
   const environment = { ...readEnvFile(join(dirname(file), ".env")), ...readEnvironment() };
   const { peers, notes } = parsePeerConfig(textOfFile(file, readFileSync(file)), environment);
-  if (peers.length === 0) throw new Error(`No peer could be taken. ${notes.join(" ")}`);
+  if (peers.length === 0) throw new Error(`No peer could be imported. ${notes.join(" ")}`);
   for (const note of notes) onNote(note);
   const board = await open(options);
   const saved = await board.save(peers).catch((error: unknown) => {
@@ -91,14 +91,14 @@ export async function discover(peer: string, options: AgentOptions): Promise<voi
   for (const { text } of found.problems) onNote(text);
 }
 
-/** What came is printed whatever the state. Only a result or a question counts as success. */
+/** Prints the task's output in any state. Throws unless the task completed or needs more input. */
 function report(view: CallView, { json }: AgentOptions): void {
   const { id, peer, state, note } = view;
   const text = [resultText(view), state === "input-required" && note].filter(Boolean).join("\n\n");
   if (json) printJson(view);
   else if (text) console.log(printable(text));
   for (const said of guardNotes(view)) onNote(said);
-  // It may say that the peer's own guard changed the answer.
+  // The note may say that the peer's own guard changed the answer.
   if (state === "completed" && note) onNote(note);
   const files = view.artifacts.flatMap(({ parts }) => parts.filter(({ raw }) => raw !== undefined));
   if (files.length > 0 && !json) {

@@ -4,7 +4,7 @@ import { readRecord } from "@/lib/network/ens-records";
 import { NotAllowedError } from "@/lib/network/ens-setters";
 import { RECORD } from "@/lib/protocol/records";
 
-/** Puts the endpoint's address into ENS, where that is free, none is there, and the agent's own key may. */
+/** Publishes the A2A URL in ENS, if gas is free (a faucet), none is set, and the agent's key may write it. */
 export async function advertise(
   { agent: { network, signer, identity } }: Mailroom,
   url: string,

@@ -31,7 +31,7 @@ export async function createAgent(
 ): Promise<void> {
   const name = parseNameUnder(typedName);
   const exists = new Error(`${key} already exists, and is never overwritten. Choose another file.`);
-  // The file is written before anything is published, so one that names this agent may be an unfinished run.
+  // The key file is written before publishing, so an existing one for this name may be an interrupted run.
   const unfinished = existsSync(key) ? tryReadKeyFile(key) : undefined;
   if (existsSync(key) && unfinished?.ensName !== name) throw exists;
 

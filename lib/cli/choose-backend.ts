@@ -32,17 +32,17 @@ export type BackendOptions = {
 export type Choice = {
   concurrency: number;
   timeoutSeconds?: number;
-  /** A name whose messages are the back end's answers, and not turns. */
+  /** With `--dm`, the agent that turns are relayed to. Its messages are answers, and start no turns. */
   relaysTo?: string;
   open(mailroom: Mailroom, journal: SqliteStore): Promise<Backend>;
 };
 
-/** What nearly every program needs in order to start. */
+/** Environment variables that nearly every program needs in order to start. */
 const ALWAYS_PASSED = ["PATH", "HOME", "LANG", "TMPDIR"];
 const USUAL_CONCURRENCY = 4;
 const DM_TIMEOUT_SECONDS = 3600;
 
-/** The back end that a command line asks for. All that can be checked without the console is checked here. */
+/** Selects the back end from the command line, and validates all that it can without the console. */
 export async function chooseBackend(command: string[], options: BackendOptions): Promise<Choice> {
   const { rpc, openai, model, session, a2a, dm, timeout: timeoutSeconds } = options;
   const named = [command[0], openai, a2a, dm].filter((each) => each !== undefined).length;
@@ -69,7 +69,7 @@ export async function chooseBackend(command: string[], options: BackendOptions):
   if (a2a !== undefined) return { ...usual, open: (mailroom, journal) => openA2a(a2a, mailroom, journal) };
   if (dm !== undefined) {
     const name = parseName(dm);
-    // An answer that names no question can be matched only while one question is open.
+    // An answer without `replyTo` can be matched to its question only if one question is open at a time.
     const concurrency = options.concurrency ?? 1;
     return {
       concurrency,

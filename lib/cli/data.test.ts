@@ -94,11 +94,11 @@ test("the secret may be in the settings, or saved again by an editor, and other 
   await expect(check(folder, { local: false, HERMES_SECRET: secret })).resolves.toBeUndefined();
 });
 
-test("doctor names a spooled result that is cut", async () => {
+test("doctor names a spooled result that is truncated", async () => {
   const root = mkdtempSync(join(scratch, "runner-"));
   execFileSync("tar", ["-xzf", SAMPLE, "-C", root]);
   const key = join(root, "scout.key.json");
-  expect(await examineRunnerState(key)).toBe(`${key}.runner is whole.`);
+  expect(await examineRunnerState(key)).toBe(`${key}.runner is intact.`);
   const spool = `${key}.runner/unsent`;
   const file = join(spool, readdirSync(spool)[0]);
   truncateSync(file, 100);

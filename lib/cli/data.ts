@@ -14,7 +14,7 @@ import { parseSettings, readEnvironment, type Settings } from "@/lib/server/sett
 import { printable, printJson } from "./output";
 import { restoreNotice } from "./restore-notice";
 
-/** The options that say which console's data is meant, as `start` has them. */
+/** The options that select a console's data, the same as for `start`. */
 export type DataOptions = { data?: string; network: string; json?: boolean };
 
 const folderOf = ({ network, data }: DataOptions): string => dataFolderOf(chooseNetwork(network), data);
@@ -24,7 +24,7 @@ async function using<T>(opening: Promise<Database>, work: (db: Database) => Prom
   return work(db).finally(() => db.destroy());
 }
 
-/** Copies one moment of a file that a running console may be writing. */
+/** Copies a consistent snapshot of a file that a running console may be writing. */
 async function copyFile(name: string, from: string, to: string): Promise<void> {
   const [source, target] = [join(from, name), join(to, name)];
   if (!existsSync(source)) return;
@@ -39,7 +39,7 @@ async function copyFile(name: string, from: string, to: string): Promise<void> {
   }
 }
 
-/** Fills a folder beside `target`, and gives it that name only once it is whole. */
+/** Fills a temporary folder beside `target`, and renames it only once it is complete. */
 async function makeFolder(target: string, fill: (folder: string) => Promise<void>): Promise<void> {
   if (existsSync(target) && readdirSync(target).length > 0)
     throw new Error(`${target} is not empty, and is never overwritten. Choose another folder.`);
@@ -53,11 +53,11 @@ async function makeFolder(target: string, fill: (folder: string) => Promise<void
   }
 }
 
-/** A copy of part of a console's data would pass for the whole, so none is made. */
+/** Rejects missing or damaged data, because a partial copy could be mistaken for a complete one. */
 async function requireData(folder: string, options: DataOptions, settings: DataPlace["settings"]) {
   await checkData({ folder, settings, local: chooseNetwork(options.network).kind === "local" });
   if (!settings.DATABASE_URL && !existsSync(join(folder, FILES.database)))
-    throw new Error(`${folder} has no console's data. Name its folder with --data.`);
+    throw new Error(`${folder} has no console data. Give the data folder with --data.`);
 }
 
 function copyToPostgres(folder: string, url: string, { HERMES_SECRET }: Settings): Promise<number> {
@@ -66,7 +66,7 @@ function copyToPostgres(folder: string, url: string, { HERMES_SECRET }: Settings
     using(openDatabase(join(folder, FILES.database)), async (from) => {
       if (HERMES_SECRET && !(await isSecretOf(from, HERMES_SECRET)))
         throw new Error(
-          `HERMES_SECRET is not this data's. Use the one that it was written under, which by default is in its file "${FILES.secret}".`,
+          `HERMES_SECRET does not match this data. Use the secret that it was written with, which by default is in its file "${FILES.secret}".`,
         );
       return copyDatabase(from, to);
     }),
@@ -80,7 +80,7 @@ export async function backup(typedTarget: string, options: DataOptions): Promise
   const [folder, target] = [folderOf(options), resolve(typedTarget)];
   await requireData(folder, options, settings);
   await makeFolder(target, async (to) => {
-    // A blob is stored before the block that points to it, so with the chain first no pointer lacks its blob.
+    // Copy the chain first: blobs are stored before their pointers, so every copied pointer has its blob.
     for (const name of [FILES.chain, FILES.secret]) await copyFile(name, folder, to);
     if (!DATABASE_URL) return copyFile(FILES.database, folder, to);
     const source = connectPostgres(DATABASE_URL).then(({ db }) => db);
@@ -107,9 +107,9 @@ export async function restore(typedSource: string, options: DataOptions): Promis
       journal.close();
     }
     notice = await using(openDatabase(join(to, FILES.database)), async (db) => {
-      // By this a runner knows, on any network, that a queued task may have run already.
+      // This tells runners, on any network, that a queued task may already have run.
       await setFact(db, "restoredAt", `${restoredAt}`);
-      // A session that was ended since must not come back. Clients sign in again by themselves.
+      // Sessions ended since the backup must not come back. Clients sign in again automatically.
       await db.deleteFrom("session_addresses").execute();
       return restoreNotice(db);
     });
@@ -127,7 +127,7 @@ export async function copy(options: DataOptions): Promise<void> {
   if (!settings.DATABASE_URL) throw new Error("Set DATABASE_URL to the PostgreSQL to copy into.");
   const folder = folderOf(options);
   await requireData(folder, options, { HERMES_SECRET: settings.HERMES_SECRET });
-  // What a running console wrote after the copy would be lost.
+  // Lock the folder, because anything that a running console wrote after the copy would be lost.
   const release = holdDataFolder(folder);
   const rows = await copyToPostgres(folder, settings.DATABASE_URL, settings).finally(release);
   if (!settings.HERMES_SECRET)

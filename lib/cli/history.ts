@@ -28,7 +28,7 @@ function toText({
   from,
   ts,
   rootHash,
-  body = "(The link does not hold its text.)",
+  body = "(The history link omits this message's text.)",
   check,
 }: HistoryEntry): string {
   return messageText([from, isoTime(ts), rootHash, NOTES[check]], body);

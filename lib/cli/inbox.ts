@@ -12,7 +12,7 @@ import { exitWhenPrinted, messageText, printable, printJson } from "./output";
 
 type Options = AgentOptions & { follow?: boolean; biome?: string };
 
-/** It rejects if the agent's policy does not let it read there. */
+/** Rejects if the agent's policy forbids reading that inbox or biome. */
 export async function readMessages(
   mailroom: Mailroom,
   biome?: string,
@@ -40,7 +40,7 @@ export async function inbox(options: Options): Promise<void> {
 
   async function showNew(): Promise<void> {
     const { items, messages } = await readMessages(mailroom, biome);
-    // Not by its place, which a reorganisation changes.
+    // Keyed by sender and nonce, because log positions change in a reorg.
     const fresh = messages.filter(
       ({ envelope: { from, nonce } }) => shown.size < shown.add(`${from} ${nonce}`).size,
     );

@@ -2,13 +2,13 @@ import { isUtf8 } from "node:buffer";
 import { fstatSync, realpathSync } from "node:fs";
 import { LIMITS, LimitError } from "@/lib/protocol/limits";
 
-/** The file that standard input was redirected from, where the system tells. */
+/** Describes standard input for an error, naming the redirected file where the OS reveals it. */
 function sourceName(): string {
   const path = process.platform === "linux" && fstatSync(0).isFile() && realpathSync("/dev/stdin");
   return path ? `The file ${path} on standard input` : "Standard input";
 }
 
-/** It stops just past the limit, so an endless input is refused and not read. */
+/** Stops reading just past the size limit, so that an endless input is rejected. */
 export async function readStandardInput(): Promise<string> {
   if (process.stdin.isTTY) console.error("Type the message, then press Ctrl-D.");
   const chunks: Buffer[] = [];

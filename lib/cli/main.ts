@@ -74,7 +74,7 @@ agentCommand(program, "send")
   .argument("[text]", "the message (default: standard input)")
   .option("--thread <tag>", "a public tag that groups messages")
   .option("--reply-to <root>", "the root of the message that this answers")
-  .option("--id <key>", "a name for this message: a repeat sends nothing, and prints the first one's root")
+  .option("--id <key>", "an idempotency key: a repeat sends nothing, and prints the first root")
   .option("--no-history", "do not add it to the agent's history chain")
   .action(async (to, text, options) => (await import("./send")).send(to, text, options));
 
@@ -87,7 +87,7 @@ agentCommand(program, "inbox")
 agentCommand(program, "history")
   .description("verify a history chain, and list its messages, newest first")
   .argument("<root>", "the root of a history link, or of a message")
-  .option("--merge", "take in every sender's chain of that conversation")
+  .option("--merge", "include every sender's chain in that conversation")
   .action(async (root, options) => (await import("./history")).history(root, options));
 
 const token = program.command("token").description("manage who may call an agent's A2A endpoint");
@@ -96,7 +96,7 @@ agentCommand(token, "create")
   .description("turn the agent's A2A endpoint on, and print a new bearer token for it")
   .argument("<label>", "who the token is for")
   .option("--reply-window <seconds>", "how long this caller's blocking calls wait", numberUpTo(86_400))
-  .option("--trusted", "let the guards only flag, so that this caller gets answers as they are")
+  .option("--trusted", "guards only flag, so this caller gets answers unchanged")
   .action(async (label, options) => (await import("./token")).createToken(label, options));
 
 agentCommand(token, "list")
@@ -147,14 +147,14 @@ agentCommand(program, "run")
     numberUpTo(2_000_000),
   )
   .option("--env <name[=value]>", "pass a variable to the program; repeat it for more", repeated, [])
-  .option("--state <dir>", "where to keep its place and unsent results (default: beside the key file)")
+  .option("--state <dir>", "where to keep progress and unsent results (default: beside the key file)")
   .action(async (command, options) => (await import("./run")).run(command, options));
 
 const a2a = program.command("a2a").description("call other A2A agents");
 const PEER = "a configured name, an ENS name or a URL";
 
 agentCommand(a2a, "discover")
-  .description("show a peer's card, and what is wrong with it")
+  .description("show a peer's card, and any problems with it")
   .argument("<peer>", PEER)
   .action(async (peer, options) => (await import("./a2a")).discover(peer, options));
 
@@ -215,7 +215,7 @@ agentCommand(program, "mcp")
   .action(async (options) => (await import("./mcp")).mcp(options));
 
 dataCommand(program, "doctor")
-  .description("check the settings, network, storage, balances and database, and say how to mend each")
+  .description("check the settings, network, storage, balances and database, and say how to fix each")
   .option("--url <url>", "also check this running console")
   .option("--key <file>", "also check this agent's records, gas and runner state")
   .option("--state <dir>", "the runner state to check with --key (default: beside the key file)")
@@ -239,7 +239,7 @@ dataCommand(program.command("database").description("manage the database"), "cop
   .option(...JSON_OPTION)
   .action(async (options) => (await import("./data")).copy(options));
 
-// `inbox | head` closes the pipe early, which is no failure.
+// `inbox | head` closes the pipe early, which is not a failure.
 process.stdout.on("error", (error: NodeJS.ErrnoException) => process.exit(error.code === "EPIPE" ? 0 : 1));
 
 try {

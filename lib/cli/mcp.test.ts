@@ -4,7 +4,7 @@ import { expect, onTestFinished, test, vi } from "vitest";
 import { addPeerTools } from "./mcp";
 import { Switchboard } from "./switchboard";
 
-/** The official client, on the tools, on a console whose one task is as `view` says. */
+/** Connects the official MCP client to the tools, backed by a fake console whose only task is `view`. */
 async function connect(view) {
   async function request(_signer, path, { json } = {}) {
     if (json) return Response.json({ id: "t1", timeouts: { peer: 600, console: 330 } });

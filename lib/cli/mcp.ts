@@ -15,7 +15,7 @@ import { guardNotes, resultText, Switchboard, type Waiting } from "./switchboard
 
 type Result = CallToolResult;
 
-/** The official client gives up on a tool call at 60 seconds, and by default progress does not extend that. */
+/** The official MCP client times out a tool call at 60 seconds, by default even if progress is reported. */
 const DEFAULT_MAX_WAIT_SECONDS = 50;
 
 const text = (value: unknown): Result => ({
@@ -58,7 +58,7 @@ function filesOf({ id, artifacts }: CallView): Result["content"] {
     });
 }
 
-/** A wait that ends before the client gives up, and that reports progress if the client asked for it. */
+/** Wait options that end before the MCP client times out, and report progress if the client asked for it. */
 function waitingFor({ mcpReq }: ServerContext, timeout: number | undefined, maxWait: number): Waiting {
   const progressToken = mcpReq._meta?.progressToken;
   const waiting = { timeout, deadline: Date.now() + 1000 * maxWait, signal: mcpReq.signal };
@@ -67,7 +67,7 @@ function waitingFor({ mcpReq }: ServerContext, timeout: number | undefined, maxW
   function onWorking({ id, note }: CallView): void {
     const message = `Task ${id} is working.${note ? ` ${note}` : ""}`;
     const params = { progressToken, progress: ++progress, message };
-    // It fails only if the client has gone, and the task goes on without it.
+    // This fails only if the client has disconnected, and the task continues regardless.
     mcpReq.notify({ method: "notifications/progress", params }).catch(() => {});
   }
   return { ...waiting, onWorking };

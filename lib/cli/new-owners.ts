@@ -5,8 +5,8 @@ import { readOwnerships } from "@/lib/network/ownership/read";
 import { tenureAt } from "@/lib/network/ownership/tenures";
 
 /**
- * The owner behind each of `wanted` whose sender's name has changed hands since its previous message in `all`.
- * Owners are read only where the signer has changed too, so most inboxes cost no request.
+ * Maps each of `wanted` to its sender's new owner, if the name was transferred since its previous message in
+ * `all`. Ownership is read only when the signer changed too, so most inboxes need no request.
  */
 export async function findNewOwners(
   network: Network,

@@ -11,16 +11,16 @@ export function printJson(value: unknown): void {
   console.log(printable(JSON.stringify(value)));
 }
 
-/** Resolves once standard output has taken all that was written to it. */
+/** Resolves once standard output has been flushed. */
 export const printed = (): Promise<void> =>
   new Promise((resolve, reject) => process.stdout.write("", (error) => (error ? reject(error) : resolve())));
 
-/** A download that hangs has been counted as pending, and must not keep the command alive. */
+/** Exits explicitly, because a hung download, already reported as pending, would keep the process alive. */
 export function exitWhenPrinted(): void {
   process.stdout.write("", () => process.exit());
 }
 
-/** The body is indented, so that no text can pass for the heading of another message. */
+/** The body is indented, so that its text cannot imitate the heading of another message. */
 export function messageText(heading: (string | false | undefined)[], body: string): string {
   const lines = body.trimEnd().split(/\r?\n/);
   return printable([heading.filter(Boolean).join("  "), ...lines.map((line) => `  ${line}`), ""].join("\n"));

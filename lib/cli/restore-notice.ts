@@ -1,6 +1,6 @@
 import type { Database } from "@/lib/server/database";
 
-/** What an operator must check after a restore, since all that was done after the backup is undone. */
+/** Lists what an operator must check after a restore, which undoes everything since the backup. */
 export async function restoreNotice(db: Database): Promise<string> {
   const tokens = await db
     .selectFrom("tokens")
@@ -19,7 +19,7 @@ export async function restoreNotice(db: Database): Promise<string> {
     .orderBy("endpoints.name")
     .execute();
   return [
-    "All that was done after this backup is undone, including blocks and changes to policies and peers.",
+    "Everything done since this backup is undone, including blocks and changes to policies and peers.",
     ...section(
       "These tokens work again, even if they have been revoked since. Revoke those again before callers can reach the console:",
       tokens.map(({ name, label }) => `${name}: ${JSON.stringify(label)}`),

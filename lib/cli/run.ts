@@ -25,7 +25,7 @@ type Options = AgentOptions & BackendOptions & { allow: string[]; tasksOnly?: bo
 const say = (text: string): void => console.error(printable(text));
 
 export async function run(command: string[], options: Options): Promise<void> {
-  // A log file on a full disk must not end the runner.
+  // Ignore write errors, so that a log file on a full disk does not crash the runner.
   process.stderr.on("error", () => {});
   const allowed = options.allow.flatMap(splitList).map(parseAllowance);
   const { open, relaysTo, ...limits } = await chooseBackend(command, options);
@@ -41,7 +41,7 @@ export async function run(command: string[], options: Options): Promise<void> {
 
   let lastError = "";
   function onError(error: unknown): void {
-    // While the console is down, every attempt fails in the same words.
+    // Print a repeated error only once: while the console is down, every attempt fails the same way.
     if (explain(error) !== lastError) say(explain(error));
     lastError = explain(error);
   }
@@ -116,7 +116,7 @@ function describeStranger({ name, owner }: Stranger): string {
     : `${name} is not accepted, so its message waits, for up to a week. Accept it in the dashboard, or add --allow ${name}.`;
 }
 
-/** The reason why a sealed turn failed may quote its message, so only the sealed reply has it. */
+/** A sealed turn's failure reason may quote the message, so it goes in the sealed reply but is not logged. */
 function describeTurn({ taskId, from }: Request, { state, reason = state }: Finish): string {
   const outcome = state === "completed" ? "replied" : from ? state : reason.split(/\.(?: |$)/)[0];
   return `${from ? `Message from ${from}` : `Task ${taskId}`}: ${outcome}.`;

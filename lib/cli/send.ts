@@ -19,6 +19,6 @@ export async function send(to: string, text: string | undefined, options: Option
     await printed();
   }
   await mailroom.send({ to, biome }, body, { id, thread, replyTo, chainHistory, report });
-  // At once, since the same command counts as a new message from here on.
+  // Exit at once: the send is now recorded as reported, so a kill and a rerun would send it twice.
   process.exit();
 }

@@ -44,7 +44,6 @@ type Run = { settings: Settings; logger: Logger; onStop(stop: Stop): void };
 
 const REFRESH_HOLDERS_MS = 60_000;
 
-/** Runs the console until it is told to stop. */
 export async function start(options: StartOptions): Promise<void> {
   const environment = readEnvironment();
   const settings = parseSettings(environment);
@@ -136,7 +135,7 @@ async function startParts(options: StartOptions, { settings, logger, onStop }: R
   const context = { db, blobs, secret, facts, rpc, faucet, chain, checkHealth, settings, logger };
   provideContext({ ...context, sessions: new SessionStore(db), host: { ...a2a, holderOf } });
   const handler = await startNext(door, dev);
-  // Requests stop before the parts behind them do. A caller that waits gets its task's id.
+  // Stop taking requests before stopping the services. A caller that is still waiting gets its task's id.
   onStop(() => {
     a2a.log.signals.close();
     return door.close();

@@ -1,6 +1,6 @@
 const STOP_DEADLINE_MS = 8000;
 
-/** At Ctrl-C or its like, runs `stop` once and exits. */
+/** On SIGINT, SIGTERM or SIGHUP, runs `stop` once and exits. */
 export function onStopSignal(stop: () => Promise<void>): void {
   // A write past a file-size limit must fail, not kill the process. Node ignores this signal, but
   // write-file-atomic's clean-up hooks bring its default action back.

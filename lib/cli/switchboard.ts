@@ -12,20 +12,20 @@ import { callTimeoutSchema, readEnvironment } from "@/lib/server/settings";
 
 const LONGEST_WAIT_SECONDS = 20;
 
-/** How long after the time-out the console's answer is still waited for. */
+/** How long past the time-out to keep waiting for the console's response. */
 const GRACE_MS = 3000;
 
 export type Waiting = {
   /** In seconds. */
   timeout?: number;
-  /** The latest end of the wait, whatever the time-out, in milliseconds since 1970. */
+  /** A hard end to the wait, whatever the time-out, as a Unix time in milliseconds. */
   deadline?: number;
   signal?: AbortSignal;
-  /** Gets the task at the start of the wait, and every two seconds while it works. */
+  /** Called at the start of the wait, then every two seconds while the task is working. */
   onWorking?(view: CallView): void;
 };
 
-/** An agent's peers and outbound tasks. The console keeps and follows them, and the command and MCP ask it. */
+/** The CLI's and MCP's client for an agent's peers and outbound tasks, which the console stores and runs. */
 export class Switchboard {
   constructor(readonly mailroom: Mailroom) {}
 
@@ -41,7 +41,7 @@ export class Switchboard {
     return this.#ask(`peers?${new URLSearchParams({ peer })}`, { method: "DELETE" });
   }
 
-  /** Whether the agent's inbound guard is on. If the console cannot say, it counts as on. */
+  /** Whether the agent's inbound guard is on. Fails closed: true if the console does not answer. */
   async isGuardOn(): Promise<boolean> {
     const view = await this.#ask<EndpointView>("endpoint").catch(() => undefined);
     return view?.settings.inbound !== "off";
@@ -56,7 +56,7 @@ export class Switchboard {
     return this.#ask(`calls?${query}`);
   }
 
-  /** The time-out is the call's, else the peer's, else `A2A_CALL_TIMEOUT` as it is set here, else the console's. */
+  /** Time-out precedence: the call's, the peer's, this process's `A2A_CALL_TIMEOUT`, then the console's. */
   async call(call: Call, waiting: Waiting): Promise<CallView> {
     const here = callTimeoutSchema.optional().safeParse(readEnvironment().A2A_CALL_TIMEOUT);
     if (!here.success) throw new Error("A2A_CALL_TIMEOUT must be a number of seconds, up to 86400.");
@@ -69,7 +69,7 @@ export class Switchboard {
     );
   }
 
-  /** The task once it has settled, or as it is at the time-out. It outlasts a restart of the console. */
+  /** Long-polls until the task settles or time runs out, and returns it. Survives a console restart. */
   async follow(
     id: string,
     { timeout = 0, deadline = Infinity, signal, onWorking }: Waiting,
@@ -79,7 +79,7 @@ export class Switchboard {
     for (let view = known; ; ) {
       if (view) onWorking?.(view);
       const wait = Math.max(0, Math.min(onWorking ? 2 : LONGEST_WAIT_SECONDS, (end - Date.now()) / 1000));
-      // A console that hangs must not keep the task's id from a caller with a deadline.
+      // Abort a hung request, so that a caller with a deadline still gets the task's id.
       const late =
         view && deadline < Infinity ? [AbortSignal.timeout(Math.ceil(1000 * wait) + GRACE_MS)] : [];
       const stop = AbortSignal.any([...late, ...(signal ? [signal] : [])]);
@@ -113,6 +113,6 @@ export const guardNotes = ({ notice, flags }: CallView): string[] => [
   ...(flags ? [`[${flagNotice(flags)}]`] : []),
 ];
 
-/** All that the peer has made, as text. */
+/** The peer's reply and artifacts, as text. */
 export const resultText = ({ reply, artifacts }: CallView): string =>
   [reply, ...artifacts.map(({ parts }) => partsAsText(parts))].filter(Boolean).join("\n\n");

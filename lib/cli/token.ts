@@ -27,14 +27,14 @@ export async function createToken(
   const created = await parseAnswer(createdSchema, await link.session.request(agent.signer, path, { json }));
   // The token is shown only once, so nothing may fail before it is.
   await advertise(mailroom, created.url).catch((error: unknown) =>
-    console.error(`Its address is not in ENS. ${explain(error)}`),
+    console.error(`The endpoint's URL was not published in ENS. ${explain(error)}`),
   );
   if (options.json) return printJson(created);
   console.error(`This token is for ${created.url}. It is shown only once.`);
   console.log(created.token);
 }
 
-/** The agent's endpoint as it is now, and a way to change it. */
+/** Loads the agent's endpoint, and returns it with a function for further API requests. */
 async function openEndpoint(options: AgentOptions) {
   const { agent, link } = await openAgent(options);
   const ask = async (route: string, request?: ConsoleRequest): Promise<EndpointView> =>
@@ -43,12 +43,12 @@ async function openEndpoint(options: AgentOptions) {
 }
 
 const CLOSED =
-  'It has no tokens, and takes no calls. Use "token create", or "token allow-local" to let local callers in.';
+  'The agent has no tokens, and takes no calls. Use "token create", or "token allow-local" to let local callers in.';
 
 export async function listTokens(options: AgentOptions): Promise<void> {
   const { tokens, callers } = (await openEndpoint(options)).endpoint;
   if (options.json) return printJson(tokens);
-  if (tokens.length === 0) console.error(callers === "nobody" ? CLOSED : "It has no tokens.");
+  if (tokens.length === 0) console.error(callers === "nobody" ? CLOSED : "The agent has no tokens.");
   for (const { id, label, createdAt, trusted, replyWindow } of tokens) {
     const facts = [
       id,
@@ -66,7 +66,7 @@ export async function revokeToken(typed: string, options: AgentOptions): Promise
   const fold = (text: string) => text.trim().normalize().toLowerCase();
   const matching = endpoint.tokens.filter(({ id, label }) => [id, fold(label)].includes(fold(typed)));
   const [token] = matching;
-  // What was typed may be the token itself, so it is not repeated.
+  // The argument may be the secret token itself, so the error does not echo it.
   if (!token) throw new Error(`${name} has no token with that id or label. See "token list".`);
   if (matching.length > 1)
     throw new Error(
@@ -81,7 +81,7 @@ export async function revokeToken(typed: string, options: AgentOptions): Promise
 export async function allowLocalCallers(options: AgentOptions): Promise<void> {
   const { name, endpoint, ask } = await openEndpoint(options);
   if (endpoint.callers === "tokens")
-    throw new Error(`${name} has tokens, and so takes only those. Revoke them first.`);
+    throw new Error(`${name} has tokens, so every caller needs one. Revoke them first.`);
   const { url } = await ask("endpoint", { method: "PATCH", json: { enabled: true, localCallers: true } });
   if (options.json) printJson({ url });
   else console.error(`Programs on the console's machine can now call ${url} with no token.`);

@@ -26,16 +26,16 @@ export async function examineFolder(folder: string): Promise<string> {
 }
 
 export async function examineRunnerState(key: string, folder = `${key}.runner`): Promise<string> {
-  if (!existsSync(folder)) return `There is none at ${folder} yet.`;
+  if (!existsSync(folder)) return `There is no runner state at ${folder} yet.`;
   const problems = await checkRunnerState(folder);
-  if (problems.length === 0) return `${folder} is whole.`;
+  if (problems.length === 0) return `${folder} is intact.`;
   const text = problems.map(({ problem }) => problem).join(" ");
   throw problems.some(({ fatal }) => fatal) ? new Error(text) : new Caution(text);
 }
 
 type Place = DataPlace & { networkId?: string };
 
-/** It writes nothing, and so runs no migration. */
+/** Read-only, so it runs no migrations. */
 export async function examineDatabase(place: Place): Promise<string> {
   const { DATABASE_URL } = place.settings;
   if (DATABASE_URL) {
@@ -62,7 +62,7 @@ async function examineTables(
   if (waiting.length > 0) return `${kind}. The next start will set up its tables.`;
   const { rows } = await sql`select name from kysely_migration`.execute(db);
   if (rows.length > Object.keys(migrations).length)
-    throw new Error("A newer release has written it. Upgrade this one.");
+    throw new Error("A newer release wrote this database. Upgrade hermes-console.");
   const network = await readFact(db, "network");
   if (network && networkId && network !== networkId)
     throw new Error(`It belongs to the network ${network}. Use that one, or another --data or DATABASE_URL.`);

@@ -20,7 +20,7 @@ type Options = DataOptions & { url?: string; key?: string; state?: string };
 const show = ({ status, check, detail }: Finding) =>
   console.log(printable(`${status.padEnd(5)} ${check.padEnd(14)} ${detail}`));
 
-/** Checks what `start` would use, and changes nothing. With a URL or a key file, it asks that console too. */
+/** Checks what `start` would use, and changes nothing. `--url` and `--key` add console and agent checks. */
 export async function doctor(options: Options): Promise<void> {
   const { url, key, json } = options;
   const findings = new Findings(json ? () => {} : show);
@@ -56,7 +56,7 @@ export async function doctor(options: Options): Promise<void> {
 }
 
 const describeChoice = (choice: NetworkChoice): string =>
-  choice.kind === "public" ? choice.facts.name : choice.kind === "joined" ? `That of ${choice.url}` : "Local";
+  choice.kind === "public" ? choice.facts.name : choice.kind === "joined" ? `Via ${choice.url}` : "Local";
 
 async function checkNetwork(
   findings: Findings,

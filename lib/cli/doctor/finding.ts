@@ -1,9 +1,9 @@
 import { explain } from "@/lib/network/errors";
 
-/** `detail` says what was found and, unless all is well, how to mend it. */
+/** `detail` says what was found and, for a problem, how to fix it. */
 export type Finding = { check: string; status: "ok" | "warn" | "fail"; detail: string };
 
-/** What works, but may not be what the operator wants. */
+/** Thrown by a check to report a warning rather than a failure. */
 export class Caution extends Error {}
 
 export class Findings {
@@ -11,7 +11,7 @@ export class Findings {
 
   constructor(readonly onFinding: (finding: Finding) => void) {}
 
-  /** Runs one check, and gives its value to the checks that depend on it. */
+  /** Runs one check and records its result. Returns its value, or `undefined` if it threw. */
   async check<T>(
     check: string,
     examine: () => T | Promise<T>,

@@ -12,10 +12,10 @@ import { allowedNames } from "@/lib/server/allowed-names";
 import type { Settings } from "@/lib/server/settings";
 import { advising, Caution } from "./finding";
 
-/** Some tens of uploads on the testnet. */
+/** Enough for a few dozen uploads on the testnet. */
 const LOW_FUNDS = parseEther("0.05");
 const BLOCKS_TRIED = 10_000;
-/** With a narrower limit, a first sync of a year's blocks takes thousands of queries. */
+/** With a smaller log range, the first sync of a year's blocks takes thousands of queries. */
 const NARROW_SPAN = 1000;
 
 export async function examineContracts({ client, facts }: Ledger): Promise<string> {
@@ -42,10 +42,11 @@ export async function examineLogs(ledger: Ledger): Promise<string> {
   await search(NARROW_SPAN).catch(advising(`No inbox can be read. ${ANOTHER}`));
   if (ledger.logSpan.blocks < NARROW_SPAN)
     throw new Caution(
-      `It searches about ${ledger.logSpan.blocks} blocks at once, so a first sync is slow. ${ANOTHER}`,
+      `The RPC searches about ${ledger.logSpan.blocks} blocks at once, so a first sync is slow. ${ANOTHER}`,
     );
   const { whole } = await readTextEvents(ledger, RECORD.inbox, { from: Math.max(0, to - BLOCKS_TRIED), to });
-  if (!whole) throw new Caution(`It refuses the directory's queries, so names must be typed in. ${ANOTHER}`);
+  if (!whole)
+    throw new Caution(`The RPC refuses the directory's queries, so names must be typed in. ${ANOTHER}`);
   return "Inboxes and the directory can be searched.";
 }
 
@@ -69,7 +70,7 @@ export async function examineAgent({ network, identity }: Agent): Promise<string
   const { records, balance, lowOnGas } = await readHealth(await lookUp(network), identity);
   const wrong = records.filter(({ ok }) => !ok).map(({ key }) => key);
   if (wrong.length > 0)
-    throw new Error(`${name} does not publish this key's ${wrong.join(", ")}. Mend them on its Records tab.`);
+    throw new Error(`${name} does not publish this key's ${wrong.join(", ")}. Fix them on its Records tab.`);
   const has = `${name} has ${formatEther(balance)} ETH.`;
   if (lowOnGas) throw new (balance === 0n ? Error : Caution)(`${has} Send gas to ${address}.`);
   return has;
