@@ -219,17 +219,17 @@ describe("the reference SDK's biome, on a real chain", async () => {
     );
   });
 
-  test.each(invalidCases("biomePost"))("refuses $name", async (vector) => {
+  test.each(invalidCases("biomePost"))("refuses a post: $name", async (vector) => {
     await operator.send(appendCall(network, name, await store(vector)));
     expect((await feedOf("bob")).at(-1)).toBe(reasonFor(vector));
   });
 
-  test.each(invalidCases("animus"))("refuses $name", async (vector) => {
+  test.each(invalidCases("animus"))("refuses an Animus: $name", async (vector) => {
     await point({ "biome.animus": await store(vector) });
     expect((await animusOf(agentNamed("bob"), name).versions()).at(-1).state).toBe("refused");
   });
 
-  test.each(invalidCases("biomeDoc"))("refuses $name", async (vector) => {
+  test.each(invalidCases("biomeDoc"))("refuses a document: $name", async (vector) => {
     await point({ "biome.root": await store(vector) });
     const history = await readBiomeHistory(await lookUp(network), name);
     expect(() => currentVersion(history)).toThrow("is not valid");
