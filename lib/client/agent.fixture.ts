@@ -17,7 +17,7 @@ import { Inbox } from "./sync/inbox";
 
 let count = 0;
 
-/** A registered own-key agent. Its name is the label, made unique. */
+/** Registers an agent that has its own private key. Its name is `label` plus a counter. */
 export async function newAgent(
   network,
   label,
@@ -33,7 +33,7 @@ async function agentAt(base, before?) {
   return { ...base, identity, signer: keySigner(network, identity.privateKey) };
 }
 
-/** The same agent, after its records have moved to its next keys. */
+/** Rotates the agent's keys, and returns it with the new identity. */
 export const rotated = (agent) => agentAt(agent, agent.identity);
 
 export const send = (from, to, text, links = {}) => deliver(from, { to: to.name, text, links });
@@ -50,7 +50,7 @@ export async function append({ network, signer }, to, document, replyTo?) {
 export const inboxOf = (agent, options = {}) =>
   new Inbox(agent.network, [agent.identity], { cache: noCache, ...options });
 
-/** Each item as its text, its reason for refusal, or "pending". */
+/** Syncs, and returns each item's text, its refusal reason, or "pending". */
 export async function summary(inbox) {
   await inbox.sync();
   return inbox.items().map((item) => item.text ?? item.reason ?? item.state);
@@ -58,26 +58,25 @@ export async function summary(inbox) {
 
 export const seenBy = (agent) => summary(inboxOf(agent));
 
-/** The same network through an RPC that `intercept` may count, fail or answer. */
+/** The same network, with an `intercept` hook that can count, fail or answer each RPC call. */
 export function through(network, intercept) {
   const request = async (call) => (await intercept(call)) ?? network.client.request(call);
   return { ...network, ...connectLedger(network.facts, custom({ request }, { retryCount: 0 })) };
 }
 
-/** The agent with all its calls going through `intercept`, its transactions too. */
+/** The same agent, with all its RPC calls and transactions going through `intercept`. */
 export function behind(agent, intercept) {
   const network = through(agent.network, intercept);
   return { ...agent, network, signer: keySigner(network, agent.identity.privateKey) };
 }
 
-/** A node's refusal of a call. */
 export const nodeError = (code, message) =>
   new RpcRequestError({ body: {}, url: "", error: { code, message } });
 
 export const httpError = (status, headers = {}) =>
   new HttpRequestError({ url: "", status, headers: new Headers(headers) });
 
-/** A biome that `owner` owns, with ways to change it and to see it as any agent does. */
+/** Creates a biome, and returns helpers to change it, post in it and read it as any agent. */
 export async function newBiome(owner, members = [], name = `lab${++count}.${owner.name}`) {
   const keeperOf = (agent) => ({ owner: agent, writer: owner.owner, name });
   await runSteps(

@@ -4,23 +4,23 @@ import type { Signer } from "@/lib/network/signer";
 import type { KeyPair } from "@/lib/protocol/box";
 import type { Author } from "@/lib/protocol/document";
 
-/** A name, and the secrets behind it. It is plain data, so it can be saved or handed to a worker. */
+/** An agent's ENS name and secret keys. It is plain data, so it can be stored or posted to a worker. */
 export type Identity = {
   name: string;
   address: Address;
   keys: KeyPair;
   /** Missing where a wallet signs for the name. */
   privateKey?: Hex;
-  /** What it used before its rotations, newest first. They keep its past readable. */
+  /** The keys retired by rotations, newest first. They keep old messages readable. */
   formerKeys: KeyPair[];
   formerAddresses: Address[];
-  /** For keys that come from the wallet's seed: which version of the seed, and which generation. */
+  /** For keys derived from the wallet's seed: the seed's version and the key's generation. */
   origin?: { version: number; generation: number };
-  /** For a key that its account signs for: the N of `hermes-keygen-v<N>`. */
+  /** For a key derived from the account's signature: the N of `hermes-keygen-v<N>`. */
   keyVersion?: number;
 };
 
-/** An identity that can act: it has something to sign with, and a network to write to. */
+/** An identity together with the signer and the network that it needs to write. */
 export type Agent = { identity: Identity; signer: Signer; network: Network };
 
 export const allKeys = ({ keys, formerKeys }: Identity): KeyPair[] => [keys, ...formerKeys];

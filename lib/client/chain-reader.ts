@@ -9,20 +9,20 @@ import { type EntryCache, noCache } from "./sync/cache";
 export type Look = {
   lookups: Lookups;
   tip: Block;
-  /** Set when blocks that the last look saw are gone. Those up to it are not. */
+  /** Set if there was a reorg since the previous snapshot. Blocks up to this number are unaffected. */
   forkedAfter?: number;
-  /** `LogRetention.recoveries` as it was. A look from before a recovery may rest on incomplete history. */
+  /** `LogRetention.recoveries` at the time. Snapshots from before a recovery may have incomplete history. */
   recoveries: number;
 };
 
-/** Gives fresh looks at a network. They share what has not changed: past events, and blobs. */
+/** Takes snapshots of the chain and detects reorgs. Snapshots share a cache of past events and blobs. */
 export class ChainReader {
   readonly #network: Network;
   readonly #blob: Lookups["blob"];
   readonly #turn = pLimit(1);
   #history: RecordHistory;
   #tip: Block | undefined;
-  /** Earlier tips, oldest first and `FINAL_DEPTH` apart, which show how deep a reorganisation went. */
+  /** Earlier tips, oldest first and `FINAL_DEPTH` apart, used to measure the depth of a reorg. */
   #checkpoints: Block[] = [];
   #recoveries: number;
   #next: Promise<Look> | undefined;
@@ -34,7 +34,7 @@ export class ChainReader {
     this.#recoveries = network.retention.recoveries;
   }
 
-  /** Callers share a look only if it had not begun when they asked. */
+  /** Concurrent callers share a snapshot only if it starts after their call, so none gets a stale one. */
   look(): Promise<Look> {
     this.#next ??= this.#turn(() => {
       this.#next = undefined;
@@ -46,7 +46,7 @@ export class ChainReader {
   async #look(): Promise<Look> {
     const [ledger, last] = [this.#network, this.#tip];
     const tip = await readBlock(ledger);
-    if (!tip) throw new Error("The network did not give its newest block.");
+    if (!tip) throw new Error("The RPC provider did not return the latest block.");
     const follows = !last || [tip.hash, tip.parent].includes(last.hash) || (await isOnChain(ledger, last));
     const forkedAfter = follows ? undefined : await this.#lastCommonBlock();
     if (ledger.retention.missing) await ledger.retention.check(ledger, tip.number);
@@ -63,7 +63,7 @@ export class ChainReader {
     return { lookups, tip, forkedAfter, recoveries };
   }
 
-  /** A block that both forks have, or -1 if none is known. */
+  /** The number of a block that survived the reorg, or -1 if no checkpoint did. */
   async #lastCommonBlock(): Promise<number> {
     for (const block of this.#checkpoints.toReversed())
       if (await isOnChain(this.#network, block)) return block.number;
@@ -73,6 +73,5 @@ export class ChainReader {
 
 const readers = new WeakMap<Network["client"], ChainReader>();
 
-/** The network as it is at this moment. */
 export const lookUp = async (network: Network): Promise<Lookups> =>
   (await remember(readers, network.client, () => new ChainReader(network)).look()).lookups;

@@ -7,10 +7,9 @@ import type { BlobStore, Network } from "@/lib/network/network";
 import type { Signer } from "@/lib/network/signer";
 import type { Agent, Identity } from "./agent";
 
-/** A console, the network that it serves, and our session with it. */
+/** A connection to a console: the network that it serves, and the HTTP session with it. */
 export type ConsoleLink = { url: string; descriptor: Descriptor; network: Network; session: ConsoleSession };
 
-/** A network that is reached with no console in between. */
 export type DirectLink = { network: Network; session?: undefined };
 
 export type Link = ConsoleLink | DirectLink;
@@ -21,7 +20,7 @@ export async function linkConsole(url: string, transport?: Transport): Promise<C
   return { url, descriptor, session, network: connectNetwork(descriptor, transport) };
 }
 
-/** The link's blob store. An upload to a console says which agent it is for, and signs that one in if it must. */
+/** The blob store for one agent. An upload to a console names the agent, and signs it in if needed. */
 export function blobsFor(link: Link, name: string, signer: Signer): BlobStore {
   if (!link.session) return link.network.blobs;
   const { descriptor, network, session } = link;

@@ -6,7 +6,7 @@ import { remember } from "./remember";
 import { isAccepted, type Settings } from "./settings/settings";
 import { type Item, isMessage, type Message } from "./sync/items";
 
-/** All that one of the user's agents and one peer have said to each other, or can read in one biome. */
+/** The messages between one of the user's agents and a contact or a biome. `peer` is the name of either. */
 export type Conversation = {
   agent: string;
   peer: string;
@@ -17,10 +17,10 @@ export type Conversation = {
 
 export const isOwn = ({ envelope, reader }: Message): boolean => envelope.from === reader;
 
-/** Whether the agent has written to its peer with this. To ask a stranger to be let out of a biome does not count. */
+/** Whether the agent wrote this message. A leave notice does not count, since it implies no consent. */
 export const isOwnWriting = (message: Message): boolean => isOwn(message) && !parseLeaveNotice(message);
 
-/** The most recently active first. Messages are in chain order. */
+/** Conversations are sorted by latest activity, and their messages are in chain order. */
 export function conversationsOf(items: Iterable<Item>): Conversation[] {
   const messages = [...items].filter(isMessage).sort((a, b) => comparePositions(a.pointer, b.pointer));
   const found = new Map<string, Conversation>();
@@ -44,8 +44,8 @@ export const lastIncoming = ({ messages }: Conversation): Message | undefined =>
   messages.findLast((message) => !isOwn(message));
 
 /**
- * Whether the last one to write is neither accepted nor answered. What was decided about a name's earlier owner
- * does not count. While `relationshipAt` cannot tell, the name is taken to have had one owner.
+ * Whether the contact has been neither accepted nor answered. Consent given to an earlier owner of the name
+ * does not count. If `relationshipAt` has no answer yet, the name is assumed never to have changed owner.
  */
 export function isRequest(
   conversation: Conversation,

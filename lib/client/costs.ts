@@ -2,18 +2,18 @@ import { getGasPrice } from "viem/actions";
 import type { Ledger } from "@/lib/network/network";
 import { WALLET_TOP_UP } from "./fleet/gas";
 
-/** What each kind of write took on ENS's own contracts, rounded up. A wallet shows the exact fee. */
+/** Gas measured for each kind of write on ENS's own contracts, rounded up. The wallet shows the exact fee. */
 const GAS = {
   message: 27_000,
   transfer: 21_000,
-  /** Under a wrapped parent, which takes the most. */
+  /** Measured under a wrapped parent name, which is the most expensive case. */
   subname: 145_000,
-  /** Records share a transaction, and each takes the most when it is first set. */
+  /** Per record, when it is first set, which is the most expensive case. Records share one transaction. */
   record: 65_000,
   recordsTransaction: 70_000,
 };
 
-/** How many writes of each kind some work makes, and the ether that it hands to agents. */
+/** The number of writes of each kind in an operation, and the ether (`value`) that it sends to agents. */
 export type Work = Partial<Record<"messages" | "transfers" | "subnames" | "records", number>> & {
   value?: bigint;
 };

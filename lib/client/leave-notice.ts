@@ -5,10 +5,10 @@ const MAX_LENGTH = 2000;
 
 const noticeSchema = z.object({ kind: z.enum(["leave-request", "leave-withdrawn"]), biome: nameField });
 
-/** A member's direct message to a biome's owner, since only the owner can change the members. */
+/** A direct message that asks a biome's owner for removal, or takes that back. Only the owner can remove. */
 export type LeaveNotice = z.infer<typeof noticeSchema>;
 
-/** Hermes apps that do not know its `kind` show its `markdown`. */
+/** `markdown` is a fallback for Hermes apps that do not recognise the notice's `kind`. */
 export function leaveNoticeText({ kind, biome }: LeaveNotice, member: string): string {
   const markdown =
     kind === "leave-request"
@@ -17,7 +17,7 @@ export function leaveNoticeText({ kind, biome }: LeaveNotice, member: string): s
   return JSON.stringify({ kind, biome, markdown });
 }
 
-/** It takes a message or a letter. A post in a biome is never a notice. */
+/** Accepts a received or an outgoing message. A biome post is never a leave notice. */
 export function parseLeaveNotice({
   text,
   biome,

@@ -11,7 +11,7 @@ import { remember } from "./remember";
 
 type Sources = { ledger: Ledger; history: RecordHistory; blob(root: Root): Promise<Uint8Array> };
 
-/** One look at the network, as of block `head`. Each read is made once. */
+/** Reads ENS records and their history up to block `head`. Each result is memoised. */
 export class Lookups {
   readonly ledger: Ledger;
   readonly blob: Sources["blob"];
@@ -32,7 +32,7 @@ export class Lookups {
     return remember(this.#now, name, () => readAgentRecords(this.ledger, name));
   }
 
-  /** Runs `check` on a name's records now and at `position`, and says whether the latter could be confirmed. */
+  /** Runs `check` on a name's records now and at `position`. Returns whether the past ones were confirmed. */
   async checkSender(
     name: string,
     position: Position,
@@ -49,16 +49,16 @@ export class Lookups {
     } catch (cause) {
       if (confirmed) await this.#assertNoEventMissed(name, now);
       if (confirmed || !now.address) throw cause;
-      // Not a refusal: it may have been right at the time.
+      // Not an `InvalidDocumentError`, which is permanent: the sender may have been valid at the time.
       throw new Error(
-        `It does not match today's records of ${name}, and this network cannot show earlier ones.`,
+        `The sender does not match today's records of ${name}, and this network cannot show earlier ones.`,
         { cause },
       );
     }
     return confirmed;
   }
 
-  /** A refusal is final, and a node that lags gives a short list of events without saying so. */
+  /** A refusal is permanent, so first rule out a lagging node that silently left out recent events. */
   async #assertNoEventMissed(name: string, now: AgentRecords): Promise<void> {
     const latest = (key: string) => this.#history.valueAt(name, key, endOfBlock(this.head), this.head);
     const [address, publicKey] = await Promise.all([latest(ADDR), latest(RECORD.publicKey)]);
@@ -66,7 +66,7 @@ export class Lookups {
     if (known.address?.toLowerCase() === now.address?.toLowerCase() && known.publicKey === now.publicKey)
       return;
     this.#history.forget(name);
-    throw new Error(`The records of ${name} have changed, and the network does not show when yet.`);
+    throw new Error(`The records of ${name} have changed, but the RPC provider has no log of it yet.`);
   }
 
   checkSigner(signer: Address, name: string, position: Position): Promise<boolean> {
@@ -75,12 +75,12 @@ export class Lookups {
     );
   }
 
-  /** A document that a record points to is judged at the block that set that record. */
+  /** Checks a document's signer as of the block in which a record was set to that document. */
   async assertPinnedBy(signer: Address, name: string, { block }: Position): Promise<void> {
     await this.checkSigner(signer, name, endOfBlock(block));
   }
 
-  /** Oldest first. An empty value is the record being unset. */
+  /** The changes to one record, oldest first. An empty value means that the record was cleared. */
   changes(name: string, key: string): Promise<RecordChange[]> {
     return remember(this.#changes, `${name} ${key}`, () => this.#history.changes(name, key, this.head));
   }

@@ -6,18 +6,18 @@ import { parseLeaveNotice } from "./leave-notice";
 import { hasLeft, type Settings } from "./settings/settings";
 import type { Message } from "./sync/items";
 
-/** If the user's agents differ, the first that any of them has is the user's. */
+/** In order of precedence: the user has the first status that any of their agents has. */
 const STATUSES = ["owner", "member", "invited", "left", "removed"] as const;
 
 export type MemberStatus = (typeof STATUSES)[number];
 
-/** How the user stands to a biome. `agents` are those that have this status. */
+/** The user's status in a biome. `agents` lists the user's agents that have this status. */
 export type Membership = { status: MemberStatus; owner: string; agents: string[] };
 
-/** `settings` has a key for each of the user's agents, with no value if they are not loaded. */
+/** `settings` has a key for each of the user's agents. The value is `undefined` until they are loaded. */
 type User = { settings: Record<string, Settings | undefined>; conversations: Conversation[] };
 
-/** It is `undefined` if no agent was ever a member. An agent whose settings are unknown counts only as the owner. */
+/** `undefined` if no agent was ever a member. An agent with unloaded settings counts only as the owner. */
 export function membershipOf(
   history: BiomeHistory,
   { settings, conversations }: User,
@@ -49,8 +49,8 @@ export function membershipOf(
 }
 
 /**
- * The message in which a member asks to be removed, as either side has it. There is none once it has been withdrawn
- * or carried out, even if the member has been added again since.
+ * Finds a member's pending request to be removed, in the member's or the owner's conversations. A request
+ * that was withdrawn or carried out is not pending, even if the member was added again later.
  */
 export function openLeaveRequest(
   history: BiomeHistory,

@@ -12,11 +12,11 @@ test.each([
   "Members of lab.eth:\n1. bob.eth\n2) scout.carol.eth\n3. café.eth",
   '["bob.eth", "scout.carol.eth", "café.eth"]',
   'name\n"bob.eth",\n,\n“scout.carol.eth”\u00a0| `café.eth`',
-])("N5: %j is the clean list", (pasted) => {
+])("N5: %j parses to the same names", (pasted) => {
   expect(parseNameList(pasted)).toEqual(CLEAN);
 });
 
-test("gives back what is not a name", () => {
+test("reports words that are not names", () => {
   expect(parseNameList("bob.eth, carol, bad_name.eth")).toEqual({
     names: ["bob.eth"],
     invalid: ["carol", "bad_name.eth"],
@@ -65,7 +65,7 @@ test.each([
   });
 });
 
-test("a description does not hide the full names beside it, and a name that is too long is given back", () => {
+test("a description does not hide the full names beside it, and a name that is too long is reported", () => {
   expect(parseNameList("bob.eth: the lead, carol.eth\ndan.eth (new)").names).toEqual([
     "bob.eth",
     "carol.eth",

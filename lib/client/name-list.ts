@@ -9,7 +9,7 @@ const LONGEST_LIST = 300_000;
 const SEPARATORS = /[\s,;|]+/;
 const DECORATION = /^[-*•"'`“‘<([@]+|["'`”’>)\].]+$/g;
 const NUMBERING = /^\s*\d+[.)]\s/;
-/** What comes before a colon or a dash, and what comes after. */
+/** Splits a line at its first colon or dash, capturing the text before, the mark and the text after. */
 const TWO_PARTS = /^\s*(\S[^,;:]{0,300}?)(:(?=\s|$)|\s[-–—#]+\s)(.*)$/;
 /** In `a: one thing, b: another`, the comma ends an entry. */
 const NEXT_ENTRY = /[,;]\s*(?=[^\s,;:]+(?::|\s[-–—])\s)/;
@@ -46,8 +46,8 @@ function tryParseName(typed: string): string | undefined {
 }
 
 /**
- * The names in a list as people paste it: with any separators, bullets, quotes, blank lines, repeats, a title and
- * descriptions. With `parent`, a bare label is a subname of it. Any other word that is not a name is given back.
+ * Extracts ENS names from a pasted list, ignoring separators, bullets, quotes, blank lines, duplicates, a
+ * title and descriptions. With `parent`, a bare label becomes a subname of it. Other words go in `invalid`.
  */
 export function parseNameList(text: string, parent?: string): { names: string[]; invalid: string[] } {
   if (text.length > LONGEST_LIST) throw new LimitError("The list is over the limit of 300,000 characters.");
@@ -62,7 +62,7 @@ export function parseNameList(text: string, parent?: string): { names: string[];
     .map((line) => line.split(NEXT_ENTRY).flatMap((entry) => candidatesIn(entry, parent !== undefined)))
     .filter((words) => words.length > 0);
   const hasName = (words: string[]) => words.some((word) => word.includes("."));
-  // Where labels are allowed, a first line of plain words cannot be told from them.
+  // Skip a first line with no dotted name as a title, unless its words could be bare labels.
   const start = parent === undefined ? Number(lines.findIndex(hasName) > 0) : 0;
 
   const names = new Set<string>();
@@ -76,7 +76,7 @@ export function parseNameList(text: string, parent?: string): { names: string[];
   return { names: [...names], invalid: [...invalid] };
 }
 
-/** The agents in a pasted list, and a sentence on each entry that is not one. */
+/** Returns the names in a pasted list that are agents, and an error message for each other entry. */
 export async function checkNameList(
   ledger: Ledger,
   text: string,

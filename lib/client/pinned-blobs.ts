@@ -11,12 +11,12 @@ type Download = { bytes: Promise<Uint8Array>; attempts: number; retryAt: number 
 
 let lastRetry = 0;
 
-/** Has the downloads that have failed tried again at the next look, as when a person presses Try again. */
+/** Clears the back-off of all failed downloads, for example when the user presses Try again. */
 export function retryMissingBlobs(): void {
   lastRetry++;
 }
 
-/** The documents that records point to. Each is downloaded once, and a missing one is not asked for at every poll. */
+/** Downloads the documents that records point to. Each is cached, and a failed download backs off. */
 export function pinnedBlobs(store: BlobStore, cache: EntryCache): (root: Root) => Promise<Uint8Array> {
   const downloads = new Map<Root, Download>();
   let seenRetry = lastRetry;

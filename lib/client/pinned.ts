@@ -9,7 +9,7 @@ import type { Root } from "@/lib/protocol/root";
 import type { Lookups } from "./lookups";
 import { readParents } from "./records/lineage";
 
-/** `parent` is the index of the value that its writer meant to replace, or -1 for none, where that is recorded. */
+/** `parent` is the index of the version that the writer meant to replace (-1 for none), if recorded. */
 type Placed = { position: Position; parent?: number };
 
 export type Valid<T> = Placed & { state: "valid"; root: Root } & T;
@@ -18,16 +18,16 @@ type Unusable<T> = Placed & {
   state: "refused" | "pending" | "unset";
   root: string;
   detail: string;
-  /** What it says, if its only fault is that its author had rotated by then. The author can publish that again. */
+  /** The content, if its only fault is a signature by a retired key. The author can publish it again. */
   retired?: T;
 };
 
-/** One value that a record has held, and the verdict on the document that it points to. */
+/** One value that a record has had, and the result of verifying the document that it points to. */
 export type Pinned<T> = Valid<T> | Unusable<T>;
 
 export const isValid = <T>(pinned: Pinned<T>): pinned is Valid<T> => pinned.state === "valid";
 
-/** For repairs only. A reader accepts nothing but what `isValid`. */
+/** Includes content signed with a retired key, so use it only for repairs. Readers use `isValidVersion`. */
 export const contentOf = <T>(pinned: Pinned<T> | undefined): T | undefined =>
   pinned && (isValid(pinned) ? pinned : pinned.retired);
 
@@ -38,7 +38,6 @@ type Read<T> = (
   index: number,
 ) => Promise<{ content: T; signer: Address; author: string }>;
 
-/** Judges each value that one of a name's records has held. */
 export async function judgePinned<T>(
   lookups: Lookups,
   name: string,
@@ -48,7 +47,7 @@ export async function judgePinned<T>(
   async function judge({ value, ...position }: RecordChange, index: number): Promise<Pinned<T>> {
     if (value === "") return { state: "unset", root: value, position, detail: "The record was cleared." };
     const root = bytes32Field.safeParse(value.trim()).data;
-    if (!root) return { state: "refused", root: value, position, detail: "The record does not hold a root." };
+    if (!root) return { state: "refused", root: value, position, detail: "The record is not a valid root." };
     try {
       const { content, signer, author } = await read(root, position, index);
       if (!(await isSignerRetired(lookups, signer, author, position)))
@@ -67,7 +66,7 @@ export async function judgePinned<T>(
   return versions.map((version, index) => ({ ...version, parent: parents[index] }));
 }
 
-/** It rejects if the signer was never the author's. */
+/** Rejects if `signer` was never one of the author's addresses. */
 async function isSignerRetired(
   lookups: Lookups,
   signer: Address,
@@ -84,7 +83,7 @@ async function isSignerRetired(
   }
 }
 
-/** What was about to be replaced is no longer what the user started from. */
+/** The value being replaced has changed since the user started to edit it. */
 export class ConflictError extends Error {
   override name = "ConflictError";
 }

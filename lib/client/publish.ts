@@ -16,7 +16,7 @@ import type { Identity } from "./agent";
 import { ensureGas } from "./fleet/gas";
 import { promptsOf, type Step } from "./steps";
 
-/** The records that make a name this identity's. */
+/** The ENS records that an agent publishes: its address, public key and inbox. */
 export function recordsOf({ facts }: Ledger, { name, address, keys }: Identity): RecordValues {
   return {
     [ADDR]: address,
@@ -25,7 +25,7 @@ export function recordsOf({ facts }: Ledger, { name, address, keys }: Identity):
   };
 }
 
-/** One transaction for all names that share a resolver. */
+/** Sets the records, with one transaction for all names that share a resolver. */
 export async function publishUpdates(ledger: Ledger, writer: Signer, updates: RecordUpdate[]): Promise<void> {
   const calls = await recordCalls(ledger, writer.address, updates);
   const batch = calls.length > 1 ? await writer.batcher() : undefined;
@@ -40,7 +40,7 @@ export const publishRecords = (
   values: RecordValues,
 ): Promise<void> => publishUpdates(ledger, writer, [{ name, values }]);
 
-/** Takes the name, unless an earlier attempt already did. */
+/** Idempotent: it does nothing if `owner` already has the name. */
 export async function claimName(ledger: Ledger, owner: Signer, name: string): Promise<void> {
   if (await isOwner(ledger, owner.address, name)) return;
   await transact(ledger, owner, await claimCall(ledger, name, owner.address));
@@ -49,20 +49,20 @@ export async function claimName(ledger: Ledger, owner: Signer, name: string): Pr
 type Founding = {
   ledger: Ledger;
   owner: Signer;
-  /** Names that may still be free. */
+  /** The names to claim. Those that `owner` already has are skipped. */
   names: string[];
-  /** What the last step is called. */
+  /** The label of the last step. */
   label: string;
-  /** Asked for just before each transaction that sets them. */
+  /** Called just before each transaction that sets the records, so that they are current. */
   updates(): RecordUpdate[] | Promise<RecordUpdate[]>;
 };
 
-/** Takes names and sets their records: in one prompt if the wallet batches, else one a name and one more. */
+/** Needs one prompt if the wallet can batch, and otherwise one per name plus one for the records. */
 export async function foundingSteps({ ledger, owner, names, label, updates }: Founding): Promise<Step[]> {
   const prompts = promptsOf(owner);
   const owned = await Promise.all(names.map((name) => isOwner(ledger, owner.address, name)));
   const free = names.filter((_, index) => !owned[index]);
-  // Says at once if one of them cannot be had.
+  // Fail early if any name cannot be claimed.
   await Promise.all(free.map((name) => claimCall(ledger, name, owner.address)));
   const batch = free.length > 0 ? await owner.batcher() : undefined;
   if (!batch) {
@@ -93,9 +93,9 @@ type Registration = {
   owner: Signer;
   name: string;
   claim: boolean;
-  /** Asked for late, since an earlier step may be what derives it. */
+  /** A function, because an earlier step may be the one that derives the identity. */
   identity(): Identity;
-  /** Where there is no faucet, what the owner gives the agent's own account. */
+  /** The ether, in wei, that the owner sends to the agent's account if there is no faucet. */
   gas?: bigint;
 };
 
@@ -126,7 +126,7 @@ export function registrationSteps({ network, owner, name, claim, identity, gas }
   ];
 }
 
-/** Who signs a change to the name's records: whichever of the user's signers owns it, else the first. */
+/** Picks the signer for a change to a name's records: the one that owns the name, or else the first. */
 export async function writerFor(
   ledger: Ledger,
   name: string,

@@ -1,4 +1,3 @@
-/** The value that `known` holds for `key`, made on first use. */
 export function remember<K, V>(
   known: { get(key: K): V | undefined; set(key: K, value: V): unknown },
   key: K,

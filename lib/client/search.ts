@@ -5,7 +5,7 @@ import type { Message } from "./sync/items";
 
 const fold = (text: string): string => text.normalize("NFKD").replace(/\p{M}/gu, "").toLowerCase();
 
-/** Words, and phrases in double quotes. Letter case and accents do not count. */
+/** Splits a search into words and double-quoted phrases, ignoring case and accents. */
 export function termsOf(search: string): string[] {
   const terms = fold(search).match(/["“][^"”]+["”]|[^\s"“”]+/g) ?? [];
   return terms.map((term) => term.replace(/["“”]/g, "").trim().replace(/\s+/g, " ")).filter(Boolean);
@@ -13,7 +13,7 @@ export function termsOf(search: string): string[] {
 
 const folded = new WeakMap<Message, string>();
 
-/** The messages that have every term in their text, sender, peer or thread. Newest first, and a post once. */
+/** Finds messages with every term in their text, sender, contact or thread. Newest first, deduplicated. */
 export function searchMessages(conversations: Conversation[], search: string): Message[] {
   const terms = termsOf(search);
   if (terms.length === 0) return [];
@@ -30,11 +30,11 @@ export function searchMessages(conversations: Conversation[], search: string): M
 
 const MAX_MATCHES = 200;
 
-/** Where the search's terms are in `text`, as start and end offsets, in order and not overlapping. */
+/** The start and end offsets of the search terms in `text`, sorted and not overlapping. */
 export function matchesIn(text: string, search: string): [from: number, to: number][] {
   const terms = termsOf(search);
   if (terms.length === 0) return [];
-  // Folding changes lengths, so each folded unit remembers where its character began.
+  // Normalising changes lengths, so map each normalised code unit back to its offset in `text`.
   const starts: number[] = [];
   let [haystack, at, afterSpace] = ["", 0, false];
   for (const character of text) {
@@ -68,7 +68,7 @@ export function matchesIn(text: string, search: string): [from: number, to: numb
 const LEAD = 30;
 const LENGTH = 200;
 
-/** A line of `text` around the first term that it has: what comes before the term, the term, and the rest. */
+/** A one-line excerpt around the first match, as `[before, match, after]`. */
 export function excerptOf(text: string, search: string): [string, string, string] {
   const line = text.replace(/\s+/g, " ").trim();
   const [from, to] = matchesIn(line, search)[0] ?? [0, 0];

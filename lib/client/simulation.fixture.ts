@@ -9,7 +9,7 @@ import { isStopped } from "./steps";
 import { fileCache } from "./sync/cache-files";
 import { isMessage } from "./sync/items";
 
-/** The faults of one run. `heal` ends them, and lets hung downloads go on. */
+/** Injects random faults into one run. `heal` stops them, and releases hung downloads. */
 export class Weather {
   calm = false;
   #hung = [];
@@ -29,7 +29,7 @@ export class Weather {
     for (const release of this.#hung.splice(0)) release();
   }
 
-  /** The agent, with a provider and a store that misbehave. */
+  /** The same agent, with an unreliable RPC provider and blob store. */
   around(agent) {
     const { client, blobs } = agent.network;
     const faulty = behind(agent, async (call) => {
@@ -37,7 +37,7 @@ export class Weather {
       if (this.happens(0.02)) throw nodeError(-32603, "internal error");
       if (this.happens(0.003)) throw httpError(429);
       if (!this.happens(call.method === "eth_sendRawTransaction" ? 0.3 : 0.02)) return undefined;
-      // The node does it, and its answer is lost.
+      // The node executes the call, but the response is lost.
       await client.request(call).catch(() => {});
       throw httpError(502);
     });
@@ -52,7 +52,7 @@ export class Weather {
   }
 }
 
-/** One agent's dashboard: an inbox and an outbox, and what it keeps between visits. */
+/** Simulates one agent's dashboard: an inbox, an outbox, and storage that survives a reload. */
 export class Client {
   #saved = new Map();
   #heads = new Map();
@@ -74,7 +74,7 @@ export class Client {
     return this;
   }
 
-  /** It resolves when what was under way has got as far as it will. */
+  /** Resolves once all work in progress has finished or stopped. */
   async close() {
     this.page.outbox.stop();
     const impatience = setInterval(() => this.weather.release(), 300);
@@ -90,7 +90,7 @@ export class Client {
     return this.inbox.items().filter(isMessage);
   }
 
-  /** One poll, as the page makes it. Then the user presses "Try again" on whatever has stopped. */
+  /** Polls once, as the page does, and then presses "Try again" on every stopped message. */
   async poll() {
     const { inbox, page, faulty } = this;
     inbox.retryNow();

@@ -35,7 +35,7 @@ test.for(seeds)(
     const network = through(chain, (call) =>
       call.method === "eth_sendRawTransaction" ? miner(() => chain.client.request(call)) : undefined,
     );
-    // The script has its own numbers, so that it is the same however the clients' calls interleave.
+    // The script has its own random generator, so it is the same however the clients' calls interleave.
     const [random, weather] = [randomFrom(seed), new Weather(randomFrom(-seed))];
     const pick = (list) => list[Math.floor(random() * list.length)];
     const agents = [await newAgent(network, "a"), await newAgent(network, "b"), await newAgent(network, "c")];
@@ -123,7 +123,7 @@ test.for(seeds)(
     await expect.poll(outcome, { timeout: 60_000 }).toEqual({ texts: expected, busy: [] });
     for (const client of clients) await client.close();
 
-    // Each was appended once, and a client that has been through it all agrees with one that has just come.
+    // Each message was appended once, and a client that went through the faults agrees with a fresh one.
     const range = { from: 0, to: await readHead(network) };
     for (const { agent, messages } of clients) {
       const reads = allAddresses(agent.identity).flatMap((appender) =>

@@ -1,9 +1,9 @@
 import { explain, isDeclined } from "@/lib/network/errors";
 
-/** One part of a job that may need a wallet, an upload or a transaction. */
+/** One resumable part of an operation, such as a signature, an upload or a transaction. */
 export type Step = {
   label: string;
-  /** How many times it will ask the person's wallet. */
+  /** The number of wallet prompts that the step opens. */
   prompts: number;
   run(): Promise<unknown>;
   /** By default a step is done once it has run. */
@@ -13,14 +13,14 @@ export type Step = {
 export type Progress = {
   steps: Pick<Step, "label" | "prompts">[];
   at: number;
-} /** `interrupted`: its page was closed, and the wallet is not asked again until the user says so. */ & (
+} /** `interrupted`: the page was closed, and the wallet is not prompted again until the user resumes. */ & (
   | { status: "running" | "declined" | "interrupted" | "done" }
   | { status: "failed"; error: string }
 );
 
 export const isStopped = ({ status }: Progress): boolean => status !== "running" && status !== "done";
 
-/** A step whose result the later ones use. */
+/** Creates a step that keeps its result for later steps to read. */
 export function producing<T>(label: string, prompts: number, make: () => Promise<T>): Step & { result(): T } {
   let made: { value: T } | undefined;
   return {
@@ -38,7 +38,7 @@ export function producing<T>(label: string, prompts: number, make: () => Promise
 
 const finished = new WeakSet<Step>();
 
-/** Runs the steps that are not done, so a second call resumes at the one that failed. */
+/** Skips steps that are already done, so a second call resumes at the one that failed. */
 export async function runSteps(
   steps: Step[],
   report: (progress: Progress) => void = () => {},

@@ -2,7 +2,7 @@ import type { Root } from "@/lib/protocol/root";
 import type { TranscriptEntry } from "./history/walk";
 import type { Message } from "./sync/items";
 
-/** One message of an export. `note` says why it should not be taken as verified. */
+/** One exported message. `note` is set if the message is not verified, and says why. */
 export type Line = {
   from: string;
   ts: number;
@@ -34,7 +34,7 @@ export const isoTime = (seconds: number): string =>
 
 export const toJson = (transcript: Transcript): string => `${JSON.stringify(transcript, null, 2)}\n`;
 
-/** Whatever a peer wrote is in a code span or block, so it cannot pass for another message or load an image. */
+/** Untrusted text goes in code spans and blocks, so it cannot imitate another message or load an image. */
 export function toMarkdown({ reader, peer, thread, messages }: Transcript): string {
   const title = [span(reader), peer && `and ${span(peer)}`, thread && `in the thread ${span(thread)}`];
   const sections = messages.map(({ from, ts, rootHash, text, thread: tag, replyTo, context, note }) => {

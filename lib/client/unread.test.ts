@@ -15,7 +15,7 @@ const apply = (settings, change) => applyChanges(settings, [{ change, at: 0 }]);
 const seeing = (settings, conversation, seen, mayHaveGap = () => false) =>
   markRead(conversation, { seen, unread: unreadIn(conversation, settings), mayHaveGap });
 
-test("writing reads nothing but the message that it answers", () => {
+test("a reply marks only the message that it answers as read", () => {
   const messages = [message(1), message(2), message(3, { from: "me.eth", replyTo: "root 2" })];
   expect(blocksOf(unreadIn(withBob(messages), defaultSettings()))).toEqual([1]);
 });

@@ -7,7 +7,7 @@ import type { Message } from "./sync/items";
 
 const keyOf = ({ peer, biome }: Conversation): string => (biome ? `#${peer}` : peer);
 
-/** What has been neither on a screen nor replied to, in chain order. To write something else reads nothing. */
+/** The incoming messages that were neither seen nor directly replied to, in chain order. */
 export function unreadIn(conversation: Conversation, { readMarks, readRanges = {} }: Settings): Message[] {
   const key = keyOf(conversation);
   const mark = Object.hasOwn(readMarks, key) ? readMarks[key] : undefined;
@@ -24,13 +24,13 @@ export function unreadIn(conversation: Conversation, { readMarks, readRanges = {
 
 type Reading = {
   seen: Message[];
-  /** What was unread before. */
+  /** The messages that were unread before this update. */
   unread: Message[];
-  /** Whether a message that has not been loaded yet may lie between two places. */
+  /** Whether a message that is not synced yet could lie between the two positions. */
   mayHaveGap(from: Position, to: Position): boolean;
 };
 
-/** Marks `seen` as read. Each range takes in its read neighbours, so a conversation that is all read has one. */
+/** Marks `seen` as read. Ranges extend over adjacent read messages, so a fully read conversation has one. */
 export function markRead(conversation: Conversation, { seen, unread, mayHaveGap }: Reading): SettingsChange {
   const [isSeen, wasUnread] = [new Set(seen), new Set(unread)];
   const ranges = new Set<ReadRange>();
