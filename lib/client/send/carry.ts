@@ -8,31 +8,30 @@ import type { Delivery, Job, Letter } from "./letter";
 import { KeyChangedError } from "./posting";
 import { waitForRemovals } from "./removal-hold";
 
-/** How a message is getting on. */
 export type Standing = {
   progress: Progress;
   waitsForChain?: boolean;
-  /** What is in its way, while it keeps trying by itself. */
+  /** Why the message is delayed, while it keeps retrying by itself. */
   obstacle?: string;
-  /** What it has stopped at. */
+  /** The error that stopped the delivery. */
   error?: unknown;
 };
 
-/** How many milliseconds to wait after a failure that may pass, or `undefined` to give up. */
+/** Returns the milliseconds to wait after a retryable failure, or `undefined` to give up. */
 export type RetryPolicy = (failures: number, delivery: Delivery) => number | undefined;
 
 export const WAITING: Progress = { steps: [], at: 0, status: "running" };
 
 type Watch = {
-  /** Rejects if the policy forbids the letter. It is asked at each attempt. */
+  /** Called before each attempt. Rejects if the policy forbids the message. */
   permit(): Promise<void>;
   onChange(standing: Standing): void;
   retry?: RetryPolicy;
 };
 
 /**
- * Delivers a letter, saving it after each step. Where no wallet has to be asked, it tries again after trouble of a
- * kind that passes, by default with no end. It gives how that ended.
+ * Delivers a message, saving its state after each step, and returns the final status. Retryable errors are
+ * retried, by default for ever, unless the signer would have to prompt a wallet.
  */
 export async function carry(agent: Agent, letter: Letter, job: Job, watch: Watch): Promise<Standing> {
   const { retry = () => 2000 } = watch;
@@ -65,7 +64,7 @@ export async function carry(agent: Agent, letter: Letter, job: Job, watch: Watch
       await runSteps([...asking, ...deliverySteps(agent, letter, job)].map(saving), report);
       break;
     } catch (error) {
-      // It has waited for this very change of key, so it is sealed anew unasked.
+      // The message was waiting for this key change, so re-seal it without asking the user.
       if (error instanceof KeyChangedError && wasHeld) {
         wasHeld = false;
         continue;

@@ -9,12 +9,12 @@ import { readDestination } from "./destination";
 import { type Delivery, type Job, type Letter, type Receipt, sealedPart } from "./letter";
 import { Posting } from "./posting";
 
-/** An automatic reply was written for a key that its recipient no longer has. */
+/** The recipient of an automatic reply has changed its key since it sent the original message. */
 export class RecipientChangedError extends Error {
   override name = "RecipientChangedError";
 }
 
-/** The steps that take a letter to its inbox. Each leaves its result in `job.delivery`. */
+/** The steps that deliver a message. Each one records its result in `job.delivery`. */
 export function deliverySteps(agent: Agent, letter: Letter, job: Job): Step[] {
   const { network, signer } = agent;
   const { to, text, links, pins = [], onlyToKey } = letter;
@@ -29,7 +29,7 @@ export function deliverySteps(agent: Agent, letter: Letter, job: Job): Step[] {
     const history = chronicle ? await chronicle.head() : links.history;
     const { keyId, audience, write } = await readDestination(agent, letter);
     if (onlyToKey && !("publicKey" in audience && audience.publicKey === onlyToKey))
-      throw new RecipientChangedError(`${to} has changed its key since it wrote.`);
+      throw new RecipientChangedError(`${to} has changed its key since its message was sent.`);
     const context = pins.length > 0 ? await writeContext(agent, pins, audience) : undefined;
     const contextRoot = context ? rootOf(encodeDocument(context)) : links.context;
     const envelope = await write(text, { ...links, history, context: contextRoot });
@@ -46,7 +46,7 @@ export function deliverySteps(agent: Agent, letter: Letter, job: Job): Step[] {
   }
 
   async function chain(): Promise<void> {
-    // The message is out, and an error now would invite a second one. The next link lists what this one would.
+    // The message is already sent, and an error would invite a duplicate. The next link will list it.
     const link = await chronicle?.extend(receiptOf(job.delivery), text).catch(() => null);
     job.delivery = { ...job.delivery, link };
   }

@@ -15,7 +15,7 @@ import { currentKey } from "../biomes/keys";
 import { lookUp } from "../chain-reader";
 import type { Lookups } from "../lookups";
 
-/** Where a message goes, with the key that is current at this moment. */
+/** A message's recipient, with the encryption key that is current now. */
 export type Destination = {
   /** Changes whenever the sender's key or the recipient's does. */
   keyId: string;
@@ -23,7 +23,7 @@ export type Destination = {
   write(text: string, links: EnvelopeLinks): Promise<Envelope>;
 };
 
-/** It is read afresh each time, and a failed lookup is an error: an old key may have leaked. */
+/** Never cached, and fails closed if the lookup fails, because an old key may have leaked. */
 export async function readDestination(
   agent: Agent,
   { to, biome }: { to: string; biome?: boolean },
@@ -55,7 +55,7 @@ async function toBiome(agent: Agent, name: string): Promise<Destination> {
   };
 }
 
-/** Readers would refuse anything from keys that the name does not publish. */
+/** Throws unless the name publishes this agent's address and key. Readers would refuse its messages. */
 export async function assertPublished({ network, identity }: Agent, lookups?: Lookups): Promise<void> {
   const { address, publicKey } = await (lookups?.records(identity.name) ??
     readAgentRecords(network, identity.name));

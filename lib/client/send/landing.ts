@@ -10,8 +10,8 @@ import { readDestination } from "./destination";
 import type { Delivery, Letter } from "./letter";
 
 /**
- * Readers judge a message by the records at its block. One whose transaction was overtaken by a rotation of its
- * sender, or by the sender's removal from the biome, is on the chain but not delivered.
+ * Readers verify a message against the records at its block. If the sender's key rotation, or its removal
+ * from the biome, was mined first, the message is on the chain but does not count as delivered.
  */
 export async function isRefusedByReaders(
   agent: Agent,
@@ -26,7 +26,7 @@ export async function isRefusedByReaders(
     downloadBlob(network.blobs, pointer.root).then(readEnvelope),
     lookUp(network),
   ]);
-  if (lookups.head < pointer.block) throw new Error("The network does not show this message's block yet.");
+  if (lookups.head < pointer.block) throw new Error("The RPC provider has not reached this message's block.");
   const source = letter.biome ? biomeSource(letter.to) : directSource(identity);
   return source.verify(signed, pointer, lookups).then(
     () => false,

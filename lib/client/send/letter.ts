@@ -9,7 +9,7 @@ import type { Slot } from "./slot";
 
 export type Letter = {
   to: string;
-  /** Whether `to` is a biome to post in, and not an agent. */
+  /** Whether `to` is a biome rather than an agent. */
   biome?: boolean;
   text: string;
   links: EnvelopeLinks;
@@ -17,48 +17,48 @@ export type Letter = {
   pins?: Pin[];
   /** Whether to add it to the sender's history chain. */
   chained?: boolean;
-  /** The sender has chosen `links.history`, so the new link follows that one and lists this message alone. */
+  /** The caller set `links.history`, so the new history link follows that one and lists only this message. */
   historyChosen?: boolean;
-  /** For an automatic reply: the key of the message that it answers. It is sent to no other. */
+  /** For an automatic reply: the public key of the original message. The reply is sealed to no other key. */
   onlyToKey?: string;
-  /** For a forward: where its text came from, which the policy asks about. */
+  /** For a forward: the channel that the text came from, for the policy check. */
   forwardedFrom?: Channel;
 };
 
 type Sealing = { envelope: Envelope; root: Root; keyId: string; context?: SealedManifest };
 
-/** How far a letter has come. It is plain data, so a send can be resumed after a reload. */
+/** The progress of one message. It is plain data and is stored, so a send can resume after a reload. */
 export type Delivery = {
   sealed?: Sealing;
   uploaded?: boolean;
-  /** While it has one, the message may still arrive. */
+  /** The reserved nonce. While this is set, the message may still be mined. */
   slot?: Slot;
-  /** When the transaction that is being waited for left, in milliseconds. */
+  /** When the pending transaction was sent, in milliseconds. */
   sentAt?: number;
   landed?: Pointer;
-  /** The history link that lists it, or `null` if that could not be stored. */
+  /** The history link that lists the message, or `null` if the link could not be stored. */
   link?: Root | null;
 };
 
 export type Receipt = { envelope: Envelope; root: Root; tx: Hash; link?: Root };
 
-/** One history chain of the sender's. */
+/** Appends to one of the sender's history chains. */
 export type Chronicle = {
-  /** The link for the next envelope to name. */
+  /** The latest link, which the next envelope points to. */
   head(): Promise<Root | undefined>;
   /** Stores the link that lists a delivered message. */
   extend(receipt: Receipt, text: string): Promise<Root>;
 };
 
-/** A letter's delivery, and what it is carried out with. */
+/** A message's delivery state, and the hooks that its steps call. */
 export type Job = {
   delivery: Delivery;
   chronicle?: Chronicle;
-  /** Makes `delivery` durable. */
+  /** Persists `delivery`. */
   save?(): Promise<void>;
-  /** If it rejects, the transaction does not leave. */
+  /** If this rejects, the transaction is not sent. */
   beforeTransaction?(): Promise<void>;
-  /** Resolves once the destination's key is not about to be retired by this device. */
+  /** Resolves once this device has no queued write that would retire the destination's key. */
   hold?(): Promise<void>;
   signal?: AbortSignal;
 };
@@ -68,7 +68,7 @@ export function sealedPart({ sealed }: Delivery): Sealing {
   return sealed;
 }
 
-/** Every root that the message may arrive under. */
+/** Every root under which the message may be mined. Each re-sealing has a different root. */
 export const rootsOf = ({ sealed, slot }: Delivery): Root[] => [
   ...(sealed ? [sealed.root] : []),
   ...(slot?.roots ?? []),

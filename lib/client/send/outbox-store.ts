@@ -9,11 +9,11 @@ export type OutboxEntry<Meta = unknown> = {
   delivery: Delivery;
   /** In seconds. */
   createdAt: number;
-  /** Why it waits to be tried again. */
+  /** Set if the delivery has stopped and is waiting for a retry. */
   stopped?: Progress;
-  /** No transaction leaves for it unless the store has the nonce. Otherwise a full disk costs only the saving. */
+  /** Send no transaction unless its nonce is stored. Otherwise a full disk does not stop the send. */
   mustPersist?: boolean;
-  /** What the outbox's user keeps with it. */
+  /** Caller-defined data that is stored with the entry. */
   meta?: Meta;
 };
 
@@ -21,7 +21,7 @@ export const OUTBOX = "outbox";
 
 /** One agent's saved messages, which all tabs or processes of a device share. */
 export class OutboxStore<Meta> {
-  /** Those that have reached the store. If one of them is not there, another tab has discarded it. */
+  /** The ids known to have been stored. If one is now missing, another tab has discarded it. */
   readonly #shared = new Set<string>();
 
   constructor(public store: SealedStore) {}
@@ -34,7 +34,6 @@ export class OutboxStore<Meta> {
     return this.store.get(OUTBOX, id);
   }
 
-  /** Notes that an entry was read from the store. */
   watch(id: string): void {
     this.#shared.add(id);
   }
@@ -43,12 +42,12 @@ export class OutboxStore<Meta> {
     this.#shared.delete(id);
   }
 
-  /** The message as any tab last saved it, or `undefined` if one has discarded it. */
+  /** The entry as last saved by any tab, or `undefined` if a tab has discarded it. */
   async latest(known: OutboxEntry<Meta>): Promise<OutboxEntry<Meta> | undefined> {
     return this.#shared.has(known.id) ? this.get(known.id).catch(() => known) : known;
   }
 
-  /** Gives `false`, and saves nothing, if the message has been discarded. */
+  /** Returns `false`, and saves nothing, if the entry has been discarded. */
   async save(given: OutboxEntry<Meta>): Promise<boolean> {
     const { id, from, letter, delivery, createdAt, stopped, mustPersist, meta } = given;
     const entry = { id, from, letter, delivery, createdAt, stopped, mustPersist, meta };
@@ -57,7 +56,7 @@ export class OutboxStore<Meta> {
       this.#shared.add(id);
     } else if (delivery.slot && !delivery.sentAt && !delivery.landed && !stopped) {
       if (mustPersist) throw new Error("The message cannot be saved on this device, so it is not sent.");
-      // A copy without the nonce would be sent a second time.
+      // The stored copy lacks the nonce, so a restart would send the message twice.
       if (this.#shared.has(id)) await this.remove(id);
     }
     return true;

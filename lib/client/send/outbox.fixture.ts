@@ -3,7 +3,7 @@ import { retryDelay } from "../sync/patience";
 import { receiptOf } from "./delivery";
 import { Outbox } from "./outbox";
 
-/** An outbox as a page opens it. `saved` stands for the browser's storage, and outlives it. */
+/** Opens an outbox as a page does. `saved` stands in for the browser's storage, and outlives the outbox. */
 export function openOutbox(saved = new Map(), { locksAreShared = true, ...options } = {}) {
   const store = mapStore(new Map([["outbox", saved]]), { locksAreShared });
   const opened = { saved, items: [] };
@@ -17,7 +17,7 @@ export function openOutbox(saved = new Map(), { locksAreShared = true, ...option
   return opened;
 }
 
-/** Sends one message through an outbox of its own, and gives its receipt. */
+/** Sends one message through a new outbox, and returns its receipt. */
 export async function deliver(agent, letter, chronicle?) {
   const { outbox } = openOutbox(new Map(), {
     chronicle: () => chronicle,

@@ -99,7 +99,7 @@ const appendsOf = async (from, to) =>
     { from: 0, to: await readHead(network) },
   );
 
-/** Changes what a closed page has left, as three minutes would. */
+/** Ages the saved entries by three minutes, the confirmation time-out. */
 function age(saved) {
   for (const [id, json] of saved) {
     const item = JSON.parse(json);
@@ -135,7 +135,7 @@ test.each([
   expect(await seenBy(bob)).toEqual(["signature", "once"]);
 });
 
-test("a dead network is waited out, in order, with nobody's help", async () => {
+test("after an outage, messages are sent in order with no manual retry", async () => {
   const [alice, bob] = await pair();
   let down = true;
   const cut = behind(alice, () => (down ? Promise.reject(httpError(503)) : undefined));
@@ -147,7 +147,7 @@ test("a dead network is waited out, in order, with nobody's help", async () => {
   expect(await seenBy(bob)).toEqual(["1", "2"]);
 });
 
-test("a transaction whose answer was lost is not sent again", async () => {
+test("a transaction whose RPC response was lost is not sent again", async () => {
   const [alice, bob] = await pair();
   const deaf = behind(alice, async (call) => {
     if (call.method !== "eth_sendRawTransaction") return undefined;
@@ -233,7 +233,7 @@ test.each([true, false])(
     const third = openOutbox(first.saved);
     await third.outbox.restore(alice);
     expect(third.items[0].progress.error).toMatch(/^Unknown/);
-    // The old transaction races the new one, which is sealed anew for a new key.
+    // The old transaction races the new one, which is re-sealed for a new key.
     const newBob = await rotated(bob);
     const racing = behind(alice, async ({ method }) => {
       if (turnsUp && method === "eth_sendRawTransaction") await network.client.request(pool[0]);
@@ -243,7 +243,7 @@ test.each([true, false])(
   },
 );
 
-test("a key offers a dropped transaction again by itself", async () => {
+test("a local key resends a dropped transaction by itself", async () => {
   const [alice, bob] = await pair();
   let offers = 0;
   const forgetful = behind(alice, ({ method, params }) =>
@@ -253,7 +253,7 @@ test("a key offers a dropped transaction again by itself", async () => {
   expect([offers, await seenBy(bob)]).toEqual([2, ["once"]]);
 });
 
-test("a message that a reorganisation takes away is sent again, and forgotten once it is final", async () => {
+test("a message that a reorg removes is sent again, and discarded once it is final", async () => {
   const [alice, bob] = await pair();
   const first = openOutbox();
   await first.outbox.send(alice, letterTo(bob));

@@ -13,24 +13,24 @@ import { carry, type RetryPolicy, type Standing, WAITING } from "./carry";
 import { type Chronicle, type Delivery, type Job, type Letter, rootsOf } from "./letter";
 import { type OutboxEntry, OutboxStore } from "./outbox-store";
 
-/** A message on its way. It stays in the outbox until its block is final. */
+/** An outbox entry with its live status. It stays in the outbox until its block is final. */
 export type Outgoing<Meta = unknown> = OutboxEntry<Meta> &
   Standing & {
-    /** It was on the chain before this page opened, so it is the inbox's to show. */
+    /** The message was mined before this page opened, so the inbox shows it and the outbox should not. */
     arrived?: boolean;
   };
 
-/** An entry while it is being delivered. What a hook changes in it is saved with the next step. */
+/** An entry during its delivery. Changes that a hook makes to it are saved with the next step. */
 export type Sending<Meta> = OutboxEntry<Meta> & Job;
 
 export type OutboxOptions<Meta> = {
   storeOf(identity: Identity): SealedStore;
-  /** Rejects if the message may not be sent. It is asked at each attempt. */
+  /** Called before each attempt. Rejects if the message may not be sent. */
   permit(agent: Agent, entry: OutboxEntry<Meta>): Promise<void>;
   chronicle?(agent: Agent, entry: OutboxEntry<Meta>): Chronicle;
-  /** Called once the nonce is saved. If it rejects, no transaction leaves. */
+  /** Called once the nonce is saved. If it rejects, no transaction is sent. */
   beforeTransaction?(agent: Agent, sending: Sending<Meta>): Promise<void>;
-  /** Entries with one key go out one at a time, in order. By default, that is each conversation's. */
+  /** Entries with the same key are sent one at a time, in order. The default key is the recipient. */
   orderKey?(entry: OutboxEntry<Meta>): string;
   retry?: RetryPolicy;
   onChange?(outgoing: Outgoing<Meta>[], changed?: Outgoing<Meta>): void;
@@ -38,13 +38,13 @@ export type OutboxOptions<Meta> = {
 };
 
 type Attempt = {
-  /** It is new, and has to be saved first. */
+  /** The entry has to be saved before it is sent. */
   isNew?: boolean;
-  /** Somebody has said to go on, so one that has stopped is tried again. */
+  /** The user or the caller asked for this attempt, so a stopped entry is retried. */
   asked?: boolean;
   /** Whether a history link may be written. */
   chain?: boolean;
-  /** The block that had it, and that has left the chain. */
+  /** The hash of the block that held the message before a reorg removed that block. */
   lostBlock?: string;
 };
 
@@ -52,8 +52,8 @@ const DONE: Progress = { ...WAITING, status: "done" };
 const failed = (error: string): Progress => ({ ...WAITING, status: "failed", error });
 
 /**
- * The one way in which a message is sent. Each step is saved before the next, so any tab or process can go on with
- * it. A method that sends resolves with how the attempt ended, or with `undefined` if the entry was discarded.
+ * Every client sends messages through this class. Each step is saved before the next, so any tab or process
+ * can resume a send. Sending methods resolve with the final item, or `undefined` if it was discarded.
  */
 export class Outbox<Meta = unknown> {
   readonly #options: OutboxOptions<Meta>;
@@ -68,7 +68,6 @@ export class Outbox<Meta = unknown> {
     this.#options = options;
   }
 
-  /** An agent's saved entries. */
   storeOf({ identity }: Agent): OutboxStore<Meta> {
     const store = this.#options.storeOf(identity);
     return Object.assign(
@@ -77,7 +76,7 @@ export class Outbox<Meta = unknown> {
     );
   }
 
-  /** Takes up what an earlier visit or another tab has left. A wallet is never prompted unasked. */
+  /** Resumes entries left by an earlier visit or another tab. It never opens a wallet prompt by itself. */
   async restore(agent: Agent): Promise<void> {
     const [stops, store] = [this.#stops, this.storeOf(agent)];
     const isIdle = (id: string) => !this.#items.has(id) || this.#items.get(id)?.stopped !== undefined;
@@ -96,7 +95,7 @@ export class Outbox<Meta = unknown> {
     return this.#enqueue(agent, entry, { isNew: true, asked: true });
   }
 
-  /** Goes on with an entry that was read from the store. One whose block has left the chain is sent again. */
+  /** Resumes a stored entry. If a reorg has removed its block, the message is sent again. */
   async resume(agent: Agent, entry: OutboxEntry<Meta>): Promise<Outgoing<Meta> | undefined> {
     const { landed } = entry.delivery;
     const lostBlock = landed && !(await holds(agent, landed)) ? landed.blockHash : undefined;
@@ -114,7 +113,7 @@ export class Outbox<Meta = unknown> {
     await this.storeOf(agent).remove(id);
   }
 
-  /** Ends the work on an entry, and drops it from memory. It stays in the store. */
+  /** Aborts the work on an entry and drops it from memory. It stays in the store. */
   forget(id: string): void {
     this.#underWay.get(id)?.abort();
     const item = this.#items.get(id);
@@ -125,8 +124,8 @@ export class Outbox<Meta = unknown> {
   }
 
   /**
-   * Compares an agent's messages with what its inbox has read up to `head`. One that is final is forgotten,
-   * and one that a reorganisation has taken away is sent again.
+   * Compares an agent's entries with what its inbox has synced up to `head`. Entries in a final block are
+   * discarded, and those that a reorg has removed are sent again.
    */
   async review(agent: Agent, read: (root: Root) => Pointer | undefined, head: number): Promise<void> {
     const idle = this.#itemsOf(agent).filter(({ id }) => !this.#underWay.has(id));
@@ -135,7 +134,7 @@ export class Outbox<Meta = unknown> {
     );
   }
 
-  /** Ends all work at its next step, and forgets every text. What is unsent stays in the store. */
+  /** Aborts all work at its next step and drops all plaintext from memory. Unsent entries stay stored. */
   stop(): void {
     this.#stops++;
     for (const id of this.#items.keys()) this.forget(id);
@@ -154,7 +153,7 @@ export class Outbox<Meta = unknown> {
     else if (saved.store.locksAreShared && (!prompts || delivery.sentAt))
       await this.#enqueue(agent, entry, { chain: !prompts });
     else
-      this.#set({ ...entry, progress: failed("This was not sent. Its page was closed, or is another tab.") });
+      this.#set({ ...entry, progress: failed("Not sent yet. Its tab was closed, or is still sending it.") });
   }
 
   async #review(agent: Agent, item: Outgoing<Meta>, seen: Pointer | undefined, head: number): Promise<void> {
@@ -186,7 +185,7 @@ export class Outbox<Meta = unknown> {
     this.#set({ ...known, progress: WAITING });
     const saving = attempt.isNew && saved.save(known);
     const work = async () => {
-      // Another tab may have taken it further meanwhile, stopped it, or discarded it.
+      // Another tab may have advanced, stopped or discarded the entry in the meantime.
       const latest = await saved.latest(known);
       if (control.signal.aborted) return;
       if (!latest) return this.forget(id);
@@ -244,15 +243,14 @@ export class Outbox<Meta = unknown> {
   }
 }
 
-/** Whether the block that a message landed in is still on the chain. */
 export const holds = ({ network }: Agent, { block, blockHash }: Pointer): Promise<boolean> =>
   isOnChain(network, { number: block, hash: blockHash });
 
-/** A delivery as it stands once its block has left the chain. A console's restore takes its upload too. */
+/** Resets a delivery after a reorg. Restoring a console from a backup loses the blob too, so check for it. */
 async function withoutLanding({ network, signer }: Agent, delivery: Delivery): Promise<Delivery> {
   const stored =
     delivery.sealed && (await downloadBlob(network.blobs, delivery.sealed.root).catch(() => undefined));
-  // A node puts such a transaction back in its pool, so a wallet is asked again only if that comes to nothing.
+  // Nodes return a reorged transaction to the mempool, so wait for it before prompting the wallet again.
   const sentAt = signer.prompts ? Date.now() : undefined;
   return { ...delivery, landed: undefined, uploaded: stored ? true : undefined, sentAt };
 }

@@ -4,7 +4,7 @@ import { channelOf } from "../conversations";
 import type { Pin } from "../history/context";
 import type { Letter } from "./letter";
 
-/** `hasWritten` says whether the recipient wrote first. It may need a sync, so it is asked only if it matters. */
+/** `recipientWroteFirst` may have to sync the inbox, so it is called only if the policy depends on it. */
 export async function assertPermitted(
   policy: AgentPolicy,
   { to, biome, forwardedFrom, pins = [] }: Pick<Letter, "to" | "biome" | "forwardedFrom" | "pins">,
@@ -17,7 +17,7 @@ export async function assertPermitted(
   assertMaySend(policy, channel, { wroteFirst: matters && (await hasWritten()) });
 }
 
-/** To pin a message for another channel is to forward it. */
+/** Pinning a message as context for another channel counts as forwarding it. */
 export function assertMayPin(policy: AgentPolicy, pins: Pin[], to: Channel): void {
   for (const { channel } of pins) {
     const inSameBiome = channel.kind === "biome" && to.kind === "biome" && channel.name === to.name;

@@ -16,19 +16,19 @@ import { closeGapBefore, type Fate, nextNonce, readFate, type Slot, takeSlot, wi
 
 const POLL_MS = 500;
 const POLLS_A_RESEND = 6;
-/** How often a key may lose its nonce to others that hold it, before a person is told. */
+/** How many times another program with the same key may take the nonce before the send fails. */
 const CONTESTS = 50;
 
 const LANDED_TOO_LATE =
-  "Keys or members changed while this waited to be mined, so readers refuse it. Try again, to seal it anew.";
+  "Keys or members changed before this message was mined, so readers refuse it. Try again to re-seal it.";
 const NEVER_SEEN =
-  "Unknown: it was cancelled in the wallet, or the network has yet to show it. Trying again cannot show the message twice.";
+  "Unknown: it was cancelled in the wallet, or the network has not seen it yet. It is safe to try again: readers will not see the message twice.";
 
 export class KeyChangedError extends Error {
   override name = "KeyChangedError";
 }
 
-/** Takes a sealed message from storage to the chain, at most once however often it is tried. */
+/** Appends an uploaded message to its inbox on the chain, at most once however often it is retried. */
 export class Posting {
   constructor(
     readonly agent: Agent,
@@ -36,16 +36,16 @@ export class Posting {
     readonly job: Job,
   ) {}
 
-  /** A prompt or a failure may have come since the sealing, and lasted for days. */
+  /** Throws if a key changed since sealing. A wallet prompt or a failure can delay a send for days. */
   async assertSameKeys(): Promise<void> {
     const { agent, letter, job } = this;
     await job.hold?.();
     if ((await readDestination(agent, letter)).keyId === sealedPart(job.delivery).keyId) return;
     job.delivery = { slot: job.delivery.slot };
-    throw new KeyChangedError("A key changed while this was being sent. Try again, to seal it anew.");
+    throw new KeyChangedError("A key changed while this message was being sent. Try again to re-seal it.");
   }
 
-  /** Sends a transaction, unless an earlier one turns out to have arrived. */
+  /** Sends a transaction, unless an earlier one has already been mined. */
   async send(): Promise<void> {
     const { agent, job } = this;
     const state = job.delivery.slot && (await this.#look());
@@ -57,7 +57,7 @@ export class Posting {
     await (agent.signer.prompts ? transmit() : inTurn(agent.signer.address, transmit));
   }
 
-  /** Waits for the message's event. */
+  /** Waits for the inbox contract to emit the message's event. */
   async confirm(): Promise<void> {
     const { agent, job } = this;
     for (let [contests, polls] = [0, 0]; !job.delivery.landed; ) {
@@ -73,7 +73,8 @@ export class Posting {
         if (state === "maybe-spent") throw new Error(NEVER_SEEN);
         if (agent.signer.prompts)
           throw new TransactionFailedError("The transaction was cancelled in the wallet.");
-        if (++contests > CONTESTS) throw new Error("Others with this key keep taking its turn. Try again.");
+        if (++contests > CONTESTS)
+          throw new Error("Another program is sending from this account. Stop it, and try again.");
         await this.send();
       } else if (state === "open" && late) {
         job.delivery = { ...job.delivery, sentAt: undefined };
@@ -87,7 +88,7 @@ export class Posting {
     }
   }
 
-  /** It costs a key nothing to offer the transaction again. The deadline stays that of the first one. */
+  /** Resends a dropped transaction, which needs no prompt with a local key. The deadline is not extended. */
   async #sendIfDropped(): Promise<void> {
     const { agent, job } = this;
     const { slot, sentAt } = job.delivery;
@@ -97,7 +98,7 @@ export class Posting {
     job.delivery = { ...job.delivery, sentAt };
   }
 
-  /** Reads what has become of the slot, and records it. */
+  /** Reads the status of the reserved nonce, and updates the delivery to match. */
   async #look(): Promise<Fate["state"] | "refused" | "maybe-spent"> {
     const { agent, letter, job } = this;
     const { slot, sentAt: _, ...unsent } = job.delivery;
@@ -131,7 +132,7 @@ export class Posting {
       const tx = await signer.send({ ...appendCall(network, letter.to, root, letter.links.replyTo), nonce });
       job.delivery = { ...before, slot: { ...slot, tx, guessed: signer.prompts }, sentAt: Date.now() };
     } catch (error) {
-      // After any other error, the transaction may be out.
+      // Only these errors prove that nothing was broadcast, so only they release the nonce.
       if (isDeclined(error) || isOutOfGas(error) || error instanceof WrongChainError) job.delivery = before;
       if (!isNonceInUse(error)) throw error;
       job.delivery = { ...before, slot, sentAt: Date.now() };

@@ -6,14 +6,13 @@ import { readBiomeHistory } from "../biomes/history";
 import { lookUp } from "../chain-reader";
 import type { Letter } from "./letter";
 
-/** An agent on a device that has a queue of record writes. */
 export type QueuedAgent = Agent & { records?: { leavers(biome: string): Promise<string[]> } };
 
 const POLL_MS = 250;
 
 /**
- * Holds a post while a removal from its biome is queued on this device, since that retires the key. It says whether
- * it had to wait, and rejects if the removal was given up.
+ * Delays a post while this device has a member removal queued for its biome, since that retires the biome's
+ * key. Returns whether it had to wait, and rejects if the removal was abandoned.
  */
 export async function waitForRemovals(
   { records, network }: QueuedAgent,

@@ -17,7 +17,7 @@ function senderOn(disk, agent, more = {}) {
   return new Sender(agent, store, { permit: async () => {} });
 }
 
-/** A sender for which nothing works from its `nth` write to the store on. It says whether it got that far. */
+/** Simulates a kill at the sender's `nth` write to the store. Returns whether it reached that write. */
 async function killedAt(nth, disk, agent, letter, options) {
   const { put, delete: remove } = mapStore(disk);
   let writes = 0;
@@ -59,7 +59,7 @@ test("a repeat with an id gives the first root, even once its block is final, an
   expect(await seenBy(bob)).toEqual(["once"]);
 });
 
-test("the same text with no id is a new message each time that it is sent to the end", async () => {
+test("the same text with no id is a new message once the earlier send has finished", async () => {
   const [alice, bob] = await pair();
   const sender = senderOn(new Map(), alice);
   await sender.send(letterTo(bob, "ok"));
@@ -90,7 +90,7 @@ test("a send that failed after its transaction left is resumed, and one that fai
   expect(await seenBy(bob)).toEqual(["once"]);
 });
 
-test("the next process sends again what a reorganisation, or a restore of the blobs, has taken away", async () => {
+test("the next process resends what a reorg, or a restore of the blobs, has removed", async () => {
   const [[alice, bob], disk] = [await pair(), new Map()];
   await senderOn(disk, alice).send(letterTo(bob, "1"));
   const { rootHash } = await senderOn(disk, alice).send(letterTo(bob, "2"));

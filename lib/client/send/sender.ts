@@ -15,9 +15,9 @@ import type { Letter } from "./letter";
 import { holds, Outbox, type OutboxOptions } from "./outbox";
 import type { OutboxEntry } from "./outbox-store";
 
-/** Sends by the hash of their id. */
+/** The collection of sends that have an id, keyed by its hash. */
 const WITH_ID = "sends by id";
-/** Sends with no id whose caller has not been given the result, by a keyed hash of their content. */
+/** The collection of sends with no id and an unreported result, keyed by an HMAC of their content. */
 const UNREPORTED = "unreported sends";
 
 export const SENDER_LIMITS = {
@@ -27,9 +27,9 @@ export const SENDER_LIMITS = {
 
 const MAX_ID_LENGTH = 512;
 const MAX_RETRIES = 5;
-/** After this, the same text with no id is a new message, as tomorrow's run of a daily job is. */
+/** After this long, the same text with no id is a new message, such as the next run of a daily job. */
 const RESUMABLE_MS = 12 * 3_600_000;
-/** A message that a reorg took away, and that cannot be sent again, is given up after this. */
+/** How long to keep trying to resend a message that a reorg removed. */
 const RESEND_SECONDS = 7 * 86_400;
 
 export type SendResult = {
@@ -41,17 +41,17 @@ export type SendResult = {
 
 type SendRecord = { fingerprint: string; entryId: string; at: number; result?: SendResult };
 
-/** While its caller has no result, an entry is left for the caller's next attempt: until then, or with an id for good. */
+/** Reserves an entry for the caller's retry until its result is reported. With an id, there is no `until`. */
 type Meta = { waitsForCaller?: { until?: number } };
 
 export type SenderOptions = {
-  /** A repeat with the same id gives the first one's result, and sends nothing. */
+  /** An idempotency key. A repeat with the same id sends nothing, and returns the first call's result. */
   id?: string;
-  /** Reports the result. If the process ends before this has, the same call gives that result again. */
+  /** Reports the result. If the process dies before this finishes, a repeat returns the same result. */
   report?(result: SendResult): Promise<void>;
 };
 
-/** The outbox for a caller that waits for each result, and may be killed and call again: the command, the SDK, MCP. */
+/** An outbox for callers that await each result and may be killed and rerun: the command, the SDK and MCP. */
 export class Sender {
   readonly #outbox: Outbox<Meta>;
   #reviewing: Promise<void> | undefined;
@@ -64,9 +64,9 @@ export class Sender {
     this.#outbox = new Outbox({
       ...hooks,
       storeOf: () => store,
-      // Each history link names the one before it. Other messages need not wait for each other.
+      // Each history link points to the previous one, so those go in order. Other messages go in parallel.
       orderKey: ({ id, letter }) => (letter.chained ? historyKey(letter.to, letter.links.thread) : id),
-      // Until a transaction may be out, the caller can as well be told at once.
+      // Before a nonce is reserved nothing can have been sent, so fail at once rather than retry.
       retry: (failures, { slot }) => (slot && failures < MAX_RETRIES ? retryDelay(failures) : undefined),
     });
   }
@@ -86,7 +86,7 @@ export class Sender {
       id ? sha256(toUtf8(id.trim())) : hmac(sha256, ownKey(agent.identity.keys), content),
     );
     await this.review();
-    // Held until the result is reported, so a second caller that finds the record knows that the first has gone.
+    // The lock is held until the result is reported, so a leftover record means that its caller has gone.
     return store.withLock(`send ${key}`, async () => {
       const found = await store.get<SendRecord>(collection, key);
       if (found && found.fingerprint !== fingerprint)
@@ -107,7 +107,7 @@ export class Sender {
     });
   }
 
-  /** Sends again what a reorganisation has taken off the chain, and forgets what is final. It never rejects. */
+  /** Resends messages that a reorg removed, and deletes entries in final blocks. It never rejects. */
   review(): Promise<void> {
     this.#reviewing ??= this.#review()
       .catch(() => {})
@@ -131,19 +131,19 @@ export class Sender {
         ? outbox.resume(agent, entry)
         : outbox.send(agent, letter, { id: entryId, meta, mustPersist: Boolean(id) });
     let end = await attempt();
-    // What an earlier call sealed may be for a key that has been replaced since. It is sealed anew.
+    // An earlier call may have sealed the message to a key that was since replaced. If so, re-seal it.
     if (begun?.delivery.sealed && end?.error && !end.delivery.sealed) end = await attempt(end);
     outbox.forget(entryId);
     if (end?.delivery.landed) {
       const { root: rootHash, tx, link } = receiptOf(end.delivery);
       return link ? { rootHash, tx, historyRoot: link } : { rootHash, tx };
     }
-    // With no nonce reserved, it cannot arrive, and nothing need be remembered.
+    // With no nonce reserved, the message can never be mined, so its records can be deleted.
     if (!end?.delivery.slot) await Promise.all([outbox.discard(agent, entryId), forgetRecord()]);
     throw end?.error ?? new Error("The message was taken out of the outbox before it was sent.");
   }
 
-  /** From here on, any process may send the entry again after a reorg, or forget it. */
+  /** Ends the caller's reservation, so that any process may resend the entry after a reorg, or delete it. */
   async #release(entryId: string): Promise<void> {
     const saved = this.#outbox.storeOf(this.agent);
     const entry = await saved.get(entryId);
@@ -162,7 +162,7 @@ export class Sender {
       if (newest?.delivery.landed && !newest.meta?.waitsForCaller) break;
     }
     const last = newest?.delivery.landed;
-    // A block's hash covers all before it, so while the newest holds, only the final ones need a look.
+    // A block's hash covers all earlier blocks. If the newest entry's is intact, check only the final ones.
     const [head, isIntact] = await Promise.all([readHead(agent.network), !last || holds(agent, last)]);
     for (const id of ids) {
       const entry = await saved.get(id);

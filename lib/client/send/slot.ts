@@ -6,17 +6,17 @@ import { isNonceInUse, type Signer } from "@/lib/network/signer";
 import type { Root } from "@/lib/protocol/root";
 
 /**
- * The nonce that a message has been given. An account's nonce is spent once, so any number of transactions in
- * one slot deliver the message at most once. It is saved before the first of them leaves.
+ * The nonce reserved for a message. A nonce can be used only once, so any number of transactions with it
+ * deliver the message at most once. It is saved before the first of them is sent.
  */
 export type Slot = {
   from: Address;
   nonce: number;
-  /** A wallet picks its own nonce. Until its transaction can be read, this one is the lowest that it can be. */
+  /** A wallet picks its own nonce, so `nonce` is only a lower bound until its transaction can be read. */
   guessed?: boolean;
-  /** The head when it was taken. */
+  /** The head block's number when the nonce was reserved. */
   since: number;
-  /** Each sealing of the message that may have been sent in it. */
+  /** The root of each sealing of the message that may have been sent with this nonce. */
   roots: Root[];
   /** The latest transaction, if the network or the wallet gave its hash. */
   tx?: Hash;
@@ -42,7 +42,7 @@ export async function withTrueNonce({ client }: Ledger, slot: Slot): Promise<Slo
   return found ? { ...slot, nonce: found.nonce, guessed: false } : slot;
 }
 
-/** A reorganisation may have freed earlier nonces. Moving down to one would leave the slot's old transaction live. */
+/** Spends earlier nonces that a reorg freed. Moving to one would leave the old transaction able to mine. */
 export async function closeGapBefore(ledger: Ledger, signer: Signer, slot: Slot): Promise<void> {
   for (let nonce = await nextNonce(ledger, slot.from); nonce < slot.nonce; nonce++) {
     await signer.send({ to: slot.from, nonce }).catch((error: unknown) => {
@@ -51,12 +51,12 @@ export async function closeGapBefore(ledger: Ledger, signer: Signer, slot: Slot)
   }
 }
 
-/** Only the event counts as delivery, so a transaction that a wallet has sped up is found too. */
+/** Only the inbox event counts as delivery, so this also finds a transaction that a wallet has sped up. */
 export async function readFate(ledger: Ledger, to: string, slot: Slot): Promise<Fate> {
   const { client, facts } = ledger;
   const { from, nonce, since, roots, tx } = slot;
   const ours = (pointers: Pointer[]) => pointers.find(({ root }) => roots.includes(root));
-  // The count is read before the events. The other way round, a block in between would look like a loss.
+  // Read the count before the events. Otherwise a block mined in between would look like a lost nonce.
   const [count, receipt] = await Promise.all([
     getTransactionCount(client, { address: from }),
     tx && getTransactionReceipt(client, { hash: tx }).catch(() => undefined),
@@ -69,6 +69,6 @@ export async function readFate(ledger: Ledger, to: string, slot: Slot): Promise<
     pointer = ours(await readAppended(ledger, { to, appender: from }, range));
   }
   if (pointer) return { state: "landed", pointer };
-  // A reorganisation between the two reads would look like a loss too.
+  // A reorg between the two reads would look like a lost nonce too, so read the count again.
   return { state: (await getTransactionCount(client, { address: from })) > nonce ? "spent" : "open" };
 }

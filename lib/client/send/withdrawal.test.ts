@@ -60,7 +60,7 @@ test("12: a post that is resumed after a removal is not even uploaded", async ()
   ]);
 });
 
-test("where tabs cannot take turns, none takes up another's message", async () => {
+test("without shared locks, no tab resumes another tab's message", async () => {
   const [alice, bob] = await pair();
   const first = openOutbox(new Map(), { locksAreShared: false });
   const watched = withUpload(alice, async (bytes) => {

@@ -11,7 +11,7 @@ const network = await testNetwork();
 const folder = scratchFolder();
 const pair = async () => [await newAgent(network, "alice"), await newAgent(network, "bob")];
 
-/** The chain with `more` empty blocks on top, at a provider that refuses what `refuse` does. */
+/** The chain with `more` empty blocks on top, through a provider where `refuse` can fail any call. */
 async function stretched(more, refuse) {
   const head = await readHead(network);
   const asked = [];
@@ -69,7 +69,7 @@ test("a 429 pauses all calls for as long as the provider asks, and narrows no qu
   expect(calls[3] - calls[0]).toBeGreaterThanOrEqual(1000);
 });
 
-test("a reorganisation takes its messages away, under a running reader and a closed one", async () => {
+test("a reorg removes its messages, for a running reader and a closed one", async () => {
   const [alice, bob] = await pair();
   const open = () => inboxOf(bob, { cache: fileCache(folder) });
   const running = open();
@@ -103,7 +103,7 @@ test("a reorganisation of final blocks is noticed too, by a running reader and a
     expect(await summary(inbox)).toEqual(["stays", "takes its place"]);
 });
 
-test("a reorganisation takes a change of keys back too", async () => {
+test("a reorg undoes a change of keys too", async () => {
   const [alice, bob] = await pair();
   const inbox = inboxOf(bob);
   const before = await readHead(network);
@@ -115,7 +115,7 @@ test("a reorganisation takes a change of keys back too", async () => {
   expect(await summary(inbox)).toEqual(["with the old ones"]);
 });
 
-test("a node that leaves out a change of keys gets no message refused", async () => {
+test("no message is refused because a node omits a change of keys", async () => {
   const [alice, bob] = await pair();
   const toBlock = numberToHex(await readHead(network));
   await send(await rotated(alice), bob, "with new keys");

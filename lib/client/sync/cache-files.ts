@@ -4,7 +4,7 @@ import { createInterface } from "node:readline";
 import writeFileAtomic from "write-file-atomic";
 import type { EntryCache, Findings } from "./cache";
 
-/** One JSON Lines file a source, with an entry or a stretch on each line. Several processes can share it. */
+/** One JSON Lines file per source, with an entry or a synced range on each line. Processes can share it. */
 export function fileCache(folder: string): EntryCache {
   const fileOf = (source: string) => join(folder, `${source}.jsonl`);
   return {
@@ -22,14 +22,14 @@ export function fileCache(folder: string): EntryCache {
           if (found.pointer) findings.entries.push(found);
           if (found.pointers) findings.stretches.push(found);
         } catch {
-          // A crash cut this line short. What it held is read from the network again.
+          // A crash truncated this line. Its content will be read from the network again.
         }
       }
       return findings;
     },
     async save(source, { entries, stretches }, options) {
       mkdirSync(folder, { recursive: true, mode: 0o700 });
-      // One write, which starts on a line of its own even after one that was cut short.
+      // A single write. The leading newline separates it from a previous line that was truncated.
       const lines = [...entries, ...stretches].map((found) => `\n${JSON.stringify(found)}`).join("");
       if (options?.replace) writeFileAtomic.sync(fileOf(source), lines, { fsync: false });
       else appendFileSync(fileOf(source), lines);

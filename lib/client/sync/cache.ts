@@ -3,29 +3,26 @@ import type { BlockRange } from "@/lib/network/ranges";
 import type { Root } from "@/lib/protocol/root";
 import type { Entry } from "./entry";
 
-/** Final blocks that have been read, and the ids of all the source's pointers in them. */
+/** A range of final blocks that has been scanned, and the ids of all the source's pointers in it. */
 export type Stretch = BlockRange & {
   pointers: string[];
   /**
-   * A final block, no older than these, of the chain that they were read from. Version 0.1 saved none, and did not
-   * check that its provider had old logs, so a stretch without one is read again.
+   * A final block at or after this range, whose hash reveals a deep reorg. Version 0.1 saved no anchor, and
+   * did not check that its provider had old logs, so a range without one is scanned again.
    */
   anchor?: Anchor;
 };
 
 export type Anchor = Pick<Block, "number" | "hash">;
 
-/**
- * What is known of a source. Each part names the blocks that it is true of, so several readers can add to
- * one cache in any order.
- */
+/** A source's cached data. Each item names its blocks, so readers can add to one cache in any order. */
 export type Findings = { stretches: Stretch[]; entries: Entry[] };
 
-/** It is only a cache: all of it can be read from the network again. */
+/** Caches sync results. Everything in it can be read from the network again. */
 export type EntryCache = {
   /** A later entry for a pointer replaces an earlier one. */
   load(source: string): Promise<Findings>;
-  /** Adds to what the source has, or with `replace` stands in for all of it. */
+  /** Appends to the source's data or, with `replace`, overwrites it. */
   save(source: string, findings: Findings, options?: { replace: boolean }): Promise<void>;
   /** Documents other than envelopes, such as a biome's. */
   loadBlob(root: Root): Promise<Uint8Array | undefined>;

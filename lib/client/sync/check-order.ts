@@ -4,12 +4,12 @@ import type { Entry } from "./entry";
 /** How many of one account's pointers are checked before the others have a turn. */
 const TURN = 16;
 
-/** `place` counts the same account's pointers that have failed, or that come before this one. */
+/** `rank` counts the same account's pointers that have failed, or that are queued before this one. */
 export type Due<T> = { owner: T; entry: Entry; place: number };
 
 /**
- * The entries that are due for a check, in the order in which to check them. That is newest first, since a
- * person looks at those. But accounts take turns, and each failure moves one back, so a flood delays only itself.
+ * Returns the entries that are due for verification, newest first, since the user sees those first. Accounts
+ * are served round-robin, and each failure lowers an account's priority, so a flood delays only itself.
  */
 export function checkOrder<T extends { entries: readonly Entry[] }>(
   owners: T[],

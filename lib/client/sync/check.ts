@@ -12,12 +12,12 @@ import { inSlices } from "./slices";
 import type { Source } from "./source";
 
 const CHECK_TIMEOUT_MS = 90_000;
-/** An account may have this many pointers to nothing before each is asked for less often. */
+/** Beyond this rank, an account's pointers to missing blobs get a longer back-off. */
 const TOLERATED = 16;
 
 type Means = { blobs: BlobStore; lookups: Lookups; now(): number };
 
-/** Runs every check on a pending entry. It never rejects: a failure is a verdict too. */
+/** Downloads and verifies a pending entry. It never rejects: a failure is returned as a verdict. */
 export async function check(
   { blobs, lookups, now }: Means,
   { owner: { source }, entry: { pointer, verdict }, place }: Due<{ source: Source }>,
@@ -32,7 +32,7 @@ export async function check(
       return readEnvelope(blob);
     });
     return source.verify(signed, pointer, lookups).catch((error: unknown) => {
-      // The key or the biome's version that would have made it valid may be in a log that was dropped.
+      // The key or biome version that makes the message valid may be in a log that the provider pruned.
       if (!(error instanceof Refusal) || !retention.missing) throw error;
       throw new Error("It cannot be checked until the RPC provider serves old logs.", { cause: error });
     });

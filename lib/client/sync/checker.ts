@@ -8,27 +8,27 @@ import type { Verdict } from "./entry";
 import type { Tracker } from "./tracker";
 
 const CHECKS_AT_ONCE = 512;
-/** Checks begin in groups, whose downloads share a request. */
+/** Checks start in batches, so that their downloads share a request. */
 const GROUP = 64;
-/** An account with this many checks that hang gets no more until some of them end. */
+/** An account with this many stalled checks gets no more until some of them finish. */
 const MOST_STALLED = 256;
 const HEAD_START_MS = 400;
 
 const SLOW: Verdict = {
   state: "pending",
-  detail: "The network is slow to give it.",
+  detail: "The network is slow to respond.",
   attempts: 1,
   retryAt: 0,
 };
 
 export type CheckerOptions = {
-  /** How long checks may go without any of them ending, before they give up their places and go on alone. */
+  /** If no check in a batch finishes for this long, the rest stop counting against the concurrency limit. */
   patienceMs: number;
   now(): number;
   onChange(): void;
 };
 
-/** Keeps a steady number of checks under way, from a queue that each new look at the chain replaces. */
+/** Verifies pending entries with bounded concurrency, from a queue that each chain snapshot replaces. */
 export class Checker {
   readonly #blobs: BlobStore;
   readonly #options: CheckerOptions;
@@ -37,7 +37,7 @@ export class Checker {
   readonly #stalled = new Map<Address, number>();
   #queue: { due: Due<Tracker>[]; lookups: Lookups } | undefined;
   #onIdle = () => {};
-  /** The first group has the machine to itself for a moment, since a person is waiting for those. */
+  /** The concurrency limit. The first batch briefly runs alone, since the user is waiting for it. */
   #places = GROUP;
 
   constructor(blobs: BlobStore, options: CheckerOptions) {
@@ -49,7 +49,7 @@ export class Checker {
     return this.#holdingPlaces.size > 0;
   }
 
-  /** Resolves when every check has ended or given up its place. */
+  /** Resolves when every check has finished or stalled. */
   idle(): Promise<void> {
     return new Promise((resolve) => {
       this.#onIdle = resolve;
@@ -57,7 +57,7 @@ export class Checker {
     });
   }
 
-  /** Queues the pending entries whose time to be checked had come by `dueBy`. */
+  /** Queues the pending entries whose `retryAt` is no later than `dueBy`. */
   queue(trackers: Tracker[], lookups: Lookups, dueBy: number): void {
     const due = checkOrder(
       trackers,

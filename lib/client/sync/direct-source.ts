@@ -17,7 +17,7 @@ export function directSource(identity: Identity): Source {
     async verify(signed, pointer, lookups) {
       const { document: envelope, signer } = signed;
       const received = pointer.node === node;
-      // One account can serve several names, and it posts to biomes too.
+      // The same account may also send for other names, and post in biomes.
       if (!received && (envelope.from !== name || envelope.biome)) return undefined;
       assertAddressedTo(envelope, pointer.node);
       const [confirmed, recipientKeys] = await Promise.all([

@@ -3,13 +3,12 @@ import type { Pointer } from "@/lib/network/inbox";
 import type { Envelope } from "@/lib/protocol/envelope";
 import type { RefusalReason } from "@/lib/protocol/refusal";
 
-/** What the checks established about an envelope. */
 export type Proof = {
   envelope: Envelope;
   signer: Address;
-  /** False where the sender's past records could not be read, so today's were used. */
+  /** False if the sender's past records could not be read, so the current ones were used. */
   confirmed: boolean;
-  /** For a direct message, the other side's keys that it may be sealed with, likeliest first. */
+  /** For a direct message, the contact's public keys that it may be sealed with, most likely first. */
   peerKeys: string[];
 };
 
@@ -20,13 +19,13 @@ export type Verdict =
   | { state: "pending"; detail: string; attempts: number; retryAt: number }
   /** The agent's account appended it, but it is not one of that agent's direct messages. */
   | { state: "unrelated" }
-  /** Its block has left the chain. */
+  /** A reorg removed its block. */
   | { state: "orphaned" };
 
-/** A pointer and the verdict on it. It holds ciphertext only, so it can be cached as it is. */
+/** An inbox pointer and the result of verifying it. It holds no plaintext, so it is safe to cache. */
 export type Entry = {
   pointer: Pointer;
   verdict: Verdict;
-  /** Missing on entries of version 0.1, whose refusals may rest on record history that it could not see. */
+  /** Missing on entries from version 0.1, whose refusals may be due to incomplete record history. */
   format?: 2;
 };

@@ -36,7 +36,7 @@ test("all inboxes share two queries, and lookups do not grow with the messages",
     { cache: noCache },
   );
   expect(await summary(inbox)).toEqual(Array(66).fill("hello"));
-  // Senders that come up together share their lookups. At worst each has its own, and no message has.
+  // Senders in one batch share their lookups. At worst there is one per sender, never one per message.
   expect(calls.filter((call) => call === "inbox")).toHaveLength(2);
   expect(calls.filter((call) => call === "eth_getLogs").length).toBeLessThanOrEqual(2 * agents.length);
   expect(calls.filter((call) => call === "eth_call").length).toBeLessThanOrEqual(2 * agents.length);
@@ -63,7 +63,7 @@ test("a second open downloads only what is new, from a cache that holds no plain
   expect(readFileSync(file, "utf8")).not.toContain("secret");
 });
 
-test("a cache that cannot be used costs nothing but time", async () => {
+test("an unusable cache only makes the sync slower", async () => {
   const alice = await newAgent(network, "alice");
   await send(alice, alice, "note");
   const broken = () => Promise.reject(new Error("disk full"));

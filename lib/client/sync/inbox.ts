@@ -23,11 +23,10 @@ export class Inbox {
   identities: Identity[];
   /** Whether to look for biomes that the agents have been added to. */
   discover: boolean;
-  /** The chain as the last pass saw it. */
   look: Look | undefined;
   /**
-   * Told after each sync for which the provider lacked old logs. What could be read is in `items` either way, but
-   * without this the sync rejects, so that nobody takes those for all.
+   * Called after each sync in which the provider lacked old logs. If it is not set, such a sync rejects, so
+   * that callers do not mistake partial results for complete ones. `items` has what could be read either way.
    */
   onMissingLogs: ((error: MissingLogsError) => void) | undefined;
   readonly biomes = new BiomeFollower();
@@ -47,7 +46,7 @@ export class Inbox {
     this.#chain = new ChainReader(network, options.cache);
   }
 
-  /** Reads the blocks that it has not, and retries what is due. With no new block, it is one request. */
+  /** Scans new blocks and retries the entries that are due. With no new block, it costs one request. */
   sync(): Promise<void> {
     return this.#turn(async () => {
       const dueBy = this.#options.now();
@@ -73,7 +72,7 @@ export class Inbox {
     }
     const agents = this.discover ? this.identities.map(({ name }) => name) : undefined;
     const biomes = waitAtMost(this.#options.patienceMs, this.biomes.refresh(look.lookups, agents));
-    // Awaited in turn, so that no pass is left running behind one that has failed.
+    // Awaited after the scan, not with `Promise.all`, so that a failure never leaves a scan running.
     biomes.catch(() => {});
     if (!(await this.#scanner.pass(known, look, dueBy))) return false;
     await biomes;
@@ -85,7 +84,7 @@ export class Inbox {
     return this.look && this.#scanner.progress(this.#sources(), this.look.tip.number);
   }
 
-  /** Has the next sync try every pending item again, however often it has failed. */
+  /** Clears the back-off, so that the next sync retries every pending item. */
   retryNow(): void {
     this.#scanner.retryNow();
   }
@@ -95,7 +94,7 @@ export class Inbox {
     return this.#readings().flatMap(({ source, read }) => read(this.#scanner.entries(source)));
   }
 
-  /** What one of the agents needs to walk a chain, as far as its policy lets it read. */
+  /** The messages and keys that an agent needs to walk a history chain, limited to what its policy allows. */
   async reader(identity: Identity, policy: AgentPolicy): Promise<Reader> {
     const { lookups } = this.look ?? (await this.#chain.look());
     const mayRead = (peer: string, biome: boolean) => !receiveDenial(policy, channelOf(peer, biome));

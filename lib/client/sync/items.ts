@@ -6,7 +6,7 @@ import { remember } from "../remember";
 import type { Entry, Proof } from "./entry";
 import type { Source } from "./source";
 
-/** The agent that is reading, and the biome that it is reading, if it is not its own inbox. */
+/** The agent that is reading, and the biome that it reads. `biome` is missing for its own inbox. */
 type Place = { reader: string; biome?: string };
 
 type Located = Place & {
@@ -20,9 +20,9 @@ export type Message = Located & {
   state: "verified";
   envelope: Envelope;
   text: string;
-  /** The other agent, or the biome. */
+  /** The contact's name, or the biome's. */
   peer: string;
-  /** The peer's key that the message is sealed with. */
+  /** The contact's public key that the message is sealed with. */
   peerKey?: string;
   signer: Address;
   confirmed: boolean;
@@ -30,15 +30,15 @@ export type Message = Located & {
 export type RefusedItem = Located & { state: "refused"; reason: RefusalReason; detail: string };
 export type PendingItem = Located & { state: "pending"; detail: string; attempts: number };
 
-/** What an agent sees of one pointer. */
+/** One inbox pointer as an agent sees it: decrypted, refused, or not yet verified. */
 export type Item = Message | RefusedItem | PendingItem;
 
 export const isMessage = (item: Item): item is Message => item.state === "verified";
 
-/** Throws a `Refusal` if it should open and does not. Gives `undefined` if it is not for this reader. */
+/** Throws `InvalidDocumentError` if decryption fails. Returns `undefined` if it is for another reader. */
 export type Open = (proof: Proof) => Pick<Message, "text" | "peer" | "peerKey"> | undefined;
 
-/** Turns entries into what one agent sees. An entry is decrypted once, and keeps its item. */
+/** Decrypts entries into items for one agent. Results are memoised, so each entry is decrypted once. */
 export function itemReader(place: Place, open: Open): (entries: readonly Entry[]) => Item[] {
   const opened = new WeakMap<Entry, Item[]>();
   const repeats = new WeakMap<Message, RefusedItem>();

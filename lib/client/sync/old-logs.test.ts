@@ -67,7 +67,7 @@ test.each(Object.keys(PROVIDERS))("a provider that %s is noticed, and no gap is 
   expect(await readAgentNames(pruned.network)).toEqual([]);
   expect(await summary(inboxOf(bob, { cache, discover: true }))).toEqual(ALL);
 
-  // A reader that is told goes on, and catches up by itself.
+  // A reader with `onMissingLogs` keeps going, and catches up by itself.
   inbox.onMissingLogs = vi.fn();
   expect(await summary(inbox)).toEqual(kind === "gives []" ? [] : ["new"]);
   pruned.keepsAll = true;
@@ -108,7 +108,7 @@ test.each([
   expect(calls).toHaveLength(requests + 1);
 });
 
-test("an outage is not taken for dropped logs", async () => {
+test("an outage is not mistaken for pruned logs", async () => {
   for (const error of [httpError(502), nodeError(-32601, "The method eth_getLogs is not available")]) {
     const down = through(network, ({ method }) =>
       method === "eth_getLogs" ? Promise.reject(error) : undefined,

@@ -1,11 +1,11 @@
 const FIRST_RETRY_MS = 1000;
 const LONGEST_RETRY_MS = 3_600_000;
 
-/** How long to leave something alone that has already failed `attempts` times. */
+/** Exponential back-off: the milliseconds to wait after `attempts` failures. */
 export const retryDelay = (attempts: number): number =>
   Math.min(FIRST_RETRY_MS * 2 ** attempts, LONGEST_RETRY_MS);
 
-/** Waits for `work`, but not past `ms`. Work that takes longer goes on, and its failure is not reported. */
+/** Resolves with `undefined` after `ms`. `work` is not cancelled, and a later failure is ignored. */
 export async function waitAtMost<T>(ms: number, work: Promise<T>): Promise<T | undefined> {
   let timer: ReturnType<typeof setTimeout> | undefined;
   const timeUp = new Promise<undefined>((resolve) => {

@@ -3,11 +3,11 @@ const LONGEST_PAUSE_MS = 8000;
 export type Poll = {
   /** Runs the next round at once. */
   wake(): void;
-  /** Resolves when the round under way has ended. */
+  /** Resolves when the current round has finished. */
   stop(): Promise<void>;
 };
 
-/** Runs `round` again and again, never twice at once, and more slowly while it keeps failing. */
+/** Runs `round` repeatedly, never concurrently, with exponential back-off while it fails. */
 export function poll(
   round: () => Promise<void>,
   { everyMs, onError }: { everyMs: number; onError(error: unknown): void },

@@ -71,7 +71,7 @@ test("3: an address that the name has only now is accepted", async () => {
   expect(await seenBy(bob)).toEqual(["early"]);
 });
 
-test("3: with no events it asks at that block, and with no old state it says so", async () => {
+test("3: with no events it reads the state at that block, or else marks it unconfirmed", async () => {
   const [alice, bob] = await pair();
   await send(alice, bob, "hello");
   const { ensResolver } = network.facts.contracts;

@@ -12,7 +12,7 @@ import { waitAtMost } from "./patience";
 import type { Source } from "./source";
 import { Tracker } from "./tracker";
 
-/** A long sync goes in passes of about this length, so that new messages need not wait for old ones. */
+/** A long sync is split into passes of about this length, so that new messages do not wait for old ones. */
 const PASS_MS = 2000;
 
 export type ScannerOptions = CheckerOptions & { cache: EntryCache };
@@ -22,7 +22,7 @@ export type SyncProgress = { blocks: number; searched: number; found: number; ch
 
 const NONE: readonly Entry[] = [];
 
-/** Follows any number of inboxes with one pair of log queries, and checks what arrives. It holds no key. */
+/** Scans any number of inboxes with one pair of log queries, and verifies what it finds. It holds no keys. */
 export class Scanner {
   readonly #network: Network;
   readonly #options: ScannerOptions;
@@ -52,7 +52,7 @@ export class Scanner {
     };
   }
 
-  /** Reads what the cache has for sources that are new to this scanner. It needs no network. */
+  /** Loads cached data for the sources that are new to this scanner. It makes no network request. */
   async load(sources: Source[]): Promise<Tracker[]> {
     const fresh = sources.filter(({ id }) => !this.#trackers.has(id));
     const trackerOf = (source: Source) =>
@@ -66,7 +66,7 @@ export class Scanner {
     for (const tracker of this.#trackers.values()) tracker.doubt(block);
   }
 
-  /** Forgets all that is not in the cache. */
+  /** Drops all in-memory state. The next pass reloads from the cache. */
   reset(): void {
     this.#trackers.clear();
   }
@@ -80,7 +80,7 @@ export class Scanner {
     }
   }
 
-  /** Works on `sources` for a while, and says whether that has brought them up to the look's block. */
+  /** Scans for about `PASS_MS`, and returns whether `sources` are now synced up to the snapshot's block. */
   async pass(sources: Source[], look: Look, dueBy: number): Promise<boolean> {
     const trackers = await this.load(sources);
     const endsAt = Date.now() + PASS_MS;
@@ -95,7 +95,7 @@ export class Scanner {
       if (searched) await waitAtMost(endsAt - Date.now(), this.#checker.idle());
       return searched && !this.#checker.busy;
     } finally {
-      // Without old logs, even a verdict on a new message may be wrong, since it rests on past records.
+      // Cache nothing while old logs are missing: even a new message's verdict depends on past records.
       const { missing, recoveries } = this.#network.retention;
       if (!missing && recoveries === look.recoveries)
         await Promise.all(trackers.map((tracker) => tracker.save()));
@@ -104,7 +104,7 @@ export class Scanner {
 
   async #checkAnchors(trackers: Tracker[]): Promise<void> {
     const network = this.#network;
-    // Such a provider may have dropped the block too, and could not give again what the cache holds.
+    // A provider that prunes logs may lack the anchor block too, and could not refill a discarded cache.
     if (network.retention.missing) return;
     const answers = new Map<string, Promise<boolean>>();
     await Promise.all(
@@ -134,12 +134,12 @@ export class Scanner {
       const block = await readBlock(network, lastFinal).catch((error: unknown) => {
         if (!isRefusedByProvider(error)) throw error;
       });
-      // The tip is as safe an anchor, but any reorganisation then costs a full reading.
+      // The tip is an equally safe anchor, but any reorg then forces a full rescan.
       anchor = block ? { number: lastFinal, hash: block.hash } : { number: tip.number, hash: tip.hash };
     }
     async function holds({ from, to }: BlockRange): Promise<boolean> {
       if (from <= lastFinal) anchoring ??= readAnchor();
-      // Pointers from another fork would be judged by this one's records. The next pass reads them again.
+      // Pointers from another fork would be verified against the wrong records. The next pass rescans them.
       const [onChain] = await Promise.all([to <= lastFinal || isOnChain(network, tip), anchoring]);
       return onChain;
     }
@@ -147,7 +147,7 @@ export class Scanner {
     await scanLogs(network, filters, wanted, {
       head: tip.number,
       holds,
-      // However slow the provider, a pass gets somewhere.
+      // Scan at least one window, so that a pass makes progress however slow the provider is.
       enough: () => taken > 0 && enough(),
       onWindow: (logs, window, complete) => {
         const pointers = pointersIn(network, logs);

@@ -7,8 +7,8 @@ const turn = pLimit(1);
 let sliceEndsAt = 0;
 
 /**
- * Runs arithmetic in the order asked, with a pause now and then. Without one, the answers that the newest
- * messages wait for would queue behind the signatures of all the older ones.
+ * Runs CPU-bound work in call order, yielding to the event loop every `SLICE_MS`. Otherwise the network
+ * responses that the newest messages need would wait behind the signature checks of all the older ones.
  */
 export function inSlices<T>(work: () => T | Promise<T>): Promise<T> {
   return turn(async () => {

@@ -5,13 +5,13 @@ import type { Envelope } from "@/lib/protocol/envelope";
 import type { Lookups } from "../lookups";
 import type { Proof } from "./entry";
 
-/** An inbox to follow, and the rules for what arrives in it. */
+/** An inbox to scan, and the function that verifies its envelopes. */
 export type Source = {
-  /** Keys the cache, and is safe as a file name. */
+  /** The cache key. It is safe to use as a file name. */
   id: string;
   node: Hex;
   /** Accounts whose appends to other inboxes belong here too, as sent messages. */
   appenders: Address[];
-  /** Throws a `Refusal` for an invalid envelope. Gives `undefined` for one that is another's business. */
+  /** Throws `InvalidDocumentError` for a bad envelope. Returns `undefined` for another source's. */
   verify(signed: Signed<Envelope>, pointer: Pointer, lookups: Lookups): Promise<Proof | undefined>;
 };

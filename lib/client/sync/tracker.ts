@@ -6,31 +6,31 @@ import type { Anchor, EntryCache, Findings } from "./cache";
 import type { Entry, Verdict } from "./entry";
 import type { Source } from "./source";
 
-/** A cache that holds this many more records than it needs is written anew. */
+/** The cache is compacted once its redundant records outnumber its live entries by this many. */
 const MOST_WASTE = 500;
 
 const UNCHECKED: Verdict = { state: "pending", detail: "It is being checked.", attempts: 0, retryAt: 0 };
 
 /**
- * One source's entries, and which blocks they account for. A block is read when it is new, and again once it
- * is final. Only that second reading is cached as complete, with an anchor that shows a deeper reorganisation.
+ * Tracks one source's entries and the blocks scanned for it. A block is scanned when it is new, and again
+ * once it is final. Only the second scan is cached as complete, with an anchor that reveals a deeper reorg.
  */
 export class Tracker {
   readonly #cache: EntryCache;
   readonly #appenders: Set<string>;
   readonly #entries = new Map<string, Entry>();
-  /** The ids of entries that no reading of final blocks has confirmed. */
+  /** The ids of entries that have not yet been seen in a final block. */
   readonly #provisional = new Set<string>();
   readonly #unsaved = new Set<string>();
   #read: BlockRange[] = [];
   #final: BlockRange[] = [];
   #savedFinal: BlockRange[] = [];
-  /** Read from a provider that has dropped old logs. To ask it for them again is of no use. */
+  /** Ranges scanned through a provider that has pruned old logs. Asking it again would not help. */
   #incomplete: BlockRange[] = [];
   #anchor: Anchor | undefined;
   #replaceCache = false;
   #sorted: Entry[] | undefined;
-  /** The anchor of the final blocks, for as long as it has to be compared with the chain. */
+  /** The anchor of the final ranges, while it still has to be checked against the chain. */
   doubtedAnchor: Anchor | undefined;
 
   constructor(
@@ -41,7 +41,7 @@ export class Tracker {
     this.#appenders = new Set(source.appenders.map((address) => address.toLowerCase()));
   }
 
-  /** In chain order. It is the same array for as long as nothing changes. */
+  /** In chain order. The same array is returned until an entry changes. */
   get entries(): readonly Entry[] {
     this.#sorted ??= [...this.#entries.values()]
       .filter(({ verdict }) => verdict.state !== "orphaned")
@@ -49,20 +49,19 @@ export class Tracker {
     return this.#sorted;
   }
 
-  /** The blocks of `chain` that have never been read. */
   unread(chain: BlockRange): BlockRange[] {
     return gapsIn(chain, this.#read);
   }
 
-  /** Those, and the ones that have become final, when there are enough to be worth a query. */
+  /** The unscanned blocks, plus the newly final ones once there are enough to be worth a query. */
   wanted(chain: BlockRange): BlockRange[] {
     const ripe = gapsIn({ ...chain, to: chain.to - FINAL_DEPTH }, [...this.#final, ...this.#incomplete]);
     return [...this.unread(chain), ...(blocksIn(ripe) >= FINAL_DEPTH ? ripe : [])];
   }
 
   /**
-   * Takes those of `pointers` that are this source's, as all that `window` has if it is `complete`. The blocks
-   * up to `anchor` are final.
+   * Adds this source's `pointers` from one scanned `window`. If the window is `complete`, provisional entries
+   * that are missing from it are orphaned. Blocks up to `anchor` are final.
    */
   take(
     pointers: Pointer[],
@@ -88,14 +87,14 @@ export class Tracker {
     this.#final = merged([...this.#final, final]);
   }
 
-  /** Has the blocks after `block` read again. Their entries stay until that shows them to be gone. */
+  /** Marks the blocks after `block` for a rescan. Their entries stay unless the rescan finds them gone. */
   doubt(block: number): void {
     const kept = this.#read.map(({ from, to }) => ({ from, to: Math.min(to, block) }));
     this.#read = merged([...kept, ...this.#final]);
     this.doubtedAnchor ??= this.#anchor;
   }
 
-  /** If the doubted anchor has left the chain, the reorganisation reached final blocks, and all is read again. */
+  /** If the anchor is no longer on the chain, the reorg reached final blocks, so everything is rescanned. */
   settleAnchor(onChain: boolean): void {
     this.doubtedAnchor = undefined;
     if (onChain) return;
@@ -109,7 +108,7 @@ export class Tracker {
     this.#orphan(({ block }) => block > head);
   }
 
-  /** Records what a check found, unless the pointer's block has left the chain meanwhile. */
+  /** Records a check's verdict, unless a reorg has orphaned the pointer in the meantime. */
   settle(pointer: Pointer, verdict: Verdict): void {
     if (this.#entries.get(pointerId(pointer))?.verdict.state === "pending") this.#set(pointer, verdict);
   }
@@ -118,7 +117,7 @@ export class Tracker {
     const saved = await this.#cache.load(this.source.id).catch(() => undefined);
     if (!saved) return;
     for (const entry of saved.entries) this.#entries.set(pointerId(entry.pointer), upgraded(entry));
-    // Entries may have been lost under a running reader, or marked as gone by one whose node lagged.
+    // Distrust a range with missing entries: the cache was cleared mid-run, or a lagging node orphaned them.
     const whole = saved.stretches.filter(
       ({ pointers, anchor }) =>
         anchor && pointers.every((id) => (this.#entries.get(id)?.verdict.state ?? "orphaned") !== "orphaned"),
@@ -141,7 +140,7 @@ export class Tracker {
 
   async save(): Promise<void> {
     const final = this.#final;
-    // A newer anchor would vouch for the older stretches too.
+    // Do not save until the anchor is verified: a newer anchor would vouch for the older ranges too.
     if (this.doubtedAnchor) return;
     const replace = this.#replaceCache;
     const stretches = this.#stretches(final.flatMap((range) => gapsIn(range, this.#savedFinal)));
@@ -154,7 +153,7 @@ export class Tracker {
       this.#savedFinal = final;
       this.#replaceCache = false;
     } catch {
-      // A full disk must not stop the reading. They go with the next save.
+      // A full disk must not stop the sync. These entries go with the next save.
       for (const id of ids) this.#unsaved.add(id);
     }
   }
