@@ -17,11 +17,11 @@ export type BiomeInfo = {
   rules: Record<string, unknown>;
   owner: string;
   members: string[];
-  /** Members that have rotated since the biome gave them its key. Any `updateBiome` mends them. */
+  /** Members that rotated their keys after they were given the biome's key. Any `updateBiome` fixes this. */
   staleMembers: string[];
   version: number;
   root: Root;
-  /** For the owner: what crossed writes have exposed or replaced, oldest first. */
+  /** For the owner only: what conflicting writes have exposed or overwritten, oldest first. */
   warnings: string[];
 };
 
@@ -57,7 +57,6 @@ export async function biomesOf({ network, identity }: Agent): Promise<string[]> 
   });
 }
 
-/** A biome's `warnings`, which only its owner can work out. */
 async function warningsOf(lookups: Lookups, identity: Identity, name: string): Promise<string[]> {
   return (await auditBiome(lookups, identity, name)).warnings.map(({ message }) => message);
 }
@@ -73,7 +72,7 @@ export const biomeChange = (agent: string, name: string, change: BiomeChange): R
   }),
 });
 
-/** Rejects if a text was exposed, or if one with `basedOn` replaced another after all. Either way it is published. */
+/** Throws if the published write exposed instructions or, with `basedOn`, overwrote a concurrent edit. */
 export function assertUncrossed(warnings: RecordWarning[], basedOn: string | undefined): void {
   const told = warnings.filter(({ kind }) => kind === "exposed" || basedOn !== undefined);
   if (told.length > 0)

@@ -4,7 +4,7 @@ import type { Root } from "@/lib/protocol/root";
 
 export type PolicyDropInfo = { err: PolicyDeniedError; channel: Channel; rootHash?: Root; from?: string };
 
-/** `privateKey` is that of the account that pays for uploads. */
+/** `privateKey` belongs to the account that pays for uploads. */
 export type ZeroGConfig = { rpcUrl: string; indexerUrl: string; privateKey: string };
 
 export type HermesConfig = {
@@ -20,7 +20,7 @@ export type HermesConfig = {
   storage: { url: string } | ZeroGConfig;
   /** Where keys, policy and history heads are kept between runs. Node only. */
   keystorePath?: string;
-  /** Called when the policy keeps something from being read. */
+  /** Called when the policy forbids reading a channel. */
   onPolicyDrop?: (info: PolicyDropInfo) => void;
 };
 
@@ -30,7 +30,7 @@ export type ReceivedMessage = {
   text: string;
   ts: number;
   rootHash: Root;
-  /** All zeros when it answers nothing, as in the reference. */
+  /** All zeros if the message is not a reply, as in the reference SDK. */
   replyTo: Root;
   blockNumber: bigint;
   thread?: string;

@@ -42,7 +42,7 @@ export async function connect(config: HermesConfig, storage: Storage): Promise<L
   throw new Error(`publicClient is not on the network of the console at ${storage.url}. Use its rpcUrl.`);
 }
 
-/** With no console to ask, ENS is found as viem finds it: in the client's chain. */
+/** With no console to describe the network, the ENS contracts come from the viem client's `chain`. */
 async function describeChain(
   { publicClient, inboxContract: inbox }: HermesConfig,
   transport: Transport,
@@ -74,7 +74,7 @@ async function describeChain(
   const ledger = connectLedger(facts, transport);
   const started = startingBy(facts, await readHead(ledger));
   if (started.fromBlock > 0) return started;
-  // A development chain that is started anew has the same id and addresses, but must not have the same cache.
+  // A restarted development chain keeps its id and addresses, so key its cache by the genesis hash too.
   const genesis = await readBlock(ledger, 0).catch(() => undefined);
   return { ...started, networkId: `${facts.networkId}-${genesis?.hash.slice(2, 10) ?? 0}` };
 }

@@ -94,7 +94,7 @@ export class Hermes {
       throw new Error(`The key file is for ${ensName}, not for ${this.#name}.`);
   }
 
-  /** A copy of the agent's policy as last known. Each send and fetch takes the console's anew. */
+  /** A copy of the last known policy. Each send and fetch reloads the policy from the console. */
   get policy(): AgentPolicy {
     return structuredClone(this.#keystore.policy.known);
   }
@@ -122,7 +122,7 @@ export class Hermes {
     await settings?.resetIfUnreadable();
   }
 
-  /** Counts `name` as having written first, so that answering it is not starting a conversation. */
+  /** Records that `name` wrote first, so the policy treats a message to it as a reply. */
   recordInboundPeer(name: string): void {
     this.#recordPeers([parseName(name)]);
   }
@@ -154,7 +154,7 @@ export class Hermes {
     if (options?.replaceKeys) await this.resetSettings();
   }
 
-  /** Publishes the next key version, re-seals the Anima and gives the agent's biomes a new key. The past stays readable. */
+  /** Publishes a new key, re-seals the Anima and re-keys the agent's biomes. Old messages stay readable. */
   async rotateKeys(): Promise<KeyPair> {
     await this.#write(async (account) => {
       const { identity } = await currentAgent(account, await lookUp(account.link.network), this.#name);
@@ -163,7 +163,7 @@ export class Hermes {
     return (await this.#openMailroom()).agent.identity.keys;
   }
 
-  /** Sends a direct message, and resolves once it is on the chain. A root alone stands for `{ replyTo }`. */
+  /** Sends a direct message, and resolves once it is on the chain. A bare root is short for `{ replyTo }`. */
   async send(to: string, text: string, options?: SendOptions | Root): Promise<SendResult> {
     return (await this.#openMailroom()).send(
       { to },
@@ -172,15 +172,15 @@ export class Hermes {
     );
   }
 
-  /** Posts in a biome. Here `chainHistory` is on unless it is turned off. */
+  /** Posts in a biome. `chainHistory` defaults to true here. */
   async sendToBiome(name: string, text: string, options: SendOptions = {}): Promise<SendResult> {
-    // A removal that was asked for before this post must be in the queue, for the post to wait for it.
+    // Let earlier member removals reach the write queue first, so that this post waits for them.
     await this.#queuing(() => {});
     const chainHistory = options.chainHistory !== false;
     return (await this.#openMailroom()).send({ to: name, biome: true }, text, { ...options, chainHistory });
   }
 
-  /** Passes a text from one channel to another, if the policy allows both the crossing and the sending. */
+  /** Forwards text from one channel to another, if the policy allows both the forwarding and the sending. */
   async bridge({ from, to, message }: BridgeArgs): Promise<SendResult & { kind: Channel["kind"] }> {
     const biome = to.kind === "biome";
     const name = biome ? to.name : to.peer;
@@ -193,31 +193,31 @@ export class Hermes {
     return { kind: to.kind, ...sent };
   }
 
-  /** The verified messages that this instance has not given yet, oldest first. */
+  /** Returns the verified messages that this instance has not returned before, oldest first. */
   async fetchInbox(fromBlock: bigint | number = 0n): Promise<ReceivedMessage[]> {
     const fresh = await this.#fetch({ kind: "public" }, fromBlock);
     try {
       this.#recordPeers(fresh.map(({ peer }) => peer));
     } catch {
-      // A key file that cannot be written must not cost the messages. The inbox itself shows who wrote.
+      // An unwritable key file must not lose the messages. The inbox also shows who wrote first.
     }
     return fresh.map(toReceived);
   }
 
-  /** The same for a biome, the agent's own posts included. */
+  /** Like `fetchInbox`, for a biome. It includes the agent's own posts. */
   async fetchBiomeInbox(name: string, fromBlock: bigint | number = 0n): Promise<BiomeReceivedMessage[]> {
     return (await this.#fetch({ kind: "biome", name: parseName(name) }, fromBlock)).map(toBiomeReceived);
   }
 
   /**
-   * Verifies a history chain from one of its links back to its start. With `merge`, it takes in every other chain
-   * of that conversation too. Look at `breaks` to see whether it got there.
+   * Verifies a history chain from one of its links back to its start. With `merge`, it includes the
+   * conversation's other chains too. `breaks` lists the places where it stopped early.
    */
   async walkHistory(root: Root, options?: { merge?: boolean }): Promise<HistoryWalk> {
     return historyWalkOf(await (await this.#openMailroom()).walk(root, options));
   }
 
-  /** Stores messages as a context manifest that `to`, a peer or a biome, can open. Send its root as `context`. */
+  /** Stores messages as a context manifest for `to`, an agent or a biome. Send its root as `context`. */
   async pinContext(to: string, messages: Root[]): Promise<Root> {
     return (await this.#openMailroom()).pin(to, messages);
   }
@@ -245,7 +245,7 @@ export class Hermes {
     return biomesOf(await this.#agent());
   }
 
-  /** Makes a biome that this agent owns. A bare label becomes a subname of the agent's name. */
+  /** Creates a biome that this agent owns. A bare label becomes a subname of the agent's name. */
   async createBiome(name: string, biome: NewBiome = {}): Promise<BiomeInfo> {
     const { goal = "", rules = {}, members = [] } = biome;
     const draft = structuredClone({ goal, rules, members: members.map(parseName) });
@@ -254,7 +254,7 @@ export class Hermes {
     return this.#noteOwned(await this.getBiome(whole));
   }
 
-  /** Makes any number of changes in one transaction. A removal, or a member's rotation, brings a new key. */
+  /** Applies all changes in one transaction. A removal, or a member's key rotation, re-keys the biome. */
   async updateBiome(name: string, change: BiomeChange = {}): Promise<BiomeInfo> {
     const write = biomeChange(this.#name, parseName(name), change);
     await this.#write(() => write);
@@ -280,7 +280,7 @@ export class Hermes {
     await this.#writeText("Animus", parseName(biome), text, options.basedOn);
   }
 
-  /** Makes agents with keys of their own, under this one's name. Each result is a key file for `Hermes.open`. */
+  /** Creates agents with their own keys under this agent's name. Returns key files for `Hermes.open`. */
   async createAgents(names: string[]): Promise<object[]> {
     const agents = [...new Set(names.map((name) => parseNameUnder(name, this.#name)))];
     const { link, owner } = await this.#connect();
@@ -314,7 +314,7 @@ export class Hermes {
     return (await this.#openMailroom()).agent;
   }
 
-  /** Queues a write, in the order of the calls, and waits until it has ended. */
+  /** Queues a record write, in call order, and waits for it to finish. */
   async #write(
     describe: (account: Account) => RecordWrite | Promise<RecordWrite>,
     more?: Partial<Account>,
@@ -390,7 +390,7 @@ export class Hermes {
         ownedBiomes: [...new Set([...ownedBiomes, biome.name])],
       }));
     } catch {
-      // The biome is published, so a key file that cannot be written must not make that look like a failure.
+      // The biome is already published, so an unwritable key file must not fail the call.
     }
     return biome;
   }

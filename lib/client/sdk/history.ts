@@ -9,8 +9,8 @@ export type HistoryEntry = {
   thread?: string;
   body?: string;
   /**
-   * `matches`: this agent has that message, and it agrees. `differs`: the manifest misquotes it, and these are
-   * the message's own fields. `claimed`: this agent does not have it, so there is only the creator's word.
+   * `matches`: the entry agrees with this agent's copy of the message. `differs`: the manifest misquotes it,
+   * and the fields here come from the real message. `claimed`: this agent has no copy, so it is unverified.
    */
   check: "matches" | "differs" | "claimed";
 };
@@ -18,9 +18,9 @@ export type HistoryEntry = {
 export type HistoryWalk = {
   /** Newest first. */
   entries: HistoryEntry[];
-  /** The links that were verified, each chain newest first. Two with one `prev` are a fork. */
+  /** The verified links, each chain newest first. Two links with the same `prev` are a fork. */
   links: { root: Root; createdBy: string; createdAt: number; prev?: Root }[];
-  /** Where it ended early. A link that is `sealed` is for someone else, which is no fault. */
+  /** Where the walk stopped early. A `sealed` link is encrypted for someone else, which is not an error. */
   breaks: { root: Root; state: "refused" | "sealed" | "missing"; detail: string }[];
 };
 

@@ -1,4 +1,4 @@
-// Everything exported here is a promise to keep it working.
+// The SDK's public API. Keep everything exported here backward compatible.
 export { MissingLogsError } from "@/lib/network/log-retention";
 export { PolicyDeniedError } from "@/lib/protocol/permissions";
 export type { AgentPolicy, AgentPolicyPatch } from "@/lib/protocol/policy";

@@ -7,8 +7,8 @@ import { policyOf, type Settings } from "../settings/settings";
 import type { Keystore } from "./keystore";
 
 /**
- * The key file's copy of the policy. `updatePolicy` is synchronous and works before any connection, so its patches
- * wait in the file until the agent's settings take them over.
+ * The key file's copy of the policy. `updatePolicy` is synchronous and works before any connection, so its
+ * patches are kept in the file until `flushTo` moves them to the agent's settings.
  */
 export class KeyFilePolicy {
   readonly #keystore: Keystore;
@@ -32,7 +32,7 @@ export class KeyFilePolicy {
     }));
   }
 
-  /** Queues the file's patches in the settings. They leave the file once they are safe there. */
+  /** Queues the file's patches in the settings, and removes them from the file once they are durable. */
   handOver(settings: AgentSettings): Promise<void> {
     return this.#turn(async () => {
       const patches = this.#keystore.contents.unsavedPolicy ?? [];
@@ -47,7 +47,6 @@ export class KeyFilePolicy {
     });
   }
 
-  /** Copies the settings' policy into the file. */
   mirror(settings: Settings): void {
     const merged = (patches: AgentPolicyPatch[] = []) => patches.reduce(patchPolicy, policyOf(settings));
     if (!sameJson(merged(this.#keystore.contents.unsavedPolicy), this.known))
@@ -58,7 +57,7 @@ export class KeyFilePolicy {
     try {
       this.#keystore.update(change);
     } catch {
-      // A key file may be mounted read-only. The settings have the truth, and this is only a copy.
+      // A key file may be mounted read-only. The settings are the source of truth, and this is only a copy.
     }
   }
 }

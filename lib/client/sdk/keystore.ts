@@ -19,7 +19,7 @@ export class Keystore {
     return this.#contents;
   }
 
-  /** Applies a change to what is on disk now, since another process may share the file. */
+  /** Re-reads the file before applying `change`, since another process may have written to it. */
   update(change: (contents: Contents) => Contents): void {
     const current = (this.#path && readKeyFile(this.#path)) || this.#contents;
     this.#contents = { ...current, ...change(current) };

@@ -35,7 +35,7 @@ import type { Keystore } from "./keystore";
 import { openCache, openStore } from "./platform";
 
 export type SendOptions = {
-  /** Any text that names this message. A repeat with the same id sends nothing, and gives the first one's result. */
+  /** An idempotency key. A repeat with the same id sends nothing, and returns the first call's result. */
   id?: string;
   /** The root of the message that this one answers. */
   replyTo?: Root;
@@ -49,7 +49,7 @@ export type SendOptions = {
   chainHistory?: boolean;
 };
 
-/** A chained message waits no longer than this for the sender's own past to be read. */
+/** How long a message with history waits for the sender's earlier messages to sync. */
 const SYNC_PATIENCE_MS = 4000;
 
 type Addressing = Pick<Letter, "to" | "biome" | "forwardedFrom">;
@@ -58,7 +58,7 @@ type Addressing = Pick<Letter, "to" | "biome" | "forwardedFrom">;
 export class Mailroom<L extends Link = ConsoleLink> {
   readonly #keystore: Keystore;
   readonly inbox: Inbox;
-  /** Missing with no console. The key file's policy is then all that there is. */
+  /** `undefined` if there is no console, in which case the key file's policy applies. */
   readonly settings: AgentSettings | undefined;
   readonly #sender: Sender;
   #reviewedBlock: string | undefined;
@@ -96,7 +96,7 @@ export class Mailroom<L extends Link = ConsoleLink> {
     });
   }
 
-  /** The agent's settings as they are now. It rejects if they cannot be read. */
+  /** Loads the agent's current settings, and rejects if they cannot be read. */
   async readSettings(): Promise<Settings> {
     const { policy } = this.#keystore;
     if (!this.settings) return { ...defaultSettings(), policy: policy.known };
@@ -106,12 +106,12 @@ export class Mailroom<L extends Link = ConsoleLink> {
     return settings;
   }
 
-  /** The policy as it is now, for whatever sends. */
+  /** Fails closed: it rejects if the current policy cannot be loaded. */
   async policy(): Promise<AgentPolicy> {
     return policyOf(await this.readSettings());
   }
 
-  /** The policy for reading. Nothing leaves by that, so the last one known will do, and no wallet is asked. */
+  /** Reading discloses nothing, so this falls back to the last known policy and never prompts the wallet. */
   async readingPolicy(): Promise<AgentPolicy> {
     const { policy } = this.#keystore;
     if (!this.settings) return policy.known;
@@ -135,7 +135,7 @@ export class Mailroom<L extends Link = ConsoleLink> {
       thread,
       replyTo: optionalRoot("replyTo", options.replyTo),
       context: optionalRoot("context", options.context),
-      // In a biome the reference names the last link even when it stores no new one.
+      // In a biome, the reference SDK names the last history link even when it stores no new one.
       history:
         historyChosen || !target.biome
           ? optionalRoot("history", options.history)
@@ -144,7 +144,7 @@ export class Mailroom<L extends Link = ConsoleLink> {
     return this.#sender.send({ ...target, text, links, chained, historyChosen }, options);
   }
 
-  /** Like `#read`, and it sends again what a reorganisation has taken away. */
+  /** Like `#syncItems`, and also resends any message that a reorg has removed. */
   async read(biome?: string): Promise<Item[]> {
     const items = await this.#read(biome);
     const block = this.inbox.look?.tip.hash;
@@ -153,12 +153,12 @@ export class Mailroom<L extends Link = ConsoleLink> {
     return items;
   }
 
-  /** What has come to the agent's own inbox, or all that it can see of a biome, after a fresh sync. */
+  /** Syncs, and returns the items that the agent has received, or those that it can see in `biome`. */
   async #read(biome?: string): Promise<Item[]> {
     const { network, identity } = this.agent;
     if (biome && !this.inbox.biomes.named.has(biome)) {
       const history = await readBiomeHistory(await lookUp(network), biome);
-      // A former member still reads what it could. For anyone else, these say what is wrong.
+      // A former member can still read old posts. For anyone else, these calls throw the right error.
       if (keysHeld(history, identity).length === 0) currentKey(currentVersion(history), identity);
       this.inbox.biomes.named.add(biome);
     }
@@ -178,7 +178,7 @@ export class Mailroom<L extends Link = ConsoleLink> {
     return walk(await this.#catchUp(), from, options);
   }
 
-  /** Stores a context manifest of messages that this agent can read, sealed for a peer or a biome. */
+  /** Stores a context manifest of messages that this agent can read, sealed for a contact or a biome. */
   async pin(to: string, roots: string[]): Promise<Root> {
     const { agent } = this;
     const wanted = new Set(roots.map((root) => parseRoot("Each message", root)));
@@ -221,7 +221,7 @@ export class Mailroom<L extends Link = ConsoleLink> {
   }
 }
 
-/** The reference reports "no reply" as a root of zeros, and programs pass that back. */
+/** The reference SDK reports "no reply" as an all-zero root, and programs pass that value back. */
 function optionalRoot(option: string, value: string | null | undefined): Root | undefined {
   if (value === null || value === undefined || value === zeroHash) return undefined;
   return parseRoot(option, value);

@@ -8,7 +8,7 @@ export function openKeystore(source: string | KeyFile): { keystore: Keystore; fi
   return { keystore, file: keystore.contents };
 }
 
-/** The file's account. Without a `privateKey` it can read, and says so when it is asked to sign. */
+/** Without a `privateKey`, the account is read-only: every request to sign rejects. */
 export function accountOf({ privateKey, address }: KeyFile): LocalAccount {
   if (privateKey) return privateKeyToAccount(privateKey);
   const refuse = () =>

@@ -1,4 +1,4 @@
-// What the SDK needs from Node. Bundlers swap this file for platform-browser.ts; see package.json.
+// What the SDK needs from Node. Bundlers swap this file for `platform-browser.ts`; see `package.json`.
 import { existsSync, mkdirSync, readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import envPaths from "env-paths";
@@ -30,10 +30,10 @@ export function writeKeyFile(path: string, file: KeyFile): void {
 export const openCache = (networkId: string): EntryCache =>
   fileCache(join(envPaths("hermes-console", { suffix: "" }).cache, networkId));
 
-/** SQLite is a native module, which only a program that opens an agent has to load. */
+/** Imported lazily, because SQLite is a native module that is needed only once an agent is opened. */
 export const openStore = async (networkId: string, identity: Identity): Promise<SealedStore> =>
   (await import("../store/user-store")).openUserStore(networkId, identity);
 
-/** 0G's SDK takes a while to load, and so only a program that uses it does. */
+/** Imported lazily, because 0G's SDK is slow to load. */
 export const openZeroG = async (options: ZeroGOptions): Promise<BlobStore> =>
   (await import("@/lib/network/zerog/storage")).zeroGStorage(options);

@@ -19,7 +19,7 @@ type Registrant = {
   saved: Identity | undefined;
 };
 
-/** Makes sure that the name publishes this account's keys. It writes nothing if it already does. */
+/** Publishes this account's keys under the name. It writes nothing if they are already published. */
 export async function register(registrant: Registrant, { replaceKeys = false } = {}): Promise<Identity> {
   const { network, signer, writer, name, saved } = registrant;
   const lookups = await lookUp(network);
@@ -39,11 +39,11 @@ export async function register(registrant: Registrant, { replaceKeys = false } =
   const existing = known ?? (publicKey ? await findKeyVersion(lookups, registrant, publicKey) : undefined);
   if (publicKey && !existing && !replaceKeys) {
     throw new Error(
-      `${name} already publishes a key that this wallet does not give. To replace it, call register({ replaceKeys: true }).`,
+      `${name} already publishes a key that this wallet cannot derive. To replace it, call register({ replaceKeys: true }).`,
     );
   }
   const published = existing ? [] : await lookups.valuesHeld(name, RECORD.publicKey);
-  // Without the name's earlier keys, the next one could be one that was retired because it had leaked.
+  // Without the name's key history, the next key could be one that was retired because it had leaked.
   if (publicKey && !existing && network.retention.missing) throw network.retention.missing;
   const identity = existing ?? (await nextKeyVersion(registrant, published));
   if ((await readHealth(lookups, identity)).records.some(({ ok }) => !ok)) {

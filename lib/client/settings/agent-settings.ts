@@ -12,16 +12,16 @@ import { defaultSettings, type Settings } from "./settings";
 
 const COLLECTION = "settings";
 const WRITE_ATTEMPTS = 10;
-/** A change that is this recent at its first attempt wins over all before it, however wrong this device's clock is. */
+/** A change this recent at its first attempt beats all earlier ones, even if this device's clock is wrong. */
 const JUST_MADE_MS = 2000;
 
 /**
- * `settings` is the last copy that this device knew, with its `pending` changes applied. It is missing if the device
- * has never read them, and nothing may then be assumed.
+ * `settings` is this device's last known copy, with the `pending` changes applied. It is missing if the
+ * device has never read the settings, and callers must not then assume defaults.
  */
 export type SettingsState = { settings?: Settings; pending: SettingsChange[] } & (
   | { status: "loading" | "saved" | "saving" }
-  /** `unsaved` has changes pending. If it is not `durable`, they end with this page or process. */
+  /** `unsaved` has pending changes. Unless `durable`, they are lost when this page or process ends. */
   | { status: "unreadable" | "unsaved"; error: unknown; durable: boolean }
 );
 
@@ -34,10 +34,10 @@ type Options = {
   onChange?(state: SettingsState): void;
 };
 
-/** `settings` is missing if they could not be read. With both, they were read but could not be written. */
+/** `settings` is missing if the read failed. If both fields are set, only the write failed. */
 type Exchange = { settings: Settings; error?: unknown } | { settings?: undefined; error: unknown };
 
-/** The one owner of an agent's settings on a device, for the dashboard, the command, the SDK and the runner. */
+/** The only reader and writer of an agent's settings, for the dashboard, command, SDK and runner. */
 export class AgentSettings {
   readonly #queue = new ChangeQueue(() => this.options.store);
   readonly #turn = pLimit(1);
@@ -54,8 +54,8 @@ export class AgentSettings {
   }
 
   /**
-   * The settings as they are now, with this device's pending changes. Whatever sends or answers goes by these.
-   * It rejects if they cannot be read. A wallet that is not signed in is asked to sign in.
+   * Loads the current settings, with this device's pending changes applied. Use this before sending or
+   * replying: it rejects if they cannot be read, and prompts the wallet to sign in if needed.
    */
   async read(): Promise<Settings> {
     let { settings, error } = await this.#exchangeSoon();
@@ -67,19 +67,19 @@ export class AgentSettings {
     return applyChanges(settings, this.#queue.changes);
   }
 
-  /** Reads the console's copy and saves what is pending. It neither rejects nor prompts. */
+  /** Reads the console's copy and saves pending changes. It never rejects, and never prompts the wallet. */
   async refresh(): Promise<SettingsState> {
     await this.#exchangeSoon();
     return this.#state;
   }
 
-  /** Like `refresh`, but it rejects unless the console has everything, sealed to the agent's present key. */
+  /** Like `refresh`, but rejects unless the console has every change, sealed to the agent's current key. */
   async save(): Promise<void> {
     const { error } = await this.#exchangeSoon();
     if (error) throw error;
   }
 
-  /** The change holds on this device at once. It resolves after the first attempt to save it, and never rejects. */
+  /** Applies a change locally at once. Resolves after the first attempt to save it, and never rejects. */
   async change(change: SettingsChange, at = Date.now()): Promise<SettingsState> {
     const id = newChangeId();
     const justMade = Date.now() - at < JUST_MADE_MS;
@@ -91,13 +91,13 @@ export class AgentSettings {
     return this.refresh();
   }
 
-  /** Replaces settings that the agent's keys do not open. Those that do open are left as they are. */
+  /** Replaces settings that the agent's keys cannot decrypt. Readable settings are left as they are. */
   async resetIfUnreadable(): Promise<void> {
     const { error } = await this.#turn(() => this.#exchange({ discardUnreadable: true }));
     if (error) throw error;
   }
 
-  /** Callers that arrive during an exchange share the next one, so each gets a read that began after its call. */
+  /** Callers that arrive during a sync share the next one, so each gets a read that began after its call. */
   #exchangeSoon(): Promise<Exchange> {
     this.#next ??= this.#turn(() => {
       this.#next = undefined;
@@ -117,7 +117,7 @@ export class AgentSettings {
           throw new PassingError(
             `The settings of ${agent.identity.name} keep changing elsewhere. Try again.`,
           );
-        // Taken before the read, so that a copy from another tab is never newer than what the console gives.
+        // Captured before the fetch, so that another tab's copy is never newer than the console's response.
         const copy = this.#copy;
         const remote = await fetchRemote(session, agent, how);
         const stored = remote.settings ?? copy ?? defaultSettings();
@@ -149,12 +149,12 @@ export class AgentSettings {
     return this.#last;
   }
 
-  /** Takes up what an earlier visit, or another tab or process, has left in the store. */
+  /** Loads the copy and the changes that an earlier visit, or another tab or process, left in the store. */
   async #loadLocal(): Promise<void> {
     await this.#queue.load();
     const stored = await this.options.store.get<Settings>(COLLECTION, "");
     const copy = stored && { ...defaultSettings(), ...stored };
-    // The store is behind if the disk has refused a write.
+    // The stored copy is older than the one in memory if a disk write has failed.
     if (copy) this.#copy = applyChanges(copy, this.#copy ? changesMissingFrom(copy, this.#copy) : []);
     this.#publish();
   }
@@ -166,7 +166,7 @@ export class AgentSettings {
       pending: changes.map(({ change }) => change),
     };
     const error = this.#last?.error;
-    // The object stays the same while its content does, so that screens do not render at each poll.
+    // Keep the same object while its content is equal, so that React does not re-render at each poll.
     if (sameJson(known.settings, this.#state.settings)) known.settings = this.#state.settings;
     if (changes.length > 0)
       this.#state =

@@ -8,28 +8,28 @@ export type QueuedChange = TimedChange & { id: string };
 
 export const newChangeId = (): string => uuid();
 
-/** The changes that the console has not confirmed, one row each. All tabs and processes of a device share them. */
+/** Settings changes that the console has not confirmed, one row each, shared by all tabs and processes. */
 export class ChangeQueue {
   readonly #store: () => SealedStore;
   #changes = new Map<string, QueuedChange>();
-  /** Those that are in the store. If one is no longer there, another tab has saved it. */
+  /** The ids known to be in the store. If one is now missing, another tab has saved it to the console. */
   readonly #stored = new Set<string>();
 
   constructor(store: () => SealedStore) {
     this.#store = store;
   }
 
-  /** Oldest first, as of the last `load`, with what has been added here since. */
+  /** The changes found by the last `load` and those added here since, oldest first. */
   get changes(): QueuedChange[] {
     return [...this.#changes.values()].sort((a, b) => a.at - b.at || (a.id < b.id ? -1 : 1));
   }
 
-  /** Whether all of them will outlast this page or process. */
+  /** Whether every change is stored, and so will outlast this page or process. */
   get isDurable(): boolean {
     return [...this.#changes.keys()].every((id) => this.#stored.has(id));
   }
 
-  /** Adds or replaces a change. It is in `changes` at once. */
+  /** Adds or replaces a change. It appears in `changes` before the write finishes. */
   async put(queued: QueuedChange): Promise<void> {
     this.#changes.set(queued.id, queued);
     if (await this.#store().put(COLLECTION, queued.id, queued)) this.#stored.add(queued.id);
@@ -50,7 +50,7 @@ export class ChangeQueue {
 
   async remove(saved: QueuedChange[]): Promise<void> {
     for (const { id } of saved) this.#forget(id);
-    // One that stays in the store is applied again, which changes nothing.
+    // A failed delete is harmless, because changes are idempotent.
     await Promise.allSettled(saved.map(async ({ id }) => this.#store().delete(COLLECTION, id)));
   }
 

@@ -7,8 +7,7 @@ import { hasLeft, policyOf, type Settings, type Standing, settingsSchema } from 
 type Edit = { path: string[]; value?: unknown };
 
 /**
- * A change to an agent's settings. It is plain data, so it can wait in the store. Applying one twice gives the same
- * as applying it once, whatever has come in between.
+ * A settings change, as plain data that can be queued. It is idempotent, even with other changes in between.
  */
 export type SettingsChange =
   | { type: "set"; edits: Edit[] }
@@ -16,7 +15,7 @@ export type SettingsChange =
   | { type: "default"; edits: Edit[] }
   /** Accepts one of the user's own names, unless the user has blocked or left it. */
   | { type: "accept-own"; peer: string; relationshipId: string }
-  /** Ranges only grow, so two devices cannot undo each other's reading. */
+  /** Ranges only grow, so one device cannot mark as unread what another has read. */
   | { type: "read"; key: string; ranges: ReadRange[] }
   | { type: "follow-biome"; name: string };
 
@@ -29,7 +28,7 @@ export const setField = (path: string[], value: unknown): SettingsChange => ({
 });
 
 export function changePolicy(patch: AgentPolicyPatch): SettingsChange {
-  // It throws for a patch that is not valid, which must not get into the queue.
+  // Throws for an invalid patch, which must not get into the queue.
   patchPolicy(starterPolicy(), patch);
   const { public: direct, biomeDefaults } = patch;
   const biomes = Object.entries(patch.biomes ?? {}).map(([name, override]) => [parseName(name), override]);
@@ -47,7 +46,7 @@ export const seedPolicy = (policy: AgentPolicy): SettingsChange => ({
   edits: [{ path: ["policy"], value: policy }],
 });
 
-/** `relationshipId` says whom an acceptance is for. It is missing for a name that is not yet an agent or a biome. */
+/** `relationshipId` ties an acceptance to an owner. A name that is not yet an agent or a biome has none. */
 export const changeStanding = (
   peer: string,
   standing: Standing | undefined,
@@ -77,7 +76,7 @@ function applyChange(settings: Settings, { change, at }: TimedChange): Settings 
     case "read": {
       const { key, ranges } = change;
       const known = (valueAt(settings, ["readRanges", key]) ?? []) as ReadRange[];
-      // A rotation finds biomes by the keys of `readMarks`, so each one that has been read gets a mark.
+      // Key rotation finds biomes by the keys of `readMarks`, so every conversation that is read gets a mark.
       const mark = valueAt(settings, ["readMarks", key]) ?? { block: 0, index: 0 };
       return [
         { path: ["readMarks", key], value: mark },
@@ -89,13 +88,13 @@ function applyChange(settings: Settings, { change, at }: TimedChange): Settings 
   }
 }
 
-/** The earliest time at which `change` wins over all that `settings` has, and no earlier than `at`. */
+/** The earliest timestamp, at or after `at`, that lets `change` override the values in `settings`. */
 export function winningTime(settings: Settings | undefined, { change, at }: TimedChange): number {
   if (!settings || change.type !== "set") return at;
   return Math.max(at, ...change.edits.map(({ path }) => lastChanged(settings, path) + 1));
 }
 
-/** What `copy` has that is newer than `stored`, as after the console has been restored from a backup. */
+/** The fields that are newer in `copy` than in `stored`, as after the console is restored from a backup. */
 export function changesMissingFrom(stored: Settings, copy: Settings): TimedChange[] {
   return Object.entries(copy.changedAt ?? {})
     .filter(([field, at]) => at > (stored.changedAt?.[field] ?? 0))
@@ -103,7 +102,7 @@ export function changesMissingFrom(stored: Settings, copy: Settings): TimedChang
     .sort((a, b) => a.at - b.at);
 }
 
-/** When the field, one that contains it or one inside it was last set. */
+/** When the field, or any ancestor or descendant of it, was last set. */
 function lastChanged({ changedAt = {} }: Settings, path: string[]): number {
   const field = `${path.join(" ")} `;
   return Object.entries(changedAt)

@@ -3,10 +3,10 @@ import { comparePositions, type Position } from "@/lib/network/logs";
 /** A run of a conversation's messages that have been read, both ends included. */
 export type ReadRange = { from: Position; to: Position };
 
-/** Past this many in one conversation, the oldest are joined, so that the settings stay small. */
+/** Beyond this many ranges in a conversation, the oldest are merged to keep the settings small. */
 const MAX_RANGES = 200;
 
-/** The union of the ranges, in chain order. Two devices can add to it in any order. */
+/** The union of the ranges, in chain order. The result does not depend on the order of the input. */
 export function mergeRanges(ranges: ReadRange[]): ReadRange[] {
   const merged: ReadRange[] = [];
   for (const { from, to } of ranges.toSorted((a, b) => comparePositions(a.from, b.from))) {

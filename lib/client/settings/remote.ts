@@ -13,12 +13,12 @@ import { assertPublished } from "../send/destination";
 import { sealValue, unsealValue } from "../store/sealed-store";
 import { type Settings, settingsSchema } from "./settings";
 
-/** The agent's wallet has to sign in, and it is never asked in the background. */
+/** The agent's wallet has to sign in first. Background work throws this instead of opening a prompt. */
 export class SignInNeededError extends Error {
   override name = "SignInNeededError";
 }
 
-/** The console has settings that the agent's keys do not open, though the name publishes those keys. */
+/** The agent's keys cannot decrypt its settings on the console, though the name publishes those keys. */
 export class UnreadableSettingsError extends Error {
   override name = "UnreadableSettingsError";
 }
@@ -30,7 +30,7 @@ const storedSchema = z.object({ revision: z.int(), sealed: sealedSchema.nullable
 
 const pathOf = ({ identity }: Agent): string => agentPath(identity.name, "settings");
 
-/** A signer with which a request fails rather than open a wallet's prompt. */
+/** Wraps the signer so that a request fails instead of opening a wallet prompt. */
 function silentSigner(session: ConsoleSession, { signer, identity }: Agent): Signer {
   if (!signer.prompts) return signer;
   const error = new SignInNeededError(`${identity.name} is not signed in to this console.`);
@@ -38,7 +38,7 @@ function silentSigner(session: ConsoleSession, { signer, identity }: Agent): Sig
   return { ...signer, signText: () => Promise.reject(error) };
 }
 
-/** With `discardUnreadable`, settings that do not open count as none. */
+/** With `discardUnreadable`, settings that cannot be decrypted are treated as missing. */
 export async function fetchRemote(
   session: ConsoleSession,
   agent: Agent,
@@ -48,7 +48,7 @@ export async function fetchRemote(
   const signer = silentSigner(session, agent);
   await session.signIn(signer);
   const response = await session.request(signer, pathOf(agent)).catch(async (error: unknown) => {
-    // The console knows only that the name points elsewhere. The chain can say why.
+    // The console knows only that the name points to another account. The chain gives a better error.
     if (error instanceof ConsoleError && error.status === 401) await assertPublished(agent);
     throw error;
   });
@@ -60,11 +60,11 @@ export async function fetchRemote(
   await assertPublished(agent);
   if (discardUnreadable || (await isLastOtherKeyAnEarlierOwners(agent))) return { revision };
   throw new UnreadableSettingsError(
-    `The settings of ${identity.name} are sealed to an earlier key that is not here. Use the key file that has it, or reset them.`,
+    `The settings of ${identity.name} are sealed to an earlier key that this device does not have. Use the key file that has it, or reset them.`,
   );
 }
 
-/** Compare-and-swap: it gives `false` if another device has written since `revision`. */
+/** Compare-and-swap: returns `false` if another device has written since `revision`. */
 export async function saveRemote(
   session: ConsoleSession,
   agent: Agent,
@@ -81,7 +81,7 @@ export async function saveRemote(
   return (await parseAnswer(z.object({ saved: z.boolean() }), response)).saved;
 }
 
-/** Settings do not pass with a name, so those under an earlier owner's key may be replaced. */
+/** Whether the name's latest foreign key was a previous owner's. That owner's settings may be replaced. */
 async function isLastOtherKeyAnEarlierOwners({ network, identity }: Agent): Promise<boolean> {
   const { name } = identity;
   const lookups = await lookUp(network);

@@ -4,25 +4,25 @@ import { type AgentPolicy, policySchema, starterPolicy } from "@/lib/protocol/po
 
 const positionSchema = z.object({ block: z.int(), index: z.int() });
 
-// Loose, so that a write keeps what a later release has added.
+// Loose, so that a write preserves fields that a later release has added.
 export const settingsSchema = z.looseObject({
   /** Missing until something seeds or changes it. */
   policy: policySchema.optional(),
-  /** By peer, or by `#` and a biome's name, the place up to which every message counts as read. */
+  /** The position up to which all messages are read, keyed by contact, or by `#` and a biome's name. */
   readMarks: z.record(z.string(), positionSchema).default({}),
-  /** By the same keys, what has been read after that place. */
+  /** The ranges read after that position, with the same keys. */
   readRanges: z
     .record(z.string(), z.array(z.object({ from: positionSchema, to: positionSchema })))
     .optional(),
-  /** What the user has decided about names and biomes. A runner answers only those that are accepted. */
+  /** The user's consent for each contact and biome. A runner answers only those that are accepted. */
   peers: z.record(z.string(), z.enum(["accepted", "blocked"])).default({}),
-  /** By accepted name, the id of the relationship that was accepted. With none, it is the name's original one. */
+  /** The id of the relationship that was accepted, by name. If missing, it is the name's original one. */
   acceptedOwners: z.record(z.string(), z.string()).optional(),
   /** The same for the names that a runner has been given on its command line. */
   allowedOwners: z.record(z.string(), z.string()).optional(),
-  /** Biomes to follow where the directory cannot find them. */
+  /** Biomes to follow even if discovery does not find them. */
   biomes: z.array(z.string()).optional(),
-  /** Biomes that the agent has left or declined. This outranks an acceptance, and lasts until it is undone. */
+  /** Biomes that the agent has left or declined. This overrides an acceptance until it is undone. */
   leftBiomes: z.record(z.string(), z.boolean()).optional(),
   /** Whether the dashboard writes history chains. Missing until it is chosen. */
   chainHistory: z.boolean().optional(),
@@ -30,7 +30,7 @@ export const settingsSchema = z.looseObject({
   changedAt: z.record(z.string(), z.number()).optional(),
 });
 
-/** What follows an agent from device to device. The console keeps it, sealed to the agent's key. */
+/** An agent's settings, shared by all its devices. The console stores them, sealed to the agent's key. */
 export type Settings = z.infer<typeof settingsSchema>;
 
 export const defaultSettings = (): Settings => settingsSchema.parse({});
@@ -39,14 +39,14 @@ export const policyOf = ({ policy }: Settings): AgentPolicy => policy ?? starter
 
 export type Standing = Settings["peers"][string];
 
-/** A block hides direct messages only. */
+/** Blocking hides direct messages only, not biome posts. */
 export const isBlocked = (settings: Settings | undefined, peer: string, biome: boolean): boolean =>
   !biome && settings?.peers[peer] === "blocked";
 
 export const hasLeft = (settings: Settings | undefined, biome: string): boolean =>
   settings?.leftBiomes?.[biome] === true;
 
-/** An acceptance is for one owner of a name. A block stays with the name, or a transfer would be a way around it. */
+/** An acceptance applies to one owner of a name. A block stays with the name, even after a transfer. */
 export const isAccepted = (
   { peers, acceptedOwners }: Pick<Settings, "peers" | "acceptedOwners">,
   peer: string,

@@ -12,7 +12,7 @@ interface Schema extends DBSchema {
 const databases = new Map<string, Promise<IDBPDatabase<Schema>>>();
 const pageLocks = new KeyedQueue();
 
-/** The browser's driver. All tabs, and all agents of a network, share one database. */
+/** The `SealedStore` for browsers. All tabs, and all agents on a network, share one database. */
 export function indexedDbStore(networkId: string, identity: Identity): SealedStore {
   const { name } = identity;
   const db = () =>

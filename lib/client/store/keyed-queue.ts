@@ -1,4 +1,4 @@
-/** Runs the work that shares a key one at a time, in the order of the calls. */
+/** Runs tasks that have the same key one at a time, in call order. */
 export class KeyedQueue {
   readonly #tails = new Map<string, Promise<unknown>>();
 

@@ -6,7 +6,7 @@ import { isLocked } from "./sqlite-file";
 
 const POLL_MS = 25;
 
-/** An exclusive transaction on an empty file. The system ends it if the process dies, which a row cannot show. */
+/** Locks an empty file with an exclusive transaction. Unlike a row, it is released if the process dies. */
 function lockFile(file: string): Database.Database {
   const db = new Database(file, { timeout: 0 });
   try {
@@ -29,8 +29,8 @@ function isAlive(file: string): boolean {
 }
 
 /**
- * Takes a named lock among the processes that share `db`, and gives the function that releases it. The lock is a
- * row that names its holder, and the holder keeps a file locked for as long as it lives.
+ * Acquires a named lock among the processes that share `db`, and returns the function that releases it. The
+ * lock is a row that names its holder, which proves that it is alive by keeping a file locked.
  */
 export async function acquireLock(db: Database.Database, lock: string): Promise<() => void> {
   const name = createHash("sha256").update(lock).digest("hex");
@@ -61,7 +61,7 @@ export async function acquireLock(db: Database.Database, lock: string): Promise<
       try {
         remove.run(name, own);
       } catch {
-        // On a full disk the row stays, and the next process to ask finds its holder gone.
+        // On a full disk the row stays. The next process finds the holder's file unlocked, and removes it.
       }
       unlock();
     };

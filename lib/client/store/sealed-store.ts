@@ -4,30 +4,30 @@ import { allKeys, type Identity } from "../agent";
 type Awaitable<T> = T | Promise<T>;
 
 /**
- * What one agent keeps on this device that the chain cannot give back. Values are sealed to the agent's key.
- * Collection names and ids are not, and stored data depends on them, so they must not change.
+ * Local storage for an agent's data that cannot be rebuilt from the chain. Values are sealed to the agent's
+ * key. Collection names and ids are plaintext, and must not change, since stored data depends on them.
  */
 export type SealedStore = {
   ids(collection: string): Awaitable<string[]>;
-  /** Gives `undefined` also for a value that another holder of the name has sealed. */
+  /** Also returns `undefined` for a value that another owner of the name sealed. */
   get<T>(collection: string, id: string): Awaitable<T | undefined>;
-  /** Gives `false` if the value will not outlast this page or process, as on a full disk. */
+  /** Returns `false` if the value was not persisted, for example on a full disk. */
   put(collection: string, id: string, value: unknown): Awaitable<boolean>;
   delete(collection: string, id: string, options?: WriteOptions): Awaitable<void>;
-  /** Runs `work` while nobody else holds the lock `name`. A holder that is closed or killed releases it. */
+  /** Runs `work` under the exclusive lock `name`. Closing the tab or killing the process releases it. */
   withLock<T>(name: string, work: () => Promise<T>): Promise<T>;
-  /** Whether locks hold against other tabs and processes. A page that is served over plain HTTP has no Web Locks. */
+  /** Whether locks exclude other tabs and processes. A page served over plain HTTP has no Web Locks. */
   locksAreShared: boolean;
 };
 
-/** With `sync: false` a write outlasts a crash of the process but maybe not of the machine, and costs no flush. */
+/** `sync: false` skips the fsync: the write survives a process crash, but maybe not a machine crash. */
 export type WriteOptions = { sync?: boolean };
 
 export function sealValue({ keys }: Identity, value: unknown): Sealed {
   return seal(JSON.stringify(value), ownKey(keys));
 }
 
-/** Gives `undefined` for what was sealed by another holder of the name. */
+/** Returns `undefined` if none of the identity's keys opens the value, as when another owner sealed it. */
 export function unsealValue<T>(identity: Identity, sealed: Sealed): T | undefined {
   const text = unseal(sealed, allKeys(identity).map(ownKey));
   return text === undefined ? undefined : JSON.parse(text);

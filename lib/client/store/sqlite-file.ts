@@ -28,9 +28,9 @@ function prepare(db: Database.Database, setUp: () => void): Database.Database {
   }
 }
 
-/** Opens a store's file for this process alone, and checks that it is whole. A kill releases it. */
+/** Opens a file with an exclusive lock, which a kill releases, and checks its integrity. */
 export function openExclusiveFile(file: string): Database.Database {
-  // SQLite would take an empty file for a new database, and delete its write-ahead log.
+  // SQLite would treat an empty file as a new database, and delete its write-ahead log.
   if (existsSync(file) && statSync(file).size === 0) throw new DamagedFileError("the file is empty");
   const db = new Database(file, { timeout: 0 });
   return prepare(db, () => {
@@ -41,7 +41,6 @@ export function openExclusiveFile(file: string): Database.Database {
   });
 }
 
-/** Opens a store's file that any number of processes use at once. */
 export function openSharedFile(file: string): Database.Database {
   for (const deadline = Date.now() + BUSY_TIMEOUT_MS; ; ) {
     const db = new Database(file, { timeout: BUSY_TIMEOUT_MS });

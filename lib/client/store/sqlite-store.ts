@@ -6,10 +6,10 @@ import { acquireLock } from "./process-lock";
 import { type SealedStore, sealValue, unsealValue, type WriteOptions } from "./sealed-store";
 import { openMemoryDatabase } from "./sqlite-file";
 
-/** Past these, a collection's least recently written rows are dropped. */
+/** Limits by collection. Beyond them, the least recently written rows are evicted. */
 export type CollectionLimits = Record<string, { rows: number; bytes: number } | undefined>;
 
-/** A row as the file has it, where `shelf` is its collection. `sealed` is missing for a deletion. */
+/** A row as it is stored. `shelf` is the column for the collection. `sealed` is missing for a deletion. */
 export type StoredRow = { shelf: string; id: string; sealed?: string };
 
 type Options = {
@@ -20,10 +20,10 @@ type Options = {
   onWritable?(error?: Error): void;
 };
 
-/** Whether each connection flushes its commits at present. Several stores may share one. */
+/** Whether each connection currently fsyncs its commits. Several stores may share a connection. */
 const syncing = new WeakMap<Database.Database, boolean>();
 
-/** The driver for Node. A write that the disk refuses is kept in memory, and made with the next. */
+/** The `SealedStore` for Node. A failed write is kept in memory, and retried with the next write. */
 export class SqliteStore implements SealedStore {
   readonly locksAreShared = true;
   readonly #db: Database.Database;
@@ -74,7 +74,7 @@ export class SqliteStore implements SealedStore {
     const sealed = JSON.stringify(sealValue(this.identity, value));
     const saved = this.write([{ shelf: collection, id, sealed }], options);
     const limit = this.#options.limits?.[collection];
-    // By chance, so that processes which write once each trim too: on average every twentieth of the limit.
+    // Trim at random, so that short-lived processes do too: on average once per twentieth of the limit.
     if (saved && limit && Math.random() < 20 * Math.max(1 / limit.rows, sealed.length / limit.bytes))
       this.trim(collection);
     return saved && !this.#db.memory;
@@ -98,7 +98,7 @@ export class SqliteStore implements SealedStore {
     });
   }
 
-  /** Writes rows that are sealed already, all or none, and says whether they were written. */
+  /** Writes already sealed rows in one transaction, and returns whether it succeeded. */
   write(rows: StoredRow[], { sync = true }: WriteOptions = {}): boolean {
     const wasFailing = this.#unsaved.size > 0;
     for (const row of rows) this.#unsaved.set(`${row.shelf} ${row.id}`, row);
@@ -115,7 +115,7 @@ export class SqliteStore implements SealedStore {
     return true;
   }
 
-  /** Drops what is past a collection's limit. */
+  /** Evicts the rows beyond a collection's limit. */
   trim(collection: string): void {
     const { rows, bytes } = this.#options.limits?.[collection] ?? {};
     const excess = this.#statement(`
@@ -127,7 +127,7 @@ export class SqliteStore implements SealedStore {
     if (ids.length > 0) this.delete(collection, ids, { sync: false });
   }
 
-  /** Writes what the disk had refused, and says whether all is on it now. */
+  /** Retries failed writes, and returns whether everything is now on disk. */
   flush(): boolean {
     return this.#unsaved.size === 0 || this.write([]);
   }
@@ -137,7 +137,7 @@ export class SqliteStore implements SealedStore {
     this.#db.close();
   }
 
-  /** On a full disk it gives no lock. Nothing that this process does is then visible to the others either. */
+  /** Returns no lock on a full disk, where other processes cannot see this one's writes anyway. */
   async #acquire(name: string): Promise<(() => void) | undefined> {
     this.#setSync(false);
     return acquireLock(this.#db, name).catch((error: unknown) => {

@@ -1,4 +1,4 @@
-/** A store whose rows are in `collections`, which stands for a browser's storage and outlives its pages. */
+/** An in-memory store. `collections` stands in for a browser's storage, and outlives its pages. */
 export function mapStore(collections = new Map(), more = {}) {
   const rows = (collection) =>
     collections.get(collection) ?? collections.set(collection, new Map()).get(collection);

@@ -9,7 +9,7 @@ import { SENDER_LIMITS } from "../send/sender";
 import { isDamaged, openSharedFile } from "./sqlite-file";
 import { SqliteStore } from "./sqlite-store";
 
-/** One connection a file, however many `Hermes` objects a program makes. */
+/** One connection per file, however many `Hermes` objects a program creates. */
 const opened = new Map<string, ReturnType<typeof openSharedFile>>();
 
 /**
@@ -21,7 +21,7 @@ export function openUserStore(networkId: string, identity: Identity): SqliteStor
   const file = join(folder, `${namehash(identity.name).slice(2, 34)}.sqlite`);
   const warn = (problem: string) =>
     process.emitWarning(
-      `${file} ${problem} Until then, a send cannot be resumed, and one with an id is refused.`,
+      `${file} ${problem} Until then, sends cannot be resumed, and sends with an id are refused.`,
     );
   try {
     mkdirSync(folder, { recursive: true, mode: 0o700 });
@@ -35,7 +35,7 @@ export function openUserStore(networkId: string, identity: Identity): SqliteStor
       },
     );
   } catch (error) {
-    const remedy = isDamaged(error) ? "Put back a good copy, or delete it." : "Make its folder writable.";
+    const remedy = isDamaged(error) ? "Restore a backup, or delete it." : "Make its folder writable.";
     warn(`cannot be opened (${explain(error)}). ${remedy}`);
     return SqliteStore.inMemory(identity);
   }
