@@ -61,19 +61,19 @@ export async function writeBiome(
 
 export const readBiome = (blob: Uint8Array): Promise<Signed<BiomeDocument>> => readSigned(biomeSchema, blob);
 
-/** `versions` are the values that `biome.version` had while `biome.root` pointed to the document. */
+/** `versions` are the values of the `biome.version` record while `biome.root` pointed to this document. */
 export function assertAgreesWithRecords(biome: BiomeDocument, name: string, versions: string[]): void {
   if (biome.name !== name) throw new Refusal("record-mismatch", `It describes ${biome.name}, not ${name}.`);
   if (!versions.includes(`${biome.version}`)) {
     throw new Refusal(
       "record-mismatch",
-      `It is version ${biome.version}, which its name's record does not say.`,
+      `It is version ${biome.version}, which does not match the biome.version record in ENS.`,
     );
   }
   if (!hasMember(biome, biome.ownerEns)) throw new Refusal("membership", "Its owner is not a member.");
 }
 
-/** The biome's key, or `undefined` if none of `keys` was given it. */
+/** Decrypts the member's copy of the biome key. Returns `undefined` if none of `keys` can. */
 export function unwrapBiomeKey(
   biome: BiomeDocument,
   member: string,
@@ -85,15 +85,15 @@ export function unwrapBiomeKey(
   return key.success ? base64.decode(key.data) : undefined;
 }
 
-/** A leaver, or a member whose key changed, may hold the old key, so the biome needs a new one. */
+/** A member who was removed, or whose key changed, may still hold the old biome key. */
 export function needsNewKey(before: readonly Member[], after: readonly Member[]): boolean {
   const keyAfter = new Map(after.map(({ ens, pubkey }) => [ens, pubkey]));
   return before.some(({ ens, pubkey }) => keyAfter.get(ens) !== pubkey);
 }
 
 /**
- * Checks a post's place in a biome. `cited` is the document that the post names, if the record has
- * ever held it, and `atAppend` the one in force when the post was appended.
+ * Checks that the sender may post in the biome. `cited` is the biome document that the post refers to, if
+ * `biome.root` ever pointed to it. `atAppend` is the one that was current when the post was appended.
  */
 export function assertMayPost(
   post: Envelope,
@@ -101,7 +101,7 @@ export function assertMayPost(
 ): void {
   if (!post.biome || post.biome.name !== post.to) throw new Refusal("malformed", "It is not a biome post.");
   if (cited?.version !== post.biome.version) {
-    throw new Refusal("record-mismatch", `It names a version that ${post.to} has never had.`);
+    throw new Refusal("record-mismatch", `It refers to a version that ${post.to} has never had.`);
   }
   if (!atAppend || !hasMember(atAppend, post.from)) {
     throw new Refusal("membership", `${post.from} was not a member when it was posted.`);

@@ -10,7 +10,7 @@ export type KeyPair = { publicKey: string; secretKey: string };
 export const sealedSchema = z.object({ ciphertext: z.string(), nonce: nonceField });
 export type Sealed = z.infer<typeof sealedSchema>;
 
-/** The clock and the randomness that a writer uses; tests fix both. */
+/** The clock (Unix seconds) and the random source for writing documents. Tests replace both. */
 export type Entropy = { now(): number; randomBytes(length: number): Uint8Array };
 
 export const systemEntropy: Entropy = {
@@ -18,7 +18,7 @@ export const systemEntropy: Entropy = {
   randomBytes: (length) => crypto.getRandomValues(new Uint8Array(length)),
 };
 
-// The key agreement is 70 times the cost of opening a message. Keyed weakly, so Lock forgets it too.
+// Key agreement costs 70 times as much as a decryption. A `WeakMap`, so that locking also drops this cache.
 const sharedKeys = new WeakMap<KeyPair, Map<string, Uint8Array>>();
 
 /** NaCl's `box` is `secretbox` under this key, which both sides can compute. */
@@ -31,7 +31,6 @@ export function sharedKey(mine: KeyPair, theirPublicKey: string): Uint8Array {
   return key;
 }
 
-/** The key with which an agent seals something that only it should read. */
 export const ownKey = (mine: KeyPair): Uint8Array => sharedKey(mine, mine.publicKey);
 
 export function seal(text: string, key: Uint8Array, entropy: Entropy = systemEntropy): Sealed {
@@ -39,7 +38,7 @@ export function seal(text: string, key: Uint8Array, entropy: Entropy = systemEnt
   return { ciphertext: base64.encode(nacl.secretbox(toUtf8(text), nonce, key)), nonce: base64.encode(nonce) };
 }
 
-/** The text under the first of `keys` that fits, or `undefined`. Keys are tried lazily. */
+/** Decrypts with the first of `keys` that works, or returns `undefined`. Keys are tried lazily. */
 export function unseal(sealed: Sealed, keys: Iterable<Uint8Array>): string | undefined {
   const ciphertext = tryDecode(sealed.ciphertext);
   if (!ciphertext) return undefined;

@@ -21,7 +21,7 @@ test("writes valid JSON for a hole in an array, where the reference does not", (
   expect(canonicalJson([1, undefined, 2])).toBe("[1,null,2]");
 });
 
-test("loses nothing, and is its own fixed point", () => {
+test("is lossless and idempotent", () => {
   fc.assert(
     fc.property(fc.jsonValue({ maxDepth: 5, stringUnit: "binary" }), (value) => {
       const text = canonicalJson(value);
@@ -31,7 +31,7 @@ test("loses nothing, and is its own fixed point", () => {
   );
 });
 
-test("takes 64 levels and refuses 65", () => {
+test("accepts 64 levels and refuses 65", () => {
   const nested = (depth) => "[".repeat(depth) + "]".repeat(depth);
   expect(canonicalJson(JSON.parse(nested(64)))).toBe(nested(64));
   expect(() => canonicalJson(JSON.parse(nested(65)))).toThrow("64 levels");

@@ -66,7 +66,7 @@ const resigned = async (changes) =>
     ),
   );
 
-test("accepts an unknown member that the signature covers", async () => {
+test("accepts an unknown field that the signature covers", async () => {
   expect((await read(await resigned({ later: { a: 1 } }), BOB)).text).toBe(vectors.dms[0].plaintext);
 });
 
@@ -88,7 +88,7 @@ test("refuses a text over 1 MiB, counted in bytes", async () => {
   );
 });
 
-test("carries any text", async () => {
+test("round-trips any text", async () => {
   await fc.assert(
     fc.asyncProperty(fc.string({ unit: "binary" }), async (text) => {
       const envelope = await writeDirectEnvelope(liveAlice, { ...toBob, text });
@@ -98,7 +98,7 @@ test("carries any text", async () => {
   );
 });
 
-test("meets any altered member with a refusal, and no other error", async () => {
+test("refuses any altered field as invalid, and throws no other error", async () => {
   const original = JSON.parse(vectors.dms[0].blob);
   await fc.assert(
     fc.asyncProperty(fc.constantFrom(...Object.keys(original)), fc.jsonValue(), async (member, value) => {

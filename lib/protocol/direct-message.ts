@@ -7,10 +7,10 @@ import type { Envelope } from "./envelope";
 import type { AgentRecords } from "./records";
 import { Refusal } from "./refusal";
 
-/** A sender's records today, and at the moment when the message was appended. */
+/** A sender's ENS records now, and when the message was appended to the inbox. */
 export type SenderRecords = { now: AgentRecords; atAppend: AgentRecords };
 
-// Hashing the name anew would be a twentieth of the work of reading each message.
+// Without this cache, `namehash` would be 5% of the work of reading each message.
 const nodes = new LRUCache<string, Hex>({ max: 1000, memoMethod: (name) => namehash(name) });
 
 export function assertAddressedTo(envelope: Envelope, inboxNode: Hex): void {
@@ -25,16 +25,13 @@ export function assertDirectSender({ document, signer }: Signed<Envelope>, sende
     throw new Refusal("malformed", "It is not a direct message.");
   }
   assertSignedBy(signer, document.from, [sender.now.address, sender.atAppend.address]);
-  // Otherwise anyone could sign another's ciphertext, and pass it off as their own.
+  // Without this check, anyone could sign someone else's ciphertext and claim to have written it.
   if (document.ephemeralPubKey !== sender.atAppend.publicKey) {
     throw new Refusal("sender-key", `It was not sealed with the key that ${document.from} had published.`);
   }
 }
 
-/**
- * Opens a direct message from either side, with any of the reader's keys and any of the peer's.
- * Gives the peer's key that fitted.
- */
+/** Decrypts a sent or received message by trying every pair of keys. `peerKey` is the one that worked. */
 export function openDirect(
   envelope: Envelope,
   keys: readonly KeyPair[],
@@ -46,5 +43,5 @@ export function openDirect(
       if (text !== undefined) return { text, peerKey };
     }
   }
-  throw new Refusal("decryption", "None of this agent's keys opens it.");
+  throw new Refusal("decryption", "None of this agent's keys can decrypt it.");
 }

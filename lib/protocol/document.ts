@@ -11,10 +11,9 @@ import { fromUtf8, toUtf8 } from "./text";
 /** An EIP-191 `personal_sign`. */
 export type SignText = (text: string) => Promise<Hex>;
 
-/** Who writes a document. */
 export type Author = { name: string; address: Address; keys: KeyPair; signText: SignText; entropy?: Entropy };
 
-/** A well-formed document, and the address that signed it. Whether it may is for the reader to judge. */
+/** A valid document and its signer. The caller must still check that the signer is authorised. */
 export type Signed<T> = { document: T; signer: Address };
 
 export async function signDocument<T extends object>(document: T, sign: SignText): Promise<T & { sig: Hex }> {
@@ -23,7 +22,7 @@ export async function signDocument<T extends object>(document: T, sign: SignText
 
 const ANY_SIGNATURE = `0x${"0".repeat(130)}`;
 
-/** What is published cannot be taken back, so nothing is signed that a reader would refuse. */
+/** Validates and then signs. Publishing is permanent, so a document that readers reject is never signed. */
 export async function writeDocument<T extends object>(
   schema: z.ZodType,
   document: T,
@@ -62,14 +61,14 @@ export function parseDocument<T>(schema: z.ZodType<T>, json: unknown): T {
   );
 }
 
-/** The signature covers the JSON as it was stored, with the members that the schema does not know. */
+/** Parses a document and recovers its signer. The signature also covers fields unknown to the schema. */
 export async function readSigned<T extends { sig: Hex; from?: string; createdBy?: string }>(
   schema: z.ZodType<T>,
   source: Uint8Array | string,
 ): Promise<Signed<T>> {
   const json = parseJson(source);
   const document = parseDocument(schema, json);
-  // A page leaves most checking to its worker, and so loads the curve only if it comes to need it.
+  // Imported lazily: the page leaves most verification to its worker, and rarely needs secp256k1.
   const { signerOf } = await import("./signature");
   try {
     const message = canonicalJson({ ...(json as object), sig: undefined });
@@ -79,7 +78,7 @@ export async function readSigned<T extends { sig: Hex; from?: string; createdBy?
   }
 }
 
-/** `allowed` holds the address that `name` has now, and the one that it had at the time. */
+/** `allowed` holds the current address of `name`, and its address when the document was published. */
 export function assertSignedBy(signer: Address, name: string, allowed: (Address | undefined)[]): void {
   if (allowed.every((address) => address === undefined)) {
     throw new Refusal("unknown-sender", `${name} has no address in ENS.`);

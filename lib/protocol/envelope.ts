@@ -30,7 +30,7 @@ const envelopeSchema = sealedSchema
 
 export type Envelope = z.infer<typeof envelopeSchema>;
 
-/** What an envelope may point to. All of it is public. */
+/** An envelope's optional references. They are not encrypted. */
 export type EnvelopeLinks = { replyTo?: Root; thread?: string; context?: Root; history?: Root };
 
 export const readEnvelope = (blob: Uint8Array): Promise<Signed<Envelope>> => readSigned(envelopeSchema, blob);

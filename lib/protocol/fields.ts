@@ -36,14 +36,13 @@ export const nonceField = base64Of(/^[A-Za-z0-9+/]{32}$/, 24);
 /** Unix seconds, within what a `Date` can hold. */
 export const timeField = z.number().min(0).max(8.64e12);
 
-/** The reference writes names as its user typed them, so a reader normalises them. */
+/** The reference SDK stores names as they were typed, so this field normalises them. */
 export const nameField = z.string().transform((name, context) => {
   const normalized = tryNormalizeName(name);
   if (normalized === undefined) context.addIssue({ code: "custom", message: "not a valid ENS name" });
   return normalized ?? z.NEVER;
 });
 
-/** Everything that is wrong with a value, on one line. */
 export function describeIssues(error: z.ZodError): string {
   return error.issues
     .map(({ path, message }) => (path.length > 0 ? `${path.join(".")}: ${message}` : message))

@@ -10,7 +10,7 @@ test("reads the reference's keystore and writes it back the same", () => {
   expect(formatSavedFile(parseKeyFile(text))).toBe(`${text}\n`);
 });
 
-test("keeps members that it does not know", () => {
+test("keeps unknown fields", () => {
   const biomes = { "lab.eth": { version: 1, K: "k", fetchedAt: 1 } };
   expect(parseKeyFile(changed({ biomes })).biomes).toEqual(biomes);
 });

@@ -10,7 +10,7 @@ import { parseSavedFile } from "./saved-file";
 
 export const keyPairSchema = z.object({ publicKey: keyField, secretKey: keyField });
 
-// Loose, so that saving a file keeps what the reference, or a later release, put there.
+// A loose object, so that saving keeps fields written by the reference SDK or by a later release.
 const keyFileSchema = z.looseObject({
   ensName: nameField,
   address: addressField,
@@ -18,19 +18,19 @@ const keyFileSchema = z.looseObject({
   x25519: keyPairSchema,
   lastHistoryRoots: z.record(z.string(), bytes32Field).optional(),
   policy: policySchema.optional(),
-  /** By name, the reference's cache of biome keys. Only its names are used. */
+  /** The reference SDK's cache of biome keys, by biome name. Only the names are used. */
   biomes: z.unknown().optional(),
   inboundPeers: z.array(z.string()).optional(),
-  // The members below are ours.
+  // The reference SDK does not have the fields below.
   privateKey: privateKeyField.optional(),
   /** The console that this agent uses. */
   url: z.url().optional(),
-  /** What it used before its rotations, newest first. */
+  /** The keys that the agent used before its rotations, newest first. */
   formerKeys: z.array(keyPairSchema).optional(),
   formerAddresses: z.array(addressField).optional(),
-  /** Biomes that it has made or changed, for a rotation at a provider that cannot search for them. */
+  /** Biomes that the agent created or changed. A rotation uses them if the RPC provider cannot search. */
   ownedBiomes: z.array(z.string()).optional(),
-  /** Changes to the policy that the agent's settings have yet to take over, oldest first. */
+  /** Policy changes not yet saved to the agent's settings, oldest first. */
   unsavedPolicy: z.array(z.custom<AgentPolicyPatch & { changedAt?: number }>()).optional(),
 });
 export type KeyFile = z.infer<typeof keyFileSchema>;
@@ -46,10 +46,9 @@ export function parseKeyFile(text: string): KeyFile {
   return file;
 }
 
-/** Where `lastHistoryRoots` keeps the head of a chain. */
+/** The key in `lastHistoryRoots` under which a conversation's newest history manifest is stored. */
 export const historyKey = (peer: string, thread?: string): string => `${peer}|${thread ?? ""}`;
 
-/** Every name in the file that may be a biome's. */
 export const possibleBiomes = ({
   biomes,
   ownedBiomes = [],

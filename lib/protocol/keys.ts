@@ -16,7 +16,7 @@ import type { KeyPair } from "./box";
 import { signatureField } from "./fields";
 import { toUtf8 } from "./text";
 
-// Every text and constant in this file is part of people's keys. Changing one locks them out.
+// Users' keys are derived from every text and constant in this file. Changing one locks them out.
 
 export function unlockText(chainId: number, version = 1): string {
   return [
@@ -33,14 +33,14 @@ export const agentKeyText = (name: string): string => `Hermes agent identity v1:
 export const USER_KEY_TEXT = "Hermes user identity v1";
 export const keygenText = (version: number): string => `hermes-keygen-v${version}`;
 
-/** Some hardware wallets give `v` as 0 or 1. Keys come from the form with 27 or 28. */
+/** Some hardware wallets return `v` as 0 or 1. Keys are derived from the form with 27 or 28. */
 export function normalizeSignature(signature: Hex): Hex {
   if (!signatureField.safeParse(signature).success) return signature;
   const v = Number.parseInt(signature.slice(130), 16);
   return `${signature.slice(0, 130)}${(v < 2 ? v + 27 : v).toString(16).padStart(2, "0")}`.toLowerCase() as Hex;
 }
 
-/** A contract wallet's signature may be constant or public, so only a key's own may seed anything. */
+/** Only an EOA's signature is a safe seed: a contract wallet's may be constant or public. */
 export async function isKeySignature(text: string, signature: Hex, address: Address): Promise<boolean> {
   if (!signatureField.safeParse(signature).success) return false;
   return recoverMessageAddress({ message: text, signature }).then(
@@ -64,13 +64,13 @@ export function deriveAgentPrivateKey(seed: Hex, name: string, generation: numbe
   return bytesToHex(hkdf(sha256, hexToBytes(seed), salt, toUtf8(`${name}|${generation}`), 32));
 }
 
-/** The key that seals what belongs to a wallet's owner rather than to one agent. It is never published. */
+/** The key pair that encrypts data belonging to a wallet rather than to one agent. It is never published. */
 export const deriveWalletKeys = (seed: Hex): KeyPair =>
   keyPairFromSecret(
     hkdf(sha256, hexToBytes(seed), toUtf8("hermes-console/wallet/v1"), toUtf8("storage"), 32),
   );
 
-/** Proves to a console that a list of imported agents is this seed's. It opens nothing. */
+/** Proves to a console that the seed's holder wrote a list of imported agents. It decrypts nothing. */
 export const deriveWriteToken = (seed: Hex): Hex =>
   bytesToHex(hkdf(sha256, hexToBytes(seed), toUtf8("hermes-console/wallet/v1"), toUtf8("write token"), 32));
 

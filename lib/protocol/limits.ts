@@ -3,7 +3,7 @@ const MIB = 1024 * 1024;
 export const LIMITS = {
   textBytes: MIB,
   blobBytes: 4 * MIB,
-  /** Of one turn of a worker. */
+  /** The output of one worker turn. */
   outputBytes: 4 * MIB,
   jsonDepth: 64,
   biomeMembers: 1000,
@@ -15,7 +15,7 @@ export class LimitError extends Error {
 }
 
 export function assertTextFits(text: string): void {
-  // UTF-8 is never shorter than the string, so a huge one is refused without encoding it.
+  // A string's UTF-8 size is at least its length, so a huge text is rejected without encoding it.
   if (text.length > LIMITS.textBytes || new TextEncoder().encode(text).length > LIMITS.textBytes) {
     throw new LimitError("The text is over the limit of 1 MiB. Send it in several parts.");
   }

@@ -25,7 +25,7 @@ test.each(links)("reads and writes $root", async (link) => {
   expect(fromUtf8(encodeDocument(await writeManifest(author, link.manifest, audience)))).toBe(link.blob);
 });
 
-test("opens for its creator, given the peer's key", async () => {
+test("opens for its creator, given the contact's key", async () => {
   const keys = {
     keys: [accountOf(history.createdBy).x25519],
     peerKeys: [recordsOf(history.reader).publicKey],
@@ -33,7 +33,7 @@ test("opens for its creator, given the peer's key", async () => {
   expect(await read(history.links[0], keys)).toEqual(history.links[0].manifest);
 });
 
-test("keeps a self-archive from the recipient", async () => {
+test("the recipient cannot decrypt a self-archive", async () => {
   const link = { ...selfArchive.links[0], reader: selfArchive.cannotRead };
   await expect(read(link)).rejects.toMatchObject({ reason: "decryption" });
 });

@@ -33,7 +33,7 @@ const wrapperSchema = sealedSchema.extend({
 });
 export type SealedManifest = z.infer<typeof wrapperSchema>;
 
-/** Who can open a manifest: one peer (who may be its creator), or the holders of a biome's key. */
+/** Who can decrypt a manifest: one agent (possibly its creator), or everyone with a biome's key. */
 export type Audience = { publicKey: string } | { biomeKey: Uint8Array };
 
 export async function writeManifest(
@@ -44,7 +44,7 @@ export async function writeManifest(
   if (entries.length > LIMITS.manifestEntries) {
     throw new LimitError(`The manifest is over the limit of ${LIMITS.manifestEntries} entries.`);
   }
-  if (kind === "context" && prev) throw new Error("A context manifest has no previous link.");
+  if (kind === "context" && prev) throw new Error("A context manifest cannot have a previous link.");
   const entropy = creator.entropy ?? systemEntropy;
   const manifest = { v: 1, kind, entries, createdBy: creator.name, createdAt: entropy.now(), prev };
   const text = canonicalJson(await writeDocument(manifestSchema, manifest, creator.signText));
@@ -56,7 +56,7 @@ export async function writeManifest(
 
 export type ManifestKeys = {
   keys?: readonly KeyPair[];
-  /** Needed only to open what the reader itself sealed to a peer. */
+  /** Needed only to decrypt a manifest that the reader itself sealed for a contact. */
   peerKeys?: readonly string[];
   biomeKeys?: readonly Uint8Array[];
 };

@@ -18,7 +18,7 @@ test.each([
   ["@bob.eth", "bob.eth"],
   ["\u00a0bob.eth\n", "bob.eth"],
   ["cafe\u0301.eth", "caf\u00e9.eth"],
-])("N1: %j is typed", (typed, name) => {
+])("N1: normalises %j", (typed, name) => {
   expect(parseName(typed)).toBe(name);
 });
 
@@ -43,7 +43,7 @@ test.each([
   expect(() => parseName(typed)).toThrow(message);
 });
 
-test("gives a stable name or its own error, for any input", () => {
+test("any input normalises idempotently or throws InvalidNameError", () => {
   fc.assert(
     fc.property(fc.oneof(fc.string({ unit: "grapheme" }), fc.domain()), (typed) => {
       let name: string;

@@ -1,6 +1,6 @@
 import { normalize } from "viem/ens";
 
-/** DNS allows 255 bytes. The cap also keeps a peer's megabyte "name" away from the normaliser. */
+/** DNS allows 255 bytes. The limit also keeps huge untrusted input away from the normaliser. */
 const MAX_NAME_LENGTH = 255;
 /** DNS encoding gives a label's length in one byte. */
 const MAX_LABEL_BYTES = 255;
@@ -19,7 +19,7 @@ export function tryNormalizeName(name: string): string | undefined {
   }
 }
 
-/** A name as a person types it: ` Bob.ETH ` and `@bob.eth` are both `bob.eth`. */
+/** Normalises a name that a user typed: ` Bob.ETH ` and `@bob.eth` both become `bob.eth`. */
 export function parseName(input: string): string {
   const typed = input.trim().replace(/^@/, "");
   if (typed === "") throw new InvalidNameError("Enter a name, such as alice.eth.");
@@ -51,7 +51,6 @@ export function assertNameFits(name: string): string {
   return name;
 }
 
-/** Puts the ENSIP-15 normaliser's error in plain words. */
 function whyInvalid(typed: string, cause: unknown): string {
   const message = cause instanceof Error ? cause.message : "";
   const codePoint = /disallowed character: .*\{([0-9A-F]+)\}$/s.exec(message)?.[1];

@@ -2,7 +2,7 @@ import { type AgentPolicy, policyForBiome } from "./policy";
 
 export type Channel = { kind: "public"; peer?: string } | { kind: "biome"; name: string };
 
-/** The reference's names for the switches, which programs compare against. */
+/** The reference SDK's names for the policy switches. Programs compare against these strings. */
 export type PolicySwitch =
   | "public.canReceive"
   | "public.canSend"
@@ -37,7 +37,7 @@ export function assertMaySend(policy: AgentPolicy, channel: Channel, { wroteFirs
   }
 }
 
-/** The refusal, if there is one. A reader reports it and goes on, so it is not thrown. */
+/** Returns the error instead of throwing it, because a reader reports it and continues. */
 export function receiveDenial(policy: AgentPolicy, channel: Channel): PolicyDeniedError | undefined {
   if (channel.kind === "public") {
     if (policy.public.canReceive) return undefined;
@@ -47,7 +47,7 @@ export function receiveDenial(policy: AgentPolicy, channel: Channel): PolicyDeni
   return new PolicyDeniedError("biome.canRead", `read ${channel.name}`, channel);
 }
 
-/** The destination's own send rule applies as well; this checks only the crossing. */
+/** Checks only the forwarding switches. Call `assertMaySend` for the destination as well. */
 export function assertMayForward(policy: AgentPolicy, from: Channel, to: Channel): void {
   if (from.kind === "public") {
     if (to.kind === "public" || policyForBiome(policy, to.name).canForwardFromPublic) return;

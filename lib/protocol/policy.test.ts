@@ -7,7 +7,7 @@ const lab = { kind: "biome", name: "lab.eth" };
 const hall = { kind: "biome", name: "hall.eth" };
 const policyWith = (patch) => patchPolicy(defaultPolicy(), patch);
 
-test("by default an agent answers, but starts nothing; a new one may start", () => {
+test("the default policy only replies, and a new agent's may start conversations", () => {
   expect(() => assertMaySend(defaultPolicy(), dm)).toThrow("public.canStartConversations");
   expect(() => assertMaySend(defaultPolicy(), dm, { wroteFirst: true })).not.toThrow();
   expect(() => assertMaySend(starterPolicy(), dm)).not.toThrow();
@@ -29,7 +29,7 @@ test.each([
   [dm, lab, { canForwardFromPublic: true }, "bridge.canForwardFromPublic"],
   [lab, dm, { canForwardToPublic: true }, "bridge.canForwardToPublic"],
   [lab, hall, { canBridgeToBiome: { "Hall.eth": true } }, "bridge.canBridgeToBiome"],
-])("forwarding asks the right biome (%#)", (from, to, allow, reason) => {
+])("forwarding checks the right biome's switch (%#)", (from, to, allow, reason) => {
   expect(() => assertMayForward(policyWith({ biomes: { "hall.eth": allow } }), from, to)).toThrow(reason);
   expect(() => assertMayForward(policyWith({ biomes: { "lab.eth": allow } }), from, to)).not.toThrow();
 });

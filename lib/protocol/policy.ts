@@ -52,7 +52,7 @@ export function defaultPolicy(): AgentPolicy {
   };
 }
 
-/** What a newly registered agent gets, so that its first message goes out. */
+/** Unlike the default policy, this lets the agent start conversations, so that its first message is sent. */
 export const starterPolicy = (): AgentPolicy =>
   patchPolicy(defaultPolicy(), { public: { canStartConversations: true } });
 

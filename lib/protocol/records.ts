@@ -10,7 +10,7 @@ export const RECORD = {
   biomeRoot: "biome.root",
   biomeVersion: "biome.version",
   animus: "biome.animus",
-  /** Which document each of the latest ones replaced. The reference has no such record. */
+  /** Which root each newly published document replaced, to detect conflicts. The reference SDK lacks it. */
   lineage: "hermes.lineage",
   description: "agent-context",
   a2aEndpoint: "agent-endpoint[a2a]",

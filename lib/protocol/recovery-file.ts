@@ -8,11 +8,11 @@ const recoverySchema = z.object({
   wallet: addressField,
   chainId: z.int(),
   seed: bytes32Field,
-  /** Those that "Replace all keys" has retired, oldest first. */
+  /** The seeds that "Replace all keys" has retired, oldest first. */
   formerSeeds: z.array(bytes32Field).default([]),
 });
 
-/** The random seed that stands in for the unlock signature, where a wallet cannot repeat one. */
+/** A random seed that replaces the unlock signature, for wallets whose signatures are not deterministic. */
 export type Recovery = Omit<z.infer<typeof recoverySchema>, "kind" | "v">;
 
 export const formatRecoveryFile = ({ wallet, chainId, seed, formerSeeds }: Recovery): string =>

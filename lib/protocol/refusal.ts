@@ -11,10 +11,7 @@ export type RefusalReason =
   | "not-owner"
   | "duplicate";
 
-/**
- * A document is invalid, and asking again will not change that. Any other error met while reading
- * means "could not check yet".
- */
+/** A permanent verdict. Any other error while reading a document means that it could not be checked yet. */
 export class Refusal extends Error {
   override name = "Refusal";
 

@@ -3,7 +3,7 @@ import { bytesToHex, concatBytes, type Hex, keccak256 } from "viem";
 /** The address of a blob: its 0G Storage Merkle root, in lower case. */
 export type Root = Hex;
 
-/** A root as people paste it: in any letter case, with spaces or quotes around it, with or without `0x`. */
+/** Parses a pasted root: in any letter case, with spaces or quotes around it, with or without `0x`. */
 export function tryParseRoot(typed: string): Root | undefined {
   const digits = /^["'`]?(?:0x)?([0-9a-f]{64})["'`]?$/.exec(typed.trim().toLowerCase())?.[1];
   return digits ? `0x${digits}` : undefined;
@@ -39,7 +39,7 @@ function hashPairs(level: Uint8Array[]): Uint8Array[] {
   });
 }
 
-/** Trailing zeros can leave a root unchanged, so a padded copy must read as the document itself. */
+/** Appending zero bytes may not change a blob's root, so a padded copy must parse like the original. */
 export function withoutPadding(bytes: Uint8Array): Uint8Array {
   return bytes.subarray(0, bytes.findLastIndex((byte) => byte !== 0) + 1);
 }

@@ -17,7 +17,7 @@ export function parseSavedFile<T>(schema: z.ZodType<T>, text: string, kind: stri
   if (!isNearly) throw new Error(`This is not a ${kind}. Check that you chose the right file.`);
   const listed = new Intl.ListFormat("en").format(fields.map((field) => `"${field}"`));
   throw new Error(
-    `This is not a ${kind} that can be used: its ${listed} ${fields.length > 1 ? "are" : "is"} missing or damaged.`,
+    `This is not a usable ${kind}: its ${listed} ${fields.length > 1 ? "are" : "is"} missing or damaged.`,
   );
 }
 

@@ -22,7 +22,7 @@ const DAMAGE = {
   zeroS: (bytes) => bytes.fill(0, 32, 64),
 };
 
-test("whatever is done to a signature, a known key's short cut gives what recovery gives", async () => {
+test("for any damaged signature, the fast path for a known key agrees with recovery", async () => {
   const usual = await regular.signMessage({ message: "usual" });
   await fc.assert(
     fc.asyncProperty(

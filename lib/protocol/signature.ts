@@ -8,20 +8,20 @@ const { BASE, Fn } = secp256k1.Point;
 type Point = typeof BASE;
 type Signature = ReturnType<typeof secp256k1.Signature.fromBytes>;
 
-/** A key's table of multiples costs about as much as this many recoveries, so it is made only after them. */
+/** Precomputing a key's point table costs about this many recoveries, so it waits for that many uses. */
 const USES_BEFORE_TABLE = 6;
 const TABLE_WINDOW = 6;
 
 const lastKeys = new LRUCache<string, { key: Point; address: Address; uses: number }>({ max: 64 });
 
 /**
- * The address behind an EIP-191 signature, as `ecrecover` gives it. `author` only says whose last key to try
- * first, since confirming a known key is a third of the work of recovering it.
+ * Recovers the address of an EIP-191 signature, as `ecrecover` does. `author` is only a cache key: that
+ * author's last public key is tried first, since verifying costs a third as much as recovering.
  */
 export function signerOf(text: string, sig: Hex, author: string): Address {
   const bytes = hexToBytes(sig);
   const parity = [0, 1, 27, 28].indexOf(bytes[64] ?? -1) % 2;
-  if (parity < 0) throw new Error("The signature's last byte is no recovery id.");
+  if (parity < 0) throw new Error("The signature's last byte is not a valid recovery id.");
   const signature = secp256k1.Signature.fromBytes(bytes.subarray(0, 64)).addRecoveryBit(parity);
   const hash = hashMessage(text);
   const last = lastKeys.get(author);
@@ -37,7 +37,7 @@ export function signerOf(text: string, sig: Hex, author: string): Address {
   return address;
 }
 
-/** ECDSA's check (SEC 1, 4.1.4), but of the whole point R, so that it passes just what recovery would. */
+/** ECDSA verification (SEC 1, 4.1.4) that also checks R's parity, so it accepts just what recovery does. */
 function recoversTo(key: Point, { r, s, recovery }: Signature, hash: Hex): boolean {
   const inverse = Fn.inv(s);
   const point = BASE.multiplyUnsafe(Fn.mul(Fn.create(BigInt(hash)), inverse)).add(

@@ -5,7 +5,7 @@ const decoder = new TextDecoder("utf-8", { ignoreBOM: true });
 export const toUtf8 = (text: string): Uint8Array<ArrayBuffer> => encoder.encode(text);
 export const fromUtf8 = (bytes: Uint8Array): string => decoder.decode(bytes);
 
-/** A file that a person wrote. In another encoding, what it says would be lost or garbled with no word. */
+/** Throws on invalid UTF-8, because a file in another encoding would otherwise be silently garbled. */
 export function textOfFile(name: string, bytes: Uint8Array): string {
   try {
     return new TextDecoder("utf-8", { fatal: true }).decode(bytes);
@@ -14,5 +14,4 @@ export function textOfFile(name: string, bytes: Uint8Array): string {
   }
 }
 
-/** The entries of a list as people type it. */
 export const splitList = (list: string): string[] => list.split(/[\s,;]+/).filter(Boolean);

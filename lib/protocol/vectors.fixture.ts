@@ -43,6 +43,6 @@ const REASONS = {
   "signer is not the owner": "signature",
 };
 
-/** Our reason for the one that a vector gives in words. */
+/** Maps a vector's `refuseBecause` text to a `RefusalReason`. */
 export const reasonFor = ({ refuseBecause }) =>
   Object.entries(REASONS).find(([words]) => refuseBecause.startsWith(words))[1];

@@ -10,7 +10,7 @@ const walletSchema = z.object({
   privateKey: privateKeyField,
 });
 
-/** The built-in wallet's key. The address is there for the person who opens the file. */
+/** The backup file of the built-in wallet. `address` is included only for a person who reads it. */
 export const formatWalletFile = (privateKey: Hex): string =>
   formatSavedFile({
     kind: "hermes-console/wallet",
