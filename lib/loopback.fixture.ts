@@ -3,8 +3,8 @@ import { createServer } from "node:http";
 import { text } from "node:stream/consumers";
 
 /**
- * A server on loopback that keeps its requests. What `answer` gives is sent as JSON, or with `status`, as
- * `{status, headers, json}`. If it gives nothing, the response is its own to write.
+ * A loopback HTTP server that records its requests. `handler` returns a JSON body, or `{status, headers,
+ * json}`, or `undefined` if it writes the response itself.
  */
 export async function loopbackServer(answer) {
   const requests = [];
@@ -26,7 +26,7 @@ export async function loopbackServer(answer) {
   return { requests, url: `http://127.0.0.1:${server.address().port}` };
 }
 
-/** Serves a node over HTTP. `refuse` may give an error for a call, as a provider with limits would. */
+/** Serves an `RpcEndpoint` over HTTP. `errorFor` can fail a call, to imitate a provider's limits. */
 export const rpcServer = (endpoint, refuse = (_call) => undefined) =>
   loopbackServer(async ({ json }) => {
     const calls = [json].flat();

@@ -24,7 +24,7 @@ export const universalResolverAbi = parseAbi([
   "function findResolver(bytes name) view returns (address resolver, bytes32 node, uint256 offset)",
 ]);
 
-/** ENSv2 shows the names that are still in the old registry through a resolver that has this. */
+/** ENSv2 serves names that are still in the v1 registry through a mirror resolver with this function. */
 export const mirrorResolverAbi = parseAbi([
   "function getResolver(bytes name) view returns (address resolver, bool offchain)",
 ]);
@@ -48,7 +48,7 @@ export const NAMED_SETTERS_INTERFACE = "0xc7279f88";
 export const resolverEvents = parseAbi([
   "event AddrChanged(bytes32 indexed node, address value)",
   "event TextChanged(bytes32 indexed node, string indexed indexedKey, string key, string value)",
-  // Older resolvers say that a text changed, but not to what.
+  // Older resolvers emit this form, without the new value.
   "event TextChanged(bytes32 indexed node, string indexed indexedKey, string key)",
   "event VersionChanged(bytes32 indexed node, uint64 newVersion)",
 ]);

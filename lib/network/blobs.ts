@@ -9,18 +9,18 @@ export async function downloadBlob(store: BlobStore, root: Root): Promise<Uint8A
   return bytes;
 }
 
-/** Wrong bytes are the store's fault and not the sender's, so the error is not a `Refusal`. */
+/** A mismatch is the store's fault and not the sender's, so it is not an `InvalidDocumentError`. */
 export function assertHasRoot(bytes: Uint8Array, root: Root): void {
   assertBlobFits(bytes);
   if (bytes.length === 0 || rootOf(bytes) !== root.toLowerCase()) {
-    throw new Error("Storage gave bytes that do not match the root.");
+    throw new Error("Storage returned bytes that do not match the root.");
   }
 }
 
 export async function uploadBlob(store: BlobStore, bytes: Uint8Array): Promise<Root> {
   assertBlobFits(bytes);
   const root = rootOf(bytes);
-  if ((await store.upload(bytes)) !== root) throw new Error("Storage filed the blob under the wrong root.");
+  if ((await store.upload(bytes)) !== root) throw new Error("Storage returned the wrong root for the blob.");
   return root;
 }
 
@@ -32,7 +32,7 @@ export class BlobMissingError extends Error {
   }
 }
 
-/** A fault of the storage network, in words that may be shown to anyone. */
+/** A failure of the storage network. The message has no secrets, so it may be shown to anyone. */
 export class StorageError extends PassingError {
   override name = "StorageError";
   readonly timedOut: boolean;

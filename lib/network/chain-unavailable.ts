@@ -1,6 +1,6 @@
 import { PassingError } from "./errors";
 
-/** The node gave no answer in time. */
+/** The RPC node did not respond in time. */
 export class ChainUnavailableError extends PassingError {
   override name = "ChainUnavailableError";
 

@@ -12,10 +12,10 @@ const lineSchema = z.object({ root: bytes32Field, data: z.string().nullable() })
 
 type Waiter = { root: Root; resolve(bytes: Uint8Array): void; reject(error: unknown): void };
 
-/** How a request is sent, so that it can carry a session. */
+/** Replaceable, so that a caller can send the request with a session token. */
 type Requester = (url: string, request: ConsoleRequest) => Promise<Response>;
 
-/** A console's blob store. Downloads asked for in one tick share a request, and each ends on its own. */
+/** Downloads started in the same tick share one request, and each settles as soon as its blob arrives. */
 export function consoleBlobs(blobsUrl: string, request: Requester = requestConsole): BlobStore {
   let waiting: Waiter[] = [];
 
@@ -57,7 +57,7 @@ async function downloadBatch(ask: (roots: Root[]) => Promise<Response>, batch: W
   } catch (error) {
     failure = error;
   }
-  // Those that were answered have settled already.
+  // Rejecting has no effect on downloads that have already settled.
   for (const waiter of batch) waiter.reject(failure);
 }
 

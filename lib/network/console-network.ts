@@ -6,7 +6,7 @@ import { connectLedger, type Network } from "./network";
 
 export const DEFAULT_CONSOLE_URL = "http://127.0.0.1:3000";
 
-/** A console's address as people type it: `localhost:3000`, or a link copied from the browser. */
+/** Accepts `localhost:3000` or a link copied from the browser, and returns its origin. */
 export function parseConsoleUrl(input: string): string {
   const typed = input.trim();
   const url = typed.includes("://") ? typed : `http://${typed}`;
@@ -16,12 +16,11 @@ export function parseConsoleUrl(input: string): string {
   return new URL(url).origin;
 }
 
-/** Its URLs are kept on the origin that was asked, since a console may have several addresses. */
+/** The descriptor's URLs are rewritten to `consoleUrl`, since a console may have several addresses. */
 export async function fetchDescriptor(consoleUrl: string): Promise<Descriptor> {
   return servedAt(await askConsole(descriptorSchema, new URL("/api/network", consoleUrl)), consoleUrl);
 }
 
-/** The network as a console serves it. */
 export function connectNetwork(descriptor: Descriptor, transport?: Transport): Network {
   const { rpcUrl, blobsUrl, faucetUrl } = descriptor;
   return {

@@ -3,14 +3,14 @@ import { PassingError } from "./errors";
 
 const TIMEOUT_MS = 60_000;
 
-/** The console answered with an error. */
+/** An HTTP error response from the console. */
 export class ConsoleError extends Error {
   override name = "ConsoleError";
 
   constructor(
     readonly status: number,
     message: string,
-    /** Otherwise something else at its address did, such as a proxy. */
+    /** False if the response came from something else at that address, such as a proxy. */
     readonly byConsole = true,
     readonly headers?: Headers,
   ) {
@@ -69,6 +69,6 @@ export async function askConsole<T>(
 
 export async function parseAnswer<T>(schema: z.ZodType<T>, response: Response): Promise<T> {
   const answer = schema.safeParse(await response.json().catch(() => undefined));
-  if (!answer.success) throw new Error(`${response.url} did not answer as a Hermes Console does.`);
+  if (!answer.success) throw new Error(`Unexpected response from ${response.url}. Is it a Hermes Console?`);
   return answer.data;
 }

@@ -15,7 +15,7 @@ type Options = {
   onChange?: (state: SessionState) => void;
 };
 
-/** Proves addresses to a console, by Sign-In with Ethereum. One session can hold several. */
+/** An HTTP session with a console, by Sign-In with Ethereum. One session can sign in several addresses. */
 export class ConsoleSession {
   readonly #options: Options;
   readonly #turn = pLimit(1);
@@ -68,7 +68,7 @@ export class ConsoleSession {
     });
   }
 
-  /** Sends a request, and signs `signer` in only if the console asks for that. */
+  /** Sends a request. On a 401 it signs `signer` in and retries once. */
   async request(signer: Signer, path: string, request: ConsoleRequest = {}): Promise<Response> {
     const send = () =>
       requestConsole(new URL(path, this.#options.url), { ...request, token: this.#state?.token });
@@ -77,14 +77,14 @@ export class ConsoleSession {
       return await send();
     } catch (error) {
       if (!(error instanceof ConsoleError) || error.status !== 401) throw error;
-      // Whatever this session was thought to prove, the console no longer agrees.
+      // The console has rejected the token, so forget its addresses to force a new sign-in.
       if (before && before === this.#state && this.proves(signer)) this.#state = { ...before, addresses: [] };
       await this.signIn(signer);
       return send();
     }
   }
 
-  /** For good: work that is still under way cannot sign in again. */
+  /** Ends the session permanently, so that requests still in flight cannot sign in again. */
   async end(): Promise<void> {
     this.#ended = true;
     const token = this.#state?.token;
@@ -93,6 +93,5 @@ export class ConsoleSession {
   }
 }
 
-/** The route of something that belongs to an agent. */
 export const agentPath = (name: string, rest: string): string =>
   `/api/agents/${encodeURIComponent(name)}/${rest}`;

@@ -30,37 +30,35 @@ export const descriptorSchema = z.object({
   demoAgents: z.array(z.string()).default([]),
   /** A biome whose scripted owner admits whoever writes "join" to it. */
   demoBiome: z.string().optional(),
-  /** The console whose network this one has joined. */
+  /** The URL of the other console, if this console has joined that console's network. */
   joined: z.url().optional(),
   explorerUrl: webUrl.optional(),
   /** Where names are registered. */
   ensAppUrl: webUrl.optional(),
-  /** When a local network was last restored from a backup, which may have taken blocks off it. */
+  /** When a local network was last restored from a backup. A restore may have removed blocks. */
   restoredAt: z.int().optional(),
 });
 export type Descriptor = z.infer<typeof descriptorSchema>;
 
-/** What holds wherever the network is reached from. */
+/** The descriptor without the URLs, which depend on the console that serves it. */
 export type NetworkFacts = Omit<Descriptor, "rpcUrl" | "blobsUrl" | "faucetUrl">;
 
 export const isLocalNetwork = ({ contracts }: NetworkFacts): boolean => contracts.registrar !== undefined;
 
-/** How often to ask for a new block. A public network makes them slowly, and its provider counts each request. */
+/** Public networks are polled less often: their blocks are slower, and providers meter requests. */
 export const pollMsOf = (facts: NetworkFacts): number => (isLocalNetwork(facts) ? 1000 : 3000);
 
-/** The id of a network that was given none. */
 export const defaultNetworkId = (chainId: number, inbox: string): string =>
   `chain-${chainId}-${inbox.toLowerCase()}`;
 
-/** What is known of one chain's blocks is kept under this. */
+/** The key of cached chain data. It changes with a restore, which may have removed blocks. */
 export const cacheIdOf = ({ networkId, restoredAt }: NetworkFacts): string =>
   restoredAt ? `${restoredAt}-${networkId}` : networkId;
 
-/** The demo agents' tasks are on the console that runs them. */
+/** The demo agents whose tasks this console stores. A console that joined another's network has none. */
 export const hostedDemoAgents = ({ joined, demoAgents }: NetworkFacts): string[] =>
   joined ? [] : demoAgents;
 
-/** The descriptor of a network that the console at `origin` serves. */
 export function servedAt(facts: NetworkFacts, origin: string): Descriptor {
   const faucetUrl = isLocalNetwork(facts) ? `${origin}/api/faucet` : undefined;
   return { ...facts, rpcUrl: `${origin}/api/rpc`, blobsUrl: `${origin}/api/blobs`, faucetUrl };
@@ -80,5 +78,5 @@ export function chainOf({ chainId, name, contracts, rpcUrl }: NetworkFacts & { r
   });
 }
 
-/** The faucet tops an account up to twice this, once it is down to this. */
+/** The faucet refills an account whose balance is at most this, up to twice this. */
 export const FAUCET_THRESHOLD = 5n * 10n ** 18n;

@@ -10,13 +10,13 @@ import type { BlockRange } from "./ranges";
 
 const textEvents = [resolverEvents[1], linkedResolverEvents[1]] as const;
 
-/** The directory is a convenience, and is cut short before it uses up a provider's patience. */
+/** The directory is optional, so its scan stops here rather than use up a provider's quota. */
 const MOST_QUERIES = 500;
 const ASK_AGAIN_MS = 600_000;
 
 const isRefused = ({ directory }: Ledger): boolean => Date.now() - directory.refusedAt < ASK_AGAIN_MS;
 
-/** Logs from any contract, in chain order. `whole` is false if the provider refused the search, or allows too little of it. */
+/** Logs are in chain order. `whole` is false if the provider refused, or the scan hit `MAX_QUERIES`. */
 export async function searchAllContracts(
   ledger: Ledger,
   topics: LogFilter["topics"],
@@ -41,7 +41,7 @@ export async function searchAllContracts(
   return { logs: pages.flat().sort((a, b) => comparePositions(positionOf(a), positionOf(b))), whole };
 }
 
-/** A text record being set. ENSv2's event does not say for which name. */
+/** A change of a text record. `node` is missing for ENSv2, whose event does not identify the name. */
 export type TextEvent = { node: Hex | undefined; value: string };
 
 const textTopics = (key: string): LogFilter["topics"] => [
@@ -56,11 +56,11 @@ const textEventsIn = (logs: MinedLog[]): TextEvent[] =>
     value: args.value,
   }));
 
-/** Whether an event may be about `name`, which its value has led to. */
+/** Checks a name taken from an event's value against its node. An ENSv2 event matches any name. */
 export const mayBeAbout = ({ node }: Pick<TextEvent, "node">, name: string): boolean =>
   !node || namehash(name) === node;
 
-/** Each time that any name set the text record `key`. Any contract can emit such an event, so these are leads. */
+/** Every change of the text record `key`. Any contract can forge such events, so verify the results. */
 export async function readTextEvents(
   ledger: Ledger,
   key: string,
@@ -70,7 +70,7 @@ export async function readTextEvents(
   return { events: textEventsIn(logs), whole };
 }
 
-/** The same for the names on some resolvers. Every provider allows this. */
+/** Like `readTextEvents`, but filtered by resolver address, which every provider allows. */
 export const readTextEventsOf = async (
   ledger: Ledger,
   resolvers: Address[],
@@ -79,7 +79,7 @@ export const readTextEventsOf = async (
 ): Promise<TextEvent[]> =>
   textEventsIn(await readLogs(ledger, { address: resolvers, topics: textTopics(key) }, range));
 
-/** Names that have published an inbox. ENS events carry only hashes, but that record spells out its own name. */
+/** Lists names with an inbox record. ENS events have only name hashes, but that record contains the name. */
 export async function readAgentNames(ledger: Ledger): Promise<string[]> {
   const { directory, facts, retention } = ledger;
   const head = await readHead(ledger);

@@ -14,7 +14,7 @@ import { endpointTransport } from "./json-rpc";
 import { connectLedger, readHead } from "./network";
 import { endOfBlock, RecordHistory } from "./record-history";
 
-// As much of ENS's NameWrapper, and of ENSv2 as it is seen from outside, as the console uses.
+// Mocks of the parts of ENS's NameWrapper and of ENSv2 that the console uses.
 const code = compile({
   "Ens.sol": `
 pragma solidity ^0.8.28;
@@ -106,7 +106,7 @@ async function moveToV2(name) {
   return resolver;
 }
 
-test("a name that nobody has is to be got in the ENS app", async () => {
+test("an unregistered name sends the user to the ENS app", async () => {
   await expect(claimCall(ledger, "nobody.eth", owner.address)).rejects.toMatchObject({
     url: "https://ens.invalid/nobody.eth",
   });

@@ -11,7 +11,7 @@ import { unlessRefused } from "./errors";
 import type { Ledger } from "./network";
 import type { Call } from "./signer";
 
-/** A name that has to be made elsewhere. Once it has been, it can be adopted here. */
+/** The name must be registered in the ENS app first. After that it can be used here. */
 export class EnsAppError extends Error {
   override name = "EnsAppError";
   readonly url: string | undefined;
@@ -22,7 +22,7 @@ export class EnsAppError extends Error {
   }
 }
 
-/** The call that gives a free name to `owner`. It has been tried, and the error says why there is none. */
+/** Builds the call that registers `name` for `owner`, or throws with the reason. Subnames are simulated. */
 export async function claimCall(ledger: Ledger, name: string, owner: Address): Promise<Call> {
   const { label, parent } = splitName(assertNameFits(name));
   const { registrar, ensRegistry, nameWrapper } = ledger.facts.contracts;
@@ -33,15 +33,15 @@ export async function claimCall(ledger: Ledger, name: string, owner: Address): P
     return { to: registrar, data };
   }
   if (isLocalNetwork(ledger.facts) && !name.endsWith(".eth"))
-    throw new Error(`${name} cannot be taken here. Choose a name that ends in .eth.`);
+    throw new Error(`${name} cannot be registered here. Choose a name that ends in .eth.`);
   const thenComeBack = "in the ENS app, give it a resolver, and enter it here again.";
   if (!parent.includes("."))
     throw new EnsAppError(ledger, `${name} is not registered. Get it ${thenComeBack}`, name);
   if (above.kind === "v2")
     throw new EnsAppError(ledger, `${parent} is an ENSv2 name. Make ${name} ${thenComeBack}`, parent);
-  if (!above.owner) throw new Error(`${name} cannot be taken, because ${parent} does not exist.`);
+  if (!above.owner) throw new Error(`${name} cannot be created, because ${parent} does not exist.`);
   if (!sameAddress(above.owner, owner))
-    throw new Error(`${name} can be given out only by the owner of ${parent}.`);
+    throw new Error(`${name} can be created only by the owner of ${parent}.`);
   if (!above.resolver) throw new Error(`${parent} has no resolver. Set one, and try again.`);
 
   const [functionName, node] = ["setSubnodeRecord", namehash(parent)] as const;
@@ -49,7 +49,7 @@ export async function claimCall(ledger: Ledger, name: string, owner: Address): P
     above.kind === "wrapped" && nameWrapper
       ? {
           to: nameWrapper,
-          // No fuse is burnt, so the parent's owner keeps control of it, and it needs no expiry.
+          // No fuses are burnt, so the parent's owner keeps control of the subname, and it needs no expiry.
           data: encodeFunctionData({
             abi: wrapperAbi,
             functionName,
@@ -66,12 +66,12 @@ export async function claimCall(ledger: Ledger, name: string, owner: Address): P
         };
   const [tried] = await Promise.all([
     unlessRefused(call(ledger.client, { ...claim, account: owner })),
-    // The new name gets its parent's resolver, and would be of no use with one that refuses its owner.
+    // The subname gets its parent's resolver, so that resolver must accept writes from the owner.
     assertMayWrite(ledger, owner, parent, RECORD.publicKey),
   ]);
   if (!tried)
     throw new NotAllowedError(
-      `${parent} allows no new subname. It may have expired, or its fuses may forbid one.`,
+      `${parent} does not allow new subnames. It may have expired, or its fuses may forbid them.`,
     );
   return claim;
 }

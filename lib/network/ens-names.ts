@@ -7,10 +7,10 @@ import { isLocalNetwork } from "./descriptor";
 import { unlessRefused } from "./errors";
 import type { Ledger } from "./network";
 
-/** Where a name is kept, who owns it, and its own resolver, never one that it inherits. */
+/** How a name is registered, its owner, and its own resolver (never an inherited one). */
 export type Title =
   | { kind: "plain" | "wrapped"; owner: Address | undefined; resolver: Address | undefined }
-  /** ENSv2's registries are still changing, so they are not read. All that is known of such a name is its resolver. */
+  /** ENSv2's registries are still changing, so they are not read. Only the name's resolver is known. */
   | { kind: "v2"; owner?: undefined; resolver: Address; v1Resolver: Address | undefined };
 
 const unlessZero = (address: Address): Address | undefined => (address === zeroAddress ? undefined : address);
@@ -38,7 +38,7 @@ export async function readTitle(ledger: Ledger, name: string): Promise<Title> {
   return { kind: "wrapped", owner: unlessZero(holder), resolver };
 }
 
-/** The resolver that readers are sent to, if it is the name's own. */
+/** The resolver that the Universal Resolver finds for the name, unless it is inherited from a parent. */
 async function readResolverInUse({ client, facts }: Ledger, name: string): Promise<Address | undefined> {
   const found = await unlessRefused(
     readContract(client, {
@@ -56,7 +56,7 @@ async function isMirror({ client }: Ledger, address: Address, name: string): Pro
   return (await unlessRefused(readContract(client, { ...asking, args: [dnsEncoded(name)] }))) !== undefined;
 }
 
-/** What changes when a name changes hands. In ENSv2, where each account has its own resolver, that stands in. */
+/** For an ENSv2 name this returns its resolver, which identifies the owner: each account has its own. */
 export async function readOwner(ledger: Ledger, name: string): Promise<Address | undefined> {
   const title = await readTitle(ledger, name);
   return title.kind === "v2" ? title.resolver : title.owner;
@@ -65,7 +65,7 @@ export async function readOwner(ledger: Ledger, name: string): Promise<Address |
 export const sameAddress = (a: Address | undefined, b: Address | undefined): boolean =>
   a !== undefined && b !== undefined && isAddressEqual(a, b);
 
-/** An address's primary name. One that is not in normal form could pose as another, so it counts as none. */
+/** An address's primary name. One that is not normalised could impersonate another, so it is ignored. */
 export async function readPrimaryName({ client }: Ledger, address: Address): Promise<string | undefined> {
   const name = await getEnsName(client, { address });
   return name && tryNormalizeName(name) === name ? name : undefined;

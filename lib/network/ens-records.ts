@@ -8,7 +8,7 @@ import type { Ledger } from "./network";
 /** Stands for the address record (coin 60) wherever a text record's key is expected. */
 export const ADDR = "addr";
 
-/** A record's value, now or at the end of `block`. It rejects when the lookup fails. */
+/** Reads a record now, or at the end of `block`. Resolves to `undefined` if unset, and rejects on failure. */
 export async function readRecord(
   { client }: Ledger,
   name: string,
@@ -23,7 +23,7 @@ export async function readRecord(
   try {
     return await read(client);
   } catch (error) {
-    // Another name's resolver may have spoiled the batch that this read was in.
+    // Another name's resolver may have made the whole multicall fail, so retry without batching.
     if (!isRefusedByNode(error)) throw error;
     return read({ ...client, batch: undefined });
   }
@@ -40,7 +40,7 @@ export async function readAgentRecords(ledger: Ledger, name: string): Promise<Ag
   );
 }
 
-/** The key to seal to, read just now. The error says whether the name or only its key is missing. */
+/** Reads a recipient's current public key. The error says whether the name or only its key is missing. */
 export async function readRecipientKey(ledger: Ledger, name: string): Promise<string> {
   const [{ address, publicKey }, owner] = await Promise.all([
     readAgentRecords(ledger, name),
@@ -63,7 +63,7 @@ export async function isBiome(ledger: Ledger, name: string): Promise<boolean> {
   return root !== undefined && publicKey === undefined;
 }
 
-/** Messages to a name that had an agent's key as well would be direct messages, and no longer posts. */
+/** A biome must not get an agent's key, because messages to it would then be read as direct messages. */
 export async function assertNotBiome(ledger: Ledger, name: string): Promise<void> {
   if (await isBiome(ledger, name)) throw new Error(`${name} is already a biome. Choose another name.`);
 }

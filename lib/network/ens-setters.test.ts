@@ -13,7 +13,7 @@ import { readAgentRecords } from "./ens-records";
 
 const network = await testNetwork();
 
-// It has only the setters that take a DNS-encoded name, and it emits no events.
+// A resolver that has only the setters that take a DNS-encoded name, and emits no events.
 const NAMED_RESOLVER = `
 pragma solidity ^0.8.28;
 contract Named {
@@ -41,7 +41,7 @@ test("the interface id is that of the setter", () => {
   expect(toFunctionSelector(namedResolverAbi[1])).toBe(NAMED_SETTERS_INTERFACE);
 });
 
-test("N3: a write that was planned before the resolver changed goes to the new one, in its form", async () => {
+test("N3: a write that was planned before the resolver changed goes to the new one, with its ABI", async () => {
   const key = generatePrivateKey();
   const alice = await newAgent(network, "alice", { owner: await fundedSigner(network, key) });
   const { name, identity, owner } = alice;

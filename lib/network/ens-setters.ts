@@ -23,8 +23,8 @@ export class NotAllowedError extends Error {
 const ETHER_COIN = 60n;
 
 /**
- * The calls that make `updates`: one `multicall` for each resolver that the names have at this moment.
- * Each name's part is tried first, so that a refusal comes before any prompt.
+ * Builds one `multicall` for each of the names' current resolvers. Each update is simulated first, so that a
+ * rejected write fails before any wallet prompt.
  */
 export async function recordCalls(ledger: Ledger, writer: Address, updates: RecordUpdate[]): Promise<Call[]> {
   const parts = await Promise.all(updates.map((update) => prepare(ledger, writer, update)));
@@ -36,7 +36,7 @@ export async function recordCalls(ledger: Ledger, writer: Address, updates: Reco
   );
 }
 
-/** Rejects with a `NotAllowedError` if `writer` cannot set the name's records. It writes nothing. */
+/** Simulates a write, and rejects with an `EnsPermissionError` if `writer` may not make it. */
 export async function assertMayWrite(
   ledger: Ledger,
   writer: Address,
@@ -46,7 +46,7 @@ export async function assertMayWrite(
   await prepare(ledger, writer, { name, values: { [key]: "" } });
 }
 
-/** Whether the name is this account's. An ENSv2 name counts as that of whoever its resolver lets write. */
+/** An ENSv2 name counts as owned by any account that its resolver allows to write. */
 export async function isOwner(ledger: Ledger, account: Address, name: string): Promise<boolean> {
   const { kind, owner } = await readTitle(ledger, name);
   if (kind !== "v2") return sameAddress(owner, account);
@@ -62,8 +62,8 @@ async function prepare(
 ): Promise<{ resolver: Address; setters: Hex[] }> {
   const title = await readTitle(ledger, name);
   const exists = title.kind === "v2" || title.owner !== undefined;
-  // A name that an earlier call of the same batch creates gets its parent's resolver, and cannot be tried yet.
-  // Under `eth`, which has none, the local registrar gives it the network's.
+  // A name that an earlier call in the same batch will create cannot be simulated yet. It will get its
+  // parent's resolver or, under `eth` (which has none), the local network's default resolver.
   const resolver = exists
     ? title.resolver
     : ((await readTitle(ledger, splitName(name).parent)).resolver ??

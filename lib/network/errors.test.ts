@@ -21,23 +21,23 @@ test.each([
   { error: { code: -32000, message: "execution reverted" } },
   { error: { code: -32000, message: "invalid opcode: INVALID" } },
   { error: { code: -32015, message: "VM execution error" } },
-])("a contract said no: %j", async (answer) => {
+])("a revert is caught: %j", async (answer) => {
   expect(await askNodeThatSays(answer)).toBeUndefined();
 });
 
 test.each([
   { code: -32000, message: "header not found" },
   { code: -32603, message: "The provider answered with status 403." },
-])("a provider's trouble is not a contract's no: %j", async (error) => {
+])("a provider error is not treated as a revert: %j", async (error) => {
   await expect(askNodeThatSays({ error })).rejects.toThrow(error.message);
 });
 
-test("a console's refusal keeps the pause that it asks for", async () => {
+test("a console's error keeps its Retry-After header", async () => {
   const { url } = await loopbackServer(() => ({ status: 429, headers: { "retry-after": "40" }, json: {} }));
   expect(await requestConsole(url).catch(pauseAskedBy)).toBe(40_000);
 });
 
-test("an outage that the console names is told in its words", () => {
+test("an outage is reported with the console's own message", () => {
   const unavailable = (details) => new HttpRequestError({ url: "", status: 503, details });
   expect(explain(unavailable('"The chain does not answer."'))).toBe("The chain does not answer.");
   expect(explain(unavailable("Service Unavailable"))).toContain("cannot be reached");

@@ -15,14 +15,14 @@ function* causes(error: unknown): Generator<object> {
 export const hasCause = (error: unknown, matches: (cause: object) => boolean): boolean =>
   [...causes(error)].some(matches);
 
-/** The person said no in their wallet (EIP-1193). That is a choice, not a fault. */
+/** The user rejected the request in their wallet (EIP-1193 code 4001). This is not a failure. */
 export const isDeclined = (error: unknown): boolean =>
   hasCause(error, (cause) => Reflect.get(cause, "code") === 4001);
 
 export const isOutOfGas = (error: unknown): boolean =>
   hasCause(error, (cause) => cause instanceof InsufficientFundsError);
 
-/** What a node or a gateway said, if anything did. */
+/** The HTTP or JSON-RPC error among the causes, if there is one. */
 function answerIn(error: unknown): HttpRequestError | RpcRequestError | undefined {
   return [...causes(error)].find(
     (cause) => cause instanceof HttpRequestError || cause instanceof RpcRequestError,
@@ -38,14 +38,13 @@ export function isUnreachable(error: unknown): boolean {
 
 const RATE_LIMITED = /rate.?limit|too many requests|request limit|per second/i;
 
-/** Some providers say so in the status, and some in the error of one call in a batch. */
+/** Some providers use HTTP status 429, and others a JSON-RPC error on one call of a batch. */
 export function isRateLimited(error: unknown): boolean {
   const answer = answerIn(error);
   if (!answer) return false;
   return answer.status === 429 || Reflect.get(answer, "code") === 429 || RATE_LIMITED.test(answer.details);
 }
 
-/** The pause that a node's or a console's `Retry-After` header asks for, in milliseconds. */
 export function pauseAskedBy(error: unknown): number | undefined {
   const header = [...causes(error)]
     .map((cause): unknown => Reflect.get(cause, "headers"))
@@ -54,7 +53,7 @@ export function pauseAskedBy(error: unknown): number | undefined {
   return header ? Number(header) * 1000 || Date.parse(header) - Date.now() || undefined : undefined;
 }
 
-/** The node itself answered, and said no. Asking the same thing again will not help. */
+/** The node returned a JSON-RPC error other than a rate limit, so a retry will not help. */
 export const isRefusedByNode = (error: unknown): boolean =>
   answerIn(error) instanceof RpcRequestError && !isRateLimited(error);
 
@@ -62,14 +61,14 @@ export const isRefusedByNode = (error: unknown): boolean =>
 export const isRefusedByProvider = (error: unknown): boolean =>
   isRefusedByNode(error) || [400, 401, 402, 403, 404, 410].includes(answerIn(error)?.status ?? 0);
 
-/** Providers refuse a large query with an error of their own, with a bare status, or by never finishing it. */
+/** A guess: providers reject a large query with a custom error, a bare HTTP status or a time-out. */
 export const mayBeTooLarge = (error: unknown): boolean =>
   isRefusedByNode(error) ||
   timedOut(error) ||
   [400, 413, 504].includes(answerIn(error)?.status ?? 0) ||
   hasCause(error, (cause) => cause instanceof ResponseBodyTooLargeError);
 
-/** Something that may well work if it is simply tried again later. */
+/** A failure that may go away on a retry. */
 export class PassingError extends Error {
   override name = "PassingError";
   readonly passing = true;
@@ -80,10 +79,10 @@ export const mayPass = (error: unknown): boolean =>
   isRateLimited(error) ||
   hasCause(error, (cause) => Reflect.get(cause, "passing") === true);
 
-/** How geth, anvil and Nethermind say that the code ran and failed. Old contracts fail by an invalid opcode or jump. */
+/** How geth, anvil and Nethermind report a revert. Old contracts revert by an invalid opcode or jump. */
 const FAILED_IN_EVM = /revert|invalid (opcode|jump)|EVM error|VM execution error/i;
 
-/** Gives `undefined` if a contract said no. It still rejects if the question did not get to the contract. */
+/** Resolves to `undefined` if the contract reverted. Network and provider errors still reject. */
 export const unlessRefused = <T>(asking: Promise<T>): Promise<T | undefined> =>
   asking.catch((error: unknown) => {
     const answer = answerIn(error);
@@ -92,7 +91,7 @@ export const unlessRefused = <T>(asking: Promise<T>): Promise<T | undefined> =>
     return undefined;
   });
 
-/** What a console says is down, in its 503 or in an error of its own that viem has wrapped. */
+/** The outage message from a console's 503 response, or from a `TransientError` that viem has wrapped. */
 function outageIn(error: unknown): string | undefined {
   const own = [...causes(error)].find((cause) => cause instanceof PassingError);
   if (own) return own.message;
@@ -101,7 +100,7 @@ function outageIn(error: unknown): string | undefined {
   return answer?.status === 503 ? /^"([^"\\]+)"$/.exec(answer.details)?.[1] : undefined;
 }
 
-/** One line for a person. viem's own messages run to a page, and quote whole requests. */
+/** Formats an error as one line for a user. viem's own messages are long, and quote whole requests. */
 export function explain(error: unknown): string {
   if (!(error instanceof Error)) return String(error);
   if (!(error instanceof BaseError)) return oneLine(error.message);

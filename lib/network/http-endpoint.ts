@@ -13,7 +13,7 @@ const answerSchema = z.object({
   error: z.object({ code: z.number(), message: z.string(), data: z.unknown().optional() }).nullish(),
 });
 
-/** Another's node. Its URL often holds an API key, so no answer and no error has any part of it. */
+/** Connects to a remote node. Its URL often contains an API key, so the URL is redacted from all errors. */
 export function remoteEndpoint(url: string, token?: string): RpcEndpoint {
   const { origin, pathname, search, username, password } = new URL(url);
   const scrub = (text: string) => withoutSecrets(text, [url, ...secretsIn(url)]);
@@ -35,7 +35,7 @@ export function remoteEndpoint(url: string, token?: string): RpcEndpoint {
     if (status === 429) return calls.map(() => ({ error: { code: 429, message: "Too many requests." } }));
     const answered = answers.some(({ error, result }) => error || result !== undefined);
     if (!answered && (!status || status >= 500 || status < 400)) throw new HttpRequestError({ url: "" });
-    // A provider that takes no batch, or none so large, refuses it as a whole.
+    // The provider rejected the whole batch (unsupported, or too large), so send each call separately.
     if (calls.length > 1 && !Array.isArray(json))
       return (await Promise.all(calls.map((call) => post([call])))).flat();
     return calls.map((_, id) => {

@@ -17,7 +17,7 @@ import type { Ledger } from "./network";
 import type { BlockRange } from "./ranges";
 import type { Call } from "./signer";
 
-/** One append to an inbox. Anyone can append anything, so it proves nothing about the blob. */
+/** One `Message` event of the inbox contract. Anyone can append any root, so it is untrusted. */
 export type Pointer = Position & {
   blockHash: Hash;
   node: Hex;
@@ -38,7 +38,7 @@ export function appendCall({ facts }: Ledger, to: string, root: Root, replyTo?: 
   return { to: facts.contracts.inbox, data };
 }
 
-/** Read by hand, since the general decoder costs more than decrypting the message does. */
+/** Decodes the logs manually, because viem's ABI decoder costs more than decrypting the message. */
 export function pointersIn({ facts }: Ledger, logs: MinedLog[]): Pointer[] {
   const inbox = facts.contracts.inbox.toLowerCase();
   const found = logs.flatMap((log) => {
@@ -70,7 +70,7 @@ export function pointerFilters(
   ];
 }
 
-/** What one account has appended to one inbox, in chain order. */
+/** The pointers that one account has appended to one inbox, in chain order. */
 export async function readAppended(
   ledger: Ledger,
   { to, appender }: { to: string; appender: Address },
@@ -80,7 +80,7 @@ export async function readAppended(
   return pointersIn(ledger, await readLogs(ledger, { address: ledger.facts.contracts.inbox, topics }, range));
 }
 
-/** What anyone has appended to any inbox, in chain order. */
+/** The pointers of every inbox, in chain order. */
 export const readAllPointers = async (ledger: Ledger, range: BlockRange): Promise<Pointer[]> =>
   pointersIn(
     ledger,
@@ -89,6 +89,6 @@ export const readAllPointers = async (ledger: Ledger, range: BlockRange): Promis
 
 const asTopic = (address: Address): Hex => pad(address.toLowerCase() as Hex);
 
-/** After a reorganisation another append may have the same place, and so the block's hash is part of it. */
+/** Includes the block hash, because after a reorg a different pointer may have the same position. */
 export const pointerId = ({ block, index, blockHash }: Pointer): string =>
   `${block}.${index}.${blockHash.slice(2, 18)}`;

@@ -3,7 +3,7 @@ import { custom, RpcRequestError, type Transport } from "viem";
 export type RpcCall = { method: string; params?: unknown };
 export type RpcAnswer = { result: unknown } | { error: { code: number; message: string; data?: unknown } };
 
-/** A node, as the console sees it: one answer for each call, in order. It rejects if the node is down. */
+/** Sends a batch of JSON-RPC calls and returns the responses in order. It rejects if the node is down. */
 export type RpcEndpoint = (calls: RpcCall[]) => Promise<RpcAnswer[]>;
 
 export async function callEndpoint(endpoint: RpcEndpoint, call: RpcCall): Promise<unknown> {

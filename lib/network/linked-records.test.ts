@@ -23,7 +23,7 @@ import { ADDR, readRecord } from "./ens-records";
 import { readHead } from "./network";
 import { endOfBlock, RecordHistory } from "./record-history";
 
-// A resolver with the events and the linking rules of ENSv2's, and a Universal Resolver that names can be moved to.
+// A mock ENSv2 resolver (events and linking rules), and a Universal Resolver that names can be moved to.
 const code = compile({
   "Linked.sol": `
 pragma solidity ^0.8.28;
@@ -100,7 +100,7 @@ const { registrar: _, ...contracts } = local.facts.contracts;
 const ensUniversalResolver = await deploy(local.client, key, code.Universal, contracts.ensUniversalResolver);
 const chain = { ...local, facts: { ...local.facts, contracts: { ...contracts, ensUniversalResolver } } };
 
-/** A new client, at a provider that keeps no old state unless it is an archive. */
+/** A new client whose provider refuses historical calls, unless `archive` is set. */
 const connect = ({ archive = false } = {}) =>
   through(chain, ({ method, params }) => {
     if (method === "eth_call" && params[1] !== "latest" && !archive)
@@ -158,7 +158,7 @@ test("a new device finds its agent and earlier keys, and messages from before a 
   expect(held.find(({ name }) => name === "dot.eth").identity).toEqual(next.identity);
 });
 
-test("a biome keeps its past when it moves from the old registry, and then to another resolver", async () => {
+test("a biome keeps its history when it moves from the old registry, and then to another resolver", async () => {
   const fay = { ...(await newAgent(local, "fay", { owner })), network };
   const biome = await newBiome(fay);
   const running = newReader(fay);

@@ -26,7 +26,7 @@ const KEY_OF_COIN = new Map([
 ]);
 const MAX_FORMER_RESOLVERS = 8;
 
-/** The links of `nodes`, and of the root, whose record serves every name that has none. */
+/** Reads the `Linked` events of `nodes`, and of the root node, whose record is the default for all names. */
 export async function readLinks(
   ledger: Ledger,
   { resolvers, nodes }: { resolvers: Address[]; nodes: Hex[] },
@@ -43,7 +43,7 @@ export async function readLinks(
   }));
 }
 
-/** The changes of the records that `links` point to. A record may have held its values since before a link. */
+/** Reads the changes of the records that `links` point to. A record's values may predate the link. */
 export async function readLinkedChanges(
   ledger: Ledger,
   links: NameEvent[],
@@ -72,8 +72,8 @@ export async function readLinkedChanges(
 }
 
 /**
- * Resolvers that ENSv2 names may have had. Any contract can emit a link, so their events only say when a
- * record may have changed. What it held then has to come from a call at that block.
+ * Finds resolvers that ENSv2 names may have used before. Any contract can forge a `Linked` event, so their
+ * events only show when a record may have changed. Its value must come from a call at that block.
  */
 export async function findFormerResolvers(
   ledger: Ledger,

@@ -4,7 +4,7 @@ import type { BlockRange } from "./ranges";
 
 /** Every provider keeps this many of the newest blocks, so following the head needs no check. */
 const RECENT_BLOCKS = 16;
-/** How long a search that found no old log stands. */
+/** How long to cache the result of a search that found no probe log. */
 const SEARCH_AGAIN_MS = 30_000;
 
 /** The provider does not serve old logs, so what was read from it may be incomplete. */
@@ -22,17 +22,17 @@ export class MissingLogsError extends Error {
 export const isRecent = ({ facts }: Ledger, { from, to }: BlockRange): boolean =>
   from > facts.fromBlock && to - from < RECENT_BLOCKS;
 
-/** Whether one provider still serves old logs. Many that do not answer `[]`, as if there had been none. */
+/** Tracks whether a provider still serves old logs. Many that prune them return `[]`, not an error. */
 export class LogRetention {
   /** Set while the provider is known to lack old logs. */
   missing: MissingLogsError | undefined;
-  /** Rises each time that old logs come back. What was read before that must be read again. */
+  /** Counts the times that old logs became available again. Anything read before that must be read again. */
   recoveries = 0;
   #oldLog: OldLog | undefined;
   #searchAgainAt = 0;
   #checking: Promise<MissingLogsError | undefined> | undefined;
 
-  /** Once an old log has been found, this is one request. */
+  /** Costs one request once a probe log has been found. Concurrent calls share one check. */
   check(ledger: Ledger, head: number): Promise<MissingLogsError | undefined> {
     this.#checking ??= this.#check(ledger, head).finally(() => {
       this.#checking = undefined;

@@ -40,7 +40,7 @@ test("whatever the limit, and whatever the provider claims it is, each block is 
   );
 });
 
-test("a provider that refuses everything gives its error, and is not held to a limit afterwards", async () => {
+test("if a provider refuses every window, its error is thrown and no limit is learnt", async () => {
   const span = new LogSpan();
   let asked = 0;
   const refuse = async () => ++asked && { message: "down", error: new Error("down") };

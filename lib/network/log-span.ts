@@ -1,15 +1,15 @@
 import { type BlockRange, merged, sizeOf } from "./ranges";
 
 const QUERIES_AT_ONCE = 32;
-/** Most providers allow this, so the newest blocks need not wait until the limit has been learnt. */
+/** Most providers allow this range, so the newest blocks arrive before the real limit has been learnt. */
 const FIRST_WINDOW = 1000;
-/** A limit on results, or a passing fault, makes the span smaller than it need be. So a wider one is tried. */
+/** A result limit or a transient error can shrink the window too far, so a wider one is retried. */
 const ANSWERS_BEFORE_WIDER = 64;
 
-/** The provider would not answer for so many blocks, or for some reason that it did not make plain. */
+/** The provider rejected a window, because it was too wide or for an unclear reason. */
 export type SpanRefusal = { message: string; error: unknown };
 
-/** How many blocks one provider will search at once, learnt from its answers. */
+/** Learns the widest block range that a provider accepts in `eth_getLogs`. */
 export class LogSpan {
   #span = Number.POSITIVE_INFINITY;
   #widestAnswered = 0;
@@ -20,9 +20,9 @@ export class LogSpan {
   }
 
   /**
-   * Calls `read` on windows that together cover `ranges`, newest first and several at a time. A window that
-   * is refused comes back in smaller parts. One that the provider has "dropped" ends the search of older blocks,
-   * which it has dropped too. Once `enough` says so, no further window is begun.
+   * Calls `read` on windows that together cover `ranges`, newest first and concurrently. A refused window is
+   * split and retried. If `read` returns "dropped", the provider has pruned that window, so all older ones
+   * are skipped. No new window starts once `shouldStop` returns true.
    */
   async cover(
     ranges: BlockRange[],
@@ -43,7 +43,7 @@ export class LogSpan {
         return;
       }
       if (sizeOf(window) === 1) {
-        // Its trouble is not the range, so what seemed a limit may be none.
+        // Even one block fails, so the range was not the cause. Forget the learnt limit.
         this.#span = this.#widestAnswered || Number.POSITIVE_INFINITY;
         return void failures.push(refusal.error);
       }
@@ -81,9 +81,9 @@ export class LogSpan {
     this.#span = Math.max(this.#span, size);
   }
 
-  /** Gives the size to try in place of one that was refused. */
+  /** Shrinks the window, and returns the size to retry with. */
   #refused(size: number, message: string): number {
-    // Providers word their limits in many ways, and some state wrong ones. A number is only a guess.
+    // Providers word their limits in many ways, and some state wrong ones, so a number is only a hint.
     const stated = (message.match(/\b\d[\d,]*\b/g) ?? []).map((digits) => Number(digits.replaceAll(",", "")));
     const guesses = stated.filter(
       (blocks) => blocks >= 10 && blocks < size && blocks >= this.#widestAnswered,

@@ -5,7 +5,7 @@ import type { Ledger } from "./network";
 import { refusalOf } from "./old-log";
 import { type BlockRange, merged } from "./ranges";
 
-/** A place on the chain. Events are ordered by it, never by what a sender says the time was. */
+/** A block number and log index. Events are ordered by these, never by a sender's timestamp. */
 export type Position = { block: number; index: number };
 
 export const comparePositions = (a: Position, b: Position): number => a.block - b.block || a.index - b.index;
@@ -20,22 +20,18 @@ export const positionOf = (log: MinedLog): Position => ({
 export type LogFilter = { address?: Address | Address[]; topics: (Hex | Hex[] | null)[] };
 
 type Scan = {
-  /**
-   * Takes all that the filters match in one window. Windows come roughly newest first. `complete` is false if
-   * the provider has dropped old logs, and so may have left some out.
-   */
+  /** Receives each window's logs, roughly newest first. `complete` is false if old logs were pruned. */
   onWindow(logs: MinedLog[], window: BlockRange, complete: boolean): void;
-  /** Asked in the same request as a window's logs, after them. If it says no, they are left out. */
+  /** A reorg check, sent after the log queries in the same batch. If false, the window is discarded. */
   holds?(window: BlockRange): boolean | Promise<boolean>;
-  /** Ends the scan early. */
   enough?(): boolean;
   /** The newest block, if `ranges` may end before it. */
   head?: number;
 };
 
 /**
- * Reads the logs in `ranges`, in windows as wide as the provider allows. Unless they are only the newest blocks,
- * it also checks that the provider serves old logs. If not, it reads what there is, and `retention.missing` is set.
+ * Reads the logs in `ranges`, in windows as wide as the provider allows. Unless the ranges are recent, it
+ * also checks for pruned logs. If any are pruned, it reads the rest and sets `retention.missing`.
  */
 export async function scanLogs(
   ledger: Ledger,
@@ -44,7 +40,7 @@ export async function scanLogs(
   { onWindow, holds, enough, head }: Scan,
 ): Promise<void> {
   const { client, logSpan, retention } = ledger;
-  // To a node, an empty list means "anything".
+  // Skip filters with an empty list, which a node would treat as a wildcard.
   const asked = filters.filter(
     ({ address, topics }) => ![address, ...topics].some((part) => Array.isArray(part) && part.length === 0),
   );
@@ -53,7 +49,7 @@ export async function scanLogs(
   if (asked.length === 0 || !oldest || !newest) return;
   const reach = { from: oldest.from, to: head ?? newest.to };
   const checking = isRecent(ledger, reach) ? undefined : retention.check(ledger, reach.to);
-  // Each window awaits it, and so reports its failure.
+  // Avoids an unhandled rejection. Each window awaits the check, and reports its failure.
   checking?.catch(() => {});
   const query = (filter: LogFilter, { from, to }: BlockRange) =>
     client.request({
@@ -87,7 +83,7 @@ export async function scanLogs(
   );
 }
 
-/** Every matching log in the range that the provider has, in chain order. See `scanLogs` for those that it lacks. */
+/** Reads all matching logs, in chain order. See `scanLogs` for providers that have pruned old logs. */
 export async function readLogs(ledger: Ledger, filter: LogFilter, range: BlockRange): Promise<MinedLog[]> {
   const pages: MinedLog[][] = [];
   await scanLogs(ledger, [filter], [range], { onWindow: (logs) => void pages.push(logs) });

@@ -19,7 +19,7 @@ export type BlobStore = {
   download(root: Root): Promise<Uint8Array>;
 };
 
-/** The directory's queries name no contract, so a provider has other limits for them, or refuses them. */
+/** Directory queries have no address filter, so providers limit them differently, or refuse them. */
 type DirectoryState = {
   span: LogSpan;
   refusedAt: number;
@@ -28,7 +28,7 @@ type DirectoryState = {
   agentsRead?: { through: number; recoveries: number };
 };
 
-/** A chain with ENS and an inbox. */
+/** A connection to a chain with ENS and the inbox contract, and what is known of its provider's limits. */
 export type Ledger = {
   facts: NetworkFacts;
   client: Client<Transport, Chain>;
@@ -37,7 +37,6 @@ export type Ledger = {
   directory: DirectoryState;
 };
 
-/** A ledger, and where its blobs are kept. */
 export type Network = Ledger & {
   blobs: BlobStore;
   /** Only the local network has one. */
@@ -48,7 +47,7 @@ export function connectLedger(facts: NetworkFacts, transport: Transport): Ledger
   const client = createClient({
     chain: chainOf(facts),
     transport: paced(transport),
-    // Reads made in one tick travel as one call.
+    // Contract reads made in the same tick are batched into one multicall.
     batch: { multicall: { batchSize: 32_768 } },
     // A sender picks their own resolver, which could otherwise make every reader fetch any URL.
     ccipRead: false,
@@ -59,11 +58,11 @@ export function connectLedger(facts: NetworkFacts, transport: Transport): Ledger
   return { facts, client, logSpan: new LogSpan(), retention: new LogRetention(), directory };
 }
 
-/** viem's own action joins a request that is under way, whose answer may be from before a block that matters. */
+/** Avoids viem's `getBlockNumber`, which reuses an in-flight request and so may return a stale head. */
 export const readHead = async ({ client }: Ledger): Promise<number> =>
   Number(await client.request({ method: "eth_blockNumber" }));
 
-/** A block this far below the head is taken never to change. Ethereum finalises within 96. */
+/** A block this far below the head is assumed safe from reorgs. Ethereum finalises within 96 blocks. */
 export const FINAL_DEPTH = 128;
 
 export type Block = { number: number; hash: Hash; parent: Hash };

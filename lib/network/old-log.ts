@@ -17,17 +17,17 @@ import { LogSpan } from "./log-span";
 import type { Ledger } from "./network";
 import type { BlockRange } from "./ranges";
 
-/** A contract that has a log in a block. */
+/** An old log, identified by contract and block, that is requested to test a provider's log retention. */
 export type OldLog = { address: Address; block: number };
 
 export type OldLogSearch =
   | { state: "served"; log: OldLog }
   /** `evidence` is a clause that says which log the provider lacks. */
   | { state: "missing"; evidence: string }
-  /** The chain shows no sign of any old log, so there is nothing to ask for. */
+  /** No old log is known to exist, so retention cannot be tested. */
   | { state: "unknown" };
 
-/** The registry's `NewOwner` for `eth`. Every name, and so every message, is younger than it. */
+/** The registry's `NewOwner` event for `eth`. It predates every name, and so every message. */
 const ETH_CREATED = [toEventSelector("NewOwner(bytes32,bytes32,address)"), zeroHash, labelhash("eth")];
 
 const FIRST_WINDOW = 64;
@@ -36,9 +36,9 @@ const FIRST_HEADERS = 8;
 const MAX_ADDRESSES = 8;
 
 /**
- * Asks the provider for a log that is known to exist, and is no younger than anything that a reader needs.
- * Nodes drop logs oldest first, so one that serves it serves the rest. The chain itself shows that such a log
- * exists: by a block header's bloom filter, or by the ENS registry's state.
+ * Requests a log that is known to exist and is at least as old as any that a reader needs. Nodes prune logs
+ * oldest first, so a node that serves this one serves the rest. A block header's bloom filter, or the ENS
+ * registry's state, proves that the log exists.
  */
 export async function findOldLog(ledger: Ledger, head: number): Promise<OldLogSearch> {
   const { fromBlock } = ledger.facts;
@@ -46,8 +46,8 @@ export async function findOldLog(ledger: Ledger, head: number): Promise<OldLogSe
     from: fromBlock + first,
     to: Math.min(head, fromBlock + first + count - 1),
   });
-  // The cheapest come first. A chain that is read from block 0 has the registry near its start, and on a
-  // busy chain every block has logs.
+  // Cheapest probes first. A chain that is read from block 0 has the registry near its start, and on a busy
+  // chain every block has logs.
   const quick =
     (fromBlock === 0
       ? await askForEthCreated(ledger, blocks(0, FIRST_WINDOW)).catch(ifRefused)
@@ -71,7 +71,7 @@ export const refusalOf = (ledger: Ledger, block: number): Promise<unknown> =>
     (error: unknown) => ifRefused(error) ?? error,
   );
 
-/** An error is about the block's age only if it repeats, and the same query works for the newest block. */
+/** A refusal means pruning only if it repeats, and the same query works for the newest block. */
 async function findRefusal(ledger: Ledger, block: number, head: number): Promise<OldLogSearch | undefined> {
   if (!(await refusalOf(ledger, block))) return undefined;
   const [old, recent] = await Promise.all([refusalOf(ledger, block), refusalOf(ledger, head)]);
@@ -81,7 +81,7 @@ async function findRefusal(ledger: Ledger, block: number, head: number): Promise
   return { state: "missing", evidence: `it refuses block ${block} with "${words}"` };
 }
 
-/** Asks for the logs of the first block in `range` whose header says that it has some. */
+/** Requests the logs of the first block in the range whose bloom filter is not empty. */
 async function askByHeaders(ledger: Ledger, { from, to }: BlockRange): Promise<OldLogSearch | undefined> {
   const { client, facts } = ledger;
   const blocks = await Promise.all(
@@ -95,8 +95,8 @@ async function askByHeaders(ledger: Ledger, { from, to }: BlockRange): Promise<O
   const { logsBloom, transactions = [] } = blocks[index] ?? {};
   if (!logsBloom) return undefined;
   const block = from + index;
-  // The queries name contracts, as a reader's do. Some providers refuse any that do not, and Erigon can
-  // answer those after it has dropped the index that the others need.
+  // Filter by address, as real queries do. Some providers refuse unfiltered queries, and Erigon still answers
+  // them after it has pruned the index that filtered queries need.
   const called = transactions.flatMap((each) => (typeof each === "string" ? [] : (each.to ?? [])));
   const likely = [...new Set([facts.contracts.ensRegistry, ...called])]
     .filter((address) => bloomHas(logsBloom, address))
@@ -105,12 +105,12 @@ async function askByHeaders(ledger: Ledger, { from, to }: BlockRange): Promise<O
   const [first] = (likely.length > 0 && (await ask(likely))) || [];
   if (first) return { state: "served", log: { address: first.address, block } };
 
-  // A bloom filter has false positives, so none of those contracts need have a log.
+  // Bloom filters have false positives, so those contracts may have no log. Retry without the filter.
   const all = await ask();
   const log = all?.[0] && { address: all[0].address, block };
   if (log && (await isServed(ledger, log))) return { state: "served", log };
   if (!all && likely.length === 0) return undefined;
-  const evidence = `it gives no logs for block ${block}, whose header shows that it has some`;
+  const evidence = `it returns no logs for block ${block}, whose header shows that it has some`;
   return (
     (await findRefusal(ledger, block, Number(await client.request({ method: "eth_blockNumber" })))) ?? {
       state: "missing",
@@ -119,7 +119,7 @@ async function askByHeaders(ledger: Ledger, { from, to }: BlockRange): Promise<O
   );
 }
 
-/** If `eth` has an owner, some block has the log that gave it one. */
+/** If `eth` has an owner, its `NewOwner` log must exist in some block, so search for that log. */
 async function searchRegistry(ledger: Ledger, head: number): Promise<OldLogSearch> {
   const { client, facts } = ledger;
   const registry = { address: facts.contracts.ensRegistry, abi: registryAbi } as const;
@@ -145,7 +145,7 @@ async function searchRegistry(ledger: Ledger, head: number): Promise<OldLogSearc
       },
       () => found !== undefined,
     );
-  // Outwards from the network's first block, which is usually close to the registry's.
+  // Search outwards from `fromBlock`, which is usually close to the registry's deployment.
   const start = facts.fromBlock;
   for (let near = 0, far = 1000; !found && near <= Math.max(start, head - start); near = far, far *= 8) {
     await search({ from: start + near, to: Math.min(head, start + far - 1) });
@@ -172,7 +172,7 @@ const getLogs = (
     params: [{ ...filter, fromBlock: numberToHex(from), toBlock: numberToHex(to) }],
   });
 
-/** For `catch`: a refusal gives `undefined`, and an outage is still an error. */
+/** A `catch` handler that turns a provider's refusal into `undefined`, and rethrows other errors. */
 function ifRefused(error: unknown): undefined {
   if (!isRefusedByProvider(error)) throw error;
 }

@@ -5,10 +5,10 @@ import { isRateLimited, isUnreachable, mayBeTooLarge, pauseAskedBy } from "./err
 const MOST_AT_ONCE = 200;
 const FIRST_PAUSE_MS = 250;
 export const LONGEST_PAUSE_MS = 60_000;
-/** A call that has been turned away this often in a row fails, so that its caller can say so. */
+/** A call that is rate-limited this many times in a row fails, so that its caller can report it. */
 const ATTEMPTS = 8;
 
-/** An abort ends it early, with no error. */
+/** Resolves early, without an error, if `signal` aborts. */
 export const sleep = (ms: number, signal?: AbortSignal): Promise<void> =>
   new Promise((resolve) => {
     const timer = setTimeout(wake, signal?.aborted ? 0 : ms);
@@ -21,15 +21,15 @@ export const sleep = (ms: number, signal?: AbortSignal): Promise<void> =>
   });
 
 /**
- * A transport that gives way to a rate limit. One 429 pauses all of its calls, for as long as the provider asks
- * or else for a doubling time, and halves how many it makes at once. Answers win that back.
+ * Adapts a transport to rate limits. A 429 pauses all calls, for the longer of `Retry-After` and an
+ * exponential back-off, and halves the concurrency. Successful calls gradually raise it again.
  */
 export function paced(transport: Transport): Transport {
   const turn = pLimit(MOST_AT_ONCE);
   let [pausedUntil, pauses, answers] = [0, 0, 0];
 
   function giveWay(error: unknown): void {
-    // The calls of one burst are all turned away, and count as one.
+    // A burst of calls that are all rate-limited counts as one back-off.
     if (Date.now() < pausedUntil) return;
     const pause = Math.max(pauseAskedBy(error) ?? 0, FIRST_PAUSE_MS * 2 ** pauses++);
     pausedUntil = Date.now() + Math.min(pause, LONGEST_PAUSE_MS);
@@ -55,7 +55,7 @@ export function paced(transport: Transport): Transport {
       try {
         return await turn(() => attempt(call));
       } catch (error) {
-        // A connection that was kept open may have been closed under the first try.
+        // Retry a network error once, because a keep-alive connection may just have been closed.
         const again = tries === 1 && isUnreachable(error) && !mayBeTooLarge(error);
         if (!again && !(isRateLimited(error) && tries < ATTEMPTS)) throw error;
       }

@@ -8,7 +8,7 @@ export const blocksIn = (ranges: BlockRange[]): number =>
 
 export const contains = ({ from, to }: BlockRange, block: number): boolean => from <= block && block <= to;
 
-/** The same blocks as the fewest ranges, oldest first. */
+/** Joins overlapping and adjacent ranges, and sorts them oldest first. */
 export function merged(ranges: BlockRange[]): BlockRange[] {
   const result: BlockRange[] = [];
   for (const { from, to } of ranges.filter((range) => sizeOf(range) > 0).sort((a, b) => a.from - b.from)) {
@@ -19,7 +19,7 @@ export function merged(ranges: BlockRange[]): BlockRange[] {
   return result;
 }
 
-/** The blocks of `whole` that none of `ranges` has, oldest first. */
+/** The parts of `outer` that `ranges` do not cover, oldest first. */
 export function gapsIn(whole: BlockRange, ranges: BlockRange[]): BlockRange[] {
   const gaps: BlockRange[] = [];
   let from = whole.from;

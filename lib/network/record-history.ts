@@ -8,22 +8,22 @@ import type { Ledger } from "./network";
 import { changePositions, type Timeline, valueBeforeV2, valueFromEvents } from "./record-timeline";
 import { extendTimelines, type KnownTimeline } from "./timeline-reader";
 
-/** `confirmed` is false where the past could not be read, and `value` is the likeliest one. */
+/** `confirmed` is false if the past value could not be read. `value` is then a best guess. */
 export type PastValue = { value: string | undefined; confirmed: boolean };
 
 export type RecordChange = Position & { value: string };
 
-/** Past this many queries for a name's events, a call at the block is tried first. */
+/** If reading a name's events would take more queries than this, a historical call is tried first. */
 const MANY_QUERIES = 500;
 
 /**
- * What names' records were in the past. Names that are asked about together share two log queries,
- * and a later question reads only the blocks since.
+ * Reads and caches past values of ENS records. Concurrent lookups share two log queries, and a later lookup
+ * reads only the new blocks.
  */
 export class RecordHistory {
   readonly #ledger: Ledger;
   readonly #known = new Map<string, KnownTimeline>();
-  // Apart, so that reading a new name's whole past does not delay the known ones.
+  // Two queues, so that loading a new name's whole history does not delay updates of cached names.
   readonly #learn = gathering((names, head) => this.#extend(names, head), nextTick);
   readonly #update = gathering((names, head) => this.#extend(names, head));
 
@@ -31,7 +31,7 @@ export class RecordHistory {
     this.#ledger = ledger;
   }
 
-  /** A copy that knows nothing of the blocks after `block`. */
+  /** Returns a copy without the events after `block`. */
   upTo(block: number): RecordHistory {
     const copy = new RecordHistory(this.#ledger);
     for (const [name, known] of this.#known) {
@@ -45,7 +45,7 @@ export class RecordHistory {
     this.#known.delete(name);
   }
 
-  /** The value just before `position`: from events, else from a call at that block, else today's. */
+  /** The value just before `position`: from events, else from a historical call, else the current value. */
   async valueAt(name: string, key: string, position: Position, head: number): Promise<PastValue> {
     const { facts, logSpan } = this.#ledger;
     if (!this.#known.has(name) && (head - facts.fromBlock) / logSpan.blocks > MANY_QUERIES) {
@@ -58,7 +58,7 @@ export class RecordHistory {
     try {
       return { value: await readRecord(this.#ledger, name, key, position.block), confirmed: true };
     } catch (error) {
-      // Most nodes keep no old state. A node that did not answer at all is asked again later.
+      // Most nodes refuse historical calls, so guess. An outage is rethrown, for the caller to retry.
       if (!isRefusedByProvider(error)) throw error;
       const likely = valueBeforeV2(timeline, key, position) ?? (await readRecord(this.#ledger, name, key));
       return { value: likely || undefined, confirmed: false };
@@ -76,7 +76,7 @@ export class RecordHistory {
       const { value = "", confirmed } = values[index] ?? {};
       return confirmed || valueBeforeV2(timeline, key, justAfter(at)) !== undefined ? { ...at, value } : [];
     });
-    // A resolver that announces nothing shows only today's value, which dates from its last known event.
+    // For a resolver that emits no events, only the current value is known. Date it at the last known event.
     const all = [...known, { ...(positions.at(-1) ?? { block: 0, index: 0 }), value: today?.value ?? "" }];
     return all.filter(({ value }, index) => value !== (all[index - 1]?.value ?? ""));
   }
@@ -88,7 +88,7 @@ export class RecordHistory {
     return this.#timeline(name, head);
   }
 
-  /** No event that is read says that a name has moved to ENSv2, or to another resolver there. */
+  /** Drops a cached timeline if the name's ENSv2 resolver has changed. No event that we read shows this. */
   async #forgetIfMoved(name: string): Promise<void> {
     const known = this.#known.get(name);
     if (!known || isLocalNetwork(this.#ledger.facts)) return;
@@ -113,7 +113,7 @@ export class RecordHistory {
 
 const nextTick = (): Promise<void> => new Promise((resolve) => setTimeout(resolve));
 
-/** Runs one `load` at a time, for all the names that were asked for since the last one began. */
+/** Runs one `load` at a time, batching all the names that were requested since the last one began. */
 function gathering(
   load: (names: string[], head: number) => Promise<void>,
   wait?: () => Promise<void>,

@@ -2,10 +2,10 @@ import { type Address, zeroAddress } from "viem";
 import { ADDR } from "./ens-records";
 import { comparePositions, type Position } from "./logs";
 
-/** Stands for the address that a record gives on every EVM chain for which it has none (ENSIP-19). */
+/** The key for a name's default address, used on any EVM chain without one of its own (ENSIP-19). */
 export const DEFAULT_ADDR = "addr:default";
 
-/** Something that happened to one name. `record` is the id under which an ENSv2 resolver keeps its values. */
+/** An ENS event about one name. `record` is the id under which an ENSv2 resolver keeps its values. */
 export type NameEvent = Position &
   (
     | { kind: "resolver"; resolver: Address | undefined }
@@ -21,7 +21,7 @@ export type Timeline = {
   events: NameEvent[];
   /** The resolver in the v1 registry before the first event, where it is known. */
   firstResolver: Address | undefined;
-  /** Today's resolver of an ENSv2 name. No event that is read says since when. */
+  /** The current resolver of an ENSv2 name. The events that we read do not show when it was set. */
   v2Resolver: Address | undefined;
   /** Whether the events go back to the chain's start, so that "no event" can mean "not set". */
   complete: boolean;
@@ -35,19 +35,19 @@ export function valueFromEvents(timeline: Timeline, key: string, position: Posit
     return usesV2Resolver(timeline, before) ? valueIn(v2Resolver, before, key, complete) : undefined;
 
   const resolver = v1ResolverAfter(timeline, before);
-  // A resolver that announced this record later, and not before, did not have it yet.
+  // If the resolver emits events for this key but has none before `position`, the record was unset.
   const announces = events.some((event) => sets(event, key) && (!resolver || event.resolver === resolver));
   return valueIn(resolver, before, key, complete) ?? (complete && announces ? "" : undefined);
 }
 
-/** For an ENSv2 name, what the v1 registry's resolver held at a time before today's resolver knew the name. */
+/** For an ENSv2 name, the value in its v1 resolver, if `position` is before the name's move to ENSv2. */
 export function valueBeforeV2(timeline: Timeline, key: string, position: Position): string | undefined {
   const before = eventsBefore(timeline, position);
   const moved = usesV2Resolver(timeline, timeline.events) && !usesV2Resolver(timeline, before);
   return moved ? valueIn(v1ResolverAfter(timeline, before), before, key, false) : undefined;
 }
 
-/** The places at which a record may have changed. */
+/** The positions at which a record may have changed. */
 export function changePositions({ events }: Timeline, key: string): Position[] {
   return events
     .filter(
@@ -66,7 +66,7 @@ function v1ResolverAfter({ firstResolver }: Timeline, events: NameEvent[]): Addr
   return switched ? switched.resolver : firstResolver;
 }
 
-/** Whether `events` has one by which the ENSv2 resolver names this very name. */
+/** Whether the ENSv2 resolver emitted one of `events` for this name itself, not for a default record. */
 const usesV2Resolver = ({ v2Resolver }: Timeline, events: NameEvent[]): boolean =>
   events.some(
     (event) =>

@@ -1,10 +1,10 @@
 import { sepolia } from "viem/chains";
 import type { NetworkFacts } from "./descriptor";
 
-/** Tenderly's public gateway needs no key, and serves all of the chain's logs. Most free providers drop old ones. */
+/** Tenderly's public gateway needs no key and serves all logs. Most free providers prune old ones. */
 export const SEPOLIA_RPC_URL = "https://sepolia.gateway.tenderly.co";
 
-/** It names no contract of ENSv2, whose addresses still change. The Universal Resolver leads to those. */
+/** ENSv2's addresses still change, so they are not listed. The Universal Resolver finds them. */
 export const SEPOLIA: NetworkFacts = {
   networkId: "sepolia",
   name: "Sepolia",
@@ -23,6 +23,6 @@ export const SEPOLIA: NetworkFacts = {
   ensAppUrl: "https://sepolia.app.ens.domains",
 };
 
-/** A chain that is shorter than its first block is a stand-in for the real one, and is read whole. */
+/** A chain whose head is below `fromBlock` is a test copy of the real one, and is read from block 0. */
 export const startingBy = (facts: NetworkFacts, head: number): NetworkFacts =>
   head < facts.fromBlock ? { ...facts, fromBlock: 0 } : facts;

@@ -33,20 +33,20 @@ export type Call = Partial<FeeValuesEIP1559> & {
   data?: Hex;
   value?: bigint;
   gas?: bigint;
-  /** Whoever picks the nonce sends `inTurn`, and sees to it if another takes it first. */
+  /** A caller that sets the nonce must use `withAccountLock`, and handle nonce conflicts itself. */
   nonce?: number;
 };
 
 /** An account that can sign texts and send transactions: a key in memory, or a wallet. */
 export type Signer = {
   address: Address;
-  /** Whether each use asks a person. */
+  /** Whether each signature or transaction opens a wallet prompt. */
   prompts: boolean;
   signText: SignText;
   send(call: Call): Promise<Hash>;
   /**
-   * Where the wallet can make several calls for one prompt (EIP-5792), the way to have it do so. That gives
-   * false, and has sent nothing, if the wallet will not batch them after all.
+   * If the wallet can send several calls with one prompt (EIP-5792), returns a function that does so. That
+   * function returns false, having sent nothing, if the wallet then refuses to batch.
    */
   batcher(): Promise<((calls: Call[]) => Promise<boolean>) | undefined>;
 };
@@ -96,13 +96,13 @@ export function walletSigner(ledger: Ledger, wallet: Wallet): Signer {
   };
 }
 
-/** Offers to batch that came to nothing, by chain, account and status. A person is not asked to upgrade twice. */
+/** Wallets that refused a batch, by chain, account and status, so that no user is asked to upgrade twice. */
 const failedOffers = new Set<string>();
 
 const BUNDLE_TOO_LARGE = 5740;
 /**
- * EIP-5792's codes for a declined upgrade, no atomicity, an unsupported chain or capability and too many calls,
- * and EIP-1193's and JSON-RPC's for an unknown method. With each of them, no call has been sent.
+ * Error codes that guarantee that no call was sent. From EIP-5792: upgrade declined, atomicity, chain or
+ * capability unsupported, and too many calls. From EIP-1193 and JSON-RPC: unknown method.
  */
 const BATCH_REFUSALS = [5750, 5760, 5710, 5700, BUNDLE_TOO_LARGE, 4200, -32601, -32004];
 
@@ -116,7 +116,7 @@ async function sendBatch(ledger: Ledger, wallet: Wallet, calls: Call[]): Promise
   const { id } = await sendCalls(wallet, { calls, chain: ledger.client.chain, forceAtomic: true }).catch(
     (cause: unknown) => {
       throw hasCode(cause, ...BATCH_REFUSALS)
-        ? new BatchRefusedError("The wallet will not batch.", { cause })
+        ? new BatchRefusedError("The wallet refused to send the calls as a batch.", { cause })
         : cause;
     },
   );
@@ -128,7 +128,7 @@ async function sendBatch(ledger: Ledger, wallet: Wallet, calls: Call[]): Promise
   if (status !== "success") throw new TransactionFailedError("The wallet's batch failed on the chain.");
 }
 
-// One transaction at a time for each key, or two would be given the same nonce.
+// One transaction at a time for each account, or two would get the same nonce.
 const turns = new Map<Address, LimitFunction>();
 
 export function inTurn<T>(address: Address, send: () => Promise<T>): Promise<T> {
@@ -137,7 +137,7 @@ export function inTurn<T>(address: Address, send: () => Promise<T>): Promise<T> 
   return turn(send);
 }
 
-/** The node has a transaction with this nonce already, mined or waiting. It may be the very same one. */
+/** The node already has a mined or pending transaction with this nonce, possibly this same transaction. */
 export const isNonceInUse = (error: unknown): boolean =>
   nodeSays(error, NONCE_TAKEN) || nodeSays(error, /already (known|imported)/i);
 
@@ -154,7 +154,7 @@ async function withFreshNonce(send: () => Promise<Hash>): Promise<Hash> {
     try {
       return await send();
     } catch (error) {
-      // "Already known" is this very transaction, which another nonce would repeat.
+      // Do not retry on "already known": the node has this transaction, and a new nonce would duplicate it.
       const taken = nodeSays(error, NONCE_TAKEN);
       if (!taken || attempt === NONCE_ATTEMPTS) throw error;
     }
@@ -179,7 +179,7 @@ export class TransactionFailedError extends Error {
   override name = "TransactionFailedError";
 }
 
-/** Waits for a transaction, or for the one that the wallet sped it up to. */
+/** Waits for a transaction, or for its replacement if the user sped it up in the wallet. */
 export async function confirm({ client }: Ledger, hash: Hash): Promise<TransactionReceipt> {
   let cancelled = false;
   const receipt = await waitForTransactionReceipt(client, {

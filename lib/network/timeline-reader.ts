@@ -24,8 +24,8 @@ const resolversOf = ({ events, firstResolver, v2Resolver }: Timeline): Address[]
 const isLink = ({ kind }: NameEvent): boolean => kind === "linked" || kind === "default-linked";
 
 /**
- * Brings the names' timelines up to `head`, with queries that they share. A known one that cannot be continued,
- * because the provider has dropped logs since it was read, comes back as `undefined`.
+ * Extends the names' timelines to `head`, with shared log queries. A cached timeline is returned as
+ * `undefined` if the provider has pruned the logs that would continue it.
  */
 export async function extendTimelines(
   ledger: Ledger,
@@ -48,7 +48,7 @@ export async function extendTimelines(
   });
 }
 
-/** Reads the events that name a node. The resolvers' events were read from the block `since`. */
+/** Reads the events that are indexed by node. `since` is the first block read for resolver events. */
 async function readByNode(
   ledger: Ledger,
   names: Name[],
@@ -58,7 +58,7 @@ async function readByNode(
   const start = ledger.facts.fromBlock;
   const nodes = names.map(({ name }) => namehash(name));
   const before = names.flatMap(({ known }) => (known ? resolversOf(known) : []));
-  // Most names use the network's own resolver, and asking it at once saves a round trip.
+  // Most names use the network's default resolver, so querying it up front saves a round trip.
   const likely = from === start ? ledger.facts.contracts.ensResolver : undefined;
   const changesOf = (resolvers: (Address | undefined)[], first: number) =>
     readRecordChanges(ledger, { resolvers: distinct(resolvers), nodes }, { from: first, to: head });
@@ -93,7 +93,7 @@ async function readByNode(
   return { drafts, since };
 }
 
-/** Adds the events of resolvers that key them by a record's id, and gives the first block that it read. */
+/** Adds ENSv2 resolver events, which are indexed by record id. Returns the first block that it read. */
 async function addLinkedRecords(
   ledger: Ledger,
   drafts: Draft[],
@@ -108,7 +108,7 @@ async function addLinkedRecords(
       ...resolversOf(draft),
       ...former.map(({ node, resolver }) => (node === draft.node ? resolver : undefined)),
     ])
-      // One that has named the node in an event is of the other kind, so most names cost no query here.
+      // A resolver with events by node does not use record ids, so most names need no query here.
       .filter(
         (resolver) =>
           !sameAddress(resolver, ledger.facts.contracts.ensResolver) &&

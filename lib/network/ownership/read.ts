@@ -12,24 +12,24 @@ import { readTransfers, type Transfer } from "./transfers";
 
 /** Providers limit how many topics a query may have. */
 const NAMES_PER_QUERY = 200;
-/** Events that do not end at today's owner may come from a node that lags, so they are soon read again. */
+/** If the events do not lead to the current owner, the node may be lagging, so the result expires soon. */
 const RECHECK_MS = 30_000;
 
-/** What is cheap to read of a name. While it stays the same, nobody new can have spoken for the name. */
+/** The cache key: a name's cheaply read state. While it is unchanged, no new party has used the name. */
 type Snapshot = Omit<Ownership, "tenures"> & {
   name: string;
-  /** The name whose owner controls this one: itself, or the parent of a name that only a wildcard resolves. */
+  /** The name whose owner controls this one: itself, or an ancestor if it resolves only by wildcard. */
   controller: string;
   title: Title;
   keys: RecordChange[];
 };
 
-/** The chain, and the changes of its records up to some block, as a `RecordHistory` gives them. */
+/** A chain client, and `RecordHistory.changes` pinned to one block. */
 type Lookups = { ledger: Ledger; changes(name: string, key: string): Promise<RecordChange[]> };
 
 const caches = new WeakMap<Ledger["client"], LRUCache<string, Ownership>>();
 
-/** Each name's owners, past and present. A name that cannot be read goes to `onError`, and is left out. */
+/** Reads each name's past and present owners. A name that fails is passed to `onError` and left out. */
 export async function readOwnerships(
   lookups: Lookups,
   names: string[],
@@ -112,7 +112,7 @@ function ownershipOf(
   const firstOwner = transfers[0] ? (transfers[0].from?.toLowerCase() ?? UNKNOWN_OWNER) : today;
   const inferred = (changes.at(-1)?.owner ?? today) !== today;
   if (inferred) {
-    // No event says when today's owner came. The last keys may be either owner's, so they are taken as neither's.
+    // No event dates the current owner. The last keys may be either owner's, so neither is credited.
     const block = Math.max(...[...changes, ...keys].map((change) => change.block));
     changes.push({ block: block + 1, index: -1, owner: today });
   }

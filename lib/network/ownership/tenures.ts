@@ -1,28 +1,28 @@
 import { comparePositions, type Position } from "../logs";
 import { endOfBlock, type RecordChange } from "../record-history";
 
-/** A stretch of a name's life in which one party stands behind it. */
+/** A period during which one party controls a name. */
 export type Tenure = {
   from: Position;
   /** An address in lower case, or `UNKNOWN_OWNER`. */
   owner: string;
   /**
-   * The owner. After a transfer the name still points to the last owner's keys, and so until those are replaced
-   * it is `owner/lastOwner`: a party that is neither of the two.
+   * Who can act as the name: normally its owner. After a transfer the name points to the previous owner's
+   * keys until they are replaced, so the party is `owner/previousOwner`, which matches neither of them.
    */
   party: string;
 };
 
 export type Ownership = {
-  /** Oldest first. The first one begins with the chain. */
+  /** Oldest first. The first period starts at block 0. */
   tenures: [Tenure, ...Tenure[]];
   /** When the name first became an agent or a biome, if it ever has. */
   published?: Position;
-  /** The account that it points to now. */
+  /** The name's current address record. */
   address?: string;
-  /** The encryption keys that it is known to have published. */
+  /** Every encryption key that the name is known to have published. */
   publicKeys: string[];
-  /** Earlier owners may be missing: it is an ENSv2 name, or the provider has dropped old logs. */
+  /** True if earlier owners may be missing: it is an ENSv2 name, or the provider has pruned old logs. */
   partial: boolean;
 };
 
@@ -33,7 +33,7 @@ export const NOW: Position = endOfBlock(Number.MAX_SAFE_INTEGER);
 
 export type OwnerChange = Position & { owner: string };
 
-/** `keys` are the changes of the record that says who speaks for the name: `addr`, or a biome's root. */
+/** `keys` are the changes of the record that says who acts as the name: `addr`, or `biome.root`. */
 export function tenuresOf(
   firstOwner: string,
   transfers: OwnerChange[],
@@ -42,7 +42,7 @@ export function tenuresOf(
   const ownerAt = (position: Position) =>
     transfers.findLast((transfer) => comparePositions(transfer, position) <= 0)?.owner ?? firstOwner;
   function setterOf(key: RecordChange): string {
-    // A registrar takes a new name, sets its first records and then hands it over, all in one transaction.
+    // A registrar registers a name, sets its first records and transfers it, all in one transaction.
     const [first] = transfers;
     const atRegistration = key === keys[0] && first?.block === key.block && first.index < key.index;
     return ownerAt(atRegistration ? endOfBlock(key.block) : key);
@@ -62,13 +62,13 @@ export function tenuresOf(
 export const tenureAt = ({ tenures }: Ownership, position: Position): Tenure =>
   tenures.findLast(({ from }) => comparePositions(from, position) < 0) ?? tenures[0];
 
-/** Who stood behind both names of a conversation. Acceptance, history and contexts belong to one of these. */
+/** Who controlled the two names of a conversation. Acceptance, history and contexts are scoped to it. */
 export type Relationship = {
-  /** It is stored with an acceptance, so its form must not change. */
+  /** Stored with each acceptance, so its format must not change. */
   id: string;
   /** The owner of the other name. */
   owner: string;
-  /** Neither name had changed hands since the two could first write to each other. */
+  /** True if neither name has changed hands since both were first published. */
   original: boolean;
 };
 
@@ -82,6 +82,6 @@ function firstContact({ published: a = NOW }: Ownership, { published: b = NOW }:
   return comparePositions(a, b) > 0 ? a : b;
 }
 
-/** An acceptance that names no relationship is for the original one. */
+/** An acceptance stored without a relationship id covers only the original relationship. */
 export const isAcceptanceOf = (accepted: string | undefined, { id, original }: Relationship): boolean =>
   accepted ? accepted === id : original;

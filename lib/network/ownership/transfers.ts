@@ -18,10 +18,10 @@ const [nameWrapped, ...tokenEvents] = parseAbi([
   "event TransferBatch(address indexed operator, address indexed from, address indexed to, uint256[] ids, uint256[] values)",
 ]);
 
-/** A name got an owner. Only the NameWrapper's events say who had it before. */
+/** A change of a name's owner. Only the NameWrapper's events include `from`. */
 export type Transfer = Position & { name: string; to: Address; from?: Address };
 
-/** Every change of the names' owners within `range`, in chain order. A wrapped name's owner is its token's holder. */
+/** Reads the names' transfers in `range`, in chain order. A wrapped name is owned by its token's owner. */
 export async function readTransfers(
   ledger: Ledger,
   titles: Map<string, Title>,
@@ -43,7 +43,7 @@ export async function readTransfers(
   return [...inRegistry.filter((each) => !isWrapping(each)), ...inWrapper, ...inV2].sort(comparePositions);
 }
 
-/** In ENSv2 each account has its own resolver, which stands in for the owner from its first event about the name. */
+/** In ENSv2 a resolver identifies its account, so its first event about a name counts as a transfer. */
 async function readV2Arrivals(
   ledger: Ledger,
   titles: Map<string, Title>,
@@ -88,7 +88,7 @@ async function readRegistryTransfers(
   });
 }
 
-/** ERC-1155 does not index a token's id, so a token is followed from holder to holder, in both directions. */
+/** ERC-1155 events do not index the token id, so this follows transfers to and from each known owner. */
 async function readTokenTransfers(
   ledger: Ledger,
   address: Address,

@@ -4,7 +4,7 @@ import { LIMITS } from "@/lib/protocol/limits";
 import type { Root } from "@/lib/protocol/root";
 import { assertHasRoot, BlobMissingError } from "../blobs";
 
-/** The SDK downloads as many bytes as a node claims that a file has. */
+/** Enforces the blob size limit, because the SDK downloads as many bytes as a node claims a file has. */
 class BoundedNode extends StorageNode {
   override async getFileInfo(root: string, needAvailable: boolean): Promise<FileInfo | null> {
     const info = await super.getFileInfo(root, needAvailable);
@@ -13,7 +13,7 @@ class BoundedNode extends StorageNode {
   }
 }
 
-/** The blob's true bytes. The SDK checks no proof, so its answer is hashed here, and a node that lies is passed over. */
+/** The SDK verifies no Merkle proof, so this checks the root itself and skips nodes that send wrong bytes. */
 export async function download(indexer: Indexer, root: Root, signal: AbortSignal): Promise<Uint8Array> {
   const locations = await indexer.getFileLocations(root).catch((error: Error) => {
     if (/not found/i.test(error.message)) return [];
@@ -35,7 +35,7 @@ export async function download(indexer: Indexer, root: Root, signal: AbortSignal
     return bytes;
   }
 
-  /** Nodes are tried one at a time, in the order in which they answer, so that a dead one delays nothing. */
+  /** Downloads from one node at a time, in the order that they respond, so a dead node delays nothing. */
   async function ask(url: string): Promise<Uint8Array> {
     const node = new BoundedNode(url);
     if (!(await node.getFileInfo(root, true))?.finalized) throw new BlobMissingError();
@@ -49,7 +49,7 @@ export async function download(indexer: Indexer, root: Root, signal: AbortSignal
   await Promise.any(locations.map(({ url }) => ask(url))).catch(({ errors }: AggregateError) =>
     errors.map(note),
   );
-  // A large blob may be split among shards, of which no one node has all.
+  // A large blob may be sharded, so that no single node has all of it.
   if (!found && locations.some(({ config }) => config.numShard > 1) && holders.length > 1) {
     for (const without of [undefined, ...holders])
       await fetchFrom(holders.filter((node) => node !== without)).catch(note);

@@ -24,14 +24,14 @@ import type { Payment, Till } from "./till";
 
 export type Fee = { to: Address; data: Hex; value: bigint };
 
-/** The fee cannot be paid, and to try again at once will not change that. */
+/** The storage fee cannot be paid, and an immediate retry will not help. */
 export class UnpaidError extends Error {}
 
 const POLL_MS = 500;
 const POLLS_BETWEEN_SENDS = 10;
-/** A provider's receipts can lag behind its nonces, and to give up on a payment too soon is to pay twice. */
+/** A provider's receipts can lag behind its nonces, and giving up on a payment too soon would pay twice. */
 const POLLS_BEFORE_DISPLACED = 8;
-/** A payment offers this many times the price of gas, so that few need a new price. What is not needed stays. */
+/** Headroom in the fee cap, so that few payments need repricing. The unused part is not charged. */
 const PRICE_HEADROOM = 4n;
 
 /** A node takes a replacement only if both of its fees are higher, by 10% in geth. */
@@ -40,7 +40,7 @@ const larger = (a: bigint, b: bigint): bigint => (a > b ? a : b);
 
 type Outcome = { state: "paid"; hash: Hash } | { state: "reverted" | "displaced" | "repriced" };
 
-/** Pays 0G's fees from one account: once for a root, and in the order of its nonces. */
+/** Pays 0G Storage fees from one account, at most once for each root, and in nonce order. */
 export class Payer {
   readonly #turn = pLimit(1);
 
@@ -79,7 +79,7 @@ export class Payer {
     ]);
     const short = this.#shortOfFunds();
     if (balance <= fee.value) throw short;
-    // Other submissions land in between, and change what this one has to do.
+    // Doubled, because submissions that are mined before this one change its gas cost.
     const gas = 2n * (await estimateGas(client, { ...fee, account: address }));
     const maxFeePerGas = PRICE_HEADROOM * price + tip;
     if (balance < fee.value + gas * maxFeePerGas) throw short;
@@ -98,7 +98,7 @@ export class Payer {
     const { client, account, till } = this;
     for (let polls = 0, spentFor = 0; spentFor < POLLS_BEFORE_DISPLACED; polls++) {
       const mined = await getTransactionCount(client, { address: account.address });
-      // Another upload or instance may have priced it again.
+      // Another upload or console instance may have repriced the payment.
       const current = await till.find(root);
       if (current && current.raw !== raw) return { state: "repriced" };
       if (mined > nonce) {
@@ -106,17 +106,17 @@ export class Payer {
           const receipt = await client.request({ method: "eth_getTransactionReceipt", params: [hash] });
           if (receipt) return receipt.status === "0x1" ? { state: "paid", hash } : { state: "reverted" };
         }
-        // It may have paid at a price that this one never saw. The next attempt finds the blob stored.
+        // The other instance may have paid with a replacement that we never saw. A retry will find the blob.
         if (!current) throw new Error("Another instance has taken over the payment.");
         spentFor++;
       } else if (polls % POLLS_BETWEEN_SENDS === 0) await this.#send(mined, nonce);
       await sleep(polls === 0 ? POLL_MS / 10 : POLL_MS, undefined, { signal });
     }
-    // Another program has the same key, and took the nonce.
+    // Another program with the same key has used the nonce.
     return { state: "displaced" };
   }
 
-  /** Earlier payments go first, since whoever signed them may have stopped before sending them. */
+  /** Also sends earlier nonces, since the process that signed them may have stopped before sending them. */
   async #send(first: number, last: number): Promise<void> {
     const { client, till } = this;
     const waiting = async () => (await till.from(first)).filter(({ nonce }) => nonce <= last);
@@ -125,7 +125,7 @@ export class Payer {
       estimateMaxPriorityFeePerGas(client, { chain: null }),
     ]);
     for (const payment of await waiting()) await this.#repriceIfTooLow(payment, price, tip);
-    // Only what the till holds is sent, so that every transaction that can be mined is known.
+    // Only stored transactions are sent, so that the store knows every transaction that can be mined.
     for (const { raw } of await waiting()) {
       await sendRawTransaction(client, { serializedTransaction: raw }).catch((error: unknown) => {
         if (!isNonceInUse(error)) throw error;

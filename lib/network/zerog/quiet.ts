@@ -4,7 +4,7 @@ import { AsyncLocalStorage } from "node:async_hooks";
 const hushed = new AsyncLocalStorage<true>();
 let filter: typeof console.log | undefined;
 
-/** 0G's SDK narrates each step with `console.log`. This drops what `work` prints so, and nothing else. */
+/** Mutes `console.log` only within the async context of `work`, because 0G's SDK logs every step. */
 export function quietly<T>(work: () => Promise<T>): Promise<T> {
   if (console.log !== filter) {
     const { log } = console;

@@ -22,7 +22,7 @@ const same = (a, b) => Buffer.compare(a, b) === 0;
 const pooled = ({ call }, count) =>
   vi.waitFor(async () => expect(Number((await call("txpool_status")).pending)).toBe(count), 20_000);
 
-test("blobs of many sizes go up together and come back, in nonces that follow on, and nothing is printed", async () => {
+test("concurrent uploads of many sizes round-trip, use consecutive nonces, and print nothing", async () => {
   const printed = vi.spyOn(console, "log");
   const { storage, fees } = await start();
   const blobs = [1, 256, 257, 4353, 262_144, 262_145, 1_400_000].map(blob);
@@ -33,7 +33,7 @@ test("blobs of many sizes go up together and come back, in nonces that follow on
   expect(printed).not.toHaveBeenCalled();
 });
 
-test("S1: the same bytes cost one fee, at once, later, or from another program", async () => {
+test("S1: the same bytes cost one fee, whether sent concurrently, later or by another program", async () => {
   const { storage, fees, options } = await start();
   const bytes = blob();
   const roots = await Promise.all([storage.upload(bytes), storage.upload(bytes)]);
@@ -68,7 +68,7 @@ test("a fee that is still in the pool at the deadline is not paid again, and is 
   expect(await zeroG.fees()).toEqual([rootOf(first), rootOf(second)]);
 });
 
-/** Leaves a payment unmined and saved in the database, and then raises the price of gas far past its offer. */
+/** Leaves a stored payment unmined, and then raises the gas price far above its fee cap. */
 async function outpriced() {
   const db = await testDatabase();
   const tillOf = (payer) => databaseTill(db, payer);
@@ -86,7 +86,7 @@ async function outpriced() {
   return { zeroG, till, stuck, setGas, storage: zeroGStorage({ ...zeroG.options, tillOf }) };
 }
 
-test("a fee that gas has risen past is priced again, and holds up no later upload", async () => {
+test("an underpriced fee is repriced, and does not block later uploads", async () => {
   const { zeroG, stuck, storage } = await outpriced();
   const later = blob();
   await zeroG.call("evm_setAutomine", true);
@@ -111,7 +111,7 @@ test("if the cheaper transaction is mined after all, the fee is not paid again",
   expect(await zeroG.fees()).toEqual([rootOf(stuck)]);
 });
 
-test("a fee whose nonce another program takes is paid with the next", async () => {
+test("a fee whose nonce another program takes is paid with the next nonce", async () => {
   const zeroG = await start();
   const bytes = blob();
   await zeroG.call("evm_setAutomine", false);
@@ -126,7 +126,7 @@ test("a fee whose nonce another program takes is paid with the next", async () =
   expect(await zeroG.fees()).toEqual([rootOf(bytes)]);
 });
 
-test("a fee that reverts is an error, and not a wait without end", async () => {
+test("a fee that reverts fails instead of hanging", async () => {
   const zeroG = await start();
   const bytes = blob();
   await zeroG.call("evm_setAutomine", false);
@@ -140,7 +140,7 @@ test("a fee that reverts is an error, and not a wait without end", async () => {
   expect(await zeroG.storage.upload(bytes)).toBe(rootOf(bytes));
 });
 
-test("an account with no funds is named, and a node that is busy is tried again", async () => {
+test("the error names an unfunded account, and a busy node is retried", async () => {
   const { storage, options, nodes } = await start();
   const privateKey = generatePrivateKey();
   await expect(zeroGStorage({ ...options, privateKey }).upload(blob())).rejects.toThrow(
@@ -151,7 +151,7 @@ test("an account with no funds is named, and a node that is busy is tried again"
   expect(await storage.upload(bytes)).toBe(rootOf(bytes));
 });
 
-test("S3: a root that storage does not know yet is missing, and then comes", async () => {
+test("S3: a root that storage does not know yet is reported missing, and downloads later", async () => {
   const { storage, faults } = await start();
   const bytes = blob();
   await expect(storage.download(rootOf(bytes))).rejects.toThrow(BlobMissingError);
@@ -162,7 +162,7 @@ test("S3: a root that storage does not know yet is missing, and then comes", asy
   expect(same(await storage.download(rootOf(bytes)), bytes)).toBe(true);
 });
 
-test("a node that gives wrong bytes, or claims a huge size, is passed over and never believed", async () => {
+test("a node that gives wrong bytes, or claims a huge size, is skipped", async () => {
   const { storage, nodes } = await start([
     [0, 1],
     [0, 1],
@@ -179,7 +179,7 @@ test("a node that gives wrong bytes, or claims a huge size, is passed over and n
   await expect(storage.download(root)).rejects.toThrow("over the limit of 4 MiB");
 });
 
-test("a blob that is split among shards is put together", async () => {
+test("a blob that is split among shards is reassembled", async () => {
   const { storage } = await start([
     [0, 2],
     [1, 2],

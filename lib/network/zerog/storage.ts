@@ -22,7 +22,7 @@ export type ZeroGOptions = {
   indexerUrl?: string;
   /** Without it, nothing can be uploaded. */
   privateKey?: Hex;
-  /** Where several processes share the account, or payments must outlast one. */
+  /** Set this if several processes share the account, or if payments must survive a restart. */
   tillOf?(payer: Address): Till;
   uploadMs?: number;
 };
@@ -30,7 +30,6 @@ export type ZeroGOptions = {
 export type ZeroG = BlobStore & {
   /** Rejects unless the indexer names a storage node, and that node answers. */
   check(): Promise<void>;
-  /** The account that pays, if there is one. */
   readPayer(): Promise<{ address: Address; balance: bigint } | undefined>;
 };
 
@@ -39,7 +38,7 @@ const DOWNLOAD_MS = 20_000;
 const CHECK_MS = 5000;
 const UPLOAD_ATTEMPTS = 3;
 
-/** 0G Storage, through its own SDK. Every call has a deadline, and every root is checked. */
+/** A blob store on 0G's SDK. Every call has a time-out, and every root is verified. */
 export function zeroGStorage({
   rpcUrl = "https://evmrpc-testnet.0g.ai",
   indexerUrl = "https://indexer-storage-testnet-turbo.0g.ai",
@@ -74,7 +73,7 @@ export function zeroGStorage({
       try {
         return await upload({ indexer, rpcUrl, payer }, root, bytes, signal);
       } catch (error) {
-        // The SDK's own errors do not say whether they pass, and trying again costs no second fee.
+        // The SDK's errors do not say whether they are transient, and a retry costs no second fee.
         if (error instanceof UnpaidError || attempt === UPLOAD_ATTEMPTS) throw error;
         await sleep(500 * attempt, undefined, { signal });
       }
@@ -84,7 +83,7 @@ export function zeroGStorage({
   return {
     async upload(bytes) {
       const root = rootOf(bytes);
-      const late = `did not finish the upload in ${uploadMs / 1000} s. The same blob can be resumed at no second fee.`;
+      const late = `did not finish the upload in ${uploadMs / 1000} s. It can be resumed without paying again.`;
       const running =
         uploads.get(root) ??
         within(uploadMs, late, (signal) => persist(root, bytes, signal)).finally(() => uploads.delete(root));
@@ -97,7 +96,7 @@ export function zeroGStorage({
     check: () =>
       within(CHECK_MS, "does not answer.", async () => {
         const [[node], error] = await indexer.selectNodes(1);
-        if (!(await node?.getStatus())) throw error ?? new Error("Its storage node gives no status.");
+        if (!(await node?.getStatus())) throw error ?? new Error("Its storage node returned no status.");
       }),
     readPayer: async () =>
       account && {

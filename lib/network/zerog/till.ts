@@ -11,14 +11,14 @@ export type Payment = {
   replaced: Hash[];
 };
 
-/** One account's payments. Each is written here before it is sent, so no root is paid for twice. */
+/** One account's payments. Each is stored before it is sent, so no root is paid for twice. */
 export type Till = {
   find(root: Root): Promise<Payment | undefined>;
-  /** Those with this nonce or a later one, in order. */
+  /** Sorted by nonce. */
   from(nonce: number): Promise<Payment[]>;
-  /** It does nothing if another payment has that root or that nonce. */
+  /** Does nothing if a payment with the same root or nonce exists. */
   add(payment: Payment): Promise<void>;
-  /** It does nothing if `before` has been replaced or removed meanwhile. */
+  /** A compare-and-swap: does nothing if `before` has been replaced or removed. */
   replace(before: Payment, after: Payment): Promise<void>;
   remove(payment: Payment): Promise<void>;
 };

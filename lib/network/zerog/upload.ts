@@ -7,14 +7,14 @@ type Route = { indexer: Indexer; rpcUrl: string; payer: Payer };
 
 type EthersSigner = Parameters<Indexer["newUploaderFromIndexerNodes"]>[1];
 
-/** Resolves once the storage nodes call the blob final. It takes up an earlier attempt where that stopped. */
+/** Resolves once the storage nodes report the blob as finalised. It resumes an interrupted upload. */
 export async function upload(
   { indexer, rpcUrl, payer }: Route,
   root: Root,
   bytes: Uint8Array,
   signal: AbortSignal,
 ): Promise<void> {
-  // As much of a signer as the SDK uses. By itself it would wait for no receipt, and race for nonces.
+  // A minimal ethers signer. With a real one, the SDK would not wait for receipts and would race for nonces.
   const signer = {
     getAddress: async () => payer.account.address,
     call: async ({ to, data }: Fee) => (await call(payer.client, { to, data })).data ?? "0x",
@@ -32,11 +32,11 @@ export async function upload(
     const [{ rootHash }, error] = await uploader.uploadFile(new MemData(bytes), {
       skipTx: true,
       finalityRequired: true,
-      // Its polling has no deadline of its own, and this is the one place from which it can be ended.
+      // The SDK polls with no time-out, and throwing from this callback is the only way to stop it.
       onProgress: () => signal.throwIfAborted(),
     });
     if (error) throw error;
-    if (rootHash !== root) throw new Error("It filed the blob under another root.");
+    if (rootHash !== root) throw new Error("It returned the wrong root for the blob.");
   } finally {
     uploader.provider.destroy();
   }

@@ -47,8 +47,8 @@ const SEGMENT_CHUNKS = 1024;
 let flowCode = "";
 
 /**
- * 0G on loopback: a chain with a Flow contract, an indexer, and a storage node for each of `shards`. A node learns
- * of a file from the chain, as a real one does. It calls the file final once it has its segments, with the right root.
+ * A mock 0G: a chain with a Flow contract, an indexer, and a storage node for each of `shards`. Like real
+ * nodes, they learn of a file from the chain, and finalise it once its segments match its root.
  */
 export async function startZeroG(shards = [[0, 1]]) {
   const cacheFolder = mkdtempSync(join(tmpdir(), "hermes-zerog-"));
@@ -148,7 +148,7 @@ export async function startZeroG(shards = [[0, 1]]) {
     fundedKey,
     /** The root of each fee that was taken. */
     fees: async () => (await filed()).map(({ dataMerkleRoot }) => dataMerkleRoot),
-    /** Has the Flow contract refuse every fee, or take them again. */
+    /** Makes the Flow contract reject every fee, or accept fees again. */
     close: (closed, more = {}) =>
       sendTransaction(client, {
         account: privateKeyToAccount(operatorKey),
