@@ -1,5 +1,5 @@
-// The guards' two error rates, through a console and a runner: real files that are changed, and planted credentials
-// that are missed. docs/benchmarks.md has the method and the figures.
+// Measures the guards end to end: false positives on real files, and false negatives on planted credentials.
+// docs/benchmarks.md has the method and the figures.
 import { randomUUID } from "node:crypto";
 import { readdirSync, readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
@@ -13,7 +13,7 @@ const MAX_FILE_BYTES = 100_000;
 const SOURCE_OR_CONFIGURATION = /\.(?:[cm]?[jt]sx?|json|ya?ml|toml|py|sh|sol|c|cc|h|cpp|gyp|css|html|md)$/;
 const PLANTED_OF_EACH = 20;
 
-/** Evenly spaced through the installed packages, so that each run takes the same ones. */
+/** Samples files at even intervals from node_modules, so that every run uses the same ones. */
 function sampleFiles(): string[] {
   const all = readdirSync("node_modules", { recursive: true, encoding: "utf8" })
     .filter((file) => SOURCE_OR_CONFIGURATION.test(file))

@@ -1,4 +1,4 @@
-// An echo function behind the real runner, in a process of its own. Given a length, it answers in chunks.
+// Runs the real runner with an echo back end. Given a chunk length, it streams its reply in chunks.
 import { textOf } from "@/lib/a2a/model/message";
 import { openAgent } from "@/lib/cli/open-agent";
 import type { Backend } from "@/lib/runner/backend";
@@ -11,7 +11,7 @@ const take: Backend["take"] = async ({ parts }, { send }) => {
   if (!chunkLength) return { state: "completed", text: textOf(parts) };
   for (const text of textOf(parts).match(new RegExp(`.{1,${chunkLength}}`, "gs")) ?? []) {
     send({ type: "text", text });
-    // Otherwise the runner would join the chunks again.
+    // A progress event between chunks stops the runner from merging them.
     send({ type: "progress", text: "Writing" });
   }
   return { state: "completed" };

@@ -1,4 +1,4 @@
-// Whether the two filters take linear time, on text that is made to hurt them.
+// Checks that the inbound and outbound guards take linear time on worst-case input.
 import { filterParts } from "@/lib/a2a/guards/inbound";
 import { redact } from "@/lib/a2a/guards/outbound";
 import { NO_TAIL, takeChunk } from "@/lib/a2a/guards/stream";

@@ -1,11 +1,11 @@
-// Reading an inbox and walking a chain on a slow network. docs/inbox.md has the method and the figures.
+// Times inbox syncs and history walks on a slow network. docs/inbox.md has the method and the figures.
 import { Mail, SENDERS } from "./mail";
 import type { Reading } from "./reader";
 import type { Stage } from "./stage";
 
 const ROUNDS = 5;
 
-/** The middle one of several readings by time, each with a cache folder of its own. */
+/** Measures several times, each with an empty cache, and returns the run with the median time. */
 function typical(stage: Stage, read: (cache: string) => Reading): Reading {
   const readings = Array.from({ length: ROUNDS }, () => read(stage.path(`cache-${crypto.randomUUID()}`)));
   return readings.sort((a, b) => a.seconds - b.seconds)[ROUNDS >> 1] as Reading;

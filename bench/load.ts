@@ -9,7 +9,7 @@ export type Target = { url: string; token?: string };
 
 const agent = new Agent({ keepAlive: true });
 
-/** It uses `node:http`, since `fetch` would take much of the machine for itself. */
+/** Uses `node:http`, because the CPU cost of `fetch` would distort the measurement. */
 export async function call({ url, token }: Target, method: string, params: unknown): Promise<string> {
   const headers = {
     "content-type": "application/json",
@@ -23,7 +23,7 @@ export async function call({ url, token }: Target, method: string, params: unkno
   return text(response);
 }
 
-/** Sends `count` tasks from all callers at once, checks each answer, and gives the tasks a second. */
+/** Sends `count` tasks from concurrent callers, checks each response, and returns tasks per second. */
 export async function rateOf(target: Target, count: number, { waits }: { waits: boolean }): Promise<number> {
   let left = count;
   async function caller(): Promise<void> {
@@ -49,7 +49,7 @@ export async function rateOf(target: Target, count: number, { waits }: { waits: 
 export const median = (values: number[]): number =>
   values.toSorted((a, b) => a - b)[values.length >> 1] ?? Number.NaN;
 
-/** The median of many calls, in milliseconds. */
+/** The median time of 200 calls, after 100 warm-up calls. */
 export async function timeOf(work: () => Promise<unknown>): Promise<number> {
   const times: number[] = [];
   for (let round = 0; round < 300; round++) {

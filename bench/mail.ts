@@ -48,7 +48,7 @@ export class Mail {
     return Promise.all(Array.from({ length: count }, (_, index) => this.agent(`${label}-${index}.eth`)));
   }
 
-  /** Senders take turns. With `together`, that many share a transaction, which is quicker to set up. */
+  /** Sends round-robin from `senders`. A higher `perTransaction` batches messages for a faster set-up. */
   async fill(to: Recipient, senders: Agent[], count: number, together = 1): Promise<void> {
     for (let number = 0; number < count; number += together) {
       const from = senders[(number / together) % senders.length] as Agent;
@@ -57,7 +57,7 @@ export class Mail {
     }
   }
 
-  /** Sends chained messages, and gives the newest link. */
+  /** Sends messages with history manifests, and returns the root of the newest manifest. */
   async chain(to: Recipient, from: Agent, count: number): Promise<Root | undefined> {
     let prev: Root | undefined;
     for (let number = 0; number < count; number++) {
@@ -69,7 +69,7 @@ export class Mail {
     return prev;
   }
 
-  /** Starts the proxy, and gives a way to run a reader behind it, each time in a new process. */
+  /** Also returns `read`, which runs `reader.ts` through the proxy in a new process. */
   async slowDown() {
     const { stage } = this;
     const { ready: url } = await stage.start(script("slow-rpc", this.link.url));

@@ -23,7 +23,7 @@ const BENCHMARKS: Record<string, (stage: Stage) => void | Promise<void>> = {
 const wanted = process.argv.slice(2);
 for (const name of wanted.length > 0 ? wanted : Object.keys(BENCHMARKS)) {
   const benchmark = BENCHMARKS[name];
-  if (!benchmark) throw new Error(`The benchmarks are ${Object.keys(BENCHMARKS).join(", ")}.`);
+  if (!benchmark) throw new Error(`Unknown benchmark. Use ${Object.keys(BENCHMARKS).join(", ")}.`);
   const stage = new Stage();
   try {
     await benchmark(stage);

@@ -1,4 +1,4 @@
-// A cold sync in the dashboard: when its newest conversation shows, and how typing fares meanwhile.
+// Times a cold sync in the dashboard: when the newest message appears, and typing latency meanwhile.
 import { chromium } from "@playwright/test";
 import { readRecipientKey } from "@/lib/network/ens-records";
 import { findChromium } from "@/scripts/chromium";
@@ -16,7 +16,7 @@ declare global {
   var marks: Marks;
 }
 
-/** It runs in the page, before any of the page's own code. */
+/** Runs in the page, before any of the page's own code. */
 const WATCH = `
   marks = { keys: [] };
   const since = () => performance.now() - marks.began;

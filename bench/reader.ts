@@ -1,4 +1,4 @@
-// One measured reading, in a process of its own so that nothing is warm. It prints a `Reading`.
+// Measures one read in a new process, so that no cache is warm, and prints a `ReadMeasurement`.
 import { readFileSync } from "node:fs";
 import type { Identity } from "@/lib/client/agent";
 import { linkConsole } from "@/lib/client/console";
@@ -12,7 +12,7 @@ import { textOf } from "./mail";
 import { readSerially, walkSerially } from "./serial";
 import type { Counts } from "./slow-rpc";
 
-/** `megabytes` is what the heap has grown by, and `peak` the most that the process held. */
+/** `megabytes` is the heap's growth, and `peak` is the process's peak resident memory, also in MB. */
 export type Reading = Counts & { seconds: number; messages: number; megabytes: number; peak: number };
 
 const [task = "", url = "", file = "", cache = "", head = ""] = process.argv.slice(2);

@@ -33,7 +33,7 @@ const SIGHT: Sight = {
   addresses: [],
 };
 
-/** Each is planted at the end of every so many answers, and is searched for as `typed`. */
+/** `planted` is appended to one reply in `every`, and is searched for as `typed`. */
 const WORDS = [
   { planted: "Überprüfung", typed: "uberprufung", every: 5000 },
   { planted: "九月计划书", typed: "计划", every: 1000 },
@@ -104,7 +104,7 @@ async function compareSearches(db: Database): Promise<void> {
   }
 }
 
-/** The tasks a second that the log takes from all callers at once. */
+/** The tasks per second that the task log accepts from concurrent callers. */
 async function intakeRate(log: TaskLog): Promise<number> {
   const began = performance.now();
   let count = 0;

@@ -1,4 +1,4 @@
-// The baselines: the same checks as the console's, one after another, in the reference SDK's pattern.
+// The baselines: the console's checks, run one at a time as the reference SDK runs them.
 import { createClient, http } from "viem";
 import { namehash } from "viem/ens";
 import type { Identity } from "@/lib/client/agent";
@@ -45,7 +45,7 @@ export async function readSerially(link: ConsoleLink, { name, keys }: Identity):
   return texts;
 }
 
-/** It looks the creator up only once, which is kinder than the reference is to itself. */
+/** Looks up the creator only once, so this baseline is faster than the reference SDK itself. */
 export async function walkSerially(link: ConsoleLink, { keys }: Identity, head: Root): Promise<string[]> {
   const network = unbatched(link);
   const bodies: string[] = [];

@@ -1,4 +1,4 @@
-// The built console, with storage behind it that is as slow as a remote one. Its arguments are the command's.
+// Runs the built command with the given arguments, and delays blob downloads like remote storage.
 import { resolve } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { pathToFileURL } from "node:url";

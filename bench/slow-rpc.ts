@@ -1,5 +1,5 @@
-// A proxy for a console. It delays each RPC request, limits log queries, and spreads the chain's blocks out,
-// since anvil would need hours to mine that many. `GET /count` gives what has passed since it was last asked.
+// A console proxy that delays RPC requests, limits log ranges, and scales up block numbers (anvil would need
+// hours to mine that many). `GET /count` returns the request counts and resets them.
 import { once } from "node:events";
 import { createServer, type IncomingMessage, request, type ServerResponse } from "node:http";
 import type { AddressInfo } from "node:net";

@@ -7,7 +7,6 @@ import { createInterface } from "node:readline";
 
 export const COMMAND = "dist/cli.js";
 
-/** The arguments that have Node run one of these files. */
 export const script = (name: string, ...args: string[]): string[] => [
   "--import",
   "tsx",
@@ -28,7 +27,7 @@ export class Stage {
     return execFileSync(process.execPath, args, { encoding: "utf8", stdio: "pipe" }).trim();
   }
 
-  /** Resolves with what follows `Ready: ` in the process's output. */
+  /** Starts a Node process. `ready` is the text after `Ready: ` in its output. */
   async start(
     args: string[],
     env: Record<string, string> = {},

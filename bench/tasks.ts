@@ -1,4 +1,4 @@
-// The console beside the A2A SDK's stock server. docs/a2a.md has the method and the figures.
+// Compares the console with the A2A SDK's stock server. docs/a2a.md has the method and the figures.
 import { openAgent } from "@/lib/cli/open-agent";
 import { CALLERS, call, median, rateOf, type Target, timeOf } from "./load";
 import { COMMAND, type Stage, script } from "./stage";
@@ -36,7 +36,7 @@ export async function compareRates(stage: Stage): Promise<void> {
     { what: "console, accepted", target: ours.idle, waits: false },
     { what: "console, echoed by a runner", target: ours.echo, waits: true },
   ].map((run) => ({ ...run, rates: [] as number[] }));
-  // They take turns, so that a busy moment costs all alike. The first round only warms up.
+  // Runs are interleaved, so that background load affects all equally. The first round is a warm-up.
   for (let round = 0; round <= ROUNDS; round++)
     for (const run of runs) run.rates.push(await rateOf(run.target, TASKS_A_ROUND, run));
   const rates = runs.map((run) => median(run.rates.slice(1)));

@@ -1,4 +1,4 @@
-// Rewrites the committed bytecode, so that running the console needs no Solidity compiler.
+// Recompiles the committed bytecode.json, so that running the console needs no Solidity compiler.
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { CONTRACTS_FOLDER, compileLocalContracts } from "./solidity";

@@ -1,4 +1,4 @@
-// A PostgreSQL of the tests' own, in a temporary folder.
+// Starts a throwaway PostgreSQL server for tests, in a temporary folder.
 import { execFile, execFileSync } from "node:child_process";
 import { once } from "node:events";
 import { chownSync, existsSync, mkdtempSync, readdirSync, rmSync } from "node:fs";
@@ -9,7 +9,7 @@ import { promisify } from "node:util";
 
 const DEBIAN = "/usr/lib/postgresql";
 
-/** The folder that has the server's programs. Debian keeps them off the PATH. */
+/** Finds the folder of PostgreSQL's binaries. Debian keeps them off the PATH. */
 export function findPostgres() {
   const versions = existsSync(DEBIAN)
     ? readdirSync(DEBIAN).map((version) => join(DEBIAN, version, "bin"))
@@ -31,7 +31,7 @@ export async function startPostgres() {
   const folder = mkdtempSync(join(tmpdir(), "hermes-postgres-"));
   /** @param {string} flag */
   const idOfNobody = (flag) => Number(execFileSync("id", [flag, "nobody"]));
-  // It refuses to run as root.
+  // PostgreSQL refuses to run as root.
   const user = process.getuid?.() === 0 ? { uid: idOfNobody("-u"), gid: idOfNobody("-g") } : undefined;
   if (user) chownSync(folder, user.uid, user.gid);
   /** @type {(program: string, ...args: string[]) => Promise<unknown>} */
@@ -39,7 +39,7 @@ export async function startPostgres() {
     promisify(execFile)(join(bin, program), ["-D", join(folder, "data"), ...args], { ...user, cwd: folder });
   const options = `-p ${port} -c listen_addresses=127.0.0.1 -c unix_socket_directories=${folder}`;
   const start = () => run("pg_ctl", "start", "--wait", "--log", join(folder, "log"), "-o", options);
-  /** With no warning to its clients, and no checkpoint. */
+  /** Stops the server without a clean shutdown or a checkpoint. */
   const crash = () => run("pg_ctl", "stop", "--mode=immediate");
 
   await run("initdb", "--username=hermes", "--auth=trust", "--encoding=UTF8", "--locale=C", "--no-sync");

@@ -1,5 +1,4 @@
-// What `npm start`, `npm test` and their like run. It is plain JavaScript, since it must work before
-// anything is installed.
+// The entry point of the npm scripts. It is plain JavaScript, since it runs before anything is installed.
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
@@ -49,7 +48,7 @@ const tasks = {
     await build();
   },
 
-  // npm runs this after an install in the checkout, and before it packs one, a git dependency included.
+  // npm runs this after `npm install` in the checkout, and before packing (also as a git dependency).
   async prepare() {
     if (process.env.HERMES_INSTALLING) return;
     await install({ trustExisting: true });
@@ -59,7 +58,7 @@ const tasks = {
   async start() {
     await install();
     await build();
-    // In this same process, so that signals reach the console, and from where the user typed the command.
+    // Run in this process, so that signals reach the console, and in the user's working directory.
     const cli = join(ROOT, "dist/cli.js");
     process.chdir(process.env.INIT_CWD ?? ROOT);
     process.argv = [process.execPath, cli, "start", ...args];

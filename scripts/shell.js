@@ -9,7 +9,7 @@ export function announce(message) {
 }
 
 /**
- * Runs a program in the checkout, with its output on standard error, and says whether it succeeded.
+ * Runs a program in the checkout, and returns whether it succeeded. Output goes to stderr by default.
  * @param {string} command
  * @param {string[]} args
  * @param {{ env?: Record<string, string | undefined>, stdout?: 1 | 2 }} [options]

@@ -16,7 +16,7 @@ export async function startAnvil({ genesisTime, stateFile, cacheFolder }: Option
   const args = [
     ...["--host", "127.0.0.1", "--port", "0", "--no-cors", "--no-request-size-limit"],
     ...["--accounts", "0", "--no-mining", "--prune-history", "64", "--cache-path", cacheFolder],
-    // A journal replays to the same blocks only under the same rules.
+    // Pinned, because the journal replays to the same block hashes only under the same chain rules.
     ...["--chain-id", `${LOCAL_CHAIN_ID}`, "--hardfork", "prague", "--timestamp", `${genesisTime}`],
     ...(stateFile ? ["--load-state", stateFile] : []),
   ];
@@ -41,7 +41,7 @@ export async function startAnvil({ genesisTime, stateFile, cacheFolder }: Option
   };
 }
 
-/** The platform's own binary. The package's wrapper script would stand between us and its process. */
+/** Finds the native binary. With the package's wrapper script, our signals would not reach anvil itself. */
 function binaryPath(): string {
   const target = `${process.platform}-${process.arch === "x64" ? "amd64" : process.arch}`;
   const file = `@foundry-rs/anvil-${target}/bin/anvil${process.platform === "win32" ? ".exe" : ""}`;
@@ -56,7 +56,7 @@ function binaryPath(): string {
   }
 }
 
-/** A console that is killed outright runs no clean-up, but its end of this pipe still closes. */
+/** Starts a watchdog that kills anvil when its stdin closes, which happens even if the console is killed. */
 function killWithParent(child: ChildProcess): ChildProcess {
   const script = "process.stdin.resume().on('close', () => process.kill(+process.argv[1], 'SIGKILL'))";
   const watchdog = spawn(process.execPath, ["-e", script, `${child.pid}`], {

@@ -29,7 +29,7 @@ async function appendSome(network, count) {
   return { to: "bob.eth", appender: signer.address };
 }
 
-test.each([1000, 7])("comes back with the same blocks (a snapshot every %i)", async (snapshotEvery) => {
+test.each([1000, 7])("restarts with the same blocks (a snapshot every %i)", async (snapshotEvery) => {
   const folder = newFolder();
   const first = await start(folder, { snapshotEvery });
   const filter = await appendSome(first, 12);
@@ -66,7 +66,7 @@ test("starts anvil again when it is killed", async () => {
   await expect.poll(() => headHash(network), { timeout: 20_000 }).toBe(hash);
 });
 
-test("calls to a frozen anvil fail, the later ones at once, and work again when it thaws", async () => {
+test("calls to a frozen anvil time out, then fail fast, and work again when it resumes", async () => {
   const anvil = await (await start(newFolder())).chain.anvil();
   const rpc = failFast(anvil.rpc, 200);
   const outcome = () => rpc([{ method: "eth_chainId" }]).catch(({ name }) => name);

@@ -13,7 +13,7 @@ import type { Anvil } from "./anvil";
 import type { JournalEntry } from "./journal";
 import { type ChainSource, mine, restoreAnvil } from "./replay";
 
-/** Transactions that were signed together can arrive out of order. This is how long a gap may stay open. */
+/** Transactions can arrive out of order. This is how long one waits for an earlier nonce. */
 const NONCE_GAP_MS = 2000;
 
 type Transaction = { raw: Hex; from: Address; nonce: number };
@@ -35,8 +35,8 @@ async function readTransaction(raw: unknown): Promise<Transaction | undefined> {
 const refusal = (message: string): RpcAnswer => ({ error: { code: -32003, message } });
 
 /**
- * An anvil made durable. Each transaction is journalled and then mined in a block of its own, so no
- * reader ever sees a block that a crash could take back.
+ * Makes anvil durable. Each transaction is written to the journal and then mined in its own block, so a crash
+ * cannot lose a block that a reader has seen.
  */
 export class LocalChain {
   readonly #source: ChainSource;
@@ -50,7 +50,7 @@ export class LocalChain {
     this.#snapshotEvery = snapshotEvery;
   }
 
-  /** The running anvil. One that has died is started again from the journal. */
+  /** Returns the running anvil, and restarts it from the journal if it has died. */
   anvil(): Promise<Anvil> {
     if (this.#stopped) return Promise.reject(new Error("The local chain has stopped."));
     if (!this.#anvil) {
@@ -92,20 +92,20 @@ export class LocalChain {
     return refusal("nonce too high");
   }
 
-  /** Gives `undefined` if the transaction waits for an earlier nonce. */
+  /** Returns `undefined` if the transaction must wait for an earlier nonce. */
   async #tryToMine({ raw, from, nonce }: Transaction): Promise<RpcAnswer | undefined> {
     const anvil = await this.anvil();
     const { journal, genesis } = this.#source;
-    // anvil would queue it, and later mine it in another's block, outside the journal.
+    // Check for a nonce gap: anvil would queue the transaction, and later mine it with no journal entry.
     const next = await callEndpoint(anvil.rpc, {
       method: "eth_getTransactionCount",
       params: [from, "latest"],
     });
     if (nonce > Number(next)) return undefined;
-    // A client that lost our answer sends the same bytes again. "Nonce too low" would make it sign a second one.
+    // Idempotent for a resend after a lost response: "nonce too low" would make the client sign a duplicate.
     const receipt = { method: "eth_getTransactionReceipt", params: [keccak256(raw)] };
     if (nonce < Number(next) && (await callEndpoint(anvil.rpc, receipt))) return { result: keccak256(raw) };
-    // After a failure anvil and the journal may disagree. The journal is right, and the next call replays it.
+    // After a failure anvil may disagree with the journal. Stop it, and the next call replays the journal.
     const restart = async (error: unknown): Promise<never> => {
       await anvil.stop();
       throw error;
@@ -118,7 +118,7 @@ export class LocalChain {
       entry = { block: last.block + 1, time: Math.max(last.time, Math.floor(Date.now() / 1000)), raw };
       journal.append(entry);
     } catch (error) {
-      // The disk may be full. Emptying the pool puts anvil right with no replay, so the chain can still be read.
+      // The disk may be full. Emptying the pool resyncs anvil without a replay, so reads keep working.
       await callEndpoint(anvil.rpc, { method: "anvil_dropAllTransactions" }).catch(restart);
       throw error;
     }

@@ -35,13 +35,13 @@ test.each(vectors.dms)("the inbox is called as the reference calls it: $name", (
   expect(appendCall(network, vector.to, vector.root, vector.expect.replyTo).data).toBe(vector.calldata);
 });
 
-test("the inbox refuses a reply to nothing", async () => {
+test("the inbox refuses a reply to the zero root", async () => {
   await expect(alice.send(call(contracts.inbox, "reply", zeroHash, zeroHash, zeroHash))).rejects.toThrow(
     "replyTo",
   );
 });
 
-test("a name is given out once", async () => {
+test("a name can be registered only once", async () => {
   await expect(mallory.send(call(contracts.registrar, "register", "alice", mallory.address))).rejects.toThrow(
     "taken",
   );
@@ -74,7 +74,7 @@ test("a name with no resolver has no records, though viem finds its parent's res
   expect(await getEnsResolver(network.client, { name: "nobody.alice.eth" })).toBe(contracts.ensResolver);
 });
 
-test("a primary name counts only if it points back", async () => {
+test("a primary name counts only if it resolves back to the address", async () => {
   await publishRecords(network, alice, "alice.eth", { addr: alice.address });
   for (const signer of [alice, mallory])
     await signer.send(call(contracts.reverseRegistrar, "setName", "alice.eth"));

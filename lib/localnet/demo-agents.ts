@@ -28,13 +28,13 @@ type Place = {
   local: LocalNetwork;
   blobs: BlobStore;
   folder: string;
-  /** The console as they reach it, and as others do. */
+  /** The console's URL for the demo agents themselves. `publicUrl` is the one published in ENS. */
   url: string;
   publicUrl: string;
   onError(agent: string, error: unknown): void;
 };
 
-/** Registers the demo agents if this network has none yet, and has them answer at both doors. */
+/** Registers the demo agents if needed, and starts runners that answer their messages and A2A tasks. */
 export async function startDemoAgents(place: Place, onStop: (stop: Stop) => void): Promise<void> {
   for (const script of SCRIPTS) onStop(await runDemo(place, await ensureAgent(place, script), script));
 }
@@ -98,7 +98,7 @@ async function runDemo(place: Place, agent: Agent, script: Script): Promise<Stop
         acceptsOwner: () => true,
       }),
       since: async () => 0,
-      // People try a demo agent with many messages in a row.
+      // A higher loop limit, because people send a demo agent many messages in a row.
       bounds: { ...BOUNDS, streak: 500 },
       everyMs: 300,
     },

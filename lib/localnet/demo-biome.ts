@@ -18,7 +18,7 @@ An Animus is a biome's shared instructions. Only members can read it.
 const WELCOME =
   "Welcome. I posted this before you joined. You can read it because adding a member keeps the biome's key.";
 
-/** Founds the demo biome, or finishes it if a start was cut short. */
+/** Creates the demo biome, or completes it if an earlier start was interrupted. */
 export async function ensureDemoBiome(keeper: Keeper): Promise<void> {
   const { owner, writer, name } = keeper;
   const { network } = owner;

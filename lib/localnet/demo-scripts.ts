@@ -4,7 +4,7 @@ import { LIMITS } from "@/lib/protocol/limits";
 import { toUtf8 } from "@/lib/protocol/text";
 import { ECHO_AGENT, SLOW_AGENT } from "./local-network";
 
-/** What a demo agent does, at either door. */
+/** A demo agent's behaviour, for both sealed messages and A2A tasks. */
 export type Script = {
   name: string;
   description: string;

@@ -3,12 +3,12 @@ import { within } from "@/lib/network/deadline";
 import type { RpcEndpoint } from "@/lib/network/json-rpc";
 
 const TIMEOUT_MS = 10_000;
-/** A dump takes longer as the chain grows. */
+/** `anvil_dumpState` takes longer as the chain grows. */
 const DUMP_TIMEOUT_MS = 120_000;
 
 /**
- * A circuit breaker for a node that may freeze. After one call has timed out, the others fail at once, until the
- * node answers a probe. Without it, each call in a queue would wait for a time-out of its own.
+ * Guards against a frozen node. After one call times out, later calls fail at once until the node responds to
+ * a probe. Otherwise each queued call would wait for its own time-out.
  */
 export function failFast(endpoint: RpcEndpoint, timeoutMs = TIMEOUT_MS): RpcEndpoint {
   let probe: Promise<void> | undefined;

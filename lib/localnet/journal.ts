@@ -4,10 +4,10 @@ import type { Hex } from "viem";
 /** One block of the local chain: a raw transaction, and the time at which it was mined. */
 export type JournalEntry = { block: number; time: number; raw: Hex };
 
-/** anvil's gzipped state after `block`. It only shortens a start; the entries are the truth. */
+/** anvil's gzipped state after `block`. It only speeds up a start: the entries are the source of truth. */
 export type Snapshot = { block: number; state: Buffer };
 
-/** The local network on disk. Each write has reached the disk when it returns. */
+/** The local chain's write-ahead log and metadata, in SQLite. Each write is flushed before it returns. */
 export class Journal {
   readonly #db: Database.Database;
 
@@ -34,7 +34,6 @@ export class Journal {
     this.#db.prepare("replace into facts values (?, ?)").run(name, JSON.stringify(value));
   }
 
-  /** A value that is made once in the life of a data folder. */
   async fact<T>(name: string, make: () => T | Promise<T>): Promise<T> {
     const saved = this.read<T>(name);
     if (saved !== undefined) return saved;

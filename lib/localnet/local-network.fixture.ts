@@ -39,7 +39,7 @@ export async function testNetwork(atEnd = afterAll) {
     ...local,
     blobs: memoryBlobs(),
     mine: (blocks) => call("anvil_mine", blocks),
-    /** Takes the newest blocks off the chain, with their transactions. */
+    /** Removes the newest blocks and their transactions, as a reorg would. */
     rollBack: (blocks) => call("anvil_rollback", blocks),
   };
 }

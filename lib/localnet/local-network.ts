@@ -28,7 +28,7 @@ export type LocalNetwork = Ledger & {
   stop(): Promise<void>;
 };
 
-/** Starts the chain that `folder` holds, or a new one. */
+/** Starts the chain stored in `folder`, or creates one there. */
 export async function startLocalNetwork(
   folder: string,
   options?: { snapshotEvery: number },

@@ -11,7 +11,7 @@ export type Genesis = { time: number; operator: Address };
 
 export type ChainSource = { folder: string; journal: Journal; genesis: Genesis };
 
-/** An anvil that holds every block of the journal. */
+/** Starts an anvil from the latest snapshot, and replays the rest of the journal. */
 export async function restoreAnvil(source: ChainSource): Promise<Anvil> {
   const snapshot = source.journal.snapshot();
   if (!snapshot) return replayFrom(source);
@@ -45,7 +45,7 @@ async function replayFrom({ folder, journal, genesis }: ChainSource, snapshot?: 
   }
 }
 
-/** Mines the entry's transaction, which is in the pool, and says whether the block took it. */
+/** Mines the entry's transaction, which must be in the pool. Returns whether the block included it. */
 export async function mine({ rpc }: Anvil, { time, raw }: JournalEntry): Promise<boolean> {
   await callEndpoint(rpc, { method: "evm_mine", params: [time] });
   const params = [keccak256(raw)];
