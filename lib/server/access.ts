@@ -14,7 +14,7 @@ function hasJoinToken({ settings: { HERMES_JOIN_TOKEN }, request }: RouteCall): 
 
 export const retryAfter = (ms: number) => ({ "retry-after": `${Math.max(1, Math.ceil(ms / 1000))}` });
 
-/** Lets an uploader in, and gives the account whose quota it uses. `?as=` names the agent that uploads. */
+/** Authorizes an upload and returns the quota account to charge. `?as=` names the uploading agent. */
 export async function requireUploader(call: RouteCall): Promise<string> {
   if (call.caller.local && isLocalNetwork(call.facts)) return "local callers";
   if (hasJoinToken(call)) return "HERMES_JOIN_TOKEN";
@@ -31,10 +31,10 @@ export async function requireUploader(call: RouteCall): Promise<string> {
   if (entry) return entry;
   throw as
     ? new HttpError(401, `Sign in with the address that ${as} points to.`)
-    : new HttpError(403, "Uploads need a name in HERMES_ALLOWED_NAMES. Give yours as ?as=<name>.");
+    : new HttpError(403, "Uploads need a name in HERMES_ALLOWED_NAMES. Pass it as ?as=<name>.");
 }
 
-/** On a public network, reads cost the operator, so each address has a limit. */
+/** Rate-limits reads by IP address on a public network, where each read costs the operator. */
 export async function admitReader(
   call: RouteCall,
   kind: "blobs" | "rpc",

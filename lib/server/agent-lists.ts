@@ -6,7 +6,7 @@ import { HttpError } from "./route";
 /** A wallet has one list for each seed that it has had. */
 const MAX_LISTS_PER_NAME = 32;
 
-/** Revision 0 is a seed that has saved nothing. A later one with no ciphertext is a seed that has been replaced. */
+/** Revision 0 means nothing is saved. A later revision with no ciphertext means the seed was replaced. */
 export async function readAgentList(
   db: Database,
   id: string,
@@ -15,7 +15,7 @@ export async function readAgentList(
   return { revision: row?.revision ?? 0, sealed: JSON.parse(row?.sealed ?? "null") };
 }
 
-/** Says whether it was the first. `name` is the agent whose share of the console's space it takes. */
+/** Returns false if the list already exists. It counts against the quota of the agent `name`. */
 export async function createAgentList(
   db: Database,
   id: string,
@@ -34,7 +34,7 @@ export async function createAgentList(
   return created.length > 0;
 }
 
-/** Saves only if the list is still at `revision` and its seed is in use, and says whether that was so. */
+/** Compare-and-swap on `revision`. Returns false on a conflict, or if the list's seed was replaced. */
 export async function updateAgentList(
   db: Database,
   id: string,

@@ -2,7 +2,7 @@ import "server-only";
 import type { Sealed } from "@/lib/protocol/box";
 import type { Database } from "./database";
 
-/** Revision 0 is an agent that has saved nothing yet. */
+/** Returns revision 0 if the agent has saved nothing yet. */
 export async function readAgentSettings(
   db: Database,
   name: string,
@@ -12,7 +12,7 @@ export async function readAgentSettings(
   return { revision: row.revision, sealed: { nonce: row.nonce, ciphertext: row.ciphertext } };
 }
 
-/** Saves only if the stored settings are still at `revision`, and says whether they were. */
+/** Compare-and-swap on `revision`. Returns false on a conflict. */
 export async function writeAgentSettings(
   db: Database,
   name: string,

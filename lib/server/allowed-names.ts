@@ -3,7 +3,7 @@ import { isLocalNetwork, type NetworkFacts } from "@/lib/network/descriptor";
 import { tryNormalizeName } from "@/lib/protocol/names";
 import { splitList } from "@/lib/protocol/text";
 
-/** Names, `*.` and a name for all that are beneath it, or `*` for every name. */
+/** Each entry is a name, `*.name` for all of its subnames, or `*` for every name. */
 export const allowedNamesField = z.string().transform((list, context) =>
   splitList(list).map((entry) => {
     if (entry === "*") return entry;
@@ -20,7 +20,7 @@ type Rules = { facts: NetworkFacts; settings: { HERMES_ALLOWED_NAMES?: string[] 
 export const allowedNames = ({ facts, settings }: Rules): string[] =>
   settings.HERMES_ALLOWED_NAMES ?? (isLocalNetwork(facts) ? ["*"] : []);
 
-/** The narrowest entry that lets the name host an endpoint and upload, if any does. */
+/** Returns the most specific entry that allows `name` to host an endpoint and to upload, if any. */
 export function entryAllowing(rules: Rules, name: string): string | undefined {
   if (rules.facts.demoAgents.includes(name)) return name;
   const entries = allowedNames(rules);

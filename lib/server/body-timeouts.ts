@@ -1,5 +1,5 @@
-/** A request's body is given up on when none of it has come for this long. */
+/** A request body times out when no data has arrived for this long. */
 export const BODY_IDLE_MS = 15_000;
 
-/** And when it is not whole after this long, however it trickles. */
+/** A request body must be complete within this time, even if data keeps arriving. */
 export const BODY_TOTAL_MS = 120_000;

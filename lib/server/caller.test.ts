@@ -22,7 +22,7 @@ test.each([
   expect(identifyCaller(request(headers, socket), undefined).local).toBe(local);
 });
 
-test("a sign-in may name this machine or the public URL, not whatever the caller says", () => {
+test("a sign-in may name this machine or the public URL, not an arbitrary Host header", () => {
   const hostsFor = (host, publicUrl?) =>
     identifyCaller(request({ host }, { localAddress: "::ffff:192.0.2.7" }), publicUrl).signInHosts;
   expect(hostsFor("192.0.2.7:3000")).toEqual(["192.0.2.7:3000"]);
@@ -35,12 +35,12 @@ test.each([
   [true, "chrome-extension://abcdef"],
   [false, "https://example.org"],
   [false, "null"],
-])("welcome is %s for a page at %s", (welcome, origin) => {
+])("allowed is %s for a page at %s", (welcome, origin) => {
   const incoming = request({ origin });
   expect(isWelcomeOrigin(incoming, identifyCaller(incoming, undefined))).toBe(welcome);
 });
 
-test("a site whose name has been pointed at this machine is not welcome", () => {
+test("a DNS rebinding origin is not allowed", () => {
   const incoming = request({ host: "rebound.example:3000", origin: "http://rebound.example:3000" });
   expect(isWelcomeOrigin(incoming, identifyCaller(incoming, undefined))).toBe(false);
 });

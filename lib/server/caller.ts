@@ -3,17 +3,16 @@ import { BlockList, isIP } from "node:net";
 import { hostname } from "node:os";
 import proxyAddress from "proxy-addr";
 
-/** What the socket says about a request. A route handler cannot see it, so the front door passes it on. */
+/** Who made a request. Route handlers cannot see the socket, so the HTTP server passes this in a header. */
 export type Caller = {
-  /** A program on this machine that is talking to us directly, or our own page there. */
+  /** The client is a program or one of our own pages on this machine, with no proxy in between. */
   local: boolean;
-  /** The address to put in the URLs that we give out. */
+  /** The origin to use in the URLs that the console gives out. */
   origin: string;
   /** The hosts that a sign-in message may name. */
   signInHosts: string[];
-  /** Its IP address. A forwarding header counts only as far as it was written by trusted proxies. */
+  /** The client's IP address. Forwarding headers count only where trusted proxies wrote them. */
   address: string;
-  /** The number that the HTTP server gave this request. */
   requestId?: number;
 };
 
@@ -29,7 +28,7 @@ loopback.addAddress("::1", "ipv6");
 const bare = (host: string): string => host.replace(/^\[|\]$/g, "").replace(/^::ffff:(?=\d+\.)/, "");
 
 export function isLoopback(host: string): boolean {
-  // The usual case, asked twice for each request, skips the slower look-up.
+  // Each request checks the common case twice, so it skips the slower `BlockList` look-up.
   if (host === "127.0.0.1") return true;
   const version = isIP(bare(host));
   return version === 0 ? host === "localhost" : loopback.check(bare(host), version === 4 ? "ipv4" : "ipv6");
@@ -53,7 +52,7 @@ export function identifyCaller(
   const { headers, socket } = request;
   const forwarded = socket.remoteAddress && bare(proxyAddress(request as IncomingMessage, trusts));
   const asked = parseUrl(`http://${headers.host ?? ""}`);
-  // The caller writes the Host header, so it counts only where it names this machine.
+  // The client controls the Host header, so it is trusted only if it names this machine.
   const ownNames = [bare(socket.localAddress ?? ""), ...MACHINE_NAMES];
   const own = asked && (isLoopback(asked.hostname) || ownNames.includes(bare(asked.hostname)));
   const local =

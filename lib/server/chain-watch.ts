@@ -5,7 +5,7 @@ import { type Ledger, readHead } from "@/lib/network/network";
 const PROBE_TIMEOUT_MS = 2000;
 const PROBE_EVERY_MS = 500;
 
-/** Tells an outage of the chain from one slow or failed query, and notices when it is over. */
+/** Distinguishes a chain outage from one slow or failed query, and detects when the outage ends. */
 export class ChainWatch {
   #down = false;
   #checking: Promise<boolean> | undefined;
@@ -15,12 +15,12 @@ export class ChainWatch {
     readonly onOutage?: (error: Error) => void,
   ) {}
 
-  /** The chain has failed a check, and has not answered since. */
+  /** True from a failed check until the chain next responds. */
   get isDown(): boolean {
     return this.#down;
   }
 
-  /** Says whether the chain answers, within two seconds. */
+  /** Returns whether the chain responds within `PROBE_TIMEOUT_MS`. */
   async check(): Promise<boolean> {
     if (this.#down) return false;
     this.#checking ??= within(PROBE_TIMEOUT_MS, this.#probe()).then((answered = false) => {
@@ -41,7 +41,7 @@ export class ChainWatch {
     }
   }
 
-  /** No probe waits for the one before it, whose connection may never answer. */
+  /** Probes overlap, because the connection of an earlier probe may hang forever. */
   async #watchOutage(): Promise<void> {
     this.#down = true;
     this.onOutage?.(new ChainUnavailableError());

@@ -7,7 +7,7 @@ import type { Backing } from "./networks/backing";
 import type { SessionStore } from "./session-store";
 import type { Settings } from "./settings";
 
-/** What the running console holds. The `start` command makes it, and route handlers use it. */
+/** The running console's shared state. The `start` command creates it, and route handlers read it. */
 export type ServerContext = Pick<Backing, "facts" | "rpc" | "blobs" | "faucet"> & {
   db: Database;
   secret: string;
@@ -19,8 +19,8 @@ export type ServerContext = Pick<Backing, "facts" | "rpc" | "blobs" | "faucet"> 
   checkHealth(): Promise<Health>;
 };
 
-// Next bundles route handlers apart from the command, so the two share no module, only the process.
-// That keeps native addons out of Next's build. It also means that `instanceof` does not cross over.
+// Next bundles route handlers separately from the command, so the two share `globalThis` but no modules. That
+// keeps native addons out of Next's build. It also means that `instanceof` fails across the two bundles.
 const KEY = Symbol.for("hermes-console.context");
 
 export function provideContext(context: ServerContext): void {

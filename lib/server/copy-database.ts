@@ -29,12 +29,12 @@ const KEYS: { [Table in keyof Tables]: (keyof Tables[Table] & string)[] } = {
 };
 const TABLES = Object.keys(KEYS) as (keyof Tables)[];
 
-/** A row can hold 4 MiB. */
+/** Pages are small because one row can hold 4 MiB. */
 const ROWS_A_PAGE = 50;
 
 type Row = Record<string, unknown>;
 
-/** Copies one moment of `from` into an empty database, whole or not at all. It gives the number of rows. */
+/** Atomically copies a consistent snapshot of `from` into an empty database. Returns the row count. */
 export function copyDatabase(from: Database, to: Database): Promise<number> {
   const reading = isShared(from)
     ? from.transaction().setIsolationLevel("repeatable read")

@@ -11,7 +11,7 @@ import type { Settings } from "./settings";
 
 export type DataPlace = {
   folder: string;
-  /** The network is the local one, whose chain is in the folder. */
+  /** The console runs the local network, whose chain is stored in the folder. */
   local: boolean;
   settings: Pick<Settings, "DATABASE_URL" | "HERMES_SECRET">;
 };
@@ -24,8 +24,8 @@ const sizeOf = (file: string): number => statSync(file, { throwIfNoEntry: false 
 const damaged = (file: string, how: string): Error => new Error(`${file} is damaged: ${how}. ${MEND}`);
 
 /**
- * Rejects if a file of the data folder is missing, empty or damaged, and says which and what to do. A missing
- * file is made anew only in a folder that has never held a console's data. It changes no data.
+ * Rejects if a file in the data folder is missing, empty or damaged, naming the file and the remedy. A file
+ * may be missing only in a folder that has never held a console's data. The check changes nothing.
  */
 export async function checkData(place: DataPlace): Promise<void> {
   const { folder, settings } = place;
@@ -42,17 +42,17 @@ export async function checkData(place: DataPlace): Promise<void> {
   }
 }
 
-/** Opens a SQLite file for reading, if it is there. It throws unless the file is whole. */
+/** Opens a SQLite file read-only, or returns undefined if it is missing. Throws if it is damaged. */
 function openWhole(file: string): Sqlite.Database | undefined {
   if (!existsSync(file)) return undefined;
-  // SQLite would take an empty file for a new database, and delete its write-ahead log.
+  // SQLite would treat an empty file as a new database, and delete its write-ahead log.
   if (sizeOf(file) === 0) throw damaged(file, "it is empty");
   let database: Sqlite.Database | undefined;
   try {
     database = new Sqlite(file, { readonly: true });
     const verdict = database.pragma("quick_check(1)", { simple: true });
-    if (verdict !== "ok") throw new Error("some of its pages are wrong");
-    // SQLite fills the rest of a last page with zeros. Only the write-ahead log can have what belongs there.
+    if (verdict !== "ok") throw new Error("some of its pages are corrupt");
+    // SQLite pads a truncated last page with zeros. Only a write-ahead log could hold the missing bytes.
     const pageSize = Number(database.pragma("page_size", { simple: true }));
     if (sizeOf(file) % pageSize !== 0 && sizeOf(`${file}-wal`) === 0) throw new Error("it is cut short");
     return database;
@@ -71,13 +71,13 @@ function openSqliteDatabase(folder: string): Database | undefined {
   return database && connectSqlite(database);
 }
 
-/** A first start records the network before it makes the secret or the demo agents. */
+/** The first start records the network before it creates the secret or the demo agents. */
 async function hasNetwork(db: Database): Promise<boolean> {
   const tables = await db.introspection.getTables();
   return tables.some(({ name }) => name === "facts") && (await readFact(db, "network")) !== undefined;
 }
 
-/** The database has nothing, which is right only if the rest of the folder agrees. */
+/** An empty database is valid only if the rest of the folder is unused too. */
 function assertNeverUsed({ folder, local, settings }: DataPlace): void {
   const anyOf = (...names: string[]) => names.some((name) => existsSync(join(folder, name)));
   const file = join(folder, FILES.database);
@@ -101,7 +101,7 @@ async function checkChain(folder: string, db: Database | undefined): Promise<voi
   const file = join(folder, FILES.chain);
   const journal = openWhole(file);
   try {
-    // Only the local network's blobs are "kept", so they tell its data from another network's.
+    // Only the local network stores blobs as "kept", so such a blob shows that a local chain existed.
     const kept = await db?.selectFrom("blobs").select("root").where("state", "=", "kept").limit(1).execute();
     const hadChain = [DEMO_FOLDER, `${FILES.chain}-wal`].some((name) => existsSync(join(folder, name)));
     if (!journal && (kept?.length || hadChain))
@@ -117,7 +117,7 @@ const hasBlocks = (journal: Sqlite.Database): boolean =>
   journal.prepare("select 1 from sqlite_master where name = 'entries'").get() !== undefined &&
   journal.prepare("select 1 from entries limit 1").get() !== undefined;
 
-/** Another whole secret is the operator's choice, which `start` and `doctor` warn of. */
+/** A different but well-formed secret passes: the operator chose it, and `start` and `doctor` warn. */
 async function checkSecret(folder: string, db: Database | undefined): Promise<void> {
   const secret = readSecret(folder);
   if (secret !== undefined && /^[0-9a-f]{64}$/i.test(secret)) return;

@@ -5,14 +5,14 @@ import Database from "better-sqlite3";
 import envPaths from "env-paths";
 import writeFileAtomic from "write-file-atomic";
 
-/** What a data folder must have to be whole. All else in it is made again. */
+/** The files that a data folder needs. Everything else in it can be rebuilt. */
 export const FILES = { chain: "chain.sqlite", database: "console.sqlite", secret: "secret" };
 
 export const defaultDataFolder = (): string => envPaths("hermes-console", { suffix: "" }).data;
 
 /**
- * Makes the folder this process's own, and gives the function that lets it go. The lock is SQLite's, so
- * the system releases it when the process dies, however it dies.
+ * Locks the folder for this process and returns the unlock function. It uses a SQLite lock, which the
+ * operating system releases even if the process is killed.
  */
 export function holdDataFolder(folder: string): () => void {
   let lock: Database.Database | undefined;

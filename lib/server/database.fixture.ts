@@ -4,7 +4,7 @@ import { onTestFinished } from "vitest";
 import { openDatabase } from "./database";
 import { connectPostgres, openPostgres } from "./postgres";
 
-/** The URL of a new database on the PostgreSQL that `TEST_DATABASE_URL` names. */
+/** Creates a database on the PostgreSQL server in `TEST_DATABASE_URL`, and returns its URL. */
 export async function testDatabaseUrl() {
   const url = new URL(process.env.TEST_DATABASE_URL);
   const { db } = await connectPostgres(url.href);

@@ -14,7 +14,7 @@ import { deadlineKeeper } from "./tasks/upkeep";
 
 const folder = scratchFolder();
 
-test("opens again with what it held", async () => {
+test("keeps its data when reopened", async () => {
   const file = join(folder, "again.sqlite");
   const first = await openDatabase(file);
   const root = await databaseBlobs(first).upload(Uint8Array.of(1, 0, 2));
@@ -49,7 +49,7 @@ test("a copy has every row of every table, and is refused by a database that has
   await file.destroy();
 });
 
-test("the secret may change, but not under an instance that is running", async () => {
+test("the secret may change, but not while another instance is running", async () => {
   const db = await testDatabase();
   expect(await adoptSecret(db, "first")).toEqual({ changed: false });
   expect(await adoptSecret(db, "second")).toEqual({ changed: true });
@@ -58,7 +58,7 @@ test("the secret may change, but not under an instance that is running", async (
   await expect(adoptSecret(db, "third")).rejects.toThrow("HERMES_SECRET");
 });
 
-test("deadlines run on while any instance does, and start again after a silence of them all", async () => {
+test("deadlines keep running while any instance is up, and restart after all were down", async () => {
   const { db, log, clock } = await testLog();
   const keepDeadlines = deadlineKeeper(log, DEADLINE_MS);
   await keepDeadlines();

@@ -13,11 +13,11 @@ export const migratorOf = (db: Database): Migrator =>
   new Migrator({ db, provider: { getMigrations: async () => migrations } });
 
 export function connectSqlite(database: Sqlite.Database, onWriteFailure?: () => void): Database {
-  // Kysely would compile each statement anew.
+  // Prepared statements are cached, because Kysely would recompile each one on every use.
   const compile = database.prepare.bind(database);
   const statements = new LRUCache<string, Sqlite.Statement>({ max: 500, memoMethod: (sql) => compile(sql) });
   const cached = {
-    // On a full disk SQLite rolls back by itself. A second rollback would fail, and its error hide the cause.
+    // On a full disk SQLite rolls back by itself. A second rollback would fail and hide the real error.
     prepare: (sql: string) =>
       statements.memo(sql === "rollback" && !database.inTransaction ? "select 1" : sql),
     close: () => database.close(),
@@ -33,10 +33,10 @@ export function connectSqlite(database: Sqlite.Database, onWriteFailure?: () => 
 export async function openDatabase(file: string, onWriteFailure?: () => void): Promise<Database> {
   const database = new Sqlite(file);
   database.pragma("journal_mode = WAL");
-  // The chain's journal is flushed at each block, and a blob must be as durable as the pointer to it.
+  // The chain's journal is flushed at each block, and a blob must be as durable as its on-chain pointer.
   database.pragma("synchronous = FULL");
   const db = connectSqlite(database, onWriteFailure);
-  // Kysely runs SQLite's migrations outside a transaction, and a crash must not leave half of one.
+  // Kysely runs SQLite migrations outside a transaction, so a crash could leave one half applied.
   database.exec("begin");
   const { error } = await migratorOf(db).migrateToLatest();
   if (database.inTransaction) database.exec(error ? "rollback" : "commit");

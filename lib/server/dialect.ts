@@ -1,8 +1,5 @@
-// Route handlers import this, so it must not import a driver: Next's build has no native addon.
+// Route handlers import this file, so it must not import a driver: Next's build has no native addons.
 import type { Database } from "./database";
 
-/**
- * It is PostgreSQL, which other instances may be using at the same time. The adapter is told by a feature, since
- * `instanceof` does not work between the command's bundle and Next's.
- */
+/** Tests an adapter feature, because `instanceof` fails between the command's bundle and Next's. */
 export const isShared = (db: Database): boolean => db.getExecutor().adapter.supportsTransactionalDdl;

@@ -13,7 +13,7 @@ export async function setFact(db: Database, name: Fact, value: string): Promise<
     .execute();
 }
 
-/** What the database has under `name`. The first value that it is given stays. */
+/** Stores `value` unless `name` already has one, and returns the value that is stored. */
 export async function settleFact(db: Database, name: Fact, value: string): Promise<string | undefined> {
   await db
     .insertInto("facts")

@@ -4,7 +4,7 @@ import { pino } from "pino";
 import { expect, onTestFinished, test } from "vitest";
 import { listen } from "./front-door";
 
-test("an answer that is not read is given up on, and one that is only slow to come is not", async () => {
+test("an unread response is dropped, but a slow response is not", async () => {
   const door = await listen({ host: "127.0.0.1", port: 0, logger: pino({ enabled: false }), unreadMs: 100 });
   onTestFinished(() => door.close());
   const responses = {};

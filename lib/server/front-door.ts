@@ -12,18 +12,18 @@ export type Handler = (request: IncomingMessage, response: ServerResponse) => un
 
 export type FrontDoor = {
   url: string;
-  /** Only this machine can connect to it. */
+  /** The server listens on a loopback address, so only this machine can connect. */
   onLoopback: boolean;
   server: Server;
-  /** Until this is called, a request gets a 503. Until `ready` resolves, so does all but a runner's. */
+  /** Requests get a 503 until this is called. Then only runners are served until `ready` resolves. */
   open(handler: Handler, house: House, ready: () => Promise<void>): Promise<void>;
-  /** Calls back once the answer to that request has been sent, or its connection is lost. */
+  /** Calls back once that request's response has been sent, or its connection is lost. */
   whenClosed(requestId: number | undefined, callback: () => void): void;
-  /** Refuses new requests, gives those under way a moment to end, and hangs up. */
+  /** Refuses new requests, gives open ones `SHUTDOWN_GRACE_MS` to finish, then closes all connections. */
   close(): Promise<void>;
 };
 
-/** What is known only once the network is open. */
+/** The options that are known only after the network has been opened. */
 type House = { defaultAgent?: string; trustsLoopback: boolean };
 
 type Options = {
@@ -39,7 +39,7 @@ type Options = {
 
 const DRAIN_MS = 3000;
 
-/** An answer of which nothing is read for this long is given up on. Node may take twice as long to notice. */
+/** A response is dropped if the client reads nothing for this long. Node may take twice as long. */
 const UNREAD_MS = 15_000;
 
 const ROOT_CARD = /^\/\.well-known\/agent(-card)?\.json(\?|$)/;
@@ -49,11 +49,11 @@ const FOR_RUNNERS = /^\/api\/(session|agents)\b/;
 const isForDefaultAgent = ({ method, url = "" }: IncomingMessage): boolean =>
   ROOT_CARD.test(url) || ((method === "POST" || method === "OPTIONS") && /^\/(\?|$)/.test(url));
 
-/** The HTTP server in front of Next. It names the caller, and sets the headers that every answer needs. */
+/** Starts the HTTP server in front of Next. It identifies each client and sets the security headers. */
 export async function listen(options: Options): Promise<FrontDoor> {
   const { host, port, publicUrl, proxies, logger, unreadMs = UNREAD_MS } = options;
   const held: Parameters<Handler>[] = [];
-  // An open dashboard would answer a 503 by replacing itself with that error, so its navigations wait.
+  // On a 503 an open dashboard replaces itself with the error, so its navigations are queued instead.
   const starting: Handler = (request, response) =>
     request.headers.rsc ? held.push([request, response]) : refuse(response, 503, "The console is starting.");
   let handle = starting;
@@ -69,7 +69,7 @@ export async function listen(options: Options): Promise<FrontDoor> {
     const [{ method, url }, began] = [request, performance.now()];
     const requestId = ++requests;
     underWay.set(requestId, response);
-    // A response that is only waiting for its task has nothing unsent, and stays.
+    // A response that is still waiting for its task has no unsent data, so it stays open.
     response.setTimeout(unreadMs, () => response.writableLength > 0 && response.destroy());
     response.once("close", () => {
       underWay.delete(requestId);
@@ -82,14 +82,14 @@ export async function listen(options: Options): Promise<FrontDoor> {
     response.setHeader("referrer-policy", "same-origin");
 
     if (!request.url?.startsWith("/api/")) {
-      // Next takes the nonce for its scripts from the request's copy.
+      // Next reads the nonce for its scripts from this request header.
       request.headers["content-security-policy"] = pagePolicy(options);
       response.setHeader("content-security-policy", request.headers["content-security-policy"]);
       return handle(request, response);
     }
     response.setHeader("content-security-policy", "default-src 'none'; sandbox");
     if (isWelcomeOrigin(request, caller)) allowOrigin(request, response);
-    // An A2A endpoint refuses such a page itself, so that its audit log has the attempt.
+    // An A2A endpoint rejects cross-site requests itself, so that its audit log records the attempt.
     else if (!URL.parse(request.url, caller.origin)?.pathname.startsWith("/api/a2a/"))
       return refuse(
         response,
@@ -98,9 +98,9 @@ export async function listen(options: Options): Promise<FrontDoor> {
       );
     return request.method === "OPTIONS" ? response.writeHead(204).end() : handle(request, response);
   });
-  // Longer than a client keeps an idle connection, so that neither side closes one that the other is reusing.
+  // This exceeds clients' idle time-outs, so the server never closes a connection that is being reused.
   server.keepAliveTimeout = 65_000;
-  // For a body that no handler is reading. One that is reading gives its own 408 before this.
+  // This limits bodies that no handler reads. `readBody` sends its own 408 before this time-out.
   server.requestTimeout = BODY_TOTAL_MS + 2 * BODY_IDLE_MS;
 
   await once(server.listen(port, host), "listening").catch((cause: NodeJS.ErrnoException) => {
@@ -135,13 +135,13 @@ export async function listen(options: Options): Promise<FrontDoor> {
   };
 }
 
-/** The rest of a body that was refused is read and dropped, so that its sender sees the answer, but not for long. */
+/** A rejected body is drained so that the client sees the response, but only for a limited time. */
 function hangUpUnlessCompleted(request: IncomingMessage): void {
   const { socket } = request;
   setTimeout(() => request.complete || socket.destroy(), BODY_IDLE_MS).unref();
 }
 
-// Sessions are bearer tokens and not cookies, so another origin gains nothing that it does not bring.
+// Sessions use bearer tokens, not cookies, so CORS gives another origin no credentials that it lacks.
 function allowOrigin({ headers }: IncomingMessage, response: ServerResponse): void {
   if (!headers.origin) return;
   response.setHeader("access-control-allow-origin", headers.origin);

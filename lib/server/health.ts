@@ -1,14 +1,13 @@
 import { LRUCache } from "lru-cache";
 import { within } from "@/lib/network/deadline";
 
-/** A part that takes longer to answer counts as down. */
 const PROBE_TIMEOUT_MS = 3000;
-/** Anyone may ask, and each probe may cost the operator. */
+/** Results are cached because the route is public and each probe may cost the operator. */
 const REMEMBERED_MS = 500;
 
 type State = "ok" | "down";
 
-/** Each rejects if its part cannot be used. */
+/** Each probe rejects if its component is unusable. */
 type Probes = Record<"database" | "chain" | "blobs", () => Promise<unknown>>;
 
 export type Health = Record<"status" | keyof Probes, State>;

@@ -5,18 +5,18 @@ import { ADDR, readRecord } from "@/lib/network/ens-records";
 import type { Ledger } from "@/lib/network/network";
 import type { Database } from "./database";
 
-/** Who owns a name, and the account that it points to. */
+/** A name's ENS owner, and the account in its `addr` record. */
 export type Holder = { owner?: string; address?: string };
 
 export type HolderOf = (name: string, options?: { fresh: boolean }) => Promise<Holder>;
 
-/** A rotation or a transfer takes up to this long to count. Without it, each call would wait for the chain. */
+/** The cache spares each request a chain read, but delays a rotation or a transfer by up to this long. */
 const REMEMBERED_MS = 1000;
 
 const CONCURRENCY = 50;
 
 export function rememberHolders(ledger: Ledger): HolderOf {
-  // The time counts from the question, so that a look-up that hangs holds up no later one.
+  // The TTL starts when the look-up does, so a look-up that hangs does not block later ones.
   const cache = new LRUCache<string, Promise<Holder>>({
     max: 5000,
     ttl: REMEMBERED_MS,
@@ -28,9 +28,9 @@ export function rememberHolders(ledger: Ledger): HolderOf {
   return (name, options) => cache.memo(name, { forceRefresh: options?.fresh });
 }
 
-/** Looks up every agent that has an endpoint, so that its last known holder is recent when the chain goes down. */
+/** Looks up each agent that has an endpoint, so that its last known owner is recent in a chain outage. */
 export async function refreshHolders(db: Database, holderOf: HolderOf): Promise<void> {
   const rows = await db.selectFrom("endpoints").select("name").distinct().execute();
-  // A name that cannot be looked up now fails the call that needs it.
+  // Errors are ignored here. A request that needs the name will report its own.
   await pLimit(CONCURRENCY).map(rows, ({ name }) => holderOf(name).catch(() => {}));
 }

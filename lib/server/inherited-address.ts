@@ -6,10 +6,10 @@ import { NOW, tenureAt } from "@/lib/network/ownership/tenures";
 import { RecordHistory } from "@/lib/network/record-history";
 import type { Holder } from "./holders";
 
-/** Whether the name has changed hands, and still points to the account that an earlier owner chose. */
+/** Whether the name was transferred and its `addr` is still the one that an earlier owner set. */
 export type IsInherited = (name: string, holder: Holder) => Promise<boolean>;
 
-/** The owner can make such an address their own by setting it again, so an answer is not kept for long. */
+/** Results expire soon, because the owner can adopt an inherited address by setting it again. */
 const CACHE_MS = 60_000;
 
 async function readInherited(ledger: Ledger, name: string, holder: Holder): Promise<boolean> {
@@ -18,7 +18,7 @@ async function readInherited(ledger: Ledger, name: string, holder: Holder): Prom
   const changes = (of: string, key: string) => history.changes(of, key, head);
   const [ownership] = await readBothOwnerships({ ledger, changes }, name, name);
   const { owner, party } = tenureAt(ownership, NOW);
-  // The name changed between the two readings. The caller is asked to try again.
+  // The name changed between the two reads. This error becomes a 503, so the client tries again.
   if (ownership.address?.toLowerCase() !== holder.address?.toLowerCase()) throw new ChainUnavailableError();
   return party !== owner;
 }

@@ -2,10 +2,9 @@ import { createHmac } from "node:crypto";
 import type { Database } from "./database";
 import { readFact, setFact, settleFact } from "./facts";
 
-/** Each instance notes the time at least every second, so a longer silence means that none could. */
+/** Each instance records a heartbeat at least every second, so a longer gap means that none was running. */
 export const SILENCE_MS = 10_000;
 
-/** How long it is since any instance last noted that it was running. */
 export const readSilence = async (db: Database, now: number): Promise<number> =>
   now - Number((await readFact(db, "alive")) ?? 0);
 
@@ -18,14 +17,14 @@ export const isSecretOf = async (db: Database, secret: string): Promise<boolean>
   [undefined, fingerprintOf(secret)].includes(await readFact(db, "secret"));
 
 export const OTHER_SECRET =
-  "The data was written under another secret, so its sessions, webhooks and stored tokens do not open.";
+  "The data was written under another secret, so its sessions, webhooks and stored tokens are unusable.";
 
-/** A new secret is taken only while no other instance runs. It says whether the secret has changed. */
+/** Records the secret's fingerprint. A new secret is accepted only while no other instance is running. */
 export async function adoptSecret(db: Database, secret: string): Promise<{ changed: boolean }> {
   const fingerprint = fingerprintOf(secret);
   if ((await settleFact(db, "secret", fingerprint)) === fingerprint) return { changed: false };
   if ((await readSilence(db, Date.now())) < SILENCE_MS)
-    throw new Error("Another instance is running with another secret. Give all the same HERMES_SECRET.");
+    throw new Error("Another instance is running with another secret. Set the same HERMES_SECRET on all.");
   await setFact(db, "secret", fingerprint);
   return { changed: true };
 }

@@ -11,7 +11,7 @@ const TROUBLES = {
   refusing: () => Promise.reject(new Error("Connection refused")),
 };
 
-/** A chain on which every name is `owner`'s. `trouble` affects every call, and `lookUpTrouble` only look-ups. */
+/** A mock chain where `owner` owns every name. `trouble` hits every call, `lookUpTrouble` only look-ups. */
 async function setUp() {
   const chain = { owner: "alice" };
   const watch = new ChainWatch({ client: { request: async () => chain.trouble?.() ?? "0x1" } });
@@ -20,7 +20,7 @@ async function setUp() {
     await (chain.trouble ?? chain.lookUpTrouble)?.();
     return { owner };
   }, watch);
-  /** What a look-up has come to after `ms`. */
+  /** Returns the state of a look-up after `ms`. */
   async function ownerAfter(ms, name = "a.eth") {
     let outcome = "waiting";
     holderOf(name).then(
@@ -34,7 +34,7 @@ async function setUp() {
   return { chain, ownerAfter };
 }
 
-test.each(Object.keys(TROUBLES))("the last holder counts only until a %s chain answers", async (kind) => {
+test.each(Object.keys(TROUBLES))("the last known owner is used until a %s chain recovers", async (kind) => {
   const { chain, ownerAfter } = await setUp();
   chain.trouble = TROUBLES[kind];
   expect(await ownerAfter(2500)).toBe("alice");
@@ -46,7 +46,7 @@ test.each(Object.keys(TROUBLES))("the last holder counts only until a %s chain a
   expect(await ownerAfter(0)).toBe("bob");
 });
 
-test("a slow or failed look-up on a chain that answers never gives the earlier holder", async () => {
+test("a slow or failed look-up on a chain that answers never returns the previous owner", async () => {
   const { chain, ownerAfter } = await setUp();
   Object.assign(chain, { owner: "bob", lookUpTrouble: TROUBLES.refusing });
   expect(await ownerAfter(0)).toBe("Connection refused");
@@ -54,7 +54,7 @@ test("a slow or failed look-up on a chain that answers never gives the earlier h
   expect(await ownerAfter(8000)).toBe("bob");
 });
 
-test("an answer that was held up does not bring an earlier holder back", async () => {
+test("a delayed result does not restore the previous owner", async () => {
   const { chain, ownerAfter } = await setUp();
   chain.lookUpTrouble = () => pause(5000);
   expect(await ownerAfter(1000)).toBe("waiting");
@@ -64,7 +64,7 @@ test("an answer that was held up does not bring an earlier holder back", async (
   expect(await ownerAfter(0)).toBe("bob");
 });
 
-test("after a day with no chain, nobody is let in", async () => {
+test("look-ups fail closed after a day-long chain outage", async () => {
   const { chain, ownerAfter } = await setUp();
   chain.trouble = TROUBLES.refusing;
   vi.setSystemTime(Date.now() + 24 * 3_600_000 + 1);

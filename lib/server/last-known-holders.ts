@@ -3,16 +3,16 @@ import { ChainUnavailableError } from "@/lib/network/chain-unavailable";
 import { within } from "@/lib/network/deadline";
 import type { ChainWatch } from "./chain-watch";
 
-/** A look-up that takes longer makes us check whether the chain answers at all. */
+/** A look-up that takes longer triggers a check for a chain outage. */
 const SLOW_MS = 500;
-/** In a longer outage, nobody is let in on what the chain last said. */
+/** In an outage longer than this, look-ups fail closed instead of using the last known value. */
 const MAX_AGE_MS = 24 * 3_600_000;
 
 type LookUp<T> = (name: string, options?: { fresh: boolean }) => Promise<T>;
 
 /**
- * Gives a name's last known value while the whole chain is down, and at no other time. A look-up that is slow or
- * fails on a chain that answers is waited for, or fails.
+ * Falls back to a name's last known value, but only while the whole chain is down. If the chain responds, a
+ * slow look-up is awaited and a failed one rejects.
  */
 export function withLastKnown<T extends object>(lookUp: LookUp<T>, chain: ChainWatch): LookUp<T> {
   const known = new LRUCache<string, { value: T; askedAt: number }>({ max: 10_000 });
@@ -20,7 +20,7 @@ export function withLastKnown<T extends object>(lookUp: LookUp<T>, chain: ChainW
   async function ask(name: string, options?: { fresh: boolean }): Promise<T> {
     const askedAt = Date.now();
     const value = await lookUp(name, options);
-    // An answer that was held up must not replace a newer one.
+    // A delayed result must not replace a newer one.
     if (askedAt >= (known.peek(name)?.askedAt ?? 0)) known.set(name, { value, askedAt });
     return value;
   }

@@ -6,7 +6,7 @@ const FAILED_SIGN_INS_A_MINUTE = 20;
 
 export type Limits = Record<"messages" | "reads" | "signIns" | "blobs" | "rpc", RateLimiterAbstract>;
 
-/** Counts a minute. With a pool they are kept in PostgreSQL, and so hold across instances. */
+/** Creates per-minute limiters. With a pool they count in PostgreSQL, so all instances share them. */
 export function openLimits({ A2A_RATE_LIMIT, HERMES_READ_LIMIT }: Settings, pool?: Pool): Limits {
   function aMinute(keyPrefix: string, points: number): RateLimiterAbstract {
     const options = { keyPrefix, points, duration: 60 };

@@ -5,12 +5,12 @@ import { type Settings, secretsOf } from "./settings";
 
 export type { Logger };
 
-/** A fault that repeats, as during an outage, is logged this often. */
+/** A repeating error, as during an outage, is logged at most this often. */
 const REPEAT_MS = 30_000;
 
 type Output = Pick<NodeJS.WriteStream, "isTTY" | "write">;
 
-/** One JSON object a line, or plain lines on a terminal. No secret from the settings gets into either. */
+/** Logs JSON lines, or plain text on a terminal. Secrets from the settings are redacted from both. */
 export function createLogger(settings: Settings, output: Output = process.stderr): Logger {
   const secrets = secretsOf(settings).flatMap((secret) => [secret, JSON.stringify(secret).slice(1, -1)]);
   const write = (line: string) => output.write(withoutSecrets(output.isTTY ? plain(line) : line, secrets));
@@ -30,7 +30,7 @@ function plain(line: string): string {
   return `${[time.slice(11, 19), level.padEnd(5), JSON.stringify(msg).slice(1, -1), ...details].join(" ")}\n`;
 }
 
-/** Logs the faults of one part of the console. Only an error's message goes in, never what it carries. */
+/** Returns an error logger for one part of the console. It logs only the message, never attached data. */
 export function reporter(logger: Logger, part: string): (error: unknown) => void {
   let last = { message: "", at: 0 };
   return (error) => {

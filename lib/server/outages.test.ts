@@ -61,7 +61,7 @@ test("signing in works while the database cannot be written, and each nonce stil
   expect(await sessions.addressesOf("session")).toEqual([]);
 });
 
-test("a provider that is down is an outage, and a fault of ours is not", async () => {
+test("a provider that is down is an outage, and an internal error is not", async () => {
   const { url } = await loopbackServer(() => ({ status: 502, json: {} }));
   expect(await outage(remoteEndpoint(url)([{ method: "eth_blockNumber" }]))).toMatchObject({ status: 503 });
   const db = await openDatabase(":memory:");

@@ -1,8 +1,8 @@
 import { hasCause } from "@/lib/network/errors";
 
-// Errors are told by code and by name, since `instanceof` does not work between the command's bundle and Next's.
+// Errors are matched by code and name, because `instanceof` fails between the command's bundle and Next's.
 
-/** SQLite's and the system's codes for a full, failing or read-only disk, and PostgreSQL's for the same. */
+/** The SQLite, operating system and PostgreSQL codes for a full, failing or read-only disk. */
 const WRITE_FAILURE = /^(SQLITE_(FULL|IOERR|READONLY)\w*|ENOSPC|EDQUOT|EFBIG|EROFS|53100|25006)$/;
 
 const CHAIN_FAILURES = ["ChainUnavailableError", "HttpRequestError"];
@@ -13,7 +13,7 @@ export const CANNOT_WRITE = "The console cannot write to its database. Its disk 
 export const isWriteFailure = (error: unknown): boolean =>
   hasCause(error, (cause) => WRITE_FAILURE.test(`${Reflect.get(cause, "code")}`));
 
-/** The HTTP answer for an error that comes from a full disk or a silent chain, and so passes when that does. */
+/** Maps a transient error from a full disk or a chain outage to a 503. Other errors give undefined. */
 export function outageOf(
   error: unknown,
 ): { status: 503; message: string; headers: Record<string, string> } | undefined {

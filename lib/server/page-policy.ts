@@ -1,9 +1,8 @@
 import { randomBytes } from "node:crypto";
 
-/** WalletConnect's relay, its list of wallets, and the frame that vouches for our origin. */
+/** WalletConnect's relay, its wallet list, and the frame that verifies our origin. */
 const WALLET_CONNECT = ["*.walletconnect.com", "*.walletconnect.org", "api.web3modal.org"];
 
-/** A page's content security policy, with a fresh nonce. */
 export function pagePolicy({ dev, walletConnect }: { dev: boolean; walletConnect: boolean }): string {
   const outside = (...schemes: string[]) =>
     walletConnect

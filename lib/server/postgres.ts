@@ -5,11 +5,11 @@ import type { Tables } from "./tables";
 
 export type Postgres = { db: Database; pool: pg.Pool };
 
-// Times and counts are far below 2^53, and SQLite gives them as numbers too.
+// 64-bit values are parsed as numbers, as on SQLite. Times and counts stay far below 2^53.
 const types = new pg.TypeOverrides();
 for (const type of [pg.types.builtins.INT8, pg.types.builtins.NUMERIC]) types.setTypeParser(type, Number);
 
-/** Connects, and changes nothing. The pool outlives a restart of the server. */
+/** Connects without migrating. The pool reconnects after a restart of PostgreSQL. */
 export async function connectPostgres(connectionString: string): Promise<Postgres> {
   const pool = new pg.Pool({
     connectionString,
@@ -17,10 +17,10 @@ export async function connectPostgres(connectionString: string): Promise<Postgre
     application_name: "hermes-console",
     keepAlive: true,
     connectionTimeoutMillis: 10_000,
-    // An instance that has frozen must not keep its rows locked.
+    // A frozen instance must not keep its rows locked.
     idle_in_transaction_session_timeout: 30_000,
   });
-  // A lost connection fails its query and is replaced. With no listener it would end the process too.
+  // A lost connection fails its query and is replaced. Without a listener it would also crash the process.
   pool.on("error", () => {}).on("connect", (client) => client.on("error", () => {}));
   const db = new Kysely<Tables>({ dialect: new PostgresDialect({ pool }) });
   try {
@@ -33,7 +33,7 @@ export async function connectPostgres(connectionString: string): Promise<Postgre
   return { db, pool };
 }
 
-/** Instances that start together take turns, under a lock of Kysely's. */
+/** Connects and migrates. Kysely's migration lock serializes instances that start together. */
 export async function openPostgres(connectionString: string): Promise<Postgres> {
   const postgres = await connectPostgres(connectionString);
   const { error } = await migratorOf(postgres.db).migrateToLatest();

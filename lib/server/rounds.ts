@@ -1,6 +1,6 @@
 import { sleep } from "@/lib/network/pacing";
 
-/** Work that repeats in the background until it is stopped. A round that fails is reported, and the next one runs. */
+/** Repeats jobs in the background until stopped. A failed run is reported, and the job continues. */
 export class Rounds {
   readonly #stopping = new AbortController();
   readonly #loops: Promise<void>[] = [];

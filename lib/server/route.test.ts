@@ -41,7 +41,7 @@ function upload({ token, address = "10.0.0.1", length = 4 * MIB } = {}) {
   return request;
 }
 
-/** Begins `count` uploads of which half arrives, and gives those that were not refused. */
+/** Starts `count` uploads that stall halfway, and returns those that were not rejected. */
 async function stall(count, whose) {
   const requests = [];
   for (let n = 0; n < count; n++) requests.push(await upload(whose(n)).write(PIECE));
@@ -82,7 +82,7 @@ test.each([
   expect(small.outcome).toBe(2);
 });
 
-test("another caller is not affected, and the room comes back however an upload ends", async () => {
+test("another caller is not affected, and the budget is released however an upload ends", async () => {
   const whose = () => ({ token: "a" });
   const [finished, dropped] = await stall(20, whose);
   expect(await stall(1, () => ({ token: "b" }))).toHaveLength(1);

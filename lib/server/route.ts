@@ -11,7 +11,7 @@ import { currentContext, type ServerContext } from "./context";
 import { outageOf } from "./outages";
 import { UploadReservation } from "./upload-budget";
 
-/** A refusal whose message is meant for the caller. */
+/** An error whose status and message are sent to the client. */
 export class HttpError extends Error {
   override name = "HttpError";
 
@@ -30,7 +30,7 @@ export class JsonSyntaxError extends HttpError {
   }
 }
 
-/** As much of a `Request` as handlers use. */
+/** The subset of `Request` that handlers use, which the fast path can supply cheaply. */
 export type Incoming = Pick<Request, "method" | "url" | "signal"> & {
   headers: Pick<Headers, "get">;
   body: { values(options: { preventCancel: true }): AsyncIterable<Uint8Array> } | null;
@@ -43,10 +43,10 @@ export type RouteCall = ServerContext & {
   params: Record<string, unknown>;
 };
 
-/** What it returns is sent as JSON, unless it is a `Response`. */
+/** A handler's result is sent as JSON, unless it is a `Response`. */
 export type RouteHandler = (call: RouteCall) => Promise<unknown>;
 
-/** JSON with a status or headers of its own. */
+/** A JSON response with a custom status or headers. */
 export class JsonReply {
   constructor(
     readonly value: unknown,
@@ -86,7 +86,7 @@ export async function answer(
   }
 }
 
-/** Makes one of Next's route handlers. */
+/** Wraps a `RouteHandler` as a Next route handler. */
 export function route(handler: RouteHandler) {
   return async (request: Request, segment: { params: Promise<unknown> }): Promise<Response> => {
     const reply = await answer(handler, request, (await segment.params) as RouteCall["params"]);
@@ -102,7 +102,7 @@ const tooLarge = () => new HttpError(413, "The request is over the limit of 4 Mi
 
 const tooSlow = (why: string) => new HttpError(408, `The request's body ${why}.`, { connection: "close" });
 
-/** The body. It is refused as soon as it is known to pass 4 MiB, stalls, or overdraws the budget for uploads. */
+/** Reads the body. Rejects as soon as it exceeds 4 MiB, stalls, or does not fit in `UPLOAD_BUDGET`. */
 export async function readBody(request: Incoming): Promise<Uint8Array> {
   const declared = Number(request.headers.get("content-length"));
   if (declared > LIMITS.blobBytes) throw tooLarge();
@@ -120,7 +120,7 @@ export async function readBody(request: Incoming): Promise<Uint8Array> {
       size += chunk.length;
       if (size > LIMITS.blobBytes) throw tooLarge();
       chunks.push(chunk);
-      // Nothing is waited for after the last piece. So a small request is served even when the budget is spent.
+      // The last chunk needs no reservation, so small requests succeed even when the budget is used up.
       if (size === declared) continue;
       if (Date.now() > deadline) throw tooSlow(`took more than ${BODY_TOTAL_MS / 1000} seconds`);
       reservation ??= new UploadReservation({ token: bearerOf(request), address: callerOf(request).address });
@@ -159,7 +159,7 @@ export function parseJson(body: Uint8Array): unknown {
 const decoder = new TextDecoder();
 const [QUOTE, BACKSLASH, BRACKET, END_BRACKET, BRACE, END_BRACE] = new TextEncoder().encode('"\\[]{}');
 
-/** It is asked before parsing, since megabytes of brackets take long to parse. */
+/** This runs before `JSON.parse`, which is slow on megabytes of nested brackets. */
 function nestsPast(json: Uint8Array, levels: number): boolean {
   let inString = false;
   for (let index = 0, depth = 0; index < json.length; index++) {

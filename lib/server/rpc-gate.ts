@@ -3,7 +3,7 @@ import type { RpcAnswer, RpcCall, RpcEndpoint } from "@/lib/network/json-rpc";
 
 const MAX_BATCH = 1000;
 
-/** Reads, and the sending of what is already signed. Nothing here signs, administers or keeps state. */
+/** Only reads and already signed transactions. No method here signs, administers or keeps state. */
 const OPEN_METHODS = new Set([
   "eth_blobBaseFee",
   "eth_blockNumber",
@@ -48,7 +48,7 @@ export const rpcFailure = (code: number, message: string): object => ({
   ...failure(code, message),
 });
 
-/** Answers a JSON-RPC request or batch. A refused call gets its own error, and the rest go through. */
+/** Forwards a JSON-RPC request or batch. A disallowed call gets its own error, and the rest go through. */
 export async function answerRpc(endpoint: RpcEndpoint, body: unknown): Promise<unknown> {
   const items: unknown[] = Array.isArray(body) ? body : [body];
   if (items.length === 0) return rpcFailure(-32600, "The batch is empty.");

@@ -6,8 +6,8 @@ import { isWriteFailure } from "./outages";
 const MAX_IN_MEMORY = 10_000;
 
 /**
- * Sign-in nonces and sessions. They are kept in the database. While that cannot be written, new ones are kept in
- * memory, since an owner must sign in to read anything. A client whose session a restart ends signs in again.
+ * Stores sign-in nonces and sessions in the database. While it is unwritable, new ones are kept in memory,
+ * because an owner must sign in to read anything. A restart loses those, and the client signs in again.
  */
 export class SessionStore {
   readonly #unsavedNonces = new LRUCache<string, number>({ max: MAX_IN_MEMORY });
@@ -25,7 +25,7 @@ export class SessionStore {
     }
   }
 
-  /** Uses a nonce up, and says whether it was still good. */
+  /** Consumes a nonce, and returns whether it was still valid. */
   async takeNonce(nonce: string): Promise<boolean> {
     const unsavedUntil = this.#unsavedNonces.get(nonce) ?? 0;
     if (this.#unsavedNonces.delete(nonce)) return unsavedUntil > Date.now();

@@ -9,7 +9,7 @@ import { bearerOf, HttpError, type RouteCall } from "./route";
 const NONCE_LIFE_MS = 10 * 60_000;
 const SESSION_LIFE_MS = 30 * 24 * 3_600_000;
 
-/** Only this keyed hash of a token is stored, so a copy of the database opens no session. */
+/** Only this HMAC of a token is stored, so a copy of the database gives access to no session. */
 const sessionKey = ({ secret }: RouteCall, token = ""): string =>
   createHmac("sha256", secret).update(token).digest("hex");
 
@@ -19,7 +19,7 @@ export async function issueNonce({ sessions }: RouteCall): Promise<string> {
   return nonce;
 }
 
-/** Adds the message's address to the caller's session, or starts one. */
+/** Adds the signer's address to the client's session, or starts a new session. */
 export async function signIn(call: RouteCall, message: string, signature: Hex): Promise<SessionState> {
   const address = await verifySignIn(call, message, signature);
   const existing = (await provenAddresses(call)).length > 0 ? bearerOf(call.request) : undefined;
@@ -37,12 +37,12 @@ async function verifySignIn(
   const { address, domain = "", chainId, nonce = "" } = parseSiweMessage(message);
   if (!address) throw new HttpError(400, "That is not a Sign-In with Ethereum message.");
   if (!caller.signInHosts.includes(domain)) {
-    throw new HttpError(403, "The sign-in names another site. Behind a proxy, set HERMES_PUBLIC_URL.");
+    throw new HttpError(403, "The sign-in is for another site. Behind a proxy, set HERMES_PUBLIC_URL.");
   }
-  if (chainId !== ledger.facts.chainId) throw new HttpError(403, "The sign-in names another chain.");
+  if (chainId !== ledger.facts.chainId) throw new HttpError(403, "The sign-in is for another chain.");
   if (!(await sessions.takeNonce(nonce)))
     throw new HttpError(403, "The sign-in has expired or was used already. Try again.");
-  // A key's signature is checked here, so that signing in works while the chain is down. A contract's needs the chain.
+  // A plain account is verified locally, so it can sign in during a chain outage. A contract needs the chain.
   const byKey =
     validateSiweMessage({ message: parseSiweMessage(message) }) &&
     (await verifyMessage({ address, message, signature }).catch(() => false));
@@ -64,7 +64,7 @@ export async function requireSession(call: RouteCall): Promise<Address[]> {
   return addresses;
 }
 
-/** The one rule of access: a session manages a name while that name's `addr` is one that it has proved. */
+/** A session may manage a name only while the name's `addr` is an address that the session signed in with. */
 export async function requireName(call: RouteCall, name: string): Promise<void> {
   const addresses = await requireSession(call);
   const current = await readRecord(call.ledger, name, ADDR);

@@ -65,7 +65,7 @@ test.each([
   ["HERMES_MAX_ITERATIONS", "not a setting"],
   ["MATRIX_HOME_ROOM", "not a setting"],
   ["SLACK_BOT_TOKEN", "SLACK_HOME_CHANNEL is not set"],
-])("%s is said to be unused, without its value", (name, advice) => {
+])("%s gets a warning that does not quote its value", (name, advice) => {
   const [warning, ...more] = settingsWarnings({ [name]: "hunter2" });
   for (const part of [name, "not used", advice]) expect(warning).toContain(part);
   expect([warning.includes("hunter2"), more]).toEqual([false, []]);

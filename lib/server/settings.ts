@@ -91,11 +91,11 @@ export type Settings = z.infer<typeof settingsSchema>;
 
 export type Environment = Record<string, string | undefined>;
 
-/** A `.env` file's variables. A folder of that name, as a Python environment often is, has none. */
+/** Reads a `.env` file. A folder with that name, often a Python virtual environment, counts as empty. */
 export const readEnvFile = (path: string): Environment =>
   statSync(path, { throwIfNoEntry: false })?.isFile() ? parse(textOfFile(path, readFileSync(path))) : {};
 
-/** The process's environment, over the `.env` file of the working folder. A blank value counts as unset. */
+/** Merges the working folder's `.env` with the process environment, which wins. Blank values are dropped. */
 export function readEnvironment(): Environment {
   const entries = [...Object.entries(readEnvFile(".env")), ...Object.entries(process.env)];
   return Object.fromEntries(
@@ -115,7 +115,7 @@ export function parseSettings(environment: Environment): Settings {
   return parsed.data;
 }
 
-/** Read by a command, or set by the runner for its program, and so not in the schema. */
+/** Variables outside the schema: a command reads them, or the runner sets them for its program. */
 const OTHER_NAMES = [
   "A2A_PEER_TOKEN",
   "HERMES_OWNER_KEY",
@@ -129,19 +129,19 @@ const OTHER_NAMES = [
   "HERMES_BIOME",
 ];
 
-/** Sentences about variables that look like settings and have no effect. None quotes a value. */
+/** Warnings about variables that look like settings but have no effect. No warning quotes a value. */
 export const settingsWarnings = (environment: Environment): string[] => [
   ...unknownSettings(Object.keys(environment), [...Object.keys(settingsSchema.shape), ...OTHER_NAMES]),
   ...unusedHomeSettings(environment),
 ];
 
-/** All that the settings hold which must never be shown. */
+/** The secret values in the settings, which must never be shown. */
 export function secretsOf(settings: Settings): string[] {
   return Object.entries(settings).flatMap(([name, value]) => {
     if (typeof value !== "string") return [];
     if (/_(TOKEN|SECRET|KEY)$/.test(name)) return value.length >= 8 ? value.replace(/^0x/, "") : [];
     if (name !== "DATABASE_URL") return name.endsWith("_URL") ? secretsIn(value) : [];
-    // The names of its user and its database are no secrets, and errors need them.
+    // The user and database names are not secret, and error messages need them.
     return [value, ...secretsIn(value).filter((part) => part === new URL(value).password)];
   });
 }

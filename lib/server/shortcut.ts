@@ -15,12 +15,12 @@ const BUSY_ROUTES: [RegExp, RouteHandler][] = [
 ];
 
 /**
- * Takes the POSTs that each task passes through straight to their route handlers. Next's router, and the
- * Request and Response that it makes, cost more than all the rest of a task.
+ * Sends the POSTs that every task needs straight to their route handlers. Next's router, and the `Request`
+ * and `Response` that it creates, cost more than all the rest of a task.
  */
 export function withShortcut(next: Handler): Handler {
   return (request, response) => {
-    // Next has its own rules for escapes, so an address with one is left to it.
+    // Next has its own rules for percent-encoding, so it handles any URL that contains an escape.
     const url = request.method === "POST" && !request.url?.includes("%") ? (request.url ?? "") : "";
     for (const [pattern, handler] of BUSY_ROUTES) {
       const [, name, path] = pattern.exec(url) ?? [];
@@ -50,11 +50,11 @@ async function serve(
     },
   };
   const reply = await answer(handler, incoming, params);
-  // What is left of a body that was refused is read and dropped, so that its sender gets to see the answer.
+  // The rest of a rejected body is drained, so that the client sees the response.
   request.resume();
   if (reply instanceof Response) {
     response.writeHead(reply.status, Object.fromEntries(reply.headers));
-    // It fails when the caller hangs up, which the handler has been told.
+    // The pipeline rejects if the client disconnects. The handler already knows through its abort signal.
     await pipeline(reply.body ? Readable.fromWeb(reply.body as NodeStream) : [], response).catch(() => {});
   } else {
     const body = JSON.stringify(reply.value);

@@ -3,7 +3,7 @@ import type { Dialect, Leaving, TaskState } from "@/lib/a2a/model/events";
 import type { MonitorColumns } from "./monitor/tables";
 import type { RunnerTables } from "./runners/tables";
 
-/** Times are milliseconds since 1970, and yes or no is 1 or 0. Text from others is stored as JSON, which has no NUL. */
+/** Times are Unix milliseconds. Booleans are 1 or 0. Untrusted text is stored as JSON to escape NUL. */
 export type Tables = RunnerTables & {
   blobs: {
     root: Hex;
@@ -11,11 +11,11 @@ export type Tables = RunnerTables & {
     created_at: number;
     bytes: Uint8Array;
     /**
-     * `kept` is the local network's only copy. One for 0G is `pending` until its upload has ended, `sent` until
-     * 0G has served it, and then `cached`. Only a cached one gives way to others.
+     * `kept` is the local network's only copy. A blob for 0G is `pending` until its upload ends, `sent` until
+     * 0G has served it, and then `cached`. Only cached blobs are evicted.
      */
     state: "kept" | "pending" | "sent" | "cached";
-    /** When to look again at one that 0G does not serve yet. */
+    /** When to check again whether 0G serves the blob. */
     due_at: number | null;
     used_at: number;
   };
@@ -26,7 +26,7 @@ export type Tables = RunnerTables & {
   sign_in_nonces: { nonce: string; expires_at: number };
   session_addresses: { session: string; address: Address; expires_at: number };
   agent_settings: { name: string; revision: number; nonce: string; ciphertext: string };
-  /** A wallet's imported agents, sealed to its seed. `sealed` is null for good once that seed has been replaced. */
+  /** A wallet's imported agents, sealed to its seed. `sealed` stays null once the seed is replaced. */
   agent_lists: { id: string; revision: number; filed_for: string; sealed: string | null };
   endpoints: {
     id: string;
@@ -47,7 +47,7 @@ export type Tables = RunnerTables & {
     trusted: number;
   };
   tasks: {
-    /** A UUID of version 7, so ids sort by age. */
+    /** A UUIDv7, so ids sort by creation time. */
     id: string;
     endpoint_id: string;
     caller: string;
@@ -67,13 +67,13 @@ export type Tables = RunnerTables & {
     caller_left: Leaving | null;
     unread: number;
     hold: string;
-    /** Its caller's token is trusted. */
+    /** The caller's token is trusted. */
     trusted: number;
-    /** The size of its events and webhooks. */
+    /** The total size of the task's events and webhooks. */
     bytes: number;
   } & MonitorColumns;
   task_events: { task_id: string; seq: number; at: number; message_key: string | null; body: string };
-  /** Kept beside `tasks`, so that counting takes the same time however many there are. */
+  /** Running totals of `tasks`, so that counting takes constant time. */
   task_counts: {
     endpoint_id: string;
     caller: string;
@@ -86,9 +86,9 @@ export type Tables = RunnerTables & {
     task_id: string;
     id: string;
     dialect: Dialect;
-    /** Its URL and credentials, sealed with the console's secret. */
+    /** The URL and credentials, sealed with the console's secret. */
     sealed: string;
-    /** Rises with each piece of news, so that a delivery can tell if more came while it was under way. */
+    /** Incremented on each task update, so that a delivery can detect updates made while it ran. */
     news: number;
     due_at: number | null;
     busy_until: number;
@@ -98,20 +98,20 @@ export type Tables = RunnerTables & {
   };
   peers: {
     endpoint_id: string;
-    /** Its name in lower case. */
+    /** The peer's name in lower case. */
     id: string;
     name: string;
     address: string;
     /** As JSON. */
     description: string;
     timeout_ms: number | null;
-    /** Its token and that token's origin, sealed with the console's secret. */
+    /** The peer's token and the origin that may receive it, sealed with the console's secret. */
     credential: string | null;
   };
-  /** How far an outbound task has come with its peer. */
+  /** The progress of each outbound task. */
   calls: {
     task_id: string;
-    /** As it was called: a configured name, an ENS name or a URL. */
+    /** The peer as the user gave it: a configured name, an ENS name or a URL. */
     peer: string;
     /** A message that is `sending` may have arrived, so it is never sent again. */
     phase: "send" | "sending" | "follow" | "rest";
@@ -122,7 +122,7 @@ export type Tables = RunnerTables & {
     busy_until: number;
   };
   home_channels: { endpoint_id: string; sealed: string | null; error: string | null };
-  /** Events that a home channel has yet to be told of. */
+  /** The queue of task events to post to home channels. */
   notices: {
     endpoint_id: string;
     id: string;
@@ -131,13 +131,13 @@ export type Tables = RunnerTables & {
     due_at: number;
     failures: number;
   };
-  /** What the data belongs to, such as its network. */
+  /** Key-value metadata, such as the network that this database belongs to. */
   facts: { name: string; value: string };
   audit: {
     endpoint_id: string;
     id: string;
     at: number;
-    /** A token's id, `local`, or an operator's account. It decides who sees a demo agent's entry. */
+    /** A token's id, `local`, or an operator's account. For a demo agent it decides who sees the entry. */
     caller: string;
     actor: string;
     address: string;

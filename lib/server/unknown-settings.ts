@@ -17,17 +17,17 @@ const OUR_FAMILIES = /^(A2A|HERMES|ZEROG|WALLETCONNECT|TELEGRAM|DISCORD|SLACK|SI
 
 const sortedLetters = (name: string): string => [...name].sort().join("");
 
-/** The setting that `name` is a slip for, if there is one. */
+/** Returns the setting that `name` is probably a typo of, if any. */
 function intendedName(name: string, known: string[]): string | undefined {
   const typed = name.toUpperCase().replace(/[-.]/g, "_");
   const nearest = closest(typed, known);
   const edits = distance(typed, nearest);
-  // Two edits turn a short name into another program's, as A2A_PORT into APP_PORT.
+  // Two edits can turn a short name into another program's variable, such as A2A_PORT into APP_PORT.
   const allowed = typed.length >= 12 || sortedLetters(typed) === sortedLetters(nearest) ? 2 : 1;
   return edits <= allowed ? nearest : undefined;
 }
 
-/** Sentences about the names that resemble a setting and are not one. */
+/** Returns warnings for the names that resemble a setting but are not one. */
 export function unknownSettings(names: string[], known: string[]): string[] {
   const sentences: string[] = [];
   const others: string[] = [];

@@ -15,7 +15,7 @@ export class UploadReservation {
   readonly #accounts: Account[];
   #bytes = 0;
 
-  /** The token has not been checked yet. So the address has a limit too, which made-up tokens cannot avoid. */
+  /** The token is not verified yet, so the IP address has a limit too, which fake tokens cannot evade. */
   constructor({ token, address }: { token: string | undefined; address: string }) {
     const caller = token ? `token ${token}` : `anonymous ${address}`;
     this.#accounts = [
@@ -25,7 +25,7 @@ export class UploadReservation {
     ];
   }
 
-  /** Reserves `bytes` more. If they do not fit, it reserves nothing and gives the reason. */
+  /** Reserves `bytes` more. If they do not fit, it reserves nothing and returns an error message. */
   grow(bytes: number): string | undefined {
     const over = this.#accounts.find(({ key, limit }) => (held.get(key) ?? 0) + bytes > limit);
     if (over)

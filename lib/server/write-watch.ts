@@ -4,7 +4,6 @@ import type { Database } from "./database";
 import { setFact } from "./facts";
 import { CANNOT_WRITE } from "./outages";
 
-/** With less room than this, the disk counts as full. */
 const MIN_FREE_BYTES = 2 ** 20;
 
 export async function assertDiskHasRoom(folder: string): Promise<void> {
@@ -14,11 +13,10 @@ export async function assertDiskHasRoom(folder: string): Promise<void> {
     throw new Error(`The disk of ${folder} is full. Free some space on it.`);
 }
 
-/** Knows whether the database can be written. */
 export class WriteWatch {
   #failed = false;
 
-  /** `folder` is the data folder, where the console keeps a database in it. */
+  /** `folder` is the data folder, or undefined if the console keeps no database in it. */
   constructor(
     readonly folder: string | undefined,
     readonly onOutage?: (error: Error) => void,
@@ -32,10 +30,10 @@ export class WriteWatch {
   /** Rejects unless a write works now. */
   async check(db: Database): Promise<void> {
     if (this.folder) await assertDiskHasRoom(this.folder);
-    // A write that failed leaves room for small ones, so only a large one shows that the trouble is over.
+    // After a failed write, small writes may still fit, so only a large one proves recovery.
     if (this.#failed) await setFact(db, "probe", "x".repeat(MIN_FREE_BYTES));
     this.#failed = false;
-    // SQLite skips a write that changes nothing.
+    // The value is random because SQLite skips a write that changes nothing.
     await setFact(db, "probe", randomBytes(8).toString("hex"));
   }
 }

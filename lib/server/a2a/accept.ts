@@ -31,7 +31,7 @@ function errorFor(refusal: Refusal, { endpoint, call }: Admitted): Error {
     case "unknown context":
       return new TaskNotFoundError("There is no such context, or it is another caller's.");
     case "wrong context":
-      return new RequestMalformedError("The message's contextId is not that of its task.");
+      return new RequestMalformedError("The message's contextId does not match the task's contextId.");
     case "ended":
       return new UnsupportedOperationError(
         "The task has ended. Send the message without a taskId to start another.",
@@ -43,7 +43,7 @@ function errorFor(refusal: Refusal, { endpoint, call }: Admitted): Error {
   }
 }
 
-/** Without an id of its own it is the task's one default webhook, as in 0.3. */
+/** A webhook without an id becomes the task's single default webhook, as in A2A 0.3. */
 export function webhookOf(
   { call }: Admitted,
   taskId: string,
@@ -67,7 +67,7 @@ function inspected({ endpoint, guest }: Admitted, message: StoredMessage): Messa
   };
 }
 
-/** Stores a caller's message, with its webhook and its audit entry, before anything is acknowledged. */
+/** Stores a caller's message, webhook and audit entry in one transaction, before it is acknowledged. */
 export async function accept(
   visit: Admitted,
   request: SendMessageRequest,

@@ -7,17 +7,17 @@ import type { Endpoint } from "./endpoints";
 import type { Host } from "./host";
 import { allTokens, hashOf, isLive, labelOfLocal, SETTINGS_CALLER, type Token } from "./tokens";
 
-/** A caller that has been let in. */
+/** An authenticated caller. */
 export type Guest = {
   caller: string;
   label: string;
   replyWindow: number;
-  /** Its token has a reply window of its own. */
+  /** The caller's token sets its own reply window. */
   ownWindow?: boolean;
   trusted?: boolean;
 };
 
-/** Past a limit, only this many more refusals a minute go into the audit log, so a flood cannot fill the disk. */
+/** Over a rate limit, only this many rejections a minute are audited, so a flood cannot fill the disk. */
 const AUDITED_PAST_A_LIMIT = 20;
 
 export class TooManyError extends CallError {
@@ -34,7 +34,7 @@ export class TooManyError extends CallError {
   }
 }
 
-/** It gives how many there have been this minute. */
+/** Counts one request and returns this minute's total. Throws if that is over the limit. */
 async function spend(limit: RateLimiterAbstract, key: string, what: string): Promise<number> {
   const { consumedPoints, msBeforeNext } = await limit.penalty(key, 1);
   const over = consumedPoints - limit.points;
@@ -65,7 +65,7 @@ export const settingsTokenOf = (
   { name }: Endpoint,
 ): string | undefined => (name === defaultAgent ? settingsToken : undefined);
 
-/** `tokens` are all that the endpoint has ever had. */
+/** Returns who may call the endpoint. `tokens` must include the revoked ones. */
 export function callersOf(host: Host, endpoint: Endpoint, tokens: Token[]): Callers {
   if (tokens.some(isLive) || settingsTokenOf(host, endpoint) !== undefined) return "tokens";
   return (endpoint.settings.localCallers ?? tokens.length === 0) ? "local" : "nobody";
@@ -74,20 +74,20 @@ export function callersOf(host: Host, endpoint: Endpoint, tokens: Token[]): Call
 export const needsToken = async (host: Host, endpoint: Endpoint): Promise<boolean> =>
   callersOf(host, endpoint, await allTokens(host.log.db, endpoint.id)) !== "local";
 
-/** Local callers are all one caller, except those that send a secret of their own to keep their tasks apart. */
+/** Local callers share one identity, unless they send a secret in `SENDER_HEADER` to get their own. */
 function localGuest(request: RouteCall["request"]): Pick<Guest, "caller" | "label"> {
   const sender = request.headers.get(SENDER_HEADER);
   const caller = sender ? `${LOCAL_CALLER} ${hashOf(sender).slice(0, 32)}` : LOCAL_CALLER;
   return { caller, label: labelOfLocal(caller) };
 }
 
-/** Counts a refusal against the caller's address, and throws it, or a 429 once there have been many. */
+/** Counts a failed sign-in against the IP address, then throws `refusal`, or a 429 if over the limit. */
 export async function turnAway({ host, caller }: RouteCall, refusal: CallError): Promise<never> {
   await spend(host.limits.signIns, caller.address, "failed sign-ins");
   throw refusal;
 }
 
-/** An agent that has a token takes only tokens. One that has none takes at most local callers. */
+/** An agent with a token accepts only tokens. An agent without one accepts local callers at most. */
 export async function admit(call: RouteCall, endpoint: Endpoint): Promise<Guest> {
   const { host, caller, request } = call;
   const replyWindow = endpoint.settings.replyWindow ?? host.replyWindow;
@@ -105,7 +105,7 @@ export async function admit(call: RouteCall, endpoint: Endpoint): Promise<Guest>
       ownWindow: token.reply_window_ms !== null,
       trusted: token.trusted === 1,
     };
-  // Our own tokens cannot be guessed, so only one that a person chose is refused while an address is guessing.
+  // Generated tokens cannot be guessed, so the brute-force lockout applies only to `A2A_AUTH_TOKEN`.
   if (fromSettings && hash === hashOf(fromSettings)) {
     const failures = (await host.limits.signIns.get(caller.address))?.consumedPoints ?? 0;
     if (failures <= host.limits.signIns.points)

@@ -7,7 +7,7 @@ import type { Visit } from "./visit";
 export const overLimit = (message: string, retrySeconds = 5): CallError =>
   new CallError(CODES.REFUSED, message, { status: 429, headers: { "retry-after": `${retrySeconds}` } });
 
-/** Holds one request to its caller's limits on memory, until its answer has been sent or its connection is lost. */
+/** Counts one request against its caller's memory limits until the response is sent or the socket closes. */
 export class CallerLimits {
   readonly #reservation: Reservation;
   readonly #caller: string;
@@ -26,7 +26,7 @@ export class CallerLimits {
     this.#take("streams", 1, OPEN_LIMITS.streams, `${OPEN_LIMITS.streams} open streams`);
   }
 
-  /** Each wait gets a copy of the result, however small the task is now. */
+  /** Waits are limited by count, because each gets a copy of a result whose size is not yet known. */
   holdWait(taskId: string): void {
     this.#take(taskId, 1, OPEN_LIMITS.waitsPerTask, `${OPEN_LIMITS.waitsPerTask} waits for one task`);
   }

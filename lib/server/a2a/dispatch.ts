@@ -13,7 +13,7 @@ import type { Admitted, Visit } from "./visit";
 
 type Reply = { result?: unknown; error?: unknown };
 
-/** `more` is the rest of a stream, of which `result` is the start. */
+/** For a stream, `result` is the first event and `more` yields the rest. */
 export type Outcome = { result: unknown; more?: AsyncIterable<Reply> } | { error: RpcError };
 
 const SHARED_WITH_LEGACY = [LEGACY_SEND, "tasks/get", "tasks/cancel"];
@@ -21,7 +21,7 @@ const SHARED_WITH_LEGACY = [LEGACY_SEND, "tasks/get", "tasks/cancel"];
 /** A caller may poll 6,000 times a minute, which must not fill the disk with audit entries. */
 const AUDITED_READS_A_MINUTE = 60;
 
-/** Checks one call, and carries it out in its own dialect. */
+/** Rate-limits and validates one call, then runs it in the dialect that it was sent in. */
 export async function dispatch(
   visit: Visit,
   guest: Guest,
@@ -57,7 +57,7 @@ export async function dispatch(
   const reply = await new Transport(new Handler(admitted)).handle(request, new ServerCallContext());
 
   if (Symbol.asyncIterator in reply) {
-    // A refusal comes before the first event, and is answered as an error and not as a stream.
+    // A rejection happens before the first event, so it is returned as an error instead of a stream.
     const first = await reply
       .next()
       .catch((error: unknown) => ({ value: { error: JsonRpcTransportHandler.mapToJSONRPCError(error) } }));
@@ -71,7 +71,7 @@ export async function dispatch(
 function outcomeOf(visit: Visit, { result, error }: Reply, more?: AsyncIterable<Reply>): Outcome {
   if (!error) return { result, more };
   const refusal = error as RpcError;
-  // The SDK would pass on the message of any error, a database's included.
+  // Internal errors are rethrown, because the SDK would expose their messages, even a database's.
   if (refusal.code === CODES.INTERNAL_ERROR) throw visit.failure ?? new Error(refusal.message);
   return { error: refusal };
 }

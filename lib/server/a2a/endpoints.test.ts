@@ -35,7 +35,7 @@ async function hostedAgent() {
   };
 }
 
-test("a token outlasts a rotation by the same owner", async () => {
+test("a token survives a rotation by the same owner", async () => {
   const { agent, makeToken, tokens } = await hostedAgent();
   await makeToken("partner");
   await rotated(agent);
@@ -52,7 +52,7 @@ test("a token that the old key makes after a transfer ends when addr changes", a
   expect(await tokens()).toEqual([]);
 });
 
-test("a name that comes back does not give its last owner's key the first owner's endpoint", async () => {
+test("after a name is transferred back, the interim owner's key cannot reach the original endpoint", async () => {
   const { agent, makeToken, tokens, transfer } = await hostedAgent();
   await makeToken("partner");
   const borrower = await fundedSigner(network);

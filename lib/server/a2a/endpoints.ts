@@ -9,18 +9,18 @@ import { unlessWriteFailure } from "./side-writes";
 export type Endpoint = {
   id: string;
   name: string;
-  /** The account that the name points to. */
+  /** The name's `addr` record. */
   address?: string;
   settings: EndpointSettings;
-  /** Its owner, or a runner, has set it up. */
+  /** The owner or a runner has set the endpoint up. */
   stored: boolean;
   runnerSeenAt: number;
 };
 
-/** A runner that is waiting for work comes back well within this. */
+/** A runner that is long-polling for work reconnects well within this time. */
 const ONLINE_MS = 35_000;
 const SEEN_EVERY_MS = 5000;
-/** The settings in the row of an agent that has only called others. */
+/** The `settings` value of an agent that has only made outbound calls. */
 const UNSET = "{}";
 
 const settingsOf = ({ settings }: { settings: string }): EndpointSettings => ({
@@ -32,9 +32,9 @@ const idOf = (...parts: string[]): string =>
   createHash("sha256").update(parts.join(" ")).digest("base64url").slice(0, 16);
 
 /**
- * An endpoint belongs to a name and its owner, so a name that changes hands leaves its tasks and tokens behind.
- * Until the new owner replaces `addr`, the old owner's key still manages the name. What it sets up meanwhile goes
- * to an interim endpoint that belongs to that address too, and so ends when `addr` changes.
+ * An endpoint is keyed by name and owner, so a transferred name leaves its tasks and tokens behind. Until the
+ * new owner replaces `addr`, the old owner's key still manages the name. Anything that key sets up goes to an
+ * interim endpoint that is also keyed by the address, and so ends when `addr` changes.
  */
 async function findRow(
   { log: { db }, isInherited }: Host,
@@ -49,7 +49,7 @@ async function findRow(
   if (interim) return { id: interimId, row: interim };
   const [row] = rows;
   if (!address || (row ? row.address === address : !toSetUp)) return { id, row };
-  // A row with no address is from a release that noted none, and stays with whoever has the name now.
+  // A row without an address predates that column, and stays with whoever controls the name now.
   if (row?.address !== null && (await isInherited(name, holder))) return { id: interimId };
   if (row)
     await db
@@ -61,7 +61,7 @@ async function findRow(
   return { id, row };
 }
 
-/** With `toSetUp`, an endpoint that is not stored yet has the id under which it may be. */
+/** With `toSetUp`, an endpoint that is not stored yet gets the id under which it should be saved. */
 export async function readEndpoint(
   host: Host,
   name: string,
@@ -81,15 +81,15 @@ export async function readEndpoint(
       runnerSeenAt: row.runner_seen_at,
     };
   const endpoint = { id, name, address, stored: false, settings: DEFAULT_ENDPOINT_SETTINGS, runnerSeenAt: 0 };
-  // Naming an agent in A2A_AGENT is a way to turn its endpoint on.
+  // Naming an agent in `A2A_AGENT` enables its endpoint.
   return name === defaultAgent && holder.address
     ? saveEndpoint(log.db, endpoint, { enabled: true })
     : endpoint;
 }
 
 /**
- * Applies changes to the settings as they are stored now, which `endpoint` may be behind. It writes by
- * compare-and-swap, so `changes` may be called again. `before` is what the changes were applied to.
+ * Applies changes to the stored settings, which may be newer than `endpoint`. It writes by compare-and-swap,
+ * so `changes` may run more than once. `before` is the settings that the changes were applied to.
  */
 export async function saveEndpoint(
   db: Database,
@@ -115,7 +115,7 @@ export async function saveEndpoint(
   }
 }
 
-/** Gives the agent a row, by which its outbound tasks are traced to its name. It sets nothing up. */
+/** The row links the agent's outbound tasks to its name. It does not enable the endpoint. */
 export async function enrol(db: Database, { id, name, address }: Endpoint): Promise<void> {
   await db
     .insertInto("endpoints")
@@ -127,7 +127,7 @@ export async function enrol(db: Database, { id, name, address }: Endpoint): Prom
 export const isRunnerOnline = ({ runnerSeenAt }: Pick<Endpoint, "runnerSeenAt">): boolean =>
   Date.now() - runnerSeenAt < ONLINE_MS;
 
-/** With 0, the runner is known to have left. */
+/** Pass 0 as `at` to record that the runner has disconnected. */
 export async function setRunnerSeen(
   db: Database,
   { id, runnerSeenAt }: Endpoint,

@@ -3,7 +3,7 @@ import { toUtf8 } from "@/lib/protocol/text";
 /** The official Python client gives up after 5 seconds of silence. */
 const KEEP_ALIVE_MS = 2000;
 
-/** Server-sent events: `first`, and then the rest as they come and as fast as the reader takes them. */
+/** Sends `first` and then `rest` as server-sent events, with backpressure. */
 export function eventStream(first: unknown, rest: AsyncIterator<unknown> | Iterator<unknown>): Response {
   const frame = (value: unknown) => toUtf8(`data: ${JSON.stringify(value)}\n\n`);
   const body = new ReadableStream<Uint8Array>({

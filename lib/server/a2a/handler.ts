@@ -27,7 +27,7 @@ import { awaitReply, follow, waitMsOf } from "./waiting";
 
 type Stream = AsyncGenerator<a2a.StreamResponse, void, undefined>;
 
-/** A2A's operations on the task log, for one request. The SDK's transports call it, in either version. */
+/** Implements the A2A operations for one request. The SDK's 1.0 and 0.3 transports both call it. */
 export class Handler implements A2ARequestHandler {
   readonly #log: TaskLog;
 
@@ -74,13 +74,13 @@ export class Handler implements A2ARequestHandler {
       limits.holdWait(task.id);
       limits.holdBytes(task.bytes);
     });
-    // The specification refuses any task that has ended. A caller that left before the end is owed it.
+    // The specification rejects subscribing to an ended task, but a caller that left early needs the result.
     if (
       hasEnded(task.life.state) &&
       !task.life.callerLeft &&
       !(await readCallersStory(this.#log, task.id)).late
     )
-      throw new UnsupportedOperationError("The task has ended. Get it instead.");
+      throw new UnsupportedOperationError("The task has ended. Read it with GetTask or tasks/get.");
     yield* this.#stream(task, { throughQuestion: true });
   }
 
@@ -193,7 +193,7 @@ export class Handler implements A2ARequestHandler {
       .catch(this.#fail);
   }
 
-  /** The SDK turns an error that is not A2A's own into a 200, so it is kept for the route to answer. */
+  /** The SDK turns a non-A2A error into a 200, so the error is saved for `serveEndpoint` to handle. */
   readonly #fail = (error: unknown): never => {
     this.visit.failure = error;
     throw error;
@@ -210,7 +210,7 @@ export class Handler implements A2ARequestHandler {
   async #present(task: Task, story: Story, historyLength?: number): Promise<a2a.Task> {
     if (!this.visit.hermesAgent) return a2a.Task.fromJSON(wireTask(task, story, { historyLength }));
     const delivered = isSettled(story.state) && !this.visit.call.request.signal.aborted;
-    // If this cannot be written, the same text gets this outcome once more.
+    // If this write fails, the caller only gets the same result again when it repeats the text.
     if (delivered) await this.#noteCollected(task.id).catch(() => {});
     const artifacts = artifactsForHermesAgent(task, story);
     return a2a.Task.fromJSON({ ...wireTask(task, story, { historyLength }), artifacts });
@@ -238,7 +238,7 @@ export class Handler implements A2ARequestHandler {
     return isRevoked(this.#log.db, this.visit.guest.caller);
   }
 
-  /** The caller's task with this id, or the newest to which it gave this id in the legacy dialect. */
+  /** Finds the caller's task by id. A legacy caller picks its own id, which is stored as the context id. */
   async #find(id: string): Promise<Task> {
     const owner = ownerOf(this.visit);
     const byId = await readTask(this.#log.db, id);

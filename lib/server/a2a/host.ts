@@ -24,18 +24,17 @@ import { OpenCalls } from "./open-calls";
 
 const DAY_MS = 86_400_000;
 
-/** All that the A2A routes share. */
+/** The long-lived services and settings that the A2A routes share. */
 export type Host = {
   log: TaskLog;
   holderOf: HolderOf;
   isInherited: IsInherited;
   defaultAgent: string | undefined;
-  /** The default agent's token from the settings. */
   settingsToken: string | undefined;
   replyWindow: number;
   callTimeout: number;
   deadlineMs: number;
-  /** Which addresses an operator's peers may have. */
+  /** Which IP addresses outbound calls to peers may connect to. */
   reach: Reach;
   homes: Homes;
   limits: Limits;
@@ -45,7 +44,7 @@ export type Host = {
 
 type Options = {
   db: Database;
-  /** Set where other instances may share the database. */
+  /** Set on PostgreSQL, where other instances may share the database. */
   pool?: Pool;
   logger: Logger;
   ledger: Ledger;
@@ -54,7 +53,7 @@ type Options = {
   door: Pick<FrontDoor, "url" | "onLoopback" | "whenClosed">;
 };
 
-/** Opens the task log, and keeps its deadlines, deliveries, outbound tasks, index and retention until it is stopped. */
+/** Opens the task log and starts the background jobs, such as deadlines, webhooks and outbound tasks. */
 export async function startHost({
   db,
   pool,

@@ -13,7 +13,7 @@ test.each([
     595_000,
   ],
   ["the legacy client", { guest: { replyWindow: 300 }, dialect: "legacy" }, 95_000],
-])("%s is answered before it gives up", (_, visit, ms) => {
+])("%s gets a response before it times out", (_, visit, ms) => {
   expect(waitMsOf(visit)).toBe(ms);
 });
 

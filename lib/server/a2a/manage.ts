@@ -11,7 +11,7 @@ import { callersOf, settingsTokenOf } from "./admission";
 import { type Endpoint, isRunnerOnline, readEndpoint } from "./endpoints";
 import { allTokens, isLive, tokenInfo } from "./tokens";
 
-/** The name's holder, if it points to one of these addresses. A refusal is never made from memory. */
+/** Returns the name's owner if its `addr` is in `addresses`. A cached mismatch is rechecked on the chain. */
 export async function managedHolder(
   { host }: RouteCall,
   addresses: string[],
@@ -24,7 +24,7 @@ export async function managedHolder(
   return addresses.includes(holder.address ?? "") ? holder : undefined;
 }
 
-/** The endpoint of the agent in the route's path, for a session that manages that agent. */
+/** Returns the endpoint of the agent in the URL. Throws unless the session manages that agent. */
 export async function requireEndpoint(call: RouteCall): Promise<Endpoint> {
   const name = parseInput(nameField, call.params.name);
   const holder = await managedHolder(call, await requireSession(call), name);
@@ -33,12 +33,12 @@ export async function requireEndpoint(call: RouteCall): Promise<Endpoint> {
   return readEndpoint(call.host, name, holder, { toSetUp: true });
 }
 
-/** While the chain is down a name's holder is only the last known one, who may take access away but not give it. */
+/** In a chain outage the owner is only the last known one, who may revoke access but not grant it. */
 export function assertMayGrant({ chain }: RouteCall): void {
   if (chain.isDown) throw new ChainUnavailableError();
 }
 
-/** An audit entry for the owner, who is known by the account that the agent's name points to. */
+/** Builds an audit entry for an action by the owner, who is identified by the name's `addr`. */
 export function operatorNote(
   call: RouteCall,
   endpoint: Endpoint,

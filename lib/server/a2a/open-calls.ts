@@ -2,22 +2,22 @@ const MIB = 2 ** 20;
 
 /** What one caller may hold in the console's memory at a time. */
 export const OPEN_LIMITS = {
-  /** Requests that have not been answered in full. */
+  /** Requests whose response has not been fully sent. */
   requests: 256,
   streams: 64,
-  /** Streams and blocking calls that join one task. */
+  /** Streams and blocking calls that wait on the same task. */
   waitsPerTask: 16,
-  /** The size of those requests, and of the tasks that they are about. */
+  /** The total size of the open requests and of the tasks that they read. */
   bytes: 32 * MIB,
 };
 
-/** What is this small is never refused for its size, so that a caller at its limit can still poll and cancel. */
+/** Anything this small is exempt from the byte limit, so a caller at its limit can still poll and cancel. */
 export const SMALL_BYTES = 64 * 1024;
 
-/** What one request holds. `take` refuses an amount that would pass the limit, unless nothing is held yet. */
+/** One request's share. `take` returns false over the limit, but always allows a key's first amount. */
 export type Reservation = { take(key: string, amount: number, limit: number): boolean; release(): void };
 
-/** Counts what the open requests on this instance hold, under keys that name a caller and a resource. */
+/** Counts the resources held by this instance's open requests, keyed by caller and resource. */
 export class OpenCalls {
   readonly #held = new Map<string, number>();
 

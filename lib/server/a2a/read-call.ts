@@ -6,7 +6,7 @@ import { describeIssues } from "@/lib/protocol/fields";
 import { HttpError, type Incoming, JsonSyntaxError, parseJson, readBody } from "../route";
 import type { CallerLimits } from "./caller-limits";
 
-/** Besides JSON, the types that curl and `fetch` send when they are given none. */
+/** JSON, and the default content types of curl and `fetch`. */
 const TAKEN_TYPES = /^$|json|^application\/x-www-form-urlencoded$|^text\/plain;charset=UTF-8$/i;
 
 async function readJsonBody(
@@ -29,7 +29,7 @@ async function readJsonBody(
   });
 }
 
-/** `onId` is told the request's id even if the rest of it is wrong, so that the error can carry it. */
+/** `onId` receives the request's id even if the rest is invalid, so that the error can include it. */
 export async function readRpcCall(
   request: Incoming,
   limits: CallerLimits,

@@ -28,19 +28,19 @@ import { auditNote, type Visit } from "./visit";
 
 const CARD_PATH = /^(\.well-known\/agent(-card)?\.json)?$/;
 
-/** JSON-RPC is at the endpoint's own address, and REST beneath it. */
+/** How to format the response. JSON-RPC is served at the endpoint's URL, and REST at paths below it. */
 type Binding = { rest: boolean; id: RpcId; errorsAsEvents?: boolean };
 
-/** The clients of 0.3 take any answer to these that is not an event stream for a broken one, and hide its error. */
+/** A2A 0.3 clients hide the error unless the response to these methods is an event stream. */
 const STREAMS_OF_03 = ["message/stream", "tasks/resubscribe"];
 
 const acceptsEvents = ({ headers }: RouteCall["request"]): boolean =>
   headers.get("accept")?.includes("text/event-stream") ?? false;
 
 const noEndpoint = () =>
-  new CallError(CODES.REFUSED, "No agent of that name has its A2A endpoint on here.", { status: 404 });
+  new CallError(CODES.REFUSED, "No agent of that name has an A2A endpoint enabled here.", { status: 404 });
 
-/** Answers any request to an agent's A2A address. A GET of the address itself gives the card too. */
+/** Handles every request to an agent's A2A URL. A GET of the URL itself also returns the agent card. */
 export async function serveEndpoint(call: RouteCall): Promise<Response | JsonReply> {
   const { request, params } = call;
   const path = Array.isArray(params.path) ? params.path.join("/") : "";
@@ -91,7 +91,7 @@ async function audit(visit: Visit, outcome: "ok" | "refused", detail?: string): 
   await visit.call.host.log.audit(note).catch(unlessWriteFailure);
 }
 
-/** Names a caller that was not let in, if its token is or was one of this agent's. Only the owner is told. */
+/** Identifies a rejected caller by its current or revoked token, for the owner's audit log only. */
 async function refusedToken({ call, endpoint }: Visit): Promise<Partial<AuditNote> | undefined> {
   const hash = hashOf(bearerOf(call.request) ?? "");
   const token = (await allTokens(call.db, endpoint.id)).find((each) => each.hash === hash);

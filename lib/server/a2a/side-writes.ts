@@ -1,6 +1,6 @@
 import { isWriteFailure } from "../outages";
 
-/** For a write that only accompanies an answer, which is given even while the disk is full. */
+/** A `catch` handler for optional writes, so that the response is still sent when the disk is full. */
 export function unlessWriteFailure(error: unknown): void {
   if (!isWriteFailure(error)) throw error;
 }

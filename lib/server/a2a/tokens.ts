@@ -13,7 +13,7 @@ import type { Tables } from "../tables";
 
 export const MOST_TOKENS = 100;
 
-/** The caller whose token is `A2A_AUTH_TOKEN`. */
+/** The caller id of whoever uses `A2A_AUTH_TOKEN`. */
 export const SETTINGS_CALLER = "A2A_AUTH_TOKEN";
 
 export type Token = Tables["tokens"];
@@ -21,7 +21,6 @@ export type Token = Tables["tokens"];
 /** A token has 256 random bits, so a plain hash of it cannot be reversed. */
 export const hashOf = (token: string): string => createHash("sha256").update(token).digest("hex");
 
-/** Revoked ones included. */
 export const allTokens = (db: Database, endpointId: string): Promise<Token[]> =>
   db.selectFrom("tokens").selectAll().where("endpoint_id", "=", endpointId).execute();
 
@@ -58,7 +57,7 @@ export async function createToken(
   return { ...tokenInfo(row), token };
 }
 
-/** The row stays, to name the caller of its tasks. Their webhooks go, so that nothing more reaches it. */
+/** Keeps the row, to label the token's tasks. Deletes their webhooks, so the caller gets nothing more. */
 export async function revokeToken(db: Database, { id, endpoint_id }: Token): Promise<void> {
   await db.updateTable("tokens").set({ revoked_at: Date.now() }).where("id", "=", id).execute();
   const tasks = db
@@ -78,10 +77,10 @@ export async function isRevoked(db: Database, caller: string): Promise<boolean> 
   return Boolean(token?.revoked_at);
 }
 
-/** `local`, with a few characters that tell one sender from another. */
+/** `local`, plus a few characters of the hash that distinguishes local senders. */
 export const labelOfLocal = (caller: string): string => caller.slice(0, LOCAL_CALLER.length + 5);
 
-/** The names of those that have no token. A token may be given one of them as its label. */
+/** The labels of actors without a token. A user may give a token one of these labels too. */
 const RESERVED_LABEL = /^(?:local(?: [\da-f]{4})?|operator|runner|unknown|a2a_auth_token)$/;
 
 export const tokensOfAll = async (db: Database, endpointIds: string[]): Promise<Token[]> =>
@@ -89,7 +88,7 @@ export const tokensOfAll = async (db: Database, endpointIds: string[]): Promise<
     ? []
     : db.selectFrom("tokens").selectAll().where("endpoint_id", "in", endpointIds).execute();
 
-/** Each token's label by its id, with its mark where the label alone would not say who it is. */
+/** Maps token ids to labels. A duplicate or reserved label gets `tokenMark` appended. */
 export function tokenLabels(tokens: Token[]): Map<string, string> {
   const keyOf = ({ endpoint_id, label }: Token) => `${endpoint_id} ${fold(label)}`;
   const uses = new Map<string, number>();
@@ -102,7 +101,7 @@ export function tokenLabels(tokens: Token[]): Map<string, string> {
   );
 }
 
-/** Gives the name by which a caller is shown. */
+/** Returns a function that maps a caller id to its display name. */
 export async function callerLabels(db: Database, endpointIds: string[]): Promise<(caller: string) => string> {
   const labels = tokenLabels(await tokensOfAll(db, endpointIds));
   return (caller) => labels.get(caller) ?? (isLocalCaller(caller) ? labelOfLocal(caller) : caller);

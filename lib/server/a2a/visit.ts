@@ -6,21 +6,21 @@ import type { Guest } from "./admission";
 import type { CallerLimits } from "./caller-limits";
 import type { Endpoint } from "./endpoints";
 
-/** One request to an agent's endpoint. It fills in as the request gets further, for the audit log. */
+/** One request to an agent's endpoint. Fields are set as the request proceeds, for the audit log. */
 export type Visit = {
   call: RouteCall;
   endpoint: Endpoint;
   guest?: Guest;
   action: string;
   taskId?: string;
-  /** Its entry was written together with what it changed. */
+  /** The audit entry was already written, in the same transaction as the change. */
   audited?: boolean;
-  /** It is about a task that the legacy dialect made. */
+  /** The request concerns a task that was created in the legacy dialect. */
   legacyTask?: boolean;
   hermesAgent?: boolean;
-  /** It needs no entry, since its caller has had many this minute. */
+  /** The request is not audited, because its caller has made many reads this minute. */
   routine?: boolean;
-  /** What went wrong in a handler. The SDK's transports pass on only its message. */
+  /** The original error from the handler. The SDK's transports pass on only its message. */
   failure?: unknown;
 };
 

@@ -7,18 +7,17 @@ import type { TaskLog } from "../tasks/task-log";
 import { unlessWriteFailure } from "./side-writes";
 import type { Admitted } from "./visit";
 
-/** The legacy client and a Hermes Agent give up at 120 seconds. */
+/** The legacy client and a Hermes Agent time out after 120 seconds. */
 const SHORT_WINDOW = 100;
 
-/** A stream reads no more events than this ahead of its reader. */
 const EVENTS_AT_ONCE = 16;
 
-/** A wake-up that is missed, as one from another process can be, delays an answer by no more than this. */
+/** A missed signal, which can happen between processes, delays a response by at most this long. */
 const LOOK_EVERY_MS = 5000;
 
 /**
- * A little short of the window, since Node's `fetch` gives up at 300 seconds, which is the default. A Hermes Agent's
- * user can raise its time-out, and its token's own window says that they have.
+ * Returns slightly less than the reply window, because the default of 300 seconds is also when Node's `fetch`
+ * times out. A token with its own window shows that a Hermes Agent's user has raised its time-out.
  */
 export function waitMsOf({
   guest,
@@ -30,10 +29,10 @@ export function waitMsOf({
   return ms - Math.min(5000, ms / 20);
 }
 
-/** The task once it has settled, or as it is when the caller detaches. */
+/** Returns the task once it settles, or its current state if the wait times out or the caller leaves. */
 export async function awaitReply(log: TaskLog, id: string, ms: number, signal: AbortSignal): Promise<Story> {
   async function look(): Promise<Story | undefined> {
-    // The caller waits on through a restart of the database.
+    // Read errors are ignored, so that the wait survives a restart of the database.
     const story = await readCallersStory(log, id).catch(() => undefined);
     return story && isSettled(story.state) ? story : undefined;
   }
@@ -49,11 +48,12 @@ export async function awaitReply(log: TaskLog, id: string, ms: number, signal: A
 
 type Following = {
   historyLength?: number;
-  signal: AbortSignal /** Stay for the answer to a question that is open now. */;
+  signal: AbortSignal;
+  /** Keep streaming if the task is already waiting for input. */
   throughQuestion: boolean;
 };
 
-/** The task as it is, which holds all that came before, and then each thing that happens to it. */
+/** Yields a snapshot of the task with its history, and then each update. */
 export async function* follow(
   log: TaskLog,
   task: TaskName,
@@ -71,7 +71,7 @@ export async function* follow(
   try {
     yield { task: wireTask(task, story, { historyLength }) };
     while (!done && !signal.aborted && !log.signals.closed) {
-      // What has been sent is not kept. One character says that the reply has begun.
+      // Sent content is dropped to save memory. One character remains to show that the reply has begun.
       Object.assign(story, {
         history: [],
         artifacts: [],

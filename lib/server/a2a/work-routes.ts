@@ -19,17 +19,17 @@ import { interruptRunner, offerTurns } from "../tasks/work";
 import { saveEndpoint, setRunnerSeen } from "./endpoints";
 import { operatorNote, requireEndpoint } from "./manage";
 
-/** An offer that lapses gives no signal, so a waiting runner looks this often. */
+/** An expired offer sends no signal, so a waiting claim also polls this often. */
 const LOOK_EVERY_MS = 2000;
 
-/** Waits for queued tasks, and offers them to the runner. */
+/** Long-polls for queued tasks, and offers them to the runner. */
 export async function claimRoute(call: RouteCall): Promise<{ turns: Offer[]; enabled: boolean }> {
   const { db, host, request } = call;
   const { log, deadlineMs } = host;
   const began = Date.now();
   let endpoint = await requireEndpoint(call);
   const { runner, max, wait, restarted } = parseInput(claimSchema, await readJson(request));
-  // An agent's first runner opens its endpoint, to local callers. One that its owner has turned off stays off.
+  // The first runner enables the endpoint for local callers. An endpoint that its owner disabled stays off.
   if (!endpoint.stored) {
     const saved = await saveEndpoint(db, endpoint, { enabled: true });
     const detail = describeEndpointChange(saved.before, saved.settings);
@@ -50,7 +50,7 @@ export async function claimRoute(call: RouteCall): Promise<{ turns: Offer[]; ena
     signal: request.signal,
   });
   if (request.signal.aborted) await setRunnerSeen(db, { ...endpoint, runnerSeenAt: began }, 0);
-  // The agent's keys may have been rotated while this waited.
+  // Access is checked again, because the agent's keys may have been rotated during the wait.
   if (turns && Date.now() - began > 1000) await requireEndpoint(call);
   const offers = turns ? await markRestored(db, turns, await readRestoredAt(call)) : [];
   return { turns: offers, enabled: endpoint.settings.enabled };

@@ -3,7 +3,7 @@ import { downloadAll } from "./batch";
 
 const roots = Array.from({ length: 200 }, (_, n) => `0x${n}`);
 
-test("a quick store is read no further ahead than its reader", async () => {
+test("a fast store is not read ahead of the consumer", async () => {
   let begun = 0;
   const downloads = downloadAll({ download: async () => Uint8Array.of(++begun) }, roots);
   await downloads.next();
@@ -11,7 +11,7 @@ test("a quick store is read no further ahead than its reader", async () => {
   expect(begun).toBe(2);
 });
 
-test("a slow store is asked for 64 at once, and a blob that hangs or fails holds up no other", async () => {
+test("a slow store gets 64 concurrent requests, and a blob that hangs or fails blocks no other", async () => {
   const waiting = new Map();
   const download = (root) => new Promise((resolve, reject) => waiting.set(root, { resolve, reject }));
   const downloads = downloadAll({ download }, roots);

@@ -9,8 +9,8 @@ const DEADLINE_MS = 10_000;
 type Download = { root: Root; bytes: Uint8Array | undefined };
 
 /**
- * Gives each blob as soon as it comes, so that a slow one delays no other. A download is begun only while none
- * is waiting to be taken, so a quick store never has more than one blob in memory.
+ * Yields each blob as it arrives, so a slow one delays no other. A download starts only when no result is
+ * waiting to be consumed, so a fast store never has more than one blob in memory.
  */
 export async function* downloadAll(store: BlobStore, roots: Root[]): AsyncGenerator<Download> {
   const waiting = roots.toReversed();

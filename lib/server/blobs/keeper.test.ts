@@ -72,7 +72,7 @@ test("a paid upload that timed out is finished by the next instance, and an unpa
   expect(await fees()).toEqual([rootOf(paid)]);
 });
 
-test("the cache keeps what was used last", async () => {
+test("the cache keeps the most recently used blobs", async () => {
   const { instance, options, clock, stateOf } = await start();
   const roots = await Promise.all(
     [1000, 1000, 1000].map((size) => randomBytes(size)).map(zeroGStorage(options).upload),
@@ -87,7 +87,7 @@ test("the cache keeps what was used last", async () => {
   expect(await Promise.all(roots.map(stateOf))).toEqual(["cached", undefined, "cached"]);
 });
 
-test("a quota counts each root once, holds against uploads that come together, and frees up after a day", async () => {
+test("a quota counts each root once, holds for concurrent uploads, and frees up after a day", async () => {
   const db = await testDatabase();
   const limits = { HERMES_UPLOAD_LIMIT: 3, HERMES_UPLOAD_MB: 1 };
   const charge = (root, more = {}) =>

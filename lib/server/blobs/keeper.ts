@@ -6,18 +6,18 @@ import type { Database } from "../database";
 import { type BlobRow, findBlob, saveBlob } from "./table";
 
 const HOUR_MS = 3_600_000;
-/** An upload that was never paid for, and so never acknowledged, is kept this long for its sender to try again. */
+/** An unpaid, and so unacknowledged, upload is kept this long for its sender to retry. */
 const UNPAID_MS = 24 * HOUR_MS;
-/** A read counts as a use at most this often, which spares most reads a write. */
+/** `used_at` is updated at most this often, so that most reads need no write. */
 const USED_EVERY_MS = 60_000;
 const TENDED_AT_ONCE = 16;
 
 type Options = { cacheBytes: number; onError(error: unknown): void; now?(): number };
 
-/** Stands in front of a storage network. It keeps each upload until the network serves it, and caches the rest. */
+/** Wraps a storage network. It keeps each upload until the network serves it, and caches downloads. */
 export class BlobKeeper implements BlobStore {
   readonly #now: () => number;
-  /** Readers of one root share a download. */
+  /** Concurrent reads of one root share a download. */
   readonly #downloads = new LRUCache<Root, Uint8Array>({
     max: 4096,
     ignoreFetchAbort: true,
@@ -49,7 +49,7 @@ export class BlobKeeper implements BlobStore {
     return row.bytes;
   };
 
-  /** Looks again at the uploads that the network has not served yet. */
+  /** Rechecks the uploads that the network does not serve yet, and resumes those that were paid for. */
   async tend(): Promise<void> {
     const due = await this.db
       .selectFrom("blobs")
@@ -61,7 +61,7 @@ export class BlobKeeper implements BlobStore {
     await Promise.all(due.map((row) => this.#tendOne(row).catch(this.options.onError)));
   }
 
-  /** Drops the cached blobs that were used longest ago, until the rest fit. */
+  /** Evicts the least recently used cached blobs until the rest fit in `cacheBytes`. */
   async trim(): Promise<void> {
     if (!this.#grown) return;
     this.#grown = false;
@@ -96,7 +96,7 @@ export class BlobKeeper implements BlobStore {
   async #tendOne({ root, bytes, state, created_at, due_at }: BlobRow): Promise<void> {
     const { db } = this;
     const age = this.#now() - created_at;
-    // Of several instances, the one that moves its time on has it.
+    // An instance claims the blob by compare-and-swap on its due time.
     const next = this.#now() + Math.round(Math.min(HOUR_MS, Math.max(2000, age / 2)));
     const claim = await this.#set(root).set({ due_at: next }).where("due_at", "=", due_at).executeTakeFirst();
     if (claim.numUpdatedRows === 0n) return;

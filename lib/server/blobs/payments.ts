@@ -4,7 +4,7 @@ import type { Database } from "../database";
 
 type Row = Omit<Payment, "replaced">;
 
-/** The `raw` column holds the transaction, followed by the hashes of those that it replaced, with spaces between. */
+/** `raw` holds the transaction, then the hashes of the transactions that it replaced, separated by spaces. */
 const toRow = ({ replaced, ...row }: Payment): Row => ({
   ...row,
   raw: [row.raw, ...replaced].join(" ") as Hex,
@@ -15,7 +15,7 @@ function fromRow(row: Row): Payment {
   return { ...row, raw, replaced };
 }
 
-/** The table's keys are what keep two instances from using one nonce, or paying for one root. */
+/** The table's unique keys stop two instances from using the same nonce or paying for the same root. */
 export function databaseTill(db: Database, payer: string): Till {
   const payments = db.selectFrom("payments").select(["root", "nonce", "raw"]).where("payer", "=", payer);
   return {

@@ -7,8 +7,8 @@ const DAY_MS = 86_400_000;
 type Upload = { account: string; root: Root; size: number; at: number };
 
 /**
- * Counts an upload against its account's last 24 hours. The same root counts once. If it is over the quota it is
- * not counted, and the answer says which limit it met and when there will be room.
+ * Counts an upload against its account's quota for the last 24 hours. The same root counts once. An upload
+ * over the quota is not counted, and the result names the limit and the time until there is room.
  */
 export async function chargeUpload(
   db: Database,
@@ -18,7 +18,7 @@ export async function chargeUpload(
   const { account, root, at } = upload;
   const own = db.deleteFrom("uploads").where("account", "=", account);
   await own.where("at", "<=", at - DAY_MS).execute();
-  // Written before the sum is read, so that uploads which arrive together cannot all slip under.
+  // The row is inserted before the sum is read, so that concurrent uploads cannot all pass the check.
   const added = await db
     .insertInto("uploads")
     .values(upload)

@@ -12,7 +12,7 @@ import { downloadAll } from "./batch";
 import { chargeUpload } from "./quota";
 import { countStored } from "./table";
 
-/** The store is made outside this bundle, so its errors are told by name. */
+/** The store is created in another bundle, so its errors are matched by name instead of `instanceof`. */
 function asRefusal(error: Error): never {
   const { name, message } = error;
   if (name === "BlobMissingError") throw new HttpError(404, "No blob has that root.");
@@ -30,7 +30,7 @@ export async function uploadRoute(call: RouteCall): Promise<{ rootHash: Root }> 
   const { db, settings, facts, blobs } = call;
   const account = await requireUploader(call);
   const bytes = await readBody(call.request);
-  if (bytes.length === 0) throw new HttpError(400, "An empty blob has no root.");
+  if (bytes.length === 0) throw new HttpError(400, "The blob is empty. Send at least one byte.");
   const root = isLocalNetwork(facts) ? undefined : rootOf(bytes);
   if (root && (await countStored(db, [root])) === 0) {
     const over = await chargeUpload(db, settings, { account, root, size: bytes.length, at: Date.now() });
@@ -48,7 +48,7 @@ export async function downloadRoute(call: RouteCall): Promise<Response> {
   const { root } = parseInput(z.object({ root: bytes32Field }), call.params);
   await admitRoots(call, [root]);
   const bytes = await call.blobs.download(root).catch(asRefusal);
-  // A copy that ends in a zero may yet give way to the shorter document that it pads.
+  // A blob that ends in a zero byte may be a padded copy, which the shorter original can still replace.
   const caching = bytes.at(-1) === 0 ? "no-cache" : "public, max-age=31536000, immutable";
   return new Response(new Uint8Array(bytes), {
     headers: {
@@ -61,7 +61,7 @@ export async function downloadRoute(call: RouteCall): Promise<Response> {
 
 const batchSchema = z.object({ roots: z.array(bytes32Field).max(MAX_BATCH_ROOTS) });
 
-/** One JSON line a root, in the order in which they can be had. */
+/** Streams one JSON line for each root, in the order in which the downloads finish. */
 export async function batchRoute(call: RouteCall): Promise<Response> {
   const { roots } = parseInput(batchSchema, await readJson(call.request));
   await admitRoots(call, roots);

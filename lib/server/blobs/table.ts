@@ -22,7 +22,7 @@ export function databaseBlobs(db: Database): BlobStore {
   };
 }
 
-/** A blob that is there already keeps its state. */
+/** An existing blob keeps its state. */
 export async function saveBlob(
   db: Database,
   { bytes, ...row }: Pick<BlobRow, "root" | "bytes" | "state" | "due_at">,
@@ -31,7 +31,7 @@ export async function saveBlob(
   await db
     .insertInto("blobs")
     .values({ ...row, ...content, created_at: Date.now(), used_at: Date.now() })
-    // Copies with one root differ only in trailing zeros. The shortest is the document itself.
+    // Blobs with the same root differ only in trailing zeros. The shortest is the original.
     .onConflict((conflict) =>
       conflict.column("root").doUpdateSet(content).where("blobs.size", ">", bytes.length),
     )
@@ -41,7 +41,7 @@ export async function saveBlob(
 export const findBlob = (db: Database, root: Root): Promise<BlobRow | undefined> =>
   db.selectFrom("blobs").selectAll().where("root", "=", root).executeTakeFirst();
 
-/** How many of these roots are stored here, and need no upload or download. */
+/** Counts the roots that are stored here, and so need no upload or download. */
 export async function countStored(db: Database, roots: Root[]): Promise<number> {
   if (roots.length === 0) return 0;
   const stored = db

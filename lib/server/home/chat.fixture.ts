@@ -4,7 +4,7 @@ export const BOT_TOKEN = "123456:bot-secret";
 
 const refuse = (status, json, headers = {}) => ({ status, json, headers });
 
-/** Each service's way to take a message, as its documentation has it: `[text, answer]`, or a refusal. */
+/** Mocks each service's documented send API. Each returns `[text, response]`, or an error response. */
 const SERVICES = {
   telegram({ path, json }, limited) {
     const error = (error_code, description, parameters?) =>

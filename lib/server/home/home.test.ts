@@ -38,7 +38,7 @@ async function housed(service, changes = {}) {
 }
 
 describe.each(SERVICES)("%s", (service) => {
-  test("is told in order, waits as long as it asks, and holds up no task", async () => {
+  test("gets notices in order and after its retry delay, and blocks no task", async () => {
     const { log, chat, after } = await housed(service);
     chat.limited = true;
     await give(log, "Question");
@@ -71,7 +71,7 @@ describe.each(SERVICES)("%s", (service) => {
     );
   });
 
-  test("is never sent half a character, or more than it takes", () => {
+  test("is never sent half a character, or more than its limit", () => {
     const text = fc
       .tuple(fc.string({ unit: "grapheme" }), fc.nat(2000))
       .map(([unit, count]) => `${unit}@<`.repeat(count));
@@ -88,7 +88,7 @@ describe.each(SERVICES)("%s", (service) => {
   });
 });
 
-test("without exchanges, a chat hears only that a task is waiting", async () => {
+test("without exchanges, a chat is notified only of waiting tasks", async () => {
   const { log, after } = await housed("telegram", { exchanges: false });
   const { task } = await give(log, "Private question");
   await after(0);

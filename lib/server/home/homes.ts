@@ -12,11 +12,11 @@ type Options = {
   secret: string;
   apis: ApiUrls;
   reach: Reach;
-  /** The default agent's channel, where the settings give one. */
+  /** The default agent's channel, if environment variables set one. The API cannot change it. */
   fixed?: { agent: string; channel: HomeChannel };
 };
 
-/** Each agent's home channel, and what last went wrong with it. */
+/** Stores each agent's home channel and its last error, and posts messages to it. */
 export class Homes {
   constructor(readonly options: Options) {}
 
@@ -36,7 +36,7 @@ export class Homes {
     };
   }
 
-  /** Replaces the channel by compare-and-swap, so `next` may be called again with another device's change. */
+  /** Replaces the channel by compare-and-swap, so `next` runs again after a conflict. */
   async update(
     { id }: Agent,
     next: (before?: HomeChannel) => HomeChannel | undefined,
@@ -61,7 +61,7 @@ export class Homes {
     }
   }
 
-  /** Sends one message. An agent with no channel has nothing that could fail. */
+  /** Sends one message and returns the failure, if any. It does nothing if the agent has no channel. */
   async tell(
     agent: Agent,
     text: string,

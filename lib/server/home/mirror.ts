@@ -10,16 +10,16 @@ import { noticeText } from "./wording";
 
 const AT_ONCE = 32;
 const TIMEOUT_MS = 15_000;
-/** Each service takes about one message a second for a chat. */
+/** Each service accepts about one message a second for each chat. */
 const PACE_MS = 1000;
-/** A chat that has been down, or cannot keep up, is not told of what is older than this. */
+/** Older notices are dropped, so that a chat that was down or is too slow can catch up. */
 const STALE_MS = 3_600_000;
 const LONGEST_PAUSE_MS = 300_000;
 
 type Row = Tables["notices"];
 type Options = { homes: Homes; publicUrl: string; onError(error: unknown): void };
 
-/** Tells each home channel of its agent's tasks, in order. No task ever waits for this. */
+/** Posts each agent's task events to its home channel, in order. It never blocks a task. */
 export class Mirror extends Errands {
   readonly topic = "notices";
 
@@ -72,7 +72,7 @@ export class Mirror extends Errands {
         .set({ failures: row.failures + 1, due_at: Math.ceil(now() + pause) })
         .execute();
     } else if (text) {
-      // Emptied, it stays at the head of its queue for a moment, and so keeps the pace on every instance.
+      // The emptied row blocks its queue for a moment, which paces the chat across all instances.
       await this.#update(row)
         .set({ task_id: "", due_at: now() + PACE_MS })
         .execute();

@@ -4,7 +4,7 @@ import type { Batch } from "../tasks/batch";
 
 export type Notable = Pick<Tables["notices"], "endpoint_id" | "task_id" | "seq">;
 
-/** Queues those events whose agent has a home channel, in their own transaction. It says whether there were any. */
+/** Queues the events whose agent has a home channel, in the batch's transaction. Returns whether any were. */
 export async function queueNotices({ db, now, mirrored = "" }: Batch, events: Notable[]): Promise<boolean> {
   const housed = await db
     .selectFrom("endpoints")

@@ -27,7 +27,7 @@ async function change(
 ): Promise<HomeChannelView> {
   const { homes, log } = call.host;
   if ((await homes.read(endpoint)).fixed)
-    throw new HttpError(409, `The home channel of ${endpoint.name} is in the console's settings.`);
+    throw new HttpError(409, `Change the home channel of ${endpoint.name} in the console's environment.`);
   await enrol(call.db, endpoint);
   const { before, after } = await homes.update(endpoint, next);
   const detail = describeHomeChange(before, after);
@@ -35,7 +35,7 @@ async function change(
   return viewHome(call);
 }
 
-/** A bot's token is kept unless one is given, but never for another service. */
+/** Keeps the saved bot token if none is given, unless the service has changed. */
 function channelOf(input: unknown, before?: HomeChannel): HomeChannel {
   const { service, chat, exchanges, url, account, ...given } = parseInput(homeChannelSchema, input);
   if (service === "signal") {

@@ -6,19 +6,19 @@ import { version } from "@/package.json";
 
 export type ApiUrls = Record<Exclude<Service, "signal">, string>;
 
-/** Why a message did not go out. With `retryMs`, it may later. */
+/** Why a message was not sent. `retryMs` is set if the failure is transient. */
 export type Failure = { error: string; retryMs?: number };
 
 type Post = { url: string; headers?: Record<string, string>; json: object };
 type Refusal = { why?: string; waitSeconds?: number; passing?: boolean };
 
 type Dialect = {
-  /** The longest text, as `measure` counts it. */
+  /** The maximum text length, as counted by `measure`. */
   limit: number;
   measure?(text: string): number;
   escape?(text: string): string;
   request(channel: HomeChannel, text: string, more: { id: string; apis: ApiUrls }): Post;
-  /** What an answer says against the message, if anything. */
+  /** Extracts the error from a response body, or returns undefined on success. */
   refusal(json: unknown): Refusal | undefined;
 };
 
@@ -74,7 +74,7 @@ const DIALECTS: Record<Service, Dialect> = {
     request: ({ chat, token }, content, { id, apis }) => ({
       url: `${apis.discord}/channels/${encodeURIComponent(chat)}/messages`,
       headers: { authorization: `Bot ${token}`, "user-agent": `DiscordBot (hermes-console, ${version})` },
-      // The nonce makes a repeat count once.
+      // The nonce makes a retry idempotent.
       json: {
         content,
         allowed_mentions: { parse: [] },
@@ -126,7 +126,7 @@ const DIALECTS: Record<Service, Dialect> = {
 
 const CUT = "… [cut short]";
 
-/** The text as the service may have it: it can ping nobody, and a cut is marked. */
+/** Escapes the text, disables @-mentions, and truncates it to the service's limit with a visible mark. */
 export function fitText(service: Service, text: string): string {
   const { limit, measure = (each) => each.length, escape: escaped = String } = DIALECTS[service];
   const safe = (each: string) => escaped(each.replaceAll("@", "@\u200b"));
@@ -141,7 +141,7 @@ export function fitText(service: Service, text: string): string {
 
 type Posting = { id: string; apis: ApiUrls; reach: Reach; signal: AbortSignal };
 
-/** It never rejects, and no failure quotes the token. */
+/** Never rejects: a failure is returned instead, with the token redacted. */
 export async function postTo(
   channel: HomeChannel,
   text: string,
@@ -156,7 +156,7 @@ export async function postTo(
       .trim();
   try {
     const { json, ...post } = request(channel, fitText(service, text), more);
-    // The other services' addresses come from the console's own settings.
+    // Only Signal's URL comes from a user. The others come from the console's settings, and are trusted.
     const allowed = service === "signal" ? reach : { allowPrivate: true };
     const response = await open({ ...post, ...allowed, signal, body: JSON.stringify(json) });
     const refused = refusal(await readJson(response));

@@ -23,7 +23,7 @@ type HomeSettings = z.infer<typeof homeSettingsSchema>;
 
 const PREFIXES = { telegram: "TELEGRAM", discord: "DISCORD", slack: "SLACK", signal: "SIGNAL" } as const;
 
-/** The first service whose channel is set, and the setting that it needs beside that. */
+/** Returns the first service with a channel set. `needs` names the other variable that it requires. */
 export function chosenHome(settings: Partial<Record<keyof HomeSettings, string>>) {
   const service = SERVICES.find((each) => settings[`${PREFIXES[each]}_HOME_CHANNEL`]);
   if (!service) return undefined;
@@ -31,7 +31,7 @@ export function chosenHome(settings: Partial<Record<keyof HomeSettings, string>>
   return { service, needs, chat: settings[`${PREFIXES[service]}_HOME_CHANNEL`] ?? "" } as const;
 }
 
-/** A sentence on each service that is set up in vain: its channel is missing, or another service comes first. */
+/** Warns of each configured service that is unused: it has no channel, or another takes precedence. */
 export function unusedHomeSettings(environment: Record<string, string | undefined>): string[] {
   const chosen = chosenHome(environment)?.service;
   return SERVICES.filter((service) => service !== chosen).flatMap((service) => {

@@ -3,24 +3,23 @@ import { partsAsText } from "@/lib/a2a/guards/prompt";
 import type { TaskEvent } from "@/lib/a2a/model/events";
 import { storyOf } from "@/lib/a2a/model/story";
 
-/** More than any service takes, and little enough to redact quickly. */
+/** This exceeds every service's limit, but is short enough to redact quickly. */
 const LONGEST = 20_000;
 
 type Telling = {
   agent: string;
-  /** As it is shown. */
   caller: string;
-  /** Of an outbound task. */
+  /** Set only for an outbound task. */
   peer?: string;
-  /** Up to the one that is being told of. */
+  /** The task's events, ending with the one to announce. */
   events: TaskEvent[];
-  /** It will go no further unless a person acts. */
+  /** The task cannot proceed until a person acts. */
   waiting: boolean;
   exchanges: boolean;
   link: string;
 };
 
-/** What a home channel is told of an event, if anything. */
+/** Returns undefined if the event needs no notice. */
 export function noticeText(telling: Telling): string | undefined {
   const { agent, caller, peer, events, waiting, exchanges, link } = telling;
   const [asker, worker] = peer ? [agent, peer] : [caller, agent];
@@ -35,7 +34,7 @@ export function noticeText(telling: Telling): string | undefined {
   else if (event?.type === "asked") [heading, body] = [`${heading} (a question)`, event.text];
   else if (event?.type === "late") heading += " (a late result)";
   else if (state !== "completed") [heading, body] = [`${heading} (${state})`, status.note ?? ""];
-  // The chat is a third party's service, so it is given no email address either.
+  // The chat is a third-party service, so all email addresses are redacted too.
   const shown = redact(body.slice(0, LONGEST), new Set(), { hidesAddress: () => true });
   return [needsYou && call, heading, shown].filter(Boolean).join("\n");
 }

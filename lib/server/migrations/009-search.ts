@@ -13,7 +13,7 @@ const onSqlite = statements(`${BACKLOG};
     grams, content = '', contentless_delete = 1, detail = none, tokenize = ascii
   )`);
 
-// Not pg_trgm: that is an extension, and under the C locale it indexes only ASCII.
+// pg_trgm is avoided because it is an extension, and under the C locale it indexes only ASCII.
 const onPostgres = statements(`${BACKLOG};
   create table task_texts (
     task_id text primary key, seq integer not null, ids text not null, text text not null, grams integer[] not null
@@ -21,7 +21,7 @@ const onPostgres = statements(`${BACKLOG};
   alter table task_texts alter column grams set storage external;
   create index task_texts_by_gram on task_texts using gin (grams)`);
 
-/** The tables start empty. `queueUnindexed` has the existing tasks indexed at the next start. */
+/** The tables start empty. At the next start, `queueUnindexed` queues the existing tasks for indexing. */
 export const search: Migration = {
   up: (db) => (isShared(db) ? onPostgres : onSqlite).up(db),
 };

@@ -1,6 +1,6 @@
 import { type Migration, sql } from "kysely";
 
-/** A migration that is SQL statements with semicolons between them. */
+/** Builds a migration from SQL statements separated by semicolons. */
 export const statements = (text: string): Migration => ({
   async up(db) {
     for (const statement of text.split(";")) await sql.raw(statement).execute(db);

@@ -10,7 +10,7 @@ import type { Sight } from "./sight";
 
 const SEARCHED_COLUMNS = ["actor", "caller", "address", "action", "task_id", "detail"];
 
-/** The entries that may have the folded text. SQL folds only ASCII, so it lets through any detail with more. */
+/** A prefilter for the search. SQL folds only ASCII, so it also passes every non-ASCII `detail`. */
 function mayContain(wanted: string, labels: Map<string, string>): Expression<SqlBool> {
   const tests = [
     ...SEARCHED_COLUMNS.map((column) => contains(sql`lower(${sql.ref(column)})`, wanted)),
@@ -25,7 +25,7 @@ const hasText = ({ actor, tokenId, account, address, action, taskId, detail }: A
     fold(text ?? "").includes(wanted),
   );
 
-/** At least `count` of one agent's newest entries, if it has so many. */
+/** Returns at least `count` of one agent's newest matching entries, or all if there are fewer. */
 async function readEntries(
   db: Database,
   { endpoint, callers, addresses }: Sight,
@@ -58,7 +58,7 @@ async function readEntries(
   return entries;
 }
 
-/** Newest first. Of a demo agent, a user sees their own entries, and those of the tasks that they may see. */
+/** Newest first. For a demo agent, a user sees only their own entries and those of tasks they may see. */
 export async function readAuditPage(
   db: Database,
   sights: Sight[],
@@ -68,7 +68,7 @@ export async function readAuditPage(
   return newestOf(await Promise.all(sights.map((sight) => readEntries(db, sight, filter, size + 1))), size);
 }
 
-/** JSON Lines, read a page at a time as the download goes on. */
+/** Streams the audit log as JSON Lines, reading one page at a time. */
 export function exportAudit(db: Database, sights: Sight[], filter: AuditFilter): ReadableStream<Uint8Array> {
   let { before } = filter;
   return new ReadableStream({

@@ -1,11 +1,11 @@
-// What a change did, in the words of the screens, for the audit log. No secret is ever part of it.
+// Describes settings changes for the audit log, using the dashboard's labels. No secret is included.
 import { type EndpointSettings, type Skill, type TokenInfo, tokenMark } from "@/lib/a2a/model/endpoint";
 import { type HomeChannel, SERVICE_NAMES } from "@/lib/a2a/model/home-channel";
 import type { Peer, PeerEdit } from "@/lib/a2a/model/peers";
 
 const MAX_QUOTED = 80;
 
-/** For each field, its name on the screen and how its value is shown. */
+/** Each field's label in the dashboard, and a formatter for its value. */
 type Fields<T> = { [Key in keyof T]-?: [label: string, show: (value: T[Key]) => string] };
 
 function quoted(text = ""): string {
@@ -61,7 +61,7 @@ function skillChanges(before: Skill[], after: Skill[]): string[] {
   return [...changed, ...removed.map(({ name }) => `Removed the skill ${quoted(name)}.`)];
 }
 
-/** It is empty if nothing changed. */
+/** Returns "" if nothing changed. */
 export const describeEndpointChange = (before: EndpointSettings, after: EndpointSettings): string =>
   sentences([...differences(ENDPOINT_FIELDS, before, after), ...skillChanges(before.skills, after.skills)]);
 
@@ -95,7 +95,7 @@ const HOME_FIELDS: Fields<HomeChannel> = {
   exchanges: ["Mirror every exchange", onOff],
 };
 
-/** It is empty if nothing changed. */
+/** Returns "" if nothing changed. */
 export function describeHomeChange(before?: HomeChannel, after?: HomeChannel): string {
   if (before && after) return sentences(differences(HOME_FIELDS, before, after));
   const channel = before ?? after;

@@ -9,7 +9,7 @@ export const sightOf = (id = OWNER.endpointId, settings = {}, more = {}) => ({
   ...more,
 });
 
-/** All that the monitor shows for a filter, with every page of its list. */
+/** Reads everything that the monitor shows for a filter, including every page of the list. */
 export async function monitor(db, filter = {}, sights = [sightOf()]) {
   const rows = [];
   let before: string | undefined;

@@ -160,7 +160,7 @@ test("a change is described with both values, and with no secret", () => {
   );
 });
 
-test("saves of different settings that start from the same reading all hold", async () => {
+test("concurrent saves of different settings are all kept", async () => {
   const { db, log } = await testLog();
   const read = () => readEndpoint({ log }, "shop.eth", {});
   const stale = await read();

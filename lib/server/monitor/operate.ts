@@ -13,7 +13,7 @@ import { openTask } from "../tasks/submit";
 import { readEvents, type Task } from "../tasks/task";
 import type { Sight } from "./sight";
 
-/** The id of the task that came of it, or why the task's state does not allow it. */
+/** The id of the resulting task, or the reason why the task's state forbids the action. */
 type Done = { id: string } | { refused: string };
 
 function whyNot(state: TaskState): string {
@@ -43,7 +43,7 @@ async function readOwnersEvents(batch: Batch, task: Task): Promise<TaskEvent[]> 
   return unsealEvents(batch.secret, await readEvents(batch.db, task.id));
 }
 
-/** Gives the caller what the guard kept back. A task that was sent to a peer is sent again, as it was written. */
+/** Releases what the guard withheld to the caller. An outbound task is sent again, unredacted. */
 async function release(batch: Batch, task: Task): Promise<Done> {
   const events = await readOwnersEvents(batch, task);
   if (!hasUnreleased(events)) return { refused: "The guard has kept nothing back from this task." };
@@ -54,7 +54,7 @@ async function release(batch: Batch, task: Task): Promise<Done> {
   return retryCall(batch, task, messages, { release: true });
 }
 
-/** A new task with all that the caller said, in the same context. */
+/** Creates a new task in the same context, with all of the caller's messages. */
 async function retry(batch: Batch, task: Task): Promise<Done> {
   const messages = (await readOwnersEvents(batch, task)).filter((event) => event.type === "message");
   if (!hasEnded(task.life.state) || !messages[0])

@@ -1,5 +1,5 @@
-// The monitor's filter as SQL. The list, the counts, the charts and "select all" each read a `TaskSelection`, and
-// have no conditions of their own.
+// Translates the monitor's filter to SQL. The list, the counts, the charts and "select all" each query
+// through a `TaskSelection` and add no conditions of their own, so they always agree.
 import { type Expression, expressionBuilder, type SqlBool, sql } from "kysely";
 import { hasEnded, TASK_STATES, type TaskState } from "@/lib/a2a/model/events";
 import type { Page, Searched, TaskFilter } from "@/lib/a2a/model/monitor";
@@ -11,13 +11,13 @@ import type { Tables } from "../tables";
 import { newestOf } from "./paging";
 import type { Sight } from "./sight";
 
-/** With this many matches for each row that is wanted, reading from the newest task is quicker than the index. */
+/** With this many matches for each requested row, scanning from the newest task beats the index. */
 const MATCHES_FOR_READING = 20;
 
 type TaskRow = Tables["tasks"];
 type StateCount = { state: TaskState; count: number; outlasted: number };
 
-/** All of the filter but its search. It fits `tasks` and `task_counts` alike. */
+/** The filter without its text search. The condition works on both `tasks` and `task_counts`. */
 function conditionOf(sights: Sight[], { caller, peer, state }: TaskFilter): Expression<SqlBool> {
   const eb = expressionBuilder<Tables, "task_counts">();
   const whole = sights.flatMap(({ endpoint, callers }) => (callers ? [] : endpoint.id));
@@ -25,7 +25,7 @@ function conditionOf(sights: Sight[], { caller, peer, state }: TaskFilter): Expr
     callers.map((each) => eb.and({ endpoint_id: endpoint.id, caller: each })),
   );
   const visible = eb.or([...(whole.length > 0 ? [eb("endpoint_id", "in", whole)] : []), ...partial]);
-  // "is true" keeps a planner from walking an agent's tasks where the search index has only a few.
+  // "is true" stops the query planner from scanning an agent's tasks when the search index has few matches.
   return sql`(${eb.and([visible, eb.and({ caller, peer, state })])}) is true`;
 }
 
@@ -44,7 +44,7 @@ export class TaskSelection {
     this.#match = terms.length > 0 ? matchText(db, terms) : undefined;
   }
 
-  /** For a search, it first indexes the text that is new. */
+  /** If the filter has a search, new text is indexed first. */
   static async open(db: Database, sights: Sight[], filter: TaskFilter): Promise<TaskSelection> {
     const selection = new TaskSelection(db, sights, filter);
     if (selection.#match) selection.#unindexed = await catchUp(db, selection.#condition);
@@ -55,7 +55,7 @@ export class TaskSelection {
     return this.#unindexed > 0 ? { unindexed: this.#unindexed } : {};
   }
 
-  /** The running totals for each agent, caller, peer and state. They know nothing of the search. */
+  /** The running totals for each agent, caller, peer and state. They ignore the text search. */
   totals(): Promise<Tables["task_counts"][]> {
     return this.db
       .selectFrom("task_counts")
@@ -65,7 +65,7 @@ export class TaskSelection {
       .execute();
   }
 
-  /** Newest first, from the filter's `before`. */
+  /** Returns one page, newest first, starting at the filter's `before` cursor. */
   async newest(size: number): Promise<Page<TaskRow>> {
     const { before, state } = this.filter;
     const match = this.#match;
@@ -76,7 +76,7 @@ export class TaskSelection {
       .orderBy("id", "desc")
       .limit(size + 1);
     if (usesIndex) return newestOf([await query.execute()], size);
-    // One query for each agent and caller that has such tasks. Each walks an index from its newest end.
+    // One query runs for each agent and caller with such tasks, so each can scan an index newest first.
     const callers = new Map((await this.totals()).map((row) => [`${row.endpoint_id} ${row.caller}`, row]));
     const lists = [...callers.values()].map(({ endpoint_id, caller }) =>
       query.where((eb) => eb.and({ endpoint_id, caller, state })).execute(),
@@ -84,7 +84,6 @@ export class TaskSelection {
     return newestOf(await Promise.all(lists), size);
   }
 
-  /** The ids of all the tasks that have not ended. */
   async unfinished(): Promise<string[]> {
     const endpointIds = this.sights.map(({ endpoint }) => endpoint.id);
     const states = TASK_STATES.filter((state) => !hasEnded(state));
@@ -97,13 +96,13 @@ export class TaskSelection {
     return rows.map(({ id }) => id);
   }
 
-  /** A state may be in several rows. With no search, the running totals spare a pass over the tasks. */
+  /** A state may appear in several rows. Without a search, the running totals avoid a table scan. */
   async counts(): Promise<StateCount[]> {
     const query = this.#tasks(this.#match?.byIndex)
       .select(({ fn }) => ["state", fn.countAll<number>().as("count")])
       .groupBy("state");
     if (this.#match) return query.select(({ fn }) => fn.sum<number>("outlasted").as("outlasted")).execute();
-    // A literal, so that the partial index is used.
+    // The partial index is used only with a literal, not a bound parameter.
     const late = await query.where("outlasted", "=", sql.lit(1)).execute();
     return [
       ...(await this.totals()).map(({ state, count }) => ({ state, count, outlasted: 0 })),

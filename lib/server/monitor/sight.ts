@@ -10,20 +10,20 @@ import { HttpError, parseInput, type RouteCall } from "../route";
 import { requireSession } from "../sessions";
 import { readTask, type Task } from "../tasks/task";
 
-/** What a session sees of one agent. A demo agent is `shared`: it is no user's own. */
+/** What a session may see of one agent. `shared` marks a demo agent, which no user owns. */
 export type Sight = {
   endpoint: Endpoint;
   shared: boolean;
   addresses: string[];
-  /** The only callers whose tasks it sees. Left out, it sees all. */
+  /** If set, only these callers' tasks are visible. */
   callers?: string[];
 };
 
 const sees = ({ callers }: Sight, caller: string): boolean => callers?.includes(caller) ?? true;
 
 /**
- * Of a demo agent, a user on the console's machine sees the tasks of anonymous local callers, which any program
- * there could list too. What another user's agent gave it has a caller of its own.
+ * For a demo agent, a local user sees the tasks of anonymous local callers, which any local program could
+ * list anyway. Tasks sent by another user's agent have their own caller id, and stay hidden.
  */
 const demoCallers = ({ caller }: RouteCall): string[] => (caller.local ? [LOCAL_CALLER] : []);
 
@@ -43,7 +43,7 @@ async function sightOf(call: RouteCall, addresses: string[], name: string): Prom
 
 const agentsSchema = z.array(z.unknown()).max(300, "over the limit of 300 agents").pipe(z.array(nameField));
 
-/** Of the agents that the query names, those that the session may see. */
+/** Returns a scope for each `?agent=` in the URL that the session may see, and skips the others. */
 export async function requireSights(call: RouteCall): Promise<Sight[]> {
   const addresses = await requireSession(call);
   const names = parseInput(agentsSchema, new URL(call.request.url).searchParams.getAll("agent"));
@@ -70,7 +70,7 @@ export async function findSeenTask(
     : undefined;
 }
 
-/** The task in the route's path. Another user's is not told from one that does not exist. */
+/** Returns the task in the URL. Another user's task gives the same 404 as a missing one. */
 export async function requireTask(call: RouteCall): Promise<{ task: Task; sight: Sight }> {
   const seen = await findSeenTask(call, await requireSession(call), parseInput(idField, call.params.id));
   if (!seen) throw new HttpError(404, "There is no such task. It may have been pruned.");

@@ -31,7 +31,7 @@ function byState(rows: { state: TaskState; count: number }[]): Counts {
   return counts;
 }
 
-/** `replyWindow` is the console's, here and below. */
+/** In this file, a `replyWindow` parameter is the console's default reply window. */
 export async function readStandings(
   db: Database,
   sights: Sight[],
@@ -134,7 +134,7 @@ export async function readCounts(
   };
 }
 
-/** Of a webhook's URL only the origin is shown, since its path may be a secret of the caller's. */
+/** Only a webhook's origin is shown, because its path may contain a secret of the caller's. */
 export async function readDeliveries(db: Database, secret: string, task: Task): Promise<Delivery[]> {
   return (task.hasWebhooks ? await webhookRows(db, task.id) : []).map((row) => {
     const url = openWebhook(secret, row)?.url;

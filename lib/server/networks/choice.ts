@@ -20,7 +20,6 @@ const fileSchema = descriptorSchema.partial({ networkId: true, name: true }).ext
 
 const AN_ADDRESS = /:\/\/|^(localhost|[\d.]+|\[.*\]|[\w.-]+(?=:\d))(:\d+)?(\/|$)/i;
 
-/** What `--network` stands for. */
 export function chooseNetwork(input: string): NetworkChoice {
   const typed = input.trim();
   if (typed.toLowerCase() === "local") return { kind: "local" };
@@ -33,7 +32,7 @@ export function chooseNetwork(input: string): NetworkChoice {
   );
 }
 
-/** A network in a file is a public one: it has no faucet, no free names and no demo agents. */
+/** A network from a descriptor file is public: it has no faucet, free names or demo agents. */
 function parseDescriptor(text: string): PublicNetwork {
   const file = parseSavedFile(fileSchema, text, "network descriptor");
   const { chainId, fromBlock, rpcUrl, blobsUrl, explorerUrl, ensAppUrl, restoredAt } = file;
@@ -43,7 +42,7 @@ function parseDescriptor(text: string): PublicNetwork {
   return { kind: "public", facts: { ...facts, demoAgents: [] }, rpcUrl, blobsUrl };
 }
 
-/** Each network has a default folder of its own, since data belongs to one. */
+/** Each network has its own default folder, because a folder's data belongs to one network. */
 export function dataFolderOf(choice: NetworkChoice, typed: string | undefined): string {
   if (typed || choice.kind === "local") return resolve(typed ?? defaultDataFolder());
   const name = choice.kind === "public" ? choice.facts.networkId : new URL(choice.url).host;

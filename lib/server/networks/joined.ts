@@ -7,7 +7,7 @@ import { connectLedger } from "@/lib/network/network";
 import type { Settings } from "../settings";
 import type { Backing } from "./backing";
 
-/** Another console's network. This one passes its chain and its blobs on, and keeps its own tasks and sessions. */
+/** Proxies another console's chain and blobs. Tasks and sessions stay on this console. */
 export async function joinNetwork(url: string, settings: Settings): Promise<Backing> {
   const descriptor = await fetchDescriptor(url);
   const { rpcUrl, blobsUrl, faucetUrl: _, ...facts } = descriptor;
@@ -27,7 +27,7 @@ export function joinBlobs(
 ): Pick<Backing, "blobs" | "checkBlobs"> {
   return {
     blobs: consoleBlobs(blobsUrl, (to, request) => requestConsole(to, { ...request, token })),
-    // Nobody may store an empty blob, so a 400 means that this caller was let in.
+    // An empty blob is always rejected, so a 400 shows that this console is authorized to upload.
     checkBlobs: () =>
       requestConsole(blobsUrl, { method: "POST", token }).catch((error: unknown) => {
         if (!(error instanceof ConsoleError) || error.passing) throw error;

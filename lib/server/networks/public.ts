@@ -16,10 +16,10 @@ import type { Backing } from "./backing";
 import type { PublicNetwork } from "./choice";
 import { joinBlobs } from "./joined";
 
-/** A load balancer asks for the console's health far more often than 0G need be asked for its own. */
+/** The 0G check is cached, because a load balancer polls the console's health far more often. */
 const CHECKED_EVERY_MS = 10_000;
 
-/** Rejects unless the RPC answers, as the chain that the network names. */
+/** Rejects unless the RPC responds with the network's chain id. */
 export async function connectChain(
   { facts, rpcUrl }: PublicNetwork,
   { HERMES_RPC_URL: url = rpcUrl }: Settings,
@@ -39,11 +39,11 @@ export async function connectChain(
   return { ...ledger, facts: startingBy(facts, head), rpc };
 }
 
-/** A descriptor may name another console's blobs. They are used unless a setting asks for 0G. */
+/** A descriptor may point to another console's blob store, which is used unless 0G is configured. */
 export const borrowedBlobsUrl = ({ blobsUrl }: PublicNetwork, settings: Settings): string | undefined =>
   (settings.ZEROG_PRIVATE_KEY ?? settings.ZEROG_INDEXER_URL) ? undefined : blobsUrl;
 
-/** Its SDK takes a while to load, and so only a console that uses it does. */
+/** The 0G SDK is slow to load, so it is imported only when needed. */
 export async function openZeroG(settings: Settings, tillOf?: ZeroGOptions["tillOf"]): Promise<ZeroG> {
   const { zeroGStorage } = await import("@/lib/network/zerog/storage");
   return zeroGStorage({
@@ -62,7 +62,7 @@ export async function openPublicNetwork(
   { db, settings, logger }: Place,
 ): Promise<Backing> {
   const chain = await connectChain(network, settings);
-  // The console starts either way, since tasks need no logs. Each reader makes its own check.
+  // Pruned chain logs only cause a warning: tasks do not need them, and each client checks for itself.
   readHead(chain)
     .then((head) => chain.retention.check(chain, head))
     .then((missing) => missing && logger.warn(missing.message), reporter(logger, "chain"));
@@ -81,6 +81,6 @@ export async function openPublicNetwork(
     ttl: CHECKED_EVERY_MS,
     memoMethod: () => zeroG.check(),
   });
-  // An upload that is being resumed is not waited for. The next start takes it up.
+  // `stop` does not wait for an upload that is being resumed. The next start continues it.
   return { ...chain, blobs, checkBlobs: () => checks.memo("0G"), stop: async () => void rounds.stop() };
 }

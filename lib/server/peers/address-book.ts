@@ -10,15 +10,15 @@ import type { Tables } from "../tables";
 
 type Row = Tables["peers"];
 
-/** Where a call goes, and with what. `name` is the one that it is shown under. */
+/** The URL, credential and time-out for calling a peer. `name` is for display. */
 export type Target = { name: string; url: string; credential?: Credential; timeout: number | null };
 
-/** Or why there is none. */
+/** A result, or a message that says why the look-up failed. */
 export type Found<T> = T | { unknown: string };
 
 const idOf = (name: string): string => name.trim().normalize().toLowerCase();
 
-/** An endpoint is the same with or without a trailing slash, and so is the address of its card. */
+/** Strips a trailing slash or the agent card's path, so that URLs of the same endpoint compare equal. */
 const placeOf = (url: string): string =>
   url.replace(/\/\.well-known\/agent(-card)?\.json$/, "").replace(/\/+$/, "");
 
@@ -30,7 +30,7 @@ const peerOf = ({ name, address, description, timeout_ms, credential }: Row): Pe
   hasToken: credential !== null,
 });
 
-/** One agent's peers. A token is sealed together with the one origin that may see it, and is never given back. */
+/** One agent's peers. A token is write-only, and is sealed with the one origin that may receive it. */
 export class AddressBook {
   constructor(
     readonly from: { db: Database; ledger: Ledger; secret: string },
@@ -59,7 +59,7 @@ export class AddressBook {
     return { saved: true };
   }
 
-  /** Writes only the fields that `edit` has, so that another device's change to the rest stays. */
+  /** Writes only the fields in `edit`, so that concurrent changes to other fields survive. */
   async edit({ name, address }: Peer, edit: PeerEdit): Promise<Found<{ saved: true }>> {
     const columns = await this.#columnsOf(edit, edit.address ?? address);
     if ("unknown" in columns) return columns;
@@ -72,7 +72,7 @@ export class AddressBook {
     return { saved: true };
   }
 
-  /** A new token is sealed for the origin that `tokenFor` leads to. */
+  /** A new token is bound to the origin that `tokenFor` resolves to. */
   async #columnsOf(
     { address, description, timeout, token }: PeerEdit,
     tokenFor: string,
@@ -100,7 +100,7 @@ export class AddressBook {
       .execute();
   }
 
-  /** An ENS name or a URL that leads to a configured peer gets that peer's token and time-out. */
+  /** An ENS name or URL that resolves to a configured peer gets that peer's token and time-out. */
   async find(typed: string): Promise<Found<Target>> {
     const rows = await this.#rows();
     const named = rows.find(({ id }) => id === idOf(typed));
@@ -113,7 +113,7 @@ export class AddressBook {
     if ("unknown" in place) return place;
     const row = named ?? rows.find((each) => each.address === address) ?? (await this.#at(place.url, rows));
     return {
-      // A query may hold a secret, and the name is shown.
+      // The name is displayed, so the query string, which may hold a secret, is removed.
       name: row?.name ?? placeOf(address.replace(/[?#].*/, "")).slice(0, 200),
       url: place.url,
       credential: this.#credentialIn(row),
@@ -121,7 +121,7 @@ export class AddressBook {
     };
   }
 
-  /** It reads no ENS record, so a poll can afford it. */
+  /** Unlike `find`, this reads no ENS record, so it is cheap enough for every poll. */
   async credentialOf(name: string): Promise<Credential | undefined> {
     return this.#credentialIn((await this.#rows()).find(({ id }) => id === idOf(name)));
   }

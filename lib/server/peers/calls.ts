@@ -8,19 +8,19 @@ import type { Batch } from "../tasks/batch";
 import { type MessageEvent, openTask, turnsIn } from "../tasks/submit";
 import type { Task } from "../tasks/task";
 
-/** What is known of the peer's side of an outbound task. */
+/** The peer's side of an outbound task, stored as JSON in `calls.thread`. */
 export type Progress = Thread & {
   line?: Line;
   /** The last note that was recorded. */
   note?: string;
 };
 
-/** The caller of an outbound task is the agent itself. No inbound caller has this id, so none can see such a task. */
+/** The caller id of outbound tasks. No inbound caller has this id, so none can read them. */
 export const OUTBOUND_CALLER = "agent";
 
 type Outcome = { id: string } | { refused: string };
 
-/** Its credentials are taken out before it is stored, so the monitor shows what the peer got. */
+/** Redacts credentials before the message is stored, so the monitor shows what the peer received. */
 export function outboundMessage(parts: Part[]): MessageEvent {
   const { parts: guarded, ...found } = guardParts(parts);
   const messageId = randomUUID();
@@ -31,7 +31,7 @@ export function outboundMessage(parts: Part[]): MessageEvent {
 export const readCall = ({ db }: Pick<Batch, "db">, id: string) =>
   db.selectFrom("calls").selectAll().where("task_id", "=", id).executeTakeFirst();
 
-/** Stores an outbound task. A follower sends it from there, so one that is acknowledged outlasts a restart. */
+/** Stores an outbound task for `OutboundTaskWorker` to send, so an acknowledged task survives a restart. */
 export function placeCall(
   batch: Batch,
   to: { endpointId: string; name: string; peer: string },
@@ -77,7 +77,7 @@ export async function continueCall(
   });
 }
 
-/** A new task, with all that was said to the peer in this one. With `release`, the guard takes nothing out. */
+/** Resends all of the task's messages as a new task. With `release`, the guard redacts nothing. */
 export async function retryCall(
   batch: Batch,
   task: Task,
@@ -93,7 +93,7 @@ export async function retryCall(
   return dispatch(batch, openTask(batch, task, event), event, { peer: call.peer, thread: { contextId } });
 }
 
-/** Has a follower look at the task now, as it must after a cancel. */
+/** Makes the task due now, so that `OutboundTaskWorker` forwards a cancel promptly. */
 export async function wakeCall(batch: Batch, id: string): Promise<void> {
   await batch.db
     .updateTable("calls")

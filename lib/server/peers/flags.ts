@@ -1,4 +1,4 @@
-// The inbound guard on what peers say. It only flags, and never rewrites.
+// Applies the inbound guard to peers' responses. It only flags text, and never rewrites it.
 import type { Answer } from "@/lib/a2a/calling/answer";
 import { flagParts, flagText } from "@/lib/a2a/guards/inbound";
 import type { EndpointSettings } from "@/lib/a2a/model/endpoint";
@@ -19,7 +19,7 @@ export async function isGuardOn(db: Database, endpointId: string): Promise<boole
   return inbound !== "off";
 }
 
-/** Adds a problem if the card, or an error that quotes the peer, reads like an injection. */
+/** Adds a problem if the agent card, or an error that quotes the peer, looks like a prompt injection. */
 export function flagDiscovery(found: Discovery): Discovery {
   const { card, problems } = found;
   const described = card

@@ -36,7 +36,7 @@ async function calling({ url }, text = "Hi") {
         batch.change(await batch.get(id), (change) => change.cancel("operator")),
         await wakeCall(batch, id),
       ]),
-    /** Each round has new followers, as after a restart, and two of them, as with two instances. */
+    /** Each round uses two new workers, to simulate both a restart and two instances. */
     async round(ms = 3000) {
       clock.now += ms;
       const both = [newFollowers(), newFollowers()];
@@ -46,7 +46,7 @@ async function calling({ url }, text = "Hi") {
   };
 }
 
-test("a working peer is followed to the end, through errors, and is sent the message once, without its credential", async () => {
+test("a peer is polled to the end despite errors, and gets the message once, with its credential redacted", async () => {
   const polls = [
     () => saying("working", "Half way"),
     () => Promise.reject({ status: 503, json: {} }),
@@ -126,7 +126,7 @@ test("a send is repeated after a 429, at the time asked, and after nothing else"
   expect(await story()).toMatchObject({ state: "failed", status: { note: "It answered with status 500." } });
 });
 
-test("a send that an instance died in fails visibly, and is not made again", async () => {
+test("a send interrupted by a crash fails visibly, and is not repeated", async () => {
   const peer = await scriptedPeer({ SendMessage: () => new Promise(() => {}) });
   const { newFollowers, round, story } = await calling(peer);
   await newFollowers().startDue();
@@ -160,7 +160,7 @@ test("an answer that comes while the database is down is kept, though the lease 
   expect(await story()).toMatchObject({ state: "completed", reply: "Seven" });
 });
 
-test("an instance that was taken for dead attaches its answer as a late result", async () => {
+test("an instance that lost its lease attaches its answer as a late result", async () => {
   const { sender, answer, round, story } = await heldOpen();
   await round(6000);
   answer();
@@ -198,7 +198,7 @@ test.each([
   }
 });
 
-test("a local peer with no token is told the same sender on each request, and another peer another", async () => {
+test("the sender header is stable for a local peer with no token, and differs between peers", async () => {
   const methods = {
     SendMessage: () => ({ task: peerTask("working") }),
     GetTask: () => saying("completed", "Ok"),

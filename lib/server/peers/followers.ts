@@ -20,19 +20,19 @@ import { type Progress, readCall } from "./calls";
 import { flagAnswer, isGuardOn } from "./flags";
 
 const AT_ONCE = 256;
-/** An instance that dies loses its calls to another after this long. */
+/** If an instance dies, another takes over its outbound tasks after this long. */
 const LEASE_MS = 5000;
 const POLL_TIMEOUT_MS = 60_000;
-/** For this long after its task has failed, a peer is still asked for a late result. */
+/** After a task has failed, its peer is still polled for a late result for this long. */
 const LATE_MS = 86_400_000;
 const LATE_PAUSE_MS = 30_000;
 const CANCEL_PATIENCE_MS = 600_000;
-/** A second apart, which outlasts a restart of the database. */
+/** Attempts are a second apart, so this many outlast a restart of the database. */
 const MOST_RECORDINGS = 300;
 
 type Row = Tables["calls"];
 
-/** What one exchange with the peer came to. With no `pauseMs`, nothing more is due. */
+/** The outcome of one exchange with the peer. Without `pauseMs`, no further exchange is scheduled. */
 type Step = { phase: Row["phase"]; thread?: Progress; pauseMs?: number; word?: Answer; by?: "console" };
 
 type Options = { ledger: Ledger; secret: string; reach: Reach; onError(error: unknown): void };
@@ -47,10 +47,10 @@ const INTERRUPTED = failure(
   "The console stopped while it was sending this, so the peer may or may not have it.",
 );
 
-/** Sends outbound tasks, and follows each to its end. All that it knows is in the database. */
+/** Sends outbound tasks and polls each until it ends. All durable state is in the database. */
 export class Followers extends Errands {
   readonly topic = "calls";
-  /** Their leases lapse while the database is down, but they are not abandoned. */
+  /** The tasks in progress here. A database outage can expire their leases, but must not restart them. */
   readonly #attended = new Set<string>();
   readonly #pacer = new PollPacer(() => this.log.now());
 
@@ -81,7 +81,7 @@ export class Followers extends Errands {
         .executeTakeFirst();
       if (!row) continue;
       this.#attended.add(task_id);
-      // A peer that does not detach holds a send open for as long as it works.
+      // A send gets a long time-out, because some peers keep the request open until the work is done.
       this.start(row.phase === "send" ? LATE_MS : POLL_TIMEOUT_MS, (control) =>
         this.#attend(row, control).finally(() => this.#attended.delete(task_id)),
       );
@@ -100,7 +100,7 @@ export class Followers extends Errands {
         await this.#held(row)
           .set({ busy_until: now() + LEASE_MS })
           .execute();
-        // A peer that is quick gives its task's id first, and can then be told of the cancel.
+        // The abort is delayed, so that a fast peer can return its task id and then receive the cancel.
         const { state, statusAt = 0 } = (await readTask(db, row.task_id))?.life ?? {};
         if (row.phase === "send" && state === "canceled" && now() - statusAt > LEASE_MS) control.abort();
       } catch (error) {
@@ -130,7 +130,7 @@ export class Followers extends Errands {
         .digest();
       const reach = { ...this.options.reach, senderKey };
       if (!sends && thread.line) {
-        // A peer that has been removed is still followed, without its token.
+        // A peer that has been removed is still polled, without its token.
         const credential = await book.credentialOf(task.peer);
         const asking = [thread.line, thread, { ...reach, credential, signal }] as const;
         if (state !== "canceled") return stepOf(row, task, thread, await getTask(...asking), this.#pacer);
@@ -153,13 +153,13 @@ export class Followers extends Errands {
       const retryMs = retryPause({ status, retryAfterMs }, row.polls);
       const again = { phase: row.phase, pauseMs: this.#pacer.pause(thread.line, row.polls, retryMs) };
       if (this.stopped) return left ? INTERRUPTED : again;
-      // Only a 429 says for certain that a message was not taken. The console's own trouble is waited out.
+      // Only a 429 proves that the peer did not take a message. Local errors before a send are retried.
       const untaken = status === 429 || (!fromPeer && !left);
       return (sends ? untaken && row.polls < MAX_SENDS : passing) ? again : failure(explain(error));
     }
   }
 
-  /** The peer may have given its only answer, so it is held until the database takes it. */
+  /** Retries the write, because the peer's response may be impossible to fetch again. */
   async #keep(row: Row, step: Step): Promise<void> {
     for (let tries = 1; ; tries++) {
       try {
@@ -176,7 +176,7 @@ export class Followers extends Errands {
     return this.log.write(async (batch) => {
       const task = await batch.get(row.task_id);
       const call = await readCall(batch, row.task_id);
-      // Another instance may have taken this one for dead. It cannot have what the peer said to the send.
+      // Another instance may have taken over the lease, but only this one has the response to the send.
       const onlyCopy = row.phase === "send" && thread && call?.thread === row.thread;
       if (!call || (call.lease !== row.lease && !onlyCopy)) return;
       if (task && word) {
@@ -185,7 +185,7 @@ export class Followers extends Errands {
         task.dialect = thread?.line?.dialect ?? task.dialect;
         batch.change(task, (change) => change.hear({ ...word, findings }, by));
       }
-      // A cancel that came during this exchange has yet to be passed on.
+      // A cancel that arrived during this exchange must still be forwarded to the peer.
       const owed = phase === "follow" && task?.life.state === "canceled" && word;
       const due_at = owed ? batch.now : pauseMs === undefined ? null : Math.round(batch.now + pauseMs);
       await this.#held(call, batch.db)

@@ -32,7 +32,7 @@ import { flagDiscovery } from "./flags";
 
 const peersSchema = z.object({
   peers: z.array(peerSchema).min(1).max(MOST_PEERS),
-  /** With `false`, a name that is taken is refused. */
+  /** With `false`, a peer whose name already exists is rejected. */
   replace: z.boolean().default(true),
 });
 const namedSchema = z.object({ peer: peerField });
@@ -164,7 +164,7 @@ export async function listCalls(call: RouteCall): Promise<CallSummary[]> {
     .execute();
 }
 
-/** The task once it has settled, or as it is after `wait` seconds. */
+/** Returns the task once it settles, or its current state after `wait` seconds. */
 export async function awaitCall(call: RouteCall): Promise<CallView> {
   const { db, host, request } = call;
   const id = parseInput(idField, call.params.id);

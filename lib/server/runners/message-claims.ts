@@ -6,8 +6,8 @@ const NO_REPLY = "";
 type Step<Name> = Extract<MessageStep, { step: Name }>;
 
 /**
- * The lease only says which runner should try. What keeps a message to one turn and one reply, even if two
- * runners both believe that they hold the lease, is that each of those is granted by a single write.
+ * The lease only selects which runner should try. A message's turn and its reply are each granted by one
+ * atomic write, so each happens once even if two runners both believe that they hold the lease.
  */
 export function takeMessageStep(db: Database, endpointId: string, step: MessageStep): Promise<StepOutcome> {
   if (step.step === "claim") return claim(db, endpointId, step);
@@ -28,7 +28,7 @@ async function claim(
   const row = await db
     .insertInto("message_claims")
     .values({ endpoint_id: endpointId, id: message.id, block_time: message.time, instance })
-    // An update that changes nothing, so that the row that is already there is returned.
+    // This no-op update makes `returning` give the existing row.
     .onConflict((conflict) =>
       conflict.columns(["endpoint_id", "id"]).doUpdateSet({ endpoint_id: endpointId }),
     )

@@ -7,9 +7,9 @@ import { failTurnsOf, workingTurnsOf } from "./turns";
 const MAX_INSTANCES = 100;
 
 /**
- * Records that a runner is alive, and gives it the lease on sealed messages if that is free. No clock ends a
- * lease: another runner does, having seen its holder's count stand still over several heartbeats of its own. So
- * neither a machine's sleep nor the console's downtime takes a lease away.
+ * Records a runner's heartbeat, and grants it the lease on sealed messages if that is free. A lease never
+ * expires by time: another runner ends it after seeing the holder's heartbeat count stall over several of its
+ * own heartbeats. So neither a sleeping machine nor console downtime takes a lease away.
  */
 export async function takeHeartbeat(
   log: TaskLog,
@@ -57,7 +57,7 @@ export async function takeHeartbeat(
       gone.add(row.instance);
   }
   if (gone.size > 0) {
-    // In one transaction, since a holder with no row could never be seen to be silent.
+    // This is one transaction, because a lease holder without a row could never be reported as silent.
     await db.transaction().execute(async (transaction) => {
       await release(transaction, endpointId, [...gone]);
       await transaction
@@ -85,7 +85,7 @@ export async function takeHeartbeat(
   };
 }
 
-/** Other runners adopt the console's cursor, and one in the future would have them pass over all new messages. */
+/** Other runners adopt the stored cursor, so a cursor in the future would make them skip new messages. */
 function notAfter(now: number, cursor: Cursor): Cursor {
   const time = Math.floor(now / 1000);
   return cursor.time > time ? { block: 0, time } : cursor;

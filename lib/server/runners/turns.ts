@@ -1,4 +1,4 @@
-// What the console does about turns whose runner has gone, or that a restored backup has brought back.
+// Recovery for turns whose runner has disappeared, or that a restored backup has brought back.
 import type { Change } from "@/lib/a2a/life";
 import type { Heartbeat, LinkedReport, Offer, Roster } from "@/lib/a2a/model/runners";
 import type { Report, Turn } from "@/lib/a2a/model/work";
@@ -6,7 +6,7 @@ import type { Database } from "../database";
 import { readEvents, type Task, taskOf, tasksOf } from "../tasks/task";
 import type { TaskLog } from "../tasks/task-log";
 
-/** A task that has been heard of more recently than this is not failed, whatever another runner says. */
+/** A task with a more recent report is not failed, even if another runner says that its runner is silent. */
 const SILENCE_MS = 10_000;
 const OUTPUT_LOST =
   "The console was restored from a backup during this turn, and part of its output was lost.";
@@ -40,7 +40,7 @@ async function blocksContext(db: Database, task: Task): Promise<boolean> {
   return (await waiting.limit(1).executeTakeFirst()) !== undefined;
 }
 
-/** Fails a silent runner's working tasks: all, none, or those that others in their context wait for. */
+/** Fails a silent runner's working tasks: all, none, or those that block other tasks in their context. */
 export async function failTurnsOf(
   log: TaskLog,
   endpointId: string,
@@ -50,7 +50,7 @@ export async function failTurnsOf(
   let remaining = 0;
   for (const task of await workingTasksOf(log.db, endpointId, runner)) {
     const due = which === "all" || (which === "blocking" && (await blocksContext(log.db, task)));
-    // As at the deadline, so that a result which still comes is kept.
+    // The task expires as it would at its deadline, so that a late result is still kept.
     const expire = (change: Change) => {
       if (change.life.hold?.runner === runner) change.expire(SILENCE_MS);
       return change.life.state !== "working";
@@ -60,11 +60,11 @@ export async function failTurnsOf(
   return { remaining };
 }
 
-/** Says of each turn that a backup brought back when it was queued. Its runner can then tell if it may have run. */
+/** Adds the queue time to turns restored from a backup, so the runner can tell if they already ran. */
 export function markRestored(db: Database, turns: Turn[], restoredAt: number | undefined): Promise<Offer[]> {
   return Promise.all(
     turns.map(async (turn) => {
-      // A task's id begins with the time at which it was made.
+      // A task's id is a UUIDv7, which begins with its creation time.
       const createdAt = Number.parseInt(turn.taskId.replace("-", "").slice(0, 12), 16);
       if (restoredAt === undefined || createdAt > restoredAt) return turn;
       const message = (await readEvents(db, turn.taskId)).findLast(({ type }) => type === "message");
@@ -73,7 +73,7 @@ export function markRestored(db: Database, turns: Turn[], restoredAt: number | u
   );
 }
 
-/** A turn whose earlier output the console no longer has would end with a hole in its reply, so it fails. */
+/** Fails turns whose earlier output was lost in a restore, because their reply would have a gap. */
 export async function failReportsAfterGaps(db: Database, reports: LinkedReport[]): Promise<Report[]> {
   const firstOfTurn = new Map(
     reports.toReversed().map((report) => [`${report.taskId} ${report.lease}`, report]),

@@ -1,13 +1,13 @@
-/** Normalising a run of marks takes quadratic time, so a long run is broken up (UAX #15, stream-safe text). */
+/** Normalizing a run of combining marks takes quadratic time, so long runs are split (UAX #15). */
 const LONG_RUN_OF_MARKS = /(?:\p{M}|\uff9e|\uff9f){30}/gu;
 
-/** Control characters, broken surrogates, and the two ligatures that would each normalise to a whole phrase. */
+/** Control characters, lone surrogates, and the two ligatures that each normalize to a whole phrase. */
 const READ_AS_SPACE = /[\p{Cc}\p{Cs}\ufdfa\ufdfb]/gu;
 
-/** Accents, and the optional vowels of Hebrew and Arabic. Indic and Thai vowels and kana's voicing make another word. */
+/** Accents, and optional Hebrew and Arabic vowels. Indic and Thai vowels and kana voicing change a word. */
 const ACCENT = /(?=\p{M})(?!\u3099|\u309a)[\p{sc=Inherited}\p{sc=Hebrew}\p{sc=Arabic}\p{sc=Cyrillic}]/gu;
 
-/** Invisible characters, and Arabic's stretching stroke. */
+/** Invisible characters, and the Arabic tatweel (the stroke that stretches a word). */
 const IGNORED = /\p{Default_Ignorable_Code_Point}|\u0640/gu;
 
 /** The characters that Unicode does not decompose, as people type them on a plain keyboard. */
@@ -29,7 +29,7 @@ const PLAIN: Record<string, string> = {
 };
 const NOT_PLAIN = new RegExp(`[${Object.keys(PLAIN).join("")}]`, "g");
 
-/** Text as a search compares it: with no case and no accents, and with single spaces. */
+/** Normalizes text for search: folds case, strips accents and collapses whitespace. */
 export function fold(text: string): string {
   const spaced = text.replace(READ_AS_SPACE, " ");
   const folded = /[^ -~]/.test(spaced) ? foldUnicode(spaced) : spaced.toLowerCase();
@@ -38,7 +38,7 @@ export function fold(text: string): string {
 
 function foldUnicode(text: string): string {
   const bare = text.replace(LONG_RUN_OF_MARKS, "$& ").normalize("NFKD").replace(ACCENT, "");
-  // By way of upper case, ß becomes ss, and a dotless i gets its dot.
+  // The round trip through upper case turns ß into ss, and a dotless i into i.
   const caseless = bare.toLowerCase().toUpperCase().toLowerCase();
   return caseless
     .replace(NOT_PLAIN, (character) => PLAIN[character] ?? character)
@@ -46,7 +46,7 @@ function foldUnicode(text: string): string {
     .replace(IGNORED, "");
 }
 
-/** What a task must all contain to match: each typed word, and each phrase in double quotes. */
+/** Splits a query into words and double-quoted phrases. A task must contain all of them to match. */
 export function searchTerms(typed: string): string[] {
   const terms = [...fold(typed).matchAll(/"([^"]+)"|\S+/g)].map(([word, phrase]) => (phrase ?? word).trim());
   return [...new Set(terms)].filter(Boolean);

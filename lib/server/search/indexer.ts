@@ -1,5 +1,5 @@
-// Indexing is off the path of a task: a write only notes that the task has new text. The notes are worked off
-// in the background, and by any search that needs them.
+// Indexing does not slow tasks down: a write only adds the task to a backlog. The backlog is indexed in the
+// background, and by any search that needs it.
 import { performance } from "node:perf_hooks";
 import { setImmediate as nextTurn } from "node:timers/promises";
 import { type Expression, type SqlBool, sql } from "kysely";
@@ -12,11 +12,11 @@ import { lockIndex, saveTexts } from "./store";
 import { withSearchTables } from "./tables";
 import { searchableText } from "./task-text";
 
-/** One transaction's share. It is small, since on SQLite a caller's write waits behind it. */
+/** Limits for one transaction. They are small because on SQLite a caller's write waits behind it. */
 const MAX_TASKS = 200;
 const MAX_BYTES = 256 * 1024;
 
-/** How long a search spends on the backlog, before it answers with what is indexed. */
+/** How long a search spends indexing the backlog before it returns partial results. */
 const CATCH_UP_MS = 5000;
 
 /** While the console is busy, indexing takes no more than this share of its time. */
@@ -48,8 +48,8 @@ async function newestInBacklog(
 }
 
 /**
- * Indexes the newest tasks of the backlog that meet the condition. If more are left, it gives the `before` with
- * which to go on. So a pass takes each task once, however fast one of them grows.
+ * Indexes the newest backlog tasks that meet the condition. If more remain, it returns the next `before`
+ * cursor. The cursor makes a pass visit each task once, however fast a task grows.
  */
 async function indexSome(db: Database, condition: Condition, before?: string): Promise<string | undefined> {
   if ((await newestInBacklog(db, condition, before, 1)).length === 0) return undefined;
@@ -83,8 +83,8 @@ async function indexSome(db: Database, condition: Condition, before?: string): P
 }
 
 /**
- * Brings the index up to date for the tasks that meet the condition. It gives how many of them it could not
- * index, for lack of time or of room on the disk.
+ * Updates the index for the tasks that meet the condition. Returns how many remain unindexed, for lack of
+ * time or disk space.
  */
 export async function catchUp(db: Database, condition: Condition, ms = CATCH_UP_MS): Promise<number> {
   const deadline = performance.now() + ms;
@@ -104,7 +104,7 @@ export async function catchUp(db: Database, condition: Condition, ms = CATCH_UP_
   return count;
 }
 
-/** Works off the backlog, giving way to requests. A task that is still being written is left until its turn ends. */
+/** Indexes the backlog, yielding to requests. A working task is skipped until its turn ends. */
 export async function indexInBackground(db: Database, signal: AbortSignal): Promise<void> {
   let before: string | undefined;
   while (!signal.aborted) {
@@ -119,7 +119,7 @@ export async function indexInBackground(db: Database, signal: AbortSignal): Prom
   }
 }
 
-/** Adds to the backlog the tasks that the index lacks: those of an earlier release, or of a copied database. */
+/** Queues the tasks that are missing from the index, as after an upgrade or a database copy. */
 export function queueUnindexed(db: Database): Promise<void> {
   return db.transaction().execute(async (transaction) => {
     await lockIndex(transaction);

@@ -3,7 +3,7 @@ import type { Database } from "../database";
 import { gramsOf } from "./grams";
 import { hasGrams, isCommon } from "./store";
 
-/** A shorter term must be a whole id, or "cafe" and "2024" would match ids by chance. */
+/** A shorter term matches only a whole id. Otherwise "cafe" and "2024" would match ids by chance. */
 const MIN_PART_OF_ID = 6;
 
 export const contains = (haystack: Expression<unknown>, needle: string): Expression<SqlBool> =>
@@ -11,15 +11,15 @@ export const contains = (haystack: Expression<unknown>, needle: string): Express
 
 /** Two conditions on `tasks` that find the same tasks, at different costs. */
 export type TextMatch = {
-  /** It starts from the index, and costs by how many tasks match. */
+  /** Uses the index. Its cost grows with the number of matching tasks. */
   byIndex: Expression<SqlBool>;
-  /** It reads the text of each task that a query visits, and so suits one that soon has enough. */
+  /** Reads the text of each task visited, so it suits a query that reaches its limit early. */
   byReading: Expression<SqlBool>;
   /** Whether the index has at least this many candidates. */
   isCommon(count: number): Promise<boolean>;
 };
 
-/** The tasks whose indexed text has all of the folded terms. */
+/** Matches the tasks whose indexed text contains all of the folded terms. */
 export function matchText(db: Database, terms: string[]): TextMatch {
   const grams = gramsOf(terms.join(" "));
   const tests = terms.map((term) => {

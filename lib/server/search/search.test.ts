@@ -16,7 +16,7 @@ const KEY = `ghp_${"aB3dE6gH9jK2".repeat(3)}`;
 
 const rowsOf = async (db, table) => (await sql`select * from ${sql.table(table)}`.execute(db)).rows;
 
-/** Starts the next task, and gives a way to report on it. */
+/** Starts the next task, and returns a function that reports on it. */
 async function start(log) {
   const [turn] = await claim(log);
   let n = 0;

@@ -10,12 +10,12 @@ const INDEX_LOCK = 9_000_001;
 
 export type TaskText = { task_id: string; seq: number; ids: string; text: string };
 
-/** Until the transaction ends, no other instance writes an older text, or the text of a task that is being deleted. */
+/** Until commit, stops other instances from indexing older text, or a task that is being deleted. */
 export async function lockIndex(transaction: Database): Promise<void> {
   if (isShared(transaction)) await sql`select pg_advisory_xact_lock(${INDEX_LOCK})`.execute(transaction);
 }
 
-/** It belongs in the transaction that stores the text, so that no text is both unindexed and unlisted. */
+/** Call this in the transaction that stores the text, so that no text can miss the index. */
 export async function addToBacklog(db: Database, rows: { task_id: string; seq: number }[]): Promise<void> {
   await withSearchTables(db).insertInto("search_backlog").values(rows).execute();
 }
@@ -29,7 +29,7 @@ async function deleteTexts(transaction: Database, taskIds: string[]): Promise<vo
   await db.deleteFrom("task_texts").where("task_id", "in", taskIds).execute();
 }
 
-/** Replaces the tasks' texts, and clears their backlog as far as those go. The index must be locked. */
+/** Replaces the tasks' texts, and clears their backlog up to each `seq`. Call `lockIndex` first. */
 export async function saveTexts(transaction: Database, texts: TaskText[]): Promise<void> {
   const db = withSearchTables(transaction);
   const taskIds = texts.map(({ task_id }) => task_id);
@@ -54,7 +54,7 @@ export async function saveTexts(transaction: Database, texts: TaskText[]): Promi
     .execute();
 }
 
-/** For tasks that the same transaction deletes. */
+/** Call this in the transaction that deletes the tasks. */
 export async function removeFromIndex(transaction: Database, taskIds: string[]): Promise<void> {
   await lockIndex(transaction);
   await deleteTexts(transaction, taskIds);
@@ -64,7 +64,7 @@ export async function removeFromIndex(transaction: Database, taskIds: string[]):
 const ftsRows = (grams: number[]) =>
   sql`select rowid from task_grams where task_grams match ${grams.join(" ")}`;
 
-/** A condition on `task_texts`, which the index answers: the text has all of these grams. */
+/** An indexed condition on `task_texts`: the text has all of these grams. */
 export function hasGrams(db: Database, grams: number[]): Expression<SqlBool> {
   if (grams.length === 0) return sql`true`;
   return isShared(db) ? sql`grams @> ${`{${grams.join(",")}}`}::integer[]` : sql`id in (${ftsRows(grams)})`;

@@ -1,15 +1,15 @@
 import type { Generated } from "kysely";
 import type { Database } from "../database";
 
-/** The search index is derived from the tasks, and differs by database. So a copy leaves it out, and rebuilds it. */
+/** The index is derived data and differs by dialect, so a database copy omits it and rebuilds it. */
 type SearchTables = {
-  /** A task has new text, up to this event. Rows are only added and deleted, so a writer never waits for one. */
+  /** Tasks with unindexed text up to `seq`. Rows are never updated, so writers never wait for a lock. */
   search_backlog: { task_id: string; seq: number };
   task_texts: {
     /** On SQLite only: its row in `task_grams`. */
     id: Generated<number>;
     task_id: string;
-    /** The last event that was read. */
+    /** The last event that was indexed. */
     seq: number;
     /** The task's id and its context's, each between spaces. */
     ids: string;

@@ -25,12 +25,12 @@ function contentOf({ text, raw, url, data }: Part): string {
 }
 
 /**
- * All that a search looks in, folded: a line for each message, reply, question, artifact, file name and reason.
- * It takes the events as they are stored, so it has nothing that is sealed.
+ * Returns a task's folded search text: one line for each message, reply, question, artifact, file name and
+ * reason. It reads the events as stored, so sealed content is never indexed.
  */
 export function searchableText(stored: TaskEvent[]): string {
   const texts: string[] = [];
-  /** Where each streamed text is in `texts`. Its chunks are joined, since a word may be split among them. */
+  /** Each stream's index in `texts`. Chunks are joined because a word may be split across them. */
   const streams = new Map<string, number>();
   function addChunk(stream: string, chunk: string): void {
     const place = streams.get(stream) ?? texts.push("") - 1;

@@ -49,17 +49,17 @@ function* slices<T>(rows: T[]): Generator<T[]> {
     yield rows.slice(start, start + ROWS_A_STATEMENT);
 }
 
-/** The changes of one transaction. They gather here, and go to the database in a few statements. */
+/** Collects the task changes of one transaction, and writes them in a few statements. */
 export class Batch {
-  /** To be signalled once the transaction has been committed. */
+  /** The topics to signal after the commit. */
   readonly topics = new Set<Topic>();
-  /** The task of each message that this batch has taken. */
+  /** Maps the key of each message stored in this batch to its task id. */
   readonly messages = new Map<string, string>();
   readonly #tasks = new Map<string, Task>();
   readonly #chunks = new Map<Task, Map<string, Chunk[]>>();
   readonly #changed = new Set<Task>();
   readonly #news = new Set<string>();
-  /** For each task with new text, its last event. */
+  /** Maps each task with new text to the `seq` of its last event. */
   readonly #unindexed = new Map<string, number>();
   readonly #notable: Notable[] = [];
   readonly #counts = new Map<string, Tables["task_counts"]>();
@@ -71,11 +71,11 @@ export class Batch {
     readonly db: Database,
     readonly now: number,
     readonly secret: string,
-    /** The agent whose home channel is in the settings, and so in no table. */
+    /** The agent whose home channel is set by environment variables, and so is in no table. */
     readonly mirrored?: string,
   ) {}
 
-  /** The tasks that a query finds, locked until the transaction ends. With `skipLocked`, it waits for none. */
+  /** Finds tasks and locks them until the transaction ends. `skipLocked` skips rows locked elsewhere. */
   async find(narrow: (query: TaskQuery) => TaskQuery, { skipLocked = false } = {}): Promise<Task[]> {
     await this.flush();
     const tasks = await this.#select(narrow, skipLocked);
@@ -83,15 +83,15 @@ export class Batch {
     return tasks;
   }
 
-  /** Locks the tasks, so that `get` has them at hand. */
+  /** Locks and caches the tasks for later calls to `get`. */
   async load(ids: string[]): Promise<void> {
     const missing = ids.filter((id) => !this.#tasks.has(id));
-    // Always in one order, so that two instances cannot each hold what the other waits for.
+    // Rows are always locked in id order, so that two instances cannot deadlock.
     if (missing.length > 0)
       await this.#select((query) => query.where("id", "in", missing).orderBy("id"), false);
   }
 
-  /** A change that can neither end its turn nor complete an artifact has no need of the task's pending `chunks`. */
+  /** Pass `chunks: false` to skip pending chunks if the change cannot end a turn or complete an artifact. */
   async get(id: string, { chunks = true } = {}): Promise<Task | undefined> {
     await this.load([id]);
     const task = this.#tasks.get(id);
@@ -111,7 +111,7 @@ export class Batch {
     this.#count(task, 1);
   }
 
-  /** Makes a change to a task of this batch, and keeps its events with it. */
+  /** Runs `make` on the task's state machine, and buffers the new state and events for writing. */
   change<T>(task: Task, make: (change: Change) => T, messageKey?: string): T {
     const before = task.life;
     const change = new Change(before, this.now, {
@@ -128,7 +128,7 @@ export class Batch {
     for (const [index, event] of events.entries()) {
       const message_key = event.type === "message" ? (messageKey ?? null) : null;
       const body = JSON.stringify(sealEvent(this.secret, event));
-      // The log is the owner's, so it does not count against the caller.
+      // A program's log is for the owner, so it does not count against the caller's quota.
       if (event.type !== "log") task.bytes += Buffer.byteLength(body);
       task.flagged ||= event.type !== "progress" && ("original" in event || "flagged" in event);
       task.outlasted ||= event.type === "detached" && event.why === "window";
@@ -147,19 +147,19 @@ export class Batch {
     this.#count(task, 1);
     if (events.length > 0) this.topics.add(`changed:${task.id}`);
     if (isSettled(life.state)) this.topics.add(`settled:${task.id}`);
-    // The next task of its context may have been waiting for this one.
+    // The next task in the same context may have been waiting for this one to settle.
     const madeRoom = isSettled(life.state) && !isSettled(before.state);
     if (madeRoom || (life.state === "queued" && !life.hold)) this.topics.add(`queued:${task.endpointId}`);
     return outcome;
   }
 
-  /** For a task whose rows have been deleted. */
+  /** Removes a deleted task from the batch and from the running totals. */
   forget(task: Task): void {
     this.#tasks.delete(task.id);
     this.#count(task, -1);
   }
 
-  /** For what a task stores beside its events. */
+  /** Counts data that a task stores outside its events, such as webhooks. */
   addBytes(task: Task, bytes: number): void {
     this.#count(task, -1);
     task.bytes += bytes;
@@ -167,7 +167,7 @@ export class Batch {
     this.#changed.add(task);
   }
 
-  /** What an inbound caller's tasks take on disk by their state, with the changes of this batch. */
+  /** Returns an inbound caller's disk usage by task state, including this batch's changes. */
   async bytesByState({
     endpointId,
     caller,
@@ -185,7 +185,7 @@ export class Batch {
     return [...stored, ...TASK_STATES.flatMap((state) => this.#counts.get(`${key} ${state}`) ?? [])];
   }
 
-  /** Adds the task, as it is now, to its caller's totals, or takes it away. */
+  /** Adds the task's current state and size to its caller's running totals, or subtracts them. */
   #count({ endpointId, caller, peer, bytes: size, life: { state } }: Task, sign: 1 | -1): void {
     const key = `${endpointId} ${caller} ${state}${peer && ` ${peer}`}`;
     const { count = 0, bytes = 0 } = this.#counts.get(key) ?? {};
@@ -227,7 +227,7 @@ export class Batch {
     for (const slice of slices([...this.#news])) {
       await db
         .updateTable("webhooks")
-        // One that is waiting out a failure keeps its time.
+        // A webhook that is in back-off keeps its due time.
         .set({ news: sql`news + 1`, due_at: sql`coalesce(due_at, ${this.now})` })
         .where("task_id", "in", slice)
         .execute();
@@ -235,7 +235,7 @@ export class Batch {
     }
     for (const slice of slices(this.#notable))
       if (await queueNotices(this, slice)) this.topics.add("notices");
-    // Last and in order, since every instance wants these few rows.
+    // All instances contend for these rows, so they are written last, and sorted to avoid deadlocks.
     const counts = [...this.#counts]
       .sort(([a], [b]) => (a < b ? -1 : 1))
       .flatMap(([, row]) => (row.count === 0 && row.bytes === 0 ? [] : row));

@@ -6,8 +6,8 @@ import { readEvents } from "./task";
 import type { TaskLog } from "./task-log";
 
 /**
- * A task's events as its caller may see them: with the originals that the owner has released, and with nothing
- * that its worker sent after a cancel.
+ * Returns the events that a task's caller may see. Originals that the owner has released are restored, and
+ * anything that the worker sent after a cancel is removed.
  */
 export function callersEvents({ secret }: Pick<TaskLog, "secret">, stored: TaskEvent[]): TaskEvent[] {
   const released = stored.some(({ type }) => type === "released");

@@ -34,7 +34,7 @@ async function finishedTask({ answers = [], host = "receiver.test", allowPrivate
   );
   await report(log, (await claim(log))[0], 1, { type: "finish", state: "completed", text: "Done" });
 
-  /** Lets time pass, and makes the attempts that are then due, as a console that has just started would. */
+  /** Advances the clock and runs the due deliveries on a new worker, as after a restart. */
   async function after(ms) {
     clock.now += ms;
     const deliveries = new Deliveries(log, { secret: SECRET, lookup, onError: expect.unreachable });
@@ -45,7 +45,7 @@ async function finishedTask({ answers = [], host = "receiver.test", allowPrivate
   return { posts, after, row: async () => (await webhookRows(db, id))[0] };
 }
 
-test("a result is posted again, ever more slowly, until it is taken, and then no more", async () => {
+test("a delivery is retried with back-off until it is accepted, and then stops", async () => {
   const { posts, after } = await finishedTask({ answers: [[500], [503], [429, { "retry-after": "30" }]] });
   const counts = [];
   for (const ms of [0, 999, 1, 1999, 1, 29_999, 1, 86_400_000]) counts.push(await after(ms));

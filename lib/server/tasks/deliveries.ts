@@ -14,13 +14,13 @@ import { openWebhook } from "./webhooks";
 const TIMEOUT_MS = 10_000;
 const LONGEST_PAUSE_MS = 3_600_000;
 const AT_ONCE = 32;
-/** The other places are kept for receivers that are not known to be down. */
+/** Retries get half of the slots. The rest are reserved for receivers that have not failed. */
 const RETRIES_AT_ONCE = AT_ONCE / 2;
 
 type Row = Tables["webhooks"];
 type Failure = { error: string; retryAfterMs?: number };
 
-/** Posts each task's current state to its webhooks, again and again until one is taken. */
+/** Posts each task's current state to its webhooks, and retries with back-off until one is accepted. */
 export class Deliveries extends Errands {
   readonly topic = "webhooks";
 
@@ -45,7 +45,7 @@ export class Deliveries extends Errands {
       .execute();
     for (const row of due) {
       if (row.failures > 0 && this.busy >= RETRIES_AT_ONCE) return;
-      // Of several instances, only one gets to change the time that all of them read.
+      // An instance claims a delivery by compare-and-swap on `busy_until`.
       const taken = await this.#update(row)
         .set({ busy_until: now + TIMEOUT_MS + 2000 })
         .where("busy_until", "=", row.busy_until)

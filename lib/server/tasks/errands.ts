@@ -2,11 +2,11 @@ import { setMaxListeners } from "node:events";
 import type { Topic } from "./signals";
 import type { TaskLog } from "./task-log";
 
-/** Work that the database says is due. Each piece runs apart, so that a slow one holds up no other. */
+/** Runs the jobs that are due in the database. Jobs run concurrently, so a slow one blocks no other. */
 export abstract class Errands {
   readonly #underWay = new Set<Promise<unknown>>();
   readonly #stopping = new AbortController();
-  /** It is signalled when more may be due. */
+  /** The topic that is signalled when more jobs may be due. */
   abstract readonly topic: Topic;
 
   constructor(
@@ -16,7 +16,7 @@ export abstract class Errands {
     setMaxListeners(0, this.#stopping.signal);
   }
 
-  /** Of several instances, only one may get each piece. */
+  /** Starts the jobs that are due. It must claim each one, so that only one instance runs it. */
   abstract startDue(): Promise<void>;
 
   async idle(): Promise<void> {

@@ -17,7 +17,7 @@ const base64 = (content) => Buffer.from(content).toString("base64");
 const chunk = (parts, more = {}) => ({ type: "artifact", artifact: { artifactId: "a", parts }, ...more });
 const bytesOf = ({ artifacts }) => artifacts[0].parts.map(({ raw }) => Buffer.from(raw, "base64")).join("");
 
-/** Gives a task, reports the news of its turn, and gives the task as its caller sees it. */
+/** Submits a task, reports its turn's events, and returns the task as its caller sees it. */
 async function answered(log, question, news, more = TOKEN) {
   const { task } = await give(log, question, more);
   const [turn] = await claim(log);
@@ -32,7 +32,7 @@ const stored = async (db) =>
     await db.selectFrom("task_events").selectAll().execute(),
   ]);
 
-test("a redaction is told to the caller, stored sealed, and undone by a release", async () => {
+test("a redaction is reported to the caller, stored sealed, and undone by a release", async () => {
   const { db, log } = await testLog();
   const { task, turn } = await answered(log, "Key?", [text(`Use ${KEY.slice(0, 9)}`), text(KEY.slice(9))]);
   expect(await stored(db)).not.toContain(KEY.slice(9));
@@ -156,7 +156,7 @@ test.each([
   ["a cancel", (log, { task }) => log.change(task.id, (change) => change.cancel("caller"))],
   ["its runner's restart", (log) => interruptRunner(log, "agent", "runner")],
   ["the limit on output", (log, { turn }) => report(log, turn, 2, text("x".repeat(4 * 2 ** 20)))],
-])("a file that was kept back is delivered when its turn is cut short by %s", async (_, cutShort) => {
+])("a withheld file is delivered when its turn is cut short by %s", async (_, cutShort) => {
   const { log } = await testLog();
   const begun = await answered(log, "File?", [chunk([{ raw: base64("So far"), filename: "a.txt" }])]);
   expect(begun.artifacts).toEqual([]);
@@ -200,7 +200,7 @@ test.each([
   expect((await claim(log))[0].history.map(({ text }) => text)).toEqual(["Tidy up", "What?"]);
 });
 
-test("the first artifact tells a Hermes Agent all that there is to know", () => {
+test("the first artifact gives a Hermes Agent the complete result", () => {
   const name = { id: "T", contextId: "C" };
   const first = (...events) => {
     const all = [{ type: "message", message: { parts: [] } }, { type: "started" }, ...events];

@@ -4,7 +4,7 @@ import type { Database } from "../database";
 import type { Tables } from "../tables";
 import { type Owner, type Task, taskOf, tasksOf } from "./task";
 
-/** A page ends early with the task that takes its events past this. */
+/** A page ends early once its tasks' events reach this size. */
 const PAGE_BYTES = 8 * 2 ** 20;
 
 export type Listing = {
@@ -15,7 +15,7 @@ export type Listing = {
   pageToken?: string;
 };
 
-/** To its caller, a queued task that has detached is working. */
+/** Matches the state that the caller sees: a queued task whose caller detached is shown as working. */
 function looksLike(state: TaskState) {
   return ({ eb, and, or, not, fn, val }: ExpressionBuilder<Tables, "tasks">) => {
     const detached = eb(fn.coalesce("caller_left", val("")), "in", ["window", "hang-up"]);
@@ -26,7 +26,7 @@ function looksLike(state: TaskState) {
   };
 }
 
-/** A caller's tasks, those whose status changed last coming first. */
+/** Lists a caller's tasks, most recent status change first. */
 export async function listTasks(
   db: Database,
   owner: Owner,

@@ -3,7 +3,7 @@ import type { Batch } from "./batch";
 import { unsealEvents } from "./sealed-fields";
 import { readEvents, type Task } from "./task";
 
-/** The chunks of each artifact that the guard is keeping back, from the task's events. */
+/** Reads, from the task's events, the chunks of each artifact that the guard is still withholding. */
 export async function readPendingChunks(
   { db, secret }: Pick<Batch, "db" | "secret">,
   { id, life: { hold } }: Task,

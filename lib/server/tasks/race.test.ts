@@ -75,7 +75,7 @@ const move = fc.record({
   instance: fc.nat(1),
   choice: fc.nat(11),
 });
-/** The moves of one round are made at once. */
+/** The moves of one round run concurrently. */
 const rounds = fc.array(fc.array(move, { minLength: 1, maxLength: 4 }), {
   minLength: 4,
   maxLength: 20,

@@ -3,13 +3,13 @@ import { once } from "node:events";
 import pg from "pg";
 import type { Signals, Topic } from "./signals";
 
-/** A notification holds under 8,000 bytes, and a topic under 50. */
+/** A NOTIFY payload must be under 8,000 bytes, and a topic is under 50. */
 const TOPICS_AT_ONCE = 150;
 
-/** Passes wake-ups to and from the other instances, until its connection is lost or `signal` is aborted. */
+/** Relays signals between instances with LISTEN/NOTIFY, until the connection drops or `signal` aborts. */
 export async function relaySignals(signals: Signals, pool: pg.Pool, signal: AbortSignal): Promise<void> {
   const self = randomUUID();
-  // A connection of its own, since one from the pool would stop listening when it was given back.
+  // This needs a dedicated connection, because a pooled one stops listening when it is returned.
   const client = new pg.Client(pool.options).on("error", () => {});
   client.on("notification", ({ payload = "" }) => {
     const [sender, ...topics] = payload.split(" ");
@@ -24,7 +24,7 @@ export async function relaySignals(signals: Signals, pool: pg.Pool, signal: Abor
         pool.query("select pg_notify('hermes', $1)", [payload]).catch(() => {});
       }
     };
-    // Anything may have happened while nobody listened.
+    // Signals may have been missed while the connection was down.
     signals.wakeAll();
     await once(client, "end", { signal });
   } catch (error) {

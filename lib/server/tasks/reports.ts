@@ -9,7 +9,7 @@ import type { Batch } from "./batch";
 import { readEvents, type Task, tasksOf } from "./task";
 import type { TaskLog } from "./task-log";
 
-/** The email addresses that a caller has sent in a context, by task and turn. */
+/** Caches the email addresses that a caller has sent in a context, keyed by task and turn. */
 const sentAddresses = new LRUCache<string, Set<string>>({
   maxSize: 500_000,
   sizeCalculation: ({ size }) => size + 100,
@@ -36,7 +36,7 @@ async function addressesSentBy(batch: Batch, task: Task): Promise<Set<string>> {
   return addresses;
 }
 
-/** Which email addresses the guard takes out of this report. Most reports have none, and need no look-up. */
+/** Decides which email addresses the guard redacts. Most reports contain none, and need no look-up. */
 async function addressRuleFor(batch: Batch, task: Task, news: News): Promise<HidesAddress | undefined> {
   const { hold } = task.life;
   if (!hold || news.type === "alive" || news.type === "log" || isLocalCaller(task.caller)) return undefined;
@@ -45,7 +45,7 @@ async function addressRuleFor(batch: Batch, task: Task, news: News): Promise<Hid
   return (address) => !sent.has(address);
 }
 
-/** Whether the report may end the turn, also by passing the limit on its output, or complete an artifact. */
+/** Whether the report may complete an artifact or end the turn, including by exceeding the output limit. */
 function needsChunks({ life: { hold } }: Task, news: News): boolean {
   if (!hold?.pending?.length) return false;
   if (news.type === "finish" || (news.type === "artifact" && news.last)) return true;

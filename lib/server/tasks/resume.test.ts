@@ -25,7 +25,7 @@ test("the same text or the id waits for the task, even behind a newer one", asyn
     expect(await write(text)).toBe("new");
 });
 
-test("the same text gets a result that came meanwhile, and is a new request once that has been given", async () => {
+test("the same text collects a result that arrived meanwhile, and after that is a new request", async () => {
   const { log, id, write, finish } = await detachedJob();
   await finish();
   expect(await write("Build it")).toBe(id);

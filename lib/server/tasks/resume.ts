@@ -1,4 +1,4 @@
-// A caller that cannot get a task by its id waits for it by writing again.
+// Some callers cannot fetch a task by id, so they resume waiting for it by sending another message.
 import { isSettled, type TaskEvent } from "@/lib/a2a/model/events";
 import { previewOf, textOf } from "@/lib/a2a/model/message";
 import type { Batch } from "./batch";
@@ -6,21 +6,21 @@ import type { Submission } from "./submit";
 import { owns, readEvents, type Task, tasksOf } from "./task";
 
 const TASK_ID = /[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}/i;
-/** The words that a model may put around the id. A message with any other asks for something new. */
+/** Words that a model may put around the id in a status query. Any other word makes it a new request. */
 const ASKING_AFTER =
   /^(?:task|id|status|result|results|progress|update|check|wait|waiting|get|fetch|is|it|the|of|for|on|any|what|s|still|please|done|ready|finished|complete|completed|working|running|yet)$/i;
 /** How many of a context's newest tasks a repeated text is compared with. */
 const RECENT_TASKS = 20;
 
-/** Whether its caller left before the outcome, and has not been given it since. */
+/** Whether the caller left before the result, and has not received it since. */
 export function isUncollected({ life }: Task, events: TaskEvent[]): boolean {
   const newest = events.findLast(({ type }) => type === "message" || type === "collected");
   return life.callerLeft !== null && life.callerLeft !== "at-once" && newest?.type === "message";
 }
 
 /**
- * The task that this message only asks after: by its id, or in its context by the same text. Once the caller has
- * had a task's outcome, the same text is a new request, as a second "Go on" would be.
+ * Finds the task that this message is only asking about: by its id, or by the same text in the same context.
+ * Once the caller has received the result, the same text is a new request, like a second "Go on".
  */
 export async function findResumed(batch: Batch, submission: Submission): Promise<Task | undefined> {
   const { contextId, event, rules } = submission;

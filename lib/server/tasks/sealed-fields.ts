@@ -1,5 +1,5 @@
-// What only an agent's owner may read of a task is sealed with the console's secret before it is stored: the
-// originals of what the guard changed, a program's log, and output that the guard has not passed yet.
+// Owner-only task data is sealed with the console's secret before it is stored: the originals of text that
+// the guard changed, a program's log, and output that the guard has not checked yet.
 import type { Life } from "@/lib/a2a/life";
 import type { Happening, TaskEvent } from "@/lib/a2a/model/events";
 import { seal, unseal } from "../sealing";
@@ -22,7 +22,7 @@ export function sealEvent(secret: string, event: Happening): Stored<Happening> {
   return { ...event, original: undefined, sealed: sealFields(secret, { original: event.original }) };
 }
 
-/** Under another secret, the value stays as the caller has it. */
+/** If the secret has changed, the sealed fields stay hidden, just as they are for the caller. */
 function unsealFields<T extends object>(secret: string, { sealed, ...value }: Stored<T>): T {
   return { ...value, ...(sealed && unseal<object>(secret, "tasks", sealed)) } as T;
 }

@@ -5,28 +5,29 @@ export type Topic =
 
 type Patience = {
   ms: number;
-  signal?: AbortSignal /** Look this often even with no signal. */;
+  signal?: AbortSignal;
+  /** Also poll this often, in case no signal arrives. */
   everyMs?: number;
 };
 
-/** Wake-ups. They carry nothing: whoever is woken reads the log, so a missed one only delays. */
+/** Wake-up signals without a payload. A waiter rereads the database, so a missed signal only delays it. */
 export class Signals {
   readonly #emitter = new EventEmitter().setMaxListeners(0);
 
   #closed = false;
-  /** Takes what is announced to the other instances. */
+  /** Forwards announced topics to the other instances. */
   onAnnounce: ((topics: Topic[]) => void) | undefined;
 
   get closed(): boolean {
     return this.#closed;
   }
 
-  /** Wakes those that wait in this process. */
+  /** Wakes the waiters in this process. */
   emit(topic: Topic): void {
     this.#emitter.emit(topic);
   }
 
-  /** Wakes those that wait on any instance. */
+  /** Wakes the waiters on every instance. */
   announce(topics: Topic[]): void {
     for (const topic of topics) this.emit(topic);
     this.onAnnounce?.(topics);
@@ -36,13 +37,13 @@ export class Signals {
     for (const topic of this.#emitter.eventNames()) this.#emitter.emit(topic);
   }
 
-  /** Ends every wait, now and from now on, as if its time were up. */
+  /** Ends all current and future waits, as if they had timed out. */
   close(): void {
     this.#closed = true;
     this.wakeAll();
   }
 
-  /** Calls `look` now and at each signal, until it finds something, the time is up, or the wait is aborted. */
+  /** Calls `check` now and on each signal, until it returns a value, time runs out or the wait is aborted. */
   async until<T>(
     topic: Topic,
     look: () => Promise<T | undefined>,

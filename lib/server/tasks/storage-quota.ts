@@ -2,12 +2,12 @@ import { hasEnded } from "@/lib/a2a/model/events";
 import type { Batch } from "./batch";
 import type { Owner } from "./task";
 
-/** What one caller's tasks may take on disk while they have not ended. */
+/** The disk space that one caller's unfinished tasks may use. */
 export const MAX_UNFINISHED_BYTES = 64 * 2 ** 20;
 
 export type QuotaRefusal = "too much unfinished" | "too much stored";
 
-/** A caller that has reached a limit can send no more. What its tasks' workers write is always taken. */
+/** A caller at a limit cannot send more messages. Workers' output is always accepted. */
 export async function checkQuota(
   batch: Batch,
   owner: Owner,

@@ -19,9 +19,9 @@ export type Submission = Owner & {
   /** The caller is waiting for the answer. */
   waits: boolean;
   trusted?: boolean;
-  /** The caller cannot get a task by its id, so its message may only be asking after one. */
+  /** The caller cannot fetch a task by id, so its message may be only a status query. */
   mayResume?: boolean;
-  /** How much all of the caller's tasks may take on disk. */
+  /** The disk space that all of the caller's tasks may use. */
   maxBytes?: number;
   rules: Pick<EndpointSettings, "deduplicate" | "turnsPerContext">;
 };
@@ -31,19 +31,19 @@ export type Refusal =
 
 export type Submitted = { task: Task; is: "new" | "continued" | "repeated" } | { refused: Refusal };
 
-/** A context that the console names is named for its first task, which tells whose it is. */
+/** A generated context id is this prefix plus its first task's id, which identifies the owner. */
 const OUR_CONTEXT = "ctx-";
 
 export const opensContext = ({ id, contextId }: Task): boolean => contextId === OUR_CONTEXT + id;
 
-/** The key under which a message is stored, by which a repeat of it is known. */
+/** The idempotency key that is stored with a message, to detect a repeat. */
 export const messageKeyOf = (identity: unknown[]): string =>
   createHash("sha256").update(JSON.stringify(identity)).digest("base64url").slice(0, 32);
 
 const messageKey = ({ endpointId, caller, taskId, contextId, event: { message } }: Submission): string =>
   messageKeyOf([endpointId, caller, taskId, contextId, message.messageId, message.parts]);
 
-/** Takes a caller's message: as a new task, as the next turn of one, or as one that it has already. */
+/** Accepts a caller's message as a new task, as the next turn of a task, or as a duplicate. */
 export async function submit(batch: Batch, submission: Submission): Promise<Submitted> {
   const { event, waits, rules, dialect } = submission;
   const key = rules.deduplicate && dialect !== "legacy" ? messageKey(submission) : undefined;
@@ -130,7 +130,7 @@ async function findPlace(
   }
   if (dialect === "legacy" && (await isLegacyRetry(batch, newest, submission)))
     return { task: newest, is: "repeated" };
-  // Some clients answer a question by its context alone.
+  // Some clients answer a question with only a context id and no task id.
   const [continued] = await batch.find((query) =>
     query
       .where("context_id", "=", newest.contextId)
@@ -143,7 +143,7 @@ async function findPlace(
   return { contextId, continued };
 }
 
-/** A legacy message has no id. The same words, sent while they are still being worked on, are a retry. */
+/** A legacy message has no id, so the same text counts as a retry while its task has not settled. */
 async function isLegacyRetry({ db }: Batch, task: Task, { event, rules }: Submission): Promise<boolean> {
   if (!rules.deduplicate || isSettled(task.life.state)) return false;
   const last = (await readEvents(db, task.id)).findLast((earlier) => earlier.type === "message");

@@ -22,7 +22,7 @@ test("a task that never started is offered again, and the first offer is void", 
   expect(await claim(log)).toEqual([]);
 });
 
-test("the deadline's clock starts afresh with the console, and stops for a question", async () => {
+test("the deadline restarts with the console, and pauses during a question", async () => {
   const { db, log, clock } = await testLog();
   const asking = await give(log, "Ask me");
   await report(log, (await claim(log))[0], 1, finish("[INPUT_REQUIRED] Which?"));
@@ -50,7 +50,7 @@ test("a message that comes during a turn gets a turn of its own", async () => {
   expect(storyOf(await readEvents(db, task.id))).toMatchObject({ state: "completed", reply: "Second" });
 });
 
-test("one write that fails takes no other with it", async () => {
+test("a failed write does not fail the others in its group", async () => {
   const { db, log } = await testLog();
   const broken = log.write(() => Promise.reject(new Error("Broken")));
   const [given] = await Promise.all([give(log, "Work"), expect(broken).rejects.toThrow("Broken")]);
@@ -165,7 +165,7 @@ test("a sleep longer than the deadline fails neither a working task nor a queued
   await report(log, (await claim(log))[0], 1, START);
   const queued = await give(log, "Wait");
   await keepDeadlines();
-  // It falls asleep after the keeper has read the clock.
+  // The machine sleeps after the deadline job has read the clock.
   const interrupted = keepDeadlines();
   clock.now += 10 * DEADLINE_MS;
   await interrupted;
@@ -190,7 +190,7 @@ test("a question that is never answered ends, and its task is then pruned", asyn
   ]);
 });
 
-test("a caller's tasks take only so much disk, and room comes back as they end and are pruned", async () => {
+test("a caller's disk quota is enforced, and is freed as its tasks end and are pruned", async () => {
   const { log, clock } = await testLog();
   const large = (more = {}) => give(log, "x".repeat(4 * 2 ** 20), { maxBytes: 70e6, ...more });
   const given = await Promise.all(Array.from({ length: 17 }, () => large()));

@@ -10,13 +10,13 @@ type Options = {
   /** The console's secret, which seals what only a task's owner may read. */
   secret: string;
   now?(): number;
-  /** The agent whose home channel is in the settings. */
+  /** The agent whose home channel is set by environment variables. */
   mirrored?: string;
 };
 
 /**
- * The one writer of tasks. Writes that arrive together share a transaction, and so one flush to the disk.
- * None is acknowledged before that flush.
+ * The only writer of tasks. Concurrent writes share one transaction and one disk flush (group commit), and
+ * none is acknowledged before that flush.
  */
 export class TaskLog {
   readonly signals = new Signals();
@@ -36,7 +36,7 @@ export class TaskLog {
     this.#mirrored = mirrored;
   }
 
-  /** `work` may be run twice, so it changes nothing but its batch. */
+  /** `work` may run twice, so it must have no side effects outside its batch. */
   write<T>(work: Work<T>): Promise<T> {
     return new Promise((resolve, reject) => {
       this.#waiting.push({ work, resolve, reject });
@@ -44,7 +44,7 @@ export class TaskLog {
     });
   }
 
-  /** Gives `undefined` if there is no such task. */
+  /** Returns undefined if there is no such task. */
   change<T>(id: string, make: (change: Change) => T): Promise<T | undefined> {
     return this.write(async (batch) => {
       const task = await batch.get(id);
@@ -56,17 +56,16 @@ export class TaskLog {
     return this.write((batch) => batch.audit(note));
   }
 
-  /** Resolves once all that was asked for has been written. */
   async settled(): Promise<void> {
     await this.#writing;
   }
 
   async #drain(): Promise<void> {
     do {
-      // The requests that are already on their sockets get to join in.
+      // Yielding one event loop turn lets requests that have already arrived join this group.
       await new Promise(setImmediate);
       const group = this.#waiting.splice(0);
-      // One write that fails must not take the others with it.
+      // If the group fails, each write is retried alone, so that one bad write does not fail the others.
       await this.#commit(group).catch(async () => {
         for (const one of group) await this.#commit([one]).catch(one.reject);
       });
@@ -74,7 +73,7 @@ export class TaskLog {
     this.#writing = undefined;
   }
 
-  /** It rejects only if nothing was written, so that the group can safely be tried again. */
+  /** Rejects only if nothing was written, so that the group can safely be retried. */
   async #commit(group: Waiting[]): Promise<void> {
     const results: unknown[] = [];
     let finished: Batch | undefined;
@@ -88,7 +87,7 @@ export class TaskLog {
       for (const [index, { resolve }] of group.entries()) resolve(results[index]);
     } catch (error) {
       if (!finished) throw error;
-      // A commit whose answer was lost may have happened.
+      // The commit may have succeeded even though its response was lost, so it is not retried.
       for (const { reject } of group) reject(error);
     }
     this.signals.announce([...(finished?.topics ?? [])]);

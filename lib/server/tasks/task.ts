@@ -3,25 +3,25 @@ import type { Dialect, Direction, TaskEvent } from "@/lib/a2a/model/events";
 import type { Database } from "../database";
 import type { Tables } from "../tables";
 
-/** Whose a task is. Nothing of it is shown to another caller. */
+/** The endpoint and caller that a task belongs to. No other caller can see the task. */
 export type Owner = { endpointId: string; caller: string };
 
 export type Task = Owner & {
   id: string;
   direction: Direction;
-  /** The name of an outbound task's peer. It is empty for an inbound one. */
+  /** The peer's name for an outbound task, or "" for an inbound one. */
   peer: string;
   contextId: string;
   dialect: Dialect;
   preview: string;
   createdAt: number;
   flagged: boolean;
-  /** Its caller's reply window ended before there was an answer. */
+  /** The caller's reply window ended before there was a reply. */
   outlasted: boolean;
   hasWebhooks: boolean;
-  /** Its caller's token is trusted, so the guards only flag. */
+  /** The caller's token is trusted, so the guards only flag. */
   trusted: boolean;
-  /** What it takes on disk, which counts against its caller's quota. */
+  /** The task's size on disk, which counts against its caller's quota. */
   bytes: number;
   life: Life;
 };
@@ -130,7 +130,7 @@ export async function readEvents(
   return (await (limit ? query.limit(limit) : query).execute()).map(eventOf);
 }
 
-/** Each task's events, as far as they went when that task was read. */
+/** Returns each task's events, up to the `seq` that the task had when it was read. */
 export async function readEventsOfAll(db: Database, tasks: Task[]): Promise<TaskEvent[][]> {
   if (tasks.length === 0) return [];
   const found = new Map(tasks.map(({ id }): [string, TaskEvent[]] => [id, []]));

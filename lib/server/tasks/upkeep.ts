@@ -7,10 +7,10 @@ import { wakeCall } from "../peers/calls";
 import { removeFromIndex } from "../search/store";
 import type { TaskLog } from "./task-log";
 
-/** Small enough that a caller's write never waits long behind it. */
+/** Batches are small, so that a caller's write never waits long behind one. */
 const AT_ONCE = 500;
 
-/** No worker could report while the console was down or asleep. After a restart, no caller is still on the line. */
+/** Workers could not report during downtime, so deadlines restart. A restart also disconnects callers. */
 export function restartClocks(log: TaskLog, { callersLeft = true } = {}): Promise<unknown> {
   const left = callersLeft && { caller_left: sql<Leaving>`coalesce(caller_left, 'restart')` };
   return log.write(({ db, now }) =>
@@ -23,14 +23,14 @@ export function restartClocks(log: TaskLog, { callersLeft = true } = {}): Promis
 }
 
 /**
- * Makes the job that fails overdue tasks. A long gap since it last ran means that the machine slept or the database
- * could not be written, and that time does not count. With several instances, only a gap in all of them does.
+ * Creates the job that fails overdue tasks. A long gap between runs means that the machine slept or the
+ * database was unwritable, so deadlines restart. With several instances, only a gap in all of them counts.
  */
 export function deadlineKeeper(log: TaskLog, deadlineMs: number): () => Promise<void> {
   const shared = isShared(log.db);
   let ranAt = log.now();
   return async () => {
-    // The machine may fall asleep in the middle of this, so all of it goes by one reading of the clock.
+    // The clock is read once, because the machine may go to sleep in the middle of this run.
     const now = log.now();
     const gap = shared ? await readSilence(log.db, now) : now - ranAt;
     if (gap > Math.min(SILENCE_MS, deadlineMs / 2)) await restartClocks(log, { callersLeft: shared });
@@ -48,7 +48,7 @@ export function failOverdue(log: TaskLog, deadlineMs: number, now = log.now()): 
   return untilNoneLeft(() =>
     log.write(async (batch) => {
       const since = now - deadlineMs;
-      // A task in the queue of a runner that is busy has only to wait.
+      // A queued task is not overdue while its runner is online but busy.
       const attended = batch.db.selectFrom("endpoints").select("id").where("runner_seen_at", ">", since);
       const overdue = await batch.find(
         (query) =>
@@ -64,21 +64,21 @@ export function failOverdue(log: TaskLog, deadlineMs: number, now = log.now()): 
   );
 }
 
-/** Cancels the tasks whose question has been open for `ms`, so that they too are deleted in time. */
+/** Cancels the tasks that have waited `ms` for input, so that retention eventually deletes them too. */
 export function endUnanswered(log: TaskLog, ms: number): Promise<void> {
   return untilNoneLeft(() =>
     log.write(async (batch) => {
       const asking = await batch.find(
         (query) =>
           query
-            // A literal, so that the partial index is used.
+            // The partial index is used only with a literal, not a bound parameter.
             .where("state", "=", sql.lit("input-required" as const))
             .where("status_at", "<", Math.floor(batch.now - ms))
             .limit(AT_ONCE),
         { skipLocked: true },
       );
       for (const task of asking) {
-        // A peer that asked is told.
+        // For an outbound task, this forwards the cancel to the peer.
         await wakeCall(batch, task.id);
         batch.change(task, (change) => change.cancel("console", "Its question was not answered in time."));
       }
@@ -87,7 +87,7 @@ export function endUnanswered(log: TaskLog, ms: number): Promise<void> {
   );
 }
 
-/** Deletes the tasks that ended, and the audit entries that were made, longer ago than `retentionMs`. */
+/** Deletes ended tasks and audit entries that are older than `retentionMs`. */
 export async function prune(log: TaskLog, retentionMs: number): Promise<void> {
   const cutoff = Math.max(0, Math.floor(log.now() - retentionMs));
   await untilNoneLeft(() =>

@@ -13,7 +13,7 @@ export type Webhook = {
   url: string;
   token: string;
   authentication?: { scheme: string; credentials: string };
-  /** A local caller set it. */
+  /** The URL may be a private address, because a local caller set it. */
   allowPrivate: boolean;
 };
 
@@ -25,7 +25,7 @@ export const openWebhook = (
 export const webhookRows = (db: Database, taskId: string): Promise<Tables["webhooks"][]> =>
   db.selectFrom("webhooks").selectAll().where("task_id", "=", taskId).orderBy("id").execute();
 
-/** Adds a webhook, or replaces the one with its id. It says whether there was room. */
+/** Adds a webhook, or replaces the one with the same id. Returns false if the task has too many. */
 export async function setWebhook(
   batch: Batch,
   task: Task,
@@ -35,7 +35,7 @@ export async function setWebhook(
   const rows = await webhookRows(batch.db, task.id);
   const replaced = rows.find(({ id }) => id === webhook.id);
   if (!replaced && rows.length >= MOST_WEBHOOKS) return false;
-  // A result may have come just before its webhook.
+  // The result may have arrived just before the webhook was set. If so, it is due at once.
   const due_at = isSettled(task.life.state) && task.life.callerLeft ? batch.now : null;
   const fresh = { dialect, sealed: seal(secret, "webhooks", webhook), failures: 0, error: null };
   await batch.db
@@ -53,7 +53,7 @@ export async function setWebhook(
       conflict.columns(["task_id", "id"]).doUpdateSet((eb) => ({
         ...fresh,
         news: eb("webhooks.news", "+", 1),
-        // What the old address never took goes to the new one at once.
+        // An update that the old URL never accepted goes to the new URL at once.
         due_at: eb
           .case()
           .when("webhooks.due_at", "is", null)

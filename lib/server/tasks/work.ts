@@ -13,7 +13,7 @@ import { type MessageEvent, opensContext } from "./submit";
 import { readEventsOfAll, type Task, taskOf, tasksOf } from "./task";
 import type { TaskLog } from "./task-log";
 
-/** A runner hears of a cancel in the answer to its next report, so it reports at least this often. */
+/** A runner learns of a cancel from the response to a report, so it must report at least this often. */
 const LONGEST_HEARTBEAT_MS = 1000;
 
 const EARLIER_TASKS = 10;
@@ -28,12 +28,12 @@ const aheadInContext = (db: Database) =>
     .where(
       sql<boolean>`other.context_id = tasks.context_id and other.endpoint_id = tasks.endpoint_id and other.caller = tasks.caller`,
     )
-    // The `||` keeps a planner on the context's index. The one by state would be walked whole for each task.
+    // The `||` makes the planner use the context index. It would scan the whole state index for each task.
     .where(
       sql<boolean>`(other.state || '' = 'working' or (other.state || '' = 'queued' and other.id < tasks.id))`,
     );
 
-/** Offers the oldest queued tasks to a runner, one of each context. */
+/** Offers the oldest queued tasks to a runner, at most one from each context. */
 export async function offerTurns(
   log: TaskLog,
   { endpointId, runner, max, deadlineMs }: Offer,
@@ -51,7 +51,7 @@ export async function offerTurns(
           .limit(max),
       { skipLocked: true },
     );
-    // Copies, since a later write of this batch may change a task again.
+    // The tasks are copied, because a later write in this batch may change them again.
     return free
       .filter((task) => batch.change(task, (change) => change.offer(lease, runner)))
       .map((task) => ({ ...task }));
@@ -71,7 +71,7 @@ export async function offerTurns(
 const guardedParts = ({ message, filtered }: MessageEvent): Part[] =>
   filtered ? filterParts(message.parts).parts : message.parts;
 
-/** What was said, with the caller's messages as the guard lets them through. */
+/** The conversation, with the caller's messages as filtered by the inbound guard. */
 function historyOf(events: TaskEvent[]): Turn["history"] {
   const guarded = events.map((event) =>
     event.type === "message"
@@ -82,8 +82,8 @@ function historyOf(events: TaskEvent[]): Turn["history"] {
 }
 
 /**
- * Leaves out the messages that were rejected, that the owner cancelled, or that the caller withdrew before a worker
- * saw them. Otherwise a later "Go ahead" would put them before the model after all.
+ * Omits messages that were rejected, cancelled by the owner, or withdrawn by the caller before a worker saw
+ * them. Otherwise a later "Go ahead" would show them to the model after all.
  */
 function withoutRefused(events: TaskEvent[]): TaskEvent[] {
   const ending = events.find((event) => event.type === "ended");
@@ -94,7 +94,7 @@ function withoutRefused(events: TaskEvent[]): TaskEvent[] {
   return events.filter(({ type, seq }) => type !== "message" || seq < lastStart);
 }
 
-/** The newest of the earlier tasks in its context, oldest first. */
+/** Returns the history of the most recent earlier tasks in the task's context, oldest first. */
 async function saidBefore(log: TaskLog, task: Task): Promise<Turn["history"]> {
   const { db } = log;
   if (opensContext(task)) return [];
@@ -135,7 +135,7 @@ function turnOf(
   };
 }
 
-/** Fails what an earlier run of this runner had started, and frees what it had on offer. */
+/** Fails the tasks that this runner started before it restarted, and requeues those offered to it. */
 export function interruptRunner(log: TaskLog, endpointId: string, runner: string): Promise<void> {
   return log.write(async (batch) => {
     const held = await batch.find((query) =>

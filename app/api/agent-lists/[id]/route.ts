@@ -21,7 +21,7 @@ export const GET = route(async ({ db, params }) => readAgentList(db, parseInput(
 export const PUT = route(async (call) => {
   const { id } = parseInput(paramsSchema, call.params);
   const { token, revision, sealed, agent } = parseInput(writeSchema, await readJson(call.request));
-  if (keccak256(token) !== id) throw new HttpError(403, "The token is not this list's.");
+  if (keccak256(token) !== id) throw new HttpError(403, "The token does not belong to this agent list.");
   if (revision > 0) return { saved: await updateAgentList(call.db, id, revision, sealed) };
   if (!agent) throw new HttpError(400, "A new list needs the name of one of your agents.");
   await requireName(call, agent);

@@ -21,7 +21,7 @@ export const GET = route(async (call): Promise<TaskDetail> => {
   const events = await readEvents(db, task.id, parseQuery(querySchema, call.request).after);
   return {
     task: summaryOf(task, endpoint.name, labelOf(task.caller)),
-    // Only the owner is given what is sealed.
+    // Only the owner may read the sealed fields.
     events: shared ? events : unsealEvents(call.secret, events),
     deliveries: await readDeliveries(db, call.secret, task),
     own: !shared,

@@ -11,7 +11,7 @@ export const DELETE = route(async (call) => {
   const closed = await call.host.log.write(async (batch) => {
     await revokeToken(batch.db, token);
     batch.audit(operatorNote(call, endpoint, "revoke a token", { detail: describeToken(tokenInfo(token)) }));
-    // Local callers are shut out, so that the endpoint is not open once its last token has gone.
+    // Local access is reset, so that revoking the last token does not open the endpoint to local callers.
     return saveEndpoint(batch.db, endpoint, { localCallers: null });
   });
   return viewEndpoint(call, closed);
