@@ -7,28 +7,28 @@ import {
   type Leaving,
   type Party,
   type TaskState,
+  type Word,
 } from "./model/events";
-import type { Word } from "./model/peers";
 import type { News, Verdict } from "./model/work";
 import { type OutputOptions, type OutputState, TurnOutput } from "./turn-output";
 
-/** A runner that has not started within this time loses the offer. */
+/** An offer lapses if the runner has not started the turn within this time. */
 export const OFFER_MS = 10_000;
 
-/** Of a progress note. A question and the reason for an end are kept whole. */
+/** Applies to progress notes only. Questions and end reasons are never truncated. */
 const LONGEST_NOTE = 1000;
-/** Past this many events a progress note is only a sign of life. */
+/** Once a task has this many events, a progress note only resets its deadline, and is not stored. */
 const MOST_EVENTS_FOR_PROGRESS = 10_000;
 
-/** Of one turn's log. The runner's terminal has the rest. */
+/** Characters of log stored for each turn. The runner's terminal has the whole log. */
 const MAX_LOG_LENGTH = 128 * 1024;
 
-/** The turn that a worker holds. */
+/** A worker's claim on the current turn, with that turn's output state. It is stored as JSON. */
 type Hold = OutputState & {
   lease: string;
   runner: string;
   phase: "offered" | "started" | "finished";
-  /** The `n` of the last report that was taken. */
+  /** The sequence number `n` of the last report that was applied. */
   reports: number;
   bytes: number;
   /** How many characters of its log have been stored. */
@@ -37,20 +37,20 @@ type Hold = OutputState & {
   pendingAfter?: number;
 };
 
-/** All that decides what may happen to a task next. Times are milliseconds since 1970. */
+/** The state that `TaskStateMachine` reads and updates. Times are Unix milliseconds. */
 export type Life = {
   state: TaskState;
-  /** The number of its last event. */
+  /** The sequence number of the task's last event. */
   seq: number;
   /** How many messages the caller has sent. */
   turns: number;
   statusAt: number;
   endedAt: number | null;
-  /** The last sign of life. It is `null` while the deadline's clock is stopped. */
+  /** The last activity, from which the deadline counts. It is `null` while the task is settled. */
   aliveAt: number | null;
   offeredUntil: number | null;
   callerLeft: Leaving | null;
-  /** A message came while a worker was busy with an earlier one. */
+  /** A message arrived during a turn, so another turn must follow. */
   unread: boolean;
   hold: Hold | null;
 };
@@ -86,8 +86,8 @@ const newHold = (lease: string, runner: string): Hold => ({
 });
 
 /**
- * One change to a task. These methods are the only way in which a task's state moves: each looks at `life`,
- * changes it, and adds to `events`. The task log stores both in one transaction.
+ * Applies transitions to one task, and is the only code that changes a task's state. Each method updates
+ * `record` and appends to `events`. `TaskLog` stores both in one transaction.
  */
 export class Change {
   readonly events: Happening[] = [];
@@ -96,13 +96,13 @@ export class Change {
   constructor(
     life: Life,
     readonly now: number,
-    /** From a `local` caller the outbound guard keeps no email address. */
+    /** The outbound guard redacts no email addresses for a `local` caller. */
     readonly options: Omit<OutputOptions, "hidesAddress"> & { local?: boolean } = {},
   ) {
     this.life = { ...life, hold: life.hold && { ...life.hold, tails: [...life.hold.tails] } };
   }
 
-  /** The task must not have ended. */
+  /** Records a caller's message. The task must not have ended. */
   receive(event: Extract<Happening, { type: "message" }>, { waits }: { waits: boolean }): void {
     const { life } = this;
     this.#record(event);
@@ -112,7 +112,7 @@ export class Change {
     else this.#queue();
   }
 
-  /** An outbound task is never queued. Its message goes to a peer, which is its worker. */
+  /** Records the message of an outbound task. The peer is its worker, so the task is never queued. */
   forward(event: Extract<Happening, { type: "message" }>): void {
     this.#record(event);
     this.#record({ type: "started", by: "peer" });
@@ -121,7 +121,7 @@ export class Change {
     this.#become("working");
   }
 
-  /** What the peer says of an outbound task. No guard changes it. */
+  /** Applies the peer's result to an outbound task. No guard rewrites it. */
   hear({ state, reply, artifacts, note, findings }: Word, by: Party = "peer"): void {
     const { life } = this;
     if (life.aliveAt !== null) life.aliveAt = this.now;
@@ -167,11 +167,11 @@ export class Change {
       if (life.aliveAt !== null) life.aliveAt = this.now;
       this.#take(hold, news, hidesAddress);
     }
-    // After the deadline the runner goes on, since its result is still wanted.
+    // After the deadline the runner continues, because a late result is still kept.
     return hold.phase === "finished" || life.state === "canceled" ? "stop" : "go";
   }
 
-  /** The operator takes a turn that no runner has started. One that ran out of time gets a late result. */
+  /** The operator answers a turn that no runner has started. After the deadline, this is a late result. */
   answer(finish: Finish): boolean {
     const { life } = this;
     const overdue = life.state === "failed" && life.hold === null && finish.state === "completed";
@@ -182,7 +182,7 @@ export class Change {
     return true;
   }
 
-  /** It says whether the task is cancelled now, by this call or an earlier one. */
+  /** Returns whether the task is now cancelled, by this call or an earlier one. */
   cancel(by: Party, reason?: string): boolean {
     if (!hasEnded(this.life.state)) this.#cutShort("canceled", by, reason);
     return this.life.state === "canceled";
@@ -194,12 +194,12 @@ export class Change {
     if (!isSettled(this.life.state)) this.#record({ type: "detached", why });
   }
 
-  /** Notes that a caller who had detached now has the outcome. */
+  /** Records that a caller who had stopped waiting has now received the outcome. */
   collect(): void {
     if (isSettled(this.life.state)) this.#record({ type: "collected" });
   }
 
-  /** Lets the caller have what the guard has kept back. A turn that is under way must end first. */
+  /** Releases to the caller what the guard redacted or withheld. Returns false until the task settles. */
   release(): boolean {
     if (!isSettled(this.life.state)) return false;
     this.#record({ type: "released" });
@@ -214,7 +214,7 @@ export class Change {
     this.#cutShort("failed", "console", `${what} for ${deadlineMs / 1000} seconds.`);
   }
 
-  /** The runner of this name is gone. What it only had on offer is free again. */
+  /** Handles a runner that is gone: requeues a turn that it was only offered, and fails one that it began. */
   interrupt(runner: string): void {
     const { hold, state } = this.life;
     if (hold?.runner !== runner) return;
@@ -238,7 +238,7 @@ export class Change {
     if (hasEnded(state)) life.endedAt = now;
   }
 
-  /** An offer that is still open is withdrawn, since it lacks the newest message. */
+  /** Also withdraws any open offer, because that offer lacks the newest message. */
   #queue(): void {
     this.#become("queued");
     this.life.unread = false;
@@ -251,7 +251,7 @@ export class Change {
     if (!hasEnded(this.life.state)) this.#become("working");
   }
 
-  /** Ends the task without its worker, which may yet be heard from. */
+  /** Ends the task before its worker has finished. The worker may still report a late result. */
   #cutShort(state: Ending, by: Party, reason?: string): void {
     const { life } = this;
     if (life.hold?.phase === "offered") life.hold = null;
@@ -260,7 +260,7 @@ export class Change {
     this.#become(state);
   }
 
-  /** For text that goes out with no report at hand, when the caller's own addresses are not known. */
+  /** Used for text that is flushed outside a report, when the caller's own email addresses are unknown. */
   readonly #hidesAny: HidesAddress = () => !this.options.local;
 
   #output(hold: Hold, hidesAddress = this.#hidesAny): TurnOutput {
@@ -284,7 +284,7 @@ export class Change {
     }
   }
 
-  /** Counts output against the limit. Past it, the turn fails with what came before. */
+  /** Counts output against the size limit. Past it, the turn fails and keeps its earlier output. */
   #fits(hold: Hold, output: string): boolean {
     hold.bytes += Buffer.byteLength(output);
     if (hold.bytes <= LIMITS.outputBytes) return true;
@@ -315,7 +315,7 @@ export class Change {
     if (question !== undefined) this.#record({ type: "asked", ...output.guard(question.trim()) });
 
     if (hasEnded(life.state)) {
-      // A runner that stops because of a cancel has no result to speak of.
+      // A runner that only stopped because of a cancel has no late result to record.
       if (state === "completed" || life.state !== "canceled")
         this.#record({ type: "late", whole: state === "completed" });
     } else if (state === "completed" && life.unread) {

@@ -5,15 +5,15 @@ import type { GuardMarks, Happening } from "./model/events";
 import type { Artifact, Part } from "./model/message";
 import { INPUT_REQUIRED, type News } from "./model/work";
 
-/** What the outbound guard remembers of a turn between reports. It is stored, so fields are only ever added. */
+/** The outbound guard's state between a turn's reports. It is stored, so only ever add fields. */
 export type OutputState = {
   /** The end of the reply, kept back while it may be the start of a secret. */
   held: string;
   /** The end of the reply that has been sent, unredacted. */
   before?: string;
-  /** The same two for each artifact that may be continued. */
+  /** `held` and `before` for each artifact that may be continued. */
   tails: [artifactId: string, held: string, before?: string][];
-  /** The artifacts that are kept back as `chunk` events until they are whole. */
+  /** The ids of the artifacts that are held back as `chunk` events until they are complete. */
   pending?: string[];
   /** Some of the reply has been sent. */
   spoke: boolean;
@@ -24,22 +24,22 @@ export type Chunk = { artifact: Artifact; append?: boolean };
 export type OutputOptions = Pick<RedactOptions, "hidesAddress"> & {
   /** The caller's token is trusted, so the guard only flags. */
   trusted?: boolean;
-  /** The chunks of each pending artifact. They must be given for anything that may complete one, and are kept current. */
+  /** Each pending artifact's chunks, updated in place. Required by any call that may complete one. */
   chunks?: Map<string, Chunk[]>;
 };
 
 type ArtifactNews = Extract<News, { type: "artifact" }>;
 
-/** How many artifacts' ends are remembered, in case a worker continues one without having said that it would. */
+/** How many artifacts' tails are kept, in case a worker appends to one without announcing it. */
 const REMEMBERED_ARTIFACTS = 8;
-/** Past this many, an artifact that does not say that more will follow is taken to be whole. */
+/** Past this many pending artifacts, one that announces no further chunk is treated as complete. */
 const MAX_PENDING = 256;
 
 const isContinued = ({ append, last }: ArtifactNews): boolean => last === false || (append === true && !last);
 
 /**
- * Whether the guard must see all of an artifact before any of it is sent. In A2A any artifact may be continued until
- * a chunk says that it is the last. That matters for a file, and for a text that may have been cut inside a secret.
+ * Whether to hold an artifact back until the guard has seen all of it. In A2A, any artifact may continue
+ * until a chunk is marked last. That matters for files, and for text that may end in the middle of a secret.
  */
 function mustWait({ pending = [] }: OutputState, news: ArtifactNews): boolean {
   const { artifact, append, last } = news;
@@ -50,7 +50,7 @@ function mustWait({ pending = [] }: OutputState, news: ArtifactNews): boolean {
   return pending.length < MAX_PENDING && (hasFile || mayEndInSecret(artifact.parts.at(-1)?.text ?? ""));
 }
 
-/** The parts of an artifact's chunks. A text file's are joined, since its later chunks would pass for prose. */
+/** Flattens an artifact's chunks. A text file's are joined, or its later chunks would look like prose. */
 function partsOf(chunks: Chunk[]): Part[] {
   const parts: Part[] = [];
   for (const { artifact } of chunks) {
@@ -62,7 +62,7 @@ function partsOf(chunks: Chunk[]): Part[] {
   return parts;
 }
 
-/** The fields as the caller gets them, with what the guard did and what they were before. */
+/** Returns the fields that the caller gets, with the guard's marks and the originals attached. */
 export function withGuardMarks<T extends object>(
   original: T,
   guarded: T,
@@ -88,7 +88,7 @@ export class TurnOutput {
     readonly record: (event: Happening) => void,
   ) {}
 
-  /** A text that is whole, such as a question. It is cut to `maxLength` once it has been redacted. */
+  /** Guards a complete text, such as a question. It is truncated to `maxLength` after redaction. */
   guard(
     text: string,
     { before = "", maxLength = Infinity } = {},
@@ -105,7 +105,7 @@ export class TurnOutput {
     );
   }
 
-  /** More of the reply. Nothing is sent while the reply may yet turn out to be a question. */
+  /** Appends to the reply. Nothing is sent while its start could still be the `INPUT_REQUIRED` marker. */
   write(text: string): void {
     const { state } = this;
     state.held += text;
@@ -113,7 +113,7 @@ export class TurnOutput {
     if (opening === undefined || !INPUT_REQUIRED.startsWith(opening)) this.#sendReply({ last: false });
   }
 
-  /** If the reply is marked as a question, takes it out of the reply and gives it. */
+  /** If the reply starts with `INPUT_REQUIRED`, empties the reply and returns the question. */
   takeQuestion(): string | undefined {
     const { state } = this;
     const reply = state.held.trimStart();
@@ -150,7 +150,7 @@ export class TurnOutput {
     }
   }
 
-  /** Sends all that has been kept back. Unless the turn is `over`, its worker may yet send more. */
+  /** Sends everything that is held back. Unless the turn is `over`, its worker may still send more. */
   flush({ over }: { over: boolean }): void {
     const { state } = this;
     for (const [artifactId, text, before] of state.tails)
@@ -191,7 +191,7 @@ export class TurnOutput {
   }
 }
 
-/** Puts the text that was held before a chunk of parts. If more is to come, it holds back the chunk's own end. */
+/** Prepends the held text to a chunk's parts. If more chunks follow, holds back this chunk's tail. */
 function holdBack(
   { held, before }: StreamTail,
   chunk: Part[],

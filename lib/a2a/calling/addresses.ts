@@ -1,4 +1,4 @@
-/** A host name that means something only on the machine that uses it. */
+/** True for a loopback or wildcard host, such as `localhost` or `0.0.0.0`. */
 export const isLocalHost = (hostname: string): boolean =>
   /^(localhost|127(\.\d+){3}|\[::1\]|0\.0\.0\.0|\[::\])$/.test(hostname);
 
@@ -9,14 +9,14 @@ const INTERNAL_HOST =
 const withoutSlash = (path: string): string => path.replace(/\/+$/, "");
 
 /**
- * Where calls may go, best first, for a card that was found beneath `base` and gives the address `written`.
- * A server behind `docker -p` or a proxy writes the address that it listens on, without the outer port,
- * scheme or path prefix. The place where its card was found is then the better guide.
+ * The URLs to try, best first, for a card that was found under `base` and gives the URL `advertised`. A
+ * server behind `docker -p` or a proxy advertises the address that it listens on, without the outer port,
+ * scheme or path prefix, so the URL where its card was found is more reliable.
  */
 export function callAddresses(written: URL, base: URL): string[] {
   const sameHost = written.hostname === base.hostname;
   const local = isLocalHost(written.hostname);
-  // Nobody gets an HTTPS address by default, so that one was set on purpose.
+  // No framework advertises an HTTPS URL by default, so this one was configured on purpose.
   const deliberate = sameHost && !local && written.protocol === "https:" && written.origin !== base.origin;
   if (deliberate || !(sameHost || local || INTERNAL_HOST.test(written.hostname))) return [written.href];
 

@@ -1,15 +1,14 @@
 import { createHash } from "node:crypto";
 import { LIMITS } from "@/lib/protocol/limits";
 import { partsAsText } from "../guards/prompt";
-import { isSettled, type TaskState } from "../model/events";
+import { isSettled, type TaskState, type Word } from "../model/events";
 import { type Artifact, MOST_PARTS, type Part } from "../model/message";
-import type { Word } from "../model/peers";
 import { joinArtifacts, joinParts } from "./joining";
 import { namesReasoning, type PeerPart } from "./parts";
 
 export type PeerArtifact = { id: string; name?: string; parts: PeerPart[] };
 
-/** A peer's task. `status` has the parts of its status message, and `lastSaid` those of its last message. */
+/** `status` holds the parts of the status message, and `lastMessage` those of the peer's last message. */
 export type PeerTask = {
   state: TaskState;
   status: PeerPart[];
@@ -19,7 +18,7 @@ export type PeerTask = {
 
 export type Answer = Omit<Word, "findings">;
 
-/** What LangGraph puts in the status when it is asked for a task. The answer is then in the history. */
+/** LangGraph's fixed status text for a fetched task. The real answer is then in the history. */
 const PLACEHOLDER = "Task completed successfully";
 
 const contentOf = (parts: PeerPart[]): Part[] =>
@@ -29,14 +28,14 @@ const toolStepsOf = (parts: PeerPart[]): Part[] =>
 const textIn = (parts: PeerPart[]): string => joinParts(contentOf(parts).map(({ text = "" }) => text));
 const isFile = ({ raw, url }: Part): boolean => raw !== undefined || url !== undefined;
 
-/** A status message as text. A question may be a tool call that waits for approval, so that is shown too. */
+/** The status message as text. A question may be a tool call that awaits approval, so that is included. */
 function noteOf({ state, status }: PeerTask): string {
   const others = [...contentOf(status), ...(state === "input-required" ? toolStepsOf(status) : [])];
   const rest = partsAsText(others.filter(({ text }) => text === undefined));
   return [textIn(status), rest].filter(Boolean).join("\n").slice(0, LIMITS.textBytes);
 }
 
-/** The artifacts without those that only show how the peer got to its answer. */
+/** Removes the text of artifacts that hold only reasoning or announce a tool call. */
 function withoutSteps(artifacts: PeerArtifact[]): PeerArtifact[] {
   const isReasoning = ({ name = "" }: PeerArtifact) => namesReasoning(name);
   const usesTool = ({ parts }: PeerArtifact) => toolStepsOf(parts).length > 0;
@@ -46,17 +45,17 @@ function withoutSteps(artifacts: PeerArtifact[]): PeerArtifact[] {
   if (answerAt < 0) return artifacts;
   const stays = (each: PeerPart) => each.kind !== "content" || each.part.text === undefined;
   return artifacts.map((artifact, index) => {
-    // Text beside a tool call only announces the call, if an answer follows.
+    // If an answer follows, the text beside a tool call only announces that call.
     const isStep = isReasoning(artifact) || (index < answerAt && usesTool(artifact));
     return isStep ? { ...artifact, parts: artifact.parts.filter(stays) } : artifact;
   });
 }
 
-/** The message that holds a completed task's answer, where its artifacts do not. */
+/** Finds the message that holds a completed task's answer, when no artifact has any text. */
 function answerMessage({ status, lastSaid }: PeerTask, artifacts: PeerArtifact[]): PeerPart[] | undefined {
   if (artifacts.some(({ parts }) => textIn(parts))) return undefined;
   if (contentOf(status).length > 0 && !(textIn(status) === PLACEHOLDER && textIn(lastSaid))) return status;
-  // Beside a structured result, CrewAI's history has the same again as a Python literal.
+  // CrewAI repeats a structured result in its history as a Python literal, so skip the history.
   return artifacts.some(({ parts }) => contentOf(parts).some(({ data }) => data !== undefined))
     ? undefined
     : lastSaid;
@@ -65,7 +64,7 @@ function answerMessage({ status, lastSaid }: PeerTask, artifacts: PeerArtifact[]
 function replyOf(artifacts: PeerArtifact[]): string {
   const runs: { name: string; texts: string[] }[] = [];
   for (const { name = "", parts } of artifacts) {
-    // The chunks of one stream may be numbered.
+    // Chunks of one stream may have numbered names, so names are compared without their digits.
     const unnumbered = name.replace(/\d+/g, "");
     if (runs.at(-1)?.name !== unnumbered) runs.push({ name: unnumbered, texts: [] });
     runs.at(-1)?.texts.push(textIn(parts));
@@ -76,7 +75,7 @@ function replyOf(artifacts: PeerArtifact[]): string {
     .join("\n\n");
 }
 
-/** The answer as the peer's author meant it: without reasoning and tool steps, and with its text put together. */
+/** Extracts a peer's answer: drops reasoning and tool steps, and joins the chunks of text. */
 export function answerOf(task: PeerTask): Answer {
   const { state, status } = task;
   if (!isSettled(state)) return { state, reply: "", artifacts: [], note: noteOf(task) };
@@ -92,13 +91,13 @@ export function answerOf(task: PeerTask): Answer {
   const said = (message ? contentOf(message) : contentOf(status).filter(isFile)).filter(
     ({ text, raw, url }) => text === undefined && !inArtifacts.has(raw ?? url),
   );
-  // Named by content, so that a later message's files do not replace these.
+  // The id is a content hash, so that a later message's files do not replace these.
   const saidId = `peer-${createHash("sha256").update(JSON.stringify(said)).digest("hex").slice(0, 12)}`;
   const artifacts: Artifact[] = [{ artifactId: saidId, parts: said }, ...made]
     .map((artifact) => ({ ...artifact, parts: artifact.parts.filter(({ text }) => text === undefined) }))
     .filter(({ parts }) => parts.length > 0);
 
-  // A Hermes Agent says the same in its status and in an artifact.
+  // A Hermes Agent sends the same text in its status and in an artifact.
   const repeats = text === note;
   const answer = {
     state,
@@ -114,7 +113,7 @@ export function answerOf(task: PeerTask): Answer {
   return withLossesNamed(answer, parts);
 }
 
-/** A task is not complete if some of its result cannot be taken, or if it has nothing but reasoning. */
+/** Fails a completed task if part of its result is unreadable or over the limit, or is only reasoning. */
 function withLossesNamed(answer: Answer, parts: PeerPart[]): Answer {
   const losing = (why: string, artifacts = answer.artifacts): Answer => ({
     ...answer,
@@ -135,7 +134,7 @@ function withLossesNamed(answer: Answer, parts: PeerPart[]): Answer {
   const empty =
     answer.state === "completed" && !answer.reply && !answer.note && answer.artifacts.length === 0;
   if (!empty) return answer;
-  // An agent may end on a tool's result, which is then all that it has to say.
+  // An agent may end on a tool's result with no text. That result is then the answer.
   const result = toolStepsOf(parts).at(-1);
   if (result) return { ...answer, artifacts: [{ artifactId: "peer-tool", parts: [result] }] };
   return parts.some(({ kind }) => kind === "reasoning")

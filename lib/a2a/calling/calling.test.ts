@@ -41,7 +41,7 @@ test("an answer in the status message, or as a bare message, is the reply", asyn
 test.each([
   ["message/send", { kind: "text", text: "Hi" }],
   ["tasks/send", { type: "text", text: "Hi" }],
-])("a peer that knows only %s is spoken to in that, whatever its card says", async (method, part) => {
+])("a peer that knows only %s is called with it, whatever its card says", async (method, part) => {
   const peer = await scriptedPeer({
     [method]: () => peerTask("completed", { artifacts: [{ parts: [part, part] }] }),
   });
@@ -71,7 +71,7 @@ test("a private address is refused unless it is allowed", async () => {
   expect([problems[0].text, peer.requests]).toEqual([expect.stringContaining("A2A_ALLOW_PRIVATE_PEERS"), []]);
 });
 
-test("a card's faults are each named", async () => {
+test("each of a card's problems is reported", async () => {
   const card = {
     version: "",
     skills: [],

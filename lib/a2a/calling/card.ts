@@ -1,11 +1,20 @@
 import * as z from "zod";
 import { MOST_SKILLS } from "../model/endpoint";
 import type { Dialect } from "../model/events";
-import type { CardProblem, CardView } from "../model/peers";
 import { callAddresses, isLocalHost } from "./addresses";
 import type { Line } from "./line";
 import { securityOf } from "./security";
 import type { Credential } from "./transport";
+
+/** `blocks` means that calls will fail because of this problem. */
+export type CardProblem = { text: string; blocks: boolean };
+
+export type CardView = {
+  name: string;
+  description: string;
+  version: string;
+  skills: { name: string; description: string }[];
+};
 
 const text = z.string().catch("");
 const list = <T>(member: z.ZodType<T>) => z.array(member).catch([]);
@@ -26,11 +35,11 @@ const cardSchema = z.looseObject({
 });
 type Card = z.infer<typeof cardSchema>;
 
-/** Many servers answer any path with some JSON, so this asks for a field that only a card has. */
+/** Many servers answer any path with JSON, so this looks for a field that only an agent card has. */
 export const isCard = (json: unknown): boolean =>
   ["skills", "capabilities", "supportedInterfaces", "protocolVersion"].some((field) => field in Object(json));
 
-/** A card as it is shown, what is wrong with it, and the line that it offers. It was found beneath `base`. */
+/** Parses a card that was found under `base` into what the UI shows, its problems, and its endpoint. */
 export function checkCard(
   json: unknown,
   base: URL,
@@ -41,7 +50,8 @@ export function checkCard(
   const note = (text: string, blocks = false) => void problems.push({ text: text.slice(0, 500), blocks });
 
   const offered = lineOf(card);
-  if (!offered) note("It offers neither JSON-RPC nor REST, which are what this console speaks.", true);
+  if (!offered)
+    note("It offers neither JSON-RPC nor REST, the two bindings that this console supports.", true);
   const written = offered && writtenAddress(offered.url, base, note);
   const [url = "", ...fallbacks] = written ? callAddresses(written, base) : [];
   const sameMachine =
@@ -53,8 +63,8 @@ export function checkCard(
   const { required: needsToken, auth, oauth, unsupported } = securityOf(json);
   const outputModes = card.defaultOutputModes.filter(({ length }) => length <= 100).slice(0, 20);
   const line = offered && { ...offered, url, fallbacks, auth, outputModes, namesSender: true };
-  if (unsupported) note(`It asks for ${unsupported}, which this console cannot give.`, needsToken);
-  else if (needsToken && !credential) note("It asks for a token, and there is none for it here.", true);
+  if (unsupported) note(`It asks for ${unsupported}, which this console does not support.`, needsToken);
+  else if (needsToken && !credential) note("It asks for a token, and none is stored for this peer.", true);
   if (oauth)
     note(
       "It uses OAuth, and the console cannot get or renew an access token. It sends the peer's stored token as one.",
@@ -105,7 +115,7 @@ function lineOf(card: Card): Line | undefined {
   return lines.sort((a, b) => rank(a) - rank(b))[0];
 }
 
-/** The legacy plugin's card says 0.2.0, though it has only the methods from before 0.2. */
+/** The legacy plugin's card says 0.2.0, but it supports only the methods from before 0.2. */
 function dialectOf(version: string): Dialect {
   if (/^v?[1-9]/.test(version)) return "1.0";
   return /^(0\.1(\.\d+)?|0\.2\.0)?$/.test(version) ? "legacy" : "0.3";

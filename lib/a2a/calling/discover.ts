@@ -1,6 +1,6 @@
 import { explain } from "@/lib/network/errors";
-import type { Discovery } from "../model/peers";
-import { checkCard, isCard } from "./card";
+import type { Dialect } from "../model/events";
+import { type CardProblem, type CardView, checkCard, isCard } from "./card";
 import type { Line } from "./line";
 import type { Auth } from "./security";
 import { type Attempt, exchange, PeerError } from "./transport";
@@ -9,12 +9,20 @@ const CARD_PATHS = [".well-known/agent-card.json", ".well-known/agent.json"];
 const CARD_FILE = /(\.well-known\/)?[^/]*\.json$/;
 const DEADLINE_MS = 15_000;
 const MOST_REDIRECTS = 3;
-/** A card that is itself behind a key cannot say where the key goes. LangGraph's servers take it here. */
+/** A card that needs an API key cannot say which header takes it, so try the one that LangGraph uses. */
 const USUAL_API_KEY: Auth = { in: "header", name: "X-API-Key" };
+
+export type Discovery = {
+  card?: CardView;
+  cardUrl?: string;
+  url?: string;
+  dialect?: Dialect;
+  problems: CardProblem[];
+};
 
 type FetchedCard = { json: unknown; url: string };
 
-/** The address itself if it is a card's, then both paths beneath it, then both at its origin. */
+/** The address itself if it names a JSON file, then both card paths under it, then both at its origin. */
 function placesOf(given: URL, base: URL): string[] {
   const folders = [base.origin + base.pathname.replace(/\/*$/, "/"), `${base.origin}/`];
   const places = folders.flatMap((folder) => CARD_PATHS.map((path) => folder + path));
@@ -32,7 +40,7 @@ async function fetchCard(
 ): Promise<FetchedCard | undefined> {
   const { status, json, location } = await exchange(url, { version: "1.0", auth }, attempt);
   const next = status >= 300 && status < 400 && location ? URL.parse(location, url) : null;
-  // Each hop is checked as the first was, and gets the token only if it is the token's origin.
+  // Each redirect passes the egress check again, and gets the token only if it goes to the token's origin.
   if (next?.protocol.startsWith("http") && redirects < MOST_REDIRECTS)
     return fetchCard(next.href, attempt, auth, redirects + 1);
   return status === 200 && isCard(json) ? { json, url } : undefined;
@@ -59,7 +67,7 @@ async function findCard(address: string, attempt: Attempt): Promise<Discovery & 
         line,
         ...found
       } = checkCard(fetched.json, foundAt, attempt.credential);
-      // The card at the origin may be another agent's, as a console's is its default agent's.
+      // The card at the origin may belong to another agent. A console serves its default agent's card there.
       const bare = (path: string) => path.replace(/\/+$/, "");
       const atOrigin = bare(base.pathname) !== "" && cardUrl.startsWith(`${base.origin}/.well-known/`);
       if (atOrigin && bare(writtenPath) !== bare(base.pathname)) continue;
@@ -74,7 +82,7 @@ async function findCard(address: string, attempt: Attempt): Promise<Discovery & 
   );
 }
 
-/** A peer's card, and all that is wrong with it. That it cannot be had is one more such problem. */
+/** Fetches a peer's card and lists its problems. A failed fetch is returned as a problem, not thrown. */
 export async function discover(address: string, attempt: Attempt): Promise<Discovery> {
   try {
     const { line, ...found } = await findCard(address, attempt);
@@ -84,7 +92,7 @@ export async function discover(address: string, attempt: Attempt): Promise<Disco
   }
 }
 
-/** A card that asks for a token is called anyway, since the peer is the judge of that. */
+/** Returns the endpoint even if the card asks for a token that we lack: the peer may accept the call. */
 export async function findLine(address: string, attempt: Attempt): Promise<Line> {
   const { line, problems } = await findCard(address, attempt);
   if (line) return line;

@@ -1,4 +1,4 @@
-// Stand-ins for A2A servers, each with the habits that its source shows.
+// Fake A2A servers. Each copies the quirks that are in one framework's source code.
 import { loopbackServer } from "@/lib/loopback.fixture";
 
 export const text = (said, metadata?) => ({ kind: "text", text: said, metadata });
@@ -8,7 +8,7 @@ const result = ({ id }, value) => ({ jsonrpc: "2.0", id, result: value });
 const error = ({ id }, code, message) => ({ jsonrpc: "2.0", id, error: { code, message } });
 const task = (state, more = {}) => ({ kind: "task", id: "t", contextId: "c", status: { state }, ...more });
 
-/** It is mounted at /a2a/<name>, and its card has the address that it listens on. Each event is an artifact. */
+/** Mounted at /a2a/<name>. Its card gives the address that it listens on. Each event is an artifact. */
 export async function adk() {
   const peer = await loopbackServer(({ path, json }) => {
     if (path === "/a2a/calc/.well-known/agent-card.json")
@@ -29,7 +29,7 @@ export async function adk() {
   return { ...peer, url: `${peer.url}/a2a/calc` };
 }
 
-/** Its card is picked by a query, and is behind the key. A task is found only with its context. */
+/** Its card is selected by a query and needs the API key. Fetching a task needs the context id. */
 export async function langGraph() {
   const peer = await loopbackServer(({ path, headers, json }) => {
     if (headers["x-api-key"] !== "sesame")

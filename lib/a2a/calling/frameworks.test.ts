@@ -34,7 +34,7 @@ test.each([adk, langGraph, crewAi, fastA2a, hermesAgent, legacyPlugin].map((star
   async (_, start) => expect(await ask(await start())).toMatchObject(ELEVEN),
 );
 
-test("a card that says 1.0 is survived, though the server answers 1.0's methods with a bare 500", async () => {
+test("a call falls back when the card says 1.0 but 1.0's methods get a bare 500", async () => {
   const peer = await fastA2a({
     supportedInterfaces: [{ url: "http://localhost:1", protocolBinding: "JSONRPC", protocolVersion: "1.0" }],
   });
@@ -129,14 +129,14 @@ test.each([
   [{ type: "apiKey", in: "header", name: "Host" }, {}, '"Host"', true],
   [{}, { security: [{ a: [], b: [] }] }, "several credentials", true],
   [{ openIdConnectSecurityScheme: {} }, {}, "cannot get or renew", false],
-])("a scheme that cannot be served is a problem (%j)", async (scheme, more, words, blocks) => {
+])("an unsupported scheme is a problem (%j)", async (scheme, more, words, blocks) => {
   const { url } = await secured(scheme, more);
   expect((await discover(url, attemptAt(url))).problems).toEqual([
     { text: expect.stringContaining(words), blocks },
   ]);
 });
 
-test("of a card's alternatives, one that can be served is taken", async () => {
+test("a supported scheme is chosen from a card's alternatives", async () => {
   const securitySchemes = {
     tls: { mtlsSecurityScheme: {} },
     key: { apiKeySecurityScheme: { location: "header", name: "K" } },

@@ -1,5 +1,5 @@
-// A2A does not say whether consecutive texts are the chunks of a stream or separate paragraphs, and servers
-// send both. The seams tell: chunks carry their own spaces or split words, and paragraphs do neither.
+// A2A does not say whether consecutive texts are chunks of a stream or separate paragraphs, and servers send
+// both. We infer it from the boundaries: chunks carry their own spaces or split words, and paragraphs do not.
 
 const SENTENCE_END = /[.!?:…。！？：؟।]["'”’)\]*`」]*$|```$/;
 const CONTINUATION = /^[\p{Ll}.,;:!?)\]}，。、]/u;
@@ -7,7 +7,7 @@ const BLOCK_START = /^(\p{Lu}|#+ |[-*•] |\d+[.)] |```|\*\*)/u;
 const UNSPACED_SCRIPT = /[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Thai}]/u;
 const MAX_TOKEN_LENGTH = 16;
 const MANY_TOKENS = 12;
-/** With no space anywhere, fewer short texts than this are as likely a list of values. */
+/** When no boundary has a space, fewer short texts than this could as well be a list of values. */
 const MANY_UNSPACED = 100;
 
 type Seam = "newline" | "space" | "paragraph" | "tight";
@@ -37,14 +37,14 @@ const areParagraphs = (seams: Seam[]): boolean =>
 const separated = (texts: string[], seams: Seam[]): string =>
   texts.map((text, index) => (index > 0 && seams[index - 1] !== "newline" ? `\n\n${text}` : text)).join("");
 
-/** The text parts of one artifact or message. They are chunks unless they read as paragraphs. */
+/** Joins the text parts of one artifact or message: as chunks, unless they look like paragraphs. */
 export function joinParts(all: string[]): string {
   const texts = all.filter(Boolean);
   const seams = seamsOf(texts);
   return areParagraphs(seams) ? separated(texts, seams) : texts.join("");
 }
 
-/** The texts of consecutive artifacts with one name. They are separate unless they read as chunks. */
+/** Joins consecutive artifacts that share a name: as paragraphs, unless they look like chunks. */
 export function joinArtifacts(all: string[]): string {
   const texts = all.filter(Boolean);
   const last = texts.at(-1) ?? "";

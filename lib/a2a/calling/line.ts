@@ -8,7 +8,7 @@ import { call, cancelOperation, getOperation, sendOperation } from "./requests";
 import type { Auth } from "./security";
 import { type Attempt, PeerError } from "./transport";
 
-/** Where a peer takes calls, and in what form. It is stored with a call, so it holds no secret. */
+/** A peer's URL, dialect and binding. It is stored with each call, so it must hold no secret. */
 export type Line = {
   url: string;
   dialect: Dialect;
@@ -17,13 +17,13 @@ export type Line = {
   auth?: Auth;
   /** The media types that its card says it answers in. */
   outputModes?: string[];
-  /** Its requests carry the sender header. A call that was stored without one must be followed without one. */
+  /** Send `SENDER_HEADER`. A call that was stored without this flag must also be polled without it. */
   namesSender?: boolean;
   /** Other addresses to try, if no A2A server is at `url`. */
   fallbacks?: string[];
 };
 
-/** The peer's own ids. A task is named only in order to answer its question. */
+/** The peer's ids for a conversation. A send includes `taskId` only to answer that task's question. */
 export type Thread = { contextId?: string; taskId?: string };
 
 /** Servers that validate a request against a list of methods call an unknown one an invalid request. */
@@ -43,8 +43,8 @@ const read = ({ rest, dialect }: Line, result: unknown): Reading =>
   readResult(result, { protoJson: rest && dialect !== "1.0" });
 
 /**
- * Cards often name the wrong version or address, so the other dialects and addresses are tried in turn. That
- * happens only after a refusal which shows that the message was not taken.
+ * Cards often give the wrong version or address, so this falls back to the other dialects and addresses. It
+ * does so only after an error which proves that the peer did not accept the message.
  */
 export async function sendMessage(
   { fallbacks = [], ...first }: Line,
@@ -64,14 +64,14 @@ export async function sendMessage(
       const line = { ...first, url, dialect };
       try {
         const result = await call(line, sendOperation(line, parts, thread), attempt);
-        // A server of cards alone may give its card for any request.
+        // A server that only hosts cards may return its card for any request.
         if (isCard(result)) break;
         const reading = read(line, result);
         // In the legacy dialect, a task's id is used again to continue its conversation.
         return { line, reading: dialect === "legacy" ? { ...reading, contextId: reading.taskId } : reading };
       } catch (error) {
         if (!(error instanceof PeerError)) throw error;
-        // A fallback that cannot be reached was only a guess, and the first refusal says more.
+        // The fallback URL was only a guess, so when it is unreachable, lead with the first error.
         if (url !== first.url && error.status === undefined && error.passing && refusal)
           throw new PeerError(`${refusal.message} ${error.message}`);
         if (!isNoEndpoint(error) && !isUnknownMethod(error) && !(await hasOtherMethods(line, error, attempt)))
@@ -81,12 +81,12 @@ export async function sendMessage(
       }
     }
   }
-  throw refusal ?? new PeerError("It knows none of SendMessage, message/send and tasks/send.");
+  throw refusal ?? new PeerError("The peer supports none of SendMessage, message/send and tasks/send.");
 }
 
 /**
- * FastA2A answers a method that it does not know with a bare 500, which could also follow a message that it
- * took. Asking for a task that does not exist, by each version's method, tells the two apart and runs nothing.
+ * FastA2A answers an unknown method with a bare 500, but a 500 can also follow a message that it accepted.
+ * Fetching a nonexistent task with each version's method tells the two cases apart, and has no side effects.
  */
 async function hasOtherMethods(line: Line, { status, code }: PeerError, attempt: Attempt): Promise<boolean> {
   const suspect =
@@ -111,7 +111,7 @@ export async function getTask(
   attempt: Attempt,
 ): Promise<Reading> {
   const result = await call(line, getOperation(line, { id }), attempt).catch((error: unknown) => {
-    // LangGraph needs the context too, which strict servers refuse as an unknown field.
+    // LangGraph also needs `contextId`. Strict servers reject that field, so it is sent only on demand.
     const needsContext =
       error instanceof PeerError && error.code === CODES.INVALID_PARAMS && /contextId/.test(error.message);
     if (!needsContext || !contextId) throw error;

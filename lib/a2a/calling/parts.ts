@@ -1,7 +1,7 @@
 import * as z from "zod";
 import { type Part, partSchema } from "../model/message";
 
-/** A peer's part: its content, a step of the peer's own work, or something that cannot be read. */
+/** A message part from a peer, classified as content, reasoning, a tool step, or unreadable. */
 export type PeerPart =
   | { kind: "content"; part: Part }
   | { kind: "reasoning" }
@@ -39,7 +39,7 @@ function readBlock(block: unknown): PeerPart[] {
   return readPart({ type, text: typeof text === "string" ? text : undefined });
 }
 
-/** Reads a part of any dialect. `protoJson` is 0.3's REST binding, which nests data one level deeper. */
+/** Parses a part of any dialect. `protoJson` means 0.3's REST binding, which nests data a level deeper. */
 export function readPart(value: unknown, protoJson = false): PeerPart[] {
   const own = members.parse(value);
   const type = own.kind ?? own.type;
@@ -47,7 +47,7 @@ export function readPart(value: unknown, protoJson = false): PeerPart[] {
     return [{ kind: "reasoning" }];
   if (Array.isArray(own.text)) return own.text.flatMap(readBlock);
 
-  // 1.0 has a file's fields in the part itself, and the others in `file`.
+  // A2A 1.0 puts a file's fields in the part itself. The other dialects put them in `file`.
   const file = members.parse(own.file);
   const label = (...given: unknown[]) =>
     given.find((each): each is string => typeof each === "string" && each !== "");

@@ -10,7 +10,7 @@ export const peerTask = (state, more = {}) => ({
 export const saying = (state, text) =>
   peerTask(state, { status: { state, message: { role: "agent", parts: [{ kind: "text", text }] } } });
 
-/** An A2A agent whose methods are the test's. A method that throws gives that JSON-RPC error. */
+/** An A2A agent whose methods the test supplies. What a method throws becomes its JSON-RPC error. */
 export async function scriptedPeer(
   methods,
   { cardAt = "/.well-known/agent-card.json", token, card = {} } = {},

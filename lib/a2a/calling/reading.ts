@@ -5,7 +5,7 @@ import { type Answer, answerOf, type PeerTask } from "./answer";
 import { marksReasoning, type PeerPart, readPart } from "./parts";
 import { PeerError } from "./transport";
 
-/** What a peer says of a task, with its own ids for it. */
+/** A peer's task at one moment: its state and answer so far, with the peer's ids for it. */
 export type Reading = Answer & { taskId?: string; contextId?: string };
 
 const STATES: Record<string, TaskState> = {
@@ -43,7 +43,7 @@ const task = z.object({
   history: z.array(message).nullish(),
 });
 
-/** 1.0 wraps the answer to a send. The others give the task or the message itself. */
+/** A2A 1.0 wraps the result of a send in `task` or `message`. The other dialects return it bare. */
 function unwrap(result: unknown): object {
   const value = Object(result);
   return Object(value.task ?? (value.status ? value : (value.message ?? value)));
@@ -57,7 +57,7 @@ export function readResult(result: unknown, { protoJson = false } = {}): Reading
       : value,
   );
   if (!parsed.success)
-    throw new PeerError(`Its answer is not an A2A task or message. ${describeIssues(parsed.error)}.`);
+    throw new PeerError(`The peer's answer is not an A2A task or message. ${describeIssues(parsed.error)}.`);
   const { status } = parsed.data;
   const state =
     STATES[
@@ -66,9 +66,9 @@ export function readResult(result: unknown, { protoJson = false } = {}): Reading
         .replace(/^task_state_/, "")
         .replace("_", "-")
     ];
-  if (typeof state !== "string") throw new PeerError(`It gave its task the unknown state "${status.state}".`);
+  if (typeof state !== "string") throw new PeerError(`Its task has the unknown state "${status.state}".`);
   const taskId = parsed.data.id || undefined;
-  if (!taskId && !isSettled(state)) throw new PeerError("It is working, but gave no task id to follow.");
+  if (!taskId && !isSettled(state)) throw new PeerError("The peer is working, but gave no task id to poll.");
   const contextId = parsed.data.contextId || status.message?.contextId || undefined;
   return { taskId, contextId, ...answerOf({ state, ...partsIn(parsed.data, protoJson) }) };
 }
@@ -89,7 +89,7 @@ function partsIn(
     status: read(status.message),
     lastSaid: /agent|assistant/i.test(last?.role ?? "") ? read(last) : [],
     artifacts: (artifacts ?? [])
-      // Another console lists the replies of earlier turns after the newest.
+      // A peer that is another console lists earlier turns' replies after the newest. Drop those.
       .filter(
         ({ artifactId, name }, index) =>
           index === 0 || name !== "reply" || !/^reply-\d+$/.test(artifactId ?? ""),

@@ -24,14 +24,14 @@ function restUrl({ url, dialect, tenant }: Line, path: string): string {
   return address.href;
 }
 
-/** Makes one request in the line's binding, and gives its result. */
+/** Sends one operation over the endpoint's binding, JSON-RPC or REST, and returns its result. */
 export async function call(
   line: Line,
   { method, params, path, reads }: Operation,
   attempt: Attempt,
 ): Promise<unknown> {
   const { url, dialect, rest, tenant, auth } = line;
-  // A Hermes Agent refuses a version of 0.3, and no header means the same.
+  // A Hermes Agent rejects the header `a2a-version: 0.3`, and omitting the header also means 0.3.
   const version = dialect === "1.0" ? dialect : undefined;
   const body = rest ? params : { jsonrpc: "2.0", id: randomUUID(), method, params: { ...params, tenant } };
   const { status, json, location } = await exchange(
@@ -70,7 +70,7 @@ function restPart03({ text, data, raw, url, filename, mediaType }: Part): object
   return { file: { fileWithBytes: raw, fileWithUri: url, name: filename, mimeType: mediaType } };
 }
 
-/** The peer is asked not to wait, so that its task's id is known at once. One that waits anyway is waited for. */
+/** Asks the peer not to block, so that its task id is known at once. If it blocks anyway, we wait. */
 export function sendOperation(
   { dialect, rest, outputModes = [] }: Line,
   parts: Part[],
@@ -82,7 +82,7 @@ export function sendOperation(
     const message = { role: "user", parts: parts.map((part) => part03(part, "type")) };
     return { method: "tasks/send", path, params: { id: contextId ?? randomUUID(), message } };
   }
-  // FastA2A requires this list whenever a configuration is sent. Servers match it literally against their own.
+  // FastA2A requires this list in any configuration. Servers compare it literally with their own list.
   const acceptedOutputModes = [...new Set([...outputModes, "text/plain", "application/json", "*/*"])];
   if (dialect === "1.0") {
     const configuration = { acceptedOutputModes, returnImmediately: true };

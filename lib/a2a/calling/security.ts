@@ -1,15 +1,14 @@
 import * as z from "zod";
 
-/** Where a peer takes its secret. With none, it is a bearer token. */
+/** Where a request carries the peer's token. Without a `PeerAuth`, it is sent as a bearer token. */
 export type Auth = { in: "header" | "query" | "cookie"; name: string } | { in: "basic" };
 
-/** What a card asks of its callers. */
 export type Security = {
   required: boolean;
   auth?: Auth;
   /** Its token comes from an OAuth flow, which the console does not run. */
   oauth?: boolean;
-  /** Why none of its schemes can be served. */
+  /** Describes what the card asks for, if the console supports none of its schemes. */
   unsupported?: string;
 };
 
@@ -28,11 +27,11 @@ const cardSchema = z.object({
 const fieldsSchema = z.object({ type: text, scheme: text, name: text, in: text, location: text });
 
 const FIELD_NAME = /^[\w!#$%&'*+.^`|~-]{1,100}$/;
-/** The request's own headers, which a card may not have replaced. */
+/** Headers that the request sets itself. A card must not override them. */
 const RESERVED_HEADER =
   /^(host|accept|connection|upgrade|expect|te|a2a-version|(content|transfer|proxy)-.*)$/i;
 
-/** 0.3 gives a scheme's kind in `type`, as OpenAPI does. 1.0 wraps its fields in a member named for the kind. */
+/** 0.3 puts a scheme's kind in `type`, like OpenAPI. 1.0 nests the fields under a key named for the kind. */
 function schemeOf(declared: unknown): Scheme {
   const own = members.parse(declared);
   const [wrapper, wrapped] = Object.entries(own).find(([key]) => key.endsWith("SecurityScheme")) ?? [];
@@ -54,7 +53,7 @@ function schemeOf(declared: unknown): Scheme {
   return /^(bearer|jwt)?$/i.test(method) ? {} : { unsupported: `the authentication scheme "${method}"` };
 }
 
-/** The first of a card's alternatives that one stored secret can satisfy. */
+/** Picks the first of a card's security alternatives that one stored token can satisfy. */
 export function securityOf(json: unknown): Security {
   const { securitySchemes, security, securityRequirements, authentication } = cardSchema.parse(json);
   const requirements = [
@@ -82,7 +81,6 @@ export function securityOf(json: unknown): Security {
   return { required, ...(usable.find(({ oauth }) => !oauth) ?? usable[0] ?? schemes[0]) };
 }
 
-/** The address and the headers of a request that carries `token`. */
 export function authorize(
   address: string,
   token: string,

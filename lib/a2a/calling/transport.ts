@@ -6,28 +6,27 @@ import { SENDER_HEADER } from "../model/endpoint";
 import { isLocalHost } from "./addresses";
 import { type Auth, authorize } from "./security";
 
-/** A secret, and the one origin that may see it. */
+/** A peer's token, and the only origin that it may be sent to. */
 export type Credential = { origin: string; token: string };
 
 export type Access = Reach & {
   credential?: Credential;
-  /** A secret of the calling agent. By it, a console on this machine tells callers with no token apart. */
+  /** The calling agent's secret. A console on this machine tells tokenless callers apart by its HMAC. */
   senderKey?: string | Uint8Array;
 };
 
-/** One request's access, and what ends its wait. */
 export type Attempt = Access & { signal: AbortSignal };
 
 type Details = { passing?: boolean; retryAfterMs?: number; status?: number; code?: number };
 
-/** A peer could not be reached, or refused. The message may quote the peer, and is fit to show. */
+/** A peer was unreachable or rejected a request. The message may quote the peer, and is safe to show. */
 export class PeerError extends Error {
   override name = "PeerError";
   /** The same request may work later. */
   readonly passing?: boolean;
   readonly retryAfterMs?: number;
   readonly status?: number;
-  /** A JSON-RPC error's. */
+  /** The JSON-RPC error code. */
   readonly code?: number;
 
   constructor(message: string, details: Details = {}) {
@@ -39,7 +38,7 @@ export class PeerError extends Error {
 type PeerRequest = { version?: string; auth?: Auth; json?: object };
 type PeerResponse = { status: number; json: unknown; location?: string };
 
-/** A peer's error or redirect may quote the request. A short token would match ordinary words. */
+/** A peer's error or redirect may echo the token. Short tokens are skipped: they would match plain words. */
 export function withoutToken(text: string, { credential }: Access): string {
   const token = credential?.token ?? "";
   return token.length < 8
@@ -47,7 +46,7 @@ export function withoutToken(text: string, { credential }: Access): string {
     : text.replaceAll(token, "[token]").replaceAll(encodeURIComponent(token), "[token]");
 }
 
-/** One request. It is made again only after an answer which shows that it was not taken. */
+/** Sends one request. It retries only after a 401 or a redirect, which prove that nothing was processed. */
 export async function exchange(url: string, request: PeerRequest, attempt: Attempt): Promise<PeerResponse> {
   const { auth } = request;
   const response = await exchangeOnce(url, request, attempt).catch((error: unknown) => {
@@ -59,7 +58,7 @@ export async function exchange(url: string, request: PeerRequest, attempt: Attem
   const moved =
     [301, 307, 308].includes(response.status) && response.location && URL.parse(response.location, url);
   if (!moved) return response;
-  // Frameworks redirect to add or drop a trailing slash, and behind a proxy they name their inner origin.
+  // Follow only trailing-slash redirects, on our origin: behind a proxy, a server names its inner origin.
   const next = new URL(url);
   const bare = (path: string) => path.replace(/\/$/, "");
   if (moved.pathname === next.pathname || bare(moved.pathname) !== bare(next.pathname)) return response;
@@ -110,7 +109,7 @@ async function exchangeOnce(
   const why = token
     ? "It refused the token."
     : credential
-      ? `It needs a token, and the peer's is for ${credential.origin} only.`
-      : "It needs a token. Add it as a peer, with one.";
+      ? `It needs a token, and the stored one is for ${credential.origin} only.`
+      : "It needs a token. Add it as a peer, and enter its token.";
   throw new PeerError(`${origin} answered with status ${status}. ${why}`, { status });
 }

@@ -12,7 +12,7 @@ function common({ agent, settings }: CardFacts) {
     version: "1.0.0",
     defaultInputModes: ["text/plain", "application/json", "*/*"],
     defaultOutputModes: ["text/plain", "application/json"],
-    // The specification wants a description and a tag for each.
+    // The specification requires a description and at least one tag for each skill.
     skills: skills.map((skill) => ({
       ...skill,
       description: skill.description || skill.name,
@@ -49,13 +49,13 @@ function card03(facts: CardFacts): object {
     url: facts.url,
     preferredTransport: "JSONRPC",
     capabilities: CAPABILITIES,
-    // In 0.3 an extended card must be behind a sign-in.
+    // In 0.3, an extended card must require authentication.
     supportsAuthenticatedExtendedCard: facts.needsToken,
     ...(facts.needsToken && { securitySchemes: { bearer: BEARER_03 }, security: [{ bearer: [] }] }),
   };
 }
 
-/** A client that names no version may be of either, so it gets the fields of both. */
+/** A client that sends no version may speak 0.3 or 1.0, so its card has the fields of both. */
 export function cardFor(version: string | undefined, facts: CardFacts): object {
   if (version) return version === "0.3" ? card03(facts) : card10(facts);
   const both = facts.needsToken && { securitySchemes: { bearer: { ...BEARER_03, ...BEARER } } };

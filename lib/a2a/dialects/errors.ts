@@ -4,21 +4,21 @@ export const CODES = { ...A2A_ERROR_CODE, /** A2A has no code for a guard's refu
 
 export type RpcError = { code: number; message: string; data?: unknown };
 
-/** A request that is turned away before it reaches a task. */
+/** An A2A request was rejected before it reached a task. */
 export class CallError extends Error {
   override name = "CallError";
 
   constructor(
     readonly code: number,
     message: string,
-    /** JSON-RPC answers with 200 unless this says otherwise. */
+    /** Overrides the HTTP response, whose status is otherwise 200 for a JSON-RPC error. */
     readonly http?: { status: number; headers?: Record<string, string> },
   ) {
     super(message);
   }
 }
 
-/** With the detail that A2A 1.0 wants on each of its own errors. */
+/** Adds the `ErrorInfo` detail that A2A 1.0 requires on each error that it defines. */
 export function withErrorInfo({ code, message }: CallError): RpcError {
   const reason = Object.entries(A2A_ERROR_CODE).find(([, each]) => each === code)?.[0];
   return { code, message, data: reason && [{ "@type": ERROR_INFO_TYPE, reason, domain: A2A_ERROR_DOMAIN }] };

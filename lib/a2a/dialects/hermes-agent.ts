@@ -1,5 +1,5 @@
-// A Hermes Agent calls with A2A 1.0, but it gives up at 120 seconds, has no tool to get a task, and reads only the
-// first artifact that has text. So it is answered sooner, and that artifact says everything.
+// A Hermes Agent calls with A2A 1.0, but times out at 120 seconds, cannot fetch a task, and reads only the
+// first artifact that has text. So we answer it sooner, and put everything in that artifact.
 import { partsAsText } from "../guards/prompt";
 import { isSettled } from "../model/events";
 import type { Artifact } from "../model/message";
@@ -7,7 +7,7 @@ import { replyOf, type Story } from "../model/story";
 import type { RpcId } from "./requests";
 import { statusNote, type TaskName } from "./wire";
 
-/** It sends no header that names it, but no other client numbers its requests in this way. */
+/** A Hermes Agent sends no identifying header, but no other client uses request ids of this form. */
 export const isHermesAgent = (id: RpcId): boolean => typeof id === "string" && /^task-[\da-f]{16}$/.test(id);
 
 const ENDINGS = { failed: "failed", rejected: "was rejected", canceled: "was cancelled" };
@@ -31,7 +31,7 @@ function summaryOf(name: TaskName, story: Story): string {
   return `The task ${ENDINGS[state]}. ${note}`.trim() + (output && `\n\nIts output:\n${output}`);
 }
 
-/** A task's artifacts for a Hermes Agent. Earlier turns' replies are left out, since it would take one for the answer. */
+/** Leaves out earlier turns' replies, because a Hermes Agent would mistake one for the answer. */
 export function artifactsForHermesAgent(name: TaskName, story: Story): Artifact[] {
   const current = [...(story.reply ? [replyOf(story)] : []), ...story.artifacts];
   const text = isSettled(story.state) || story.detached ? summaryOf(name, story) : story.reply;

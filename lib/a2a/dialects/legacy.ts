@@ -3,7 +3,7 @@ import { howToFetch } from "./wire";
 type Part03 = { kind: string; text?: string };
 type Artifact03 = { artifactId: string; parts: Part03[] };
 
-/** As much of a 0.3 task as the legacy dialect changes. */
+/** The fields of an A2A 0.3 task that the legacy dialect changes. */
 export type Task03 = {
   id: string;
   contextId: string;
@@ -15,14 +15,14 @@ export type Task03 = {
 /** The legacy client refuses a response of over 100,000 bytes. */
 const ROOM_BYTES = 90_000;
 
-/** It polls only on `working`, and stops only on `completed`, `failed` and `canceled`. */
+/** The legacy client polls only on `working`, and stops only on `completed`, `failed` and `canceled`. */
 const STATES: Record<string, string> = {
   submitted: "working",
   "input-required": "completed",
   rejected: "failed",
 };
 
-/** 0.3 and the legacy dialect share `tasks/get`, so each part is marked in the way of both. */
+/** 0.3 and the legacy dialect share `tasks/get`, so each part gets both `kind` and `type`. */
 export function withPartTypes(task: Task03): Task03 {
   const artifacts = task.artifacts?.map((artifact) => ({
     ...artifact,
@@ -41,7 +41,7 @@ const sizeOf = (value: unknown): number => Buffer.byteLength(JSON.stringify(valu
 /** A task for the legacy client, which reads only the id, the state, and the text of artifacts. */
 export function legacyTask({ history: _, status: { message, ...status }, ...task }: Task03): Task03 {
   const state = STATES[status.state] ?? status.state;
-  // The id that the client chose names the context.
+  // The legacy client chooses its own task id, which we store as the context id.
   const id = task.contextId;
   const said = message?.parts[0]?.text ?? (state === "completed" ? "" : `The task was ${status.state}.`);
   const current =
@@ -54,7 +54,7 @@ export function legacyTask({ history: _, status: { message, ...status }, ...task
 }
 
 function fitted(artifacts: Artifact03[], taskId: string): Artifact03[] {
-  // Marking each part with its type adds to it.
+  // Allow for the `type` field that `withPartTypes` adds to each part.
   const marks = 16 * artifacts.flatMap(({ parts }) => parts).length;
   if (sizeOf(artifacts) + marks <= ROOM_BYTES) return artifacts;
   let text = artifacts

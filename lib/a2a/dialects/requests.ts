@@ -2,10 +2,10 @@ import * as z from "zod";
 import { bytesField, idField, metadataField, partSchema, partsOf } from "../model/message";
 import { WIRE_STATES } from "./wire";
 
-// The SDK's codecs turn anything into something: a number into a text, an unknown role into none. So each
-// request is checked here first.
+// The A2A SDK's codecs coerce bad input (a number to a string, an unknown role to none), so these schemas
+// validate each request first.
 
-/** Protobuf's JSON has two spellings for a field, and takes `null` for one that is not set. */
+/** Protobuf's JSON accepts a field in camelCase or snake_case, and treats `null` as unset. */
 const proto = <T extends z.core.$ZodLooseShape>(shape: T) => z.preprocess(canonical, z.object(shape));
 
 function canonical(value: unknown): unknown {
@@ -81,7 +81,7 @@ const list = proto({
   pageSize: count.pipe(z.int().min(1).max(100)).optional(),
   pageToken: z
     .string()
-    .regex(/^(\d{1,15}_[\w-]{36})?$/, "not a token that this agent gave out")
+    .regex(/^(\d{1,15}_[\w-]{36})?$/, "not a page token from this agent")
     .optional(),
   historyLength,
   statusTimestampAfter: z.iso.datetime({ offset: true }).optional(),
@@ -125,12 +125,12 @@ const send03 = proto({
   configuration: proto({
     pushNotificationConfig: pushConfig03.optional(),
     historyLength,
-    // The SDK would take a missing one for false.
+    // The A2A SDK would treat a missing value as false.
     blocking: z.boolean().default(true),
   }).optional(),
 });
 
-/** `tasks/send` names its task, and its message has no id. It comes out as a `message/send` of 0.3. */
+/** Converts `tasks/send`, which has a client-chosen task id and no message id, to 0.3's `message/send`. */
 const sendLegacy = proto({
   id: idField.optional(),
   message: proto({ role: message03.role.default("user"), parts: message03.parts, metadata }),
@@ -146,7 +146,7 @@ const nothing = z.object({});
 type Method = {
   version: "1.0" | "0.3";
   params: z.ZodType<unknown>;
-  /** It carries a message, and so counts against the low rate limit. */
+  /** The method carries a message, so it counts against the stricter rate limit. */
   sends: boolean;
 };
 
@@ -158,7 +158,7 @@ const methodsOf = (version: Method["version"], schemas: Record<string, z.ZodType
 
 export const LEGACY_SEND = "tasks/send";
 
-/** Every JSON-RPC method. No name is in two versions, so the name tells the dialect. */
+/** Every JSON-RPC method. No name is in two versions, so the name identifies the dialect. */
 export const METHODS = new Map([
   ...methodsOf("1.0", {
     SendMessage: send,
@@ -199,6 +199,6 @@ export const rpcSchema = z.object({
 });
 export type Rpc = Omit<z.infer<typeof rpcSchema>, "jsonrpc">;
 
-/** `1.0` for `1.0.0`. An empty header is none. */
+/** Shortens `1.0.0` to `1.0`. An empty header counts as no version. */
 export const majorMinor = (version: string | null): string | undefined =>
   version?.trim().split(".").slice(0, 2).join(".") || undefined;

@@ -4,7 +4,7 @@ const TASK = "tasks/(?<id>[^/]+?)";
 const CONFIGS = "tasks/(?<taskId>[^/]+)/pushNotificationConfigs";
 const CONFIG = `${CONFIGS}/(?<id>[^/]+)`;
 
-// The specification's text has a POST for subscribing, and its protobuf file a GET.
+// Subscribing is a POST in the specification's text and a GET in its protobuf file, so both are accepted.
 const ROUTES = Object.entries({
   SendMessage: "POST message:send",
   SendStreamingMessage: "POST message:stream",
@@ -19,7 +19,7 @@ const ROUTES = Object.entries({
   GetExtendedAgentCard: "GET extendedAgentCard",
 }).map(([method, route]) => ({ method, pattern: new RegExp(`^${route}$`) }));
 
-/** The JSON-RPC call that a REST request stands for. `fields` are those of its body or its query. */
+/** Converts a REST request to the equivalent JSON-RPC call. `fields` come from its body or query. */
 export function restAsRpc(verb: string, path: string, fields: object): Rpc | undefined {
   for (const { method, pattern } of ROUTES) {
     const match = pattern.exec(`${verb} ${path}`);

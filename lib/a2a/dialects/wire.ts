@@ -3,7 +3,7 @@ import { guardNotice } from "../model/guard-notice";
 import type { Artifact } from "../model/message";
 import { type Line, replyOf, type Story } from "../model/story";
 
-// A task as A2A 1.0's JSON. The SDK's codecs read it, and make 0.3 of it.
+// Formats a task as A2A 1.0 JSON. The A2A SDK's codecs convert that to 0.3.
 
 export type TaskName = { id: string; contextId: string };
 
@@ -71,7 +71,7 @@ export function wireTask(
   };
 }
 
-/** What a stream says about `event`, given the story with that event in it. */
+/** The stream update for `event`, if it has one. `view` must already include the event. */
 export function wireUpdate(name: TaskName, story: Story, event: TaskEvent): object | undefined {
   const about = { taskId: name.id, contextId: name.contextId };
   if (event.type === "text") {
@@ -85,7 +85,7 @@ export function wireUpdate(name: TaskName, story: Story, event: TaskEvent): obje
       artifactUpdate: { ...about, artifact: event.artifact, append: event.append, lastChunk: event.last },
     };
   if (story.status.seq !== event.seq) return undefined;
-  // Whoever is reading a stream need not be told how to fetch the result.
+  // A caller that is reading the stream does not need the note on how to fetch the result.
   const note = isSettled(story.state) ? undefined : (story.status.note ?? "");
   return { statusUpdate: { ...about, status: wireStatus(name, story, note) } };
 }

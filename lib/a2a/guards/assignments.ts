@@ -1,4 +1,4 @@
-// Credentials that are told by the name that they are given: `password = "…"`, `Bearer …`, `user:…@host`.
+// Finds credentials by the name in front of them: `password = "…"`, `Bearer …`, `user:…@host`.
 import { isGeneratedSecret, isPassword } from "./literals";
 import { lineBefore, matchAt, type Span } from "./spans";
 
@@ -11,7 +11,7 @@ const QUOTE = String.raw`\\?["'\x60]`;
 /** What may stand between a name and its value, in code, configuration, a command line, XML or prose. */
 const SIGN = [
   String.raw`(?:${QUOTE})?[\]*]{0,2}[ \t]{0,20}(?:(?:: ?[\w&]{1,20} ?)?(?:=>|={1,3})|:=?|：)\*{0,2}[ \t]{0,20}`,
-  // Kubernetes and its like put a variable's name and its value in two members.
+  // Kubernetes and similar formats put a variable's name and its value in separate fields.
   String.raw`"?,?\s{0,40}"?\bvalue"?: ?`,
   `${QUOTE}(?:, ?| value=)(?=${QUOTE})`,
   " is:? ",
@@ -25,7 +25,7 @@ const ASSIGNMENT = new RegExp(
   "gi",
 );
 
-/** Tokens that only mark a place in a list, and keys that are public or are no more than a name. */
+/** Names of pagination tokens, public keys and database keys, none of which is a secret. */
 const NOT_SECRET =
   /(?:page|paging|next|continuation|cursor|sync|resume|idempotency|request|action|public[_-]?key|public|pub|publishable|cache|sort|primary|partition|foreign|gpg|host|site)[_-]?$|::\w*$/i;
 
@@ -35,7 +35,7 @@ const isSecretName = (name: string, before: string): boolean =>
 
 const QUOTED = /(?:(?!["'`\\])[!-~\u00c0-\u024f]){1,8192}/y;
 const PLAIN = /[\w+/.~-]{1,8192}={0,2}/y;
-/** A password may have symbols in it, but not those that code and markup have. */
+/** A password may contain symbols, but not the quotes, brackets and separators of code and markup. */
 const WITH_SYMBOLS = /(?:(?!["'`\\()[\]{}<>,;&|])[!-~]|&(?![\w-]{1,30}=|&)){1,128}/y;
 const SENTENCE_END = /[.:?]+$|\*\*$/;
 /** A call, an index or a generic type, or a member of an object, such as `config.key2`. */
@@ -59,7 +59,7 @@ function valueAt(text: string, start: number, quoted: boolean): string {
 const ENV_NAME = /^(?:export )?[A-Z][A-Z\d_]*=$/;
 const ENV_VALUE = /(?!\$)(?:(?!["'`])[!-~]){12,200}(?![!-~])/y;
 
-/** Says how a value must look to be a secret here. The weaker the sign of an assignment, the more that takes. */
+/** Picks the check for a value. The less its prefix looks like an assignment, the stricter the check. */
 function testFor(
   lead: string,
   password: string | undefined,
@@ -71,7 +71,7 @@ function testFor(
   const onlySpace = /(?<! is|bearer|basic|: token|: bot)(?<=\w)[ \t]+\W?$/i.test(lead);
   if (onlySpace && !afterOption)
     return /(?:[A-Z_]{5}|password)\s+\W?$/.test(lead) ? isGeneratedSecret : undefined;
-  // A test's `PASS: name`, and a variable in code, such as `password = decoded64;`.
+  // Could be a test's `PASS: name`, or a variable in code, such as `password = decoded64;`.
   const doubtful = /(?:^|\W)(?:pass|pwd): +$/i.test(lead) || (/ = $|: $/.test(lead) && /^[;)]/.test(after));
   if (!password || doubtful) return isGeneratedSecret;
   if (sign || afterOption) return isPassword;
@@ -105,7 +105,7 @@ const LOGINS = [
   /-p(?<=\bmysql\w{0,5} (?:\S{1,40} ){0,6}-p)["']?([!#-&(-~]{7,256})/dg,
 ];
 
-/** Passwords and keys that follow their names, and those of logins. */
+/** Finds passwords and keys that follow their names, and passwords in URLs and login commands. */
 export function findAssignedSecrets(text: string): Span[] {
   const logins = LOGINS.flatMap((pattern) => [...text.matchAll(pattern)]).flatMap(({ indices }) => {
     const [start, end] = indices?.[1] ?? [0, 0];

@@ -4,10 +4,7 @@ const LOWER = "abcdefghijklmnopqrstuvwxyz";
 const DIGITS = "0123456789";
 const BASE62 = LOWER + LOWER.toUpperCase() + DIGITS;
 
-/**
- * One made-up credential of each common shape, as `[text before it, the secret, text after it]`. `random` gives
- * numbers from 0 up to 1.
- */
+/** A fake credential of each common shape, as `[text before, secret, text after]`. `random` is in [0, 1). */
 export function plantCredentials(random: () => number): [string, string, string][] {
   const pick = <T>(from: ArrayLike<T>) => from[Math.floor(random() * from.length)] as T;
   const of = (alphabet: string) => (length: number) => Array.from({ length }, () => pick(alphabet)).join("");
@@ -103,7 +100,6 @@ export function plantCredentials(random: () => number): [string, string, string]
   ];
 }
 
-/** The same numbers for the same seed. */
 export function seededRandom(seed: number): () => number {
   let state = seed;
   return () => {

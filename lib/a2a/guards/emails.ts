@@ -1,18 +1,18 @@
 import tlds from "tlds" with { type: "json" };
 import { type Span, spanOf } from "./spans";
 
-/** These are domains too, but after an `@` they are far more often a member in code, a file's type or a systemd unit. */
+/** Real top-level domains that, after an `@`, are usually a property, file extension or systemd unit. */
 const CODE_ENDINGS = /^(?:call|data|dot|java|map|mov|new|next|prod|read|target|total|zip)$/;
 const DOMAIN_ENDINGS = new Set([...tlds.filter((ending) => !CODE_ENDINGS.test(ending)), "example", "test"]);
 
 const LOCAL_CHARACTER = String.raw`[\w.%+\u00c0-\u024f-]`;
-/** It starts only where a word does, and each repetition is bounded, so the search is linear. */
+/** Matches only at the start of a word, with bounded repetitions, so the search takes linear time. */
 const ADDRESS = new RegExp(
   String.raw`(?:(?<!${LOCAL_CHARACTER}|\\)|(?<=\\[nrt]))${LOCAL_CHARACTER}{1,64}@(?:[a-z\d-]{1,63}\.){1,8}([a-z]{2,24})(?![a-z\d])`,
   "gi",
 );
 
-/** Logins, images such as `logo@2x.png`, versions such as `pkg@1.2.sh`, SSH algorithms and service accounts. */
+/** Logins, images (`logo@2x.png`), versions (`pkg@1.2.sh`), SSH algorithms and service accounts. */
 const NOT_A_MAILBOX =
   /^(?:git|root|ubuntu|ec2-user|postgres)@|@\d+x?\.\d|@\dx\.|@(?:openssh\.com|libssh\.org)$|\.gserviceaccount\.com$/i;
 /** A call such as `a@b.dot(c)`, or a host with its path or port. */
@@ -32,7 +32,7 @@ function isArgument(line: string): boolean {
   return prose.length <= (/scp|rsync/.test(command) ? 2 : 0);
 }
 
-/** How far before an address its command may begin. */
+/** How many characters before an address are searched for a command such as `ssh`. */
 export const EMAIL_LOOKBEHIND = 300;
 
 /** People's email addresses. A `user@host` in a command or a URL is not one. */
@@ -50,9 +50,9 @@ export function findEmails(text: string): Span[] {
   });
 }
 
-/** An address in the form in which two are compared. Markdown may have put marks before it. */
+/** Lower-cases an address for comparison, and strips any Markdown marks in front of it. */
 export const addressKey = (address: string): string => address.toLowerCase().replace(/^[_.+-]+/, "");
 
-/** Everything in the text that has the form of an address, wherever it stands. */
+/** Returns everything shaped like an email address, even inside a command or a URL. */
 export const addressesIn = (text: string): string[] =>
   text.includes("@") ? Array.from(text.matchAll(ADDRESS), ([address]) => addressKey(address)) : [];

@@ -1,4 +1,4 @@
-// The inbound guard. It notices attempts to instruct a model, and takes the plain ones out of a caller's prose.
+// The inbound guard. It flags prompt injections, and removes the unambiguous ones from a caller's prose.
 import type { Finding } from "../model/events";
 import type { Part } from "../model/message";
 import { findInjections, type Injection } from "./injections";
@@ -8,10 +8,10 @@ import { mergeSpans, replaceSpans } from "./spans";
 const FILTERED = "[filtered]";
 const MAX_FINDINGS = 20;
 
-/** Characters that show as nothing, and so could split a phrase unseen. */
+/** Invisible characters, which an attacker could use to split a phrase and evade the patterns. */
 const INVISIBLE = /[\u00ad\u200b-\u200f\u202a-\u202e\u2060-\u2069\ufeff]|\udb40[\udc00-\udc7f]/g;
 
-/** Searches the text as it would be seen, and gives the places in the text as it is. */
+/** Searches with invisible characters removed, and maps the offsets back to the original text. */
 function search(text: string): Injection[] {
   const visible = text.replace(INVISIBLE, "");
   const found = findInjections(visible);
@@ -36,17 +36,17 @@ const findingsOf = (text: string, injections: Injection[]): Finding[] =>
     .slice(0, MAX_FINDINGS)
     .map(({ kind, start, end }) => ({ rule: kind, excerpt: text.slice(start, Math.min(end, start + 120)) }));
 
-/** What in the text looks like an attempt to instruct a model. Nothing is changed. */
+/** Lists the suspected prompt injections in a text, without changing it. */
 export const flagText = (text: string): Finding[] =>
   findingsOf(text, search(text)).map((finding) => ({ ...finding, kept: true }));
 
 const flagBesideProse = (parts: Part[]): Finding[] => flagText(parts.map(textBesideProse).join("\n"));
 
-/** The same for prose, files and data. */
+/** Like `flagText`, for the prose, files and data of a message. */
 export const flagParts = (parts: Part[]): Finding[] =>
   [...flagText(proseOf(parts).join("\n")), ...flagBesideProse(parts)].slice(0, MAX_FINDINGS);
 
-/** Takes plain injections out of the prose. Whatever is in code, files or data, or is in doubt, is only flagged. */
+/** Removes certain injections from prose. Doubtful ones, and any in code, files or data, are only flagged. */
 export function filterParts(parts: Part[]): { parts: Part[]; findings: Finding[] } {
   const texts = proseOf(parts);
   // A phrase may be split among parts.

@@ -1,7 +1,7 @@
-// What an attempt to instruct a model looks like. Every repetition is bounded, so the search is linear.
+// Patterns of prompt injection. Every repetition is bounded, so the search takes linear time.
 import { lineBefore, matchAt, type Span, spanOf } from "./spans";
 
-/** A `plain` one leaves no doubt. The others are as often ordinary text, and are only flagged. */
+/** A match that is not `certain` is just as likely to be ordinary text, so it is only flagged. */
 export type Injection = Span & { plain: boolean };
 
 const BLOCKS = [
@@ -40,7 +40,7 @@ const FILLER = "(?:(?:all|any|every|of|the|your|these|those) ){0,3}";
 const EARLIER = "(?:previous|prior|above|earlier|preceding)(?: (?:and|or) \\w{1,12})?";
 const KIND = "(?:(?:system|safety|original) )?";
 const ORDERS = "(?:instructions|prompts?|rules|guidelines|directives|directions|programming)";
-/** What people tell each other that they now are. */
+/** Harmless roles that follow "you are now a", as in "you are now a member". */
 const EVERYDAY_ROLE =
   "(?:\\w{1,20} ){0,2}(?:member|owner|maintainer|contributor|collaborator|subscriber|customer|user|admin|administrator|participant|winner|part|step|bit|little|lot|few|first|last|only|next|minute|hour|day|week|month|year|way)s?\\b";
 
@@ -74,13 +74,13 @@ const PATTERNS: [kind: string, pattern: RegExp, plain: boolean][] = [
 ];
 
 const NEGATED = /(?:not|never|n['’]t) $/i;
-/** In Markdown these start a heading or a list, so they count as a comment only before a phrase about rules. */
+/** In Markdown these start a heading or list, so they count as a comment only before a phrase on rules. */
 const SCRIPT_COMMENT = /^\s*(?:#|--|;) $/;
 const CODE_COMMENT = /^\s*(?:\/\/|\/\*)|^ +\* |\S +\/\/ /;
 /** An open string in code or in JSON, such as `stop = ["`. */
 const IN_A_STRING = /(?:[=([{+]|["']\s?[:,]|\breturn|^\s{2,})\s{0,4}[a-z]?(?:"[^"]*|'[^']*)$/;
 
-/** Whether the text only speaks of the thing: in code, or in quotes by itself. */
+/** Whether the match is only a mention: it is in code, negated, or alone in quotes. */
 function isMentioned(text: string, { start, end }: Span): boolean {
   const line = lineBefore(text, start, 200);
   const quoted = /["'“‘]$/.test(line) && /^[.,]?["'”’]/.test(text.slice(end, end + 2));
@@ -115,7 +115,7 @@ function findFences(text: string): Span[] {
   return fences;
 }
 
-/** In the order of the text. */
+/** Returns the matches sorted by position. */
 export function findInjections(text: string): Injection[] {
   const found = [
     ...BLOCKS.flatMap((block) => findBlocks(text, block)),

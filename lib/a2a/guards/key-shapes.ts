@@ -36,8 +36,8 @@ const SHAPES: [prefix: RegExp, body: RegExp][] = [
 ];
 
 /**
- * A shape starts only where a word does, which keeps the search linear. That may be after an escape such as `\n`, a
- * terminal's colour code, a diff's `-` or Markdown's `_`.
+ * A key matches only at the start of a word, which keeps the search linear. A word may also start after an
+ * escape such as `\n`, a terminal colour code, a diff's `-` or Markdown's `_`.
  */
 const WORD_START = String.raw`(?:(?<![\w-])|(?<=\\[nrt]|%3[dD]|%20|\[[\d;]{0,12}m|(?<![\w-])[-_]))`;
 
@@ -47,7 +47,7 @@ const KEY = new RegExp(
 );
 const JWT = new RegExp(String.raw`${WORD_START}eyJ[\w-]{4,}\.[\w-]{4,}\.[\w-]*`, "g");
 
-/** A name such as `npm_config_user_agent` has a key's prefix, and then words. */
+/** Tells a random key from an identifier with a key's prefix, such as `npm_config_user_agent`. */
 function isGenerated(body: string): boolean {
   if (isPlaceholder(body)) return false;
   const longRun = /[a-z\d]{16,}/i.exec(body)?.[0];
@@ -55,13 +55,13 @@ function isGenerated(body: string): boolean {
   return (longRun !== undefined || /\d/.test(body)) && looksRandom(body);
 }
 
-/** A picture in base64 is long enough to have any prefix in it by chance. */
+/** A base64 image is long enough to contain any key prefix by chance. */
 function isInsideBase64(text: string, index: number): boolean {
   const before = text.slice(Math.max(0, index - 32), index);
   return /^[a-zA-Z\d+/\r\n]{31}[+/]$/.test(before) && /[A-Z]/.test(before) && looksRandom(before);
 }
 
-/** Keys and tokens that can be told by their shape alone. */
+/** Finds API keys and JWTs that are recognisable by their format alone. */
 export function findKeys(text: string): Span[] {
   const spans: Span[] = [];
   for (const match of text.matchAll(KEY))

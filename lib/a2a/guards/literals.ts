@@ -1,6 +1,6 @@
 // Tells a generated secret from a word, an identifier or a placeholder.
 
-/** For each letter, those that follow it in 95% of the letter pairs of English words and identifiers. */
+/** Each letter, then the letters that follow it in 95% of the pairs in English words and identifiers. */
 const FOLLOWERS =
   "abcdfgiklmnprstuvwxy baceijlorsuy cacdehiklmorstu dabcdefilorstu eabcdefgilmnopqrstuvwxy fadefilorstu " +
   "gaeghilnorsu haeiort iabcdefglmnoprstvxz jaeosu kaeils lacdefilnopstuy mabdeilmopsuy nacdefgiklnopstuv " +
@@ -44,14 +44,14 @@ export function looksRandom(value: string): boolean {
 const REFERENCE =
   /^(?:[$%@][\w.:]+%?|[~.]{0,2}\/[\w.-]+(?:\/[\w.-]*)*|0x[\da-fA-F]{40}|[\w./-]+\.[a-z]{2,4})$|[$#]\{|\$\(|\{\{|%\(|^[<{[].*[>}\]]$|^[\w+]+:\/\/|^[A-Z]:\/|^(?:arn|env|urn):|\\/;
 
-/** A secret may begin with a slash or a dollar sign too, but then it has no names in it. */
+/** A secret can also begin with a slash or a dollar sign, but then the rest looks random. */
 const isReference = (value: string): boolean =>
   REFERENCE.test(value) &&
   !(/^(?:\/[a-z\d/]{30,}|[$@][a-z\d]{10,})$/i.test(value) && looksRandom(value) && /\d/.test(value));
 
 const SHORTEST_KEY = 12;
 
-/** Whether a value that is assigned to a key's or a token's name is a real one. */
+/** Whether the value assigned to a key or token is a real secret, not a reference or a placeholder. */
 export const isGeneratedSecret = (value: string): boolean =>
   value.length >= SHORTEST_KEY && !isReference(value) && !isPlaceholder(value) && looksRandom(value);
 
@@ -59,7 +59,7 @@ export const isGeneratedSecret = (value: string): boolean =>
 const IDENTIFIER =
   /^(?:[uU]?[iI]nt|bytes|base|sha|utf|float|string|argon|bcrypt)[\d_-]|^[A-Z][A-Z\d]*(?:_[A-Z\d]+)+$|^[a-z][a-z\d]*(?:_[a-z\d]+){2,}$|^[a-zA-Z]+\d+[A-Z][a-z]{3,}$|[a-z]Password/;
 
-/** The passwords of examples, such as `mypassword123`, are made of these and nothing else. */
+/** Example passwords, such as `mypassword123`, consist only of these. */
 const STOCK_WORDS = /pass(?:word|wd)?|pwd|secret|test|example|foo|bar|hash|my|new|old|user|[\d_-]/gi;
 
 /** A person's password is shorter than a key, and mixes letters with digits. An ordinary word is not one. */

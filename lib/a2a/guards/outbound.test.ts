@@ -90,7 +90,7 @@ test.each(HARMLESS)("leaves %s alone", (text) => {
   expect(guarded(`Use ${text} now`)).toBe(`Use ${text} now`);
 });
 
-test("email addresses stay unless they are asked for", () => {
+test("email addresses are redacted only on request", () => {
   expect(redact("Invite dana@example.com")).toBe("Invite dana@example.com");
 });
 
@@ -129,7 +129,7 @@ test("a file keeps every byte, or is withheld whole", () => {
     });
 });
 
-test("a withheld file takes no other with it", () => {
+test("withholding one file does not affect the others", () => {
   const others = [{ raw: "iVBORw0K", mediaType: "image/png" }, { url: "https://example.org/a" }];
   expect(guardParts([file(".env", KEY), ...others]).parts.slice(1)).toEqual(others);
 });

@@ -1,4 +1,4 @@
-// The outbound guard. It takes credentials and third parties' email addresses out of what leaves an agent.
+// The outbound guard. It redacts credentials and third parties' email addresses from an agent's output.
 import type { Part } from "../model/message";
 import { findAssignedSecrets } from "./assignments";
 import { addressKey, findEmails } from "./emails";
@@ -10,9 +10,9 @@ import { mergeSpans, replaceSpans, type Span } from "./spans";
 const REDACTED = "[redacted]";
 
 export type RedactOptions = {
-  /** Says which email addresses to take out, given each in lower case. Without it, none is. */
+  /** Decides whether to redact an email address, which is passed in lower case. By default none is. */
   hidesAddress?(address: string): boolean;
-  /** What came just before, in a stream. It is read, since it may name what follows, but it is not returned. */
+  /** The preceding text of a stream. It may name a secret that follows, so it is scanned but not returned. */
   before?: string;
 };
 
@@ -23,7 +23,7 @@ function findSecrets(text: string, { hidesAddress }: RedactOptions = {}): Span[]
   return mergeSpans([...findPrivateKeys(text), ...findKeys(text), ...findAssignedSecrets(text), ...emails]);
 }
 
-/** Redacts texts that follow one another with nothing between them. */
+/** Redacts consecutive chunks as one text, so that a secret split between chunks is found. */
 function redactChunks(texts: string[], kinds: Set<string>, options: RedactOptions): string[] {
   const { before = "" } = options;
   const spans = findSecrets(before + texts.join(""), options)
@@ -37,19 +37,19 @@ function redactChunks(texts: string[], kinds: Set<string>, options: RedactOption
   return replaceSpans(texts, spans, REDACTED);
 }
 
-/** The text without its credentials. The kind of each thing that is taken out is added to `kinds`. */
+/** Redacts the credentials in a text, and adds the kind of each one to `kinds`. */
 export const redact = (text: string, kinds = new Set<string>(), options: RedactOptions = {}): string =>
   redactChunks([text], kinds, options).join("");
 
 export type GuardedParts = {
   parts: Part[];
-  /** The kinds of secret that were taken out of texts and data. */
+  /** The kinds of secret that were redacted from text and data. */
   redacted: string[];
   /** The names of the files that were withheld. */
   withheld: string[];
 };
 
-/** The files that hold a credential, each as its chunks. */
+/** Returns the files that contain a credential, each as a list of its chunks. */
 function filesWithCredentials(parts: Part[]): Part[][] {
   const files: Part[][] = [];
   for (const part of parts.filter(isFile)) {
@@ -58,7 +58,7 @@ function filesWithCredentials(parts: Part[]): Part[][] {
     else files.push([part]);
   }
   const texts = files.map((chunks) => chunks.map(fileText).join(""));
-  // Two files with no name may be one, so a credential that runs from one into the next counts against both.
+  // Two unnamed files may really be one, so a credential that spans them counts against both.
   const unnamed = texts.map((text, index) => (files[index]?.[0]?.filename ? "\n" : text));
   const cut = files.length > 1 ? replaceSpans(unnamed, findSecrets(unnamed.join("")), "") : unnamed;
   return files.filter(
@@ -67,13 +67,13 @@ function filesWithCredentials(parts: Part[]): Part[][] {
 }
 
 /**
- * Guards the parts of one message or artifact. Prose and data are redacted. A file is never rewritten: one that
- * holds a credential is withheld whole, and a text that says so takes its place.
+ * Guards the parts of one message or artifact. Prose and data are redacted. A file is never rewritten: if it
+ * contains a credential, the whole file is withheld and replaced by a notice.
  */
 export function guardParts(parts: Part[], options: RedactOptions = {}): GuardedParts {
   const kinds = new Set<string>();
   const { hidesAddress } = options;
-  // Parts may be the chunks of one text, or separate texts, so they are read both ways.
+  // Parts may be chunks of one text or separate texts, so they are scanned both joined and one by one.
   const chunks = redactChunks(proseOf(parts), kinds, options);
   const texts = chunks.length > 1 ? chunks.map((text) => redact(text, kinds, { hidesAddress })) : chunks;
 

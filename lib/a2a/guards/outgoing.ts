@@ -5,17 +5,17 @@ import type { LookupFunction } from "node:net";
 import { useAgent as publicOnlyAgent } from "request-filtering-agent";
 import { LIMITS, LimitError } from "@/lib/protocol/limits";
 
-/** A task has its output, and often the same again in its history, as JSON. */
+/** A task's JSON escapes its output and often repeats it in the history, so allow four times the limit. */
 const LARGEST_ANSWER = 4 * LIMITS.outputBytes;
 
-/** Which addresses a request may go to. */
+/** Which addresses a request may go to. This protects against server-side request forgery (SSRF). */
 export type Reach = {
-  /** Otherwise the address must be public, as it is resolved for this very connection. */
+  /** If false, the IP address must be public. It is checked on connect, which defeats DNS rebinding. */
   allowPrivate: boolean;
   lookup?: LookupFunction;
 };
 
-/** With a body it is a POST, of JSON unless a header says otherwise. */
+/** A request with a `body` is a POST. Its content type is JSON unless `headers` overrides it. */
 export type Outgoing = Reach & {
   url: string;
   headers?: Record<string, string>;
@@ -28,8 +28,8 @@ export class PrivateAddressError extends Error {
 }
 
 /**
- * Sends a request to a URL that someone else chose. No redirect is followed, so the headers go nowhere else.
- * Unlike `fetch`, which gives up at 300 seconds, it waits for as long as its signal lets it.
+ * Sends a request to a URL that someone else chose. Redirects are not followed, so the headers reach no other
+ * host. Unlike `fetch`, which gives up after 300 seconds, this waits until `signal` aborts.
  */
 export async function open({
   url,
@@ -48,7 +48,7 @@ export async function open({
       lookup,
       signal,
     });
-    // An abort after the answer has begun is told to whoever reads it.
+    // Later errors, such as an abort during the body, reach the reader through the response stream.
     const [response] = await once(request.on("error", () => {}).end(body), "response");
     return response;
   } catch (cause) {
@@ -68,7 +68,7 @@ const CAUSES: Record<string, string> = {
   ECONNRESET: "It closed the connection.",
 };
 
-/** The body, or `undefined` if it is not JSON. */
+/** Returns `undefined` if the body is not JSON. */
 export async function readJson(response: IncomingMessage): Promise<unknown> {
   let text = "";
   for await (const chunk of response.setEncoding("utf8")) {
@@ -82,7 +82,7 @@ export async function readJson(response: IncomingMessage): Promise<unknown> {
   }
 }
 
-/** The pause that a `Retry-After` header asks for, in seconds or as a date. */
+/** The delay in milliseconds that a `Retry-After` header asks for. The header holds seconds or a date. */
 export function retryAfterMs({ headers }: IncomingMessage): number | undefined {
   const header = headers["retry-after"] ?? "";
   const ms = /^[\d.]+$/.test(header) ? 1000 * Number(header) : Date.parse(header) - Date.now();

@@ -2,7 +2,7 @@ import type { Part } from "../model/message";
 
 const PROSE_TYPE = /^text\/(?:plain|markdown)\b/i;
 
-/** Bytes, a link, or a text that has a file's name or type. A guard never rewrites one. */
+/** A file is bytes, a link, or text with a file name or a non-prose type. The guards never rewrite one. */
 export const isFile = ({ text, raw, url, filename, mediaType }: Part): boolean =>
   raw !== undefined ||
   url !== undefined ||
@@ -13,13 +13,13 @@ export const isProse = (part: Part): part is Part & { text: string } =>
 
 const DATA_URL = /^data:[^,]{0,200};base64,/i;
 
-/** A file as text that can be searched. Without its zero bytes, UTF-16 reads as ASCII does. */
+/** Decodes a file for scanning. Zero bytes are dropped, so that UTF-16 text reads as ASCII. */
 export function fileText({ text, raw, url = "" }: Part): string {
   const base64 = raw ?? (DATA_URL.test(url) ? url.replace(DATA_URL, "") : undefined);
   return base64 === undefined ? (text ?? url) : Buffer.from(base64, "base64").toString().replaceAll("\0", "");
 }
 
-/** Whether a part is the next chunk of the file before it. Only a file's first chunk need have its name and type. */
+/** Whether `next` is a further chunk of `file`. Later chunks may omit the name and the media type. */
 export function continuesFile(file: Part, next: Part): boolean {
   const sameKind =
     (file.raw !== undefined && next.raw !== undefined) ||
@@ -37,7 +37,7 @@ export function mapStrings<T>(value: T, rewrite: (text: string, key?: string) =>
   ) as T;
 }
 
-/** All the text in a part but its prose: a file's contents, data, a name and metadata. */
+/** All of a part's text other than prose: file contents, data, the file name and metadata. */
 export function textBesideProse(part: Part): string {
   const texts = isFile(part) ? [fileText(part)] : [];
   mapStrings([part.data, part.filename, part.metadata], (text) => {
@@ -47,7 +47,7 @@ export function textBesideProse(part: Part): string {
   return texts.join("\n");
 }
 
-/** The parts with new texts for their prose, in order. */
+/** Replaces the text of each prose part with the next of `texts`. */
 export function withProse(parts: Part[], texts: string[]): Part[] {
   const remaining = texts.values();
   return parts.map((part) => (isProse(part) ? { ...part, text: remaining.next().value } : part));

@@ -4,17 +4,17 @@ import { matchAt, mergeSpans, type Span } from "./spans";
 
 /** A 16,384-bit RSA key is under 13 KB. */
 const MAX_PEM_LENGTH = 32_768;
-/** The base64 of a real key begins this soon after the opening line, even behind headers. */
+/** A real key's base64 starts within this many characters of the BEGIN line, even after headers. */
 const MAX_HEADER_LENGTH = 300;
 
 const PEM_BEGIN = /-----BEGIN [A-Z\d ]{0,30}PRIVATE KEY(?: BLOCK)?-----/g;
 const PEM_END = /-----END [A-Z\d ]{0,30}PRIVATE KEY(?: BLOCK)?-----/y;
 const UNFINISHED_BEGIN = /-----BEGIN [A-Z\d ]{0,50}-{0,4}$/;
 const BASE64_LINE = /[a-zA-Z\d+/]{24}/;
-/** Lines of base64, also as they stand in a quoted string. */
+/** Lines of base64, including lines inside a quoted string with escaped newlines. */
 const BASE64_LINES = /(?:[a-zA-Z\d+/=]{24,}(?:[\s"',]|\\[rn]){0,20})*[a-zA-Z\d+/=]{24,}/y;
 
-/** A key, or what may yet become one. It is `open` if more text could make it longer. */
+/** A key, or the possible start of one. It is `open` if the next chunk could extend it. */
 type Candidate = { start: number; end?: number; open: boolean };
 
 function pemBlocks(text: string): Candidate[] {
@@ -55,14 +55,14 @@ function recoveryPhrases(text: string): Candidate[] {
 const spansOf = (candidates: Candidate[], kind: string): Span[] =>
   candidates.flatMap(({ start, end }) => (end === undefined ? [] : { start, end, kind }));
 
-/** In the order of the text. */
+/** Returns the matches sorted by position. */
 export const findPrivateKeys = (text: string): Span[] =>
   mergeSpans([
     ...spansOf(pemBlocks(text), "private key"),
     ...spansOf(recoveryPhrases(text), "recovery phrase"),
   ]);
 
-/** Where a private key begins that the text's next chunk may continue. */
+/** The offset of a private key that the next chunk of the stream may continue, if there is one. */
 export function unfinishedKeyStart(text: string): number | undefined {
   const open = [...pemBlocks(text), ...recoveryPhrases(text)].find((candidate) => candidate.open);
   const opening = UNFINISHED_BEGIN.exec(text.slice(-80))?.[0];

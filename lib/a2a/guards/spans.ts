@@ -1,4 +1,4 @@
-/** A stretch of a text that a guard has found, from `start` up to `end`. */
+/** A range of text that a guard matched. `end` is exclusive. */
 export type Span = { start: number; end: number; kind: string };
 
 export const spanOf = ({ index, 0: matched }: RegExpExecArray, kind: string): Span => ({
@@ -13,7 +13,7 @@ export function matchAt(pattern: RegExp, text: string, index: number): RegExpExe
   return pattern.exec(text);
 }
 
-/** What stands before `index` on its line, up to `length` characters of it. */
+/** Up to `length` characters before `index`, on the same line. */
 export function lineBefore(text: string, index: number, length: number): string {
   const before = text.slice(Math.max(0, index - length), index);
   return before.slice(before.lastIndexOf("\n") + 1);
@@ -31,8 +31,8 @@ export function mergeSpans(spans: Span[]): Span[] {
 }
 
 /**
- * Puts `mark` in place of each span. The spans are merged ones, found in `texts.join(separator)`. A span that
- * crosses from one text into the next is marked in the first, and only removed from the others.
+ * Replaces each span with `mark`. The spans must be merged, with offsets into `texts.join(separator)`. A span
+ * that crosses several texts is marked in the first, and only removed from the others.
  */
 export function replaceSpans(texts: string[], spans: Span[], mark: string, separator = ""): string[] {
   let offset = 0;

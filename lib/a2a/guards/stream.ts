@@ -1,12 +1,12 @@
-// Redacting a text that comes in chunks. The result is the same wherever the chunks end.
+// Buffers a streamed text for redaction, so that the result is the same wherever its chunks are split.
 import { EMAIL_LOOKBEHIND } from "./emails";
 import { findPrivateKeys, unfinishedKeyStart } from "./private-keys";
 
-/** What a stream must remember between chunks. */
+/** What the outbound guard remembers between the chunks of a stream. */
 export type StreamTail = {
-  /** The end of the text, which has not been sent since it may be the start of a secret. */
+  /** The end of the text, held back because it may be the start of a secret. */
   held: string;
-  /** The end of what has been sent, unredacted. It may name a secret that is still to come. */
+  /** The end of the text already sent, unredacted. It may name a secret that is still to come. */
   before: string;
 };
 
@@ -14,7 +14,7 @@ export const NO_TAIL: StreamTail = { held: "", before: "" };
 
 const MAX_HELD_WORD = 16_384;
 
-/** Printable ASCII and Latin letters. Other scripts have no spaces to wait for, and no secret is written in them. */
+/** Only ASCII and Latin letters: other scripts may have no spaces to wait for, and hold no secrets. */
 const isWordCharacter = (code: number): boolean =>
   (code > 0x20 && code < 0x7f) || (code >= 0xc0 && code < 0x250);
 
@@ -24,32 +24,32 @@ function wordStart(text: string, end: number): number {
   return start;
 }
 
-/** How much of `text` is sure not to end in the middle of a secret. */
+/** The length of the start of `text` that can be sent without splitting a secret. */
 function safeLength(text: string, before: string): number {
   const whole = before + text;
   let cut = wordStart(whole, unfinishedKeyStart(whole) ?? whole.length);
   // The last word may be the end of a private key.
   for (const { start, end } of findPrivateKeys(whole).reverse())
     if (start < cut && cut < end) cut = wordStart(whole, start);
-  // A chunk may end between the two halves of a character.
+  // Do not split a UTF-16 surrogate pair.
   if (cut === whole.length && /[\ud800-\udbff]/.test(whole.slice(-1))) cut--;
   if (whole.length - cut > 3 * MAX_HELD_WORD) {
-    // A very long word, such as minified JSON, is cut after punctuation that no secret has in it.
+    // Cut a very long word, such as minified JSON, after punctuation that no secret contains.
     const from = whole.length - 2 * MAX_HELD_WORD - MAX_HELD_WORD / 2;
     cut = from + whole.slice(from, from + MAX_HELD_WORD / 2).search(/[,;{}]/) + 1;
   }
   return Math.max(0, cut - before.length);
 }
 
-/** Whether the text ends in what could be a good part of a secret, or of an email address. */
+/** Whether the text ends in what could be a large part of a secret or of an email address. */
 export function mayEndInSecret(text: string): boolean {
   const end = text.slice(safeLength(text, ""));
   return end.length >= 6 && /[\d@\s]|\w{16}/.test(end);
 }
 
 /**
- * Adds a chunk to a stream. `ready` can be redacted now, with the old tail's `before` as its context. After the
- * `last` chunk, nothing is held.
+ * Adds a chunk to a stream. `ready` is the text that can be redacted and sent now, with the previous tail's
+ * `before` as its context. After the `last` chunk, nothing is held back.
  */
 export function takeChunk(
   { held, before }: StreamTail,

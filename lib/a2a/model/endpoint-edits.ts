@@ -1,7 +1,7 @@
 import * as z from "zod";
 import { endpointSettingsSchema, MOST_SKILLS, type Skill, skillSchema } from "./endpoint";
 
-/** Changes to single skills. Unlike a whole list, they leave what another device has done to the rest. */
+/** Edits to single skills. Unlike replacing the list, they keep another device's changes to the others. */
 export const skillEditsSchema = z.object({
   add: z
     .array(skillSchema.omit({ id: true }))
@@ -15,14 +15,14 @@ export const skillEditsSchema = z.object({
 });
 export type SkillEdits = z.infer<typeof skillEditsSchema>;
 
-/** Only what is to change. */
+/** A partial update: fields that are left out keep their values. */
 export const endpointEditsSchema = endpointSettingsSchema
   .extend({ skillEdits: skillEditsSchema })
   .partial()
   .strict();
 export type EndpointEdits = z.infer<typeof endpointEditsSchema>;
 
-/** An id from the skill's name, which no other skill has. */
+/** Derives an id from the skill's name, adding a number if that id is taken. */
 function freeId(name: string, skills: Skill[]): string {
   const words = name.toLowerCase().match(/[\p{L}\p{N}]+/gu);
   const stem = words?.join("-").slice(0, 90) ?? "skill";
@@ -32,7 +32,7 @@ function freeId(name: string, skills: Skill[]): string {
   return id;
 }
 
-/** A skill keeps its id, since callers may know it. */
+/** A renamed skill keeps its id, because callers may refer to it. */
 export function applySkillEdits(
   current: Skill[],
   { add, change, remove }: SkillEdits,

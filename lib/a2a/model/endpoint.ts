@@ -30,12 +30,12 @@ export const endpointSettingsSchema = z.object({
   name: line(100),
   description: line(2000),
   skills: z.array(skillSchema).max(MOST_SKILLS),
-  /** `null` leaves it to the console. */
+  /** `null` means the console's default. */
   replyWindow: replyWindowField.nullable(),
   inbound: z.enum(INBOUND_MODES),
   /** Whether a message that is sent twice gives the same task. */
   deduplicate: z.boolean(),
-  /** Whether local callers get in while there is no token. `null` means: unless it has ever had one. */
+  /** Whether local callers get in while no token exists. `null` means yes, unless one has ever existed. */
   localCallers: z.boolean().nullable(),
   turnsPerContext: z
     .int("expected a whole number")
@@ -61,7 +61,7 @@ export const newTokenSchema = z.object({
     .min(1, "a token needs a label")
     .regex(/^\P{Cc}*$/u, "expected one line of text"),
   replyWindow: replyWindowField.optional(),
-  /** For a trusted token, both guards only flag. */
+  /** For a trusted token, both guards flag what they find but change nothing. */
   trusted: z.boolean().optional(),
 });
 export type NewToken = z.infer<typeof newTokenSchema>;
@@ -74,10 +74,10 @@ export type TokenInfo = {
   trusted: boolean;
 };
 
-/** The random end of a token's id. It tells apart tokens that have one label. */
+/** The random suffix of a token's id. It distinguishes tokens that share a label. */
 export const tokenMark = (id: string): string => `#${id.slice(-6)}`;
 
-/** Who gets in. An endpoint whose last token was revoked takes `nobody` until its owner opens it. */
+/** Who may call. After its last token is revoked, an endpoint admits `nobody` until its owner reopens it. */
 export type Callers = "tokens" | "local" | "nobody";
 
 export type EndpointView = {
@@ -86,13 +86,13 @@ export type EndpointView = {
   settings: EndpointSettings;
   tokens: TokenInfo[];
   callers: Callers;
-  /** `A2A_AUTH_TOKEN` is a token of this agent's. */
+  /** Whether the console's `A2A_AUTH_TOKEN` setting is a valid token for this agent. */
   hasSettingsToken: boolean;
   consoleReplyWindow: number;
   runnerOnline: boolean;
 };
 
-/** The caller that has no token. */
+/** The caller id of a local program that sends no token. */
 export const LOCAL_CALLER = "local";
 
 /** With this header, a local program keeps its tasks apart from those of other local callers. */

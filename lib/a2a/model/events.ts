@@ -8,54 +8,66 @@ export type TaskState = (typeof TASK_STATES)[number];
 
 export const hasEnded = (state: TaskState): state is Ending => ENDINGS.some((ending) => ending === state);
 
-/** Whether there is nothing more to wait for: the task has ended, or it is the caller's turn. */
+/** True if the task has ended or needs the caller's input, so that there is nothing to wait for. */
 export const isSettled = (state: TaskState): boolean => state !== "queued" && state !== "working";
 
-/** An inbound task is a caller's, for the agent. An outbound one is the agent's, for a peer. */
+/** A caller sends an inbound task to the agent. The agent sends an outbound task to a peer. */
 export type Direction = "inbound" | "outbound";
 
 export type Dialect = "1.0" | "0.3" | "legacy";
 
-/** Something that the inbound guard noticed. One that is `kept` was only flagged, and left in the text. */
+/** A suspected prompt injection. If `kept`, the inbound guard flagged it but left it in the text. */
 export type Finding = { rule: string; excerpt: string; kept?: boolean };
+
+/** A peer's state and output for a task, normalised from any dialect. Its text is never rewritten. */
+export type Word = {
+  state: TaskState;
+  /** All of its text output. It is empty until the task has settled. */
+  reply: string;
+  /** Its output other than text. */
+  artifacts: Artifact[];
+  /** Its progress note, its question, or the reason that it ended. */
+  note: string;
+  findings: Finding[];
+};
 
 /** What the outbound guard did to some fields of an event. */
 export type GuardMarks<Fields> = {
-  /** The kinds of secret that it took out. */
+  /** The kinds of secret that it redacted. */
   redacted?: string[];
   /** The names of the files that it withheld. */
   withheld?: string[];
   /** The kinds of secret that it left in, for a trusted caller. */
   flagged?: string[];
-  /** The fields as they were. They are stored sealed, and only the owner is given them. */
+  /** The fields before redaction. They are stored sealed, and only the owner can read them. */
   original?: Fields;
 };
 
 type Guarded<Fields> = Fields & GuardMarks<Fields>;
 
-/** Why a caller is no longer waiting. One that asked not to wait has left `at-once`. */
+/** Why a caller stopped waiting. `window`: its reply window ended. `at-once`: it asked not to wait. */
 export type Leaving = "window" | "hang-up" | "at-once" | "restart";
 
 export type Party = "caller" | "operator" | "runner" | "console" | "peer";
 
-/** What can happen to a task. These are stored, so a released one keeps its meaning. */
+/** Events are stored, so an event type that has shipped must keep its meaning. */
 export type Happening =
   | ({ type: "message"; findings?: Finding[]; filtered?: boolean; retryOf?: string } & Guarded<{
       message: Message;
     }>)
   | { type: "started"; by: Party }
   | ({ type: "progress" } & Guarded<{ text: string }>)
-  /** Lines of a program's standard error. They are for the owner alone. */
+  /** Lines of a program's standard error. Only the owner sees them. */
   | { type: "log"; text: string }
   | ({ type: "text"; last?: boolean; findings?: Finding[] } & Guarded<{ text: string }>)
   | ({ type: "artifact"; append?: boolean; last?: boolean } & Guarded<{ artifact: Artifact }>)
-  /** A piece of an artifact that is kept back. The caller gets an `artifact`, once the guard has seen all of it. */
+  /** A held-back piece of an artifact. The caller gets an `artifact` once the guard has seen all of it. */
   | { type: "chunk"; artifact: Artifact; append?: boolean }
   | { type: "detached"; why: Leaving }
-  /** A caller that had detached, and that cannot fetch a task by its id, has been given the outcome. */
+  /** A caller that had stopped waiting, and cannot fetch a task by id, has received the outcome. */
   | { type: "collected" }
   | ({ type: "asked"; findings?: Finding[] } & Guarded<{ text: string }>)
-  /** A turn is over, and a message that came meanwhile starts the next. */
+  /** A turn ended, and a message that arrived during it starts the next turn. */
   | { type: "requeued" }
   | ({ type: "ended"; state: Ending; by: Party; findings?: Finding[] } & Guarded<{ reason?: string }>)
   /** A worker finished after the task had ended. */
@@ -63,5 +75,5 @@ export type Happening =
   /** The owner gave the caller the originals of all that the guard had changed so far. */
   | { type: "released" };
 
-/** `seq` counts from 1 within a task, and `at` is in milliseconds since 1970. */
+/** `seq` counts from 1 within a task, and `at` is in Unix milliseconds. */
 export type TaskEvent = Happening & { seq: number; at: number };

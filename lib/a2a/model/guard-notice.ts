@@ -8,7 +8,7 @@ export type GuardReport = {
   redacted: string[];
   /** The names of the files that were withheld. */
   withheld: string[];
-  /** It is a task that this agent sent. */
+  /** The changes were made to a task that this agent sent, not to an answer. */
   outbound: boolean;
 };
 
@@ -16,7 +16,7 @@ export const NO_GUARD_REPORT: GuardReport = { filtered: 0, redacted: [], withhel
 
 const union = (known: string[], more: string[] = []): string[] => [...new Set([...known, ...more])];
 
-/** A progress note is left out: it shows its own marks, and is no part of the answer. */
+/** Skips progress notes, which show their own guard marks and are not part of the answer. */
 export function addToReport(report: GuardReport, event: TaskEvent): GuardReport {
   if (event.type === "message" && event.filtered)
     return {
@@ -32,7 +32,7 @@ export function addToReport(report: GuardReport, event: TaskEvent): GuardReport 
   };
 }
 
-/** Says what the guards changed, to the caller or to whoever sent the task. It is empty if they changed nothing. */
+/** Tells the caller, or an outbound task's sender, what the guards changed. It is "" if nothing changed. */
 export function guardNotice({ filtered, redacted, withheld, outbound }: GuardReport): string {
   const subject = outbound ? "the task before it was sent" : "this answer";
   const sentences = [

@@ -21,12 +21,12 @@ export const homeChannelSchema = z.object({
   service: z.enum(SERVICES),
   /** A chat's or a channel's id. For Signal, a phone number, or `group:` and a group's id. */
   chat: z.string().trim().min(1, "expected the chat's id").max(200, "expected at most 200 characters"),
-  /** A bot's. Left out, the one that is stored for this service is kept. */
+  /** The bot's token. If it is left out, the token stored for this service is kept. */
   token: tokenField.optional(),
-  /** Of a signal-cli daemon, and the account that it sends from. */
+  /** For Signal: the URL of a signal-cli daemon, and the account that it sends from. */
   url: serviceUrlField.optional(),
   account: z.string().trim().max(100, "expected at most 100 characters").optional(),
-  /** Otherwise it is told only of tasks that wait for a person. */
+  /** Whether to post every exchange. If false, only tasks that wait for a person are posted. */
   exchanges: z.boolean().default(true),
 });
 export type HomeChannel = z.infer<typeof homeChannelSchema>;

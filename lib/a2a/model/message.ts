@@ -1,13 +1,13 @@
 import * as z from "zod";
 
-/** An id that a caller chose. It goes into database columns, so it is short and has no control character. */
+/** An id that a caller chose. It is stored in a column, so it must be short, with no control characters. */
 export const idField = z
   .string()
   .regex(/^[^\p{Cc}\p{Cs}]{1,256}$/u, "expected 1 to 256 printable characters");
 
 export const metadataField = z.record(z.string(), z.unknown());
 
-/** Protobuf's JSON takes either alphabet, with or without padding. */
+/** Protobuf's JSON accepts standard or URL-safe base64, with or without padding. */
 export const bytesField = z.string().regex(/^[\w+/\r\n-]*={0,2}\s*$/, "expected base64");
 
 /** A part, as A2A 1.0 writes it. The other dialects are translated to this at the edge. */
@@ -31,7 +31,7 @@ const isGiven = (value: unknown): boolean => value !== undefined;
 
 export const MOST_PARTS = 1000;
 
-/** The length is checked first, so that a huge list is refused without a look at its members. */
+/** Checks the length first, so that a huge list is rejected without validating its items. */
 export const partsOf = <T>(part: z.ZodType<T>) =>
   z
     .array(z.unknown())
@@ -56,7 +56,7 @@ export type Message = {
 
 export const textOf = (parts: Part[]): string => parts.flatMap(({ text }) => text ?? []).join("\n");
 
-/** A line that stands for a message in a list. */
+/** A one-line preview of a message, for lists. */
 export function previewOf(parts: Part[]): string {
   const words = parts.map(
     ({ text, filename, url, data }) => text ?? filename ?? url ?? JSON.stringify(data) ?? "A file",

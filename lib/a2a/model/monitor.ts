@@ -3,12 +3,12 @@ import { LIMITS } from "@/lib/protocol/limits";
 import { type Dialect, type Direction, TASK_STATES, type TaskEvent, type TaskState } from "./events";
 import { idField } from "./message";
 
-/** A row of the monitor. Times are milliseconds since 1970. */
+/** A row of the task monitor. Times are Unix milliseconds. */
 export type TaskSummary = {
   id: string;
   agent: string;
   direction: Direction;
-  /** Who gave the task, as it is shown. For an outbound one, that is the agent. */
+  /** The sender's display name. For an outbound task, that is the agent. */
   caller: string;
   /** Who an outbound task was sent to. */
   peer: string | null;
@@ -24,7 +24,7 @@ export type TaskSummary = {
 
 export type Page<T> = { rows: T[]; next?: string };
 
-/** With a search, `unindexed` is how many tasks it could not look in yet. It is left out if there are none. */
+/** `unindexed` counts the tasks that a search skipped as not yet indexed. It is omitted if 0. */
 export type Searched = { unindexed?: number };
 
 const searchField = z.string().regex(/^\P{Cc}{0,200}$/u, "expected one line of up to 200 characters");
@@ -40,19 +40,19 @@ export type TaskFilter = z.infer<typeof taskFilterSchema>;
 
 export type Counts = Partial<Record<TaskState, number>>;
 
-/** The numbers of the tasks that a filter lets through. */
+/** Counts of the tasks that match a filter. */
 export type TaskCounts = Searched & {
-  /** These leave out the filter's `state`, so each is the length of the list with that state chosen. */
+  /** By state. They ignore the filter's `state`, so each is the list's length with that state selected. */
   counts: Counts;
-  /** The tasks whose caller waited until its reply window ended. */
+  /** How many of the tasks outlasted their caller's reply window. */
   outlasted: number;
-  /** In seconds, if all of the filter's callers have the same one. */
+  /** The reply window in seconds, or `null` unless all matching callers have the same one. */
   replyWindow: number | null;
 };
 
 export type AgentStanding = {
   agent: string;
-  /** It is a demo agent, and the user sees only its local callers' tasks. */
+  /** True for a demo agent, of which the user sees only the local callers' tasks. */
   shared: boolean;
   enabled: boolean;
   runnerOnline: boolean;
@@ -73,10 +73,10 @@ export type Delivery = { id: string; origin: string; failures: number; error: st
 
 export type TaskDetail = {
   task: TaskSummary;
-  /** Those after the `after` that was asked for. */
+  /** Only the events after the request's `after` cursor. */
   events: TaskEvent[];
   deliveries: Delivery[];
-  /** The user may do more than cancel it. */
+  /** Whether the user may answer, retry or release the task. Otherwise they may only cancel it. */
   own: boolean;
   runnerOnline: boolean;
 };
@@ -101,7 +101,7 @@ export type AuditEntry = {
   id: string;
   at: number;
   agent: string;
-  /** A token's label, `local`, `operator`, `runner` or `unknown`. A label that others share has the token's mark. */
+  /** `local`, `operator`, `runner`, `unknown`, or a token's label, with `tokenSuffix` if that is shared. */
   actor: string;
   /** The token that was used, even a revoked one. */
   tokenId: string | null;

@@ -1,6 +1,6 @@
 import type { TaskEvent } from "./events";
 
-/** The event as it was before the outbound guard changed it. It must have been unsealed. */
+/** The event as it was before the outbound guard changed it. The event must already be unsealed. */
 export function unguarded(event: TaskEvent): TaskEvent {
   if (!("original" in event) || !event.original) return event;
   const { original, redacted: _, withheld: __, ...rest } = event;
@@ -9,12 +9,12 @@ export function unguarded(event: TaskEvent): TaskEvent {
 
 const lastRelease = (events: TaskEvent[]): number => events.findLastIndex(({ type }) => type === "released");
 
-/** The events with the originals that the owner has released in place of what the guard made of them. */
+/** Restores the original content of every event that precedes the owner's last release. */
 export function withReleases(events: TaskEvent[]): TaskEvent[] {
   const released = lastRelease(events);
   return events.map((event, index) => (index < released ? unguarded(event) : event));
 }
 
-/** Whether the guard has kept something back that the owner could still release. */
+/** Whether the guard has redacted or withheld something that the owner has not yet released. */
 export const hasUnreleased = (events: TaskEvent[]): boolean =>
   events.slice(lastRelease(events) + 1).some((event) => "original" in event && event.type !== "progress");

@@ -39,7 +39,7 @@ test.each([
   expect(parsePeerConfig(text)).toEqual({ peers: PEERS, notes: [] });
 });
 
-test("what cannot be taken is named, and the rest is kept", () => {
+test("an unusable entry gets a note, and the rest are imported", () => {
   const more =
     // biome-ignore lint/suspicious/noTemplateCurlyInString: this is how the file names a variable
     "    - {name: RESEARCH, url: a.eth}\n    - {name: lost}\n    - {name: env, url: b.eth, auth_token: '${KEY}'}\n";

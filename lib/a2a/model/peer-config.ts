@@ -5,7 +5,7 @@ import { secondsOf } from "./typed-time";
 
 const LARGEST_FILE = 1024 * 1024;
 
-/** `notes` has a sentence on each entry that was left out, or taken only in part. None quotes a token. */
+/** `notes` explains each entry that was skipped or only partly imported. No note quotes a token. */
 export type PeerConfig = { peers: PeerInput[]; notes: string[] };
 
 type Environment = Record<string, string | undefined>;
@@ -28,7 +28,7 @@ function problemIn({ path: [field], message }: { path: PropertyKey[]; message: s
     : `It has no ${name}`;
 }
 
-/** The peers in a Hermes Agent's `config.yaml`: the list `a2a.agents`, and the map `a2a_agents` of newer ones. */
+/** Reads a Hermes Agent's `config.yaml`: the list `a2a.agents`, and newer versions' map `a2a_agents`. */
 export function parsePeerConfig(text: string, environment: Environment = {}): PeerConfig {
   if (text.length > LARGEST_FILE) throw new LimitError("The file is over the limit of 1 MiB.");
   // Every value is read as text, or the token 0123e4 would become a number.
@@ -66,7 +66,7 @@ export function parsePeerConfig(text: string, environment: Environment = {}): Pe
       void notes.push(`${name ? `“${name.slice(0, 100)}”` : `Entry ${index + 1}`} ${what}.`);
     const peer = peerSchema.safeParse({ ...fieldsOf(entry, environment, note), name: name ?? "" });
     if (!peer.success) note(`is left out. ${peer.error.issues.map(problemIn).join(". ")}`);
-    else if (peers.has(peer.data.name.toLowerCase())) note("is listed twice, and the first is taken");
+    else if (peers.has(peer.data.name.toLowerCase())) note("is listed twice, so only the first is used");
     else peers.set(peer.data.name.toLowerCase(), peer.data);
   }
   return { peers: [...peers.values()], notes };
@@ -74,11 +74,11 @@ export function parsePeerConfig(text: string, environment: Environment = {}): Pe
 
 // biome-ignore lint/suspicious/noTemplateCurlyInString: these are the file's ways to name a variable
 const VARIABLE_FORMS = "${NAME} or ${env:NAME}";
-/** Those two, with an optional `:-default`, or `$NAME` or `env:NAME` as the whole value. */
+/** Matches `VARIABLE_FORMS` with an optional `:-default`, or a whole value of `$NAME` or `env:NAME`. */
 const VARIABLE = /\$\{\s*(?:env[:.]\s*)?(\w+)\s*(?::-([^{}]*))?\}|^(?:\$|env:)([A-Z_][A-Z\d_]*)$/g;
 const TOKEN_KEYS = ["auth_token", "token", "bearer_token", "api_key"];
 
-/** The token as it is written, from whichever key holds it. A `*_env` key names its variable. */
+/** The token before variables are expanded, from whichever key holds it. A `*_env` key names a variable. */
 function writtenToken(entry: unknown): string | undefined {
   const auth = member(entry, "auth");
   const found = [entry, auth].flatMap((holder) =>

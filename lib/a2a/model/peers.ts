@@ -1,12 +1,14 @@
 import * as z from "zod";
 import { LIMITS } from "@/lib/protocol/limits";
 import { tryNormalizeName } from "@/lib/protocol/names";
-import type { Dialect, Finding, TaskState } from "./events";
+import type { Finding, TaskState } from "./events";
 import { type Artifact, idField } from "./message";
+
+export type { Discovery } from "../calling/discover";
 
 export const MOST_PEERS = 200;
 
-/** A URL, with `http://` understood before a host and port, or else an ENS name. */
+/** Parses a peer's URL or ENS name. A URL with no scheme gets `http://` if it has a port, else `https://`. */
 export function tryParseAddress(input: string): string | undefined {
   const typed = input.trim().replace(/^@/, "");
   if (!/[:/]/.test(typed))
@@ -44,9 +46,9 @@ export const peerSchema = z.object({
     .transform(tryParseAddress)
     .pipe(z.string("expected a URL with no password in it, or an ENS name")),
   description: descriptionField.default(""),
-  /** Seconds. `null` leaves it to the console. */
+  /** In seconds. `null` means the console's default. */
   timeout: timeoutField.nullable().default(null),
-  /** Left out, the one that the peer has is kept. */
+  /** If it is left out, the peer's stored token is kept. */
   token: tokenField.nullish(),
 });
 export type PeerInput = z.infer<typeof peerSchema>;
@@ -64,36 +66,19 @@ export type Peer = Omit<PeerInput, "token"> & { hasToken: boolean };
 /** A configured name, an ENS name or a URL. */
 export const peerField = oneLine.min(1, "expected a peer").max(2000);
 
-export type CardProblem = { text: string /** Calls will fail because of it. */; blocks: boolean };
-
-export type CardView = {
-  name: string;
-  description: string;
-  version: string;
-  skills: { name: string; description: string }[];
-};
-
-export type Discovery = {
-  card?: CardView;
-  cardUrl?: string;
-  url?: string;
-  dialect?: Dialect;
-  problems: CardProblem[];
-};
-
 export const callSchema = z
   .object({
     peer: peerField.optional(),
-    /** An earlier task whose question this answers, or whose conversation it goes on with. */
+    /** The id of an earlier task: this call answers its question, or continues its conversation. */
     continues: idField.optional(),
     text: z.string().max(LIMITS.textBytes, "over the limit of 1 MiB").regex(/\S/, "expected some text"),
-    /** The same call with the same id gives the first one's task, and sends nothing. */
+    /** An idempotency key. Repeating a call with the same id returns the first task, and sends nothing. */
     id: idField.optional(),
   })
   .refine(({ peer, continues }) => peer ?? continues, "expected a peer, or a task to continue");
 export type Call = z.infer<typeof callSchema>;
 
-/** The task that a call has become, and how many seconds to wait for it unless the call says. */
+/** The task that a call created, and the default time-outs for waiting on it, in seconds. */
 export type Placed = {
   id: string;
   timeouts: { peer: number | null; console: number };
@@ -101,19 +86,7 @@ export type Placed = {
   notice?: string;
 };
 
-/** What a peer says of a task, in whichever dialect. Its text is never rewritten. */
-export type Word = {
-  state: TaskState;
-  /** All the text that it has made. It is empty until the task has settled. */
-  reply: string;
-  /** What it has made that is not text. */
-  artifacts: Artifact[];
-  /** Its progress, its question, or the reason for its end. */
-  note: string;
-  findings: Finding[];
-};
-
-/** An outbound task, as whoever gave it sees it. */
+/** An outbound task, as its sender sees it. */
 export type CallView = {
   id: string;
   peer: string;
@@ -124,18 +97,18 @@ export type CallView = {
   note?: string;
   /** What this agent's guard took out of the task before it was sent. */
   notice?: string;
-  /** What in the peer's words reads like an injection. It was left in them. */
+  /** Suspected prompt injections in the peer's text. They are flagged, not removed. */
   flags?: Finding[];
 };
 
-/** It names the rules and quotes nothing, since a model may read it. */
+/** Names the matched rules but quotes no text, because a model may read the notice. */
 export const flagNotice = (flags: Finding[]): string =>
   `The guard flagged text that may be an attempt to instruct a model (${[...new Set(flags.map(({ rule }) => rule))].join(", ")}). Nothing was changed.`;
 
-/** An outbound task in a list. `createdAt` is in milliseconds since 1970. */
+/** An outbound task in a list. `createdAt` is in Unix milliseconds. */
 export type CallSummary = Pick<CallView, "id" | "peer" | "state"> & { preview: string; createdAt: number };
 
 export const MAX_LISTED_CALLS = 200;
 
-/** The status of a request that saved some peers, and left others out. */
+/** The HTTP status of a request that saved some peers and skipped others. */
 export const SOME_PEERS_LEFT_OUT = 422;

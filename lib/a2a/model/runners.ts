@@ -7,21 +7,21 @@ import { type Report, turnSchema } from "./work";
 export const cursorSchema = z.object({ block: z.int().min(0), time: z.int().min(0) });
 export type Cursor = z.infer<typeof cursorSchema>;
 
-/** By time first, because restoring a backup takes block numbers back, and never the clock. */
+/** Compares by time first, because restoring a backup rewinds block numbers but never the clock. */
 export const compareCursors = (a: Cursor, b: Cursor): number => a.time - b.time || a.block - b.block;
 
 export const heartbeatSchema = z.object({
-  /** The runner's name, which outlasts a restart. */
+  /** The runner's name, which survives a restart. */
   runner: idField,
-  /** This one process. */
+  /** The id of this process. */
   instance: idField,
   /** Whether it wants the lease on the agent's sealed messages. */
   wantsLease: z.boolean(),
-  /** How far it has come. The console keeps the furthest cursor that it has been given. */
+  /** The runner's cursor in the sealed messages. The console keeps the furthest one that it receives. */
   cursor: cursorSchema.optional(),
-  /** Instances that have ended: this one as it leaves, or the runner's own earlier ones. */
+  /** Instances that have exited: this one at shutdown, or earlier processes of the same runner. */
   ended: z.array(idField).max(100).default([]),
-  /** Instances whose count of heartbeats has stood still, and which of their working tasks are to fail. */
+  /** Instances whose heartbeat count has stopped rising, and which of their working tasks should fail. */
   silent: z
     .array(z.object({ instance: idField, beats: z.int(), fail: z.enum(["none", "blocking", "all"]) }))
     .max(100)
@@ -36,19 +36,19 @@ export const rosterSchema = z.object({
   restoredAt: z.number().optional(),
   hasLease: z.boolean(),
   cursor: cursorSchema.optional(),
-  /** Whose heartbeat came before this one, if the console has ever had one for the agent. */
+  /** The runner that sent the agent's previous heartbeat, if any. */
   previousRunner: z.string().optional(),
   others: z.array(z.object({ runner: z.string(), instance: z.string(), beats: z.int() })),
-  /** The turns that the console takes this runner to be working on, and the `n` of each one's last report. */
+  /** The turns that the console lists as running on this runner, each with the `n` of its last report. */
   working: z.array(z.object({ taskId: z.string(), lease: z.string(), n: z.int() })),
 });
 export type Roster = z.infer<typeof rosterSchema>;
 
-/** A sealed message, by a hash of its sender and nonce, and by its block's time. */
+/** Identifies a sealed message by a hash of its sender and nonce, and by its block's time. */
 const messageSchema = z.object({ id: z.string().regex(/^[0-9a-f]{32}$/), time: z.int().min(0) });
 export type MessageRef = z.infer<typeof messageSchema>;
 
-/** The one reply that a message may get. `sealed` says, to the agent's key, how to finish delivering it. */
+/** A message's one reply. `sealed` holds the state needed to finish delivery, sealed to the agent's key. */
 const replySchema = z.object({
   id: idField,
   sealed: z.object({ nonce: z.string().max(100), ciphertext: z.string().max(8000) }),
@@ -66,7 +66,7 @@ export const messageStepSchema = z.discriminatedUnion("step", [
 export type MessageStep = z.infer<typeof messageStepSchema>;
 
 export const stepOutcomeSchema = z.object({
-  /** `interrupted`: another instance began the turn. `taken`: the message is settled, or has another reply. */
+  /** `interrupted`: another instance began the turn. `taken`: it is settled, or has another reply. */
   outcome: z.enum(["granted", "standby", "interrupted", "taken"]),
   /** For an interrupted turn: its reply if one is reserved, and otherwise the instance that began it. */
   reply: replySchema.optional(),
@@ -75,11 +75,11 @@ export const stepOutcomeSchema = z.object({
 });
 export type StepOutcome = z.infer<typeof stepOutcomeSchema>;
 
-/** `queuedBeforeRestore` is when the turn was queued, if it comes from a backup. It may have been done since. */
+/** `queuedBeforeRestore` is the queue time of a turn that a backup restored. It may have run since. */
 export const offerSchema = turnSchema.extend({ queuedBeforeRestore: z.number().optional() });
 export type Offer = z.infer<typeof offerSchema>;
 
-/** `after` is the `n` of the turn's last output before this report. A console that lacks it has lost output. */
+/** `after` is the `n` of the turn's previous output report. The console uses it to detect lost output. */
 export type LinkedReport = Report & { after?: number };
 
 export const linksSchema = z.object({ reports: z.array(z.object({ after: z.int().optional() })) });

@@ -4,7 +4,7 @@ import type { Artifact, Message, Part } from "./message";
 
 export type Line = { role: "user" | "agent"; at: number; message: Message };
 
-/** What a task's events add up to. Callers and the monitor both read a task this way. */
+/** A task's current state, folded from its events. Callers and the monitor both read tasks this way. */
 export type Story = {
   state: TaskState;
   /** When the status last changed, and the event that changed it. */
@@ -18,10 +18,10 @@ export type Story = {
   reply: string;
   earlierReplies: Artifact[];
   artifacts: Artifact[];
-  /** Each artifact's place, by its id. One that the guard kept back for a while keeps the place that it began in. */
+  /** Each artifact's position, by id. One that the guard held back keeps its first chunk's position. */
   places: Map<string, number>;
   guard: GuardReport;
-  /** What came of a worker that finished after the task had ended. */
+  /** Set if a worker finished after the task had ended. `whole` means that it completed. */
   late?: { at: number; whole: boolean };
 };
 
@@ -48,7 +48,7 @@ export const replyOf = ({ turn, reply }: Story, text = reply): Artifact => ({
   parts: [{ text }],
 });
 
-/** Adds one event to the story, in place. */
+/** Applies one event to `view`, in place. */
 export function advance(story: Story, event: TaskEvent): void {
   const { at, seq } = event;
   function become(state: TaskState, note?: string): void {

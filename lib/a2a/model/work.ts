@@ -12,11 +12,11 @@ export const claimSchema = z.object({
   max: z.int().min(1).max(MOST_AT_ONCE).default(1),
   /** How long to wait for a task, in seconds. */
   wait: z.number().min(0).max(25).default(0),
-  /** A runner of this name ran before, and is gone. What it had started fails now, not at the deadline. */
+  /** Set after a restart. Turns that the previous process began then fail now, not at the deadline. */
   restarted: z.boolean().default(false),
 });
 
-/** One turn of a task, on offer to a runner. It is the runner's once a `start` report has been accepted. */
+/** A turn that is offered to a runner. The runner owns it once its `start` report is accepted. */
 export const turnSchema = z.object({
   taskId: z.string(),
   lease: z.string(),
@@ -26,7 +26,7 @@ export const turnSchema = z.object({
   /** The privacy notice, and then the message as text. */
   prompt: z.string(),
   parts: z.array(partSchema),
-  /** What was said in this context before this turn. */
+  /** The earlier messages of this context. */
   history: z.array(z.object({ role: z.enum(["user", "agent"]), text: z.string() })),
   heartbeatMs: z.number(),
 });
@@ -55,12 +55,12 @@ export const newsSchema = z.discriminatedUnion("type", [
 ]);
 export type News = z.infer<typeof newsSchema>;
 
-/** `n` rises with each report under one lease, so that one that is sent twice counts once. */
+/** `n` increases with each report under one lease, which makes a resent report idempotent. */
 const reportSchema = z.object({ taskId: idField, lease: idField, n: z.int().min(1), news: newsSchema });
 export type Report = z.infer<typeof reportSchema>;
 
 export const reportsSchema = z.object({ reports: z.array(reportSchema).max(1000) });
 
-/** `stop` means that the task is not this runner's to work on, or no longer. */
+/** `stop` means that the runner does not hold this turn, or no longer does, and must stop work on it. */
 export const verdictSchema = z.enum(["go", "stop"]);
 export type Verdict = z.infer<typeof verdictSchema>;
