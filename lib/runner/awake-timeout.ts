@@ -1,8 +1,8 @@
 const TICK_MS = 250;
-/** A tick that comes later than this is taken to have been slept through. */
+/** A tick that takes longer than this means that the process was suspended. */
 const MAX_TICK_MS = 2000;
 
-/** Like `setTimeout`, but time that the process spends suspended does not count. It gives a way to cancel. */
+/** Like `setTimeout`, but time spent suspended does not count. Returns a function that cancels it. */
 export function setAwakeTimeout(callback: () => void, ms: number): () => void {
   let left = ms;
   let timer: NodeJS.Timeout;

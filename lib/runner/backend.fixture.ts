@@ -1,6 +1,6 @@
 import { Turns } from "./turns";
 
-/** One turn of a back end, as a door would run it. It gives the finish, with the reply and the notes. */
+/** Runs one turn through the scheduler, and returns its result with the reply and the progress notes. */
 export async function takeTurn(backend, request = {}, { onOutput, ...options } = {}) {
   const turns = new Turns({
     backend,

@@ -7,7 +7,7 @@ import { instructionsReader } from "./briefing";
 
 const network = await testNetwork();
 
-test("while the chain does not answer, the last Anima stands in, and the owner is told once", async () => {
+test("while the chain does not answer, the last Anima is used, and the owner is notified once", async () => {
   const agent = await newAgent(network, "bot");
   const publish = (text) => runSteps(publishTextSteps(animaOf(agent), agent.owner, text));
   await publish("Be brief.");

@@ -4,7 +4,7 @@ import { animaOf, animusOf } from "@/lib/client/texts/publish";
 import { currentText } from "@/lib/client/texts/versions";
 import { mayPass } from "@/lib/network/errors";
 
-/** The Anima, and in a biome the Animus too. They are read for each turn, so an edit needs no restart. */
+/** Reads the Anima, and in a biome the Animus too. This runs for each turn, so an edit needs no restart. */
 async function readInstructions(agent: Agent, biome: string | undefined): Promise<string> {
   const [anima, animus] = await Promise.all([
     animaOf(agent).versions(),
@@ -19,10 +19,10 @@ async function readInstructions(agent: Agent, biome: string | undefined): Promis
     .join("\n\n");
 }
 
-/** A task waits this long for the chain, if an earlier reading of the Anima can stand in. */
+/** How long a task waits for the chain before it falls back to the cached Anima. */
 const ANIMA_TIMEOUT_MS = 3000;
 
-/** Reads each turn's instructions. While the chain does not answer, the last Anima stands in, so that tasks go on. */
+/** While the chain is unreachable, turns outside a biome fall back to the last Anima that was read. */
 export function instructionsReader(
   agent: Agent,
   onNotice: (text: string) => void,

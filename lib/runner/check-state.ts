@@ -4,13 +4,13 @@ import { isLocked, openExclusiveFile } from "@/lib/client/store/sqlite-file";
 import { explain } from "@/lib/network/errors";
 import { DAMAGED, readSpoolFile, SPOOL_FOLDER } from "./migrate-state";
 
-/** `problem` names the file and says how to mend it. One that a runner has already set aside is not `fatal`. */
+/** `problem` names the file and the fix. A file that a runner has already set aside is not `fatal`. */
 export type StateProblem = { file: string; problem: string; fatal: boolean };
 
 const filesIn = async (folder: string): Promise<string[]> =>
   (await readdir(folder).catch(() => [])).map((name) => join(folder, name));
 
-/** What is damaged in a runner's state folder. A journal that a runner has open was checked when that one started. */
+/** Lists the damaged files in a state folder. A locked journal is skipped: its runner checked it at start. */
 export async function checkRunnerState(folder: string): Promise<StateProblem[]> {
   const problems: StateProblem[] = [];
   for (const file of [...(await filesIn(folder)), ...(await filesIn(join(folder, SPOOL_FOLDER)))]) {
@@ -19,7 +19,7 @@ export async function checkRunnerState(folder: string): Promise<StateProblem[]> 
       if (file.endsWith(".json")) readSpoolFile(file);
     } catch (error) {
       if (isLocked(error)) continue;
-      const problem = `${file} cannot be read (${explain(error)}). Put back a good copy, or delete it: the runner then goes on from what the console knows.`;
+      const problem = `${file} cannot be read (${explain(error)}). Put back a good copy, or delete it: the runner then resumes from the console's records.`;
       problems.push({ file, problem, fatal: true });
     }
     if (file.endsWith(DAMAGED))

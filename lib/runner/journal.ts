@@ -9,7 +9,7 @@ import { DAMAGED, importRestoredJournals, importSpoolFiles } from "./migrate-sta
 
 const MIB = 2 ** 20;
 
-/** The other collections are pruned by their users. */
+/** Collections that are not listed here are pruned by the code that writes them. */
 export const JOURNAL_LIMITS: CollectionLimits = {
   turns: { rows: 100_000, bytes: 64 * MIB },
   results: { rows: 100_000, bytes: 64 * MIB },
@@ -19,7 +19,7 @@ export const JOURNAL_LIMITS: CollectionLimits = {
   "a2a contexts": { rows: 10_000, bytes: 8 * MIB },
 };
 
-/** Opens the store that holds what a runner must know after a crash. Only one process can have it open. */
+/** Opens the runner's crash-recovery store. Only one process can have it open. */
 export function openJournal(
   folder: string,
   networkId: string,
@@ -43,7 +43,7 @@ export function openJournal(
   return journal;
 }
 
-/** Gives `undefined` for a damaged file, which it renames. */
+/** If the file is damaged, renames it and returns `undefined`. */
 function openOrSetAside(file: string, onNotice: (text: string) => void): Database.Database | undefined {
   try {
     return openExclusiveFile(file);

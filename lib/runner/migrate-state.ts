@@ -25,7 +25,7 @@ export function readSpoolFile(file: string): LinkedReport[] {
   }
 }
 
-/** Undelivered reports were plaintext files, one for each run. */
+/** Version 0.1.0 kept undelivered reports in plaintext files, one for each run. */
 export function importSpoolFiles(journal: SqliteStore, onNotice: (text: string) => void): void {
   const folder = join(dirname(journal.file), SPOOL_FOLDER);
   for (const name of existsSync(folder) ? readdirSync(folder) : []) {
@@ -46,7 +46,7 @@ export function importSpoolFiles(journal: SqliteStore, onNotice: (text: string) 
   }
 }
 
-/** Each restore of the console began a new file, `<restoredAt>-<networkId>.sqlite`. The newest row wins. */
+/** Version 0.1.0 began a new `<restoredAt>-<networkId>.sqlite` at each restore. The newest row wins. */
 export function importRestoredJournals(
   journal: SqliteStore,
   open: (file: string) => Database.Database | undefined,

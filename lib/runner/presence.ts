@@ -18,15 +18,15 @@ import { ConsoleError } from "@/lib/network/console-request";
 const HEARTBEAT_MS = 3000;
 const HEARTBEAT_TIMEOUT_MS = 10_000;
 const LEAVE_TIMEOUT_MS = 1500;
-/** After this many heartbeats of ours with none of another runner's, that one loses the lease. */
+/** Another runner loses the lease once it has been silent for this many of our heartbeats. */
 const SILENT_BEATS = 4;
-/** After this many, the sealed turns that it had begun are reported as failed. */
+/** After this many, the turns that it began for sealed messages are reported as failed. */
 const UNFINISHED_BEATS = 15;
-/** And after this many, its tasks fail if others in their contexts wait for them. */
+/** After this many, its tasks fail if they block other tasks in their contexts. */
 const BLOCKING_BEATS = 20;
 const SHARING_NOTED_EVERY_MS = 60_000;
 
-/** Posts to one of the agent's `work/` routes, and gives the answer's JSON. */
+/** Posts to one of the agent's `work/` routes, and returns the response's JSON. */
 export type PostWork = (route: string, json: unknown, signal?: AbortSignal) => Promise<unknown>;
 
 type Options = {
@@ -38,28 +38,28 @@ type Options = {
   onNotice?(text: string): void;
 };
 
-/** What has been seen of another instance. `missed` counts our heartbeats since its last. */
+/** Another instance's liveness. `missed` counts our heartbeats since its last one. */
 type Watched = { beats: number; missed: number; wasAlive: boolean };
 
-/** A runner's place among the agent's other runners: its name, its heartbeat, and the lease on sealed messages. */
+/** Coordinates with the agent's other runners: this one's name, heartbeat, and lease on sealed messages. */
 export class Presence {
   name: string;
-  /** Its journal had nothing when it started. */
+  /** Whether the journal was new when this runner started. */
   readonly fresh: boolean;
-  /** What the console said at the last heartbeat. */
+  /** The console's response to the last heartbeat. */
   roster: Roster = { now: 0, hasLease: false, others: [], working: [] };
-  /** How far this runner has come with sealed messages, for the console to keep. */
+  /** This runner's cursor in the sealed messages. Each heartbeat sends it to the console. */
   cursor: Cursor | undefined;
   onRoster = (_roster: Roster) => {};
   readonly instance: string;
-  /** Shared by all runs on this very journal file. They cannot overlap, so any other such instance has ended. */
+  /** Prefixes the id of every run on this journal file. The file is locked, so any other such run is over. */
   readonly #lineage: string;
-  /** The journal is not where it was, so it may be an old copy that lacks the latest turns. */
+  /** The journal's host, path or inode changed, so it may be an old copy that lacks the latest turns. */
   readonly #copied: boolean;
-  /** For each other instance that was lately seen alive, how many heartbeats of ours ago that was. */
+  /** For each other instance recently seen alive, how many of our heartbeats ago that was. */
   readonly #lastAlive = new Map<string, number>();
   readonly #watched = new Map<string, Watched>();
-  /** It may be the successor of a runner that the console still lists under another name. */
+  /** This runner may be replacing one that the console still lists under another name. */
   #replacesAnother: boolean;
   #recordedSince = Infinity;
   #polling: Poll | undefined;
@@ -86,7 +86,7 @@ export class Presence {
       restoredAt = 0,
       others,
     } = await this.#beat({ wantsLease: false }).catch(explainMissingRoute);
-    // The journal is a copy, and the original may be in use.
+    // Our name is in use from another journal file, so this one is a copy. Take a new name.
     if (others.some(({ runner, instance }) => runner === this.name && !this.#isOurs(instance))) {
       this.name = randomUUID();
       this.#replacesAnother = true;
@@ -99,7 +99,7 @@ export class Presence {
     await this.#beat();
   }
 
-  /** Keeps up the heartbeat until `leave`. */
+  /** Sends heartbeats until `leave` is called. */
   start(): void {
     const { heartbeatMs = HEARTBEAT_MS, journal, onError, onNotice } = this.options;
     const round = async () => {
@@ -112,19 +112,19 @@ export class Presence {
     this.#polling = poll(round, { everyMs: heartbeatMs, onError });
   }
 
-  /** Frees the lease, so that a runner that stands by need not wait to see the heartbeat stop. */
+  /** Releases the lease, so that a standby runner can take over without waiting for missed heartbeats. */
   async leave(): Promise<void> {
     const signal = AbortSignal.timeout(LEAVE_TIMEOUT_MS);
     await Promise.race([this.#polling?.stop(), once(signal, "abort")]);
     await this.#beat({ ended: [this.instance] }, signal).catch(() => {});
   }
 
-  /** Whether work that waited since `time` may have been done by a runner whose journal is not this one. */
+  /** Whether work queued at `time` may have been done by a runner with a different journal. */
   mayLackRecordOf(time: number): boolean {
     return time < this.#recordedSince;
   }
 
-  /** Whether another instance was alive so lately that it may only be asleep or cut off. */
+  /** Whether the instance was alive so recently that it may only be suspended or disconnected. */
   mayStillFinish(instance: string): boolean {
     return this.#lastAlive.has(instance);
   }
@@ -160,7 +160,7 @@ export class Presence {
       this.#watch(rosterSchema.parse(await post("heartbeat", heartbeat, signal)));
       return this.roster;
     } catch (error) {
-      // The others may not have reached the console either.
+      // The console may be unreachable for the others too, so reset their missed counts.
       for (const watched of this.#watched.values()) watched.missed = 0;
       throw error;
     }
@@ -197,7 +197,7 @@ export class Presence {
     const mayReplace = this.#replacesAnother || this.roster.restoredAt !== undefined;
     return [...this.#watched].flatMap(([instance, { beats, missed, wasAlive }]) => {
       if (missed < SILENT_BEATS) return [];
-      // One that was seen alive may only be asleep or cut off, and its turns then go on.
+      // An instance that was seen alive may only be suspended or disconnected, so its turns may continue.
       const fail = mayReplace && !wasAlive ? "all" : missed >= BLOCKING_BEATS ? "blocking" : "none";
       return { instance, beats, fail };
     });
@@ -207,7 +207,7 @@ export class Presence {
 export const STANDING_BY =
   "Standing by: another runner answers this agent's sealed messages. This one takes over when that one stops.";
 const RESTORED =
-  "The console was restored from a backup, so what was sent to it since is gone. The runner keeps its place, and runs nothing a second time.";
+  "The console was restored from a backup, so what was sent to it since is gone. The runner resumes where it was, and runs nothing twice.";
 const TAKING_OVER = "Taking over: this runner now answers the agent's sealed messages.";
 
 function explainMissingRoute(cause: unknown): never {

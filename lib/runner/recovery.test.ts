@@ -83,7 +83,7 @@ test("with the journal lost too, a restored task fails with the reason, and one 
   expect([second.texts(), third.texts()]).toEqual([["Queued"], []]);
 });
 
-test("a runner that has lost its journal keeps its place, frees its contexts, and runs nothing twice", async () => {
+test("a runner that has lost its journal keeps its cursor, frees its contexts, and runs nothing twice", async () => {
   const hermes = await testConsole();
   const [bot, friend] = await agentsOn(network, "bot", "friend");
   const { opened } = gate();
@@ -98,7 +98,7 @@ test("a runner that has lost its journal keeps its place, frees its contexts, an
   hermes.clock.ahead = 15_000;
 
   const second = await testRunner(hermes, bot, { allow: [friend.name] });
-  await second.says("goes on from the place that the console has kept");
+  await second.says("resumes from the position that the console has saved");
   await ends(hermes, await hermes.give("Next", { contextId: "c" }), { state: "completed" });
   await ends(hermes, stuck, { state: "failed" });
   await receives(friend, [expect.stringContaining("stopped in the middle"), "Re: Meanwhile"]);
@@ -106,9 +106,9 @@ test("a runner that has lost its journal keeps its place, frees its contexts, an
 });
 
 test.each(["stays up", "is restarted"])(
-  "when the chain goes back too, a runner that %s skips nothing",
+  "when the chain is restored too, a runner that %s skips nothing",
   async (how) => {
-    // Blocks are taken off this one.
+    // This test removes blocks, so it needs a chain of its own.
     const chain = await testNetwork(onTestFinished);
     const hermes = await testConsole();
     const [bot, friend] = await agentsOn(chain, "bot", "friend");
@@ -157,7 +157,7 @@ test("the journals that version 0.1.0 left, one for each restore, open as one", 
   expect(runner.journal.get("facts", "name")).toBe("newer");
 });
 
-test("on a full disk a turn fails at either door and says why, and with room again all goes on", async () => {
+test("on a full disk a turn from either source fails and says why, and work resumes once there is room", async () => {
   const hermes = await testConsole();
   const [bot, friend] = await agentsOn(network, "bot", "friend");
   const runner = await testRunner(hermes, bot, { allow: [friend.name] });

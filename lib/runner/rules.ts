@@ -10,32 +10,32 @@ import { endOfBlock } from "@/lib/network/record-history";
 import { parseName } from "@/lib/protocol/names";
 import type { AgentPolicy } from "@/lib/protocol/policy";
 
-/** Whom a runner may answer. */
+/** Which senders a runner may answer. */
 export type Rules = {
   policy: AgentPolicy;
-  /** What has been decided about a name, under any of its owners. */
+  /** Whether the user has accepted or blocked the name, under any of its owners. */
   standingOf(name: string): Standing | undefined;
-  /** Whether the acceptance of a name is for these owners. */
+  /** Whether the user accepted the name under the owners in `relationship`. */
   acceptsOwner(name: string, relationship: Relationship): boolean;
   accepted?: string[];
 };
 
-/** A name from `--allow` or `--dm`. Without `owner`, it means whoever owned the name when it was first given. */
+/** A name from `--allow` or `--dm`. Without `owner`, it is pinned to its owner at first use. */
 export type Allowance = { name: string; owner?: string };
 
 export function parseAllowance(typed: string): Allowance {
   const [name = "", ...rest] = typed.split("=");
   const owner = rest.join("=").trim().toLowerCase();
   if (rest.length > 0 && !isAddress(owner))
-    throw new Error(`--allow ${typed}: after "=" comes the address of the name's owner, as in ${name}=0x….`);
+    throw new Error(`--allow ${typed}: "=" needs the address of the name's owner, as in ${name}=0x….`);
   return { name: parseName(name), owner: owner || undefined };
 }
 
 type Pins = NonNullable<Settings["allowedOwners"]>;
 
 /**
- * Ties each allowed name to its owner, the first time that it is given. The agent's settings keep that too, so it
- * holds for a runner with another journal, or with none.
+ * Pins each allowed name to its owner at first use. The pins are also saved in the agent's settings, so they
+ * apply to a runner with a different or new journal.
  */
 export async function pinAllowances(
   mailroom: Mailroom,
@@ -47,7 +47,7 @@ export async function pinAllowances(
   const names = allowed.flatMap(({ name, owner }) => (owner ? [] : name));
   const shared = names.length > 0 ? ((await mailroom.readSettings()).allowedOwners ?? {}) : {};
   const pins = { ...shared, ...kept };
-  // Version 0.1.0 kept no owners. Its runner may have been given these names ever since its first start.
+  // Version 0.1.0 stored no pins, and may have allowed these names since its first start, so pin as of then.
   const since = kept ? undefined : journal.get<number>("facts", "since");
   for (const name of names.filter((each) => !Object.hasOwn(pins, each))) {
     const [own, peer] = await readBothOwnerships(await lookUp(agent.network), agent.identity.name, name);
@@ -65,8 +65,8 @@ export async function pinAllowances(
 }
 
 /**
- * The rules as they are now. It rejects if the settings cannot be read, and messages then wait. A block outranks
- * `allowed`, and a biome that the agent has left counts as blocked.
+ * Fails closed: if the settings cannot be read, it rejects and messages wait. A block overrides `allowed`,
+ * and a biome that the agent has left counts as blocked.
  */
 export async function readRules(
   mailroom: Mailroom,

@@ -63,7 +63,7 @@ export async function testConsole() {
     return ROUTES[route]({ db, facts: {}, host: { log, deadlineMs: 60_000 }, params: { name }, request });
   }
 
-  /** `blocks` says which requests do not get through. */
+  /** `blocks` selects the requests that fail as if the console were down. */
   function connect() {
     const session = {
       blocks: (_path, _json) => false,
@@ -97,7 +97,7 @@ export async function testConsole() {
         reason: events.findLast(({ reason }) => reason)?.reason,
       };
     },
-    /** Gives a function that restores it. */
+    /** Backs up the database, and returns a function that restores it. */
     async backup() {
       const copy = await testDatabase();
       await copyDatabase(log.db, copy);
@@ -108,7 +108,7 @@ export async function testConsole() {
         serving = new AbortController();
       };
     },
-    /** As the dashboard does. With `withOwner: false`, as version 0.1.0 did. */
+    /** Accepts or blocks a name as the dashboard does, or with `withOwner: false` as version 0.1.0 did. */
     async judge(agent, peer, standing, { withOwner = true } = {}) {
       const [own, other] = await readBothOwnerships(await lookUp(agent.network), agent.name, peer);
       const id = withOwner ? relationshipAt(own, other, NOW).id : undefined;
@@ -118,11 +118,11 @@ export async function testConsole() {
   };
 }
 
-/** A whole runner, put together as `run` does. Its program answers "Re: <text>" unless `take` does otherwise. */
+/** A whole runner, wired as in the `run` command. It answers "Re: <text>" unless `take` overrides it. */
 export async function testRunner(
   hermes,
   agent,
-  { folder = scratchFolder(onTestFinished), allow = [], take, tasksOnly, bounds, ...more } = {},
+  { folder = scratchFolder(onTestFinished), allow = [], take, tasksOnly, bounds, partingMs, ...more } = {},
 ) {
   const session = hermes.connect();
   const [heard, notices, strangers] = [[], [], []];
@@ -146,6 +146,7 @@ export async function testRunner(
     onError: (error) => notices.push(String(error)),
     concurrency: 4,
     heartbeatMs: 120,
+    partingMs,
     instructions: async () => "",
     backend: {
       async take(assignment, workbench) {
@@ -186,7 +187,7 @@ export async function testRunner(
     ...runner,
     ...{ session, journal, folder, state, heard, notices, strangers, stop },
     texts: () => heard.map(({ text }) => text),
-    /** From here on nothing gets from it to the console, as if it had died or were asleep. */
+    /** Blocks all of this runner's requests to the console, as if it had died or were suspended. */
     cutOff() {
       session.blocks = () => true;
       session.line.abort();
@@ -196,7 +197,7 @@ export async function testRunner(
   };
 }
 
-/** A promise, and the way to fulfil it. */
+/** A promise that the test resolves by calling `open`. */
 export function gate() {
   let open: (value?: unknown) => void;
   const opened = new Promise((resolve) => {
@@ -206,7 +207,7 @@ export function gate() {
   return { opened, open };
 }
 
-/** What others have written to an agent, with any pointer that was refused as its reason. */
+/** The texts that an agent has received. A rejected pointer is listed as its reason. */
 export async function receivedBy(agent, inbox = inboxOf(agent)) {
   await inbox.sync();
   return inbox

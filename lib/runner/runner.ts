@@ -8,7 +8,7 @@ import { SealedDoor, type SealedOptions } from "./sealed/sealed-door";
 import { TaskDoor } from "./tasks/task-door";
 import { Turns, type TurnsOptions } from "./turns";
 
-/** How long a runner that is leaving goes on trying to deliver its results. */
+/** How long a stopping runner keeps trying to deliver its results. */
 const PARTING_MS = 4000;
 
 type Options = TurnsOptions & {
@@ -20,7 +20,7 @@ type Options = TurnsOptions & {
   partingMs?: number;
   heartbeatMs?: number;
   now?(): number;
-  /** Takes what the runner's owner should know, other than errors. */
+  /** Receives status messages for the runner's owner. Errors go to `onError`. */
   onNotice?(text: string): void;
 };
 
@@ -29,13 +29,13 @@ export type Runner = {
   enabled: boolean;
   /** Whether another runner had the lease on sealed messages when this one started. */
   standsBy: boolean;
-  /** Rejects if the console turns the runner away. */
+  /** Rejects if the console permanently refuses this runner. */
   running: Promise<void>;
-  /** Fails the turns that are under way, with what they had written. It says whether all has been delivered. */
+  /** Fails the running turns, keeping their partial output. Returns whether all results were delivered. */
   stop(): Promise<{ delivered: boolean }>;
 };
 
-/** Puts one back end behind both of an agent's doors. */
+/** Connects one back end to both sources of turns: A2A tasks and sealed messages. */
 export async function startRunner(options: Options): Promise<Runner> {
   const { agent, session, backend, partingMs = PARTING_MS } = options;
   const post: PostWork = async (route, json, signal) => {

@@ -17,7 +17,7 @@ vi.mock("server-only", () => ({}));
 
 const network = await testNetwork();
 
-/** A device whose requests fail while `faults` says so: before the console has them, or after. */
+/** A device whose requests fail while `faults` says so, before or after the console processes them. */
 function device(hermes, agent, { faults = [], disk = new Map() } = {}) {
   const real = hermes.connect();
   const session = {
@@ -140,7 +140,7 @@ test("whichever reads and writes fail, what was shown as saved holds, and no for
       let [agent, peer] = await agentsOn(network, "bot", "peer");
       const devices = [0, 1, 2].map(() => device(hermes, agent));
       const [made, sent] = [[], []];
-      /** The values that a field may have: that of its last saved change, or of one that was made after it. */
+      /** A field may have the value of its last saved change, or of any change made after that. */
       function possible(field) {
         const changes = made.filter((change) => change.field === field);
         const last = changes.findLastIndex(({ saved }) => saved);

@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, onTestFinished, test, vi } from "vitest";
-import { Turns } from "./turns";
+import { Turns, type Visit } from "./turns";
 
 test("no more turns run than the limit, and a context's run one by one, in order", async () => {
   const contexts = fc.array(fc.constantFrom("a", "b", "c", "d"), { minLength: 1, maxLength: 20 });
@@ -20,7 +20,7 @@ test("no more turns run than the limit, and a context's run one by one, in order
           return { state: "completed" };
         }
         const turns = new Turns({ backend: { take }, concurrency, instructions: async () => "" });
-        const visit = { begin: async () => true, room: 1 };
+        const visit: Visit = { begin: async () => true, room: 1 };
         await scheduler.waitFor(
           Promise.all(
             ids.map((contextId, taskId) =>
@@ -38,7 +38,7 @@ test("no more turns run than the limit, and a context's run one by one, in order
   );
 });
 
-test("a turn's time limit does not count a sleep", async () => {
+test("a turn's time limit does not count time spent suspended", async () => {
   vi.useFakeTimers({ toFake: ["setTimeout", "clearTimeout", "performance"] });
   onTestFinished(() => vi.useRealTimers());
   const take = (_, { signal }) =>

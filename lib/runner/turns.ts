@@ -6,7 +6,7 @@ import { setAwakeTimeout } from "./awake-timeout";
 import { type Backend, type Finish, type Output, type Request, TurnError } from "./backend";
 
 const MIB = 2 ** 20;
-/** A minute's worth, which outlasts a restart of the console. */
+/** At one try a second, this outlasts a restart of the console. */
 const TRIES_FOR_INSTRUCTIONS = 60;
 const MAX_REFUSALS = 10;
 
@@ -21,18 +21,17 @@ export type TurnsOptions = {
   onTurn?(request: Request, finish: Finish): void;
 };
 
-/** What a door does around a turn. */
+/** The callbacks and limits that a source passes with each turn. */
 export type Visit = {
-  /** Records the start durably. The back end runs only if this says so, which is why nothing runs twice. */
+  /** Records the start durably. The back end runs only if this returns true, so nothing runs twice. */
   begin(abort: (reason: string) => void): Promise<boolean>;
   send(output: Output): void;
-  /** Says why this door cannot carry an output. That one is left out, and the turn fails when it ends. */
+  /** Returns why this source cannot deliver an output. The output is dropped, and the turn later fails. */
   refuses?(output: Output): string | undefined;
-  /** The most output that this door can carry, in bytes. */
   room: number;
 };
 
-/** Gives turns from both doors to the back end: only so many at once, and each context's in order. */
+/** Runs turns from both sources on the back end, with limited concurrency and in order within a context. */
 export class Turns {
   readonly #slots: LimitFunction;
   readonly #contexts = new Map<string, { order: LimitFunction; turns: number }>();
@@ -58,7 +57,7 @@ export class Turns {
     });
   }
 
-  /** Gives `undefined` if the turn never began. */
+  /** Returns `undefined` if the turn never began. */
   run(request: Request, visit: Visit): Promise<Finish | undefined> {
     const control = new AbortController();
     return this.#slots(async () => {
@@ -74,7 +73,7 @@ export class Turns {
     });
   }
 
-  /** Cuts short the turns that are under way, and begins no more. */
+  /** Aborts the running turns, and starts no more. */
   stop(): void {
     this.#stopped = true;
     for (const turn of this.#running) turn.abort("The runner was stopped in the middle of this turn.");

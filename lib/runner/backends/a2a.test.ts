@@ -66,7 +66,7 @@ test("a conversation outlasts a Hermes Agent's five turns a context", async () =
   ]);
 });
 
-test("another rejection stands, and the context is left only if it keeps rejecting", async () => {
+test("any other rejection is passed on, and only a repeated one starts a new context", async () => {
   const peer = await scriptedPeer({
     SendMessage: ({ message }) => ({
       task: message.contextId ? saying("rejected", "No.") : saying("completed", "Ok"),
@@ -91,7 +91,7 @@ test("a send is repeated after a 429, and not after a 500", async () => {
   expect(peer.calls("SendMessage")).toHaveLength(3);
 });
 
-test("a credential is not passed on, and the caller hears of that and of the peer's own guard", async () => {
+test("a credential is not passed on, and the caller gets both our guard's notice and the peer's", async () => {
   const task = {
     ...saying("completed", "[The agent's guard redacted this answer.]"),
     artifacts: [{ parts: [{ text: "Ok" }] }],

@@ -14,7 +14,7 @@ import type { AgentPolicy } from "@/lib/protocol/policy";
 import { type Assignment, type Backend, type Finish, TurnError, type Workbench } from "../backend";
 
 const SHELF = "a2a contexts";
-/** As long as a console waits for a worker that gives no sign of life. */
+/** Matches how long a console waits for a silent worker. */
 const SILENCE_MS = 3_600_000;
 const POLL_TIMEOUT_MS = 60_000;
 const CANCEL_MS = 3000;
@@ -25,7 +25,7 @@ const MAX_RECAP_LENGTH = 16_000;
 const CONTEXT_FULL =
   /anti-loop|new (context|conversation)|\b(turns?|messages) (limit|cap)|(exceeded|limit of|too many|max\w*) (\d+ )?turns/i;
 const TELLS_OF_CHANGE = /guard|redact|withh[eo]ld|truncat/i;
-/** The errors by which peers refuse a task or a context that they have forgotten, or that has ended. */
+/** The codes with which peers reject a task or context id that has ended or that they have forgotten. */
 const STALE_ID: unknown[] = [
   CODES.TASK_NOT_FOUND,
   CODES.UNSUPPORTED_OPERATION,
@@ -35,14 +35,14 @@ const STALE_ID: unknown[] = [
 
 type Options = { access: Access; journal: SqliteStore; policy(): Promise<AgentPolicy> };
 
-/** The peer's side of one of our contexts. `rejected` says that it rejected the last message there. */
+/** The peer's ids for one of our contexts. `rejected` means that it rejected the last message there. */
 type StoredThread = Thread & { rejected?: boolean };
 
-/** Passes each turn to another A2A agent. That one has instructions of its own, so the Anima stays here. */
+/** Forwards each turn to another A2A agent. That agent has its own instructions, so the Anima is not sent. */
 export function a2aBackend(url: string, { access, journal, policy }: Options): Backend {
   const pacer = new PollPacer();
 
-  /** Sends the turn, and follows its task. If the peer will not go on with a thread, it gets a new one. */
+  /** Sends the turn and polls its task. If the peer rejects the stored thread, retries in a new one. */
   async function converse(
     assignment: Assignment,
     workbench: Workbench,
@@ -64,11 +64,11 @@ export function a2aBackend(url: string, { access, journal, policy }: Options): B
         continue;
       }
       const contextId = first.contextId ?? thread.contextId;
-      // The question has been answered, even if this turn now fails.
+      // Forget the task id now: its question has been answered, even if this turn fails later.
       journal.put(SHELF, key, { contextId });
       const last = await follow(line, first, { access, pacer }, workbench);
       const rejected = last.state === "rejected";
-      // A second rejection in a row is taken for a full context too, whatever its words.
+      // A second rejection in a row also counts as a full context, whatever its text says.
       if (rejected && thread.contextId && (thread.rejected || CONTEXT_FULL.test(last.note))) {
         thread = {};
         continue;
@@ -92,7 +92,7 @@ export function a2aBackend(url: string, { access, journal, policy }: Options): B
       return { state: state === "rejected" ? state : "failed", reason };
     }
     if (!assignment.from) return { state, reason: withNotice(note) || undefined };
-    // A sealed reply has no status message, so word of a change goes after its text.
+    // A sealed reply has no status message, so notices of redaction or truncation follow its text.
     const changes = withNotice(TELLS_OF_CHANGE.test(note) ? note : "");
     return { state, text: changes ? `\n\n${changes}` : undefined };
   }
@@ -103,13 +103,13 @@ export function a2aBackend(url: string, { access, journal, policy }: Options): B
         if (error instanceof PolicyDeniedError)
           throw new TurnError(`The turn could not be passed on. ${error.message}`);
         throw error instanceof PeerError
-          ? new TurnError(`The agent behind this one failed. ${error.message}`)
+          ? new TurnError(`The upstream agent failed. ${error.message}`)
           : error;
       }),
   };
 }
 
-/** Each of these refusals comes before the peer takes the message, so it is safe to send it again. */
+/** The peer returns these errors before it accepts the message, so resending is safe. */
 function isStaleThread(error: unknown): boolean {
   if (!(error instanceof PeerError)) return false;
   const { code, status, message } = error;
@@ -119,7 +119,7 @@ function isStaleThread(error: unknown): boolean {
     : !error.passing && CONTEXT_FULL.test(message);
 }
 
-/** With `recap`, the earlier turns go first, since the peer no longer has them. */
+/** With `recap`, earlier turns are prepended, because the peer's new context does not have them. */
 function partsOf({ prompt, parts, history }: Assignment, recap: boolean): Part[] {
   const files = parts.filter((part) => part.raw !== undefined || part.url !== undefined);
   const earlier: string[] = [];
@@ -141,7 +141,7 @@ function noticeOf({ redacted, withheld }: Omit<GuardedParts, "parts">): string {
   return taken && `[The agent's guard took credentials out of your message before passing it on (${taken}).]`;
 }
 
-/** A 429 says for certain that a request was not taken. */
+/** Only a 429 is retried, because it proves that the request was not processed. */
 async function whileRateLimited<T>({ signal }: Workbench, request: () => Promise<T>): Promise<T> {
   for (let tries = 0; ; tries++) {
     try {
@@ -162,7 +162,7 @@ async function follow(
   { signal, send }: Workbench,
 ): Promise<Reading> {
   let reading = first;
-  // A sum of pauses, and not clock time, so that a machine's sleep does not count as the peer's silence.
+  // Sums the delays instead of reading the clock, so that a suspend does not count as the peer's silence.
   let silentMs = 0;
   let retryMs = 0;
   try {

@@ -6,13 +6,13 @@ import type { Assignment, Backend, Finish, Workbench } from "../backend";
 import { describeExit, type Program, startTree } from "./process-tree";
 import { type LogOptions, readLog, TurnLog } from "./program-log";
 
-/** After the program has exited, what it left running is ended once it has been silent for this long. */
+/** After the program exits, any children that it left are killed once stdout has been idle this long. */
 const LINGER_MS = 1000;
 
-/** One process a turn: the prompt goes in, the reply comes out, and standard error is the owner's log. */
+/** Runs one process a turn: stdin is the prompt, stdout the reply, and stderr the owner's log. */
 export async function commandBackend(program: Program & LogOptions, stateFolder: string): Promise<Backend> {
   const turns = resolve(stateFolder, "turns");
-  // A machine that lost power has left its turns' decrypted texts here.
+  // A power cut may have left earlier turns' decrypted files here.
   await rm(turns, { recursive: true, force: true });
   await mkdir(turns, { mode: 0o700 });
   return {
@@ -29,17 +29,17 @@ export async function commandBackend(program: Program & LogOptions, stateFolder:
   };
 }
 
-/** Most file systems take 255 bytes. */
+/** Most file systems allow 255 bytes in a name. */
 const MAX_NAME_BYTES = 200;
 
-/** The caller chose the name, so only its letters, digits and a few marks are kept. A long one keeps its end. */
+/** The name is untrusted, so only letters, digits, `_`, `.` and `-` are kept. A long name keeps its end. */
 function safeFileName(name: string): string {
   const characters = [...name.normalize().replace(/[^\p{L}\p{M}\p{N}_.-]+/gu, "_")].slice(-MAX_NAME_BYTES);
   while (Buffer.byteLength(characters.join("")) > MAX_NAME_BYTES) characters.shift();
   return characters.join("");
 }
 
-/** Writes what is passed apart from the prompt, and gives the variables that point to it. */
+/** Writes the instructions, history and attachments, and returns the turn's environment variables. */
 async function layOut(
   folder: string,
   { taskId, contextId, from, biome, instructions, history, parts }: Assignment,
@@ -102,7 +102,7 @@ async function runProcess(
     if (code === 0 && !isText)
       return {
         state: "failed",
-        reason: "The program wrote bytes that are not UTF-8 text, so its reply is not whole.",
+        reason: "The program wrote bytes that are not UTF-8 text, so its reply is incomplete.",
       };
     if (code === 0) return { state: "completed" };
     return {

@@ -11,7 +11,7 @@ import type { Stranger } from "../sealed/admission";
 import { pinOriginal } from "../sealed/scopes";
 
 const RETRY_MS = 1000;
-const CHANGED_HANDS = "The turn was not completed, because the agent behind this one has changed hands.";
+const CHANGED_HANDS = "The turn was not completed, because the upstream agent's name has changed hands.";
 
 type Options = {
   agent: Agent;
@@ -20,7 +20,7 @@ type Options = {
   onStranger(stranger: Stranger): void;
 };
 
-/** Keeps `--dm` from giving a turn to a new owner of `name`, or taking an answer from one, until it is accepted. */
+/** Stops `--dm` from sending turns to a new owner of `name`, or using its answers, until it is accepted. */
 export function withOwnerCheck(backend: Backend, name: string, options: Options): Backend {
   const { agent, journal, rules, onStranger } = options;
   async function readRelationship(signal: AbortSignal): Promise<Relationship> {

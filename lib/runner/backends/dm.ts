@@ -9,12 +9,12 @@ import { type Backend, TurnError } from "../backend";
 import { ENOUGH, finishIn, PAUSE_SECONDS } from "../sealed/etiquette";
 
 const POLL_MS = 1000;
-/** For this long, a turn that was given up may still get its answer. */
+/** An abandoned turn may still be answered for this long, so its question stays open until then. */
 const OWED_SECONDS = 3600;
 
 /**
- * The answer to the message `root`, among all of one conversation. An answer that names its question is that
- * question's. One that names none goes to the oldest that is open, so a late one is not given to the next caller.
+ * Finds the answer to the message `root`. An answer with `replyTo` belongs to that question. Any other goes
+ * to the oldest open question, so that a late answer is not given to the next caller.
  */
 export function answerTo(
   root: Root,
@@ -37,9 +37,9 @@ export function answerTo(
   return undefined;
 }
 
-/** Passes each turn on as a sealed message, and the answer ends it. The Anima stays here. */
+/** Forwards each turn as a sealed message, and waits for the answer. The Anima is not sent. */
 export function dmBackend(mailroom: Mailroom, to: string, { byOrder }: { byOrder: boolean }): Backend {
-  // Only what this run sends can be owed an answer, so a restart clears a question that was never answered.
+  // Tracks only this process's questions, so a restart clears one that was never answered.
   const asked = new Set<Root>();
   const isRelevant = (message: Message) =>
     message.peer === to &&
@@ -56,10 +56,10 @@ export function dmBackend(mailroom: Mailroom, to: string, { byOrder }: { byOrder
         throw new TurnError(
           `This agent is reached by sealed messages, which cannot carry a file, so ${files.slice(0, 10).join(", ")} was not passed on. Send the content as text.`,
         );
-      // It would get no answer, and would make the other agent's pause begin again.
+      // The other agent's loop guard has tripped. A message now would be ignored, and restart its cool-down.
       if (Date.now() < silentUntil) return finishIn(ENOUGH);
       const forwardedFrom = biome ? { kind: "biome" as const, name: biome } : undefined;
-      // A thread's tag is public, and this one says nothing.
+      // Thread tags are public, so use the context id, which reveals nothing.
       const { rootHash } = await mailroom
         .send({ to, forwardedFrom }, prompt, { thread: contextId.slice(0, 16) })
         .catch((error: unknown) => {

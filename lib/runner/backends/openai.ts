@@ -5,12 +5,12 @@ import type { ModelServer } from "./chat/http";
 
 // The modules in chat/ are imported on first use, so that other back ends do not load the AI SDK.
 
-/** The base of the API, from its address with or without `/v1` or `/chat/completions`. */
+/** The API's base URL, from an address with or without `/v1` or `/chat/completions`. */
 export function apiBase(url: URL): string {
   return url.origin + (url.pathname.replace(/(\/chat\/completions)?\/*$/, "") || "/v1");
 }
 
-/** The server's only model. With several, the user must choose. */
+/** Returns the server's model if it has exactly one. Otherwise throws, to ask the user for `--model`. */
 export async function onlyModel(server: ModelServer): Promise<string> {
   const ids = await (await import("./chat/http")).listModels(server).catch((error: unknown) => {
     throw new Error(

@@ -9,24 +9,24 @@ const WATCHDOG = 'read _; kill -s KILL -- "-$0"; [ -z "$1" ] || rm -rf -- "$1"';
 export type Program = {
   command: string;
   args: string[];
-  /** All of its environment. */
+  /** The program's whole environment. Nothing is inherited. */
   env: Record<string, string | undefined>;
 };
 
 export type ProcessTree = {
   child: ChildProcessWithoutNullStreams;
-  /** Ends the program and all that it started: politely, and then not. `part` first lets it leave by itself. */
+  /** Sends the whole tree SIGTERM, then SIGKILL. `askToExit` runs first, to let the program exit itself. */
   end(part?: () => Promise<unknown>): Promise<void>;
 };
 
-/** Starts a program with no shell, as the leader of a process group. If the runner is killed, `folder` goes too. */
+/** Spawns a process-group leader, with no shell. If the runner dies, the group and `folder` are removed. */
 export function startTree({ command, args, env }: Program, folder = ""): ProcessTree {
   const child = spawn(command, args, { env: env as NodeJS.ProcessEnv, detached: true });
   // A program need not read its input.
   child.stdin.on("error", () => {});
   const { pid } = child;
   if (pid === undefined) return { child, end: async () => {} };
-  // Its input closes when the runner dies, however that dies.
+  // The watchdog waits on its stdin, which closes however the runner dies, and then kills the group.
   const watchdog = spawn("/bin/sh", ["-c", WATCHDOG, `${pid}`, folder], {
     detached: true,
     stdio: ["pipe", "ignore", "ignore"],
@@ -34,7 +34,7 @@ export function startTree({ command, args, env }: Program, folder = ""): Process
   return {
     child,
     async end(part) {
-      // Once a parent has gone, nothing leads to its children any more.
+      // List the groups first: once a parent exits, its children can no longer be traced.
       const before = part ? await groupsUnder(pid) : [];
       await part?.();
       await endGroups([...new Set([...before, ...(await groupsUnder(pid))])]);
@@ -50,7 +50,7 @@ async function endGroups(groups: number[]): Promise<void> {
   signal(groups, "SIGKILL");
 }
 
-/** Says whether any process of the groups was there to get the signal. */
+/** Returns whether any process in the groups received the signal. */
 function signal(groups: number[], name: NodeJS.Signals | 0): boolean {
   const reached = groups.map((group) => {
     try {

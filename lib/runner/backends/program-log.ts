@@ -3,20 +3,20 @@ import type { Workbench } from "../backend";
 
 /** Where a program's standard error goes, besides the task's log. */
 export type LogOptions = {
-  /** The runner's terminal. It gets all of it, as it comes. */
+  /** Receives all of it as it arrives, for the runner's terminal. */
   onLog?(text: string): void;
   /** The caller gets the newest line as a progress note. */
   stderrProgress?: boolean;
 };
 
 const MAX_LINE_LENGTH = 2000;
-/** Of a long log, the console gets the beginning and the end. The end is where a crash is explained. */
+/** The console gets only the head and the tail of a long log. The tail is what explains a crash. */
 const HEAD_LENGTH = 32 * 1024;
 const TAIL_LENGTH = 32 * 1024;
 
 const CUT = "[Lines are left out here. The runner's terminal has them all.]";
 
-/** Gives the whole lines of each chunk. Half a line could hide a secret from the guard. */
+/** Emits whole lines only, because a secret split between two chunks could get past the guard. */
 export function readLog(stream: Readable, { onLog }: LogOptions, onLines: (lines: string[]) => void): void {
   let unfinished = "";
   function take(text: string): void {
@@ -34,7 +34,7 @@ export function readLog(stream: Readable, { onLog }: LogOptions, onLines: (lines
     .on("close", () => take("\n"));
 }
 
-/** One turn's standard error. It is the owner's log, and no part of the reply or of a failure's reason. */
+/** One turn's standard error. Only the owner sees it: it is never in a reply or a failure's reason. */
 export class TurnLog {
   #sent = 0;
   #tail = "";

@@ -21,7 +21,7 @@ const frameSchema = z.discriminatedUnion("type", [
 ]);
 export type Frame = z.infer<typeof frameSchema>;
 
-/** The frames in a worker's output, wherever its chunks are cut. */
+/** Parses a worker's output as one JSON frame a line, wherever its chunks are split. */
 export async function* framesOf(chunks: AsyncIterable<string>): AsyncGenerator<Frame> {
   let unfinished = "";
   for await (const chunk of chunks) {
@@ -40,7 +40,7 @@ function parseFrame(line: string): Frame {
     json = JSON.parse(line);
   } catch {
     throw new TurnError(
-      "The worker wrote a line that is not JSON. Anything but frames belongs on standard error.",
+      "The worker wrote a line that is not JSON. Write only frames to standard output, and logs to standard error.",
     );
   }
   const frame = frameSchema.safeParse(json);

@@ -6,14 +6,14 @@ import { type LogOptions, readLog, TurnLog } from "./program-log";
 import { type Frame, framesOf, RPC_VERSION } from "./rpc-frames";
 
 const HELLO_SECONDS = 30;
-/** How long a worker has to tidy up, after a cancel or the end of its input. */
+/** How long a worker gets to exit after a cancel, or after its stdin closes. */
 const PARTING_MS = 1000;
 
 type OpenTurn = { send: Workbench["send"]; resolve(finish: Finish): void };
 
 /** One long-lived process, which takes one turn at a time. */
 export class RpcWorker {
-  /** It rejects, with the reason, when the worker can take no more turns. */
+  /** Rejects with the reason once the worker can take no more turns. */
   readonly #reading: Promise<never>;
   readonly #tree: ProcessTree;
   #turn: OpenTurn | undefined;
@@ -47,14 +47,14 @@ export class RpcWorker {
       throw error;
     } finally {
       this.#turn = undefined;
-      // What the worker logged just before its last frame may still be in the other pipe.
+      // Log lines written just before the last frame may still be in the stderr pipe.
       await new Promise(setImmediate);
       this.#log?.end();
       this.#log = undefined;
     }
   }
 
-  /** Closes its input, and soon after ends it and all that it started. */
+  /** Closes the worker's stdin, and kills its process tree after a grace period. */
   end({ cancel = false } = {}): Promise<void> {
     const { child, end } = this.#tree;
     this.#ending ??= end(async () => {
@@ -75,7 +75,7 @@ export class RpcWorker {
     const exited = once(child, "exit");
     const frames = framesOf(child.stdout.setEncoding("utf8"));
     const silent = sleep(1000 * HELLO_SECONDS, undefined, { ref: false });
-    // What it has started may hold its output open after it has gone.
+    // The worker's children may keep its stdout open after it exits.
     const gone = exited.then(() => sleep(PARTING_MS, undefined, { ref: false }));
     const reading = (async () => {
       const first = await Promise.race([frames.next(), silent]);

@@ -7,7 +7,7 @@ import { RpcWorker } from "./rpc-worker";
 const MOST_IDLE = 16;
 const IDLE_MS = 15 * 60_000;
 
-/** A long-lived worker for each context. Each turn brings its history, so a worker that was ended loses little. */
+/** Keeps one worker for each context. Every turn carries its history, so evicting a worker loses little. */
 export function rpcBackend(program: Program & LogOptions): Backend {
   const idle = new LRUCache<string, RpcWorker>({
     max: MOST_IDLE,

@@ -5,23 +5,23 @@ import { policyForBiome } from "@/lib/protocol/policy";
 import type { Rules } from "../rules";
 import type { Scope } from "./scopes";
 
-/** A message that had to wait is answered if its sender is accepted within this time. */
+/** A held message is still answered if its sender is accepted within this time. */
 export const HELD_SECONDS = 7 * 86_400;
-/** Of a conversation's messages that had to wait, this many of the newest are answered. */
+/** Only this many of a conversation's held messages are answered, the newest ones. */
 export const MAX_HELD_ANSWERED = 10;
 
-/** `owner` is set if the name is a stranger because it, or the agent's own name, has changed hands. */
+/** A sender that is not accepted. `owner` is set if that is because either side's name has changed hands. */
 export type Stranger = { name: string; owner?: string };
 
 export type Admission =
   | { verdict: "answer"; scope: Scope }
   /** `outdated`: a name has changed hands since the message, so its reply could reach someone else. */
   | { verdict: "blocked" | "outdated" }
-  /** For a name to be accepted, or with no `stranger`, for the policy to change. */
+  /** Held until `stranger` is accepted or, with no `stranger`, until the policy changes. */
   | { verdict: "wait"; stranger?: Stranger }
   | { verdict: "unknown" };
 
-/** What the rules say about a message. Only one from an accepted name needs its `scope`. */
+/** Decides whether to answer, hold or drop a message. `scope` is needed only for an accepted sender. */
 export function admissionOf(
   { peer, biome, envelope }: Message,
   rules: Rules,

@@ -10,6 +10,6 @@ test.each([
   ],
   [failureMark("rejected", "No."), { state: "rejected", reason: "No." }],
   [ENOUGH, { state: "failed", reason: expect.stringContaining("reached its limit") }],
-])("another runner's reply tells how its turn ended (%#)", (reply, finish) => {
+])("a turn's result is parsed from another runner's reply (%#)", (reply, finish) => {
   expect(finishIn(reply)).toMatchObject(finish);
 });

@@ -2,11 +2,11 @@ import { isOwn } from "@/lib/client/conversations";
 import type { Message } from "@/lib/client/sync/items";
 import type { Finish } from "../backend";
 
-/** Past either number of its own answers, an agent takes an exchange to be endless. */
+/** Limits on an agent's own answers. Past either one, it treats the exchange as an endless loop. */
 export type Bounds = {
-  /** In one chain of messages that each answer the last, which is how runners talk. */
+  /** Answers in one `replyTo` chain, which is how two runners talk to each other. */
   chain: number;
-  /** To one sender with no pause, which catches programs that link nothing. */
+  /** Answers to one sender with no pause of `LOOP_PAUSE_SECONDS`. This catches bots that omit `replyTo`. */
   streak: number;
 };
 
@@ -18,11 +18,11 @@ export const ENOUGH =
   "[This exchange has reached its limit, so that two programs cannot answer each other for good. " +
   "To go on, write a new message in ten minutes.]";
 
-/** How a reply ends if its turn did not complete. */
+/** The text appended to a reply whose turn did not complete. */
 export const failureMark = (state: Finish["state"], reason: string): string =>
   `[This turn ${state === "rejected" ? "was rejected" : "failed"}. ${reason}]`;
 
-/** How another runner's turn ended, as its reply tells. */
+/** Recovers a turn's result from the text of a runner's reply. It is the inverse of `formatFailureSuffix`. */
 export function finishIn(reply: string): Finish {
   if (reply === ENOUGH) return { state: "failed", reason: reply.slice(1, -1) };
   const at = reply.lastIndexOf("[This turn ");
@@ -32,8 +32,8 @@ export function finishIn(reply: string): Finish {
 }
 
 /**
- * What to do about a message, given all that came before it in its conversation. At a bound the agent says so,
- * once, and past it stays silent, which leaves the other side nothing to answer.
+ * Decides whether to answer a message, given the earlier ones in its conversation. At a limit the agent sends
+ * `LOOP_LIMIT_NOTICE` once, and past it stays silent, so that the other side has nothing to answer.
  */
 export function courtesyFor(
   message: Message,
@@ -45,7 +45,7 @@ export function courtesyFor(
   const parentOf = ({ envelope }: Message) => envelope.replyTo && byRoot.get(envelope.replyTo);
 
   let chain = 0;
-  // A root covers the envelope's `replyTo`, so a chain cannot be a circle.
+  // A root is a hash over the envelope, including `replyTo`, so this chain cannot have a cycle.
   for (let link = parentOf(message); link; link = parentOf(link)) chain += Number(isOwn(link));
 
   let streak = 0;

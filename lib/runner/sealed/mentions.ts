@@ -1,7 +1,7 @@
 /** How much text after a name decides whether it is part of a longer one. */
 const WINDOW = 64;
 
-// A name and the words around it are told apart by script, since many languages put no space between them.
+// A change of script counts as a word boundary, because many languages put no spaces between words.
 const SCRIPTS = ["Latin", "Greek", "Cyrillic", "Arabic", "Hebrew", "Devanagari", "Thai", "Hangul"].map(
   (script) => new RegExp(`\\p{sc=${script}}`, "u"),
 );
@@ -23,7 +23,7 @@ const fold = (text: string): string =>
     .toLowerCase()
     .replace(/\uFE0F/g, "");
 
-/** With or without an `@`, in any letter case, beside any script or punctuation, and not as part of a longer name. */
+/** Matches with or without `@`, in any case, beside any script or punctuation, but not in a longer name. */
 export function mentions(text: string, name: string): boolean {
   const [folded, wanted] = [fold(text), fold(name)];
   const letters = [...wanted];

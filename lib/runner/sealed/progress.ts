@@ -10,13 +10,13 @@ import type { Presence } from "../presence";
 const HANDLED = "handled";
 const HELD = "held";
 
-/** A message is remembered for this long. Then the cursor moves past it. */
+/** How long the journal remembers a message. After that, the cursor moves past it. */
 export const REMEMBERED_SECONDS = 30 * 86_400;
 
 /** Keyed by sender and nonce, because log positions change in a reorg. */
 export const idOf = ({ envelope: { from, nonce } }: Message): string => `${from} ${nonce}`;
 
-/** How the console knows a message. */
+/** The console identifies a message by a hash of its id. */
 export const refOf = (id: string, time: number): MessageRef => ({
   id: createHash("sha256").update(id).digest("hex").slice(0, 32),
   time,
@@ -24,12 +24,12 @@ export const refOf = (id: string, time: number): MessageRef => ({
 
 type Options = { journal: SqliteStore; presence: Presence; onNotice?(text: string): void };
 
-/** How far a runner has come with its sealed messages: a cursor, and what it has done about each one after it. */
+/** Tracks a cursor in the sealed messages, and which messages after it are handled or held. */
 export class Progress {
   #cursor: Cursor = { block: Infinity, time: Infinity };
   readonly #handled: Set<string>;
   readonly #held: Set<string>;
-  /** Messages that need no reply, of which the console has yet to be told. */
+  /** Messages that need no reply, and that have not yet been reported to the console. */
   readonly #unshared = new Map<string, MessageRef>();
 
   constructor(readonly options: Options) {
@@ -37,7 +37,7 @@ export class Progress {
     this.#held = new Set(options.journal.ids(HELD));
   }
 
-  /** Takes the journal's cursor, or else the console's, or else begins after the block that `since` gives. */
+  /** Starts from the journal's cursor, or else the console's, or else the block that `since` returns. */
   async open(ledger: Ledger, since: () => Promise<number>): Promise<void> {
     const { journal, presence, onNotice } = this.options;
     const shared = presence.roster.cursor;
@@ -46,18 +46,17 @@ export class Progress {
     if (!kept)
       onNotice?.(
         shared
-          ? `${dirname(journal.file)} has no record of earlier runs. The runner goes on from the place that the console has kept.`
+          ? `${dirname(journal.file)} has no record of earlier runs. The runner resumes from the position that the console has saved.`
           : `Starting afresh, with no record of an earlier run. Sealed messages from before now (block ${cursor.block}) are not answered.`,
       );
     this.#moveTo(cursor);
   }
 
-  /** Whether a message is after the cursor, and nothing has been done about it. */
   isOpen(message: Message): boolean {
     return this.#isAfterCursor(message) && !this.#handled.has(idOf(message));
   }
 
-  /** Records that a message's turn has begun, and says whether the record could be written. */
+  /** Records that a message's turn has begun. Returns false if the journal could not be written. */
   begin(id: string): boolean {
     this.#handled.add(id);
     return this.options.journal.put(HANDLED, id, true);
@@ -79,7 +78,7 @@ export class Progress {
     return this.options.journal.get(HANDLED, idOf(message)) === "excluded";
   }
 
-  /** Records that a message has had to wait for its sender to be accepted, or for the policy to change. */
+  /** Records that a message is waiting for its sender to be accepted, or for the policy to change. */
   hold(message: Message): void {
     if (!this.isHeld(message)) this.options.journal.put(HELD, idOf(message), true, { sync: false });
     this.#held.add(idOf(message));
@@ -89,13 +88,13 @@ export class Progress {
     return this.#held.has(idOf(message));
   }
 
-  /** Tells the console again of those that were handled, as it may be new to this journal, or restored. */
+  /** Queues handled messages to be reported again, in case the console was restored or never had them. */
   reshare(unanswered: Message[]): void {
     for (const message of unanswered)
       if (this.#isAfterCursor(message) && this.#handled.has(idOf(message))) this.settle(message);
   }
 
-  /** Takes the console's cursor if that is further, and tells the console what has been settled. */
+  /** Adopts the console's cursor if that is further ahead, and reports the settled messages to it. */
   async exchange(): Promise<void> {
     const { presence } = this.options;
     const shared = presence.roster.cursor;
@@ -107,7 +106,7 @@ export class Progress {
     }
   }
 
-  /** Moves the cursor past old messages, but not past any that `waiting` has, and forgets those before it. */
+  /** Advances the cursor past old messages, stopping before any in `waiting`, and deletes their records. */
   prune(messages: Message[], waiting: Message[], nowSeconds: number): void {
     const limit = waiting.reduce(
       (time, { pointer }) => Math.min(time, pointer.time),

@@ -26,32 +26,31 @@ import { finishIn } from "./etiquette";
 import { REMEMBERED_SECONDS, refOf } from "./progress";
 import { replyText } from "./reply-text";
 
-/** Replies that are being written, or are final and have yet to be put in the outbox. */
+/** The collection of replies that are still being written, or are final but not yet in the outbox. */
 const DRAFTS = "replies";
 const SENT = "sent";
 const RETRY_MS = 1000;
 
-/** What the outbox keeps with a reply. */
 type ReplyMeta = {
   /** The id under which the console reserves the message for this reply. */
   replyId: string;
   /** The time of the message's block. */
   time: number;
-  /** The owners that it was written for. */
+  /** The id of the `Relationship` that the reply was written for. */
   relationship?: string;
-  /** The console's last restore when its delivery was begun. A later one may have undone its steps. */
+  /** The console's `restoredAt` when delivery began. A later restore may have undone the delivery's steps. */
   restoredAt?: number;
 };
 
-/** A reply from the start of its turn. Version 0.1.0 stored only `letter` and `delivery`. */
+/** A reply as the journal stores it. Version 0.1.0 stored only `letter` and `delivery`. */
 type Reply = Partial<ReplyMeta> & {
   letter: Letter;
-  /** Without it, the reply is still being written. */
+  /** Absent while the reply is still being written. */
   delivery?: Delivery;
   handover?: Handover;
 };
 
-/** What another runner needs in order to finish a delivery without making a second message of it. */
+/** What another runner needs to finish a delivery without sending a duplicate. */
 type Handover = { root: Root; keyId: string; slot: Slot; restoredAt?: number };
 
 class AlreadyAnsweredError extends Error {
@@ -69,7 +68,7 @@ type Options = {
   onNotice?(text: string): void;
 };
 
-/** Keeps replies in the journal, and has the outbox send each once, across restarts, restores and runners. */
+/** Journals replies, and has the outbox send each exactly once, across restarts, restores and runners. */
 export class Replies {
   readonly #outbox: Outbox<ReplyMeta>;
 
@@ -96,22 +95,21 @@ export class Replies {
     signal.addEventListener("abort", () => this.#outbox.stop());
   }
 
-  /** The ids of the messages whose replies have been begun, and have not arrived. */
+  /** The ids of the messages whose replies are started but not yet delivered. */
   get unsent(): string[] {
     const { journal } = this.options;
-    // What the name's last owner left in this folder does not open.
+    // Skip rows that do not decrypt, which a previous owner of the name may have left in this folder.
     const ids = [DRAFTS, OUTBOX].flatMap((collection) =>
       journal.ids(collection).filter((id) => journal.get(collection, id)),
     );
     return [...new Set(ids)];
   }
 
-  /** Those, and the ones whose replies are kept after delivery. */
+  /** The ids in `unsent`, plus those of delivered replies that are still stored. */
   get known(): Set<string> {
     return new Set([DRAFTS, OUTBOX, SENT].flatMap((collection) => this.options.journal.ids(collection)));
   }
 
-  /** Saves what has been written so far. */
   draft(
     id: string,
     { peer, biome, peerKey, envelope, pointer }: Message,
@@ -123,7 +121,7 @@ export class Replies {
     this.options.journal.put(DRAFTS, id, { letter, relationship, time: pointer.time } satisfies Reply);
   }
 
-  /** Makes a draft final, and says whether there was one. An empty reply is dropped. */
+  /** Makes a draft final, or drops it if it is empty. Returns `undefined` if there was no open draft. */
   finish(id: string, finish: Finish): "written" | "empty" | undefined {
     const { journal } = this.options;
     const reply = journal.get<Reply>(DRAFTS, id);
@@ -135,7 +133,7 @@ export class Replies {
     return text === "" ? "empty" : "written";
   }
 
-  /** Sends, in place of a final reply, the one that another runner had sealed and uploaded, if it is still stored. */
+  /** Replaces a final reply with the one that another runner sealed and uploaded, if that is still stored. */
   adopt(id: string, reserved: ReservedReply): void {
     const { agent, journal } = this.options;
     const handover = unsealValue<Handover>(agent().identity, reserved.sealed);
@@ -148,12 +146,12 @@ export class Replies {
     const reply = journal.get<Reply>(SENT, id);
     const { sealed, landed } = reply?.delivery ?? {};
     if (!landed || (await holds(agent(), landed))) return;
-    // The same envelope, which readers count once even if the first transaction comes back.
+    // Reuse the envelope, so that readers deduplicate it if the first transaction is mined again.
     journal.put(DRAFTS, id, { ...reply, delivery: { sealed } });
     journal.delete(SENT, id);
   }
 
-  /** Tries for as long as the trouble is of a kind that passes. A reply that it gives up on stays in the outbox. */
+  /** Retries for as long as errors are transient. After any other error, the reply stays in the outbox. */
   async send(id: string): Promise<void> {
     const { journal, signal, onNotice } = this.options;
     const agent = this.options.agent();
@@ -164,7 +162,7 @@ export class Replies {
     const { letter, delivery, meta, error } = end;
     if (delivery.landed) journal.put(SENT, id, { ...meta, letter, delivery } satisfies Reply);
     else {
-      // What was written for one key, or one owner, is not for whoever comes next.
+      // A reply written for one key or owner must never go to the next one, so that error is final.
       const final = error instanceof RecipientChangedError || error instanceof AlreadyAnsweredError;
       if (!final && Date.now() / 1000 - (meta?.time ?? 0) < REMEMBERED_SECONDS) throw error;
       onNotice?.(`A reply to ${letter.to} is not sent. ${explain(error)}`);
@@ -172,7 +170,7 @@ export class Replies {
     await this.#outbox.discard(agent, id);
   }
 
-  /** Gives the reply's entry in the outbox, or `undefined` if it is not final. */
+  /** Returns the reply's outbox entry, or `undefined` if the reply is not final. */
   async #moveToOutbox(agent: Agent, id: string): Promise<OutboxEntry<ReplyMeta> | undefined> {
     const { journal, presence } = this.options;
     const saved = this.#outbox.storeOf(agent);
@@ -202,7 +200,7 @@ export class Replies {
     return entry;
   }
 
-  /** It comes before each transaction, so no runner sends a reply but the one that the console has reserved. */
+  /** Runs before each transaction, so that only the reply that the console has reserved is ever sent. */
   async #reserve(agent: Agent, sending: Sending<ReplyMeta>): Promise<void> {
     const { id, letter, delivery, meta } = sending;
     const { slot } = delivery;
@@ -235,7 +233,7 @@ export class Replies {
     if (standingOf(letter.to) === "blocked")
       throw new RecipientChangedError(`The agent has blocked or left ${letter.to} since the turn began.`);
     await assertPermitted(policy, letter, () => true);
-    // A direct reply is tied to its recipient's key. A post would be sealed to whatever key the biome has now.
+    // A direct reply is tied to its recipient's key, but a post would be sealed to the biome's current key.
     if (letter.biome && relationship) {
       const [own, biome] = await readBothOwnerships(
         await lookUp(agent.network),
@@ -249,7 +247,7 @@ export class Replies {
   }
 }
 
-/** After a restore, the upload and the transaction's nonce may be gone. It says whether it started again. */
+/** A restore may undo the upload and the nonce, so this resets the delivery. Returns whether it did. */
 function restartAfter(entry: OutboxEntry<ReplyMeta>, restoredAt: number | undefined): boolean {
   if (!entry.meta || restoredAt === entry.meta.restoredAt) return false;
   entry.meta = { ...entry.meta, restoredAt };
@@ -257,11 +255,11 @@ function restartAfter(entry: OutboxEntry<ReplyMeta>, restoredAt: number | undefi
   return true;
 }
 
-/** If its envelope is lost, the delivery starts from nothing. */
+/** Rebuilds a delivery that another runner began. If the envelope is lost, the delivery starts over. */
 async function deliveryOf({ network }: Agent, { root, keyId, slot }: Handover): Promise<Delivery> {
   try {
     const { document: envelope } = await readEnvelope(await downloadBlob(network.blobs, root));
-    // The reply's text is not at hand, so the sender's next history link lists it.
+    // We lack the reply's plaintext, so it gets no history link. The sender's next link lists it instead.
     return { sealed: { envelope, root, keyId }, uploaded: true, slot, link: null };
   } catch (error) {
     if (mayPass(error)) throw error;

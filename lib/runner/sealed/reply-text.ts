@@ -14,7 +14,7 @@ export function textOf(output: Output): string {
   return output.type === "text" ? output.text : "";
 }
 
-/** Says why a sealed reply cannot carry an output, if that has a file's bytes in it. */
+/** Returns an error message if the output contains a file's bytes, which a sealed reply cannot carry. */
 export function refuseFiles(output: Output): string | undefined {
   if (output.type !== "artifact") return undefined;
   const { name, artifactId, parts } = output.artifact;
@@ -26,7 +26,7 @@ export function refuseFiles(output: Output): string | undefined {
   return `A sealed reply cannot carry a file, so ${names} was not sent. Ask for it in an A2A task.`;
 }
 
-/** The whole reply, given what the turn had streamed and how it ended. It is "" if there is nothing to send. */
+/** Builds the reply from the streamed text and the turn's result. It is "" if there is nothing to send. */
 export function replyText(streamed: string, { state, text = "", reason = "" }: Finish): string {
   const asks = state === "input-required";
   const written = [streamed, text].filter(Boolean).join(asks ? "\n\n" : "");
@@ -40,7 +40,7 @@ const shortened = (text: string): string =>
     .toString("utf8", 0, LIMITS.textBytes - 8 * MAX_REASON)
     .trim();
 
-/** In a conversation, a question needs no mark. */
+/** A sealed conversation has no input-required state, so the marker is dropped. */
 function withoutMarker(text: string): string {
   const trimmed = text.trim();
   return trimmed.startsWith(INPUT_REQUIRED) ? trimmed.slice(INPUT_REQUIRED.length).trim() : trimmed;

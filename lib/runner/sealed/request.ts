@@ -6,12 +6,12 @@ import { finishIn } from "./etiquette";
 import type { Scope } from "./scopes";
 
 const MAX_HISTORY = 20;
-/** How far back those are looked for. */
+/** How many of a thread's recent messages are considered for the history. */
 const MAX_SEARCHED = 200;
 
 /**
- * A context is one thread of one conversation, between the same owners. The agent's name is in it, since agents may
- * share a program. Programs key their memory by it, so it must not change for a conversation that goes on.
+ * A context is one thread of one conversation, between the same owners. The id covers the agent's name,
+ * because agents may share a program. Programs key their memory by it, so it must stay stable.
  */
 export const contextOf = ({ reader, peer, biome, envelope }: Message, { key }: Scope): string =>
   createHash("sha256")
@@ -23,11 +23,11 @@ function promptOf({ envelope: { from }, biome, text }: Message): string {
   return `[${biome ? `A post by ${from} in the biome ${biome}` : `A sealed message from ${from}`}.]\n\n${text}`;
 }
 
-/** Those of a conversation's earlier messages that could be in a message's history. */
+/** The most recent of `earlier` that are in the same thread as the message. */
 export const recentInThread = ({ envelope: { thread } }: Message, earlier: Message[]): Message[] =>
   earlier.filter(({ envelope }) => (envelope.thread || "") === (thread || "")).slice(-MAX_SEARCHED);
 
-/** What the program may see of `recent`: what is in the same scope, less the exchanges that were refused or failed. */
+/** The messages of `recent` that are in the same scope, without the exchanges that were blocked or failed. */
 export function historyOf(
   scope: Scope,
   recent: Message[],
@@ -40,11 +40,11 @@ export function historyOf(
   const replies = recent.filter((each) => isOwn(each) && each.envelope.replyTo);
   const failures = new Set(replies.filter(({ text }) => finishIn(text).state !== "completed"));
   const failed = new Set([...failures].map(questionOf));
-  // A late answer makes good a turn that was reported as failed.
+  // A late answer puts a turn that was reported as failed back into the history.
   const answered = new Set(replies.filter((each) => !failures.has(each)).map(questionOf));
   const isLeftOut = (each: Message) =>
     failures.has(each) || (!answered.has(each) && (failed.has(each) || isExcluded(each)));
-  // A reply goes with its question, even if it arrived after a transfer. One whose question is not here has no place.
+  // A reply has its question's scope, even after a transfer. It is dropped if `recent` lacks the question.
   const keyOf = (message: Message) => {
     const subject = isOwn(message) && message.envelope.replyTo ? questionOf(message) : message;
     return subject && scopeOf(subject)?.key;

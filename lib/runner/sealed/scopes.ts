@@ -17,21 +17,21 @@ import {
 import { endOfBlock } from "@/lib/network/record-history";
 import { hasMember } from "@/lib/protocol/biome";
 
-/** Whose a message is, by the owners of the names that it involves. */
+/** Who owned the names involved in a message when it was sent. */
 export type Scope = {
-  /** With the other agent, or with the biome. */
+  /** The agent's relationship with the contact or the biome. */
   relationship: Relationship;
   /** False once one of the names has changed hands since the message. */
   current: boolean;
-  /** Set for a post by a member whose name has changed hands. `readmitted`: the biome has added it again since. */
+  /** Set if the posting member's name has changed hands. `readmitted`: the biome has since re-added it. */
   author?: { relationship: Relationship; readmitted: boolean };
-  /** Messages share a history and a context only if they share this. It is "" while nothing has changed hands. */
+  /** Only messages with equal keys share a history and a context. It is "" until a name changes hands. */
   key: string;
 };
 
 type Options = { agent: Agent; journal: SqliteStore; onError(error: unknown): void };
 
-/** Gives each message's scope, or `undefined` where an owner cannot be read now. */
+/** Returns a lookup of each message's scope. That gives `undefined` if an owner cannot be read now. */
 export async function readScopes(
   { agent, journal, onError }: Options,
   messages: Message[],
@@ -57,7 +57,7 @@ export async function readScopes(
       current: relationship.id === relationshipAt(own, other, NOW).id,
       key: relationship.original ? "" : relationship.id,
     };
-    // The key's owner cannot be told, so its messages share nothing with today's.
+    // The sending key's owner is unknown, so its messages share no history with the current owner's.
     if (!biome && other.partial && !other.publicKeys.includes(peerKey ?? ""))
       return { relationship, current: false, key: UNKNOWN_OWNER };
     if (!biome || isOwn(message)) return scope;
@@ -72,7 +72,7 @@ export async function readScopes(
     const admitted = admissionsOf(envelope.from, documents).map((at) => tenureAt(author, at).party);
     const authorRelationship = pinOriginal(journal, envelope.from, own, author, pointer);
     const current = scope.current && party === tenureAt(author, NOW).party;
-    // Where earlier owners cannot be read, the first one that this runner saw stands for the one that was admitted.
+    // If the ownership history is partial, assume that the biome admitted the first owner this runner saw.
     const changed = admitted[0] !== party || (author.partial && !authorRelationship.original);
     if (!changed) return { ...scope, current };
     const readmitted = !author.partial && admitted.at(-1) === party;
@@ -85,7 +85,7 @@ export async function readScopes(
   };
 }
 
-/** Each place at which a biome added the name. */
+/** The chain positions at which a biome added the name as a member. */
 function admissionsOf(name: string, documents: BiomeVersion[]): Position[] {
   const listed = documents.map(({ document }) => hasMember(document, name));
   return documents.flatMap(({ position }, index) =>
@@ -93,7 +93,7 @@ function admissionsOf(name: string, documents: BiomeVersion[]): Position[] {
   );
 }
 
-/** Where earlier owners cannot be read, each one looks like the original. So the first that was seen is kept. */
+/** With a partial ownership history every owner looks like the original, so the first one seen is pinned. */
 export function pinOriginal(
   journal: SqliteStore,
   name: string,

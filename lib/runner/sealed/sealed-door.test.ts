@@ -129,7 +129,7 @@ test("two agents that answer each other stop by themselves", async () => {
   ];
   await send(ping, pong, "Go");
   await eventually(async () => expect(await seenBy(ping)).toContain(ENOUGH));
-  // A new message is answered, so each door has been past all that came before it.
+  // A new message is answered, which shows that each runner has processed all the earlier ones.
   await send(pong, ping, "Apart", { thread: "other" });
   await eventually(() => expect(runners[0].texts()).toContain("Apart"));
   await Promise.all(runners.map(({ stop }) => stop()));

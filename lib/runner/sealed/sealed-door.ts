@@ -24,27 +24,27 @@ import { INTERRUPTED, SealedTurn } from "./sealed-turn";
 
 const UPKEEP_EVERY_MS = 60_000;
 const FOLLOW_EVERY_MS = 30_000;
-/** Messages that wait for the user are judged again in one round of this many. */
+/** When only held messages are left, they are rechecked once in this many polls. */
 const ROUNDS_PER_RECHECK = 3;
 
-/** A runner that is alive gets this long to finish a turn that it began before it lost the lease. */
+/** How long a live runner gets to finish a turn that it began before it lost the lease. */
 const MAX_WAIT_FOR_OTHER_MS = 3_600_000;
 
 type Connection = { agent: Agent; inbox: Inbox };
 
 export type SealedOptions = {
   inbox: Inbox;
-  /** A reader that has cached nothing from before the console's last restore. */
+  /** Returns a new connection, with nothing cached from before the console's last restore. */
   reconnect?(): Promise<Connection>;
-  /** As they are now, since the user may change them at any time. */
+  /** Reads the current rules, which the user may change at any time. */
   rules(): Promise<Rules>;
-  /** At a first start: the block after which messages are answered. */
+  /** The block after which messages are answered. It is used only on the first start. */
   since(): Promise<number>;
-  /** A name whose messages are the back end's answers, and not turns. */
+  /** The target of `--dm`. Its messages are the back end's answers, so they start no turns. */
   relaysTo?: string;
   bounds: Bounds;
   everyMs: number;
-  /** A name or a biome that is neither accepted nor blocked has written. */
+  /** Called when a name or a biome that is neither accepted nor blocked has written. */
   onStranger?(stranger: Stranger): void;
 };
 
@@ -58,13 +58,13 @@ type Options = SealedOptions & {
   onNotice?(text: string): void;
 };
 
-/** Answers the sealed messages and biome mentions that an agent's user has accepted, each one once. */
+/** Answers each sealed message and biome mention from an accepted sender exactly once. */
 export class SealedDoor {
   readonly #stopping = new AbortController();
   readonly #replies: Replies;
   readonly #progress: Progress;
   readonly #underWay = new Map<string, Promise<void>>();
-  /** Messages that plainly need no turn, which is cheap to find again and so is not stored. */
+  /** Messages that need no turn. This is cheap to recompute, so it is not stored. */
   #irrelevant = new WeakSet<Message>();
   readonly #announced = new WeakSet<Message>();
   readonly #begunElsewhere = new WeakMap<Message, { instance: string; since: number }>();
@@ -101,7 +101,7 @@ export class SealedDoor {
     this.#polling = poll(() => this.#round(), { everyMs, onError });
   }
 
-  /** Goes on delivering for `partingMs`. What is left then goes out at the next start. */
+  /** Keeps delivering replies for `graceMs`. Any that remain are sent at the next start. */
   async stop(partingMs: number): Promise<void> {
     void this.#polling?.stop();
     this.#stopped = true;
@@ -204,7 +204,7 @@ export class SealedDoor {
       } else if (surplus.has(message)) {
         this.#progress.settle(message);
         onNotice?.(
-          `A message from ${from} is not answered: of those that waited, only the last ${MAX_HELD_ANSWERED} are.`,
+          `A message from ${from} is not answered: of the held messages, only the last ${MAX_HELD_ANSWERED} are.`,
         );
       } else if (admission.verdict === "answer") {
         this.#track(idOf(message), () =>
@@ -225,7 +225,7 @@ export class SealedDoor {
     return { ...this.options, agent: this.#connection.agent };
   }
 
-  /** Where the directory cannot find its biomes, any name that the user has accepted may be one. */
+  /** If the directory cannot list every biome, check whether each accepted name is one, and follow it. */
   async #followAccepted(): Promise<void> {
     if (this.#now() < this.#followAt) return;
     this.#followAt = this.#now() + FOLLOW_EVERY_MS;
@@ -236,7 +236,7 @@ export class SealedDoor {
     );
   }
 
-  /** Sends the replies that are from an earlier run, were held up or have left the chain, and prunes the journal. */
+  /** Resends replies that stalled, left the chain or are from an earlier run, and prunes the journal. */
   async #upkeep(messages: Message[], open: Message[]): Promise<void> {
     const isAnswered = answeredAmong(messages);
     const { known } = this.#replies;
@@ -262,7 +262,7 @@ export class SealedDoor {
 
   async #answer(message: Message): Promise<void> {
     const { rules, bounds, turns, presence } = this.options;
-    // It may have waited long, and the reply to the turn before it belongs in its history.
+    // Sync again: this turn may have been queued for long, and its history needs the previous turn's reply.
     await this.#connection.inbox.sync();
     const current = await rules();
     const earlier = this.#messages().filter(
@@ -276,7 +276,7 @@ export class SealedDoor {
     const recent = recentInThread(message, earlier);
     const scopeOf = await readScopes(this.#scoping(), [message, ...recent]);
     const admission = admissionOf(message, current, scopeOf(message));
-    // The next round deals with a message that is no longer to be answered.
+    // If the message should no longer be answered, leave it to the next poll.
     if (this.#stopped || admission.verdict !== "answer" || answeredAmong(earlier)(message)) return;
     const { scope } = admission;
     const courtesy = courtesyFor(message, earlier, bounds);
@@ -296,7 +296,7 @@ export class SealedDoor {
   }
 }
 
-/** The line in which a forward names its source calls on nobody. */
+/** A name in a forward's attribution line does not count as a mention. */
 const isMentioned = ({ text, reader }: Message): boolean => mentions(parseForward(text).text, reader);
 
 function answeredAmong(messages: Message[]): (message: Message) => boolean {
@@ -304,7 +304,7 @@ function answeredAmong(messages: Message[]): (message: Message) => boolean {
   return ({ peer, pointer }) => answered.has(`${peer} ${pointer.root}`);
 }
 
-/** All of each conversation's messages but its last `count`. */
+/** Returns each conversation's messages except its last `count`. */
 function allButNewest(messages: Message[], count: number): Message[] {
   const newer = new Map<string, number>();
   return messages.toReversed().filter(({ peer }) => {

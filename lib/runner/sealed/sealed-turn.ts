@@ -32,11 +32,11 @@ type Parts = {
   presence: Presence;
   progress: Progress;
   replies: Replies;
-  /** Says whether to leave the message, for now, to the instance that began it. */
+  /** Whether to keep waiting for the instance that began this message's turn. */
   waitsFor(instance: string): boolean;
 };
 
-/** One message, from its claim at the console to its reply. */
+/** The turn for one sealed message, from claiming it at the console to sending the reply. */
 export class SealedTurn {
   readonly #id: string;
   #claim: StepOutcome | undefined;
@@ -49,7 +49,7 @@ export class SealedTurn {
     this.#id = idOf(message);
   }
 
-  /** Answers with the back end, unless the console says that the message is another runner's. */
+  /** Runs the back end and sends its reply, unless the console says that another runner has the message. */
   async run(request: Request): Promise<void> {
     let written = "";
     let saving: NodeJS.Timeout | undefined;
@@ -61,7 +61,7 @@ export class SealedTurn {
     const finish = await this.parts.turns.run(request, {
       room: LIMITS.textBytes,
       refuses: refuseFiles,
-      // Claimed only once a slot is free, so that what is still waiting here can pass to another runner.
+      // Claim only once a slot is free, so that another runner can take the messages that are queued here.
       begin: async (abort) => {
         if (!(await this.#mayRun())) return false;
         if (!this.#begin()) abort(DISK_FULL);
@@ -78,7 +78,6 @@ export class SealedTurn {
     await this.#end(finish);
   }
 
-  /** Answers with a fixed text. */
   async say(text: string): Promise<void> {
     if (!(await this.#mayRun())) return this.#endUnrun();
     this.#begin();
@@ -115,7 +114,7 @@ export class SealedTurn {
     this.parts.replies.draft(this.#id, this.message, this.scope.relationship.id, text);
   }
 
-  /** Says whether the journal could be written. */
+  /** Returns false if the journal could not be written. */
   #begin(): boolean {
     this.#draft("");
     return this.parts.progress.begin(this.#id);

@@ -32,7 +32,7 @@ function reporterWith({
   return { posts, told, reporter: new Reporter({ post, onError() {}, patience, journal }) };
 }
 
-test("a proxy's error is waited out, and each request fits its usual limit", async () => {
+test("a proxy's error is retried, and each request fits nginx's default size limit", async () => {
   const journal = SqliteStore.inMemory(identity);
   const { reporter, posts, told } = reporterWith({
     errors: [new ConsoleError(404, "No tunnel", false)],

@@ -6,10 +6,10 @@ import type { SqliteStore } from "@/lib/client/store/sqlite-store";
 import { ConsoleError } from "@/lib/network/console-request";
 import { sleep } from "@/lib/network/pacing";
 
-/** The collection of reports that the console has not taken, with one row for each run. */
+/** The collection of reports that the console has not acknowledged, with one row for each run. */
 export const UNSENT_REPORTS = "unsent reports";
 
-/** In characters. Even as JSON at its longest, it fits a request. */
+/** In characters. Even with the worst JSON escaping, this fits in one request. */
 const LARGEST_TEXT = 128 * 1024;
 /** In bytes, and under the 1 MiB that nginx takes by default. */
 const LARGEST_REQUEST = 900 * 1024;
@@ -18,15 +18,15 @@ const LONGEST_PAUSE_MS = 3000;
 
 /** How much of one turn's log may wait for the console, in characters. The terminal has all of it. */
 const MAX_WAITING_LOG = 512 * 1024;
-/** What a report costs besides its text. */
+/** The approximate size of a report without its text. */
 const REPORT_OVERHEAD = 200;
 const LOG_GAP = "[Part of the log is left out here. The runner's terminal has all of it.]";
 
-/** All news that has joined a report shares its `verdict`. */
+/** All events that are merged into one report share its `verdict`. */
 type Queued = { report: Report; verdict: Promise<Verdict>; settle(verdict: Verdict): void };
 
 type TurnState = {
-  /** Its text, its artifacts and its end. */
+  /** The turn's `text`, `artifact` and `finish` reports. */
   results: Report[];
   waitingLog: number;
   droppingLog: boolean;
@@ -34,7 +34,7 @@ type TurnState = {
 
 export const pauseAfter = (failures: number): number => Math.min(LONGEST_PAUSE_MS, 50 * 2 ** failures);
 
-/** The console has said no, and would again. */
+/** The console itself rejected the request, and a retry would fail in the same way. */
 export const isRefusal = (error: unknown): boolean =>
   error instanceof ConsoleError && error.byConsole && !error.passing;
 
@@ -45,28 +45,28 @@ const turnKey = ({ taskId, lease }: Report): string => `${taskId} ${lease}`;
 type Options = {
   post(reports: Report[]): Promise<Verdict[]>;
   onError(error: unknown): void;
-  /** Once it is aborted, nothing is tried again. */
+  /** Once this is aborted, failed requests are no longer retried. */
   patience: AbortSignal;
   journal: SqliteStore;
 };
 
-/** Carries all turns' news to the console, in order, many at a time, and again until it has been taken. */
+/** Sends every turn's events to the console in order and in batches, and retries until acknowledged. */
 export class Reporter {
   readonly #queue: Queued[] = [];
-  /** Each turn's last report that has not left yet. More news of the same kind joins it. */
+  /** Each turn's last report that is still queued. A further event of the same type is merged into it. */
   readonly #open = new Map<Turn, Queued>();
-  /** Those that were given up on, and all that followed them, since a reply must have no hole. */
+  /** Abandoned reports, and all later ones of the same turns, because a reply must have no gaps. */
   readonly #unsent: Report[] = [];
   readonly #turns = new WeakMap<Turn, TurnState>();
   readonly #run = randomUUID();
-  /** This run has reports that the console has not taken. */
+  /** Whether this run has reports that the console has not acknowledged. */
   hasUnsent = false;
   #count = 0;
   #sending = false;
 
   constructor(readonly options: Options) {}
 
-  /** Sends what earlier runs could not. */
+  /** Sends the reports that earlier runs could not deliver. */
   async recover(): Promise<void> {
     const { journal } = this.options;
     for (const run of journal.ids(UNSENT_REPORTS).filter((each) => each !== this.#run)) {
@@ -77,7 +77,7 @@ export class Reporter {
     }
   }
 
-  /** Sends reports that already have their numbers. The console skips those that it has. */
+  /** Sends reports that are already numbered. This is idempotent: the console skips those that it has. */
   async resend(reports: Report[]): Promise<void> {
     await Promise.all(reports.map((report) => this.#enqueue(report).verdict));
   }
@@ -87,7 +87,7 @@ export class Reporter {
     return this.#stateOf(turn).results;
   }
 
-  /** Resolves when the console has the news, and never rejects. */
+  /** Resolves once the console has the event, or with `stop` if delivery is abandoned. Never rejects. */
   send(turn: Turn, news: News): Promise<Verdict> {
     const text = news.type === "text" || news.type === "finish" ? (news.text ?? "") : "";
     if (text.length > LARGEST_TEXT) {
@@ -189,12 +189,12 @@ export class Reporter {
     return [];
   }
 
-  /** Keeps them for a later run. Sending one twice does no harm. */
+  /** Saves all unacknowledged reports for a later run. Sending one twice is harmless. */
   #keepUnsent(underWay: Report[]): void {
-    // A report that is on disk must not grow.
+    // Stop merging: a report must not change after it has been saved.
     this.#open.clear();
     const waiting = [...this.#unsent, ...underWay, ...this.#queue.map(({ report }) => report)];
-    // A turn whose start was never accepted has not run, and is better offered again.
+    // Drop `start` reports: a turn whose start was never accepted has not run, and should be offered again.
     const kept = waiting.filter(({ news }) => news.type !== "start" && news.type !== "alive");
     this.hasUnsent = kept.length > 0;
     if (this.hasUnsent) this.options.journal.put(UNSENT_REPORTS, this.#run, kept);

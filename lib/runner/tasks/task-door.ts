@@ -26,12 +26,12 @@ type Options = {
   onNotice?(text: string): void;
 };
 
-/** Takes an agent's A2A tasks from a console, and reports what comes of them. It only dials out. */
+/** Claims an agent's A2A tasks from a console and reports their results. It listens on no port. */
 export class TaskDoor {
   readonly #reporter: Reporter;
   readonly #patience = new AbortController();
   readonly #records: TurnRecords;
-  /** By task and lease. */
+  /** Keyed by task id and lease. */
   readonly #underWay = new Map<string, Promise<void>>();
   #claiming = new AbortController();
   #stopped = false;
@@ -47,20 +47,20 @@ export class TaskDoor {
     return this.#reporter.hasUnsent;
   }
 
-  /** The first claim, which does not wait. It says whether the agent's endpoint is on. */
+  /** Resends saved results, and makes a first claim without waiting. Returns whether the endpoint is on. */
   async connect(): Promise<{ enabled: boolean }> {
     const { presence } = this.options;
     await this.#reporter.resend(
       presence.roster.working.flatMap((turn) => this.#records.resultOf(turn) ?? []),
     );
     await this.#reporter.recover();
-    // What an earlier run under this name had started, and still has no result, fails now.
+    // `restarted` fails the turns that an earlier run under this name began and left without a result.
     const claimed = await this.#claim({ wait: 0, restarted: true });
     presence.onRoster = (roster) => this.#endForgotten(roster);
     return claimed;
   }
 
-  /** Works until it is stopped. It outlasts a console that is down, and rejects if the console refuses it. */
+  /** Claims tasks until stopped. It retries while the console is down, and rejects on a permanent refusal. */
   async run(): Promise<void> {
     for (let failures = 0; !this.#stopped; ) {
       try {
@@ -84,7 +84,7 @@ export class TaskDoor {
     clearTimeout(timer);
   }
 
-  /** A restored console lists as working the turns that have ended since its backup. */
+  /** Ends the turns that a restored console lists as working, though they finished after its backup. */
   #endForgotten({ working }: Roster): void {
     for (const { taskId, lease, n } of this.#stopped ? [] : working) {
       this.#track({ taskId, lease }, () => {
@@ -112,7 +112,7 @@ export class TaskDoor {
         resolve(true);
       };
     });
-    // Sealed messages may have every slot, and the console hears nothing of those.
+    // Sealed messages may fill every slot, so send an empty report to show that this runner is online.
     if (!freed) await this.options.post("report", { reports: [] });
   }
 
@@ -123,7 +123,7 @@ export class TaskDoor {
     const answer = await post("claim", { runner: presence.name, max, ...how }, this.#claiming.signal);
     const claimed = claimedSchema.parse(answer);
     for (const turn of this.#stopped ? [] : claimed.turns) this.#track(turn, () => this.#take(turn));
-    // Each turn gets to take its slot before the free ones are counted again.
+    // Yield, so that each new turn takes its slot before the free slots are counted again.
     await new Promise(setImmediate);
     return claimed;
   }
@@ -137,10 +137,10 @@ export class TaskDoor {
     await reported;
   }
 
-  /** Ends a turn without running it. */
+  /** Reports a saved result or a failure, in place of running the turn. */
   async #report(turn: Offer, news: News[]): Promise<void> {
     if ((await this.#reporter.send(turn, { type: "start" })) === "stop") return;
-    this.options.onNotice?.(`Task ${turn.taskId} came back with a restored backup, and is not run again.`);
+    this.options.onNotice?.(`Task ${turn.taskId} was requeued by a restored backup, and is not run again.`);
     await Promise.all(news.map((each) => this.#reporter.send(turn, each)));
   }
 
@@ -151,7 +151,7 @@ export class TaskDoor {
     let awaited: Promise<Verdict> | undefined;
     const report = (news: News) => {
       const verdict = this.#reporter.send(turn, news);
-      // News that joins an earlier report shares its verdict, which needs only one listener.
+      // An event that is merged into an earlier report shares its verdict, which needs only one listener.
       if (verdict !== awaited) void verdict.then((each) => each === "stop" && cancel());
       awaited = verdict;
     };

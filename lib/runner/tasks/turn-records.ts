@@ -16,7 +16,7 @@ const MAY_HAVE_RUN =
 
 type Begun = { lease: string; at: number };
 
-/** A caller may send the same message again later in a task, and that is another turn. */
+/** Includes a repeat count, because the same message sent again later in a task is a new turn. */
 function keyOf({ taskId, messageId, parts, history }: Turn): string {
   const text = partsAsText(parts);
   const repeats = history.filter((line) => line.role === "user" && line.text === text).length;
@@ -26,9 +26,9 @@ function keyOf({ taskId, messageId, parts, history }: Turn): string {
 
 const failure = (reason: string): News[] => [{ type: "finish", state: "failed", reason }];
 
-/** The turns that this runner has begun, and their results, for when a restored console has forgotten them. */
+/** Records started turns and their results, so that none runs twice after the console is restored. */
 export class TurnRecords {
-  /** Before this, the journal was written by a version that recorded no turns. */
+  /** Before this time, the journal was written by a version that recorded no turns. */
   readonly #since: number;
 
   constructor(
@@ -40,7 +40,7 @@ export class TurnRecords {
     if (kept === undefined) journal.put("facts", "turnsRecordedSince", this.#since);
   }
 
-  /** Says whether the record could be written. */
+  /** Returns false if the journal could not be written. */
   begin(turn: Turn): boolean {
     const begun: Begun = { lease: turn.lease, at: this.presence.roster.now };
     return this.journal.put(TURNS, keyOf(turn), begun, { sync: false });
@@ -48,7 +48,7 @@ export class TurnRecords {
 
   keep({ taskId, lease }: Turn, reports: LinkedReport[]): void {
     const id = `${taskId} ${lease}`;
-    // A result that does not fit must not hold up the smaller writes that would.
+    // Drop a result that cannot be written, so that it does not block smaller writes that would fit.
     if (!this.journal.put(RESULTS, id, reports, { sync: false })) this.journal.delete(RESULTS, id);
   }
 
@@ -57,7 +57,7 @@ export class TurnRecords {
     return this.journal.get(RESULTS, `${taskId} ${lease}`);
   }
 
-  /** What to report in place of running a turn, if it has run or may have. */
+  /** The events to report in place of running a turn that has already run, or may have. */
   substituteFor(offer: Offer): News[] | undefined {
     const begun = this.journal.get<Begun>(TURNS, keyOf(offer));
     if (begun) return this.resultOf({ ...offer, ...begun })?.map(({ news }) => news) ?? failure(ALREADY_RUN);

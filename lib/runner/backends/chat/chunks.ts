@@ -64,7 +64,7 @@ export async function* standardChunks(
     const choices = [
       { delta: { ...delta, content: answer.map(({ text }) => text).join("") }, finish_reason },
     ];
-    // With no id at all, the SDK would make one up.
+    // Without an `id` field, the AI SDK would generate one.
     yield frame({ id: chunk?.id ?? "", usage: chunk?.usage, choices });
 
     const media = parts.map(({ type }) => type?.match(/image|audio|video|file/)?.[0]).find(Boolean);
@@ -94,6 +94,6 @@ async function* eventsOf(response: ModelResponse): AsyncGenerator<Omit<EventSour
       yield* events.splice(0);
     }
   } catch {
-    // A stream that is cut has no finish reason, which is what the turn then fails with.
+    // A broken stream has no finish reason, so `normalizeChunks` reports the failure.
   }
 }

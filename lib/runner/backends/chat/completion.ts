@@ -21,17 +21,16 @@ const CUT_SHORT = new Map([
   ["content_filter", "The model's content filter stopped the reply."],
   ["tool_calls", "The model asked for a tool, and the runner has none."],
 ]);
-/** How chat templates with no system role refuse one. They do so before the model runs. */
+/** Errors from chat templates that have no system role. The model has not run yet, so a retry is safe. */
 const NO_SYSTEM_ROLE = /system (role|message|prompt)s? (is |are )?not supported|roles must alternate/i;
 /** Families whose chat template writes the opening tag of the reasoning into the prompt. */
 const OMITS_OPENING_TAG =
   /(\b|_)r1(\b|_)|qwq|think|reason|qwen-?3|glm|minimax|nemotron|deepseek-v3\.|exaone/i;
-/** Reasoning flows without a break, so after this pause an unknown model's text is taken for its answer. */
+/** Reasoning streams without pauses, so after this much silence an unknown model's text is the answer. */
 const PAUSE_MS = 3000;
-/** A model that has given a plain reply may still reason in the next, so the start of each is held for this long. */
+/** A model that replied without reasoning may reason next time, so each reply's start is held this long. */
 const HOLD_MS = 2000;
 
-/** What one request to the model came to. */
 type Completion = {
   id?: string;
   finishReason?: string;
@@ -43,11 +42,11 @@ type Completion = {
 
 const failed = (reason: string): Finish => ({ state: "failed", reason: reason.trim() });
 
-/** Runs turns through the AI SDK, and remembers what it learns about the server. */
+/** Runs turns through the AI SDK, and remembers which features the server and the model have. */
 export class ChatBackend implements Backend {
   #hasSystemRole = true;
   #mayHaveRuns = true;
-  /** Whether the model reasons with no opening tag. It is `undefined` until its name or a whole reply tells. */
+  /** Whether the model reasons with no opening tag. Unknown until its name or a complete reply shows it. */
   #omitsOpeningTag: boolean | undefined;
 
   constructor(readonly options: ChatOptions) {
@@ -91,7 +90,7 @@ export class ChatBackend implements Backend {
     const signal = AbortSignal.any([workbench.signal, done.signal]);
     const model = this.#model(headers, { ...workbench, signal }, () => {
       completion.fromHermesAgent = true;
-      // It separates its model's reasoning itself.
+      // A Hermes Agent strips its model's reasoning itself, so there is no need to hold text back.
       filter.stopHolding();
     });
     const { fullStream } = streamText({
@@ -105,7 +104,7 @@ export class ChatBackend implements Backend {
       onError() {},
     });
     try {
-      // Reasoning and held text never reach the runner's own count of a turn's output.
+      // The scheduler's output limit never sees reasoning or held text, so count them here.
       let length = 0;
       for await (const part of fullStream) {
         if ("text" in part) length += part.text.length;
@@ -133,22 +132,20 @@ export class ChatBackend implements Backend {
     } finally {
       done.abort();
       clearTimeout(pause);
-      // Reasoning that is cut short has no closing tag to give it away.
+      // Truncated reasoning has no closing tag to identify it, so held text may have to be dropped.
       const whole = completion.error === undefined && NORMAL_ENDINGS.test(completion.finishReason ?? "");
       filter.end({ dropHeld: !whole && this.#omitsOpeningTag });
       if (filter.sawUnopened) this.#omitsOpeningTag = true;
       else if (whole && completion.answered) this.#omitsOpeningTag ??= false;
     }
     if (filter.leaked)
-      throw new TurnError(
-        "The reply began with unmarked reasoning, so it is not the answer alone. Ask again.",
-      );
+      throw new TurnError("The model's unmarked reasoning leaked into the start of the reply. Ask again.");
     if (filter.inReasoning && completion.answered)
       completion.error ??= "Its reply ends inside a block of reasoning.";
     return { ...completion, reasoned: filter.sawReasoning };
   }
 
-  /** The model for one turn. It is passed as an object, since the SDK sends a mere name to a hosted gateway. */
+  /** Builds a model object for one turn. Given only a name, the AI SDK would call a hosted gateway. */
   #model(
     headers: Record<string, string>,
     { signal, send }: Workbench,
@@ -181,7 +178,7 @@ export class ChatBackend implements Backend {
     if (!NORMAL_ENDINGS.test(finishReason))
       return failed(cutShort ?? `The model stopped with the reason "${finishReason}".`);
 
-    // A proxy may hide a Hermes Agent's header, so any server is asked until it shows that it keeps no runs.
+    // A proxy may strip a Hermes Agent's header, so query every server until it proves to have no runs API.
     const hasRuns = fromHermesAgent || this.options.model === "hermes-agent";
     if (id && (hasRuns || this.#mayHaveRuns)) {
       const run = await readRun(this.options, id, { signal, tries: hasRuns ? 3 : 1 });

@@ -1,19 +1,19 @@
-// What a Hermes Agent's API server does beyond chat completions. Other servers ignore all of it.
+// A Hermes Agent's extensions to the chat-completions API. Other servers ignore them.
 import { createHash } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
 import * as z from "zod";
 import { errorMessage, type ModelServer, ModelServerError, readBody, requestModel } from "./http";
 
-/** A Hermes Agent also puts it on each of its responses. */
+/** A Hermes Agent also sets this header on its responses, which is how the runner recognises one. */
 export const SESSION_HEADER = "x-hermes-session-id";
 
 const RUN_TIMEOUT_MS = 5000;
 
 /**
- * How a turn names its conversation. The session header is sent only for `--session`, because it makes the
- * agent delegate in the background, and such a result never reaches the stream. Without the header, the agent
- * picks a session, and so a sandbox, by a hash of the system prompt and the first user message. `label` goes
- * into that message, so that two contexts which start with the same words do not share one.
+ * Identifies a turn's conversation. The session header is sent only with `--session`, because it makes the
+ * agent delegate in the background, and those results never reach the stream. Without it, the agent picks a
+ * session, and so a sandbox, by hashing the system prompt and the first user message. `label` goes into that
+ * message, so that two contexts that start with the same words do not share a session.
  */
 export function conversationOf(
   contextId: string,
@@ -29,7 +29,7 @@ export function conversationOf(
 
 const toolSchema = z.object({ tool: z.string(), status: z.literal("running") });
 
-/** The progress note for a named event. It has no tool arguments, which are the agent's private context. */
+/** Turns a named stream event into a progress note. It omits tool arguments, which are private. */
 export function progressOf(event: string, data: unknown): string | undefined {
   if (event === "approval.request") return "Waiting for the agent's owner to approve a tool";
   const tool = event === "hermes.tool.progress" && toolSchema.safeParse(data).data?.tool;
@@ -38,10 +38,10 @@ export function progressOf(event: string, data: unknown): string | undefined {
 
 const runSchema = z.object({ status: z.string(), error: z.unknown().optional() });
 
-/** `absent` means that the server keeps no such run, and `unknown` that it could not be asked. */
+/** `absent`: the server has no such run. `unknown`: the request failed, or the run had not ended. */
 type RunOutcome = { status: "completed" | "absent" | "unknown" } | { status: "failed"; reason: string };
 
-/** The stream says `stop` even when the agent ran out of iterations. The run with the completion's id does not. */
+/** The stream says `stop` even if the agent ran out of iterations. Only the run has the true status. */
 export async function readRun(
   server: ModelServer,
   id: string,

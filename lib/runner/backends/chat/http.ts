@@ -10,7 +10,7 @@ const MAX_PAUSE_MS = 60_000;
 const MAX_BODY_BYTES = 4 * LIMITS.outputBytes;
 const MAX_MESSAGE_LENGTH = 1000;
 
-/** By default undici gives up after 300 silent seconds. A model may take longer, so only the signal ends a call. */
+/** Turns off undici's 300-second time-outs. A model may take longer, so only the signal ends a request. */
 const dispatcher = new Agent({ headersTimeout: 0, bodyTimeout: 0 });
 
 export type ModelServer = { url: string; key?: string };
@@ -29,8 +29,8 @@ export class ModelServerError extends TurnError {
 }
 
 /**
- * Only a 429 or a 503 is tried again, since after anything else an agent's tools may have run.
- * No redirect is followed, so the key goes nowhere else.
+ * Retries only a 429 or a 503, because after any other failure an agent's tools may already have run.
+ * Redirects are not followed, so the API key reaches no other host.
  */
 export async function requestModel(
   { url, key }: ModelServer,
@@ -54,7 +54,7 @@ export async function requestModel(
     const pause = retryAfterMs(response) ?? 500 * 2 ** tries;
     const outOfCredit = quotaSchema.safeParse(refusal).success;
     if (![429, 503].includes(status) || outOfCredit || tries === MAX_TRIES || pause > MAX_PAUSE_MS) {
-      // A refusal of a key may quote part of the key.
+      // The body of a 401 may quote part of the API key, so it is not shown.
       throw new ModelServerError(status, status === 401 ? "Check OPENAI_API_KEY." : errorMessage(refusal));
     }
     await sleep(pause, undefined, { signal });
@@ -91,7 +91,7 @@ export async function readBody({ body }: ModelResponse): Promise<unknown> {
   return parseJsonOrText(Buffer.concat(chunks).toString());
 }
 
-/** The message in an error body: OpenAI's `error.message`, vLLM's `message`, FastAPI's `detail`, or plain text. */
+/** Reads OpenAI's `error.message`, vLLM's `message`, FastAPI's `detail`, or a plain-text body. */
 export function errorMessage(body: unknown, depth = 0): string {
   if (typeof body === "string") return /^\s*</.test(body) ? "" : body.trim().slice(0, MAX_MESSAGE_LENGTH);
   if (typeof body !== "object" || body === null || depth > 4) return "";

@@ -33,13 +33,13 @@ export function messagesOf({ history, prompt, parts }: Assignment, preamble: str
   });
 }
 
-/** An image or a text file, as the model gets it. Any other file fails the turn. */
+/** Converts an image or a text file to model input. Any other file fails the turn. */
 function contentOfFile({ raw, url, filename, mediaType }: Part): TextPart | ImagePart {
   const [inline, inlineType] = url?.match(/^data:([^;,]*)[^,]*;base64,/) ?? [];
   const type = (mediaType ?? inlineType ?? "").toLowerCase();
   const name = filename || (!inline && url) || "with no name";
   const base64 = inline ? url?.slice(inline.length) : raw;
-  // A link is not fetched, here or by the model's server, since the caller could aim it at a private address.
+  // Neither we nor the model's server fetch links, because a caller could aim one at a private address.
   if (base64 === undefined)
     throw new TurnError(`The file ${name} is only a link, which the runner does not fetch. Send its bytes.`);
   const bytes = Buffer.from(base64, "base64");

@@ -22,19 +22,17 @@ const LOOKAHEAD = 34;
 const LOOKBEHIND = 8;
 
 /**
- * Takes the reasoning out of a model's streamed text.
+ * Strips reasoning from a model's streamed text.
  *
- * Some chat templates write the opening tag into the prompt, so the reply starts with untagged reasoning and
- * only a closing tag shows that it was. Text is therefore held until that tag, or `stopHolding`. A tag that
- * the answer merely mentions, in code or within a sentence, is kept. The AI SDK's `extractReasoningMiddleware`
- * does neither.
+ * Some chat templates write the opening tag into the prompt, so the reply starts with untagged reasoning that
+ * only a closing tag reveals. Text is therefore held until that tag, or `stopHolding`. A tag that the answer
+ * only mentions, in code or in a sentence, is kept. The AI SDK's `extractReasoningMiddleware` does neither.
  */
 export class ReasoningFilter {
-  /** Whether the text had any reasoning. */
   sawReasoning = false;
-  /** Whether it had reasoning with no opening tag. */
+  /** Whether the text had reasoning with no opening tag. */
   sawUnopened = false;
-  /** Whether some of that had been passed on before its closing tag came. */
+  /** Whether some untagged reasoning was emitted before its closing tag arrived. */
   leaked = false;
   #holding = true;
   #held = "";
@@ -48,18 +46,17 @@ export class ReasoningFilter {
 
   constructor(readonly onAnswer: (text: string) => void) {}
 
-  /** Whether a block of reasoning has been opened and not closed. */
   get inReasoning(): boolean {
     return this.#closingTag !== undefined;
   }
 
-  /** Passes on what is held, and from now on passes text on as it comes. */
+  /** Emits the held text, and from now on emits text as it arrives. */
   stopHolding(): void {
     this.#holding = false;
     this.#flush();
   }
 
-  /** Declares that the server sends the reasoning in a field of its own. */
+  /** Call this when the reasoning is known to be separate from the answer, such as in a field of its own. */
   reasoningCameApart(): void {
     this.sawReasoning = true;
     this.#holding = false;
@@ -131,7 +128,7 @@ export class ReasoningFilter {
   }
 
   #keep(text: string): void {
-    // Indentation is squeezed, so that it cannot push the last word out of view.
+    // Collapse indentation, so that it cannot push the last word out of the lookbehind.
     this.#before = (this.#before + text).replace(/(\s)[ \t]+/g, "$1").slice(-LOOKBEHIND);
     if (!this.#closingTag) this.#held += text;
   }
