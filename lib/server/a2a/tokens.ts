@@ -88,7 +88,7 @@ export const tokensOfAll = async (db: Database, endpointIds: string[]): Promise<
     ? []
     : db.selectFrom("tokens").selectAll().where("endpoint_id", "in", endpointIds).execute();
 
-/** Maps token ids to labels. A duplicate or reserved label gets `tokenMark` appended. */
+/** Maps token ids to labels. A duplicate or reserved label gets part of the id appended. */
 export function tokenLabels(tokens: Token[]): Map<string, string> {
   const keyOf = ({ endpoint_id, label }: Token) => `${endpoint_id} ${fold(label)}`;
   const uses = new Map<string, number>();

@@ -29,7 +29,7 @@ async function deleteTexts(transaction: Database, taskIds: string[]): Promise<vo
   await db.deleteFrom("task_texts").where("task_id", "in", taskIds).execute();
 }
 
-/** Replaces the tasks' texts, and clears their backlog up to each `seq`. Call `lockIndex` first. */
+/** Replaces the tasks' texts, and clears their backlog up to each `seq`. The index must be locked. */
 export async function saveTexts(transaction: Database, texts: TaskText[]): Promise<void> {
   const db = withSearchTables(transaction);
   const taskIds = texts.map(({ task_id }) => task_id);
