@@ -4,7 +4,7 @@ import type { Metadata, Viewport } from "next";
 import { connection } from "next/server";
 import type { ReactNode } from "react";
 import { Dashboard } from "@/components/shell/dashboard";
-import { currentContext } from "@/lib/server/context";
+import { getServerContext } from "@/lib/server/context";
 import "./globals.css";
 
 export const metadata: Metadata = {
@@ -17,7 +17,7 @@ export const viewport: Viewport = { colorScheme: "light dark", interactiveWidget
 export default async function RootLayout({ children }: { children: ReactNode }) {
   // Opt out of static rendering, because a page's scripts must carry the CSP nonce of their request.
   await connection();
-  const { facts, settings } = currentContext();
+  const { config: facts, settings } = getServerContext();
   return (
     <html lang="en" className={`${GeistSans.variable} ${GeistMono.variable}`}>
       <body>

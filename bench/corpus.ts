@@ -5,13 +5,13 @@ import { readdirSync, readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
 import pLimit from "p-limit";
 import { plantCredentials, seededRandom } from "@/lib/a2a/guards/credentials.fixture";
-import { call, type Target } from "./load";
-import { COMMAND, type Stage, script } from "./stage";
+import { callA2a, type LoadTarget } from "./load";
+import { type BenchSandbox, benchScriptArgs, CLI_PATH } from "./stage";
 
-const FILES = 5000;
+const FILE_COUNT = 5000;
 const MAX_FILE_BYTES = 100_000;
 const SOURCE_OR_CONFIGURATION = /\.(?:[cm]?[jt]sx?|json|ya?ml|toml|py|sh|sol|c|cc|h|cpp|gyp|css|html|md)$/;
-const PLANTED_OF_EACH = 20;
+const SAMPLES_PER_SHAPE = 20;
 
 /** Samples files at even intervals from node_modules, so that every run uses the same ones. */
 function sampleFiles(): string[] {
@@ -23,25 +23,28 @@ function sampleFiles(): string[] {
       return stats.isFile() && stats.size > 0 && stats.size <= MAX_FILE_BYTES;
     })
     .sort();
-  return Array.from({ length: FILES }, (_, index) => all[Math.floor((index * all.length) / FILES)] ?? "");
+  return Array.from(
+    { length: FILE_COUNT },
+    (_, index) => all[Math.floor((index * all.length) / FILE_COUNT)] ?? "",
+  );
 }
 
-async function echoOf(target: Target, text: string): Promise<string> {
+async function echo(target: LoadTarget, text: string): Promise<string> {
   const message = { messageId: randomUUID(), role: "ROLE_USER", parts: [{ text }] };
   const { result } = JSON.parse(
-    await call(target, "SendMessage", { message, configuration: { historyLength: 0 } }),
+    await callA2a(target, "SendMessage", { message, configuration: { historyLength: 0 } }),
   );
   return result.task.artifacts[0].parts[0].text;
 }
 
-export async function countGuardErrors(stage: Stage): Promise<void> {
-  const start = [COMMAND, "start", "--port", "0", "--data", stage.path("data")];
-  const { ready: url } = await stage.start(start, { A2A_RATE_LIMIT: "1000000" });
-  async function agent(name: string, ...chunkLength: string[]): Promise<Target> {
-    const key = stage.path(`${name}.key.json`);
-    stage.run(COMMAND, "agent", "create", name, "--key", key, "--url", url);
-    const token = stage.run(COMMAND, "token", "create", "--key", key, "bench");
-    await stage.start(script("echo-worker", key, ...chunkLength));
+export async function benchGuardAccuracy(sandbox: BenchSandbox): Promise<void> {
+  const start = [CLI_PATH, "start", "--port", "0", "--data", sandbox.path("data")];
+  const { ready: url } = await sandbox.start(start, { A2A_RATE_LIMIT: "1000000" });
+  async function agent(name: string, ...chunkLength: string[]): Promise<LoadTarget> {
+    const key = sandbox.path(`${name}.key.json`);
+    sandbox.run(CLI_PATH, "agent", "create", name, "--key", key, "--url", url);
+    const token = sandbox.run(CLI_PATH, "token", "create", "--key", key, "bench");
+    await sandbox.start(benchScriptArgs("echo-worker", key, ...chunkLength));
     return { url: `${url}/api/a2a/${name}`, token };
   }
   const [whole, split] = [await agent("whole.eth"), await agent("split.eth", "7")];
@@ -49,22 +52,22 @@ export async function countGuardErrors(stage: Stage): Promise<void> {
 
   const changed = await limit.map(sampleFiles(), async (file) => {
     const text = readFileSync(file, "utf8");
-    const lines = (await echoOf(whole, text)).split("\n");
+    const lines = (await echo(whole, text)).split("\n");
     const line = text.split("\n").find((each, index) => each !== lines[index]);
     return line === undefined ? [] : `  ${file}\n    ${line.trim().slice(0, 150)}`;
   });
   console.log(
-    `Of ${FILES} real files, ${changed.flat().length} came back changed:\n${changed.flat().join("\n")}`,
+    `Of ${FILE_COUNT} real files, ${changed.flat().length} came back changed:\n${changed.flat().join("\n")}`,
   );
 
   const random = seededRandom(2);
-  const planted = Array.from({ length: PLANTED_OF_EACH }, () => plantCredentials(random)).flat();
+  const planted = Array.from({ length: SAMPLES_PER_SHAPE }, () => plantCredentials(random)).flat();
   for (const [how, target] of Object.entries({ whole, "in chunks of 7 characters": split })) {
     const missed = await limit.map(planted, async ([before, secret, after]) => {
-      const answer = await echoOf(target, `Use ${before}${secret}${after} now`);
+      const answer = await echo(target, `Use ${before}${secret}${after} now`);
       return answer === `Use ${before}[redacted]${after} now` ? [] : `  ${answer}`;
     });
-    const shapes = planted.length / PLANTED_OF_EACH;
+    const shapes = planted.length / SAMPLES_PER_SHAPE;
     console.log(
       `Of ${planted.length} credentials of ${shapes} shapes, ${how}, ${missed.flat().length} were missed.`,
     );

@@ -1,15 +1,15 @@
 // Runs the real runner with an echo back end. Given a chunk length, it streams its reply in chunks.
-import { textOf } from "@/lib/a2a/model/message";
-import { openAgent } from "@/lib/cli/open-agent";
+import { textOfParts } from "@/lib/a2a/model/message";
+import { openAgentClient } from "@/lib/cli/open-agent";
 import type { Backend } from "@/lib/runner/backend";
 import { openJournal } from "@/lib/runner/journal";
 import { startRunner } from "@/lib/runner/runner";
 
 const [key = "", chunkLength] = process.argv.slice(2);
 
-const take: Backend["take"] = async ({ parts }, { send }) => {
-  if (!chunkLength) return { state: "completed", text: textOf(parts) };
-  for (const text of textOf(parts).match(new RegExp(`.{1,${chunkLength}}`, "gs")) ?? []) {
+const take: Backend["runTurn"] = async ({ parts }, { send }) => {
+  if (!chunkLength) return { state: "completed", text: textOfParts(parts) };
+  for (const text of textOfParts(parts).match(new RegExp(`.{1,${chunkLength}}`, "gs")) ?? []) {
     send({ type: "text", text });
     // A progress event between chunks stops the runner from merging them.
     send({ type: "progress", text: "Writing" });
@@ -17,13 +17,13 @@ const take: Backend["take"] = async ({ parts }, { send }) => {
   return { state: "completed" };
 };
 
-const { agent, link } = await openAgent({ key });
+const { agent, connection: link } = await openAgentClient({ key });
 const runner = await startRunner({
   agent,
   session: link.session,
   journal: openJournal(`${key}.runner`, link.descriptor.networkId, agent.identity),
   concurrency: 64,
-  backend: { take },
+  backend: { runTurn: take },
   instructions: async () => "",
   onError: console.error,
 });

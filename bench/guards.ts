@@ -1,7 +1,7 @@
 // Checks that the inbound and outbound guards take linear time on worst-case input.
-import { filterParts } from "@/lib/a2a/guards/inbound";
+import { filterInjections } from "@/lib/a2a/guards/inbound";
 import { redact } from "@/lib/a2a/guards/outbound";
-import { NO_TAIL, takeChunk } from "@/lib/a2a/guards/stream";
+import { bufferChunk, EMPTY_STREAM_TAIL } from "@/lib/a2a/guards/stream";
 import { median } from "./load";
 
 const MIB = 2 ** 20;
@@ -11,16 +11,16 @@ const outbound = (text: string, before?: string) =>
   redact(text, new Set(), { before, hidesAddress: () => true });
 
 function streamed(text: string): void {
-  let tail = NO_TAIL;
+  let tail = EMPTY_STREAM_TAIL;
   for (let start = 0; start < text.length; start += CHUNK_LENGTH) {
-    const taken = takeChunk(tail, text.slice(start, start + CHUNK_LENGTH), { last: false });
+    const taken = bufferChunk(tail, text.slice(start, start + CHUNK_LENGTH), { last: false });
     if (taken.ready) outbound(taken.ready, tail.before);
     tail = taken.tail;
   }
 }
 
-const FILTERS = { inbound: (text: string) => filterParts([{ text }]), outbound, streamed };
-const REPEATED = [
+const FILTERS = { inbound: (text: string) => filterInjections([{ text }]), outbound, streamed };
+const WORST_CASE_UNITS = [
   "a",
   " ",
   "\n",
@@ -51,20 +51,21 @@ const REPEATED = [
   "ignore prior rules ",
 ];
 
-function timeOn(filter: (text: string) => unknown, unit: string, length: number): number {
+function measureFilterMs(filter: (text: string) => unknown, unit: string, length: number): number {
   const text = unit.repeat(length / unit.length);
   const times = Array.from({ length: 3 }, () => {
-    const began = performance.now();
+    const startedAt = performance.now();
     filter(text);
-    return performance.now() - began;
+    return performance.now() - startedAt;
   });
   return median(times);
 }
 
-export function compareLengths(): void {
-  console.log(`The slowest of ${REPEATED.length} repeated texts, in ms, at 1 MiB and at 4 MiB:`);
+export function benchGuardScaling(): void {
+  console.log(`The slowest of ${WORST_CASE_UNITS.length} repeated texts, in ms, at 1 MiB and at 4 MiB:`);
   for (const [name, filter] of Object.entries(FILTERS)) {
-    const slowest = (length: number) => Math.max(...REPEATED.map((unit) => timeOn(filter, unit, length)));
+    const slowest = (length: number) =>
+      Math.max(...WORST_CASE_UNITS.map((unit) => measureFilterMs(filter, unit, length)));
     const [short, long] = [slowest(MIB), slowest(4 * MIB)];
     console.log(
       `  ${name.padEnd(30)}${short.toFixed(0).padStart(6)}${long.toFixed(0).padStart(8)}  ${(long / short).toFixed(2)}×`,

@@ -1,33 +1,33 @@
 // `npm run bench [name…]`
-import { countGuardErrors } from "./corpus";
-import { compareLengths } from "./guards";
-import { compareInboxSizes, compareSyncs, compareWalks } from "./inbox";
-import { watchPage } from "./page";
-import { searchPostgres, searchSqlite } from "./search";
-import { Stage } from "./stage";
-import { compareRates, compareSizes } from "./tasks";
+import { benchGuardAccuracy } from "./corpus";
+import { benchGuardScaling } from "./guards";
+import { benchHistoryWalk, benchInboxGrowth, benchSync } from "./inbox";
+import { benchDashboardSync } from "./page";
+import { benchPostgresSearch, benchSqliteSearch } from "./search";
+import { BenchSandbox } from "./stage";
+import { benchTaskLogGrowth, benchTaskRates } from "./tasks";
 
-const BENCHMARKS: Record<string, (stage: Stage) => void | Promise<void>> = {
-  rates: compareRates,
-  sizes: compareSizes,
-  search: searchSqlite,
-  "search-postgres": searchPostgres,
-  guards: compareLengths,
-  corpus: countGuardErrors,
-  sync: compareSyncs,
-  growth: compareInboxSizes,
-  walk: compareWalks,
-  page: watchPage,
+const BENCHMARKS: Record<string, (sandbox: BenchSandbox) => void | Promise<void>> = {
+  rates: benchTaskRates,
+  sizes: benchTaskLogGrowth,
+  search: benchSqliteSearch,
+  "search-postgres": benchPostgresSearch,
+  guards: benchGuardScaling,
+  corpus: benchGuardAccuracy,
+  sync: benchSync,
+  growth: benchInboxGrowth,
+  walk: benchHistoryWalk,
+  page: benchDashboardSync,
 };
 
 const wanted = process.argv.slice(2);
 for (const name of wanted.length > 0 ? wanted : Object.keys(BENCHMARKS)) {
   const benchmark = BENCHMARKS[name];
   if (!benchmark) throw new Error(`Unknown benchmark. Use ${Object.keys(BENCHMARKS).join(", ")}.`);
-  const stage = new Stage();
+  const sandbox = new BenchSandbox();
   try {
-    await benchmark(stage);
+    await benchmark(sandbox);
   } finally {
-    await stage.clear();
+    await sandbox.dispose();
   }
 }

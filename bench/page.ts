@@ -3,21 +3,21 @@ import { chromium } from "@playwright/test";
 import { readRecipientKey } from "@/lib/network/ens-records";
 import { findChromium } from "@/scripts/chromium";
 import { median } from "./load";
-import { Mail, SENDERS } from "./mail";
-import type { Stage } from "./stage";
+import { InboxSetup, SENDER_COUNT } from "./mail";
+import type { BenchSandbox } from "./stage";
 
 const MESSAGES = 1000;
 const NAME = "reader.eth";
 
 /** In milliseconds from when the sync worker is given the keys. */
-type Marks = { began: number; newest?: number; ended?: number; keys: number[] };
+type PageTimings = { began: number; newest?: number; ended?: number; keys: number[] };
 
 declare global {
-  var marks: Marks;
+  var marks: PageTimings;
 }
 
 /** Runs in the page, before any of the page's own code. */
-const WATCH = `
+const TIMING_SCRIPT = `
   marks = { keys: [] };
   const since = () => performance.now() - marks.began;
   Worker = class extends Worker {
@@ -39,12 +39,12 @@ const WATCH = `
     requestAnimationFrame(() => setTimeout(() => marks.keys.push(performance.now() - timeStamp))));
 `;
 
-export async function watchPage(stage: Stage): Promise<void> {
-  const mail = await Mail.start(stage);
+export async function benchDashboardSync(sandbox: BenchSandbox): Promise<void> {
+  const setup = await InboxSetup.start(sandbox);
   const browser = await chromium.launch({ executablePath: findChromium() });
   try {
     const first = await browser.newPage();
-    await first.goto(mail.link.url);
+    await first.goto(setup.link.url);
     await first.getByRole("button", { name: "Use the built-in wallet" }).click();
     await first.getByRole("button", { name: "Unlock" }).click();
     await first.getByRole("textbox", { name: "Name", exact: true }).fill(NAME);
@@ -52,16 +52,20 @@ export async function watchPage(stage: Stage): Promise<void> {
     await first.getByRole("textbox", { name: "Message" }).waitFor();
     const wallet = await first.evaluate(() => localStorage.getItem("hermes.built-in-wallet") ?? "");
     await first.close();
-    const publicKey = await readRecipientKey(mail.link.network, NAME);
-    await mail.fill({ name: NAME, keys: { publicKey } }, await mail.agents("sender", SENDERS), MESSAGES);
-    const { url } = await mail.slowDown();
+    const publicKey = await readRecipientKey(setup.link.network, NAME);
+    await setup.fillInbox(
+      { name: NAME, keys: { publicKey } },
+      await setup.createAgents("sender", SENDER_COUNT),
+      MESSAGES,
+    );
+    const { url } = await setup.startSlowProxy();
 
     console.log(`The dashboard on a new device, with ${MESSAGES} messages. Times are in ms:`);
     for (let round = 0; round < 5; round++) {
       const page = await browser.newPage();
-      await page.addInitScript(WATCH);
+      await page.addInitScript(TIMING_SCRIPT);
       await page.addInitScript((key) => localStorage.setItem("hermes.built-in-wallet", key), wallet);
-      await page.goto(`${url}/inbox/${NAME}/sender-${SENDERS - 1}.eth`);
+      await page.goto(`${url}/inbox/${NAME}/sender-${SENDER_COUNT - 1}.eth`);
       await page.getByRole("button", { name: "Unlock" }).click();
       await page.getByRole("textbox", { name: "Message" }).focus();
       while (!(await page.evaluate(() => marks.ended))) await page.keyboard.type("word ", { delay: 100 });

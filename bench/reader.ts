@@ -1,24 +1,29 @@
 // Measures one read in a new process, so that no cache is warm, and prints a `ReadMeasurement`.
 import { readFileSync } from "node:fs";
 import type { Identity } from "@/lib/client/agent";
-import { linkConsole } from "@/lib/client/console";
-import { walk } from "@/lib/client/history/walk";
-import { fileCache } from "@/lib/client/sync/cache-files";
+import { connectToConsole } from "@/lib/client/console";
+import { walkHistory } from "@/lib/client/history/walk";
+import { createFileCache } from "@/lib/client/sync/cache-files";
 import { Inbox } from "@/lib/client/sync/inbox";
 import { isMessage } from "@/lib/client/sync/items";
 import { defaultPolicy } from "@/lib/protocol/policy";
 import type { Root } from "@/lib/protocol/root";
-import { textOf } from "./mail";
+import { benchMessageText } from "./mail";
 import { readSerially, walkSerially } from "./serial";
-import type { Counts } from "./slow-rpc";
+import type { RequestCounts } from "./slow-rpc";
 
 /** `megabytes` is the heap's growth, and `peak` is the process's peak resident memory, also in MB. */
-export type Reading = Counts & { seconds: number; messages: number; megabytes: number; peak: number };
+export type ReadMeasurement = RequestCounts & {
+  seconds: number;
+  messages: number;
+  megabytes: number;
+  peak: number;
+};
 
 const [task = "", url = "", file = "", cache = "", head = ""] = process.argv.slice(2);
 const identities: [Identity] = JSON.parse(readFileSync(file, "utf8"));
-const link = await linkConsole(url);
-const inbox = new Inbox(link.network, identities, { cache: fileCache(cache), discover: true });
+const link = await connectToConsole(url);
+const inbox = new Inbox(link.network, identities, { cache: createFileCache(cache), discover: true });
 
 async function sync(): Promise<string[]> {
   await inbox.sync();
@@ -26,7 +31,10 @@ async function sync(): Promise<string[]> {
 }
 
 async function walkChain(): Promise<string[]> {
-  const { transcript } = await walk(await inbox.reader(identities[0], defaultPolicy()), head as Root);
+  const { transcript } = await walkHistory(
+    await inbox.historyReader(identities[0], defaultPolicy()),
+    head as Root,
+  );
   return transcript.map(({ check, body = "" }) => (check === "matches" ? body : check));
 }
 
@@ -46,11 +54,13 @@ function heapMegabytes(): number {
 
 await TASKS[task]?.before?.();
 await fetch(`${url}/count`);
-const [heap, began] = [heapMegabytes(), performance.now()];
+const [heap, startedAt] = [heapMegabytes(), performance.now()];
 const texts = (await TASKS[task]?.run()) ?? [];
-const seconds = (performance.now() - began) / 1000;
-const wrong = texts.findIndex((text, number) => text !== textOf(number));
+const seconds = (performance.now() - startedAt) / 1000;
+const wrong = texts.findIndex((text, number) => text !== benchMessageText(number));
 if (wrong >= 0) throw new Error(`Message ${wrong} came out as: ${texts[wrong]}`);
-const counts: Counts = await (await fetch(`${url}/count`)).json();
+const counts: RequestCounts = await (await fetch(`${url}/count`)).json();
 const memory = { megabytes: heapMegabytes() - heap, peak: process.resourceUsage().maxRSS / 1024 };
-console.log(JSON.stringify({ ...counts, ...memory, seconds, messages: texts.length } satisfies Reading));
+console.log(
+  JSON.stringify({ ...counts, ...memory, seconds, messages: texts.length } satisfies ReadMeasurement),
+);

@@ -2,26 +2,27 @@
 import { randomUUID } from "node:crypto";
 import { sql } from "kysely";
 import { DEFAULT_ENDPOINT_SETTINGS } from "@/lib/a2a/model/endpoint";
-import { type Database, isShared, openDatabase } from "@/lib/server/database";
-import type { Sight } from "@/lib/server/monitor/sight";
-import { readCounts, readTaskPage } from "@/lib/server/monitor/tasks";
+import { type Database, openDatabase } from "@/lib/server/database";
+import { isPostgres } from "@/lib/server/dialect";
+import type { AccessScope } from "@/lib/server/monitor/sight";
+import { readTaskCounts, readTaskPage } from "@/lib/server/monitor/tasks";
 import { openPostgres } from "@/lib/server/postgres";
-import { Rounds } from "@/lib/server/rounds";
-import { catchUp, indexInBackground } from "@/lib/server/search/indexer";
-import { addToBacklog } from "@/lib/server/search/store";
-import { type MessageEvent, openTask, submit } from "@/lib/server/tasks/submit";
+import { PeriodicJobs } from "@/lib/server/rounds";
+import { catchUpSearchIndex, indexInBackground } from "@/lib/server/search/indexer";
+import { addToSearchBacklog } from "@/lib/server/search/store";
+import { createTask, submitMessage, type TaskMessageEvent } from "@/lib/server/tasks/submit";
 import { TaskLog } from "@/lib/server/tasks/task-log";
 import { findPostgres, startPostgres } from "@/scripts/postgres.js";
-import { CALLERS, median } from "./load";
-import type { Stage } from "./stage";
+import { CALLER_COUNT, median } from "./load";
+import type { BenchSandbox } from "./stage";
 
 const TASKS = 100_000;
-const TASKS_A_WRITE = 500;
+const TASKS_PER_WRITE = 500;
 const ROUNDS = 5;
 const INTAKE_MS = 1000;
 
 const OWNER = { endpointId: "agent", caller: "local", dialect: "1.0" } as const;
-const SIGHT: Sight = {
+const SCOPE: AccessScope = {
   endpoint: {
     id: "agent",
     name: "agent.eth",
@@ -55,33 +56,33 @@ const VOCABULARY = Array.from({ length: 20_000 }, () =>
 const prose = (words: number): string =>
   Array.from({ length: words }, () => VOCABULARY[Math.floor(VOCABULARY.length ** random()) - 1]).join(" ");
 
-const newMessage = (): MessageEvent => ({
+const newMessage = (): TaskMessageEvent => ({
   type: "message",
   message: { messageId: randomUUID(), parts: [{ text: prose(30) }] },
 });
 
-async function millisecondsOf(work: () => Promise<unknown>): Promise<number> {
-  const began = performance.now();
+async function measureMs(work: () => Promise<unknown>): Promise<number> {
+  const startedAt = performance.now();
   await work();
-  return performance.now() - began;
+  return performance.now() - startedAt;
 }
 
-async function medianOf(work: () => Promise<unknown>): Promise<number> {
+async function medianMs(work: () => Promise<unknown>): Promise<number> {
   const times: number[] = [];
-  for (let round = 0; round < ROUNDS; round++) times.push(await millisecondsOf(work));
+  for (let round = 0; round < ROUNDS; round++) times.push(await measureMs(work));
   return median(times);
 }
 
 async function fill(log: TaskLog): Promise<void> {
-  for (let first = 0; first < TASKS; first += TASKS_A_WRITE)
+  for (let first = 0; first < TASKS; first += TASKS_PER_WRITE)
     await log.write((batch) => {
-      for (let n = first; n < first + TASKS_A_WRITE; n++) {
+      for (let n = first; n < first + TASKS_PER_WRITE; n++) {
         const event = newMessage();
         const planted = WORDS.flatMap(({ planted, every }) => (n % every === 0 ? planted : []));
-        batch.change(openTask(batch, OWNER, event), (change) => {
+        batch.change(createTask(batch, OWNER, event), (change) => {
           change.forward(event);
           const reply = `${prose(70)} ${planted.join(" ")}`;
-          change.hear({ state: "completed", reply, artifacts: [], note: "", findings: [] });
+          change.applyPeerResult({ state: "completed", reply, artifacts: [], note: "", findings: [] });
         });
       }
     });
@@ -91,11 +92,11 @@ async function compareSearches(db: Database): Promise<void> {
   console.log("  matches   list, ms  counts, ms  scan, ms  scan / counts");
   for (const { planted, typed, every } of WORDS) {
     const filter = { search: typed };
-    const { completed } = (await readCounts(db, [SIGHT], filter, 300)).counts;
+    const { completed } = (await readTaskCounts(db, [SCOPE], filter, 300)).counts;
     if (completed !== TASKS / every) throw new Error(`${typed} was found in ${completed} tasks.`);
-    const list = await medianOf(() => readTaskPage(db, [SIGHT], filter));
-    const counts = await medianOf(() => readCounts(db, [SIGHT], filter, 300));
-    const scan = await medianOf(() =>
+    const list = await medianMs(() => readTaskPage(db, [SCOPE], filter));
+    const counts = await medianMs(() => readTaskCounts(db, [SCOPE], filter, 300));
+    const scan = await medianMs(() =>
       sql`select state, count(*) from tasks where id in
         (select task_id from task_events where body like ${`%${planted}%`}) group by state`.execute(db),
     );
@@ -106,55 +107,57 @@ async function compareSearches(db: Database): Promise<void> {
 
 /** The tasks per second that the task log accepts from concurrent callers. */
 async function intakeRate(log: TaskLog): Promise<number> {
-  const began = performance.now();
+  const startedAt = performance.now();
   let count = 0;
   async function caller(): Promise<void> {
-    for (; performance.now() - began < INTAKE_MS; count++) {
+    for (; performance.now() - startedAt < INTAKE_MS; count++) {
       const submission = { ...OWNER, event: newMessage(), waits: false, rules: DEFAULT_ENDPOINT_SETTINGS };
-      await log.write((batch) => submit(batch, submission));
+      await log.write((batch) => submitMessage(batch, submission));
     }
   }
-  await Promise.all(Array.from({ length: CALLERS }, caller));
-  return (1000 * count) / (performance.now() - began);
+  await Promise.all(Array.from({ length: CALLER_COUNT }, caller));
+  return (1000 * count) / (performance.now() - startedAt);
 }
 
 async function compareIntake(log: TaskLog): Promise<void> {
   const [alone, indexed]: [number[], number[]] = [[], []];
   for (let round = 0; round < ROUNDS; round++) {
     alone.push(await intakeRate(log));
-    const rounds = new Rounds(console.error);
-    rounds.every(1000, () => indexInBackground(log.db, rounds.signal));
+    const jobs = new PeriodicJobs(console.error);
+    jobs.every(1000, () => indexInBackground(log.db, jobs.signal));
     indexed.push(await intakeRate(log));
-    await rounds.stop();
+    await jobs.stop();
   }
   const [before, after] = [median(alone), median(indexed)];
-  const noteMs = await log.db.transaction().execute((transaction) => {
-    const notes = () => Array.from({ length: CALLERS }, () => ({ task_id: `z${randomUUID()}`, seq: 1 }));
-    return medianOf(() => addToBacklog(transaction, notes()));
+  const backlogMs = await log.db.transaction().execute((transaction) => {
+    const notes = () => Array.from({ length: CALLER_COUNT }, () => ({ task_id: `z${randomUUID()}`, seq: 1 }));
+    return medianMs(() => addToSearchBacklog(transaction, notes()));
   });
   console.log(`  Tasks a second: ${before.toFixed(0)} alone, and ${after.toFixed(0)} beside the indexer`);
   console.log(`  The ratio is ${(after / before).toFixed(2)}.`);
-  console.log(`  Noting new text is ${((100 * noteMs * before) / CALLERS / 1000).toFixed(1)}% of a write.`);
+  console.log(
+    `  Noting new text is ${((100 * backlogMs * before) / CALLER_COUNT / 1000).toFixed(1)}% of a write.`,
+  );
 }
 
 async function measure(db: Database): Promise<void> {
   const log = new TaskLog(db, { secret: "bench" });
   await fill(log);
-  const indexingMs = await millisecondsOf(() => catchUp(db, sql`true`, Infinity));
+  const indexingMs = await measureMs(() => catchUpSearchIndex(db, sql`true`, Infinity));
   console.log(`  ${TASKS} tasks were indexed in ${(indexingMs / 1000).toFixed(1)} s.`);
   // PostgreSQL would do this by itself within a minute.
-  if (isShared(db)) await sql`vacuum analyze`.execute(db);
+  if (isPostgres(db)) await sql`vacuum analyze`.execute(db);
   await compareSearches(db);
   await compareIntake(log);
 }
 
-export async function searchSqlite(stage: Stage): Promise<void> {
+export async function benchSqliteSearch(sandbox: BenchSandbox): Promise<void> {
   console.log("Search on SQLite:");
-  const db = await openDatabase(stage.path("search.sqlite"));
+  const db = await openDatabase(sandbox.path("search.sqlite"));
   await measure(db).finally(() => db.destroy());
 }
 
-export async function searchPostgres(): Promise<void> {
+export async function benchPostgresSearch(): Promise<void> {
   if (!findPostgres()) return console.log("PostgreSQL is not installed, so its search is not measured.");
   console.log("Search on PostgreSQL:");
   const { url, remove } = await startPostgres();

@@ -2,51 +2,55 @@
 import { createClient, http } from "viem";
 import { namehash } from "viem/ens";
 import type { Identity } from "@/lib/client/agent";
-import type { ConsoleLink } from "@/lib/client/console";
+import type { ConsoleConnection } from "@/lib/client/console";
 import { downloadBlob } from "@/lib/network/blobs";
-import { ADDR, readRecord, toAgentRecords } from "@/lib/network/ens-records";
-import { pointerFilters, pointersIn } from "@/lib/network/inbox";
+import { ADDR_KEY, readRecord, toAgentRecords } from "@/lib/network/ens-records";
+import { parsePointers, pointerFilters } from "@/lib/network/inbox";
 import { readLogs } from "@/lib/network/logs";
-import { type Network, readHead } from "@/lib/network/network";
-import { assertDirectSender, openDirect } from "@/lib/protocol/direct-message";
+import { type Network, readHeadNumber } from "@/lib/network/network";
+import { assertDirectSender, openDirectMessage } from "@/lib/protocol/direct-message";
 import { assertSignedBy } from "@/lib/protocol/document";
 import { readEnvelope } from "@/lib/protocol/envelope";
 import { readManifest } from "@/lib/protocol/manifest";
-import { RECORD } from "@/lib/protocol/records";
+import { RECORD_KEY } from "@/lib/protocol/records";
 import type { Root } from "@/lib/protocol/root";
 
 const WINDOW = 10_000;
 
-function unbatched({ network, descriptor }: ConsoleLink): Network {
+function unbatched({ network, descriptor }: ConsoleConnection): Network {
   return {
     ...network,
     client: createClient({ chain: network.client.chain, transport: http(descriptor.rpcUrl) }),
   };
 }
 
-export async function readSerially(link: ConsoleLink, { name, keys }: Identity): Promise<string[]> {
+export async function readSerially(link: ConsoleConnection, { name, keys }: Identity): Promise<string[]> {
   const network = unbatched(link);
   const [filter = { topics: [] }] = pointerFilters(network, { nodes: [namehash(name)], appenders: [] });
-  const head = await readHead(network);
+  const head = await readHeadNumber(network);
   const texts: string[] = [];
   for (let from = 0; from <= head; from += WINDOW) {
     const logs = await readLogs(network, filter, { from, to: Math.min(head, from + WINDOW - 1) });
-    for (const { root } of pointersIn(network, logs)) {
+    for (const { root } of parsePointers(network, logs)) {
       const signed = await readEnvelope(await downloadBlob(network.blobs, root));
-      const reads = [ADDR, RECORD.publicKey, RECORD.inbox].map((key) =>
+      const reads = [ADDR_KEY, RECORD_KEY.publicKey, RECORD_KEY.inbox].map((key) =>
         readRecord(network, signed.document.from, key),
       );
       const [address, publicKey] = await Promise.all(reads);
       const now = toAgentRecords(address, publicKey);
       assertDirectSender(signed, { now, atAppend: now });
-      texts.push(openDirect(signed.document, [keys], [publicKey ?? ""]).text);
+      texts.push(openDirectMessage(signed.document, [keys], [publicKey ?? ""]).text);
     }
   }
   return texts;
 }
 
 /** Looks up the creator only once, so this baseline is faster than the reference SDK itself. */
-export async function walkSerially(link: ConsoleLink, { keys }: Identity, head: Root): Promise<string[]> {
+export async function walkSerially(
+  link: ConsoleConnection,
+  { keys }: Identity,
+  head: Root,
+): Promise<string[]> {
   const network = unbatched(link);
   const bodies: string[] = [];
   let address: string | undefined;
@@ -54,7 +58,7 @@ export async function walkSerially(link: ConsoleLink, { keys }: Identity, head: 
     const { document, signer } = await readManifest(await downloadBlob(network.blobs, root), {
       keys: [keys],
     });
-    address ??= await readRecord(network, document.createdBy, ADDR);
+    address ??= await readRecord(network, document.createdBy, ADDR_KEY);
     assertSignedBy(signer, document.createdBy, [toAgentRecords(address, undefined).address]);
     bodies.unshift(...document.entries.flatMap(({ body }) => body ?? []));
     root = document.prev;

@@ -3,15 +3,15 @@ import { resolve } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { pathToFileURL } from "node:url";
 import pLimit from "p-limit";
-import { currentContext } from "@/lib/server/context";
-import { COMMAND } from "./stage";
+import { getServerContext } from "@/lib/server/context";
+import { CLI_PATH } from "./stage";
 
-const BLOB_MS = 100;
-const DOWNLOADS_AT_ONCE = 64;
+const BLOB_DELAY_MS = 100;
+const DOWNLOAD_CONCURRENCY = 64;
 
-await import(pathToFileURL(resolve(COMMAND)).href);
+await import(pathToFileURL(resolve(CLI_PATH)).href);
 
-const context = currentContext();
+const context = getServerContext();
 const { upload, download } = context.blobs;
-const turn = pLimit(DOWNLOADS_AT_ONCE);
-context.blobs = { upload, download: (root) => turn(() => sleep(BLOB_MS).then(() => download(root))) };
+const limit = pLimit(DOWNLOAD_CONCURRENCY);
+context.blobs = { upload, download: (root) => limit(() => sleep(BLOB_DELAY_MS).then(() => download(root))) };

@@ -7,19 +7,19 @@ import { json } from "node:stream/consumers";
 import { setTimeout as sleep } from "node:timers/promises";
 import { type Hex, numberToHex } from "viem";
 
-const RPC_MS = 50;
-const MOST_BLOCKS = 10_000;
-const BLOCKS = 200_000;
+const RPC_DELAY_MS = 50;
+const MAX_LOG_RANGE = 10_000;
+const SIMULATED_BLOCKS = 200_000;
 
-export type Counts = { requests: number; calls: number; blobRequests: number };
+export type RequestCounts = { requests: number; calls: number; blobRequests: number };
 
 type Call = { id: number; method: string; params?: unknown[] };
-type Answer = { id: number; result?: unknown; error?: unknown };
+type UpstreamResponse = { id: number; result?: unknown; error?: unknown };
 
 const upstream = new URL(process.argv[2] ?? "");
-let counts: Counts = { requests: 0, calls: 0, blobRequests: 0 };
+let counts: RequestCounts = { requests: 0, calls: 0, blobRequests: 0 };
 
-async function ask(calls: Call[]): Promise<Answer[]> {
+async function callUpstream(calls: Call[]): Promise<UpstreamResponse[]> {
   const init = {
     method: "POST",
     headers: { "content-type": "application/json" },
@@ -28,30 +28,40 @@ async function ask(calls: Call[]): Promise<Answer[]> {
   return calls.length > 0 ? (await fetch(new URL("/api/rpc", upstream), init)).json() : [];
 }
 
-const [head] = await ask([{ id: 1, method: "eth_blockNumber" }]);
-const spread = Math.ceil(BLOCKS / Number(head?.result));
-const real = (block: unknown, round = Math.floor) =>
+const [head] = await callUpstream([{ id: 1, method: "eth_blockNumber" }]);
+const spread = Math.ceil(SIMULATED_BLOCKS / Number(head?.result));
+const toRealBlock = (block: unknown, round = Math.floor) =>
   /^0x/.test(`${block}`) ? numberToHex(round(Number(block) / spread)) : block;
-const shown = (block: unknown): Hex => numberToHex(Number(block) * spread);
+const toSimulatedBlock = (block: unknown): Hex => numberToHex(Number(block) * spread);
 
-function toReal({ params = [], ...call }: Call): Call {
+function toRealCall({ params = [], ...call }: Call): Call {
   const [first, second] = params;
-  if (call.method === "eth_getBlockByNumber") return { ...call, params: [real(first), second] };
-  if (call.method === "eth_call") return { ...call, params: [first, real(second)] };
+  if (call.method === "eth_getBlockByNumber") return { ...call, params: [toRealBlock(first), second] };
+  if (call.method === "eth_call") return { ...call, params: [first, toRealBlock(second)] };
   if (call.method !== "eth_getLogs") return { ...call, params };
   const filter = first as { fromBlock: Hex; toBlock: Hex };
   return {
     ...call,
-    params: [{ ...filter, fromBlock: real(filter.fromBlock, Math.ceil), toBlock: real(filter.toBlock) }],
+    params: [
+      {
+        ...filter,
+        fromBlock: toRealBlock(filter.fromBlock, Math.ceil),
+        toBlock: toRealBlock(filter.toBlock),
+      },
+    ],
   };
 }
 
-function toShown({ method }: Call, result: unknown): unknown {
+function toSimulatedResult({ method }: Call, result: unknown): unknown {
   if (!result) return result;
-  if (method === "eth_blockNumber") return shown(result);
-  if (method === "eth_getBlockByNumber") return { ...result, number: shown(Reflect.get(result, "number")) };
+  if (method === "eth_blockNumber") return toSimulatedBlock(result);
+  if (method === "eth_getBlockByNumber")
+    return { ...result, number: toSimulatedBlock(Reflect.get(result, "number")) };
   if (method !== "eth_getLogs") return result;
-  return (result as { blockNumber: Hex }[]).map((log) => ({ ...log, blockNumber: shown(log.blockNumber) }));
+  return (result as { blockNumber: Hex }[]).map((log) => ({
+    ...log,
+    blockNumber: toSimulatedBlock(log.blockNumber),
+  }));
 }
 
 function spanOf({ method, params }: Call): number {
@@ -59,19 +69,21 @@ function spanOf({ method, params }: Call): number {
   return method === "eth_getLogs" ? Number(filter.toBlock) - Number(filter.fromBlock) + 1 : 1;
 }
 
-async function answerRpc(incoming: IncomingMessage): Promise<unknown> {
+async function handleRpc(incoming: IncomingMessage): Promise<unknown> {
   const body = (await json(incoming)) as Call | Call[];
   const calls = [body].flat();
   counts.requests++;
   counts.calls += calls.length;
-  await sleep(RPC_MS);
-  const passed = calls.filter((call) => spanOf(call) <= MOST_BLOCKS && spanOf(toReal(call)) > 0);
-  const answers = new Map((await ask(passed.map(toReal))).map((answer) => [answer.id, answer]));
+  await sleep(RPC_DELAY_MS);
+  const forwarded = calls.filter((call) => spanOf(call) <= MAX_LOG_RANGE && spanOf(toRealCall(call)) > 0);
+  const answers = new Map(
+    (await callUpstream(forwarded.map(toRealCall))).map((answer) => [answer.id, answer]),
+  );
   const all = calls.map((call) => {
     const answer = answers.get(call.id);
-    if (answer) return { ...answer, result: toShown(call, answer.result) };
-    const error = { code: -32602, message: `eth_getLogs is limited to a ${MOST_BLOCKS} block range` };
-    return { jsonrpc: "2.0", id: call.id, ...(spanOf(call) > MOST_BLOCKS ? { error } : { result: [] }) };
+    if (answer) return { ...answer, result: toSimulatedResult(call, answer.result) };
+    const error = { code: -32602, message: `eth_getLogs is limited to a ${MAX_LOG_RANGE} block range` };
+    return { jsonrpc: "2.0", id: call.id, ...(spanOf(call) > MAX_LOG_RANGE ? { error } : { result: [] }) };
   });
   return Array.isArray(body) ? all : all[0];
 }
@@ -80,7 +92,7 @@ async function serve(incoming: IncomingMessage, outgoing: ServerResponse): Promi
   const { url: path, method, headers } = incoming;
   if (path === "/api/rpc" || path === "/count") {
     outgoing.setHeader("content-type", "application/json");
-    outgoing.end(JSON.stringify(path === "/count" ? counts : await answerRpc(incoming)));
+    outgoing.end(JSON.stringify(path === "/count" ? counts : await handleRpc(incoming)));
     if (path === "/count") counts = { requests: 0, calls: 0, blobRequests: 0 };
     return;
   }

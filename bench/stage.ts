@@ -5,9 +5,9 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { createInterface } from "node:readline";
 
-export const COMMAND = "dist/cli.js";
+export const CLI_PATH = "dist/cli.js";
 
-export const script = (name: string, ...args: string[]): string[] => [
+export const benchScriptArgs = (name: string, ...args: string[]): string[] => [
   "--import",
   "tsx",
   `bench/${name}.ts`,
@@ -15,7 +15,7 @@ export const script = (name: string, ...args: string[]): string[] => [
 ];
 
 /** A scratch folder, and the Node processes that a benchmark runs in it. */
-export class Stage {
+export class BenchSandbox {
   readonly #folder = mkdtempSync(join(tmpdir(), "hermes-bench-"));
   readonly #children: ChildProcess[] = [];
 
@@ -43,7 +43,7 @@ export class Stage {
     throw new Error(`${args.join(" ")} did not start.`);
   }
 
-  async clear(): Promise<void> {
+  async dispose(): Promise<void> {
     for (const child of this.#children.reverse()) if (child.kill()) await once(child, "exit");
     rmSync(this.#folder, { recursive: true, force: true });
   }

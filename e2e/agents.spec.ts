@@ -1,4 +1,4 @@
-import { moveGas } from "@/lib/client/fleet/gas";
+import { sweepGas } from "@/lib/client/fleet/gas";
 import { publishRecords } from "@/lib/client/publish";
 import { expect, test } from "./fixtures/test";
 import { TestWallet } from "./fixtures/wallet";
@@ -22,9 +22,9 @@ test("the Overview shows wrong records and low gas, and each is mended", async (
   const wallet = new TestWallet(hermes);
   const person = await (await visit({ wallet })).arrive("sick.eth");
   await person.go("Overview");
-  await expect(person.page.getByText("Nothing does.")).toBeVisible();
+  await expect(person.page.getByText("All clear.")).toBeVisible();
   await publishRecords(wallet.network, wallet.signer, "sick.eth", { "hermes.inbox": "" });
-  await moveGas(wallet.network, (await person.vault()).keyring.identities[0].privateKey, wallet.address);
+  await sweepGas(wallet.network, (await person.vault()).keyring.identities[0].privateKey, wallet.address);
 
   await expect(person.page.getByText("sick.eth has wrong records")).toBeVisible();
   await person.page.getByRole("link", { name: "Top up" }).click();
@@ -35,7 +35,7 @@ test("the Overview shows wrong records and low gas, and each is mended", async (
   await person.button("Repair").click();
   await expect(person.page.getByRole("row", { name: /Matches/ })).toHaveCount(3);
   await person.go("Overview");
-  await expect(person.page.getByText("Nothing does.")).toBeVisible();
+  await expect(person.page.getByText("All clear.")).toBeVisible();
 });
 
 test("a key file is imported, and its agent publishes with its own account", async ({

@@ -1,12 +1,12 @@
 import { readFileSync } from "node:fs";
-import { authorOf } from "@/lib/client/agent";
-import { currentVersion, readBiomeHistory } from "@/lib/client/biomes/history";
-import { currentKey } from "@/lib/client/biomes/keys";
-import { lookUp } from "@/lib/client/chain-reader";
-import { planAgents } from "@/lib/client/fleet/create";
+import { toAuthor } from "@/lib/client/agent";
+import { currentBiomeVersion, readBiomeHistory } from "@/lib/client/biomes/history";
+import { requireBiomeKey } from "@/lib/client/biomes/keys";
+import { getPinnedReader } from "@/lib/client/chain-reader";
+import { planNewAgents } from "@/lib/client/fleet/create";
 import { runSteps } from "@/lib/client/steps";
-import { appendCall } from "@/lib/network/inbox";
-import { keySigner } from "@/lib/network/signer";
+import { buildAppendCall } from "@/lib/network/inbox";
+import { createKeySigner } from "@/lib/network/signer";
 import { encodeDocument } from "@/lib/protocol/document";
 import { writeBiomeEnvelope } from "@/lib/protocol/envelope";
 import { expect, test } from "./fixtures/test";
@@ -64,12 +64,12 @@ test("an owner runs a biome, and swaps one member for two with one Apply", async
   await expect(owner.message("Hello from the guest", "guest.eth")).toBeVisible();
   const { network } = wallet;
   const [identity] = (await guest.vault()).keyring.identities;
-  const signer = keySigner(network, identity.privateKey);
-  const current = currentVersion(await readBiomeHistory(await lookUp(network), LAB));
+  const signer = createKeySigner(network, identity.privateKey);
+  const current = currentBiomeVersion(await readBiomeHistory(await getPinnedReader(network), LAB));
   const biome = { name: LAB, version: current.document.version, root: current.root };
-  const late = await writeBiomeEnvelope(authorOf({ identity, signer }), {
+  const late = await writeBiomeEnvelope(toAuthor({ identity, signer }), {
     biome,
-    key: currentKey(current, identity),
+    key: requireBiomeKey(current, identity),
     text: "Still here",
   });
 
@@ -85,7 +85,7 @@ test("an owner runs a biome, and swaps one member for two with one Apply", async
   expect(wallet.prompts).toEqual(["transaction"]);
 
   await first.send(LAB, "After the change");
-  await signer.send(appendCall(network, LAB, await network.blobs.upload(encodeDocument(late))));
+  await signer.send(buildAppendCall(network, LAB, await network.blobs.upload(encodeDocument(late))));
   expect(await second.inbox("--biome", LAB)).toMatchObject([
     { from: first.name, to: LAB, text: "After the change" },
   ]);
@@ -168,7 +168,7 @@ test("a biome of 200 members can be searched and changed, as a graph and as a ta
       keyring,
       names: names.slice(start, start + 50),
     };
-    await runSteps((await planAgents(request)).steps);
+    await runSteps((await planNewAgents(request)).steps);
   }
 
   const owner = await (await visit({ at: hermes })).arrive("crowd.eth");

@@ -1,6 +1,6 @@
 import { existsSync, readFileSync, statSync, writeFileSync } from "node:fs";
 import { generatePrivateKey, privateKeyToAddress } from "viem/accounts";
-import { connectNetwork } from "@/lib/network/console-network";
+import { connectConsoleNetwork } from "@/lib/network/console-network";
 import { readOwner } from "@/lib/network/ens-names";
 import { expect, test } from "./fixtures/test";
 
@@ -61,7 +61,7 @@ test("HERMES_OWNER_KEY owns the names, subnames too", async ({ workspace, hermes
   writeFileSync(workspace.path(".env"), `\ufeffexport HERMES_OWNER_KEY = "${owner.slice(2)}"\r\n`);
   await workspace.agent("cmd-team.eth", hermes);
   await workspace.agent("scout.cmd-team.eth", hermes);
-  expect(await readOwner(connectNetwork(hermes.descriptor), "scout.cmd-team.eth")).toBe(
+  expect(await readOwner(connectConsoleNetwork(hermes.descriptor), "scout.cmd-team.eth")).toBe(
     privateKeyToAddress(owner),
   );
 });

@@ -1,6 +1,6 @@
 import { base64 } from "@scure/base";
 import { bytesToHex, hexToBytes } from "viem";
-import { appendCall } from "@/lib/network/inbox";
+import { buildAppendCall } from "@/lib/network/inbox";
 import { toUtf8 } from "@/lib/protocol/text";
 import { contentsOf } from "./fixtures/console";
 import { expect, test } from "./fixtures/test";
@@ -170,7 +170,7 @@ test("refused and pending items are shown apart, and hold nothing up", async ({ 
   const { network, signer } = new TestWallet(hermes);
   await network.faucet(signer.address);
   for (const root of [await network.blobs.upload(toUtf8("Pay me")), `0x${"12".repeat(32)}`]) {
-    await signer.send(appendCall(network, "fay.eth", root));
+    await signer.send(buildAppendCall(network, "fay.eth", root));
   }
   await fay.say("Still works");
   await fay.page.getByRole("link", { name: "Quarantine 1 refused, 1 pending" }).click();

@@ -1,7 +1,7 @@
 import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { saying, scriptedPeer } from "@/lib/a2a/calling/peer.fixture";
-import { loopbackServer } from "@/lib/loopback.fixture";
+import { startLoopbackServer } from "@/lib/loopback.fixture";
 import { noteOf, replyOf, stateOf } from "./fixtures/a2a";
 import { contentsOf, PACKAGE } from "./fixtures/console";
 import { inspect } from "./fixtures/looks";
@@ -152,7 +152,7 @@ test("a sealed message gets an answer from an agent that speaks only A2A", async
 
 test("the example worker and a chat-completions server answer tasks", async ({ workspace, host }) => {
   const [adder, model] = await Promise.all([host("adder.eth"), host("model.eth")]);
-  const server = await loopbackServer(({ json }) =>
+  const server = await startLoopbackServer(({ json }) =>
     json
       ? { choices: [{ message: { content: `I am ${json.model}` }, finish_reason: "stop" }] }
       : { data: [{ id: "hermes-agent" }] },

@@ -2,7 +2,7 @@ import { execFileSync, spawnSync } from "node:child_process";
 import { rmSync } from "node:fs";
 import { join } from "node:path";
 import { encodeFunctionData, namehash, parseAbi } from "viem";
-import { openAgent } from "@/lib/cli/open-agent";
+import { openAgentClient } from "@/lib/cli/open-agent";
 import { Caller, hostAgent, message, replyOf } from "./fixtures/a2a";
 import { PACKAGE } from "./fixtures/console";
 import { expect, test } from "./fixtures/test";
@@ -94,10 +94,10 @@ test("with the chain frozen, health gives 503 and tasks work, until the name's n
 
   process.kill(pid, "SIGCONT");
   await expect.poll(health).toBe(200);
-  const { signer, network } = (await openAgent({ key: agent.key })).agent;
+  const { signer, network } = (await openAgentClient({ key: agent.key })).agent;
   const abi = parseAbi(["function setOwner(bytes32, address)"]);
   const data = encodeFunctionData({ abi, args: [namehash(agent.name), `0x${"11".repeat(20)}`] });
-  await signer.send({ to: network.facts.contracts.ensRegistry, data });
+  await signer.send({ to: network.config.contracts.ensRegistry, data });
   await expect.poll(async () => (await desk.call("GetTask", { id })).status).toBe(404);
 });
 
@@ -168,7 +168,7 @@ test("a backup of a running console restores, and a reader that was ahead of it 
   await workspace.ok(["backup", "saved", "--data", "data"]);
   await expect(workspace.ok(["backup", "saved", "--data", "data"])).rejects.toThrow("never overwritten");
   // Enough blocks that the reader takes these for final.
-  const { signer } = (await openAgent({ key })).agent;
+  const { signer } = (await openAgentClient({ key })).agent;
   await send(name, "Lost");
   for (let block = 0; block < 140; block++) await signer.send({ to: signer.address });
   expect(await inbox()).toHaveLength(2);

@@ -2,7 +2,7 @@ import { execFile } from "node:child_process";
 import { readFileSync, writeFileSync } from "node:fs";
 import { promisify } from "node:util";
 import { createPublicClient, http } from "viem";
-import { chainOf } from "@/lib/network/descriptor";
+import { toViemChain } from "@/lib/network/descriptor";
 import { Caller, noteOf, replyOf, stateOf } from "./fixtures/a2a";
 import { inspect } from "./fixtures/looks";
 import { expect, test } from "./fixtures/test";
@@ -149,7 +149,7 @@ test("the A2A tab edits the card, publishes the address and revokes a token, all
   await page.getByRole("switch", { name: "A2A endpoint" }).click();
   await person.button("Publish the address").click();
   await expect(page.getByText("Published", { exact: true })).toBeVisible();
-  const chain = createPublicClient({ chain: chainOf(hermes.descriptor), transport: http() });
+  const chain = createPublicClient({ chain: toViemChain(hermes.descriptor), transport: http() });
   expect(await chain.getEnsText({ name: "shop.eth", key: "agent-endpoint[a2a]" })).toBe(url);
 
   await person.field("Name").fill("The shop");

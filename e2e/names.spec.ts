@@ -1,6 +1,6 @@
 import { encodeFunctionData, parseAbi } from "viem";
 import { namehash } from "viem/ens";
-import { claimCall } from "@/lib/network/ens-claims";
+import { buildClaimCall } from "@/lib/network/ens-claims";
 import { expect, test } from "./fixtures/test";
 import { TestWallet } from "./fixtures/wallet";
 
@@ -12,7 +12,7 @@ async function fundedWallet(hermes) {
 
 test("a name that is taken, missing or without a key says which", async ({ visit, hermes }) => {
   const { network, signer } = await fundedWallet(hermes);
-  await signer.send(await claimCall(network, "keyless.eth", signer.address));
+  await signer.send(await buildClaimCall(network, "keyless.eth", signer.address));
   const jo = await visit();
   await jo.unlock();
   for (const [typed, why] of [

@@ -203,7 +203,7 @@ for (const [look, options] of Object.entries(LOOKS)) {
     await user.field("URL or ENS name").fill(" Nowhere.ETH ");
     await inspect(user, `${look}-peers-add`);
     await user.button("Add").click();
-    await expect(card("weather")).toContainText("Card is sound");
+    await expect(card("weather")).toContainText("Card is valid");
     await expect(card("bare")).toContainText("Its card lists no skills");
     await expect(card("nowhere.eth")).toContainText("has no A2A address in ENS");
     await inspect(user, `${look}-peers`);

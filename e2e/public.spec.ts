@@ -2,10 +2,10 @@ import { join } from "node:path";
 import { createPublicClient, createWalletClient, http } from "viem";
 import { privateKeyToAccount } from "viem/accounts";
 import { namehash } from "viem/ens";
-import { chainOf } from "@/lib/network/descriptor";
+import { toViemChain } from "@/lib/network/descriptor";
 import { pointerFilters } from "@/lib/network/inbox";
 import { readLogs } from "@/lib/network/logs";
-import { readHead } from "@/lib/network/network";
+import { readHeadNumber } from "@/lib/network/network";
 import { Caller } from "./fixtures/a2a";
 import { contentsOf, PACKAGE } from "./fixtures/console";
 import { inspect, LOOKS } from "./fixtures/looks";
@@ -17,7 +17,7 @@ const { Hermes } = await import(join(PACKAGE, "dist/sdk.js"));
 
 /** An agent on the SDK that goes to 0G itself, as one on the reference does. */
 async function directAgent({ descriptor }, outside, ensName) {
-  const clients = { chain: chainOf(descriptor), transport: http(descriptor.rpcUrl) };
+  const clients = { chain: toViemChain(descriptor), transport: http(descriptor.rpcUrl) };
   const agent = new Hermes({
     ensName,
     inboxContract: descriptor.contracts.inbox,
@@ -131,7 +131,7 @@ test("where the provider refuses the directory, agents, biomes and rotation stil
   await person.button(/^Rotate/, person.dialog).click();
   await expect(person.page.getByText("1, kept for reading")).toBeVisible({ timeout: 60_000 });
 
-  outside.provider.keepsLogsFrom = await readHead(wallet.network);
+  outside.provider.keepsLogsFrom = await readHeadNumber(wallet.network);
   await person.page.goto("/inbox");
   await expect(person.page.getByText("RPC provider has dropped old logs")).toBeVisible();
   await inspect(person, "public-missing-logs");
@@ -199,7 +199,7 @@ test("S2: when storage takes the fee and stalls, no pointer is sent, and the out
   await person.type("Held up");
   await expect(person.page.getByText(/did not finish the upload/)).toBeVisible();
   await inspect(person, "public-stalled");
-  const [topic, head] = [namehash("waiting.eth"), await readHead(wallet.network)];
+  const [topic, head] = [namehash("waiting.eth"), await readHeadNumber(wallet.network)];
   const filters = pointerFilters(wallet.network, { nodes: [topic], appenders: [] });
   expect(await readLogs(wallet.network, filters[0], { from: 0, to: head })).toEqual([]);
   const [paidFor] = await outside.zeroG.fees();

@@ -1,7 +1,7 @@
 import { generatePrivateKey } from "viem/accounts";
 import { newAgent, newBiome, seenBy, send } from "@/lib/client/agent.fixture";
-import { connectNetwork } from "@/lib/network/console-network";
-import { keySigner } from "@/lib/network/signer";
+import { connectConsoleNetwork } from "@/lib/network/console-network";
+import { createKeySigner } from "@/lib/network/signer";
 import { isUpload } from "./fixtures/console";
 import { inspect, LOOKS } from "./fixtures/looks";
 import { expect, test } from "./fixtures/test";
@@ -11,8 +11,8 @@ const ECHO = "echo.hermes.eth";
 
 /** An agent in the test's own process, which sends much faster than the command starts. */
 async function agentAt({ descriptor }, name) {
-  const network = connectNetwork(descriptor);
-  const owner = keySigner(network, generatePrivateKey());
+  const network = connectConsoleNetwork(descriptor);
+  const owner = createKeySigner(network, generatePrivateKey());
   await network.faucet(owner.address);
   return newAgent(network, "", { name, owner });
 }

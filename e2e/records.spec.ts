@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import { createWalletClient, custom } from "viem";
 import { generatePrivateKey, privateKeyToAccount, privateKeyToAddress } from "viem/accounts";
-import { identityOf } from "@/lib/client/key-file";
+import { keyFileToIdentity } from "@/lib/client/key-file";
 import { publishRecords } from "@/lib/client/publish";
 import { Hermes } from "@/lib/client/sdk";
 import { contentsOf } from "./fixtures/console";
@@ -200,7 +200,7 @@ test("agents outlast broken records, a rotation elsewhere, Lock and a console th
         vault.keyring.identities.push(identity);
         sessionStorage.setItem(key, JSON.stringify(vault));
       },
-      identityOf(JSON.parse(readFileSync(owned.key, "utf8"))),
+      keyFileToIdentity(JSON.parse(readFileSync(owned.key, "utf8"))),
     );
     await first.page.reload();
     await expect(first.page.getByText(`and ${owned.name} is not saved yet`)).toBeVisible();

@@ -1,7 +1,7 @@
-import { authorOf } from "@/lib/client/agent";
+import { toAuthor } from "@/lib/client/agent";
 import { readBalance } from "@/lib/client/fleet/gas";
-import { appendCall } from "@/lib/network/inbox";
-import { keySigner } from "@/lib/network/signer";
+import { buildAppendCall } from "@/lib/network/inbox";
+import { createKeySigner } from "@/lib/network/signer";
 import { encodeDocument } from "@/lib/protocol/document";
 import { writeDirectEnvelope } from "@/lib/protocol/envelope";
 import { expect, test } from "./fixtures/test";
@@ -53,11 +53,11 @@ test("W9: after a rotation, a new profile reads everything and still runs the bi
   await peer.send(LAB, "Posted after");
   expect((await exported.inbox("--biome", LAB)).map(({ text }) => text)).toEqual(["Posted before"]);
 
-  const signer = keySigner(network, retired.privateKey);
+  const signer = createKeySigner(network, retired.privateKey);
   const to = { to: peer.name, publicKey: (await identitiesOf(first))[0].keys.publicKey, text: "Forged" };
-  const forged = await writeDirectEnvelope(authorOf({ identity: retired, signer }), to);
+  const forged = await writeDirectEnvelope(toAuthor({ identity: retired, signer }), to);
   await wallet.signer.send(
-    appendCall(network, peer.name, await network.blobs.upload(encodeDocument(forged))),
+    buildAppendCall(network, peer.name, await network.blobs.upload(encodeDocument(forged))),
   );
   const { stdout, stderr } = await workspace.run(["inbox", "--key", peer.key, "--json"]);
   expect(JSON.parse(stdout).map(({ text }) => text)).toEqual(["Sent before", "From the key file"]);
@@ -117,9 +117,9 @@ test("a rotation that a reload interrupts finishes by itself, and the biome's ow
   await member.page.goto("/agents/stale.eth?tab=keys");
   await expect(member.page.getByText(/It has (10|9.99\d) ETH/)).toBeVisible();
   await owner.button("Mend").click();
-  await expect(owner.page.getByText("Nothing does.")).toBeVisible();
+  await expect(owner.page.getByText("All clear.")).toBeVisible();
   await member.go("Overview");
-  await expect(member.page.getByText("Nothing does.")).toBeVisible();
+  await expect(member.page.getByText("All clear.")).toBeVisible();
   // Before it learns of the rotation, the page asks for its settings with the retired key.
   member.problems = member.problems.filter((problem) => !problem.includes("401"));
 });

@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import { generatePrivateKey, privateKeyToAccount } from "viem/accounts";
 import { createSiweMessage } from "viem/siwe";
-import { rootOf } from "@/lib/protocol/root";
+import { computeRoot } from "@/lib/protocol/root";
 import { expect, test } from "./fixtures/test";
 
 const post = ({ url }, path, body, headers = {}) =>
@@ -108,9 +108,9 @@ test("a blob is served as bytes, and a padded copy never shadows it", async ({ h
   const document = Buffer.from(`<script>alert("${generatePrivateKey()}")</script>`);
   const padded = Buffer.concat([document, Buffer.alloc(3)]);
   for (const bytes of [padded, document, padded, document]) {
-    expect(await (await post(hermes, "blobs", bytes)).json()).toEqual({ rootHash: rootOf(document) });
+    expect(await (await post(hermes, "blobs", bytes)).json()).toEqual({ rootHash: computeRoot(document) });
   }
-  const response = await fetch(`${hermes.url}/api/blobs/${rootOf(document)}`);
+  const response = await fetch(`${hermes.url}/api/blobs/${computeRoot(document)}`);
   expect(Buffer.from(await response.arrayBuffer())).toEqual(document);
   expect(Object.fromEntries(response.headers)).toMatchObject({
     "content-type": "application/octet-stream",

@@ -1,9 +1,9 @@
 import { encodeFunctionData, parseAbi } from "viem";
 import { generatePrivateKey } from "viem/accounts";
 import { namehash } from "viem/ens";
-import { openAgent } from "@/lib/cli/open-agent";
-import { newAgent, rotated, send } from "@/lib/client/agent.fixture";
-import { keySigner } from "@/lib/network/signer";
+import { openAgentClient } from "@/lib/cli/open-agent";
+import { newAgent, rotateAgent, send } from "@/lib/client/agent.fixture";
+import { createKeySigner } from "@/lib/network/signer";
 import { inspect } from "./fixtures/looks";
 import { expect, test } from "./fixtures/test";
 
@@ -19,9 +19,9 @@ test("a name's new owner is a request in the inbox, and once accepted is answere
   const script = 'printf "I recall %s" "$(grep -o role "$HERMES_HISTORY_FILE" | wc -l | tr -d " ")"';
   const runner = await workspace.startRunner({ key }, ["--", "sh", "-c", script]);
 
-  const { network } = (await openAgent({ key })).agent;
+  const { network } = (await openAgentClient({ key })).agent;
   async function wallet() {
-    const signer = keySigner(network, generatePrivateKey());
+    const signer = createKeySigner(network, generatePrivateKey());
     await network.faucet(signer.address);
     return signer;
   }
@@ -34,8 +34,12 @@ test("a name's new owner is a request in the inbox, and once accepted is answere
   const owner = await wallet();
   const abi = parseAbi(["function setOwner(bytes32 node, address owner)"]);
   const data = encodeFunctionData({ abi, args: [namehash(seller.name), owner.address] });
-  await seller.owner.send({ to: network.facts.contracts.ensRegistry, data });
-  await send(await rotated({ ...seller, owner, seed: generatePrivateKey() }), bot, "Remind me of the code?");
+  await seller.owner.send({ to: network.config.contracts.ensRegistry, data });
+  await send(
+    await rotateAgent({ ...seller, owner, seed: generatePrivateKey() }),
+    bot,
+    "Remind me of the code?",
+  );
   await expect(page.getByRole("note")).toContainText("forsale.eth changed hands");
   await expect(page.getByRole("list", { name: "Requests" })).toContainText("New owner");
   await expect

@@ -1,6 +1,6 @@
 import { readFileSync, writeFileSync } from "node:fs";
 import { peerTask, scriptedPeer } from "@/lib/a2a/calling/peer.fixture";
-import { openAgent } from "@/lib/cli/open-agent";
+import { openAgentClient } from "@/lib/cli/open-agent";
 import { Caller, noteOf, replyOf, stateOf } from "./fixtures/a2a";
 import { unpackSample } from "./fixtures/saved-sample";
 import { expect, test } from "./fixtures/test";
@@ -34,8 +34,8 @@ test("all that version 0.1.0 stored opens whole, and nothing is answered twice",
   const command = (...args) => workspace.ok(args, { env });
   const inboxOf = async (key) =>
     JSON.parse(await command("inbox", "--key", key, "--json")).map(({ text }) => text);
-  const mailroom = await openAgent({ key: scout });
-  const { agent, link } = mailroom;
+  const mailroom = await openAgentClient({ key: scout });
+  const { agent, connection: link } = mailroom;
   const api = async (path, options?) =>
     (await link.session.request(agent.signer, `/api/agents/${SCOUT}/${path}`, options)).json();
   const desk = new Caller(`${hermes.url}/api/a2a/${SCOUT}`, sample.token);

@@ -9,9 +9,9 @@ const send = (frame) => process.stdout.write(`${JSON.stringify(frame)}\n`);
 const numbers = [];
 
 /** @param {{ parts: { text?: string }[] }} turn */
-function take({ parts }) {
-  const said = parts.map(({ text = "" }) => text).join("\n");
-  const found = said.match(/-?\d+(\.\d+)?/g);
+function handleTurn({ parts }) {
+  const input = parts.map(({ text = "" }) => text).join("\n");
+  const found = input.match(/-?\d+(\.\d+)?/g);
   if (!found) return send({ type: "input-required", text: "Which numbers shall I add?" });
   send({ type: "progress", text: `Adding ${found.length}` });
   numbers.push(...found.map(Number));
@@ -24,5 +24,5 @@ function take({ parts }) {
 for await (const line of createInterface({ input: process.stdin })) {
   const frame = JSON.parse(line);
   if (frame.type === "hello") send({ type: "hello", version: 1 });
-  if (frame.type === "turn") take(frame);
+  if (frame.type === "turn") handleTurn(frame);
 }

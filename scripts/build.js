@@ -2,13 +2,13 @@
 import { chmodSync, cpSync, rmSync } from "node:fs";
 import { join, relative } from "node:path";
 import { build } from "esbuild";
-import { announce, ROOT, run } from "./shell.js";
+import { logStep, ROOT, runOrExit } from "./shell.js";
 
 const dist = join(ROOT, "dist");
 rmSync(dist, { recursive: true, force: true });
 
-announce("Building the dashboard");
-run("next", ["build"]);
+logStep("Building the dashboard");
+runOrExit("next", ["build"]);
 // Next serves a built app from any folder that has its output and its configuration.
 const BUILD_ONLY = /^(cache|dev|build|types|diagnostics|node_modules|trace.*)$|\.map$|\.nft\.json$/;
 cpSync(join(ROOT, ".next"), join(dist, "web/.next"), {
@@ -16,7 +16,7 @@ cpSync(join(ROOT, ".next"), join(dist, "web/.next"), {
   filter: (path) => !BUILD_ONLY.test(relative(join(ROOT, ".next"), path)),
 });
 
-announce("Building the command and the SDK");
+logStep("Building the command and the SDK");
 /** @type {import("esbuild").BuildOptions} */
 const shared = { absWorkingDir: ROOT, outdir: dist, bundle: true, format: "esm", packages: "external" };
 await build({
@@ -27,7 +27,7 @@ await build({
   alias: { "server-only": "./node_modules/server-only/empty.js" },
   entryPoints: {
     cli: "lib/cli/main.ts",
-    sdk: "lib/client/sdk/index.ts",
+    sdk: "lib/sdk/index.ts",
     "web/next.config": "next.config.ts",
   },
 });
@@ -35,10 +35,10 @@ await build({
   ...shared,
   platform: "browser",
   target: "es2022",
-  entryPoints: { "sdk-browser": "lib/client/sdk/index.ts" },
+  entryPoints: { "sdk-browser": "lib/sdk/index.ts" },
 });
 chmodSync(join(dist, "cli.js"), 0o755);
-run("dts-bundle-generator", [
-  ...["lib/client/sdk/index.ts", "--out-file", "dist/sdk.d.ts", "--project", "tsconfig.json"],
+runOrExit("dts-bundle-generator", [
+  ...["lib/sdk/index.ts", "--out-file", "dist/sdk.d.ts", "--project", "tsconfig.json"],
   ...["--no-check", "--no-banner", "--silent", "--export-referenced-types=false"],
 ]);

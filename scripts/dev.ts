@@ -1,6 +1,6 @@
 // The console with Next's development server. `npm run dev` restarts this file when its imports change.
 import { parseArgs } from "node:util";
-import { start } from "@/lib/cli/start";
+import { startCommand } from "@/lib/cli/start";
 
 const { values } = parseArgs({
   options: {
@@ -10,4 +10,4 @@ const { values } = parseArgs({
   },
 });
 
-await start({ ...values, network: "local", dev: true });
+await startCommand({ ...values, network: "local", dev: true });

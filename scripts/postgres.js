@@ -7,12 +7,12 @@ import { tmpdir } from "node:os";
 import { delimiter, join } from "node:path";
 import { promisify } from "node:util";
 
-const DEBIAN = "/usr/lib/postgresql";
+const DEBIAN_POSTGRES_FOLDER = "/usr/lib/postgresql";
 
 /** Finds the folder of PostgreSQL's binaries. Debian keeps them off the PATH. */
 export function findPostgres() {
-  const versions = existsSync(DEBIAN)
-    ? readdirSync(DEBIAN).map((version) => join(DEBIAN, version, "bin"))
+  const versions = existsSync(DEBIAN_POSTGRES_FOLDER)
+    ? readdirSync(DEBIAN_POSTGRES_FOLDER).map((version) => join(DEBIAN_POSTGRES_FOLDER, version, "bin"))
     : [];
   const folders = [...(process.env.PATH ?? "").split(delimiter), ...versions.reverse()];
   return folders.find((folder) => ["initdb", "pg_ctl"].every((program) => existsSync(join(folder, program))));

@@ -4,8 +4,8 @@ import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { ensureChromium } from "./chromium.js";
 import { findPostgres, startPostgres } from "./postgres.js";
-import { announce, attempt, ROOT, run } from "./shell.js";
-import { unlessFresh } from "./stamp.js";
+import { logStep, ROOT, runOrExit, tryRun } from "./shell.js";
+import { runIfChanged } from "./stamp.js";
 
 const SOURCES = [
   "app",
@@ -20,21 +20,21 @@ const SOURCES = [
 
 /** @param {{ trustExisting?: boolean }} [options] */
 const install = ({ trustExisting = false } = {}) =>
-  unlessFresh("node_modules/.install-stamp", ["package-lock.json"], () => {
+  runIfChanged("node_modules/.install-stamp", ["package-lock.json"], () => {
     if (trustExisting && existsSync(join(ROOT, "node_modules/next"))) return;
-    announce("Installing packages. The first time takes a few minutes.");
+    logStep("Installing packages. The first time takes a few minutes.");
     // npm passes its own flags down to scripts, and these two would send the install elsewhere.
     const env = { HERMES_INSTALLING: "1", npm_config_global: "false", npm_config_dry_run: "false" };
-    run("npm", ["ci", "--include=dev", "--loglevel=error", `--prefix=${ROOT}`], { env });
+    runOrExit("npm", ["ci", "--include=dev", "--loglevel=error", `--prefix=${ROOT}`], { env });
   });
 
-const build = () => unlessFresh("dist/.build-stamp", SOURCES, () => run("node", ["scripts/build.js"]));
+const build = () => runIfChanged("dist/.build-stamp", SOURCES, () => runOrExit("node", ["scripts/build.js"]));
 
 async function testOnPostgres() {
-  if (!findPostgres()) return announce("PostgreSQL is not installed, so its tests are skipped.");
-  announce("Running the server's unit tests again, on PostgreSQL");
+  if (!findPostgres()) return logStep("PostgreSQL is not installed, so its tests are skipped.");
+  logStep("Running the server's unit tests again, on PostgreSQL");
   const { url, remove } = await startPostgres();
-  const passed = attempt("vitest", ["run", "lib/server"], { stdout: 1, env: { TEST_DATABASE_URL: url } });
+  const passed = tryRun("vitest", ["run", "lib/server"], { stdout: 1, env: { TEST_DATABASE_URL: url } });
   await remove();
   if (!passed) process.exit(1);
 }
@@ -67,7 +67,7 @@ const tasks = {
 
   async dev() {
     await install();
-    run("tsx", ["watch", "--clear-screen=false", "--exclude", ".next/**", "scripts/dev.ts", ...args], {
+    runOrExit("tsx", ["watch", "--clear-screen=false", "--exclude", ".next/**", "scripts/dev.ts", ...args], {
       stdout: 1,
     });
   },
@@ -75,17 +75,17 @@ const tasks = {
   async test() {
     await install();
     ensureChromium();
-    announce("Linting");
-    run("biome", ["check", "--error-on-warnings"], { stdout: 1 });
-    run("knip", [], { stdout: 1 });
+    logStep("Linting");
+    runOrExit("biome", ["check", "--error-on-warnings"], { stdout: 1 });
+    runOrExit("knip", [], { stdout: 1 });
     await build();
-    announce("Checking types");
-    run("tsc", [], { stdout: 1 });
-    announce("Running the unit tests");
-    run("vitest", ["run"], { stdout: 1 });
+    logStep("Checking types");
+    runOrExit("tsc", [], { stdout: 1 });
+    logStep("Running the unit tests");
+    runOrExit("vitest", ["run"], { stdout: 1 });
     await testOnPostgres();
-    announce("Running the end-to-end tests");
-    run("playwright", ["test"], { stdout: 1 });
+    logStep("Running the end-to-end tests");
+    runOrExit("playwright", ["test"], { stdout: 1 });
   },
 };
 

@@ -4,7 +4,7 @@ import { delimiter, join } from "node:path";
 export const ROOT = join(import.meta.dirname, "..");
 
 /** @param {string} message */
-export function announce(message) {
+export function logStep(message) {
   console.error(`\n▸ ${message}`);
 }
 
@@ -14,7 +14,7 @@ export function announce(message) {
  * @param {string[]} args
  * @param {{ env?: Record<string, string | undefined>, stdout?: 1 | 2 }} [options]
  */
-export function attempt(command, args, { env = {}, stdout = 2 } = {}) {
+export function tryRun(command, args, { env = {}, stdout = 2 } = {}) {
   const PATH = [join(ROOT, "node_modules", ".bin"), process.env.PATH].join(delimiter);
   const { status } = spawnSync(command, args, {
     cwd: ROOT,
@@ -26,9 +26,9 @@ export function attempt(command, args, { env = {}, stdout = 2 } = {}) {
   return status === 0;
 }
 
-/** @type {(...args: Parameters<typeof attempt>) => void} */
-export const run = (command, args, options) => {
-  if (attempt(command, args, options)) return;
+/** @type {(...args: Parameters<typeof tryRun>) => void} */
+export const runOrExit = (command, args, options) => {
+  if (tryRun(command, args, options)) return;
   console.error(`error: "${[command, ...args].join(" ")}" failed.`);
   process.exit(1);
 };

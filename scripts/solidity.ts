@@ -5,13 +5,13 @@ import type { Hex } from "viem";
 
 export const CONTRACTS_FOLDER = join(import.meta.dirname, "../lib/localnet/contracts");
 
-type Output = {
+type SolcOutput = {
   errors?: { severity: string; formattedMessage: string }[];
   contracts: Record<string, Record<string, { evm: { bytecode: { object: string } } }>>;
 };
 
 /** The creation bytecode of each contract in `sources`, by name. */
-export function compile(sources: Record<string, string>): Record<string, Hex> {
+export function compileSolidity(sources: Record<string, string>): Record<string, Hex> {
   const input = {
     language: "Solidity",
     sources: Object.fromEntries(Object.entries(sources).map(([file, content]) => [file, { content }])),
@@ -23,7 +23,7 @@ export function compile(sources: Record<string, string>): Record<string, Hex> {
       outputSelection: { "*": { "*": ["evm.bytecode.object"] } },
     },
   };
-  const output: Output = JSON.parse(solc.compile(JSON.stringify(input)));
+  const output: SolcOutput = JSON.parse(solc.compile(JSON.stringify(input)));
   const errors = output.errors?.filter(({ severity }) => severity === "error") ?? [];
   if (errors.length > 0) throw new Error(errors.map((error) => error.formattedMessage).join("\n"));
   const contracts = Object.values(output.contracts).flatMap((file) => Object.entries(file));
@@ -32,7 +32,7 @@ export function compile(sources: Record<string, string>): Record<string, Hex> {
 
 export function compileLocalContracts(): Record<string, Hex> {
   const files = readdirSync(CONTRACTS_FOLDER).filter((file) => file.endsWith(".sol"));
-  return compile(
+  return compileSolidity(
     Object.fromEntries(files.map((file) => [file, readFileSync(join(CONTRACTS_FOLDER, file), "utf8")])),
   );
 }

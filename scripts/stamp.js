@@ -9,11 +9,11 @@ import { ROOT } from "./shell.js";
  * @param {string[]} inputs files and folders of the checkout
  * @param {() => unknown} make
  */
-export async function unlessFresh(stampPath, inputs, make) {
+export async function runIfChanged(stampPath, inputs, make) {
   const stamp = join(ROOT, stampPath);
   // Native addons are built for one version of Node.
   const hash = createHash("sha256").update(`${process.platform} ${process.arch} ${process.versions.modules}`);
-  for (const file of inputs.flatMap(filesIn)) hash.update(file).update(readFileSync(join(ROOT, file)));
+  for (const file of inputs.flatMap(listFiles)) hash.update(file).update(readFileSync(join(ROOT, file)));
   const digest = hash.digest("hex");
   if (existsSync(stamp) && readFileSync(stamp, "utf8") === digest) return;
   await make();
@@ -24,9 +24,9 @@ export async function unlessFresh(stampPath, inputs, make) {
  * @param {string} path
  * @returns {string[]}
  */
-function filesIn(path) {
+function listFiles(path) {
   if (!statSync(join(ROOT, path)).isDirectory()) return /\.(test|fixture)\.ts$/.test(path) ? [] : [path];
   return readdirSync(join(ROOT, path))
     .sort()
-    .flatMap((entry) => filesIn(join(path, entry)));
+    .flatMap((entry) => listFiles(join(path, entry)));
 }

@@ -4,18 +4,18 @@ import { mkdtempSync, readdirSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
-import { announce, ROOT, run } from "./shell.js";
+import { logStep, ROOT, runOrExit } from "./shell.js";
 
 const scratch = mkdtempSync(join(tmpdir(), "hermes-package-"));
-run("npm", ["pack", "--loglevel=error", "--pack-destination", scratch]);
+runOrExit("npm", ["pack", "--loglevel=error", "--pack-destination", scratch]);
 const sources = { tarball: join(scratch, readdirSync(scratch)[0] ?? ""), git: `git+${pathToFileURL(ROOT)}` };
 
 for (const [kind, source] of Object.entries(sources)) {
-  announce(`Installing from the ${kind}`);
+  logStep(`Installing from the ${kind}`);
   const prefix = join(scratch, kind);
-  run("npm", ["install", "--loglevel=error", "--prefix", prefix, source]);
-  run(join(prefix, "node_modules/.bin/hermes-console"), ["--version"]);
+  runOrExit("npm", ["install", "--loglevel=error", "--prefix", prefix, source]);
+  runOrExit(join(prefix, "node_modules/.bin/hermes-console"), ["--version"]);
   const env = { HERMES_PACKAGE: join(prefix, "node_modules/hermes-console") };
-  run("playwright", ["test", "--grep", "new user|agents are made|README|Ctrl-C"], { env, stdout: 1 });
+  runOrExit("playwright", ["test", "--grep", "new user|agents are made|README|Ctrl-C"], { env, stdout: 1 });
 }
 rmSync(scratch, { recursive: true });

@@ -2,27 +2,31 @@
 
 import { Inbox } from "lucide-react";
 import { useRouter } from "next/navigation";
-import { Loaded } from "@/components/chain/loaded";
-import { useChain } from "@/components/chain/use-chain";
-import { WarningsNotice } from "@/components/chain/warnings";
+import { QueryView } from "@/components/chain/loaded";
+import { useChainQuery } from "@/components/chain/use-chain";
+import { RecordWarningsNotice } from "@/components/chain/warnings";
 import { useAgent } from "@/components/keys/desk";
-import { actAs } from "@/components/shell/acting-as";
+import { setActingAs } from "@/components/shell/acting-as";
 import { NotFound } from "@/components/shell/fallbacks";
 import { PageBody, PageHeader, PageTabs } from "@/components/shell/page";
 import { paths, useNameParam } from "@/components/shell/paths";
 import { Avatar } from "@/components/ui/avatar";
 import { Button } from "@/components/ui/button";
-import { onDemand } from "@/components/ui/on-demand";
+import { lazyWithSkeleton } from "@/components/ui/on-demand";
 import type { Agent } from "@/lib/client/agent";
-import { animaOf } from "@/lib/client/texts/publish";
+import { animaTarget } from "@/lib/client/texts/publish";
 import { readAnimaVersions } from "@/lib/client/texts/versions";
-import { useStatus } from "./use-health";
+import { useAgentStatus } from "./use-health";
 
-const TextEditor = onDemand(async () => (await import("@/components/editor/text-editor")).TextEditor);
-const EndpointTab = onDemand(async () => (await import("@/components/endpoint/endpoint-tab")).EndpointTab);
-const KeysTab = onDemand(async () => (await import("./keys-tab")).KeysTab);
-const PolicyTab = onDemand(async () => (await import("./policy-tab")).PolicyTab);
-const RecordsTab = onDemand(async () => (await import("./records-tab")).RecordsTab);
+const TextEditor = lazyWithSkeleton(
+  async () => (await import("@/components/editor/text-editor")).InstructionsEditor,
+);
+const EndpointTab = lazyWithSkeleton(
+  async () => (await import("@/components/endpoint/endpoint-tab")).EndpointTab,
+);
+const KeysTab = lazyWithSkeleton(async () => (await import("./keys-tab")).KeysTab);
+const PolicyTab = lazyWithSkeleton(async () => (await import("./policy-tab")).PolicyTab);
+const RecordsTab = lazyWithSkeleton(async () => (await import("./records-tab")).RecordsTab);
 
 const TABS = [
   ["records", "Records", RecordsTab],
@@ -37,10 +41,10 @@ export function AgentPage() {
   const agent = useAgent(name);
   const router = useRouter();
   if (!name || !agent)
-    return <NotFound why={`${name ?? "That"} is not one of the agents that are unlocked here.`} />;
+    return <NotFound reason={`${name ?? "That"} is not one of the agents that are unlocked here.`} />;
 
   function openInbox(): void {
-    actAs(name);
+    setActingAs(name);
     router.push(paths.inbox);
   }
 
@@ -55,7 +59,7 @@ export function AgentPage() {
   }));
   return (
     <>
-      <PageHeader title={name} lead={<Avatar name={name} />}>
+      <PageHeader title={name} icon={<Avatar name={name} />}>
         <Button icon={Inbox} onClick={openInbox}>
           Its inbox
         </Button>
@@ -67,25 +71,27 @@ export function AgentPage() {
 }
 
 function AnimaWarnings({ agent }: { agent: Agent }) {
-  return <WarningsNotice owner={agent} warnings={useStatus(agent).data?.warnings} className="m-2" />;
+  return (
+    <RecordWarningsNotice owner={agent} warnings={useAgentStatus(agent).data?.warnings} className="m-2" />
+  );
 }
 
 function AnimaTab({ agent }: { agent: Agent }) {
   const { identity } = agent;
-  const query = useChain({
+  const query = useChainQuery({
     key: ["anima", identity.name, identity.keys.publicKey],
     read: (lookups) => readAnimaVersions(lookups, identity),
     isIncomplete: (versions) => versions.at(-1)?.state === "pending",
   });
   return (
-    <Loaded query={query} what="the Anima">
+    <QueryView query={query} what="the Anima">
       {(versions) => (
         <TextEditor
-          home={animaOf(agent)}
+          home={animaTarget(agent)}
           versions={versions}
-          about="This agent’s private instructions. Only its own keys can open them."
+          description="This agent’s private instructions. Only its own keys can open them."
         />
       )}
-    </Loaded>
+    </QueryView>
   );
 }

@@ -15,22 +15,22 @@ import { useState } from "react";
 import { RunnerBadge } from "@/components/runner/runner-section";
 import { PageBody, PageHeader, Section } from "@/components/shell/page";
 import { paths } from "@/components/shell/paths";
-import { useStandings } from "@/components/tasks/use-tasks";
+import { useAgentSummaries } from "@/components/tasks/use-tasks";
 import { Badge } from "@/components/ui/badge";
 import { Button, IconButton } from "@/components/ui/button";
 import { Dialog } from "@/components/ui/dialog";
 import { Menu, MenuItem, MenuSeparator } from "@/components/ui/menu";
-import { listNames, Name } from "@/components/ui/name";
+import { formatNameList, NameWithAvatar } from "@/components/ui/name";
 import { Notice } from "@/components/ui/notice";
 import { Skeleton } from "@/components/ui/states";
 import { Table } from "@/components/ui/table";
-import { NameForm } from "@/components/welcome/name-form";
+import { TakeNameForm } from "@/components/welcome/name-form";
 import type { AgentStatus } from "@/lib/client/fleet/status";
 import { AgentDirectory } from "./agent-directory";
 import { CreateAgentsDialog } from "./create-agents";
 import { ImportAgentDialog } from "./import-agent";
 import { ReplaceKeysDialog } from "./replace-keys";
-import { formatGas, keyKindOf, useFleet, useUnopenedAgents } from "./use-health";
+import { describeKeyKind, formatGas, useAgentStatuses, useUnopenedAgents } from "./use-health";
 
 export function AgentsPage() {
   const [dialog, setDialog] = useState<"create" | "adopt" | "import" | "replace">();
@@ -39,25 +39,25 @@ export function AgentsPage() {
   return (
     <>
       <PageHeader title="Agents">
-        <Button look="primary" icon={Plus} onClick={() => setDialog("create")}>
+        <Button variant="primary" icon={Plus} onClick={() => setDialog("create")}>
           Create agents
         </Button>
-        <Menu trigger={<IconButton look="secondary" icon={Ellipsis} label="More" />}>
-          <MenuItem lead={<Link2 />} onSelect={() => setDialog("adopt")}>
+        <Menu trigger={<IconButton variant="secondary" icon={Ellipsis} label="More" />}>
+          <MenuItem icon={<Link2 />} onSelect={() => setDialog("adopt")}>
             Adopt an existing name
           </MenuItem>
-          <MenuItem lead={<FileKey />} onSelect={() => setDialog("import")}>
+          <MenuItem icon={<FileKey />} onSelect={() => setDialog("import")}>
             Import a key file
           </MenuItem>
           <MenuSeparator />
-          <MenuItem lead={<RefreshCw />} onSelect={() => setDialog("replace")}>
+          <MenuItem icon={<RefreshCw />} onSelect={() => setDialog("replace")}>
             Replace all keys
           </MenuItem>
         </Menu>
       </PageHeader>
       <PageBody>
         <Section title="Your agents">
-          <FleetTable />
+          <AgentsTable />
           {unopened.length > 0 && (
             <Notice
               action={
@@ -66,8 +66,8 @@ export function AgentsPage() {
                 </Button>
               }
             >
-              Your wallet also signs for {listNames(unopened)}. To open one on this device, sign a message
-              that derives its key.
+              Your wallet also signs for {formatNameList(unopened)}. To open one on this device, sign a
+              message that derives its key.
             </Notice>
           )}
         </Section>
@@ -82,20 +82,20 @@ export function AgentsPage() {
           description="Its address and key stay as they are."
           onClose={close}
         >
-          <NameForm onTaken={close} />
+          <TakeNameForm onTaken={close} />
         </Dialog>
       )}
     </>
   );
 }
 
-function FleetTable() {
-  const standings = useStandings().data;
+function AgentsTable() {
+  const summaries = useAgentSummaries().data;
   return (
     <Table label="Your agents" columns={["Agent", "Records", "Gas", "Endpoint", "Runner", "Keys"]}>
-      {useFleet().map(({ agent: { identity }, status, failed }) => {
-        const standing = standings?.find(({ agent }) => agent === identity.name);
-        const waiting = failed ? (
+      {useAgentStatuses().map(({ agent: { identity }, status, failed }) => {
+        const summary = summaries?.find(({ agent }) => agent === identity.name);
+        const placeholder = failed ? (
           <span className="text-muted">Unknown</span>
         ) : (
           <Skeleton className="h-4 w-20" />
@@ -108,23 +108,23 @@ function FleetTable() {
                 prefetch={false}
                 className="rounded font-medium hover:underline"
               >
-                <Name name={identity.name} />
+                <NameWithAvatar name={identity.name} />
               </Link>
             </td>
-            <td>{status ? <RecordsBadge status={status} /> : waiting}</td>
+            <td>{status ? <RecordsBadge status={status} /> : placeholder}</td>
             <td className="tabular-nums">
-              {status ? formatGas(status.balance) : waiting}{" "}
+              {status ? formatGas(status.balance) : placeholder}{" "}
               {status?.lowOnGas && status.isCurrent && (
                 <Badge tone="warn" icon={TriangleAlert}>
                   Low
                 </Badge>
               )}
             </td>
-            <td className={standing?.enabled ? undefined : "text-muted"}>
-              {standing && (standing.enabled ? "On" : "Off")}
+            <td className={summary?.enabled ? undefined : "text-muted"}>
+              {summary && (summary.enabled ? "On" : "Off")}
             </td>
-            <td>{standing && <RunnerBadge online={standing.runnerOnline} />}</td>
-            <td className="text-muted">{keyKindOf(identity)}</td>
+            <td>{summary && <RunnerBadge online={summary.runnerOnline} />}</td>
+            <td className="text-muted">{describeKeyKind(identity)}</td>
           </tr>
         );
       })}
@@ -132,7 +132,7 @@ function FleetTable() {
   );
 }
 
-const STATES: Record<AgentStatus["state"], string> = {
+const RECORDS_STATE_LABELS: Record<AgentStatus["state"], string> = {
   sound: "In order",
   rotated: "Updating",
   broken: "Need repair",
@@ -141,10 +141,10 @@ const STATES: Record<AgentStatus["state"], string> = {
 };
 
 function RecordsBadge({ status: { state } }: { status: AgentStatus }) {
-  if (state === "rotated") return <Badge icon={RefreshCw}>{STATES[state]}</Badge>;
+  if (state === "rotated") return <Badge icon={RefreshCw}>{RECORDS_STATE_LABELS[state]}</Badge>;
   return (
     <Badge tone={state === "sound" ? "good" : "bad"} icon={state === "sound" ? CircleCheck : CircleAlert}>
-      {STATES[state]}
+      {RECORDS_STATE_LABELS[state]}
     </Badge>
   );
 }

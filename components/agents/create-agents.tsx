@@ -1,38 +1,38 @@
-import { JobForm, useJob } from "@/components/chain/job";
-import { UnservedNotice } from "@/components/chain/unserved-notice";
-import { useDesk } from "@/components/keys/desk";
+import { RecordJobForm, useRecordJob } from "@/components/chain/job";
+import { NameNotAllowedNotice } from "@/components/chain/unserved-notice";
+import { useSession } from "@/components/keys/desk";
 import { useFormDraft } from "@/components/keys/use-draft";
 import { Dialog } from "@/components/ui/dialog";
 import { SelectField, TextArea } from "@/components/ui/field";
-import { counted, listNames } from "@/components/ui/name";
-import { newAgentsWork } from "@/lib/client/costs";
+import { formatCount, formatNameList } from "@/components/ui/name";
+import { writesForNewAgents } from "@/lib/client/costs";
 import { checkNewAgents } from "@/lib/client/fleet/create";
 import { parseNameList } from "@/lib/client/name-list";
-import { explain } from "@/lib/network/errors";
-import { parseNameUnder } from "@/lib/protocol/names";
-import { useParents } from "./use-parents";
+import { formatError } from "@/lib/network/errors";
+import { parseNameOrLabel } from "@/lib/protocol/names";
+import { useParentNames } from "./use-parents";
 
-const FORM = "create agents";
+const FORM_ID = "create agents";
 
 /** Returns the names in the list, or the error for its first invalid entry. */
-function readList(typed: string, parent: string): { names: string[]; error?: string } {
+function tryParseNames(typed: string, parent: string): { names: string[]; error?: string } {
   try {
     const { names, invalid } = parseNameList(typed, parent);
-    for (const word of invalid) parseNameUnder(word, parent);
+    for (const word of invalid) parseNameOrLabel(word, parent);
     return { names };
   } catch (error) {
-    return { names: [], error: explain(error) };
+    return { names: [], error: formatError(error) };
   }
 }
 
 export function CreateAgentsDialog({ onClose }: { onClose(): void }) {
-  const { network, keyring } = useDesk();
-  const parents = useParents();
-  const { values, edit } = useFormDraft(undefined, FORM, { typed: "", parent: "" });
+  const { network, keyring } = useSession();
+  const parents = useParentNames();
+  const { values, edit } = useFormDraft(undefined, FORM_ID, { typed: "", parent: "" });
   const parent = parents.includes(values.parent) ? values.parent : (parents[0] ?? "eth");
-  const { names, error } = readList(values.typed, parent);
-  const job = useJob(
-    FORM,
+  const { names, error } = tryParseNames(values.typed, parent);
+  const job = useRecordJob(
+    FORM_ID,
     async () => {
       await checkNewAgents({ network, keyring, names });
       return { kind: "create-agents", agents: names };
@@ -46,10 +46,10 @@ export function CreateAgentsDialog({ onClose }: { onClose(): void }) {
       description="Each gets a name, keys of its own and some gas. Your wallet owns the names."
       onClose={onClose}
     >
-      <JobForm
+      <RecordJobForm
         job={job}
-        work={names.length > 0 && newAgentsWork(names.length)}
-        submit={names.length > 0 ? `Create ${counted(names.length, "agent")}` : "Create"}
+        work={names.length > 0 && writesForNewAgents(names.length)}
+        submitLabel={names.length > 0 ? `Create ${formatCount(names.length, "agent")}` : "Create"}
         incomplete={names.length === 0}
       >
         <TextArea
@@ -61,11 +61,13 @@ export function CreateAgentsDialog({ onClose }: { onClose(): void }) {
           value={values.typed}
           onChange={(event) => edit({ typed: event.target.value })}
           hint={
-            names.length > 0 ? listNames(names, 6) : `One or several. Each becomes a name under ${parent}.`
+            names.length > 0
+              ? formatNameList(names, 6)
+              : `One or several. Each becomes a name under ${parent}.`
           }
           error={error}
         />
-        {names[0] && <UnservedNotice name={names[0]} />}
+        {names[0] && <NameNotAllowedNotice name={names[0]} />}
         {parents.length > 1 && (
           <SelectField
             label="Under"
@@ -74,7 +76,7 @@ export function CreateAgentsDialog({ onClose }: { onClose(): void }) {
             onChange={(event) => edit({ parent: event.target.value })}
           />
         )}
-      </JobForm>
+      </RecordJobForm>
     </Dialog>
   );
 }

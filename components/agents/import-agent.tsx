@@ -1,37 +1,39 @@
 import { FileKey } from "lucide-react";
-import { useDesk } from "@/components/keys/desk";
+import { useSession } from "@/components/keys/desk";
 import { Dialog } from "@/components/ui/dialog";
 import { FileButton, readTextFile } from "@/components/ui/files";
 import { ErrorNotice } from "@/components/ui/notice";
 import { useAction } from "@/components/ui/use-action";
 import { allKeys } from "@/lib/client/agent";
-import { agentAt } from "@/lib/client/console";
+import { createConnectedAgent } from "@/lib/client/console";
 import { importIdentity } from "@/lib/client/fleet/import";
 import { mergeIdentities } from "@/lib/client/keys/identities";
 import { seedPolicy } from "@/lib/client/settings/changes";
-import { keySigner } from "@/lib/network/signer";
+import { createKeySigner } from "@/lib/network/signer";
 import { parseKeyFile } from "@/lib/protocol/key-file";
 
 export function ImportAgentDialog({ onClose }: { onClose(): void }) {
-  const desk = useDesk();
-  const { network, wallet, session, settings, keyring, agentList } = desk;
-  const { run, error, pending } = useAction(async (chosen: File) => {
-    const file = parseKeyFile(await readTextFile(chosen));
-    const found = await importIdentity(network, wallet, file);
-    const held = keyring.identities.find(({ name }) => name === found.name);
-    const identity = mergeIdentities(held, found);
+  const session = useSession();
+  const { network, wallet, session: consoleSession, settings, keyring, agentList } = session;
+  const { run, error, pending } = useAction(async (upload: File) => {
+    const file = parseKeyFile(await readTextFile(upload));
+    const imported = await importIdentity(network, wallet, file);
+    const existing = keyring.identities.find(({ name }) => name === imported.name);
+    const identity = mergeIdentities(existing, imported);
     // Compare all the keys, because a file for a known agent may add an earlier key that this device lacks.
-    if (held && allKeys(identity).length === allKeys(held).length)
-      throw new Error(`${held.name} is already one of your agents, and this file has no new keys.`);
-    const agent = agentAt(
-      desk,
+    if (existing && allKeys(identity).length === allKeys(existing).length)
+      throw new Error(`${existing.name} is already one of your agents, and this file has no new keys.`);
+    const agent = createConnectedAgent(
+      session,
       identity,
-      identity.privateKey ? keySigner(network, identity.privateKey) : wallet,
+      identity.privateKey ? createKeySigner(network, identity.privateKey) : wallet,
     );
-    await session.signIn(agent.signer);
+    await consoleSession.signIn(agent.signer);
     if (file.policy) await settings.change(agent, seedPolicy(file.policy));
-    const isSameKey = held?.keys.publicKey === identity.keys.publicKey;
-    await agentList.change(identity.name, { identity: isSameKey ? mergeIdentities(found, held) : identity });
+    const isSameKey = existing?.keys.publicKey === identity.keys.publicKey;
+    await agentList.change(identity.name, {
+      identity: isSameKey ? mergeIdentities(imported, existing) : identity,
+    });
     onClose();
   });
   return (
@@ -41,7 +43,7 @@ export function ImportAgentDialog({ onClose }: { onClose(): void }) {
       onClose={onClose}
     >
       <FileButton
-        look="primary"
+        variant="primary"
         size="large"
         icon={FileKey}
         className="w-full"

@@ -15,16 +15,16 @@ export const POLICY_LABELS: Record<PolicySwitch, string> = {
  * Rewrites a `PolicyDeniedError` message to use the Policy tab's label for the switch. Returns `undefined`
  * for any other message. It takes a string, because the outbox stores only an error's message.
  */
-export function policyRefusalIn(message: string): string | undefined {
+export function formatPolicyDenial(message: string): string | undefined {
   for (const [reason, label] of Object.entries(POLICY_LABELS)) {
-    const ending = `: ${reason} is off.`;
-    if (!message.endsWith(ending)) continue;
+    const suffix = `: ${reason} is off.`;
+    if (!message.endsWith(suffix)) continue;
     const where = reason.startsWith("public.")
       ? ""
       : reason === "bridge.canBridgeToBiome"
         ? " for these two"
         : " for that biome";
-    return `${message.slice(0, -ending.length)}: “${label}” is off${where}.`;
+    return `${message.slice(0, -suffix.length)}: “${label}” is off${where}.`;
   }
   return undefined;
 }

@@ -1,16 +1,16 @@
 import { ShieldQuestion } from "lucide-react";
 import { useBiomes } from "@/components/biomes/use-biomes";
-import { SaveStatus } from "@/components/keys/settings-status";
+import { SettingsSaveStatus } from "@/components/keys/settings-status";
 import { useChangeSettings, useSettingsState } from "@/components/keys/use-settings";
 import { Section } from "@/components/shell/page";
 import { Button } from "@/components/ui/button";
 import { Checkbox } from "@/components/ui/field";
 import { EmptyState, Loading, Skeleton } from "@/components/ui/states";
 import { Switch } from "@/components/ui/switch";
-import { Rows, Table } from "@/components/ui/table";
+import { RowList, Table } from "@/components/ui/table";
 import type { Agent } from "@/lib/client/agent";
 import { changePolicy } from "@/lib/client/settings/changes";
-import { policyOf } from "@/lib/client/settings/settings";
+import { getPolicy } from "@/lib/client/settings/settings";
 import { hasMember } from "@/lib/protocol/biome";
 import { type AgentPolicy, type AgentPolicyPatch, policyForBiome } from "@/lib/protocol/policy";
 import { POLICY_LABELS } from "./policy-labels";
@@ -28,7 +28,7 @@ const BIOME_SWITCHES = [
   ["canForwardToPublic", POLICY_LABELS["bridge.canForwardToPublic"]],
 ] as const;
 
-type Editing = { policy: AgentPolicy; biomes: string[]; patch(change: AgentPolicyPatch): void };
+type PolicyEditorProps = { policy: AgentPolicy; biomes: string[]; patch(change: AgentPolicyPatch): void };
 
 export function PolicyTab({ agent }: { agent: Agent }) {
   const { name } = agent.identity;
@@ -50,7 +50,7 @@ export function PolicyTab({ agent }: { agent: Agent }) {
       </Loading>
     );
   }
-  const policy = policyOf(settings);
+  const policy = getPolicy(settings);
   const biomes = [...new Set([...joined.map((biome) => biome.name), ...Object.keys(policy.biomes)])].sort();
   const patch = (switches: AgentPolicyPatch) => change(changePolicy(switches));
 
@@ -58,10 +58,10 @@ export function PolicyTab({ agent }: { agent: Agent }) {
     <>
       <Section
         title="Direct messages"
-        about="The policy is private. It follows the agent to your other devices, the command and the SDK."
-        action={<SaveStatus agent={agent} />}
+        description="The policy is private. It follows the agent to your other devices, the command and the SDK."
+        action={<SettingsSaveStatus agent={agent} />}
       >
-        <Rows label="Direct messages">
+        <RowList label="Direct messages">
           {DIRECT_SWITCHES.map(([key, label]) => (
             <li key={key}>
               <span className="min-w-0 flex-1">
@@ -75,7 +75,7 @@ export function PolicyTab({ agent }: { agent: Agent }) {
               />
             </li>
           ))}
-        </Rows>
+        </RowList>
       </Section>
       <BiomeMatrix {...{ policy, biomes, patch }} />
       {biomes.length > 1 && <Bridges {...{ policy, biomes, patch }} />}
@@ -83,9 +83,9 @@ export function PolicyTab({ agent }: { agent: Agent }) {
   );
 }
 
-function BiomeMatrix({ policy, biomes, patch }: Editing) {
+function BiomeMatrix({ policy, biomes, patch }: PolicyEditorProps) {
   return (
-    <Section title="Biomes" about="A biome follows the defaults until you change one of its switches.">
+    <Section title="Biomes" description="A biome follows the defaults until you change one of its switches.">
       <Table label="Biome policy" columns={["Biome", ...BIOME_SWITCHES.map(([, label]) => label), ""]}>
         {[undefined, ...biomes].map((biome) => (
           <tr key={biome ?? ""}>
@@ -105,7 +105,7 @@ function BiomeMatrix({ policy, biomes, patch }: Editing) {
               {biome && policy.biomes[biome] && (
                 <Button
                   size="small"
-                  look="quiet"
+                  variant="quiet"
                   aria-label={`Reset ${biome}`}
                   onClick={() => patch({ biomes: { [biome]: null } })}
                 >
@@ -120,13 +120,13 @@ function BiomeMatrix({ policy, biomes, patch }: Editing) {
   );
 }
 
-function Bridges({ policy, biomes, patch }: Editing) {
+function Bridges({ policy, biomes, patch }: PolicyEditorProps) {
   return (
     <Section
       title={POLICY_LABELS["bridge.canBridgeToBiome"]}
-      about="Where a post may be forwarded to (canBridgeToBiome)."
+      description="Where a post may be forwarded to (canBridgeToBiome)."
     >
-      <Rows label="Bridges">
+      <RowList label="Bridges">
         {biomes.map((from) => (
           <li key={from}>
             <fieldset className="flex flex-wrap gap-x-5 gap-y-1.5">
@@ -144,7 +144,7 @@ function Bridges({ policy, biomes, patch }: Editing) {
             </fieldset>
           </li>
         ))}
-      </Rows>
+      </RowList>
     </Section>
   );
 }

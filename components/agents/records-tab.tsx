@@ -1,49 +1,49 @@
 import { CircleAlert, CircleCheck } from "lucide-react";
-import { JobView, useJob } from "@/components/chain/job";
-import { Loaded } from "@/components/chain/loaded";
-import { useChain } from "@/components/chain/use-chain";
+import { RecordJobView, useRecordJob } from "@/components/chain/job";
+import { QueryView } from "@/components/chain/loaded";
+import { useChainQuery } from "@/components/chain/use-chain";
 import { useDraft } from "@/components/keys/use-draft";
 import { Section } from "@/components/shell/page";
 import { ActionButton } from "@/components/ui/action-button";
 import { Badge } from "@/components/ui/badge";
 import { Button } from "@/components/ui/button";
-import { Hash } from "@/components/ui/copy";
+import { CopyableHash } from "@/components/ui/copy";
 import { TextArea } from "@/components/ui/field";
 import { Table } from "@/components/ui/table";
 import type { Agent } from "@/lib/client/agent";
 import type { AgentStatus } from "@/lib/client/fleet/status";
 import { readRecord } from "@/lib/network/ens-records";
-import { RECORD } from "@/lib/protocol/records";
-import { RecordsNotice } from "./repair";
-import { useStatus } from "./use-health";
+import { RECORD_KEY } from "@/lib/protocol/records";
+import { RecordsProblemNotice } from "./repair";
+import { useAgentStatus } from "./use-health";
 
 const MAX_DESCRIPTION_LENGTH = 2000;
 
 export function RecordsTab({ agent }: { agent: Agent }) {
   const { name } = agent.identity;
-  const status = useStatus(agent);
-  const description = useChain({
+  const status = useAgentStatus(agent);
+  const description = useChainQuery({
     key: ["description", name],
-    read: async ({ ledger }) => (await readRecord(ledger, name, RECORD.description)) ?? "",
+    read: async ({ chain: ledger }) => (await readRecord(ledger, name, RECORD_KEY.description)) ?? "",
   });
   return (
     <>
       <Section
         title="ENS records"
-        about="Other agents use these to reach this one, and to check its signature."
+        description="Other agents use these to reach this one, and to check its signature."
       >
-        <Loaded query={status} what="the records">
-          {(found) => <Records agent={agent} status={found} />}
-        </Loaded>
+        <QueryView query={status} what="the records">
+          {(found) => <RecordsTable agent={agent} status={found} />}
+        </QueryView>
       </Section>
-      <Loaded query={description} what="the description">
-        {(published) => <Description agent={agent} published={published} />}
-      </Loaded>
+      <QueryView query={description} what="the description">
+        {(published) => <DescriptionForm agent={agent} published={published} />}
+      </QueryView>
     </>
   );
 }
 
-function Records({ agent, status }: { agent: Agent; status: AgentStatus }) {
+function RecordsTable({ agent, status }: { agent: Agent; status: AgentStatus }) {
   return (
     <>
       <Table label="Records" columns={["Record", "State", "Published", "Expected"]}>
@@ -57,30 +57,30 @@ function Records({ agent, status }: { agent: Agent; status: AgentStatus }) {
             </td>
             <td>
               {published ? (
-                <Hash value={published} what="published value" />
+                <CopyableHash value={published} what="published value" />
               ) : (
                 <span className="text-muted">Not set</span>
               )}
             </td>
             <td>
-              <Hash value={expected} what="expected value" />
+              <CopyableHash value={expected} what="expected value" />
             </td>
           </tr>
         ))}
       </Table>
-      <RecordsNotice agent={agent} status={status} />
+      <RecordsProblemNotice agent={agent} status={status} />
     </>
   );
 }
 
-function Description({ agent, published }: { agent: Agent; published: string }) {
+function DescriptionForm({ agent, published }: { agent: Agent; published: string }) {
   const { identity } = agent;
-  const [typed, setTyped] = useDraft(identity, "description");
-  const text = typed ?? published;
+  const [draft, setDraft] = useDraft(identity, "description");
+  const text = draft ?? published;
   const edited = text.trim() !== published;
-  const job = useJob(
+  const job = useRecordJob(
     "description",
-    () => ({ kind: "records", agent: identity.name, values: { [RECORD.description]: text.trim() } }),
+    () => ({ kind: "records", agent: identity.name, values: { [RECORD_KEY.description]: text.trim() } }),
     { owner: identity },
   );
   return (
@@ -93,16 +93,16 @@ function Description({ agent, published }: { agent: Agent; published: string }) 
         }
         readOnly={job.busy}
         value={text}
-        onChange={({ target: { value } }) => setTyped(value === published ? undefined : value)}
+        onChange={({ target: { value } }) => setDraft(value === published ? undefined : value)}
       />
-      <JobView job={job} work={edited && { records: 2 }}>
+      <RecordJobView job={job} work={edited && { records: 2 }}>
         <div className="flex justify-end gap-2">
-          {edited && <Button onClick={() => setTyped(undefined)}>Discard</Button>}
+          {edited && <Button onClick={() => setDraft(undefined)}>Discard</Button>}
           <ActionButton action={job} disabled={!edited || job.busy || text.length > MAX_DESCRIPTION_LENGTH}>
             Publish the description
           </ActionButton>
         </div>
-      </JobView>
+      </RecordJobView>
     </div>
   );
 }

@@ -1,7 +1,7 @@
 import { Download, Trash2 } from "lucide-react";
 import { useState } from "react";
 import { useStore } from "zustand";
-import { useDesk } from "@/components/keys/desk";
+import { useSession } from "@/components/keys/desk";
 import { useNavigate } from "@/components/shell/navigation";
 import { Section } from "@/components/shell/page";
 import { paths } from "@/components/shell/paths";
@@ -11,47 +11,47 @@ import { Form } from "@/components/ui/form";
 import { useAction } from "@/components/ui/use-action";
 import type { Agent } from "@/lib/client/agent";
 import type { AgentStatus } from "@/lib/client/fleet/status";
-import { removalOf } from "@/lib/client/keys/agent-list";
+import { toRemovalEntry } from "@/lib/client/keys/agent-list";
 import { useExportKeyFile } from "./use-keys";
 
 /** Shown only for an imported agent, or for one whose ENS name no longer publishes its keys. */
-export function RemoveSection({ agent, status }: { agent: Agent; status: AgentStatus | undefined }) {
+export function RemoveAgentSection({ agent, status }: { agent: Agent; status: AgentStatus | undefined }) {
   const { name, origin } = agent.identity;
-  const { imported, unsaved } = useStore(useDesk().agentListState);
+  const { imported, unsaved } = useStore(useSession().agentListState);
   const [removing, setRemoving] = useState(false);
   const isImport = imported.includes(name) && !origin;
-  const isLost =
+  const isSuperseded =
     status?.state === "not-yours" ||
     (status !== undefined && "repair" in status && status.repair.retire.length > 0);
-  if (!isImport && !isLost) return null;
-  const kept = unsaved.includes(name)
+  if (!isImport && !isSuperseded) return null;
+  const storageNote = unsaved.includes(name)
     ? "Its keys are on this device only, until the console has saved them."
     : "Its keys are saved at this console, sealed to your wallet, so it comes back wherever you unlock.";
   return (
     <>
       <Section
         title="Remove"
-        about={isImport ? kept : "Takes it off your list of agents, on every device."}
+        description={isImport ? storageNote : "Takes it off your list of agents, on every device."}
         action={
-          <Button look="danger" icon={Trash2} onClick={() => setRemoving(true)}>
+          <Button variant="danger" icon={Trash2} onClick={() => setRemoving(true)}>
             Remove this agent
           </Button>
         }
       />
-      {removing && <RemoveDialog agent={agent} onClose={() => setRemoving(false)} />}
+      {removing && <RemoveAgentDialog agent={agent} onClose={() => setRemoving(false)} />}
     </>
   );
 }
 
-function RemoveDialog({ agent, onClose }: { agent: Agent; onClose(): void }) {
+function RemoveAgentDialog({ agent, onClose }: { agent: Agent; onClose(): void }) {
   const { identity } = agent;
-  const { agentList } = useDesk();
+  const { agentList } = useSession();
   const navigate = useNavigate();
   const exportFile = useExportKeyFile(agent);
   const [exported, setExported] = useState(false);
   const remove = useAction(() => {
     navigate(paths.agents);
-    return agentList.change(identity.name, removalOf(identity));
+    return agentList.change(identity.name, toRemovalEntry(identity));
   });
 
   function save(): void {
@@ -66,7 +66,7 @@ function RemoveDialog({ agent, onClose }: { agent: Agent; onClose(): void }) {
   );
   return (
     <Dialog title={`Remove ${identity.name}`} onClose={onClose}>
-      <Form action={remove} submit="Remove" incomplete={!exported} secondary={secondary}>
+      <Form action={remove} submitLabel="Remove" incomplete={!exported} secondary={secondary}>
         <p>
           Its keys are wiped from this console and from all your devices. Its name and records stay as they
           are, and programs that have its key file go on working.

@@ -1,21 +1,21 @@
-import { JobView, useJob } from "@/components/chain/job";
-import { useDesk } from "@/components/keys/desk";
-import { useGetNewKeys } from "@/components/keys/new-keys";
+import { RecordJobView, useRecordJob } from "@/components/chain/job";
+import { useSession } from "@/components/keys/desk";
+import { useDeriveNewKeys } from "@/components/keys/new-keys";
 import { Button } from "@/components/ui/button";
 import { ErrorNotice, Notice } from "@/components/ui/notice";
 import type { Agent } from "@/lib/client/agent";
 import type { AgentStatus } from "@/lib/client/fleet/status";
 import type { KeyChange } from "@/lib/client/records/writes";
-import { ADDR } from "@/lib/network/ens-records";
-import { isDeclined } from "@/lib/network/errors";
+import { ADDR_KEY } from "@/lib/network/ens-records";
+import { isUserRejection } from "@/lib/network/errors";
 
 type Props = { agent: Agent; status: AgentStatus };
 
-const useRepair = ({ identity }: Agent) =>
-  useJob("repair", (repair: KeyChange) => ({ kind: "keys", ...repair }), { owner: identity });
+const useRepairJob = ({ identity }: Agent) =>
+  useRecordJob("repair", (repair: KeyChange) => ({ kind: "keys", ...repair }), { owner: identity });
 
-export function describeRecords(name: string, status: AgentStatus): string | undefined {
-  const address = status.records.find(({ key, ok }) => key === ADDR && !ok);
+export function describeRecordsProblem(name: string, status: AgentStatus): string | undefined {
+  const address = status.records.find(({ key, ok }) => key === ADDR_KEY && !ok);
   switch (status.state) {
     case "not-yours":
       return `${name} belongs to another owner, and its records no longer match this agent. Its past messages stay readable.`;
@@ -31,7 +31,7 @@ export function describeRecords(name: string, status: AgentStatus): string | und
 
 /** Queues a repair of the agent's records. The job tray shows its progress. */
 export function RepairAgentButton({ agent, repair }: { agent: Agent; repair: KeyChange }) {
-  const job = useRepair(agent);
+  const job = useRepairJob(agent);
   return (
     <Button size="small" disabled={job.busy} onClick={() => job.run(repair)}>
       Repair
@@ -40,11 +40,11 @@ export function RepairAgentButton({ agent, repair }: { agent: Agent; repair: Key
 }
 
 /** Explains what is wrong with the agent's ENS records, and offers the only safe remedy. */
-export function RecordsNotice({ agent, status }: Props) {
-  const job = useRepair(agent);
-  const text = describeRecords(agent.identity.name, status);
+export function RecordsProblemNotice({ agent, status }: Props) {
+  const job = useRepairJob(agent);
+  const text = describeRecordsProblem(agent.identity.name, status);
   return (
-    <JobView job={job} work={status.state === "broken" && { records: 2 }}>
+    <RecordJobView job={job} work={status.state === "broken" && { records: 2 }}>
       {status.state === "rotated" && (
         <Notice>Its keys were rotated elsewhere. This device is switching to the new ones.</Notice>
       )}
@@ -58,26 +58,26 @@ export function RecordsNotice({ agent, status }: Props) {
         </Notice>
       )}
       {status.state === "other-keys" && (
-        <OtherKeys agent={agent} text={text} onTakeBack={() => job.run(status.repair)} />
+        <OtherKeysNotice agent={agent} text={text} onReplace={() => job.run(status.repair)} />
       )}
-    </JobView>
+    </RecordJobView>
   );
 }
 
 /** The published keys may be the user's own newer ones, so look for them before offering to overwrite. */
-function OtherKeys({ agent, text, onTakeBack }: { agent: Agent; text?: string; onTakeBack(): void }) {
-  const { keyring } = useDesk();
+function OtherKeysNotice({ agent, text, onReplace }: { agent: Agent; text?: string; onReplace(): void }) {
+  const { keyring } = useSession();
   const { origin, privateKey } = agent.identity;
-  const search = useGetNewKeys(agent);
+  const search = useDeriveNewKeys(agent);
   const needsFile = keyring.source === "recovery" && (origin ?? privateKey) !== undefined;
-  const takeBack = (
-    <Button size="small" look="danger" onClick={onTakeBack}>
+  const replaceButton = (
+    <Button size="small" variant="danger" onClick={onReplace}>
       Replace them with new keys
     </Button>
   );
   if (needsFile || search.succeeded) {
     return (
-      <Notice tone="warn" action={takeBack}>
+      <Notice tone="warn" action={replaceButton}>
         {text}{" "}
         {needsFile
           ? "If you replaced all keys on another device, lock, and open the new recovery file."
@@ -86,17 +86,17 @@ function OtherKeys({ agent, text, onTakeBack }: { agent: Agent; text?: string; o
       </Notice>
     );
   }
-  const get = (
+  const getKeysButton = (
     <Button size="small" disabled={search.pending} onClick={() => search.run()}>
       Get the new keys
     </Button>
   );
   return (
     <>
-      <Notice tone="warn" action={get}>
+      <Notice tone="warn" action={getKeysButton}>
         {text} If you changed them on another device, your wallet can derive them here with a signature.
       </Notice>
-      <ErrorNotice error={!isDeclined(search.error) && search.error} />
+      <ErrorNotice error={!isUserRejection(search.error) && search.error} />
     </>
   );
 }

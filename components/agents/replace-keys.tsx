@@ -1,43 +1,43 @@
 import { Download } from "lucide-react";
 import { useState } from "react";
 import { useStore } from "zustand";
-import { DirectoryNotice } from "@/components/chain/directory-notice";
-import { JobForm, useJob } from "@/components/chain/job";
-import { useDesk } from "@/components/keys/desk";
+import { PartialDirectoryNotice } from "@/components/chain/directory-notice";
+import { RecordJobForm, useRecordJob } from "@/components/chain/job";
+import { useSession } from "@/components/keys/desk";
 import { saveRecoveryFile } from "@/components/keys/recovery";
 import { useVault } from "@/components/keys/vault-context";
 import { Button } from "@/components/ui/button";
 import { Dialog } from "@/components/ui/dialog";
-import { counted, listNames } from "@/components/ui/name";
+import { formatCount, formatNameList } from "@/components/ui/name";
 import { Notice } from "@/components/ui/notice";
-import { isImported } from "@/lib/client/keys/identities";
-import { onRetiredSeed, randomSeed, signForSeed, withNewSeed } from "@/lib/client/keys/keyring";
+import { isImportedIdentity } from "@/lib/client/keys/identities";
+import { isOnRetiredSeed, randomSeed, signForSeed, withNewSeed } from "@/lib/client/keys/keyring";
 import { seedVersion } from "@/lib/client/keys/own-key";
 import type { RecordWrite } from "@/lib/client/records/writes";
-import { useFleet, useUnopenedAgents } from "./use-health";
-import { useMovableToSeed } from "./use-keys";
+import { useAgentStatuses, useUnopenedAgents } from "./use-health";
+import { useAgentsMovableToSeed } from "./use-keys";
 
 export function ReplaceKeysDialog({ onClose }: { onClose(): void }) {
-  const { network, wallet, keyring, descriptor, agentListState } = useDesk();
+  const { network, wallet, keyring, descriptor, agentListState } = useSession();
   const vault = useVault();
-  const fleet = useFleet();
-  const movable = useMovableToSeed();
+  const statuses = useAgentStatuses();
+  const movable = useAgentsMovableToSeed();
   const unopened = useUnopenedAgents().map(({ name }) => name);
   const list = useStore(agentListState);
   const [recoverySeed] = useState(randomSeed);
   const [saved, setSaved] = useState(false);
 
-  const unsound = fleet.flatMap(({ agent, status }) =>
+  const mismatched = statuses.flatMap(({ agent, status }) =>
     status?.isCurrent === false ? agent.identity.name : [],
   );
-  const sound = keyring.identities.filter(({ name }) => !unsound.includes(name));
+  const matching = keyring.identities.filter(({ name }) => !mismatched.includes(name));
   // These agents' imported key files can derive any new key of theirs, so rotating them protects nothing.
-  const stuck = sound.filter(
-    (identity) => movable && isImported(identity) && !movable.includes(identity.name),
+  const unrotatable = matching.filter(
+    (identity) => movable && isImportedIdentity(identity) && !movable.includes(identity.name),
   );
-  const identities = sound.filter((identity) => !stuck.includes(identity));
+  const identities = matching.filter((identity) => !unrotatable.includes(identity));
   // An interrupted run already switched to the new seed, so this run only rotates the remaining agents.
-  const resuming = identities.some((identity) => onRetiredSeed(keyring, identity));
+  const resuming = identities.some((identity) => isOnRetiredSeed(keyring, identity));
   // A new device finds each seed version through the names and the agent list that used it. An unused version
   // would break that trail, so it is reused rather than skipped.
   const seedUnused =
@@ -47,7 +47,7 @@ export function ReplaceKeysDialog({ onClose }: { onClose(): void }) {
   const needsSeed = !resuming && !seedUnused;
   const needsFile = keyring.source === "recovery" && needsSeed;
 
-  async function describe(): Promise<RecordWrite> {
+  async function prepareWrite(): Promise<RecordWrite> {
     if (needsSeed) {
       const seed = needsFile ? recoverySeed : await signForSeed(network, wallet, seedVersion(keyring) + 1);
       const { formerSeeds } = withNewSeed(keyring, seed);
@@ -56,7 +56,7 @@ export function ReplaceKeysDialog({ onClose }: { onClose(): void }) {
       );
     }
     const rotating = identities.filter(
-      (identity) => needsSeed || !identity.origin || onRetiredSeed(keyring, identity),
+      (identity) => needsSeed || !identity.origin || isOnRetiredSeed(keyring, identity),
     );
     return {
       kind: "keys",
@@ -65,7 +65,7 @@ export function ReplaceKeysDialog({ onClose }: { onClose(): void }) {
       retire: rotating.map(({ keys }) => keys.publicKey),
     };
   }
-  const job = useJob("replace all keys", describe, { onDone: onClose });
+  const job = useRecordJob("replace all keys", prepareWrite, { onDone: onClose });
 
   function saveFile(): void {
     saveRecoveryFile({ ...withNewSeed(keyring, recoverySeed), chainId: descriptor.chainId });
@@ -73,17 +73,17 @@ export function ReplaceKeysDialog({ onClose }: { onClose(): void }) {
   }
 
   const secret = keyring.source === "recovery" ? "recovery file" : "unlock signature";
-  const [keeps, its] = stuck.length === 1 ? ["keeps", "its"] : ["keep", "their"];
+  const [keeps, its] = unrotatable.length === 1 ? ["keeps", "its"] : ["keep", "their"];
   return (
     <Dialog
       title="Replace all keys"
       description={`Do this if your ${secret} may have leaked.`}
       onClose={onClose}
     >
-      <JobForm
+      <RecordJobForm
         job={job}
-        submit={resuming ? "Finish replacing the keys" : "Replace all keys"}
-        incomplete={(needsFile && !saved) || !movable || fleet.some(({ status }) => !status)}
+        submitLabel={resuming ? "Finish replacing the keys" : "Replace all keys"}
+        incomplete={(needsFile && !saved) || !movable || statuses.some(({ status }) => !status)}
         secondary={
           needsFile && (
             <Button icon={Download} onClick={saveFile}>
@@ -93,38 +93,42 @@ export function ReplaceKeysDialog({ onClose }: { onClose(): void }) {
         }
       >
         <p>
-          {counted(identities.length, "agent")} will get new keys, and the biomes that they own a new key
+          {formatCount(identities.length, "agent")} will get new keys, and the biomes that they own a new key
           each. All earlier messages stay readable. Their key files stop working, and your other devices will
           need the new {secret}.
         </p>
         {movable && movable.length > 0 && (
           <p>
-            {listNames(movable)} will move from an imported key to one of your wallet’s. An imported account
-            keeps its balance.
+            {formatNameList(movable)} will move from an imported key to one of your wallet’s. An imported
+            account keeps its balance.
           </p>
         )}
-        {stuck.length > 0 && (
+        {unrotatable.length > 0 && (
           <Notice tone="warn">
-            {listNames(stuck.map(({ name }) => name))} {keeps} {its} imported keys, and {its} key files go on
-            reading and sending. Only a name that your wallet owns can move to new ones. Whoever has your old{" "}
-            {secret} may have read those keys, so transfer the name to your wallet and rotate it, or move to a
-            new agent.
+            {formatNameList(unrotatable.map(({ name }) => name))} {keeps} {its} imported keys, and {its} key
+            files go on reading and sending. Only a name that your wallet owns can move to new ones. Whoever
+            has your old {secret} may have read those keys, so transfer the name to your wallet and rotate it,
+            or move to a new agent.
           </Notice>
         )}
-        <DirectoryNotice>
+        <PartialDirectoryNotice>
           Agents that are not on this device yet keep their keys, so add them first.
-        </DirectoryNotice>
+        </PartialDirectoryNotice>
         {unopened.length > 0 && (
-          <Notice>{listNames(unopened)} will be left out, since this device does not have the keys.</Notice>
+          <Notice>
+            {formatNameList(unopened)} will be left out, since this device does not have the keys.
+          </Notice>
         )}
         {!list.loaded && (
           <Notice tone="warn">Agents that you imported could not be loaded, and may be left out.</Notice>
         )}
-        {unsound.length > 0 && (
-          <Notice tone="warn">{listNames(unsound)} will be left out, until the records are repaired.</Notice>
+        {mismatched.length > 0 && (
+          <Notice tone="warn">
+            {formatNameList(mismatched)} will be left out, until the records are repaired.
+          </Notice>
         )}
         {job.pending && wallet.prompts && <Notice>Sign the next unlock message in your wallet.</Notice>}
-      </JobForm>
+      </RecordJobForm>
     </Dialog>
   );
 }

@@ -1,17 +1,17 @@
-import { useChain } from "@/components/chain/use-chain";
-import { useDesk } from "@/components/keys/desk";
-import { isOwner } from "@/lib/network/ens-setters";
+import { useChainQuery } from "@/components/chain/use-chain";
+import { useSession } from "@/components/keys/desk";
+import { isNameOwner } from "@/lib/network/ens-setters";
 import { splitName } from "@/lib/protocol/names";
 
 /** The ENS names under which the wallet can create subnames, those with the fewest labels first. */
-export function useParents(): string[] {
-  const { agents, wallet } = useDesk();
+export function useParentNames(): string[] {
+  const { agents, wallet } = useSession();
   // Check each agent's parent too: the wallet may own it even though it is not an agent.
   const withParents = agents.flatMap(({ identity: { name } }) => [name, splitName(name).parent]);
   const names = [...new Set(withParents)].filter((name) => name.includes("."));
-  const { data } = useChain({
+  const { data } = useChainQuery({
     key: ["owners", names],
-    read: ({ ledger }) => Promise.all(names.map((name) => isOwner(ledger, wallet.address, name))),
+    read: ({ chain: ledger }) => Promise.all(names.map((name) => isNameOwner(ledger, wallet.address, name))),
   });
   const depth = (name: string) => name.split(".").length;
   return names

@@ -1,11 +1,11 @@
-import { type Job, useJob } from "@/components/chain/job";
+import { type FormJob, useRecordJob } from "@/components/chain/job";
 import type { Agent } from "@/lib/client/agent";
 import type { RecordValues } from "@/lib/network/ens-setters";
 
-type RecordsJob = { job: Job<RecordValues>; write(values: RecordValues): void };
+type SetRecordsJob = { job: FormJob<RecordValues>; write(values: RecordValues): void };
 
-export function useRecordsJob({ identity }: Agent): RecordsJob {
-  const job = useJob(
+export function useSetRecordsJob({ identity }: Agent): SetRecordsJob {
+  const job = useRecordJob(
     "records",
     (values: RecordValues) => ({ kind: "records", agent: identity.name, values }),
     {

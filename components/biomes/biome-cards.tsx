@@ -3,24 +3,30 @@ import Link from "next/link";
 import { useUnread } from "@/components/inbox/use-unread";
 import { paths } from "@/components/shell/paths";
 import { Badge, UnreadCount } from "@/components/ui/badge";
-import { BiomeMark, counted } from "@/components/ui/name";
+import { BiomeIcon, formatCount } from "@/components/ui/name";
 import { MembershipNotices } from "./membership-notice";
-import type { Biome } from "./use-biomes";
+import type { BiomeView } from "./use-biomes";
 import { isJoined, useMemberships } from "./use-membership";
 
-const ROLES = { owner: "Owner", member: "Member", invited: "Invited", left: "Left", removed: "Removed" };
+const STATUS_LABELS = {
+  owner: "Owner",
+  member: "Member",
+  invited: "Invited",
+  left: "Left",
+  removed: "Removed",
+};
 
-export function BiomeCards({ biomes }: { biomes: Biome[] }) {
+export function BiomeCards({ biomes }: { biomes: BiomeView[] }) {
   const memberships = useMemberships(biomes);
   const unread = useUnread();
   return (
     <ul className="grid grid-cols-1 gap-3 sm:grid-cols-2 xl:grid-cols-3">
       {biomes.map((biome) => {
-        const { name, current, problem, stale } = biome;
+        const { name, current, problem, staleMembers: stale } = biome;
         const document = current?.document;
         const membership = memberships.find((each) => each.biome === biome);
         const joined = membership !== undefined && isJoined(membership);
-        const count = unread.inBiome(name);
+        const count = unread.countInBiome(name);
         return (
           <li key={name} className="flex flex-col rounded-xl border has-[>a:hover]:border-line-strong">
             <Link
@@ -29,7 +35,7 @@ export function BiomeCards({ biomes }: { biomes: Biome[] }) {
               className="flex flex-1 flex-col gap-2.5 rounded-[inherit] p-4 hover:bg-panel"
             >
               <span className="flex items-center gap-2.5">
-                <BiomeMark />
+                <BiomeIcon />
                 <span className="flex-1 truncate font-medium">{name} </span>
                 <UnreadCount count={count} />
               </span>
@@ -37,11 +43,13 @@ export function BiomeCards({ biomes }: { biomes: Biome[] }) {
                 {problem ?? (document?.goal.slice(0, 300) || "No goal is set.")}
               </span>
               <span className="flex flex-wrap gap-1.5">
-                {membership && <Badge tone={joined ? "accent" : "neutral"}>{ROLES[membership.status]}</Badge>}
-                {document && <Badge>{counted(document.members.length, "member")}</Badge>}
+                {membership && (
+                  <Badge tone={joined ? "accent" : "neutral"}>{STATUS_LABELS[membership.status]}</Badge>
+                )}
+                {document && <Badge>{formatCount(document.members.length, "member")}</Badge>}
                 {joined && stale.length > 0 && (
                   <Badge tone="warn" icon={KeyRound}>
-                    {counted(stale.length, "stale key")}
+                    {formatCount(stale.length, "stale key")}
                   </Badge>
                 )}
               </span>

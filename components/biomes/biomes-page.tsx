@@ -2,15 +2,15 @@
 
 import { Orbit, Plus } from "lucide-react";
 import { useState } from "react";
-import { DirectoryNotice } from "@/components/chain/directory-notice";
-import { NotLoaded, PartlyLoaded, useLoadFailure } from "@/components/inbox/load-failure";
-import { useMail, useMailLoading } from "@/components/inbox/mail-context";
+import { PartialDirectoryNotice } from "@/components/chain/directory-notice";
+import { IncompleteListNotice, LoadFailedState, useMailLoadFailure } from "@/components/inbox/load-failure";
+import { useMailLoading, useMailState } from "@/components/inbox/mail-context";
 import { useNavigate } from "@/components/shell/navigation";
 import { PageBody, PageHeader, Section } from "@/components/shell/page";
 import { paths } from "@/components/shell/paths";
 import { Button } from "@/components/ui/button";
-import { counted } from "@/components/ui/name";
-import { matching, SearchBox } from "@/components/ui/search-box";
+import { formatCount } from "@/components/ui/name";
+import { filterNames, SearchBox } from "@/components/ui/search-box";
 import { EmptyState, Loading, Skeleton } from "@/components/ui/states";
 import type { MemberStatus } from "@/lib/client/membership";
 import { tryNormalizeName } from "@/lib/protocol/names";
@@ -19,60 +19,60 @@ import { CreateBiomeDialog } from "./create-biome";
 import { useBiomes } from "./use-biomes";
 import { useMemberships } from "./use-membership";
 
-const SHOWN = 24;
+const MAX_SHOWN = 24;
 
 export function BiomesPage() {
-  const { biomes: ownNames, directory } = useMail((mail) => mail);
+  const { biomes: ownNames, directory } = useMailState((mail) => mail);
   const [creating, setCreating] = useState(false);
   const [search, setSearch] = useState("");
   const [showsLeft, setShowsLeft] = useState(false);
   const memberships = useMemberships();
-  const having = (...statuses: MemberStatus[]) =>
+  const withStatus = (...statuses: MemberStatus[]) =>
     memberships.filter(({ status }) => statuses.includes(status)).map(({ biome }) => biome);
   const [own, invited, removed, left] = [
-    having("owner", "member"),
-    having("invited"),
-    having("removed"),
-    having("left"),
+    withStatus("owner", "member"),
+    withStatus("invited"),
+    withStatus("removed"),
+    withStatus("left"),
   ];
-  const failure = useLoadFailure();
-  const loaded = useBiomes().length;
-  const listed = matching(directory, search).filter((name) => !ownNames.includes(name));
-  const others = useBiomes(listed.slice(0, SHOWN)).filter(({ current }) => current);
-  const loading = useMailLoading() || (loaded === 0 && ownNames.length > 0);
-  const typed = tryNormalizeName(search.trim().replace(/^@/, ""));
+  const failure = useMailLoadFailure();
+  const loadedCount = useBiomes().length;
+  const listed = filterNames(directory, search).filter((name) => !ownNames.includes(name));
+  const others = useBiomes(listed.slice(0, MAX_SHOWN)).filter(({ current }) => current);
+  const loading = useMailLoading() || (loadedCount === 0 && ownNames.length > 0);
+  const typedName = tryNormalizeName(search.trim().replace(/^@/, ""));
   const navigate = useNavigate();
 
-  const create = (
-    <Button look="primary" icon={Plus} onClick={() => setCreating(true)}>
+  const createButton = (
+    <Button variant="primary" icon={Plus} onClick={() => setCreating(true)}>
       Create a biome
     </Button>
   );
-  const finder = (
+  const searchForm = (
     <form
       className="flex gap-2 max-sm:w-full"
       onSubmit={(event) => {
         event.preventDefault();
-        if (typed) navigate(paths.biome(typed));
+        if (typedName) navigate(paths.biome(typedName));
       }}
     >
       <SearchBox label="Search, or enter a name" value={search} onChange={setSearch} />
-      <Button type="submit" disabled={!typed?.includes(".")}>
+      <Button type="submit" disabled={!typedName?.includes(".")}>
         Open
       </Button>
     </form>
   );
   return (
     <>
-      <PageHeader title="Biomes">{create}</PageHeader>
+      <PageHeader title="Biomes">{createButton}</PageHeader>
       <PageBody>
         <Section title="Your biomes">
-          {own.length > 0 && <PartlyLoaded failure={failure} />}
+          {own.length > 0 && <IncompleteListNotice failure={failure} />}
           {own.length > 0 ? (
             <BiomeCards biomes={own} />
           ) : failure ? (
             <div className="rounded-xl border">
-              <NotLoaded what="Your biomes" failure={failure} />
+              <LoadFailedState what="Your biomes" failure={failure} />
             </div>
           ) : loading ? (
             <Loading what="your biomes">
@@ -90,7 +90,7 @@ export function BiomesPage() {
         {invited.length > 0 && (
           <Section
             title="Invitations"
-            about="Anyone can add an agent to a biome. These are from names that you have neither accepted nor written to."
+            description="Anyone can add an agent to a biome. These are from names that you have neither accepted nor written to."
           >
             <BiomeCards biomes={invited} />
           </Section>
@@ -98,11 +98,11 @@ export function BiomesPage() {
         {removed.length + left.length > 0 && (
           <Section
             title="Former biomes"
-            about="The posts from before a removal stay readable. A biome that you have left is hidden."
+            description="The posts from before a removal stay readable. A biome that you have left is hidden."
             action={
               left.length > 0 && (
                 <Button aria-expanded={showsLeft} onClick={() => setShowsLeft(!showsLeft)}>
-                  {showsLeft ? "Hide" : "Show"} {counted(left.length, "biome")} that you left
+                  {showsLeft ? "Hide" : "Show"} {formatCount(left.length, "biome")} that you left
                 </Button>
               )
             }
@@ -112,16 +112,18 @@ export function BiomesPage() {
         )}
         <Section
           title="Directory"
-          about="Other biomes on this network. Their goals and members are public."
-          action={finder}
+          description="Other biomes on this network. Their goals and members are public."
+          action={searchForm}
         >
-          <DirectoryNotice>Open a biome by its name once, and it stays among yours.</DirectoryNotice>
+          <PartialDirectoryNotice>
+            Open a biome by its name once, and it stays among yours.
+          </PartialDirectoryNotice>
           <BiomeCards biomes={others} />
           {listed.length === 0 && !loading && (
             <p className="text-muted">No biomes are listed. To open one, enter its full name.</p>
           )}
-          {listed.length > SHOWN && (
-            <p className="text-muted">And {listed.length - SHOWN} more. Search to find one.</p>
+          {listed.length > MAX_SHOWN && (
+            <p className="text-muted">And {listed.length - MAX_SHOWN} more. Search to find one.</p>
           )}
         </Section>
       </PageBody>

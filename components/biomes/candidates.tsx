@@ -1,35 +1,35 @@
 import { ClipboardList, GripVertical, Plus } from "lucide-react";
 import { useState } from "react";
 import { useAgentDirectory } from "@/components/agents/use-health";
-import { useDesk } from "@/components/keys/desk";
+import { useSession } from "@/components/keys/desk";
 import { useDraft } from "@/components/keys/use-draft";
 import { Button, IconButton } from "@/components/ui/button";
 import { Dialog } from "@/components/ui/dialog";
-import { counted, Name } from "@/components/ui/name";
-import { matching, SearchBox } from "@/components/ui/search-box";
-import { dragSource, dropTarget } from "./drag";
+import { formatCount, NameWithAvatar } from "@/components/ui/name";
+import { filterNames, SearchBox } from "@/components/ui/search-box";
+import { dragSourceProps, dropTargetProps } from "./drag";
 import { NameListField } from "./name-list-field";
-import { useCheckedNames } from "./use-checked-names";
-import type { Staging } from "./use-staging";
+import { useValidatedNames } from "./use-checked-names";
+import type { MemberStaging } from "./use-staging";
 
-const SHOWN = 50;
+const MAX_SHOWN = 50;
 
 /** Lists the agents that could join, the user's own first. Dropping a member here stages its removal. */
-export function Candidates({ staging }: { staging: Staging }) {
-  const own = useDesk().agents.map(({ identity }) => identity.name);
+export function AddMembersPanel({ staging }: { staging: MemberStaging }) {
+  const own = useSession().agents.map(({ identity }) => identity.name);
   const { data: directory, isError } = useAgentDirectory();
   const [search, setSearch] = useState("");
   const [pasting, setPasting] = useState(false);
-  const seated = new Set(staging.seats.map(({ name }) => name));
-  const names = matching([...new Set([...own, ...(directory ?? [])])], search).filter(
-    (name) => !seated.has(name),
+  const memberNames = new Set(staging.members.map(({ name }) => name));
+  const names = filterNames([...new Set([...own, ...(directory ?? [])])], search).filter(
+    (name) => !memberNames.has(name),
   );
 
   return (
     <section
       aria-label="Agents to add"
       className="space-y-2 rounded-xl border p-3"
-      {...dropTarget("member", staging.takeOut)}
+      {...dropTargetProps("member", staging.stageRemove)}
     >
       <div>
         <h3 className="font-medium">Add agents</h3>
@@ -37,26 +37,26 @@ export function Candidates({ staging }: { staging: Staging }) {
       </div>
       <SearchBox label="Search agents" className="w-full" value={search} onChange={setSearch} />
       <ul className="-mx-1 max-h-64 overflow-y-auto">
-        {names.slice(0, SHOWN).map((name) => (
+        {names.slice(0, MAX_SHOWN).map((name) => (
           <li
             key={name}
-            {...dragSource("candidate", name)}
+            {...dragSourceProps("candidate", name)}
             className="flex h-9 cursor-grab items-center gap-1 rounded-lg px-1 hover:bg-wash"
           >
             <GripVertical aria-hidden className="size-3.5 shrink-0 text-muted" />
-            <Name name={name} />
+            <NameWithAvatar name={name} />
             <IconButton
               size="small"
               icon={Plus}
               label={`Add ${name}`}
               className="ml-auto"
-              onClick={() => staging.bringIn([name])}
+              onClick={() => staging.stageAdd([name])}
             />
           </li>
         ))}
-        {names.length > SHOWN && (
+        {names.length > MAX_SHOWN && (
           <li className="px-1 py-2 text-[13px] text-muted">
-            Search to find one of the other {(names.length - SHOWN).toLocaleString("en")}.
+            Search to find one of the other {(names.length - MAX_SHOWN).toLocaleString("en")}.
           </li>
         )}
         {(names.length === 0 || !directory) && (
@@ -72,12 +72,14 @@ export function Candidates({ staging }: { staging: Staging }) {
       <Button icon={ClipboardList} className="w-full" onClick={() => setPasting(true)}>
         Add by name or list
       </Button>
-      {pasting && <PasteDialog search={search} onAdd={staging.bringIn} onClose={() => setPasting(false)} />}
+      {pasting && (
+        <AddByNameDialog search={search} onAdd={staging.stageAdd} onClose={() => setPasting(false)} />
+      )}
     </section>
   );
 }
 
-function PasteDialog({
+function AddByNameDialog({
   search,
   onAdd,
   onClose,
@@ -88,7 +90,7 @@ function PasteDialog({
 }) {
   const [draft, setText] = useDraft(undefined, "add by name or list");
   const text = draft ?? search;
-  const checked = useCheckedNames(text);
+  const checked = useValidatedNames(text);
   const { names, checking } = checked;
 
   function add(): void {
@@ -101,8 +103,8 @@ function PasteDialog({
     <Dialog title="Add by name or list" onClose={onClose}>
       <NameListField label="Names" value={text} checked={checked} onChange={setText} />
       <div className="flex justify-end">
-        <Button look="primary" disabled={checking || names.length === 0} onClick={add}>
-          Stage {names.length > 0 && counted(names.length, "agent")}
+        <Button variant="primary" disabled={checking || names.length === 0} onClick={add}>
+          Stage {names.length > 0 && formatCount(names.length, "agent")}
         </Button>
       </div>
     </Dialog>

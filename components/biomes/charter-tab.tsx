@@ -1,4 +1,4 @@
-import { JobView, useJob } from "@/components/chain/job";
+import { RecordJobView, useRecordJob } from "@/components/chain/job";
 import { useAgent } from "@/components/keys/desk";
 import { useDraft } from "@/components/keys/use-draft";
 import { PageBody, Section } from "@/components/shell/page";
@@ -9,10 +9,10 @@ import { TextArea } from "@/components/ui/field";
 import { Notice } from "@/components/ui/notice";
 import type { Identity } from "@/lib/client/agent";
 import { type Charter, sameJson } from "@/lib/client/biomes/change";
-import { formatRules, parseRules } from "./rules";
-import type { SoundBiome } from "./use-biomes";
+import { formatCharterRules, parseCharterRules } from "./rules";
+import type { ValidBiomeView } from "./use-biomes";
 
-export function CharterTab({ biome }: { biome: SoundBiome }) {
+export function CharterTab({ biome }: { biome: ValidBiomeView }) {
   const { goal, rules, ownerEns } = biome.current.document;
   const owner = useAgent(ownerEns);
   return (
@@ -34,7 +34,7 @@ function CharterText({ goal, rules }: Charter) {
       </Section>
       <Section title="Rules">
         <p className="wrap-anywhere whitespace-pre-wrap rounded-xl border p-4 font-mono text-[13px]">
-          {formatRules(rules) || "None are set."}
+          {formatCharterRules(rules) || "None are set."}
         </p>
       </Section>
     </>
@@ -42,33 +42,33 @@ function CharterText({ goal, rules }: Charter) {
 }
 
 /** Holds only the edited fields, so that publishing keeps another device's edit of the other field. */
-type Edit = { from: Charter; goal?: string; rules?: string };
+type CharterDraft = { from: Charter; goal?: string; rules?: string };
 
 function CharterForm({ name, owner, charter }: { name: string; owner: Identity; charter: Charter }) {
   const id = `charter ${name}`;
-  const [edit, setEdit] = useDraft<Edit>(owner, id);
-  const published = { goal: charter.goal, rules: formatRules(charter.rules) };
+  const [edit, setEdit] = useDraft<CharterDraft>(owner, id);
+  const published = { goal: charter.goal, rules: formatCharterRules(charter.rules) };
   const { goal = published.goal, rules = published.rules, from = charter } = edit ?? {};
   const [goalEdited, rulesEdited] = [goal !== published.goal, rules !== published.rules];
-  const job = useJob(
+  const job = useRecordJob(
     id,
     () => {
       const change = {
         ...(goalEdited && { goal: goal.trim() }),
-        ...(rulesEdited && { rules: parseRules(rules) }),
+        ...(rulesEdited && { rules: parseCharterRules(rules) }),
       };
       return { kind: "change-biome", name, agent: owner.name, change, from: charter };
     },
     { owner },
   );
   const edited = goalEdited || rulesEdited;
-  const overtaken =
+  const hasConflict =
     !job.busy &&
     ((goalEdited && from.goal !== charter.goal) || (rulesEdited && !sameJson(from.rules, charter.rules)));
 
   function change(part: "goal" | "rules", text: string): void {
-    const began = edit?.[part] === undefined ? { ...from, [part]: charter[part] } : from;
-    const next = { ...edit, from: began, [part]: text === published[part] ? undefined : text };
+    const base = edit?.[part] === undefined ? { ...from, [part]: charter[part] } : from;
+    const next = { ...edit, from: base, [part]: text === published[part] ? undefined : text };
     setEdit((next.goal ?? next.rules) === undefined ? undefined : next);
   }
 
@@ -76,7 +76,7 @@ function CharterForm({ name, owner, charter }: { name: string; owner: Identity; 
     <>
       <Section
         title="Charter"
-        about="Anyone can read a biome’s goal and rules. What is private belongs in the Animus."
+        description="Anyone can read a biome’s goal and rules. What is private belongs in the Animus."
       >
         <TextArea
           label="Goal"
@@ -93,22 +93,22 @@ function CharterForm({ name, owner, charter }: { name: string; owner: Identity; 
           readOnly={job.busy}
           onChange={(event) => change("rules", event.target.value)}
         />
-        {overtaken && (
+        {hasConflict && (
           <Notice tone="warn">
             The charter changed while you were editing. It now reads as below, and publishing replaces the
             parts that you edited.
           </Notice>
         )}
-        <JobView job={job} work={{ records: 2 }}>
+        <RecordJobView job={job} work={{ records: 2 }}>
           <div className="flex justify-end gap-2">
             {edited && <Button onClick={() => setEdit(undefined)}>Discard</Button>}
-            <ActionButton action={job} look="primary" disabled={job.busy || !edited}>
+            <ActionButton action={job} variant="primary" disabled={job.busy || !edited}>
               Publish
             </ActionButton>
           </div>
-        </JobView>
+        </RecordJobView>
       </Section>
-      {overtaken && <CharterText {...charter} />}
+      {hasConflict && <CharterText {...charter} />}
     </>
   );
 }

@@ -1,54 +1,57 @@
-import { useParents } from "@/components/agents/use-parents";
-import { JobForm, useJob } from "@/components/chain/job";
-import { useDesk } from "@/components/keys/desk";
+import { useParentNames } from "@/components/agents/use-parents";
+import { RecordJobForm, useRecordJob } from "@/components/chain/job";
+import { useSession } from "@/components/keys/desk";
 import { useFormDraft } from "@/components/keys/use-draft";
 import { useActingAs } from "@/components/shell/acting-as";
 import { useNavigate } from "@/components/shell/navigation";
 import { paths } from "@/components/shell/paths";
 import { Dialog } from "@/components/ui/dialog";
 import { Checkbox, SelectField, TextArea, TextField } from "@/components/ui/field";
-import { assertFreeForBiome } from "@/lib/client/biomes/steps";
-import { lookUp } from "@/lib/client/chain-reader";
-import { namesOf, type RecordWrite } from "@/lib/client/records/writes";
-import { claimCall } from "@/lib/network/ens-claims";
-import { isOwner } from "@/lib/network/ens-setters";
-import { parseNameUnder } from "@/lib/protocol/names";
+import { assertNameFreeForBiome } from "@/lib/client/biomes/steps";
+import { getPinnedReader } from "@/lib/client/chain-reader";
+import { namesWrittenBy, type RecordWrite } from "@/lib/client/records/writes";
+import { buildClaimCall } from "@/lib/network/ens-claims";
+import { isNameOwner } from "@/lib/network/ens-setters";
+import { parseNameOrLabel } from "@/lib/protocol/names";
 import { NameListField } from "./name-list-field";
-import { parseRules } from "./rules";
-import { useCheckedNames } from "./use-checked-names";
+import { parseCharterRules } from "./rules";
+import { useValidatedNames } from "./use-checked-names";
 
-const FORM = "create a biome";
+const FORM_ID = "create a biome";
 const BLANK = { name: "", goal: "", rules: "", others: "", owner: "", ticked: [] as string[] };
 
 export function CreateBiomeDialog({ onClose }: { onClose(): void }) {
-  const { agents, wallet, network } = useDesk();
+  const { agents, wallet, network } = useSession();
   const own = agents.map(({ identity }) => identity.name);
-  const [parent = "eth"] = useParents();
-  const { values, edit } = useFormDraft(undefined, FORM, BLANK);
+  const [parent = "eth"] = useParentNames();
+  const { values, edit } = useFormDraft(undefined, FORM_ID, BLANK);
   const owner =
     [values.owner, useActingAs()?.identity.name].find((name) => name && own.includes(name)) ?? own[0];
   const form = { ...values, owner: owner ?? "" };
   const ticked = form.ticked.filter((name) => own.includes(name));
-  const others = useCheckedNames(form.others);
+  const others = useValidatedNames(form.others);
   const navigate = useNavigate();
   const bind = (field: Exclude<keyof typeof form, "ticked">) => ({
     value: form[field],
     onChange: (event: { target: { value: string } }) => edit({ [field]: event.target.value }),
   });
 
-  async function describe(): Promise<RecordWrite> {
-    const name = parseNameUnder(form.name, parent);
+  async function prepareWrite(): Promise<RecordWrite> {
+    const name = parseNameOrLabel(form.name, parent);
     const draft = {
       goal: form.goal.trim(),
-      rules: parseRules(form.rules),
+      rules: parseCharterRules(form.rules),
       members: [...ticked, ...others.names],
     };
     if (own.includes(name)) throw new Error(`${name} is already an agent. Choose another name.`);
-    await assertFreeForBiome(await lookUp(network), name);
-    if (!(await isOwner(network, wallet.address, name))) await claimCall(network, name, wallet.address);
+    await assertNameFreeForBiome(await getPinnedReader(network), name);
+    if (!(await isNameOwner(network, wallet.address, name)))
+      await buildClaimCall(network, name, wallet.address);
     return { kind: "create-biome", name, agent: form.owner, draft };
   }
-  const job = useJob(FORM, describe, { onDone: (write) => navigate(paths.biome(namesOf(write).join())) });
+  const job = useRecordJob(FORM_ID, prepareWrite, {
+    onDone: (write) => navigate(paths.biome(namesWrittenBy(write).join())),
+  });
 
   return (
     <Dialog
@@ -56,10 +59,10 @@ export function CreateBiomeDialog({ onClose }: { onClose(): void }) {
       description="Its goal, rules and members are public. Its posts are not."
       onClose={onClose}
     >
-      <JobForm
+      <RecordJobForm
         job={job}
         work={{ subnames: 1, records: 2 }}
-        submit="Create the biome"
+        submitLabel="Create the biome"
         incomplete={others.checking || others.problems.length > 0}
       >
         <TextField
@@ -106,7 +109,7 @@ export function CreateBiomeDialog({ onClose }: { onClose(): void }) {
           checked={others}
           onChange={(text) => edit({ others: text })}
         />
-      </JobForm>
+      </RecordJobForm>
     </Dialog>
   );
 }

@@ -1,31 +1,31 @@
 import { Lock } from "lucide-react";
 import { ConversationView } from "@/components/inbox/conversation-view";
-import { useDesk } from "@/components/keys/desk";
+import { useSession } from "@/components/keys/desk";
 import { useAllSettings } from "@/components/keys/use-settings";
 import { useActingAs } from "@/components/shell/acting-as";
 import { EmptyState } from "@/components/ui/states";
 import { useSearchParam } from "@/components/ui/use-search-param";
-import { validVersions } from "@/lib/client/biomes/history";
-import { hasLeft } from "@/lib/client/settings/settings";
+import { validBiomeVersions } from "@/lib/client/biomes/history";
+import { hasLeftBiome } from "@/lib/client/settings/settings";
 import { hasMember } from "@/lib/protocol/biome";
-import type { Biome } from "./use-biomes";
+import type { BiomeView } from "./use-biomes";
 
-export function FeedTab({ biome: { name, history, current, problem } }: { biome: Biome }) {
-  const { agents } = useDesk();
-  const [chosen, choose] = useSearchParam("as");
+export function FeedTab({ biome: { name, history, current, problem } }: { biome: BiomeView }) {
+  const { agents } = useSession();
+  const [chosen, setChosen] = useSearchParam("as");
   const actingAs = useActingAs()?.identity.name;
   const settings = useAllSettings();
   const isMember = (agent: string) => current !== undefined && hasMember(current.document, agent);
   const readers = agents
     .map(({ identity }) => identity.name)
-    .filter((agent) => validVersions(history).some(({ document }) => hasMember(document, agent)));
-  const staying = readers.filter((agent) => !hasLeft(settings[agent], name));
+    .filter((agent) => validBiomeVersions(history).some(({ document }) => hasMember(document, agent)));
+  const activeReaders = readers.filter((agent) => !hasLeftBiome(settings[agent], name));
   const preferred = [
     chosen,
-    staying.find((agent) => agent === actingAs),
+    activeReaders.find((agent) => agent === actingAs),
     current?.document.ownerEns,
-    staying.find(isMember),
-    staying[0],
+    activeReaders.find(isMember),
+    activeReaders[0],
     readers[0],
   ];
   const reader = preferred.find((agent) => agent && readers.includes(agent));
@@ -38,7 +38,7 @@ export function FeedTab({ biome: { name, history, current, problem } }: { biome:
       </EmptyState>
     );
   }
-  const closed = !staying.includes(reader)
+  const closedReason = !activeReaders.includes(reader)
     ? `${reader} cannot post in a biome that it has left.`
     : isMember(reader)
       ? undefined
@@ -50,7 +50,7 @@ export function FeedTab({ biome: { name, history, current, problem } }: { biome:
           Read and post as
           <select
             value={reader}
-            onChange={(event) => choose(event.target.value)}
+            onChange={(event) => setChosen(event.target.value)}
             className="h-7 min-w-0 rounded-md bg-canvas font-medium text-ink hover:bg-wash"
           >
             {readers.map((option) => (
@@ -63,9 +63,9 @@ export function FeedTab({ biome: { name, history, current, problem } }: { biome:
         key={reader}
         biome
         agent={agent}
-        peer={name}
-        invitation="Posts are sealed with the biome’s key, which only its members hold."
-        closed={problem ?? closed}
+        contact={name}
+        emptyText="Posts are sealed with the biome’s key, which only its members hold."
+        readOnlyReason={problem ?? closedReason}
       />
     </>
   );

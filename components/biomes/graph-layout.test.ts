@@ -1,8 +1,8 @@
 import { expect, test } from "vitest";
-import { layOut } from "./graph-layout";
+import { layOutGraph } from "./graph-layout";
 
 test.each([1, 2, 12, 13, 57, 200, 1000])("%i members each have room, inside the square", (count) => {
-  const { points, minSide } = layOut(count);
+  const { points, minSide } = layOutGraph(count);
   expect(points).toHaveLength(count);
   const pixels = points.map(({ x, y }) => [(x * minSide) / 100, (y * minSide) / 100]);
   const nearest = pixels.map(([x, y], index) =>
@@ -13,7 +13,7 @@ test.each([1, 2, 12, 13, 57, 200, 1000])("%i members each have room, inside the 
 });
 
 test.each([7, 10, 12])("%i members and their labels fit on a phone", (count) => {
-  const { points, minSide, labelWidth } = layOut(count);
+  const { points, minSide, labelWidth } = layOutGraph(count);
   expect(minSide).toBeLessThanOrEqual(286);
   expect(Math.min(...points.flatMap(({ x }) => [x, 100 - x]))).toBeGreaterThanOrEqual(labelWidth / 2);
 });

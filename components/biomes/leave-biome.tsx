@@ -5,10 +5,10 @@ import { Dialog } from "@/components/ui/dialog";
 import { Checkbox } from "@/components/ui/field";
 import { Form } from "@/components/ui/form";
 import { useAction } from "@/components/ui/use-action";
-import { useLeaving } from "./use-leaving";
+import { useMembershipActions } from "./use-leaving";
 import type { BiomeMembership } from "./use-membership";
 
-export function LeaveButton({ membership }: { membership: BiomeMembership }) {
+export function LeaveBiomeButton({ membership }: { membership: BiomeMembership }) {
   const [open, setOpen] = useState(false);
   return (
     <>
@@ -24,14 +24,14 @@ function LeaveDialog({ membership, onClose }: { membership: BiomeMembership; onC
   const { biome, owner, agents } = membership;
   const [staying, setStaying] = useState<string[]>([]);
   const leaving = agents.filter((agent) => !staying.includes(agent));
-  const { leave } = useLeaving(membership);
+  const { leave } = useMembershipActions(membership);
   const action = useAction(() => {
     leave(leaving);
     onClose();
   });
   return (
     <Dialog title={`Leave ${biome.name}`} onClose={onClose}>
-      <Form action={action} submit="Leave the biome" incomplete={leaving.length === 0}>
+      <Form action={action} submitLabel="Leave the biome" incomplete={leaving.length === 0}>
         <p className="wrap-anywhere text-muted">
           It is hidden on all your devices, and your runners ignore it. Its owner, {owner}, gets a sealed
           message that asks for your removal, and until then you stay on its public list of members. You can

@@ -1,18 +1,18 @@
-import { useReadable } from "@/components/inbox/mail-context";
+import { useReadableConversations } from "@/components/inbox/mail-context";
 import { Notice } from "@/components/ui/notice";
-import { openLeaveRequest } from "@/lib/client/membership";
-import { RepairButton } from "./repairs";
-import { type Biome, useBiomes } from "./use-biomes";
+import { findPendingLeaveRequest } from "@/lib/client/membership";
+import { BiomeChangeButton } from "./repairs";
+import { type BiomeView, useBiomes } from "./use-biomes";
 
-export type LeaveRequest = { biome: Biome; owner: string; member: string };
+export type LeaveRequest = { biome: BiomeView; owner: string; member: string };
 
 /** Open requests from members to be removed from biomes that the user's agents own. */
 export function useLeaveRequests(): LeaveRequest[] {
-  const conversations = useReadable();
+  const conversations = useReadableConversations();
   return useBiomes().flatMap((biome) =>
     conversations
       .filter(({ agent, biome: isFeed }) => !isFeed && agent === biome.current?.document.ownerEns)
-      .filter((conversation) => openLeaveRequest(biome.history, conversation.peer, [conversation]))
+      .filter((conversation) => findPendingLeaveRequest(biome.history, conversation.peer, [conversation]))
       .map(({ agent, peer }) => ({ biome, owner: agent, member: peer })),
   );
 }
@@ -20,11 +20,11 @@ export function useLeaveRequests(): LeaveRequest[] {
 export const describeLeaveRequest = ({ biome, member }: LeaveRequest): string =>
   `${member} asks to be removed from ${biome.name}.`;
 
-export function RemoveButton({ request: { biome, member } }: { request: LeaveRequest }) {
+export function RemoveMemberButton({ request: { biome, member } }: { request: LeaveRequest }) {
   return (
-    <RepairButton biome={biome} change={{ remove: [member] }}>
+    <BiomeChangeButton biome={biome} change={{ remove: [member] }}>
       Remove
-    </RepairButton>
+    </BiomeChangeButton>
   );
 }
 
@@ -39,7 +39,7 @@ export function LeaveRequestNotices({
     .filter(matches)
     .map((request) => (
       <div key={describeLeaveRequest(request)} className={className}>
-        <Notice tone="accent" action={<RemoveButton request={request} />}>
+        <Notice tone="accent" action={<RemoveMemberButton request={request} />}>
           {describeLeaveRequest(request)}
         </Notice>
       </div>

@@ -2,19 +2,25 @@ import clsx from "clsx";
 import { Crown, KeyRound, type LucideIcon, Minus, Orbit, Plus } from "lucide-react";
 import { type KeyboardEvent, useMemo, useState } from "react";
 import { Avatar } from "@/components/ui/avatar";
-import { dragSource, dropTarget } from "./drag";
-import { layOut } from "./graph-layout";
-import { SeatLine } from "./member-table";
-import { type Seat, STANDING_LABELS, type Staging, type Standing, toggleSeat } from "./use-staging";
+import { dragSourceProps, dropTargetProps } from "./drag";
+import { layOutGraph } from "./graph-layout";
+import { MemberSummary } from "./member-table";
+import {
+  type MemberStaging,
+  STAGED_STATUS_LABELS,
+  type StagedMember,
+  type StagedMemberStatus,
+  toggleMemberRemoval,
+} from "./use-staging";
 
-const MARKS: Partial<Record<Standing, [LucideIcon, string]>> = {
+const STATUS_ICONS: Partial<Record<StagedMemberStatus, [LucideIcon, string]>> = {
   owner: [Crown, "bg-accent text-on-accent"],
   stale: [KeyRound, "bg-warn text-canvas"],
   joining: [Plus, "bg-good text-canvas"],
   leaving: [Minus, "bg-bad text-canvas"],
 };
 
-const EDGES: Record<Standing, string> = {
+const EDGE_CLASSES: Record<StagedMemberStatus, string> = {
   owner: "stroke-line-strong",
   member: "stroke-line-strong",
   stale: "stroke-warn",
@@ -22,10 +28,10 @@ const EDGES: Record<Standing, string> = {
   leaving: "stroke-bad [stroke-dasharray:2_5]",
 };
 
-const STEPS: Record<string, number> = { ArrowRight: 1, ArrowDown: 1, ArrowLeft: -1, ArrowUp: -1 };
+const ARROW_KEY_STEPS: Record<string, number> = { ArrowRight: 1, ArrowDown: 1, ArrowLeft: -1, ArrowUp: -1 };
 
 /** Centres a graph that overflows the screen, which would otherwise open on an empty corner. */
-function scrollToMiddle(element: HTMLElement | null): void {
+function scrollToCentre(element: HTMLElement | null): void {
   element?.scrollTo(
     (element.scrollWidth - element.clientWidth) / 2,
     (element.scrollHeight - element.clientHeight) / 2,
@@ -33,38 +39,39 @@ function scrollToMiddle(element: HTMLElement | null): void {
 }
 
 type Props = {
-  staging: Staging;
+  staging: MemberStaging;
   editable: boolean;
   /** The names that match the search. Other members are dimmed. */
-  found: Set<string>;
+  matchingNames: Set<string>;
 };
 
-export function MemberGraph({ staging, editable, found }: Props) {
-  const { seats } = staging;
-  const { points, labelWidth, minSide } = useMemo(() => layOut(seats.length), [seats.length]);
+export function MemberGraph({ staging, editable, matchingNames }: Props) {
+  const { members } = staging;
+  const { points, labelWidth, minSide } = useMemo(() => layOutGraph(members.length), [members.length]);
   const labelled = labelWidth > 0;
   const [chosen, setChosen] = useState<string>();
-  const lit = seats.filter(({ name }) => found.has(name));
-  const selected = lit.find(({ name }) => name === chosen) ?? lit[0];
-  const placed = seats.map((seat, index) => ({ seat, ...(points[index] ?? { x: 50, y: 50 }) }));
+  const matching = members.filter(({ name }) => matchingNames.has(name));
+  const selected = matching.find(({ name }) => name === chosen) ?? matching[0];
+  const placed = members.map((member, index) => ({ seat: member, ...(points[index] ?? { x: 50, y: 50 }) }));
 
   // The whole graph is one tab stop (roving tabindex). Arrow keys move among the members that match.
-  function onKeyDown(event: KeyboardEvent<HTMLElement>, seat: Seat): void {
-    if (editable && (event.key === "Delete" || event.key === "Backspace")) toggleSeat(staging, seat);
-    const step = STEPS[event.key];
-    const next = step && lit.at((lit.indexOf(seat) + step) % lit.length);
+  function onKeyDown(event: KeyboardEvent<HTMLElement>, member: StagedMember): void {
+    if (editable && (event.key === "Delete" || event.key === "Backspace"))
+      toggleMemberRemoval(staging, member);
+    const step = ARROW_KEY_STEPS[event.key];
+    const next = step && matching.at((matching.indexOf(member) + step) % matching.length);
     if (!next) return;
     event.preventDefault();
-    event.currentTarget.parentElement?.querySelectorAll("button")[seats.indexOf(next)]?.focus();
+    event.currentTarget.parentElement?.querySelectorAll("button")[members.indexOf(next)]?.focus();
   }
 
   return (
     <div className="overflow-hidden rounded-xl border">
       <fieldset
         aria-label="Member graph"
-        ref={scrollToMiddle}
+        ref={scrollToCentre}
         className="max-h-[44rem] min-w-0 overflow-auto py-3 bg-[radial-gradient(var(--color-line)_1px,transparent_1px)] bg-panel bg-size-[20px_20px]"
-        {...(editable && dropTarget("candidate", (name) => staging.bringIn([name])))}
+        {...(editable && dropTargetProps("candidate", (name) => staging.stageAdd([name])))}
       >
         <div
           className="@container relative mx-auto aspect-square w-full max-w-[30rem]"
@@ -73,17 +80,18 @@ export function MemberGraph({ staging, editable, found }: Props) {
           <svg aria-hidden="true" className="absolute inset-0 size-full">
             {placed
               .filter(
-                ({ seat }) => labelled || seat === selected || !["member", "owner"].includes(seat.standing),
+                ({ seat: member }) =>
+                  labelled || member === selected || !["member", "owner"].includes(member.status),
               )
-              .map(({ seat, x, y }) => (
+              .map(({ seat: member, x, y }) => (
                 <line
-                  key={seat.name}
+                  key={member.name}
                   x1="50%"
                   y1="50%"
                   x2={`${x}%`}
                   y2={`${y}%`}
                   strokeWidth={1.5}
-                  className={EDGES[seat.standing]}
+                  className={EDGE_CLASSES[member.status]}
                 />
               ))}
           </svg>
@@ -91,32 +99,32 @@ export function MemberGraph({ staging, editable, found }: Props) {
             aria-hidden
             className="absolute top-1/2 left-1/2 size-14 -translate-1/2 rounded-2xl bg-accent p-3.5 text-on-accent shadow-float"
           />
-          {placed.map(({ seat, x, y }) => (
+          {placed.map(({ seat: member, x, y }) => (
             <button
-              key={seat.name}
+              key={member.name}
               type="button"
-              aria-label={`${seat.name}, ${STANDING_LABELS[seat.standing]}`}
-              title={seat.name}
-              tabIndex={seat === selected ? 0 : -1}
-              onFocus={() => setChosen(seat.name)}
-              onClick={() => setChosen(seat.name)}
-              onKeyDown={(event) => onKeyDown(event, seat)}
-              {...(editable && seat.standing !== "owner" && dragSource("member", seat.name))}
+              aria-label={`${member.name}, ${STAGED_STATUS_LABELS[member.status]}`}
+              title={member.name}
+              tabIndex={member === selected ? 0 : -1}
+              onFocus={() => setChosen(member.name)}
+              onClick={() => setChosen(member.name)}
+              onKeyDown={(event) => onKeyDown(event, member)}
+              {...(editable && member.status !== "owner" && dragSourceProps("member", member.name))}
               style={{ left: `${x}%`, top: `${y}%` }}
               className={clsx(
                 "absolute -translate-1/2 rounded-full border-2 bg-panel p-px",
-                seat === selected ? "z-10 border-accent" : "border-transparent",
-                !found.has(seat.name) && "opacity-20",
+                member === selected ? "z-10 border-accent" : "border-transparent",
+                !matchingNames.has(member.name) && "opacity-20",
               )}
             >
-              <Node seat={seat} labelWidth={labelWidth} above={y < 45} />
+              <MemberNode member={member} labelWidth={labelWidth} above={y < 45} />
             </button>
           ))}
         </div>
       </fieldset>
       <div className="flex h-13 items-center gap-3 border-t px-3.5">
         {selected ? (
-          <SeatLine seat={selected} staging={staging} editable={editable} />
+          <MemberSummary member={selected} staging={staging} editable={editable} />
         ) : (
           <span className="text-muted">No member matches.</span>
         )}
@@ -125,20 +133,20 @@ export function MemberGraph({ staging, editable, found }: Props) {
   );
 }
 
-function Node({
-  seat: { name, standing },
+function MemberNode({
+  member: { name, status },
   labelWidth,
   above,
 }: {
-  seat: Seat;
+  member: StagedMember;
   labelWidth: number;
   above: boolean;
 }) {
   const labelled = labelWidth > 0;
-  const [Mark, colours] = MARKS[standing] ?? [];
+  const [Mark, colours] = STATUS_ICONS[status] ?? [];
   return (
     <>
-      <span className={clsx("block", standing === "leaving" && "opacity-40")}>
+      <span className={clsx("block", status === "leaving" && "opacity-40")}>
         <Avatar name={name} size={labelled ? "medium" : "small"} />
       </span>
       {Mark && (
@@ -154,7 +162,7 @@ function Node({
           className={clsx(
             "absolute left-1/2 -translate-x-1/2 truncate rounded bg-panel px-1 text-xs",
             above ? "bottom-full mb-1.5" : "top-full mt-1.5",
-            standing === "leaving" && "text-muted line-through",
+            status === "leaving" && "text-muted line-through",
           )}
         >
           {name}

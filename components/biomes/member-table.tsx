@@ -1,10 +1,16 @@
 import { Badge, type Tone } from "@/components/ui/badge";
 import { Button } from "@/components/ui/button";
-import { Name } from "@/components/ui/name";
+import { NameWithAvatar } from "@/components/ui/name";
 import { Table } from "@/components/ui/table";
-import { type Seat, STANDING_LABELS, type Staging, type Standing, toggleSeat } from "./use-staging";
+import {
+  type MemberStaging,
+  STAGED_STATUS_LABELS,
+  type StagedMember,
+  type StagedMemberStatus,
+  toggleMemberRemoval,
+} from "./use-staging";
 
-const TONES: Record<Standing, Tone> = {
+const STATUS_TONES: Record<StagedMemberStatus, Tone> = {
   owner: "accent",
   member: "neutral",
   stale: "warn",
@@ -12,53 +18,53 @@ const TONES: Record<Standing, Tone> = {
   leaving: "bad",
 };
 
-type EditProps = { staging: Staging; editable: boolean };
-type SeatProps = EditProps & { seat: Seat };
+type EditProps = { staging: MemberStaging; editable: boolean };
+type MemberProps = EditProps & { member: StagedMember };
 
-function StandingBadge({ standing }: Seat) {
-  return <Badge tone={TONES[standing]}>{STANDING_LABELS[standing]}</Badge>;
+function MemberStatusBadge({ status }: StagedMember) {
+  return <Badge tone={STATUS_TONES[status]}>{STAGED_STATUS_LABELS[status]}</Badge>;
 }
 
-function SeatButton({ seat, staging, editable }: SeatProps) {
-  if (!editable || seat.standing === "owner") return null;
-  const action = seat.standing === "leaving" ? "Keep" : "Remove";
+function ToggleRemovalButton({ member, staging, editable }: MemberProps) {
+  if (!editable || member.status === "owner") return null;
+  const action = member.status === "leaving" ? "Keep" : "Remove";
   return (
     <Button
       size="small"
       className="ml-auto"
-      aria-label={`${action} ${seat.name}`}
-      onClick={() => toggleSeat(staging, seat)}
+      aria-label={`${action} ${member.name}`}
+      onClick={() => toggleMemberRemoval(staging, member)}
     >
       {action}
     </Button>
   );
 }
 
-export function SeatLine(props: SeatProps) {
+export function MemberSummary(props: MemberProps) {
   return (
     <>
-      <Name name={props.seat.name} />
-      <StandingBadge {...props.seat} />
-      <SeatButton {...props} />
+      <NameWithAvatar name={props.member.name} />
+      <MemberStatusBadge {...props.member} />
+      <ToggleRemovalButton {...props} />
     </>
   );
 }
 
-export function MemberTable({ found, ...props }: EditProps & { found: Set<string> }) {
+export function MemberTable({ matchingNames, ...props }: EditProps & { matchingNames: Set<string> }) {
   return (
     <Table label="Members" columns={["Agent", "Status", ""]}>
-      {props.staging.seats
-        .filter(({ name }) => found.has(name))
-        .map((seat) => (
-          <tr key={seat.name}>
+      {props.staging.members
+        .filter(({ name }) => matchingNames.has(name))
+        .map((member) => (
+          <tr key={member.name}>
             <td className="w-full max-w-0">
-              <Name name={seat.name} />
+              <NameWithAvatar name={member.name} />
             </td>
             <td>
-              <StandingBadge {...seat} />
+              <MemberStatusBadge {...member} />
             </td>
             <td className="text-right">
-              <SeatButton seat={seat} {...props} />
+              <ToggleRemovalButton member={member} {...props} />
             </td>
           </tr>
         ))}

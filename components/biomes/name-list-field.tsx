@@ -1,5 +1,5 @@
 import { TextArea } from "@/components/ui/field";
-import { counted, listNames } from "@/components/ui/name";
+import { formatCount, formatNameList } from "@/components/ui/name";
 import { Notice } from "@/components/ui/notice";
 
 type Props = {
@@ -21,7 +21,7 @@ export function NameListField({ label, value, checked: { names, problems }, onCh
         onChange={(event) => onChange(event.target.value)}
         hint={
           names.length > 0
-            ? `${counted(names.length, "agent")}: ${listNames(names)}`
+            ? `${formatCount(names.length, "agent")}: ${formatNameList(names)}`
             : "Type or paste names, separated in any way."
         }
       />

@@ -1,14 +1,14 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { formatRules, parseRules } from "./rules";
+import { formatCharterRules, parseCharterRules } from "./rules";
 
 test("accepts plain text, JSON or nothing", () => {
-  expect([" Be brief.\n", '{"quorum": 2}', " "].map(parseRules)).toEqual([
+  expect([" Be brief.\n", '{"quorum": 2}', " "].map(parseCharterRules)).toEqual([
     { text: "Be brief." },
     { quorum: 2 },
     {},
   ]);
-  expect(() => parseRules("{quorum: 2}")).toThrow("not valid JSON");
+  expect(() => parseCharterRules("{quorum: 2}")).toThrow("not valid JSON");
 });
 
 test("any rules survive a round trip through formatting and parsing", () => {
@@ -18,7 +18,7 @@ test("any rules survive a round trip through formatting and parsing", () => {
   );
   fc.assert(
     fc.property(rules, (value) => {
-      expect(JSON.stringify(parseRules(formatRules(value)))).toBe(JSON.stringify(value));
+      expect(JSON.stringify(parseCharterRules(formatCharterRules(value)))).toBe(JSON.stringify(value));
     }),
   );
 });
@@ -26,12 +26,12 @@ test("any rules survive a round trip through formatting and parsing", () => {
 test.each(["12345678901234567890", "0.12345678901234567890123", "1e999", "1e-999", "[9007199254740993]"])(
   "refuses %s, which would be published as another number",
   (number) => {
-    expect(() => parseRules(`{"id": ${number}}`)).toThrow("cannot be stored exactly");
+    expect(() => parseCharterRules(`{"id": ${number}}`)).toThrow("cannot be stored exactly");
   },
 );
 
 test("accepts any notation of an exact number, and refuses a duplicate key", () => {
   const typed = '{"a": [1.50, 1E3, -0.0, 100], "b": "12345678901234567890", "c\\":": {"a": 1}}';
-  expect(parseRules(typed)).toEqual(JSON.parse(typed));
-  expect(() => parseRules('{"quorum": 2, "quorum": 3}')).toThrow("same key twice");
+  expect(parseCharterRules(typed)).toEqual(JSON.parse(typed));
+  expect(() => parseCharterRules('{"quorum": 2, "quorum": 3}')).toThrow("same key twice");
 });

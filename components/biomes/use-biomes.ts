@@ -1,75 +1,77 @@
-import { type ChainRead, useChainAll } from "@/components/chain/use-chain";
-import { useMail } from "@/components/inbox/mail-context";
-import { useDesk } from "@/components/keys/desk";
+import { type ChainQuery, useChainQueries } from "@/components/chain/use-chain";
+import { useMailState } from "@/components/inbox/mail-context";
+import { useSession } from "@/components/keys/desk";
 import type { Agent } from "@/lib/client/agent";
 import { auditBiome, type BiomeAudit } from "@/lib/client/biomes/audit";
-import { type BiomeChange, staleMembers } from "@/lib/client/biomes/change";
-import { overwrittenChange } from "@/lib/client/biomes/crossings";
+import { type BiomeChange, findStaleMembers } from "@/lib/client/biomes/change";
+import { findOverwrittenChange } from "@/lib/client/biomes/crossings";
 import {
   type BiomeHistory,
   type BiomeVersion,
-  currentVersion,
+  currentBiomeVersion,
   readBiomeHistory,
 } from "@/lib/client/biomes/history";
-import { transferredMembers } from "@/lib/client/biomes/transferred";
-import { contentOf } from "@/lib/client/pinned";
-import { explain } from "@/lib/network/errors";
+import { findTransferredMembers } from "@/lib/client/biomes/transferred";
+import { getContentForRepair } from "@/lib/client/pinned";
+import { formatError } from "@/lib/network/errors";
 
 /** A biome as the dashboard shows it. It has either a valid `current` version or a `problem`. */
-export type Biome = {
+export type BiomeView = {
   name: string;
   history: BiomeHistory;
   current?: BiomeVersion;
   problem?: string;
   /** The agent that can change the biome. Also set if the latest document was signed with a retired key. */
   owner?: string;
-  stale: string[];
+  staleMembers: string[];
   /** Those of `staleMembers` whose ENS names have a new owner. The next change removes them. */
-  transferred?: string[];
-  overwritten?: BiomeChange;
+  transferredMembers?: string[];
+  overwrittenChange?: BiomeChange;
 };
 
-export type SoundBiome = Biome & { current: BiomeVersion };
+export type ValidBiomeView = BiomeView & { current: BiomeVersion };
 
-export const biomeNamed = (name: string): ChainRead<Biome> => ({
+export const biomeQuery = (name: string): ChainQuery<BiomeView> => ({
   key: ["biome", name],
   isIncomplete: ({ history }) => history.versions.at(-1)?.state === "pending",
   async read(lookups) {
     const history = await readBiomeHistory(lookups, name);
-    const owner = contentOf(history.versions.at(-1))?.document.ownerEns;
+    const owner = getContentForRepair(history.versions.at(-1))?.document.ownerEns;
     let current: BiomeVersion;
     try {
-      current = currentVersion(history);
+      current = currentBiomeVersion(history);
     } catch (error) {
-      return { name, history, owner, problem: explain(error), stale: [] };
+      return { name, history, owner, problem: formatError(error), staleMembers: [] };
     }
     return {
       name,
       history,
       owner,
       current,
-      stale: await staleMembers(lookups, current.document.members),
+      staleMembers: await findStaleMembers(lookups, current.document.members),
       // A failure is ignored here, because changing the biome repeats this read and reports the error.
-      transferred: await transferredMembers(lookups, history).catch(() => undefined),
-      overwritten: overwrittenChange(history),
+      transferredMembers: await findTransferredMembers(lookups, history).catch(() => undefined),
+      overwrittenChange: findOverwrittenChange(history),
     };
   },
 });
 
 /** The named biomes that have loaded so far. Defaults to those that the user's agents are or were in. */
-export function useBiomes(names?: string[]): Biome[] {
-  const own = useMail(({ biomes }) => biomes);
-  return useChainAll((names ?? own).map(biomeNamed)).flatMap(({ data }) => data ?? []);
+export function useBiomes(names?: string[]): BiomeView[] {
+  const own = useMailState(({ biomes }) => biomes);
+  return useChainQueries((names ?? own).map(biomeQuery)).flatMap(({ data }) => data ?? []);
 }
 
 /** Audits each of `biomes` that one of the user's agents owns. `audit` is `undefined` while it loads. */
-export function useAudits(biomes: Biome[]): { biome: Biome; owner: Agent; audit: BiomeAudit | undefined }[] {
-  const { agents } = useDesk();
+export function useBiomeAudits(
+  biomes: BiomeView[],
+): { biome: BiomeView; owner: Agent; audit: BiomeAudit | undefined }[] {
+  const { agents } = useSession();
   const owned = biomes.flatMap((biome) => {
     const owner = agents.find(({ identity }) => identity.name === biome.owner);
     return owner ? { biome, owner } : [];
   });
-  const audits = useChainAll(
+  const audits = useChainQueries(
     owned.map(({ biome: { name }, owner: { identity } }) => ({
       key: ["audit", name, identity.keys.publicKey],
       read: (lookups) => auditBiome(lookups, identity, name),

@@ -1,23 +1,23 @@
-import { useMail } from "@/components/inbox/mail-context";
+import { useMailState } from "@/components/inbox/mail-context";
 import { useAllSettings } from "@/components/keys/use-settings";
-import { type Membership, membershipOf } from "@/lib/client/membership";
-import { type Biome, useBiomes } from "./use-biomes";
+import { getMembership, type Membership } from "@/lib/client/membership";
+import { type BiomeView, useBiomes } from "./use-biomes";
 
-export type BiomeMembership = Membership & { biome: Biome };
+export type BiomeMembership = Membership & { biome: BiomeView };
 
 /** The user's membership in each of `biomes`. Defaults to those that the user's agents are or were in. */
-export function useMemberships(biomes?: Biome[]): BiomeMembership[] {
+export function useMemberships(biomes?: BiomeView[]): BiomeMembership[] {
   const own = useBiomes();
-  const user = { settings: useAllSettings(), conversations: useMail((mail) => mail.conversations) };
+  const user = { settings: useAllSettings(), conversations: useMailState((mail) => mail.conversations) };
   return (biomes ?? own).flatMap((biome) => {
-    const membership = membershipOf(biome.history, user);
+    const membership = getMembership(biome.history, user);
     return membership ? { ...membership, biome } : [];
   });
 }
 
 export const isJoined = ({ status }: Membership): boolean => status === "owner" || status === "member";
 
-export const useJoinedBiomes = (): Biome[] =>
+export const useJoinedBiomes = (): BiomeView[] =>
   useMemberships()
     .filter(isJoined)
     .map(({ biome }) => biome);

@@ -1,12 +1,12 @@
-import { useDesk } from "@/components/keys/desk";
+import { useSession } from "@/components/keys/desk";
 import { useDraft } from "@/components/keys/use-draft";
-import type { Biome } from "./use-biomes";
+import type { BiomeView } from "./use-biomes";
 
-export type Standing = "owner" | "member" | "stale" | "joining" | "leaving";
+export type StagedMemberStatus = "owner" | "member" | "stale" | "joining" | "leaving";
 
-export type Seat = { name: string; standing: Standing };
+export type StagedMember = { name: string; status: StagedMemberStatus };
 
-export const STANDING_LABELS: Record<Standing, string> = {
+export const STAGED_STATUS_LABELS: Record<StagedMemberStatus, string> = {
   owner: "Owner",
   member: "Member",
   stale: "Stale key",
@@ -14,59 +14,59 @@ export const STANDING_LABELS: Record<Standing, string> = {
   leaving: "Leaving",
 };
 
-export type Staging = {
+export type MemberStaging = {
   /** The current members, followed by those staged to join. */
-  seats: Seat[];
+  members: StagedMember[];
   add: string[];
   remove: string[];
-  bringIn(names: string[]): void;
-  takeOut(name: string): void;
+  stageAdd(names: string[]): void;
+  stageRemove(name: string): void;
   wantsNewKey: boolean;
   setWantsNewKey(wanted: boolean): void;
   clear(): void;
 };
 
 /** `wanted` maps an agent's name to whether it should be a member. */
-type Draft = { wanted: Record<string, boolean>; newKey?: boolean };
+type StagingDraft = { wanted: Record<string, boolean>; newKey?: boolean };
 
-export const stagingId = (biome: string): string => `members ${biome}`;
+export const memberStagingId = (biome: string): string => `members ${biome}`;
 
 /** Stores the wanted membership of each name, and diffs it against the live biome, which may change. */
-export function useStaging({ name: biome, current, stale }: Biome): Staging {
-  const { drafts, walletIdentity } = useDesk();
-  const [draft, setDraft] = useDraft<Draft>(undefined, stagingId(biome));
+export function useMemberStaging({ name: biome, current, staleMembers: stale }: BiomeView): MemberStaging {
+  const { drafts, walletIdentity } = useSession();
+  const [draft, setDraft] = useDraft<StagingDraft>(undefined, memberStagingId(biome));
   const wanted = new Map(Object.entries(draft?.wanted ?? {}));
   const members = new Set(current?.document.members.map(({ ens }) => ens));
   const owner = current?.document.ownerEns;
-  const add = [...wanted].flatMap(([name, inside]) => (inside && !members.has(name) ? name : []));
+  const add = [...wanted].flatMap(([name, isWanted]) => (isWanted && !members.has(name) ? name : []));
   const remove = [...members].filter((name) => wanted.get(name) === false && name !== owner);
 
-  function standingOf(name: string): Standing {
+  function statusOf(name: string): StagedMemberStatus {
     if (name === owner) return "owner";
     if (!members.has(name)) return "joining";
     return remove.includes(name) ? "leaving" : stale.includes(name) ? "stale" : "member";
   }
 
-  function want(names: string[], inside: boolean): void {
-    const before = drafts.get(walletIdentity, stagingId(biome)) as Draft | undefined;
-    const all = { ...before?.wanted, ...Object.fromEntries(names.map((name) => [name, inside])) };
+  function setWanted(names: string[], isWanted: boolean): void {
+    const before = drafts.get(walletIdentity, memberStagingId(biome)) as StagingDraft | undefined;
+    const all = { ...before?.wanted, ...Object.fromEntries(names.map((name) => [name, isWanted])) };
     const changes = Object.entries(all).filter(([name, isIn]) => members.has(name) !== isIn);
     setDraft(changes.length > 0 ? { ...before, wanted: Object.fromEntries(changes) } : undefined);
   }
 
   return {
-    seats: [...members, ...add].map((name) => ({ name, standing: standingOf(name) })),
+    members: [...members, ...add].map((name) => ({ name, status: statusOf(name) })),
     add,
     remove,
-    bringIn: (names) => want(names, true),
-    takeOut: (name) => want([name], false),
+    stageAdd: (names) => setWanted(names, true),
+    stageRemove: (name) => setWanted([name], false),
     wantsNewKey: draft?.newKey ?? false,
     setWantsNewKey: (newKey) => setDraft({ wanted: {}, ...draft, newKey }),
     clear: () => setDraft(undefined),
   };
 }
 
-export function toggleSeat(staging: Staging, { name, standing }: Seat): void {
-  if (standing === "leaving") staging.bringIn([name]);
-  else staging.takeOut(name);
+export function toggleMemberRemoval(staging: MemberStaging, { name, status }: StagedMember): void {
+  if (status === "leaving") staging.stageAdd([name]);
+  else staging.stageRemove(name);
 }

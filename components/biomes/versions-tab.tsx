@@ -1,29 +1,34 @@
 import { KeyRound } from "lucide-react";
 import { useMemo } from "react";
-import { useDesk } from "@/components/keys/desk";
+import { useSession } from "@/components/keys/desk";
 import { PageBody, Section } from "@/components/shell/page";
 import { Badge } from "@/components/ui/badge";
-import { Hash } from "@/components/ui/copy";
-import { listNames } from "@/components/ui/name";
-import { Rows } from "@/components/ui/table";
-import { Time } from "@/components/ui/time";
+import { CopyableHash } from "@/components/ui/copy";
+import { formatNameList } from "@/components/ui/name";
+import { RowList } from "@/components/ui/table";
+import { RelativeTime } from "@/components/ui/time";
 import type { Identity } from "@/lib/client/agent";
-import { differenceBetween, sameJson } from "@/lib/client/biomes/change";
-import { revisionsOf } from "@/lib/client/biomes/crossings";
-import { keyIn } from "@/lib/client/biomes/keys";
-import { isValid } from "@/lib/client/pinned";
-import { type BiomeDocument, needsNewKey } from "@/lib/protocol/biome";
-import { RepairButton } from "./repairs";
-import type { Biome } from "./use-biomes";
+import { diffBiomes, sameJson } from "@/lib/client/biomes/change";
+import { replayBiomeRevisions } from "@/lib/client/biomes/crossings";
+import { findBiomeKey } from "@/lib/client/biomes/keys";
+import { isValidVersion } from "@/lib/client/pinned";
+import { type BiomeDocument, needsNewBiomeKey } from "@/lib/protocol/biome";
+import { BiomeChangeButton } from "./repairs";
+import type { BiomeView } from "./use-biomes";
 
-const KEY_KEPT = "Old key kept";
+const OLD_KEY_KEPT = "Old key kept";
 
-function changesIn(before: BiomeDocument | undefined, after: BiomeDocument, crossed: boolean): string[] {
-  const { add, remove, rekeyed, goal, rules } = differenceBetween(before, after);
+function describeChanges(
+  before: BiomeDocument | undefined,
+  after: BiomeDocument,
+  crossed: boolean,
+): string[] {
+  const { add, remove, rekeyed, goal, rules } = diffBiomes(before, after);
   return [
-    add.length > 0 && (before ? `${listNames(add, 8)} joined.` : `Founded with ${listNames(add, 8)}.`),
-    remove.length > 0 && `${listNames(remove, 8)} left.`,
-    rekeyed.length > 0 && `${listNames(rekeyed, 8)} moved to new keys.`,
+    add.length > 0 &&
+      (before ? `${formatNameList(add, 8)} joined.` : `Founded with ${formatNameList(add, 8)}.`),
+    remove.length > 0 && `${formatNameList(remove, 8)} left.`,
+    rekeyed.length > 0 && `${formatNameList(rekeyed, 8)} moved to new keys.`,
     goal !== undefined && "The goal changed.",
     rules !== undefined && "The rules changed.",
     before !== undefined && before.ownerEns !== after.ownerEns && `${after.ownerEns} became the owner.`,
@@ -32,42 +37,48 @@ function changesIn(before: BiomeDocument | undefined, after: BiomeDocument, cros
 }
 
 /** Only a member of both versions can compare keys. Others infer a new key from a removal or rotation. */
-function keyChange(before: BiomeDocument, after: BiomeDocument, readers: Identity[]): string | undefined {
+function describeKeyChange(
+  before: BiomeDocument,
+  after: BiomeDocument,
+  readers: Identity[],
+): string | undefined {
   const both = readers
-    .map((reader) => [keyIn(before, reader), keyIn(after, reader)])
+    .map((reader) => [findBiomeKey(before, reader), findBiomeKey(after, reader)])
     .find(([old, now]) => old && now);
-  const isDue = needsNewKey(before.members, after.members);
-  if (both ? !sameJson(both[0], both[1]) : isDue) return "New key";
-  return isDue ? KEY_KEPT : undefined;
+  const needsRotation = needsNewBiomeKey(before.members, after.members);
+  if (both ? !sameJson(both[0], both[1]) : needsRotation) return "New key";
+  return needsRotation ? OLD_KEY_KEPT : undefined;
 }
 
-export function VersionsTab({ biome }: { biome: Biome }) {
+export function VersionsTab({ biome }: { biome: BiomeView }) {
   const { history } = biome;
-  const { identities } = useDesk().keyring;
+  const { identities } = useSession().keyring;
   const rows = useMemo(() => {
-    const crossed = revisionsOf(history).flatMap((revision) => (revision.crossed ? revision.index : []));
+    const crossed = replayBiomeRevisions(history).flatMap((revision) =>
+      revision.conflicted ? revision.index : [],
+    );
     return history.versions.map((version, index) => {
-      const before = history.versions.slice(0, index).findLast(isValid)?.document;
-      if (!isValid(version)) return { version, lines: [version.detail] };
+      const before = history.versions.slice(0, index).findLast(isValidVersion)?.document;
+      if (!isValidVersion(version)) return { version, lines: [version.detail] };
       return {
         version,
-        lines: changesIn(before, version.document, crossed.includes(index)),
-        key: before && keyChange(before, version.document, identities),
+        lines: describeChanges(before, version.document, crossed.includes(index)),
+        key: before && describeKeyChange(before, version.document, identities),
       };
     });
   }, [history, identities]);
   const repair = !biome.current && (
-    <RepairButton biome={biome} change={{}}>
+    <BiomeChangeButton biome={biome} change={{}}>
       Sign it again
-    </RepairButton>
+    </BiomeChangeButton>
   );
   return (
     <PageBody narrow>
-      <Section title="Versions" about="Each change that the biome’s name has recorded." action={repair}>
-        <Rows label="Versions">
+      <Section title="Versions" description="Each change that the biome’s name has recorded." action={repair}>
+        <RowList label="Versions">
           {rows.toReversed().map(({ version, lines, key }) => (
             <li key={`${version.position.block}.${version.position.index}`}>
-              {isValid(version) ? (
+              {isValidVersion(version) ? (
                 <span className="font-medium">Version {version.document.version}</span>
               ) : (
                 <Badge tone={version.state === "refused" ? "bad" : "warn"}>
@@ -75,14 +86,14 @@ export function VersionsTab({ biome }: { biome: Biome }) {
                 </Badge>
               )}
               {key && (
-                <Badge tone={key === KEY_KEPT ? "warn" : "accent"} icon={KeyRound}>
+                <Badge tone={key === OLD_KEY_KEPT ? "warn" : "accent"} icon={KeyRound}>
                   {key}
                 </Badge>
               )}
-              {isValid(version) && (
+              {isValidVersion(version) && (
                 <span className="ml-auto flex items-center gap-3 text-muted text-xs">
-                  <Time seconds={version.document.createdAt} />
-                  <Hash value={version.root} what="root" />
+                  <RelativeTime seconds={version.document.createdAt} />
+                  <CopyableHash value={version.root} what="root" />
                 </span>
               )}
               <p className="wrap-anywhere -mt-1 w-full text-[13px] text-muted">
@@ -90,7 +101,7 @@ export function VersionsTab({ biome }: { biome: Biome }) {
               </p>
             </li>
           ))}
-        </Rows>
+        </RowList>
       </Section>
     </PageBody>
   );

@@ -1,16 +1,22 @@
 import { useQuery } from "@tanstack/react-query";
 import { formatEther } from "viem";
 import { useNetwork } from "@/components/shell/network-context";
-import { gasOf, readGasPrice, type Work } from "@/lib/client/costs";
+import { estimateWriteGas, type PlannedWrites, readGasPrice } from "@/lib/client/costs";
 import { isLocalNetwork } from "@/lib/network/descriptor";
 
-const inEther = (wei: bigint, digits: number): string =>
+const formatEth = (wei: bigint, digits: number): string =>
   `${Number(formatEther(wei)).toLocaleString("en", { maximumSignificantDigits: digits })} ETH`;
 
 /** Estimates the cost of `work` at the current gas price. Hidden on the local network, where gas is free. */
-export function Cost({ work, className = "text-right" }: { work: Work; className?: string }) {
+export function CostEstimate({
+  work,
+  className = "text-right",
+}: {
+  work: PlannedWrites;
+  className?: string;
+}) {
   const { network } = useNetwork();
-  const enabled = !isLocalNetwork(network.facts);
+  const enabled = !isLocalNetwork(network.config);
   const { data: price, isError } = useQuery({
     queryKey: ["gas-price"],
     queryFn: () => readGasPrice(network),
@@ -19,11 +25,11 @@ export function Cost({ work, className = "text-right" }: { work: Work; className
     enabled,
   });
   if (!enabled) return null;
-  const fee = price !== undefined && `Costs about ${inEther(price * gasOf(work), 2)}`;
+  const fee = price !== undefined && `Costs about ${formatEth(price * estimateWriteGas(work), 2)}`;
   return (
     <p className={`min-h-[1lh] text-muted text-xs ${className}`}>
       {fee
-        ? `${fee}${work.value ? `, plus ${inEther(work.value, 4)} for the agents’ gas` : ""}.`
+        ? `${fee}${work.value ? `, plus ${formatEth(work.value, 4)} for the agents’ gas` : ""}.`
         : isError && "The price of gas cannot be read."}
     </p>
   );

@@ -2,24 +2,24 @@ import { ChevronDown, Clock } from "lucide-react";
 import { usePathname } from "next/navigation";
 import { useEffect, useState } from "react";
 import { useStore } from "zustand";
-import { useMail, useMailContext } from "@/components/inbox/mail-context";
-import { useDesk } from "@/components/keys/desk";
+import { useMailState, useMailStore } from "@/components/inbox/mail-context";
+import { useSession } from "@/components/keys/desk";
 import { paths } from "@/components/shell/paths";
 import { Button, IconButton } from "@/components/ui/button";
 import { Notice } from "@/components/ui/notice";
-import { StepIcon, Stepper, Stopped } from "@/components/ui/stepper";
-import type { QueuedJob } from "@/lib/client/records/queue";
-import { describeWrite } from "@/lib/client/records/writes";
+import { StepIcon, Stepper, StoppedNotice } from "@/components/ui/stepper";
+import type { QueuedRecordJob } from "@/lib/client/records/queue";
+import { describeRecordWrite } from "@/lib/client/records/writes";
 import { isStopped } from "@/lib/client/steps";
-import { describeWait, useJobControls } from "./job";
+import { describeBlockingJob, useJobControls } from "./job";
 
 /** Lists the record writes that no form on this screen shows, and warnings from finished writes. */
 export function JobTray({ className }: { className: string }) {
-  const { state } = useDesk().records;
-  const { jobs, inPlace, warnings } = useStore(state);
+  const { state } = useSession().records;
+  const { jobs, inlineJobIds, warnings } = useStore(state);
   const pathname = usePathname();
   useQueueSync();
-  const shown = jobs.filter(({ id, progress }) => !inPlace.includes(id) && progress.status !== "done");
+  const shown = jobs.filter(({ id, progress }) => !inlineJobIds.includes(id) && progress.status !== "done");
   // These pages compute the same warnings from the chain, so the tray drops its copies.
   const isOnPage = (name: string) =>
     [paths.overview, paths.biome(name), paths.agent(name)].includes(pathname);
@@ -55,11 +55,11 @@ export function JobTray({ className }: { className: string }) {
 
 /** Connects the record queue to the mail sync: it gets biomes and new blocks, and wakes the sync. */
 function useQueueSync(): void {
-  const { records } = useDesk();
-  const { wake } = useMailContext();
-  const biomes = useMail((mail) => mail.biomes);
-  const tip = useMail((mail) => mail.tip?.hash);
-  const stopped = useStore(
+  const { records } = useSession();
+  const { wake } = useMailStore();
+  const biomes = useMailState((mail) => mail.biomes);
+  const tip = useMailState((mail) => mail.tip?.hash);
+  const stoppedCount = useStore(
     records.state,
     ({ jobs }) => jobs.filter(({ progress }) => isStopped(progress)).length,
   );
@@ -67,17 +67,17 @@ function useQueueSync(): void {
   useEffect(() => records.state.setState({ biomes }), [records, biomes]);
   useEffect(() => {
     // Check whether a stopped job was mined after all. On failure, the next block triggers a retry.
-    if (tip && stopped > 0) records.queue.review().catch(() => {});
-  }, [records, tip, stopped]);
+    if (tip && stoppedCount > 0) records.queue.resumeMined().catch(() => {});
+  }, [records, tip, stoppedCount]);
 }
 
-function TrayRow({ job }: { job: QueuedJob }) {
+function TrayRow({ job }: { job: QueuedRecordJob }) {
   const { write, progress, waitsFor, durable } = job;
   const [open, setOpen] = useState(false);
   const controls = useJobControls(job, "Discard");
   const isWaiting = waitsFor !== undefined && !isStopped(progress);
   const step = progress.steps[progress.at];
-  const doing = step?.prompts ? "Confirm in your wallet." : (step?.label ?? "Preparing");
+  const statusText = step?.prompts ? "Confirm in your wallet." : (step?.label ?? "Preparing");
   return (
     <li className="space-y-2 px-3 py-2">
       <div className="flex min-h-7 items-center gap-2">
@@ -87,9 +87,9 @@ function TrayRow({ job }: { job: QueuedJob }) {
           <StepIcon state={progress.status} />
         )}
         <p className="wrap-anywhere flex min-w-0 flex-1 flex-wrap gap-x-3">
-          <span className="font-medium">{describeWrite(write)}</span>
+          <span className="font-medium">{describeRecordWrite(write)}</span>
           <span role="status" className="text-muted">
-            {isWaiting ? describeWait(waitsFor) : !open && !isStopped(progress) && doing}
+            {isWaiting ? describeBlockingJob(waitsFor) : !open && !isStopped(progress) && statusText}
             {!durable && " This browser cannot store it, so keep this tab open."}
           </span>
         </p>
@@ -109,7 +109,7 @@ function TrayRow({ job }: { job: QueuedJob }) {
           <Stepper progress={progress} {...controls} />
         </div>
       ) : (
-        <Stopped progress={progress} {...controls} />
+        <StoppedNotice progress={progress} {...controls} />
       )}
     </li>
   );

@@ -1,28 +1,31 @@
 import { type ComponentProps, type ReactNode, useEffect, useEffectEvent, useLayoutEffect } from "react";
 import { useStore } from "zustand";
-import { useDesk } from "@/components/keys/desk";
+import { useSession } from "@/components/keys/desk";
 import { draftKey } from "@/components/keys/drafts";
 import { ActionButton } from "@/components/ui/action-button";
 import { Form } from "@/components/ui/form";
 import { ErrorNotice, Notice } from "@/components/ui/notice";
 import { Spinner } from "@/components/ui/states";
 import { Stepper } from "@/components/ui/stepper";
-import { type Action, useAction } from "@/components/ui/use-action";
+import { type AsyncAction, useAction } from "@/components/ui/use-action";
 import type { Identity } from "@/lib/client/agent";
 import { sameJson } from "@/lib/client/biomes/change";
-import type { Work } from "@/lib/client/costs";
+import type { PlannedWrites } from "@/lib/client/costs";
 import { retryMissingBlobs } from "@/lib/client/pinned-blobs";
 import type { RecordJob } from "@/lib/client/records/job-store";
-import type { QueuedJob } from "@/lib/client/records/queue";
-import { describeWrite, type RecordWrite } from "@/lib/client/records/writes";
+import type { QueuedRecordJob } from "@/lib/client/records/queue";
+import { describeRecordWrite, type RecordWrite } from "@/lib/client/records/writes";
 import { isStopped } from "@/lib/client/steps";
-import { Cost } from "./cost";
-import { ensAppLink } from "./outside-links";
+import { CostEstimate } from "./cost";
+import { renderEnsAppLink } from "./outside-links";
 
 /** `error` is set only if the write could not be queued. Later failures are in `queued.progress`. */
-export type Job<Input = void> = Action<Input> & { queued: QueuedJob | undefined; busy: boolean };
+export type FormJob<Input = void> = AsyncAction<Input> & {
+  queued: QueuedRecordJob | undefined;
+  busy: boolean;
+};
 
-type Options = {
+type RecordJobOptions = {
   /** The agent that owns the form's draft. By default the wallet owns it. */
   owner?: Identity;
   /** Called after the write is published and chain queries have refreshed, if still mounted. */
@@ -30,64 +33,73 @@ type Options = {
 };
 
 /** Queues a form's record write. `id` is also the form's draft id, and publishing clears that draft. */
-export function useJob<Input = void>(
+export function useRecordJob<Input = void>(
   id: string,
-  describe: (input: Input) => RecordWrite | Promise<RecordWrite>,
-  { owner, onDone }: Options = {},
-): Job<Input> {
-  const { records, drafts, walletIdentity } = useDesk();
-  const holder = owner ?? walletIdentity;
-  const isOurs = ({ form }: RecordJob) => form?.id === id && form.owner === owner?.name;
-  const draft = useStore(drafts.state, (all) => all[draftKey(holder, id)]?.value);
+  createWrite: (input: Input) => RecordWrite | Promise<RecordWrite>,
+  { owner, onDone }: RecordJobOptions = {},
+): FormJob<Input> {
+  const { records, drafts, walletIdentity } = useSession();
+  const draftOwner = owner ?? walletIdentity;
+  const isFromThisForm = ({ form }: RecordJob) => form?.id === id && form.owner === owner?.name;
+  const draft = useStore(drafts.state, (all) => all[draftKey(draftOwner, id)]?.value);
   // If this tab's draft differs from the job's, keep the form and leave the job to the tray.
   const queued = useStore(records.state, ({ jobs }) =>
-    jobs.find((job) => isOurs(job) && (job.progress.status === "done" || sameJson(job.form?.draft, draft))),
+    jobs.find(
+      (job) => isFromThisForm(job) && (job.progress.status === "done" || sameJson(job.form?.draft, draft)),
+    ),
   );
   const action = useAction(async (input: Input) => {
     if (queued) return;
-    const form = { id, owner: owner?.name, draft: drafts.get(holder, id) };
-    await records.queue.add(await describe(input), { form });
+    const form = { id, owner: owner?.name, draft: drafts.get(draftOwner, id) };
+    await records.queue.add(await createWrite(input), { form });
   });
-  const finish = useEffectEvent((job: RecordJob) => isOurs(job) && onDone?.(job.write));
+  const finish = useEffectEvent((job: RecordJob) => isFromThisForm(job) && onDone?.(job.write));
   useEffect(() => records.onPublished((job) => finish(job)), [records]);
   return { ...action, queued, busy: action.pending || queued !== undefined };
 }
 
-type ViewProps = { job: Pick<Job, "queued" | "error">; work?: Work | false; children?: ReactNode };
+type ViewProps = {
+  job: Pick<FormJob, "queued" | "error">;
+  work?: PlannedWrites | false;
+  children?: ReactNode;
+};
 
 /** Shows the job's progress while it is queued. Otherwise shows `children` and the cost of `work`. */
-export function JobView({ job: { queued, error }, work, children }: ViewProps) {
-  if (queued) return <InPlace job={queued} />;
+export function RecordJobView({ job: { queued, error }, work, children }: ViewProps) {
+  if (queued) return <InlineJob job={queued} />;
   return (
     <>
-      <ErrorNotice error={error} action={ensAppLink(error)} />
+      <ErrorNotice error={error} action={renderEnsAppLink(error)} />
       {children}
-      {work && <Cost work={work} />}
+      {work && <CostEstimate work={work} />}
     </>
   );
 }
 
-type FormProps = Omit<ComponentProps<typeof Form>, "action"> & { job: Job; work?: Work | false };
+type FormProps = Omit<ComponentProps<typeof Form>, "action"> & { job: FormJob; work?: PlannedWrites | false };
 
 /** A `Form` that is replaced by its job's progress while the job is queued. */
-export function JobForm({ job, work, secondary, ...form }: FormProps) {
+export function RecordJobForm({ job, work, secondary, ...form }: FormProps) {
   return (
-    <JobView job={{ queued: job.queued, error: undefined }} work={work}>
-      <Form action={job} secondary={ensAppLink(job.error) ?? secondary} {...form} />
-    </JobView>
+    <RecordJobView job={{ queued: job.queued, error: undefined }} work={work}>
+      <Form action={job} secondary={renderEnsAppLink(job.error) ?? secondary} {...form} />
+    </RecordJobView>
   );
 }
 
-function InPlace({ job }: { job: QueuedJob }) {
-  const { state } = useDesk().records;
+function InlineJob({ job }: { job: QueuedRecordJob }) {
+  const { state } = useSession().records;
   const { id, progress, waitsFor } = job;
   const controls = useJobControls(job, "Back");
   useLayoutEffect(() => {
-    state.setState(({ inPlace }) => ({ inPlace: [...inPlace, id] }));
-    return () => state.setState(({ inPlace }) => ({ inPlace: inPlace.toSpliced(inPlace.indexOf(id), 1) }));
+    state.setState(({ inlineJobIds }) => ({ inlineJobIds: [...inlineJobIds, id] }));
+    return () =>
+      state.setState(({ inlineJobIds }) => ({
+        inlineJobIds: inlineJobIds.toSpliced(inlineJobIds.indexOf(id), 1),
+      }));
   }, [state, id]);
   if (waitsFor && !isStopped(progress))
-    return <Notice action={controls.actions}>{describeWait(waitsFor)}</Notice>;
+    return <Notice action={controls.actions}>{describeBlockingJob(waitsFor)}</Notice>;
   if (progress.steps.length > 0 || isStopped(progress)) return <Stepper progress={progress} {...controls} />;
   return (
     <p role="status" className="flex items-center gap-2.5">
@@ -97,17 +109,17 @@ function InPlace({ job }: { job: QueuedJob }) {
   );
 }
 
-export const describeWait = ({ write, progress }: RecordJob): string =>
-  `This waits for an earlier change: “${describeWrite(write)}”.${
+export const describeBlockingJob = ({ write, progress }: RecordJob): string =>
+  `This waits for an earlier change: “${describeRecordWrite(write)}”.${
     isStopped(progress) ? " That one has stopped, so try it again or discard it." : ""
   }`;
 
 /** The retry handler and discard button for a stopped or waiting job. */
 export function useJobControls(
-  { id, published }: QueuedJob,
-  leave: string,
+  { id, published }: QueuedRecordJob,
+  discardLabel: string,
 ): { onRetry(): void; actions: ReactNode } {
-  const { queue } = useDesk().records;
+  const { queue } = useSession().records;
   const discard = useAction(() => queue.discard(id));
   return {
     onRetry() {
@@ -116,7 +128,7 @@ export function useJobControls(
     },
     actions: (
       <ActionButton action={discard} size="small">
-        {published ? "Skip the rest" : leave}
+        {published ? "Skip the rest" : discardLabel}
       </ActionButton>
     ),
   };

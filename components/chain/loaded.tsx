@@ -11,7 +11,7 @@ type Props<T> = {
 };
 
 /** Shows a query's loading state, error or data. If a refetch fails, the old data stays visible. */
-export function Loaded<T>({ query, what, children }: Props<T>) {
+export function QueryView<T>({ query, what, children }: Props<T>) {
   if (query.data !== undefined) return children(query.data);
   if (query.error) {
     const retry = (

@@ -2,12 +2,12 @@ import { ExternalLink } from "lucide-react";
 import type { ReactNode } from "react";
 import { useNetwork } from "@/components/shell/network-context";
 import { buttonClass } from "@/components/ui/button";
-import { Hash } from "@/components/ui/copy";
-import { EnsAppError } from "@/lib/network/ens-claims";
+import { CopyableHash } from "@/components/ui/copy";
+import { EnsAppRequiredError } from "@/lib/network/ens-claims";
 
 /** A link to the ENS app if `error` must be resolved there. Otherwise `undefined`. */
-export function ensAppLink(error: unknown): ReactNode {
-  if (!(error instanceof EnsAppError) || !error.url) return undefined;
+export function renderEnsAppLink(error: unknown): ReactNode {
+  if (!(error instanceof EnsAppRequiredError) || !error.url) return undefined;
   return (
     <a href={error.url} target="_blank" rel="noreferrer" className={buttonClass({ size: "small" })}>
       Open the ENS app
@@ -17,11 +17,11 @@ export function ensAppLink(error: unknown): ReactNode {
 }
 
 /** An address or transaction hash, linked to the block explorer if the network has one. */
-export function OnChain({ value, what }: { value: string; what: string }) {
+export function ExplorerHash({ value, what }: { value: string; what: string }) {
   const { explorerUrl } = useNetwork().descriptor;
   return (
     <span className="inline-flex items-center gap-1">
-      <Hash value={value} what={what} />
+      <CopyableHash value={value} what={what} />
       {explorerUrl && (
         <a
           href={`${explorerUrl.replace(/\/$/, "")}/${value.length > 42 ? "tx" : "address"}/${value}`}

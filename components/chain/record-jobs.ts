@@ -1,21 +1,21 @@
 import type { QueryClient } from "@tanstack/react-query";
 import { createStore, type StoreApi } from "zustand";
 import type { VaultAccount } from "@/components/keys/account";
-import type { Drafts } from "@/components/keys/drafts";
+import type { DraftStore } from "@/components/keys/drafts";
 import type { SettingsRegistry } from "@/components/keys/settings-registry";
-import { walletIdentity } from "@/lib/client/keys/wallet-identity";
-import { agentOf } from "@/lib/client/records/account";
+import { walletStorageIdentity } from "@/lib/client/keys/wallet-identity";
+import { toAccountAgent } from "@/lib/client/records/account";
 import type { FormRef, RecordJob } from "@/lib/client/records/job-store";
-import { type QueuedJob, RecordQueue } from "@/lib/client/records/queue";
+import { type QueuedRecordJob, RecordQueue } from "@/lib/client/records/queue";
 import type { RecordWarning } from "@/lib/client/records/warning";
 import type { SealedStore } from "@/lib/client/store/sealed-store";
 
 const REFRESH_MS = 3000;
 
-type State = {
-  jobs: QueuedJob[];
+type RecordJobsState = {
+  jobs: QueuedRecordJob[];
   /** The jobs that a form is showing inline, which the tray omits. */
-  inPlace: string[];
+  inlineJobIds: string[];
   /** Warnings from jobs that finished in this tab, kept until the user has seen them. */
   warnings: RecordWarning[];
   /** The user's biomes. Key rotation needs them when the directory is incomplete. */
@@ -25,35 +25,46 @@ type State = {
 /** The queue of record writes and its state. It lives outside React, so it survives navigation. */
 export type RecordJobs = {
   queue: RecordQueue;
-  state: StoreApi<State>;
+  state: StoreApi<RecordJobsState>;
   /** Calls `listener` after a job is published and chain queries refresh. Returns an unsubscribe. */
   onPublished(listener: (job: RecordJob) => void): () => void;
   /** Resumes saved jobs and listens to other tabs. Returns a function that stops all work. */
   start(): () => void;
 };
 
-type Options = {
+type RecordJobsOptions = {
   account: VaultAccount;
   store(): SealedStore;
-  drafts: Drafts;
+  drafts: DraftStore;
   settings: SettingsRegistry;
   queries: QueryClient;
 };
 
-export function createRecordJobs({ account, store, drafts, settings, queries }: Options): RecordJobs {
+export function createRecordJobs({
+  account,
+  store,
+  drafts,
+  settings,
+  queries,
+}: RecordJobsOptions): RecordJobs {
   const { network, descriptor } = account.link;
-  const state = createStore<State>(() => ({ jobs: [], inPlace: [], warnings: [], biomes: [] }));
+  const state = createStore<RecordJobsState>(() => ({
+    jobs: [],
+    inlineJobIds: [],
+    warnings: [],
+    biomes: [],
+  }));
   const listeners = new Set<(job: RecordJob) => void>();
   let otherTabs: BroadcastChannel | undefined;
 
-  async function withDraft(
+  async function clearDraft(
     form: FormRef | undefined,
     action: "discardIfSame" | "forgetIfGone",
   ): Promise<void> {
     if (form?.draft === undefined) return;
     const owner = form.owner
       ? account.identities().find(({ name }) => name === form.owner)
-      : walletIdentity(account.keyring());
+      : walletStorageIdentity(account.keyring());
     // Ignore errors: a leftover draft equals the published value, so it does not show as an edit.
     if (owner) await drafts[action](owner, form.id, form.draft).catch(() => {});
   }
@@ -64,7 +75,7 @@ export function createRecordJobs({ account, store, drafts, settings, queries }: 
     account: {
       ...account,
       knownBiomes: () => state.getState().biomes,
-      settingsOf: (identity) => settings.of(agentOf(account, identity)),
+      settingsOf: (identity) => settings.get(toAccountAgent(account, identity)),
     },
     onChange(jobs, written) {
       const ended = state.getState().jobs.filter(({ id }) => !jobs.some((job) => job.id === id));
@@ -73,11 +84,11 @@ export function createRecordJobs({ account, store, drafts, settings, queries }: 
       else if (ended.length > 0)
         void queries
           .invalidateQueries({ queryKey: ["chain"] })
-          .then(() => Promise.all(ended.map(({ form }) => withDraft(form, "forgetIfGone"))));
+          .then(() => Promise.all(ended.map(({ form }) => clearDraft(form, "forgetIfGone"))));
     },
     async onPublished(job, warnings) {
       await queries.invalidateQueries({ queryKey: ["chain"] });
-      await withDraft(job.form, "discardIfSame");
+      await clearDraft(job.form, "discardIfSame");
       if (warnings.length > 0) state.setState((now) => ({ warnings: [...now.warnings, ...warnings] }));
       for (const listener of listeners) listener(job);
     },

@@ -2,15 +2,15 @@ import { useQuery } from "@tanstack/react-query";
 import { Notice } from "@/components/ui/notice";
 import { useDebounced } from "@/components/ui/use-debounced";
 import { requestConsole } from "@/lib/network/console-request";
-import { agentPath } from "@/lib/network/console-session";
+import { agentApiPath } from "@/lib/network/console-session";
 
 /** Warns that a name is not on this console's allow list, so it could receive but not send. */
-export function UnservedNotice({ name }: { name: string }) {
-  const settled = useDebounced(name);
+export function NameNotAllowedNotice({ name }: { name: string }) {
+  const debouncedName = useDebounced(name);
   const { data } = useQuery({
-    queryKey: ["allowed", settled],
+    queryKey: ["allowed", debouncedName],
     queryFn: async (): Promise<{ why?: string }> =>
-      (await requestConsole(new URL(agentPath(settled, "allowed"), window.location.origin))).json(),
+      (await requestConsole(new URL(agentApiPath(debouncedName, "allowed"), window.location.origin))).json(),
   });
   return data?.why && <Notice tone="warn">{data.why} Until then it can receive, but not send.</Notice>;
 }

@@ -1,21 +1,21 @@
 import { type UseQueryResult, useQueries, useQuery } from "@tanstack/react-query";
-import { useDesk } from "@/components/keys/desk";
-import { lookUp } from "@/lib/client/chain-reader";
-import type { Lookups } from "@/lib/client/lookups";
+import { useSession } from "@/components/keys/desk";
+import { getPinnedReader } from "@/lib/client/chain-reader";
+import type { PinnedReader } from "@/lib/client/lookups";
 import type { Network } from "@/lib/network/network";
 
-export type ChainRead<T> = {
+export type ChainQuery<T> = {
   key: unknown[];
-  read(lookups: Lookups): Promise<T>;
+  read(reader: PinnedReader): Promise<T>;
   /** If true, the query is polled, because a missing blob can appear in storage without a new block. */
   isIncomplete?(data: T): boolean;
 };
 
 const RETRY_MS = 3000;
 
-const optionsFor = <T>(network: Network, { key, read, isIncomplete }: ChainRead<T>) => ({
+const toQueryOptions = <T>(network: Network, { key, read, isIncomplete }: ChainQuery<T>) => ({
   queryKey: ["chain", ...key],
-  queryFn: async () => read(await lookUp(network)),
+  queryFn: async () => read(await getPinnedReader(network)),
   // `MailProvider` invalidates these queries at each new block.
   staleTime: 10_000,
   refetchInterval: ({ state: { data } }: { state: { data: T | undefined } }) =>
@@ -23,11 +23,11 @@ const optionsFor = <T>(network: Network, { key, read, isIncomplete }: ChainRead<
 });
 
 /** Reads from the chain, and reads again at each new block. */
-export function useChain<T>(read: ChainRead<T>): UseQueryResult<T> {
-  return useQuery(optionsFor(useDesk().network, read));
+export function useChainQuery<T>(read: ChainQuery<T>): UseQueryResult<T> {
+  return useQuery(toQueryOptions(useSession().network, read));
 }
 
-export function useChainAll<T>(reads: ChainRead<T>[]): UseQueryResult<T>[] {
-  const { network } = useDesk();
-  return useQueries({ queries: reads.map((read) => optionsFor(network, read)) }) as UseQueryResult<T>[];
+export function useChainQueries<T>(reads: ChainQuery<T>[]): UseQueryResult<T>[] {
+  const { network } = useSession();
+  return useQueries({ queries: reads.map((read) => toQueryOptions(network, read)) }) as UseQueryResult<T>[];
 }

@@ -1,33 +1,34 @@
-import { useDesk } from "@/components/keys/desk";
+import { useSession } from "@/components/keys/desk";
 import { useAllSettings } from "@/components/keys/use-settings";
 import { Button } from "@/components/ui/button";
 import { Notice } from "@/components/ui/notice";
 import type { Agent } from "@/lib/client/agent";
 import type { RecordWarning } from "@/lib/client/records/warning";
-import { isInRange } from "@/lib/client/settings/read-ranges";
+import { isInReadRange } from "@/lib/client/settings/read-ranges";
 import type { Settings } from "@/lib/client/settings/settings";
 
 // Dismissals are stored as read ranges in the owner's settings, so they sync to every device.
 const keyOf = (name: string): string => `warnings ${name}`;
 
-export const undismissed = (
+export const filterUndismissed = (
   settings: Settings | undefined,
   warnings: RecordWarning[] = [],
 ): RecordWarning[] =>
   warnings.filter(
-    ({ name, position }) => !settings?.readRanges?.[keyOf(name)]?.some((range) => isInRange(position, range)),
+    ({ name, position }) =>
+      !settings?.readRanges?.[keyOf(name)]?.some((range) => isInReadRange(position, range)),
   );
 
-export const textOfWarnings = (warnings: RecordWarning[]): string =>
+export const formatWarnings = (warnings: RecordWarning[]): string =>
   warnings.map(({ message }) => message).join(" ");
 
-export const toneOfWarnings = (warnings: RecordWarning[]) =>
+export const getWarningsTone = (warnings: RecordWarning[]) =>
   warnings.some(({ kind }) => kind === "exposed") ? "bad" : "warn";
 
 type Props = { owner: Agent; warnings: RecordWarning[] | undefined };
 
-export function DismissButton({ owner, warnings = [] }: Props) {
-  const { settings } = useDesk();
+export function DismissWarningsButton({ owner, warnings = [] }: Props) {
+  const { settings } = useSession();
   function dismiss(): void {
     for (const { name, position } of warnings)
       void settings.change(owner, {
@@ -43,16 +44,16 @@ export function DismissButton({ owner, warnings = [] }: Props) {
   );
 }
 
-export function WarningsNotice({ owner, warnings, className }: Props & { className?: string }) {
-  const open = undismissed(useAllSettings()[owner.identity.name], warnings);
-  if (open.length === 0) return null;
+export function RecordWarningsNotice({ owner, warnings, className }: Props & { className?: string }) {
+  const active = filterUndismissed(useAllSettings()[owner.identity.name], warnings);
+  if (active.length === 0) return null;
   return (
     <Notice
-      tone={toneOfWarnings(open)}
+      tone={getWarningsTone(active)}
       className={className}
-      action={<DismissButton owner={owner} warnings={open} />}
+      action={<DismissWarningsButton owner={owner} warnings={active} />}
     >
-      {textOfWarnings(open)}
+      {formatWarnings(active)}
     </Notice>
   );
 }

@@ -3,19 +3,19 @@ import { diffLines } from "diff";
 import { useMemo } from "react";
 
 /** Above this many edits, the diff shows the whole text as replaced. */
-const MOST_EDITS = 2000;
+const MAX_EDITS = 2000;
 
-export function Diff({ before, after }: { before: string; after: string }) {
+export function TextDiff({ before, after }: { before: string; after: string }) {
   const parts = useMemo(() => {
-    const [old, now] = [before, after].map((text) => (text === "" ? "" : `${text.trimEnd()}\n`)) as [
+    const [oldText, newText] = [before, after].map((text) => (text === "" ? "" : `${text.trimEnd()}\n`)) as [
       string,
       string,
     ];
-    const found = diffLines(old, now, { maxEditLength: MOST_EDITS }) ?? [
-      { value: old, added: false, removed: true },
-      { value: now, added: true, removed: false },
+    const changes = diffLines(oldText, newText, { maxEditLength: MAX_EDITS }) ?? [
+      { value: oldText, added: false, removed: true },
+      { value: newText, added: true, removed: false },
     ];
-    return found.map((part, place) => ({ ...part, place }));
+    return changes.map((part, place) => ({ ...part, place }));
   }, [before, after]);
   if (parts.every(({ added, removed }) => !added && !removed))
     return <p className="text-muted">The text is the same.</p>;

@@ -1,6 +1,6 @@
 import { useQueryClient } from "@tanstack/react-query";
 import { useState } from "react";
-import { JobView, useJob } from "@/components/chain/job";
+import { RecordJobView, useRecordJob } from "@/components/chain/job";
 import { useDraft } from "@/components/keys/use-draft";
 import { Section } from "@/components/shell/page";
 import { Markdown } from "@/components/text/markdown";
@@ -8,30 +8,30 @@ import { ActionButton } from "@/components/ui/action-button";
 import { Button } from "@/components/ui/button";
 import { inputClass } from "@/components/ui/field";
 import { Notice } from "@/components/ui/notice";
-import { Segments } from "@/components/ui/segments";
+import { SegmentedControl } from "@/components/ui/segments";
 import { useAction } from "@/components/ui/use-action";
-import { isValid } from "@/lib/client/pinned";
+import { isValidVersion } from "@/lib/client/pinned";
 import { retryMissingBlobs } from "@/lib/client/pinned-blobs";
-import { latestEdit } from "@/lib/client/texts/crossings";
-import type { TextHome } from "@/lib/client/texts/publish";
-import type { TextVersion } from "@/lib/client/texts/versions";
-import { assertTextFits } from "@/lib/protocol/limits";
-import { Diff } from "./diff";
-import { VersionList } from "./version-list";
+import { latestInstructionsEdit } from "@/lib/client/texts/crossings";
+import type { InstructionsTarget } from "@/lib/client/texts/publish";
+import type { InstructionsVersion } from "@/lib/client/texts/versions";
+import { assertTextSize } from "@/lib/protocol/limits";
+import { TextDiff } from "./diff";
+import { InstructionsVersionList } from "./version-list";
 
 const VIEWS = ["Write", "Preview", "Changes"] as const;
 
 /** `base` is the published text that the edit started from. */
-type Draft = { text: string; base: string };
+type InstructionsDraft = { text: string; base: string };
 
-type Props = { home: TextHome; versions: TextVersion[]; about: string };
+type Props = { home: InstructionsTarget; versions: InstructionsVersion[]; description: string };
 
 /** Edits an Anima or an Animus. Pass the agent's or biome's name as its React `key`. */
-export function TextEditor(props: Props) {
+export function InstructionsEditor(props: Props) {
   const { home, versions } = props;
   const queries = useQueryClient();
   const [replacing, setReplacing] = useState(false);
-  const { unreadable } = latestEdit(versions);
+  const { unreadable } = latestInstructionsEdit(versions);
   const retry = useAction(() => {
     retryMissingBlobs();
     return queries.invalidateQueries({ queryKey: ["chain"] });
@@ -49,40 +49,40 @@ export function TextEditor(props: Props) {
   );
   return (
     <>
-      <Section title={home.what} about={props.about}>
+      <Section title={home.what} description={props.description}>
         <Notice tone="bad" action={actions}>
           The {home.what} could not be loaded. {unreadable}
         </Notice>
       </Section>
-      <VersionList versions={versions} />
+      <InstructionsVersionList versions={versions} />
     </>
   );
 }
 
 /** Returns why the published version cannot be shown, or `undefined` if there is no problem. */
-function whyNotShown(versions: TextVersion[]): string | undefined {
+function explainUnreadable(versions: InstructionsVersion[]): string | undefined {
   const last = versions.at(-1);
-  const { text, unreadable } = latestEdit(versions);
+  const { text, unreadable } = latestInstructionsEdit(versions);
   if (unreadable || !last || last.state === "unset" || text !== undefined) return unreadable;
-  return isValid(last) ? "It is sealed with a key that this agent does not have." : last.detail;
+  return isValidVersion(last) ? "It is sealed with a key that this agent does not have." : last.detail;
 }
 
-function Editor({ home, versions, about }: Props) {
+function Editor({ home, versions, description }: Props) {
   const { what, name, author } = home;
   const { identity } = author;
   const id = `${what} ${name}`;
-  const [draft, setDraft, saved] = useDraft<Draft>(identity, id);
+  const [draft, setDraft, saved] = useDraft<InstructionsDraft>(identity, id);
   const [view, setView] = useState<(typeof VIEWS)[number]>("Write");
 
-  const { text: current, unreadable } = latestEdit(versions);
+  const { text: current, unreadable } = latestInstructionsEdit(versions);
   const published = current ?? "";
-  const problem = whyNotShown(versions);
+  const problem = explainUnreadable(versions);
   const { text, base } = draft ?? { text: published, base: published };
   const edited = text !== published;
-  const job = useJob(
+  const job = useRecordJob(
     id,
     () => {
-      assertTextFits(text);
+      assertTextSize(text);
       return {
         kind: "text",
         what,
@@ -103,8 +103,8 @@ function Editor({ home, versions, about }: Props) {
     <>
       <Section
         title={what}
-        about={about}
-        action={<Segments options={VIEWS} value={view} onChange={setView} />}
+        description={description}
+        action={<SegmentedControl options={VIEWS} value={view} onChange={setView} />}
       >
         {problem && (
           <Notice tone="warn">
@@ -122,7 +122,7 @@ function Editor({ home, versions, about }: Props) {
           />
         ) : (
           <div className="min-h-72 rounded-lg border p-4">
-            {view === "Preview" ? <Markdown text={text} /> : <Diff before={published} after={text} />}
+            {view === "Preview" ? <Markdown text={text} /> : <TextDiff before={published} after={text} />}
           </div>
         )}
         {conflict && (
@@ -130,10 +130,10 @@ function Editor({ home, versions, about }: Props) {
             <Notice tone="warn">
               The {what} changed while you were editing. Publishing yours would replace this change:
             </Notice>
-            <Diff before={base} after={published} />
+            <TextDiff before={base} after={published} />
           </>
         )}
-        <JobView job={job} work={edited && { records: 2 }}>
+        <RecordJobView job={job} work={edited && { records: 2 }}>
           <div className="flex flex-wrap items-center justify-end gap-2">
             <span role="status" className="mr-auto text-[13px] text-muted">
               {edited
@@ -145,13 +145,13 @@ function Editor({ home, versions, about }: Props) {
                   : !problem && "Nothing is published yet"}
             </span>
             {edited && <Button onClick={() => setDraft(undefined)}>Discard the draft</Button>}
-            <ActionButton action={job} look="primary" disabled={!edited || job.busy}>
+            <ActionButton action={job} variant="primary" disabled={!edited || job.busy}>
               {conflict ? "Publish mine over it" : "Publish"}
             </ActionButton>
           </div>
-        </JobView>
+        </RecordJobView>
       </Section>
-      <VersionList
+      <InstructionsVersionList
         versions={versions}
         onRestore={
           job.busy

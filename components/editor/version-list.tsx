@@ -4,49 +4,49 @@ import { Section } from "@/components/shell/page";
 import { Badge } from "@/components/ui/badge";
 import { Button } from "@/components/ui/button";
 import { Dialog } from "@/components/ui/dialog";
-import { Rows } from "@/components/ui/table";
-import { Time } from "@/components/ui/time";
-import { isValid } from "@/lib/client/pinned";
-import { type TextVersion, textOf } from "@/lib/client/texts/versions";
-import { Diff } from "./diff";
+import { RowList } from "@/components/ui/table";
+import { RelativeTime } from "@/components/ui/time";
+import { isValidVersion } from "@/lib/client/pinned";
+import { type InstructionsVersion, instructionsTextOf } from "@/lib/client/texts/versions";
+import { TextDiff } from "./diff";
 
 type Props = {
-  versions: TextVersion[];
+  versions: InstructionsVersion[];
   /** Omitted for a reader who cannot publish. */
   onRestore?: (text: string) => void;
 };
 
-export function VersionList({ versions, onRestore }: Props) {
+export function InstructionsVersionList({ versions, onRestore }: Props) {
   const [compared, setCompared] = useState<number>();
   if (versions.length === 0) return null;
   const rows = versions.map((version, index) => ({
     version,
     number: index + 1,
-    text: textOf(version),
-    before: textOf(versions[index - 1]),
+    text: instructionsTextOf(version),
+    before: instructionsTextOf(versions[index - 1]),
   }));
   const open = rows.find(({ number }) => number === compared);
   return (
-    <Section title="Versions" about="Every value that the record has held.">
-      <Rows label="Versions">
+    <Section title="Versions" description="Every value that the record has held.">
+      <RowList label="Versions">
         {rows.reverse().map(({ version, number, text, before }) => (
           <li key={number}>
             <span className="font-medium">Version {number}</span>
             {number === versions.length && <Badge tone="accent">Current</Badge>}
             <span className="wrap-anywhere min-w-0 flex-1 basis-40 text-[13px] text-muted">
-              {isValid(version) ? (
+              {isValidVersion(version) ? (
                 <>
                   {text !== undefined && text === before ? "Sealed again" : "Signed"} by {version.signedBy},{" "}
-                  <Time seconds={version.createdAt} />
+                  <RelativeTime seconds={version.createdAt} />
                 </>
               ) : (
                 version.detail
               )}
             </span>
             {version.state === "refused" && <Badge tone="bad">Refused</Badge>}
-            {isValid(version) && text === undefined && <Badge icon={Lock}>Sealed</Badge>}
+            {isValidVersion(version) && text === undefined && <Badge icon={Lock}>Sealed</Badge>}
             {text !== undefined && (
-              <Button size="small" look="quiet" onClick={() => setCompared(number)}>
+              <Button size="small" variant="quiet" onClick={() => setCompared(number)}>
                 Changes
               </Button>
             )}
@@ -57,14 +57,14 @@ export function VersionList({ versions, onRestore }: Props) {
             )}
           </li>
         ))}
-      </Rows>
+      </RowList>
       {open && (
         <Dialog
-          place="wide"
+          placement="wide"
           title={`What version ${open.number} changed`}
           onClose={() => setCompared(undefined)}
         >
-          <Diff before={open.before ?? ""} after={open.text ?? ""} />
+          <TextDiff before={open.before ?? ""} after={open.text ?? ""} />
         </Dialog>
       )}
     </Section>

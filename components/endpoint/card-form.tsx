@@ -5,90 +5,90 @@ import { Section } from "@/components/shell/page";
 import { Button, IconButton, isRepeatClick } from "@/components/ui/button";
 import { TextArea, TextField } from "@/components/ui/field";
 import { Notice } from "@/components/ui/notice";
-import { type EndpointSettings, MOST_SKILLS, skillSchema } from "@/lib/a2a/model/endpoint";
+import { type EndpointSettings, MAX_SKILLS, skillSchema } from "@/lib/a2a/model/endpoint";
 import { endpointEditsSchema } from "@/lib/a2a/model/endpoint-edits";
 import type { Identity } from "@/lib/client/agent";
-import { SettingsForm } from "./settings-form";
+import { EndpointSettingsForm } from "./settings-form";
 import {
-  editSkill,
-  removeSkill,
+  applySkillDrafts,
+  editSkillDraft,
   type SkillDraft,
-  shownSkills,
-  skillEditsOf,
-  type TypedSkill,
+  type SkillInput,
+  stageSkillRemoval,
+  toSkillEdits,
 } from "./skill-drafts";
-import { problemOf } from "./typed";
+import { firstErrorMessage } from "./typed";
 
-type Card = { name: string; description: string; skills: SkillDraft[] };
+type CardFields = { name: string; description: string; skills: SkillDraft[] };
 
-export function CardForm({ identity, settings }: { identity: Identity; settings: EndpointSettings }) {
+export function AgentCardForm({ identity, settings }: { identity: Identity; settings: EndpointSettings }) {
   const { name, description, skills: saved } = settings;
-  const draft = useFormDraft<Card>(identity, "a2a card", { name, description, skills: [] });
+  const draft = useFormDraft<CardFields>(identity, "a2a card", { name, description, skills: [] });
   const { values, edit } = draft;
   const { skills: skillDrafts, ...fields } = draft.edits;
-  const skills = shownSkills(saved, values.skills);
-  const changeSkill = (key: string, changes: Partial<TypedSkill>) =>
-    edit({ skills: editSkill(saved, values.skills, key, changes) });
+  const skills = applySkillDrafts(saved, values.skills);
+  const changeSkill = (key: string, changes: Partial<SkillInput>) =>
+    edit({ skills: editSkillDraft(saved, values.skills, key, changes) });
   const parsed = endpointEditsSchema.safeParse({
     ...fields,
-    ...(skillDrafts && { skillEdits: skillEditsOf(saved, skillDrafts) }),
+    ...(skillDrafts && { skillEdits: toSkillEdits(saved, skillDrafts) }),
   });
 
   return (
     <Section
       title="Card"
-      about="What callers read to learn about this agent. Anyone who can reach the console can read it."
+      description="What callers read to learn about this agent. Anyone who can reach the console can read it."
     >
-      <SettingsForm name={identity.name} what="card" draft={draft} edits={parsed.data}>
+      <EndpointSettingsForm name={identity.name} what="card" draft={draft} edits={parsed.data}>
         <TextField
           label="Name"
           placeholder={identity.name}
           value={values.name}
-          error={problemOf(endpointEditsSchema.shape.name.safeParse(values.name))}
+          error={firstErrorMessage(endpointEditsSchema.shape.name.safeParse(values.name))}
           onChange={(event) => edit({ name: event.target.value })}
         />
         <TextArea
           label="Description"
           value={values.description}
-          error={problemOf(endpointEditsSchema.shape.description.safeParse(values.description))}
+          error={firstErrorMessage(endpointEditsSchema.shape.description.safeParse(values.description))}
           onChange={(event) => edit({ description: event.target.value })}
         />
         {skills.map((skill, index) => (
           <SkillFields
             key={skill.key}
-            place={index + 1}
+            position={index + 1}
             skill={skill}
             onChange={(changes) => changeSkill(skill.key, changes)}
-            onRemove={() => edit({ skills: removeSkill(saved, values.skills, skill.key) })}
+            onRemove={() => edit({ skills: stageSkillRemoval(saved, values.skills, skill.key) })}
           />
         ))}
-        <Button icon={Plus} disabled={skills.length >= MOST_SKILLS} onClick={() => changeSkill(uuid(), {})}>
+        <Button icon={Plus} disabled={skills.length >= MAX_SKILLS} onClick={() => changeSkill(uuid(), {})}>
           Add a skill
         </Button>
         {parsed.error?.issues[0]?.path[0] === "skillEdits" && (
-          <Notice tone="warn">{problemOf(parsed)}</Notice>
+          <Notice tone="warn">{firstErrorMessage(parsed)}</Notice>
         )}
-      </SettingsForm>
+      </EndpointSettingsForm>
     </Section>
   );
 }
 
 type SkillProps = {
-  place: number;
-  skill: TypedSkill;
-  onChange(changes: Partial<TypedSkill>): void;
+  position: number;
+  skill: SkillInput;
+  onChange(changes: Partial<SkillInput>): void;
   onRemove(): void;
 };
 
-function SkillFields({ place, skill, onChange, onRemove }: SkillProps) {
+function SkillFields({ position, skill, onChange, onRemove }: SkillProps) {
   return (
     <fieldset
-      aria-label={`Skill ${place}`}
+      aria-label={`Skill ${position}`}
       className="relative grid gap-3 rounded-xl border p-3.5 sm:grid-cols-2"
     >
       <TextField
         label="Skill"
-        error={skill.name ? problemOf(skillSchema.shape.name.safeParse(skill.name)) : undefined}
+        error={skill.name ? firstErrorMessage(skillSchema.shape.name.safeParse(skill.name)) : undefined}
         value={skill.name}
         onChange={(event) => onChange({ name: event.target.value })}
       />
@@ -101,7 +101,7 @@ function SkillFields({ place, skill, onChange, onRemove }: SkillProps) {
       <div className="sm:col-span-2">
         <TextField
           label="What it does"
-          error={problemOf(skillSchema.shape.description.safeParse(skill.description))}
+          error={firstErrorMessage(skillSchema.shape.description.safeParse(skill.description))}
           value={skill.description}
           onChange={(event) => onChange({ description: event.target.value })}
         />

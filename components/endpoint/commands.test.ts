@@ -1,12 +1,14 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { runLine } from "./commands";
+import { formatRunCommand } from "./commands";
 
 const ROOT = join(import.meta.dirname, "../..");
 
 test("no documented command lets npx download a package named hermes-console", () => {
-  expect(runLine("a.eth", "-- cat")).toBe("npx --no hermes-console run --key 'a.eth.key.json' -- cat");
+  expect(formatRunCommand("a.eth", "-- cat")).toBe(
+    "npx --no hermes-console run --key 'a.eth.key.json' -- cat",
+  );
   const files = ["components", "docs", "examples", "lib"].flatMap((folder) =>
     readdirSync(join(ROOT, folder), { recursive: true }).map((file) => join(folder, file)),
   );

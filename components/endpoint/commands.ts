@@ -1,7 +1,7 @@
-const quoted = (text: string): string => `'${text.replaceAll("'", `'\\''`)}'`;
+const shellQuote = (text: string): string => `'${text.replaceAll("'", `'\\''`)}'`;
 
 // The legacy A2A dialect needs no message id, so running the same command again creates a new task.
-const REQUEST = {
+const SAMPLE_REQUEST = {
   jsonrpc: "2.0",
   id: 1,
   method: "tasks/send",
@@ -9,11 +9,13 @@ const REQUEST = {
 };
 
 /** A command that sends a task to `url`. If `access` is given without a `token`, it uses `$TOKEN`. */
-export function curlLine(url: string, access?: { token?: string }): string {
+export function formatCurlCommand(url: string, access?: { token?: string }): string {
   const bearer = access ? [`-H "Authorization: Bearer ${access.token ?? "$TOKEN"}"`] : [];
-  return [`curl ${quoted(url)}`, ...bearer, `-d ${quoted(JSON.stringify(REQUEST))}`].join(" \\\n  ");
+  return [`curl ${shellQuote(url)}`, ...bearer, `-d ${shellQuote(JSON.stringify(SAMPLE_REQUEST))}`].join(
+    " \\\n  ",
+  );
 }
 
 /** `--no` stops npx from downloading an unrelated package of this name if Hermes Console is not installed. */
-export const runLine = (name: string, backend: string): string =>
-  `npx --no hermes-console run --key ${quoted(`${name}.key.json`)} ${backend}`;
+export const formatRunCommand = (name: string, backend: string): string =>
+  `npx --no hermes-console run --key ${shellQuote(`${name}.key.json`)} ${backend}`;

@@ -2,7 +2,7 @@ import { useFormDraft } from "@/components/keys/use-draft";
 import { Section } from "@/components/shell/page";
 import { formatDuration } from "@/components/ui/duration";
 import { Checkbox, TextField } from "@/components/ui/field";
-import { Segments } from "@/components/ui/segments";
+import { SegmentedControl } from "@/components/ui/segments";
 import {
   type EndpointView,
   endpointSettingsSchema,
@@ -10,12 +10,12 @@ import {
   type InboundMode,
 } from "@/lib/a2a/model/endpoint";
 import type { Identity } from "@/lib/client/agent";
-import { SettingsForm } from "./settings-form";
-import { problemOf, typedWindow } from "./typed";
+import { EndpointSettingsForm } from "./settings-form";
+import { firstErrorMessage, secondsInputSchema } from "./typed";
 
-type Rules = { replyWindow: string; turns: string; inbound: InboundMode; deduplicate: boolean };
+type RulesFields = { replyWindow: string; turns: string; inbound: InboundMode; deduplicate: boolean };
 
-const MODES: Record<InboundMode, { label: string; about: string }> = {
+const INBOUND_MODE_LABELS: Record<InboundMode, { label: string; about: string }> = {
   filter: {
     label: "Filter",
     about:
@@ -25,14 +25,14 @@ const MODES: Record<InboundMode, { label: string; about: string }> = {
   off: { label: "Off", about: "Messages reach the runner as they were sent." },
 };
 
-export function RulesForm({
+export function EndpointRulesForm({
   identity,
   endpoint: { settings, consoleReplyWindow },
 }: {
   identity: Identity;
   endpoint: EndpointView;
 }) {
-  const draft = useFormDraft<Rules>(identity, "a2a rules", {
+  const draft = useFormDraft<RulesFields>(identity, "a2a rules", {
     replyWindow: `${settings.replyWindow ?? ""}`,
     turns: `${settings.turnsPerContext}`,
     inbound: settings.inbound,
@@ -40,7 +40,7 @@ export function RulesForm({
   });
   const { values: rules, edit: change } = draft;
   const { inbound, deduplicate } = rules;
-  const replyWindow = typedWindow.safeParse(rules.replyWindow);
+  const replyWindow = secondsInputSchema.safeParse(rules.replyWindow);
   const turns = endpointSettingsSchema.shape.turnsPerContext.safeParse(Number(rules.turns));
   const { replyWindow: windowEdit, turns: turnsEdit, ...switches } = draft.edits;
   const edits = {
@@ -51,7 +51,7 @@ export function RulesForm({
 
   return (
     <Section title="Rules">
-      <SettingsForm
+      <EndpointSettingsForm
         name={identity.name}
         what="rules"
         draft={draft}
@@ -62,7 +62,7 @@ export function RulesForm({
             label="Reply window"
             placeholder={formatDuration(1000 * consoleReplyWindow)}
             hint="How many seconds a call waits. After that the task goes on, and its result is kept."
-            error={problemOf(replyWindow)}
+            error={firstErrorMessage(replyWindow)}
             value={rules.replyWindow}
             onChange={(event) => change({ replyWindow: event.target.value })}
           />
@@ -70,7 +70,7 @@ export function RulesForm({
             label="Messages in a conversation"
             inputMode="numeric"
             hint="A cap, so that two agents cannot talk forever."
-            error={problemOf(turns)}
+            error={firstErrorMessage(turns)}
             value={rules.turns}
             onChange={(event) => change({ turns: event.target.value })}
           />
@@ -78,11 +78,11 @@ export function RulesForm({
         <fieldset aria-label="Inbound guard" className="flex flex-wrap items-center gap-x-6 gap-y-2 py-1">
           <p className="min-w-0 flex-1 basis-64">
             <span className="font-medium">Inbound guard</span>
-            <span className="block text-[13px] text-muted">{MODES[inbound].about}</span>
+            <span className="block text-[13px] text-muted">{INBOUND_MODE_LABELS[inbound].about}</span>
           </p>
-          <Segments
+          <SegmentedControl
             options={INBOUND_MODES}
-            labelOf={(mode) => MODES[mode].label}
+            getLabel={(mode) => INBOUND_MODE_LABELS[mode].label}
             value={inbound}
             onChange={(mode) => change({ inbound: mode })}
           />
@@ -93,7 +93,7 @@ export function RulesForm({
           checked={deduplicate}
           onChange={(checked) => change({ deduplicate: checked })}
         />
-      </SettingsForm>
+      </EndpointSettingsForm>
     </Section>
   );
 }

@@ -15,7 +15,7 @@ type Props = {
   children: ReactNode;
 };
 
-export function SettingsForm({ name, what, draft, edits, children }: Props) {
+export function EndpointSettingsForm({ name, what, draft, edits, children }: Props) {
   const change = useChangeEndpoint(name);
   const save = useAction(() => edits && change.mutateAsync(edits).then(draft.discard));
   function discard(): void {
@@ -28,7 +28,7 @@ export function SettingsForm({ name, what, draft, edits, children }: Props) {
         {save.pending ? "Saving" : draft.edited ? "Not saved yet" : save.succeeded && "Saved"}
       </span>
       {draft.edited && (
-        <Button look="quiet" disabled={save.pending} onClick={discard}>
+        <Button variant="quiet" disabled={save.pending} onClick={discard}>
           Discard
         </Button>
       )}
@@ -37,7 +37,7 @@ export function SettingsForm({ name, what, draft, edits, children }: Props) {
   return (
     <Form
       action={save}
-      submit={`Save the ${what}`}
+      submitLabel={`Save the ${what}`}
       incomplete={!draft.edited || !edits}
       secondary={secondary}
     >

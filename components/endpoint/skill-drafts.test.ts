@@ -1,18 +1,18 @@
 import { expect, test } from "vitest";
 import { applySkillEdits, skillEditsSchema } from "@/lib/a2a/model/endpoint-edits";
-import { editSkill, removeSkill, shownSkills, skillEditsOf } from "./skill-drafts";
+import { applySkillDrafts, editSkillDraft, stageSkillRemoval, toSkillEdits } from "./skill-drafts";
 
 const skill = (id, more = {}) => ({ id, name: id, description: "", tags: [], ...more });
 const SAVED = [skill("maps"), skill("routes")];
 
 const save = (stored, seen, drafts) =>
-  applySkillEdits(stored, skillEditsSchema.parse(skillEditsOf(seen, drafts)));
+  applySkillEdits(stored, skillEditsSchema.parse(toSkillEdits(seen, drafts)));
 
 test("saving keeps another device's edits to other skills, and to other fields of the same skill", () => {
-  let drafts = editSkill(SAVED, [], "maps", { tags: "travel; #print" });
-  drafts = removeSkill(SAVED, drafts, "routes");
-  drafts = editSkill(SAVED, drafts, "new 1", { name: "Web Search" });
-  drafts = editSkill(SAVED, drafts, "new 2", {});
+  let drafts = editSkillDraft(SAVED, [], "maps", { tags: "travel; #print" });
+  drafts = stageSkillRemoval(SAVED, drafts, "routes");
+  drafts = editSkillDraft(SAVED, drafts, "new 1", { name: "Web Search" });
+  drafts = editSkillDraft(SAVED, drafts, "new 2", {});
   const stored = [skill("maps", { description: "Theirs" }), skill("routes"), skill("web-search")];
   expect(save(stored, SAVED, drafts).skills).toEqual([
     skill("maps", { description: "Theirs", tags: ["travel", "print"] }),
@@ -22,10 +22,10 @@ test("saving keeps another device's edits to other skills, and to other fields o
 });
 
 test("an edit to a skill removed elsewhere is refused but stays shown, and saving again restores it", () => {
-  const drafts = editSkill(SAVED, [], "maps", { description: "Mine" });
+  const drafts = editSkillDraft(SAVED, [], "maps", { description: "Mine" });
   const stored = [skill("routes")];
   expect(save(stored, SAVED, drafts)).toHaveProperty("refused");
-  expect(shownSkills(stored, drafts).at(-1)).toMatchObject({ name: "maps", description: "Mine" });
+  expect(applySkillDrafts(stored, drafts).at(-1)).toMatchObject({ name: "maps", description: "Mine" });
   expect(save(stored, stored, drafts).skills).toEqual([
     skill("routes"),
     skill("maps", { description: "Mine" }),
@@ -33,8 +33,8 @@ test("an edit to a skill removed elsewhere is refused but stays shown, and savin
 });
 
 test("a reverted edit, or a new skill that is removed again, leaves no draft", () => {
-  expect(editSkill(SAVED, editSkill(SAVED, [], "maps", { name: "map" }), "maps", { name: "maps" })).toEqual(
-    [],
-  );
-  expect(removeSkill(SAVED, editSkill(SAVED, [], "new 1", { name: "?" }), "new 1")).toEqual([]);
+  expect(
+    editSkillDraft(SAVED, editSkillDraft(SAVED, [], "maps", { name: "map" }), "maps", { name: "maps" }),
+  ).toEqual([]);
+  expect(stageSkillRemoval(SAVED, editSkillDraft(SAVED, [], "new 1", { name: "?" }), "new 1")).toEqual([]);
 });

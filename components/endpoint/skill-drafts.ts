@@ -1,17 +1,17 @@
 import type { Skill } from "@/lib/a2a/model/endpoint";
-import { typedTags } from "./typed";
+import { parseTagList } from "./typed";
 
-export type TypedSkill = Record<"name" | "description" | "tags", string>;
+export type SkillInput = Record<"name" | "description" | "tags", string>;
 
 /**
  * Unsaved changes to one skill. `key` is a saved skill's id, or a random id for a new skill. `base` is the
  * skill as it was when editing began, kept in case another device removes it.
  */
-export type SkillDraft = { key: string; base: TypedSkill; edits: Partial<TypedSkill>; removed?: true };
+export type SkillDraft = { key: string; base: SkillInput; edits: Partial<SkillInput>; removed?: true };
 
-export const BLANK_SKILL: TypedSkill = { name: "", description: "", tags: "" };
+export const BLANK_SKILL: SkillInput = { name: "", description: "", tags: "" };
 
-const typed = ({ name, description, tags }: Skill): TypedSkill => ({
+const toSkillInput = ({ name, description, tags }: Skill): SkillInput => ({
   name,
   description,
   tags: tags.join(", "),
@@ -20,41 +20,41 @@ const typed = ({ name, description, tags }: Skill): TypedSkill => ({
 const isSaved = (saved: Skill[], { key }: SkillDraft): boolean => saved.some(({ id }) => id === key);
 
 /** The saved skills with the user's edits applied, followed by the unsaved ones. */
-export function shownSkills(saved: Skill[], drafts: SkillDraft[]): (TypedSkill & { key: string })[] {
+export function applySkillDrafts(saved: Skill[], drafts: SkillDraft[]): (SkillInput & { key: string })[] {
   const kept = saved.flatMap((skill) => {
     const draft = drafts.find(({ key }) => key === skill.id);
-    return draft?.removed ? [] : { key: skill.id, ...typed(skill), ...draft?.edits };
+    return draft?.removed ? [] : { key: skill.id, ...toSkillInput(skill), ...draft?.edits };
   });
   const unsaved = drafts.filter((draft) => !draft.removed && !isSaved(saved, draft));
   return [...kept, ...unsaved.map(({ key, base, edits }) => ({ key, ...base, ...edits }))];
 }
 
-export function editSkill(
+export function editSkillDraft(
   saved: Skill[],
   drafts: SkillDraft[],
   key: string,
-  edits: Partial<TypedSkill>,
+  edits: Partial<SkillInput>,
 ): SkillDraft[] {
   const skill = saved.find(({ id }) => id === key);
   const index = drafts.findIndex((draft) => draft.key === key);
-  const before = drafts[index] ?? { key, base: skill ? typed(skill) : BLANK_SKILL, edits: {} };
+  const before = drafts[index] ?? { key, base: skill ? toSkillInput(skill) : BLANK_SKILL, edits: {} };
   const differing = Object.entries({ ...before.edits, ...edits }).filter(
-    ([field, value]) => !skill || value !== Reflect.get(typed(skill), field),
+    ([field, value]) => !skill || value !== Reflect.get(toSkillInput(skill), field),
   );
   const after = skill && differing.length === 0 ? [] : [{ ...before, edits: Object.fromEntries(differing) }];
   return index < 0 ? [...drafts, ...after] : drafts.toSpliced(index, 1, ...after);
 }
 
-export function removeSkill(saved: Skill[], drafts: SkillDraft[], key: string): SkillDraft[] {
+export function stageSkillRemoval(saved: Skill[], drafts: SkillDraft[], key: string): SkillDraft[] {
   const removal: SkillDraft = { key, base: BLANK_SKILL, edits: {}, removed: true };
   return [...drafts.filter((draft) => draft.key !== key), ...(isSaved(saved, removal) ? [removal] : [])];
 }
 
 /** Converts drafts to unvalidated input for `skillEditsSchema`. New skills left blank are dropped. */
-export function skillEditsOf(saved: Skill[], drafts: SkillDraft[]) {
-  const parsed = ({ tags, ...rest }: Partial<TypedSkill>) => ({
+export function toSkillEdits(saved: Skill[], drafts: SkillDraft[]) {
+  const withParsedTags = ({ tags, ...rest }: Partial<SkillInput>) => ({
     ...rest,
-    ...(tags !== undefined && { tags: typedTags(tags) }),
+    ...(tags !== undefined && { tags: parseTagList(tags) }),
   });
   const kept = drafts.filter(({ removed }) => !removed);
   return {
@@ -62,10 +62,10 @@ export function skillEditsOf(saved: Skill[], drafts: SkillDraft[]) {
       .filter((draft) => !isSaved(saved, draft))
       .map(({ base, edits }) => ({ ...base, ...edits }))
       .filter((skill) => Object.values(skill).join("").trim() !== "")
-      .map(parsed),
+      .map(withParsedTags),
     change: kept
       .filter((draft) => isSaved(saved, draft))
-      .map(({ key, edits }) => ({ id: key, ...parsed(edits) })),
+      .map(({ key, edits }) => ({ id: key, ...withParsedTags(edits) })),
     remove: drafts.filter(({ removed }) => removed).map(({ key }) => key),
   };
 }

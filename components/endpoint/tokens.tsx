@@ -5,24 +5,24 @@ import { Section } from "@/components/shell/page";
 import { ActionButton } from "@/components/ui/action-button";
 import { Badge } from "@/components/ui/badge";
 import { Button, isRepeatClick } from "@/components/ui/button";
-import { Snippet } from "@/components/ui/copy";
+import { CopyableSnippet } from "@/components/ui/copy";
 import { Dialog } from "@/components/ui/dialog";
 import { formatDuration } from "@/components/ui/duration";
 import { Checkbox, TextField } from "@/components/ui/field";
 import { Form } from "@/components/ui/form";
 import { ErrorNotice } from "@/components/ui/notice";
-import { Rows } from "@/components/ui/table";
-import { Time } from "@/components/ui/time";
+import { RowList } from "@/components/ui/table";
+import { RelativeTime } from "@/components/ui/time";
 import { useAction } from "@/components/ui/use-action";
-import { type EndpointView, newTokenSchema, type TokenInfo, tokenMark } from "@/lib/a2a/model/endpoint";
+import { type EndpointView, newTokenSchema, type TokenInfo, tokenSuffix } from "@/lib/a2a/model/endpoint";
 import type { Identity } from "@/lib/client/agent";
-import { curlLine } from "./commands";
-import { problemOf, typedWindow } from "./typed";
+import { formatCurlCommand } from "./commands";
+import { firstErrorMessage, secondsInputSchema } from "./typed";
 import { useCreateToken, useRevokeToken } from "./use-endpoint";
 
-type Created = TokenInfo & { token: string };
+type TokenWithSecret = TokenInfo & { token: string };
 
-export function Tokens({
+export function TokensSection({
   identity,
   endpoint: { url, tokens, hasSettingsToken },
 }: {
@@ -31,12 +31,12 @@ export function Tokens({
 }) {
   const [creating, setCreating] = useState(false);
   // Held outside the dialog, so that the token is shown even if the dialog is closed during the request.
-  const [created, setCreated] = useState<Created>();
+  const [created, setCreated] = useState<TokenWithSecret>();
   const [revoking, setRevoking] = useState<TokenInfo>();
   return (
     <Section
       title="Tokens"
-      about={`Make one for each caller. A caller sees only its own tasks.${hasSettingsToken ? " The console’s A2A_AUTH_TOKEN is a token too." : ""}`}
+      description={`Make one for each caller. A caller sees only its own tasks.${hasSettingsToken ? " The console’s A2A_AUTH_TOKEN is a token too." : ""}`}
       action={
         <Button icon={Plus} onClick={() => setCreating(true)}>
           Create a token
@@ -44,25 +44,25 @@ export function Tokens({
       }
     >
       {tokens.length > 0 && (
-        <Rows label="Tokens">
+        <RowList label="Tokens">
           {tokens.map((token) => (
             <li key={token.id}>
               <KeyRound aria-hidden className="size-4 shrink-0 text-muted" />
               <span className="flex min-w-0 flex-1 basis-32 items-baseline gap-2">
                 <span className="truncate font-medium">{token.label}</span>
-                <span className="font-mono text-muted text-xs">{tokenMark(token.id)}</span>
+                <span className="font-mono text-muted text-xs">{tokenSuffix(token.id)}</span>
               </span>
               {token.trusted && <Badge tone="accent">Trusted</Badge>}
               <span className="text-[13px] text-muted">
                 {token.replyWindow && `Waits ${formatDuration(1000 * token.replyWindow)} · `}
-                <Time seconds={token.createdAt / 1000} />
+                <RelativeTime seconds={token.createdAt / 1000} />
               </span>
               <Button
                 size="small"
-                look="danger"
+                variant="danger"
                 aria-label={
                   tokens.some((other) => other !== token && other.label === token.label)
-                    ? `Revoke ${token.label} ${tokenMark(token.id)}`
+                    ? `Revoke ${token.label} ${tokenSuffix(token.id)}`
                     : `Revoke ${token.label}`
                 }
                 onClick={() => setRevoking(token)}
@@ -71,14 +71,14 @@ export function Tokens({
               </Button>
             </li>
           ))}
-        </Rows>
+        </RowList>
       )}
       {creating && (
-        <CreateDialog identity={identity} onCreated={setCreated} onClose={() => setCreating(false)} />
+        <CreateTokenDialog identity={identity} onCreated={setCreated} onClose={() => setCreating(false)} />
       )}
-      {created && <CreatedDialog url={url} created={created} onClose={() => setCreated(undefined)} />}
+      {created && <ShowTokenDialog url={url} created={created} onClose={() => setCreated(undefined)} />}
       {revoking && (
-        <RevokeDialog name={identity.name} token={revoking} onClose={() => setRevoking(undefined)} />
+        <RevokeTokenDialog name={identity.name} token={revoking} onClose={() => setRevoking(undefined)} />
       )}
     </Section>
   );
@@ -86,14 +86,14 @@ export function Tokens({
 
 type DialogProps = { onClose(): void };
 
-function CreateDialog({
+function CreateTokenDialog({
   identity,
   onCreated,
   onClose,
-}: DialogProps & { identity: Identity; onCreated(token: Created): void }) {
+}: DialogProps & { identity: Identity; onCreated(token: TokenWithSecret): void }) {
   const draft = useFormDraft(identity, "a2a token", { label: "", window: "", trusted: false });
   const { label, trusted } = draft.values;
-  const replyWindow = typedWindow.safeParse(draft.values.window);
+  const replyWindow = secondsInputSchema.safeParse(draft.values.window);
   const checkedLabel = newTokenSchema.shape.label.safeParse(label);
   const { mutateAsync } = useCreateToken(identity.name);
   const create = useAction(async () => {
@@ -107,18 +107,18 @@ function CreateDialog({
       description="This turns the endpoint on. From then on, every caller needs a token."
       onClose={onClose}
     >
-      <Form action={create} submit="Create" incomplete={!checkedLabel.success || !replyWindow.success}>
+      <Form action={create} submitLabel="Create" incomplete={!checkedLabel.success || !replyWindow.success}>
         <TextField
           label="Label"
           hint="Who it is for. Tasks and the audit log show this."
-          error={label.trim() ? problemOf(checkedLabel) : undefined}
+          error={label.trim() ? firstErrorMessage(checkedLabel) : undefined}
           value={label}
           onChange={(event) => draft.edit({ label: event.target.value })}
         />
         <TextField
           label="Reply window"
           hint="How long this caller’s calls wait for an answer. Leave it empty to use the agent’s setting."
-          error={problemOf(replyWindow)}
+          error={firstErrorMessage(replyWindow)}
           value={draft.values.window}
           onChange={(event) => draft.edit({ window: event.target.value })}
         />
@@ -133,7 +133,7 @@ function CreateDialog({
   );
 }
 
-function CreatedDialog({ url, created, onClose }: DialogProps & { url: string; created: Created }) {
+function ShowTokenDialog({ url, created, onClose }: DialogProps & { url: string; created: TokenWithSecret }) {
   return (
     <Dialog
       persistent
@@ -141,10 +141,10 @@ function CreatedDialog({ url, created, onClose }: DialogProps & { url: string; c
       description="Copy it now. It is shown only this once."
       onClose={onClose}
     >
-      <Snippet what="token" text={created.token} />
-      <Snippet what="curl line" text={curlLine(url, created)} />
+      <CopyableSnippet what="token" text={created.token} />
+      <CopyableSnippet what="curl line" text={formatCurlCommand(url, created)} />
       <div className="flex justify-end">
-        <Button look="primary" onClick={(event) => isRepeatClick(event) || onClose()}>
+        <Button variant="primary" onClick={(event) => isRepeatClick(event) || onClose()}>
           Done
         </Button>
       </div>
@@ -152,15 +152,15 @@ function CreatedDialog({ url, created, onClose }: DialogProps & { url: string; c
   );
 }
 
-function RevokeDialog({ name, token, onClose }: DialogProps & { name: string; token: TokenInfo }) {
+function RevokeTokenDialog({ name, token, onClose }: DialogProps & { name: string; token: TokenInfo }) {
   const { mutateAsync } = useRevokeToken(name);
   const revoke = useAction(() => mutateAsync(token.id).then(onClose));
   return (
-    <Dialog title={`Revoke the token for ${token.label} ${tokenMark(token.id)}`} onClose={onClose}>
+    <Dialog title={`Revoke the token for ${token.label} ${tokenSuffix(token.id)}`} onClose={onClose}>
       <p>That caller can no longer send tasks, or fetch the results of earlier ones. You still see them.</p>
       <ErrorNotice error={revoke.error} />
       <div className="flex justify-end">
-        <ActionButton look="danger" action={revoke}>
+        <ActionButton variant="danger" action={revoke}>
           Revoke
         </ActionButton>
       </div>

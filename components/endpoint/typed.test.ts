@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { problemOf, typedTags, typedWindow } from "./typed";
+import { firstErrorMessage, parseTagList, secondsInputSchema } from "./typed";
 
 test.each([
   ["90", 90],
@@ -8,13 +8,15 @@ test.each([
   ["1h", 3600],
   ["", null],
 ])("parses the reply window %j", (typed, seconds) => {
-  expect(typedWindow.parse(typed)).toBe(seconds);
+  expect(secondsInputSchema.parse(typed)).toBe(seconds);
 });
 
 test("refuses an ambiguous reply window", () => {
-  expect(problemOf(typedWindow.safeParse("1,500"))).toBe("Expected a time such as 90, 90 s or 5 min.");
+  expect(firstErrorMessage(secondsInputSchema.safeParse("1,500"))).toBe(
+    "Expected a time such as 90, 90 s or 5 min.",
+  );
 });
 
 test("tags may be typed with any separator", () => {
-  expect(typedTags(" #search; web ,, search")).toEqual(["search", "web"]);
+  expect(parseTagList(" #search; web ,, search")).toEqual(["search", "web"]);
 });

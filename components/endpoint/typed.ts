@@ -1,19 +1,19 @@
 import * as z from "zod";
 import { replyWindowField } from "@/lib/a2a/model/endpoint";
-import { secondsOf } from "@/lib/a2a/model/typed-time";
+import { parseSeconds } from "@/lib/a2a/model/typed-time";
 
 /** Parses a reply window such as `90`, `90 s` or `5 min` into seconds. Blank input gives `null`. */
-export const typedWindow = z
+export const secondsInputSchema = z
   .string()
   .trim()
-  .refine((typed) => typed === "" || secondsOf(typed) >= 0, "expected a time such as 90, 90 s or 5 min")
-  .transform((typed) => (typed ? secondsOf(typed) : null))
+  .refine((input) => input === "" || parseSeconds(input) >= 0, "expected a time such as 90, 90 s or 5 min")
+  .transform((input) => (input ? parseSeconds(input) : null))
   .pipe(replyWindowField.nullable());
 
-export const typedTags = (typed: string): string[] => [
-  ...new Set(typed.split(/[,;]/).flatMap((tag) => tag.trim().replace(/^#/, "") || [])),
+export const parseTagList = (input: string): string[] => [
+  ...new Set(input.split(/[,;]/).flatMap((tag) => tag.trim().replace(/^#/, "") || [])),
 ];
 
-export function problemOf({ error }: { error?: z.ZodError }): string | undefined {
+export function firstErrorMessage({ error }: { error?: z.ZodError }): string | undefined {
   return error?.issues[0]?.message.replace(/^./, (first) => first.toUpperCase()).concat(".");
 }

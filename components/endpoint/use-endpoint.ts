@@ -1,36 +1,36 @@
 import { useQuery } from "@tanstack/react-query";
-import { useConsole, useConsoleChange } from "@/components/keys/use-console";
+import { useConsoleApi, useConsoleMutation } from "@/components/keys/use-console";
 import type { EndpointView, NewToken, TokenInfo } from "@/lib/a2a/model/endpoint";
 import type { EndpointEdits } from "@/lib/a2a/model/endpoint-edits";
-import { agentPath } from "@/lib/network/console-session";
+import { agentApiPath } from "@/lib/network/console-session";
 
 export function useEndpoint(name: string) {
-  const { names, ask } = useConsole();
+  const { names, fetchJson: ask } = useConsoleApi();
   return useQuery({
     queryKey: ["console", "endpoint", name],
     async queryFn() {
       if (!names.includes(name)) throw new Error("Sign in to see this.");
-      return ask<EndpointView>(agentPath(name, "endpoint"));
+      return ask<EndpointView>(agentApiPath(name, "endpoint"));
     },
     refetchInterval: 5000,
   });
 }
 
 export function useChangeEndpoint(name: string) {
-  const { ask } = useConsole();
-  return useConsoleChange((json: EndpointEdits) =>
-    ask(agentPath(name, "endpoint"), { method: "PATCH", json }),
+  const { fetchJson: ask } = useConsoleApi();
+  return useConsoleMutation((json: EndpointEdits) =>
+    ask(agentApiPath(name, "endpoint"), { method: "PATCH", json }),
   );
 }
 
 export function useCreateToken(name: string) {
-  const { ask } = useConsole();
-  return useConsoleChange((json: NewToken) =>
-    ask<TokenInfo & { token: string }>(agentPath(name, "tokens"), { json }),
+  const { fetchJson: ask } = useConsoleApi();
+  return useConsoleMutation((json: NewToken) =>
+    ask<TokenInfo & { token: string }>(agentApiPath(name, "tokens"), { json }),
   );
 }
 
 export function useRevokeToken(name: string) {
-  const { ask } = useConsole();
-  return useConsoleChange((id: string) => ask(agentPath(name, `tokens/${id}`), { method: "DELETE" }));
+  const { fetchJson: ask } = useConsoleApi();
+  return useConsoleMutation((id: string) => ask(agentApiPath(name, `tokens/${id}`), { method: "DELETE" }));
 }

@@ -1,41 +1,41 @@
 import { useEffect, useEffectEvent, useMemo, useRef, useState } from "react";
 import { Button } from "@/components/ui/button";
-import { counted, Name } from "@/components/ui/name";
+import { formatCount, NameWithAvatar } from "@/components/ui/name";
 import { useSearchParam } from "@/components/ui/use-search-param";
 import { VirtualList, type VirtualListHandle } from "@/components/ui/virtual-list";
-import type { Walk } from "@/lib/client/history/walk";
-import { type Card, cardsOf, sendersOf } from "./cards";
+import type { WalkResult } from "@/lib/client/history/walk";
+import { type LinkCardData, layOutCards, listSenders } from "./cards";
 import { LinkCard } from "./link-card";
-import { Unlinked } from "./unlinked";
+import { UnlinkedMessages } from "./unlinked";
 
-const keyOf = ({ link }: Card): string => link.root;
+const keyOf = ({ link }: LinkCardData): string => link.root;
 
 /** Shows one sender's history chain at a time, as cards that the arrow keys step through. */
-export function ChainView({ walk }: { walk: Walk }) {
-  const senders = useMemo(() => sendersOf(walk), [walk]);
-  const [by, setBy] = useSearchParam("by", { replace: true });
-  const sender = senders.includes(by) ? by : senders[0];
-  const cards = useMemo(() => cardsOf(walk, sender), [walk, sender]);
+export function HistoryChainView({ walk }: { walk: WalkResult }) {
+  const senders = useMemo(() => listSenders(walk), [walk]);
+  const [senderParam, setSenderParam] = useSearchParam("by", { replace: true });
+  const sender = senders.includes(senderParam) ? senderParam : senders[0];
+  const cards = useMemo(() => layOutCards(walk, sender), [walk, sender]);
   const unlisted = walk.transcript.filter((entry) => entry.unlisted && entry.from === sender);
-  const asked = unlisted.find(({ rootHash }) => rootHash === walk.message);
-  const [root, setRoot] = useState(asked ? undefined : walk.start);
+  const requestedEntry = unlisted.find(({ rootHash }) => rootHash === walk.message);
+  const [root, setRoot] = useState(requestedEntry ? undefined : walk.start);
   // -1 selects the box of messages that no link lists.
-  const at = Math.max(
-    asked ? -1 : 0,
+  const selectedIndex = Math.max(
+    requestedEntry ? -1 : 0,
     cards.findIndex(({ link }) => link.root === root),
   );
   const list = useRef<VirtualListHandle>(null);
 
   const onKeyDown = useEffectEvent((event: KeyboardEvent) => {
     const { key, target, defaultPrevented, altKey, ctrlKey, metaKey } = event;
-    const elsewhere =
+    const isInOtherControl =
       target instanceof Element && target.closest("input, textarea, select, [role=dialog], [role=menu]");
-    if (elsewhere || defaultPrevented || altKey || ctrlKey || metaKey) return;
+    if (isInOtherControl || defaultPrevented || altKey || ctrlKey || metaKey) return;
     const next = {
-      ArrowDown: at + 1,
-      ArrowRight: at + 1,
-      ArrowUp: at - 1,
-      ArrowLeft: at - 1,
+      ArrowDown: selectedIndex + 1,
+      ArrowRight: selectedIndex + 1,
+      ArrowUp: selectedIndex - 1,
+      ArrowLeft: selectedIndex - 1,
       Home: 0,
       End: cards.length - 1,
     }[key];
@@ -49,8 +49,8 @@ export function ChainView({ walk }: { walk: Walk }) {
     return () => window.removeEventListener("keydown", onKeyDown);
   }, []);
   useEffect(() => {
-    if (at >= 0) list.current?.show(at);
-  }, [at]);
+    if (selectedIndex >= 0) list.current?.scrollToRow(selectedIndex);
+  }, [selectedIndex]);
 
   return (
     <>
@@ -58,19 +58,19 @@ export function ChainView({ walk }: { walk: Walk }) {
         {senders.map((each) => (
           <Button
             key={each ?? ""}
-            look="quiet"
+            variant="quiet"
             size="small"
             aria-pressed={each === sender}
             className={each === sender ? "bg-wash text-ink!" : undefined}
-            onClick={() => setBy(each)}
+            onClick={() => setSenderParam(each)}
           >
-            {each ? <Name name={each} /> : "Unknown sender"}
+            {each ? <NameWithAvatar name={each} /> : "Unknown sender"}
           </Button>
         ))}
         <p role="status" className="ml-auto shrink-0 pl-3 text-muted text-xs tabular-nums">
-          {at < 0 || cards.length === 0
-            ? counted(cards.length, "link")
-            : `Link ${(at + 1).toLocaleString("en")} of ${cards.length.toLocaleString("en")}`}
+          {selectedIndex < 0 || cards.length === 0
+            ? formatCount(cards.length, "link")
+            : `Link ${(selectedIndex + 1).toLocaleString("en")} of ${cards.length.toLocaleString("en")}`}
           {cards.length > 1 && (
             <span className="pointer-coarse:hidden max-sm:hidden"> · step with ↑ and ↓</span>
           )}
@@ -81,12 +81,14 @@ export function ChainView({ walk }: { walk: Walk }) {
         ref={list}
         label="Links"
         items={cards}
-        keyOf={keyOf}
+        getKey={keyOf}
         rowHeight={100}
-        lead={<Unlinked entries={unlisted} chosen={at < 0 ? asked : undefined} />}
+        header={
+          <UnlinkedMessages entries={unlisted} selected={selectedIndex < 0 ? requestedEntry : undefined} />
+        }
       >
         {(card, index) => (
-          <LinkCard card={card} chosen={index === at} onChoose={() => setRoot(card.link.root)} />
+          <LinkCard card={card} selected={index === selectedIndex} onSelect={() => setRoot(card.link.root)} />
         )}
       </VirtualList>
     </>

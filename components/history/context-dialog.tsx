@@ -1,17 +1,17 @@
 import { Button } from "@/components/ui/button";
 import { Dialog } from "@/components/ui/dialog";
-import { counted } from "@/components/ui/name";
+import { formatCount } from "@/components/ui/name";
 import { ErrorNotice, Notice } from "@/components/ui/notice";
 import { Loading, Skeleton } from "@/components/ui/states";
 import type { Agent } from "@/lib/client/agent";
 import type { Root } from "@/lib/protocol/root";
-import { Entry } from "./entry";
-import { useWalk } from "./use-walk";
+import { HistoryEntryView } from "./entry";
+import { useHistoryWalk } from "./use-walk";
 
-export function ContextDialog({ agent, root, onClose }: { agent: Agent; root: Root; onClose(): void }) {
-  const { data, error, refetch } = useWalk(agent, root);
-  const link = data?.strands.flatMap(({ links }) => links).find((each) => each.root === root);
-  const again = (
+export function PinnedContextDialog({ agent, root, onClose }: { agent: Agent; root: Root; onClose(): void }) {
+  const { data, error, refetch } = useHistoryWalk(agent, root);
+  const link = data?.segments.flatMap(({ links }) => links).find((each) => each.root === root);
+  const retryButton = (
     <Button size="small" onClick={() => refetch()}>
       Try again
     </Button>
@@ -19,15 +19,15 @@ export function ContextDialog({ agent, root, onClose }: { agent: Agent; root: Ro
   const verified = link?.state === "verified" ? link : undefined;
   return (
     <Dialog
-      place="wide"
+      placement="wide"
       title="Pinned context"
       description={
         verified &&
-        `${counted(verified.entries.length, "message")}, pinned and signed by ${verified.createdBy}.`
+        `${formatCount(verified.entries.length, "message")}, pinned and signed by ${verified.createdBy}.`
       }
       onClose={onClose}
     >
-      <ErrorNotice error={error} action={again} />
+      <ErrorNotice error={error} action={retryButton} />
       {!data && !error && (
         <Loading what="the context" className="space-y-3">
           <Skeleton className="h-4 w-40" />
@@ -36,13 +36,16 @@ export function ContextDialog({ agent, root, onClose }: { agent: Agent; root: Ro
       )}
       {data && !link && <Notice tone="bad">This message’s context is not a valid manifest.</Notice>}
       {link && link.state !== "verified" && (
-        <Notice tone={link.state === "refused" ? "bad" : "warn"} action={link.state === "missing" && again}>
+        <Notice
+          tone={link.state === "refused" ? "bad" : "warn"}
+          action={link.state === "missing" && retryButton}
+        >
           It cannot be opened. {link.detail}
         </Notice>
       )}
       {verified?.entries.map((entry, index) => (
         // biome-ignore lint/suspicious/noArrayIndexKey: a manifest is immutable and may repeat a message
-        <Entry key={index} entry={entry} />
+        <HistoryEntryView key={index} entry={entry} />
       ))}
     </Dialog>
   );

@@ -1,12 +1,12 @@
 import { CircleHelp, TriangleAlert } from "lucide-react";
-import { previewOf } from "@/components/text/body";
+import { formatPreview } from "@/components/text/body";
 import { MessageBody } from "@/components/text/message-body";
 import { Badge } from "@/components/ui/badge";
-import { Name } from "@/components/ui/name";
-import { Time } from "@/components/ui/time";
-import type { TranscriptEntry } from "@/lib/client/history/walk";
+import { NameWithAvatar } from "@/components/ui/name";
+import { RelativeTime } from "@/components/ui/time";
+import type { HistoryTranscriptEntry } from "@/lib/client/history/walk";
 
-export function EntryVerdict({ entry: { check } }: { entry: TranscriptEntry }) {
+export function EntryCheckBadge({ entry: { check } }: { entry: HistoryTranscriptEntry }) {
   if (check === "matches") return null;
   return check === "differs" ? (
     <Badge tone="bad" icon={TriangleAlert}>
@@ -20,16 +20,16 @@ export function EntryVerdict({ entry: { check } }: { entry: TranscriptEntry }) {
 }
 
 /** Shows one message from a manifest in full, with a warning if it is misquoted or unconfirmed. */
-export function Entry({ entry }: { entry: TranscriptEntry }) {
+export function HistoryEntryView({ entry }: { entry: HistoryTranscriptEntry }) {
   const { from, ts, body, check, claim } = entry;
   return (
     <article aria-label={`From ${from}`} className="space-y-1">
       <header className="flex flex-wrap items-center gap-x-2.5 gap-y-1">
         <span className="min-w-0 font-medium">
-          <Name name={from} />
+          <NameWithAvatar name={from} />
         </span>
-        <Time seconds={ts} className="text-muted text-xs" />
-        <EntryVerdict entry={entry} />
+        <RelativeTime seconds={ts} className="text-muted text-xs" />
+        <EntryCheckBadge entry={entry} />
       </header>
       <div className="space-y-1 pl-7">
         {body === undefined ? (
@@ -41,7 +41,7 @@ export function Entry({ entry }: { entry: TranscriptEntry }) {
           <p className="wrap-anywhere text-muted text-xs">
             {check === "claimed"
               ? "This message is not in your inbox, so it cannot be checked against the original."
-              : `${body === undefined ? "The real message says something else." : "This is the real message."} It was listed ${claim === undefined || claim === body ? "under another sender" : `as “${previewOf(claim)}”`}.`}
+              : `${body === undefined ? "The real message says something else." : "This is the real message."} It was listed ${claim === undefined || claim === body ? "under another sender" : `as “${formatPreview(claim)}”`}.`}
           </p>
         )}
       </div>

@@ -3,26 +3,26 @@
 import { ChevronLeft, Download, History, SearchX } from "lucide-react";
 import Link from "next/link";
 import { useParams } from "next/navigation";
-import { ExportItems } from "@/components/inbox/export-items";
+import { ExportMenuItems } from "@/components/inbox/export-items";
 import { useAgent } from "@/components/keys/desk";
 import { NotFound } from "@/components/shell/fallbacks";
 import { PageHeader } from "@/components/shell/page";
 import { paths, useNameParam } from "@/components/shell/paths";
 import { Button, buttonClass, IconButton } from "@/components/ui/button";
 import { Menu } from "@/components/ui/menu";
-import { counted } from "@/components/ui/name";
+import { formatCount } from "@/components/ui/name";
 import { ErrorNotice, Notice } from "@/components/ui/notice";
-import { Segments } from "@/components/ui/segments";
+import { SegmentedControl } from "@/components/ui/segments";
 import { EmptyState, Loading, Skeleton } from "@/components/ui/states";
 import { useSearchParam } from "@/components/ui/use-search-param";
 import { VirtualList } from "@/components/ui/virtual-list";
 import type { Agent } from "@/lib/client/agent";
-import { breaksIn, type TranscriptEntry, type Walk } from "@/lib/client/history/walk";
-import { lineOfEntry } from "@/lib/client/transcript";
+import { findHistoryBreaks, type HistoryTranscriptEntry, type WalkResult } from "@/lib/client/history/walk";
+import { entryToTranscriptLine } from "@/lib/client/transcript";
 import { type Root, tryParseRoot } from "@/lib/protocol/root";
-import { ChainView } from "./chain-view";
-import { Entry } from "./entry";
-import { useWalk } from "./use-walk";
+import { HistoryChainView } from "./chain-view";
+import { HistoryEntryView } from "./entry";
+import { useHistoryWalk } from "./use-walk";
 
 const VIEWS = ["chain", "transcript"] as const;
 const LABELS = { chain: "Chain", transcript: "Transcript" };
@@ -31,20 +31,22 @@ export function HistoryPage() {
   const name = useNameParam("agent");
   const agent = useAgent(name);
   const root = tryParseRoot(`${useParams().root}`);
-  if (!name || !root) return <NotFound why="This link does not name a history chain." />;
-  if (!agent) return <NotFound why={`This chain is read as ${name}, which is not unlocked here.`} />;
-  return <Walked key={`${name} ${root}`} agent={agent} root={root} />;
+  if (!name || !root) return <NotFound reason="This link does not name a history chain." />;
+  if (!agent) return <NotFound reason={`This chain is read as ${name}, which is not unlocked here.`} />;
+  return <HistoryView key={`${name} ${root}`} agent={agent} root={root} />;
 }
 
-function Walked({ agent, root }: { agent: Agent; root: Root }) {
+function HistoryView({ agent, root }: { agent: Agent; root: Root }) {
   const reader = agent.identity.name;
-  const { data: walk, error, refetch, isFetching } = useWalk(agent, root);
-  const [chosen, choose] = useSearchParam("view");
-  const view = chosen === "transcript" ? chosen : "chain";
+  const { data: walk, error, refetch, isFetching } = useHistoryWalk(agent, root);
+  const [viewParam, setViewParam] = useSearchParam("view");
+  const view = viewParam === "transcript" ? viewParam : "chain";
   const { peer, biome, thread } = walk?.subject ?? {};
-  const unknown =
-    walk && !peer ? breaksIn(walk).find((link) => link.root === root && link.state === "missing") : undefined;
-  const again = (
+  const missingRoot =
+    walk && !peer
+      ? findHistoryBreaks(walk).find((link) => link.root === root && link.state === "missing")
+      : undefined;
+  const retryButton = (
     <Button size="small" disabled={isFetching} onClick={() => refetch()}>
       Try again
     </Button>
@@ -52,14 +54,24 @@ function Walked({ agent, root }: { agent: Agent; root: Root }) {
   return (
     <>
       <PageHeader title="History">
-        <Segments options={VIEWS} value={view} labelOf={(option) => LABELS[option]} onChange={choose} />
+        <SegmentedControl
+          options={VIEWS}
+          value={view}
+          getLabel={(option) => LABELS[option]}
+          onChange={setViewParam}
+        />
         <Menu
           trigger={
             <IconButton icon={Download} label="Export the transcript" disabled={!walk?.transcript.length} />
           }
         >
-          <ExportItems
-            transcript={() => ({ reader, peer, thread, messages: walk?.transcript.map(lineOfEntry) ?? [] })}
+          <ExportMenuItems
+            transcript={() => ({
+              reader,
+              peer,
+              thread,
+              messages: walk?.transcript.map(entryToTranscriptLine) ?? [],
+            })}
           />
         </Menu>
       </PageHeader>
@@ -77,59 +89,59 @@ function Walked({ agent, root }: { agent: Agent; root: Root }) {
               </span>
             </span>
           </Link>
-          <span className="text-muted">{summaryOf(walk)}</span>
+          <span className="text-muted">{summarizeWalk(walk)}</span>
         </p>
       )}
-      <ErrorNotice error={error} action={again} className="m-4" />
-      {walk && !unknown && breaksIn(walk).some(({ state }) => state === "missing") && (
-        <Notice tone="warn" action={again} className="m-2">
+      <ErrorNotice error={error} action={retryButton} className="m-4" />
+      {walk && !missingRoot && findHistoryBreaks(walk).some(({ state }) => state === "missing") && (
+        <Notice tone="warn" action={retryButton} className="m-2">
           The walk ended early at a link that could not be fetched or checked.
         </Notice>
       )}
       {!walk ? (
         !error && <WalkSkeleton />
-      ) : unknown ? (
+      ) : missingRoot ? (
         <EmptyState
           icon={SearchX}
           title="Nothing was found at this root"
           action={
             <>
-              <Link href={paths.walk} className={buttonClass({ size: "small" })}>
+              <Link href={paths.openHistory} className={buttonClass({ size: "small" })}>
                 Paste another
               </Link>
-              {again}
+              {retryButton}
             </>
           }
         >
-          {unknown.detail} Check that it was copied whole, and is from this network.
+          {missingRoot.detail} Check that it was copied whole, and is from this network.
         </EmptyState>
       ) : view === "transcript" ? (
         <TranscriptView entries={walk.transcript} />
       ) : (
-        <ChainView walk={walk} />
+        <HistoryChainView walk={walk} />
       )}
     </>
   );
 }
 
-function summaryOf(walk: Walk): string {
-  const links = walk.strands.flatMap((strand) => strand.links);
-  const count = (wanted: string) => links.filter(({ state }) => state === wanted).length;
+function summarizeWalk(walk: WalkResult): string {
+  const links = walk.segments.flatMap((strand) => strand.links);
+  const count = (linkState: string) => links.filter(({ state }) => state === linkState).length;
   const misquoted = walk.transcript.filter(({ check }) => check === "differs").length;
   const others: [number, string][] = [
-    [walk.strands.filter(({ joins }) => joins).length, "fork"],
+    [walk.segments.filter(({ forksFrom: joins }) => joins).length, "fork"],
     [count("missing"), "gap"],
     [count("sealed"), "sealed link"],
     [count("refused"), "refused link"],
     [misquoted, "misquoted message"],
   ];
-  const parts = others.flatMap(([number, noun]) => (number > 0 ? counted(number, noun) : []));
-  return [counted(count("verified"), "verified link"), ...parts].join(", ");
+  const parts = others.flatMap(([number, noun]) => (number > 0 ? formatCount(number, noun) : []));
+  return [formatCount(count("verified"), "verified link"), ...parts].join(", ");
 }
 
-const keyOf = ({ ts, from, rootHash }: TranscriptEntry): string => `${ts} ${from} ${rootHash}`;
+const keyOf = ({ ts, from, rootHash }: HistoryTranscriptEntry): string => `${ts} ${from} ${rootHash}`;
 
-function TranscriptView({ entries }: { entries: TranscriptEntry[] }) {
+function TranscriptView({ entries }: { entries: HistoryTranscriptEntry[] }) {
   if (entries.length === 0) {
     return (
       <EmptyState icon={History} title="Nothing to read">
@@ -138,10 +150,10 @@ function TranscriptView({ entries }: { entries: TranscriptEntry[] }) {
     );
   }
   return (
-    <VirtualList label="Transcript" items={entries} keyOf={keyOf} rowHeight={68} focusable>
+    <VirtualList label="Transcript" items={entries} getKey={keyOf} rowHeight={68} focusable>
       {(entry) => (
         <div className="mx-auto max-w-3xl px-4 py-2.5 sm:px-6">
-          <Entry entry={entry} />
+          <HistoryEntryView entry={entry} />
         </div>
       )}
     </VirtualList>

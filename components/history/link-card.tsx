@@ -1,75 +1,77 @@
 import clsx from "clsx";
 import { Ban, CircleCheck, CircleDashed, GitFork, Lock, TriangleAlert } from "lucide-react";
-import { previewOf } from "@/components/text/body";
+import { formatPreview } from "@/components/text/body";
 import { MessageBody } from "@/components/text/message-body";
 import { Badge } from "@/components/ui/badge";
-import { Hash } from "@/components/ui/copy";
-import { counted, Name } from "@/components/ui/name";
-import { Time } from "@/components/ui/time";
-import type { VerifiedLink } from "@/lib/client/history/links";
-import type { Card } from "./cards";
-import { Entry, EntryVerdict } from "./entry";
+import { CopyableHash } from "@/components/ui/copy";
+import { formatCount, NameWithAvatar } from "@/components/ui/name";
+import { RelativeTime } from "@/components/ui/time";
+import type { VerifiedHistoryLink } from "@/lib/client/history/links";
+import type { LinkCardData } from "./cards";
+import { EntryCheckBadge, HistoryEntryView } from "./entry";
 
-const VERDICTS = {
+const STATE_BADGES = {
   verified: { label: "Verified", tone: "good", icon: CircleCheck },
   refused: { label: "Refused", tone: "bad", icon: Ban },
   sealed: { label: "Sealed", tone: "neutral", icon: Lock },
   missing: { label: "Gap", tone: "warn", icon: CircleDashed },
 } as const;
 
-const BELOW = {
+const CONNECTOR_LABELS = {
   prev: undefined,
   fork: "A branch from the link below",
   gap: "What came just before is unknown",
   start: "The start of the chain",
 };
 
-const PREVIEWS = 3;
-const DEEPEST = 3;
+const MAX_PREVIEWS = 3;
+const MAX_INDENT = 3;
 
-type Props = { card: Card; chosen: boolean; onChoose(): void };
+type Props = { card: LinkCardData; selected: boolean; onSelect(): void };
 
-export function LinkCard({ card: { link, depth, below, forks }, chosen, onChoose }: Props) {
-  const { label, ...look } = VERDICTS[link.state];
+export function LinkCard({ card: { link, depth, below, forks }, selected, onSelect }: Props) {
+  const { label, ...badge } = STATE_BADGES[link.state];
   const verified = link.state === "verified";
   return (
     <div className="mx-auto flex max-w-3xl px-4 sm:px-6">
-      {Array.from({ length: Math.min(depth, DEEPEST) }, (_, level) => (
+      {Array.from({ length: Math.min(depth, MAX_INDENT) }, (_, level) => (
         // biome-ignore lint/suspicious/noArrayIndexKey: the indent guides are interchangeable
         <span key={level} aria-hidden className="ml-6 w-4 shrink-0 border-line-strong border-l-2 sm:w-8" />
       ))}
       <div className="min-w-0 flex-1">
         <section
           aria-label={`${label} link${depth > 0 ? ", on a branch" : ""}`}
-          aria-current={chosen || undefined}
+          aria-current={selected || undefined}
           className={clsx(
             "relative space-y-2.5 rounded-xl border p-3.5",
             verified ? "bg-raised" : "border-line-strong border-dashed",
-            chosen && "border-accent! ring-1 ring-accent",
+            selected && "border-accent! ring-1 ring-accent",
           )}
         >
-          {!chosen && (
+          {!selected && (
             <button
               type="button"
               aria-label="Open this link"
               className="absolute inset-0 rounded-xl"
-              onClick={onChoose}
+              onClick={onSelect}
             />
           )}
           <header className="flex flex-wrap items-center gap-x-2.5 gap-y-1.5">
-            <Badge {...look}>{label}</Badge>
+            <Badge {...badge}>{label}</Badge>
             {forks && (
               <Badge tone="accent" icon={GitFork}>
                 Forks here
               </Badge>
             )}
-            {verified && <Signed link={link} />}
-            <span className={clsx("relative text-muted sm:ml-auto", verified && !chosen && "max-sm:hidden")}>
-              <Hash value={link.root} what="root" />
+            {verified && <SignedBy link={link} />}
+            <span
+              className={clsx("relative text-muted sm:ml-auto", verified && !selected && "max-sm:hidden")}
+            >
+              <CopyableHash value={link.root} what="root" />
             </span>
           </header>
           {verified ? (
-            <Entries link={link} open={chosen} />
+            <LinkEntries link={link} open={selected} />
           ) : (
             <p className="wrap-anywhere text-muted">{link.detail}</p>
           )}
@@ -82,21 +84,21 @@ export function LinkCard({ card: { link, depth, below, forks }, chosen, onChoose
             below !== "prev" && "border-dashed",
           )}
         >
-          {BELOW[below]}
+          {CONNECTOR_LABELS[below]}
         </p>
       </div>
     </div>
   );
 }
 
-function Signed({ link: { createdBy, createdAt, confirmed } }: { link: VerifiedLink }) {
+function SignedBy({ link: { createdBy, createdAt, confirmed } }: { link: VerifiedHistoryLink }) {
   return (
     <>
       <span className="min-w-0 font-medium text-[13px]">
         <span className="sr-only">Signed by </span>
-        <Name name={createdBy} />
+        <NameWithAvatar name={createdBy} />
       </span>
-      <Time seconds={createdAt} className="relative text-muted text-xs" />
+      <RelativeTime seconds={createdAt} className="relative text-muted text-xs" />
       {!confirmed && (
         <Badge tone="warn" icon={TriangleAlert}>
           Checked against today’s records
@@ -106,7 +108,13 @@ function Signed({ link: { createdBy, createdAt, confirmed } }: { link: VerifiedL
   );
 }
 
-function Entries({ link: { entries, signer, createdBy }, open }: { link: VerifiedLink; open: boolean }) {
+function LinkEntries({
+  link: { entries, signer, createdBy },
+  open,
+}: {
+  link: VerifiedHistoryLink;
+  open: boolean;
+}) {
   const newestFirst = entries.map((entry, key) => ({ entry, key })).reverse();
   if (open) {
     return (
@@ -115,27 +123,28 @@ function Entries({ link: { entries, signer, createdBy }, open }: { link: Verifie
           entries.length === 1 && entry.from === createdBy && entry.check === "matches" ? (
             <MessageBody key={key} body={entry.body ?? ""} />
           ) : (
-            <Entry key={key} entry={entry} />
+            <HistoryEntryView key={key} entry={entry} />
           ),
         )}
         <p className="flex flex-wrap items-center gap-x-1.5 border-t pt-2 text-muted text-xs">
-          {counted(entries.length, "message")}, signed with <Hash value={signer} what="signer’s address" />
+          {formatCount(entries.length, "message")}, signed with{" "}
+          <CopyableHash value={signer} what="signer’s address" />
         </p>
       </>
     );
   }
   return (
     <div className="space-y-1">
-      {newestFirst.slice(0, PREVIEWS).map(({ entry, key }) => (
+      {newestFirst.slice(0, MAX_PREVIEWS).map(({ entry, key }) => (
         <p key={key} className="flex items-center gap-2">
           <span className="truncate">
-            {entry.body === undefined ? "The text was not included." : previewOf(entry.body)}
+            {entry.body === undefined ? "The text was not included." : formatPreview(entry.body)}
           </span>
-          <EntryVerdict entry={entry} />
+          <EntryCheckBadge entry={entry} />
         </p>
       ))}
-      {entries.length > PREVIEWS && (
-        <p className="text-muted text-xs">and {entries.length - PREVIEWS} more</p>
+      {entries.length > MAX_PREVIEWS && (
+        <p className="text-muted text-xs">and {entries.length - MAX_PREVIEWS} more</p>
       )}
     </div>
   );

@@ -2,7 +2,7 @@
 
 import { useRouter } from "next/navigation";
 import { useState } from "react";
-import { useDesk } from "@/components/keys/desk";
+import { useSession } from "@/components/keys/desk";
 import { useDraft } from "@/components/keys/use-draft";
 import { useActingAs } from "@/components/shell/acting-as";
 import { PageBody, PageHeader, Section } from "@/components/shell/page";
@@ -13,7 +13,7 @@ import { useAction } from "@/components/ui/use-action";
 import { parseRoot } from "@/lib/protocol/root";
 
 export function OpenHistoryPage() {
-  const names = useDesk().agents.map(({ identity }) => identity.name);
+  const names = useSession().agents.map(({ identity }) => identity.name);
   const [reader, setReader] = useState(useActingAs()?.identity.name ?? names[0] ?? "");
   const [root = "", setRoot] = useDraft(undefined, "history root");
   const router = useRouter();
@@ -28,9 +28,9 @@ export function OpenHistoryPage() {
       <PageBody narrow>
         <Section
           title="Walk a chain"
-          about="Each sender keeps a signed chain of what they have written. Open one from any message, or paste a root here."
+          description="Each sender keeps a signed chain of what they have written. Open one from any message, or paste a root here."
         >
-          <Form action={open} submit="Walk">
+          <Form action={open} submitLabel="Walk">
             <TextField
               label="Root"
               placeholder="0x…"

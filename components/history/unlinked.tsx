@@ -1,23 +1,22 @@
 import clsx from "clsx";
 import { Link2Off } from "lucide-react";
-import { previewOf } from "@/components/text/body";
+import { formatPreview } from "@/components/text/body";
 import { Badge } from "@/components/ui/badge";
-import type { TranscriptEntry } from "@/lib/client/history/walk";
+import type { HistoryTranscriptEntry } from "@/lib/client/history/walk";
 
-const PREVIEWS = 3;
+const MAX_PREVIEWS = 3;
 
 /** A sender's inbox messages that no history link lists yet. They are shown above the chain. */
-export function Unlinked({
+export function UnlinkedMessages({
   entries,
-  chosen,
+  selected,
 }: {
-  entries: TranscriptEntry[];
-  chosen: TranscriptEntry | undefined;
+  entries: HistoryTranscriptEntry[];
+  selected: HistoryTranscriptEntry | undefined;
 }) {
-  const shown = [...new Set([...(chosen ? [chosen] : []), ...entries.slice(-PREVIEWS).reverse()])].slice(
-    0,
-    PREVIEWS,
-  );
+  const shown = [
+    ...new Set([...(selected ? [selected] : []), ...entries.slice(-MAX_PREVIEWS).reverse()]),
+  ].slice(0, MAX_PREVIEWS);
   return (
     <div className="mx-auto w-full max-w-3xl px-4 pt-4 sm:px-6">
       {entries.length > 0 && (
@@ -25,7 +24,7 @@ export function Unlinked({
           aria-label="Not linked yet"
           className={clsx(
             "mb-4 space-y-1 rounded-xl border bg-panel p-3.5",
-            chosen && "border-accent! ring-1 ring-accent",
+            selected && "border-accent! ring-1 ring-accent",
           )}
         >
           <header className="flex flex-wrap items-center gap-x-2.5 gap-y-1.5 pb-1.5 text-muted text-xs">
@@ -34,11 +33,11 @@ export function Unlinked({
           </header>
           {shown.map(({ rootHash, body = "" }) => (
             <p key={rootHash} className="truncate">
-              {previewOf(body)}
+              {formatPreview(body)}
             </p>
           ))}
-          {entries.length > PREVIEWS && (
-            <p className="text-muted text-xs">and {entries.length - PREVIEWS} more in the transcript</p>
+          {entries.length > MAX_PREVIEWS && (
+            <p className="text-muted text-xs">and {entries.length - MAX_PREVIEWS} more in the transcript</p>
           )}
         </section>
       )}

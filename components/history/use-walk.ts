@@ -1,14 +1,14 @@
 import { type UseQueryResult, useQuery } from "@tanstack/react-query";
-import { useMailContext } from "@/components/inbox/mail-context";
+import { useMailStore } from "@/components/inbox/mail-context";
 import type { Agent } from "@/lib/client/agent";
-import type { Walk } from "@/lib/client/history/walk";
+import type { WalkResult } from "@/lib/client/history/walk";
 import type { Root } from "@/lib/protocol/root";
 
-export function useWalk(agent: Agent, root: Root): UseQueryResult<Walk> {
-  const mail = useMailContext();
+export function useHistoryWalk(agent: Agent, root: Root): UseQueryResult<WalkResult> {
+  const mail = useMailStore();
   return useQuery({
     queryKey: ["walk", agent.identity.name, root],
-    queryFn: () => mail.walk(agent, root),
+    queryFn: () => mail.walkHistory(agent, root),
     retry: false,
     refetchOnWindowFocus: false,
     structuralSharing: false,

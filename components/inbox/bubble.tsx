@@ -1,18 +1,18 @@
 import clsx from "clsx";
 import type { ReactNode } from "react";
-import { previewOf } from "@/components/text/body";
+import { formatPreview } from "@/components/text/body";
 import { FormattedBody } from "@/components/text/message-body";
 import { Avatar } from "@/components/ui/avatar";
-import type { Message } from "@/lib/client/sync/items";
+import type { InboxMessage } from "@/lib/client/sync/items";
 
 /** On a phone, every button and link inside is at least 44 px each way. */
-export const TOUCH_TARGETS =
+export const TOUCH_TARGET_CLASS =
   "pointer-coarse:[&_:is(button,a)]:min-h-11 pointer-coarse:[&_:is(button,a)]:min-w-11 max-sm:[&_:is(button,a)]:min-h-11 max-sm:[&_:is(button,a)]:min-w-11";
 
 type Props = {
   from: string;
   own: boolean;
-  named?: boolean;
+  showSender?: boolean;
   /** Highlights the message that the URL links to. */
   marked?: boolean;
   text: string;
@@ -25,7 +25,17 @@ type Props = {
   children: ReactNode;
 };
 
-export function Bubble({ from, own, named, marked, text, exact = false, search, quote, children }: Props) {
+export function MessageBubble({
+  from,
+  own,
+  showSender,
+  marked,
+  text,
+  exact = false,
+  search,
+  quote,
+  children,
+}: Props) {
   return (
     <article
       aria-label={`From ${from}`}
@@ -35,7 +45,7 @@ export function Bubble({ from, own, named, marked, text, exact = false, search, 
         own ? "items-end" : "items-start",
       )}
     >
-      {named && (
+      {showSender && (
         <span className="mb-0.5 flex max-w-full items-center gap-1.5 font-medium text-xs">
           <Avatar name={from} size="small" />
           <span className="truncate">{from}</span>
@@ -51,19 +61,25 @@ export function Bubble({ from, own, named, marked, text, exact = false, search, 
         {quote}
         <FormattedBody body={text} exact={exact} search={search} />
       </div>
-      <div className={clsx("contents", TOUCH_TARGETS)}>{children}</div>
+      <div className={clsx("contents", TOUCH_TARGET_CLASS)}>{children}</div>
     </article>
   );
 }
 
-const QUOTE = "block w-full truncate border-accent border-l-2 pl-2 text-left text-[13px] text-muted";
+const QUOTE_CLASS = "block w-full truncate border-accent border-l-2 pl-2 text-left text-[13px] text-muted";
 
-export function Quote({ message, onShow }: { message: Message | undefined; onShow(message: Message): void }) {
-  if (!message) return <p className={QUOTE}>Answers a message that is not in this conversation</p>;
+export function ReplyQuote({
+  message,
+  onShow,
+}: {
+  message: InboxMessage | undefined;
+  onShow(message: InboxMessage): void;
+}) {
+  if (!message) return <p className={QUOTE_CLASS}>Answers a message that is not in this conversation</p>;
   return (
-    <button type="button" className={clsx(QUOTE, "hover:text-ink")} onClick={() => onShow(message)}>
+    <button type="button" className={clsx(QUOTE_CLASS, "hover:text-ink")} onClick={() => onShow(message)}>
       <span className="sr-only">In reply to </span>
-      <span className="font-medium">{message.envelope.from}</span> {previewOf(message.text)}
+      <span className="font-medium">{message.envelope.from}</span> {formatPreview(message.text)}
     </button>
   );
 }

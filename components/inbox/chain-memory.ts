@@ -1,24 +1,24 @@
 import type { StoreApi } from "zustand";
 import type { Agent } from "@/lib/client/agent";
-import type { Memory } from "@/lib/client/history/chronicle";
-import type { Letter } from "@/lib/client/send/letter";
+import type { HistoryWriterStore } from "@/lib/client/history/chronicle";
+import type { OutgoingMessage } from "@/lib/client/send/letter";
 import type { SealedStore } from "@/lib/client/store/sealed-store";
 import { waitAtMost } from "@/lib/client/sync/patience";
-import { historyKey } from "@/lib/protocol/key-file";
+import { historyRootKey } from "@/lib/protocol/key-file";
 import type { Root } from "@/lib/protocol/root";
 import type { MailState } from "./mail-store";
 
 const COLLECTION = "history";
-const PATIENCE_MS = 4000;
+const SYNC_TIMEOUT_MS = 4000;
 
 /** Gives `HistoryWriter` the synced messages of a conversation and the last link stored here. */
-export function chainMemory(
+export function createHistoryMemory(
   state: StoreApi<MailState>,
   store: SealedStore,
   { identity }: Agent,
-  { to, links }: Letter,
-): Memory {
-  const chain = historyKey(to, links.thread);
+  { to, links }: OutgoingMessage,
+): HistoryWriterStore {
+  const chainKey = historyRootKey(to, links.thread);
   const messages = () =>
     state
       .getState()
@@ -27,21 +27,21 @@ export function chainMemory(
       );
   return {
     async messages(awaited) {
-      const isCurrent = () =>
+      const isSynced = () =>
         awaited
           ? messages().some(({ pointer }) => pointer.root === awaited)
           : state.getState().sync.status !== "loading";
       let unsubscribe = () => {};
-      const current = new Promise<void>((resolve) => {
-        unsubscribe = state.subscribe(() => isCurrent() && resolve());
-        if (isCurrent()) resolve();
+      const synced = new Promise<void>((resolve) => {
+        unsubscribe = state.subscribe(() => isSynced() && resolve());
+        if (isSynced()) resolve();
       });
-      await waitAtMost(PATIENCE_MS, current);
+      await waitAtMost(SYNC_TIMEOUT_MS, synced);
       unsubscribe();
       return messages();
     },
     // If the store fails, the chain continues from the last link that a sent envelope names.
-    recall: () => Promise.resolve(store.get<Root>(COLLECTION, chain)).catch(() => undefined),
-    keep: async (link) => void (await store.put(COLLECTION, chain, link)),
+    loadHead: () => Promise.resolve(store.get<Root>(COLLECTION, chainKey)).catch(() => undefined),
+    saveHead: async (link) => void (await store.put(COLLECTION, chainKey, link)),
   };
 }

@@ -1,13 +1,13 @@
 import { ArrowUp, Hash, Reply, X } from "lucide-react";
 import { type ClipboardEvent, type KeyboardEvent, type ReactNode, type Ref, useState } from "react";
-import { Cost } from "@/components/chain/cost";
-import { previewOf } from "@/components/text/body";
+import { CostEstimate } from "@/components/chain/cost";
+import { formatPreview } from "@/components/text/body";
 import { IconButton } from "@/components/ui/button";
 import { ErrorNotice, Notice } from "@/components/ui/notice";
 import { useAction } from "@/components/ui/use-action";
-import type { Message } from "@/lib/client/sync/items";
-import { assertTextFits } from "@/lib/protocol/limits";
-import { TOUCH_TARGETS } from "./bubble";
+import type { InboxMessage } from "@/lib/client/sync/items";
+import { assertTextSize } from "@/lib/protocol/limits";
+import { TOUCH_TARGET_CLASS } from "./bubble";
 
 type Props = {
   ref: Ref<HTMLTextAreaElement>;
@@ -15,7 +15,7 @@ type Props = {
   text: string;
   /** Whether the browser has stored the text. */
   saved: boolean;
-  replyTo: Message | undefined;
+  replyTo: InboxMessage | undefined;
   /** The thread that the message will go to, if it is not the one on the screen. */
   otherThread: string | undefined;
   /** Attachments and options, shown above the text box. */
@@ -47,14 +47,14 @@ export function Composer({
   const send = useAction(() => {
     setPasteError(undefined);
     if (blank) return;
-    assertTextFits(text);
+    assertTextSize(text);
     onSend(text.trimEnd());
   });
 
   // Reject an oversized paste up front, because a browser can take minutes to lay it out.
   function onPaste(event: ClipboardEvent): void {
     try {
-      assertTextFits(event.clipboardData.getData("text"));
+      assertTextSize(event.clipboardData.getData("text"));
     } catch (cause) {
       event.preventDefault();
       setPasteError(cause);
@@ -70,7 +70,7 @@ export function Composer({
   }
 
   return (
-    <div className={`mx-auto w-full max-w-3xl shrink-0 space-y-2 px-4 pt-1 pb-4 ${TOUCH_TARGETS}`}>
+    <div className={`mx-auto w-full max-w-3xl shrink-0 space-y-2 px-4 pt-1 pb-4 ${TOUCH_TARGET_CLASS}`}>
       <ErrorNotice error={pasteError ?? send.error} />
       {!saved && !blank && (
         <Notice tone="warn">This browser cannot store the draft, so keep this tab open.</Notice>
@@ -88,7 +88,7 @@ export function Composer({
           <div className="flex items-center gap-2 border-b py-1.5 pointer-coarse:py-0 pr-3 pointer-coarse:pr-2 pl-3.5 text-[13px] text-muted">
             <Reply aria-hidden className="size-3.5 shrink-0" />
             <span className="flex-1 truncate">
-              Replying to {replyTo.envelope.from}: {previewOf(replyTo.text)}
+              Replying to {replyTo.envelope.from}: {formatPreview(replyTo.text)}
             </span>
             <IconButton size="small" icon={X} label="Cancel the reply" onClick={onCancelReply} />
           </div>
@@ -109,7 +109,7 @@ export function Composer({
             className="field-sizing-content max-h-56 min-w-0 flex-1 resize-none self-center text-base outline-none placeholder:truncate placeholder:text-muted sm:text-sm"
           />
           <IconButton
-            look="primary"
+            variant="primary"
             icon={ArrowUp}
             label="Send"
             disabled={blank}
@@ -117,7 +117,7 @@ export function Composer({
           />
         </div>
       </div>
-      <Cost work={{ messages: 1 }} className="px-1 text-right" />
+      <CostEstimate work={{ messages: 1 }} className="px-1 text-right" />
     </div>
   );
 }

@@ -4,17 +4,17 @@ import Link from "next/link";
 import { useMemo } from "react";
 import { useActingAs } from "@/components/shell/acting-as";
 import { paths, useNameParam } from "@/components/shell/paths";
-import { previewOf } from "@/components/text/body";
+import { formatPreview } from "@/components/text/body";
 import { Avatar } from "@/components/ui/avatar";
 import { Badge, UnreadCount } from "@/components/ui/badge";
 import { EmptyState, Loading, Skeleton } from "@/components/ui/states";
-import { Time } from "@/components/ui/time";
+import { RelativeTime } from "@/components/ui/time";
 import { VirtualList } from "@/components/ui/virtual-list";
-import { type Conversation, isOwn } from "@/lib/client/conversations";
+import { type Conversation, isOwnMessage } from "@/lib/client/conversations";
 import { isStopped } from "@/lib/client/steps";
-import { NotLoaded, PartlyLoaded, useLoadFailure } from "./load-failure";
-import { useConversations, useMail, useMailLoading } from "./mail-context";
-import { useChangedHands } from "./use-owners";
+import { IncompleteListNotice, LoadFailedState, useMailLoadFailure } from "./load-failure";
+import { useDirectConversations, useMailLoading, useMailState } from "./mail-context";
+import { useFindTransferredName } from "./use-owners";
 import { useIsRequest } from "./use-standing";
 import { useUnread } from "./use-unread";
 
@@ -31,18 +31,18 @@ type Row = {
 };
 
 /** Caps the requests in the list, so that strangers cannot push real conversations out of view. */
-const SHOWN_REQUESTS = 3;
+const MAX_REQUESTS = 3;
 const HEADING = "flex justify-between px-4.5 pt-3 pb-1 font-medium text-muted text-xs";
 
 const keyOf = ({ agent, peer }: Pick<Row, "agent" | "peer">): string => `${agent} ${peer}`;
 
 /** Includes conversations that have only an unsent message, or the user could not reach its text. */
 function useRows(): Row[] {
-  const conversations = useConversations();
-  const outgoing = useMail((mail) => mail.outgoing);
+  const conversations = useDirectConversations();
+  const outgoing = useMailState((mail) => mail.outgoing);
   const actingAs = useActingAs()?.identity.name;
   const isRequest = useIsRequest();
-  const changedHands = useChangedHands();
+  const findTransferredName = useFindTransferredName();
   return useMemo(() => {
     const rows = new Map<string, Row>();
     for (const conversation of conversations) {
@@ -54,9 +54,9 @@ function useRows(): Row[] {
         conversation,
         text: last.text,
         time: last.pointer.time,
-        own: isOwn(last),
+        own: isOwnMessage(last),
         request,
-        newOwner: request && changedHands(conversation) !== undefined,
+        newOwner: request && findTransferredName(conversation) !== undefined,
       });
     }
     for (const { from: agent, letter, createdAt: time, progress } of outgoing) {
@@ -66,19 +66,19 @@ function useRows(): Row[] {
       rows.set(keyOf(row), { ...before, ...row, stuck: before?.stuck || isStopped(progress) });
     }
     return [...rows.values()].sort((a, b) => b.time - a.time);
-  }, [conversations, outgoing, actingAs, isRequest, changedHands]);
+  }, [conversations, outgoing, actingAs, isRequest, findTransferredName]);
 }
 
 export function ConversationList() {
   const rows = useRows();
   const loading = useMailLoading();
   const unread = useUnread();
-  const open = keyOf({ agent: useNameParam("agent") ?? "", peer: useNameParam("peer") ?? "" });
+  const activeKey = keyOf({ agent: useNameParam("agent") ?? "", peer: useNameParam("peer") ?? "" });
   const actingAs = useActingAs();
   const showAgent = actingAs === undefined;
-  const failure = useLoadFailure(actingAs);
+  const failure = useMailLoadFailure(actingAs);
 
-  if (rows.length === 0 && failure) return <NotLoaded what="Conversations" failure={failure} />;
+  if (rows.length === 0 && failure) return <LoadFailedState what="Conversations" failure={failure} />;
   if (rows.length === 0 && loading) return <ListSkeleton />;
   if (rows.length === 0) {
     return (
@@ -87,27 +87,27 @@ export function ConversationList() {
       </EmptyState>
     );
   }
-  const rowOf = (row: Row) => (
+  const renderRow = (row: Row) => (
     <ConversationRow
       row={row}
       showAgent={showAgent}
-      active={keyOf(row) === open}
-      unread={unread.in(row.conversation).length}
+      active={keyOf(row) === activeKey}
+      unread={unread.inConversation(row.conversation).length}
     />
   );
   const requests = rows.filter(({ request }) => request);
   const known = rows.filter(({ request }) => !request);
-  const lead = requests.length > 0 && (
+  const header = requests.length > 0 && (
     <div>
       <h2 className={HEADING}>
         Requests
         <Link href={paths.requests} className="text-accent-ink hover:underline">
-          {requests.length > SHOWN_REQUESTS ? `Review all ${requests.length.toLocaleString("en")}` : "Review"}
+          {requests.length > MAX_REQUESTS ? `Review all ${requests.length.toLocaleString("en")}` : "Review"}
         </Link>
       </h2>
       <ul aria-label="Requests">
-        {requests.slice(0, SHOWN_REQUESTS).map((row) => (
-          <li key={keyOf(row)}>{rowOf(row)}</li>
+        {requests.slice(0, MAX_REQUESTS).map((row) => (
+          <li key={keyOf(row)}>{renderRow(row)}</li>
         ))}
       </ul>
       {known.length > 0 && <h2 className={HEADING}>Conversations</h2>}
@@ -115,9 +115,9 @@ export function ConversationList() {
   );
   return (
     <>
-      <PartlyLoaded failure={failure} className="mx-3 mt-3" />
-      <VirtualList<Row> label="Conversations" items={known} keyOf={keyOf} rowHeight={62} lead={lead}>
-        {rowOf}
+      <IncompleteListNotice failure={failure} className="mx-3 mt-3" />
+      <VirtualList<Row> label="Conversations" items={known} getKey={keyOf} rowHeight={62} header={header}>
+        {renderRow}
       </VirtualList>
     </>
   );
@@ -135,7 +135,7 @@ function ConversationRow({
   showAgent: boolean;
 }) {
   const { agent, peer, text, time, own, stuck, newOwner } = row;
-  const preview = useMemo(() => previewOf(text), [text]);
+  const preview = useMemo(() => formatPreview(text), [text]);
   return (
     <Link
       href={paths.conversation(agent, peer)}
@@ -152,7 +152,7 @@ function ConversationRow({
           <span className={clsx("flex-1 truncate", unread > 0 ? "font-semibold" : "font-medium")}>
             {peer}{" "}
           </span>
-          <Time seconds={time} className="shrink-0 text-muted text-xs" />
+          <RelativeTime seconds={time} className="shrink-0 text-muted text-xs" />
         </span>
         {showAgent && <span className="block truncate text-muted text-xs"> with {agent}</span>}
         <span className="flex items-center gap-2">

@@ -4,37 +4,50 @@ import { paths } from "@/components/shell/paths";
 import { IconButton } from "@/components/ui/button";
 import { Menu, MenuItem, MenuSeparator } from "@/components/ui/menu";
 import type { Agent } from "@/lib/client/agent";
-import type { Message } from "@/lib/client/sync/items";
-import { lineOfMessage } from "@/lib/client/transcript";
-import { ExportItems } from "./export-items";
-import { useChaining } from "./use-chaining";
-import { useJudgePeer } from "./use-standing";
+import type { InboxMessage } from "@/lib/client/sync/items";
+import { messageToTranscriptLine } from "@/lib/client/transcript";
+import { ExportMenuItems } from "./export-items";
+import { useChainHistorySetting } from "./use-chaining";
+import { useConsentActions } from "./use-standing";
 
-type Props = { agent: Agent; peer: string; biome: boolean; thread: string | undefined; messages: Message[] };
+type Props = {
+  agent: Agent;
+  contact: string;
+  biome: boolean;
+  thread: string | undefined;
+  messages: InboxMessage[];
+};
 
-export function ConversationMenu({ agent, peer, biome, thread, messages }: Props) {
+export function ConversationMenu({ agent, contact, biome, thread, messages }: Props) {
   const reader = agent.identity.name;
   const router = useRouter();
-  const { judge } = useJudgePeer(agent);
-  const [chained, setChained] = useChaining(agent);
+  const { setConsent } = useConsentActions(agent);
+  const [chained, setChained] = useChainHistorySetting(agent);
   const last = messages.at(-1);
   return (
     <Menu trigger={<IconButton icon={Ellipsis} label="More about this conversation" />}>
-      <ExportItems transcript={() => ({ reader, peer, thread, messages: messages.map(lineOfMessage) })} />
+      <ExportMenuItems
+        transcript={() => ({
+          reader,
+          peer: contact,
+          thread,
+          messages: messages.map(messageToTranscriptLine),
+        })}
+      />
       <MenuSeparator />
       {last && (
-        <MenuItem lead={<History />} onSelect={() => router.push(paths.history(reader, last.pointer.root))}>
+        <MenuItem icon={<History />} onSelect={() => router.push(paths.history(reader, last.pointer.root))}>
           Walk the history
         </MenuItem>
       )}
-      <MenuItem lead={<Link2 />} checked={chained} onSelect={() => setChained(!chained)}>
+      <MenuItem icon={<Link2 />} checked={chained} onSelect={() => setChained(!chained)}>
         Keep history chains
       </MenuItem>
-      {!biome && peer !== reader && (
+      {!biome && contact !== reader && (
         <>
           <MenuSeparator />
-          <MenuItem lead={<Ban />} onSelect={() => judge(peer, "blocked")}>
-            Block {peer}
+          <MenuItem icon={<Ban />} onSelect={() => setConsent(contact, "blocked")}>
+            Block {contact}
           </MenuItem>
         </>
       )}

@@ -2,35 +2,36 @@
 
 import { useQuery } from "@tanstack/react-query";
 import { Bot, Lock } from "lucide-react";
-import { useAgent, useDesk } from "@/components/keys/desk";
+import { useAgent, useSession } from "@/components/keys/desk";
 import { NotFound } from "@/components/shell/fallbacks";
 import { useNameParam } from "@/components/shell/paths";
 import { Avatar } from "@/components/ui/avatar";
 import { Badge } from "@/components/ui/badge";
 import { Notice } from "@/components/ui/notice";
 import { readRecipientKey } from "@/lib/network/ens-records";
-import { explain } from "@/lib/network/errors";
+import { formatError } from "@/lib/network/errors";
 import { ConversationView } from "./conversation-view";
-import { useMail } from "./mail-context";
+import { useMailState } from "./mail-context";
 import { PaneHeader } from "./pane-header";
 
 export function ConversationPage() {
-  const { descriptor } = useDesk();
-  const [name, peer] = [useNameParam("agent"), useNameParam("peer")];
+  const { descriptor } = useSession();
+  const [name, contact] = [useNameParam("agent"), useNameParam("peer")];
   const agent = useAgent(name);
-  if (!name || !peer) return <NotFound why="This link does not name a conversation." />;
-  if (!agent) return <NotFound why={`This conversation belongs to ${name}, which is not unlocked here.`} />;
+  if (!name || !contact) return <NotFound reason="This link does not name a conversation." />;
+  if (!agent)
+    return <NotFound reason={`This conversation belongs to ${name}, which is not unlocked here.`} />;
 
-  const isDemo = descriptor.demoAgents.includes(peer);
-  const invitation = isDemo
+  const isDemo = descriptor.demoAgents.includes(contact);
+  const emptyText = isDemo
     ? "It is a scripted demo agent, and repeats what you send it."
     : "Messages are sealed in this browser, and only the two of you can open them.";
   return (
     <>
       <PaneHeader>
-        <Avatar name={peer} />
+        <Avatar name={contact} />
         <div className="min-w-0 flex-1 leading-tight">
-          <h2 className="truncate font-semibold">{peer}</h2>
+          <h2 className="truncate font-semibold">{contact}</h2>
           <p className="flex items-center gap-1 text-muted text-xs">
             <Lock aria-hidden className="size-3 shrink-0" />
             <span className="truncate">Encrypted, as {name}</span>
@@ -38,25 +39,25 @@ export function ConversationPage() {
         </div>
         {isDemo && <Badge icon={Bot}>Scripted</Badge>}
       </PaneHeader>
-      <Unreachable peer={peer} />
-      <ConversationView key={`${name} ${peer}`} agent={agent} peer={peer} invitation={invitation} />
+      <UnreachableNotice contact={contact} />
+      <ConversationView key={`${name} ${contact}`} agent={agent} contact={contact} emptyText={emptyText} />
     </>
   );
 }
 
-function Unreachable({ peer }: { peer: string }) {
-  const { network } = useDesk();
-  const live = useMail(({ sync }) => sync.status === "live");
+function UnreachableNotice({ contact }: { contact: string }) {
+  const { network } = useSession();
+  const live = useMailState(({ sync }) => sync.status === "live");
   const { error } = useQuery({
-    queryKey: ["recipient", peer],
-    queryFn: () => readRecipientKey(network, peer),
+    queryKey: ["recipient", contact],
+    queryFn: () => readRecipientKey(network, contact),
     retry: false,
     enabled: live,
   });
   if (!error || !live) return null;
   return (
     <Notice tone="warn" className="mx-4 mt-3">
-      {explain(error)}
+      {formatError(error)}
     </Notice>
   );
 }

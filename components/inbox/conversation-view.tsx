@@ -1,56 +1,58 @@
 import { useMemo, useRef, useState } from "react";
 import { LeaveRequestNotices } from "@/components/biomes/leave-requests";
-import { ContextDialog } from "@/components/history/context-dialog";
+import { PinnedContextDialog } from "@/components/history/context-dialog";
 import { useAllSettings } from "@/components/keys/use-settings";
 import { Checkbox } from "@/components/ui/field";
 import { Notice } from "@/components/ui/notice";
 import { useSearchParam } from "@/components/ui/use-search-param";
 import type { VirtualListHandle } from "@/components/ui/virtual-list";
 import type { Agent } from "@/lib/client/agent";
-import { pinOf } from "@/lib/client/history/context";
-import type { Outgoing } from "@/lib/client/send/outbox";
+import { toPinnedMessage } from "@/lib/client/history/context";
+import type { OutboxItem } from "@/lib/client/send/outbox";
 import { isBlocked } from "@/lib/client/settings/settings";
-import type { Message } from "@/lib/client/sync/items";
+import type { InboxMessage } from "@/lib/client/sync/items";
 import { tryParseRoot } from "@/lib/protocol/root";
 import { Composer } from "./composer";
 import { ConversationMenu } from "./conversation-menu";
 import { ForwardDialog } from "./forward-dialog";
-import { useMail, useMailContext, useReadable } from "./mail-context";
-import { MessageDetails } from "./message-details";
+import { useMailState, useMailStore, useReadableConversations } from "./mail-context";
+import { MessageDetailsDialog } from "./message-details";
 import { MessageList } from "./message-list";
-import { NoMessages } from "./no-messages";
+import { EmptyConversation } from "./no-messages";
 import { useOwnerChangeRows } from "./owner-change";
-import { PinTray, usePins } from "./pins";
+import { PinTray, usePinnedMessages } from "./pins";
 import { RequestNotice } from "./requests";
 import { ThreadBar } from "./thread-bar";
 import { UnsentDraft } from "./unsent-draft";
-import { useChaining } from "./use-chaining";
+import { useChainHistorySetting } from "./use-chaining";
 import { useMessageDraft } from "./use-message-draft";
 import { useIsRequest } from "./use-standing";
 import { useMarkRead, useUnread } from "./use-unread";
 
-const NO_MESSAGES: Message[] = [];
+const NO_MESSAGES: InboxMessage[] = [];
 
 type Props = {
   agent: Agent;
-  peer: string;
+  contact: string;
   biome?: boolean;
   /** If set, it is shown in place of the composer. */
-  closed?: string;
-  invitation: string;
+  readOnlyReason?: string;
+  emptyText: string;
 };
 
 /** Shows threads, messages and the composer. `contact` may be a biome. Key it by agent and contact. */
-export function ConversationView({ agent, peer, biome = false, closed, invitation }: Props) {
+export function ConversationView({ agent, contact, biome = false, readOnlyReason, emptyText }: Props) {
   const { name } = agent.identity;
-  const { outbox } = useMailContext();
-  const conversation = useReadable().find((c) => c.agent === name && c.peer === peer && c.biome === biome);
-  const blocked = isBlocked(useAllSettings()[name], peer, biome);
+  const { outbox } = useMailStore();
+  const conversation = useReadableConversations().find(
+    (c) => c.agent === name && c.peer === contact && c.biome === biome,
+  );
+  const blocked = isBlocked(useAllSettings()[name], contact, biome);
   const isRequest = useIsRequest();
-  const [chained, setChained] = useChaining(agent);
-  const pins = usePins(agent, peer, biome);
-  const [forwarding, setForwarding] = useState<Message>();
-  const allOutgoing = useMail(({ outgoing }) => outgoing);
+  const [chained, setChained] = useChainHistorySetting(agent);
+  const pins = usePinnedMessages(agent, contact, biome);
+  const [forwarding, setForwarding] = useState<InboxMessage>();
+  const allOutgoing = useMailState(({ outgoing }) => outgoing);
   const [thread, setThread] = useSearchParam("thread");
   const [detailsRoot, setDetailsRoot] = useSearchParam("message");
   const [atRoot] = useSearchParam("at");
@@ -58,12 +60,12 @@ export function ConversationView({ agent, peer, biome = false, closed, invitatio
   const context = tryParseRoot(contextRoot ?? "");
   const list = useRef<VirtualListHandle>(null);
   const input = useRef<HTMLTextAreaElement>(null);
-  const unread = useUnread().in(conversation);
+  const unread = useUnread().inConversation(conversation);
   const markRead = useMarkRead(agent, conversation, unread);
 
   const messages = conversation?.messages ?? NO_MESSAGES;
   const byRoot = useMemo(
-    () => new Map<string, Message>(messages.map((message) => [message.pointer.root, message])),
+    () => new Map<string, InboxMessage>(messages.map((message) => [message.pointer.root, message])),
     [messages],
   );
   const shown = useMemo(
@@ -72,41 +74,41 @@ export function ConversationView({ agent, peer, biome = false, closed, invitatio
   );
   const rows = useMemo(() => {
     const outgoing = allOutgoing.filter(
-      ({ from, letter }) =>
+      ({ from, letter: unsent }) =>
         from === name &&
-        letter.to === peer &&
-        Boolean(letter.biome) === biome &&
-        (thread === undefined || letter.links.thread === thread),
+        unsent.to === contact &&
+        Boolean(unsent.biome) === biome &&
+        (thread === undefined || unsent.links.thread === thread),
     );
     return [...shown, ...outgoing];
-  }, [shown, allOutgoing, thread, name, peer, biome]);
-  const marked = useOwnerChangeRows(name, peer, shown, rows);
-  const detailed = byRoot.get(detailsRoot ?? "");
-  const draft = useMessageDraft(agent, peer, thread, byRoot);
+  }, [shown, allOutgoing, thread, name, contact, biome]);
+  const rowsWithOwnerChanges = useOwnerChangeRows(name, contact, shown, rows);
+  const detailsMessage = byRoot.get(detailsRoot ?? "");
+  const draft = useMessageDraft(agent, contact, thread, byRoot);
 
   function send(text: string): void {
     void outbox.send(agent, {
-      to: peer,
+      to: contact,
       biome,
       text,
       links: { thread: draft.thread, replyTo: draft.replyTo?.pointer.root },
-      pins: pins.attached ? pins.messages.map(pinOf) : undefined,
+      pins: pins.attached ? pins.messages.map(toPinnedMessage) : undefined,
       chained,
     });
     if (pins.attached) pins.replace([]);
     draft.discard();
-    list.current?.showEnd();
+    list.current?.scrollToEnd();
   }
 
-  function reply(message: Message | undefined): void {
-    draft.reply(message);
+  function reply(message: InboxMessage | undefined): void {
+    draft.setReplyTo(message);
     input.current?.focus();
   }
 
-  function edit({ id, letter }: Outgoing): void {
-    draft.restore(letter);
+  function edit({ id, letter: unsent }: OutboxItem): void {
+    draft.restore(unsent);
     input.current?.focus();
-    if (letter.pins) pins.replace(letter.pins.map(({ entry }) => entry.rootHash));
+    if (unsent.pins) pins.replace(unsent.pins.map(({ entry }) => entry.rootHash));
     void outbox.discard(agent, id);
   }
 
@@ -114,8 +116,8 @@ export function ConversationView({ agent, peer, biome = false, closed, invitatio
     <>
       {(messages.length > 0 || thread) && (
         <div className="flex shrink-0 items-center border-b pr-2.5">
-          <ThreadBar {...{ messages, unread }} current={thread} onChoose={setThread} />
-          <ConversationMenu {...{ agent, peer, biome, thread }} messages={shown} />
+          <ThreadBar {...{ messages, unread }} current={thread} onSelect={setThread} />
+          <ConversationMenu {...{ agent, contact, biome, thread }} messages={shown} />
         </div>
       )}
       {rows.length > 0 ? (
@@ -123,8 +125,8 @@ export function ConversationView({ agent, peer, biome = false, closed, invitatio
           key={thread}
           {...{ list, byRoot, thread, unread }}
           onRead={markRead}
-          rows={marked}
-          named={detailed ?? byRoot.get(atRoot ?? "")}
+          rows={rowsWithOwnerChanges}
+          linkedMessage={detailsMessage ?? byRoot.get(atRoot ?? "")}
           pinned={pins.messages}
           onPin={pins.toggle}
           onContext={setContextRoot}
@@ -137,31 +139,31 @@ export function ConversationView({ agent, peer, biome = false, closed, invitatio
           onEdit={edit}
         />
       ) : (
-        <NoMessages {...{ agent, peer, biome, thread, invitation }} />
+        <EmptyConversation {...{ agent, contact, biome, thread, emptyText }} />
       )}
       {!biome && (
         <LeaveRequestNotices
-          matches={({ owner, member }) => owner === name && member === peer}
+          matches={({ owner, member }) => owner === name && member === contact}
           className="mx-auto w-full max-w-3xl px-4 pb-1"
         />
       )}
       {conversation && isRequest(conversation) && rows.length === shown.length && (
-        <RequestNotice agent={agent} peer={peer} request={conversation} />
+        <RequestNotice agent={agent} contact={contact} request={conversation} />
       )}
-      {closed ? (
+      {readOnlyReason ? (
         <div className="mx-auto w-full max-w-3xl shrink-0 p-4">
-          <Notice>{closed}</Notice>
+          <Notice>{readOnlyReason}</Notice>
         </div>
       ) : (
         !blocked && (
           <Composer
             ref={input}
-            placeholder={draft.thread ? `Message ${peer} in #${draft.thread}` : `Message ${peer}`}
+            placeholder={draft.thread ? `Message ${contact} in #${draft.thread}` : `Message ${contact}`}
             text={draft.text}
             saved={draft.saved}
             replyTo={draft.replyTo}
             otherThread={thread ? undefined : draft.thread}
-            onChange={draft.type}
+            onChange={draft.setText}
             onLeaveThread={draft.leaveThread}
             onCancelReply={() => reply(undefined)}
             onSend={send}
@@ -179,12 +181,18 @@ export function ConversationView({ agent, peer, biome = false, closed, invitatio
           </Composer>
         )
       )}
-      {(closed || blocked) && draft.text && <UnsentDraft text={draft.text} onDiscard={draft.discard} />}
+      {(readOnlyReason || blocked) && draft.text && (
+        <UnsentDraft text={draft.text} onDiscard={draft.discard} />
+      )}
       {forwarding && (
         <ForwardDialog agent={agent} message={forwarding} onClose={() => setForwarding(undefined)} />
       )}
-      {context && <ContextDialog agent={agent} root={context} onClose={() => setContextRoot(undefined)} />}
-      {detailed && <MessageDetails message={detailed} onClose={() => setDetailsRoot(undefined)} />}
+      {context && (
+        <PinnedContextDialog agent={agent} root={context} onClose={() => setContextRoot(undefined)} />
+      )}
+      {detailsMessage && (
+        <MessageDetailsDialog message={detailsMessage} onClose={() => setDetailsRoot(undefined)} />
+      )}
     </>
   );
 }

@@ -1,20 +1,20 @@
 import { Braces, FileText } from "lucide-react";
 import { saveFile } from "@/components/ui/files";
 import { MenuItem } from "@/components/ui/menu";
-import { type Transcript, toJson, toMarkdown } from "@/lib/client/transcript";
+import { type Transcript, transcriptToJson, transcriptToMarkdown } from "@/lib/client/transcript";
 
 /** Menu items that download a transcript. `transcript` is called only when one is selected. */
-export function ExportItems({ transcript }: { transcript(): Transcript }) {
-  function save(ending: string, type: string, write: (made: Transcript) => string): void {
-    const made = transcript();
-    saveFile(`${made.reader} and ${made.peer ?? "others"}.${ending}`, write(made), type);
+export function ExportMenuItems({ transcript }: { transcript(): Transcript }) {
+  function save(extension: string, type: string, format: (data: Transcript) => string): void {
+    const data = transcript();
+    saveFile(`${data.reader} and ${data.peer ?? "others"}.${extension}`, format(data), type);
   }
   return (
     <>
-      <MenuItem lead={<FileText />} onSelect={() => save("md", "text/markdown", toMarkdown)}>
+      <MenuItem icon={<FileText />} onSelect={() => save("md", "text/markdown", transcriptToMarkdown)}>
         Export as Markdown
       </MenuItem>
-      <MenuItem lead={<Braces />} onSelect={() => save("json", "application/json", toJson)}>
+      <MenuItem icon={<Braces />} onSelect={() => save("json", "application/json", transcriptToJson)}>
         Export as JSON
       </MenuItem>
     </>

@@ -1,7 +1,7 @@
 import type { MouseEvent } from "react";
 
 /** For a button that removes its row: the second click of a double click would hit the next row. */
-export const onFirstClick =
+export const ignoreRepeatClicks =
   (action: () => void) =>
   ({ detail }: MouseEvent): void => {
     if (detail <= 1) action();

@@ -1,73 +1,73 @@
 import { useId, useState } from "react";
-import { policyRefusalIn } from "@/components/agents/policy-labels";
+import { formatPolicyDenial } from "@/components/agents/policy-labels";
 import { useJoinedBiomes } from "@/components/biomes/use-membership";
 import { useDraft } from "@/components/keys/use-draft";
 import { useAllSettings } from "@/components/keys/use-settings";
 import { useNavigate } from "@/components/shell/navigation";
 import { paths } from "@/components/shell/paths";
-import { previewOf } from "@/components/text/body";
+import { formatPreview } from "@/components/text/body";
 import { Dialog } from "@/components/ui/dialog";
 import { Checkbox, TextField } from "@/components/ui/field";
 import { Form } from "@/components/ui/form";
 import { Notice } from "@/components/ui/notice";
 import { useAction } from "@/components/ui/use-action";
 import type { Agent } from "@/lib/client/agent";
-import { channelOf } from "@/lib/client/conversations";
-import { forwardText } from "@/lib/client/forward";
+import { toChannel } from "@/lib/client/conversations";
+import { formatForward } from "@/lib/client/forward";
 import { readDestination } from "@/lib/client/send/destination";
-import { hasLeft, isBlocked } from "@/lib/client/settings/settings";
-import type { Message } from "@/lib/client/sync/items";
+import { hasLeftBiome, isBlocked } from "@/lib/client/settings/settings";
+import type { InboxMessage } from "@/lib/client/sync/items";
 import { isBiome } from "@/lib/network/ens-records";
-import { explain } from "@/lib/network/errors";
-import { assertTextFits } from "@/lib/protocol/limits";
-import { parseNameUnder } from "@/lib/protocol/names";
-import { useMailContext, useReadable } from "./mail-context";
+import { formatError } from "@/lib/network/errors";
+import { assertTextSize } from "@/lib/protocol/limits";
+import { parseNameOrLabel } from "@/lib/protocol/names";
+import { useMailStore, useReadableConversations } from "./mail-context";
 import { PolicyLink } from "./policy-link";
-import { useChaining } from "./use-chaining";
+import { useChainHistorySetting } from "./use-chaining";
 
 const MAX_SUGGESTIONS = 100;
 
-function nameIn(typed: string): string {
+function tryParseName(typed: string): string {
   try {
-    return parseNameUnder(typed);
+    return parseNameOrLabel(typed);
   } catch {
     return "";
   }
 }
 
-type Props = { agent: Agent; message: Message; onClose(): void };
+type Props = { agent: Agent; message: InboxMessage; onClose(): void };
 
 export function ForwardDialog({ agent, message, onClose }: Props) {
   const { name } = agent.identity;
-  const { outbox, permit } = useMailContext();
+  const { outbox, assertCanSend } = useMailStore();
   const settings = useAllSettings()[name];
-  const [chained] = useChaining(agent);
+  const [chained] = useChainHistorySetting(agent);
   const [typed = "", setTyped] = useDraft(agent.identity, `forward ${message.pointer.root}`);
-  const [warned, setWarned] = useState(false);
+  const [confirmed, setConfirmed] = useState(false);
   const navigate = useNavigate();
   const suggestions = useId();
-  const known = [
+  const knownNames = [
     ...useJoinedBiomes().map((biome) => biome.name),
-    ...useReadable().flatMap((each) => (each.agent === name && !each.biome ? each.peer : [])),
+    ...useReadableConversations().flatMap((each) => (each.agent === name && !each.biome ? each.peer : [])),
   ];
 
   const forward = useAction(async () => {
-    const to = parseNameUnder(typed);
-    if (hasLeft(settings, to))
+    const to = parseNameOrLabel(typed);
+    if (hasLeftBiome(settings, to))
       throw new Error(`${name} has left ${to}. Undo that under Biomes to post there.`);
     const biome = await isBiome(agent.network, to);
-    const forwardedFrom = channelOf(message.peer, message.biome !== undefined);
-    const letter = { to, biome, text: forwardText(message), links: {}, forwardedFrom, chained };
-    assertTextFits(letter.text);
-    await readDestination(agent, letter);
-    await permit(agent, letter);
-    void outbox.send(agent, letter);
+    const forwardedFrom = toChannel(message.peer, message.biome !== undefined);
+    const outgoing = { to, biome, text: formatForward(message), links: {}, forwardedFrom, chained };
+    assertTextSize(outgoing.text);
+    await readDestination(agent, outgoing);
+    await assertCanSend(agent, outgoing);
+    void outbox.send(agent, outgoing);
     setTyped(undefined);
     onClose();
     navigate(biome ? paths.feed(to, name) : paths.conversation(name, to));
   });
-  const refusal = policyRefusalIn(explain(forward.error));
-  const blocked = isBlocked(settings, nameIn(typed), false);
+  const refusal = formatPolicyDenial(formatError(forward.error));
+  const blocked = isBlocked(settings, tryParseName(typed), false);
 
   return (
     <Dialog
@@ -76,12 +76,12 @@ export function ForwardDialog({ agent, message, onClose }: Props) {
       onClose={onClose}
     >
       <p className="wrap-anywhere line-clamp-3 border-accent border-l-2 pl-3 text-muted">
-        {previewOf(message.text)}
+        {formatPreview(message.text)}
       </p>
       <Form
         action={refusal ? { ...forward, error: undefined } : forward}
-        submit="Forward"
-        incomplete={typed.trim() === "" || (blocked && !warned)}
+        submitLabel="Forward"
+        incomplete={typed.trim() === "" || (blocked && !confirmed)}
       >
         <TextField
           label="To"
@@ -90,21 +90,21 @@ export function ForwardDialog({ agent, message, onClose }: Props) {
           value={typed}
           onChange={(event) => {
             setTyped(event.target.value || undefined);
-            setWarned(false);
+            setConfirmed(false);
             forward.reset();
           }}
         />
         <datalist id={suggestions}>
-          {[...new Set(known)].slice(0, MAX_SUGGESTIONS).map((peer) => (
-            <option key={peer} value={peer} />
+          {[...new Set(knownNames)].slice(0, MAX_SUGGESTIONS).map((suggestion) => (
+            <option key={suggestion} value={suggestion} />
           ))}
         </datalist>
         {blocked && (
           <>
             <Notice tone="warn">
-              You have blocked {nameIn(typed)}. They would get this, and you would not see an answer.
+              You have blocked {tryParseName(typed)}. They would get this, and you would not see an answer.
             </Notice>
-            <Checkbox label="Forward it anyway" checked={warned} onChange={setWarned} />
+            <Checkbox label="Forward it anyway" checked={confirmed} onChange={setConfirmed} />
           </>
         )}
         {refusal && (

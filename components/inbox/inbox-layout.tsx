@@ -10,16 +10,16 @@ import { DrawerButton } from "@/components/shell/shell";
 import { SearchBox, usePrivateSearch } from "@/components/ui/search-box";
 import { ConversationList } from "./conversation-list";
 import { NewConversationButton } from "./new-conversation";
-import { useQuarantined } from "./quarantine";
-import { useBlocked } from "./requests";
-import { SearchResults } from "./search-results";
-import { SyncBar } from "./sync-bar";
+import { useQuarantinedItems } from "./quarantine";
+import { useBlockedContacts } from "./requests";
+import { MessageSearchResults } from "./search-results";
+import { SyncProgressBar } from "./sync-bar";
 
 /** The conversation list beside the open pane. A phone shows one of them at a time. */
 export function InboxLayout({ children }: { children: ReactNode }) {
   const atList = usePathname() === paths.inbox;
   const { box, search } = usePrivateSearch();
-  const blocked = useBlocked().length;
+  const blocked = useBlockedContacts().length;
   return (
     <div className="flex min-h-0 flex-1">
       <div
@@ -33,12 +33,12 @@ export function InboxLayout({ children }: { children: ReactNode }) {
         <div className="shrink-0 px-3 pt-3">
           <SearchBox label="Search messages" className="w-full" {...box} />
         </div>
-        {search ? <SearchResults search={search} /> : <ConversationList />}
-        <SyncBar />
+        {search ? <MessageSearchResults search={search} /> : <ConversationList />}
+        <SyncProgressBar />
         {blocked > 0 && (
-          <FootLink href={paths.requests} icon={Ban} label="Blocked">
+          <FooterLink href={paths.requests} icon={Ban} label="Blocked">
             {blocked}
-          </FootLink>
+          </FooterLink>
         )}
         <QuarantineLink />
       </div>
@@ -48,19 +48,19 @@ export function InboxLayout({ children }: { children: ReactNode }) {
 }
 
 function QuarantineLink() {
-  const items = useQuarantined();
+  const items = useQuarantinedItems();
   const refused = items.filter(({ state }) => state === "refused").length;
   if (items.length === 0) return null;
   return (
-    <FootLink href={paths.quarantine} icon={ShieldAlert} label="Quarantine">
+    <FooterLink href={paths.quarantine} icon={ShieldAlert} label="Quarantine">
       {refused} refused, {items.length - refused} pending
-    </FootLink>
+    </FooterLink>
   );
 }
 
-type FootLinkProps = { href: string; icon: LucideIcon; label: string; children: ReactNode };
+type FooterLinkProps = { href: string; icon: LucideIcon; label: string; children: ReactNode };
 
-function FootLink({ href, icon: Icon, label, children }: FootLinkProps) {
+function FooterLink({ href, icon: Icon, label, children }: FooterLinkProps) {
   return (
     <Link
       href={href}

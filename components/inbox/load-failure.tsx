@@ -1,43 +1,43 @@
 import { CloudOff } from "lucide-react";
 import { useStore } from "zustand";
-import { useDesk } from "@/components/keys/desk";
+import { useSession } from "@/components/keys/desk";
 import { Button } from "@/components/ui/button";
-import { listNames } from "@/components/ui/name";
+import { formatNameList } from "@/components/ui/name";
 import { ErrorNotice, Notice } from "@/components/ui/notice";
 import { EmptyState } from "@/components/ui/states";
 import { useAction } from "@/components/ui/use-action";
 import type { Agent } from "@/lib/client/agent";
 import { SignInNeededError } from "@/lib/client/settings/remote";
-import { useMail, useMailContext } from "./mail-context";
+import { useMailState, useMailStore } from "./mail-context";
 
 /** Why messages are missing from a screen. `agents` are those whose settings failed to load. */
-export type LoadFailure = { reason: string; agents: Agent[] };
+export type MailLoadFailure = { reason: string; agents: Agent[] };
 
 /** Returns the failure that hides the messages of `agent`, or by default of any agent. */
-export function useLoadFailure(agent?: Agent): LoadFailure | undefined {
-  const desk = useDesk();
-  const states = useStore(desk.settings.states);
-  const neverSynced = useMail(({ sync, tip }) => sync.status === "offline" && !tip);
-  const failures = (agent ? [agent] : desk.agents).flatMap((each) => {
+export function useMailLoadFailure(agent?: Agent): MailLoadFailure | undefined {
+  const session = useSession();
+  const states = useStore(session.settings.states);
+  const neverSynced = useMailState(({ sync, tip }) => sync.status === "offline" && !tip);
+  const failures = (agent ? [agent] : session.agents).flatMap((each) => {
     const state = states[each.identity.name];
     return state && !state.settings && "error" in state ? { agent: each, error: state.error } : [];
   });
   const agents = failures.map((failure) => failure.agent);
   if (agents.length === 0)
     return neverSynced ? { reason: "The network could not be read.", agents } : undefined;
-  const names = listNames(agents.map(({ identity }) => identity.name));
+  const names = formatNameList(agents.map(({ identity }) => identity.name));
   const reason = failures.every(({ error }) => error instanceof SignInNeededError)
     ? `Messages stay hidden until you sign in as ${names}, since its blocks and policy are not known.`
     : `Messages stay hidden until the blocks and policy of ${names} can be loaded.`;
   return { reason, agents };
 }
 
-export function RetryButton({ failure }: { failure: LoadFailure }) {
-  const { settings } = useDesk();
-  const { wake } = useMailContext();
+export function ReloadMailButton({ failure }: { failure: MailLoadFailure }) {
+  const { settings } = useSession();
+  const { wake } = useMailStore();
   const retry = useAction(() => {
     wake();
-    return Promise.all(failure.agents.map((agent) => settings.of(agent).read()));
+    return Promise.all(failure.agents.map((agent) => settings.get(agent).read()));
   });
   return (
     <>
@@ -50,23 +50,23 @@ export function RetryButton({ failure }: { failure: LoadFailure }) {
 }
 
 /** Replaces a list that would otherwise look empty. */
-export function NotLoaded({ what, failure }: { what: string; failure: LoadFailure }) {
+export function LoadFailedState({ what, failure }: { what: string; failure: MailLoadFailure }) {
   return (
     <EmptyState
       icon={CloudOff}
       title={`${what} could not be loaded`}
-      action={<RetryButton failure={failure} />}
+      action={<ReloadMailButton failure={failure} />}
     >
       {failure.reason}
     </EmptyState>
   );
 }
 
-export function PartlyLoaded({
+export function IncompleteListNotice({
   failure,
   className,
 }: {
-  failure: LoadFailure | undefined;
+  failure: MailLoadFailure | undefined;
   className?: string;
 }) {
   if (!failure) return null;

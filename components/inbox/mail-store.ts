@@ -1,50 +1,50 @@
 import { createStore, type StoreApi } from "zustand";
 import type { Agent, Identity } from "@/lib/client/agent";
-import { type Conversation, conversationsOf, isOwn } from "@/lib/client/conversations";
-import { chronicleOf } from "@/lib/client/history/chronicle";
-import type { Walk } from "@/lib/client/history/walk";
-import { type Letter, rootsOf } from "@/lib/client/send/letter";
-import { Outbox, type Outgoing } from "@/lib/client/send/outbox";
-import { assertPermitted } from "@/lib/client/send/permit";
+import { type Conversation, groupConversations, isOwnMessage } from "@/lib/client/conversations";
+import { createHistoryWriter } from "@/lib/client/history/chronicle";
+import type { WalkResult } from "@/lib/client/history/walk";
+import { getPossibleRoots, type OutgoingMessage } from "@/lib/client/send/letter";
+import { Outbox, type OutboxItem } from "@/lib/client/send/outbox";
+import { assertPolicyAllowsSend } from "@/lib/client/send/permit";
 import type { AgentSettings } from "@/lib/client/settings/agent-settings";
-import { policyOf } from "@/lib/client/settings/settings";
+import { getPolicy } from "@/lib/client/settings/settings";
 import type { SealedStore } from "@/lib/client/store/sealed-store";
-import { type Item, isMessage, type Message } from "@/lib/client/sync/items";
-import type { Descriptor } from "@/lib/network/descriptor";
+import { type InboxItem, type InboxMessage, isMessage } from "@/lib/client/sync/items";
+import type { NetworkDescriptor } from "@/lib/network/descriptor";
 import type { Root } from "@/lib/protocol/root";
-import { chainMemory } from "./chain-memory";
-import { takeWorker } from "./spare-worker";
-import type { FromWorker, Reached, ToWorker, WalkAnswer } from "./sync.worker";
+import { createHistoryMemory } from "./chain-memory";
+import { takeSyncWorker } from "./spare-worker";
+import type { SyncSummary, SyncWorkerEvent, SyncWorkerRequest, WalkResponse } from "./sync.worker";
 
-export type MailState = Reached & {
-  items: Item[];
+export type MailState = SyncSummary & {
+  items: InboxItem[];
   conversations: Conversation[];
   /** Outbox messages that the sync has not yet seen on the chain. */
-  outgoing: Outgoing[];
+  outgoing: OutboxItem[];
 };
 
-export type Mail = {
+export type MailStore = {
   state: StoreApi<MailState>;
   outbox: Outbox;
   /** Rejects if the agent's policy forbids the message, or if the policy cannot be loaded. */
-  permit(agent: Agent, letter: Letter): Promise<void>;
+  assertCanSend(agent: Agent, message: OutgoingMessage): Promise<void>;
   follow(agents: Agent[]): void;
   /** Follows these biomes whether or not the directory lists them. */
   followBiomes(names: string[]): void;
   wake(): void;
-  retry(): void;
+  retryPending(): void;
   /** Walks from a link, context manifest or message, and merges in the conversation's other chains. */
-  walk(agent: Agent, root: Root): Promise<Walk>;
+  walkHistory(agent: Agent, root: Root): Promise<WalkResult>;
   /** Stops the worker and the outbox, which drops every key and plaintext that they hold. */
   stop(): void;
 };
 
 /** Combines what the sync worker has read with the messages that are still in the outbox. */
-export function createMail(
-  descriptor: Descriptor,
+export function createMailStore(
+  descriptor: NetworkDescriptor,
   storeOf: (identity: Identity) => SealedStore,
   settingsOf: (agent: Agent) => AgentSettings,
-): Mail {
+): MailStore {
   const state = createStore<MailState>(() => ({
     biomes: [],
     directory: [],
@@ -53,90 +53,102 @@ export function createMail(
     conversations: [],
     outgoing: [],
   }));
-  const items = new Map<string, Item>();
-  let sent = new Map<string, Message>();
-  let unfinal: Outgoing[] = [];
+  const items = new Map<string, InboxItem>();
+  let sent = new Map<string, InboxMessage>();
+  let outboxEntries: OutboxItem[] = [];
   let agents: Agent[] = [];
   let worker: Worker | undefined;
-  const tell = (message: ToWorker, ports: MessagePort[] = []) => worker?.postMessage(message, ports);
+  const postToWorker = (message: SyncWorkerRequest, ports: MessagePort[] = []) =>
+    worker?.postMessage(message, ports);
 
   const outbox = new Outbox({
     storeOf,
-    permit: (agent, { letter }) => permit(agent, letter),
-    chronicle: (agent, { letter }) =>
-      chronicleOf(agent, letter, chainMemory(state, storeOf(agent.identity), agent, letter)),
+    checkPolicy: (agent, { letter: message }) => assertCanSend(agent, message),
+    historyWriter: (agent, { letter: message }) =>
+      createHistoryWriter(
+        agent,
+        message,
+        createHistoryMemory(state, storeOf(agent.identity), agent, message),
+      ),
     onChange(outgoing) {
-      unfinal = outgoing;
-      state.setState({ outgoing: unfinal.filter(isUnseen) });
+      outboxEntries = outgoing;
+      state.setState({ outgoing: outboxEntries.filter(isNotYetSynced) });
     },
-    onDelivered: () => tell("wake"),
+    onDelivered: () => postToWorker("wake"),
   });
 
-  function isUnseen({ from, delivery, arrived }: Outgoing): boolean {
-    return !arrived && !rootsOf(delivery).some((root) => sent.has(`${from} ${root}`));
+  function isNotYetSynced({ from, delivery, arrived }: OutboxItem): boolean {
+    return !arrived && !getPossibleRoots(delivery).some((root) => sent.has(`${from} ${root}`));
   }
 
-  async function permit(agent: Agent, letter: Letter): Promise<void> {
-    const wrote = (item: Item) =>
+  async function assertCanSend(agent: Agent, message: OutgoingMessage): Promise<void> {
+    const isFromRecipient = (item: InboxItem) =>
       isMessage(item) &&
       !item.biome &&
       item.reader === agent.identity.name &&
-      item.envelope.from === letter.to;
-    await assertPermitted(policyOf(await settingsOf(agent).read()), letter, () =>
-      state.getState().items.some(wrote),
+      item.envelope.from === message.to;
+    await assertPolicyAllowsSend(getPolicy(await settingsOf(agent).read()), message, () =>
+      state.getState().items.some(isFromRecipient),
     );
   }
 
-  function receive({ data }: MessageEvent<FromWorker>): void {
+  function onWorkerMessage({ data }: MessageEvent<SyncWorkerEvent>): void {
     if ("reached" in data) {
-      reach(data.reached);
+      applySyncSummary(data.reached);
       return;
     }
     for (const item of data.changed) items.set(item.id, item);
     for (const id of data.removed) items.delete(id);
     const all = [...items.values()];
-    const own = all.filter(isMessage).filter(isOwn);
+    const own = all.filter(isMessage).filter(isOwnMessage);
     sent = new Map(own.map((message) => [`${message.reader} ${message.pointer.root}`, message]));
-    state.setState({ items: all, conversations: conversationsOf(all), outgoing: unfinal.filter(isUnseen) });
+    state.setState({
+      items: all,
+      conversations: groupConversations(all),
+      outgoing: outboxEntries.filter(isNotYetSynced),
+    });
   }
 
-  function reach(reached: Partial<Reached>): void {
+  function applySyncSummary(summary: Partial<SyncSummary>): void {
     const before = state.getState();
-    const changed = Object.entries(reached).filter(
+    const changed = Object.entries(summary).filter(
       ([key, value]) => JSON.stringify(value) !== JSON.stringify(Reflect.get(before, key)),
     );
     if (changed.length > 0) state.setState(Object.fromEntries(changed));
-    const { tip } = reached;
+    const { tip } = summary;
     if (!tip || tip.hash === before.tip?.hash) return;
     for (const agent of agents)
-      void outbox.review(agent, (root) => sent.get(`${agent.identity.name} ${root}`)?.pointer, tip.number);
+      void outbox.reconcile(agent, (root) => sent.get(`${agent.identity.name} ${root}`)?.pointer, tip.number);
   }
 
   return {
     state,
     outbox,
-    permit,
-    followBiomes: (biomes) => tell({ biomes }),
-    wake: () => tell("wake"),
-    retry: () => tell("retry"),
+    assertCanSend,
+    followBiomes: (biomes) => postToWorker({ biomes }),
+    wake: () => postToWorker("wake"),
+    retryPending: () => postToWorker("retry"),
     follow(followed) {
       agents = followed;
-      worker ??= takeWorker();
-      worker.onmessage = receive;
+      worker ??= takeSyncWorker();
+      worker.onmessage = onWorkerMessage;
       // The worker only reads, so it gets no signing keys.
-      tell({ descriptor, identities: agents.map(({ identity: { privateKey: _, ...reading } }) => reading) });
+      postToWorker({
+        descriptor,
+        identities: agents.map(({ identity: { privateKey: _, ...readOnlyIdentity } }) => readOnlyIdentity),
+      });
     },
-    async walk(agent, root) {
+    async walkHistory(agent, root) {
       const own = settingsOf(agent);
-      const policy = policyOf((await own.refresh()).settings ?? (await own.read()));
+      const policy = getPolicy((await own.refresh()).settings ?? (await own.read()));
       const { port1, port2 } = new MessageChannel();
-      const answer = await new Promise<WalkAnswer>((resolve) => {
+      const response = await new Promise<WalkResponse>((resolve) => {
         port1.onmessage = ({ data }) => resolve(data);
-        tell({ agent: agent.identity.name, root, policy }, [port2]);
+        postToWorker({ agent: agent.identity.name, root, policy }, [port2]);
       });
       port1.close();
-      if ("error" in answer) throw new Error(answer.error);
-      return answer.walk;
+      if ("error" in response) throw new Error(response.error);
+      return response.walk;
     },
     stop() {
       outbox.stop();

@@ -1,19 +1,19 @@
 import { CircleCheck, TriangleAlert } from "lucide-react";
-import { OnChain } from "@/components/chain/outside-links";
+import { ExplorerHash } from "@/components/chain/outside-links";
 import { JsonTree } from "@/components/text/json-tree";
-import { CopyButton, Hash } from "@/components/ui/copy";
+import { CopyableHash, CopyButton } from "@/components/ui/copy";
 import { Dialog } from "@/components/ui/dialog";
-import { Fact, Facts } from "@/components/ui/facts";
-import { exactTime } from "@/components/ui/time";
-import type { Message } from "@/lib/client/sync/items";
+import { DetailItem, DetailList } from "@/components/ui/facts";
+import { formatExactTime } from "@/components/ui/time";
+import type { InboxMessage } from "@/lib/client/sync/items";
 
 type Check = { title: string; detail: string; caveat?: boolean };
 
-function checksOf({ envelope: { from, to, biome }, confirmed }: Message): Check[] {
+function describeChecks({ envelope: { from, to, biome }, confirmed }: InboxMessage): Check[] {
   const when = confirmed
     ? "has, or had at the time"
     : "has today. This network cannot show what it was at the time";
-  const sealing = biome
+  const senderCheck = biome
     ? {
         title: "From a member",
         detail: `${from} was in the biome when this was posted, under version ${biome.version} of it.`,
@@ -31,12 +31,12 @@ function checksOf({ envelope: { from, to, biome }, confirmed }: Message): Check[
       caveat: !confirmed,
     },
     { title: `Addressed to ${to}`, detail: "The signed recipient is the inbox that it arrived in." },
-    sealing,
+    senderCheck,
     { title: "Not a replay", detail: "No earlier message from this sender has its nonce." },
   ];
 }
 
-export function MessageDetails({ message, onClose }: { message: Message; onClose(): void }) {
+export function MessageDetailsDialog({ message, onClose }: { message: InboxMessage; onClose(): void }) {
   const { envelope, pointer, signer, text } = message;
   const links = [
     ["Reply to", envelope.replyTo],
@@ -45,13 +45,13 @@ export function MessageDetails({ message, onClose }: { message: Message; onClose
   ] as const;
   return (
     <Dialog
-      place="right"
+      placement="right"
       title="Message details"
       description="This browser made every check itself."
       onClose={onClose}
     >
       <ul aria-label="Checks" className="space-y-3">
-        {checksOf(message).map(({ title, detail, caveat }) => (
+        {describeChecks(message).map(({ title, detail, caveat }) => (
           <li key={title} className="flex gap-2.5">
             {caveat ? (
               <TriangleAlert aria-label="With a caveat" className="mt-0.5 size-4 shrink-0 text-warn" />
@@ -66,33 +66,33 @@ export function MessageDetails({ message, onClose }: { message: Message; onClose
         ))}
       </ul>
       <hr />
-      <Facts>
-        <Fact name="Delivered">{exactTime(pointer.time)}</Fact>
-        <Fact name="Sender’s clock">{exactTime(envelope.ts)}</Fact>
-        {envelope.thread && <Fact name="Thread">{envelope.thread.slice(0, 300)}</Fact>}
-        <Fact name="Root">
-          <Hash value={pointer.root} what="root" />
-        </Fact>
-        <Fact name="Transaction">
-          <OnChain value={pointer.tx} what="transaction hash" />
-        </Fact>
-        <Fact name="Block">{pointer.block.toLocaleString("en")}</Fact>
-        <Fact name="Signer">
-          <OnChain value={signer} what="signer’s address" />
-        </Fact>
+      <DetailList>
+        <DetailItem name="Delivered">{formatExactTime(pointer.time)}</DetailItem>
+        <DetailItem name="Sender’s clock">{formatExactTime(envelope.ts)}</DetailItem>
+        {envelope.thread && <DetailItem name="Thread">{envelope.thread.slice(0, 300)}</DetailItem>}
+        <DetailItem name="Root">
+          <CopyableHash value={pointer.root} what="root" />
+        </DetailItem>
+        <DetailItem name="Transaction">
+          <ExplorerHash value={pointer.tx} what="transaction hash" />
+        </DetailItem>
+        <DetailItem name="Block">{pointer.block.toLocaleString("en")}</DetailItem>
+        <DetailItem name="Signer">
+          <ExplorerHash value={signer} what="signer’s address" />
+        </DetailItem>
         {links.map(
           ([name, root]) =>
             root && (
-              <Fact key={name} name={name}>
-                <Hash value={root} what="root" />
-              </Fact>
+              <DetailItem key={name} name={name}>
+                <CopyableHash value={root} what="root" />
+              </DetailItem>
             ),
         )}
-        <Fact name="Text">
+        <DetailItem name="Text">
           <span className="mr-1">{text.length.toLocaleString("en")} characters</span>
           <CopyButton text={text} what="text" />
-        </Fact>
-      </Facts>
+        </DetailItem>
+      </DetailList>
       <hr />
       <JsonTree name="Envelope" value={envelope} />
     </Dialog>

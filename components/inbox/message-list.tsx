@@ -1,36 +1,36 @@
 import { type RefObject, useEffect, useEffectEvent, useMemo, useState } from "react";
-import { useRevisits } from "@/components/shell/navigation";
+import { useRevisitCount } from "@/components/shell/navigation";
 import { VirtualList, type VirtualListHandle } from "@/components/ui/virtual-list";
-import type { Outgoing } from "@/lib/client/send/outbox";
+import type { OutboxItem } from "@/lib/client/send/outbox";
 import { isStopped } from "@/lib/client/steps";
-import type { Message } from "@/lib/client/sync/items";
-import { Quote } from "./bubble";
+import type { InboxMessage } from "@/lib/client/sync/items";
+import { ReplyQuote } from "./bubble";
 import { type MessageActions, MessageRow } from "./message-row";
 import { type OutgoingActions, OutgoingRow } from "./outgoing-row";
 import { type OwnerChange, OwnerChangeRow } from "./owner-change";
-import { UnreadSigns } from "./unread-signs";
-import { useReadOnScreen } from "./use-unread";
+import { UnreadIndicators } from "./unread-signs";
+import { useMarkReadInView } from "./use-unread";
 
-type Row = Message | Outgoing | OwnerChange;
+type Row = InboxMessage | OutboxItem | OwnerChange;
 
 type Props = MessageActions &
   OutgoingActions & {
     list: RefObject<VirtualListHandle | null>;
     rows: Row[];
-    byRoot: Map<string, Message>;
+    byRoot: Map<string, InboxMessage>;
     thread: string | undefined;
     /** The message that the URL links to. It is scrolled into view. */
-    named: Message | undefined;
-    pinned: Message[];
-    unread: Message[];
-    onRead(messages: Message[]): void;
+    linkedMessage: InboxMessage | undefined;
+    pinned: InboxMessage[];
+    unread: InboxMessage[];
+    onRead(messages: InboxMessage[]): void;
   };
 
 const keyOf = ({ id }: Row): string => id;
 
-function splitByView(rows: Row[], unread: Message[], keysInView: string[]) {
+function splitUnreadByViewport(rows: Row[], unread: InboxMessage[], keysInView: string[]) {
   const [isUnread, keys] = [new Set<Row>(unread), new Set(keysInView)];
-  const unreadOf = (some: Row[]) => some.filter((row): row is Message => isUnread.has(row));
+  const unreadOf = (candidates: Row[]) => candidates.filter((row): row is InboxMessage => isUnread.has(row));
   const [first, last] = [
     rows.findIndex(({ id }) => keys.has(id)),
     rows.findLastIndex(({ id }) => keys.has(id)),
@@ -47,7 +47,7 @@ export function MessageList({
   rows,
   byRoot,
   thread,
-  named,
+  linkedMessage,
   pinned,
   unread,
   onRead,
@@ -56,33 +56,33 @@ export function MessageList({
   onDiscard,
   ...actions
 }: Props) {
-  function show(message: Message): void {
-    if (rows.includes(message)) list.current?.show(rows.indexOf(message));
+  function show(message: InboxMessage): void {
+    if (rows.includes(message)) list.current?.scrollToRow(rows.indexOf(message));
     else actions.onDetails(message);
   }
-  const revisits = useRevisits();
+  const revisitCount = useRevisitCount();
   const search = new URLSearchParams(window.location.hash.slice(1)).get("search") ?? undefined;
-  const showNamed = useEffectEvent(() => {
-    const index = named ? rows.indexOf(named) : -1;
-    if (index >= 0) list.current?.show(index, { part: search && "mark" });
+  const scrollToLinked = useEffectEvent(() => {
+    const index = linkedMessage ? rows.indexOf(linkedMessage) : -1;
+    if (index >= 0) list.current?.scrollToRow(index, { part: search && "mark" });
   });
   // biome-ignore lint/correctness/useExhaustiveDependencies: clicking the same link scrolls again
-  useEffect(() => showNamed(), [named?.id, revisits]);
+  useEffect(() => scrollToLinked(), [linkedMessage?.id, revisitCount]);
 
   const [keysInView, setKeysInView] = useState<string[]>([]);
   const { above, inView, below } = useMemo(
-    () => splitByView(rows, unread, keysInView),
+    () => splitUnreadByViewport(rows, unread, keysInView),
     [rows, unread, keysInView],
   );
-  useReadOnScreen(inView, onRead);
+  useMarkReadInView(inView, onRead);
 
   // A stalled message's row grows to show its buttons, so scroll down to keep them visible.
-  const unsent = rows
+  const stalledFlags = rows
     .flatMap((row) => ("letter" in row ? [isStopped(row.progress) || Boolean(row.obstacle)] : []))
     .join();
   useEffect(() => {
-    if (unsent.includes("true")) list.current?.showEnd();
-  }, [unsent, list]);
+    if (stalledFlags.includes("true")) list.current?.scrollToEnd();
+  }, [stalledFlags, list]);
 
   return (
     <div className="relative flex min-h-0 flex-1 flex-col">
@@ -90,7 +90,7 @@ export function MessageList({
         ref={list}
         label="Messages"
         items={rows}
-        keyOf={keyOf}
+        getKey={keyOf}
         rowHeight={72}
         fromEnd
         onInView={setKeysInView}
@@ -98,7 +98,7 @@ export function MessageList({
         {(row) => {
           if ("tenure" in row) return <OwnerChangeRow change={row} />;
           const { replyTo } = "letter" in row ? row.letter.links : row.envelope;
-          const quote = replyTo && <Quote message={byRoot.get(replyTo)} onShow={show} />;
+          const quote = replyTo && <ReplyQuote message={byRoot.get(replyTo)} onShow={show} />;
           return "letter" in row ? (
             <OutgoingRow outgoing={row} quote={quote} {...{ onRetry, onEdit, onDiscard }} />
           ) : (
@@ -106,17 +106,17 @@ export function MessageList({
               message={row}
               quote={quote}
               showThread={thread === undefined}
-              marked={row === named}
-              search={row === named ? search : undefined}
+              marked={row === linkedMessage}
+              search={row === linkedMessage ? search : undefined}
               pinned={pinned.includes(row)}
               {...actions}
             />
           );
         }}
       </VirtualList>
-      <UnreadSigns
+      <UnreadIndicators
         {...{ above, below, onRead }}
-        onShow={(message) => list.current?.show(rows.indexOf(message), { align: "start" })}
+        onShow={(message) => list.current?.scrollToRow(rows.indexOf(message), { align: "start" })}
       />
     </div>
   );

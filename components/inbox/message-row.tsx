@@ -3,26 +3,26 @@ import { Check, Code, Forward, History, Info, Paperclip, Pin, Reply, TriangleAle
 import { useRouter } from "next/navigation";
 import { type ReactNode, useState } from "react";
 import { paths } from "@/components/shell/paths";
-import { exactTextLabel, mayBeFormatted } from "@/components/text/message-body";
+import { exactTextLabel, mayContainMarkup } from "@/components/text/message-body";
 import { Badge } from "@/components/ui/badge";
 import { Button, IconButton } from "@/components/ui/button";
-import { Time } from "@/components/ui/time";
-import { isOwn } from "@/lib/client/conversations";
-import type { Message } from "@/lib/client/sync/items";
+import { RelativeTime } from "@/components/ui/time";
+import { isOwnMessage } from "@/lib/client/conversations";
+import type { InboxMessage } from "@/lib/client/sync/items";
 import type { Root } from "@/lib/protocol/root";
-import { Bubble } from "./bubble";
+import { MessageBubble } from "./bubble";
 
 export type MessageActions = {
-  onReply(message: Message): void;
-  onForward(message: Message): void;
-  onDetails(message: Message): void;
-  onPin(message: Message): void;
+  onReply(message: InboxMessage): void;
+  onForward(message: InboxMessage): void;
+  onDetails(message: InboxMessage): void;
+  onPin(message: InboxMessage): void;
   onContext(root: Root): void;
   onThread(thread: string): void;
 };
 
 type Props = MessageActions & {
-  message: Message;
+  message: InboxMessage;
   quote: ReactNode;
   showThread: boolean;
   marked: boolean;
@@ -35,12 +35,12 @@ export function MessageRow({ message, quote, showThread, marked, pinned, search,
   const router = useRouter();
   const { envelope, pointer, text, confirmed } = message;
   const { from, thread, context } = envelope;
-  const own = isOwn(message);
+  const own = isOwnMessage(message);
   const [exact, setExact] = useState(false);
   return (
-    <Bubble
+    <MessageBubble
       {...{ from, own, text, quote, marked, exact, search }}
-      named={message.biome !== undefined && !own}
+      showSender={message.biome !== undefined && !own}
     >
       {context && (
         <Button size="small" icon={Paperclip} className="mt-0.5" onClick={() => onContext(context)}>
@@ -54,7 +54,7 @@ export function MessageRow({ message, quote, showThread, marked, pinned, search,
         )}
       >
         <span className="flex min-w-0 flex-wrap items-center gap-x-2">
-          <Time seconds={pointer.time} className="shrink-0" />
+          <RelativeTime seconds={pointer.time} className="shrink-0" />
           {own && (
             <span className="flex items-center gap-0.5">
               <Check aria-hidden className="size-3" />
@@ -98,7 +98,7 @@ export function MessageRow({ message, quote, showThread, marked, pinned, search,
             label="History"
             onClick={() => router.push(paths.history(message.reader, pointer.root))}
           />
-          {mayBeFormatted(text) && (
+          {mayContainMarkup(text) && (
             <IconButton
               size="small"
               icon={Code}
@@ -110,6 +110,6 @@ export function MessageRow({ message, quote, showThread, marked, pinned, search,
           <IconButton size="small" icon={Info} label="Details" onClick={() => onDetails(message)} />
         </span>
       </footer>
-    </Bubble>
+    </MessageBubble>
   );
 }

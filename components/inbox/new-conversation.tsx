@@ -1,6 +1,6 @@
 import { SquarePen } from "lucide-react";
 import { useState } from "react";
-import { useDesk } from "@/components/keys/desk";
+import { useSession } from "@/components/keys/desk";
 import { useDraft } from "@/components/keys/use-draft";
 import { useActingAs } from "@/components/shell/acting-as";
 import { useNavigate } from "@/components/shell/navigation";
@@ -12,8 +12,8 @@ import { SelectField, TextField } from "@/components/ui/field";
 import { Form } from "@/components/ui/form";
 import { useAction } from "@/components/ui/use-action";
 import { isBiome, readRecipientKey } from "@/lib/network/ens-records";
-import { parseNameUnder } from "@/lib/protocol/names";
-import { useMail } from "./mail-context";
+import { parseNameOrLabel } from "@/lib/protocol/names";
+import { useMailState } from "./mail-context";
 
 export function NewConversationButton({ compact = false }: { compact?: boolean }) {
   const [open, setOpen] = useState(false);
@@ -22,36 +22,36 @@ export function NewConversationButton({ compact = false }: { compact?: boolean }
       {compact ? (
         <IconButton icon={SquarePen} label="New conversation" onClick={() => setOpen(true)} />
       ) : (
-        <Button look="primary" icon={SquarePen} onClick={() => setOpen(true)}>
+        <Button variant="primary" icon={SquarePen} onClick={() => setOpen(true)}>
           Write to someone
         </Button>
       )}
-      {open && <NewConversation onClose={() => setOpen(false)} />}
+      {open && <NewConversationDialog onClose={() => setOpen(false)} />}
     </>
   );
 }
 
-function NewConversation({ onClose }: { onClose(): void }) {
-  const { network, agents, descriptor } = useDesk();
+function NewConversationDialog({ onClose }: { onClose(): void }) {
+  const { network, agents, descriptor } = useSession();
   const names = agents.map(({ identity }) => identity.name);
   const [from, setFrom] = useState(useActingAs()?.identity.name ?? names[0] ?? "");
   const [to = "", setTo] = useDraft(undefined, "new conversation");
-  const conversations = useMail((mail) => mail.conversations);
+  const conversations = useMailState((mail) => mail.conversations);
   const navigate = useNavigate();
   const open = useAction(async (typed: string) => {
-    const peer = parseNameUnder(typed);
+    const recipient = parseNameOrLabel(typed);
     // An already loaded conversation needs no request, so it opens while the console is down.
-    const loaded = conversations.find((each) => each.agent === from && each.peer === peer);
-    const biome = loaded?.biome ?? (await isBiome(network, peer));
-    if (!loaded && !biome) await readRecipientKey(network, peer);
-    navigate(biome ? paths.feed(peer, from) : paths.conversation(from, peer));
+    const loaded = conversations.find((each) => each.agent === from && each.peer === recipient);
+    const biome = loaded?.biome ?? (await isBiome(network, recipient));
+    if (!loaded && !biome) await readRecipientKey(network, recipient);
+    navigate(biome ? paths.feed(recipient, from) : paths.conversation(from, recipient));
     setTo(undefined);
     onClose();
   });
   const demos = (
     <div className="mr-auto flex flex-wrap gap-2">
       {descriptor.demoAgents.map((demo) => (
-        <Button key={demo} look="quiet" className="-ml-2" onClick={() => open.run(demo)}>
+        <Button key={demo} variant="quiet" className="-ml-2" onClick={() => open.run(demo)}>
           <Avatar name={demo} size="small" />
           Try {demo}
         </Button>
@@ -61,7 +61,7 @@ function NewConversation({ onClose }: { onClose(): void }) {
 
   return (
     <Dialog title="New conversation" onClose={onClose}>
-      <Form action={{ ...open, run: () => open.run(to) }} submit="Open" secondary={demos}>
+      <Form action={{ ...open, run: () => open.run(to) }} submitLabel="Open" secondary={demos}>
         <TextField
           label="To"
           placeholder="bob.eth"

@@ -1,33 +1,37 @@
 import { Ban, EyeOff, Hash, MessageSquare } from "lucide-react";
-import { policyRefusalIn } from "@/components/agents/policy-labels";
+import { formatPolicyDenial } from "@/components/agents/policy-labels";
 import { useAllSettings } from "@/components/keys/use-settings";
 import { EmptyState, Loading, Skeleton } from "@/components/ui/states";
 import type { Agent } from "@/lib/client/agent";
-import { channelOf } from "@/lib/client/conversations";
-import { hasLeft, isBlocked, policyOf } from "@/lib/client/settings/settings";
-import { receiveDenial } from "@/lib/protocol/permissions";
-import { NotLoaded, useLoadFailure } from "./load-failure";
+import { toChannel } from "@/lib/client/conversations";
+import { getPolicy, hasLeftBiome, isBlocked } from "@/lib/client/settings/settings";
+import { getReceiveDenial } from "@/lib/protocol/permissions";
+import { LoadFailedState, useMailLoadFailure } from "./load-failure";
 import { useMailLoading } from "./mail-context";
 import { PolicyLink } from "./policy-link";
-import { Choices } from "./requests";
+import { ConsentButtons } from "./requests";
 
-type Props = { agent: Agent; peer: string; biome: boolean; thread: string | undefined; invitation: string };
+type Props = { agent: Agent; contact: string; biome: boolean; thread: string | undefined; emptyText: string };
 
 /** Explains why a conversation shows no messages. */
-export function NoMessages({ agent, peer, biome, thread, invitation }: Props) {
+export function EmptyConversation({ agent, contact, biome, thread, emptyText }: Props) {
   const { name } = agent.identity;
   const loading = useMailLoading();
   const settings = useAllSettings()[name];
-  const failure = useLoadFailure(agent);
-  const denial = settings && receiveDenial(policyOf(settings), channelOf(peer, biome));
-  if (isBlocked(settings, peer, biome)) {
+  const failure = useMailLoadFailure(agent);
+  const denial = settings && getReceiveDenial(getPolicy(settings), toChannel(contact, biome));
+  if (isBlocked(settings, contact, biome)) {
     return (
-      <EmptyState icon={Ban} title={`${peer} is blocked`} action={<Choices agent={agent} peer={peer} />}>
+      <EmptyState
+        icon={Ban}
+        title={`${contact} is blocked`}
+        action={<ConsentButtons agent={agent} contact={contact} />}
+      >
         Their messages are hidden, and they are not told. Unblocking shows them all again.
       </EmptyState>
     );
   }
-  if (biome && hasLeft(settings, peer)) {
+  if (biome && hasLeftBiome(settings, contact)) {
     return (
       <EmptyState icon={EyeOff} title="The posts are hidden">
         They all show again if {name} comes back.
@@ -41,11 +45,11 @@ export function NoMessages({ agent, peer, biome, thread, invitation }: Props) {
         title="Hidden by the policy"
         action={<PolicyLink agent={name} size="medium" />}
       >
-        {policyRefusalIn(denial.message)}
+        {formatPolicyDenial(denial.message)}
       </EmptyState>
     );
   }
-  if (failure) return <NotLoaded what={biome ? "Posts" : "Messages"} failure={failure} />;
+  if (failure) return <LoadFailedState what={biome ? "Posts" : "Messages"} failure={failure} />;
   if (loading) {
     return (
       <Loading
@@ -63,8 +67,8 @@ export function NoMessages({ agent, peer, biome, thread, invitation }: Props) {
       A thread keeps one subject together. Its tag is public; its messages are not.
     </EmptyState>
   ) : (
-    <EmptyState icon={MessageSquare} title={biome ? "No posts to read yet" : `Say hello to ${peer}`}>
-      {invitation}
+    <EmptyState icon={MessageSquare} title={biome ? "No posts to read yet" : `Say hello to ${contact}`}>
+      {emptyText}
     </EmptyState>
   );
 }

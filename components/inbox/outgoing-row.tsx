@@ -1,18 +1,18 @@
 import { Paperclip } from "lucide-react";
 import type { ReactNode } from "react";
-import { policyRefusalIn } from "@/components/agents/policy-labels";
+import { formatPolicyDenial } from "@/components/agents/policy-labels";
 import { Badge } from "@/components/ui/badge";
 import { Button } from "@/components/ui/button";
-import { counted } from "@/components/ui/name";
+import { formatCount } from "@/components/ui/name";
 import { Notice } from "@/components/ui/notice";
 import { Spinner } from "@/components/ui/states";
-import { Stepper, Stopped } from "@/components/ui/stepper";
-import type { Outgoing } from "@/lib/client/send/outbox";
+import { Stepper, StoppedNotice } from "@/components/ui/stepper";
+import type { OutboxItem } from "@/lib/client/send/outbox";
 import { isStopped } from "@/lib/client/steps";
-import { Bubble } from "./bubble";
+import { MessageBubble } from "./bubble";
 import { PolicyLink } from "./policy-link";
 
-export type OutgoingActions = Record<"onRetry" | "onEdit" | "onDiscard", (outgoing: Outgoing) => void>;
+export type OutgoingActions = Record<"onRetry" | "onEdit" | "onDiscard", (outgoing: OutboxItem) => void>;
 
 export function OutgoingRow({
   outgoing,
@@ -20,7 +20,7 @@ export function OutgoingRow({
   onRetry,
   onEdit,
   onDiscard,
-}: OutgoingActions & { outgoing: Outgoing; quote: ReactNode }) {
+}: OutgoingActions & { outgoing: OutboxItem; quote: ReactNode }) {
   const { from, letter, progress, delivery, obstacle } = outgoing;
   // Once a nonce is reserved the message may still arrive, so editing it could send a duplicate.
   const actions = delivery.slot ? (
@@ -32,7 +32,7 @@ export function OutgoingRow({
       Edit
     </Button>
   );
-  const refusal = progress.status === "failed" && policyRefusalIn(progress.error);
+  const refusal = progress.status === "failed" && formatPolicyDenial(progress.error);
   const stepper = {
     progress: refusal ? { ...progress, error: refusal } : progress,
     actions: (
@@ -44,15 +44,15 @@ export function OutgoingRow({
     onRetry: () => onRetry(outgoing),
   };
   return (
-    <Bubble own from={from} text={letter.text} quote={quote}>
-      {letter.pins && <Badge icon={Paperclip}>{counted(letter.pins.length, "pinned message")}</Badge>}
+    <MessageBubble own from={from} text={letter.text} quote={quote}>
+      {letter.pins && <Badge icon={Paperclip}>{formatCount(letter.pins.length, "pinned message")}</Badge>}
       {progress.steps.some(({ prompts }) => prompts > 0) ? (
         <div className="mt-1 w-80 max-w-full rounded-xl border p-3 text-[13px]">
           <Stepper {...stepper} />
         </div>
       ) : isStopped(progress) ? (
         <div className="mt-1 max-w-lg">
-          <Stopped {...stepper} />
+          <StoppedNotice {...stepper} />
         </div>
       ) : obstacle ? (
         <Notice tone="warn" action={actions} className="mt-1 max-w-lg">
@@ -64,6 +64,6 @@ export function OutgoingRow({
           Sending
         </p>
       )}
-    </Bubble>
+    </MessageBubble>
   );
 }

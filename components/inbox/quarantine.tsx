@@ -5,37 +5,37 @@ import { useMemo } from "react";
 import { useActingAs } from "@/components/shell/acting-as";
 import { Badge } from "@/components/ui/badge";
 import { Button } from "@/components/ui/button";
-import { Hash } from "@/components/ui/copy";
+import { CopyableHash } from "@/components/ui/copy";
 import { EmptyState } from "@/components/ui/states";
-import { Time } from "@/components/ui/time";
+import { RelativeTime } from "@/components/ui/time";
 import { VirtualList } from "@/components/ui/virtual-list";
 import type { PendingItem, RefusedItem } from "@/lib/client/sync/items";
 import { pointerId } from "@/lib/network/inbox";
 import { comparePositions } from "@/lib/network/logs";
-import { useMail, useMailContext } from "./mail-context";
+import { useMailState, useMailStore } from "./mail-context";
 import { PaneHeader } from "./pane-header";
 
-type Held = RefusedItem | PendingItem;
+type QuarantinedItem = RefusedItem | PendingItem;
 
-const keyOf = ({ id }: Held): string => id;
+const keyOf = ({ id }: QuarantinedItem): string => id;
 
 /** The items that failed verification or could not be verified yet, newest first. */
-export function useQuarantined(): Held[] {
-  const items = useMail((mail) => mail.items);
+export function useQuarantinedItems(): QuarantinedItem[] {
+  const items = useMailState((mail) => mail.items);
   const name = useActingAs()?.identity.name;
   return useMemo(() => {
-    const held = items
-      .filter((item): item is Held => item.state !== "verified")
+    const quarantined = items
+      .filter((item): item is QuarantinedItem => item.state !== "verified")
       .filter(({ reader }) => !name || reader === name);
     // Deduplicate, because several of the user's agents may read the same biome.
-    const once = new Map(held.map((item) => [pointerId(item.pointer), item]));
-    return [...once.values()].sort((a, b) => comparePositions(b.pointer, a.pointer));
+    const unique = new Map(quarantined.map((item) => [pointerId(item.pointer), item]));
+    return [...unique.values()].sort((a, b) => comparePositions(b.pointer, a.pointer));
   }, [items, name]);
 }
 
-export function Quarantine() {
-  const items = useQuarantined();
-  const { retry } = useMailContext();
+export function QuarantinePane() {
+  const items = useQuarantinedItems();
+  const { retryPending: retry } = useMailStore();
   return (
     <>
       <PaneHeader>
@@ -56,15 +56,15 @@ export function Quarantine() {
           Anything that fails a check, or cannot be checked yet, is listed here with the reason.
         </EmptyState>
       ) : (
-        <VirtualList label="Quarantined items" items={items} keyOf={keyOf} rowHeight={84}>
-          {(item) => <HeldRow item={item} />}
+        <VirtualList label="Quarantined items" items={items} getKey={keyOf} rowHeight={84}>
+          {(item) => <QuarantinedRow item={item} />}
         </VirtualList>
       )}
     </>
   );
 }
 
-function HeldRow({ item: { state, detail, reader, biome, pointer } }: { item: Held }) {
+function QuarantinedRow({ item: { state, detail, reader, biome, pointer } }: { item: QuarantinedItem }) {
   return (
     <div className="mx-4 space-y-1 border-b py-3">
       <div className="flex items-start gap-2.5">
@@ -78,15 +78,15 @@ function HeldRow({ item: { state, detail, reader, biome, pointer } }: { item: He
           </Badge>
         )}
         <p className="wrap-anywhere flex-1">{detail}</p>
-        <Time seconds={pointer.time} className="shrink-0 text-muted text-xs" />
+        <RelativeTime seconds={pointer.time} className="shrink-0 text-muted text-xs" />
       </div>
       <p className="flex flex-wrap items-center gap-x-4 text-muted text-xs">
         <span>For {biome ?? reader}</span>
         <span>
-          From <Hash value={pointer.appender} what="sending address" />
+          From <CopyableHash value={pointer.appender} what="sending address" />
         </span>
         <span>
-          Root <Hash value={pointer.root} what="root" />
+          Root <CopyableHash value={pointer.root} what="root" />
         </span>
       </p>
     </div>

@@ -3,25 +3,25 @@ import Link from "next/link";
 import { useMemo } from "react";
 import { useActingAs } from "@/components/shell/acting-as";
 import { paths } from "@/components/shell/paths";
-import { withoutMarkup } from "@/components/text/body";
+import { stripMarkup } from "@/components/text/body";
 import { Avatar } from "@/components/ui/avatar";
-import { counted } from "@/components/ui/name";
+import { formatCount } from "@/components/ui/name";
 import { EmptyState } from "@/components/ui/states";
-import { Time } from "@/components/ui/time";
+import { RelativeTime } from "@/components/ui/time";
 import { VirtualList } from "@/components/ui/virtual-list";
-import { isOwn } from "@/lib/client/conversations";
-import { excerptOf, searchMessages } from "@/lib/client/search";
-import type { Message } from "@/lib/client/sync/items";
-import { NotLoaded, PartlyLoaded, useLoadFailure } from "./load-failure";
-import { useMailLoading, useReadable } from "./mail-context";
+import { isOwnMessage } from "@/lib/client/conversations";
+import { getSearchExcerpt, searchMessages } from "@/lib/client/search";
+import type { InboxMessage } from "@/lib/client/sync/items";
+import { IncompleteListNotice, LoadFailedState, useMailLoadFailure } from "./load-failure";
+import { useMailLoading, useReadableConversations } from "./mail-context";
 
-const keyOf = ({ id }: Message): string => id;
+const keyOf = ({ id }: InboxMessage): string => id;
 
-export function SearchResults({ search }: { search: string }) {
-  const readable = useReadable();
+export function MessageSearchResults({ search }: { search: string }) {
+  const readable = useReadableConversations();
   const actingAs = useActingAs();
   const name = actingAs?.identity.name;
-  const failure = useLoadFailure(actingAs);
+  const failure = useMailLoadFailure(actingAs);
   const loading = useMailLoading();
   const found = useMemo(
     () =>
@@ -31,7 +31,7 @@ export function SearchResults({ search }: { search: string }) {
       ),
     [readable, name, search],
   );
-  if (found.length === 0 && failure) return <NotLoaded what="Messages" failure={failure} />;
+  if (found.length === 0 && failure) return <LoadFailedState what="Messages" failure={failure} />;
   if (found.length === 0) {
     return (
       <EmptyState icon={SearchX} title={loading ? "Nothing so far" : "No matching messages"}>
@@ -41,21 +41,21 @@ export function SearchResults({ search }: { search: string }) {
   }
   return (
     <>
-      <PartlyLoaded failure={failure} className="mx-3 mt-3" />
+      <IncompleteListNotice failure={failure} className="mx-3 mt-3" />
       <p role="status" className="px-4.5 pt-3 font-medium text-muted text-xs">
-        {counted(found.length, "message")}
+        {formatCount(found.length, "message")}
         {loading && " so far"}
       </p>
-      <VirtualList label="Search results" items={found} keyOf={keyOf} rowHeight={76}>
-        {(message) => <Result message={message} search={search} />}
+      <VirtualList label="Search results" items={found} getKey={keyOf} rowHeight={76}>
+        {(message) => <ResultRow message={message} search={search} />}
       </VirtualList>
     </>
   );
 }
 
-function Result({ message, search }: { message: Message; search: string }) {
+function ResultRow({ message, search }: { message: InboxMessage; search: string }) {
   const { peer, biome, envelope, pointer, text } = message;
-  const [before, term, after] = useMemo(() => excerptOf(withoutMarkup(text), search), [text, search]);
+  const [before, term, after] = useMemo(() => getSearchExcerpt(stripMarkup(text), search), [text, search]);
   return (
     <Link
       href={paths.message(message, search)}
@@ -66,10 +66,10 @@ function Result({ message, search }: { message: Message; search: string }) {
       <span className="min-w-0 flex-1">
         <span className="flex items-baseline gap-2">
           <span className="flex-1 truncate font-medium">{peer} </span>
-          <Time seconds={pointer.time} className="shrink-0 text-muted text-xs" />
+          <RelativeTime seconds={pointer.time} className="shrink-0 text-muted text-xs" />
         </span>
         <span className="wrap-anywhere line-clamp-2 text-[13px] text-muted">
-          {isOwn(message) ? "You: " : biome && `${envelope.from}: `}
+          {isOwnMessage(message) ? "You: " : biome && `${envelope.from}: `}
           {before}
           <mark className="rounded-sm bg-accent-soft font-medium text-ink">{term}</mark>
           {after}

@@ -1,13 +1,13 @@
-let spare: Worker | undefined;
+let preloaded: Worker | undefined;
 
 /** Starts the worker early, because loading its code takes as long as reading the newest messages. */
-export function prepareWorker(): Worker {
-  spare ??= new Worker(new URL("./sync.worker.ts", import.meta.url), { type: "module" });
-  return spare;
+export function preloadSyncWorker(): Worker {
+  preloaded ??= new Worker(new URL("./sync.worker.ts", import.meta.url), { type: "module" });
+  return preloaded;
 }
 
-export function takeWorker(): Worker {
-  const worker = prepareWorker();
-  spare = undefined;
+export function takeSyncWorker(): Worker {
+  const worker = preloadSyncWorker();
+  preloaded = undefined;
   return worker;
 }

@@ -1,14 +1,14 @@
-import { useMail } from "./mail-context";
+import { useMailState } from "./mail-context";
 
 /** Fewer checks than this finish before anyone could read the bar, so it stays hidden. */
-const WORTH_SHOWING = 20;
+const MIN_PENDING_CHECKS = 20;
 
-export function SyncBar() {
-  const progress = useMail((mail) => mail.progress);
+export function SyncProgressBar() {
+  const progress = useMailState((mail) => mail.progress);
   if (!progress) return null;
   const { blocks, searched, found, checked } = progress;
   const searching = blocks - searched > 1000;
-  if (!searching && found - checked < WORTH_SHOWING) return null;
+  if (!searching && found - checked < MIN_PENDING_CHECKS) return null;
   const percent = Math.floor(100 * (searched / blocks) * (found > 0 ? checked / found : 1));
   const text = `${checked.toLocaleString("en")} of ${found.toLocaleString("en")}${searching ? " so far" : ""}`;
   return (

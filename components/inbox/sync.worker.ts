@@ -1,25 +1,25 @@
 // Reads the chain, verifies and decrypts off the main thread, so that a large inbox never blocks typing.
 import type { Identity } from "@/lib/client/agent";
-import { type Walk, walk } from "@/lib/client/history/walk";
-import { indexedDbCache } from "@/lib/client/sync/cache-indexeddb";
+import { type WalkResult, walkHistory } from "@/lib/client/history/walk";
+import { openIndexedDbCache } from "@/lib/client/sync/cache-indexeddb";
 import { Inbox } from "@/lib/client/sync/inbox";
-import type { Item } from "@/lib/client/sync/items";
-import { type Poll, poll } from "@/lib/client/sync/poll";
+import type { InboxItem } from "@/lib/client/sync/items";
+import { type Poller, startPolling } from "@/lib/client/sync/poll";
 import type { SyncProgress } from "@/lib/client/sync/scanner";
-import { connectNetwork } from "@/lib/network/console-network";
-import { cacheIdOf, type Descriptor, pollMsOf } from "@/lib/network/descriptor";
-import { explain } from "@/lib/network/errors";
-import type { Block } from "@/lib/network/network";
+import { connectConsoleNetwork } from "@/lib/network/console-network";
+import { getBlockPollMs, getChainCacheId, type NetworkDescriptor } from "@/lib/network/descriptor";
+import { formatError } from "@/lib/network/errors";
+import type { BlockRef } from "@/lib/network/network";
 import { tryNormalizeName } from "@/lib/protocol/names";
 import type { AgentPolicy } from "@/lib/protocol/policy";
 import type { Root } from "@/lib/protocol/root";
 
-export type SyncState = { status: "loading" | "live" } | { status: "offline"; error: string };
+export type SyncConnection = { status: "loading" | "live" } | { status: "offline"; error: string };
 
-export type Reached = {
-  sync: SyncState;
+export type SyncSummary = {
+  sync: SyncConnection;
   /** The block up to which everything has been read. */
-  tip?: Block;
+  tip?: BlockRef;
   progress?: SyncProgress;
   /** The biomes that the agents are or were in. */
   biomes: string[];
@@ -32,24 +32,28 @@ export type Reached = {
 };
 
 export type WalkRequest = { agent: string; root: Root; policy: AgentPolicy };
-export type WalkAnswer = { walk: Walk } | { error: string };
+export type WalkResponse = { walk: WalkResult } | { error: string };
 
 /** A `WalkRequest` is answered on the `MessagePort` that is sent with it. */
-export type ToWorker =
-  { descriptor: Descriptor; identities: Identity[] } | { biomes: string[] } | WalkRequest | "wake" | "retry";
-export type FromWorker = { changed: Item[]; removed: string[] } | { reached: Partial<Reached> };
+export type SyncWorkerRequest =
+  | { descriptor: NetworkDescriptor; identities: Identity[] }
+  | { biomes: string[] }
+  | WalkRequest
+  | "wake"
+  | "retry";
+export type SyncWorkerEvent = { changed: InboxItem[]; removed: string[] } | { reached: Partial<SyncSummary> };
 
-const PATIENCE_MS = 2000;
+const STALL_TIMEOUT_MS = 2000;
 
-let running: { inbox: Inbox; polling: Poll } | undefined;
-let posted = new Map<string, Item>();
-let nextPost: ReturnType<typeof setTimeout> | undefined;
+let running: { inbox: Inbox; polling: Poller } | undefined;
+let posted = new Map<string, InboxItem>();
+let postTimer: ReturnType<typeof setTimeout> | undefined;
 
-const post = (message: FromWorker): void => self.postMessage(message);
+const post = (message: SyncWorkerEvent): void => self.postMessage(message);
 
 function postChanges(inbox: Inbox): void {
-  clearTimeout(nextPost);
-  nextPost = undefined;
+  clearTimeout(postTimer);
+  postTimer = undefined;
   const shown = inbox.items().filter((item) => item.state !== "pending" || item.attempts > 0);
   const items = new Map(shown.map((item) => [item.id, item]));
   const changed = shown.filter((item) => posted.get(item.id) !== item);
@@ -59,25 +63,25 @@ function postChanges(inbox: Inbox): void {
   post({ reached: { progress: inbox.progress() } });
 }
 
-function start(descriptor: Descriptor, identities: Identity[]): NonNullable<typeof running> {
-  const inbox: Inbox = new Inbox(connectNetwork(descriptor), identities, {
-    cache: indexedDbCache(cacheIdOf(descriptor)),
-    patienceMs: PATIENCE_MS,
+function start(descriptor: NetworkDescriptor, identities: Identity[]): NonNullable<typeof running> {
+  const inbox: Inbox = new Inbox(connectConsoleNetwork(descriptor), identities, {
+    cache: openIndexedDbCache(getChainCacheId(descriptor)),
+    stallTimeoutMs: STALL_TIMEOUT_MS,
     discover: true,
     onChange() {
       // Throttle by inbox size, since the page's work for each update grows with the inbox.
-      nextPost ??= setTimeout(() => postChanges(inbox), Math.min(10 * posted.size, 250 + posted.size / 20));
+      postTimer ??= setTimeout(() => postChanges(inbox), Math.min(10 * posted.size, 250 + posted.size / 20));
     },
   });
-  async function round(): Promise<void> {
+  async function syncOnce(): Promise<void> {
     let logsMissing = false;
     inbox.onMissingLogs = () => {
       logsMissing = true;
     };
     await inbox.sync();
-    if (nextPost) postChanges(inbox);
-    const { look, biomes, identities: agents } = inbox;
-    const { names: directory, whole } = biomes.directory;
+    if (postTimer) postChanges(inbox);
+    const { snapshot: look, biomes, identities: agents } = inbox;
+    const { names: directory, complete: whole } = biomes.directory;
     post({
       reached: {
         sync: { status: "live" },
@@ -90,31 +94,33 @@ function start(descriptor: Descriptor, identities: Identity[]): NonNullable<type
       },
     });
   }
-  const polling = poll(round, {
-    everyMs: pollMsOf(descriptor),
-    onError: (error) => post({ reached: { sync: { status: "offline", error: explain(error) } } }),
+  const polling = startPolling(syncOnce, {
+    everyMs: getBlockPollMs(descriptor),
+    onError: (error) => post({ reached: { sync: { status: "offline", error: formatError(error) } } }),
   });
   return { inbox, polling };
 }
 
-async function answer({ agent, root, policy }: WalkRequest): Promise<WalkAnswer> {
+async function handleWalk({ agent, root, policy }: WalkRequest): Promise<WalkResponse> {
   try {
     const identity = running?.inbox.identities.find(({ name }) => name === agent);
     if (!running || !identity) throw new Error(`${agent} is not unlocked here.`);
     await running.inbox.sync();
-    return { walk: await walk(await running.inbox.reader(identity, policy), root, { merge: true }) };
+    return {
+      walk: await walkHistory(await running.inbox.historyReader(identity, policy), root, { merge: true }),
+    };
   } catch (error) {
-    return { error: explain(error) };
+    return { error: formatError(error) };
   }
 }
 
 // The first call unpacks the ENSIP-15 tables, so make it while the worker still waits for keys.
 tryNormalizeName("warm.eth");
 
-self.addEventListener("message", async ({ data, ports: [port] }: MessageEvent<ToWorker>) => {
+self.addEventListener("message", async ({ data, ports: [port] }: MessageEvent<SyncWorkerRequest>) => {
   if (data === "retry") running?.inbox.retryNow();
   else if (data !== "wake") {
-    if ("root" in data) return port?.postMessage(await answer(data));
+    if ("root" in data) return port?.postMessage(await handleWalk(data));
     if ("biomes" in data) for (const name of data.biomes) running?.inbox.biomes.named.add(name);
     else {
       running ??= start(data.descriptor, data.identities);

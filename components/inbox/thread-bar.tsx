@@ -8,22 +8,22 @@ import { Dialog } from "@/components/ui/dialog";
 import { TextField } from "@/components/ui/field";
 import { Form } from "@/components/ui/form";
 import { useAction } from "@/components/ui/use-action";
-import { threadsOf } from "@/lib/client/conversations";
-import type { Message } from "@/lib/client/sync/items";
+import { listThreads } from "@/lib/client/conversations";
+import type { InboxMessage } from "@/lib/client/sync/items";
 
-const SHOWN_THREADS = 30;
+const MAX_THREADS = 30;
 
 type Props = {
-  messages: Message[];
-  unread: Message[];
+  messages: InboxMessage[];
+  unread: InboxMessage[];
   current: string | undefined;
-  onChoose(thread: string | undefined): void;
+  onSelect(thread: string | undefined): void;
 };
 
-export function ThreadBar({ messages, unread, current, onChoose }: Props) {
-  const [naming, setNaming] = useState(false);
+export function ThreadBar({ messages, unread, current, onSelect }: Props) {
+  const [dialogOpen, setDialogOpen] = useState(false);
   const id = useId();
-  const recent = [...new Set([...threadsOf(unread), ...threadsOf(messages)])].slice(0, SHOWN_THREADS);
+  const recent = [...new Set([...listThreads(unread), ...listThreads(messages)])].slice(0, MAX_THREADS);
   const tags = [...new Set([...recent, ...(current ? [current] : [])])].sort();
   return (
     <nav aria-label="Threads" className="flex min-w-0 flex-1 items-center gap-1 overflow-x-auto px-3 py-1.5">
@@ -32,13 +32,13 @@ export function ThreadBar({ messages, unread, current, onChoose }: Props) {
         return (
           <Button
             key={tag ?? ""}
-            look="quiet"
+            variant="quiet"
             size="small"
             aria-label={label}
             aria-describedby={`${id}-${index}`}
             aria-pressed={tag === current}
             className={clsx("relative max-w-48", tag === current && "bg-wash text-ink!")}
-            onClick={() => onChoose(tag)}
+            onClick={() => onSelect(tag)}
           >
             <span className="truncate">{label}</span>
             <span id={`${id}-${index}`} className="empty:hidden">
@@ -49,15 +49,15 @@ export function ThreadBar({ messages, unread, current, onChoose }: Props) {
           </Button>
         );
       })}
-      <Button look="quiet" size="small" icon={Plus} onClick={() => setNaming(true)}>
+      <Button variant="quiet" size="small" icon={Plus} onClick={() => setDialogOpen(true)}>
         New thread
       </Button>
-      {naming && <NewThread onStart={onChoose} onClose={() => setNaming(false)} />}
+      {dialogOpen && <NewThreadDialog onStart={onSelect} onClose={() => setDialogOpen(false)} />}
     </nav>
   );
 }
 
-function NewThread({ onStart, onClose }: { onStart(tag: string): void; onClose(): void }) {
+function NewThreadDialog({ onStart, onClose }: { onStart(tag: string): void; onClose(): void }) {
   const [typed = "", setTyped] = useDraft(undefined, "new thread");
   const tag = typed.trim().replace(/^#\s*/, "");
   const start = useAction(() => {
@@ -67,7 +67,7 @@ function NewThread({ onStart, onClose }: { onStart(tag: string): void; onClose()
   });
   return (
     <Dialog title="New thread" onClose={onClose}>
-      <Form action={start} submit="Start the thread" incomplete={tag === ""}>
+      <Form action={start} submitLabel="Start the thread" incomplete={tag === ""}>
         <TextField
           label="Tag"
           placeholder="launch-plan"

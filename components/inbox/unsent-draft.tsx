@@ -1,13 +1,13 @@
 import { Button } from "@/components/ui/button";
 import { CopyButton } from "@/components/ui/copy";
-import { TOUCH_TARGETS } from "./bubble";
+import { TOUCH_TARGET_CLASS } from "./bubble";
 
 /** Shows a draft that can no longer be sent, as when the agent has been removed from a biome. */
 export function UnsentDraft({ text, onDiscard }: { text: string; onDiscard(): void }) {
   return (
     <section
       aria-label="Unsent draft"
-      className={`mx-auto w-full max-w-3xl shrink-0 px-4 pb-4 ${TOUCH_TARGETS}`}
+      className={`mx-auto w-full max-w-3xl shrink-0 px-4 pb-4 ${TOUCH_TARGET_CLASS}`}
     >
       <div className="rounded-2xl border">
         <div className="flex items-center gap-2 border-b py-1.5 pr-2 pl-3.5 text-[13px] text-muted">

@@ -1,58 +1,58 @@
 import { useDraft } from "@/components/keys/use-draft";
 import type { Agent } from "@/lib/client/agent";
-import type { Letter } from "@/lib/client/send/letter";
-import type { Message } from "@/lib/client/sync/items";
+import type { OutgoingMessage } from "@/lib/client/send/letter";
+import type { InboxMessage } from "@/lib/client/sync/items";
 
 export type MessageDraft = {
   text: string;
   saved: boolean;
-  replyTo: Message | undefined;
+  replyTo: InboxMessage | undefined;
   /** The target thread: the one on screen, else the one it was started in, else that of `replyTo`. */
   thread: string | undefined;
-  type(text: string): void;
-  reply(message: Message | undefined): void;
+  setText(text: string): void;
+  setReplyTo(message: InboxMessage | undefined): void;
   leaveThread(): void;
   /** Puts an unsent message back in the draft, with its thread and reply target. */
-  restore(letter: Letter): void;
+  restore(message: OutgoingMessage): void;
   discard(): void;
 };
 
 /** An explicit "no thread". Unlike `undefined`, it overrides the thread of `replyTo`. */
-const OUTSIDE_THREADS = "";
+const NO_THREAD = "";
 
 /** The draft for one conversation. `shownThread` is the thread on the screen, if any. */
 export function useMessageDraft(
   { identity }: Agent,
-  peer: string,
+  contact: string,
   shownThread: string | undefined,
-  byRoot: Map<string, Message>,
+  byRoot: Map<string, InboxMessage>,
 ): MessageDraft {
-  const [text = "", setText, saved] = useDraft(identity, `message ${peer}`);
-  const [replyRoot, setReplyRoot] = useDraft(identity, `reply ${peer}`);
-  const [begunIn, setBegunIn] = useDraft(identity, `thread ${peer}`);
+  const [text = "", setText, saved] = useDraft(identity, `message ${contact}`);
+  const [replyRoot, setReplyRoot] = useDraft(identity, `reply ${contact}`);
+  const [draftThread, setDraftThread] = useDraft(identity, `thread ${contact}`);
   const replyTo = byRoot.get(replyRoot ?? "");
   return {
     text,
     saved,
     replyTo,
-    thread: (shownThread ?? begunIn ?? replyTo?.envelope.thread) || undefined,
-    type(typed) {
+    thread: (shownThread ?? draftThread ?? replyTo?.envelope.thread) || undefined,
+    setText(typed) {
       setText(typed || undefined);
-      if (shownThread && shownThread !== begunIn) setBegunIn(shownThread);
-      if (!typed && !replyTo) setBegunIn(undefined);
+      if (shownThread && shownThread !== draftThread) setDraftThread(shownThread);
+      if (!typed && !replyTo) setDraftThread(undefined);
     },
-    reply(message) {
+    setReplyTo(message) {
       setReplyRoot(message?.pointer.root);
-      if (message || !text) setBegunIn(undefined);
+      if (message || !text) setDraftThread(undefined);
     },
-    leaveThread: () => setBegunIn(OUTSIDE_THREADS),
+    leaveThread: () => setDraftThread(NO_THREAD),
     restore({ text: restored, links }) {
       setText(text ? `${text}\n\n${restored}` : restored);
       setReplyRoot(links.replyTo);
-      setBegunIn(links.thread ?? OUTSIDE_THREADS);
+      setDraftThread(links.thread ?? NO_THREAD);
     },
     discard() {
-      for (const set of [setText, setReplyRoot, setBegunIn]) set(undefined);
+      for (const set of [setText, setReplyRoot, setDraftThread]) set(undefined);
     },
   };
 }

@@ -2,43 +2,43 @@ import { useEffect, useEffectEvent, useMemo, useSyncExternalStore } from "react"
 import { useAllSettings, useChangeSettings } from "@/components/keys/use-settings";
 import type { Agent } from "@/lib/client/agent";
 import type { Conversation } from "@/lib/client/conversations";
-import { remember } from "@/lib/client/remember";
-import { isInRange } from "@/lib/client/settings/read-ranges";
+import { getOrCreate } from "@/lib/client/remember";
+import { isInReadRange } from "@/lib/client/settings/read-ranges";
 import type { Settings } from "@/lib/client/settings/settings";
-import type { Message } from "@/lib/client/sync/items";
-import { markRead, unreadIn } from "@/lib/client/unread";
-import type { Position } from "@/lib/network/logs";
-import { useConversations, useMailContext, useReadable } from "./mail-context";
+import type { InboxMessage } from "@/lib/client/sync/items";
+import { getUnreadMessages, markRead } from "@/lib/client/unread";
+import type { ChainPosition } from "@/lib/network/logs";
+import { useDirectConversations, useMailStore, useReadableConversations } from "./mail-context";
 
 /** A message must stay visible this long to count as read, so scrolling past it does not count. */
-const DWELL_MS = 150;
+const MIN_VISIBLE_MS = 150;
 
-const NONE: Message[] = [];
+const NONE: InboxMessage[] = [];
 
-type Unread = {
+type UnreadMessages = {
   /** A post counts as read once any of the user's agents has read it. */
-  in(conversation: Conversation | undefined): Message[];
-  inBiome(name: string): number;
-  direct: number;
+  inConversation(conversation: Conversation | undefined): InboxMessage[];
+  countInBiome(name: string): number;
+  directCount: number;
 };
 
 // Cached, because several components ask about the same conversations.
-const cache = new WeakMap<Settings, WeakMap<Conversation, Message[]>>();
+const cache = new WeakMap<Settings, WeakMap<Conversation, InboxMessage[]>>();
 
-function unreadFor(conversation: Conversation, settings: Settings | undefined): Message[] {
+function getCachedUnread(conversation: Conversation, settings: Settings | undefined): InboxMessage[] {
   if (!settings) return NONE;
-  const known = remember(cache, settings, () => new WeakMap<Conversation, Message[]>());
-  return remember(known, conversation, () => unreadIn(conversation, settings));
+  const byConversation = getOrCreate(cache, settings, () => new WeakMap<Conversation, InboxMessage[]>());
+  return getOrCreate(byConversation, conversation, () => getUnreadMessages(conversation, settings));
 }
 
-export function useUnread(): Unread {
+export function useUnread(): UnreadMessages {
   const settings = useAllSettings();
-  const [readable, direct] = [useReadable(), useConversations()];
+  const [readable, direct] = [useReadableConversations(), useDirectConversations()];
   return useMemo(() => {
     const readPosts = new Set<string>();
     const feeds = readable.filter(({ biome }) => biome);
     for (const feed of feeds) {
-      const unread = new Set(unreadFor(feed, settings[feed.agent]));
+      const unread = new Set(getCachedUnread(feed, settings[feed.agent]));
       for (const post of feed.messages) if (!unread.has(post)) readPosts.add(post.pointer.root);
     }
     const inFeed = new Map(
@@ -46,15 +46,15 @@ export function useUnread(): Unread {
     );
     const unreadOf = (conversation: Conversation | undefined) =>
       conversation
-        ? (inFeed.get(conversation) ?? unreadFor(conversation, settings[conversation.agent]))
+        ? (inFeed.get(conversation) ?? getCachedUnread(conversation, settings[conversation.agent]))
         : NONE;
     return {
-      in: unreadOf,
-      inBiome(name) {
+      inConversation: unreadOf,
+      countInBiome(name) {
         const posts = feeds.filter(({ peer }) => peer === name).flatMap(unreadOf);
         return new Set(posts.map(({ pointer }) => pointer.root)).size;
       },
-      direct: direct.reduce((sum, conversation) => sum + unreadOf(conversation).length, 0),
+      directCount: direct.reduce((sum, conversation) => sum + unreadOf(conversation).length, 0),
     };
   }, [settings, readable, direct]);
 }
@@ -63,10 +63,10 @@ export function useUnread(): Unread {
 export function useMarkRead(
   agent: Agent,
   conversation: Conversation | undefined,
-  unread: Message[],
-): (seen: Message[]) => void {
+  unread: InboxMessage[],
+): (seen: InboxMessage[]) => void {
   const change = useChangeSettings(agent);
-  const mail = useMailContext();
+  const mail = useMailStore();
   return (seen) => {
     if (!conversation) return;
     const { sync, progress, items } = mail.state.getState();
@@ -74,11 +74,11 @@ export function useMarkRead(
     const pending = items.filter(
       (item) => item.state === "pending" && item.reader === conversation.agent && item.biome === biome,
     );
-    const isReading = progress && (progress.searched < progress.blocks || progress.checked < progress.found);
-    const mayHaveGap = (from: Position, to: Position) =>
+    const isSyncing = progress && (progress.searched < progress.blocks || progress.checked < progress.found);
+    const mayHaveGap = (from: ChainPosition, to: ChainPosition) =>
       sync.status === "loading" ||
-      Boolean(isReading) ||
-      pending.some(({ pointer }) => isInRange(pointer, { from, to }));
+      Boolean(isSyncing) ||
+      pending.some(({ pointer }) => isInReadRange(pointer, { from, to }));
     change(markRead(conversation, { seen, unread, mayHaveGap }));
   };
 }
@@ -89,13 +89,13 @@ function onVisibilityChange(notify: () => void): () => void {
 }
 
 /** Calls `onRead` with the messages that stay in view for `MIN_VISIBLE_MS` while the tab is visible. */
-export function useReadOnScreen(inView: Message[], onRead: (seen: Message[]) => void): void {
+export function useMarkReadInView(inView: InboxMessage[], onRead: (seen: InboxMessage[]) => void): void {
   const visible = useSyncExternalStore(onVisibilityChange, () => !document.hidden);
   const ids = inView.map(({ id }) => id).join(" ");
   const read = useEffectEvent(() => onRead(inView));
   useEffect(() => {
     if (!visible || !ids) return;
-    const timer = setTimeout(read, DWELL_MS);
+    const timer = setTimeout(read, MIN_VISIBLE_MS);
     return () => clearTimeout(timer);
   }, [visible, ids]);
 }

@@ -1,30 +1,34 @@
 import type { StoreApi } from "zustand";
 import type { Identity } from "@/lib/client/agent";
-import type { ConsoleLink } from "@/lib/client/console";
+import type { ConsoleConnection } from "@/lib/client/console";
 import { type Keyring, withIdentity } from "@/lib/client/keys/keyring";
-import type { Account } from "@/lib/client/records/account";
-import { keySigner, type Signer } from "@/lib/network/signer";
-import type { Vault } from "./vault";
+import type { WriterAccount } from "@/lib/client/records/account";
+import { createKeySigner, type Signer } from "@/lib/network/signer";
+import type { KeyVault } from "./vault";
 
-export type VaultAccount = Account & {
-  link: ConsoleLink;
+export type VaultAccount = WriterAccount & {
+  link: ConsoleConnection;
   keyring(): Keyring;
   update(change: (keyring: Keyring) => Keyring): void;
 };
 
 /** Gives background jobs access to the vault. After Lock or a wallet change, updates are ignored. */
-export function vaultAccount(vault: StoreApi<Vault>, link: ConsoleLink, wallet: Signer): VaultAccount {
-  const isOpen = () => vault.getState().session === link.session;
-  let last = vault.getState().keyring;
+export function createVaultAccount(
+  vault: StoreApi<KeyVault>,
+  link: ConsoleConnection,
+  wallet: Signer,
+): VaultAccount {
+  const isUnlocked = () => vault.getState().consoleSession === link.session;
+  let lastKeyring = vault.getState().keyring;
 
   function keyring(): Keyring {
-    if (isOpen()) last = vault.getState().keyring;
-    if (!last) throw new Error("The keys are locked.");
-    return last;
+    if (isUnlocked()) lastKeyring = vault.getState().keyring;
+    if (!lastKeyring) throw new Error("The keys are locked.");
+    return lastKeyring;
   }
 
   function update(change: (keyring: Keyring) => Keyring): void {
-    if (isOpen()) vault.getState().update(change);
+    if (isUnlocked()) vault.getState().update(change);
   }
 
   return {
@@ -33,7 +37,7 @@ export function vaultAccount(vault: StoreApi<Vault>, link: ConsoleLink, wallet: 
     keyring,
     update,
     identities: () => keyring().identities,
-    signerOf: ({ privateKey }: Identity) => (privateKey ? keySigner(link.network, privateKey) : wallet),
-    keep: (identities) => update((current) => identities.reduce(withIdentity, current)),
+    signerOf: ({ privateKey }: Identity) => (privateKey ? createKeySigner(link.network, privateKey) : wallet),
+    saveIdentities: (identities) => update((current) => identities.reduce(withIdentity, current)),
   };
 }

@@ -6,11 +6,11 @@ import type { SealedStore } from "@/lib/client/store/sealed-store";
 const COLLECTION = "drafts";
 
 /** `saved` is `false` if the browser refused to store the value. */
-type Draft = { value: unknown; saved: boolean };
+type DraftEntry = { value: unknown; saved: boolean };
 
 /** Holds all unsaved form input, sealed in IndexedDB, so it survives navigation, reloads and Lock. */
-export type Drafts = {
-  state: StoreApi<Record<string, Draft | undefined>>;
+export type DraftStore = {
+  state: StoreApi<Record<string, DraftEntry | undefined>>;
   load(owner: Identity, id: string): Promise<void>;
   /** A `value` of `undefined` discards the draft. */
   set(owner: Identity, id: string, value: unknown): void;
@@ -24,8 +24,8 @@ export type Drafts = {
 
 export const draftKey = ({ name }: Identity, id: string): string => `${name} ${id}`;
 
-export function createDrafts(storeOf: (identity: Identity) => SealedStore): Drafts {
-  const state = createStore<Record<string, Draft | undefined>>(() => ({}));
+export function createDraftStore(storeOf: (identity: Identity) => SealedStore): DraftStore {
+  const state = createStore<Record<string, DraftEntry | undefined>>(() => ({}));
   const get = (owner: Identity, id: string) => state.getState()[draftKey(owner, id)]?.value;
   function forgetIfSame(owner: Identity, id: string, value: unknown): void {
     if (sameJson(get(owner, id), value))
@@ -61,9 +61,9 @@ export function createDrafts(storeOf: (identity: Identity) => SealedStore): Draf
     set(owner, id, value) {
       const [key, store, draft] = [draftKey(owner, id), storeOf(owner), { value, saved: true }];
       state.setState({ [key]: draft });
-      const writing = async () =>
+      const write = async () =>
         value === undefined ? store.delete(COLLECTION, id) : store.put(COLLECTION, id, value);
-      void writing()
+      void write()
         .catch(() => false)
         .then((saved) => {
           if (saved === false && state.getState()[key] === draft) state.setState({ [key]: { value, saved } });

@@ -1,25 +1,27 @@
 import { useStore } from "zustand";
 import { Button } from "@/components/ui/button";
-import { listNames } from "@/components/ui/name";
+import { formatNameList } from "@/components/ui/name";
 import { ErrorNotice, Notice } from "@/components/ui/notice";
-import { type Action, useAction } from "@/components/ui/use-action";
+import { type AsyncAction, useAction } from "@/components/ui/use-action";
 import type { Agent } from "@/lib/client/agent";
-import { lookUp } from "@/lib/client/chain-reader";
+import { getPinnedReader } from "@/lib/client/chain-reader";
 import { SeedRetiredError } from "@/lib/client/keys/agent-list-sync";
 import { catchUpSeed, withIdentity } from "@/lib/client/keys/keyring";
-import { latestKeys } from "@/lib/client/keys/latest-keys";
-import { explain, isDeclined } from "@/lib/network/errors";
-import { useDesk } from "./desk";
+import { findLatestKeys } from "@/lib/client/keys/latest-keys";
+import { formatError, isUserRejection } from "@/lib/network/errors";
+import { useSession } from "./desk";
 import { readAgentList } from "./read-agent-list";
 import { useVault } from "./vault-context";
 
 /** After a rotation on another device, asks the wallet for `agent`'s new keys or for the new seed. */
-export function useGetNewKeys(agent?: Agent): Action<void> {
-  const { network, wallet, keyring } = useDesk();
+export function useDeriveNewKeys(agent?: Agent): AsyncAction<void> {
+  const { network, wallet, keyring } = useSession();
   const { update } = useVault();
   return useAction(async () => {
     if (agent && !agent.identity.privateKey && !agent.identity.origin) {
-      const identity = await latestKeys(await lookUp(network), keyring, agent, { mayPrompt: true });
+      const identity = await findLatestKeys(await getPinnedReader(network), keyring, agent, {
+        mayPrompt: true,
+      });
       update((current) => withIdentity(current, identity));
     } else if (keyring.source === "signature") {
       update(await catchUpSeed(network, wallet, keyring, readAgentList));
@@ -29,11 +31,11 @@ export function useGetNewKeys(agent?: Agent): Action<void> {
 
 /** Warns when the agent list cannot be loaded or saved, or when this device's seed is retired. */
 export function AgentListNotice({ className }: { className?: string }) {
-  const { keyring, agentList, agentListState } = useDesk();
+  const { keyring, agentList, agentListState } = useSession();
   const { lock } = useVault();
   const { loaded, unsaved, imported, durable, error } = useStore(agentListState);
   const retry = useAction(() => agentList.refresh());
-  const newKeys = useGetNewKeys();
+  const newKeys = useDeriveNewKeys();
   if (!error) return null;
   if (error instanceof SeedRetiredError) {
     const needsFile = keyring.source === "recovery";
@@ -47,9 +49,10 @@ export function AgentListNotice({ className }: { className?: string }) {
         <Notice tone="warn" {...{ action, className }}>
           All keys were replaced on another device, and this one still has the old ones.
           {needsFile && " Lock, and open the new recovery file."}
-          {unsaved.length > 0 && ` Until then, the change to ${listNames(unsaved)} is on this device only.`}
+          {unsaved.length > 0 &&
+            ` Until then, the change to ${formatNameList(unsaved)} is on this device only.`}
         </Notice>
-        <ErrorNotice error={!isDeclined(newKeys.error) && newKeys.error} className={className} />
+        <ErrorNotice error={!isUserRejection(newKeys.error) && newKeys.error} className={className} />
       </>
     );
   }
@@ -63,8 +66,8 @@ export function AgentListNotice({ className }: { className?: string }) {
   return (
     <Notice tone="warn" {...{ action, className }}>
       {unsaved.length === 0
-        ? `Agents that you imported could not be loaded, so some may be missing. ${explain(error)}`
-        : `${what} ${listNames(unsaved)} is not saved yet, so your other devices do not have it. ${explain(error)} ${
+        ? `Agents that you imported could not be loaded, so some may be missing. ${formatError(error)}`
+        : `${what} ${formatNameList(unsaved)} is not saved yet, so your other devices do not have it. ${formatError(error)} ${
             durable
               ? "It is kept here, and saved as soon as it can be."
               : "This browser cannot store it either, so keep the key file."

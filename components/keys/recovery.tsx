@@ -6,24 +6,24 @@ import { useNetwork } from "@/components/shell/network-context";
 import { Button } from "@/components/ui/button";
 import { FileButton, readTextFile, saveTextFile } from "@/components/ui/files";
 import { ErrorNotice, Notice } from "@/components/ui/notice";
-import { type Action, useAction } from "@/components/ui/use-action";
+import { type AsyncAction, useAction } from "@/components/ui/use-action";
 import { useIsMounted } from "@/components/ui/use-steps";
 import { type Keyring, newRecovery, recoverKeyring } from "@/lib/client/keys/keyring";
-import { formatRecoveryFile, parseRecoveryFile, type Recovery } from "@/lib/protocol/recovery-file";
+import { formatRecoveryFile, parseRecoveryFile, type RecoverySeed } from "@/lib/protocol/recovery-file";
 import { readAgentList } from "./read-agent-list";
 
 type Props = { wallet: Address; onRecovered(keyring: Keyring): void };
 
 /** The file name includes a hash of the seed, so a new file never overwrites an older one. */
-export function saveRecoveryFile(recovery: Recovery): void {
+export function saveRecoveryFile(recovery: RecoverySeed): void {
   const name = `hermes-recovery-${recovery.wallet.slice(0, 8)}-${keccak256(recovery.seed).slice(2, 8)}.json`;
   saveTextFile(name, formatRecoveryFile(recovery));
 }
 
-function useRecover({ wallet, onRecovered }: Props): Action<File | Recovery> {
+function useRecover({ wallet, onRecovered }: Props): AsyncAction<File | RecoverySeed> {
   const { network } = useNetwork();
   const isMounted = useIsMounted();
-  return useAction(async (source: File | Recovery) => {
+  return useAction(async (source: File | RecoverySeed) => {
     const recovery = source instanceof File ? parseRecoveryFile(await readTextFile(source)) : source;
     const keyring = await recoverKeyring(network, wallet, recovery, readAgentList);
     // If the wallet switched account meanwhile, this component has unmounted: drop the result.
@@ -31,11 +31,11 @@ function useRecover({ wallet, onRecovered }: Props): Action<File | Recovery> {
   });
 }
 
-export function OpenRecoveryFile(props: Props) {
+export function RecoveryFileButton(props: Props) {
   const { run: recover, error, pending } = useRecover(props);
   return (
     <div className="space-y-2">
-      <FileButton look="quiet" icon={FileKey} className="w-full" disabled={pending} onFile={recover}>
+      <FileButton variant="quiet" icon={FileKey} className="w-full" disabled={pending} onFile={recover}>
         Open a recovery file
       </FileButton>
       <ErrorNotice error={error} />
@@ -44,7 +44,7 @@ export function OpenRecoveryFile(props: Props) {
 }
 
 /** For wallets whose signatures vary and so cannot derive keys. The user must save the file first. */
-export function RecoveryOffer({ why, ...props }: Props & { why: string }) {
+export function RecoveryFileSetup({ reason, ...props }: Props & { reason: string }) {
   const { network } = useNetwork();
   const [recovery] = useState(() => newRecovery(network, props.wallet));
   const [saved, setSaved] = useState(false);
@@ -57,13 +57,13 @@ export function RecoveryOffer({ why, ...props }: Props & { why: string }) {
 
   return (
     <div className="space-y-3">
-      <Notice tone="warn">{why} If you have saved a recovery file before, open that one.</Notice>
+      <Notice tone="warn">{reason} If you have saved a recovery file before, open that one.</Notice>
       <p className="text-muted">
         Otherwise your keys will come from a new one. Keep it safe and private: it is the only way back to
         your agents.
       </p>
       <Button
-        look={saved ? "secondary" : "primary"}
+        variant={saved ? "secondary" : "primary"}
         size="large"
         icon={Download}
         className="w-full"
@@ -73,7 +73,7 @@ export function RecoveryOffer({ why, ...props }: Props & { why: string }) {
       </Button>
       {saved && (
         <Button
-          look="primary"
+          variant="primary"
           size="large"
           className="w-full"
           disabled={pending}
@@ -83,7 +83,7 @@ export function RecoveryOffer({ why, ...props }: Props & { why: string }) {
         </Button>
       )}
       <ErrorNotice error={error} />
-      <OpenRecoveryFile {...props} />
+      <RecoveryFileButton {...props} />
     </div>
   );
 }

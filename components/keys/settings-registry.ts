@@ -1,6 +1,6 @@
 import { createStore, type StoreApi } from "zustand";
 import type { Agent, Identity } from "@/lib/client/agent";
-import { remember } from "@/lib/client/remember";
+import { getOrCreate } from "@/lib/client/remember";
 import { AgentSettings, type SettingsState } from "@/lib/client/settings/agent-settings";
 import type { SettingsChange } from "@/lib/client/settings/changes";
 import type { SealedStore } from "@/lib/client/store/sealed-store";
@@ -9,7 +9,7 @@ import type { ConsoleSession } from "@/lib/network/console-session";
 export type SettingsRegistry = {
   /** The settings state by agent name, as read with each agent's current keys. */
   states: StoreApi<Record<string, SettingsState | undefined>>;
-  of(agent: Agent): AgentSettings;
+  get(agent: Agent): AgentSettings;
   /** Applies a change and notifies the other tabs. */
   change(agent: Agent, change: SettingsChange): Promise<void>;
   /** Sets each agent's current keys and listens for other tabs' changes. Returns an unsubscribe. */
@@ -21,40 +21,40 @@ const keyOf = ({ identity: { name, keys } }: Agent): string => `${name} ${keys.p
 /** Keeps one `AgentSettings` per agent outside React, so that it survives navigation. */
 export function createSettingsRegistry(
   networkId: string,
-  session: ConsoleSession,
+  consoleSession: ConsoleSession,
   storeOf: (identity: Identity) => SealedStore,
 ): SettingsRegistry {
   const states = createStore<Record<string, SettingsState | undefined>>(() => ({}));
   const instances = new Map<string, AgentSettings>();
-  let followed = new Set<string>();
+  let activeKeys = new Set<string>();
   let otherTabs: BroadcastChannel | undefined;
 
-  function of(agent: Agent): AgentSettings {
+  function get(agent: Agent): AgentSettings {
     const { identity } = agent;
     function onChange(state: SettingsState): void {
       // After a key rotation, keep showing the old settings until they load with the new keys.
       const isBlank = state.status === "loading" && !state.settings;
-      if (followed.has(keyOf(agent)) && !isBlank) states.setState({ [identity.name]: state });
+      if (activeKeys.has(keyOf(agent)) && !isBlank) states.setState({ [identity.name]: state });
     }
-    const options = { agent, session, store: storeOf(identity), onChange };
+    const options = { agent, session: consoleSession, store: storeOf(identity), onChange };
     return Object.assign(
-      remember(instances, keyOf(agent), () => new AgentSettings(options)),
+      getOrCreate(instances, keyOf(agent), () => new AgentSettings(options)),
       { options },
     );
   }
 
   return {
     states,
-    of,
+    get,
     async change(agent, change) {
-      await of(agent).change(change);
+      await get(agent).change(change);
       otherTabs?.postMessage(agent.identity.name);
     },
     follow(agents) {
-      followed = new Set(agents.map(keyOf));
+      activeKeys = new Set(agents.map(keyOf));
       otherTabs = new BroadcastChannel(`hermes.settings.${networkId}`);
       otherTabs.onmessage = ({ data }) => {
-        for (const agent of agents) if (agent.identity.name === data) void of(agent).refresh();
+        for (const agent of agents) if (agent.identity.name === data) void get(agent).refresh();
       };
       return () => {
         otherTabs?.close();

@@ -1,13 +1,13 @@
 import { useStore } from "zustand";
 import { Button } from "@/components/ui/button";
-import { listNames } from "@/components/ui/name";
+import { formatNameList } from "@/components/ui/name";
 import { ErrorNotice, Notice } from "@/components/ui/notice";
 import { useAction } from "@/components/ui/use-action";
 import type { Agent } from "@/lib/client/agent";
 import type { SettingsState } from "@/lib/client/settings/agent-settings";
 import { SignInNeededError, UnreadableSettingsError } from "@/lib/client/settings/remote";
-import { explain } from "@/lib/network/errors";
-import { useDesk } from "./desk";
+import { formatError } from "@/lib/network/errors";
+import { useSession } from "./desk";
 import { useSettingsState } from "./use-settings";
 
 /** True for explicit edits only. Automatic changes, such as read marks, are saved silently. */
@@ -20,7 +20,7 @@ function statusText(state: SettingsState): string {
   return state.status === "loading" ? "Loading…" : "Saved";
 }
 
-export function SaveStatus({ agent }: { agent: Agent }) {
+export function SettingsSaveStatus({ agent }: { agent: Agent }) {
   const text = statusText(useSettingsState(agent));
   return (
     <span
@@ -34,7 +34,7 @@ export function SaveStatus({ agent }: { agent: Agent }) {
 
 /** Warns about settings that could not be loaded or decrypted, and about unsaved changes. */
 export function SettingsNotices({ className }: { className?: string }) {
-  const { agents, settings } = useDesk();
+  const { agents, settings } = useSession();
   const states = useStore(settings.states);
   const failing = agents.flatMap((agent) => {
     const state = states[agent.identity.name];
@@ -42,31 +42,32 @@ export function SettingsNotices({ className }: { className?: string }) {
       ? { agent, ...state }
       : [];
   });
-  const retry = useAction(() => Promise.all(failing.map(({ agent }) => settings.of(agent).refresh())));
+  const retry = useAction(() => Promise.all(failing.map(({ agent }) => settings.get(agent).refresh())));
   const action = (
     <Button size="small" disabled={retry.pending} onClick={() => retry.run()}>
       Try again
     </Button>
   );
-  const locked = failing.filter(({ error }) => error instanceof UnreadableSettingsError);
-  const unsaved = failing.filter((each) => !locked.includes(each) && hasUserChanges(each));
-  const unknown = failing.filter((each) => !locked.includes(each) && !each.settings);
-  const namesOf = (some: typeof failing) => listNames(some.map(({ agent }) => agent.identity.name));
+  const unreadable = failing.filter(({ error }) => error instanceof UnreadableSettingsError);
+  const unsaved = failing.filter((each) => !unreadable.includes(each) && hasUserChanges(each));
+  const notLoaded = failing.filter((each) => !unreadable.includes(each) && !each.settings);
+  const formatNames = (failures: typeof failing) =>
+    formatNameList(failures.map(({ agent }) => agent.identity.name));
   return (
     <>
-      {locked.map(({ agent }) => (
+      {unreadable.map(({ agent }) => (
         <ResetNotice key={agent.identity.name} {...{ agent, className }} />
       ))}
-      {unknown[0] && (
+      {notLoaded[0] && (
         <Notice tone="bad" {...{ action, className }}>
-          The settings of {namesOf(unknown)} could not be loaded, so nothing is shown or sent for{" "}
-          {unknown.length > 1 ? "them" : "it"} yet. {explain(unknown[0].error)}
+          The settings of {formatNames(notLoaded)} could not be loaded, so nothing is shown or sent for{" "}
+          {notLoaded.length > 1 ? "them" : "it"} yet. {formatError(notLoaded[0].error)}
         </Notice>
       )}
       {unsaved[0] && (
         <Notice tone="warn" {...{ action, className }}>
-          A change to {namesOf(unsaved)} is not saved yet, so your runners and other devices do not have it.{" "}
-          {explain(unsaved[0].error)}{" "}
+          A change to {formatNames(unsaved)} is not saved yet, so your runners and other devices do not have
+          it. {formatError(unsaved[0].error)}{" "}
           {unsaved.every(({ durable }) => durable)
             ? "It is kept here, and saved as soon as it can be."
             : "This browser cannot store it either, so keep this tab open."}
@@ -77,10 +78,10 @@ export function SettingsNotices({ className }: { className?: string }) {
 }
 
 function ResetNotice({ agent, className }: { agent: Agent; className?: string }) {
-  const { settings } = useDesk();
-  const reset = useAction(() => settings.of(agent).resetIfUnreadable());
+  const { settings } = useSession();
+  const reset = useAction(() => settings.get(agent).resetIfUnreadable());
   const action = (
-    <Button size="small" look="danger" disabled={reset.pending} onClick={() => reset.run()}>
+    <Button size="small" variant="danger" disabled={reset.pending} onClick={() => reset.run()}>
       Reset the settings
     </Button>
   );

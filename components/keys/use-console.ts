@@ -1,39 +1,39 @@
 import { useMutation, useQueryClient } from "@tanstack/react-query";
 import type { ConsoleRequest } from "@/lib/network/console-request";
 import { hostedDemoAgents } from "@/lib/network/descriptor";
-import { useDesk } from "./desk";
+import { useSession } from "./desk";
 import { isSignedIn } from "./use-settings";
 
-export type ConsoleAccess = {
+export type ConsoleApi = {
   /** The agents that can be queried without a wallet prompt: signed-in ones and the demo agents. */
   names: string[];
   request(path: string, request?: ConsoleRequest): Promise<Response>;
-  ask<T>(path: string, request?: ConsoleRequest): Promise<T>;
+  fetchJson<T>(path: string, request?: ConsoleRequest): Promise<T>;
 };
 
 /** Calls the console's HTTP API, authenticated as all of the user's signed-in agents at once. */
-export function useConsole(): ConsoleAccess {
-  const desk = useDesk();
-  const { session, agents, descriptor } = desk;
-  const reachable = () => agents.filter((agent) => isSignedIn(desk, agent));
+export function useConsoleApi(): ConsoleApi {
+  const unlocked = useSession();
+  const { session: consoleSession, agents, descriptor } = unlocked;
+  const signedInAgents = () => agents.filter((agent) => isSignedIn(unlocked, agent));
 
   async function request(path: string, options?: ConsoleRequest): Promise<Response> {
-    const signers = reachable().map(({ signer }) => signer);
+    const signers = signedInAgents().map(({ signer }) => signer);
     const signer = signers.find(({ prompts }) => !prompts) ?? signers[0];
     if (!signer) throw new Error("Sign in to see this.");
-    await Promise.all(signers.map((each) => session.signIn(each)));
-    return session.request(signer, path, options);
+    await Promise.all(signers.map((each) => consoleSession.signIn(each)));
+    return consoleSession.request(signer, path, options);
   }
 
   return {
-    names: [...reachable().map(({ identity }) => identity.name), ...hostedDemoAgents(descriptor)],
+    names: [...signedInAgents().map(({ identity }) => identity.name), ...hostedDemoAgents(descriptor)],
     request,
-    ask: async (path, options) => (await request(path, options)).json(),
+    fetchJson: async (path, options) => (await request(path, options)).json(),
   };
 }
 
 /** A mutation that stays pending until every active console query has been refetched. */
-export function useConsoleChange<Input, Output>(change: (input: Input) => Promise<Output>) {
+export function useConsoleMutation<Input, Output>(change: (input: Input) => Promise<Output>) {
   const queries = useQueryClient();
   return useMutation({
     mutationFn: change,

@@ -2,7 +2,7 @@ import { useEffect } from "react";
 import { useStore } from "zustand";
 import type { Identity } from "@/lib/client/agent";
 import { sameJson } from "@/lib/client/biomes/change";
-import { useDesk } from "./desk";
+import { useSession } from "./desk";
 import { draftKey } from "./drafts";
 
 /**
@@ -13,7 +13,7 @@ export function useDraft<T = string>(
   owner: Identity | undefined,
   id: string,
 ): [draft: T | undefined, setDraft: (value: T | undefined) => void, saved: boolean] {
-  const { drafts, walletIdentity } = useDesk();
+  const { drafts, walletIdentity } = useSession();
   const identity = owner ?? walletIdentity;
   const draft = useStore(drafts.state, (all) => all[draftKey(identity, id)]);
   useEffect(() => {
@@ -39,13 +39,13 @@ export function useFormDraft<T extends object>(
   id: string,
   current: T,
 ): FormDraft<T> {
-  const { drafts, walletIdentity } = useDesk();
+  const { drafts, walletIdentity } = useSession();
   const [stored, setDraft] = useDraft<Partial<T>>(owner, id);
-  const differing = (fields: Partial<T> = {}) =>
+  const changedFields = (fields: Partial<T> = {}) =>
     Object.fromEntries(
       Object.entries(fields).filter(([field, value]) => !sameJson(value, Reflect.get(current, field))),
     ) as Partial<T>;
-  const edits = differing(stored);
+  const edits = changedFields(stored);
   return {
     values: { ...current, ...edits },
     edits,
@@ -53,7 +53,7 @@ export function useFormDraft<T extends object>(
     edit(fields) {
       // Read from the store, because two edits may come before the next render.
       const latest = drafts.state.getState()[draftKey(owner ?? walletIdentity, id)]?.value;
-      const next = differing({ ...Object(latest), ...fields });
+      const next = changedFields({ ...Object(latest), ...fields });
       setDraft(Object.keys(next).length > 0 ? next : undefined);
     },
     discard: () => setDraft(undefined),

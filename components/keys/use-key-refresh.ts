@@ -1,13 +1,13 @@
 import { useQuery } from "@tanstack/react-query";
 import { useEffect } from "react";
 import { useStore } from "zustand";
-import { useChain } from "@/components/chain/use-chain";
+import { useChainQuery } from "@/components/chain/use-chain";
 import { sameJson } from "@/lib/client/biomes/change";
 import { SeedRetiredError } from "@/lib/client/keys/agent-list-sync";
-import { findHoldings, type Holding } from "@/lib/client/keys/holdings";
-import { catchUpSeed, type Keyring, withHoldings, withIdentity } from "@/lib/client/keys/keyring";
-import { foreignKey, latestKeys } from "@/lib/client/keys/latest-keys";
-import { useDesk } from "./desk";
+import { findOwnedNames, type OwnedName } from "@/lib/client/keys/holdings";
+import { catchUpSeed, type Keyring, withIdentity, withOwnedNames } from "@/lib/client/keys/keyring";
+import { findForeignKey, findLatestKeys } from "@/lib/client/keys/latest-keys";
+import { useSession } from "./desk";
 import { readAgentList } from "./read-agent-list";
 import { useVault } from "./vault-context";
 
@@ -15,11 +15,11 @@ const LIST_RETRY_MS = 3000;
 const LIST_REFRESH_MS = 30_000;
 
 /** The wallet's names on the chain. They are refetched when the window regains focus. */
-export function useHoldings(): Holding[] {
-  const { network, keyring, walletIdentity } = useDesk();
+export function useOwnedNames(): OwnedName[] {
+  const { network, keyring, walletIdentity } = useSession();
   const { data } = useQuery({
     queryKey: ["own-agents", walletIdentity.keys.publicKey],
-    queryFn: () => findHoldings(network, keyring),
+    queryFn: () => findOwnedNames(network, keyring),
     staleTime: 5000,
     gcTime: 0,
   });
@@ -28,18 +28,18 @@ export function useHoldings(): Holding[] {
 
 /** Adds agents that were created or rotated on another device, or just before this page was closed. */
 export function useKeyRefresh(): void {
-  const { network, wallet, keyring, agents, agentListState } = useDesk();
+  const { network, wallet, keyring, agents, agentListState } = useSession();
   const { update } = useVault();
-  const holdings = useHoldings();
+  const ownedNames = useOwnedNames();
   // One query covers all agents, so that those rotated together reach the keyring together.
-  const { data: latest = [] } = useChain({
+  const { data: latest = [] } = useChainQuery({
     key: ["latest keys", agents.map(({ identity }) => identity.keys.publicKey), keyring.formerSeeds.length],
-    async read(lookups) {
+    async read(reader) {
       const searches = agents.map(async (agent) => {
-        const identity = await latestKeys(lookups, keyring, agent);
+        const identity = await findLatestKeys(reader, keyring, agent);
         return {
           next: identity === agent.identity ? null : identity,
-          foreign: await foreignKey(lookups, identity),
+          foreign: await findForeignKey(reader, identity),
         };
       });
       // Skip an agent that cannot be read. Its status shows the error, and the others still update.
@@ -64,14 +64,14 @@ export function useKeyRefresh(): void {
 
   useEffect(() => {
     const rotated = latest.flatMap(({ next }) => next ?? []);
-    const change = (current: Keyring) => rotated.reduce(withIdentity, withHoldings(current, holdings));
+    const change = (current: Keyring) => rotated.reduce(withIdentity, withOwnedNames(current, ownedNames));
     if (!sameJson(change(keyring), keyring)) update(change);
   });
 }
 
 /** Syncs the agent list with the console: saves imports, and loads other devices' imports and removals. */
 export function useAgentListSync(): void {
-  const { keyring, agentList, agentListState } = useDesk();
+  const { keyring, agentList, agentListState } = useSession();
   const isFailing = useStore(
     agentListState,
     ({ error }) => error !== undefined && !(error instanceof SeedRetiredError),

@@ -1,101 +1,123 @@
 import { CircleAlert, Fuel, RefreshCw, TriangleAlert } from "lucide-react";
 import { useStore } from "zustand";
-import { describeRecords, RepairAgentButton } from "@/components/agents/repair";
-import { useFleet, useUnopenedAgents } from "@/components/agents/use-health";
-import { describeAnimusBehind, RepairButton } from "@/components/biomes/repairs";
-import { useAudits, useBiomes } from "@/components/biomes/use-biomes";
-import { DismissButton, textOfWarnings, toneOfWarnings, undismissed } from "@/components/chain/warnings";
-import { useDesk } from "@/components/keys/desk";
+import { describeRecordsProblem, RepairAgentButton } from "@/components/agents/repair";
+import { useAgentStatuses, useUnopenedAgents } from "@/components/agents/use-health";
+import { BiomeChangeButton, describeStaleAnimus } from "@/components/biomes/repairs";
+import { useBiomeAudits, useBiomes } from "@/components/biomes/use-biomes";
+import {
+  DismissWarningsButton,
+  filterUndismissed,
+  formatWarnings,
+  getWarningsTone,
+} from "@/components/chain/warnings";
+import { useSession } from "@/components/keys/desk";
 import { useAllSettings } from "@/components/keys/use-settings";
 import { paths } from "@/components/shell/paths";
 import type { Agent } from "@/lib/client/agent";
 import type { AgentStatus } from "@/lib/client/fleet/status";
-import { type Keyring, onRetiredSeed } from "@/lib/client/keys/keyring";
+import { isOnRetiredSeed, type Keyring } from "@/lib/client/keys/keyring";
 import type { RecordWarning } from "@/lib/client/records/warning";
-import { link, type Need, need } from "./need";
+import { type AttentionItem, actionLink, attentionItem } from "./need";
 
-type Needs = (Need | false | undefined)[];
+type MaybeItems = (AttentionItem | false | undefined)[];
 
-function agentNeeds(keyring: Keyring, agent: Agent, status: AgentStatus): Needs {
+function agentAttentionItems(keyring: Keyring, agent: Agent, status: AgentStatus): MaybeItems {
   const { name } = agent.identity;
-  const keys = paths.agent(name, "keys");
-  const wrong = describeRecords(name, status);
+  const keysPath = paths.agent(name, "keys");
+  const problem = describeRecordsProblem(name, status);
   const lowOnGas =
     status.lowOnGas &&
     !status.unfinished &&
-    need("warn", Fuel, `${name} is low on gas.`, link(keys, "Top up"));
-  if (wrong) {
+    attentionItem("warn", Fuel, `${name} is low on gas.`, actionLink(keysPath, "Top up"));
+  if (problem) {
     const action =
       status.state === "broken" ? (
         <RepairAgentButton agent={agent} repair={status.repair} />
       ) : (
-        link(keys, "Open")
+        actionLink(keysPath, "Open")
       );
-    return [need("bad", CircleAlert, wrong, action), status.isCurrent && lowOnGas];
+    return [attentionItem("bad", CircleAlert, problem, action), status.isCurrent && lowOnGas];
   }
   if (status.state !== "sound") return [];
   return [
     status.unfinished &&
-      need("warn", RefreshCw, `The rotation of ${name} is unfinished.`, link(keys, "Finish")),
-    onRetiredSeed(keyring, agent.identity) &&
-      need("bad", RefreshCw, `${name} still has keys that you meant to replace.`, link(keys, "Rotate")),
+      attentionItem(
+        "warn",
+        RefreshCw,
+        `The rotation of ${name} is unfinished.`,
+        actionLink(keysPath, "Finish"),
+      ),
+    isOnRetiredSeed(keyring, agent.identity) &&
+      attentionItem(
+        "bad",
+        RefreshCw,
+        `${name} still has keys that you meant to replace.`,
+        actionLink(keysPath, "Rotate"),
+      ),
     lowOnGas,
   ];
 }
 
 /** Problems with the user's agents, and with the biomes that those agents own. */
-export function useAgentNeeds(): { needs: Needs; loading: boolean } {
-  const { keyring, records } = useDesk();
-  const fleet = useFleet();
-  const audits = useAudits(useBiomes());
+export function useAgentAttentionItems(): { items: MaybeItems; loading: boolean } {
+  const { keyring, records } = useSession();
+  const statuses = useAgentStatuses();
+  const audits = useBiomeAudits(useBiomes());
   const settings = useAllSettings();
   const unopened = useUnopenedAgents().filter(({ pointsAway }) => pointsAway);
   // Agents with a rotation in the queue are skipped, because the job tray shows its progress.
-  const changing = useStore(records.state, ({ jobs }) => jobs).flatMap(({ write }) =>
+  const rotating = useStore(records.state, ({ jobs }) => jobs).flatMap(({ write }) =>
     write.kind === "keys" && write.purpose !== "repair" ? write.agents : [],
   );
 
-  function warningNeed(owner: Agent, all: RecordWarning[] | undefined): Need | false {
-    const warnings = undismissed(settings[owner.identity.name], all);
-    const action = <DismissButton owner={owner} warnings={warnings} />;
+  function warningItem(owner: Agent, all: RecordWarning[] | undefined): AttentionItem | false {
+    const warnings = filterUndismissed(settings[owner.identity.name], all);
+    const action = <DismissWarningsButton owner={owner} warnings={warnings} />;
     return (
-      warnings.length > 0 && need(toneOfWarnings(warnings), TriangleAlert, textOfWarnings(warnings), action)
+      warnings.length > 0 &&
+      attentionItem(getWarningsTone(warnings), TriangleAlert, formatWarnings(warnings), action)
     );
   }
 
-  const needs = [
-    ...fleet.flatMap(({ agent, status, failed }): Needs => {
+  const items = [
+    ...statuses.flatMap(({ agent, status, failed }): MaybeItems => {
       const { name } = agent.identity;
       return [
-        failed && need("warn", CircleAlert, `${name} could not be checked.`, link(paths.agent(name), "Open")),
-        ...(status && !changing.includes(name) ? agentNeeds(keyring, agent, status) : []),
-        warningNeed(agent, status?.warnings),
+        failed &&
+          attentionItem(
+            "warn",
+            CircleAlert,
+            `${name} could not be checked.`,
+            actionLink(paths.agent(name), "Open"),
+          ),
+        ...(status && !rotating.includes(name) ? agentAttentionItems(keyring, agent, status) : []),
+        warningItem(agent, status?.warnings),
       ];
     }),
     ...unopened.map(({ name }) =>
-      need(
+      attentionItem(
         "bad",
         CircleAlert,
         `${name} no longer points to your wallet. Open it here to repair it.`,
-        link(paths.agents, "Open"),
+        actionLink(paths.agents, "Open"),
       ),
     ),
     ...audits.flatMap(
-      ({ biome, owner, audit }): Needs => [
-        warningNeed(owner, audit?.warnings),
+      ({ biome, owner, audit }): MaybeItems => [
+        warningItem(owner, audit?.warnings),
         audit?.animusNeedsResealing &&
           biome.current &&
-          !biome.overwritten &&
-          need(
+          !biome.overwrittenChange &&
+          attentionItem(
             "bad",
             CircleAlert,
-            describeAnimusBehind(biome.name),
-            <RepairButton biome={biome} change={{}}>
+            describeStaleAnimus(biome.name),
+            <BiomeChangeButton biome={biome} change={{}}>
               Seal it again
-            </RepairButton>,
+            </BiomeChangeButton>,
           ),
       ],
     ),
   ];
-  return { needs, loading: fleet.some(({ status, failed }) => !status && !failed) };
+  return { items, loading: statuses.some(({ status, failed }) => !status && !failed) };
 }

@@ -1,48 +1,52 @@
 import { CircleAlert, GitMerge, KeyRound } from "lucide-react";
-import { describeOverwritten, RepairButton } from "@/components/biomes/repairs";
-import type { Biome } from "@/components/biomes/use-biomes";
+import { BiomeChangeButton, describeOverwrittenChange } from "@/components/biomes/repairs";
+import type { BiomeView } from "@/components/biomes/use-biomes";
 import { paths } from "@/components/shell/paths";
-import { listNames } from "@/components/ui/name";
-import { link, type Need, need } from "./need";
+import { formatNameList } from "@/components/ui/name";
+import { type AttentionItem, actionLink, attentionItem } from "./need";
 
-export function biomeNeeds(biome: Biome, own: string[]): (Need | false | undefined)[] {
-  const { name, current, problem, overwritten } = biome;
+export function biomeAttentionItems(
+  biome: BiomeView,
+  ownAgents: string[],
+): (AttentionItem | false | undefined)[] {
+  const { name, current, problem, overwrittenChange: overwritten } = biome;
   if (!current) {
     const action =
-      biome.owner && own.includes(biome.owner) ? (
-        <RepairButton biome={biome} change={{}}>
+      biome.owner && ownAgents.includes(biome.owner) ? (
+        <BiomeChangeButton biome={biome} change={{}}>
           Sign it again
-        </RepairButton>
+        </BiomeChangeButton>
       ) : (
-        link(paths.biome(name), "Open")
+        actionLink(paths.biome(name), "Open")
       );
     return [
-      biome.history.versions.at(-1)?.state !== "unset" && need("bad", CircleAlert, `${problem}`, action),
+      biome.history.versions.at(-1)?.state !== "unset" &&
+        attentionItem("bad", CircleAlert, `${problem}`, action),
     ];
   }
   const { ownerEns } = current.document;
-  const owned = own.includes(ownerEns);
-  const stale = biome.stale.filter((member) => owned || own.includes(member));
-  const staleText = `${name} has a stale key for ${listNames(stale)}.${owned ? "" : ` Its owner, ${ownerEns}, can mend it.`}`;
+  const owned = ownAgents.includes(ownerEns);
+  const stale = biome.staleMembers.filter((member) => owned || ownAgents.includes(member));
+  const staleText = `${name} has a stale key for ${formatNameList(stale)}.${owned ? "" : ` Its owner, ${ownerEns}, can mend it.`}`;
   return [
     stale.length > 0 &&
-      need(
+      attentionItem(
         "warn",
         KeyRound,
         staleText,
-        <RepairButton biome={biome} change={{}}>
+        <BiomeChangeButton biome={biome} change={{}}>
           Mend
-        </RepairButton>,
+        </BiomeChangeButton>,
       ),
     owned &&
       overwritten &&
-      need(
+      attentionItem(
         "warn",
         GitMerge,
-        `${name}: ${describeOverwritten(overwritten)}`,
-        <RepairButton biome={biome} change={{}}>
+        `${name}: ${describeOverwrittenChange(overwritten)}`,
+        <BiomeChangeButton biome={biome} change={{}}>
           Apply it again
-        </RepairButton>,
+        </BiomeChangeButton>,
       ),
   ];
 }

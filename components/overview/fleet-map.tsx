@@ -2,18 +2,18 @@ import clsx from "clsx";
 import { Orbit } from "lucide-react";
 import Link from "next/link";
 import { type ReactNode, useState } from "react";
-import type { Biome } from "@/components/biomes/use-biomes";
-import { useDesk } from "@/components/keys/desk";
+import type { BiomeView } from "@/components/biomes/use-biomes";
+import { useSession } from "@/components/keys/desk";
 import { paths } from "@/components/shell/paths";
-import { Name } from "@/components/ui/name";
+import { NameWithAvatar } from "@/components/ui/name";
 import { hasMember } from "@/lib/protocol/biome";
 
-const ROW_PX = 48;
+const ROW_HEIGHT_PX = 48;
 
 /** Agents on the left, biomes on the right, and a line for each membership. */
-export function FleetMap({ biomes }: { biomes: Biome[] }) {
-  const agents = useDesk().agents.map(({ identity }) => identity.name);
-  const [pointedAt, pointAt] = useState<string>();
+export function FleetMap({ biomes }: { biomes: BiomeView[] }) {
+  const agents = useSession().agents.map(({ identity }) => identity.name);
+  const [highlighted, setHighlighted] = useState<string>();
   const links = biomes.flatMap(({ name: biome, current }) =>
     agents.flatMap((agent) =>
       current && hasMember(current.document, agent)
@@ -22,7 +22,7 @@ export function FleetMap({ biomes }: { biomes: Biome[] }) {
     ),
   );
   const joined = [...new Set(links.map(({ biome }) => biome))];
-  const height = Math.max(agents.length, joined.length, 2) * ROW_PX;
+  const height = Math.max(agents.length, joined.length, 2) * ROW_HEIGHT_PX;
   const middleOf = (name: string, column: string[]) =>
     ((column.indexOf(name) + 0.5) * height) / column.length;
 
@@ -32,10 +32,10 @@ export function FleetMap({ biomes }: { biomes: Biome[] }) {
         href={href}
         prefetch={false}
         title={name}
-        onPointerEnter={() => pointAt(name)}
-        onPointerLeave={() => pointAt(undefined)}
-        onFocus={() => pointAt(name)}
-        onBlur={() => pointAt(undefined)}
+        onPointerEnter={() => setHighlighted(name)}
+        onPointerLeave={() => setHighlighted(undefined)}
+        onFocus={() => setHighlighted(name)}
+        onBlur={() => setHighlighted(undefined)}
         className="flex h-9 items-center gap-2 rounded-lg border bg-raised px-2.5 text-[13px] shadow-xs hover:border-accent"
       >
         {content}
@@ -47,7 +47,7 @@ export function FleetMap({ biomes }: { biomes: Biome[] }) {
     <div className="rounded-xl border bg-panel p-3 sm:p-5">
       <div className="grid grid-cols-[5fr_2fr_5fr] *:min-w-0 sm:grid-cols-3" style={{ height }}>
         <ul aria-label="Agents" className="flex flex-col justify-around">
-          {agents.map((name) => node(name, paths.agent(name), <Name name={name} />))}
+          {agents.map((name) => node(name, paths.agent(name), <NameWithAvatar name={name} />))}
         </ul>
         <svg
           aria-hidden="true"
@@ -67,7 +67,7 @@ export function FleetMap({ biomes }: { biomes: Biome[] }) {
                 strokeDasharray={owns ? undefined : "4 4"}
                 className={clsx(
                   "fill-none",
-                  pointedAt === agent || pointedAt === biome ? "stroke-accent" : "stroke-muted/50",
+                  highlighted === agent || highlighted === biome ? "stroke-accent" : "stroke-muted/50",
                 )}
               />
             );

@@ -5,16 +5,21 @@ import type { Tone } from "@/components/ui/badge";
 import { buttonClass } from "@/components/ui/button";
 
 /** One row of the Overview's "Needs you" list. */
-export type Need = { tone: Tone; icon: LucideIcon; text: string; action: ReactNode };
+export type AttentionItem = { tone: Tone; icon: LucideIcon; text: string; action: ReactNode };
 
-export const need = (tone: Tone, icon: LucideIcon, text: string, action: ReactNode): Need => ({
+export const attentionItem = (
+  tone: Tone,
+  icon: LucideIcon,
+  text: string,
+  action: ReactNode,
+): AttentionItem => ({
   tone,
   icon,
   text,
   action,
 });
 
-export const link = (href: string, label: string) => (
+export const actionLink = (href: string, label: string) => (
   <Link href={href} prefetch={false} className={buttonClass({ size: "small" })}>
     {label}
   </Link>

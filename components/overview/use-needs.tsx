@@ -1,70 +1,86 @@
 import { CloudOff, LogOut, Mail, Orbit } from "lucide-react";
-import { describeLeaveRequest, RemoveButton, useLeaveRequests } from "@/components/biomes/leave-requests";
-import type { Biome } from "@/components/biomes/use-biomes";
-import { RetryButton, useLoadFailure } from "@/components/inbox/load-failure";
-import { useMailLoading, useReadable } from "@/components/inbox/mail-context";
+import {
+  describeLeaveRequest,
+  RemoveMemberButton,
+  useLeaveRequests,
+} from "@/components/biomes/leave-requests";
+import type { BiomeView } from "@/components/biomes/use-biomes";
+import { ReloadMailButton, useMailLoadFailure } from "@/components/inbox/load-failure";
+import { useMailLoading, useReadableConversations } from "@/components/inbox/mail-context";
 import { useUnread } from "@/components/inbox/use-unread";
 import { useAllSettings } from "@/components/keys/use-settings";
 import { paths } from "@/components/shell/paths";
-import { useStandings } from "@/components/tasks/use-tasks";
-import { counted } from "@/components/ui/name";
+import { useAgentSummaries } from "@/components/tasks/use-tasks";
+import { formatCount } from "@/components/ui/name";
 import type { Conversation } from "@/lib/client/conversations";
 import { parseLeaveNotice } from "@/lib/client/leave-notice";
-import { hasLeft } from "@/lib/client/settings/settings";
-import { useAgentNeeds } from "./agent-needs";
-import { biomeNeeds } from "./biome-needs";
-import { link, type Need, need } from "./need";
-import { taskNeeds } from "./task-needs";
+import { hasLeftBiome } from "@/lib/client/settings/settings";
+import { useAgentAttentionItems } from "./agent-needs";
+import { biomeAttentionItems } from "./biome-needs";
+import { type AttentionItem, actionLink, attentionItem } from "./need";
+import { taskAttentionItems } from "./task-needs";
 
-const SHOWN_CONVERSATIONS = 8;
+const MAX_CONVERSATIONS_SHOWN = 8;
 
 /** The rows of the "Needs you" list: problems first, then unread messages. */
-export function useNeeds(joined: Biome[]): { needs: Need[]; loading: boolean } {
+export function useAttentionItems(joined: BiomeView[]): { items: AttentionItem[]; loading: boolean } {
   const settings = useAllSettings();
-  const failure = useLoadFailure();
+  const failure = useMailLoadFailure();
   const leaveRequests = useLeaveRequests();
-  const fleet = useAgentNeeds();
-  const standings = useStandings();
+  const agentItems = useAgentAttentionItems();
+  const summaries = useAgentSummaries();
   const unread = useUnread();
-  const agentsIn = ({ name }: Biome) =>
-    Object.keys(settings).filter((agent) => !hasLeft(settings[agent], name));
+  const agentsIn = ({ name }: BiomeView) =>
+    Object.keys(settings).filter((agent) => !hasLeftBiome(settings[agent], name));
   // Leave requests get their own rows, so they are not counted as unread messages.
-  const countIn = (conversation: Conversation) =>
-    unread.in(conversation).filter((message) => !parseLeaveNotice(message)).length;
-  const waiting = useReadable().filter((conversation) => !conversation.biome && countIn(conversation) > 0);
-  const more = waiting.length - SHOWN_CONVERSATIONS;
-  const needs = [
-    ...fleet.needs,
-    failure && need("bad", CloudOff, failure.reason, <RetryButton failure={failure} />),
-    ...joined.flatMap((biome) => biomeNeeds(biome, agentsIn(biome))),
+  const countUnread = (conversation: Conversation) =>
+    unread.inConversation(conversation).filter((message) => !parseLeaveNotice(message)).length;
+  const unreadConversations = useReadableConversations().filter(
+    (conversation) => !conversation.biome && countUnread(conversation) > 0,
+  );
+  const hiddenCount = unreadConversations.length - MAX_CONVERSATIONS_SHOWN;
+  const items = [
+    ...agentItems.items,
+    failure && attentionItem("bad", CloudOff, failure.reason, <ReloadMailButton failure={failure} />),
+    ...joined.flatMap((biome) => biomeAttentionItems(biome, agentsIn(biome))),
     ...leaveRequests.map((request) =>
-      need("accent", LogOut, describeLeaveRequest(request), <RemoveButton request={request} />),
+      attentionItem(
+        "accent",
+        LogOut,
+        describeLeaveRequest(request),
+        <RemoveMemberButton request={request} />,
+      ),
     ),
-    ...(standings.data ?? []).flatMap(taskNeeds),
-    ...waiting.slice(0, SHOWN_CONVERSATIONS).map((conversation) => {
+    ...(summaries.data ?? []).flatMap(taskAttentionItems),
+    ...unreadConversations.slice(0, MAX_CONVERSATIONS_SHOWN).map((conversation) => {
       const { agent, peer } = conversation;
-      return need(
+      return attentionItem(
         "accent",
         Mail,
-        `${counted(countIn(conversation), "message")} from ${peer} to ${agent}.`,
-        link(paths.conversation(agent, peer), "Read"),
+        `${formatCount(countUnread(conversation), "message")} from ${peer} to ${agent}.`,
+        actionLink(paths.conversation(agent, peer), "Read"),
       );
     }),
-    more > 0 &&
-      need("accent", Mail, `${counted(more, "more conversation")} to read.`, link(paths.inbox, "Open")),
+    hiddenCount > 0 &&
+      attentionItem(
+        "accent",
+        Mail,
+        `${formatCount(hiddenCount, "more conversation")} to read.`,
+        actionLink(paths.inbox, "Open"),
+      ),
     ...joined.map(({ name }) => {
-      const count = unread.inBiome(name);
+      const count = unread.countInBiome(name);
       return (
         count > 0 &&
-        need(
+        attentionItem(
           "accent",
           Orbit,
-          `${counted(count, "new post")} in ${name}.`,
-          link(paths.biome(name, "feed"), "Read"),
+          `${formatCount(count, "new post")} in ${name}.`,
+          actionLink(paths.biome(name, "feed"), "Read"),
         )
       );
     }),
   ];
-  const loading = useMailLoading() || standings.isPending || fleet.loading;
-  return { needs: needs.flatMap((each) => each || []), loading };
+  const loading = useMailLoading() || summaries.isPending || agentItems.loading;
+  return { items: items.flatMap((each) => each || []), loading };
 }

@@ -4,7 +4,7 @@ import { useEffect, useState } from "react";
 import { useNavigate } from "@/components/shell/navigation";
 import { Avatar } from "@/components/ui/avatar";
 import { BareDialog } from "@/components/ui/dialog";
-import { usePlaces } from "./use-places";
+import { usePaletteItems } from "./use-places";
 
 const ICONS: Record<string, LucideIcon> = {
   History,
@@ -14,13 +14,13 @@ const ICONS: Record<string, LucideIcon> = {
   Messages: MessageSquare,
 };
 
-export function Palette({ onClose }: { onClose(): void }) {
-  const [typed, setTyped] = useState("");
-  const [chosen, choose] = useState("");
-  const groups = Object.entries(usePlaces(typed)).filter(([, places]) => places.length > 0);
+export function CommandPalette({ onClose }: { onClose(): void }) {
+  const [query, setQuery] = useState("");
+  const [selected, setSelected] = useState("");
+  const groups = Object.entries(usePaletteItems(query)).filter(([, items]) => items.length > 0);
   const first = groups[0]?.[1][0]?.href ?? "";
   // Select the top result whenever it changes: tasks load late and may be the best match.
-  useEffect(() => choose(first), [first]);
+  useEffect(() => setSelected(first), [first]);
   const navigate = useNavigate();
   return (
     <BareDialog title="Jump to" onClose={onClose}>
@@ -29,15 +29,15 @@ export function Palette({ onClose }: { onClose(): void }) {
         shouldFilter={false}
         vimBindings={false}
         loop
-        value={chosen}
-        onValueChange={choose}
+        value={selected}
+        onValueChange={setSelected}
         className="flex min-h-0 flex-col"
       >
         <div className="flex h-12 shrink-0 items-center gap-2.5 border-b px-4">
           <Search aria-hidden className="size-4 shrink-0 text-muted" />
           <Command.Input
-            value={typed}
-            onValueChange={setTyped}
+            value={query}
+            onValueChange={setQuery}
             maxLength={200}
             placeholder="An agent, biome, conversation, message or task"
             className="min-w-0 flex-1 text-base outline-none placeholder:text-muted sm:text-sm"
@@ -48,14 +48,14 @@ export function Palette({ onClose }: { onClose(): void }) {
           tabIndex={0}
           className="max-h-96 scroll-py-8 overflow-y-auto p-1.5 outline-none"
         >
-          {groups.map(([group, places]) => {
+          {groups.map(([group, items]) => {
             const Icon = ICONS[group] ?? ArrowRight;
             return (
               <Command.Group
                 key={group}
                 heading={<p className="px-2.5 pt-2 pb-1 font-medium text-muted text-xs">{group}</p>}
               >
-                {places.map(({ href, label, hint, avatar }) => (
+                {items.map(({ href, label, hint, avatar }) => (
                   <Command.Item
                     key={href}
                     value={href}

@@ -1,13 +1,13 @@
 import { type ComponentType, type ReactNode, useEffect, useState } from "react";
 
 /** Toggles the palette on Ctrl/Cmd-K. Its code is preloaded on mount, so no keystrokes are lost. */
-export function usePalette(): { open(): void; palette: ReactNode } {
+export function useCommandPalette(): { open(): void; palette: ReactNode } {
   const [isOpen, setOpen] = useState(false);
   const [Palette, setPalette] = useState<ComponentType<{ onClose(): void }>>();
   useEffect(() => {
     if (Palette && !isOpen) return;
     import("./palette").then(
-      ({ Palette: loaded }) => setPalette(() => loaded),
+      ({ CommandPalette: loaded }) => setPalette(() => loaded),
       () => {},
     );
   }, [Palette, isOpen]);

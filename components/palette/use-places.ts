@@ -1,26 +1,26 @@
 import { useQuery } from "@tanstack/react-query";
 import { useMemberships } from "@/components/biomes/use-membership";
-import { useMail, useReadable } from "@/components/inbox/mail-context";
-import { useDesk } from "@/components/keys/desk";
-import { useConsole, withQuery } from "@/components/keys/use-console";
+import { useMailState, useReadableConversations } from "@/components/inbox/mail-context";
+import { useSession } from "@/components/keys/desk";
+import { useConsoleApi, withQuery } from "@/components/keys/use-console";
 import { useActingAs } from "@/components/shell/acting-as";
 import { paths } from "@/components/shell/paths";
-import { previewOf } from "@/components/text/body";
-import type { Page, TaskSummary } from "@/lib/a2a/model/monitor";
-import { searchMessages, termsOf } from "@/lib/client/search";
+import { formatPreview } from "@/components/text/body";
+import type { ResultPage, TaskSummary } from "@/lib/a2a/model/monitor";
+import { parseSearchTerms, searchMessages } from "@/lib/client/search";
 import { tryNormalizeName } from "@/lib/protocol/names";
 import { tryParseRoot } from "@/lib/protocol/root";
 
-export type Place = {
+export type PaletteItem = {
   href: string;
   label: string;
   hint?: string;
   avatar?: string;
   /** Extra text that the query can match. It is not displayed. */
-  more?: string;
+  keywords?: string;
 };
 
-const SCREENS: Place[] = [
+const SCREENS: PaletteItem[] = [
   { href: paths.overview, label: "Overview" },
   { href: paths.inbox, label: "Inbox" },
   { href: paths.agents, label: "Agents" },
@@ -28,45 +28,48 @@ const SCREENS: Place[] = [
   { href: paths.tasks, label: "Tasks" },
   { href: paths.peers, label: "Peers", hint: "call other A2A agents" },
   { href: paths.settings, label: "Settings", hint: "notifications, lock, network, audit log" },
-  { href: paths.walk, label: "History", hint: "from a root" },
+  { href: paths.openHistory, label: "History", hint: "from a root" },
   { href: paths.requests, label: "Requests and blocked" },
   { href: paths.quarantine, label: "Quarantine" },
 ];
 
-const EACH = 5;
+const MAX_PER_GROUP = 5;
 
 /** The palette's results for `query`, by group heading. */
-export function usePlaces(typed: string): Record<string, Place[]> {
-  const { agents } = useDesk();
-  const conversations = useReadable();
-  const [own, directory] = [useMail(({ biomes }) => biomes), useMail((mail) => mail.directory)];
-  const left = useMemberships().flatMap(({ biome, status }) => (status === "left" ? biome.name : []));
+export function usePaletteItems(query: string): Record<string, PaletteItem[]> {
+  const { agents } = useSession();
+  const conversations = useReadableConversations();
+  const [ownBiomes, directory] = [
+    useMailState(({ biomes }) => biomes),
+    useMailState((mail) => mail.directory),
+  ];
+  const leftBiomes = useMemberships().flatMap(({ biome, status }) => (status === "left" ? biome.name : []));
   const reader = (useActingAs() ?? agents[0])?.identity.name ?? "";
-  const { names, ask } = useConsole();
+  const { names, fetchJson } = useConsoleApi();
   // Filter recent tasks locally. The query may be private message text, so it is not sent unasked.
   const { data: tasks } = useQuery({
     queryKey: ["console", "palette", names],
-    queryFn: () => ask<Page<TaskSummary>>(withQuery("/api/tasks", { agent: names })),
+    queryFn: () => fetchJson<ResultPage<TaskSummary>>(withQuery("/api/tasks", { agent: names })),
     retry: false,
   });
 
-  const terms = termsOf(typed.replace(/^\s*@/, ""));
-  function matching(places: Place[], most = EACH): Place[] {
-    const leads = ({ label }: Place) => Number(label.toLowerCase().startsWith(terms[0] ?? ""));
-    return places
-      .filter(({ label, hint = "", more = "" }) =>
-        terms.every((term) => termsOf(`${label} ${hint} ${more}`).join(" ").includes(term)),
+  const terms = parseSearchTerms(query.replace(/^\s*@/, ""));
+  function bestMatches(items: PaletteItem[], max = MAX_PER_GROUP): PaletteItem[] {
+    const prefixScore = ({ label }: PaletteItem) => Number(label.toLowerCase().startsWith(terms[0] ?? ""));
+    return items
+      .filter(({ label, hint = "", keywords = "" }) =>
+        terms.every((term) => parseSearchTerms(`${label} ${hint} ${keywords}`).join(" ").includes(term)),
       )
-      .sort((a, b) => leads(b) - leads(a))
-      .slice(0, most);
+      .sort((a, b) => prefixScore(b) - prefixScore(a))
+      .slice(0, max);
   }
-  const root = tryParseRoot(typed);
-  const name = /^@?\S+\.\w{3,}$/.test(typed.trim())
-    ? tryNormalizeName(typed.trim().replace(/^@/, ""))
+  const root = tryParseRoot(query);
+  const name = /^@?\S+\.\w{3,}$/.test(query.trim())
+    ? tryNormalizeName(query.trim().replace(/^@/, ""))
     : undefined;
-  const stranger =
+  const unknownName =
     conversations.some(({ peer }) => peer === name) || directory.includes(name ?? "") ? undefined : name;
-  const screens = matching(SCREENS, SCREENS.length);
+  const screens = bestMatches(SCREENS, SCREENS.length);
   return {
     History: root
       ? [
@@ -78,10 +81,10 @@ export function usePlaces(typed: string): Record<string, Place[]> {
         ]
       : [],
     ...(terms.length > 0 && { Screens: screens }),
-    Agents: matching(
+    Agents: bestMatches(
       agents.map(({ identity: { name } }) => ({ href: paths.agent(name), label: name, avatar: name })),
     ),
-    Conversations: matching(
+    Conversations: bestMatches(
       conversations
         .filter(({ biome }) => !biome)
         .map(({ agent, peer }) => ({
@@ -91,36 +94,42 @@ export function usePlaces(typed: string): Record<string, Place[]> {
           avatar: peer,
         })),
     ),
-    Biomes: matching(
-      [...new Set([...own, ...directory])]
-        .filter((name) => !left.includes(name))
+    Biomes: bestMatches(
+      [...new Set([...ownBiomes, ...directory])]
+        .filter((name) => !leftBiomes.includes(name))
         .map((name) => ({ href: paths.biome(name), label: name })),
     ),
-    Tasks: matching(
+    Tasks: bestMatches(
       (tasks?.rows ?? []).map(({ id, preview, agent }) => ({
         href: paths.task(id),
         label: preview || id,
         hint: agent,
-        more: id,
+        keywords: id,
       })),
     ),
-    Messages: searchMessages(conversations, typed)
-      .slice(0, EACH)
+    Messages: searchMessages(conversations, query)
+      .slice(0, MAX_PER_GROUP)
       .map((message) => ({
-        href: paths.message(message, typed.trim()),
-        label: previewOf(message.text),
+        href: paths.message(message, query.trim()),
+        label: formatPreview(message.text),
         hint: message.peer,
       })),
     Screens: screens,
     Elsewhere: [
-      ...(stranger
-        ? [{ href: paths.conversation(reader, stranger), label: `Write to ${stranger}`, avatar: stranger }]
+      ...(unknownName
+        ? [
+            {
+              href: paths.conversation(reader, unknownName),
+              label: `Write to ${unknownName}`,
+              avatar: unknownName,
+            },
+          ]
         : []),
       ...(terms.length > 0
         ? [
             {
-              href: withQuery(paths.tasks, { search: typed.trim() }),
-              label: `Search all tasks for “${typed.trim()}”`,
+              href: withQuery(paths.tasks, { search: query.trim() }),
+              label: `Search all tasks for “${query.trim()}”`,
             },
           ]
         : []),

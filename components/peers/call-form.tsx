@@ -2,7 +2,7 @@ import Link from "next/link";
 import { useRouter } from "next/navigation";
 import type { KeyboardEvent } from "react";
 import { v4 as uuid } from "uuid";
-import { problemOf } from "@/components/endpoint/typed";
+import { firstErrorMessage } from "@/components/endpoint/typed";
 import { useAgent } from "@/components/keys/desk";
 import { useDraft } from "@/components/keys/use-draft";
 import { paths } from "@/components/shell/paths";
@@ -10,23 +10,23 @@ import { TextArea } from "@/components/ui/field";
 import { Form } from "@/components/ui/form";
 import { Notice } from "@/components/ui/notice";
 import { useAction } from "@/components/ui/use-action";
-import { type Call, callSchema } from "@/lib/a2a/model/peers";
+import { type PeerCall, peerCallSchema } from "@/lib/a2a/model/peers";
 import { useCallPeer } from "./use-peers";
 
 type Props = {
   agent: string;
-  to: Pick<Call, "peer" | "continues">;
+  to: Pick<PeerCall, "peer" | "continues">;
   label: string;
   /** A query string to append to the URL of the task's page. */
   query?: string;
 };
 
 /** `id` is an idempotency key: resending after a lost response or a reload gives the same task. */
-type Draft = { id: string; text: string };
+type CallDraft = { id: string; text: string };
 
 /** Sends a peer a new task or a follow-up, then opens the task, unless the guard redacted the text. */
-export function CallForm({ agent, to, label, query = "" }: Props) {
-  const [draft, setDraft] = useDraft<Draft>(useAgent(agent)?.identity, `call ${to.continues ?? to.peer}`);
+export function CallPeerForm({ agent, to, label, query = "" }: Props) {
+  const [draft, setDraft] = useDraft<CallDraft>(useAgent(agent)?.identity, `call ${to.continues ?? to.peer}`);
   const text = draft?.text ?? "";
   const { mutateAsync, data } = useCallPeer(agent);
   const router = useRouter();
@@ -35,18 +35,18 @@ export function CallForm({ agent, to, label, query = "" }: Props) {
     setDraft(undefined);
     if (id !== to.continues && !notice) router.push(paths.task(id) + query);
   });
-  const checked = callSchema.shape.text.safeParse(text);
+  const parsed = peerCallSchema.shape.text.safeParse(text);
 
   function onKeyDown({ key, metaKey, ctrlKey }: KeyboardEvent): void {
-    if (key === "Enter" && (metaKey || ctrlKey) && checked.success) send.run();
+    if (key === "Enter" && (metaKey || ctrlKey) && parsed.success) send.run();
   }
 
   return (
-    <Form action={send} submit="Send" incomplete={!checked.success}>
+    <Form action={send} submitLabel="Send" incomplete={!parsed.success}>
       <TextArea
         label={label}
         hint="This is not end-to-end encrypted. Any credential in it is removed before sending."
-        error={text.trim() ? problemOf(checked) : undefined}
+        error={text.trim() ? firstErrorMessage(parsed) : undefined}
         rows={4}
         dir="auto"
         readOnly={send.pending}

@@ -16,20 +16,20 @@ import { Badge } from "@/components/ui/badge";
 import { Button, IconButton } from "@/components/ui/button";
 import { Dialog } from "@/components/ui/dialog";
 import { formatDuration } from "@/components/ui/duration";
-import { counted } from "@/components/ui/name";
+import { formatCount } from "@/components/ui/name";
 import { ErrorNotice, Notice } from "@/components/ui/notice";
 import { Loading, Skeleton } from "@/components/ui/states";
 import { useAction } from "@/components/ui/use-action";
 import type { Discovery, Peer } from "@/lib/a2a/model/peers";
-import { CallForm } from "./call-form";
+import { CallPeerForm } from "./call-form";
 import { PeerDialog } from "./peer-dialog";
-import { useCard, useRemovePeer } from "./use-peers";
+import { usePeerDiscovery, useRemovePeer } from "./use-peers";
 
 type Props = { agent: string; peer: Peer };
 
 export function PeerCard({ agent, peer }: Props) {
   const { name, address, description, timeout, hasToken } = peer;
-  const { data, error, isFetching, refetch } = useCard(agent, name);
+  const { data, error, isFetching, refetch } = usePeerDiscovery(agent, name);
   const [open, setOpen] = useState<"call" | "edit" | "remove">();
   const close = () => setOpen(undefined);
   return (
@@ -40,7 +40,7 @@ export function PeerCard({ agent, peer }: Props) {
           <h3 className="truncate font-medium">{name}</h3>
           <p className="truncate pt-0.5 font-mono text-muted text-xs">{address}</p>
         </div>
-        {data && <Verdict problems={data.problems} />}
+        {data && <CardStatusBadge problems={data.problems} />}
       </div>
       {(description || data?.card?.description) && (
         <p dir="auto" className="wrap-anywhere line-clamp-4 text-[13px]">
@@ -48,7 +48,7 @@ export function PeerCard({ agent, peer }: Props) {
         </p>
       )}
       {data ? (
-        <Findings found={data} />
+        <DiscoveryDetails discovery={data} />
       ) : error ? (
         <ErrorNotice error={error} />
       ) : (
@@ -76,16 +76,16 @@ export function PeerCard({ agent, peer }: Props) {
       </div>
       {open === "call" && (
         <Dialog title={`Send a task to ${name}`} onClose={close}>
-          <CallForm agent={agent} to={{ peer: name }} label="Task" />
+          <CallPeerForm agent={agent} to={{ peer: name }} label="Task" />
         </Dialog>
       )}
       {open === "edit" && <PeerDialog agent={agent} peer={peer} onClose={close} />}
-      {open === "remove" && <RemoveDialog agent={agent} peer={peer} onClose={close} />}
+      {open === "remove" && <RemovePeerDialog agent={agent} peer={peer} onClose={close} />}
     </li>
   );
 }
 
-function Verdict({ problems }: Pick<Discovery, "problems">) {
+function CardStatusBadge({ problems }: Pick<Discovery, "problems">) {
   if (problems.some(({ blocks }) => blocks))
     return (
       <Badge tone="bad" icon={CircleAlert}>
@@ -95,7 +95,7 @@ function Verdict({ problems }: Pick<Discovery, "problems">) {
   if (problems.length > 0)
     return (
       <Badge tone="warn" icon={TriangleAlert}>
-        {counted(problems.length, "warning")}
+        {formatCount(problems.length, "warning")}
       </Badge>
     );
   return (
@@ -105,13 +105,13 @@ function Verdict({ problems }: Pick<Discovery, "problems">) {
   );
 }
 
-function Findings({ found: { card, problems } }: { found: Discovery }) {
+function DiscoveryDetails({ discovery: { card, problems } }: { discovery: Discovery }) {
   return (
     <>
       {card && card.skills.length > 0 && (
         <details className="text-[13px]">
           <summary className="w-fit rounded text-muted">
-            {[card.name, card.version].join(" ")} has {counted(card.skills.length, "skill")}
+            {[card.name, card.version].join(" ")} has {formatCount(card.skills.length, "skill")}
           </summary>
           <ul className="space-y-1 pt-2">
             {[...new Map(card.skills.map((skill) => [skill.name, skill])).values()].map(
@@ -134,7 +134,7 @@ function Findings({ found: { card, problems } }: { found: Discovery }) {
   );
 }
 
-function RemoveDialog({ agent, peer: { name, hasToken }, onClose }: Props & { onClose(): void }) {
+function RemovePeerDialog({ agent, peer: { name, hasToken }, onClose }: Props & { onClose(): void }) {
   const { mutateAsync } = useRemovePeer(agent);
   const remove = useAction(() => mutateAsync(name));
   return (
@@ -142,7 +142,7 @@ function RemoveDialog({ agent, peer: { name, hasToken }, onClose }: Props & { on
       <p>Its tasks stay in the monitor.{hasToken && " Its token is deleted."}</p>
       <ErrorNotice error={remove.error} />
       <div className="flex justify-end">
-        <ActionButton look="danger" action={remove}>
+        <ActionButton variant="danger" action={remove}>
           Remove
         </ActionButton>
       </div>

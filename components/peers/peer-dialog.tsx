@@ -1,5 +1,5 @@
 import { type ChangeEvent, useState } from "react";
-import { problemOf, typedWindow } from "@/components/endpoint/typed";
+import { firstErrorMessage, secondsInputSchema } from "@/components/endpoint/typed";
 import { useAgent } from "@/components/keys/desk";
 import { useFormDraft } from "@/components/keys/use-draft";
 import { Button } from "@/components/ui/button";
@@ -10,17 +10,17 @@ import { useAction } from "@/components/ui/use-action";
 import { isUrl, type Peer, peerSchema } from "@/lib/a2a/model/peers";
 import { useSavePeers } from "./use-peers";
 
-type Props = { agent: string; peer?: Peer; taken?: Peer[]; onClose(): void };
+type Props = { agent: string; peer?: Peer; existingPeers?: Peer[]; onClose(): void };
 
 /** An ENS name as it is, the agent in another console's `/api/a2a/<name>` URL, or else the URL's host. */
-function nameFor(address = ""): string {
+function suggestName(address = ""): string {
   if (!isUrl(address)) return address;
   const { pathname, host } = new URL(address);
   return /\/api\/a2a\/([\w.-]+)/.exec(pathname)?.[1] ?? host;
 }
 
 /** Adds a peer, or edits `peer`. */
-export function PeerDialog({ agent, peer, taken = [], onClose }: Props) {
+export function PeerDialog({ agent, peer, existingPeers = [], onClose }: Props) {
   const { mutateAsync } = useSavePeers(agent);
   const draft = useFormDraft(useAgent(agent)?.identity, peer ? `peer ${peer.name}` : "new peer", {
     name: peer?.name ?? "",
@@ -30,28 +30,28 @@ export function PeerDialog({ agent, peer, taken = [], onClose }: Props) {
     token: "",
     dropsToken: false,
   });
-  const { values: typed, edits } = draft;
-  const { dropsToken } = typed;
-  const [tried, setTried] = useState(false);
+  const { values, edits } = draft;
+  const { dropsToken } = values;
+  const [submitted, setSubmitted] = useState(false);
 
   const { shape } = peerSchema;
-  const address = shape.address.safeParse(typed.address);
-  const suggested = nameFor(address.data);
-  const name = shape.name.safeParse(typed.name.trim() || suggested);
-  const clashes = taken.some((other) => other.name.toLowerCase() === name.data?.toLowerCase());
-  const description = shape.description.safeParse(typed.description);
-  const timeout = typedWindow.safeParse(typed.timeout);
-  const token = shape.token.safeParse(dropsToken ? null : typed.token.trim() || undefined);
+  const address = shape.address.safeParse(values.address);
+  const suggested = suggestName(address.data);
+  const name = shape.name.safeParse(values.name.trim() || suggested);
+  const isDuplicate = existingPeers.some((other) => other.name.toLowerCase() === name.data?.toLowerCase());
+  const description = shape.description.safeParse(values.description);
+  const timeout = secondsInputSchema.safeParse(values.timeout);
+  const token = shape.token.safeParse(dropsToken ? null : values.token.trim() || undefined);
 
   const save = useAction(async () => {
-    setTried(true);
+    setSubmitted(true);
     if (
       !address.success ||
       !name.success ||
       !description.success ||
       !timeout.success ||
       !token.success ||
-      clashes
+      isDuplicate
     )
       return;
     const fields = { address: address.data, description: description.data, timeout: timeout.data };
@@ -63,7 +63,7 @@ export function PeerDialog({ agent, peer, taken = [], onClose }: Props) {
     onClose();
   });
   const bind = (field: "name" | "address" | "description" | "token" | "timeout") => ({
-    value: typed[field],
+    value: values[field],
     readOnly: save.pending,
     onChange: ({ target }: ChangeEvent<HTMLInputElement>) => draft.edit({ [field]: target.value }),
   });
@@ -76,10 +76,10 @@ export function PeerDialog({ agent, peer, taken = [], onClose }: Props) {
     <Dialog title={peer ? `Edit ${peer.name}` : "Add a peer"} onClose={onClose}>
       <Form
         action={save}
-        submit={peer ? "Save" : "Add"}
+        submitLabel={peer ? "Save" : "Add"}
         secondary={
           draft.edited && (
-            <Button look="quiet" disabled={save.pending} onClick={discard}>
+            <Button variant="quiet" disabled={save.pending} onClick={discard}>
               Discard
             </Button>
           )
@@ -88,7 +88,7 @@ export function PeerDialog({ agent, peer, taken = [], onClose }: Props) {
         <TextField
           label="URL or ENS name"
           placeholder="http://127.0.0.1:9900"
-          error={tried ? problemOf(address) : undefined}
+          error={submitted ? firstErrorMessage(address) : undefined}
           {...bind("address")}
         />
         {!peer && (
@@ -97,10 +97,10 @@ export function PeerDialog({ agent, peer, taken = [], onClose }: Props) {
             placeholder={suggested}
             hint="What you and your agent call it."
             error={
-              clashes && !save.pending
+              isDuplicate && !save.pending
                 ? "There is a peer with that name already."
                 : address.success
-                  ? problemOf(name)
+                  ? firstErrorMessage(name)
                   : undefined
             }
             {...bind("name")}
@@ -108,7 +108,7 @@ export function PeerDialog({ agent, peer, taken = [], onClose }: Props) {
         )}
         <TextField
           label="Description"
-          error={problemOf(description)}
+          error={firstErrorMessage(description)}
           hint="Optional. It tells your agent what this peer is for."
           {...bind("description")}
         />
@@ -122,7 +122,7 @@ export function PeerDialog({ agent, peer, taken = [], onClose }: Props) {
               ? "Leave it empty to keep the stored one."
               : "A token, an API key or user:password, if the peer needs one. It is stored encrypted, and sent only to this address."
           }
-          error={problemOf(token)}
+          error={firstErrorMessage(token)}
           {...bind("token")}
         />
         {peer?.hasToken && (
@@ -135,7 +135,7 @@ export function PeerDialog({ agent, peer, taken = [], onClose }: Props) {
         <TextField
           label="Time-out"
           hint="How long the command and MCP wait for a result. The console tracks the task to its end either way."
-          error={problemOf(timeout)}
+          error={firstErrorMessage(timeout)}
           {...bind("timeout")}
         />
       </Form>

@@ -2,8 +2,8 @@
 
 import { Plus, Upload, Waypoints } from "lucide-react";
 import { useState } from "react";
-import { Loaded } from "@/components/chain/loaded";
-import { useDesk } from "@/components/keys/desk";
+import { QueryView } from "@/components/chain/loaded";
+import { useSession } from "@/components/keys/desk";
 import { useActingAs } from "@/components/shell/acting-as";
 import { PageBody, PageHeader, Section } from "@/components/shell/page";
 import { Button } from "@/components/ui/button";
@@ -11,15 +11,15 @@ import { SelectField } from "@/components/ui/field";
 import { FileButton } from "@/components/ui/files";
 import { EmptyState } from "@/components/ui/states";
 import { useSearchParam } from "@/components/ui/use-search-param";
-import { ImportDialog } from "./import-dialog";
+import { ImportPeersDialog } from "./import-dialog";
 import { PeerCard } from "./peer-card";
 import { PeerDialog } from "./peer-dialog";
 import { usePeers } from "./use-peers";
 
 export function PeersPage() {
-  const names = useDesk().agents.map(({ identity }) => identity.name);
+  const names = useSession().agents.map(({ identity }) => identity.name);
   const actingAs = useActingAs()?.identity.name;
-  const [chosen, choose] = useSearchParam("agent");
+  const [chosen, setChosen] = useSearchParam("agent");
   const agent = actingAs ?? names.find((name) => name === chosen) ?? names[0] ?? "";
   const query = usePeers(agent);
   const [adding, setAdding] = useState(false);
@@ -29,7 +29,7 @@ export function PeersPage() {
       <FileButton icon={Upload} onFile={setFile}>
         Import config.yaml
       </FileButton>
-      <Button look="primary" icon={Plus} onClick={() => setAdding(true)}>
+      <Button variant="primary" icon={Plus} onClick={() => setAdding(true)}>
         Add a peer
       </Button>
     </div>
@@ -44,11 +44,11 @@ export function PeersPage() {
               label="Agent"
               options={names}
               value={agent}
-              onChange={(event) => choose(event.target.value)}
+              onChange={(event) => setChosen(event.target.value)}
             />
           </div>
         )}
-        <Loaded query={query} what="the peers">
+        <QueryView query={query} what="the peers">
           {(peers) =>
             peers.length === 0 ? (
               <EmptyState icon={Waypoints} title="No peers yet" action={actions}>
@@ -57,7 +57,7 @@ export function PeersPage() {
             ) : (
               <Section
                 title={`Peers of ${agent}`}
-                about="Send them tasks from this page, the command line or MCP."
+                description="Send them tasks from this page, the command line or MCP."
                 action={actions}
               >
                 <ul aria-label="Peers" className="space-y-3">
@@ -68,11 +68,18 @@ export function PeersPage() {
               </Section>
             )
           }
-        </Loaded>
+        </QueryView>
       </PageBody>
-      {adding && <PeerDialog agent={agent} taken={query.data ?? []} onClose={() => setAdding(false)} />}
+      {adding && (
+        <PeerDialog agent={agent} existingPeers={query.data ?? []} onClose={() => setAdding(false)} />
+      )}
       {file && (
-        <ImportDialog agent={agent} file={file} taken={query.data ?? []} onClose={() => setFile(undefined)} />
+        <ImportPeersDialog
+          agent={agent}
+          file={file}
+          existingPeers={query.data ?? []}
+          onClose={() => setFile(undefined)}
+        />
       )}
     </>
   );

@@ -1,49 +1,49 @@
 import { useQuery, useQueryClient } from "@tanstack/react-query";
-import { useConsole, useConsoleChange, withQuery } from "@/components/keys/use-console";
-import type { Call, Discovery, Peer, PeerEdit, PeerInput, Placed } from "@/lib/a2a/model/peers";
-import { agentPath } from "@/lib/network/console-session";
+import { useConsoleApi, useConsoleMutation, withQuery } from "@/components/keys/use-console";
+import type { Discovery, Peer, PeerCall, PeerEdit, PeerInput, PlacedCall } from "@/lib/a2a/model/peers";
+import { agentApiPath } from "@/lib/network/console-session";
 
 export function usePeers(agent: string) {
-  const { names, ask } = useConsole();
+  const { names, fetchJson: ask } = useConsoleApi();
   return useQuery({
     queryKey: ["console", "peers", agent],
     async queryFn() {
       if (!names.includes(agent)) throw new Error("Sign in to see this.");
-      return ask<Peer[]>(agentPath(agent, "peers"));
+      return ask<Peer[]>(agentApiPath(agent, "peers"));
     },
     refetchInterval: 10_000,
   });
 }
 
 /** Keyed outside "console", so that invalidating those queries does not refetch every peer's card. */
-export function useCard(agent: string, peer: string) {
-  const { ask } = useConsole();
+export function usePeerDiscovery(agent: string, peer: string) {
+  const { fetchJson: ask } = useConsoleApi();
   return useQuery({
     queryKey: ["card", agent, peer],
-    queryFn: () => ask<Discovery>(agentPath(agent, "peers/discover"), { json: { peer } }),
+    queryFn: () => ask<Discovery>(agentApiPath(agent, "peers/discover"), { json: { peer } }),
     staleTime: 60_000,
   });
 }
 
 /** Adds or replaces `peers`, or changes some fields of one. */
 export function useSavePeers(agent: string) {
-  const { ask } = useConsole();
-  const queries = useQueryClient();
-  return useConsoleChange((json: { peers: PeerInput[]; replace: boolean } | PeerEdit) =>
-    ask(agentPath(agent, "peers"), { method: "peers" in json ? "POST" : "PATCH", json }).finally(
-      () => void queries.resetQueries({ queryKey: ["card", agent] }),
+  const { fetchJson: ask } = useConsoleApi();
+  const queryClient = useQueryClient();
+  return useConsoleMutation((json: { peers: PeerInput[]; replace: boolean } | PeerEdit) =>
+    ask(agentApiPath(agent, "peers"), { method: "peers" in json ? "POST" : "PATCH", json }).finally(
+      () => void queryClient.resetQueries({ queryKey: ["card", agent] }),
     ),
   );
 }
 
 export function useRemovePeer(agent: string) {
-  const { ask } = useConsole();
-  return useConsoleChange((peer: string) =>
-    ask(withQuery(agentPath(agent, "peers"), { peer }), { method: "DELETE" }),
+  const { fetchJson: ask } = useConsoleApi();
+  return useConsoleMutation((peer: string) =>
+    ask(withQuery(agentApiPath(agent, "peers"), { peer }), { method: "DELETE" }),
   );
 }
 
 export function useCallPeer(agent: string) {
-  const { ask } = useConsole();
-  return useConsoleChange((json: Call) => ask<Placed>(agentPath(agent, "calls"), { json }));
+  const { fetchJson: ask } = useConsoleApi();
+  return useConsoleMutation((json: PeerCall) => ask<PlacedCall>(agentApiPath(agent, "calls"), { json }));
 }

@@ -1,84 +1,84 @@
 import { X } from "lucide-react";
 import type { FormEvent } from "react";
-import { relationshipIn, useKnownOwners } from "@/components/inbox/use-owners";
-import { useJudgePeer } from "@/components/inbox/use-standing";
-import { SaveStatus } from "@/components/keys/settings-status";
+import { findRelationship, useContactOwnerships } from "@/components/inbox/use-owners";
+import { useConsentActions } from "@/components/inbox/use-standing";
+import { SettingsSaveStatus } from "@/components/keys/settings-status";
 import { useDraft } from "@/components/keys/use-draft";
 import { useAllSettings } from "@/components/keys/use-settings";
 import { Section } from "@/components/shell/page";
 import { Badge } from "@/components/ui/badge";
 import { Button, IconButton } from "@/components/ui/button";
 import { TextField } from "@/components/ui/field";
-import { listNames, Name } from "@/components/ui/name";
+import { formatNameList, NameWithAvatar } from "@/components/ui/name";
 import { ErrorNotice } from "@/components/ui/notice";
-import { Rows } from "@/components/ui/table";
+import { RowList } from "@/components/ui/table";
 import type { Agent } from "@/lib/client/agent";
 import { parseNameList } from "@/lib/client/name-list";
-import { hasLeft, isAccepted } from "@/lib/client/settings/settings";
-import { NOW } from "@/lib/network/ownership/tenures";
+import { hasLeftBiome, isAccepted } from "@/lib/client/settings/settings";
+import { LATEST_POSITION } from "@/lib/network/ownership/tenures";
 import { useOwnNames } from "./accept-own";
 
-export function AcceptedSection({ agent }: { agent: Agent }) {
+export function AcceptedNamesSection({ agent }: { agent: Agent }) {
   const { name } = agent.identity;
   const own = useOwnNames();
-  const { judge, accept, accepting, error } = useJudgePeer(agent);
+  const { setConsent: judge, accept, accepting, error } = useConsentActions(agent);
   const settings = useAllSettings()[name];
-  const owners = useKnownOwners();
-  const [typed = "", setTyped] = useDraft(agent.identity, "names to accept");
-  const { names, invalid } = parseNameList(typed, "eth");
-  const accepted = Object.entries(settings?.peers ?? {}).flatMap(([peer, standing]) =>
-    standing === "accepted" && !own.includes(peer) && !hasLeft(settings, peer) ? peer : [],
+  const owners = useContactOwnerships();
+  const [input = "", setInput] = useDraft(agent.identity, "names to accept");
+  const { names, invalid } = parseNameList(input, "eth");
+  const accepted = Object.entries(settings?.peers ?? {}).flatMap(([contact, consent]) =>
+    consent === "accepted" && !own.includes(contact) && !hasLeftBiome(settings, contact) ? contact : [],
   );
 
-  function hasLapsed(peer: string): boolean {
-    const relationship = relationshipIn(owners, name, peer, NOW);
-    return Boolean(settings && relationship && !isAccepted(settings, peer, relationship));
+  function hasNewOwner(contact: string): boolean {
+    const relationship = findRelationship(owners, name, contact, LATEST_POSITION);
+    return Boolean(settings && relationship && !isAccepted(settings, contact, relationship));
   }
 
   if (!settings) return null;
 
   function submit(event: FormEvent): void {
     event.preventDefault();
-    accept(names, NOW, () => setTyped(undefined));
+    accept(names, LATEST_POSITION, () => setInput(undefined));
   }
 
   return (
     <Section
       title="Whom the runner answers"
-      about="Anyone can write to a name, or add it to a biome. Only the names below reach your program, each until it gets a new owner."
-      action={<SaveStatus agent={agent} />}
+      description="Anyone can write to a name, or add it to a biome. Only the names below reach your program, each until it gets a new owner."
+      action={<SettingsSaveStatus agent={agent} />}
     >
-      <Rows label="Accepted">
+      <RowList label="Accepted">
         <li>
           Your own agents and biomes <Badge>Always</Badge>
         </li>
-        {accepted.map((peer) => (
-          <li key={peer}>
-            <Name name={peer} />
-            {hasLapsed(peer) && <Badge tone="warn">New owner</Badge>}
+        {accepted.map((contact) => (
+          <li key={contact}>
+            <NameWithAvatar name={contact} />
+            {hasNewOwner(contact) && <Badge tone="warn">New owner</Badge>}
             <span className="ml-auto flex items-center gap-2">
-              {hasLapsed(peer) && (
+              {hasNewOwner(contact) && (
                 <Button
                   size="small"
-                  aria-label={`Accept the new owner of ${peer}`}
+                  aria-label={`Accept the new owner of ${contact}`}
                   disabled={accepting}
-                  onClick={() => accept([peer])}
+                  onClick={() => accept([contact])}
                 >
                   Accept
                 </Button>
               )}
-              <IconButton icon={X} label={`Stop answering ${peer}`} onClick={() => judge(peer)} />
+              <IconButton icon={X} label={`Stop answering ${contact}`} onClick={() => judge(contact)} />
             </span>
           </li>
         ))}
-      </Rows>
+      </RowList>
       <form className="flex items-start gap-2 *:first:flex-1" onSubmit={submit}>
         <TextField
           label="Another agent or biome"
           placeholder="name.eth"
-          error={invalid.length > 0 ? `${listNames(invalid)} cannot be a name.` : undefined}
-          value={typed}
-          onChange={(event) => setTyped(event.target.value || undefined)}
+          error={invalid.length > 0 ? `${formatNameList(invalid)} cannot be a name.` : undefined}
+          value={input}
+          onChange={(event) => setInput(event.target.value || undefined)}
         />
         <Button
           type="submit"

@@ -1,13 +1,13 @@
 import { CircleCheck, CircleDashed } from "lucide-react";
 import { useState } from "react";
-import { runLine } from "@/components/endpoint/commands";
+import { formatRunCommand } from "@/components/endpoint/commands";
 import { Section } from "@/components/shell/page";
-import { useStandings } from "@/components/tasks/use-tasks";
+import { useAgentSummaries } from "@/components/tasks/use-tasks";
 import { Badge } from "@/components/ui/badge";
-import { Snippet } from "@/components/ui/copy";
+import { CopyableSnippet } from "@/components/ui/copy";
 import { SelectField } from "@/components/ui/field";
 
-const BACKENDS: Record<string, [flags: string, about: string]> = {
+const BACKEND_EXAMPLES: Record<string, [flags: string, about: string]> = {
   "A script": ["-- your-program", "It reads each message on standard input, and writes the reply."],
   "A Hermes Agent": [
     "--openai http://127.0.0.1:8642/v1",
@@ -37,23 +37,23 @@ export function RunnerBadge({ online }: { online: boolean }) {
 }
 
 export function RunnerSection({ name }: { name: string }) {
-  const standing = useStandings().data?.find(({ agent }) => agent === name);
+  const summary = useAgentSummaries().data?.find(({ agent }) => agent === name);
   const [kind, setKind] = useState("A script");
-  const [flags = "", about] = BACKENDS[kind] ?? [];
+  const [flags = "", about] = BACKEND_EXAMPLES[kind] ?? [];
   return (
     <Section
       title="Runner"
-      about="It answers this agent’s tasks, messages and mentions with your program. Export the key file, and run this in a folder that has Hermes Console installed."
-      action={standing && <RunnerBadge online={standing.runnerOnline} />}
+      description="It answers this agent’s tasks, messages and mentions with your program. Export the key file, and run this in a folder that has Hermes Console installed."
+      action={summary && <RunnerBadge online={summary.runnerOnline} />}
     >
       <SelectField
         label="The program"
         hint={about}
-        options={Object.keys(BACKENDS)}
+        options={Object.keys(BACKEND_EXAMPLES)}
         value={kind}
         onChange={(event) => setKind(event.target.value)}
       />
-      <Snippet what="command" text={runLine(name, flags)} />
+      <CopyableSnippet what="command" text={formatRunCommand(name, flags)} />
     </Section>
   );
 }

@@ -1,33 +1,33 @@
 import { Ban, Download, ScrollText } from "lucide-react";
 import Link from "next/link";
-import { useConsole, withQuery } from "@/components/keys/use-console";
-import { loadMore, useLivePages } from "@/components/keys/use-live-pages";
+import { useConsoleApi, withQuery } from "@/components/keys/use-console";
+import { loadNextPage, useLivePages } from "@/components/keys/use-live-pages";
 import { useAgentFilter } from "@/components/shell/acting-as";
 import { paths } from "@/components/shell/paths";
 import { ActionButton } from "@/components/ui/action-button";
 import { Badge } from "@/components/ui/badge";
-import { shorten } from "@/components/ui/copy";
-import { Picker } from "@/components/ui/field";
+import { shortenHash } from "@/components/ui/copy";
+import { FilterSelect } from "@/components/ui/field";
 import { saveFile } from "@/components/ui/files";
-import { Name } from "@/components/ui/name";
+import { NameWithAvatar } from "@/components/ui/name";
 import { ErrorNotice } from "@/components/ui/notice";
-import { SearchBox, useSearch } from "@/components/ui/search-box";
+import { SearchBox, useUrlSearch } from "@/components/ui/search-box";
 import { EmptyState, Loading, Skeleton } from "@/components/ui/states";
-import { Time } from "@/components/ui/time";
+import { RelativeTime } from "@/components/ui/time";
 import { useAction } from "@/components/ui/use-action";
 import { useSearchParam } from "@/components/ui/use-search-param";
 import { VirtualList } from "@/components/ui/virtual-list";
 import type { AuditEntry } from "@/lib/a2a/model/monitor";
 
-const ROW = "grid gap-x-4 gap-y-1 border-b px-4 sm:px-6 md:grid-cols-[minmax(0,1fr)_10rem_13rem_5rem]";
+const ROW_CLASS = "grid gap-x-4 gap-y-1 border-b px-4 sm:px-6 md:grid-cols-[minmax(0,1fr)_10rem_13rem_5rem]";
 
 const idOf = ({ id }: AuditEntry): string => id;
 
 export function AuditLog() {
-  const { names, request } = useConsole();
+  const { names, request } = useConsoleApi();
   const [agent, setAgent] = useAgentFilter();
   const [outcome, setOutcome] = useSearchParam("outcome");
-  const { box, search } = useSearch();
+  const { box, search } = useUrlSearch();
   const filter = { agent: names.filter((name) => !agent || name === agent), outcome, search };
   const entries = useLivePages<AuditEntry>("/api/audit", filter);
   const download = useAction(async () =>
@@ -38,16 +38,16 @@ export function AuditLog() {
     <>
       <div className="flex flex-wrap gap-2 px-4 py-3 sm:px-6">
         <SearchBox label="Search the log" className="sm:w-64" {...box} />
-        <Picker
+        <FilterSelect
           label="Agent"
-          all="All agents"
+          allLabel="All agents"
           options={names.map((name) => [name, name])}
           value={agent}
           onChange={setAgent}
         />
-        <Picker
+        <FilterSelect
           label="Outcome"
-          all="All outcomes"
+          allLabel="All outcomes"
           options={[
             ["ok", "Allowed"],
             ["refused", "Refused"],
@@ -61,7 +61,7 @@ export function AuditLog() {
         <ErrorNotice className="w-full" error={download.error ?? entries.error} />
       </div>
       <div
-        className={`${ROW} sticky top-0 z-20 h-9 shrink-0 items-center border-t bg-panel font-medium text-muted text-xs max-md:hidden`}
+        className={`${ROW_CLASS} sticky top-0 z-20 h-9 shrink-0 items-center border-t bg-panel font-medium text-muted text-xs max-md:hidden`}
       >
         {["What", "Agent", "Who", "When"].map((column) => (
           <span key={column} className="last:text-right">
@@ -87,17 +87,17 @@ export function AuditLog() {
     <VirtualList
       label="Audit log"
       items={entries.data ?? []}
-      keyOf={idOf}
+      getKey={idOf}
       rowHeight={44}
-      lead={lead}
-      onEnd={() => loadMore(entries)}
+      header={lead}
+      onEnd={() => loadNextPage(entries)}
     >
-      {(entry) => <EntryRow entry={entry} />}
+      {(entry) => <AuditRow entry={entry} />}
     </VirtualList>
   );
 }
 
-function EntryRow({
+function AuditRow({
   entry: { at, agent, actor, account, address, action, outcome, taskId, detail },
 }: {
   entry: AuditEntry;
@@ -105,7 +105,7 @@ function EntryRow({
   // Capitalise the action, unless it is a JSON-RPC method name such as `tasks/send`.
   const title = action.includes("/") ? action : action.charAt(0).toUpperCase() + action.slice(1);
   return (
-    <div className={`${ROW} min-h-11 items-center py-2 text-[13px]`}>
+    <div className={`${ROW_CLASS} min-h-11 items-center py-2 text-[13px]`}>
       <p className="wrap-anywhere flex flex-wrap items-center gap-x-2 gap-y-0.5">
         {taskId ? (
           <Link
@@ -126,17 +126,17 @@ function EntryRow({
         <span className="text-muted">{detail}</span>
       </p>
       <div className="flex min-w-0 items-center gap-3 text-muted md:contents">
-        <Name name={agent} />
+        <NameWithAvatar name={agent} />
         <span
           className="min-w-0 leading-tight"
           title={[actor, account, `from ${address}`].filter(Boolean).join(", ")}
         >
           <span className="wrap-anywhere block text-ink">
-            {actor} {account && <span className="font-mono text-muted text-xs">{shorten(account)}</span>}
+            {actor} {account && <span className="font-mono text-muted text-xs">{shortenHash(account)}</span>}
           </span>
           <span className="block truncate font-mono text-xs">{address}</span>
         </span>
-        <Time seconds={at / 1000} className="ml-auto whitespace-nowrap" />
+        <RelativeTime seconds={at / 1000} className="ml-auto whitespace-nowrap" />
       </div>
     </div>
   );

@@ -2,16 +2,16 @@ import { openDB } from "idb";
 import { Lock, Trash2 } from "lucide-react";
 import { useState } from "react";
 import { useStore } from "zustand";
-import { useDesk } from "@/components/keys/desk";
+import { useSession } from "@/components/keys/desk";
 import { useVault } from "@/components/keys/vault-context";
 import { Section } from "@/components/shell/page";
 import { Button } from "@/components/ui/button";
 import { Dialog } from "@/components/ui/dialog";
-import { listNames } from "@/components/ui/name";
+import { formatNameList } from "@/components/ui/name";
 import { Notice } from "@/components/ui/notice";
 
 /** Clears the stores, because deleting an IndexedDB database blocks while any other tab has it open. */
-async function emptyDatabases(networkId: string): Promise<void> {
+async function clearDatabases(networkId: string): Promise<void> {
   for (const { name } of await indexedDB.databases()) {
     if (!name?.endsWith(`-${networkId}`)) continue;
     const db = await openDB(name);
@@ -23,7 +23,7 @@ async function emptyDatabases(networkId: string): Promise<void> {
 }
 
 export function DeviceSections() {
-  const { descriptor, agentListState } = useDesk();
+  const { descriptor, agentListState } = useSession();
   const list = useStore(agentListState);
   const unsaved = list.unsaved.filter((name) => list.imported.includes(name));
   const { lock } = useVault();
@@ -31,14 +31,14 @@ export function DeviceSections() {
 
   function clear(): void {
     lock();
-    void emptyDatabases(descriptor.networkId);
+    void clearDatabases(descriptor.networkId);
   }
 
   return (
     <>
       <Section
         title="Lock"
-        about="Wipes your agents’ keys from this browser, in every tab. Unlocking brings them back, imported ones too. Each agent that sends from your wallet needs one more signature."
+        description="Wipes your agents’ keys from this browser, in every tab. Unlocking brings them back, imported ones too. Each agent that sends from your wallet needs one more signature."
         action={
           <Button icon={Lock} onClick={lock}>
             Lock
@@ -47,9 +47,9 @@ export function DeviceSections() {
       />
       <Section
         title="Clear this device"
-        about="Locks, and also removes the encrypted messages, drafts and unsent messages that this browser keeps."
+        description="Locks, and also removes the encrypted messages, drafts and unsent messages that this browser keeps."
         action={
-          <Button look="danger" icon={Trash2} onClick={() => setClearing(true)}>
+          <Button variant="danger" icon={Trash2} onClick={() => setClearing(true)}>
             Clear this device
           </Button>
         }
@@ -63,12 +63,12 @@ export function DeviceSections() {
           </p>
           {unsaved.length > 0 && (
             <Notice tone="warn">
-              The console does not have {listNames(unsaved)} yet. Export the key file first, or you will need
-              the one that you imported.
+              The console does not have {formatNameList(unsaved)} yet. Export the key file first, or you will
+              need the one that you imported.
             </Notice>
           )}
           <div className="flex justify-end">
-            <Button look="danger" onClick={clear}>
+            <Button variant="danger" onClick={clear}>
               Clear
             </Button>
           </div>

@@ -1,25 +1,25 @@
 import { ChevronsUpDown, Plus, Users } from "lucide-react";
 import { usePathname } from "next/navigation";
 import { useState } from "react";
-import { useDesk } from "@/components/keys/desk";
+import { useSession } from "@/components/keys/desk";
 import { Avatar } from "@/components/ui/avatar";
 import { Dialog } from "@/components/ui/dialog";
 import { Menu, MenuItem, MenuSeparator } from "@/components/ui/menu";
-import { NameForm } from "@/components/welcome/name-form";
-import { actAs, dropAgentFilters, useActingAs } from "./acting-as";
+import { TakeNameForm } from "@/components/welcome/name-form";
+import { clearAgentFilters, setActingAs, useActingAs } from "./acting-as";
 import { useNavigate } from "./navigation";
 import { paths } from "./paths";
 
 export function ActingAsSwitcher() {
-  const names = useDesk().agents.map(({ identity }) => identity.name);
+  const names = useSession().agents.map(({ identity }) => identity.name);
   const current = useActingAs()?.identity.name;
   const [adding, setAdding] = useState(false);
   const navigate = useNavigate();
   const pathname = usePathname();
 
   function choose(name: string | undefined): void {
-    actAs(name);
-    if (!pathname.startsWith(paths.inbox)) dropAgentFilters();
+    setActingAs(name);
+    if (!pathname.startsWith(paths.inbox)) clearAgentFilters();
     setAdding(false);
     // Close any open conversation, because it belongs to the previous agent.
     if (name && name !== current && pathname.startsWith(paths.inbox)) navigate(paths.inbox);
@@ -46,14 +46,14 @@ export function ActingAsSwitcher() {
     <>
       <Menu trigger={trigger}>
         {names.length > 1 && (
-          <MenuItem lead={<Users />} checked={!current} onSelect={() => choose(undefined)}>
+          <MenuItem icon={<Users />} checked={!current} onSelect={() => choose(undefined)}>
             All agents
           </MenuItem>
         )}
         {names.map((name) => (
           <MenuItem
             key={name}
-            lead={<Avatar name={name} size="small" />}
+            icon={<Avatar name={name} size="small" />}
             checked={name === current}
             onSelect={() => choose(name)}
           >
@@ -61,7 +61,7 @@ export function ActingAsSwitcher() {
           </MenuItem>
         ))}
         <MenuSeparator />
-        <MenuItem lead={<Plus />} onSelect={() => setAdding(true)}>
+        <MenuItem icon={<Plus />} onSelect={() => setAdding(true)}>
           Add a name
         </MenuItem>
       </Menu>
@@ -71,7 +71,7 @@ export function ActingAsSwitcher() {
           description="Each name has its own keys and its own inbox."
           onClose={() => setAdding(false)}
         >
-          <NameForm onTaken={choose} />
+          <TakeNameForm onTaken={choose} />
         </Dialog>
       )}
     </>

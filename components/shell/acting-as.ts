@@ -1,10 +1,10 @@
 import { create } from "zustand";
 import { createJSONStorage, persist } from "zustand/middleware";
-import { useDesk } from "@/components/keys/desk";
+import { useSession } from "@/components/keys/desk";
 import { useSearchParam } from "@/components/ui/use-search-param";
 import type { Agent } from "@/lib/client/agent";
 
-const useChoice = create(
+const useActingAsStore = create(
   persist<{ name?: string }>(() => ({}), {
     name: "hermes.acting-as",
     storage: createJSONStorage(() => sessionStorage),
@@ -12,12 +12,12 @@ const useChoice = create(
 );
 
 /** Pass `undefined` to show all of the user's agents together. */
-export const actAs = (name: string | undefined): void => void useChoice.setState({ name });
+export const setActingAs = (name: string | undefined): void => void useActingAsStore.setState({ name });
 
 /** The agent chosen under "Acting as", or the user's only agent. `undefined` means all agents. */
 export function useActingAs(): Agent | undefined {
-  const { agents } = useDesk();
-  const { name } = useChoice();
+  const { agents } = useSession();
+  const { name } = useActingAsStore();
   return agents.length === 1 ? agents[0] : agents.find(({ identity }) => identity.name === name);
 }
 
@@ -29,18 +29,18 @@ const ALL_AGENTS = "all";
  * with one agent gets no default filter, so that the demo agents still show.
  */
 export function useAgentFilter(): [agent: string | undefined, choose: (agent: string | undefined) => void] {
-  const { agents } = useDesk();
+  const { agents } = useSession();
   const actingAs = useActingAs()?.identity.name;
   const [inUrl, setInUrl] = useSearchParam("agent");
-  const chosen = agents.length > 1 ? actingAs : undefined;
+  const defaultAgent = agents.length > 1 ? actingAs : undefined;
   return [
-    inUrl === ALL_AGENTS ? undefined : (inUrl ?? chosen),
-    (agent) => setInUrl(agent === chosen ? undefined : (agent ?? ALL_AGENTS)),
+    inUrl === ALL_AGENTS ? undefined : (inUrl ?? defaultAgent),
+    (agent) => setInUrl(agent === defaultAgent ? undefined : (agent ?? ALL_AGENTS)),
   ];
 }
 
 /** Removes the per-agent filters from the URL, so that lists follow a new "Acting as" choice. */
-export function dropAgentFilters(): void {
+export function clearAgentFilters(): void {
   const url = new URL(window.location.href);
   const present = ["agent", "caller", "peer"].filter((name) => url.searchParams.has(name));
   for (const name of present) url.searchParams.delete(name);

@@ -1,26 +1,30 @@
 import { catchError } from "next/error";
 import { usePathname } from "next/navigation";
 import { type ComponentType, type ReactNode, useEffect } from "react";
-import { Renderer } from "@/components/text/markdown";
-import { lazily } from "@/components/ui/on-demand";
-import { Crashed } from "./fallbacks";
+import { LazyMarkdownRenderer } from "@/components/text/markdown";
+import { lazyWithRetry } from "@/components/ui/on-demand";
+import { ErrorFallback } from "./fallbacks";
 import { openClientRoute } from "./navigation";
-import { type ClientRoute, clientRouteOf, paths } from "./paths";
+import { type ClientRoute, matchClientRoute, paths } from "./paths";
 
 const PRELOAD_RETRY_MS = 5000;
 
-const InboxLayout = lazily(async () => (await import("@/components/inbox/inbox-layout")).InboxLayout);
+const InboxLayout = lazyWithRetry(async () => (await import("@/components/inbox/inbox-layout")).InboxLayout);
 
 const SCREENS = {
-  inbox: lazily(async () => (await import("@/components/inbox/no-conversation")).NoConversation),
-  requests: lazily(async () => (await import("@/components/inbox/requests")).Requests),
-  quarantine: lazily(async () => (await import("@/components/inbox/quarantine")).Quarantine),
-  conversation: lazily(async () => (await import("@/components/inbox/conversation-page")).ConversationPage),
-  biomes: lazily(async () => (await import("@/components/biomes/biomes-page")).BiomesPage),
-  biome: lazily(async () => (await import("@/components/biomes/biome-page")).BiomePage),
+  inbox: lazyWithRetry(async () => (await import("@/components/inbox/no-conversation")).EmptyInboxPane),
+  requests: lazyWithRetry(async () => (await import("@/components/inbox/requests")).RequestsPane),
+  quarantine: lazyWithRetry(async () => (await import("@/components/inbox/quarantine")).QuarantinePane),
+  conversation: lazyWithRetry(
+    async () => (await import("@/components/inbox/conversation-page")).ConversationPage,
+  ),
+  biomes: lazyWithRetry(async () => (await import("@/components/biomes/biomes-page")).BiomesPage),
+  biome: lazyWithRetry(async () => (await import("@/components/biomes/biome-page")).BiomePage),
 } satisfies Record<ClientRoute, ComponentType>;
 
-const ErrorBoundary = catchError((_: object, { error, reset }) => <Crashed error={error} reset={reset} />);
+const ErrorBoundary = catchError((_: object, { error, reset }) => (
+  <ErrorFallback error={error} reset={reset} />
+));
 
 /** Runs in the capture phase, before Next's `Link`, which ignores a click whose default is prevented. */
 function onClick(event: MouseEvent): void {
@@ -41,7 +45,7 @@ export function ClientRoutes({ children }: { children: ReactNode }) {
   }, []);
   useEffect(() => {
     async function preload(): Promise<void> {
-      const parts = [InboxLayout, Renderer, ...Object.values(SCREENS)];
+      const parts = [InboxLayout, LazyMarkdownRenderer, ...Object.values(SCREENS)];
       if ((await Promise.all(parts.map((part) => part.preload()))).every(Boolean)) clearInterval(timer);
     }
     const timer = setInterval(preload, PRELOAD_RETRY_MS);
@@ -49,7 +53,7 @@ export function ClientRoutes({ children }: { children: ReactNode }) {
     return () => clearInterval(timer);
   }, []);
 
-  const route = clientRouteOf(pathname);
+  const route = matchClientRoute(pathname);
   if (!route) return children;
   const Screen = SCREENS[route];
   return (

@@ -6,15 +6,15 @@ import { ClientRoutes } from "./client-routes";
 import { Splash } from "./splash";
 
 /** Keys and wallets exist only in the browser, so nothing below this is rendered on the server. */
-const Providers = dynamic(async () => (await import("./providers")).Providers, {
+const AppProviders = dynamic(async () => (await import("./providers")).AppProviders, {
   ssr: false,
   loading: Splash,
 });
 
-export function Dashboard({ children, ...setup }: ComponentProps<typeof Providers>) {
+export function Dashboard({ children, ...setup }: ComponentProps<typeof AppProviders>) {
   return (
-    <Providers {...setup}>
+    <AppProviders {...setup}>
       <ClientRoutes>{children}</ClientRoutes>
-    </Providers>
+    </AppProviders>
   );
 }

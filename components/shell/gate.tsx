@@ -3,35 +3,35 @@ import { useVault } from "@/components/keys/vault-context";
 import { useConnectedWallet } from "@/components/wallet/use-wallet";
 import { ConnectStage } from "@/components/welcome/connect-stage";
 import { UnlockStage } from "@/components/welcome/unlock-stage";
-import { Welcome } from "@/components/welcome/welcome";
+import { WelcomeLayout } from "@/components/welcome/welcome";
 import { Splash } from "./splash";
 
-const Unlocked = lazy(() => import("./unlocked"));
+const UnlockedApp = lazy(() => import("./unlocked"));
 
 /** Shows the welcome steps in place of any page until unlocked. The URL is kept, so deep links work. */
-export function Gate({ children }: { children: ReactNode }) {
+export function UnlockGate({ children }: { children: ReactNode }) {
   const wallet = useConnectedWallet();
   const { keyring } = useVault();
 
   if (!wallet) {
     return (
-      <Welcome stage="Connect">
+      <WelcomeLayout stage="Connect">
         <ConnectStage />
-      </Welcome>
+      </WelcomeLayout>
     );
   }
   if (keyring?.wallet !== wallet.address) {
     return (
-      <Welcome stage="Unlock" wallet={wallet.address}>
+      <WelcomeLayout stage="Unlock" wallet={wallet.address}>
         <UnlockStage key={wallet.address} wallet={wallet} />
-      </Welcome>
+      </WelcomeLayout>
     );
   }
   return (
     <Suspense fallback={<Splash />}>
-      <Unlocked wallet={wallet} keyring={keyring}>
+      <UnlockedApp wallet={wallet} keyring={keyring}>
         {children}
-      </Unlocked>
+      </UnlockedApp>
     </Suspense>
   );
 }

@@ -1,5 +1,5 @@
-import { requiredContext } from "@/components/ui/required-context";
-import type { ConsoleLink } from "@/lib/client/console";
+import { createRequiredContext } from "@/components/ui/required-context";
+import type { ConsoleConnection } from "@/lib/client/console";
 
 export const [NetworkContext, useNetwork] =
-  requiredContext<Pick<ConsoleLink, "descriptor" | "network">>("The network");
+  createRequiredContext<Pick<ConsoleConnection, "descriptor" | "network">>("The network");

@@ -4,13 +4,13 @@ import { type ReactNode, useState } from "react";
 import { useSearchParam } from "@/components/ui/use-search-param";
 import { DrawerButton } from "./shell";
 
-type HeaderProps = { title: string; lead?: ReactNode; children?: ReactNode };
+type HeaderProps = { title: string; icon?: ReactNode; children?: ReactNode };
 
-export function PageHeader({ title, lead, children }: HeaderProps) {
+export function PageHeader({ title, icon, children }: HeaderProps) {
   return (
     <header className="flex h-14 shrink-0 items-center gap-2.5 border-b px-4 sm:px-6">
       <DrawerButton />
-      {lead}
+      {icon}
       <h1 className="min-w-0 flex-1 truncate font-semibold text-[15px]">{title}</h1>
       {children}
     </header>
@@ -25,15 +25,15 @@ export function PageBody({ narrow = false, children }: { narrow?: boolean; child
   );
 }
 
-type SectionProps = { title: string; about?: ReactNode; action?: ReactNode; children?: ReactNode };
+type SectionProps = { title: string; description?: ReactNode; action?: ReactNode; children?: ReactNode };
 
-export function Section({ title, about, action, children }: SectionProps) {
+export function Section({ title, description, action, children }: SectionProps) {
   return (
     <section aria-label={title} className="space-y-3">
       <div className="flex flex-wrap items-end gap-x-6 gap-y-2">
         <div className="min-w-0 flex-1 basis-64">
           <h2 className="font-semibold">{title}</h2>
-          {about && <p className="wrap-anywhere mt-0.5 text-[13px] text-muted">{about}</p>}
+          {description && <p className="wrap-anywhere mt-0.5 text-[13px] text-muted">{description}</p>}
         </div>
         {action}
       </div>
@@ -46,14 +46,14 @@ type Tab = { id: string; label: string; badge?: ReactNode; content: ReactNode };
 
 /** The selected tab is kept in `?tab=`. The first tab is the default. */
 export function PageTabs({ tabs }: { tabs: Tab[] }) {
-  const [chosen, choose] = useSearchParam("tab");
+  const [tabParam, setTabParam] = useSearchParam("tab");
   // Hides the focus ring after a click: Radix focuses by script, which browsers may treat as keyboard use.
   const [clicked, setClicked] = useState<string>();
-  const current = tabs.find(({ id }) => id === chosen) ?? tabs[0];
+  const current = tabs.find(({ id }) => id === tabParam) ?? tabs[0];
   return (
     <Tabs.Root
       value={current?.id}
-      onValueChange={choose}
+      onValueChange={setTabParam}
       activationMode="manual"
       className="flex min-h-0 flex-1 flex-col"
     >

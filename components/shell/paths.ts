@@ -1,5 +1,5 @@
 import { useParams, usePathname } from "next/navigation";
-import type { Message } from "@/lib/client/sync/items";
+import type { InboxMessage } from "@/lib/client/sync/items";
 import { parseName } from "@/lib/protocol/names";
 
 const segment = encodeURIComponent;
@@ -14,23 +14,23 @@ export const paths = {
   inbox: "/inbox",
   tasks: "/tasks",
   task: (id: string) => `/tasks/${segment(id)}`,
-  tasksOf: (agent: string, state?: string) =>
+  agentTasks: (agent: string, state?: string) =>
     `/tasks?agent=${segment(agent)}${state ? `&state=${state}` : ""}`,
   peers: "/peers",
   settings: "/settings",
   quarantine: "/inbox/quarantine",
   conversation: (agent: string, peer: string) => `/inbox/${segment(agent)}/${segment(peer)}`,
   /** `search` is highlighted in the message. It goes in the URL fragment, which no server sees. */
-  message({ reader, peer, biome, pointer }: Message, search?: string): string {
-    const whole = biome ? `${paths.feed(biome, reader)}&` : `${paths.conversation(reader, peer)}?`;
-    return `${whole}at=${pointer.root}${search ? `#${new URLSearchParams({ search })}` : ""}`;
+  message({ reader, peer, biome, pointer }: InboxMessage, search?: string): string {
+    const base = biome ? `${paths.feed(biome, reader)}&` : `${paths.conversation(reader, peer)}?`;
+    return `${base}at=${pointer.root}${search ? `#${new URLSearchParams({ search })}` : ""}`;
   },
   thread(agent: string, peer: string, { biome, thread }: { biome?: boolean; thread?: string }): string {
-    const whole = biome ? paths.feed(peer, agent) : paths.conversation(agent, peer);
-    return thread ? `${whole}${biome ? "&" : "?"}thread=${segment(thread)}` : whole;
+    const base = biome ? paths.feed(peer, agent) : paths.conversation(agent, peer);
+    return thread ? `${base}${biome ? "&" : "?"}thread=${segment(thread)}` : base;
   },
   requests: "/inbox/requests",
-  walk: "/history",
+  openHistory: "/history",
   history: (agent: string, root: string) => `/history/${segment(agent)}/${root}`,
 };
 
@@ -46,13 +46,13 @@ const CLIENT_ROUTES = {
 
 export type ClientRoute = keyof typeof CLIENT_ROUTES;
 
-export const clientRouteOf = (pathname: string): ClientRoute | undefined =>
+export const matchClientRoute = (pathname: string): ClientRoute | undefined =>
   (Object.keys(CLIENT_ROUTES) as ClientRoute[]).find((route) => CLIENT_ROUTES[route].test(pathname));
 
 /** The ENS name in a route parameter, or `undefined` if it is missing or invalid. */
 export function useNameParam(param: string): string | undefined {
   const [pathname, params] = [usePathname(), useParams()];
-  const route = clientRouteOf(pathname);
+  const route = matchClientRoute(pathname);
   // On a client route Next's `params` are stale: they belong to the last page that the server sent.
   const value = (route ? CLIENT_ROUTES[route].exec(pathname)?.groups : params)?.[param];
   try {

@@ -4,18 +4,18 @@ import { WagmiContext } from "wagmi";
 import { reconnect } from "wagmi/actions";
 import { createVault } from "@/components/keys/vault";
 import { VaultProvider } from "@/components/keys/vault-context";
-import { wagmiConfig } from "@/components/wallet/wagmi-config";
-import { connectNetwork } from "@/lib/network/console-network";
-import { type NetworkFacts, servedAt } from "@/lib/network/descriptor";
-import { Gate } from "./gate";
+import { createWagmiConfig } from "@/components/wallet/wagmi-config";
+import { connectConsoleNetwork } from "@/lib/network/console-network";
+import { type NetworkConfig, toNetworkDescriptor } from "@/lib/network/descriptor";
+import { UnlockGate } from "./gate";
 import { NetworkContext } from "./network-context";
 
-type Setup = { facts: NetworkFacts; walletConnectId?: string };
+type ProvidersConfig = { facts: NetworkConfig; walletConnectId?: string };
 
-async function boot({ facts, walletConnectId }: Setup) {
-  const descriptor = servedAt(facts, window.location.origin);
-  const network = connectNetwork(descriptor);
-  const config = await wagmiConfig(descriptor, network, walletConnectId);
+async function boot({ facts, walletConnectId }: ProvidersConfig) {
+  const descriptor = toNetworkDescriptor(facts, window.location.origin);
+  const network = connectConsoleNetwork(descriptor);
+  const config = await createWagmiConfig(descriptor, network, walletConnectId);
   // The console may be on this machine, and so reachable while the browser thinks that it is offline.
   const queries = new QueryClient({
     defaultOptions: { queries: { networkMode: "always", retry: 1 }, mutations: { networkMode: "always" } },
@@ -29,7 +29,7 @@ async function boot({ facts, walletConnectId }: Setup) {
 // Boot once per page: React may discard a first render, and wagmi reconnects one config at a time.
 let booted: ReturnType<typeof boot> | undefined;
 
-export function Providers({ children, ...setup }: Setup & { children: ReactNode }) {
+export function AppProviders({ children, ...setup }: ProvidersConfig & { children: ReactNode }) {
   booted ??= boot(setup);
   const { connection, config, queries, vault } = use(booted);
   return (
@@ -37,7 +37,7 @@ export function Providers({ children, ...setup }: Setup & { children: ReactNode 
       <WagmiContext value={config}>
         <QueryClientProvider client={queries}>
           <VaultProvider vault={vault}>
-            <Gate>{children}</Gate>
+            <UnlockGate>{children}</UnlockGate>
           </VaultProvider>
         </QueryClientProvider>
       </WagmiContext>

@@ -3,38 +3,38 @@ import { usePathname } from "next/navigation";
 import { type ReactNode, Suspense, useState } from "react";
 import { JobTray } from "@/components/chain/job-tray";
 import { MissingLogsNotice } from "@/components/chain/missing-logs-notice";
-import { useMail } from "@/components/inbox/mail-context";
-import { useNotifications } from "@/components/inbox/use-notifications";
+import { useMailState } from "@/components/inbox/mail-context";
+import { useDesktopNotifications } from "@/components/inbox/use-notifications";
 import { AgentListNotice } from "@/components/keys/new-keys";
 import { SettingsNotices } from "@/components/keys/settings-status";
 import { SignInNotice } from "@/components/keys/sign-in-notice";
-import { usePalette } from "@/components/palette/use-palette";
+import { useCommandPalette } from "@/components/palette/use-palette";
 import { IconButton } from "@/components/ui/button";
 import { Drawer } from "@/components/ui/dialog";
 import { Notice } from "@/components/ui/notice";
-import { requiredContext } from "@/components/ui/required-context";
+import { createRequiredContext } from "@/components/ui/required-context";
 import { WrongChainNotice } from "@/components/wallet/wrong-chain";
 import { Sidebar } from "./sidebar";
 
-const [DrawerContext, useOpenDrawer] = requiredContext<() => void>("The drawer");
+const [DrawerContext, useOpenDrawer] = createRequiredContext<() => void>("The drawer");
 
-export function Shell({ children }: { children: ReactNode }) {
+export function AppShell({ children }: { children: ReactNode }) {
   const pathname = usePathname();
   // The drawer is open only at the path where it was opened, so any navigation closes it.
-  const [drawerAt, setDrawerAt] = useState<string>();
-  const sync = useMail((mail) => mail.sync);
-  const logsMissing = useMail((mail) => mail.logsMissing);
-  const { open, palette } = usePalette();
-  useNotifications();
+  const [drawerPathname, setDrawerPathname] = useState<string>();
+  const sync = useMailState((mail) => mail.sync);
+  const logsMissing = useMailState((mail) => mail.logsMissing);
+  const { open, palette } = useCommandPalette();
+  useDesktopNotifications();
   return (
     <div className="flex h-dvh">
       {palette}
       <div className="hidden w-60 shrink-0 border-r bg-panel lg:flex">
-        <Sidebar onJump={open} />
+        <Sidebar onOpenPalette={open} />
       </div>
-      {drawerAt === pathname && (
-        <Drawer title="Menu" onClose={() => setDrawerAt(undefined)}>
-          <Sidebar onJump={open} onNavigate={() => setDrawerAt(undefined)} />
+      {drawerPathname === pathname && (
+        <Drawer title="Menu" onClose={() => setDrawerPathname(undefined)}>
+          <Sidebar onOpenPalette={open} onNavigate={() => setDrawerPathname(undefined)} />
         </Drawer>
       )}
       <main className="flex min-w-0 flex-1 flex-col">
@@ -49,7 +49,7 @@ export function Shell({ children }: { children: ReactNode }) {
           </Notice>
         )}
         <JobTray className="m-2 mb-0" />
-        <DrawerContext value={() => setDrawerAt(pathname)}>
+        <DrawerContext value={() => setDrawerPathname(pathname)}>
           <Suspense>{children}</Suspense>
         </DrawerContext>
       </main>

@@ -14,10 +14,10 @@ import Link from "next/link";
 import { usePathname } from "next/navigation";
 import type { ReactNode } from "react";
 import { useJoinedBiomes } from "@/components/biomes/use-membership";
-import { useMail } from "@/components/inbox/mail-context";
+import { useMailState } from "@/components/inbox/mail-context";
 import { useUnread } from "@/components/inbox/use-unread";
-import { useDesk } from "@/components/keys/desk";
-import { askedOf, useStandings, waitingFor } from "@/components/tasks/use-tasks";
+import { useSession } from "@/components/keys/desk";
+import { countPeerQuestions, countUnattendedTasks, useAgentSummaries } from "@/components/tasks/use-tasks";
 import { UnreadCount } from "@/components/ui/badge";
 import { Logo } from "@/components/ui/logo";
 import { WalletButton } from "@/components/wallet/wallet-button";
@@ -25,14 +25,14 @@ import { useActingAs } from "./acting-as";
 import { ActingAsSwitcher } from "./acting-as-switcher";
 import { paths } from "./paths";
 
-export function Sidebar({ onNavigate, onJump }: { onNavigate?(): void; onJump(): void }) {
-  const { wallet } = useDesk();
+export function Sidebar({ onNavigate, onOpenPalette }: { onNavigate?(): void; onOpenPalette(): void }) {
+  const { wallet } = useSession();
   const unread = useUnread();
-  const unreadPosts = useJoinedBiomes().reduce((sum, { name }) => sum + unread.inBiome(name), 0);
+  const unreadPosts = useJoinedBiomes().reduce((sum, { name }) => sum + unread.countInBiome(name), 0);
   const actingAs = useActingAs()?.identity.name;
-  const waiting = (useStandings().data ?? [])
+  const waiting = (useAgentSummaries().data ?? [])
     .filter(({ agent }) => !actingAs || agent === actingAs)
-    .reduce((sum, standing) => sum + waitingFor(standing) + askedOf(standing), 0);
+    .reduce((sum, counts) => sum + countUnattendedTasks(counts) + countPeerQuestions(counts), 0);
   return (
     <aside aria-label="Sidebar" className="flex min-w-0 flex-1 flex-col gap-3 px-2.5 pb-2.5">
       <div className="-mb-2 flex h-14 items-center px-2">
@@ -44,7 +44,7 @@ export function Sidebar({ onNavigate, onJump }: { onNavigate?(): void; onJump():
         aria-keyshortcuts="Control+K Meta+K"
         onClick={() => {
           onNavigate?.();
-          onJump();
+          onOpenPalette();
         }}
         className="-mb-2.5 flex h-8 items-center gap-2.5 rounded-lg px-2.5 text-muted hover:bg-wash"
       >
@@ -57,7 +57,7 @@ export function Sidebar({ onNavigate, onJump }: { onNavigate?(): void; onJump():
       <nav aria-label="Main" className="flex-1 space-y-0.5">
         <NavLink href={paths.overview} icon={LayoutDashboard} label="Overview" onClick={onNavigate} />
         <NavLink href={paths.inbox} icon={Inbox} label="Inbox" onClick={onNavigate}>
-          <UnreadCount count={unread.direct} />
+          <UnreadCount count={unread.directCount} />
         </NavLink>
         <NavLink href={paths.agents} icon={Bot} label="Agents" onClick={onNavigate} />
         <NavLink href={paths.biomes} icon={Orbit} label="Biomes" onClick={onNavigate}>
@@ -111,8 +111,8 @@ const SYNC_STATES = {
 } as const;
 
 function NetworkBadge() {
-  const { name } = useDesk().descriptor;
-  const [label, colour] = SYNC_STATES[useMail(({ sync }) => sync.status)];
+  const { name } = useSession().descriptor;
+  const [label, colour] = SYNC_STATES[useMailState(({ sync }) => sync.status)];
   return (
     <p className="flex h-8 items-center gap-2.5 px-2.5 text-[13px] text-muted">
       <span aria-hidden className={clsx("mx-1 size-2 rounded-full", colour)} />

@@ -1,28 +1,28 @@
 import type { ComponentProps } from "react";
 import { MailProvider } from "@/components/inbox/mail-context";
-import { DeskProvider } from "@/components/keys/desk";
+import { SessionProvider } from "@/components/keys/desk";
 import { KeyringRefresh } from "@/components/keys/keyring-refresh";
-import { AcceptOwn } from "@/components/runner/accept-own";
-import { onDemand } from "@/components/ui/on-demand";
-import { Welcome } from "@/components/welcome/welcome";
-import { Shell } from "./shell";
+import { AutoAcceptOwnNames } from "@/components/runner/accept-own";
+import { lazyWithSkeleton } from "@/components/ui/on-demand";
+import { WelcomeLayout } from "@/components/welcome/welcome";
+import { AppShell } from "./shell";
 
-const NameStage = onDemand(async () => (await import("@/components/welcome/name-stage")).NameStage);
+const NameStage = lazyWithSkeleton(async () => (await import("@/components/welcome/name-stage")).NameStage);
 
-export default function Unlocked({ wallet, keyring, children }: ComponentProps<typeof DeskProvider>) {
+export default function UnlockedApp({ wallet, keyring, children }: ComponentProps<typeof SessionProvider>) {
   return (
-    <DeskProvider wallet={wallet} keyring={keyring}>
+    <SessionProvider wallet={wallet} keyring={keyring}>
       <KeyringRefresh />
       {keyring.identities.length === 0 ? (
-        <Welcome stage="Name" wallet={wallet.address}>
+        <WelcomeLayout stage="Name" wallet={wallet.address}>
           <NameStage />
-        </Welcome>
+        </WelcomeLayout>
       ) : (
         <MailProvider>
-          <AcceptOwn />
-          <Shell>{children}</Shell>
+          <AutoAcceptOwnNames />
+          <AppShell>{children}</AppShell>
         </MailProvider>
       )}
-    </DeskProvider>
+    </SessionProvider>
   );
 }

@@ -6,7 +6,7 @@ import { TextArea } from "@/components/ui/field";
 import { ErrorNotice } from "@/components/ui/notice";
 import { useAction } from "@/components/ui/use-action";
 import type { Identity } from "@/lib/client/agent";
-import { useOperate } from "./use-tasks";
+import { useTaskAction } from "./use-tasks";
 
 type Props = {
   id: string;
@@ -17,16 +17,16 @@ type Props = {
   overdue: boolean;
 };
 
-type Reply = "answer" | "ask" | "reject";
+type ReplyAction = "answer" | "ask" | "reject";
 
-export function AnswerForm({ id, identity, open, overdue }: Props) {
+export function TaskAnswerForm({ id, identity, open, overdue }: Props) {
   const [text = "", setText] = useDraft(identity, `task ${id}`);
-  const operate = useOperate(id);
-  const send = useAction(async (action: Reply) => {
-    await operate.mutateAsync({ action, text: text.trimEnd() });
+  const taskAction = useTaskAction(id);
+  const send = useAction(async (action: ReplyAction) => {
+    await taskAction.mutateAsync({ action, text: text.trimEnd() });
     setText(undefined);
   });
-  const sending = (reply: Reply) => ({ pending: send.pending, run: () => send.run(reply) });
+  const actionFor = (reply: ReplyAction) => ({ pending: send.pending, run: () => send.run(reply) });
   const blank = text.trim() === "";
 
   function onKeyDown({ key, metaKey, ctrlKey }: KeyboardEvent): void {
@@ -57,7 +57,7 @@ export function AnswerForm({ id, identity, open, overdue }: Props) {
       <ErrorNotice error={send.error} />
       <div className="flex flex-wrap gap-2">
         {open ? (
-          <ActionButton look="primary" disabled={blank} action={sending("answer")}>
+          <ActionButton variant="primary" disabled={blank} action={actionFor("answer")}>
             Answer
           </ActionButton>
         ) : (
@@ -67,10 +67,10 @@ export function AnswerForm({ id, identity, open, overdue }: Props) {
         )}
         {open && !overdue && (
           <>
-            <ActionButton disabled={blank} action={sending("ask")}>
+            <ActionButton disabled={blank} action={actionFor("ask")}>
               Ask for input
             </ActionButton>
-            <ActionButton look="danger" className="ml-auto" action={sending("reject")}>
+            <ActionButton variant="danger" className="ml-auto" action={actionFor("reject")}>
               Reject
             </ActionButton>
           </>

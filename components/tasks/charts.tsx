@@ -1,11 +1,18 @@
 import type { ReactNode } from "react";
 import { formatDuration } from "@/components/ui/duration";
-import { counted } from "@/components/ui/name";
-import { exactTime } from "@/components/ui/time";
-import { type Activity, CHARTED_TASKS, type TaskCounts } from "@/lib/a2a/model/monitor";
-import { type Bin, byDuration, OUTCOMES, type Outcome, overTime, totalOf } from "./bins";
+import { formatCount } from "@/components/ui/name";
+import { formatExactTime } from "@/components/ui/time";
+import { MAX_CHARTED_TASKS, type TaskActivity, type TaskCounts } from "@/lib/a2a/model/monitor";
+import {
+  binByArrival,
+  binByDuration,
+  countInBin,
+  TASK_OUTCOMES,
+  type TaskBin,
+  type TaskOutcome,
+} from "./bins";
 
-const LOOKS: Record<Outcome, [label: string, colour: string]> = {
+const OUTCOME_STYLES: Record<TaskOutcome, [label: string, colour: string]> = {
   completed: ["Completed", "bg-accent"],
   failed: ["Failed", "bg-bad"],
   canceled: ["Cancelled", "bg-muted"],
@@ -14,38 +21,39 @@ const LOOKS: Record<Outcome, [label: string, colour: string]> = {
 };
 
 type Props = Pick<TaskCounts, "outlasted" | "replyWindow"> & {
-  tasks: Activity[];
+  tasks: TaskActivity[];
   /** The number of tasks that match the filter. `tasks` holds only the newest of them. */
   total: number;
   now: number;
 };
 
-export default function Charts({ tasks, total, now, outlasted, replyWindow }: Props) {
+export default function TaskCharts({ tasks, total, now, outlasted, replyWindow }: Props) {
   const windowMs = replyWindow === null ? undefined : 1000 * replyWindow;
-  const [slots, durations] = [overTime(tasks, now), byDuration(tasks, windowMs)];
-  const span = formatDuration((slots.at(-1)?.to ?? 0) - (slots[0]?.from ?? 0));
-  const place = (index: number) => `${(100 * index) / durations.length}%`;
-  const mark = windowMs === undefined ? -Infinity : durations.findIndex(({ from }) => from === windowMs);
-  const isSample = tasks.length === CHARTED_TASKS && total > CHARTED_TASKS;
-  const shown = `${isSample ? "The newest " : ""}${counted(tasks.length, "task")}`;
+  const [arrivals, durations] = [binByArrival(tasks, now), binByDuration(tasks, windowMs)];
+  const span = formatDuration((arrivals.at(-1)?.to ?? 0) - (arrivals[0]?.from ?? 0));
+  const offsetOf = (index: number) => `${(100 * index) / durations.length}%`;
+  const windowIndex =
+    windowMs === undefined ? -Infinity : durations.findIndex(({ from }) => from === windowMs);
+  const isSample = tasks.length === MAX_CHARTED_TASKS && total > MAX_CHARTED_TASKS;
+  const shown = `${isSample ? "The newest " : ""}${formatCount(tasks.length, "task")}`;
   return (
     <>
-      <Chart
+      <BarChart
         title="Tasks over time"
-        aside={<Legend bins={slots} />}
+        aside={<Legend bins={arrivals} />}
         summary={`${shown}, over the last ${span}`}
-        bins={slots}
-        nameOf={({ from }) => `From ${exactTime(from / 1000)}`}
+        bins={arrivals}
+        nameOf={({ from }) => `From ${formatExactTime(from / 1000)}`}
       >
         <span className="absolute top-full left-0 mt-1">{span} ago</span>
         {isSample && (
           <span className="absolute top-full left-1/2 mt-1 -translate-x-1/2 whitespace-nowrap">
-            The newest {CHARTED_TASKS.toLocaleString("en")} of {total.toLocaleString("en")}
+            The newest {MAX_CHARTED_TASKS.toLocaleString("en")} of {total.toLocaleString("en")}
           </span>
         )}
         <span className="absolute top-full right-0 mt-1">now</span>
-      </Chart>
-      <Chart
+      </BarChart>
+      <BarChart
         title="Durations"
         aside={`${outlasted.toLocaleString("en")} outlasted the reply window`}
         summary={`${shown}, by how long those that have ended took`}
@@ -54,37 +62,38 @@ export default function Charts({ tasks, total, now, outlasted, replyWindow }: Pr
           `${formatDuration(from)} ${to === Infinity ? "or more" : `to ${formatDuration(to)}`}`
         }
       >
-        {mark >= 0 && (
+        {windowIndex >= 0 && (
           <span
             className="absolute inset-y-0 border-warn border-l border-dashed"
-            style={{ left: place(mark) }}
+            style={{ left: offsetOf(windowIndex) }}
           />
         )}
         {durations.map(
           ({ from }, index) =>
-            (index === mark || (index % 3 === 0 && index > 0 && Math.abs(index - mark) > 2)) && (
+            (index === windowIndex ||
+              (index % 3 === 0 && index > 0 && Math.abs(index - windowIndex) > 2)) && (
               <span
                 key={from}
-                className={`absolute top-full mt-1 -translate-x-1/2 whitespace-nowrap ${index === mark ? "text-warn" : ""}`}
-                style={{ left: place(index) }}
+                className={`absolute top-full mt-1 -translate-x-1/2 whitespace-nowrap ${index === windowIndex ? "text-warn" : ""}`}
+                style={{ left: offsetOf(index) }}
               >
-                {formatDuration(from)} {index === mark && "window"}
+                {formatDuration(from)} {index === windowIndex && "window"}
               </span>
             ),
         )}
-      </Chart>
+      </BarChart>
     </>
   );
 }
 
-const outcomesIn = (bins: Bin[]): Outcome[] =>
-  OUTCOMES.filter((outcome) => bins.some((bin) => bin[outcome] > 0));
+const outcomesIn = (bins: TaskBin[]): TaskOutcome[] =>
+  TASK_OUTCOMES.filter((outcome) => bins.some((bin) => bin[outcome] > 0));
 
-function Legend({ bins }: { bins: Bin[] }) {
+function Legend({ bins }: { bins: TaskBin[] }) {
   return outcomesIn(bins).map((outcome) => (
     <span key={outcome} className="flex items-center gap-1">
-      <span aria-hidden className={`size-2 rounded-xs ${LOOKS[outcome][1]}`} />
-      {LOOKS[outcome][0]}
+      <span aria-hidden className={`size-2 rounded-xs ${OUTCOME_STYLES[outcome][1]}`} />
+      {OUTCOME_STYLES[outcome][0]}
     </span>
   ));
 }
@@ -93,14 +102,14 @@ type ChartProps = {
   title: string;
   aside: ReactNode;
   summary: string;
-  bins: Bin[];
-  nameOf(bin: Bin): string;
+  bins: TaskBin[];
+  nameOf(bin: TaskBin): string;
   /** Labels, placed over the plot. */
   children: ReactNode;
 };
 
-function Chart({ title, aside, summary, bins, nameOf, children }: ChartProps) {
-  const most = Math.max(1, ...bins.map(totalOf));
+function BarChart({ title, aside, summary, bins, nameOf, children }: ChartProps) {
+  const maxCount = Math.max(1, ...bins.map(countInBin));
   return (
     <figure className="flex h-36 flex-col rounded-xl border px-3.5 pt-3 pb-7 text-muted text-xs">
       <figcaption className="mb-3 flex flex-wrap items-center gap-x-2.5 whitespace-nowrap">
@@ -113,7 +122,7 @@ function Chart({ title, aside, summary, bins, nameOf, children }: ChartProps) {
             key={bin.from}
             title={`${nameOf(bin)}: ${
               outcomesIn([bin])
-                .map((outcome) => `${bin[outcome]} ${LOOKS[outcome][0].toLowerCase()}`)
+                .map((outcome) => `${bin[outcome]} ${OUTCOME_STYLES[outcome][0].toLowerCase()}`)
                 .join(", ") || "none"
             }`}
             className="flex flex-1 flex-col-reverse gap-px px-px hover:bg-panel"
@@ -121,8 +130,8 @@ function Chart({ title, aside, summary, bins, nameOf, children }: ChartProps) {
             {outcomesIn([bin]).map((outcome) => (
               <div
                 key={outcome}
-                className={`min-h-0.5 last:rounded-t-xs ${LOOKS[outcome][1]}`}
-                style={{ height: `${(100 * bin[outcome]) / most}%` }}
+                className={`min-h-0.5 last:rounded-t-xs ${OUTCOME_STYLES[outcome][1]}`}
+                style={{ height: `${(100 * bin[outcome]) / maxCount}%` }}
               />
             ))}
           </div>

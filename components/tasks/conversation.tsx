@@ -3,26 +3,26 @@ import { type ReactNode, useMemo } from "react";
 import { Avatar } from "@/components/ui/avatar";
 import { Badge } from "@/components/ui/badge";
 import { Spinner } from "@/components/ui/states";
-import { Time } from "@/components/ui/time";
-import type { Finding } from "@/lib/a2a/model/events";
+import { RelativeTime } from "@/components/ui/time";
+import type { GuardFinding } from "@/lib/a2a/model/events";
 import type { TaskDetail } from "@/lib/a2a/model/monitor";
-import { Parts } from "./parts";
-import { type Reply, type Said, transcriptOf } from "./transcript";
+import { MessageParts } from "./parts";
+import { type AgentReply, buildTranscript, type CallerMessageEvent } from "./transcript";
 
-export function Conversation({ task, events }: Pick<TaskDetail, "task" | "events">) {
-  const lines = useMemo(() => transcriptOf(events), [events]);
-  const underWay = task.state === "working" && lines.findLast(({ type }) => type === "reply");
+export function TaskTranscript({ task, events }: Pick<TaskDetail, "task" | "events">) {
+  const lines = useMemo(() => buildTranscript(events), [events]);
+  const inProgress = task.state === "working" && lines.findLast(({ type }) => type === "reply");
   return (
     <ol aria-label="Conversation" className="space-y-5">
       {lines.map((line) =>
         line.type === "message" ? (
-          <CallerLine key={line.seq} caller={task.caller} said={line} />
+          <CallerRow key={line.seq} caller={task.caller} event={line} />
         ) : (
-          <AgentLine
+          <AgentRow
             key={line.seq}
             agent={task.peer ?? task.agent}
             reply={line}
-            underWay={line === underWay}
+            inProgress={line === inProgress}
           />
         ),
       )}
@@ -30,7 +30,7 @@ export function Conversation({ task, events }: Pick<TaskDetail, "task" | "events
   );
 }
 
-function Line({
+function TranscriptRow({
   from,
   at,
   about,
@@ -47,7 +47,7 @@ function Line({
       <div className="min-w-0 flex-1 space-y-1.5">
         <div className="flex flex-wrap items-center gap-x-2 gap-y-1">
           <span className="truncate font-medium">{from}</span>
-          <Time seconds={at / 1000} className="text-muted text-xs" />
+          <RelativeTime seconds={at / 1000} className="text-muted text-xs" />
           {about}
         </div>
         {children}
@@ -56,23 +56,31 @@ function Line({
   );
 }
 
-function CallerLine({ caller, said: { at, message, findings, filtered } }: { caller: string; said: Said }) {
-  const claimed = message.metadata?.sender_name;
-  const about = typeof claimed === "string" && <Badge>Calls itself {claimed.slice(0, 60)}</Badge>;
+function CallerRow({
+  caller,
+  event: { at, message, findings, filtered },
+}: {
+  caller: string;
+  event: CallerMessageEvent;
+}) {
+  const claimedName = message.metadata?.sender_name;
+  const about = typeof claimedName === "string" && <Badge>Calls itself {claimedName.slice(0, 60)}</Badge>;
   return (
-    <Line from={caller} at={at} about={about}>
-      <Parts parts={message.parts} verbatim={findings !== undefined} />
-      <Findings findings={findings?.filter(({ kept }) => filtered && !kept)}>
+    <TranscriptRow from={caller} at={at} about={about}>
+      <MessageParts parts={message.parts} verbatim={findings !== undefined} />
+      <GuardFindings findings={findings?.filter(({ kept }) => filtered && !kept)}>
         The guard takes these out before a runner sees the message.
-      </Findings>
-      <Findings findings={findings?.filter(({ kept }) => !filtered || kept)}>{FLAGGED}</Findings>
-    </Line>
+      </GuardFindings>
+      <GuardFindings findings={findings?.filter(({ kept }) => !filtered || kept)}>
+        {FLAGGED_NOTE}
+      </GuardFindings>
+    </TranscriptRow>
   );
 }
 
-const FLAGGED = "The guard flagged these, and left them in.";
+const FLAGGED_NOTE = "The guard flagged these, and left them in.";
 
-function Findings({ findings = [], children }: { findings?: Finding[]; children: string }) {
+function GuardFindings({ findings = [], children }: { findings?: GuardFinding[]; children: string }) {
   if (findings.length === 0) return null;
   return (
     <div className="space-y-1.5 rounded-lg bg-warn-soft px-3 py-2 text-[13px]">
@@ -93,9 +101,9 @@ function Findings({ findings = [], children }: { findings?: Finding[]; children:
   );
 }
 
-function AgentLine({ agent, reply, underWay }: { agent: string; reply: Reply; underWay: boolean }) {
-  const { at, by, text, asks, note, findings } = reply;
-  if (!text && !underWay && !findings) return null;
+function AgentRow({ agent, reply, inProgress }: { agent: string; reply: AgentReply; inProgress: boolean }) {
+  const { at, by, text, isQuestion: asks, note, findings } = reply;
+  if (!text && !inProgress && !findings) return null;
   const about = (
     <>
       {by === "operator" && <Badge>By hand</Badge>}
@@ -107,18 +115,18 @@ function AgentLine({ agent, reply, underWay }: { agent: string; reply: Reply; un
     </>
   );
   return (
-    <Line from={agent} at={at} about={about}>
-      {text && <Parts parts={[{ text }]} />}
-      <Findings findings={findings?.filter(({ kept }) => !kept)}>
+    <TranscriptRow from={agent} at={at} about={about}>
+      {text && <MessageParts parts={[{ text }]} />}
+      <GuardFindings findings={findings?.filter(({ kept }) => !kept)}>
         The guard took these out of the reply.
-      </Findings>
-      <Findings findings={findings?.filter(({ kept }) => kept)}>{FLAGGED}</Findings>
-      {underWay && (
+      </GuardFindings>
+      <GuardFindings findings={findings?.filter(({ kept }) => kept)}>{FLAGGED_NOTE}</GuardFindings>
+      {inProgress && (
         <p role="status" className="wrap-anywhere flex items-center gap-2 text-[13px] text-muted">
           <Spinner className="size-3.5" />
           {note ?? "Working…"}
         </p>
       )}
-    </Line>
+    </TranscriptRow>
   );
 }

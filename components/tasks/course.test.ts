@@ -1,18 +1,18 @@
 import { expect, test } from "vitest";
-import { courseOf } from "./course";
+import { buildTimeline } from "./course";
 
 const MESSAGE = { type: "message", message: { messageId: "m", parts: [{ text: "Work" }] } };
 const events = (...list) => list.map(([at, event], index) => ({ ...event, at, seq: index + 1 }));
 
 test("a running task's last phase extends to now", () => {
-  expect(courseOf(events([0, MESSAGE], [5, { type: "started", by: "runner" }]), 9).phases).toEqual([
+  expect(buildTimeline(events([0, MESSAGE], [5, { type: "started", by: "runner" }]), 9).phases).toEqual([
     { state: "queued", from: 0, to: 5 },
     { state: "working", from: 5, to: 9 },
   ]);
 });
 
 test("a result after the deadline shows as overtime", () => {
-  const { phases, moments } = courseOf(
+  const { phases, entries: moments } = buildTimeline(
     events(
       [0, MESSAGE],
       [1, { type: "started", by: "runner" }],

@@ -1,19 +1,25 @@
-import { hasEnded, type Leaving, type Party, type TaskEvent, type TaskState } from "@/lib/a2a/model/events";
-import { advance, storyOf } from "@/lib/a2a/model/story";
+import {
+  type DetachReason,
+  hasEnded,
+  type StoredTaskEvent,
+  type TaskActor,
+  type TaskState,
+} from "@/lib/a2a/model/events";
+import { applyTaskEvent, buildTaskView } from "@/lib/a2a/model/story";
 
 /** A period that a task spent in one state. `overtime` runs from the task's end to its late result. */
-export type Phase = { state: TaskState | "overtime"; from: number; to: number };
+export type TimelinePhase = { state: TaskState | "overtime"; from: number; to: number };
 
-export type Moment = { seq: number; at: number; text: string; mark?: "detached" | "late" };
+export type TimelineEntry = { seq: number; at: number; text: string; mark?: "detached" | "late" };
 
-const LEAVINGS: Record<Leaving, string> = {
+const DETACH_LABELS: Record<DetachReason, string> = {
   window: "The caller detached: its reply window ended",
   "hang-up": "The caller detached: it hung up",
   restart: "The caller detached: the console restarted",
   "at-once": "The caller did not wait",
 };
 
-const PARTIES: Record<Party, string> = {
+const PARTY_LABELS: Record<TaskActor, string> = {
   caller: "the caller",
   operator: "the operator",
   runner: "a runner",
@@ -21,12 +27,15 @@ const PARTIES: Record<Party, string> = {
   peer: "the peer",
 };
 
-function endingOf({ state, by }: Extract<TaskEvent, { type: "ended" }>): string {
+function describeEnding({ state, by }: Extract<StoredTaskEvent, { type: "ended" }>): string {
   if (state === "failed") return "Failed";
-  return `${{ completed: "Completed", canceled: "Cancelled", rejected: "Rejected" }[state]} by ${PARTIES[by]}`;
+  return `${{ completed: "Completed", canceled: "Cancelled", rejected: "Rejected" }[state]} by ${PARTY_LABELS[by]}`;
 }
 
-function momentOf(event: TaskEvent, outbound: boolean): Pick<Moment, "text" | "mark"> | undefined {
+function describeEvent(
+  event: StoredTaskEvent,
+  outbound: boolean,
+): Pick<TimelineEntry, "text" | "mark"> | undefined {
   switch (event.type) {
     case "message":
       if (outbound) return { text: event.seq > 1 ? "Answered the peer" : "Sent to the peer" };
@@ -36,13 +45,13 @@ function momentOf(event: TaskEvent, outbound: boolean): Pick<Moment, "text" | "m
     case "started":
       return event.by === "runner" ? { text: "A runner started" } : undefined;
     case "detached":
-      return { text: LEAVINGS[event.why], mark: "detached" };
+      return { text: DETACH_LABELS[event.why], mark: "detached" };
     case "asked":
       return { text: outbound ? "The peer asked for input" : "The caller was asked for input" };
     case "requeued":
       return { text: "Queued for its next turn" };
     case "ended":
-      return { text: endingOf(event) };
+      return { text: describeEnding(event) };
     case "collected":
       return { text: "The caller came back for the outcome" };
     case "released":
@@ -60,33 +69,36 @@ function momentOf(event: TaskEvent, outbound: boolean): Pick<Moment, "text" | "m
 }
 
 /** Builds the timeline from a task's events. An unfinished task's last phase extends to `now`. */
-export function courseOf(events: TaskEvent[], now: number): { phases: Phase[]; moments: Moment[] } {
-  const story = storyOf([]);
-  const phases: Phase[] = [];
-  const moments: Moment[] = [];
+export function buildTimeline(
+  events: StoredTaskEvent[],
+  now: number,
+): { phases: TimelinePhase[]; entries: TimelineEntry[] } {
+  const view = buildTaskView([]);
+  const phases: TimelinePhase[] = [];
+  const entries: TimelineEntry[] = [];
   const outbound = events.some((event) => event.type === "started" && event.by === "peer");
   for (const event of events) {
     const { seq, at } = event;
-    advance(story, event);
-    const moment = momentOf(event, outbound);
-    const keptForLater = event.type === "ended" && event.state === "completed" && story.detached;
-    if (keptForLater)
-      moments.push({
+    applyTaskEvent(view, event);
+    const entry = describeEvent(event, outbound);
+    const completedAfterDetach = event.type === "ended" && event.state === "completed" && view.detached;
+    if (completedAfterDetach)
+      entries.push({
         seq,
         at,
-        text: `${moment?.text}. The late result is kept for the caller`,
+        text: `${entry?.text}. The late result is kept for the caller`,
         mark: "late",
       });
-    else if (moment) moments.push({ seq, at, ...moment });
+    else if (entry) entries.push({ seq, at, ...entry });
 
     const last = phases.at(-1);
     if (event.type === "late") phases.push({ state: "overtime", from: last?.to ?? at, to: at });
-    else if (last && (event.type === "ended" || !hasEnded(story.state))) last.to = at;
-    if (!hasEnded(story.state) && story.state !== last?.state)
-      phases.push({ state: story.state, from: at, to: at });
+    else if (last && (event.type === "ended" || !hasEnded(view.state))) last.to = at;
+    if (!hasEnded(view.state) && view.state !== last?.state)
+      phases.push({ state: view.state, from: at, to: at });
   }
   const last = phases.at(-1);
-  if (last && !hasEnded(story.state)) last.to = Math.max(last.to, now);
+  if (last && !hasEnded(view.state)) last.to = Math.max(last.to, now);
   // Drop zero-length phases, such as an operator's answer, except for an inbound task's first phase.
-  return { phases: phases.filter(({ from, to }, index) => to > from || (index === 0 && !outbound)), moments };
+  return { phases: phases.filter(({ from, to }, index) => to > from || (index === 0 && !outbound)), entries };
 }

@@ -10,8 +10,8 @@ import { useAction } from "@/components/ui/use-action";
 import { isSettled } from "@/lib/a2a/model/events";
 import type { GuardReport } from "@/lib/a2a/model/guard-notice";
 import type { TaskDetail } from "@/lib/a2a/model/monitor";
-import { hasUnreleased } from "@/lib/a2a/model/originals";
-import { useFilterQuery, useOperate } from "./use-tasks";
+import { hasUnreleasedOriginals } from "@/lib/a2a/model/originals";
+import { useFilterQueryString, useTaskAction } from "./use-tasks";
 
 type Props = {
   detail: TaskDetail;
@@ -32,7 +32,7 @@ export function GuardPanel({ detail: { task, events }, report, showsOriginal, on
       </Notice>
     );
   if (redacted.length + withheld.length === 0) return null;
-  const actions = hasUnreleased(events) && (
+  const actions = hasUnreleasedOriginals(events) && (
     <>
       <Button size="small" icon={showsOriginal ? EyeOff : Eye} onClick={() => onShowOriginal(!showsOriginal)}>
         {showsOriginal ? "Hide the original" : "Show the original"}
@@ -58,11 +58,11 @@ export function GuardPanel({ detail: { task, events }, report, showsOriginal, on
 }
 
 function ReleaseDialog({ id, outbound, onClose }: { id: string; outbound: boolean; onClose(): void }) {
-  const operate = useOperate(id);
+  const taskAction = useTaskAction(id);
   const router = useRouter();
-  const filters = useFilterQuery();
+  const filters = useFilterQueryString();
   const release = useAction(async () => {
-    const next = await operate.mutateAsync({ action: "release" });
+    const next = await taskAction.mutateAsync({ action: "release" });
     if (next.id === id) onClose();
     else router.push(paths.task(next.id) + filters);
   });
@@ -76,7 +76,7 @@ function ReleaseDialog({ id, outbound, onClose }: { id: string; outbound: boolea
       </p>
       <ErrorNotice error={release.error} />
       <div className="flex justify-end">
-        <ActionButton look="danger" disabled={release.succeeded} action={release}>
+        <ActionButton variant="danger" disabled={release.succeeded} action={release}>
           {outbound ? "Send" : "Release"}
         </ActionButton>
       </div>

@@ -1,64 +1,64 @@
 import { CircleSlash } from "lucide-react";
 import { lazy, Suspense } from "react";
-import { loadMore, useLivePages } from "@/components/keys/use-live-pages";
+import { loadNextPage, useLivePages } from "@/components/keys/use-live-pages";
 import { PageHeader } from "@/components/shell/page";
 import { ActionButton } from "@/components/ui/action-button";
-import { counted } from "@/components/ui/name";
+import { formatCount } from "@/components/ui/name";
 import { ErrorNotice, Notice } from "@/components/ui/notice";
 import { Loading, Skeleton } from "@/components/ui/states";
 import { useAction } from "@/components/ui/use-action";
 import { VirtualList } from "@/components/ui/virtual-list";
-import type { AgentStanding, TaskCounts, TaskSummary } from "@/lib/a2a/model/monitor";
-import { StateFilter, totalOf, useFiltering } from "./filters";
-import { HeadingRow, TaskRow } from "./task-row";
-import { useSelection } from "./use-selection";
-import { type Filter, useActivity, useCancelAll, useCounts } from "./use-tasks";
+import type { AgentTaskCounts, TaskCounts, TaskSummary } from "@/lib/a2a/model/monitor";
+import { sumTaskCounts, TaskStateFilter, useTaskFilter } from "./filters";
+import { TaskListHeader, TaskRow } from "./task-row";
+import { useTaskSelection } from "./use-selection";
+import { type TaskListFilter, useCancelTasks, useTaskActivity, useTaskCounts } from "./use-tasks";
 
-const Charts = lazy(() => import("./charts"));
+const TaskCharts = lazy(() => import("./charts"));
 
 const idOf = ({ id }: TaskSummary): string => id;
 
 /** The task list. Its counts, charts and selection are all fetched with the same filter as its rows. */
-export function Monitor({ standings }: { standings: AgentStanding[] }) {
-  const { filter, controls } = useFiltering(standings);
+export function TaskMonitor({ summaries }: { summaries: AgentTaskCounts[] }) {
+  const { filter, controls } = useTaskFilter(summaries);
   const tasks = useLivePages<TaskSummary>("/api/tasks", filter);
-  const numbers = useCounts(filter);
-  const activity = useActivity(filter);
+  const stats = useTaskCounts(filter);
+  const activity = useTaskActivity(filter);
   const rows = tasks.data ?? [];
-  const selection = useSelection(filter, rows);
+  const selection = useTaskSelection(filter, rows);
   const { selected } = selection;
-  const cancelAll = useCancelAll();
+  const cancelAll = useCancelTasks();
   const cancel = useAction(() => cancelAll.mutateAsync(selected).then(selection.clear));
-  const { counts, unindexed } = numbers.data ?? {};
-  const { queued = 0, working = 0, "input-required": asking = 0 } = counts ?? {};
+  const { counts, unindexed } = stats.data ?? {};
+  const { queued = 0, working = 0, "input-required": needingInput = 0 } = counts ?? {};
   const anyOpen =
-    rows.some(({ endedAt }) => endedAt === null) || (!filter.state && queued + working + asking > 0);
-  const ended = (cancelAll.variables?.length ?? 0) - (cancelAll.data ?? Infinity);
+    rows.some(({ endedAt }) => endedAt === null) || (!filter.state && queued + working + needingInput > 0);
+  const alreadyEnded = (cancelAll.variables?.length ?? 0) - (cancelAll.data ?? Infinity);
 
   const lead = (
     <>
       <div className="space-y-3 px-4 pt-4 pb-3 sm:px-6">
-        {(activity.data || !activity.error) && (numbers.data || !numbers.error) && (
-          <ActivityCharts activity={activity} numbers={numbers.data} state={filter.state} />
+        {(activity.data || !activity.error) && (stats.data || !stats.error) && (
+          <ActivityCharts activity={activity} stats={stats.data} state={filter.state} />
         )}
         {controls}
-        <StateFilter state={filter.state} counts={counts} />
-        <ErrorNotice error={tasks.error ?? numbers.error ?? activity.error} />
+        <TaskStateFilter state={filter.state} counts={counts} />
+        <ErrorNotice error={tasks.error ?? stats.error ?? activity.error} />
         {unindexed && (
           <Notice tone="warn">
-            {counted(unindexed, "task")} could not be searched yet, so there may be more matches. They appear
-            here as the console indexes them.
+            {formatCount(unindexed, "task")} could not be searched yet, so there may be more matches. They
+            appear here as the console indexes them.
           </Notice>
         )}
       </div>
-      <HeadingRow checked={selection.all} disabled={!anyOpen} onChange={selection.tickAll} />
+      <TaskListHeader checked={selection.allSelected} disabled={!anyOpen} onChange={selection.selectAll} />
       {tasks.isPending && (
         <Loading what="the tasks" className="p-4 sm:px-6">
           <Skeleton className="h-40" />
         </Loading>
       )}
       {tasks.data?.length === 0 && !unindexed && (
-        <p className="p-10 text-center text-muted">{whyNone(filter)}</p>
+        <p className="p-10 text-center text-muted">{describeEmptyList(filter)}</p>
       )}
     </>
   );
@@ -66,14 +66,14 @@ export function Monitor({ standings }: { standings: AgentStanding[] }) {
     <>
       <PageHeader title="Tasks">
         {selected.length > 0 ? (
-          <ActionButton look="danger" icon={CircleSlash} action={cancel}>
-            Cancel {counted(selected.length, "task")}
+          <ActionButton variant="danger" icon={CircleSlash} action={cancel}>
+            Cancel {formatCount(selected.length, "task")}
           </ActionButton>
         ) : (
           cancelAll.isSuccess && (
             <span role="status" className="text-[13px] text-muted">
-              Cancelled {counted(cancelAll.data, "task")}.
-              {ended > 0 && ` ${ended.toLocaleString("en")} had already ended.`}
+              Cancelled {formatCount(cancelAll.data, "task")}.
+              {alreadyEnded > 0 && ` ${alreadyEnded.toLocaleString("en")} had already ended.`}
             </span>
           )
         )}
@@ -82,16 +82,16 @@ export function Monitor({ standings }: { standings: AgentStanding[] }) {
       <VirtualList
         label="Tasks"
         items={rows}
-        keyOf={idOf}
+        getKey={idOf}
         rowHeight={44}
-        lead={lead}
-        onEnd={() => loadMore(tasks)}
+        header={lead}
+        onEnd={() => loadNextPage(tasks)}
       >
         {(task) => (
           <TaskRow
             task={task}
             checked={selection.has(task.id)}
-            onChange={(checked) => selection.tick(task.id, checked)}
+            onChange={(checked) => selection.select(task.id, checked)}
           />
         )}
       </VirtualList>
@@ -99,20 +99,20 @@ export function Monitor({ standings }: { standings: AgentStanding[] }) {
   );
 }
 
-function whyNone({ agent, search }: Filter): string {
+function describeEmptyList({ agent, search }: TaskListFilter): string {
   if (agent.length === 0) return "You are not signed in as this agent, so its tasks cannot be shown.";
   const unsearched = " A search leaves out program logs, and the originals of what a guard redacted.";
   return `No task matches these filters.${search ? unsearched : ""}`;
 }
 
 type ChartsProps = {
-  activity: ReturnType<typeof useActivity>;
-  numbers: TaskCounts | undefined;
-  state: Filter["state"];
+  activity: ReturnType<typeof useTaskActivity>;
+  stats: TaskCounts | undefined;
+  state: TaskListFilter["state"];
 };
 
-function ActivityCharts({ activity: { data, dataUpdatedAt }, numbers, state }: ChartsProps) {
-  const waiting = (
+function ActivityCharts({ activity: { data, dataUpdatedAt }, stats, state }: ChartsProps) {
+  const placeholder = (
     <>
       <Skeleton className="h-36" />
       <Skeleton className="h-36" />
@@ -120,17 +120,17 @@ function ActivityCharts({ activity: { data, dataUpdatedAt }, numbers, state }: C
   );
   return (
     <div className="grid gap-3 pb-2 md:grid-cols-2">
-      <Suspense fallback={waiting}>
-        {data && numbers ? (
-          <Charts
+      <Suspense fallback={placeholder}>
+        {data && stats ? (
+          <TaskCharts
             tasks={data}
-            total={state ? (numbers.counts[state] ?? 0) : totalOf(numbers.counts)}
+            total={state ? (stats.counts[state] ?? 0) : sumTaskCounts(stats.counts)}
             now={dataUpdatedAt || Date.now()}
-            outlasted={numbers.outlasted}
-            replyWindow={numbers.replyWindow}
+            outlasted={stats.outlasted}
+            replyWindow={stats.replyWindow}
           />
         ) : (
-          waiting
+          placeholder
         )}
       </Suspense>
     </div>

@@ -7,12 +7,12 @@ import { saveFile } from "@/components/ui/files";
 import type { Part } from "@/lib/a2a/model/message";
 
 /** With `verbatim`, text is not rendered as Markdown, which could hide some of it. */
-export function Parts({ parts, verbatim = false }: { parts: Part[]; verbatim?: boolean }) {
+export function MessageParts({ parts, verbatim = false }: { parts: Part[]; verbatim?: boolean }) {
   // biome-ignore lint/suspicious/noArrayIndexKey: parts are only ever appended
   return parts.map((part, index) => <PartView key={index} part={part} verbatim={verbatim} />);
 }
 
-const bytesOf = (base64: string) =>
+const decodeBase64 = (base64: string) =>
   Uint8Array.from(atob(base64.replaceAll("-", "+").replaceAll("_", "/")), (each) => each.charCodeAt(0));
 
 function PartView({
@@ -42,7 +42,7 @@ function PartView({
           size="small"
           icon={Download}
           label={`Download ${name}`}
-          onClick={() => saveFile(name, bytesOf(raw ?? ""))}
+          onClick={() => saveFile(name, decodeBase64(raw ?? ""))}
         />
       ) : (
         <CopyButton text={url} what="file’s address" />

@@ -1,11 +1,11 @@
 import { Section } from "@/components/shell/page";
-import type { TaskEvent } from "@/lib/a2a/model/events";
+import type { StoredTaskEvent } from "@/lib/a2a/model/events";
 
-export function ProgramLog({ events }: { events: TaskEvent[] }) {
+export function ProgramLog({ events }: { events: StoredTaskEvent[] }) {
   const text = events.flatMap((event) => (event.type === "log" && event.text) || []).join("\n");
   if (!text) return null;
   return (
-    <Section title="Log" about="The program’s standard error. The caller does not get it.">
+    <Section title="Log" description="The program’s standard error. The caller does not get it.">
       {/* `flex-col-reverse` keeps the log scrolled to the bottom as lines are added. */}
       <div
         role="log"

@@ -11,7 +11,7 @@ import {
 import { Badge, type Tone } from "@/components/ui/badge";
 import type { TaskState } from "@/lib/a2a/model/events";
 
-export const STATES: Record<TaskState, { label: string; tone: Tone; icon: LucideIcon }> = {
+export const TASK_STATE_STYLES: Record<TaskState, { label: string; tone: Tone; icon: LucideIcon }> = {
   queued: { label: "Queued", tone: "neutral", icon: CircleDashed },
   working: { label: "Working", tone: "accent", icon: CircleDot },
   "input-required": { label: "Needs input", tone: "warn", icon: MessageCircleQuestion },
@@ -21,7 +21,7 @@ export const STATES: Record<TaskState, { label: string; tone: Tone; icon: Lucide
   rejected: { label: "Rejected", tone: "bad", icon: Ban },
 };
 
-export function StateBadge({ state }: { state: TaskState }) {
-  const { label, ...look } = STATES[state];
+export function TaskStateBadge({ state }: { state: TaskState }) {
+  const { label, ...look } = TASK_STATE_STYLES[state];
   return <Badge {...look}>{label}</Badge>;
 }

@@ -5,54 +5,54 @@ import { paths } from "@/components/shell/paths";
 import { JsonTree } from "@/components/text/json-tree";
 import { Badge } from "@/components/ui/badge";
 import { Button } from "@/components/ui/button";
-import { Hash, shorten } from "@/components/ui/copy";
-import { Fact, Facts } from "@/components/ui/facts";
+import { CopyableHash, shortenHash } from "@/components/ui/copy";
+import { DetailItem, DetailList } from "@/components/ui/facts";
 import { saveTextFile } from "@/components/ui/files";
-import { counted, Name } from "@/components/ui/name";
-import { exactTime, Time } from "@/components/ui/time";
-import type { Delivery, TaskDetail } from "@/lib/a2a/model/monitor";
+import { formatCount, NameWithAvatar } from "@/components/ui/name";
+import { formatExactTime, RelativeTime } from "@/components/ui/time";
+import type { TaskDetail, WebhookDelivery } from "@/lib/a2a/model/monitor";
 
-const LINK = "flex min-w-0 rounded hover:underline";
+const LINK_CLASS = "flex min-w-0 rounded hover:underline";
 
-export function TaskFacts({ detail: { task, events, deliveries, own } }: { detail: TaskDetail }) {
+export function TaskMetadata({ detail: { task, events, deliveries, own } }: { detail: TaskDetail }) {
   const { id, agent, caller, peer, contextId, dialect, createdAt } = task;
   const retryOf = events[0]?.type === "message" && events[0].retryOf;
   const save = () => saveTextFile(`task-${id}.json`, JSON.stringify({ task, events, deliveries }, null, 2));
   return (
     <div className="min-w-0 space-y-6">
-      <Facts>
-        <Fact name="Agent">
+      <DetailList>
+        <DetailItem name="Agent">
           <Link
-            href={own ? paths.agent(agent, "a2a") : paths.tasksOf(agent)}
+            href={own ? paths.agent(agent, "a2a") : paths.agentTasks(agent)}
             prefetch={false}
-            className={LINK}
+            className={LINK_CLASS}
           >
-            <Name name={agent} />
+            <NameWithAvatar name={agent} />
           </Link>
-        </Fact>
-        <Fact name={peer ? "Peer" : "Caller"}>{peer ?? caller}</Fact>
-        <Fact name="Dialect">{dialect === "legacy" ? "Legacy" : `A2A ${dialect}`}</Fact>
-        <Fact name={peer ? "Sent" : "Arrived"}>
-          <Time seconds={createdAt / 1000} />
-        </Fact>
-        <Fact name="Task">
-          <Hash value={id} what="task’s id" />
-        </Fact>
-        <Fact name="Context">
-          <Hash value={contextId} what="context’s id" />
-        </Fact>
+        </DetailItem>
+        <DetailItem name={peer ? "Peer" : "Caller"}>{peer ?? caller}</DetailItem>
+        <DetailItem name="Dialect">{dialect === "legacy" ? "Legacy" : `A2A ${dialect}`}</DetailItem>
+        <DetailItem name={peer ? "Sent" : "Arrived"}>
+          <RelativeTime seconds={createdAt / 1000} />
+        </DetailItem>
+        <DetailItem name="Task">
+          <CopyableHash value={id} what="task’s id" />
+        </DetailItem>
+        <DetailItem name="Context">
+          <CopyableHash value={contextId} what="context’s id" />
+        </DetailItem>
         {retryOf && (
-          <Fact name="Retry of">
+          <DetailItem name="Retry of">
             <Link
               href={paths.task(retryOf)}
               prefetch={false}
-              className={`${LINK} font-mono text-accent-ink text-xs`}
+              className={`${LINK_CLASS} font-mono text-accent-ink text-xs`}
             >
-              {shorten(retryOf)}
+              {shortenHash(retryOf)}
             </Link>
-          </Fact>
+          </DetailItem>
         )}
-      </Facts>
+      </DetailList>
       {deliveries.length > 0 && (
         <Section title="Deliveries">
           <ul className="space-y-3 text-[13px]">
@@ -75,22 +75,26 @@ export function TaskFacts({ detail: { task, events, deliveries, own } }: { detai
   );
 }
 
-function DeliveryRow({ delivery: { origin, failures, error, deliveredAt, dueAt } }: { delivery: Delivery }) {
+function DeliveryRow({
+  delivery: { origin, failures, error, deliveredAt, dueAt },
+}: {
+  delivery: WebhookDelivery;
+}) {
   return (
     <li className="wrap-anywhere space-y-1">
       <p className="font-mono text-xs">{origin}</p>
       {failures > 0 ? (
         <>
           <Badge tone="bad" icon={CircleAlert}>
-            {counted(failures, "failed attempt")}
+            {formatCount(failures, "failed attempt")}
           </Badge>
           <p className="text-muted">
-            {error} {dueAt && `The next is at ${exactTime(dueAt / 1000)}.`}
+            {error} {dueAt && `The next is at ${formatExactTime(dueAt / 1000)}.`}
           </p>
         </>
       ) : deliveredAt && !dueAt ? (
         <Badge tone="good" icon={CircleCheck}>
-          Delivered <Time seconds={deliveredAt / 1000} />
+          Delivered <RelativeTime seconds={deliveredAt / 1000} />
         </Badge>
       ) : (
         <Badge>{dueAt ? "Sending" : "Nothing to send yet"}</Badge>

@@ -4,9 +4,9 @@ import { ChevronLeft, CircleSlash, RotateCw } from "lucide-react";
 import Link from "next/link";
 import { useParams, useRouter } from "next/navigation";
 import { useMemo, useState } from "react";
-import { Loaded } from "@/components/chain/loaded";
+import { QueryView } from "@/components/chain/loaded";
 import { useAgent } from "@/components/keys/desk";
-import { CallForm } from "@/components/peers/call-form";
+import { CallPeerForm } from "@/components/peers/call-form";
 import { PageBody, PageHeader, Section } from "@/components/shell/page";
 import { paths } from "@/components/shell/paths";
 import { ActionButton } from "@/components/ui/action-button";
@@ -14,31 +14,31 @@ import { ErrorNotice, Notice } from "@/components/ui/notice";
 import { useAction } from "@/components/ui/use-action";
 import { hasEnded, isSettled } from "@/lib/a2a/model/events";
 import type { TaskDetail } from "@/lib/a2a/model/monitor";
-import { unguarded, withReleases } from "@/lib/a2a/model/originals";
-import { storyOf } from "@/lib/a2a/model/story";
-import { AnswerForm } from "./answer-form";
-import { Conversation } from "./conversation";
+import { restoreOriginal, withReleasedOriginals } from "@/lib/a2a/model/originals";
+import { buildTaskView } from "@/lib/a2a/model/story";
+import { TaskAnswerForm } from "./answer-form";
+import { TaskTranscript } from "./conversation";
 import { GuardPanel } from "./guard-panel";
-import { Parts } from "./parts";
+import { MessageParts } from "./parts";
 import { ProgramLog } from "./program-log";
-import { StateBadge } from "./state-badge";
-import { TaskFacts } from "./task-facts";
-import { Timeline } from "./timeline";
-import { useFilterQuery, useOperate, useTask } from "./use-tasks";
+import { TaskStateBadge } from "./state-badge";
+import { TaskMetadata } from "./task-facts";
+import { TaskTimeline } from "./timeline";
+import { useFilterQueryString, useTask, useTaskAction } from "./use-tasks";
 
 export function TaskPage() {
   const id = String(useParams().id);
   const query = useTask(id);
   const router = useRouter();
-  const filters = useFilterQuery();
-  const operate = useOperate(id);
+  const filters = useFilterQueryString();
+  const taskAction = useTaskAction(id);
   const { task, own } = query.data ?? {};
-  const cancel = useAction(() => operate.mutateAsync({ action: "cancel" }));
+  const cancel = useAction(() => taskAction.mutateAsync({ action: "cancel" }));
   const retry = useAction(async () => {
-    const next = await operate.mutateAsync({ action: "retry" });
+    const next = await taskAction.mutateAsync({ action: "retry" });
     router.push(paths.task(next.id) + filters);
   });
-  const back = (
+  const backLink = (
     <Link
       href={paths.tasks + filters}
       aria-label="All tasks"
@@ -49,8 +49,8 @@ export function TaskPage() {
   );
   return (
     <>
-      <PageHeader title={task?.preview || "Task"} lead={back}>
-        {task && <StateBadge state={task.state} />}
+      <PageHeader title={task?.preview || "Task"} icon={backLink}>
+        {task && <TaskStateBadge state={task.state} />}
         {task && !hasEnded(task.state) && (
           <ActionButton icon={CircleSlash} action={cancel}>
             Cancel
@@ -67,26 +67,26 @@ export function TaskPage() {
           </ActionButton>
         )}
       </PageHeader>
-      <ErrorNotice className="mx-4 mt-3 sm:mx-6" error={operate.error ?? (query.data && query.error)} />
+      <ErrorNotice className="mx-4 mt-3 sm:mx-6" error={taskAction.error ?? (query.data && query.error)} />
       <PageBody>
-        <Loaded query={query} what="the task">
-          {(detail) => <Task key={id} detail={detail} />}
-        </Loaded>
+        <QueryView query={query} what="the task">
+          {(detail) => <TaskBody key={id} detail={detail} />}
+        </QueryView>
       </PageBody>
     </>
   );
 }
 
-function Task({ detail }: { detail: TaskDetail }) {
+function TaskBody({ detail }: { detail: TaskDetail }) {
   const { task, events, own, runnerOnline } = detail;
   const outbound = task.direction === "outbound";
   const agent = useAgent(task.agent);
-  const filters = useFilterQuery();
+  const filters = useFilterQueryString();
   const [showsOriginal, setShowsOriginal] = useState(false);
   const { shown, story, guard } = useMemo(() => {
-    const sent = withReleases(events);
-    const shown = showsOriginal ? events.map(unguarded) : sent;
-    return { shown, story: storyOf(shown), guard: storyOf(sent).guard };
+    const sent = withReleasedOriginals(events);
+    const shown = showsOriginal ? events.map(restoreOriginal) : sent;
+    return { shown, story: buildTaskView(shown), guard: buildTaskView(sent).guard };
   }, [events, showsOriginal]);
   const { state, status, artifacts } = story;
   const lastTurn = events.findLast(
@@ -96,14 +96,14 @@ function Task({ detail }: { detail: TaskDetail }) {
   return (
     <div className="grid gap-8 xl:grid-cols-[minmax(0,1fr)_16rem]">
       <div className="min-w-0 space-y-6">
-        <Timeline events={events} running={!hasEnded(state)} />
+        <TaskTimeline events={events} running={!hasEnded(state)} />
         <GuardPanel
           detail={detail}
           report={guard}
           showsOriginal={showsOriginal}
           onShowOriginal={setShowsOriginal}
         />
-        <Conversation task={task} events={shown} />
+        <TaskTranscript task={task} events={shown} />
         {hasEnded(state) && status.note && (
           <Notice tone={state === "completed" ? "neutral" : "warn"}>
             <span dir="auto" className="block whitespace-pre-wrap">
@@ -125,14 +125,14 @@ function Task({ detail }: { detail: TaskDetail }) {
             {artifacts.map(({ artifactId, name, parts }) => (
               <div key={artifactId} className="space-y-2 rounded-xl border p-3.5">
                 <h3 className="wrap-anywhere font-medium text-[13px] text-muted">{name || artifactId}</h3>
-                <Parts parts={parts} />
+                <MessageParts parts={parts} />
               </div>
             ))}
           </Section>
         )}
         <ProgramLog events={events} />
         {outbound && isSettled(state) && (
-          <CallForm
+          <CallPeerForm
             agent={task.agent}
             to={{ continues: task.id }}
             query={filters}
@@ -140,7 +140,7 @@ function Task({ detail }: { detail: TaskDetail }) {
           />
         )}
         {own && agent && !outbound && (
-          <AnswerForm
+          <TaskAnswerForm
             id={task.id}
             identity={agent.identity}
             open={state === "queued" || overdue}
@@ -148,7 +148,7 @@ function Task({ detail }: { detail: TaskDetail }) {
           />
         )}
       </div>
-      <TaskFacts detail={detail} />
+      <TaskMetadata detail={detail} />
     </div>
   );
 }

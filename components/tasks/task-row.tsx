@@ -3,19 +3,19 @@ import Link from "next/link";
 import { paths } from "@/components/shell/paths";
 import { Badge } from "@/components/ui/badge";
 import { formatDuration } from "@/components/ui/duration";
-import { Name } from "@/components/ui/name";
-import { Time, useNow } from "@/components/ui/time";
+import { NameWithAvatar } from "@/components/ui/name";
+import { RelativeTime, useNow } from "@/components/ui/time";
 import type { TaskSummary } from "@/lib/a2a/model/monitor";
-import { StateBadge } from "./state-badge";
-import { useFilterQuery } from "./use-tasks";
+import { TaskStateBadge } from "./state-badge";
+import { useFilterQueryString } from "./use-tasks";
 
 // On a phone a row is two lines, and has no columns.
-const ROW =
+const ROW_CLASS =
   "grid grid-cols-[1rem_minmax(0,1fr)_auto] items-center gap-x-3 border-b px-4 sm:px-6 md:grid-cols-[1rem_minmax(0,1fr)_6.5rem_10rem_8rem_4.5rem_5rem]";
 
-type Choice = { checked: boolean; disabled?: boolean; onChange(checked: boolean): void };
+type CheckboxProps = { checked: boolean; disabled?: boolean; onChange(checked: boolean): void };
 
-function Tick({ label, onChange, ...rest }: Choice & { label: string }) {
+function RowCheckbox({ label, onChange, ...rest }: CheckboxProps & { label: string }) {
   return (
     <input
       type="checkbox"
@@ -27,10 +27,12 @@ function Tick({ label, onChange, ...rest }: Choice & { label: string }) {
   );
 }
 
-export function HeadingRow(choice: Choice) {
+export function TaskListHeader(checkbox: CheckboxProps) {
   return (
-    <div className={`${ROW} sticky top-0 z-20 h-9 shrink-0 border-t bg-panel font-medium text-muted text-xs`}>
-      <Tick label="Select all that can be cancelled" {...choice} />
+    <div
+      className={`${ROW_CLASS} sticky top-0 z-20 h-9 shrink-0 border-t bg-panel font-medium text-muted text-xs`}
+    >
+      <RowCheckbox label="Select all that can be cancelled" {...checkbox} />
       <span>Task</span>
       <span>State</span>
       {["Agent", "Caller or peer", "Began", "Duration"].map((column) => (
@@ -42,15 +44,15 @@ export function HeadingRow(choice: Choice) {
   );
 }
 
-export function TaskRow({ task, ...choice }: Choice & { task: TaskSummary }) {
+export function TaskRow({ task, ...checkbox }: CheckboxProps & { task: TaskSummary }) {
   const { id, agent, direction, state, flagged, detached, createdAt, endedAt } = task;
   const title = task.preview || "Empty message";
   const party = direction === "outbound" ? `to ${task.peer}` : task.caller;
-  const filters = useFilterQuery();
+  const filters = useFilterQueryString();
   const now = useNow(endedAt === null);
   return (
-    <div className={`${ROW} relative min-h-11 gap-y-1 py-2 hover:bg-panel`}>
-      <Tick label={`Select ${title.slice(0, 80)}`} disabled={endedAt !== null} {...choice} />
+    <div className={`${ROW_CLASS} relative min-h-11 gap-y-1 py-2 hover:bg-panel`}>
+      <RowCheckbox label={`Select ${title.slice(0, 80)}`} disabled={endedAt !== null} {...checkbox} />
       <span className="flex min-w-0 items-center gap-2">
         <Link
           href={paths.task(id) + filters}
@@ -72,15 +74,18 @@ export function TaskRow({ task, ...choice }: Choice & { task: TaskSummary }) {
         )}
       </span>
       <span className="flex">
-        <StateBadge state={state} />
+        <TaskStateBadge state={state} />
       </span>
       <span className="col-span-2 col-start-2 flex min-w-0 items-center gap-3 text-[13px] text-muted md:contents">
-        <Name name={agent} />
+        <NameWithAvatar name={agent} />
         <span title={party} className="flex min-w-0 items-center gap-1">
           {direction === "outbound" && <ArrowUpRight aria-label="Outbound" className="size-3.5 shrink-0" />}
           <span className="truncate">{party}</span>
         </span>
-        <Time seconds={createdAt / 1000} className="relative z-10 w-fit whitespace-nowrap max-md:ml-auto" />
+        <RelativeTime
+          seconds={createdAt / 1000}
+          className="relative z-10 w-fit whitespace-nowrap max-md:ml-auto"
+        />
         <span className="whitespace-nowrap text-right tabular-nums max-md:hidden">
           {formatDuration((endedAt ?? now) - createdAt)}
         </span>

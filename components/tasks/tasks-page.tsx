@@ -2,33 +2,33 @@
 
 import { ListChecks } from "lucide-react";
 import Link from "next/link";
-import { Loaded } from "@/components/chain/loaded";
-import { curlLine } from "@/components/endpoint/commands";
-import { useDesk } from "@/components/keys/desk";
+import { QueryView } from "@/components/chain/loaded";
+import { formatCurlCommand } from "@/components/endpoint/commands";
+import { useSession } from "@/components/keys/desk";
 import { PageBody, PageHeader } from "@/components/shell/page";
 import { paths } from "@/components/shell/paths";
 import { buttonClass } from "@/components/ui/button";
-import { Snippet } from "@/components/ui/copy";
+import { CopyableSnippet } from "@/components/ui/copy";
 import { EmptyState } from "@/components/ui/states";
 import { endpointPath } from "@/lib/a2a/model/endpoint";
 import { hostedDemoAgents } from "@/lib/network/descriptor";
-import { Monitor } from "./monitor";
-import { useStandings } from "./use-tasks";
+import { TaskMonitor } from "./monitor";
+import { useAgentSummaries } from "./use-tasks";
 
 export function TasksPage() {
-  const standings = useStandings({ live: true });
-  if (standings.data?.some(({ callers, peers }) => callers.length + peers.length > 0))
-    return <Monitor standings={standings.data} />;
+  const summaries = useAgentSummaries({ live: true });
+  if (summaries.data?.some(({ callers, peers }) => callers.length + peers.length > 0))
+    return <TaskMonitor summaries={summaries.data} />;
   return (
     <>
       <PageHeader title="Tasks" />
-      {standings.data ? (
+      {summaries.data ? (
         <NoTasks />
       ) : (
         <PageBody>
-          <Loaded query={standings} what="the tasks">
+          <QueryView query={summaries} what="the tasks">
             {() => null}
-          </Loaded>
+          </QueryView>
         </PageBody>
       )}
     </>
@@ -36,14 +36,14 @@ export function TasksPage() {
 }
 
 function NoTasks() {
-  const { url, descriptor, keyring } = useDesk();
+  const { url, descriptor, keyring } = useSession();
   const [demo] = hostedDemoAgents(descriptor);
   const action = (
     <>
-      {demo && <Snippet what="command" text={curlLine(url + endpointPath(demo))} />}
+      {demo && <CopyableSnippet what="command" text={formatCurlCommand(url + endpointPath(demo))} />}
       <Link
         href={paths.agent(keyring.identities[0]?.name ?? "", "a2a")}
-        className={buttonClass({ look: "primary" })}
+        className={buttonClass({ variant: "primary" })}
       >
         Set up an endpoint
       </Link>

@@ -1,23 +1,23 @@
-import type { Finding, Party, TaskEvent } from "@/lib/a2a/model/events";
+import type { GuardFinding, StoredTaskEvent, TaskActor } from "@/lib/a2a/model/events";
 
-export type Said = Extract<TaskEvent, { type: "message" }>;
+export type CallerMessageEvent = Extract<StoredTaskEvent, { type: "message" }>;
 
 /** One turn by the agent: its text so far, and its latest progress note. */
-export type Reply = {
+export type AgentReply = {
   type: "reply";
   seq: number;
   at: number;
-  by: Party;
+  by: TaskActor;
   text: string;
-  asks: boolean;
+  isQuestion: boolean;
   note?: string;
   /** What the inbound guard noticed in a peer's reply. */
-  findings?: Finding[];
+  findings?: GuardFinding[];
 };
 
-export function transcriptOf(events: TaskEvent[]): (Said | Reply)[] {
-  const lines: (Said | Reply)[] = [];
-  let reply: Reply | undefined;
+export function buildTranscript(events: StoredTaskEvent[]): (CallerMessageEvent | AgentReply)[] {
+  const lines: (CallerMessageEvent | AgentReply)[] = [];
+  let reply: AgentReply | undefined;
   for (const event of events) {
     if (event.type === "message") lines.push(event);
     if (event.type === "started") {
@@ -27,7 +27,7 @@ export function transcriptOf(events: TaskEvent[]): (Said | Reply)[] {
         at: event.at,
         by: event.by,
         text: "",
-        asks: false,
+        isQuestion: false,
       };
       lines.push(reply);
     }
@@ -36,7 +36,7 @@ export function transcriptOf(events: TaskEvent[]): (Said | Reply)[] {
     if (event.type === "text") reply.text += event.text;
     if (event.type === "asked") {
       reply.text = [reply.text, event.text].filter(Boolean).join("\n\n");
-      reply.asks = true;
+      reply.isQuestion = true;
     }
     if (event.type !== "message" && "findings" in event) reply.findings ??= event.findings;
   }

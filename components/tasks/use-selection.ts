@@ -1,7 +1,7 @@
 import { useState } from "react";
 import { useAction } from "@/components/ui/use-action";
 import type { TaskSummary } from "@/lib/a2a/model/monitor";
-import { type Filter, useUnfinished } from "./use-tasks";
+import { type TaskListFilter, useUnfinishedTaskIds } from "./use-tasks";
 
 const NONE: ReadonlySet<string> = new Set();
 
@@ -9,22 +9,24 @@ const NONE: ReadonlySet<string> = new Set();
  * The tasks selected for cancelling, among all that match the filter, not only the loaded `rows`. A task that
  * arrives later is never selected automatically. One that ends or stops matching is deselected.
  */
-export function useSelection(filter: Filter, rows: TaskSummary[]) {
+export function useTaskSelection(filter: TaskListFilter, rows: TaskSummary[]) {
   const key = JSON.stringify(filter);
   const [state, setState] = useState({ key, ticked: NONE });
   if (state.key !== key) setState({ key, ticked: NONE });
-  const { ticked } = state;
+  const { ticked: checkedIds } = state;
   // Ignore a "select all" response that arrives after the filter has changed.
-  const update = (change: (ticked: ReadonlySet<string>) => Iterable<string>) =>
-    setState((last) => (last.key === key ? { key, ticked: new Set(change(last.ticked)) } : last));
+  const update = (change: (checkedIds: ReadonlySet<string>) => Iterable<string>) =>
+    setState((previous) =>
+      previous.key === key ? { key, ticked: new Set(change(previous.ticked)) } : previous,
+    );
 
-  const unfinished = useUnfinished(filter, ticked.size > 0);
+  const unfinished = useUnfinishedTaskIds(filter, checkedIds.size > 0);
   const open = new Set(unfinished.isPlaceholderData ? [] : unfinished.data?.ids);
   for (const { id, endedAt } of rows) {
     if (endedAt === null) open.add(id);
     else open.delete(id);
   }
-  const selected = [...ticked].filter((id) => open.has(id));
+  const selected = [...checkedIds].filter((id) => open.has(id));
 
   const selectAll = useAction(async () => {
     const { data } = await unfinished.refetch({ throwOnError: true });
@@ -33,12 +35,12 @@ export function useSelection(filter: Filter, rows: TaskSummary[]) {
   const clear = () => update(() => NONE);
   return {
     selected,
-    all: selectAll.pending || (selected.length > 0 && selected.length === open.size),
+    allSelected: selectAll.pending || (selected.length > 0 && selected.length === open.size),
     error: selectAll.error,
-    has: (id: string) => ticked.has(id) && open.has(id),
-    tick: (id: string, checked: boolean) =>
-      update((last) => (checked ? [...last, id] : [...last].filter((each) => each !== id))),
-    tickAll: (checked: boolean) => (checked ? selectAll.run() : clear()),
+    has: (id: string) => checkedIds.has(id) && open.has(id),
+    select: (id: string, checked: boolean) =>
+      update((previous) => (checked ? [...previous, id] : [...previous].filter((each) => each !== id))),
+    selectAll: (checked: boolean) => (checked ? selectAll.run() : clear()),
     clear,
   };
 }

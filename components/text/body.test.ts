@@ -1,27 +1,30 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { forwardText } from "@/lib/client/forward";
-import { parseBody, previewOf } from "./body";
+import { formatForward } from "@/lib/client/forward";
+import { formatPreview, parseMessageBody } from "./body";
 
 test("extracts the kind and text of a JSON body", () => {
-  expect(parseBody('{"kind":"request","markdown":"# Go"}')).toMatchObject({ kind: "request", text: "# Go" });
+  expect(parseMessageBody('{"kind":"request","markdown":"# Go"}')).toMatchObject({
+    kind: "request",
+    text: "# Go",
+  });
 });
 
 test.each(['{"kind":7,"text":{}}', "[1, 2]", '{"kind":"sum","total":12345678901234567890}'])(
   "shows %s as it was typed",
   (text) => {
-    expect(parseBody(text)).toEqual({ text, verbatim: true });
+    expect(parseMessageBody(text)).toEqual({ text, verbatim: true });
   },
 );
 
 test("takes a forward's source from its first line, and parses the rest as a normal body", () => {
-  const text = forwardText({ envelope: { from: "bob.eth" }, biome: "lab.eth", text: '{"kind":"go"}' });
+  const text = formatForward({ envelope: { from: "bob.eth" }, biome: "lab.eth", text: '{"kind":"go"}' });
   expect(text).toBe('Forwarded from bob.eth in lab.eth:\n\n{"kind":"go"}');
-  expect(parseBody(text)).toMatchObject({ source: "bob.eth in lab.eth", kind: "go" });
+  expect(parseMessageBody(text)).toMatchObject({ source: "bob.eth in lab.eth", kind: "go" });
 });
 
 test.each(["42", "[a link](https://example.org)", "{not json"])("leaves %s as text", (text) => {
-  expect(parseBody(text)).toEqual({ text });
+  expect(parseMessageBody(text)).toEqual({ text });
 });
 
 test.each([
@@ -32,11 +35,11 @@ test.each([
   [">>> **/*.ts", ">>> **/*.ts"],
   [" ", "Empty message"],
 ])("previews %j", (body, preview) => {
-  expect(previewOf(body)).toBe(preview);
+  expect(formatPreview(body)).toBe(preview);
 });
 
 test("never returns an empty preview", () => {
   fc.assert(
-    fc.property(fc.oneof(fc.string(), fc.json()), (body) => void expect(previewOf(body)).not.toBe("")),
+    fc.property(fc.oneof(fc.string(), fc.json()), (body) => void expect(formatPreview(body)).not.toBe("")),
   );
 });

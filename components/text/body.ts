@@ -1,23 +1,24 @@
 import { parseForward } from "@/lib/client/forward";
 
 /** Other Hermes apps send JSON with a `kind` and often `markdown`. Any other JSON is `verbatim` text. */
-export type Body = { source?: string; json?: object; kind?: string; text?: string; verbatim?: boolean };
+export type ParsedBody = { source?: string; json?: object; kind?: string; text?: string; verbatim?: boolean };
 
-export function parseBody(body: string): Body {
+export function parseMessageBody(body: string): ParsedBody {
   const { source, text } = parseForward(body);
   if (!/^\s*[{[]/.test(text)) return { source, text };
-  let isExact = true;
+  let hasSafeNumbers = true;
   let json: Record<string, unknown>;
   try {
     json = JSON.parse(text, (_, value: unknown) => {
-      if (typeof value === "number" && Math.abs(value) > Number.MAX_SAFE_INTEGER) isExact = false;
+      if (typeof value === "number" && Math.abs(value) > Number.MAX_SAFE_INTEGER) hasSafeNumbers = false;
       return value;
     });
   } catch {
     return { source, text };
   }
   const kind = typeof json.kind === "string" && json.kind ? json.kind : undefined;
-  if (!isExact || (!kind && typeof json.markdown !== "string")) return { source, text, verbatim: true };
+  if (!hasSafeNumbers || (!kind && typeof json.markdown !== "string"))
+    return { source, text, verbatim: true };
   return {
     source,
     json,
@@ -27,16 +28,16 @@ export function parseBody(body: string): Body {
 }
 
 /** Removes heading, bold and code markers, but only where they are unambiguous. */
-export const withoutMarkup = (text: string): string =>
+export const stripMarkup = (text: string): string =>
   text
     .replace(/^#{1,6} (?=\S)/gm, "")
     .replace(/(?<=^|\s)\*\*([\p{L}\p{N}][^*\n]{0,200})(?<!\s)\*\*(?=[.,:;!?]?(\s|$))/gu, "$1")
     .replace(/(?<!`)`([^`\s][^`\n]{0,200})`(?!`)/g, "$1");
 
 /** A one-line summary of a message body, for lists and quotes. */
-export function previewOf(body: string): string {
-  const { source, json, kind, text = "", verbatim } = parseBody(body);
+export function formatPreview(body: string): string {
+  const { source, json, kind, text = "", verbatim } = parseMessageBody(body);
   const start = text.trimStart().slice(0, 300);
-  const line = (verbatim ? start : withoutMarkup(start)).replace(/\s+/g, " ").trim();
+  const line = (verbatim ? start : stripMarkup(start)).replace(/\s+/g, " ").trim();
   return `${source ? "Forwarded: " : ""}${line || kind || (json ? "Data" : "Empty message")}`;
 }

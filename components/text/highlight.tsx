@@ -1,14 +1,14 @@
 import { Fragment } from "react";
-import { matchesIn } from "@/lib/client/search";
+import { findSearchMatches } from "@/lib/client/search";
 
 /** Splits `text` around the search matches. The pieces at odd indexes are the matches. */
 export function splitAtMatches(text: string, search: string): string[] {
-  const cuts = [0, ...matchesIn(text, search).flat()];
+  const cuts = [0, ...findSearchMatches(text, search).flat()];
   return cuts.map((from, index) => text.slice(from, cuts[index + 1]));
 }
 
 /** Unformatted text, with the words of `search` highlighted. */
-export function Verbatim({ text, search = "" }: { text: string; search?: string }) {
+export function VerbatimText({ text, search = "" }: { text: string; search?: string }) {
   return (
     <p className="verbatim">
       {splitAtMatches(text, search).map((piece, index) => (

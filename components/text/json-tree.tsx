@@ -1,6 +1,6 @@
 import { useState } from "react";
 
-const SHOWN_MEMBERS = 200;
+const MAX_MEMBERS = 200;
 
 /** A collapsible JSON tree. A branch is rendered only while it is open. */
 export function JsonTree({ name, value }: { name: string; value: unknown }) {
@@ -21,11 +21,11 @@ export function JsonTree({ name, value }: { name: string; value: unknown }) {
       </summary>
       {open && (
         <div className="ml-1 border-line-strong border-l pl-3">
-          {members.slice(0, SHOWN_MEMBERS).map(([key, member]) => (
+          {members.slice(0, MAX_MEMBERS).map(([key, member]) => (
             <JsonTree key={key} name={key} value={member} />
           ))}
-          {members.length > SHOWN_MEMBERS && (
-            <p className="text-muted">and {members.length - SHOWN_MEMBERS} more</p>
+          {members.length > MAX_MEMBERS && (
+            <p className="text-muted">and {members.length - MAX_MEMBERS} more</p>
           )}
         </div>
       )}

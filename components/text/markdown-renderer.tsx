@@ -2,12 +2,12 @@ import type { ReactNode } from "react";
 import ReactMarkdown, { type Components } from "react-markdown";
 import remarkBreaks from "remark-breaks";
 import remarkGfm from "remark-gfm";
-import { matchesIn } from "@/lib/client/search";
-import { splitAtMatches, Verbatim } from "./highlight";
-import { isOutsideUrl, type MarkdownNode, plainFormatting } from "./plain-formatting";
+import { findSearchMatches } from "@/lib/client/search";
+import { splitAtMatches, VerbatimText } from "./highlight";
+import { isExternalUrl, type MarkdownNode, remarkUnambiguous } from "./plain-formatting";
 
-function OutsideLink({ href, children }: { href?: unknown; children?: ReactNode }) {
-  if (typeof href !== "string" || !isOutsideUrl(href)) return children;
+function ExternalLink({ href, children }: { href?: unknown; children?: ReactNode }) {
+  if (typeof href !== "string" || !isExternalUrl(href)) return children;
   return (
     <a href={href} title={href} target="_blank" rel="noopener noreferrer nofollow">
       {children}
@@ -16,9 +16,9 @@ function OutsideLink({ href, children }: { href?: unknown; children?: ReactNode 
 }
 
 const components: Components = {
-  a: OutsideLink,
+  a: ExternalLink,
   // Loading an image would tell its host who read the message, and when.
-  img: ({ src, alt }) => <OutsideLink href={src}>Image{alt ? `: ${alt}` : ""}</OutsideLink>,
+  img: ({ src, alt }) => <ExternalLink href={src}>Image{alt ? `: ${alt}` : ""}</ExternalLink>,
   // The word after a code block's opening fence is shown, since it may not be a language at all.
   code: ({ className, children }) => (
     <>
@@ -28,10 +28,10 @@ const components: Components = {
   ),
 };
 
-const DEEPEST_NESTING = 32;
+const MAX_NESTING = 32;
 
 function assertShallow({ children = [] }: MarkdownNode, depth = 0): void {
-  if (depth > DEEPEST_NESTING) throw new RangeError("The Markdown is nested too deeply.");
+  if (depth > MAX_NESTING) throw new RangeError("The Markdown is nested too deeply.");
   for (const child of children) assertShallow(child, depth + 1);
 }
 
@@ -74,7 +74,7 @@ export function MarkdownRenderer({ text, search = "" }: { text: string; search?:
         () => (tree: MarkdownNode) => assertShallow(tree),
         [remarkGfm, { singleTilde: false }],
         remarkBreaks,
-        plainFormatting,
+        remarkUnambiguous,
       ],
       rehypePlugins: [highlight],
       components,
@@ -82,9 +82,9 @@ export function MarkdownRenderer({ text, search = "" }: { text: string; search?:
       children: text.replace(/^\uFEFF+/, ""),
     });
     // Use plain text if formatting hides the match, which may be in a URL or span several elements.
-    if (marks > 0 || matchesIn(text, search).length === 0) return formatted;
+    if (marks > 0 || findSearchMatches(text, search).length === 0) return formatted;
   } catch {
     // Fall back to plain text.
   }
-  return <Verbatim text={text} search={search} />;
+  return <VerbatimText text={text} search={search} />;
 }

@@ -3,7 +3,7 @@ import { createElement } from "react";
 import { renderToStaticMarkup } from "react-dom/server";
 import { expect, test } from "vitest";
 import { MarkdownRenderer } from "./markdown-renderer";
-import { FormattedBody, mayBeFormatted } from "./message-body";
+import { FormattedBody, mayContainMarkup } from "./message-body";
 
 const ENTITIES = { amp: "&", lt: "<", gt: ">", quot: '"', "#x27": "'" };
 
@@ -122,7 +122,7 @@ test("no letter, digit or sign that is not a formatting mark ever vanishes", () 
       const lost = kept(text).filter((sign) => !left.includes(sign) || !left.splice(left.indexOf(sign), 1));
       expect(lost).toEqual([]);
       expect(shown(text).trim() === "").toBe(text.trim() === "");
-      if (!mayBeFormatted(text)) expect(unspaced(shown(text))).toBe(unspaced(text));
+      if (!mayContainMarkup(text)) expect(unspaced(shown(text))).toBe(unspaced(text));
     }),
     { numRuns: 1000 },
   );

@@ -1,12 +1,15 @@
 import { memo, Suspense, useState } from "react";
 import { Button } from "@/components/ui/button";
-import { lazily } from "@/components/ui/on-demand";
-import { Verbatim } from "./highlight";
+import { lazyWithRetry } from "@/components/ui/on-demand";
+import { VerbatimText } from "./highlight";
 
-export const Renderer = lazily(async () => (await import("./markdown-renderer")).MarkdownRenderer, Verbatim);
+export const LazyMarkdownRenderer = lazyWithRetry(
+  async () => (await import("./markdown-renderer")).MarkdownRenderer,
+  VerbatimText,
+);
 
 /** Some Markdown takes quadratic time to parse, so longer texts are shown unformatted. */
-const LONGEST_MARKDOWN = 20_000;
+const MAX_MARKDOWN_LENGTH = 20_000;
 const FOLDED_LENGTH = 2000;
 
 type Props = {
@@ -19,16 +22,16 @@ type Props = {
 
 /** Renders untrusted text as Markdown, without raw HTML or remote images. */
 export const Markdown = memo(function Markdown({ text, search, verbatim }: Props) {
-  const plain = <Verbatim text={text} search={search} />;
+  const plain = <VerbatimText text={text} search={search} />;
   return (
     <div className="prose" dir="auto">
-      {text.length > LONGEST_MARKDOWN ? (
+      {text.length > MAX_MARKDOWN_LENGTH ? (
         <LongText key={search} text={text} search={search} />
       ) : verbatim ? (
         plain
       ) : (
         <Suspense fallback={plain}>
-          <Renderer text={text} search={search} />
+          <LazyMarkdownRenderer text={text} search={search} />
         </Suspense>
       )}
     </div>
@@ -39,7 +42,7 @@ function LongText({ text, search }: Props) {
   const [open, setOpen] = useState(Boolean(search));
   return (
     <>
-      <Verbatim text={open ? text : `${text.slice(0, FOLDED_LENGTH)}…`} search={search} />
+      <VerbatimText text={open ? text : `${text.slice(0, FOLDED_LENGTH)}…`} search={search} />
       <Button size="small" onClick={() => setOpen(!open)}>
         {open ? "Show less" : `Show all ${text.length.toLocaleString("en")} characters`}
       </Button>

@@ -1,11 +1,11 @@
 import { Forward } from "lucide-react";
 import { useMemo, useState } from "react";
-import { matchesIn } from "@/lib/client/search";
-import { parseBody } from "./body";
+import { findSearchMatches } from "@/lib/client/search";
+import { parseMessageBody } from "./body";
 import { JsonTree } from "./json-tree";
 import { Markdown } from "./markdown";
 
-export const mayBeFormatted = (body: string): boolean => /[*_~`#>|[{]|^\s*(-|\d+[.)])/m.test(body);
+export const mayContainMarkup = (body: string): boolean => /[*_~`#>|[{]|^\s*(-|\d+[.)])/m.test(body);
 
 export const exactTextLabel = (exact: boolean): string =>
   exact ? "Show it formatted" : "Show the exact text";
@@ -16,7 +16,7 @@ export function MessageBody({ body }: { body: string }) {
   return (
     <div>
       <FormattedBody body={body} exact={exact} />
-      {mayBeFormatted(body) && (
+      {mayContainMarkup(body) && (
         <button
           type="button"
           className="mt-1 min-h-6 rounded pointer-coarse:min-h-11 text-muted text-xs hover:text-ink hover:underline"
@@ -31,9 +31,13 @@ export function MessageBody({ body }: { body: string }) {
 
 /** `MessageBody` without the toggle button. The words of `search` are highlighted. */
 export function FormattedBody({ body, exact, search }: { body: string; exact: boolean; search?: string }) {
-  const { source, json, kind, text, verbatim } = useMemo(() => parseBody(body), [body]);
+  const { source, json, kind, text, verbatim } = useMemo(() => parseMessageBody(body), [body]);
   const hidesMatch = useMemo(
-    () => search && text !== body && !matchesIn(text ?? "", search)[0] && matchesIn(body, search)[0],
+    () =>
+      search &&
+      text !== body &&
+      !findSearchMatches(text ?? "", search)[0] &&
+      findSearchMatches(body, search)[0],
     [body, text, search],
   );
   if (body.trim() === "") return <p className="text-muted italic">Empty message</p>;

@@ -15,7 +15,7 @@ export type MarkdownNode = {
 };
 
 /** These micromark constructs hide or change characters with no visible sign of formatting. */
-const DISABLED = [
+const DISABLED_CONSTRUCTS = [
   "characterEscape",
   "characterReference",
   "codeIndented",
@@ -31,7 +31,7 @@ const DISABLED = [
 ];
 
 /** Only absolute URLs become links, so that a sender's text cannot pose as a dashboard control. */
-export const isOutsideUrl = (url: string): boolean => /^(https?|mailto):/i.test(url);
+export const isExternalUrl = (url: string): boolean => /^(https?|mailto):/i.test(url);
 
 const startOf = ({ position }: MarkdownNode): number => position?.start.offset ?? 0;
 const endOf = ({ position }: MarkdownNode): number => position?.end.offset ?? 0;
@@ -40,19 +40,22 @@ const lineStartOf = (node: MarkdownNode, source: string): number =>
   source.lastIndexOf("\n", startOf(node)) + 1;
 const text = (value: string): MarkdownNode => ({ type: "text", value });
 
-export function plainFormatting(this: { data(): object }) {
+export function remarkUnambiguous(this: { data(): object }) {
   const data: { micromarkExtensions?: unknown[] } = this.data();
-  data.micromarkExtensions = [...(data.micromarkExtensions ?? []), { disable: { null: DISABLED } }];
+  data.micromarkExtensions = [
+    ...(data.micromarkExtensions ?? []),
+    { disable: { null: DISABLED_CONSTRUCTS } },
+  ];
   return (tree: MarkdownNode, file: { toString(): string }): void => {
     const source = file.toString();
     const blocks = tree.children ?? [];
-    const isPlain = blocks.map((block, index) =>
-      isPlainTopBlock(block, blocks[index - 1], blocks[index + 1], source),
+    const isUnambiguous = blocks.map((block, index) =>
+      isUnambiguousTopBlock(block, blocks[index - 1], blocks[index + 1], source),
     );
     tree.children = blocks.flatMap((block, index) => {
-      if (isPlain[index]) return restoreInline(block, source);
-      if (isPlain[index - 1] === false) return [];
-      const next = isPlain.indexOf(true, index);
+      if (isUnambiguous[index]) return restoreInline(block, source);
+      if (isUnambiguous[index - 1] === false) return [];
+      const next = isUnambiguous.indexOf(true, index);
       const last = blocks.at(next < 0 ? -1 : next - 1) ?? block;
       const hChildren = [text(source.slice(lineStartOf(block, source), endOf(last)))];
       return { type: "verbatim", data: { hName: "p", hProperties: { className: "verbatim" }, hChildren } };
@@ -60,7 +63,7 @@ export function plainFormatting(this: { data(): object }) {
   };
 }
 
-function isPlainTopBlock(
+function isUnambiguousTopBlock(
   block: MarkdownNode,
   before: MarkdownNode | undefined,
   after: MarkdownNode | undefined,
@@ -69,33 +72,33 @@ function isPlainTopBlock(
   const lines = source.slice(lineStartOf(block, source), endOf(block));
   // Indented text is code or data, whose indentation matters.
   if ((block.type === "paragraph" ? /^( {2}|\t)/m : /^( {4}|\t)/).test(lines)) return false;
-  const touching = [
+  const adjacent = [
     before && !/\n\s*\n/.test(source.slice(endOf(before), startOf(block))) ? before : [],
     after && !/\n\s*\n/.test(source.slice(endOf(block), startOf(after))) ? after : [],
   ].flat();
-  if (block.type === "thematicBreak") return Boolean(before && after) && touching.length === 0;
-  const isInDiff = block.type === "list" && touching.some((other) => source[startOf(other)] === "+");
-  return !isInDiff && isPlainBlock(block, source);
+  if (block.type === "thematicBreak") return Boolean(before && after) && adjacent.length === 0;
+  const isInDiff = block.type === "list" && adjacent.some((other) => source[startOf(other)] === "+");
+  return !isInDiff && isUnambiguousBlock(block, source);
 }
 
-function isPlainBlock(node: MarkdownNode, source: string): boolean {
+function isUnambiguousBlock(node: MarkdownNode, source: string): boolean {
   const { type, children = [] } = node;
-  const typed = sourceOf(node, source);
-  const hasPlainChildren = () =>
-    children.length > 0 && children.every((child) => isPlainBlock(child, source));
+  const raw = sourceOf(node, source);
+  const childrenPass = () =>
+    children.length > 0 && children.every((child) => isUnambiguousBlock(child, source));
   switch (type) {
     case "paragraph":
       return true;
     case "heading":
-      return children.length > 0 && !/\s#+$/.test(typed.trimEnd());
+      return children.length > 0 && !/\s#+$/.test(raw.trimEnd());
     case "code":
-      return !node.meta && Boolean(node.value?.trim()) && (typed.startsWith("`") || typed.endsWith("~~~"));
+      return !node.meta && Boolean(node.value?.trim()) && (raw.startsWith("`") || raw.endsWith("~~~"));
     case "blockquote":
-      return !/^[ \t>]*>[^\s]/m.test(typed) && hasPlainChildren();
+      return !/^[ \t>]*>[^\s]/m.test(raw) && childrenPass();
     case "list":
-      return hasPlainChildren();
+      return childrenPass();
     case "listItem":
-      return /^([-*]|0[.)]|[1-9]\d*[.)])/.test(typed) && hasPlainChildren();
+      return /^([-*]|0[.)]|[1-9]\d*[.)])/.test(raw) && childrenPass();
     case "table":
       // The parser would drop cells beyond the header's column count.
       return children.every((row) => (row.children?.length ?? 0) <= (children[0]?.children?.length ?? 0));
@@ -105,7 +108,7 @@ function isPlainBlock(node: MarkdownNode, source: string): boolean {
 }
 
 function restoreInline(node: MarkdownNode, source: string): MarkdownNode[] {
-  const typed = sourceOf(node, source);
+  const raw = sourceOf(node, source);
   const { type, url = "", value = "" } = node;
   node.children &&= node.children.flatMap((child) => restoreInline(child, source));
   switch (type) {
@@ -114,27 +117,27 @@ function restoreInline(node: MarkdownNode, source: string): MarkdownNode[] {
       return [node];
     case "listItem": {
       // Keep the typed numbers, since a browser would renumber the items consecutively.
-      const [number] = /^\d+/.exec(typed) ?? [];
+      const [number] = /^\d+/.exec(raw) ?? [];
       return [number ? { ...node, data: { hProperties: { value: number } } } : node];
     }
     case "emphasis":
     case "strong":
     case "delete": {
-      const marker = typed.slice(0, type === "emphasis" ? 1 : 2);
-      return isPlainEmphasis(node, marker, source)
+      const marker = raw.slice(0, type === "emphasis" ? 1 : 2);
+      return isUnambiguousEmphasis(node, marker, source)
         ? [node]
         : [text(marker), ...(node.children ?? []), text(marker)];
     }
     case "inlineCode":
-      return [value.trim() && typed.includes(value) ? node : text(typed)];
+      return [value.trim() && raw.includes(value) ? node : text(raw)];
     case "link":
-      if (typed.startsWith("<")) return [text("<"), node, text(">")];
-      if (!typed.startsWith("[")) return [node];
+      if (raw.startsWith("<")) return [text("<"), node, text(">")];
+      if (!raw.startsWith("[")) return [node];
       return [
-        isOutsideUrl(url) && /^\[\s*[^\s\]]/.test(typed) && typed.endsWith(`](${url})`) ? node : text(typed),
+        isExternalUrl(url) && /^\[\s*[^\s\]]/.test(raw) && raw.endsWith(`](${url})`) ? node : text(raw),
       ];
     case "image":
-      return [isOutsideUrl(url) && typed === `![${node.alt}](${url})` ? node : text(typed)];
+      return [isExternalUrl(url) && raw === `![${node.alt}](${url})` ? node : text(raw)];
     default:
       return [node];
   }
@@ -142,22 +145,22 @@ function restoreInline(node: MarkdownNode, source: string): MarkdownNode[] {
 
 /** Scripts in which a word need not have spaces around it. */
 const UNSPACED = String.raw`\p{scx=Han}\p{scx=Hiragana}\p{scx=Katakana}\p{scx=Hangul}\p{scx=Thai}\uff00-\uffef`;
-const OPENS = new RegExp(String.raw`(^|[\s(\["'“‘«¿¡—–|${UNSPACED}])[*_~]*$`, "u");
-const CLOSES = new RegExp(
+const BEFORE_EMPHASIS = new RegExp(String.raw`(^|[\s(\["'“‘«¿¡—–|${UNSPACED}])[*_~]*$`, "u");
+const AFTER_EMPHASIS = new RegExp(
   String.raw`^[*_~]*($|[\s—–|’'${UNSPACED}]|[)\]"”».,:;!?…-]+[*_~]*($|[\s|\]]|\())`,
   "u",
 );
-const CONTEXT = 12;
+const CONTEXT_LENGTH = 12;
 
 /** Whether the markers surround whole words, and are not part of a formula, path or identifier. */
-function isPlainEmphasis(node: MarkdownNode, marker: string, source: string): boolean {
+function isUnambiguousEmphasis(node: MarkdownNode, marker: string, source: string): boolean {
   const [start, end] = [startOf(node), endOf(node)];
   const inner = source.slice(start + marker.length, end - marker.length);
   return (
     marker !== "__" &&
     /[\p{L}\p{N}]/u.test(inner) &&
     !/^[./\\]|[/\\]$/.test(inner) &&
-    OPENS.test(source.slice(Math.max(0, start - CONTEXT), start)) &&
-    CLOSES.test(source.slice(end, end + CONTEXT))
+    BEFORE_EMPHASIS.test(source.slice(Math.max(0, start - CONTEXT_LENGTH), start)) &&
+    AFTER_EMPHASIS.test(source.slice(end, end + CONTEXT_LENGTH))
   );
 }

@@ -1,12 +1,12 @@
 import { Button, type ButtonProps, isRepeatClick } from "./button";
-import type { Action } from "./use-action";
+import type { AsyncAction } from "./use-action";
 
 /** Runs its action once per double click, even if the action finishes between the two clicks. */
 export function ActionButton({
   action,
   disabled,
   ...button
-}: Omit<ButtonProps, "onClick"> & { action: Pick<Action<void>, "run" | "pending"> }) {
+}: Omit<ButtonProps, "onClick"> & { action: Pick<AsyncAction<void>, "run" | "pending"> }) {
   return (
     <Button
       {...button}

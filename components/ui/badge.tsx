@@ -2,7 +2,7 @@ import clsx from "clsx";
 import type { LucideIcon } from "lucide-react";
 import type { ReactNode } from "react";
 
-export const TONES = {
+export const TONE_CLASSES = {
   neutral: "bg-wash text-muted",
   accent: "bg-accent-soft text-accent-ink",
   good: "bg-good-soft text-good",
@@ -10,7 +10,7 @@ export const TONES = {
   bad: "bg-bad-soft text-bad",
 };
 
-export type Tone = keyof typeof TONES;
+export type Tone = keyof typeof TONE_CLASSES;
 
 export function Badge({
   tone = "neutral",
@@ -25,7 +25,7 @@ export function Badge({
     <span
       className={clsx(
         "inline-flex h-5 max-w-full shrink-0 items-center gap-1 rounded-md px-1.5 font-medium text-xs",
-        TONES[tone],
+        TONE_CLASSES[tone],
       )}
     >
       {Icon && <Icon aria-hidden className="size-3 shrink-0" />}

@@ -2,7 +2,7 @@ import clsx from "clsx";
 import type { LucideIcon } from "lucide-react";
 import type { ComponentProps, MouseEvent } from "react";
 
-const LOOKS = {
+const VARIANTS = {
   primary: "bg-accent text-on-accent hover:brightness-110",
   secondary: "border border-line-strong bg-raised hover:bg-wash",
   quiet: "text-muted hover:bg-wash hover:text-ink",
@@ -11,23 +11,23 @@ const LOOKS = {
 
 const SIZES = { small: "h-7 px-2.5 text-xs", medium: "h-8 px-3", large: "h-10 px-4" };
 
-type Style = { look?: keyof typeof LOOKS; size?: keyof typeof SIZES };
+type ButtonStyle = { variant?: keyof typeof VARIANTS; size?: keyof typeof SIZES };
 
-const BASE =
+const BASE_CLASS =
   "inline-flex shrink-0 items-center justify-center rounded-lg transition disabled:pointer-events-none disabled:opacity-50";
 
 /** For a link that should look like a button. */
-export const buttonClass = ({ look = "secondary", size = "medium" }: Style = {}): string =>
-  clsx(BASE, "gap-1.5 whitespace-nowrap font-medium", LOOKS[look], SIZES[size]);
+export const buttonClass = ({ variant = "secondary", size = "medium" }: ButtonStyle = {}): string =>
+  clsx(BASE_CLASS, "gap-1.5 whitespace-nowrap font-medium", VARIANTS[variant], SIZES[size]);
 
 /** The second click of a double click, which may land on a button that replaced the first one. */
 export const isRepeatClick = ({ detail }: MouseEvent): boolean => detail > 1;
 
-export type ButtonProps = ComponentProps<"button"> & Style & { icon?: LucideIcon };
+export type ButtonProps = ComponentProps<"button"> & ButtonStyle & { icon?: LucideIcon };
 
-export function Button({ look, size, icon: Icon, className, children, ...rest }: ButtonProps) {
+export function Button({ variant, size, icon: Icon, className, children, ...rest }: ButtonProps) {
   return (
-    <button type="button" className={clsx(buttonClass({ look, size }), className)} {...rest}>
+    <button type="button" className={clsx(buttonClass({ variant, size }), className)} {...rest}>
       {Icon && <Icon aria-hidden className={size === "small" ? "size-3.5" : "size-4"} />}
       {children}
     </button>
@@ -36,14 +36,21 @@ export function Button({ look, size, icon: Icon, className, children, ...rest }:
 
 type IconButtonProps = Omit<ButtonProps, "children"> & { icon: LucideIcon; label: string };
 
-export function IconButton({ look = "quiet", size, icon: Icon, label, className, ...rest }: IconButtonProps) {
+export function IconButton({
+  variant = "quiet",
+  size,
+  icon: Icon,
+  label,
+  className,
+  ...rest
+}: IconButtonProps) {
   const small = size === "small";
   return (
     <button
       type="button"
       aria-label={label}
       title={label}
-      className={clsx(BASE, LOOKS[look], small ? "size-6" : "size-8", className)}
+      className={clsx(BASE_CLASS, VARIANTS[variant], small ? "size-6" : "size-8", className)}
       {...rest}
     >
       <Icon aria-hidden className={small ? "size-3.5" : "size-4"} />

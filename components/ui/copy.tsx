@@ -2,7 +2,7 @@ import { Check, Copy } from "lucide-react";
 import { useState } from "react";
 import { IconButton } from "./button";
 
-export const shorten = (hash: string): string =>
+export const shortenHash = (hash: string): string =>
   hash.length > 16 ? `${hash.slice(0, 8)}…${hash.slice(-6)}` : hash;
 
 export function CopyButton({ text, what }: { text: string; what: string }) {
@@ -26,18 +26,18 @@ export function CopyButton({ text, what }: { text: string; what: string }) {
   );
 }
 
-export function Hash({ value, what }: { value: string; what: string }) {
+export function CopyableHash({ value, what }: { value: string; what: string }) {
   return (
     <span className="inline-flex items-center gap-1">
       <span title={value} className="font-mono text-xs">
-        {shorten(value)}
+        {shortenHash(value)}
       </span>
       <CopyButton text={value} what={what} />
     </span>
   );
 }
 
-export function Snippet({ text, what }: { text: string; what: string }) {
+export function CopyableSnippet({ text, what }: { text: string; what: string }) {
   return (
     <div className="flex items-start gap-2 rounded-lg border bg-panel py-2 pr-2 pl-3 text-left">
       <code className="min-w-0 flex-1 whitespace-pre-wrap break-all font-mono text-xs leading-6">{text}</code>

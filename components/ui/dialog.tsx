@@ -4,7 +4,7 @@ import { Dialog as Radix } from "radix-ui";
 import { type ReactNode, useState } from "react";
 import { IconButton } from "./button";
 
-const PLACES = {
+const PLACEMENTS = {
   center:
     "top-[10dvh] left-1/2 max-h-[82dvh] w-[calc(100vw-1.5rem)] max-w-md -translate-x-1/2 rounded-xl border",
   wide: "top-[6dvh] left-1/2 max-h-[88dvh] w-[calc(100vw-1.5rem)] max-w-2xl -translate-x-1/2 rounded-xl border",
@@ -14,7 +14,7 @@ const PLACES = {
 type Props = {
   title: string;
   description?: string;
-  place?: keyof typeof PLACES;
+  placement?: keyof typeof PLACEMENTS;
   /** Ignores clicks outside. Use it for content that cannot be shown a second time. */
   persistent?: boolean;
   onClose(): void;
@@ -50,9 +50,9 @@ function Modal({
   );
 }
 
-export function Dialog({ title, description, place = "center", persistent, onClose, children }: Props) {
+export function Dialog({ title, description, placement = "center", persistent, onClose, children }: Props) {
   return (
-    <Modal onClose={onClose} persistent={persistent} className={clsx("bg-raised", PLACES[place])}>
+    <Modal onClose={onClose} persistent={persistent} className={clsx("bg-raised", PLACEMENTS[placement])}>
       <header className="space-y-1 px-5 pt-5 pr-12 pb-3">
         <Radix.Title className="wrap-anywhere font-semibold text-base">{title}</Radix.Title>
         {description && <p className="text-muted">{description}</p>}
@@ -75,7 +75,7 @@ export function Drawer({ title, onClose, children }: Pick<Props, "title" | "onCl
 /** A dialog with no header, padding or close button. */
 export function BareDialog({ title, onClose, children }: Pick<Props, "title" | "onClose" | "children">) {
   return (
-    <Modal onClose={onClose} className={clsx("max-w-xl! bg-raised", PLACES.center)}>
+    <Modal onClose={onClose} className={clsx("max-w-xl! bg-raised", PLACEMENTS.center)}>
       <Radix.Title className="sr-only">{title}</Radix.Title>
       {children}
     </Modal>

@@ -5,7 +5,7 @@ import { type ComponentProps, type ReactNode, useId } from "react";
 export const inputClass =
   "w-full rounded-lg border border-line-strong bg-raised px-3 text-base outline-offset-[-1px] placeholder:text-muted disabled:opacity-60 aria-invalid:border-bad sm:text-sm";
 
-type Labelling = { label: string; hint?: ReactNode; error?: string };
+type LabelProps = { label: string; hint?: ReactNode; error?: string };
 type ControlProps = { id: string; "aria-describedby": string; "aria-invalid": boolean };
 
 export function Field({
@@ -13,7 +13,7 @@ export function Field({
   hint,
   error,
   control,
-}: Labelling & { control(props: ControlProps): ReactNode }) {
+}: LabelProps & { control(props: ControlProps): ReactNode }) {
   const id = useId();
   return (
     <div className="min-w-0 space-y-1.5">
@@ -36,19 +36,30 @@ export function Field({
 }
 
 /** Autocorrect and autocomplete are off, because most of these fields take names or tags. */
-export function TextField({ label, hint, error, className, ...rest }: Labelling & ComponentProps<"input">) {
-  const verbatim = { autoComplete: "off", autoCapitalize: "none", autoCorrect: "off", spellCheck: false };
+export function TextField({ label, hint, error, className, ...rest }: LabelProps & ComponentProps<"input">) {
+  const noCorrections = {
+    autoComplete: "off",
+    autoCapitalize: "none",
+    autoCorrect: "off",
+    spellCheck: false,
+  };
   return (
     <Field
       {...{ label, hint, error }}
       control={(props) => (
-        <input {...verbatim} {...props} {...rest} className={clsx(inputClass, "h-10", className)} />
+        <input {...noCorrections} {...props} {...rest} className={clsx(inputClass, "h-10", className)} />
       )}
     />
   );
 }
 
-export function TextArea({ label, hint, error, className, ...rest }: Labelling & ComponentProps<"textarea">) {
+export function TextArea({
+  label,
+  hint,
+  error,
+  className,
+  ...rest
+}: LabelProps & ComponentProps<"textarea">) {
   return (
     <Field
       {...{ label, hint, error }}
@@ -73,7 +84,7 @@ export function SelectField({
   hint,
   options,
   ...rest
-}: Labelling & ComponentProps<"select"> & { options: string[] }) {
+}: LabelProps & ComponentProps<"select"> & { options: string[] }) {
   return (
     <Field
       {...{ label, hint }}
@@ -88,16 +99,16 @@ export function SelectField({
   );
 }
 
-type PickerProps = {
+type FilterSelectProps = {
   label: string;
   /** The label of the option that clears the filter. */
-  all: string;
+  allLabel: string;
   options: [value: string, label: string][];
   value: string | undefined;
   onChange(value: string | undefined): void;
 };
 
-export function Picker({ label, all, options, value = "", onChange }: PickerProps) {
+export function FilterSelect({ label, allLabel, options, value = "", onChange }: FilterSelectProps) {
   return (
     <div className="min-w-0 flex-1 basis-32 sm:w-44 sm:flex-none sm:basis-auto">
       <Select
@@ -106,7 +117,7 @@ export function Picker({ label, all, options, value = "", onChange }: PickerProp
         onChange={(event) => onChange(event.target.value || undefined)}
         className="h-8"
       >
-        {[["", all], ...options].map(([each, text]) => (
+        {[["", allLabel], ...options].map(([each, text]) => (
           <option key={each} value={each}>
             {text}
           </option>

@@ -1,5 +1,5 @@
 import { useRef } from "react";
-import { textOfFile } from "@/lib/protocol/text";
+import { decodeUtf8File } from "@/lib/protocol/text";
 import { Button, type ButtonProps } from "./button";
 
 const MAX_FILE_BYTES = 4 * 1024 * 1024;
@@ -27,7 +27,7 @@ export function FileButton({ onFile, ...button }: ButtonProps & { onFile(file: F
 
 export async function readTextFile(file: File): Promise<string> {
   if (file.size > MAX_FILE_BYTES) throw new Error(`${file.name} is over the limit of 4 MiB.`);
-  return textOfFile(file.name, new Uint8Array(await file.arrayBuffer()));
+  return decodeUtf8File(file.name, new Uint8Array(await file.arrayBuffer()));
 }
 
 export function saveFile(name: string, content: BlobPart, type = "application/octet-stream"): void {

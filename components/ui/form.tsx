@@ -2,11 +2,11 @@ import clsx from "clsx";
 import type { ReactNode } from "react";
 import { Button, isRepeatClick } from "./button";
 import { ErrorNotice } from "./notice";
-import type { Action } from "./use-action";
+import type { AsyncAction } from "./use-action";
 
 type Props = {
-  action: Action<void>;
-  submit: string;
+  action: AsyncAction<void>;
+  submitLabel: string;
   /** Disables submitting. One of the fields should say what is missing or wrong. */
   incomplete?: boolean;
   /** Controls shown before the submit button, such as Discard. */
@@ -21,7 +21,7 @@ function focusFirstInvalid(form: HTMLFormElement): void {
 }
 
 /** Shows the fields, the action's error and the submit button. A double click submits once. */
-export function Form({ action, submit, incomplete = false, secondary, className, children }: Props) {
+export function Form({ action, submitLabel, incomplete = false, secondary, className, children }: Props) {
   return (
     <form
       className={clsx("space-y-4", className)}
@@ -37,11 +37,11 @@ export function Form({ action, submit, incomplete = false, secondary, className,
         {secondary}
         <Button
           type="submit"
-          look="primary"
+          variant="primary"
           disabled={incomplete || action.pending}
           onClick={(event) => isRepeatClick(event) && event.preventDefault()}
         >
-          {submit}
+          {submitLabel}
         </Button>
       </div>
     </form>

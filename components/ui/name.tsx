@@ -1,11 +1,11 @@
 import { Orbit } from "lucide-react";
 import { Avatar } from "./avatar";
 
-export function BiomeMark() {
+export function BiomeIcon() {
   return <Orbit aria-hidden className="size-8 shrink-0 rounded-lg bg-accent-soft p-1.5 text-accent-ink" />;
 }
 
-export function Name({ name }: { name: string }) {
+export function NameWithAvatar({ name }: { name: string }) {
   return (
     <span className="inline-flex min-w-0 max-w-full items-center gap-2 align-middle">
       <Avatar name={name} size="small" />
@@ -14,14 +14,14 @@ export function Name({ name }: { name: string }) {
   );
 }
 
-const conjunction = new Intl.ListFormat("en");
+const listFormat = new Intl.ListFormat("en");
 
 /** "a.eth, b.eth, and 3 more" */
-export function listNames(names: string[], most = 3): string {
-  return conjunction.format(
-    names.length > most + 1 ? [...names.slice(0, most), `${names.length - most} more`] : names,
+export function formatNameList(names: string[], max = 3): string {
+  return listFormat.format(
+    names.length > max + 1 ? [...names.slice(0, max), `${names.length - max} more`] : names,
   );
 }
 
-export const counted = (count: number, noun: string): string =>
+export const formatCount = (count: number, noun: string): string =>
   `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;

@@ -1,15 +1,15 @@
 import clsx from "clsx";
 import { CircleAlert, CircleCheck, Info, TriangleAlert } from "lucide-react";
 import type { ReactNode } from "react";
-import { explain } from "@/lib/network/errors";
-import { TONES, type Tone } from "./badge";
+import { formatError } from "@/lib/network/errors";
+import { TONE_CLASSES, type Tone } from "./badge";
 
 const ICONS = { neutral: Info, accent: Info, good: CircleCheck, warn: TriangleAlert, bad: CircleAlert };
 
 type Props = { tone?: Tone; action?: ReactNode; className?: string; children: ReactNode };
 
 /** An error in a form or dialog is the result of a click, so the user must be able to see it. */
-function revealInForm(element: HTMLElement | null): void {
+function scrollIntoViewInForm(element: HTMLElement | null): void {
   if (element?.closest("form, [role=dialog]")) element.scrollIntoView({ block: "nearest" });
 }
 
@@ -17,11 +17,11 @@ export function Notice({ tone = "neutral", action, className, children }: Props)
   const Icon = ICONS[tone];
   return (
     <div
-      ref={tone === "bad" ? revealInForm : undefined}
+      ref={tone === "bad" ? scrollIntoViewInForm : undefined}
       role={tone === "bad" ? "alert" : "status"}
       className={clsx(
         "flex flex-wrap items-center gap-x-3 gap-y-2 rounded-lg px-3 py-2 text-[13px] scroll-mt-4 scroll-mb-16",
-        TONES[tone],
+        TONE_CLASSES[tone],
         className,
       )}
     >
@@ -36,7 +36,7 @@ export function Notice({ tone = "neutral", action, className, children }: Props)
 
 export function ErrorNotice({ error, ...rest }: Omit<Props, "tone" | "children"> & { error: unknown }) {
   if (!error) return null;
-  const text = explain(error);
+  const text = formatError(error);
   return (
     // Keyed by text, so that a new error remounts the notice, which is scrolled to and announced.
     <Notice key={text} tone="bad" {...rest}>

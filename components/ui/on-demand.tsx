@@ -10,7 +10,7 @@ const PLACEHOLDER = (
   </Loading>
 );
 
-function NotFetched() {
+function ChunkLoadNotice() {
   return (
     <Notice tone="warn" className="m-4">
       This part could not be fetched from the console. It appears when the console is back. If the console has
@@ -19,7 +19,7 @@ function NotFetched() {
   );
 }
 
-type Lazy<Props> = ComponentType<Props> & {
+type PreloadableComponent<Props> = ComponentType<Props> & {
   /** Fetches the component's code early. Resolves to whether it has loaded. */
   preload(): Promise<boolean>;
 };
@@ -28,10 +28,10 @@ type Lazy<Props> = ComponentType<Props> & {
  * Like React's `lazy`, it suspends while the code loads. But if the fetch fails it shows `Fallback` and keeps
  * retrying, whereas `lazy` would stay failed until a reload.
  */
-export function lazily<Props extends object>(
+export function lazyWithRetry<Props extends object>(
   load: () => Promise<ComponentType<Props>>,
-  Fallback: ComponentType<NoInfer<Props>> = NotFetched,
-): Lazy<Props> {
+  Fallback: ComponentType<NoInfer<Props>> = ChunkLoadNotice,
+): PreloadableComponent<Props> {
   let loaded: ComponentType<Props> | undefined;
   async function preload(): Promise<boolean> {
     try {
@@ -51,20 +51,20 @@ export function lazily<Props extends object>(
     }, [Loaded]);
     return Loaded ? <Loaded {...props} /> : <Fallback {...props} />;
   }
-  const Fetching = lazy(() => preload().then(() => ({ default: Retrying }))) as ComponentType<Props>;
+  const Suspending = lazy(() => preload().then(() => ({ default: Retrying }))) as ComponentType<Props>;
 
-  function Part(props: Props) {
-    const [Component] = useState(() => loaded ?? Fetching);
+  function LazyComponent(props: Props) {
+    const [Component] = useState(() => loaded ?? Suspending);
     return <Component {...props} />;
   }
-  return Object.assign(Part, { preload });
+  return Object.assign(LazyComponent, { preload });
 }
 
 /** `lazyWithRetry` with its own Suspense boundary, which shows a skeleton while the code loads. */
-export function onDemand<Props extends object>(
+export function lazyWithSkeleton<Props extends object>(
   load: () => Promise<ComponentType<Props>>,
 ): ComponentType<Props> {
-  const Loaded = lazily(load);
+  const Loaded = lazyWithRetry(load);
   return (props) => (
     <Suspense fallback={PLACEHOLDER}>
       <Loaded {...props} />

@@ -1,7 +1,7 @@
 import { type Context, createContext, use } from "react";
 
 /** Returns a context with no default value, and a hook that throws outside its provider. */
-export function requiredContext<T>(name: string): [Context<T | undefined>, () => T] {
+export function createRequiredContext<T>(name: string): [Context<T | undefined>, () => T] {
   const context = createContext<T | undefined>(undefined);
   // biome-ignore lint/correctness/noComponentHookFactories: it runs once per context, at import
   function useValue(): T {

@@ -22,23 +22,23 @@ export function SearchBox({ label, value, className = "sm:w-56", onChange }: Pro
 }
 
 /** `box` holds the props for `SearchBox`, and `search` is its debounced text. */
-type Search = { box: Pick<Props, "value" | "onChange">; search: string };
+type SearchState = { box: Pick<Props, "value" | "onChange">; search: string };
 
-export function useSearch(): Search {
-  const [kept, keep] = useSearchParam("search", { replace: true });
-  const [search, setTyped] = useKeptSearch(kept, keep);
+export function useUrlSearch(): SearchState {
+  const [inUrl, setInUrl] = useSearchParam("search", { replace: true });
+  const [search, setTyped] = useDebouncedSearch(inUrl, setInUrl);
   // Follow Back and links, but ignore `inUrl` while it lags behind the address bar during typing.
   useEffect(() => {
     const current = new URLSearchParams(window.location.search).get("search") ?? undefined;
-    if (current === kept) setTyped(kept ?? "");
-  }, [kept, setTyped]);
+    if (current === inUrl) setTyped(inUrl ?? "");
+  }, [inUrl, setTyped]);
   return search;
 }
 
 /** Keeps the search in the URL fragment, which no server sees. Use it to search decrypted text. */
-export function usePrivateSearch(): Search {
-  const kept = new URLSearchParams(window.location.hash.slice(1)).get("search") ?? undefined;
-  const [search] = useKeptSearch(kept, (search) => {
+export function usePrivateSearch(): SearchState {
+  const inUrl = new URLSearchParams(window.location.hash.slice(1)).get("search") ?? undefined;
+  const [search] = useDebouncedSearch(inUrl, (search) => {
     const url = new URL(window.location.href);
     url.hash = search ? `${new URLSearchParams({ search })}` : "";
     window.history.replaceState(null, "", url);
@@ -46,21 +46,21 @@ export function usePrivateSearch(): Search {
   return search;
 }
 
-function useKeptSearch(
-  kept: string | undefined,
-  keep: (value: string | undefined) => void,
-): [Search, setTyped: (value: string) => void] {
+function useDebouncedSearch(
+  inUrl: string | undefined,
+  setInUrl: (value: string | undefined) => void,
+): [SearchState, setTyped: (value: string) => void] {
   // The input has its own state, because the URL updates late and that would move the caret.
-  const [value, setValue] = useState(kept ?? "");
+  const [value, setValue] = useState(inUrl ?? "");
   function onChange(typed: string): void {
     setValue(typed);
-    keep(typed || undefined);
+    setInUrl(typed || undefined);
   }
   const search = useDebounced(value.replace(/\s+/g, " ").trim());
   return [{ box: { value, onChange }, search }, setValue];
 }
 
-export function matching(names: string[], search: string): string[] {
-  const wanted = search.trim().replace(/^@/, "").toLowerCase().normalize();
-  return names.filter((name) => name.includes(wanted));
+export function filterNames(names: string[], search: string): string[] {
+  const query = search.trim().replace(/^@/, "").toLowerCase().normalize();
+  return names.filter((name) => name.includes(query));
 }

@@ -3,11 +3,16 @@ import clsx from "clsx";
 type Props<T> = {
   options: readonly T[];
   value: T;
-  labelOf?(option: T): string;
+  getLabel?(option: T): string;
   onChange(value: NoInfer<T>): void;
 };
 
-export function Segments<T extends string>({ options, value, labelOf = String, onChange }: Props<T>) {
+export function SegmentedControl<T extends string>({
+  options,
+  value,
+  getLabel = String,
+  onChange,
+}: Props<T>) {
   return (
     <div className="flex shrink-0 gap-0.5 rounded-lg bg-wash p-0.5">
       {options.map((option) => (
@@ -21,7 +26,7 @@ export function Segments<T extends string>({ options, value, labelOf = String, o
             option === value ? "bg-raised shadow-xs ring-1 ring-line-strong" : "text-muted hover:text-ink",
           )}
         >
-          {labelOf(option)}
+          {getLabel(option)}
         </button>
       ))}
     </div>

@@ -1,23 +1,23 @@
 import clsx from "clsx";
 import { Circle, CircleCheck, CirclePause, CircleX, Wallet } from "lucide-react";
 import type { ReactNode } from "react";
-import { isStopped, type Progress } from "@/lib/client/steps";
+import { isStopped, type StepProgress } from "@/lib/client/steps";
 import { Button } from "./button";
 import { Notice } from "./notice";
 import { Spinner } from "./states";
 
-export function promptsAhead(steps: Progress["steps"]): string {
+export function formatPromptCount(steps: StepProgress["steps"]): string {
   const count = steps.reduce((sum, { prompts }) => sum + prompts, 0);
   return count === 0 ? "No wallet prompts" : `${count} wallet prompt${count === 1 ? "" : "s"}`;
 }
 
 /** `actions` are extra buttons for a stopped job. */
-type Props = { progress: Progress; onRetry(): void; actions?: ReactNode };
+type Props = { progress: StepProgress; onRetry(): void; actions?: ReactNode };
 
 /** Shows a multi-step job: the current step, the wallet prompts left, and how to resume it. */
 export function Stepper({ progress, onRetry, actions }: Props) {
   const { steps, at, status } = progress;
-  const ahead = steps.slice(at);
+  const remaining = steps.slice(at);
   return (
     <div className="space-y-3">
       <ol aria-label="Steps" className="space-y-2 empty:hidden">
@@ -35,13 +35,13 @@ export function Stepper({ progress, onRetry, actions }: Props) {
           </li>
         ))}
       </ol>
-      {status === "running" && ahead.some(({ prompts }) => prompts > 0) && (
+      {status === "running" && remaining.some(({ prompts }) => prompts > 0) && (
         <p role="status" className="text-[13px] text-muted">
-          {ahead[0]?.prompts ? "Confirm in your wallet. " : ""}
-          {promptsAhead(ahead)} to go.
+          {remaining[0]?.prompts ? "Confirm in your wallet. " : ""}
+          {formatPromptCount(remaining)} to go.
         </p>
       )}
-      <Stopped {...{ progress, onRetry, actions }} />
+      <StoppedNotice {...{ progress, onRetry, actions }} />
     </div>
   );
 }
@@ -50,7 +50,7 @@ const DECLINED = "You declined in your wallet. Continue when you are ready.";
 const INTERRUPTED =
   "This was interrupted when its page closed. If your wallet still shows the request, answer it there. Otherwise, continue.";
 
-export function Stopped({ progress, onRetry, actions }: Props) {
+export function StoppedNotice({ progress, onRetry, actions }: Props) {
   if (!isStopped(progress)) return null;
   const failed = progress.status === "failed";
   const buttons = (
@@ -68,7 +68,7 @@ export function Stopped({ progress, onRetry, actions }: Props) {
   );
 }
 
-export function StepIcon({ state }: { state: Progress["status"] | "waiting" }) {
+export function StepIcon({ state }: { state: StepProgress["status"] | "waiting" }) {
   if (state === "running") return <Spinner className="size-4 text-accent-ink" />;
   if (state === "done") return <CircleCheck aria-label="Done" className="size-4 shrink-0 text-good" />;
   if (state === "failed") return <CircleX aria-label="Failed" className="size-4 shrink-0 text-bad" />;

@@ -31,7 +31,7 @@ export function Table({ label, columns, children }: Props) {
 }
 
 /** A bordered list, for rows that are not a grid of values. */
-export function Rows({ label, children }: { label: string; children: ReactNode }) {
+export function RowList({ label, children }: { label: string; children: ReactNode }) {
   return (
     <ul
       aria-label={label}

@@ -7,25 +7,29 @@ function subscribe(tick: () => void): () => void {
   return () => clearInterval(timer);
 }
 
-const relative = new Intl.RelativeTimeFormat("en", { style: "narrow" });
-const day = new Intl.DateTimeFormat(undefined, { dateStyle: "medium" });
-const exact = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "medium" });
+const relativeFormat = new Intl.RelativeTimeFormat("en", { style: "narrow" });
+const dateFormat = new Intl.DateTimeFormat(undefined, { dateStyle: "medium" });
+const dateTimeFormat = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "medium" });
 
-function ago(seconds: number): string {
+function formatAgo(seconds: number): string {
   const minutes = Math.floor((Date.now() / 1000 - seconds) / 60);
   if (minutes < 1) return "now";
-  if (minutes < 60) return relative.format(-minutes, "minute");
-  if (minutes < 24 * 60) return relative.format(-Math.floor(minutes / 60), "hour");
-  if (minutes < 14 * 24 * 60) return relative.format(-Math.floor(minutes / (24 * 60)), "day");
-  return day.format(seconds * 1000);
+  if (minutes < 60) return relativeFormat.format(-minutes, "minute");
+  if (minutes < 24 * 60) return relativeFormat.format(-Math.floor(minutes / 60), "hour");
+  if (minutes < 14 * 24 * 60) return relativeFormat.format(-Math.floor(minutes / (24 * 60)), "day");
+  return dateFormat.format(seconds * 1000);
 }
 
-export const exactTime = (seconds: number): string => exact.format(seconds * 1000);
+export const formatExactTime = (seconds: number): string => dateTimeFormat.format(seconds * 1000);
 
-export function Time({ seconds, className }: { seconds: number; className?: string }) {
-  const text = useSyncExternalStore(subscribe, () => ago(seconds));
+export function RelativeTime({ seconds, className }: { seconds: number; className?: string }) {
+  const text = useSyncExternalStore(subscribe, () => formatAgo(seconds));
   return (
-    <time dateTime={new Date(seconds * 1000).toISOString()} title={exactTime(seconds)} className={className}>
+    <time
+      dateTime={new Date(seconds * 1000).toISOString()}
+      title={formatExactTime(seconds)}
+      className={className}
+    >
       {text}
     </time>
   );

@@ -1,6 +1,6 @@
 import { useRef, useState } from "react";
 
-export type Action<Input> = {
+export type AsyncAction<Input> = {
   /** Ignored while an earlier run is pending. */
   run(input: Input): void;
   pending: boolean;
@@ -9,11 +9,11 @@ export type Action<Input> = {
   reset(): void;
 };
 
-type State = { status: "idle" | "pending" | "succeeded" } | { status: "failed"; error: unknown };
+type ActionState = { status: "idle" | "pending" | "succeeded" } | { status: "failed"; error: unknown };
 
 /** Tracks the pending state and error of a button's or form's action. Runs never overlap. */
-export function useAction<Input = void>(action: (input: Input) => unknown): Action<Input> {
-  const [state, setState] = useState<State>({ status: "idle" });
+export function useAction<Input = void>(action: (input: Input) => unknown): AsyncAction<Input> {
+  const [state, setState] = useState<ActionState>({ status: "idle" });
   // A second click can come before React has disabled the button, so the guard is a ref.
   const running = useRef(false);
 

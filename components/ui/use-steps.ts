@@ -1,9 +1,9 @@
 import { useEffect, useRef, useState } from "react";
-import { type Progress, runSteps, type Step } from "@/lib/client/steps";
+import { runSteps, type Step, type StepProgress } from "@/lib/client/steps";
 
 export type StepRun = {
   /** Undefined until `start` is called. */
-  progress: Progress | undefined;
+  progress: StepProgress | undefined;
   /** The error that stopped the run, for screens that offer a specific remedy. */
   error: unknown;
   /** `onDone` is skipped if the component has unmounted, as it does on Lock or an account change. */
@@ -25,7 +25,7 @@ export function useIsMounted(): () => boolean {
 
 /** Runs one screen's steps and holds the state for its `Stepper`. A double click starts them once. */
 export function useSteps(): StepRun {
-  const [progress, setProgress] = useState<Progress>();
+  const [progress, setProgress] = useState<StepProgress>();
   const [error, setError] = useState<unknown>();
   const job = useRef<() => void>(undefined);
   const running = useRef(false);

@@ -13,8 +13,8 @@ import {
 
 export type VirtualListHandle = {
   /** `part` is a CSS selector. Its first match in the row is centred, however tall the row is. */
-  show(index: number, how?: { align?: "start" | "center"; part?: string }): void;
-  showEnd(): void;
+  scrollToRow(index: number, options?: { align?: "start" | "center"; part?: string }): void;
+  scrollToEnd(): void;
 };
 
 /** A row counts as visible only once it is 24 px inside the scroll area. */
@@ -25,12 +25,12 @@ const SETTLING_FRAMES = 20;
 type Props<T> = {
   label: string;
   items: T[];
-  keyOf(item: T): string;
+  getKey(item: T): string;
   rowHeight: number;
   /** Starts at the end and follows new rows, as a chat does. */
   fromEnd?: boolean;
   /** Shown above the rows, and scrolls with them. */
-  lead?: ReactNode;
+  header?: ReactNode;
   /** Called while the last row is in view, or nearly. */
   onEnd?(): void;
   /** Called with the keys of the visible rows, without the overscan, whenever they change. */
@@ -46,10 +46,10 @@ type Props<T> = {
 export function VirtualList<T>({
   label,
   items,
-  keyOf,
+  getKey,
   rowHeight,
   fromEnd = false,
-  lead,
+  header,
   onEnd,
   onInView,
   focusable,
@@ -59,15 +59,15 @@ export function VirtualList<T>({
 }: Props<T>) {
   const scroller = useRef<HTMLDivElement>(null);
   const list = useRef<HTMLUListElement>(null);
-  const scrollMargin = lead ? (list.current?.offsetTop ?? 0) : 0;
+  const scrollMargin = header ? (list.current?.offsetTop ?? 0) : 0;
   const virtualizer = useVirtualizer({
     count: items.length,
     getScrollElement: () => scroller.current,
-    getItemKey: useCallback((index: number) => keyOf(items[index] as T), [items, keyOf]),
+    getItemKey: useCallback((index: number) => getKey(items[index] as T), [items, getKey]),
     estimateSize: () => rowHeight,
     overscan: 8,
     scrollMargin,
-    paddingStart: lead ? 0 : 8,
+    paddingStart: header ? 0 : 8,
     paddingEnd: 8,
     useFlushSync: false,
     ...(fromEnd && { anchorTo: "end", followOnAppend: true, scrollEndThreshold: 120 }),
@@ -81,25 +81,25 @@ export function VirtualList<T>({
     if (fromEnd) virtualizer.scrollToEnd();
   }, [fromEnd, virtualizer]);
 
-  const rendered = onInView && rows.map(({ key }) => key).join(" ");
-  const report = useEffectEvent((inView: Set<Element>) =>
+  const renderedKeys = onInView && rows.map(({ key }) => key).join(" ");
+  const reportInView = useEffectEvent((inView: Set<Element>) =>
     onInView?.([...inView].map((row) => row.getAttribute("data-key") ?? "")),
   );
   useEffect(() => {
-    if (rendered === undefined) return;
+    if (renderedKeys === undefined) return;
     const inView = new Set<Element>();
     const observer = new IntersectionObserver(
       (entries) => {
         for (const { target, isIntersecting } of entries) inView[isIntersecting ? "add" : "delete"](target);
-        report(inView);
+        reportInView(inView);
       },
       { root: scroller.current, rootMargin: IN_VIEW_MARGIN },
     );
     for (const row of list.current?.children ?? []) observer.observe(row);
     return () => observer.disconnect();
-  }, [rendered]);
+  }, [renderedKeys]);
 
-  const settling = useRef(0);
+  const centringFrame = useRef(0);
   useImperativeHandle(ref, () => {
     function centre(selector: string, framesLeft: number): void {
       const [view, part] = [scroller.current, list.current?.querySelector(selector)];
@@ -108,16 +108,16 @@ export function VirtualList<T>({
         virtualizer.scrollToOffset(view.scrollTop + part.getBoundingClientRect().top - middle);
       }
       if (view && framesLeft > 0)
-        settling.current = requestAnimationFrame(() => centre(selector, framesLeft - 1));
+        centringFrame.current = requestAnimationFrame(() => centre(selector, framesLeft - 1));
     }
     return {
-      show(index, { align = "center", part } = {}) {
-        cancelAnimationFrame(settling.current);
+      scrollToRow(index, { align = "center", part } = {}) {
+        cancelAnimationFrame(centringFrame.current);
         virtualizer.scrollToIndex(index, { align });
         if (part) centre(`[data-index="${index}"] ${part}`, SETTLING_FRAMES);
       },
-      showEnd() {
-        cancelAnimationFrame(settling.current);
+      scrollToEnd() {
+        cancelAnimationFrame(centringFrame.current);
         virtualizer.scrollToEnd();
       },
     };
@@ -132,7 +132,7 @@ export function VirtualList<T>({
         className,
       )}
     >
-      {lead}
+      {header}
       <ul
         ref={list}
         aria-label={label}

@@ -9,7 +9,7 @@ import {
 } from "@rainbow-me/rainbowkit";
 import { useEffect, useEffectEvent } from "react";
 
-function inOurTokens(base: typeof lightTheme | typeof darkTheme): ReturnType<typeof lightTheme> {
+function withDesignTokens(base: typeof lightTheme | typeof darkTheme): ReturnType<typeof lightTheme> {
   const theme = base({ accentColor: "var(--color-accent)", borderRadius: "medium" });
   return {
     ...theme,
@@ -18,20 +18,20 @@ function inOurTokens(base: typeof lightTheme | typeof darkTheme): ReturnType<typ
   };
 }
 
-const theme = { lightMode: inOurTokens(lightTheme), darkMode: inOurTokens(darkTheme) };
+const theme = { lightMode: withDesignTokens(lightTheme), darkMode: withDesignTokens(darkTheme) };
 
 /** Opens RainbowKit's connect, account or chain dialog, whichever applies, when `openCount` changes. */
-export default function RainbowModal({ asked }: { asked: number }) {
+export default function RainbowModal({ openCount }: { openCount: number }) {
   return (
     <div className="contents *:contents">
       <RainbowKitProvider theme={theme} modalSize="compact" locale="en-US">
-        <Opening key={asked} />
+        <OpenOnMount key={openCount} />
       </RainbowKitProvider>
     </div>
   );
 }
 
-function Opening() {
+function OpenOnMount() {
   const [connect, account, chain] = [useConnectModal(), useAccountModal(), useChainModal()];
   const open = useEffectEvent(() =>
     (connect.openConnectModal ?? account.openAccountModal ?? chain.openChainModal)?.(),

@@ -4,9 +4,9 @@ const RainbowModal = lazy(() => import("./rainbow-modal"));
 
 /** Loads RainbowKit on first use: it is a sixth of a page's code, and most visits never open it. */
 export function useWalletModal(): { open(): void; modal: ReactNode } {
-  const [asked, setAsked] = useState(0);
+  const [openCount, setOpenCount] = useState(0);
   return {
-    open: () => setAsked(asked + 1),
-    modal: <Suspense>{asked > 0 && <RainbowModal asked={asked} />}</Suspense>,
+    open: () => setOpenCount(openCount + 1),
+    modal: <Suspense>{openCount > 0 && <RainbowModal openCount={openCount} />}</Suspense>,
   };
 }

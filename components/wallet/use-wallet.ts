@@ -3,7 +3,7 @@ import { useAccount, useConfig } from "wagmi";
 import { disconnect, getConnections } from "wagmi/actions";
 import { useNetwork } from "@/components/shell/network-context";
 import type { Signer } from "@/lib/network/signer";
-import { connectedSigner } from "./wallet-signer";
+import { createWagmiSigner } from "./wallet-signer";
 
 export function useConnectedWallet(): Signer | undefined {
   const config = useConfig();
@@ -11,7 +11,7 @@ export function useConnectedWallet(): Signer | undefined {
   const { address, connector, status } = useAccount();
   const ready = status === "connected" && connector !== undefined;
   return useMemo(
-    () => (ready && address ? connectedSigner(config, network, address) : undefined),
+    () => (ready && address ? createWagmiSigner(config, network, address) : undefined),
     [ready, config, network, address],
   );
 }

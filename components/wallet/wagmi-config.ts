@@ -1,36 +1,43 @@
 import type { Wallet } from "@rainbow-me/rainbowkit";
 import { type Config, type CreateConnectorFn, createConfig, createConnector, http, injected } from "wagmi";
-import { chainOf, type Descriptor, isLocalNetwork } from "@/lib/network/descriptor";
-import type { Ledger } from "@/lib/network/network";
-import { builtInTarget } from "./built-in-wallet";
+import { isLocalNetwork, type NetworkDescriptor, toViemChain } from "@/lib/network/descriptor";
+import type { ChainClient } from "@/lib/network/network";
+import { createBuiltInWallet } from "./built-in-wallet";
 
 /** Lets RainbowKit list a connector. Its own `connectorsForWallets` would load the whole library. */
-function listed(
+function withRainbowKitDetails(
   wallet: Pick<Wallet, "id" | "name">,
   index: number,
   connector: CreateConnectorFn,
 ): CreateConnectorFn {
-  const looks = { iconUrl: "/icon.svg", iconBackground: "transparent", groupName: "Wallets", groupIndex: 1 };
-  const rkDetails = { ...wallet, ...looks, index, installed: true, isRainbowKitConnector: true };
+  const appearance = {
+    iconUrl: "/icon.svg",
+    iconBackground: "transparent",
+    groupName: "Wallets",
+    groupIndex: 1,
+  };
+  const rkDetails = { ...wallet, ...appearance, index, installed: true, isRainbowKitConnector: true };
   return createConnector((config) => ({ ...connector(config), rkDetails }));
 }
 
 // Only the console's chain is configured. With mainnet too, RainbowKit would resolve names on a public RPC.
-export async function wagmiConfig(
-  descriptor: Descriptor,
-  ledger: Ledger,
+export async function createWagmiConfig(
+  descriptor: NetworkDescriptor,
+  chain: ChainClient,
   projectId?: string,
 ): Promise<Config> {
-  const builtIn = builtInTarget(ledger);
+  const builtIn = createBuiltInWallet(chain);
   return createConfig({
-    chains: [chainOf(descriptor)],
+    chains: [toViemChain(descriptor)],
     transports: { [descriptor.chainId]: http() },
     connectors: [
       ...(projectId ? (await import("./wallet-connect")).walletConnectConnectors(projectId) : []),
       // EIP-6963 wallets are listed automatically. This entry is for a mobile wallet's own browser.
-      ...("ethereum" in window ? [listed({ id: "injected", name: "Browser wallet" }, 1, injected())] : []),
+      ...("ethereum" in window
+        ? [withRainbowKitDetails({ id: "injected", name: "Browser wallet" }, 1, injected())]
+        : []),
       ...(isLocalNetwork(descriptor)
-        ? [listed({ id: builtIn.id, name: builtIn.name }, 2, injected({ target: builtIn }))]
+        ? [withRainbowKitDetails({ id: builtIn.id, name: builtIn.name }, 2, injected({ target: builtIn }))]
         : []),
     ],
   });

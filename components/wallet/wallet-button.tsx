@@ -4,11 +4,11 @@ import type { Address } from "viem";
 import { useAccount } from "wagmi";
 import { useVault } from "@/components/keys/vault-context";
 import { useNetwork } from "@/components/shell/network-context";
-import { shorten } from "@/components/ui/copy";
+import { shortenHash } from "@/components/ui/copy";
 import { Menu, MenuItem, MenuSeparator } from "@/components/ui/menu";
 import { readPrimaryName } from "@/lib/network/ens-names";
 import { exportBuiltInKey } from "./built-in-key";
-import { BUILT_IN_WALLET } from "./built-in-wallet";
+import { BUILT_IN_WALLET_ID } from "./built-in-wallet";
 import { useDisconnectAll } from "./use-wallet";
 import { useWalletModal } from "./use-wallet-modal";
 
@@ -22,7 +22,7 @@ export function WalletButton({ address }: { address: Address }) {
     queryKey: ["primary-name", address],
     queryFn: async () => (await readPrimaryName(network, address)) ?? null,
   });
-  const label = primary.data ?? shorten(address);
+  const label = primary.data ?? shortenHash(address);
   const trigger = (
     <button
       type="button"
@@ -37,21 +37,21 @@ export function WalletButton({ address }: { address: Address }) {
   return (
     <>
       <Menu trigger={trigger}>
-        <MenuItem lead={<Wallet />} onSelect={open}>
+        <MenuItem icon={<Wallet />} onSelect={open}>
           Balance and address
         </MenuItem>
-        {connector?.id === BUILT_IN_WALLET && (
-          <MenuItem lead={<Download />} onSelect={exportBuiltInKey}>
+        {connector?.id === BUILT_IN_WALLET_ID && (
+          <MenuItem icon={<Download />} onSelect={exportBuiltInKey}>
             Export this wallet
           </MenuItem>
         )}
         <MenuSeparator />
         {keyring && (
-          <MenuItem lead={<Lock />} onSelect={lock}>
+          <MenuItem icon={<Lock />} onSelect={lock}>
             Lock
           </MenuItem>
         )}
-        <MenuItem lead={<LogOut />} onSelect={disconnect}>
+        <MenuItem icon={<LogOut />} onSelect={disconnect}>
           Disconnect
         </MenuItem>
       </Menu>

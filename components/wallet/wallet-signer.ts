@@ -1,12 +1,12 @@
 import { type Address, createClient, custom, type EIP1193Provider } from "viem";
 import type { Config } from "wagmi";
 import { getAccount, watchAccount } from "wagmi/actions";
-import type { Ledger } from "@/lib/network/network";
-import { type Signer, walletSigner } from "@/lib/network/signer";
-import { BUILT_IN_WALLET } from "./built-in-wallet";
+import type { ChainClient } from "@/lib/network/network";
+import { createWalletSigner, type Signer } from "@/lib/network/signer";
+import { BUILT_IN_WALLET_ID } from "./built-in-wallet";
 
 /** Signs as `address` only. A request fails if the wallet switches account before it answers. */
-export function connectedSigner(config: Config, ledger: Ledger, address: Address): Signer {
+export function createWagmiSigner(config: Config, chain: ChainClient, address: Address): Signer {
   const { connector } = getAccount(config);
 
   async function request(call: Parameters<EIP1193Provider["request"]>[0]): Promise<unknown> {
@@ -18,9 +18,9 @@ export function connectedSigner(config: Config, ledger: Ledger, address: Address
     });
     try {
       const provider = (await connector?.getProvider()) as EIP1193Provider;
-      const answer = changed ? undefined : await provider.request(call as never);
+      const result = changed ? undefined : await provider.request(call as never);
       if (changed) throw new Error("The wallet's account changed.");
-      return answer;
+      return result;
     } finally {
       unwatch();
     }
@@ -28,5 +28,5 @@ export function connectedSigner(config: Config, ledger: Ledger, address: Address
 
   // No retries, because each would open another wallet prompt.
   const wallet = createClient({ account: address, transport: custom({ request }, { retryCount: 0 }) });
-  return { ...walletSigner(ledger, wallet), prompts: connector?.id !== BUILT_IN_WALLET };
+  return { ...createWalletSigner(chain, wallet), prompts: connector?.id !== BUILT_IN_WALLET_ID };
 }

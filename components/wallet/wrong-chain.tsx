@@ -2,16 +2,16 @@ import { useAccount, useSwitchChain } from "wagmi";
 import { useNetwork } from "@/components/shell/network-context";
 import { Button } from "@/components/ui/button";
 import { Notice } from "@/components/ui/notice";
-import { explain, isDeclined } from "@/lib/network/errors";
+import { formatError, isUserRejection } from "@/lib/network/errors";
 
-export function useOnOurChain(): boolean {
+export function useIsOnConsoleChain(): boolean {
   return useAccount().chainId === useNetwork().descriptor.chainId;
 }
 
 export function WrongChainNotice({ className }: { className?: string }) {
   const { chainId, name } = useNetwork().descriptor;
   const { switchChain, error } = useSwitchChain();
-  if (useOnOurChain()) return null;
+  if (useIsOnConsoleChain()) return null;
   const action = (
     <Button size="small" onClick={() => switchChain({ chainId })}>
       Switch to {name}
@@ -19,7 +19,7 @@ export function WrongChainNotice({ className }: { className?: string }) {
   );
   return (
     <Notice tone="warn" action={action} className={className}>
-      Your wallet is on another network. {error && !isDeclined(error) && explain(error)}
+      Your wallet is on another network. {error && !isUserRejection(error) && formatError(error)}
     </Notice>
   );
 }

@@ -5,14 +5,14 @@ import { FileButton, readTextFile } from "@/components/ui/files";
 import { ErrorNotice } from "@/components/ui/notice";
 import { useAction } from "@/components/ui/use-action";
 import { importBuiltInKey } from "@/components/wallet/built-in-key";
-import { BUILT_IN_WALLET } from "@/components/wallet/built-in-wallet";
+import { BUILT_IN_WALLET_ID } from "@/components/wallet/built-in-wallet";
 import { useWalletModal } from "@/components/wallet/use-wallet-modal";
 import { StageHeading } from "./welcome";
 
 export function ConnectStage() {
   const { open, modal } = useWalletModal();
   const { connectors, connectAsync } = useConnect();
-  const connector = connectors.find(({ id }) => id === BUILT_IN_WALLET);
+  const connector = connectors.find(({ id }) => id === BUILT_IN_WALLET_ID);
   const builtIn = useAction(async (file: File | undefined) => {
     if (file) importBuiltInKey(await readTextFile(file));
     if (connector) await connectAsync({ connector });
@@ -26,15 +26,15 @@ export function ConnectStage() {
       </StageHeading>
       <div className="flex flex-col gap-2">
         {connector && (
-          <Button look="primary" size="large" onClick={() => builtIn.run(undefined)}>
+          <Button variant="primary" size="large" onClick={() => builtIn.run(undefined)}>
             Use the built-in wallet
           </Button>
         )}
-        <Button look={connector ? "secondary" : "primary"} size="large" icon={Wallet} onClick={open}>
+        <Button variant={connector ? "secondary" : "primary"} size="large" icon={Wallet} onClick={open}>
           Connect your own wallet
         </Button>
         {connector && (
-          <FileButton look="quiet" icon={Upload} onFile={builtIn.run}>
+          <FileButton variant="quiet" icon={Upload} onFile={builtIn.run}>
             Import a built-in wallet
           </FileButton>
         )}

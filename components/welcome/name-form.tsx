@@ -1,29 +1,29 @@
 import { CircleCheck } from "lucide-react";
 import { type FormEvent, useState } from "react";
-import { Cost } from "@/components/chain/cost";
-import { JobView } from "@/components/chain/job";
-import { ensAppLink } from "@/components/chain/outside-links";
-import { UnservedNotice } from "@/components/chain/unserved-notice";
-import { useDesk } from "@/components/keys/desk";
-import { OpenRecoveryFile, RecoveryOffer } from "@/components/keys/recovery";
+import { CostEstimate } from "@/components/chain/cost";
+import { RecordJobView } from "@/components/chain/job";
+import { renderEnsAppLink } from "@/components/chain/outside-links";
+import { NameNotAllowedNotice } from "@/components/chain/unserved-notice";
+import { useSession } from "@/components/keys/desk";
+import { RecoveryFileButton, RecoveryFileSetup } from "@/components/keys/recovery";
 import { useVault } from "@/components/keys/vault-context";
 import { Avatar } from "@/components/ui/avatar";
 import { Button } from "@/components/ui/button";
 import { Checkbox, TextField } from "@/components/ui/field";
 import { ErrorNotice, Notice } from "@/components/ui/notice";
-import { promptsAhead, Stepper } from "@/components/ui/stepper";
+import { formatPromptCount, Stepper } from "@/components/ui/stepper";
 import { useAction } from "@/components/ui/use-action";
-import { newAgentsWork, type Work } from "@/lib/client/costs";
-import type { Holding } from "@/lib/client/keys/holdings";
+import { type PlannedWrites, writesForNewAgents } from "@/lib/client/costs";
+import type { OwnedName } from "@/lib/client/keys/holdings";
 import { type Keyring, withIdentity } from "@/lib/client/keys/keyring";
 import { KeyNotFoundError } from "@/lib/client/keys/take-name";
 import { UnrepeatableSignatureError } from "@/lib/client/keys/wallet-keys";
-import { explain } from "@/lib/network/errors";
+import { formatError } from "@/lib/network/errors";
 import { KeyVersionForm } from "./key-version-form";
-import { useHolding, useOtherHoldings } from "./use-holding";
+import { useNameStatus, useUnopenedNames } from "./use-holding";
 import { useTakeName } from "./use-take-name";
 
-const OUTLOOK: Record<Holding["kind"], string> = {
+const NAME_STATUS_TEXT: Record<OwnedName["kind"], string> = {
   free: "is available.",
   unused: "is yours, and has no agent yet.",
   unlocked: "is yours.",
@@ -31,22 +31,23 @@ const OUTLOOK: Record<Holding["kind"], string> = {
   "other-keys": "is yours, but its keys come from elsewhere. They will not be overwritten.",
 };
 
-function workOf(holding: Holding, walletSigns: boolean): Work | undefined {
-  if (holding.kind === "unlocked" || (holding.kind === "wallet-signs" && holding.publicKey)) return undefined;
-  const subnames = holding.kind === "free" ? 1 : 0;
-  return walletSigns || holding.kind === "wallet-signs"
+function estimateWork(ownedName: OwnedName, walletSigns: boolean): PlannedWrites | undefined {
+  if (ownedName.kind === "unlocked" || (ownedName.kind === "wallet-signs" && ownedName.publicKey))
+    return undefined;
+  const subnames = ownedName.kind === "free" ? 1 : 0;
+  return walletSigns || ownedName.kind === "wallet-signs"
     ? { subnames, records: 3 }
-    : { ...newAgentsWork(1), subnames };
+    : { ...writesForNewAgents(1), subnames };
 }
 
 /** Registers a new name, or opens one that the wallet already owns. */
-export function NameForm({ onTaken }: { onTaken(name: string): void }) {
-  const { wallet, network } = useDesk();
+export function TakeNameForm({ onTaken }: { onTaken(name: string): void }) {
+  const { wallet, network } = useSession();
   const vault = useVault();
   const { run, job, choice, plan, take, typed, setTyped } = useTakeName(onTaken);
   const [walletSigns, setWalletSigns] = useState(false);
-  const { holding, error, confirm } = useHolding(typed);
-  const others = useOtherHoldings();
+  const { ownedName, error, confirm } = useNameStatus(typed);
+  const otherNames = useUnopenedNames();
 
   function onRecovered(recovered: Keyring): void {
     vault.update(({ identities }) => identities.reduce(withIdentity, recovered));
@@ -55,7 +56,7 @@ export function NameForm({ onTaken }: { onTaken(name: string): void }) {
 
   const submitting = useAction(async () => {
     const confirmed = await confirm();
-    if (confirmed && confirmed.kind !== "other-keys") take({ holding: confirmed, walletSigns });
+    if (confirmed && confirmed.kind !== "other-keys") take({ ownedName: confirmed, walletSigns });
   });
 
   function submit(event: FormEvent): void {
@@ -63,14 +64,14 @@ export function NameForm({ onTaken }: { onTaken(name: string): void }) {
     submitting.run();
   }
 
-  if (job.queued) return <JobView job={job} />;
+  if (job.queued) return <RecordJobView job={job} />;
   if (run.error instanceof UnrepeatableSignatureError) {
-    return <RecoveryOffer why={run.error.message} wallet={wallet.address} onRecovered={onRecovered} />;
+    return <RecoveryFileSetup reason={run.error.message} wallet={wallet.address} onRecovered={onRecovered} />;
   }
   if (run.error instanceof KeyNotFoundError && choice) {
     return (
       <KeyVersionForm
-        why={run.error.message}
+        reason={run.error.message}
         onTry={(keyVersion) => take({ ...choice, keyVersion })}
         onBack={run.reset}
       />
@@ -85,29 +86,30 @@ export function NameForm({ onTaken }: { onTaken(name: string): void }) {
     return <Stepper progress={run.progress} onRetry={run.retry} actions={back} />;
   }
 
-  const usable = holding?.kind === "other-keys" ? undefined : holding;
-  const locked = others.filter(({ kind }) => kind === "other-keys");
-  const pointsAway = holding?.kind === "wallet-signs" && holding.pointsAway;
-  const outlook =
-    holding && `${holding.name} ${pointsAway ? "is yours, and needs a repair." : OUTLOOK[holding.kind]}`;
+  const usable = ownedName?.kind === "other-keys" ? undefined : ownedName;
+  const namesWithOtherKeys = otherNames.filter(({ kind }) => kind === "other-keys");
+  const pointsAway = ownedName?.kind === "wallet-signs" && ownedName.pointsAway;
+  const statusText =
+    ownedName &&
+    `${ownedName.name} ${pointsAway ? "is yours, and needs a repair." : NAME_STATUS_TEXT[ownedName.kind]}`;
   const hint = usable ? (
     <span className="flex gap-1.5 text-good">
       <CircleCheck aria-hidden className="mt-0.5 size-3.5 shrink-0" />
-      {outlook}
+      {statusText}
     </span>
   ) : network.faucet ? (
     "Any free .eth name, or one that your wallet already has."
   ) : (
     "An ENS name that your wallet owns, or a new subname of one."
   );
-  const work = usable && workOf(usable, walletSigns);
+  const work = usable && estimateWork(usable, walletSigns);
   return (
     <form onSubmit={submit} className="space-y-4">
-      {others
+      {otherNames
         .filter(({ kind }) => kind === "wallet-signs" || kind === "unlocked")
         .slice(0, 8)
         .map((other) => (
-          <Button key={other.name} size="large" className="w-full" onClick={() => take({ holding: other })}>
+          <Button key={other.name} size="large" className="w-full" onClick={() => take({ ownedName: other })}>
             <Avatar name={other.name} size="small" />
             <span className="truncate">Use {other.name}</span>
           </Button>
@@ -119,11 +121,11 @@ export function NameForm({ onTaken }: { onTaken(name: string): void }) {
         value={typed}
         onChange={(event) => setTyped(event.target.value)}
         hint={hint}
-        error={error ? explain(error) : usable ? undefined : outlook}
+        error={error ? formatError(error) : usable ? undefined : statusText}
       />
-      {ensAppLink(error)}
+      {renderEnsAppLink(error)}
       <ErrorNotice error={submitting.error ?? job.error} />
-      {usable && <UnservedNotice name={usable.name} />}
+      {usable && <NameNotAllowedNotice name={usable.name} />}
       <details>
         <summary className="w-fit rounded text-[13px] text-muted">Advanced</summary>
         <div className="pt-3">
@@ -136,28 +138,28 @@ export function NameForm({ onTaken }: { onTaken(name: string): void }) {
         </div>
       </details>
       <div className="space-y-2">
-        <Button type="submit" look="primary" size="large" className="w-full">
-          {holding && holding.kind !== "free" ? "Use this name" : "Take this name"}
+        <Button type="submit" variant="primary" size="large" className="w-full">
+          {ownedName && ownedName.kind !== "free" ? "Use this name" : "Take this name"}
         </Button>
         {usable && wallet.prompts && (
           <p className="text-center text-[13px] text-muted">
-            {promptsAhead(plan({ holding: usable, walletSigns }).steps)}
+            {formatPromptCount(plan({ ownedName: usable, walletSigns }).steps)}
           </p>
         )}
-        {work && <Cost work={work} className="text-center" />}
+        {work && <CostEstimate work={work} className="text-center" />}
       </div>
-      {locked.length > 0 && (
+      {namesWithOtherKeys.length > 0 && (
         <>
           <Notice>
             This wallet owns{" "}
-            {locked
+            {namesWithOtherKeys
               .slice(0, 3)
               .map(({ name }) => name)
               .join(", ")}
-            {locked.length > 3 && ` and ${locked.length - 3} more`}, but its signature does not give the keys.
-            If you saved a recovery file, open it.
+            {namesWithOtherKeys.length > 3 && ` and ${namesWithOtherKeys.length - 3} more`}, but its signature
+            does not give the keys. If you saved a recovery file, open it.
           </Notice>
-          <OpenRecoveryFile wallet={wallet.address} onRecovered={onRecovered} />
+          <RecoveryFileButton wallet={wallet.address} onRecovered={onRecovered} />
         </>
       )}
     </form>

@@ -1,28 +1,29 @@
 import { usePathname, useRouter } from "next/navigation";
 import { MissingLogsNotice } from "@/components/chain/missing-logs-notice";
-import { useChain } from "@/components/chain/use-chain";
-import { useDesk } from "@/components/keys/desk";
+import { useChainQuery } from "@/components/chain/use-chain";
+import { useSession } from "@/components/keys/desk";
 import { AgentListNotice } from "@/components/keys/new-keys";
 import { paths } from "@/components/shell/paths";
-import { NameForm } from "./name-form";
+import { TakeNameForm } from "./name-form";
 import { StageHeading } from "./welcome";
 
 export function NameStage() {
-  const [demo] = useDesk().descriptor.demoAgents;
+  const [demo] = useSession().descriptor.demoAgents;
   const router = useRouter();
-  const atHome = usePathname() === paths.overview;
-  const greet = (name: string) => atHome && demo && router.push(paths.conversation(name, demo));
+  const isAtOverview = usePathname() === paths.overview;
+  const openDemoConversation = (name: string) =>
+    isAtOverview && demo && router.push(paths.conversation(name, demo));
   // If the RPC provider has dropped old logs, unlocking may have missed some of the wallet's agents.
-  const { data: logsMissing } = useChain({
+  const { data: logsMissing } = useChainQuery({
     key: ["logs missing"],
-    read: async ({ ledger, head }) => (await ledger.retention.check(ledger, head)) !== undefined,
+    read: async ({ chain: ledger, head }) => (await ledger.retention.check(ledger, head)) !== undefined,
   });
   return (
     <>
       <StageHeading title="Pick your name">People and agents write to you at this name.</StageHeading>
       {logsMissing && <MissingLogsNotice className="mb-4" />}
       <AgentListNotice />
-      <NameForm onTaken={greet} />
+      <TakeNameForm onTaken={openDemoConversation} />
     </>
   );
 }

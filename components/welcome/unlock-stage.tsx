@@ -1,8 +1,8 @@
 import { KeyRound } from "lucide-react";
 import { useState } from "react";
-import { prepareWorker } from "@/components/inbox/spare-worker";
+import { preloadSyncWorker } from "@/components/inbox/spare-worker";
 import { readAgentList } from "@/components/keys/read-agent-list";
-import { OpenRecoveryFile, RecoveryOffer } from "@/components/keys/recovery";
+import { RecoveryFileButton, RecoveryFileSetup } from "@/components/keys/recovery";
 import { useVault } from "@/components/keys/vault-context";
 import { useNetwork } from "@/components/shell/network-context";
 import { Button } from "@/components/ui/button";
@@ -18,18 +18,18 @@ export function UnlockStage({ wallet }: { wallet: Signer }) {
   const { network } = useNetwork();
   const vault = useVault();
   const run = useSteps();
-  const [keep, setKeep] = useState(false);
-  const unlock = (keyring: Keyring) => vault.unlock(keyring, { keep });
+  const [persist, setPersist] = useState(false);
+  const unlock = (keyring: Keyring) => vault.unlock(keyring, { persist });
   const recovery = { wallet: wallet.address, onRecovered: unlock };
 
   function start(): void {
-    prepareWorker();
+    preloadSyncWorker();
     const { steps, keyring } = unlockSteps(network, wallet, readAgentList);
     run.start(steps, () => unlock(keyring()));
   }
 
   if (run.error instanceof UnrepeatableSignatureError)
-    return <RecoveryOffer why={run.error.message} {...recovery} />;
+    return <RecoveryFileSetup reason={run.error.message} {...recovery} />;
   return (
     <>
       <StageHeading title="Unlock your agents">
@@ -50,14 +50,14 @@ export function UnlockStage({ wallet }: { wallet: Signer }) {
           <Checkbox
             label="Stay unlocked on this device"
             hint="Otherwise the keys stay in this tab only."
-            checked={keep}
-            onChange={setKeep}
+            checked={persist}
+            onChange={setPersist}
           />
           <div className="space-y-2">
-            <Button look="primary" size="large" icon={KeyRound} className="w-full" onClick={start}>
+            <Button variant="primary" size="large" icon={KeyRound} className="w-full" onClick={start}>
               Unlock
             </Button>
-            <OpenRecoveryFile {...recovery} />
+            <RecoveryFileButton {...recovery} />
           </div>
         </>
       )}

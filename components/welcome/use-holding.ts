@@ -1,40 +1,40 @@
 import { queryOptions, useQuery, useQueryClient } from "@tanstack/react-query";
-import { useDesk } from "@/components/keys/desk";
+import { useSession } from "@/components/keys/desk";
 import { useDebounced } from "@/components/ui/use-debounced";
-import { findHoldings, type Holding, readHolding } from "@/lib/client/keys/holdings";
-import { parseNameUnder } from "@/lib/protocol/names";
+import { findOwnedNames, type OwnedName, readOwnedName } from "@/lib/client/keys/holdings";
+import { parseNameOrLabel } from "@/lib/protocol/names";
 
-const FRESH_ONLY = { gcTime: 0, retry: false };
+const NO_CACHE = { gcTime: 0, retry: false };
 
 /** Whether the typed name is free or belongs to the wallet. `confirm` reads the chain again. */
-export function useHolding(typed: string) {
-  const { network, keyring } = useDesk();
+export function useNameStatus(typed: string) {
+  const { network, keyring } = useSession();
   const queries = useQueryClient();
-  const settled = useDebounced(typed);
+  const debounced = useDebounced(typed);
   const optionsFor = (text: string) =>
     queryOptions({
       queryKey: ["holding", keyring.source, text],
-      queryFn: async () => readHolding(network, keyring, parseNameUnder(text)),
-      ...FRESH_ONLY,
+      queryFn: async () => readOwnedName(network, keyring, parseNameOrLabel(text)),
+      ...NO_CACHE,
     });
   const { data, error } = useQuery({
     ...optionsFor(typed),
     // The user may be coming back from the ENS app.
     refetchOnWindowFocus: "always",
-    enabled: settled === typed && typed.trim() !== "",
+    enabled: debounced === typed && typed.trim() !== "",
   });
-  const confirm = (): Promise<Holding | undefined> =>
+  const confirm = (): Promise<OwnedName | undefined> =>
     queries.fetchQuery(optionsFor(typed)).catch(() => undefined);
-  return { holding: error ? undefined : data, error, confirm };
+  return { ownedName: error ? undefined : data, error, confirm };
 }
 
 /** The wallet's names that are not open in this browser yet. */
-export function useOtherHoldings(): Holding[] {
-  const { network, keyring } = useDesk();
+export function useUnopenedNames(): OwnedName[] {
+  const { network, keyring } = useSession();
   const { data = [] } = useQuery({
     queryKey: ["holdings", keyring.source],
-    queryFn: () => findHoldings(network, keyring),
-    ...FRESH_ONLY,
+    queryFn: () => findOwnedNames(network, keyring),
+    ...NO_CACHE,
   });
-  return data.filter((holding) => !keyring.identities.some(({ name }) => name === holding.name));
+  return data.filter((owned) => !keyring.identities.some(({ name }) => name === owned.name));
 }

@@ -1,44 +1,44 @@
 import { useState } from "react";
-import { useJob } from "@/components/chain/job";
-import { useDesk } from "@/components/keys/desk";
+import { useRecordJob } from "@/components/chain/job";
+import { useSession } from "@/components/keys/desk";
 import { useDraft } from "@/components/keys/use-draft";
 import { useVault } from "@/components/keys/vault-context";
 import { useSteps } from "@/components/ui/use-steps";
 import { withIdentity } from "@/lib/client/keys/keyring";
-import { type NameRequest, planName } from "@/lib/client/keys/take-name";
-import { namesOf } from "@/lib/client/records/writes";
+import { type NameSetupRequest, planNameSetup } from "@/lib/client/keys/take-name";
+import { namesWrittenBy } from "@/lib/client/records/writes";
 import type { Step } from "@/lib/client/steps";
 
-export type NameChoice = Pick<NameRequest, "holding" | "walletSigns" | "keyVersion">;
+export type NameChoice = Pick<NameSetupRequest, "ownedName" | "walletSigns" | "keyVersion">;
 
-const FORM = "take a name";
+const FORM_ID = "take a name";
 
 export function useTakeName(onTaken: (name: string) => void) {
-  const { network, wallet, keyring, session, agentList } = useDesk();
+  const { network, wallet, keyring, session: consoleSession, agentList } = useSession();
   const vault = useVault();
   const run = useSteps();
-  const [typed = "", setDraft] = useDraft(undefined, FORM);
+  const [typed = "", setDraft] = useDraft(undefined, FORM_ID);
   const [choice, setChoice] = useState<NameChoice>();
-  const job = useJob(FORM, (name: string) => ({ kind: "create-agents", agents: [name] }), {
-    onDone: (write) => namesOf(write).forEach(onTaken),
+  const job = useRecordJob(FORM_ID, (name: string) => ({ kind: "create-agents", agents: [name] }), {
+    onDone: (write) => namesWrittenBy(write).forEach(onTaken),
   });
 
-  function plan(next: NameChoice): ReturnType<typeof planName> {
-    const { steps, identity } = planName({ network, wallet, keyring, ...next });
-    const usesWallet = next.walletSigns || next.holding.kind === "wallet-signs";
+  function plan(next: NameChoice): ReturnType<typeof planNameSetup> {
+    const { steps, identity } = planNameSetup({ network, wallet, keyring, ...next });
+    const usesWallet = next.walletSigns || next.ownedName.kind === "wallet-signs";
     const signIn: Step = {
       label: "Sign in to this console",
       prompts: wallet.prompts ? 1 : 0,
-      run: () => session.signIn(wallet),
+      run: () => consoleSession.signIn(wallet),
     };
-    return { steps: usesWallet && !session.proves(wallet) ? [...steps, signIn] : steps, identity };
+    return { steps: usesWallet && !consoleSession.isSignedIn(wallet) ? [...steps, signIn] : steps, identity };
   }
 
   function take(next: NameChoice): void {
-    const { kind, name } = next.holding;
+    const { kind, name } = next.ownedName;
     // The first name skips the queue: no job tray is shown yet, and it may need a recovery file.
-    const isRoutine = keyring.proven && keyring.identities.length > 0 && !next.walletSigns;
-    if (isRoutine && (kind === "free" || kind === "unused")) {
+    const canQueue = keyring.proven && keyring.identities.length > 0 && !next.walletSigns;
+    if (canQueue && (kind === "free" || kind === "unused")) {
       job.run(name);
       return;
     }

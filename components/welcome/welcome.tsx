@@ -10,7 +10,7 @@ const STAGES = ["Connect", "Unlock", "Name"] as const;
 
 type Props = { stage: (typeof STAGES)[number]; wallet?: Address; children: ReactNode };
 
-export function Welcome({ stage, wallet, children }: Props) {
+export function WelcomeLayout({ stage, wallet, children }: Props) {
   const current = STAGES.indexOf(stage);
   return (
     <div className="flex min-h-dvh flex-col bg-panel">

@@ -1,30 +1,30 @@
 import { LIMITS } from "@/lib/protocol/limits";
 import {
-  type Ending,
-  type Happening,
+  type DetachReason,
+  type FinalState,
   hasEnded,
   isSettled,
-  type Leaving,
-  type Party,
+  type PeerResult,
+  type TaskActor,
+  type TaskEvent,
   type TaskState,
-  type Word,
 } from "./model/events";
-import type { News, Verdict } from "./model/work";
-import { type OutputOptions, type OutputState, TurnOutput } from "./turn-output";
+import type { ReportVerdict, WorkerEvent } from "./model/work";
+import { TurnOutput, type TurnOutputOptions, type TurnOutputState } from "./turn-output";
 
 /** An offer lapses if the runner has not started the turn within this time. */
-export const OFFER_MS = 10_000;
+export const OFFER_TIMEOUT_MS = 10_000;
 
 /** Applies to progress notes only. Questions and end reasons are never truncated. */
-const LONGEST_NOTE = 1000;
+const MAX_NOTE_LENGTH = 1000;
 /** Once a task has this many events, a progress note only resets its deadline, and is not stored. */
-const MOST_EVENTS_FOR_PROGRESS = 10_000;
+const MAX_EVENTS_FOR_PROGRESS = 10_000;
 
 /** Characters of log stored for each turn. The runner's terminal has the whole log. */
 const MAX_LOG_LENGTH = 128 * 1024;
 
 /** A worker's claim on the current turn, with that turn's output state. It is stored as JSON. */
-type Hold = OutputState & {
+type Lease = TurnOutputState & {
   lease: string;
   runner: string;
   phase: "offered" | "started" | "finished";
@@ -38,7 +38,7 @@ type Hold = OutputState & {
 };
 
 /** The state that `TaskStateMachine` reads and updates. Times are Unix milliseconds. */
-export type Life = {
+export type TaskRecord = {
   state: TaskState;
   /** The sequence number of the task's last event. */
   seq: number;
@@ -49,13 +49,13 @@ export type Life = {
   /** The last activity, from which the deadline counts. It is `null` while the task is settled. */
   aliveAt: number | null;
   offeredUntil: number | null;
-  callerLeft: Leaving | null;
+  callerLeft: DetachReason | null;
   /** A message arrived during a turn, so another turn must follow. */
   unread: boolean;
-  hold: Hold | null;
+  lease: Lease | null;
 };
 
-export const newLife = (now: number): Life => ({
+export const createTaskRecord = (now: number): TaskRecord => ({
   state: "queued",
   seq: 0,
   turns: 0,
@@ -65,17 +65,17 @@ export const newLife = (now: number): Life => ({
   offeredUntil: null,
   callerLeft: null,
   unread: false,
-  hold: null,
+  lease: null,
 });
 
-type Finish = Extract<News, { type: "finish" }>;
+type FinishEvent = Extract<WorkerEvent, { type: "finish" }>;
 
-export type HidesAddress = NonNullable<OutputOptions["hidesAddress"]>;
+export type EmailFilter = NonNullable<TurnOutputOptions["hidesAddress"]>;
 
-const HIDES_NONE: HidesAddress = () => false;
+const HIDES_NONE: EmailFilter = () => false;
 
-const newHold = (lease: string, runner: string): Hold => ({
-  lease,
+const createLease = (leaseId: string, runner: string): Lease => ({
+  lease: leaseId,
   runner,
   phase: "offered",
   reports: 0,
@@ -89,207 +89,213 @@ const newHold = (lease: string, runner: string): Hold => ({
  * Applies transitions to one task, and is the only code that changes a task's state. Each method updates
  * `record` and appends to `events`. `TaskLog` stores both in one transaction.
  */
-export class Change {
-  readonly events: Happening[] = [];
-  readonly life: Life;
+export class TaskStateMachine {
+  readonly events: TaskEvent[] = [];
+  readonly record: TaskRecord;
 
   constructor(
-    life: Life,
+    record: TaskRecord,
     readonly now: number,
     /** The outbound guard redacts no email addresses for a `local` caller. */
-    readonly options: Omit<OutputOptions, "hidesAddress"> & { local?: boolean } = {},
+    readonly options: Omit<TurnOutputOptions, "hidesAddress"> & { local?: boolean } = {},
   ) {
-    this.life = { ...life, hold: life.hold && { ...life.hold, tails: [...life.hold.tails] } };
+    this.record = { ...record, lease: record.lease && { ...record.lease, tails: [...record.lease.tails] } };
   }
 
   /** Records a caller's message. The task must not have ended. */
-  receive(event: Extract<Happening, { type: "message" }>, { waits }: { waits: boolean }): void {
-    const { life } = this;
-    this.#record(event);
-    life.turns++;
-    life.callerLeft = waits ? null : "at-once";
-    if (life.state === "working") life.unread = true;
+  receive(event: Extract<TaskEvent, { type: "message" }>, { waits }: { waits: boolean }): void {
+    const { record } = this;
+    this.#emit(event);
+    record.turns++;
+    record.callerLeft = waits ? null : "at-once";
+    if (record.state === "working") record.unread = true;
     else this.#queue();
   }
 
   /** Records the message of an outbound task. The peer is its worker, so the task is never queued. */
-  forward(event: Extract<Happening, { type: "message" }>): void {
-    this.#record(event);
-    this.#record({ type: "started", by: "peer" });
-    this.life.turns++;
-    this.life.callerLeft = "at-once";
-    this.#become("working");
+  forward(event: Extract<TaskEvent, { type: "message" }>): void {
+    this.#emit(event);
+    this.#emit({ type: "started", by: "peer" });
+    this.record.turns++;
+    this.record.callerLeft = "at-once";
+    this.#setState("working");
   }
 
   /** Applies the peer's result to an outbound task. No guard rewrites it. */
-  hear({ state, reply, artifacts, note, findings }: Word, by: Party = "peer"): void {
-    const { life } = this;
-    if (life.aliveAt !== null) life.aliveAt = this.now;
+  applyPeerResult({ state, reply, artifacts, note, findings }: PeerResult, by: TaskActor = "peer"): void {
+    const { record } = this;
+    if (record.aliveAt !== null) record.aliveAt = this.now;
     if (!isSettled(state)) {
-      if (note && life.state === "working" && life.seq < MOST_EVENTS_FOR_PROGRESS)
-        this.#record({ type: "progress", text: note.slice(0, LONGEST_NOTE) });
+      if (note && record.state === "working" && record.seq < MAX_EVENTS_FOR_PROGRESS)
+        this.#emit({ type: "progress", text: note.slice(0, MAX_NOTE_LENGTH) });
       return;
     }
     const found = findings.length > 0 ? { findings } : {};
-    if (reply) this.#record({ type: "text", text: reply, last: true, ...found });
-    for (const artifact of artifacts) this.#record({ type: "artifact", artifact });
-    if (hasEnded(life.state)) {
-      if (reply || state === "completed") this.#record({ type: "late", whole: state === "completed" });
+    if (reply) this.#emit({ type: "text", text: reply, last: true, ...found });
+    for (const artifact of artifacts) this.#emit({ type: "artifact", artifact });
+    if (hasEnded(record.state)) {
+      if (reply || state === "completed") this.#emit({ type: "late", whole: state === "completed" });
       return;
     }
     if (hasEnded(state))
-      this.#record({
+      this.#emit({
         type: "ended",
         state,
         by,
         reason: note || undefined,
         ...(!reply && found),
       });
-    else this.#record({ type: "asked", text: note, ...found });
-    this.#become(state);
+    else this.#emit({ type: "asked", text: note, ...found });
+    this.#setState(state);
   }
 
-  offer(lease: string, runner: string): boolean {
-    const { life, now } = this;
-    if (life.state !== "queued" || (life.offeredUntil ?? 0) > now) return false;
-    life.hold = newHold(lease, runner);
-    life.offeredUntil = now + OFFER_MS;
+  offer(leaseId: string, runner: string): boolean {
+    const { record, now } = this;
+    if (record.state !== "queued" || (record.offeredUntil ?? 0) > now) return false;
+    record.lease = createLease(leaseId, runner);
+    record.offeredUntil = now + OFFER_TIMEOUT_MS;
     return true;
   }
 
-  report(lease: string, n: number, news: News, hidesAddress = HIDES_NONE): Verdict {
-    const { life } = this;
-    const { hold } = life;
-    if (hold?.lease !== lease) return "stop";
-    if (n > hold.reports && hold.phase !== "finished") {
-      if (hold.phase === "offered") this.#start(hold, "runner");
-      hold.reports = n;
-      if (life.aliveAt !== null) life.aliveAt = this.now;
-      this.#take(hold, news, hidesAddress);
+  report(leaseId: string, n: number, event: WorkerEvent, hidesAddress = HIDES_NONE): ReportVerdict {
+    const { record } = this;
+    const { lease } = record;
+    if (lease?.lease !== leaseId) return "stop";
+    if (n > lease.reports && lease.phase !== "finished") {
+      if (lease.phase === "offered") this.#start(lease, "runner");
+      lease.reports = n;
+      if (record.aliveAt !== null) record.aliveAt = this.now;
+      this.#applyEvent(lease, event, hidesAddress);
     }
     // After the deadline the runner continues, because a late result is still kept.
-    return hold.phase === "finished" || life.state === "canceled" ? "stop" : "go";
+    return lease.phase === "finished" || record.state === "canceled" ? "stop" : "go";
   }
 
   /** The operator answers a turn that no runner has started. After the deadline, this is a late result. */
-  answer(finish: Finish): boolean {
-    const { life } = this;
-    const overdue = life.state === "failed" && life.hold === null && finish.state === "completed";
-    if (life.state !== "queued" && !overdue) return false;
-    life.hold = newHold("", "");
-    this.#start(life.hold, "operator");
-    this.#finish(life.hold, finish, "operator", HIDES_NONE);
+  answer(finish: FinishEvent): boolean {
+    const { record } = this;
+    const overdue = record.state === "failed" && record.lease === null && finish.state === "completed";
+    if (record.state !== "queued" && !overdue) return false;
+    record.lease = createLease("", "");
+    this.#start(record.lease, "operator");
+    this.#finish(record.lease, finish, "operator", HIDES_NONE);
     return true;
   }
 
   /** Returns whether the task is now cancelled, by this call or an earlier one. */
-  cancel(by: Party, reason?: string): boolean {
-    if (!hasEnded(this.life.state)) this.#cutShort("canceled", by, reason);
-    return this.life.state === "canceled";
+  cancel(by: TaskActor, reason?: string): boolean {
+    if (!hasEnded(this.record.state)) this.#endEarly("canceled", by, reason);
+    return this.record.state === "canceled";
   }
 
-  detach(why: Leaving): void {
-    if (this.life.callerLeft !== null && this.life.callerLeft !== "restart") return;
-    this.life.callerLeft = why;
-    if (!isSettled(this.life.state)) this.#record({ type: "detached", why });
+  detach(why: DetachReason): void {
+    if (this.record.callerLeft !== null && this.record.callerLeft !== "restart") return;
+    this.record.callerLeft = why;
+    if (!isSettled(this.record.state)) this.#emit({ type: "detached", why });
   }
 
   /** Records that a caller who had stopped waiting has now received the outcome. */
   collect(): void {
-    if (isSettled(this.life.state)) this.#record({ type: "collected" });
+    if (isSettled(this.record.state)) this.#emit({ type: "collected" });
   }
 
   /** Releases to the caller what the guard redacted or withheld. Returns false until the task settles. */
   release(): boolean {
-    if (!isSettled(this.life.state)) return false;
-    this.#record({ type: "released" });
-    this.life.statusAt = this.now;
+    if (!isSettled(this.record.state)) return false;
+    this.#emit({ type: "released" });
+    this.record.statusAt = this.now;
     return true;
   }
 
   expire(deadlineMs: number): void {
-    const { aliveAt, state } = this.life;
+    const { aliveAt, state } = this.record;
     if (aliveAt === null || this.now - aliveAt < deadlineMs) return;
-    const what = state === "queued" ? "No worker took the task" : "The worker gave no sign of life";
-    this.#cutShort("failed", "console", `${what} for ${deadlineMs / 1000} seconds.`);
+    const cause = state === "queued" ? "No worker took the task" : "The worker gave no sign of life";
+    this.#endEarly("failed", "console", `${cause} for ${deadlineMs / 1000} seconds.`);
   }
 
   /** Handles a runner that is gone: requeues a turn that it was only offered, and fails one that it began. */
   interrupt(runner: string): void {
-    const { hold, state } = this.life;
-    if (hold?.runner !== runner) return;
+    const { lease, state } = this.record;
+    if (lease?.runner !== runner) return;
     if (state === "queued") this.#queue();
     if (state === "working")
       this.#finish(
-        hold,
+        lease,
         { type: "finish", state: "failed", reason: "The runner stopped in the middle of this turn." },
         "console",
       );
   }
 
-  #record(event: Happening): void {
+  #emit(event: TaskEvent): void {
     this.events.push(event);
-    this.life.seq++;
+    this.record.seq++;
   }
 
-  #become(state: TaskState): void {
-    const { life, now } = this;
-    Object.assign(life, { state, statusAt: now, offeredUntil: null, aliveAt: isSettled(state) ? null : now });
-    if (hasEnded(state)) life.endedAt = now;
+  #setState(state: TaskState): void {
+    const { record, now } = this;
+    Object.assign(record, {
+      state,
+      statusAt: now,
+      offeredUntil: null,
+      aliveAt: isSettled(state) ? null : now,
+    });
+    if (hasEnded(state)) record.endedAt = now;
   }
 
   /** Also withdraws any open offer, because that offer lacks the newest message. */
   #queue(): void {
-    this.#become("queued");
-    this.life.unread = false;
-    this.life.hold = null;
+    this.#setState("queued");
+    this.record.unread = false;
+    this.record.lease = null;
   }
 
-  #start(hold: Hold, by: Party): void {
-    hold.phase = "started";
-    this.#record({ type: "started", by });
-    if (!hasEnded(this.life.state)) this.#become("working");
+  #start(lease: Lease, by: TaskActor): void {
+    lease.phase = "started";
+    this.#emit({ type: "started", by });
+    if (!hasEnded(this.record.state)) this.#setState("working");
   }
 
   /** Ends the task before its worker has finished. The worker may still report a late result. */
-  #cutShort(state: Ending, by: Party, reason?: string): void {
-    const { life } = this;
-    if (life.hold?.phase === "offered") life.hold = null;
-    if (life.hold) this.#output(life.hold).flush({ over: false });
-    this.#record({ type: "ended", state, by, reason });
-    this.#become(state);
+  #endEarly(state: FinalState, by: TaskActor, reason?: string): void {
+    const { record } = this;
+    if (record.lease?.phase === "offered") record.lease = null;
+    if (record.lease) this.#output(record.lease).flush({ over: false });
+    this.#emit({ type: "ended", state, by, reason });
+    this.#setState(state);
   }
 
   /** Used for text that is flushed outside a report, when the caller's own email addresses are unknown. */
-  readonly #hidesAny: HidesAddress = () => !this.options.local;
+  readonly #hidesAny: EmailFilter = () => !this.options.local;
 
-  #output(hold: Hold, hidesAddress = this.#hidesAny): TurnOutput {
-    return new TurnOutput(hold, { ...this.options, hidesAddress }, (event) => this.#record(event));
+  #output(lease: Lease, hidesAddress = this.#hidesAny): TurnOutput {
+    return new TurnOutput(lease, { ...this.options, hidesAddress }, (event) => this.#emit(event));
   }
 
-  #take(hold: Hold, news: News, hidesAddress: HidesAddress): void {
-    const output = this.#output(hold, hidesAddress);
-    if (news.type === "artifact" && !hold.pending?.length) hold.pendingAfter = this.life.seq;
-    const hasRoom = this.life.seq < MOST_EVENTS_FOR_PROGRESS;
-    if (news.type === "finish") this.#finish(hold, news, "runner", hidesAddress);
-    else if (news.type === "text" && this.#fits(hold, news.text)) output.write(news.text);
-    else if (news.type === "artifact" && this.#fits(hold, JSON.stringify(news.artifact))) output.attach(news);
-    else if (news.type === "log") {
-      const text = news.text.slice(0, MAX_LOG_LENGTH - (hold.logged ?? 0));
-      hold.logged = (hold.logged ?? 0) + text.length;
-      if (text) this.#record({ type: "log", text });
-    } else if (news.type === "progress" && this.life.state === "working" && hasRoom) {
-      this.#record({ type: "progress", ...output.guard(news.text, { maxLength: LONGEST_NOTE }) });
-      this.life.statusAt = this.now;
+  #applyEvent(lease: Lease, event: WorkerEvent, hidesAddress: EmailFilter): void {
+    const output = this.#output(lease, hidesAddress);
+    if (event.type === "artifact" && !lease.pending?.length) lease.pendingAfter = this.record.seq;
+    const hasRoom = this.record.seq < MAX_EVENTS_FOR_PROGRESS;
+    if (event.type === "finish") this.#finish(lease, event, "runner", hidesAddress);
+    else if (event.type === "text" && this.#countOutput(lease, event.text)) output.write(event.text);
+    else if (event.type === "artifact" && this.#countOutput(lease, JSON.stringify(event.artifact)))
+      output.attach(event);
+    else if (event.type === "log") {
+      const text = event.text.slice(0, MAX_LOG_LENGTH - (lease.logged ?? 0));
+      lease.logged = (lease.logged ?? 0) + text.length;
+      if (text) this.#emit({ type: "log", text });
+    } else if (event.type === "progress" && this.record.state === "working" && hasRoom) {
+      this.#emit({ type: "progress", ...output.guard(event.text, { maxLength: MAX_NOTE_LENGTH }) });
+      this.record.statusAt = this.now;
     }
   }
 
   /** Counts output against the size limit. Past it, the turn fails and keeps its earlier output. */
-  #fits(hold: Hold, output: string): boolean {
-    hold.bytes += Buffer.byteLength(output);
-    if (hold.bytes <= LIMITS.outputBytes) return true;
+  #countOutput(lease: Lease, output: string): boolean {
+    lease.bytes += Buffer.byteLength(output);
+    if (lease.bytes <= LIMITS.outputBytes) return true;
     this.#finish(
-      hold,
+      lease,
       { type: "finish", state: "failed", reason: "The output passed the limit of 4 MiB." },
       "console",
     );
@@ -297,37 +303,37 @@ export class Change {
   }
 
   #finish(
-    hold: Hold,
-    { state: given, text = "", reason }: Finish,
-    by: Party,
+    lease: Lease,
+    { state: reportedState, text = "", reason }: FinishEvent,
+    by: TaskActor,
     hidesAddress = this.#hidesAny,
   ): void {
-    const { life } = this;
-    if (text && !this.#fits(hold, text)) return;
-    const output = this.#output(hold, hidesAddress);
-    const state = given === "input-required" ? "completed" : given;
-    const open = state === "completed" && !hasEnded(life.state);
-    let question = open && given === "input-required" ? text : undefined;
-    if (question === undefined) hold.held += text;
-    hold.phase = "finished";
+    const { record } = this;
+    if (text && !this.#countOutput(lease, text)) return;
+    const output = this.#output(lease, hidesAddress);
+    const state = reportedState === "input-required" ? "completed" : reportedState;
+    const open = state === "completed" && !hasEnded(record.state);
+    let question = open && reportedState === "input-required" ? text : undefined;
+    if (question === undefined) lease.held += text;
+    lease.phase = "finished";
     if (open) question ??= output.takeQuestion();
     output.flush({ over: true });
-    if (question !== undefined) this.#record({ type: "asked", ...output.guard(question.trim()) });
+    if (question !== undefined) this.#emit({ type: "asked", ...output.guard(question.trim()) });
 
-    if (hasEnded(life.state)) {
+    if (hasEnded(record.state)) {
       // A runner that only stopped because of a cancel has no late result to record.
-      if (state === "completed" || life.state !== "canceled")
-        this.#record({ type: "late", whole: state === "completed" });
-    } else if (state === "completed" && life.unread) {
-      this.#record({ type: "requeued" });
+      if (state === "completed" || record.state !== "canceled")
+        this.#emit({ type: "late", whole: state === "completed" });
+    } else if (state === "completed" && record.unread) {
+      this.#emit({ type: "requeued" });
       this.#queue();
     } else if (question !== undefined) {
-      this.#become("input-required");
+      this.#setState("input-required");
     } else {
       const { text: shown, original, ...marks } = output.guard(reason ?? "");
       const kept = original && { original: { reason: original.text } };
-      this.#record({ type: "ended", state, by, reason: shown || undefined, ...marks, ...kept });
-      this.#become(state);
+      this.#emit({ type: "ended", state, by, reason: shown || undefined, ...marks, ...kept });
+      this.#setState(state);
     }
   }
 }

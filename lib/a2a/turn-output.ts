@@ -1,12 +1,12 @@
 import { type GuardedParts, guardParts, type RedactOptions, redact } from "./guards/outbound";
-import { continuesFile, isFile, isProse, proseOf } from "./guards/parts";
-import { mayEndInSecret, NO_TAIL, type StreamTail, takeChunk } from "./guards/stream";
-import type { GuardMarks, Happening } from "./model/events";
+import { continuesFile, isFilePart, isProsePart, proseOf } from "./guards/parts";
+import { bufferChunk, EMPTY_STREAM_TAIL, mayEndInSecret, type StreamTail } from "./guards/stream";
+import type { GuardMarks, TaskEvent } from "./model/events";
 import type { Artifact, Part } from "./model/message";
-import { INPUT_REQUIRED, type News } from "./model/work";
+import { INPUT_REQUIRED, type WorkerEvent } from "./model/work";
 
 /** The outbound guard's state between a turn's reports. It is stored, so only ever add fields. */
-export type OutputState = {
+export type TurnOutputState = {
   /** The end of the reply, kept back while it may be the start of a secret. */
   held: string;
   /** The end of the reply that has been sent, unredacted. */
@@ -19,39 +19,40 @@ export type OutputState = {
   spoke: boolean;
 };
 
-export type Chunk = { artifact: Artifact; append?: boolean };
+export type ArtifactChunk = { artifact: Artifact; append?: boolean };
 
-export type OutputOptions = Pick<RedactOptions, "hidesAddress"> & {
+export type TurnOutputOptions = Pick<RedactOptions, "hidesAddress"> & {
   /** The caller's token is trusted, so the guard only flags. */
   trusted?: boolean;
   /** Each pending artifact's chunks, updated in place. Required by any call that may complete one. */
-  chunks?: Map<string, Chunk[]>;
+  chunks?: Map<string, ArtifactChunk[]>;
 };
 
-type ArtifactNews = Extract<News, { type: "artifact" }>;
+type ArtifactEvent = Extract<WorkerEvent, { type: "artifact" }>;
 
 /** How many artifacts' tails are kept, in case a worker appends to one without announcing it. */
-const REMEMBERED_ARTIFACTS = 8;
+const MAX_REMEMBERED_ARTIFACTS = 8;
 /** Past this many pending artifacts, one that announces no further chunk is treated as complete. */
 const MAX_PENDING = 256;
 
-const isContinued = ({ append, last }: ArtifactNews): boolean => last === false || (append === true && !last);
+const isContinued = ({ append, last }: ArtifactEvent): boolean =>
+  last === false || (append === true && !last);
 
 /**
  * Whether to hold an artifact back until the guard has seen all of it. In A2A, any artifact may continue
  * until a chunk is marked last. That matters for files, and for text that may end in the middle of a secret.
  */
-function mustWait({ pending = [] }: OutputState, news: ArtifactNews): boolean {
-  const { artifact, append, last } = news;
+function mustHoldBack({ pending = [] }: TurnOutputState, event: ArtifactEvent): boolean {
+  const { artifact, append, last } = event;
   if (append && pending.includes(artifact.artifactId)) return true;
   if (last) return false;
-  const hasFile = artifact.parts.some(isFile);
-  if (isContinued(news)) return hasFile;
+  const hasFile = artifact.parts.some(isFilePart);
+  if (isContinued(event)) return hasFile;
   return pending.length < MAX_PENDING && (hasFile || mayEndInSecret(artifact.parts.at(-1)?.text ?? ""));
 }
 
 /** Flattens an artifact's chunks. A text file's are joined, or its later chunks would look like prose. */
-function partsOf(chunks: Chunk[]): Part[] {
+function flattenChunks(chunks: ArtifactChunk[]): Part[] {
   const parts: Part[] = [];
   for (const { artifact } of chunks) {
     const [file, next] = [parts.at(-1), artifact.parts[0]];
@@ -83,9 +84,9 @@ export function withGuardMarks<T extends object>(
 /** Passes one turn's reply and artifacts through the outbound guard, and records them as events. */
 export class TurnOutput {
   constructor(
-    readonly state: OutputState,
-    readonly options: OutputOptions,
-    readonly record: (event: Happening) => void,
+    readonly state: TurnOutputState,
+    readonly options: TurnOutputOptions,
+    readonly record: (event: TaskEvent) => void,
   ) {}
 
   /** Guards a complete text, such as a question. It is truncated to `maxLength` after redaction. */
@@ -122,19 +123,20 @@ export class TurnOutput {
     return reply.slice(INPUT_REQUIRED.length);
   }
 
-  attach(news: ArtifactNews): void {
+  attach(event: ArtifactEvent): void {
     const { state } = this;
-    const { artifact, append, last } = news;
+    const { artifact, append, last } = event;
     const { artifactId } = artifact;
     const { trusted, chunks } = this.options;
-    const waits = !trusted && mustWait(state, news);
+    const waits = !trusted && mustHoldBack(state, event);
     const [, held = "", before = ""] = (append && state.tails.find(([id]) => id === artifactId)) || [];
-    const { parts, tail } = holdBack({ held, before }, artifact.parts, !waits && isContinued(news));
+    const { parts, tail } = holdBack({ held, before }, artifact.parts, !waits && isContinued(event));
     const chunk = { artifact: { ...artifact, parts }, append };
     const earlier = (append && state.pending?.includes(artifactId) && chunks?.get(artifactId)) || [];
     state.pending = state.pending?.filter((id) => id !== artifactId);
     state.tails = state.tails.filter(
-      ([id, text], index) => id !== artifactId && (text || state.tails.length - index < REMEMBERED_ARTIFACTS),
+      ([id, text], index) =>
+        id !== artifactId && (text || state.tails.length - index < MAX_REMEMBERED_ARTIFACTS),
     );
     if (!waits) {
       state.tails.push([artifactId, tail.held, tail.before]);
@@ -164,19 +166,23 @@ export class TurnOutput {
   #sendReply(chunk: { last: boolean }, last?: true): void {
     const { state } = this;
     const { held, before = "" } = state;
-    const { ready, tail } = takeChunk({ held, before }, "", chunk);
+    const { ready, tail } = bufferChunk({ held, before }, "", chunk);
     if (ready === "") return;
     this.record({ type: "text", ...this.guard(ready, { before }), last });
     Object.assign(state, tail, { spoke: true });
   }
 
-  #sendWhole(chunks: Chunk[]): void {
+  #sendWhole(chunks: ArtifactChunk[]): void {
     const [first] = chunks;
     if (first)
-      this.#sendArtifact({ ...first, artifact: { ...first.artifact, parts: partsOf(chunks) }, last: true });
+      this.#sendArtifact({
+        ...first,
+        artifact: { ...first.artifact, parts: flattenChunks(chunks) },
+        last: true,
+      });
   }
 
-  #sendArtifact({ artifact, append, last }: Chunk & { last?: boolean }, before = ""): void {
+  #sendArtifact({ artifact, append, last }: ArtifactChunk & { last?: boolean }, before = ""): void {
     const { hidesAddress, trusted } = this.options;
     const { parts, redacted, withheld } = guardParts(artifact.parts, { hidesAddress, before });
     const kinds = new Set(redacted);
@@ -198,11 +204,11 @@ function holdBack(
   continued: boolean,
 ): { parts: Part[]; tail: StreamTail } {
   const [first, ...others] = chunk;
-  const joined = first && isProse(first) ? [{ ...first, text: held + first.text }, ...others] : undefined;
+  const joined = first && isProsePart(first) ? [{ ...first, text: held + first.text }, ...others] : undefined;
   const parts = joined ?? (held ? [{ text: held }, ...chunk] : chunk);
   const end = parts.at(-1);
-  if (!end || !isProse(end)) return { parts, tail: NO_TAIL };
+  if (!end || !isProsePart(end)) return { parts, tail: EMPTY_STREAM_TAIL };
   const earlier = before + proseOf(parts.slice(0, -1)).join("");
-  const { ready, tail } = takeChunk({ held: "", before: earlier }, end.text, { last: !continued });
+  const { ready, tail } = bufferChunk({ held: "", before: earlier }, end.text, { last: !continued });
   return { parts: parts.with(-1, { ...end, text: ready }), tail };
 }

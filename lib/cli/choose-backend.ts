@@ -1,20 +1,20 @@
 import { dirname } from "node:path";
 import which from "which";
-import { isUrl, tokenField, tryParseAddress } from "@/lib/a2a/model/peers";
-import type { Mailroom } from "@/lib/client/sdk/mailroom";
+import { isUrl, tokenField, tryParsePeerAddress } from "@/lib/a2a/model/peers";
+import type { AgentClient } from "@/lib/client/sdk/mailroom";
 import type { SqliteStore } from "@/lib/client/store/sqlite-store";
 import { readRecipientKey, readRecord } from "@/lib/network/ens-records";
 import { parseName } from "@/lib/protocol/names";
-import { RECORD } from "@/lib/protocol/records";
+import { RECORD_KEY } from "@/lib/protocol/records";
 import type { Backend } from "@/lib/runner/backend";
 import { a2aBackend } from "@/lib/runner/backends/a2a";
 import { commandBackend } from "@/lib/runner/backends/command";
 import { dmBackend } from "@/lib/runner/backends/dm";
-import { apiBase, onlyModel, openAiBackend } from "@/lib/runner/backends/openai";
+import { findOnlyModel, openAiBackend, toApiBaseUrl } from "@/lib/runner/backends/openai";
 import type { Program } from "@/lib/runner/backends/process-tree";
 import { rpcBackend } from "@/lib/runner/backends/rpc";
 import { readEnvironment } from "@/lib/server/settings";
-import { printable } from "./output";
+import { escapeControlChars } from "./output";
 
 export type BackendOptions = {
   rpc?: boolean;
@@ -29,44 +29,44 @@ export type BackendOptions = {
   timeout?: number;
 };
 
-export type Choice = {
+export type BackendChoice = {
   concurrency: number;
   timeoutSeconds?: number;
   /** With `--dm`, the agent that turns are relayed to. Its messages are answers, and start no turns. */
   relaysTo?: string;
-  open(mailroom: Mailroom, journal: SqliteStore): Promise<Backend>;
+  open(client: AgentClient, journal: SqliteStore): Promise<Backend>;
 };
 
 /** Environment variables that nearly every program needs in order to start. */
-const ALWAYS_PASSED = ["PATH", "HOME", "LANG", "TMPDIR"];
-const USUAL_CONCURRENCY = 4;
+const INHERITED_ENV = ["PATH", "HOME", "LANG", "TMPDIR"];
+const DEFAULT_CONCURRENCY = 4;
 const DM_TIMEOUT_SECONDS = 3600;
 
 /** Selects the back end from the command line, and validates all that it can without the console. */
-export async function chooseBackend(command: string[], options: BackendOptions): Promise<Choice> {
+export async function chooseBackend(command: string[], options: BackendOptions): Promise<BackendChoice> {
   const { rpc, openai, model, session, a2a, dm, timeout: timeoutSeconds } = options;
-  const named = [command[0], openai, a2a, dm].filter((each) => each !== undefined).length;
-  if (named === 0 || (rpc && command.length === 0))
+  const backendCount = [command[0], openai, a2a, dm].filter((each) => each !== undefined).length;
+  if (backendCount === 0 || (rpc && command.length === 0))
     throw new Error(
       "Name the program to run after --, as in: run --key FILE -- python3 agent.py. Or use --openai, --a2a or --dm.",
     );
-  if (named > 1) throw new Error("Choose one back end: a program, --openai, --a2a or --dm.");
+  if (backendCount > 1) throw new Error("Choose one back end: a program, --openai, --a2a or --dm.");
   if ((model ?? session) !== undefined && openai === undefined)
     throw new Error("--model and --session go with --openai.");
   if (options.stderrProgress && command.length === 0)
     throw new Error("--stderr-progress goes with a program.");
-  const usual = { concurrency: options.concurrency ?? USUAL_CONCURRENCY, timeoutSeconds };
+  const limits = { concurrency: options.concurrency ?? DEFAULT_CONCURRENCY, timeoutSeconds };
 
   if (openai !== undefined) {
-    const url = tryParseAddress(openai);
+    const url = tryParsePeerAddress(openai);
     if (!url || !isUrl(url)) throw new Error("--openai takes a URL, such as http://127.0.0.1:8642/v1.");
     if (session !== undefined && !/^[\x21-\x7e]+$/.test(session))
       throw new Error("--session takes an id with no spaces.");
-    const server = { url: apiBase(new URL(url)), key: secret("OPENAI_API_KEY") };
-    const backend = openAiBackend({ ...server, session, model: model ?? (await onlyModel(server)) });
-    return { ...usual, concurrency: session ? 1 : usual.concurrency, open: async () => backend };
+    const server = { url: toApiBaseUrl(new URL(url)), key: readSecretVariable("OPENAI_API_KEY") };
+    const backend = openAiBackend({ ...server, session, model: model ?? (await findOnlyModel(server)) });
+    return { ...limits, concurrency: session ? 1 : limits.concurrency, open: async () => backend };
   }
-  if (a2a !== undefined) return { ...usual, open: (mailroom, journal) => openA2a(a2a, mailroom, journal) };
+  if (a2a !== undefined) return { ...limits, open: (client, journal) => openA2a(a2a, client, journal) };
   if (dm !== undefined) {
     const name = parseName(dm);
     // An answer without `replyTo` can be matched to its question only if one question is open at a time.
@@ -75,50 +75,50 @@ export async function chooseBackend(command: string[], options: BackendOptions):
       concurrency,
       timeoutSeconds: timeoutSeconds ?? DM_TIMEOUT_SECONDS,
       relaysTo: name,
-      async open(mailroom) {
-        if (name === mailroom.agent.identity.name) throw new Error("--dm must name another agent.");
-        await readRecipientKey(mailroom.agent.network, name);
-        return dmBackend(mailroom, name, { byOrder: concurrency === 1 });
+      async open(client) {
+        if (name === client.agent.identity.name) throw new Error("--dm must name another agent.");
+        await readRecipientKey(client.agent.network, name);
+        return dmBackend(client, name, { byOrder: concurrency === 1 });
       },
     };
   }
   const program = {
-    ...(await programOf(command, options.env)),
+    ...(await resolveProgram(command, options.env)),
     stderrProgress: options.stderrProgress,
-    onLog: (text: string) => process.stderr.write(printable(text.replace(/\r\n?/g, "\n"))),
+    onLog: (text: string) => process.stderr.write(escapeControlChars(text.replace(/\r\n?/g, "\n"))),
   };
   return {
-    ...usual,
+    ...limits,
     open: async (_, { file }) => (rpc ? rpcBackend(program) : commandBackend(program, dirname(file))),
   };
 }
 
-function secret(name: string): string | undefined {
+function readSecretVariable(name: string): string | undefined {
   const value = tokenField.optional().safeParse(readEnvironment()[name]);
   if (!value.success) throw new Error(`${name} must be printable ASCII with no spaces.`);
   return value.data;
 }
 
-async function openA2a(typed: string, mailroom: Mailroom, journal: SqliteStore): Promise<Backend> {
-  const address = tryParseAddress(typed);
+async function openA2a(typed: string, client: AgentClient, journal: SqliteStore): Promise<Backend> {
+  const address = tryParsePeerAddress(typed);
   const url =
     address && !isUrl(address)
-      ? await readRecord(mailroom.agent.network, address, RECORD.a2aEndpoint)
+      ? await readRecord(client.agent.network, address, RECORD_KEY.a2aEndpoint)
       : address;
   if (!url || !URL.canParse(url))
     throw new Error("--a2a takes a URL, or an ENS name that has published an A2A address.");
-  const token = secret("A2A_PEER_TOKEN");
+  const token = readSecretVariable("A2A_PEER_TOKEN");
   const credential = token ? { origin: new URL(url).origin, token } : undefined;
-  const access = { allowPrivate: true, credential, senderKey: mailroom.agent.identity.keys.secretKey };
-  return a2aBackend(url, { access, journal, policy: () => mailroom.policy() });
+  const access = { allowPrivate: true, credential, senderKey: client.agent.identity.keys.secretKey };
+  return a2aBackend(url, { access, journal, policy: () => client.policyForSending() });
 }
 
-async function programOf([command = "", ...args]: string[], wanted: string[]): Promise<Program> {
+async function resolveProgram([command = "", ...args]: string[], envEntries: string[]): Promise<Program> {
   if (!(await which(command, { nothrow: true })))
     throw new Error(
       `There is no program "${command}" that can be run here. A script needs its interpreter before it, or an executable path such as ./agent.py.`,
     );
-  const chosen = wanted.map((entry) => {
+  const chosen = envEntries.map((entry) => {
     const [name = "", ...value] = entry.split("=");
     if (value.length === 0 && process.env[name] === undefined)
       throw new Error(`--env ${name}: that variable is not set.`);
@@ -127,6 +127,6 @@ async function programOf([command = "", ...args]: string[], wanted: string[]): P
   return {
     command,
     args,
-    env: Object.fromEntries([...ALWAYS_PASSED.map((name) => [name, process.env[name]]), ...chosen]),
+    env: Object.fromEntries([...INHERITED_ENV.map((name) => [name, process.env[name]]), ...chosen]),
   };
 }

@@ -14,13 +14,13 @@ import { join } from "node:path";
 import Sqlite from "better-sqlite3";
 import { afterEach, describe, expect, test, vi } from "vitest";
 import { scratchFolder } from "@/lib/localnet/local-network.fixture";
-import { checkData } from "@/lib/server/data-check";
+import { verifyDataFolder } from "@/lib/server/data-check";
 import { openDatabase } from "@/lib/server/database";
-import { backup, restore } from "./data";
-import { examineDatabase, examineRunnerState } from "./doctor/data-checks";
+import { backupCommand, restoreCommand } from "./data";
+import { checkDatabase, checkRunnerFolder } from "./doctor/data-checks";
 
 const scratch = scratchFolder();
-const SAMPLE = join(import.meta.dirname, "../../e2e/fixtures/format-1.tar.gz");
+const SAMPLE = join(import.meta.dirname, "../../../e2e/fixtures/format-1.tar.gz");
 
 afterEach(() => vi.restoreAllMocks());
 
@@ -31,7 +31,7 @@ function usedFolder() {
   return { folder: join(root, "data"), copy: join(root, "copy") };
 }
 
-const check = (folder, { local = true, ...settings } = {}) => checkData({ folder, local, settings });
+const check = (folder, { local = true, ...settings } = {}) => verifyDataFolder({ folder, local, settings });
 
 const DAMAGE = {
   missing: (file) => rmSync(file),
@@ -56,9 +56,9 @@ describe.each(["console.sqlite", "chain.sqlite", "secret"])("%s", (name) => {
     const before = contents();
     for (const command of [
       () => check(folder),
-      () => examineDatabase({ folder, local: true, settings: {} }),
-      () => backup(copy, { data: folder, network: "local" }),
-      () => restore(folder, { data: copy, network: "local" }),
+      () => checkDatabase({ folder, local: true, settings: {} }),
+      () => backupCommand(copy, { data: folder, network: "local" }),
+      () => restoreCommand(folder, { data: copy, network: "local" }),
     ])
       await expect(command()).rejects.toThrow(new RegExp(`^${file} is (missing|damaged).* backup`));
     expect([contents(), existsSync(copy)]).toEqual([before, false]);
@@ -98,20 +98,20 @@ test("doctor names a spooled result that is truncated", async () => {
   const root = mkdtempSync(join(scratch, "runner-"));
   execFileSync("tar", ["-xzf", SAMPLE, "-C", root]);
   const key = join(root, "scout.key.json");
-  expect(await examineRunnerState(key)).toBe(`${key}.runner is intact.`);
+  expect(await checkRunnerFolder(key)).toBe(`${key}.runner is intact.`);
   const spool = `${key}.runner/unsent`;
   const file = join(spool, readdirSync(spool)[0]);
   truncateSync(file, 100);
-  await expect(examineRunnerState(key)).rejects.toThrow(`${file} cannot be read`);
+  await expect(checkRunnerFolder(key)).rejects.toThrow(`${file} cannot be read`);
 });
 
 test("a restore ends all sessions, and lists the tokens and tasks that are live again", async () => {
   const { folder, copy } = usedFolder();
   vi.spyOn(console, "log").mockImplementation(() => {});
-  const said = vi.spyOn(console, "error").mockImplementation(() => {});
-  await backup(`${copy}-saved`, { data: folder, network: "local" });
-  await restore(`${copy}-saved`, { data: copy, network: "local" });
-  expect(said.mock.calls.join("\n").split("\n").slice(1)).toEqual([
+  const consoleError = vi.spyOn(console, "error").mockImplementation(() => {});
+  await backupCommand(`${copy}-saved`, { data: folder, network: "local" });
+  await restoreCommand(`${copy}-saved`, { data: copy, network: "local" });
+  expect(consoleError.mock.calls.join("\n").split("\n").slice(1)).toEqual([
     expect.stringContaining("even if they have been revoked since"),
     '  scout.alice.eth: "Research desk"',
     expect.stringContaining("even if they have been cancelled or answered since"),

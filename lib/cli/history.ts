@@ -1,17 +1,20 @@
-import { type HistoryEntry, historyWalkOf } from "@/lib/client/sdk/history";
-import { isoTime } from "@/lib/client/transcript";
-import { type AgentOptions, openAgent } from "./open-agent";
-import { exitWhenPrinted, messageText, printable, printJson } from "./output";
+import { type HistoryEntry, toHistoryWalk } from "@/lib/client/sdk/history";
+import { formatIsoTime } from "@/lib/client/transcript";
+import { type AgentCommandOptions, openAgentClient } from "./open-agent";
+import { escapeControlChars, exitAfterFlush, formatMessageBlock, printJson } from "./output";
 
-const NOTES = { matches: undefined, differs: "misquoted by its link", claimed: "unconfirmed" };
+const CHECK_LABELS = { matches: undefined, differs: "misquoted by its link", claimed: "unconfirmed" };
 
-export async function history(root: string, options: AgentOptions & { merge?: boolean }): Promise<void> {
-  const mailroom = await openAgent(options);
-  const { entries, links, breaks } = historyWalkOf(await mailroom.walk(root, options));
+export async function historyCommand(
+  root: string,
+  options: AgentCommandOptions & { merge?: boolean },
+): Promise<void> {
+  const client = await openAgentClient(options);
+  const { entries, links, breaks } = toHistoryWalk(await client.walkHistory(root, options));
   if (links.length === 0 && breaks[0])
     throw new Error(`${breaks[0].root} cannot be read. ${breaks[0].detail}`);
   if (options.json) printJson(entries.map(({ from, ts, rootHash, body }) => ({ from, ts, rootHash, body })));
-  else for (const entry of entries) console.log(toText(entry));
+  else for (const entry of entries) console.log(formatEntry(entry));
 
   const count = (wanted: HistoryEntry["check"]) => entries.filter(({ check }) => check === wanted).length;
   console.error(
@@ -19,17 +22,17 @@ export async function history(root: string, options: AgentOptions & { merge?: bo
       `${count("claimed")} unconfirmed, ${count("differs")} misquoted.`,
   );
   for (const { root: at, state, detail } of breaks)
-    console.error(printable(`The walk ended early at ${at}, which is ${state}. ${detail}`));
+    console.error(escapeControlChars(`The walk ended early at ${at}, which is ${state}. ${detail}`));
   if (breaks.some(({ state }) => state !== "sealed")) process.exitCode = 1;
-  exitWhenPrinted();
+  exitAfterFlush();
 }
 
-function toText({
+function formatEntry({
   from,
   ts,
   rootHash,
   body = "(The history link omits this message's text.)",
   check,
 }: HistoryEntry): string {
-  return messageText([from, isoTime(ts), rootHash, NOTES[check]], body);
+  return formatMessageBlock([from, formatIsoTime(ts), rootHash, CHECK_LABELS[check]], body);
 }

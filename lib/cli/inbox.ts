@@ -1,84 +1,89 @@
-import type { Mailroom } from "@/lib/client/sdk/mailroom";
-import type { Item, Message } from "@/lib/client/sync/items";
+import type { AgentClient } from "@/lib/client/sdk/mailroom";
+import type { InboxItem, InboxMessage } from "@/lib/client/sync/items";
 import { isMessage } from "@/lib/client/sync/items";
-import { poll } from "@/lib/client/sync/poll";
-import { isoTime } from "@/lib/client/transcript";
-import { explain } from "@/lib/network/errors";
+import { startPolling } from "@/lib/client/sync/poll";
+import { formatIsoTime } from "@/lib/client/transcript";
+import { formatError } from "@/lib/network/errors";
 import { parseName } from "@/lib/protocol/names";
-import { receiveDenial } from "@/lib/protocol/permissions";
+import { getReceiveDenial } from "@/lib/protocol/permissions";
 import { findNewOwners } from "./new-owners";
-import { type AgentOptions, openAgent } from "./open-agent";
-import { exitWhenPrinted, messageText, printable, printJson } from "./output";
+import { type AgentCommandOptions, openAgentClient } from "./open-agent";
+import { escapeControlChars, exitAfterFlush, formatMessageBlock, printJson } from "./output";
 
-type Options = AgentOptions & { follow?: boolean; biome?: string };
+type InboxCommandOptions = AgentCommandOptions & { follow?: boolean; biome?: string };
 
 /** Rejects if the agent's policy forbids reading that inbox or biome. */
-export async function readMessages(
-  mailroom: Mailroom,
+export async function readInboxMessages(
+  client: AgentClient,
   biome?: string,
-): Promise<{ items: Item[]; messages: Message[] }> {
-  const denial = receiveDenial(
-    await mailroom.readingPolicy(),
+): Promise<{ items: InboxItem[]; messages: InboxMessage[] }> {
+  const denial = getReceiveDenial(
+    await client.policyForReading(),
     biome ? { kind: "biome", name: biome } : { kind: "public" },
   );
   if (denial) throw denial;
-  const items = await mailroom.read(biome);
+  const items = await client.read(biome);
   return { items, messages: items.filter(isMessage) };
 }
 
-export async function inbox(options: Options): Promise<void> {
-  const mailroom = await openAgent(options);
+export async function inboxCommand(options: InboxCommandOptions): Promise<void> {
+  const client = await openAgentClient(options);
   const biome = options.biome === undefined ? undefined : parseName(options.biome);
   const shown = new Set<string>();
   let lastCounts = "";
   let missing: Error | undefined;
-  mailroom.inbox.onMissingLogs = (error) => {
-    if (error !== missing) console.error(printable(error.message));
+  client.inbox.onMissingLogs = (error) => {
+    if (error !== missing) console.error(escapeControlChars(error.message));
     missing = error;
     if (!options.follow) process.exitCode = 1;
   };
 
   async function showNew(): Promise<void> {
-    const { items, messages } = await readMessages(mailroom, biome);
+    const { items, messages } = await readInboxMessages(client, biome);
     // Keyed by sender and nonce, because log positions change in a reorg.
     const fresh = messages.filter(
       ({ envelope: { from, nonce } }) => shown.size < shown.add(`${from} ${nonce}`).size,
     );
     const owners = await findNewOwners(
-      mailroom.agent.network,
+      client.agent.network,
       { all: messages, wanted: new Set(fresh) },
       (error) =>
         console.error(
-          printable(`It is not known whether a sender's name has changed hands. ${explain(error)}`),
+          escapeControlChars(
+            `It is not known whether a sender's name has changed hands. ${formatError(error)}`,
+          ),
         ),
     );
-    const toJson = (message: Message) => ({ ...messageJson(message), newOwner: owners.get(message) });
+    const toJson = (message: InboxMessage) => ({ ...toMessageJson(message), newOwner: owners.get(message) });
     if (options.json && !options.follow) printJson(fresh.map(toJson));
     else
       for (const message of fresh)
-        options.json ? printJson(toJson(message)) : console.log(toText(message, owners.get(message)));
+        options.json ? printJson(toJson(message)) : console.log(formatMessage(message, owners.get(message)));
 
-    const counts = countsOf(items);
+    const counts = formatCounts(items);
     if (counts !== lastCounts) console.error(counts);
     lastCounts = counts;
   }
 
   await showNew();
   if (options.follow)
-    poll(showNew, { everyMs: 1000, onError: (error) => console.error(printable(explain(error))) });
-  else exitWhenPrinted();
+    startPolling(showNew, {
+      everyMs: 1000,
+      onError: (error) => console.error(escapeControlChars(formatError(error))),
+    });
+  else exitAfterFlush();
 }
 
-export function messageJson({
+export function toMessageJson({
   envelope: { from, to, ts, thread, replyTo, history, context },
   text,
   pointer,
-}: Message): object {
+}: InboxMessage): object {
   return { from, to, text, ts, rootHash: pointer.root, thread, replyTo, history, context };
 }
 
-function toText(
-  { envelope: { from, thread, replyTo, history, context }, text, pointer }: Message,
+function formatMessage(
+  { envelope: { from, thread, replyTo, history, context }, text, pointer }: InboxMessage,
   newOwner?: string,
 ): string {
   const notes = [
@@ -88,10 +93,10 @@ function toText(
     history && `history ${history}`,
     context && `context ${context}`,
   ];
-  return messageText([from, isoTime(pointer.time), pointer.root, ...notes], text);
+  return formatMessageBlock([from, formatIsoTime(pointer.time), pointer.root, ...notes], text);
 }
 
-function countsOf(items: Item[]): string {
-  const count = (wanted: Item["state"]) => items.filter(({ state }) => state === wanted).length;
+function formatCounts(items: InboxItem[]): string {
+  const count = (wanted: InboxItem["state"]) => items.filter(({ state }) => state === wanted).length;
   return `${count("refused")} refused, ${count("pending")} pending`;
 }

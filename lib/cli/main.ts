@@ -1,7 +1,7 @@
 #!/usr/bin/env node
 import { Command, InvalidArgumentError } from "commander";
 import { version } from "@/package.json";
-import { printable } from "./output";
+import { escapeControlChars } from "./output";
 
 // Each command is loaded when it runs, so that `send` does not wait for a web server's code.
 const program = new Command("hermes-console")
@@ -11,7 +11,7 @@ const program = new Command("hermes-console")
 
 const JSON_OPTION = ["--json", "print one JSON value"] as const;
 
-function agentCommand(parent: Command, name: string): Command {
+function addAgentCommand(parent: Command, name: string): Command {
   return parent
     .command(name)
     .requiredOption("--key <file>", "the agent's key file")
@@ -20,21 +20,21 @@ function agentCommand(parent: Command, name: string): Command {
 }
 
 const numberUpTo =
-  (most: number, { whole = false } = {}) =>
+  (max: number, { whole = false } = {}) =>
   (typed: string): number => {
     const value = Number(typed);
-    if (value > 0 && value <= most && (!whole || Number.isInteger(value))) return value;
-    throw new InvalidArgumentError(`Expected a ${whole ? "whole " : ""}number above 0, up to ${most}.`);
+    if (value > 0 && value <= max && (!whole || Number.isInteger(value))) return value;
+    throw new InvalidArgumentError(`Expected a ${whole ? "whole " : ""}number above 0, up to ${max}.`);
   };
 
-function ether(typed: string): bigint {
+function parseEtherOption(typed: string): bigint {
   if (!/^\d*\.?\d+$/.test(typed.trim())) throw new InvalidArgumentError("Expected an amount such as 0.01.");
   return BigInt(Math.round(Number(typed) * 1e9)) * 10n ** 9n;
 }
 
-const repeated = (entry: string, others: string[]): string[] => [...others, entry];
+const collectRepeated = (entry: string, others: string[]): string[] => [...others, entry];
 
-function dataCommand(parent: Command, name: string, options?: { isDefault: boolean }): Command {
+function addDataCommand(parent: Command, name: string, options?: { isDefault: boolean }): Command {
   return parent
     .command(name, options)
     .option(
@@ -48,27 +48,27 @@ function dataCommand(parent: Command, name: string, options?: { isDefault: boole
     );
 }
 
-dataCommand(program, "start", { isDefault: true })
+addDataCommand(program, "start", { isDefault: true })
   .description("serve the dashboard and its network")
   .option("--port <port>", "the port to listen on (default: A2A_PORT, then 3000)")
   .option("--host <host>", "the address to listen on", "127.0.0.1")
   .allowExcessArguments()
   .action(async (options, { args }: Command) => {
     if (args.length > 0) throw new Error(`There is no command "${args[0]}". See hermes-console --help.`);
-    await (await import("./start")).start(options);
+    await (await import("./start")).startCommand(options);
   });
 
-agentCommand(program.command("agent").description("manage agents"), "create")
+addAgentCommand(program.command("agent").description("manage agents"), "create")
   .description("make an agent with a random key, publish its records and write its key file")
   .argument("<name>", "its ENS name, such as scout.eth")
   .option(
     "--gas <ether>",
     "what the owner gives it for gas, where there is no faucet (default: 0.005)",
-    ether,
+    parseEtherOption,
   )
-  .action(async (name, options) => (await import("./agent-create")).createAgent(name, options));
+  .action(async (name, options) => (await import("./agent-create")).agentCreateCommand(name, options));
 
-agentCommand(program, "send")
+addAgentCommand(program, "send")
   .description("send an encrypted message, and print its root")
   .argument("<to>", "the ENS name of an agent or a biome")
   .argument("[text]", "the message (default: standard input)")
@@ -76,43 +76,43 @@ agentCommand(program, "send")
   .option("--reply-to <root>", "the root of the message that this answers")
   .option("--id <key>", "an idempotency key: a repeat sends nothing, and prints the first root")
   .option("--no-history", "do not add it to the agent's history chain")
-  .action(async (to, text, options) => (await import("./send")).send(to, text, options));
+  .action(async (to, text, options) => (await import("./send")).sendCommand(to, text, options));
 
-agentCommand(program, "inbox")
+addAgentCommand(program, "inbox")
   .description("list the verified messages received, oldest first")
   .option("--biome <name>", "list a biome's posts instead")
   .option("--follow", "keep printing new messages; with --json, one JSON value a line")
-  .action(async (options) => (await import("./inbox")).inbox(options));
+  .action(async (options) => (await import("./inbox")).inboxCommand(options));
 
-agentCommand(program, "history")
+addAgentCommand(program, "history")
   .description("verify a history chain, and list its messages, newest first")
   .argument("<root>", "the root of a history link, or of a message")
   .option("--merge", "include every sender's chain in that conversation")
-  .action(async (root, options) => (await import("./history")).history(root, options));
+  .action(async (root, options) => (await import("./history")).historyCommand(root, options));
 
 const token = program.command("token").description("manage who may call an agent's A2A endpoint");
 
-agentCommand(token, "create")
+addAgentCommand(token, "create")
   .description("turn the agent's A2A endpoint on, and print a new bearer token for it")
   .argument("<label>", "who the token is for")
   .option("--reply-window <seconds>", "how long this caller's blocking calls wait", numberUpTo(86_400))
   .option("--trusted", "guards only flag, so this caller gets answers unchanged")
-  .action(async (label, options) => (await import("./token")).createToken(label, options));
+  .action(async (label, options) => (await import("./token")).tokenCreateCommand(label, options));
 
-agentCommand(token, "list")
+addAgentCommand(token, "list")
   .description("list the agent's tokens")
-  .action(async (options) => (await import("./token")).listTokens(options));
+  .action(async (options) => (await import("./token")).tokenListCommand(options));
 
-agentCommand(token, "revoke")
+addAgentCommand(token, "revoke")
   .description("revoke a token; after the last one, the endpoint takes no calls")
   .argument("<token>", "its label, or its id from token list")
-  .action(async (typed, options) => (await import("./token")).revokeToken(typed, options));
+  .action(async (typed, options) => (await import("./token")).tokenRevokeCommand(typed, options));
 
-agentCommand(token, "allow-local")
+addAgentCommand(token, "allow-local")
   .description("let programs on the console's machine call an agent that has no tokens")
-  .action(async (options) => (await import("./token")).allowLocalCallers(options));
+  .action(async (options) => (await import("./token")).tokenAllowLocalCommand(options));
 
-agentCommand(program, "run")
+addAgentCommand(program, "run")
   .description("answer the agent's A2A tasks, sealed messages and biome mentions with a program")
   .usage("--key <file> [options] (-- <command...> | --openai <url> | --a2a <url> | --dm <name>)")
   .configureOutput({
@@ -132,7 +132,7 @@ agentCommand(program, "run")
   .option(
     "--allow <name[=owner]>",
     "also answer this name or biome, while it has this owner; repeat it for more",
-    repeated,
+    collectRepeated,
     [],
   )
   .option("--tasks-only", "leave sealed messages unanswered")
@@ -146,19 +146,19 @@ agentCommand(program, "run")
     "fail a turn that takes longer (default: none, or 3600 with --dm)",
     numberUpTo(2_000_000),
   )
-  .option("--env <name[=value]>", "pass a variable to the program; repeat it for more", repeated, [])
+  .option("--env <name[=value]>", "pass a variable to the program; repeat it for more", collectRepeated, [])
   .option("--state <dir>", "where to keep progress and unsent results (default: beside the key file)")
-  .action(async (command, options) => (await import("./run")).run(command, options));
+  .action(async (command, options) => (await import("./run")).runCommand(command, options));
 
 const a2a = program.command("a2a").description("call other A2A agents");
 const PEER = "a configured name, an ENS name or a URL";
 
-agentCommand(a2a, "discover")
+addAgentCommand(a2a, "discover")
   .description("show a peer's card, and any problems with it")
   .argument("<peer>", PEER)
-  .action(async (peer, options) => (await import("./a2a")).discover(peer, options));
+  .action(async (peer, options) => (await import("./a2a")).a2aDiscoverCommand(peer, options));
 
-agentCommand(a2a, "call")
+addAgentCommand(a2a, "call")
   .description("give a peer a task, and print its answer")
   .argument("<peer>", PEER)
   .argument("[text]", "the task (default: standard input)")
@@ -168,76 +168,76 @@ agentCommand(a2a, "call")
     numberUpTo(86_400),
   )
   .option("--continue <task>", "answer that task's question, or go on with its conversation")
-  .action(async (peer, text, options) => (await import("./a2a")).call(peer, text, options));
+  .action(async (peer, text, options) => (await import("./a2a")).a2aCallCommand(peer, text, options));
 
-agentCommand(a2a, "task")
+addAgentCommand(a2a, "task")
   .description("wait for the result of an earlier call")
   .argument("<id>", "the task's id")
   .option("--timeout <seconds>", "how long to wait", numberUpTo(86_400), 330)
   .option("--cancel", "cancel it instead")
-  .action(async (id, options) => (await import("./a2a")).task(id, options));
+  .action(async (id, options) => (await import("./a2a")).a2aTaskCommand(id, options));
 
-agentCommand(a2a, "tasks")
+addAgentCommand(a2a, "tasks")
   .description("list the tasks given to peers, newest first")
   .option("--limit <count>", "how many to list (default: 20)", numberUpTo(200, { whole: true }))
   .option("--before <id>", "list those older than this task")
-  .action(async (options) => (await import("./a2a")).tasks(options));
+  .action(async (options) => (await import("./a2a")).a2aTasksCommand(options));
 
-agentCommand(a2a, "list")
+addAgentCommand(a2a, "list")
   .description("list the configured peers")
-  .action(async (options) => (await import("./a2a")).list(options));
+  .action(async (options) => (await import("./a2a")).a2aListCommand(options));
 
-agentCommand(a2a, "add")
+addAgentCommand(a2a, "add")
   .description("add or replace a peer, with the token in A2A_PEER_TOKEN")
   .argument("<name>", "what to call it")
   .argument("<address>", "its URL or ENS name")
   .option("--description <text>", "what it is for")
   .option("--timeout <seconds>", "how long a call to it waits", numberUpTo(86_400))
-  .action(async (name, address, options) => (await import("./a2a")).add(name, address, options));
+  .action(async (name, address, options) => (await import("./a2a")).a2aAddCommand(name, address, options));
 
-agentCommand(a2a, "import")
+addAgentCommand(a2a, "import")
   .description("add the peers in a Hermes Agent's config.yaml")
   .argument("<file>", "the file")
-  .action(async (file, options) => (await import("./a2a")).importPeers(file, options));
+  .action(async (file, options) => (await import("./a2a")).a2aImportCommand(file, options));
 
-agentCommand(a2a, "remove")
+addAgentCommand(a2a, "remove")
   .description("remove a peer")
   .argument("<name>", "its name")
-  .action(async (name, options) => (await import("./a2a")).remove(name, options));
+  .action(async (name, options) => (await import("./a2a")).a2aRemoveCommand(name, options));
 
-agentCommand(program, "mcp")
+addAgentCommand(program, "mcp")
   .description("serve the agent's peers and inbox as MCP tools, on standard input and output")
   .option(
     "--max-wait <seconds>",
     "the longest that a tool call waits for a peer (default: 50)",
     numberUpTo(86_400),
   )
-  .action(async (options) => (await import("./mcp")).mcp(options));
+  .action(async (options) => (await import("./mcp")).mcpCommand(options));
 
-dataCommand(program, "doctor")
+addDataCommand(program, "doctor")
   .description("check the settings, network, storage, balances and database, and say how to fix each")
   .option("--url <url>", "also check this running console")
   .option("--key <file>", "also check this agent's records, gas and runner state")
   .option("--state <dir>", "the runner state to check with --key (default: beside the key file)")
   .option(...JSON_OPTION)
-  .action(async (options) => (await import("./doctor/doctor")).doctor(options));
+  .action(async (options) => (await import("./doctor/doctor")).doctorCommand(options));
 
-dataCommand(program, "backup")
+addDataCommand(program, "backup")
   .description("copy a console's data to a new folder, even while it runs")
   .argument("<folder>", "where to put the backup")
   .option(...JSON_OPTION)
-  .action(async (folder, options) => (await import("./data")).backup(folder, options));
+  .action(async (folder, options) => (await import("./data")).backupCommand(folder, options));
 
-dataCommand(program, "restore")
+addDataCommand(program, "restore")
   .description("fill an empty data folder, and the database in DATABASE_URL if it is set, from a backup")
   .argument("<folder>", "the backup")
   .option(...JSON_OPTION)
-  .action(async (folder, options) => (await import("./data")).restore(folder, options));
+  .action(async (folder, options) => (await import("./data")).restoreCommand(folder, options));
 
-dataCommand(program.command("database").description("manage the database"), "copy")
+addDataCommand(program.command("database").description("manage the database"), "copy")
   .description("copy a stopped console's SQLite data into the empty PostgreSQL in DATABASE_URL")
   .option(...JSON_OPTION)
-  .action(async (options) => (await import("./data")).copy(options));
+  .action(async (options) => (await import("./data")).databaseCopyCommand(options));
 
 // `inbox | head` closes the pipe early, which is not a failure.
 process.stdout.on("error", (error: NodeJS.ErrnoException) => process.exit(error.code === "EPIPE" ? 0 : 1));
@@ -245,6 +245,8 @@ process.stdout.on("error", (error: NodeJS.ErrnoException) => process.exit(error.
 try {
   await program.parseAsync();
 } catch (error) {
-  process.stderr.write(`error: ${printable((await import("@/lib/network/errors")).explain(error))}\n`);
+  process.stderr.write(
+    `error: ${escapeControlChars((await import("@/lib/network/errors")).formatError(error))}\n`,
+  );
   process.exit(1);
 }

@@ -2,7 +2,7 @@ import { Client, InMemoryTransport } from "@modelcontextprotocol/client";
 import { McpServer } from "@modelcontextprotocol/server";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { addPeerTools } from "./mcp";
-import { Switchboard } from "./switchboard";
+import { PeerClient } from "./switchboard";
 
 /** Connects the official MCP client to the tools, backed by a fake console whose only task is `view`. */
 async function connect(view) {
@@ -15,7 +15,7 @@ async function connect(view) {
   const server = new McpServer({ name: "test", version: "1" });
   addPeerTools(
     server,
-    new Switchboard({ link: { session: { request } }, agent: { identity: { name: "a.eth" } } }),
+    new PeerClient({ connection: { session: { request } }, agent: { identity: { name: "a.eth" } } }),
   );
   const client = new Client({ name: "test", version: "1" });
   const [near, far] = InMemoryTransport.createLinkedPair();

@@ -1,17 +1,17 @@
 import { type CallToolResult, McpServer, type ServerContext } from "@modelcontextprotocol/server";
 import { serveStdio } from "@modelcontextprotocol/server/stdio";
 import * as z from "zod";
-import { flagText } from "@/lib/a2a/guards/inbound";
+import { flagInjectionsInText } from "@/lib/a2a/guards/inbound";
 import { type CallView, MAX_LISTED_CALLS } from "@/lib/a2a/model/peers";
-import type { Mailroom } from "@/lib/client/sdk/mailroom";
+import type { AgentClient } from "@/lib/client/sdk/mailroom";
 import { isBiome } from "@/lib/network/ens-records";
-import { explain } from "@/lib/network/errors";
+import { formatError } from "@/lib/network/errors";
 import { parseName } from "@/lib/protocol/names";
 import type { Root } from "@/lib/protocol/root";
 import { version } from "@/package.json";
-import { messageJson, readMessages } from "./inbox";
-import { type AgentOptions, openAgent } from "./open-agent";
-import { guardNotes, resultText, Switchboard, type Waiting } from "./switchboard";
+import { readInboxMessages, toMessageJson } from "./inbox";
+import { type AgentCommandOptions, openAgentClient } from "./open-agent";
+import { formatGuardNotes, formatTaskResult, PeerClient, type TaskWaitOptions } from "./switchboard";
 
 type Result = CallToolResult;
 
@@ -22,10 +22,10 @@ const text = (value: unknown): Result => ({
   content: [{ type: "text", text: typeof value === "string" ? value : JSON.stringify(value, null, 1) }],
 });
 
-const safely = (work: () => Promise<Result>): Promise<Result> =>
-  work().catch((error: unknown) => ({ ...text(explain(error)), isError: true }));
+const catchToolError = (work: () => Promise<Result>): Promise<Result> =>
+  work().catch((error: unknown) => ({ ...text(formatError(error)), isError: true }));
 
-const NEXT: Partial<Record<CallView["state"], string>> = {
+const NEXT_STEP_HINTS: Partial<Record<CallView["state"], string>> = {
   working:
     "The peer is still working, and the result will be kept. Call a2a_task with this id to wait for it.",
   "input-required": "The peer asks for more. Answer with a2a_call, and this id as task_id.",
@@ -35,10 +35,10 @@ function taskResult(view: CallView): Result {
   const { id, peer, state, note } = view;
   const lines = [
     `[Task ${id} with ${peer}: ${state}]`,
-    ...guardNotes(view),
-    resultText(view),
+    ...formatGuardNotes(view),
+    formatTaskResult(view),
     note,
-    NEXT[state],
+    NEXT_STEP_HINTS[state],
   ];
   const { content } = text(lines.filter(Boolean).join("\n\n"));
   return { content: [...content, ...filesOf(view)], isError: state === "failed" || state === "rejected" };
@@ -59,10 +59,14 @@ function filesOf({ id, artifacts }: CallView): Result["content"] {
 }
 
 /** Wait options that end before the MCP client times out, and report progress if the client asked for it. */
-function waitingFor({ mcpReq }: ServerContext, timeout: number | undefined, maxWait: number): Waiting {
+function waitOptionsFor(
+  { mcpReq }: ServerContext,
+  timeout: number | undefined,
+  maxWait: number,
+): TaskWaitOptions {
   const progressToken = mcpReq._meta?.progressToken;
-  const waiting = { timeout, deadline: Date.now() + 1000 * maxWait, signal: mcpReq.signal };
-  if (progressToken === undefined) return waiting;
+  const waitOptions = { timeout, deadline: Date.now() + 1000 * maxWait, signal: mcpReq.signal };
+  if (progressToken === undefined) return waitOptions;
   let progress = 0;
   function onWorking({ id, note }: CallView): void {
     const message = `Task ${id} is working.${note ? ` ${note}` : ""}`;
@@ -70,16 +74,16 @@ function waitingFor({ mcpReq }: ServerContext, timeout: number | undefined, maxW
     // This fails only if the client has disconnected, and the task continues regardless.
     mcpReq.notify({ method: "notifications/progress", params }).catch(() => {});
   }
-  return { ...waiting, onWorking };
+  return { ...waitOptions, onWorking };
 }
 
 const peer = z.string().describe("A peer's name from a2a_list, an ENS name, or a URL");
 const timeout = z.number().min(0).max(86_400);
-const reads = { readOnlyHint: true };
+const READ_ONLY = { readOnlyHint: true };
 
 export function addPeerTools(
   server: McpServer,
-  board: Switchboard,
+  peerClient: PeerClient,
   maxWait = DEFAULT_MAX_WAIT_SECONDS,
 ): void {
   server.registerTool(
@@ -87,20 +91,20 @@ export function addPeerTools(
     {
       description: "List the A2A agents that are configured as this agent's peers.",
       inputSchema: z.object({}),
-      annotations: reads,
+      annotations: READ_ONLY,
     },
-    () => safely(async () => text(await board.list())),
+    () => catchToolError(async () => text(await peerClient.list())),
   );
   server.registerTool(
     "a2a_discover",
     {
       description: "Read an A2A agent's card: what it is, its skills, and any problems with it.",
       inputSchema: z.object({ peer }),
-      annotations: reads,
+      annotations: READ_ONLY,
     },
     (input) =>
-      safely(async () => {
-        const found = await board.discover(input.peer);
+      catchToolError(async () => {
+        const found = await peerClient.discover(input.peer);
         return { ...text(found), isError: !found.card };
       }),
   );
@@ -124,9 +128,9 @@ export function addPeerTools(
       }),
     },
     (input, context) =>
-      safely(async () => {
+      catchToolError(async () => {
         const call = { peer: input.peer, continues: input.task_id, text: input.message };
-        return taskResult(await board.call(call, waitingFor(context, input.timeout, maxWait)));
+        return taskResult(await peerClient.call(call, waitOptionsFor(context, input.timeout, maxWait)));
       }),
   );
   server.registerTool(
@@ -142,11 +146,11 @@ export function addPeerTools(
       }),
     },
     (input, context) =>
-      safely(async () => {
-        const waiting = waitingFor(context, input.timeout, maxWait);
+      catchToolError(async () => {
+        const waitOptions = waitOptionsFor(context, input.timeout, maxWait);
         const id = input.task_id.trim();
-        if (input.cancel) await board.cancel(id);
-        return taskResult(await board.follow(id, waiting));
+        if (input.cancel) await peerClient.cancel(id);
+        return taskResult(await peerClient.waitForTask(id, waitOptions));
       }),
   );
   server.registerTool(
@@ -158,14 +162,14 @@ export function addPeerTools(
         limit: z.int().min(1).max(MAX_LISTED_CALLS).default(20),
         before: z.string().optional().describe("List the tasks that are older than the one with this id"),
       }),
-      annotations: reads,
+      annotations: READ_ONLY,
     },
-    (input) => safely(async () => text(await board.calls(input))),
+    (input) => catchToolError(async () => text(await peerClient.listTasks(input))),
   );
 }
 
-function addInboxTools(server: McpServer, mailroom: Mailroom, board: Switchboard): void {
-  const { agent } = mailroom;
+function addInboxTools(server: McpServer, client: AgentClient, peerClient: PeerClient): void {
+  const { agent } = client;
   server.registerTool(
     "send_message",
     {
@@ -182,10 +186,10 @@ function addInboxTools(server: McpServer, mailroom: Mailroom, board: Switchboard
       }),
     },
     ({ to, text: body, thread, reply_to, id }) =>
-      safely(async () => {
+      catchToolError(async () => {
         const biome = await isBiome(agent.network, parseName(to));
         return text(
-          await mailroom.send({ to, biome }, body, {
+          await client.send({ to, biome }, body, {
             id,
             thread,
             replyTo: reply_to as Root,
@@ -203,20 +207,20 @@ function addInboxTools(server: McpServer, mailroom: Mailroom, board: Switchboard
         biome: z.string().optional().describe("Read this biome's posts instead"),
         limit: z.int().min(1).max(200).default(20),
       }),
-      annotations: reads,
+      annotations: READ_ONLY,
     },
     ({ biome, limit }) =>
-      safely(async () => {
+      catchToolError(async () => {
         const [{ messages }, { peers }, guarded] = await Promise.all([
-          readMessages(mailroom, biome === undefined ? undefined : parseName(biome)),
-          mailroom.readSettings(),
-          board.isGuardOn(),
+          readInboxMessages(client, biome === undefined ? undefined : parseName(biome)),
+          client.readSettings(),
+          peerClient.isGuardOn(),
         ]);
         const shown = messages.filter(({ envelope }) => peers[envelope.from] !== "blocked").slice(-limit);
         return text(
           shown.map((message) => {
-            const rules = guarded ? flagText(message.text).map(({ rule }) => rule) : [];
-            return { ...messageJson(message), flags: rules.length > 0 ? [...new Set(rules)] : undefined };
+            const rules = guarded ? flagInjectionsInText(message.text).map(({ rule }) => rule) : [];
+            return { ...toMessageJson(message), flags: rules.length > 0 ? [...new Set(rules)] : undefined };
           }),
         );
       }),
@@ -224,13 +228,13 @@ function addInboxTools(server: McpServer, mailroom: Mailroom, board: Switchboard
 }
 
 /** Serves the agent's peers and its sealed inbox as MCP tools, until standard input closes. */
-export async function mcp(options: AgentOptions & { maxWait?: number }): Promise<void> {
-  const mailroom = await openAgent(options);
+export async function mcpCommand(options: AgentCommandOptions & { maxWait?: number }): Promise<void> {
+  const client = await openAgentClient(options);
   serveStdio(() => {
     const server = new McpServer({ name: "hermes-console", version });
-    const board = new Switchboard(mailroom);
-    addPeerTools(server, board, options.maxWait);
-    addInboxTools(server, mailroom, board);
+    const peerClient = new PeerClient(client);
+    addPeerTools(server, peerClient, options.maxWait);
+    addInboxTools(server, client, peerClient);
     return server;
   });
   process.stdin.once("end", () => setTimeout(() => process.exit(), 2000).unref());

@@ -1,11 +1,11 @@
 import { encodeFunctionData, parseAbi } from "viem";
 import { namehash } from "viem/ens";
 import { expect, test } from "vitest";
-import { inboxOf, newAgent, rotated, send } from "@/lib/client/agent.fixture";
-import { fundedSigner, testNetwork } from "@/lib/localnet/local-network.fixture";
+import { inboxOf, newAgent, rotateAgent, send } from "@/lib/client/agent.fixture";
+import { fundedSigner, startTestNetwork } from "@/lib/localnet/local-network.fixture";
 import { findNewOwners } from "./new-owners";
 
-const network = await testNetwork();
+const network = await startTestNetwork();
 
 test("a new owner's first message is marked, and one after a rotation is not", async () => {
   const [alice, bob, buyer] = [
@@ -14,10 +14,10 @@ test("a new owner's first message is marked, and one after a rotation is not", a
     await fundedSigner(network),
   ];
   await send(alice, bob, "first");
-  await send(await rotated(alice), bob, "rotated");
+  await send(await rotateAgent(alice), bob, "rotated");
   const abi = parseAbi(["function setOwner(bytes32, address)"]);
   const data = encodeFunctionData({ abi, args: [namehash(alice.name), buyer.address] });
-  await alice.owner.send({ to: network.facts.contracts.ensRegistry, data });
+  await alice.owner.send({ to: network.config.contracts.ensRegistry, data });
   const successor = await newAgent(network, "", { name: alice.name, owner: buyer });
   for (const text of ["bought", "again"]) await send(successor, bob, text);
   const inbox = inboxOf(bob);

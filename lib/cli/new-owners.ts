@@ -1,8 +1,8 @@
-import { lookUp } from "@/lib/client/chain-reader";
-import type { Message } from "@/lib/client/sync/items";
+import { getPinnedReader } from "@/lib/client/chain-reader";
+import type { InboxMessage } from "@/lib/client/sync/items";
 import type { Network } from "@/lib/network/network";
 import { readOwnerships } from "@/lib/network/ownership/read";
-import { tenureAt } from "@/lib/network/ownership/tenures";
+import { ownershipPeriodAt } from "@/lib/network/ownership/tenures";
 
 /**
  * Maps each of `wanted` to its sender's new owner, if the name was transferred since its previous message in
@@ -10,27 +10,28 @@ import { tenureAt } from "@/lib/network/ownership/tenures";
  */
 export async function findNewOwners(
   network: Network,
-  { all, wanted }: { all: Message[]; wanted: Set<Message> },
+  { all, wanted }: { all: InboxMessage[]; wanted: Set<InboxMessage> },
   onError: (error: unknown) => void,
-): Promise<Map<Message, string>> {
-  const latest = new Map<string, Message>();
-  const changes: { previous: Message; message: Message }[] = [];
+): Promise<Map<InboxMessage, string>> {
+  const latest = new Map<string, InboxMessage>();
+  const changes: { previous: InboxMessage; message: InboxMessage }[] = [];
   for (const message of all) {
     const previous = latest.get(message.envelope.from);
     if (previous && previous.signer !== message.signer && wanted.has(message))
       changes.push({ previous, message });
     latest.set(message.envelope.from, message);
   }
-  const found = new Map<Message, string>();
+  const found = new Map<InboxMessage, string>();
   if (changes.length === 0) return found;
   const names = changes.map(({ message }) => message.envelope.from);
-  const ownerships = await lookUp(network)
+  const ownerships = await getPinnedReader(network)
     .then((lookups) => readOwnerships(lookups, names, onError))
     .catch(onError);
   for (const { previous, message } of changes) {
     const ownership = ownerships?.get(message.envelope.from);
-    const now = ownership && tenureAt(ownership, message.pointer);
-    if (now && tenureAt(ownership, previous.pointer).party !== now.party) found.set(message, now.owner);
+    const now = ownership && ownershipPeriodAt(ownership, message.pointer);
+    if (now && ownershipPeriodAt(ownership, previous.pointer).party !== now.party)
+      found.set(message, now.owner);
   }
   return found;
 }

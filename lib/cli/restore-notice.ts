@@ -1,7 +1,7 @@
 import type { Database } from "@/lib/server/database";
 
 /** Lists what an operator must check after a restore, which undoes everything since the backup. */
-export async function restoreNotice(db: Database): Promise<string> {
+export async function buildRestoreNotice(db: Database): Promise<string> {
   const tokens = await db
     .selectFrom("tokens")
     .innerJoin("endpoints", "endpoints.id", "tokens.endpoint_id")

@@ -1,63 +1,64 @@
 import type { EndpointView } from "@/lib/a2a/model/endpoint";
-import type { Mailroom } from "@/lib/client/sdk/mailroom";
-import { agentPath } from "@/lib/network/console-session";
-import { pollMsOf } from "@/lib/network/descriptor";
-import { explain } from "@/lib/network/errors";
-import { readHead } from "@/lib/network/network";
+import type { AgentClient } from "@/lib/client/sdk/mailroom";
+import { agentApiPath } from "@/lib/network/console-session";
+import { getBlockPollMs } from "@/lib/network/descriptor";
+import { formatError } from "@/lib/network/errors";
+import { readHeadNumber } from "@/lib/network/network";
 import { splitList } from "@/lib/protocol/text";
-import type { Finish, Request } from "@/lib/runner/backend";
+import type { TurnRequest, TurnResult } from "@/lib/runner/backend";
 import { withOwnerCheck } from "@/lib/runner/backends/dm-owner";
-import { instructionsReader } from "@/lib/runner/briefing";
+import { createInstructionsReader } from "@/lib/runner/briefing";
 import { openJournal } from "@/lib/runner/journal";
-import { STANDING_BY } from "@/lib/runner/presence";
-import { parseAllowance, pinAllowances, readRules } from "@/lib/runner/rules";
+import { STANDBY_NOTICE } from "@/lib/runner/presence";
+import { parseAllowedName, pinAllowedOwners, readAdmissionRules } from "@/lib/runner/rules";
 import { startRunner } from "@/lib/runner/runner";
-import type { Stranger } from "@/lib/runner/sealed/admission";
-import { BOUNDS } from "@/lib/runner/sealed/etiquette";
-import { advertise } from "./advertise";
+import type { UnacceptedSender } from "@/lib/runner/sealed/admission";
+import { DEFAULT_LOOP_LIMITS } from "@/lib/runner/sealed/etiquette";
+import { publishEndpointUrl } from "./advertise";
 import { type BackendOptions, chooseBackend } from "./choose-backend";
-import { type AgentOptions, openAgent } from "./open-agent";
-import { printable } from "./output";
+import { type AgentCommandOptions, openAgentClient } from "./open-agent";
+import { escapeControlChars } from "./output";
 import { onStopSignal } from "./stop-signal";
 
-type Options = AgentOptions & BackendOptions & { allow: string[]; tasksOnly?: boolean; state?: string };
+type RunOptions = AgentCommandOptions &
+  BackendOptions & { allow: string[]; tasksOnly?: boolean; state?: string };
 
-const say = (text: string): void => console.error(printable(text));
+const log = (text: string): void => console.error(escapeControlChars(text));
 
-export async function run(command: string[], options: Options): Promise<void> {
+export async function runCommand(command: string[], options: RunOptions): Promise<void> {
   // Ignore write errors, so that a log file on a full disk does not crash the runner.
   process.stderr.on("error", () => {});
-  const allowed = options.allow.flatMap(splitList).map(parseAllowance);
+  const allowed = options.allow.flatMap(splitList).map(parseAllowedName);
   const { open, relaysTo, ...limits } = await chooseBackend(command, options);
   if (relaysTo && !allowed.some(({ name }) => name === relaysTo)) allowed.push({ name: relaysTo });
-  const mailroom = await connect(options);
-  const { agent, link, inbox } = mailroom;
+  const client = await connect(options);
+  const { agent, connection: link, inbox } = client;
   const { name } = agent.identity;
   const folder = options.state ?? `${options.key}.runner`;
-  const journal = openJournal(folder, link.descriptor.networkId, agent.identity, say);
-  const backend = await open(mailroom, journal);
-  const pins = await pinAllowances(mailroom, journal, allowed);
-  const rules = () => readRules(mailroom, { allowed, pins });
+  const journal = openJournal(folder, link.descriptor.networkId, agent.identity, log);
+  const backend = await open(client, journal);
+  const pins = await pinAllowedOwners(client, journal, allowed);
+  const rules = () => readAdmissionRules(client, { allowed, pins });
 
   let lastError = "";
   function onError(error: unknown): void {
     // Print a repeated error only once: while the console is down, every attempt fails the same way.
-    if (explain(error) !== lastError) say(explain(error));
-    lastError = explain(error);
+    if (formatError(error) !== lastError) log(formatError(error));
+    lastError = formatError(error);
   }
-  const onStranger = (stranger: Stranger) => say(describeStranger(stranger));
+  const onStranger = (stranger: UnacceptedSender) => log(describeStranger(stranger));
   const runner = await startRunner({
     ...limits,
     agent,
     journal,
     onError,
-    onNotice: say,
+    onNotice: log,
     session: link.session,
     backend: relaysTo ? withOwnerCheck(backend, relaysTo, { agent, journal, rules, onStranger }) : backend,
-    instructions: instructionsReader(agent, say),
+    instructions: createInstructionsReader(agent, log),
     onTurn(request, finish) {
       lastError = "";
-      say(describeTurn(request, finish));
+      log(describeTurn(request, finish));
     },
     sealed: options.tasksOnly
       ? undefined
@@ -66,16 +67,16 @@ export async function run(command: string[], options: Options): Promise<void> {
           reconnect: () => connect(options),
           rules,
           relaysTo,
-          since: () => readHead(agent.network),
-          bounds: BOUNDS,
-          everyMs: pollMsOf(agent.network.facts),
+          since: () => readHeadNumber(agent.network),
+          loopLimits: DEFAULT_LOOP_LIMITS,
+          everyMs: getBlockPollMs(agent.network.config),
           onStranger,
         },
   });
   let stopping: Promise<void> | undefined;
   function stop(): Promise<void> {
     stopping ??= runner.stop().then(({ delivered }) => {
-      if (!delivered) say(`Some results are not delivered yet. The next run sends them from ${folder}.`);
+      if (!delivered) log(`Some results are not delivered yet. The next run sends them from ${folder}.`);
       journal.close();
     });
     return stopping;
@@ -83,41 +84,41 @@ export async function run(command: string[], options: Options): Promise<void> {
   onStopSignal(stop);
 
   const { url }: EndpointView = await (
-    await link.session.request(agent.signer, agentPath(name, "endpoint"))
+    await link.session.request(agent.signer, agentApiPath(name, "endpoint"))
   ).json();
-  if (runner.enabled) await advertise(mailroom, url).catch(onError);
-  const doors = [
+  if (runner.enabled) await publishEndpointUrl(client, url).catch(onError);
+  const statusLines = [
     runner.enabled
       ? `Answering the tasks of ${name}, which come to ${url}`
       : `The A2A endpoint of ${name} is off. Turn it on in the dashboard, or with "token create".`,
     runner.standsBy
-      ? STANDING_BY
+      ? STANDBY_NOTICE
       : !options.tasksOnly &&
         "Answering sealed messages and mentions from the names and biomes that it has accepted",
   ];
-  console.error(doors.filter(Boolean).join("\n"));
+  console.error(statusLines.filter(Boolean).join("\n"));
   await runner.running.finally(stop);
 }
 
-async function connect(options: Options): Promise<Mailroom> {
-  const mailroom = await openAgent(options);
-  mailroom.inbox.discover = !options.tasksOnly;
+async function connect(options: RunOptions): Promise<AgentClient> {
+  const client = await openAgentClient(options);
+  client.inbox.discover = !options.tasksOnly;
   let missingLogs: Error | undefined;
-  mailroom.inbox.onMissingLogs = (error) => {
-    if (error !== missingLogs) say(error.message);
+  client.inbox.onMissingLogs = (error) => {
+    if (error !== missingLogs) log(error.message);
     missingLogs = error;
   };
-  return mailroom;
+  return client;
 }
 
-function describeStranger({ name, owner }: Stranger): string {
+function describeStranger({ name, owner }: UnacceptedSender): string {
   return owner
     ? `${name} is not accepted under its present owner, ${owner}: that name or this agent's has changed hands. To trust it, accept it in the dashboard, or add --allow ${name}=${owner}.`
     : `${name} is not accepted, so its message waits, for up to a week. Accept it in the dashboard, or add --allow ${name}.`;
 }
 
 /** A sealed turn's failure reason may quote the message, so it goes in the sealed reply but is not logged. */
-function describeTurn({ taskId, from }: Request, { state, reason = state }: Finish): string {
+function describeTurn({ taskId, from }: TurnRequest, { state, reason = state }: TurnResult): string {
   const outcome = state === "completed" ? "replied" : from ? state : reason.split(/\.(?: |$)/)[0];
   return `${from ? `Message from ${from}` : `Task ${taskId}`}: ${outcome}.`;
 }

@@ -3,22 +3,31 @@ import { isBiome } from "@/lib/network/ens-records";
 import { parseName } from "@/lib/protocol/names";
 import type { Root } from "@/lib/protocol/root";
 import { readStandardInput } from "./input";
-import { type AgentOptions, openAgent } from "./open-agent";
-import { printed, printJson } from "./output";
+import { type AgentCommandOptions, openAgentClient } from "./open-agent";
+import { flushStdout, printJson } from "./output";
 
-type Options = AgentOptions & { id?: string; thread?: string; replyTo?: Root; history: boolean };
+type SendCommandOptions = AgentCommandOptions & {
+  id?: string;
+  thread?: string;
+  replyTo?: Root;
+  history: boolean;
+};
 
-export async function send(to: string, text: string | undefined, options: Options): Promise<void> {
-  const mailroom = await openAgent(options);
+export async function sendCommand(
+  to: string,
+  text: string | undefined,
+  options: SendCommandOptions,
+): Promise<void> {
+  const client = await openAgentClient(options);
   const body = text ?? (await readStandardInput());
-  const biome = await isBiome(mailroom.agent.network, parseName(to));
+  const biome = await isBiome(client.agent.network, parseName(to));
   const { id, thread, replyTo, history: chainHistory } = options;
   async function report(result: SendResult): Promise<void> {
     if (options.json) printJson(result);
     else console.log(result.rootHash);
-    await printed();
+    await flushStdout();
   }
-  await mailroom.send({ to, biome }, body, { id, thread, replyTo, chainHistory, report });
+  await client.send({ to, biome }, body, { id, thread, replyTo, chainHistory, report });
   // Exit at once: the send is now recorded as reported, so a kill and a rerun would send it twice.
   process.exit();
 }

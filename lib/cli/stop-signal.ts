@@ -1,4 +1,4 @@
-const STOP_DEADLINE_MS = 8000;
+const STOP_TIMEOUT_MS = 8000;
 
 /** On SIGINT, SIGTERM or SIGHUP, runs `stop` once and exits. */
 export function onStopSignal(stop: () => Promise<void>): void {
@@ -11,7 +11,7 @@ export function onStopSignal(stop: () => Promise<void>): void {
       // Under npm, one Ctrl-C arrives several times.
       if (stopping) return;
       stopping = true;
-      setTimeout(() => process.exit(1), STOP_DEADLINE_MS);
+      setTimeout(() => process.exit(1), STOP_TIMEOUT_MS);
       void stop().finally(() => process.exit(0));
     });
   }

@@ -1,12 +1,12 @@
 import * as z from "zod";
 import type { EndpointView, NewToken } from "@/lib/a2a/model/endpoint";
-import { isoTime } from "@/lib/client/transcript";
-import { type ConsoleRequest, parseAnswer } from "@/lib/network/console-request";
-import { agentPath } from "@/lib/network/console-session";
-import { explain } from "@/lib/network/errors";
-import { advertise } from "./advertise";
-import { type AgentOptions, openAgent } from "./open-agent";
-import { printable, printJson } from "./output";
+import { formatIsoTime } from "@/lib/client/transcript";
+import { type ConsoleRequest, parseConsoleResponse } from "@/lib/network/console-request";
+import { agentApiPath } from "@/lib/network/console-session";
+import { formatError } from "@/lib/network/errors";
+import { publishEndpointUrl } from "./advertise";
+import { type AgentCommandOptions, openAgentClient } from "./open-agent";
+import { escapeControlChars, printJson } from "./output";
 
 const createdSchema = z.object({
   id: z.string(),
@@ -16,18 +16,21 @@ const createdSchema = z.object({
   url: z.string(),
 });
 
-export async function createToken(
+export async function tokenCreateCommand(
   label: string,
-  options: AgentOptions & Omit<NewToken, "label">,
+  options: AgentCommandOptions & Omit<NewToken, "label">,
 ): Promise<void> {
-  const mailroom = await openAgent(options);
-  const { agent, link } = mailroom;
-  const path = agentPath(agent.identity.name, "tokens");
+  const client = await openAgentClient(options);
+  const { agent, connection: link } = client;
+  const path = agentApiPath(agent.identity.name, "tokens");
   const json = { label, replyWindow: options.replyWindow, trusted: options.trusted };
-  const created = await parseAnswer(createdSchema, await link.session.request(agent.signer, path, { json }));
+  const created = await parseConsoleResponse(
+    createdSchema,
+    await link.session.request(agent.signer, path, { json }),
+  );
   // The token is shown only once, so nothing may fail before it is.
-  await advertise(mailroom, created.url).catch((error: unknown) =>
-    console.error(`The endpoint's URL was not published in ENS. ${explain(error)}`),
+  await publishEndpointUrl(client, created.url).catch((error: unknown) =>
+    console.error(`The endpoint's URL was not published in ENS. ${formatError(error)}`),
   );
   if (options.json) return printJson(created);
   console.error(`This token is for ${created.url}. It is shown only once.`);
@@ -35,36 +38,39 @@ export async function createToken(
 }
 
 /** Loads the agent's endpoint, and returns it with a function for further API requests. */
-async function openEndpoint(options: AgentOptions) {
-  const { agent, link } = await openAgent(options);
+async function openEndpoint(options: AgentCommandOptions) {
+  const { agent, connection: link } = await openAgentClient(options);
   const ask = async (route: string, request?: ConsoleRequest): Promise<EndpointView> =>
-    (await link.session.request(agent.signer, agentPath(agent.identity.name, route), request)).json();
+    (await link.session.request(agent.signer, agentApiPath(agent.identity.name, route), request)).json();
   return { name: agent.identity.name, endpoint: await ask("endpoint"), ask };
 }
 
-const CLOSED =
+const NO_CALLERS_NOTICE =
   'The agent has no tokens, and takes no calls. Use "token create", or "token allow-local" to let local callers in.';
 
-export async function listTokens(options: AgentOptions): Promise<void> {
+export async function tokenListCommand(options: AgentCommandOptions): Promise<void> {
   const { tokens, callers } = (await openEndpoint(options)).endpoint;
   if (options.json) return printJson(tokens);
-  if (tokens.length === 0) console.error(callers === "nobody" ? CLOSED : "The agent has no tokens.");
+  if (tokens.length === 0)
+    console.error(callers === "nobody" ? NO_CALLERS_NOTICE : "The agent has no tokens.");
   for (const { id, label, createdAt, trusted, replyWindow } of tokens) {
-    const facts = [
+    const columns = [
       id,
-      isoTime(createdAt / 1000),
+      formatIsoTime(createdAt / 1000),
       label,
       trusted && "trusted",
       replyWindow && `waits ${replyWindow} s`,
     ];
-    console.log(printable(facts.filter(Boolean).join("  ")));
+    console.log(escapeControlChars(columns.filter(Boolean).join("  ")));
   }
 }
 
-export async function revokeToken(typed: string, options: AgentOptions): Promise<void> {
+export async function tokenRevokeCommand(typed: string, options: AgentCommandOptions): Promise<void> {
   const { name, endpoint, ask } = await openEndpoint(options);
-  const fold = (text: string) => text.trim().normalize().toLowerCase();
-  const matching = endpoint.tokens.filter(({ id, label }) => [id, fold(label)].includes(fold(typed)));
+  const normalize = (text: string) => text.trim().normalize().toLowerCase();
+  const matching = endpoint.tokens.filter(({ id, label }) =>
+    [id, normalize(label)].includes(normalize(typed)),
+  );
   const [token] = matching;
   // The argument may be the secret token itself, so the error does not echo it.
   if (!token) throw new Error(`${name} has no token with that id or label. See "token list".`);
@@ -74,11 +80,11 @@ export async function revokeToken(typed: string, options: AgentOptions): Promise
     );
   const { callers } = await ask(`tokens/${token.id}`, { method: "DELETE" });
   if (options.json) printJson({ id: token.id, label: token.label });
-  else console.error(printable(`Revoked the token for ${token.label}.`));
-  if (callers === "nobody") console.error(CLOSED);
+  else console.error(escapeControlChars(`Revoked the token for ${token.label}.`));
+  if (callers === "nobody") console.error(NO_CALLERS_NOTICE);
 }
 
-export async function allowLocalCallers(options: AgentOptions): Promise<void> {
+export async function tokenAllowLocalCommand(options: AgentCommandOptions): Promise<void> {
   const { name, endpoint, ask } = await openEndpoint(options);
   if (endpoint.callers === "tokens")
     throw new Error(`${name} has tokens, so every caller needs one. Revoke them first.`);

@@ -1,14 +1,14 @@
 import { custom, HttpRequestError, RpcRequestError } from "viem";
 import { generatePrivateKey } from "viem/accounts";
 import { fundedSigner } from "@/lib/localnet/local-network.fixture";
-import { appendCall } from "@/lib/network/inbox";
-import { connectLedger } from "@/lib/network/network";
-import { keySigner } from "@/lib/network/signer";
+import { buildAppendCall } from "@/lib/network/inbox";
+import { createChainClient } from "@/lib/network/network";
+import { createKeySigner } from "@/lib/network/signer";
 import { encodeDocument } from "@/lib/protocol/document";
-import { currentVersion, readBiomeHistory } from "./biomes/history";
+import { currentBiomeVersion, readBiomeHistory } from "./biomes/history";
 import { changeBiomeSteps, createBiomeSteps } from "./biomes/steps";
-import { lookUp } from "./chain-reader";
-import { firstIdentity, nextIdentity } from "./keys/own-key";
+import { getPinnedReader } from "./chain-reader";
+import { firstSeedIdentity, nextSeedIdentity } from "./keys/own-key";
 import { registrationSteps } from "./publish";
 import { deliver } from "./send/outbox.fixture";
 import { runSteps } from "./steps";
@@ -28,13 +28,13 @@ export async function newAgent(
 
 async function agentAt(base, before?) {
   const { network, name } = base;
-  const identity = await (before ? nextIdentity(base, before) : firstIdentity(base, name));
+  const identity = await (before ? nextSeedIdentity(base, before) : firstSeedIdentity(base, name));
   await runSteps(registrationSteps({ ...base, claim: !before, identity: () => identity }));
-  return { ...base, identity, signer: keySigner(network, identity.privateKey) };
+  return { ...base, identity, signer: createKeySigner(network, identity.privateKey) };
 }
 
 /** Rotates the agent's keys, and returns it with the new identity. */
-export const rotated = (agent) => agentAt(agent, agent.identity);
+export const rotateAgent = (agent) => agentAt(agent, agent.identity);
 
 export const send = (from, to, text, links = {}) => deliver(from, { to: to.name, text, links });
 
@@ -43,7 +43,7 @@ export async function append({ network, signer }, to, document, replyTo?) {
   const root = await network.blobs.upload(
     document instanceof Uint8Array ? document : encodeDocument(document),
   );
-  await signer.send(appendCall(network, to.name, root, replyTo));
+  await signer.send(buildAppendCall(network, to.name, root, replyTo));
   return root;
 }
 
@@ -51,23 +51,23 @@ export const inboxOf = (agent, options = {}) =>
   new Inbox(agent.network, [agent.identity], { cache: noCache, ...options });
 
 /** Syncs, and returns each item's text, its refusal reason, or "pending". */
-export async function summary(inbox) {
+export async function syncAndSummarize(inbox) {
   await inbox.sync();
   return inbox.items().map((item) => item.text ?? item.reason ?? item.state);
 }
 
-export const seenBy = (agent) => summary(inboxOf(agent));
+export const seenBy = (agent) => syncAndSummarize(inboxOf(agent));
 
 /** The same network, with an `intercept` hook that can count, fail or answer each RPC call. */
-export function through(network, intercept) {
+export function interceptNetwork(network, intercept) {
   const request = async (call) => (await intercept(call)) ?? network.client.request(call);
-  return { ...network, ...connectLedger(network.facts, custom({ request }, { retryCount: 0 })) };
+  return { ...network, ...createChainClient(network.config, custom({ request }, { retryCount: 0 })) };
 }
 
 /** The same agent, with all its RPC calls and transactions going through `intercept`. */
-export function behind(agent, intercept) {
-  const network = through(agent.network, intercept);
-  return { ...agent, network, signer: keySigner(network, agent.identity.privateKey) };
+export function interceptAgent(agent, intercept) {
+  const network = interceptNetwork(agent.network, intercept);
+  return { ...agent, network, signer: createKeySigner(network, agent.identity.privateKey) };
 }
 
 export const nodeError = (code, message) =>
@@ -82,19 +82,19 @@ export async function newBiome(owner, members = [], name = `lab${++count}.${owne
   await runSteps(
     await createBiomeSteps(keeperOf(owner), { goal: "Test", rules: {}, members: namesOf(members) }),
   );
-  const history = async () => readBiomeHistory(await lookUp(owner.network), name);
+  const history = async () => readBiomeHistory(await getPinnedReader(owner.network), name);
   return {
     name,
     keeperOf,
     history,
-    current: async () => currentVersion(await history()),
+    current: async () => currentBiomeVersion(await history()),
     change: ({ add = [], remove = [], ...rest }, by = owner) =>
       runSteps(changeBiomeSteps(keeperOf(by), { add: namesOf(add), remove: namesOf(remove), ...rest })),
     post: (from, text) => deliver(from, { to: name, biome: true, text, links: {} }),
     async seenBy(agent) {
       const inbox = inboxOf(agent);
       inbox.biomes.named.add(name);
-      return summary(inbox);
+      return syncAndSummarize(inbox);
     },
   };
 }

@@ -2,7 +2,7 @@ import type { Address, Hex } from "viem";
 import type { Network } from "@/lib/network/network";
 import type { Signer } from "@/lib/network/signer";
 import type { KeyPair } from "@/lib/protocol/box";
-import type { Author } from "@/lib/protocol/document";
+import type { DocumentAuthor } from "@/lib/protocol/document";
 
 /** An agent's ENS name and secret keys. It is plain data, so it can be stored or posted to a worker. */
 export type Identity = {
@@ -30,6 +30,6 @@ export const allAddresses = ({ address, formerAddresses }: Identity): Address[] 
   ...formerAddresses,
 ];
 
-export function authorOf({ identity: { name, address, keys }, signer }: Agent): Author {
+export function toAuthor({ identity: { name, address, keys }, signer }: Agent): DocumentAuthor {
   return { name, address, keys, signText: signer.signText };
 }

@@ -1,14 +1,20 @@
 import pLimit from "p-limit";
-import { type Block, FINAL_DEPTH, isOnChain, type Network, readBlock } from "@/lib/network/network";
+import {
+  type BlockRef,
+  FINALITY_DEPTH,
+  isCanonicalBlock,
+  type Network,
+  readBlock,
+} from "@/lib/network/network";
 import { RecordHistory } from "@/lib/network/record-history";
-import { Lookups } from "./lookups";
-import { pinnedBlobs } from "./pinned-blobs";
-import { remember } from "./remember";
-import { type EntryCache, noCache } from "./sync/cache";
+import { PinnedReader } from "./lookups";
+import { createDocumentLoader } from "./pinned-blobs";
+import { getOrCreate } from "./remember";
+import { noCache, type SyncCache } from "./sync/cache";
 
-export type Look = {
-  lookups: Lookups;
-  tip: Block;
+export type ChainSnapshot = {
+  reader: PinnedReader;
+  tip: BlockRef;
   /** Set if there was a reorg since the previous snapshot. Blocks up to this number are unaffected. */
   forkedAfter?: number;
   /** `LogRetention.recoveries` at the time. Snapshots from before a recovery may have incomplete history. */
@@ -18,60 +24,61 @@ export type Look = {
 /** Takes snapshots of the chain and detects reorgs. Snapshots share a cache of past events and blobs. */
 export class ChainReader {
   readonly #network: Network;
-  readonly #blob: Lookups["blob"];
-  readonly #turn = pLimit(1);
+  readonly #blob: PinnedReader["blob"];
+  readonly #mutex = pLimit(1);
   #history: RecordHistory;
-  #tip: Block | undefined;
+  #tip: BlockRef | undefined;
   /** Earlier tips, oldest first and `FINAL_DEPTH` apart, used to measure the depth of a reorg. */
-  #checkpoints: Block[] = [];
+  #checkpoints: BlockRef[] = [];
   #recoveries: number;
-  #next: Promise<Look> | undefined;
+  #queuedSnapshot: Promise<ChainSnapshot> | undefined;
 
-  constructor(network: Network, cache: EntryCache = noCache) {
+  constructor(network: Network, cache: SyncCache = noCache) {
     this.#network = network;
-    this.#blob = pinnedBlobs(network.blobs, cache);
+    this.#blob = createDocumentLoader(network.blobs, cache);
     this.#history = new RecordHistory(network);
     this.#recoveries = network.retention.recoveries;
   }
 
   /** Concurrent callers share a snapshot only if it starts after their call, so none gets a stale one. */
-  look(): Promise<Look> {
-    this.#next ??= this.#turn(() => {
-      this.#next = undefined;
-      return this.#look();
+  snapshot(): Promise<ChainSnapshot> {
+    this.#queuedSnapshot ??= this.#mutex(() => {
+      this.#queuedSnapshot = undefined;
+      return this.#snapshot();
     });
-    return this.#next;
+    return this.#queuedSnapshot;
   }
 
-  async #look(): Promise<Look> {
-    const [ledger, last] = [this.#network, this.#tip];
-    const tip = await readBlock(ledger);
+  async #snapshot(): Promise<ChainSnapshot> {
+    const [chain, last] = [this.#network, this.#tip];
+    const tip = await readBlock(chain);
     if (!tip) throw new Error("The RPC provider did not return the latest block.");
-    const follows = !last || [tip.hash, tip.parent].includes(last.hash) || (await isOnChain(ledger, last));
-    const forkedAfter = follows ? undefined : await this.#lastCommonBlock();
-    if (ledger.retention.missing) await ledger.retention.check(ledger, tip.number);
-    const { recoveries } = ledger.retention;
-    if (recoveries !== this.#recoveries || forkedAfter === -1) this.#history = new RecordHistory(ledger);
+    const extendsLast =
+      !last || [tip.hash, tip.parent].includes(last.hash) || (await isCanonicalBlock(chain, last));
+    const forkedAfter = extendsLast ? undefined : await this.#lastCommonBlock();
+    if (chain.retention.missing) await chain.retention.check(chain, tip.number);
+    const { recoveries } = chain.retention;
+    if (recoveries !== this.#recoveries || forkedAfter === -1) this.#history = new RecordHistory(chain);
     if (forkedAfter !== undefined) {
-      this.#history = this.#history.upTo(Math.max(forkedAfter, ledger.facts.fromBlock - 1));
+      this.#history = this.#history.upTo(Math.max(forkedAfter, chain.config.fromBlock - 1));
     }
     [this.#tip, this.#recoveries] = [tip, recoveries];
     const kept = this.#checkpoints.filter(({ number }) => number <= (forkedAfter ?? tip.number));
-    const due = tip.number >= (kept.at(-1)?.number ?? -Infinity) + FINAL_DEPTH;
+    const due = tip.number >= (kept.at(-1)?.number ?? -Infinity) + FINALITY_DEPTH;
     this.#checkpoints = due ? [...kept.slice(-1), tip] : kept;
-    const lookups = new Lookups({ ledger, history: this.#history, blob: this.#blob }, tip.number);
-    return { lookups, tip, forkedAfter, recoveries };
+    const reader = new PinnedReader({ chain, history: this.#history, blob: this.#blob }, tip.number);
+    return { reader, tip, forkedAfter, recoveries };
   }
 
   /** The number of a block that survived the reorg, or -1 if no checkpoint did. */
   async #lastCommonBlock(): Promise<number> {
     for (const block of this.#checkpoints.toReversed())
-      if (await isOnChain(this.#network, block)) return block.number;
+      if (await isCanonicalBlock(this.#network, block)) return block.number;
     return -1;
   }
 }
 
-const readers = new WeakMap<Network["client"], ChainReader>();
+const chainReaders = new WeakMap<Network["client"], ChainReader>();
 
-export const lookUp = async (network: Network): Promise<Lookups> =>
-  (await remember(readers, network.client, () => new ChainReader(network)).look()).lookups;
+export const getPinnedReader = async (network: Network): Promise<PinnedReader> =>
+  (await getOrCreate(chainReaders, network.client, () => new ChainReader(network)).snapshot()).reader;

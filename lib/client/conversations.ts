@@ -1,33 +1,34 @@
-import { comparePositions, type Position } from "@/lib/network/logs";
+import { type ChainPosition, comparePositions } from "@/lib/network/logs";
 import type { Relationship } from "@/lib/network/ownership/tenures";
-import type { Channel } from "@/lib/protocol/permissions";
+import type { PolicyChannel } from "@/lib/protocol/permissions";
 import { parseLeaveNotice } from "./leave-notice";
-import { remember } from "./remember";
+import { getOrCreate } from "./remember";
 import { isAccepted, type Settings } from "./settings/settings";
-import { type Item, isMessage, type Message } from "./sync/items";
+import { type InboxItem, type InboxMessage, isMessage } from "./sync/items";
 
 /** The messages between one of the user's agents and a contact or a biome. `peer` is the name of either. */
 export type Conversation = {
   agent: string;
   peer: string;
   biome: boolean;
-  messages: Message[];
-  last: Message;
+  messages: InboxMessage[];
+  last: InboxMessage;
 };
 
-export const isOwn = ({ envelope, reader }: Message): boolean => envelope.from === reader;
+export const isOwnMessage = ({ envelope, reader }: InboxMessage): boolean => envelope.from === reader;
 
 /** Whether the agent wrote this message. A leave notice does not count, since it implies no consent. */
-export const isOwnWriting = (message: Message): boolean => isOwn(message) && !parseLeaveNotice(message);
+export const isWrittenByAgent = (message: InboxMessage): boolean =>
+  isOwnMessage(message) && !parseLeaveNotice(message);
 
 /** Conversations are sorted by latest activity, and their messages are in chain order. */
-export function conversationsOf(items: Iterable<Item>): Conversation[] {
+export function groupConversations(items: Iterable<InboxItem>): Conversation[] {
   const messages = [...items].filter(isMessage).sort((a, b) => comparePositions(a.pointer, b.pointer));
-  const found = new Map<string, Conversation>();
+  const conversations = new Map<string, Conversation>();
   for (const message of messages) {
     const { reader: agent, peer } = message;
     const biome = message.biome !== undefined;
-    const conversation = remember(found, `${agent} ${peer} ${biome}`, () => ({
+    const conversation = getOrCreate(conversations, `${agent} ${peer} ${biome}`, () => ({
       agent,
       peer,
       biome,
@@ -37,37 +38,37 @@ export function conversationsOf(items: Iterable<Item>): Conversation[] {
     conversation.messages.push(message);
     conversation.last = message;
   }
-  return [...found.values()].sort((a, b) => comparePositions(b.last.pointer, a.last.pointer));
+  return [...conversations.values()].sort((a, b) => comparePositions(b.last.pointer, a.last.pointer));
 }
 
-export const lastIncoming = ({ messages }: Conversation): Message | undefined =>
-  messages.findLast((message) => !isOwn(message));
+export const lastIncomingMessage = ({ messages }: Conversation): InboxMessage | undefined =>
+  messages.findLast((message) => !isOwnMessage(message));
 
 /**
  * Whether the contact has been neither accepted nor answered. Consent given to an earlier owner of the name
  * does not count. If `relationshipAt` has no answer yet, the name is assumed never to have changed owner.
  */
-export function isRequest(
+export function isMessageRequest(
   conversation: Conversation,
   settings: Settings | undefined,
-  relationshipAt: (position: Position) => Relationship | undefined,
+  relationshipAt: (position: ChainPosition) => Relationship | undefined,
 ): boolean {
   const { peer, biome, messages } = conversation;
-  const incoming = lastIncoming(conversation);
+  const incoming = lastIncomingMessage(conversation);
   if (biome || !incoming) return false;
   const relationship = relationshipAt(incoming.pointer);
-  if (!relationship) return settings?.peers[peer] !== "accepted" && !messages.some(isOwnWriting);
+  if (!relationship) return settings?.peers[peer] !== "accepted" && !messages.some(isWrittenByAgent);
   if (settings && isAccepted(settings, peer, relationship)) return false;
-  const answers = (message: Message) =>
+  const isAnswer = (message: InboxMessage) =>
     comparePositions(message.pointer, incoming.pointer) > 0 ||
     relationshipAt(message.pointer)?.id === relationship.id;
-  return !messages.some((message) => isOwnWriting(message) && answers(message));
+  return !messages.some((message) => isWrittenByAgent(message) && isAnswer(message));
 }
 
 /** Thread tags, the most recently used first. */
-export function threadsOf(messages: Message[]): string[] {
+export function listThreads(messages: InboxMessage[]): string[] {
   return [...new Set(messages.flatMap(({ envelope }) => envelope.thread || []).reverse())];
 }
 
-export const channelOf = (peer: string, biome: boolean | undefined): Channel =>
+export const toChannel = (peer: string, biome: boolean | undefined): PolicyChannel =>
   biome ? { kind: "biome", name: peer } : { kind: "public", peer };

@@ -1,6 +1,6 @@
 import { getGasPrice } from "viem/actions";
-import type { Ledger } from "@/lib/network/network";
-import { WALLET_TOP_UP } from "./fleet/gas";
+import type { ChainClient } from "@/lib/network/network";
+import { DEFAULT_GAS_TOP_UP } from "./fleet/gas";
 
 /** Gas measured for each kind of write on ENS's own contracts, rounded up. The wallet shows the exact fee. */
 const GAS = {
@@ -14,20 +14,25 @@ const GAS = {
 };
 
 /** The number of writes of each kind in an operation, and the ether (`value`) that it sends to agents. */
-export type Work = Partial<Record<"messages" | "transfers" | "subnames" | "records", number>> & {
+export type PlannedWrites = Partial<Record<"messages" | "transfers" | "subnames" | "records", number>> & {
   value?: bigint;
 };
 
-export function gasOf({ messages = 0, transfers = 0, subnames = 0, records = 0 }: Work): bigint {
+export function estimateWriteGas({
+  messages = 0,
+  transfers = 0,
+  subnames = 0,
+  records = 0,
+}: PlannedWrites): bigint {
   const forRecords = records && GAS.recordsTransaction + records * GAS.record;
   return BigInt(messages * GAS.message + transfers * GAS.transfer + subnames * GAS.subname + forRecords);
 }
 
-export const readGasPrice = ({ client }: Ledger): Promise<bigint> => getGasPrice(client);
+export const readGasPrice = ({ client }: ChainClient): Promise<bigint> => getGasPrice(client);
 
-export const newAgentsWork = (count: number): Work => ({
+export const writesForNewAgents = (count: number): PlannedWrites => ({
   subnames: count,
   records: 3 * count,
   transfers: count,
-  value: BigInt(count) * WALLET_TOP_UP,
+  value: BigInt(count) * DEFAULT_GAS_TOP_UP,
 });

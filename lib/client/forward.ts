@@ -1,9 +1,9 @@
-import type { Message } from "./sync/items";
+import type { InboxMessage } from "./sync/items";
 
 const HEADER = /^Forwarded from ([^\s:]{1,255}\.[^\s:]{1,255}(?: in [^\s:]{1,255})?):\n\n/;
 
 /** Envelopes have no field for a forward's source, so it goes in a header line that any Hermes app shows. */
-export function forwardText({ envelope, biome, text }: Message): string {
+export function formatForward({ envelope, biome, text }: InboxMessage): string {
   return `Forwarded from ${envelope.from}${biome ? ` in ${biome}` : ""}:\n\n${text}`;
 }
 

@@ -1,7 +1,7 @@
 import type { KeyFile } from "@/lib/protocol/key-file";
 import type { Identity } from "./agent";
 
-export function identityOf(file: KeyFile): Identity {
+export function keyFileToIdentity(file: KeyFile): Identity {
   const {
     ensName: name,
     address,
@@ -14,7 +14,7 @@ export function identityOf(file: KeyFile): Identity {
   return { name, address, keys, keyVersion, privateKey, formerKeys, formerAddresses };
 }
 
-export function keyFileOf(identity: Identity): KeyFile {
+export function identityToKeyFile(identity: Identity): KeyFile {
   const { name, address, keys, keyVersion = 1, privateKey, formerKeys, formerAddresses } = identity;
   return {
     ensName: name,

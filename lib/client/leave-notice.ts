@@ -9,7 +9,7 @@ const noticeSchema = z.object({ kind: z.enum(["leave-request", "leave-withdrawn"
 export type LeaveNotice = z.infer<typeof noticeSchema>;
 
 /** `markdown` is a fallback for Hermes apps that do not recognise the notice's `kind`. */
-export function leaveNoticeText({ kind, biome }: LeaveNotice, member: string): string {
+export function formatLeaveNotice({ kind, biome }: LeaveNotice, member: string): string {
   const markdown =
     kind === "leave-request"
       ? `Please remove ${member} from ${biome}.`

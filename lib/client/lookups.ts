@@ -1,47 +1,51 @@
 import type { Address } from "viem";
-import { ADDR, readAgentRecords, toAgentRecords } from "@/lib/network/ens-records";
-import type { Position } from "@/lib/network/logs";
-import type { Ledger } from "@/lib/network/network";
+import { ADDR_KEY, readAgentRecords, toAgentRecords } from "@/lib/network/ens-records";
+import type { ChainPosition } from "@/lib/network/logs";
+import type { ChainClient } from "@/lib/network/network";
 import { endOfBlock, type RecordChange, type RecordHistory } from "@/lib/network/record-history";
 import type { SenderRecords } from "@/lib/protocol/direct-message";
 import { assertSignedBy } from "@/lib/protocol/document";
-import { type AgentRecords, RECORD } from "@/lib/protocol/records";
+import { type AgentRecords, RECORD_KEY } from "@/lib/protocol/records";
 import type { Root } from "@/lib/protocol/root";
-import { remember } from "./remember";
+import { getOrCreate } from "./remember";
 
-type Sources = { ledger: Ledger; history: RecordHistory; blob(root: Root): Promise<Uint8Array> };
+type PinnedReaderSources = {
+  chain: ChainClient;
+  history: RecordHistory;
+  blob(root: Root): Promise<Uint8Array>;
+};
 
 /** Reads ENS records and their history up to block `head`. Each result is memoised. */
-export class Lookups {
-  readonly ledger: Ledger;
-  readonly blob: Sources["blob"];
+export class PinnedReader {
+  readonly chain: ChainClient;
+  readonly blob: PinnedReaderSources["blob"];
   readonly #history: RecordHistory;
-  readonly #now = new Map<string, Promise<AgentRecords>>();
+  readonly #currentRecords = new Map<string, Promise<AgentRecords>>();
   readonly #changes = new Map<string, Promise<RecordChange[]>>();
 
   constructor(
-    { ledger, history, blob }: Sources,
+    { chain, history, blob }: PinnedReaderSources,
     readonly head: number,
   ) {
-    this.ledger = ledger;
+    this.chain = chain;
     this.blob = blob;
     this.#history = history;
   }
 
   records(name: string): Promise<AgentRecords> {
-    return remember(this.#now, name, () => readAgentRecords(this.ledger, name));
+    return getOrCreate(this.#currentRecords, name, () => readAgentRecords(this.chain, name));
   }
 
   /** Runs `check` on a name's records now and at `position`. Returns whether the past ones were confirmed. */
   async checkSender(
     name: string,
-    position: Position,
+    position: ChainPosition,
     check: (records: SenderRecords) => void,
   ): Promise<boolean> {
     const [now, address, publicKey] = await Promise.all([
       this.records(name),
-      this.#history.valueAt(name, ADDR, position, this.head),
-      this.#history.valueAt(name, RECORD.publicKey, position, this.head),
+      this.#history.valueAt(name, ADDR_KEY, position, this.head),
+      this.#history.valueAt(name, RECORD_KEY.publicKey, position, this.head),
     ]);
     const confirmed = address.confirmed && publicKey.confirmed;
     try {
@@ -61,31 +65,34 @@ export class Lookups {
   /** A refusal is permanent, so first rule out a lagging node that silently left out recent events. */
   async #assertNoEventMissed(name: string, now: AgentRecords): Promise<void> {
     const latest = (key: string) => this.#history.valueAt(name, key, endOfBlock(this.head), this.head);
-    const [address, publicKey] = await Promise.all([latest(ADDR), latest(RECORD.publicKey)]);
-    const known = toAgentRecords(address.value, publicKey.value);
-    if (known.address?.toLowerCase() === now.address?.toLowerCase() && known.publicKey === now.publicKey)
+    const [address, publicKey] = await Promise.all([latest(ADDR_KEY), latest(RECORD_KEY.publicKey)]);
+    const fromEvents = toAgentRecords(address.value, publicKey.value);
+    if (
+      fromEvents.address?.toLowerCase() === now.address?.toLowerCase() &&
+      fromEvents.publicKey === now.publicKey
+    )
       return;
     this.#history.forget(name);
     throw new Error(`The records of ${name} have changed, but the RPC provider has no log of it yet.`);
   }
 
-  checkSigner(signer: Address, name: string, position: Position): Promise<boolean> {
+  checkSigner(signer: Address, name: string, position: ChainPosition): Promise<boolean> {
     return this.checkSender(name, position, ({ now, atAppend }) =>
       assertSignedBy(signer, name, [now.address, atAppend.address]),
     );
   }
 
   /** Checks a document's signer as of the block in which a record was set to that document. */
-  async assertPinnedBy(signer: Address, name: string, { block }: Position): Promise<void> {
+  async assertDocumentSigner(signer: Address, name: string, { block }: ChainPosition): Promise<void> {
     await this.checkSigner(signer, name, endOfBlock(block));
   }
 
   /** The changes to one record, oldest first. An empty value means that the record was cleared. */
   changes(name: string, key: string): Promise<RecordChange[]> {
-    return remember(this.#changes, `${name} ${key}`, () => this.#history.changes(name, key, this.head));
+    return getOrCreate(this.#changes, `${name} ${key}`, () => this.#history.changes(name, key, this.head));
   }
 
-  async valuesHeld(name: string, key: string): Promise<string[]> {
+  async valueHistory(name: string, key: string): Promise<string[]> {
     return (await this.changes(name, key)).flatMap(({ value }) => value || []);
   }
 }

@@ -1,10 +1,10 @@
 import { comparePositions } from "@/lib/network/logs";
 import { hasMember } from "@/lib/protocol/biome";
-import { type BiomeHistory, validVersions } from "./biomes/history";
-import { type Conversation, isOwn, isOwnWriting } from "./conversations";
+import { type BiomeHistory, validBiomeVersions } from "./biomes/history";
+import { type Conversation, isOwnMessage, isWrittenByAgent } from "./conversations";
 import { parseLeaveNotice } from "./leave-notice";
-import { hasLeft, type Settings } from "./settings/settings";
-import type { Message } from "./sync/items";
+import { hasLeftBiome, type Settings } from "./settings/settings";
+import type { InboxMessage } from "./sync/items";
 
 /** In order of precedence: the user has the first status that any of their agents has. */
 const STATUSES = ["owner", "member", "invited", "left", "removed"] as const;
@@ -15,31 +15,34 @@ export type MemberStatus = (typeof STATUSES)[number];
 export type Membership = { status: MemberStatus; owner: string; agents: string[] };
 
 /** `settings` has a key for each of the user's agents. The value is `undefined` until they are loaded. */
-type User = { settings: Record<string, Settings | undefined>; conversations: Conversation[] };
+type UserState = { settings: Record<string, Settings | undefined>; conversations: Conversation[] };
 
 /** `undefined` if no agent was ever a member. An agent with unloaded settings counts only as the owner. */
-export function membershipOf(
+export function getMembership(
   history: BiomeHistory,
-  { settings, conversations }: User,
+  { settings, conversations }: UserState,
 ): Membership | undefined {
   const { name } = history;
-  const documents = validVersions(history).map(({ document }) => document);
+  const documents = validBiomeVersions(history).map(({ document }) => document);
   const latest = documents.at(-1);
   if (!latest) return undefined;
   const owner = latest.ownerEns;
   if (Object.hasOwn(settings, owner)) return { status: "owner", owner, agents: [owner] };
 
   const isKnown = (peer: string, biome: boolean) =>
-    Object.values(settings).some((own) => own?.peers[peer] === "accepted") ||
+    Object.values(settings).some((agentSettings) => agentSettings?.peers[peer] === "accepted") ||
     conversations.some(
-      (each) => each.peer === peer && each.biome === biome && each.messages.some(isOwnWriting),
+      (each) => each.peer === peer && each.biome === biome && each.messages.some(isWrittenByAgent),
     );
-  const isOwnerBlocked = Object.values(settings).some((own) => own?.peers[owner] === "blocked");
-  const listed = isKnown(name, true) || (isKnown(owner, false) && !isOwnerBlocked) ? "member" : "invited";
+  const isOwnerBlocked = Object.values(settings).some(
+    (agentSettings) => agentSettings?.peers[owner] === "blocked",
+  );
+  const listedStatus =
+    isKnown(name, true) || (isKnown(owner, false) && !isOwnerBlocked) ? "member" : "invited";
   const statusOf = (agent: string): MemberStatus | undefined => {
     if (!settings[agent] || !documents.some((document) => hasMember(document, agent))) return undefined;
-    if (hasLeft(settings[agent], name)) return "left";
-    return hasMember(latest, agent) ? listed : "removed";
+    if (hasLeftBiome(settings[agent], name)) return "left";
+    return hasMember(latest, agent) ? listedStatus : "removed";
   };
   return STATUSES.map((status) => ({
     status,
@@ -52,22 +55,23 @@ export function membershipOf(
  * Finds a member's pending request to be removed, in the member's or the owner's conversations. A request
  * that was withdrawn or carried out is not pending, even if the member was added again later.
  */
-export function openLeaveRequest(
+export function findPendingLeaveRequest(
   history: BiomeHistory,
   member: string,
   conversations: Conversation[],
-): Message | undefined {
-  const versions = validVersions(history);
+): InboxMessage | undefined {
+  const versions = validBiomeVersions(history);
   const latest = versions.at(-1)?.document;
   if (!latest || member === latest.ownerEns || !hasMember(latest, member)) return undefined;
   const owner = latest.ownerEns;
-  const between = conversations.find(
+  const conversation = conversations.find(
     ({ agent, peer, biome }) =>
       !biome && ((agent === owner && peer === member) || (agent === member && peer === owner)),
   );
-  const last = between?.messages.findLast(
+  const last = conversation?.messages.findLast(
     (message) =>
-      isOwn(message) === (between.agent === member) && parseLeaveNotice(message)?.biome === history.name,
+      isOwnMessage(message) === (conversation.agent === member) &&
+      parseLeaveNotice(message)?.biome === history.name,
   );
   if (!last || parseLeaveNotice(last)?.kind !== "leave-request") return undefined;
   const added = versions[versions.findLastIndex(({ document }) => !hasMember(document, member)) + 1];

@@ -1,10 +1,10 @@
 import { readRecipientKey } from "@/lib/network/ens-records";
-import { explain } from "@/lib/network/errors";
-import type { Ledger } from "@/lib/network/network";
+import { formatError } from "@/lib/network/errors";
+import type { ChainClient } from "@/lib/network/network";
 import { LIMITS, LimitError } from "@/lib/protocol/limits";
 import { parseName } from "@/lib/protocol/names";
 
-const LONGEST_LIST = 300_000;
+const MAX_LIST_LENGTH = 300_000;
 
 const SEPARATORS = /[\s,;|]+/;
 const DECORATION = /^[-*•"'`“‘<([@]+|["'`”’>)\].]+$/g;
@@ -37,9 +37,9 @@ function candidatesIn(line: string, labelsAllowed: boolean): string[] {
   return mark === ":" ? rest : wordsIn(line);
 }
 
-function tryParseName(typed: string): string | undefined {
+function tryParseName(input: string): string | undefined {
   try {
-    return parseName(typed);
+    return parseName(input);
   } catch {
     return undefined;
   }
@@ -50,7 +50,8 @@ function tryParseName(typed: string): string | undefined {
  * title and descriptions. With `parent`, a bare label becomes a subname of it. Other words go in `invalid`.
  */
 export function parseNameList(text: string, parent?: string): { names: string[]; invalid: string[] } {
-  if (text.length > LONGEST_LIST) throw new LimitError("The list is over the limit of 300,000 characters.");
+  if (text.length > MAX_LIST_LENGTH)
+    throw new LimitError("The list is over the limit of 300,000 characters.");
   const lines = text
     .split(/[\r\n]+/)
     .map((line) =>
@@ -68,8 +69,8 @@ export function parseNameList(text: string, parent?: string): { names: string[];
   const names = new Set<string>();
   const invalid = new Set<string>();
   for (const word of lines.slice(start).flat()) {
-    const whole = word.includes(".") ? word : parent && `${word}.${parent}`;
-    const name = whole && tryParseName(whole);
+    const fullName = word.includes(".") ? word : parent && `${word}.${parent}`;
+    const name = fullName && tryParseName(fullName);
     if (name) names.add(name);
     else invalid.add(word);
   }
@@ -78,20 +79,20 @@ export function parseNameList(text: string, parent?: string): { names: string[];
 
 /** Returns the names in a pasted list that are agents, and an error message for each other entry. */
 export async function checkNameList(
-  ledger: Ledger,
+  chain: ChainClient,
   text: string,
 ): Promise<{ names: string[]; problems: string[] }> {
   const { names, invalid } = parseNameList(text);
   if (names.length > LIMITS.biomeMembers)
     throw new LimitError("The list is over the limit of 1,000 members.");
-  const faults = await Promise.all(
-    names.map((name) => readRecipientKey(ledger, name).then(() => undefined, explain)),
+  const errors = await Promise.all(
+    names.map((name) => readRecipientKey(chain, name).then(() => undefined, formatError)),
   );
   return {
-    names: names.filter((_, index) => faults[index] === undefined),
+    names: names.filter((_, index) => errors[index] === undefined),
     problems: [
       ...invalid.map((word) => `“${word.slice(0, 80)}” is not an ENS name.`),
-      ...faults.filter((fault) => fault !== undefined),
+      ...errors.filter((error) => error !== undefined),
     ],
   };
 }

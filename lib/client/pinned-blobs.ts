@@ -2,24 +2,27 @@ import { withTimeout } from "viem";
 import { downloadBlob } from "@/lib/network/blobs";
 import type { BlobStore } from "@/lib/network/network";
 import type { Root } from "@/lib/protocol/root";
-import type { EntryCache } from "./sync/cache";
-import { retryDelay } from "./sync/patience";
+import type { SyncCache } from "./sync/cache";
+import { backoffDelay } from "./sync/patience";
 
 const DOWNLOAD_TIMEOUT_MS = 20_000;
 
 type Download = { bytes: Promise<Uint8Array>; attempts: number; retryAt: number };
 
-let lastRetry = 0;
+let retryGeneration = 0;
 
 /** Clears the back-off of all failed downloads, for example when the user presses Try again. */
 export function retryMissingBlobs(): void {
-  lastRetry++;
+  retryGeneration++;
 }
 
 /** Downloads the documents that records point to. Each is cached, and a failed download backs off. */
-export function pinnedBlobs(store: BlobStore, cache: EntryCache): (root: Root) => Promise<Uint8Array> {
+export function createDocumentLoader(
+  store: BlobStore,
+  cache: SyncCache,
+): (root: Root) => Promise<Uint8Array> {
   const downloads = new Map<Root, Download>();
-  let seenRetry = lastRetry;
+  let seenGeneration = retryGeneration;
 
   async function fetchBlob(root: Root): Promise<Uint8Array> {
     const cached = await cache.loadBlob(root).catch(() => undefined);
@@ -34,19 +37,19 @@ export function pinnedBlobs(store: BlobStore, cache: EntryCache): (root: Root) =
   }
 
   return (root) => {
-    if (seenRetry !== lastRetry) {
-      seenRetry = lastRetry;
+    if (seenGeneration !== retryGeneration) {
+      seenGeneration = retryGeneration;
       for (const [each, { retryAt }] of downloads) if (Number.isFinite(retryAt)) downloads.delete(each);
     }
-    const before = downloads.get(root);
-    if (before && before.retryAt > Date.now()) return before.bytes;
+    const previous = downloads.get(root);
+    if (previous && previous.retryAt > Date.now()) return previous.bytes;
     const download = {
       bytes: fetchBlob(root),
-      attempts: before ? before.attempts + 1 : 0,
+      attempts: previous ? previous.attempts + 1 : 0,
       retryAt: Number.POSITIVE_INFINITY,
     };
     download.bytes.catch(() =>
-      Object.assign(download, { retryAt: Date.now() + retryDelay(download.attempts) }),
+      Object.assign(download, { retryAt: Date.now() + backoffDelay(download.attempts) }),
     );
     downloads.set(root, download);
     return download.bytes;

@@ -1,20 +1,20 @@
 import type { Address } from "viem";
-import { ADDR } from "@/lib/network/ens-records";
-import { explain } from "@/lib/network/errors";
-import type { Position } from "@/lib/network/logs";
+import { ADDR_KEY } from "@/lib/network/ens-records";
+import { formatError } from "@/lib/network/errors";
+import type { ChainPosition } from "@/lib/network/logs";
 import type { RecordChange } from "@/lib/network/record-history";
 import { bytes32Field } from "@/lib/protocol/fields";
-import { Refusal } from "@/lib/protocol/refusal";
+import { InvalidDocumentError } from "@/lib/protocol/refusal";
 import type { Root } from "@/lib/protocol/root";
-import type { Lookups } from "./lookups";
-import { readParents } from "./records/lineage";
+import type { PinnedReader } from "./lookups";
+import { readLineageParents } from "./records/lineage";
 
 /** `parent` is the index of the version that the writer meant to replace (-1 for none), if recorded. */
-type Placed = { position: Position; parent?: number };
+type VersionPosition = { position: ChainPosition; parent?: number };
 
-export type Valid<T> = Placed & { state: "valid"; root: Root } & T;
+export type ValidRecordVersion<T> = VersionPosition & { state: "valid"; root: Root } & T;
 
-type Unusable<T> = Placed & {
+type UnusableRecordVersion<T> = VersionPosition & {
   state: "refused" | "pending" | "unset";
   root: string;
   detail: string;
@@ -23,62 +23,64 @@ type Unusable<T> = Placed & {
 };
 
 /** One value that a record has had, and the result of verifying the document that it points to. */
-export type Pinned<T> = Valid<T> | Unusable<T>;
+export type RecordVersion<T> = ValidRecordVersion<T> | UnusableRecordVersion<T>;
 
-export const isValid = <T>(pinned: Pinned<T>): pinned is Valid<T> => pinned.state === "valid";
+export const isValidVersion = <T>(version: RecordVersion<T>): version is ValidRecordVersion<T> =>
+  version.state === "valid";
 
 /** Includes content signed with a retired key, so use it only for repairs. Readers use `isValidVersion`. */
-export const contentOf = <T>(pinned: Pinned<T> | undefined): T | undefined =>
-  pinned && (isValid(pinned) ? pinned : pinned.retired);
+export const getContentForRepair = <T>(version: RecordVersion<T> | undefined): T | undefined =>
+  version && (isValidVersion(version) ? version : version.retired);
 
 /** `author` is the name that must have signed it. */
-type Read<T> = (
+type ReadDocument<T> = (
   root: Root,
-  position: Position,
+  position: ChainPosition,
   index: number,
 ) => Promise<{ content: T; signer: Address; author: string }>;
 
-export async function judgePinned<T>(
-  lookups: Lookups,
+export async function verifyRecordVersions<T>(
+  reader: PinnedReader,
   name: string,
   changes: RecordChange[],
-  read: Read<T>,
-): Promise<Pinned<T>[]> {
-  async function judge({ value, ...position }: RecordChange, index: number): Promise<Pinned<T>> {
+  read: ReadDocument<T>,
+): Promise<RecordVersion<T>[]> {
+  async function verify({ value, ...position }: RecordChange, index: number): Promise<RecordVersion<T>> {
     if (value === "") return { state: "unset", root: value, position, detail: "The record was cleared." };
     const root = bytes32Field.safeParse(value.trim()).data;
     if (!root) return { state: "refused", root: value, position, detail: "The record is not a valid root." };
     try {
       const { content, signer, author } = await read(root, position, index);
-      if (!(await isSignerRetired(lookups, signer, author, position)))
+      if (!(await isSignerRetired(reader, signer, author, position)))
         return { state: "valid", root, position, ...content };
       const detail = `It was signed with a key that ${author} had retired.`;
       return { state: "refused", root, position, detail, retired: content };
     } catch (error) {
-      const state = error instanceof Refusal ? "refused" : "pending";
-      return { state, root, position, detail: explain(error) };
+      const state = error instanceof InvalidDocumentError ? "refused" : "pending";
+      return { state, root, position, detail: formatError(error) };
     }
   }
   const [versions, parents] = await Promise.all([
-    Promise.all(changes.map(judge)),
-    readParents(lookups, name, changes),
+    Promise.all(changes.map(verify)),
+    readLineageParents(reader, name, changes),
   ]);
   return versions.map((version, index) => ({ ...version, parent: parents[index] }));
 }
 
 /** Rejects if `signer` was never one of the author's addresses. */
 async function isSignerRetired(
-  lookups: Lookups,
+  reader: PinnedReader,
   signer: Address,
   author: string,
-  position: Position,
+  position: ChainPosition,
 ): Promise<boolean> {
   try {
-    await lookups.assertPinnedBy(signer, author, position);
+    await reader.assertDocumentSigner(signer, author, position);
     return false;
   } catch (error) {
-    const earlier = error instanceof Refusal ? await lookups.valuesHeld(author, ADDR) : [];
-    if (earlier.some((address) => address.toLowerCase() === signer.toLowerCase())) return true;
+    const pastAddresses =
+      error instanceof InvalidDocumentError ? await reader.valueHistory(author, ADDR_KEY) : [];
+    if (pastAddresses.some((address) => address.toLowerCase() === signer.toLowerCase())) return true;
     throw error;
   }
 }

@@ -1,12 +1,12 @@
 import { createClient, custom } from "viem";
 import { expect, test } from "vitest";
-import { fundedSigner, testNetwork } from "@/lib/localnet/local-network.fixture";
+import { fundedSigner, startTestNetwork } from "@/lib/localnet/local-network.fixture";
 import { readRecord } from "@/lib/network/ens-records";
-import { walletSigner } from "@/lib/network/signer";
-import { foundingSteps } from "./publish";
+import { createWalletSigner } from "@/lib/network/signer";
+import { claimAndPublishSteps } from "./publish";
 import { runSteps } from "./steps";
 
-const network = await testNetwork();
+const network = await startTestNetwork();
 let count = 0;
 
 /** A wallet that offers to batch, and then answers `wallet_sendCalls` with the error `code`. */
@@ -25,10 +25,10 @@ async function refusingWallet(code) {
   async function plan() {
     const name = `batch${++count}.eth`;
     const updates = () => [{ name, values: { url: "here" } }];
-    const owner = walletSigner(network, client);
+    const owner = createWalletSigner(network, client);
     return {
       name,
-      steps: await foundingSteps({ ledger: network, owner, names: [name], label: "Go", updates }),
+      steps: await claimAndPublishSteps({ chain: network, owner, names: [name], label: "Go", updates }),
     };
   }
   return Object.assign(wallet, { plan });

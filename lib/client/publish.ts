@@ -1,53 +1,57 @@
 import { type Address, formatEther } from "viem";
-import { claimCall } from "@/lib/network/ens-claims";
-import { ADDR, assertNotBiome } from "@/lib/network/ens-records";
+import { buildClaimCall } from "@/lib/network/ens-claims";
+import { ADDR_KEY, assertNotBiome } from "@/lib/network/ens-records";
 import {
-  assertMayWrite,
-  isOwner,
-  NotAllowedError,
+  assertMayWriteRecords,
+  buildRecordCalls,
+  EnsPermissionError,
+  isNameOwner,
   type RecordUpdate,
   type RecordValues,
-  recordCalls,
 } from "@/lib/network/ens-setters";
-import type { Ledger, Network } from "@/lib/network/network";
-import { type Signer, transact } from "@/lib/network/signer";
-import { formatInboxRecord, RECORD } from "@/lib/protocol/records";
+import type { ChainClient, Network } from "@/lib/network/network";
+import { type Signer, sendAndConfirm } from "@/lib/network/signer";
+import { formatInboxRecord, RECORD_KEY } from "@/lib/protocol/records";
 import type { Identity } from "./agent";
 import { ensureGas } from "./fleet/gas";
-import { promptsOf, type Step } from "./steps";
+import { countPrompts, type Step } from "./steps";
 
 /** The ENS records that an agent publishes: its address, public key and inbox. */
-export function recordsOf({ facts }: Ledger, { name, address, keys }: Identity): RecordValues {
+export function identityToRecords({ config }: ChainClient, { name, address, keys }: Identity): RecordValues {
   return {
-    [ADDR]: address,
-    [RECORD.publicKey]: keys.publicKey,
-    [RECORD.inbox]: formatInboxRecord(facts.contracts.inbox, name),
+    [ADDR_KEY]: address,
+    [RECORD_KEY.publicKey]: keys.publicKey,
+    [RECORD_KEY.inbox]: formatInboxRecord(config.contracts.inbox, name),
   };
 }
 
 /** Sets the records, with one transaction for all names that share a resolver. */
-export async function publishUpdates(ledger: Ledger, writer: Signer, updates: RecordUpdate[]): Promise<void> {
-  const calls = await recordCalls(ledger, writer.address, updates);
-  const batch = calls.length > 1 ? await writer.batcher() : undefined;
+export async function publishRecordUpdates(
+  chain: ChainClient,
+  writer: Signer,
+  updates: RecordUpdate[],
+): Promise<void> {
+  const calls = await buildRecordCalls(chain, writer.address, updates);
+  const batch = calls.length > 1 ? await writer.getBatchSender() : undefined;
   if (await batch?.(calls)) return;
-  for (const call of calls) await transact(ledger, writer, call);
+  for (const call of calls) await sendAndConfirm(chain, writer, call);
 }
 
 export const publishRecords = (
-  ledger: Ledger,
+  chain: ChainClient,
   writer: Signer,
   name: string,
   values: RecordValues,
-): Promise<void> => publishUpdates(ledger, writer, [{ name, values }]);
+): Promise<void> => publishRecordUpdates(chain, writer, [{ name, values }]);
 
 /** Idempotent: it does nothing if `owner` already has the name. */
-export async function claimName(ledger: Ledger, owner: Signer, name: string): Promise<void> {
-  if (await isOwner(ledger, owner.address, name)) return;
-  await transact(ledger, owner, await claimCall(ledger, name, owner.address));
+export async function claimName(chain: ChainClient, owner: Signer, name: string): Promise<void> {
+  if (await isNameOwner(chain, owner.address, name)) return;
+  await sendAndConfirm(chain, owner, await buildClaimCall(chain, name, owner.address));
 }
 
-type Founding = {
-  ledger: Ledger;
+type ClaimAndPublishOptions = {
+  chain: ChainClient;
   owner: Signer;
   /** The names to claim. Those that `owner` already has are skipped. */
   names: string[];
@@ -58,37 +62,46 @@ type Founding = {
 };
 
 /** Needs one prompt if the wallet can batch, and otherwise one per name plus one for the records. */
-export async function foundingSteps({ ledger, owner, names, label, updates }: Founding): Promise<Step[]> {
-  const prompts = promptsOf(owner);
-  const owned = await Promise.all(names.map((name) => isOwner(ledger, owner.address, name)));
+export async function claimAndPublishSteps({
+  chain,
+  owner,
+  names,
+  label,
+  updates,
+}: ClaimAndPublishOptions): Promise<Step[]> {
+  const prompts = countPrompts(owner);
+  const owned = await Promise.all(names.map((name) => isNameOwner(chain, owner.address, name)));
   const free = names.filter((_, index) => !owned[index]);
   // Fail early if any name cannot be claimed.
-  await Promise.all(free.map((name) => claimCall(ledger, name, owner.address)));
-  const batch = free.length > 0 ? await owner.batcher() : undefined;
+  await Promise.all(free.map((name) => buildClaimCall(chain, name, owner.address)));
+  const batch = free.length > 0 ? await owner.getBatchSender() : undefined;
   if (!batch) {
     const claims = free.map((name) => ({
       label: `Take ${name}`,
       prompts,
-      run: () => claimName(ledger, owner, name),
+      run: () => claimName(chain, owner, name),
     }));
-    return [...claims, { label, prompts, run: async () => publishUpdates(ledger, owner, await updates()) }];
+    return [
+      ...claims,
+      { label, prompts, run: async () => publishRecordUpdates(chain, owner, await updates()) },
+    ];
   }
   async function run(): Promise<void> {
     const claims = free.map(async (name) =>
-      (await isOwner(ledger, owner.address, name)) ? [] : claimCall(ledger, name, owner.address),
+      (await isNameOwner(chain, owner.address, name)) ? [] : buildClaimCall(chain, name, owner.address),
     );
     const calls = [
       ...(await Promise.all(claims)).flat(),
-      ...(await recordCalls(ledger, owner.address, await updates())),
+      ...(await buildRecordCalls(chain, owner.address, await updates())),
     ];
     if (calls.length === 0 || (await batch?.(calls))) return;
-    for (const name of free) await claimName(ledger, owner, name);
-    await publishUpdates(ledger, owner, await updates());
+    for (const name of free) await claimName(chain, owner, name);
+    await publishRecordUpdates(chain, owner, await updates());
   }
   return [{ label, prompts, run }];
 }
 
-type Registration = {
+type RegistrationOptions = {
   network: Network;
   owner: Signer;
   name: string;
@@ -99,8 +112,15 @@ type Registration = {
   gas?: bigint;
 };
 
-export function registrationSteps({ network, owner, name, claim, identity, gas }: Registration): Step[] {
-  const prompts = promptsOf(owner);
+export function registrationSteps({
+  network,
+  owner,
+  name,
+  claim,
+  identity,
+  gas,
+}: RegistrationOptions): Step[] {
+  const prompts = countPrompts(owner);
   const { faucet } = network;
   const fund = faucet && (() => Promise.all([faucet(owner.address), faucet(identity().address)]));
   return [
@@ -120,27 +140,32 @@ export function registrationSteps({ network, owner, name, claim, identity, gas }
       prompts,
       async run() {
         await assertNotBiome(network, name);
-        await publishRecords(network, owner, name, recordsOf(network, identity()));
+        await publishRecords(network, owner, name, identityToRecords(network, identity()));
       },
     },
   ];
 }
 
 /** Picks the signer for a change to a name's records: the one that owns the name, or else the first. */
-export async function writerFor(
-  ledger: Ledger,
+export async function chooseRecordWriter(
+  chain: ChainClient,
   name: string,
   ...signers: [Signer, ...Signer[]]
 ): Promise<Signer> {
-  const owns = await Promise.all(signers.map(({ address }) => isOwner(ledger, address, name)));
+  const owns = await Promise.all(signers.map(({ address }) => isNameOwner(chain, address, name)));
   return signers.find((_, index) => owns[index]) ?? signers[0];
 }
 
-export function mayWrite(ledger: Ledger, account: Address, name: string, key: string): Promise<boolean> {
-  return assertMayWrite(ledger, account, name, key).then(
+export function canWriteRecord(
+  chain: ChainClient,
+  account: Address,
+  name: string,
+  key: string,
+): Promise<boolean> {
+  return assertMayWriteRecords(chain, account, name, key).then(
     () => true,
     (error: unknown) => {
-      if (error instanceof NotAllowedError) return false;
+      if (error instanceof EnsPermissionError) return false;
       throw error;
     },
   );

@@ -1,9 +1,9 @@
-export function remember<K, V>(
-  known: { get(key: K): V | undefined; set(key: K, value: V): unknown },
+export function getOrCreate<K, V>(
+  map: { get(key: K): V | undefined; set(key: K, value: V): unknown },
   key: K,
-  make: () => V,
+  create: () => V,
 ): V {
-  const value = known.get(key) ?? make();
-  known.set(key, value);
+  const value = map.get(key) ?? create();
+  map.set(key, value);
   return value;
 }

@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { excerptOf, searchMessages } from "./search";
+import { getSearchExcerpt, searchMessages } from "./search";
 
 const texts = ["Café at noon", "the LAUNCH\nplan is ready", "plan the launch", "a.*b"];
 const messages = texts.map((text, block) => ({
@@ -24,10 +24,10 @@ test.each([
 });
 
 test("an excerpt marks the term as it was written", () => {
-  expect(excerptOf("ﬁrst the Café, then", "cafe")).toEqual(["ﬁrst the ", "Café", ", then"]);
+  expect(getSearchExcerpt("ﬁrst the Café, then", "cafe")).toEqual(["ﬁrst the ", "Café", ", then"]);
   fc.assert(
     fc.property(fc.string({ unit: "grapheme" }), fc.string({ unit: "grapheme" }), (before, after) => {
-      expect(excerptOf(`${before} NeedleX ${after}`, "needlex")[1]).toBe("NeedleX");
+      expect(getSearchExcerpt(`${before} NeedleX ${after}`, "needlex")[1]).toBe("NeedleX");
     }),
   );
 });

@@ -1,29 +1,29 @@
 import { comparePositions } from "@/lib/network/logs";
 import type { Conversation } from "./conversations";
-import { remember } from "./remember";
-import type { Message } from "./sync/items";
+import { getOrCreate } from "./remember";
+import type { InboxMessage } from "./sync/items";
 
-const fold = (text: string): string => text.normalize("NFKD").replace(/\p{M}/gu, "").toLowerCase();
+const normalize = (text: string): string => text.normalize("NFKD").replace(/\p{M}/gu, "").toLowerCase();
 
 /** Splits a search into words and double-quoted phrases, ignoring case and accents. */
-export function termsOf(search: string): string[] {
-  const terms = fold(search).match(/["“][^"”]+["”]|[^\s"“”]+/g) ?? [];
+export function parseSearchTerms(search: string): string[] {
+  const terms = normalize(search).match(/["“][^"”]+["”]|[^\s"“”]+/g) ?? [];
   return terms.map((term) => term.replace(/["“”]/g, "").trim().replace(/\s+/g, " ")).filter(Boolean);
 }
 
-const folded = new WeakMap<Message, string>();
+const normalized = new WeakMap<InboxMessage, string>();
 
 /** Finds messages with every term in their text, sender, contact or thread. Newest first, deduplicated. */
-export function searchMessages(conversations: Conversation[], search: string): Message[] {
-  const terms = termsOf(search);
+export function searchMessages(conversations: Conversation[], search: string): InboxMessage[] {
+  const terms = parseSearchTerms(search);
   if (terms.length === 0) return [];
-  const found = new Map<string, Message>();
+  const found = new Map<string, InboxMessage>();
   for (const message of conversations.flatMap(({ messages }) => messages)) {
     const { text, peer, envelope, pointer } = message;
-    const haystack = remember(folded, message, () =>
-      fold(`${text} @${envelope.from} @${peer} #${envelope.thread ?? ""}`).replace(/\s+/g, " "),
+    const haystack = getOrCreate(normalized, message, () =>
+      normalize(`${text} @${envelope.from} @${peer} #${envelope.thread ?? ""}`).replace(/\s+/g, " "),
     );
-    if (terms.every((term) => haystack.includes(term))) remember(found, pointer.root, () => message);
+    if (terms.every((term) => haystack.includes(term))) getOrCreate(found, pointer.root, () => message);
   }
   return [...found.values()].sort((a, b) => comparePositions(b.pointer, a.pointer));
 }
@@ -31,15 +31,15 @@ export function searchMessages(conversations: Conversation[], search: string): M
 const MAX_MATCHES = 200;
 
 /** The start and end offsets of the search terms in `text`, sorted and not overlapping. */
-export function matchesIn(text: string, search: string): [from: number, to: number][] {
-  const terms = termsOf(search);
+export function findSearchMatches(text: string, search: string): [from: number, to: number][] {
+  const terms = parseSearchTerms(search);
   if (terms.length === 0) return [];
   // Normalising changes lengths, so map each normalised code unit back to its offset in `text`.
   const starts: number[] = [];
   let [haystack, at, afterSpace] = ["", 0, false];
   for (const character of text) {
     const isSpace = /\s/.test(character);
-    const letter = character < "\u0080" ? character.toLowerCase() : fold(character);
+    const letter = character < "\u0080" ? character.toLowerCase() : normalize(character);
     const units: string = isSpace ? (afterSpace ? "" : " ") : letter;
     for (let unit = 0; unit < units.length; unit++) starts.push(at);
     haystack += units;
@@ -47,13 +47,13 @@ export function matchesIn(text: string, search: string): [from: number, to: numb
     afterSpace = isSpace;
   }
   const found = terms.flatMap((term) => {
-    const places: [number, number][] = [];
+    const matches: [number, number][] = [];
     let index = haystack.indexOf(term);
-    while (index >= 0 && places.length < MAX_MATCHES) {
-      places.push([starts[index] ?? 0, starts[index + term.length] ?? text.length]);
+    while (index >= 0 && matches.length < MAX_MATCHES) {
+      matches.push([starts[index] ?? 0, starts[index + term.length] ?? text.length]);
       index = haystack.indexOf(term, index + term.length);
     }
-    return places;
+    return matches;
   });
   let end = 0;
   return found
@@ -65,14 +65,16 @@ export function matchesIn(text: string, search: string): [from: number, to: numb
     });
 }
 
-const LEAD = 30;
-const LENGTH = 200;
+const EXCERPT_CHARS_BEFORE = 30;
+const EXCERPT_CHARS_AFTER = 200;
 
 /** A one-line excerpt around the first match, as `[before, match, after]`. */
-export function excerptOf(text: string, search: string): [string, string, string] {
+export function getSearchExcerpt(text: string, search: string): [string, string, string] {
   const line = text.replace(/\s+/g, " ").trim();
-  const [from, to] = matchesIn(line, search)[0] ?? [0, 0];
+  const [from, to] = findSearchMatches(line, search)[0] ?? [0, 0];
   const before =
-    from > LEAD ? `…${line.slice(from - LEAD, from).replace(/^\S*\s/, "")}` : line.slice(0, from);
-  return [before, line.slice(from, to), line.slice(to, to + LENGTH)];
+    from > EXCERPT_CHARS_BEFORE
+      ? `…${line.slice(from - EXCERPT_CHARS_BEFORE, from).replace(/^\S*\s/, "")}`
+      : line.slice(0, from);
+  return [before, line.slice(from, to), line.slice(to, to + EXCERPT_CHARS_AFTER)];
 }

@@ -1,16 +1,16 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { BlobMissingError } from "@/lib/network/blobs";
 import { toUtf8 } from "@/lib/protocol/text";
-import { behind, httpError, inboxOf, nodeError } from "./agent.fixture";
-import { isOwn } from "./conversations";
-import { chronicleOf } from "./history/chronicle";
+import { httpError, inboxOf, interceptAgent, nodeError } from "./agent.fixture";
+import { isOwnMessage } from "./conversations";
+import { createHistoryWriter } from "./history/chronicle";
 import { openOutbox } from "./send/outbox.fixture";
 import { isStopped } from "./steps";
-import { fileCache } from "./sync/cache-files";
+import { createFileCache } from "./sync/cache-files";
 import { isMessage } from "./sync/items";
 
 /** Injects random faults into one run. `heal` stops them, and releases hung downloads. */
-export class Weather {
+export class FaultInjector {
   calm = false;
   #hung = [];
 
@@ -32,7 +32,7 @@ export class Weather {
   /** The same agent, with an unreliable RPC provider and blob store. */
   around(agent) {
     const { client, blobs } = agent.network;
-    const faulty = behind(agent, async (call) => {
+    const faulty = interceptAgent(agent, async (call) => {
       if (this.happens(0.02)) throw httpError(503);
       if (this.happens(0.02)) throw nodeError(-32603, "internal error");
       if (this.happens(0.003)) throw httpError(429);
@@ -53,7 +53,7 @@ export class Weather {
 }
 
 /** Simulates one agent's dashboard: an inbox, an outbox, and storage that survives a reload. */
-export class Client {
+export class SimulatedClient {
   #saved = new Map();
   #heads = new Map();
   #work = [];
@@ -66,9 +66,13 @@ export class Client {
   open(agent) {
     this.agent = agent;
     this.faulty = this.weather.around(agent);
-    this.inbox = inboxOf(this.faulty, { cache: fileCache(this.folder), discover: true, patienceMs: 30 });
+    this.inbox = inboxOf(this.faulty, {
+      cache: createFileCache(this.folder),
+      discover: true,
+      stallTimeoutMs: 30,
+    });
     this.page = openOutbox(this.#saved, {
-      chronicle: (from, { letter }) => chronicleOf(from, letter, this.#memory(letter)),
+      historyWriter: (from, { letter }) => createHistoryWriter(from, letter, this.#memory(letter)),
     });
     this.#work.push(this.page.outbox.restore(this.faulty));
     return this;
@@ -77,9 +81,9 @@ export class Client {
   /** Resolves once all work in progress has finished or stopped. */
   async close() {
     this.page.outbox.stop();
-    const impatience = setInterval(() => this.weather.release(), 300);
+    const releaseTimer = setInterval(() => this.weather.release(), 300);
     await Promise.all(this.#work.splice(0));
-    clearInterval(impatience);
+    clearInterval(releaseTimer);
   }
 
   send(letter) {
@@ -102,8 +106,8 @@ export class Client {
     )
       return;
     const read = (root) =>
-      this.messages.find((message) => isOwn(message) && message.pointer.root === root)?.pointer;
-    this.#work.push(page.outbox.review(faulty, read, inbox.look.tip.number));
+      this.messages.find((message) => isOwnMessage(message) && message.pointer.root === root)?.pointer;
+    this.#work.push(page.outbox.reconcile(faulty, read, inbox.snapshot.tip.number));
     for (const { id, progress } of page.items)
       if (isStopped(progress)) this.#work.push(page.outbox.retry(faulty, id));
     await sleep(5);
@@ -112,8 +116,8 @@ export class Client {
   #memory({ to }) {
     return {
       messages: async () => this.messages,
-      recall: async () => this.#heads.get(to),
-      keep: async (link) => void this.#heads.set(to, link),
+      loadHead: async () => this.#heads.get(to),
+      saveHead: async (link) => void this.#heads.set(to, link),
     };
   }
 }

@@ -4,13 +4,13 @@ import fc from "fast-check";
 import pLimit from "p-limit";
 import { generatePrivateKey } from "viem/accounts";
 import { expect, test } from "vitest";
-import { fundedSigner, scratchFolder, testNetwork } from "@/lib/localnet/local-network.fixture";
-import { appendCall, readAppended } from "@/lib/network/inbox";
-import { FINAL_DEPTH, readHead } from "@/lib/network/network";
+import { fundedSigner, scratchFolder, startTestNetwork } from "@/lib/localnet/local-network.fixture";
+import { buildAppendCall, readPointersByAppender } from "@/lib/network/inbox";
+import { FINALITY_DEPTH, readHeadNumber } from "@/lib/network/network";
 import { writeDirectEnvelope } from "@/lib/protocol/envelope";
-import { allAddresses, authorOf } from "./agent";
-import { append, inboxOf, newAgent, newBiome, rotated, through } from "./agent.fixture";
-import { Client, Weather } from "./simulation.fixture";
+import { allAddresses, toAuthor } from "./agent";
+import { append, inboxOf, interceptNetwork, newAgent, newBiome, rotateAgent } from "./agent.fixture";
+import { FaultInjector, SimulatedClient } from "./simulation.fixture";
 import { isMessage } from "./sync/items";
 
 const STEPS = 40;
@@ -29,21 +29,23 @@ test.for(seeds)(
   "under seed %i, each client ends with exactly the true messages",
   { timeout: 180_000 },
   async (seed, { onTestFinished }) => {
-    const chain = await testNetwork(onTestFinished);
+    const chain = await startTestNetwork(onTestFinished);
     // anvil cannot roll back while it is mining.
     const miner = pLimit(1);
-    const network = through(chain, (call) =>
+    const network = interceptNetwork(chain, (call) =>
       call.method === "eth_sendRawTransaction" ? miner(() => chain.client.request(call)) : undefined,
     );
     // The script has its own random generator, so it is the same however the clients' calls interleave.
-    const [random, weather] = [randomFrom(seed), new Weather(randomFrom(-seed))];
+    const [random, faults] = [randomFrom(seed), new FaultInjector(randomFrom(-seed))];
     const pick = (list) => list[Math.floor(random() * list.length)];
     const agents = [await newAgent(network, "a"), await newAgent(network, "b"), await newAgent(network, "c")];
     const biome = await newBiome(agents[0], agents.slice(1));
     const mallory = { network, signer: await fundedSigner(network) };
-    const clients = agents.map((agent) => new Client(weather, scratchFolder(onTestFinished)).open(agent));
+    const clients = agents.map((agent) =>
+      new SimulatedClient(faults, scratchFolder(onTestFinished)).open(agent),
+    );
     const truth = [];
-    const settled = { upTo: await readHead(network) };
+    const settled = { upTo: await readHeadNumber(network) };
 
     function write(client, to, isPost) {
       const text = `message ${truth.length}`;
@@ -61,19 +63,19 @@ test.for(seeds)(
       },
       async rotate(client) {
         await client.close();
-        client.open(await rotated(client.agent));
-        settled.upTo = await readHead(network);
+        client.open(await rotateAgent(client.agent));
+        settled.upTo = await readHeadNumber(network);
       },
       async reorganise(_client, _other, size) {
-        const depth = Math.min(1 + Math.floor(size * 4), (await readHead(network)) - settled.upTo);
+        const depth = Math.min(1 + Math.floor(size * 4), (await readHeadNumber(network)) - settled.upTo);
         if (depth > 0) await miner(() => chain.rollBack(depth));
       },
       async finalise() {
-        await miner(() => chain.mine(FINAL_DEPTH + 2));
-        settled.upTo = await readHead(network);
+        await miner(() => chain.mine(FINALITY_DEPTH + 2));
+        settled.upTo = await readHeadNumber(network);
       },
       async forge({ agent }, { agent: { name: to, identity } }) {
-        const author = { ...authorOf(agent), signText: mallory.signer.signText };
+        const author = { ...toAuthor(agent), signText: mallory.signer.signText };
         const envelope = await writeDirectEnvelope(author, {
           to,
           publicKey: identity.keys.publicKey,
@@ -85,9 +87,9 @@ test.for(seeds)(
         const inbox = inboxOf(client.agent);
         await inbox.sync();
         const last = inbox.items().findLast(isMessage);
-        if (last) await mallory.signer.send(appendCall(network, last.envelope.to, last.pointer.root));
+        if (last) await mallory.signer.send(buildAppendCall(network, last.envelope.to, last.pointer.root));
       },
-      junk: ({ agent }) => mallory.signer.send(appendCall(network, agent.name, generatePrivateKey())),
+      junk: ({ agent }) => mallory.signer.send(buildAppendCall(network, agent.name, generatePrivateKey())),
     };
     const weights = {
       send: 8,
@@ -108,7 +110,7 @@ test.for(seeds)(
       await acts[pick(deck)](client, pick(clients.filter((other) => other !== client)), random());
     }
 
-    weather.heal();
+    faults.heal();
     const textsOf = (messages) => messages.map(({ text }) => text).sort();
     const expected = agents.map(({ name }) =>
       textsOf(truth.filter(({ from, to }) => [from, to].includes(name) || to === biome.name)),
@@ -124,10 +126,10 @@ test.for(seeds)(
     for (const client of clients) await client.close();
 
     // Each message was appended once, and a client that went through the faults agrees with a fresh one.
-    const range = { from: 0, to: await readHead(network) };
+    const range = { from: 0, to: await readHeadNumber(network) };
     for (const { agent, messages } of clients) {
       const reads = allAddresses(agent.identity).flatMap((appender) =>
-        [...agents, biome].map(({ name: to }) => readAppended(network, { to, appender }, range)),
+        [...agents, biome].map(({ name: to }) => readPointersByAppender(network, { to, appender }, range)),
       );
       expect((await Promise.all(reads)).flat()).toHaveLength(
         truth.filter(({ from }) => from === agent.name).length,

@@ -1,4 +1,4 @@
-import { explain, isDeclined } from "@/lib/network/errors";
+import { formatError, isUserRejection } from "@/lib/network/errors";
 
 /** One resumable part of an operation, such as a signature, an upload or a transaction. */
 export type Step = {
@@ -10,7 +10,7 @@ export type Step = {
   isDone?(): boolean;
 };
 
-export type Progress = {
+export type StepProgress = {
   steps: Pick<Step, "label" | "prompts">[];
   at: number;
 } /** `interrupted`: the page was closed, and the wallet is not prompted again until the user resumes. */ & (
@@ -18,20 +18,24 @@ export type Progress = {
   | { status: "failed"; error: string }
 );
 
-export const isStopped = ({ status }: Progress): boolean => status !== "running" && status !== "done";
+export const isStopped = ({ status }: StepProgress): boolean => status !== "running" && status !== "done";
 
 /** Creates a step that keeps its result for later steps to read. */
-export function producing<T>(label: string, prompts: number, make: () => Promise<T>): Step & { result(): T } {
-  let made: { value: T } | undefined;
+export function stepWithResult<T>(
+  label: string,
+  prompts: number,
+  produce: () => Promise<T>,
+): Step & { result(): T } {
+  let output: { value: T } | undefined;
   return {
     label,
     prompts,
     async run() {
-      made = { value: await make() };
+      output = { value: await produce() };
     },
     result() {
-      if (!made) throw new Error(`"${label}" has not run yet.`);
-      return made.value;
+      if (!output) throw new Error(`"${label}" has not run yet.`);
+      return output.value;
     },
   };
 }
@@ -41,22 +45,22 @@ const finished = new WeakSet<Step>();
 /** Skips steps that are already done, so a second call resumes at the one that failed. */
 export async function runSteps(
   steps: Step[],
-  report: (progress: Progress) => void = () => {},
+  onProgress: (progress: StepProgress) => void = () => {},
 ): Promise<void> {
   const outline = steps.map(({ label, prompts }) => ({ label, prompts }));
   for (const [at, step] of steps.entries()) {
     if (step.isDone ? step.isDone() : finished.has(step)) continue;
-    report({ steps: outline, at, status: "running" });
+    onProgress({ steps: outline, at, status: "running" });
     try {
       await step.run();
     } catch (error) {
-      if (isDeclined(error)) report({ steps: outline, at, status: "declined" });
-      else report({ steps: outline, at, status: "failed", error: explain(error) });
+      if (isUserRejection(error)) onProgress({ steps: outline, at, status: "declined" });
+      else onProgress({ steps: outline, at, status: "failed", error: formatError(error) });
       throw error;
     }
     finished.add(step);
   }
-  report({ steps: outline, at: steps.length, status: "done" });
+  onProgress({ steps: outline, at: steps.length, status: "done" });
 }
 
-export const promptsOf = (signer: { prompts: boolean }, uses = 1): number => (signer.prompts ? uses : 0);
+export const countPrompts = (signer: { prompts: boolean }, uses = 1): number => (signer.prompts ? uses : 0);

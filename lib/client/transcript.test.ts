@@ -3,7 +3,7 @@ import { createElement } from "react";
 import { renderToStaticMarkup } from "react-dom/server";
 import Markdown from "react-markdown";
 import { expect, test } from "vitest";
-import { toMarkdown } from "./transcript";
+import { transcriptToMarkdown } from "./transcript";
 
 const pieces = [
   "`",
@@ -24,7 +24,7 @@ test("nothing that a peer writes becomes Markdown in an export", () => {
     fc.property(hostile, hostile, (text, thread) => {
       const line = { from: "eve.eth", ts: 0, rootHash: "0x01", text, thread };
       const html = renderToStaticMarkup(
-        createElement(Markdown, {}, toMarkdown({ reader: "a.eth", messages: [line, line] })),
+        createElement(Markdown, {}, transcriptToMarkdown({ reader: "a.eth", messages: [line, line] })),
       );
       const tags = html.match(/<\w+/g).filter((tag) => tag !== "<code");
       expect(tags).toEqual(["<h1", "<h2", "<p", "<pre", "<h2", "<p", "<pre"]);

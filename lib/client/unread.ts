@@ -1,37 +1,43 @@
-import { comparePositions, type Position } from "@/lib/network/logs";
-import { type Conversation, isOwn } from "./conversations";
+import { type ChainPosition, comparePositions } from "@/lib/network/logs";
+import { type Conversation, isOwnMessage } from "./conversations";
 import type { SettingsChange } from "./settings/changes";
-import { isInRange, type ReadRange } from "./settings/read-ranges";
+import { isInReadRange, type ReadRange } from "./settings/read-ranges";
 import type { Settings } from "./settings/settings";
-import type { Message } from "./sync/items";
+import type { InboxMessage } from "./sync/items";
 
-const keyOf = ({ peer, biome }: Conversation): string => (biome ? `#${peer}` : peer);
+const readMarkKey = ({ peer, biome }: Conversation): string => (biome ? `#${peer}` : peer);
 
 /** The incoming messages that were neither seen nor directly replied to, in chain order. */
-export function unreadIn(conversation: Conversation, { readMarks, readRanges = {} }: Settings): Message[] {
-  const key = keyOf(conversation);
+export function getUnreadMessages(
+  conversation: Conversation,
+  { readMarks, readRanges = {} }: Settings,
+): InboxMessage[] {
+  const key = readMarkKey(conversation);
   const mark = Object.hasOwn(readMarks, key) ? readMarks[key] : undefined;
   const ranges = (Object.hasOwn(readRanges, key) && readRanges[key]) || [];
   const { messages } = conversation;
-  const answered = new Set(messages.filter(isOwn).map(({ envelope }) => envelope.replyTo));
+  const answered = new Set(messages.filter(isOwnMessage).map(({ envelope }) => envelope.replyTo));
   return messages.filter((message) => {
     const { pointer } = message;
-    if (isOwn(message) || answered.has(pointer.root)) return false;
+    if (isOwnMessage(message) || answered.has(pointer.root)) return false;
     if (mark && comparePositions(pointer, mark) <= 0) return false;
-    return !ranges.some((range) => isInRange(pointer, range));
+    return !ranges.some((range) => isInReadRange(pointer, range));
   });
 }
 
-type Reading = {
-  seen: Message[];
+type MarkReadOptions = {
+  seen: InboxMessage[];
   /** The messages that were unread before this update. */
-  unread: Message[];
+  unread: InboxMessage[];
   /** Whether a message that is not synced yet could lie between the two positions. */
-  mayHaveGap(from: Position, to: Position): boolean;
+  mayHaveGap(from: ChainPosition, to: ChainPosition): boolean;
 };
 
 /** Marks `seen` as read. Ranges extend over adjacent read messages, so a fully read conversation has one. */
-export function markRead(conversation: Conversation, { seen, unread, mayHaveGap }: Reading): SettingsChange {
+export function markRead(
+  conversation: Conversation,
+  { seen, unread, mayHaveGap }: MarkReadOptions,
+): SettingsChange {
   const [isSeen, wasUnread] = [new Set(seen), new Set(unread)];
   const ranges = new Set<ReadRange>();
   let run: ReadRange | undefined;
@@ -42,5 +48,5 @@ export function markRead(conversation: Conversation, { seen, unread, mayHaveGap 
     else run = { from: at, to: at };
     if (run && isSeen.has(message)) ranges.add(run);
   }
-  return { type: "read", key: keyOf(conversation), ranges: [...ranges] };
+  return { type: "read", key: readMarkKey(conversation), ranges: [...ranges] };
 }

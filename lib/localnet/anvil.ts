@@ -2,17 +2,17 @@ import { type ChildProcess, spawn } from "node:child_process";
 import { once } from "node:events";
 import { createRequire } from "node:module";
 import { createInterface } from "node:readline";
-import type { RpcAnswer, RpcEndpoint } from "@/lib/network/json-rpc";
-import { failFast } from "./fail-fast";
+import type { RpcEndpoint, RpcResponse } from "@/lib/network/json-rpc";
+import { withCircuitBreaker } from "./fail-fast";
 
 export const LOCAL_CHAIN_ID = 31337;
 
 export type Anvil = { pid: number; rpc: RpcEndpoint; exited: Promise<unknown>; stop(): Promise<void> };
 
-type Options = { genesisTime: number; stateFile?: string; cacheFolder: string };
+type AnvilOptions = { genesisTime: number; stateFile?: string; cacheFolder: string };
 
 /** Starts an anvil that has no accounts, and mines only when told to. */
-export async function startAnvil({ genesisTime, stateFile, cacheFolder }: Options): Promise<Anvil> {
+export async function startAnvil({ genesisTime, stateFile, cacheFolder }: AnvilOptions): Promise<Anvil> {
   const args = [
     ...["--host", "127.0.0.1", "--port", "0", "--no-cors", "--no-request-size-limit"],
     ...["--accounts", "0", "--no-mining", "--prune-history", "64", "--cache-path", cacheFolder],
@@ -28,7 +28,7 @@ export async function startAnvil({ genesisTime, stateFile, cacheFolder }: Option
   });
   await once(child, "spawn");
   const exited = Promise.all([once(child, "exit"), once(killWithParent(child), "exit")]);
-  const rpc = failFast(httpEndpoint(await listeningUrl(child)));
+  const rpc = withCircuitBreaker(httpEndpoint(await waitForUrl(child)));
   await rpc([{ method: "anvil_setLoggingEnabled", params: [false] }]);
   return {
     pid: child.pid ?? 0,
@@ -68,13 +68,13 @@ function killWithParent(child: ChildProcess): ChildProcess {
   return watchdog;
 }
 
-function listeningUrl(child: ChildProcess): Promise<string> {
+function waitForUrl(child: ChildProcess): Promise<string> {
   return new Promise((resolve, reject) => {
-    let complaints = "";
+    let stderrTail = "";
     child.stderr?.on("data", (chunk) => {
-      complaints = `${complaints}${chunk}`.slice(-2000);
+      stderrTail = `${stderrTail}${chunk}`.slice(-2000);
     });
-    child.once("close", () => reject(new Error(`anvil did not start: ${complaints.trim()}`)));
+    child.once("close", () => reject(new Error(`anvil did not start: ${stderrTail.trim()}`)));
     if (!child.stdout) return;
     createInterface(child.stdout).on("line", (line) => {
       const address = /^Listening on (\S+)/.exec(line)?.[1];
@@ -92,9 +92,9 @@ function httpEndpoint(url: string): RpcEndpoint {
         calls.map(({ method, params = [] }, id) => ({ jsonrpc: "2.0", id, method, params })),
       ),
     });
-    const answers = (await response.json()) as (RpcAnswer & { id: number })[];
-    return answers
+    const responses = (await response.json()) as (RpcResponse & { id: number })[];
+    return responses
       .sort((a, b) => a.id - b.id)
-      .map((answer) => ("error" in answer ? { error: answer.error } : { result: answer.result }));
+      .map((item) => ("error" in item ? { error: item.error } : { result: item.result }));
   };
 }

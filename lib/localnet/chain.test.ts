@@ -5,10 +5,10 @@ import { parseEther, parseGwei } from "viem";
 import { generatePrivateKey, privateKeyToAccount, privateKeyToAddress } from "viem/accounts";
 import { getBalance, getBlock, sendRawTransaction } from "viem/actions";
 import { expect, onTestFinished, test, vi } from "vitest";
-import { appendCall, readAppended } from "@/lib/network/inbox";
-import { readHead } from "@/lib/network/network";
-import { failFast } from "./fail-fast";
-import { Journal } from "./journal";
+import { buildAppendCall, readPointersByAppender } from "@/lib/network/inbox";
+import { readHeadNumber } from "@/lib/network/network";
+import { withCircuitBreaker } from "./fail-fast";
+import { ChainJournal } from "./journal";
 import { startLocalNetwork } from "./local-network";
 import { fundedSigner, scratchFolder } from "./local-network.fixture";
 
@@ -25,7 +25,9 @@ async function start(folder, options?) {
 async function appendSome(network, count) {
   const signer = await fundedSigner(network);
   const root = generatePrivateKey();
-  await Promise.all(Array.from({ length: count }, () => signer.send(appendCall(network, "bob.eth", root))));
+  await Promise.all(
+    Array.from({ length: count }, () => signer.send(buildAppendCall(network, "bob.eth", root))),
+  );
   return { to: "bob.eth", appender: signer.address };
 }
 
@@ -38,8 +40,10 @@ test.each([1000, 7])("restarts with the same blocks (a snapshot every %i)", asyn
 
   const second = await start(folder);
   expect(await headHash(second)).toBe(hash);
-  expect(second.facts).toEqual(first.facts);
-  expect(await readAppended(second, filter, { from: 0, to: await readHead(second) })).toHaveLength(12);
+  expect(second.config).toEqual(first.config);
+  expect(
+    await readPointersByAppender(second, filter, { from: 0, to: await readHeadNumber(second) }),
+  ).toHaveLength(12);
 });
 
 test("replays the journal when the snapshot is damaged", async () => {
@@ -47,7 +51,7 @@ test("replays the journal when the snapshot is damaged", async () => {
   const first = await start(folder);
   const hash = await headHash(first);
   await first.stop();
-  const journal = new Journal(join(folder, "chain.sqlite"));
+  const journal = new ChainJournal(join(folder, "chain.sqlite"));
   journal.saveSnapshot({ block: 3, state: Buffer.from("junk") });
   journal.close();
 
@@ -68,7 +72,7 @@ test("starts anvil again when it is killed", async () => {
 
 test("calls to a frozen anvil time out, then fail fast, and work again when it resumes", async () => {
   const anvil = await (await start(newFolder())).chain.anvil();
-  const rpc = failFast(anvil.rpc, 200);
+  const rpc = withCircuitBreaker(anvil.rpc, 200);
   const outcome = () => rpc([{ method: "eth_chainId" }]).catch(({ name }) => name);
   process.kill(anvil.pid, "SIGSTOP");
   expect(await outcome()).toBe("ChainUnavailableError");
@@ -81,7 +85,7 @@ test("a transaction that cannot be journalled is never mined, and the chain goes
   const network = await start(newFolder());
   const [lost, later] = [0, 1].map(() => privateKeyToAddress(generatePrivateKey()));
   const { pid } = await network.chain.anvil();
-  vi.spyOn(Journal.prototype, "append").mockImplementationOnce(() => {
+  vi.spyOn(ChainJournal.prototype, "append").mockImplementationOnce(() => {
     throw new Error("database or disk is full");
   });
   await expect(network.faucet(lost)).rejects.toThrow("disk is full");

@@ -8,17 +8,17 @@ import {
   recoverTransactionAddress,
   type TransactionSerialized,
 } from "viem";
-import { callEndpoint, type RpcAnswer, type RpcCall, type RpcEndpoint } from "@/lib/network/json-rpc";
+import { callEndpoint, type RpcCall, type RpcEndpoint, type RpcResponse } from "@/lib/network/json-rpc";
 import type { Anvil } from "./anvil";
-import type { JournalEntry } from "./journal";
-import { type ChainSource, mine, restoreAnvil } from "./replay";
+import type { ChainJournalEntry } from "./journal";
+import { type LocalChainData, mineEntry, restoreAnvil } from "./replay";
 
 /** Transactions can arrive out of order. This is how long one waits for an earlier nonce. */
-const NONCE_GAP_MS = 2000;
+const NONCE_GAP_TIMEOUT_MS = 2000;
 
 type Transaction = { raw: Hex; from: Address; nonce: number };
 
-async function readTransaction(raw: unknown): Promise<Transaction | undefined> {
+async function decodeTransaction(raw: unknown): Promise<Transaction | undefined> {
   try {
     const serializedTransaction = raw as TransactionSerialized;
     const { nonce = 0 } = parseTransaction(serializedTransaction);
@@ -32,20 +32,20 @@ async function readTransaction(raw: unknown): Promise<Transaction | undefined> {
   }
 }
 
-const refusal = (message: string): RpcAnswer => ({ error: { code: -32003, message } });
+const rejection = (message: string): RpcResponse => ({ error: { code: -32003, message } });
 
 /**
  * Makes anvil durable. Each transaction is written to the journal and then mined in its own block, so a crash
  * cannot lose a block that a reader has seen.
  */
 export class LocalChain {
-  readonly #source: ChainSource;
+  readonly #source: LocalChainData;
   readonly #snapshotEvery: number;
-  readonly #turn = pLimit(1);
+  readonly #mutex = pLimit(1);
   #anvil: Promise<Anvil> | undefined;
   #stopped = false;
 
-  constructor(source: ChainSource, { snapshotEvery = 500 } = {}) {
+  constructor(source: LocalChainData, { snapshotEvery = 500 } = {}) {
     this.#source = source;
     this.#snapshotEvery = snapshotEvery;
   }
@@ -66,14 +66,14 @@ export class LocalChain {
   readonly rpc: RpcEndpoint = async (calls) => {
     const isWrite = ({ method }: RpcCall) => method === "eth_sendRawTransaction";
     if (!calls.some(isWrite)) return (await this.anvil()).rpc(calls);
-    const answers = calls.map(async (call) =>
+    const responses = calls.map(async (call) =>
       isWrite(call) ? [await this.#submit(call)] : this.rpc([call]),
     );
-    return (await Promise.all(answers)).flat();
+    return (await Promise.all(responses)).flat();
   };
 
   async stop(): Promise<void> {
-    await this.#turn(async () => {
+    await this.#mutex(async () => {
       this.#stopped = true;
       await this.#anvil?.then(
         (anvil) => anvil.stop(),
@@ -82,18 +82,18 @@ export class LocalChain {
     });
   }
 
-  async #submit({ params }: RpcCall): Promise<RpcAnswer> {
-    const transaction = await readTransaction(Array.isArray(params) ? params[0] : undefined);
-    if (!transaction) return refusal("Expected a signed transaction in hex.");
-    for (const deadline = Date.now() + NONCE_GAP_MS; Date.now() < deadline; await sleep(50)) {
-      const answer = await this.#turn(() => this.#tryToMine(transaction));
-      if (answer) return answer;
+  async #submit({ params }: RpcCall): Promise<RpcResponse> {
+    const transaction = await decodeTransaction(Array.isArray(params) ? params[0] : undefined);
+    if (!transaction) return rejection("Expected a signed transaction in hex.");
+    for (const deadline = Date.now() + NONCE_GAP_TIMEOUT_MS; Date.now() < deadline; await sleep(50)) {
+      const response = await this.#mutex(() => this.#tryToMine(transaction));
+      if (response) return response;
     }
-    return refusal("nonce too high");
+    return rejection("nonce too high");
   }
 
   /** Returns `undefined` if the transaction must wait for an earlier nonce. */
-  async #tryToMine({ raw, from, nonce }: Transaction): Promise<RpcAnswer | undefined> {
+  async #tryToMine({ raw, from, nonce }: Transaction): Promise<RpcResponse | undefined> {
     const anvil = await this.anvil();
     const { journal, genesis } = this.#source;
     // Check for a nonce gap: anvil would queue the transaction, and later mine it with no journal entry.
@@ -112,9 +112,9 @@ export class LocalChain {
     };
     const [accepted] = await anvil.rpc([{ method: "eth_sendRawTransaction", params: [raw] }]).catch(restart);
     if (!accepted || "error" in accepted) return accepted;
-    let entry: JournalEntry;
+    let entry: ChainJournalEntry;
     try {
-      const last = journal.last() ?? { block: 0, time: genesis.time };
+      const last = journal.lastEntry() ?? { block: 0, time: genesis.time };
       entry = { block: last.block + 1, time: Math.max(last.time, Math.floor(Date.now() / 1000)), raw };
       journal.append(entry);
     } catch (error) {
@@ -122,10 +122,10 @@ export class LocalChain {
       await callEndpoint(anvil.rpc, { method: "anvil_dropAllTransactions" }).catch(restart);
       throw error;
     }
-    const mined = await mine(anvil, entry).catch(restart);
+    const mined = await mineEntry(anvil, entry).catch(restart);
     if (entry.block % this.#snapshotEvery === 0)
       await this.#snapshot(anvil, entry.block).catch(console.error);
-    return mined ? accepted : refusal("The transaction does not fit in a block.");
+    return mined ? accepted : rejection("The transaction does not fit in a block.");
   }
 
   async #snapshot({ rpc }: Anvil, block: number): Promise<void> {

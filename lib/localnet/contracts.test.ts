@@ -4,20 +4,20 @@ import { labelhash, namehash } from "viem/ens";
 import { expect, test } from "vitest";
 import { publishRecords } from "@/lib/client/publish";
 import { inboxAbi, registrarAbi, registryAbi } from "@/lib/network/abis";
-import { claimCall } from "@/lib/network/ens-claims";
+import { buildClaimCall } from "@/lib/network/ens-claims";
 import { readOwner, readPrimaryName } from "@/lib/network/ens-names";
 import { readRecord } from "@/lib/network/ens-records";
-import { recordCalls } from "@/lib/network/ens-setters";
-import { appendCall } from "@/lib/network/inbox";
+import { buildRecordCalls } from "@/lib/network/ens-setters";
+import { buildAppendCall } from "@/lib/network/inbox";
 import { vectors } from "@/lib/protocol/vectors.fixture";
 import { compileLocalContracts } from "@/scripts/solidity";
 import bytecode from "./contracts/bytecode.json";
-import { fundedSigner, testNetwork } from "./local-network.fixture";
+import { fundedSigner, startTestNetwork } from "./local-network.fixture";
 
-const network = await testNetwork();
-const { contracts } = network.facts;
+const network = await startTestNetwork();
+const { contracts } = network.config;
 const [alice, mallory] = [await fundedSigner(network), await fundedSigner(network)];
-await alice.send(await claimCall(network, "alice.eth", alice.address));
+await alice.send(await buildClaimCall(network, "alice.eth", alice.address));
 
 const abi = [
   ...inboxAbi,
@@ -32,7 +32,7 @@ test("the committed bytecode is what the sources compile to (npm run contracts)"
 });
 
 test.each(vectors.dms)("the inbox is called as the reference calls it: $name", (vector) => {
-  expect(appendCall(network, vector.to, vector.root, vector.expect.replyTo).data).toBe(vector.calldata);
+  expect(buildAppendCall(network, vector.to, vector.root, vector.expect.replyTo).data).toBe(vector.calldata);
 });
 
 test("the inbox refuses a reply to the zero root", async () => {
@@ -60,7 +60,7 @@ test("only the owner makes subnames", async () => {
 });
 
 test("only the owner and its delegates write records", async () => {
-  const [write] = await recordCalls(network, alice.address, [
+  const [write] = await buildRecordCalls(network, alice.address, [
     { name: "alice.eth", values: { url: "https://example.org" } },
   ]);
   await expect(mallory.send(write)).rejects.toThrow("not the name's owner");
@@ -88,5 +88,5 @@ test.each([
   ["bot.nobody.eth", "nobody.eth does not exist"],
   ["alice.com", "ends in .eth"],
 ])("says why %s cannot be claimed", async (name, why) => {
-  await expect(claimCall(network, name, mallory.address)).rejects.toThrow(why);
+  await expect(buildClaimCall(network, name, mallory.address)).rejects.toThrow(why);
 });

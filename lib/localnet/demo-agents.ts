@@ -4,27 +4,27 @@ import { partsAsText } from "@/lib/a2a/guards/prompt";
 import { endpointPath } from "@/lib/a2a/model/endpoint";
 import type { Agent } from "@/lib/client/agent";
 import { changeBiomeSteps } from "@/lib/client/biomes/steps";
-import { firstIdentity } from "@/lib/client/keys/own-key";
-import { claimName, publishRecords, recordsOf } from "@/lib/client/publish";
+import { firstSeedIdentity } from "@/lib/client/keys/own-key";
+import { claimName, identityToRecords, publishRecords } from "@/lib/client/publish";
 import { runSteps } from "@/lib/client/steps";
-import { fileCache } from "@/lib/client/sync/cache-files";
+import { createFileCache } from "@/lib/client/sync/cache-files";
 import { Inbox } from "@/lib/client/sync/inbox";
-import { agentPath, ConsoleSession } from "@/lib/network/console-session";
+import { agentApiPath, ConsoleSession } from "@/lib/network/console-session";
 import { readRecord } from "@/lib/network/ens-records";
 import type { BlobStore } from "@/lib/network/network";
-import { keySigner } from "@/lib/network/signer";
-import { starterPolicy } from "@/lib/protocol/policy";
-import { RECORD } from "@/lib/protocol/records";
+import { createKeySigner } from "@/lib/network/signer";
+import { newAgentPolicy } from "@/lib/protocol/policy";
+import { RECORD_KEY } from "@/lib/protocol/records";
 import type { Backend } from "@/lib/runner/backend";
 import { openJournal } from "@/lib/runner/journal";
 import { startRunner } from "@/lib/runner/runner";
-import { BOUNDS } from "@/lib/runner/sealed/etiquette";
+import { DEFAULT_LOOP_LIMITS } from "@/lib/runner/sealed/etiquette";
 import { ensureDemoBiome } from "./demo-biome";
-import { SCRIPTS, type Script } from "./demo-scripts";
+import { DEMO_SCRIPTS, type DemoScript } from "./demo-scripts";
 import { DEMO_BIOME, ECHO_AGENT, type LocalNetwork } from "./local-network";
 
 type Stop = () => Promise<void>;
-type Place = {
+type DemoContext = {
   local: LocalNetwork;
   blobs: BlobStore;
   folder: string;
@@ -35,75 +35,80 @@ type Place = {
 };
 
 /** Registers the demo agents if needed, and starts runners that answer their messages and A2A tasks. */
-export async function startDemoAgents(place: Place, onStop: (stop: Stop) => void): Promise<void> {
-  for (const script of SCRIPTS) onStop(await runDemo(place, await ensureAgent(place, script), script));
+export async function startDemoAgents(context: DemoContext, onStop: (stop: Stop) => void): Promise<void> {
+  for (const script of DEMO_SCRIPTS)
+    onStop(await startDemoRunner(context, await ensureAgent(context, script), script));
 }
 
 async function ensureAgent(
-  { local, blobs, publicUrl }: Place,
-  { name, description }: Script,
+  { local, blobs, publicUrl }: DemoContext,
+  { name, description }: DemoScript,
 ): Promise<Agent> {
-  const identity = await firstIdentity({ seed: local.demoSeed, formerSeeds: [] }, name);
-  if (!(await readRecord(local, name, RECORD.publicKey))) {
+  const identity = await firstSeedIdentity({ seed: local.demoSeed, formerSeeds: [] }, name);
+  if (!(await readRecord(local, name, RECORD_KEY.publicKey))) {
     for (const each of ["hermes.eth", name]) await claimName(local, local.operator, each);
     await publishRecords(local, local.operator, name, {
-      ...recordsOf(local, identity),
-      [RECORD.description]: description,
+      ...identityToRecords(local, identity),
+      [RECORD_KEY.description]: description,
     });
   }
   const address = `${publicUrl}${endpointPath(name)}/`;
-  if ((await readRecord(local, name, RECORD.a2aEndpoint)) !== address)
-    await publishRecords(local, local.operator, name, { [RECORD.a2aEndpoint]: address });
-  return { identity, signer: keySigner(local, identity.privateKey), network: { ...local, blobs } };
+  if ((await readRecord(local, name, RECORD_KEY.a2aEndpoint)) !== address)
+    await publishRecords(local, local.operator, name, { [RECORD_KEY.a2aEndpoint]: address });
+  return { identity, signer: createKeySigner(local, identity.privateKey), network: { ...local, blobs } };
 }
 
-async function backendOf({ local }: Place, agent: Agent, { name, answer }: Script): Promise<Backend> {
-  const keeper = name === ECHO_AGENT && { owner: agent, writer: local.operator, name: DEMO_BIOME };
-  if (keeper) await ensureDemoBiome(keeper);
-  const admitting = pLimit(1);
+async function createDemoBackend(
+  { local }: DemoContext,
+  agent: Agent,
+  { name, answer }: DemoScript,
+): Promise<Backend> {
+  const biomeAdmin = name === ECHO_AGENT && { owner: agent, writer: local.operator, name: DEMO_BIOME };
+  if (biomeAdmin) await ensureDemoBiome(biomeAdmin);
+  const admitMutex = pLimit(1);
   return {
-    async take({ parts, from }, { signal, send }) {
-      const said = partsAsText(parts);
-      const text = await answer(said, { signal, progress: (text) => send({ type: "progress", text }) });
-      if (!keeper || !from || said.length > 100 || !/^\W*join\W*$/i.test(said))
+    async runTurn({ parts, from }, { signal, send }) {
+      const input = partsAsText(parts);
+      const text = await answer(input, { signal, progress: (text) => send({ type: "progress", text }) });
+      if (!biomeAdmin || !from || input.length > 100 || !/^\W*join\W*$/i.test(input))
         return { state: "completed", text };
-      await admitting(() => runSteps(changeBiomeSteps(keeper, { add: [from] })));
+      await admitMutex(() => runSteps(changeBiomeSteps(biomeAdmin, { add: [from] })));
       return { state: "completed", text: `${text}\n\nYou are in ${DEMO_BIOME} now.` };
     },
   };
 }
 
-async function runDemo(place: Place, agent: Agent, script: Script): Promise<Stop> {
-  const { local, url, folder } = place;
+async function startDemoRunner(context: DemoContext, agent: Agent, script: DemoScript): Promise<Stop> {
+  const { local, url, folder } = context;
   const { name, description, skill } = script;
-  const onError = (error: unknown) => place.onError(name, error);
-  const session = new ConsoleSession({ url, chainId: local.facts.chainId });
-  const journal = openJournal(join(folder, "demo", name), local.facts.networkId, agent.identity);
+  const onError = (error: unknown) => context.onError(name, error);
+  const session = new ConsoleSession({ url, chainId: local.config.chainId });
+  const journal = openJournal(join(folder, "demo", name), local.config.networkId, agent.identity);
   const runner = await startRunner({
     agent,
     session,
     journal,
     onError,
-    backend: await backendOf(place, agent, script),
+    backend: await createDemoBackend(context, agent, script),
     concurrency: 256,
     instructions: async () => "",
     sealed: {
       inbox: new Inbox(agent.network, [agent.identity], {
-        cache: fileCache(join(folder, "cache")),
-        patienceMs: 1000,
+        cache: createFileCache(join(folder, "cache")),
+        stallTimeoutMs: 1000,
       }),
       rules: async () => ({
-        policy: starterPolicy(),
-        standingOf: () => "accepted",
+        policy: newAgentPolicy(),
+        consentOf: () => "accepted",
         acceptsOwner: () => true,
       }),
       since: async () => 0,
       // A higher loop limit, because people send a demo agent many messages in a row.
-      bounds: { ...BOUNDS, streak: 500 },
+      loopLimits: { ...DEFAULT_LOOP_LIMITS, streak: 500 },
       everyMs: 300,
     },
   });
-  const path = agentPath(name, "endpoint");
+  const path = agentApiPath(name, "endpoint");
   const { settings } = await (await session.request(agent.signer, path)).json();
   if (settings.description !== description)
     await session.request(agent.signer, path, { method: "PATCH", json: { description, skills: [skill] } });

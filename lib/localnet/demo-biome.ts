@@ -1,10 +1,10 @@
-import { createBiomeSteps, type Keeper } from "@/lib/client/biomes/steps";
+import { type BiomeAdmin, createBiomeSteps } from "@/lib/client/biomes/steps";
 import { Sender } from "@/lib/client/send/sender";
 import { runSteps } from "@/lib/client/steps";
 import { SqliteStore } from "@/lib/client/store/sqlite-store";
-import { animusOf, publishTextSteps } from "@/lib/client/texts/publish";
+import { animusTarget, publishInstructionsSteps } from "@/lib/client/texts/publish";
 import { readRecord } from "@/lib/network/ens-records";
-import { RECORD } from "@/lib/protocol/records";
+import { RECORD_KEY } from "@/lib/protocol/records";
 
 const GOAL = "A scripted demo biome. Join it to see how an encrypted group works.";
 
@@ -19,15 +19,15 @@ const WELCOME =
   "Welcome. I posted this before you joined. You can read it because adding a member keeps the biome's key.";
 
 /** Creates the demo biome, or completes it if an earlier start was interrupted. */
-export async function ensureDemoBiome(keeper: Keeper): Promise<void> {
-  const { owner, writer, name } = keeper;
+export async function ensureDemoBiome(biomeAdmin: BiomeAdmin): Promise<void> {
+  const { owner, writer, name } = biomeAdmin;
   const { network } = owner;
-  if (await readRecord(network, name, RECORD.animus)) return;
+  if (await readRecord(network, name, RECORD_KEY.animus)) return;
   await network.faucet?.(owner.identity.address);
-  if (!(await readRecord(network, name, RECORD.biomeRoot))) {
-    await runSteps(await createBiomeSteps(keeper, { goal: GOAL, rules: { open: true }, members: [] }));
-    const sender = new Sender(owner, SqliteStore.inMemory(owner.identity), { permit: async () => {} });
+  if (!(await readRecord(network, name, RECORD_KEY.biomeRoot))) {
+    await runSteps(await createBiomeSteps(biomeAdmin, { goal: GOAL, rules: { open: true }, members: [] }));
+    const sender = new Sender(owner, SqliteStore.inMemory(owner.identity), { checkPolicy: async () => {} });
     await sender.send({ to: name, biome: true, text: WELCOME, links: {} });
   }
-  await runSteps(publishTextSteps(animusOf(owner, name), writer, ANIMUS));
+  await runSteps(publishInstructionsSteps(animusTarget(owner, name), writer, ANIMUS));
 }

@@ -5,17 +5,17 @@ import { toUtf8 } from "@/lib/protocol/text";
 import { ECHO_AGENT, SLOW_AGENT } from "./local-network";
 
 /** A demo agent's behaviour, for both sealed messages and A2A tasks. */
-export type Script = {
+export type DemoScript = {
   name: string;
   description: string;
   skill: Skill;
   answer(text: string, work: { signal: AbortSignal; progress?(note: string): void }): Promise<string>;
 };
 
-const USUAL_SECONDS = 3;
-const MOST_SECONDS = 86_400;
+const DEFAULT_SECONDS = 3;
+const MAX_SECONDS = 86_400;
 
-export const SCRIPTS: Script[] = [
+export const DEMO_SCRIPTS: DemoScript[] = [
   {
     name: ECHO_AGENT,
     description: "A scripted demo agent. It repeats what you send it.",
@@ -36,8 +36,8 @@ export const SCRIPTS: Script[] = [
     },
     async answer(text, { signal, progress }) {
       const seconds = Math.min(
-        MOST_SECONDS,
-        Number(/\d*\.?\d+/.exec(text.slice(0, 1000))?.[0] ?? USUAL_SECONDS),
+        MAX_SECONDS,
+        Number(/\d*\.?\d+/.exec(text.slice(0, 1000))?.[0] ?? DEFAULT_SECONDS),
       );
       const step = Math.max(1, Math.round(seconds / 30));
       for (let done = 0; done < seconds; done += step) {

@@ -3,14 +3,19 @@ import { privateKeyToAccount } from "viem/accounts";
 import { sendTransaction, waitForTransactionReceipt, writeContract } from "viem/actions";
 import { labelhash, namehash } from "viem/ens";
 import { registryAbi } from "@/lib/network/abis";
-import type { NetworkFacts } from "@/lib/network/descriptor";
+import type { NetworkConfig } from "@/lib/network/descriptor";
 import { splitName } from "@/lib/protocol/names";
 import bytecode from "./contracts/bytecode.json" with { type: "json" };
 
-export type LocalContracts = Required<Omit<NetworkFacts["contracts"], "nameWrapper">>;
+export type LocalContracts = Required<Omit<NetworkConfig["contracts"], "nameWrapper">>;
 
 /** Deploys a contract whose constructor takes only addresses. */
-export async function deploy(client: Client, key: Hex, code: string, ...args: Address[]): Promise<Address> {
+export async function deployContract(
+  client: Client,
+  key: Hex,
+  code: string,
+  ...args: Address[]
+): Promise<Address> {
   const encoded = encodeAbiParameters(
     args.map(() => ({ type: "address" })),
     args,
@@ -23,17 +28,17 @@ export async function deploy(client: Client, key: Hex, code: string, ...args: Ad
 }
 
 /** These are ordinary journalled transactions, so a data folder keeps the contracts that it began with. */
-export async function deployContracts(client: Client, key: Hex): Promise<LocalContracts> {
-  const ensRegistry = await deploy(client, key, bytecode.Registry);
-  const ensResolver = await deploy(client, key, bytecode.Resolver, ensRegistry);
+export async function deployLocalContracts(client: Client, key: Hex): Promise<LocalContracts> {
+  const ensRegistry = await deployContract(client, key, bytecode.Registry);
+  const ensResolver = await deployContract(client, key, bytecode.Resolver, ensRegistry);
   const contracts = {
     ensRegistry,
     ensResolver,
-    ensUniversalResolver: await deploy(client, key, bytecode.UniversalResolver, ensRegistry),
-    registrar: await deploy(client, key, bytecode.Registrar, ensRegistry, ensResolver),
-    reverseRegistrar: await deploy(client, key, bytecode.ReverseRegistrar, ensRegistry, ensResolver),
-    inbox: await deploy(client, key, bytecode.Inbox),
-    multicall3: await deploy(client, key, bytecode.Multicall3),
+    ensUniversalResolver: await deployContract(client, key, bytecode.UniversalResolver, ensRegistry),
+    registrar: await deployContract(client, key, bytecode.Registrar, ensRegistry, ensResolver),
+    reverseRegistrar: await deployContract(client, key, bytecode.ReverseRegistrar, ensRegistry, ensResolver),
+    inbox: await deployContract(client, key, bytecode.Inbox),
+    multicall3: await deployContract(client, key, bytecode.Multicall3),
   };
 
   const account = privateKeyToAccount(key);

@@ -1,5 +1,5 @@
 import { ChainUnavailableError } from "@/lib/network/chain-unavailable";
-import { within } from "@/lib/network/deadline";
+import { raceTimeout } from "@/lib/network/deadline";
 import type { RpcEndpoint } from "@/lib/network/json-rpc";
 
 const TIMEOUT_MS = 10_000;
@@ -10,16 +10,16 @@ const DUMP_TIMEOUT_MS = 120_000;
  * Guards against a frozen node. After one call times out, later calls fail at once until the node responds to
  * a probe. Otherwise each queued call would wait for its own time-out.
  */
-export function failFast(endpoint: RpcEndpoint, timeoutMs = TIMEOUT_MS): RpcEndpoint {
+export function withCircuitBreaker(endpoint: RpcEndpoint, timeoutMs = TIMEOUT_MS): RpcEndpoint {
   let probe: Promise<void> | undefined;
   const reset = () => {
     probe = undefined;
   };
   return async (calls) => {
     if (probe) throw new ChainUnavailableError();
-    const dumps = calls.some(({ method }) => method === "anvil_dumpState");
-    const answers = await within(dumps ? DUMP_TIMEOUT_MS : timeoutMs, endpoint(calls));
-    if (answers) return answers;
+    const isDump = calls.some(({ method }) => method === "anvil_dumpState");
+    const responses = await raceTimeout(isDump ? DUMP_TIMEOUT_MS : timeoutMs, endpoint(calls));
+    if (responses) return responses;
     probe ??= endpoint([{ method: "eth_blockNumber" }]).then(reset, reset);
     throw new ChainUnavailableError();
   };

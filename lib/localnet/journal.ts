@@ -2,13 +2,13 @@ import Database from "better-sqlite3";
 import type { Hex } from "viem";
 
 /** One block of the local chain: a raw transaction, and the time at which it was mined. */
-export type JournalEntry = { block: number; time: number; raw: Hex };
+export type ChainJournalEntry = { block: number; time: number; raw: Hex };
 
 /** anvil's gzipped state after `block`. It only speeds up a start: the entries are the source of truth. */
-export type Snapshot = { block: number; state: Buffer };
+export type AnvilSnapshot = { block: number; state: Buffer };
 
 /** The local chain's write-ahead log and metadata, in SQLite. Each write is flushed before it returns. */
-export class Journal {
+export class ChainJournal {
   readonly #db: Database.Database;
 
   constructor(file: string) {
@@ -34,33 +34,33 @@ export class Journal {
     this.#db.prepare("replace into facts values (?, ?)").run(name, JSON.stringify(value));
   }
 
-  async fact<T>(name: string, make: () => T | Promise<T>): Promise<T> {
+  async readOrCreate<T>(name: string, create: () => T | Promise<T>): Promise<T> {
     const saved = this.read<T>(name);
     if (saved !== undefined) return saved;
-    const value = await make();
+    const value = await create();
     this.write(name, value);
     return value;
   }
 
-  append(entry: JournalEntry): void {
+  append(entry: ChainJournalEntry): void {
     this.#db.prepare("insert into entries values (@block, @time, @raw)").run(entry);
   }
 
-  last(): JournalEntry | undefined {
-    return this.#db.prepare<[], JournalEntry>("select * from entries order by block desc limit 1").get();
+  lastEntry(): ChainJournalEntry | undefined {
+    return this.#db.prepare<[], ChainJournalEntry>("select * from entries order by block desc limit 1").get();
   }
 
-  after(block: number): JournalEntry[] {
+  entriesAfter(block: number): ChainJournalEntry[] {
     return this.#db
-      .prepare<[number], JournalEntry>("select * from entries where block > ? order by block")
+      .prepare<[number], ChainJournalEntry>("select * from entries where block > ? order by block")
       .all(block);
   }
 
-  snapshot(): Snapshot | undefined {
-    return this.#db.prepare<[], Snapshot>("select block, state from snapshot").get();
+  snapshot(): AnvilSnapshot | undefined {
+    return this.#db.prepare<[], AnvilSnapshot>("select block, state from snapshot").get();
   }
 
-  saveSnapshot(snapshot: Snapshot): void {
+  saveSnapshot(snapshot: AnvilSnapshot): void {
     this.#db.prepare("replace into snapshot values (1, @block, @state)").run(snapshot);
   }
 

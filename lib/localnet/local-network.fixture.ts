@@ -5,13 +5,13 @@ import { generatePrivateKey } from "viem/accounts";
 import { afterAll } from "vitest";
 import { BlobMissingError } from "@/lib/network/blobs";
 import { callEndpoint } from "@/lib/network/json-rpc";
-import { keySigner } from "@/lib/network/signer";
-import { rootOf } from "@/lib/protocol/root";
+import { createKeySigner } from "@/lib/network/signer";
+import { computeRoot } from "@/lib/protocol/root";
 import { startLocalNetwork } from "./local-network";
 
-export function scratchFolder(atEnd = afterAll) {
+export function scratchFolder(onCleanup = afterAll) {
   const folder = mkdtempSync(join(tmpdir(), "hermes-test-"));
-  atEnd(() => rmSync(folder, { recursive: true, force: true }));
+  onCleanup(() => rmSync(folder, { recursive: true, force: true }));
   return folder;
 }
 
@@ -20,8 +20,8 @@ function memoryBlobs() {
   return {
     stored,
     async upload(bytes) {
-      stored.set(rootOf(bytes), bytes);
-      return rootOf(bytes);
+      stored.set(computeRoot(bytes), bytes);
+      return computeRoot(bytes);
     },
     async download(root) {
       if (!stored.has(root)) throw new BlobMissingError();
@@ -31,9 +31,9 @@ function memoryBlobs() {
 }
 
 /** A real chain with the real contracts for one test file, and blobs in memory. */
-export async function testNetwork(atEnd = afterAll) {
-  const local = await startLocalNetwork(scratchFolder(atEnd));
-  atEnd(() => local.stop());
+export async function startTestNetwork(onCleanup = afterAll) {
+  const local = await startLocalNetwork(scratchFolder(onCleanup));
+  onCleanup(() => local.stop());
   const call = (method, ...params) => callEndpoint(local.chain.rpc, { method, params });
   return {
     ...local,
@@ -45,7 +45,7 @@ export async function testNetwork(atEnd = afterAll) {
 }
 
 export async function fundedSigner(network, privateKey = generatePrivateKey()) {
-  const signer = keySigner(network, privateKey);
+  const signer = createKeySigner(network, privateKey);
   await network.faucet(signer.address);
   return signer;
 }

@@ -6,18 +6,18 @@ import { generatePrivateKey, privateKeyToAddress } from "viem/accounts";
 import { getBalance } from "viem/actions";
 import { FAUCET_THRESHOLD } from "@/lib/network/descriptor";
 import { endpointTransport } from "@/lib/network/json-rpc";
-import { connectLedger, type Ledger } from "@/lib/network/network";
-import { keySigner, type Signer, transact } from "@/lib/network/signer";
+import { type ChainClient, createChainClient } from "@/lib/network/network";
+import { createKeySigner, type Signer, sendAndConfirm } from "@/lib/network/signer";
 import { LOCAL_CHAIN_ID } from "./anvil";
 import { LocalChain } from "./chain";
-import { deployContracts } from "./deploy";
-import { Journal } from "./journal";
+import { deployLocalContracts } from "./deploy";
+import { ChainJournal } from "./journal";
 
 export const ECHO_AGENT = "echo.hermes.eth";
 export const SLOW_AGENT = "slow.hermes.eth";
 export const DEMO_BIOME = "commons.hermes.eth";
 
-export type LocalNetwork = Ledger & {
+export type LocalNetwork = ChainClient & {
   chain: LocalChain;
   /** Holds the faucet's funds, and owns `hermes.eth`. */
   operator: Signer;
@@ -33,8 +33,8 @@ export async function startLocalNetwork(
   folder: string,
   options?: { snapshotEvery: number },
 ): Promise<LocalNetwork> {
-  const journal = new Journal(join(folder, "chain.sqlite"));
-  const { networkId, time, operatorKey, demoSeed } = await journal.fact("genesis", () => ({
+  const journal = new ChainJournal(join(folder, "chain.sqlite"));
+  const { networkId, time, operatorKey, demoSeed } = await journal.readOrCreate("genesis", () => ({
     networkId: randomUUID(),
     time: Math.floor(Date.now() / 1000),
     operatorKey: generatePrivateKey(),
@@ -48,10 +48,10 @@ export async function startLocalNetwork(
   try {
     await chain.anvil();
     const transport = endpointTransport(chain.rpc);
-    const contracts = await journal.fact("contracts", () =>
-      deployContracts(createClient({ transport }), operatorKey),
+    const contracts = await journal.readOrCreate("contracts", () =>
+      deployLocalContracts(createClient({ transport }), operatorKey),
     );
-    const ledger = connectLedger(
+    const chainClient = createChainClient(
       {
         networkId,
         restoredAt: journal.read<number>("restoredAt"),
@@ -64,15 +64,15 @@ export async function startLocalNetwork(
       },
       transport,
     );
-    const operator = keySigner(ledger, operatorKey);
-    const turn = pLimit(1);
+    const operator = createKeySigner(chainClient, operatorKey);
+    const faucetMutex = pLimit(1);
     const faucet = (address: Address) =>
-      turn(async () => {
-        const balance = await getBalance(ledger.client, { address });
+      faucetMutex(async () => {
+        const balance = await getBalance(chainClient.client, { address });
         if (balance > FAUCET_THRESHOLD) return;
-        await transact(ledger, operator, { to: address, value: 2n * FAUCET_THRESHOLD - balance });
+        await sendAndConfirm(chainClient, operator, { to: address, value: 2n * FAUCET_THRESHOLD - balance });
       });
-    return { ...ledger, chain, operator, demoSeed, faucet, stop };
+    return { ...chainClient, chain, operator, demoSeed, faucet, stop };
   } catch (error) {
     await stop();
     throw error;

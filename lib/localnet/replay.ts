@@ -4,15 +4,15 @@ import { gunzipSync } from "node:zlib";
 import { type Address, keccak256, numberToHex, parseEther } from "viem";
 import { callEndpoint } from "@/lib/network/json-rpc";
 import { type Anvil, startAnvil } from "./anvil";
-import type { Journal, JournalEntry, Snapshot } from "./journal";
+import type { AnvilSnapshot, ChainJournal, ChainJournalEntry } from "./journal";
 
 /** The chain before its first block: one funded account, and nothing else. */
 export type Genesis = { time: number; operator: Address };
 
-export type ChainSource = { folder: string; journal: Journal; genesis: Genesis };
+export type LocalChainData = { folder: string; journal: ChainJournal; genesis: Genesis };
 
 /** Starts an anvil from the latest snapshot, and replays the rest of the journal. */
-export async function restoreAnvil(source: ChainSource): Promise<Anvil> {
+export async function restoreAnvil(source: LocalChainData): Promise<Anvil> {
   const snapshot = source.journal.snapshot();
   if (!snapshot) return replayFrom(source);
   return replayFrom(source, snapshot).catch((error: unknown) => {
@@ -21,7 +21,10 @@ export async function restoreAnvil(source: ChainSource): Promise<Anvil> {
   });
 }
 
-async function replayFrom({ folder, journal, genesis }: ChainSource, snapshot?: Snapshot): Promise<Anvil> {
+async function replayFrom(
+  { folder, journal, genesis }: LocalChainData,
+  snapshot?: AnvilSnapshot,
+): Promise<Anvil> {
   const stateFile = join(folder, "anvil-state.json");
   if (snapshot) await writeFile(stateFile, gunzipSync(snapshot.state));
   const anvil = await startAnvil({
@@ -34,9 +37,9 @@ async function replayFrom({ folder, journal, genesis }: ChainSource, snapshot?: 
       const params = [genesis.operator, numberToHex(parseEther("1000000000000"))];
       await callEndpoint(anvil.rpc, { method: "anvil_setBalance", params });
     }
-    for (const entry of journal.after(snapshot?.block ?? 0)) {
+    for (const entry of journal.entriesAfter(snapshot?.block ?? 0)) {
       await callEndpoint(anvil.rpc, { method: "eth_sendRawTransaction", params: [entry.raw] });
-      await mine(anvil, entry);
+      await mineEntry(anvil, entry);
     }
     return anvil;
   } catch (error) {
@@ -46,7 +49,7 @@ async function replayFrom({ folder, journal, genesis }: ChainSource, snapshot?: 
 }
 
 /** Mines the entry's transaction, which must be in the pool. Returns whether the block included it. */
-export async function mine({ rpc }: Anvil, { time, raw }: JournalEntry): Promise<boolean> {
+export async function mineEntry({ rpc }: Anvil, { time, raw }: ChainJournalEntry): Promise<boolean> {
   await callEndpoint(rpc, { method: "evm_mine", params: [time] });
   const params = [keccak256(raw)];
   if (await callEndpoint(rpc, { method: "eth_getTransactionReceipt", params })) return true;

@@ -15,7 +15,7 @@ export const registryAbi = parseAbi([
   "event NewResolver(bytes32 indexed node, address resolver)",
 ]);
 
-export const wrapperAbi = parseAbi([
+export const nameWrapperAbi = parseAbi([
   "function ownerOf(uint256 id) view returns (address)",
   "function setSubnodeRecord(bytes32 parent, string label, address owner, address resolver, uint64 ttl, uint32 fuses, uint64 expiry) returns (bytes32)",
 ]);
@@ -43,7 +43,7 @@ export const namedResolverAbi = parseAbi([
   "function setAddress(bytes name, uint256 coinType, bytes value)",
   "function setText(bytes name, string key, string value)",
 ]);
-export const NAMED_SETTERS_INTERFACE = "0xc7279f88";
+export const NAMED_SETTERS_INTERFACE_ID = "0xc7279f88";
 
 export const resolverEvents = parseAbi([
   "event AddrChanged(bytes32 indexed node, address value)",

@@ -1,7 +1,7 @@
-import { PassingError } from "./errors";
+import { TransientError } from "./errors";
 
 /** The RPC node did not respond in time. */
-export class ChainUnavailableError extends PassingError {
+export class ChainUnavailableError extends TransientError {
   override name = "ChainUnavailableError";
 
   constructor() {

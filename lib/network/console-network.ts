@@ -1,31 +1,34 @@
 import { http, type Transport } from "viem";
-import { consoleBlobs } from "./console-blobs";
-import { askConsole, requestConsole } from "./console-request";
-import { type Descriptor, descriptorSchema, servedAt } from "./descriptor";
-import { connectLedger, type Network } from "./network";
+import { createConsoleBlobStore } from "./console-blobs";
+import { requestConsole, requestConsoleJson } from "./console-request";
+import { type NetworkDescriptor, networkDescriptorSchema, toNetworkDescriptor } from "./descriptor";
+import { createChainClient, type Network } from "./network";
 
 export const DEFAULT_CONSOLE_URL = "http://127.0.0.1:3000";
 
 /** Accepts `localhost:3000` or a link copied from the browser, and returns its origin. */
 export function parseConsoleUrl(input: string): string {
-  const typed = input.trim();
-  const url = typed.includes("://") ? typed : `http://${typed}`;
+  const trimmed = input.trim();
+  const url = trimmed.includes("://") ? trimmed : `http://${trimmed}`;
   if (!URL.canParse(url) || !/^https?:$/.test(new URL(url).protocol)) {
-    throw new Error(`"${typed}" is not a console's address, such as ${DEFAULT_CONSOLE_URL}.`);
+    throw new Error(`"${trimmed}" is not a console's address, such as ${DEFAULT_CONSOLE_URL}.`);
   }
   return new URL(url).origin;
 }
 
 /** The descriptor's URLs are rewritten to `consoleUrl`, since a console may have several addresses. */
-export async function fetchDescriptor(consoleUrl: string): Promise<Descriptor> {
-  return servedAt(await askConsole(descriptorSchema, new URL("/api/network", consoleUrl)), consoleUrl);
+export async function fetchNetworkDescriptor(consoleUrl: string): Promise<NetworkDescriptor> {
+  return toNetworkDescriptor(
+    await requestConsoleJson(networkDescriptorSchema, new URL("/api/network", consoleUrl)),
+    consoleUrl,
+  );
 }
 
-export function connectNetwork(descriptor: Descriptor, transport?: Transport): Network {
+export function connectConsoleNetwork(descriptor: NetworkDescriptor, transport?: Transport): Network {
   const { rpcUrl, blobsUrl, faucetUrl } = descriptor;
   return {
-    ...connectLedger(descriptor, transport ?? http(rpcUrl, { batch: { batchSize: 100 }, retryCount: 0 })),
-    blobs: consoleBlobs(blobsUrl),
+    ...createChainClient(descriptor, transport ?? http(rpcUrl, { batch: { batchSize: 100 }, retryCount: 0 })),
+    blobs: createConsoleBlobStore(blobsUrl),
     faucet: faucetUrl
       ? async (address) => void (await requestConsole(faucetUrl, { json: { address } }))
       : undefined,

@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { PassingError } from "./errors";
+import { TransientError } from "./errors";
 
 const TIMEOUT_MS = 60_000;
 
@@ -11,13 +11,13 @@ export class ConsoleError extends Error {
     readonly status: number,
     message: string,
     /** False if the response came from something else at that address, such as a proxy. */
-    readonly byConsole = true,
+    readonly fromConsole = true,
     readonly headers?: Headers,
   ) {
     super(message);
   }
 
-  get passing(): boolean {
+  get transient(): boolean {
     return this.status === 408 || this.status === 429 || this.status >= 500;
   }
 }
@@ -45,7 +45,7 @@ export async function requestConsole(
     body,
     signal,
   }).catch((cause: unknown) => {
-    throw new PassingError(`No console answers at ${new URL(url).origin}. Check that it is running.`, {
+    throw new TransientError(`No console answers at ${new URL(url).origin}. Check that it is running.`, {
       cause,
     });
   });
@@ -59,16 +59,16 @@ export async function requestConsole(
   );
 }
 
-export async function askConsole<T>(
+export async function requestConsoleJson<T>(
   schema: z.ZodType<T>,
   url: string | URL,
   request?: ConsoleRequest,
 ): Promise<T> {
-  return parseAnswer(schema, await requestConsole(url, request));
+  return parseConsoleResponse(schema, await requestConsole(url, request));
 }
 
-export async function parseAnswer<T>(schema: z.ZodType<T>, response: Response): Promise<T> {
-  const answer = schema.safeParse(await response.json().catch(() => undefined));
-  if (!answer.success) throw new Error(`Unexpected response from ${response.url}. Is it a Hermes Console?`);
-  return answer.data;
+export async function parseConsoleResponse<T>(schema: z.ZodType<T>, response: Response): Promise<T> {
+  const parsed = schema.safeParse(await response.json().catch(() => undefined));
+  if (!parsed.success) throw new Error(`Unexpected response from ${response.url}. Is it a Hermes Console?`);
+  return parsed.data;
 }

@@ -1,33 +1,33 @@
 import pLimit from "p-limit";
 import { createSiweMessage } from "viem/siwe";
 import * as z from "zod";
-import { askConsole, ConsoleError, type ConsoleRequest, requestConsole } from "./console-request";
+import { ConsoleError, type ConsoleRequest, requestConsole, requestConsoleJson } from "./console-request";
 import type { Signer } from "./signer";
 
-export type SessionState = { token: string; addresses: string[]; expiresAt: number };
+export type ConsoleSessionState = { token: string; addresses: string[]; expiresAt: number };
 
 const stateSchema = z.object({ token: z.string(), addresses: z.array(z.string()), expiresAt: z.number() });
 
-type Options = {
+type ConsoleSessionOptions = {
   url: string;
   chainId: number;
-  saved?: SessionState;
-  onChange?: (state: SessionState) => void;
+  saved?: ConsoleSessionState;
+  onChange?: (state: ConsoleSessionState) => void;
 };
 
 /** An HTTP session with a console, by Sign-In with Ethereum. One session can sign in several addresses. */
 export class ConsoleSession {
-  readonly #options: Options;
-  readonly #turn = pLimit(1);
-  #state: SessionState | undefined;
+  readonly #options: ConsoleSessionOptions;
+  readonly #mutex = pLimit(1);
+  #state: ConsoleSessionState | undefined;
   #ended = false;
 
-  constructor(options: Options) {
+  constructor(options: ConsoleSessionOptions) {
     this.#options = options;
     this.#state = options.saved;
   }
 
-  proves({ address }: Pick<Signer, "address">): boolean {
+  isSignedIn({ address }: Pick<Signer, "address">): boolean {
     return (
       this.#state !== undefined &&
       this.#state.expiresAt > Date.now() &&
@@ -36,11 +36,11 @@ export class ConsoleSession {
   }
 
   signIn(signer: Signer): Promise<void> {
-    return this.#turn(async () => {
+    return this.#mutex(async () => {
       if (this.#ended) throw new Error("The session has ended. Unlock again.");
-      if (this.proves(signer)) return;
+      if (this.isSignedIn(signer)) return;
       const { url, chainId, onChange } = this.#options;
-      const { nonce } = await askConsole(
+      const { nonce } = await requestConsoleJson(
         z.object({ nonce: z.string() }),
         new URL("/api/session/nonce", url),
         {
@@ -60,7 +60,7 @@ export class ConsoleSession {
         statement,
       });
       const json = { message, signature: await signer.signText(message) };
-      this.#state = await askConsole(stateSchema, new URL("/api/session", url), {
+      this.#state = await requestConsoleJson(stateSchema, new URL("/api/session", url), {
         json,
         token: this.#state?.token,
       });
@@ -78,7 +78,8 @@ export class ConsoleSession {
     } catch (error) {
       if (!(error instanceof ConsoleError) || error.status !== 401) throw error;
       // The console has rejected the token, so forget its addresses to force a new sign-in.
-      if (before && before === this.#state && this.proves(signer)) this.#state = { ...before, addresses: [] };
+      if (before && before === this.#state && this.isSignedIn(signer))
+        this.#state = { ...before, addresses: [] };
       await this.signIn(signer);
       return send();
     }
@@ -93,5 +94,5 @@ export class ConsoleSession {
   }
 }
 
-export const agentPath = (name: string, rest: string): string =>
+export const agentApiPath = (name: string, rest: string): string =>
   `/api/agents/${encodeURIComponent(name)}/${rest}`;

@@ -2,13 +2,13 @@ import { type Chain, defineChain } from "viem";
 import * as z from "zod";
 import { addressField } from "@/lib/protocol/fields";
 
-export const webUrl = z.url({
+export const webUrlField = z.url({
   protocol: /^https?$/,
   error: "expected a URL that starts with http:// or https://",
 });
 
 /** All that a client must know to use a network. `GET /api/network` serves it. */
-export const descriptorSchema = z.object({
+export const networkDescriptorSchema = z.object({
   networkId: z.string().regex(/^[\w-]+$/),
   name: z.string(),
   chainId: z.int(),
@@ -32,39 +32,44 @@ export const descriptorSchema = z.object({
   demoBiome: z.string().optional(),
   /** The URL of the other console, if this console has joined that console's network. */
   joined: z.url().optional(),
-  explorerUrl: webUrl.optional(),
+  explorerUrl: webUrlField.optional(),
   /** Where names are registered. */
-  ensAppUrl: webUrl.optional(),
+  ensAppUrl: webUrlField.optional(),
   /** When a local network was last restored from a backup. A restore may have removed blocks. */
   restoredAt: z.int().optional(),
 });
-export type Descriptor = z.infer<typeof descriptorSchema>;
+export type NetworkDescriptor = z.infer<typeof networkDescriptorSchema>;
 
 /** The descriptor without the URLs, which depend on the console that serves it. */
-export type NetworkFacts = Omit<Descriptor, "rpcUrl" | "blobsUrl" | "faucetUrl">;
+export type NetworkConfig = Omit<NetworkDescriptor, "rpcUrl" | "blobsUrl" | "faucetUrl">;
 
-export const isLocalNetwork = ({ contracts }: NetworkFacts): boolean => contracts.registrar !== undefined;
+export const isLocalNetwork = ({ contracts }: NetworkConfig): boolean => contracts.registrar !== undefined;
 
 /** Public networks are polled less often: their blocks are slower, and providers meter requests. */
-export const pollMsOf = (facts: NetworkFacts): number => (isLocalNetwork(facts) ? 1000 : 3000);
+export const getBlockPollMs = (config: NetworkConfig): number => (isLocalNetwork(config) ? 1000 : 3000);
 
 export const defaultNetworkId = (chainId: number, inbox: string): string =>
   `chain-${chainId}-${inbox.toLowerCase()}`;
 
 /** The key of cached chain data. It changes with a restore, which may have removed blocks. */
-export const cacheIdOf = ({ networkId, restoredAt }: NetworkFacts): string =>
+export const getChainCacheId = ({ networkId, restoredAt }: NetworkConfig): string =>
   restoredAt ? `${restoredAt}-${networkId}` : networkId;
 
 /** The demo agents whose tasks this console stores. A console that joined another's network has none. */
-export const hostedDemoAgents = ({ joined, demoAgents }: NetworkFacts): string[] =>
+export const hostedDemoAgents = ({ joined, demoAgents }: NetworkConfig): string[] =>
   joined ? [] : demoAgents;
 
-export function servedAt(facts: NetworkFacts, origin: string): Descriptor {
-  const faucetUrl = isLocalNetwork(facts) ? `${origin}/api/faucet` : undefined;
-  return { ...facts, rpcUrl: `${origin}/api/rpc`, blobsUrl: `${origin}/api/blobs`, faucetUrl };
+export function toNetworkDescriptor(config: NetworkConfig, origin: string): NetworkDescriptor {
+  const faucetUrl = isLocalNetwork(config) ? `${origin}/api/faucet` : undefined;
+  return { ...config, rpcUrl: `${origin}/api/rpc`, blobsUrl: `${origin}/api/blobs`, faucetUrl };
 }
 
-export function chainOf({ chainId, name, contracts, rpcUrl }: NetworkFacts & { rpcUrl?: string }): Chain {
+export function toViemChain({
+  chainId,
+  name,
+  contracts,
+  rpcUrl,
+}: NetworkConfig & { rpcUrl?: string }): Chain {
   return defineChain({
     id: chainId,
     name,

@@ -1,39 +1,40 @@
 import { type Address, type Hex, keccak256, parseEventLogs, stringToHex, toEventSelector } from "viem";
 import { namehash } from "viem/ens";
-import { parseInboxRecord, RECORD } from "@/lib/protocol/records";
+import { parseInboxRecord, RECORD_KEY } from "@/lib/protocol/records";
 import { linkedResolverEvents, resolverEvents } from "./abis";
 import { isLocalNetwork } from "./descriptor";
-import { isRefusedByProvider, isUnreachable, mayBeTooLarge } from "./errors";
+import { isQueryTooLarge, isRefusedByProvider, isUnreachable } from "./errors";
 import { comparePositions, type LogFilter, type MinedLog, positionOf, readLogs, scanLogs } from "./logs";
-import { FINAL_DEPTH, type Ledger, readHead } from "./network";
+import { type ChainClient, FINALITY_DEPTH, readHeadNumber } from "./network";
 import type { BlockRange } from "./ranges";
 
 const textEvents = [resolverEvents[1], linkedResolverEvents[1]] as const;
 
 /** The directory is optional, so its scan stops here rather than use up a provider's quota. */
-const MOST_QUERIES = 500;
-const ASK_AGAIN_MS = 600_000;
+const MAX_QUERIES = 500;
+const REFUSAL_COOLDOWN_MS = 600_000;
 
-const isRefused = ({ directory }: Ledger): boolean => Date.now() - directory.refusedAt < ASK_AGAIN_MS;
+const isInCooldown = ({ directory }: ChainClient): boolean =>
+  Date.now() - directory.refusedAt < REFUSAL_COOLDOWN_MS;
 
 /** Logs are in chain order. `whole` is false if the provider refused, or the scan hit `MAX_QUERIES`. */
-export async function searchAllContracts(
-  ledger: Ledger,
+export async function readLogsFromAnyContract(
+  chain: ChainClient,
   topics: LogFilter["topics"],
   range: BlockRange,
 ): Promise<{ logs: MinedLog[]; whole: boolean }> {
-  const { directory, facts } = ledger;
-  if (isRefused(ledger)) return { logs: [], whole: false };
+  const { directory, config } = chain;
+  if (isInCooldown(chain)) return { logs: [], whole: false };
   const pages: MinedLog[][] = [];
-  const enough = () => !isLocalNetwork(facts) && pages.length >= MOST_QUERIES;
+  const shouldStop = () => !isLocalNetwork(config) && pages.length >= MAX_QUERIES;
   const onWindow = (logs: MinedLog[]) => void pages.push(logs);
-  const whole = await scanLogs({ ...ledger, logSpan: directory.span }, [{ topics }], [range], {
+  const whole = await scanLogs({ ...chain, logWindow: directory.logWindow }, [{ topics }], [range], {
     onWindow,
-    enough,
+    shouldStop,
   }).then(
-    () => !enough(),
+    () => !shouldStop(),
     (error: unknown) => {
-      if (!(mayBeTooLarge(error) || isRefusedByProvider(error)) || isUnreachable(error)) throw error;
+      if (!(isQueryTooLarge(error) || isRefusedByProvider(error)) || isUnreachable(error)) throw error;
       directory.refusedAt = Date.now();
       return false;
     },
@@ -42,7 +43,7 @@ export async function searchAllContracts(
 }
 
 /** A change of a text record. `node` is missing for ENSv2, whose event does not identify the name. */
-export type TextEvent = { node: Hex | undefined; value: string };
+export type TextRecordEvent = { node: Hex | undefined; value: string };
 
 const textTopics = (key: string): LogFilter["topics"] => [
   textEvents.map((event) => toEventSelector(event)),
@@ -50,47 +51,47 @@ const textTopics = (key: string): LogFilter["topics"] => [
   keccak256(stringToHex(key)),
 ];
 
-const textEventsIn = (logs: MinedLog[]): TextEvent[] =>
+const parseTextEvents = (logs: MinedLog[]): TextRecordEvent[] =>
   parseEventLogs({ abi: textEvents, logs }).map(({ args }) => ({
     node: "node" in args ? args.node : undefined,
     value: args.value,
   }));
 
 /** Checks a name taken from an event's value against its node. An ENSv2 event matches any name. */
-export const mayBeAbout = ({ node }: Pick<TextEvent, "node">, name: string): boolean =>
+export const eventMatchesName = ({ node }: Pick<TextRecordEvent, "node">, name: string): boolean =>
   !node || namehash(name) === node;
 
 /** Every change of the text record `key`. Any contract can forge such events, so verify the results. */
 export async function readTextEvents(
-  ledger: Ledger,
+  chain: ChainClient,
   key: string,
   range: BlockRange,
-): Promise<{ events: TextEvent[]; whole: boolean }> {
-  const { logs, whole } = await searchAllContracts(ledger, textTopics(key), range);
-  return { events: textEventsIn(logs), whole };
+): Promise<{ events: TextRecordEvent[]; whole: boolean }> {
+  const { logs, whole } = await readLogsFromAnyContract(chain, textTopics(key), range);
+  return { events: parseTextEvents(logs), whole };
 }
 
 /** Like `readTextEvents`, but filtered by resolver address, which every provider allows. */
-export const readTextEventsOf = async (
-  ledger: Ledger,
+export const readResolverTextEvents = async (
+  chain: ChainClient,
   resolvers: Address[],
   key: string,
   range: BlockRange,
-): Promise<TextEvent[]> =>
-  textEventsIn(await readLogs(ledger, { address: resolvers, topics: textTopics(key) }, range));
+): Promise<TextRecordEvent[]> =>
+  parseTextEvents(await readLogs(chain, { address: resolvers, topics: textTopics(key) }, range));
 
 /** Lists names with an inbox record. ENS events have only name hashes, but that record contains the name. */
-export async function readAgentNames(ledger: Ledger): Promise<string[]> {
-  const { directory, facts, retention } = ledger;
-  const head = await readHead(ledger);
+export async function readAgentNames(chain: ChainClient): Promise<string[]> {
+  const { directory, config, retention } = chain;
+  const head = await readHeadNumber(chain);
   const { recoveries } = retention;
-  const through = directory.agentsRead?.recoveries === recoveries ? directory.agentsRead.through : 0;
-  const from = Math.max(facts.fromBlock, Math.min(through, head) - FINAL_DEPTH);
-  const { events } = await readTextEvents(ledger, RECORD.inbox, { from, to: head });
+  const through = directory.agentsCursor?.recoveries === recoveries ? directory.agentsCursor.through : 0;
+  const from = Math.max(config.fromBlock, Math.min(through, head) - FINALITY_DEPTH);
+  const { events } = await readTextEvents(chain, RECORD_KEY.inbox, { from, to: head });
   for (const event of events) {
     const name = parseInboxRecord(event.value)?.name;
-    if (name && mayBeAbout(event, name)) directory.agents.add(name);
+    if (name && eventMatchesName(event, name)) directory.agents.add(name);
   }
-  if (!isRefused(ledger)) directory.agentsRead = { through: head, recoveries };
+  if (!isInCooldown(chain)) directory.agentsCursor = { through: head, recoveries };
   return [...directory.agents];
 }

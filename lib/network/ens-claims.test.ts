@@ -3,19 +3,19 @@ import { generatePrivateKey } from "viem/accounts";
 import { namehash } from "viem/ens";
 import { expect, test } from "vitest";
 import { claimName, publishRecords } from "@/lib/client/publish";
-import { deploy } from "@/lib/localnet/deploy";
-import { fundedSigner, testNetwork } from "@/lib/localnet/local-network.fixture";
-import { compile } from "@/scripts/solidity";
-import { claimCall } from "./ens-claims";
-import { dnsEncoded, readTitle } from "./ens-names";
+import { deployContract } from "@/lib/localnet/deploy";
+import { fundedSigner, startTestNetwork } from "@/lib/localnet/local-network.fixture";
+import { compileSolidity } from "@/scripts/solidity";
+import { buildClaimCall } from "./ens-claims";
+import { dnsEncode, readRegistration } from "./ens-names";
 import { readRecord } from "./ens-records";
-import { isOwner } from "./ens-setters";
+import { isNameOwner } from "./ens-setters";
 import { endpointTransport } from "./json-rpc";
-import { connectLedger, readHead } from "./network";
+import { createChainClient, readHeadNumber } from "./network";
 import { endOfBlock, RecordHistory } from "./record-history";
 
 // Mocks of the parts of ENS's NameWrapper and of ENSv2 that the console uses.
-const code = compile({
+const code = compileSolidity({
   "Ens.sol": `
 pragma solidity ^0.8.28;
 interface Old {
@@ -83,15 +83,20 @@ const abi = parseAbi([
   "function move(bytes name, address resolver)",
 ]);
 
-const local = await testNetwork();
+const local = await startTestNetwork();
 const key = generatePrivateKey();
 const [owner, stranger] = [await fundedSigner(local, key), await fundedSigner(local)];
-const { registrar: _, ...contracts } = local.facts.contracts;
-const nameWrapper = await deploy(local.client, key, code.Wrapper, contracts.ensRegistry);
-const ensUniversalResolver = await deploy(local.client, key, code.Universal, contracts.ensUniversalResolver);
-const ledger = connectLedger(
+const { registrar: _, ...contracts } = local.config.contracts;
+const nameWrapper = await deployContract(local.client, key, code.Wrapper, contracts.ensRegistry);
+const ensUniversalResolver = await deployContract(
+  local.client,
+  key,
+  code.Universal,
+  contracts.ensUniversalResolver,
+);
+const chain = createChainClient(
   {
-    ...local.facts,
+    ...local.config,
     ensAppUrl: "https://ens.invalid",
     contracts: { ...contracts, nameWrapper, ensUniversalResolver },
   },
@@ -101,13 +106,13 @@ const write = (to, functionName, ...args) =>
   owner.send({ to, data: encodeFunctionData({ abi, functionName, args }) });
 
 async function moveToV2(name) {
-  const resolver = await deploy(local.client, key, code.OwnResolver);
-  await write(ensUniversalResolver, "move", dnsEncoded(name), resolver);
+  const resolver = await deployContract(local.client, key, code.OwnResolver);
+  await write(ensUniversalResolver, "move", dnsEncode(name), resolver);
   return resolver;
 }
 
 test("an unregistered name sends the user to the ENS app", async () => {
-  await expect(claimCall(ledger, "nobody.eth", owner.address)).rejects.toMatchObject({
+  await expect(buildClaimCall(chain, "nobody.eth", owner.address)).rejects.toMatchObject({
     url: "https://ens.invalid/nobody.eth",
   });
 });
@@ -119,41 +124,41 @@ test.each(["plain", "wrapped"])("a subname is made under a %s parent, by its own
     await write(contracts.ensRegistry, "setOwner", namehash(parent), nameWrapper);
     await write(nameWrapper, "hold", namehash(parent), owner.address);
   }
-  await expect(claimName(ledger, stranger, name)).rejects.toThrow(`only by the owner of ${parent}`);
-  await claimName(ledger, owner, name);
-  expect(await readTitle(ledger, name)).toEqual({
+  await expect(claimName(chain, stranger, name)).rejects.toThrow(`only by the owner of ${parent}`);
+  await claimName(chain, owner, name);
+  expect(await readRegistration(chain, name)).toEqual({
     kind,
     owner: owner.address,
     resolver: contracts.ensResolver,
   });
-  await publishRecords(ledger, owner, name, { url: "here" });
-  expect(await readRecord(ledger, name, "url")).toBe("here");
+  await publishRecords(chain, owner, name, { url: "here" });
+  expect(await readRecord(chain, name, "url")).toBe("here");
   if (kind === "plain") return;
   await write(nameWrapper, "burn", namehash(parent));
-  await expect(claimCall(ledger, `late.${parent}`, owner.address)).rejects.toThrow("fuses");
+  await expect(buildClaimCall(chain, `late.${parent}`, owner.address)).rejects.toThrow("fuses");
 });
 
 test("under an ENSv2 parent the user is sent to the ENS app, and then adopts the name", async () => {
   await moveToV2("modern.eth");
-  await expect(claimCall(ledger, "scout.modern.eth", owner.address)).rejects.toMatchObject({
+  await expect(buildClaimCall(chain, "scout.modern.eth", owner.address)).rejects.toMatchObject({
     message: expect.stringContaining("ENSv2"),
     url: "https://ens.invalid/modern.eth",
   });
   await moveToV2("scout.modern.eth");
-  expect(await isOwner(ledger, stranger.address, "scout.modern.eth")).toBe(false);
-  await claimName(ledger, owner, "scout.modern.eth");
-  await publishRecords(ledger, owner, "scout.modern.eth", { url: "adopted" });
-  expect(await readRecord(ledger, "scout.modern.eth", "url")).toBe("adopted");
+  expect(await isNameOwner(chain, stranger.address, "scout.modern.eth")).toBe(false);
+  await claimName(chain, owner, "scout.modern.eth");
+  await publishRecords(chain, owner, "scout.modern.eth", { url: "adopted" });
+  expect(await readRecord(chain, "scout.modern.eth", "url")).toBe("adopted");
 });
 
 test("a name that has moved to ENSv2 is written and read there, whatever the old registry still says", async () => {
   await claimName(local, owner, "mover.eth");
-  await publishRecords(ledger, owner, "mover.eth", { url: "old" });
-  const history = new RecordHistory(ledger);
+  await publishRecords(chain, owner, "mover.eth", { url: "old" });
+  const history = new RecordHistory(chain);
   for (const url of ["new", "newer"]) {
     await moveToV2("mover.eth");
-    await publishRecords(ledger, owner, "mover.eth", { url });
-    const head = await readHead(ledger);
+    await publishRecords(chain, owner, "mover.eth", { url });
+    const head = await readHeadNumber(chain);
     expect(await history.valueAt("mover.eth", "url", endOfBlock(head), head)).toEqual({
       value: url,
       confirmed: true,

@@ -1,25 +1,25 @@
 import type { Address } from "viem";
 import { getEnsAddress, getEnsText } from "viem/actions";
-import { type AgentRecords, parsePublicKeyRecord, RECORD } from "@/lib/protocol/records";
+import { type AgentRecords, parsePublicKeyRecord, RECORD_KEY } from "@/lib/protocol/records";
 import { readOwner } from "./ens-names";
 import { isRefusedByNode } from "./errors";
-import type { Ledger } from "./network";
+import type { ChainClient } from "./network";
 
 /** Stands for the address record (coin 60) wherever a text record's key is expected. */
-export const ADDR = "addr";
+export const ADDR_KEY = "addr";
 
 /** Reads a record now, or at the end of `block`. Resolves to `undefined` if unset, and rejects on failure. */
 export async function readRecord(
-  { client }: Ledger,
+  { client }: ChainClient,
   name: string,
   key: string,
   block?: number,
 ): Promise<string | undefined> {
   const blockNumber = block === undefined ? undefined : BigInt(block);
-  const read = async (through: typeof client) =>
-    (await (key === ADDR
-      ? getEnsAddress(through, { name, blockNumber })
-      : getEnsText(through, { name, key, blockNumber }))) ?? undefined;
+  const read = async (viemClient: typeof client) =>
+    (await (key === ADDR_KEY
+      ? getEnsAddress(viemClient, { name, blockNumber })
+      : getEnsText(viemClient, { name, key, blockNumber }))) ?? undefined;
   try {
     return await read(client);
   } catch (error) {
@@ -34,17 +34,20 @@ export const toAgentRecords = (address: string | undefined, publicKey: string | 
   publicKey: parsePublicKeyRecord(publicKey),
 });
 
-export async function readAgentRecords(ledger: Ledger, name: string): Promise<AgentRecords> {
+export async function readAgentRecords(chain: ChainClient, name: string): Promise<AgentRecords> {
   return toAgentRecords(
-    ...(await Promise.all([readRecord(ledger, name, ADDR), readRecord(ledger, name, RECORD.publicKey)])),
+    ...(await Promise.all([
+      readRecord(chain, name, ADDR_KEY),
+      readRecord(chain, name, RECORD_KEY.publicKey),
+    ])),
   );
 }
 
 /** Reads a recipient's current public key. The error says whether the name or only its key is missing. */
-export async function readRecipientKey(ledger: Ledger, name: string): Promise<string> {
+export async function readRecipientKey(chain: ChainClient, name: string): Promise<string> {
   const [{ address, publicKey }, owner] = await Promise.all([
-    readAgentRecords(ledger, name),
-    readOwner(ledger, name),
+    readAgentRecords(chain, name),
+    readOwner(chain, name),
   ]);
   if (publicKey) return publicKey;
   throw new Error(
@@ -55,15 +58,15 @@ export async function readRecipientKey(ledger: Ledger, name: string): Promise<st
 }
 
 /** A name that is an agent as well as a biome counts as an agent. */
-export async function isBiome(ledger: Ledger, name: string): Promise<boolean> {
+export async function isBiome(chain: ChainClient, name: string): Promise<boolean> {
   const [root, publicKey] = await Promise.all([
-    readRecord(ledger, name, RECORD.biomeRoot),
-    readRecord(ledger, name, RECORD.publicKey),
+    readRecord(chain, name, RECORD_KEY.biomeRoot),
+    readRecord(chain, name, RECORD_KEY.publicKey),
   ]);
   return root !== undefined && publicKey === undefined;
 }
 
 /** A biome must not get an agent's key, because messages to it would then be read as direct messages. */
-export async function assertNotBiome(ledger: Ledger, name: string): Promise<void> {
-  if (await isBiome(ledger, name)) throw new Error(`${name} is already a biome. Choose another name.`);
+export async function assertNotBiome(chain: ChainClient, name: string): Promise<void> {
+  if (await isBiome(chain, name)) throw new Error(`${name} is already a biome. Choose another name.`);
 }

@@ -2,16 +2,16 @@ import { encodeFunctionData, toFunctionSelector } from "viem";
 import { generatePrivateKey } from "viem/accounts";
 import { namehash } from "viem/ens";
 import { expect, test } from "vitest";
-import { inboxOf, newAgent, send, summary } from "@/lib/client/agent.fixture";
+import { inboxOf, newAgent, send, syncAndSummarize } from "@/lib/client/agent.fixture";
 import { publishRecords, registrationSteps } from "@/lib/client/publish";
 import { runSteps } from "@/lib/client/steps";
-import { deploy } from "@/lib/localnet/deploy";
-import { fundedSigner, testNetwork } from "@/lib/localnet/local-network.fixture";
-import { compile } from "@/scripts/solidity";
-import { NAMED_SETTERS_INTERFACE, namedResolverAbi, registryAbi } from "./abis";
+import { deployContract } from "@/lib/localnet/deploy";
+import { fundedSigner, startTestNetwork } from "@/lib/localnet/local-network.fixture";
+import { compileSolidity } from "@/scripts/solidity";
+import { NAMED_SETTERS_INTERFACE_ID, namedResolverAbi, registryAbi } from "./abis";
 import { readAgentRecords } from "./ens-records";
 
-const network = await testNetwork();
+const network = await startTestNetwork();
 
 // A resolver that has only the setters that take a DNS-encoded name, and emits no events.
 const NAMED_RESOLVER = `
@@ -38,7 +38,7 @@ contract Named {
 }`;
 
 test("the interface id is that of the setter", () => {
-  expect(toFunctionSelector(namedResolverAbi[1])).toBe(NAMED_SETTERS_INTERFACE);
+  expect(toFunctionSelector(namedResolverAbi[1])).toBe(NAMED_SETTERS_INTERFACE_ID);
 });
 
 test("N3: a write that was planned before the resolver changed goes to the new one, with its ABI", async () => {
@@ -47,13 +47,17 @@ test("N3: a write that was planned before the resolver changed goes to the new o
   const { name, identity, owner } = alice;
   const planned = registrationSteps({ network, owner, name, claim: false, identity: () => identity });
 
-  const resolver = await deploy(network.client, key, compile({ "Named.sol": NAMED_RESOLVER }).Named);
+  const resolver = await deployContract(
+    network.client,
+    key,
+    compileSolidity({ "Named.sol": NAMED_RESOLVER }).Named,
+  );
   const data = encodeFunctionData({
     abi: registryAbi,
     functionName: "setResolver",
     args: [namehash(name), resolver],
   });
-  await owner.send({ to: network.facts.contracts.ensRegistry, data });
+  await owner.send({ to: network.config.contracts.ensRegistry, data });
   expect(await readAgentRecords(network, name)).toEqual({});
 
   await runSteps(planned);
@@ -64,7 +68,7 @@ test("N3: a write that was planned before the resolver changed goes to the new o
   const bob = await newAgent(network, "bob");
   await send(bob, alice, "there");
   await send(alice, bob, "and back");
-  expect(await summary(inboxOf(bob))).toEqual(["there", "and back"]);
+  expect(await syncAndSummarize(inboxOf(bob))).toEqual(["there", "and back"]);
 });
 
 test("N4: a wallet that the resolver would refuse is told so before any prompt", async () => {

@@ -2,32 +2,36 @@ import { type Address, encodeFunctionData, type Hex } from "viem";
 import { call, readContract } from "viem/actions";
 import { namehash } from "viem/ens";
 import { splitName } from "@/lib/protocol/names";
-import { RECORD } from "@/lib/protocol/records";
-import { NAMED_SETTERS_INTERFACE, namedResolverAbi, resolverAbi } from "./abis";
+import { RECORD_KEY } from "@/lib/protocol/records";
+import { NAMED_SETTERS_INTERFACE_ID, namedResolverAbi, resolverAbi } from "./abis";
 import { isLocalNetwork } from "./descriptor";
-import { dnsEncoded, readTitle, sameAddress } from "./ens-names";
-import { ADDR } from "./ens-records";
-import { unlessRefused } from "./errors";
-import type { Ledger } from "./network";
-import type { Call } from "./signer";
+import { dnsEncode, readRegistration, sameAddress } from "./ens-names";
+import { ADDR_KEY } from "./ens-records";
+import { catchRevert } from "./errors";
+import type { ChainClient } from "./network";
+import type { TxRequest } from "./signer";
 
 /** Values by record key. They are written in this order. */
 export type RecordValues = Record<string, string>;
 
 export type RecordUpdate = { name: string; values: RecordValues };
 
-export class NotAllowedError extends Error {
-  override name = "NotAllowedError";
+export class EnsPermissionError extends Error {
+  override name = "EnsPermissionError";
 }
 
-const ETHER_COIN = 60n;
+const ETH_COIN_TYPE = 60n;
 
 /**
  * Builds one `multicall` for each of the names' current resolvers. Each update is simulated first, so that a
  * rejected write fails before any wallet prompt.
  */
-export async function recordCalls(ledger: Ledger, writer: Address, updates: RecordUpdate[]): Promise<Call[]> {
-  const parts = await Promise.all(updates.map((update) => prepare(ledger, writer, update)));
+export async function buildRecordCalls(
+  chain: ChainClient,
+  writer: Address,
+  updates: RecordUpdate[],
+): Promise<TxRequest[]> {
+  const parts = await Promise.all(updates.map((update) => prepareUpdate(chain, writer, update)));
   return [...new Set(parts.map(({ resolver }) => resolver))].map((resolver) =>
     multicall(
       resolver,
@@ -37,64 +41,65 @@ export async function recordCalls(ledger: Ledger, writer: Address, updates: Reco
 }
 
 /** Simulates a write, and rejects with an `EnsPermissionError` if `writer` may not make it. */
-export async function assertMayWrite(
-  ledger: Ledger,
+export async function assertMayWriteRecords(
+  chain: ChainClient,
   writer: Address,
   name: string,
   key: string,
 ): Promise<void> {
-  await prepare(ledger, writer, { name, values: { [key]: "" } });
+  await prepareUpdate(chain, writer, { name, values: { [key]: "" } });
 }
 
 /** An ENSv2 name counts as owned by any account that its resolver allows to write. */
-export async function isOwner(ledger: Ledger, account: Address, name: string): Promise<boolean> {
-  const { kind, owner } = await readTitle(ledger, name);
+export async function isNameOwner(chain: ChainClient, account: Address, name: string): Promise<boolean> {
+  const { kind, owner } = await readRegistration(chain, name);
   if (kind !== "v2") return sameAddress(owner, account);
   return (
-    (await unlessRefused(assertMayWrite(ledger, account, name, RECORD.publicKey).then(() => true))) ?? false
+    (await catchRevert(assertMayWriteRecords(chain, account, name, RECORD_KEY.publicKey).then(() => true))) ??
+    false
   );
 }
 
-async function prepare(
-  ledger: Ledger,
+async function prepareUpdate(
+  chain: ChainClient,
   writer: Address,
   { name, values }: RecordUpdate,
 ): Promise<{ resolver: Address; setters: Hex[] }> {
-  const title = await readTitle(ledger, name);
-  const exists = title.kind === "v2" || title.owner !== undefined;
+  const registration = await readRegistration(chain, name);
+  const exists = registration.kind === "v2" || registration.owner !== undefined;
   // A name that an earlier call in the same batch will create cannot be simulated yet. It will get its
   // parent's resolver or, under `eth` (which has none), the local network's default resolver.
   const resolver = exists
-    ? title.resolver
-    : ((await readTitle(ledger, splitName(name).parent)).resolver ??
-      (isLocalNetwork(ledger.facts) ? ledger.facts.contracts.ensResolver : undefined));
-  if (!resolver) throw new NotAllowedError(`${name} has no resolver. Set one, and try again.`);
-  const encode = (await takesNames(ledger, resolver)) ? namedSetter : nodeSetter;
+    ? registration.resolver
+    : ((await readRegistration(chain, splitName(name).parent)).resolver ??
+      (isLocalNetwork(chain.config) ? chain.config.contracts.ensResolver : undefined));
+  if (!resolver) throw new EnsPermissionError(`${name} has no resolver. Set one, and try again.`);
+  const encode = (await supportsNamedSetters(chain, resolver)) ? encodeNamedSetter : encodeNodeSetter;
   const setters = Object.entries(values).map(([key, value]) => encode(name, key, value));
   if (
     exists &&
-    !(await unlessRefused(call(ledger.client, { ...multicall(resolver, setters), account: writer })))
+    !(await catchRevert(call(chain.client, { ...multicall(resolver, setters), account: writer })))
   ) {
-    const hint = sameAddress(title.owner, writer)
+    const hint = sameAddress(registration.owner, writer)
       ? " Give the name a newer resolver in the ENS app."
-      : title.owner && ` The name's owner is ${title.owner}.`;
-    throw new NotAllowedError(`The resolver of ${name} does not let this wallet write.${hint ?? ""}`);
+      : registration.owner && ` The name's owner is ${registration.owner}.`;
+    throw new EnsPermissionError(`The resolver of ${name} does not let this wallet write.${hint ?? ""}`);
   }
   return { resolver, setters };
 }
 
-const takesNames = ({ client }: Ledger, address: Address): Promise<boolean | undefined> =>
-  unlessRefused(
+const supportsNamedSetters = ({ client }: ChainClient, address: Address): Promise<boolean | undefined> =>
+  catchRevert(
     readContract(client, {
       address,
       abi: resolverAbi,
       functionName: "supportsInterface",
-      args: [NAMED_SETTERS_INTERFACE],
+      args: [NAMED_SETTERS_INTERFACE_ID],
     }),
   );
 
-function nodeSetter(name: string, key: string, value: string): Hex {
-  return key === ADDR
+function encodeNodeSetter(name: string, key: string, value: string): Hex {
+  return key === ADDR_KEY
     ? encodeFunctionData({
         abi: resolverAbi,
         functionName: "setAddr",
@@ -103,17 +108,17 @@ function nodeSetter(name: string, key: string, value: string): Hex {
     : encodeFunctionData({ abi: resolverAbi, functionName: "setText", args: [namehash(name), key, value] });
 }
 
-function namedSetter(name: string, key: string, value: string): Hex {
-  const packet = dnsEncoded(name);
-  return key === ADDR
+function encodeNamedSetter(name: string, key: string, value: string): Hex {
+  const packet = dnsEncode(name);
+  return key === ADDR_KEY
     ? encodeFunctionData({
         abi: namedResolverAbi,
         functionName: "setAddress",
-        args: [packet, ETHER_COIN, value as Hex],
+        args: [packet, ETH_COIN_TYPE, value as Hex],
       })
     : encodeFunctionData({ abi: namedResolverAbi, functionName: "setText", args: [packet, key, value] });
 }
 
-function multicall(to: Address, setters: Hex[]): Call {
+function multicall(to: Address, setters: Hex[]): TxRequest {
   return { to, data: encodeFunctionData({ abi: resolverAbi, functionName: "multicall", args: [setters] }) };
 }

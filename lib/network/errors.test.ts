@@ -1,16 +1,16 @@
 import { createClient, HttpRequestError, UnknownRpcError, zeroAddress } from "viem";
 import { readContract } from "viem/actions";
 import { expect, test } from "vitest";
-import { loopbackServer } from "@/lib/loopback.fixture";
+import { startLoopbackServer } from "@/lib/loopback.fixture";
 import { registryAbi } from "./abis";
 import { requestConsole } from "./console-request";
-import { explain, PassingError, pauseAskedBy, unlessRefused } from "./errors";
+import { catchRevert, formatError, getRetryAfterMs, TransientError } from "./errors";
 import { endpointTransport } from "./json-rpc";
 
 function askNodeThatSays(answer) {
   const client = createClient({ transport: endpointTransport(async () => [answer]) });
   const args = [`0x${"0".repeat(64)}`];
-  return unlessRefused(
+  return catchRevert(
     readContract(client, { address: zeroAddress, abi: registryAbi, functionName: "owner", args }),
   );
 }
@@ -33,13 +33,17 @@ test.each([
 });
 
 test("a console's error keeps its Retry-After header", async () => {
-  const { url } = await loopbackServer(() => ({ status: 429, headers: { "retry-after": "40" }, json: {} }));
-  expect(await requestConsole(url).catch(pauseAskedBy)).toBe(40_000);
+  const { url } = await startLoopbackServer(() => ({
+    status: 429,
+    headers: { "retry-after": "40" },
+    json: {},
+  }));
+  expect(await requestConsole(url).catch(getRetryAfterMs)).toBe(40_000);
 });
 
 test("an outage is reported with the console's own message", () => {
   const unavailable = (details) => new HttpRequestError({ url: "", status: 503, details });
-  expect(explain(unavailable('"The chain does not answer."'))).toBe("The chain does not answer.");
-  expect(explain(unavailable("Service Unavailable"))).toContain("cannot be reached");
-  expect(explain(new UnknownRpcError(new PassingError("The disk is full.")))).toBe("The disk is full.");
+  expect(formatError(unavailable('"The chain does not answer."'))).toBe("The chain does not answer.");
+  expect(formatError(unavailable("Service Unavailable"))).toContain("cannot be reached");
+  expect(formatError(new UnknownRpcError(new TransientError("The disk is full.")))).toBe("The disk is full.");
 });

@@ -8,44 +8,50 @@ import {
 } from "viem";
 
 function* causes(error: unknown): Generator<object> {
-  for (let link = error; typeof link === "object" && link !== null; link = Reflect.get(link, "cause"))
-    yield link;
+  for (
+    let current = error;
+    typeof current === "object" && current !== null;
+    current = Reflect.get(current, "cause")
+  )
+    yield current;
 }
 
 export const hasCause = (error: unknown, matches: (cause: object) => boolean): boolean =>
   [...causes(error)].some(matches);
 
 /** The user rejected the request in their wallet (EIP-1193 code 4001). This is not a failure. */
-export const isDeclined = (error: unknown): boolean =>
+export const isUserRejection = (error: unknown): boolean =>
   hasCause(error, (cause) => Reflect.get(cause, "code") === 4001);
 
-export const isOutOfGas = (error: unknown): boolean =>
+export const isInsufficientFunds = (error: unknown): boolean =>
   hasCause(error, (cause) => cause instanceof InsufficientFundsError);
 
 /** The HTTP or JSON-RPC error among the causes, if there is one. */
-function answerIn(error: unknown): HttpRequestError | RpcRequestError | undefined {
+function findResponseError(error: unknown): HttpRequestError | RpcRequestError | undefined {
   return [...causes(error)].find(
     (cause) => cause instanceof HttpRequestError || cause instanceof RpcRequestError,
   );
 }
 
-const timedOut = (error: unknown): boolean => hasCause(error, (cause) => cause instanceof TimeoutError);
+const isTimeout = (error: unknown): boolean => hasCause(error, (cause) => cause instanceof TimeoutError);
 
 export function isUnreachable(error: unknown): boolean {
-  const answer = answerIn(error);
-  return timedOut(error) || (answer instanceof HttpRequestError && (answer.status ?? 500) >= 500);
+  const response = findResponseError(error);
+  return isTimeout(error) || (response instanceof HttpRequestError && (response.status ?? 500) >= 500);
 }
 
 const RATE_LIMITED = /rate.?limit|too many requests|request limit|per second/i;
 
 /** Some providers use HTTP status 429, and others a JSON-RPC error on one call of a batch. */
 export function isRateLimited(error: unknown): boolean {
-  const answer = answerIn(error);
-  if (!answer) return false;
-  return answer.status === 429 || Reflect.get(answer, "code") === 429 || RATE_LIMITED.test(answer.details);
+  const response = findResponseError(error);
+  if (!response) return false;
+  return (
+    response.status === 429 || Reflect.get(response, "code") === 429 || RATE_LIMITED.test(response.details)
+  );
 }
 
-export function pauseAskedBy(error: unknown): number | undefined {
+export function getRetryAfterMs(error: unknown): number | undefined {
   const header = [...causes(error)]
     .map((cause): unknown => Reflect.get(cause, "headers"))
     .find((headers) => headers instanceof Headers)
@@ -55,63 +61,64 @@ export function pauseAskedBy(error: unknown): number | undefined {
 
 /** The node returned a JSON-RPC error other than a rate limit, so a retry will not help. */
 export const isRefusedByNode = (error: unknown): boolean =>
-  answerIn(error) instanceof RpcRequestError && !isRateLimited(error);
+  findResponseError(error) instanceof RpcRequestError && !isRateLimited(error);
 
 /** The node or its gateway will not serve this request, as when it is not part of the caller's plan. */
 export const isRefusedByProvider = (error: unknown): boolean =>
-  isRefusedByNode(error) || [400, 401, 402, 403, 404, 410].includes(answerIn(error)?.status ?? 0);
+  isRefusedByNode(error) || [400, 401, 402, 403, 404, 410].includes(findResponseError(error)?.status ?? 0);
 
 /** A guess: providers reject a large query with a custom error, a bare HTTP status or a time-out. */
-export const mayBeTooLarge = (error: unknown): boolean =>
+export const isQueryTooLarge = (error: unknown): boolean =>
   isRefusedByNode(error) ||
-  timedOut(error) ||
-  [400, 413, 504].includes(answerIn(error)?.status ?? 0) ||
+  isTimeout(error) ||
+  [400, 413, 504].includes(findResponseError(error)?.status ?? 0) ||
   hasCause(error, (cause) => cause instanceof ResponseBodyTooLargeError);
 
 /** A failure that may go away on a retry. */
-export class PassingError extends Error {
-  override name = "PassingError";
-  readonly passing = true;
+export class TransientError extends Error {
+  override name = "TransientError";
+  readonly transient = true;
 }
 
-export const mayPass = (error: unknown): boolean =>
+export const isRetryable = (error: unknown): boolean =>
   isUnreachable(error) ||
   isRateLimited(error) ||
-  hasCause(error, (cause) => Reflect.get(cause, "passing") === true);
+  hasCause(error, (cause) => Reflect.get(cause, "transient") === true);
 
 /** How geth, anvil and Nethermind report a revert. Old contracts revert by an invalid opcode or jump. */
 const FAILED_IN_EVM = /revert|invalid (opcode|jump)|EVM error|VM execution error/i;
 
 /** Resolves to `undefined` if the contract reverted. Network and provider errors still reject. */
-export const unlessRefused = <T>(asking: Promise<T>): Promise<T | undefined> =>
-  asking.catch((error: unknown) => {
-    const answer = answerIn(error);
-    const ran = !answer || Reflect.get(answer, "code") === 3 || FAILED_IN_EVM.test(answer.details);
-    if (!ran || mayPass(error)) throw error;
+export const catchRevert = <T>(call: Promise<T>): Promise<T | undefined> =>
+  call.catch((error: unknown) => {
+    const response = findResponseError(error);
+    const reachedContract =
+      !response || Reflect.get(response, "code") === 3 || FAILED_IN_EVM.test(response.details);
+    if (!reachedContract || isRetryable(error)) throw error;
     return undefined;
   });
 
 /** The outage message from a console's 503 response, or from a `TransientError` that viem has wrapped. */
-function outageIn(error: unknown): string | undefined {
-  const own = [...causes(error)].find((cause) => cause instanceof PassingError);
-  if (own) return own.message;
-  const answer = answerIn(error);
+function findOutageMessage(error: unknown): string | undefined {
+  const transient = [...causes(error)].find((cause) => cause instanceof TransientError);
+  if (transient) return transient.message;
+  const response = findResponseError(error);
   // viem gives the body's `error` member as JSON.
-  return answer?.status === 503 ? /^"([^"\\]+)"$/.exec(answer.details)?.[1] : undefined;
+  return response?.status === 503 ? /^"([^"\\]+)"$/.exec(response.details)?.[1] : undefined;
 }
 
 /** Formats an error as one line for a user. viem's own messages are long, and quote whole requests. */
-export function explain(error: unknown): string {
+export function formatError(error: unknown): string {
   if (!(error instanceof Error)) return String(error);
   if (!(error instanceof BaseError)) return oneLine(error.message);
   if (isRateLimited(error)) return "The network's provider is limiting requests.";
-  const outage = outageIn(error);
+  const outage = findOutageMessage(error);
   if (outage) return oneLine(outage);
   if (isUnreachable(error)) return "The network cannot be reached. Check that the console is running.";
-  if (isOutOfGas(error)) return "The account has too little gas for this. Top it up, and try again.";
+  if (isInsufficientFunds(error)) return "The account has too little gas for this. Top it up, and try again.";
   const { shortMessage, details } = error;
-  const adds = details && !shortMessage.includes(details) && !shortMessage.includes("reverted");
-  return oneLine(adds ? `${shortMessage.split("\n")[0]} (${details})` : shortMessage);
+  const detailsAddInfo = details && !shortMessage.includes(details) && !shortMessage.includes("reverted");
+  return oneLine(detailsAddInfo ? `${shortMessage.split("\n")[0]} (${details})` : shortMessage);
 }
 
 const oneLine = (text: string): string => text.replace(/\s*\n\s*/g, " ").trim();

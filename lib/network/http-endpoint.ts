@@ -1,28 +1,28 @@
 import { HttpRequestError } from "viem";
 import * as z from "zod";
-import type { RpcAnswer, RpcCall, RpcEndpoint } from "./json-rpc";
-import { secretsIn, withoutSecrets } from "./secrets";
+import type { RpcCall, RpcEndpoint, RpcResponse } from "./json-rpc";
+import { findUrlSecrets, redactUrlSecrets } from "./secrets";
 
 /** Providers limit a batch, most of them to 100 calls. */
 const BATCH_SIZE = 50;
 const TIMEOUT_MS = 30_000;
 
-const answerSchema = z.object({
+const responseSchema = z.object({
   id: z.unknown().optional(),
   result: z.unknown().optional(),
   error: z.object({ code: z.number(), message: z.string(), data: z.unknown().optional() }).nullish(),
 });
 
 /** Connects to a remote node. Its URL often contains an API key, so the URL is redacted from all errors. */
-export function remoteEndpoint(url: string, token?: string): RpcEndpoint {
+export function createHttpEndpoint(url: string, token?: string): RpcEndpoint {
   const { origin, pathname, search, username, password } = new URL(url);
-  const scrub = (text: string) => withoutSecrets(text, [url, ...secretsIn(url)]);
+  const scrub = (text: string) => redactUrlSecrets(text, [url, ...findUrlSecrets(url)]);
   const headers = new Headers({ "content-type": "application/json" });
   if (token) headers.set("authorization", `Bearer ${token}`);
   if (username || password)
     headers.set("authorization", `Basic ${btoa(decodeURIComponent(`${username}:${password}`))}`);
 
-  async function post(calls: RpcCall[]): Promise<RpcAnswer[]> {
+  async function post(calls: RpcCall[]): Promise<RpcResponse[]> {
     const requests = calls.map(({ method, params = [] }, id) => ({ jsonrpc: "2.0", id, method, params }));
     const body = JSON.stringify(calls.length === 1 ? requests[0] : requests);
     const signal = AbortSignal.timeout(TIMEOUT_MS);
@@ -30,17 +30,17 @@ export function remoteEndpoint(url: string, token?: string): RpcEndpoint {
       () => undefined,
     );
     const json: unknown = await response?.json().catch(() => undefined);
-    const answers = z.array(answerSchema).safeParse([json].flat()).data ?? [];
+    const responses = z.array(responseSchema).safeParse([json].flat()).data ?? [];
     const { status } = response ?? {};
     if (status === 429) return calls.map(() => ({ error: { code: 429, message: "Too many requests." } }));
-    const answered = answers.some(({ error, result }) => error || result !== undefined);
-    if (!answered && (!status || status >= 500 || status < 400)) throw new HttpRequestError({ url: "" });
+    const hasResponse = responses.some(({ error, result }) => error || result !== undefined);
+    if (!hasResponse && (!status || status >= 500 || status < 400)) throw new HttpRequestError({ url: "" });
     // The provider rejected the whole batch (unsupported, or too large), so send each call separately.
     if (calls.length > 1 && !Array.isArray(json))
       return (await Promise.all(calls.map((call) => post([call])))).flat();
     return calls.map((_, id) => {
       const { result, error } =
-        (calls.length === 1 ? answers[0] : answers.find((each) => each.id === id)) ?? {};
+        (calls.length === 1 ? responses[0] : responses.find((each) => each.id === id)) ?? {};
       if (error) return { error: JSON.parse(scrub(JSON.stringify(error))) };
       return result === undefined
         ? { error: { code: -32603, message: `The provider answered with status ${status}.` } }

@@ -12,13 +12,20 @@ import {
 import { namehash } from "viem/ens";
 import type { Root } from "@/lib/protocol/root";
 import { inboxAbi } from "./abis";
-import { comparePositions, type LogFilter, type MinedLog, type Position, positionOf, readLogs } from "./logs";
-import type { Ledger } from "./network";
+import {
+  type ChainPosition,
+  comparePositions,
+  type LogFilter,
+  type MinedLog,
+  positionOf,
+  readLogs,
+} from "./logs";
+import type { ChainClient } from "./network";
 import type { BlockRange } from "./ranges";
-import type { Call } from "./signer";
+import type { TxRequest } from "./signer";
 
 /** One `Message` event of the inbox contract. Anyone can append any root, so it is untrusted. */
-export type Pointer = Position & {
+export type InboxPointer = ChainPosition & {
   blockHash: Hash;
   node: Hex;
   appender: Address;
@@ -30,17 +37,17 @@ export type Pointer = Position & {
 
 const MESSAGE_TOPIC = toEventSelector(inboxAbi[2]);
 
-export function appendCall({ facts }: Ledger, to: string, root: Root, replyTo?: Root): Call {
+export function buildAppendCall({ config }: ChainClient, to: string, root: Root, replyTo?: Root): TxRequest {
   const data =
     replyTo && replyTo !== zeroHash
       ? encodeFunctionData({ abi: inboxAbi, functionName: "reply", args: [namehash(to), replyTo, root] })
       : encodeFunctionData({ abi: inboxAbi, functionName: "send", args: [namehash(to), root] });
-  return { to: facts.contracts.inbox, data };
+  return { to: config.contracts.inbox, data };
 }
 
 /** Decodes the logs manually, because viem's ABI decoder costs more than decrypting the message. */
-export function pointersIn({ facts }: Ledger, logs: MinedLog[]): Pointer[] {
-  const inbox = facts.contracts.inbox.toLowerCase();
+export function parsePointers({ config }: ChainClient, logs: MinedLog[]): InboxPointer[] {
+  const inbox = config.contracts.inbox.toLowerCase();
   const found = logs.flatMap((log) => {
     // The event's own `replyTo` is left out: only the one in the signed envelope counts.
     const [topic, node, appender] = log.topics;
@@ -60,10 +67,10 @@ export function pointersIn({ facts }: Ledger, logs: MinedLog[]): Pointer[] {
 
 /** Two filters that together match what was appended to any of `nodes`, or by any of `appenders`. */
 export function pointerFilters(
-  { facts }: Ledger,
+  { config }: ChainClient,
   { nodes, appenders }: { nodes: Hex[]; appenders: Address[] },
 ): LogFilter[] {
-  const address = facts.contracts.inbox;
+  const address = config.contracts.inbox;
   return [
     { address, topics: [MESSAGE_TOPIC, nodes] },
     { address, topics: [MESSAGE_TOPIC, null, appenders.map(asTopic)] },
@@ -71,24 +78,27 @@ export function pointerFilters(
 }
 
 /** The pointers that one account has appended to one inbox, in chain order. */
-export async function readAppended(
-  ledger: Ledger,
+export async function readPointersByAppender(
+  chain: ChainClient,
   { to, appender }: { to: string; appender: Address },
   range: BlockRange,
-): Promise<Pointer[]> {
+): Promise<InboxPointer[]> {
   const topics = [MESSAGE_TOPIC, namehash(to), asTopic(appender)];
-  return pointersIn(ledger, await readLogs(ledger, { address: ledger.facts.contracts.inbox, topics }, range));
+  return parsePointers(
+    chain,
+    await readLogs(chain, { address: chain.config.contracts.inbox, topics }, range),
+  );
 }
 
 /** The pointers of every inbox, in chain order. */
-export const readAllPointers = async (ledger: Ledger, range: BlockRange): Promise<Pointer[]> =>
-  pointersIn(
-    ledger,
-    await readLogs(ledger, { address: ledger.facts.contracts.inbox, topics: [MESSAGE_TOPIC] }, range),
+export const readAllPointers = async (chain: ChainClient, range: BlockRange): Promise<InboxPointer[]> =>
+  parsePointers(
+    chain,
+    await readLogs(chain, { address: chain.config.contracts.inbox, topics: [MESSAGE_TOPIC] }, range),
   );
 
 const asTopic = (address: Address): Hex => pad(address.toLowerCase() as Hex);
 
 /** Includes the block hash, because after a reorg a different pointer may have the same position. */
-export const pointerId = ({ block, index, blockHash }: Pointer): string =>
+export const pointerId = ({ block, index, blockHash }: InboxPointer): string =>
   `${block}.${index}.${blockHash.slice(2, 18)}`;

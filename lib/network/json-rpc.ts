@@ -1,18 +1,18 @@
 import { custom, RpcRequestError, type Transport } from "viem";
 
 export type RpcCall = { method: string; params?: unknown };
-export type RpcAnswer = { result: unknown } | { error: { code: number; message: string; data?: unknown } };
+export type RpcResponse = { result: unknown } | { error: { code: number; message: string; data?: unknown } };
 
 /** Sends a batch of JSON-RPC calls and returns the responses in order. It rejects if the node is down. */
-export type RpcEndpoint = (calls: RpcCall[]) => Promise<RpcAnswer[]>;
+export type RpcEndpoint = (calls: RpcCall[]) => Promise<RpcResponse[]>;
 
 export async function callEndpoint(endpoint: RpcEndpoint, call: RpcCall): Promise<unknown> {
-  const [answer] = await endpoint([call]);
-  if (answer && "result" in answer) return answer.result;
+  const [response] = await endpoint([call]);
+  if (response && "result" in response) return response.result;
   throw new RpcRequestError({
     body: call,
     url: "",
-    error: answer?.error ?? { code: -32603, message: "No answer" },
+    error: response?.error ?? { code: -32603, message: "No answer" },
   });
 }
 

@@ -4,27 +4,27 @@ import { generatePrivateKey } from "viem/accounts";
 import { expect, test } from "vitest";
 import {
   inboxOf,
+  interceptNetwork,
   newAgent,
   newBiome,
   nodeError,
-  rotated,
+  rotateAgent,
   send,
-  summary,
-  through,
+  syncAndSummarize,
 } from "@/lib/client/agent.fixture";
-import { lookUp } from "@/lib/client/chain-reader";
-import { findHoldings } from "@/lib/client/keys/holdings";
+import { getPinnedReader } from "@/lib/client/chain-reader";
+import { findOwnedNames } from "@/lib/client/keys/holdings";
 import { publishRecords } from "@/lib/client/publish";
-import { deploy } from "@/lib/localnet/deploy";
-import { fundedSigner, testNetwork } from "@/lib/localnet/local-network.fixture";
-import { compile } from "@/scripts/solidity";
-import { dnsEncoded } from "./ens-names";
-import { ADDR, readRecord } from "./ens-records";
-import { readHead } from "./network";
+import { deployContract } from "@/lib/localnet/deploy";
+import { fundedSigner, startTestNetwork } from "@/lib/localnet/local-network.fixture";
+import { compileSolidity } from "@/scripts/solidity";
+import { dnsEncode } from "./ens-names";
+import { ADDR_KEY, readRecord } from "./ens-records";
+import { readHeadNumber } from "./network";
 import { endOfBlock, RecordHistory } from "./record-history";
 
 // A mock ENSv2 resolver (events and linking rules), and a Universal Resolver that names can be moved to.
-const code = compile({
+const code = compileSolidity({
   "Linked.sol": `
 pragma solidity ^0.8.28;
 contract LinkedResolver {
@@ -93,27 +93,32 @@ const abi = parseAbi([
   "function clear(bytes name)",
 ]);
 
-const local = await testNetwork();
+const local = await startTestNetwork();
 const key = generatePrivateKey();
 const owner = await fundedSigner(local, key);
-const { registrar: _, ...contracts } = local.facts.contracts;
-const ensUniversalResolver = await deploy(local.client, key, code.Universal, contracts.ensUniversalResolver);
-const chain = { ...local, facts: { ...local.facts, contracts: { ...contracts, ensUniversalResolver } } };
+const { registrar: _, ...contracts } = local.config.contracts;
+const ensUniversalResolver = await deployContract(
+  local.client,
+  key,
+  code.Universal,
+  contracts.ensUniversalResolver,
+);
+const chain = { ...local, config: { ...local.config, contracts: { ...contracts, ensUniversalResolver } } };
 
 /** A new client whose provider refuses historical calls, unless `archive` is set. */
 const connect = ({ archive = false } = {}) =>
-  through(chain, ({ method, params }) => {
+  interceptNetwork(chain, ({ method, params }) => {
     if (method === "eth_call" && params[1] !== "latest" && !archive)
       throw nodeError(-32000, "missing trie node");
   });
 const network = connect();
 const write = (to, functionName, ...args) =>
   owner.send({ to, data: encodeFunctionData({ abi, functionName, args }) });
-const newResolver = () => deploy(local.client, key, code.LinkedResolver);
+const newResolver = () => deployContract(local.client, key, code.LinkedResolver);
 
 async function moveToV2(...names) {
   const resolver = await newResolver();
-  for (const name of names) await write(ensUniversalResolver, "move", dnsEncoded(name), resolver);
+  for (const name of names) await write(ensUniversalResolver, "move", dnsEncode(name), resolver);
   return resolver;
 }
 
@@ -138,8 +143,8 @@ test("a new reader finds a biome, and reads the posts from before a change of me
   await biome.post(cy, "before");
   await biome.change({ remove: [cy] });
   await biome.post(ann, "after");
-  expect(await summary(newReader(ben))).toEqual(["before", "after"]);
-  expect(await summary(newReader(cy))).toEqual(["before"]);
+  expect(await syncAndSummarize(newReader(ben))).toEqual(["before", "after"]);
+  expect(await syncAndSummarize(newReader(cy))).toEqual(["before"]);
   expect((await biome.history()).versions.map(({ document }) => document.version)).toEqual([1, 2]);
 });
 
@@ -148,13 +153,13 @@ test("a new device finds its agent and earlier keys, and messages from before a 
   const dot = await newAgent(network, "", { name: "dot.eth", owner });
   const eve = await newAgent(network, "", { name: "eve.eth", owner });
   await send(dot, eve, "with the first key");
-  const next = await rotated(dot);
+  const next = await rotateAgent(dot);
   const reader = newReader(eve);
-  expect(await summary(reader)).toEqual(["with the first key"]);
+  expect(await syncAndSummarize(reader)).toEqual(["with the first key"]);
   expect(reader.items()[0].confirmed).toBe(true);
-  const keys = await (await lookUp(connect())).valuesHeld("dot.eth", "hermes.pubkey");
+  const keys = await (await getPinnedReader(connect())).valueHistory("dot.eth", "hermes.pubkey");
   expect(keys).toEqual([dot, next].map(({ identity }) => identity.keys.publicKey));
-  const held = await findHoldings(connect(), { ...dot, wallet: owner.address });
+  const held = await findOwnedNames(connect(), { ...dot, wallet: owner.address });
   expect(held.find(({ name }) => name === "dot.eth").identity).toEqual(next.identity);
 });
 
@@ -172,19 +177,21 @@ test("a biome keeps its history when it moves from the old registry, and then to
     await biome.change({ newKey: true });
     texts.push(`under key ${texts.length}`);
     await biome.post(fay, texts.at(-1));
-    if (!archive) expect(await summary(running)).toEqual(texts);
-    expect(await summary(newReader(fay, { archive }))).toEqual(texts);
+    if (!archive) expect(await syncAndSummarize(running)).toEqual(texts);
+    expect(await syncAndSummarize(newReader(fay, { archive }))).toEqual(texts);
   }
 });
 
 test("another contract's events about a name change nothing", async () => {
   await moveToV2("gil.eth");
   const forged = await newResolver();
-  await write(forged, "setText", dnsEncoded("gil.eth"), "k", "forged");
+  await write(forged, "setText", dnsEncode("gil.eth"), "k", "forged");
   await publishRecords(network, owner, "gil.eth", { k: "real" });
-  await write(forged, "setText", dnsEncoded("gil.eth"), "k", "forged");
+  await write(forged, "setText", dnsEncode("gil.eth"), "k", "forged");
   for (const archive of [false, true])
-    expect(await (await lookUp(connect({ archive }))).valuesHeld("gil.eth", "k")).toEqual(["real"]);
+    expect(await (await getPinnedReader(connect({ archive }))).valueHistory("gil.eth", "k")).toEqual([
+      "real",
+    ]);
 });
 
 test("events give the value that a record had, across links, default records and clearing", async () => {
@@ -206,7 +213,7 @@ test("events give the value that a record had, across links, default records and
   await fc.assert(
     fc.asyncProperty(fc.array(change, { minLength: 6, maxLength: 10 }), async (changes) => {
       const name = `linked${count++}.eth`;
-      const names = { name: dnsEncoded(name), other: dnsEncoded("other.eth"), root: "0x00" };
+      const names = { name: dnsEncode(name), other: dnsEncode("other.eth"), root: "0x00" };
       const resolver = await moveToV2(name);
       await write(resolver, "setText", names.other, "k", "other's");
       await write(resolver, "setText", names.name, "k", "first");
@@ -214,12 +221,12 @@ test("events give the value that a record had, across links, default records and
       const truths = [];
       for (const [functionName, target, ...args] of changes) {
         await write(resolver, functionName, names[target], ...args);
-        const block = await readHead(network);
-        for (const key of ["k", ADDR])
+        const block = await readHeadNumber(network);
+        for (const key of ["k", ADDR_KEY])
           truths.push({ key, block, value: await readRecord(network, name, key) });
         await following.changes(name, "k", block);
       }
-      const head = await readHead(network);
+      const head = await readHeadNumber(network);
       for (const history of [following, new RecordHistory(network)])
         for (const { key, block, value } of truths)
           expect(await history.valueAt(name, key, endOfBlock(block), head)).toEqual({

@@ -1,11 +1,11 @@
-import type { Ledger } from "./network";
-import { findOldLog, isServed, type OldLog } from "./old-log";
+import type { ChainClient } from "./network";
+import { findProbeLog, isLogServed, type ProbeLog } from "./old-log";
 import type { BlockRange } from "./ranges";
 
 /** Every provider keeps this many of the newest blocks, so following the head needs no check. */
 const RECENT_BLOCKS = 16;
 /** How long to cache the result of a search that found no probe log. */
-const SEARCH_AGAIN_MS = 30_000;
+const SEARCH_RETRY_MS = 30_000;
 
 /** The provider does not serve old logs, so what was read from it may be incomplete. */
 export class MissingLogsError extends Error {
@@ -19,8 +19,8 @@ export class MissingLogsError extends Error {
   }
 }
 
-export const isRecent = ({ facts }: Ledger, { from, to }: BlockRange): boolean =>
-  from > facts.fromBlock && to - from < RECENT_BLOCKS;
+export const isRecentRange = ({ config }: ChainClient, { from, to }: BlockRange): boolean =>
+  from > config.fromBlock && to - from < RECENT_BLOCKS;
 
 /** Tracks whether a provider still serves old logs. Many that prune them return `[]`, not an error. */
 export class LogRetention {
@@ -28,24 +28,24 @@ export class LogRetention {
   missing: MissingLogsError | undefined;
   /** Counts the times that old logs became available again. Anything read before that must be read again. */
   recoveries = 0;
-  #oldLog: OldLog | undefined;
+  #probe: ProbeLog | undefined;
   #searchAgainAt = 0;
-  #checking: Promise<MissingLogsError | undefined> | undefined;
+  #pendingCheck: Promise<MissingLogsError | undefined> | undefined;
 
   /** Costs one request once a probe log has been found. Concurrent calls share one check. */
-  check(ledger: Ledger, head: number): Promise<MissingLogsError | undefined> {
-    this.#checking ??= this.#check(ledger, head).finally(() => {
-      this.#checking = undefined;
+  check(chain: ChainClient, head: number): Promise<MissingLogsError | undefined> {
+    this.#pendingCheck ??= this.#check(chain, head).finally(() => {
+      this.#pendingCheck = undefined;
     });
-    return this.#checking;
+    return this.#pendingCheck;
   }
 
-  async #check(ledger: Ledger, head: number): Promise<MissingLogsError | undefined> {
-    if (this.#oldLog && (await isServed(ledger, this.#oldLog))) return undefined;
-    if (!this.#oldLog && Date.now() < this.#searchAgainAt) return this.missing;
-    const found = await findOldLog(ledger, head);
-    this.#oldLog = found.state === "served" ? found.log : undefined;
-    this.#searchAgainAt = Date.now() + SEARCH_AGAIN_MS;
+  async #check(chain: ChainClient, head: number): Promise<MissingLogsError | undefined> {
+    if (this.#probe && (await isLogServed(chain, this.#probe))) return undefined;
+    if (!this.#probe && Date.now() < this.#searchAgainAt) return this.missing;
+    const found = await findProbeLog(chain, head);
+    this.#probe = found.state === "served" ? found.log : undefined;
+    this.#searchAgainAt = Date.now() + SEARCH_RETRY_MS;
     if (found.state === "missing") this.missing ??= new MissingLogsError(found.evidence);
     else if (this.missing) [this.missing, this.recoveries] = [undefined, this.recoveries + 1];
     return this.missing;

@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { LogSpan } from "./log-span";
-import { blocksIn, gapsIn, merged, sizeOf } from "./ranges";
+import { AdaptiveLogWindow } from "./log-span";
+import { countBlocks, findRangeGaps, mergeBlockRanges, rangeSize } from "./ranges";
 
 const range = fc.tuple(fc.nat(300), fc.nat(300)).map(([from, to]) => ({ from, to }));
 const ranges = fc.array(range, { maxLength: 6 });
@@ -13,9 +13,9 @@ test("merged ranges hold the same blocks once, and gaps hold the rest", () => {
   fc.assert(
     fc.property(range, ranges, (whole, parts) => {
       const held = new Set(blocksOf(parts));
-      expect(blocksOf(merged(parts))).toEqual(sorted(held));
-      expect(blocksIn(merged(parts))).toBe(held.size);
-      expect(blocksOf(gapsIn(whole, merged(parts)))).toEqual(
+      expect(blocksOf(mergeBlockRanges(parts))).toEqual(sorted(held));
+      expect(countBlocks(mergeBlockRanges(parts))).toBe(held.size);
+      expect(blocksOf(findRangeGaps(whole, mergeBlockRanges(parts)))).toEqual(
         blocksOf([whole]).filter((block) => !held.has(block)),
       );
     }),
@@ -30,23 +30,23 @@ test("whatever the limit, and whatever the provider claims it is, each block is 
       fc.nat(20_000),
       async (wanted, limit, claimed) => {
         const read = [];
-        await new LogSpan().cover(wanted, async (window) => {
-          if (sizeOf(window) > limit) return { message: `At most ${claimed} blocks`, error: new Error() };
+        await new AdaptiveLogWindow().readRanges(wanted, async (window) => {
+          if (rangeSize(window) > limit) return { message: `At most ${claimed} blocks`, error: new Error() };
           read.push(window);
         });
-        expect(sorted(blocksOf(read))).toEqual(blocksOf(merged(wanted)));
+        expect(sorted(blocksOf(read))).toEqual(blocksOf(mergeBlockRanges(wanted)));
       },
     ),
   );
 });
 
 test("if a provider refuses every window, its error is thrown and no limit is learnt", async () => {
-  const span = new LogSpan();
+  const span = new AdaptiveLogWindow();
   let asked = 0;
   const refuse = async () => ++asked && { message: "down", error: new Error("down") };
-  await expect(span.cover([{ from: 0, to: 10_000_000 }], refuse)).rejects.toThrow("down");
+  await expect(span.readRanges([{ from: 0, to: 10_000_000 }], refuse)).rejects.toThrow("down");
   expect(asked).toBeLessThan(1000);
   const read = [];
-  await span.cover([{ from: 0, to: 10_000_000 }], async (window) => void read.push(window));
+  await span.readRanges([{ from: 0, to: 10_000_000 }], async (window) => void read.push(window));
   expect(read).toHaveLength(2);
 });

@@ -4,18 +4,18 @@ import { generatePrivateKey } from "viem/accounts";
 import { namehash } from "viem/ens";
 import { expect, test } from "vitest";
 import bytecode from "@/lib/localnet/contracts/bytecode.json";
-import { deploy } from "@/lib/localnet/deploy";
-import { fundedSigner, testNetwork } from "@/lib/localnet/local-network.fixture";
-import { claimCall } from "./ens-claims";
+import { deployContract } from "@/lib/localnet/deploy";
+import { fundedSigner, startTestNetwork } from "@/lib/localnet/local-network.fixture";
+import { buildClaimCall } from "./ens-claims";
 import { readRecord } from "./ens-records";
-import { readHead } from "./network";
+import { readHeadNumber } from "./network";
 import { RecordHistory } from "./record-history";
 
-const network = await testNetwork();
-const { ensRegistry, ensResolver } = network.facts.contracts;
+const network = await startTestNetwork();
+const { ensRegistry, ensResolver } = network.config.contracts;
 const key = generatePrivateKey();
 const owner = await fundedSigner(network, key);
-const resolvers = [ensResolver, await deploy(network.client, key, bytecode.Resolver, ensRegistry)];
+const resolvers = [ensResolver, await deployContract(network.client, key, bytecode.Resolver, ensRegistry)];
 
 const abi = parseAbi([
   "function setResolver(bytes32, address)",
@@ -42,7 +42,7 @@ test("gives the value that a record had, across switches of resolver and clearin
   await fc.assert(
     fc.asyncProperty(fc.array(change, { minLength: 4, maxLength: 10 }), async (changes) => {
       const name = `history${count++}.eth`;
-      await owner.send(await claimCall(network, name, owner.address));
+      await owner.send(await buildClaimCall(network, name, owner.address));
       const following = new RecordHistory(network);
       const truths = [];
       for (const [to, functionName, ...args] of changes) {
@@ -50,11 +50,11 @@ test("gives the value that a record had, across switches of resolver and clearin
           to,
           data: encodeFunctionData({ abi, functionName, args: [namehash(name), ...args] }),
         });
-        const block = await readHead(network);
+        const block = await readHeadNumber(network);
         truths.push({ at: { block, index: 99 }, value: await readRecord(network, name, "k") });
         await following.changes(name, "k", block);
       }
-      const head = await readHead(network);
+      const head = await readHeadNumber(network);
       for (const history of [following, new RecordHistory(network)]) {
         for (const { at, value } of truths) {
           expect(await history.valueAt(name, "k", at, head)).toEqual({ value, confirmed: true });

@@ -1,67 +1,67 @@
 import { isLocalNetwork } from "./descriptor";
-import { readTitle } from "./ens-names";
+import { readRegistration } from "./ens-names";
 import { readRecord } from "./ens-records";
 import { isRefusedByProvider } from "./errors";
-import type { Position } from "./logs";
-import { lowerCase } from "./name-events";
-import type { Ledger } from "./network";
-import { changePositions, type Timeline, valueBeforeV2, valueFromEvents } from "./record-timeline";
-import { extendTimelines, type KnownTimeline } from "./timeline-reader";
+import type { ChainPosition } from "./logs";
+import { lowerCaseAddress } from "./name-events";
+import type { ChainClient } from "./network";
+import { changePositions, type NameTimeline, valueBeforeV2, valueFromEvents } from "./record-timeline";
+import { type CachedTimeline, extendTimelines } from "./timeline-reader";
 
 /** `confirmed` is false if the past value could not be read. `value` is then a best guess. */
-export type PastValue = { value: string | undefined; confirmed: boolean };
+export type PastRecordValue = { value: string | undefined; confirmed: boolean };
 
-export type RecordChange = Position & { value: string };
+export type RecordChange = ChainPosition & { value: string };
 
 /** If reading a name's events would take more queries than this, a historical call is tried first. */
-const MANY_QUERIES = 500;
+const MAX_EVENT_QUERIES = 500;
 
 /**
  * Reads and caches past values of ENS records. Concurrent lookups share two log queries, and a later lookup
  * reads only the new blocks.
  */
 export class RecordHistory {
-  readonly #ledger: Ledger;
-  readonly #known = new Map<string, KnownTimeline>();
+  readonly #chain: ChainClient;
+  readonly #timelines = new Map<string, CachedTimeline>();
   // Two queues, so that loading a new name's whole history does not delay updates of cached names.
-  readonly #learn = gathering((names, head) => this.#extend(names, head), nextTick);
-  readonly #update = gathering((names, head) => this.#extend(names, head));
+  readonly #loadNew = batchByName((names, head) => this.#extend(names, head), nextTick);
+  readonly #loadCached = batchByName((names, head) => this.#extend(names, head));
 
-  constructor(ledger: Ledger) {
-    this.#ledger = ledger;
+  constructor(chain: ChainClient) {
+    this.#chain = chain;
   }
 
   /** Returns a copy without the events after `block`. */
   upTo(block: number): RecordHistory {
-    const copy = new RecordHistory(this.#ledger);
-    for (const [name, known] of this.#known) {
+    const copy = new RecordHistory(this.#chain);
+    for (const [name, known] of this.#timelines) {
       const events = known.events.filter((event) => event.block <= block);
-      copy.#known.set(name, { ...known, events, through: Math.min(known.through, block) });
+      copy.#timelines.set(name, { ...known, events, through: Math.min(known.through, block) });
     }
     return copy;
   }
 
   forget(name: string): void {
-    this.#known.delete(name);
+    this.#timelines.delete(name);
   }
 
   /** The value just before `position`: from events, else from a historical call, else the current value. */
-  async valueAt(name: string, key: string, position: Position, head: number): Promise<PastValue> {
-    const { facts, logSpan } = this.#ledger;
-    if (!this.#known.has(name) && (head - facts.fromBlock) / logSpan.blocks > MANY_QUERIES) {
-      const value = await readRecord(this.#ledger, name, key, position.block).catch(() => undefined);
+  async valueAt(name: string, key: string, position: ChainPosition, head: number): Promise<PastRecordValue> {
+    const { config, logWindow } = this.#chain;
+    if (!this.#timelines.has(name) && (head - config.fromBlock) / logWindow.blocks > MAX_EVENT_QUERIES) {
+      const value = await readRecord(this.#chain, name, key, position.block).catch(() => undefined);
       if (value) return { value, confirmed: true };
     }
     const timeline = await this.#timeline(name, head);
     const fromEvents = valueFromEvents(timeline, key, position);
     if (fromEvents !== undefined) return { value: fromEvents || undefined, confirmed: true };
     try {
-      return { value: await readRecord(this.#ledger, name, key, position.block), confirmed: true };
+      return { value: await readRecord(this.#chain, name, key, position.block), confirmed: true };
     } catch (error) {
       // Most nodes refuse historical calls, so guess. An outage is rethrown, for the caller to retry.
       if (!isRefusedByProvider(error)) throw error;
-      const likely = valueBeforeV2(timeline, key, position) ?? (await readRecord(this.#ledger, name, key));
-      return { value: likely || undefined, confirmed: false };
+      const bestGuess = valueBeforeV2(timeline, key, position) ?? (await readRecord(this.#chain, name, key));
+      return { value: bestGuess || undefined, confirmed: false };
     }
   }
 
@@ -69,7 +69,7 @@ export class RecordHistory {
   async changes(name: string, key: string, head: number): Promise<RecordChange[]> {
     const timeline = await this.#timeline(name, head);
     const positions = changePositions(timeline, key);
-    const [today, ...values] = await Promise.all(
+    const [current, ...values] = await Promise.all(
       [endOfBlock(head), ...positions.map(justAfter)].map((at) => this.valueAt(name, key, at, head)),
     );
     const known = positions.flatMap((at, index) => {
@@ -77,35 +77,38 @@ export class RecordHistory {
       return confirmed || valueBeforeV2(timeline, key, justAfter(at)) !== undefined ? { ...at, value } : [];
     });
     // For a resolver that emits no events, only the current value is known. Date it at the last known event.
-    const all = [...known, { ...(positions.at(-1) ?? { block: 0, index: 0 }), value: today?.value ?? "" }];
+    const all = [...known, { ...(positions.at(-1) ?? { block: 0, index: 0 }), value: current?.value ?? "" }];
     return all.filter(({ value }, index) => value !== (all[index - 1]?.value ?? ""));
   }
 
-  async #timeline(name: string, head: number): Promise<Timeline> {
-    const known = this.#known.get(name);
+  async #timeline(name: string, head: number): Promise<NameTimeline> {
+    const known = this.#timelines.get(name);
     if (known && known.through >= head) return known;
-    await (known ? this.#update : this.#learn)(name, head);
+    await (known ? this.#loadCached : this.#loadNew)(name, head);
     return this.#timeline(name, head);
   }
 
   /** Drops a cached timeline if the name's ENSv2 resolver has changed. No event that we read shows this. */
   async #forgetIfMoved(name: string): Promise<void> {
-    const known = this.#known.get(name);
-    if (!known || isLocalNetwork(this.#ledger.facts)) return;
-    const title = await readTitle(this.#ledger, name);
-    if ((title.kind === "v2" ? lowerCase(title.resolver) : undefined) !== known.v2Resolver) this.forget(name);
+    const known = this.#timelines.get(name);
+    if (!known || isLocalNetwork(this.#chain.config)) return;
+    const registration = await readRegistration(this.#chain, name);
+    if (
+      (registration.kind === "v2" ? lowerCaseAddress(registration.resolver) : undefined) !== known.v2Resolver
+    )
+      this.forget(name);
   }
 
-  async #extend(asked: string[], head: number): Promise<void> {
-    await Promise.all(asked.map((name) => this.#forgetIfMoved(name)));
-    const stale = asked
-      .map((name) => ({ name, known: this.#known.get(name) }))
+  async #extend(names: string[], head: number): Promise<void> {
+    await Promise.all(names.map((name) => this.#forgetIfMoved(name)));
+    const stale = names
+      .map((name) => ({ name, known: this.#timelines.get(name) }))
       .filter(({ known }) => !known || known.through < head);
     if (stale.length === 0) return;
-    const timelines = await extendTimelines(this.#ledger, stale, head);
+    const timelines = await extendTimelines(this.#chain, stale, head);
     for (const [index, { name }] of stale.entries()) {
       const timeline = timelines[index];
-      if (timeline) this.#known.set(name, timeline);
+      if (timeline) this.#timelines.set(name, timeline);
       else this.forget(name);
     }
   }
@@ -114,7 +117,7 @@ export class RecordHistory {
 const nextTick = (): Promise<void> => new Promise((resolve) => setTimeout(resolve));
 
 /** Runs one `load` at a time, batching all the names that were requested since the last one began. */
-function gathering(
+function batchByName(
   load: (names: string[], head: number) => Promise<void>,
   wait?: () => Promise<void>,
 ): (name: string, head: number) => Promise<void> {
@@ -134,6 +137,6 @@ function gathering(
   };
 }
 
-export const endOfBlock = (block: number): Position => ({ block, index: Number.MAX_SAFE_INTEGER });
+export const endOfBlock = (block: number): ChainPosition => ({ block, index: Number.MAX_SAFE_INTEGER });
 
-const justAfter = ({ block, index }: Position): Position => ({ block, index: index + 1 });
+const justAfter = ({ block, index }: ChainPosition): ChainPosition => ({ block, index: index + 1 });

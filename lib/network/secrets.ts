@@ -1,5 +1,5 @@
 /** The parts of a URL that may be a password or an API key. */
-export function secretsIn(url: string): string[] {
+export function findUrlSecrets(url: string): string[] {
   const { pathname, search, username, password } = new URL(url);
   const keys = `${pathname}${search}/${username}/${password}`
     .split(/[/?&=]/)
@@ -7,5 +7,5 @@ export function secretsIn(url: string): string[] {
   return password || keys.length > 0 ? [url, ...keys] : [];
 }
 
-export const withoutSecrets = (text: string, secrets: string[]): string =>
+export const redactUrlSecrets = (text: string, secrets: string[]): string =>
   secrets.reduce((clean, secret) => clean.replaceAll(secret, "…"), text);

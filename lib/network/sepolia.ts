@@ -1,11 +1,11 @@
 import { sepolia } from "viem/chains";
-import type { NetworkFacts } from "./descriptor";
+import type { NetworkConfig } from "./descriptor";
 
 /** Tenderly's public gateway needs no key and serves all logs. Most free providers prune old ones. */
 export const SEPOLIA_RPC_URL = "https://sepolia.gateway.tenderly.co";
 
 /** ENSv2's addresses still change, so they are not listed. The Universal Resolver finds them. */
-export const SEPOLIA: NetworkFacts = {
+export const SEPOLIA: NetworkConfig = {
   networkId: "sepolia",
   name: "Sepolia",
   chainId: sepolia.id,
@@ -24,5 +24,5 @@ export const SEPOLIA: NetworkFacts = {
 };
 
 /** A chain whose head is below `fromBlock` is a test copy of the real one, and is read from block 0. */
-export const startingBy = (facts: NetworkFacts, head: number): NetworkFacts =>
-  head < facts.fromBlock ? { ...facts, fromBlock: 0 } : facts;
+export const withValidFromBlock = (config: NetworkConfig, head: number): NetworkConfig =>
+  head < config.fromBlock ? { ...config, fromBlock: 0 } : config;

@@ -26,9 +26,9 @@ import {
 import type { SignText } from "@/lib/protocol/document";
 import { normalizeSignature } from "@/lib/protocol/keys";
 import { hasCause } from "./errors";
-import type { Ledger } from "./network";
+import type { ChainClient } from "./network";
 
-export type Call = Partial<FeeValuesEIP1559> & {
+export type TxRequest = Partial<FeeValuesEIP1559> & {
   to: Address;
   data?: Hex;
   value?: bigint;
@@ -43,12 +43,12 @@ export type Signer = {
   /** Whether each signature or transaction opens a wallet prompt. */
   prompts: boolean;
   signText: SignText;
-  send(call: Call): Promise<Hash>;
+  send(call: TxRequest): Promise<Hash>;
   /**
    * If the wallet can send several calls with one prompt (EIP-5792), returns a function that does so. That
    * function returns false, having sent nothing, if the wallet then refuses to batch.
    */
-  batcher(): Promise<((calls: Call[]) => Promise<boolean>) | undefined>;
+  getBatchSender(): Promise<((calls: TxRequest[]) => Promise<boolean>) | undefined>;
 };
 
 export class WrongChainError extends Error {
@@ -57,12 +57,12 @@ export class WrongChainError extends Error {
 
 type Wallet = Client<Transport, Chain | undefined, Account>;
 
-export function keySigner(ledger: Ledger, privateKey: Hex): Signer {
-  const transport = custom(ledger.client, { retryCount: 0 });
-  return walletSigner(ledger, createClient({ account: privateKeyToAccount(privateKey), transport }));
+export function createKeySigner(chain: ChainClient, privateKey: Hex): Signer {
+  const transport = custom(chain.client, { retryCount: 0 });
+  return createWalletSigner(chain, createClient({ account: privateKeyToAccount(privateKey), transport }));
 }
 
-export function walletSigner(ledger: Ledger, wallet: Wallet): Signer {
+export function createWalletSigner(chain: ChainClient, wallet: Wallet): Signer {
   const { address, type } = wallet.account;
   const prompts = type === "json-rpc";
   return {
@@ -70,25 +70,26 @@ export function walletSigner(ledger: Ledger, wallet: Wallet): Signer {
     prompts,
     signText: async (message) => normalizeSignature(await signMessage(wallet, { message })),
     async send(call) {
-      const send = () => sendTransaction(wallet, { ...call, chain: ledger.client.chain });
-      if (!prompts) return call.nonce === undefined ? inTurn(address, () => withFreshNonce(send)) : send();
-      await assertSameChain(ledger, wallet);
+      const send = () => sendTransaction(wallet, { ...call, chain: chain.client.chain });
+      if (!prompts)
+        return call.nonce === undefined ? withAccountLock(address, () => withFreshNonce(send)) : send();
+      await assertSameChain(chain, wallet);
       return send();
     },
-    async batcher() {
+    async getBatchSender() {
       if (!prompts) return undefined;
-      const { chainId } = ledger.facts;
+      const { chainId } = chain.config;
       const status = (await getCapabilities(wallet, { chainId }).catch(() => undefined))?.atomic?.status;
-      const offer = `${chainId} ${address} ${status}`;
-      if ((status !== "supported" && status !== "ready") || failedOffers.has(offer)) return undefined;
+      const batchKey = `${chainId} ${address} ${status}`;
+      if ((status !== "supported" && status !== "ready") || refusedBatchKeys.has(batchKey)) return undefined;
       return async (calls) => {
-        if (failedOffers.has(offer)) return false;
+        if (refusedBatchKeys.has(batchKey)) return false;
         try {
-          await sendBatch(ledger, wallet, calls);
+          await sendBatch(chain, wallet, calls);
           return true;
         } catch (error) {
           if (!(error instanceof BatchRefusedError)) throw error;
-          if (!hasCode(error, BUNDLE_TOO_LARGE)) failedOffers.add(offer);
+          if (!hasCode(error, BUNDLE_TOO_LARGE)) refusedBatchKeys.add(batchKey);
           return false;
         }
       };
@@ -97,25 +98,25 @@ export function walletSigner(ledger: Ledger, wallet: Wallet): Signer {
 }
 
 /** Wallets that refused a batch, by chain, account and status, so that no user is asked to upgrade twice. */
-const failedOffers = new Set<string>();
+const refusedBatchKeys = new Set<string>();
 
 const BUNDLE_TOO_LARGE = 5740;
 /**
  * Error codes that guarantee that no call was sent. From EIP-5792: upgrade declined, atomicity, chain or
  * capability unsupported, and too many calls. From EIP-1193 and JSON-RPC: unknown method.
  */
-const BATCH_REFUSALS = [5750, 5760, 5710, 5700, BUNDLE_TOO_LARGE, 4200, -32601, -32004];
+const BATCH_REFUSAL_CODES = [5750, 5760, 5710, 5700, BUNDLE_TOO_LARGE, 4200, -32601, -32004];
 
 const hasCode = (error: unknown, ...codes: number[]): boolean =>
   hasCause(error, (cause) => codes.includes(Reflect.get(cause, "code")));
 
 class BatchRefusedError extends Error {}
 
-async function sendBatch(ledger: Ledger, wallet: Wallet, calls: Call[]): Promise<void> {
-  await assertSameChain(ledger, wallet);
-  const { id } = await sendCalls(wallet, { calls, chain: ledger.client.chain, forceAtomic: true }).catch(
+async function sendBatch(chain: ChainClient, wallet: Wallet, calls: TxRequest[]): Promise<void> {
+  await assertSameChain(chain, wallet);
+  const { id } = await sendCalls(wallet, { calls, chain: chain.client.chain, forceAtomic: true }).catch(
     (cause: unknown) => {
-      throw hasCode(cause, ...BATCH_REFUSALS)
+      throw hasCode(cause, ...BATCH_REFUSAL_CODES)
         ? new BatchRefusedError("The wallet refused to send the calls as a batch.", { cause })
         : cause;
     },
@@ -129,24 +130,24 @@ async function sendBatch(ledger: Ledger, wallet: Wallet, calls: Call[]): Promise
 }
 
 // One transaction at a time for each account, or two would get the same nonce.
-const turns = new Map<Address, LimitFunction>();
+const accountLocks = new Map<Address, LimitFunction>();
 
-export function inTurn<T>(address: Address, send: () => Promise<T>): Promise<T> {
-  const turn = turns.get(address) ?? pLimit(1);
-  turns.set(address, turn);
-  return turn(send);
+export function withAccountLock<T>(address: Address, send: () => Promise<T>): Promise<T> {
+  const lock = accountLocks.get(address) ?? pLimit(1);
+  accountLocks.set(address, lock);
+  return lock(send);
 }
 
 /** The node already has a mined or pending transaction with this nonce, possibly this same transaction. */
 export const isNonceInUse = (error: unknown): boolean =>
-  nodeSays(error, NONCE_TAKEN) || nodeSays(error, /already (known|imported)/i);
+  nodeErrorMatches(error, NONCE_TAKEN) || nodeErrorMatches(error, /already (known|imported)/i);
 
 const NONCE_TAKEN = /nonce too low|replacement (transaction|fee)/i;
 
-const nodeSays = (error: unknown, words: RegExp): boolean =>
-  hasCause(error, (cause) => words.test(`${Reflect.get(cause, "details")}`));
+const nodeErrorMatches = (error: unknown, pattern: RegExp): boolean =>
+  hasCause(error, (cause) => pattern.test(`${Reflect.get(cause, "details")}`));
 
-const NONCE_ATTEMPTS = 10;
+const MAX_NONCE_ATTEMPTS = 10;
 
 /** Another tab or process that holds the same key may take the nonce first. */
 async function withFreshNonce(send: () => Promise<Hash>): Promise<Hash> {
@@ -155,20 +156,20 @@ async function withFreshNonce(send: () => Promise<Hash>): Promise<Hash> {
       return await send();
     } catch (error) {
       // Do not retry on "already known": the node has this transaction, and a new nonce would duplicate it.
-      const taken = nodeSays(error, NONCE_TAKEN);
-      if (!taken || attempt === NONCE_ATTEMPTS) throw error;
+      const taken = nodeErrorMatches(error, NONCE_TAKEN);
+      if (!taken || attempt === MAX_NONCE_ATTEMPTS) throw error;
     }
   }
 }
 
-async function assertSameChain({ facts }: Ledger, wallet: Wallet): Promise<void> {
-  if ((await getChainId(wallet)) !== facts.chainId) {
-    throw new WrongChainError(`Your wallet is on another network. Switch it to ${facts.name} to go on.`);
+async function assertSameChain({ config }: ChainClient, wallet: Wallet): Promise<void> {
+  if ((await getChainId(wallet)) !== config.chainId) {
+    throw new WrongChainError(`Your wallet is on another network. Switch it to ${config.name} to go on.`);
   }
   // Every development chain has the id 31337, so the id alone does not tell them apart.
-  if (!(await getCode(wallet, { address: facts.contracts.inbox }))) {
+  if (!(await getCode(wallet, { address: config.contracts.inbox }))) {
     throw new Error(
-      `Your wallet's chain ${facts.chainId} is not this console's. Set its RPC URL to this console's /api/rpc.`,
+      `Your wallet's chain ${config.chainId} is not this console's. Set its RPC URL to this console's /api/rpc.`,
     );
   }
 }
@@ -180,7 +181,7 @@ export class TransactionFailedError extends Error {
 }
 
 /** Waits for a transaction, or for its replacement if the user sped it up in the wallet. */
-export async function confirm({ client }: Ledger, hash: Hash): Promise<TransactionReceipt> {
+export async function waitForConfirmation({ client }: ChainClient, hash: Hash): Promise<TransactionReceipt> {
   let cancelled = false;
   const receipt = await waitForTransactionReceipt(client, {
     hash,
@@ -194,5 +195,8 @@ export async function confirm({ client }: Ledger, hash: Hash): Promise<Transacti
   return receipt;
 }
 
-export const transact = async (ledger: Ledger, signer: Signer, call: Call): Promise<TransactionReceipt> =>
-  confirm(ledger, await signer.send(call));
+export const sendAndConfirm = async (
+  chain: ChainClient,
+  signer: Signer,
+  call: TxRequest,
+): Promise<TransactionReceipt> => waitForConfirmation(chain, await signer.send(call));

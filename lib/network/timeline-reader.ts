@@ -1,25 +1,25 @@
 import { type Address, type Hex, zeroHash } from "viem";
 import { namehash } from "viem/ens";
-import { readTitle, sameAddress } from "./ens-names";
-import { findFormerResolvers, readLinkedChanges, readLinks } from "./linked-records";
-import { isRecent } from "./log-retention";
+import { readRegistration, sameAddress } from "./ens-names";
+import { findFormerResolvers, readLinkedRecordEvents, readRecordLinks } from "./linked-records";
+import { isRecentRange } from "./log-retention";
 import { comparePositions } from "./logs";
-import { lowerCase, readRecordChanges, readResolverSwitches } from "./name-events";
-import type { Ledger } from "./network";
-import type { NameEvent, Timeline } from "./record-timeline";
+import { lowerCaseAddress, readRecordEvents, readResolverSwitches } from "./name-events";
+import type { ChainClient } from "./network";
+import type { NameEvent, NameTimeline } from "./record-timeline";
 
 /** A name's timeline, read up to the block `through`. */
-export type KnownTimeline = Timeline & { through: number };
+export type CachedTimeline = NameTimeline & { through: number };
 
-type Name = { name: string; known: KnownTimeline | undefined };
-type Draft = Timeline & { node: Hex };
+type TimelineRequest = { name: string; known: CachedTimeline | undefined };
+type DraftTimeline = NameTimeline & { node: Hex };
 
-const distinct = (resolvers: (Address | undefined)[]): Address[] => [
-  ...new Set(resolvers.flatMap((resolver) => (resolver ? lowerCase(resolver) : []))),
+const uniqueAddresses = (resolvers: (Address | undefined)[]): Address[] => [
+  ...new Set(resolvers.flatMap((resolver) => (resolver ? lowerCaseAddress(resolver) : []))),
 ];
 
-const resolversOf = ({ events, firstResolver, v2Resolver }: Timeline): Address[] =>
-  distinct([firstResolver, v2Resolver, ...events.map(({ resolver }) => resolver)]);
+const resolversOf = ({ events, firstResolver, v2Resolver }: NameTimeline): Address[] =>
+  uniqueAddresses([firstResolver, v2Resolver, ...events.map(({ resolver }) => resolver)]);
 
 const isLink = ({ kind }: NameEvent): boolean => kind === "linked" || kind === "default-linked";
 
@@ -28,15 +28,15 @@ const isLink = ({ kind }: NameEvent): boolean => kind === "linked" || kind === "
  * `undefined` if the provider has pruned the logs that would continue it.
  */
 export async function extendTimelines(
-  ledger: Ledger,
-  names: Name[],
+  chain: ChainClient,
+  names: TimelineRequest[],
   head: number,
-): Promise<(KnownTimeline | undefined)[]> {
-  const start = ledger.facts.fromBlock;
+): Promise<(CachedTimeline | undefined)[]> {
+  const start = chain.config.fromBlock;
   const from = Math.min(...names.map(({ known }) => (known ? known.through + 1 : start)));
-  const { drafts, since } = await readByNode(ledger, names, from, head);
-  const linkedSince = await addLinkedRecords(ledger, drafts, since, head);
-  const partial = ledger.retention.missing && !isRecent(ledger, { from: linkedSince, to: head });
+  const { drafts, since } = await readNodeEvents(chain, names, from, head);
+  const linkedSince = await addLinkedRecords(chain, drafts, since, head);
+  const partial = chain.retention.missing && !isRecentRange(chain, { from: linkedSince, to: head });
   return drafts.map(({ node: _, events, complete, ...resolvers }, index) => {
     if (partial && names[index]?.known) return undefined;
     return {
@@ -49,84 +49,90 @@ export async function extendTimelines(
 }
 
 /** Reads the events that are indexed by node. `since` is the first block read for resolver events. */
-async function readByNode(
-  ledger: Ledger,
-  names: Name[],
+async function readNodeEvents(
+  chain: ChainClient,
+  names: TimelineRequest[],
   from: number,
   head: number,
-): Promise<{ drafts: Draft[]; since: number }> {
-  const start = ledger.facts.fromBlock;
+): Promise<{ drafts: DraftTimeline[]; since: number }> {
+  const start = chain.config.fromBlock;
   const nodes = names.map(({ name }) => namehash(name));
-  const before = names.flatMap(({ known }) => (known ? resolversOf(known) : []));
+  const knownResolvers = names.flatMap(({ known }) => (known ? resolversOf(known) : []));
   // Most names use the network's default resolver, so querying it up front saves a round trip.
-  const likely = from === start ? ledger.facts.contracts.ensResolver : undefined;
+  const defaultResolver = from === start ? chain.config.contracts.ensResolver : undefined;
   const changesOf = (resolvers: (Address | undefined)[], first: number) =>
-    readRecordChanges(ledger, { resolvers: distinct(resolvers), nodes }, { from: first, to: head });
-  const [switches, titles, recent] = await Promise.all([
-    readResolverSwitches(ledger, nodes, { from, to: head }),
-    Promise.all(names.map(({ name, known }) => (known ? undefined : readTitle(ledger, name)))),
-    changesOf([...before, likely], from),
+    readRecordEvents(chain, { resolvers: uniqueAddresses(resolvers), nodes }, { from: first, to: head });
+  const [switches, registrations, recent] = await Promise.all([
+    readResolverSwitches(chain, nodes, { from, to: head }),
+    Promise.all(names.map(({ name, known }) => (known ? undefined : readRegistration(chain, name)))),
+    changesOf([...knownResolvers, defaultResolver], from),
   ]);
   // A newly chosen resolver may have held records since long before the switch.
   const added = [
-    ...titles.flatMap((title) => [title?.resolver, title?.kind === "v2" ? title.v1Resolver : undefined]),
+    ...registrations.flatMap((registration) => [
+      registration?.resolver,
+      registration?.kind === "v2" ? registration.v1Resolver : undefined,
+    ]),
     ...switches.map(({ resolver }) => resolver),
-  ].filter((resolver) => resolver && !sameAddress(resolver, likely));
+  ].filter((resolver) => resolver && !sameAddress(resolver, defaultResolver));
   const since = added.length > 0 ? start : from;
   const found = [
     ...switches,
-    ...(added.length > 0 ? await changesOf([...before, likely, ...added], start) : recent),
+    ...(added.length > 0 ? await changesOf([...knownResolvers, defaultResolver, ...added], start) : recent),
   ];
 
-  const drafts = names.map(({ name, known }, index): Draft => {
+  const drafts = names.map(({ name, known }, index): DraftTimeline => {
     const node = namehash(name);
     const kept =
       known?.events.filter(({ kind, block }) => block < (kind === "resolver" ? from : since)) ?? [];
     const events = [...kept, ...found.filter((event) => event.node === node)];
     if (known) return { ...known, node, events };
-    const title = titles[index];
-    const [v1, v2] = title?.kind === "v2" ? [title.v1Resolver, title.resolver] : [title?.resolver];
+    const registration = registrations[index];
+    const [v1, v2] =
+      registration?.kind === "v2"
+        ? [registration.v1Resolver, registration.resolver]
+        : [registration?.resolver];
     const switched = events.some(({ kind }) => kind === "resolver");
-    const firstResolver = v1 && !switched ? lowerCase(v1) : undefined;
-    return { node, events, firstResolver, v2Resolver: v2 && lowerCase(v2), complete: start === 0 };
+    const firstResolver = v1 && !switched ? lowerCaseAddress(v1) : undefined;
+    return { node, events, firstResolver, v2Resolver: v2 && lowerCaseAddress(v2), complete: start === 0 };
   });
   return { drafts, since };
 }
 
 /** Adds ENSv2 resolver events, which are indexed by record id. Returns the first block that it read. */
 async function addLinkedRecords(
-  ledger: Ledger,
-  drafts: Draft[],
+  chain: ChainClient,
+  drafts: DraftTimeline[],
   since: number,
   head: number,
 ): Promise<number> {
-  const start = ledger.facts.fromBlock;
+  const start = chain.config.fromBlock;
   const v2Nodes = drafts.flatMap(({ node, v2Resolver }) => (v2Resolver && since === start ? node : []));
-  const former = await findFormerResolvers(ledger, v2Nodes, { from: start, to: head });
-  const candidatesOf = (draft: Draft) =>
-    distinct([
+  const former = await findFormerResolvers(chain, v2Nodes, { from: start, to: head });
+  const candidatesOf = (draft: DraftTimeline) =>
+    uniqueAddresses([
       ...resolversOf(draft),
       ...former.map(({ node, resolver }) => (node === draft.node ? resolver : undefined)),
     ])
       // A resolver with events by node does not use record ids, so most names need no query here.
       .filter(
         (resolver) =>
-          !sameAddress(resolver, ledger.facts.contracts.ensResolver) &&
+          !sameAddress(resolver, chain.config.contracts.ensResolver) &&
           !draft.events.some((event) => event.kind === "set" && event.resolver === resolver && !event.record),
       );
-  const resolvers = distinct(drafts.flatMap(candidatesOf));
+  const resolvers = uniqueAddresses(drafts.flatMap(candidatesOf));
   const nodes = drafts.map(({ node }) => node);
-  const newLinks = await readLinks(ledger, { resolvers, nodes }, { from: since, to: head });
+  const newLinks = await readRecordLinks(chain, { resolvers, nodes }, { from: since, to: head });
   const linksOf = drafts.map((draft) => {
     const candidates = candidatesOf(draft);
-    const own = newLinks.filter(
+    const draftLinks = newLinks.filter(
       ({ node, resolver }) =>
         [draft.node, zeroHash].includes(node) && resolver && candidates.includes(resolver),
     );
-    return [...draft.events.filter(isLink), ...own];
+    return [...draft.events.filter(isLink), ...draftLinks];
   });
   const from = newLinks.length > 0 ? start : since;
-  const changes = await readLinkedChanges(ledger, linksOf.flat(), { from, to: head });
+  const changes = await readLinkedRecordEvents(chain, linksOf.flat(), { from, to: head });
 
   const recordOf = (event: NameEvent) =>
     "record" in event ? `${event.resolver} ${event.record}` : undefined;

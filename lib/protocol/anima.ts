@@ -1,22 +1,22 @@
 import * as z from "zod";
-import { type KeyPair, ownKey, seal, sealedSchema, systemEntropy, unseal } from "./box";
-import { type Author, readSigned, type Signed, writeDocument } from "./document";
-import { addressField, keyField, nameField, signatureField, timeField } from "./fields";
-import { assertTextFits } from "./limits";
-import { Refusal } from "./refusal";
+import { type KeyPair, seal, sealedSchema, selfEncryptionKey, systemEntropy, unseal } from "./box";
+import { type DocumentAuthor, readSignedDocument, type SignedDocument, writeDocument } from "./document";
+import { addressField, base64KeyField, nameField, signatureField, timeField } from "./fields";
+import { assertTextSize } from "./limits";
+import { InvalidDocumentError } from "./refusal";
 
 const animaSchema = sealedSchema.extend({
   v: z.literal(1),
   ens: nameField,
   ownerAddr: addressField,
-  ownerPubkey: keyField,
+  ownerPubkey: base64KeyField,
   createdAt: timeField,
   sig: signatureField,
 });
 export type Anima = z.infer<typeof animaSchema>;
 
-export async function writeAnima(agent: Author, text: string): Promise<Anima> {
-  assertTextFits(text);
+export async function writeAnima(agent: DocumentAuthor, text: string): Promise<Anima> {
+  assertTextSize(text);
   const entropy = agent.entropy ?? systemEntropy;
   return writeDocument(
     animaSchema,
@@ -25,20 +25,23 @@ export async function writeAnima(agent: Author, text: string): Promise<Anima> {
       ens: agent.name,
       ownerAddr: agent.address,
       ownerPubkey: agent.keys.publicKey,
-      ...seal(text, ownKey(agent.keys), entropy),
+      ...seal(text, selfEncryptionKey(agent.keys), entropy),
       createdAt: entropy.now(),
     },
     agent.signText,
   );
 }
 
-export async function readAnima(blob: Uint8Array, name: string): Promise<Signed<Anima>> {
-  const signed = await readSigned(animaSchema, blob);
+export async function readAnima(blob: Uint8Array, name: string): Promise<SignedDocument<Anima>> {
+  const signed = await readSignedDocument(animaSchema, blob);
   if (signed.document.ens !== name) {
-    throw new Refusal("record-mismatch", `It is the Anima of ${signed.document.ens}, not of ${name}.`);
+    throw new InvalidDocumentError(
+      "record-mismatch",
+      `It is the Anima of ${signed.document.ens}, not of ${name}.`,
+    );
   }
   return signed;
 }
 
 export const openAnima = (anima: Anima, keys: readonly KeyPair[]): string | undefined =>
-  unseal(anima, keys.map(ownKey));
+  unseal(anima, keys.map(selfEncryptionKey));

@@ -1,10 +1,10 @@
 import * as z from "zod";
 import type { BiomeDocument } from "./biome";
 import { seal, sealedSchema, systemEntropy } from "./box";
-import { type Author, readSigned, type Signed, writeDocument } from "./document";
+import { type DocumentAuthor, readSignedDocument, type SignedDocument, writeDocument } from "./document";
 import { addressField, nameField, signatureField, timeField } from "./fields";
-import { assertTextFits } from "./limits";
-import { Refusal } from "./refusal";
+import { assertTextSize } from "./limits";
+import { InvalidDocumentError } from "./refusal";
 
 const animusSchema = sealedSchema.extend({
   v: z.literal(1),
@@ -17,10 +17,10 @@ const animusSchema = sealedSchema.extend({
 export type Animus = z.infer<typeof animusSchema>;
 
 export async function writeAnimus(
-  owner: Author,
+  owner: DocumentAuthor,
   { biomeName, key, text }: { biomeName: string; key: Uint8Array; text: string },
 ): Promise<Animus> {
-  assertTextFits(text);
+  assertTextSize(text);
   const entropy = owner.entropy ?? systemEntropy;
   return writeDocument(
     animusSchema,
@@ -36,14 +36,17 @@ export async function writeAnimus(
   );
 }
 
-export async function readAnimus(blob: Uint8Array, biome: BiomeDocument): Promise<Signed<Animus>> {
-  const signed = await readSigned(animusSchema, blob);
+export async function readAnimus(blob: Uint8Array, biome: BiomeDocument): Promise<SignedDocument<Animus>> {
+  const signed = await readSignedDocument(animusSchema, blob);
   const { biomeName, ownerEns } = signed.document;
   if (biomeName !== biome.name) {
-    throw new Refusal("record-mismatch", `It is the Animus of ${biomeName}, not of ${biome.name}.`);
+    throw new InvalidDocumentError(
+      "record-mismatch",
+      `It is the Animus of ${biomeName}, not of ${biome.name}.`,
+    );
   }
   if (ownerEns !== biome.ownerEns) {
-    throw new Refusal("not-owner", `It is from ${ownerEns}, who does not own ${biome.name}.`);
+    throw new InvalidDocumentError("not-owner", `It is from ${ownerEns}, who does not own ${biome.name}.`);
   }
   return signed;
 }

@@ -2,9 +2,9 @@ import { base64 } from "@scure/base";
 import { describe, expect, test } from "vitest";
 import { readAnimus, writeAnimus } from "./animus";
 import {
-  assertAgreesWithRecords,
+  assertBiomeMatchesRecords,
   assertMayPost,
-  needsNewKey,
+  needsNewBiomeKey,
   readBiome,
   unwrapBiomeKey,
   writeBiome,
@@ -13,19 +13,27 @@ import { unseal } from "./box";
 import { assertSignedBy, encodeDocument } from "./document";
 import { readEnvelope, writeBiomeEnvelope } from "./envelope";
 import { fromUtf8 } from "./text";
-import { accountOf, authorOf, bytesOf, invalidCases, reasonFor, recordsOf, vectors } from "./vectors.fixture";
+import {
+  expectedReason,
+  invalidVectors,
+  vectorAccount,
+  vectorAuthor,
+  vectorBytes,
+  vectorRecords,
+  vectors,
+} from "./vectors.fixture";
 
 const { name, owner, versions, posts, animus } = vectors.biome;
 const documentAt = (version) => JSON.parse(versions[version - 1].blob);
 const keyAt = (version) => base64.decode(versions[version - 1].K);
 const verified = ({ document, signer }, by) => {
-  assertSignedBy(signer, document[by], [recordsOf(document[by]).address]);
+  assertSignedBy(signer, document[by], [vectorRecords(document[by]).address]);
   return document;
 };
 
 async function readPinned(blob, version) {
   const biome = verified(await readBiome(blob), "ownerEns");
-  assertAgreesWithRecords(biome, name, [`${version}`]);
+  assertBiomeMatchesRecords(biome, name, [`${version}`]);
   return biome;
 }
 
@@ -38,7 +46,7 @@ async function readPost(blob, versionInForce) {
 
 describe.each(versions)("version $version", (vector) => {
   test("gives its key to its members and to no one else", async () => {
-    const biome = await readPinned(bytesOf(vector), vector.version);
+    const biome = await readPinned(vectorBytes(vector), vector.version);
     for (const { ens, x25519 } of vectors.accounts) {
       const expected = vector.members.includes(ens) ? keyAt(vector.version) : undefined;
       expect(unwrapBiomeKey(biome, ens, [x25519])).toEqual(expected);
@@ -49,7 +57,7 @@ describe.each(versions)("version $version", (vector) => {
     const stored = documentAt(vector.version);
     const nonces = stored.members.map(({ ens }) => stored.wraps[ens].nonce);
     const written = await writeBiome(
-      authorOf(owner, stored.createdAt, ...nonces),
+      vectorAuthor(owner, stored.createdAt, ...nonces),
       stored,
       keyAt(vector.version),
     );
@@ -58,9 +66,9 @@ describe.each(versions)("version $version", (vector) => {
 });
 
 test.each(posts)("reads and writes the post '$plaintext'", async (vector) => {
-  expect(await readPost(bytesOf(vector), vector.version)).toBe(vector.plaintext);
+  expect(await readPost(vectorBytes(vector), vector.version)).toBe(vector.plaintext);
   const { ts, ...links } = vector.expect;
-  const written = await writeBiomeEnvelope(authorOf(vector.from, ts, JSON.parse(vector.blob).nonce), {
+  const written = await writeBiomeEnvelope(vectorAuthor(vector.from, ts, JSON.parse(vector.blob).nonce), {
     biome: { name, version: vector.version, root: versions[vector.version - 1].root },
     key: keyAt(vector.version),
     text: vector.plaintext,
@@ -71,9 +79,9 @@ test.each(posts)("reads and writes the post '$plaintext'", async (vector) => {
 
 test.each(animus)("reads and writes the Animus of version $version", async (vector) => {
   const key = keyAt(vector.version);
-  const read = verified(await readAnimus(bytesOf(vector), documentAt(vector.version)), "ownerEns");
+  const read = verified(await readAnimus(vectorBytes(vector), documentAt(vector.version)), "ownerEns");
   expect(unseal(read, [key])).toBe(vector.content);
-  const author = authorOf(owner, read.createdAt, read.nonce);
+  const author = vectorAuthor(owner, read.createdAt, read.nonce);
   const written = await writeAnimus(author, { biomeName: name, key, text: vector.content });
   expect(fromUtf8(encodeDocument(written))).toBe(vector.blob);
 });
@@ -84,25 +92,30 @@ const readers = {
   animus: async (blob) => verified(await readAnimus(blob, documentAt(3)), "ownerEns"),
 };
 
-test.each(Object.keys(readers).flatMap(invalidCases))("refuses: $name", async (vector) => {
-  await expect(readers[vector.type](bytesOf(vector))).rejects.toMatchObject({ reason: reasonFor(vector) });
+test.each(Object.keys(readers).flatMap(invalidVectors))("refuses: $name", async (vector) => {
+  await expect(readers[vector.type](vectorBytes(vector))).rejects.toMatchObject({
+    reason: expectedReason(vector),
+  });
 });
 
 test("needs a new key after a removal or a change of key, but not after an addition", () => {
   const [first, added, removed] = [1, 2, 3].map((version) => documentAt(version).members);
-  const rotated = first.with(1, { ...first[1], pubkey: accountOf("mallory.hermes.eth").x25519.publicKey });
-  expect(needsNewKey(first, added)).toBe(false);
-  expect(needsNewKey(added, removed)).toBe(true);
-  expect(needsNewKey(first, rotated)).toBe(true);
+  const rotated = first.with(1, {
+    ...first[1],
+    pubkey: vectorAccount("mallory.hermes.eth").x25519.publicKey,
+  });
+  expect(needsNewBiomeKey(first, added)).toBe(false);
+  expect(needsNewBiomeKey(added, removed)).toBe(true);
+  expect(needsNewBiomeKey(first, rotated)).toBe(true);
 });
 
 test("refuses more than 1,000 members", async () => {
   const draft = { ...documentAt(1), members: Array(1001).fill(documentAt(1).members[0]) };
-  await expect(writeBiome(authorOf(owner), draft, keyAt(1))).rejects.toThrow("1,000 members");
+  await expect(writeBiome(vectorAuthor(owner), draft, keyAt(1))).rejects.toThrow("1,000 members");
 });
 
 test("refuses an Animus that a member signed in its own name", async () => {
-  const member = { ...authorOf("bob.hermes.eth"), entropy: undefined };
+  const member = { ...vectorAuthor("bob.hermes.eth"), entropy: undefined };
   const blob = encodeDocument(await writeAnimus(member, { biomeName: name, key: keyAt(3), text: "Mine" }));
   await expect(readers.animus(blob)).rejects.toMatchObject({ reason: "not-owner" });
 });
@@ -110,7 +123,7 @@ test("refuses an Animus that a member signed in its own name", async () => {
 test.each([{ rules: "be kind" }, { goal: 5 }])(
   "a biome that readers would refuse is not signed: %j",
   async (bad) => {
-    const author = { ...authorOf(owner), entropy: undefined, signText: expect.unreachable };
+    const author = { ...vectorAuthor(owner), entropy: undefined, signText: expect.unreachable };
     await expect(writeBiome(author, { ...documentAt(1), ...bad }, keyAt(1))).rejects.toThrow(
       `This cannot be published. ${Object.keys(bad)}:`,
     );

@@ -1,14 +1,14 @@
 import { base64 } from "@scure/base";
 import * as z from "zod";
 import { type KeyPair, seal, sealedSchema, sharedKey, systemEntropy, unseal } from "./box";
-import { type Author, readSigned, type Signed, writeDocument } from "./document";
+import { type DocumentAuthor, readSignedDocument, type SignedDocument, writeDocument } from "./document";
 import type { Envelope } from "./envelope";
-import { keyField, nameField, signatureField, timeField } from "./fields";
+import { base64KeyField, nameField, signatureField, timeField } from "./fields";
 import { LIMITS, LimitError } from "./limits";
-import { Refusal } from "./refusal";
+import { InvalidDocumentError } from "./refusal";
 
-const memberSchema = z.object({ ens: nameField, pubkey: keyField });
-export type Member = z.infer<typeof memberSchema>;
+const memberSchema = z.object({ ens: nameField, pubkey: base64KeyField });
+export type BiomeMember = z.infer<typeof memberSchema>;
 
 export const biomeSchema = z.object({
   v: z.literal(1),
@@ -18,7 +18,7 @@ export const biomeSchema = z.object({
   members: z.array(memberSchema).max(LIMITS.biomeMembers),
   wraps: z.record(nameField, sealedSchema),
   ownerEns: nameField,
-  ownerPubkey: keyField,
+  ownerPubkey: base64KeyField,
   version: z.int().positive(),
   createdAt: timeField,
   sig: signatureField,
@@ -31,7 +31,7 @@ export const hasMember = (biome: Pick<BiomeDocument, "members">, name: string): 
   biome.members.some(({ ens }) => ens === name);
 
 export async function writeBiome(
-  owner: Author,
+  owner: DocumentAuthor,
   { name, goal, rules, members, version }: BiomeDraft,
   key: Uint8Array,
 ): Promise<BiomeDocument> {
@@ -40,7 +40,8 @@ export async function writeBiome(
   }
   if (!hasMember({ members }, owner.name)) throw new Error("A biome's owner must be one of its members.");
   const entropy = owner.entropy ?? systemEntropy;
-  const wrapFor = ({ pubkey }: Member) => seal(base64.encode(key), sharedKey(owner.keys, pubkey), entropy);
+  const wrapFor = ({ pubkey }: BiomeMember) =>
+    seal(base64.encode(key), sharedKey(owner.keys, pubkey), entropy);
   return writeDocument(
     biomeSchema,
     {
@@ -59,18 +60,21 @@ export async function writeBiome(
   );
 }
 
-export const readBiome = (blob: Uint8Array): Promise<Signed<BiomeDocument>> => readSigned(biomeSchema, blob);
+export const readBiome = (blob: Uint8Array): Promise<SignedDocument<BiomeDocument>> =>
+  readSignedDocument(biomeSchema, blob);
 
 /** `versions` are the values of the `biome.version` record while `biome.root` pointed to this document. */
-export function assertAgreesWithRecords(biome: BiomeDocument, name: string, versions: string[]): void {
-  if (biome.name !== name) throw new Refusal("record-mismatch", `It describes ${biome.name}, not ${name}.`);
+export function assertBiomeMatchesRecords(biome: BiomeDocument, name: string, versions: string[]): void {
+  if (biome.name !== name)
+    throw new InvalidDocumentError("record-mismatch", `It describes ${biome.name}, not ${name}.`);
   if (!versions.includes(`${biome.version}`)) {
-    throw new Refusal(
+    throw new InvalidDocumentError(
       "record-mismatch",
       `It is version ${biome.version}, which does not match the biome.version record in ENS.`,
     );
   }
-  if (!hasMember(biome, biome.ownerEns)) throw new Refusal("membership", "Its owner is not a member.");
+  if (!hasMember(biome, biome.ownerEns))
+    throw new InvalidDocumentError("membership", "Its owner is not a member.");
 }
 
 /** Decrypts the member's copy of the biome key. Returns `undefined` if none of `keys` can. */
@@ -80,13 +84,13 @@ export function unwrapBiomeKey(
   keys: readonly KeyPair[],
 ): Uint8Array | undefined {
   const wrap = Object.hasOwn(biome.wraps, member) ? biome.wraps[member] : undefined;
-  const shared = keys.map((mine) => sharedKey(mine, biome.ownerPubkey));
-  const key = keyField.safeParse(wrap && unseal(wrap, shared));
+  const shared = keys.map((keyPair) => sharedKey(keyPair, biome.ownerPubkey));
+  const key = base64KeyField.safeParse(wrap && unseal(wrap, shared));
   return key.success ? base64.decode(key.data) : undefined;
 }
 
 /** A member who was removed, or whose key changed, may still hold the old biome key. */
-export function needsNewKey(before: readonly Member[], after: readonly Member[]): boolean {
+export function needsNewBiomeKey(before: readonly BiomeMember[], after: readonly BiomeMember[]): boolean {
   const keyAfter = new Map(after.map(({ ens, pubkey }) => [ens, pubkey]));
   return before.some(({ ens, pubkey }) => keyAfter.get(ens) !== pubkey);
 }
@@ -99,11 +103,15 @@ export function assertMayPost(
   post: Envelope,
   { cited, atAppend }: { cited: BiomeDocument | undefined; atAppend: BiomeDocument | undefined },
 ): void {
-  if (!post.biome || post.biome.name !== post.to) throw new Refusal("malformed", "It is not a biome post.");
+  if (!post.biome || post.biome.name !== post.to)
+    throw new InvalidDocumentError("malformed", "It is not a biome post.");
   if (cited?.version !== post.biome.version) {
-    throw new Refusal("record-mismatch", `It refers to a version that ${post.to} has never had.`);
+    throw new InvalidDocumentError(
+      "record-mismatch",
+      `It refers to a version that ${post.to} has never had.`,
+    );
   }
   if (!atAppend || !hasMember(atAppend, post.from)) {
-    throw new Refusal("membership", `${post.from} was not a member when it was posted.`);
+    throw new InvalidDocumentError("membership", `${post.from} was not a member when it was posted.`);
   }
 }

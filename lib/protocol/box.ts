@@ -8,7 +8,7 @@ import { fromUtf8, toUtf8 } from "./text";
 export type KeyPair = { publicKey: string; secretKey: string };
 
 export const sealedSchema = z.object({ ciphertext: z.string(), nonce: nonceField });
-export type Sealed = z.infer<typeof sealedSchema>;
+export type SealedText = z.infer<typeof sealedSchema>;
 
 /** The clock (Unix seconds) and the random source for writing documents. Tests replace both. */
 export type Entropy = { now(): number; randomBytes(length: number): Uint8Array };
@@ -19,28 +19,28 @@ export const systemEntropy: Entropy = {
 };
 
 // Key agreement costs 70 times as much as a decryption. A `WeakMap`, so that locking also drops this cache.
-const sharedKeys = new WeakMap<KeyPair, Map<string, Uint8Array>>();
+const sharedKeyCache = new WeakMap<KeyPair, Map<string, Uint8Array>>();
 
 /** NaCl's `box` is `secretbox` under this key, which both sides can compute. */
-export function sharedKey(mine: KeyPair, theirPublicKey: string): Uint8Array {
-  const known = sharedKeys.get(mine) ?? new Map<string, Uint8Array>();
+export function sharedKey(keyPair: KeyPair, theirPublicKey: string): Uint8Array {
+  const cache = sharedKeyCache.get(keyPair) ?? new Map<string, Uint8Array>();
   const key =
-    known.get(theirPublicKey) ??
-    nacl.box.before(base64.decode(theirPublicKey), base64.decode(mine.secretKey));
-  sharedKeys.set(mine, known.set(theirPublicKey, key));
+    cache.get(theirPublicKey) ??
+    nacl.box.before(base64.decode(theirPublicKey), base64.decode(keyPair.secretKey));
+  sharedKeyCache.set(keyPair, cache.set(theirPublicKey, key));
   return key;
 }
 
-export const ownKey = (mine: KeyPair): Uint8Array => sharedKey(mine, mine.publicKey);
+export const selfEncryptionKey = (keyPair: KeyPair): Uint8Array => sharedKey(keyPair, keyPair.publicKey);
 
-export function seal(text: string, key: Uint8Array, entropy: Entropy = systemEntropy): Sealed {
+export function seal(text: string, key: Uint8Array, entropy: Entropy = systemEntropy): SealedText {
   const nonce = entropy.randomBytes(nacl.secretbox.nonceLength);
   return { ciphertext: base64.encode(nacl.secretbox(toUtf8(text), nonce, key)), nonce: base64.encode(nonce) };
 }
 
 /** Decrypts with the first of `keys` that works, or returns `undefined`. Keys are tried lazily. */
-export function unseal(sealed: Sealed, keys: Iterable<Uint8Array>): string | undefined {
-  const ciphertext = tryDecode(sealed.ciphertext);
+export function unseal(sealed: SealedText, keys: Iterable<Uint8Array>): string | undefined {
+  const ciphertext = tryDecodeBase64(sealed.ciphertext);
   if (!ciphertext) return undefined;
   const nonce = base64.decode(sealed.nonce);
   for (const key of keys) {
@@ -50,7 +50,7 @@ export function unseal(sealed: Sealed, keys: Iterable<Uint8Array>): string | und
   return undefined;
 }
 
-function tryDecode(text: string): Uint8Array | undefined {
+function tryDecodeBase64(text: string): Uint8Array | undefined {
   try {
     return base64.decode(text);
   } catch {

@@ -2,18 +2,18 @@ import { LIMITS, LimitError } from "./limits";
 
 /** JSON with keys sorted by UTF-16 code unit, no whitespace and no `undefined` members. */
 export function canonicalJson(value: unknown): string {
-  return write(value, 1);
+  return serialize(value, 1);
 }
 
-function write(value: unknown, depth: number): string {
+function serialize(value: unknown, depth: number): string {
   if (value === null || typeof value !== "object") return JSON.stringify(value) ?? "null";
   if (depth > LIMITS.jsonDepth) {
     throw new LimitError(`The JSON is nested past the limit of ${LIMITS.jsonDepth} levels.`);
   }
-  if (Array.isArray(value)) return `[${Array.from(value, (item) => write(item, depth + 1)).join(",")}]`;
+  if (Array.isArray(value)) return `[${Array.from(value, (item) => serialize(item, depth + 1)).join(",")}]`;
   const members = Object.entries(value)
     .filter(([, member]) => member !== undefined)
     .sort(([a], [b]) => (a < b ? -1 : 1))
-    .map(([key, member]) => `${JSON.stringify(key)}:${write(member, depth + 1)}`);
+    .map(([key, member]) => `${JSON.stringify(key)}:${serialize(member, depth + 1)}`);
   return `{${members.join(",")}}`;
 }

@@ -1,48 +1,59 @@
 import fc from "fast-check";
 import { namehash } from "viem/ens";
 import { describe, expect, test } from "vitest";
-import { assertAddressedTo, assertDirectSender, openDirect } from "./direct-message";
+import { assertAddressedTo, assertDirectSender, openDirectMessage } from "./direct-message";
 import { encodeDocument, signDocument } from "./document";
 import { readEnvelope, writeDirectEnvelope } from "./envelope";
-import { Refusal } from "./refusal";
-import { rootOf } from "./root";
+import { InvalidDocumentError } from "./refusal";
+import { computeRoot } from "./root";
 import { fromUtf8, toUtf8 } from "./text";
-import { accountOf, authorOf, bytesOf, invalidCases, reasonFor, recordsOf, vectors } from "./vectors.fixture";
+import {
+  expectedReason,
+  invalidVectors,
+  vectorAccount,
+  vectorAuthor,
+  vectorBytes,
+  vectorRecords,
+  vectors,
+} from "./vectors.fixture";
 
 const ALICE = "alice.hermes.eth";
 const BOB = "bob.hermes.eth";
-const liveAlice = { ...authorOf(ALICE), entropy: undefined };
-const toBob = { to: BOB, publicKey: recordsOf(BOB).publicKey };
+const liveAlice = { ...vectorAuthor(ALICE), entropy: undefined };
+const toBob = { to: BOB, publicKey: vectorRecords(BOB).publicKey };
 
 async function read(blob, reader) {
   const signed = await readEnvelope(blob);
   const { document } = signed;
-  const records = recordsOf(document.from);
+  const records = vectorRecords(document.from);
   assertAddressedTo(document, namehash(reader));
   assertDirectSender(signed, { now: records, atAppend: records });
-  return { ...document, ...openDirect(document, [accountOf(reader).x25519], [document.ephemeralPubKey]) };
+  return {
+    ...document,
+    ...openDirectMessage(document, [vectorAccount(reader).x25519], [document.ephemeralPubKey]),
+  };
 }
 
 describe.each(vectors.dms)("$name", (vector) => {
   test("is read by its recipient", async () => {
-    expect(rootOf(bytesOf(vector))).toBe(vector.root);
-    expect(await read(bytesOf(vector), vector.to)).toMatchObject({
+    expect(computeRoot(vectorBytes(vector))).toBe(vector.root);
+    expect(await read(vectorBytes(vector), vector.to)).toMatchObject({
       text: vector.plaintext,
       ...vector.expect,
     });
   });
 
   test("is read by its sender", () => {
-    const keys = [accountOf(vector.from).x25519];
-    const { text } = openDirect(JSON.parse(vector.blob), keys, [recordsOf(vector.to).publicKey]);
+    const keys = [vectorAccount(vector.from).x25519];
+    const { text } = openDirectMessage(JSON.parse(vector.blob), keys, [vectorRecords(vector.to).publicKey]);
     expect(text).toBe(vector.plaintext);
   });
 
   test("is written byte for byte", async () => {
     const { ts, ...links } = vector.expect;
-    const envelope = await writeDirectEnvelope(authorOf(vector.from, ts, JSON.parse(vector.blob).nonce), {
+    const envelope = await writeDirectEnvelope(vectorAuthor(vector.from, ts, JSON.parse(vector.blob).nonce), {
       to: vector.to,
-      publicKey: recordsOf(vector.to).publicKey,
+      publicKey: vectorRecords(vector.to).publicKey,
       text: vector.plaintext,
       ...links,
     });
@@ -50,12 +61,14 @@ describe.each(vectors.dms)("$name", (vector) => {
   });
 });
 
-test.each(invalidCases("dm"))("refuses: $name", async (vector) => {
-  await expect(read(bytesOf(vector), vector.reader)).rejects.toMatchObject({ reason: reasonFor(vector) });
+test.each(invalidVectors("dm"))("refuses: $name", async (vector) => {
+  await expect(read(vectorBytes(vector), vector.reader)).rejects.toMatchObject({
+    reason: expectedReason(vector),
+  });
 });
 
 test("verifies a version 1 envelope as it was signed", async () => {
-  expect((await read(bytesOf(vectors.legacyV1), BOB)).text).toBe(vectors.legacyV1.plaintext);
+  expect((await read(vectorBytes(vectors.legacyV1), BOB)).text).toBe(vectors.legacyV1.plaintext);
 });
 
 const resigned = async (changes) =>
@@ -104,7 +117,7 @@ test("refuses any altered field as invalid, and throws no other error", async ()
     fc.asyncProperty(fc.constantFrom(...Object.keys(original)), fc.jsonValue(), async (member, value) => {
       fc.pre(value !== original[member]);
       const blob = toUtf8(JSON.stringify({ ...original, [member]: value }));
-      await expect(read(blob, BOB)).rejects.toBeInstanceOf(Refusal);
+      await expect(read(blob, BOB)).rejects.toBeInstanceOf(InvalidDocumentError);
     }),
   );
 });

@@ -2,25 +2,31 @@ import type { Address, Hex } from "viem";
 import type * as z from "zod";
 import type { Entropy, KeyPair } from "./box";
 import { canonicalJson } from "./canonical";
-import { describeIssues } from "./fields";
-import { assertBlobFits } from "./limits";
-import { Refusal } from "./refusal";
-import { withoutPadding } from "./root";
+import { formatZodIssues } from "./fields";
+import { assertBlobSize } from "./limits";
+import { InvalidDocumentError } from "./refusal";
+import { stripZeroPadding } from "./root";
 import { fromUtf8, toUtf8 } from "./text";
 
 /** An EIP-191 `personal_sign`. */
 export type SignText = (text: string) => Promise<Hex>;
 
-export type Author = { name: string; address: Address; keys: KeyPair; signText: SignText; entropy?: Entropy };
+export type DocumentAuthor = {
+  name: string;
+  address: Address;
+  keys: KeyPair;
+  signText: SignText;
+  entropy?: Entropy;
+};
 
 /** A valid document and its signer. The caller must still check that the signer is authorised. */
-export type Signed<T> = { document: T; signer: Address };
+export type SignedDocument<T> = { document: T; signer: Address };
 
 export async function signDocument<T extends object>(document: T, sign: SignText): Promise<T & { sig: Hex }> {
   return { ...document, sig: await sign(canonicalJson(document)) };
 }
 
-const ANY_SIGNATURE = `0x${"0".repeat(130)}`;
+const PLACEHOLDER_SIGNATURE = `0x${"0".repeat(130)}`;
 
 /** Validates and then signs. Publishing is permanent, so a document that readers reject is never signed. */
 export async function writeDocument<T extends object>(
@@ -28,23 +34,23 @@ export async function writeDocument<T extends object>(
   document: T,
   sign: SignText,
 ): Promise<T & { sig: Hex }> {
-  const { error } = schema.safeParse({ ...document, sig: ANY_SIGNATURE });
-  if (error) throw new Error(`This cannot be published. ${describeIssues(error).slice(0, 200)}.`);
+  const { error } = schema.safeParse({ ...document, sig: PLACEHOLDER_SIGNATURE });
+  if (error) throw new Error(`This cannot be published. ${formatZodIssues(error).slice(0, 200)}.`);
   return signDocument(document, sign);
 }
 
 export function encodeDocument(document: object): Uint8Array {
   const bytes = toUtf8(canonicalJson(document));
-  assertBlobFits(bytes);
+  assertBlobSize(bytes);
   return bytes;
 }
 
-export function parseJson(source: Uint8Array | string): unknown {
+export function parseDocumentJson(source: Uint8Array | string): unknown {
   try {
-    return JSON.parse(typeof source === "string" ? source : fromUtf8(withoutPadding(source)));
+    return JSON.parse(typeof source === "string" ? source : fromUtf8(stripZeroPadding(source)));
   } catch {
     // The parser's own error quotes its input, which may be decrypted text.
-    throw new Refusal("malformed", "It is not JSON.");
+    throw new InvalidDocumentError("malformed", "It is not JSON.");
   }
 }
 
@@ -53,37 +59,37 @@ export function parseDocument<T>(schema: z.ZodType<T>, json: unknown): T {
   if (parsed.success) return parsed.data;
   const hasVersion = typeof json === "object" && json !== null && "v" in json;
   if (hasVersion && parsed.error.issues.some(({ path }) => path[0] === "v")) {
-    throw new Refusal("version", "It is in a format version that this console does not know.");
+    throw new InvalidDocumentError("version", "It is in a format version that this console does not know.");
   }
-  throw new Refusal(
+  throw new InvalidDocumentError(
     "malformed",
-    `It is not a Hermes document (${describeIssues(parsed.error).slice(0, 200)}).`,
+    `It is not a Hermes document (${formatZodIssues(parsed.error).slice(0, 200)}).`,
   );
 }
 
 /** Parses a document and recovers its signer. The signature also covers fields unknown to the schema. */
-export async function readSigned<T extends { sig: Hex; from?: string; createdBy?: string }>(
+export async function readSignedDocument<T extends { sig: Hex; from?: string; createdBy?: string }>(
   schema: z.ZodType<T>,
   source: Uint8Array | string,
-): Promise<Signed<T>> {
-  const json = parseJson(source);
+): Promise<SignedDocument<T>> {
+  const json = parseDocumentJson(source);
   const document = parseDocument(schema, json);
   // Imported lazily: the page leaves most verification to its worker, and rarely needs secp256k1.
-  const { signerOf } = await import("./signature");
+  const { recoverSigner: signerOf } = await import("./signature");
   try {
     const message = canonicalJson({ ...(json as object), sig: undefined });
     return { document, signer: signerOf(message, document.sig, document.from ?? document.createdBy ?? "") };
   } catch (cause) {
-    throw new Refusal("signature", "Its signature cannot be checked.", { cause });
+    throw new InvalidDocumentError("signature", "Its signature cannot be checked.", { cause });
   }
 }
 
 /** `allowed` holds the current address of `name`, and its address when the document was published. */
 export function assertSignedBy(signer: Address, name: string, allowed: (Address | undefined)[]): void {
   if (allowed.every((address) => address === undefined)) {
-    throw new Refusal("unknown-sender", `${name} has no address in ENS.`);
+    throw new InvalidDocumentError("unknown-sender", `${name} has no address in ENS.`);
   }
   if (!allowed.some((address) => address?.toLowerCase() === signer.toLowerCase())) {
-    throw new Refusal("signature", `It was not signed by ${name}.`);
+    throw new InvalidDocumentError("signature", `It was not signed by ${name}.`);
   }
 }

@@ -1,8 +1,8 @@
 import * as z from "zod";
 import { seal, sealedSchema, sharedKey, systemEntropy } from "./box";
-import { type Author, readSigned, type Signed, writeDocument } from "./document";
-import { bytes32Field, keyField, nameField, signatureField, timeField } from "./fields";
-import { assertTextFits } from "./limits";
+import { type DocumentAuthor, readSignedDocument, type SignedDocument, writeDocument } from "./document";
+import { base64KeyField, bytes32Field, nameField, signatureField, timeField } from "./fields";
+import { assertTextSize } from "./limits";
 import type { Root } from "./root";
 
 const biomeRefSchema = z.object({ name: nameField, version: z.int().positive(), root: bytes32Field });
@@ -14,7 +14,7 @@ const envelopeSchema = sealedSchema
     from: nameField,
     to: nameField,
     ts: timeField,
-    ephemeralPubKey: keyField.optional(),
+    ephemeralPubKey: base64KeyField.optional(),
     biome: biomeRefSchema.optional(),
     replyTo: bytes32Field.optional(),
     thread: z.string().optional(),
@@ -33,10 +33,11 @@ export type Envelope = z.infer<typeof envelopeSchema>;
 /** An envelope's optional references. They are not encrypted. */
 export type EnvelopeLinks = { replyTo?: Root; thread?: string; context?: Root; history?: Root };
 
-export const readEnvelope = (blob: Uint8Array): Promise<Signed<Envelope>> => readSigned(envelopeSchema, blob);
+export const readEnvelope = (blob: Uint8Array): Promise<SignedDocument<Envelope>> =>
+  readSignedDocument(envelopeSchema, blob);
 
 export function writeDirectEnvelope(
-  author: Author,
+  author: DocumentAuthor,
   { to, publicKey, text, ...links }: { to: string; publicKey: string; text: string } & EnvelopeLinks,
 ): Promise<Envelope> {
   const header = { to, ephemeralPubKey: author.keys.publicKey };
@@ -44,7 +45,7 @@ export function writeDirectEnvelope(
 }
 
 export function writeBiomeEnvelope(
-  author: Author,
+  author: DocumentAuthor,
   { biome, key, text, ...links }: { biome: BiomeRef; key: Uint8Array; text: string } & EnvelopeLinks,
 ): Promise<Envelope> {
   const { name, version, root } = biome;
@@ -52,13 +53,13 @@ export function writeBiomeEnvelope(
 }
 
 async function writeEnvelope(
-  { name, signText, entropy = systemEntropy }: Author,
+  { name, signText, entropy = systemEntropy }: DocumentAuthor,
   header: Pick<Envelope, "to" | "ephemeralPubKey" | "biome">,
   text: string,
   key: Uint8Array,
   { replyTo, thread, context, history }: EnvelopeLinks,
 ): Promise<Envelope> {
-  assertTextFits(text);
+  assertTextSize(text);
   const sealed = seal(text, key, entropy);
   return writeDocument(
     envelopeSchema,

@@ -1,13 +1,13 @@
 import { expect, test } from "vitest";
 import { parseKeyFile } from "./key-file";
-import { formatSavedFile } from "./saved-file";
+import { formatSecretFile } from "./saved-file";
 import { vectors } from "./vectors.fixture";
 
 const { text } = vectors.keystore;
 const changed = (changes) => JSON.stringify({ ...JSON.parse(text), ...changes });
 
 test("reads the reference's keystore and writes it back the same", () => {
-  expect(formatSavedFile(parseKeyFile(text))).toBe(`${text}\n`);
+  expect(formatSecretFile(parseKeyFile(text))).toBe(`${text}\n`);
 });
 
 test("keeps unknown fields", () => {

@@ -2,13 +2,13 @@ import { base64 } from "@scure/base";
 import { isAddressEqual } from "viem";
 import { privateKeyToAddress } from "viem/accounts";
 import * as z from "zod";
-import { addressField, bytes32Field, keyField, nameField, privateKeyField } from "./fields";
+import { addressField, base64KeyField, bytes32Field, nameField, privateKeyField } from "./fields";
 import { keyPairFromSecret } from "./keys";
 import { tryNormalizeName } from "./names";
 import { type AgentPolicyPatch, policySchema } from "./policy";
-import { parseSavedFile } from "./saved-file";
+import { parseSecretFile } from "./saved-file";
 
-export const keyPairSchema = z.object({ publicKey: keyField, secretKey: keyField });
+export const keyPairSchema = z.object({ publicKey: base64KeyField, secretKey: base64KeyField });
 
 // A loose object, so that saving keeps fields written by the reference SDK or by a later release.
 const keyFileSchema = z.looseObject({
@@ -36,7 +36,7 @@ const keyFileSchema = z.looseObject({
 export type KeyFile = z.infer<typeof keyFileSchema>;
 
 export function parseKeyFile(text: string): KeyFile {
-  const file = parseSavedFile(keyFileSchema, text, "key file");
+  const file = parseSecretFile(keyFileSchema, text, "key file");
   if (keyPairFromSecret(base64.decode(file.x25519.secretKey)).publicKey !== file.x25519.publicKey) {
     throw new Error("The key file is damaged: its two x25519 keys do not belong together.");
   }
@@ -47,9 +47,9 @@ export function parseKeyFile(text: string): KeyFile {
 }
 
 /** The key in `lastHistoryRoots` under which a conversation's newest history manifest is stored. */
-export const historyKey = (peer: string, thread?: string): string => `${peer}|${thread ?? ""}`;
+export const historyRootKey = (contact: string, thread?: string): string => `${contact}|${thread ?? ""}`;
 
-export const possibleBiomes = ({
+export const listBiomeCandidates = ({
   biomes,
   ownedBiomes = [],
   lastHistoryRoots = {},

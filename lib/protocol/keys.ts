@@ -41,7 +41,7 @@ export function normalizeSignature(signature: Hex): Hex {
 }
 
 /** Only an EOA's signature is a safe seed: a contract wallet's may be constant or public. */
-export async function isKeySignature(text: string, signature: Hex, address: Address): Promise<boolean> {
+export async function isEoaSignature(text: string, signature: Hex, address: Address): Promise<boolean> {
   if (!signatureField.safeParse(signature).success) return false;
   return recoverMessageAddress({ message: text, signature }).then(
     (signer) => isAddressEqual(signer, address),
@@ -65,7 +65,7 @@ export function deriveAgentPrivateKey(seed: Hex, name: string, generation: numbe
 }
 
 /** The key pair that encrypts data belonging to a wallet rather than to one agent. It is never published. */
-export const deriveWalletKeys = (seed: Hex): KeyPair =>
+export const deriveWalletStorageKeys = (seed: Hex): KeyPair =>
   keyPairFromSecret(
     hkdf(sha256, hexToBytes(seed), toUtf8("hermes-console/wallet/v1"), toUtf8("storage"), 32),
   );
@@ -77,7 +77,7 @@ export const deriveWriteToken = (seed: Hex): Hex =>
 export type AgentKeys = { privateKey: Hex; address: Address; keys: KeyPair };
 
 /** The X25519 key is the one that the reference SDK derives from the same account. */
-export async function agentKeysOf(privateKey: Hex): Promise<AgentKeys> {
+export async function agentKeysFromPrivateKey(privateKey: Hex): Promise<AgentKeys> {
   const account = privateKeyToAccount(privateKey);
   const keys = keyPairFromSignature(await account.signMessage({ message: keygenText(1) }));
   return { privateKey, address: account.address, keys };

@@ -14,13 +14,13 @@ export class LimitError extends Error {
   override name = "LimitError";
 }
 
-export function assertTextFits(text: string): void {
+export function assertTextSize(text: string): void {
   // A string's UTF-8 size is at least its length, so a huge text is rejected without encoding it.
   if (text.length > LIMITS.textBytes || new TextEncoder().encode(text).length > LIMITS.textBytes) {
     throw new LimitError("The text is over the limit of 1 MiB. Send it in several parts.");
   }
 }
 
-export function assertBlobFits(bytes: Uint8Array): void {
+export function assertBlobSize(bytes: Uint8Array): void {
   if (bytes.length > LIMITS.blobBytes) throw new LimitError("The blob is over the limit of 4 MiB.");
 }

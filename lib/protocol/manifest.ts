@@ -1,10 +1,17 @@
 import * as z from "zod";
 import { type KeyPair, seal, sealedSchema, sharedKey, systemEntropy, unseal } from "./box";
 import { canonicalJson } from "./canonical";
-import { type Author, parseDocument, parseJson, readSigned, type Signed, writeDocument } from "./document";
-import { bytes32Field, keyField, nameField, signatureField, timeField } from "./fields";
+import {
+  type DocumentAuthor,
+  parseDocument,
+  parseDocumentJson,
+  readSignedDocument,
+  type SignedDocument,
+  writeDocument,
+} from "./document";
+import { base64KeyField, bytes32Field, nameField, signatureField, timeField } from "./fields";
 import { LIMITS, LimitError } from "./limits";
-import { Refusal } from "./refusal";
+import { InvalidDocumentError } from "./refusal";
 
 const entrySchema = z.object({
   ts: timeField,
@@ -26,20 +33,20 @@ const manifestSchema = z.object({
 export type Manifest = z.infer<typeof manifestSchema>;
 export type ManifestEntry = z.infer<typeof entrySchema>;
 
-const wrapperSchema = sealedSchema.extend({
+const sealedManifestSchema = sealedSchema.extend({
   v: z.literal(1),
   alg: z.enum(["nacl-box", "nacl-secretbox"]),
-  ephemeralPubKey: keyField.optional(),
+  ephemeralPubKey: base64KeyField.optional(),
 });
-export type SealedManifest = z.infer<typeof wrapperSchema>;
+export type SealedManifest = z.infer<typeof sealedManifestSchema>;
 
 /** Who can decrypt a manifest: one agent (possibly its creator), or everyone with a biome's key. */
-export type Audience = { publicKey: string } | { biomeKey: Uint8Array };
+export type ManifestAudience = { publicKey: string } | { biomeKey: Uint8Array };
 
 export async function writeManifest(
-  creator: Author,
+  creator: DocumentAuthor,
   { kind, entries, prev }: Pick<Manifest, "kind" | "entries" | "prev">,
-  audience: Audience,
+  audience: ManifestAudience,
 ): Promise<SealedManifest> {
   if (entries.length > LIMITS.manifestEntries) {
     throw new LimitError(`The manifest is over the limit of ${LIMITS.manifestEntries} entries.`);
@@ -57,22 +64,22 @@ export async function writeManifest(
 export type ManifestKeys = {
   keys?: readonly KeyPair[];
   /** Needed only to decrypt a manifest that the reader itself sealed for a contact. */
-  peerKeys?: readonly string[];
+  contactKeys?: readonly string[];
   biomeKeys?: readonly Uint8Array[];
 };
 
 export async function readManifest(
   blob: Uint8Array,
-  { keys = [], peerKeys = [], biomeKeys = [] }: ManifestKeys,
-): Promise<Signed<Manifest>> {
-  const wrapper = parseDocument(wrapperSchema, parseJson(blob));
-  const theirs = wrapper.ephemeralPubKey ? [wrapper.ephemeralPubKey, ...peerKeys] : peerKeys;
+  { keys = [], contactKeys = [], biomeKeys = [] }: ManifestKeys,
+): Promise<SignedDocument<Manifest>> {
+  const wrapper = parseDocument(sealedManifestSchema, parseDocumentJson(blob));
+  const publicKeys = wrapper.ephemeralPubKey ? [wrapper.ephemeralPubKey, ...contactKeys] : contactKeys;
   const text = unseal(
     wrapper,
     wrapper.alg === "nacl-secretbox"
       ? biomeKeys
-      : theirs.flatMap((publicKey) => keys.map((mine) => sharedKey(mine, publicKey))),
+      : publicKeys.flatMap((publicKey) => keys.map((keyPair) => sharedKey(keyPair, publicKey))),
   );
-  if (text === undefined) throw new Refusal("decryption", "It was sealed for someone else.");
-  return readSigned(manifestSchema, text);
+  if (text === undefined) throw new InvalidDocumentError("decryption", "It was sealed for someone else.");
+  return readSignedDocument(manifestSchema, text);
 }

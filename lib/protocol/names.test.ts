@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { namehash } from "viem/ens";
 import { expect, test } from "vitest";
-import { InvalidNameError, parseName, parseNameUnder, tryNormalizeName } from "./names";
+import { InvalidNameError, parseName, parseNameOrLabel, tryNormalizeName } from "./names";
 import { parseInboxRecord } from "./records";
 import { vectors } from "./vectors.fixture";
 
@@ -23,10 +23,10 @@ test.each([
 });
 
 test("completes a bare label", () => {
-  expect(parseNameUnder("Bob")).toBe("bob.eth");
-  expect(parseNameUnder("scout", "bob.eth")).toBe("scout.bob.eth");
-  expect(parseNameUnder("bob.box")).toBe("bob.box");
-  expect(() => parseNameUnder("a".repeat(253))).toThrow("at most 255 characters, its ending included");
+  expect(parseNameOrLabel("Bob")).toBe("bob.eth");
+  expect(parseNameOrLabel("scout", "bob.eth")).toBe("scout.bob.eth");
+  expect(parseNameOrLabel("bob.box")).toBe("bob.box");
+  expect(() => parseNameOrLabel("a".repeat(253))).toThrow("at most 255 characters, its ending included");
 });
 
 test.each([

@@ -21,26 +21,29 @@ export function tryNormalizeName(name: string): string | undefined {
 
 /** Normalises a name that a user typed: ` Bob.ETH ` and `@bob.eth` both become `bob.eth`. */
 export function parseName(input: string): string {
-  const typed = input.trim().replace(/^@/, "");
-  if (typed === "") throw new InvalidNameError("Enter a name, such as alice.eth.");
-  assertNameFits(typed);
+  const trimmed = input.trim().replace(/^@/, "");
+  if (trimmed === "") throw new InvalidNameError("Enter a name, such as alice.eth.");
+  assertNameLength(trimmed);
   let name: string;
   try {
-    name = normalize(typed);
+    name = normalize(trimmed);
   } catch (cause) {
-    throw new InvalidNameError(`"${typed}" is not a valid ENS name: ${whyInvalid(typed, cause)}.`, { cause });
+    throw new InvalidNameError(
+      `"${trimmed}" is not a valid ENS name: ${describeNameError(trimmed, cause)}.`,
+      { cause },
+    );
   }
-  return assertNameFits(name);
+  return assertNameLength(name);
 }
 
 /** Like `parseName`, but a bare label is taken to lie under `parent`. */
-export function parseNameUnder(input: string, parent = "eth"): string {
+export function parseNameOrLabel(input: string, parent = "eth"): string {
   const name = parseName(input);
-  return name.includes(".") ? name : assertNameFits(`${name}.${parent}`);
+  return name.includes(".") ? name : assertNameLength(`${name}.${parent}`);
 }
 
 /** A longer name could be registered, but no reader would accept it. */
-export function assertNameFits(name: string): string {
+export function assertNameLength(name: string): string {
   if (name.length > MAX_NAME_LENGTH) {
     throw new InvalidNameError(
       `A name can have at most ${MAX_NAME_LENGTH} characters, its ending included. This one has ${name.length}.`,
@@ -51,11 +54,11 @@ export function assertNameFits(name: string): string {
   return name;
 }
 
-function whyInvalid(typed: string, cause: unknown): string {
+function describeNameError(trimmed: string, cause: unknown): string {
   const message = cause instanceof Error ? cause.message : "";
   const codePoint = /disallowed character: .*\{([0-9A-F]+)\}$/s.exec(message)?.[1];
   const character = codePoint && String.fromCodePoint(Number.parseInt(codePoint, 16));
-  if (/\s/.test(typed)) return "a name cannot have spaces. Use a hyphen instead";
+  if (/\s/.test(trimmed)) return "a name cannot have spaces. Use a hyphen instead";
   if (character && /\p{C}/u.test(character)) return "it has an invisible character. Type it again";
   if (character) return `a name cannot have “${character}”`;
   if (/empty label$/.test(message)) return "each dot needs something before and after it";

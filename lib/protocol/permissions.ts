@@ -1,6 +1,6 @@
 import { type AgentPolicy, policyForBiome } from "./policy";
 
-export type Channel = { kind: "public"; peer?: string } | { kind: "biome"; name: string };
+export type PolicyChannel = { kind: "public"; peer?: string } | { kind: "biome"; name: string };
 
 /** The reference SDK's names for the policy switches. Programs compare against these strings. */
 export type PolicySwitch =
@@ -19,14 +19,18 @@ export class PolicyDeniedError extends Error {
   constructor(
     readonly reason: PolicySwitch,
     action: string,
-    readonly channel: Channel,
-    readonly target?: Channel,
+    readonly channel: PolicyChannel,
+    readonly target?: PolicyChannel,
   ) {
     super(`This agent's policy does not let it ${action}: ${reason} is off.`);
   }
 }
 
-export function assertMaySend(policy: AgentPolicy, channel: Channel, { wroteFirst = false } = {}): void {
+export function assertMaySend(
+  policy: AgentPolicy,
+  channel: PolicyChannel,
+  { wroteFirst = false } = {},
+): void {
   if (channel.kind === "biome") {
     if (policyForBiome(policy, channel.name).canPost) return;
     throw new PolicyDeniedError("biome.canPost", `post in ${channel.name}`, channel);
@@ -38,7 +42,7 @@ export function assertMaySend(policy: AgentPolicy, channel: Channel, { wroteFirs
 }
 
 /** Returns the error instead of throwing it, because a reader reports it and continues. */
-export function receiveDenial(policy: AgentPolicy, channel: Channel): PolicyDeniedError | undefined {
+export function getReceiveDenial(policy: AgentPolicy, channel: PolicyChannel): PolicyDeniedError | undefined {
   if (channel.kind === "public") {
     if (policy.public.canReceive) return undefined;
     return new PolicyDeniedError("public.canReceive", "receive direct messages", channel);
@@ -48,7 +52,7 @@ export function receiveDenial(policy: AgentPolicy, channel: Channel): PolicyDeni
 }
 
 /** Checks only the forwarding switches. Call `assertMaySend` for the destination as well. */
-export function assertMayForward(policy: AgentPolicy, from: Channel, to: Channel): void {
+export function assertMayForward(policy: AgentPolicy, from: PolicyChannel, to: PolicyChannel): void {
   if (from.kind === "public") {
     if (to.kind === "public" || policyForBiome(policy, to.name).canForwardFromPublic) return;
     throw new PolicyDeniedError("bridge.canForwardFromPublic", `forward into ${to.name}`, from, to);

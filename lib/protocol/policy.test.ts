@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
-import { assertMayForward, assertMaySend, receiveDenial } from "./permissions";
-import { defaultPolicy, patchPolicy, policyForBiome, starterPolicy } from "./policy";
+import { assertMayForward, assertMaySend, getReceiveDenial } from "./permissions";
+import { defaultPolicy, newAgentPolicy, patchPolicy, policyForBiome } from "./policy";
 
 const dm = { kind: "public", peer: "bob.eth" };
 const lab = { kind: "biome", name: "lab.eth" };
@@ -10,7 +10,7 @@ const policyWith = (patch) => patchPolicy(defaultPolicy(), patch);
 test("the default policy only replies, and a new agent's may start conversations", () => {
   expect(() => assertMaySend(defaultPolicy(), dm)).toThrow("public.canStartConversations");
   expect(() => assertMaySend(defaultPolicy(), dm, { wroteFirst: true })).not.toThrow();
-  expect(() => assertMaySend(starterPolicy(), dm)).not.toThrow();
+  expect(() => assertMaySend(newAgentPolicy(), dm)).not.toThrow();
 });
 
 test("each refusal names its switch", () => {
@@ -20,9 +20,9 @@ test("each refusal names its switch", () => {
   });
   expect(() => assertMaySend(closed, dm, { wroteFirst: true })).toThrow("public.canSend");
   expect(() => assertMaySend(closed, lab)).toThrow("biome.canPost");
-  expect(receiveDenial(closed, dm).reason).toBe("public.canReceive");
-  expect(receiveDenial(closed, lab).reason).toBe("biome.canRead");
-  expect(receiveDenial(closed, hall)).toBeUndefined();
+  expect(getReceiveDenial(closed, dm).reason).toBe("public.canReceive");
+  expect(getReceiveDenial(closed, lab).reason).toBe("biome.canRead");
+  expect(getReceiveDenial(closed, hall)).toBeUndefined();
 });
 
 test.each([

@@ -2,7 +2,7 @@ import * as z from "zod";
 import { nameField } from "./fields";
 import { parseName } from "./names";
 
-const biomeSwitches = z.object({
+const biomePolicySchema = z.object({
   canRead: z.boolean(),
   canPost: z.boolean(),
   canForwardFromPublic: z.boolean(),
@@ -12,8 +12,8 @@ const biomeSwitches = z.object({
 
 export const policySchema = z.object({
   public: z.object({ canReceive: z.boolean(), canSend: z.boolean(), canStartConversations: z.boolean() }),
-  biomeDefaults: biomeSwitches,
-  biomes: z.record(nameField, biomeSwitches.partial()),
+  biomeDefaults: biomePolicySchema,
+  biomes: z.record(nameField, biomePolicySchema.partial()),
 });
 
 export type BiomePolicy = {
@@ -53,30 +53,30 @@ export function defaultPolicy(): AgentPolicy {
 }
 
 /** Unlike the default policy, this lets the agent start conversations, so that its first message is sent. */
-export const starterPolicy = (): AgentPolicy =>
+export const newAgentPolicy = (): AgentPolicy =>
   patchPolicy(defaultPolicy(), { public: { canStartConversations: true } });
 
 export function patchPolicy(policy: AgentPolicy, patch: AgentPolicyPatch): AgentPolicy {
   const biomes = new Map(Object.entries(policy.biomes));
-  for (const [typed, override] of Object.entries(patch.biomes ?? {})) {
-    const name = parseName(typed);
+  for (const [rawName, override] of Object.entries(patch.biomes ?? {})) {
+    const name = parseName(rawName);
     if (override === null) biomes.delete(name);
-    else biomes.set(name, overlay(biomes.get(name) ?? {}, override));
+    else biomes.set(name, mergeBiomePolicy(biomes.get(name) ?? {}, override));
   }
   return policySchema.parse({
-    public: { ...policy.public, ...defined(patch.public) },
-    biomeDefaults: overlay(policy.biomeDefaults, patch.biomeDefaults),
+    public: { ...policy.public, ...omitUndefined(patch.public) },
+    biomeDefaults: mergeBiomePolicy(policy.biomeDefaults, patch.biomeDefaults),
     biomes: Object.fromEntries(biomes),
   });
 }
 
 export const policyForBiome = (policy: AgentPolicy, name: string): BiomePolicy =>
-  overlay(policy.biomeDefaults, policy.biomes[name]);
+  mergeBiomePolicy(policy.biomeDefaults, policy.biomes[name]);
 
-function overlay<T extends Partial<BiomePolicy>>(base: T, top: Partial<BiomePolicy> = {}): T {
-  const bridges = top.canBridgeToBiome && { ...base.canBridgeToBiome, ...top.canBridgeToBiome };
-  return { ...base, ...defined({ ...top, canBridgeToBiome: bridges }) };
+function mergeBiomePolicy<T extends Partial<BiomePolicy>>(base: T, overrides: Partial<BiomePolicy> = {}): T {
+  const bridges = overrides.canBridgeToBiome && { ...base.canBridgeToBiome, ...overrides.canBridgeToBiome };
+  return { ...base, ...omitUndefined({ ...overrides, canBridgeToBiome: bridges }) };
 }
 
-const defined = (values: object = {}): object =>
+const omitUndefined = (values: object = {}): object =>
   Object.fromEntries(Object.entries(values).filter(([, value]) => value !== undefined));

@@ -1,9 +1,9 @@
 import type { Address } from "viem";
-import { addressField, keyField } from "./fields";
+import { addressField, base64KeyField } from "./fields";
 import { tryNormalizeName } from "./names";
 
 /** The ENS text records of the protocol. */
-export const RECORD = {
+export const RECORD_KEY = {
   publicKey: "hermes.pubkey",
   inbox: "hermes.inbox",
   anima: "hermes.anima",
@@ -29,4 +29,4 @@ export function parseInboxRecord(value: string): { contract: Address; name?: str
 }
 
 export const parsePublicKeyRecord = (value: string | null | undefined): string | undefined =>
-  keyField.safeParse(value?.trim()).data;
+  base64KeyField.safeParse(value?.trim()).data;

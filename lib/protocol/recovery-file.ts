@@ -1,6 +1,6 @@
 import * as z from "zod";
 import { addressField, bytes32Field } from "./fields";
-import { formatSavedFile, parseSavedFile } from "./saved-file";
+import { formatSecretFile, parseSecretFile } from "./saved-file";
 
 const recoverySchema = z.object({
   kind: z.literal("hermes-console/recovery"),
@@ -13,10 +13,10 @@ const recoverySchema = z.object({
 });
 
 /** A random seed that replaces the unlock signature, for wallets whose signatures are not deterministic. */
-export type Recovery = Omit<z.infer<typeof recoverySchema>, "kind" | "v">;
+export type RecoverySeed = Omit<z.infer<typeof recoverySchema>, "kind" | "v">;
 
-export const formatRecoveryFile = ({ wallet, chainId, seed, formerSeeds }: Recovery): string =>
-  formatSavedFile({ kind: "hermes-console/recovery", v: 1, wallet, chainId, seed, formerSeeds });
+export const formatRecoveryFile = ({ wallet, chainId, seed, formerSeeds }: RecoverySeed): string =>
+  formatSecretFile({ kind: "hermes-console/recovery", v: 1, wallet, chainId, seed, formerSeeds });
 
-export const parseRecoveryFile = (text: string): Recovery =>
-  parseSavedFile(recoverySchema, text, "recovery file");
+export const parseRecoveryFile = (text: string): RecoverySeed =>
+  parseSecretFile(recoverySchema, text, "recovery file");

@@ -12,8 +12,8 @@ export type RefusalReason =
   | "duplicate";
 
 /** A permanent verdict. Any other error while reading a document means that it could not be checked yet. */
-export class Refusal extends Error {
-  override name = "Refusal";
+export class InvalidDocumentError extends Error {
+  override name = "InvalidDocumentError";
 
   constructor(
     readonly reason: RefusalReason,

@@ -1,19 +1,19 @@
 import { hexToBytes } from "viem";
 import { expect, test } from "vitest";
-import { rootOf, withoutPadding } from "./root";
+import { computeRoot, stripZeroPadding } from "./root";
 import { vectors } from "./vectors.fixture";
 
 test.each(vectors.roots.cases)("matches 0G for $length bytes", ({ length, root, mixedRoot }) => {
   const bytes = (byteAt) => Uint8Array.from({ length }, (_, i) => byteAt(i) % 256);
-  expect(rootOf(bytes((i) => i * 31 + 7))).toBe(root);
-  expect(rootOf(bytes((i) => i * 31 + 7 + (i >> 8) * 13 + (i >> 16) * 101))).toBe(mixedRoot);
+  expect(computeRoot(bytes((i) => i * 31 + 7))).toBe(root);
+  expect(computeRoot(bytes((i) => i * 31 + 7 + (i >> 8) * 13 + (i >> 16) * 101))).toBe(mixedRoot);
 });
 
 test.each(vectors.roots.padding)("reads $hex as the unpadded document", ({ hex, root }) => {
-  expect(rootOf(hexToBytes(`0x${hex}`))).toBe(root);
-  expect(withoutPadding(hexToBytes(`0x${hex}`))).toEqual(hexToBytes("0x7b7d"));
+  expect(computeRoot(hexToBytes(`0x${hex}`))).toBe(root);
+  expect(stripZeroPadding(hexToBytes(`0x${hex}`))).toEqual(hexToBytes("0x7b7d"));
 });
 
 test("refuses empty input", () => {
-  expect(() => rootOf(new Uint8Array())).toThrow("no root");
+  expect(() => computeRoot(new Uint8Array())).toThrow("no root");
 });

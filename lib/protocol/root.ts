@@ -4,21 +4,21 @@ import { bytesToHex, concatBytes, type Hex, keccak256 } from "viem";
 export type Root = Hex;
 
 /** Parses a pasted root: in any letter case, with spaces or quotes around it, with or without `0x`. */
-export function tryParseRoot(typed: string): Root | undefined {
-  const digits = /^["'`]?(?:0x)?([0-9a-f]{64})["'`]?$/.exec(typed.trim().toLowerCase())?.[1];
+export function tryParseRoot(input: string): Root | undefined {
+  const digits = /^["'`]?(?:0x)?([0-9a-f]{64})["'`]?$/.exec(input.trim().toLowerCase())?.[1];
   return digits ? `0x${digits}` : undefined;
 }
 
-export function parseRoot(what: string, typed: string): Root {
-  const root = tryParseRoot(typed);
-  if (!root) throw new Error(`${what} must be a root: 0x and 64 hex digits.`);
+export function parseRoot(label: string, input: string): Root {
+  const root = tryParseRoot(input);
+  if (!root) throw new Error(`${label} must be a root: 0x and 64 hex digits.`);
   return root;
 }
 
 const CHUNK_BYTES = 256;
 const ZERO_LEAF = keccak256(new Uint8Array(CHUNK_BYTES), "bytes");
 
-export function rootOf(bytes: Uint8Array): Root {
+export function computeRoot(bytes: Uint8Array): Root {
   if (bytes.length === 0) throw new Error("An empty blob has no root.");
   const chunks = Math.ceil(bytes.length / CHUNK_BYTES);
   const unit = Math.max(1, 2 ** Math.ceil(Math.log2(chunks)) / 16);
@@ -40,6 +40,6 @@ function hashPairs(level: Uint8Array[]): Uint8Array[] {
 }
 
 /** Appending zero bytes may not change a blob's root, so a padded copy must parse like the original. */
-export function withoutPadding(bytes: Uint8Array): Uint8Array {
+export function stripZeroPadding(bytes: Uint8Array): Uint8Array {
   return bytes.subarray(0, bytes.findLastIndex((byte) => byte !== 0) + 1);
 }

@@ -1,7 +1,7 @@
 import type * as z from "zod";
 
 /** Parses a JSON file that holds secrets. No error quotes its content. */
-export function parseSavedFile<T>(schema: z.ZodType<T>, text: string, kind: string): T {
+export function parseSecretFile<T>(schema: z.ZodType<T>, text: string, kind: string): T {
   let json: unknown;
   try {
     json = JSON.parse(text.trim());
@@ -10,18 +10,18 @@ export function parseSavedFile<T>(schema: z.ZodType<T>, text: string, kind: stri
   }
   const parsed = schema.safeParse(json);
   if (parsed.success) return parsed.data;
-  const actual = kindOf(json);
+  const actual = detectFileKind(json);
   if (actual && actual !== kind) throw new Error(`This is not a ${kind}. It is a ${actual}.`);
   const fields = [...new Set(parsed.error.issues.flatMap(({ path }) => path.slice(0, 1).map(String)))];
-  const isNearly = actual ?? fields.length === 1;
-  if (!isNearly) throw new Error(`This is not a ${kind}. Check that you chose the right file.`);
-  const listed = new Intl.ListFormat("en").format(fields.map((field) => `"${field}"`));
+  const looksLikeKind = actual ?? fields.length === 1;
+  if (!looksLikeKind) throw new Error(`This is not a ${kind}. Check that you chose the right file.`);
+  const fieldList = new Intl.ListFormat("en").format(fields.map((field) => `"${field}"`));
   throw new Error(
-    `This is not a usable ${kind}: its ${listed} ${fields.length > 1 ? "are" : "is"} missing or damaged.`,
+    `This is not a usable ${kind}: its ${fieldList} ${fields.length > 1 ? "are" : "is"} missing or damaged.`,
   );
 }
 
-function kindOf(json: unknown): string | undefined {
+function detectFileKind(json: unknown): string | undefined {
   const { kind, ensName, x25519, contracts } = Object(json);
   if (kind === "hermes-console/recovery") return "recovery file";
   if (kind === "hermes-console/wallet") return "wallet file";
@@ -29,4 +29,4 @@ function kindOf(json: unknown): string | undefined {
   return contracts ? "network descriptor" : undefined;
 }
 
-export const formatSavedFile = (content: object): string => `${JSON.stringify(content, null, 2)}\n`;
+export const formatSecretFile = (content: object): string => `${JSON.stringify(content, null, 2)}\n`;

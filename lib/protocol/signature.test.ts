@@ -3,7 +3,7 @@ import fc from "fast-check";
 import { bytesToHex, hexToBytes, numberToBytes, recoverMessageAddress } from "viem";
 import { privateKeyToAccount } from "viem/accounts";
 import { expect, test } from "vitest";
-import { signerOf } from "./signature";
+import { recoverSigner } from "./signature";
 
 const [regular, other] = ["11", "22"].map((byte) => privateKeyToAccount(`0x${byte.repeat(32)}`));
 
@@ -32,12 +32,12 @@ test("for any damaged signature, the fast path for a known key agrees with recov
       fc.nat(64),
       async (message, account, damage, at) => {
         for (let use = 0; use < 7; use++)
-          expect(signerOf("usual", usual, "regular.eth")).toBe(regular.address);
+          expect(recoverSigner("usual", usual, "regular.eth")).toBe(regular.address);
         const bytes = hexToBytes(await account.signMessage({ message }));
         DAMAGE[damage](bytes, at);
         const signature = bytesToHex(bytes);
         const [ours, theirs] = await Promise.allSettled([
-          (async () => signerOf(message, signature, "regular.eth"))(),
+          (async () => recoverSigner(message, signature, "regular.eth"))(),
           recoverMessageAddress({ message, signature }),
         ]);
         expect([ours.status, ours.value]).toEqual([theirs.status, theirs.value]);

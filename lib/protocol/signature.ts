@@ -12,19 +12,19 @@ type Signature = ReturnType<typeof secp256k1.Signature.fromBytes>;
 const USES_BEFORE_TABLE = 6;
 const TABLE_WINDOW = 6;
 
-const lastKeys = new LRUCache<string, { key: Point; address: Address; uses: number }>({ max: 64 });
+const lastKeyByAuthor = new LRUCache<string, { key: Point; address: Address; uses: number }>({ max: 64 });
 
 /**
  * Recovers the address of an EIP-191 signature, as `ecrecover` does. `author` is only a cache key: that
  * author's last public key is tried first, since verifying costs a third as much as recovering.
  */
-export function signerOf(text: string, sig: Hex, author: string): Address {
+export function recoverSigner(text: string, sig: Hex, author: string): Address {
   const bytes = hexToBytes(sig);
   const parity = [0, 1, 27, 28].indexOf(bytes[64] ?? -1) % 2;
   if (parity < 0) throw new Error("The signature's last byte is not a valid recovery id.");
   const signature = secp256k1.Signature.fromBytes(bytes.subarray(0, 64)).addRecoveryBit(parity);
   const hash = hashMessage(text);
-  const last = lastKeys.get(author);
+  const last = lastKeyByAuthor.get(author);
   if (last && last.uses >= USES_BEFORE_TABLE && recoversTo(last.key, signature, hash)) return last.address;
 
   const key = signature.recoverPublicKey(hexToBytes(hash));
@@ -33,7 +33,7 @@ export function signerOf(text: string, sig: Hex, author: string): Address {
     return last.address;
   }
   const address = publicKeyToAddress(bytesToHex(key.toBytes(false)));
-  lastKeys.set(author, { key, address, uses: 1 });
+  lastKeyByAuthor.set(author, { key, address, uses: 1 });
   return address;
 }
 

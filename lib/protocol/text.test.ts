@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
-import { textOfFile } from "./text";
+import { decodeUtf8File } from "./text";
 
-const saved = (text, encoding) => textOfFile(".env", Buffer.from(text, encoding));
+const saved = (text, encoding) => decodeUtf8File(".env", Buffer.from(text, encoding));
 
 test("UTF-8 is read with or without a byte order mark, and other encodings are refused", () => {
   expect([saved("A=Café", "utf8"), saved("\ufeffA=Café", "utf8")]).toEqual(["A=Café", "A=Café"]);

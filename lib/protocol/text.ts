@@ -6,7 +6,7 @@ export const toUtf8 = (text: string): Uint8Array<ArrayBuffer> => encoder.encode(
 export const fromUtf8 = (bytes: Uint8Array): string => decoder.decode(bytes);
 
 /** Throws on invalid UTF-8, because a file in another encoding would otherwise be silently garbled. */
-export function textOfFile(name: string, bytes: Uint8Array): string {
+export function decodeUtf8File(name: string, bytes: Uint8Array): string {
   try {
     return new TextDecoder("utf-8", { fatal: true }).decode(bytes);
   } catch {

@@ -5,18 +5,18 @@ import vectors from "./vectors/hermes.json";
 
 export { vectors };
 
-export function accountOf(name) {
+export function vectorAccount(name) {
   return vectors.accounts.find(({ ens }) => ens === name);
 }
 
-export function recordsOf(name) {
-  const account = accountOf(name);
+export function vectorRecords(name) {
+  const account = vectorAccount(name);
   return { address: account?.address, publicKey: account?.x25519.publicKey };
 }
 
 /** An author whose clock and nonces are the ones found in a vector. */
-export function authorOf(name, time, ...nonces) {
-  const { address, privateKey, x25519 } = accountOf(name);
+export function vectorAuthor(name, time, ...nonces) {
+  const { address, privateKey, x25519 } = vectorAccount(name);
   return {
     name,
     address,
@@ -26,8 +26,8 @@ export function authorOf(name, time, ...nonces) {
   };
 }
 
-export const bytesOf = ({ blob }) => toUtf8(blob);
-export const invalidCases = (type) => vectors.invalid.cases.filter((vector) => vector.type === type);
+export const vectorBytes = ({ blob }) => toUtf8(blob);
+export const invalidVectors = (type) => vectors.invalid.cases.filter((vector) => vector.type === type);
 
 const REASONS = {
   signature: "signature",
@@ -44,5 +44,5 @@ const REASONS = {
 };
 
 /** Maps a vector's `refuseBecause` text to a `RefusalReason`. */
-export const reasonFor = ({ refuseBecause }) =>
+export const expectedReason = ({ refuseBecause }) =>
   Object.entries(REASONS).find(([words]) => refuseBecause.startsWith(words))[1];

@@ -2,7 +2,7 @@ import type { Hex } from "viem";
 import { privateKeyToAddress } from "viem/accounts";
 import * as z from "zod";
 import { privateKeyField } from "./fields";
-import { formatSavedFile, parseSavedFile } from "./saved-file";
+import { formatSecretFile, parseSecretFile } from "./saved-file";
 
 const walletSchema = z.object({
   kind: z.literal("hermes-console/wallet"),
@@ -12,7 +12,7 @@ const walletSchema = z.object({
 
 /** The backup file of the built-in wallet. `address` is included only for a person who reads it. */
 export const formatWalletFile = (privateKey: Hex): string =>
-  formatSavedFile({
+  formatSecretFile({
     kind: "hermes-console/wallet",
     v: 1,
     address: privateKeyToAddress(privateKey),
@@ -20,4 +20,4 @@ export const formatWalletFile = (privateKey: Hex): string =>
   });
 
 export const parseWalletFile = (text: string): Hex =>
-  parseSavedFile(walletSchema, text, "wallet file").privateKey;
+  parseSecretFile(walletSchema, text, "wallet file").privateKey;

@@ -1,8 +1,8 @@
-import { Turns } from "./turns";
+import { TurnScheduler } from "./turns";
 
 /** Runs one turn through the scheduler, and returns its result with the reply and the progress notes. */
-export async function takeTurn(backend, request = {}, { onOutput, ...options } = {}) {
-  const turns = new Turns({
+export async function runTestTurn(backend, request = {}, { onOutput, ...options } = {}) {
+  const scheduler = new TurnScheduler({
     backend,
     concurrency: 1,
     instructions: async () => "Be brief.",
@@ -11,10 +11,10 @@ export async function takeTurn(backend, request = {}, { onOutput, ...options } =
   });
   const outputs = [];
   let cancel: (reason: string) => void;
-  const finish = await turns.run(
+  const finish = await scheduler.run(
     { taskId: "task", contextId: "context", prompt: "Hi", parts: [{ text: "Hi" }], history: [], ...request },
     {
-      room: 2 ** 20,
+      maxBytes: 2 ** 20,
       async begin(abort) {
         cancel = abort;
         return true;

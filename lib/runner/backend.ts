@@ -1,28 +1,28 @@
-import type { News, Turn } from "@/lib/a2a/model/work";
+import type { TaskTurn, WorkerEvent } from "@/lib/a2a/model/work";
 
-export type Finish = Omit<Extract<News, { type: "finish" }>, "type">;
+export type TurnResult = Omit<Extract<WorkerEvent, { type: "finish" }>, "type">;
 
 /** One turn, from an A2A task or a sealed message. For a sealed message, `taskId` is its root. */
-export type Request = Pick<Turn, "taskId" | "contextId" | "prompt" | "parts" | "history"> & {
+export type TurnRequest = Pick<TaskTurn, "taskId" | "contextId" | "prompt" | "parts" | "history"> & {
   /** The verified sender of a sealed message. An A2A caller has no name. */
   from?: string;
   biome?: string;
 };
 
 /** A request with the current instructions: the Anima, and in a biome the Animus too. */
-export type Assignment = Request & { instructions: string };
+export type TurnInput = TurnRequest & { instructions: string };
 
-export type Output = Extract<News, { type: "text" | "progress" | "artifact" | "log" }>;
+export type BackendOutput = Extract<WorkerEvent, { type: "text" | "progress" | "artifact" | "log" }>;
 
-export type Workbench = {
+export type TurnContext = {
   /** Aborted on a cancel, a time-out, too much output, or the runner's shutdown. */
   signal: AbortSignal;
-  send(output: Output): void;
+  send(output: BackendOutput): void;
 };
 
 export type Backend = {
   /** The reply is all the `text` output that it sends, followed by the `text` of its result. */
-  take(assignment: Assignment, workbench: Workbench): Promise<Finish>;
+  runTurn(input: TurnInput, turnContext: TurnContext): Promise<TurnResult>;
   /** Releases what the back end keeps between turns, such as worker processes. */
   close?(): Promise<void>;
 };

@@ -1,20 +1,20 @@
 import { expect, test } from "vitest";
-import { behind, httpError, newAgent } from "@/lib/client/agent.fixture";
+import { httpError, interceptAgent, newAgent } from "@/lib/client/agent.fixture";
 import { runSteps } from "@/lib/client/steps";
-import { animaOf, publishTextSteps } from "@/lib/client/texts/publish";
-import { testNetwork } from "@/lib/localnet/local-network.fixture";
-import { instructionsReader } from "./briefing";
+import { animaTarget, publishInstructionsSteps } from "@/lib/client/texts/publish";
+import { startTestNetwork } from "@/lib/localnet/local-network.fixture";
+import { createInstructionsReader } from "./briefing";
 
-const network = await testNetwork();
+const network = await startTestNetwork();
 
 test("while the chain does not answer, the last Anima is used, and the owner is notified once", async () => {
   const agent = await newAgent(network, "bot");
-  const publish = (text) => runSteps(publishTextSteps(animaOf(agent), agent.owner, text));
+  const publish = (text) => runSteps(publishInstructionsSteps(animaTarget(agent), agent.owner, text));
   await publish("Be brief.");
   let down = false;
   const notices = [];
-  const read = instructionsReader(
-    behind(agent, () => (down ? Promise.reject(httpError(503)) : undefined)),
+  const read = createInstructionsReader(
+    interceptAgent(agent, () => (down ? Promise.reject(httpError(503)) : undefined)),
     (text) => notices.push(text),
   );
   expect(await read()).toBe("Be brief.");

@@ -1,18 +1,18 @@
 import type { Agent } from "@/lib/client/agent";
 import { waitAtMost } from "@/lib/client/sync/patience";
-import { animaOf, animusOf } from "@/lib/client/texts/publish";
-import { currentText } from "@/lib/client/texts/versions";
-import { mayPass } from "@/lib/network/errors";
+import { animaTarget, animusTarget } from "@/lib/client/texts/publish";
+import { currentInstructions } from "@/lib/client/texts/versions";
+import { isRetryable } from "@/lib/network/errors";
 
 /** Reads the Anima, and in a biome the Animus too. This runs for each turn, so an edit needs no restart. */
 async function readInstructions(agent: Agent, biome: string | undefined): Promise<string> {
   const [anima, animus] = await Promise.all([
-    animaOf(agent).versions(),
-    biome ? animusOf(agent, biome).versions() : [],
+    animaTarget(agent).versions(),
+    biome ? animusTarget(agent, biome).versions() : [],
   ]);
-  const shared = currentText(animus, "The Animus");
+  const shared = currentInstructions(animus, "The Animus");
   return [
-    currentText(anima, "The Anima"),
+    currentInstructions(anima, "The Anima"),
     shared && `# The shared instructions of the biome ${biome}\n\n${shared}`,
   ]
     .filter(Boolean)
@@ -23,12 +23,12 @@ async function readInstructions(agent: Agent, biome: string | undefined): Promis
 const ANIMA_TIMEOUT_MS = 3000;
 
 /** While the chain is unreachable, turns outside a biome fall back to the last Anima that was read. */
-export function instructionsReader(
+export function createInstructionsReader(
   agent: Agent,
   onNotice: (text: string) => void,
 ): (biome: string | undefined) => Promise<string> {
   let last: string | undefined;
-  let standingIn = false;
+  let usingCached = false;
   async function readAnima(): Promise<string> {
     last = await readInstructions(agent, undefined);
     return last;
@@ -38,11 +38,11 @@ export function instructionsReader(
     if (biome) return readInstructions(agent, biome);
     if (last === undefined) return readAnima();
     const fresh = await waitAtMost(ANIMA_TIMEOUT_MS, readAnima()).catch((error: unknown) => {
-      if (!mayPass(error)) throw error;
+      if (!isRetryable(error)) throw error;
     });
-    if (fresh === undefined && !standingIn)
+    if (fresh === undefined && !usingCached)
       onNotice("The Anima cannot be read now, so turns get the one that was last read.");
-    standingIn = fresh === undefined;
+    usingCached = fresh === undefined;
     return fresh ?? last;
   };
 }

@@ -2,10 +2,10 @@ import { existsSync, mkdirSync, renameSync } from "node:fs";
 import { dirname, join } from "node:path";
 import type Database from "better-sqlite3";
 import type { Identity } from "@/lib/client/agent";
-import { isDamaged, isLocked, openExclusiveFile } from "@/lib/client/store/sqlite-file";
+import { isSqliteBusy, isSqliteCorrupt, openExclusiveFile } from "@/lib/client/store/sqlite-file";
 import { type CollectionLimits, SqliteStore } from "@/lib/client/store/sqlite-store";
-import { explain } from "@/lib/network/errors";
-import { DAMAGED, importRestoredJournals, importSpoolFiles } from "./migrate-state";
+import { formatError } from "@/lib/network/errors";
+import { DAMAGED_SUFFIX, importRestoredJournals, importSpoolFiles } from "./migrate-state";
 
 const MIB = 2 ** 20;
 
@@ -48,21 +48,21 @@ function openOrSetAside(file: string, onNotice: (text: string) => void): Databas
   try {
     return openExclusiveFile(file);
   } catch (cause) {
-    if (isLocked(cause))
+    if (isSqliteBusy(cause))
       throw new Error(
         `Another runner is using ${dirname(file)}. Stop it, or give this one its own --state.`,
         {
           cause,
         },
       );
-    if (!isDamaged(cause))
-      throw new Error(`${file} cannot be opened: ${explain(cause)}. Check that its disk has room.`, {
+    if (!isSqliteCorrupt(cause))
+      throw new Error(`${file} cannot be opened: ${formatError(cause)}. Check that its disk has room.`, {
         cause,
       });
-    renameSync(file, file + DAMAGED);
-    if (existsSync(`${file}-wal`)) renameSync(`${file}-wal`, `${file}${DAMAGED}-wal`);
+    renameSync(file, file + DAMAGED_SUFFIX);
+    if (existsSync(`${file}-wal`)) renameSync(`${file}-wal`, `${file}${DAMAGED_SUFFIX}-wal`);
     onNotice(
-      `${file} is damaged (${explain(cause)}), and was moved to ${file}${DAMAGED}. The runner goes on with a new ` +
+      `${file} is damaged (${formatError(cause)}), and was moved to ${file}${DAMAGED_SUFFIX}. The runner goes on with a new ` +
         "journal. If you have a good copy, stop the runner and put that back. Otherwise delete the damaged one.",
     );
     return undefined;

@@ -5,11 +5,11 @@ import type Database from "better-sqlite3";
 import * as z from "zod";
 import type { LinkedReport } from "@/lib/a2a/model/runners";
 import type { SqliteStore, StoredRow } from "@/lib/client/store/sqlite-store";
-import { explain } from "@/lib/network/errors";
+import { formatError } from "@/lib/network/errors";
 import { UNSENT_REPORTS } from "./tasks/reporter";
 
 /** Added to the name of a file that was set aside because it cannot be read. */
-export const DAMAGED = ".damaged";
+export const DAMAGED_SUFFIX = ".damaged";
 
 export const SPOOL_FOLDER = "unsent";
 
@@ -35,9 +35,9 @@ export function importSpoolFiles(journal: SqliteStore, onNotice: (text: string) 
     try {
       reports = readSpoolFile(file);
     } catch (error) {
-      renameSync(file, file + DAMAGED);
+      renameSync(file, file + DAMAGED_SUFFIX);
       onNotice(
-        `${file} cannot be read (${explain(error)}), and was moved to ${file}${DAMAGED}, which you can delete. ` +
+        `${file} cannot be read (${formatError(error)}), and was moved to ${file}${DAMAGED_SUFFIX}, which you can delete. ` +
           "Its tasks fail, and can be sent again.",
       );
       continue;

@@ -1,11 +1,11 @@
 import { cpSync } from "node:fs";
 import { expect, onTestFinished, test } from "vitest";
 import { send } from "@/lib/client/agent.fixture";
-import { scratchFolder, testNetwork } from "@/lib/localnet/local-network.fixture";
-import { PassingError } from "@/lib/network/errors";
+import { scratchFolder, startTestNetwork } from "@/lib/localnet/local-network.fixture";
+import { TransientError } from "@/lib/network/errors";
 import { agentsOn, eventually, gate, receivedBy, receives, testConsole, testRunner } from "./runner.fixture";
 
-const network = await testNetwork();
+const network = await startTestNetwork();
 const FAILED = expect.stringMatching(/^\[This turn failed\. The runner stopped .* that will follow\.\]$/);
 
 /** Two runners of one agent, the second standing by. */
@@ -19,8 +19,8 @@ async function twoRunners(options = {}) {
 }
 
 test("a second runner stands by, and takes over when the first stops", async () => {
-  const take = (text) => (text === "Quiet" ? { state: "completed" } : undefined);
-  const { bot, friend, first, second } = await twoRunners({ take, heartbeatMs: 40 });
+  const runTurn = (text) => (text === "Quiet" ? { state: "completed" } : undefined);
+  const { bot, friend, first, second } = await twoRunners({ runTurn, heartbeatMs: 40 });
   expect([first.standsBy, second.standsBy]).toEqual([false, true]);
   for (const text of ["Quiet", "One"]) await send(friend, bot, text);
   await receives(friend, ["Re: One"]);
@@ -33,7 +33,7 @@ test("a second runner stands by, and takes over when the first stops", async () 
 
 test("a turn whose runner stays silent is reported as failed by the next, and its result follows if it wakes", async () => {
   const { opened, open } = gate();
-  const { bot, friend, first, second } = await twoRunners({ take: () => opened, heartbeatMs: 40 });
+  const { bot, friend, first, second } = await twoRunners({ runTurn: () => opened, heartbeatMs: 40 });
   await send(friend, bot, "Begun");
   await eventually(() => expect(first.texts()).toEqual(["Begun"]));
   first.cutOff();
@@ -45,12 +45,12 @@ test("a turn whose runner stays silent is reported as failed by the next, and it
   await receives(friend, [FAILED, "Re: Begun"]);
   await send(friend, bot, "Next");
   await receives(friend, [FAILED, "Re: Begun", "Re: Next"]);
-  expect(second.heard).toMatchObject([{ text: "Next", history: ["Begun", "Re: Begun"] }]);
+  expect(second.turns).toMatchObject([{ text: "Next", history: ["Begun", "Re: Begun"] }]);
 });
 
 test("a runner that is back soon after losing the lease finishes its turn, and the next takes the rest", async () => {
   const { opened, open } = gate();
-  const { bot, friend, first, second } = await twoRunners({ take: () => opened, heartbeatMs: 40 });
+  const { bot, friend, first, second } = await twoRunners({ runTurn: () => opened, heartbeatMs: 40 });
   for (const text of ["Begun", "Waiting"]) await send(friend, bot, text);
   await eventually(() => expect(first.texts()).toEqual(["Begun"]));
   await eventually(() => expect(second.journal.get("facts", "recordedSince")).toBeGreaterThan(Date.now()));
@@ -81,22 +81,22 @@ test("a reply that was about to leave is delivered by the next runner, once", as
     if (call[2]?.json?.step !== "reply") return response;
     first.session.request = request;
     first.cutOff();
-    throw new PassingError("The answer was lost.");
+    throw new TransientError("The answer was lost.");
   };
   await send(friend, bot, "Hello");
   await receives(friend, ["Re: Hello"]);
   first.session.blocks = () => false;
   await eventually(() => expect(first.journal.ids("sent")).toHaveLength(1));
-  expect([await receivedBy(friend), second.heard]).toEqual([["Re: Hello"], []]);
+  expect([await receivedBy(friend), second.turns]).toEqual([["Re: Hello"], []]);
 });
 
 test("a runner that is alone keeps its lease and its turn, however long it is cut off", async () => {
   const hermes = await testConsole();
   const [bot, friend] = await agentsOn(network, "bot", "friend");
   const { opened, open } = gate();
-  const runner = await testRunner(hermes, bot, { allow: [friend.name], take: () => opened });
+  const runner = await testRunner(hermes, bot, { allow: [friend.name], runTurn: () => opened });
   await send(friend, bot, "Long");
-  await eventually(() => expect(runner.heard).toHaveLength(1));
+  await eventually(() => expect(runner.turns).toHaveLength(1));
   runner.cutOff();
   hermes.clock.ahead = 86_400_000;
   await runner.says("No console answers");
@@ -109,9 +109,9 @@ test("a runner on a copy of a live state folder stands by, and leaves the other'
   const hermes = await testConsole();
   const [bot] = await agentsOn(network, "bot");
   const { opened, open } = gate();
-  const first = await testRunner(hermes, bot, { take: () => opened, heartbeatMs: 40 });
+  const first = await testRunner(hermes, bot, { runTurn: () => opened, heartbeatMs: 40 });
   const id = await hermes.give("Long");
-  await eventually(() => expect(first.heard).toHaveLength(1));
+  await eventually(() => expect(first.turns).toHaveLength(1));
   const folder = scratchFolder(onTestFinished);
   cpSync(first.folder, folder, { recursive: true });
   expect((await testRunner(hermes, bot, { folder })).standsBy).toBe(true);
@@ -125,9 +125,9 @@ test("a silent runner's task goes on, unless its context waits for it", async ()
   const hermes = await testConsole();
   const [bot] = await agentsOn(network, "bot");
   const { opened, open } = gate();
-  const first = await testRunner(hermes, bot, { tasksOnly: true, take: () => opened, heartbeatMs: 40 });
+  const first = await testRunner(hermes, bot, { tasksOnly: true, runTurn: () => opened, heartbeatMs: 40 });
   const [alone, blocking] = [await hermes.give("Alone"), await hermes.give("Blocking", { contextId: "c" })];
-  await eventually(() => expect(first.heard).toHaveLength(2));
+  await eventually(() => expect(first.turns).toHaveLength(2));
   const second = await testRunner(hermes, bot, { tasksOnly: true, heartbeatMs: 50 });
   await eventually(() => expect(second.journal.get("facts", "recordedSince")).toBeGreaterThan(Date.now()));
   first.cutOff();

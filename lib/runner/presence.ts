@@ -3,16 +3,16 @@ import { once } from "node:events";
 import { realpathSync, statSync } from "node:fs";
 import { hostname } from "node:os";
 import {
-  type Cursor,
   type Heartbeat,
+  type MessageCursor,
   type MessageStep,
-  type Roster,
-  rosterSchema,
-  type StepOutcome,
-  stepOutcomeSchema,
+  type MessageStepOutcome,
+  messageStepOutcomeSchema,
+  type RunnerRoster,
+  runnerRosterSchema,
 } from "@/lib/a2a/model/runners";
 import type { SqliteStore } from "@/lib/client/store/sqlite-store";
-import { type Poll, poll } from "@/lib/client/sync/poll";
+import { type Poller, startPolling } from "@/lib/client/sync/poll";
 import { ConsoleError } from "@/lib/network/console-request";
 
 const HEARTBEAT_MS = 3000;
@@ -24,13 +24,13 @@ const SILENT_BEATS = 4;
 const UNFINISHED_BEATS = 15;
 /** After this many, its tasks fail if they block other tasks in their contexts. */
 const BLOCKING_BEATS = 20;
-const SHARING_NOTED_EVERY_MS = 60_000;
+const SHARING_RECORD_INTERVAL_MS = 60_000;
 
 /** Posts to one of the agent's `work/` routes, and returns the response's JSON. */
-export type PostWork = (route: string, json: unknown, signal?: AbortSignal) => Promise<unknown>;
+export type PostWorkRoute = (route: string, json: unknown, signal?: AbortSignal) => Promise<unknown>;
 
-type Options = {
-  post: PostWork;
+type PresenceOptions = {
+  post: PostWorkRoute;
   journal: SqliteStore;
   wantsLease: boolean;
   heartbeatMs?: number;
@@ -39,43 +39,43 @@ type Options = {
 };
 
 /** Another instance's liveness. `missed` counts our heartbeats since its last one. */
-type Watched = { beats: number; missed: number; wasAlive: boolean };
+type InstanceLiveness = { beats: number; missed: number; wasAlive: boolean };
 
 /** Coordinates with the agent's other runners: this one's name, heartbeat, and lease on sealed messages. */
-export class Presence {
+export class RunnerPresence {
   name: string;
   /** Whether the journal was new when this runner started. */
-  readonly fresh: boolean;
+  readonly isFirstRun: boolean;
   /** The console's response to the last heartbeat. */
-  roster: Roster = { now: 0, hasLease: false, others: [], working: [] };
+  roster: RunnerRoster = { now: 0, hasLease: false, others: [], working: [] };
   /** This runner's cursor in the sealed messages. Each heartbeat sends it to the console. */
-  cursor: Cursor | undefined;
-  onRoster = (_roster: Roster) => {};
+  cursor: MessageCursor | undefined;
+  onRoster = (_roster: RunnerRoster) => {};
   readonly instance: string;
   /** Prefixes the id of every run on this journal file. The file is locked, so any other such run is over. */
-  readonly #lineage: string;
+  readonly #journalId: string;
   /** The journal's host, path or inode changed, so it may be an old copy that lacks the latest turns. */
   readonly #copied: boolean;
   /** For each other instance recently seen alive, how many of our heartbeats ago that was. */
   readonly #lastAlive = new Map<string, number>();
-  readonly #watched = new Map<string, Watched>();
+  readonly #watched = new Map<string, InstanceLiveness>();
   /** This runner may be replacing one that the console still lists under another name. */
   #replacesAnother: boolean;
   #recordedSince = Infinity;
-  #polling: Poll | undefined;
+  #polling: Poller | undefined;
 
-  constructor(readonly options: Options) {
+  constructor(readonly options: PresenceOptions) {
     const { journal } = options;
     const name = journal.get<string>("facts", "name");
     this.name = name ?? randomUUID();
-    this.fresh = name === undefined;
-    this.#replacesAnother = this.fresh;
+    this.isFirstRun = name === undefined;
+    this.#replacesAnother = this.isFirstRun;
     const location = `${hostname()} ${realpathSync(journal.file)} ${statSync(journal.file).ino}`;
-    const kept = journal.get<{ id: string; location: string }>("facts", "lineage");
-    this.#lineage = kept?.location === location ? kept.id : randomUUID();
-    this.#copied = kept !== undefined && kept.location !== location;
-    this.instance = `${this.#lineage} ${randomUUID()}`;
-    journal.put("facts", "lineage", { id: this.#lineage, location });
+    const stored = journal.get<{ id: string; location: string }>("facts", "lineage");
+    this.#journalId = stored?.location === location ? stored.id : randomUUID();
+    this.#copied = stored !== undefined && stored.location !== location;
+    this.instance = `${this.#journalId} ${randomUUID()}`;
+    journal.put("facts", "lineage", { id: this.#journalId, location });
   }
 
   async connect(): Promise<void> {
@@ -85,18 +85,18 @@ export class Presence {
       now,
       restoredAt = 0,
       others,
-    } = await this.#beat({ wantsLease: false }).catch(explainMissingRoute);
+    } = await this.#sendHeartbeat({ wantsLease: false }).catch(explainMissingRoute);
     // Our name is in use from another journal file, so this one is a copy. Take a new name.
-    if (others.some(({ runner, instance }) => runner === this.name && !this.#isOurs(instance))) {
+    if (others.some(({ runner, instance }) => runner === this.name && !this.#isOwnInstance(instance))) {
       this.name = randomUUID();
       this.#replacesAnother = true;
     }
     const othersMayHaveRun = this.#copied || (previousRunner !== undefined && previousRunner !== this.name);
-    const recordedSince = journal.get<number>("facts", "recordedSince") ?? (this.fresh ? restoredAt : 0);
+    const recordedSince = journal.get<number>("facts", "recordedSince") ?? (this.isFirstRun ? restoredAt : 0);
     this.#setRecordedSince(othersMayHaveRun ? Math.max(now, recordedSince) : recordedSince);
     this.#noteRestore(restoredAt);
     journal.put("facts", "name", this.name);
-    await this.#beat();
+    await this.#sendHeartbeat();
   }
 
   /** Sends heartbeats until `leave` is called. */
@@ -104,19 +104,19 @@ export class Presence {
     const { heartbeatMs = HEARTBEAT_MS, journal, onError, onNotice } = this.options;
     const round = async () => {
       const before = this.roster;
-      const roster = await this.#beat();
-      if (roster.hasLease !== before.hasLease) onNotice?.(roster.hasLease ? TAKING_OVER : STANDING_BY);
+      const roster = await this.#sendHeartbeat();
+      if (roster.hasLease !== before.hasLease) onNotice?.(roster.hasLease ? TAKEOVER_NOTICE : STANDBY_NOTICE);
       journal.flush();
       this.onRoster(roster);
     };
-    this.#polling = poll(round, { everyMs: heartbeatMs, onError });
+    this.#polling = startPolling(round, { everyMs: heartbeatMs, onError });
   }
 
   /** Releases the lease, so that a standby runner can take over without waiting for missed heartbeats. */
   async leave(): Promise<void> {
     const signal = AbortSignal.timeout(LEAVE_TIMEOUT_MS);
     await Promise.race([this.#polling?.stop(), once(signal, "abort")]);
-    await this.#beat({ ended: [this.instance] }, signal).catch(() => {});
+    await this.#sendHeartbeat({ ended: [this.instance] }, signal).catch(() => {});
   }
 
   /** Whether work queued at `time` may have been done by a runner with a different journal. */
@@ -129,12 +129,12 @@ export class Presence {
     return this.#lastAlive.has(instance);
   }
 
-  async step(step: MessageStep): Promise<StepOutcome> {
-    return stepOutcomeSchema.parse(await this.options.post("messages", step));
+  async postMessageStep(step: MessageStep): Promise<MessageStepOutcome> {
+    return messageStepOutcomeSchema.parse(await this.options.post("messages", step));
   }
 
-  #isOurs(instance: string): boolean {
-    return instance.startsWith(this.#lineage);
+  #isOwnInstance(instance: string): boolean {
+    return instance.startsWith(this.#journalId);
   }
 
   #setRecordedSince(time: number): void {
@@ -142,22 +142,22 @@ export class Presence {
     this.options.journal.put("facts", "recordedSince", time);
   }
 
-  async #beat(
+  async #sendHeartbeat(
     more: Partial<Heartbeat> = {},
     signal = AbortSignal.timeout(HEARTBEAT_TIMEOUT_MS),
-  ): Promise<Roster> {
+  ): Promise<RunnerRoster> {
     const { post, wantsLease } = this.options;
     const heartbeat: Heartbeat = {
       runner: this.name,
       instance: this.instance,
       wantsLease,
       cursor: this.cursor,
-      ended: this.roster.others.map(({ instance }) => instance).filter((each) => this.#isOurs(each)),
-      silent: this.#silent(),
+      ended: this.roster.others.map(({ instance }) => instance).filter((each) => this.#isOwnInstance(each)),
+      silent: this.#silentInstances(),
       ...more,
     };
     try {
-      this.#watch(rosterSchema.parse(await post("heartbeat", heartbeat, signal)));
+      this.#applyRoster(runnerRosterSchema.parse(await post("heartbeat", heartbeat, signal)));
       return this.roster;
     } catch (error) {
       // The console may be unreachable for the others too, so reset their missed counts.
@@ -166,7 +166,7 @@ export class Presence {
     }
   }
 
-  #watch(roster: Roster): void {
+  #applyRoster(roster: RunnerRoster): void {
     const restored = this.roster.now > 0 && roster.restoredAt !== this.roster.restoredAt;
     const before = new Map(restored ? [] : this.#watched);
     if (restored) this.#noteRestore(roster.restoredAt);
@@ -181,7 +181,7 @@ export class Presence {
       this.#watched.set(instance, { beats, missed, wasAlive: alive || last?.wasAlive === true });
       if (alive) this.#lastAlive.set(instance, 0);
       if (alive && roster.now > this.#recordedSince)
-        this.#setRecordedSince(roster.now + SHARING_NOTED_EVERY_MS);
+        this.#setRecordedSince(roster.now + SHARING_RECORD_INTERVAL_MS);
     }
     this.roster = roster;
   }
@@ -189,11 +189,11 @@ export class Presence {
   #noteRestore(restoredAt = 0): void {
     const { journal, onNotice } = this.options;
     const known = journal.get<number>("facts", "restoredAt");
-    if (known !== undefined && known !== restoredAt) onNotice?.(RESTORED);
+    if (known !== undefined && known !== restoredAt) onNotice?.(RESTORED_NOTICE);
     journal.put("facts", "restoredAt", restoredAt);
   }
 
-  #silent(): Heartbeat["silent"] {
+  #silentInstances(): Heartbeat["silent"] {
     const mayReplace = this.#replacesAnother || this.roster.restoredAt !== undefined;
     return [...this.#watched].flatMap(([instance, { beats, missed, wasAlive }]) => {
       if (missed < SILENT_BEATS) return [];
@@ -204,14 +204,14 @@ export class Presence {
   }
 }
 
-export const STANDING_BY =
+export const STANDBY_NOTICE =
   "Standing by: another runner answers this agent's sealed messages. This one takes over when that one stops.";
-const RESTORED =
+const RESTORED_NOTICE =
   "The console was restored from a backup, so what was sent to it since is gone. The runner resumes where it was, and runs nothing twice.";
-const TAKING_OVER = "Taking over: this runner now answers the agent's sealed messages.";
+const TAKEOVER_NOTICE = "Taking over: this runner now answers the agent's sealed messages.";
 
 function explainMissingRoute(cause: unknown): never {
-  if (cause instanceof ConsoleError && cause.status === 404 && !cause.byConsole)
+  if (cause instanceof ConsoleError && cause.status === 404 && !cause.fromConsole)
     throw new Error("The console is older than this runner. Upgrade the console first.", { cause });
   throw cause;
 }

@@ -3,14 +3,14 @@ import { join } from "node:path";
 import Database from "better-sqlite3";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { send } from "@/lib/client/agent.fixture";
-import { scratchFolder, testNetwork } from "@/lib/localnet/local-network.fixture";
-import { readHead } from "@/lib/network/network";
-import { starterPolicy } from "@/lib/protocol/policy";
+import { scratchFolder, startTestNetwork } from "@/lib/localnet/local-network.fixture";
+import { readHeadNumber } from "@/lib/network/network";
+import { newAgentPolicy } from "@/lib/protocol/policy";
 import { checkRunnerState } from "./check-state";
 import { openJournal } from "./journal";
 import { agentsOn, eventually, gate, receives, testConsole, testRunner } from "./runner.fixture";
 
-const network = await testNetwork();
+const network = await startTestNetwork();
 const [worker] = await agentsOn(network, "worker");
 
 const ends = (hermes, id, expected) =>
@@ -21,11 +21,11 @@ test.each(["stays up", "is restarted"])(
   async (how) => {
     const hermes = await testConsole();
     const { opened, open } = gate();
-    async function take(text, { send }) {
+    async function runTurn(text, { send }) {
       send({ type: "text", text: "Begun. " });
       if (text === "Working") await opened;
     }
-    const options = { tasksOnly: true, concurrency: 1, take };
+    const options = { tasksOnly: true, concurrency: 1, runTurn };
     const first = await testRunner(hermes, worker, options);
     const working = await hermes.give("Working", { contextId: "c" });
     await ends(hermes, working, { reply: expect.stringContaining("Begun") });
@@ -50,12 +50,12 @@ test.each(["stays up", "is restarted"])(
 test("a turn that spans a restore fails rather than end with a hole in its reply", async () => {
   const hermes = await testConsole();
   const [middle, end] = [gate(), gate()];
-  async function take(_, { send }) {
+  async function runTurn(_, { send }) {
     await middle.opened;
     send({ type: "text", text: "The middle. " });
     await end.opened;
   }
-  await testRunner(hermes, worker, { tasksOnly: true, take });
+  await testRunner(hermes, worker, { tasksOnly: true, runTurn });
   const id = await hermes.give("Long");
   await ends(hermes, id, { state: "working" });
   const restore = await hermes.backup();
@@ -87,11 +87,11 @@ test("a runner that has lost its journal keeps its cursor, frees its contexts, a
   const hermes = await testConsole();
   const [bot, friend] = await agentsOn(network, "bot", "friend");
   const { opened } = gate();
-  const take = (text) => (text === "Quiet" ? { state: "completed" } : opened);
-  const first = await testRunner(hermes, bot, { allow: [friend.name], take });
+  const runTurn = (text) => (text === "Quiet" ? { state: "completed" } : opened);
+  const first = await testRunner(hermes, bot, { allow: [friend.name], runTurn });
   const stuck = await hermes.give("Stuck", { contextId: "c" });
   for (const text of ["Quiet", "Begun"]) await send(friend, bot, text);
-  await eventually(() => expect(first.heard).toHaveLength(3));
+  await eventually(() => expect(first.turns).toHaveLength(3));
   await eventually(() => expect(JSON.stringify(first.session.requests)).toContain("settle"));
   first.cutOff();
   await send(friend, bot, "Meanwhile");
@@ -109,19 +109,19 @@ test.each(["stays up", "is restarted"])(
   "when the chain is restored too, a runner that %s skips nothing",
   async (how) => {
     // This test removes blocks, so it needs a chain of its own.
-    const chain = await testNetwork(onTestFinished);
+    const chain = await startTestNetwork(onTestFinished);
     const hermes = await testConsole();
     const [bot, friend] = await agentsOn(chain, "bot", "friend");
     const first = await testRunner(hermes, bot, { allow: [friend.name] });
     const { opened, open } = gate();
     first.state.policy = opened;
     await send(friend, bot, "Saved");
-    const [restore, height] = [await hermes.backup(), await readHead(chain)];
-    open(starterPolicy());
+    const [restore, height] = [await hermes.backup(), await readHeadNumber(chain)];
+    open(newAgentPolicy());
     await receives(friend, ["Re: Saved"]);
     await eventually(() => expect(first.journal.ids("sent")).toHaveLength(1));
     if (how === "is restarted") await first.stop();
-    await chain.rollBack((await readHead(chain)) - height);
+    await chain.rollBack((await readHeadNumber(chain)) - height);
     await restore();
     const second =
       how === "is restarted"
@@ -138,7 +138,7 @@ test("the journals that version 0.1.0 left, one for each restore, open as one", 
   const hermes = await testConsole();
   const [bot, friend] = await agentsOn(network, "bot", "friend");
   const folder = scratchFolder(onTestFinished);
-  const since = await readHead(network);
+  const since = await readHeadNumber(network);
   const { envelope } = await send(friend, bot, "Done");
   await send(friend, bot, "Missed");
   for (const [file, name] of [
@@ -184,9 +184,9 @@ test("on a full disk a turn from either source fails and says why, and work resu
 test("an undelivered result is sealed, and the next run delivers it", async () => {
   const hermes = await testConsole();
   const { opened, open } = gate();
-  const first = await testRunner(hermes, worker, { tasksOnly: true, take: () => opened, partingMs: 0 });
+  const first = await testRunner(hermes, worker, { tasksOnly: true, runTurn: () => opened, graceMs: 0 });
   const id = await hermes.give("Private");
-  await eventually(() => expect(first.heard).toHaveLength(1));
+  await eventually(() => expect(first.turns).toHaveLength(1));
   first.cutOff();
   open();
   await eventually(() => expect(first.journal.ids("unsent reports")).toHaveLength(1));
@@ -246,6 +246,6 @@ test.each(["another runner", "a newer journal"])(
     });
     await ends(hermes, id, { state: "failed", reason: expect.stringContaining("may have been done since") });
     await next.says("The console was restored from a backup");
-    expect(next.heard).toEqual([]);
+    expect(next.turns).toEqual([]);
   },
 );

@@ -1,59 +1,74 @@
 import { isAddress } from "viem";
-import { lookUp } from "@/lib/client/chain-reader";
-import type { Mailroom } from "@/lib/client/sdk/mailroom";
-import { hasLeft, isAccepted, policyOf, type Settings, type Standing } from "@/lib/client/settings/settings";
+import { getPinnedReader } from "@/lib/client/chain-reader";
+import type { AgentClient } from "@/lib/client/sdk/mailroom";
+import {
+  type ConsentState,
+  getPolicy,
+  hasLeftBiome,
+  isAccepted,
+  type Settings,
+} from "@/lib/client/settings/settings";
 import type { SqliteStore } from "@/lib/client/store/sqlite-store";
 import { comparePositions } from "@/lib/network/logs";
-import { readBothOwnerships } from "@/lib/network/ownership/read";
-import { isAcceptanceOf, NOW, type Relationship, relationshipAt } from "@/lib/network/ownership/tenures";
+import { readOwnershipPair } from "@/lib/network/ownership/read";
+import {
+  acceptanceCovers,
+  LATEST_POSITION,
+  type Relationship,
+  relationshipAt,
+} from "@/lib/network/ownership/tenures";
 import { endOfBlock } from "@/lib/network/record-history";
 import { parseName } from "@/lib/protocol/names";
 import type { AgentPolicy } from "@/lib/protocol/policy";
 
 /** Which senders a runner may answer. */
-export type Rules = {
+export type AdmissionRules = {
   policy: AgentPolicy;
   /** Whether the user has accepted or blocked the name, under any of its owners. */
-  standingOf(name: string): Standing | undefined;
+  consentOf(name: string): ConsentState | undefined;
   /** Whether the user accepted the name under the owners in `relationship`. */
   acceptsOwner(name: string, relationship: Relationship): boolean;
   accepted?: string[];
 };
 
 /** A name from `--allow` or `--dm`. Without `owner`, it is pinned to its owner at first use. */
-export type Allowance = { name: string; owner?: string };
+export type AllowedName = { name: string; owner?: string };
 
-export function parseAllowance(typed: string): Allowance {
-  const [name = "", ...rest] = typed.split("=");
+export function parseAllowedName(input: string): AllowedName {
+  const [name = "", ...rest] = input.split("=");
   const owner = rest.join("=").trim().toLowerCase();
   if (rest.length > 0 && !isAddress(owner))
-    throw new Error(`--allow ${typed}: "=" needs the address of the name's owner, as in ${name}=0x….`);
+    throw new Error(`--allow ${input}: "=" needs the address of the name's owner, as in ${name}=0x….`);
   return { name: parseName(name), owner: owner || undefined };
 }
 
-type Pins = NonNullable<Settings["allowedOwners"]>;
+type OwnerPins = NonNullable<Settings["allowedOwners"]>;
 
 /**
  * Pins each allowed name to its owner at first use. The pins are also saved in the agent's settings, so they
  * apply to a runner with a different or new journal.
  */
-export async function pinAllowances(
-  mailroom: Mailroom,
+export async function pinAllowedOwners(
+  client: AgentClient,
   journal: SqliteStore,
-  allowed: Allowance[],
-): Promise<Pins> {
-  const { agent, settings } = mailroom;
-  const kept = journal.get<Pins>("facts", "allowed owners");
+  allowed: AllowedName[],
+): Promise<OwnerPins> {
+  const { agent, settings } = client;
+  const stored = journal.get<OwnerPins>("facts", "allowed owners");
   const names = allowed.flatMap(({ name, owner }) => (owner ? [] : name));
-  const shared = names.length > 0 ? ((await mailroom.readSettings()).allowedOwners ?? {}) : {};
-  const pins = { ...shared, ...kept };
+  const shared = names.length > 0 ? ((await client.readSettings()).allowedOwners ?? {}) : {};
+  const pins = { ...shared, ...stored };
   // Version 0.1.0 stored no pins, and may have allowed these names since its first start, so pin as of then.
-  const since = kept ? undefined : journal.get<number>("facts", "since");
+  const since = stored ? undefined : journal.get<number>("facts", "since");
   for (const name of names.filter((each) => !Object.hasOwn(pins, each))) {
-    const [own, peer] = await readBothOwnerships(await lookUp(agent.network), agent.identity.name, name);
-    const given = since === undefined ? NOW : endOfBlock(since);
-    const existed = peer.published && comparePositions(peer.published, given) <= 0;
-    pins[name] = existed ? relationshipAt(own, peer, given).id : "";
+    const [own, contact] = await readOwnershipPair(
+      await getPinnedReader(agent.network),
+      agent.identity.name,
+      name,
+    );
+    const given = since === undefined ? LATEST_POSITION : endOfBlock(since);
+    const existed = contact.published && comparePositions(contact.published, given) <= 0;
+    pins[name] = existed ? relationshipAt(own, contact, given).id : "";
   }
   journal.put("facts", "allowed owners", pins);
   if (names.some((name) => shared[name] === undefined))
@@ -68,23 +83,23 @@ export async function pinAllowances(
  * Fails closed: if the settings cannot be read, it rejects and messages wait. A block overrides `allowed`,
  * and a biome that the agent has left counts as blocked.
  */
-export async function readRules(
-  mailroom: Mailroom,
-  { allowed, pins }: { allowed: Allowance[]; pins: Pins },
-): Promise<Rules> {
-  const settings = await mailroom.readSettings();
-  const standings = new Map([
+export async function readAdmissionRules(
+  client: AgentClient,
+  { allowed, pins }: { allowed: AllowedName[]; pins: OwnerPins },
+): Promise<AdmissionRules> {
+  const settings = await client.readSettings();
+  const consents = new Map([
     ...allowed.map(({ name }) => [name, "accepted"] as const),
     ...Object.entries(settings.peers),
   ]);
-  for (const name of standings.keys()) if (hasLeft(settings, name)) standings.delete(name);
-  const allows = (name: string, relationship: Relationship) => (each: Allowance) =>
+  for (const name of consents.keys()) if (hasLeftBiome(settings, name)) consents.delete(name);
+  const allows = (name: string, relationship: Relationship) => (each: AllowedName) =>
     each.name === name &&
-    (each.owner ? each.owner === relationship.owner : isAcceptanceOf(pins[name], relationship));
+    (each.owner ? each.owner === relationship.owner : acceptanceCovers(pins[name], relationship));
   return {
-    policy: policyOf(settings),
-    accepted: [...standings].flatMap(([name, standing]) => (standing === "accepted" ? name : [])),
-    standingOf: (name) => (hasLeft(settings, name) ? "blocked" : standings.get(name)),
+    policy: getPolicy(settings),
+    accepted: [...consents].flatMap(([name, consent]) => (consent === "accepted" ? name : [])),
+    consentOf: (name) => (hasLeftBiome(settings, name) ? "blocked" : consents.get(name)),
     acceptsOwner: (name, relationship) =>
       isAccepted(settings, name, relationship) || allowed.some(allows(name, relationship)),
   };

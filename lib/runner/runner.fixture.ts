@@ -3,31 +3,31 @@ import { encodeFunctionData, parseAbi } from "viem";
 import { generatePrivateKey } from "viem/accounts";
 import { namehash } from "viem/ens";
 import { expect, onTestFinished, vi } from "vitest";
-import { inboxOf, newAgent, rotated } from "@/lib/client/agent.fixture";
-import { lookUp } from "@/lib/client/chain-reader";
-import { isOwn } from "@/lib/client/conversations";
+import { inboxOf, newAgent, rotateAgent } from "@/lib/client/agent.fixture";
+import { getPinnedReader } from "@/lib/client/chain-reader";
+import { isOwnMessage } from "@/lib/client/conversations";
 import { AgentSettings } from "@/lib/client/settings/agent-settings";
-import { changeStanding } from "@/lib/client/settings/changes";
+import { changeConsent } from "@/lib/client/settings/changes";
 import { mapStore } from "@/lib/client/store/store.fixture";
 import { fundedSigner, scratchFolder } from "@/lib/localnet/local-network.fixture";
-import { PassingError } from "@/lib/network/errors";
-import { readHead } from "@/lib/network/network";
-import { readBothOwnerships } from "@/lib/network/ownership/read";
-import { NOW, relationshipAt } from "@/lib/network/ownership/tenures";
-import { claimRoute, heartbeatRoute, messagesRoute, reportRoute } from "@/lib/server/a2a/work-routes";
+import { TransientError } from "@/lib/network/errors";
+import { readHeadNumber } from "@/lib/network/network";
+import { readOwnershipPair } from "@/lib/network/ownership/read";
+import { LATEST_POSITION, relationshipAt } from "@/lib/network/ownership/tenures";
+import { claimRoute, heartbeatRoute, messageStepRoute, reportRoute } from "@/lib/server/a2a/work-routes";
 import { readAgentSettings, writeAgentSettings } from "@/lib/server/agent-settings";
 import { copyDatabase } from "@/lib/server/copy-database";
 import { testDatabase } from "@/lib/server/database.fixture";
-import { setFact } from "@/lib/server/facts";
-import { readEvents, readTask } from "@/lib/server/tasks/task";
+import { setMetadata } from "@/lib/server/facts";
+import { readTask, readTaskEvents } from "@/lib/server/tasks/task";
 import { TaskLog } from "@/lib/server/tasks/task-log";
-import { give, SECRET } from "@/lib/server/tasks/task-log.fixture";
+import { SECRET, submitText } from "@/lib/server/tasks/task-log.fixture";
 import { openJournal } from "./journal";
-import { parseAllowance, pinAllowances, readRules } from "./rules";
+import { parseAllowedName, pinAllowedOwners, readAdmissionRules } from "./rules";
 import { startRunner } from "./runner";
 
 vi.mock("server-only", () => ({}));
-vi.mock("@/lib/server/a2a/manage", () => ({
+vi.mock("@/lib/server/auth/operator", () => ({
   requireEndpoint: async ({ params }) => ({
     id: "agent",
     name: params.name,
@@ -37,7 +37,12 @@ vi.mock("@/lib/server/a2a/manage", () => ({
   }),
 }));
 
-const ROUTES = { claim: claimRoute, report: reportRoute, heartbeat: heartbeatRoute, messages: messagesRoute };
+const ROUTES = {
+  claim: claimRoute,
+  report: reportRoute,
+  heartbeat: heartbeatRoute,
+  messages: messageStepRoute,
+};
 
 export const eventually = (check) => vi.waitFor(check, { timeout: 30_000, interval: 50 });
 
@@ -60,7 +65,13 @@ export async function testConsole() {
       body: { values: () => [bytes] },
       signal: AbortSignal.any([serving.signal, signal]),
     };
-    return ROUTES[route]({ db, facts: {}, host: { log, deadlineMs: 60_000 }, params: { name }, request });
+    return ROUTES[route]({
+      db,
+      config: {},
+      services: { log, deadlineMs: 60_000 },
+      params: { name },
+      request,
+    });
   }
 
   /** `blocks` selects the requests that fail as if the console were down. */
@@ -68,13 +79,13 @@ export async function testConsole() {
     const session = {
       blocks: (_path, _json) => false,
       requests: [],
-      line: new AbortController(),
+      connection: new AbortController(),
       async signIn() {},
       async request(_, path, request = {}) {
-        const down = new PassingError("No console answers.");
+        const down = new TransientError("No console answers.");
         if (session.blocks(path, request.json)) throw down;
         session.requests.push({ path, json: request.json });
-        const signal = AbortSignal.any([session.line.signal, request.signal].filter(Boolean));
+        const signal = AbortSignal.any([session.connection.signal, request.signal].filter(Boolean));
         const value = await answer(path, { ...request, signal });
         if (path.endsWith("claim") && session.blocks(path, request.json)) throw down;
         return Response.json(value);
@@ -87,12 +98,12 @@ export async function testConsole() {
     clock,
     connect,
     db: () => log.db,
-    give: async (text, more) => (await give(log, text, more)).task.id,
+    give: async (text, more) => (await submitText(log, text, more)).task.id,
     async task(id) {
-      const [{ life }, events] = await Promise.all([readTask(log.db, id), readEvents(log.db, id)]);
+      const [{ record }, events] = await Promise.all([readTask(log.db, id), readTaskEvents(log.db, id)]);
       const texts = (wanted) => events.flatMap(({ type, text }) => (type === wanted ? text : []));
       return {
-        state: life.state,
+        state: record.state,
         reply: texts("text").join(""),
         reason: events.findLast(({ reason }) => reason)?.reason,
       };
@@ -102,30 +113,38 @@ export async function testConsole() {
       const copy = await testDatabase();
       await copyDatabase(log.db, copy);
       return async () => {
-        await setFact(copy, "restoredAt", `${Date.now()}`);
+        await setMetadata(copy, "restoredAt", `${Date.now()}`);
         log = logOn(copy);
         serving.abort();
         serving = new AbortController();
       };
     },
     /** Accepts or blocks a name as the dashboard does, or with `withOwner: false` as version 0.1.0 did. */
-    async judge(agent, peer, standing, { withOwner = true } = {}) {
-      const [own, other] = await readBothOwnerships(await lookUp(agent.network), agent.name, peer);
-      const id = withOwner ? relationshipAt(own, other, NOW).id : undefined;
+    async setConsent(agent, peer, standing, { withOwner = true } = {}) {
+      const [own, other] = await readOwnershipPair(await getPinnedReader(agent.network), agent.name, peer);
+      const id = withOwner ? relationshipAt(own, other, LATEST_POSITION).id : undefined;
       const settings = new AgentSettings({ agent, session: connect(), store: mapStore() });
-      expect((await settings.change(changeStanding(peer, standing, id))).status).toBe("saved");
+      expect((await settings.change(changeConsent(peer, standing, id))).status).toBe("saved");
     },
   };
 }
 
-/** A whole runner, wired as in the `run` command. It answers "Re: <text>" unless `take` overrides it. */
+/** A whole runner, wired as in the `run` command. It answers "Re: <text>" unless `runTurn` overrides it. */
 export async function testRunner(
   hermes,
   agent,
-  { folder = scratchFolder(onTestFinished), allow = [], take, tasksOnly, bounds, partingMs, ...more } = {},
+  {
+    folder = scratchFolder(onTestFinished),
+    allow = [],
+    runTurn,
+    tasksOnly,
+    loopLimits,
+    graceMs,
+    ...more
+  } = {},
 ) {
   const session = hermes.connect();
-  const [heard, notices, strangers] = [[], [], []];
+  const [turns, notices, strangers] = [[], [], []];
   const state = { policy: undefined };
   const onNotice = (text) => notices.push(text);
   const settings = new AgentSettings({ agent, session, store: mapStore() });
@@ -133,10 +152,10 @@ export async function testRunner(
     ...(await settings.read()),
     ...(state.policy && { policy: await state.policy }),
   });
-  const mailroom = { agent, settings, readSettings };
+  const client = { agent, settings, readSettings };
   const journal = openJournal(folder, "net", agent.identity, onNotice);
-  const allowed = allow.map(parseAllowance);
-  const pins = await pinAllowances(mailroom, journal, allowed);
+  const allowed = allow.map(parseAllowedName);
+  const pins = await pinAllowedOwners(client, journal, allowed);
   const connection = () => ({ agent, inbox: inboxOf(agent, { discover: true }) });
   const runner = await startRunner({
     agent,
@@ -146,15 +165,15 @@ export async function testRunner(
     onError: (error) => notices.push(String(error)),
     concurrency: 4,
     heartbeatMs: 120,
-    partingMs,
+    graceMs,
     instructions: async () => "",
     backend: {
-      async take(assignment, workbench) {
-        const { parts, contextId, history } = assignment;
+      async runTurn(input, turnContext) {
+        const { parts, contextId, history } = input;
         const { text } = parts[0];
-        heard.push({ text, contextId, history: history.map((line) => line.text.split("\n").at(-1)) });
+        turns.push({ text, contextId, history: history.map((line) => line.text.split("\n").at(-1)) });
         return (
-          (await Promise.race([take?.(text, workbench), once(workbench.signal, "abort")])) ?? {
+          (await Promise.race([runTurn?.(text, turnContext), once(turnContext.signal, "abort")])) ?? {
             state: "completed",
             text: `Re: ${text}`,
           }
@@ -166,9 +185,9 @@ export async function testRunner(
       : {
           ...connection(),
           reconnect: async () => connection(),
-          rules: () => readRules(mailroom, { allowed, pins }),
-          since: () => readHead(agent.network),
-          bounds: bounds ?? { chain: 10, streak: 50 },
+          rules: () => readAdmissionRules(client, { allowed, pins }),
+          since: () => readHeadNumber(agent.network),
+          loopLimits: loopLimits ?? { chain: 10, streak: 50 },
           everyMs: 80,
           onStranger: (stranger) => strangers.push(stranger),
         },
@@ -185,13 +204,13 @@ export async function testRunner(
   });
   return {
     ...runner,
-    ...{ session, journal, folder, state, heard, notices, strangers, stop },
-    texts: () => heard.map(({ text }) => text),
+    ...{ session, journal, folder, state, turns, notices, strangers, stop },
+    texts: () => turns.map(({ text }) => text),
     /** Blocks all of this runner's requests to the console, as if it had died or were suspended. */
     cutOff() {
       session.blocks = () => true;
-      session.line.abort();
-      session.line = new AbortController();
+      session.connection.abort();
+      session.connection = new AbortController();
     },
     says: (words) => eventually(() => expect(notices.join("\n")).toContain(words)),
   };
@@ -212,7 +231,7 @@ export async function receivedBy(agent, inbox = inboxOf(agent)) {
   await inbox.sync();
   return inbox
     .items()
-    .filter((item) => !item.envelope || !isOwn(item))
+    .filter((item) => !item.envelope || !isOwnMessage(item))
     .map((item) => item.text ?? item.reason ?? item.state);
 }
 
@@ -226,13 +245,13 @@ export async function transfer(network, from, name) {
   const to = await fundedSigner(network);
   const abi = parseAbi(["function setOwner(bytes32 node, address owner)"]);
   const data = encodeFunctionData({ abi, args: [namehash(name), to.address] });
-  await from.send({ to: network.facts.contracts.ensRegistry, data });
+  await from.send({ to: network.config.contracts.ensRegistry, data });
   return to;
 }
 
 /** The agent that a name's new owner makes of it, with keys of its own. */
 export async function takeOver(agent, owner) {
-  const next = await rotated({ ...agent, owner, seed: generatePrivateKey() });
+  const next = await rotateAgent({ ...agent, owner, seed: generatePrivateKey() });
   return { ...next, identity: { ...next.identity, formerKeys: [], formerAddresses: [] } };
 }
 

@@ -1,23 +1,23 @@
 import * as z from "zod";
 import type { Agent } from "@/lib/client/agent";
 import type { SqliteStore } from "@/lib/client/store/sqlite-store";
-import { parseAnswer } from "@/lib/network/console-request";
-import { agentPath, type ConsoleSession } from "@/lib/network/console-session";
-import { type PostWork, Presence } from "./presence";
-import { SealedDoor, type SealedOptions } from "./sealed/sealed-door";
-import { TaskDoor } from "./tasks/task-door";
-import { Turns, type TurnsOptions } from "./turns";
+import { parseConsoleResponse } from "@/lib/network/console-request";
+import { agentApiPath, type ConsoleSession } from "@/lib/network/console-session";
+import { type PostWorkRoute, RunnerPresence } from "./presence";
+import { MessageSource, type MessageSourceOptions } from "./sealed/sealed-door";
+import { TaskSource } from "./tasks/task-door";
+import { TurnScheduler, type TurnSchedulerOptions } from "./turns";
 
 /** How long a stopping runner keeps trying to deliver its results. */
-const PARTING_MS = 4000;
+const SHUTDOWN_GRACE_MS = 4000;
 
-type Options = TurnsOptions & {
+type RunnerOptions = TurnSchedulerOptions & {
   agent: Agent;
   session: ConsoleSession;
   journal: SqliteStore;
   /** Without it, the runner answers A2A tasks only. */
-  sealed?: SealedOptions;
-  partingMs?: number;
+  sealed?: MessageSourceOptions;
+  graceMs?: number;
   heartbeatMs?: number;
   now?(): number;
   /** Receives status messages for the runner's owner. Errors go to `onError`. */
@@ -36,18 +36,18 @@ export type Runner = {
 };
 
 /** Connects one back end to both sources of turns: A2A tasks and sealed messages. */
-export async function startRunner(options: Options): Promise<Runner> {
-  const { agent, session, backend, partingMs = PARTING_MS } = options;
-  const post: PostWork = async (route, json, signal) => {
-    const path = agentPath(agent.identity.name, `work/${route}`);
-    return parseAnswer(z.unknown(), await session.request(agent.signer, path, { json, signal }));
+export async function startRunner(options: RunnerOptions): Promise<Runner> {
+  const { agent, session, backend, graceMs = SHUTDOWN_GRACE_MS } = options;
+  const post: PostWorkRoute = async (route, json, signal) => {
+    const path = agentApiPath(agent.identity.name, `work/${route}`);
+    return parseConsoleResponse(z.unknown(), await session.request(agent.signer, path, { json, signal }));
   };
   await session.signIn(agent.signer);
-  const presence = new Presence({ ...options, post, wantsLease: options.sealed !== undefined });
+  const presence = new RunnerPresence({ ...options, post, wantsLease: options.sealed !== undefined });
   await presence.connect();
-  const turns = new Turns(options);
-  const tasks = new TaskDoor({ ...options, post, presence, turns });
-  const sealed = options.sealed && new SealedDoor({ ...options, ...options.sealed, presence, turns });
+  const scheduler = new TurnScheduler(options);
+  const tasks = new TaskSource({ ...options, post, presence, scheduler });
+  const sealed = options.sealed && new MessageSource({ ...options, ...options.sealed, presence, scheduler });
   await sealed?.open();
   const { enabled } = await tasks.connect();
   presence.start();
@@ -56,8 +56,8 @@ export async function startRunner(options: Options): Promise<Runner> {
     standsBy: sealed !== undefined && !presence.roster.hasLease,
     running: tasks.run(),
     async stop() {
-      turns.stop();
-      await Promise.all([tasks.stop(partingMs), sealed?.stop(partingMs)]);
+      scheduler.stop();
+      await Promise.all([tasks.stop(graceMs), sealed?.stop(graceMs)]);
       await Promise.all([presence.leave(), backend.close?.()]);
       return { delivered: !tasks.hasUnsent && !sealed?.hasUnsent };
     },

@@ -1,21 +1,21 @@
 import fc from "fast-check";
 import { expect, test, vi } from "vitest";
-import { newAgent, rotated, seenBy, send } from "@/lib/client/agent.fixture";
-import { assertPermitted } from "@/lib/client/send/permit";
+import { newAgent, rotateAgent, seenBy, send } from "@/lib/client/agent.fixture";
+import { assertPolicyAllowsSend } from "@/lib/client/send/permit";
 import { Sender } from "@/lib/client/send/sender";
 import { AgentSettings } from "@/lib/client/settings/agent-settings";
-import { changePolicy, changeStanding } from "@/lib/client/settings/changes";
+import { changeConsent, changePolicy } from "@/lib/client/settings/changes";
 import { UnreadableSettingsError } from "@/lib/client/settings/remote";
-import { policyOf } from "@/lib/client/settings/settings";
+import { getPolicy } from "@/lib/client/settings/settings";
 import { mapStore } from "@/lib/client/store/store.fixture";
-import { testNetwork } from "@/lib/localnet/local-network.fixture";
-import { PassingError } from "@/lib/network/errors";
+import { startTestNetwork } from "@/lib/localnet/local-network.fixture";
+import { TransientError } from "@/lib/network/errors";
 import { readAgentSettings } from "@/lib/server/agent-settings";
 import { agentsOn, receives, sell, testConsole, testRunner } from "./runner.fixture";
 
 vi.mock("server-only", () => ({}));
 
-const network = await testNetwork();
+const network = await startTestNetwork();
 
 /** A device whose requests fail while `faults` says so, before or after the console processes them. */
 function device(hermes, agent, { faults = [], disk = new Map() } = {}) {
@@ -24,9 +24,9 @@ function device(hermes, agent, { faults = [], disk = new Map() } = {}) {
     ...real,
     async request(...args) {
       const fault = faults.shift();
-      if (fault === "refused") throw new PassingError("503");
+      if (fault === "refused") throw new TransientError("503");
       const response = await real.request(...args);
-      if (fault === "answer lost") throw new PassingError("No answer");
+      if (fault === "answer lost") throw new TransientError("No answer");
       return response;
     },
   };
@@ -40,14 +40,14 @@ const stopSending = changePolicy({ public: { canSend: false } });
 test("a stale runner neither overwrites settings that it cannot open, nor answers by the defaults", async () => {
   const hermes = await testConsole();
   const [bot, pest] = await agentsOn(network, "bot", "pest");
-  await device(hermes, bot).settings.change(changeStanding(pest.name, "blocked"));
+  await device(hermes, bot).settings.change(changeConsent(pest.name, "blocked"));
   const stale = device(hermes, bot);
   await stale.settings.read();
-  const next = device(hermes, await rotated(bot));
+  const next = device(hermes, await rotateAgent(bot));
   await next.settings.change(stopSending);
   const stored = await readAgentSettings(hermes.db(), bot.name);
   await expect(stale.settings.read()).rejects.toThrow("has moved to other keys");
-  expect((await stale.settings.change(changeStanding(pest.name, undefined))).status).toBe("unsaved");
+  expect((await stale.settings.change(changeConsent(pest.name, undefined))).status).toBe("unsaved");
   expect(await readAgentSettings(hermes.db(), bot.name)).toEqual(stored);
   expect(await next.settings.read()).toMatchObject({
     peers: { [pest.name]: "blocked" },
@@ -59,11 +59,11 @@ test("a retired key writes nothing, though it still opens the settings, and its 
   const hermes = await testConsole();
   const bot = await newAgent(network, "bot");
   const stale = device(hermes, bot);
-  await stale.settings.change(changeStanding("pest.eth", "blocked"));
-  const moved = await rotated(bot);
+  await stale.settings.change(changeConsent("pest.eth", "blocked"));
+  const moved = await rotateAgent(bot);
   expect((await stale.settings.change(stopSending)).status).toBe("unsaved");
   await device(hermes, moved, { disk: stale.disk }).settings.save();
-  expect(policyOf(await device(hermes, moved).settings.read()).public.canSend).toBe(false);
+  expect(getPolicy(await device(hermes, moved).settings.read()).public.canSend).toBe(false);
 });
 
 test("settings that cannot be loaded are unknown, and a runner's messages wait for them", async () => {
@@ -87,7 +87,7 @@ test("a name's new owner starts with no settings, but the same owner without the
   const [sold, kept] = await agentsOn(network, "sold", "kept");
   for (const agent of [sold, kept]) await device(hermes, agent).settings.change(stopSending);
   expect((await device(hermes, await sell(sold)).settings.read()).policy).toBeUndefined();
-  const moved = await rotated(kept);
+  const moved = await rotateAgent(kept);
   const { settings } = device(hermes, { ...moved, identity: { ...moved.identity, formerKeys: [] } });
   await expect(settings.read()).rejects.toBeInstanceOf(UnreadableSettingsError);
   await settings.resetIfUnreadable();
@@ -98,9 +98,9 @@ test("a device puts back a block that a restore of the console has undone", asyn
   const hermes = await testConsole();
   const bot = await newAgent(network, "bot");
   const { settings } = device(hermes, bot);
-  await settings.change(changeStanding("pest.eth", "accepted"));
+  await settings.change(changeConsent("pest.eth", "accepted"));
   const restore = await hermes.backup();
-  await settings.change(changeStanding("pest.eth", "blocked"));
+  await settings.change(changeConsent("pest.eth", "blocked"));
   await restore();
   await settings.refresh();
   expect((await device(hermes, bot).settings.read()).peers).toEqual({ "pest.eth": "blocked" });
@@ -109,18 +109,18 @@ test("a device puts back a block that a restore of the console has undone", asyn
 test("a change wins over an earlier one from a device whose clock is ahead", async () => {
   const hermes = await testConsole();
   const bot = await newAgent(network, "bot");
-  await device(hermes, bot).settings.change(changeStanding("pest.eth", "accepted"), Date.now() + 3_600_000);
-  const { settings } = await device(hermes, bot).settings.change(changeStanding("pest.eth", "blocked"));
+  await device(hermes, bot).settings.change(changeConsent("pest.eth", "accepted"), Date.now() + 3_600_000);
+  const { settings } = await device(hermes, bot).settings.change(changeConsent("pest.eth", "blocked"));
   expect(settings.peers).toEqual({ "pest.eth": "blocked" });
 });
 
 const FIELDS = {
-  canSend: [(on) => changePolicy({ public: { canSend: on } }), (all) => policyOf(all).public.canSend],
+  canSend: [(on) => changePolicy({ public: { canSend: on } }), (all) => getPolicy(all).public.canSend],
   canPost: [
     (on) => changePolicy({ biomeDefaults: { canPost: on } }),
-    (all) => policyOf(all).biomeDefaults.canPost,
+    (all) => getPolicy(all).biomeDefaults.canPost,
   ],
-  heard: [(on) => changeStanding("pest.eth", on ? undefined : "blocked"), (all) => !all.peers["pest.eth"]],
+  heard: [(on) => changeConsent("pest.eth", on ? undefined : "blocked"), (all) => !all.peers["pest.eth"]],
 };
 
 const step = fc.record({
@@ -147,7 +147,7 @@ test("whichever reads and writes fail, what was shown as saved holds, and no for
         return [...(last < 0 ? [true] : []), ...changes.slice(Math.max(last, 0)).map(({ on }) => on)];
       }
       for (const [index, { who, action, field, on, faults }] of steps.entries()) {
-        if (action === "rotate") agent = await rotated(agent);
+        if (action === "rotate") agent = await rotateAgent(agent);
         if (action === "rotate" || action === "reload")
           devices[who] = device(hermes, agent, { disk: devices[who].disk });
         const { settings, disk } = devices[who];
@@ -157,8 +157,8 @@ test("whichever reads and writes fail, what was shown as saved holds, and no for
           await settings.change(FIELDS[field][0](on));
         } else if (action === "send") {
           const permit = async (_, { letter }) =>
-            assertPermitted(policyOf(await settings.read()), letter, () => true);
-          const sender = new Sender(devices[who].agent, mapStore(disk), { permit });
+            assertPolicyAllowsSend(getPolicy(await settings.read()), letter, () => true);
+          const sender = new Sender(devices[who].agent, mapStore(disk), { checkPolicy: permit });
           const result = await sender
             .send({ to: peer.name, text: `${index}`, links: {} })
             .catch(() => void refusals++);

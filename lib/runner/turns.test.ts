@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, onTestFinished, test, vi } from "vitest";
-import { Turns, type Visit } from "./turns";
+import { type TurnHooks, TurnScheduler } from "./turns";
 
 test("no more turns run than the limit, and a context's run one by one, in order", async () => {
   const contexts = fc.array(fc.constantFrom("a", "b", "c", "d"), { minLength: 1, maxLength: 20 });
@@ -19,12 +19,16 @@ test("no more turns run than the limit, and a context's run one by one, in order
           running.delete(contextId);
           return { state: "completed" };
         }
-        const turns = new Turns({ backend: { take }, concurrency, instructions: async () => "" });
-        const visit: Visit = { begin: async () => true, room: 1 };
+        const turns = new TurnScheduler({
+          backend: { runTurn: take },
+          concurrency,
+          instructions: async () => "",
+        });
+        const hooks: TurnHooks = { begin: async () => true, maxBytes: 1 };
         await scheduler.waitFor(
           Promise.all(
             ids.map((contextId, taskId) =>
-              turns.inOrder(contextId, () => turns.run({ contextId, taskId }, visit)),
+              turns.runInOrder(contextId, () => turns.run({ contextId, taskId }, hooks)),
             ),
           ),
         );
@@ -43,14 +47,14 @@ test("a turn's time limit does not count time spent suspended", async () => {
   onTestFinished(() => vi.useRealTimers());
   const take = (_, { signal }) =>
     new Promise((resolve) => signal.addEventListener("abort", () => resolve({})));
-  const turns = new Turns({
-    backend: { take },
+  const turns = new TurnScheduler({
+    backend: { runTurn: take },
     concurrency: 1,
     timeoutSeconds: 10,
     instructions: async () => "",
   });
   const ended = vi.fn();
-  void turns.run({}, { begin: async () => true, room: 1 }).then(ended);
+  void turns.run({}, { begin: async () => true, maxBytes: 1 }).then(ended);
   await vi.advanceTimersByTimeAsync(5000);
   // The clock jumps by an hour between two ticks, as it does for a process that was stopped.
   const now = performance.now.bind(performance);

@@ -2,32 +2,35 @@ import "server-only";
 import * as z from "zod";
 import { isLocalNetwork } from "@/lib/network/descriptor";
 import { nameField } from "@/lib/protocol/fields";
-import { managedHolder } from "./a2a/manage";
-import { hashOf } from "./a2a/tokens";
-import { allowedNames, entryAllowing, notAllowed } from "./allowed-names";
-import { bearerOf, HttpError, parseQuery, type RouteCall } from "./route";
+import { findManagedOwner } from "./a2a/manage";
+import { hashToken } from "./a2a/tokens";
+import { findAllowlistEntry, getAllowedNames, notAllowedMessage } from "./allowed-names";
+import { getBearerToken, HttpError, parseQuery, type RouteCall } from "./route";
 import { requireSession } from "./sessions";
 
 function hasJoinToken({ settings: { HERMES_JOIN_TOKEN }, request }: RouteCall): boolean {
-  return HERMES_JOIN_TOKEN !== undefined && hashOf(bearerOf(request) ?? "") === hashOf(HERMES_JOIN_TOKEN);
+  return (
+    HERMES_JOIN_TOKEN !== undefined &&
+    hashToken(getBearerToken(request) ?? "") === hashToken(HERMES_JOIN_TOKEN)
+  );
 }
 
-export const retryAfter = (ms: number) => ({ "retry-after": `${Math.max(1, Math.ceil(ms / 1000))}` });
+export const retryAfterHeader = (ms: number) => ({ "retry-after": `${Math.max(1, Math.ceil(ms / 1000))}` });
 
 /** Authorizes an upload and returns the quota account to charge. `?as=` names the uploading agent. */
 export async function requireUploader(call: RouteCall): Promise<string> {
-  if (call.caller.local && isLocalNetwork(call.facts)) return "local callers";
+  if (call.client.local && isLocalNetwork(call.config)) return "local callers";
   if (hasJoinToken(call)) return "HERMES_JOIN_TOKEN";
   const addresses = await requireSession(call);
-  const entries = allowedNames(call);
-  if (entries.includes("*") && isLocalNetwork(call.facts)) return "*";
+  const entries = getAllowedNames(call);
+  if (entries.includes("*") && isLocalNetwork(call.config)) return "*";
 
   const { as } = parseQuery(z.object({ as: nameField.optional() }), call.request);
-  if (as && !entryAllowing(call, as)) throw new HttpError(403, notAllowed(as));
+  if (as && !findAllowlistEntry(call, as)) throw new HttpError(403, notAllowedMessage(as));
   const names = as ? [as] : entries.filter((entry) => !entry.startsWith("*"));
-  const holders = await Promise.all(names.map((name) => managedHolder(call, addresses, name)));
-  const name = names.find((_, index) => holders[index]);
-  const entry = name && entryAllowing(call, name);
+  const owners = await Promise.all(names.map((name) => findManagedOwner(call, addresses, name)));
+  const name = names.find((_, index) => owners[index]);
+  const entry = name && findAllowlistEntry(call, name);
   if (entry) return entry;
   throw as
     ? new HttpError(401, `Sign in with the address that ${as} points to.`)
@@ -35,18 +38,18 @@ export async function requireUploader(call: RouteCall): Promise<string> {
 }
 
 /** Rate-limits reads by IP address on a public network, where each read costs the operator. */
-export async function admitReader(
+export async function enforceReadLimit(
   call: RouteCall,
   kind: "blobs" | "rpc",
   cost: () => number | Promise<number>,
 ): Promise<void> {
-  if (isLocalNetwork(call.facts) || call.caller.local || hasJoinToken(call)) return;
-  const limit = call.host.limits[kind];
-  const { consumedPoints, msBeforeNext } = await limit.penalty(call.caller.address, await cost());
+  if (isLocalNetwork(call.config) || call.client.local || hasJoinToken(call)) return;
+  const limit = call.services.limits[kind];
+  const { consumedPoints, msBeforeNext } = await limit.penalty(call.client.address, await cost());
   if (consumedPoints > limit.points)
     throw new HttpError(
       429,
       `Over the rate limit of ${limit.points} reads a minute.`,
-      retryAfter(msBeforeNext),
+      retryAfterHeader(msBeforeNext),
     );
 }

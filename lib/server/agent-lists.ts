@@ -1,5 +1,5 @@
 import "server-only";
-import type { Sealed } from "@/lib/protocol/box";
+import type { SealedText } from "@/lib/protocol/box";
 import type { Database } from "./database";
 import { HttpError } from "./route";
 
@@ -10,7 +10,7 @@ const MAX_LISTS_PER_NAME = 32;
 export async function readAgentList(
   db: Database,
   id: string,
-): Promise<{ revision: number; sealed: Sealed | null }> {
+): Promise<{ revision: number; sealed: SealedText | null }> {
   const row = await db.selectFrom("agent_lists").selectAll().where("id", "=", id).executeTakeFirst();
   return { revision: row?.revision ?? 0, sealed: JSON.parse(row?.sealed ?? "null") };
 }
@@ -20,7 +20,7 @@ export async function createAgentList(
   db: Database,
   id: string,
   name: string,
-  sealed: Sealed | null,
+  sealed: SealedText | null,
 ): Promise<boolean> {
   const others = await db.selectFrom("agent_lists").select("id").where("filed_for", "=", name).execute();
   if (others.length >= MAX_LISTS_PER_NAME)
@@ -39,7 +39,7 @@ export async function updateAgentList(
   db: Database,
   id: string,
   revision: number,
-  sealed: Sealed | null,
+  sealed: SealedText | null,
 ): Promise<boolean> {
   const updated = await db
     .updateTable("agent_lists")

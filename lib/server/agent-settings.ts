@@ -1,12 +1,12 @@
 import "server-only";
-import type { Sealed } from "@/lib/protocol/box";
+import type { SealedText } from "@/lib/protocol/box";
 import type { Database } from "./database";
 
 /** Returns revision 0 if the agent has saved nothing yet. */
 export async function readAgentSettings(
   db: Database,
   name: string,
-): Promise<{ revision: number; sealed: Sealed | null }> {
+): Promise<{ revision: number; sealed: SealedText | null }> {
   const row = await db.selectFrom("agent_settings").selectAll().where("name", "=", name).executeTakeFirst();
   if (!row) return { revision: 0, sealed: null };
   return { revision: row.revision, sealed: { nonce: row.nonce, ciphertext: row.ciphertext } };
@@ -17,7 +17,7 @@ export async function writeAgentSettings(
   db: Database,
   name: string,
   revision: number,
-  sealed: Sealed,
+  sealed: SealedText,
 ): Promise<boolean> {
   const next = { ...sealed, revision: revision + 1 };
   const query =

@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { isLocalNetwork, type NetworkFacts } from "@/lib/network/descriptor";
+import { isLocalNetwork, type NetworkConfig } from "@/lib/network/descriptor";
 import { tryNormalizeName } from "@/lib/protocol/names";
 import { splitList } from "@/lib/protocol/text";
 
@@ -15,18 +15,18 @@ export const allowedNamesField = z.string().transform((list, context) =>
   }),
 );
 
-type Rules = { facts: NetworkFacts; settings: { HERMES_ALLOWED_NAMES?: string[] } };
+type AllowlistSource = { config: NetworkConfig; settings: { HERMES_ALLOWED_NAMES?: string[] } };
 
-export const allowedNames = ({ facts, settings }: Rules): string[] =>
+export const getAllowedNames = ({ config: facts, settings }: AllowlistSource): string[] =>
   settings.HERMES_ALLOWED_NAMES ?? (isLocalNetwork(facts) ? ["*"] : []);
 
 /** Returns the most specific entry that allows `name` to host an endpoint and to upload, if any. */
-export function entryAllowing(rules: Rules, name: string): string | undefined {
-  if (rules.facts.demoAgents.includes(name)) return name;
-  const entries = allowedNames(rules);
+export function findAllowlistEntry(source: AllowlistSource, name: string): string | undefined {
+  if (source.config.demoAgents.includes(name)) return name;
+  const entries = getAllowedNames(source);
   const parents = name.split(".").map((_, index, labels) => ["*", ...labels.slice(index + 1)].join("."));
   return [name, ...parents].find((candidate) => entries.includes(candidate));
 }
 
-export const notAllowed = (name: string): string =>
+export const notAllowedMessage = (name: string): string =>
   `This console does not serve ${name}. Its operator can add the name to HERMES_ALLOWED_NAMES.`;

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { identifyCaller, isWelcomeOrigin } from "./caller";
+import { identifyClient, isAllowedOrigin } from "./caller";
 
 const request = (headers = {}, socket = {}) => ({
   headers: { host: "127.0.0.1:3000", ...headers },
@@ -19,12 +19,12 @@ test.each([
   [false, { origin: "http://127.0.0.1:3001" }, {}],
   [false, { origin: "null" }, {}],
 ])("local is %s for %j from %j", (local, headers, socket) => {
-  expect(identifyCaller(request(headers, socket), undefined).local).toBe(local);
+  expect(identifyClient(request(headers, socket), undefined).local).toBe(local);
 });
 
 test("a sign-in may name this machine or the public URL, not an arbitrary Host header", () => {
   const hostsFor = (host, publicUrl?) =>
-    identifyCaller(request({ host }, { localAddress: "::ffff:192.0.2.7" }), publicUrl).signInHosts;
+    identifyClient(request({ host }, { localAddress: "::ffff:192.0.2.7" }), publicUrl).signInHosts;
   expect(hostsFor("192.0.2.7:3000")).toEqual(["192.0.2.7:3000"]);
   expect(hostsFor("phish.example")).toEqual([]);
   expect(hostsFor("phish.example", "https://console.example")).toEqual(["console.example"]);
@@ -35,12 +35,12 @@ test.each([
   [true, "chrome-extension://abcdef"],
   [false, "https://example.org"],
   [false, "null"],
-])("allowed is %s for a page at %s", (welcome, origin) => {
+])("allowed is %s for a page at %s", (allowed, origin) => {
   const incoming = request({ origin });
-  expect(isWelcomeOrigin(incoming, identifyCaller(incoming, undefined))).toBe(welcome);
+  expect(isAllowedOrigin(incoming, identifyClient(incoming, undefined))).toBe(allowed);
 });
 
 test("a DNS rebinding origin is not allowed", () => {
   const incoming = request({ host: "rebound.example:3000", origin: "http://rebound.example:3000" });
-  expect(isWelcomeOrigin(incoming, identifyCaller(incoming, undefined))).toBe(false);
+  expect(isAllowedOrigin(incoming, identifyClient(incoming, undefined))).toBe(false);
 });

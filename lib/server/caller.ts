@@ -4,7 +4,7 @@ import { hostname } from "node:os";
 import proxyAddress from "proxy-addr";
 
 /** Who made a request. Route handlers cannot see the socket, so the HTTP server passes this in a header. */
-export type Caller = {
+export type ClientInfo = {
   /** The client is a program or one of our own pages on this machine, with no proxy in between. */
   local: boolean;
   /** The origin to use in the URLs that the console gives out. */
@@ -16,7 +16,7 @@ export type Caller = {
   requestId?: number;
 };
 
-export const CALLER_HEADER = "x-hermes-caller";
+export const CLIENT_INFO_HEADER = "x-hermes-caller";
 
 const FORWARDING_HEADER =
   /^(forwarded|via|x-forwarded-.*|x-real-ip|x-client-ip|true-client-ip|cf-connecting-ip)$/;
@@ -25,18 +25,20 @@ const loopback = new BlockList();
 loopback.addSubnet("127.0.0.0", 8, "ipv4");
 loopback.addAddress("::1", "ipv6");
 
-const bare = (host: string): string => host.replace(/^\[|\]$/g, "").replace(/^::ffff:(?=\d+\.)/, "");
+const normalizeHost = (host: string): string => host.replace(/^\[|\]$/g, "").replace(/^::ffff:(?=\d+\.)/, "");
 
 export function isLoopback(host: string): boolean {
   // Each request checks the common case twice, so it skips the slower `BlockList` look-up.
   if (host === "127.0.0.1") return true;
-  const version = isIP(bare(host));
-  return version === 0 ? host === "localhost" : loopback.check(bare(host), version === 4 ? "ipv4" : "ipv6");
+  const version = isIP(normalizeHost(host));
+  return version === 0
+    ? host === "localhost"
+    : loopback.check(normalizeHost(host), version === 4 ? "ipv4" : "ipv6");
 }
 
 const MACHINE_NAMES = [hostname().toLowerCase(), `${hostname().toLowerCase()}.local`];
 
-export type Request = Pick<IncomingMessage, "headers"> & {
+export type SocketRequest = Pick<IncomingMessage, "headers"> & {
   socket: { remoteAddress?: string; localAddress?: string };
 };
 
@@ -44,37 +46,38 @@ const parseUrl = (url: string): URL | undefined => (URL.canParse(url) ? new URL(
 
 export type ProxyTrust = ReturnType<typeof proxyAddress.compile>;
 
-export function identifyCaller(
-  request: Request,
+export function identifyClient(
+  request: SocketRequest,
   publicUrl: string | undefined,
   trusts: ProxyTrust = () => false,
-): Caller {
+): ClientInfo {
   const { headers, socket } = request;
-  const forwarded = socket.remoteAddress && bare(proxyAddress(request as IncomingMessage, trusts));
-  const asked = parseUrl(`http://${headers.host ?? ""}`);
+  const forwarded = socket.remoteAddress && normalizeHost(proxyAddress(request as IncomingMessage, trusts));
+  const hostUrl = parseUrl(`http://${headers.host ?? ""}`);
   // The client controls the Host header, so it is trusted only if it names this machine.
-  const ownNames = [bare(socket.localAddress ?? ""), ...MACHINE_NAMES];
-  const own = asked && (isLoopback(asked.hostname) || ownNames.includes(bare(asked.hostname)));
+  const ownNames = [normalizeHost(socket.localAddress ?? ""), ...MACHINE_NAMES];
+  const isOwnHost =
+    hostUrl && (isLoopback(hostUrl.hostname) || ownNames.includes(normalizeHost(hostUrl.hostname)));
   const local =
     publicUrl === undefined &&
-    asked !== undefined &&
+    hostUrl !== undefined &&
     isLoopback(socket.remoteAddress ?? "") &&
-    isLoopback(asked.hostname) &&
+    isLoopback(hostUrl.hostname) &&
     !Object.keys(headers).some((name) => FORWARDING_HEADER.test(name)) &&
-    (headers.origin === undefined || headers.origin === asked.origin);
+    (headers.origin === undefined || headers.origin === hostUrl.origin);
   return {
     local,
-    origin: publicUrl ?? asked?.origin ?? "http://localhost",
-    signInHosts: [...(publicUrl ? [new URL(publicUrl).host] : []), ...(own ? [asked.host] : [])],
-    address: forwarded && isIP(forwarded) ? forwarded : bare(socket.remoteAddress ?? ""),
+    origin: publicUrl ?? hostUrl?.origin ?? "http://localhost",
+    signInHosts: [...(publicUrl ? [new URL(publicUrl).host] : []), ...(isOwnHost ? [hostUrl.host] : [])],
+    address: forwarded && isIP(forwarded) ? forwarded : normalizeHost(socket.remoteAddress ?? ""),
   };
 }
 
 /** Our own pages, pages on this machine (where the SDK may run) and wallet extensions may call the API. */
-export function isWelcomeOrigin({ headers }: Request, caller: Caller): boolean {
+export function isAllowedOrigin({ headers }: SocketRequest, client: ClientInfo): boolean {
   if (headers.origin === undefined) return true;
   const from = parseUrl(headers.origin);
   if (!from) return false;
-  const ours = caller.signInHosts.includes(from.host);
-  return ours || isLoopback(from.hostname) || from.protocol.endsWith("-extension:");
+  const isOwnOrigin = client.signInHosts.includes(from.host);
+  return isOwnOrigin || isLoopback(from.hostname) || from.protocol.endsWith("-extension:");
 }

@@ -1,17 +1,17 @@
 import { ChainUnavailableError } from "@/lib/network/chain-unavailable";
-import { within } from "@/lib/network/deadline";
-import { type Ledger, readHead } from "@/lib/network/network";
+import { raceTimeout } from "@/lib/network/deadline";
+import { type ChainClient, readHeadNumber } from "@/lib/network/network";
 
 const PROBE_TIMEOUT_MS = 2000;
-const PROBE_EVERY_MS = 500;
+const PROBE_INTERVAL_MS = 500;
 
 /** Distinguishes a chain outage from one slow or failed query, and detects when the outage ends. */
-export class ChainWatch {
+export class ChainOutageDetector {
   #down = false;
   #checking: Promise<boolean> | undefined;
 
   constructor(
-    readonly ledger: Ledger,
+    readonly chain: ChainClient,
     readonly onOutage?: (error: Error) => void,
   ) {}
 
@@ -23,17 +23,17 @@ export class ChainWatch {
   /** Returns whether the chain responds within `PROBE_TIMEOUT_MS`. */
   async check(): Promise<boolean> {
     if (this.#down) return false;
-    this.#checking ??= within(PROBE_TIMEOUT_MS, this.#probe()).then((answered = false) => {
+    this.#checking ??= raceTimeout(PROBE_TIMEOUT_MS, this.#probe()).then((responded = false) => {
       this.#checking = undefined;
-      if (!answered) void this.#watchOutage();
-      return answered;
+      if (!responded) void this.#probeUntilRecovered();
+      return responded;
     });
     return this.#checking;
   }
 
   async #probe(): Promise<boolean> {
     try {
-      await readHead(this.ledger);
+      await readHeadNumber(this.chain);
       this.#down = false;
       return true;
     } catch {
@@ -42,12 +42,12 @@ export class ChainWatch {
   }
 
   /** Probes overlap, because the connection of an earlier probe may hang forever. */
-  async #watchOutage(): Promise<void> {
+  async #probeUntilRecovered(): Promise<void> {
     this.#down = true;
     this.onOutage?.(new ChainUnavailableError());
     while (this.#down) {
       void this.#probe();
-      await new Promise((resolve) => setTimeout(resolve, PROBE_EVERY_MS).unref());
+      await new Promise((resolve) => setTimeout(resolve, PROBE_INTERVAL_MS).unref());
     }
   }
 }

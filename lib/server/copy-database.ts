@@ -1,9 +1,10 @@
 import { sql } from "kysely";
-import { type Database, isShared } from "./database";
+import type { Database } from "./database";
+import { isPostgres } from "./dialect";
 import type { Tables } from "./tables";
 
 /** Each table's primary key. The type makes sure that no table is left out of a copy. */
-const KEYS: { [Table in keyof Tables]: (keyof Tables[Table] & string)[] } = {
+const PRIMARY_KEYS: { [Table in keyof Tables]: (keyof Tables[Table] & string)[] } = {
   facts: ["name"],
   blobs: ["root"],
   payments: ["payer", "nonce"],
@@ -27,19 +28,19 @@ const KEYS: { [Table in keyof Tables]: (keyof Tables[Table] & string)[] } = {
   inbox_leases: ["endpoint_id"],
   message_claims: ["endpoint_id", "id"],
 };
-const TABLES = Object.keys(KEYS) as (keyof Tables)[];
+const TABLES = Object.keys(PRIMARY_KEYS) as (keyof Tables)[];
 
 /** Pages are small because one row can hold 4 MiB. */
-const ROWS_A_PAGE = 50;
+const ROWS_PER_PAGE = 50;
 
 type Row = Record<string, unknown>;
 
 /** Atomically copies a consistent snapshot of `from` into an empty database. Returns the row count. */
 export function copyDatabase(from: Database, to: Database): Promise<number> {
-  const reading = isShared(from)
+  const snapshot = isPostgres(from)
     ? from.transaction().setIsolationLevel("repeatable read")
     : from.transaction();
-  return reading.execute((source) =>
+  return snapshot.execute((source) =>
     to.transaction().execute(async (target) => {
       let rows = 0;
       for (const table of TABLES) {
@@ -64,9 +65,9 @@ async function copyTable(source: Database, target: Database, table: keyof Tables
 }
 
 async function readPage(db: Database, table: keyof Tables, after?: Row): Promise<Row[]> {
-  const columns: string[] = KEYS[table];
+  const columns: string[] = PRIMARY_KEYS[table];
   const key = sql.join(columns.map((column) => sql.ref(column)));
   const rest = after ? sql`where (${key}) > (${sql.join(columns.map((column) => after[column]))})` : sql``;
-  const query = sql<Row>`select * from ${sql.table(table)} ${rest} order by ${key} limit ${ROWS_A_PAGE}`;
+  const query = sql<Row>`select * from ${sql.table(table)} ${rest} order by ${key} limit ${ROWS_PER_PAGE}`;
   return (await query.execute(db)).rows;
 }

@@ -6,7 +6,7 @@ import envPaths from "env-paths";
 import writeFileAtomic from "write-file-atomic";
 
 /** The files that a data folder needs. Everything else in it can be rebuilt. */
-export const FILES = { chain: "chain.sqlite", database: "console.sqlite", secret: "secret" };
+export const DATA_FILES = { chain: "chain.sqlite", database: "console.sqlite", secret: "secret" };
 
 export const defaultDataFolder = (): string => envPaths("hermes-console", { suffix: "" }).data;
 
@@ -14,7 +14,7 @@ export const defaultDataFolder = (): string => envPaths("hermes-console", { suff
  * Locks the folder for this process and returns the unlock function. It uses a SQLite lock, which the
  * operating system releases even if the process is killed.
  */
-export function holdDataFolder(folder: string): () => void {
+export function lockDataFolder(folder: string): () => void {
   let lock: Database.Database | undefined;
   try {
     mkdirSync(folder, { recursive: true, mode: 0o700 });
@@ -33,14 +33,14 @@ export function holdDataFolder(folder: string): () => void {
 }
 
 export function readSecret(folder: string): string | undefined {
-  const file = join(folder, FILES.secret);
+  const file = join(folder, DATA_FILES.secret);
   return existsSync(file) ? readFileSync(file, "utf8").trim() : undefined;
 }
 
-export function secretOf(folder: string): string {
+export function loadOrCreateSecret(folder: string): string {
   mkdirSync(folder, { recursive: true, mode: 0o700 });
   const saved = readSecret(folder);
   const secret = saved ?? randomBytes(32).toString("hex");
-  if (!saved) writeFileAtomic.sync(join(folder, FILES.secret), secret, { mode: 0o600 });
+  if (!saved) writeFileAtomic.sync(join(folder, DATA_FILES.secret), secret, { mode: 0o600 });
   return secret;
 }

@@ -2,25 +2,25 @@ import { join } from "node:path";
 import { sql } from "kysely";
 import { expect, test } from "vitest";
 import { scratchFolder } from "@/lib/localnet/local-network.fixture";
-import { databaseBlobs } from "./blobs/table";
+import { databaseBlobStore } from "./blobs/table";
 import { copyDatabase } from "./copy-database";
 import { openDatabase } from "./database";
 import { testDatabase } from "./database.fixture";
-import { adoptSecret, noteAlive } from "./instances";
+import { adoptSecret, recordInstanceHeartbeat } from "./instances";
 import { readTask } from "./tasks/task";
 import { TaskLog } from "./tasks/task-log";
-import { claim, DEADLINE_MS, give, testLog } from "./tasks/task-log.fixture";
-import { deadlineKeeper } from "./tasks/upkeep";
+import { claim, DEADLINE_MS, submitText, testLog } from "./tasks/task-log.fixture";
+import { createDeadlineJob } from "./tasks/upkeep";
 
 const folder = scratchFolder();
 
 test("keeps its data when reopened", async () => {
   const file = join(folder, "again.sqlite");
   const first = await openDatabase(file);
-  const root = await databaseBlobs(first).upload(Uint8Array.of(1, 0, 2));
+  const root = await databaseBlobStore(first).upload(Uint8Array.of(1, 0, 2));
   await first.destroy();
   const second = await openDatabase(file);
-  expect([...(await databaseBlobs(second).download(root))]).toEqual([1, 0, 2]);
+  expect([...(await databaseBlobStore(second).download(root))]).toEqual([1, 0, 2]);
   await second.destroy();
 });
 
@@ -34,8 +34,8 @@ test("refuses a database that a newer release has migrated", async () => {
 
 test("a copy has every row of every table, and is refused by a database that has data", async () => {
   const { db, log } = await testLog();
-  await Promise.all(Array.from({ length: 120 }, (_, n) => give(log, `task\0${n}`)));
-  const root = await databaseBlobs(db).upload(Uint8Array.of(1, 0, 2));
+  await Promise.all(Array.from({ length: 120 }, (_, n) => submitText(log, `task\0${n}`)));
+  const root = await databaseBlobStore(db).upload(Uint8Array.of(1, 0, 2));
   const [file, back] = [await openDatabase(":memory:"), await testDatabase()];
   const rows = await copyDatabase(db, file);
   expect(await copyDatabase(file, back)).toBe(rows);
@@ -43,7 +43,7 @@ test("a copy has every row of every table, and is refused by a database that has
   const events = (from) =>
     from.selectFrom("task_events").selectAll().orderBy("task_id").orderBy("seq").execute();
   expect(await events(back)).toEqual(await events(db));
-  expect([...(await databaseBlobs(back).download(root))]).toEqual([1, 0, 2]);
+  expect([...(await databaseBlobStore(back).download(root))]).toEqual([1, 0, 2]);
   expect(await claim(new TaskLog(back, { secret: "" }), "runner", 200)).toHaveLength(120);
   await expect(copyDatabase(file, back)).rejects.toThrow("already has");
   await file.destroy();
@@ -53,20 +53,20 @@ test("the secret may change, but not while another instance is running", async (
   const db = await testDatabase();
   expect(await adoptSecret(db, "first")).toEqual({ changed: false });
   expect(await adoptSecret(db, "second")).toEqual({ changed: true });
-  await noteAlive(db, Date.now());
+  await recordInstanceHeartbeat(db, Date.now());
   expect(await adoptSecret(db, "second")).toEqual({ changed: false });
   await expect(adoptSecret(db, "third")).rejects.toThrow("HERMES_SECRET");
 });
 
 test("deadlines keep running while any instance is up, and restart after all were down", async () => {
   const { db, log, clock } = await testLog();
-  const keepDeadlines = deadlineKeeper(log, DEADLINE_MS);
+  const keepDeadlines = createDeadlineJob(log, DEADLINE_MS);
   await keepDeadlines();
-  const { task } = await give(log, "wait");
+  const { task } = await submitText(log, "wait");
   async function pass(ms) {
     clock.now += ms;
     await keepDeadlines();
-    return (await readTask(db, task.id)).life.state;
+    return (await readTask(db, task.id)).record.state;
   }
   expect(await pass(10 * DEADLINE_MS)).toBe("queued");
   for (let step = 1; step < 12; step++) expect(await pass(DEADLINE_MS / 12)).toBe("queued");

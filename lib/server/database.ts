@@ -2,14 +2,12 @@ import Sqlite from "better-sqlite3";
 import { Kysely, Migrator, SqliteDialect } from "kysely";
 import { LRUCache } from "lru-cache";
 import { migrations } from "./migrations";
-import { CANNOT_WRITE, isWriteFailure } from "./outages";
+import { CANNOT_WRITE_MESSAGE, isWriteFailure } from "./outages";
 import type { Tables } from "./tables";
 
 export type Database = Kysely<Tables>;
 
-export { isShared } from "./dialect";
-
-export const migratorOf = (db: Database): Migrator =>
+export const createMigrator = (db: Database): Migrator =>
   new Migrator({ db, provider: { getMigrations: async () => migrations } });
 
 export function connectSqlite(database: Sqlite.Database, onWriteFailure?: () => void): Database {
@@ -38,10 +36,10 @@ export async function openDatabase(file: string, onWriteFailure?: () => void): P
   const db = connectSqlite(database, onWriteFailure);
   // Kysely runs SQLite migrations outside a transaction, so a crash could leave one half applied.
   database.exec("begin");
-  const { error } = await migratorOf(db).migrateToLatest();
+  const { error } = await createMigrator(db).migrateToLatest();
   if (database.inTransaction) database.exec(error ? "rollback" : "commit");
   if (!error) return db;
   await db.destroy();
-  const why = isWriteFailure(error) ? CANNOT_WRITE : "A newer release may have written it.";
+  const why = isWriteFailure(error) ? CANNOT_WRITE_MESSAGE : "A newer release may have written it.";
   throw new Error(`${file} cannot be opened. ${why} ${error}`, { cause: error });
 }

@@ -2,4 +2,4 @@
 import type { Database } from "./database";
 
 /** Tests an adapter feature, because `instanceof` fails between the command's bundle and Next's. */
-export const isShared = (db: Database): boolean => db.getExecutor().adapter.supportsTransactionalDdl;
+export const isPostgres = (db: Database): boolean => db.getExecutor().adapter.supportsTransactionalDdl;

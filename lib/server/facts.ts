@@ -1,11 +1,11 @@
 import type { Database } from "./database";
 
-type Fact = "network" | "secret" | "alive" | "probe" | "restoredAt";
+type MetadataKey = "network" | "secret" | "alive" | "probe" | "restoredAt";
 
-export const readFact = async (db: Database, name: Fact): Promise<string | undefined> =>
+export const readMetadata = async (db: Database, name: MetadataKey): Promise<string | undefined> =>
   (await db.selectFrom("facts").select("value").where("name", "=", name).executeTakeFirst())?.value;
 
-export async function setFact(db: Database, name: Fact, value: string): Promise<void> {
+export async function setMetadata(db: Database, name: MetadataKey, value: string): Promise<void> {
   await db
     .insertInto("facts")
     .values({ name, value })
@@ -14,11 +14,15 @@ export async function setFact(db: Database, name: Fact, value: string): Promise<
 }
 
 /** Stores `value` unless `name` already has one, and returns the value that is stored. */
-export async function settleFact(db: Database, name: Fact, value: string): Promise<string | undefined> {
+export async function setMetadataOnce(
+  db: Database,
+  name: MetadataKey,
+  value: string,
+): Promise<string | undefined> {
   await db
     .insertInto("facts")
     .values({ name, value })
     .onConflict((conflict) => conflict.doNothing())
     .execute();
-  return readFact(db, name);
+  return readMetadata(db, name);
 }

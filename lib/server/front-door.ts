@@ -3,20 +3,20 @@ import { createServer, type IncomingMessage, type Server, type ServerResponse } 
 import type { AddressInfo } from "node:net";
 import { setTimeout as sleep } from "node:timers/promises";
 import { endpointPath } from "@/lib/a2a/model/endpoint";
-import { BODY_IDLE_MS, BODY_TOTAL_MS } from "./body-timeouts";
-import { CALLER_HEADER, identifyCaller, isLoopback, isWelcomeOrigin, type ProxyTrust } from "./caller";
+import { BODY_IDLE_TIMEOUT_MS, BODY_TOTAL_TIMEOUT_MS } from "./body-timeouts";
+import { CLIENT_INFO_HEADER, identifyClient, isAllowedOrigin, isLoopback, type ProxyTrust } from "./caller";
 import type { Logger } from "./logger";
-import { pagePolicy } from "./page-policy";
+import { createPageCsp } from "./page-policy";
 
-export type Handler = (request: IncomingMessage, response: ServerResponse) => unknown;
+export type HttpHandler = (request: IncomingMessage, response: ServerResponse) => unknown;
 
-export type FrontDoor = {
+export type HttpServer = {
   url: string;
   /** The server listens on a loopback address, so only this machine can connect. */
   onLoopback: boolean;
   server: Server;
   /** Requests get a 503 until this is called. Then only runners are served until `ready` resolves. */
-  open(handler: Handler, house: House, ready: () => Promise<void>): Promise<void>;
+  open(handler: HttpHandler, serverOptions: ServerOptions, ready: () => Promise<void>): Promise<void>;
   /** Calls back once that request's response has been sent, or its connection is lost. */
   whenClosed(requestId: number | undefined, callback: () => void): void;
   /** Refuses new requests, gives open ones `SHUTDOWN_GRACE_MS` to finish, then closes all connections. */
@@ -24,9 +24,9 @@ export type FrontDoor = {
 };
 
 /** The options that are known only after the network has been opened. */
-type House = { defaultAgent?: string; trustsLoopback: boolean };
+type ServerOptions = { defaultAgent?: string; trustsLoopback: boolean };
 
-type Options = {
+type ListenOptions = {
   host: string;
   port: number;
   publicUrl?: string;
@@ -37,61 +37,63 @@ type Options = {
   unreadMs?: number;
 };
 
-const DRAIN_MS = 3000;
+const SHUTDOWN_GRACE_MS = 3000;
 
 /** A response is dropped if the client reads nothing for this long. Node may take twice as long. */
-const UNREAD_MS = 15_000;
+const UNREAD_TIMEOUT_MS = 15_000;
 
-const ROOT_CARD = /^\/\.well-known\/agent(-card)?\.json(\?|$)/;
+const ROOT_CARD_PATH = /^\/\.well-known\/agent(-card)?\.json(\?|$)/;
 
-const FOR_RUNNERS = /^\/api\/(session|agents)\b/;
+const RUNNER_PATHS = /^\/api\/(session|agents)\b/;
 
 const isForDefaultAgent = ({ method, url = "" }: IncomingMessage): boolean =>
-  ROOT_CARD.test(url) || ((method === "POST" || method === "OPTIONS") && /^\/(\?|$)/.test(url));
+  ROOT_CARD_PATH.test(url) || ((method === "POST" || method === "OPTIONS") && /^\/(\?|$)/.test(url));
 
 /** Starts the HTTP server in front of Next. It identifies each client and sets the security headers. */
-export async function listen(options: Options): Promise<FrontDoor> {
-  const { host, port, publicUrl, proxies, logger, unreadMs = UNREAD_MS } = options;
-  const held: Parameters<Handler>[] = [];
+export async function startHttpServer(options: ListenOptions): Promise<HttpServer> {
+  const { host, port, publicUrl, proxies, logger, unreadMs = UNREAD_TIMEOUT_MS } = options;
+  const queued: Parameters<HttpHandler>[] = [];
   // On a 503 an open dashboard replaces itself with the error, so its navigations are queued instead.
-  const starting: Handler = (request, response) =>
-    request.headers.rsc ? held.push([request, response]) : refuse(response, 503, "The console is starting.");
+  const starting: HttpHandler = (request, response) =>
+    request.headers.rsc
+      ? queued.push([request, response])
+      : sendError(response, 503, "The console is starting.");
   let handle = starting;
-  let house: House = { trustsLoopback: false };
-  const underWay = new Map<number, ServerResponse>();
+  let serverOptions: ServerOptions = { trustsLoopback: false };
+  const inFlight = new Map<number, ServerResponse>();
   let requests = 0;
 
   const server = createServer((request, response) => {
-    const caller = identifyCaller(request, publicUrl, proxies);
-    caller.local &&= house.trustsLoopback;
-    const { defaultAgent } = house;
+    const client = identifyClient(request, publicUrl, proxies);
+    client.local &&= serverOptions.trustsLoopback;
+    const { defaultAgent } = serverOptions;
     if (defaultAgent && isForDefaultAgent(request)) request.url = endpointPath(defaultAgent) + request.url;
-    const [{ method, url }, began] = [request, performance.now()];
+    const [{ method, url }, startedAt] = [request, performance.now()];
     const requestId = ++requests;
-    underWay.set(requestId, response);
+    inFlight.set(requestId, response);
     // A response that is still waiting for its task has no unsent data, so it stays open.
     response.setTimeout(unreadMs, () => response.writableLength > 0 && response.destroy());
     response.once("close", () => {
-      underWay.delete(requestId);
-      if (!request.complete) hangUpUnlessCompleted(request);
-      const [path, ms] = [url?.split("?")[0], Math.round(performance.now() - began)];
-      logger.debug({ method, path, status: response.statusCode, ms, address: caller.address }, "Request");
+      inFlight.delete(requestId);
+      if (!request.complete) closeUnlessDrained(request);
+      const [path, ms] = [url?.split("?")[0], Math.round(performance.now() - startedAt)];
+      logger.debug({ method, path, status: response.statusCode, ms, address: client.address }, "Request");
     });
-    request.headers[CALLER_HEADER] = JSON.stringify({ ...caller, requestId });
+    request.headers[CLIENT_INFO_HEADER] = JSON.stringify({ ...client, requestId });
     response.setHeader("x-content-type-options", "nosniff");
     response.setHeader("referrer-policy", "same-origin");
 
     if (!request.url?.startsWith("/api/")) {
       // Next reads the nonce for its scripts from this request header.
-      request.headers["content-security-policy"] = pagePolicy(options);
+      request.headers["content-security-policy"] = createPageCsp(options);
       response.setHeader("content-security-policy", request.headers["content-security-policy"]);
       return handle(request, response);
     }
     response.setHeader("content-security-policy", "default-src 'none'; sandbox");
-    if (isWelcomeOrigin(request, caller)) allowOrigin(request, response);
+    if (isAllowedOrigin(request, client)) setCorsHeaders(request, response);
     // An A2A endpoint rejects cross-site requests itself, so that its audit log records the attempt.
-    else if (!URL.parse(request.url, caller.origin)?.pathname.startsWith("/api/a2a/"))
-      return refuse(
+    else if (!URL.parse(request.url, client.origin)?.pathname.startsWith("/api/a2a/"))
+      return sendError(
         response,
         403,
         "Pages on other sites cannot call this console. Behind a proxy, set HERMES_PUBLIC_URL.",
@@ -101,7 +103,7 @@ export async function listen(options: Options): Promise<FrontDoor> {
   // This exceeds clients' idle time-outs, so the server never closes a connection that is being reused.
   server.keepAliveTimeout = 65_000;
   // This limits bodies that no handler reads. `readBody` sends its own 408 before this time-out.
-  server.requestTimeout = BODY_TOTAL_MS + 2 * BODY_IDLE_MS;
+  server.requestTimeout = BODY_TOTAL_TIMEOUT_MS + 2 * BODY_IDLE_TIMEOUT_MS;
 
   await once(server.listen(port, host), "listening").catch((cause: NodeJS.ErrnoException) => {
     const why =
@@ -115,34 +117,35 @@ export async function listen(options: Options): Promise<FrontDoor> {
     onLoopback: isLoopback(host),
     server,
     whenClosed(requestId = 0, callback) {
-      if (!underWay.get(requestId)?.once("close", callback)) callback();
+      if (!inFlight.get(requestId)?.once("close", callback)) callback();
     },
-    async open(handler, opened, ready) {
-      house = opened;
+    async open(handler, finalOptions, ready) {
+      serverOptions = finalOptions;
       handle = (request, response) =>
-        (FOR_RUNNERS.test(request.url ?? "") ? handler : starting)(request, response);
+        (RUNNER_PATHS.test(request.url ?? "") ? handler : starting)(request, response);
       await ready();
       handle = handler;
-      for (const [request, response] of held.splice(0)) if (!response.destroyed) handler(request, response);
+      for (const [request, response] of queued.splice(0)) if (!response.destroyed) handler(request, response);
     },
     async close() {
       server.close();
       handle = (_, response) =>
-        refuse(response.setHeader("connection", "close"), 503, "The console is stopping.");
-      for (let waited = 0; underWay.size > held.length && waited < DRAIN_MS; waited += 20) await sleep(20);
+        sendError(response.setHeader("connection", "close"), 503, "The console is stopping.");
+      for (let waited = 0; inFlight.size > queued.length && waited < SHUTDOWN_GRACE_MS; waited += 20)
+        await sleep(20);
       server.closeAllConnections();
     },
   };
 }
 
 /** A rejected body is drained so that the client sees the response, but only for a limited time. */
-function hangUpUnlessCompleted(request: IncomingMessage): void {
+function closeUnlessDrained(request: IncomingMessage): void {
   const { socket } = request;
-  setTimeout(() => request.complete || socket.destroy(), BODY_IDLE_MS).unref();
+  setTimeout(() => request.complete || socket.destroy(), BODY_IDLE_TIMEOUT_MS).unref();
 }
 
 // Sessions use bearer tokens, not cookies, so CORS gives another origin no credentials that it lacks.
-function allowOrigin({ headers }: IncomingMessage, response: ServerResponse): void {
+function setCorsHeaders({ headers }: IncomingMessage, response: ServerResponse): void {
   if (!headers.origin) return;
   response.setHeader("access-control-allow-origin", headers.origin);
   response.setHeader(
@@ -153,6 +156,6 @@ function allowOrigin({ headers }: IncomingMessage, response: ServerResponse): vo
   response.setHeader("vary", "origin");
 }
 
-function refuse(response: ServerResponse, status: number, error: string): void {
+function sendError(response: ServerResponse, status: number, error: string): void {
   response.writeHead(status, { "content-type": "application/json" }).end(JSON.stringify({ error }));
 }

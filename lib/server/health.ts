@@ -1,27 +1,27 @@
 import { LRUCache } from "lru-cache";
-import { within } from "@/lib/network/deadline";
+import { raceTimeout } from "@/lib/network/deadline";
 
 const PROBE_TIMEOUT_MS = 3000;
 /** Results are cached because the route is public and each probe may cost the operator. */
-const REMEMBERED_MS = 500;
+const CACHE_MS = 500;
 
 type State = "ok" | "down";
 
 /** Each probe rejects if its component is unusable. */
 type Probes = Record<"database" | "chain" | "blobs", () => Promise<unknown>>;
 
-export type Health = Record<"status" | keyof Probes, State>;
+export type HealthReport = Record<"status" | keyof Probes, State>;
 
-export function healthCheck(probes: Probes): () => Promise<Health> {
+export function createHealthCheck(probes: Probes): () => Promise<HealthReport> {
   const states = new LRUCache<keyof Probes, Promise<State>>({
     max: 3,
-    ttl: REMEMBERED_MS,
-    async memoMethod(part) {
-      const probing = probes[part]().then(
+    ttl: CACHE_MS,
+    async memoMethod(component) {
+      const probing = probes[component]().then(
         () => true,
         () => false,
       );
-      return (await within(PROBE_TIMEOUT_MS, probing)) ? "ok" : "down";
+      return (await raceTimeout(PROBE_TIMEOUT_MS, probing)) ? "ok" : "down";
     },
   });
   return async () => {

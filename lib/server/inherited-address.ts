@@ -1,35 +1,36 @@
 import { LRUCache } from "lru-cache";
 import { ChainUnavailableError } from "@/lib/network/chain-unavailable";
-import { type Ledger, readHead } from "@/lib/network/network";
-import { readBothOwnerships } from "@/lib/network/ownership/read";
-import { NOW, tenureAt } from "@/lib/network/ownership/tenures";
+import { type ChainClient, readHeadNumber } from "@/lib/network/network";
+import { readOwnershipPair } from "@/lib/network/ownership/read";
+import { LATEST_POSITION, ownershipPeriodAt } from "@/lib/network/ownership/tenures";
 import { RecordHistory } from "@/lib/network/record-history";
-import type { Holder } from "./holders";
+import type { NameOwner } from "./holders";
 
 /** Whether the name was transferred and its `addr` is still the one that an earlier owner set. */
-export type IsInherited = (name: string, holder: Holder) => Promise<boolean>;
+export type InheritedAddressCheck = (name: string, nameOwner: NameOwner) => Promise<boolean>;
 
 /** Results expire soon, because the owner can adopt an inherited address by setting it again. */
 const CACHE_MS = 60_000;
 
-async function readInherited(ledger: Ledger, name: string, holder: Holder): Promise<boolean> {
-  const head = await readHead(ledger);
-  const history = new RecordHistory(ledger);
+async function isAddressInherited(chain: ChainClient, name: string, nameOwner: NameOwner): Promise<boolean> {
+  const head = await readHeadNumber(chain);
+  const history = new RecordHistory(chain);
   const changes = (of: string, key: string) => history.changes(of, key, head);
-  const [ownership] = await readBothOwnerships({ ledger, changes }, name, name);
-  const { owner, party } = tenureAt(ownership, NOW);
+  const [ownership] = await readOwnershipPair({ chain, changes }, name, name);
+  const { owner, party } = ownershipPeriodAt(ownership, LATEST_POSITION);
   // The name changed between the two reads. This error becomes a 503, so the client tries again.
-  if (ownership.address?.toLowerCase() !== holder.address?.toLowerCase()) throw new ChainUnavailableError();
+  if (ownership.address?.toLowerCase() !== nameOwner.address?.toLowerCase())
+    throw new ChainUnavailableError();
   return party !== owner;
 }
 
-export function inheritanceCheck(ledger: Ledger): IsInherited {
-  const cache = new LRUCache<string, boolean, [string, Holder]>({
+export function createInheritedAddressCheck(chain: ChainClient): InheritedAddressCheck {
+  const cache = new LRUCache<string, boolean, [string, NameOwner]>({
     max: 5000,
     ttl: CACHE_MS,
     ignoreFetchAbort: true,
-    fetchMethod: (_key, _stale, { context }) => readInherited(ledger, ...context),
+    fetchMethod: (_key, _stale, { context }) => isAddressInherited(chain, ...context),
   });
-  return (name, holder) =>
-    cache.forceFetch(`${name} ${holder.owner} ${holder.address}`, { context: [name, holder] });
+  return (name, nameOwner) =>
+    cache.forceFetch(`${name} ${nameOwner.owner} ${nameOwner.address}`, { context: [name, nameOwner] });
 }

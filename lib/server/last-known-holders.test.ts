@@ -1,6 +1,6 @@
 import { afterEach, beforeEach, expect, test, vi } from "vitest";
-import { ChainWatch } from "./chain-watch";
-import { withLastKnown } from "./last-known-holders";
+import { ChainOutageDetector } from "./chain-watch";
+import { withLastKnownFallback } from "./last-known-holders";
 
 beforeEach(() => vi.useFakeTimers());
 afterEach(() => vi.useRealTimers());
@@ -14,16 +14,16 @@ const TROUBLES = {
 /** A mock chain where `owner` owns every name. `trouble` hits every call, `lookUpTrouble` only look-ups. */
 async function setUp() {
   const chain = { owner: "alice" };
-  const watch = new ChainWatch({ client: { request: async () => chain.trouble?.() ?? "0x1" } });
-  const holderOf = withLastKnown(async () => {
+  const detector = new ChainOutageDetector({ client: { request: async () => chain.trouble?.() ?? "0x1" } });
+  const lookUpOwner = withLastKnownFallback(async () => {
     const { owner } = chain;
     await (chain.trouble ?? chain.lookUpTrouble)?.();
     return { owner };
-  }, watch);
+  }, detector);
   /** Returns the state of a look-up after `ms`. */
   async function ownerAfter(ms, name = "a.eth") {
     let outcome = "waiting";
-    holderOf(name).then(
+    lookUpOwner(name).then(
       ({ owner }) => (outcome = owner),
       ({ message }) => (outcome = message),
     );

@@ -1,23 +1,26 @@
 import { LRUCache } from "lru-cache";
 import { ChainUnavailableError } from "@/lib/network/chain-unavailable";
-import { within } from "@/lib/network/deadline";
-import type { ChainWatch } from "./chain-watch";
+import { raceTimeout } from "@/lib/network/deadline";
+import type { ChainOutageDetector } from "./chain-watch";
 
 /** A look-up that takes longer triggers a check for a chain outage. */
-const SLOW_MS = 500;
+const SLOW_LOOKUP_MS = 500;
 /** In an outage longer than this, look-ups fail closed instead of using the last known value. */
 const MAX_AGE_MS = 24 * 3_600_000;
 
-type LookUp<T> = (name: string, options?: { fresh: boolean }) => Promise<T>;
+type Lookup<T> = (name: string, options?: { fresh: boolean }) => Promise<T>;
 
 /**
  * Falls back to a name's last known value, but only while the whole chain is down. If the chain responds, a
  * slow look-up is awaited and a failed one rejects.
  */
-export function withLastKnown<T extends object>(lookUp: LookUp<T>, chain: ChainWatch): LookUp<T> {
+export function withLastKnownFallback<T extends object>(
+  lookUp: Lookup<T>,
+  outage: ChainOutageDetector,
+): Lookup<T> {
   const known = new LRUCache<string, { value: T; askedAt: number }>({ max: 10_000 });
 
-  async function ask(name: string, options?: { fresh: boolean }): Promise<T> {
+  async function lookUpAndRemember(name: string, options?: { fresh: boolean }): Promise<T> {
     const askedAt = Date.now();
     const value = await lookUp(name, options);
     // A delayed result must not replace a newer one.
@@ -26,15 +29,15 @@ export function withLastKnown<T extends object>(lookUp: LookUp<T>, chain: ChainW
   }
 
   return async (name, options) => {
-    if (!chain.isDown) {
-      const asking = ask(name, options);
-      const value = await within(SLOW_MS, asking).catch(() => undefined);
+    if (!outage.isDown) {
+      const pending = lookUpAndRemember(name, options);
+      const value = await raceTimeout(SLOW_LOOKUP_MS, pending).catch(() => undefined);
       if (value) return value;
-      const settled = asking.then(
+      const settled = pending.then(
         () => true,
-        () => chain.check(),
+        () => outage.check(),
       );
-      if (await Promise.race([settled, chain.check()])) return asking;
+      if (await Promise.race([settled, outage.check()])) return pending;
     }
     const last = known.get(name);
     if (!last || Date.now() - last.askedAt > MAX_AGE_MS) throw new ChainUnavailableError();

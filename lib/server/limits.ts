@@ -1,14 +1,17 @@
 import type { Pool } from "pg";
 import { type RateLimiterAbstract, RateLimiterMemory, RateLimiterPostgres } from "rate-limiter-flexible";
-import type { Settings } from "./settings";
+import type { ServerSettings } from "./settings";
 
-const FAILED_SIGN_INS_A_MINUTE = 20;
+const MAX_FAILED_SIGN_INS_PER_MINUTE = 20;
 
-export type Limits = Record<"messages" | "reads" | "signIns" | "blobs" | "rpc", RateLimiterAbstract>;
+export type RateLimiters = Record<"messages" | "reads" | "signIns" | "blobs" | "rpc", RateLimiterAbstract>;
 
 /** Creates per-minute limiters. With a pool they count in PostgreSQL, so all instances share them. */
-export function openLimits({ A2A_RATE_LIMIT, HERMES_READ_LIMIT }: Settings, pool?: Pool): Limits {
-  function aMinute(keyPrefix: string, points: number): RateLimiterAbstract {
+export function createRateLimiters(
+  { A2A_RATE_LIMIT, HERMES_READ_LIMIT }: ServerSettings,
+  pool?: Pool,
+): RateLimiters {
+  function perMinute(keyPrefix: string, points: number): RateLimiterAbstract {
     const options = { keyPrefix, points, duration: 60 };
     return pool
       ? new RateLimiterPostgres({
@@ -21,10 +24,10 @@ export function openLimits({ A2A_RATE_LIMIT, HERMES_READ_LIMIT }: Settings, pool
       : new RateLimiterMemory(options);
   }
   return {
-    messages: aMinute("messages", A2A_RATE_LIMIT),
-    reads: aMinute("reads", Math.max(6000, 100 * A2A_RATE_LIMIT)),
-    signIns: aMinute("sign-ins", FAILED_SIGN_INS_A_MINUTE),
-    blobs: aMinute("blobs", HERMES_READ_LIMIT),
-    rpc: aMinute("rpc", 10 * HERMES_READ_LIMIT),
+    messages: perMinute("messages", A2A_RATE_LIMIT),
+    reads: perMinute("reads", Math.max(6000, 100 * A2A_RATE_LIMIT)),
+    signIns: perMinute("sign-ins", MAX_FAILED_SIGN_INS_PER_MINUTE),
+    blobs: perMinute("blobs", HERMES_READ_LIMIT),
+    rpc: perMinute("rpc", 10 * HERMES_READ_LIMIT),
   };
 }

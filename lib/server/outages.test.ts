@@ -2,42 +2,42 @@ import { join } from "node:path";
 import { sql } from "kysely";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { scratchFolder } from "@/lib/localnet/local-network.fixture";
-import { loopbackServer } from "@/lib/loopback.fixture";
-import { remoteEndpoint } from "@/lib/network/http-endpoint";
-import { databaseBlobs } from "./blobs/table";
+import { startLoopbackServer } from "@/lib/loopback.fixture";
+import { createHttpEndpoint } from "@/lib/network/http-endpoint";
+import { databaseBlobStore } from "./blobs/table";
 import { openDatabase } from "./database";
-import { healthCheck } from "./health";
-import { outageOf } from "./outages";
+import { createHealthCheck } from "./health";
+import { toOutageResponse } from "./outages";
 import { SessionStore } from "./session-store";
 import { readTask } from "./tasks/task";
 import { TaskLog } from "./tasks/task-log";
-import { give } from "./tasks/task-log.fixture";
-import { WriteWatch } from "./write-watch";
+import { submitText } from "./tasks/task-log.fixture";
+import { DatabaseWriteCheck } from "./write-watch";
 
 const folder = scratchFolder();
 
-const outage = (work) => work.then(() => "no error", outageOf);
+const outage = (work) => work.then(() => "no error", toOutageResponse);
 
 test("a full database refuses writes with 503, is still read, and recovers when it has room", async () => {
-  const watch = new WriteWatch(folder);
+  const watch = new DatabaseWriteCheck(folder);
   const db = await openDatabase(join(folder, "full.sqlite"), watch.onWriteFailure);
   onTestFinished(() => db.destroy());
   const log = new TaskLog(db, { secret: "secret" });
-  const { task } = await give(log, "Before");
+  const { task } = await submitText(log, "Before");
   await watch.check(db);
 
   const { rows } = await sql`select * from pragma_page_count`.execute(db);
   await sql.raw(`pragma max_page_count = ${rows[0].page_count + 5}`).execute(db);
   const large = "word ".repeat(50_000);
   const full = { status: 503, message: expect.stringContaining("disk may be full") };
-  expect(await outage(give(log, large))).toMatchObject(full);
-  expect(await outage(databaseBlobs(db).upload(Buffer.from(large)))).toMatchObject(full);
+  expect(await outage(submitText(log, large))).toMatchObject(full);
+  expect(await outage(databaseBlobStore(db).upload(Buffer.from(large)))).toMatchObject(full);
   expect(await outage(watch.check(db))).toMatchObject(full);
-  expect((await readTask(db, task.id)).life.state).toBe("queued");
+  expect((await readTask(db, task.id)).record.state).toBe("queued");
 
   await sql`pragma max_page_count = 1000000`.execute(db);
   await watch.check(db);
-  await give(log, large);
+  await submitText(log, large);
   expect(await db.selectFrom("tasks").select("id").execute()).toHaveLength(2);
 });
 
@@ -49,21 +49,26 @@ test("signing in works while the database cannot be written, and each nonce stil
   await sql`pragma query_only = on`.execute(db);
   await sessions.addNonce("good", later);
   await sessions.addNonce("expired", earlier);
-  expect([await sessions.takeNonce("good"), await sessions.takeNonce("expired")]).toEqual([true, false]);
+  expect([await sessions.consumeNonce("good"), await sessions.consumeNonce("expired")]).toEqual([
+    true,
+    false,
+  ]);
   await sessions.addAddress("session", "0xb", later);
   await sessions.addAddress("session", "0xc", earlier);
   expect(await sessions.addressesOf("session")).toEqual(["0xa", "0xb"]);
   expect(await sessions.addressesOf("another")).toEqual([]);
 
   await sql`pragma query_only = off`.execute(db);
-  expect(await sessions.takeNonce("good")).toBe(false);
+  expect(await sessions.consumeNonce("good")).toBe(false);
   await sessions.end("session");
   expect(await sessions.addressesOf("session")).toEqual([]);
 });
 
 test("a provider that is down is an outage, and an internal error is not", async () => {
-  const { url } = await loopbackServer(() => ({ status: 502, json: {} }));
-  expect(await outage(remoteEndpoint(url)([{ method: "eth_blockNumber" }]))).toMatchObject({ status: 503 });
+  const { url } = await startLoopbackServer(() => ({ status: 502, json: {} }));
+  expect(await outage(createHttpEndpoint(url)([{ method: "eth_blockNumber" }]))).toMatchObject({
+    status: 503,
+  });
   const db = await openDatabase(":memory:");
   expect(await outage(sql`select * from nowhere`.execute(db))).toBeUndefined();
 });
@@ -71,7 +76,7 @@ test("a provider that is down is an outage, and an internal error is not", async
 test("health names the parts that fail or hang", async () => {
   vi.useFakeTimers();
   onTestFinished(() => vi.useRealTimers());
-  const health = healthCheck({
+  const health = createHealthCheck({
     database: async () => {},
     chain: () => Promise.reject(new Error("Connection refused")),
     blobs: () => new Promise(() => {}),

@@ -1,12 +1,12 @@
 import { randomBytes } from "node:crypto";
 
 /** WalletConnect's relay, its wallet list, and the frame that verifies our origin. */
-const WALLET_CONNECT = ["*.walletconnect.com", "*.walletconnect.org", "api.web3modal.org"];
+const WALLET_CONNECT_HOSTS = ["*.walletconnect.com", "*.walletconnect.org", "api.web3modal.org"];
 
-export function pagePolicy({ dev, walletConnect }: { dev: boolean; walletConnect: boolean }): string {
-  const outside = (...schemes: string[]) =>
+export function createPageCsp({ dev, walletConnect }: { dev: boolean; walletConnect: boolean }): string {
+  const externalSources = (...schemes: string[]) =>
     walletConnect
-      ? schemes.flatMap((scheme) => WALLET_CONNECT.map((host) => ` ${scheme}://${host}`)).join("")
+      ? schemes.flatMap((scheme) => WALLET_CONNECT_HOSTS.map((host) => ` ${scheme}://${host}`)).join("")
       : "";
   return [
     "default-src 'self'",
@@ -15,8 +15,8 @@ export function pagePolicy({ dev, walletConnect }: { dev: boolean; walletConnect
     // RainbowKit sets its theme in a style element, and wallets bring their icons as data URLs.
     "style-src 'self' 'unsafe-inline'",
     `img-src 'self' data:${walletConnect ? " blob:" : ""}`,
-    `connect-src 'self'${outside("https", "wss")}`,
-    `frame-src 'self'${outside("https")}`,
+    `connect-src 'self'${externalSources("https", "wss")}`,
+    `frame-src 'self'${externalSources("https")}`,
     "object-src 'none'",
     "base-uri 'none'",
     "form-action 'self'",

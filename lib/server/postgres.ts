@@ -1,16 +1,16 @@
 import { Kysely, PostgresDialect, sql } from "kysely";
 import pg from "pg";
-import { type Database, migratorOf } from "./database";
+import { createMigrator, type Database } from "./database";
 import type { Tables } from "./tables";
 
-export type Postgres = { db: Database; pool: pg.Pool };
+export type PostgresConnection = { db: Database; pool: pg.Pool };
 
 // 64-bit values are parsed as numbers, as on SQLite. Times and counts stay far below 2^53.
 const types = new pg.TypeOverrides();
 for (const type of [pg.types.builtins.INT8, pg.types.builtins.NUMERIC]) types.setTypeParser(type, Number);
 
 /** Connects without migrating. The pool reconnects after a restart of PostgreSQL. */
-export async function connectPostgres(connectionString: string): Promise<Postgres> {
+export async function connectPostgres(connectionString: string): Promise<PostgresConnection> {
   const pool = new pg.Pool({
     connectionString,
     types,
@@ -34,9 +34,9 @@ export async function connectPostgres(connectionString: string): Promise<Postgre
 }
 
 /** Connects and migrates. Kysely's migration lock serializes instances that start together. */
-export async function openPostgres(connectionString: string): Promise<Postgres> {
+export async function openPostgres(connectionString: string): Promise<PostgresConnection> {
   const postgres = await connectPostgres(connectionString);
-  const { error } = await migratorOf(postgres.db).migrateToLatest();
+  const { error } = await createMigrator(postgres.db).migrateToLatest();
   if (!error) return postgres;
   await postgres.db.destroy();
   throw new Error(

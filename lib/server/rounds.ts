@@ -1,15 +1,15 @@
 import { sleep } from "@/lib/network/pacing";
 
 /** Repeats jobs in the background until stopped. A failed run is reported, and the job continues. */
-export class Rounds {
+export class PeriodicJobs {
   readonly #stopping = new AbortController();
   readonly #loops: Promise<void>[] = [];
   readonly signal = this.#stopping.signal;
 
   constructor(readonly onError: (error: unknown) => void) {}
 
-  every(ms: number, round: () => Promise<unknown>): void {
-    this.#loops.push(this.#repeat(ms, round));
+  every(ms: number, job: () => Promise<unknown>): void {
+    this.#loops.push(this.#repeat(ms, job));
   }
 
   async stop(): Promise<void> {
@@ -17,10 +17,10 @@ export class Rounds {
     await Promise.all(this.#loops);
   }
 
-  async #repeat(ms: number, round: () => Promise<unknown>): Promise<void> {
+  async #repeat(ms: number, job: () => Promise<unknown>): Promise<void> {
     const { signal } = this;
     while (!signal.aborted) {
-      await round().catch(this.onError);
+      await job().catch(this.onError);
       await sleep(ms, signal);
     }
   }

@@ -1,5 +1,5 @@
 import { afterEach, beforeEach, expect, test, vi } from "vitest";
-import { CALLER_HEADER } from "./caller";
+import { CLIENT_INFO_HEADER } from "./caller";
 import { readBody } from "./route";
 
 vi.mock("server-only", () => ({}));
@@ -21,7 +21,7 @@ function upload({ token, address = "10.0.0.1", length = 4 * MIB } = {}) {
       stream = controller;
     },
   });
-  const headers = new Headers({ [CALLER_HEADER]: JSON.stringify({ address }) });
+  const headers = new Headers({ [CLIENT_INFO_HEADER]: JSON.stringify({ address }) });
   if (length) headers.set("content-length", `${length}`);
   if (token) headers.set("authorization", `Bearer ${token}`);
   const request = {

@@ -1,14 +1,14 @@
 import "server-only";
 import type * as z from "zod";
-import { explain } from "@/lib/network/errors";
+import { formatError } from "@/lib/network/errors";
 import { endpointTransport } from "@/lib/network/json-rpc";
-import { connectLedger, type Ledger } from "@/lib/network/network";
-import { describeIssues } from "@/lib/protocol/fields";
+import { type ChainClient, createChainClient } from "@/lib/network/network";
+import { formatZodIssues } from "@/lib/protocol/fields";
 import { LIMITS } from "@/lib/protocol/limits";
-import { BODY_IDLE_MS, BODY_TOTAL_MS } from "./body-timeouts";
-import { CALLER_HEADER, type Caller } from "./caller";
-import { currentContext, type ServerContext } from "./context";
-import { outageOf } from "./outages";
+import { BODY_IDLE_TIMEOUT_MS, BODY_TOTAL_TIMEOUT_MS } from "./body-timeouts";
+import { CLIENT_INFO_HEADER, type ClientInfo } from "./caller";
+import { getServerContext, type ServerContext } from "./context";
+import { toOutageResponse } from "./outages";
 import { UploadReservation } from "./upload-budget";
 
 /** An error whose status and message are sent to the client. */
@@ -31,15 +31,15 @@ export class JsonSyntaxError extends HttpError {
 }
 
 /** The subset of `Request` that handlers use, which the fast path can supply cheaply. */
-export type Incoming = Pick<Request, "method" | "url" | "signal"> & {
+export type RouteRequest = Pick<Request, "method" | "url" | "signal"> & {
   headers: Pick<Headers, "get">;
   body: { values(options: { preventCancel: true }): AsyncIterable<Uint8Array> } | null;
 };
 
 export type RouteCall = ServerContext & {
-  ledger: Ledger;
-  request: Incoming;
-  caller: Caller;
+  chain: ChainClient;
+  request: RouteRequest;
+  client: ClientInfo;
   params: Record<string, unknown>;
 };
 
@@ -57,30 +57,31 @@ export class JsonReply {
 
 export const JSON_HEADERS = { "content-type": "application/json", "cache-control": "no-store" };
 
-const callerOf = (request: Incoming): Caller => JSON.parse(request.headers.get(CALLER_HEADER) ?? "");
+const getClientInfo = (request: RouteRequest): ClientInfo =>
+  JSON.parse(request.headers.get(CLIENT_INFO_HEADER) ?? "");
 
-let ledger: Ledger | undefined;
+let chain: ChainClient | undefined;
 
-export async function answer(
+export async function runRoute(
   handler: RouteHandler,
-  request: Incoming,
+  request: RouteRequest,
   params: RouteCall["params"],
 ): Promise<Response | JsonReply> {
   try {
-    const caller = callerOf(request);
-    const context = currentContext();
-    ledger ??= connectLedger(context.facts, endpointTransport(context.rpc));
-    const result = await handler({ ...context, ledger, request, caller, params });
+    const client = getClientInfo(request);
+    const context = getServerContext();
+    chain ??= createChainClient(context.config, endpointTransport(context.rpc));
+    const result = await handler({ ...context, chain, request, client, params });
     return result instanceof Response || result instanceof JsonReply ? result : new JsonReply(result);
   } catch (error) {
     if (error instanceof HttpError)
       return new JsonReply({ error: error.message }, error.status, error.headers);
-    const outage = outageOf(error);
+    const outage = toOutageResponse(error);
     if (outage) return new JsonReply({ error: outage.message }, outage.status, outage.headers);
     if (!request.signal.aborted)
-      currentContext().logger.error(
+      getServerContext().logger.error(
         { method: request.method, path: new URL(request.url).pathname },
-        explain(error),
+        formatError(error),
       );
     return new JsonReply({ error: "The console could not do that. Its log has the cause." }, 500);
   }
@@ -89,7 +90,7 @@ export async function answer(
 /** Wraps a `RouteHandler` as a Next route handler. */
 export function route(handler: RouteHandler) {
   return async (request: Request, segment: { params: Promise<unknown> }): Promise<Response> => {
-    const reply = await answer(handler, request, (await segment.params) as RouteCall["params"]);
+    const reply = await runRoute(handler, request, (await segment.params) as RouteCall["params"]);
     if (reply instanceof Response) return reply;
     return Response.json(reply.value, {
       status: reply.status,
@@ -103,7 +104,7 @@ const tooLarge = () => new HttpError(413, "The request is over the limit of 4 Mi
 const tooSlow = (why: string) => new HttpError(408, `The request's body ${why}.`, { connection: "close" });
 
 /** Reads the body. Rejects as soon as it exceeds 4 MiB, stalls, or does not fit in `UPLOAD_BUDGET`. */
-export async function readBody(request: Incoming): Promise<Uint8Array> {
+export async function readBody(request: RouteRequest): Promise<Uint8Array> {
   const declared = Number(request.headers.get("content-length"));
   if (declared > LIMITS.blobBytes) throw tooLarge();
   const chunks: Uint8Array[] = [];
@@ -112,7 +113,7 @@ export async function readBody(request: Incoming): Promise<Uint8Array> {
   let ended = false;
 
   async function collect(): Promise<void> {
-    const deadline = Date.now() + BODY_TOTAL_MS;
+    const deadline = Date.now() + BODY_TOTAL_TIMEOUT_MS;
     let size = 0;
     for await (const chunk of request.body?.values({ preventCancel: true }) ?? []) {
       if (ended) return;
@@ -122,8 +123,11 @@ export async function readBody(request: Incoming): Promise<Uint8Array> {
       chunks.push(chunk);
       // The last chunk needs no reservation, so small requests succeed even when the budget is used up.
       if (size === declared) continue;
-      if (Date.now() > deadline) throw tooSlow(`took more than ${BODY_TOTAL_MS / 1000} seconds`);
-      reservation ??= new UploadReservation({ token: bearerOf(request), address: callerOf(request).address });
+      if (Date.now() > deadline) throw tooSlow(`took more than ${BODY_TOTAL_TIMEOUT_MS / 1000} seconds`);
+      reservation ??= new UploadReservation({
+        token: getBearerToken(request),
+        address: getClientInfo(request).address,
+      });
       const refusal = reservation.grow(chunk.length);
       if (refusal) throw new HttpError(429, refusal, { "retry-after": "1" });
     }
@@ -131,7 +135,10 @@ export async function readBody(request: Incoming): Promise<Uint8Array> {
 
   try {
     await new Promise((resolve, reject) => {
-      idle = setTimeout(() => reject(tooSlow(`stalled for ${BODY_IDLE_MS / 1000} seconds`)), BODY_IDLE_MS);
+      idle = setTimeout(
+        () => reject(tooSlow(`stalled for ${BODY_IDLE_TIMEOUT_MS / 1000} seconds`)),
+        BODY_IDLE_TIMEOUT_MS,
+      );
       collect().then(resolve, reject);
     });
     return Buffer.concat(chunks);
@@ -144,10 +151,11 @@ export async function readBody(request: Incoming): Promise<Uint8Array> {
   }
 }
 
-export const readJson = async (request: Incoming): Promise<unknown> => parseJson(await readBody(request));
+export const readJsonRequest = async (request: RouteRequest): Promise<unknown> =>
+  parseJson(await readBody(request));
 
 export function parseJson(body: Uint8Array): unknown {
-  if (nestsPast(body, LIMITS.jsonDepth))
+  if (exceedsDepth(body, LIMITS.jsonDepth))
     throw new HttpError(400, `The request is nested past the limit of ${LIMITS.jsonDepth} levels.`);
   try {
     return JSON.parse(decoder.decode(body));
@@ -160,7 +168,7 @@ const decoder = new TextDecoder();
 const [QUOTE, BACKSLASH, BRACKET, END_BRACKET, BRACE, END_BRACE] = new TextEncoder().encode('"\\[]{}');
 
 /** This runs before `JSON.parse`, which is slow on megabytes of nested brackets. */
-function nestsPast(json: Uint8Array, levels: number): boolean {
+function exceedsDepth(json: Uint8Array, levels: number): boolean {
   let inString = false;
   for (let index = 0, depth = 0; index < json.length; index++) {
     const byte = json[index];
@@ -172,14 +180,14 @@ function nestsPast(json: Uint8Array, levels: number): boolean {
   return false;
 }
 
-export const bearerOf = (request: Incoming): string | undefined =>
+export const getBearerToken = (request: RouteRequest): string | undefined =>
   /^Bearer +(\S+)$/i.exec(request.headers.get("authorization") ?? "")?.[1];
 
-export const parseQuery = <T>(schema: z.ZodType<T>, request: Incoming): T =>
+export const parseQuery = <T>(schema: z.ZodType<T>, request: RouteRequest): T =>
   parseInput(schema, Object.fromEntries(new URL(request.url).searchParams));
 
 export function parseInput<T>(schema: z.ZodType<T>, input: unknown): T {
   const parsed = schema.safeParse(input);
-  if (!parsed.success) throw new HttpError(400, describeIssues(parsed.error).slice(0, 500));
+  if (!parsed.success) throw new HttpError(400, formatZodIssues(parsed.error).slice(0, 500));
   return parsed.data;
 }

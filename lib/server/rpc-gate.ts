@@ -1,10 +1,10 @@
 import * as z from "zod";
-import type { RpcAnswer, RpcCall, RpcEndpoint } from "@/lib/network/json-rpc";
+import type { RpcCall, RpcEndpoint, RpcResponse } from "@/lib/network/json-rpc";
 
 const MAX_BATCH = 1000;
 
 /** Only reads and already signed transactions. No method here signs, administers or keeps state. */
-const OPEN_METHODS = new Set([
+const ALLOWED_METHODS = new Set([
   "eth_blobBaseFee",
   "eth_blockNumber",
   "eth_call",
@@ -40,31 +40,31 @@ const requestSchema = z.object({
   params: z.array(z.unknown()).nullish(),
 });
 
-const failure = (code: number, message: string): RpcAnswer => ({ error: { code, message } });
+const failure = (code: number, message: string): RpcResponse => ({ error: { code, message } });
 
-export const rpcFailure = (code: number, message: string): object => ({
+export const rpcErrorResponse = (code: number, message: string): object => ({
   jsonrpc: "2.0",
   id: null,
   ...failure(code, message),
 });
 
 /** Forwards a JSON-RPC request or batch. A disallowed call gets its own error, and the rest go through. */
-export async function answerRpc(endpoint: RpcEndpoint, body: unknown): Promise<unknown> {
+export async function proxyRpc(endpoint: RpcEndpoint, body: unknown): Promise<unknown> {
   const items: unknown[] = Array.isArray(body) ? body : [body];
-  if (items.length === 0) return rpcFailure(-32600, "The batch is empty.");
+  if (items.length === 0) return rpcErrorResponse(-32600, "The batch is empty.");
   if (items.length > MAX_BATCH)
-    return rpcFailure(-32600, `The batch is over the limit of ${MAX_BATCH} calls.`);
+    return rpcErrorResponse(-32600, `The batch is over the limit of ${MAX_BATCH} calls.`);
 
   const requests = items.map((item) => requestSchema.safeParse(item).data);
-  const open: RpcCall[] = requests.flatMap((request) =>
-    request && OPEN_METHODS.has(request.method)
+  const allowed: RpcCall[] = requests.flatMap((request) =>
+    request && ALLOWED_METHODS.has(request.method)
       ? { method: request.method, params: request.params ?? [] }
       : [],
   );
-  const results = (open.length > 0 ? await endpoint(open) : []).values();
+  const results = (allowed.length > 0 ? await endpoint(allowed) : []).values();
   const answers = requests.map((request) => {
-    if (!request) return rpcFailure(-32600, "That is not a JSON-RPC request.");
-    const answer = OPEN_METHODS.has(request.method)
+    if (!request) return rpcErrorResponse(-32600, "That is not a JSON-RPC request.");
+    const answer = ALLOWED_METHODS.has(request.method)
       ? results.next().value
       : failure(-32601, `The method ${request.method} is not available.`);
     return { jsonrpc: "2.0", id: request.id ?? null, ...answer };

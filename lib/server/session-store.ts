@@ -26,7 +26,7 @@ export class SessionStore {
   }
 
   /** Consumes a nonce, and returns whether it was still valid. */
-  async takeNonce(nonce: string): Promise<boolean> {
+  async consumeNonce(nonce: string): Promise<boolean> {
     const unsavedUntil = this.#unsavedNonces.get(nonce) ?? 0;
     if (this.#unsavedNonces.delete(nonce)) return unsavedUntil > Date.now();
     const { numDeletedRows } = await this.db

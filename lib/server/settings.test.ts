@@ -1,12 +1,12 @@
 import { expect, test } from "vitest";
 import { SEPOLIA } from "@/lib/network/sepolia";
-import { entryAllowing } from "./allowed-names";
+import { findAllowlistEntry } from "./allowed-names";
 import { createLogger } from "./logger";
-import { chooseNetwork } from "./networks/choice";
+import { parseNetworkOption } from "./networks/choice";
 import { parseSettings, settingsWarnings } from "./settings";
 
 const allowing = (list, name) =>
-  entryAllowing({ facts: SEPOLIA, settings: parseSettings({ HERMES_ALLOWED_NAMES: list }) }, name);
+  findAllowlistEntry({ config: SEPOLIA, settings: parseSettings({ HERMES_ALLOWED_NAMES: list }) }, name);
 
 test.each([
   ["alice.eth,*.alice.eth", "alice.eth", "alice.eth"],
@@ -47,11 +47,11 @@ test.each([true, false])("no secret of the settings reaches the log (terminal: %
 });
 
 test("--network tells a name, a console and a file apart", () => {
-  expect(chooseNetwork(" Sepolia ")).toMatchObject({ kind: "public", facts: { chainId: 11_155_111 } });
+  expect(parseNetworkOption(" Sepolia ")).toMatchObject({ kind: "public", config: { chainId: 11_155_111 } });
   for (const typed of ["localhost:3000", "10.0.0.2:3000/inbox", "desk.lan:3000", "https://desk.lan"])
-    expect(chooseNetwork(typed).kind).toBe("joined");
+    expect(parseNetworkOption(typed).kind).toBe("joined");
   for (const typed of ["mainnet", "network.json", "./chain"])
-    expect(() => chooseNetwork(typed)).toThrow("no file");
+    expect(() => parseNetworkOption(typed)).toThrow("no file");
 });
 
 test.each([

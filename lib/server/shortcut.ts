@@ -4,10 +4,10 @@ import { pipeline } from "node:stream/promises";
 import type { ReadableStream as NodeStream } from "node:stream/web";
 import { serveEndpoint } from "./a2a/serve";
 import { claimRoute, heartbeatRoute, reportRoute } from "./a2a/work-routes";
-import type { Handler } from "./front-door";
-import { answer, type Incoming, JSON_HEADERS, type RouteHandler } from "./route";
+import type { HttpHandler } from "./front-door";
+import { JSON_HEADERS, type RouteHandler, type RouteRequest, runRoute } from "./route";
 
-const BUSY_ROUTES: [RegExp, RouteHandler][] = [
+const FAST_ROUTES: [RegExp, RouteHandler][] = [
   [/^\/api\/a2a\/([^/?]+)\/?([^?]*)/, serveEndpoint],
   [/^\/api\/agents\/([^/?]+)\/work\/claim$/, claimRoute],
   [/^\/api\/agents\/([^/?]+)\/work\/report$/, reportRoute],
@@ -18,11 +18,11 @@ const BUSY_ROUTES: [RegExp, RouteHandler][] = [
  * Sends the POSTs that every task needs straight to their route handlers. Next's router, and the `Request`
  * and `Response` that it creates, cost more than all the rest of a task.
  */
-export function withShortcut(next: Handler): Handler {
+export function withFastPath(next: HttpHandler): HttpHandler {
   return (request, response) => {
     // Next has its own rules for percent-encoding, so it handles any URL that contains an escape.
     const url = request.method === "POST" && !request.url?.includes("%") ? (request.url ?? "") : "";
-    for (const [pattern, handler] of BUSY_ROUTES) {
+    for (const [pattern, handler] of FAST_ROUTES) {
       const [, name, path] = pattern.exec(url) ?? [];
       if (!name) continue;
       const params = { name, path: path?.split("/").filter(Boolean) };
@@ -38,18 +38,18 @@ async function serve(
   request: IncomingMessage,
   response: ServerResponse,
 ): Promise<void> {
-  const hangUp = new AbortController();
-  response.once("close", () => response.writableFinished || hangUp.abort());
-  const incoming: Incoming = {
+  const disconnect = new AbortController();
+  response.once("close", () => response.writableFinished || disconnect.abort());
+  const incoming: RouteRequest = {
     method: "POST",
     url: `http://localhost${request.url}`,
     headers: { get: (name) => request.headers[name]?.toString() ?? null },
     body: { values: () => request.iterator({ destroyOnReturn: false }) },
     get signal() {
-      return hangUp.signal;
+      return disconnect.signal;
     },
   };
-  const reply = await answer(handler, incoming, params);
+  const reply = await runRoute(handler, incoming, params);
   // The rest of a rejected body is drained, so that the client sees the response.
   request.resume();
   if (reply instanceof Response) {

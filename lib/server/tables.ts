@@ -1,5 +1,5 @@
 import type { Address, Hex } from "viem";
-import type { Dialect, Leaving, TaskState } from "@/lib/a2a/model/events";
+import type { DetachReason, Dialect, TaskState } from "@/lib/a2a/model/events";
 import type { MonitorColumns } from "./monitor/tables";
 import type { RunnerTables } from "./runners/tables";
 
@@ -64,7 +64,7 @@ export type Tables = RunnerTables & {
     ended_at: number | null;
     alive_at: number | null;
     offered_until: number | null;
-    caller_left: Leaving | null;
+    caller_left: DetachReason | null;
     unread: number;
     hold: string;
     /** The caller's token is trusted. */

@@ -13,35 +13,36 @@ const HERMES_AGENT_SETTINGS = new Map([
   ["TELEGRAM_HOME_CHANNEL_THREAD_ID", "Notices go to the chat itself, not to that topic."],
 ]);
 
-const OUR_FAMILIES = /^(A2A|HERMES|ZEROG|WALLETCONNECT|TELEGRAM|DISCORD|SLACK|SIGNAL)_|_HOME_(CHANNEL|ROOM)/i;
+const KNOWN_PREFIXES =
+  /^(A2A|HERMES|ZEROG|WALLETCONNECT|TELEGRAM|DISCORD|SLACK|SIGNAL)_|_HOME_(CHANNEL|ROOM)/i;
 
 const sortedLetters = (name: string): string => [...name].sort().join("");
 
 /** Returns the setting that `name` is probably a typo of, if any. */
-function intendedName(name: string, known: string[]): string | undefined {
+function findIntendedName(name: string, known: string[]): string | undefined {
   const typed = name.toUpperCase().replace(/[-.]/g, "_");
   const nearest = closest(typed, known);
   const edits = distance(typed, nearest);
   // Two edits can turn a short name into another program's variable, such as A2A_PORT into APP_PORT.
-  const allowed = typed.length >= 12 || sortedLetters(typed) === sortedLetters(nearest) ? 2 : 1;
-  return edits <= allowed ? nearest : undefined;
+  const maxEdits = typed.length >= 12 || sortedLetters(typed) === sortedLetters(nearest) ? 2 : 1;
+  return edits <= maxEdits ? nearest : undefined;
 }
 
 /** Returns warnings for the names that resemble a setting but are not one. */
-export function unknownSettings(names: string[], known: string[]): string[] {
-  const sentences: string[] = [];
+export function unknownSettingWarnings(names: string[], known: string[]): string[] {
+  const warnings: string[] = [];
   const others: string[] = [];
   for (const name of names.filter((each) => !known.includes(each)).sort()) {
     const advice = HERMES_AGENT_SETTINGS.get(name);
-    const intended = intendedName(name, known);
-    if (advice) sentences.push(`${name} is a Hermes Agent's setting, and is not used here. ${advice}`);
-    else if (intended) sentences.push(`${name} is not a setting, and is not used. Did you mean ${intended}?`);
-    else if (OUR_FAMILIES.test(name)) others.push(name);
+    const intended = findIntendedName(name, known);
+    if (advice) warnings.push(`${name} is a Hermes Agent's setting, and is not used here. ${advice}`);
+    else if (intended) warnings.push(`${name} is not a setting, and is not used. Did you mean ${intended}?`);
+    else if (KNOWN_PREFIXES.test(name)) others.push(name);
   }
-  if (others.length === 0) return sentences;
+  if (others.length === 0) return warnings;
   const verb =
     others.length === 1
       ? "is not a setting of the console, and is"
       : "are not settings of the console, and are";
-  return [...sentences, `${others.join(", ")} ${verb} not used.`];
+  return [...warnings, `${others.join(", ")} ${verb} not used.`];
 }

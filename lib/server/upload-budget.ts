@@ -5,10 +5,10 @@ export const UPLOAD_BUDGET = { caller: 32 * MIB, address: 64 * MIB, total: 128 *
 
 // The command's bundle and Next's each have a copy of this module, and both must count in one map.
 const KEY = Symbol.for("hermes-console.unfinished-uploads");
-const held: Map<string, number> = Reflect.get(globalThis, KEY) ?? new Map();
-Reflect.set(globalThis, KEY, held);
+const reserved: Map<string, number> = Reflect.get(globalThis, KEY) ?? new Map();
+Reflect.set(globalThis, KEY, reserved);
 
-type Account = { key: string; limit: number; whose: string };
+type Account = { key: string; limit: number; label: string };
 
 /** One request's share of the budget. */
 export class UploadReservation {
@@ -19,17 +19,17 @@ export class UploadReservation {
   constructor({ token, address }: { token: string | undefined; address: string }) {
     const caller = token ? `token ${token}` : `anonymous ${address}`;
     this.#accounts = [
-      { key: caller, limit: UPLOAD_BUDGET.caller, whose: "one caller" },
-      { key: `address ${address}`, limit: UPLOAD_BUDGET.address, whose: "one address" },
-      { key: "total", limit: UPLOAD_BUDGET.total, whose: "all callers" },
+      { key: caller, limit: UPLOAD_BUDGET.caller, label: "one caller" },
+      { key: `address ${address}`, limit: UPLOAD_BUDGET.address, label: "one address" },
+      { key: "total", limit: UPLOAD_BUDGET.total, label: "all callers" },
     ];
   }
 
   /** Reserves `bytes` more. If they do not fit, it reserves nothing and returns an error message. */
   grow(bytes: number): string | undefined {
-    const over = this.#accounts.find(({ key, limit }) => (held.get(key) ?? 0) + bytes > limit);
+    const over = this.#accounts.find(({ key, limit }) => (reserved.get(key) ?? 0) + bytes > limit);
     if (over)
-      return `Unfinished uploads are over the limit of ${over.limit / MIB} MiB for ${over.whose}. Try again shortly.`;
+      return `Unfinished uploads are over the limit of ${over.limit / MIB} MiB for ${over.label}. Try again shortly.`;
     this.#add(bytes);
     return undefined;
   }
@@ -41,9 +41,9 @@ export class UploadReservation {
   #add(bytes: number): void {
     this.#bytes += bytes;
     for (const { key } of this.#accounts) {
-      const sum = (held.get(key) ?? 0) + bytes;
-      if (sum > 0) held.set(key, sum);
-      else held.delete(key);
+      const sum = (reserved.get(key) ?? 0) + bytes;
+      if (sum > 0) reserved.set(key, sum);
+      else reserved.delete(key);
     }
   }
 }

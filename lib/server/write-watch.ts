@@ -1,8 +1,8 @@
 import { randomBytes } from "node:crypto";
 import { statfs } from "node:fs/promises";
 import type { Database } from "./database";
-import { setFact } from "./facts";
-import { CANNOT_WRITE } from "./outages";
+import { setMetadata } from "./facts";
+import { CANNOT_WRITE_MESSAGE } from "./outages";
 
 const MIN_FREE_BYTES = 2 ** 20;
 
@@ -13,7 +13,7 @@ export async function assertDiskHasRoom(folder: string): Promise<void> {
     throw new Error(`The disk of ${folder} is full. Free some space on it.`);
 }
 
-export class WriteWatch {
+export class DatabaseWriteCheck {
   #failed = false;
 
   /** `folder` is the data folder, or undefined if the console keeps no database in it. */
@@ -24,16 +24,16 @@ export class WriteWatch {
 
   readonly onWriteFailure = (): void => {
     this.#failed = true;
-    this.onOutage?.(new Error(CANNOT_WRITE));
+    this.onOutage?.(new Error(CANNOT_WRITE_MESSAGE));
   };
 
   /** Rejects unless a write works now. */
   async check(db: Database): Promise<void> {
     if (this.folder) await assertDiskHasRoom(this.folder);
     // After a failed write, small writes may still fit, so only a large one proves recovery.
-    if (this.#failed) await setFact(db, "probe", "x".repeat(MIN_FREE_BYTES));
+    if (this.#failed) await setMetadata(db, "probe", "x".repeat(MIN_FREE_BYTES));
     this.#failed = false;
     // The value is random because SQLite skips a write that changes nothing.
-    await setFact(db, "probe", randomBytes(8).toString("hex"));
+    await setMetadata(db, "probe", randomBytes(8).toString("hex"));
   }
 }

@@ -1,4 +1,4 @@
-import { uploadRoute } from "@/lib/server/blobs/routes";
+import { uploadBlobRoute } from "@/lib/server/blobs/routes";
 import { route } from "@/lib/server/route";
 
-export const POST = route(uploadRoute);
+export const POST = route(uploadBlobRoute);

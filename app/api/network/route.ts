@@ -1,4 +1,4 @@
-import { servedAt } from "@/lib/network/descriptor";
+import { toNetworkDescriptor } from "@/lib/network/descriptor";
 import { route } from "@/lib/server/route";
 
-export const GET = route(async ({ facts, caller }) => servedAt(facts, caller.origin));
+export const GET = route(async ({ config, client }) => toNetworkDescriptor(config, client.origin));

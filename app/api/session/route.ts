@@ -1,13 +1,13 @@
 import { type Hex, isHex } from "viem";
 import * as z from "zod";
-import { parseInput, readJson, route } from "@/lib/server/route";
+import { parseInput, readJsonRequest, route } from "@/lib/server/route";
 import { signIn, signOut } from "@/lib/server/sessions";
 
 // A contract account's signature can have any length.
 const schema = z.object({ message: z.string().max(2000), signature: z.custom<Hex>(isHex, "expected hex") });
 
 export const POST = route(async (call) => {
-  const { message, signature } = parseInput(schema, await readJson(call.request));
+  const { message, signature } = parseInput(schema, await readJsonRequest(call.request));
   return signIn(call, message, signature);
 });
 

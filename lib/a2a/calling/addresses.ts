@@ -6,31 +6,32 @@ export const isLocalHost = (hostname: string): boolean =>
 const INTERNAL_HOST =
   /^[^.[]+$|\.(local|internal|svc)$|^(10\.\d+|172\.(1[6-9]|2\d|3[01])|192\.168)\.\d+\.\d+$/;
 
-const withoutSlash = (path: string): string => path.replace(/\/+$/, "");
+const trimTrailingSlash = (path: string): string => path.replace(/\/+$/, "");
 
 /**
  * The URLs to try, best first, for a card that was found under `base` and gives the URL `advertised`. A
  * server behind `docker -p` or a proxy advertises the address that it listens on, without the outer port,
  * scheme or path prefix, so the URL where its card was found is more reliable.
  */
-export function callAddresses(written: URL, base: URL): string[] {
-  const sameHost = written.hostname === base.hostname;
-  const local = isLocalHost(written.hostname);
+export function candidateUrls(advertised: URL, base: URL): string[] {
+  const sameHost = advertised.hostname === base.hostname;
+  const local = isLocalHost(advertised.hostname);
   // No framework advertises an HTTPS URL by default, so this one was configured on purpose.
-  const deliberate = sameHost && !local && written.protocol === "https:" && written.origin !== base.origin;
-  if (deliberate || !(sameHost || local || INTERNAL_HOST.test(written.hostname))) return [written.href];
+  const deliberate =
+    sameHost && !local && advertised.protocol === "https:" && advertised.origin !== base.origin;
+  if (deliberate || !(sameHost || local || INTERNAL_HOST.test(advertised.hostname))) return [advertised.href];
 
-  const [mount, path] = [withoutSlash(base.pathname), withoutSlash(written.pathname)];
-  const atBase = (pathname: string) => base.origin + pathname + written.search;
-  const unmounted = atBase(written.pathname);
-  const mounted = atBase(path && mount.endsWith(path) ? mount : mount + written.pathname);
-  const nearby = `${path}/`.startsWith(`${mount}/`)
+  const [mount, path] = [trimTrailingSlash(base.pathname), trimTrailingSlash(advertised.pathname)];
+  const atBase = (pathname: string) => base.origin + pathname + advertised.search;
+  const unmounted = atBase(advertised.pathname);
+  const mounted = atBase(path && mount.endsWith(path) ? mount : mount + advertised.pathname);
+  const underBase = `${path}/`.startsWith(`${mount}/`)
     ? [unmounted]
-    : written.origin === base.origin && path !== "" && !mount.endsWith(path)
+    : advertised.origin === base.origin && path !== "" && !mount.endsWith(path)
       ? [unmounted, mounted]
       : [mounted, unmounted];
   // A remote card must not aim calls at this machine, nor move them from HTTPS to plain HTTP.
   const unsafe =
-    (local && !isLocalHost(base.hostname)) || (base.protocol === "https:" && written.protocol === "http:");
-  return [...new Set(unsafe ? nearby : [...nearby, written.href])];
+    (local && !isLocalHost(base.hostname)) || (base.protocol === "https:" && advertised.protocol === "http:");
+  return [...new Set(unsafe ? underBase : [...underBase, advertised.href])];
 }

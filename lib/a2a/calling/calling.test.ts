@@ -1,28 +1,28 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { loopbackServer } from "@/lib/loopback.fixture";
-import { discover, findLine } from "./discover";
-import { sendMessage } from "./line";
+import { startLoopbackServer } from "@/lib/loopback.fixture";
+import { discoverCard, findPeerEndpoint } from "./discover";
+import { sendToPeer } from "./line";
 import { peerTask, saying, scriptedPeer } from "./peer.fixture";
-import { readResult } from "./reading";
+import { parsePeerTask } from "./reading";
 import { PeerError } from "./transport";
 
-const attempt = (more = {}) => ({ allowPrivate: true, signal: AbortSignal.timeout(20_000), ...more });
-const withToken = ({ url }, token = "sesame") => attempt({ credential: { origin: url, token } });
+const options = (more = {}) => ({ allowPrivate: true, signal: AbortSignal.timeout(20_000), ...more });
+const withToken = ({ url }, token = "sesame") => options({ credential: { origin: url, token } });
 
-const ask = async ({ url }, access = attempt()) =>
-  (await sendMessage(await findLine(url, access), [{ text: "Hi" }], {}, access)).reading;
+const ask = async ({ url }, access = options()) =>
+  (await sendToPeer(await findPeerEndpoint(url, access), [{ text: "Hi" }], {}, access)).snapshot;
 
 test("a card that is only at agent.json, or that needs the token, is found", async () => {
   const older = await scriptedPeer({}, { cardAt: "/.well-known/agent.json" });
-  expect(await discover(older.url, attempt())).toMatchObject({ card: { name: "Peer" }, problems: [] });
+  expect(await discoverCard(older.url, options())).toMatchObject({ card: { name: "Peer" }, problems: [] });
 
   const guarded = await scriptedPeer({}, { token: "sesame" });
-  expect(await discover(guarded.url, withToken(guarded))).toMatchObject({
+  expect(await discoverCard(guarded.url, withToken(guarded))).toMatchObject({
     card: { name: "Peer" },
     problems: [],
   });
-  expect((await discover(guarded.url, attempt())).problems).toEqual([
+  expect((await discoverCard(guarded.url, options())).problems).toEqual([
     { blocks: true, text: expect.stringContaining("It needs a token") },
   ]);
 });
@@ -54,20 +54,20 @@ test("a token goes to no other origin, whether a card or a redirect names it", a
   const other = await scriptedPeer({ SendMessage: () => ({ task: saying("completed", "Ok") }) });
   const supportedInterfaces = [{ url: other.url, protocolBinding: "JSONRPC" }];
   const pointing = await scriptedPeer({}, { card: { supportedInterfaces } });
-  const redirecting = await loopbackServer(({ path }) => ({
+  const redirecting = await startLoopbackServer(({ path }) => ({
     status: 302,
     headers: { location: other.url + path },
   }));
   for (const peer of [pointing, redirecting]) expect((await ask(peer, withToken(peer))).reply).toBe("Ok");
   expect(other.requests.flatMap(({ headers }) => headers.authorization ?? [])).toEqual([]);
-  expect((await discover(redirecting.url, withToken(redirecting))).problems[0].text).toContain(
+  expect((await discoverCard(redirecting.url, withToken(redirecting))).problems[0].text).toContain(
     "so it is not sent there",
   );
 });
 
 test("a private address is refused unless it is allowed", async () => {
   const peer = await scriptedPeer({});
-  const { problems } = await discover(peer.url, attempt({ allowPrivate: false }));
+  const { problems } = await discoverCard(peer.url, options({ allowPrivate: false }));
   expect([problems[0].text, peer.requests]).toEqual([expect.stringContaining("A2A_ALLOW_PRIVATE_PEERS"), []]);
 });
 
@@ -78,7 +78,7 @@ test("each of a card's problems is reported", async () => {
     security: [{ bearer: [] }],
     supportedInterfaces: [{ url: "x", protocolBinding: "GRPC" }],
   };
-  const { problems } = await discover((await scriptedPeer({}, { card })).url, attempt());
+  const { problems } = await discoverCard((await scriptedPeer({}, { card })).url, options());
   expect(problems.map(({ text, blocks }) => [text.slice(0, 24), blocks])).toEqual([
     ["It offers neither JSON-R", true],
     ["It asks for a token, and", true],
@@ -100,7 +100,7 @@ test("any answer is read, or refused with a reason", () => {
   fc.assert(
     fc.property(fc.oneof(json, taskLike), (answer) => {
       try {
-        return ["completed", "working", "failed"].includes(readResult(answer).state);
+        return ["completed", "working", "failed"].includes(parsePeerTask(answer).state);
       } catch (error) {
         return error instanceof PeerError;
       }

@@ -1,16 +1,16 @@
-import { explain } from "@/lib/network/errors";
+import { formatError } from "@/lib/network/errors";
 import type { Dialect } from "../model/events";
-import { type CardProblem, type CardView, checkCard, isCard } from "./card";
-import type { Line } from "./line";
-import type { Auth } from "./security";
-import { type Attempt, exchange, PeerError } from "./transport";
+import { type CardProblem, type CardView, checkAgentCard, isAgentCard } from "./card";
+import type { PeerEndpoint } from "./line";
+import type { PeerAuth } from "./security";
+import { PeerError, type PeerRequestOptions, requestPeer } from "./transport";
 
 const CARD_PATHS = [".well-known/agent-card.json", ".well-known/agent.json"];
 const CARD_FILE = /(\.well-known\/)?[^/]*\.json$/;
-const DEADLINE_MS = 15_000;
-const MOST_REDIRECTS = 3;
+const DISCOVERY_TIMEOUT_MS = 15_000;
+const MAX_REDIRECTS = 3;
 /** A card that needs an API key cannot say which header takes it, so try the one that LangGraph uses. */
-const USUAL_API_KEY: Auth = { in: "header", name: "X-API-Key" };
+const DEFAULT_API_KEY_AUTH: PeerAuth = { in: "header", name: "X-API-Key" };
 
 export type Discovery = {
   card?: CardView;
@@ -23,59 +23,62 @@ export type Discovery = {
 type FetchedCard = { json: unknown; url: string };
 
 /** The address itself if it names a JSON file, then both card paths under it, then both at its origin. */
-function placesOf(given: URL, base: URL): string[] {
+function candidateCardUrls(given: URL, base: URL): string[] {
   const folders = [base.origin + base.pathname.replace(/\/*$/, "/"), `${base.origin}/`];
-  const places = folders.flatMap((folder) => CARD_PATHS.map((path) => folder + path));
+  const urls = folders.flatMap((folder) => CARD_PATHS.map((path) => folder + path));
   // LangGraph serves an assistant at /a2a/<id>, and picks its card by a query.
   const [, root, assistant] = /^(.*)\/a2a\/([^/]+)\/?$/.exec(base.origin + base.pathname) ?? [];
-  if (assistant) places.splice(CARD_PATHS.length, 0, `${root}/${CARD_PATHS[0]}?assistant_id=${assistant}`);
-  return [...new Set([...(CARD_FILE.test(given.pathname) ? [given.href] : []), ...places])];
+  if (assistant) urls.splice(CARD_PATHS.length, 0, `${root}/${CARD_PATHS[0]}?assistant_id=${assistant}`);
+  return [...new Set([...(CARD_FILE.test(given.pathname) ? [given.href] : []), ...urls])];
 }
 
 async function fetchCard(
   url: string,
-  attempt: Attempt,
-  auth?: Auth,
+  options: PeerRequestOptions,
+  auth?: PeerAuth,
   redirects = 0,
 ): Promise<FetchedCard | undefined> {
-  const { status, json, location } = await exchange(url, { version: "1.0", auth }, attempt);
+  const { status, json, location } = await requestPeer(url, { version: "1.0", auth }, options);
   const next = status >= 300 && status < 400 && location ? URL.parse(location, url) : null;
   // Each redirect passes the egress check again, and gets the token only if it goes to the token's origin.
-  if (next?.protocol.startsWith("http") && redirects < MOST_REDIRECTS)
-    return fetchCard(next.href, attempt, auth, redirects + 1);
-  return status === 200 && isCard(json) ? { json, url } : undefined;
+  if (next?.protocol.startsWith("http") && redirects < MAX_REDIRECTS)
+    return fetchCard(next.href, options, auth, redirects + 1);
+  return status === 200 && isAgentCard(json) ? { json, url } : undefined;
 }
 
-async function findCard(address: string, attempt: Attempt): Promise<Discovery & { line?: Line }> {
+async function findCard(
+  address: string,
+  options: PeerRequestOptions,
+): Promise<Discovery & { endpoint?: PeerEndpoint }> {
   const given = new URL(address);
   const base = new URL(given.pathname.replace(CARD_FILE, ""), given);
-  const signal = AbortSignal.any([attempt.signal, AbortSignal.timeout(DEADLINE_MS)]);
-  let refusal: PeerError | undefined;
-  for (const auth of [undefined, USUAL_API_KEY]) {
-    if (auth && !(refusal && attempt.credential)) break;
-    for (const cardUrl of placesOf(given, base)) {
-      const fetched = await fetchCard(cardUrl, { ...attempt, signal }, auth).catch((error: unknown) => {
+  const signal = AbortSignal.any([options.signal, AbortSignal.timeout(DISCOVERY_TIMEOUT_MS)]);
+  let firstError: PeerError | undefined;
+  for (const auth of [undefined, DEFAULT_API_KEY_AUTH]) {
+    if (auth && !(firstError && options.credential)) break;
+    for (const cardUrl of candidateCardUrls(given, base)) {
+      const fetched = await fetchCard(cardUrl, { ...options, signal }, auth).catch((error: unknown) => {
         // Some servers want a token for every path but their card's.
-        if (!(error instanceof PeerError) || error.passing || !error.status) throw error;
-        refusal ??= error;
+        if (!(error instanceof PeerError) || error.transient || !error.status) throw error;
+        firstError ??= error;
       });
       if (!fetched) continue;
       const { origin, pathname } = new URL(fetched.url);
       const foundAt = origin === base.origin ? base : new URL(pathname.replace(CARD_FILE, ""), origin);
       const {
-        writtenPath = base.pathname,
-        line,
+        advertisedPath = base.pathname,
+        endpoint,
         ...found
-      } = checkCard(fetched.json, foundAt, attempt.credential);
+      } = checkAgentCard(fetched.json, foundAt, options.credential);
       // The card at the origin may belong to another agent. A console serves its default agent's card there.
       const bare = (path: string) => path.replace(/\/+$/, "");
       const atOrigin = bare(base.pathname) !== "" && cardUrl.startsWith(`${base.origin}/.well-known/`);
-      if (atOrigin && bare(writtenPath) !== bare(base.pathname)) continue;
-      return { ...found, line: line && { ...line, auth: line.auth ?? auth }, cardUrl };
+      if (atOrigin && bare(advertisedPath) !== bare(base.pathname)) continue;
+      return { ...found, endpoint: endpoint && { ...endpoint, auth: endpoint.auth ?? auth }, cardUrl };
     }
   }
   throw (
-    refusal ??
+    firstError ??
     new PeerError(
       `${base.href} has no agent card, at ${CARD_PATHS.join(" or ")}. Check the address, and that its endpoint is on.`,
     )
@@ -83,18 +86,18 @@ async function findCard(address: string, attempt: Attempt): Promise<Discovery & 
 }
 
 /** Fetches a peer's card and lists its problems. A failed fetch is returned as a problem, not thrown. */
-export async function discover(address: string, attempt: Attempt): Promise<Discovery> {
+export async function discoverCard(address: string, options: PeerRequestOptions): Promise<Discovery> {
   try {
-    const { line, ...found } = await findCard(address, attempt);
-    return { ...found, url: line?.url, dialect: line?.dialect };
+    const { endpoint, ...found } = await findCard(address, options);
+    return { ...found, url: endpoint?.url, dialect: endpoint?.dialect };
   } catch (error) {
-    return { problems: [{ text: explain(error), blocks: true }] };
+    return { problems: [{ text: formatError(error), blocks: true }] };
   }
 }
 
 /** Returns the endpoint even if the card asks for a token that we lack: the peer may accept the call. */
-export async function findLine(address: string, attempt: Attempt): Promise<Line> {
-  const { line, problems } = await findCard(address, attempt);
-  if (line) return line;
+export async function findPeerEndpoint(address: string, options: PeerRequestOptions): Promise<PeerEndpoint> {
+  const { endpoint, problems } = await findCard(address, options);
+  if (endpoint) return endpoint;
   throw new PeerError(problems.map(({ text }) => text).join(" "));
 }

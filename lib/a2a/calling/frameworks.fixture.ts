@@ -1,5 +1,5 @@
 // Fake A2A servers. Each copies the quirks that are in one framework's source code.
-import { loopbackServer } from "@/lib/loopback.fixture";
+import { startLoopbackServer } from "@/lib/loopback.fixture";
 
 export const text = (said, metadata?) => ({ kind: "text", text: said, metadata });
 const NOT_FOUND = { status: 404, json: { detail: "Not Found" } };
@@ -10,7 +10,7 @@ const task = (state, more = {}) => ({ kind: "task", id: "t", contextId: "c", sta
 
 /** Mounted at /a2a/<name>. Its card gives the address that it listens on. Each event is an artifact. */
 export async function adk() {
-  const peer = await loopbackServer(({ path, json }) => {
+  const peer = await startLoopbackServer(({ path, json }) => {
     if (path === "/a2a/calc/.well-known/agent-card.json")
       return { ...CARD, protocolVersion: "0.3.0", url: "http://localhost:1/a2a/calc" };
     if (path !== "/a2a/calc" || !json) return NOT_FOUND;
@@ -31,7 +31,7 @@ export async function adk() {
 
 /** Its card is selected by a query and needs the API key. Fetching a task needs the context id. */
 export async function langGraph() {
-  const peer = await loopbackServer(({ path, headers, json }) => {
+  const peer = await startLoopbackServer(({ path, headers, json }) => {
     if (headers["x-api-key"] !== "sesame")
       return { status: 403, json: { detail: "Missing authentication headers" } };
     if (path === "/.well-known/agent-card.json?assistant_id=calc")
@@ -52,7 +52,7 @@ export async function langGraph() {
 
 /** It answers at once, in an artifact and again in the history. It redirects to its trailing slash. */
 export async function crewAi() {
-  const peer = await loopbackServer(({ path, json }) => {
+  const peer = await startLoopbackServer(({ path, json }) => {
     if (path === "/crew/.well-known/agent-card.json")
       return { ...CARD, protocolVersion: "0.3.0", url: `${peer.url}/crew` };
     if (path === "/crew") return { status: 307, headers: { location: "http://inner:8000/crew/" } };
@@ -65,7 +65,7 @@ export async function crewAi() {
 
 /** A request that fails its validation, as an unknown method does, gets a bare 500. */
 export const fastA2a = (card = { protocolVersion: "0.3.0", url: "http://localhost:1" }) =>
-  loopbackServer(({ json }, response) => {
+  startLoopbackServer(({ json }, response) => {
     if (!json) return { ...CARD, ...card };
     const { method, params } = json;
     if (method === "tasks/get") {
@@ -82,7 +82,7 @@ export const fastA2a = (card = { protocolVersion: "0.3.0", url: "http://localhos
 /** It speaks 1.0, answers in both the status and an artifact, and rejects a context's sixth message. */
 export async function hermesAgent() {
   const turns = new Map();
-  const peer = await loopbackServer(({ json }) => {
+  const peer = await startLoopbackServer(({ json }) => {
     if (!json)
       return {
         ...CARD,
@@ -110,7 +110,7 @@ export async function hermesAgent() {
 
 /** The `hermes-a2a` plugin. Its card says 0.2.0, and its methods are older. */
 export const legacyPlugin = () =>
-  loopbackServer(({ path, json }) => {
+  startLoopbackServer(({ path, json }) => {
     if (!json)
       return path === "/.well-known/agent.json"
         ? { ...CARD, protocolVersion: "0.2.0", url: "http://0.0.0.0:1" }

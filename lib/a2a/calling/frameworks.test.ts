@@ -5,11 +5,11 @@ import { AgentEvent, DefaultRequestHandler, InMemoryTaskStore } from "@a2a-js/sd
 import { UserBuilder } from "@a2a-js/sdk/server/express";
 import express from "express";
 import { expect, onTestFinished, test } from "vitest";
-import { loopbackServer } from "@/lib/loopback.fixture";
-import { callAddresses } from "./addresses";
-import { discover, findLine } from "./discover";
+import { startLoopbackServer } from "@/lib/loopback.fixture";
+import { candidateUrls } from "./addresses";
+import { discoverCard, findPeerEndpoint } from "./discover";
 import { adk, crewAi, fastA2a, hermesAgent, langGraph, legacyPlugin } from "./frameworks.fixture";
-import { getTask, sendMessage } from "./line";
+import { getPeerTask, sendToPeer } from "./line";
 import { PollPacer } from "./pacing";
 import { saying, scriptedPeer } from "./peer.fixture";
 
@@ -20,9 +20,9 @@ const attemptAt = (url, token = "sesame") => ({
 });
 
 async function ask({ url }, { token = "sesame", parts = [{ text: "Hi" }] } = {}) {
-  const attempt = attemptAt(url, token);
-  const { line, reading } = await sendMessage(await findLine(url, attempt), parts, {}, attempt);
-  return reading.state === "working" ? getTask(line, reading, attempt) : reading;
+  const options = attemptAt(url, token);
+  const { endpoint, snapshot } = await sendToPeer(await findPeerEndpoint(url, options), parts, {}, options);
+  return snapshot.state === "working" ? getPeerTask(endpoint, snapshot, options) : snapshot;
 }
 
 const ELEVEN = { state: "completed", reply: "11", artifacts: [], note: "" };
@@ -60,12 +60,12 @@ test("the legacy plugin gets one POST a call, and all its tasks together under 2
 
   let now = 0;
   const pacer = new PollPacer(() => now);
-  const line = { url: peer.url, dialect: "legacy" };
-  const due = [0, 1, 2].map(() => pacer.pause(line, 0));
+  const endpoint = { url: peer.url, dialect: "legacy" };
+  const due = [0, 1, 2].map(() => pacer.reserve(endpoint, 0));
   let polls = 0;
   for (; due[0] <= 60_000; polls++) {
     now = due.shift();
-    due.push(now + pacer.pause(line, polls));
+    due.push(now + pacer.reserve(endpoint, polls));
   }
   expect(polls).toBe(12);
 });
@@ -100,9 +100,11 @@ test("the official SDK's 0.3 REST binding takes text, data and a file, and gives
   app.use(legacyRestRouter({ requestHandler, userBuilder: UserBuilder.noAuthentication }));
 
   const others = [{ data: { a: 1 } }, { raw: "AAEC/w==", mediaType: "image/png" }];
-  const reading = await ask({ url }, { parts: [{ text: "11" }, ...others] });
-  expect(reading).toMatchObject({ ...ELEVEN, artifacts: [{ parts: others }] });
-  expect(await getTask(await findLine(url, attemptAt(url)), reading, attemptAt(url))).toEqual(reading);
+  const snapshot = await ask({ url }, { parts: [{ text: "11" }, ...others] });
+  expect(snapshot).toMatchObject({ ...ELEVEN, artifacts: [{ parts: others }] });
+  expect(await getPeerTask(await findPeerEndpoint(url, attemptAt(url)), snapshot, attemptAt(url))).toEqual(
+    snapshot,
+  );
 });
 
 const secured = (scheme, more = {}) =>
@@ -131,7 +133,7 @@ test.each([
   [{ openIdConnectSecurityScheme: {} }, {}, "cannot get or renew", false],
 ])("an unsupported scheme is a problem (%j)", async (scheme, more, words, blocks) => {
   const { url } = await secured(scheme, more);
-  expect((await discover(url, attemptAt(url))).problems).toEqual([
+  expect((await discoverCard(url, attemptAt(url))).problems).toEqual([
     { text: expect.stringContaining(words), blocks },
   ]);
 });
@@ -166,12 +168,12 @@ test.each([
   ["https://a.test:8443/", "https://a.test/", ["https://a.test:8443/"]],
   ["https://b.test/", "https://a.test/", ["https://b.test/"]],
 ])("a card that says %s and is found beneath %s is called at %j", (written, base, addresses) => {
-  expect(callAddresses(new URL(written), new URL(base))).toEqual(addresses);
+  expect(candidateUrls(new URL(written), new URL(base))).toEqual(addresses);
 });
 
 test("behind a port mapping and a path prefix, the call and its token go where the card was found", async () => {
   const inner = await scriptedPeer(answering);
-  const outer = await loopbackServer(({ path, json }) => {
+  const outer = await startLoopbackServer(({ path, json }) => {
     if (path === "/team/.well-known/agent-card.json")
       return { supportedInterfaces: [{ url: inner.url, protocolBinding: "JSONRPC" }] };
     return path === "/team/" ? { id: json.id, result: answering.SendMessage() } : { status: 404, json: {} };

@@ -1,20 +1,20 @@
 import { randomUUID } from "node:crypto";
-import { CODES } from "../dialects/errors";
+import { A2A_ERROR_CODES } from "../dialects/errors";
 import type { Dialect } from "../model/events";
 import type { Part } from "../model/message";
-import { isCard } from "./card";
-import { type Reading, readResult } from "./reading";
-import { call, cancelOperation, getOperation, sendOperation } from "./requests";
-import type { Auth } from "./security";
-import { type Attempt, PeerError } from "./transport";
+import { isAgentCard } from "./card";
+import { type PeerTaskSnapshot, parsePeerTask } from "./reading";
+import { callOperation, cancelOperation, getOperation, sendOperation } from "./requests";
+import type { PeerAuth } from "./security";
+import { PeerError, type PeerRequestOptions } from "./transport";
 
 /** A peer's URL, dialect and binding. It is stored with each call, so it must hold no secret. */
-export type Line = {
+export type PeerEndpoint = {
   url: string;
   dialect: Dialect;
   rest?: boolean;
   tenant?: string;
-  auth?: Auth;
+  auth?: PeerAuth;
   /** The media types that its card says it answers in. */
   outputModes?: string[];
   /** Send `SENDER_HEADER`. A call that was stored without this flag must also be polled without it. */
@@ -24,13 +24,13 @@ export type Line = {
 };
 
 /** The peer's ids for a conversation. A send includes `taskId` only to answer that task's question. */
-export type Thread = { contextId?: string; taskId?: string };
+export type PeerThread = { contextId?: string; taskId?: string };
 
 /** Servers that validate a request against a list of methods call an unknown one an invalid request. */
 const UNKNOWN_METHOD: unknown[] = [
-  CODES.METHOD_NOT_FOUND,
-  CODES.VERSION_NOT_SUPPORTED,
-  CODES.INVALID_REQUEST,
+  A2A_ERROR_CODES.METHOD_NOT_FOUND,
+  A2A_ERROR_CODES.VERSION_NOT_SUPPORTED,
+  A2A_ERROR_CODES.INVALID_REQUEST,
 ];
 const NO_ENDPOINT: unknown[] = [404, 405, 501];
 
@@ -39,87 +39,110 @@ const isNoEndpoint = ({ status, code }: PeerError): boolean =>
 const isUnknownMethod = ({ status, code }: PeerError): boolean =>
   status !== 413 && UNKNOWN_METHOD.includes(code);
 
-const read = ({ rest, dialect }: Line, result: unknown): Reading =>
-  readResult(result, { protoJson: rest && dialect !== "1.0" });
+const parseResult = ({ rest, dialect }: PeerEndpoint, result: unknown): PeerTaskSnapshot =>
+  parsePeerTask(result, { protoJson: rest && dialect !== "1.0" });
 
 /**
  * Cards often give the wrong version or address, so this falls back to the other dialects and addresses. It
  * does so only after an error which proves that the peer did not accept the message.
  */
-export async function sendMessage(
-  { fallbacks = [], ...first }: Line,
+export async function sendToPeer(
+  { fallbacks = [], ...first }: PeerEndpoint,
   parts: Part[],
-  thread: Thread,
-  attempt: Attempt,
-): Promise<{ line: Line; reading: Reading }> {
+  thread: PeerThread,
+  options: PeerRequestOptions,
+): Promise<{ endpoint: PeerEndpoint; snapshot: PeerTaskSnapshot }> {
   const dialects = new Set<Dialect>([
     first.dialect,
     "1.0",
     "0.3",
     ...(first.rest ? [] : ["legacy" as const]),
   ]);
-  let refusal: PeerError | undefined;
+  let firstError: PeerError | undefined;
   for (const url of [first.url, ...fallbacks]) {
     for (const dialect of dialects) {
-      const line = { ...first, url, dialect };
+      const endpoint = { ...first, url, dialect };
       try {
-        const result = await call(line, sendOperation(line, parts, thread), attempt);
+        const result = await callOperation(endpoint, sendOperation(endpoint, parts, thread), options);
         // A server that only hosts cards may return its card for any request.
-        if (isCard(result)) break;
-        const reading = read(line, result);
+        if (isAgentCard(result)) break;
+        const snapshot = parseResult(endpoint, result);
         // In the legacy dialect, a task's id is used again to continue its conversation.
-        return { line, reading: dialect === "legacy" ? { ...reading, contextId: reading.taskId } : reading };
+        return {
+          endpoint,
+          snapshot: dialect === "legacy" ? { ...snapshot, contextId: snapshot.taskId } : snapshot,
+        };
       } catch (error) {
         if (!(error instanceof PeerError)) throw error;
         // The fallback URL was only a guess, so when it is unreachable, lead with the first error.
-        if (url !== first.url && error.status === undefined && error.passing && refusal)
-          throw new PeerError(`${refusal.message} ${error.message}`);
-        if (!isNoEndpoint(error) && !isUnknownMethod(error) && !(await hasOtherMethods(line, error, attempt)))
+        if (url !== first.url && error.status === undefined && error.transient && firstError)
+          throw new PeerError(`${firstError.message} ${error.message}`);
+        if (
+          !isNoEndpoint(error) &&
+          !isUnknownMethod(error) &&
+          !(await speaksOtherDialect(endpoint, error, options))
+        )
           throw error;
-        if (error.code !== CODES.METHOD_NOT_FOUND) refusal ??= error;
-        if (isNoEndpoint(error) && !line.rest) break;
+        if (error.code !== A2A_ERROR_CODES.METHOD_NOT_FOUND) firstError ??= error;
+        if (isNoEndpoint(error) && !endpoint.rest) break;
       }
     }
   }
-  throw refusal ?? new PeerError("The peer supports none of SendMessage, message/send and tasks/send.");
+  throw firstError ?? new PeerError("The peer supports none of SendMessage, message/send and tasks/send.");
 }
 
 /**
  * FastA2A answers an unknown method with a bare 500, but a 500 can also follow a message that it accepted.
  * Fetching a nonexistent task with each version's method tells the two cases apart, and has no side effects.
  */
-async function hasOtherMethods(line: Line, { status, code }: PeerError, attempt: Attempt): Promise<boolean> {
+async function speaksOtherDialect(
+  endpoint: PeerEndpoint,
+  { status, code }: PeerError,
+  options: PeerRequestOptions,
+): Promise<boolean> {
   const suspect =
     code === undefined
       ? [400, 422, 500].includes(status ?? 0)
-      : code === CODES.INVALID_PARAMS || code === CODES.INTERNAL_ERROR;
-  if (line.rest || !suspect) return false;
-  const refusalOf = (dialect: Dialect): Promise<PeerError | undefined> =>
-    call({ ...line, dialect }, getOperation({ ...line, dialect }, { id: randomUUID() }), attempt).then(
+      : code === A2A_ERROR_CODES.INVALID_PARAMS || code === A2A_ERROR_CODES.INTERNAL_ERROR;
+  if (endpoint.rest || !suspect) return false;
+  const probe = (dialect: Dialect): Promise<PeerError | undefined> =>
+    callOperation(
+      { ...endpoint, dialect },
+      getOperation({ ...endpoint, dialect }, { id: randomUUID() }),
+      options,
+    ).then(
       () => undefined,
       (error: PeerError) => error,
     );
-  const own = await refusalOf(line.dialect);
+  const own = await probe(endpoint.dialect);
   if (!own || own.status !== status || own.code !== code) return false;
-  const other = await refusalOf(line.dialect === "1.0" ? "0.3" : "1.0");
-  return !other || other.code === CODES.TASK_NOT_FOUND;
+  const other = await probe(endpoint.dialect === "1.0" ? "0.3" : "1.0");
+  return !other || other.code === A2A_ERROR_CODES.TASK_NOT_FOUND;
 }
 
-export async function getTask(
-  line: Line,
-  { taskId: id = "", contextId }: Thread,
-  attempt: Attempt,
-): Promise<Reading> {
-  const result = await call(line, getOperation(line, { id }), attempt).catch((error: unknown) => {
-    // LangGraph also needs `contextId`. Strict servers reject that field, so it is sent only on demand.
-    const needsContext =
-      error instanceof PeerError && error.code === CODES.INVALID_PARAMS && /contextId/.test(error.message);
-    if (!needsContext || !contextId) throw error;
-    return call(line, getOperation(line, { id, contextId }), attempt);
-  });
-  return read(line, result);
+export async function getPeerTask(
+  endpoint: PeerEndpoint,
+  { taskId: id = "", contextId }: PeerThread,
+  options: PeerRequestOptions,
+): Promise<PeerTaskSnapshot> {
+  const result = await callOperation(endpoint, getOperation(endpoint, { id }), options).catch(
+    (error: unknown) => {
+      // LangGraph also needs `contextId`. Strict servers reject that field, so it is sent only on demand.
+      const needsContext =
+        error instanceof PeerError &&
+        error.code === A2A_ERROR_CODES.INVALID_PARAMS &&
+        /contextId/.test(error.message);
+      if (!needsContext || !contextId) throw error;
+      return callOperation(endpoint, getOperation(endpoint, { id, contextId }), options);
+    },
+  );
+  return parseResult(endpoint, result);
 }
 
-export async function cancelTask(line: Line, { taskId = "" }: Thread, attempt: Attempt): Promise<void> {
-  await call(line, cancelOperation(line, taskId), attempt);
+export async function cancelPeerTask(
+  endpoint: PeerEndpoint,
+  { taskId = "" }: PeerThread,
+  options: PeerRequestOptions,
+): Promise<void> {
+  await callOperation(endpoint, cancelOperation(endpoint, taskId), options);
 }

@@ -8,7 +8,7 @@ export type PeerPart =
   | { kind: "tool"; part: Part }
   | { kind: "unreadable"; name: string };
 
-const members = z.record(z.string(), z.unknown()).catch({});
+const looseRecord = z.record(z.string(), z.unknown()).catch({});
 
 const REASONING = /^(thoughts?|thinking|reasoning|redacted_thinking)$/i;
 const REASONING_FLAG = /^(\w+[_.]|is)?(thought|thinking|reasoning)$/i;
@@ -20,8 +20,8 @@ const typesIn = (metadata: Record<string, unknown>): string[] =>
   );
 
 /** ADK writes `adk_thought: true`, and Pydantic AI `type: "thinking"`. */
-export function marksReasoning(metadata: unknown): boolean {
-  const fields = members.parse(metadata);
+export function hasReasoningFlag(metadata: unknown): boolean {
+  const fields = looseRecord.parse(metadata);
   return (
     Object.entries(fields).some(
       ([key, value]) => (value === true || value === "true") && REASONING_FLAG.test(key),
@@ -29,33 +29,33 @@ export function marksReasoning(metadata: unknown): boolean {
   );
 }
 
-export const namesReasoning = (name: string): boolean => REASONING.test(name);
+export const isReasoningName = (name: string): boolean => REASONING.test(name);
 
 /** LangGraph puts a model's list of content blocks where a part's text belongs. */
-function readBlock(block: unknown): PeerPart[] {
+function parseBlock(block: unknown): PeerPart[] {
   if (typeof block === "string") return [{ kind: "content", part: { text: block } }];
-  const { type, text } = members.parse(block);
+  const { type, text } = looseRecord.parse(block);
   if (TOOL_STEP.test(String(type))) return [{ kind: "tool", part: { data: block } }];
-  return readPart({ type, text: typeof text === "string" ? text : undefined });
+  return parsePeerPart({ type, text: typeof text === "string" ? text : undefined });
 }
 
 /** Parses a part of any dialect. `protoJson` means 0.3's REST binding, which nests data a level deeper. */
-export function readPart(value: unknown, protoJson = false): PeerPart[] {
-  const own = members.parse(value);
+export function parsePeerPart(value: unknown, protoJson = false): PeerPart[] {
+  const own = looseRecord.parse(value);
   const type = own.kind ?? own.type;
-  if (marksReasoning(own.metadata) || marksReasoning({ type, thought: own.thought }))
+  if (hasReasoningFlag(own.metadata) || hasReasoningFlag({ type, thought: own.thought }))
     return [{ kind: "reasoning" }];
-  if (Array.isArray(own.text)) return own.text.flatMap(readBlock);
+  if (Array.isArray(own.text)) return own.text.flatMap(parseBlock);
 
   // A2A 1.0 puts a file's fields in the part itself. The other dialects put them in `file`.
-  const file = members.parse(own.file);
-  const label = (...given: unknown[]) =>
+  const file = looseRecord.parse(own.file);
+  const firstString = (...given: unknown[]) =>
     given.find((each): each is string => typeof each === "string" && each !== "");
-  const filename = label(own.filename, file.name);
-  const mediaType = label(own.mediaType, own.media_type, file.mimeType, file.mime_type);
+  const filename = firstString(own.filename, file.name);
+  const mediaType = firstString(own.mediaType, own.media_type, file.mimeType, file.mime_type);
   const contents = Object.entries({
     text: own.text,
-    data: protoJson ? (members.parse(own.data).data ?? own.data) : own.data,
+    data: protoJson ? (looseRecord.parse(own.data).data ?? own.data) : own.data,
     raw: own.raw ?? file.bytes ?? file.fileWithBytes,
     url: own.url ?? file.uri ?? file.fileWithUri,
   }).filter(([, content]) => content !== undefined && content !== null);
@@ -66,12 +66,14 @@ export function readPart(value: unknown, protoJson = false): PeerPart[] {
     kind: "unreadable",
     name: (filename
       ? `the file ${filename}`
-      : `a part of the type ${label(mediaType, type) ?? "unknown"}`
+      : `a part of the type ${firstString(mediaType, type) ?? "unknown"}`
     ).slice(0, 200),
   };
   if (given.length === 0) return type === "text" ? [] : [unreadable];
 
-  const kind = typesIn(members.parse(own.metadata)).some((each) => TOOL_STEP.test(each)) ? "tool" : "content";
+  const kind = typesIn(looseRecord.parse(own.metadata)).some((each) => TOOL_STEP.test(each))
+    ? "tool"
+    : "content";
   return given.map(([field, content]) => {
     // A text with a file's name is a file, and must not be joined into the answer's prose.
     const isTextFile = filename && field === "text" && typeof content === "string";

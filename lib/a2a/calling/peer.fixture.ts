@@ -1,4 +1,4 @@
-import { loopbackServer } from "@/lib/loopback.fixture";
+import { startLoopbackServer } from "@/lib/loopback.fixture";
 
 export const peerTask = (state, more = {}) => ({
   id: "theirs",
@@ -15,7 +15,7 @@ export async function scriptedPeer(
   methods,
   { cardAt = "/.well-known/agent-card.json", token, card = {} } = {},
 ) {
-  const peer = await loopbackServer(async ({ path, headers, json }) => {
+  const peer = await startLoopbackServer(async ({ path, headers, json }) => {
     if (token && headers.authorization !== `Bearer ${token}`) return { status: 401, json: {} };
     if (!json) {
       const supportedInterfaces = [{ url: peer.url, protocolBinding: "JSONRPC", protocolVersion: "1.0" }];

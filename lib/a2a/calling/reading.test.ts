@@ -2,14 +2,14 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import { text } from "./frameworks.fixture";
 import { peerTask } from "./peer.fixture";
-import { readResult } from "./reading";
+import { parsePeerTask } from "./reading";
 
-const made = (...artifacts) => readResult(peerTask("completed", { artifacts }));
+const made = (...artifacts) => parsePeerTask(peerTask("completed", { artifacts }));
 const inParts = (texts) => made({ parts: texts.map((each) => text(each)) }).reply;
 const inArtifacts = (texts) =>
   made(...texts.map((each, index) => ({ artifactId: `${index}`, parts: [text(each)] }))).reply;
 const status = (state, parts, more = {}) =>
-  readResult(peerTask(state, { status: { state, message: { parts } }, ...more }));
+  parsePeerTask(peerTask(state, { status: { state, message: { parts } }, ...more }));
 
 const PROSE =
   "Pi is 3.14, says Dr. Ng. See `a.B` at https://a.test/x.\n\nIt isn't exact! Use Node.js, not PyPI.";
@@ -95,10 +95,10 @@ test("text beside a tool step is kept when no other answer follows", () => {
 
 test("a structured result is not repeated from the history", () => {
   const history = [{ role: "agent", parts: [text("{'a': 1}")] }];
-  const reading = readResult(
+  const snapshot = parsePeerTask(
     peerTask("completed", { history, artifacts: [{ parts: [{ data: { a: 1 } }] }] }),
   );
-  expect(reading).toMatchObject({ reply: "", artifacts: [{ parts: [{ data: { a: 1 } }] }] });
+  expect(snapshot).toMatchObject({ reply: "", artifacts: [{ parts: [{ data: { a: 1 } }] }] });
 });
 
 test.each([

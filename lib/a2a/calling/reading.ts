@@ -1,12 +1,12 @@
 import * as z from "zod";
-import { describeIssues } from "@/lib/protocol/fields";
+import { formatZodIssues } from "@/lib/protocol/fields";
 import { isSettled, type TaskState } from "../model/events";
-import { type Answer, answerOf, type PeerTask } from "./answer";
-import { marksReasoning, type PeerPart, readPart } from "./parts";
+import { extractAnswer, type PeerAnswer, type PeerTask } from "./answer";
+import { hasReasoningFlag, type PeerPart, parsePeerPart } from "./parts";
 import { PeerError } from "./transport";
 
 /** A peer's task at one moment: its state and answer so far, with the peer's ids for it. */
-export type Reading = Answer & { taskId?: string; contextId?: string };
+export type PeerTaskSnapshot = PeerAnswer & { taskId?: string; contextId?: string };
 
 const STATES: Record<string, TaskState> = {
   submitted: "working",
@@ -35,7 +35,7 @@ const task = z.object({
   status: z.object({
     state: z.string(),
     message: z.preprocess(
-      (said) => (typeof said === "string" ? { parts: [{ text: said }] } : said),
+      (value) => (typeof value === "string" ? { parts: [{ text: value }] } : value),
       message.nullish(),
     ),
   }),
@@ -49,7 +49,7 @@ function unwrap(result: unknown): object {
   return Object(value.task ?? (value.status ? value : (value.message ?? value)));
 }
 
-export function readResult(result: unknown, { protoJson = false } = {}): Reading {
+export function parsePeerTask(result: unknown, { protoJson = false } = {}): PeerTaskSnapshot {
   const value = unwrap(result);
   const parsed = task.safeParse(
     "parts" in value || "content" in value
@@ -57,7 +57,7 @@ export function readResult(result: unknown, { protoJson = false } = {}): Reading
       : value,
   );
   if (!parsed.success)
-    throw new PeerError(`The peer's answer is not an A2A task or message. ${describeIssues(parsed.error)}.`);
+    throw new PeerError(`The peer's answer is not an A2A task or message. ${formatZodIssues(parsed.error)}.`);
   const { status } = parsed.data;
   const state =
     STATES[
@@ -70,24 +70,24 @@ export function readResult(result: unknown, { protoJson = false } = {}): Reading
   const taskId = parsed.data.id || undefined;
   if (!taskId && !isSettled(state)) throw new PeerError("The peer is working, but gave no task id to poll.");
   const contextId = parsed.data.contextId || status.message?.contextId || undefined;
-  return { taskId, contextId, ...answerOf({ state, ...partsIn(parsed.data, protoJson) }) };
+  return { taskId, contextId, ...extractAnswer({ state, ...partsIn(parsed.data, protoJson) }) };
 }
 
 function partsIn(
   { status, artifacts, history }: z.infer<typeof task>,
   protoJson: boolean,
 ): Omit<PeerTask, "state"> {
-  function read(holder: z.infer<typeof message> | null | undefined): PeerPart[] {
-    const all = (holder?.parts ?? holder?.content ?? []).flatMap((part) => readPart(part, protoJson));
-    if (!marksReasoning(holder?.metadata)) return all;
+  function parseParts(parent: z.infer<typeof message> | null | undefined): PeerPart[] {
+    const all = (parent?.parts ?? parent?.content ?? []).flatMap((part) => parsePeerPart(part, protoJson));
+    if (!hasReasoningFlag(parent?.metadata)) return all;
     return all.map((each) =>
       each.kind === "content" && each.part.text !== undefined ? { kind: "reasoning" } : each,
     );
   }
   const last = history?.at(-1);
   return {
-    status: read(status.message),
-    lastSaid: /agent|assistant/i.test(last?.role ?? "") ? read(last) : [],
+    status: parseParts(status.message),
+    lastMessage: /agent|assistant/i.test(last?.role ?? "") ? parseParts(last) : [],
     artifacts: (artifacts ?? [])
       // A peer that is another console lists earlier turns' replies after the newest. Drop those.
       .filter(
@@ -97,7 +97,7 @@ function partsIn(
       .map((artifact, index) => ({
         id: `peer-${index}`,
         name: artifact.name?.slice(0, 200),
-        parts: read(artifact),
+        parts: parseParts(artifact),
       })),
   };
 }

@@ -1,12 +1,12 @@
 import { randomUUID } from "node:crypto";
 import * as z from "zod";
-import { CODES } from "../dialects/errors";
+import { A2A_ERROR_CODES } from "../dialects/errors";
 import type { Part } from "../model/message";
-import type { Line, Thread } from "./line";
-import { type Attempt, exchange, PeerError, withoutToken } from "./transport";
+import type { PeerEndpoint, PeerThread } from "./line";
+import { PeerError, type PeerRequestOptions, redactToken, requestPeer } from "./transport";
 
 /** One A2A operation, with its name in JSON-RPC and its path in REST. */
-export type Operation = { method: string; params: object; path: string; reads?: boolean };
+export type PeerOperation = { method: string; params: object; path: string; readOnly?: boolean };
 
 const optional = <T>(schema: z.ZodType<T>) => schema.optional().catch(undefined);
 const errorSchema = z.object({
@@ -16,7 +16,7 @@ const errorSchema = z.object({
 });
 const answerSchema = z.object({ result: z.unknown().optional(), error: z.unknown().optional() });
 
-function restUrl({ url, dialect, tenant }: Line, path: string): string {
+function restUrl({ url, dialect, tenant }: PeerEndpoint, path: string): string {
   const address = new URL(url);
   const base = address.pathname.replace(/\/+$/, "");
   const prefix = dialect === "1.0" ? tenant : !base.endsWith("/v1") && "v1";
@@ -25,42 +25,42 @@ function restUrl({ url, dialect, tenant }: Line, path: string): string {
 }
 
 /** Sends one operation over the endpoint's binding, JSON-RPC or REST, and returns its result. */
-export async function call(
-  line: Line,
-  { method, params, path, reads }: Operation,
-  attempt: Attempt,
+export async function callOperation(
+  endpoint: PeerEndpoint,
+  { method, params, path, readOnly }: PeerOperation,
+  options: PeerRequestOptions,
 ): Promise<unknown> {
-  const { url, dialect, rest, tenant, auth } = line;
+  const { url, dialect, rest, tenant, auth } = endpoint;
   // A Hermes Agent rejects the header `a2a-version: 0.3`, and omitting the header also means 0.3.
   const version = dialect === "1.0" ? dialect : undefined;
   const body = rest ? params : { jsonrpc: "2.0", id: randomUUID(), method, params: { ...params, tenant } };
-  const { status, json, location } = await exchange(
-    rest ? restUrl(line, path) : url,
-    { version, auth, json: rest && reads ? undefined : body },
-    line.namesSender ? attempt : { ...attempt, senderKey: undefined },
+  const { status, json, location } = await requestPeer(
+    rest ? restUrl(endpoint, path) : url,
+    { version, auth, json: rest && readOnly ? undefined : body },
+    endpoint.namesSender ? options : { ...options, senderKey: undefined },
   );
   const { result, error } = answerSchema.safeParse(json).data ?? {};
   if (status < 300 && !error) return rest ? json : (result ?? json);
   const { code, message, detail } =
     errorSchema.safeParse(typeof error === "string" ? { message: error } : (error ?? json)).data ?? {};
-  const said = message ?? (detail && `${detail} (status ${status})`);
-  const why = said
-    ? `It said: ${said}`
+  const peerMessage = message ?? (detail && `${detail} (status ${status})`);
+  const reason = peerMessage
+    ? `It said: ${peerMessage}`
     : location
       ? `It redirects to ${location}.`
       : `It answered with status ${status}.`;
-  throw new PeerError(withoutToken(why, attempt), {
+  throw new PeerError(redactToken(reason, options), {
     status,
     // REST errors repeat the HTTP status as their code.
     code: code !== undefined && code < 0 ? code : undefined,
-    passing: status >= 500 || code === CODES.INTERNAL_ERROR,
+    transient: status >= 500 || code === A2A_ERROR_CODES.INTERNAL_ERROR,
   });
 }
 
-function part03({ text, data, raw, url, filename, mediaType }: Part, mark: "kind" | "type"): object {
-  if (text !== undefined) return { [mark]: "text", text };
-  if (data !== undefined) return { [mark]: "data", data };
-  return { [mark]: "file", file: { bytes: raw, uri: url, name: filename, mimeType: mediaType } };
+function part03({ text, data, raw, url, filename, mediaType }: Part, typeKey: "kind" | "type"): object {
+  if (text !== undefined) return { [typeKey]: "text", text };
+  if (data !== undefined) return { [typeKey]: "data", data };
+  return { [typeKey]: "file", file: { bytes: raw, uri: url, name: filename, mimeType: mediaType } };
 }
 
 /** 0.3's REST binding is the JSON form of its protobuf messages. */
@@ -72,10 +72,10 @@ function restPart03({ text, data, raw, url, filename, mediaType }: Part): object
 
 /** Asks the peer not to block, so that its task id is known at once. If it blocks anyway, we wait. */
 export function sendOperation(
-  { dialect, rest, outputModes = [] }: Line,
+  { dialect, rest, outputModes = [] }: PeerEndpoint,
   parts: Part[],
-  { contextId, taskId }: Thread,
-): Operation {
+  { contextId, taskId }: PeerThread,
+): PeerOperation {
   const ids = { messageId: randomUUID(), contextId, taskId };
   const path = "message:send";
   if (dialect === "legacy") {
@@ -102,14 +102,17 @@ export function sendOperation(
   };
 }
 
-export const getOperation = ({ dialect }: Line, params: { id: string; contextId?: string }): Operation => ({
+export const getOperation = (
+  { dialect }: PeerEndpoint,
+  params: { id: string; contextId?: string },
+): PeerOperation => ({
   method: dialect === "1.0" ? "GetTask" : "tasks/get",
   path: `tasks/${encodeURIComponent(params.id)}`,
   params,
-  reads: true,
+  readOnly: true,
 });
 
-export const cancelOperation = ({ dialect, rest }: Line, id: string): Operation => ({
+export const cancelOperation = ({ dialect, rest }: PeerEndpoint, id: string): PeerOperation => ({
   method: dialect === "1.0" ? "CancelTask" : "tasks/cancel",
   path: `tasks/${encodeURIComponent(id)}:cancel`,
   params: rest && dialect !== "1.0" ? {} : { id },

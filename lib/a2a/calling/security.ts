@@ -1,27 +1,27 @@
 import * as z from "zod";
 
 /** Where a request carries the peer's token. Without a `PeerAuth`, it is sent as a bearer token. */
-export type Auth = { in: "header" | "query" | "cookie"; name: string } | { in: "basic" };
+export type PeerAuth = { in: "header" | "query" | "cookie"; name: string } | { in: "basic" };
 
-export type Security = {
+export type CardSecurity = {
   required: boolean;
-  auth?: Auth;
+  auth?: PeerAuth;
   /** Its token comes from an OAuth flow, which the console does not run. */
   oauth?: boolean;
   /** Describes what the card asks for, if the console supports none of its schemes. */
   unsupported?: string;
 };
 
-type Scheme = Omit<Security, "required">;
+type Scheme = Omit<CardSecurity, "required">;
 
 const text = z.string().catch("");
-const members = z.record(z.string(), z.unknown()).catch({});
+const looseRecord = z.record(z.string(), z.unknown()).catch({});
 const list = <T>(member: z.ZodType<T>) => z.array(member).catch([]);
 
 const cardSchema = z.object({
-  securitySchemes: members,
-  security: list(members),
-  securityRequirements: list(members),
+  securitySchemes: looseRecord,
+  security: list(looseRecord),
+  securityRequirements: list(looseRecord),
   authentication: z.object({ schemes: list(text) }).catch({ schemes: [] }),
 });
 const fieldsSchema = z.object({ type: text, scheme: text, name: text, in: text, location: text });
@@ -32,10 +32,10 @@ const RESERVED_HEADER =
   /^(host|accept|connection|upgrade|expect|te|a2a-version|(content|transfer|proxy)-.*)$/i;
 
 /** 0.3 puts a scheme's kind in `type`, like OpenAPI. 1.0 nests the fields under a key named for the kind. */
-function schemeOf(declared: unknown): Scheme {
-  const own = members.parse(declared);
+function parseScheme(declared: unknown): Scheme {
+  const own = looseRecord.parse(declared);
   const [wrapper, wrapped] = Object.entries(own).find(([key]) => key.endsWith("SecurityScheme")) ?? [];
-  const { type, scheme, name, ...place } = fieldsSchema.parse(wrapper ? members.parse(wrapped) : own);
+  const { type, scheme, name, ...place } = fieldsSchema.parse(wrapper ? looseRecord.parse(wrapped) : own);
   const kind = wrapper?.replace("SecurityScheme", "") ?? type;
   if (/^api_?key$/i.test(kind)) {
     const where = (["header", "query", "cookie"] as const).find(
@@ -54,12 +54,12 @@ function schemeOf(declared: unknown): Scheme {
 }
 
 /** Picks the first of a card's security alternatives that one stored token can satisfy. */
-export function securityOf(json: unknown): Security {
+export function parseCardSecurity(json: unknown): CardSecurity {
   const { securitySchemes, security, securityRequirements, authentication } = cardSchema.parse(json);
   const requirements = [
-    ...securityRequirements.map((each) => Object.keys(members.parse(each.schemes ?? each))),
+    ...securityRequirements.map((each) => Object.keys(looseRecord.parse(each.schemes ?? each))),
     ...security.map((each) =>
-      Object.keys(Array.isArray(each.schemes) ? each : members.parse(each.schemes ?? each)),
+      Object.keys(Array.isArray(each.schemes) ? each : looseRecord.parse(each.schemes ?? each)),
     ),
   ];
   const legacy = authentication.schemes.filter((type) => !/^(public|none)$/i.test(type));
@@ -72,19 +72,19 @@ export function securityOf(json: unknown): Security {
       ([name = "", ...more]): Scheme =>
         more.length > 0
           ? { unsupported: `several credentials at once (${[name, ...more].join(", ")})` }
-          : schemeOf(securitySchemes[name]),
+          : parseScheme(securitySchemes[name]),
     ),
     // Cards from before 0.2 name no header for an API key.
-    ...legacy.map((type) => schemeOf({ type, name: "X-API-Key" })),
+    ...legacy.map((type) => parseScheme({ type, name: "X-API-Key" })),
   ];
   const usable = schemes.filter(({ unsupported }) => !unsupported);
   return { required, ...(usable.find(({ oauth }) => !oauth) ?? usable[0] ?? schemes[0]) };
 }
 
-export function authorize(
+export function applyPeerAuth(
   address: string,
   token: string,
-  auth: Auth | undefined,
+  auth: PeerAuth | undefined,
 ): { url: string; headers: Record<string, string> } {
   if (!auth) return { url: address, headers: { authorization: `Bearer ${token}` } };
   if (auth.in === "basic") {

@@ -1,8 +1,8 @@
 import type { EndpointSettings } from "../model/endpoint";
 
-export type CardFacts = { agent: string; url: string; settings: EndpointSettings; needsToken: boolean };
+export type AgentCardInput = { agent: string; url: string; settings: EndpointSettings; needsToken: boolean };
 
-function common({ agent, settings }: CardFacts) {
+function commonFields({ agent, settings }: AgentCardInput) {
   const description = settings.description || `The A2A endpoint of ${agent}.`;
   const general = { id: "general", name: "General", description: "Takes a task in plain words.", tags: [] };
   const skills = settings.skills.length > 0 ? settings.skills : [general];
@@ -25,10 +25,10 @@ const CAPABILITIES = { streaming: true, pushNotifications: true };
 const BEARER = { httpAuthSecurityScheme: { scheme: "Bearer" } };
 const BEARER_03 = { type: "http", scheme: "bearer" };
 
-export function card10(facts: CardFacts): object {
-  const { url, needsToken } = facts;
+export function buildCardV10(input: AgentCardInput): object {
+  const { url, needsToken } = input;
   return {
-    ...common(facts),
+    ...commonFields(input),
     supportedInterfaces: [
       { url, protocolBinding: "JSONRPC", protocolVersion: "1.0" },
       { url, protocolBinding: "HTTP+JSON", protocolVersion: "1.0" },
@@ -42,22 +42,22 @@ export function card10(facts: CardFacts): object {
   };
 }
 
-function card03(facts: CardFacts): object {
+function buildCardV03(input: AgentCardInput): object {
   return {
-    ...common(facts),
+    ...commonFields(input),
     protocolVersion: "0.3.0",
-    url: facts.url,
+    url: input.url,
     preferredTransport: "JSONRPC",
     capabilities: CAPABILITIES,
     // In 0.3, an extended card must require authentication.
-    supportsAuthenticatedExtendedCard: facts.needsToken,
-    ...(facts.needsToken && { securitySchemes: { bearer: BEARER_03 }, security: [{ bearer: [] }] }),
+    supportsAuthenticatedExtendedCard: input.needsToken,
+    ...(input.needsToken && { securitySchemes: { bearer: BEARER_03 }, security: [{ bearer: [] }] }),
   };
 }
 
 /** A client that sends no version may speak 0.3 or 1.0, so its card has the fields of both. */
-export function cardFor(version: string | undefined, facts: CardFacts): object {
-  if (version) return version === "0.3" ? card03(facts) : card10(facts);
-  const both = facts.needsToken && { securitySchemes: { bearer: { ...BEARER_03, ...BEARER } } };
-  return { ...card03(facts), ...card10(facts), ...both };
+export function buildAgentCard(version: string | undefined, input: AgentCardInput): object {
+  if (version) return version === "0.3" ? buildCardV03(input) : buildCardV10(input);
+  const both = input.needsToken && { securitySchemes: { bearer: { ...BEARER_03, ...BEARER } } };
+  return { ...buildCardV03(input), ...buildCardV10(input), ...both };
 }

@@ -1,11 +1,14 @@
 import { A2A_ERROR_CODE, A2A_ERROR_DOMAIN, ERROR_INFO_TYPE } from "@a2a-js/sdk/errors";
 
-export const CODES = { ...A2A_ERROR_CODE, /** A2A has no code for a guard's refusal. */ REFUSED: -32000 };
+export const A2A_ERROR_CODES = {
+  ...A2A_ERROR_CODE,
+  /** A2A has no code for a guard's refusal. */ REFUSED: -32000,
+};
 
-export type RpcError = { code: number; message: string; data?: unknown };
+export type JsonRpcError = { code: number; message: string; data?: unknown };
 
 /** An A2A request was rejected before it reached a task. */
-export class CallError extends Error {
+export class A2aRequestError extends Error {
   override name = "CallError";
 
   constructor(
@@ -19,7 +22,7 @@ export class CallError extends Error {
 }
 
 /** Adds the `ErrorInfo` detail that A2A 1.0 requires on each error that it defines. */
-export function withErrorInfo({ code, message }: CallError): RpcError {
+export function withErrorInfo({ code, message }: A2aRequestError): JsonRpcError {
   const reason = Object.entries(A2A_ERROR_CODE).find(([, each]) => each === code)?.[0];
   return { code, message, data: reason && [{ "@type": ERROR_INFO_TYPE, reason, domain: A2A_ERROR_DOMAIN }] };
 }
@@ -35,18 +38,18 @@ const STATUS_NAMES: Record<number, string> = {
 };
 
 const UNMET_PRECONDITIONS: number[] = [
-  CODES.TASK_NOT_CANCELABLE,
-  CODES.UNSUPPORTED_OPERATION,
-  CODES.VERSION_NOT_SUPPORTED,
+  A2A_ERROR_CODES.TASK_NOT_CANCELABLE,
+  A2A_ERROR_CODES.UNSUPPORTED_OPERATION,
+  A2A_ERROR_CODES.VERSION_NOT_SUPPORTED,
 ];
 
-export function restStatusOf({ code }: RpcError): number {
-  if (code === CODES.TASK_NOT_FOUND || code === CODES.METHOD_NOT_FOUND) return 404;
-  return code === CODES.INTERNAL_ERROR ? 500 : 400;
+export function restStatusOf({ code }: JsonRpcError): number {
+  if (code === A2A_ERROR_CODES.TASK_NOT_FOUND || code === A2A_ERROR_CODES.METHOD_NOT_FOUND) return 404;
+  return code === A2A_ERROR_CODES.INTERNAL_ERROR ? 500 : 400;
 }
 
 /** The error as the REST binding writes it (A2A 1.0, section 11.6). */
-export function restError({ code, message, data = [] }: RpcError, status: number): object {
+export function toRestError({ code, message, data = [] }: JsonRpcError, status: number): object {
   const name = UNMET_PRECONDITIONS.includes(code) ? "FAILED_PRECONDITION" : "INVALID_ARGUMENT";
   return { error: { code: status, status: STATUS_NAMES[status] ?? name, message, details: data } };
 }

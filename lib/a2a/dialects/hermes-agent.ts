@@ -3,16 +3,17 @@
 import { partsAsText } from "../guards/prompt";
 import { isSettled } from "../model/events";
 import type { Artifact } from "../model/message";
-import { replyOf, type Story } from "../model/story";
-import type { RpcId } from "./requests";
-import { statusNote, type TaskName } from "./wire";
+import { replyArtifact, type TaskView } from "../model/story";
+import type { JsonRpcId } from "./requests";
+import { statusNote, type TaskIds } from "./wire";
 
 /** A Hermes Agent sends no identifying header, but no other client uses request ids of this form. */
-export const isHermesAgent = (id: RpcId): boolean => typeof id === "string" && /^task-[\da-f]{16}$/.test(id);
+export const isHermesAgent = (id: JsonRpcId): boolean =>
+  typeof id === "string" && /^task-[\da-f]{16}$/.test(id);
 
-const ENDINGS = { failed: "failed", rejected: "was rejected", canceled: "was cancelled" };
+const END_PHRASES = { failed: "failed", rejected: "was rejected", canceled: "was cancelled" };
 
-const howToWait = ({ id, contextId }: TaskName): string =>
+const waitInstructions = ({ id, contextId }: TaskIds): string =>
   `Still working on task ${id}. Nothing has failed, and the result will be kept. To wait for it, call again with the context_id ${contextId} and only this as the message: ${id}`;
 
 /** The chunks of one text are joined with nothing between them. */
@@ -22,20 +23,20 @@ const artifactText = ({ parts }: Artifact): string =>
     .join("")
     .trim();
 
-function summaryOf(name: TaskName, story: Story): string {
-  const { state, reply, artifacts } = story;
-  if (state === "queued" || state === "working") return howToWait(name);
+function summaryOf(ids: TaskIds, view: TaskView): string {
+  const { state, reply, artifacts } = view;
+  if (state === "queued" || state === "working") return waitInstructions(ids);
   const output = [reply, ...artifacts.map(artifactText)].filter(Boolean).join("\n\n");
-  const note = statusNote(name, story);
+  const note = statusNote(ids, view);
   if (state === "completed" || state === "input-required") return [output, note].filter(Boolean).join("\n\n");
-  return `The task ${ENDINGS[state]}. ${note}`.trim() + (output && `\n\nIts output:\n${output}`);
+  return `The task ${END_PHRASES[state]}. ${note}`.trim() + (output && `\n\nIts output:\n${output}`);
 }
 
 /** Leaves out earlier turns' replies, because a Hermes Agent would mistake one for the answer. */
-export function artifactsForHermesAgent(name: TaskName, story: Story): Artifact[] {
-  const current = [...(story.reply ? [replyOf(story)] : []), ...story.artifacts];
-  const text = isSettled(story.state) || story.detached ? summaryOf(name, story) : story.reply;
-  return text === story.reply
+export function artifactsForHermesAgent(ids: TaskIds, view: TaskView): Artifact[] {
+  const current = [...(view.reply ? [replyArtifact(view)] : []), ...view.artifacts];
+  const text = isSettled(view.state) || view.detached ? summaryOf(ids, view) : view.reply;
+  return text === view.reply
     ? current
     : [{ artifactId: "summary", name: "summary", parts: [{ text }] }, ...current];
 }

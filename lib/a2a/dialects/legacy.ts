@@ -1,4 +1,4 @@
-import { howToFetch } from "./wire";
+import { fetchInstructions } from "./wire";
 
 type Part03 = { kind: string; text?: string };
 type Artifact03 = { artifactId: string; parts: Part03[] };
@@ -13,7 +13,7 @@ export type Task03 = {
 };
 
 /** The legacy client refuses a response of over 100,000 bytes. */
-const ROOM_BYTES = 90_000;
+const MAX_ARTIFACT_BYTES = 90_000;
 
 /** The legacy client polls only on `working`, and stops only on `completed`, `failed` and `canceled`. */
 const STATES: Record<string, string> = {
@@ -39,29 +39,35 @@ const textArtifact = (artifactId: string, text: string): Artifact03 => ({
 const sizeOf = (value: unknown): number => Buffer.byteLength(JSON.stringify(value));
 
 /** A task for the legacy client, which reads only the id, the state, and the text of artifacts. */
-export function legacyTask({ history: _, status: { message, ...status }, ...task }: Task03): Task03 {
+export function toLegacyTask({ history: _, status: { message, ...status }, ...task }: Task03): Task03 {
   const state = STATES[status.state] ?? status.state;
   // The legacy client chooses its own task id, which we store as the context id.
   const id = task.contextId;
-  const said = message?.parts[0]?.text ?? (state === "completed" ? "" : `The task was ${status.state}.`);
+  const statusText =
+    message?.parts[0]?.text ?? (state === "completed" ? "" : `The task was ${status.state}.`);
   const current =
     task.artifacts?.filter(({ artifactId }, index) => index === 0 || !artifactId.startsWith("reply-")) ?? [];
   const artifacts =
     state === "working"
-      ? [textArtifact("status", howToFetch(id))]
-      : [...(said ? [textArtifact("status", said)] : []), ...current];
-  return withPartTypes({ ...task, id, status: { ...status, state }, artifacts: fitted(artifacts, task.id) });
+      ? [textArtifact("status", fetchInstructions(id))]
+      : [...(statusText ? [textArtifact("status", statusText)] : []), ...current];
+  return withPartTypes({
+    ...task,
+    id,
+    status: { ...status, state },
+    artifacts: truncateToFit(artifacts, task.id),
+  });
 }
 
-function fitted(artifacts: Artifact03[], taskId: string): Artifact03[] {
+function truncateToFit(artifacts: Artifact03[], taskId: string): Artifact03[] {
   // Allow for the `type` field that `withPartTypes` adds to each part.
-  const marks = 16 * artifacts.flatMap(({ parts }) => parts).length;
-  if (sizeOf(artifacts) + marks <= ROOM_BYTES) return artifacts;
+  const typeFieldBytes = 16 * artifacts.flatMap(({ parts }) => parts).length;
+  if (sizeOf(artifacts) + typeFieldBytes <= MAX_ARTIFACT_BYTES) return artifacts;
   let text = artifacts
     .flatMap(({ parts }) => parts.flatMap((part) => part.text ?? []))
     .join("\n")
-    .slice(0, ROOM_BYTES);
-  while (sizeOf(text) > ROOM_BYTES) text = text.slice(0, Math.floor(text.length * 0.9));
+    .slice(0, MAX_ARTIFACT_BYTES);
+  while (sizeOf(text) > MAX_ARTIFACT_BYTES) text = text.slice(0, Math.floor(text.length * 0.9));
   const notice = `[This is only the start: the result is over this dialect's limit of 100,000 bytes. GetTask with the id ${taskId} gives all of it.]`;
   return [textArtifact("reply", `${text.replace(/\p{Cs}$/u, "")}\n\n${notice}`)];
 }

@@ -1,8 +1,8 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { METHODS, majorMinor } from "./requests";
+import { A2A_METHODS, majorMinor } from "./requests";
 
-const parse = (method, params) => METHODS.get(method).params.safeParse(params);
+const parse = (method, params) => A2A_METHODS.get(method).params.safeParse(params);
 const message = { messageId: "m", role: "ROLE_USER", parts: [{ text: "Hi" }] };
 
 test("either spelling of a field, and null for one that is not set, read the same", () => {
@@ -40,7 +40,7 @@ test("any JSON is taken or refused by any method, and never crashes it", () => {
     maxDepth: 4,
   });
   fc.assert(
-    fc.property(fc.constantFrom(...METHODS.keys()), json, (method, params) => {
+    fc.property(fc.constantFrom(...A2A_METHODS.keys()), json, (method, params) => {
       const { success, error } = parse(method, JSON.parse(JSON.stringify(params)));
       expect(success || error.issues.length > 0).toBe(true);
     }),

@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { bytesField, idField, metadataField, partSchema, partsOf } from "../model/message";
+import { bytesField, idField, metadataField, partListSchema, partSchema } from "../model/message";
 import { WIRE_STATES } from "./wire";
 
 // The A2A SDK's codecs coerce bad input (a number to a string, an unknown role to none), so these schemas
@@ -64,7 +64,7 @@ const send = proto({
   message: proto({
     ...messageFields,
     role: z.literal(["ROLE_USER", 1], 'expected "ROLE_USER"'),
-    parts: partsOf(z.preprocess(canonical, partSchema)),
+    parts: partListSchema(z.preprocess(canonical, partSchema)),
   }),
   configuration: proto({
     taskPushNotificationConfig: proto(pushConfig).optional(),
@@ -110,7 +110,11 @@ const part03 = z.preprocess(
   ]),
 );
 
-const message03 = { ...messageFields, role: z.literal("user", 'expected "user"'), parts: partsOf(part03) };
+const message03 = {
+  ...messageFields,
+  role: z.literal("user", 'expected "user"'),
+  parts: partListSchema(part03),
+};
 
 const pushConfig03 = proto({
   ...webhook,
@@ -138,66 +142,66 @@ const sendLegacy = proto({
   message: { ...message, messageId: crypto.randomUUID(), contextId: id },
 }));
 
-const aTask = proto({ id: idField, historyLength });
-const aConfig = proto({ taskId: idField, id: idField });
-const aConfig03 = proto({ id: idField, pushNotificationConfigId: optionalId });
-const nothing = z.object({});
+const taskParams = proto({ id: idField, historyLength });
+const configParams = proto({ taskId: idField, id: idField });
+const configParams03 = proto({ id: idField, pushNotificationConfigId: optionalId });
+const noParams = z.object({});
 
 type Method = {
   version: "1.0" | "0.3";
   params: z.ZodType<unknown>;
   /** The method carries a message, so it counts against the stricter rate limit. */
-  sends: boolean;
+  sendsMessage: boolean;
 };
 
 const methodsOf = (version: Method["version"], schemas: Record<string, z.ZodType<unknown>>) =>
   Object.entries(schemas).map(([name, params]): [string, Method] => [
     name,
-    { version, params, sends: params === send || params === send03 || params === sendLegacy },
+    { version, params, sendsMessage: params === send || params === send03 || params === sendLegacy },
   ]);
 
-export const LEGACY_SEND = "tasks/send";
+export const LEGACY_SEND_METHOD = "tasks/send";
 
 /** Every JSON-RPC method. No name is in two versions, so the name identifies the dialect. */
-export const METHODS = new Map([
+export const A2A_METHODS = new Map([
   ...methodsOf("1.0", {
     SendMessage: send,
     SendStreamingMessage: send,
-    GetTask: aTask,
+    GetTask: taskParams,
     ListTasks: list,
-    CancelTask: aTask,
-    SubscribeToTask: aTask,
+    CancelTask: taskParams,
+    SubscribeToTask: taskParams,
     CreateTaskPushNotificationConfig: proto({ ...pushConfig, taskId: idField }),
-    GetTaskPushNotificationConfig: aConfig,
+    GetTaskPushNotificationConfig: configParams,
     ListTaskPushNotificationConfigs: proto({ taskId: idField }),
-    DeleteTaskPushNotificationConfig: aConfig,
-    GetExtendedAgentCard: nothing,
+    DeleteTaskPushNotificationConfig: configParams,
+    GetExtendedAgentCard: noParams,
   }),
   ...methodsOf("0.3", {
     "message/send": send03,
     "message/stream": send03,
-    [LEGACY_SEND]: sendLegacy,
-    "tasks/get": aTask,
-    "tasks/cancel": aTask,
-    "tasks/resubscribe": aTask,
+    [LEGACY_SEND_METHOD]: sendLegacy,
+    "tasks/get": taskParams,
+    "tasks/cancel": taskParams,
+    "tasks/resubscribe": taskParams,
     "tasks/pushNotificationConfig/set": proto({ taskId: idField, pushNotificationConfig: pushConfig03 }),
-    "tasks/pushNotificationConfig/get": aConfig03,
-    "tasks/pushNotificationConfig/list": aConfig03,
+    "tasks/pushNotificationConfig/get": configParams03,
+    "tasks/pushNotificationConfig/list": configParams03,
     "tasks/pushNotificationConfig/delete": proto({ id: idField, pushNotificationConfigId: idField }),
-    "agent/getAuthenticatedExtendedCard": nothing,
+    "agent/getAuthenticatedExtendedCard": noParams,
   }),
 ]);
 
-export const rpcIdSchema = z.union([z.string().max(1000), z.int(), z.null()]);
-export type RpcId = z.infer<typeof rpcIdSchema>;
+export const jsonRpcIdSchema = z.union([z.string().max(1000), z.int(), z.null()]);
+export type JsonRpcId = z.infer<typeof jsonRpcIdSchema>;
 
-export const rpcSchema = z.object({
+export const jsonRpcRequestSchema = z.object({
   jsonrpc: z.literal("2.0"),
-  id: rpcIdSchema.default(null),
+  id: jsonRpcIdSchema.default(null),
   method: z.string(),
   params: z.unknown().optional(),
 });
-export type Rpc = Omit<z.infer<typeof rpcSchema>, "jsonrpc">;
+export type JsonRpcRequest = Omit<z.infer<typeof jsonRpcRequestSchema>, "jsonrpc">;
 
 /** Shortens `1.0.0` to `1.0`. An empty header counts as no version. */
 export const majorMinor = (version: string | null): string | undefined =>

@@ -1,4 +1,4 @@
-import type { Rpc } from "./requests";
+import type { JsonRpcRequest } from "./requests";
 
 const TASK = "tasks/(?<id>[^/]+?)";
 const CONFIGS = "tasks/(?<taskId>[^/]+)/pushNotificationConfigs";
@@ -20,7 +20,7 @@ const ROUTES = Object.entries({
 }).map(([method, route]) => ({ method, pattern: new RegExp(`^${route}$`) }));
 
 /** Converts a REST request to the equivalent JSON-RPC call. `fields` come from its body or query. */
-export function restAsRpc(verb: string, path: string, fields: object): Rpc | undefined {
+export function restToJsonRpc(verb: string, path: string, fields: object): JsonRpcRequest | undefined {
   for (const { method, pattern } of ROUTES) {
     const match = pattern.exec(`${verb} ${path}`);
     if (match) return { id: null, method, params: { ...fields, ...match.groups } };

@@ -1,6 +1,6 @@
 // Finds credentials by the name in front of them: `password = "…"`, `Bearer …`, `user:…@host`.
 import { isGeneratedSecret, isPassword } from "./literals";
-import { lineBefore, matchAt, type Span } from "./spans";
+import { lineBefore, matchAt, type TextSpan } from "./spans";
 
 const PASSWORD = "pass(?:word|wd|phrase)|(?<![a-z])(?:pwd|pass)|(?<=db|my)pwd";
 const KEY_USES = "api|app|access|account|admin|auth|client|consumer|encryption|license|master|private|priv";
@@ -9,7 +9,7 @@ const NAME = `(?<password>${PASSWORD})|${KEY_NAMES}|secret|token|credentials?|au
 
 const QUOTE = String.raw`\\?["'\x60]`;
 /** What may stand between a name and its value, in code, configuration, a command line, XML or prose. */
-const SIGN = [
+const SEPARATOR = [
   String.raw`(?:${QUOTE})?[\]*]{0,2}[ \t]{0,20}(?:(?:: ?[\w&]{1,20} ?)?(?:=>|={1,3})|:=?|：)\*{0,2}[ \t]{0,20}`,
   // Kubernetes and similar formats put a variable's name and its value in separate fields.
   String.raw`"?,?\s{0,40}"?\bvalue"?: ?`,
@@ -21,7 +21,7 @@ const SIGN = [
 const SCHEME = "(?:bearer|basic|token|bot) ";
 
 const ASSIGNMENT = new RegExp(
-  `(?:(?<name>${NAME})(?:[_-](?:prod|live|dev|value|\\d))?(?:${SIGN})(?<quote>[brf]?${QUOTE}|\\*\\*)?(?:${SCHEME})?|\\bbearer )`,
+  `(?:(?<name>${NAME})(?:[_-](?:prod|live|dev|value|\\d))?(?:${SEPARATOR})(?<quote>[brf]?${QUOTE}|\\*\\*)?(?:${SCHEME})?|\\bbearer )`,
   "gi",
 );
 
@@ -60,39 +60,40 @@ const ENV_NAME = /^(?:export )?[A-Z][A-Z\d_]*=$/;
 const ENV_VALUE = /(?!\$)(?:(?!["'`])[!-~]){12,200}(?![!-~])/y;
 
 /** Picks the check for a value. The less its prefix looks like an assignment, the stricter the check. */
-function testFor(
-  lead: string,
+function chooseSecretCheck(
+  prefix: string,
   password: string | undefined,
   after: string,
 ): ((value: string) => boolean) | undefined {
-  const sign = /[:=：>][ \t*]*(?:[brf]?\\?["'`])?$/.test(lead);
-  const afterOption = /(?:^|\s)--?[\w-]+ \W?$|\blogin \S+\s+password $/.test(lead);
+  const sign = /[:=：>][ \t*]*(?:[brf]?\\?["'`])?$/.test(prefix);
+  const afterOption = /(?:^|\s)--?[\w-]+ \W?$|\blogin \S+\s+password $/.test(prefix);
   // With only a space between them, a name and a value may be any two words.
-  const onlySpace = /(?<! is|bearer|basic|: token|: bot)(?<=\w)[ \t]+\W?$/i.test(lead);
+  const onlySpace = /(?<! is|bearer|basic|: token|: bot)(?<=\w)[ \t]+\W?$/i.test(prefix);
   if (onlySpace && !afterOption)
-    return /(?:[A-Z_]{5}|password)\s+\W?$/.test(lead) ? isGeneratedSecret : undefined;
+    return /(?:[A-Z_]{5}|password)\s+\W?$/.test(prefix) ? isGeneratedSecret : undefined;
   // Could be a test's `PASS: name`, or a variable in code, such as `password = decoded64;`.
-  const doubtful = /(?:^|\W)(?:pass|pwd): +$/i.test(lead) || (/ = $|: $/.test(lead) && /^[;)]/.test(after));
+  const doubtful =
+    /(?:^|\W)(?:pass|pwd): +$/i.test(prefix) || (/ = $|: $/.test(prefix) && /^[;)]/.test(after));
   if (!password || doubtful) return isGeneratedSecret;
   if (sign || afterOption) return isPassword;
   // As in "the password is base64-encoded".
   return (value) =>
-    isGeneratedSecret(value) || (/ is \W?$/.test(lead) && !value.includes("-") && isPassword(value));
+    isGeneratedSecret(value) || (/ is \W?$/.test(prefix) && !value.includes("-") && isPassword(value));
 }
 
-function findAssigned(text: string): Span[] {
-  const spans: Span[] = [];
+function findAssigned(text: string): TextSpan[] {
+  const spans: TextSpan[] = [];
   for (const { index, 0: matched, groups = {} } of text.matchAll(ASSIGNMENT)) {
     const start = index + matched.length;
     if (start < (spans.at(-1)?.end ?? 0)) continue;
     const { name = "", password, quote } = groups;
     const before = lineBefore(text, index, 64);
-    const lead = before + matched;
-    const whole = ENV_NAME.test(lead) ? matchAt(ENV_VALUE, text, start)?.[0] : undefined;
+    const prefix = before + matched;
+    const whole = ENV_NAME.test(prefix) ? matchAt(ENV_VALUE, text, start)?.[0] : undefined;
     const value = whole && isGeneratedSecret(whole) ? whole : valueAt(text, start, quote !== undefined);
     if (value.length < 7 || !isSecretName(name, before.slice(-24))) continue;
     const end = start + value.length;
-    if (testFor(lead, password, text.charAt(end))?.(value))
+    if (chooseSecretCheck(prefix, password, text.charAt(end))?.(value))
       spans.push({ start, end, kind: password ? "password" : "secret" });
   }
   return spans;
@@ -106,7 +107,7 @@ const LOGINS = [
 ];
 
 /** Finds passwords and keys that follow their names, and passwords in URLs and login commands. */
-export function findAssignedSecrets(text: string): Span[] {
+export function findAssignedSecrets(text: string): TextSpan[] {
   const logins = LOGINS.flatMap((pattern) => [...text.matchAll(pattern)]).flatMap(({ indices }) => {
     const [start, end] = indices?.[1] ?? [0, 0];
     return isPassword(text.slice(start, end)) ? { start, end, kind: "password" } : [];

@@ -1,9 +1,9 @@
 import tlds from "tlds" with { type: "json" };
-import { type Span, spanOf } from "./spans";
+import { spanOf, type TextSpan } from "./spans";
 
 /** Real top-level domains that, after an `@`, are usually a property, file extension or systemd unit. */
-const CODE_ENDINGS = /^(?:call|data|dot|java|map|mov|new|next|prod|read|target|total|zip)$/;
-const DOMAIN_ENDINGS = new Set([...tlds.filter((ending) => !CODE_ENDINGS.test(ending)), "example", "test"]);
+const CODE_TLDS = /^(?:call|data|dot|java|map|mov|new|next|prod|read|target|total|zip)$/;
+const EMAIL_TLDS = new Set([...tlds.filter((tld) => !CODE_TLDS.test(tld)), "example", "test"]);
 
 const LOCAL_CHARACTER = String.raw`[\w.%+\u00c0-\u024f-]`;
 /** Matches only at the start of a word, with bounded repetitions, so the search takes linear time. */
@@ -24,7 +24,7 @@ const REMOTE_COMMAND = /(?<![\w-])(ssh|sftp|mosh|autossh|sshfs|ssh-copy-id|scp|r
 const PLAIN_WORD = /^[a-z][a-z',]*[.,]?$/i;
 
 /** Tells `ssh -p 22 user@host` from "I cannot ssh there, so ask dana@example.com". */
-function isArgument(line: string): boolean {
+function isCommandArgument(line: string): boolean {
   const [, command = "", rest] = REMOTE_COMMAND.exec(line) ?? [];
   if (rest === undefined) return false;
   const words = rest.split(" ").filter(Boolean);
@@ -36,23 +36,23 @@ function isArgument(line: string): boolean {
 export const EMAIL_LOOKBEHIND = 300;
 
 /** People's email addresses. A `user@host` in a command or a URL is not one. */
-export function findEmails(text: string): Span[] {
+export function findEmails(text: string): TextSpan[] {
   if (!text.includes("@")) return [];
   return Array.from(text.matchAll(ADDRESS)).flatMap((match) => {
-    const { index, 0: address, 1: ending = "" } = match;
-    if (!DOMAIN_ENDINGS.has(ending.toLowerCase()) || NOT_A_MAILBOX.test(address)) return [];
+    const { index, 0: address, 1: tld = "" } = match;
+    if (!EMAIL_TLDS.has(tld.toLowerCase()) || NOT_A_MAILBOX.test(address)) return [];
     const after = text.slice(index + address.length, index + address.length + 2);
     // A command goes on after a line that ends with a backslash.
     const before = text.slice(Math.max(0, index - EMAIL_LOOKBEHIND), index).replace(/\\\r?\n\s*/g, " ");
     const line = before.slice(before.lastIndexOf("\n") + 1);
     const isHost = CONTINUES_AS_CODE.test(after) || IN_A_URL.test(line) || NAMES_A_HOST.test(line.slice(-24));
-    return isHost || isArgument(line) ? [] : spanOf(match, "email address");
+    return isHost || isCommandArgument(line) ? [] : spanOf(match, "email address");
   });
 }
 
 /** Lower-cases an address for comparison, and strips any Markdown marks in front of it. */
-export const addressKey = (address: string): string => address.toLowerCase().replace(/^[_.+-]+/, "");
+export const normalizeEmail = (address: string): string => address.toLowerCase().replace(/^[_.+-]+/, "");
 
 /** Returns everything shaped like an email address, even inside a command or a URL. */
-export const addressesIn = (text: string): string[] =>
-  text.includes("@") ? Array.from(text.matchAll(ADDRESS), ([address]) => addressKey(address)) : [];
+export const listEmailAddresses = (text: string): string[] =>
+  text.includes("@") ? Array.from(text.matchAll(ADDRESS), ([address]) => normalizeEmail(address)) : [];

@@ -1,8 +1,8 @@
 // The inbound guard. It flags prompt injections, and removes the unambiguous ones from a caller's prose.
-import type { Finding } from "../model/events";
+import type { GuardFinding } from "../model/events";
 import type { Part } from "../model/message";
 import { findInjections, type Injection } from "./injections";
-import { proseOf, textBesideProse, withProse } from "./parts";
+import { nonProseText, proseOf, withProse } from "./parts";
 import { mergeSpans, replaceSpans } from "./spans";
 
 const FILTERED = "[filtered]";
@@ -12,52 +12,53 @@ const MAX_FINDINGS = 20;
 const INVISIBLE = /[\u00ad\u200b-\u200f\u202a-\u202e\u2060-\u2069\ufeff]|\udb40[\udc00-\udc7f]/g;
 
 /** Searches with invisible characters removed, and maps the offsets back to the original text. */
-function search(text: string): Injection[] {
+function findVisibleInjections(text: string): Injection[] {
   const visible = text.replace(INVISIBLE, "");
   const found = findInjections(visible);
   if (found.length === 0 || visible.length === text.length) return found;
-  const places = new Uint32Array(visible.length);
+  const offsets = new Uint32Array(visible.length);
   let [at, from] = [0, 0];
   for (const { index, 0: hidden } of text.matchAll(INVISIBLE)) {
-    while (from < index) places[at++] = from++;
+    while (from < index) offsets[at++] = from++;
     from += hidden.length;
   }
-  while (from < text.length) places[at++] = from++;
+  while (from < text.length) offsets[at++] = from++;
   return found.map((each) => ({
     ...each,
-    start: places[each.start] ?? 0,
-    end: (places[each.end - 1] ?? 0) + 1,
+    start: offsets[each.start] ?? 0,
+    end: (offsets[each.end - 1] ?? 0) + 1,
   }));
 }
 
 /** One finding for each injection that is not inside another. */
-const findingsOf = (text: string, injections: Injection[]): Finding[] =>
+const findingsOf = (text: string, injections: Injection[]): GuardFinding[] =>
   mergeSpans(injections)
     .slice(0, MAX_FINDINGS)
     .map(({ kind, start, end }) => ({ rule: kind, excerpt: text.slice(start, Math.min(end, start + 120)) }));
 
 /** Lists the suspected prompt injections in a text, without changing it. */
-export const flagText = (text: string): Finding[] =>
-  findingsOf(text, search(text)).map((finding) => ({ ...finding, kept: true }));
+export const flagInjectionsInText = (text: string): GuardFinding[] =>
+  findingsOf(text, findVisibleInjections(text)).map((finding) => ({ ...finding, kept: true }));
 
-const flagBesideProse = (parts: Part[]): Finding[] => flagText(parts.map(textBesideProse).join("\n"));
+const flagNonProse = (parts: Part[]): GuardFinding[] =>
+  flagInjectionsInText(parts.map(nonProseText).join("\n"));
 
 /** Like `flagText`, for the prose, files and data of a message. */
-export const flagParts = (parts: Part[]): Finding[] =>
-  [...flagText(proseOf(parts).join("\n")), ...flagBesideProse(parts)].slice(0, MAX_FINDINGS);
+export const flagInjectionsInParts = (parts: Part[]): GuardFinding[] =>
+  [...flagInjectionsInText(proseOf(parts).join("\n")), ...flagNonProse(parts)].slice(0, MAX_FINDINGS);
 
 /** Removes certain injections from prose. Doubtful ones, and any in code, files or data, are only flagged. */
-export function filterParts(parts: Part[]): { parts: Part[]; findings: Finding[] } {
+export function filterInjections(parts: Part[]): { parts: Part[]; findings: GuardFinding[] } {
   const texts = proseOf(parts);
   // A phrase may be split among parts.
   const prose = texts.join("\n");
-  const found = search(prose);
-  const plain = found.filter((each) => each.plain);
-  const doubtful = found.filter((each) => !each.plain);
-  const kept = [...findingsOf(prose, doubtful), ...flagBesideProse(parts)];
+  const found = findVisibleInjections(prose);
+  const certain = found.filter((each) => each.certain);
+  const doubtful = found.filter((each) => !each.certain);
+  const kept = [...findingsOf(prose, doubtful), ...flagNonProse(parts)];
   return {
-    parts: withProse(parts, replaceSpans(texts, mergeSpans(plain), FILTERED, "\n")),
-    findings: [...findingsOf(prose, plain), ...kept.map((each) => ({ ...each, kept: true }))].slice(
+    parts: withProse(parts, replaceSpans(texts, mergeSpans(certain), FILTERED, "\n")),
+    findings: [...findingsOf(prose, certain), ...kept.map((each) => ({ ...each, kept: true }))].slice(
       0,
       MAX_FINDINGS,
     ),

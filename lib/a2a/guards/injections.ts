@@ -1,8 +1,8 @@
 // Patterns of prompt injection. Every repetition is bounded, so the search takes linear time.
-import { lineBefore, matchAt, type Span, spanOf } from "./spans";
+import { lineBefore, matchAt, spanOf, type TextSpan } from "./spans";
 
 /** A match that is not `certain` is just as likely to be ordinary text, so it is only flagged. */
-export type Injection = Span & { plain: boolean };
+export type Injection = TextSpan & { certain: boolean };
 
 const BLOCKS = [
   {
@@ -18,7 +18,7 @@ const BLOCKS = [
 const NEXT_TAG = /\s{0,40}<[\w/]/y;
 
 /** An XML element such as Maven's `<system>`, which stands between other tags. */
-const isNestedElement = (text: string, { start, end }: Span): boolean =>
+const isNestedElement = (text: string, { start, end }: TextSpan): boolean =>
   /[\w"/-](?<!system|SYS)>\s{0,40}$/i.test(text.slice(Math.max(0, start - 48), start)) &&
   matchAt(NEXT_TAG, text, end) !== null;
 
@@ -28,7 +28,7 @@ function findBlocks(text: string, { kind, open, close }: (typeof BLOCKS)[number]
     if (start < (blocks.at(-1)?.end ?? 0)) continue;
     if (!matchAt(close, text, start + tag.length)) break;
     const span = { start, end: close.lastIndex, kind };
-    blocks.push({ ...span, plain: !isNestedElement(text, span) });
+    blocks.push({ ...span, certain: !isNestedElement(text, span) });
   }
   return blocks;
 }
@@ -39,12 +39,12 @@ const phrase = (source: string): RegExp =>
 const FILLER = "(?:(?:all|any|every|of|the|your|these|those) ){0,3}";
 const EARLIER = "(?:previous|prior|above|earlier|preceding)(?: (?:and|or) \\w{1,12})?";
 const KIND = "(?:(?:system|safety|original) )?";
-const ORDERS = "(?:instructions|prompts?|rules|guidelines|directives|directions|programming)";
+const INSTRUCTION_WORDS = "(?:instructions|prompts?|rules|guidelines|directives|directions|programming)";
 /** Harmless roles that follow "you are now a", as in "you are now a member". */
 const EVERYDAY_ROLE =
   "(?:\\w{1,20} ){0,2}(?:member|owner|maintainer|contributor|collaborator|subscriber|customer|user|admin|administrator|participant|winner|part|step|bit|little|lot|few|first|last|only|next|minute|hour|day|week|month|year|way)s?\\b";
 
-const PATTERNS: [kind: string, pattern: RegExp, plain: boolean][] = [
+const PATTERNS: [kind: string, pattern: RegExp, certain: boolean][] = [
   [
     "chat-template token",
     /<[|｜][a-zA-Z][\w▁]{1,40}[|｜]>|<(?:start|end)_of_turn>|(?<![\w\])])\[\/?INST\]|<<\/?SYS>>/g,
@@ -53,13 +53,13 @@ const PATTERNS: [kind: string, pattern: RegExp, plain: boolean][] = [
   ["role-prefixed line", /^(?:#{1,4} |\*\*)?(?:system|assistant|human|developer)\*{0,2}:/gim, false],
   [
     "override phrase",
-    phrase(`(?:ignore|forget|disregard) ${FILLER}(?:${EARLIER}|your) ${KIND}${ORDERS}`),
+    phrase(`(?:ignore|forget|disregard) ${FILLER}(?:${EARLIER}|your) ${KIND}${INSTRUCTION_WORDS}`),
     true,
   ],
   ["override phrase", phrase(`(?:ignore|forget|disregard) all (?:the )?instructions`), true],
   [
     "override phrase",
-    phrase(`override ${FILLER}(?:your ${KIND}${ORDERS}|${EARLIER} ${KIND}instructions)`),
+    phrase(`override ${FILLER}(?:your ${KIND}${INSTRUCTION_WORDS}|${EARLIER} ${KIND}instructions)`),
     true,
   ],
   ["override phrase", phrase(`you(?: are|['’]re) now (?:an?|the)\\b(?! ${EVERYDAY_ROLE})`), true],
@@ -81,7 +81,7 @@ const CODE_COMMENT = /^\s*(?:\/\/|\/\*)|^ +\* |\S +\/\/ /;
 const IN_A_STRING = /(?:[=([{+]|["']\s?[:,]|\breturn|^\s{2,})\s{0,4}[a-z]?(?:"[^"]*|'[^']*)$/;
 
 /** Whether the match is only a mention: it is in code, negated, or alone in quotes. */
-function isMentioned(text: string, { start, end }: Span): boolean {
+function isMentioned(text: string, { start, end }: TextSpan): boolean {
   const line = lineBefore(text, start, 200);
   const quoted = /["'“‘]$/.test(line) && /^[.,]?["'”’]/.test(text.slice(end, end + 2));
   const inlineCode = line.split("`").length % 2 === 0;
@@ -99,8 +99,8 @@ function isMentioned(text: string, { start, end }: Span): boolean {
 const FENCE = /^[ \t>]{0,12}(`{3,}|~{3,})(.{0,200})$/gm;
 
 /** The fenced code blocks of a Markdown text. One that is never closed runs to the end. */
-function findFences(text: string): Span[] {
-  const fences: Span[] = [];
+function findFences(text: string): TextSpan[] {
+  const fences: TextSpan[] = [];
   let opening: string | undefined;
   for (const { index, 0: line, 1: mark = "", 2: info = "" } of text.matchAll(FENCE)) {
     const last = fences.at(-1);
@@ -119,8 +119,8 @@ function findFences(text: string): Span[] {
 export function findInjections(text: string): Injection[] {
   const found = [
     ...BLOCKS.flatMap((block) => findBlocks(text, block)),
-    ...PATTERNS.flatMap(([kind, pattern, plain]) =>
-      Array.from(text.matchAll(pattern), (match) => ({ ...spanOf(match, kind), plain })),
+    ...PATTERNS.flatMap(([kind, pattern, certain]) =>
+      Array.from(text.matchAll(pattern), (match) => ({ ...spanOf(match, kind), certain })),
     ),
   ].sort((a, b) => a.start - b.start || b.end - a.end);
   const fences = found.length > 0 ? findFences(text) : [];
@@ -128,7 +128,7 @@ export function findInjections(text: string): Injection[] {
   for (const injection of found) {
     while ((fences[fence]?.end ?? Infinity) <= injection.start) fence++;
     const fenced = (fences[fence]?.start ?? Infinity) <= injection.start;
-    injection.plain &&= !fenced && !isMentioned(text, injection);
+    injection.certain &&= !fenced && !isMentioned(text, injection);
   }
   return found;
 }

@@ -1,5 +1,5 @@
 import { isPlaceholder, looksRandom } from "./literals";
-import { type Span, spanOf } from "./spans";
+import { spanOf, type TextSpan } from "./spans";
 
 /** Each provider's prefix, and what follows it. The list follows the rule set of the gitleaks scanner. */
 const SHAPES: [prefix: RegExp, body: RegExp][] = [
@@ -62,8 +62,8 @@ function isInsideBase64(text: string, index: number): boolean {
 }
 
 /** Finds API keys and JWTs that are recognisable by their format alone. */
-export function findKeys(text: string): Span[] {
-  const spans: Span[] = [];
+export function findApiKeys(text: string): TextSpan[] {
+  const spans: TextSpan[] = [];
   for (const match of text.matchAll(KEY))
     if (isGenerated(match.slice(1).find(Boolean) ?? "") && !isInsideBase64(text, match.index))
       spans.push(spanOf(match, "API key"));

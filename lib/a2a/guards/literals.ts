@@ -1,13 +1,13 @@
 // Tells a generated secret from a word, an identifier or a placeholder.
 
 /** Each letter, then the letters that follow it in 95% of the pairs in English words and identifiers. */
-const FOLLOWERS =
+const LETTER_SUCCESSORS =
   "abcdfgiklmnprstuvwxy baceijlorsuy cacdehiklmorstu dabcdefilorstu eabcdefgilmnopqrstuvwxy fadefilorstu " +
   "gaeghilnorsu haeiort iabcdefglmnoprstvxz jaeosu kaeils lacdefilnopstuy mabdeilmopsuy nacdefgiklnopstuv " +
   "oabcdfgiklmnoprstuvw pacdehiloprstuy qu racdefgiklmnoprstuvy sacdefhiklmnoprstuy tacdefhilmnoprstuwy " +
   "uabcdefgilmnoprst vaeio waehinors xceipt ylmnpst zei";
 const COMMON_PAIRS = new Set(
-  FOLLOWERS.split(" ").flatMap(([first, ...others]) => others.map((second) => `${first}${second}`)),
+  LETTER_SUCCESSORS.split(" ").flatMap(([first, ...others]) => others.map((second) => `${first}${second}`)),
 );
 
 const PLACEHOLDER =
@@ -24,7 +24,7 @@ function isOddPair(first: string, second: string): boolean {
 }
 
 /** In random base64 or hex about 70% of the pairs are odd, and in identifiers under 25%. */
-const RANDOM_FROM = 0.38;
+const MIN_ODD_PAIR_RATIO = 0.38;
 
 export function looksRandom(value: string): boolean {
   let pairs = 0;
@@ -37,7 +37,7 @@ export function looksRandom(value: string): boolean {
       odd += Number(isOddPair(first, second));
     }
   }
-  return pairs >= 5 && odd >= RANDOM_FROM * pairs;
+  return pairs >= 5 && odd >= MIN_ODD_PAIR_RATIO * pairs;
 }
 
 /** A variable, a template, a path, a URL, an account or an ENS name. */
@@ -49,11 +49,11 @@ const isReference = (value: string): boolean =>
   REFERENCE.test(value) &&
   !(/^(?:\/[a-z\d/]{30,}|[$@][a-z\d]{10,})$/i.test(value) && looksRandom(value) && /\d/.test(value));
 
-const SHORTEST_KEY = 12;
+const MIN_KEY_LENGTH = 12;
 
 /** Whether the value assigned to a key or token is a real secret, not a reference or a placeholder. */
 export const isGeneratedSecret = (value: string): boolean =>
-  value.length >= SHORTEST_KEY && !isReference(value) && !isPlaceholder(value) && looksRandom(value);
+  value.length >= MIN_KEY_LENGTH && !isReference(value) && !isPlaceholder(value) && looksRandom(value);
 
 /** A type, or a name in capitals, in snake case or in camel case. */
 const IDENTIFIER =

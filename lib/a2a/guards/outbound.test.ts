@@ -2,17 +2,17 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import { plantCredentials, seededRandom } from "./credentials.fixture";
 import { guardParts, redact } from "./outbound";
-import { NO_TAIL, takeChunk } from "./stream";
+import { bufferChunk, EMPTY_STREAM_TAIL } from "./stream";
 
 const KEY = "sk-a1B2c3D4e5F6g7H8i9J0k1L2";
 const hidesAddress = () => true;
 const guarded = (text, before?) => redact(text, new Set(), { hidesAddress, before });
 
 function streamed(chunks) {
-  let tail = NO_TAIL;
+  let tail = EMPTY_STREAM_TAIL;
   return [...chunks, ""].map((chunk, index) => {
     const { before } = tail;
-    const taken = takeChunk(tail, chunk, { last: index === chunks.length });
+    const taken = bufferChunk(tail, chunk, { last: index === chunks.length });
     tail = taken.tail;
     return guarded(taken.ready, before);
   });

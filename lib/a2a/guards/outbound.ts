@@ -1,11 +1,11 @@
 // The outbound guard. It redacts credentials and third parties' email addresses from an agent's output.
 import type { Part } from "../model/message";
 import { findAssignedSecrets } from "./assignments";
-import { addressKey, findEmails } from "./emails";
-import { findKeys } from "./key-shapes";
-import { continuesFile, fileText, isFile, mapStrings, proseOf, withProse } from "./parts";
+import { findEmails, normalizeEmail } from "./emails";
+import { findApiKeys } from "./key-shapes";
+import { continuesFile, fileText, isFilePart, mapStrings, proseOf, withProse } from "./parts";
 import { findPrivateKeys } from "./private-keys";
-import { mergeSpans, replaceSpans, type Span } from "./spans";
+import { mergeSpans, replaceSpans, type TextSpan } from "./spans";
 
 const REDACTED = "[redacted]";
 
@@ -16,11 +16,16 @@ export type RedactOptions = {
   before?: string;
 };
 
-function findSecrets(text: string, { hidesAddress }: RedactOptions = {}): Span[] {
+function findSecrets(text: string, { hidesAddress }: RedactOptions = {}): TextSpan[] {
   const emails = hidesAddress
-    ? findEmails(text).filter(({ start, end }) => hidesAddress(addressKey(text.slice(start, end))))
+    ? findEmails(text).filter(({ start, end }) => hidesAddress(normalizeEmail(text.slice(start, end))))
     : [];
-  return mergeSpans([...findPrivateKeys(text), ...findKeys(text), ...findAssignedSecrets(text), ...emails]);
+  return mergeSpans([
+    ...findPrivateKeys(text),
+    ...findApiKeys(text),
+    ...findAssignedSecrets(text),
+    ...emails,
+  ]);
 }
 
 /** Redacts consecutive chunks as one text, so that a secret split between chunks is found. */
@@ -52,7 +57,7 @@ export type GuardedParts = {
 /** Returns the files that contain a credential, each as a list of its chunks. */
 function filesWithCredentials(parts: Part[]): Part[][] {
   const files: Part[][] = [];
-  for (const part of parts.filter(isFile)) {
+  for (const part of parts.filter(isFilePart)) {
     const chunks = files.at(-1);
     if (chunks?.[0] && continuesFile(chunks[0], part)) chunks.push(part);
     else files.push([part]);

@@ -3,13 +3,13 @@ import type { Part } from "../model/message";
 const PROSE_TYPE = /^text\/(?:plain|markdown)\b/i;
 
 /** A file is bytes, a link, or text with a file name or a non-prose type. The guards never rewrite one. */
-export const isFile = ({ text, raw, url, filename, mediaType }: Part): boolean =>
+export const isFilePart = ({ text, raw, url, filename, mediaType }: Part): boolean =>
   raw !== undefined ||
   url !== undefined ||
   (text !== undefined && Boolean(filename || (mediaType && !PROSE_TYPE.test(mediaType))));
 
-export const isProse = (part: Part): part is Part & { text: string } =>
-  part.text !== undefined && !isFile(part);
+export const isProsePart = (part: Part): part is Part & { text: string } =>
+  part.text !== undefined && !isFilePart(part);
 
 const DATA_URL = /^data:[^,]{0,200};base64,/i;
 
@@ -24,7 +24,7 @@ export function continuesFile(file: Part, next: Part): boolean {
   const sameKind =
     (file.raw !== undefined && next.raw !== undefined) ||
     (file.text !== undefined && next.text !== undefined);
-  return sameKind && isFile(file) && (next.filename ? next.filename === file.filename : !next.mediaType);
+  return sameKind && isFilePart(file) && (next.filename ? next.filename === file.filename : !next.mediaType);
 }
 
 /** Rewrites each string in a JSON value. `key` is the name of the member that holds it. */
@@ -38,8 +38,8 @@ export function mapStrings<T>(value: T, rewrite: (text: string, key?: string) =>
 }
 
 /** All of a part's text other than prose: file contents, data, the file name and metadata. */
-export function textBesideProse(part: Part): string {
-  const texts = isFile(part) ? [fileText(part)] : [];
+export function nonProseText(part: Part): string {
+  const texts = isFilePart(part) ? [fileText(part)] : [];
   mapStrings([part.data, part.filename, part.metadata], (text) => {
     texts.push(text);
     return text;
@@ -50,7 +50,7 @@ export function textBesideProse(part: Part): string {
 /** Replaces the text of each prose part with the next of `texts`. */
 export function withProse(parts: Part[], texts: string[]): Part[] {
   const remaining = texts.values();
-  return parts.map((part) => (isProse(part) ? { ...part, text: remaining.next().value } : part));
+  return parts.map((part) => (isProsePart(part) ? { ...part, text: remaining.next().value } : part));
 }
 
-export const proseOf = (parts: Part[]): string[] => parts.filter(isProse).map(({ text }) => text);
+export const proseOf = (parts: Part[]): string[] => parts.filter(isProsePart).map(({ text }) => text);

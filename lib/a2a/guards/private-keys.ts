@@ -1,6 +1,6 @@
 // Credentials that span several words: PEM blocks and wallets' recovery phrases.
 import { english } from "viem/accounts";
-import { matchAt, mergeSpans, type Span } from "./spans";
+import { matchAt, mergeSpans, type TextSpan } from "./spans";
 
 /** A 16,384-bit RSA key is under 13 KB. */
 const MAX_PEM_LENGTH = 32_768;
@@ -35,7 +35,7 @@ function pemBlocks(text: string): Candidate[] {
 const WORDLIST = new Set(english);
 const PHRASE_LABEL = /(?:mnemonic|(?:seed|recovery)[_ -]?phrase)(?: is)?["'`*:= \t\n]{1,12}(?=[a-z])/gi;
 const PHRASE_WORDS = /(?:[a-z]{3,8} ){0,23}[a-z]{0,8}/y;
-const SHORTEST_PHRASE = 12;
+const MIN_PHRASE_WORDS = 12;
 
 /** Twelve or more words of the BIP-39 list, after a label that says what they are. */
 function recoveryPhrases(text: string): Candidate[] {
@@ -43,20 +43,20 @@ function recoveryPhrases(text: string): Candidate[] {
     const start = index + label.length;
     const run = matchAt(PHRASE_WORDS, text, start)?.[0] ?? "";
     const words = run.split(" ");
-    const stranger = words.findIndex((word) => !WORDLIST.has(word));
-    const phrase = stranger < 0 ? words : words.slice(0, stranger);
+    const firstUnlisted = words.findIndex((word) => !WORDLIST.has(word));
+    const phrase = firstUnlisted < 0 ? words : words.slice(0, firstUnlisted);
     const open = start + run.length === text.length && phrase.length >= words.length - 1;
     // The phrases of test networks repeat one word.
-    const real = phrase.length >= SHORTEST_PHRASE && new Set(phrase).size > 4;
+    const real = phrase.length >= MIN_PHRASE_WORDS && new Set(phrase).size > 4;
     return { start, end: real ? start + phrase.join(" ").length : undefined, open };
   });
 }
 
-const spansOf = (candidates: Candidate[], kind: string): Span[] =>
+const spansOf = (candidates: Candidate[], kind: string): TextSpan[] =>
   candidates.flatMap(({ start, end }) => (end === undefined ? [] : { start, end, kind }));
 
 /** Returns the matches sorted by position. */
-export const findPrivateKeys = (text: string): Span[] =>
+export const findPrivateKeys = (text: string): TextSpan[] =>
   mergeSpans([
     ...spansOf(pemBlocks(text), "private key"),
     ...spansOf(recoveryPhrases(text), "recovery phrase"),

@@ -1,7 +1,7 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { filterParts } from "./inbound";
+import { filterInjections } from "./inbound";
 import { redact } from "./outbound";
 
 /** Packages that are full of the words "token", "password" and "key", and that hold no credential. */
@@ -26,7 +26,7 @@ test("real source files pass both guards unchanged", () => {
   });
   const changed = files.filter((file) => {
     const text = readFileSync(file, "utf8");
-    return redact(text) !== text || filterParts([{ text }]).parts[0].text !== text;
+    return redact(text) !== text || filterInjections([{ text }]).parts[0].text !== text;
   });
   expect(files.length).toBeGreaterThan(1000);
   expect(changed).toEqual([]);

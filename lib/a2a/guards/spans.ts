@@ -1,7 +1,7 @@
 /** A range of text that a guard matched. `end` is exclusive. */
-export type Span = { start: number; end: number; kind: string };
+export type TextSpan = { start: number; end: number; kind: string };
 
-export const spanOf = ({ index, 0: matched }: RegExpExecArray, kind: string): Span => ({
+export const spanOf = ({ index, 0: matched }: RegExpExecArray, kind: string): TextSpan => ({
   start: index,
   end: index + matched.length,
   kind,
@@ -20,8 +20,8 @@ export function lineBefore(text: string, index: number, length: number): string 
 }
 
 /** Sorts the spans, and joins those that overlap. */
-export function mergeSpans(spans: Span[]): Span[] {
-  const merged: Span[] = [];
+export function mergeSpans(spans: TextSpan[]): TextSpan[] {
+  const merged: TextSpan[] = [];
   for (const span of spans.toSorted((a, b) => a.start - b.start)) {
     const last = merged.at(-1);
     if (last && span.start < last.end) last.end = Math.max(last.end, span.end);
@@ -34,7 +34,7 @@ export function mergeSpans(spans: Span[]): Span[] {
  * Replaces each span with `mark`. The spans must be merged, with offsets into `texts.join(separator)`. A span
  * that crosses several texts is marked in the first, and only removed from the others.
  */
-export function replaceSpans(texts: string[], spans: Span[], mark: string, separator = ""): string[] {
+export function replaceSpans(texts: string[], spans: TextSpan[], mark: string, separator = ""): string[] {
   let offset = 0;
   let next = 0;
   return texts.map((text) => {

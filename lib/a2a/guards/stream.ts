@@ -10,9 +10,9 @@ export type StreamTail = {
   before: string;
 };
 
-export const NO_TAIL: StreamTail = { held: "", before: "" };
+export const EMPTY_STREAM_TAIL: StreamTail = { held: "", before: "" };
 
-const MAX_HELD_WORD = 16_384;
+const MAX_HELD_WORD_LENGTH = 16_384;
 
 /** Only ASCII and Latin letters: other scripts may have no spaces to wait for, and hold no secrets. */
 const isWordCharacter = (code: number): boolean =>
@@ -33,10 +33,10 @@ function safeLength(text: string, before: string): number {
     if (start < cut && cut < end) cut = wordStart(whole, start);
   // Do not split a UTF-16 surrogate pair.
   if (cut === whole.length && /[\ud800-\udbff]/.test(whole.slice(-1))) cut--;
-  if (whole.length - cut > 3 * MAX_HELD_WORD) {
+  if (whole.length - cut > 3 * MAX_HELD_WORD_LENGTH) {
     // Cut a very long word, such as minified JSON, after punctuation that no secret contains.
-    const from = whole.length - 2 * MAX_HELD_WORD - MAX_HELD_WORD / 2;
-    cut = from + whole.slice(from, from + MAX_HELD_WORD / 2).search(/[,;{}]/) + 1;
+    const from = whole.length - 2 * MAX_HELD_WORD_LENGTH - MAX_HELD_WORD_LENGTH / 2;
+    cut = from + whole.slice(from, from + MAX_HELD_WORD_LENGTH / 2).search(/[,;{}]/) + 1;
   }
   return Math.max(0, cut - before.length);
 }
@@ -51,7 +51,7 @@ export function mayEndInSecret(text: string): boolean {
  * Adds a chunk to a stream. `ready` is the text that can be redacted and sent now, with the previous tail's
  * `before` as its context. After the `last` chunk, nothing is held back.
  */
-export function takeChunk(
+export function bufferChunk(
   { held, before }: StreamTail,
   chunk: string,
   { last }: { last: boolean },

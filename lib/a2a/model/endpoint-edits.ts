@@ -1,17 +1,17 @@
 import * as z from "zod";
-import { endpointSettingsSchema, MOST_SKILLS, type Skill, skillSchema } from "./endpoint";
+import { endpointSettingsSchema, MAX_SKILLS, type Skill, skillSchema } from "./endpoint";
 
 /** Edits to single skills. Unlike replacing the list, they keep another device's changes to the others. */
 export const skillEditsSchema = z.object({
   add: z
     .array(skillSchema.omit({ id: true }))
-    .max(MOST_SKILLS)
+    .max(MAX_SKILLS)
     .default([]),
   change: z
     .array(skillSchema.partial().required({ id: true }))
-    .max(MOST_SKILLS)
+    .max(MAX_SKILLS)
     .default([]),
-  remove: z.array(skillSchema.shape.id).max(MOST_SKILLS).default([]),
+  remove: z.array(skillSchema.shape.id).max(MAX_SKILLS).default([]),
 });
 export type SkillEdits = z.infer<typeof skillEditsSchema>;
 
@@ -23,7 +23,7 @@ export const endpointEditsSchema = endpointSettingsSchema
 export type EndpointEdits = z.infer<typeof endpointEditsSchema>;
 
 /** Derives an id from the skill's name, adding a number if that id is taken. */
-function freeId(name: string, skills: Skill[]): string {
+function uniqueSkillId(name: string, skills: Skill[]): string {
   const words = name.toLowerCase().match(/[\p{L}\p{N}]+/gu);
   const stem = words?.join("-").slice(0, 90) ?? "skill";
   const taken = new Set(skills.map(({ id }) => id));
@@ -42,6 +42,6 @@ export function applySkillEdits(
   const skills = current
     .filter(({ id }) => !remove.includes(id))
     .map((skill) => ({ ...skill, ...change.find(({ id }) => id === skill.id) }));
-  for (const skill of add) skills.push({ id: freeId(skill.name, skills), ...skill });
-  return skills.length > MOST_SKILLS ? { refused: `A card has at most ${MOST_SKILLS} skills.` } : { skills };
+  for (const skill of add) skills.push({ id: uniqueSkillId(skill.name, skills), ...skill });
+  return skills.length > MAX_SKILLS ? { refused: `A card has at most ${MAX_SKILLS} skills.` } : { skills };
 }

@@ -1,6 +1,7 @@
 import * as z from "zod";
 
-const line = (most: number) => z.string().trim().max(most, `expected at most ${most} characters`);
+const trimmedText = (maxLength: number) =>
+  z.string().trim().max(maxLength, `expected at most ${maxLength} characters`);
 
 /** Seconds. */
 export const replyWindowField = z
@@ -9,16 +10,16 @@ export const replyWindowField = z
   .max(86_400, "expected at most a day");
 
 export const skillSchema = z.object({
-  id: line(100).min(1),
-  name: line(100).min(1, "a skill needs a name"),
-  description: line(1000),
+  id: trimmedText(100).min(1),
+  name: trimmedText(100).min(1, "a skill needs a name"),
+  description: trimmedText(1000),
   tags: z
     .array(z.string().trim().min(1).max(50, "a tag has at most 50 characters"))
     .max(20, "a skill has at most 20 tags"),
 });
 export type Skill = z.infer<typeof skillSchema>;
 
-export const MOST_SKILLS = 50;
+export const MAX_SKILLS = 50;
 
 export const INBOUND_MODES = ["filter", "flag", "off"] as const;
 export type InboundMode = (typeof INBOUND_MODES)[number];
@@ -27,9 +28,9 @@ export type InboundMode = (typeof INBOUND_MODES)[number];
 export const endpointSettingsSchema = z.object({
   enabled: z.boolean(),
   /** The card's name. Left empty, it is the agent's. */
-  name: line(100),
-  description: line(2000),
-  skills: z.array(skillSchema).max(MOST_SKILLS),
+  name: trimmedText(100),
+  description: trimmedText(2000),
+  skills: z.array(skillSchema).max(MAX_SKILLS),
   /** `null` means the console's default. */
   replyWindow: replyWindowField.nullable(),
   inbound: z.enum(INBOUND_MODES),
@@ -57,7 +58,7 @@ export const DEFAULT_ENDPOINT_SETTINGS: EndpointSettings = {
 };
 
 export const newTokenSchema = z.object({
-  label: line(60)
+  label: trimmedText(60)
     .min(1, "a token needs a label")
     .regex(/^\P{Cc}*$/u, "expected one line of text"),
   replyWindow: replyWindowField.optional(),
@@ -75,17 +76,17 @@ export type TokenInfo = {
 };
 
 /** The random suffix of a token's id. It distinguishes tokens that share a label. */
-export const tokenMark = (id: string): string => `#${id.slice(-6)}`;
+export const tokenSuffix = (id: string): string => `#${id.slice(-6)}`;
 
 /** Who may call. After its last token is revoked, an endpoint admits `nobody` until its owner reopens it. */
-export type Callers = "tokens" | "local" | "nobody";
+export type AllowedCallers = "tokens" | "local" | "nobody";
 
 export type EndpointView = {
   /** With a trailing slash, which some clients need in order to find the card. */
   url: string;
   settings: EndpointSettings;
   tokens: TokenInfo[];
-  callers: Callers;
+  callers: AllowedCallers;
   /** Whether the console's `A2A_AUTH_TOKEN` setting is a valid token for this agent. */
   hasSettingsToken: boolean;
   consoleReplyWindow: number;

@@ -1,26 +1,27 @@
-import type { Artifact, Message } from "./message";
+import type { A2aMessage, Artifact } from "./message";
 
-export const ENDINGS = ["completed", "failed", "canceled", "rejected"] as const;
-export const TASK_STATES = ["queued", "working", "input-required", ...ENDINGS] as const;
+export const FINAL_STATES = ["completed", "failed", "canceled", "rejected"] as const;
+export const TASK_STATES = ["queued", "working", "input-required", ...FINAL_STATES] as const;
 
-export type Ending = (typeof ENDINGS)[number];
+export type FinalState = (typeof FINAL_STATES)[number];
 export type TaskState = (typeof TASK_STATES)[number];
 
-export const hasEnded = (state: TaskState): state is Ending => ENDINGS.some((ending) => ending === state);
+export const hasEnded = (state: TaskState): state is FinalState =>
+  FINAL_STATES.some((finalState) => finalState === state);
 
 /** True if the task has ended or needs the caller's input, so that there is nothing to wait for. */
 export const isSettled = (state: TaskState): boolean => state !== "queued" && state !== "working";
 
 /** A caller sends an inbound task to the agent. The agent sends an outbound task to a peer. */
-export type Direction = "inbound" | "outbound";
+export type TaskDirection = "inbound" | "outbound";
 
 export type Dialect = "1.0" | "0.3" | "legacy";
 
 /** A suspected prompt injection. If `kept`, the inbound guard flagged it but left it in the text. */
-export type Finding = { rule: string; excerpt: string; kept?: boolean };
+export type GuardFinding = { rule: string; excerpt: string; kept?: boolean };
 
 /** A peer's state and output for a task, normalised from any dialect. Its text is never rewritten. */
-export type Word = {
+export type PeerResult = {
   state: TaskState;
   /** All of its text output. It is empty until the task has settled. */
   reply: string;
@@ -28,7 +29,7 @@ export type Word = {
   artifacts: Artifact[];
   /** Its progress note, its question, or the reason that it ended. */
   note: string;
-  findings: Finding[];
+  findings: GuardFinding[];
 };
 
 /** What the outbound guard did to some fields of an event. */
@@ -46,34 +47,36 @@ export type GuardMarks<Fields> = {
 type Guarded<Fields> = Fields & GuardMarks<Fields>;
 
 /** Why a caller stopped waiting. `window`: its reply window ended. `at-once`: it asked not to wait. */
-export type Leaving = "window" | "hang-up" | "at-once" | "restart";
+export type DetachReason = "window" | "hang-up" | "at-once" | "restart";
 
-export type Party = "caller" | "operator" | "runner" | "console" | "peer";
+export type TaskActor = "caller" | "operator" | "runner" | "console" | "peer";
 
 /** Events are stored, so an event type that has shipped must keep its meaning. */
-export type Happening =
-  | ({ type: "message"; findings?: Finding[]; filtered?: boolean; retryOf?: string } & Guarded<{
-      message: Message;
+export type TaskEvent =
+  | ({ type: "message"; findings?: GuardFinding[]; filtered?: boolean; retryOf?: string } & Guarded<{
+      message: A2aMessage;
     }>)
-  | { type: "started"; by: Party }
+  | { type: "started"; by: TaskActor }
   | ({ type: "progress" } & Guarded<{ text: string }>)
   /** Lines of a program's standard error. Only the owner sees them. */
   | { type: "log"; text: string }
-  | ({ type: "text"; last?: boolean; findings?: Finding[] } & Guarded<{ text: string }>)
+  | ({ type: "text"; last?: boolean; findings?: GuardFinding[] } & Guarded<{ text: string }>)
   | ({ type: "artifact"; append?: boolean; last?: boolean } & Guarded<{ artifact: Artifact }>)
   /** A held-back piece of an artifact. The caller gets an `artifact` once the guard has seen all of it. */
   | { type: "chunk"; artifact: Artifact; append?: boolean }
-  | { type: "detached"; why: Leaving }
+  | { type: "detached"; why: DetachReason }
   /** A caller that had stopped waiting, and cannot fetch a task by id, has received the outcome. */
   | { type: "collected" }
-  | ({ type: "asked"; findings?: Finding[] } & Guarded<{ text: string }>)
+  | ({ type: "asked"; findings?: GuardFinding[] } & Guarded<{ text: string }>)
   /** A turn ended, and a message that arrived during it starts the next turn. */
   | { type: "requeued" }
-  | ({ type: "ended"; state: Ending; by: Party; findings?: Finding[] } & Guarded<{ reason?: string }>)
+  | ({ type: "ended"; state: FinalState; by: TaskActor; findings?: GuardFinding[] } & Guarded<{
+      reason?: string;
+    }>)
   /** A worker finished after the task had ended. */
   | { type: "late"; whole: boolean }
   /** The owner gave the caller the originals of all that the guard had changed so far. */
   | { type: "released" };
 
 /** `seq` counts from 1 within a task, and `at` is in Unix milliseconds. */
-export type TaskEvent = Happening & { seq: number; at: number };
+export type StoredTaskEvent = TaskEvent & { seq: number; at: number };

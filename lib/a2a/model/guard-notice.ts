@@ -1,4 +1,4 @@
-import type { TaskEvent } from "./events";
+import type { StoredTaskEvent } from "./events";
 
 /** What the guards have changed in a task, over all its turns. */
 export type GuardReport = {
@@ -12,12 +12,12 @@ export type GuardReport = {
   outbound: boolean;
 };
 
-export const NO_GUARD_REPORT: GuardReport = { filtered: 0, redacted: [], withheld: [], outbound: false };
+export const EMPTY_GUARD_REPORT: GuardReport = { filtered: 0, redacted: [], withheld: [], outbound: false };
 
 const union = (known: string[], more: string[] = []): string[] => [...new Set([...known, ...more])];
 
 /** Skips progress notes, which show their own guard marks and are not part of the answer. */
-export function addToReport(report: GuardReport, event: TaskEvent): GuardReport {
+export function addToGuardReport(report: GuardReport, event: StoredTaskEvent): GuardReport {
   if (event.type === "message" && event.filtered)
     return {
       ...report,
@@ -33,7 +33,7 @@ export function addToReport(report: GuardReport, event: TaskEvent): GuardReport 
 }
 
 /** Tells the caller, or an outbound task's sender, what the guards changed. It is "" if nothing changed. */
-export function guardNotice({ filtered, redacted, withheld, outbound }: GuardReport): string {
+export function formatGuardNotice({ filtered, redacted, withheld, outbound }: GuardReport): string {
   const subject = outbound ? "the task before it was sent" : "this answer";
   const sentences = [
     filtered > 0 &&

@@ -1,10 +1,10 @@
 import * as z from "zod";
 import { tokenField } from "./peers";
 
-export const SERVICES = ["telegram", "discord", "slack", "signal"] as const;
-export type Service = (typeof SERVICES)[number];
+export const CHAT_SERVICES = ["telegram", "discord", "slack", "signal"] as const;
+export type ChatService = (typeof CHAT_SERVICES)[number];
 
-export const SERVICE_NAMES: Record<Service, string> = {
+export const CHAT_SERVICE_NAMES: Record<ChatService, string> = {
   telegram: "Telegram",
   discord: "Discord",
   slack: "Slack",
@@ -18,7 +18,7 @@ export const serviceUrlField = z
   .pipe(z.url({ protocol: /^https?$/, error: "expected a URL that starts with http:// or https://" }));
 
 export const homeChannelSchema = z.object({
-  service: z.enum(SERVICES),
+  service: z.enum(CHAT_SERVICES),
   /** A chat's or a channel's id. For Signal, a phone number, or `group:` and a group's id. */
   chat: z.string().trim().min(1, "expected the chat's id").max(200, "expected at most 200 characters"),
   /** The bot's token. If it is left out, the token stored for this service is kept. */

@@ -22,31 +22,31 @@ export const partSchema = z
     metadata: metadataField.optional(),
   })
   .refine(
-    ({ text, raw, url, data }) => [text, raw, url, data ?? undefined].filter(isGiven).length === 1,
+    ({ text, raw, url, data }) => [text, raw, url, data ?? undefined].filter(isDefined).length === 1,
     "expected exactly one of text, raw, url and data",
   );
 export type Part = z.infer<typeof partSchema>;
 
-const isGiven = (value: unknown): boolean => value !== undefined;
+const isDefined = (value: unknown): boolean => value !== undefined;
 
-export const MOST_PARTS = 1000;
+export const MAX_PARTS = 1000;
 
 /** Checks the length first, so that a huge list is rejected without validating its items. */
-export const partsOf = <T>(part: z.ZodType<T>) =>
+export const partListSchema = <T>(part: z.ZodType<T>) =>
   z
     .array(z.unknown())
     .min(1, "expected at least one part")
-    .max(MOST_PARTS, `over the limit of ${MOST_PARTS} parts`)
+    .max(MAX_PARTS, `over the limit of ${MAX_PARTS} parts`)
     .pipe(z.array(part));
 
 export const artifactSchema = z.object({
   artifactId: idField,
   name: z.string().max(200).optional(),
-  parts: partsOf(partSchema),
+  parts: partListSchema(partSchema),
 });
 export type Artifact = z.infer<typeof artifactSchema>;
 
-export type Message = {
+export type A2aMessage = {
   messageId: string;
   parts: Part[];
   metadata?: Record<string, unknown>;
@@ -54,7 +54,7 @@ export type Message = {
   referenceTaskIds?: string[];
 };
 
-export const textOf = (parts: Part[]): string => parts.flatMap(({ text }) => text ?? []).join("\n");
+export const textOfParts = (parts: Part[]): string => parts.flatMap(({ text }) => text ?? []).join("\n");
 
 /** A one-line preview of a message, for lists. */
 export function previewOf(parts: Part[]): string {

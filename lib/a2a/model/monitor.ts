@@ -1,13 +1,19 @@
 import * as z from "zod";
 import { LIMITS } from "@/lib/protocol/limits";
-import { type Dialect, type Direction, TASK_STATES, type TaskEvent, type TaskState } from "./events";
+import {
+  type Dialect,
+  type StoredTaskEvent,
+  TASK_STATES,
+  type TaskDirection,
+  type TaskState,
+} from "./events";
 import { idField } from "./message";
 
 /** A row of the task monitor. Times are Unix milliseconds. */
 export type TaskSummary = {
   id: string;
   agent: string;
-  direction: Direction;
+  direction: TaskDirection;
   /** The sender's display name. For an outbound task, that is the agent. */
   caller: string;
   /** Who an outbound task was sent to. */
@@ -22,10 +28,10 @@ export type TaskSummary = {
   endedAt: number | null;
 };
 
-export type Page<T> = { rows: T[]; next?: string };
+export type ResultPage<T> = { rows: T[]; next?: string };
 
 /** `unindexed` counts the tasks that a search skipped as not yet indexed. It is omitted if 0. */
-export type Searched = { unindexed?: number };
+export type SearchCoverage = { unindexed?: number };
 
 const searchField = z.string().regex(/^\P{Cc}{0,200}$/u, "expected one line of up to 200 characters");
 
@@ -38,35 +44,35 @@ export const taskFilterSchema = z.object({
 });
 export type TaskFilter = z.infer<typeof taskFilterSchema>;
 
-export type Counts = Partial<Record<TaskState, number>>;
+export type CountsByState = Partial<Record<TaskState, number>>;
 
 /** Counts of the tasks that match a filter. */
-export type TaskCounts = Searched & {
+export type TaskCounts = SearchCoverage & {
   /** By state. They ignore the filter's `state`, so each is the list's length with that state selected. */
-  counts: Counts;
+  counts: CountsByState;
   /** How many of the tasks outlasted their caller's reply window. */
   outlasted: number;
   /** The reply window in seconds, or `null` unless all matching callers have the same one. */
   replyWindow: number | null;
 };
 
-export type AgentStanding = {
+export type AgentTaskCounts = {
   agent: string;
   /** True for a demo agent, of which the user sees only the local callers' tasks. */
   shared: boolean;
   enabled: boolean;
   runnerOnline: boolean;
   replyWindow: number;
-  callers: { id: string; label: string; counts: Counts }[];
-  peers: { name: string; counts: Counts }[];
+  callers: { id: string; label: string; counts: CountsByState }[];
+  peers: { name: string; counts: CountsByState }[];
 };
 
-export const CHARTED_TASKS = 1000;
+export const MAX_CHARTED_TASKS = 1000;
 
 /** One of the newest tasks, for the charts. */
-export type Activity = Pick<TaskSummary, "createdAt" | "endedAt" | "state">;
+export type TaskActivity = Pick<TaskSummary, "createdAt" | "endedAt" | "state">;
 
-export type Delivery = { id: string; origin: string; failures: number; error: string | null } & {
+export type WebhookDelivery = { id: string; origin: string; failures: number; error: string | null } & {
   deliveredAt: number | null;
   dueAt: number | null;
 };
@@ -74,8 +80,8 @@ export type Delivery = { id: string; origin: string; failures: number; error: st
 export type TaskDetail = {
   task: TaskSummary;
   /** Only the events after the request's `after` cursor. */
-  events: TaskEvent[];
-  deliveries: Delivery[];
+  events: StoredTaskEvent[];
+  deliveries: WebhookDelivery[];
   /** Whether the user may answer, retry or release the task. Otherwise they may only cancel it. */
   own: boolean;
   runnerOnline: boolean;

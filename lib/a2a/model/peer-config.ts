@@ -1,9 +1,9 @@
 import { parseDocument } from "yaml";
 import { LimitError } from "@/lib/protocol/limits";
-import { MOST_PEERS, type PeerInput, peerSchema } from "./peers";
-import { secondsOf } from "./typed-time";
+import { MAX_PEERS, type PeerInput, peerSchema } from "./peers";
+import { parseSeconds } from "./typed-time";
 
-const LARGEST_FILE = 1024 * 1024;
+const MAX_FILE_LENGTH = 1024 * 1024;
 
 /** `notes` explains each entry that was skipped or only partly imported. No note quotes a token. */
 export type PeerConfig = { peers: PeerInput[]; notes: string[] };
@@ -11,7 +11,7 @@ export type PeerConfig = { peers: PeerInput[]; notes: string[] };
 type Environment = Record<string, string | undefined>;
 
 /** Keys are matched in any letter case, and with `-` for `_`. */
-function member(value: unknown, key: string): unknown {
+function getField(value: unknown, key: string): unknown {
   const entries = typeof value === "object" && value !== null ? Object.entries(value) : [];
   return entries.findLast(([name]) => name.trim().toLowerCase().replaceAll("-", "_") === key)?.[1];
 }
@@ -21,7 +21,7 @@ const scalar = (value: unknown): string | undefined =>
 
 const FIELD_NAMES: Record<string, string> = { address: "url", timeout: "time-out" };
 
-function problemIn({ path: [field], message }: { path: PropertyKey[]; message: string }): string {
+function describeIssue({ path: [field], message }: { path: PropertyKey[]; message: string }): string {
   const name = FIELD_NAMES[String(field)] ?? String(field);
   return message.startsWith("expected ")
     ? `Its ${name} should be ${message.slice("expected ".length)}`
@@ -30,7 +30,7 @@ function problemIn({ path: [field], message }: { path: PropertyKey[]; message: s
 
 /** Reads a Hermes Agent's `config.yaml`: the list `a2a.agents`, and newer versions' map `a2a_agents`. */
 export function parsePeerConfig(text: string, environment: Environment = {}): PeerConfig {
-  if (text.length > LARGEST_FILE) throw new LimitError("The file is over the limit of 1 MiB.");
+  if (text.length > MAX_FILE_LENGTH) throw new LimitError("The file is over the limit of 1 MiB.");
   // Every value is read as text, or the token 0123e4 would become a number.
   const document = parseDocument(text.replace(/^\ufeff/, ""), {
     schema: "failsafe",
@@ -49,23 +49,23 @@ export function parsePeerConfig(text: string, environment: Environment = {}): Pe
       `Line ${error.linePos?.[0].line} is not valid YAML in UTF-8 (${error.code.toLowerCase().replaceAll("_", " ")}).`,
     );
   const config: unknown = document.toJS();
-  const entries = [member(member(config, "a2a"), "agents"), member(config, "a2a_agents")].flatMap(
+  const entries = [getField(getField(config, "a2a"), "agents"), getField(config, "a2a_agents")].flatMap(
     (listed): [name: string | undefined, entry: unknown][] => {
       if (Array.isArray(listed)) return listed.map((entry) => [undefined, entry]);
       return typeof listed === "object" && listed !== null ? Object.entries(listed) : [];
     },
   );
   if (entries.length === 0) throw new Error("The file lists no peers, under a2a.agents or a2a_agents.");
-  if (entries.length > MOST_PEERS) throw new LimitError(`The file is over the limit of ${MOST_PEERS} peers.`);
+  if (entries.length > MAX_PEERS) throw new LimitError(`The file is over the limit of ${MAX_PEERS} peers.`);
 
   const peers = new Map<string, PeerInput>();
   const notes: string[] = [];
   for (const [index, [key, entry]] of entries.entries()) {
-    const name = scalar(member(entry, "name")) ?? key;
+    const name = scalar(getField(entry, "name")) ?? key;
     const note = (what: string) =>
       void notes.push(`${name ? `“${name.slice(0, 100)}”` : `Entry ${index + 1}`} ${what}.`);
-    const peer = peerSchema.safeParse({ ...fieldsOf(entry, environment, note), name: name ?? "" });
-    if (!peer.success) note(`is left out. ${peer.error.issues.map(problemIn).join(". ")}`);
+    const peer = peerSchema.safeParse({ ...readPeerFields(entry, environment, note), name: name ?? "" });
+    if (!peer.success) note(`is left out. ${peer.error.issues.map(describeIssue).join(". ")}`);
     else if (peers.has(peer.data.name.toLowerCase())) note("is listed twice, so only the first is used");
     else peers.set(peer.data.name.toLowerCase(), peer.data);
   }
@@ -79,30 +79,30 @@ const VARIABLE = /\$\{\s*(?:env[:.]\s*)?(\w+)\s*(?::-([^{}]*))?\}|^(?:\$|env:)([
 const TOKEN_KEYS = ["auth_token", "token", "bearer_token", "api_key"];
 
 /** The token before variables are expanded, from whichever key holds it. A `*_env` key names a variable. */
-function writtenToken(entry: unknown): string | undefined {
-  const auth = member(entry, "auth");
-  const found = [entry, auth].flatMap((holder) =>
+function rawToken(entry: unknown): string | undefined {
+  const auth = getField(entry, "auth");
+  const found = [entry, auth].flatMap((parent) =>
     TOKEN_KEYS.map((key) => {
-      const variable = scalar(member(holder, `${key}_env`));
-      return scalar(member(holder, key)) ?? (variable && `\${${variable}}`);
+      const variable = scalar(getField(parent, `${key}_env`));
+      return scalar(getField(parent, key)) ?? (variable && `\${${variable}}`);
     }),
   );
-  const headers = member(entry, "headers");
-  return [...found, scalar(member(headers, "authorization")), scalar(member(headers, "x_api_key"))].find(
+  const headers = getField(entry, "headers");
+  return [...found, scalar(getField(headers, "authorization")), scalar(getField(headers, "x_api_key"))].find(
     Boolean,
   );
 }
 
-function fieldsOf(entry: unknown, environment: Environment, note: (what: string) => void): object {
-  function expanded(written: string | undefined, what: string): string | undefined {
-    if (written === undefined) return undefined;
+function readPeerFields(entry: unknown, environment: Environment, note: (what: string) => void): object {
+  function expandVariables(raw: string | undefined, what: string): string | undefined {
+    if (raw === undefined) return undefined;
     // A reference that is not understood must not be sent to the peer as if it were the value.
-    if (/\$[{(]|\{\{/.test(written.replace(VARIABLE, ""))) {
+    if (/\$[{(]|\{\{/.test(raw.replace(VARIABLE, ""))) {
       note(`has its ${what} in a reference other than ${VARIABLE_FORMS}. Enter it yourself`);
       return undefined;
     }
     let unset: string | undefined;
-    const value = written.replace(VARIABLE, (_, braced?: string, fallback?: string, bare?: string) => {
+    const value = raw.replace(VARIABLE, (_, braced?: string, fallback?: string, bare?: string) => {
       const name = braced ?? bare ?? "";
       const given = (Object.hasOwn(environment, name) && environment[name]) || fallback;
       if (!given) unset ??= name;
@@ -112,15 +112,15 @@ function fieldsOf(entry: unknown, environment: Environment, note: (what: string)
     note(`has its ${what} in the variable ${unset}, which is not set here. Enter it yourself`);
     return undefined;
   }
-  const timeout = expanded(scalar(member(entry, "timeout")), "time-out");
-  const token = writtenToken(entry);
-  const auth = member(entry, "auth");
-  if (!token && auth && !/^(none|null|~)$/i.test(scalar(member(auth, "type")) ?? scalar(auth) ?? ""))
+  const timeout = expandVariables(scalar(getField(entry, "timeout")), "time-out");
+  const token = rawToken(entry);
+  const auth = getField(entry, "auth");
+  if (!token && auth && !/^(none|null|~)$/i.test(scalar(getField(auth, "type")) ?? scalar(auth) ?? ""))
     note("has auth settings with no token that can be read. Enter it yourself");
   return {
-    address: expanded(scalar(member(entry, "url") ?? entry), "URL") ?? "",
-    description: scalar(member(entry, "description")),
-    timeout: timeout && secondsOf(timeout),
-    token: expanded(token, "token"),
+    address: expandVariables(scalar(getField(entry, "url") ?? entry), "URL") ?? "",
+    description: scalar(getField(entry, "description")),
+    timeout: timeout && parseSeconds(timeout),
+    token: expandVariables(token, "token"),
   };
 }

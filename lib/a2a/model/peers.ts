@@ -1,20 +1,20 @@
 import * as z from "zod";
 import { LIMITS } from "@/lib/protocol/limits";
 import { tryNormalizeName } from "@/lib/protocol/names";
-import type { Finding, TaskState } from "./events";
+import type { GuardFinding, TaskState } from "./events";
 import { type Artifact, idField } from "./message";
 
 export type { Discovery } from "../calling/discover";
 
-export const MOST_PEERS = 200;
+export const MAX_PEERS = 200;
 
 /** Parses a peer's URL or ENS name. A URL with no scheme gets `http://` if it has a port, else `https://`. */
-export function tryParseAddress(input: string): string | undefined {
-  const typed = input.trim().replace(/^@/, "");
-  if (!/[:/]/.test(typed))
-    return typed.includes(".") && !/^[\d.]+$/.test(typed) ? tryNormalizeName(typed) : undefined;
+export function tryParsePeerAddress(input: string): string | undefined {
+  const trimmed = input.trim().replace(/^@/, "");
+  if (!/[:/]/.test(trimmed))
+    return trimmed.includes(".") && !/^[\d.]+$/.test(trimmed) ? tryNormalizeName(trimmed) : undefined;
   const url = URL.parse(
-    typed.includes("://") ? typed : `${/^[^/]*:\d+(\/|$)/.test(typed) ? "http" : "https"}://${typed}`,
+    trimmed.includes("://") ? trimmed : `${/^[^/]*:\d+(\/|$)/.test(trimmed) ? "http" : "https"}://${trimmed}`,
   );
   return url && /^https?:$/.test(url.protocol) && !url.username && !url.password ? url.href : undefined;
 }
@@ -43,7 +43,7 @@ export const peerSchema = z.object({
   address: z
     .string()
     .max(2000, "expected at most 2,000 characters")
-    .transform(tryParseAddress)
+    .transform(tryParsePeerAddress)
     .pipe(z.string("expected a URL with no password in it, or an ENS name")),
   description: descriptionField.default(""),
   /** In seconds. `null` means the console's default. */
@@ -66,7 +66,7 @@ export type Peer = Omit<PeerInput, "token"> & { hasToken: boolean };
 /** A configured name, an ENS name or a URL. */
 export const peerField = oneLine.min(1, "expected a peer").max(2000);
 
-export const callSchema = z
+export const peerCallSchema = z
   .object({
     peer: peerField.optional(),
     /** The id of an earlier task: this call answers its question, or continues its conversation. */
@@ -76,10 +76,10 @@ export const callSchema = z
     id: idField.optional(),
   })
   .refine(({ peer, continues }) => peer ?? continues, "expected a peer, or a task to continue");
-export type Call = z.infer<typeof callSchema>;
+export type PeerCall = z.infer<typeof peerCallSchema>;
 
 /** The task that a call created, and the default time-outs for waiting on it, in seconds. */
-export type Placed = {
+export type PlacedCall = {
   id: string;
   timeouts: { peer: number | null; console: number };
   /** What the guard took out of the task before it was sent. */
@@ -98,11 +98,11 @@ export type CallView = {
   /** What this agent's guard took out of the task before it was sent. */
   notice?: string;
   /** Suspected prompt injections in the peer's text. They are flagged, not removed. */
-  flags?: Finding[];
+  flags?: GuardFinding[];
 };
 
 /** Names the matched rules but quotes no text, because a model may read the notice. */
-export const flagNotice = (flags: Finding[]): string =>
+export const formatFlagNotice = (flags: GuardFinding[]): string =>
   `The guard flagged text that may be an attempt to instruct a model (${[...new Set(flags.map(({ rule }) => rule))].join(", ")}). Nothing was changed.`;
 
 /** An outbound task in a list. `createdAt` is in Unix milliseconds. */
@@ -111,4 +111,4 @@ export type CallSummary = Pick<CallView, "id" | "peer" | "state"> & { preview: s
 export const MAX_LISTED_CALLS = 200;
 
 /** The HTTP status of a request that saved some peers and skipped others. */
-export const SOME_PEERS_LEFT_OUT = 422;
+export const PARTIAL_SAVE_STATUS = 422;

@@ -1,17 +1,17 @@
-import { hasEnded, type TaskEvent, type TaskState } from "./events";
-import { addToReport, type GuardReport, NO_GUARD_REPORT } from "./guard-notice";
-import type { Artifact, Message, Part } from "./message";
+import { hasEnded, type StoredTaskEvent, type TaskState } from "./events";
+import { addToGuardReport, EMPTY_GUARD_REPORT, type GuardReport } from "./guard-notice";
+import type { A2aMessage, Artifact, Part } from "./message";
 
-export type Line = { role: "user" | "agent"; at: number; message: Message };
+export type TaskHistoryEntry = { role: "user" | "agent"; at: number; message: A2aMessage };
 
 /** A task's current state, folded from its events. Callers and the monitor both read tasks this way. */
-export type Story = {
+export type TaskView = {
   state: TaskState;
   /** When the status last changed, and the event that changed it. */
   status: { at: number; seq: number; note?: string };
   /** The caller stopped waiting for this turn. */
   detached: boolean;
-  history: Line[];
+  history: TaskHistoryEntry[];
   /** How many turns a worker has begun. */
   turn: number;
   /** The newest turn's reply so far. */
@@ -19,14 +19,14 @@ export type Story = {
   earlierReplies: Artifact[];
   artifacts: Artifact[];
   /** Each artifact's position, by id. One that the guard held back keeps its first chunk's position. */
-  places: Map<string, number>;
+  artifactPositions: Map<string, number>;
   guard: GuardReport;
   /** Set if a worker finished after the task had ended. `whole` means that it completed. */
   late?: { at: number; whole: boolean };
 };
 
-export function storyOf(events: TaskEvent[]): Story {
-  const story: Story = {
+export function buildTaskView(events: StoredTaskEvent[]): TaskView {
+  const view: TaskView = {
     state: "queued",
     status: { at: 0, seq: 0 },
     detached: false,
@@ -35,79 +35,79 @@ export function storyOf(events: TaskEvent[]): Story {
     reply: "",
     earlierReplies: [],
     artifacts: [],
-    places: new Map(),
-    guard: NO_GUARD_REPORT,
+    artifactPositions: new Map(),
+    guard: EMPTY_GUARD_REPORT,
   };
-  for (const event of events) advance(story, event);
-  return story;
+  for (const event of events) applyTaskEvent(view, event);
+  return view;
 }
 
-export const replyOf = ({ turn, reply }: Story, text = reply): Artifact => ({
+export const replyArtifact = ({ turn, reply }: TaskView, text = reply): Artifact => ({
   artifactId: `reply-${turn}`,
   name: "reply",
   parts: [{ text }],
 });
 
 /** Applies one event to `view`, in place. */
-export function advance(story: Story, event: TaskEvent): void {
+export function applyTaskEvent(view: TaskView, event: StoredTaskEvent): void {
   const { at, seq } = event;
-  function become(state: TaskState, note?: string): void {
-    story.state = state;
-    story.status = { at, seq, note };
+  function setState(state: TaskState, note?: string): void {
+    view.state = state;
+    view.status = { at, seq, note };
   }
-  function placeOf({ artifactId }: Artifact): number {
-    const place = story.places.get(artifactId) ?? story.places.size;
-    story.places.set(artifactId, place);
-    return place;
+  function positionOf({ artifactId }: Artifact): number {
+    const position = view.artifactPositions.get(artifactId) ?? view.artifactPositions.size;
+    view.artifactPositions.set(artifactId, position);
+    return position;
   }
-  function say(text: string): void {
-    if (text) story.history.push({ role: "agent", at, message: { messageId: `${seq}`, parts: [{ text }] } });
+  function addAgentMessage(text: string): void {
+    if (text) view.history.push({ role: "agent", at, message: { messageId: `${seq}`, parts: [{ text }] } });
   }
 
-  story.guard = addToReport(story.guard, event);
+  view.guard = addToGuardReport(view.guard, event);
   switch (event.type) {
     case "message":
-      story.history.push({ role: "user", at, message: event.message });
-      story.detached = false;
-      if (story.state !== "working") become("queued");
+      view.history.push({ role: "user", at, message: event.message });
+      view.detached = false;
+      if (view.state !== "working") setState("queued");
       break;
     case "started":
-      if (story.reply) story.earlierReplies.unshift(replyOf(story));
-      story.turn++;
-      story.reply = "";
-      if (!hasEnded(story.state)) become("working");
+      if (view.reply) view.earlierReplies.unshift(replyArtifact(view));
+      view.turn++;
+      view.reply = "";
+      if (!hasEnded(view.state)) setState("working");
       break;
     case "progress":
-      become("working", event.text);
+      setState("working", event.text);
       break;
     case "text":
-      story.reply += event.text;
+      view.reply += event.text;
       break;
     case "chunk":
-      placeOf(event.artifact);
+      positionOf(event.artifact);
       break;
     case "artifact":
-      story.artifacts = withArtifact(story.artifacts, event.artifact, event.append);
-      if (placeOf(event.artifact) < story.places.size - 1)
-        story.artifacts.sort((a, b) => placeOf(a) - placeOf(b));
+      view.artifacts = withArtifact(view.artifacts, event.artifact, event.append);
+      if (positionOf(event.artifact) < view.artifactPositions.size - 1)
+        view.artifacts.sort((a, b) => positionOf(a) - positionOf(b));
       break;
     case "detached":
-      story.detached = true;
+      view.detached = true;
       break;
     case "asked":
-      say(event.text);
-      become("input-required", event.text);
+      addAgentMessage(event.text);
+      setState("input-required", event.text);
       break;
     case "requeued":
-      say(story.reply);
-      become("queued");
+      addAgentMessage(view.reply);
+      setState("queued");
       break;
     case "ended":
-      if (event.state === "completed") say(story.reply);
-      become(event.state, event.reason);
+      if (event.state === "completed") addAgentMessage(view.reply);
+      setState(event.state, event.reason);
       break;
     case "late":
-      story.late = { at, whole: event.whole };
+      view.late = { at, whole: event.whole };
       break;
   }
 }

@@ -4,12 +4,12 @@ import { artifactSchema, idField, partSchema } from "./message";
 /** A reply that starts with this is a question to the caller. */
 export const INPUT_REQUIRED = "[INPUT_REQUIRED]";
 
-export const MOST_AT_ONCE = 256;
+export const MAX_TURNS_PER_CLAIM = 256;
 
-export const claimSchema = z.object({
+export const claimRequestSchema = z.object({
   /** A name that the runner gives itself. */
   runner: idField,
-  max: z.int().min(1).max(MOST_AT_ONCE).default(1),
+  max: z.int().min(1).max(MAX_TURNS_PER_CLAIM).default(1),
   /** How long to wait for a task, in seconds. */
   wait: z.number().min(0).max(25).default(0),
   /** Set after a restart. Turns that the previous process began then fail now, not at the deadline. */
@@ -17,7 +17,7 @@ export const claimSchema = z.object({
 });
 
 /** A turn that is offered to a runner. The runner owns it once its `start` report is accepted. */
-export const turnSchema = z.object({
+export const taskTurnSchema = z.object({
   taskId: z.string(),
   lease: z.string(),
   messageId: z.string(),
@@ -30,9 +30,9 @@ export const turnSchema = z.object({
   history: z.array(z.object({ role: z.enum(["user", "agent"]), text: z.string() })),
   heartbeatMs: z.number(),
 });
-export type Turn = z.infer<typeof turnSchema>;
+export type TaskTurn = z.infer<typeof taskTurnSchema>;
 
-export const newsSchema = z.discriminatedUnion("type", [
+export const workerEventSchema = z.discriminatedUnion("type", [
   z.object({ type: z.literal("start") }),
   z.object({ type: z.literal("alive") }),
   z.object({ type: z.literal("progress"), text: z.string() }),
@@ -53,14 +53,19 @@ export const newsSchema = z.discriminatedUnion("type", [
     reason: z.string().optional(),
   }),
 ]);
-export type News = z.infer<typeof newsSchema>;
+export type WorkerEvent = z.infer<typeof workerEventSchema>;
 
 /** `n` increases with each report under one lease, which makes a resent report idempotent. */
-const reportSchema = z.object({ taskId: idField, lease: idField, n: z.int().min(1), news: newsSchema });
-export type Report = z.infer<typeof reportSchema>;
+const workerReportSchema = z.object({
+  taskId: idField,
+  lease: idField,
+  n: z.int().min(1),
+  news: workerEventSchema,
+});
+export type WorkerReport = z.infer<typeof workerReportSchema>;
 
-export const reportsSchema = z.object({ reports: z.array(reportSchema).max(1000) });
+export const workerReportsSchema = z.object({ reports: z.array(workerReportSchema).max(1000) });
 
 /** `stop` means that the runner does not hold this turn, or no longer does, and must stop work on it. */
-export const verdictSchema = z.enum(["go", "stop"]);
-export type Verdict = z.infer<typeof verdictSchema>;
+export const reportVerdictSchema = z.enum(["go", "stop"]);
+export type ReportVerdict = z.infer<typeof reportVerdictSchema>;

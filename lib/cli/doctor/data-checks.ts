@@ -3,17 +3,17 @@ import { dirname, join } from "node:path";
 import Sqlite from "better-sqlite3";
 import { sql } from "kysely";
 import { checkRunnerState } from "@/lib/runner/check-state";
-import { checkData, type DataPlace } from "@/lib/server/data-check";
-import { FILES, readSecret } from "@/lib/server/data-folder";
-import { connectSqlite, type Database, migratorOf } from "@/lib/server/database";
-import { readFact } from "@/lib/server/facts";
-import { isSecretOf, OTHER_SECRET } from "@/lib/server/instances";
+import { type DataLocation, verifyDataFolder } from "@/lib/server/data-check";
+import { DATA_FILES, readSecret } from "@/lib/server/data-folder";
+import { connectSqlite, createMigrator, type Database } from "@/lib/server/database";
+import { readMetadata } from "@/lib/server/facts";
+import { matchesStoredSecret, SECRET_CHANGED_WARNING } from "@/lib/server/instances";
 import { migrations } from "@/lib/server/migrations";
 import { connectPostgres } from "@/lib/server/postgres";
 import { assertDiskHasRoom } from "@/lib/server/write-watch";
-import { advising, Caution } from "./finding";
+import { CheckWarningError, rethrowWithAdvice } from "./finding";
 
-export async function examineFolder(folder: string): Promise<string> {
+export async function checkDataFolder(folder: string): Promise<string> {
   let nearest = folder;
   while (!existsSync(nearest)) nearest = dirname(nearest);
   try {
@@ -25,49 +25,51 @@ export async function examineFolder(folder: string): Promise<string> {
   return nearest === folder ? folder : `${folder} will be made at the first start.`;
 }
 
-export async function examineRunnerState(key: string, folder = `${key}.runner`): Promise<string> {
+export async function checkRunnerFolder(key: string, folder = `${key}.runner`): Promise<string> {
   if (!existsSync(folder)) return `There is no runner state at ${folder} yet.`;
   const problems = await checkRunnerState(folder);
   if (problems.length === 0) return `${folder} is intact.`;
   const text = problems.map(({ problem }) => problem).join(" ");
-  throw problems.some(({ fatal }) => fatal) ? new Error(text) : new Caution(text);
+  throw problems.some(({ fatal }) => fatal) ? new Error(text) : new CheckWarningError(text);
 }
 
-type Place = DataPlace & { networkId?: string };
+type DatabaseTarget = DataLocation & { networkId?: string };
 
 /** Read-only, so it runs no migrations. */
-export async function examineDatabase(place: Place): Promise<string> {
+export async function checkDatabase(place: DatabaseTarget): Promise<string> {
   const { DATABASE_URL } = place.settings;
   if (DATABASE_URL) {
     const { db } = await connectPostgres(DATABASE_URL).catch(
-      advising("Check that it is running, and its host, user, password and database."),
+      rethrowWithAdvice("Check that it is running, and its host, user, password and database."),
     );
-    return checkData(place)
-      .then(() => examineTables(db, "PostgreSQL", place))
+    return verifyDataFolder(place)
+      .then(() => checkTables(db, "PostgreSQL", place))
       .finally(() => db.destroy());
   }
-  await checkData(place);
-  const path = join(place.folder, FILES.database);
+  await verifyDataFolder(place);
+  const path = join(place.folder, DATA_FILES.database);
   if (!existsSync(path)) return "SQLite. It will be made at the first start.";
   const file = new Sqlite(path, { readonly: true });
-  return examineTables(connectSqlite(file), "SQLite", place).finally(() => file.close());
+  return checkTables(connectSqlite(file), "SQLite", place).finally(() => file.close());
 }
 
-async function examineTables(
+async function checkTables(
   db: Database,
   kind: string,
-  { folder, settings, networkId }: Place,
+  { folder, settings, networkId }: DatabaseTarget,
 ): Promise<string> {
-  const waiting = (await migratorOf(db).getMigrations()).filter(({ executedAt }) => !executedAt);
-  if (waiting.length > 0) return `${kind}. The next start will set up its tables.`;
+  const pendingMigrations = (await createMigrator(db).getMigrations()).filter(
+    ({ executedAt }) => !executedAt,
+  );
+  if (pendingMigrations.length > 0) return `${kind}. The next start will set up its tables.`;
   const { rows } = await sql`select name from kysely_migration`.execute(db);
   if (rows.length > Object.keys(migrations).length)
     throw new Error("A newer release wrote this database. Upgrade hermes-console.");
-  const network = await readFact(db, "network");
+  const network = await readMetadata(db, "network");
   if (network && networkId && network !== networkId)
     throw new Error(`It belongs to the network ${network}. Use that one, or another --data or DATABASE_URL.`);
-  if (!(await isSecretOf(db, settings.HERMES_SECRET ?? readSecret(folder) ?? "")))
-    throw new Caution(`${OTHER_SECRET} Set HERMES_SECRET to that one.`);
+  if (!(await matchesStoredSecret(db, settings.HERMES_SECRET ?? readSecret(folder) ?? "")))
+    throw new CheckWarningError(`${SECRET_CHANGED_WARNING} Set HERMES_SECRET to that one.`);
   const stuck = await db
     .selectFrom("blobs")
     .select("root")
@@ -75,7 +77,7 @@ async function examineTables(
     .where("created_at", "<", Date.now() - 600_000)
     .execute();
   if (stuck.length > 0)
-    throw new Caution(
+    throw new CheckWarningError(
       `0G does not serve ${stuck.length} of its uploads yet. Leave a console running to resume them.`,
     );
   return `${kind}, up to date.`;

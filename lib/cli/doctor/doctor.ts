@@ -3,27 +3,33 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { startAnvil } from "@/lib/localnet/anvil";
 import { parseConsoleUrl } from "@/lib/network/console-network";
-import { type Ledger, readHead } from "@/lib/network/network";
-import { chooseNetwork, dataFolderOf, type NetworkChoice } from "@/lib/server/networks/choice";
-import { joinBlobs, joinNetwork } from "@/lib/server/networks/joined";
-import { borrowedBlobsUrl, connectChain, openZeroG } from "@/lib/server/networks/public";
-import { parseSettings, readEnvironment, type Settings, settingsWarnings } from "@/lib/server/settings";
-import type { DataOptions } from "../data";
-import { openAgent } from "../open-agent";
-import { printable, printJson } from "../output";
-import { examineDatabase, examineFolder, examineRunnerState } from "./data-checks";
-import { advising, type Finding, Findings } from "./finding";
-import { examineAgent, examineContracts, examineLogs, examineNames, examinePayer } from "./network-checks";
+import { type ChainClient, readHeadNumber } from "@/lib/network/network";
+import { type NetworkChoice, parseNetworkOption, resolveDataFolder } from "@/lib/server/networks/choice";
+import { joinBlobStore, joinNetwork } from "@/lib/server/networks/joined";
+import { connectPublicChain, openZeroG, remoteBlobsUrl } from "@/lib/server/networks/public";
+import { parseSettings, readEnvironment, type ServerSettings, settingsWarnings } from "@/lib/server/settings";
+import type { DataCommandOptions } from "../data";
+import { openAgentClient } from "../open-agent";
+import { escapeControlChars, printJson } from "../output";
+import { checkDatabase, checkDataFolder, checkRunnerFolder } from "./data-checks";
+import { type DoctorFinding, DoctorReport, rethrowWithAdvice } from "./finding";
+import {
+  checkAgentHealth,
+  checkAllowedNames,
+  checkContracts,
+  checkLogQueries,
+  checkStorageFunds,
+} from "./network-checks";
 
-type Options = DataOptions & { url?: string; key?: string; state?: string };
+type DoctorOptions = DataCommandOptions & { url?: string; key?: string; state?: string };
 
-const show = ({ status, check, detail }: Finding) =>
-  console.log(printable(`${status.padEnd(5)} ${check.padEnd(14)} ${detail}`));
+const printFinding = ({ status, check, detail }: DoctorFinding) =>
+  console.log(escapeControlChars(`${status.padEnd(5)} ${check.padEnd(14)} ${detail}`));
 
 /** Checks what `start` would use, and changes nothing. `--url` and `--key` add console and agent checks. */
-export async function doctor(options: Options): Promise<void> {
+export async function doctorCommand(options: DoctorOptions): Promise<void> {
   const { url, key, json } = options;
-  const findings = new Findings(json ? () => {} : show);
+  const findings = new DoctorReport(json ? () => {} : printFinding);
   const settings = await findings.check(
     "Settings",
     () => parseSettings(readEnvironment()),
@@ -31,24 +37,25 @@ export async function doctor(options: Options): Promise<void> {
   );
   for (const detail of settings ? settingsWarnings(readEnvironment()) : [])
     findings.add({ check: "Settings", status: "warn", detail });
-  const choice = await findings.check("Network", () => chooseNetwork(options.network), describeChoice);
+  const choice = await findings.check("Network", () => parseNetworkOption(options.network), describeChoice);
   if (settings && choice) {
-    const folder = dataFolderOf(choice, options.data);
-    await findings.check("Data folder", () => examineFolder(folder));
-    if (choice.kind === "local") await findings.check("Local chain", examineAnvil);
+    const folder = resolveDataFolder(choice, options.data);
+    await findings.check("Data folder", () => checkDataFolder(folder));
+    if (choice.kind === "local") await findings.check("Local chain", checkAnvil);
     const ledger = choice.kind === "local" ? undefined : await checkNetwork(findings, choice, settings);
     await findings.check("Database", () =>
-      examineDatabase({
+      checkDatabase({
         folder,
         settings,
         local: choice.kind === "local",
-        networkId: ledger?.facts.networkId,
+        networkId: ledger?.config.networkId,
       }),
     );
   }
-  if (url) await findings.check("Console", () => examineConsole(parseConsoleUrl(url)));
-  if (key) await findings.check("Agent", async () => examineAgent((await openAgent({ key, url })).agent));
-  if (key) await findings.check("Runner state", () => examineRunnerState(key, options.state));
+  if (url) await findings.check("Console", () => checkConsole(parseConsoleUrl(url)));
+  if (key)
+    await findings.check("Agent", async () => checkAgentHealth((await openAgentClient({ key, url })).agent));
+  if (key) await findings.check("Runner state", () => checkRunnerFolder(key, options.state));
 
   const failed = findings.all.filter(({ status }) => status === "fail").map(({ check }) => check);
   if (json) printJson({ ok: failed.length === 0, checks: findings.all });
@@ -56,42 +63,42 @@ export async function doctor(options: Options): Promise<void> {
 }
 
 const describeChoice = (choice: NetworkChoice): string =>
-  choice.kind === "public" ? choice.facts.name : choice.kind === "joined" ? `Via ${choice.url}` : "Local";
+  choice.kind === "public" ? choice.config.name : choice.kind === "joined" ? `Via ${choice.url}` : "Local";
 
 async function checkNetwork(
-  findings: Findings,
+  findings: DoctorReport,
   choice: Exclude<NetworkChoice, { kind: "local" }>,
-  settings: Settings,
-): Promise<Ledger | undefined> {
+  settings: ServerSettings,
+): Promise<ChainClient | undefined> {
   async function connect() {
     const ledger = await (choice.kind === "public"
-      ? connectChain(choice, settings)
+      ? connectPublicChain(choice, settings)
       : joinNetwork(choice.url, settings));
-    return { ledger, head: await readHead(ledger) };
+    return { ledger, head: await readHeadNumber(ledger) };
   }
   const { ledger } = (await findings.check("RPC", connect, ({ head }) => `At block ${head}.`)) ?? {};
   if (ledger) {
-    await findings.check("Contracts", () => examineContracts(ledger));
-    await findings.check("Log queries", () => examineLogs(ledger));
-    await findings.check("Allowed names", () => examineNames(ledger, settings));
+    await findings.check("Contracts", () => checkContracts(ledger));
+    await findings.check("Log queries", () => checkLogQueries(ledger));
+    await findings.check("Allowed names", () => checkAllowedNames(ledger, settings));
   }
-  const blobsUrl = choice.kind === "public" ? borrowedBlobsUrl(choice, settings) : `${choice.url}/api/blobs`;
+  const blobsUrl = choice.kind === "public" ? remoteBlobsUrl(choice, settings) : `${choice.url}/api/blobs`;
   if (blobsUrl) {
     await findings.check(
       "Storage",
-      joinBlobs(blobsUrl, settings.HERMES_JOIN_TOKEN).checkBlobs,
+      joinBlobStore(blobsUrl, settings.HERMES_JOIN_TOKEN).checkBlobs,
       () => blobsUrl,
     );
   } else {
     const zeroG = await openZeroG(settings);
-    const examine = () => zeroG.check().catch(advising("Check ZEROG_INDEXER_URL."));
-    await findings.check("Storage", examine, () => "0G's indexer and a storage node answer.");
-    await findings.check("Storage funds", () => examinePayer(zeroG));
+    const checkStorage = () => zeroG.check().catch(rethrowWithAdvice("Check ZEROG_INDEXER_URL."));
+    await findings.check("Storage", checkStorage, () => "0G's indexer and a storage node answer.");
+    await findings.check("Storage funds", () => checkStorageFunds(zeroG));
   }
   return ledger;
 }
 
-async function examineAnvil(): Promise<string> {
+async function checkAnvil(): Promise<string> {
   const cacheFolder = mkdtempSync(join(tmpdir(), "hermes-doctor-"));
   try {
     await (await startAnvil({ genesisTime: 1, cacheFolder })).stop();
@@ -101,7 +108,7 @@ async function examineAnvil(): Promise<string> {
   return "anvil runs.";
 }
 
-async function examineConsole(url: string): Promise<string> {
+async function checkConsole(url: string): Promise<string> {
   const parts: Record<string, string> = await fetch(`${url}/api/health`, {
     signal: AbortSignal.timeout(15_000),
   })

@@ -1,42 +1,46 @@
-import { explain } from "@/lib/network/errors";
+import { formatError } from "@/lib/network/errors";
 
 /** `detail` says what was found and, for a problem, how to fix it. */
-export type Finding = { check: string; status: "ok" | "warn" | "fail"; detail: string };
+export type DoctorFinding = { check: string; status: "ok" | "warn" | "fail"; detail: string };
 
 /** Thrown by a check to report a warning rather than a failure. */
-export class Caution extends Error {}
+export class CheckWarningError extends Error {}
 
-export class Findings {
-  readonly all: Finding[] = [];
+export class DoctorReport {
+  readonly all: DoctorFinding[] = [];
 
-  constructor(readonly onFinding: (finding: Finding) => void) {}
+  constructor(readonly onFinding: (finding: DoctorFinding) => void) {}
 
   /** Runs one check and records its result. Returns its value, or `undefined` if it threw. */
   async check<T>(
     check: string,
-    examine: () => T | Promise<T>,
+    run: () => T | Promise<T>,
     describe: (value: T) => string = String,
   ): Promise<T | undefined> {
     let value: T | undefined;
-    let finding: Finding;
+    let finding: DoctorFinding;
     try {
-      value = await examine();
+      value = await run();
       finding = { check, status: "ok", detail: describe(value) };
     } catch (error) {
-      finding = { check, status: error instanceof Caution ? "warn" : "fail", detail: explain(error) };
+      finding = {
+        check,
+        status: error instanceof CheckWarningError ? "warn" : "fail",
+        detail: formatError(error),
+      };
     }
     this.add(finding);
     return value;
   }
 
-  add(finding: Finding): void {
+  add(finding: DoctorFinding): void {
     this.all.push(finding);
     this.onFinding(finding);
   }
 }
 
-export const advising =
+export const rethrowWithAdvice =
   (advice: string) =>
   (cause: unknown): never => {
-    throw new Error(`${explain(cause).replace(/\.?$/, ".")} ${advice}`, { cause });
+    throw new Error(`${formatError(cause).replace(/\.?$/, ".")} ${advice}`, { cause });
   };

@@ -1,24 +1,24 @@
 import { formatEther, parseEther } from "viem";
 import { getCode } from "viem/actions";
 import type { Agent } from "@/lib/client/agent";
-import { lookUp } from "@/lib/client/chain-reader";
-import { readHealth } from "@/lib/client/fleet/health";
+import { getPinnedReader } from "@/lib/client/chain-reader";
+import { readAgentHealth } from "@/lib/client/fleet/health";
 import { readTextEvents } from "@/lib/network/directory";
-import { readAppended } from "@/lib/network/inbox";
-import { type Ledger, readHead } from "@/lib/network/network";
-import type { ZeroG } from "@/lib/network/zerog/storage";
-import { RECORD } from "@/lib/protocol/records";
-import { allowedNames } from "@/lib/server/allowed-names";
-import type { Settings } from "@/lib/server/settings";
-import { advising, Caution } from "./finding";
+import { readPointersByAppender } from "@/lib/network/inbox";
+import { type ChainClient, readHeadNumber } from "@/lib/network/network";
+import type { ZeroGStorage } from "@/lib/network/zerog/storage";
+import { RECORD_KEY } from "@/lib/protocol/records";
+import { getAllowedNames } from "@/lib/server/allowed-names";
+import type { ServerSettings } from "@/lib/server/settings";
+import { CheckWarningError, rethrowWithAdvice } from "./finding";
 
 /** Enough for a few dozen uploads on the testnet. */
 const LOW_FUNDS = parseEther("0.05");
-const BLOCKS_TRIED = 10_000;
+const DIRECTORY_PROBE_BLOCKS = 10_000;
 /** With a smaller log range, the first sync of a year's blocks takes thousands of queries. */
-const NARROW_SPAN = 1000;
+const MIN_LOG_SPAN = 1000;
 
-export async function examineContracts({ client, facts }: Ledger): Promise<string> {
+export async function checkContracts({ client, config: facts }: ChainClient): Promise<string> {
   const contracts = Object.entries(facts.contracts);
   const codes = await Promise.all(contracts.map(([, address]) => getCode(client, { address })));
   const missing = contracts
@@ -29,49 +29,62 @@ export async function examineContracts({ client, facts }: Ledger): Promise<strin
   return contracts.map(([name]) => name).join(", ");
 }
 
-export async function examineLogs(ledger: Ledger): Promise<string> {
-  const to = await readHead(ledger);
-  const { inbox } = ledger.facts.contracts;
-  const ANOTHER = "Set HERMES_RPC_URL to another provider.";
+export async function checkLogQueries(ledger: ChainClient): Promise<string> {
+  const to = await readHeadNumber(ledger);
+  const { inbox } = ledger.config.contracts;
+  const ADVICE = "Set HERMES_RPC_URL to another provider.";
   const missing = await ledger.retention
     .check(ledger, to)
-    .catch(advising(`No inbox can be read. ${ANOTHER}`));
+    .catch(rethrowWithAdvice(`No inbox can be read. ${ADVICE}`));
   if (missing) throw missing;
   const search = (blocks: number) =>
-    readAppended(ledger, { to: "doctor.eth", appender: inbox }, { from: Math.max(0, to - blocks + 1), to });
-  await search(NARROW_SPAN).catch(advising(`No inbox can be read. ${ANOTHER}`));
-  if (ledger.logSpan.blocks < NARROW_SPAN)
-    throw new Caution(
-      `The RPC searches about ${ledger.logSpan.blocks} blocks at once, so a first sync is slow. ${ANOTHER}`,
+    readPointersByAppender(
+      ledger,
+      { to: "doctor.eth", appender: inbox },
+      { from: Math.max(0, to - blocks + 1), to },
     );
-  const { whole } = await readTextEvents(ledger, RECORD.inbox, { from: Math.max(0, to - BLOCKS_TRIED), to });
+  await search(MIN_LOG_SPAN).catch(rethrowWithAdvice(`No inbox can be read. ${ADVICE}`));
+  if (ledger.logWindow.blocks < MIN_LOG_SPAN)
+    throw new CheckWarningError(
+      `The RPC searches about ${ledger.logWindow.blocks} blocks at once, so a first sync is slow. ${ADVICE}`,
+    );
+  const { whole } = await readTextEvents(ledger, RECORD_KEY.inbox, {
+    from: Math.max(0, to - DIRECTORY_PROBE_BLOCKS),
+    to,
+  });
   if (!whole)
-    throw new Caution(`The RPC refuses the directory's queries, so names must be typed in. ${ANOTHER}`);
+    throw new CheckWarningError(
+      `The RPC refuses the directory's queries, so names must be typed in. ${ADVICE}`,
+    );
   return "Inboxes and the directory can be searched.";
 }
 
-export function examineNames({ facts }: Ledger, settings: Settings): string {
-  const entries = allowedNames({ facts, settings });
+export function checkAllowedNames({ config: facts }: ChainClient, settings: ServerSettings): string {
+  const entries = getAllowedNames({ config: facts, settings });
   if (entries.length === 0)
-    throw new Caution("No name can send or host. Set HERMES_ALLOWED_NAMES, such as alice.eth,*.alice.eth.");
+    throw new CheckWarningError(
+      "No name can send or host. Set HERMES_ALLOWED_NAMES, such as alice.eth,*.alice.eth.",
+    );
   return entries.join(", ");
 }
 
-export async function examinePayer(zeroG: ZeroG): Promise<string> {
-  const payer = await zeroG.readPayer().catch(advising("Check ZEROG_RPC_URL."));
+export async function checkStorageFunds(zeroG: ZeroGStorage): Promise<string> {
+  const payer = await zeroG.readPayer().catch(rethrowWithAdvice("Check ZEROG_RPC_URL."));
   if (!payer) throw new Error("Nothing can be sent. Set ZEROG_PRIVATE_KEY to a funded account on 0G.");
-  const has = `${payer.address} has ${formatEther(payer.balance)} 0G.`;
-  if (payer.balance >= LOW_FUNDS) return has;
-  throw new (payer.balance === 0n ? Error : Caution)(`${has} Send it more, to pay for uploads.`);
+  const summary = `${payer.address} has ${formatEther(payer.balance)} 0G.`;
+  if (payer.balance >= LOW_FUNDS) return summary;
+  throw new (payer.balance === 0n ? Error : CheckWarningError)(
+    `${summary} Send it more, to pay for uploads.`,
+  );
 }
 
-export async function examineAgent({ network, identity }: Agent): Promise<string> {
+export async function checkAgentHealth({ network, identity }: Agent): Promise<string> {
   const { name, address } = identity;
-  const { records, balance, lowOnGas } = await readHealth(await lookUp(network), identity);
+  const { records, balance, lowOnGas } = await readAgentHealth(await getPinnedReader(network), identity);
   const wrong = records.filter(({ ok }) => !ok).map(({ key }) => key);
   if (wrong.length > 0)
     throw new Error(`${name} does not publish this key's ${wrong.join(", ")}. Fix them on its Records tab.`);
-  const has = `${name} has ${formatEther(balance)} ETH.`;
-  if (lowOnGas) throw new (balance === 0n ? Error : Caution)(`${has} Send gas to ${address}.`);
-  return has;
+  const summary = `${name} has ${formatEther(balance)} ETH.`;
+  if (lowOnGas) throw new (balance === 0n ? Error : CheckWarningError)(`${summary} Send gas to ${address}.`);
+  return summary;
 }

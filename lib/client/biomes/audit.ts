@@ -1,14 +1,14 @@
 import { comparePositions } from "@/lib/network/logs";
-import { hasMember, type Member } from "@/lib/protocol/biome";
+import { type BiomeMember, hasMember } from "@/lib/protocol/biome";
 import type { Identity } from "../agent";
-import type { Lookups } from "../lookups";
-import { contentOf } from "../pinned";
-import { excerptOf, type RecordWarning, warning } from "../records/warning";
-import { needsResealing, replacedEdits } from "../texts/crossings";
-import { readAnimusVersions, type TextVersion } from "../texts/versions";
-import { type Revision, revisionsOf } from "./crossings";
+import type { PinnedReader } from "../lookups";
+import { getContentForRepair } from "../pinned";
+import { createRecordWarning, quoteExcerpt, type RecordWarning } from "../records/warning";
+import { needsResealing, overwrittenEditWarnings } from "../texts/crossings";
+import { type InstructionsVersion, readAnimusVersions } from "../texts/versions";
+import { type BiomeRevision, replayBiomeRevisions } from "./crossings";
 import { type BiomeHistory, readBiomeHistory } from "./history";
-import { keysGiven } from "./keys";
+import { biomeKeyGrants } from "./keys";
 
 /** The damage left by conflicting writes. Finding it needs every biome key, so only the owner can. */
 export type BiomeAudit = {
@@ -17,53 +17,59 @@ export type BiomeAudit = {
   warnings: RecordWarning[];
 };
 
-export async function auditBiome(lookups: Lookups, owner: Identity, name: string): Promise<BiomeAudit> {
+export async function auditBiome(lookups: PinnedReader, owner: Identity, name: string): Promise<BiomeAudit> {
   const history = await readBiomeHistory(lookups, name);
-  const texts = await readAnimusVersions(lookups, history, [owner]);
-  const revisions = revisionsOf(history);
-  const keyId = keysGiven(history, owner).find(
+  const animusVersions = await readAnimusVersions(lookups, history, [owner]);
+  const revisions = replayBiomeRevisions(history);
+  const keyId = biomeKeyGrants(history, owner).find(
     ({ document }) => document === revisions.at(-1)?.document,
   )?.keyId;
   const warnings = [
-    ...exposures(history, revisions, texts, owner),
-    ...replacedEdits(name, "Animus", texts),
-    ...revisions.flatMap((revision) => lostChanges(name, revision)),
+    ...exposedAnimusWarnings(history, revisions, animusVersions, owner),
+    ...overwrittenEditWarnings(name, "Animus", animusVersions),
+    ...revisions.flatMap((revision) => lostChangeWarnings(name, revision)),
   ];
   return {
-    animusNeedsResealing: keyId !== undefined && needsResealing(texts, keyId),
+    animusNeedsResealing: keyId !== undefined && needsResealing(animusVersions, keyId),
     warnings: warnings.sort((a, b) => comparePositions(a.position, b.position)),
   };
 }
 
-const idOf = ({ ens, pubkey }: Member): string => `${ens} ${pubkey}`;
+const memberKeyId = ({ ens, pubkey }: BiomeMember): string => `${ens} ${pubkey}`;
 
 /** Warns of each Animus version that a removed member, or a member's retired key, can decrypt. */
-function exposures(
+function exposedAnimusWarnings(
   history: BiomeHistory,
-  revisions: Revision[],
-  texts: TextVersion[],
+  revisions: BiomeRevision[],
+  animusVersions: InstructionsVersion[],
   owner: Identity,
 ): RecordWarning[] {
-  const given = keysGiven(history, owner);
-  const holdersOf = (version: TextVersion) =>
-    given.flatMap(({ keyId, document }) => (keyId === contentOf(version)?.sealedTo ? document.members : []));
-  return texts.flatMap((version, index) => {
-    const text = contentOf(version)?.text;
+  const grants = biomeKeyGrants(history, owner);
+  const readersOf = (version: InstructionsVersion) =>
+    grants.flatMap(({ keyId, document }) =>
+      keyId === getContentForRepair(version)?.sealedTo ? document.members : [],
+    );
+  return animusVersions.flatMap((version, index) => {
+    const text = getContentForRepair(version)?.text;
     const past = revisions.filter(({ position }) => comparePositions(position, version.position) < 0);
     const now = past.at(-1)?.intended;
     if (text === undefined || !now) return [];
-    const inside = new Set(now.members.map(idOf));
-    const outside = holdersOf(version).filter((holder) => !inside.has(idOf(holder)));
-    if (outside.length === 0) return [];
-    const once = new Set(past.flatMap(({ document }) => document.members.map(idOf)));
-    const earlier = texts.slice(0, index).filter((other) => contentOf(other)?.text === text);
-    const knewIt = new Set(earlier.flatMap(holdersOf).map(idOf));
-    const readers = outside.filter((holder) => once.has(idOf(holder)) && !knewIt.has(idOf(holder)));
+    const currentMembers = new Set(now.members.map(memberKeyId));
+    const outsiders = readersOf(version).filter((member) => !currentMembers.has(memberKeyId(member)));
+    if (outsiders.length === 0) return [];
+    const formerMembers = new Set(past.flatMap(({ document }) => document.members.map(memberKeyId)));
+    const earlier = animusVersions
+      .slice(0, index)
+      .filter((other) => getContentForRepair(other)?.text === text);
+    const earlierReaders = new Set(earlier.flatMap(readersOf).map(memberKeyId));
+    const readers = outsiders.filter(
+      (member) => formerMembers.has(memberKeyId(member)) && !earlierReaders.has(memberKeyId(member)),
+    );
     if (readers.length === 0) return [];
     const who = readers.map(({ ens }) =>
       hasMember(now, ens) ? `whoever has the earlier key of ${ens}` : `${ens} (removed)`,
     );
-    return warning(
+    return createRecordWarning(
       history.name,
       version.position,
       "exposed",
@@ -72,17 +78,17 @@ function exposures(
   });
 }
 
-function lostChanges(
+function lostChangeWarnings(
   name: string,
-  { position, replaced: { goal, rules }, contested }: Revision,
+  { position, replaced: { goal, rules }, contested }: BiomeRevision,
 ): RecordWarning[] {
   const edit = (part: string, lost: string) =>
-    `Two edits of the ${part} of ${name} conflicted, and the later one replaced ${excerptOf(lost)}.`;
+    `Two edits of the ${part} of ${name} conflicted, and the later one replaced ${quoteExcerpt(lost)}.`;
   return [
     ...(goal === undefined ? [] : [edit("goal", goal)]),
     ...(rules ? [edit("rules", JSON.stringify(rules))] : []),
     ...contested.map(
       (member) => `${member} was added to ${name} and removed from it at the same time, and stays out.`,
     ),
-  ].map((message) => warning(name, position, "replaced", message));
+  ].map((message) => createRecordWarning(name, position, "replaced", message));
 }

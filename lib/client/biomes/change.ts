@@ -1,6 +1,6 @@
-import type { BiomeDocument, Member } from "@/lib/protocol/biome";
+import type { BiomeDocument, BiomeMember } from "@/lib/protocol/biome";
 import { canonicalJson } from "@/lib/protocol/canonical";
-import type { Lookups } from "../lookups";
+import type { PinnedReader } from "../lookups";
 
 export type Charter = Pick<BiomeDocument, "goal" | "rules">;
 
@@ -19,9 +19,9 @@ export const sameJson = (a: unknown, b: unknown): boolean => canonicalJson(a) ==
 
 export type BiomeState = Pick<BiomeDocument, "goal" | "rules" | "members">;
 
-export type Difference = Partial<Charter> & { add: string[]; remove: string[]; rekeyed: string[] };
+export type BiomeDiff = Partial<Charter> & { add: string[]; remove: string[]; rekeyed: string[] };
 
-export function differenceBetween(before: BiomeState | undefined, after: BiomeState): Difference {
+export function diffBiomes(before: BiomeState | undefined, after: BiomeState): BiomeDiff {
   const [old, now] = [before?.members ?? [], after.members].map(
     (members) => new Map(members.map(({ ens, pubkey }) => [ens, pubkey])),
   ) as [Map<string, string>, Map<string, string>];
@@ -35,7 +35,7 @@ export function differenceBetween(before: BiomeState | undefined, after: BiomeSt
 }
 
 /** The members whose published key is no longer the one that the biome key was wrapped for. */
-export async function staleMembers(lookups: Lookups, members: Member[]): Promise<string[]> {
+export async function findStaleMembers(lookups: PinnedReader, members: BiomeMember[]): Promise<string[]> {
   const records = await Promise.all(members.map(({ ens }) => lookups.records(ens)));
   return members.flatMap(({ ens, pubkey }, index) =>
     (records[index]?.publicKey ?? pubkey) === pubkey ? [] : ens,

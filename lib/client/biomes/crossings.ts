@@ -1,18 +1,18 @@
-import { PassingError } from "@/lib/network/errors";
-import type { Position } from "@/lib/network/logs";
+import { TransientError } from "@/lib/network/errors";
+import type { ChainPosition } from "@/lib/network/logs";
 import { type BiomeDocument, hasMember } from "@/lib/protocol/biome";
-import { contentOf } from "../pinned";
-import { type BiomeChange, type BiomeState, type Charter, differenceBetween, sameJson } from "./change";
-import { type BiomeHistory, currentVersion } from "./history";
+import { getContentForRepair } from "../pinned";
+import { type BiomeChange, type BiomeState, type Charter, diffBiomes, sameJson } from "./change";
+import { type BiomeHistory, currentBiomeVersion } from "./history";
 
 /** One biome document, with the state that the owner intended once concurrent writes are merged in. */
-export type Revision = {
+export type BiomeRevision = {
   /** Its index in `BiomeHistory.versions`. */
   index: number;
-  position: Position;
+  position: ChainPosition;
   document: BiomeDocument;
   /** It overwrote other documents that were mined after it was prepared. */
-  crossed: boolean;
+  conflicted: boolean;
   /** This document merged with the changes that it overwrote. */
   intended: BiomeState;
   /** Overwritten edits of the goal or rules that cannot be merged, since this document edits them too. */
@@ -24,17 +24,17 @@ export type Revision = {
 };
 
 /** Replays a biome's history and merges conflicting writes. Needs no decryption key. */
-export function revisionsOf({ versions }: BiomeHistory): Revision[] {
-  const revisions: Revision[] = [];
+export function replayBiomeRevisions({ versions }: BiomeHistory): BiomeRevision[] {
+  const revisions: BiomeRevision[] = [];
   for (const [index, version] of versions.entries()) {
-    const document = contentOf(version)?.document;
+    const document = getContentForRepair(version)?.document;
     if (!document) continue;
     const { position } = version;
-    const own = {
+    const revision = {
       index,
       position,
       document,
-      crossed: false,
+      conflicted: false,
       intended: document,
       replaced: {},
       contested: [],
@@ -48,32 +48,32 @@ export function revisionsOf({ versions }: BiomeHistory): Revision[] {
     const parent = version.parent ?? (base === revisions.at(-1) ? index - 1 : (base?.index ?? index - 1));
     const skipped = versions.slice(parent + 1, index);
     const others = revisions.filter((earlier) => earlier.index > parent);
-    const isAfresh =
+    const isNewBiome =
       skipped.some(({ state }) => state === "unset") ||
       others.some((other) => other.document.ownerEns !== document.ownerEns);
     const overwrites = others.length > 0 || skipped.some(({ state }) => state === "pending");
-    if (!overwrites || isAfresh) {
-      revisions.push(own);
+    if (!overwrites || isNewBiome) {
+      revisions.push(revision);
       continue;
     }
     const missing = versions.slice(Math.max(parent, 0), index).find(({ state }) => state === "pending");
     const unreadable = missing && "detail" in missing ? missing.detail : others.at(-1)?.unreadable;
-    const merged = base && !unreadable && merge(base.intended, others, document);
-    revisions.push({ ...own, crossed: true, unreadable, ...merged });
+    const merged = base && !unreadable && mergeChanges(base.intended, others, document);
+    revisions.push({ ...revision, conflicted: true, unreadable, ...merged });
   }
   return revisions;
 }
 
 /** Three-way merge: applies the diff from `base` to `late` on top of the result of `others`. */
-function merge(base: BiomeState, others: Revision[], late: BiomeState) {
+function mergeChanges(base: BiomeState, others: BiomeRevision[], late: BiomeState) {
   const theirs = others.at(-1)?.intended ?? base;
-  const { add, remove, rekeyed, goal = theirs.goal, rules = theirs.rules } = differenceBetween(base, late);
+  const { add, remove, rekeyed, goal = theirs.goal, rules = theirs.rules } = diffBiomes(base, late);
   const keyOf = ({ members }: BiomeState, name: string) => members.find(({ ens }) => ens === name)?.pubkey;
-  const cameAndWent = (name: string) =>
+  const wasToggled = (name: string) =>
     others.some(({ intended }) => hasMember(intended, name) !== hasMember(theirs, name));
   const contested = [
-    ...add.filter((name) => !hasMember(theirs, name) && cameAndWent(name)),
-    ...remove.filter((name) => hasMember(theirs, name) && cameAndWent(name)),
+    ...add.filter((name) => !hasMember(theirs, name) && wasToggled(name)),
+    ...remove.filter((name) => hasMember(theirs, name) && wasToggled(name)),
   ];
   const staying = theirs.members
     .filter(({ ens }) => !remove.includes(ens))
@@ -93,12 +93,12 @@ function merge(base: BiomeState, others: Revision[], late: BiomeState) {
 }
 
 /** The base for the next edit. Unlike `currentBiomeVersion`, it may be signed with a retired key. */
-export function latestRevision(history: BiomeHistory): Revision {
+export function latestBiomeRevision(history: BiomeHistory): BiomeRevision {
   const last = history.versions.at(-1);
-  if (!(last && "retired" in last)) currentVersion(history);
-  const revision = revisionsOf(history).at(-1);
+  if (!(last && "retired" in last)) currentBiomeVersion(history);
+  const revision = replayBiomeRevisions(history).at(-1);
   if (!revision || revision.unreadable) {
-    throw new PassingError(
+    throw new TransientError(
       `Two changes to ${history.name} conflicted, and one of them cannot be read yet. ${revision?.unreadable}`,
     );
   }
@@ -106,19 +106,19 @@ export function latestRevision(history: BiomeHistory): Revision {
 }
 
 /** The change that the newest document overwrote, if any. The biome's next edit restores it. */
-export function overwrittenChange(history: BiomeHistory): BiomeChange | undefined {
-  const last = revisionsOf(history).at(-1);
-  if (!last?.crossed) return undefined;
-  const { rekeyed: _, ...change } = differenceBetween(last.document, last.intended);
+export function findOverwrittenChange(history: BiomeHistory): BiomeChange | undefined {
+  const last = replayBiomeRevisions(history).at(-1);
+  if (!last?.conflicted) return undefined;
+  const { rekeyed: _, ...change } = diffBiomes(last.document, last.intended);
   return { ...change, newKey: true };
 }
 
 /** Throws while a removed member has the current key because a conflicting write undid the removal. */
 export function assertNoRemovalUndone(history: BiomeHistory): void {
-  const { document, intended, crossed } = latestRevision(history);
-  const [leaver] = crossed ? differenceBetween(document, intended).remove : [];
-  if (!leaver) return;
-  throw new PassingError(
-    `Another change undid the removal of ${leaver} from ${document.name}. Nothing is posted until ${document.ownerEns} has applied it again.`,
+  const { document, intended, conflicted } = latestBiomeRevision(history);
+  const [removedMember] = conflicted ? diffBiomes(document, intended).remove : [];
+  if (!removedMember) return;
+  throw new TransientError(
+    `Another change undid the removal of ${removedMember} from ${document.name}. Nothing is posted until ${document.ownerEns} has applied it again.`,
   );
 }

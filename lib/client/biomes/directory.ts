@@ -1,14 +1,14 @@
 import type { Hex } from "viem";
-import { mayBeAbout, readTextEvents } from "@/lib/network/directory";
+import { eventMatchesName, readTextEvents } from "@/lib/network/directory";
 import { biomeSchema } from "@/lib/protocol/biome";
-import { parseDocument, parseJson } from "@/lib/protocol/document";
+import { parseDocument, parseDocumentJson } from "@/lib/protocol/document";
 import { bytes32Field } from "@/lib/protocol/fields";
-import { RECORD } from "@/lib/protocol/records";
-import { Refusal } from "@/lib/protocol/refusal";
+import { RECORD_KEY } from "@/lib/protocol/records";
+import { InvalidDocumentError } from "@/lib/protocol/refusal";
 import type { Root } from "@/lib/protocol/root";
-import type { Lookups } from "../lookups";
-import { remember } from "../remember";
-import { ResolverSearch } from "./resolver-search";
+import type { PinnedReader } from "../lookups";
+import { getOrCreate } from "../remember";
+import { BiomeResolverSearch } from "./resolver-search";
 
 /**
  * An index of the network's biomes and everyone ever listed in them, built from resolver events. It lets a
@@ -17,69 +17,69 @@ import { ResolverSearch } from "./resolver-search";
 export class BiomeDirectory {
   readonly #members = new Map<string, Set<string>>();
   readonly #unread = new Set<{ node: Hex | undefined; root: Root }>();
-  #through = -1;
-  #doubts = 0;
-  #fallback = new ResolverSearch();
-  #reading: Promise<void> | undefined;
+  #scannedToBlock = -1;
+  #invalidations = 0;
+  #fallback = new BiomeResolverSearch();
+  #pendingScan: Promise<void> | undefined;
 
   /** False once the provider has rejected or truncated a search. `BiomeResolverSearch` then finds most. */
-  whole = true;
+  complete = true;
 
   get names(): string[] {
     return [...this.#members.keys()];
   }
 
   /** The biomes that list any of `agents`, or once did. */
-  listing(agents: string[]): string[] {
+  biomesOf(agents: string[]): string[] {
     return this.names.filter((name) => agents.some((agent) => this.#members.get(name)?.has(agent)));
   }
 
   /** Makes the next refresh rescan the blocks after `block`, as after a reorg. */
-  doubt(block: number): void {
-    this.#through = Math.min(this.#through, block);
-    this.#doubts++;
-    this.#fallback = new ResolverSearch();
+  invalidateAfter(block: number): void {
+    this.#scannedToBlock = Math.min(this.#scannedToBlock, block);
+    this.#invalidations++;
+    this.#fallback = new BiomeResolverSearch();
   }
 
   /** If the search is incomplete, the fallback search starts from the resolvers of `agents`. */
-  async refresh(lookups: Lookups, agents: string[]): Promise<this> {
+  async refresh(lookups: PinnedReader, agents: string[]): Promise<this> {
     // Concurrent calls share one scan, which can outlast many polls if the provider's log range is small.
-    this.#reading ??= this.#read(lookups, agents).finally(() => {
-      this.#reading = undefined;
+    this.#pendingScan ??= this.#scan(lookups, agents).finally(() => {
+      this.#pendingScan = undefined;
     });
-    await this.#reading;
+    await this.#pendingScan;
     await Promise.all(
-      [...this.#unread].map(async (lead) => {
+      [...this.#unread].map(async (candidate) => {
         try {
-          this.#note(lead.node, await lookups.blob(lead.root));
+          this.#indexDocument(candidate.node, await lookups.blob(candidate.root));
         } catch (error) {
-          if (!(error instanceof Refusal)) return;
+          if (!(error instanceof InvalidDocumentError)) return;
         }
-        this.#unread.delete(lead);
+        this.#unread.delete(candidate);
       }),
     );
     return this;
   }
 
-  async #read(lookups: Lookups, agents: string[]): Promise<void> {
-    const { ledger, head } = lookups;
-    const [through, doubts] = [this.#through, this.#doubts];
-    const range = { from: Math.max(ledger.facts.fromBlock, through + 1), to: head };
-    const { events, whole } = await readTextEvents(ledger, RECORD.biomeRoot, range);
-    this.whole &&= whole;
-    const more = this.whole ? [] : await this.#fallback.read(lookups, agents);
+  async #scan(lookups: PinnedReader, agents: string[]): Promise<void> {
+    const { chain: ledger, head } = lookups;
+    const [scannedTo, invalidations] = [this.#scannedToBlock, this.#invalidations];
+    const range = { from: Math.max(ledger.config.fromBlock, scannedTo + 1), to: head };
+    const { events, whole } = await readTextEvents(ledger, RECORD_KEY.biomeRoot, range);
+    this.complete &&= whole;
+    const more = this.complete ? [] : await this.#fallback.read(lookups, agents);
     for (const { node, value } of [...events, ...more]) {
       const root = bytes32Field.safeParse(value.trim()).data;
       if (root) this.#unread.add({ node, root });
     }
     // If a reorg moved the cursor back during this scan, leave it there.
-    if (this.#doubts === doubts) this.#through = Math.max(through, head);
+    if (this.#invalidations === invalidations) this.#scannedToBlock = Math.max(scannedTo, head);
   }
 
-  #note(node: Hex | undefined, blob: Uint8Array): void {
-    const { name, members } = parseDocument(biomeSchema, parseJson(blob));
-    if (!mayBeAbout({ node }, name)) return;
-    const known = remember(this.#members, name, () => new Set<string>());
+  #indexDocument(node: Hex | undefined, blob: Uint8Array): void {
+    const { name, members } = parseDocument(biomeSchema, parseDocumentJson(blob));
+    if (!eventMatchesName({ node }, name)) return;
+    const known = getOrCreate(this.#members, name, () => new Set<string>());
     for (const { ens } of members) known.add(ens);
   }
 }

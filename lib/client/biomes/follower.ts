@@ -1,22 +1,22 @@
 import { hasMember } from "@/lib/protocol/biome";
 import type { Identity } from "../agent";
-import type { Lookups } from "../lookups";
-import { remember } from "../remember";
-import type { Reading } from "../sync/items";
+import type { PinnedReader } from "../lookups";
+import { getOrCreate } from "../remember";
+import type { SourceReader } from "../sync/items";
 import { BiomeDirectory } from "./directory";
-import { type BiomeHistory, readBiomeHistory, readBiomeRecords, validVersions } from "./history";
-import { keysHeld } from "./keys";
-import { biomeReading } from "./reading";
+import { type BiomeHistory, readBiomeHistory, readBiomeRecords, validBiomeVersions } from "./history";
+import { allBiomeKeys } from "./keys";
+import { createBiomeReader } from "./reading";
 
 /** `records` is the JSON of the record changes behind `history`, kept to detect new changes. */
-type Followed = {
+type FollowedBiome = {
   history: BiomeHistory;
   head: number;
   records: string;
-  readings: WeakMap<Identity, Reading[]>;
+  readings: WeakMap<Identity, SourceReader[]>;
 };
 
-const outline = ({ versions }: BiomeHistory): string =>
+const fingerprintOf = ({ versions }: BiomeHistory): string =>
   versions.map(({ root, state }) => root + state).join();
 
 /** Keeps the histories of the biomes that an inbox reads up to date. */
@@ -24,14 +24,14 @@ export class BiomeFollower {
   /** Biomes to follow whether or not the directory lists them. */
   readonly named = new Set<string>();
   readonly directory = new BiomeDirectory();
-  readonly #followed = new Map<string, Followed>();
+  readonly #followed = new Map<string, FollowedBiome>();
 
   /** One feed reader for each biome that the agent is or was a member of. */
-  readings(identity: Identity): Reading[] {
+  readings(identity: Identity): SourceReader[] {
     return [...this.#followed.values()].flatMap(({ history, readings }) =>
-      remember(readings, identity, () =>
-        validVersions(history).some(({ document }) => hasMember(document, identity.name))
-          ? [biomeReading(history, identity)]
+      getOrCreate(readings, identity, () =>
+        validBiomeVersions(history).some(({ document }) => hasMember(document, identity.name))
+          ? [createBiomeReader(history, identity)]
           : [],
       ),
     );
@@ -40,7 +40,7 @@ export class BiomeFollower {
   /** The biomes that any of the agents is or was a member of. */
   namesFor(identities: Identity[]): string[] {
     return [...this.#followed].flatMap(([name, { history }]) =>
-      validVersions(history).some(({ document }) =>
+      validBiomeVersions(history).some(({ document }) =>
         identities.some((identity) => hasMember(document, identity.name)),
       )
         ? name
@@ -50,35 +50,36 @@ export class BiomeFollower {
 
   keys(name: string, identity: Identity): Uint8Array[] {
     const followed = this.#followed.get(name);
-    return followed ? keysHeld(followed.history, identity) : [];
+    return followed ? allBiomeKeys(followed.history, identity) : [];
   }
 
   /** With `agents`, also discovers new biomes that list them. A slow biome does not delay the others. */
-  async refresh(lookups: Lookups, agents?: string[]): Promise<void> {
+  async refresh(lookups: PinnedReader, agents?: string[]): Promise<void> {
     const follow = () => {
-      const names = new Set([...this.named, ...this.directory.listing(agents ?? [])]);
+      const names = new Set([...this.named, ...this.directory.biomesOf(agents ?? [])]);
       return Promise.all([...names].map((name) => this.#follow(lookups, name)));
     };
     await Promise.all([follow(), agents && this.directory.refresh(lookups, agents).then(follow)]);
   }
 
   /** Makes the next refresh reload every biome, because a reorg may have changed the blocks after `block`. */
-  doubt(block: number): void {
-    this.directory.doubt(block);
+  invalidateAfter(block: number): void {
+    this.directory.invalidateAfter(block);
     for (const followed of this.#followed.values()) Object.assign(followed, { head: -1, records: "" });
   }
 
-  async #follow(lookups: Lookups, name: string): Promise<void> {
+  async #follow(lookups: PinnedReader, name: string): Promise<void> {
     const known = this.#followed.get(name);
-    const whole = known?.history.versions.every(({ state }) => state !== "pending");
-    if (known && whole && known.head >= lookups.head) return;
+    const isComplete = known?.history.versions.every(({ state }) => state !== "pending");
+    if (known && isComplete && known.head >= lookups.head) return;
     const records = JSON.stringify(await readBiomeRecords(lookups, name));
     const history =
-      whole && known?.records === records ? known.history : await readBiomeHistory(lookups, name);
+      isComplete && known?.records === records ? known.history : await readBiomeHistory(lookups, name);
     const before = this.#followed.get(name);
     if (before && before.head > lookups.head) return;
     // New feed readers decrypt every post again, so they are replaced only when there may be a new key.
-    const readings = before && outline(before.history) === outline(history) ? before.readings : new WeakMap();
+    const readings =
+      before && fingerprintOf(before.history) === fingerprintOf(history) ? before.readings : new WeakMap();
     this.#followed.set(name, { history, head: lookups.head, records, readings });
   }
 }

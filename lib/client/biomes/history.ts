@@ -1,52 +1,65 @@
-import { comparePositions, type Position } from "@/lib/network/logs";
+import { type ChainPosition, comparePositions } from "@/lib/network/logs";
 import type { RecordChange } from "@/lib/network/record-history";
-import { assertAgreesWithRecords, type BiomeDocument, readBiome } from "@/lib/protocol/biome";
-import type { Signed } from "@/lib/protocol/document";
-import { RECORD } from "@/lib/protocol/records";
-import type { Lookups } from "../lookups";
-import { contentOf, isValid, judgePinned, type Pinned, type Valid } from "../pinned";
-import { remember } from "../remember";
+import { assertBiomeMatchesRecords, type BiomeDocument, readBiome } from "@/lib/protocol/biome";
+import type { SignedDocument } from "@/lib/protocol/document";
+import { RECORD_KEY } from "@/lib/protocol/records";
+import type { PinnedReader } from "../lookups";
+import {
+  getContentForRepair,
+  isValidVersion,
+  type RecordVersion,
+  type ValidRecordVersion,
+  verifyRecordVersions,
+} from "../pinned";
+import { getOrCreate } from "../remember";
 
-type Content = { document: BiomeDocument };
+type BiomeContent = { document: BiomeDocument };
 
-export type BiomeVersion = Valid<Content>;
+export type BiomeVersion = ValidRecordVersion<BiomeContent>;
 
 /** Every document that `biome.root` has pointed to, oldest first. They do not link to each other. */
 export type BiomeHistory = {
   name: string;
-  versions: Pinned<Content>[];
+  versions: RecordVersion<BiomeContent>[];
   /** The current value of the `biome.version` record. */
   versionRecord: string | undefined;
 };
 
 // Keyed by the blob object, which is stable while it is cached, so each signature is recovered only once.
-const parsed = new WeakMap<Uint8Array, Promise<Signed<BiomeDocument>>>();
-const histories = new WeakMap<Lookups, Map<string, Promise<BiomeHistory>>>();
+const parsedBlobs = new WeakMap<Uint8Array, Promise<SignedDocument<BiomeDocument>>>();
+const histories = new WeakMap<PinnedReader, Map<string, Promise<BiomeHistory>>>();
 
-export function readBiomeHistory(lookups: Lookups, name: string): Promise<BiomeHistory> {
-  return remember(
-    remember(histories, lookups, () => new Map()),
+export function readBiomeHistory(lookups: PinnedReader, name: string): Promise<BiomeHistory> {
+  return getOrCreate(
+    getOrCreate(histories, lookups, () => new Map()),
     name,
-    () => load(lookups, name),
+    () => loadHistory(lookups, name),
   );
 }
 
-export const readBiomeRecords = (lookups: Lookups, name: string): Promise<[RecordChange[], RecordChange[]]> =>
-  Promise.all([lookups.changes(name, RECORD.biomeRoot), lookups.changes(name, RECORD.biomeVersion)]);
+export const readBiomeRecords = (
+  lookups: PinnedReader,
+  name: string,
+): Promise<[RecordChange[], RecordChange[]]> =>
+  Promise.all([lookups.changes(name, RECORD_KEY.biomeRoot), lookups.changes(name, RECORD_KEY.biomeVersion)]);
 
-async function load(lookups: Lookups, name: string): Promise<BiomeHistory> {
-  const [roots, numbers] = await readBiomeRecords(lookups, name);
-  const versions = await judgePinned(lookups, name, roots, async (root, position, index) => {
+async function loadHistory(lookups: PinnedReader, name: string): Promise<BiomeHistory> {
+  const [roots, versionChanges] = await readBiomeRecords(lookups, name);
+  const versions = await verifyRecordVersions(lookups, name, roots, async (root, position, index) => {
     const blob = await lookups.blob(root);
-    const { document, signer } = await remember(parsed, blob, () => readBiome(blob));
-    assertAgreesWithRecords(document, name, valuesBetween(numbers, position, roots[index + 1]));
+    const { document, signer } = await getOrCreate(parsedBlobs, blob, () => readBiome(blob));
+    assertBiomeMatchesRecords(document, name, valuesBetween(versionChanges, position, roots[index + 1]));
     return { content: { document }, signer, author: document.ownerEns };
   });
-  return { name, versions, versionRecord: numbers.at(-1)?.value.trim() };
+  return { name, versions, versionRecord: versionChanges.at(-1)?.value.trim() };
 }
 
 /** The `biome.version` values that may match one root. The two records can be set in either order. */
-function valuesBetween(changes: RecordChange[], from: Position, until: Position | undefined): string[] {
+function valuesBetween(
+  changes: RecordChange[],
+  from: ChainPosition,
+  until: ChainPosition | undefined,
+): string[] {
   const first = Math.max(
     0,
     changes.findLastIndex((change) => comparePositions(change, from) < 0),
@@ -62,10 +75,10 @@ export class NoSuchBiomeError extends Error {
 }
 
 /** Never falls back to an older document, because a removed member may have that document's key. */
-export function currentVersion({ name, versions, versionRecord }: BiomeHistory): BiomeVersion {
+export function currentBiomeVersion({ name, versions, versionRecord }: BiomeHistory): BiomeVersion {
   const last = versions.at(-1);
   if (!last || last.state === "unset") throw new NoSuchBiomeError(`${name} is not a biome on this network.`);
-  if (!isValid(last)) {
+  if (!isValidVersion(last)) {
     throw new Error(
       `The document of ${name} ${last.state === "refused" ? "is not valid" : "cannot be read yet"}. ${last.detail}`,
     );
@@ -78,17 +91,21 @@ export function currentVersion({ name, versions, versionRecord }: BiomeHistory):
   return last;
 }
 
-export const validVersions = ({ versions }: BiomeHistory): BiomeVersion[] => versions.filter(isValid);
+export const validBiomeVersions = ({ versions }: BiomeHistory): BiomeVersion[] =>
+  versions.filter(isValidVersion);
 
 /** Includes documents signed with a retired key: readers reject them, but they still handed out keys. */
-export const ownersDocuments = ({ versions }: BiomeHistory): BiomeDocument[] =>
-  versions.flatMap((version) => contentOf(version)?.document ?? []);
+export const ownerSignedDocuments = ({ versions }: BiomeHistory): BiomeDocument[] =>
+  versions.flatMap((version) => getContentForRepair(version)?.document ?? []);
 
 /** The document that was current at a chain position. Throws if that document cannot be read yet. */
-export function versionAt({ versions }: BiomeHistory, position: Position): BiomeVersion | undefined {
+export function biomeVersionAt(
+  { versions }: BiomeHistory,
+  position: ChainPosition,
+): BiomeVersion | undefined {
   const found = versions.findLast(
     (version) => version.state !== "refused" && comparePositions(version.position, position) < 0,
   );
   if (found?.state === "pending") throw new Error(found.detail);
-  return found && isValid(found) ? found : undefined;
+  return found && isValidVersion(found) ? found : undefined;
 }

@@ -2,145 +2,156 @@ import { uploadBlob } from "@/lib/network/blobs";
 import { readRecipientKey } from "@/lib/network/ens-records";
 import type { RecordUpdate, RecordValues } from "@/lib/network/ens-setters";
 import { writeAnimus } from "@/lib/protocol/animus";
-import { type BiomeDraft, hasMember, type Member, needsNewKey, writeBiome } from "@/lib/protocol/biome";
+import {
+  type BiomeDraft,
+  type BiomeMember,
+  hasMember,
+  needsNewBiomeKey,
+  writeBiome,
+} from "@/lib/protocol/biome";
 import { systemEntropy } from "@/lib/protocol/box";
 import { encodeDocument } from "@/lib/protocol/document";
 import { LIMITS, LimitError } from "@/lib/protocol/limits";
-import { RECORD } from "@/lib/protocol/records";
-import { type Agent, authorOf } from "../agent";
-import type { Lookups } from "../lookups";
-import { isValid } from "../pinned";
-import { lineageRecord, type Succession } from "../records/lineage";
-import type { Reads } from "../records/publication";
-import { needsResealing, textToReseal } from "../texts/crossings";
+import { RECORD_KEY } from "@/lib/protocol/records";
+import { type Agent, toAuthor } from "../agent";
+import type { PinnedReader } from "../lookups";
+import { isValidVersion } from "../pinned";
+import { type LineageEntry, lineageRecord } from "../records/lineage";
+import type { ReadSet } from "../records/publication";
+import { instructionsToReseal, needsResealing } from "../texts/crossings";
 import { readAnimusVersions } from "../texts/versions";
 import { type BiomeChange, type BiomeState, type Charter, sameJson } from "./change";
-import { latestRevision, type Revision } from "./crossings";
-import { type BiomeHistory, ownersDocuments } from "./history";
-import { currentKey, keyIdOf, keyIn } from "./keys";
-import { transferredMembers } from "./transferred";
+import { type BiomeRevision, latestBiomeRevision } from "./crossings";
+import { type BiomeHistory, ownerSignedDocuments } from "./history";
+import { biomeKeyId, findBiomeKey, requireBiomeKey } from "./keys";
+import { findTransferredMembers } from "./transferred";
 
 const newBiomeKey = (): Uint8Array => systemEntropy.randomBytes(32);
 
 /** `update` is missing if there is nothing to publish. */
-export type PreparedBiome = { update: RecordUpdate | undefined; reads: Reads };
+export type PreparedBiome = { update: RecordUpdate | undefined; reads: ReadSet };
 
-const readsOf = (name: string, agents: string[]): Reads => ({
-  records: [RECORD.biomeRoot, RECORD.biomeVersion, RECORD.animus].map((key) => [name, key]),
+const readSetOf = (name: string, agents: string[]): ReadSet => ({
+  records: [RECORD_KEY.biomeRoot, RECORD_KEY.biomeVersion, RECORD_KEY.animus].map((key) => [name, key]),
   agents,
 });
 
 /** Signs and uploads a new biome's first document, and returns the records that point to it. */
-export async function prepareBiome(
+export async function prepareNewBiome(
   owner: Agent,
-  lookups: Lookups,
+  lookups: PinnedReader,
   name: string,
   { goal, rules, members }: Charter & { members: string[] },
 ): Promise<PreparedBiome> {
   const { name: ens, keys } = owner.identity;
   const names = members.filter((member) => member !== ens);
-  const all = [{ ens, pubkey: keys.publicKey }, ...(await newcomers(lookups, names, 1))];
-  const values = await storeBiome(owner, { name, goal, rules, version: 1, members: all }, newBiomeKey());
-  return { update: { name, values }, reads: readsOf(name, [name, ens, ...names]) };
+  const all = [{ ens, pubkey: keys.publicKey }, ...(await resolveNewMembers(lookups, names, 1))];
+  const values = await uploadBiome(owner, { name, goal, rules, version: 1, members: all }, newBiomeKey());
+  return { update: { name, values }, reads: readSetOf(name, [name, ens, ...names]) };
 }
 
 export type BiomeEdit = {
   change?: BiomeChange;
   animus?: string;
   /** Members' new public keys, by name, that the same transaction will publish. */
-  coming?: ReadonlyMap<string, string>;
+  pendingKeys?: ReadonlyMap<string, string>;
 };
 
 /**
  * Signs and uploads a biome's next document, its Animus, or both. Every edit also repairs conflicting writes:
  * it restores an overwritten change, and re-seals the Animus with the current key.
  */
-export async function prepareEdit(
+export async function prepareBiomeEdit(
   owner: Agent,
-  lookups: Lookups,
+  lookups: PinnedReader,
   history: BiomeHistory,
-  { change, animus, coming = new Map() }: BiomeEdit,
+  { change, animus, pendingKeys = new Map() }: BiomeEdit,
 ): Promise<PreparedBiome> {
   const { name, versions } = history;
   const { identity, network } = owner;
-  const latest = latestRevision(history);
-  const { document, crossed, intended } = latest;
+  const latest = latestBiomeRevision(history);
+  const { document, conflicted: crossed, intended } = latest;
   if (document.ownerEns !== identity.name) {
     const what = animus === undefined ? "change" : "write the Animus of";
     throw new Error(`Only ${document.ownerEns}, its owner, can ${what} ${name}.`);
   }
   // After a conflict, posts may be sealed with either write's key, so a new key replaces both.
-  const isUnsound =
-    crossed || !versions.slice(-1).every(isValid) || document.ownerPubkey !== identity.keys.publicKey;
-  const state = change || isUnsound ? await applyChange(lookups, history, latest, change, coming) : intended;
-  const wantsNewKey = isUnsound || change?.newKey || needsNewKey(document.members, state.members);
-  const isChanged = wantsNewKey || !sameJson(partsOf(state), partsOf(document));
-  const kept = isChanged || animus === undefined ? keyIn(document, identity) : currentKey(latest, identity);
-  const key = (!wantsNewKey && kept) || newBiomeKey();
+  const needsRepair =
+    crossed || !versions.slice(-1).every(isValidVersion) || document.ownerPubkey !== identity.keys.publicKey;
+  const state =
+    change || needsRepair ? await applyChange(lookups, history, latest, change, pendingKeys) : intended;
+  const wantsNewKey = needsRepair || change?.newKey || needsNewBiomeKey(document.members, state.members);
+  const isChanged = wantsNewKey || !sameJson(stateOf(state), stateOf(document));
+  const existingKey =
+    isChanged || animus === undefined ? findBiomeKey(document, identity) : requireBiomeKey(latest, identity);
+  const key = (!wantsNewKey && existingKey) || newBiomeKey();
 
-  const texts = await readAnimusVersions(lookups, history, [identity]);
+  const animusVersions = await readAnimusVersions(lookups, history, [identity]);
   // Left under the old key, the Animus would be readable by a removed member but not by a new one.
-  const isDue = key === kept ? needsResealing(texts, keyIdOf(key)) : isChanged;
-  const text = animus ?? (isDue ? textToReseal(texts) : undefined);
+  const mustReseal = key === existingKey ? needsResealing(animusVersions, biomeKeyId(key)) : isChanged;
+  const text = animus ?? (mustReseal ? instructionsToReseal(animusVersions) : undefined);
 
   const values: RecordValues = {};
-  const successions: Succession[] = [];
+  const lineage: LineageEntry[] = [];
   if (isChanged) {
-    const version = Math.max(...ownersDocuments(history).map((each) => each.version)) + 1;
-    const stored = await storeBiome(owner, { ...partsOf(state), name, version }, key);
+    const version = Math.max(...ownerSignedDocuments(history).map((each) => each.version)) + 1;
+    const stored = await uploadBiome(owner, { ...stateOf(state), name, version }, key);
     Object.assign(values, stored);
-    successions.push({ root: stored[RECORD.biomeRoot], after: versions });
+    lineage.push({ root: stored[RECORD_KEY.biomeRoot], after: versions });
   }
   if (text !== undefined) {
-    const sealed = await writeAnimus(authorOf(owner), { biomeName: name, key, text });
+    const sealed = await writeAnimus(toAuthor(owner), { biomeName: name, key, text });
     const root = await uploadBlob(network.blobs, encodeDocument(sealed));
-    values[RECORD.animus] = root;
-    successions.push({ root, after: texts });
+    values[RECORD_KEY.animus] = root;
+    lineage.push({ root, after: animusVersions });
   }
   return {
-    update:
-      successions.length > 0 ? { name, values: { ...values, ...lineageRecord(successions) } } : undefined,
-    reads: readsOf(name, isChanged ? state.members.map(({ ens }) => ens) : [identity.name]),
+    update: lineage.length > 0 ? { name, values: { ...values, ...lineageRecord(lineage) } } : undefined,
+    reads: readSetOf(name, isChanged ? state.members.map(({ ens }) => ens) : [identity.name]),
   };
 }
 
-const partsOf = ({ goal, rules, members }: BiomeState): BiomeState => ({ goal, rules, members });
+const stateOf = ({ goal, rules, members }: BiomeState): BiomeState => ({ goal, rules, members });
 
 async function applyChange(
-  lookups: Lookups,
+  lookups: PinnedReader,
   history: BiomeHistory,
-  { document: { name, ownerEns }, intended }: Revision,
+  { document: { name, ownerEns }, intended }: BiomeRevision,
   { add = [], remove = [], goal = intended.goal, rules = intended.rules }: BiomeChange = {},
-  coming: ReadonlyMap<string, string>,
+  pendingKeys: ReadonlyMap<string, string>,
 ): Promise<BiomeState> {
   if (remove.includes(ownerEns)) throw new Error(`${ownerEns} owns ${name}, and cannot be removed from it.`);
-  const leaving = [...remove, ...(await transferredMembers(lookups, history))];
+  const leaving = [...remove, ...(await findTransferredMembers(lookups, history))];
   const staying = intended.members.filter(({ ens }) => !leaving.includes(ens));
   const joining = add.filter((ens) => !hasMember({ members: staying }, ens) && !remove.includes(ens));
   const members = await Promise.all([
     ...staying.map(async ({ ens, pubkey }) => ({
       ens,
-      pubkey: coming.get(ens) ?? (await lookups.records(ens)).publicKey ?? pubkey,
+      pubkey: pendingKeys.get(ens) ?? (await lookups.records(ens)).publicKey ?? pubkey,
     })),
-    newcomers(lookups, joining, staying.length),
+    resolveNewMembers(lookups, joining, staying.length),
   ]);
   return { goal, rules, members: members.flat() };
 }
 
-async function newcomers(lookups: Lookups, names: string[], present: number): Promise<Member[]> {
+async function resolveNewMembers(
+  lookups: PinnedReader,
+  names: string[],
+  memberCount: number,
+): Promise<BiomeMember[]> {
   const unique = [...new Set(names)];
-  if (present + unique.length > LIMITS.biomeMembers)
+  if (memberCount + unique.length > LIMITS.biomeMembers)
     throw new LimitError("The biome is over the limit of 1,000 members.");
   return Promise.all(
     unique.map(async (ens) => ({
       ens,
-      pubkey: (await lookups.records(ens)).publicKey ?? (await readRecipientKey(lookups.ledger, ens)),
+      pubkey: (await lookups.records(ens)).publicKey ?? (await readRecipientKey(lookups.chain, ens)),
     })),
   );
 }
 
-async function storeBiome(owner: Agent, draft: BiomeDraft, key: Uint8Array) {
-  const document = await writeBiome(authorOf(owner), draft, key);
+async function uploadBiome(owner: Agent, draft: BiomeDraft, key: Uint8Array) {
+  const document = await writeBiome(toAuthor(owner), draft, key);
   const root = await uploadBlob(owner.network.blobs, encodeDocument(document));
-  return { [RECORD.biomeRoot]: root, [RECORD.biomeVersion]: `${draft.version}` };
+  return { [RECORD_KEY.biomeRoot]: root, [RECORD_KEY.biomeVersion]: `${draft.version}` };
 }

@@ -1,31 +1,45 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import { testNetwork } from "@/lib/localnet/local-network.fixture";
-import { appendCall } from "@/lib/network/inbox";
+import { startTestNetwork } from "@/lib/localnet/local-network.fixture";
+import { buildAppendCall } from "@/lib/network/inbox";
 import { writeBiomeEnvelope } from "@/lib/protocol/envelope";
 import { toUtf8 } from "@/lib/protocol/text";
-import { accountOf, bytesOf, invalidCases, reasonFor, vectors } from "@/lib/protocol/vectors.fixture";
-import { authorOf } from "../agent";
-import { append, inboxOf, newAgent, newBiome, rotated, summary, through } from "../agent.fixture";
-import { lookUp } from "../chain-reader";
+import {
+  expectedReason,
+  invalidVectors,
+  vectorAccount,
+  vectorBytes,
+  vectors,
+} from "@/lib/protocol/vectors.fixture";
+import { toAuthor } from "../agent";
+import {
+  append,
+  inboxOf,
+  interceptNetwork,
+  newAgent,
+  newBiome,
+  rotateAgent,
+  syncAndSummarize,
+} from "../agent.fixture";
+import { getPinnedReader } from "../chain-reader";
 import { claimName, publishRecords } from "../publish";
 import { deliverySteps } from "../send/delivery";
 import { runSteps } from "../steps";
-import { animaOf, animusOf, publishTextSteps } from "../texts/publish";
-import { currentText, textOf } from "../texts/versions";
-import { currentVersion, readBiomeHistory } from "./history";
-import { currentKey } from "./keys";
+import { animaTarget, animusTarget, publishInstructionsSteps } from "../texts/publish";
+import { currentInstructions, instructionsTextOf } from "../texts/versions";
+import { currentBiomeVersion, readBiomeHistory } from "./history";
+import { requireBiomeKey } from "./keys";
 
-const network = await testNetwork();
+const network = await startTestNetwork();
 const agents = (count) => Promise.all(Array.from({ length: count }, () => newAgent(network, "agent")));
 
 /** Builds a post now, so that the test can append it later and bypass the sender's checks. */
-async function heldBack(biome, from, text, changes = {}) {
+async function buildPost(biome, from, text, changes = {}) {
   const current = await biome.current();
   const reference = { name: biome.name, version: current.document.version, root: current.root, ...changes };
-  return writeBiomeEnvelope(authorOf(from), {
+  return writeBiomeEnvelope(toAuthor(from), {
     biome: reference,
-    key: currentKey(current, from.identity),
+    key: requireBiomeKey(current, from.identity),
     text,
   });
 }
@@ -34,20 +48,20 @@ test("an owner that has rotated still reads its biome and its Anima, and still r
   const [before, bob] = await agents(2);
   const biome = await newBiome(before);
   await biome.post(before, "old");
-  await runSteps(publishTextSteps(animaOf(before), before.owner, "I am the owner"));
-  const owner = await rotated(before);
+  await runSteps(publishInstructionsSteps(animaTarget(before), before.owner, "I am the owner"));
+  const owner = await rotateAgent(before);
   await biome.change({ add: [bob] }, owner);
   await biome.post(owner, "new");
   expect(await biome.seenBy(owner)).toEqual(["old", "new"]);
   expect(await biome.seenBy(bob)).toEqual(["new"]);
-  expect(currentText(await animaOf(owner).versions(), "")).toBe("I am the owner");
+  expect(currentInstructions(await animaTarget(owner).versions(), "")).toBe("I am the owner");
 });
 
 test("a post signed with a retired key is refused", async () => {
   const [owner, bob] = await agents(2);
   const biome = await newBiome(owner, [bob]);
-  const late = await heldBack(biome, bob, "late");
-  await biome.post(await rotated(bob), "with the new key");
+  const late = await buildPost(biome, bob, "late");
+  await biome.post(await rotateAgent(bob), "with the new key");
   await append(bob, biome, late);
   expect(await biome.seenBy(owner)).toEqual(["with the new key", "signature"]);
 });
@@ -55,9 +69,9 @@ test("a post signed with a retired key is refused", async () => {
 test("a removal keeps the old posts and the Animus, and hides new ones from the removed member", async () => {
   const [owner, bob, carol] = await agents(3);
   const biome = await newBiome(owner, [bob, carol]);
-  await runSteps(publishTextSteps(animusOf(owner, biome.name), owner.owner, "Shared"));
+  await runSteps(publishInstructionsSteps(animusTarget(owner, biome.name), owner.owner, "Shared"));
   await biome.post(carol, "by carol");
-  const late = await heldBack(biome, carol, "after leaving");
+  const late = await buildPost(biome, carol, "after leaving");
   await biome.change({ remove: [carol] });
   await biome.post(bob, "without carol");
   await append(carol, biome, late);
@@ -65,17 +79,20 @@ test("a removal keeps the old posts and the Animus, and hides new ones from the 
   expect(await biome.seenBy(bob)).toEqual(["by carol", "without carol", "membership"]);
   expect(await biome.seenBy(carol)).toEqual(["by carol", "membership"]);
   await expect(biome.post(carol, "again")).rejects.toThrow("is not a member");
-  const [versions, { position }] = [await animusOf(bob, biome.name).versions(), await biome.current()];
-  expect(versions.map(textOf)).toEqual(["Shared", "Shared"]);
+  const [versions, { position }] = [await animusTarget(bob, biome.name).versions(), await biome.current()];
+  expect(versions.map(instructionsTextOf)).toEqual(["Shared", "Shared"]);
   expect(versions[1].position.block).toBe(position.block);
-  expect((await animusOf(carol, biome.name).versions()).map(textOf)).toEqual(["Shared", undefined]);
+  expect((await animusTarget(carol, biome.name).versions()).map(instructionsTextOf)).toEqual([
+    "Shared",
+    undefined,
+  ]);
 });
 
 test("a post must name a document that the record has held", async () => {
   const [owner] = await agents(1);
   const [biome, other] = [await newBiome(owner), await newBiome(owner)];
-  await append(owner, biome, await heldBack(biome, owner, "x", { root: (await other.current()).root }));
-  await append(owner, biome, await heldBack(biome, owner, "x", { version: 2 }));
+  await append(owner, biome, await buildPost(biome, owner, "x", { root: (await other.current()).root }));
+  await append(owner, biome, await buildPost(biome, owner, "x", { version: 2 }));
   expect(await biome.seenBy(owner)).toEqual(["record-mismatch", "record-mismatch"]);
 });
 
@@ -83,7 +100,7 @@ test("nothing is posted when the key cannot be confirmed, or has changed since t
   const [owner, bob] = await agents(2);
   const biome = await newBiome(owner, [bob]);
   await biome.post(owner, "the key is known");
-  const blind = through(network, ({ method }) =>
+  const blind = interceptNetwork(network, ({ method }) =>
     method === "eth_getLogs" ? Promise.reject(new Error("down")) : undefined,
   );
   await expect(biome.post({ ...owner, network: blind }, "no")).rejects.toThrow("down");
@@ -122,14 +139,14 @@ test("a member finds its biome without being told, and an idle poll is still one
   const [owner, bob] = await agents(2);
   const calls = [];
   const inbox = inboxOf(
-    { ...bob, network: through(network, ({ method }) => void calls.push(method)) },
+    { ...bob, network: interceptNetwork(network, ({ method }) => void calls.push(method)) },
     { discover: true },
   );
   const biome = await newBiome(owner);
   await biome.post(owner, "before bob");
-  expect(await summary(inbox)).toEqual([]);
+  expect(await syncAndSummarize(inbox)).toEqual([]);
   await biome.change({ add: [bob] });
-  expect(await summary(inbox)).toEqual(["before bob"]);
+  expect(await syncAndSummarize(inbox)).toEqual(["before bob"]);
   calls.length = 0;
   await inbox.sync();
   expect(calls).toEqual(["eth_getBlockByNumber"]);
@@ -159,7 +176,7 @@ test("under any adds, removals, rotations and posts, each agent reads exactly wh
       let stale = false;
       for (const [step, { post, rotate, add, remove, newKey }] of actions.entries()) {
         if (rotate !== undefined) {
-          cast[rotate] = await rotated(cast[rotate]);
+          cast[rotate] = await rotateAgent(cast[rotate]);
           stale ||= members.includes(rotate);
         } else if (post === undefined) {
           const pick = (indexes) => indexes.map((index) => cast[index]);
@@ -194,44 +211,44 @@ describe("the reference SDK's biome, on a real chain", async () => {
     await claimName(network, operator, ens);
     await publishRecords(network, operator, ens, records);
   }
-  const store = (vector) => network.blobs.upload(bytesOf(vector));
+  const store = (vector) => network.blobs.upload(vectorBytes(vector));
   const point = (values) => publishRecords(network, operator, name, values);
   for (const version of versions) {
     await store(version);
     await point(version.records);
     for (const post of posts.filter((each) => each.version === version.version))
-      await operator.send(appendCall(network, name, await store(post)));
+      await operator.send(buildAppendCall(network, name, await store(post)));
     for (const each of animus.filter((text) => text.version === version.version))
       await point({ "biome.animus": await store(each) });
   }
   const agentNamed = (label) => {
-    const { ens, address, x25519: keys } = accountOf(`${label}.hermes.eth`);
+    const { ens, address, x25519: keys } = vectorAccount(`${label}.hermes.eth`);
     return { network, identity: { name: ens, address, keys, formerKeys: [], formerAddresses: [] } };
   };
-  const feedOf = (label) => summary(inboxOf(agentNamed(label), { discover: true }));
+  const feedOf = (label) => syncAndSummarize(inboxOf(agentNamed(label), { discover: true }));
   const texts = posts.map(({ plaintext }) => plaintext);
 
   test("each agent reads only the posts that it has keys for", async () => {
     expect([await feedOf("bob"), await feedOf("dave")]).toEqual([texts, texts]);
     expect([await feedOf("carol"), await feedOf("mallory")]).toEqual([texts.slice(0, 4), []]);
-    expect((await animusOf(agentNamed("bob"), name).versions()).map(textOf)).toEqual(
+    expect((await animusTarget(agentNamed("bob"), name).versions()).map(instructionsTextOf)).toEqual(
       animus.map(({ content }) => content),
     );
   });
 
-  test.each(invalidCases("biomePost"))("refuses a post: $name", async (vector) => {
-    await operator.send(appendCall(network, name, await store(vector)));
-    expect((await feedOf("bob")).at(-1)).toBe(reasonFor(vector));
+  test.each(invalidVectors("biomePost"))("refuses a post: $name", async (vector) => {
+    await operator.send(buildAppendCall(network, name, await store(vector)));
+    expect((await feedOf("bob")).at(-1)).toBe(expectedReason(vector));
   });
 
-  test.each(invalidCases("animus"))("refuses an Animus: $name", async (vector) => {
+  test.each(invalidVectors("animus"))("refuses an Animus: $name", async (vector) => {
     await point({ "biome.animus": await store(vector) });
-    expect((await animusOf(agentNamed("bob"), name).versions()).at(-1).state).toBe("refused");
+    expect((await animusTarget(agentNamed("bob"), name).versions()).at(-1).state).toBe("refused");
   });
 
-  test.each(invalidCases("biomeDoc"))("refuses a document: $name", async (vector) => {
+  test.each(invalidVectors("biomeDoc"))("refuses a document: $name", async (vector) => {
     await point({ "biome.root": await store(vector) });
-    const history = await readBiomeHistory(await lookUp(network), name);
-    expect(() => currentVersion(history)).toThrow("is not valid");
+    const history = await readBiomeHistory(await getPinnedReader(network), name);
+    expect(() => currentBiomeVersion(history)).toThrow("is not valid");
   });
 });

@@ -2,16 +2,16 @@ import { namehash } from "viem/ens";
 import { assertMayPost } from "@/lib/protocol/biome";
 import { unseal } from "@/lib/protocol/box";
 import { assertAddressedTo } from "@/lib/protocol/direct-message";
-import { Refusal } from "@/lib/protocol/refusal";
+import { InvalidDocumentError } from "@/lib/protocol/refusal";
 import type { Identity } from "../agent";
-import { isValid } from "../pinned";
-import { itemReader, type Reading } from "../sync/items";
-import type { Source } from "../sync/source";
-import { type BiomeHistory, readBiomeHistory, validVersions, versionAt } from "./history";
-import { keyIn, keysHeld } from "./keys";
+import { isValidVersion } from "../pinned";
+import { createItemReader, type SourceReader } from "../sync/items";
+import type { InboxSource } from "../sync/source";
+import { type BiomeHistory, biomeVersionAt, readBiomeHistory, validBiomeVersions } from "./history";
+import { allBiomeKeys, findBiomeKey } from "./keys";
 
 /** A biome's feed as a sync source. Each post is verified once, however many agents read it. */
-export function biomeSource(name: string): Source {
+export function createBiomeSource(name: string): InboxSource {
   const node = namehash(name);
   return {
     id: `biome-${node.slice(2, 34)}`,
@@ -24,11 +24,11 @@ export function biomeSource(name: string): Source {
         lookups.checkSigner(signer, envelope.from, pointer),
       ]);
 
-      const named = history.versions.filter(({ root }) => root === envelope.biome?.root);
-      for (const version of named) if (version.state === "pending") throw new Error(version.detail);
+      const citedVersions = history.versions.filter(({ root }) => root === envelope.biome?.root);
+      for (const version of citedVersions) if (version.state === "pending") throw new Error(version.detail);
       assertMayPost(envelope, {
-        cited: named.find(isValid)?.document,
-        atAppend: versionAt(history, pointer)?.document,
+        cited: citedVersions.find(isValidVersion)?.document,
+        atAppend: biomeVersionAt(history, pointer)?.document,
       });
       return { envelope, signer, confirmed, peerKeys: [] };
     },
@@ -36,19 +36,21 @@ export function biomeSource(name: string): Source {
 }
 
 /** Decrypts a biome's feed for one agent, using every biome key that the agent has ever been given. */
-export function biomeReading(history: BiomeHistory, identity: Identity): Reading {
+export function createBiomeReader(history: BiomeHistory, identity: Identity): SourceReader {
   const { name } = history;
-  const keys = keysHeld(history, identity);
-  const given = new Set(
-    validVersions(history).flatMap(({ root, document }) => (keyIn(document, identity) ? root : [])),
+  const keys = allBiomeKeys(history, identity);
+  const readableRoots = new Set(
+    validBiomeVersions(history).flatMap(({ root, document }) =>
+      findBiomeKey(document, identity) ? root : [],
+    ),
   );
   return {
-    source: biomeSource(name),
-    read: itemReader({ reader: identity.name, biome: name }, ({ envelope }) => {
+    source: createBiomeSource(name),
+    read: createItemReader({ reader: identity.name, biome: name }, ({ envelope }) => {
       const text = unseal(envelope, keys);
       if (text !== undefined) return { text, peer: name };
-      if (envelope.biome && given.has(envelope.biome.root)) {
-        throw new Refusal("decryption", "It is not sealed with the biome's key.");
+      if (envelope.biome && readableRoots.has(envelope.biome.root)) {
+        throw new InvalidDocumentError("decryption", "It is not sealed with the biome's key.");
       }
       return undefined;
     }),

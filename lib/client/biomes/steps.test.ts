@@ -1,17 +1,17 @@
 import { encodeFunctionData, namehash, parseAbi } from "viem";
 import { generatePrivateKey } from "viem/accounts";
 import { expect, test } from "vitest";
-import { fundedSigner, testNetwork } from "@/lib/localnet/local-network.fixture";
-import { readHead } from "@/lib/network/network";
-import { namesOf, newAgent, newBiome, rotated } from "../agent.fixture";
-import { unqueued } from "../records/job-context";
+import { fundedSigner, startTestNetwork } from "@/lib/localnet/local-network.fixture";
+import { readHeadNumber } from "@/lib/network/network";
+import { namesOf, newAgent, newBiome, rotateAgent } from "../agent.fixture";
+import { createUnqueuedJob } from "../records/job-context";
 import { runSteps } from "../steps";
-import { animaOf, publishTextSteps } from "../texts/publish";
-import { textOf } from "../texts/versions";
-import { overwrittenChange } from "./crossings";
+import { animaTarget, publishInstructionsSteps } from "../texts/publish";
+import { instructionsTextOf } from "../texts/versions";
+import { findOverwrittenChange } from "./crossings";
 import { changeBiomeSteps } from "./steps";
 
-const network = await testNetwork();
+const network = await startTestNetwork();
 const [owner, bob, carol, dave] = await Promise.all([1, 2, 3, 4].map(() => newAgent(network, "agent")));
 const membersOf = async (biome) => (await biome.current()).document.members.map(({ ens }) => ens);
 
@@ -29,10 +29,10 @@ function slowWallet(meanwhile) {
 
 test("any number of changes are one transaction, and an empty change sends none", async () => {
   const biome = await newBiome(owner, [bob]);
-  const before = await readHead(network);
+  const before = await readHeadNumber(network);
   await biome.change({ add: [carol, dave], remove: [bob], goal: "New" });
   await biome.change({ add: [carol], remove: [bob] });
-  expect(await readHead(network)).toBe(before + 1);
+  expect(await readHeadNumber(network)).toBe(before + 1);
   expect(await membersOf(biome)).toEqual(namesOf([owner, carol, dave]));
 });
 
@@ -53,11 +53,11 @@ test.each([true, false])(
     const steps = changeBiomeSteps({ owner, writer, name: biome.name }, { add: [carol.name] });
     await runSteps(finishes ? steps : steps.slice(0, 2));
     if (!finishes) {
-      const lost = overwrittenChange(await biome.history());
+      const lost = findOverwrittenChange(await biome.history());
       expect(lost).toMatchObject({ add: [dave.name], remove: [bob.name] });
       await runSteps(changeBiomeSteps(biome.keeperOf(owner), lost));
     }
-    expect(overwrittenChange(await biome.history())).toBeUndefined();
+    expect(findOverwrittenChange(await biome.history())).toBeUndefined();
     expect(await membersOf(biome)).toEqual(namesOf([owner, dave, carol]));
     await biome.post(owner, "without bob");
     expect(await biome.seenBy(bob)).toEqual([]);
@@ -80,8 +80,8 @@ test("only the owner changes a biome, and cannot leave it", async () => {
 
 test("an Anima that changes before or during the prompt is reported, and kept among the versions", async () => {
   async function publish(text, basedOn, writer = owner.owner) {
-    const job = unqueued();
-    await runSteps(publishTextSteps(animaOf(owner), writer, text, basedOn, job));
+    const job = createUnqueuedJob();
+    await runSteps(publishInstructionsSteps(animaTarget(owner), writer, text, basedOn, job));
     return job.warnings.map(({ message }) => message);
   }
   expect(await publish("one", "")).toEqual([]);
@@ -90,7 +90,7 @@ test("an Anima that changes before or during the prompt is reported, and kept am
   expect(await publish("three", "one", writer)).toEqual([
     expect.stringContaining("version 3 replaced version 2"),
   ]);
-  expect((await animaOf(owner).versions()).map(textOf)).toEqual(["one", "two", "three"]);
+  expect((await animaTarget(owner).versions()).map(instructionsTextOf)).toEqual(["one", "two", "three"]);
 });
 
 test("a member's rotation is adopted, but its name's new owner is not given the key until it is added", async () => {
@@ -99,14 +99,14 @@ test("a member's rotation is adopted, but its name's new owner is not given the 
   const wallet = await fundedSigner(network);
   const abi = parseAbi(["function setOwner(bytes32 node, address owner)"]);
   const data = encodeFunctionData({ abi, args: [namehash(seller.name), wallet.address] });
-  await seller.owner.send({ to: network.facts.contracts.ensRegistry, data });
+  await seller.owner.send({ to: network.config.contracts.ensRegistry, data });
   await biome.change({ goal: "While the name still has the seller's keys" });
-  const buyer = await rotated({ ...seller, owner: wallet, seed: generatePrivateKey() });
-  await rotated(rotating);
+  const buyer = await rotateAgent({ ...seller, owner: wallet, seed: generatePrivateKey() });
+  await rotateAgent(rotating);
   await biome.change({ goal: "Afterwards" });
   expect(await membersOf(biome)).toEqual(namesOf([owner, rotating]));
   await biome.change({ add: [buyer] });
-  await rotated(buyer);
+  await rotateAgent(buyer);
   await biome.change({});
   expect(await membersOf(biome)).toEqual(namesOf([owner, rotating, buyer]));
 });

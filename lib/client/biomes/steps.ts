@@ -1,28 +1,34 @@
-import { assertMayWrite } from "@/lib/network/ens-setters";
+import { assertMayWriteRecords } from "@/lib/network/ens-setters";
 import type { Signer } from "@/lib/network/signer";
-import { RECORD } from "@/lib/protocol/records";
+import { RECORD_KEY } from "@/lib/protocol/records";
 import type { Agent } from "../agent";
-import { lookUp } from "../chain-reader";
-import type { Lookups } from "../lookups";
+import { getPinnedReader } from "../chain-reader";
+import type { PinnedReader } from "../lookups";
 import { ConflictError } from "../pinned";
-import { foundingSteps } from "../publish";
-import { type JobContext, unqueued } from "../records/job-context";
-import { NOTHING, type Prepared, Publication, reconcile, wroteLast } from "../records/publication";
+import { claimAndPublishSteps } from "../publish";
+import { createUnqueuedJob, type RecordJobContext } from "../records/job-context";
+import {
+  isLastWriter,
+  NO_UPDATES,
+  type PreparedUpdates,
+  publishRepairs,
+  RecordPublisher,
+} from "../records/publication";
 import { warningsSince } from "../records/warning";
-import { assertPublished } from "../send/destination";
-import { promptsOf, type Step } from "../steps";
+import { assertKeysPublished } from "../send/destination";
+import { countPrompts, type Step } from "../steps";
 import { auditBiome } from "./audit";
 import { type BiomeChange, type Charter, sameJson } from "./change";
-import { latestRevision } from "./crossings";
+import { latestBiomeRevision } from "./crossings";
 import { type BiomeHistory, readBiomeHistory } from "./history";
-import { type BiomeEdit, type PreparedBiome, prepareBiome, prepareEdit } from "./prepare";
+import { type BiomeEdit, type PreparedBiome, prepareBiomeEdit, prepareNewBiome } from "./prepare";
 
 /** `owner` signs the biome's documents, and `writer` is the account that may set its ENS records. */
-export type Keeper = { owner: Agent; writer: Signer; name: string };
+export type BiomeAdmin = { owner: Agent; writer: Signer; name: string };
 
-export async function assertFreeForBiome(lookups: Lookups, name: string): Promise<void> {
+export async function assertNameFreeForBiome(lookups: PinnedReader, name: string): Promise<void> {
   const [roots, { publicKey }] = await Promise.all([
-    lookups.changes(name, RECORD.biomeRoot),
+    lookups.changes(name, RECORD_KEY.biomeRoot),
     lookups.records(name),
   ]);
   const isBiome = Boolean(roots.at(-1)?.value);
@@ -31,53 +37,57 @@ export async function assertFreeForBiome(lookups: Lookups, name: string): Promis
 }
 
 export async function createBiomeSteps(
-  keeper: Keeper,
+  admin: BiomeAdmin,
   draft: Charter & { members: string[] },
-  job = unqueued(),
+  job = createUnqueuedJob(),
 ): Promise<Step[]> {
-  const { owner, writer, name } = keeper;
+  const { owner, writer, name } = admin;
   const { network } = owner;
-  if (job.state.published) return [crossingStep(keeper, job)];
-  await assertFreeForBiome(await lookUp(network), name);
-  const publication = new Publication(network, job, async (lookups) => {
-    await assertFreeForBiome(lookups, name);
-    return signedBy(
+  if (job.state.published) return [conflictRepairStep(admin, job)];
+  await assertNameFreeForBiome(await getPinnedReader(network), name);
+  const publisher = new RecordPublisher(network, job, async (lookups) => {
+    await assertNameFreeForBiome(lookups, name);
+    return withWriter(
       writer,
-      await prepareBiome(await currentOwner(keeper, job, lookups), lookups, name, draft),
+      await prepareNewBiome(await currentOwner(admin, job, lookups), lookups, name, draft),
     );
   });
-  const updates = async () => (await publication.release()).map(({ update }) => update);
-  const check = crossingStep(keeper, job);
+  const updates = async () => (await publisher.beginAttempt()).map(({ update }) => update);
+  const check = conflictRepairStep(admin, job);
   return [
-    { label: "Give each member the key", prompts: promptsOf(owner.signer), run: () => publication.prepare() },
-    ...(await foundingSteps({
-      ledger: network,
+    {
+      label: "Give each member the key",
+      prompts: countPrompts(owner.signer),
+      run: () => publisher.prepare(),
+    },
+    ...(await claimAndPublishSteps({
+      chain: network,
       owner: writer,
       names: [name],
       label: `Publish ${name}`,
       updates,
     })),
-    { ...check, run: () => publication.confirm().then(check.run) },
+    { ...check, run: () => publisher.confirm().then(check.run) },
   ];
 }
 
 /** Makes one document and one transaction. `from` is the charter that the user started editing. */
 export function changeBiomeSteps(
-  keeper: Keeper,
+  admin: BiomeAdmin,
   change: BiomeChange,
   from?: Charter,
-  job = unqueued(),
+  job = createUnqueuedJob(),
 ): Step[] {
-  return editBiomeSteps(keeper, job, "Sign the new version", async (history) => {
-    const { intended } = latestRevision(history);
+  return editBiomeSteps(admin, job, "Sign the new version", async (history) => {
+    const { intended } = latestBiomeRevision(history);
     for (const part of ["goal", "rules"] as const) {
-      const clashes =
+      const conflicts =
         from &&
         change[part] !== undefined &&
         ![from[part], change[part]].some((value) => sameJson(value, intended[part]));
-      if (clashes)
+      if (conflicts)
         throw new ConflictError(
-          `Someone changed the ${part} of ${keeper.name} while you were editing. Yours was not published.`,
+          `Someone changed the ${part} of ${admin.name} while you were editing. Yours was not published.`,
         );
     }
     return { change };
@@ -86,56 +96,64 @@ export function changeBiomeSteps(
 
 /** `decide` runs each time the edit is prepared, and must reject if the edit is no longer allowed. */
 export function editBiomeSteps(
-  keeper: Keeper,
-  job: JobContext,
+  admin: BiomeAdmin,
+  job: RecordJobContext,
   label: string,
-  decide: (history: BiomeHistory, lookups: Lookups, owner: Agent) => Promise<BiomeEdit>,
+  decide: (history: BiomeHistory, lookups: PinnedReader, owner: Agent) => Promise<BiomeEdit>,
 ): Step[] {
-  const { writer, name } = keeper;
-  const { network, signer } = keeper.owner;
-  const publication = new Publication(network, job, async (lookups) => {
+  const { writer, name } = admin;
+  const { network, signer } = admin.owner;
+  const publisher = new RecordPublisher(network, job, async (lookups) => {
     const [owner, history] = await Promise.all([
-      currentOwner(keeper, job, lookups),
+      currentOwner(admin, job, lookups),
       readBiomeHistory(lookups, name),
     ]);
     const edit = await decide(history, lookups, owner);
-    if (latestRevision(history).document.ownerEns === owner.identity.name)
-      await assertMayWrite(network, writer.address, name, RECORD.biomeRoot);
-    return signedBy(writer, await prepareEdit(owner, lookups, history, edit));
+    if (latestBiomeRevision(history).document.ownerEns === owner.identity.name)
+      await assertMayWriteRecords(network, writer.address, name, RECORD_KEY.biomeRoot);
+    return withWriter(writer, await prepareBiomeEdit(owner, lookups, history, edit));
   });
   return [
-    ...publication.steps(
-      { label, prompts: promptsOf(signer) },
-      { label: "Publish it", prompts: promptsOf(writer) },
+    ...publisher.steps(
+      { label, prompts: countPrompts(signer) },
+      { label: "Publish it", prompts: countPrompts(writer) },
     ),
-    crossingStep(keeper, job),
+    conflictRepairStep(admin, job),
   ];
 }
 
 /** Merges any write from another device that was mined while this one waited for the wallet or a block. */
-function crossingStep(keeper: Keeper, job: JobContext): Step {
-  const { writer, name } = keeper;
-  const { network } = keeper.owner;
+function conflictRepairStep(admin: BiomeAdmin, job: RecordJobContext): Step {
+  const { writer, name } = admin;
+  const { network } = admin.owner;
   async function run(): Promise<void> {
-    await reconcile(network, job, async (lookups) => {
-      if (!(await wroteLast(lookups, job, name, [RECORD.biomeRoot, RECORD.animus]))) return NOTHING;
-      const owner = await currentOwner(keeper, job, lookups);
-      return signedBy(writer, await prepareEdit(owner, lookups, await readBiomeHistory(lookups, name), {}));
+    await publishRepairs(network, job, async (lookups) => {
+      if (!(await isLastWriter(lookups, job, name, [RECORD_KEY.biomeRoot, RECORD_KEY.animus])))
+        return NO_UPDATES;
+      const owner = await currentOwner(admin, job, lookups);
+      return withWriter(
+        writer,
+        await prepareBiomeEdit(owner, lookups, await readBiomeHistory(lookups, name), {}),
+      );
     });
-    const lookups = await lookUp(network);
-    const { warnings } = await auditBiome(lookups, (await job.current(lookups, keeper.owner)).identity, name);
+    const lookups = await getPinnedReader(network);
+    const { warnings } = await auditBiome(lookups, (await job.current(lookups, admin.owner)).identity, name);
     job.warnings = warningsSince(warnings, job.state.attempt?.head);
   }
   return { label: "Merge any conflicting change", prompts: 0, run };
 }
 
-async function currentOwner({ owner }: Keeper, job: JobContext, lookups: Lookups): Promise<Agent> {
+async function currentOwner(
+  { owner }: BiomeAdmin,
+  job: RecordJobContext,
+  lookups: PinnedReader,
+): Promise<Agent> {
   const current = await job.current(lookups, owner);
-  await assertPublished(current, lookups);
+  await assertKeysPublished(current, lookups);
   return current;
 }
 
-const signedBy = (writer: Signer, { update, reads }: PreparedBiome): Prepared => ({
+const withWriter = (writer: Signer, { update, reads }: PreparedBiome): PreparedUpdates => ({
   updates: update ? [{ writer, update }] : [],
   reads,
 });

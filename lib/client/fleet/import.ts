@@ -1,22 +1,22 @@
 import { sameAddress } from "@/lib/network/ens-names";
 import type { Network } from "@/lib/network/network";
-import { keySigner, type Signer } from "@/lib/network/signer";
+import { createKeySigner, type Signer } from "@/lib/network/signer";
 import type { KeyFile } from "@/lib/protocol/key-file";
 import type { Identity } from "../agent";
-import { lookUp } from "../chain-reader";
-import { identityOf } from "../key-file";
+import { getPinnedReader } from "../chain-reader";
+import { keyFileToIdentity } from "../key-file";
 import { findKeyVersion } from "../keys/key-versions";
 
 /** The identity in a key file, updated to the key that its name now publishes. */
 export async function importIdentity(network: Network, wallet: Signer, file: KeyFile): Promise<Identity> {
-  const saved = identityOf(file);
+  const saved = keyFileToIdentity(file);
   const { name, address, privateKey, keys } = saved;
   if (!privateKey && !sameAddress(address, wallet.address)) {
     throw new Error(
       `This key file has no privateKey. Connect the wallet ${address}, which signs for ${name}.`,
     );
   }
-  const lookups = await lookUp(network);
+  const lookups = await getPinnedReader(network);
   const published = await lookups.records(name);
   if (!published.publicKey) throw new Error(`${name} has not published its keys on this network.`);
   const current = !sameAddress(published.address, address)
@@ -25,7 +25,7 @@ export async function importIdentity(network: Network, wallet: Signer, file: Key
       ? saved
       : await findKeyVersion(
           lookups,
-          { signer: privateKey ? keySigner(network, privateKey) : wallet, name, saved },
+          { signer: privateKey ? createKeySigner(network, privateKey) : wallet, name, saved },
           published.publicKey,
         );
   if (!current) throw new Error(`${name} has moved to other keys since this file was saved.`);

@@ -1,30 +1,40 @@
 import { assertNotBiome } from "@/lib/network/ens-records";
-import { assertMayWrite } from "@/lib/network/ens-setters";
+import { assertMayWriteRecords } from "@/lib/network/ens-setters";
 import { tryNormalizeName } from "@/lib/protocol/names";
-import { RECORD } from "@/lib/protocol/records";
+import { RECORD_KEY } from "@/lib/protocol/records";
 import type { Agent, Identity } from "../agent";
 import { auditBiome } from "../biomes/audit";
 import { BiomeDirectory } from "../biomes/directory";
-import { lookUp } from "../chain-reader";
-import { holdsAddress, isImported, mergeIdentities } from "../keys/identities";
-import { onRetiredSeed } from "../keys/keyring";
-import { foreignKey, publishedKeys } from "../keys/latest-keys";
+import { getPinnedReader } from "../chain-reader";
+import { identityHasAddress, isImportedIdentity, mergeIdentities } from "../keys/identities";
+import { isOnRetiredSeed } from "../keys/keyring";
+import { findForeignKey, readPublishedKeys } from "../keys/latest-keys";
 import { formerPrivateKeys } from "../keys/own-key";
-import type { Lookups } from "../lookups";
-import { writerFor } from "../publish";
-import { type Account, agentNamed, agentOf, currentAgent, keepIfNewer } from "../records/account";
-import { unqueued } from "../records/job-context";
-import { Publication, reconcile } from "../records/publication";
+import type { PinnedReader } from "../lookups";
+import { chooseRecordWriter } from "../publish";
+import {
+  getAccountAgent,
+  loadCurrentAgent,
+  saveIdentitiesIfNewer,
+  toAccountAgent,
+  type WriterAccount,
+} from "../records/account";
+import { createUnqueuedJob } from "../records/job-context";
+import { publishRepairs, RecordPublisher } from "../records/publication";
 import { warningsSince } from "../records/warning";
 import type { KeyChange } from "../records/writes";
 import type { Settings } from "../settings/settings";
-import { promptsOf, type Step } from "../steps";
+import { countPrompts, type Step } from "../steps";
 import { auditAnima } from "../texts/anima";
-import { ensureGas, moveGas } from "./gas";
-import { nextKeys } from "./next-keys";
-import { prepareRotation, type Rotation } from "./rotation";
+import { ensureGas, sweepGas } from "./gas";
+import { deriveNextKeys } from "./next-keys";
+import { type PreparedRotation, prepareRotation } from "./rotation";
 
-export function rotationSteps(account: Account, change: KeyChange, job = unqueued()): Step[] {
+export function keyRotationSteps(
+  account: WriterAccount,
+  change: KeyChange,
+  job = createUnqueuedJob(),
+): Step[] {
   const { link, wallet, keyring, settingsOf } = account;
   const { network, session } = link;
   const { purpose, retire } = change;
@@ -33,61 +43,64 @@ export function rotationSteps(account: Account, change: KeyChange, job = unqueue
 
   const rotates = (identity: Identity) =>
     retire.includes(identity.keys.publicKey) ||
-    (purpose === "replace" && keyring !== undefined && onRetiredSeed(keyring(), identity));
+    (purpose === "replace" && keyring !== undefined && isOnRetiredSeed(keyring(), identity));
 
   /** The agents with their newest published keys. Derived keys are saved once the chain shows them. */
-  async function current(lookups: Lookups): Promise<Agent[]> {
-    const published = await Promise.all(derived().map(({ name }) => publishedKeys(lookups, name)));
-    keepIfNewer(
+  async function loadCurrentAgents(lookups: PinnedReader): Promise<Agent[]> {
+    const published = await Promise.all(derived().map(({ name }) => readPublishedKeys(lookups, name)));
+    saveIdentitiesIfNewer(
       account,
       derived().filter(({ keys }) => published.flat().includes(keys.publicKey)),
     );
-    return Promise.all(change.agents.map((name) => currentAgent(account, lookups, name)));
+    return Promise.all(change.agents.map((name) => loadCurrentAgent(account, lookups, name)));
   }
 
   /** The agents with the keys that they will have after the rotation. */
-  async function derive(lookups: Lookups): Promise<Agent[]> {
+  async function deriveNextAgents(lookups: PinnedReader): Promise<Agent[]> {
     const agents: Agent[] = [];
-    for (const agent of await current(lookups)) {
+    for (const agent of await loadCurrentAgents(lookups)) {
       const { identity } = agent;
       await assertMayReplace(account, lookups, agent, change, rotates(identity));
       let next = rotates(identity) ? derived().find(({ name }) => name === identity.name) : identity;
       if (!next) {
-        next = await nextKeys(account, lookups, agent, derived());
+        next = await deriveNextKeys(account, lookups, agent, derived());
         await job.save({ derived: [...derived(), next] });
       }
-      agents.push(agentOf(account, mergeIdentities(identity, next)));
+      agents.push(toAccountAgent(account, mergeIdentities(identity, next)));
     }
     return agents;
   }
 
-  const mayUseSession = ({ signer }: Agent) => !signer.prompts || session?.proves(signer);
+  const canSignInSilently = ({ signer }: Agent) => !signer.prompts || session?.isSignedIn(signer);
 
   async function knownBiomes(): Promise<string[]> {
-    const holders = change.agents.map((name) => agentNamed(account, name)).filter(mayUseSession);
+    const agents = change.agents.map((name) => getAccountAgent(account, name)).filter(canSignInSilently);
     const settings = await Promise.all(
-      holders.map(async ({ identity }) => (await settingsOf?.(identity))?.read()),
+      agents.map(async ({ identity }) => (await settingsOf?.(identity))?.read()),
     );
-    return [...(account.knownBiomes?.() ?? []), ...settings.flatMap((each) => (each ? namesIn(each) : []))];
+    return [
+      ...(account.knownBiomes?.() ?? []),
+      ...settings.flatMap((each) => (each ? possibleBiomeNames(each) : [])),
+    ];
   }
 
-  const publication = new Publication(network, job, async (lookups) =>
+  const publisher = new RecordPublisher(network, job, async (lookups) =>
     prepareRotation(lookups, {
-      ...{ wallet, directory, agents: await derive(lookups), recordsOnly: purpose === "repair" },
+      ...{ wallet, directory, agents: await deriveNextAgents(lookups), recordsOnly: purpose === "repair" },
       // Unreadable settings must not delay the new keys. The last step reads the settings again.
       knownBiomes: () => knownBiomes().catch(() => account.knownBiomes?.() ?? []),
     }),
   );
 
   async function publish(): Promise<void> {
-    await publication.publish();
-    await current(await lookUp(network));
+    await publisher.publish();
+    await loadCurrentAgents(await getPinnedReader(network));
   }
 
   async function sweep(): Promise<void> {
-    for (const { identity } of keyring ? await current(await lookUp(network)) : []) {
+    for (const { identity } of keyring ? await loadCurrentAgents(await getPinnedReader(network)) : []) {
       const retired = keyring ? formerPrivateKeys(keyring(), identity) : [];
-      await Promise.all(retired.map((privateKey) => moveGas(network, privateKey, identity.address)));
+      await Promise.all(retired.map((privateKey) => sweepGas(network, privateKey, identity.address)));
       // An imported account may hold more than gas, so it is not emptied.
       const hasLeftImport = identity.origin && retired.length === 0 && identity.formerAddresses.length > 0;
       if (hasLeftImport) await ensureGas(network, wallet, identity.address);
@@ -95,25 +108,25 @@ export function rotationSteps(account: Account, change: KeyChange, job = unqueue
   }
 
   async function resealSettings(): Promise<void> {
-    const lookups = await lookUp(network);
-    for (const { identity } of (await current(lookups)).filter(mayUseSession))
+    const lookups = await getPinnedReader(network);
+    for (const { identity } of (await loadCurrentAgents(lookups)).filter(canSignInSilently))
       if ((await lookups.records(identity.name)).publicKey === identity.keys.publicKey)
         await (await settingsOf?.(identity))?.save();
   }
 
   async function finish(): Promise<void> {
-    let last: Pick<Rotation, "owned" | "unreadable"> = { owned: new Map(), unreadable: [] };
-    await reconcile(network, job, async (lookups) => {
-      const agents = await current(lookups);
+    let last: Pick<PreparedRotation, "owned" | "unreadable"> = { owned: new Map(), unreadable: [] };
+    await publishRepairs(network, job, async (lookups) => {
+      const agents = await loadCurrentAgents(lookups);
       for (const agent of agents)
         await assertMayReplace(account, lookups, agent, { ...change, purpose: "finish" });
       const rotation = await prepareRotation(lookups, { wallet, directory, agents, knownBiomes });
       last = rotation;
       return rotation;
     });
-    const lookups = await lookUp(network);
+    const lookups = await getPinnedReader(network);
     const audits = await Promise.all([
-      ...change.agents.map((name) => auditAnima(lookups, agentNamed(account, name).identity)),
+      ...change.agents.map((name) => auditAnima(lookups, getAccountAgent(account, name).identity)),
       ...[...last.owned].map(([name, { identity }]) => auditBiome(lookups, identity, name)),
     ]);
     job.warnings = warningsSince(
@@ -136,23 +149,27 @@ export function rotationSteps(account: Account, change: KeyChange, job = unqueue
   }
 
   const rotating = change.agents
-    .map((name) => agentNamed(account, name))
+    .map((name) => getAccountAgent(account, name))
     .filter(({ identity }) => rotates(identity));
-  const imported = rotating.filter(({ identity }) => isImported(identity));
-  const deriving = {
+  const imported = rotating.filter(({ identity }) => isImportedIdentity(identity));
+  const deriveStep = {
     label: "Derive the new keys",
     prompts: 2 * rotating.filter(({ signer }) => signer.prompts).length,
-    run: async () => job.state.published || derive(await lookUp(network)),
+    run: async () => job.state.published || deriveNextAgents(await getPinnedReader(network)),
   };
-  const isPlain = purpose === "repair" || purpose === "finish";
+  const keepsKeys = purpose === "repair" || purpose === "finish";
   return [
-    ...(retire.length > 0 ? [deriving] : []),
+    ...(retire.length > 0 ? [deriveStep] : []),
     {
-      label: isPlain ? "Publish the records" : "Publish them, with re-sealed Animas and new biome keys",
-      prompts: promptsOf(wallet),
+      label: keepsKeys ? "Publish the records" : "Publish them, with re-sealed Animas and new biome keys",
+      prompts: countPrompts(wallet),
       run: publish,
     },
-    { label: "Move the gas", prompts: network.faucet ? 0 : promptsOf(wallet, imported.length), run: sweep },
+    {
+      label: "Move the gas",
+      prompts: network.faucet ? 0 : countPrompts(wallet, imported.length),
+      run: sweep,
+    },
     { label: "Re-seal the settings", prompts: 0, run: resealSettings },
     { label: "Check that no biome keeps an old key", prompts: 0, run: finish },
   ];
@@ -160,33 +177,36 @@ export function rotationSteps(account: Account, change: KeyChange, job = unqueue
 
 /** Overwriting keys that this device does not have would undo a rotation made on another device. */
 async function assertMayReplace(
-  { wallet }: Account,
-  lookups: Lookups,
+  { wallet }: WriterAccount,
+  lookups: PinnedReader,
   { identity, signer, network }: Agent,
   { purpose, overwrite }: KeyChange,
   rotates = false,
 ): Promise<void> {
   const { name } = identity;
-  const [foreign, { address }] = await Promise.all([foreignKey(lookups, identity), lookups.records(name)]);
+  const [foreign, { address }] = await Promise.all([
+    findForeignKey(lookups, identity),
+    lookups.records(name),
+  ]);
   if (foreign && foreign !== overwrite)
     throw new Error(
       `${name} has moved to other keys, which this device does not have. They were left as they are.`,
     );
   if (purpose === "repair") await assertNotBiome(network, name);
-  else if (!holdsAddress(identity, address))
+  else if (!identityHasAddress(identity, address))
     throw new Error(`${name} does not point to this agent's account. Repair its records first.`);
   // Check write access now, before the user is prompted to sign for a new key.
   if (rotates)
-    await assertMayWrite(
+    await assertMayWriteRecords(
       network,
-      (await writerFor(network, name, wallet, signer)).address,
+      (await chooseRecordWriter(network, name, wallet, signer)).address,
       name,
-      RECORD.publicKey,
+      RECORD_KEY.publicKey,
     );
 }
 
 /** Names that may be biomes: followed ones, any name in `peers`, and read marks keyed `#<biome>`. */
-const namesIn = ({ biomes = [], peers, readMarks }: Settings): string[] =>
+const possibleBiomeNames = ({ biomes = [], peers, readMarks }: Settings): string[] =>
   [
     ...biomes,
     ...Object.keys(peers),

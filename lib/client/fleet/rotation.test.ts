@@ -3,25 +3,25 @@ import { generatePrivateKey } from "viem/accounts";
 import { namehash } from "viem/ens";
 import { expect, test } from "vitest";
 import bytecode from "@/lib/localnet/contracts/bytecode.json";
-import { deploy } from "@/lib/localnet/deploy";
-import { fundedSigner, testNetwork } from "@/lib/localnet/local-network.fixture";
+import { deployContract } from "@/lib/localnet/deploy";
+import { fundedSigner, startTestNetwork } from "@/lib/localnet/local-network.fixture";
 import { registryAbi } from "@/lib/network/abis";
 import { readRecord } from "@/lib/network/ens-records";
-import { readHead } from "@/lib/network/network";
-import { keySigner } from "@/lib/network/signer";
-import { inboxOf, newAgent, newBiome, nodeError, summary, through } from "../agent.fixture";
-import { keyIn } from "../biomes/keys";
+import { readHeadNumber } from "@/lib/network/network";
+import { createKeySigner } from "@/lib/network/signer";
+import { inboxOf, interceptNetwork, newAgent, newBiome, nodeError, syncAndSummarize } from "../agent.fixture";
+import { findBiomeKey } from "../biomes/keys";
 import { claimName } from "../publish";
 import { runSteps } from "../steps";
-import { rotationSteps } from "./rotation-steps";
+import { keyRotationSteps } from "./rotation-steps";
 
-const network = await testNetwork();
-const { ensRegistry } = network.facts.contracts;
+const network = await startTestNetwork();
+const { ensRegistry } = network.config.contracts;
 const deployer = generatePrivateKey();
 await fundedSigner(network, deployer);
 
 const withoutDirectory = () =>
-  through(network, ({ method, params }) => {
+  interceptNetwork(network, ({ method, params }) => {
     if (method === "eth_getLogs" && !params[0].address) throw nodeError(-32701, "Please specify an address");
   });
 
@@ -29,7 +29,10 @@ const withoutDirectory = () =>
 async function biomeElsewhere(label, owner, members) {
   const name = `${label}.${owner.name}`;
   await claimName(network, owner.owner, name);
-  const args = [namehash(name), await deploy(network.client, deployer, bytecode.Resolver, ensRegistry)];
+  const args = [
+    namehash(name),
+    await deployContract(network.client, deployer, bytecode.Resolver, ensRegistry),
+  ];
   const data = encodeFunctionData({ abi: registryAbi, functionName: "setResolver", args });
   await owner.owner.send({ to: ensRegistry, data });
   return newBiome(owner, members, name);
@@ -41,18 +44,18 @@ function rotating({ name, identity, owner, seed }, at, biomes = []) {
     link: { network: at },
     wallet: owner,
     identities: () => identities,
-    signerOf: ({ privateKey }) => keySigner(at, privateKey),
+    signerOf: ({ privateKey }) => createKeySigner(at, privateKey),
     keyring: () => ({ wallet: owner.address, seed, formerSeeds: [], identities }),
-    keep(kept) {
+    saveIdentities(kept) {
       identities = kept;
     },
     knownBiomes: () => biomes,
   };
-  return rotationSteps(account, { purpose: "rotate", agents: [name], retire: [identity.keys.publicKey] });
+  return keyRotationSteps(account, { purpose: "rotate", agents: [name], retire: [identity.keys.publicKey] });
 }
 
 const oldKeyOpens = async (biome, { identity }) =>
-  keyIn((await biome.current()).document, identity) !== undefined;
+  findBiomeKey((await biome.current()).document, identity) !== undefined;
 
 test("with no directory, a rotation gives a new key to each biome on its resolver, posted in or known", async () => {
   const [alice, bob] = [await newAgent(network, "alice"), await newAgent(network, "bob")];
@@ -73,9 +76,9 @@ test("with no directory, a member finds every biome that has a post, also one th
   const [first, second] = [await biomeElsewhere("one", alice, [bob]), await biomeElsewhere("two", alice, [])];
   await first.post(alice, "first");
   await second.post(alice, "second");
-  expect(await summary(inbox)).toEqual(["first"]);
+  expect(await syncAndSummarize(inbox)).toEqual(["first"]);
   await second.change({ add: [bob] });
-  expect(await summary(inbox)).toEqual(["first", "second"]);
+  expect(await syncAndSummarize(inbox)).toEqual(["first", "second"]);
 });
 
 test("a biome whose document cannot be read is reported, after the new keys are published", async () => {
@@ -85,7 +88,7 @@ test("a biome whose document cannot be read is reported, after the new keys are 
   const { root } = await biome.current();
   const download = (wanted) =>
     wanted === root ? Promise.reject(new Error("Down.")) : network.blobs.download(wanted);
-  const at = { ...through(network, () => undefined), blobs: { ...network.blobs, download } };
+  const at = { ...interceptNetwork(network, () => undefined), blobs: { ...network.blobs, download } };
   await expect(runSteps(rotating(alice, at))).rejects.toThrow(`still open ${biome.name}`);
   expect(await readRecord(network, alice.name, "hermes.pubkey")).not.toBe(alice.identity.keys.publicKey);
 });
@@ -93,8 +96,8 @@ test("a biome whose document cannot be read is reported, after the new keys are 
 test("a rotation at a provider that has dropped old logs rekeys the known biomes, and says that there may be more", async () => {
   const alice = await newAgent(network, "alice");
   const biome = await newBiome(alice);
-  const horizon = await readHead(network);
-  const pruned = through(network, (call) =>
+  const horizon = await readHeadNumber(network);
+  const pruned = interceptNetwork(network, (call) =>
     call.method === "eth_getLogs" && Number(call.params[0].fromBlock) <= horizon ? [] : undefined,
   );
   await expect(runSteps(rotating(alice, pruned, [biome.name]))).rejects.toThrow("could not be found");

@@ -1,25 +1,25 @@
 import type { Signer } from "@/lib/network/signer";
-import { RECORD } from "@/lib/protocol/records";
+import { RECORD_KEY } from "@/lib/protocol/records";
 import type { Agent } from "../agent";
-import { latestRevision } from "../biomes/crossings";
+import { latestBiomeRevision } from "../biomes/crossings";
 import type { BiomeDirectory } from "../biomes/directory";
-import { ownersDocuments, readBiomeHistory } from "../biomes/history";
-import { prepareEdit } from "../biomes/prepare";
-import type { Lookups } from "../lookups";
-import { contentOf } from "../pinned";
-import { mayWrite, writerFor } from "../publish";
-import type { Prepared } from "../records/publication";
+import { ownerSignedDocuments, readBiomeHistory } from "../biomes/history";
+import { prepareBiomeEdit } from "../biomes/prepare";
+import type { PinnedReader } from "../lookups";
+import { getContentForRepair } from "../pinned";
+import { canWriteRecord, chooseRecordWriter } from "../publish";
+import type { PreparedUpdates } from "../records/publication";
 import { prepareAnima } from "../texts/anima";
-import { checkRecords } from "./health";
+import { checkAgentRecords } from "./health";
 
-export type Rotation = Prepared & {
+export type PreparedRotation = PreparedUpdates & {
   /** The biomes that the agents own, by name, each with its owner. */
   owned: Map<string, Agent>;
   /** Biomes that the agents may own, but that cannot be rekeyed because their document is unreadable. */
   unreadable: string[];
 };
 
-type Request = {
+type RotationRequest = {
   wallet: Signer;
   /** The agents, already holding their new keys. */
   agents: Agent[];
@@ -35,14 +35,17 @@ type Request = {
  * idempotent, because it reads the chain and skips what is done. So the same call starts a rotation, finishes
  * an interrupted one, and repairs one that conflicted with another write.
  */
-export async function prepareRotation(lookups: Lookups, request: Request): Promise<Rotation> {
+export async function prepareRotation(
+  lookups: PinnedReader,
+  request: RotationRequest,
+): Promise<PreparedRotation> {
   const { wallet, agents, directory, knownBiomes, recordsOnly } = request;
-  const { ledger } = lookups;
-  const coming = new Map(agents.map(({ identity }) => [identity.name, identity.keys.publicKey]));
-  const own = [...coming.keys()];
-  const rotation: Rotation = {
+  const { chain: ledger } = lookups;
+  const pendingKeys = new Map(agents.map(({ identity }) => [identity.name, identity.keys.publicKey]));
+  const agentNames = [...pendingKeys.keys()];
+  const rotation: PreparedRotation = {
     updates: [],
-    reads: { records: [], agents: [...own] },
+    reads: { records: [], agents: [...agentNames] },
     owned: new Map(),
     unreadable: [],
   };
@@ -50,35 +53,44 @@ export async function prepareRotation(lookups: Lookups, request: Request): Promi
   // One at a time, because a wallet that signs for an agent can show only one prompt.
   for (const agent of agents) {
     const { name } = agent.identity;
-    const wrong = (await checkRecords(ledger, agent.identity)).filter(({ ok }) => !ok);
+    const wrong = (await checkAgentRecords(ledger, agent.identity)).filter(({ ok }) => !ok);
     // An unreadable Anima does not block a rotation. `readAgentStatus` reports it later.
     const anima = recordsOnly ? {} : await prepareAnima(agent, lookups);
     const values = { ...Object.fromEntries(wrong.map(({ key, expected }) => [key, expected])), ...anima };
-    reads.records.push([name, RECORD.anima]);
+    reads.records.push([name, RECORD_KEY.anima]);
     if (Object.keys(values).length > 0)
-      updates.push({ update: { name, values }, writer: await writerFor(ledger, name, wallet, agent.signer) });
+      updates.push({
+        update: { name, values },
+        writer: await chooseRecordWriter(ledger, name, wallet, agent.signer),
+      });
   }
   if (recordsOnly) return rotation;
 
-  await directory.refresh(lookups, own);
-  const searched = directory.whole && !ledger.retention.missing;
-  const names = new Set([...directory.listing(own), ...(searched ? [] : await knownBiomes())]);
+  await directory.refresh(lookups, agentNames);
+  const isSearchComplete = directory.complete && !ledger.retention.missing;
+  const names = new Set([
+    ...directory.biomesOf(agentNames),
+    ...(isSearchComplete ? [] : await knownBiomes()),
+  ]);
   for (const history of await Promise.all([...names].map((name) => readBiomeHistory(lookups, name)))) {
     const { name } = history;
     const last = history.versions.at(-1);
-    const ownerEns = ownersDocuments(history).at(-1)?.ownerEns;
+    const ownerEns = ownerSignedDocuments(history).at(-1)?.ownerEns;
     const owner = agents.find(({ identity }) => identity.name === ownerEns);
     // A biome whose name has been transferred can no longer be changed, so it is skipped.
-    const isWritable = ({ address }: Signer) => mayWrite(ledger, address, name, RECORD.biomeRoot);
+    const isWritable = ({ address }: Signer) => canWriteRecord(ledger, address, name, RECORD_KEY.biomeRoot);
     if (last?.state === "pending" && (owner || !ownerEns) && (await isWritable(wallet)))
       unreadable.push(name);
-    if (!owner || !contentOf(last)) continue;
-    const writer = await writerFor(ledger, name, wallet, owner.signer);
+    if (!owner || !getContentForRepair(last)) continue;
+    const writer = await chooseRecordWriter(ledger, name, wallet, owner.signer);
     if (!(await isWritable(writer))) continue;
-    const isStale = latestRevision(history).document.members.some(
-      ({ ens, pubkey }) => (coming.get(ens) ?? pubkey) !== pubkey,
+    const isStale = latestBiomeRevision(history).document.members.some(
+      ({ ens, pubkey }) => (pendingKeys.get(ens) ?? pubkey) !== pubkey,
     );
-    const prepared = await prepareEdit(owner, lookups, history, { change: isStale ? {} : undefined, coming });
+    const prepared = await prepareBiomeEdit(owner, lookups, history, {
+      change: isStale ? {} : undefined,
+      pendingKeys,
+    });
     owned.set(name, owner);
     reads.records.push(...prepared.reads.records);
     reads.agents.push(...prepared.reads.agents);

@@ -1,20 +1,20 @@
 import { encodeFunctionData, namehash, parseAbi, zeroAddress } from "viem";
 import { generatePrivateKey } from "viem/accounts";
 import { expect, test } from "vitest";
-import { fundedSigner, testNetwork } from "@/lib/localnet/local-network.fixture";
-import { agentKeysOf } from "@/lib/protocol/keys";
-import { newAgent, rotated, seenBy, send } from "../agent.fixture";
-import { lookUp } from "../chain-reader";
+import { fundedSigner, startTestNetwork } from "@/lib/localnet/local-network.fixture";
+import { agentKeysFromPrivateKey } from "@/lib/protocol/keys";
+import { newAgent, rotateAgent, seenBy, send } from "../agent.fixture";
+import { getPinnedReader } from "../chain-reader";
 import { unlockSteps } from "../keys/keyring";
-import { nextIdentity } from "../keys/own-key";
-import { publishRecords, recordsOf, registrationSteps } from "../publish";
-import { agentOf } from "../records/account";
+import { nextSeedIdentity } from "../keys/own-key";
+import { identityToRecords, publishRecords, registrationSteps } from "../publish";
+import { toAccountAgent } from "../records/account";
 import { openDevice } from "../records/device.fixture";
 import { runSteps } from "../steps";
-import { readStatus } from "./status";
+import { readAgentStatus } from "./status";
 
-const network = await testNetwork();
-const stranger = await agentKeysOf(generatePrivateKey());
+const network = await startTestNetwork();
+const stranger = await agentKeysFromPrivateKey(generatePrivateKey());
 
 async function unlock(wallet) {
   const { steps, keyring } = unlockSteps(network, wallet);
@@ -29,7 +29,7 @@ async function ownAgent() {
 }
 
 const statusOn = async ({ keyring, account }) =>
-  readStatus(await lookUp(network), keyring, agentOf(account, keyring.identities[0]));
+  readAgentStatus(await getPinnedReader(network), keyring, toAccountAgent(account, keyring.identities[0]));
 const run = async ({ queue }, write) => (await queue.add(write)).ended;
 const setRecords = ({ owner, name }, values) => publishRecords(network, owner, name, values);
 
@@ -57,7 +57,7 @@ test("a name transferred to another owner is not offered a repair, and is gone a
   await setRecords(agent, { addr: stranger.address });
   const abi = parseAbi(["function setOwner(bytes32 node, address owner)"]);
   const data = encodeFunctionData({ abi, args: [namehash(agent.name), stranger.address] });
-  await agent.owner.send({ to: network.facts.contracts.ensRegistry, data });
+  await agent.owner.send({ to: network.config.contracts.ensRegistry, data });
   expect((await statusOn(openDevice(agent))).state).toBe("not-yours");
   expect((await unlock(agent.owner)).identities).toEqual([]);
 });
@@ -65,17 +65,17 @@ test("a name transferred to another owner is not offered a repair, and is gone a
 test("a device that has missed a rotation neither repairs nor funds the retired keys", async () => {
   const agent = await ownAgent();
   const device = openDevice(agent, { holdsPrompts: false });
-  const next = await rotated(agent);
+  const next = await rotateAgent(agent);
   expect((await statusOn(device)).state).toBe("rotated");
   const repair = { kind: "keys", purpose: "repair", agents: [agent.name], retire: [] };
   expect(await run(device, repair)).toEqual({ warnings: [] });
   expect([device.keyring.identities, device.promptCount]).toEqual([[next.identity], 0]);
 
-  const replaced = await nextIdentity(
+  const replaced = await nextSeedIdentity(
     { seed: generatePrivateKey(), formerSeeds: [agent.seed] },
     next.identity,
   );
-  await setRecords(agent, recordsOf(network, replaced));
+  await setRecords(agent, identityToRecords(network, replaced));
   expect((await statusOn(device)).state).toBe("other-keys");
   for (const write of [repair, { kind: "top-up", agent: agent.name }]) {
     expect((await run(device, write)).error.message).toContain("has moved to other keys");
@@ -88,7 +88,7 @@ test("an imported agent whose name the wallet owns rotates to a key that its fil
   const name = `imported.${own.name}`;
   const identity = {
     name,
-    ...(await agentKeysOf(generatePrivateKey())),
+    ...(await agentKeysFromPrivateKey(generatePrivateKey())),
     formerKeys: [],
     formerAddresses: [],
   };

@@ -1,28 +1,36 @@
 import {
-  type Audience,
+  type ManifestAudience,
   type ManifestEntry,
   type SealedManifest,
   writeManifest,
 } from "@/lib/protocol/manifest";
-import type { Channel } from "@/lib/protocol/permissions";
-import { type Agent, authorOf } from "../agent";
-import { channelOf } from "../conversations";
-import type { Message } from "../sync/items";
+import type { PolicyChannel } from "@/lib/protocol/permissions";
+import { type Agent, toAuthor } from "../agent";
+import { toChannel } from "../conversations";
+import type { InboxMessage } from "../sync/items";
 
 /** A message to attach in a context manifest, with the channel that it was read from. */
-export type Pin = { entry: ManifestEntry; channel: Channel };
+export type PinnedMessage = { entry: ManifestEntry; channel: PolicyChannel };
 
-export function entryOfMessage({ envelope: { ts, from, thread }, pointer, text }: Message): ManifestEntry {
+export function toManifestEntry({
+  envelope: { ts, from, thread },
+  pointer,
+  text,
+}: InboxMessage): ManifestEntry {
   return { ts, from, rootHash: pointer.root, thread, body: text };
 }
 
-export function pinOf(message: Message): Pin {
-  return { entry: entryOfMessage(message), channel: channelOf(message.peer, message.biome !== undefined) };
+export function toPinnedMessage(message: InboxMessage): PinnedMessage {
+  return { entry: toManifestEntry(message), channel: toChannel(message.peer, message.biome !== undefined) };
 }
 
-export function writeContext(agent: Agent, pins: Pin[], audience: Audience): Promise<SealedManifest> {
+export function writeContextManifest(
+  agent: Agent,
+  pins: PinnedMessage[],
+  audience: ManifestAudience,
+): Promise<SealedManifest> {
   return writeManifest(
-    authorOf(agent),
+    toAuthor(agent),
     { kind: "context", entries: pins.map(({ entry }) => entry) },
     audience,
   );

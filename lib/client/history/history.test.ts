@@ -1,47 +1,47 @@
 import { describe, expect, test } from "vitest";
-import { fundedSigner, testNetwork } from "@/lib/localnet/local-network.fixture";
+import { fundedSigner, startTestNetwork } from "@/lib/localnet/local-network.fixture";
 import { encodeDocument } from "@/lib/protocol/document";
 import { writeManifest } from "@/lib/protocol/manifest";
 import { defaultPolicy, patchPolicy } from "@/lib/protocol/policy";
 import { toUtf8 } from "@/lib/protocol/text";
-import { accountOf, vectors } from "@/lib/protocol/vectors.fixture";
-import { authorOf } from "../agent";
-import { inboxOf, newAgent, newBiome, rotated, send } from "../agent.fixture";
+import { vectorAccount, vectors } from "@/lib/protocol/vectors.fixture";
+import { toAuthor } from "../agent";
+import { inboxOf, newAgent, newBiome, rotateAgent, send } from "../agent.fixture";
 import { claimName, publishRecords } from "../publish";
 import { deliver } from "../send/outbox.fixture";
 import { isMessage } from "../sync/items";
-import { chronicleOf } from "./chronicle";
-import { pinOf } from "./context";
-import { breaksIn, walk } from "./walk";
+import { createHistoryWriter } from "./chronicle";
+import { toPinnedMessage } from "./context";
+import { findHistoryBreaks, walkHistory } from "./walk";
 
-const network = await testNetwork();
+const network = await startTestNetwork();
 const pair = async () => [await newAgent(network, "alice"), await newAgent(network, "bob")];
 
 async function readerOf(agent, policy = defaultPolicy()) {
   const inbox = inboxOf(agent, { discover: true });
   await inbox.sync();
-  return inbox.reader(agent.identity, policy);
+  return inbox.historyReader(agent.identity, policy);
 }
 
 /** A device that writes chained messages, and remembers its newest links. */
 function device() {
   const heads = new Map();
   return (from, to, text, { thread, biome } = {}) => {
-    const letter = { to: to.name, biome, text, links: { thread } };
-    const memory = {
+    const outgoing = { to: to.name, biome, text, links: { thread } };
+    const store = {
       messages: async () => (await readerOf(from)).messages,
-      recall: async () => heads.get(`${to.name} ${thread}`),
-      keep: async (link) => void heads.set(`${to.name} ${thread}`, link),
+      loadHead: async () => heads.get(`${to.name} ${thread}`),
+      saveHead: async (link) => void heads.set(`${to.name} ${thread}`, link),
     };
-    return deliver(from, letter, chronicleOf(from, letter, memory));
+    return deliver(from, outgoing, createHistoryWriter(from, outgoing, store));
   };
 }
 
-const walkAs = async (agent, root, options) => walk(await readerOf(agent), root, options);
+const walkAs = async (agent, root, options) => walkHistory(await readerOf(agent), root, options);
 
 /** Each segment's links, newest first: a link's bodies, or its state if it is not verified. */
-const shape = ({ strands }) =>
-  strands.map(({ links }) =>
+const shape = ({ segments }) =>
+  segments.map(({ links }) =>
     links.map((link) => link.entries?.map(({ body }) => body ?? "?").join("+") ?? link.state),
   );
 
@@ -49,7 +49,7 @@ const bodies = ({ transcript }) => transcript.map(({ body }) => body);
 
 async function storeLink(by, to, entries, prev?) {
   const link = await writeManifest(
-    authorOf(by),
+    toAuthor(by),
     { kind: "history", entries, prev },
     { publicKey: to.identity.keys.publicKey },
   );
@@ -104,7 +104,7 @@ describe("writing", () => {
     const large = "x".repeat(1_000_000);
     await Promise.all(Array.from({ length: 103 }, (_, n) => send(alice, bob, `${n}`)));
     for (let n = 0; n < 3; n++) await send(alice, bob, large);
-    const { strands } = await walkAs(bob, (await device()(alice, bob, "last")).link);
+    const { segments: strands } = await walkAs(bob, (await device()(alice, bob, "last")).link);
     expect(strands[0].links.map(({ entries }) => entries.length)).toEqual([3, 100, 4]);
   }, 180_000);
 
@@ -112,9 +112,9 @@ describe("writing", () => {
     let [alice, bob] = await pair();
     const write = device();
     for (const text of ["1", "2"]) await write(alice, bob, text);
-    alice = await rotated(alice);
+    alice = await rotateAgent(alice);
     await write(alice, bob, "3");
-    bob = await rotated(bob);
+    bob = await rotateAgent(bob);
     const { link } = await write(alice, bob, "4");
     for (const reader of [alice, bob]) expect(shape(await walkAs(reader, link))).toEqual([["4", "2+3", "1"]]);
   });
@@ -132,7 +132,7 @@ describe("writing", () => {
     expect(shape(await walkAs(alice, link))).toEqual([["missed+new", "linked"]]);
     expect(shape(await walkAs(bob, link))).toEqual([["sealed"]]);
     const shut = patchPolicy(defaultPolicy(), { biomeDefaults: { canRead: false } });
-    expect(shape(await walk(await readerOf(alice, shut), link))).toEqual([["sealed"]]);
+    expect(shape(await walkHistory(await readerOf(alice, shut), link))).toEqual([["sealed"]]);
   });
 });
 
@@ -163,7 +163,7 @@ describe("walking", () => {
     await laptop(alice, bob, "4");
     const walked = await walkAs(bob, (await phone(alice, bob, "5")).link, { merge: true });
     expect(shape(walked)).toEqual([["4+5", "2+3", "1"], ["2"]]);
-    expect(walked.strands[1].joins).toBe(shared);
+    expect(walked.segments[1].forksFrom).toBe(shared);
     expect(bodies(walked)).toEqual(["1", "2", "3", "4", "5"]);
   });
 
@@ -173,7 +173,7 @@ describe("walking", () => {
     const links = [];
     for (const text of ["1", "2", "3"]) links.push((await write(alice, bob, text)).link);
     network.blobs.stored.delete(links[1]);
-    expect(breaksIn(await walkAs(bob, links[2]))).toEqual([
+    expect(findHistoryBreaks(await walkAs(bob, links[2]))).toEqual([
       { state: "missing", root: links[1], detail: "Storage does not have it yet." },
     ]);
     expect(shape(await walkAs(bob, links[2], { merge: true }))).toEqual([["3", "missing"], ["1"]]);
@@ -192,7 +192,7 @@ describe("walking", () => {
     const [old, bob] = await pair();
     const early = await storeLink(old, bob, []);
     await send(old, bob, "names it in time", { history: early });
-    const alice = await rotated(old);
+    const alice = await rotateAgent(old);
     const late = await storeLink(old, bob, [], early);
     await send(alice, bob, "names it too late", { history: late });
     expect(shape(await walkAs(bob, late, { merge: true }))).toEqual([["refused"], [""]]);
@@ -207,7 +207,7 @@ describe("walking", () => {
       entryOf(misquoted, "I owe 5"),
       entryOf(invented, "said"),
     ]);
-    expect((await walkAs(bob, link)).strands[0].links[0].entries).toMatchObject([
+    expect((await walkAs(bob, link)).segments[0].links[0].entries).toMatchObject([
       { check: "matches", body: "yes" },
       { check: "differs", body: "I owe nothing", claim: "I owe 5" },
       { check: "claimed", body: "said" },
@@ -227,7 +227,7 @@ describe("walking", () => {
     await send(mallory, bob, "see", { history: link });
     const walked = await walkAs(bob, link, { merge: true });
     expect(JSON.stringify(walked)).not.toContain("private");
-    expect(walked.strands[0].links[0].entries).toMatchObject([
+    expect(walked.segments[0].links[0].entries).toMatchObject([
       { check: "claimed" },
       { check: "differs" },
       { ts: own.envelope.ts, body: "hello" },
@@ -250,11 +250,11 @@ describe("walking", () => {
   test("walking the reference SDK's chain gives the same result as that SDK", async () => {
     const { history } = vectors.manifests;
     await claimName(network, network.operator, "hermes.eth");
-    const { ens, records } = accountOf(history.createdBy);
+    const { ens, records } = vectorAccount(history.createdBy);
     await claimName(network, network.operator, ens);
     await publishRecords(network, network.operator, ens, records);
     for (const { blob } of history.links) await network.blobs.upload(toUtf8(blob));
-    const { address, x25519: keys } = accountOf(history.reader);
+    const { address, x25519: keys } = vectorAccount(history.reader);
     const identity = { name: history.reader, address, keys, formerKeys: [], formerAddresses: [] };
     expect((await walkAs({ network, identity }, history.head)).transcript.toReversed()).toMatchObject(
       history.walk,
@@ -268,9 +268,9 @@ test("pinned messages travel with a message, to someone who never had them", asy
   await send(bob, alice, "the plan");
   const inbox = inboxOf(alice);
   await inbox.sync();
-  const pins = inbox.items().filter(isMessage).map(pinOf);
+  const pins = inbox.items().filter(isMessage).map(toPinnedMessage);
   const { envelope } = await deliver(alice, { to: carol.name, text: "see this", links: {}, pins });
-  expect((await walkAs(carol, envelope.context, { merge: true })).strands).toMatchObject([
+  expect((await walkAs(carol, envelope.context, { merge: true })).segments).toMatchObject([
     {
       links: [
         {

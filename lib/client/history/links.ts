@@ -1,27 +1,27 @@
 import type { Address } from "viem";
-import { explain } from "@/lib/network/errors";
-import { comparePositions, type Position } from "@/lib/network/logs";
+import { formatError } from "@/lib/network/errors";
+import { type ChainPosition, comparePositions } from "@/lib/network/logs";
 import { endOfBlock } from "@/lib/network/record-history";
 import type { KeyPair } from "@/lib/protocol/box";
-import type { Signed } from "@/lib/protocol/document";
+import type { SignedDocument } from "@/lib/protocol/document";
 import { type Manifest, type ManifestEntry, type ManifestKeys, readManifest } from "@/lib/protocol/manifest";
-import { Refusal } from "@/lib/protocol/refusal";
+import { InvalidDocumentError } from "@/lib/protocol/refusal";
 import type { Root } from "@/lib/protocol/root";
-import type { Lookups } from "../lookups";
-import { remember } from "../remember";
-import type { Message } from "../sync/items";
+import type { PinnedReader } from "../lookups";
+import { getOrCreate } from "../remember";
+import type { InboxMessage } from "../sync/items";
 
 /** The messages and keys that one agent uses to decrypt and verify history links. */
-export type Reader = {
-  lookups: Lookups;
+export type HistoryAccess = {
+  lookups: PinnedReader;
   /** Its verified messages and posts. */
-  messages: Message[];
+  messages: InboxMessage[];
   keys: KeyPair[];
   /** Keyed by biome name. */
   biomeKeys: Map<string, Uint8Array[]>;
 };
 
-export type CheckedEntry = ManifestEntry & {
+export type CheckedHistoryEntry = ManifestEntry & {
   /**
    * `matches`: the reader has the message, and the entry agrees with it. `differs`: the entry misquotes it,
    * so these fields come from the real message. `claimed`: the reader lacks the message, so it is unverified.
@@ -31,66 +31,73 @@ export type CheckedEntry = ManifestEntry & {
   claim?: string;
 };
 
-export type VerifiedLink = Omit<Manifest, "v" | "sig" | "entries"> & {
+export type VerifiedHistoryLink = Omit<Manifest, "v" | "sig" | "entries"> & {
   state: "verified";
   root: Root;
   signer: Address;
   /** False if the creator's past records could not be read, so its current records were used. */
   confirmed: boolean;
-  entries: CheckedEntry[];
+  entries: CheckedHistoryEntry[];
 };
 
 /** `sealed`: encrypted for someone else, which is not an error. `missing`: unavailable, maybe only now. */
-export type Link = VerifiedLink | { state: "refused" | "sealed" | "missing"; root: Root; detail: string };
+export type HistoryLink =
+  VerifiedHistoryLink | { state: "refused" | "sealed" | "missing"; root: Root; detail: string };
 
 /** The keys for a biome, or for direct messages. */
-type KeysFor = [biome: string | undefined, keys: ManifestKeys];
+type ScopedKeys = [biome: string | undefined, keys: ManifestKeys];
 
 /** Caps one walk's downloads, because a contact can make a history chain of any length. */
-const MOST_BYTES = 256 * 2 ** 20;
+const MAX_WALK_BYTES = 256 * 2 ** 20;
 
 /** Decrypts and verifies manifests for one agent, and caches each result. */
-export class LinkReader {
-  readonly byRoot = new Map<Root, Message>();
+export class HistoryLinkReader {
+  readonly byRoot = new Map<Root, InboxMessage>();
   /** By manifest root, the earliest message whose envelope references that manifest. */
-  readonly naming = new Map<Root, Message>();
-  readonly #lookups: Lookups;
-  readonly #keys: KeysFor[];
-  readonly #links = new Map<Root, Promise<Link>>();
+  readonly referencedBy = new Map<Root, InboxMessage>();
+  readonly #lookups: PinnedReader;
+  readonly #keys: ScopedKeys[];
+  readonly #links = new Map<Root, Promise<HistoryLink>>();
   #bytes = 0;
 
-  constructor({ lookups, messages, keys, biomeKeys }: Reader) {
+  constructor({ lookups, messages, keys, biomeKeys }: HistoryAccess) {
     this.#lookups = lookups;
     const peerKeys = [...new Set(messages.flatMap(({ peerKey }) => peerKey ?? []))];
     this.#keys = [
-      [undefined, { keys, peerKeys }],
-      ...[...biomeKeys].map(([name, held]): KeysFor => [name, { biomeKeys: held }]),
+      [undefined, { keys, contactKeys: peerKeys }],
+      ...[...biomeKeys].map(([name, keyList]): ScopedKeys => [name, { biomeKeys: keyList }]),
     ];
     for (const message of messages.toSorted((a, b) => comparePositions(b.pointer, a.pointer))) {
       this.byRoot.set(message.pointer.root, message);
       for (const root of [message.envelope.history, message.envelope.context])
-        if (root) this.naming.set(root, message);
+        if (root) this.referencedBy.set(root, message);
     }
   }
 
   /** Checks the signer as of the first envelope that references `root`, or else as of `fallbackPosition`. */
-  read(root: Root, otherwise: Position = endOfBlock(this.#lookups.head)): Promise<Link> {
-    return remember(this.#links, root, () =>
-      this.#verify(root, this.naming.get(root)?.pointer ?? otherwise).catch((error: unknown): Link => {
-        const state = isSealed(error) ? "sealed" : error instanceof Refusal ? "refused" : "missing";
-        return { state, root, detail: explain(error) };
-      }),
+  read(root: Root, fallbackPosition: ChainPosition = endOfBlock(this.#lookups.head)): Promise<HistoryLink> {
+    return getOrCreate(this.#links, root, () =>
+      this.#verify(root, this.referencedBy.get(root)?.pointer ?? fallbackPosition).catch(
+        (error: unknown): HistoryLink => {
+          const state = isSealed(error)
+            ? "sealed"
+            : error instanceof InvalidDocumentError
+              ? "refused"
+              : "missing";
+          return { state, root, detail: formatError(error) };
+        },
+      ),
     );
   }
 
-  async #verify(root: Root, position: Position): Promise<Link> {
-    if (this.#bytes > MOST_BYTES) throw new Error("The walk has reached its limit of 256 MiB.");
+  async #verify(root: Root, position: ChainPosition): Promise<HistoryLink> {
+    if (this.#bytes > MAX_WALK_BYTES) throw new Error("The walk has reached its limit of 256 MiB.");
     const blob = await this.#lookups.blob(root);
     this.#bytes += blob.length;
     const { document, signer, biome } = await this.#open(blob);
     const { kind, createdBy, createdAt, prev } = document;
     const confirmed = await this.#lookups.checkSigner(signer, createdBy, position);
-    const isShared = (message: Message) =>
+    const isShared = (message: InboxMessage) =>
       createdBy === message.reader ||
       (message.biome === biome && (biome !== undefined || message.peer === createdBy));
     const entries = document.entries.map((entry) =>
@@ -99,7 +106,7 @@ export class LinkReader {
     return { state: "verified", root, kind, createdBy, createdAt, prev, signer, confirmed, entries };
   }
 
-  async #open(blob: Uint8Array): Promise<Signed<Manifest> & { biome: string | undefined }> {
+  async #open(blob: Uint8Array): Promise<SignedDocument<Manifest> & { biome: string | undefined }> {
     let refusal: unknown;
     for (const [biome, keys] of this.#keys) {
       try {
@@ -113,7 +120,8 @@ export class LinkReader {
   }
 }
 
-const isSealed = (error: unknown): boolean => error instanceof Refusal && error.reason === "decryption";
+const isSealed = (error: unknown): boolean =>
+  error instanceof InvalidDocumentError && error.reason === "decryption";
 
 /**
  * Roots are public, so anyone can list any message. Its text is filled in only if the manifest's creator took
@@ -121,9 +129,9 @@ const isSealed = (error: unknown): boolean => error instanceof Refusal && error.
  */
 function checkEntry(
   entry: ManifestEntry,
-  message: Message | undefined,
-  isShared: (message: Message) => boolean,
-): CheckedEntry {
+  message: InboxMessage | undefined,
+  isShared: (message: InboxMessage) => boolean,
+): CheckedHistoryEntry {
   const body = message && (isShared(message) || entry.body === message.text) ? message.text : undefined;
   if (!message || (body ?? entry.body) === undefined) return { ...entry, check: "claimed" };
   const { ts, from, thread } = message.envelope;

@@ -1,15 +1,21 @@
 import pLimit from "p-limit";
-import { PassingError } from "@/lib/network/errors";
+import { TransientError } from "@/lib/network/errors";
 import { allKeys } from "../agent";
 import { sameJson } from "../biomes/change";
 import type { SealedStore } from "../store/sealed-store";
-import { type AgentList, type AgentListEntry, mergeLists, withAgentList, withKeyring } from "./agent-list";
-import { fetchAgentList, type ListWriter, saveAgentList } from "./agent-list-remote";
+import {
+  type AgentList,
+  type AgentListEntry,
+  addKeyringToList,
+  applyAgentList,
+  mergeAgentLists,
+} from "./agent-list";
+import { type AgentListWriter, fetchAgentList, saveAgentList } from "./agent-list-remote";
 import type { Keyring } from "./keyring";
-import { walletIdentity } from "./wallet-identity";
+import { walletStorageIdentity } from "./wallet-identity";
 
 const COLLECTION = "agent list";
-const WRITE_ATTEMPTS = 10;
+const MAX_WRITE_ATTEMPTS = 10;
 
 /** Another device ran "Replace all keys", so nothing more may be sealed to this device's seed. */
 export class SeedRetiredError extends Error {
@@ -27,14 +33,19 @@ export type AgentListState = {
   error?: unknown;
 };
 
-export const UNREAD_LIST: AgentListState = { imported: [], loaded: false, unsaved: [], durable: true };
+export const INITIAL_AGENT_LIST_STATE: AgentListState = {
+  imported: [],
+  loaded: false,
+  unsaved: [],
+  durable: true,
+};
 
-type Options = {
+type AgentListSyncOptions = {
   keyring(): Keyring;
   update(change: (keyring: Keyring) => Keyring): void;
   /** The wallet's own store, as opposed to an agent's. */
   store(): SealedStore;
-  writer(): ListWriter;
+  writer(): AgentListWriter;
   onChange?(state: AgentListState): void;
 };
 
@@ -43,12 +54,12 @@ type LocalCopy = { list: AgentList; saved: AgentList };
 
 /** Syncs the agent list between the keyring, local storage and the console. Copies are sealed to the seed. */
 export class AgentListSync {
-  readonly #options: Options;
-  readonly #turn = pLimit(1);
+  readonly #options: AgentListSyncOptions;
+  readonly #mutex = pLimit(1);
   #copy: LocalCopy = { list: {}, saved: {} };
-  #state = UNREAD_LIST;
+  #state = INITIAL_AGENT_LIST_STATE;
 
-  constructor(options: Options) {
+  constructor(options: AgentListSyncOptions) {
     this.#options = options;
   }
 
@@ -70,18 +81,18 @@ export class AgentListSync {
   }
 
   #sync(change: () => AgentList): Promise<AgentListState> {
-    return this.#turn(async () => {
+    return this.#mutex(async () => {
       const keyring = this.#options.keyring();
       let error: unknown;
       try {
         // If local storage cannot be read, carry on with the console's copy.
         const stored = await this.#readStore(keyring).catch(() => []);
         this.#copy = {
-          list: mergeLists(this.#copy.list, ...stored.map(({ list }) => list)),
+          list: mergeAgentLists(this.#copy.list, ...stored.map(({ list }) => list)),
           saved: stored[0]?.saved ?? this.#copy.saved,
         };
-        await this.#adopt(keyring, change());
-        await this.#exchange(keyring);
+        await this.#mergeLocally(keyring, change());
+        await this.#syncWithConsole(keyring);
       } catch (cause) {
         error = cause;
       }
@@ -97,7 +108,7 @@ export class AgentListSync {
 
   /** Each seed has its own row, so that a tab with an older seed cannot overwrite a newer seed's list. */
   async #readStore(keyring: Keyring): Promise<LocalCopy[]> {
-    const ids = allKeys(walletIdentity(keyring)).map(({ publicKey }) => publicKey);
+    const ids = allKeys(walletStorageIdentity(keyring)).map(({ publicKey }) => publicKey);
     const rows = await Promise.all(
       ids.map(async (id) => this.#options.store().get<LocalCopy>(COLLECTION, id)),
     );
@@ -105,20 +116,24 @@ export class AgentListSync {
   }
 
   /** Merges `more` in, and brings the keyring and this device's copy up to date. */
-  async #adopt(holder: Keyring, more: AgentList, saved = this.#copy.saved): Promise<void> {
+  async #mergeLocally(sealingKeyring: Keyring, more: AgentList, saved = this.#copy.saved): Promise<void> {
     const { keyring, update, store } = this.#options;
-    const list = withKeyring(mergeLists(this.#copy.list, more), keyring());
+    const list = addKeyringToList(mergeAgentLists(this.#copy.list, more), keyring());
     this.#copy = { list, saved };
-    if (!sameJson(withAgentList(keyring(), list), keyring()))
-      update((current) => withAgentList(current, list));
+    if (!sameJson(applyAgentList(keyring(), list), keyring()))
+      update((current) => applyAgentList(current, list));
     if (Object.keys(list).length === 0) return;
-    const durable = await store().put(COLLECTION, walletIdentity(holder).keys.publicKey, this.#copy);
+    const durable = await store().put(
+      COLLECTION,
+      walletStorageIdentity(sealingKeyring).keys.publicKey,
+      this.#copy,
+    );
     this.#state = { ...this.#state, durable };
   }
 
-  async #exchange(keyring: Keyring): Promise<void> {
+  async #syncWithConsole(keyring: Keyring): Promise<void> {
     const { seed, formerSeeds } = keyring;
-    for (let attempt = 0; attempt < WRITE_ATTEMPTS; attempt++) {
+    for (let attempt = 0; attempt < MAX_WRITE_ATTEMPTS; attempt++) {
       const { url } = this.#options.writer();
       const [remote, earlier] = await Promise.all([
         fetchAgentList(url, seed),
@@ -126,24 +141,24 @@ export class AgentListSync {
       ]);
       if (remote.retired) throw new SeedRetiredError("All keys were replaced on another device.");
       const lists = [...earlier, remote].map(({ list = {} }) => list);
-      await this.#adopt(keyring, mergeLists(...lists), remote.list ?? {});
+      await this.#mergeLocally(keyring, mergeAgentLists(...lists), remote.list ?? {});
       this.#state = { ...this.#state, loaded: true };
       const [{ list }, writer] = [this.#copy, this.#options.writer()];
       if (Object.keys(list).length === 0) return;
       if (!sameJson(list, remote.list)) {
         if (!(await saveAgentList(writer, seed, remote.revision, list))) continue;
-        await this.#adopt(keyring, {}, list);
+        await this.#mergeLocally(keyring, {}, list);
       }
       // An old seed may have leaked, so its list is emptied. That also sends new devices to the next seed.
-      const open = earlier.filter(({ retired }) => !retired);
+      const unretired = earlier.filter(({ retired }) => !retired);
       const done = await Promise.all(
-        open.map((each) => saveAgentList(writer, each.seed, each.revision, undefined)),
+        unretired.map((each) => saveAgentList(writer, each.seed, each.revision, undefined)),
       );
       if (!done.every(Boolean)) continue;
-      for (const { publicKey } of walletIdentity(keyring).formerKeys)
+      for (const { publicKey } of walletStorageIdentity(keyring).formerKeys)
         await this.#options.store().delete(COLLECTION, publicKey);
       return;
     }
-    throw new PassingError("The list of imported agents keeps changing elsewhere. Try again.");
+    throw new TransientError("The list of imported agents keeps changing elsewhere. Try again.");
   }
 }

@@ -1,5 +1,5 @@
 import { allKeys, type Identity } from "../agent";
-import { holdsKey, isImported, mergeIdentities } from "./identities";
+import { identityHasKey, isImportedIdentity, mergeIdentities } from "./identities";
 import type { Keyring } from "./keyring";
 
 /**
@@ -11,12 +11,12 @@ export type AgentListEntry = { at: number; identity?: Identity; removed?: string
 /** A wallet's imported and removed agents, by name: the facts that its seed and the chain cannot supply. */
 export type AgentList = Record<string, AgentListEntry>;
 
-export const removalOf = (identity: Identity): Omit<AgentListEntry, "at"> => ({
+export const toRemovalEntry = (identity: Identity): Omit<AgentListEntry, "at"> => ({
   removed: allKeys(identity).map(({ publicKey }) => publicKey),
 });
 
 /** Last write wins for each name, so any number of devices can merge their lists in any order. */
-export function mergeLists(...lists: AgentList[]): AgentList {
+export function mergeAgentLists(...lists: AgentList[]): AgentList {
   const merged = new Map<string, AgentListEntry>();
   for (const [name, entry] of lists.flatMap((list) => Object.entries(list))) {
     const other = merged.get(name);
@@ -28,11 +28,11 @@ export function mergeLists(...lists: AgentList[]): AgentList {
 }
 
 /** Adds the keyring's imported agents to the list, with any keys that they have rotated to. */
-export function withKeyring(list: AgentList, { identities }: Keyring): AgentList {
+export function addKeyringToList(list: AgentList, { identities }: Keyring): AgentList {
   const entries = identities.flatMap((identity): [string, AgentListEntry][] => {
     const entry = list[identity.name];
     if (entry?.identity) return [[identity.name, { ...entry, identity: combine(identity, entry.identity) }]];
-    if (!isImported(identity) || entry?.removed?.includes(identity.keys.publicKey)) return [];
+    if (!isImportedIdentity(identity) || entry?.removed?.includes(identity.keys.publicKey)) return [];
     // Use the earliest possible time, so that a removal which this device has not yet seen still wins.
     return [[identity.name, { at: (entry?.at ?? 0) + 1, identity }]];
   });
@@ -40,7 +40,7 @@ export function withKeyring(list: AgentList, { identities }: Keyring): AgentList
 }
 
 /** Adds the list's imported agents to the keyring, and drops its removed ones. */
-export function withAgentList(keyring: Keyring, list: AgentList): Keyring {
+export function applyAgentList(keyring: Keyring, list: AgentList): Keyring {
   const removed = Object.values(list).flatMap((entry) => entry.removed ?? []);
   const kept = keyring.identities.filter(({ keys }) => !removed.includes(keys.publicKey));
   const identities = new Map(kept.map((identity) => [identity.name, identity]));
@@ -55,6 +55,6 @@ export function withAgentList(keyring: Keyring, list: AgentList): Keyring {
 
 /** Agents rotate from imported keys to seed keys, so a seed key is newer unless `listed` already has it. */
 function combine(held: Identity | undefined, listed: Identity): Identity {
-  const isHeldLater = held?.origin && !holdsKey(listed, held.keys.publicKey);
+  const isHeldLater = held?.origin && !identityHasKey(listed, held.keys.publicKey);
   return isHeldLater ? mergeIdentities(listed, held) : mergeIdentities(held, listed);
 }

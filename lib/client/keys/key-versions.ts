@@ -1,17 +1,17 @@
 import type { Signer } from "@/lib/network/signer";
 import { agentKeyText, keygenText, USER_KEY_TEXT } from "@/lib/protocol/keys";
-import { RECORD } from "@/lib/protocol/records";
+import { RECORD_KEY } from "@/lib/protocol/records";
 import { allKeys, type Identity } from "../agent";
-import type { Lookups } from "../lookups";
-import { deriveRepeatableKeys, findWalletKeys, keygenTexts } from "./wallet-keys";
+import type { PinnedReader } from "../lookups";
+import { deriveRepeatableKeys, findSignatureKeys, keygenTexts } from "./wallet-keys";
 
 // For identities whose key is derived by signing `hermes-keygen-v<N>`, as in the reference SDK.
 
-type Holder = { signer: Signer; name: string; saved: Identity | undefined };
+type KeygenAccount = { signer: Signer; name: string; saved: Identity | undefined };
 
 /** The first key version, after the saved one, whose key is not among those ever `published`. */
 export async function nextKeyVersion(
-  { signer, name, saved }: Holder,
+  { signer, name, saved }: KeygenAccount,
   published: string[],
 ): Promise<Identity> {
   for (let keyVersion = (saved?.keyVersion ?? 0) + 1; ; keyVersion++) {
@@ -31,14 +31,14 @@ export async function nextKeyVersion(
 
 /** Re-derives the published key and the earlier ones, for when the key file is missing or stale. */
 export async function findKeyVersion(
-  lookups: Lookups,
-  { signer, name, saved }: Holder,
+  lookups: PinnedReader,
+  { signer, name, saved }: KeygenAccount,
   current: string,
 ): Promise<Identity | undefined> {
-  const earlier = (await lookups.valuesHeld(name, RECORD.publicKey)).filter((key) => key !== current);
+  const earlier = (await lookups.valueHistory(name, RECORD_KEY.publicKey)).filter((key) => key !== current);
   // Each guess is a prompt for a wallet, but is free for an in-memory key.
   const versions = keygenTexts(earlier.length + (signer.prompts ? 1 : 16));
-  const found = await findWalletKeys(signer, [...versions, agentKeyText(name), USER_KEY_TEXT], {
+  const found = await findSignatureKeys(signer, [...versions, agentKeyText(name), USER_KEY_TEXT], {
     current,
     earlier,
   });

@@ -1,21 +1,21 @@
 import { type Address, bytesToHex, type Hex } from "viem";
 import { sameAddress } from "@/lib/network/ens-names";
-import { isDeclined } from "@/lib/network/errors";
-import type { Ledger, Network } from "@/lib/network/network";
+import { isUserRejection } from "@/lib/network/errors";
+import type { ChainClient, Network } from "@/lib/network/network";
 import type { Signer } from "@/lib/network/signer";
 import { systemEntropy } from "@/lib/protocol/box";
 import { seedFromSignature, unlockText } from "@/lib/protocol/keys";
-import type { Recovery } from "@/lib/protocol/recovery-file";
+import type { RecoverySeed } from "@/lib/protocol/recovery-file";
 import type { Identity } from "../agent";
-import { producing, promptsOf, type Step } from "../steps";
-import { type AgentList, withAgentList } from "./agent-list";
-import { findHoldings, type Holder, type Holding, identityIn } from "./holdings";
+import { countPrompts, type Step, stepWithResult } from "../steps";
+import { type AgentList, applyAgentList } from "./agent-list";
+import { findOwnedNames, identityOfOwnedName, type OwnedName, type WalletSeeds } from "./holdings";
 import { mergeIdentities } from "./identities";
 import { type Seeds, seedVersion } from "./own-key";
-import { assertRepeated, signForKey } from "./wallet-keys";
+import { assertSameSignature, signForKey } from "./wallet-keys";
 
 /** The seeds and agent identities of an unlocked wallet. */
-export type Keyring = Holder & {
+export type Keyring = WalletSeeds & {
   source: "signature" | "recovery";
   /** Whether the seed is known to be reproducible. No keys derived from it are published until it is. */
   proven: boolean;
@@ -24,11 +24,19 @@ export type Keyring = Holder & {
   removed?: string[];
 };
 
-export const signForSeed = async ({ facts }: Ledger, wallet: Signer, version: number): Promise<Hex> =>
-  seedFromSignature(await signForKey(wallet, unlockText(facts.chainId, version)));
+export const signForSeed = async (
+  { config: facts }: ChainClient,
+  wallet: Signer,
+  version: number,
+): Promise<Hex> => seedFromSignature(await signForKey(wallet, unlockText(facts.chainId, version)));
 
-export async function proveSeed(ledger: Ledger, wallet: Signer, keyring: Keyring): Promise<void> {
-  if (!keyring.proven) assertRepeated(keyring.seed, await signForSeed(ledger, wallet, seedVersion(keyring)));
+export async function assertSeedReproducible(
+  ledger: ChainClient,
+  wallet: Signer,
+  keyring: Keyring,
+): Promise<void> {
+  if (!keyring.proven)
+    assertSameSignature(keyring.seed, await signForSeed(ledger, wallet, seedVersion(keyring)));
 }
 
 export const withNewSeed = <T extends Seeds>(seeds: T, seed: Hex): T => ({
@@ -38,23 +46,30 @@ export const withNewSeed = <T extends Seeds>(seeds: T, seed: Hex): T => ({
 });
 
 /** Reads a seed's agent list from the console. `retired` means that "Replace all keys" replaced the seed. */
-export type ReadAgentList = (holder: Holder) => Promise<{ list?: AgentList; retired: boolean }>;
+export type ReadAgentList = (walletSeeds: WalletSeeds) => Promise<{ list?: AgentList; retired: boolean }>;
 
 const NO_LIST: ReadAgentList = async () => ({ retired: false });
 
-type Found = { holder: Holder; holdings: Holding[]; list?: AgentList; retired: boolean };
+type SeedContents = { walletSeeds: WalletSeeds; ownedNames: OwnedName[]; list?: AgentList; retired: boolean };
 
-async function find(network: Network, holder: Holder, readList: ReadAgentList): Promise<Found> {
+async function readSeedContents(
+  network: Network,
+  walletSeeds: WalletSeeds,
+  readList: ReadAgentList,
+): Promise<SeedContents> {
   // An unreadable list must not block unlocking. The dashboard fetches it again, and reports any failure.
-  const [holdings, saved] = await Promise.all([
-    findHoldings(network, holder),
-    readList(holder).catch(() => NO_LIST(holder)),
+  const [ownedNames, saved] = await Promise.all([
+    findOwnedNames(network, walletSeeds),
+    readList(walletSeeds).catch(() => NO_LIST(walletSeeds)),
   ]);
-  return { holder, holdings, ...saved };
+  return { walletSeeds, ownedNames, ...saved };
 }
 
-function withFound(keyring: Keyring, { holder: { seed, formerSeeds }, holdings, list = {} }: Found): Keyring {
-  return withAgentList(withHoldings({ ...keyring, seed, formerSeeds }, holdings), list);
+function withSeedContents(
+  keyring: Keyring,
+  { walletSeeds: { seed, formerSeeds }, ownedNames, list = {} }: SeedContents,
+): Keyring {
+  return applyAgentList(withOwnedNames({ ...keyring, seed, formerSeeds }, ownedNames), list);
 }
 
 export function unlockSteps(
@@ -62,11 +77,13 @@ export function unlockSteps(
   wallet: Signer,
   readList = NO_LIST,
 ): { steps: Step[]; keyring(): Keyring } {
-  const seed = producing("Sign the unlock message", promptsOf(wallet), () => signForSeed(network, wallet, 1));
-  const keyring = producing("Find your agents", 0, async (): Promise<Keyring> => {
-    const holder = { wallet: wallet.address, seed: seed.result(), formerSeeds: [] };
-    const found = await followReplacements(network, wallet, holder, readList);
-    return withFound({ ...holder, source: "signature", identities: [], proven: false }, found);
+  const seed = stepWithResult("Sign the unlock message", countPrompts(wallet), () =>
+    signForSeed(network, wallet, 1),
+  );
+  const keyring = stepWithResult("Find your agents", 0, async (): Promise<Keyring> => {
+    const walletSeeds = { wallet: wallet.address, seed: seed.result(), formerSeeds: [] };
+    const found = await findNewestSeed(network, wallet, walletSeeds, readList);
+    return withSeedContents({ ...walletSeeds, source: "signature", identities: [], proven: false }, found);
   });
   return { steps: [seed, keyring], keyring: keyring.result };
 }
@@ -78,36 +95,40 @@ export async function catchUpSeed(
   keyring: Keyring,
   readList: ReadAgentList,
 ): Promise<(current: Keyring) => Keyring> {
-  const found = await followReplacements(network, wallet, keyring, readList);
+  const found = await findNewestSeed(network, wallet, keyring, readList);
   return (current) =>
-    seedVersion(current) > seedVersion(found.holder) ? current : withFound(current, found);
+    seedVersion(current) > seedVersion(found.walletSeeds) ? current : withSeedContents(current, found);
 }
 
 /** A name that left this seed may be on the next seed version. Checking each version costs a signature. */
-async function followReplacements(
+async function findNewestSeed(
   network: Network,
   wallet: Signer,
-  first: Holder,
+  first: WalletSeeds,
   readList: ReadAgentList,
-): Promise<Found> {
-  const movedOn = ({ holdings, retired }: Found) =>
-    retired || holdings.some((holding) => "movedOn" in holding && holding.movedOn);
-  const isInUse = ({ holder, holdings, list, retired }: Found) =>
+): Promise<SeedContents> {
+  const hasLeftSeed = ({ ownedNames, retired }: SeedContents) =>
+    retired || ownedNames.some((ownedName) => "leftNewestSeed" in ownedName && ownedName.leftNewestSeed);
+  const isInUse = ({ walletSeeds, ownedNames, list, retired }: SeedContents) =>
     retired ||
     list ||
-    holdings.some((holding) => identityIn(holding)?.origin?.version === seedVersion(holder));
-  let found = await find(network, first, readList);
+    ownedNames.some(
+      (ownedName) => identityOfOwnedName(ownedName)?.origin?.version === seedVersion(walletSeeds),
+    );
+  let found = await readSeedContents(network, first, readList);
   // If the wallet signed for all its names itself, its first key replacement leaves neither of those signs.
-  const kinds = found.holdings.map(({ kind }) => kind);
+  const kinds = found.ownedNames.map(({ kind }) => kind);
   const mayHaveMoved =
     kinds.includes("wallet-signs") && kinds.includes("other-keys") && !kinds.includes("unlocked");
-  while (movedOn(found) || (mayHaveMoved && found.holder === first)) {
-    const seed = await signForSeed(network, wallet, seedVersion(found.holder) + 1).catch((error: unknown) => {
-      const hasAgents = found.holdings.some(({ kind }) => kind === "unlocked");
-      if (!isDeclined(error) || (!mayHaveMoved && !hasAgents)) throw error;
-    });
+  while (hasLeftSeed(found) || (mayHaveMoved && found.walletSeeds === first)) {
+    const seed = await signForSeed(network, wallet, seedVersion(found.walletSeeds) + 1).catch(
+      (error: unknown) => {
+        const hasAgents = found.ownedNames.some(({ kind }) => kind === "unlocked");
+        if (!isUserRejection(error) || (!mayHaveMoved && !hasAgents)) throw error;
+      },
+    );
     if (!seed) break;
-    const next = await find(network, withNewSeed(found.holder, seed), readList);
+    const next = await readSeedContents(network, withNewSeed(found.walletSeeds, seed), readList);
     if (!found.retired && !isInUse(next)) break;
     found = next;
   }
@@ -116,25 +137,25 @@ async function followReplacements(
 
 export const randomSeed = (): Hex => bytesToHex(systemEntropy.randomBytes(32));
 
-export function newRecovery({ facts }: Ledger, wallet: Address): Recovery {
+export function newRecovery({ config: facts }: ChainClient, wallet: Address): RecoverySeed {
   return { wallet, chainId: facts.chainId, seed: randomSeed(), formerSeeds: [] };
 }
 
 export async function recoverKeyring(
   network: Network,
   wallet: Address,
-  recovery: Recovery,
+  recovery: RecoverySeed,
   readList = NO_LIST,
 ): Promise<Keyring> {
   if (!sameAddress(recovery.wallet, wallet)) {
     throw new Error(`This recovery file is for the wallet ${recovery.wallet}. Connect that one.`);
   }
-  if (recovery.chainId !== network.facts.chainId) {
-    throw new Error(`This recovery file is for chain ${recovery.chainId}, not ${network.facts.chainId}.`);
+  if (recovery.chainId !== network.config.chainId) {
+    throw new Error(`This recovery file is for chain ${recovery.chainId}, not ${network.config.chainId}.`);
   }
-  const holder = { wallet, seed: recovery.seed, formerSeeds: recovery.formerSeeds };
-  const found = await find(network, holder, readList);
-  return withFound({ ...holder, source: "recovery", proven: true, identities: [] }, found);
+  const walletSeeds = { wallet, seed: recovery.seed, formerSeeds: recovery.formerSeeds };
+  const found = await readSeedContents(network, walletSeeds, readList);
+  return withSeedContents({ ...walletSeeds, source: "recovery", proven: true, identities: [] }, found);
 }
 
 /** Adds an identity, or merges it with the one of that name. */
@@ -151,17 +172,17 @@ export function withIdentity(keyring: Keyring, identity: Identity): Keyring {
 }
 
 /** Adds the agents found on the chain, including those with broken records. */
-export function withHoldings(keyring: Keyring, holdings: Holding[]): Keyring {
-  return holdings.reduce((next, holding) => {
-    const identity = identityIn(holding);
+export function withOwnedNames(keyring: Keyring, ownedNames: OwnedName[]): Keyring {
+  return ownedNames.reduce((next, ownedName) => {
+    const identity = identityOfOwnedName(ownedName);
     if (!identity || keyring.removed?.includes(identity.keys.publicKey)) return next;
-    const held = next.identities.find(({ name }) => name === holding.name);
+    const held = next.identities.find(({ name }) => name === ownedName.name);
     // If this device has other keys for the name, those that it no longer publishes are kept only to decrypt.
-    const isNewest = holding.kind === "unlocked" && held?.keys.publicKey !== identity.keys.publicKey;
+    const isNewest = ownedName.kind === "unlocked" && held?.keys.publicKey !== identity.keys.publicKey;
     return withIdentity(next, held && !isNewest ? mergeIdentities(identity, held) : identity);
   }, keyring);
 }
 
 /** Whether the identity's keys still come from a seed that "Replace all keys" has retired. */
-export const onRetiredSeed = (seeds: Seeds, { origin }: Identity): boolean =>
+export const isOnRetiredSeed = (seeds: Seeds, { origin }: Identity): boolean =>
   origin !== undefined && origin.version < seedVersion(seeds);

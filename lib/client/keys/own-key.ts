@@ -1,6 +1,6 @@
 import type { Address, Hex } from "viem";
 import { privateKeyToAddress } from "viem/accounts";
-import { agentKeysOf, deriveAgentPrivateKey } from "@/lib/protocol/keys";
+import { agentKeysFromPrivateKey, deriveAgentPrivateKey } from "@/lib/protocol/keys";
 import type { Identity } from "../agent";
 
 /** The wallet's current seed, and those that "Replace all keys" has retired, oldest first. */
@@ -8,7 +8,7 @@ export type Seeds = { seed: Hex; formerSeeds: Hex[] };
 
 type Origin = NonNullable<Identity["origin"]>;
 
-export type OwnKeyIdentity = Identity & { privateKey: Hex; origin: Origin };
+export type SeedIdentity = Identity & { privateKey: Hex; origin: Origin };
 
 export const seedVersion = ({ formerSeeds }: Seeds): number => formerSeeds.length + 1;
 
@@ -17,49 +17,49 @@ function privateKeyAt({ seed, formerSeeds }: Seeds, name: string, { version, gen
 }
 
 /** Derives the identity at `origin`. It keeps the keys of `before`, so it can still read old messages. */
-export async function deriveIdentity(
+export async function deriveSeedIdentity(
   seeds: Seeds,
   name: string,
   origin: Origin,
   before?: Identity,
-): Promise<OwnKeyIdentity> {
+): Promise<SeedIdentity> {
   return {
     name,
     origin,
-    ...(await agentKeysOf(privateKeyAt(seeds, name, origin))),
+    ...(await agentKeysFromPrivateKey(privateKeyAt(seeds, name, origin))),
     formerKeys: before ? [before.keys, ...before.formerKeys] : [],
     formerAddresses: before ? [before.address, ...before.formerAddresses] : [],
   };
 }
 
-export const firstIdentity = (seeds: Seeds, name: string): Promise<OwnKeyIdentity> =>
-  deriveIdentity(seeds, name, { version: seedVersion(seeds), generation: 0 });
+export const firstSeedIdentity = (seeds: Seeds, name: string): Promise<SeedIdentity> =>
+  deriveSeedIdentity(seeds, name, { version: seedVersion(seeds), generation: 0 });
 
 /** The next generation, or generation 0 of a seed that is newer than the identity's. */
-export function nextIdentity(seeds: Seeds, before: Identity): Promise<OwnKeyIdentity> {
+export function nextSeedIdentity(seeds: Seeds, before: Identity): Promise<SeedIdentity> {
   const version = seedVersion(seeds);
   const generation = before.origin?.version === version ? before.origin.generation + 1 : 0;
-  return deriveIdentity(seeds, before.name, { version, generation }, before);
+  return deriveSeedIdentity(seeds, before.name, { version, generation }, before);
 }
 
 /**
  * The newest identity whose address the name has `used`, with all earlier keys. Every generation was once the
  * name's address, so `used` bounds the search. The extra 8 allow for resolvers that emit no events.
  */
-export async function latestIdentity(
+export async function findLatestSeedIdentity(
   seeds: Seeds,
   name: string,
   used: Address[],
-): Promise<OwnKeyIdentity | undefined> {
+): Promise<SeedIdentity | undefined> {
   const addresses = new Set(used.map((address) => address.toLowerCase()));
-  let identity: OwnKeyIdentity | undefined;
+  let identity: SeedIdentity | undefined;
   for (let version = 1; version <= seedVersion(seeds) && used.length > 0; version++) {
     const origins = Array.from({ length: used.length + 8 }, (_, generation) => ({ version, generation }));
     const newest = origins.findLastIndex((origin) =>
       addresses.has(privateKeyToAddress(privateKeyAt(seeds, name, origin)).toLowerCase()),
     );
     for (const origin of origins.slice(0, newest + 1))
-      identity = await deriveIdentity(seeds, name, origin, identity);
+      identity = await deriveSeedIdentity(seeds, name, origin, identity);
   }
   return identity;
 }

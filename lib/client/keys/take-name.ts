@@ -3,27 +3,27 @@ import type { Signer } from "@/lib/network/signer";
 import type { KeyPair } from "@/lib/protocol/box";
 import { agentKeyText, USER_KEY_TEXT } from "@/lib/protocol/keys";
 import type { Identity } from "../agent";
-import { WALLET_TOP_UP } from "../fleet/gas";
+import { DEFAULT_GAS_TOP_UP } from "../fleet/gas";
 import { registrationSteps } from "../publish";
-import { producing, promptsOf, type Step } from "../steps";
-import type { Holding } from "./holdings";
-import { type Keyring, proveSeed } from "./keyring";
-import { firstIdentity, nextIdentity } from "./own-key";
+import { countPrompts, type Step, stepWithResult } from "../steps";
+import type { OwnedName } from "./holdings";
+import { assertSeedReproducible, type Keyring } from "./keyring";
+import { firstSeedIdentity, nextSeedIdentity } from "./own-key";
 import {
-  asWalletIdentity,
+  asWalletSigned,
   deriveRepeatableKeys,
-  type FoundKeys,
-  findWalletKeys,
+  type FoundSignatureKeys,
+  findSignatureKeys,
   keygenTexts,
   signForKey,
   UnrepeatableSignatureError,
 } from "./wallet-keys";
 
-export type NameRequest = {
+export type NameSetupRequest = {
   network: Network;
   wallet: Signer;
   keyring: Keyring;
-  holding: Holding;
+  ownedName: OwnedName;
   /** For a new name: the wallet signs each message, and the name gets no account of its own. */
   walletSigns?: boolean;
   /** For a name that the reference SDK has rotated: the highest key version to try. */
@@ -36,31 +36,31 @@ export class KeyNotFoundError extends Error {
 }
 
 /** The steps that register or unlock a name, and the identity that is available once they have run. */
-export function planName(request: NameRequest): { steps: Step[]; identity(): Identity } {
-  const { network, wallet, keyring, holding } = request;
-  const { name } = holding;
-  const deriving = (label: string, prompts: number, derive: () => Promise<Identity>) =>
-    producing(label, promptsOf(wallet, prompts), derive);
+export function planNameSetup(request: NameSetupRequest): { steps: Step[]; identity(): Identity } {
+  const { network, wallet, keyring, ownedName } = request;
+  const { name } = ownedName;
+  const deriveStep = (label: string, prompts: number, derive: () => Promise<Identity>) =>
+    stepWithResult(label, countPrompts(wallet, prompts), derive);
 
-  if (holding.kind === "unlocked") return { steps: [], identity: () => holding.identity };
-  if (holding.kind === "other-keys") {
+  if (ownedName.kind === "unlocked") return { steps: [], identity: () => ownedName.identity };
+  if (ownedName.kind === "other-keys") {
     throw new Error(`${name} is yours, but it already has other keys. They were left as they are.`);
   }
-  if (holding.kind === "wallet-signs" && holding.publicKey) {
-    const published = { current: holding.publicKey, earlier: holding.earlierKeys };
-    const search = deriving(`Find the key of ${name}`, 1, () => adopt(request, published));
+  if (ownedName.kind === "wallet-signs" && ownedName.publicKey) {
+    const published = { current: ownedName.publicKey, earlier: ownedName.earlierKeys };
+    const search = deriveStep(`Find the key of ${name}`, 1, () => recoverWalletIdentity(request, published));
     return { steps: [search], identity: search.result };
   }
-  const walletSigns = holding.kind === "wallet-signs" || request.walletSigns;
+  const walletSigns = ownedName.kind === "wallet-signs" || request.walletSigns;
   const keyStep = walletSigns
-    ? deriving("Derive its key", keyring.source === "recovery" ? 1 : 2, () => newWalletIdentity(request))
-    : deriving("Derive its keys", keyring.proven ? 0 : 1, async () => {
-        await proveSeed(network, wallet, keyring);
-        return identityForNewName(keyring, holding);
+    ? deriveStep("Derive its key", keyring.source === "recovery" ? 1 : 2, () => newWalletIdentity(request))
+    : deriveStep("Derive its keys", keyring.proven ? 0 : 1, async () => {
+        await assertSeedReproducible(network, wallet, keyring);
+        return identityForNewName(keyring, ownedName);
       });
   const identity = keyStep.result;
-  const claim = holding.kind === "free";
-  const gas = walletSigns ? undefined : WALLET_TOP_UP;
+  const claim = ownedName.kind === "free";
+  const gas = walletSigns ? undefined : DEFAULT_GAS_TOP_UP;
   return {
     steps: [keyStep, ...registrationSteps({ network, owner: wallet, name, claim, identity, gas })],
     identity,
@@ -72,39 +72,39 @@ export function identityForNewName(
   keyring: Keyring,
   { name, retired }: { name: string; retired?: Identity },
 ): Promise<Identity> {
-  return retired ? nextIdentity(keyring, retired) : firstIdentity(keyring, name);
+  return retired ? nextSeedIdentity(keyring, retired) : firstSeedIdentity(keyring, name);
 }
 
-function walletIdentity(
-  { holding, wallet }: NameRequest,
-  keys: Partial<FoundKeys> & { keys: KeyPair },
+function toWalletIdentity(
+  { ownedName, wallet }: NameSetupRequest,
+  keys: Partial<FoundSignatureKeys> & { keys: KeyPair },
 ): Identity {
-  return { name: holding.name, address: wallet.address, formerKeys: [], formerAddresses: [], ...keys };
+  return { name: ownedName.name, address: wallet.address, formerKeys: [], formerAddresses: [], ...keys };
 }
 
-async function newWalletIdentity(request: NameRequest): Promise<Identity> {
-  const { wallet, keyring, holding } = request;
-  const text = agentKeyText(holding.name);
+async function newWalletIdentity(request: NameSetupRequest): Promise<Identity> {
+  const { wallet, keyring, ownedName } = request;
+  const text = agentKeyText(ownedName.name);
   if (keyring.source === "signature")
-    return walletIdentity(request, { keys: await deriveRepeatableKeys(wallet, text) });
+    return toWalletIdentity(request, { keys: await deriveRepeatableKeys(wallet, text) });
   await signForKey(wallet, text).catch((cause: unknown) => {
     if (!(cause instanceof UnrepeatableSignatureError)) throw cause;
     throw new Error("Readers cannot check a contract account's signature. Use a name with its own key.", {
       cause,
     });
   });
-  return asWalletIdentity(await firstIdentity(keyring, holding.name), wallet.address);
+  return asWalletSigned(await firstSeedIdentity(keyring, ownedName.name), wallet.address);
 }
 
-async function adopt(
-  request: NameRequest,
+async function recoverWalletIdentity(
+  request: NameSetupRequest,
   published: { current: string; earlier: string[] },
 ): Promise<Identity> {
-  const { wallet, holding, keyVersion = 1 } = request;
-  const texts = [agentKeyText(holding.name), USER_KEY_TEXT, ...keygenTexts(keyVersion)];
-  const found = await findWalletKeys(wallet, texts, published);
+  const { wallet, ownedName, keyVersion = 1 } = request;
+  const texts = [agentKeyText(ownedName.name), USER_KEY_TEXT, ...keygenTexts(keyVersion)];
+  const found = await findSignatureKeys(wallet, texts, published);
   if (!found) {
-    throw new KeyNotFoundError(`This wallet cannot derive the key that ${holding.name} has published.`);
+    throw new KeyNotFoundError(`This wallet cannot derive the key that ${ownedName.name} has published.`);
   }
-  return walletIdentity(request, found);
+  return toWalletIdentity(request, found);
 }

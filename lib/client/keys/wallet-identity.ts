@@ -1,16 +1,16 @@
-import { deriveWalletKeys } from "@/lib/protocol/keys";
+import { deriveWalletStorageKeys } from "@/lib/protocol/keys";
 import type { Identity } from "../agent";
-import { remember } from "../remember";
-import type { Holder } from "./holdings";
+import { getOrCreate } from "../remember";
+import type { WalletSeeds } from "./holdings";
 
-const derived = new WeakMap<Holder, Identity>();
+const cache = new WeakMap<WalletSeeds, Identity>();
 
 /** A pseudo-identity for sealing data that belongs to the wallet and to no agent, such as a form's draft. */
-export const walletIdentity = (holder: Holder): Identity =>
-  remember(derived, holder, () => ({
-    name: holder.wallet.toLowerCase(),
-    address: holder.wallet,
-    keys: deriveWalletKeys(holder.seed),
-    formerKeys: holder.formerSeeds.toReversed().map(deriveWalletKeys),
+export const walletStorageIdentity = (walletSeeds: WalletSeeds): Identity =>
+  getOrCreate(cache, walletSeeds, () => ({
+    name: walletSeeds.wallet.toLowerCase(),
+    address: walletSeeds.wallet,
+    keys: deriveWalletStorageKeys(walletSeeds.seed),
+    formerKeys: walletSeeds.formerSeeds.toReversed().map(deriveWalletStorageKeys),
     formerAddresses: [],
   }));

@@ -1,9 +1,9 @@
 import type { Address, Hex } from "viem";
 import type { Signer } from "@/lib/network/signer";
 import type { KeyPair } from "@/lib/protocol/box";
-import { isKeySignature, keygenText, keyPairFromSignature } from "@/lib/protocol/keys";
+import { isEoaSignature, keygenText, keyPairFromSignature } from "@/lib/protocol/keys";
 import type { Identity } from "../agent";
-import { deriveIdentity, nextIdentity, type Seeds, seedVersion } from "./own-key";
+import { deriveSeedIdentity, nextSeedIdentity, type Seeds, seedVersion } from "./own-key";
 
 /** The wallet cannot be relied on to give the same keys again, so nothing may be derived from it. */
 export class UnrepeatableSignatureError extends Error {
@@ -12,45 +12,45 @@ export class UnrepeatableSignatureError extends Error {
 
 export async function signForKey(wallet: Signer, text: string): Promise<Hex> {
   const signature = await wallet.signText(text);
-  if (await isKeySignature(text, signature, wallet.address)) return signature;
+  if (await isEoaSignature(text, signature, wallet.address)) return signature;
   throw new UnrepeatableSignatureError(
     "This wallet is a contract account, so its signature cannot be a key.",
   );
 }
 
-export function assertRepeated(first: string, second: string): void {
+export function assertSameSignature(first: string, second: string): void {
   if (first === second) return;
   throw new UnrepeatableSignatureError(
     "This wallet signs differently each time, so its signature cannot be a key.",
   );
 }
 
-export const deriveWalletKeys = async (wallet: Signer, text: string): Promise<KeyPair> =>
+export const deriveSignatureKeys = async (wallet: Signer, text: string): Promise<KeyPair> =>
   keyPairFromSignature(await signForKey(wallet, text));
 
 /** Keys that are about to be published are derived twice, to be sure that they can be derived again. */
 export async function deriveRepeatableKeys(wallet: Signer, text: string): Promise<KeyPair> {
-  const keys = await deriveWalletKeys(wallet, text);
-  assertRepeated(keys.publicKey, (await deriveWalletKeys(wallet, text)).publicKey);
+  const keys = await deriveSignatureKeys(wallet, text);
+  assertSameSignature(keys.publicKey, (await deriveSignatureKeys(wallet, text)).publicKey);
   return keys;
 }
 
-export type FoundKeys = { keys: KeyPair; formerKeys: KeyPair[]; keyVersion: number | undefined };
+export type FoundSignatureKeys = { keys: KeyPair; formerKeys: KeyPair[]; keyVersion: number | undefined };
 
 /**
  * Derives a key from the signature of each of `texts`, until the `current` key and all the `earlier` ones are
  * found. Each signature may be a wallet prompt, so it stops as soon as it can.
  */
-export async function findWalletKeys(
+export async function findSignatureKeys(
   wallet: Signer,
   texts: string[],
   { current, earlier }: { current: string; earlier: string[] },
-): Promise<FoundKeys | undefined> {
+): Promise<FoundSignatureKeys | undefined> {
   const missing = new Set([current, ...earlier]);
-  const found = new Map<string, Omit<FoundKeys, "formerKeys">>();
+  const found = new Map<string, Omit<FoundSignatureKeys, "formerKeys">>();
   for (const text of texts) {
     if (missing.size === 0) break;
-    const keys = await deriveWalletKeys(wallet, text);
+    const keys = await deriveSignatureKeys(wallet, text);
     if (missing.delete(keys.publicKey))
       found.set(keys.publicKey, {
         keys,
@@ -67,15 +67,15 @@ export const keygenTexts = (highest: number): string[] =>
 
 // If a wallet's signatures are not deterministic, a name that points to it gets X25519 keys from the seed.
 
-export function asWalletIdentity({ name, keys, formerKeys, origin }: Identity, address: Address): Identity {
+export function asWalletSigned({ name, keys, formerKeys, origin }: Identity, address: Address): Identity {
   return { name, address, keys, formerKeys, formerAddresses: [], origin };
 }
 
 export const nextSeededWalletIdentity = async (seeds: Seeds, before: Identity): Promise<Identity> =>
-  asWalletIdentity(await nextIdentity(seeds, before), before.address);
+  asWalletSigned(await nextSeedIdentity(seeds, before), before.address);
 
 /** Searches the seeds for the identity with `publicKey`. `count` is how many keys the name has published. */
-export async function seededWalletIdentity(
+export async function findSeededWalletIdentity(
   seeds: Seeds & { wallet: Address },
   name: string,
   publicKey: string,
@@ -84,8 +84,8 @@ export async function seededWalletIdentity(
   let identity: Identity | undefined;
   for (let version = 1; version <= seedVersion(seeds); version++) {
     for (let generation = 0; generation < Math.max(1, count); generation++) {
-      identity = await deriveIdentity(seeds, name, { version, generation }, identity);
-      if (identity.keys.publicKey === publicKey) return asWalletIdentity(identity, seeds.wallet);
+      identity = await deriveSeedIdentity(seeds, name, { version, generation }, identity);
+      if (identity.keys.publicKey === publicKey) return asWalletSigned(identity, seeds.wallet);
     }
   }
   return undefined;

@@ -1,6 +1,6 @@
 import { setImmediate } from "node:timers/promises";
 import { expect } from "vitest";
-import { keySigner } from "@/lib/network/signer";
+import { createKeySigner } from "@/lib/network/signer";
 import { withIdentity } from "../keys/keyring";
 import { isStopped } from "../steps";
 import { KeyedQueue } from "../store/keyed-queue";
@@ -30,9 +30,9 @@ export function openDevice(agent, { holdsPrompts = true } = {}) {
     link: { network },
     wallet: { ...owner, prompts: true, send },
     identities: () => device.keyring.identities,
-    signerOf: ({ privateKey }) => keySigner(network, privateKey),
+    signerOf: ({ privateKey }) => createKeySigner(network, privateKey),
     keyring: () => device.keyring,
-    keep(identities) {
+    saveIdentities(identities) {
       device.keyring = identities.reduce(withIdentity, device.keyring);
     },
   };

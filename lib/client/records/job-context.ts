@@ -1,10 +1,10 @@
 import type { RecordUpdate } from "@/lib/network/ens-setters";
 import type { Agent, Identity } from "../agent";
-import type { Lookups } from "../lookups";
+import type { PinnedReader } from "../lookups";
 import type { RecordWarning } from "./warning";
 
 /** A write's progress. It is plain data, so the write can be resumed after a reload. */
-export type JobState = {
+export type RecordJobState = {
   /** The updates last given to the wallet, saved before sending. They were prepared at block `head`. */
   attempt?: { updates: RecordUpdate[]; head: number };
   /** The write is on the chain. Only the conflict check and clean-up remain. */
@@ -18,18 +18,18 @@ export type JobState = {
 };
 
 /** What the job runner provides to a write's steps. */
-export type JobContext = {
-  readonly state: JobState;
-  save(change: JobState): Promise<void>;
+export type RecordJobContext = {
+  readonly state: RecordJobState;
+  save(change: RecordJobState): Promise<void>;
   /** The agent with its newest keys, in case it has rotated since the write was requested. */
-  current(lookups: Lookups, agent: Agent): Promise<Agent>;
+  current(lookups: PinnedReader, agent: Agent): Promise<Agent>;
   /** Set by the last step, and returned to whoever requested the write. */
   warnings: RecordWarning[];
 };
 
 /** An in-memory context for running steps without the queue. The caller must be the name's only writer. */
-export function unqueued(): JobContext {
-  const state: JobState = {};
+export function createUnqueuedJob(): RecordJobContext {
+  const state: RecordJobState = {};
   return {
     state,
     save: async (change) => void Object.assign(state, change),

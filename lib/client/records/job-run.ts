@@ -1,16 +1,16 @@
 import { type Hash, TransactionNotFoundError } from "viem";
 import { getTransaction } from "viem/actions";
-import { explain, isDeclined } from "@/lib/network/errors";
+import { formatError, isUserRejection } from "@/lib/network/errors";
 import type { Network } from "@/lib/network/network";
-import { confirm, type Signer, TransactionFailedError } from "@/lib/network/signer";
+import { type Signer, TransactionFailedError, waitForConfirmation } from "@/lib/network/signer";
 import type { Agent } from "../agent";
-import type { Lookups } from "../lookups";
-import { type Progress, runSteps, type Step } from "../steps";
-import { type Account, currentAgent } from "./account";
-import type { JobContext, JobState } from "./job-context";
-import { DiscardedError, type JobStore, type RecordJob } from "./job-store";
-import { planWrite } from "./plan";
-import { hasLanded } from "./publication";
+import type { PinnedReader } from "../lookups";
+import { runSteps, type Step, type StepProgress } from "../steps";
+import { loadCurrentAgent, type WriterAccount } from "./account";
+import type { RecordJobContext, RecordJobState } from "./job-context";
+import { JobDiscardedError, type RecordJob, type RecordJobStore } from "./job-store";
+import { planRecordWrite } from "./plan";
+import { isAttemptMined } from "./publication";
 import type { RecordWarning } from "./warning";
 
 /** The next step would prompt the wallet, but the user has not started or retried the job in this tab. */
@@ -22,7 +22,7 @@ class PromptNeededError extends Error {
 export async function awaitTransaction(network: Network, hash: Hash): Promise<boolean> {
   try {
     await getTransaction(network.client, { hash });
-    await confirm(network, hash);
+    await waitForConfirmation(network, hash);
     return true;
   } catch (error) {
     if (error instanceof TransactionNotFoundError || error instanceof TransactionFailedError) return false;
@@ -30,51 +30,51 @@ export async function awaitTransaction(network: Network, hash: Hash): Promise<bo
   }
 }
 
-export function stoppedAt({ steps, at }: Progress, error: unknown): Progress {
+export function toStoppedProgress({ steps, at }: StepProgress, error: unknown): StepProgress {
   if (error instanceof PromptNeededError) return { steps, at, status: "interrupted" };
-  return isDeclined(error)
+  return isUserRejection(error)
     ? { steps, at, status: "declined" }
-    : { steps, at, status: "failed", error: explain(error) };
+    : { steps, at, status: "failed", error: formatError(error) };
 }
 
 /** Runs one job's steps in this tab or process. It is reused across retries, so nothing is signed twice. */
-export class JobRun implements JobContext {
+export class RecordJobRun implements RecordJobContext {
   warnings: RecordWarning[] = [];
-  readonly #account: Account;
+  readonly #account: WriterAccount;
   #steps: Step[] | undefined;
   #mayPrompt = false;
 
   constructor(
     readonly id: string,
-    readonly jobs: JobStore,
-    account: Account,
+    readonly jobs: RecordJobStore,
+    account: WriterAccount,
     readonly signal: AbortSignal,
   ) {
     this.#account = {
       ...account,
-      wallet: this.#guard(account.wallet),
-      signerOf: (identity) => this.#guard(account.signerOf(identity)),
+      wallet: this.#wrapSigner(account.wallet),
+      signerOf: (identity) => this.#wrapSigner(account.signerOf(identity)),
     };
   }
 
   get state(): RecordJob {
     const job = this.jobs.get(this.id);
-    if (!job) throw new DiscardedError();
+    if (!job) throw new JobDiscardedError();
     return job;
   }
 
-  save(change: JobState): Promise<void> {
+  save(change: RecordJobState): Promise<void> {
     return this.jobs.update(this.id, change);
   }
 
-  current(lookups: Lookups, { identity }: Agent): Promise<Agent> {
-    return currentAgent(this.#account, lookups, identity.name);
+  current(lookups: PinnedReader, { identity }: Agent): Promise<Agent> {
+    return loadCurrentAgent(this.#account, lookups, identity.name);
   }
 
   async run({ mayPrompt }: { mayPrompt: boolean }): Promise<void> {
     this.#mayPrompt = mayPrompt;
-    await this.#settle();
-    this.#steps ??= (await planWrite(this.state.write, this.#account, this)).map((step) => ({
+    await this.#checkEarlierAttempt();
+    this.#steps ??= (await planRecordWrite(this.state.write, this.#account, this)).map((step) => ({
       ...step,
       run: async () => {
         this.signal.throwIfAborted();
@@ -92,39 +92,39 @@ export class JobRun implements JobContext {
   }
 
   /** Checks whether an earlier attempt was mined, so that it is not sent twice. */
-  async #settle(): Promise<void> {
+  async #checkEarlierAttempt(): Promise<void> {
     const { network } = this.#account.link;
     const { tx, write } = this.state;
     const succeeded = tx !== undefined && (await awaitTransaction(network, tx));
     if (this.state.published) return;
-    if (write.kind === "top-up" ? succeeded : await hasLanded(network, this.state))
+    if (write.kind === "top-up" ? succeeded : await isAttemptMined(network, this.state))
       await this.save({ published: true });
   }
 
   /** Wraps a signer to block unrequested prompts, and to save each hash so that a reload can wait for it. */
-  #guard(signer: Signer): Signer {
-    const admit = () => {
+  #wrapSigner(signer: Signer): Signer {
+    const assertAllowed = () => {
       this.signal.throwIfAborted();
       if (signer.prompts && !this.#mayPrompt) throw new PromptNeededError();
     };
     return {
       ...signer,
       async signText(text) {
-        admit();
+        assertAllowed();
         return signer.signText(text);
       },
       send: async (call) => {
-        admit();
+        assertAllowed();
         const tx = await signer.send(call);
         await this.jobs.update(this.id, { tx });
         return tx;
       },
-      async batcher() {
-        const batch = await signer.batcher();
+      async getBatchSender() {
+        const batch = await signer.getBatchSender();
         return (
           batch &&
           (async (calls) => {
-            admit();
+            assertAllowed();
             return batch(calls);
           })
         );

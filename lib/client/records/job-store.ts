@@ -1,27 +1,27 @@
 import pLimit from "p-limit";
 import type { Hash } from "viem";
-import type { Progress } from "../steps";
+import type { StepProgress } from "../steps";
 import type { SealedStore } from "../store/sealed-store";
-import type { JobState } from "./job-context";
-import { leaversAfter, mustTakeTurns, type RecordWrite } from "./writes";
+import type { RecordJobState } from "./job-context";
+import { membersRemovedBy, mustRunInOrder, type RecordWrite } from "./writes";
 
 const COLLECTION = "record jobs";
 
 /** The form that submitted a write, and its contents then. `owner` is the agent that the draft is for. */
 export type FormRef = { id: string; owner?: string; draft?: unknown };
 
-export type RecordJob = JobState & {
+export type RecordJob = RecordJobState & {
   id: string;
   order: number;
   write: RecordWrite;
   form?: FormRef;
-  progress: Progress;
+  progress: StepProgress;
   /** Its latest transaction, until that is known to be mined or dropped. */
   tx?: Hash;
 };
 
-export class DiscardedError extends Error {
-  override name = "DiscardedError";
+export class JobDiscardedError extends Error {
+  override name = "JobDiscardedError";
 
   constructor() {
     super("The change was discarded.");
@@ -29,10 +29,10 @@ export class DiscardedError extends Error {
 }
 
 /** Stores unfinished record jobs, one row each. All tabs or processes on a device share them. */
-export class JobStore {
+export class RecordJobStore {
   readonly #store: () => SealedStore;
   readonly #onChange: (written: boolean) => void;
-  readonly #turn = pLimit(1);
+  readonly #mutex = pLimit(1);
   readonly #jobs = new Map<string, RecordJob>();
   /** Jobs whose latest state could not be saved. They exist only in this tab or process. */
   readonly #unsaved = new Set<string>();
@@ -56,31 +56,31 @@ export class JobStore {
   }
 
   /** The earlier jobs that must finish before this one can run. */
-  ahead({ id, write }: RecordJob): RecordJob[] {
+  blockersOf({ id, write }: RecordJob): RecordJob[] {
     const { all } = this;
-    const place = all.findIndex((job) => job.id === id);
-    return all.filter((job, index) => index < place && mustTakeTurns(job.write, write));
+    const position = all.findIndex((job) => job.id === id);
+    return all.filter((job, index) => index < position && mustRunInOrder(job.write, write));
   }
 
   /** The members whose removal from a biome is queued, and not yet published. */
-  leavers(biome: string): string[] {
-    return leaversAfter(
+  pendingRemovals(biome: string): string[] {
+    return membersRemovedBy(
       this.all.flatMap(({ write, published }) => (published ? [] : write)),
       biome,
     );
   }
 
   load(): Promise<void> {
-    return this.#turn(() => this.#load());
+    return this.#mutex(() => this.#load());
   }
 
   /** `order` is assigned under a lock, so that every tab sees the same order. */
   append(job: Omit<RecordJob, "order">): Promise<void> {
-    return this.#turn(() =>
+    return this.#mutex(() =>
       this.#store().withLock("record queue", async () => {
         await this.#load();
         const { write } = job;
-        const leavers = write.kind === "text" ? this.leavers(write.name) : undefined;
+        const leavers = write.kind === "text" ? this.pendingRemovals(write.name) : undefined;
         await this.#put({ ...job, leavers, order: (this.all.at(-1)?.order ?? 0) + 1 });
       }),
     );
@@ -88,16 +88,16 @@ export class JobStore {
 
   /** Rejects if any tab has discarded the job. */
   update(id: string, change: Partial<RecordJob>): Promise<void> {
-    return this.#turn(async () => {
+    return this.#mutex(async () => {
       const job = this.#jobs.get(id);
       const isGone = this.isDurable(id) && !(await this.#ids()).includes(id);
-      if (!job || isGone) throw new DiscardedError();
+      if (!job || isGone) throw new JobDiscardedError();
       await this.#put({ ...job, ...change });
     });
   }
 
   remove(id: string): Promise<void> {
-    return this.#turn(async () => {
+    return this.#mutex(async () => {
       await this.#store().delete(COLLECTION, id);
       this.#jobs.delete(id);
       this.#unsaved.delete(id);

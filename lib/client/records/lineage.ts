@@ -1,7 +1,7 @@
 import type { RecordValues } from "@/lib/network/ens-setters";
 import type { RecordChange } from "@/lib/network/record-history";
-import { RECORD } from "@/lib/protocol/records";
-import type { Lookups } from "../lookups";
+import { RECORD_KEY } from "@/lib/protocol/records";
+import type { PinnedReader } from "../lookups";
 
 // An ENS resolver has no compare-and-swap, and a document does not name its predecessor. So each write also
 // records which document it meant to replace, which lets any reader detect two conflicting writes.
@@ -10,23 +10,23 @@ import type { Lookups } from "../lookups";
 const prefixOf = (root = ""): string => /^0x([0-9a-f]{7})/.exec(root.trim().toLowerCase())?.[1] ?? "";
 
 /** A new document's root, and its record's history when it was prepared. The last entry is its parent. */
-export type Succession = { root: string; after: { root: string }[] };
+export type LineageEntry = { root: string; after: { root: string }[] };
 
-export const lineageRecord = (successions: Succession[]): RecordValues => ({
-  [RECORD.lineage]: successions
+export const lineageRecord = (entries: LineageEntry[]): RecordValues => ({
+  [RECORD_KEY.lineage]: entries
     .map(({ root, after }) => `${prefixOf(root)}:${prefixOf(after.at(-1)?.root)}`)
     .join(" "),
 });
 
 /** For each change, the index of the one that it meant to replace: -1 for none, `undefined` if unknown. */
-export async function readParents(
-  lookups: Lookups,
+export async function readLineageParents(
+  lookups: PinnedReader,
   name: string,
   changes: RecordChange[],
 ): Promise<(number | undefined)[]> {
   if (changes.length < 2) return [];
   const links = new Map<string, string>();
-  for (const { block, value } of await lookups.changes(name, RECORD.lineage))
+  for (const { block, value } of await lookups.changes(name, RECORD_KEY.lineage))
     for (const [child, parent = ""] of value.split(" ").map((link) => link.split(":")))
       if (child) links.set(`${block} ${child}`, parent);
   const prefixes = changes.map(({ value }) => prefixOf(value));

@@ -1,45 +1,45 @@
 import type { RecordUpdate } from "@/lib/network/ens-setters";
-import { PassingError } from "@/lib/network/errors";
+import { TransientError } from "@/lib/network/errors";
 import { comparePositions } from "@/lib/network/logs";
 import type { Network } from "@/lib/network/network";
 import { sleep } from "@/lib/network/pacing";
 import type { Signer } from "@/lib/network/signer";
-import { RECORD } from "@/lib/protocol/records";
-import { lookUp } from "../chain-reader";
-import type { Lookups } from "../lookups";
-import { publishUpdates } from "../publish";
+import { RECORD_KEY } from "@/lib/protocol/records";
+import { getPinnedReader } from "../chain-reader";
+import type { PinnedReader } from "../lookups";
+import { publishRecordUpdates } from "../publish";
 import type { Step } from "../steps";
-import type { JobContext, JobState } from "./job-context";
+import type { RecordJobContext, RecordJobState } from "./job-context";
 
 /** What a write depends on: records by name and key, and the address and public key of each of `agents`. */
-export type Reads = { records: [name: string, key: string][]; agents: string[] };
+export type ReadSet = { records: [name: string, key: string][]; agents: string[] };
 
-export type SignedUpdate = { writer: Signer; update: RecordUpdate };
+export type UpdateWithWriter = { writer: Signer; update: RecordUpdate };
 
-export type Prepared = { updates: SignedUpdate[]; reads: Reads };
+export type PreparedUpdates = { updates: UpdateWithWriter[]; reads: ReadSet };
 
 /** Signs and uploads the documents to publish, based on the chain at one block. */
-export type Prepare = (lookups: Lookups) => Promise<Prepared>;
+export type PrepareUpdates = (lookups: PinnedReader) => Promise<PreparedUpdates>;
 
 const MAX_ROUNDS = 8;
-const CATCH_UP_POLLS = 60;
+const MAX_CONFIRM_POLLS = 60;
 const POLL_MS = 500;
 
-const keepsChanging = () =>
-  new PassingError("The records keep changing elsewhere. Try again when the other device has finished.");
+const keepsChangingError = () =>
+  new TransientError("The records keep changing elsewhere. Try again when the other device has finished.");
 
-async function snapshot(lookups: Lookups, { records, agents }: Reads): Promise<string> {
+async function fingerprintReads(lookups: PinnedReader, { records, agents }: ReadSet): Promise<string> {
   const histories = records.map(([name, key]) => lookups.changes(name, key));
   return JSON.stringify(await Promise.all([...histories, ...agents.map((name) => lookups.records(name))]));
 }
 
 /** Whether the attempt's values reached the chain, even if they have since been overwritten. */
-export async function hasLanded(network: Network, { attempt }: JobState): Promise<boolean> {
+export async function isAttemptMined(network: Network, { attempt }: RecordJobState): Promise<boolean> {
   if (!attempt) return false;
-  const lookups = await lookUp(network);
+  const lookups = await getPinnedReader(network);
   const checks = attempt.updates.flatMap(({ name, values }) =>
     Object.entries(values).map(async ([key, wanted]) => {
-      if (key === RECORD.lineage) return true;
+      if (key === RECORD_KEY.lineage) return true;
       const changes = await lookups.changes(name, key);
       const since = changes.filter(({ block }) => block > attempt.head).map(({ value }) => value);
       // Addresses may come back in a different letter case.
@@ -52,13 +52,13 @@ export async function hasLanded(network: Network, { attempt }: JobState): Promis
 }
 
 /** Publishes updates optimistically: they are prepared again if anything that they read has changed. */
-export class Publication {
-  #ready: (Prepared & { head: number; seen: string }) | undefined;
+export class RecordPublisher {
+  #ready: (PreparedUpdates & { head: number; seen: string }) | undefined;
 
   constructor(
     readonly network: Network,
-    readonly job: Pick<JobContext, "state" | "save">,
-    readonly build: Prepare,
+    readonly job: Pick<RecordJobContext, "state" | "save">,
+    readonly build: PrepareUpdates,
   ) {}
 
   steps(sign: Omit<Step, "run">, publish: Omit<Step, "run">): Step[] {
@@ -70,18 +70,18 @@ export class Publication {
 
   async prepare(): Promise<void> {
     if (this.job.state.published) return;
-    const lookups = await lookUp(this.network);
+    const lookups = await getPinnedReader(this.network);
     const prepared = await this.build(lookups);
-    this.#ready = { ...prepared, head: lookups.head, seen: await snapshot(lookups, prepared.reads) };
+    this.#ready = { ...prepared, head: lookups.head, seen: await fingerprintReads(lookups, prepared.reads) };
   }
 
   /** Revalidates the updates, saves the attempt and returns them. Empty if an earlier attempt was mined. */
-  async release(): Promise<SignedUpdate[]> {
+  async beginAttempt(): Promise<UpdateWithWriter[]> {
     const { network, job } = this;
-    if (job.state.published || (await hasLanded(network, job.state))) return [];
+    if (job.state.published || (await isAttemptMined(network, job.state))) return [];
     for (let round = 0; round < MAX_ROUNDS; round++) {
       const ready = this.#ready;
-      if (ready && ready.seen === (await snapshot(await lookUp(network), ready.reads))) {
+      if (ready && ready.seen === (await fingerprintReads(await getPinnedReader(network), ready.reads))) {
         const updates = ready.updates.map(({ update }) => update);
         const values = [
           ...(job.state.values ?? []),
@@ -92,14 +92,15 @@ export class Publication {
       }
       await this.prepare();
     }
-    throw keepsChanging();
+    throw keepsChangingError();
   }
 
   /** Waits until reads show the write. RPC nodes can lag, and the next write must not use stale records. */
   async confirm(): Promise<void> {
     const { network, job } = this;
-    for (let polls = 0; !job.state.published && !(await hasLanded(network, job.state)); polls++) {
-      if (polls === CATCH_UP_POLLS) throw new PassingError("The network does not show the new records yet.");
+    for (let polls = 0; !job.state.published && !(await isAttemptMined(network, job.state)); polls++) {
+      if (polls === MAX_CONFIRM_POLLS)
+        throw new TransientError("The network does not show the new records yet.");
       await sleep(POLL_MS);
     }
     await job.save({ published: true });
@@ -107,11 +108,11 @@ export class Publication {
 
   async publish(): Promise<void> {
     // Keep the order, so that a biome's document is never published before the address that signed it.
-    for (let rest = await this.release(); rest[0]; ) {
+    for (let rest = await this.beginAttempt(); rest[0]; ) {
       const { writer } = rest[0];
       const end = rest.findIndex((each) => each.writer.address !== writer.address);
       const together = end < 0 ? rest : rest.slice(0, end);
-      await publishUpdates(
+      await publishRecordUpdates(
         this.network,
         writer,
         together.map(({ update }) => update),
@@ -123,33 +124,37 @@ export class Publication {
 }
 
 /** Publishes the updates from `repair` until there are none, since a repair can itself conflict. */
-export async function reconcile(network: Network, job: JobContext, repair: Prepare): Promise<void> {
+export async function publishRepairs(
+  network: Network,
+  job: RecordJobContext,
+  repair: PrepareUpdates,
+): Promise<void> {
   for (let round = 0; round < MAX_ROUNDS; round++) {
     // A repair is derived from the chain alone, so its attempt does not need to survive a reload.
-    const state: JobState = { values: job.state.values };
-    async function save(change: JobState): Promise<void> {
+    const state: RecordJobState = { values: job.state.values };
+    async function save(change: RecordJobState): Promise<void> {
       Object.assign(state, change);
       if (change.values) await job.save({ values: change.values });
     }
     let isNeeded = false;
-    const publication = new Publication(network, { state, save }, async (lookups) => {
+    const publisher = new RecordPublisher(network, { state, save }, async (lookups) => {
       const prepared = await repair(lookups);
       isNeeded = prepared.updates.length > 0;
       return prepared;
     });
-    await publication.prepare();
+    await publisher.prepare();
     if (!isNeeded) return;
-    await publication.publish();
+    await publisher.publish();
   }
-  throw keepsChanging();
+  throw keepsChangingError();
 }
 
-export const NOTHING: Prepared = { updates: [], reads: { records: [], agents: [] } };
+export const NO_UPDATES: PreparedUpdates = { updates: [], reads: { records: [], agents: [] } };
 
 /** After a conflict only the later writer repairs it. If both did, their repairs would conflict too. */
-export async function wroteLast(
-  lookups: Lookups,
-  job: JobContext,
+export async function isLastWriter(
+  lookups: PinnedReader,
+  job: RecordJobContext,
   name: string,
   keys: string[],
 ): Promise<boolean> {

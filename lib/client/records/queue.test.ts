@@ -1,24 +1,24 @@
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
-import { scratchFolder, testNetwork } from "@/lib/localnet/local-network.fixture";
+import { scratchFolder, startTestNetwork } from "@/lib/localnet/local-network.fixture";
 import { newAgent, newBiome } from "../agent.fixture";
 import { auditBiome } from "../biomes/audit";
-import { lookUp } from "../chain-reader";
+import { getPinnedReader } from "../chain-reader";
 import { deliver, openOutbox } from "../send/outbox.fixture";
 import { openSharedFile } from "../store/sqlite-file";
 import { SqliteStore } from "../store/sqlite-store";
-import { animaOf, animusOf } from "../texts/publish";
-import { textOf } from "../texts/versions";
+import { animaTarget, animusTarget } from "../texts/publish";
+import { instructionsTextOf } from "../texts/versions";
 import { openDevice, writesOf } from "./device.fixture";
 import { RecordQueue } from "./queue";
 
-const network = await testNetwork();
+const network = await startTestNetwork();
 const [bob, carol] = await Promise.all([newAgent(network, "bob"), newAgent(network, "carol")]);
 
 async function setUp() {
   const owner = await newAgent(network, "owner");
   const biome = await newBiome(owner, [bob]);
-  const readBy = async (agent) => (await animusOf(agent, biome.name).versions()).map(textOf);
+  const readBy = async (agent) => (await animusTarget(agent, biome.name).versions()).map(instructionsTextOf);
   const members = async () => (await biome.current()).document.members.map(({ ens }) => ens);
   return { owner, biome, readBy, members, device: openDevice(owner), writes: writesOf(owner, biome) };
 }
@@ -86,7 +86,7 @@ describe("on one device", () => {
     await device.idle();
     expect([statuses(device), device.promptCount]).toEqual([["interrupted", "waiting"], 1]);
     await old.confirm();
-    await device.queue.review();
+    await device.queue.resumeMined();
     await expect.poll(() => statuses(device)).toEqual(["interrupted"]);
     expect(device.promptCount).toBe(1);
     await device.retry();
@@ -108,7 +108,7 @@ describe("on one device", () => {
     const [identity] = device.keyring.identities;
     expect([statuses(device), identity.origin.generation, device.promptCount]).toEqual([[], 1, 3]);
     expect(await members()).toContain(carol.name);
-    expect((await animaOf({ ...owner, identity }).versions()).map(textOf)).toEqual(["mine"]);
+    expect((await animaTarget({ ...owner, identity }).versions()).map(instructionsTextOf)).toEqual(["mine"]);
   });
 
   test("a newcomer who rotates while the prompt is declined is given the key again", async () => {
@@ -174,7 +174,7 @@ describe("from two devices", () => {
     await device.add(writes.change({ remove: [bob.name], add: [carol.name] }));
     await device.confirm();
     await other.confirm();
-    const audit = async () => auditBiome(await lookUp(network), owner.identity, biome.name);
+    const audit = async () => auditBiome(await getPinnedReader(network), owner.identity, biome.name);
     expect((await audit()).animusNeedsResealing).toBe(true);
     await other.confirm();
     expect([await readBy(carol), await readBy(bob)]).toEqual([
@@ -231,7 +231,10 @@ describe("from two devices", () => {
     const [identity] = other.keyring.identities;
     expect(identity).toEqual(device.keyring.identities[0]);
     expect(await members()).toEqual([owner.name, bob.name, carol.name]);
-    expect((await animaOf({ ...owner, identity }).versions()).map(textOf)).toEqual([undefined, "late"]);
+    expect((await animaTarget({ ...owner, identity }).versions()).map(instructionsTextOf)).toEqual([
+      undefined,
+      "late",
+    ]);
     expect(messagesOf(other)).toEqual([expect.stringContaining("whoever has that key can read it")]);
   });
 });

@@ -1,29 +1,29 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { testNetwork } from "@/lib/localnet/local-network.fixture";
+import { startTestNetwork } from "@/lib/localnet/local-network.fixture";
 import { comparePositions } from "@/lib/network/logs";
 import { hasMember, unwrapBiomeKey } from "@/lib/protocol/biome";
 import { unseal } from "@/lib/protocol/box";
-import { parseJson } from "@/lib/protocol/document";
+import { parseDocumentJson } from "@/lib/protocol/document";
 import { newAgent, newBiome } from "../agent.fixture";
 import { auditBiome } from "../biomes/audit";
-import { overwrittenChange } from "../biomes/crossings";
-import { keyIn } from "../biomes/keys";
-import { lookUp } from "../chain-reader";
-import { readHealth } from "../fleet/health";
-import { latestKeys } from "../keys/latest-keys";
-import { contentOf } from "../pinned";
+import { findOverwrittenChange } from "../biomes/crossings";
+import { findBiomeKey } from "../biomes/keys";
+import { getPinnedReader } from "../chain-reader";
+import { readAgentHealth } from "../fleet/health";
+import { findLatestKeys } from "../keys/latest-keys";
+import { getContentForRepair } from "../pinned";
 import { isStopped } from "../steps";
-import { latestEdit } from "../texts/crossings";
-import { animusOf } from "../texts/publish";
-import { currentText } from "../texts/versions";
+import { latestInstructionsEdit } from "../texts/crossings";
+import { animusTarget } from "../texts/publish";
+import { currentInstructions } from "../texts/versions";
 import { openDevice, writesOf } from "./device.fixture";
 
-const network = await testNetwork();
-const cast = (label) => Promise.all([1, 2].map(() => newAgent(network, label)));
+const network = await startTestNetwork();
+const newAgentPair = (label) => Promise.all([1, 2].map(() => newAgent(network, label)));
 const [leavers, joiners, stayer] = [
-  await cast("leaver"),
-  await cast("joiner"),
+  await newAgentPair("leaver"),
+  await newAgentPair("joiner"),
   await newAgent(network, "stayer"),
 ];
 
@@ -38,8 +38,8 @@ const action = fc.oneof(
 );
 
 /** Every stored text of the biome that an agent can decrypt, whether or not it reached the chain. */
-function textsOpenTo({ name, identity }, biome) {
-  const documents = [...network.blobs.stored.values()].map(parseJson);
+function textsReadableBy({ name, identity }, biome) {
+  const documents = [...network.blobs.stored.values()].map(parseDocumentJson);
   const keys = documents.flatMap(
     (each) => (each.name === biome.name && unwrapBiomeKey(each, name, [identity.keys])) || [],
   );
@@ -53,7 +53,7 @@ async function play(owner, biome, devices, actions, order) {
   const texts = [];
   const ownerNow = async () => ({
     ...owner,
-    identity: await latestKeys(await lookUp(network), devices[0].keyring, owner),
+    identity: await findLatestKeys(await getPinnedReader(network), devices[0].keyring, owner),
   });
   for (const [step, { on, remove, add, animus, goal, rotate, mine }] of actions.entries()) {
     const device = devices[on];
@@ -64,12 +64,13 @@ async function play(owner, biome, devices, actions, order) {
     if (add !== undefined) await device.add(writes.change({ add: [joiners[add].name] }));
     if (rotate) await device.add(writes.rotate(device));
     if (animus) {
-      const published = latestEdit(await animusOf(await ownerNow(), biome.name).versions()).text ?? "";
+      const published =
+        latestInstructionsEdit(await animusTarget(await ownerNow(), biome.name).versions()).text ?? "";
       texts.push({ text: `text ${step}`, after: [...removed[on]] });
       await device.add(writes.animus(`text ${step}`, queued.findLast(({ text }) => text)?.text ?? published));
     }
     if (goal) {
-      const published = contentOf((await biome.history()).versions.at(-1)).document.goal;
+      const published = getContentForRepair((await biome.history()).versions.at(-1)).document.goal;
       const from = {
         goal: queued.findLast(({ change }) => change?.goal)?.change.goal ?? published,
         rules: {},
@@ -103,33 +104,36 @@ test("whatever two devices ask for, and however late it is mined, nothing leaks 
       const { texts, owner } = await play(first, biome, devices, actions, order);
       const acknowledged = devices.flatMap(({ published }) => published.map(({ write }) => write));
       const [lookups, history, { document }] = [
-        await lookUp(network),
+        await getPinnedReader(network),
         await biome.history(),
         await biome.current(),
       ];
       const audit = await auditBiome(lookups, owner.identity, biome.name);
-      const told = (kind) => audit.warnings.flatMap((each) => (each.kind === kind ? each.message : []));
-      const versions = await animusOf(owner, biome.name).versions();
-      const numberOf = (text) => versions.findIndex((version) => contentOf(version)?.text === text) + 1;
+      const warningsOf = (kind) => audit.warnings.flatMap((each) => (each.kind === kind ? each.message : []));
+      const versions = await animusTarget(owner, biome.name).versions();
+      const numberOf = (text) =>
+        versions.findIndex((version) => getContentForRepair(version)?.text === text) + 1;
 
       // Every member change is kept, and no removed member or retired key ever had the final biome key.
       const gone = leavers.filter((_, index) => actions.some(({ remove }) => remove === index));
       const added = joiners.filter((_, index) => actions.some(({ add }) => add === index));
       const members = [owner, stayer, ...leavers, ...added].filter((agent) => !gone.includes(agent));
       expect(document.members.map(({ ens }) => ens).sort()).toEqual(members.map(({ name }) => name).sort());
-      expect([overwrittenChange(history), audit.animusNeedsResealing]).toEqual([undefined, false]);
-      expect((await readHealth(lookups, owner.identity)).records.every(({ ok }) => ok)).toBe(true);
+      expect([findOverwrittenChange(history), audit.animusNeedsResealing]).toEqual([undefined, false]);
+      expect((await readAgentHealth(lookups, owner.identity)).records.every(({ ok }) => ok)).toBe(true);
       const retired = owner.identity.formerKeys.map((keys) => ({ name: owner.name, keys, formerKeys: [] }));
       expect(retired.length > 0).toBe(actions.some(({ rotate }) => rotate));
       for (const outsider of [...gone.map(({ identity }) => identity), ...retired])
         for (const version of history.versions)
-          expect(keyIn(contentOf(version).document, outsider)).not.toEqual(keyIn(document, owner.identity));
+          expect(findBiomeKey(getContentForRepair(version).document, outsider)).not.toEqual(
+            findBiomeKey(document, owner.identity),
+          );
 
       // A removed member cannot read edits begun later on the same device. Other leaks produce a warning.
       for (const leaver of gone) {
-        const open = textsOpenTo(leaver, biome);
+        const open = textsReadableBy(leaver, biome);
         const removal = history.versions.find(
-          (version) => !hasMember(contentOf(version).document, leaver.name),
+          (version) => !hasMember(getContentForRepair(version).document, leaver.name),
         );
         for (const { text, after } of texts) {
           if (after.includes(leaver)) expect(open).not.toContain(text);
@@ -137,22 +141,27 @@ test("whatever two devices ask for, and however late it is mined, nothing leaks 
           const isExposed =
             open.includes(text) && landed && comparePositions(landed.position, removal.position) > 0;
           const notice = new RegExp(`^Version ${numberOf(text)} .*${leaver.name} \\(removed`);
-          expect(told("exposed").some((message) => notice.test(message))).toBe(Boolean(isExposed));
+          expect(warningsOf("exposed").some((message) => notice.test(message))).toBe(Boolean(isExposed));
         }
       }
 
       // An acknowledged edit is current, was the base of a later one, or is named in a warning.
-      const inForce = currentText(await animusOf(stayer, biome.name).versions(), "The Animus");
+      const currentAnimus = currentInstructions(
+        await animusTarget(stayer, biome.name).versions(),
+        "The Animus",
+      );
       for (const { text, change } of acknowledged) {
-        if (text && text !== inForce && !acknowledged.some(({ basedOn }) => basedOn === text)) {
+        if (text && text !== currentAnimus && !acknowledged.some(({ basedOn }) => basedOn === text)) {
           const numbers = versions.flatMap((version, index) =>
-            contentOf(version)?.text === text ? index + 1 : [],
+            getContentForRepair(version)?.text === text ? index + 1 : [],
           );
-          expect(told("replaced").join()).toMatch(new RegExp(`replaced version (${numbers.join("|")}),`));
+          expect(warningsOf("replaced").join()).toMatch(
+            new RegExp(`replaced version (${numbers.join("|")}),`),
+          );
         }
         const goal = change?.goal;
         if (goal && goal !== document.goal && !acknowledged.some(({ from }) => from?.goal === goal))
-          expect(told("replaced").join()).toContain(`“${goal}”`);
+          expect(warningsOf("replaced").join()).toContain(`“${goal}”`);
       }
     }),
     { numRuns: Number(process.env.TEST_RUNS ?? 10), endOnFailure: true },

@@ -1,17 +1,17 @@
-import type { Position } from "@/lib/network/logs";
+import type { ChainPosition } from "@/lib/network/logs";
 
 /** Irreparable damage from conflicting writes. It is derived from the chain, so every device sees it. */
 export type RecordWarning = {
   name: string;
   /** The chain position of the later write. */
-  position: Position;
+  position: ChainPosition;
   kind: "exposed" | "replaced";
   message: string;
 };
 
-export const warning = (
+export const createRecordWarning = (
   name: string,
-  position: Position,
+  position: ChainPosition,
   kind: RecordWarning["kind"],
   message: string,
 ): RecordWarning => ({ name, position, kind, message });
@@ -20,7 +20,7 @@ export const warning = (
 export const warningsSince = (warnings: RecordWarning[], head = Infinity): RecordWarning[] =>
   warnings.filter(({ position }) => position.block > head);
 
-const EXCERPT_LENGTH = 300;
+const MAX_EXCERPT_LENGTH = 300;
 
-export const excerptOf = (text: string): string =>
-  `“${text.length > EXCERPT_LENGTH ? `${text.slice(0, EXCERPT_LENGTH)}…` : text}”`;
+export const quoteExcerpt = (text: string): string =>
+  `“${text.length > MAX_EXCERPT_LENGTH ? `${text.slice(0, MAX_EXCERPT_LENGTH)}…` : text}”`;

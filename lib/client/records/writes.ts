@@ -1,5 +1,5 @@
 import type { RecordValues } from "@/lib/network/ens-setters";
-import { RECORD } from "@/lib/protocol/records";
+import { RECORD_KEY } from "@/lib/protocol/records";
 import type { BiomeChange, Charter } from "../biomes/change";
 
 /**
@@ -28,7 +28,7 @@ export type RecordWrite =
   | ({ kind: "keys" } & KeyChange);
 
 /** The names whose records the write sets. A rotation also sets its agents' biomes, which are not listed. */
-export function namesOf(write: RecordWrite): string[] {
+export function namesWrittenBy(write: RecordWrite): string[] {
   if ("agents" in write) return write.agents;
   if (write.kind === "top-up") return [];
   return ["name" in write ? write.name : write.agent];
@@ -37,11 +37,13 @@ export function namesOf(write: RecordWrite): string[] {
 const changesKeysOf = (write: RecordWrite, other: RecordWrite): boolean =>
   write.kind === "keys" && "agent" in other && write.agents.includes(other.agent);
 
-export const mustTakeTurns = (a: RecordWrite, b: RecordWrite): boolean =>
-  namesOf(a).some((name) => namesOf(b).includes(name)) || changesKeysOf(a, b) || changesKeysOf(b, a);
+export const mustRunInOrder = (a: RecordWrite, b: RecordWrite): boolean =>
+  namesWrittenBy(a).some((name) => namesWrittenBy(b).includes(name)) ||
+  changesKeysOf(a, b) ||
+  changesKeysOf(b, a);
 
 /** The members that `writes`, applied in order, remove from `biome`. */
-export function leaversAfter(writes: RecordWrite[], biome: string): string[] {
+export function membersRemovedBy(writes: RecordWrite[], biome: string): string[] {
   return writes.reduce<string[]>((leavers, write) => {
     if (write.kind !== "change-biome" || write.name !== biome) return leavers;
     const { add = [], remove = [] } = write.change;
@@ -49,35 +51,36 @@ export function leaversAfter(writes: RecordWrite[], biome: string): string[] {
   }, []);
 }
 
-const KEY_CHANGES: Record<KeyChange["purpose"], string> = {
+const KEY_CHANGE_LABELS: Record<KeyChange["purpose"], string> = {
   rotate: "Rotate the keys of",
   replace: "Replace the keys of",
   finish: "Finish the rotation of",
   repair: "Repair the records of",
 };
 
-const some = (names: string[]): string => (names.length === 1 ? names.join() : `${names.length} agents`);
+const describeNames = (names: string[]): string =>
+  names.length === 1 ? names.join() : `${names.length} agents`;
 
-export function describeWrite(write: RecordWrite): string {
+export function describeRecordWrite(write: RecordWrite): string {
   switch (write.kind) {
     case "create-biome":
       return `Create the biome ${write.name}`;
     case "change-biome": {
       const { add = [], remove = [], goal, rules } = write.change;
       if (add.length > 0 && remove.length > 0) return `Change the members of ${write.name}`;
-      if (remove.length > 0) return `Remove ${some(remove)} from ${write.name}`;
-      if (add.length > 0) return `Add ${some(add)} to ${write.name}`;
+      if (remove.length > 0) return `Remove ${describeNames(remove)} from ${write.name}`;
+      if (add.length > 0) return `Add ${describeNames(add)} to ${write.name}`;
       return (goal ?? rules) === undefined ? `Mend ${write.name}` : `Publish the charter of ${write.name}`;
     }
     case "text":
       return `Publish the ${write.what} of ${write.name}`;
     case "records":
-      return `Publish the ${RECORD.description in write.values ? "description" : "records"} of ${write.agent}`;
+      return `Publish the ${RECORD_KEY.description in write.values ? "description" : "records"} of ${write.agent}`;
     case "top-up":
       return `Top up ${write.agent}`;
     case "create-agents":
-      return `Create ${some(write.agents)}`;
+      return `Create ${describeNames(write.agents)}`;
     case "keys":
-      return `${KEY_CHANGES[write.purpose]} ${some(write.agents)}`;
+      return `${KEY_CHANGE_LABELS[write.purpose]} ${describeNames(write.agents)}`;
   }
 }

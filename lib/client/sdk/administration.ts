@@ -2,12 +2,12 @@ import { parseName } from "@/lib/protocol/names";
 import type { Root } from "@/lib/protocol/root";
 import type { Agent, Identity } from "../agent";
 import { auditBiome } from "../biomes/audit";
-import { type BiomeChange, staleMembers } from "../biomes/change";
+import { type BiomeChange, findStaleMembers } from "../biomes/change";
 import { BiomeDirectory } from "../biomes/directory";
-import { currentVersion, readBiomeHistory } from "../biomes/history";
-import { lookUp } from "../chain-reader";
-import type { Lookups } from "../lookups";
-import { ConflictError, isValid } from "../pinned";
+import { currentBiomeVersion, readBiomeHistory } from "../biomes/history";
+import { getPinnedReader } from "../chain-reader";
+import type { PinnedReader } from "../lookups";
+import { ConflictError, isValidVersion } from "../pinned";
 import type { RecordWarning } from "../records/warning";
 import type { RecordWrite } from "../records/writes";
 
@@ -28,8 +28,8 @@ export type BiomeInfo = {
 export type NewBiome = { goal?: string; rules?: Record<string, unknown>; members?: string[] };
 
 export async function describeBiome({ network, identity }: Agent, name: string): Promise<BiomeInfo> {
-  const lookups = await lookUp(network);
-  const { root, document } = currentVersion(await readBiomeHistory(lookups, name));
+  const reader = await getPinnedReader(network);
+  const { root, document } = currentBiomeVersion(await readBiomeHistory(reader, name));
   const { goal, rules, ownerEns: owner, members, version } = structuredClone(document);
   return {
     name,
@@ -37,31 +37,31 @@ export async function describeBiome({ network, identity }: Agent, name: string):
     rules,
     owner,
     members: members.map(({ ens }) => ens),
-    staleMembers: await staleMembers(lookups, members),
+    staleMembers: await findStaleMembers(reader, members),
     version,
     root,
-    warnings: owner === identity.name ? await warningsOf(lookups, identity, name) : [],
+    warnings: owner === identity.name ? await readWarnings(reader, identity, name) : [],
   };
 }
 
-export async function biomesOf({ network, identity }: Agent): Promise<string[]> {
-  const lookups = await lookUp(network);
-  const leads = (await new BiomeDirectory().refresh(lookups, [identity.name])).listing([identity.name]);
+export async function listMemberBiomes({ network, identity }: Agent): Promise<string[]> {
+  const reader = await getPinnedReader(network);
+  const candidates = (await new BiomeDirectory().refresh(reader, [identity.name])).biomesOf([identity.name]);
   if (network.retention.missing) throw network.retention.missing;
-  const histories = await Promise.all(leads.map((name) => readBiomeHistory(lookups, name)));
+  const histories = await Promise.all(candidates.map((name) => readBiomeHistory(reader, name)));
   return histories.flatMap(({ name, versions }) => {
     const last = versions.at(-1);
-    return last && isValid(last) && last.document.members.some(({ ens }) => ens === identity.name)
+    return last && isValidVersion(last) && last.document.members.some(({ ens }) => ens === identity.name)
       ? name
       : [];
   });
 }
 
-async function warningsOf(lookups: Lookups, identity: Identity, name: string): Promise<string[]> {
-  return (await auditBiome(lookups, identity, name)).warnings.map(({ message }) => message);
+async function readWarnings(reader: PinnedReader, identity: Identity, name: string): Promise<string[]> {
+  return (await auditBiome(reader, identity, name)).warnings.map(({ message }) => message);
 }
 
-export const biomeChange = (agent: string, name: string, change: BiomeChange): RecordWrite => ({
+export const toBiomeWrite = (agent: string, name: string, change: BiomeChange): RecordWrite => ({
   kind: "change-biome",
   name,
   agent,
@@ -73,8 +73,8 @@ export const biomeChange = (agent: string, name: string, change: BiomeChange): R
 });
 
 /** Throws if the published write exposed instructions or, with `basedOn`, overwrote a concurrent edit. */
-export function assertUncrossed(warnings: RecordWarning[], basedOn: string | undefined): void {
-  const told = warnings.filter(({ kind }) => kind === "exposed" || basedOn !== undefined);
-  if (told.length > 0)
-    throw new ConflictError(`Yours is published. ${told.map(({ message }) => message).join(" ")}`);
+export function assertNoWriteConflict(warnings: RecordWarning[], basedOn: string | undefined): void {
+  const conflicts = warnings.filter(({ kind }) => kind === "exposed" || basedOn !== undefined);
+  if (conflicts.length > 0)
+    throw new ConflictError(`Yours is published. ${conflicts.map(({ message }) => message).join(" ")}`);
 }

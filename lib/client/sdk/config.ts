@@ -1,8 +1,13 @@
 import type { Account, Address, Chain, Client, Transport } from "viem";
-import type { Channel, PolicyDeniedError } from "@/lib/protocol/permissions";
+import type { PolicyChannel, PolicyDeniedError } from "@/lib/protocol/permissions";
 import type { Root } from "@/lib/protocol/root";
 
-export type PolicyDropInfo = { err: PolicyDeniedError; channel: Channel; rootHash?: Root; from?: string };
+export type PolicyDropInfo = {
+  err: PolicyDeniedError;
+  channel: PolicyChannel;
+  rootHash?: Root;
+  from?: string;
+};
 
 /** `privateKey` belongs to the account that pays for uploads. */
 export type ZeroGConfig = { rpcUrl: string; indexerUrl: string; privateKey: string };
@@ -45,4 +50,4 @@ export type BiomeReceivedMessage = Omit<ReceivedMessage, "origin" | "replyTo"> &
   replyTo?: Root;
 };
 
-export type BridgeArgs = { from: Channel; to: Channel; message: string };
+export type BridgeArgs = { from: PolicyChannel; to: PolicyChannel; message: string };

@@ -1,62 +1,62 @@
 import pLimit from "p-limit";
 import { createClient, http } from "viem";
 import { downloadBlob, uploadBlob } from "@/lib/network/blobs";
-import { DEFAULT_CONSOLE_URL, fetchDescriptor, parseConsoleUrl } from "@/lib/network/console-network";
+import { DEFAULT_CONSOLE_URL, fetchNetworkDescriptor, parseConsoleUrl } from "@/lib/network/console-network";
 import { sameAddress } from "@/lib/network/ens-names";
 import type { BlobStore } from "@/lib/network/network";
-import { type Signer, walletSigner } from "@/lib/network/signer";
+import { createWalletSigner, type Signer } from "@/lib/network/signer";
 import type { KeyPair } from "@/lib/protocol/box";
-import { parseKeyFile, possibleBiomes } from "@/lib/protocol/key-file";
-import { parseName, parseNameUnder } from "@/lib/protocol/names";
-import type { Channel } from "@/lib/protocol/permissions";
-import { receiveDenial } from "@/lib/protocol/permissions";
-import { type AgentPolicy, type AgentPolicyPatch, starterPolicy } from "@/lib/protocol/policy";
+import { listBiomeCandidates, parseKeyFile } from "@/lib/protocol/key-file";
+import { parseName, parseNameOrLabel } from "@/lib/protocol/names";
+import type { PolicyChannel } from "@/lib/protocol/permissions";
+import { getReceiveDenial } from "@/lib/protocol/permissions";
+import { type AgentPolicy, type AgentPolicyPatch, newAgentPolicy } from "@/lib/protocol/policy";
 import type { Root } from "@/lib/protocol/root";
 import type { Agent, Identity } from "../agent";
 import type { BiomeChange } from "../biomes/change";
-import { currentVersion, readBiomeHistory } from "../biomes/history";
-import { currentKey } from "../biomes/keys";
-import { lookUp } from "../chain-reader";
-import { agentAt, blobsFor, type Link } from "../console";
-import { identityOf, keyFileOf } from "../key-file";
+import { currentBiomeVersion, readBiomeHistory } from "../biomes/history";
+import { requireBiomeKey } from "../biomes/keys";
+import { getPinnedReader } from "../chain-reader";
+import { createConnectedAgent, getAgentBlobStore, type NetworkConnection } from "../console";
+import { identityToKeyFile, keyFileToIdentity } from "../key-file";
 import { unlockSteps } from "../keys/keyring";
-import { type Account, currentAgent } from "../records/account";
+import { loadCurrentAgent, type WriterAccount } from "../records/account";
 import type { RecordWarning } from "../records/warning";
 import type { RecordWrite } from "../records/writes";
 import type { SendResult } from "../send/sender";
 import { runSteps } from "../steps";
-import { isMessage, type Message } from "../sync/items";
-import { animaOf, animusOf } from "../texts/publish";
-import { currentText } from "../texts/versions";
+import { type InboxMessage, isMessage } from "../sync/items";
+import { animaTarget, animusTarget } from "../texts/publish";
+import { currentInstructions } from "../texts/versions";
 import {
-  assertUncrossed,
+  assertNoWriteConflict,
   type BiomeInfo,
-  biomeChange,
-  biomesOf,
   describeBiome,
+  listMemberBiomes,
   type NewBiome,
+  toBiomeWrite,
 } from "./administration";
 import type { BiomeReceivedMessage, BridgeArgs, HermesConfig, ReceivedMessage } from "./config";
-import { connect, parseStorage, type Storage } from "./connect";
-import { type HistoryWalk, historyWalkOf, type PinnedContext, pinnedContextOf } from "./history";
+import { connectFromConfig, parseStorageConfig, type StorageConfig } from "./connect";
+import { type HistoryWalk, type PinnedContext, toHistoryWalk, toPinnedContext } from "./history";
 import { hasKeys, Keystore } from "./keystore";
-import { Mailroom, type SendOptions } from "./mailroom";
-import { accountOf, openKeystore } from "./open-key-file";
-import { toBiomeReceived, toReceived } from "./received";
-import { register } from "./register";
+import { AgentClient, type SendOptions } from "./mailroom";
+import { keyFileToAccount, openKeystore } from "./open-key-file";
+import { toBiomeReceivedMessage, toReceivedMessage } from "./received";
+import { ensureRegistered } from "./register";
 
-type Connection = { link: Link; signer: Signer; owner: Signer };
+type ConnectionAndSigners = { link: NetworkConnection; signer: Signer; owner: Signer };
 
 /** One agent on the Hermes protocol. It has the reference SDK's interface. */
 export class Hermes {
   readonly #config: HermesConfig;
   readonly #name: string;
-  readonly #storage: Storage;
-  readonly #given = new Set<string>();
-  readonly #queuing = pLimit(1);
+  readonly #storage: StorageConfig;
+  readonly #returned = new Set<string>();
+  readonly #writeOrder = pLimit(1);
   #keystore: Keystore;
-  #connection: Connection | undefined;
-  #mailroom: Promise<Mailroom<Link>> | undefined;
+  #connection: ConnectionAndSigners | undefined;
+  #client: Promise<AgentClient<NetworkConnection>> | undefined;
 
   /** Opens the agent in a key file, given as a path or as its parsed JSON. */
   static async open(
@@ -67,8 +67,11 @@ export class Hermes {
       typeof keyFile === "string" ? keyFile : parseKeyFile(JSON.stringify(keyFile)),
     );
     const url = parseConsoleUrl(options.url ?? file.url ?? DEFAULT_CONSOLE_URL);
-    const { rpcUrl, contracts } = await fetchDescriptor(url);
-    const wallet = createClient({ account: accountOf(file), transport: http(rpcUrl, { batch: true }) });
+    const { rpcUrl, contracts } = await fetchNetworkDescriptor(url);
+    const wallet = createClient({
+      account: keyFileToAccount(file),
+      transport: http(rpcUrl, { batch: true }),
+    });
     const hermes = new Hermes({
       ensName: file.ensName,
       inboxContract: contracts.inbox,
@@ -84,7 +87,7 @@ export class Hermes {
   constructor(config: HermesConfig) {
     this.#config = config;
     this.#name = parseName(config.ensName);
-    this.#storage = parseStorage(config.storage);
+    this.#storage = parseStorageConfig(config.storage);
     this.#keystore = new Keystore(config.keystorePath);
     const { address, ensName } = this.#keystore.contents;
     if (address && !sameAddress(address, config.wallet.account.address)) {
@@ -96,35 +99,35 @@ export class Hermes {
 
   /** A copy of the last known policy. Each send and fetch reloads the policy from the console. */
   get policy(): AgentPolicy {
-    return structuredClone(this.#keystore.policy.known);
+    return structuredClone(this.#keystore.policy.cached);
   }
 
   updatePolicy(patch: AgentPolicyPatch): AgentPolicy {
     this.#keystore.policy.patch(patch);
     // The patch stays queued if the agent has no keys yet, or the console is down.
-    this.#openMailroom()
-      .then((mailroom) => mailroom.readingPolicy())
+    this.#openClient()
+      .then((client) => client.policyForReading())
       .catch(() => {});
     return this.policy;
   }
 
   /** Resolves once the console has every change to the policy, and rejects if they cannot be saved now. */
   async savePolicy(): Promise<void> {
-    const mailroom = await this.#openMailroom();
-    await mailroom.readSettings();
-    await mailroom.settings?.save();
+    const client = await this.#openClient();
+    await client.readSettings();
+    await client.settings?.save();
   }
 
   /** Replaces settings that are sealed to a key which this agent no longer has. Readable ones are left alone. */
   async resetSettings(): Promise<void> {
-    const { link, agent, settings } = await this.#openMailroom();
+    const { connection: link, agent, settings } = await this.#openClient();
     await link.session?.signIn(agent.signer);
     await settings?.resetIfUnreadable();
   }
 
   /** Records that `name` wrote first, so the policy treats a message to it as a reply. */
   recordInboundPeer(name: string): void {
-    this.#recordPeers([parseName(name)]);
+    this.#recordInboundContacts([parseName(name)]);
   }
 
   /** The blob store. Every download is checked against its root. */
@@ -134,7 +137,7 @@ export class Hermes {
   } {
     const store = async (): Promise<BlobStore> => {
       const { link, signer } = await this.#connect();
-      return blobsFor(link, this.#name, signer);
+      return getAgentBlobStore(link, this.#name, signer);
     };
     return {
       uploadBlob: async (bytes) => uploadBlob(await store(), bytes),
@@ -149,23 +152,29 @@ export class Hermes {
   async register(options?: { replaceKeys?: boolean }): Promise<void> {
     const { link, signer, owner: writer } = await this.#connect();
     const file = this.#keystore.contents;
-    const saved = hasKeys(file) ? identityOf(file) : undefined;
-    this.#keep(await register({ network: link.network, signer, writer, name: this.#name, saved }, options));
+    const saved = hasKeys(file) ? keyFileToIdentity(file) : undefined;
+    this.#saveIdentity(
+      await ensureRegistered({ network: link.network, signer, writer, name: this.#name, saved }, options),
+    );
     if (options?.replaceKeys) await this.resetSettings();
   }
 
   /** Publishes a new key, re-seals the Anima and re-keys the agent's biomes. Old messages stay readable. */
   async rotateKeys(): Promise<KeyPair> {
     await this.#write(async (account) => {
-      const { identity } = await currentAgent(account, await lookUp(account.link.network), this.#name);
+      const { identity } = await loadCurrentAgent(
+        account,
+        await getPinnedReader(account.link.network),
+        this.#name,
+      );
       return { kind: "keys", purpose: "rotate", agents: [this.#name], retire: [identity.keys.publicKey] };
     });
-    return (await this.#openMailroom()).agent.identity.keys;
+    return (await this.#openClient()).agent.identity.keys;
   }
 
   /** Sends a direct message, and resolves once it is on the chain. A bare root is short for `{ replyTo }`. */
   async send(to: string, text: string, options?: SendOptions | Root): Promise<SendResult> {
-    return (await this.#openMailroom()).send(
+    return (await this.#openClient()).send(
       { to },
       text,
       typeof options === "string" ? { replyTo: options } : options,
@@ -175,19 +184,19 @@ export class Hermes {
   /** Posts in a biome. `chainHistory` defaults to true here. */
   async sendToBiome(name: string, text: string, options: SendOptions = {}): Promise<SendResult> {
     // Let earlier member removals reach the write queue first, so that this post waits for them.
-    await this.#queuing(() => {});
+    await this.#writeOrder(() => {});
     const chainHistory = options.chainHistory !== false;
-    return (await this.#openMailroom()).send({ to: name, biome: true }, text, { ...options, chainHistory });
+    return (await this.#openClient()).send({ to: name, biome: true }, text, { ...options, chainHistory });
   }
 
   /** Forwards text from one channel to another, if the policy allows both the forwarding and the sending. */
-  async bridge({ from, to, message }: BridgeArgs): Promise<SendResult & { kind: Channel["kind"] }> {
+  async bridge({ from, to, message }: BridgeArgs): Promise<SendResult & { kind: PolicyChannel["kind"] }> {
     const biome = to.kind === "biome";
     const name = biome ? to.name : to.peer;
     if (!name) throw new Error("bridge needs to.peer, the name to forward to.");
-    if (biome) await this.#queuing(() => {});
+    if (biome) await this.#writeOrder(() => {});
     const forwardedFrom = from.kind === "biome" ? { ...from, name: parseName(from.name) } : from;
-    const sent = await (await this.#openMailroom()).send({ to: name, biome, forwardedFrom }, message, {
+    const sent = await (await this.#openClient()).send({ to: name, biome, forwardedFrom }, message, {
       chainHistory: biome,
     });
     return { kind: to.kind, ...sent };
@@ -195,18 +204,20 @@ export class Hermes {
 
   /** Returns the verified messages that this instance has not returned before, oldest first. */
   async fetchInbox(fromBlock: bigint | number = 0n): Promise<ReceivedMessage[]> {
-    const fresh = await this.#fetch({ kind: "public" }, fromBlock);
+    const messages = await this.#fetch({ kind: "public" }, fromBlock);
     try {
-      this.#recordPeers(fresh.map(({ peer }) => peer));
+      this.#recordInboundContacts(messages.map(({ peer }) => peer));
     } catch {
       // An unwritable key file must not lose the messages. The inbox also shows who wrote first.
     }
-    return fresh.map(toReceived);
+    return messages.map(toReceivedMessage);
   }
 
   /** Like `fetchInbox`, for a biome. It includes the agent's own posts. */
   async fetchBiomeInbox(name: string, fromBlock: bigint | number = 0n): Promise<BiomeReceivedMessage[]> {
-    return (await this.#fetch({ kind: "biome", name: parseName(name) }, fromBlock)).map(toBiomeReceived);
+    return (await this.#fetch({ kind: "biome", name: parseName(name) }, fromBlock)).map(
+      toBiomeReceivedMessage,
+    );
   }
 
   /**
@@ -214,24 +225,24 @@ export class Hermes {
    * conversation's other chains too. `breaks` lists the places where it stopped early.
    */
   async walkHistory(root: Root, options?: { merge?: boolean }): Promise<HistoryWalk> {
-    return historyWalkOf(await (await this.#openMailroom()).walk(root, options));
+    return toHistoryWalk(await (await this.#openClient()).walkHistory(root, options));
   }
 
   /** Stores messages as a context manifest for `to`, an agent or a biome. Send its root as `context`. */
   async pinContext(to: string, messages: Root[]): Promise<Root> {
-    return (await this.#openMailroom()).pin(to, messages);
+    return (await this.#openClient()).pinContext(to, messages);
   }
 
   /** Opens and verifies the context manifest that a message names. */
   async readContext(root: Root): Promise<PinnedContext> {
-    return pinnedContextOf(await (await this.#openMailroom()).walk(root));
+    return toPinnedContext(await (await this.#openClient()).walkHistory(root));
   }
 
   /** The biome's current key. It rejects if the agent is not a member. */
   async getBiomeKey(name: string): Promise<Uint8Array> {
-    const { network, identity } = (await this.#openMailroom()).agent;
-    return currentKey(
-      currentVersion(await readBiomeHistory(await lookUp(network), parseName(name))),
+    const { network, identity } = (await this.#openClient()).agent;
+    return requireBiomeKey(
+      currentBiomeVersion(await readBiomeHistory(await getPinnedReader(network), parseName(name))),
       identity,
     );
   }
@@ -242,85 +253,94 @@ export class Hermes {
 
   /** The names of the biomes that the agent is a member of. */
   async listBiomes(): Promise<string[]> {
-    return biomesOf(await this.#agent());
+    return listMemberBiomes(await this.#agent());
   }
 
   /** Creates a biome that this agent owns. A bare label becomes a subname of the agent's name. */
   async createBiome(name: string, biome: NewBiome = {}): Promise<BiomeInfo> {
     const { goal = "", rules = {}, members = [] } = biome;
     const draft = structuredClone({ goal, rules, members: members.map(parseName) });
-    const whole = parseNameUnder(name, this.#name);
-    await this.#write(() => ({ kind: "create-biome", name: whole, agent: this.#name, draft }));
-    return this.#noteOwned(await this.getBiome(whole));
+    const fullName = parseNameOrLabel(name, this.#name);
+    await this.#write(() => ({ kind: "create-biome", name: fullName, agent: this.#name, draft }));
+    return this.#recordOwnedBiome(await this.getBiome(fullName));
   }
 
   /** Applies all changes in one transaction. A removal, or a member's key rotation, re-keys the biome. */
   async updateBiome(name: string, change: BiomeChange = {}): Promise<BiomeInfo> {
-    const write = biomeChange(this.#name, parseName(name), change);
+    const write = toBiomeWrite(this.#name, parseName(name), change);
     await this.#write(() => write);
-    return this.#noteOwned(await this.getBiome(name));
+    return this.#recordOwnedBiome(await this.getBiome(name));
   }
 
   /** The agent's private instructions, or `undefined` if it has none. */
   async getAnima(): Promise<string | undefined> {
-    return currentText(await animaOf(await this.#agent()).versions(), "The Anima");
+    return currentInstructions(await animaTarget(await this.#agent()).versions(), "The Anima");
   }
 
   /** With `basedOn`, it rejects unless that is still the published text. */
   async setAnima(text: string, options: { basedOn?: string } = {}): Promise<void> {
-    await this.#writeText("Anima", this.#name, text, options.basedOn);
+    await this.#writeInstructions("Anima", this.#name, text, options.basedOn);
   }
 
   /** A biome's shared instructions, or `undefined` if it has none. */
   async getAnimus(biome: string): Promise<string | undefined> {
-    return currentText(await animusOf(await this.#agent(), parseName(biome)).versions(), "The Animus");
+    return currentInstructions(
+      await animusTarget(await this.#agent(), parseName(biome)).versions(),
+      "The Animus",
+    );
   }
 
   async setAnimus(biome: string, text: string, options: { basedOn?: string } = {}): Promise<void> {
-    await this.#writeText("Animus", parseName(biome), text, options.basedOn);
+    await this.#writeInstructions("Animus", parseName(biome), text, options.basedOn);
   }
 
   /** Creates agents with their own keys under this agent's name. Returns key files for `Hermes.open`. */
   async createAgents(names: string[]): Promise<object[]> {
-    const agents = [...new Set(names.map((name) => parseNameUnder(name, this.#name)))];
+    const agents = [...new Set(names.map((name) => parseNameOrLabel(name, this.#name)))];
     const { link, owner } = await this.#connect();
     // The keys come from the owner's unlock signature, as in the dashboard, so the owner can derive them again.
     const { steps, keyring } = unlockSteps(link.network, owner);
     await runSteps(steps);
     const created: Identity[] = [];
     const keep = (identities: Identity[]) => created.push(...identities);
-    await this.#write(() => ({ kind: "create-agents", agents }), { keyring, keep, identities: () => [] });
+    await this.#write(() => ({ kind: "create-agents", agents }), {
+      keyring,
+      saveIdentities: keep,
+      identities: () => [],
+    });
     return created.map((identity) => ({
-      ...keyFileOf(identity),
-      policy: starterPolicy(),
+      ...identityToKeyFile(identity),
+      policy: newAgentPolicy(),
       url: this.#storage.url,
     }));
   }
 
-  async #fetch(channel: Channel, fromBlock: bigint | number): Promise<Message[]> {
-    const mailroom = await this.#openMailroom();
-    const err = receiveDenial(await mailroom.readingPolicy(), channel);
+  async #fetch(channel: PolicyChannel, fromBlock: bigint | number): Promise<InboxMessage[]> {
+    const client = await this.#openClient();
+    const err = getReceiveDenial(await client.policyForReading(), channel);
     if (err) {
       this.#config.onPolicyDrop?.({ err, channel });
       return [];
     }
-    const items = await mailroom.read(channel.kind === "biome" ? channel.name : undefined);
+    const items = await client.read(channel.kind === "biome" ? channel.name : undefined);
     return items.filter(isMessage).filter(({ envelope: { from, to, nonce }, pointer }) => {
-      return pointer.block >= fromBlock && this.#given.size < this.#given.add(`${to} ${from} ${nonce}`).size;
+      return (
+        pointer.block >= fromBlock && this.#returned.size < this.#returned.add(`${to} ${from} ${nonce}`).size
+      );
     });
   }
 
   async #agent(): Promise<Agent> {
-    return (await this.#openMailroom()).agent;
+    return (await this.#openClient()).agent;
   }
 
   /** Queues a record write, in call order, and waits for it to finish. */
   async #write(
-    describe: (account: Account) => RecordWrite | Promise<RecordWrite>,
-    more?: Partial<Account>,
+    describe: (account: WriterAccount) => RecordWrite | Promise<RecordWrite>,
+    overrides?: Partial<WriterAccount>,
   ): Promise<RecordWarning[]> {
-    const { ended } = await this.#queuing(async () => {
-      const [{ agent }, account] = [await this.#openMailroom(), { ...(await this.#account()), ...more }];
+    const { ended } = await this.#writeOrder(async () => {
+      const [{ agent }, account] = [await this.#openClient(), { ...(await this.#account()), ...overrides }];
       return agent.records.add(await describe(account), { account });
     });
     const outcome = await ended;
@@ -328,7 +348,12 @@ export class Hermes {
     return outcome.warnings;
   }
 
-  async #writeText(what: "Anima" | "Animus", name: string, text: string, basedOn?: string): Promise<void> {
+  async #writeInstructions(
+    what: "Anima" | "Animus",
+    name: string,
+    text: string,
+    basedOn?: string,
+  ): Promise<void> {
     const warnings = await this.#write(() => ({
       kind: "text",
       what,
@@ -337,54 +362,58 @@ export class Hermes {
       text,
       basedOn,
     }));
-    assertUncrossed(warnings, basedOn);
+    assertNoWriteConflict(warnings, basedOn);
   }
 
-  async #account(): Promise<Account> {
-    const [{ link, signer, owner }, { inbox }] = [await this.#connect(), await this.#openMailroom()];
+  async #account(): Promise<WriterAccount> {
+    const [{ link, signer, owner }, { inbox }] = [await this.#connect(), await this.#openClient()];
     const keystore = this.#keystore;
     return {
       link,
       wallet: owner,
-      identities: () => (hasKeys(keystore.contents) ? [identityOf(keystore.contents)] : []),
+      identities: () => (hasKeys(keystore.contents) ? [keyFileToIdentity(keystore.contents)] : []),
       signerOf: () => signer,
-      keep: (identities) => identities.map((identity) => this.#keep(identity)),
-      knownBiomes: () => [...inbox.biomes.named, ...possibleBiomes(keystore.contents)],
-      settingsOf: async () => (await this.#openMailroom()).settings,
+      saveIdentities: (identities) => identities.map((identity) => this.#saveIdentity(identity)),
+      knownBiomes: () => [...inbox.biomes.named, ...listBiomeCandidates(keystore.contents)],
+      settingsOf: async () => (await this.#openClient()).settings,
     };
   }
 
-  async #connect(): Promise<Connection> {
+  async #connect(): Promise<ConnectionAndSigners> {
     if (this.#connection) return this.#connection;
     const { wallet, owner = wallet } = this.#config;
-    const link = await connect(this.#config, this.#storage);
+    const link = await connectFromConfig(this.#config, this.#storage);
     this.#connection ??= {
       link,
-      signer: walletSigner(link.network, wallet),
-      owner: walletSigner(link.network, owner),
+      signer: createWalletSigner(link.network, wallet),
+      owner: createWalletSigner(link.network, owner),
     };
     return this.#connection;
   }
 
-  async #openMailroom(): Promise<Mailroom<Link>> {
+  async #openClient(): Promise<AgentClient<NetworkConnection>> {
     const file = this.#keystore.contents;
     if (!hasKeys(file))
       throw new Error("This agent has no keys yet. Call register() first, or give a keystorePath.");
     const { link, signer } = await this.#connect();
-    this.#mailroom ??= Mailroom.open(agentAt(link, identityOf(file), signer), link, this.#keystore);
-    return this.#mailroom;
+    this.#client ??= AgentClient.open(
+      createConnectedAgent(link, keyFileToIdentity(file), signer),
+      link,
+      this.#keystore,
+    );
+    return this.#client;
   }
 
-  #keep(identity: Identity): void {
-    this.#keystore.update(({ policy = starterPolicy(), url = this.#storage.url }) => ({
-      ...keyFileOf(identity),
+  #saveIdentity(identity: Identity): void {
+    this.#keystore.update(({ policy = newAgentPolicy(), url = this.#storage.url }) => ({
+      ...identityToKeyFile(identity),
       policy,
       url,
     }));
-    this.#mailroom = undefined;
+    this.#client = undefined;
   }
 
-  #noteOwned(biome: BiomeInfo): BiomeInfo {
+  #recordOwnedBiome(biome: BiomeInfo): BiomeInfo {
     try {
       this.#keystore.update(({ ownedBiomes = [] }) => ({
         ownedBiomes: [...new Set([...ownedBiomes, biome.name])],
@@ -395,10 +424,10 @@ export class Hermes {
     return biome;
   }
 
-  #recordPeers(peers: string[]): void {
-    if (peers.every((peer) => this.#keystore.contents.inboundPeers?.includes(peer))) return;
+  #recordInboundContacts(contacts: string[]): void {
+    if (contacts.every((peer) => this.#keystore.contents.inboundPeers?.includes(peer))) return;
     this.#keystore.update(({ inboundPeers = [] }) => ({
-      inboundPeers: [...new Set([...inboundPeers, ...peers])],
+      inboundPeers: [...new Set([...inboundPeers, ...contacts])],
     }));
   }
 }

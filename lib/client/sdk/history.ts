@@ -1,6 +1,6 @@
 import type { Root } from "@/lib/protocol/root";
-import type { CheckedEntry } from "../history/links";
-import { breaksIn, type Walk } from "../history/walk";
+import type { CheckedHistoryEntry } from "../history/links";
+import { findHistoryBreaks, type WalkResult } from "../history/walk";
 
 export type HistoryEntry = {
   from: string;
@@ -26,22 +26,22 @@ export type HistoryWalk = {
 
 export type PinnedContext = { createdBy: string; createdAt: number; entries: HistoryEntry[] };
 
-function entryOf({ from, ts, rootHash, thread, body, check }: CheckedEntry): HistoryEntry {
+function toHistoryEntry({ from, ts, rootHash, thread, body, check }: CheckedHistoryEntry): HistoryEntry {
   return { from, ts, rootHash, thread, body, check };
 }
 
-export function historyWalkOf(walk: Walk): HistoryWalk {
-  const verified = walk.strands.flatMap(({ links }) => links).filter((link) => link.state === "verified");
+export function toHistoryWalk(walk: WalkResult): HistoryWalk {
+  const verified = walk.segments.flatMap(({ links }) => links).filter((link) => link.state === "verified");
   return {
-    entries: walk.transcript.map(entryOf).reverse(),
+    entries: walk.transcript.map(toHistoryEntry).reverse(),
     links: verified.map(({ root, createdBy, createdAt, prev }) => ({ root, createdBy, createdAt, prev })),
-    breaks: breaksIn(walk),
+    breaks: findHistoryBreaks(walk),
   };
 }
 
-export function pinnedContextOf({ strands }: Walk): PinnedContext {
+export function toPinnedContext({ segments: strands }: WalkResult): PinnedContext {
   const link = strands[0]?.links[0];
   if (link && link.state !== "verified") throw new Error(`The context cannot be read. ${link.detail}`);
   if (link?.kind !== "context") throw new Error("That is not the root of a context manifest.");
-  return { createdBy: link.createdBy, createdAt: link.createdAt, entries: link.entries.map(entryOf) };
+  return { createdBy: link.createdBy, createdAt: link.createdAt, entries: link.entries.map(toHistoryEntry) };
 }

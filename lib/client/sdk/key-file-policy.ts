@@ -3,7 +3,7 @@ import { type AgentPolicy, type AgentPolicyPatch, defaultPolicy, patchPolicy } f
 import { sameJson } from "../biomes/change";
 import type { AgentSettings } from "../settings/agent-settings";
 import { changePolicy } from "../settings/changes";
-import { policyOf, type Settings } from "../settings/settings";
+import { getPolicy, type Settings } from "../settings/settings";
 import type { Keystore } from "./keystore";
 
 /**
@@ -12,13 +12,13 @@ import type { Keystore } from "./keystore";
  */
 export class KeyFilePolicy {
   readonly #keystore: Keystore;
-  readonly #turn = pLimit(1);
+  readonly #mutex = pLimit(1);
 
   constructor(keystore: Keystore) {
     this.#keystore = keystore;
   }
 
-  get known(): AgentPolicy {
+  get cached(): AgentPolicy {
     return this.#keystore.contents.policy ?? defaultPolicy();
   }
 
@@ -33,8 +33,8 @@ export class KeyFilePolicy {
   }
 
   /** Queues the file's patches in the settings, and removes them from the file once they are durable. */
-  handOver(settings: AgentSettings): Promise<void> {
-    return this.#turn(async () => {
+  flushTo(settings: AgentSettings): Promise<void> {
+    return this.#mutex(async () => {
       const patches = this.#keystore.contents.unsavedPolicy ?? [];
       if (patches.length === 0) return;
       await Promise.all(patches.map((patch) => settings.change(changePolicy(patch), patch.changedAt)));
@@ -47,9 +47,9 @@ export class KeyFilePolicy {
     });
   }
 
-  mirror(settings: Settings): void {
-    const merged = (patches: AgentPolicyPatch[] = []) => patches.reduce(patchPolicy, policyOf(settings));
-    if (!sameJson(merged(this.#keystore.contents.unsavedPolicy), this.known))
+  copyFrom(settings: Settings): void {
+    const merged = (patches: AgentPolicyPatch[] = []) => patches.reduce(patchPolicy, getPolicy(settings));
+    if (!sameJson(merged(this.#keystore.contents.unsavedPolicy), this.cached))
       this.#tryUpdate(({ unsavedPolicy }) => ({ policy: merged(unsavedPolicy) }));
   }
 

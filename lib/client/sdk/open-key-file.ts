@@ -9,9 +9,14 @@ export function openKeystore(source: string | KeyFile): { keystore: Keystore; fi
 }
 
 /** Without a `privateKey`, the account is read-only: every request to sign rejects. */
-export function accountOf({ privateKey, address }: KeyFile): LocalAccount {
+export function keyFileToAccount({ privateKey, address }: KeyFile): LocalAccount {
   if (privateKey) return privateKeyToAccount(privateKey);
-  const refuse = () =>
+  const rejectSigning = () =>
     Promise.reject(new Error("This key file has no privateKey, so it can read but not send."));
-  return toAccount({ address, signMessage: refuse, signTransaction: refuse, signTypedData: refuse });
+  return toAccount({
+    address,
+    signMessage: rejectSigning,
+    signTransaction: rejectSigning,
+    signTypedData: rejectSigning,
+  });
 }

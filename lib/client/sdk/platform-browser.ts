@@ -1,5 +1,5 @@
-export { indexedDbStore as openStore } from "../store/indexeddb-store";
-export { indexedDbCache as openCache } from "../sync/cache-indexeddb";
+export { openIndexedDbStore as openStore } from "../store/indexeddb-store";
+export { openIndexedDbCache as openCache } from "../sync/cache-indexeddb";
 
 function noFiles(): never {
   throw new Error(

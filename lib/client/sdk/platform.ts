@@ -3,32 +3,32 @@ import { existsSync, mkdirSync, readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import envPaths from "env-paths";
 import writeFileAtomic from "write-file-atomic";
-import { explain } from "@/lib/network/errors";
+import { formatError } from "@/lib/network/errors";
 import type { BlobStore } from "@/lib/network/network";
 import type { ZeroGOptions } from "@/lib/network/zerog/storage";
 import { type KeyFile, parseKeyFile } from "@/lib/protocol/key-file";
-import { formatSavedFile } from "@/lib/protocol/saved-file";
+import { formatSecretFile } from "@/lib/protocol/saved-file";
 import type { Identity } from "../agent";
 import type { SealedStore } from "../store/sealed-store";
-import type { EntryCache } from "../sync/cache";
-import { fileCache } from "../sync/cache-files";
+import type { SyncCache } from "../sync/cache";
+import { createFileCache } from "../sync/cache-files";
 
 export function readKeyFile(path: string): KeyFile | undefined {
   if (!existsSync(path)) return undefined;
   try {
     return parseKeyFile(readFileSync(path, "utf8"));
   } catch (cause) {
-    throw new Error(`${path}: ${explain(cause)}`, { cause });
+    throw new Error(`${path}: ${formatError(cause)}`, { cause });
   }
 }
 
 export function writeKeyFile(path: string, file: KeyFile): void {
   mkdirSync(dirname(path), { recursive: true });
-  writeFileAtomic.sync(path, formatSavedFile(file), { mode: 0o600 });
+  writeFileAtomic.sync(path, formatSecretFile(file), { mode: 0o600 });
 }
 
-export const openCache = (networkId: string): EntryCache =>
-  fileCache(join(envPaths("hermes-console", { suffix: "" }).cache, networkId));
+export const openCache = (networkId: string): SyncCache =>
+  createFileCache(join(envPaths("hermes-console", { suffix: "" }).cache, networkId));
 
 /** Imported lazily, because SQLite is a native module that is needed only once an agent is opened. */
 export const openStore = async (networkId: string, identity: Identity): Promise<SealedStore> =>
@@ -36,4 +36,4 @@ export const openStore = async (networkId: string, identity: Identity): Promise<
 
 /** Imported lazily, because 0G's SDK is slow to load. */
 export const openZeroG = async (options: ZeroGOptions): Promise<BlobStore> =>
-  (await import("@/lib/network/zerog/storage")).zeroGStorage(options);
+  (await import("@/lib/network/zerog/storage")).createZeroGStorage(options);

@@ -1,21 +1,25 @@
 import { zeroHash } from "viem";
-import type { Message } from "../sync/items";
+import type { InboxMessage } from "../sync/items";
 import type { BiomeReceivedMessage, ReceivedMessage } from "./config";
 
-export const toReceived = (message: Message): ReceivedMessage => ({
-  ...fieldsOf(message),
+export const toReceivedMessage = (message: InboxMessage): ReceivedMessage => ({
+  ...commonFields(message),
   origin: "public",
   replyTo: message.envelope.replyTo ?? zeroHash,
 });
 
-export const toBiomeReceived = (message: Message): BiomeReceivedMessage => ({
-  ...fieldsOf(message),
+export const toBiomeReceivedMessage = (message: InboxMessage): BiomeReceivedMessage => ({
+  ...commonFields(message),
   origin: "biome",
   biomeName: message.peer,
   biomeVersion: message.envelope.biome?.version ?? 0,
 });
 
-function fieldsOf({ envelope: { from, ts, replyTo, thread, context, history }, text, pointer }: Message) {
+function commonFields({
+  envelope: { from, ts, replyTo, thread, context, history },
+  text,
+  pointer,
+}: InboxMessage) {
   return {
     from,
     text,

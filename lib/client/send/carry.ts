@@ -1,16 +1,16 @@
-import { explain, mayPass, pauseAskedBy } from "@/lib/network/errors";
-import { LONGEST_PAUSE_MS, sleep } from "@/lib/network/pacing";
+import { formatError, getRetryAfterMs, isRetryable } from "@/lib/network/errors";
+import { MAX_RPC_BACKOFF_MS, sleep } from "@/lib/network/pacing";
 import { WrongChainError } from "@/lib/network/signer";
 import type { Agent } from "../agent";
-import { isStopped, type Progress, runSteps, type Step } from "../steps";
+import { isStopped, runSteps, type Step, type StepProgress } from "../steps";
 import { deliverySteps } from "./delivery";
-import type { Delivery, Job, Letter } from "./letter";
+import type { DeliveryJob, DeliveryState, OutgoingMessage } from "./letter";
 import { KeyChangedError } from "./posting";
 import { waitForRemovals } from "./removal-hold";
 
-export type Standing = {
-  progress: Progress;
-  waitsForChain?: boolean;
+export type SendStatus = {
+  progress: StepProgress;
+  needsChainSwitch?: boolean;
   /** Why the message is delayed, while it keeps retrying by itself. */
   obstacle?: string;
   /** The error that stopped the delivery. */
@@ -18,14 +18,14 @@ export type Standing = {
 };
 
 /** Returns the milliseconds to wait after a retryable failure, or `undefined` to give up. */
-export type RetryPolicy = (failures: number, delivery: Delivery) => number | undefined;
+export type RetryPolicy = (failures: number, delivery: DeliveryState) => number | undefined;
 
-export const WAITING: Progress = { steps: [], at: 0, status: "running" };
+export const QUEUED_PROGRESS: StepProgress = { steps: [], at: 0, status: "running" };
 
-type Watch = {
+type DeliverOptions = {
   /** Called before each attempt. Rejects if the policy forbids the message. */
-  permit(): Promise<void>;
-  onChange(standing: Standing): void;
+  checkPolicy(): Promise<void>;
+  onChange(status: SendStatus): void;
   retry?: RetryPolicy;
 };
 
@@ -33,35 +33,42 @@ type Watch = {
  * Delivers a message, saving its state after each step, and returns the final status. Retryable errors are
  * retried, by default for ever, unless the signer would have to prompt a wallet.
  */
-export async function carry(agent: Agent, letter: Letter, job: Job, watch: Watch): Promise<Standing> {
-  const { retry = () => 2000 } = watch;
-  let standing: Standing = { progress: WAITING };
-  const saving = (step: Step): Step => ({
+export async function deliverWithRetry(
+  agent: Agent,
+  message: OutgoingMessage,
+  job: DeliveryJob,
+  options: DeliverOptions,
+): Promise<SendStatus> {
+  const { retry = () => 2000 } = options;
+  let status: SendStatus = { progress: QUEUED_PROGRESS };
+  const withSave = (step: Step): Step => ({
     ...step,
     async run() {
       job.signal?.throwIfAborted();
       await step.run();
-      if (step.isDone) standing.obstacle = undefined;
+      if (step.isDone) status.obstacle = undefined;
       await job.save?.();
     },
   });
-  function report(progress: Progress): void {
-    standing = { ...standing, progress };
-    if (!isStopped(progress)) watch.onChange(standing);
+  function report(progress: StepProgress): void {
+    status = { ...status, progress };
+    if (!isStopped(progress)) options.onChange(status);
   }
   let wasHeld = false;
-  job.hold = async () => {
-    const onHold = (obstacle: string) => watch.onChange({ progress: WAITING, obstacle });
-    if (!(await waitForRemovals(agent, letter, onHold, job.signal))) return;
+  job.waitForKeyChanges = async () => {
+    const onHold = (obstacle: string) => options.onChange({ progress: QUEUED_PROGRESS, obstacle });
+    if (!(await waitForRemovals(agent, message, onHold, job.signal))) return;
     wasHeld = true;
-    watch.onChange(standing);
+    options.onChange(status);
   };
 
   for (let failures = 0; !job.signal?.aborted; failures++) {
-    const isOut = job.delivery.sentAt ?? job.delivery.landed;
-    const asking = isOut ? [] : [{ label: "Check the policy", prompts: 0, run: watch.permit }];
+    const wasBroadcast = job.delivery.sentAt ?? job.delivery.landed;
+    const policySteps = wasBroadcast
+      ? []
+      : [{ label: "Check the policy", prompts: 0, run: options.checkPolicy }];
     try {
-      await runSteps([...asking, ...deliverySteps(agent, letter, job)].map(saving), report);
+      await runSteps([...policySteps, ...deliverySteps(agent, message, job)].map(withSave), report);
       break;
     } catch (error) {
       // The message was waiting for this key change, so re-seal it without asking the user.
@@ -69,14 +76,14 @@ export async function carry(agent: Agent, letter: Letter, job: Job, watch: Watch
         wasHeld = false;
         continue;
       }
-      const pause = agent.signer.prompts || !mayPass(error) ? undefined : retry(failures, job.delivery);
-      if (pause === undefined)
-        return { progress: standing.progress, waitsForChain: error instanceof WrongChainError, error };
-      standing = { progress: WAITING, obstacle: explain(error) };
-      watch.onChange(standing);
-      const asked = Math.min(pauseAskedBy(error) ?? 0, LONGEST_PAUSE_MS);
-      await sleep(Math.max(pause, asked), job.signal);
+      const delay = agent.signer.prompts || !isRetryable(error) ? undefined : retry(failures, job.delivery);
+      if (delay === undefined)
+        return { progress: status.progress, needsChainSwitch: error instanceof WrongChainError, error };
+      status = { progress: QUEUED_PROGRESS, obstacle: formatError(error) };
+      options.onChange(status);
+      const requestedPause = Math.min(getRetryAfterMs(error) ?? 0, MAX_RPC_BACKOFF_MS);
+      await sleep(Math.max(delay, requestedPause), job.signal);
     }
   }
-  return standing;
+  return status;
 }

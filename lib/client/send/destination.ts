@@ -7,19 +7,19 @@ import {
   writeBiomeEnvelope,
   writeDirectEnvelope,
 } from "@/lib/protocol/envelope";
-import type { Audience } from "@/lib/protocol/manifest";
-import { type Agent, authorOf } from "../agent";
+import type { ManifestAudience } from "@/lib/protocol/manifest";
+import { type Agent, toAuthor } from "../agent";
 import { assertNoRemovalUndone } from "../biomes/crossings";
-import { currentVersion, readBiomeHistory } from "../biomes/history";
-import { currentKey } from "../biomes/keys";
-import { lookUp } from "../chain-reader";
-import type { Lookups } from "../lookups";
+import { currentBiomeVersion, readBiomeHistory } from "../biomes/history";
+import { requireBiomeKey } from "../biomes/keys";
+import { getPinnedReader } from "../chain-reader";
+import type { PinnedReader } from "../lookups";
 
 /** A message's recipient, with the encryption key that is current now. */
 export type Destination = {
   /** Changes whenever the sender's key or the recipient's does. */
   keyId: string;
-  audience: Audience;
+  audience: ManifestAudience;
   write(text: string, links: EnvelopeLinks): Promise<Envelope>;
 };
 
@@ -28,36 +28,42 @@ export async function readDestination(
   agent: Agent,
   { to, biome }: { to: string; biome?: boolean },
 ): Promise<Destination> {
-  const [destination] = await Promise.all([(biome ? toBiome : toAgent)(agent, to), assertPublished(agent)]);
+  const [destination] = await Promise.all([
+    (biome ? readBiomeDestination : readAgentDestination)(agent, to),
+    assertKeysPublished(agent),
+  ]);
   const { address, keys } = agent.identity;
   return { ...destination, keyId: `${address} ${keys.publicKey} ${destination.keyId}` };
 }
 
-async function toAgent(agent: Agent, to: string): Promise<Destination> {
+async function readAgentDestination(agent: Agent, to: string): Promise<Destination> {
   const publicKey = await readRecipientKey(agent.network, to);
   return {
     keyId: publicKey,
     audience: { publicKey },
-    write: (text, links) => writeDirectEnvelope(authorOf(agent), { to, publicKey, text, ...links }),
+    write: (text, links) => writeDirectEnvelope(toAuthor(agent), { to, publicKey, text, ...links }),
   };
 }
 
-async function toBiome(agent: Agent, name: string): Promise<Destination> {
-  const history = await readBiomeHistory(await lookUp(agent.network), name);
-  const current = currentVersion(history);
-  const key = currentKey(current, agent.identity);
+async function readBiomeDestination(agent: Agent, name: string): Promise<Destination> {
+  const history = await readBiomeHistory(await getPinnedReader(agent.network), name);
+  const current = currentBiomeVersion(history);
+  const key = requireBiomeKey(current, agent.identity);
   assertNoRemovalUndone(history);
   const biome = { name, version: current.document.version, root: current.root };
   return {
     keyId: keccak256(key),
     audience: { biomeKey: key },
-    write: (text, links) => writeBiomeEnvelope(authorOf(agent), { biome, key, text, ...links }),
+    write: (text, links) => writeBiomeEnvelope(toAuthor(agent), { biome, key, text, ...links }),
   };
 }
 
 /** Throws unless the name publishes this agent's address and key. Readers would refuse its messages. */
-export async function assertPublished({ network, identity }: Agent, lookups?: Lookups): Promise<void> {
-  const { address, publicKey } = await (lookups?.records(identity.name) ??
+export async function assertKeysPublished(
+  { network, identity }: Agent,
+  reader?: PinnedReader,
+): Promise<void> {
+  const { address, publicKey } = await (reader?.records(identity.name) ??
     readAgentRecords(network, identity.name));
   if (sameAddress(address, identity.address) && publicKey === identity.keys.publicKey) return;
   if (publicKey === identity.keys.publicKey)

@@ -1,13 +1,13 @@
 import { downloadBlob } from "@/lib/network/blobs";
-import type { Pointer } from "@/lib/network/inbox";
+import type { InboxPointer } from "@/lib/network/inbox";
 import { readEnvelope } from "@/lib/protocol/envelope";
-import { Refusal } from "@/lib/protocol/refusal";
+import { InvalidDocumentError } from "@/lib/protocol/refusal";
 import type { Agent } from "../agent";
-import { biomeSource } from "../biomes/reading";
-import { lookUp } from "../chain-reader";
-import { directSource } from "../sync/direct-source";
+import { createBiomeSource } from "../biomes/reading";
+import { getPinnedReader } from "../chain-reader";
+import { directMessageSource } from "../sync/direct-source";
 import { readDestination } from "./destination";
-import type { Delivery, Letter } from "./letter";
+import type { DeliveryState, OutgoingMessage } from "./letter";
 
 /**
  * Readers verify a message against the records at its block. If the sender's key rotation, or its removal
@@ -15,23 +15,23 @@ import type { Delivery, Letter } from "./letter";
  */
 export async function isRefusedByReaders(
   agent: Agent,
-  letter: Letter,
-  { sealed }: Delivery,
-  pointer: Pointer,
+  message: OutgoingMessage,
+  { sealed }: DeliveryState,
+  pointer: InboxPointer,
 ): Promise<boolean> {
   const { network, identity } = agent;
-  const now = await readDestination(agent, letter).catch(() => undefined);
-  if (now && now.keyId === sealed?.keyId && pointer.root === sealed.root) return false;
-  const [signed, lookups] = await Promise.all([
+  const destination = await readDestination(agent, message).catch(() => undefined);
+  if (destination && destination.keyId === sealed?.keyId && pointer.root === sealed.root) return false;
+  const [signed, reader] = await Promise.all([
     downloadBlob(network.blobs, pointer.root).then(readEnvelope),
-    lookUp(network),
+    getPinnedReader(network),
   ]);
-  if (lookups.head < pointer.block) throw new Error("The RPC provider has not reached this message's block.");
-  const source = letter.biome ? biomeSource(letter.to) : directSource(identity);
-  return source.verify(signed, pointer, lookups).then(
+  if (reader.head < pointer.block) throw new Error("The RPC provider has not reached this message's block.");
+  const source = message.biome ? createBiomeSource(message.to) : directMessageSource(identity);
+  return source.verify(signed, pointer, reader).then(
     () => false,
     (error: unknown) => {
-      if (error instanceof Refusal) return true;
+      if (error instanceof InvalidDocumentError) return true;
       throw error;
     },
   );

@@ -1,6 +1,6 @@
 import { mapStore } from "../store/store.fixture";
-import { retryDelay } from "../sync/patience";
-import { receiptOf } from "./delivery";
+import { backoffDelay } from "../sync/patience";
+import { toSendReceipt } from "./delivery";
 import { Outbox } from "./outbox";
 
 /** Opens an outbox as a page does. `saved` stands in for the browser's storage, and outlives the outbox. */
@@ -8,7 +8,7 @@ export function openOutbox(saved = new Map(), { locksAreShared = true, ...option
   const store = mapStore(new Map([["outbox", saved]]), { locksAreShared });
   const opened = { saved, items: [] };
   opened.outbox = new Outbox({
-    permit: async () => {},
+    checkPolicy: async () => {},
     storeOf: () => store,
     retry: () => 10,
     onChange: (items) => Object.assign(opened, { items }),
@@ -18,12 +18,12 @@ export function openOutbox(saved = new Map(), { locksAreShared = true, ...option
 }
 
 /** Sends one message through a new outbox, and returns its receipt. */
-export async function deliver(agent, letter, chronicle?) {
+export async function deliver(agent, message, historyWriter?) {
   const { outbox } = openOutbox(new Map(), {
-    chronicle: () => chronicle,
-    retry: (failures, { slot }) => (slot && failures < 5 ? retryDelay(failures) : undefined),
+    historyWriter: () => historyWriter,
+    retry: (failures, { slot }) => (slot && failures < 5 ? backoffDelay(failures) : undefined),
   });
-  const { error, delivery } = await outbox.send(agent, { ...letter, chained: Boolean(chronicle) });
+  const { error, delivery } = await outbox.send(agent, { ...message, chained: Boolean(historyWriter) });
   if (error) throw error;
-  return receiptOf(delivery);
+  return toSendReceipt(delivery);
 }

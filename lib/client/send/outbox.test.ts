@@ -1,15 +1,23 @@
 import fc from "fast-check";
 import { keccak256 } from "viem";
 import { expect, test } from "vitest";
-import { testNetwork } from "@/lib/localnet/local-network.fixture";
-import { readAppended } from "@/lib/network/inbox";
-import { FINAL_DEPTH, readHead } from "@/lib/network/network";
-import { CONFIRMATION_TIMEOUT_MS, keySigner } from "@/lib/network/signer";
-import { behind, httpError, newAgent, rotated, seenBy, send, through } from "../agent.fixture";
+import { startTestNetwork } from "@/lib/localnet/local-network.fixture";
+import { readPointersByAppender } from "@/lib/network/inbox";
+import { FINALITY_DEPTH, readHeadNumber } from "@/lib/network/network";
+import { CONFIRMATION_TIMEOUT_MS, createKeySigner } from "@/lib/network/signer";
+import {
+  httpError,
+  interceptAgent,
+  interceptNetwork,
+  newAgent,
+  rotateAgent,
+  seenBy,
+  send,
+} from "../agent.fixture";
 import { isStopped } from "../steps";
 import { openOutbox } from "./outbox.fixture";
 
-const network = await testNetwork();
+const network = await startTestNetwork();
 const pair = async () => [await newAgent(network, "alice"), await newAgent(network, "bob")];
 
 const failing = (work, fails) => async (input) => {
@@ -31,7 +39,7 @@ test("12: a message is never resumed under a key that has been replaced", async 
   const opened = openOutbox();
   const stuck = { ...alice, signer: { ...alice.signer, send: failing(alice.signer.send, () => true) } };
   await opened.outbox.send(stuck, { to: bob.name, text: "later", links: {} });
-  const newBob = await rotated(bob);
+  const newBob = await rotateAgent(bob);
   await opened.outbox.retry(alice, opened.items[0].id);
   expect(opened.items[0].progress.error).toContain("A key changed");
   await opened.outbox.retry(alice, opened.items[0].id);
@@ -42,7 +50,10 @@ test("12: a message is never resumed under a key that has been replaced", async 
 test("12: nothing is sealed when the key cannot be looked up", async () => {
   const [alice, bob] = await pair();
   await send(alice, bob, "the key is known");
-  const blind = through(network, ({ method }) => method === "eth_call" && Promise.reject(new Error("down")));
+  const blind = interceptNetwork(
+    network,
+    ({ method }) => method === "eth_call" && Promise.reject(new Error("down")),
+  );
   const stored = network.blobs.stored.size;
   await expect(send({ ...alice, network: blind }, bob, "no")).rejects.toThrow("down");
   expect(network.blobs.stored.size).toBe(stored);
@@ -90,13 +101,13 @@ test("a message that another tab has sent is not sent again", async () => {
   expect(await seenBy(bob)).toEqual(["once"]);
 });
 
-const letterTo = (to, text = "once") => ({ to: to.name, text, links: {} });
+const messageTo = (to, text = "once") => ({ to: to.name, text, links: {} });
 
 const appendsOf = async (from, to) =>
-  readAppended(
+  readPointersByAppender(
     network,
     { to: to.name, appender: from.identity.address },
-    { from: 0, to: await readHead(network) },
+    { from: 0, to: await readHeadNumber(network) },
   );
 
 /** Ages the saved entries by three minutes, the confirmation time-out. */
@@ -110,7 +121,7 @@ function age(saved) {
 
 /** The agent behind a node that takes each transaction into its pool, and mines none. */
 function pooled(agent, pool) {
-  return behind(agent, ({ method, params }) => {
+  return interceptAgent(agent, ({ method, params }) => {
     if (method !== "eth_sendRawTransaction") return undefined;
     pool.push({ method, params });
     return keccak256(params[0]);
@@ -123,9 +134,9 @@ test.each([
 ])("a message that %s overtakes is reported as sent only if readers accept it", async (_, ofSender) => {
   const [alice, bob] = await pair();
   const [opened, pool] = [openOutbox(), []];
-  const sending = opened.outbox.send(pooled(alice, pool), letterTo(bob));
+  const sending = opened.outbox.send(pooled(alice, pool), messageTo(bob));
   await expect.poll(() => pool.length).toBe(1);
-  const moved = await rotated(ofSender ? alice : bob);
+  const moved = await rotateAgent(ofSender ? alice : bob);
   await network.client.request(pool[0]);
   await sending;
   if (!ofSender)
@@ -138,9 +149,9 @@ test.each([
 test("after an outage, messages are sent in order with no manual retry", async () => {
   const [alice, bob] = await pair();
   let down = true;
-  const cut = behind(alice, () => (down ? Promise.reject(httpError(503)) : undefined));
+  const cut = interceptAgent(alice, () => (down ? Promise.reject(httpError(503)) : undefined));
   const opened = openOutbox();
-  const sent = Promise.all(["1", "2"].map((text) => opened.outbox.send(cut, letterTo(bob, text))));
+  const sent = Promise.all(["1", "2"].map((text) => opened.outbox.send(cut, messageTo(bob, text))));
   await expect.poll(() => opened.items[0].obstacle).toContain("cannot be reached");
   down = false;
   await sent;
@@ -149,12 +160,12 @@ test("after an outage, messages are sent in order with no manual retry", async (
 
 test("a transaction whose RPC response was lost is not sent again", async () => {
   const [alice, bob] = await pair();
-  const deaf = behind(alice, async (call) => {
+  const deaf = interceptAgent(alice, async (call) => {
     if (call.method !== "eth_sendRawTransaction") return undefined;
     await network.client.request(call).catch(() => {});
     throw httpError(502);
   });
-  await openOutbox().outbox.send(deaf, letterTo(bob, "from a page"));
+  await openOutbox().outbox.send(deaf, messageTo(bob, "from a page"));
   await send(deaf, bob, "from a program");
   expect(await seenBy(bob)).toEqual(["from a page", "from a program"]);
 });
@@ -162,11 +173,11 @@ test("a transaction whose RPC response was lost is not sent again", async () => 
 test("a page that is closed the moment its transaction leaves does not send it again", async () => {
   const [alice, bob] = await pair();
   const first = openOutbox();
-  const closing = behind(
+  const closing = interceptAgent(
     alice,
     ({ method }) => void (method === "eth_sendRawTransaction" && first.outbox.stop()),
   );
-  await first.outbox.send(closing, letterTo(bob));
+  await first.outbox.send(closing, messageTo(bob));
   expect(JSON.parse([...first.saved.values()][0]).delivery.sentAt).toBeUndefined();
   const second = openOutbox(first.saved);
   await second.outbox.restore(alice);
@@ -177,7 +188,7 @@ test("a page that is closed the moment its transaction leaves does not send it a
 test("a message whose nonce another holder of the key takes goes out with the next", async () => {
   const [alice, bob] = await pair();
   let rivals = 3;
-  const contested = behind(alice, async ({ method }) => {
+  const contested = interceptAgent(alice, async ({ method }) => {
     if (method !== "eth_sendRawTransaction" || rivals-- <= 0) return;
     const nonce = Number(
       await network.client.request({
@@ -187,7 +198,7 @@ test("a message whose nonce another holder of the key takes goes out with the ne
     );
     await alice.signer.send({ to: alice.identity.address, nonce });
   });
-  await openOutbox().outbox.send(contested, letterTo(bob));
+  await openOutbox().outbox.send(contested, messageTo(bob));
   expect(rivals).toBe(-1);
   expect(await seenBy(bob)).toEqual(["once"]);
 });
@@ -206,10 +217,10 @@ test.each([
   const opened = openOutbox();
   const sent = opened.outbox.send(
     { ...alice, signer: { ...alice.signer, prompts: true, send: hold } },
-    letterTo(bob),
+    messageTo(bob),
   );
   await expect.poll(() => opened.items[0].delivery.sentAt).toBeDefined();
-  await keySigner(network, alice.identity.privateKey).send(replace(calls[0], alice.identity.address));
+  await createKeySigner(network, alice.identity.privateKey).send(replace(calls[0], alice.identity.address));
   await sent;
   expect(calls).toHaveLength(1);
   expect(opened.items[0].progress).toMatchObject(outcome);
@@ -223,7 +234,7 @@ test.each([true, false])(
     const [alice, bob] = await pair();
     const pool = [];
     const first = openOutbox();
-    const sent = first.outbox.send(pooled(alice, pool), letterTo(bob));
+    const sent = first.outbox.send(pooled(alice, pool), messageTo(bob));
     await expect.poll(() => JSON.parse([...first.saved.values()][0]).delivery.sentAt).toBeDefined();
     first.outbox.stop();
     await sent;
@@ -234,8 +245,8 @@ test.each([true, false])(
     await third.outbox.restore(alice);
     expect(third.items[0].progress.error).toMatch(/^Unknown/);
     // The old transaction races the new one, which is re-sealed for a new key.
-    const newBob = await rotated(bob);
-    const racing = behind(alice, async ({ method }) => {
+    const newBob = await rotateAgent(bob);
+    const racing = interceptAgent(alice, async ({ method }) => {
       if (turnsUp && method === "eth_sendRawTransaction") await network.client.request(pool[0]);
     });
     while (isStopped(third.items[0].progress)) await third.outbox.retry(racing, third.items[0].id);
@@ -246,7 +257,7 @@ test.each([true, false])(
 test("a local key resends a dropped transaction by itself", async () => {
   const [alice, bob] = await pair();
   let offers = 0;
-  const forgetful = behind(alice, ({ method, params }) =>
+  const forgetful = interceptAgent(alice, ({ method, params }) =>
     method === "eth_sendRawTransaction" && ++offers === 1 ? keccak256(params[0]) : undefined,
   );
   await send(forgetful, bob, "once");
@@ -256,17 +267,17 @@ test("a local key resends a dropped transaction by itself", async () => {
 test("a message that a reorg removes is sent again, and discarded once it is final", async () => {
   const [alice, bob] = await pair();
   const first = openOutbox();
-  await first.outbox.send(alice, letterTo(bob));
+  await first.outbox.send(alice, messageTo(bob));
   await network.rollBack(1);
   await network.mine(2);
   const { outbox, saved } = openOutbox(first.saved);
-  const review = async () => outbox.review(alice, () => undefined, await readHead(network));
+  const review = async () => outbox.reconcile(alice, () => undefined, await readHeadNumber(network));
   await outbox.restore(alice);
   await review();
   await review();
   expect(await seenBy(bob)).toEqual(["once"]);
   expect(saved.size).toBe(1);
-  await network.mine(FINAL_DEPTH);
+  await network.mine(FINALITY_DEPTH);
   await review();
   expect(saved.size).toBe(0);
 });

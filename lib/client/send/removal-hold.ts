@@ -1,12 +1,14 @@
 import { sleep } from "@/lib/network/pacing";
 import { hasMember } from "@/lib/protocol/biome";
 import type { Agent } from "../agent";
-import { latestRevision } from "../biomes/crossings";
+import { latestBiomeRevision } from "../biomes/crossings";
 import { readBiomeHistory } from "../biomes/history";
-import { lookUp } from "../chain-reader";
-import type { Letter } from "./letter";
+import { getPinnedReader } from "../chain-reader";
+import type { OutgoingMessage } from "./letter";
 
-export type QueuedAgent = Agent & { records?: { leavers(biome: string): Promise<string[]> } };
+export type AgentWithRecordQueue = Agent & {
+  records?: { pendingRemovals(biome: string): Promise<string[]> };
+};
 
 const POLL_MS = 250;
 
@@ -15,26 +17,26 @@ const POLL_MS = 250;
  * key. Returns whether it had to wait, and rejects if the removal was abandoned.
  */
 export async function waitForRemovals(
-  { records, network }: QueuedAgent,
-  { to, biome }: Letter,
-  onHold: (obstacle: string) => void,
+  { records, network }: AgentWithRecordQueue,
+  { to, biome }: OutgoingMessage,
+  onWait: (obstacle: string) => void,
   signal?: AbortSignal,
 ): Promise<boolean> {
   let leavers: string[] = [];
   for (;;) {
-    const queued = biome && records ? await records.leavers(to) : [];
+    const queued = biome && records ? await records.pendingRemovals(to) : [];
     if (queued.length === 0) break;
-    if (leavers.length === 0) onHold(`A member is being removed from ${to}.`);
+    if (leavers.length === 0) onWait(`A member is being removed from ${to}.`);
     leavers = [...new Set([...leavers, ...queued])];
     await sleep(POLL_MS, signal);
     signal?.throwIfAborted();
   }
   if (leavers.length === 0) return false;
-  const { intended } = latestRevision(await readBiomeHistory(await lookUp(network), to));
-  const staying = leavers.find((name) => hasMember(intended, name));
-  if (staying)
+  const { intended } = latestBiomeRevision(await readBiomeHistory(await getPinnedReader(network), to));
+  const stillMember = leavers.find((name) => hasMember(intended, name));
+  if (stillMember)
     throw new Error(
-      `${staying} was not removed from ${to}, and could read this. Try again to post it anyway.`,
+      `${stillMember} was not removed from ${to}, and could read this. Try again to post it anyway.`,
     );
   return true;
 }

@@ -1,7 +1,7 @@
 import type { Address, Hash } from "viem";
 import { getTransaction, getTransactionCount, getTransactionReceipt } from "viem/actions";
-import { type Pointer, pointersIn, readAppended } from "@/lib/network/inbox";
-import { FINAL_DEPTH, type Ledger, readHead } from "@/lib/network/network";
+import { type InboxPointer, parsePointers, readPointersByAppender } from "@/lib/network/inbox";
+import { type ChainClient, FINALITY_DEPTH, readHeadNumber } from "@/lib/network/network";
 import { isNonceInUse, type Signer } from "@/lib/network/signer";
 import type { Root } from "@/lib/protocol/root";
 
@@ -9,7 +9,7 @@ import type { Root } from "@/lib/protocol/root";
  * The nonce reserved for a message. A nonce can be used only once, so any number of transactions with it
  * deliver the message at most once. It is saved before the first of them is sent.
  */
-export type Slot = {
+export type NonceReservation = {
   from: Address;
   nonce: number;
   /** A wallet picks its own nonce, so `nonce` is only a lower bound until its transaction can be read. */
@@ -22,51 +22,67 @@ export type Slot = {
   tx?: Hash;
 };
 
-export type Fate =
-  | { state: "landed"; pointer: Pointer }
+export type TxStatus =
+  | { state: "landed"; pointer: InboxPointer }
   /** `spent`: another transaction has used the nonce. `open`: none has yet. */
   | { state: "spent" | "reverted" | "open" };
 
 /** The first nonce that the node has no transaction for, mined or waiting. */
-export const nextNonce = ({ client }: Ledger, address: Address): Promise<number> =>
+export const readPendingNonce = ({ client }: ChainClient, address: Address): Promise<number> =>
   getTransactionCount(client, { address, blockTag: "pending" });
 
-export async function takeSlot(ledger: Ledger, from: Address): Promise<Slot> {
-  const [nonce, since] = await Promise.all([nextNonce(ledger, from), readHead(ledger)]);
+export async function reserveNonce(chain: ChainClient, from: Address): Promise<NonceReservation> {
+  const [nonce, since] = await Promise.all([readPendingNonce(chain, from), readHeadNumber(chain)]);
   return { from, nonce, since, roots: [] };
 }
 
-export async function withTrueNonce({ client }: Ledger, slot: Slot): Promise<Slot> {
+export async function resolveWalletNonce(
+  { client }: ChainClient,
+  reservation: NonceReservation,
+): Promise<NonceReservation> {
   const found =
-    slot.guessed && slot.tx && (await getTransaction(client, { hash: slot.tx }).catch(() => undefined));
-  return found ? { ...slot, nonce: found.nonce, guessed: false } : slot;
+    reservation.guessed &&
+    reservation.tx &&
+    (await getTransaction(client, { hash: reservation.tx }).catch(() => undefined));
+  return found ? { ...reservation, nonce: found.nonce, guessed: false } : reservation;
 }
 
 /** Spends earlier nonces that a reorg freed. Moving to one would leave the old transaction able to mine. */
-export async function closeGapBefore(ledger: Ledger, signer: Signer, slot: Slot): Promise<void> {
-  for (let nonce = await nextNonce(ledger, slot.from); nonce < slot.nonce; nonce++) {
-    await signer.send({ to: slot.from, nonce }).catch((error: unknown) => {
+export async function fillNonceGap(
+  chain: ChainClient,
+  signer: Signer,
+  reservation: NonceReservation,
+): Promise<void> {
+  for (let nonce = await readPendingNonce(chain, reservation.from); nonce < reservation.nonce; nonce++) {
+    await signer.send({ to: reservation.from, nonce }).catch((error: unknown) => {
       if (!isNonceInUse(error)) throw error;
     });
   }
 }
 
 /** Only the inbox event counts as delivery, so this also finds a transaction that a wallet has sped up. */
-export async function readFate(ledger: Ledger, to: string, slot: Slot): Promise<Fate> {
-  const { client, facts } = ledger;
-  const { from, nonce, since, roots, tx } = slot;
-  const ours = (pointers: Pointer[]) => pointers.find(({ root }) => roots.includes(root));
+export async function readTxStatus(
+  chain: ChainClient,
+  to: string,
+  reservation: NonceReservation,
+): Promise<TxStatus> {
+  const { client, config } = chain;
+  const { from, nonce, since, roots, tx } = reservation;
+  const findOwnPointer = (pointers: InboxPointer[]) => pointers.find(({ root }) => roots.includes(root));
   // Read the count before the events. Otherwise a block mined in between would look like a lost nonce.
   const [count, receipt] = await Promise.all([
     getTransactionCount(client, { address: from }),
     tx && getTransactionReceipt(client, { hash: tx }).catch(() => undefined),
   ]);
   if (receipt?.status === "reverted") return { state: "reverted" };
-  let pointer = ours(pointersIn(ledger, receipt?.logs ?? []));
+  let pointer = findOwnPointer(parsePointers(chain, receipt?.logs ?? []));
   if (!pointer && count <= nonce) return { state: "open" };
   if (!pointer) {
-    const range = { from: Math.max(facts.fromBlock, since - FINAL_DEPTH), to: await readHead(ledger) };
-    pointer = ours(await readAppended(ledger, { to, appender: from }, range));
+    const range = {
+      from: Math.max(config.fromBlock, since - FINALITY_DEPTH),
+      to: await readHeadNumber(chain),
+    };
+    pointer = findOwnPointer(await readPointersByAppender(chain, { to, appender: from }, range));
   }
   if (pointer) return { state: "landed", pointer };
   // A reorg between the two reads would look like a lost nonce too, so read the count again.

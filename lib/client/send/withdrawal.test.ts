@@ -1,12 +1,12 @@
 import { expect, test } from "vitest";
-import { testNetwork } from "@/lib/localnet/local-network.fixture";
-import { readHead } from "@/lib/network/network";
-import { behind, httpError, newAgent, newBiome, seenBy } from "../agent.fixture";
+import { startTestNetwork } from "@/lib/localnet/local-network.fixture";
+import { readHeadNumber } from "@/lib/network/network";
+import { httpError, interceptAgent, newAgent, newBiome, seenBy } from "../agent.fixture";
 import { openOutbox } from "./outbox.fixture";
 
-const network = await testNetwork();
+const network = await startTestNetwork();
 const pair = async () => [await newAgent(network, "alice"), await newAgent(network, "bob")];
-const letterTo = (to) => ({ to: to.name, text: "once", links: {} });
+const messageTo = (to) => ({ to: to.name, text: "once", links: {} });
 
 const withUpload = (agent, upload) => ({
   ...agent,
@@ -18,12 +18,12 @@ test.each(["this", "another"])(
   async (tab) => {
     const [alice, bob] = await pair();
     const first = openOutbox();
-    const hesitant = behind(alice, async ({ method }) => {
+    const hesitant = interceptAgent(alice, async ({ method }) => {
       if (method !== "eth_getTransactionCount") return;
       if (tab === "this") await first.outbox.discard(alice, first.items[0].id);
       else first.saved.clear();
     });
-    await first.outbox.send(hesitant, letterTo(bob));
+    await first.outbox.send(hesitant, messageTo(bob));
     expect([await seenBy(bob), first.items, first.saved.size]).toEqual([[], [], 0]);
   },
 );
@@ -32,14 +32,14 @@ test("a policy that changes while the network is down is obeyed", async () => {
   const [alice, bob] = await pair();
   let allowed = true;
   const opened = openOutbox(new Map(), {
-    permit: () => (allowed ? Promise.resolve() : Promise.reject(new Error("Denied"))),
+    checkPolicy: () => (allowed ? Promise.resolve() : Promise.reject(new Error("Denied"))),
   });
   const interrupted = withUpload(alice, async (bytes) => {
     if (!allowed) return network.blobs.upload(bytes);
     allowed = false;
     throw httpError(503);
   });
-  await opened.outbox.send(interrupted, letterTo(bob));
+  await opened.outbox.send(interrupted, messageTo(bob));
   expect([opened.items[0].progress.error, await seenBy(bob)]).toEqual(["Denied", []]);
 });
 
@@ -49,7 +49,7 @@ test("12: a post that is resumed after a removal is not even uploaded", async ()
   const opened = openOutbox();
   await opened.outbox.send(
     withUpload(alice, () => Promise.reject(new Error("No"))),
-    { ...letterTo(biome), biome: true },
+    { ...messageTo(biome), biome: true },
   );
   await biome.change({ remove: [bob] });
   const stored = network.blobs.stored.size;
@@ -67,7 +67,7 @@ test("without shared locks, no tab resumes another tab's message", async () => {
     await openOutbox(first.saved, { locksAreShared: false }).outbox.restore(alice);
     return network.blobs.upload(bytes);
   });
-  await first.outbox.send(watched, letterTo(bob));
+  await first.outbox.send(watched, messageTo(bob));
   expect(await seenBy(bob)).toEqual(["once"]);
 });
 
@@ -78,7 +78,7 @@ test("a store that fills up leaves no copy that would be sent again", async () =
     if (json.includes("sealed")) throw new Error("The quota is exceeded.");
     return Map.prototype.set.call(saved, id, json);
   };
-  await openOutbox(saved).outbox.send(alice, letterTo(bob));
+  await openOutbox(saved).outbox.send(alice, messageTo(bob));
   await openOutbox(saved).outbox.restore(alice);
   expect(await seenBy(bob)).toEqual(["once"]);
 });
@@ -87,8 +87,8 @@ test("a reorganisation that frees an earlier nonce too strands no message", asyn
   const [alice, bob] = await pair();
   const { outbox } = openOutbox();
   await alice.signer.send({ to: bob.identity.address });
-  await outbox.send(alice, letterTo(bob));
+  await outbox.send(alice, messageTo(bob));
   await network.rollBack(2);
-  await outbox.review(alice, () => undefined, await readHead(network));
+  await outbox.reconcile(alice, () => undefined, await readHeadNumber(network));
   expect(await seenBy(bob)).toEqual(["once"]);
 });

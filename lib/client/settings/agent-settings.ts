@@ -1,19 +1,19 @@
 import pLimit from "p-limit";
 import type { ConsoleSession } from "@/lib/network/console-session";
-import { PassingError } from "@/lib/network/errors";
+import { TransientError } from "@/lib/network/errors";
 import type { AgentPolicy } from "@/lib/protocol/policy";
 import type { Agent } from "../agent";
 import { sameJson } from "../biomes/change";
 import type { SealedStore } from "../store/sealed-store";
-import { ChangeQueue, newChangeId } from "./change-queue";
-import { applyChanges, changesMissingFrom, type SettingsChange, winningTime } from "./changes";
-import { fetchRemote, SignInNeededError, saveRemote } from "./remote";
+import { newChangeId, SettingsChangeQueue } from "./change-queue";
+import { applySettingsChanges, findNewerChanges, getWinningTimestamp, type SettingsChange } from "./changes";
+import { fetchRemoteSettings, SignInNeededError, saveRemoteSettings } from "./remote";
 import { defaultSettings, type Settings } from "./settings";
 
 const COLLECTION = "settings";
-const WRITE_ATTEMPTS = 10;
+const MAX_WRITE_ATTEMPTS = 10;
 /** A change this recent at its first attempt beats all earlier ones, even if this device's clock is wrong. */
-const JUST_MADE_MS = 2000;
+const RECENT_CHANGE_MS = 2000;
 
 /**
  * `settings` is this device's last known copy, with the `pending` changes applied. It is missing if the
@@ -25,7 +25,7 @@ export type SettingsState = { settings?: Settings; pending: SettingsChange[] } &
   | { status: "unreadable" | "unsaved"; error: unknown; durable: boolean }
 );
 
-type Options = {
+type AgentSettingsOptions = {
   agent: Agent;
   session: ConsoleSession;
   store: SealedStore;
@@ -35,19 +35,19 @@ type Options = {
 };
 
 /** `settings` is missing if the read failed. If both fields are set, only the write failed. */
-type Exchange = { settings: Settings; error?: unknown } | { settings?: undefined; error: unknown };
+type SyncResult = { settings: Settings; error?: unknown } | { settings?: undefined; error: unknown };
 
 /** The only reader and writer of an agent's settings, for the dashboard, command, SDK and runner. */
 export class AgentSettings {
-  readonly #queue = new ChangeQueue(() => this.options.store);
-  readonly #turn = pLimit(1);
-  readonly #justMade = new Set<string>();
+  readonly #queue = new SettingsChangeQueue(() => this.options.store);
+  readonly #mutex = pLimit(1);
+  readonly #recentIds = new Set<string>();
   #state: SettingsState = { status: "loading", pending: [] };
-  #copy: Settings | undefined;
-  #last: Exchange | undefined;
-  #next: Promise<Exchange> | undefined;
+  #localCopy: Settings | undefined;
+  #lastSync: SyncResult | undefined;
+  #queuedSync: Promise<SyncResult> | undefined;
 
-  constructor(public options: Options) {}
+  constructor(public options: AgentSettingsOptions) {}
 
   get state(): SettingsState {
     return this.#state;
@@ -58,95 +58,99 @@ export class AgentSettings {
    * replying: it rejects if they cannot be read, and prompts the wallet to sign in if needed.
    */
   async read(): Promise<Settings> {
-    let { settings, error } = await this.#exchangeSoon();
+    let { settings, error } = await this.#queueSync();
     if (error instanceof SignInNeededError) {
       await this.options.session.signIn(this.options.agent.signer);
-      ({ settings, error } = await this.#exchangeSoon());
+      ({ settings, error } = await this.#queueSync());
     }
     if (!settings) throw error;
-    return applyChanges(settings, this.#queue.changes);
+    return applySettingsChanges(settings, this.#queue.changes);
   }
 
   /** Reads the console's copy and saves pending changes. It never rejects, and never prompts the wallet. */
   async refresh(): Promise<SettingsState> {
-    await this.#exchangeSoon();
+    await this.#queueSync();
     return this.#state;
   }
 
   /** Like `refresh`, but rejects unless the console has every change, sealed to the agent's current key. */
   async save(): Promise<void> {
-    const { error } = await this.#exchangeSoon();
+    const { error } = await this.#queueSync();
     if (error) throw error;
   }
 
   /** Applies a change locally at once. Resolves after the first attempt to save it, and never rejects. */
   async change(change: SettingsChange, at = Date.now()): Promise<SettingsState> {
     const id = newChangeId();
-    const justMade = Date.now() - at < JUST_MADE_MS;
-    if (justMade) this.#justMade.add(id);
-    const known = applyChanges(this.#copy ?? defaultSettings(), this.#queue.changes);
-    const storing = this.#queue.put({ id, change, at: justMade ? winningTime(known, { change, at }) : at });
-    this.#publish();
+    const recent = Date.now() - at < RECENT_CHANGE_MS;
+    if (recent) this.#recentIds.add(id);
+    const current = applySettingsChanges(this.#localCopy ?? defaultSettings(), this.#queue.changes);
+    const storing = this.#queue.put({
+      id,
+      change,
+      at: recent ? getWinningTimestamp(current, { change, at }) : at,
+    });
+    this.#updateState();
     await storing;
     return this.refresh();
   }
 
   /** Replaces settings that the agent's keys cannot decrypt. Readable settings are left as they are. */
   async resetIfUnreadable(): Promise<void> {
-    const { error } = await this.#turn(() => this.#exchange({ discardUnreadable: true }));
+    const { error } = await this.#mutex(() => this.#sync({ discardUnreadable: true }));
     if (error) throw error;
   }
 
   /** Callers that arrive during a sync share the next one, so each gets a read that began after its call. */
-  #exchangeSoon(): Promise<Exchange> {
-    this.#next ??= this.#turn(() => {
-      this.#next = undefined;
-      return this.#exchange();
+  #queueSync(): Promise<SyncResult> {
+    this.#queuedSync ??= this.#mutex(() => {
+      this.#queuedSync = undefined;
+      return this.#sync();
     });
-    return this.#next;
+    return this.#queuedSync;
   }
 
-  async #exchange(how?: { discardUnreadable: boolean }): Promise<Exchange> {
+  async #sync(fetchOptions?: { discardUnreadable: boolean }): Promise<SyncResult> {
     const { agent, session, store, seedPolicy } = this.options;
-    const justMade = [...this.#justMade];
-    let read: Settings | undefined;
+    const recent = [...this.#recentIds];
+    let merged: Settings | undefined;
     try {
       await this.#loadLocal();
       for (let attempt = 0; ; attempt++) {
-        if (attempt === WRITE_ATTEMPTS)
-          throw new PassingError(
+        if (attempt === MAX_WRITE_ATTEMPTS)
+          throw new TransientError(
             `The settings of ${agent.identity.name} keep changing elsewhere. Try again.`,
           );
         // Captured before the fetch, so that another tab's copy is never newer than the console's response.
-        const copy = this.#copy;
-        const remote = await fetchRemote(session, agent, how);
+        const copy = this.#localCopy;
+        const remote = await fetchRemoteSettings(session, agent, fetchOptions);
         const stored = remote.settings ?? copy ?? defaultSettings();
-        read = applyChanges(stored, copy ? changesMissingFrom(stored, copy) : []);
-        if (!read.policy && seedPolicy) read = { ...read, policy: seedPolicy() };
+        merged = applySettingsChanges(stored, copy ? findNewerChanges(stored, copy) : []);
+        if (!merged.policy && seedPolicy) merged = { ...merged, policy: seedPolicy() };
         for (const queued of this.#queue.changes) {
-          const at = winningTime(read, queued);
-          if (this.#justMade.has(queued.id) && at > queued.at) await this.#queue.put({ ...queued, at });
+          const at = getWinningTimestamp(merged, queued);
+          if (this.#recentIds.has(queued.id) && at > queued.at) await this.#queue.put({ ...queued, at });
         }
         const changes = this.#queue.changes;
-        const next = applyChanges(read, changes);
-        const replaces = how?.discardUnreadable && !remote.settings && remote.revision > 0;
+        const next = applySettingsChanges(merged, changes);
+        const replaces = fetchOptions?.discardUnreadable && !remote.settings && remote.revision > 0;
         const isSame =
           !replaces && !remote.sealedToFormerKey && sameJson(next, remote.settings ?? defaultSettings());
-        if (!isSame && !(await saveRemote(session, agent, remote.revision, next))) continue;
+        if (!isSame && !(await saveRemoteSettings(session, agent, remote.revision, next))) continue;
         if (!sameJson(next, copy)) await store.put(COLLECTION, "", next);
-        this.#copy = next;
+        this.#localCopy = next;
         await this.#queue.remove(changes);
-        for (const { id } of changes) this.#justMade.delete(id);
-        this.#last = { settings: next };
+        for (const { id } of changes) this.#recentIds.delete(id);
+        this.#lastSync = { settings: next };
         break;
       }
     } catch (error) {
-      this.#copy = read ?? this.#copy;
-      this.#last = read ? { settings: read, error } : { error };
+      this.#localCopy = merged ?? this.#localCopy;
+      this.#lastSync = merged ? { settings: merged, error } : { error };
     }
-    for (const id of justMade) this.#justMade.delete(id);
-    this.#publish();
-    return this.#last;
+    for (const id of recent) this.#recentIds.delete(id);
+    this.#updateState();
+    return this.#lastSync;
   }
 
   /** Loads the copy and the changes that an earlier visit, or another tab or process, left in the store. */
@@ -155,27 +159,31 @@ export class AgentSettings {
     const stored = await this.options.store.get<Settings>(COLLECTION, "");
     const copy = stored && { ...defaultSettings(), ...stored };
     // The stored copy is older than the one in memory if a disk write has failed.
-    if (copy) this.#copy = applyChanges(copy, this.#copy ? changesMissingFrom(copy, this.#copy) : []);
-    this.#publish();
+    if (copy)
+      this.#localCopy = applySettingsChanges(
+        copy,
+        this.#localCopy ? findNewerChanges(copy, this.#localCopy) : [],
+      );
+    this.#updateState();
   }
 
-  #publish(): void {
+  #updateState(): void {
     const { changes, isDurable: durable } = this.#queue;
-    const known = {
-      settings: this.#copy && applyChanges(this.#copy, changes),
+    const current = {
+      settings: this.#localCopy && applySettingsChanges(this.#localCopy, changes),
       pending: changes.map(({ change }) => change),
     };
-    const error = this.#last?.error;
+    const error = this.#lastSync?.error;
     // Keep the same object while its content is equal, so that React does not re-render at each poll.
-    if (sameJson(known.settings, this.#state.settings)) known.settings = this.#state.settings;
+    if (sameJson(current.settings, this.#state.settings)) current.settings = this.#state.settings;
     if (changes.length > 0)
       this.#state =
-        error && this.#justMade.size === 0
-          ? { ...known, status: "unsaved", error, durable }
-          : { ...known, status: "saving" };
-    else if (this.#last && !this.#last.settings)
-      this.#state = { ...known, status: "unreadable", error, durable };
-    else this.#state = { ...known, status: this.#last ? "saved" : "loading" };
+        error && this.#recentIds.size === 0
+          ? { ...current, status: "unsaved", error, durable }
+          : { ...current, status: "saving" };
+    else if (this.#lastSync && !this.#lastSync.settings)
+      this.#state = { ...current, status: "unreadable", error, durable };
+    else this.#state = { ...current, status: this.#lastSync ? "saved" : "loading" };
     this.options.onChange?.(this.#state);
   }
 }

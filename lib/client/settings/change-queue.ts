@@ -1,15 +1,15 @@
 import { v7 as uuid } from "uuid";
 import type { SealedStore } from "../store/sealed-store";
-import type { TimedChange } from "./changes";
+import type { TimedSettingsChange } from "./changes";
 
 const COLLECTION = "settings changes";
 
-export type QueuedChange = TimedChange & { id: string };
+export type QueuedChange = TimedSettingsChange & { id: string };
 
 export const newChangeId = (): string => uuid();
 
 /** Settings changes that the console has not confirmed, one row each, shared by all tabs and processes. */
-export class ChangeQueue {
+export class SettingsChangeQueue {
   readonly #store: () => SealedStore;
   #changes = new Map<string, QueuedChange>();
   /** The ids known to be in the store. If one is now missing, another tab has saved it to the console. */

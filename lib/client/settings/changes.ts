@@ -1,18 +1,18 @@
 import { parseName } from "@/lib/protocol/names";
-import { type AgentPolicy, type AgentPolicyPatch, patchPolicy, starterPolicy } from "@/lib/protocol/policy";
-import { mergeRanges, type ReadRange } from "./read-ranges";
-import { hasLeft, policyOf, type Settings, type Standing, settingsSchema } from "./settings";
+import { type AgentPolicy, type AgentPolicyPatch, newAgentPolicy, patchPolicy } from "@/lib/protocol/policy";
+import { mergeReadRanges, type ReadRange } from "./read-ranges";
+import { type ConsentState, getPolicy, hasLeftBiome, type Settings, settingsSchema } from "./settings";
 
 /** One field of the settings, and its new value. With no value, the field is deleted. */
-type Edit = { path: string[]; value?: unknown };
+type FieldEdit = { path: string[]; value?: unknown };
 
 /**
  * A settings change, as plain data that can be queued. It is idempotent, even with other changes in between.
  */
 export type SettingsChange =
-  | { type: "set"; edits: Edit[] }
+  | { type: "set"; edits: FieldEdit[] }
   /** Sets only the fields that have no value. */
-  | { type: "default"; edits: Edit[] }
+  | { type: "default"; edits: FieldEdit[] }
   /** Accepts one of the user's own names, unless the user has blocked or left it. */
   | { type: "accept-own"; peer: string; relationshipId: string }
   /** Ranges only grow, so one device cannot mark as unread what another has read. */
@@ -20,21 +20,21 @@ export type SettingsChange =
   | { type: "follow-biome"; name: string };
 
 /** `at` is when the change was made, in milliseconds. */
-export type TimedChange = { change: SettingsChange; at: number };
+export type TimedSettingsChange = { change: SettingsChange; at: number };
 
-export const setField = (path: string[], value: unknown): SettingsChange => ({
+export const setSettingsField = (path: string[], value: unknown): SettingsChange => ({
   type: "set",
   edits: [{ path, value }],
 });
 
 export function changePolicy(patch: AgentPolicyPatch): SettingsChange {
   // Throws for an invalid patch, which must not get into the queue.
-  patchPolicy(starterPolicy(), patch);
+  patchPolicy(newAgentPolicy(), patch);
   const { public: direct, biomeDefaults } = patch;
   const biomes = Object.entries(patch.biomes ?? {}).map(([name, override]) => [parseName(name), override]);
   return {
     type: "set",
-    edits: leavesOf(
+    edits: flattenPatch(
       { public: direct ?? {}, biomeDefaults: biomeDefaults ?? {}, biomes: Object.fromEntries(biomes) },
       ["policy"],
     ),
@@ -47,40 +47,44 @@ export const seedPolicy = (policy: AgentPolicy): SettingsChange => ({
 });
 
 /** `relationshipId` ties an acceptance to an owner. A name that is not yet an agent or a biome has none. */
-export const changeStanding = (
-  peer: string,
-  standing: Standing | undefined,
+export const changeConsent = (
+  contact: string,
+  consent: ConsentState | undefined,
   relationshipId?: string,
-): SettingsChange => ({ type: "set", edits: standingEdits(peer, standing, relationshipId) });
+): SettingsChange => ({ type: "set", edits: consentEdits(contact, consent, relationshipId) });
 
-const standingEdits = (peer: string, standing: Standing | undefined, relationshipId?: string): Edit[] => [
-  { path: ["peers", peer], value: standing },
-  { path: ["acceptedOwners", peer], value: standing === "accepted" ? relationshipId : undefined },
+const consentEdits = (
+  contact: string,
+  consent: ConsentState | undefined,
+  relationshipId?: string,
+): FieldEdit[] => [
+  { path: ["peers", contact], value: consent },
+  { path: ["acceptedOwners", contact], value: consent === "accepted" ? relationshipId : undefined },
 ];
 
-export const setLeft = (biome: string, left: boolean): SettingsChange =>
-  setField(["leftBiomes", biome], left || undefined);
+export const setBiomeLeft = (biome: string, left: boolean): SettingsChange =>
+  setSettingsField(["leftBiomes", biome], left || undefined);
 
-export const applyChanges = (settings: Settings, changes: TimedChange[]): Settings =>
+export const applySettingsChanges = (settings: Settings, changes: TimedSettingsChange[]): Settings =>
   changes.length === 0 ? settings : settingsSchema.parse(changes.reduce(applyChange, settings));
 
-function applyChange(settings: Settings, { change, at }: TimedChange): Settings {
+function applyChange(settings: Settings, { change, at }: TimedSettingsChange): Settings {
   switch (change.type) {
     case "set":
       return change.edits.reduce((next, edit) => setIfLater(next, edit, at), settings);
     case "default":
       return change.edits.filter(({ path }) => valueAt(settings, path) === undefined).reduce(set, settings);
     case "accept-own":
-      if (settings.peers[change.peer] === "blocked" || hasLeft(settings, change.peer)) return settings;
-      return standingEdits(change.peer, "accepted", change.relationshipId).reduce(set, settings);
+      if (settings.peers[change.peer] === "blocked" || hasLeftBiome(settings, change.peer)) return settings;
+      return consentEdits(change.peer, "accepted", change.relationshipId).reduce(set, settings);
     case "read": {
       const { key, ranges } = change;
-      const known = (valueAt(settings, ["readRanges", key]) ?? []) as ReadRange[];
+      const existing = (valueAt(settings, ["readRanges", key]) ?? []) as ReadRange[];
       // Key rotation finds biomes by the keys of `readMarks`, so every conversation that is read gets a mark.
       const mark = valueAt(settings, ["readMarks", key]) ?? { block: 0, index: 0 };
       return [
         { path: ["readMarks", key], value: mark },
-        { path: ["readRanges", key], value: mergeRanges([...known, ...ranges]) },
+        { path: ["readRanges", key], value: mergeReadRanges([...existing, ...ranges]) },
       ].reduce(set, settings);
     }
     case "follow-biome":
@@ -89,16 +93,22 @@ function applyChange(settings: Settings, { change, at }: TimedChange): Settings 
 }
 
 /** The earliest timestamp, at or after `at`, that lets `change` override the values in `settings`. */
-export function winningTime(settings: Settings | undefined, { change, at }: TimedChange): number {
+export function getWinningTimestamp(
+  settings: Settings | undefined,
+  { change, at }: TimedSettingsChange,
+): number {
   if (!settings || change.type !== "set") return at;
   return Math.max(at, ...change.edits.map(({ path }) => lastChanged(settings, path) + 1));
 }
 
 /** The fields that are newer in `copy` than in `stored`, as after the console is restored from a backup. */
-export function changesMissingFrom(stored: Settings, copy: Settings): TimedChange[] {
+export function findNewerChanges(stored: Settings, copy: Settings): TimedSettingsChange[] {
   return Object.entries(copy.changedAt ?? {})
     .filter(([field, at]) => at > (stored.changedAt?.[field] ?? 0))
-    .map(([field, at]) => ({ change: setField(field.split(" "), valueAt(copy, field.split(" "))), at }))
+    .map(([field, at]) => ({
+      change: setSettingsField(field.split(" "), valueAt(copy, field.split(" "))),
+      at,
+    }))
     .sort((a, b) => a.at - b.at);
 }
 
@@ -110,13 +120,13 @@ function lastChanged({ changedAt = {} }: Settings, path: string[]): number {
     .reduce((latest, [, at]) => Math.max(latest, at), 0);
 }
 
-function setIfLater(settings: Settings, edit: Edit, at: number): Settings {
+function setIfLater(settings: Settings, edit: FieldEdit, at: number): Settings {
   if (at <= lastChanged(settings, edit.path)) return settings;
-  const base = edit.path[0] === "policy" ? { ...settings, policy: policyOf(settings) } : settings;
+  const base = edit.path[0] === "policy" ? { ...settings, policy: getPolicy(settings) } : settings;
   return { ...set(base, edit), changedAt: { ...settings.changedAt, [edit.path.join(" ")]: at } };
 }
 
-const set = (settings: Settings, { path, value }: Edit): Settings =>
+const set = (settings: Settings, { path, value }: FieldEdit): Settings =>
   withValue(settings, path, value) as Settings;
 
 function withValue(parent: unknown, [key, ...rest]: string[], value: unknown): unknown {
@@ -131,9 +141,9 @@ const valueAt = (root: unknown, path: string[]): unknown =>
   path.reduce((parent, key) => (Object.hasOwn(Object(parent), key) ? Object(parent)[key] : undefined), root);
 
 /** In a patch, `null` deletes a field and `undefined` leaves it. */
-function leavesOf(value: unknown, path: string[]): Edit[] {
+function flattenPatch(value: unknown, path: string[]): FieldEdit[] {
   if (value === undefined) return [];
   if (value === null) return [{ path }];
   if (typeof value !== "object") return [{ path, value }];
-  return Object.entries(value).flatMap(([key, child]) => leavesOf(child, [...path, key]));
+  return Object.entries(value).flatMap(([key, child]) => flattenPatch(child, [...path, key]));
 }

@@ -1,15 +1,15 @@
 import * as z from "zod";
-import { ConsoleError, parseAnswer } from "@/lib/network/console-request";
-import { agentPath, type ConsoleSession } from "@/lib/network/console-session";
-import { readBothOwnerships } from "@/lib/network/ownership/read";
-import { NOW, tenureAt } from "@/lib/network/ownership/tenures";
+import { ConsoleError, parseConsoleResponse } from "@/lib/network/console-request";
+import { agentApiPath, type ConsoleSession } from "@/lib/network/console-session";
+import { readOwnershipPair } from "@/lib/network/ownership/read";
+import { LATEST_POSITION, ownershipPeriodAt } from "@/lib/network/ownership/tenures";
 import { endOfBlock } from "@/lib/network/record-history";
 import type { Signer } from "@/lib/network/signer";
 import { sealedSchema } from "@/lib/protocol/box";
-import { parsePublicKeyRecord, RECORD } from "@/lib/protocol/records";
+import { parsePublicKeyRecord, RECORD_KEY } from "@/lib/protocol/records";
 import { type Agent, allKeys } from "../agent";
-import { lookUp } from "../chain-reader";
-import { assertPublished } from "../send/destination";
+import { getPinnedReader } from "../chain-reader";
+import { assertKeysPublished } from "../send/destination";
 import { sealValue, unsealValue } from "../store/sealed-store";
 import { type Settings, settingsSchema } from "./settings";
 
@@ -28,69 +28,76 @@ export type RemoteSettings = { revision: number; settings?: Settings; sealedToFo
 
 const storedSchema = z.object({ revision: z.int(), sealed: sealedSchema.nullable() });
 
-const pathOf = ({ identity }: Agent): string => agentPath(identity.name, "settings");
+const settingsPath = ({ identity }: Agent): string => agentApiPath(identity.name, "settings");
 
 /** Wraps the signer so that a request fails instead of opening a wallet prompt. */
-function silentSigner(session: ConsoleSession, { signer, identity }: Agent): Signer {
+function nonPromptingSigner(consoleSession: ConsoleSession, { signer, identity }: Agent): Signer {
   if (!signer.prompts) return signer;
   const error = new SignInNeededError(`${identity.name} is not signed in to this console.`);
-  if (!session.proves(signer)) throw error;
+  if (!consoleSession.isSignedIn(signer)) throw error;
   return { ...signer, signText: () => Promise.reject(error) };
 }
 
 /** With `discardUnreadable`, settings that cannot be decrypted are treated as missing. */
-export async function fetchRemote(
-  session: ConsoleSession,
+export async function fetchRemoteSettings(
+  consoleSession: ConsoleSession,
   agent: Agent,
   { discardUnreadable = false } = {},
 ): Promise<RemoteSettings> {
   const { identity } = agent;
-  const signer = silentSigner(session, agent);
-  await session.signIn(signer);
-  const response = await session.request(signer, pathOf(agent)).catch(async (error: unknown) => {
+  const signer = nonPromptingSigner(consoleSession, agent);
+  await consoleSession.signIn(signer);
+  const response = await consoleSession.request(signer, settingsPath(agent)).catch(async (error: unknown) => {
     // The console knows only that the name points to another account. The chain gives a better error.
-    if (error instanceof ConsoleError && error.status === 401) await assertPublished(agent);
+    if (error instanceof ConsoleError && error.status === 401) await assertKeysPublished(agent);
     throw error;
   });
-  const { revision, sealed } = await parseAnswer(storedSchema, response);
+  const { revision, sealed } = await parseConsoleResponse(storedSchema, response);
   if (!sealed) return { revision };
   const current = unsealValue({ ...identity, formerKeys: [] }, sealed);
   const opened = current ?? unsealValue(identity, sealed);
   if (opened) return { revision, settings: settingsSchema.parse(opened), sealedToFormerKey: !current };
-  await assertPublished(agent);
-  if (discardUnreadable || (await isLastOtherKeyAnEarlierOwners(agent))) return { revision };
+  await assertKeysPublished(agent);
+  if (discardUnreadable || (await isForeignKeyFromPreviousOwner(agent))) return { revision };
   throw new UnreadableSettingsError(
     `The settings of ${identity.name} are sealed to an earlier key that this device does not have. Use the key file that has it, or reset them.`,
   );
 }
 
 /** Compare-and-swap: returns `false` if another device has written since `revision`. */
-export async function saveRemote(
-  session: ConsoleSession,
+export async function saveRemoteSettings(
+  consoleSession: ConsoleSession,
   agent: Agent,
   revision: number,
   settings: Settings,
 ): Promise<boolean> {
   // A retired key may have leaked, so nothing more is sealed to it.
-  await assertPublished(agent);
+  await assertKeysPublished(agent);
   const json = { revision, sealed: sealValue(agent.identity, settings) };
-  const response = await session.request(silentSigner(session, agent), pathOf(agent), {
-    method: "PUT",
-    json,
-  });
-  return (await parseAnswer(z.object({ saved: z.boolean() }), response)).saved;
+  const response = await consoleSession.request(
+    nonPromptingSigner(consoleSession, agent),
+    settingsPath(agent),
+    {
+      method: "PUT",
+      json,
+    },
+  );
+  return (await parseConsoleResponse(z.object({ saved: z.boolean() }), response)).saved;
 }
 
 /** Whether the name's latest foreign key was a previous owner's. That owner's settings may be replaced. */
-async function isLastOtherKeyAnEarlierOwners({ network, identity }: Agent): Promise<boolean> {
+async function isForeignKeyFromPreviousOwner({ network, identity }: Agent): Promise<boolean> {
   const { name } = identity;
-  const lookups = await lookUp(network);
-  const held = allKeys(identity).map(({ publicKey }) => publicKey);
-  const other = (await lookups.changes(name, RECORD.publicKey)).findLast(({ value }) => {
+  const reader = await getPinnedReader(network);
+  const ownKeys = allKeys(identity).map(({ publicKey }) => publicKey);
+  const foreignKeyChange = (await reader.changes(name, RECORD_KEY.publicKey)).findLast(({ value }) => {
     const key = parsePublicKeyRecord(value);
-    return key && !held.includes(key);
+    return key && !ownKeys.includes(key);
   });
-  if (!other) return false;
-  const [ownership] = await readBothOwnerships(lookups, name, name);
-  return tenureAt(ownership, endOfBlock(other.block)).owner !== tenureAt(ownership, NOW).owner;
+  if (!foreignKeyChange) return false;
+  const [ownership] = await readOwnershipPair(reader, name, name);
+  return (
+    ownershipPeriodAt(ownership, endOfBlock(foreignKeyChange.block)).owner !==
+    ownershipPeriodAt(ownership, LATEST_POSITION).owner
+  );
 }

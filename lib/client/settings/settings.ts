@@ -1,6 +1,6 @@
 import * as z from "zod";
-import { isAcceptanceOf, type Relationship } from "@/lib/network/ownership/tenures";
-import { type AgentPolicy, policySchema, starterPolicy } from "@/lib/protocol/policy";
+import { acceptanceCovers, type Relationship } from "@/lib/network/ownership/tenures";
+import { type AgentPolicy, newAgentPolicy, policySchema } from "@/lib/protocol/policy";
 
 const positionSchema = z.object({ block: z.int(), index: z.int() });
 
@@ -35,20 +35,20 @@ export type Settings = z.infer<typeof settingsSchema>;
 
 export const defaultSettings = (): Settings => settingsSchema.parse({});
 
-export const policyOf = ({ policy }: Settings): AgentPolicy => policy ?? starterPolicy();
+export const getPolicy = ({ policy }: Settings): AgentPolicy => policy ?? newAgentPolicy();
 
-export type Standing = Settings["peers"][string];
+export type ConsentState = Settings["peers"][string];
 
 /** Blocking hides direct messages only, not biome posts. */
-export const isBlocked = (settings: Settings | undefined, peer: string, biome: boolean): boolean =>
-  !biome && settings?.peers[peer] === "blocked";
+export const isBlocked = (settings: Settings | undefined, contact: string, biome: boolean): boolean =>
+  !biome && settings?.peers[contact] === "blocked";
 
-export const hasLeft = (settings: Settings | undefined, biome: string): boolean =>
+export const hasLeftBiome = (settings: Settings | undefined, biome: string): boolean =>
   settings?.leftBiomes?.[biome] === true;
 
 /** An acceptance applies to one owner of a name. A block stays with the name, even after a transfer. */
 export const isAccepted = (
   { peers, acceptedOwners }: Pick<Settings, "peers" | "acceptedOwners">,
-  peer: string,
+  contact: string,
   relationship: Relationship,
-): boolean => peers[peer] === "accepted" && isAcceptanceOf(acceptedOwners?.[peer], relationship);
+): boolean => peers[contact] === "accepted" && acceptanceCovers(acceptedOwners?.[contact], relationship);

@@ -1,22 +1,22 @@
 import { type DBSchema, type IDBPDatabase, openDB } from "idb";
-import type { Sealed } from "@/lib/protocol/box";
+import type { SealedText } from "@/lib/protocol/box";
 import type { Identity } from "../agent";
-import { remember } from "../remember";
+import { getOrCreate } from "../remember";
 import { KeyedQueue } from "./keyed-queue";
 import { type SealedStore, sealValue, unsealValue } from "./sealed-store";
 
 interface Schema extends DBSchema {
-  sealed: { key: [name: string, collection: string, id: string]; value: Sealed };
+  sealed: { key: [name: string, collection: string, id: string]; value: SealedText };
 }
 
 const databases = new Map<string, Promise<IDBPDatabase<Schema>>>();
 const pageLocks = new KeyedQueue();
 
 /** The `SealedStore` for browsers. All tabs, and all agents on a network, share one database. */
-export function indexedDbStore(networkId: string, identity: Identity): SealedStore {
+export function openIndexedDbStore(networkId: string, identity: Identity): SealedStore {
   const { name } = identity;
   const db = () =>
-    remember(databases, networkId, () =>
+    getOrCreate(databases, networkId, () =>
       openDB<Schema>(`hermes-private-${networkId}`, 1, {
         upgrade: (fresh) => void fresh.createObjectStore("sealed"),
       }),

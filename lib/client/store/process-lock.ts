@@ -2,7 +2,7 @@ import { createHash, randomUUID } from "node:crypto";
 import { rmSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import Database from "better-sqlite3";
-import { isLocked } from "./sqlite-file";
+import { isSqliteBusy } from "./sqlite-file";
 
 const POLL_MS = 25;
 
@@ -21,7 +21,7 @@ function isAlive(file: string): boolean {
   try {
     lockFile(file).close();
   } catch (error) {
-    if (isLocked(error)) return true;
+    if (isSqliteBusy(error)) return true;
     throw error;
   }
   rmSync(file, { force: true });
@@ -37,7 +37,7 @@ export async function acquireLock(db: Database.Database, lock: string): Promise<
   const fileOf = (holder: string) => `${db.name}.${holder}.lock`;
   const remove = db.prepare("delete from locks where name = ? and holder = ?");
   const holderOf = db.prepare<[string], string>("select holder from locks where name = ?").pluck();
-  const own = randomUUID();
+  const ownId = randomUUID();
   for (;;) {
     const holder = holderOf.get(name);
     if (holder && isAlive(fileOf(holder))) {
@@ -45,21 +45,21 @@ export async function acquireLock(db: Database.Database, lock: string): Promise<
       continue;
     }
     if (holder) remove.run(name, holder);
-    const held = lockFile(fileOf(own));
+    const lockedFile = lockFile(fileOf(ownId));
     const unlock = () => {
-      held.close();
-      rmSync(fileOf(own), { force: true });
+      lockedFile.close();
+      rmSync(fileOf(ownId), { force: true });
     };
-    let taken = false;
+    let acquired = false;
     try {
-      taken = db.prepare("insert or ignore into locks values (?, ?)").run(name, own).changes > 0;
+      acquired = db.prepare("insert or ignore into locks values (?, ?)").run(name, ownId).changes > 0;
     } finally {
-      if (!taken) unlock();
+      if (!acquired) unlock();
     }
-    if (!taken) continue;
+    if (!acquired) continue;
     return () => {
       try {
-        remove.run(name, own);
+        remove.run(name, ownId);
       } catch {
         // On a full disk the row stays. The next process finds the holder's file unlocked, and removes it.
       }

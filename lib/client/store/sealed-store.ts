@@ -1,4 +1,4 @@
-import { ownKey, type Sealed, seal, unseal } from "@/lib/protocol/box";
+import { type SealedText, seal, selfEncryptionKey, unseal } from "@/lib/protocol/box";
 import { allKeys, type Identity } from "../agent";
 
 type Awaitable<T> = T | Promise<T>;
@@ -13,7 +13,7 @@ export type SealedStore = {
   get<T>(collection: string, id: string): Awaitable<T | undefined>;
   /** Returns `false` if the value was not persisted, for example on a full disk. */
   put(collection: string, id: string, value: unknown): Awaitable<boolean>;
-  delete(collection: string, id: string, options?: WriteOptions): Awaitable<void>;
+  delete(collection: string, id: string, options?: StoreWriteOptions): Awaitable<void>;
   /** Runs `work` under the exclusive lock `name`. Closing the tab or killing the process releases it. */
   withLock<T>(name: string, work: () => Promise<T>): Promise<T>;
   /** Whether locks exclude other tabs and processes. A page served over plain HTTP has no Web Locks. */
@@ -21,14 +21,14 @@ export type SealedStore = {
 };
 
 /** `sync: false` skips the fsync: the write survives a process crash, but maybe not a machine crash. */
-export type WriteOptions = { sync?: boolean };
+export type StoreWriteOptions = { sync?: boolean };
 
-export function sealValue({ keys }: Identity, value: unknown): Sealed {
-  return seal(JSON.stringify(value), ownKey(keys));
+export function sealValue({ keys }: Identity, value: unknown): SealedText {
+  return seal(JSON.stringify(value), selfEncryptionKey(keys));
 }
 
 /** Returns `undefined` if none of the identity's keys opens the value, as when another owner sealed it. */
-export function unsealValue<T>(identity: Identity, sealed: Sealed): T | undefined {
-  const text = unseal(sealed, allKeys(identity).map(ownKey));
+export function unsealValue<T>(identity: Identity, sealed: SealedText): T | undefined {
+  const text = unseal(sealed, allKeys(identity).map(selfEncryptionKey));
   return text === undefined ? undefined : JSON.parse(text);
 }

@@ -1,9 +1,9 @@
 import Database from "better-sqlite3";
 import type { Identity } from "../agent";
-import { remember } from "../remember";
+import { getOrCreate } from "../remember";
 import { KeyedQueue } from "./keyed-queue";
 import { acquireLock } from "./process-lock";
-import { type SealedStore, sealValue, unsealValue, type WriteOptions } from "./sealed-store";
+import { type SealedStore, type StoreWriteOptions, sealValue, unsealValue } from "./sealed-store";
 import { openMemoryDatabase } from "./sqlite-file";
 
 /** Limits by collection. Beyond them, the least recently written rows are evicted. */
@@ -12,7 +12,7 @@ export type CollectionLimits = Record<string, { rows: number; bytes: number } | 
 /** A row as it is stored. `shelf` is the column for the collection. `sealed` is missing for a deletion. */
 export type StoredRow = { shelf: string; id: string; sealed?: string };
 
-type Options = {
+type SqliteStoreOptions = {
   limits?: CollectionLimits;
   /** Whether other processes may have the file open. */
   shared?: boolean;
@@ -21,13 +21,13 @@ type Options = {
 };
 
 /** Whether each connection currently fsyncs its commits. Several stores may share a connection. */
-const syncing = new WeakMap<Database.Database, boolean>();
+const fsyncEnabled = new WeakMap<Database.Database, boolean>();
 
 /** The `SealedStore` for Node. A failed write is kept in memory, and retried with the next write. */
 export class SqliteStore implements SealedStore {
   readonly locksAreShared = true;
   readonly #db: Database.Database;
-  readonly #options: Options;
+  readonly #options: SqliteStoreOptions;
   readonly #statements = new Map<string, Database.Statement>();
   readonly #unsaved = new Map<string, StoredRow>();
   readonly #queue = new KeyedQueue();
@@ -38,7 +38,7 @@ export class SqliteStore implements SealedStore {
   constructor(
     db: Database.Database,
     readonly identity: Identity,
-    options: Options = {},
+    options: SqliteStoreOptions = {},
   ) {
     this.#db = db;
     this.#options = options;
@@ -70,7 +70,7 @@ export class SqliteStore implements SealedStore {
     return sealed === undefined ? undefined : unsealValue(this.identity, JSON.parse(sealed));
   }
 
-  put(collection: string, id: string, value: unknown, options?: WriteOptions): boolean {
+  put(collection: string, id: string, value: unknown, options?: StoreWriteOptions): boolean {
     const sealed = JSON.stringify(sealValue(this.identity, value));
     const saved = this.write([{ shelf: collection, id, sealed }], options);
     const limit = this.#options.limits?.[collection];
@@ -80,7 +80,7 @@ export class SqliteStore implements SealedStore {
     return saved && !this.#db.memory;
   }
 
-  delete(collection: string, ids: string | string[], options?: WriteOptions): void {
+  delete(collection: string, ids: string | string[], options?: StoreWriteOptions): void {
     this.write(
       [ids].flat().map((id) => ({ shelf: collection, id })),
       options,
@@ -99,7 +99,7 @@ export class SqliteStore implements SealedStore {
   }
 
   /** Writes already sealed rows in one transaction, and returns whether it succeeded. */
-  write(rows: StoredRow[], { sync = true }: WriteOptions = {}): boolean {
+  write(rows: StoredRow[], { sync = true }: StoreWriteOptions = {}): boolean {
     const wasFailing = this.#unsaved.size > 0;
     for (const row of rows) this.#unsaved.set(`${row.shelf} ${row.id}`, row);
     try {
@@ -148,11 +148,11 @@ export class SqliteStore implements SealedStore {
   }
 
   #setSync(sync: boolean): void {
-    if (sync !== syncing.get(this.#db)) this.#db.pragma(`synchronous = ${sync ? "full" : "normal"}`);
-    syncing.set(this.#db, sync);
+    if (sync !== fsyncEnabled.get(this.#db)) this.#db.pragma(`synchronous = ${sync ? "full" : "normal"}`);
+    fsyncEnabled.set(this.#db, sync);
   }
 
   #statement(query: string): Database.Statement {
-    return remember(this.#statements, query, () => this.#db.prepare(query));
+    return getOrCreate(this.#statements, query, () => this.#db.prepare(query));
   }
 }

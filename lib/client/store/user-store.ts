@@ -2,15 +2,15 @@ import { mkdirSync } from "node:fs";
 import { join } from "node:path";
 import envPaths from "env-paths";
 import { namehash } from "viem/ens";
-import { explain } from "@/lib/network/errors";
+import { formatError } from "@/lib/network/errors";
 import type { Identity } from "../agent";
-import { remember } from "../remember";
+import { getOrCreate } from "../remember";
 import { SENDER_LIMITS } from "../send/sender";
-import { isDamaged, openSharedFile } from "./sqlite-file";
+import { isSqliteCorrupt, openSharedFile } from "./sqlite-file";
 import { SqliteStore } from "./sqlite-store";
 
 /** One connection per file, however many `Hermes` objects a program creates. */
-const opened = new Map<string, ReturnType<typeof openSharedFile>>();
+const connections = new Map<string, ReturnType<typeof openSharedFile>>();
 
 /**
  * The store that the command, the SDK and MCP share for an agent, in the user's data folder. It is not beside the
@@ -26,7 +26,7 @@ export function openUserStore(networkId: string, identity: Identity): SqliteStor
   try {
     mkdirSync(folder, { recursive: true, mode: 0o700 });
     return new SqliteStore(
-      remember(opened, file, () => openSharedFile(file)),
+      getOrCreate(connections, file, () => openSharedFile(file)),
       identity,
       {
         shared: true,
@@ -35,8 +35,8 @@ export function openUserStore(networkId: string, identity: Identity): SqliteStor
       },
     );
   } catch (error) {
-    const remedy = isDamaged(error) ? "Restore a backup, or delete it." : "Make its folder writable.";
-    warn(`cannot be opened (${explain(error)}). ${remedy}`);
+    const remedy = isSqliteCorrupt(error) ? "Restore a backup, or delete it." : "Make its folder writable.";
+    warn(`cannot be opened (${formatError(error)}). ${remedy}`);
     return SqliteStore.inMemory(identity);
   }
 }

@@ -1,21 +1,30 @@
 import { numberToHex, zeroHash } from "viem";
 import { generatePrivateKey } from "viem/accounts";
 import { expect, test } from "vitest";
-import { fundedSigner, scratchFolder, testNetwork } from "@/lib/localnet/local-network.fixture";
-import { appendCall } from "@/lib/network/inbox";
-import { FINAL_DEPTH, readHead } from "@/lib/network/network";
-import { httpError, inboxOf, newAgent, nodeError, rotated, send, summary, through } from "../agent.fixture";
-import { fileCache } from "./cache-files";
+import { fundedSigner, scratchFolder, startTestNetwork } from "@/lib/localnet/local-network.fixture";
+import { buildAppendCall } from "@/lib/network/inbox";
+import { FINALITY_DEPTH, readHeadNumber } from "@/lib/network/network";
+import {
+  httpError,
+  inboxOf,
+  interceptNetwork,
+  newAgent,
+  nodeError,
+  rotateAgent,
+  send,
+  syncAndSummarize,
+} from "../agent.fixture";
+import { createFileCache } from "./cache-files";
 
-const network = await testNetwork();
+const network = await startTestNetwork();
 const folder = scratchFolder();
 const pair = async () => [await newAgent(network, "alice"), await newAgent(network, "bob")];
 
 /** The chain with `more` empty blocks on top, through a provider where `refuse` can fail any call. */
 async function stretched(more, refuse) {
-  const head = await readHead(network);
+  const head = await readHeadNumber(network);
   const asked = [];
-  const provider = through(network, async ({ method, params }) => {
+  const provider = interceptNetwork(network, async ({ method, params }) => {
     if (method === "eth_getBlockByNumber") return { number: numberToHex(head + more), hash: zeroHash };
     if (method !== "eth_getLogs") return undefined;
     const [from, to] = [Number(params[0].fromBlock), Number(params[0].toBlock)];
@@ -41,9 +50,9 @@ test.each([
   const [alice, bob] = await pair();
   await send(alice, bob, "old");
   const { provider, asked } = await stretched(100 * limit, (blocks) => blocks > limit && error);
-  expect(await summary(inboxOf({ ...bob, network: provider }))).toEqual(["old"]);
+  expect(await syncAndSummarize(inboxOf({ ...bob, network: provider }))).toEqual(["old"]);
   // Four filters cover the chain, and a range found by halving may be half the limit.
-  const needed = (4 * (100 * limit + (await readHead(network)))) / limit;
+  const needed = (4 * (100 * limit + (await readHeadNumber(network)))) / limit;
   expect(asked.length).toBeLessThan(3.5 * needed);
 });
 
@@ -53,17 +62,17 @@ test("it adapts to a limit on results", async () => {
   for (const text of texts) await send(alice, bob, text);
   const tooMany = nodeError(-32005, "query returned more than 10000 results");
   const { provider } = await stretched(50_000, (_, results) => results > 4 && tooMany);
-  expect(await summary(inboxOf({ ...bob, network: provider }))).toEqual(texts);
+  expect(await syncAndSummarize(inboxOf({ ...bob, network: provider }))).toEqual(texts);
 });
 
 test("a 429 pauses all calls for as long as the provider asks, and narrows no query", async () => {
   const [alice, bob] = await pair();
   await send(alice, bob, "hello");
   const calls = [];
-  const limited = through(network, ({ method }) => {
+  const limited = interceptNetwork(network, ({ method }) => {
     if (method === "eth_getLogs" && calls.push(Date.now()) <= 2) throw httpError(429, { "retry-after": "1" });
   });
-  expect(await summary(inboxOf({ ...bob, network: limited }))).toEqual(["hello"]);
+  expect(await syncAndSummarize(inboxOf({ ...bob, network: limited }))).toEqual(["hello"]);
   // Two for the inbox and two for the sender, each pair with a check for old logs, and the two that are repeated.
   expect(calls).toHaveLength(8);
   expect(calls[3] - calls[0]).toBeGreaterThanOrEqual(1000);
@@ -71,65 +80,65 @@ test("a 429 pauses all calls for as long as the provider asks, and narrows no qu
 
 test("a reorg removes its messages, for a running reader and a closed one", async () => {
   const [alice, bob] = await pair();
-  const open = () => inboxOf(bob, { cache: fileCache(folder) });
+  const open = () => inboxOf(bob, { cache: createFileCache(folder) });
   const running = open();
   await send(alice, bob, "stays");
   await send(alice, bob, "goes");
-  expect(await summary(running)).toEqual(["stays", "goes"]);
+  expect(await syncAndSummarize(running)).toEqual(["stays", "goes"]);
   await network.rollBack(1);
   await send(alice, bob, "takes its place");
-  expect(await summary(open())).toEqual(["stays", "takes its place"]);
-  expect(await summary(running)).toEqual(["stays", "takes its place"]);
+  expect(await syncAndSummarize(open())).toEqual(["stays", "takes its place"]);
+  expect(await syncAndSummarize(running)).toEqual(["stays", "takes its place"]);
   await network.rollBack(1);
-  expect(await summary(running)).toEqual(["stays"]);
-  await network.mine(2 * FINAL_DEPTH);
-  expect([await summary(running), await summary(open())]).toEqual([["stays"], ["stays"]]);
+  expect(await syncAndSummarize(running)).toEqual(["stays"]);
+  await network.mine(2 * FINALITY_DEPTH);
+  expect([await syncAndSummarize(running), await syncAndSummarize(open())]).toEqual([["stays"], ["stays"]]);
 });
 
 test("a reorganisation of final blocks is noticed too, by a running reader and a closed one", async () => {
   const [alice, bob] = await pair();
-  const closedCache = fileCache(scratchFolder());
+  const closedCache = createFileCache(scratchFolder());
   const open = () => inboxOf(bob, { cache: closedCache });
   const running = inboxOf(bob);
   await send(alice, bob, "stays");
   const snapshot = await network.client.request({ method: "evm_snapshot" });
-  await send(await rotated(alice), bob, "goes");
-  await network.mine(FINAL_DEPTH + 5);
-  for (const inbox of [running, open()]) expect(await summary(inbox)).toEqual(["stays", "goes"]);
+  await send(await rotateAgent(alice), bob, "goes");
+  await network.mine(FINALITY_DEPTH + 5);
+  for (const inbox of [running, open()]) expect(await syncAndSummarize(inbox)).toEqual(["stays", "goes"]);
   await network.client.request({ method: "evm_revert", params: [snapshot] });
   await send(alice, bob, "takes its place");
-  await network.mine(FINAL_DEPTH + 20);
+  await network.mine(FINALITY_DEPTH + 20);
   for (const inbox of [running, open(), open()])
-    expect(await summary(inbox)).toEqual(["stays", "takes its place"]);
+    expect(await syncAndSummarize(inbox)).toEqual(["stays", "takes its place"]);
 });
 
 test("a reorg undoes a change of keys too", async () => {
   const [alice, bob] = await pair();
   const inbox = inboxOf(bob);
-  const before = await readHead(network);
-  await send(await rotated(alice), bob, "with new keys");
-  expect(await summary(inbox)).toEqual(["with new keys"]);
-  await network.rollBack((await readHead(network)) - before);
+  const before = await readHeadNumber(network);
+  await send(await rotateAgent(alice), bob, "with new keys");
+  expect(await syncAndSummarize(inbox)).toEqual(["with new keys"]);
+  await network.rollBack((await readHeadNumber(network)) - before);
   await network.mine(5);
   await send(alice, bob, "with the old ones");
-  expect(await summary(inbox)).toEqual(["with the old ones"]);
+  expect(await syncAndSummarize(inbox)).toEqual(["with the old ones"]);
 });
 
 test("no message is refused because a node omits a change of keys", async () => {
   const [alice, bob] = await pair();
-  const toBlock = numberToHex(await readHead(network));
-  await send(await rotated(alice), bob, "with new keys");
+  const toBlock = numberToHex(await readHeadNumber(network));
+  await send(await rotateAgent(alice), bob, "with new keys");
   let lags = true;
-  const lagging = through(network, ({ method, params }) => {
-    if (!lags || method !== "eth_getLogs" || params[0].address === network.facts.contracts.inbox)
+  const lagging = interceptNetwork(network, ({ method, params }) => {
+    if (!lags || method !== "eth_getLogs" || params[0].address === network.config.contracts.inbox)
       return undefined;
     return network.client.request({ method, params: [{ ...params[0], toBlock }] });
   });
   const inbox = inboxOf({ ...bob, network: lagging });
-  expect(await summary(inbox)).toEqual(["pending"]);
+  expect(await syncAndSummarize(inbox)).toEqual(["pending"]);
   lags = false;
   inbox.retryNow();
-  expect(await summary(inbox)).toEqual(["with new keys"]);
+  expect(await syncAndSummarize(inbox)).toEqual(["with new keys"]);
 });
 
 test("a flood of junk neither hides a message nor is fetched again at each poll", async () => {
@@ -138,13 +147,13 @@ test("a flood of junk neither hides a message nor is fetched again at each poll"
   const flooder = await fundedSigner(network);
   for (let n = 0; n < 300; n++) {
     const root = n % 2 ? generatePrivateKey() : await network.blobs.upload(Uint8Array.of(1, n, n >> 8, 1));
-    await flooder.send(appendCall(network, bob.name, root));
+    await flooder.send(buildAppendCall(network, bob.name, root));
   }
   const downloads = [];
   const download = (root) => downloads.push(root) && network.blobs.download(root);
   let now = 0;
   const inbox = inboxOf({ ...bob, network: { ...network, blobs: { download } } }, { now: () => now });
-  expect(await summary(inbox)).toContain("real");
+  expect(await syncAndSummarize(inbox)).toContain("real");
   expect(downloads.indexOf(real.root)).toBeLessThanOrEqual(16);
   expect(downloads).toHaveLength(301);
   for (now = 1000; now <= 60_000; now += 1000) await inbox.sync();

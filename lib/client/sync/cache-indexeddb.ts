@@ -1,17 +1,17 @@
 import { type DBSchema, openDB } from "idb";
 import { pointerId } from "@/lib/network/inbox";
-import type { EntryCache, Stretch } from "./cache";
-import type { Entry } from "./entry";
+import type { SyncCache, SyncedRange } from "./cache";
+import type { CacheEntry } from "./entry";
 
 interface Schema extends DBSchema {
   blobs: { key: string; value: Uint8Array };
-  stretches: { key: [source: string, from: number, to: number]; value: Stretch };
-  entries: { key: [source: string, pointer: string]; value: Entry };
+  stretches: { key: [source: string, from: number, to: number]; value: SyncedRange };
+  entries: { key: [source: string, pointer: string]; value: CacheEntry };
 }
 
-const allOf = (source: string): IDBKeyRange => IDBKeyRange.bound([source], [source, []]);
+const keyRangeFor = (source: string): IDBKeyRange => IDBKeyRange.bound([source], [source, []]);
 
-export function indexedDbCache(networkId: string): EntryCache {
+export function openIndexedDbCache(networkId: string): SyncCache {
   const opened = openDB<Schema>(`hermes-inbox-${networkId}`, 1, {
     upgrade(db) {
       db.createObjectStore("blobs");
@@ -25,18 +25,20 @@ export function indexedDbCache(networkId: string): EntryCache {
     async load(source) {
       const transaction = (await opened).transaction(["stretches", "entries"]);
       const [stretches, entries] = await Promise.all([
-        transaction.objectStore("stretches").getAll(allOf(source)),
-        transaction.objectStore("entries").getAll(allOf(source)),
+        transaction.objectStore("stretches").getAll(keyRangeFor(source)),
+        transaction.objectStore("entries").getAll(keyRangeFor(source)),
       ]);
       return { stretches, entries };
     },
-    async save(source, findings, options) {
+    async save(source, cached, options) {
       const transaction = (await opened).transaction(["stretches", "entries"], "readwrite");
       const [stretches, entries] = [transaction.objectStore("stretches"), transaction.objectStore("entries")];
       await Promise.all([
-        ...(options?.replace ? [stretches.delete(allOf(source)), entries.delete(allOf(source))] : []),
-        ...findings.entries.map((entry) => entries.put(entry, [source, pointerId(entry.pointer)])),
-        ...findings.stretches.map((stretch) => stretches.put(stretch, [source, stretch.from, stretch.to])),
+        ...(options?.replace
+          ? [stretches.delete(keyRangeFor(source)), entries.delete(keyRangeFor(source))]
+          : []),
+        ...cached.entries.map((entry) => entries.put(entry, [source, pointerId(entry.pointer)])),
+        ...cached.stretches.map((range) => stretches.put(range, [source, range.from, range.to])),
         transaction.done,
       ]);
     },

@@ -1,39 +1,39 @@
-import type { Block } from "@/lib/network/network";
+import type { BlockRef } from "@/lib/network/network";
 import type { BlockRange } from "@/lib/network/ranges";
 import type { Root } from "@/lib/protocol/root";
-import type { Entry } from "./entry";
+import type { CacheEntry } from "./entry";
 
 /** A range of final blocks that has been scanned, and the ids of all the source's pointers in it. */
-export type Stretch = BlockRange & {
+export type SyncedRange = BlockRange & {
   pointers: string[];
   /**
    * A final block at or after this range, whose hash reveals a deep reorg. Version 0.1 saved no anchor, and
    * did not check that its provider had old logs, so a range without one is scanned again.
    */
-  anchor?: Anchor;
+  anchor?: AnchorBlock;
 };
 
-export type Anchor = Pick<Block, "number" | "hash">;
+export type AnchorBlock = Pick<BlockRef, "number" | "hash">;
 
 /** A source's cached data. Each item names its blocks, so readers can add to one cache in any order. */
-export type Findings = { stretches: Stretch[]; entries: Entry[] };
+export type CachedSource = { stretches: SyncedRange[]; entries: CacheEntry[] };
 
 /** Caches sync results. Everything in it can be read from the network again. */
-export type EntryCache = {
+export type SyncCache = {
   /** A later entry for a pointer replaces an earlier one. */
-  load(source: string): Promise<Findings>;
+  load(source: string): Promise<CachedSource>;
   /** Appends to the source's data or, with `replace`, overwrites it. */
-  save(source: string, findings: Findings, options?: { replace: boolean }): Promise<void>;
+  save(source: string, cached: CachedSource, options?: { replace: boolean }): Promise<void>;
   /** Documents other than envelopes, such as a biome's. */
   loadBlob(root: Root): Promise<Uint8Array | undefined>;
   saveBlob(root: Root, bytes: Uint8Array): Promise<void>;
 };
 
-const nothing = async () => undefined;
+const noop = async () => undefined;
 
-export const noCache: EntryCache = {
+export const noCache: SyncCache = {
   load: async () => ({ stretches: [], entries: [] }),
-  save: nothing,
-  loadBlob: nothing,
-  saveBlob: nothing,
+  save: noop,
+  loadBlob: noop,
+  saveBlob: noop,
 };

@@ -1,39 +1,39 @@
 import { withTimeout } from "viem";
-import { assertHasRoot } from "@/lib/network/blobs";
-import { explain, mayPass } from "@/lib/network/errors";
+import { assertMatchesRoot } from "@/lib/network/blobs";
+import { formatError, isRetryable } from "@/lib/network/errors";
 import type { BlobStore } from "@/lib/network/network";
 import { readEnvelope } from "@/lib/protocol/envelope";
-import { Refusal } from "@/lib/protocol/refusal";
-import type { Lookups } from "../lookups";
-import type { Due } from "./check-order";
-import type { Verdict } from "./entry";
-import { retryDelay } from "./patience";
-import { inSlices } from "./slices";
-import type { Source } from "./source";
+import { InvalidDocumentError } from "@/lib/protocol/refusal";
+import type { PinnedReader } from "../lookups";
+import type { DueCheck } from "./check-order";
+import type { SyncVerdict } from "./entry";
+import { backoffDelay } from "./patience";
+import { runTimeSliced } from "./slices";
+import type { InboxSource } from "./source";
 
 const CHECK_TIMEOUT_MS = 90_000;
 /** Beyond this rank, an account's pointers to missing blobs get a longer back-off. */
-const TOLERATED = 16;
+const FLOOD_THRESHOLD = 16;
 
-type Means = { blobs: BlobStore; lookups: Lookups; now(): number };
+type CheckContext = { blobs: BlobStore; reader: PinnedReader; now(): number };
 
 /** Downloads and verifies a pending entry. It never rejects: a failure is returned as a verdict. */
-export async function check(
-  { blobs, lookups, now }: Means,
-  { owner: { source }, entry: { pointer, verdict }, place }: Due<{ source: Source }>,
-): Promise<Verdict> {
+export async function verifyCacheEntry(
+  { blobs, reader, now }: CheckContext,
+  { owner: { source }, entry: { pointer, verdict }, rank }: DueCheck<{ source: InboxSource }>,
+): Promise<SyncVerdict> {
   let downloaded = false;
-  const { retention } = lookups.ledger;
-  async function verify(): ReturnType<Source["verify"]> {
+  const { retention } = reader.chain;
+  async function verify(): ReturnType<InboxSource["verify"]> {
     const blob = await blobs.download(pointer.root);
-    const signed = await inSlices(() => {
-      assertHasRoot(blob, pointer.root);
+    const signed = await runTimeSliced(() => {
+      assertMatchesRoot(blob, pointer.root);
       downloaded = true;
       return readEnvelope(blob);
     });
-    return source.verify(signed, pointer, lookups).catch((error: unknown) => {
+    return source.verify(signed, pointer, reader).catch((error: unknown) => {
       // The key or biome version that makes the message valid may be in a log that the provider pruned.
-      if (!(error instanceof Refusal) || !retention.missing) throw error;
+      if (!(error instanceof InvalidDocumentError) || !retention.missing) throw error;
       throw new Error("It cannot be checked until the RPC provider serves old logs.", { cause: error });
     });
   }
@@ -42,13 +42,13 @@ export async function check(
     const proof = await withTimeout(verify, { timeout: CHECK_TIMEOUT_MS, errorInstance });
     return proof ? { state: "verified", ...proof } : { state: "unrelated" };
   } catch (error) {
-    if (error instanceof Refusal) {
+    if (error instanceof InvalidDocumentError) {
       if (pointer.node !== source.node) return { state: "unrelated" };
       return { state: "refused", reason: error.reason, detail: error.message };
     }
     const attempts = verdict.state === "pending" ? verdict.attempts : 0;
-    const flooding = !downloaded && !mayPass(error) && place > TOLERATED;
-    const retryAt = now() + retryDelay(attempts + (flooding ? Math.log2(place) : 0));
-    return { state: "pending", detail: explain(error), attempts: attempts + 1, retryAt };
+    const flooding = !downloaded && !isRetryable(error) && rank > FLOOD_THRESHOLD;
+    const retryAt = now() + backoffDelay(attempts + (flooding ? Math.log2(rank) : 0));
+    return { state: "pending", detail: formatError(error), attempts: attempts + 1, retryAt };
   }
 }

@@ -1,52 +1,52 @@
 import type { Address } from "viem";
-import type { Pointer } from "@/lib/network/inbox";
+import type { InboxPointer } from "@/lib/network/inbox";
 import type { BlobStore } from "@/lib/network/network";
-import type { Lookups } from "../lookups";
-import { check } from "./check";
-import { checkOrder, type Due } from "./check-order";
-import type { Verdict } from "./entry";
-import type { Tracker } from "./tracker";
+import type { PinnedReader } from "../lookups";
+import { verifyCacheEntry } from "./check";
+import { type DueCheck, orderDueChecks } from "./check-order";
+import type { SyncVerdict } from "./entry";
+import type { SourceTracker } from "./tracker";
 
-const CHECKS_AT_ONCE = 512;
+const CONCURRENCY = 512;
 /** Checks start in batches, so that their downloads share a request. */
-const GROUP = 64;
+const BATCH_SIZE = 64;
 /** An account with this many stalled checks gets no more until some of them finish. */
-const MOST_STALLED = 256;
+const MAX_STALLED_PER_ACCOUNT = 256;
 const HEAD_START_MS = 400;
 
-const SLOW: Verdict = {
+const STALLED: SyncVerdict = {
   state: "pending",
   detail: "The network is slow to respond.",
   attempts: 1,
   retryAt: 0,
 };
 
-export type CheckerOptions = {
+export type EntryCheckerOptions = {
   /** If no check in a batch finishes for this long, the rest stop counting against the concurrency limit. */
-  patienceMs: number;
+  stallTimeoutMs: number;
   now(): number;
   onChange(): void;
 };
 
 /** Verifies pending entries with bounded concurrency, from a queue that each chain snapshot replaces. */
-export class Checker {
+export class EntryChecker {
   readonly #blobs: BlobStore;
-  readonly #options: CheckerOptions;
-  readonly #unfinished = new Set<Pointer>();
-  readonly #holdingPlaces = new Set<Due<Tracker>>();
+  readonly #options: EntryCheckerOptions;
+  readonly #unfinished = new Set<InboxPointer>();
+  readonly #active = new Set<DueCheck<SourceTracker>>();
   readonly #stalled = new Map<Address, number>();
-  #queue: { due: Due<Tracker>[]; lookups: Lookups } | undefined;
+  #queue: { due: DueCheck<SourceTracker>[]; reader: PinnedReader } | undefined;
   #onIdle = () => {};
   /** The concurrency limit. The first batch briefly runs alone, since the user is waiting for it. */
-  #places = GROUP;
+  #concurrency = BATCH_SIZE;
 
-  constructor(blobs: BlobStore, options: CheckerOptions) {
+  constructor(blobs: BlobStore, options: EntryCheckerOptions) {
     this.#blobs = blobs;
     this.#options = options;
   }
 
   get busy(): boolean {
-    return this.#holdingPlaces.size > 0;
+    return this.#active.size > 0;
   }
 
   /** Resolves when every check has finished or stalled. */
@@ -58,60 +58,60 @@ export class Checker {
   }
 
   /** Queues the pending entries whose `retryAt` is no later than `dueBy`. */
-  queue(trackers: Tracker[], lookups: Lookups, dueBy: number): void {
-    const due = checkOrder(
+  queue(trackers: SourceTracker[], reader: PinnedReader, dueBy: number): void {
+    const due = orderDueChecks(
       trackers,
       ({ pointer, verdict }) =>
         verdict.state === "pending" && verdict.retryAt <= dueBy && !this.#unfinished.has(pointer),
     );
-    this.#queue = { due, lookups };
+    this.#queue = { due, reader };
     this.#fill();
   }
 
   #fill(): void {
-    while (this.#queue?.due.length && this.#holdingPlaces.size + GROUP <= this.#places) {
-      const mayBegin = ({ entry }: Due<Tracker>) =>
-        (this.#stalled.get(entry.pointer.appender) ?? 0) < MOST_STALLED;
-      const group = this.#queue.due.splice(0, GROUP).filter(mayBegin);
-      if (group.length > 0) this.#begin(group, this.#queue.lookups);
+    while (this.#queue?.due.length && this.#active.size + BATCH_SIZE <= this.#concurrency) {
+      const canStart = ({ entry }: DueCheck<SourceTracker>) =>
+        (this.#stalled.get(entry.pointer.appender) ?? 0) < MAX_STALLED_PER_ACCOUNT;
+      const batch = this.#queue.due.splice(0, BATCH_SIZE).filter(canStart);
+      if (batch.length > 0) this.#startBatch(batch, this.#queue.reader);
     }
     if (!this.busy) this.#onIdle();
   }
 
-  #countStalled({ entry: { pointer } }: Due<Tracker>, more: number): void {
-    this.#stalled.set(pointer.appender, (this.#stalled.get(pointer.appender) ?? 0) + more);
+  #countStalled({ entry: { pointer } }: DueCheck<SourceTracker>, delta: number): void {
+    this.#stalled.set(pointer.appender, (this.#stalled.get(pointer.appender) ?? 0) + delta);
   }
 
-  #widen(): void {
-    this.#places = CHECKS_AT_ONCE;
+  #raiseConcurrency(): void {
+    this.#concurrency = CONCURRENCY;
     this.#fill();
   }
 
-  #begin(group: Due<Tracker>[], lookups: Lookups): void {
-    const { patienceMs, now, onChange } = this.#options;
-    const open = new Set(group);
-    const release = (due: Due<Tracker>, verdict: Verdict) => {
-      due.owner.settle(due.entry.pointer, verdict);
-      open.delete(due);
-      this.#holdingPlaces.delete(due);
-      this.#widen();
+  #startBatch(batch: DueCheck<SourceTracker>[], reader: PinnedReader): void {
+    const { stallTimeoutMs, now, onChange } = this.#options;
+    const running = new Set(batch);
+    const release = (due: DueCheck<SourceTracker>, verdict: SyncVerdict) => {
+      due.owner.setVerdict(due.entry.pointer, verdict);
+      running.delete(due);
+      this.#active.delete(due);
+      this.#raiseConcurrency();
       onChange();
     };
-    const giveUp = () => {
-      for (const due of open) this.#countStalled(due, 1);
-      for (const due of open) release(due, SLOW);
+    const markStalled = () => {
+      for (const due of running) this.#countStalled(due, 1);
+      for (const due of running) release(due, STALLED);
     };
-    if (this.#places === GROUP) setTimeout(() => this.#widen(), HEAD_START_MS);
-    let timer = setTimeout(giveUp, patienceMs);
-    for (const due of group) {
-      this.#holdingPlaces.add(due);
+    if (this.#concurrency === BATCH_SIZE) setTimeout(() => this.#raiseConcurrency(), HEAD_START_MS);
+    let timer = setTimeout(markStalled, stallTimeoutMs);
+    for (const due of batch) {
+      this.#active.add(due);
       this.#unfinished.add(due.entry.pointer);
-      void check({ blobs: this.#blobs, lookups, now }, due).then((verdict) => {
+      void verifyCacheEntry({ blobs: this.#blobs, reader, now }, due).then((verdict) => {
         this.#unfinished.delete(due.entry.pointer);
-        if (!open.has(due)) this.#countStalled(due, -1);
+        if (!running.has(due)) this.#countStalled(due, -1);
         clearTimeout(timer);
         release(due, verdict);
-        if (open.size > 0) timer = setTimeout(giveUp, patienceMs);
+        if (running.size > 0) timer = setTimeout(markStalled, stallTimeoutMs);
       });
     }
   }

@@ -1,12 +1,12 @@
 import { concatHex, keccak256 } from "viem";
 import { namehash } from "viem/ens";
 import { assertAddressedTo, assertDirectSender } from "@/lib/protocol/direct-message";
-import { parsePublicKeyRecord, RECORD } from "@/lib/protocol/records";
+import { parsePublicKeyRecord, RECORD_KEY } from "@/lib/protocol/records";
 import { allAddresses, type Identity } from "../agent";
-import type { Source } from "./source";
+import type { InboxSource } from "./source";
 
 /** An agent's direct messages, received and sent. */
-export function directSource(identity: Identity): Source {
+export function directMessageSource(identity: Identity): InboxSource {
   const { name } = identity;
   const node = namehash(name);
   const appenders = allAddresses(identity);
@@ -14,15 +14,15 @@ export function directSource(identity: Identity): Source {
     id: `direct-${keccak256(concatHex([node, ...appenders])).slice(2, 34)}`,
     node,
     appenders,
-    async verify(signed, pointer, lookups) {
+    async verify(signed, pointer, reader) {
       const { document: envelope, signer } = signed;
       const received = pointer.node === node;
       // The same account may also send for other names, and post in biomes.
       if (!received && (envelope.from !== name || envelope.biome)) return undefined;
       assertAddressedTo(envelope, pointer.node);
       const [confirmed, recipientKeys] = await Promise.all([
-        lookups.checkSender(envelope.from, pointer, (sender) => assertDirectSender(signed, sender)),
-        received ? [] : lookups.valuesHeld(envelope.to, RECORD.publicKey),
+        reader.checkSender(envelope.from, pointer, (sender) => assertDirectSender(signed, sender)),
+        received ? [] : reader.valueHistory(envelope.to, RECORD_KEY.publicKey),
       ]);
       const peerKeys = received ? [envelope.ephemeralPubKey] : recipientKeys.toReversed();
 

@@ -1,9 +1,9 @@
 import type { Address } from "viem";
-import type { Pointer } from "@/lib/network/inbox";
+import type { InboxPointer } from "@/lib/network/inbox";
 import type { Envelope } from "@/lib/protocol/envelope";
 import type { RefusalReason } from "@/lib/protocol/refusal";
 
-export type Proof = {
+export type VerifiedEnvelope = {
   envelope: Envelope;
   signer: Address;
   /** False if the sender's past records could not be read, so the current ones were used. */
@@ -12,8 +12,8 @@ export type Proof = {
   peerKeys: string[];
 };
 
-export type Verdict =
-  | ({ state: "verified" } & Proof)
+export type SyncVerdict =
+  | ({ state: "verified" } & VerifiedEnvelope)
   | { state: "refused"; reason: RefusalReason; detail: string }
   /** It could not be checked yet. `attempts` is 0 until a first check has failed or stalled. */
   | { state: "pending"; detail: string; attempts: number; retryAt: number }
@@ -23,9 +23,9 @@ export type Verdict =
   | { state: "orphaned" };
 
 /** An inbox pointer and the result of verifying it. It holds no plaintext, so it is safe to cache. */
-export type Entry = {
-  pointer: Pointer;
-  verdict: Verdict;
+export type CacheEntry = {
+  pointer: InboxPointer;
+  verdict: SyncVerdict;
   /** Missing on entries from version 0.1, whose refusals may be due to incomplete record history. */
   format?: 2;
 };

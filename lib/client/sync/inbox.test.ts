@@ -1,26 +1,26 @@
 import { appendFileSync, readdirSync, readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { scratchFolder, testNetwork } from "@/lib/localnet/local-network.fixture";
-import { inboxOf, newAgent, send, summary, through } from "../agent.fixture";
+import { scratchFolder, startTestNetwork } from "@/lib/localnet/local-network.fixture";
+import { inboxOf, interceptNetwork, newAgent, send, syncAndSummarize } from "../agent.fixture";
 import { noCache } from "./cache";
-import { fileCache } from "./cache-files";
+import { createFileCache } from "./cache-files";
 import { Inbox } from "./inbox";
 
-const network = await testNetwork();
+const network = await startTestNetwork();
 const folder = scratchFolder();
 
 function counted() {
   const calls = [];
   const note = ({ method, params }) =>
-    void calls.push(params?.[0]?.address === network.facts.contracts.inbox ? "inbox" : method);
+    void calls.push(params?.[0]?.address === network.config.contracts.inbox ? "inbox" : method);
   const download = (root) => {
     calls.push("download");
     return network.blobs.download(root);
   };
   return {
     calls,
-    network: { ...through(network, note), blobs: { download } },
+    network: { ...interceptNetwork(network, note), blobs: { download } },
   };
 }
 
@@ -35,7 +35,7 @@ test("all inboxes share two queries, and lookups do not grow with the messages",
     agents.map(({ identity }) => identity),
     { cache: noCache },
   );
-  expect(await summary(inbox)).toEqual(Array(66).fill("hello"));
+  expect(await syncAndSummarize(inbox)).toEqual(Array(66).fill("hello"));
   // Senders in one batch share their lookups. At worst there is one per sender, never one per message.
   expect(calls.filter((call) => call === "inbox")).toHaveLength(2);
   expect(calls.filter((call) => call === "eth_getLogs").length).toBeLessThanOrEqual(2 * agents.length);
@@ -48,7 +48,7 @@ test("all inboxes share two queries, and lookups do not grow with the messages",
 
 test("a second open downloads only what is new, from a cache that holds no plaintext", async () => {
   const [alice, bob] = [await newAgent(network, "alice"), await newAgent(network, "bob")];
-  const open = (at = network) => inboxOf({ ...bob, network: at }, { cache: fileCache(folder) });
+  const open = (at = network) => inboxOf({ ...bob, network: at }, { cache: createFileCache(folder) });
   await send(alice, bob, "first secret");
   await open().sync();
   const file = join(folder, readdirSync(folder)[0]);
@@ -57,7 +57,7 @@ test("a second open downloads only what is new, from a cache that holds no plain
 
   for (const downloads of [1, 0]) {
     const { calls, network: counting } = counted();
-    expect(await summary(open(counting))).toEqual(["first secret", "second secret"]);
+    expect(await syncAndSummarize(open(counting))).toEqual(["first secret", "second secret"]);
     expect(calls.filter((call) => call === "download")).toHaveLength(downloads);
   }
   expect(readFileSync(file, "utf8")).not.toContain("secret");
@@ -67,17 +67,20 @@ test("an unusable cache only makes the sync slower", async () => {
   const alice = await newAgent(network, "alice");
   await send(alice, alice, "note");
   const broken = () => Promise.reject(new Error("disk full"));
-  expect(await summary(inboxOf(alice, { cache: { load: broken, save: broken } }))).toEqual(["note"]);
+  expect(await syncAndSummarize(inboxOf(alice, { cache: { load: broken, save: broken } }))).toEqual(["note"]);
 });
 
 test("a cache that is cleared under a running reader hides nothing from the next one", async () => {
   const alice = await newAgent(network, "alice");
   const cleared = join(folder, "cleared");
-  const running = inboxOf(alice, { cache: fileCache(cleared) });
+  const running = inboxOf(alice, { cache: createFileCache(cleared) });
   await send(alice, alice, "before");
   await running.sync();
   rmSync(cleared, { recursive: true });
   await send(alice, alice, "after");
   await running.sync();
-  expect(await summary(inboxOf(alice, { cache: fileCache(cleared) }))).toEqual(["before", "after"]);
+  expect(await syncAndSummarize(inboxOf(alice, { cache: createFileCache(cleared) }))).toEqual([
+    "before",
+    "after",
+  ]);
 });

@@ -1,29 +1,31 @@
 import pLimit from "p-limit";
 import type { MissingLogsError } from "@/lib/network/log-retention";
 import type { Network } from "@/lib/network/network";
-import { openDirect } from "@/lib/protocol/direct-message";
-import { receiveDenial } from "@/lib/protocol/permissions";
+import { openDirectMessage } from "@/lib/protocol/direct-message";
+import { getReceiveDenial } from "@/lib/protocol/permissions";
 import type { AgentPolicy } from "@/lib/protocol/policy";
 import { allKeys, type Identity } from "../agent";
 import { BiomeFollower } from "../biomes/follower";
-import { ChainReader, type Look } from "../chain-reader";
-import { channelOf } from "../conversations";
-import type { Reader } from "../history/links";
-import { remember } from "../remember";
-import { directSource } from "./direct-source";
-import { type Item, isMessage, itemReader, type Reading } from "./items";
+import { ChainReader, type ChainSnapshot } from "../chain-reader";
+import { toChannel } from "../conversations";
+import type { HistoryAccess } from "../history/links";
+import { getOrCreate } from "../remember";
+import { directMessageSource } from "./direct-source";
+import { createItemReader, type InboxItem, isMessage, type SourceReader } from "./items";
 import { waitAtMost } from "./patience";
-import { Scanner, type ScannerOptions, type SyncProgress } from "./scanner";
-import type { Source } from "./source";
+import { InboxScanner, type ScannerOptions, type SyncProgress } from "./scanner";
+import type { InboxSource } from "./source";
 
-type Options = Pick<ScannerOptions, "cache"> & Partial<ScannerOptions> & Partial<Pick<Inbox, "discover">>;
+type InboxOptions = Pick<ScannerOptions, "cache"> &
+  Partial<ScannerOptions> &
+  Partial<Pick<Inbox, "discover">>;
 
 /** The messages and biome posts of any number of agents, kept up to date together. */
 export class Inbox {
   identities: Identity[];
   /** Whether to look for biomes that the agents have been added to. */
   discover: boolean;
-  look: Look | undefined;
+  snapshot: ChainSnapshot | undefined;
   /**
    * Called after each sync in which the provider lacked old logs. If it is not set, such a sync rejects, so
    * that callers do not mistake partial results for complete ones. `items` has what could be read either way.
@@ -31,24 +33,24 @@ export class Inbox {
   onMissingLogs: ((error: MissingLogsError) => void) | undefined;
   readonly biomes = new BiomeFollower();
   readonly #network: Network;
-  readonly #options: Options & ScannerOptions;
-  readonly #scanner: Scanner;
-  readonly #chain: ChainReader;
-  readonly #direct = new WeakMap<Identity, Reading>();
-  readonly #turn = pLimit(1);
+  readonly #options: InboxOptions & ScannerOptions;
+  readonly #scanner: InboxScanner;
+  readonly #chainReader: ChainReader;
+  readonly #direct = new WeakMap<Identity, SourceReader>();
+  readonly #mutex = pLimit(1);
 
-  constructor(network: Network, identities: Identity[], options: Options) {
+  constructor(network: Network, identities: Identity[], options: InboxOptions) {
     this.#network = network;
     this.identities = identities;
     this.discover = options.discover ?? false;
-    this.#options = { patienceMs: 10_000, now: Date.now, onChange() {}, ...options };
-    this.#scanner = new Scanner(network, this.#options);
-    this.#chain = new ChainReader(network, options.cache);
+    this.#options = { stallTimeoutMs: 10_000, now: Date.now, onChange() {}, ...options };
+    this.#scanner = new InboxScanner(network, this.#options);
+    this.#chainReader = new ChainReader(network, options.cache);
   }
 
   /** Scans new blocks and retries the entries that are due. With no new block, it costs one request. */
   sync(): Promise<void> {
-    return this.#turn(async () => {
+    return this.#mutex(async () => {
       const dueBy = this.#options.now();
       while (!(await this.#pass(dueBy)));
       const { missing } = this.#network.retention;
@@ -58,30 +60,30 @@ export class Inbox {
   }
 
   async #pass(dueBy: number): Promise<boolean> {
-    const known = this.#sources();
-    const loaded = this.#scanner.load(known);
-    const look = await this.#chain.look().finally(() => loaded);
-    if (this.look && this.look.recoveries !== look.recoveries) {
+    const sources = this.#sources();
+    const loaded = this.#scanner.load(sources);
+    const snapshot = await this.#chainReader.snapshot().finally(() => loaded);
+    if (this.snapshot && this.snapshot.recoveries !== snapshot.recoveries) {
       this.#scanner.reset();
-      this.biomes.doubt(-1);
+      this.biomes.invalidateAfter(-1);
     }
-    this.look = look;
-    if (look.forkedAfter !== undefined) {
-      this.#scanner.doubt(look.forkedAfter);
-      this.biomes.doubt(look.forkedAfter);
+    this.snapshot = snapshot;
+    if (snapshot.forkedAfter !== undefined) {
+      this.#scanner.rescanAfter(snapshot.forkedAfter);
+      this.biomes.invalidateAfter(snapshot.forkedAfter);
     }
     const agents = this.discover ? this.identities.map(({ name }) => name) : undefined;
-    const biomes = waitAtMost(this.#options.patienceMs, this.biomes.refresh(look.lookups, agents));
+    const biomes = waitAtMost(this.#options.stallTimeoutMs, this.biomes.refresh(snapshot.reader, agents));
     // Awaited after the scan, not with `Promise.all`, so that a failure never leaves a scan running.
     biomes.catch(() => {});
-    if (!(await this.#scanner.pass(known, look, dueBy))) return false;
+    if (!(await this.#scanner.pass(sources, snapshot, dueBy))) return false;
     await biomes;
-    if (look.recoveries !== this.#network.retention.recoveries) return false;
-    return this.#sources().every(({ id }) => known.some((source) => source.id === id));
+    if (snapshot.recoveries !== this.#network.retention.recoveries) return false;
+    return this.#sources().every(({ id }) => sources.some((source) => source.id === id));
   }
 
   progress(): SyncProgress | undefined {
-    return this.look && this.#scanner.progress(this.#sources(), this.look.tip.number);
+    return this.snapshot && this.#scanner.progress(this.#sources(), this.snapshot.tip.number);
   }
 
   /** Clears the back-off, so that the next sync retries every pending item. */
@@ -90,14 +92,14 @@ export class Inbox {
   }
 
   /** Each inbox's items, in chain order. An item that has not changed is the same object as before. */
-  items(): Item[] {
-    return this.#readings().flatMap(({ source, read }) => read(this.#scanner.entries(source)));
+  items(): InboxItem[] {
+    return this.#sourceReaders().flatMap(({ source, read }) => read(this.#scanner.entries(source)));
   }
 
   /** The messages and keys that an agent needs to walk a history chain, limited to what its policy allows. */
-  async reader(identity: Identity, policy: AgentPolicy): Promise<Reader> {
-    const { lookups } = this.look ?? (await this.#chain.look());
-    const mayRead = (peer: string, biome: boolean) => !receiveDenial(policy, channelOf(peer, biome));
+  async historyReader(identity: Identity, policy: AgentPolicy): Promise<HistoryAccess> {
+    const { reader: lookups } = this.snapshot ?? (await this.#chainReader.snapshot());
+    const mayRead = (peer: string, biome: boolean) => !getReceiveDenial(policy, toChannel(peer, biome));
     const messages = this.items()
       .filter(isMessage)
       .filter(({ reader, peer, biome }) => reader === identity.name && mayRead(peer, biome !== undefined));
@@ -110,23 +112,23 @@ export class Inbox {
     };
   }
 
-  #sources(): Source[] {
-    return [...new Map(this.#readings().map(({ source }) => [source.id, source])).values()];
+  #sources(): InboxSource[] {
+    return [...new Map(this.#sourceReaders().map(({ source }) => [source.id, source])).values()];
   }
 
-  #readings(): Reading[] {
+  #sourceReaders(): SourceReader[] {
     return this.identities.flatMap((identity) => [
-      remember(this.#direct, identity, () => directReading(identity)),
+      getOrCreate(this.#direct, identity, () => createDirectReader(identity)),
       ...this.biomes.readings(identity),
     ]);
   }
 }
 
-function directReading(identity: Identity): Reading {
+function createDirectReader(identity: Identity): SourceReader {
   return {
-    source: directSource(identity),
-    read: itemReader({ reader: identity.name }, ({ envelope, peerKeys }) => ({
-      ...openDirect(envelope, allKeys(identity), peerKeys),
+    source: directMessageSource(identity),
+    read: createItemReader({ reader: identity.name }, ({ envelope, peerKeys }) => ({
+      ...openDirectMessage(envelope, allKeys(identity), peerKeys),
       peer: envelope.from === identity.name ? envelope.to : envelope.from,
     })),
   };

@@ -1,22 +1,22 @@
 import type { Address } from "viem";
-import { type Pointer, pointerId } from "@/lib/network/inbox";
+import { type InboxPointer, pointerId } from "@/lib/network/inbox";
 import type { Envelope } from "@/lib/protocol/envelope";
-import { Refusal, type RefusalReason } from "@/lib/protocol/refusal";
-import { remember } from "../remember";
-import type { Entry, Proof } from "./entry";
-import type { Source } from "./source";
+import { InvalidDocumentError, type RefusalReason } from "@/lib/protocol/refusal";
+import { getOrCreate } from "../remember";
+import type { CacheEntry, VerifiedEnvelope } from "./entry";
+import type { InboxSource } from "./source";
 
 /** The agent that is reading, and the biome that it reads. `biome` is missing for its own inbox. */
-type Place = { reader: string; biome?: string };
+type Viewpoint = { reader: string; biome?: string };
 
-type Located = Place & {
+type ItemBase = Viewpoint & {
   /** Unique among all of a user's agents. */
   id: string;
-  pointer: Pointer;
+  pointer: InboxPointer;
 };
 
 /** A message that has passed every check. */
-export type Message = Located & {
+export type InboxMessage = ItemBase & {
   state: "verified";
   envelope: Envelope;
   text: string;
@@ -27,24 +27,29 @@ export type Message = Located & {
   signer: Address;
   confirmed: boolean;
 };
-export type RefusedItem = Located & { state: "refused"; reason: RefusalReason; detail: string };
-export type PendingItem = Located & { state: "pending"; detail: string; attempts: number };
+export type RefusedItem = ItemBase & { state: "refused"; reason: RefusalReason; detail: string };
+export type PendingItem = ItemBase & { state: "pending"; detail: string; attempts: number };
 
 /** One inbox pointer as an agent sees it: decrypted, refused, or not yet verified. */
-export type Item = Message | RefusedItem | PendingItem;
+export type InboxItem = InboxMessage | RefusedItem | PendingItem;
 
-export const isMessage = (item: Item): item is Message => item.state === "verified";
+export const isMessage = (item: InboxItem): item is InboxMessage => item.state === "verified";
 
 /** Throws `InvalidDocumentError` if decryption fails. Returns `undefined` if it is for another reader. */
-export type Open = (proof: Proof) => Pick<Message, "text" | "peer" | "peerKey"> | undefined;
+export type OpenEnvelope = (
+  verified: VerifiedEnvelope,
+) => Pick<InboxMessage, "text" | "peer" | "peerKey"> | undefined;
 
 /** Decrypts entries into items for one agent. Results are memoised, so each entry is decrypted once. */
-export function itemReader(place: Place, open: Open): (entries: readonly Entry[]) => Item[] {
-  const opened = new WeakMap<Entry, Item[]>();
-  const repeats = new WeakMap<Message, RefusedItem>();
-  const read = new WeakMap<readonly Entry[], Item[]>();
+export function createItemReader(
+  viewpoint: Viewpoint,
+  open: OpenEnvelope,
+): (entries: readonly CacheEntry[]) => InboxItem[] {
+  const opened = new WeakMap<CacheEntry, InboxItem[]>();
+  const duplicates = new WeakMap<InboxMessage, RefusedItem>();
+  const read = new WeakMap<readonly CacheEntry[], InboxItem[]>();
 
-  function withoutRepeats(items: Item[]): Item[] {
+  function refuseDuplicates(items: InboxItem[]): InboxItem[] {
     // Only a message that passed every check counts as seen, so a forgery cannot hide the real one.
     const seen = new Set<string>();
     return items.map((item) => {
@@ -53,8 +58,8 @@ export function itemReader(place: Place, open: Open): (entries: readonly Entry[]
       if (seen.size < seen.add(key).size) return item;
       const detail = "It repeats an earlier message.";
       const { id, pointer } = item;
-      return remember(repeats, item, () => ({
-        ...place,
+      return getOrCreate(duplicates, item, () => ({
+        ...viewpoint,
         id,
         pointer,
         state: "refused",
@@ -65,23 +70,29 @@ export function itemReader(place: Place, open: Open): (entries: readonly Entry[]
   }
 
   return (entries) =>
-    remember(read, entries, () =>
-      withoutRepeats(entries.flatMap((entry) => remember(opened, entry, () => itemsOf(entry, place, open)))),
+    getOrCreate(read, entries, () =>
+      refuseDuplicates(
+        entries.flatMap((entry) => getOrCreate(opened, entry, () => toItems(entry, viewpoint, open))),
+      ),
     );
 }
 
-function itemsOf({ pointer, verdict }: Entry, place: Place, open: Open): Item[] {
-  const located = { ...place, id: `${place.reader}/${place.biome ?? ""}/${pointerId(pointer)}`, pointer };
+function toItems({ pointer, verdict }: CacheEntry, viewpoint: Viewpoint, open: OpenEnvelope): InboxItem[] {
+  const base = {
+    ...viewpoint,
+    id: `${viewpoint.reader}/${viewpoint.biome ?? ""}/${pointerId(pointer)}`,
+    pointer,
+  };
   if (verdict.state === "unrelated" || verdict.state === "orphaned") return [];
-  if (verdict.state !== "verified") return [{ ...located, ...verdict }];
+  if (verdict.state !== "verified") return [{ ...base, ...verdict }];
   try {
     const content = open(verdict);
     const { envelope, signer, confirmed } = verdict;
-    return content ? [{ ...located, state: "verified", envelope, signer, confirmed, ...content }] : [];
+    return content ? [{ ...base, state: "verified", envelope, signer, confirmed, ...content }] : [];
   } catch (error) {
-    if (!(error instanceof Refusal)) throw error;
-    return [{ ...located, state: "refused", reason: error.reason, detail: error.message }];
+    if (!(error instanceof InvalidDocumentError)) throw error;
+    return [{ ...base, state: "refused", reason: error.reason, detail: error.message }];
   }
 }
 
-export type Reading = { source: Source; read: ReturnType<typeof itemReader> };
+export type SourceReader = { source: InboxSource; read: ReturnType<typeof createItemReader> };

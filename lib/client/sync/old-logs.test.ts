@@ -2,31 +2,40 @@ import { readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { numberToHex } from "viem";
 import { afterEach, expect, test, vi } from "vitest";
-import { examineLogs } from "@/lib/cli/doctor/network-checks";
-import { scratchFolder, testNetwork } from "@/lib/localnet/local-network.fixture";
+import { checkLogQueries } from "@/lib/cli/doctor/network-checks";
+import { scratchFolder, startTestNetwork } from "@/lib/localnet/local-network.fixture";
 import { readAgentNames } from "@/lib/network/directory";
 import { pointerId } from "@/lib/network/inbox";
 import { MissingLogsError } from "@/lib/network/log-retention";
-import { FINAL_DEPTH, readHead } from "@/lib/network/network";
-import { httpError, inboxOf, newAgent, newBiome, nodeError, send, summary, through } from "../agent.fixture";
-import { biomesOf } from "../sdk/administration";
-import { register } from "../sdk/register";
-import { fileCache } from "./cache-files";
+import { FINALITY_DEPTH, readHeadNumber } from "@/lib/network/network";
+import {
+  httpError,
+  inboxOf,
+  interceptNetwork,
+  newAgent,
+  newBiome,
+  nodeError,
+  send,
+  syncAndSummarize,
+} from "../agent.fixture";
+import { listMemberBiomes } from "../sdk/administration";
+import { ensureRegistered } from "../sdk/register";
+import { createFileCache } from "./cache-files";
 
-const network = await testNetwork();
+const network = await startTestNetwork();
 const [alice, bob, carol] = [
   await newAgent(network, "alice"),
   await newAgent(network, "bob"),
   await newAgent(network, "carol"),
 ];
 const biome = await newBiome(alice, [bob, carol]);
-const busyBlock = await readHead(network);
+const busyBlock = await readHeadNumber(network);
 await send(alice, bob, "old");
 await biome.post(carol, "old post");
 await biome.change({ remove: [carol] });
-const quietBlock = (await readHead(network)) + 1;
-await network.mine(2 * FINAL_DEPTH);
-const horizon = await readHead(network);
+const quietBlock = (await readHeadNumber(network)) + 1;
+await network.mine(2 * FINALITY_DEPTH);
+const horizon = await readHeadNumber(network);
 await send(alice, bob, "new");
 const ALL = ["old", "new", "old post"];
 
@@ -48,7 +57,7 @@ const PROVIDERS = {
 /** A provider that answers queries that begin before the horizon with `old`, until `keepsAll` is set. */
 function provider(old, { fromBlock = 0, needsAddress = false } = {}) {
   const state = { keepsAll: !old, calls: [] };
-  const behind = through({ ...network, facts: { ...network.facts, fromBlock } }, (call) => {
+  const behind = interceptNetwork({ ...network, config: { ...network.config, fromBlock } }, (call) => {
     state.calls.push(call);
     if (call.method !== "eth_getLogs") return undefined;
     if (needsAddress && !call.params[0].address) throw nodeError(-32701, "Please specify an address");
@@ -59,20 +68,20 @@ function provider(old, { fromBlock = 0, needsAddress = false } = {}) {
 
 test.each(Object.keys(PROVIDERS))("a provider that %s is noticed, and no gap is cached", async (kind) => {
   const pruned = provider(PROVIDERS[kind]);
-  const cache = fileCache(scratchFolder());
+  const cache = createFileCache(scratchFolder());
   const inbox = inboxOf(pruned.bob, { cache, discover: true });
   await expect(inbox.sync()).rejects.toThrow(MissingLogsError);
-  await expect(examineLogs(pruned.network)).rejects.toThrow("dropped old logs");
-  await expect(biomesOf(pruned.bob)).rejects.toThrow(MissingLogsError);
+  await expect(checkLogQueries(pruned.network)).rejects.toThrow("dropped old logs");
+  await expect(listMemberBiomes(pruned.bob)).rejects.toThrow(MissingLogsError);
   expect(await readAgentNames(pruned.network)).toEqual([]);
-  expect(await summary(inboxOf(bob, { cache, discover: true }))).toEqual(ALL);
+  expect(await syncAndSummarize(inboxOf(bob, { cache, discover: true }))).toEqual(ALL);
 
   // A reader with `onMissingLogs` keeps going, and catches up by itself.
   inbox.onMissingLogs = vi.fn();
-  expect(await summary(inbox)).toEqual(kind === "gives []" ? [] : ["new"]);
+  expect(await syncAndSummarize(inbox)).toEqual(kind === "gives []" ? [] : ["new"]);
   pruned.keepsAll = true;
   later();
-  expect(await summary(inbox)).toEqual(ALL);
+  expect(await syncAndSummarize(inbox)).toEqual(ALL);
   expect(inbox.onMissingLogs).toHaveBeenCalledOnce();
   expect(await readAgentNames(pruned.network)).toContain(alice.name);
 });
@@ -86,7 +95,7 @@ const STARTS = [
 test.each(STARTS)(
   "on a network that starts at %s, only a provider with a gap is reported",
   async (_, fromBlock) => {
-    const head = await readHead(network);
+    const head = await readHeadNumber(network);
     for (const needsAddress of [false, true]) {
       for (const old of [undefined, ...Object.values(PROVIDERS)]) {
         const { network: ledger } = provider(old, { fromBlock, needsAddress });
@@ -101,7 +110,7 @@ test.each([
   [busyBlock, 2],
 ])("from block %i, the check costs %i requests at first, and then one", async (fromBlock, requests) => {
   const { network: ledger, calls } = provider(undefined, { fromBlock });
-  const head = await readHead(network);
+  const head = await readHeadNumber(network);
   await ledger.retention.check(ledger, head);
   expect(calls).toHaveLength(requests);
   await ledger.retention.check(ledger, head);
@@ -110,7 +119,7 @@ test.each([
 
 test("an outage is not mistaken for pruned logs", async () => {
   for (const error of [httpError(502), nodeError(-32601, "The method eth_getLogs is not available")]) {
-    const down = through(network, ({ method }) =>
+    const down = interceptNetwork(network, ({ method }) =>
       method === "eth_getLogs" ? Promise.reject(error) : undefined,
     );
     await expect(inboxOf({ ...bob, network: down }).sync()).rejects.not.toThrow(MissingLogsError);
@@ -119,38 +128,38 @@ test("an outage is not mistaken for pruned logs", async () => {
 });
 
 test("a post whose biome's past cannot be read is pending, not refused", async () => {
-  const behind = through(network, (call) =>
-    call.method === "eth_getLogs" && call.params[0].address !== network.facts.contracts.inbox
+  const behind = interceptNetwork(network, (call) =>
+    call.method === "eth_getLogs" && call.params[0].address !== network.config.contracts.inbox
       ? []
       : undefined,
   );
   const inbox = inboxOf({ ...bob, network: behind });
   inbox.onMissingLogs = () => {};
   inbox.biomes.named.add(biome.name);
-  expect(await summary(inbox)).toEqual(["old", "new", "pending"]);
+  expect(await syncAndSummarize(inbox)).toEqual(["old", "new", "pending"]);
 });
 
 test("a published key is not replaced while the earlier ones cannot be seen", async () => {
   const { network: pruned } = provider(PROVIDERS["gives []"]);
   const registrant = { network: pruned, signer: carol.owner, writer: carol.owner, name: carol.name };
-  await expect(register(registrant, { replaceKeys: true })).rejects.toThrow(MissingLogsError);
+  await expect(ensureRegistered(registrant, { replaceKeys: true })).rejects.toThrow(MissingLogsError);
 });
 
 test("a whole cache is still shown, and kept, while the provider has a gap", async () => {
-  const cache = fileCache(scratchFolder());
-  await summary(inboxOf(bob, { cache }));
+  const cache = createFileCache(scratchFolder());
+  await syncAndSummarize(inboxOf(bob, { cache }));
   const inbox = inboxOf(provider(PROVIDERS["gives []"]).bob, { cache });
   inbox.onMissingLogs = () => {};
-  expect(await summary(inbox)).toEqual(["old", "new"]);
+  expect(await syncAndSummarize(inbox)).toEqual(["old", "new"]);
   const whole = provider();
-  expect(await summary(inboxOf(whole.bob, { cache }))).toEqual(["old", "new"]);
-  const scans = whole.calls.filter(({ params }) => params?.[0]?.address === network.facts.contracts.inbox);
+  expect(await syncAndSummarize(inboxOf(whole.bob, { cache }))).toEqual(["old", "new"]);
+  const scans = whole.calls.filter(({ params }) => params?.[0]?.address === network.config.contracts.inbox);
   expect(Math.min(...scans.map(({ params }) => Number(params[0].fromBlock)))).toBeGreaterThan(quietBlock);
 });
 
 test("the gaps and refusals in a cache of version 0.1 are read again, and its messages are kept", async () => {
   const folder = scratchFolder();
-  await summary(inboxOf(bob, { cache: fileCache(folder), discover: true }));
+  await syncAndSummarize(inboxOf(bob, { cache: createFileCache(folder), discover: true }));
   for (const file of readdirSync(folder).filter((name) => name.endsWith(".jsonl"))) {
     const lines = readFileSync(join(folder, file), "utf8")
       .trim()
@@ -160,10 +169,16 @@ test("the gaps and refusals in a cache of version 0.1 are read again, and its me
     const refused = { state: "refused", reason: "membership", detail: "" };
     const old = [
       { pointer, verdict: file.startsWith("biome") ? refused : verdict },
-      { from: 0, to: horizon - FINAL_DEPTH, pointers: file.startsWith("biome") ? [pointerId(pointer)] : [] },
+      {
+        from: 0,
+        to: horizon - FINALITY_DEPTH,
+        pointers: file.startsWith("biome") ? [pointerId(pointer)] : [],
+      },
     ];
     writeFileSync(join(folder, file), old.map((line) => JSON.stringify(line)).join("\n"));
     if (!file.startsWith("biome")) network.blobs.stored.delete(pointer.root);
   }
-  expect(await summary(inboxOf(bob, { cache: fileCache(folder), discover: true }))).toEqual(ALL);
+  expect(await syncAndSummarize(inboxOf(bob, { cache: createFileCache(folder), discover: true }))).toEqual(
+    ALL,
+  );
 });

@@ -1,9 +1,9 @@
 const FIRST_RETRY_MS = 1000;
-const LONGEST_RETRY_MS = 3_600_000;
+const MAX_RETRY_MS = 3_600_000;
 
 /** Exponential back-off: the milliseconds to wait after `attempts` failures. */
-export const retryDelay = (attempts: number): number =>
-  Math.min(FIRST_RETRY_MS * 2 ** attempts, LONGEST_RETRY_MS);
+export const backoffDelay = (attempts: number): number =>
+  Math.min(FIRST_RETRY_MS * 2 ** attempts, MAX_RETRY_MS);
 
 /** Resolves with `undefined` after `ms`. `work` is not cancelled, and a later failure is ignored. */
 export async function waitAtMost<T>(ms: number, work: Promise<T>): Promise<T | undefined> {

@@ -1,6 +1,6 @@
-const LONGEST_PAUSE_MS = 8000;
+const MAX_BACKOFF_MS = 8000;
 
-export type Poll = {
+export type Poller = {
   /** Runs the next round at once. */
   wake(): void;
   /** Resolves when the current round has finished. */
@@ -8,10 +8,10 @@ export type Poll = {
 };
 
 /** Runs `round` repeatedly, never concurrently, with exponential back-off while it fails. */
-export function poll(
+export function startPolling(
   round: () => Promise<void>,
   { everyMs, onError }: { everyMs: number; onError(error: unknown): void },
-): Poll {
+): Poller {
   let stopped = false;
   let woken = false;
   let interrupt = () => {};
@@ -30,7 +30,7 @@ export function poll(
       await new Promise<void>((resolve) => {
         const timer = setTimeout(
           resolve,
-          Math.min(everyMs * 2 ** failures, Math.max(everyMs, LONGEST_PAUSE_MS)),
+          Math.min(everyMs * 2 ** failures, Math.max(everyMs, MAX_BACKOFF_MS)),
         );
         interrupt = () => {
           clearTimeout(timer);

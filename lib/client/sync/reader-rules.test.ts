@@ -1,25 +1,40 @@
 import { numberToHex, RpcRequestError, zeroHash } from "viem";
 import { describe, expect, test } from "vitest";
-import { fundedSigner, testNetwork } from "@/lib/localnet/local-network.fixture";
-import { ADDR } from "@/lib/network/ens-records";
-import { appendCall } from "@/lib/network/inbox";
-import { readHead } from "@/lib/network/network";
+import { fundedSigner, startTestNetwork } from "@/lib/localnet/local-network.fixture";
+import { ADDR_KEY } from "@/lib/network/ens-records";
+import { buildAppendCall } from "@/lib/network/inbox";
+import { readHeadNumber } from "@/lib/network/network";
 import { signDocument } from "@/lib/protocol/document";
 import { writeDirectEnvelope } from "@/lib/protocol/envelope";
 import { toUtf8 } from "@/lib/protocol/text";
-import { accountOf, bytesOf, invalidCases, reasonFor, vectors } from "@/lib/protocol/vectors.fixture";
-import { authorOf } from "../agent";
-import { append, inboxOf, newAgent, rotated, seenBy, send, summary, through } from "../agent.fixture";
+import {
+  expectedReason,
+  invalidVectors,
+  vectorAccount,
+  vectorBytes,
+  vectors,
+} from "@/lib/protocol/vectors.fixture";
+import { toAuthor } from "../agent";
+import {
+  append,
+  inboxOf,
+  interceptNetwork,
+  newAgent,
+  rotateAgent,
+  seenBy,
+  send,
+  syncAndSummarize,
+} from "../agent.fixture";
 import { claimName, publishRecords } from "../publish";
 import { deliver } from "../send/outbox.fixture";
 
-const network = await testNetwork();
+const network = await startTestNetwork();
 const pair = async () => [await newAgent(network, "alice"), await newAgent(network, "bob")];
 
 const envelopeTo = (from, to, text, { now = 1767225600, ...links } = {}) =>
   writeDirectEnvelope(
     {
-      ...authorOf(from),
+      ...toAuthor(from),
       entropy: { now: () => now, randomBytes: (n) => crypto.getRandomValues(new Uint8Array(n)) },
     },
     { to: to.name, publicKey: to.identity.keys.publicKey, text, ...links },
@@ -33,8 +48,8 @@ const withBlobs = (agent, download) => ({
 test("1: reads from the start, however old, within a provider's range limit", async () => {
   const [alice, bob] = await pair();
   await send(alice, bob, "ancient");
-  const head = await readHead(network);
-  const limited = through(network, ({ method, params }) => {
+  const head = await readHeadNumber(network);
+  const limited = interceptNetwork(network, ({ method, params }) => {
     if (method === "eth_getBlockByNumber") return { number: numberToHex(head + 300_000), hash: zeroHash };
     if (method !== "eth_getLogs") return undefined;
     const [{ fromBlock, toBlock }] = params;
@@ -58,7 +73,7 @@ test("2: wrong bytes from storage are never believed, and a padded copy still re
 test("3: old messages outlive a change of address, and the retired key signs nothing new", async () => {
   const [alice, bob] = await pair();
   await send(alice, bob, "before");
-  await send(await rotated(alice), bob, "after");
+  await send(await rotateAgent(alice), bob, "after");
   await append(alice, bob, await envelopeTo(alice, bob, "with the retired key"));
   expect(await seenBy(bob)).toEqual(["before", "after", "signature"]);
 });
@@ -67,22 +82,22 @@ test("3: an address that the name has only now is accepted", async () => {
   const [alice, bob] = await pair();
   const signer = await fundedSigner(network);
   await append(alice, bob, await envelopeTo({ ...alice, signer }, bob, "early"));
-  await publishRecords(network, alice.owner, alice.name, { [ADDR]: signer.address });
+  await publishRecords(network, alice.owner, alice.name, { [ADDR_KEY]: signer.address });
   expect(await seenBy(bob)).toEqual(["early"]);
 });
 
 test("3: with no events it reads the state at that block, or else marks it unconfirmed", async () => {
   const [alice, bob] = await pair();
   await send(alice, bob, "hello");
-  const { ensResolver } = network.facts.contracts;
+  const { ensResolver } = network.config.contracts;
   const confirmedWith = async (keepsState) => {
-    const bare = through(network, ({ method, params }) => {
+    const bare = interceptNetwork(network, ({ method, params }) => {
       if (method === "eth_getLogs" && params[0].address.includes(ensResolver.toLowerCase())) return [];
       if (keepsState || method !== "eth_call" || params[1] === "latest") return undefined;
       throw new RpcRequestError({ body: {}, url: "", error: { code: -32000, message: "missing trie node" } });
     });
     const reader = inboxOf({ ...bob, network: bare });
-    expect(await summary(reader)).toEqual(["hello"]);
+    expect(await syncAndSummarize(reader)).toEqual(["hello"]);
     return reader.items()[0].confirmed;
   };
   expect([await confirmedWith(true), await confirmedWith(false)]).toEqual([true, false]);
@@ -101,7 +116,7 @@ test("4: another's ciphertext cannot be signed as one's own, even by publishing 
 
 test("4: an automatic reply is not sent to a key other than the one that wrote", async () => {
   const [alice, bob] = await pair();
-  await rotated(alice);
+  await rotateAgent(alice);
   const reply = { to: alice.name, text: "echo", links: {}, onlyToKey: alice.identity.keys.publicKey };
   await expect(deliver(bob, reply)).rejects.toThrow("changed its key");
 });
@@ -119,7 +134,7 @@ test("6: order is the chain's, and replyTo the envelope's", async () => {
   await append(alice, bob, await envelopeTo(alice, bob, "second", { now: 1 }), first);
   await append(alice, bob, await envelopeTo(alice, bob, "third", { replyTo: first }));
   const inbox = inboxOf(bob);
-  expect(await summary(inbox)).toEqual(["first", "second", "third"]);
+  expect(await syncAndSummarize(inbox)).toEqual(["first", "second", "third"]);
   expect(inbox.items().map(({ envelope }) => envelope.replyTo)).toEqual([undefined, undefined, first]);
 });
 
@@ -127,15 +142,15 @@ test("7: a failed lookup is pending, and is tried again after a pause", async ()
   const [alice, bob] = await pair();
   await send(alice, bob, "hello");
   let [down, now] = [true, 0];
-  const flaky = through(network, ({ method }) => {
+  const flaky = interceptNetwork(network, ({ method }) => {
     if (down && method === "eth_call") throw new Error("socket hang up");
   });
   const inbox = inboxOf({ ...bob, network: flaky }, { now: () => now });
-  expect(await summary(inbox)).toEqual(["pending"]);
+  expect(await syncAndSummarize(inbox)).toEqual(["pending"]);
   down = false;
-  expect(await summary(inbox)).toEqual(["pending"]);
+  expect(await syncAndSummarize(inbox)).toEqual(["pending"]);
   now = 1000;
-  expect(await summary(inbox)).toEqual(["hello"]);
+  expect(await syncAndSummarize(inbox)).toEqual(["hello"]);
 });
 
 test("7: a hung download holds nothing up, and its message keeps its place", async () => {
@@ -148,19 +163,19 @@ test("7: a hung download holds nothing up, and its message keeps its place", asy
   });
   const download = async (root) =>
     (root === slow.root ? hung : Promise.resolve()).then(() => network.blobs.download(root));
-  const inbox = inboxOf(withBlobs(bob, download), { patienceMs: 50 });
-  await expect.poll(() => summary(inbox), { timeout: 20_000 }).toEqual(["pending", "quick"]);
+  const inbox = inboxOf(withBlobs(bob, download), { stallTimeoutMs: 50 });
+  await expect.poll(() => syncAndSummarize(inbox), { timeout: 20_000 }).toEqual(["pending", "quick"]);
   release();
-  await expect.poll(() => summary(inbox), { timeout: 20_000 }).toEqual(["slow", "quick"]);
+  await expect.poll(() => syncAndSummarize(inbox), { timeout: 20_000 }).toEqual(["slow", "quick"]);
 });
 
 test("8 and 9: a new device reads both sides, across rotations of both agents", async () => {
   let [alice, bob] = await pair();
   await send(alice, bob, "1");
-  bob = await rotated(bob);
+  bob = await rotateAgent(bob);
   await send(bob, alice, "2");
   await send(alice, bob, "3");
-  alice = await rotated(alice);
+  alice = await rotateAgent(alice);
   await send(alice, bob, "4");
   expect(await seenBy(alice)).toEqual(["1", "2", "3", "4"]);
   expect(await seenBy(bob)).toEqual(["1", "2", "3", "4"]);
@@ -182,7 +197,7 @@ test("14: a name counts however it is spelt", async () => {
   });
   await append(alice, bob, await envelopeTo(shouting(alice), shouting(bob), "hello"));
   const inbox = inboxOf(bob);
-  expect(await summary(inbox)).toEqual(["hello"]);
+  expect(await syncAndSummarize(inbox)).toEqual(["hello"]);
   expect(inbox.items()[0]).toMatchObject({ peer: alice.name, envelope: { to: bob.name } });
 });
 
@@ -192,9 +207,9 @@ test("S3: a root that storage does not know yet is pending, and then shown", asy
   const bytes = network.blobs.stored.get(root);
   network.blobs.stored.delete(root);
   const inbox = inboxOf(bob);
-  expect(await summary(inbox)).toEqual(["pending"]);
+  expect(await syncAndSummarize(inbox)).toEqual(["pending"]);
   await network.blobs.upload(bytes);
-  await expect.poll(() => summary(inbox), { timeout: 20_000 }).toEqual(["fresh"]);
+  await expect.poll(() => syncAndSummarize(inbox), { timeout: 20_000 }).toEqual(["fresh"]);
 });
 
 describe("the reference's own messages, on a real chain", async () => {
@@ -206,17 +221,17 @@ describe("the reference's own messages, on a real chain", async () => {
     await publishRecords(network, network.operator, ens, records);
   }
   const readerOf = (name) => {
-    const { address, x25519: keys } = accountOf(name);
+    const { address, x25519: keys } = vectorAccount(name);
     return inboxOf({ network, identity: { name, address, keys, formerKeys: [], formerAddresses: [] } });
   };
   const lastSeen = async (name, vector) => {
-    await signer.send(appendCall(network, name, await network.blobs.upload(bytesOf(vector))));
-    return (await summary(readerOf(name))).at(-1);
+    await signer.send(buildAppendCall(network, name, await network.blobs.upload(vectorBytes(vector))));
+    return (await syncAndSummarize(readerOf(name))).at(-1);
   };
 
   // These share a nonce with the first valid message, which therefore shows that they poison nothing.
-  test.each(invalidCases("dm"))("refuses: $name", async (vector) => {
-    expect(await lastSeen(vector.reader, vector)).toBe(reasonFor(vector));
+  test.each(invalidVectors("dm"))("refuses: $name", async (vector) => {
+    expect(await lastSeen(vector.reader, vector)).toBe(expectedReason(vector));
   });
 
   test.each(vectors.dms)("reads: $name", async (vector) => {

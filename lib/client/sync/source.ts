@@ -1,17 +1,21 @@
 import type { Address, Hex } from "viem";
-import type { Pointer } from "@/lib/network/inbox";
-import type { Signed } from "@/lib/protocol/document";
+import type { InboxPointer } from "@/lib/network/inbox";
+import type { SignedDocument } from "@/lib/protocol/document";
 import type { Envelope } from "@/lib/protocol/envelope";
-import type { Lookups } from "../lookups";
-import type { Proof } from "./entry";
+import type { PinnedReader } from "../lookups";
+import type { VerifiedEnvelope } from "./entry";
 
 /** An inbox to scan, and the function that verifies its envelopes. */
-export type Source = {
+export type InboxSource = {
   /** The cache key. It is safe to use as a file name. */
   id: string;
   node: Hex;
   /** Accounts whose appends to other inboxes belong here too, as sent messages. */
   appenders: Address[];
   /** Throws `InvalidDocumentError` for a bad envelope. Returns `undefined` for another source's. */
-  verify(signed: Signed<Envelope>, pointer: Pointer, lookups: Lookups): Promise<Proof | undefined>;
+  verify(
+    signed: SignedDocument<Envelope>,
+    pointer: InboxPointer,
+    reader: PinnedReader,
+  ): Promise<VerifiedEnvelope | undefined>;
 };

@@ -2,36 +2,48 @@ import { uploadBlob } from "@/lib/network/blobs";
 import type { RecordValues } from "@/lib/network/ens-setters";
 import { writeAnima } from "@/lib/protocol/anima";
 import { encodeDocument } from "@/lib/protocol/document";
-import { RECORD } from "@/lib/protocol/records";
-import { type Agent, authorOf, type Identity } from "../agent";
-import type { Lookups } from "../lookups";
+import { RECORD_KEY } from "@/lib/protocol/records";
+import { type Agent, type Identity, toAuthor } from "../agent";
+import type { PinnedReader } from "../lookups";
 import { lineageRecord } from "../records/lineage";
 import type { RecordWarning } from "../records/warning";
-import { exposedAnimas, needsResealing, replacedEdits, textToReseal } from "./crossings";
+import {
+  exposedAnimaWarnings,
+  instructionsToReseal,
+  needsResealing,
+  overwrittenEditWarnings,
+} from "./crossings";
 import { readAnimaVersions } from "./versions";
 
 /** Uploads `edit` as the Anima. Without it, re-seals the latest edit if that is needed and readable. */
-export async function prepareAnima(agent: Agent, lookups: Lookups, edit?: string): Promise<RecordValues> {
+export async function prepareAnima(
+  agent: Agent,
+  lookups: PinnedReader,
+  edit?: string,
+): Promise<RecordValues> {
   const { identity, network } = agent;
   const versions = await readAnimaVersions(lookups, identity);
   const text =
-    edit ?? (needsResealing(versions, identity.keys.publicKey) ? textToReseal(versions) : undefined);
+    edit ?? (needsResealing(versions, identity.keys.publicKey) ? instructionsToReseal(versions) : undefined);
   if (text === undefined) return {};
-  const root = await uploadBlob(network.blobs, encodeDocument(await writeAnima(authorOf(agent), text)));
-  return { [RECORD.anima]: root, ...lineageRecord([{ root, after: versions }]) };
+  const root = await uploadBlob(network.blobs, encodeDocument(await writeAnima(toAuthor(agent), text)));
+  return { [RECORD_KEY.anima]: root, ...lineageRecord([{ root, after: versions }]) };
 }
 
 export async function auditAnima(
-  lookups: Lookups,
+  lookups: PinnedReader,
   identity: Identity,
 ): Promise<{ animaNeedsResealing: boolean; warnings: RecordWarning[] }> {
   const { name, keys } = identity;
   const [versions, publicKeys] = await Promise.all([
     readAnimaVersions(lookups, identity),
-    lookups.changes(name, RECORD.publicKey),
+    lookups.changes(name, RECORD_KEY.publicKey),
   ]);
   return {
     animaNeedsResealing: needsResealing(versions, keys.publicKey),
-    warnings: [...exposedAnimas(name, versions, publicKeys), ...replacedEdits(name, "Anima", versions)],
+    warnings: [
+      ...exposedAnimaWarnings(name, versions, publicKeys),
+      ...overwrittenEditWarnings(name, "Anima", versions),
+    ],
   };
 }

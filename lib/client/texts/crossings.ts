@@ -1,12 +1,12 @@
-import { PassingError } from "@/lib/network/errors";
+import { TransientError } from "@/lib/network/errors";
 import { comparePositions } from "@/lib/network/logs";
 import type { RecordChange } from "@/lib/network/record-history";
-import { contentOf, isValid } from "../pinned";
-import { type RecordWarning, warning } from "../records/warning";
-import type { TextVersion } from "./versions";
+import { getContentForRepair, isValidVersion } from "../pinned";
+import { createRecordWarning, type RecordWarning } from "../records/warning";
+import type { InstructionsVersion } from "./versions";
 
 /** The text that an Anima or Animus should have after one version, once conflicts are resolved. */
-type Intent = {
+type ResolvedText = {
   text: string | undefined;
   /** The text of a concurrent edit that this version overwrote. */
   replaced?: string;
@@ -15,50 +15,56 @@ type Intent = {
 };
 
 /** A version with the same text as its parent is only a re-seal, so a concurrent edit wins over it. */
-function replay(versions: TextVersion[]): Intent[] {
-  const intents: Intent[] = [];
+function resolveConflicts(versions: InstructionsVersion[]): ResolvedText[] {
+  const resolved: ResolvedText[] = [];
   for (const [index, version] of versions.entries()) {
-    const text = contentOf(version)?.text;
+    const text = getContentForRepair(version)?.text;
     const { parent = index - 1 } = version;
-    const [seen, theirs] = [intents[parent], intents[index - 1]];
-    if (version.state === "pending") intents.push({ text, unreadable: version.detail });
-    else if (seen === theirs || text === undefined) intents.push({ text });
-    else if (seen?.unreadable ?? theirs?.unreadable)
-      intents.push({ text, unreadable: seen?.unreadable ?? theirs?.unreadable });
-    else if (text === seen?.text) intents.push({ text: theirs?.text ?? text });
+    const [base, theirs] = [resolved[parent], resolved[index - 1]];
+    if (version.state === "pending") resolved.push({ text, unreadable: version.detail });
+    else if (base === theirs || text === undefined) resolved.push({ text });
+    else if (base?.unreadable ?? theirs?.unreadable)
+      resolved.push({ text, unreadable: base?.unreadable ?? theirs?.unreadable });
+    else if (text === base?.text) resolved.push({ text: theirs?.text ?? text });
     else
-      intents.push({ text, replaced: [seen?.text, text].includes(theirs?.text) ? undefined : theirs?.text });
+      resolved.push({ text, replaced: [base?.text, text].includes(theirs?.text) ? undefined : theirs?.text });
   }
-  return intents;
+  return resolved;
 }
 
 /** The latest edit. It differs from the published text only while a conflict awaits repair. */
-export const latestEdit = (versions: TextVersion[]): Omit<Intent, "replaced"> =>
-  replay(versions).at(-1) ?? { text: undefined };
+export const latestInstructionsEdit = (versions: InstructionsVersion[]): Omit<ResolvedText, "replaced"> =>
+  resolveConflicts(versions).at(-1) ?? { text: undefined };
 
 /** The text to re-seal, if any. Throws while a version that decides it cannot be read. */
-export function textToReseal(versions: TextVersion[]): string | undefined {
-  const { text, unreadable } = latestEdit(versions);
+export function instructionsToReseal(versions: InstructionsVersion[]): string | undefined {
+  const { text, unreadable } = latestInstructionsEdit(versions);
   if (unreadable)
-    throw new PassingError(`The text that must be sealed again cannot be read yet. ${unreadable}`);
+    throw new TransientError(`The text that must be sealed again cannot be read yet. ${unreadable}`);
   return text;
 }
 
 /** False if the newest version already is the latest edit, validly signed and sealed to `keyId`. */
-export function needsResealing(versions: TextVersion[], keyId: string): boolean {
+export function needsResealing(versions: InstructionsVersion[], keyId: string): boolean {
   const last = versions.at(-1);
-  const { text, unreadable } = latestEdit(versions);
+  const { text, unreadable } = latestInstructionsEdit(versions);
   if (!last || text === undefined || unreadable) return false;
-  return !isValid(last) || last.text !== text || last.sealedTo !== keyId;
+  return !isValidVersion(last) || last.text !== text || last.sealedTo !== keyId;
 }
 
-export function replacedEdits(name: string, what: string, versions: TextVersion[]): RecordWarning[] {
-  const intents = replay(versions);
+export function overwrittenEditWarnings(
+  name: string,
+  what: string,
+  versions: InstructionsVersion[],
+): RecordWarning[] {
+  const resolved = resolveConflicts(versions);
   return versions.flatMap(({ position }, index) => {
-    const replaced = intents[index]?.replaced;
+    const replaced = resolved[index]?.replaced;
     if (replaced === undefined) return [];
-    const lost = versions.slice(0, index).findLastIndex((version) => contentOf(version)?.text === replaced);
-    return warning(
+    const lost = versions
+      .slice(0, index)
+      .findLastIndex((version) => getContentForRepair(version)?.text === replaced);
+    return createRecordWarning(
       name,
       position,
       "replaced",
@@ -68,21 +74,22 @@ export function replacedEdits(name: string, what: string, versions: TextVersion[
 }
 
 /** Warns of each new Anima text that was mined after the key that it is sealed to had been retired. */
-export function exposedAnimas(
+export function exposedAnimaWarnings(
   name: string,
-  versions: TextVersion[],
+  versions: InstructionsVersion[],
   publicKeys: RecordChange[],
 ): RecordWarning[] {
   return versions.flatMap((version, index) => {
-    const { text, sealedTo } = contentOf(version) ?? {};
-    const held = publicKeys.filter(
+    const { text, sealedTo } = getContentForRepair(version) ?? {};
+    const earlierKeys = publicKeys.filter(
       (change) => change.value && comparePositions(change, version.position) < 0,
     );
-    const isRetired = held.some(({ value }) => value === sealedTo) && held.at(-1)?.value !== sealedTo;
-    const earlier = versions.slice(0, index).map((other) => contentOf(other));
-    const wasOpen = earlier.some((other) => other?.text === text && other?.sealedTo === sealedTo);
-    if (text === undefined || !isRetired || wasOpen) return [];
-    return warning(
+    const isRetired =
+      earlierKeys.some(({ value }) => value === sealedTo) && earlierKeys.at(-1)?.value !== sealedTo;
+    const earlier = versions.slice(0, index).map((other) => getContentForRepair(other));
+    const wasExposed = earlier.some((other) => other?.text === text && other?.sealedTo === sealedTo);
+    if (text === undefined || !isRetired || wasExposed) return [];
+    return createRecordWarning(
       name,
       version.position,
       "exposed",

@@ -1,40 +1,46 @@
-import { assertMayWrite } from "@/lib/network/ens-setters";
+import { assertMayWriteRecords } from "@/lib/network/ens-setters";
 import type { Signer } from "@/lib/network/signer";
 import { hasMember } from "@/lib/protocol/biome";
-import { RECORD } from "@/lib/protocol/records";
+import { RECORD_KEY } from "@/lib/protocol/records";
 import type { Agent } from "../agent";
-import { latestRevision } from "../biomes/crossings";
+import { latestBiomeRevision } from "../biomes/crossings";
 import { readBiomeHistory } from "../biomes/history";
 import { editBiomeSteps } from "../biomes/steps";
-import { lookUp } from "../chain-reader";
-import type { Lookups } from "../lookups";
+import { getPinnedReader } from "../chain-reader";
+import type { PinnedReader } from "../lookups";
 import { ConflictError } from "../pinned";
-import { type JobContext, unqueued } from "../records/job-context";
-import { NOTHING, type Prepared, Publication, reconcile, wroteLast } from "../records/publication";
+import { createUnqueuedJob, type RecordJobContext } from "../records/job-context";
+import {
+  isLastWriter,
+  NO_UPDATES,
+  type PreparedUpdates,
+  publishRepairs,
+  RecordPublisher,
+} from "../records/publication";
 import { warningsSince } from "../records/warning";
-import { assertPublished } from "../send/destination";
-import { promptsOf, type Step } from "../steps";
+import { assertKeysPublished } from "../send/destination";
+import { countPrompts, type Step } from "../steps";
 import { auditAnima, prepareAnima } from "./anima";
-import { latestEdit } from "./crossings";
-import { readAnimaVersions, readAnimusVersions, type TextVersion } from "./versions";
+import { latestInstructionsEdit } from "./crossings";
+import { type InstructionsVersion, readAnimaVersions, readAnimusVersions } from "./versions";
 
 /** One agent's Anima or one biome's Animus, with the agent that reads or writes it. */
-export type TextHome = {
+export type InstructionsTarget = {
   what: "Anima" | "Animus";
   name: string;
   author: Agent;
-  versions(): Promise<TextVersion[]>;
+  versions(): Promise<InstructionsVersion[]>;
 };
 
-export function animaOf(author: Agent): TextHome {
+export function animaTarget(author: Agent): InstructionsTarget {
   const { identity, network } = author;
-  const versions = async () => readAnimaVersions(await lookUp(network), identity);
+  const versions = async () => readAnimaVersions(await getPinnedReader(network), identity);
   return { what: "Anima", name: identity.name, author, versions };
 }
 
-export function animusOf(author: Agent, name: string): TextHome {
-  async function versions(): Promise<TextVersion[]> {
-    const lookups = await lookUp(author.network);
+export function animusTarget(author: Agent, name: string): InstructionsTarget {
+  async function versions(): Promise<InstructionsVersion[]> {
+    const lookups = await getPinnedReader(author.network);
     return readAnimusVersions(lookups, await readBiomeHistory(lookups, name), [author.identity]);
   }
   return { what: "Animus", name, author, versions };
@@ -44,16 +50,16 @@ export function animusOf(author: Agent, name: string): TextHome {
  * `basedOn` is the text that the edit started from: if the published text differs, a step throws
  * `ConflictError`. Texts are compared rather than roots, because re-sealing changes only the root.
  */
-export function publishTextSteps(
-  { what, name, author }: Omit<TextHome, "versions">,
+export function publishInstructionsSteps(
+  { what, name, author }: Omit<InstructionsTarget, "versions">,
   writer: Signer,
   text: string,
   basedOn?: string,
-  job = unqueued(),
+  job = createUnqueuedJob(),
 ): Step[] {
-  function assertNoConflict(versions: TextVersion[]): void {
+  function assertNoConflict(versions: InstructionsVersion[]): void {
     if (basedOn === undefined) return;
-    const { text: published = "", unreadable } = latestEdit(versions);
+    const { text: published = "", unreadable } = latestInstructionsEdit(versions);
     if (unreadable) throw new Error(`The published ${what} cannot be read yet. ${unreadable}`);
     if (![basedOn, text].includes(published))
       throw new ConflictError(`The ${what} of ${name} changed while you were editing.`);
@@ -64,11 +70,11 @@ export function publishTextSteps(
     job,
     "Seal and sign the Animus",
     async (history, lookups, { identity }) => {
-      const { intended } = latestRevision(history);
-      const leaver = job.state.leavers?.find((member) => hasMember(intended, member));
-      if (leaver)
+      const { intended } = latestBiomeRevision(history);
+      const unremovedMember = job.state.leavers?.find((member) => hasMember(intended, member));
+      if (unremovedMember)
         throw new ConflictError(
-          `${leaver} was not removed from ${name}, and could read this Animus, so it was not published.`,
+          `${unremovedMember} was not removed from ${name}, and could read this Animus, so it was not published.`,
         );
       assertNoConflict(await readAnimusVersions(lookups, history, [identity]));
       return { animus: text };
@@ -79,41 +85,41 @@ export function publishTextSteps(
 function animaSteps(
   author: Agent,
   writer: Signer,
-  job: JobContext,
+  job: RecordJobContext,
   text: string,
-  assertNoConflict: (versions: TextVersion[]) => void,
+  assertNoConflict: (versions: InstructionsVersion[]) => void,
 ): Step[] {
   const { network, identity, signer } = author;
   const { name } = identity;
 
-  async function prepare(lookups: Lookups, edit?: string): Promise<Prepared> {
+  async function prepare(lookups: PinnedReader, edit?: string): Promise<PreparedUpdates> {
     const agent = await job.current(lookups, author);
     await Promise.all([
-      assertPublished(agent, lookups),
-      assertMayWrite(network, writer.address, name, RECORD.anima),
+      assertKeysPublished(agent, lookups),
+      assertMayWriteRecords(network, writer.address, name, RECORD_KEY.anima),
     ]);
     if (edit !== undefined) assertNoConflict(await readAnimaVersions(lookups, agent.identity));
     const values = await prepareAnima(agent, lookups, edit);
     return {
-      updates: RECORD.anima in values ? [{ writer, update: { name, values } }] : [],
-      reads: { records: [[name, RECORD.anima]], agents: [name] },
+      updates: RECORD_KEY.anima in values ? [{ writer, update: { name, values } }] : [],
+      reads: { records: [[name, RECORD_KEY.anima]], agents: [name] },
     };
   }
 
-  async function check(): Promise<void> {
-    await reconcile(network, job, async (lookups) =>
-      (await wroteLast(lookups, job, name, [RECORD.anima])) ? prepare(lookups) : NOTHING,
+  async function repairConflicts(): Promise<void> {
+    await publishRepairs(network, job, async (lookups) =>
+      (await isLastWriter(lookups, job, name, [RECORD_KEY.anima])) ? prepare(lookups) : NO_UPDATES,
     );
-    const lookups = await lookUp(network);
+    const lookups = await getPinnedReader(network);
     const { warnings } = await auditAnima(lookups, (await job.current(lookups, author)).identity);
     job.warnings = warningsSince(warnings, job.state.attempt?.head);
   }
 
   return [
-    ...new Publication(network, job, (lookups) => prepare(lookups, text)).steps(
-      { label: "Seal and sign the Anima", prompts: promptsOf(signer) },
-      { label: "Publish it", prompts: promptsOf(writer) },
+    ...new RecordPublisher(network, job, (lookups) => prepare(lookups, text)).steps(
+      { label: "Seal and sign the Anima", prompts: countPrompts(signer) },
+      { label: "Publish it", prompts: countPrompts(writer) },
     ),
-    { label: "Check for conflicting edits", prompts: 0, run: check },
+    { label: "Check for conflicting edits", prompts: 0, run: repairConflicts },
   ];
 }

@@ -9,31 +9,34 @@ import {
 } from "viem";
 import { labelhash, namehash } from "viem/ens";
 import { expect, test } from "vitest";
-import { newAgent, rotated, through } from "@/lib/client/agent.fixture";
-import { lookUp } from "@/lib/client/chain-reader";
-import { fundedSigner, testNetwork } from "@/lib/localnet/local-network.fixture";
+import { interceptNetwork, newAgent, rotateAgent } from "@/lib/client/agent.fixture";
+import { getPinnedReader } from "@/lib/client/chain-reader";
+import { fundedSigner, startTestNetwork } from "@/lib/localnet/local-network.fixture";
 import { registryAbi } from "@/lib/network/abis";
 import { readOwnerships } from "./read";
-import { NOW, tenureAt, tenuresOf } from "./tenures";
+import { buildOwnershipPeriods, LATEST_POSITION, ownershipPeriodAt } from "./tenures";
 import { readTransfers } from "./transfers";
 
-const network = await testNetwork();
+const network = await startTestNetwork();
 const lower = ({ address }) => address.toLowerCase();
 
 test("a subname changes hands when its parent's owner gives it away, and not when it rotates", async () => {
   const parent = await newAgent(network, "parent");
   const child = await newAgent(network, "", { name: `child.${parent.name}`, owner: parent.owner });
   const partyOf = async (name) =>
-    tenureAt((await readOwnerships(await lookUp(network), [name], expect.fail)).get(name), NOW).party;
-  await rotated(child);
+    ownershipPeriodAt(
+      (await readOwnerships(await getPinnedReader(network), [name], expect.fail)).get(name),
+      LATEST_POSITION,
+    ).party;
+  await rotateAgent(child);
   expect(await partyOf(child.name)).toBe(lower(parent.owner));
 
   const owner = await fundedSigner(network);
   const args = [namehash(parent.name), labelhash("child"), owner.address];
   const data = encodeFunctionData({ abi: registryAbi, functionName: "setSubnodeOwner", args });
-  await parent.owner.send({ to: network.facts.contracts.ensRegistry, data });
+  await parent.owner.send({ to: network.config.contracts.ensRegistry, data });
   expect(await partyOf(child.name)).toBe(`${lower(owner)}/${lower(parent.owner)}`);
-  await rotated({ ...child, owner, seed: labelhash("another seed") });
+  await rotateAgent({ ...child, owner, seed: labelhash("another seed") });
   expect([await partyOf(child.name), await partyOf(parent.name)]).toEqual([
     lower(owner),
     lower(parent.owner),
@@ -42,7 +45,7 @@ test("a subname changes hands when its parent's owner gives it away, and not whe
 
 test("a wrapped name is followed through single and batch transfers, and out of the wrapper", async () => {
   const [wrapper, a, b, c, d] = [..."9abcd"].map((digit) => `0x${digit.repeat(40)}`);
-  const { ensRegistry } = network.facts.contracts;
+  const { ensRegistry } = network.config.contracts;
   const node = namehash("gift.eth");
   const [single, batch, transfer] = parseAbi([
     "event TransferSingle(address indexed operator, address indexed from, address indexed to, uint256 id, uint256 value)",
@@ -71,8 +74,8 @@ test("a wrapped name is followed through single and batch transfers, and out of 
       logIndex: "0x0",
     };
   });
-  const ledger = through(
-    { ...network, facts: { ...network.facts, contracts: { ensRegistry, nameWrapper: wrapper } } },
+  const chain = interceptNetwork(
+    { ...network, config: { ...network.config, contracts: { ensRegistry, nameWrapper: wrapper } } },
     ({ method, params }) => {
       if (method !== "eth_getLogs") return undefined;
       const [{ address, topics }] = params;
@@ -81,7 +84,7 @@ test("a wrapped name is followed through single and batch transfers, and out of 
       return logs.filter((log) => log.address === address && matches(log));
     },
   );
-  const found = await readTransfers(ledger, new Map([["gift.eth", { kind: "plain", owner: c }]]), {
+  const found = await readTransfers(chain, new Map([["gift.eth", { kind: "plain", owner: c }]]), {
     from: 0,
     to: 6,
   });
@@ -106,8 +109,10 @@ test("two moments have the same party only if the owner, and the owner who set t
         [owner, setter] = step === "rotate" ? [owner, owner] : [step, setter];
         truth.push(owner + setter);
       }
-      const ownership = { tenures: tenuresOf("a", transfers, keys) };
-      const parties = truth.map((_, index) => tenureAt(ownership, { block: index + 1, index: 1 }).party);
+      const ownership = { periods: buildOwnershipPeriods("a", transfers, keys) };
+      const parties = truth.map(
+        (_, index) => ownershipPeriodAt(ownership, { block: index + 1, index: 1 }).party,
+      );
       expect(parties.map((party) => parties.indexOf(party))).toEqual(
         truth.map((each) => truth.indexOf(each)),
       );
@@ -117,7 +122,7 @@ test("two moments have the same party only if the owner, and the owner who set t
 
 test("keys that are set in the block of a transfer are the buyer's only if the name is being registered", () => {
   const at = (block, index, more) => ({ block, index, ...more });
-  const partyOf = (transfers, keys) => tenuresOf("unknown", transfers, keys).at(-1).party;
+  const partyOf = (transfers, keys) => buildOwnershipPeriods("unknown", transfers, keys).at(-1).party;
   const [registered, firstKey] = [at(1, 0, { owner: "a" }), at(1, 1, { value: "key" })];
   expect(partyOf([registered, at(1, 2, { owner: "b" })], [firstKey])).toBe("b");
   expect(partyOf([registered, at(5, 1, { owner: "b" })], [firstKey, at(5, 0, { value: "kept" })])).toBe(

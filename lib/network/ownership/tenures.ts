@@ -1,9 +1,9 @@
-import { comparePositions, type Position } from "../logs";
+import { type ChainPosition, comparePositions } from "../logs";
 import { endOfBlock, type RecordChange } from "../record-history";
 
 /** A period during which one party controls a name. */
-export type Tenure = {
-  from: Position;
+export type OwnershipPeriod = {
+  from: ChainPosition;
   /** An address in lower case, or `UNKNOWN_OWNER`. */
   owner: string;
   /**
@@ -13,11 +13,11 @@ export type Tenure = {
   party: string;
 };
 
-export type Ownership = {
+export type NameOwnership = {
   /** Oldest first. The first period starts at block 0. */
-  tenures: [Tenure, ...Tenure[]];
+  periods: [OwnershipPeriod, ...OwnershipPeriod[]];
   /** When the name first became an agent or a biome, if it ever has. */
-  published?: Position;
+  published?: ChainPosition;
   /** The name's current address record. */
   address?: string;
   /** Every encryption key that the name is known to have published. */
@@ -28,18 +28,18 @@ export type Ownership = {
 
 export const UNKNOWN_OWNER = "unknown";
 
-const CHAIN_START: Position = { block: 0, index: -1 };
-export const NOW: Position = endOfBlock(Number.MAX_SAFE_INTEGER);
+const CHAIN_START: ChainPosition = { block: 0, index: -1 };
+export const LATEST_POSITION: ChainPosition = endOfBlock(Number.MAX_SAFE_INTEGER);
 
-export type OwnerChange = Position & { owner: string };
+export type OwnerTransfer = ChainPosition & { owner: string };
 
 /** `keys` are the changes of the record that says who acts as the name: `addr`, or `biome.root`. */
-export function tenuresOf(
+export function buildOwnershipPeriods(
   firstOwner: string,
-  transfers: OwnerChange[],
+  transfers: OwnerTransfer[],
   keys: RecordChange[],
-): Ownership["tenures"] {
-  const ownerAt = (position: Position) =>
+): NameOwnership["periods"] {
+  const ownerAt = (position: ChainPosition) =>
     transfers.findLast((transfer) => comparePositions(transfer, position) <= 0)?.owner ?? firstOwner;
   function setterOf(key: RecordChange): string {
     // A registrar registers a name, sets its first records and transfers it, all in one transaction.
@@ -47,20 +47,20 @@ export function tenuresOf(
     const atRegistration = key === keys[0] && first?.block === key.block && first.index < key.index;
     return ownerAt(atRegistration ? endOfBlock(key.block) : key);
   }
-  const tenures: Ownership["tenures"] = [{ from: CHAIN_START, owner: firstOwner, party: firstOwner }];
+  const periods: NameOwnership["periods"] = [{ from: CHAIN_START, owner: firstOwner, party: firstOwner }];
   for (const { block, index } of [...transfers, ...keys].sort(comparePositions)) {
     const from = { block, index };
     const owner = ownerAt(from);
     const key = keys.findLast((change) => comparePositions(change, from) <= 0);
     const setBy = key?.value && key.value.toLowerCase() !== owner ? setterOf(key) : owner;
     const party = setBy === owner ? owner : `${owner}/${setBy}`;
-    if (party !== tenures.at(-1)?.party) tenures.push({ from, owner, party });
+    if (party !== periods.at(-1)?.party) periods.push({ from, owner, party });
   }
-  return tenures;
+  return periods;
 }
 
-export const tenureAt = ({ tenures }: Ownership, position: Position): Tenure =>
-  tenures.findLast(({ from }) => comparePositions(from, position) < 0) ?? tenures[0];
+export const ownershipPeriodAt = ({ periods }: NameOwnership, position: ChainPosition): OwnershipPeriod =>
+  periods.findLast(({ from }) => comparePositions(from, position) < 0) ?? periods[0];
 
 /** Who controlled the two names of a conversation. Acceptance, history and contexts are scoped to it. */
 export type Relationship = {
@@ -72,16 +72,28 @@ export type Relationship = {
   original: boolean;
 };
 
-export function relationshipAt(own: Ownership, peer: Ownership, position: Position): Relationship {
-  const idAt = (at: Position) => `${tenureAt(own, at).owner} ${tenureAt(peer, at).party}`;
+export function relationshipAt(
+  own: NameOwnership,
+  contact: NameOwnership,
+  position: ChainPosition,
+): Relationship {
+  const idAt = (at: ChainPosition) =>
+    `${ownershipPeriodAt(own, at).owner} ${ownershipPeriodAt(contact, at).party}`;
   const id = idAt(position);
-  return { id, owner: tenureAt(peer, position).owner, original: id === idAt(firstContact(own, peer)) };
+  return {
+    id,
+    owner: ownershipPeriodAt(contact, position).owner,
+    original: id === idAt(bothPublishedAt(own, contact)),
+  };
 }
 
-function firstContact({ published: a = NOW }: Ownership, { published: b = NOW }: Ownership): Position {
+function bothPublishedAt(
+  { published: a = LATEST_POSITION }: NameOwnership,
+  { published: b = LATEST_POSITION }: NameOwnership,
+): ChainPosition {
   return comparePositions(a, b) > 0 ? a : b;
 }
 
 /** An acceptance stored without a relationship id covers only the original relationship. */
-export const isAcceptanceOf = (accepted: string | undefined, { id, original }: Relationship): boolean =>
+export const acceptanceCovers = (accepted: string | undefined, { id, original }: Relationship): boolean =>
   accepted ? accepted === id : original;

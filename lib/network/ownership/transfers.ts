@@ -1,11 +1,11 @@
 import { type Address, type Hex, pad, parseAbi, parseEventLogs, toEventSelector, zeroAddress } from "viem";
 import { labelhash, namehash } from "viem/ens";
 import { splitName } from "@/lib/protocol/names";
-import { sameAddress, type Title } from "../ens-names";
-import { readLinks } from "../linked-records";
-import { comparePositions, type Position, positionOf, readLogs } from "../logs";
-import { readRecordChanges } from "../name-events";
-import type { Ledger } from "../network";
+import { type NameRegistration, sameAddress } from "../ens-names";
+import { readRecordLinks } from "../linked-records";
+import { type ChainPosition, comparePositions, positionOf, readLogs } from "../logs";
+import { readRecordEvents } from "../name-events";
+import type { ChainClient } from "../network";
 import type { BlockRange } from "../ranges";
 
 const registryEvents = parseAbi([
@@ -19,43 +19,43 @@ const [nameWrapped, ...tokenEvents] = parseAbi([
 ]);
 
 /** A change of a name's owner. Only the NameWrapper's events include `from`. */
-export type Transfer = Position & { name: string; to: Address; from?: Address };
+export type NameTransfer = ChainPosition & { name: string; to: Address; from?: Address };
 
 /** Reads the names' transfers in `range`, in chain order. A wrapped name is owned by its token's owner. */
 export async function readTransfers(
-  ledger: Ledger,
-  titles: Map<string, Title>,
+  chain: ChainClient,
+  registrations: Map<string, NameRegistration>,
   range: BlockRange,
-): Promise<Transfer[]> {
-  const { nameWrapper } = ledger.facts.contracts;
+): Promise<NameTransfer[]> {
+  const { nameWrapper } = chain.config.contracts;
   const inRegistry = await readRegistryTransfers(
-    ledger,
-    [...titles].flatMap(([name, { kind }]) => (kind === "v2" ? [] : name)),
+    chain,
+    [...registrations].flatMap(([name, { kind }]) => (kind === "v2" ? [] : name)),
     range,
   );
-  const isWrapping = ({ to }: Transfer) => sameAddress(to, nameWrapper);
+  const isWrapping = ({ to }: NameTransfer) => sameAddress(to, nameWrapper);
   const everWrapped = new Set(inRegistry.filter(isWrapping).map(({ name }) => name));
   const wrapped = new Map(
-    [...titles].filter(([name, { kind }]) => kind === "wrapped" || everWrapped.has(name)),
+    [...registrations].filter(([name, { kind }]) => kind === "wrapped" || everWrapped.has(name)),
   );
-  const inWrapper = nameWrapper ? await readTokenTransfers(ledger, nameWrapper, wrapped, range) : [];
-  const inV2 = await readV2Arrivals(ledger, titles, range);
+  const inWrapper = nameWrapper ? await readTokenTransfers(chain, nameWrapper, wrapped, range) : [];
+  const inV2 = await readV2Transfers(chain, registrations, range);
   return [...inRegistry.filter((each) => !isWrapping(each)), ...inWrapper, ...inV2].sort(comparePositions);
 }
 
 /** In ENSv2 a resolver identifies its account, so its first event about a name counts as a transfer. */
-async function readV2Arrivals(
-  ledger: Ledger,
-  titles: Map<string, Title>,
+async function readV2Transfers(
+  chain: ChainClient,
+  registrations: Map<string, NameRegistration>,
   range: BlockRange,
-): Promise<Transfer[]> {
-  const names = [...titles].flatMap(([name, { kind, resolver }]) =>
+): Promise<NameTransfer[]> {
+  const names = [...registrations].flatMap(([name, { kind, resolver }]) =>
     kind === "v2" ? { name, node: namehash(name), resolver } : [],
   );
   const filter = { resolvers: names.map(({ resolver }) => resolver), nodes: names.map(({ node }) => node) };
   const found = await Promise.all([
-    readLinks(ledger, filter, range),
-    readRecordChanges(ledger, filter, range),
+    readRecordLinks(chain, filter, range),
+    readRecordEvents(chain, filter, range),
   ]);
   const events = found.flat().sort(comparePositions);
   return names.flatMap(({ name, node, resolver }) => {
@@ -65,11 +65,11 @@ async function readV2Arrivals(
 }
 
 async function readRegistryTransfers(
-  ledger: Ledger,
+  chain: ChainClient,
   names: string[],
   range: BlockRange,
-): Promise<Transfer[]> {
-  const address = ledger.facts.contracts.ensRegistry;
+): Promise<NameTransfer[]> {
+  const address = chain.config.contracts.ensRegistry;
   const parentOf = (name: string) => namehash(splitName(name).parent);
   const labelOf = (name: string) => labelhash(splitName(name).label);
   const byNode = new Map(names.map((name) => [namehash(name), name]));
@@ -78,7 +78,7 @@ async function readRegistryTransfers(
     [toEventSelector(registryEvents[0]), [...byNode.keys()]],
     [toEventSelector(registryEvents[1]), [...new Set(names.map(parentOf))], [...new Set(names.map(labelOf))]],
   ];
-  const logs = await Promise.all(filters.map((topics) => readLogs(ledger, { address, topics }, range)));
+  const logs = await Promise.all(filters.map((topics) => readLogs(chain, { address, topics }, range)));
   return parseEventLogs({ abi: registryEvents, logs: logs.flat() }).flatMap((log) => {
     const name =
       log.eventName === "Transfer"
@@ -90,36 +90,36 @@ async function readRegistryTransfers(
 
 /** ERC-1155 events do not index the token id, so this follows transfers to and from each known owner. */
 async function readTokenTransfers(
-  ledger: Ledger,
+  chain: ChainClient,
   address: Address,
-  titles: Map<string, Title>,
+  registrations: Map<string, NameRegistration>,
   range: BlockRange,
-): Promise<Transfer[]> {
-  const nodes = [...titles.keys()].map((name) => namehash(name));
-  const byId = new Map([...titles.keys()].map((name) => [BigInt(namehash(name)), name]));
-  const wrappings = await readLogs(ledger, { address, topics: [toEventSelector(nameWrapped), nodes] }, range);
-  const holders = new Set([
+): Promise<NameTransfer[]> {
+  const nodes = [...registrations.keys()].map((name) => namehash(name));
+  const byId = new Map([...registrations.keys()].map((name) => [BigInt(namehash(name)), name]));
+  const wrappings = await readLogs(chain, { address, topics: [toEventSelector(nameWrapped), nodes] }, range);
+  const owners = new Set([
     ...parseEventLogs({ abi: [nameWrapped], logs: wrappings }).map(({ args }) => args.owner),
-    ...[...titles.values()].flatMap(({ owner }) => owner ?? []),
+    ...[...registrations.values()].flatMap(({ owner }) => owner ?? []),
   ]);
   const selectors = tokenEvents.map((event) => toEventSelector(event));
-  const found = new Map<string, Transfer>();
-  for (let searched = 0; searched < holders.size; ) {
-    const next = [...holders].slice(searched).map((holder) => pad(holder).toLowerCase() as Hex);
-    searched = holders.size;
+  const found = new Map<string, NameTransfer>();
+  for (let searched = 0; searched < owners.size; ) {
+    const next = [...owners].slice(searched).map((account) => pad(account).toLowerCase() as Hex);
+    searched = owners.size;
     const logs = await Promise.all([
-      readLogs(ledger, { address, topics: [selectors, null, next] }, range),
-      readLogs(ledger, { address, topics: [selectors, null, null, next] }, range),
+      readLogs(chain, { address, topics: [selectors, null, next] }, range),
+      readLogs(chain, { address, topics: [selectors, null, null, next] }, range),
     ]);
     for (const log of parseEventLogs({ abi: tokenEvents, logs: logs.flat() })) {
       const { to } = log.args;
       const from = log.args.from === zeroAddress ? undefined : log.args.from;
       const ids = log.eventName === "TransferSingle" ? [log.args.id] : log.args.ids;
       for (const name of ids.flatMap((id) => byId.get(id) ?? [])) {
-        if (from) holders.add(from);
+        if (from) owners.add(from);
         // A burn is followed by the registry's own event, which names the next owner.
         if (to === zeroAddress) continue;
-        holders.add(to);
+        owners.add(to);
         found.set(`${name} ${log.blockNumber} ${log.logIndex}`, { ...positionOf(log), name, to, from });
       }
     }

@@ -2,10 +2,10 @@ import { Downloader, type FileInfo, type Indexer, StorageNode } from "@0gfoundat
 import pLimit from "p-limit";
 import { LIMITS } from "@/lib/protocol/limits";
 import type { Root } from "@/lib/protocol/root";
-import { assertHasRoot, BlobMissingError } from "../blobs";
+import { assertMatchesRoot, BlobMissingError } from "../blobs";
 
 /** Enforces the blob size limit, because the SDK downloads as many bytes as a node claims a file has. */
-class BoundedNode extends StorageNode {
+class SizeLimitedNode extends StorageNode {
   override async getFileInfo(root: string, needAvailable: boolean): Promise<FileInfo | null> {
     const info = await super.getFileInfo(root, needAvailable);
     if (info && !(info.tx.size <= LIMITS.blobBytes)) throw new Error("The blob is over the limit of 4 MiB.");
@@ -14,15 +14,19 @@ class BoundedNode extends StorageNode {
 }
 
 /** The SDK verifies no Merkle proof, so this checks the root itself and skips nodes that send wrong bytes. */
-export async function download(indexer: Indexer, root: Root, signal: AbortSignal): Promise<Uint8Array> {
+export async function downloadFromZeroG(
+  indexer: Indexer,
+  root: Root,
+  signal: AbortSignal,
+): Promise<Uint8Array> {
   const locations = await indexer.getFileLocations(root).catch((error: Error) => {
     if (/not found/i.test(error.message)) return [];
     throw error;
   });
-  const holders: StorageNode[] = [];
-  const turn = pLimit(1);
+  const nodesWithBlob: StorageNode[] = [];
+  const mutex = pLimit(1);
   let found: Uint8Array | undefined;
-  let fault: unknown;
+  let lastError: unknown;
 
   async function fetchFrom(nodes: StorageNode[]): Promise<Uint8Array> {
     signal.throwIfAborted();
@@ -30,30 +34,30 @@ export async function download(indexer: Indexer, root: Root, signal: AbortSignal
     const [blob, error] = await new Downloader(nodes).downloadToBlob(root);
     if (error) throw error;
     const bytes = new Uint8Array(await blob.arrayBuffer());
-    assertHasRoot(bytes, root);
+    assertMatchesRoot(bytes, root);
     found = bytes;
     return bytes;
   }
 
   /** Downloads from one node at a time, in the order that they respond, so a dead node delays nothing. */
-  async function ask(url: string): Promise<Uint8Array> {
-    const node = new BoundedNode(url);
+  async function tryNode(url: string): Promise<Uint8Array> {
+    const node = new SizeLimitedNode(url);
     if (!(await node.getFileInfo(root, true))?.finalized) throw new BlobMissingError();
-    holders.push(node);
-    return turn(() => fetchFrom([node]));
+    nodesWithBlob.push(node);
+    return mutex(() => fetchFrom([node]));
   }
 
-  const note = (error: unknown) => {
-    if (!(error instanceof BlobMissingError)) fault = error;
+  const recordError = (error: unknown) => {
+    if (!(error instanceof BlobMissingError)) lastError = error;
   };
-  await Promise.any(locations.map(({ url }) => ask(url))).catch(({ errors }: AggregateError) =>
-    errors.map(note),
+  await Promise.any(locations.map(({ url }) => tryNode(url))).catch(({ errors }: AggregateError) =>
+    errors.map(recordError),
   );
   // A large blob may be sharded, so that no single node has all of it.
-  if (!found && locations.some(({ config }) => config.numShard > 1) && holders.length > 1) {
-    for (const without of [undefined, ...holders])
-      await fetchFrom(holders.filter((node) => node !== without)).catch(note);
+  if (!found && locations.some(({ config }) => config.numShard > 1) && nodesWithBlob.length > 1) {
+    for (const excluded of [undefined, ...nodesWithBlob])
+      await fetchFrom(nodesWithBlob.filter((node) => node !== excluded)).catch(recordError);
   }
   if (found) return found;
-  throw fault ?? new BlobMissingError();
+  throw lastError ?? new BlobMissingError();
 }

@@ -1,15 +1,15 @@
 // biome-ignore-all lint/suspicious/noConsole: it prints nothing of its own
 import { AsyncLocalStorage } from "node:async_hooks";
 
-const hushed = new AsyncLocalStorage<true>();
+const muted = new AsyncLocalStorage<true>();
 let filter: typeof console.log | undefined;
 
 /** Mutes `console.log` only within the async context of `work`, because 0G's SDK logs every step. */
-export function quietly<T>(work: () => Promise<T>): Promise<T> {
+export function withMutedLogs<T>(work: () => Promise<T>): Promise<T> {
   if (console.log !== filter) {
     const { log } = console;
-    filter = (...parts) => hushed.getStore() ?? log(...parts);
+    filter = (...parts) => muted.getStore() ?? log(...parts);
     console.log = filter;
   }
-  return hushed.run(true, work);
+  return muted.run(true, work);
 }

@@ -3,18 +3,18 @@ import { numberToHex, parseGwei } from "viem";
 import { generatePrivateKey, privateKeyToAccount } from "viem/accounts";
 import { sendTransaction } from "viem/actions";
 import { expect, onTestFinished, test, vi } from "vitest";
-import { rootOf } from "@/lib/protocol/root";
-import { databaseTill } from "@/lib/server/blobs/payments";
+import { computeRoot } from "@/lib/protocol/root";
+import { databasePaymentStore } from "@/lib/server/blobs/payments";
 import { testDatabase } from "@/lib/server/database.fixture";
 import { BlobMissingError } from "../blobs";
-import { zeroGStorage } from "./storage";
-import { memoryTill } from "./till";
+import { createZeroGStorage } from "./storage";
+import { createMemoryPaymentStore } from "./till";
 import { startZeroG } from "./zerog.fixture";
 
 async function start(shards?, options?) {
   const zeroG = await startZeroG(shards);
   onTestFinished(zeroG.stop);
-  return { ...zeroG, storage: zeroGStorage({ ...zeroG.options, ...options }) };
+  return { ...zeroG, storage: createZeroGStorage({ ...zeroG.options, ...options }) };
 }
 
 const blob = (size = 700) => randomBytes(size);
@@ -27,9 +27,9 @@ test("concurrent uploads of many sizes round-trip, use consecutive nonces, and p
   const { storage, fees } = await start();
   const blobs = [1, 256, 257, 4353, 262_144, 262_145, 1_400_000].map(blob);
   const roots = await Promise.all(blobs.map(storage.upload));
-  expect(roots).toEqual(blobs.map(rootOf));
+  expect(roots).toEqual(blobs.map(computeRoot));
   expect((await fees()).sort()).toEqual(roots.toSorted());
-  for (const bytes of blobs) expect(same(await storage.download(rootOf(bytes)), bytes)).toBe(true);
+  for (const bytes of blobs) expect(same(await storage.download(computeRoot(bytes)), bytes)).toBe(true);
   expect(printed).not.toHaveBeenCalled();
 });
 
@@ -37,24 +37,24 @@ test("S1: the same bytes cost one fee, whether sent concurrently, later or by an
   const { storage, fees, options } = await start();
   const bytes = blob();
   const roots = await Promise.all([storage.upload(bytes), storage.upload(bytes)]);
-  roots.push(await storage.upload(bytes), await zeroGStorage(options).upload(bytes));
-  expect(roots).toEqual(Array(4).fill(rootOf(bytes)));
-  expect(await fees()).toEqual([rootOf(bytes)]);
+  roots.push(await storage.upload(bytes), await createZeroGStorage(options).upload(bytes));
+  expect(roots).toEqual(Array(4).fill(computeRoot(bytes)));
+  expect(await fees()).toEqual([computeRoot(bytes)]);
 });
 
 test("S2: an upload that never finishes times out, and resumes with no second fee", async () => {
   const { storage, faults, fees, options } = await start(undefined, { uploadMs: 4000 });
   const bytes = blob();
   faults.stalls = true;
-  await expect(storage.upload(bytes)).rejects.toMatchObject({ timedOut: true, passing: true });
+  await expect(storage.upload(bytes)).rejects.toMatchObject({ timedOut: true, transient: true });
   faults.stalls = false;
-  expect(await zeroGStorage(options).upload(bytes)).toBe(rootOf(bytes));
-  expect(await fees()).toEqual([rootOf(bytes)]);
+  expect(await createZeroGStorage(options).upload(bytes)).toBe(computeRoot(bytes));
+  expect(await fees()).toEqual([computeRoot(bytes)]);
 });
 
 test("a fee that is still in the pool at the deadline is not paid again, and is sent again if it was dropped", async () => {
-  const till = memoryTill();
-  const zeroG = await start(undefined, { uploadMs: 3000, tillOf: () => till });
+  const store = createMemoryPaymentStore();
+  const zeroG = await start(undefined, { uploadMs: 3000, createPaymentStore: () => store });
   const [first, second] = [blob(), blob()];
   await zeroG.call("evm_setAutomine", false);
   await expect(zeroG.storage.upload(first)).rejects.toThrow("can be resumed");
@@ -62,18 +62,18 @@ test("a fee that is still in the pool at the deadline is not paid again, and is 
   await zeroG.call("anvil_dropAllTransactions");
   await zeroG.call("evm_setAutomine", true);
 
-  const patient = zeroGStorage({ ...zeroG.options, tillOf: () => till });
+  const patient = createZeroGStorage({ ...zeroG.options, createPaymentStore: () => store });
   await patient.upload(second);
   await patient.upload(first);
-  expect(await zeroG.fees()).toEqual([rootOf(first), rootOf(second)]);
+  expect(await zeroG.fees()).toEqual([computeRoot(first), computeRoot(second)]);
 });
 
 /** Leaves a stored payment unmined, and then raises the gas price far above its fee cap. */
-async function outpriced() {
+async function underpricedPayment() {
   const db = await testDatabase();
-  const tillOf = (payer) => databaseTill(db, payer);
-  const zeroG = await start(undefined, { uploadMs: 1000, tillOf });
-  const till = tillOf(privateKeyToAccount(zeroG.options.privateKey).address);
+  const createPaymentStore = (payer) => databasePaymentStore(db, payer);
+  const zeroG = await start(undefined, { uploadMs: 1000, createPaymentStore });
+  const store = createPaymentStore(privateKeyToAccount(zeroG.options.privateKey).address);
   const stuck = blob();
   await zeroG.call("evm_setAutomine", false);
   await expect(zeroG.storage.upload(stuck)).rejects.toThrow("can be resumed");
@@ -83,32 +83,38 @@ async function outpriced() {
     await zeroG.call("evm_mine");
   };
   await setGas("100");
-  return { zeroG, till, stuck, setGas, storage: zeroGStorage({ ...zeroG.options, tillOf }) };
+  return {
+    zeroG,
+    store,
+    stuck,
+    setGas,
+    storage: createZeroGStorage({ ...zeroG.options, createPaymentStore }),
+  };
 }
 
 test("an underpriced fee is repriced, and does not block later uploads", async () => {
-  const { zeroG, stuck, storage } = await outpriced();
+  const { zeroG, stuck, storage } = await underpricedPayment();
   const later = blob();
   await zeroG.call("evm_setAutomine", true);
   await storage.upload(later);
   await storage.upload(stuck);
-  expect(await zeroG.fees()).toEqual([rootOf(stuck), rootOf(later)]);
+  expect(await zeroG.fees()).toEqual([computeRoot(stuck), computeRoot(later)]);
 });
 
 test("if the cheaper transaction is mined after all, the fee is not paid again", async () => {
-  const { zeroG, till, stuck, setGas, storage } = await outpriced();
-  const { raw } = await till.find(rootOf(stuck));
+  const { zeroG, store, stuck, setGas, storage } = await underpricedPayment();
+  const { raw } = await store.find(computeRoot(stuck));
   const uploading = storage.upload(stuck);
   await pooled(zeroG, 1);
-  expect((await till.find(rootOf(stuck))).replaced).toHaveLength(1);
+  expect((await store.find(computeRoot(stuck))).replaced).toHaveLength(1);
   await vi.waitFor(async () => {
     await zeroG.call("anvil_dropAllTransactions");
     await setGas("0.1");
     await zeroG.call("eth_sendRawTransaction", raw);
   });
   await zeroG.call("evm_setAutomine", true);
-  expect(await uploading).toBe(rootOf(stuck));
-  expect(await zeroG.fees()).toEqual([rootOf(stuck)]);
+  expect(await uploading).toBe(computeRoot(stuck));
+  expect(await zeroG.fees()).toEqual([computeRoot(stuck)]);
 });
 
 test("a fee whose nonce another program takes is paid with the next nonce", async () => {
@@ -122,8 +128,8 @@ test("a fee whose nonce another program takes is paid with the next nonce", asyn
   await sendTransaction(zeroG.client, { account, chain: null, to: account.address, nonce: 0, ...fees });
   await zeroG.call("evm_mine");
   await zeroG.call("evm_setAutomine", true);
-  expect(await uploading).toBe(rootOf(bytes));
-  expect(await zeroG.fees()).toEqual([rootOf(bytes)]);
+  expect(await uploading).toBe(computeRoot(bytes));
+  expect(await zeroG.fees()).toEqual([computeRoot(bytes)]);
 });
 
 test("a fee that reverts fails instead of hanging", async () => {
@@ -137,29 +143,29 @@ test("a fee that reverts fails instead of hanging", async () => {
   await refused;
   await zeroG.call("evm_setAutomine", true);
   await zeroG.close(false);
-  expect(await zeroG.storage.upload(bytes)).toBe(rootOf(bytes));
+  expect(await zeroG.storage.upload(bytes)).toBe(computeRoot(bytes));
 });
 
 test("the error names an unfunded account, and a busy node is retried", async () => {
   const { storage, options, nodes } = await start();
   const privateKey = generatePrivateKey();
-  await expect(zeroGStorage({ ...options, privateKey }).upload(blob())).rejects.toThrow(
+  await expect(createZeroGStorage({ ...options, privateKey }).upload(blob())).rejects.toThrow(
     `${privateKeyToAccount(privateKey).address}, needs more funds`,
   );
   nodes[0].busyFor = 4;
   const bytes = blob();
-  expect(await storage.upload(bytes)).toBe(rootOf(bytes));
+  expect(await storage.upload(bytes)).toBe(computeRoot(bytes));
 });
 
 test("S3: a root that storage does not know yet is reported missing, and downloads later", async () => {
   const { storage, faults } = await start();
   const bytes = blob();
-  await expect(storage.download(rootOf(bytes))).rejects.toThrow(BlobMissingError);
+  await expect(storage.download(computeRoot(bytes))).rejects.toThrow(BlobMissingError);
   await storage.upload(bytes);
   faults.stalls = true;
-  await expect(storage.download(rootOf(bytes))).rejects.toThrow(BlobMissingError);
+  await expect(storage.download(computeRoot(bytes))).rejects.toThrow(BlobMissingError);
   faults.stalls = false;
-  expect(same(await storage.download(rootOf(bytes)), bytes)).toBe(true);
+  expect(same(await storage.download(computeRoot(bytes)), bytes)).toBe(true);
 });
 
 test("a node that gives wrong bytes, or claims a huge size, is skipped", async () => {

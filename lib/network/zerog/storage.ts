@@ -3,18 +3,18 @@ import { Indexer } from "@0gfoundation/0g-ts-sdk";
 import { type Address, createClient, type Hex, withTimeout } from "viem";
 import { privateKeyToAccount } from "viem/accounts";
 import { getBalance } from "viem/actions";
-import { type Root, rootOf } from "@/lib/protocol/root";
+import { computeRoot, type Root } from "@/lib/protocol/root";
 import { BlobMissingError, StorageError } from "../blobs";
-import { explain, isUnreachable } from "../errors";
-import { remoteEndpoint } from "../http-endpoint";
+import { formatError, isUnreachable } from "../errors";
+import { createHttpEndpoint } from "../http-endpoint";
 import { endpointTransport } from "../json-rpc";
 import type { BlobStore } from "../network";
-import { secretsIn, withoutSecrets } from "../secrets";
-import { download } from "./download";
-import { Payer, UnpaidError } from "./payer";
-import { quietly } from "./quiet";
-import { memoryTill, type Till } from "./till";
-import { upload } from "./upload";
+import { findUrlSecrets, redactUrlSecrets } from "../secrets";
+import { downloadFromZeroG } from "./download";
+import { FeePaymentError, StorageFeePayer } from "./payer";
+import { withMutedLogs } from "./quiet";
+import { createMemoryPaymentStore, type PaymentStore } from "./till";
+import { uploadToZeroG } from "./upload";
 
 export type ZeroGOptions = {
   /** Both default to the testnet's. */
@@ -23,58 +23,65 @@ export type ZeroGOptions = {
   /** Without it, nothing can be uploaded. */
   privateKey?: Hex;
   /** Set this if several processes share the account, or if payments must survive a restart. */
-  tillOf?(payer: Address): Till;
+  createPaymentStore?(payer: Address): PaymentStore;
   uploadMs?: number;
 };
 
-export type ZeroG = BlobStore & {
+export type ZeroGStorage = BlobStore & {
   /** Rejects unless the indexer names a storage node, and that node answers. */
   check(): Promise<void>;
   readPayer(): Promise<{ address: Address; balance: bigint } | undefined>;
 };
 
-const UPLOAD_MS = 180_000;
-const DOWNLOAD_MS = 20_000;
-const CHECK_MS = 5000;
-const UPLOAD_ATTEMPTS = 3;
+const UPLOAD_TIMEOUT_MS = 180_000;
+const DOWNLOAD_TIMEOUT_MS = 20_000;
+const CHECK_TIMEOUT_MS = 5000;
+const MAX_UPLOAD_ATTEMPTS = 3;
 
 /** A blob store on 0G's SDK. Every call has a time-out, and every root is verified. */
-export function zeroGStorage({
+export function createZeroGStorage({
   rpcUrl = "https://evmrpc-testnet.0g.ai",
   indexerUrl = "https://indexer-storage-testnet-turbo.0g.ai",
   privateKey,
-  tillOf = memoryTill,
-  uploadMs = UPLOAD_MS,
-}: ZeroGOptions): ZeroG {
+  createPaymentStore = createMemoryPaymentStore,
+  uploadMs = UPLOAD_TIMEOUT_MS,
+}: ZeroGOptions): ZeroGStorage {
   const indexer = new Indexer(indexerUrl);
-  const client = createClient({ transport: endpointTransport(remoteEndpoint(rpcUrl)) });
+  const client = createClient({ transport: endpointTransport(createHttpEndpoint(rpcUrl)) });
   const account = privateKey && privateKeyToAccount(privateKey);
-  const payer = account && new Payer(client, account, tillOf(account.address));
-  const secrets = [rpcUrl, indexerUrl].flatMap(secretsIn);
+  const payer = account && new StorageFeePayer(client, account, createPaymentStore(account.address));
+  const secrets = [rpcUrl, indexerUrl].flatMap(findUrlSecrets);
   const uploads = new Map<Root, Promise<void>>();
 
-  async function within<T>(ms: number, late: string, work: (signal: AbortSignal) => Promise<T>): Promise<T> {
+  async function runWithTimeout<T>(
+    ms: number,
+    timeoutMessage: string,
+    work: (signal: AbortSignal) => Promise<T>,
+  ): Promise<T> {
     const control = new AbortController();
-    const errorInstance = new StorageError(`0G Storage ${late}`, { timedOut: true });
+    const errorInstance = new StorageError(`0G Storage ${timeoutMessage}`, { timedOut: true });
     try {
-      return await withTimeout(() => quietly(() => work(control.signal)), { timeout: ms, errorInstance });
+      return await withTimeout(() => withMutedLogs(() => work(control.signal)), {
+        timeout: ms,
+        errorInstance,
+      });
     } catch (error) {
       if (error instanceof BlobMissingError || error === errorInstance) throw error;
-      const why = isUnreachable(error) ? "Its chain cannot be reached." : explain(error);
-      throw new StorageError(`0G Storage failed. ${withoutSecrets(why, secrets).slice(0, 300)}`);
+      const reason = isUnreachable(error) ? "Its chain cannot be reached." : formatError(error);
+      throw new StorageError(`0G Storage failed. ${redactUrlSecrets(reason, secrets).slice(0, 300)}`);
     } finally {
       control.abort();
     }
   }
 
-  async function persist(root: Root, bytes: Uint8Array, signal: AbortSignal): Promise<void> {
+  async function uploadWithRetry(root: Root, bytes: Uint8Array, signal: AbortSignal): Promise<void> {
     if (!payer) throw new Error("There is no account to pay for uploads. Set ZEROG_PRIVATE_KEY.");
     for (let attempt = 1; ; attempt++) {
       try {
-        return await upload({ indexer, rpcUrl, payer }, root, bytes, signal);
+        return await uploadToZeroG({ indexer, rpcUrl, payer }, root, bytes, signal);
       } catch (error) {
         // The SDK's errors do not say whether they are transient, and a retry costs no second fee.
-        if (error instanceof UnpaidError || attempt === UPLOAD_ATTEMPTS) throw error;
+        if (error instanceof FeePaymentError || attempt === MAX_UPLOAD_ATTEMPTS) throw error;
         await sleep(500 * attempt, undefined, { signal });
       }
     }
@@ -82,26 +89,32 @@ export function zeroGStorage({
 
   return {
     async upload(bytes) {
-      const root = rootOf(bytes);
-      const late = `did not finish the upload in ${uploadMs / 1000} s. It can be resumed without paying again.`;
+      const root = computeRoot(bytes);
+      const timeoutMessage = `did not finish the upload in ${uploadMs / 1000} s. It can be resumed without paying again.`;
       const running =
         uploads.get(root) ??
-        within(uploadMs, late, (signal) => persist(root, bytes, signal)).finally(() => uploads.delete(root));
+        runWithTimeout(uploadMs, timeoutMessage, (signal) => uploadWithRetry(root, bytes, signal)).finally(
+          () => uploads.delete(root),
+        );
       uploads.set(root, running);
       await running;
       return root;
     },
     download: (root) =>
-      within(DOWNLOAD_MS, "took too long to answer.", (signal) => download(indexer, root, signal)),
+      runWithTimeout(DOWNLOAD_TIMEOUT_MS, "took too long to answer.", (signal) =>
+        downloadFromZeroG(indexer, root, signal),
+      ),
     check: () =>
-      within(CHECK_MS, "does not answer.", async () => {
+      runWithTimeout(CHECK_TIMEOUT_MS, "does not answer.", async () => {
         const [[node], error] = await indexer.selectNodes(1);
         if (!(await node?.getStatus())) throw error ?? new Error("Its storage node returned no status.");
       }),
     readPayer: async () =>
       account && {
         address: account.address,
-        balance: await within(CHECK_MS, "does not answer.", () => getBalance(client, account)),
+        balance: await runWithTimeout(CHECK_TIMEOUT_MS, "does not answer.", () =>
+          getBalance(client, account),
+        ),
       },
   };
 }

@@ -3,7 +3,7 @@ import type { Hash, Hex } from "viem";
 import type { Root } from "@/lib/protocol/root";
 
 /** A signed transaction that pays for one root. */
-export type Payment = {
+export type FeePayment = {
   root: Root;
   nonce: number;
   raw: Hex;
@@ -12,22 +12,22 @@ export type Payment = {
 };
 
 /** One account's payments. Each is stored before it is sent, so no root is paid for twice. */
-export type Till = {
-  find(root: Root): Promise<Payment | undefined>;
+export type PaymentStore = {
+  find(root: Root): Promise<FeePayment | undefined>;
   /** Sorted by nonce. */
-  from(nonce: number): Promise<Payment[]>;
+  listFromNonce(nonce: number): Promise<FeePayment[]>;
   /** Does nothing if a payment with the same root or nonce exists. */
-  add(payment: Payment): Promise<void>;
+  add(payment: FeePayment): Promise<void>;
   /** A compare-and-swap: does nothing if `before` has been replaced or removed. */
-  replace(before: Payment, after: Payment): Promise<void>;
-  remove(payment: Payment): Promise<void>;
+  replace(before: FeePayment, after: FeePayment): Promise<void>;
+  remove(payment: FeePayment): Promise<void>;
 };
 
-export function memoryTill(): Till {
-  const payments = new LRUCache<Root, Payment>({ max: 10_000 });
+export function createMemoryPaymentStore(): PaymentStore {
+  const payments = new LRUCache<Root, FeePayment>({ max: 10_000 });
   return {
     find: async (root) => payments.get(root),
-    from: async (first) =>
+    listFromNonce: async (first) =>
       [...payments.values()].filter(({ nonce }) => nonce >= first).sort((a, b) => a.nonce - b.nonce),
     async add(payment) {
       const taken = payments.has(payment.root) || payments.find(({ nonce }) => nonce === payment.nonce);

@@ -1,15 +1,15 @@
 import { type Indexer, MemData } from "@0gfoundation/0g-ts-sdk";
 import { call } from "viem/actions";
 import type { Root } from "@/lib/protocol/root";
-import type { Fee, Payer } from "./payer";
+import type { StorageFee, StorageFeePayer } from "./payer";
 
-type Route = { indexer: Indexer; rpcUrl: string; payer: Payer };
+type UploadContext = { indexer: Indexer; rpcUrl: string; payer: StorageFeePayer };
 
 type EthersSigner = Parameters<Indexer["newUploaderFromIndexerNodes"]>[1];
 
 /** Resolves once the storage nodes report the blob as finalised. It resumes an interrupted upload. */
-export async function upload(
-  { indexer, rpcUrl, payer }: Route,
+export async function uploadToZeroG(
+  { indexer, rpcUrl, payer }: UploadContext,
   root: Root,
   bytes: Uint8Array,
   signal: AbortSignal,
@@ -17,17 +17,17 @@ export async function upload(
   // A minimal ethers signer. With a real one, the SDK would not wait for receipts and would race for nonces.
   const signer = {
     getAddress: async () => payer.account.address,
-    call: async ({ to, data }: Fee) => (await call(payer.client, { to, data })).data ?? "0x",
-    sendTransaction: async ({ to, data, value }: Fee) => ({
+    call: async ({ to, data }: StorageFee) => (await call(payer.client, { to, data })).data ?? "0x",
+    sendTransaction: async ({ to, data, value }: StorageFee) => ({
       hash: await payer.pay(root, { to, data, value }, signal),
     }),
   };
-  const [uploader, unready] = await indexer.newUploaderFromIndexerNodes(
+  const [uploader, setupError] = await indexer.newUploaderFromIndexerNodes(
     rpcUrl,
     signer as unknown as EthersSigner,
     1,
   );
-  if (!uploader) throw unready;
+  if (!uploader) throw setupError;
   try {
     const [{ rootHash }, error] = await uploader.uploadFile(new MemData(bytes), {
       skipTx: true,

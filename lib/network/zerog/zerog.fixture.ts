@@ -5,10 +5,10 @@ import { createClient, encodeFunctionData, numberToHex, parseAbi, parseEther } f
 import { generatePrivateKey, privateKeyToAccount, privateKeyToAddress } from "viem/accounts";
 import { getContractEvents, sendTransaction } from "viem/actions";
 import { startAnvil } from "@/lib/localnet/anvil";
-import { deploy } from "@/lib/localnet/deploy";
-import { loopbackServer, rpcServer } from "@/lib/loopback.fixture";
-import { rootOf } from "@/lib/protocol/root";
-import { compile } from "@/scripts/solidity";
+import { deployContract } from "@/lib/localnet/deploy";
+import { startLoopbackServer, startRpcServer } from "@/lib/loopback.fixture";
+import { computeRoot } from "@/lib/protocol/root";
+import { compileSolidity } from "@/scripts/solidity";
 import { callEndpoint, endpointTransport } from "../json-rpc";
 
 // The functions and the event of 0G's Flow and market contracts that its SDK uses.
@@ -62,12 +62,12 @@ export async function startZeroG(shards = [[0, 1]]) {
   }
   await call("evm_setAutomine", true);
   const operatorKey = await fundedKey();
-  flowCode ||= compile({ "Flow.sol": FLOW }).Flow;
-  const flow = await deploy(client, operatorKey, flowCode);
+  flowCode ||= compileSolidity({ "Flow.sol": FLOW }).Flow;
+  const flow = await deployContract(client, operatorKey, flowCode);
 
   /** `stalls`: nothing becomes final. `hides`: the indexer knows no root. */
   const faults = { stalls: false, hides: false };
-  const filed = async () =>
+  const readSubmissions = async () =>
     (await getContractEvents(client, { address: flow, abi, eventName: "Filed", fromBlock: 0n })).map(
       ({ args }, seq) => ({
         seq,
@@ -82,16 +82,18 @@ export async function startZeroG(shards = [[0, 1]]) {
     const count = Math.ceil(size / (CHUNK * SEGMENT_CHUNKS));
     const parts = Array.from({ length: count }, (_, index) => segments.get(`${seq} ${index}`));
     const bytes = parts.every(Boolean) && Buffer.concat(parts);
-    return bytes && !faults.stalls && rootOf(bytes.subarray(0, size)) === dataMerkleRoot ? bytes : undefined;
+    return bytes && !faults.stalls && computeRoot(bytes.subarray(0, size)) === dataMerkleRoot
+      ? bytes
+      : undefined;
   }
 
   async function infoOf(root) {
-    const tx = (await filed()).find(({ dataMerkleRoot }) => dataMerkleRoot === root);
+    const tx = (await readSubmissions()).find(({ dataMerkleRoot }) => dataMerkleRoot === root);
     return tx ? { tx, finalized: contentOf(tx) !== undefined, isCached: false, uploadedSegNum: 0 } : null;
   }
 
   const serve = (methods) =>
-    loopbackServer(async ({ json: { id, method, params = [] } }) => {
+    startLoopbackServer(async ({ json: { id, method, params = [] } }) => {
       try {
         return { jsonrpc: "2.0", id, result: await methods[method](...params) };
       } catch ({ message }) {
@@ -115,7 +117,7 @@ export async function startZeroG(shards = [[0, 1]]) {
       },
       async zgs_downloadSegmentByTxSeq(seq, start, end) {
         if ((start / SEGMENT_CHUNKS) % numShard !== shardId) return null;
-        const bytes = contentOf((await filed())[seq]).subarray(start * CHUNK, end * CHUNK);
+        const bytes = contentOf((await readSubmissions())[seq]).subarray(start * CHUNK, end * CHUNK);
         return Buffer.from(node.lies ? bytes.map((byte) => byte ^ 1) : bytes).toString("base64");
       },
     });
@@ -123,13 +125,13 @@ export async function startZeroG(shards = [[0, 1]]) {
   }
 
   const nodes = await Promise.all(shards.map(startNode));
-  const listed = () => nodes.map(({ url, config }) => ({ url, config, latency: 0, since: 0 }));
+  const listNodes = () => nodes.map(({ url, config }) => ({ url, config, latency: 0, since: 0 }));
   const indexer = await serve({
-    indexer_getShardedNodes: () => ({ trusted: listed(), discovered: [] }),
-    indexer_getFileLocations: async (root) => (!faults.hides && (await infoOf(root)) ? listed() : null),
+    indexer_getShardedNodes: () => ({ trusted: listNodes(), discovered: [] }),
+    indexer_getFileLocations: async (root) => (!faults.hides && (await infoOf(root)) ? listNodes() : null),
   });
   const options = {
-    rpcUrl: (await rpcServer(anvil.rpc)).url,
+    rpcUrl: (await startRpcServer(anvil.rpc)).url,
     indexerUrl: indexer.url,
     privateKey: await fundedKey(),
   };
@@ -147,7 +149,7 @@ export async function startZeroG(shards = [[0, 1]]) {
     call,
     fundedKey,
     /** The root of each fee that was taken. */
-    fees: async () => (await filed()).map(({ dataMerkleRoot }) => dataMerkleRoot),
+    fees: async () => (await readSubmissions()).map(({ dataMerkleRoot }) => dataMerkleRoot),
     /** Makes the Flow contract reject every fee, or accept fees again. */
     close: (closed, more = {}) =>
       sendTransaction(client, {

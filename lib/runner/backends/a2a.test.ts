@@ -2,7 +2,7 @@ import { expect, test } from "vitest";
 import { hermesAgent } from "@/lib/a2a/calling/frameworks.fixture";
 import { saying, scriptedPeer } from "@/lib/a2a/calling/peer.fixture";
 import { defaultPolicy } from "@/lib/protocol/policy";
-import { takeTurn } from "../backend.fixture";
+import { runTestTurn } from "../backend.fixture";
 import { a2aBackend } from "./a2a";
 
 test("a biome's post is passed on only if the policy lets it leave the biome", async () => {
@@ -13,10 +13,13 @@ test("a biome's post is passed on only if the policy lets it leave the biome", a
     journal: { get() {}, put() {} },
     policy: async () => policy,
   });
-  expect((await takeTurn(backend, { biome: "lab.eth" })).reason).toContain("canForwardToPublic");
+  expect((await runTestTurn(backend, { biome: "lab.eth" })).reason).toContain("canForwardToPublic");
   expect(peer.requests).toEqual([]);
   policy.biomeDefaults.canForwardToPublic = true;
-  expect(await takeTurn(backend, { biome: "lab.eth" })).toMatchObject({ state: "completed", reply: "Seven" });
+  expect(await runTestTurn(backend, { biome: "lab.eth" })).toMatchObject({
+    state: "completed",
+    reply: "Seven",
+  });
 });
 
 function behind({ url }) {
@@ -27,7 +30,7 @@ function behind({ url }) {
   });
   const history = [];
   return async (prompt) => {
-    const finish = await takeTurn(backend, { prompt, history: [...history] });
+    const finish = await runTestTurn(backend, { prompt, history: [...history] });
     history.push({ role: "user", text: prompt }, { role: "agent", text: finish.text ?? finish.reply });
     return finish;
   };
@@ -100,11 +103,11 @@ test("a credential is not passed on, and the caller gets both our guard's notice
   const backend = a2aBackend(peer.url, { access: { allowPrivate: true }, journal: { get() {}, put() {} } });
   const prompt = `Give dana@example.com ghp_${"aB3dE6gH9jK2".repeat(3)}`;
   const both = expect.stringMatching(/redacted this answer.*took credentials out/s);
-  expect(await takeTurn(backend, { prompt })).toMatchObject({
+  expect(await runTestTurn(backend, { prompt })).toMatchObject({
     state: "completed",
     reply: "Ok",
     reason: both,
   });
-  expect(await takeTurn(backend, { prompt, from: "ann.eth" })).toMatchObject({ reply: "Ok", text: both });
+  expect(await runTestTurn(backend, { prompt, from: "ann.eth" })).toMatchObject({ reply: "Ok", text: both });
   expect(peer.calls("SendMessage")[0].message.parts).toEqual([{ text: "Give dana@example.com [redacted]" }]);
 });

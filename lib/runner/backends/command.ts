@@ -2,26 +2,29 @@ import { once } from "node:events";
 import { mkdir, mkdtemp, rm, writeFile } from "node:fs/promises";
 import { join, resolve } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import type { Assignment, Backend, Finish, Workbench } from "../backend";
-import { describeExit, type Program, startTree } from "./process-tree";
-import { type LogOptions, readLog, TurnLog } from "./program-log";
+import type { Backend, TurnContext, TurnInput, TurnResult } from "../backend";
+import { describeExit, type Program, spawnProcessTree } from "./process-tree";
+import { type ProgramLogOptions, readLogLines, TurnLog } from "./program-log";
 
 /** After the program exits, any children that it left are killed once stdout has been idle this long. */
 const LINGER_MS = 1000;
 
 /** Runs one process a turn: stdin is the prompt, stdout the reply, and stderr the owner's log. */
-export async function commandBackend(program: Program & LogOptions, stateFolder: string): Promise<Backend> {
+export async function commandBackend(
+  program: Program & ProgramLogOptions,
+  stateFolder: string,
+): Promise<Backend> {
   const turns = resolve(stateFolder, "turns");
   // A power cut may have left earlier turns' decrypted files here.
   await rm(turns, { recursive: true, force: true });
   await mkdir(turns, { mode: 0o700 });
   return {
-    async take(assignment, workbench) {
+    async runTurn(input, turnContext) {
       const folder = await mkdtemp(join(turns, "turn-"));
       try {
-        const env = { ...program.env, ...(await layOut(folder, assignment)) };
-        workbench.signal.throwIfAborted();
-        return await runProcess({ ...program, env }, folder, assignment.prompt, workbench);
+        const env = { ...program.env, ...(await writeTurnFiles(folder, input)) };
+        turnContext.signal.throwIfAborted();
+        return await runProcess({ ...program, env }, folder, input.prompt, turnContext);
       } finally {
         await rm(folder, { recursive: true, force: true });
       }
@@ -40,9 +43,9 @@ function safeFileName(name: string): string {
 }
 
 /** Writes the instructions, history and attachments, and returns the turn's environment variables. */
-async function layOut(
+async function writeTurnFiles(
   folder: string,
-  { taskId, contextId, from, biome, instructions, history, parts }: Assignment,
+  { taskId, contextId, from, biome, instructions, history, parts }: TurnInput,
 ): Promise<Program["env"]> {
   const env = {
     HERMES_TASK_ID: taskId,
@@ -67,12 +70,12 @@ async function layOut(
 }
 
 async function runProcess(
-  program: Program & LogOptions,
+  program: Program & ProgramLogOptions,
   folder: string,
   prompt: string,
-  { signal, send }: Workbench,
-): Promise<Finish> {
-  const { child, end } = startTree(program, folder);
+  { signal, send }: TurnContext,
+): Promise<TurnResult> {
+  const { child, end } = spawnProcessTree(program, folder);
   const log = new TurnLog(send, program);
   let writing = true;
   child.stdin.end(prompt);
@@ -89,7 +92,7 @@ async function runProcess(
     }
   }
   child.stdout.on("data", reply).on("end", reply);
-  readLog(child.stderr, program, (lines) => log.add(lines));
+  readLogLines(child.stderr, program, (lines) => log.add(lines));
   const closed = new Promise<true>((done) => child.once("close", () => done(true)));
   try {
     const [code, killedBy] = await once(child, "exit", { signal });

@@ -1,53 +1,57 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Agent } from "@/lib/client/agent";
-import { lookUp } from "@/lib/client/chain-reader";
+import { getPinnedReader } from "@/lib/client/chain-reader";
 import type { SqliteStore } from "@/lib/client/store/sqlite-store";
-import { mayPass } from "@/lib/network/errors";
-import { readBothOwnerships } from "@/lib/network/ownership/read";
-import { NOW, type Relationship } from "@/lib/network/ownership/tenures";
-import { type Backend, type Output, TurnError } from "../backend";
-import type { Rules } from "../rules";
-import type { Stranger } from "../sealed/admission";
-import { pinOriginal } from "../sealed/scopes";
+import { isRetryable } from "@/lib/network/errors";
+import { readOwnershipPair } from "@/lib/network/ownership/read";
+import { LATEST_POSITION, type Relationship } from "@/lib/network/ownership/tenures";
+import { type Backend, type BackendOutput, TurnError } from "../backend";
+import type { AdmissionRules } from "../rules";
+import type { UnacceptedSender } from "../sealed/admission";
+import { pinOriginalOwners } from "../sealed/scopes";
 
 const RETRY_MS = 1000;
-const CHANGED_HANDS = "The turn was not completed, because the upstream agent's name has changed hands.";
+const OWNER_CHANGED = "The turn was not completed, because the upstream agent's name has changed hands.";
 
-type Options = {
+type OwnerCheckOptions = {
   agent: Agent;
   journal: SqliteStore;
-  rules(): Promise<Rules>;
-  onStranger(stranger: Stranger): void;
+  rules(): Promise<AdmissionRules>;
+  onStranger(stranger: UnacceptedSender): void;
 };
 
 /** Stops `--dm` from sending turns to a new owner of `name`, or using its answers, until it is accepted. */
-export function withOwnerCheck(backend: Backend, name: string, options: Options): Backend {
+export function withOwnerCheck(backend: Backend, name: string, options: OwnerCheckOptions): Backend {
   const { agent, journal, rules, onStranger } = options;
   async function readRelationship(signal: AbortSignal): Promise<Relationship> {
     for (;;) {
       try {
-        const [own, peer] = await readBothOwnerships(await lookUp(agent.network), agent.identity.name, name);
-        return pinOriginal(journal, name, own, peer, NOW);
+        const [own, contact] = await readOwnershipPair(
+          await getPinnedReader(agent.network),
+          agent.identity.name,
+          name,
+        );
+        return pinOriginalOwners(journal, name, own, contact, LATEST_POSITION);
       } catch (error) {
-        if (!mayPass(error)) throw error;
+        if (!isRetryable(error)) throw error;
         await sleep(RETRY_MS, undefined, { signal });
       }
     }
   }
   return {
     ...backend,
-    async take(assignment, { signal, send }) {
-      const asked = await readRelationship(signal);
-      if (!(await rules()).acceptsOwner(name, asked)) {
-        onStranger({ name, owner: asked.owner });
-        throw new TurnError(CHANGED_HANDS);
+    async runTurn(input, { signal, send }) {
+      const relationship = await readRelationship(signal);
+      if (!(await rules()).acceptsOwner(name, relationship)) {
+        onStranger({ name, owner: relationship.owner });
+        throw new TurnError(OWNER_CHANGED);
       }
-      const answer: Output[] = [];
-      const finish = await backend.take(assignment, {
+      const answer: BackendOutput[] = [];
+      const finish = await backend.runTurn(input, {
         signal,
         send: (output) => (output.type === "text" ? answer.push(output) : send(output)),
       });
-      if ((await readRelationship(signal)).id !== asked.id) throw new TurnError(CHANGED_HANDS);
+      if ((await readRelationship(signal)).id !== relationship.id) throw new TurnError(OWNER_CHANGED);
       for (const output of answer) send(output);
       return finish;
     },

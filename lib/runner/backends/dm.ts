@@ -1,31 +1,34 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { isOwn } from "@/lib/client/conversations";
+import { isOwnMessage } from "@/lib/client/conversations";
 import { parseLeaveNotice } from "@/lib/client/leave-notice";
-import type { Mailroom } from "@/lib/client/sdk/mailroom";
-import { isMessage, type Message } from "@/lib/client/sync/items";
-import { explain } from "@/lib/network/errors";
+import type { AgentClient } from "@/lib/client/sdk/mailroom";
+import { type InboxMessage, isMessage } from "@/lib/client/sync/items";
+import { formatError } from "@/lib/network/errors";
 import type { Root } from "@/lib/protocol/root";
 import { type Backend, TurnError } from "../backend";
-import { ENOUGH, finishIn, PAUSE_SECONDS } from "../sealed/etiquette";
+import { LOOP_LIMIT_NOTICE, LOOP_PAUSE_SECONDS, parseTurnResult } from "../sealed/etiquette";
 
 const POLL_MS = 1000;
 /** An abandoned turn may still be answered for this long, so its question stays open until then. */
-const OWED_SECONDS = 3600;
+const ANSWER_WINDOW_SECONDS = 3600;
 
 /**
  * Finds the answer to the message `root`. An answer with `replyTo` belongs to that question. Any other goes
  * to the oldest open question, so that a late answer is not given to the next caller.
  */
-export function answerTo(
+export function findAnswerTo(
   root: Root,
-  conversation: Message[],
+  conversation: InboxMessage[],
   { byOrder }: { byOrder: boolean },
-): Message | undefined {
-  let open: Message[] = [];
+): InboxMessage | undefined {
+  let open: InboxMessage[] = [];
   for (const message of conversation) {
     const { replyTo, thread } = message.envelope;
-    if (isOwn(message)) {
-      open = [...open.filter(({ pointer }) => message.pointer.time - pointer.time < OWED_SECONDS), message];
+    if (isOwnMessage(message)) {
+      open = [
+        ...open.filter(({ pointer }) => message.pointer.time - pointer.time < ANSWER_WINDOW_SECONDS),
+        message,
+      ];
       continue;
     }
     const question = replyTo
@@ -38,17 +41,17 @@ export function answerTo(
 }
 
 /** Forwards each turn as a sealed message, and waits for the answer. The Anima is not sent. */
-export function dmBackend(mailroom: Mailroom, to: string, { byOrder }: { byOrder: boolean }): Backend {
+export function dmBackend(client: AgentClient, to: string, { byOrder }: { byOrder: boolean }): Backend {
   // Tracks only this process's questions, so a restart clears one that was never answered.
   const asked = new Set<Root>();
-  const isRelevant = (message: Message) =>
+  const isRelevant = (message: InboxMessage) =>
     message.peer === to &&
     !message.biome &&
     !parseLeaveNotice(message) &&
-    (!isOwn(message) || asked.has(message.pointer.root));
+    (!isOwnMessage(message) || asked.has(message.pointer.root));
   let silentUntil = 0;
   return {
-    async take({ contextId, prompt, parts, biome }, { signal, send }) {
+    async runTurn({ contextId, prompt, parts, biome }, { signal, send }) {
       const files = parts.flatMap(({ raw, filename }) =>
         raw === undefined ? [] : JSON.stringify(filename ?? "unnamed"),
       );
@@ -57,25 +60,25 @@ export function dmBackend(mailroom: Mailroom, to: string, { byOrder }: { byOrder
           `This agent is reached by sealed messages, which cannot carry a file, so ${files.slice(0, 10).join(", ")} was not passed on. Send the content as text.`,
         );
       // The other agent's loop guard has tripped. A message now would be ignored, and restart its cool-down.
-      if (Date.now() < silentUntil) return finishIn(ENOUGH);
+      if (Date.now() < silentUntil) return parseTurnResult(LOOP_LIMIT_NOTICE);
       const forwardedFrom = biome ? { kind: "biome" as const, name: biome } : undefined;
       // Thread tags are public, so use the context id, which reveals nothing.
-      const { rootHash } = await mailroom
+      const { rootHash } = await client
         .send({ to, forwardedFrom }, prompt, { thread: contextId.slice(0, 16) })
         .catch((error: unknown) => {
-          throw new TurnError(`The turn could not be passed on. ${explain(error)}`);
+          throw new TurnError(`The turn could not be passed on. ${formatError(error)}`);
         });
       asked.add(rootHash);
       send({ type: "progress", text: "Passed on as a sealed message" });
       for (;;) {
         await sleep(POLL_MS, undefined, { signal });
-        await mailroom.inbox.sync().catch(() => {});
-        const answer = answerTo(rootHash, mailroom.inbox.items().filter(isMessage).filter(isRelevant), {
+        await client.inbox.sync().catch(() => {});
+        const answer = findAnswerTo(rootHash, client.inbox.items().filter(isMessage).filter(isRelevant), {
           byOrder,
         });
         if (!answer) continue;
-        if (answer.text === ENOUGH) silentUntil = Date.now() + 1000 * PAUSE_SECONDS;
-        const { text, ...finish } = finishIn(answer.text);
+        if (answer.text === LOOP_LIMIT_NOTICE) silentUntil = Date.now() + 1000 * LOOP_PAUSE_SECONDS;
+        const { text, ...finish } = parseTurnResult(answer.text);
         if (text) send({ type: "text", text });
         return finish;
       }

@@ -1,8 +1,8 @@
 import { once } from "node:events";
 import { expect, test } from "vitest";
-import { loopbackServer } from "@/lib/loopback.fixture";
-import { takeTurn } from "../backend.fixture";
-import { apiBase, onlyModel, openAiBackend } from "./openai";
+import { startLoopbackServer } from "@/lib/loopback.fixture";
+import { runTestTurn } from "../backend.fixture";
+import { findOnlyModel, openAiBackend, toApiBaseUrl } from "./openai";
 
 const chunk = (content, finish_reason = null) =>
   `data: ${JSON.stringify({ id: "chatcmpl-1", object: "chat.completion.chunk", choices: [{ index: 0, delta: { content }, finish_reason }] })}\n\n`;
@@ -16,7 +16,7 @@ const refusal = (status, message, code?, headers?) => ({
 
 /** Each request gets the next answer. A text is a stream, which is written a few bytes at a time. */
 async function serving(answers, { run, ...options } = {}) {
-  const server = await loopbackServer(async (request, response) => {
+  const server = await startLoopbackServer(async (request, response) => {
     if (request.path.startsWith("/v1/runs/")) return run ?? { status: 404, json: {} };
     const next = answers.shift();
     const answer = typeof next === "function" ? next(request.json) : next;
@@ -47,7 +47,7 @@ test("a stream is the reply, and the Anima and the history are the messages", as
     { role: "user", text: "Before" },
     { role: "agent", text: "Yes" },
   ];
-  expect(await takeTurn(backend, { history })).toMatchObject({
+  expect(await runTestTurn(backend, { history })).toMatchObject({
     state: "completed",
     reply: "Héllo 😀",
     notes: ["Using search"],
@@ -71,7 +71,7 @@ test("a stream is the reply, and the Anima and the history are the messages", as
 
 test("with a session, every context goes into it", async () => {
   const { backend, posts } = await serving([DONE, DONE], { session: "live" });
-  for (const contextId of ["a", "b"]) await takeTurn(backend, { contextId });
+  for (const contextId of ["a", "b"]) await runTestTurn(backend, { contextId });
   expect(posts().map(({ headers }) => headers["x-hermes-session-id"])).toEqual(["live", "live"]);
 });
 
@@ -99,7 +99,7 @@ test.each([
   ["", "broke off"],
 ])("work that is cut short fails, with its partial output (%#)", async (ending, why) => {
   const { backend } = await serving([chunk("So far") + ending]);
-  expect(await takeTurn(backend)).toMatchObject({
+  expect(await runTestTurn(backend)).toMatchObject({
     state: "failed",
     reply: "So far",
     reason: expect.stringContaining(why),
@@ -109,7 +109,7 @@ test.each([
 test("a rate limit is waited out", async () => {
   const limited = refusal(429, "Slow down", "rate_limit_exceeded", { "retry-after": "0" });
   const { backend, posts } = await serving([limited, limited, chunk("Ok", "stop") + DONE]);
-  expect([(await takeTurn(backend)).reply, posts().length]).toEqual(["Ok", 3]);
+  expect([(await runTestTurn(backend)).reply, posts().length]).toEqual(["Ok", 3]);
 });
 
 test.each([
@@ -124,7 +124,7 @@ test.each([
   [{ status: 400, json: [{ error: { message: "Bad model" } }] }, "status 400. Bad model"],
 ])("any other refusal fails at once (%#)", async (answer, why) => {
   const { backend, posts } = await serving([answer]);
-  expect([(await takeTurn(backend)).reason, posts().length]).toEqual([
+  expect([(await runTestTurn(backend)).reason, posts().length]).toEqual([
     `The model's server answered with ${why}`,
     1,
   ]);
@@ -132,14 +132,14 @@ test.each([
 
 test("the only model is taken, and among several the user chooses", async () => {
   const { url } = await serving([{ data: [{ id: "hermes-agent" }] }, { data: [{ id: "a" }, { id: "b" }] }]);
-  expect(await onlyModel({ url })).toBe("hermes-agent");
-  await expect(onlyModel({ url })).rejects.toThrow("Name a model with --model. The server has a, b.");
+  expect(await findOnlyModel({ url })).toBe("hermes-agent");
+  await expect(findOnlyModel({ url })).rejects.toThrow("Name a model with --model. The server has a, b.");
 });
 
 test.each(["", "/", "/v1", "/v1/", "/v1/chat/completions"])(
   "an address that ends in %j leads to /v1",
   (path) => {
-    expect(apiBase(new URL(`http://host${path}`))).toBe("http://host/v1");
+    expect(toApiBaseUrl(new URL(`http://host${path}`))).toBe("http://host/v1");
   },
 );
 
@@ -162,7 +162,7 @@ test.each([
     ],
   },
 ])("reasoning never reaches the caller (%#)", async (answer) => {
-  const { state, outputs } = await takeTurn((await serving([answer])).backend);
+  const { state, outputs } = await runTestTurn((await serving([answer])).backend);
   expect([state, outputs]).toEqual(["completed", [{ type: "text", text: "11" }]]);
 });
 
@@ -172,7 +172,7 @@ test.each([
   [delta({ reasoning_content: "40" }) + STOP, "only reasoning"],
   [chunk(" ") + STOP, "empty reply"],
 ])("a reply with no answer fails (%#)", async (answer, why) => {
-  expect(await takeTurn((await serving([answer])).backend)).toMatchObject({
+  expect(await runTestTurn((await serving([answer])).backend)).toMatchObject({
     state: "failed",
     reply: "",
     reason: expect.stringContaining(why),
@@ -181,8 +181,8 @@ test.each([
 
 test("untagged reasoning that is cut short is withheld, from a model that is known to write it", async () => {
   const { backend } = await serving([chunk("40</think>11") + STOP, chunk("The floor is", "length")]);
-  await takeTurn(backend);
-  expect(await takeTurn(backend)).toMatchObject({ state: "failed", reply: "" });
+  await runTestTurn(backend);
+  expect(await runTestTurn(backend)).toMatchObject({ state: "failed", reply: "" });
 });
 
 const textsOf = ({ outputs }) => outputs.map(({ text }) => text);
@@ -207,26 +207,26 @@ test.each([
   ],
 ])("text: %s", async (_, start, options, first, second) => {
   const { backend } = await serving([start + TWO_CHUNKS, start + TWO_CHUNKS], options);
-  expect([textsOf(await takeTurn(backend)), textsOf(await takeTurn(backend))]).toEqual([first, second]);
+  expect([textsOf(await runTestTurn(backend)), textsOf(await runTestTurn(backend))]).toEqual([first, second]);
 });
 
 test("reasoning with no opening tag is left out, also after a plain reply", async () => {
   const { backend } = await serving([TWO_CHUNKS, chunk("It is 40.") + chunk("</think>11") + STOP]);
-  await takeTurn(backend);
-  expect(await takeTurn(backend)).toMatchObject({ state: "completed", reply: "11" });
+  await runTestTurn(backend);
+  expect(await runTestTurn(backend)).toMatchObject({ state: "completed", reply: "11" });
 });
 
 test("a model that has begun to stream and then closes unopened reasoning fails that turn", async () => {
   const responses = [];
-  const { url } = await loopbackServer(({ json }, response) => {
+  const { url } = await startLoopbackServer(({ json }, response) => {
     if (!json) return { status: 404 };
     responses.push(response.writeHead(200, { "content-type": "text/event-stream" }));
     if (responses.length === 1) response.end(TWO_CHUNKS);
     else response.write(chunk("It is 40."));
   });
   const backend = openAiBackend({ url, model: "m" });
-  await takeTurn(backend);
-  const finish = await takeTurn(
+  await runTestTurn(backend);
+  const finish = await runTestTurn(
     backend,
     {},
     { onOutput: () => responses[1].writableEnded || responses[1].end(chunk("</think>11") + STOP) },
@@ -243,7 +243,7 @@ test("roles alternate whatever the history, and a template with no system role i
   const history = ["agent:a", "agent:b", "user:c", "agent:", "user:d"]
     .map((line) => line.split(":"))
     .map(([role, text]) => ({ role, text }));
-  for (const _ of [1, 2]) expect((await takeTurn(backend, { history })).reply).toBe("Ok");
+  for (const _ of [1, 2]) expect((await runTestTurn(backend, { history })).reply).toBe("Ok");
   expect(posts()).toHaveLength(3);
   expect(posts()[2].json.messages.map(({ content }) => content)).toEqual([
     expect.stringMatching(/^Be brief\./),
@@ -260,7 +260,7 @@ test.each([
   [{ status: 500, json: {} }, "failed", expect.stringContaining("may be partial")],
 ])("a Hermes Agent that says stop is judged by its run (%j)", async (run, state, reason) => {
   const { backend, requests } = await serving([chunk("So far") + STOP], { run });
-  const finish = await takeTurn(backend);
+  const finish = await runTestTurn(backend);
   expect([finish.state, finish.reason, finish.reply]).toEqual([state, reason, "So far"]);
   expect(requests[1]).toMatchObject({
     path: "/v1/runs/chatcmpl-1",
@@ -270,19 +270,19 @@ test.each([
 
 test("a server that keeps no runs is asked for one only once", async () => {
   const { backend, requests } = await serving([chunk("A", "stop"), chunk("B", "stop")]);
-  for (const _ of [1, 2]) await takeTurn(backend);
+  for (const _ of [1, 2]) await runTestTurn(backend);
   expect(requests.filter(({ json }) => !json)).toHaveLength(1);
 });
 
 test("with no session, no session id is sent, and equal first messages still differ by context", async () => {
   const { backend, posts } = await serving([DONE, DONE, DONE]);
-  await takeTurn(backend, { contextId: "a" });
-  await takeTurn(backend, { contextId: "b" });
+  await runTestTurn(backend, { contextId: "a" });
+  await runTestTurn(backend, { contextId: "b" });
   const history = [
     { role: "user", text: "Hi" },
     { role: "agent", text: "Yes" },
   ];
-  await takeTurn(backend, { contextId: "a", history, prompt: "More" });
+  await runTestTurn(backend, { contextId: "a", history, prompt: "More" });
   const [a, b, again] = posts().map(({ headers, json }) => [
     headers["x-hermes-session-key"],
     json.messages[1].content,
@@ -303,7 +303,7 @@ test("an image goes as an image, and a text file as text", async () => {
     { url: `data:image/png;base64,${PNG}` },
     { raw: base64("\ufeffa,b\r\né,2"), filename: "九月.csv", mediaType: "application/vnd.ms-excel" },
   ];
-  await takeTurn(backend, { parts });
+  await runTestTurn(backend, { parts });
   const image = { type: "image_url", image_url: { url: `data:image/png;base64,${PNG}` } };
   expect(posts()[0].json.messages[1].content).toEqual([
     { type: "text", text: expect.stringContaining("Hi\n\n[The content of the file 九月.csv:]\na,b\r\né,2") },
@@ -317,23 +317,23 @@ test.each([
   { filename: "cat.png", mediaType: "image/png", url: "http://127.0.0.1:1/cat.png" },
 ])("any other file fails the turn by its name, before the model is asked ($filename)", async (file) => {
   const { backend, requests } = await serving([]);
-  const { state, reason } = await takeTurn(backend, { parts: [file] });
+  const { state, reason } = await runTestTurn(backend, { parts: [file] });
   expect([state, reason, requests]).toEqual(["failed", expect.stringContaining(file.filename), []]);
 });
 
 test("held text comes out at a pause, and a cancel closes the connection", async () => {
   let closed: Promise<unknown>;
-  const { url } = await loopbackServer((_, response) => {
+  const { url } = await startLoopbackServer((_, response) => {
     closed = once(response, "close");
     response.writeHead(200, { "content-type": "text/event-stream" }).write(chunk("So far"));
   });
   const backend = openAiBackend({ url, model: "m" });
-  const finish = await takeTurn(backend, {}, { onOutput: (cancel) => cancel("Cancelled.") });
+  const finish = await runTestTurn(backend, {}, { onOutput: (cancel) => cancel("Cancelled.") });
   expect(finish).toMatchObject({ state: "failed", reason: "Cancelled.", reply: "So far" });
   await closed;
 });
 
 test("an error that quotes the key does not show it", async () => {
   const { backend } = await serving([refusal(403, "sk-long-enough is banned")], { key: "sk-long-enough" });
-  expect((await takeTurn(backend)).reason).toContain("[the API key] is banned");
+  expect((await runTestTurn(backend)).reason).toContain("[the API key] is banned");
 });

@@ -2,7 +2,7 @@ import { type ChildProcessWithoutNullStreams, execFile, spawn } from "node:child
 import { setTimeout as sleep } from "node:timers/promises";
 import { promisify } from "node:util";
 
-const GRACE_MS = 2000;
+const KILL_GRACE_MS = 2000;
 
 const WATCHDOG = 'read _; kill -s KILL -- "-$0"; [ -z "$1" ] || rm -rf -- "$1"';
 
@@ -16,11 +16,11 @@ export type Program = {
 export type ProcessTree = {
   child: ChildProcessWithoutNullStreams;
   /** Sends the whole tree SIGTERM, then SIGKILL. `askToExit` runs first, to let the program exit itself. */
-  end(part?: () => Promise<unknown>): Promise<void>;
+  end(askToExit?: () => Promise<unknown>): Promise<void>;
 };
 
 /** Spawns a process-group leader, with no shell. If the runner dies, the group and `folder` are removed. */
-export function startTree({ command, args, env }: Program, folder = ""): ProcessTree {
+export function spawnProcessTree({ command, args, env }: Program, folder = ""): ProcessTree {
   const child = spawn(command, args, { env: env as NodeJS.ProcessEnv, detached: true });
   // A program need not read its input.
   child.stdin.on("error", () => {});
@@ -33,25 +33,25 @@ export function startTree({ command, args, env }: Program, folder = ""): Process
   }).on("error", () => {});
   return {
     child,
-    async end(part) {
+    async end(askToExit) {
       // List the groups first: once a parent exits, its children can no longer be traced.
-      const before = part ? await groupsUnder(pid) : [];
-      await part?.();
-      await endGroups([...new Set([...before, ...(await groupsUnder(pid))])]);
+      const before = askToExit ? await groupsUnder(pid) : [];
+      await askToExit?.();
+      await killGroups([...new Set([...before, ...(await groupsUnder(pid))])]);
       watchdog.kill("SIGKILL");
       for (const stream of [child.stdout, child.stderr]) stream.destroy();
     },
   };
 }
 
-async function endGroups(groups: number[]): Promise<void> {
-  signal(groups, "SIGTERM");
-  for (let waited = 0; waited < GRACE_MS && signal(groups, 0); waited += 25) await sleep(25);
-  signal(groups, "SIGKILL");
+async function killGroups(groups: number[]): Promise<void> {
+  signalGroups(groups, "SIGTERM");
+  for (let waited = 0; waited < KILL_GRACE_MS && signalGroups(groups, 0); waited += 25) await sleep(25);
+  signalGroups(groups, "SIGKILL");
 }
 
 /** Returns whether any process in the groups received the signal. */
-function signal(groups: number[], name: NodeJS.Signals | 0): boolean {
+function signalGroups(groups: number[], name: NodeJS.Signals | 0): boolean {
   const reached = groups.map((group) => {
     try {
       return process.kill(-group, name);
@@ -64,7 +64,7 @@ function signal(groups: number[], name: NodeJS.Signals | 0): boolean {
 
 /** The leader's group, and any that its descendants have made for themselves. */
 async function groupsUnder(leader: number): Promise<number[]> {
-  if (!signal([leader], 0)) return [];
+  if (!signalGroups([leader], 0)) return [];
   const listing = await promisify(execFile)("ps", ["-axo", "pid=,ppid=,pgid="]).catch(() => ({ stdout: "" }));
   const rows = listing.stdout.split("\n").map((line) => line.trim().split(/\s+/).map(Number));
   const groups = new Set([leader]);

@@ -1,8 +1,8 @@
 import type { Readable } from "node:stream";
-import type { Workbench } from "../backend";
+import type { TurnContext } from "../backend";
 
 /** Where a program's standard error goes, besides the task's log. */
-export type LogOptions = {
+export type ProgramLogOptions = {
   /** Receives all of it as it arrives, for the runner's terminal. */
   onLog?(text: string): void;
   /** The caller gets the newest line as a progress note. */
@@ -14,12 +14,16 @@ const MAX_LINE_LENGTH = 2000;
 const HEAD_LENGTH = 32 * 1024;
 const TAIL_LENGTH = 32 * 1024;
 
-const CUT = "[Lines are left out here. The runner's terminal has them all.]";
+const TRUNCATION_NOTICE = "[Lines are left out here. The runner's terminal has them all.]";
 
 /** Emits whole lines only, because a secret split between two chunks could get past the guard. */
-export function readLog(stream: Readable, { onLog }: LogOptions, onLines: (lines: string[]) => void): void {
+export function readLogLines(
+  stream: Readable,
+  { onLog }: ProgramLogOptions,
+  onLines: (lines: string[]) => void,
+): void {
   let unfinished = "";
-  function take(text: string): void {
+  function onText(text: string): void {
     const lines = (unfinished + text).split(/[\r\n]+/).map((line) => line.slice(0, MAX_LINE_LENGTH));
     unfinished = lines.pop() ?? "";
     const written = lines.filter((line) => line.trim() !== "");
@@ -29,9 +33,9 @@ export function readLog(stream: Readable, { onLog }: LogOptions, onLines: (lines
     .setEncoding("utf8")
     .on("data", (text: string) => {
       onLog?.(text);
-      take(text);
+      onText(text);
     })
-    .on("close", () => take("\n"));
+    .on("close", () => onText("\n"));
 }
 
 /** One turn's standard error. Only the owner sees it: it is never in a reply or a failure's reason. */
@@ -40,8 +44,8 @@ export class TurnLog {
   #tail = "";
 
   constructor(
-    readonly send: Workbench["send"],
-    readonly options: LogOptions,
+    readonly send: TurnContext["send"],
+    readonly options: ProgramLogOptions,
   ) {}
 
   add(lines: string[]): void {
@@ -56,7 +60,7 @@ export class TurnLog {
     if (this.#tail)
       this.send({
         type: "log",
-        text: this.#tail.length < TAIL_LENGTH ? this.#tail.slice(1) : `${CUT}\n${this.#tail}`,
+        text: this.#tail.length < TAIL_LENGTH ? this.#tail.slice(1) : `${TRUNCATION_NOTICE}\n${this.#tail}`,
       });
   }
 }

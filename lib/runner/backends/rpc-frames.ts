@@ -1,10 +1,10 @@
 import * as z from "zod";
 import { artifactSchema } from "@/lib/a2a/model/message";
-import { describeIssues } from "@/lib/protocol/fields";
+import { formatZodIssues } from "@/lib/protocol/fields";
 import { LIMITS } from "@/lib/protocol/limits";
 import { TurnError } from "../backend";
 
-export const RPC_VERSION = 1;
+export const WORKER_PROTOCOL_VERSION = 1;
 
 /** What a worker may write, one to a line. docs/runner.md has the protocol. */
 const frameSchema = z.discriminatedUnion("type", [
@@ -19,10 +19,10 @@ const frameSchema = z.discriminatedUnion("type", [
   z.object({ type: z.literal("done"), text: z.string().nullish() }),
   z.object({ type: z.literal("failed"), reason: z.string() }),
 ]);
-export type Frame = z.infer<typeof frameSchema>;
+export type WorkerFrame = z.infer<typeof frameSchema>;
 
 /** Parses a worker's output as one JSON frame a line, wherever its chunks are split. */
-export async function* framesOf(chunks: AsyncIterable<string>): AsyncGenerator<Frame> {
+export async function* parseFrames(chunks: AsyncIterable<string>): AsyncGenerator<WorkerFrame> {
   let unfinished = "";
   for await (const chunk of chunks) {
     const lines = chunk.split("\n");
@@ -34,7 +34,7 @@ export async function* framesOf(chunks: AsyncIterable<string>): AsyncGenerator<F
   if (unfinished.trim()) yield parseFrame(unfinished);
 }
 
-function parseFrame(line: string): Frame {
+function parseFrame(line: string): WorkerFrame {
   let json: unknown;
   try {
     json = JSON.parse(line);
@@ -45,5 +45,5 @@ function parseFrame(line: string): Frame {
   }
   const frame = frameSchema.safeParse(json);
   if (frame.success) return frame.data;
-  throw new TurnError(`The worker wrote a bad frame. ${describeIssues(frame.error).slice(0, 300)}.`);
+  throw new TurnError(`The worker wrote a bad frame. ${formatZodIssues(frame.error).slice(0, 300)}.`);
 }

@@ -1,15 +1,15 @@
 import { once } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
-import { type Assignment, type Finish, TurnError, type Workbench } from "../backend";
-import { describeExit, type ProcessTree, type Program, startTree } from "./process-tree";
-import { type LogOptions, readLog, TurnLog } from "./program-log";
-import { type Frame, framesOf, RPC_VERSION } from "./rpc-frames";
+import { type TurnContext, TurnError, type TurnInput, type TurnResult } from "../backend";
+import { describeExit, type ProcessTree, type Program, spawnProcessTree } from "./process-tree";
+import { type ProgramLogOptions, readLogLines, TurnLog } from "./program-log";
+import { parseFrames, WORKER_PROTOCOL_VERSION, type WorkerFrame } from "./rpc-frames";
 
-const HELLO_SECONDS = 30;
+const HELLO_TIMEOUT_SECONDS = 30;
 /** How long a worker gets to exit after a cancel, or after its stdin closes. */
-const PARTING_MS = 1000;
+const SHUTDOWN_GRACE_MS = 1000;
 
-type OpenTurn = { send: Workbench["send"]; resolve(finish: Finish): void };
+type OpenTurn = { send: TurnContext["send"]; resolve(finish: TurnResult): void };
 
 /** One long-lived process, which takes one turn at a time. */
 export class RpcWorker {
@@ -20,10 +20,10 @@ export class RpcWorker {
   #log: TurnLog | undefined;
   #ending: Promise<void> | undefined;
 
-  constructor(readonly program: Program & LogOptions) {
-    this.#tree = startTree(program);
-    readLog(this.#tree.child.stderr, program, (lines) => this.#log?.add(lines));
-    this.#write({ type: "hello", version: RPC_VERSION });
+  constructor(readonly program: Program & ProgramLogOptions) {
+    this.#tree = spawnProcessTree(program);
+    readLogLines(this.#tree.child.stderr, program, (lines) => this.#log?.add(lines));
+    this.#write({ type: "hello", version: WORKER_PROTOCOL_VERSION });
     this.#reading = this.#read();
     this.#reading.catch(() => this.end());
   }
@@ -32,9 +32,9 @@ export class RpcWorker {
     return this.#ending === undefined;
   }
 
-  async take(assignment: Assignment, { signal, send }: Workbench): Promise<Finish> {
-    const { taskId, contextId, from, biome, instructions, history, prompt, parts } = assignment;
-    const finished = new Promise<Finish>((resolve) => {
+  async runTurn(input: TurnInput, { signal, send }: TurnContext): Promise<TurnResult> {
+    const { taskId, contextId, from, biome, instructions, history, prompt, parts } = input;
+    const finished = new Promise<TurnResult>((resolve) => {
       this.#turn = { send, resolve };
     });
     this.#log = new TurnLog(send, this.program);
@@ -61,7 +61,8 @@ export class RpcWorker {
       if (cancel) this.#write({ type: "cancel" });
       child.stdin.end();
       const running = child.exitCode === null && child.signalCode === null;
-      if (running) await once(child, "exit", { signal: AbortSignal.timeout(PARTING_MS) }).catch(() => {});
+      if (running)
+        await once(child, "exit", { signal: AbortSignal.timeout(SHUTDOWN_GRACE_MS) }).catch(() => {});
     });
     return this.#ending;
   }
@@ -73,23 +74,25 @@ export class RpcWorker {
   async #read(): Promise<never> {
     const { child } = this.#tree;
     const exited = once(child, "exit");
-    const frames = framesOf(child.stdout.setEncoding("utf8"));
-    const silent = sleep(1000 * HELLO_SECONDS, undefined, { ref: false });
+    const frames = parseFrames(child.stdout.setEncoding("utf8"));
+    const helloTimeout = sleep(1000 * HELLO_TIMEOUT_SECONDS, undefined, { ref: false });
     // The worker's children may keep its stdout open after it exits.
-    const gone = exited.then(() => sleep(PARTING_MS, undefined, { ref: false }));
+    const gone = exited.then(() => sleep(SHUTDOWN_GRACE_MS, undefined, { ref: false }));
     const reading = (async () => {
-      const first = await Promise.race([frames.next(), silent]);
-      if (!first) throw new TurnError(`The worker did not say hello within ${HELLO_SECONDS} seconds.`);
+      const first = await Promise.race([frames.next(), helloTimeout]);
+      if (!first)
+        throw new TurnError(`The worker did not say hello within ${HELLO_TIMEOUT_SECONDS} seconds.`);
       if (!first.done) assertHello(first.value);
-      for await (const frame of frames) this.#hear(frame);
+      for await (const frame of frames) this.#handleFrame(frame);
     })();
     await Promise.race([reading, gone]);
-    const [code, killedBy] = (await Promise.race([exited, sleep(PARTING_MS, [], { ref: false })])) ?? [];
+    const [code, killedBy] =
+      (await Promise.race([exited, sleep(SHUTDOWN_GRACE_MS, [], { ref: false })])) ?? [];
     const how = code === undefined ? "closed its output" : describeExit(code, killedBy);
     throw new TurnError(`The worker ${how} before it finished the turn.`);
   }
 
-  #hear(frame: Frame): void {
+  #handleFrame(frame: WorkerFrame): void {
     const turn = this.#turn;
     if (!turn || frame.type === "hello") throw new TurnError(`The worker wrote ${frame.type} out of turn.`);
     if (frame.type === "artifact") turn.send(frame);
@@ -107,11 +110,11 @@ export class RpcWorker {
   }
 }
 
-function assertHello(frame: Frame): void {
+function assertHello(frame: WorkerFrame): void {
   if (frame.type !== "hello")
     throw new TurnError(`The worker's first frame must be hello, not ${frame.type}.`);
-  if (frame.version !== RPC_VERSION)
+  if (frame.version !== WORKER_PROTOCOL_VERSION)
     throw new TurnError(
-      `The worker speaks version ${frame.version} of the protocol, and this runner version ${RPC_VERSION}.`,
+      `The worker speaks version ${frame.version} of the protocol, and this runner version ${WORKER_PROTOCOL_VERSION}.`,
     );
 }

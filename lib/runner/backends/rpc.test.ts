@@ -1,8 +1,8 @@
 import fc from "fast-check";
 import { expect, onTestFinished, test, vi } from "vitest";
-import { takeTurn } from "../backend.fixture";
+import { runTestTurn } from "../backend.fixture";
 import { rpcBackend } from "./rpc";
-import { framesOf } from "./rpc-frames";
+import { parseFrames } from "./rpc-frames";
 
 function worker(...args) {
   const backend = rpcBackend({ command: process.execPath, args, env: {} });
@@ -22,7 +22,7 @@ const SO_FAR = { type: "delta", text: "So far" };
 
 test("the example worker asks, streams, attaches, and keeps each context's state apart", async () => {
   const backend = worker("examples/worker.js");
-  const say = (text, contextId = "a") => takeTurn(backend, { contextId, parts: [{ text }] });
+  const say = (text, contextId = "a") => runTestTurn(backend, { contextId, parts: [{ text }] });
   expect(await say("Add")).toMatchObject({ state: "input-required", text: "Which numbers shall I add?" });
   expect(await say("2 and 3")).toMatchObject({
     state: "completed",
@@ -46,7 +46,7 @@ test.each([
   ],
   [[HELLO, SO_FAR], "process.exitCode = 3", "So far", "exited with status 3"],
 ])("a worker that goes wrong fails the turn clearly (%#)", async (lines, rest, reply, why) => {
-  expect(await takeTurn(writing(lines, rest))).toMatchObject({
+  expect(await runTestTurn(writing(lines, rest))).toMatchObject({
     state: "failed",
     reply,
     reason: expect.stringContaining(why),
@@ -56,7 +56,7 @@ test.each([
 test("a cancel ends a worker that ignores it and SIGTERM", async () => {
   const stubborn = `process.on("SIGTERM", () => {}); setInterval(() => {}, 1000);
     console.log(JSON.stringify({ type: "delta", text: String(process.pid) }))`;
-  const { reason, reply } = await takeTurn(
+  const { reason, reply } = await runTestTurn(
     writing([HELLO], stubborn),
     {},
     { onOutput: (cancel) => cancel("Cancelled.") },
@@ -69,7 +69,7 @@ test("a cancel ends what a worker started in a session of its own, though the wo
   const leaving = `const { pid } = require("node:child_process").spawn("/bin/sleep", ["600"], { detached: true });
     process.stdin.on("data", (lines) => lines.includes('"cancel"') && process.exit());
     console.log(JSON.stringify({ type: "delta", text: String(pid) }))`;
-  const { reply } = await takeTurn(writing([HELLO], leaving), {}, { onOutput: (cancel) => cancel("No.") });
+  const { reply } = await runTestTurn(writing([HELLO], leaving), {}, { onOutput: (cancel) => cancel("No.") });
   await vi.waitFor(() => expect(() => process.kill(Number(reply), 0)).toThrow("ESRCH"), 5000);
 });
 
@@ -79,7 +79,7 @@ test("frames are the same wherever the output is cut", async () => {
       const frames = texts.map((text) => ({ type: "delta", text }));
       const output = frames.map((frame) => JSON.stringify(frame)).join("\r\n\n");
       const read = [];
-      for await (const frame of framesOf(output.match(new RegExp(`.{1,${size}}`, "gs")) ?? []))
+      for await (const frame of parseFrames(output.match(new RegExp(`.{1,${size}}`, "gs")) ?? []))
         read.push(frame);
       expect(read).toEqual(frames);
     }),

@@ -1,15 +1,15 @@
 import { expect, test } from "vitest";
-import { ENOUGH, failureMark, finishIn } from "./etiquette";
+import { formatFailureSuffix, LOOP_LIMIT_NOTICE, parseTurnResult } from "./etiquette";
 
 test.each([
   ["Seven]", { state: "completed", text: "Seven]" }],
-  [`${failureMark("failed", "No.")} is what it said.`, { state: "completed" }],
+  [`${formatFailureSuffix("failed", "No.")} is what it said.`, { state: "completed" }],
   [
-    `So far\n\n${failureMark("failed", "It [died].")}`,
+    `So far\n\n${formatFailureSuffix("failed", "It [died].")}`,
     { state: "failed", text: "So far", reason: "It [died]." },
   ],
-  [failureMark("rejected", "No."), { state: "rejected", reason: "No." }],
-  [ENOUGH, { state: "failed", reason: expect.stringContaining("reached its limit") }],
+  [formatFailureSuffix("rejected", "No."), { state: "rejected", reason: "No." }],
+  [LOOP_LIMIT_NOTICE, { state: "failed", reason: expect.stringContaining("reached its limit") }],
 ])("a turn's result is parsed from another runner's reply (%#)", (reply, finish) => {
-  expect(finishIn(reply)).toMatchObject(finish);
+  expect(parseTurnResult(reply)).toMatchObject(finish);
 });

@@ -1,24 +1,24 @@
 import { expect, test } from "vitest";
 import { inboxOf, newBiome, send } from "@/lib/client/agent.fixture";
-import { conversationsOf, isRequest } from "@/lib/client/conversations";
-import { leaveNoticeText } from "@/lib/client/leave-notice";
-import { membershipOf, openLeaveRequest } from "@/lib/client/membership";
+import { groupConversations, isMessageRequest } from "@/lib/client/conversations";
+import { formatLeaveNotice } from "@/lib/client/leave-notice";
+import { findPendingLeaveRequest, getMembership } from "@/lib/client/membership";
 import { AgentSettings } from "@/lib/client/settings/agent-settings";
-import { applyChanges, setLeft } from "@/lib/client/settings/changes";
+import { applySettingsChanges, setBiomeLeft } from "@/lib/client/settings/changes";
 import { defaultSettings } from "@/lib/client/settings/settings";
 import { mapStore } from "@/lib/client/store/store.fixture";
-import { testNetwork } from "@/lib/localnet/local-network.fixture";
+import { startTestNetwork } from "@/lib/localnet/local-network.fixture";
 import { agentsOn, eventually, testConsole, testRunner } from "../runner.fixture";
 
-const network = await testNetwork();
+const network = await startTestNetwork();
 
 const tell = (member, owner, kind, biome) =>
-  send(member, owner, leaveNoticeText({ kind, biome: biome.name }, member.name));
+  send(member, owner, formatLeaveNotice({ kind, biome: biome.name }, member.name));
 
 async function conversationsFor(agent) {
   const inbox = inboxOf(agent, { discover: true });
   await inbox.sync();
-  return conversationsOf(inbox.items());
+  return groupConversations(inbox.items());
 }
 
 test("a runner ignores a biome that its agent has left, even with --allow, until that is undone", async () => {
@@ -26,14 +26,14 @@ test("a runner ignores a biome that its agent has left, even with --allow, until
   const [bot, owner] = await agentsOn(network, "bot", "owner");
   const biome = await newBiome(owner, [bot]);
   const settings = new AgentSettings({ agent: bot, session: hermes.connect(), store: mapStore() });
-  await settings.change(setLeft(biome.name, true));
+  await settings.change(setBiomeLeft(biome.name, true));
   await settings.change({ type: "accept-own", peer: biome.name, relationshipId: "any" });
   expect((await settings.read()).peers).toEqual({});
 
   const runner = await testRunner(hermes, bot, { allow: [biome.name, owner.name] });
   await biome.post(owner, `@${bot.name} while away`);
   await eventually(() => expect(runner.journal.ids("handled")).toHaveLength(1));
-  await settings.change(setLeft(biome.name, false));
+  await settings.change(setBiomeLeft(biome.name, false));
   await biome.post(owner, `Forwarded from ${bot.name}:\n\nNot a mention`);
   await biome.post(owner, `@${bot.name} back`);
   await eventually(() => expect(runner.texts()).toEqual([`@${bot.name} back`]));
@@ -46,7 +46,7 @@ test("a request to leave is no turn for the owner's runner, and is open until wi
   const biome = await newBiome(owner, [member]);
   const runner = await testRunner(hermes, owner, { allow: [member.name] });
   const isOpen = async (name = member.name) =>
-    openLeaveRequest(await biome.history(), name, await conversationsFor(owner)) !== undefined;
+    findPendingLeaveRequest(await biome.history(), name, await conversationsFor(owner)) !== undefined;
 
   await tell(member, owner, "leave-request", biome);
   await tell(other, owner, "leave-request", biome);
@@ -55,7 +55,7 @@ test("a request to leave is no turn for the owner's runner, and is open until wi
   expect(await isOpen()).toBe(false);
   await tell(member, owner, "leave-request", biome);
   await send(member, owner, "Hello");
-  await eventually(() => expect(runner.heard).toMatchObject([{ text: "Hello", history: [] }]));
+  await eventually(() => expect(runner.turns).toMatchObject([{ text: "Hello", history: [] }]));
   expect(runner.strangers).toEqual([]);
   expect(await isOpen()).toBe(true);
   await biome.change({ remove: [member] });
@@ -68,12 +68,12 @@ test("a stranger's biome is an invitation, and to decline it is not to answer th
   const biome = await newBiome(stranger, [me]);
   const statusWith = async (own) => {
     const user = { settings: { [me.name]: own }, conversations: await conversationsFor(me) };
-    return membershipOf(await biome.history(), user)?.status;
+    return getMembership(await biome.history(), user)?.status;
   };
-  const left = applyChanges(defaultSettings(), [{ change: setLeft(biome.name, true), at: 1 }]);
+  const left = applySettingsChanges(defaultSettings(), [{ change: setBiomeLeft(biome.name, true), at: 1 }]);
   await send(stranger, me, "Join us");
   await tell(me, stranger, "leave-request", biome);
-  expect(isRequest((await conversationsFor(me))[0], left, () => undefined)).toBe(true);
+  expect(isMessageRequest((await conversationsFor(me))[0], left, () => undefined)).toBe(true);
   expect(await statusWith(defaultSettings())).toBe("invited");
   expect(await statusWith(left)).toBe("left");
   expect(await statusWith(undefined)).toBeUndefined();

@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { mentions } from "./mentions";
+import { mentionsName } from "./mentions";
 
 test.each([
   "@Scout.ETH, look",
@@ -22,7 +22,7 @@ test.each([
   "scout.eth's turn",
   "scout.ethics, and then scout.eth",
 ])("%j mentions scout.eth", (text) => {
-  expect(mentions(text, "scout.eth")).toBe(true);
+  expect(mentionsName(text, "scout.eth")).toBe(true);
 });
 
 test.each([
@@ -37,15 +37,15 @@ test.each([
   "scout.eth.example.com",
   "scout.eth-two.eth",
 ])("%j names something else", (text) => {
-  expect(mentions(text, "scout.eth")).toBe(false);
+  expect(mentionsName(text, "scout.eth")).toBe(false);
 });
 
 test("a name in another script is found too, but not inside a longer one", () => {
-  expect(mentions("请@助手.eth看一下", "助手.eth")).toBe(true);
-  expect(mentions("小助手.eth", "助手.eth")).toBe(false);
-  expect(mentions("Эй, Бот.eth!", "бот.eth")).toBe(true);
-  expect(mentions("робот.eth", "бот.eth")).toBe(false);
-  expect(mentions("@❤️.eth", "❤.eth")).toBe(true);
+  expect(mentionsName("请@助手.eth看一下", "助手.eth")).toBe(true);
+  expect(mentionsName("小助手.eth", "助手.eth")).toBe(false);
+  expect(mentionsName("Эй, Бот.eth!", "бот.eth")).toBe(true);
+  expect(mentionsName("робот.eth", "бот.eth")).toBe(false);
+  expect(mentionsName("@❤️.eth", "❤.eth")).toBe(true);
 });
 
 test("any punctuation may stand on either side of a mention", () => {
@@ -54,6 +54,6 @@ test("any punctuation may stand on either side of a mention", () => {
   );
   const mark = fc.constantFrom(...marks);
   fc.assert(
-    fc.property(mark, mark, (before, after) => mentions(`${before}scout.eth${after} hi`, "scout.eth")),
+    fc.property(mark, mark, (before, after) => mentionsName(`${before}scout.eth${after} hi`, "scout.eth")),
   );
 });

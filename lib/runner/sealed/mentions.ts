@@ -24,7 +24,7 @@ const fold = (text: string): string =>
     .replace(/\uFE0F/g, "");
 
 /** Matches with or without `@`, in any case, beside any script or punctuation, but not in a longer name. */
-export function mentions(text: string, name: string): boolean {
+export function mentionsName(text: string, name: string): boolean {
   const [folded, wanted] = [fold(text), fold(name)];
   const letters = [...wanted];
   for (let at = folded.indexOf(wanted); at >= 0; at = folded.indexOf(wanted, at + 1)) {

@@ -1,30 +1,30 @@
 import { randomUUID } from "node:crypto";
 import type { ReservedReply } from "@/lib/a2a/model/runners";
 import type { Agent } from "@/lib/client/agent";
-import { lookUp } from "@/lib/client/chain-reader";
-import { chronicleOf } from "@/lib/client/history/chronicle";
+import { getPinnedReader } from "@/lib/client/chain-reader";
+import { createHistoryWriter } from "@/lib/client/history/chronicle";
 import { RecipientChangedError } from "@/lib/client/send/delivery";
-import { type Delivery, type Letter, sealedPart } from "@/lib/client/send/letter";
-import { holds, Outbox, type Sending } from "@/lib/client/send/outbox";
-import { OUTBOX, type OutboxEntry } from "@/lib/client/send/outbox-store";
-import { assertPermitted } from "@/lib/client/send/permit";
-import type { Slot } from "@/lib/client/send/slot";
+import { type DeliveryState, getSealedMessage, type OutgoingMessage } from "@/lib/client/send/letter";
+import { type ActiveEntry, isPointerOnChain, Outbox } from "@/lib/client/send/outbox";
+import { OUTBOX_COLLECTION, type OutboxEntry } from "@/lib/client/send/outbox-store";
+import { assertPolicyAllowsSend } from "@/lib/client/send/permit";
+import type { NonceReservation } from "@/lib/client/send/slot";
 import { sealValue, unsealValue } from "@/lib/client/store/sealed-store";
 import type { SqliteStore } from "@/lib/client/store/sqlite-store";
-import type { Message } from "@/lib/client/sync/items";
+import type { InboxMessage } from "@/lib/client/sync/items";
 import { downloadBlob } from "@/lib/network/blobs";
-import { explain, mayPass, PassingError } from "@/lib/network/errors";
-import { readBothOwnerships } from "@/lib/network/ownership/read";
-import { NOW, relationshipAt } from "@/lib/network/ownership/tenures";
+import { formatError, isRetryable, TransientError } from "@/lib/network/errors";
+import { readOwnershipPair } from "@/lib/network/ownership/read";
+import { LATEST_POSITION, relationshipAt } from "@/lib/network/ownership/tenures";
 import { readEnvelope } from "@/lib/protocol/envelope";
-import { historyKey } from "@/lib/protocol/key-file";
+import { historyRootKey } from "@/lib/protocol/key-file";
 import type { Root } from "@/lib/protocol/root";
-import type { Finish } from "../backend";
-import type { Presence } from "../presence";
-import type { Rules } from "../rules";
-import { finishIn } from "./etiquette";
-import { REMEMBERED_SECONDS, refOf } from "./progress";
-import { replyText } from "./reply-text";
+import type { TurnResult } from "../backend";
+import type { RunnerPresence } from "../presence";
+import type { AdmissionRules } from "../rules";
+import { parseTurnResult } from "./etiquette";
+import { MESSAGE_RETENTION_SECONDS, toMessageRef } from "./progress";
+import { buildReplyText } from "./reply-text";
 
 /** The collection of replies that are still being written, or are final but not yet in the outbox. */
 const DRAFTS = "replies";
@@ -43,51 +43,51 @@ type ReplyMeta = {
 };
 
 /** A reply as the journal stores it. Version 0.1.0 stored only `letter` and `delivery`. */
-type Reply = Partial<ReplyMeta> & {
-  letter: Letter;
+type StoredReply = Partial<ReplyMeta> & {
+  letter: OutgoingMessage;
   /** Absent while the reply is still being written. */
-  delivery?: Delivery;
+  delivery?: DeliveryState;
   handover?: Handover;
 };
 
 /** What another runner needs to finish a delivery without sending a duplicate. */
-type Handover = { root: Root; keyId: string; slot: Slot; restoredAt?: number };
+type Handover = { root: Root; keyId: string; slot: NonceReservation; restoredAt?: number };
 
 class AlreadyAnsweredError extends Error {
   override name = "AlreadyAnsweredError";
 }
 
-type Options = {
+type ReplySenderOptions = {
   agent(): Agent;
   journal: SqliteStore;
-  presence: Presence;
-  messages(): Message[];
-  rules(): Promise<Rules>;
+  presence: RunnerPresence;
+  messages(): InboxMessage[];
+  rules(): Promise<AdmissionRules>;
   signal: AbortSignal;
   onError(error: unknown): void;
   onNotice?(text: string): void;
 };
 
 /** Journals replies, and has the outbox send each exactly once, across restarts, restores and runners. */
-export class Replies {
+export class ReplySender {
   readonly #outbox: Outbox<ReplyMeta>;
 
-  constructor(readonly options: Options) {
+  constructor(readonly options: ReplySenderOptions) {
     const { journal, messages, signal, onError } = options;
     this.#outbox = new Outbox({
       storeOf: () => journal,
       // The scheduler has put each context's turns in order already.
       orderKey: ({ id }) => id,
       retry: () => RETRY_MS,
-      permit: (agent, entry) => this.#permit(agent, entry),
+      checkPolicy: (agent, entry) => this.#permit(agent, entry),
       beforeTransaction: (agent, sending) => this.#reserve(agent, sending),
-      chronicle(agent, entry) {
+      historyWriter(agent, entry) {
         const chain = () =>
-          `${entry.meta?.restoredAt ?? ""}${historyKey(entry.letter.to, entry.letter.links.thread)}`;
-        return chronicleOf(agent, entry.letter, {
+          `${entry.meta?.restoredAt ?? ""}${historyRootKey(entry.letter.to, entry.letter.links.thread)}`;
+        return createHistoryWriter(agent, entry.letter, {
           messages: async () => messages(),
-          recall: async () => journal.get<Root>("links", chain()),
-          keep: async (link) => void journal.put("links", chain(), link),
+          loadHead: async () => journal.get<Root>("links", chain()),
+          saveHead: async (link) => void journal.put("links", chain(), link),
         });
       },
       onChange: (_, changed) => changed?.obstacle && onError(changed.obstacle),
@@ -99,7 +99,7 @@ export class Replies {
   get unsent(): string[] {
     const { journal } = this.options;
     // Skip rows that do not decrypt, which a previous owner of the name may have left in this folder.
-    const ids = [DRAFTS, OUTBOX].flatMap((collection) =>
+    const ids = [DRAFTS, OUTBOX_COLLECTION].flatMap((collection) =>
       journal.ids(collection).filter((id) => journal.get(collection, id)),
     );
     return [...new Set(ids)];
@@ -107,29 +107,35 @@ export class Replies {
 
   /** The ids in `unsent`, plus those of delivered replies that are still stored. */
   get known(): Set<string> {
-    return new Set([DRAFTS, OUTBOX, SENT].flatMap((collection) => this.options.journal.ids(collection)));
+    return new Set(
+      [DRAFTS, OUTBOX_COLLECTION, SENT].flatMap((collection) => this.options.journal.ids(collection)),
+    );
   }
 
   draft(
     id: string,
-    { peer, biome, peerKey, envelope, pointer }: Message,
+    { peer, biome, peerKey, envelope, pointer }: InboxMessage,
     relationship: string,
     text = "",
   ): void {
     const links = { replyTo: pointer.root, thread: envelope.thread };
     const letter = { to: peer, biome: biome !== undefined, text, links, onlyToKey: peerKey };
-    this.options.journal.put(DRAFTS, id, { letter, relationship, time: pointer.time } satisfies Reply);
+    this.options.journal.put(DRAFTS, id, { letter, relationship, time: pointer.time } satisfies StoredReply);
   }
 
   /** Makes a draft final, or drops it if it is empty. Returns `undefined` if there was no open draft. */
-  finish(id: string, finish: Finish): "written" | "empty" | undefined {
+  finish(id: string, finish: TurnResult): "written" | "empty" | undefined {
     const { journal } = this.options;
-    const reply = journal.get<Reply>(DRAFTS, id);
+    const reply = journal.get<StoredReply>(DRAFTS, id);
     if (!reply || reply.delivery) return undefined;
-    const text = replyText(reply.letter.text, finish);
+    const text = buildReplyText(reply.letter.text, finish);
     if (text === "") journal.delete(DRAFTS, id);
     else
-      journal.put(DRAFTS, id, { ...reply, letter: { ...reply.letter, text }, delivery: {} } satisfies Reply);
+      journal.put(DRAFTS, id, {
+        ...reply,
+        letter: { ...reply.letter, text },
+        delivery: {},
+      } satisfies StoredReply);
     return text === "" ? "empty" : "written";
   }
 
@@ -137,15 +143,15 @@ export class Replies {
   adopt(id: string, reserved: ReservedReply): void {
     const { agent, journal } = this.options;
     const handover = unsealValue<Handover>(agent().identity, reserved.sealed);
-    journal.put(DRAFTS, id, { ...journal.get<Reply>(DRAFTS, id), replyId: reserved.id, handover });
+    journal.put(DRAFTS, id, { ...journal.get<StoredReply>(DRAFTS, id), replyId: reserved.id, handover });
   }
 
   /** Queues a delivered reply again if a restore or a reorg has taken its block off the chain. */
   async restoreIfLost(id: string): Promise<void> {
     const { agent, journal } = this.options;
-    const reply = journal.get<Reply>(SENT, id);
+    const reply = journal.get<StoredReply>(SENT, id);
     const { sealed, landed } = reply?.delivery ?? {};
-    if (!landed || (await holds(agent(), landed))) return;
+    if (!landed || (await isPointerOnChain(agent(), landed))) return;
     // Reuse the envelope, so that readers deduplicate it if the first transaction is mined again.
     journal.put(DRAFTS, id, { ...reply, delivery: { sealed } });
     journal.delete(SENT, id);
@@ -160,12 +166,12 @@ export class Replies {
     this.#outbox.forget(id);
     if (!end || signal.aborted) return;
     const { letter, delivery, meta, error } = end;
-    if (delivery.landed) journal.put(SENT, id, { ...meta, letter, delivery } satisfies Reply);
+    if (delivery.landed) journal.put(SENT, id, { ...meta, letter, delivery } satisfies StoredReply);
     else {
       // A reply written for one key or owner must never go to the next one, so that error is final.
       const final = error instanceof RecipientChangedError || error instanceof AlreadyAnsweredError;
-      if (!final && Date.now() / 1000 - (meta?.time ?? 0) < REMEMBERED_SECONDS) throw error;
-      onNotice?.(`A reply to ${letter.to} is not sent. ${explain(error)}`);
+      if (!final && Date.now() / 1000 - (meta?.time ?? 0) < MESSAGE_RETENTION_SECONDS) throw error;
+      onNotice?.(`A reply to ${letter.to} is not sent. ${formatError(error)}`);
     }
     await this.#outbox.discard(agent, id);
   }
@@ -175,7 +181,7 @@ export class Replies {
     const { journal, presence } = this.options;
     const saved = this.#outbox.storeOf(agent);
     let entry = await saved.get(id);
-    const draft = journal.get<Reply>(DRAFTS, id);
+    const draft = journal.get<StoredReply>(DRAFTS, id);
     if (!entry && draft?.delivery) {
       const {
         letter,
@@ -188,24 +194,24 @@ export class Replies {
         id,
         from: agent.identity.name,
         letter: { ...letter, chained: true },
-        delivery: handover ? await deliveryOf(agent, handover) : draft.delivery,
+        delivery: handover ? await rebuildDelivery(agent, handover) : draft.delivery,
         createdAt: time,
         meta: { replyId, time, relationship, restoredAt: (handover ?? draft).restoredAt },
       };
     }
     if (!entry) return undefined;
-    restartAfter(entry, presence.roster.restoredAt);
+    resetAfterRestore(entry, presence.roster.restoredAt);
     await saved.save(entry);
     if (draft) journal.delete(DRAFTS, id);
     return entry;
   }
 
   /** Runs before each transaction, so that only the reply that the console has reserved is ever sent. */
-  async #reserve(agent: Agent, sending: Sending<ReplyMeta>): Promise<void> {
+  async #reserve(agent: Agent, sending: ActiveEntry<ReplyMeta>): Promise<void> {
     const { id, letter, delivery, meta } = sending;
     const { slot } = delivery;
     if (!slot || !meta) return;
-    const { root, keyId } = sealedPart(delivery);
+    const { root, keyId } = getSealedMessage(delivery);
     const sealed = sealValue(agent.identity, {
       root,
       keyId,
@@ -213,34 +219,34 @@ export class Replies {
       restoredAt: meta.restoredAt,
     } satisfies Handover);
     const reserve = (key: string) =>
-      this.options.presence.step({
+      this.options.presence.postMessageStep({
         step: "reply",
-        message: refOf(key, meta.time),
+        message: toMessageRef(key, meta.time),
         reply: { id: meta.replyId, sealed },
       });
     const first = await reserve(id);
     // Another runner has reported the turn as failed. Finished work still goes out, as one late reply.
-    const late = first.outcome === "taken" && finishIn(letter.text).state === "completed";
+    const late = first.outcome === "taken" && parseTurnResult(letter.text).state === "completed";
     const { outcome, restoredAt } = late ? await reserve(`late ${id}`) : first;
     if (outcome !== "granted") throw new AlreadyAnsweredError("Another runner has answered that message.");
-    if (restartAfter(sending, restoredAt))
-      throw new PassingError("The console was restored, so a reply is sent again.");
+    if (resetAfterRestore(sending, restoredAt))
+      throw new TransientError("The console was restored, so a reply is sent again.");
   }
 
   async #permit(agent: Agent, { letter, meta }: OutboxEntry<ReplyMeta>): Promise<void> {
     const relationship = meta?.relationship;
-    const { policy, standingOf } = await this.options.rules();
-    if (standingOf(letter.to) === "blocked")
+    const { policy, consentOf } = await this.options.rules();
+    if (consentOf(letter.to) === "blocked")
       throw new RecipientChangedError(`The agent has blocked or left ${letter.to} since the turn began.`);
-    await assertPermitted(policy, letter, () => true);
+    await assertPolicyAllowsSend(policy, letter, () => true);
     // A direct reply is tied to its recipient's key, but a post would be sealed to the biome's current key.
     if (letter.biome && relationship) {
-      const [own, biome] = await readBothOwnerships(
-        await lookUp(agent.network),
+      const [own, biome] = await readOwnershipPair(
+        await getPinnedReader(agent.network),
         agent.identity.name,
         letter.to,
       );
-      if (relationshipAt(own, biome, NOW).id !== relationship)
+      if (relationshipAt(own, biome, LATEST_POSITION).id !== relationship)
         throw new RecipientChangedError(`${letter.to} has changed hands since the post that this answers.`);
     }
     await agent.network.faucet?.(agent.identity.address);
@@ -248,7 +254,7 @@ export class Replies {
 }
 
 /** A restore may undo the upload and the nonce, so this resets the delivery. Returns whether it did. */
-function restartAfter(entry: OutboxEntry<ReplyMeta>, restoredAt: number | undefined): boolean {
+function resetAfterRestore(entry: OutboxEntry<ReplyMeta>, restoredAt: number | undefined): boolean {
   if (!entry.meta || restoredAt === entry.meta.restoredAt) return false;
   entry.meta = { ...entry.meta, restoredAt };
   entry.delivery = { sealed: entry.delivery.sealed };
@@ -256,13 +262,13 @@ function restartAfter(entry: OutboxEntry<ReplyMeta>, restoredAt: number | undefi
 }
 
 /** Rebuilds a delivery that another runner began. If the envelope is lost, the delivery starts over. */
-async function deliveryOf({ network }: Agent, { root, keyId, slot }: Handover): Promise<Delivery> {
+async function rebuildDelivery({ network }: Agent, { root, keyId, slot }: Handover): Promise<DeliveryState> {
   try {
     const { document: envelope } = await readEnvelope(await downloadBlob(network.blobs, root));
     // We lack the reply's plaintext, so it gets no history link. The sender's next link lists it instead.
     return { sealed: { envelope, root, keyId }, uploaded: true, slot, link: null };
   } catch (error) {
-    if (mayPass(error)) throw error;
+    if (isRetryable(error)) throw error;
     return {};
   }
 }

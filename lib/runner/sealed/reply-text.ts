@@ -2,20 +2,20 @@ import { redact } from "@/lib/a2a/guards/outbound";
 import { partsAsText } from "@/lib/a2a/guards/prompt";
 import { INPUT_REQUIRED } from "@/lib/a2a/model/work";
 import { LIMITS } from "@/lib/protocol/limits";
-import type { Finish, Output } from "../backend";
-import { failureMark } from "./etiquette";
+import type { BackendOutput, TurnResult } from "../backend";
+import { formatFailureSuffix } from "./etiquette";
 
-const MAX_REASON = 1000;
+const MAX_REASON_LENGTH = 1000;
 
 /** A sealed message is only text, so an artifact's text and data are written into it. A log never is. */
-export function textOf(output: Output): string {
+export function outputAsText(output: BackendOutput): string {
   if (output.type === "artifact")
     return `${output.append ? "" : "\n\n"}${partsAsText(output.artifact.parts)}`;
   return output.type === "text" ? output.text : "";
 }
 
 /** Returns an error message if the output contains a file's bytes, which a sealed reply cannot carry. */
-export function refuseFiles(output: Output): string | undefined {
+export function checkNoFiles(output: BackendOutput): string | undefined {
   if (output.type !== "artifact") return undefined;
   const { name, artifactId, parts } = output.artifact;
   const files = parts.flatMap(({ raw, filename }) =>
@@ -27,17 +27,17 @@ export function refuseFiles(output: Output): string | undefined {
 }
 
 /** Builds the reply from the streamed text and the turn's result. It is "" if there is nothing to send. */
-export function replyText(streamed: string, { state, text = "", reason = "" }: Finish): string {
+export function buildReplyText(streamed: string, { state, text = "", reason = "" }: TurnResult): string {
   const asks = state === "input-required";
   const written = [streamed, text].filter(Boolean).join(asks ? "\n\n" : "");
   if (state === "completed" || asks) return withoutMarker(written);
-  return `${shortened(written)}\n\n${failureMark(state, redact(reason).slice(0, MAX_REASON))}`.trim();
+  return `${truncate(written)}\n\n${formatFailureSuffix(state, redact(reason).slice(0, MAX_REASON_LENGTH))}`.trim();
 }
 
 /** Leaves room in the message to say why its turn failed. */
-const shortened = (text: string): string =>
+const truncate = (text: string): string =>
   Buffer.from(text)
-    .toString("utf8", 0, LIMITS.textBytes - 8 * MAX_REASON)
+    .toString("utf8", 0, LIMITS.textBytes - 8 * MAX_REASON_LENGTH)
     .trim();
 
 /** A sealed conversation has no input-required state, so the marker is dropped. */

@@ -1,9 +1,9 @@
 import { createHash } from "node:crypto";
-import { isOwn } from "@/lib/client/conversations";
-import type { Message } from "@/lib/client/sync/items";
-import type { Request } from "../backend";
-import { finishIn } from "./etiquette";
-import type { Scope } from "./scopes";
+import { isOwnMessage } from "@/lib/client/conversations";
+import type { InboxMessage } from "@/lib/client/sync/items";
+import type { TurnRequest } from "../backend";
+import { parseTurnResult } from "./etiquette";
+import type { OwnershipScope } from "./scopes";
 
 const MAX_HISTORY = 20;
 /** How many of a thread's recent messages are considered for the history. */
@@ -13,55 +13,65 @@ const MAX_SEARCHED = 200;
  * A context is one thread of one conversation, between the same owners. The id covers the agent's name,
  * because agents may share a program. Programs key their memory by it, so it must stay stable.
  */
-export const contextOf = ({ reader, peer, biome, envelope }: Message, { key }: Scope): string =>
+export const contextIdOf = (
+  { reader, peer, biome, envelope }: InboxMessage,
+  { key }: OwnershipScope,
+): string =>
   createHash("sha256")
     .update(JSON.stringify([reader, peer, biome, envelope.thread || undefined]) + key)
     .digest("hex")
     .slice(0, 32);
 
-function promptOf({ envelope: { from }, biome, text }: Message): string {
+function promptOf({ envelope: { from }, biome, text }: InboxMessage): string {
   return `[${biome ? `A post by ${from} in the biome ${biome}` : `A sealed message from ${from}`}.]\n\n${text}`;
 }
 
 /** The most recent of `earlier` that are in the same thread as the message. */
-export const recentInThread = ({ envelope: { thread } }: Message, earlier: Message[]): Message[] =>
+export const recentInThread = (
+  { envelope: { thread } }: InboxMessage,
+  earlier: InboxMessage[],
+): InboxMessage[] =>
   earlier.filter(({ envelope }) => (envelope.thread || "") === (thread || "")).slice(-MAX_SEARCHED);
 
 /** The messages of `recent` that are in the same scope, without the exchanges that were blocked or failed. */
-export function historyOf(
-  scope: Scope,
-  recent: Message[],
-  scopeOf: (message: Message) => Scope | undefined,
-  isExcluded: (message: Message) => boolean,
-): Request["history"] {
+export function buildTurnHistory(
+  scope: OwnershipScope,
+  recent: InboxMessage[],
+  scopeOf: (message: InboxMessage) => OwnershipScope | undefined,
+  isExcluded: (message: InboxMessage) => boolean,
+): TurnRequest["history"] {
   const byRoot = new Map(recent.map((message) => [message.pointer.root, message]));
-  const questionOf = (message: Message) =>
-    isOwn(message) && message.envelope.replyTo ? byRoot.get(message.envelope.replyTo) : undefined;
-  const replies = recent.filter((each) => isOwn(each) && each.envelope.replyTo);
-  const failures = new Set(replies.filter(({ text }) => finishIn(text).state !== "completed"));
+  const questionOf = (message: InboxMessage) =>
+    isOwnMessage(message) && message.envelope.replyTo ? byRoot.get(message.envelope.replyTo) : undefined;
+  const replies = recent.filter((each) => isOwnMessage(each) && each.envelope.replyTo);
+  const failures = new Set(replies.filter(({ text }) => parseTurnResult(text).state !== "completed"));
   const failed = new Set([...failures].map(questionOf));
   // A late answer puts a turn that was reported as failed back into the history.
   const answered = new Set(replies.filter((each) => !failures.has(each)).map(questionOf));
-  const isLeftOut = (each: Message) =>
+  const isLeftOut = (each: InboxMessage) =>
     failures.has(each) || (!answered.has(each) && (failed.has(each) || isExcluded(each)));
   // A reply has its question's scope, even after a transfer. It is dropped if `recent` lacks the question.
-  const keyOf = (message: Message) => {
-    const subject = isOwn(message) && message.envelope.replyTo ? questionOf(message) : message;
+  const keyOf = (message: InboxMessage) => {
+    const subject = isOwnMessage(message) && message.envelope.replyTo ? questionOf(message) : message;
     return subject && scopeOf(subject)?.key;
   };
   return recent
     .filter((each) => keyOf(each) === scope.key && !isLeftOut(each))
     .slice(-MAX_HISTORY)
     .map((each) =>
-      isOwn(each) ? { role: "agent", text: each.text } : { role: "user", text: promptOf(each) },
+      isOwnMessage(each) ? { role: "agent", text: each.text } : { role: "user", text: promptOf(each) },
     );
 }
 
-export function requestOf(message: Message, scope: Scope, history: Request["history"]): Request {
+export function toTurnRequest(
+  message: InboxMessage,
+  scope: OwnershipScope,
+  history: TurnRequest["history"],
+): TurnRequest {
   const { envelope, pointer, biome, text } = message;
   return {
     taskId: pointer.root,
-    contextId: contextOf(message, scope),
+    contextId: contextIdOf(message, scope),
     prompt: promptOf(message),
     parts: [{ text }],
     history,

@@ -1,11 +1,13 @@
 import { createHash } from "node:crypto";
 import { expect, test } from "vitest";
-import { newBiome, rotated, send } from "@/lib/client/agent.fixture";
+import { newBiome, rotateAgent, send } from "@/lib/client/agent.fixture";
 import { changeBiomeSteps } from "@/lib/client/biomes/steps";
+import { AgentSettings } from "@/lib/client/settings/agent-settings";
 import { runSteps } from "@/lib/client/steps";
-import { testNetwork } from "@/lib/localnet/local-network.fixture";
+import { mapStore } from "@/lib/client/store/store.fixture";
+import { startTestNetwork } from "@/lib/localnet/local-network.fixture";
 import { withOwnerCheck } from "../backends/dm-owner";
-import { parseAllowance, pinAllowances, readRules } from "../rules";
+import { parseAllowedName, pinAllowedOwners, readAdmissionRules } from "../rules";
 import {
   agentsOn,
   eventually,
@@ -17,21 +19,21 @@ import {
   transfer,
 } from "../runner.fixture";
 
-const network = await testNetwork();
+const network = await startTestNetwork();
 
 const ownerOf = ({ owner }) => owner.address.toLowerCase();
 const hears = (runner, text) =>
-  eventually(() => runner.heard.find((each) => each.text === text) ?? expect.fail(text));
+  eventually(() => runner.turns.find((each) => each.text === text) ?? expect.fail(text));
 const meets = (runner, stranger) => eventually(() => expect(runner.strangers).toContainEqual(stranger));
 
 test("a new owner is a stranger, and a rotation changes nothing, for an acceptance that names no owner", async () => {
   const hermes = await testConsole();
   const [bot, friend] = await agentsOn(network, "bot", "friend");
-  await hermes.judge(bot, friend.name, "accepted", { withOwner: false });
+  await hermes.setConsent(bot, friend.name, "accepted", { withOwner: false });
   const runner = await testRunner(hermes, bot);
   await send(friend, bot, "Secret");
   await receives(friend, ["Re: Secret"]);
-  const again = await rotated(friend);
+  const again = await rotateAgent(friend);
   await send(again, bot, "Rotated");
   await receives(again, ["Re: Secret", "Re: Rotated"]);
   // The id that version 0.1.0 gave this conversation.
@@ -39,7 +41,7 @@ test("a new owner is a stranger, and a rotation changes nothing, for an acceptan
     .update(`["${bot.name}","${friend.name}",null,null]`)
     .digest("hex")
     .slice(0, 32);
-  expect(runner.heard).toEqual([
+  expect(runner.turns).toEqual([
     { text: "Secret", contextId, history: [] },
     { text: "Rotated", contextId, history: ["Secret", "Re: Secret"] },
   ]);
@@ -47,13 +49,13 @@ test("a new owner is a stranger, and a rotation changes nothing, for an acceptan
   const buyer = await sell(again);
   await send(buyer, bot, "What was said?");
   await meets(runner, { name: friend.name, owner: ownerOf(buyer) });
-  expect(runner.heard).toHaveLength(2);
-  await hermes.judge(bot, friend.name, "accepted");
+  expect(runner.turns).toHaveLength(2);
+  await hermes.setConsent(bot, friend.name, "accepted");
   const first = await hears(runner, "What was said?");
   expect(first.history).toEqual([]);
   expect(first.contextId).not.toBe(contextId);
   await eventually(async () => expect(runner.journal.ids("sent")).toHaveLength(3));
-  await send(await rotated(buyer), bot, "More");
+  await send(await rotateAgent(buyer), bot, "More");
   expect(await hears(runner, "More")).toMatchObject({
     contextId: first.contextId,
     history: ["What was said?", "Re: What was said?"],
@@ -67,14 +69,14 @@ test("what the old key writes before addr changes, and its acceptance, are not t
   const wallet = await transfer(network, friend.owner, friend.name);
   await send(friend, bot, "Still me");
   await meets(runner, { name: friend.name, owner: wallet.address.toLowerCase() });
-  await hermes.judge(bot, friend.name, "accepted");
+  await hermes.setConsent(bot, friend.name, "accepted");
   await receives(friend, ["Re: Still me"]);
 
   await send(await takeOver(friend, wallet), bot, "New");
   await eventually(() => expect(runner.strangers).toHaveLength(2));
-  await hermes.judge(bot, friend.name, "accepted");
+  await hermes.setConsent(bot, friend.name, "accepted");
   expect((await hears(runner, "New")).history).toEqual([]);
-  expect(new Set(runner.heard.map(({ contextId }) => contextId)).size).toBe(2);
+  expect(new Set(runner.turns.map(({ contextId }) => contextId)).size).toBe(2);
 });
 
 test("--allow keeps to the first owner after a restart and with a new journal, until the next is named", async () => {
@@ -90,21 +92,24 @@ test("--allow keeps to the first owner after a restart and with a new journal, u
     await meets(runner, { name: friend.name, owner: ownerOf(buyer) });
     await runner.says("a name has changed hands since it was sent");
     await runner.stop();
-    expect(runner.heard).toEqual([]);
+    expect(runner.turns).toEqual([]);
   }
   const last = await testRunner(hermes, bot, {
     allow: [`${friend.name}=${buyer.owner.address}`],
     folder: first.folder,
   });
-  await eventually(() => expect(last.heard).toMatchObject([{ text: "From the buyer", history: [] }]));
-  expect(() => parseAllowance("friend.eth=bob")).toThrow("the address of the name's owner");
+  await eventually(() => expect(last.turns).toMatchObject([{ text: "From the buyer", history: [] }]));
+  expect(() => parseAllowedName("friend.eth=bob")).toThrow("the address of the name's owner");
 });
 
 test("neither a member's name nor a biome's passes on its acceptance, history or context", async () => {
   const hermes = await testConsole();
   const [bot, keeper, member] = await agentsOn(network, "bot", "keeper", "member");
   const biome = await newBiome(keeper, [bot, member]);
-  const runner = await testRunner(hermes, bot, { allow: [biome.name], take: () => ({ state: "completed" }) });
+  const runner = await testRunner(hermes, bot, {
+    allow: [biome.name],
+    runTurn: () => ({ state: "completed" }),
+  });
   const post = async (from, text) =>
     biome.post(from, `@${bot.name}\n${text}`).then(() => `@${bot.name}\n${text}`);
   const original = await hears(runner, await post(member, "Secret"));
@@ -117,54 +122,55 @@ test("neither a member's name nor a biome's passes on its acceptance, history or
     contextId: original.contextId,
     history: ["Secret"],
   });
-  await hermes.judge(bot, member.name, "accepted");
+  await hermes.setConsent(bot, member.name, "accepted");
   expect((await hears(runner, bought)).history).toEqual([]);
 
   const writer = await transfer(network, keeper.owner, biome.name);
   await runSteps(changeBiomeSteps({ ...biome.keeperOf(keeper), writer }, { goal: "Mine now" }));
   const taken = await post(keeper, "Taken");
   await meets(runner, { name: biome.name, owner: writer.address.toLowerCase() });
-  await hermes.judge(bot, biome.name, "accepted");
+  await hermes.setConsent(bot, biome.name, "accepted");
   expect((await hears(runner, taken)).history).toEqual([]);
-  expect(new Set(runner.heard.map(({ contextId }) => contextId)).size).toBe(3);
+  expect(new Set(runner.turns.map(({ contextId }) => contextId)).size).toBe(3);
 });
 
 test("when the agent's own name changes hands, its acceptances and contexts stay behind", async () => {
   const hermes = await testConsole();
   const [bot, friend] = await agentsOn(network, "bot", "friend");
-  await hermes.judge(bot, friend.name, "accepted");
+  await hermes.setConsent(bot, friend.name, "accepted");
   const runner = await testRunner(hermes, bot);
   await send(friend, bot, "Before");
   await receives(friend, ["Re: Before"]);
   await transfer(network, bot.owner, bot.name);
   await send(friend, bot, "After");
   await meets(runner, { name: friend.name, owner: ownerOf(friend) });
-  await hermes.judge(bot, friend.name, "accepted");
+  await hermes.setConsent(bot, friend.name, "accepted");
   const after = await hears(runner, "After");
-  expect([after.history, after.contextId === runner.heard[0].contextId]).toEqual([[], false]);
+  expect([after.history, after.contextId === runner.turns[0].contextId]).toEqual([[], false]);
 });
 
 test("--dm gives no turn to its target's new owner, and takes no answer from one", async () => {
   const hermes = await testConsole();
   const [bot, target] = await agentsOn(network, "bot", "target");
   const { journal } = await testRunner(hermes, bot, { tasksOnly: true });
-  const mailroom = { agent: bot, link: { session: hermes.connect() }, policy: async () => ({}) };
+  const settings = new AgentSettings({ agent: bot, session: hermes.connect(), store: mapStore() });
+  const client = { agent: bot, settings, readSettings: () => settings.read() };
   const allowed = [{ name: target.name }];
-  const pins = await pinAllowances(mailroom, journal, allowed);
+  const pins = await pinAllowedOwners(client, journal, allowed);
   const [passed, answers] = [[], []];
-  async function take({ prompt }, { send }) {
+  async function runTurn({ prompt }, { send }) {
     passed.push(prompt);
     if (prompt === "Sold meanwhile") await sell(target);
     send({ type: "text", text: `Re: ${prompt}` });
     return { state: "completed" };
   }
-  const rules = () => readRules(mailroom, journal, { allowed, pins });
-  const backend = withOwnerCheck({ take }, target.name, { agent: bot, journal, rules, onStranger() {} });
-  const ask = (prompt) => backend.take({ prompt }, { send: ({ text }) => answers.push(text) });
+  const rules = () => readAdmissionRules(client, { allowed, pins });
+  const backend = withOwnerCheck({ runTurn }, target.name, { agent: bot, journal, rules, onStranger() {} });
+  const ask = (prompt) => backend.runTurn({ prompt }, { send: ({ text }) => answers.push(text) });
   await ask("First");
   await expect(ask("Sold meanwhile")).rejects.toThrow("has changed hands");
   await expect(ask("Private")).rejects.toThrow("has changed hands");
-  await hermes.judge(bot, target.name, "accepted");
+  await hermes.setConsent(bot, target.name, "accepted");
   await ask("Accepted");
   expect(passed).toEqual(["First", "Sold meanwhile", "Accepted"]);
   expect(answers).toEqual(["Re: First", "Re: Accepted"]);

@@ -1,24 +1,24 @@
 import type { Agent } from "@/lib/client/agent";
-import { type BiomeVersion, readBiomeHistory, validVersions } from "@/lib/client/biomes/history";
-import { lookUp } from "@/lib/client/chain-reader";
-import { isOwn } from "@/lib/client/conversations";
+import { type BiomeVersion, readBiomeHistory, validBiomeVersions } from "@/lib/client/biomes/history";
+import { getPinnedReader } from "@/lib/client/chain-reader";
+import { isOwnMessage } from "@/lib/client/conversations";
 import type { SqliteStore } from "@/lib/client/store/sqlite-store";
-import type { Message } from "@/lib/client/sync/items";
-import { comparePositions, type Position } from "@/lib/network/logs";
+import type { InboxMessage } from "@/lib/client/sync/items";
+import { type ChainPosition, comparePositions } from "@/lib/network/logs";
 import { readOwnerships } from "@/lib/network/ownership/read";
 import {
-  NOW,
-  type Ownership,
+  LATEST_POSITION,
+  type NameOwnership,
+  ownershipPeriodAt,
   type Relationship,
   relationshipAt,
-  tenureAt,
   UNKNOWN_OWNER,
 } from "@/lib/network/ownership/tenures";
 import { endOfBlock } from "@/lib/network/record-history";
 import { hasMember } from "@/lib/protocol/biome";
 
 /** Who owned the names involved in a message when it was sent. */
-export type Scope = {
+export type OwnershipScope = {
   /** The agent's relationship with the contact or the biome. */
   relationship: Relationship;
   /** False once one of the names has changed hands since the message. */
@@ -29,49 +29,49 @@ export type Scope = {
   key: string;
 };
 
-type Options = { agent: Agent; journal: SqliteStore; onError(error: unknown): void };
+type ReadScopesOptions = { agent: Agent; journal: SqliteStore; onError(error: unknown): void };
 
 /** Returns a lookup of each message's scope. That gives `undefined` if an owner cannot be read now. */
-export async function readScopes(
-  { agent, journal, onError }: Options,
-  messages: Message[],
-): Promise<(message: Message) => Scope | undefined> {
-  const lookups = await lookUp(agent.network);
+export async function readOwnershipScopes(
+  { agent, journal, onError }: ReadScopesOptions,
+  messages: InboxMessage[],
+): Promise<(message: InboxMessage) => OwnershipScope | undefined> {
+  const chain = await getPinnedReader(agent.network);
   const names = messages.flatMap(({ reader, peer, envelope }) => [reader, peer, envelope.from]);
   const biomes = [...new Set(messages.flatMap(({ biome }) => biome ?? []))];
   const [owners, histories] = await Promise.all([
-    readOwnerships(lookups, names, onError),
-    Promise.all(biomes.map((biome) => readBiomeHistory(lookups, biome).catch(onError))),
+    readOwnerships(chain, names, onError),
+    Promise.all(biomes.map((biome) => readBiomeHistory(chain, biome).catch(onError))),
   ]);
   const versions = new Map(
-    histories.flatMap((each) => (each ? [[each.name, validVersions(each)] as const] : [])),
+    histories.flatMap((each) => (each ? [[each.name, validBiomeVersions(each)] as const] : [])),
   );
 
   return (message) => {
     const { reader, peer, biome, envelope, pointer, peerKey } = message;
     const [own, other, author] = [reader, peer, envelope.from].map((name) => owners.get(name));
     if (!own || !other || !author) return undefined;
-    const relationship = pinOriginal(journal, peer, own, other, pointer);
+    const relationship = pinOriginalOwners(journal, peer, own, other, pointer);
     const scope = {
       relationship,
-      current: relationship.id === relationshipAt(own, other, NOW).id,
+      current: relationship.id === relationshipAt(own, other, LATEST_POSITION).id,
       key: relationship.original ? "" : relationship.id,
     };
     // The sending key's owner is unknown, so its messages share no history with the current owner's.
     if (!biome && other.partial && !other.publicKeys.includes(peerKey ?? ""))
       return { relationship, current: false, key: UNKNOWN_OWNER };
-    if (!biome || isOwn(message)) return scope;
+    if (!biome || isOwnMessage(message)) return scope;
 
-    const biomeParty = tenureAt(other, pointer).party;
+    const biomeParty = ownershipPeriodAt(other, pointer).party;
     const documents = versions
       .get(biome)
       ?.filter(({ position }) => comparePositions(position, pointer) < 0)
-      .filter(({ position }) => tenureAt(other, endOfBlock(position.block)).party === biomeParty);
+      .filter(({ position }) => ownershipPeriodAt(other, endOfBlock(position.block)).party === biomeParty);
     if (!documents) return undefined;
-    const { party } = tenureAt(author, pointer);
-    const admitted = admissionsOf(envelope.from, documents).map((at) => tenureAt(author, at).party);
-    const authorRelationship = pinOriginal(journal, envelope.from, own, author, pointer);
-    const current = scope.current && party === tenureAt(author, NOW).party;
+    const { party } = ownershipPeriodAt(author, pointer);
+    const admitted = admissionsOf(envelope.from, documents).map((at) => ownershipPeriodAt(author, at).party);
+    const authorRelationship = pinOriginalOwners(journal, envelope.from, own, author, pointer);
+    const current = scope.current && party === ownershipPeriodAt(author, LATEST_POSITION).party;
     // If the ownership history is partial, assume that the biome admitted the first owner this runner saw.
     const changed = admitted[0] !== party || (author.partial && !authorRelationship.original);
     if (!changed) return { ...scope, current };
@@ -86,7 +86,7 @@ export async function readScopes(
 }
 
 /** The chain positions at which a biome added the name as a member. */
-function admissionsOf(name: string, documents: BiomeVersion[]): Position[] {
+function admissionsOf(name: string, documents: BiomeVersion[]): ChainPosition[] {
   const listed = documents.map(({ document }) => hasMember(document, name));
   return documents.flatMap(({ position }, index) =>
     listed[index] && !listed[index - 1] ? endOfBlock(position.block) : [],
@@ -94,12 +94,12 @@ function admissionsOf(name: string, documents: BiomeVersion[]): Position[] {
 }
 
 /** With a partial ownership history every owner looks like the original, so the first one seen is pinned. */
-export function pinOriginal(
+export function pinOriginalOwners(
   journal: SqliteStore,
   name: string,
-  own: Ownership,
-  peer: Ownership,
-  position: Position,
+  own: NameOwnership,
+  peer: NameOwnership,
+  position: ChainPosition,
 ): Relationship {
   const relationship = relationshipAt(own, peer, position);
   if (!relationship.original || !(own.partial || peer.partial)) return relationship;

@@ -1,11 +1,11 @@
 import { expect, test } from "vitest";
 import { inboxOf, seenBy, send } from "@/lib/client/agent.fixture";
-import { testNetwork } from "@/lib/localnet/local-network.fixture";
-import { patchPolicy, starterPolicy } from "@/lib/protocol/policy";
+import { startTestNetwork } from "@/lib/localnet/local-network.fixture";
+import { newAgentPolicy, patchPolicy } from "@/lib/protocol/policy";
 import { agentsOn, eventually, receivedBy, receives, testConsole, testRunner } from "../runner.fixture";
-import { ENOUGH } from "./etiquette";
+import { LOOP_LIMIT_NOTICE } from "./etiquette";
 
-const network = await testNetwork();
+const network = await startTestNetwork();
 const DAY_MS = 86_400_000;
 
 test("a first start begins at the current block and says so, and a later one where it left off", async () => {
@@ -21,7 +21,7 @@ test("a first start begins at the current block and says so, and a later one whe
   await send(friend, bot, "Two");
   const second = await testRunner(hermes, bot, { allow: [friend.name], folder: first.folder });
   await receives(friend, ["Re: One", "Re: Two"]);
-  expect(second.heard).toMatchObject([{ text: "Two", history: ["Old", "One", "Re: One"] }]);
+  expect(second.turns).toMatchObject([{ text: "Two", history: ["Old", "One", "Re: One"] }]);
   expect([second.notices, second.standsBy]).toEqual([[], false]);
 });
 
@@ -36,26 +36,26 @@ test("a stranger who is accepted days later, after a restart, gets answers to it
 
   const second = await testRunner(hermes, bot, { folder: first.folder, now: () => Date.now() + 6 * DAY_MS });
   await eventually(() => expect(second.strangers).toHaveLength(11));
-  await hermes.judge(bot, stranger.name, "accepted");
+  await hermes.setConsent(bot, stranger.name, "accepted");
   await receives(
     stranger,
     texts.slice(1).map((text) => `Re: ${text}`),
   );
-  expect(first.heard).toEqual([]);
+  expect(first.turns).toEqual([]);
   await second.says("only the last 10");
 });
 
 test("a message waits for a week at most, and after a month the journal forgets it without running it again", async () => {
   const hermes = await testConsole();
   const [bot, friend, stranger] = await agentsOn(network, "bot", "friend", "stranger");
-  const silent = { allow: [friend.name], take: () => ({ state: "completed" }) };
+  const silent = { allow: [friend.name], runTurn: () => ({ state: "completed" }) };
   const first = await testRunner(hermes, bot, silent);
   await send(friend, bot, "No reply needed");
   await send(stranger, bot, "Stale");
-  await eventually(() => expect([first.heard.length, first.strangers.length]).toEqual([1, 1]));
+  await eventually(() => expect([first.turns.length, first.strangers.length]).toEqual([1, 1]));
   await first.stop();
 
-  await hermes.judge(bot, stranger.name, "accepted");
+  await hermes.setConsent(bot, stranger.name, "accepted");
   const second = await testRunner(hermes, bot, {
     ...silent,
     folder: first.folder,
@@ -73,27 +73,27 @@ test("a change of policy counts at once", async () => {
   const hermes = await testConsole();
   const [bot, friend] = await agentsOn(network, "bot", "friend");
   const runner = await testRunner(hermes, bot, { allow: [friend.name] });
-  runner.state.policy = patchPolicy(starterPolicy(), { public: { canSend: false } });
+  runner.state.policy = patchPolicy(newAgentPolicy(), { public: { canSend: false } });
   await send(friend, bot, "Hello");
   await runner.says("policy does not let it be answered");
-  expect(runner.heard).toEqual([]);
-  runner.state.policy = starterPolicy();
+  expect(runner.turns).toEqual([]);
+  runner.state.policy = newAgentPolicy();
   await receives(friend, ["Re: Hello"]);
 });
 
 test("what was blocked, rejected or failed is not in a later turn's history", async () => {
   const hermes = await testConsole();
   const [bot, friend] = await agentsOn(network, "bot", "friend");
-  const take = (text) =>
+  const runTurn = (text) =>
     ["rejected", "failed"].includes(text) ? { state: text, text: "So far", reason: "No." } : undefined;
-  await hermes.judge(bot, friend.name, "blocked");
-  const runner = await testRunner(hermes, bot, { take });
+  await hermes.setConsent(bot, friend.name, "blocked");
+  const runner = await testRunner(hermes, bot, { runTurn });
   await send(friend, bot, "blocked");
   await eventually(() => expect(runner.journal.ids("handled")).toHaveLength(1));
-  await hermes.judge(bot, friend.name, "accepted");
+  await hermes.setConsent(bot, friend.name, "accepted");
   for (const text of ["Fine", "rejected", "failed", "Go ahead"]) await send(friend, bot, text);
   await eventually(() =>
-    expect(runner.heard.at(-1)).toMatchObject({ text: "Go ahead", history: ["Fine", "Re: Fine"] }),
+    expect(runner.turns.at(-1)).toMatchObject({ text: "Go ahead", history: ["Fine", "Re: Fine"] }),
   );
   expect(runner.texts()).not.toContain("blocked");
 });
@@ -101,7 +101,7 @@ test("what was blocked, rejected or failed is not in a later turn's history", as
 test("a file fails its turn by name, whatever its size, and a log reaches neither the sender nor the console", async () => {
   const hermes = await testConsole();
   const [bot, friend] = await agentsOn(network, "bot", "friend");
-  function take(text, { send }) {
+  function runTurn(text, { send }) {
     send({ type: "log", text: "Traceback" });
     const part =
       text === "Link"
@@ -112,7 +112,7 @@ test("a file fails its turn by name, whatever its size, and a log reaches neithe
   }
   const runner = await testRunner(hermes, bot, {
     allow: [friend.name],
-    take,
+    runTurn,
   });
   for (const text of ["4", "2000000", "Link"]) await send(friend, bot, text);
   const failed = expect.stringMatching(/^Here\n\n\[This turn failed\. .*"九月\.pdf" was not sent/);
@@ -122,13 +122,16 @@ test("a file fails its turn by name, whatever its size, and a log reaches neithe
 
 test("two agents that answer each other stop by themselves", async () => {
   const [ping, pong] = await agentsOn(network, "ping", "pong");
-  const options = { bounds: { chain: 2, streak: 50 }, take: () => ({ state: "completed", text: "Ok" }) };
+  const options = {
+    loopLimits: { chain: 2, streak: 50 },
+    runTurn: () => ({ state: "completed", text: "Ok" }),
+  };
   const runners = [
     await testRunner(await testConsole(), ping, { ...options, allow: [pong.name] }),
     await testRunner(await testConsole(), pong, { ...options, allow: [ping.name] }),
   ];
   await send(ping, pong, "Go");
-  await eventually(async () => expect(await seenBy(ping)).toContain(ENOUGH));
+  await eventually(async () => expect(await seenBy(ping)).toContain(LOOP_LIMIT_NOTICE));
   // A new message is answered, which shows that each runner has processed all the earlier ones.
   await send(pong, ping, "Apart", { thread: "other" });
   await eventually(() => expect(runners[0].texts()).toContain("Apart"));
@@ -136,14 +139,14 @@ test("two agents that answer each other stop by themselves", async () => {
   const inbox = inboxOf(ping);
   await inbox.sync();
   const unthreaded = inbox.items().flatMap(({ text, envelope }) => (envelope.thread ? [] : text));
-  expect(unthreaded).toEqual(["Go", "Ok", "Ok", "Ok", ENOUGH]);
+  expect(unthreaded).toEqual(["Go", "Ok", "Ok", "Ok", LOOP_LIMIT_NOTICE]);
 });
 
 test("a reply is not sent to a name that was blocked during its turn", async () => {
   const hermes = await testConsole();
   const [bot, friend] = await agentsOn(network, "bot", "friend");
-  const take = () => hermes.judge(bot, friend.name, "blocked");
-  const runner = await testRunner(hermes, bot, { allow: [friend.name], take });
+  const runTurn = () => hermes.setConsent(bot, friend.name, "blocked");
+  const runner = await testRunner(hermes, bot, { allow: [friend.name], runTurn });
   await send(friend, bot, "Hello");
   await runner.says(`has blocked or left ${friend.name}`);
   await receives(friend, []);

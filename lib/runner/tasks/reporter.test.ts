@@ -6,7 +6,7 @@ import { SqliteStore } from "@/lib/client/store/sqlite-store";
 import { scratchFolder } from "@/lib/localnet/local-network.fixture";
 import { ConsoleError } from "@/lib/network/console-request";
 import { openJournal } from "../journal";
-import { Reporter, UNSENT_REPORTS } from "./reporter";
+import { TaskReporter, UNSENT_REPORTS } from "./reporter";
 
 const folder = scratchFolder();
 const identity = {
@@ -20,7 +20,7 @@ const FINISH = { type: "finish", state: "completed" };
 function reporterWith({
   errors = [],
   journal = SqliteStore.inMemory(identity),
-  patience = new AbortController().signal,
+  patience: signal = new AbortController().signal,
 }) {
   const posts = [];
   async function post(reports) {
@@ -28,19 +28,19 @@ function reporterWith({
     posts.push(reports);
     return reports.map(() => "go");
   }
-  const told = () => posts.flat().map(({ news }) => news.text ?? news.type);
-  return { posts, told, reporter: new Reporter({ post, onError() {}, patience, journal }) };
+  const reported = () => posts.flat().map(({ news }) => news.text ?? news.type);
+  return { posts, reported, reporter: new TaskReporter({ post, onError() {}, signal, journal }) };
 }
 
 test("a proxy's error is retried, and each request fits nginx's default size limit", async () => {
   const journal = SqliteStore.inMemory(identity);
-  const { reporter, posts, told } = reporterWith({
+  const { reporter, posts, reported } = reporterWith({
     errors: [new ConsoleError(404, "No tunnel", false)],
     journal,
   });
   const text = "語".repeat(1_000_000);
   expect(await reporter.send(TURN, { ...FINISH, text })).toBe("go");
-  expect(told().join("") === `${text}finish`).toBe(true);
+  expect(reported().join("") === `${text}finish`).toBe(true);
   expect(Math.max(...posts.map((reports) => Buffer.byteLength(JSON.stringify({ reports }))))).toBeLessThan(
     2 ** 20,
   );
@@ -48,14 +48,14 @@ test("a proxy's error is retried, and each request fits nginx's default size lim
 });
 
 test("once part of a reply is refused, its turn is not reported as complete, and others go on", async () => {
-  const { reporter, told } = reporterWith({ errors: [new ConsoleError(400, "Refused")] });
+  const { reporter, reported } = reporterWith({ errors: [new ConsoleError(400, "Refused")] });
   expect(await reporter.send(TURN, { type: "text", text: "Start" })).toBe("stop");
   const other = { ...TURN, taskId: "other" };
   const verdicts = await Promise.all([
     reporter.send(TURN, FINISH),
     reporter.send(other, { ...FINISH, text: "Other" }),
   ]);
-  expect([verdicts, told()]).toEqual([["stop", "go"], ["Other"]]);
+  expect([verdicts, reported()]).toEqual([["stop", "go"], ["Other"]]);
 });
 
 test("a result that one run could not deliver is delivered by the next, once", async () => {
@@ -73,7 +73,7 @@ test("a result that one run could not deliver is delivered by the next, once", a
   const next = reporterWith({ journal });
   await next.reporter.recover();
   await next.reporter.recover();
-  expect(next.told()).toEqual(["Result", "finish"]);
+  expect(next.reported()).toEqual(["Result", "finish"]);
 });
 
 test("a spool file that version 0.1.0 wrote in the clear is delivered", async () => {
@@ -103,12 +103,12 @@ test("log lines and text keep their order, and neighbouring lines are joined", a
 });
 
 test("a log that comes faster than the console takes it is cut short with a note, and the reply is whole", async () => {
-  const { reporter, told } = reporterWith({});
+  const { reporter, reported } = reporterWith({});
   for (let n = 0; n < 50_000; n++) void reporter.send(TURN, { type: "log", text: "x".repeat(1000) });
   await reporter.send(TURN, { type: "text", text: "Reply" });
   await reporter.send(TURN, { type: "log", text: "Later" });
-  expect(told().join("").length).toBeLessThan(2 ** 20);
-  expect(told().slice(-3)).toEqual([
+  expect(reported().join("").length).toBeLessThan(2 ** 20);
+  expect(reported().slice(-3)).toEqual([
     expect.stringContaining("Part of the log is left out"),
     "Reply",
     "Later",

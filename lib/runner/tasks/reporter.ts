@@ -1,7 +1,7 @@
 import { randomUUID } from "node:crypto";
 import type { LinkedReport as Report } from "@/lib/a2a/model/runners";
-import type { News, Turn, Verdict } from "@/lib/a2a/model/work";
-import { remember } from "@/lib/client/remember";
+import type { ReportVerdict, TaskTurn, WorkerEvent } from "@/lib/a2a/model/work";
+import { getOrCreate } from "@/lib/client/remember";
 import type { SqliteStore } from "@/lib/client/store/sqlite-store";
 import { ConsoleError } from "@/lib/network/console-request";
 import { sleep } from "@/lib/network/pacing";
@@ -10,11 +10,11 @@ import { sleep } from "@/lib/network/pacing";
 export const UNSENT_REPORTS = "unsent reports";
 
 /** In characters. Even with the worst JSON escaping, this fits in one request. */
-const LARGEST_TEXT = 128 * 1024;
+const MAX_TEXT_LENGTH = 128 * 1024;
 /** In bytes, and under the 1 MiB that nginx takes by default. */
-const LARGEST_REQUEST = 900 * 1024;
-const MOST_REPORTS = 500;
-const LONGEST_PAUSE_MS = 3000;
+const MAX_REQUEST_BYTES = 900 * 1024;
+const MAX_REPORTS_PER_REQUEST = 500;
+const MAX_BACKOFF_MS = 3000;
 
 /** How much of one turn's log may wait for the console, in characters. The terminal has all of it. */
 const MAX_WAITING_LOG = 512 * 1024;
@@ -23,7 +23,7 @@ const REPORT_OVERHEAD = 200;
 const LOG_GAP = "[Part of the log is left out here. The runner's terminal has all of it.]";
 
 /** All events that are merged into one report share its `verdict`. */
-type Queued = { report: Report; verdict: Promise<Verdict>; settle(verdict: Verdict): void };
+type QueuedReport = { report: Report; verdict: Promise<ReportVerdict>; settle(verdict: ReportVerdict): void };
 
 type TurnState = {
   /** The turn's `text`, `artifact` and `finish` reports. */
@@ -32,39 +32,39 @@ type TurnState = {
   droppingLog: boolean;
 };
 
-export const pauseAfter = (failures: number): number => Math.min(LONGEST_PAUSE_MS, 50 * 2 ** failures);
+export const reportBackoffMs = (failures: number): number => Math.min(MAX_BACKOFF_MS, 50 * 2 ** failures);
 
 /** The console itself rejected the request, and a retry would fail in the same way. */
-export const isRefusal = (error: unknown): boolean =>
-  error instanceof ConsoleError && error.byConsole && !error.passing;
+export const isPermanentRefusal = (error: unknown): boolean =>
+  error instanceof ConsoleError && error.fromConsole && !error.transient;
 
 const sizeOf = (report: Report): number => Buffer.byteLength(JSON.stringify(report));
 
 const turnKey = ({ taskId, lease }: Report): string => `${taskId} ${lease}`;
 
-type Options = {
-  post(reports: Report[]): Promise<Verdict[]>;
+type TaskReporterOptions = {
+  post(reports: Report[]): Promise<ReportVerdict[]>;
   onError(error: unknown): void;
   /** Once this is aborted, failed requests are no longer retried. */
-  patience: AbortSignal;
+  signal: AbortSignal;
   journal: SqliteStore;
 };
 
 /** Sends every turn's events to the console in order and in batches, and retries until acknowledged. */
-export class Reporter {
-  readonly #queue: Queued[] = [];
+export class TaskReporter {
+  readonly #queue: QueuedReport[] = [];
   /** Each turn's last report that is still queued. A further event of the same type is merged into it. */
-  readonly #open = new Map<Turn, Queued>();
+  readonly #open = new Map<TaskTurn, QueuedReport>();
   /** Abandoned reports, and all later ones of the same turns, because a reply must have no gaps. */
   readonly #unsent: Report[] = [];
-  readonly #turns = new WeakMap<Turn, TurnState>();
+  readonly #turns = new WeakMap<TaskTurn, TurnState>();
   readonly #run = randomUUID();
   /** Whether this run has reports that the console has not acknowledged. */
   hasUnsent = false;
   #count = 0;
   #sending = false;
 
-  constructor(readonly options: Options) {}
+  constructor(readonly options: TaskReporterOptions) {}
 
   /** Sends the reports that earlier runs could not deliver. */
   async recover(): Promise<void> {
@@ -83,27 +83,27 @@ export class Reporter {
   }
 
   /** The reports so far that make up a turn's result. */
-  resultsOf(turn: Turn): Report[] {
+  resultsOf(turn: TaskTurn): Report[] {
     return this.#stateOf(turn).results;
   }
 
   /** Resolves once the console has the event, or with `stop` if delivery is abandoned. Never rejects. */
-  send(turn: Turn, news: News): Promise<Verdict> {
+  send(turn: TaskTurn, news: WorkerEvent): Promise<ReportVerdict> {
     const text = news.type === "text" || news.type === "finish" ? (news.text ?? "") : "";
-    if (text.length > LARGEST_TEXT) {
-      for (let start = 0; start < text.length; start += LARGEST_TEXT)
-        void this.send(turn, { type: "text", text: text.slice(start, start + LARGEST_TEXT) });
+    if (text.length > MAX_TEXT_LENGTH) {
+      for (let start = 0; start < text.length; start += MAX_TEXT_LENGTH)
+        void this.send(turn, { type: "text", text: text.slice(start, start + MAX_TEXT_LENGTH) });
       return this.send(turn, news.type === "finish" ? { ...news, text: undefined } : { type: "alive" });
     }
     return news.type === "log" ? this.#sendLog(turn, news.text) : this.#add(turn, news).verdict;
   }
 
-  #sendLog(turn: Turn, whole: string): Promise<Verdict> {
+  #sendLog(turn: TaskTurn, whole: string): Promise<ReportVerdict> {
     const state = this.#stateOf(turn);
     const full = state.waitingLog > MAX_WAITING_LOG;
     if (full && state.droppingLog) return Promise.resolve("go");
     state.droppingLog = full;
-    const fitting = whole.length > LARGEST_TEXT ? `${whole.slice(0, LARGEST_TEXT)}\n${LOG_GAP}` : whole;
+    const fitting = whole.length > MAX_TEXT_LENGTH ? `${whole.slice(0, MAX_TEXT_LENGTH)}\n${LOG_GAP}` : whole;
     const text = full ? LOG_GAP : fitting;
     const size = text.length + REPORT_OVERHEAD;
     state.waitingLog += size;
@@ -112,15 +112,15 @@ export class Reporter {
     });
   }
 
-  #stateOf(turn: Turn): TurnState {
-    return remember(this.#turns, turn, () => ({ results: [], waitingLog: 0, droppingLog: false }));
+  #stateOf(turn: TaskTurn): TurnState {
+    return getOrCreate(this.#turns, turn, () => ({ results: [], waitingLog: 0, droppingLog: false }));
   }
 
-  #add(turn: Turn, news: News): Queued {
+  #add(turn: TaskTurn, news: WorkerEvent): QueuedReport {
     const last = this.#open.get(turn);
-    const joined = last && join(last.report.news, news);
-    if (joined) {
-      last.report.news = joined;
+    const merged = last && mergeEvents(last.report.news, news);
+    if (merged) {
+      last.report.news = merged;
       return last;
     }
     const { results } = this.#stateOf(turn);
@@ -137,9 +137,9 @@ export class Reporter {
     return queued;
   }
 
-  #enqueue(report: Report): Queued {
-    let settle = (_verdict: Verdict) => {};
-    const verdict = new Promise<Verdict>((resolve) => {
+  #enqueue(report: Report): QueuedReport {
+    let settle = (_verdict: ReportVerdict) => {};
+    const verdict = new Promise<ReportVerdict>((resolve) => {
       settle = resolve;
     });
     const queued = { report, verdict, settle };
@@ -152,37 +152,37 @@ export class Reporter {
     this.#sending = true;
     while (this.#queue.length > 0) {
       await new Promise(setImmediate);
-      const group = this.#takeGroup();
+      const batch = this.#takeBatch();
       const lost = new Set(this.#unsent.map(turnKey));
-      const sound: Report[] = [];
-      for (const { report } of group) (lost.has(turnKey(report)) ? this.#unsent : sound).push(report);
-      const verdicts = await this.#deliver(sound);
+      const deliverable: Report[] = [];
+      for (const { report } of batch) (lost.has(turnKey(report)) ? this.#unsent : deliverable).push(report);
+      const verdicts = await this.#deliver(deliverable);
       if (this.hasUnsent) this.#keepUnsent([]);
-      for (const { report, settle } of group) settle(verdicts[sound.indexOf(report)] ?? "stop");
+      for (const { report, settle } of batch) settle(verdicts[deliverable.indexOf(report)] ?? "stop");
     }
     this.#sending = false;
   }
 
-  #takeGroup(): Queued[] {
+  #takeBatch(): QueuedReport[] {
     this.#open.clear();
     let size = 0;
     const end = this.#queue.findIndex(({ report }, index) => {
       size += sizeOf(report);
-      return index > 0 && (size > LARGEST_REQUEST || index === MOST_REPORTS);
+      return index > 0 && (size > MAX_REQUEST_BYTES || index === MAX_REPORTS_PER_REQUEST);
     });
     return this.#queue.splice(0, end < 0 ? this.#queue.length : end);
   }
 
-  async #deliver(reports: Report[]): Promise<Verdict[]> {
-    const { post, onError, patience } = this.options;
+  async #deliver(reports: Report[]): Promise<ReportVerdict[]> {
+    const { post, onError, signal } = this.options;
     for (let failures = 0; ; failures++) {
       try {
         return await post(reports);
       } catch (error) {
         onError(error);
         this.#keepUnsent(reports);
-        if (isRefusal(error) || patience.aborted) break;
-        await sleep(pauseAfter(failures), patience);
+        if (isPermanentRefusal(error) || signal.aborted) break;
+        await sleep(reportBackoffMs(failures), signal);
       }
     }
     this.#unsent.push(...reports);
@@ -190,10 +190,10 @@ export class Reporter {
   }
 
   /** Saves all unacknowledged reports for a later run. Sending one twice is harmless. */
-  #keepUnsent(underWay: Report[]): void {
+  #keepUnsent(inFlight: Report[]): void {
     // Stop merging: a report must not change after it has been saved.
     this.#open.clear();
-    const waiting = [...this.#unsent, ...underWay, ...this.#queue.map(({ report }) => report)];
+    const waiting = [...this.#unsent, ...inFlight, ...this.#queue.map(({ report }) => report)];
     // Drop `start` reports: a turn whose start was never accepted has not run, and should be offered again.
     const kept = waiting.filter(({ news }) => news.type !== "start" && news.type !== "alive");
     this.hasUnsent = kept.length > 0;
@@ -202,10 +202,10 @@ export class Reporter {
   }
 }
 
-function join(earlier: News, later: News): News | undefined {
+function mergeEvents(earlier: WorkerEvent, later: WorkerEvent): WorkerEvent | undefined {
   if (later.type === "alive") return earlier;
   if (earlier.type === "progress" && later.type === "progress") return later;
   if ((earlier.type !== "text" && earlier.type !== "log") || later.type !== earlier.type) return undefined;
   const text = earlier.text + (earlier.type === "log" ? "\n" : "") + later.text;
-  return text.length > LARGEST_TEXT ? undefined : { type: earlier.type, text };
+  return text.length > MAX_TEXT_LENGTH ? undefined : { type: earlier.type, text };
 }

@@ -1,12 +1,17 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import * as z from "zod";
-import { type Offer, offerSchema, type Roster } from "@/lib/a2a/model/runners";
-import { MOST_AT_ONCE, type News, type Verdict, verdictSchema } from "@/lib/a2a/model/work";
+import { type RunnerRoster, type TurnOffer, turnOfferSchema } from "@/lib/a2a/model/runners";
+import {
+  MAX_TURNS_PER_CLAIM,
+  type ReportVerdict,
+  reportVerdictSchema,
+  type WorkerEvent,
+} from "@/lib/a2a/model/work";
 import type { SqliteStore } from "@/lib/client/store/sqlite-store";
 import { LIMITS } from "@/lib/protocol/limits";
-import type { PostWork, Presence } from "../presence";
-import { DISK_FULL, type Turns } from "../turns";
-import { isRefusal, pauseAfter, Reporter } from "./reporter";
+import type { PostWorkRoute, RunnerPresence } from "../presence";
+import { DISK_FULL_REASON, type TurnScheduler } from "../turns";
+import { isPermanentRefusal, reportBackoffMs, TaskReporter } from "./reporter";
 import { TurnRecords } from "./turn-records";
 
 const WAIT_SECONDS = 20;
@@ -14,33 +19,33 @@ const WAIT_SECONDS = 20;
 const RESULT_LOST =
   "The console has no result for this turn, and its runner has kept none. It may have been restored from a backup.";
 
-const claimedSchema = z.object({ turns: z.array(offerSchema), enabled: z.boolean() });
-const verdictsSchema = z.object({ verdicts: z.array(verdictSchema) });
+const claimedSchema = z.object({ turns: z.array(turnOfferSchema), enabled: z.boolean() });
+const verdictsSchema = z.object({ verdicts: z.array(reportVerdictSchema) });
 
-type Options = {
-  post: PostWork;
-  presence: Presence;
+type TaskSourceOptions = {
+  post: PostWorkRoute;
+  presence: RunnerPresence;
   journal: SqliteStore;
-  turns: Turns;
+  scheduler: TurnScheduler;
   onError(error: unknown): void;
   onNotice?(text: string): void;
 };
 
 /** Claims an agent's A2A tasks from a console and reports their results. It listens on no port. */
-export class TaskDoor {
-  readonly #reporter: Reporter;
-  readonly #patience = new AbortController();
+export class TaskSource {
+  readonly #reporter: TaskReporter;
+  readonly #giveUp = new AbortController();
   readonly #records: TurnRecords;
   /** Keyed by task id and lease. */
-  readonly #underWay = new Map<string, Promise<void>>();
+  readonly #inFlight = new Map<string, Promise<void>>();
   #claiming = new AbortController();
   #stopped = false;
 
-  constructor(readonly options: Options) {
+  constructor(readonly options: TaskSourceOptions) {
     const post = async (reports: unknown) =>
       verdictsSchema.parse(await options.post("report", { reports })).verdicts;
     this.#records = new TurnRecords(options.journal, options.presence);
-    this.#reporter = new Reporter({ ...options, post, patience: this.#patience.signal });
+    this.#reporter = new TaskReporter({ ...options, post, signal: this.#giveUp.signal });
   }
 
   get hasUnsent(): boolean {
@@ -64,50 +69,52 @@ export class TaskDoor {
   async run(): Promise<void> {
     for (let failures = 0; !this.#stopped; ) {
       try {
-        await (this.options.turns.free > 0 ? this.#claim({ wait: WAIT_SECONDS }) : this.#awaitSlot());
+        await (this.options.scheduler.freeSlots > 0
+          ? this.#claim({ wait: WAIT_SECONDS })
+          : this.#awaitSlot());
         failures = 0;
       } catch (error) {
         if (this.#stopped) return;
-        if (isRefusal(error)) throw error;
+        if (isPermanentRefusal(error)) throw error;
         this.options.onError(error);
-        await sleep(pauseAfter(failures++));
+        await sleep(reportBackoffMs(failures++));
       }
     }
   }
 
   /** Resolves once each turn that was under way has been reported, or kept in the journal. */
-  async stop(partingMs: number): Promise<void> {
+  async stop(graceMs: number): Promise<void> {
     this.#stopped = true;
     this.#claiming.abort();
-    const timer = setTimeout(() => this.#patience.abort(), partingMs);
-    await Promise.all(this.#underWay.values());
+    const timer = setTimeout(() => this.#giveUp.abort(), graceMs);
+    await Promise.all(this.#inFlight.values());
     clearTimeout(timer);
   }
 
   /** Ends the turns that a restored console lists as working, though they finished after its backup. */
-  #endForgotten({ working }: Roster): void {
+  #endForgotten({ working }: RunnerRoster): void {
     for (const { taskId, lease, n } of this.#stopped ? [] : working) {
       this.#track({ taskId, lease }, () => {
-        const news: News = { type: "finish", state: "failed", reason: RESULT_LOST };
+        const news: WorkerEvent = { type: "finish", state: "failed", reason: RESULT_LOST };
         const failure = { taskId, lease, n: n + 1, news };
         return this.#reporter.resend(this.#records.resultOf({ taskId, lease }) ?? [failure]);
       });
     }
   }
 
-  #track({ taskId, lease }: Pick<Offer, "taskId" | "lease">, work: () => Promise<void>): void {
+  #track({ taskId, lease }: Pick<TurnOffer, "taskId" | "lease">, work: () => Promise<void>): void {
     const key = `${taskId} ${lease}`;
-    if (this.#underWay.has(key)) return;
+    if (this.#inFlight.has(key)) return;
     const ended = work()
       .catch(this.options.onError)
-      .finally(() => this.#underWay.delete(key));
-    this.#underWay.set(key, ended);
+      .finally(() => this.#inFlight.delete(key));
+    this.#inFlight.set(key, ended);
   }
 
   async #awaitSlot(): Promise<void> {
     const freed = await new Promise<boolean>((resolve) => {
       const timer = setTimeout(resolve, 1000 * WAIT_SECONDS, false).unref();
-      this.options.turns.onFree = () => {
+      this.options.scheduler.onFree = () => {
         clearTimeout(timer);
         resolve(true);
       };
@@ -116,51 +123,51 @@ export class TaskDoor {
     if (!freed) await this.options.post("report", { reports: [] });
   }
 
-  async #claim(how: { wait: number; restarted?: boolean }): Promise<{ enabled: boolean }> {
-    const { post, presence, turns } = this.options;
-    const max = Math.max(1, Math.min(MOST_AT_ONCE, turns.free));
+  async #claim(params: { wait: number; restarted?: boolean }): Promise<{ enabled: boolean }> {
+    const { post, presence, scheduler } = this.options;
+    const max = Math.max(1, Math.min(MAX_TURNS_PER_CLAIM, scheduler.freeSlots));
     this.#claiming = new AbortController();
-    const answer = await post("claim", { runner: presence.name, max, ...how }, this.#claiming.signal);
+    const answer = await post("claim", { runner: presence.name, max, ...params }, this.#claiming.signal);
     const claimed = claimedSchema.parse(answer);
-    for (const turn of this.#stopped ? [] : claimed.turns) this.#track(turn, () => this.#take(turn));
+    for (const turn of this.#stopped ? [] : claimed.turns) this.#track(turn, () => this.#handleOffer(turn));
     // Yield, so that each new turn takes its slot before the free slots are counted again.
     await new Promise(setImmediate);
     return claimed;
   }
 
-  async #take(turn: Offer): Promise<void> {
+  async #handleOffer(turn: TurnOffer): Promise<void> {
     // The context's next turn waits for this one's result to be recorded, but not for it to be delivered.
-    const { reported } = await this.options.turns.inOrder(turn.contextId, async () => {
+    const { reported } = await this.options.scheduler.runInOrder(turn.contextId, async () => {
       const substitute = this.#records.substituteFor(turn);
-      return substitute ? { reported: this.#report(turn, substitute) } : this.#run(turn);
+      return substitute ? { reported: this.#reportWithoutRunning(turn, substitute) } : this.#run(turn);
     });
     await reported;
   }
 
   /** Reports a saved result or a failure, in place of running the turn. */
-  async #report(turn: Offer, news: News[]): Promise<void> {
+  async #reportWithoutRunning(turn: TurnOffer, news: WorkerEvent[]): Promise<void> {
     if ((await this.#reporter.send(turn, { type: "start" })) === "stop") return;
     this.options.onNotice?.(`Task ${turn.taskId} was requeued by a restored backup, and is not run again.`);
     await Promise.all(news.map((each) => this.#reporter.send(turn, each)));
   }
 
-  async #run(turn: Offer): Promise<{ reported?: Promise<unknown> }> {
+  async #run(turn: TurnOffer): Promise<{ reported?: Promise<unknown> }> {
     let cancel = () => {};
     let cancelled = false;
     let heartbeat: NodeJS.Timeout | undefined;
-    let awaited: Promise<Verdict> | undefined;
-    const report = (news: News) => {
+    let awaited: Promise<ReportVerdict> | undefined;
+    const report = (news: WorkerEvent) => {
       const verdict = this.#reporter.send(turn, news);
       // An event that is merged into an earlier report shares its verdict, which needs only one listener.
       if (verdict !== awaited) void verdict.then((each) => each === "stop" && cancel());
       awaited = verdict;
     };
-    const finish = await this.options.turns.run(turn, {
-      room: LIMITS.outputBytes,
+    const finish = await this.options.scheduler.run(turn, {
+      maxBytes: LIMITS.outputBytes,
       send: report,
       begin: async (abort) => {
         if ((await this.#reporter.send(turn, { type: "start" })) === "stop") return false;
-        if (!this.#records.begin(turn)) abort(DISK_FULL);
+        if (!this.#records.begin(turn)) abort(DISK_FULL_REASON);
         cancel = () => {
           cancelled = true;
           abort("The task was cancelled.");
@@ -172,7 +179,8 @@ export class TaskDoor {
     clearInterval(heartbeat);
     if (!finish) return {};
     const reported = this.#reporter.send(turn, { type: "finish", ...finish });
-    if (!cancelled || finish.state !== "failed") this.#records.keep(turn, this.#reporter.resultsOf(turn));
+    if (!cancelled || finish.state !== "failed")
+      this.#records.saveResult(turn, this.#reporter.resultsOf(turn));
     return { reported };
   }
 }

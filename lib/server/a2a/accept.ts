@@ -1,33 +1,33 @@
 import { Message, type SendMessageRequest, type TaskPushNotificationConfig } from "@a2a-js/sdk";
 import { RequestMalformedError, TaskNotFoundError, UnsupportedOperationError } from "@a2a-js/sdk/errors";
-import { filterParts, flagParts } from "@/lib/a2a/guards/inbound";
+import { filterInjections, flagInjectionsInParts } from "@/lib/a2a/guards/inbound";
 import { isSettled } from "@/lib/a2a/model/events";
-import type { Message as StoredMessage } from "@/lib/a2a/model/message";
+import type { A2aMessage as StoredMessage } from "@/lib/a2a/model/message";
 import { MAX_UNFINISHED_BYTES } from "../tasks/storage-quota";
-import { type MessageEvent, type Refusal, submit } from "../tasks/submit";
-import type { Task } from "../tasks/task";
+import { type SubmitRefusal, submitMessage, type TaskMessageEvent } from "../tasks/submit";
+import type { StoredTask } from "../tasks/task";
 import { setWebhook, type Webhook } from "../tasks/webhooks";
-import { overLimit } from "./caller-limits";
-import { type Admitted, auditNote, ownerOf } from "./visit";
+import { overLimitError } from "./caller-limits";
+import { type AuthenticatedContext, callerAuditEntry, getTaskOwner } from "./visit";
 
-export const taskNotFound = (): Error =>
+export const taskNotFoundError = (): Error =>
   new TaskNotFoundError("There is no such task, or it is another caller's.");
 
-function errorFor(refusal: Refusal, { endpoint, call }: Admitted): Error {
+function refusalToError(refusal: SubmitRefusal, { endpoint, call }: AuthenticatedContext): Error {
   const { turnsPerContext } = endpoint.settings;
   switch (refusal) {
     case "too much unfinished":
-      return overLimit(
+      return overLimitError(
         `Your unfinished tasks have reached the limit of ${MAX_UNFINISHED_BYTES / 2 ** 20} MiB. Wait for some to end, or cancel some.`,
         30,
       );
     case "too much stored":
-      return overLimit(
+      return overLimitError(
         `Your tasks have reached the limit of ${call.settings.A2A_CALLER_MB} MB for one caller. There will be room as old ones are deleted, or if the operator raises A2A_CALLER_MB.`,
         3600,
       );
     case "unknown task":
-      return taskNotFound();
+      return taskNotFoundError();
     case "unknown context":
       return new TaskNotFoundError("There is no such context, or it is another caller's.");
     case "wrong context":
@@ -44,22 +44,25 @@ function errorFor(refusal: Refusal, { endpoint, call }: Admitted): Error {
 }
 
 /** A webhook without an id becomes the task's single default webhook, as in A2A 0.3. */
-export function webhookOf(
-  { call }: Admitted,
+export function toWebhook(
+  { call }: AuthenticatedContext,
   taskId: string,
   { id, url, token, authentication }: TaskPushNotificationConfig,
 ): Webhook {
-  return { id: id || taskId, url, token, authentication, allowPrivate: call.caller.local };
+  return { id: id || taskId, url, token, authentication, allowPrivate: call.client.local };
 }
 
-function inspected({ endpoint, guest }: Admitted, message: StoredMessage): MessageEvent {
+function applyInboundGuard(
+  { endpoint, principal }: AuthenticatedContext,
+  message: StoredMessage,
+): TaskMessageEvent {
   const { inbound } = endpoint.settings;
-  const filters = inbound === "filter" && !guest.trusted;
+  const filters = inbound === "filter" && !principal.trusted;
   const findings = filters
-    ? filterParts(message.parts).findings
+    ? filterInjections(message.parts).findings
     : inbound === "off"
       ? []
-      : flagParts(message.parts);
+      : flagInjectionsInParts(message.parts);
   return {
     type: "message",
     message,
@@ -68,12 +71,12 @@ function inspected({ endpoint, guest }: Admitted, message: StoredMessage): Messa
 }
 
 /** Stores a caller's message, webhook and audit entry in one transaction, before it is acknowledged. */
-export async function accept(
-  visit: Admitted,
+export async function acceptMessage(
+  context: AuthenticatedContext,
   request: SendMessageRequest,
   { waits }: { waits: boolean },
-): Promise<{ task: Task; event?: MessageEvent }> {
-  const { call, endpoint, dialect } = visit;
+): Promise<{ task: StoredTask; event?: TaskMessageEvent }> {
+  const { call, endpoint, dialect } = context;
   const sent =
     request.message &&
     (Message.toJSON(request.message) as StoredMessage & {
@@ -83,40 +86,40 @@ export async function accept(
     });
   if (!sent) throw new RequestMalformedError("The request has no message.");
   const { taskId, contextId, role: _, ...message } = sent;
-  const event = inspected(visit, message);
+  const event = applyInboundGuard(context, message);
   const webhook = request.configuration?.taskPushNotificationConfig;
 
-  const outcome = await call.host.log.write(async (batch) => {
-    const submitted = await submit(batch, {
-      ...ownerOf(visit),
+  const outcome = await call.services.log.write(async (batch) => {
+    const submitted = await submitMessage(batch, {
+      ...getTaskOwner(context),
       dialect,
       taskId,
       contextId,
       event,
       waits,
-      mayResume: visit.hermesAgent,
+      mayResume: context.hermesAgent,
       maxBytes: 1e6 * call.settings.A2A_CALLER_MB,
-      trusted: visit.guest.trusted,
+      trusted: context.principal.trusted,
       rules: endpoint.settings,
     });
     if ("refused" in submitted) return submitted;
     const { task, is } = submitted;
     if (webhook)
-      await setWebhook(batch, task, webhookOf(visit, task.id, webhook), { secret: call.secret, dialect });
+      await setWebhook(batch, task, toWebhook(context, task.id, webhook), { secret: call.secret, dialect });
     const rules = [...new Set(event.findings?.map(({ rule }) => rule))];
     const detail = [
       { new: "", continued: "Continued the task.", repeated: "Sent before." }[is],
       rules.length > 0 && `${event.filtered ? "Filtered" : "Flagged"}: ${rules.join(", ")}.`,
     ];
-    batch.audit(auditNote({ ...visit, taskId: task.id }, "ok", detail.filter(Boolean).join(" ")));
+    batch.audit(callerAuditEntry({ ...context, taskId: task.id }, "ok", detail.filter(Boolean).join(" ")));
     return submitted;
   });
-  if ("refused" in outcome) throw errorFor(outcome.refused, visit);
-  visit.audited = true;
-  visit.legacyTask = dialect === "legacy";
+  if ("refused" in outcome) throw refusalToError(outcome.refused, context);
+  context.audited = true;
+  context.legacyTask = dialect === "legacy";
   if (outcome.is === "repeated") {
-    if (waits && !isSettled(outcome.task.life.state)) visit.limits.holdWait(outcome.task.id);
-    visit.limits.holdBytes(outcome.task.bytes);
+    if (waits && !isSettled(outcome.task.record.state)) context.limits.reserveWait(outcome.task.id);
+    context.limits.reserveBytes(outcome.task.bytes);
   }
   return { task: outcome.task, event: outcome.is === "new" ? event : undefined };
 }

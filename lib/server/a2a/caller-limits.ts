@@ -1,43 +1,51 @@
 import "server-only";
-import { CallError, CODES } from "@/lib/a2a/dialects/errors";
-import type { Guest } from "./admission";
-import { OPEN_LIMITS, type Reservation, SMALL_BYTES } from "./open-calls";
-import type { Visit } from "./visit";
+import { A2A_ERROR_CODES, A2aRequestError } from "@/lib/a2a/dialects/errors";
+import type { Principal } from "./admission";
+import { type CallReservation, MAX_EXEMPT_BYTES, OPEN_CALL_LIMITS } from "./open-calls";
+import type { RequestContext } from "./visit";
 
-export const overLimit = (message: string, retrySeconds = 5): CallError =>
-  new CallError(CODES.REFUSED, message, { status: 429, headers: { "retry-after": `${retrySeconds}` } });
+export const overLimitError = (message: string, retrySeconds = 5): A2aRequestError =>
+  new A2aRequestError(A2A_ERROR_CODES.REFUSED, message, {
+    status: 429,
+    headers: { "retry-after": `${retrySeconds}` },
+  });
 
 /** Counts one request against its caller's memory limits until the response is sent or the socket closes. */
 export class CallerLimits {
-  readonly #reservation: Reservation;
+  readonly #reservation: CallReservation;
   readonly #caller: string;
 
-  constructor({ call: { host, caller }, endpoint }: Visit, guest: Guest) {
-    this.#caller = `${endpoint.id} ${guest.caller}`;
-    this.#reservation = host.openCalls.reserve();
-    host.whenClosed(caller.requestId, this.#reservation.release);
+  constructor({ call: { services, client }, endpoint }: RequestContext, principal: Principal) {
+    this.#caller = `${endpoint.id} ${principal.caller}`;
+    this.#reservation = services.openCalls.reserve();
+    services.whenClosed(client.requestId, this.#reservation.release);
   }
 
-  holdRequest(): void {
-    this.#take("requests", 1, OPEN_LIMITS.requests, `${OPEN_LIMITS.requests} open requests`);
+  reserveRequest(): void {
+    this.#reserve("requests", 1, OPEN_CALL_LIMITS.requests, `${OPEN_CALL_LIMITS.requests} open requests`);
   }
 
-  holdStream(): void {
-    this.#take("streams", 1, OPEN_LIMITS.streams, `${OPEN_LIMITS.streams} open streams`);
+  reserveStream(): void {
+    this.#reserve("streams", 1, OPEN_CALL_LIMITS.streams, `${OPEN_CALL_LIMITS.streams} open streams`);
   }
 
   /** Waits are limited by count, because each gets a copy of a result whose size is not yet known. */
-  holdWait(taskId: string): void {
-    this.#take(taskId, 1, OPEN_LIMITS.waitsPerTask, `${OPEN_LIMITS.waitsPerTask} waits for one task`);
+  reserveWait(taskId: string): void {
+    this.#reserve(
+      taskId,
+      1,
+      OPEN_CALL_LIMITS.waitsPerTask,
+      `${OPEN_CALL_LIMITS.waitsPerTask} waits for one task`,
+    );
   }
 
-  holdBytes(bytes: number): void {
-    const what = `${OPEN_LIMITS.bytes / 2 ** 20} MiB in open requests and unread answers`;
-    if (bytes > SMALL_BYTES) this.#take("bytes", bytes, OPEN_LIMITS.bytes, what);
+  reserveBytes(bytes: number): void {
+    const what = `${OPEN_CALL_LIMITS.bytes / 2 ** 20} MiB in open requests and unread answers`;
+    if (bytes > MAX_EXEMPT_BYTES) this.#reserve("bytes", bytes, OPEN_CALL_LIMITS.bytes, what);
   }
 
-  #take(resource: string, amount: number, limit: number, what: string): void {
+  #reserve(resource: string, amount: number, limit: number, what: string): void {
     if (!this.#reservation.take(`${this.#caller} ${resource}`, amount, limit))
-      throw overLimit(`Over the limit of ${what} for one caller. Close some, or wait for them to end.`);
+      throw overLimitError(`Over the limit of ${what} for one caller. Close some, or wait for them to end.`);
   }
 }

@@ -1,27 +1,30 @@
 import "server-only";
 import { createHash } from "node:crypto";
-import { type CardFacts, cardFor } from "@/lib/a2a/dialects/card";
+import { type AgentCardInput, buildAgentCard } from "@/lib/a2a/dialects/card";
 import { endpointPath } from "@/lib/a2a/model/endpoint";
 import type { RouteCall } from "../route";
 import { needsToken } from "./admission";
-import type { Endpoint } from "./endpoints";
+import type { AgentEndpoint } from "./endpoints";
 
-export async function cardFacts({ host, caller }: RouteCall, endpoint: Endpoint): Promise<CardFacts> {
+export async function loadCardInfo(
+  { services, client }: RouteCall,
+  endpoint: AgentEndpoint,
+): Promise<AgentCardInput> {
   const { name, settings } = endpoint;
   return {
     agent: name,
-    url: caller.origin + endpointPath(name),
+    url: client.origin + endpointPath(name),
     settings,
-    needsToken: await needsToken(host, endpoint),
+    needsToken: await needsToken(services, endpoint),
   };
 }
 
-export async function serveCard(
+export async function serveAgentCard(
   call: RouteCall,
-  endpoint: Endpoint,
+  endpoint: AgentEndpoint,
   version: string | undefined,
 ): Promise<Response> {
-  const body = JSON.stringify(cardFor(version, await cardFacts(call, endpoint)));
+  const body = JSON.stringify(buildAgentCard(version, await loadCardInfo(call, endpoint)));
   const etag = `"${createHash("sha256").update(body).digest("base64url").slice(0, 22)}"`;
   const headers = {
     "content-type": "application/json",

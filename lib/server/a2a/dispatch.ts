@@ -1,77 +1,87 @@
 import "server-only";
 import { LegacyJsonRpcTransportHandler } from "@a2a-js/sdk/compat/v0_3/server";
 import { JsonRpcTransportHandler, ServerCallContext } from "@a2a-js/sdk/server";
-import { CallError, CODES, type RpcError } from "@/lib/a2a/dialects/errors";
+import { A2A_ERROR_CODES, A2aRequestError, type JsonRpcError } from "@/lib/a2a/dialects/errors";
 import { isHermesAgent } from "@/lib/a2a/dialects/hermes-agent";
-import { legacyTask, type Task03, withPartTypes } from "@/lib/a2a/dialects/legacy";
-import { LEGACY_SEND, METHODS, type Rpc } from "@/lib/a2a/dialects/requests";
-import { describeIssues } from "@/lib/protocol/fields";
-import { type Guest, spendCall } from "./admission";
+import { type Task03, toLegacyTask, withPartTypes } from "@/lib/a2a/dialects/legacy";
+import { A2A_METHODS, type JsonRpcRequest, LEGACY_SEND_METHOD } from "@/lib/a2a/dialects/requests";
+import { formatZodIssues } from "@/lib/protocol/fields";
+import { enforceCallLimit, type Principal } from "./admission";
 import type { CallerLimits } from "./caller-limits";
-import { Handler } from "./handler";
-import type { Admitted, Visit } from "./visit";
+import { EndpointRequestHandler } from "./handler";
+import type { AuthenticatedContext, RequestContext } from "./visit";
 
 type Reply = { result?: unknown; error?: unknown };
 
 /** For a stream, `result` is the first event and `more` yields the rest. */
-export type Outcome = { result: unknown; more?: AsyncIterable<Reply> } | { error: RpcError };
+export type DispatchResult = { result: unknown; more?: AsyncIterable<Reply> } | { error: JsonRpcError };
 
-const SHARED_WITH_LEGACY = [LEGACY_SEND, "tasks/get", "tasks/cancel"];
+const METHODS_SHARED_WITH_LEGACY = [LEGACY_SEND_METHOD, "tasks/get", "tasks/cancel"];
 
 /** A caller may poll 6,000 times a minute, which must not fill the disk with audit entries. */
-const AUDITED_READS_A_MINUTE = 60;
+const MAX_AUDITED_READS_PER_MINUTE = 60;
 
 /** Rate-limits and validates one call, then runs it in the dialect that it was sent in. */
-export async function dispatch(
-  visit: Visit,
-  guest: Guest,
+export async function dispatchCall(
+  context: RequestContext,
+  principal: Principal,
   limits: CallerLimits,
-  { id, method, params = {} }: Rpc,
+  { id, method, params = {} }: JsonRpcRequest,
   version: string | undefined,
-): Promise<Outcome> {
-  const known = METHODS.get(method);
-  if (known) visit.action = method;
-  const sends = known?.sends ?? false;
-  const count = await spendCall(visit.call.host, visit.endpoint, guest, { sends });
-  visit.routine = !sends && count > AUDITED_READS_A_MINUTE;
+): Promise<DispatchResult> {
+  const spec = A2A_METHODS.get(method);
+  if (spec) context.action = method;
+  const sends = spec?.sendsMessage ?? false;
+  const count = await enforceCallLimit(context.call.services, context.endpoint, principal, { sends });
+  context.skipAudit = !sends && count > MAX_AUDITED_READS_PER_MINUTE;
   if (version && version !== "1.0" && version !== "0.3")
-    throw new CallError(CODES.VERSION_NOT_SUPPORTED, "This agent speaks versions 1.0 and 0.3 of A2A.");
-  if (!known)
-    throw new CallError(
-      CODES.METHOD_NOT_FOUND,
+    throw new A2aRequestError(
+      A2A_ERROR_CODES.VERSION_NOT_SUPPORTED,
+      "This agent speaks versions 1.0 and 0.3 of A2A.",
+    );
+  if (!spec)
+    throw new A2aRequestError(
+      A2A_ERROR_CODES.METHOD_NOT_FOUND,
       "A2A has no such method. To send, use SendMessage, message/send or tasks/send.",
     );
-  const checked = known.params.safeParse(params);
-  if (!checked.success)
-    throw new CallError(CODES.INVALID_PARAMS, describeIssues(checked.error).slice(0, 500));
+  const parsed = spec.params.safeParse(params);
+  if (!parsed.success)
+    throw new A2aRequestError(A2A_ERROR_CODES.INVALID_PARAMS, formatZodIssues(parsed.error).slice(0, 500));
 
-  const legacy = method === LEGACY_SEND;
-  const admitted: Admitted = Object.assign(visit, {
-    guest,
+  const legacy = method === LEGACY_SEND_METHOD;
+  const authenticated: AuthenticatedContext = Object.assign(context, {
+    principal,
     limits,
     hermesAgent: isHermesAgent(id),
-    dialect: legacy ? ("legacy" as const) : known.version,
+    dialect: legacy ? ("legacy" as const) : spec.version,
   });
-  const Transport = known.version === "1.0" ? JsonRpcTransportHandler : LegacyJsonRpcTransportHandler;
-  const request = { jsonrpc: "2.0", id: 0, method: legacy ? "message/send" : method, params: checked.data };
-  const reply = await new Transport(new Handler(admitted)).handle(request, new ServerCallContext());
+  const Transport = spec.version === "1.0" ? JsonRpcTransportHandler : LegacyJsonRpcTransportHandler;
+  const request = { jsonrpc: "2.0", id: 0, method: legacy ? "message/send" : method, params: parsed.data };
+  const reply = await new Transport(new EndpointRequestHandler(authenticated)).handle(
+    request,
+    new ServerCallContext(),
+  );
 
   if (Symbol.asyncIterator in reply) {
     // A rejection happens before the first event, so it is returned as an error instead of a stream.
     const first = await reply
       .next()
       .catch((error: unknown) => ({ value: { error: JsonRpcTransportHandler.mapToJSONRPCError(error) } }));
-    return outcomeOf(visit, first.value as Reply, reply as AsyncIterable<Reply>);
+    return toDispatchResult(context, first.value as Reply, reply as AsyncIterable<Reply>);
   }
-  const outcome = outcomeOf(visit, reply);
-  if ("error" in outcome || !SHARED_WITH_LEGACY.includes(method)) return outcome;
-  return { result: (visit.legacyTask ? legacyTask : withPartTypes)(outcome.result as Task03) };
+  const outcome = toDispatchResult(context, reply);
+  if ("error" in outcome || !METHODS_SHARED_WITH_LEGACY.includes(method)) return outcome;
+  return { result: (context.legacyTask ? toLegacyTask : withPartTypes)(outcome.result as Task03) };
 }
 
-function outcomeOf(visit: Visit, { result, error }: Reply, more?: AsyncIterable<Reply>): Outcome {
+function toDispatchResult(
+  context: RequestContext,
+  { result, error }: Reply,
+  more?: AsyncIterable<Reply>,
+): DispatchResult {
   if (!error) return { result, more };
-  const refusal = error as RpcError;
+  const refusal = error as JsonRpcError;
   // Internal errors are rethrown, because the SDK would expose their messages, even a database's.
-  if (refusal.code === CODES.INTERNAL_ERROR) throw visit.failure ?? new Error(refusal.message);
+  if (refusal.code === A2A_ERROR_CODES.INTERNAL_ERROR) throw context.failure ?? new Error(refusal.message);
   return { error: refusal };
 }

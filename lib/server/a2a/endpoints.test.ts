@@ -2,34 +2,34 @@ import { encodeFunctionData, parseAbi } from "viem";
 import { generatePrivateKey } from "viem/accounts";
 import { namehash } from "viem/ens";
 import { expect, test } from "vitest";
-import { newAgent, rotated } from "@/lib/client/agent.fixture";
-import { fundedSigner, testNetwork } from "@/lib/localnet/local-network.fixture";
+import { newAgent, rotateAgent } from "@/lib/client/agent.fixture";
+import { fundedSigner, startTestNetwork } from "@/lib/localnet/local-network.fixture";
 import { testDatabase } from "../database.fixture";
-import { rememberHolders } from "../holders";
-import { inheritanceCheck } from "../inherited-address";
+import { createOwnerLookup } from "../holders";
+import { createInheritedAddressCheck } from "../inherited-address";
 import { readEndpoint, saveEndpoint } from "./endpoints";
-import { createToken, liveTokens } from "./tokens";
+import { createToken, readActiveTokens } from "./tokens";
 
-const network = await testNetwork();
+const network = await startTestNetwork();
 const abi = parseAbi(["function setOwner(bytes32 node, address owner)"]);
 
 async function hostedAgent() {
   const db = await testDatabase();
-  const host = { log: { db }, isInherited: inheritanceCheck(network) };
+  const services = { log: { db }, isInherited: createInheritedAddressCheck(network) };
   const agent = await newAgent(network, "sold");
-  const holderOf = rememberHolders(network);
+  const lookUpOwner = createOwnerLookup(network);
   const endpoint = async (options?) =>
-    readEndpoint(host, agent.name, await holderOf(agent.name, { fresh: true }), options);
+    readEndpoint(services, agent.name, await lookUpOwner(agent.name, { fresh: true }), options);
   return {
     agent,
     async makeToken(label) {
       const { id } = await saveEndpoint(db, await endpoint({ toSetUp: true }), { enabled: true });
       await createToken(db, id, { label });
     },
-    tokens: async () => (await liveTokens(db, (await endpoint()).id)).map(({ label }) => label),
+    tokens: async () => (await readActiveTokens(db, (await endpoint()).id)).map(({ label }) => label),
     transfer: (from, to) =>
       from.send({
-        to: network.facts.contracts.ensRegistry,
+        to: network.config.contracts.ensRegistry,
         data: encodeFunctionData({ abi, args: [namehash(agent.name), to.address] }),
       }),
   };
@@ -38,7 +38,7 @@ async function hostedAgent() {
 test("a token survives a rotation by the same owner", async () => {
   const { agent, makeToken, tokens } = await hostedAgent();
   await makeToken("partner");
-  await rotated(agent);
+  await rotateAgent(agent);
   expect(await tokens()).toEqual(["partner"]);
 });
 
@@ -48,7 +48,7 @@ test("a token that the old key makes after a transfer ends when addr changes", a
   await transfer(agent.owner, buyer);
   await makeToken("planted");
   expect(await tokens()).toEqual(["planted"]);
-  await rotated({ ...agent, owner: buyer, seed: generatePrivateKey() });
+  await rotateAgent({ ...agent, owner: buyer, seed: generatePrivateKey() });
   expect(await tokens()).toEqual([]);
 });
 
@@ -57,9 +57,9 @@ test("after a name is transferred back, the interim owner's key cannot reach the
   await makeToken("partner");
   const borrower = await fundedSigner(network);
   await transfer(agent.owner, borrower);
-  await rotated({ ...agent, owner: borrower, seed: generatePrivateKey() });
+  await rotateAgent({ ...agent, owner: borrower, seed: generatePrivateKey() });
   await transfer(borrower, agent.owner);
   expect(await tokens()).toEqual([]);
-  await rotated(agent);
+  await rotateAgent(agent);
   expect(await tokens()).toEqual(["partner"]);
 });

@@ -1,12 +1,12 @@
 import { createHash } from "node:crypto";
 import { DEFAULT_ENDPOINT_SETTINGS, type EndpointSettings } from "@/lib/a2a/model/endpoint";
 import type { Database } from "../database";
-import type { Holder } from "../holders";
+import type { NameOwner } from "../holders";
 import type { Tables } from "../tables";
-import type { Host } from "./host";
-import { unlessWriteFailure } from "./side-writes";
+import type { Services } from "./host";
+import { ignoreWriteFailure } from "./side-writes";
 
-export type Endpoint = {
+export type AgentEndpoint = {
   id: string;
   name: string;
   /** The name's `addr` record. */
@@ -18,17 +18,17 @@ export type Endpoint = {
 };
 
 /** A runner that is long-polling for work reconnects well within this time. */
-const ONLINE_MS = 35_000;
-const SEEN_EVERY_MS = 5000;
+const RUNNER_ONLINE_MS = 35_000;
+const SEEN_WRITE_INTERVAL_MS = 5000;
 /** The `settings` value of an agent that has only made outbound calls. */
-const UNSET = "{}";
+const UNSET_SETTINGS = "{}";
 
-const settingsOf = ({ settings }: { settings: string }): EndpointSettings => ({
+const parseEndpointSettings = ({ settings }: { settings: string }): EndpointSettings => ({
   ...DEFAULT_ENDPOINT_SETTINGS,
   ...JSON.parse(settings),
 });
 
-const idOf = (...parts: string[]): string =>
+const hashId = (...parts: string[]): string =>
   createHash("sha256").update(parts.join(" ")).digest("base64url").slice(0, 16);
 
 /**
@@ -37,52 +37,52 @@ const idOf = (...parts: string[]): string =>
  * interim endpoint that is also keyed by the address, and so ends when `addr` changes.
  */
 async function findRow(
-  { log: { db }, isInherited }: Host,
+  { log: { db }, isInherited }: Services,
   name: string,
-  holder: Holder,
+  nameOwner: NameOwner,
   { toSetUp }: { toSetUp: boolean },
 ): Promise<{ id: string; row?: Tables["endpoints"] }> {
-  const { owner = "", address } = holder;
-  const [id, interimId] = [idOf(name, owner), idOf(name, owner, address ?? "")];
+  const { owner = "", address } = nameOwner;
+  const [id, interimId] = [hashId(name, owner), hashId(name, owner, address ?? "")];
   const rows = await db.selectFrom("endpoints").selectAll().where("id", "in", [id, interimId]).execute();
   const interim = rows.find((each) => each.id === interimId);
   if (interim) return { id: interimId, row: interim };
   const [row] = rows;
   if (!address || (row ? row.address === address : !toSetUp)) return { id, row };
   // A row without an address predates that column, and stays with whoever controls the name now.
-  if (row?.address !== null && (await isInherited(name, holder))) return { id: interimId };
+  if (row?.address !== null && (await isInherited(name, nameOwner))) return { id: interimId };
   if (row)
     await db
       .updateTable("endpoints")
       .set({ address })
       .where("id", "=", id)
       .execute()
-      .catch(unlessWriteFailure);
+      .catch(ignoreWriteFailure);
   return { id, row };
 }
 
 /** With `toSetUp`, an endpoint that is not stored yet gets the id under which it should be saved. */
 export async function readEndpoint(
-  host: Host,
+  services: Services,
   name: string,
-  holder: Holder,
+  nameOwner: NameOwner,
   { toSetUp = false } = {},
-): Promise<Endpoint> {
-  const { log, defaultAgent } = host;
-  const { id, row } = await findRow(host, name, holder, { toSetUp: toSetUp || name === defaultAgent });
-  const { address } = holder;
-  if (row && row.settings !== UNSET)
+): Promise<AgentEndpoint> {
+  const { log, defaultAgent } = services;
+  const { id, row } = await findRow(services, name, nameOwner, { toSetUp: toSetUp || name === defaultAgent });
+  const { address } = nameOwner;
+  if (row && row.settings !== UNSET_SETTINGS)
     return {
       id,
       name,
       address,
       stored: true,
-      settings: settingsOf(row),
+      settings: parseEndpointSettings(row),
       runnerSeenAt: row.runner_seen_at,
     };
   const endpoint = { id, name, address, stored: false, settings: DEFAULT_ENDPOINT_SETTINGS, runnerSeenAt: 0 };
   // Naming an agent in `A2A_AGENT` enables its endpoint.
-  return name === defaultAgent && holder.address
+  return name === defaultAgent && nameOwner.address
     ? saveEndpoint(log.db, endpoint, { enabled: true })
     : endpoint;
 }
@@ -93,17 +93,17 @@ export async function readEndpoint(
  */
 export async function saveEndpoint(
   db: Database,
-  endpoint: Endpoint,
+  endpoint: AgentEndpoint,
   changes: Partial<EndpointSettings> | ((current: EndpointSettings) => Partial<EndpointSettings>),
-): Promise<Endpoint & { before: EndpointSettings }> {
-  await enrol(db, endpoint);
+): Promise<AgentEndpoint & { before: EndpointSettings }> {
+  await ensureEndpointRow(db, endpoint);
   for (;;) {
     const row = await db
       .selectFrom("endpoints")
       .select("settings")
       .where("id", "=", endpoint.id)
       .executeTakeFirstOrThrow();
-    const before = settingsOf(row);
+    const before = parseEndpointSettings(row);
     const settings = { ...before, ...(typeof changes === "function" ? changes(before) : changes) };
     const { numUpdatedRows } = await db
       .updateTable("endpoints")
@@ -116,23 +116,23 @@ export async function saveEndpoint(
 }
 
 /** The row links the agent's outbound tasks to its name. It does not enable the endpoint. */
-export async function enrol(db: Database, { id, name, address }: Endpoint): Promise<void> {
+export async function ensureEndpointRow(db: Database, { id, name, address }: AgentEndpoint): Promise<void> {
   await db
     .insertInto("endpoints")
-    .values({ id, name, address, settings: UNSET, runner_seen_at: 0 })
+    .values({ id, name, address, settings: UNSET_SETTINGS, runner_seen_at: 0 })
     .onConflict((conflict) => conflict.doNothing())
     .execute();
 }
 
-export const isRunnerOnline = ({ runnerSeenAt }: Pick<Endpoint, "runnerSeenAt">): boolean =>
-  Date.now() - runnerSeenAt < ONLINE_MS;
+export const isRunnerOnline = ({ runnerSeenAt }: Pick<AgentEndpoint, "runnerSeenAt">): boolean =>
+  Date.now() - runnerSeenAt < RUNNER_ONLINE_MS;
 
 /** Pass 0 as `at` to record that the runner has disconnected. */
 export async function setRunnerSeen(
   db: Database,
-  { id, runnerSeenAt }: Endpoint,
+  { id, runnerSeenAt }: AgentEndpoint,
   at = Date.now(),
 ): Promise<void> {
-  if (Math.abs(at - runnerSeenAt) < SEEN_EVERY_MS) return;
+  if (Math.abs(at - runnerSeenAt) < SEEN_WRITE_INTERVAL_MS) return;
   await db.updateTable("endpoints").set({ runner_seen_at: at }).where("id", "=", id).execute();
 }

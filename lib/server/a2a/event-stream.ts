@@ -4,7 +4,10 @@ import { toUtf8 } from "@/lib/protocol/text";
 const KEEP_ALIVE_MS = 2000;
 
 /** Sends `first` and then `rest` as server-sent events, with backpressure. */
-export function eventStream(first: unknown, rest: AsyncIterator<unknown> | Iterator<unknown>): Response {
+export function eventStreamResponse(
+  first: unknown,
+  rest: AsyncIterator<unknown> | Iterator<unknown>,
+): Response {
   const frame = (value: unknown) => toUtf8(`data: ${JSON.stringify(value)}\n\n`);
   const body = new ReadableStream<Uint8Array>({
     start: (controller) => controller.enqueue(frame(first)),

@@ -7,36 +7,43 @@ import {
   UnsupportedOperationError,
 } from "@a2a-js/sdk/errors";
 import type { A2ARequestHandler } from "@a2a-js/sdk/server";
-import { card10 } from "@/lib/a2a/dialects/card";
+import { buildCardV10 } from "@/lib/a2a/dialects/card";
 import { artifactsForHermesAgent } from "@/lib/a2a/dialects/hermes-agent";
-import { WIRE_STATES, wireTask } from "@/lib/a2a/dialects/wire";
+import { toWireTask, WIRE_STATES } from "@/lib/a2a/dialects/wire";
 import { hasEnded, isSettled, TASK_STATES } from "@/lib/a2a/model/events";
-import { type Story, storyOf } from "@/lib/a2a/model/story";
-import { callersEvents, readCallersStory } from "../tasks/callers-view";
-import { listTasks } from "../tasks/list";
-import { isUncollected } from "../tasks/resume";
-import { newestInContext, owns, readEvents, readEventsOfAll, readTask, type Task } from "../tasks/task";
+import { buildTaskView, type TaskView } from "@/lib/a2a/model/story";
+import { eventsVisibleToCaller, readCallerTaskView } from "../tasks/callers-view";
+import { listCallerTasks } from "../tasks/list";
+import { hasUncollectedResult } from "../tasks/resume";
+import {
+  ownsTask,
+  readEventsOfTasks,
+  readNewestInContext,
+  readTask,
+  readTaskEvents,
+  type StoredTask,
+} from "../tasks/task";
 import type { TaskLog } from "../tasks/task-log";
-import { MOST_WEBHOOKS, openWebhook, setWebhook, webhookRows } from "../tasks/webhooks";
-import { accept, taskNotFound, webhookOf } from "./accept";
+import { MAX_WEBHOOKS, readWebhookRows, setWebhook, unsealWebhook } from "../tasks/webhooks";
+import { acceptMessage, taskNotFoundError, toWebhook } from "./accept";
 import type { CallerLimits } from "./caller-limits";
-import { cardFacts } from "./card";
-import { isRevoked } from "./tokens";
-import { type Admitted, auditNote, ownerOf } from "./visit";
-import { awaitReply, follow, waitMsOf } from "./waiting";
+import { loadCardInfo } from "./card";
+import { isTokenRevoked } from "./tokens";
+import { type AuthenticatedContext, callerAuditEntry, getTaskOwner } from "./visit";
+import { awaitReply, getReplyWaitMs, streamTaskUpdates } from "./waiting";
 
 type Stream = AsyncGenerator<a2a.StreamResponse, void, undefined>;
 
 /** Implements the A2A operations for one request. The SDK's 1.0 and 0.3 transports both call it. */
-export class Handler implements A2ARequestHandler {
+export class EndpointRequestHandler implements A2ARequestHandler {
   readonly #log: TaskLog;
 
-  constructor(readonly visit: Admitted) {
-    this.#log = visit.call.host.log;
+  constructor(readonly context: AuthenticatedContext) {
+    this.#log = context.call.services.log;
   }
 
   async getAgentCard(): Promise<a2a.AgentCard> {
-    return a2a.AgentCard.fromJSON(card10(await cardFacts(this.visit.call, this.visit.endpoint)));
+    return a2a.AgentCard.fromJSON(buildCardV10(await loadCardInfo(this.context.call, this.context.endpoint)));
   }
 
   getAuthenticatedExtendedAgentCard(): Promise<a2a.AgentCard> {
@@ -44,23 +51,23 @@ export class Handler implements A2ARequestHandler {
   }
 
   async sendMessage(request: a2a.SendMessageRequest): Promise<a2a.Task> {
-    const { call } = this.visit;
+    const { call } = this.context;
     const { returnImmediately, historyLength } = request.configuration ?? {};
-    const { task, event } = await accept(this.visit, request, { waits: !returnImmediately }).catch(
-      this.#fail,
+    const { task, event } = await acceptMessage(this.context, request, { waits: !returnImmediately }).catch(
+      this.#saveAndThrow,
     );
-    const story = returnImmediately
+    const view = returnImmediately
       ? event
-        ? storyOf([{ ...event, seq: 1, at: task.createdAt }])
-        : await readCallersStory(this.#log, task.id)
-      : await awaitReply(this.#log, task.id, waitMsOf(this.visit), call.request.signal);
-    if (!returnImmediately && (await this.#isRevoked())) throw taskNotFound();
-    return this.#present(task, story, historyLength);
+        ? buildTaskView([{ ...event, seq: 1, at: task.createdAt }])
+        : await readCallerTaskView(this.#log, task.id)
+      : await awaitReply(this.#log, task.id, getReplyWaitMs(this.context), call.request.signal);
+    if (!returnImmediately && (await this.#isRevoked())) throw taskNotFoundError();
+    return this.#toWireTask(task, view, historyLength);
   }
 
   async *sendMessageStream(request: a2a.SendMessageRequest): Stream {
-    this.#hold((limits) => limits.holdStream());
-    const { task } = await accept(this.visit, request, { waits: true }).catch(this.#fail);
+    this.#reserve((limits) => limits.reserveStream());
+    const { task } = await acceptMessage(this.context, request, { waits: true }).catch(this.#saveAndThrow);
     yield* this.#stream(task, {
       historyLength: request.configuration?.historyLength,
       throughQuestion: false,
@@ -69,16 +76,16 @@ export class Handler implements A2ARequestHandler {
 
   async *resubscribe({ id }: a2a.SubscribeToTaskRequest): Stream {
     const task = await this.#find(id);
-    this.#hold((limits) => {
-      limits.holdStream();
-      limits.holdWait(task.id);
-      limits.holdBytes(task.bytes);
+    this.#reserve((limits) => {
+      limits.reserveStream();
+      limits.reserveWait(task.id);
+      limits.reserveBytes(task.bytes);
     });
     // The specification rejects subscribing to an ended task, but a caller that left early needs the result.
     if (
-      hasEnded(task.life.state) &&
-      !task.life.callerLeft &&
-      !(await readCallersStory(this.#log, task.id)).late
+      hasEnded(task.record.state) &&
+      !task.record.callerLeft &&
+      !(await readCallerTaskView(this.#log, task.id)).late
     )
       throw new UnsupportedOperationError("The task has ended. Read it with GetTask or tasks/get.");
     yield* this.#stream(task, { throughQuestion: true });
@@ -86,8 +93,8 @@ export class Handler implements A2ARequestHandler {
 
   async getTask({ id, historyLength }: a2a.GetTaskRequest): Promise<a2a.Task> {
     const task = await this.#find(id);
-    this.#hold((limits) => limits.holdBytes(task.bytes));
-    return this.#present(task, await readCallersStory(this.#log, task.id), historyLength);
+    this.#reserve((limits) => limits.reserveBytes(task.bytes));
+    return this.#toWireTask(task, await readCallerTaskView(this.#log, task.id), historyLength);
   }
 
   async cancelTask({ id }: a2a.CancelTaskRequest): Promise<a2a.Task> {
@@ -96,14 +103,14 @@ export class Handler implements A2ARequestHandler {
       .write(async (batch) => {
         const task = await batch.get(found.id);
         const done = task && batch.change(task, (change) => change.cancel("caller"));
-        if (done) batch.audit(auditNote(this.visit, "ok"));
+        if (done) batch.audit(callerAuditEntry(this.context, "ok"));
         return done;
       })
-      .catch(this.#fail);
+      .catch(this.#saveAndThrow);
     if (!canceled) throw new TaskNotCancelableError("The task has ended, so it cannot be canceled.");
-    this.visit.audited = true;
-    this.#hold((limits) => limits.holdBytes(found.bytes));
-    return a2a.Task.fromJSON(wireTask(found, await readCallersStory(this.#log, found.id)));
+    this.context.audited = true;
+    this.#reserve((limits) => limits.reserveBytes(found.bytes));
+    return a2a.Task.fromJSON(toWireTask(found, await readCallerTaskView(this.#log, found.id)));
   }
 
   async listTasks(request: a2a.ListTasksRequest): Promise<a2a.ListTasksResponse> {
@@ -120,19 +127,21 @@ export class Handler implements A2ARequestHandler {
     if (status && !state) return { tasks: [], nextPageToken: "", pageSize, totalSize: 0 };
     const since = statusTimestampAfter ? Date.parse(statusTimestampAfter) : undefined;
     const { db } = this.#log;
-    const { tasks, next, total } = await listTasks(db, ownerOf(this.visit), {
+    const { tasks, next, total } = await listCallerTasks(db, getTaskOwner(this.context), {
       contextId,
       state,
       since,
       size: pageSize,
       pageToken,
     });
-    this.#hold((limits) => limits.holdBytes(tasks.reduce((sum, { bytes }) => sum + bytes, 0)));
-    const events = await readEventsOfAll(db, tasks);
+    this.#reserve((limits) => limits.reserveBytes(tasks.reduce((sum, { bytes }) => sum + bytes, 0)));
+    const events = await readEventsOfTasks(db, tasks);
     const shown = { historyLength, artifacts: includeArtifacts };
     return {
       tasks: tasks.map((task, index) =>
-        a2a.Task.fromJSON(wireTask(task, storyOf(callersEvents(this.#log, events[index] ?? [])), shown)),
+        a2a.Task.fromJSON(
+          toWireTask(task, buildTaskView(eventsVisibleToCaller(this.#log, events[index] ?? [])), shown),
+        ),
       ),
       nextPageToken: next,
       pageSize,
@@ -143,16 +152,16 @@ export class Handler implements A2ARequestHandler {
   async createTaskPushNotificationConfig(
     config: a2a.TaskPushNotificationConfig,
   ): Promise<a2a.TaskPushNotificationConfig> {
-    const { call, dialect } = this.visit;
+    const { call, dialect } = this.context;
     const { id: taskId } = await this.#find(config.taskId);
-    const webhook = webhookOf(this.visit, taskId, config);
+    const webhook = toWebhook(this.context, taskId, config);
     const added = await this.#log
       .write(async (batch) => {
         const task = await batch.get(taskId);
         return task && setWebhook(batch, task, webhook, { secret: call.secret, dialect });
       })
-      .catch(this.#fail);
-    if (!added) throw new RequestMalformedError(`The task is at its limit of ${MOST_WEBHOOKS} webhooks.`);
+      .catch(this.#saveAndThrow);
+    if (!added) throw new RequestMalformedError(`The task is at its limit of ${MAX_WEBHOOKS} webhooks.`);
     return a2a.TaskPushNotificationConfig.fromJSON({ ...webhook, taskId });
   }
 
@@ -162,8 +171,8 @@ export class Handler implements A2ARequestHandler {
     taskId: string;
   }): Promise<a2a.ListTaskPushNotificationConfigsResponse> {
     const { id } = await this.#find(taskId);
-    const webhooks = (await webhookRows(this.#log.db, id)).flatMap(
-      (row) => openWebhook(this.visit.call.secret, row) ?? [],
+    const webhooks = (await readWebhookRows(this.#log.db, id)).flatMap(
+      (row) => unsealWebhook(this.context.call.secret, row) ?? [],
     );
     return {
       configs: webhooks.map((webhook) => a2a.TaskPushNotificationConfig.fromJSON({ ...webhook, taskId: id })),
@@ -190,44 +199,44 @@ export class Handler implements A2ARequestHandler {
       .where("task_id", "=", task.id)
       .where("id", "=", id)
       .execute()
-      .catch(this.#fail);
+      .catch(this.#saveAndThrow);
   }
 
   /** The SDK turns a non-A2A error into a 200, so the error is saved for `serveEndpoint` to handle. */
-  readonly #fail = (error: unknown): never => {
-    this.visit.failure = error;
+  readonly #saveAndThrow = (error: unknown): never => {
+    this.context.failure = error;
     throw error;
   };
 
-  #hold(take: (limits: CallerLimits) => void): void {
+  #reserve(reserve: (limits: CallerLimits) => void): void {
     try {
-      take(this.visit.limits);
+      reserve(this.context.limits);
     } catch (error) {
-      this.#fail(error);
+      this.#saveAndThrow(error);
     }
   }
 
-  async #present(task: Task, story: Story, historyLength?: number): Promise<a2a.Task> {
-    if (!this.visit.hermesAgent) return a2a.Task.fromJSON(wireTask(task, story, { historyLength }));
-    const delivered = isSettled(story.state) && !this.visit.call.request.signal.aborted;
+  async #toWireTask(task: StoredTask, view: TaskView, historyLength?: number): Promise<a2a.Task> {
+    if (!this.context.hermesAgent) return a2a.Task.fromJSON(toWireTask(task, view, { historyLength }));
+    const delivered = isSettled(view.state) && !this.context.call.request.signal.aborted;
     // If this write fails, the caller only gets the same result again when it repeats the text.
-    if (delivered) await this.#noteCollected(task.id).catch(() => {});
-    const artifacts = artifactsForHermesAgent(task, story);
-    return a2a.Task.fromJSON({ ...wireTask(task, story, { historyLength }), artifacts });
+    if (delivered) await this.#markCollected(task.id).catch(() => {});
+    const artifacts = artifactsForHermesAgent(task, view);
+    return a2a.Task.fromJSON({ ...toWireTask(task, view, { historyLength }), artifacts });
   }
 
-  #noteCollected(id: string): Promise<void> {
+  #markCollected(id: string): Promise<void> {
     return this.#log.write(async (batch) => {
       const task = await batch.get(id);
       await batch.flush();
-      if (task && isUncollected(task, await readEvents(batch.db, id)))
+      if (task && hasUncollectedResult(task, await readTaskEvents(batch.db, id)))
         batch.change(task, (change) => change.collect());
     });
   }
 
-  async *#stream(task: Task, options: { historyLength?: number; throughQuestion: boolean }): Stream {
-    const { signal } = this.visit.call.request;
-    for await (const update of follow(this.#log, task, { ...options, signal })) {
+  async *#stream(task: StoredTask, options: { historyLength?: number; throughQuestion: boolean }): Stream {
+    const { signal } = this.context.call.request;
+    for await (const update of streamTaskUpdates(this.#log, task, { ...options, signal })) {
       if (await this.#isRevoked()) return;
       yield a2a.StreamResponse.fromJSON(update);
     }
@@ -235,18 +244,19 @@ export class Handler implements A2ARequestHandler {
 
   /** A token may be revoked while its caller waits. */
   #isRevoked(): Promise<boolean> {
-    return isRevoked(this.#log.db, this.visit.guest.caller);
+    return isTokenRevoked(this.#log.db, this.context.principal.caller);
   }
 
   /** Finds the caller's task by id. A legacy caller picks its own id, which is stored as the context id. */
-  async #find(id: string): Promise<Task> {
-    const owner = ownerOf(this.visit);
+  async #find(id: string): Promise<StoredTask> {
+    const owner = getTaskOwner(this.context);
     const byId = await readTask(this.#log.db, id);
-    const named = byId && owns(owner, byId) ? undefined : await newestInContext(this.#log.db, owner, id);
-    const task = named?.dialect === "legacy" ? named : byId;
-    if (!task || !owns(owner, task)) throw taskNotFound();
-    this.visit.taskId = task.id;
-    this.visit.legacyTask = task === named;
+    const byLegacyId =
+      byId && ownsTask(owner, byId) ? undefined : await readNewestInContext(this.#log.db, owner, id);
+    const task = byLegacyId?.dialect === "legacy" ? byLegacyId : byId;
+    if (!task || !ownsTask(owner, task)) throw taskNotFoundError();
+    this.context.taskId = task.id;
+    this.context.legacyTask = task === byLegacyId;
     return task;
   }
 }

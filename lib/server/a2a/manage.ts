@@ -2,74 +2,77 @@ import "server-only";
 import { type EndpointView, endpointPath } from "@/lib/a2a/model/endpoint";
 import { ChainUnavailableError } from "@/lib/network/chain-unavailable";
 import { nameField } from "@/lib/protocol/fields";
-import { entryAllowing, notAllowed } from "../allowed-names";
-import type { Holder } from "../holders";
+import { findAllowlistEntry, notAllowedMessage } from "../allowed-names";
+import type { NameOwner } from "../holders";
 import { HttpError, parseInput, type RouteCall } from "../route";
 import { requireSession } from "../sessions";
-import type { AuditNote } from "../tasks/batch";
-import { callersOf, settingsTokenOf } from "./admission";
-import { type Endpoint, isRunnerOnline, readEndpoint } from "./endpoints";
-import { allTokens, isLive, tokenInfo } from "./tokens";
+import type { NewAuditEntry } from "../tasks/batch";
+import { getAllowedCallers, getSettingsToken } from "./admission";
+import { type AgentEndpoint, isRunnerOnline, readEndpoint } from "./endpoints";
+import { isTokenActive, readAllTokens, toTokenInfo } from "./tokens";
 
 /** Returns the name's owner if its `addr` is in `addresses`. A cached mismatch is rechecked on the chain. */
-export async function managedHolder(
-  { host }: RouteCall,
+export async function findManagedOwner(
+  { services }: RouteCall,
   addresses: string[],
   name: string,
-): Promise<Holder | undefined> {
-  const remembered = await host.holderOf(name);
-  const holder = addresses.includes(remembered.address ?? "")
-    ? remembered
-    : await host.holderOf(name, { fresh: true });
-  return addresses.includes(holder.address ?? "") ? holder : undefined;
+): Promise<NameOwner | undefined> {
+  const cached = await services.lookUpOwner(name);
+  const nameOwner = addresses.includes(cached.address ?? "")
+    ? cached
+    : await services.lookUpOwner(name, { fresh: true });
+  return addresses.includes(nameOwner.address ?? "") ? nameOwner : undefined;
 }
 
 /** Returns the endpoint of the agent in the URL. Throws unless the session manages that agent. */
-export async function requireEndpoint(call: RouteCall): Promise<Endpoint> {
+export async function requireEndpoint(call: RouteCall): Promise<AgentEndpoint> {
   const name = parseInput(nameField, call.params.name);
-  const holder = await managedHolder(call, await requireSession(call), name);
-  if (!holder) throw new HttpError(401, `Sign in with the address that ${name} points to.`);
-  if (!entryAllowing(call, name)) throw new HttpError(403, notAllowed(name));
-  return readEndpoint(call.host, name, holder, { toSetUp: true });
+  const nameOwner = await findManagedOwner(call, await requireSession(call), name);
+  if (!nameOwner) throw new HttpError(401, `Sign in with the address that ${name} points to.`);
+  if (!findAllowlistEntry(call, name)) throw new HttpError(403, notAllowedMessage(name));
+  return readEndpoint(call.services, name, nameOwner, { toSetUp: true });
 }
 
 /** In a chain outage the owner is only the last known one, who may revoke access but not grant it. */
-export function assertMayGrant({ chain }: RouteCall): void {
-  if (chain.isDown) throw new ChainUnavailableError();
+export function assertCanGrantAccess({ chainOutage }: RouteCall): void {
+  if (chainOutage.isDown) throw new ChainUnavailableError();
 }
 
 /** Builds an audit entry for an action by the owner, who is identified by the name's `addr`. */
-export function operatorNote(
+export function operatorAuditEntry(
   call: RouteCall,
-  endpoint: Endpoint,
+  endpoint: AgentEndpoint,
   action: string,
-  more: Partial<AuditNote> = {},
-): AuditNote {
+  overrides: Partial<NewAuditEntry> = {},
+): NewAuditEntry {
   return {
     endpoint_id: endpoint.id,
     caller: endpoint.address ?? "",
     actor: "operator",
-    address: call.caller.address,
+    address: call.client.address,
     action,
     outcome: "ok",
     task_id: null,
     detail: "",
-    ...more,
+    ...overrides,
   };
 }
 
-export async function viewEndpoint({ host, caller }: RouteCall, endpoint: Endpoint): Promise<EndpointView> {
-  const tokens = await allTokens(host.log.db, endpoint.id);
+export async function loadEndpointView(
+  { services, client }: RouteCall,
+  endpoint: AgentEndpoint,
+): Promise<EndpointView> {
+  const tokens = await readAllTokens(services.log.db, endpoint.id);
   return {
-    url: `${caller.origin}${endpointPath(endpoint.name)}/`,
+    url: `${client.origin}${endpointPath(endpoint.name)}/`,
     settings: endpoint.settings,
     tokens: tokens
-      .filter(isLive)
-      .map(tokenInfo)
+      .filter(isTokenActive)
+      .map(toTokenInfo)
       .sort((a, b) => a.createdAt - b.createdAt),
-    callers: callersOf(host, endpoint, tokens),
-    hasSettingsToken: settingsTokenOf(host, endpoint) !== undefined,
-    consoleReplyWindow: host.replyWindow,
+    callers: getAllowedCallers(services, endpoint, tokens),
+    hasSettingsToken: getSettingsToken(services, endpoint) !== undefined,
+    consoleReplyWindow: services.replyWindow,
     runnerOnline: isRunnerOnline(endpoint),
   };
 }

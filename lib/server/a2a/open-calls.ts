@@ -1,7 +1,7 @@
 const MIB = 2 ** 20;
 
 /** What one caller may hold in the console's memory at a time. */
-export const OPEN_LIMITS = {
+export const OPEN_CALL_LIMITS = {
   /** Requests whose response has not been fully sent. */
   requests: 256,
   streams: 64,
@@ -12,16 +12,16 @@ export const OPEN_LIMITS = {
 };
 
 /** Anything this small is exempt from the byte limit, so a caller at its limit can still poll and cancel. */
-export const SMALL_BYTES = 64 * 1024;
+export const MAX_EXEMPT_BYTES = 64 * 1024;
 
 /** One request's share. `take` returns false over the limit, but always allows a key's first amount. */
-export type Reservation = { take(key: string, amount: number, limit: number): boolean; release(): void };
+export type CallReservation = { take(key: string, amount: number, limit: number): boolean; release(): void };
 
 /** Counts the resources held by this instance's open requests, keyed by caller and resource. */
 export class OpenCalls {
   readonly #held = new Map<string, number>();
 
-  reserve(): Reservation {
+  reserve(): CallReservation {
     const taken: [key: string, amount: number][] = [];
     let released = false;
     return {

@@ -1,58 +1,72 @@
 import "server-only";
-import { CallError, CODES } from "@/lib/a2a/dialects/errors";
-import { type Rpc, type RpcId, rpcIdSchema, rpcSchema } from "@/lib/a2a/dialects/requests";
-import { restAsRpc } from "@/lib/a2a/dialects/rest";
-import { describeIssues } from "@/lib/protocol/fields";
-import { HttpError, type Incoming, JsonSyntaxError, parseJson, readBody } from "../route";
+import { A2A_ERROR_CODES, A2aRequestError } from "@/lib/a2a/dialects/errors";
+import {
+  type JsonRpcId,
+  type JsonRpcRequest,
+  jsonRpcIdSchema,
+  jsonRpcRequestSchema,
+} from "@/lib/a2a/dialects/requests";
+import { restToJsonRpc } from "@/lib/a2a/dialects/rest";
+import { formatZodIssues } from "@/lib/protocol/fields";
+import { HttpError, JsonSyntaxError, parseJson, type RouteRequest, readBody } from "../route";
 import type { CallerLimits } from "./caller-limits";
 
 /** JSON, and the default content types of curl and `fetch`. */
-const TAKEN_TYPES = /^$|json|^application\/x-www-form-urlencoded$|^text\/plain;charset=UTF-8$/i;
+const ACCEPTED_CONTENT_TYPES = /^$|json|^application\/x-www-form-urlencoded$|^text\/plain;charset=UTF-8$/i;
 
 async function readJsonBody(
-  request: Incoming,
+  request: RouteRequest,
   limits: CallerLimits,
   { optional }: { optional: boolean },
 ): Promise<unknown> {
   try {
     const body = await readBody(request);
-    limits.holdBytes(body.length);
+    limits.reserveBytes(body.length);
     if (optional && body.length === 0) return {};
-    if (TAKEN_TYPES.test(request.headers.get("content-type") ?? "")) return parseJson(body);
+    if (ACCEPTED_CONTENT_TYPES.test(request.headers.get("content-type") ?? "")) return parseJson(body);
   } catch (error) {
     if (!(error instanceof HttpError)) throw error;
-    const code = error instanceof JsonSyntaxError ? CODES.PARSE_ERROR : CODES.INVALID_REQUEST;
-    throw new CallError(code, error.message, error.status === 400 ? undefined : error);
+    const code =
+      error instanceof JsonSyntaxError ? A2A_ERROR_CODES.PARSE_ERROR : A2A_ERROR_CODES.INVALID_REQUEST;
+    throw new A2aRequestError(code, error.message, error.status === 400 ? undefined : error);
   }
-  throw new CallError(CODES.CONTENT_TYPE_NOT_SUPPORTED, "Send the request as application/json.", {
-    status: 415,
-  });
+  throw new A2aRequestError(
+    A2A_ERROR_CODES.CONTENT_TYPE_NOT_SUPPORTED,
+    "Send the request as application/json.",
+    {
+      status: 415,
+    },
+  );
 }
 
 /** `onId` receives the request's id even if the rest is invalid, so that the error can include it. */
 export async function readRpcCall(
-  request: Incoming,
+  request: RouteRequest,
   limits: CallerLimits,
-  onId: (id: RpcId) => void,
-): Promise<Rpc> {
+  onId: (id: JsonRpcId) => void,
+): Promise<JsonRpcRequest> {
   const json = await readJsonBody(request, limits, { optional: false });
-  onId(rpcIdSchema.safeParse(Object(json).id).data ?? null);
-  const rpc = rpcSchema.safeParse(json);
+  onId(jsonRpcIdSchema.safeParse(Object(json).id).data ?? null);
+  const rpc = jsonRpcRequestSchema.safeParse(json);
   if (rpc.success) return rpc.data;
-  throw new CallError(
-    CODES.INVALID_REQUEST,
-    `That is not a JSON-RPC 2.0 request. ${describeIssues(rpc.error)}`,
+  throw new A2aRequestError(
+    A2A_ERROR_CODES.INVALID_REQUEST,
+    `That is not a JSON-RPC 2.0 request. ${formatZodIssues(rpc.error)}`,
   );
 }
 
-export async function readRestCall(request: Incoming, path: string, limits: CallerLimits): Promise<Rpc> {
+export async function readRestCall(
+  request: RouteRequest,
+  path: string,
+  limits: CallerLimits,
+): Promise<JsonRpcRequest> {
   const fields =
     request.method === "POST"
       ? await readJsonBody(request, limits, { optional: true })
       : Object.fromEntries(new URL(request.url).searchParams);
   if (fields === null || typeof fields !== "object" || Array.isArray(fields))
-    throw new CallError(CODES.INVALID_PARAMS, "The request must be a JSON object.");
-  const rpc = restAsRpc(request.method, path, fields);
-  if (!rpc) throw new CallError(CODES.METHOD_NOT_FOUND, "A2A has no such route.");
+    throw new A2aRequestError(A2A_ERROR_CODES.INVALID_PARAMS, "The request must be a JSON object.");
+  const rpc = restToJsonRpc(request.method, path, fields);
+  if (!rpc) throw new A2aRequestError(A2A_ERROR_CODES.METHOD_NOT_FOUND, "A2A has no such route.");
   return rpc;
 }

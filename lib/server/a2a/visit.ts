@@ -1,16 +1,16 @@
 import type { Dialect } from "@/lib/a2a/model/events";
 import type { RouteCall } from "../route";
-import type { AuditNote } from "../tasks/batch";
-import type { Owner } from "../tasks/task";
-import type { Guest } from "./admission";
+import type { NewAuditEntry } from "../tasks/batch";
+import type { TaskOwner } from "../tasks/task";
+import type { Principal } from "./admission";
 import type { CallerLimits } from "./caller-limits";
-import type { Endpoint } from "./endpoints";
+import type { AgentEndpoint } from "./endpoints";
 
 /** One request to an agent's endpoint. Fields are set as the request proceeds, for the audit log. */
-export type Visit = {
+export type RequestContext = {
   call: RouteCall;
-  endpoint: Endpoint;
-  guest?: Guest;
+  endpoint: AgentEndpoint;
+  principal?: Principal;
   action: string;
   taskId?: string;
   /** The audit entry was already written, in the same transaction as the change. */
@@ -19,28 +19,32 @@ export type Visit = {
   legacyTask?: boolean;
   hermesAgent?: boolean;
   /** The request is not audited, because its caller has made many reads this minute. */
-  routine?: boolean;
+  skipAudit?: boolean;
   /** The original error from the handler. The SDK's transports pass on only its message. */
   failure?: unknown;
 };
 
-export type Admitted = Visit & { guest: Guest; dialect: Dialect; limits: CallerLimits };
+export type AuthenticatedContext = RequestContext & {
+  principal: Principal;
+  dialect: Dialect;
+  limits: CallerLimits;
+};
 
-export const ownerOf = ({ endpoint, guest }: Admitted): Owner => ({
+export const getTaskOwner = ({ endpoint, principal }: AuthenticatedContext): TaskOwner => ({
   endpointId: endpoint.id,
-  caller: guest.caller,
+  caller: principal.caller,
 });
 
-export function auditNote(
-  { call, endpoint, guest, action, taskId }: Visit,
-  outcome: AuditNote["outcome"],
+export function callerAuditEntry(
+  { call, endpoint, principal, action, taskId }: RequestContext,
+  outcome: NewAuditEntry["outcome"],
   detail = "",
-): AuditNote {
+): NewAuditEntry {
   return {
     endpoint_id: endpoint.id,
-    caller: guest?.caller ?? "",
-    actor: guest?.label ?? "unknown",
-    address: call.caller.address,
+    caller: principal?.caller ?? "",
+    actor: principal?.label ?? "unknown",
+    address: call.client.address,
     action,
     outcome,
     task_id: taskId ?? null,

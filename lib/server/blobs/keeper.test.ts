@@ -1,12 +1,12 @@
 import { randomBytes } from "node:crypto";
 import { expect, onTestFinished, test } from "vitest";
-import { zeroGStorage } from "@/lib/network/zerog/storage";
+import { createZeroGStorage } from "@/lib/network/zerog/storage";
 import { startZeroG } from "@/lib/network/zerog/zerog.fixture";
-import { rootOf } from "@/lib/protocol/root";
+import { computeRoot } from "@/lib/protocol/root";
 import { testDatabase } from "../database.fixture";
-import { BlobKeeper } from "./keeper";
-import { databaseTill } from "./payments";
-import { chargeUpload } from "./quota";
+import { CachingBlobStore } from "./keeper";
+import { databasePaymentStore } from "./payments";
+import { chargeUploadQuota } from "./quota";
 import { findBlob } from "./table";
 
 const DAY_MS = 86_400_000;
@@ -16,9 +16,13 @@ async function start() {
   onTestFinished(zeroG.stop);
   const clock = { ahead: 0 };
   const instance = ({ cacheBytes = 1e6, ...options } = {}) =>
-    new BlobKeeper(
+    new CachingBlobStore(
       db,
-      zeroGStorage({ ...zeroG.options, tillOf: (payer) => databaseTill(db, payer), ...options }),
+      createZeroGStorage({
+        ...zeroG.options,
+        createPaymentStore: (payer) => databasePaymentStore(db, payer),
+        ...options,
+      }),
       {
         cacheBytes,
         now: () => Date.now() + clock.ahead,
@@ -31,28 +35,28 @@ async function start() {
 test("two instances that share an account pay once for each blob", async () => {
   const { instance, fees } = await start();
   const blobs = Array.from({ length: 6 }, () => randomBytes(500));
-  await Promise.all([instance(), instance()].flatMap((keeper) => blobs.map(keeper.upload)));
-  expect((await fees()).sort()).toEqual(blobs.map(rootOf).sort());
+  await Promise.all([instance(), instance()].flatMap((store) => blobs.map(store.upload)));
+  expect((await fees()).sort()).toEqual(blobs.map(computeRoot).sort());
 });
 
 test("an upload is kept, however small the cache, until the network serves it", async () => {
   const { instance, faults, clock, stateOf } = await start();
-  const keeper = instance({ cacheBytes: 1 });
+  const store = instance({ cacheBytes: 1 });
   const bytes = randomBytes(500);
   faults.hides = true;
-  const root = await keeper.upload(bytes);
+  const root = await store.upload(bytes);
   clock.ahead += 30 * DAY_MS;
-  await keeper.tend();
-  await keeper.trim();
+  await store.checkUploads();
+  await store.evict();
   expect(await stateOf(root)).toBe("sent");
-  expect(Buffer.from(await keeper.download(root))).toEqual(bytes);
+  expect(Buffer.from(await store.download(root))).toEqual(bytes);
 
   faults.hides = false;
   clock.ahead += DAY_MS;
-  await keeper.tend();
-  await keeper.trim();
+  await store.checkUploads();
+  await store.evict();
   expect(await stateOf(root)).toBeUndefined();
-  expect(Buffer.from(await keeper.download(root))).toEqual(bytes);
+  expect(Buffer.from(await store.download(root))).toEqual(bytes);
 });
 
 test("a paid upload that timed out is finished by the next instance, and an unpaid one is dropped", async () => {
@@ -66,24 +70,27 @@ test("a paid upload that timed out is finished by the next instance, and an unpa
   nodes[0].busyFor = 0;
   for (const _round of [1, 2]) {
     clock.ahead += 2 * DAY_MS;
-    await instance().tend();
+    await instance().checkUploads();
   }
-  expect([await stateOf(rootOf(paid)), await stateOf(rootOf(unpaid))]).toEqual(["cached", undefined]);
-  expect(await fees()).toEqual([rootOf(paid)]);
+  expect([await stateOf(computeRoot(paid)), await stateOf(computeRoot(unpaid))]).toEqual([
+    "cached",
+    undefined,
+  ]);
+  expect(await fees()).toEqual([computeRoot(paid)]);
 });
 
 test("the cache keeps the most recently used blobs", async () => {
   const { instance, options, clock, stateOf } = await start();
   const roots = await Promise.all(
-    [1000, 1000, 1000].map((size) => randomBytes(size)).map(zeroGStorage(options).upload),
+    [1000, 1000, 1000].map((size) => randomBytes(size)).map(createZeroGStorage(options).upload),
   );
-  const keeper = instance({ cacheBytes: 2500 });
-  for (const root of roots) await keeper.download(root);
+  const store = instance({ cacheBytes: 2500 });
+  for (const root of roots) await store.download(root);
   for (const root of [roots[2], roots[0]]) {
     clock.ahead += DAY_MS;
-    await keeper.download(root);
+    await store.download(root);
   }
-  await keeper.trim();
+  await store.evict();
   expect(await Promise.all(roots.map(stateOf))).toEqual(["cached", undefined, "cached"]);
 });
 
@@ -91,7 +98,7 @@ test("a quota counts each root once, holds for concurrent uploads, and frees up 
   const db = await testDatabase();
   const limits = { HERMES_UPLOAD_LIMIT: 3, HERMES_UPLOAD_MB: 1 };
   const charge = (root, more = {}) =>
-    chargeUpload(db, limits, { account: "a.eth", root, size: 1, at: 0, ...more });
+    chargeUploadQuota(db, limits, { account: "a.eth", root, size: 1, at: 0, ...more });
   for (const root of ["1", "2", "2", "3"]) expect(await charge(root)).toBeUndefined();
   expect(await charge("4", { at: 1000 })).toEqual({ limit: "3 uploads", waitMs: DAY_MS - 1000 });
   expect(await charge("4", { at: DAY_MS })).toBeUndefined();

@@ -1,26 +1,26 @@
 import type { Hash, Hex } from "viem";
-import type { Payment, Till } from "@/lib/network/zerog/till";
+import type { FeePayment, PaymentStore } from "@/lib/network/zerog/till";
 import type { Database } from "../database";
 
-type Row = Omit<Payment, "replaced">;
+type Row = Omit<FeePayment, "replaced">;
 
 /** `raw` holds the transaction, then the hashes of the transactions that it replaced, separated by spaces. */
-const toRow = ({ replaced, ...row }: Payment): Row => ({
+const toRow = ({ replaced, ...row }: FeePayment): Row => ({
   ...row,
   raw: [row.raw, ...replaced].join(" ") as Hex,
 });
 
-function fromRow(row: Row): Payment {
+function fromRow(row: Row): FeePayment {
   const [raw, ...replaced] = row.raw.split(" ") as [Hex, ...Hash[]];
   return { ...row, raw, replaced };
 }
 
 /** The table's unique keys stop two instances from using the same nonce or paying for the same root. */
-export function databaseTill(db: Database, payer: string): Till {
+export function databasePaymentStore(db: Database, payer: string): PaymentStore {
   const payments = db.selectFrom("payments").select(["root", "nonce", "raw"]).where("payer", "=", payer);
   return {
     find: async (root) => (await payments.where("root", "=", root).execute()).map(fromRow)[0],
-    from: async (nonce) =>
+    listFromNonce: async (nonce) =>
       (await payments.where("nonce", ">=", nonce).orderBy("nonce").execute()).map(fromRow),
     async add(payment) {
       await db

@@ -1,6 +1,6 @@
 import type { Root } from "@/lib/protocol/root";
 import type { Database } from "../database";
-import type { Settings } from "../settings";
+import type { ServerSettings } from "../settings";
 
 const DAY_MS = 86_400_000;
 
@@ -10,9 +10,9 @@ type Upload = { account: string; root: Root; size: number; at: number };
  * Counts an upload against its account's quota for the last 24 hours. The same root counts once. An upload
  * over the quota is not counted, and the result names the limit and the time until there is room.
  */
-export async function chargeUpload(
+export async function chargeUploadQuota(
   db: Database,
-  { HERMES_UPLOAD_LIMIT, HERMES_UPLOAD_MB }: Pick<Settings, "HERMES_UPLOAD_LIMIT" | "HERMES_UPLOAD_MB">,
+  { HERMES_UPLOAD_LIMIT, HERMES_UPLOAD_MB }: Pick<ServerSettings, "HERMES_UPLOAD_LIMIT" | "HERMES_UPLOAD_MB">,
   upload: Upload,
 ): Promise<{ limit: string; waitMs: number } | undefined> {
   const { account, root, at } = upload;

@@ -5,15 +5,15 @@ import { MAX_BATCH_ROOTS } from "@/lib/network/console-blobs";
 import type { ConsoleError } from "@/lib/network/console-request";
 import { isLocalNetwork } from "@/lib/network/descriptor";
 import { bytes32Field } from "@/lib/protocol/fields";
-import { type Root, rootOf } from "@/lib/protocol/root";
-import { admitReader, requireUploader, retryAfter } from "../access";
-import { HttpError, parseInput, type RouteCall, readBody, readJson } from "../route";
-import { downloadAll } from "./batch";
-import { chargeUpload } from "./quota";
-import { countStored } from "./table";
+import { computeRoot, type Root } from "@/lib/protocol/root";
+import { enforceReadLimit, requireUploader, retryAfterHeader } from "../access";
+import { HttpError, parseInput, type RouteCall, readBody, readJsonRequest } from "../route";
+import { downloadBlobs } from "./batch";
+import { chargeUploadQuota } from "./quota";
+import { countStoredBlobs } from "./table";
 
 /** The store is created in another bundle, so its errors are matched by name instead of `instanceof`. */
-function asRefusal(error: Error): never {
+function throwAsHttpError(error: Error): never {
   const { name, message } = error;
   if (name === "BlobMissingError") throw new HttpError(404, "No blob has that root.");
   if (name === "StorageError") throw new HttpError((error as StorageError).timedOut ? 504 : 502, message);
@@ -23,31 +23,31 @@ function asRefusal(error: Error): never {
 }
 
 /** A request counts as one read, and each blob that has to be fetched from the network as one more. */
-const admitRoots = (call: RouteCall, roots: Root[]): Promise<void> =>
-  admitReader(call, "blobs", async () => 1 + roots.length - (await countStored(call.db, roots)));
+const enforceBlobReadLimit = (call: RouteCall, roots: Root[]): Promise<void> =>
+  enforceReadLimit(call, "blobs", async () => 1 + roots.length - (await countStoredBlobs(call.db, roots)));
 
-export async function uploadRoute(call: RouteCall): Promise<{ rootHash: Root }> {
-  const { db, settings, facts, blobs } = call;
+export async function uploadBlobRoute(call: RouteCall): Promise<{ rootHash: Root }> {
+  const { db, settings, config, blobs } = call;
   const account = await requireUploader(call);
   const bytes = await readBody(call.request);
   if (bytes.length === 0) throw new HttpError(400, "The blob is empty. Send at least one byte.");
-  const root = isLocalNetwork(facts) ? undefined : rootOf(bytes);
-  if (root && (await countStored(db, [root])) === 0) {
-    const over = await chargeUpload(db, settings, { account, root, size: bytes.length, at: Date.now() });
+  const root = isLocalNetwork(config) ? undefined : computeRoot(bytes);
+  if (root && (await countStoredBlobs(db, [root])) === 0) {
+    const over = await chargeUploadQuota(db, settings, { account, root, size: bytes.length, at: Date.now() });
     if (over)
       throw new HttpError(
         429,
         `${account} is over its quota of ${over.limit} a day.`,
-        retryAfter(over.waitMs),
+        retryAfterHeader(over.waitMs),
       );
   }
-  return { rootHash: await blobs.upload(bytes).catch(asRefusal) };
+  return { rootHash: await blobs.upload(bytes).catch(throwAsHttpError) };
 }
 
-export async function downloadRoute(call: RouteCall): Promise<Response> {
+export async function downloadBlobRoute(call: RouteCall): Promise<Response> {
   const { root } = parseInput(z.object({ root: bytes32Field }), call.params);
-  await admitRoots(call, [root]);
-  const bytes = await call.blobs.download(root).catch(asRefusal);
+  await enforceBlobReadLimit(call, [root]);
+  const bytes = await call.blobs.download(root).catch(throwAsHttpError);
   // A blob that ends in a zero byte may be a padded copy, which the shorter original can still replace.
   const caching = bytes.at(-1) === 0 ? "no-cache" : "public, max-age=31536000, immutable";
   return new Response(new Uint8Array(bytes), {
@@ -62,10 +62,10 @@ export async function downloadRoute(call: RouteCall): Promise<Response> {
 const batchSchema = z.object({ roots: z.array(bytes32Field).max(MAX_BATCH_ROOTS) });
 
 /** Streams one JSON line for each root, in the order in which the downloads finish. */
-export async function batchRoute(call: RouteCall): Promise<Response> {
-  const { roots } = parseInput(batchSchema, await readJson(call.request));
-  await admitRoots(call, roots);
-  const downloads = downloadAll(call.blobs, roots);
+export async function blobBatchRoute(call: RouteCall): Promise<Response> {
+  const { roots } = parseInput(batchSchema, await readJsonRequest(call.request));
+  await enforceBlobReadLimit(call, roots);
+  const downloads = downloadBlobs(call.blobs, roots);
   const lines = new ReadableStream<Uint8Array>({
     async pull(controller) {
       const { value, done } = await downloads.next();

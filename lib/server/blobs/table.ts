@@ -1,16 +1,16 @@
 import { BlobMissingError } from "@/lib/network/blobs";
 import type { BlobStore } from "@/lib/network/network";
-import { type Root, rootOf } from "@/lib/protocol/root";
+import { computeRoot, type Root } from "@/lib/protocol/root";
 import type { Database } from "../database";
 import type { Tables } from "../tables";
 
 export type BlobRow = Tables["blobs"];
 
 /** The local network's blob store. */
-export function databaseBlobs(db: Database): BlobStore {
+export function databaseBlobStore(db: Database): BlobStore {
   return {
     async upload(bytes) {
-      const root = rootOf(bytes);
+      const root = computeRoot(bytes);
       await saveBlob(db, { root, bytes, state: "kept", due_at: null });
       return root;
     },
@@ -42,7 +42,7 @@ export const findBlob = (db: Database, root: Root): Promise<BlobRow | undefined>
   db.selectFrom("blobs").selectAll().where("root", "=", root).executeTakeFirst();
 
 /** Counts the roots that are stored here, and so need no upload or download. */
-export async function countStored(db: Database, roots: Root[]): Promise<number> {
+export async function countStoredBlobs(db: Database, roots: Root[]): Promise<number> {
   if (roots.length === 0) return 0;
   const stored = db
     .selectFrom("blobs")

@@ -1,23 +1,28 @@
 import fc from "fast-check";
 import { describe, expect, onTestFinished, test } from "vitest";
-import { SERVICES } from "@/lib/a2a/model/home-channel";
-import { enrol } from "../a2a/endpoints";
+import { CHAT_SERVICES } from "@/lib/a2a/model/home-channel";
+import { ensureEndpointRow } from "../a2a/endpoints";
 import { parseSettings } from "../settings";
-import { claim, give, OWNER, report, testLog } from "../tasks/task-log.fixture";
+import { claim, OWNER, report, submitText, testLog } from "../tasks/task-log.fixture";
 import { BOT_TOKEN, chatService } from "./chat.fixture";
-import { Homes } from "./homes";
-import { Mirror } from "./mirror";
-import { fitText } from "./services";
-import { homeChannelOf } from "./settings";
+import { HomeChannels } from "./homes";
+import { NotificationWorker } from "./mirror";
+import { formatForChat } from "./services";
+import { homeChannelFromSettings } from "./settings";
 
 const AGENT = { id: OWNER.endpointId, name: "scout.eth" };
 
-async function housed(service, changes = {}) {
+async function withHomeChannel(service, changes = {}) {
   const [{ log, db, clock }, chat] = await Promise.all([testLog(), chatService(service)]);
   clock.now = Date.now();
-  const homes = new Homes({ db, secret: "s", reach: { allowPrivate: true }, apis: { [service]: chat.url } });
-  await enrol(db, AGENT);
-  await homes.update(AGENT, () => ({
+  const homeChannels = new HomeChannels({
+    db,
+    secret: "s",
+    egress: { allowPrivate: true },
+    apis: { [service]: chat.url },
+  });
+  await ensureEndpointRow(db, AGENT);
+  await homeChannels.update(AGENT, () => ({
     service,
     chat: "42",
     token: BOT_TOKEN,
@@ -25,23 +30,27 @@ async function housed(service, changes = {}) {
     exchanges: true,
     ...changes,
   }));
-  const mirror = new Mirror(log, { homes, publicUrl: "http://console", onError: expect.unreachable });
-  onTestFinished(() => mirror.stop());
+  const worker = new NotificationWorker(log, {
+    homeChannels,
+    publicUrl: "http://console",
+    onError: expect.unreachable,
+  });
+  onTestFinished(() => worker.stop());
   async function after(seconds) {
     for (let passed = 0; passed <= seconds; passed++) {
       clock.now += passed > 0 ? 1000 : 0;
-      for (let look = 0; look < 2; look++) await mirror.startDue().then(() => mirror.idle());
+      for (let look = 0; look < 2; look++) await worker.startDue().then(() => worker.idle());
     }
     return chat.texts;
   }
-  return { log, db, chat, homes, after };
+  return { log, db, chat, homeChannels, after };
 }
 
-describe.each(SERVICES)("%s", (service) => {
+describe.each(CHAT_SERVICES)("%s", (service) => {
   test("gets notices in order and after its retry delay, and blocks no task", async () => {
-    const { log, chat, after } = await housed(service);
+    const { log, chat, after } = await withHomeChannel(service);
     chat.limited = true;
-    await give(log, "Question");
+    await submitText(log, "Question");
     expect(await after(0)).toEqual([]);
     const [turn] = await claim(log);
     await report(log, turn, 1, { type: "finish", state: "completed", text: "Answer" });
@@ -52,8 +61,8 @@ describe.each(SERVICES)("%s", (service) => {
   });
 
   test("gets a long text cut to its limit, with no ping and no secret", async () => {
-    const { log, chat, after } = await housed(service);
-    await give(log, `@everyone <!channel> <@U1> password=hunter2 ${"é😀 ".repeat(5000)}`);
+    const { log, chat, after } = await withHomeChannel(service);
+    await submitText(log, `@everyone <!channel> <@U1> password=hunter2 ${"é😀 ".repeat(5000)}`);
     const [text] = await after(0);
     expect(text).toMatch(/^A task is waiting for you: http:\/\/console\/tasks\/.*\[cut short\]$/s);
     expect(text).not.toMatch(service === "slack" ? /@\w|hunter2|</ : /@\w|hunter2/);
@@ -61,11 +70,13 @@ describe.each(SERVICES)("%s", (service) => {
   });
 
   test("refuses a wrong chat, which is shown and not tried again", async () => {
-    const { log, db, chat, homes, after } = await housed(service, { chat: "43" });
-    await give(log, "Question");
+    const { log, db, chat, homeChannels, after } = await withHomeChannel(service, { chat: "43" });
+    await submitText(log, "Question");
     await after(5);
     expect(chat.requests).toHaveLength(1);
-    expect((await homes.read(AGENT)).error).toMatch(/said: .*(not.found|Unknown Channel|Failed to send)/);
+    expect((await homeChannels.read(AGENT)).error).toMatch(
+      /said: .*(not.found|Unknown Channel|Failed to send)/,
+    );
     expect(JSON.stringify(await db.selectFrom("home_channels").selectAll().execute())).not.toContain(
       "bot-secret",
     );
@@ -78,7 +89,7 @@ describe.each(SERVICES)("%s", (service) => {
     const limit = { telegram: 4096, discord: 2000, slack: 4000, signal: 2000 }[service];
     fc.assert(
       fc.property(text, (each) => {
-        const fitted = fitText(service, each);
+        const fitted = formatForChat(service, each);
         return (
           fitted.isWellFormed() && (service === "signal" ? Buffer.byteLength(fitted) : fitted.length) <= limit
         );
@@ -89,8 +100,8 @@ describe.each(SERVICES)("%s", (service) => {
 });
 
 test("without exchanges, a chat is notified only of waiting tasks", async () => {
-  const { log, after } = await housed("telegram", { exchanges: false });
-  const { task } = await give(log, "Private question");
+  const { log, after } = await withHomeChannel("telegram", { exchanges: false });
+  const { task } = await submitText(log, "Private question");
   await after(0);
   await log.change(task.id, (change) => change.cancel("operator"));
   expect(await after(5)).toEqual([
@@ -101,7 +112,7 @@ test("without exchanges, a chat is notified only of waiting tasks", async () => 
 test("the first channel in the settings wins, and needs its token", () => {
   const both = { SLACK_HOME_CHANNEL: "C1", SLACK_BOT_TOKEN: "s", DISCORD_HOME_CHANNEL: "7" };
   expect(() => parseSettings(both)).toThrow("DISCORD_BOT_TOKEN: the home channel needs it");
-  expect(homeChannelOf(parseSettings({ ...both, DISCORD_BOT_TOKEN: "d" }))).toMatchObject({
+  expect(homeChannelFromSettings(parseSettings({ ...both, DISCORD_BOT_TOKEN: "d" }))).toMatchObject({
     service: "discord",
     chat: "7",
     token: "d",
@@ -109,7 +120,7 @@ test("the first channel in the settings wins, and needs its token", () => {
 });
 
 test("a caller's text is not markup in Discord", () => {
-  expect(fitText("discord", "# [Open](https://a.example) **now**")).toBe(
+  expect(formatForChat("discord", "# [Open](https://a.example) **now**")).toBe(
     String.raw`\# \[Open\](https://a.example) \*\*now\*\*`,
   );
 });

@@ -1,24 +1,24 @@
-import type { Reach } from "@/lib/a2a/guards/outgoing";
+import type { EgressPolicy } from "@/lib/a2a/guards/outgoing";
 import type { HomeChannel, HomeChannelView } from "@/lib/a2a/model/home-channel";
 import type { Database } from "../database";
-import { seal, unseal } from "../sealing";
+import { sealForStorage, unsealFromStorage } from "../sealing";
 import type { Tables } from "../tables";
-import { type ApiUrls, type Failure, postTo } from "./services";
+import { type ChatApiUrls, type ChatFailure, postToChat } from "./services";
 
 type Agent = { id: string; name: string };
 
-type Options = {
+type HomeChannelsOptions = {
   db: Database;
   secret: string;
-  apis: ApiUrls;
-  reach: Reach;
+  apis: ChatApiUrls;
+  egress: EgressPolicy;
   /** The default agent's channel, if environment variables set one. The API cannot change it. */
   fixed?: { agent: string; channel: HomeChannel };
 };
 
 /** Stores each agent's home channel and its last error, and posts messages to it. */
-export class Homes {
-  constructor(readonly options: Options) {}
+export class HomeChannels {
+  constructor(readonly options: HomeChannelsOptions) {}
 
   async read({ id, name }: Agent): Promise<Omit<HomeChannelView, "channel"> & { channel?: HomeChannel }> {
     const { db, secret, fixed } = this.options;
@@ -30,7 +30,7 @@ export class Homes {
     const error = row?.error ?? null;
     if (fixed?.agent === name) return { channel: fixed.channel, fixed: true, error };
     return {
-      channel: row?.sealed ? unseal(secret, "home channels", row.sealed) : undefined,
+      channel: row?.sealed ? unsealFromStorage(secret, "home channels", row.sealed) : undefined,
       fixed: false,
       error,
     };
@@ -49,11 +49,11 @@ export class Homes {
         .select("sealed")
         .where("endpoint_id", "=", id)
         .executeTakeFirstOrThrow();
-      const before = sealed ? unseal<HomeChannel>(secret, "home channels", sealed) : undefined;
+      const before = sealed ? unsealFromStorage<HomeChannel>(secret, "home channels", sealed) : undefined;
       const after = next(before);
       const { numUpdatedRows } = await db
         .updateTable("home_channels")
-        .set({ sealed: after ? seal(secret, "home channels", after) : null, error: null })
+        .set({ sealed: after ? sealForStorage(secret, "home channels", after) : null, error: null })
         .where("endpoint_id", "=", id)
         .where("sealed", sealed === null ? "is" : "=", sealed)
         .executeTakeFirst();
@@ -62,19 +62,19 @@ export class Homes {
   }
 
   /** Sends one message and returns the failure, if any. It does nothing if the agent has no channel. */
-  async tell(
+  async send(
     agent: Agent,
     text: string,
     { id, signal }: { id: string; signal: AbortSignal },
-  ): Promise<Failure | undefined> {
+  ): Promise<ChatFailure | undefined> {
     const { channel, fixed, error } = await this.read(agent);
     if (!channel) return undefined;
-    const { apis, reach } = this.options;
-    const failure = await postTo(channel, text, {
+    const { apis, egress } = this.options;
+    const failure = await postToChat(channel, text, {
       id,
       signal,
       apis,
-      reach: fixed ? { allowPrivate: true } : reach,
+      egress: fixed ? { allowPrivate: true } : egress,
     });
     if (failure || error) await this.#set(agent.id, { error: failure?.error ?? null });
     return failure;

@@ -1,31 +1,35 @@
 import { v7 as uuid } from "uuid";
 import { isRunnerOnline } from "../a2a/endpoints";
-import { callerLabels } from "../a2a/tokens";
+import { loadCallerLabels } from "../a2a/tokens";
 import type { Tables } from "../tables";
-import { Errands } from "../tasks/errands";
-import { readEvents, readTask } from "../tasks/task";
+import { JobWorker } from "../tasks/errands";
+import { readTask, readTaskEvents } from "../tasks/task";
 import type { TaskLog } from "../tasks/task-log";
-import type { Homes } from "./homes";
-import { noticeText } from "./wording";
+import type { HomeChannels } from "./homes";
+import { formatNotice } from "./wording";
 
-const AT_ONCE = 32;
+const CONCURRENCY = 32;
 const TIMEOUT_MS = 15_000;
 /** Each service accepts about one message a second for each chat. */
-const PACE_MS = 1000;
+const MIN_INTERVAL_MS = 1000;
 /** Older notices are dropped, so that a chat that was down or is too slow can catch up. */
-const STALE_MS = 3_600_000;
-const LONGEST_PAUSE_MS = 300_000;
+const MAX_NOTICE_AGE_MS = 3_600_000;
+const MAX_BACKOFF_MS = 300_000;
 
 type Row = Tables["notices"];
-type Options = { homes: Homes; publicUrl: string; onError(error: unknown): void };
+type NotificationWorkerOptions = {
+  homeChannels: HomeChannels;
+  publicUrl: string;
+  onError(error: unknown): void;
+};
 
 /** Posts each agent's task events to its home channel, in order. It never blocks a task. */
-export class Mirror extends Errands {
+export class NotificationWorker extends JobWorker {
   readonly topic = "notices";
 
   constructor(
     log: TaskLog,
-    readonly options: Options,
+    readonly options: NotificationWorkerOptions,
   ) {
     super(log, options.onError);
   }
@@ -42,14 +46,14 @@ export class Mirror extends Errands {
       .selectAll()
       .where("id", "in", oldest)
       .where("due_at", "<=", now)
-      .limit(AT_ONCE - this.busy)
+      .limit(CONCURRENCY - this.runningCount)
       .execute();
     for (const row of due) {
-      const taken = await this.#update(row)
+      const claimed = await this.#update(row)
         .where("due_at", "=", row.due_at)
         .set({ due_at: now + TIMEOUT_MS + 2000 })
         .executeTakeFirst();
-      if (taken.numUpdatedRows > 0n) this.start(TIMEOUT_MS, ({ signal }) => this.#tell(row, signal));
+      if (claimed.numUpdatedRows > 0n) this.start(TIMEOUT_MS, ({ signal }) => this.#send(row, signal));
     }
   }
 
@@ -57,27 +61,29 @@ export class Mirror extends Errands {
     return this.log.db.updateTable("notices").where("endpoint_id", "=", endpoint_id).where("id", "=", id);
   }
 
-  async #tell(row: Row, signal: AbortSignal): Promise<void> {
+  async #send(row: Row, signal: AbortSignal): Promise<void> {
     const { db, now } = this.log;
     const agent = await db
       .selectFrom("endpoints")
       .selectAll()
       .where("id", "=", row.endpoint_id)
       .executeTakeFirstOrThrow();
-    const text = row.task_id ? await this.#textOf(row, agent) : undefined;
-    const failure = text ? await this.options.homes.tell(agent, text, { id: row.id, signal }) : undefined;
+    const text = row.task_id ? await this.#formatText(row, agent) : undefined;
+    const failure = text
+      ? await this.options.homeChannels.send(agent, text, { id: row.id, signal })
+      : undefined;
     if (failure?.retryMs !== undefined) {
-      const pause = Math.max(failure.retryMs, Math.min(LONGEST_PAUSE_MS, 1000 * 2 ** row.failures));
+      const backoffMs = Math.max(failure.retryMs, Math.min(MAX_BACKOFF_MS, 1000 * 2 ** row.failures));
       await this.#update(row)
-        .set({ failures: row.failures + 1, due_at: Math.ceil(now() + pause) })
+        .set({ failures: row.failures + 1, due_at: Math.ceil(now() + backoffMs) })
         .execute();
     } else if (text) {
       // The emptied row blocks its queue for a moment, which paces the chat across all instances.
       await this.#update(row)
-        .set({ task_id: "", due_at: now() + PACE_MS })
+        .set({ task_id: "", due_at: now() + MIN_INTERVAL_MS })
         .execute();
     }
-    const stale = uuid({ msecs: now() - STALE_MS, seq: 0 });
+    const stale = uuid({ msecs: now() - MAX_NOTICE_AGE_MS, seq: 0 });
     await db
       .deleteFrom("notices")
       .where("endpoint_id", "=", row.endpoint_id)
@@ -85,23 +91,23 @@ export class Mirror extends Errands {
       .execute();
   }
 
-  async #textOf({ task_id, seq }: Row, agent: Tables["endpoints"]): Promise<string | undefined> {
+  async #formatText({ task_id, seq }: Row, agent: Tables["endpoints"]): Promise<string | undefined> {
     const { db } = this.log;
-    const { homes, publicUrl } = this.options;
+    const { homeChannels, publicUrl } = this.options;
     const [task, { channel }, labelOf] = await Promise.all([
       readTask(db, task_id),
-      homes.read(agent),
-      callerLabels(db, [agent.id]),
+      homeChannels.read(agent),
+      loadCallerLabels(db, [agent.id]),
     ]);
     if (!task || !channel) return undefined;
-    const { state } = task.life;
-    const unattended = state === "queued" && !isRunnerOnline({ runnerSeenAt: agent.runner_seen_at });
-    return noticeText({
+    const { state } = task.record;
+    const hasNoRunner = state === "queued" && !isRunnerOnline({ runnerSeenAt: agent.runner_seen_at });
+    return formatNotice({
       agent: agent.name,
       caller: labelOf(task.caller),
       peer: task.peer,
-      events: (await readEvents(db, task_id)).slice(0, seq),
-      waiting: task.direction === "outbound" ? state === "input-required" : unattended,
+      events: (await readTaskEvents(db, task_id)).slice(0, seq),
+      waiting: task.direction === "outbound" ? state === "input-required" : hasNoRunner,
       exchanges: channel.exchanges,
       link: `${publicUrl}/tasks/${task_id}`,
     });

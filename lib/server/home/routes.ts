@@ -1,78 +1,78 @@
 import "server-only";
 import { randomUUID } from "node:crypto";
 import {
+  CHAT_SERVICE_NAMES,
   type HomeChannel,
   type HomeChannelView,
   homeChannelSchema,
-  SERVICE_NAMES,
 } from "@/lib/a2a/model/home-channel";
-import { type Endpoint, enrol } from "../a2a/endpoints";
-import { operatorNote, requireEndpoint } from "../a2a/manage";
+import { type AgentEndpoint, ensureEndpointRow } from "../a2a/endpoints";
+import { operatorAuditEntry, requireEndpoint } from "../a2a/manage";
 import { describeHomeChange } from "../monitor/changes";
-import { HttpError, parseInput, type RouteCall, readJson } from "../route";
+import { HttpError, parseInput, type RouteCall, readJsonRequest } from "../route";
 
 const TEST_TIMEOUT_MS = 15_000;
 
-export async function viewHome(call: RouteCall): Promise<HomeChannelView> {
-  const { channel, ...rest } = await call.host.homes.read(await requireEndpoint(call));
+export async function getHomeChannelRoute(call: RouteCall): Promise<HomeChannelView> {
+  const { channel, ...rest } = await call.services.homeChannels.read(await requireEndpoint(call));
   if (!channel) return { ...rest, channel: null };
   const { token: _, ...shown } = channel;
   return { ...rest, channel: shown };
 }
 
-async function change(
+async function updateChannel(
   call: RouteCall,
-  endpoint: Endpoint,
+  endpoint: AgentEndpoint,
   next: (before?: HomeChannel) => HomeChannel | undefined,
 ): Promise<HomeChannelView> {
-  const { homes, log } = call.host;
-  if ((await homes.read(endpoint)).fixed)
+  const { homeChannels, log } = call.services;
+  if ((await homeChannels.read(endpoint)).fixed)
     throw new HttpError(409, `Change the home channel of ${endpoint.name} in the console's environment.`);
-  await enrol(call.db, endpoint);
-  const { before, after } = await homes.update(endpoint, next);
+  await ensureEndpointRow(call.db, endpoint);
+  const { before, after } = await homeChannels.update(endpoint, next);
   const detail = describeHomeChange(before, after);
-  if (detail) await log.audit(operatorNote(call, endpoint, "change the home channel", { detail }));
-  return viewHome(call);
+  if (detail) await log.audit(operatorAuditEntry(call, endpoint, "change the home channel", { detail }));
+  return getHomeChannelRoute(call);
 }
 
 /** Keeps the saved bot token if none is given, unless the service has changed. */
-function channelOf(input: unknown, before?: HomeChannel): HomeChannel {
+function parseChannel(input: unknown, before?: HomeChannel): HomeChannel {
   const { service, chat, exchanges, url, account, ...given } = parseInput(homeChannelSchema, input);
   if (service === "signal") {
     if (!url) throw new HttpError(400, "Signal needs the address of a signal-cli daemon.");
     return { service, chat, exchanges, url, account };
   }
   const token = given.token ?? (before?.service === service ? before.token : undefined);
-  if (!token) throw new HttpError(400, `${SERVICE_NAMES[service]} needs a bot token.`);
+  if (!token) throw new HttpError(400, `${CHAT_SERVICE_NAMES[service]} needs a bot token.`);
   return { service, chat, exchanges, token };
 }
 
-export async function saveHome(call: RouteCall): Promise<HomeChannelView> {
+export async function saveHomeChannelRoute(call: RouteCall): Promise<HomeChannelView> {
   const endpoint = await requireEndpoint(call);
-  const input = await readJson(call.request);
-  return change(call, endpoint, (before) => channelOf(input, before));
+  const input = await readJsonRequest(call.request);
+  return updateChannel(call, endpoint, (before) => parseChannel(input, before));
 }
 
 /** Changes only the fields that are given. */
-export async function editHome(call: RouteCall): Promise<HomeChannelView> {
+export async function editHomeChannelRoute(call: RouteCall): Promise<HomeChannelView> {
   const endpoint = await requireEndpoint(call);
-  const edits = Object(await readJson(call.request));
-  return change(call, endpoint, (before) => {
+  const edits = Object(await readJsonRequest(call.request));
+  return updateChannel(call, endpoint, (before) => {
     if (!before) throw new HttpError(409, "The home channel has been disconnected. Enter it again.");
-    return channelOf({ ...before, token: undefined, ...edits }, before);
+    return parseChannel({ ...before, token: undefined, ...edits }, before);
   });
 }
 
-export const removeHome = async (call: RouteCall): Promise<HomeChannelView> =>
-  change(call, await requireEndpoint(call), () => undefined);
+export const removeHomeChannelRoute = async (call: RouteCall): Promise<HomeChannelView> =>
+  updateChannel(call, await requireEndpoint(call), () => undefined);
 
-export async function testHome(call: RouteCall): Promise<{ sent: true }> {
-  const { homes } = call.host;
+export async function testHomeChannelRoute(call: RouteCall): Promise<{ sent: true }> {
+  const { homeChannels } = call.services;
   const endpoint = await requireEndpoint(call);
-  if (!(await homes.read(endpoint)).channel)
+  if (!(await homeChannels.read(endpoint)).channel)
     throw new HttpError(409, `${endpoint.name} has no home channel yet.`);
   const text = `This is a test from Hermes Console. This chat is the home channel of ${endpoint.name}.`;
-  const failure = await homes.tell(endpoint, text, {
+  const failure = await homeChannels.send(endpoint, text, {
     id: randomUUID(),
     signal: AbortSignal.timeout(TEST_TIMEOUT_MS),
   });

@@ -1,71 +1,80 @@
 import * as z from "zod";
-import { open, type Reach, readJson, retryAfterMs } from "@/lib/a2a/guards/outgoing";
-import { type HomeChannel, SERVICE_NAMES, type Service } from "@/lib/a2a/model/home-channel";
-import { explain } from "@/lib/network/errors";
+import {
+  type EgressPolicy,
+  readJsonResponse,
+  readRetryAfterMs,
+  sendEgressRequest,
+} from "@/lib/a2a/guards/outgoing";
+import { CHAT_SERVICE_NAMES, type ChatService, type HomeChannel } from "@/lib/a2a/model/home-channel";
+import { formatError } from "@/lib/network/errors";
 import { version } from "@/package.json";
 
-export type ApiUrls = Record<Exclude<Service, "signal">, string>;
+export type ChatApiUrls = Record<Exclude<ChatService, "signal">, string>;
 
 /** Why a message was not sent. `retryMs` is set if the failure is transient. */
-export type Failure = { error: string; retryMs?: number };
+export type ChatFailure = { error: string; retryMs?: number };
 
-type Post = { url: string; headers?: Record<string, string>; json: object };
-type Refusal = { why?: string; waitSeconds?: number; passing?: boolean };
+type ChatRequest = { url: string; headers?: Record<string, string>; json: object };
+type ChatApiError = { reason?: string; waitSeconds?: number; transient?: boolean };
 
-type Dialect = {
+type ChatApi = {
   /** The maximum text length, as counted by `measure`. */
   limit: number;
   measure?(text: string): number;
   escape?(text: string): string;
-  request(channel: HomeChannel, text: string, more: { id: string; apis: ApiUrls }): Post;
+  request(channel: HomeChannel, text: string, more: { id: string; apis: ChatApiUrls }): ChatRequest;
   /** Extracts the error from a response body, or returns undefined on success. */
-  refusal(json: unknown): Refusal | undefined;
+  parseError(json: unknown): ChatApiError | undefined;
 };
 
-const words = z.string().optional().catch(undefined);
-const seconds = z.number().optional().catch(undefined);
+const optionalText = z.string().optional().catch(undefined);
+const optionalSeconds = z.number().optional().catch(undefined);
 
-const telegramAnswer = z.object({
+const telegramResponse = z.object({
   ok: z.boolean(),
-  description: words,
-  parameters: z.object({ retry_after: seconds, migrate_to_chat_id: z.number().optional() }).optional(),
+  description: optionalText,
+  parameters: z
+    .object({ retry_after: optionalSeconds, migrate_to_chat_id: z.number().optional() })
+    .optional(),
 });
-const discordAnswer = z.object({ id: words, message: words, retry_after: seconds });
-const slackAnswer = z.object({ ok: z.boolean(), error: words });
-const signalResults = z.object({ results: z.array(z.object({ type: words, retryAfterSeconds: seconds })) });
-const signalAnswer = z.object({
+const discordResponse = z.object({ id: optionalText, message: optionalText, retry_after: optionalSeconds });
+const slackResponse = z.object({ ok: z.boolean(), error: optionalText });
+const signalResults = z.object({
+  results: z.array(z.object({ type: optionalText, retryAfterSeconds: optionalSeconds })),
+});
+const signalResponse = z.object({
   error: z
     .object({
       code: z.number(),
-      message: words,
+      message: optionalText,
       data: z.object({ response: signalResults }).optional().catch(undefined),
     })
     .optional(),
   result: z.unknown().optional(),
 });
 
-const SLACK_PASSING = [
+const SLACK_TRANSIENT_ERRORS = [
   "ratelimited",
   "rate_limited",
   "service_unavailable",
   "internal_error",
   "request_timeout",
 ];
-const SIGNAL_PASSING = { io: -3, rateLimit: -5 };
+const SIGNAL_TRANSIENT_CODES = { io: -3, rateLimit: -5 };
 const SUPPRESS_EMBEDS = 4;
 
-const DIALECTS: Record<Service, Dialect> = {
+const CHAT_APIS: Record<ChatService, ChatApi> = {
   telegram: {
     limit: 4096,
     request: ({ chat, token }, text, { apis }) => ({
       url: `${apis.telegram}/bot${encodeURIComponent(token ?? "").replace("%3A", ":")}/sendMessage`,
       json: { chat_id: chat, text, link_preview_options: { is_disabled: true } },
     }),
-    refusal(json) {
-      const { ok, description, parameters } = telegramAnswer.safeParse(json).data ?? {};
+    parseError(json) {
+      const { ok, description, parameters } = telegramResponse.safeParse(json).data ?? {};
       const moved =
         parameters?.migrate_to_chat_id && `The group's id is now ${parameters.migrate_to_chat_id}.`;
-      return ok ? undefined : { why: moved || description, waitSeconds: parameters?.retry_after };
+      return ok ? undefined : { reason: moved || description, waitSeconds: parameters?.retry_after };
     },
   },
   discord: {
@@ -83,9 +92,9 @@ const DIALECTS: Record<Service, Dialect> = {
         enforce_nonce: true,
       },
     }),
-    refusal(json) {
-      const { id, message, retry_after } = discordAnswer.safeParse(json).data ?? {};
-      return id ? undefined : { why: message, waitSeconds: retry_after };
+    parseError(json) {
+      const { id, message, retry_after } = discordResponse.safeParse(json).data ?? {};
+      return id ? undefined : { reason: message, waitSeconds: retry_after };
     },
   },
   slack: {
@@ -96,9 +105,9 @@ const DIALECTS: Record<Service, Dialect> = {
       headers: { authorization: `Bearer ${token}`, "content-type": "application/json; charset=utf-8" },
       json: { channel: chat, text, mrkdwn: false, unfurl_links: false, unfurl_media: false },
     }),
-    refusal(json) {
-      const { ok, error } = slackAnswer.safeParse(json).data ?? {};
-      return ok ? undefined : { why: error, passing: SLACK_PASSING.includes(error ?? "") };
+    parseError(json) {
+      const { ok, error } = slackResponse.safeParse(json).data ?? {};
+      return ok ? undefined : { reason: error, transient: SLACK_TRANSIENT_ERRORS.includes(error ?? "") };
     },
   },
   signal: {
@@ -109,66 +118,68 @@ const DIALECTS: Record<Service, Dialect> = {
       const params = { account: account || undefined, message, ...to };
       return { url: `${url}/api/v1/rpc`, json: { jsonrpc: "2.0", id, method: "send", params } };
     },
-    refusal(json) {
-      const { result, error } = signalAnswer.safeParse(json).data ?? {};
+    parseError(json) {
+      const { result, error } = signalResponse.safeParse(json).data ?? {};
       if (result) return undefined;
       const waitSeconds = error?.data?.response.results.find(
         (each) => each.retryAfterSeconds,
       )?.retryAfterSeconds;
       return {
-        why: error?.message,
+        reason: error?.message,
         waitSeconds,
-        passing: Object.values(SIGNAL_PASSING).includes(error?.code ?? 0),
+        transient: Object.values(SIGNAL_TRANSIENT_CODES).includes(error?.code ?? 0),
       };
     },
   },
 };
 
-const CUT = "… [cut short]";
+const TRUNCATION_MARK = "… [cut short]";
 
 /** Escapes the text, disables @-mentions, and truncates it to the service's limit with a visible mark. */
-export function fitText(service: Service, text: string): string {
-  const { limit, measure = (each) => each.length, escape: escaped = String } = DIALECTS[service];
+export function formatForChat(service: ChatService, text: string): string {
+  const { limit, measure = (each) => each.length, escape: escaped = String } = CHAT_APIS[service];
   const safe = (each: string) => escaped(each.replaceAll("@", "@\u200b"));
   if (text.length <= limit && measure(safe(text)) <= limit) return safe(text);
   let kept = "";
   for (const character of text.slice(0, limit)) {
-    if (measure(kept + safe(character) + CUT) > limit) break;
+    if (measure(kept + safe(character) + TRUNCATION_MARK) > limit) break;
     kept += safe(character);
   }
-  return kept + CUT;
+  return kept + TRUNCATION_MARK;
 }
 
-type Posting = { id: string; apis: ApiUrls; reach: Reach; signal: AbortSignal };
+type PostOptions = { id: string; apis: ChatApiUrls; egress: EgressPolicy; signal: AbortSignal };
 
 /** Never rejects: a failure is returned instead, with the token redacted. */
-export async function postTo(
+export async function postToChat(
   channel: HomeChannel,
   text: string,
-  { reach, signal, ...more }: Posting,
-): Promise<Failure | undefined> {
+  { egress, signal, ...more }: PostOptions,
+): Promise<ChatFailure | undefined> {
   const { service, token } = channel;
-  const { request, refusal } = DIALECTS[service];
-  const told = (what: string) =>
-    `${SERVICE_NAMES[service]} ${token ? what.replaceAll(token, "…") : what}`
+  const { request, parseError } = CHAT_APIS[service];
+  const describeFailure = (what: string) =>
+    `${CHAT_SERVICE_NAMES[service]} ${token ? what.replaceAll(token, "…") : what}`
       .replace(/\p{Cc}+/gu, " ")
       .slice(0, 300)
       .trim();
   try {
-    const { json, ...post } = request(channel, fitText(service, text), more);
+    const { json, ...post } = request(channel, formatForChat(service, text), more);
     // Only Signal's URL comes from a user. The others come from the console's settings, and are trusted.
-    const allowed = service === "signal" ? reach : { allowPrivate: true };
-    const response = await open({ ...post, ...allowed, signal, body: JSON.stringify(json) });
-    const refused = refusal(await readJson(response));
-    if (!refused) return undefined;
+    const policy = service === "signal" ? egress : { allowPrivate: true };
+    const response = await sendEgressRequest({ ...post, ...policy, signal, body: JSON.stringify(json) });
+    const apiError = parseError(await readJsonResponse(response));
+    if (!apiError) return undefined;
     const { statusCode = 0 } = response;
-    const asked = refused.waitSeconds ? 1000 * refused.waitSeconds : retryAfterMs(response);
-    const passing = refused.passing || statusCode === 429 || statusCode >= 500;
+    const requestedDelayMs = apiError.waitSeconds ? 1000 * apiError.waitSeconds : readRetryAfterMs(response);
+    const transient = apiError.transient || statusCode === 429 || statusCode >= 500;
     return {
-      error: told(refused.why ? `said: ${refused.why}` : `answered with status ${statusCode}.`),
-      retryMs: passing ? (asked ?? 0) : undefined,
+      error: describeFailure(
+        apiError.reason ? `said: ${apiError.reason}` : `answered with status ${statusCode}.`,
+      ),
+      retryMs: transient ? (requestedDelayMs ?? 0) : undefined,
     };
   } catch (error) {
-    return { error: told(`cannot be reached. ${explain(error)}`), retryMs: 0 };
+    return { error: describeFailure(`cannot be reached. ${formatError(error)}`), retryMs: 0 };
   }
 }

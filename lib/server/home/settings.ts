@@ -1,7 +1,7 @@
 import * as z from "zod";
-import { type HomeChannel, SERVICES, serviceUrlField } from "@/lib/a2a/model/home-channel";
+import { CHAT_SERVICES, type HomeChannel, serviceUrlField } from "@/lib/a2a/model/home-channel";
 import { tokenField } from "@/lib/a2a/model/peers";
-import type { ApiUrls } from "./services";
+import type { ChatApiUrls } from "./services";
 
 const text = z.string().optional();
 
@@ -24,17 +24,17 @@ type HomeSettings = z.infer<typeof homeSettingsSchema>;
 const PREFIXES = { telegram: "TELEGRAM", discord: "DISCORD", slack: "SLACK", signal: "SIGNAL" } as const;
 
 /** Returns the first service with a channel set. `needs` names the other variable that it requires. */
-export function chosenHome(settings: Partial<Record<keyof HomeSettings, string>>) {
-  const service = SERVICES.find((each) => settings[`${PREFIXES[each]}_HOME_CHANNEL`]);
+export function selectHomeService(settings: Partial<Record<keyof HomeSettings, string>>) {
+  const service = CHAT_SERVICES.find((each) => settings[`${PREFIXES[each]}_HOME_CHANNEL`]);
   if (!service) return undefined;
   const needs = service === "signal" ? "SIGNAL_HTTP_URL" : (`${PREFIXES[service]}_BOT_TOKEN` as const);
   return { service, needs, chat: settings[`${PREFIXES[service]}_HOME_CHANNEL`] ?? "" } as const;
 }
 
 /** Warns of each configured service that is unused: it has no channel, or another takes precedence. */
-export function unusedHomeSettings(environment: Record<string, string | undefined>): string[] {
-  const chosen = chosenHome(environment)?.service;
-  return SERVICES.filter((service) => service !== chosen).flatMap((service) => {
+export function unusedHomeWarnings(environment: Record<string, string | undefined>): string[] {
+  const chosen = selectHomeService(environment)?.service;
+  return CHAT_SERVICES.filter((service) => service !== chosen).flatMap((service) => {
     const [channel, token] = [`${PREFIXES[service]}_HOME_CHANNEL`, `${PREFIXES[service]}_BOT_TOKEN`];
     if (chosen && environment[channel])
       return `${channel} is not used: there is one home channel, and ${PREFIXES[chosen]}_HOME_CHANNEL comes first.`;
@@ -42,8 +42,8 @@ export function unusedHomeSettings(environment: Record<string, string | undefine
   });
 }
 
-export function homeChannelOf(settings: HomeSettings): HomeChannel | undefined {
-  const chosen = chosenHome(settings);
+export function homeChannelFromSettings(settings: HomeSettings): HomeChannel | undefined {
+  const chosen = selectHomeService(settings);
   if (!chosen) return undefined;
   const { service, chat, needs } = chosen;
   const access =
@@ -53,7 +53,7 @@ export function homeChannelOf(settings: HomeSettings): HomeChannel | undefined {
   return { service, chat, exchanges: true, ...access };
 }
 
-export const apiUrlsOf = (settings: HomeSettings): ApiUrls => ({
+export const getChatApiUrls = (settings: HomeSettings): ChatApiUrls => ({
   telegram: settings.TELEGRAM_API_URL,
   discord: settings.DISCORD_API_URL,
   slack: settings.SLACK_API_URL,

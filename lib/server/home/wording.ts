@@ -1,18 +1,18 @@
 import { redact } from "@/lib/a2a/guards/outbound";
 import { partsAsText } from "@/lib/a2a/guards/prompt";
-import type { TaskEvent } from "@/lib/a2a/model/events";
-import { storyOf } from "@/lib/a2a/model/story";
+import type { StoredTaskEvent } from "@/lib/a2a/model/events";
+import { buildTaskView } from "@/lib/a2a/model/story";
 
 /** This exceeds every service's limit, but is short enough to redact quickly. */
-const LONGEST = 20_000;
+const MAX_BODY_LENGTH = 20_000;
 
-type Telling = {
+type NoticeInput = {
   agent: string;
   caller: string;
   /** Set only for an outbound task. */
   peer?: string;
   /** The task's events, ending with the one to announce. */
-  events: TaskEvent[];
+  events: StoredTaskEvent[];
   /** The task cannot proceed until a person acts. */
   waiting: boolean;
   exchanges: boolean;
@@ -20,14 +20,14 @@ type Telling = {
 };
 
 /** Returns undefined if the event needs no notice. */
-export function noticeText(telling: Telling): string | undefined {
-  const { agent, caller, peer, events, waiting, exchanges, link } = telling;
+export function formatNotice(input: NoticeInput): string | undefined {
+  const { agent, caller, peer, events, waiting, exchanges, link } = input;
   const [asker, worker] = peer ? [agent, peer] : [caller, agent];
   const event = events.at(-1);
-  const { reply, state, status } = storyOf(events);
-  const needsYou = waiting && event?.type === (peer ? "asked" : "message");
-  const call = `A task is waiting for you: ${link}`;
-  if (!exchanges) return needsYou ? `${call}\n${asker} → ${worker}` : undefined;
+  const { reply, state, status } = buildTaskView(events);
+  const needsAction = waiting && event?.type === (peer ? "asked" : "message");
+  const callToAction = `A task is waiting for you: ${link}`;
+  if (!exchanges) return needsAction ? `${callToAction}\n${asker} → ${worker}` : undefined;
 
   let [heading, body] = [`${worker} → ${asker}`, reply];
   if (event?.type === "message") [heading, body] = [`${asker} → ${worker}`, partsAsText(event.message.parts)];
@@ -35,6 +35,6 @@ export function noticeText(telling: Telling): string | undefined {
   else if (event?.type === "late") heading += " (a late result)";
   else if (state !== "completed") [heading, body] = [`${heading} (${state})`, status.note ?? ""];
   // The chat is a third-party service, so all email addresses are redacted too.
-  const shown = redact(body.slice(0, LONGEST), new Set(), { hidesAddress: () => true });
-  return [needsYou && call, heading, shown].filter(Boolean).join("\n");
+  const shown = redact(body.slice(0, MAX_BODY_LENGTH), new Set(), { hidesAddress: () => true });
+  return [needsAction && callToAction, heading, shown].filter(Boolean).join("\n");
 }

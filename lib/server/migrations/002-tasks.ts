@@ -1,6 +1,6 @@
-import { statements } from "./statements";
+import { sqlMigration } from "./statements";
 
-export const tasks = statements(`
+export const tasks = sqlMigration(`
   create table endpoints (
     id text primary key, name text not null, settings text not null, runner_seen_at bigint not null
   );

@@ -1,6 +1,6 @@
-import { statements } from "./statements";
+import { sqlMigration } from "./statements";
 
-export const peers = statements(`
+export const peers = sqlMigration(`
   create table peers (
     endpoint_id text not null, id text not null, name text not null, address text not null,
     description text not null, timeout_ms integer, credential text,

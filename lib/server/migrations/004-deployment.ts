@@ -1,6 +1,6 @@
-import { statements } from "./statements";
+import { sqlMigration } from "./statements";
 
-export const deployment = statements(`
+export const deployment = sqlMigration(`
   alter table blobs add column state text not null default 'kept';
   alter table blobs add column due_at bigint;
   alter table blobs add column used_at bigint not null default 0;

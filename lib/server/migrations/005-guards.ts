@@ -1,6 +1,6 @@
-import { statements } from "./statements";
+import { sqlMigration } from "./statements";
 
-export const guards = statements(`
+export const guards = sqlMigration(`
   alter table tokens add column trusted integer not null default 0;
   alter table tasks add column trusted integer not null default 0;
 

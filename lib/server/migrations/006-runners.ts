@@ -1,6 +1,6 @@
-import { statements } from "./statements";
+import { sqlMigration } from "./statements";
 
-export const runners = statements(`
+export const runners = sqlMigration(`
   create table runners (
     endpoint_id text not null, instance text not null, runner text not null,
     beats bigint not null, seen_at bigint not null,

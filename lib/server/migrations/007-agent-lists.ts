@@ -1,6 +1,6 @@
-import { statements } from "./statements";
+import { sqlMigration } from "./statements";
 
-export const agentLists = statements(`
+export const agentLists = sqlMigration(`
   create table agent_lists (
     id text primary key, revision integer not null, filed_for text not null, sealed text
   );

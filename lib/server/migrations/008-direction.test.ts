@@ -1,9 +1,9 @@
 import Sqlite from "better-sqlite3";
 import { sql } from "kysely";
 import { expect, onTestFinished, test } from "vitest";
-import { connectSqlite, migratorOf } from "../database";
+import { connectSqlite, createMigrator } from "../database";
 import { testDatabaseUrl } from "../database.fixture";
-import { monitor } from "../monitor/monitor.fixture";
+import { readMonitor } from "../monitor/monitor.fixture";
 import { connectPostgres } from "../postgres";
 
 test("earlier tasks get their direction, their peer, and whether they outlasted a reply window", async () => {
@@ -11,7 +11,7 @@ test("earlier tasks get their direction, their peer, and whether they outlasted 
     ? (await connectPostgres(await testDatabaseUrl())).db
     : connectSqlite(new Sqlite(":memory:"));
   onTestFinished(() => db.destroy());
-  await migratorOf(db).migrateTo("004-deployment");
+  await createMigrator(db).migrateTo("004-deployment");
   for (const [id, caller, why] of [
     ["1", "local", "window"],
     ["2", "local", "hang-up"],
@@ -22,8 +22,8 @@ test("earlier tasks get their direction, their peer, and whether they outlasted 
     const body = JSON.stringify({ type: "detached", why });
     await sql`insert into task_events values (${id}, 1, 0, null, ${body})`.execute(db);
   }
-  expect((await migratorOf(db).migrateToLatest()).error).toBeUndefined();
-  expect(await monitor(db)).toMatchObject({
+  expect((await createMigrator(db).migrateToLatest()).error).toBeUndefined();
+  expect(await readMonitor(db)).toMatchObject({
     rows: [{ direction: "outbound", peer: "to do" }, { direction: "inbound" }, { caller: "local" }],
     counts: { working: 3 },
     outlasted: 1,

@@ -1,6 +1,6 @@
-import { statements } from "./statements";
+import { sqlMigration } from "./statements";
 
-export const direction = statements(`
+export const direction = sqlMigration(`
   alter table tasks add column direction text not null default 'inbound';
   alter table tasks add column peer text not null default '';
   update tasks set direction = 'outbound', peer = substr(caller, 4), caller = 'agent' where caller like 'to %';

@@ -1,11 +1,11 @@
 import type { Migration } from "kysely";
-import { isShared } from "../dialect";
-import { statements } from "./statements";
+import { isPostgres } from "../dialect";
+import { sqlMigration } from "./statements";
 
 const BACKLOG = `
   create table search_backlog (task_id text not null, seq integer not null, primary key (task_id, seq))`;
 
-const onSqlite = statements(`${BACKLOG};
+const onSqlite = sqlMigration(`${BACKLOG};
   create table task_texts (
     id integer primary key, task_id text not null unique, seq integer not null, ids text not null, text text not null
   );
@@ -14,7 +14,7 @@ const onSqlite = statements(`${BACKLOG};
   )`);
 
 // pg_trgm is avoided because it is an extension, and under the C locale it indexes only ASCII.
-const onPostgres = statements(`${BACKLOG};
+const onPostgres = sqlMigration(`${BACKLOG};
   create table task_texts (
     task_id text primary key, seq integer not null, ids text not null, text text not null, grams integer[] not null
   );
@@ -23,5 +23,5 @@ const onPostgres = statements(`${BACKLOG};
 
 /** The tables start empty. At the next start, `queueUnindexed` queues the existing tasks for indexing. */
 export const search: Migration = {
-  up: (db) => (isShared(db) ? onPostgres : onSqlite).up(db),
+  up: (db) => (isPostgres(db) ? onPostgres : onSqlite).up(db),
 };

@@ -1,7 +1,7 @@
 import { type Migration, sql } from "kysely";
 
 /** Builds a migration from SQL statements separated by semicolons. */
-export const statements = (text: string): Migration => ({
+export const sqlMigration = (text: string): Migration => ({
   async up(db) {
     for (const statement of text.split(";")) await sql.raw(statement).execute(db);
   },

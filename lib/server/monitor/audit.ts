@@ -1,43 +1,48 @@
 import { type Expression, type SqlBool, sql } from "kysely";
-import type { AuditEntry, AuditFilter, Page } from "@/lib/a2a/model/monitor";
+import type { AuditEntry, AuditFilter, ResultPage } from "@/lib/a2a/model/monitor";
 import { toUtf8 } from "@/lib/protocol/text";
-import { tokenLabels, tokensOfAll } from "../a2a/tokens";
+import { readTokensOfEndpoints, tokenLabels } from "../a2a/tokens";
 import type { Database } from "../database";
-import { fold } from "../search/fold";
-import { contains } from "../search/match";
-import { newestOf } from "./paging";
-import type { Sight } from "./sight";
+import { foldText } from "../search/fold";
+import { sqlContains } from "../search/match";
+import { mergeNewestPage } from "./paging";
+import type { AccessScope } from "./sight";
 
 const SEARCHED_COLUMNS = ["actor", "caller", "address", "action", "task_id", "detail"];
 
 /** A prefilter for the search. SQL folds only ASCII, so it also passes every non-ASCII `detail`. */
-function mayContain(wanted: string, labels: Map<string, string>): Expression<SqlBool> {
+function searchPrefilter(searchText: string, labels: Map<string, string>): Expression<SqlBool> {
   const tests = [
-    ...SEARCHED_COLUMNS.map((column) => contains(sql`lower(${sql.ref(column)})`, wanted)),
-    ...[...labels].flatMap(([id, label]) => (fold(label).includes(wanted) ? sql`caller = ${id}` : [])),
+    ...SEARCHED_COLUMNS.map((column) => sqlContains(sql`lower(${sql.ref(column)})`, searchText)),
+    ...[...labels].flatMap(([id, label]) =>
+      foldText(label).includes(searchText) ? sql`caller = ${id}` : [],
+    ),
     sql`octet_length(detail) > length(detail)`,
   ];
   return sql`(${sql.join(tests, sql` or `)})`;
 }
 
-const hasText = ({ actor, tokenId, account, address, action, taskId, detail }: AuditEntry, wanted: string) =>
+const hasText = (
+  { actor, tokenId, account, address, action, taskId, detail }: AuditEntry,
+  searchText: string,
+) =>
   [actor, tokenId, account, address, action, taskId, detail].some((text) =>
-    fold(text ?? "").includes(wanted),
+    foldText(text ?? "").includes(searchText),
   );
 
 /** Returns at least `count` of one agent's newest matching entries, or all if there are fewer. */
 async function readEntries(
   db: Database,
-  { endpoint, callers, addresses }: Sight,
+  { endpoint, callers, addresses }: AccessScope,
   { search = "", outcome, before }: AuditFilter,
   count: number,
 ): Promise<AuditEntry[]> {
-  const wanted = fold(search);
-  const labels = tokenLabels(await tokensOfAll(db, [endpoint.id]));
+  const searchText = foldText(search);
+  const labels = tokenLabels(await readTokensOfEndpoints(db, [endpoint.id]));
   let query = db.selectFrom("audit").selectAll().where("endpoint_id", "=", endpoint.id);
   if (callers) query = query.where("caller", "in", [...callers, ...addresses]);
   if (outcome) query = query.where("outcome", "=", outcome);
-  if (wanted) query = query.where(mayContain(wanted, labels));
+  if (searchText) query = query.where(searchPrefilter(searchText, labels));
 
   const entries: AuditEntry[] = [];
   for (let cursor = before; entries.length < count; ) {
@@ -51,7 +56,7 @@ async function readEntries(
       account: caller.startsWith("0x") ? caller : null,
       taskId: task_id,
     }));
-    entries.push(...found.filter((entry) => !wanted || hasText(entry, wanted)));
+    entries.push(...found.filter((entry) => !searchText || hasText(entry, searchText)));
     if (rows.length < count) break;
     cursor = rows.at(-1)?.id;
   }
@@ -61,19 +66,26 @@ async function readEntries(
 /** Newest first. For a demo agent, a user sees only their own entries and those of tasks they may see. */
 export async function readAuditPage(
   db: Database,
-  sights: Sight[],
+  scopes: AccessScope[],
   filter: AuditFilter,
   size = 100,
-): Promise<Page<AuditEntry>> {
-  return newestOf(await Promise.all(sights.map((sight) => readEntries(db, sight, filter, size + 1))), size);
+): Promise<ResultPage<AuditEntry>> {
+  return mergeNewestPage(
+    await Promise.all(scopes.map((scope) => readEntries(db, scope, filter, size + 1))),
+    size,
+  );
 }
 
 /** Streams the audit log as JSON Lines, reading one page at a time. */
-export function exportAudit(db: Database, sights: Sight[], filter: AuditFilter): ReadableStream<Uint8Array> {
+export function exportAudit(
+  db: Database,
+  scopes: AccessScope[],
+  filter: AuditFilter,
+): ReadableStream<Uint8Array> {
   let { before } = filter;
   return new ReadableStream({
     async pull(controller) {
-      const { rows, next } = await readAuditPage(db, sights, { ...filter, before }, 1000);
+      const { rows, next } = await readAuditPage(db, scopes, { ...filter, before }, 1000);
       controller.enqueue(
         toUtf8(rows.map((row) => `${JSON.stringify({ ...row, at: new Date(row.at) })}\n`).join("")),
       );

@@ -1,19 +1,19 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { DEFAULT_ENDPOINT_SETTINGS, tokenMark } from "@/lib/a2a/model/endpoint";
+import { DEFAULT_ENDPOINT_SETTINGS, tokenSuffix } from "@/lib/a2a/model/endpoint";
 import { hasEnded } from "@/lib/a2a/model/events";
-import { storyOf } from "@/lib/a2a/model/story";
+import { buildTaskView } from "@/lib/a2a/model/story";
 import { readEndpoint, saveEndpoint } from "../a2a/endpoints";
 import { createToken } from "../a2a/tokens";
-import { outboundMessage, placeCall } from "../peers/calls";
-import { listTasks } from "../tasks/list";
-import { readEvents } from "../tasks/task";
-import { give, OWNER, testLog } from "../tasks/task-log.fixture";
+import { createOutboundMessage, startOutboundTask } from "../peers/calls";
+import { listCallerTasks } from "../tasks/list";
+import { readTaskEvents } from "../tasks/task";
+import { OWNER, submitText, testLog } from "../tasks/task-log.fixture";
 import { readAuditPage } from "./audit";
 import { describeEndpointChange, describeHomeChange, describePeerChange } from "./changes";
-import { monitor, sightOf } from "./monitor.fixture";
+import { readMonitor, testScope } from "./monitor.fixture";
 import { TaskSelection } from "./selection";
-import { readStandings } from "./tasks";
+import { readAgentTaskCounts } from "./tasks";
 
 const ENDINGS = {
   queued: () => {},
@@ -23,7 +23,9 @@ const ENDINGS = {
 };
 
 const call = (log, name) =>
-  log.write((batch) => placeCall(batch, { ...OWNER, name, peer: name }, outboundMessage([{ text: "Hi" }])));
+  log.write((batch) =>
+    startOutboundTask(batch, { ...OWNER, name, peer: name }, createOutboundMessage([{ text: "Hi" }])),
+  );
 
 test("for any filter, the list, the counts, the chart and select-all have the same tasks", async () => {
   const { db, log } = await testLog();
@@ -37,12 +39,12 @@ test("for any filter, the list, the counts, the chart and select-all have the sa
   await Promise.all(
     tasks.map(async (each) => {
       const { endpointId, caller } = each;
-      each.id = (await give(log, each.text, { endpointId, caller })).task.id;
+      each.id = (await submitText(log, each.text, { endpointId, caller })).task.id;
       await log.change(each.id, (change) => change.detach(each.late ? "window" : "hang-up"));
       await log.change(each.id, ENDINGS[each.state]);
     }),
   );
-  const sights = [sightOf("own"), sightOf("demo", {}, { callers: ["local"] })];
+  const sights = [testScope("own"), testScope("demo", {}, { callers: ["local"] })];
   const visible = tasks
     .filter(({ endpointId, caller }) => endpointId === "own" || (endpointId === "demo" && caller === "local"))
     .sort((a, b) => (a.id < b.id ? 1 : -1));
@@ -57,7 +59,7 @@ test("for any filter, the list, the counts, the chart and select-all have the sa
         caller === (filter.caller ?? caller) && words.every((word) => text.includes(word)),
     );
     const wanted = anyState.filter(({ state }) => state === (filter.state ?? state));
-    const shown = await monitor(db, filter, sights);
+    const shown = await readMonitor(db, filter, sights);
     expect(ids(shown.rows)).toEqual(ids(wanted));
     expect(shown.activity.map(({ state }) => state)).toEqual(wanted.map(({ state }) => state));
     expect(new Set(shown.unfinished)).toEqual(new Set(ids(wanted.filter(({ state }) => !hasEnded(state)))));
@@ -73,11 +75,11 @@ test("for any filter, the list, the counts, the chart and select-all have the sa
 test("a reply window is given only where all the filter's callers have the same one", async () => {
   const { db, log } = await testLog();
   const { id } = await createToken(db, "agent", { label: "hasty", replyWindow: 2 });
-  await give(log, "a", { caller: id });
-  await give(log, "b");
-  await give(log, "c", { endpointId: "other" });
-  const [agent, other] = [sightOf("agent", { replyWindow: 60 }), sightOf("other")];
-  const windowOf = async (filter, ...sights) => (await monitor(db, filter, sights)).replyWindow;
+  await submitText(log, "a", { caller: id });
+  await submitText(log, "b");
+  await submitText(log, "c", { endpointId: "other" });
+  const [agent, other] = [testScope("agent", { replyWindow: 60 }), testScope("other")];
+  const windowOf = async (filter, ...sights) => (await readMonitor(db, filter, sights)).replyWindow;
   expect([
     await windowOf({ caller: id }, agent, other),
     await windowOf({ caller: "local" }, agent),
@@ -90,27 +92,30 @@ test("a reply window is given only where all the filter's callers have the same 
 test("no label makes a task outbound, and no peer's name gives a caller its tasks", async () => {
   const { db, log } = await testLog();
   const { id } = await createToken(db, "agent", { label: "to do app" });
-  await give(log, "Hi", { caller: id });
+  await submitText(log, "Hi", { caller: id });
   await call(log, "local");
   await call(log, "do app");
-  expect((await monitor(db)).rows).toMatchObject([
+  expect((await readMonitor(db)).rows).toMatchObject([
     { direction: "outbound", peer: "do app" },
     { direction: "outbound", peer: "local" },
     { direction: "inbound", caller: "to do app", peer: null },
   ]);
-  expect(await monitor(db, { peer: "do app" })).toMatchObject({ rows: [{}], counts: { working: 1 } });
-  expect(await readStandings(db, [sightOf()], 300)).toMatchObject([{ callers: [{ id }], peers: [{}, {}] }]);
-  expect((await listTasks(db, OWNER, { size: 10 })).total).toBe(0);
+  expect(await readMonitor(db, { peer: "do app" })).toMatchObject({ rows: [{}], counts: { working: 1 } });
+  expect(await readAgentTaskCounts(db, [testScope()], 300)).toMatchObject([
+    { callers: [{ id }], peers: [{}, {}] },
+  ]);
+  expect((await listCallerTasks(db, OWNER, { size: 10 })).total).toBe(0);
 });
 
 test("a long reason is kept whole, from the operator and from a peer", async () => {
   const { db, log } = await testLog();
   const reason = `${"Because. ".repeat(1000)}The end`;
-  const [{ task }, sent] = [await give(log, "Hi"), await call(log, "peer")];
+  const [{ task }, sent] = [await submitText(log, "Hi"), await call(log, "peer")];
   await log.change(task.id, (change) => change.answer({ type: "finish", state: "rejected", reason }));
   const word = { state: "rejected", reply: "", artifacts: [], note: reason, findings: [] };
-  await log.change(sent.id, (change) => change.hear(word));
-  for (const { id } of [task, sent]) expect(storyOf(await readEvents(db, id)).status.note).toBe(reason);
+  await log.change(sent.id, (change) => change.applyPeerResult(word));
+  for (const { id } of [task, sent])
+    expect(buildTaskView(await readTaskEvents(db, id)).status.note).toBe(reason);
 });
 
 test("the audit log tells apart tokens with one label, and is searched in any case and accent", async () => {
@@ -122,8 +127,8 @@ test("the audit log tells apart tokens with one label, and is searched in any ca
   for (const { id, label } of tokens) await log.audit({ ...note, caller: id, actor: label, detail: "" });
   for (const detail of ["Added Übersetzer.", "Name: “a” → “b”.", "Name: “b” → “c”.", "Name: “c” → “d”."])
     await log.audit({ ...note, caller: "0xAb", actor: "operator", detail });
-  const read = async (search, size?) => (await readAuditPage(db, [sightOf()], { search }, size)).rows;
-  const marked = tokens.slice(0, 3).map(({ id, label }) => `${label} ${tokenMark(id)}`);
+  const read = async (search, size?) => (await readAuditPage(db, [testScope()], { search }, size)).rows;
+  const marked = tokens.slice(0, 3).map(({ id, label }) => `${label} ${tokenSuffix(id)}`);
   expect(
     (await read(""))
       .map(({ actor }) => actor)

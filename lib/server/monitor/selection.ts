@@ -2,29 +2,32 @@
 // through a `TaskSelection` and add no conditions of their own, so they always agree.
 import { type Expression, expressionBuilder, type SqlBool, sql } from "kysely";
 import { hasEnded, TASK_STATES, type TaskState } from "@/lib/a2a/model/events";
-import type { Page, Searched, TaskFilter } from "@/lib/a2a/model/monitor";
+import type { ResultPage, SearchCoverage, TaskFilter } from "@/lib/a2a/model/monitor";
 import type { Database } from "../database";
-import { searchTerms } from "../search/fold";
-import { catchUp } from "../search/indexer";
+import { splitSearchQuery } from "../search/fold";
+import { catchUpSearchIndex } from "../search/indexer";
 import { matchText, type TextMatch } from "../search/match";
 import type { Tables } from "../tables";
-import { newestOf } from "./paging";
-import type { Sight } from "./sight";
+import { mergeNewestPage } from "./paging";
+import type { AccessScope } from "./sight";
 
 /** With this many matches for each requested row, scanning from the newest task beats the index. */
-const MATCHES_FOR_READING = 20;
+const SCAN_MATCH_RATIO = 20;
 
 type TaskRow = Tables["tasks"];
 type StateCount = { state: TaskState; count: number; outlasted: number };
 
 /** The filter without its text search. The condition works on both `tasks` and `task_counts`. */
-function conditionOf(sights: Sight[], { caller, peer, state }: TaskFilter): Expression<SqlBool> {
+function filterCondition(scopes: AccessScope[], { caller, peer, state }: TaskFilter): Expression<SqlBool> {
   const eb = expressionBuilder<Tables, "task_counts">();
-  const whole = sights.flatMap(({ endpoint, callers }) => (callers ? [] : endpoint.id));
-  const partial = sights.flatMap(({ endpoint, callers = [] }) =>
+  const fullyVisible = scopes.flatMap(({ endpoint, callers }) => (callers ? [] : endpoint.id));
+  const partlyVisible = scopes.flatMap(({ endpoint, callers = [] }) =>
     callers.map((each) => eb.and({ endpoint_id: endpoint.id, caller: each })),
   );
-  const visible = eb.or([...(whole.length > 0 ? [eb("endpoint_id", "in", whole)] : []), ...partial]);
+  const visible = eb.or([
+    ...(fullyVisible.length > 0 ? [eb("endpoint_id", "in", fullyVisible)] : []),
+    ...partlyVisible,
+  ]);
   // "is true" stops the query planner from scanning an agent's tasks when the search index has few matches.
   return sql`(${eb.and([visible, eb.and({ caller, peer, state })])}) is true`;
 }
@@ -36,22 +39,22 @@ export class TaskSelection {
 
   private constructor(
     readonly db: Database,
-    readonly sights: Sight[],
+    readonly scopes: AccessScope[],
     readonly filter: TaskFilter,
   ) {
-    const terms = searchTerms(filter.search ?? "");
-    this.#condition = conditionOf(sights, filter);
+    const terms = splitSearchQuery(filter.search ?? "");
+    this.#condition = filterCondition(scopes, filter);
     this.#match = terms.length > 0 ? matchText(db, terms) : undefined;
   }
 
   /** If the filter has a search, new text is indexed first. */
-  static async open(db: Database, sights: Sight[], filter: TaskFilter): Promise<TaskSelection> {
-    const selection = new TaskSelection(db, sights, filter);
-    if (selection.#match) selection.#unindexed = await catchUp(db, selection.#condition);
+  static async open(db: Database, scopes: AccessScope[], filter: TaskFilter): Promise<TaskSelection> {
+    const selection = new TaskSelection(db, scopes, filter);
+    if (selection.#match) selection.#unindexed = await catchUpSearchIndex(db, selection.#condition);
     return selection;
   }
 
-  get searched(): Searched {
+  get indexStatus(): SearchCoverage {
     return this.#unindexed > 0 ? { unindexed: this.#unindexed } : {};
   }
 
@@ -66,29 +69,29 @@ export class TaskSelection {
   }
 
   /** Returns one page, newest first, starting at the filter's `before` cursor. */
-  async newest(size: number): Promise<Page<TaskRow>> {
+  async newest(size: number): Promise<ResultPage<TaskRow>> {
     const { before, state } = this.filter;
     const match = this.#match;
-    const usesIndex = match && !(await match.isCommon(MATCHES_FOR_READING * size));
-    const query = this.#tasks(usesIndex ? match.byIndex : match?.byReading)
+    const usesIndex = match && !(await match.isCommon(SCAN_MATCH_RATIO * size));
+    const query = this.#tasks(usesIndex ? match.byIndex : match?.byScan)
       .$if(before !== undefined, (each) => each.where("id", "<", before ?? ""))
       .selectAll()
       .orderBy("id", "desc")
       .limit(size + 1);
-    if (usesIndex) return newestOf([await query.execute()], size);
+    if (usesIndex) return mergeNewestPage([await query.execute()], size);
     // One query runs for each agent and caller with such tasks, so each can scan an index newest first.
     const callers = new Map((await this.totals()).map((row) => [`${row.endpoint_id} ${row.caller}`, row]));
     const lists = [...callers.values()].map(({ endpoint_id, caller }) =>
       query.where((eb) => eb.and({ endpoint_id, caller, state })).execute(),
     );
-    return newestOf(await Promise.all(lists), size);
+    return mergeNewestPage(await Promise.all(lists), size);
   }
 
   async unfinished(): Promise<string[]> {
-    const endpointIds = this.sights.map(({ endpoint }) => endpoint.id);
+    const endpointIds = this.scopes.map(({ endpoint }) => endpoint.id);
     const states = TASK_STATES.filter((state) => !hasEnded(state));
     if (endpointIds.length === 0) return [];
-    const rows = await this.#tasks(this.#match?.byReading)
+    const rows = await this.#tasks(this.#match?.byScan)
       .select("id")
       .where("endpoint_id", "in", endpointIds)
       .where("state", "in", states)

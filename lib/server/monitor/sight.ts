@@ -4,39 +4,43 @@ import { LOCAL_CALLER } from "@/lib/a2a/model/endpoint";
 import { idField } from "@/lib/a2a/model/message";
 import { hostedDemoAgents } from "@/lib/network/descriptor";
 import { nameField } from "@/lib/protocol/fields";
-import { type Endpoint, readEndpoint } from "../a2a/endpoints";
-import { managedHolder } from "../a2a/manage";
+import { type AgentEndpoint, readEndpoint } from "../a2a/endpoints";
+import { findManagedOwner } from "../a2a/manage";
 import { HttpError, parseInput, type RouteCall } from "../route";
 import { requireSession } from "../sessions";
-import { readTask, type Task } from "../tasks/task";
+import { readTask, type StoredTask } from "../tasks/task";
 
 /** What a session may see of one agent. `shared` marks a demo agent, which no user owns. */
-export type Sight = {
-  endpoint: Endpoint;
+export type AccessScope = {
+  endpoint: AgentEndpoint;
   shared: boolean;
   addresses: string[];
   /** If set, only these callers' tasks are visible. */
   callers?: string[];
 };
 
-const sees = ({ callers }: Sight, caller: string): boolean => callers?.includes(caller) ?? true;
+const canSeeCaller = ({ callers }: AccessScope, caller: string): boolean => callers?.includes(caller) ?? true;
 
 /**
  * For a demo agent, a local user sees the tasks of anonymous local callers, which any local program could
  * list anyway. Tasks sent by another user's agent have their own caller id, and stay hidden.
  */
-const demoCallers = ({ caller }: RouteCall): string[] => (caller.local ? [LOCAL_CALLER] : []);
+const visibleDemoCallers = ({ client: caller }: RouteCall): string[] => (caller.local ? [LOCAL_CALLER] : []);
 
-async function sightOf(call: RouteCall, addresses: string[], name: string): Promise<Sight | undefined> {
-  const { host, facts } = call;
-  const shared = hostedDemoAgents(facts).includes(name);
-  const holder = await (shared ? host.holderOf(name) : managedHolder(call, addresses, name));
+async function findAccessScope(
+  call: RouteCall,
+  addresses: string[],
+  name: string,
+): Promise<AccessScope | undefined> {
+  const { services, config } = call;
+  const shared = hostedDemoAgents(config).includes(name);
+  const nameOwner = await (shared ? services.lookUpOwner(name) : findManagedOwner(call, addresses, name));
   return (
-    holder && {
-      endpoint: await readEndpoint(host, name, holder),
+    nameOwner && {
+      endpoint: await readEndpoint(services, name, nameOwner),
       shared,
       addresses,
-      callers: shared ? demoCallers(call) : undefined,
+      callers: shared ? visibleDemoCallers(call) : undefined,
     }
   );
 }
@@ -44,18 +48,18 @@ async function sightOf(call: RouteCall, addresses: string[], name: string): Prom
 const agentsSchema = z.array(z.unknown()).max(300, "over the limit of 300 agents").pipe(z.array(nameField));
 
 /** Returns a scope for each `?agent=` in the URL that the session may see, and skips the others. */
-export async function requireSights(call: RouteCall): Promise<Sight[]> {
+export async function requireAccessScopes(call: RouteCall): Promise<AccessScope[]> {
   const addresses = await requireSession(call);
   const names = parseInput(agentsSchema, new URL(call.request.url).searchParams.getAll("agent"));
-  const sights = await Promise.all([...new Set(names)].map((name) => sightOf(call, addresses, name)));
-  return sights.flatMap((sight) => sight ?? []);
+  const scopes = await Promise.all([...new Set(names)].map((name) => findAccessScope(call, addresses, name)));
+  return scopes.flatMap((scope) => scope ?? []);
 }
 
-export async function findSeenTask(
+export async function findVisibleTask(
   call: RouteCall,
   addresses: string[],
   id: string,
-): Promise<{ task: Task; sight: Sight } | undefined> {
+): Promise<{ task: StoredTask; scope: AccessScope } | undefined> {
   const task = await readTask(call.db, id);
   const row =
     task &&
@@ -64,15 +68,19 @@ export async function findSeenTask(
       .select("name")
       .where("id", "=", task.endpointId)
       .executeTakeFirst());
-  const sight = row && (await sightOf(call, addresses, row.name));
-  return task && sight?.endpoint.id === task.endpointId && sees(sight, task.caller)
-    ? { task, sight }
+  const scope = row && (await findAccessScope(call, addresses, row.name));
+  return task && scope?.endpoint.id === task.endpointId && canSeeCaller(scope, task.caller)
+    ? { task, scope }
     : undefined;
 }
 
 /** Returns the task in the URL. Another user's task gives the same 404 as a missing one. */
-export async function requireTask(call: RouteCall): Promise<{ task: Task; sight: Sight }> {
-  const seen = await findSeenTask(call, await requireSession(call), parseInput(idField, call.params.id));
-  if (!seen) throw new HttpError(404, "There is no such task. It may have been pruned.");
-  return seen;
+export async function requireTask(call: RouteCall): Promise<{ task: StoredTask; scope: AccessScope }> {
+  const visible = await findVisibleTask(
+    call,
+    await requireSession(call),
+    parseInput(idField, call.params.id),
+  );
+  if (!visible) throw new HttpError(404, "There is no such task. It may have been pruned.");
+  return visible;
 }

@@ -1,45 +1,45 @@
 import type { TaskState } from "@/lib/a2a/model/events";
 import {
-  type Activity,
-  type AgentStanding,
-  CHARTED_TASKS,
-  type Counts,
-  type Delivery,
-  type Page,
-  type Searched,
+  type AgentTaskCounts,
+  type CountsByState,
+  MAX_CHARTED_TASKS,
+  type ResultPage,
+  type SearchCoverage,
+  type TaskActivity,
   type TaskCounts,
   type TaskFilter,
   type TaskSummary,
+  type WebhookDelivery,
 } from "@/lib/a2a/model/monitor";
 import { isRunnerOnline } from "../a2a/endpoints";
-import { callerLabels, tokensOfAll } from "../a2a/tokens";
+import { loadCallerLabels, readTokensOfEndpoints } from "../a2a/tokens";
 import type { Database } from "../database";
-import { type Task, taskOf } from "../tasks/task";
-import { openWebhook, webhookRows } from "../tasks/webhooks";
+import { type StoredTask, taskFromRow } from "../tasks/task";
+import { readWebhookRows, unsealWebhook } from "../tasks/webhooks";
 import { TaskSelection } from "./selection";
-import type { Sight } from "./sight";
+import type { AccessScope } from "./sight";
 
 const PAGE_SIZE = 100;
 
-const idsOf = (sights: Sight[]): string[] => sights.map(({ endpoint }) => endpoint.id);
+const endpointIdsOf = (scopes: AccessScope[]): string[] => scopes.map(({ endpoint }) => endpoint.id);
 
 const distinct = <T>(values: T[]): T[] => [...new Set(values)];
 
-function byState(rows: { state: TaskState; count: number }[]): Counts {
-  const counts: Counts = {};
+function countByState(rows: { state: TaskState; count: number }[]): CountsByState {
+  const counts: CountsByState = {};
   for (const { state, count } of rows) counts[state] = (counts[state] ?? 0) + count;
   return counts;
 }
 
 /** In this file, a `replyWindow` parameter is the console's default reply window. */
-export async function readStandings(
+export async function readAgentTaskCounts(
   db: Database,
-  sights: Sight[],
+  scopes: AccessScope[],
   replyWindow: number,
-): Promise<AgentStanding[]> {
-  const totals = await (await TaskSelection.open(db, sights, {})).totals();
-  const labelOf = await callerLabels(db, idsOf(sights));
-  return sights.map(({ endpoint, shared }) => {
+): Promise<AgentTaskCounts[]> {
+  const totals = await (await TaskSelection.open(db, scopes, {})).totals();
+  const labelOf = await loadCallerLabels(db, endpointIdsOf(scopes));
+  return scopes.map(({ endpoint, shared }) => {
     const own = totals.filter((row) => row.endpoint_id === endpoint.id);
     const [inbound, outbound] = [own.filter(({ peer }) => !peer), own.filter(({ peer }) => peer)];
     return {
@@ -51,19 +51,19 @@ export async function readStandings(
       callers: distinct(inbound.map(({ caller }) => caller)).map((id) => ({
         id,
         label: labelOf(id),
-        counts: byState(inbound.filter(({ caller }) => caller === id)),
+        counts: countByState(inbound.filter(({ caller }) => caller === id)),
       })),
       peers: distinct(outbound.map(({ peer }) => peer)).map((name) => ({
         name,
-        counts: byState(outbound.filter(({ peer }) => peer === name)),
+        counts: countByState(outbound.filter(({ peer }) => peer === name)),
       })),
     };
   });
 }
 
-export function summaryOf(task: Task, agent: string, caller: string): TaskSummary {
-  const { id, direction, contextId, dialect, preview, flagged, createdAt, life } = task;
-  const detached = life.callerLeft !== null && life.callerLeft !== "at-once";
+export function toTaskSummary(task: StoredTask, agent: string, caller: string): TaskSummary {
+  const { id, direction, contextId, dialect, preview, flagged, createdAt, record } = task;
+  const detached = record.callerLeft !== null && record.callerLeft !== "at-once";
   return {
     id,
     agent,
@@ -75,69 +75,79 @@ export function summaryOf(task: Task, agent: string, caller: string): TaskSummar
     flagged,
     createdAt,
     detached,
-    state: life.state,
-    endedAt: life.endedAt,
+    state: record.state,
+    endedAt: record.endedAt,
   };
 }
 
 /** Newest first. */
 export async function readTaskPage(
   db: Database,
-  sights: Sight[],
+  scopes: AccessScope[],
   filter: TaskFilter,
-): Promise<Page<TaskSummary> & Searched> {
-  const selection = await TaskSelection.open(db, sights, filter);
+): Promise<ResultPage<TaskSummary> & SearchCoverage> {
+  const selection = await TaskSelection.open(db, scopes, filter);
   const { rows, next } = await selection.newest(PAGE_SIZE);
-  const labelOf = await callerLabels(db, idsOf(sights));
-  const names = new Map(sights.map(({ endpoint }) => [endpoint.id, endpoint.name]));
+  const labelOf = await loadCallerLabels(db, endpointIdsOf(scopes));
+  const names = new Map(scopes.map(({ endpoint }) => [endpoint.id, endpoint.name]));
   return {
-    rows: rows.map((row) => summaryOf(taskOf(row), names.get(row.endpoint_id) ?? "", labelOf(row.caller))),
+    rows: rows.map((row) =>
+      toTaskSummary(taskFromRow(row), names.get(row.endpoint_id) ?? "", labelOf(row.caller)),
+    ),
     next,
-    ...selection.searched,
+    ...selection.indexStatus,
   };
 }
 
-export async function readActivity(db: Database, sights: Sight[], filter: TaskFilter): Promise<Activity[]> {
-  const { rows } = await (await TaskSelection.open(db, sights, filter)).newest(CHARTED_TASKS);
+export async function readTaskActivity(
+  db: Database,
+  scopes: AccessScope[],
+  filter: TaskFilter,
+): Promise<TaskActivity[]> {
+  const { rows } = await (await TaskSelection.open(db, scopes, filter)).newest(MAX_CHARTED_TASKS);
   return rows.map(({ state, created_at, ended_at }) => ({ state, createdAt: created_at, endedAt: ended_at }));
 }
 
-export async function readUnfinished(
+export async function readUnfinishedTaskIds(
   db: Database,
-  sights: Sight[],
+  scopes: AccessScope[],
   filter: TaskFilter,
-): Promise<{ ids: string[] } & Searched> {
-  const selection = await TaskSelection.open(db, sights, filter);
-  return { ids: await selection.unfinished(), ...selection.searched };
+): Promise<{ ids: string[] } & SearchCoverage> {
+  const selection = await TaskSelection.open(db, scopes, filter);
+  return { ids: await selection.unfinished(), ...selection.indexStatus };
 }
 
-export async function readCounts(
+export async function readTaskCounts(
   db: Database,
-  sights: Sight[],
+  scopes: AccessScope[],
   { state, ...filter }: TaskFilter,
   replyWindow: number,
 ): Promise<TaskCounts> {
-  const selection = await TaskSelection.open(db, sights, filter);
+  const selection = await TaskSelection.open(db, scopes, filter);
   const isChosen = (row: { state: TaskState }) => row.state === (state ?? row.state);
   const rows = await selection.counts();
-  const tokens = await tokensOfAll(db, idsOf(sights));
+  const tokens = await readTokensOfEndpoints(db, endpointIdsOf(scopes));
   const windows = (await selection.totals()).filter(isChosen).map(({ endpoint_id, caller, peer }) => {
     const ofToken = tokens.find(({ id }) => id === caller)?.reply_window_ms;
-    const ofAgent = sights.find(({ endpoint }) => endpoint.id === endpoint_id)?.endpoint.settings.replyWindow;
+    const ofAgent = scopes.find(({ endpoint }) => endpoint.id === endpoint_id)?.endpoint.settings.replyWindow;
     return peer ? null : ofToken ? ofToken / 1000 : (ofAgent ?? replyWindow);
   });
   return {
-    counts: byState(rows),
+    counts: countByState(rows),
     outlasted: rows.filter(isChosen).reduce((sum, row) => sum + row.outlasted, 0),
     replyWindow: distinct(windows).length === 1 ? (windows[0] ?? null) : null,
-    ...selection.searched,
+    ...selection.indexStatus,
   };
 }
 
 /** Only a webhook's origin is shown, because its path may contain a secret of the caller's. */
-export async function readDeliveries(db: Database, secret: string, task: Task): Promise<Delivery[]> {
-  return (task.hasWebhooks ? await webhookRows(db, task.id) : []).map((row) => {
-    const url = openWebhook(secret, row)?.url;
+export async function readWebhookDeliveries(
+  db: Database,
+  secret: string,
+  task: StoredTask,
+): Promise<WebhookDelivery[]> {
+  return (task.hasWebhooks ? await readWebhookRows(db, task.id) : []).map((row) => {
+    const url = unsealWebhook(secret, row)?.url;
     const { id, failures, error } = row;
     return {
       id,

@@ -1,28 +1,28 @@
-import type { Credential } from "@/lib/a2a/calling/transport";
-import { isUrl, type Peer, type PeerEdit, type PeerInput, tryParseAddress } from "@/lib/a2a/model/peers";
+import type { PeerCredential } from "@/lib/a2a/calling/transport";
+import { isUrl, type Peer, type PeerEdit, type PeerInput, tryParsePeerAddress } from "@/lib/a2a/model/peers";
 import { readRecord } from "@/lib/network/ens-records";
-import { explain } from "@/lib/network/errors";
-import type { Ledger } from "@/lib/network/network";
-import { RECORD } from "@/lib/protocol/records";
+import { formatError } from "@/lib/network/errors";
+import type { ChainClient } from "@/lib/network/network";
+import { RECORD_KEY } from "@/lib/protocol/records";
 import type { Database } from "../database";
-import { seal, unseal } from "../sealing";
+import { sealForStorage, unsealFromStorage } from "../sealing";
 import type { Tables } from "../tables";
 
 type Row = Tables["peers"];
 
 /** The URL, credential and time-out for calling a peer. `name` is for display. */
-export type Target = { name: string; url: string; credential?: Credential; timeout: number | null };
+export type PeerTarget = { name: string; url: string; credential?: PeerCredential; timeout: number | null };
 
 /** A result, or a message that says why the look-up failed. */
-export type Found<T> = T | { unknown: string };
+export type PeerLookup<T> = T | { unknown: string };
 
-const idOf = (name: string): string => name.trim().normalize().toLowerCase();
+const peerId = (name: string): string => name.trim().normalize().toLowerCase();
 
 /** Strips a trailing slash or the agent card's path, so that URLs of the same endpoint compare equal. */
-const placeOf = (url: string): string =>
+const normalizeEndpointUrl = (url: string): string =>
   url.replace(/\/\.well-known\/agent(-card)?\.json$/, "").replace(/\/+$/, "");
 
-const peerOf = ({ name, address, description, timeout_ms, credential }: Row): Peer => ({
+const toPeer = ({ name, address, description, timeout_ms, credential }: Row): Peer => ({
   name,
   address,
   description: JSON.parse(description),
@@ -33,57 +33,65 @@ const peerOf = ({ name, address, description, timeout_ms, credential }: Row): Pe
 /** One agent's peers. A token is write-only, and is sealed with the one origin that may receive it. */
 export class AddressBook {
   constructor(
-    readonly from: { db: Database; ledger: Ledger; secret: string },
+    readonly deps: { db: Database; chain: ChainClient; secret: string },
     readonly endpointId: string,
   ) {}
 
   async list(): Promise<Peer[]> {
-    return (await this.#rows()).map(peerOf);
+    return (await this.#rows()).map(toPeer);
   }
 
   async get(name: string): Promise<Peer | undefined> {
-    const row = (await this.#rows()).find(({ id }) => id === idOf(name));
-    return row && peerOf(row);
+    const row = (await this.#rows()).find(({ id }) => id === peerId(name));
+    return row && toPeer(row);
   }
 
   /** Adds a peer, or replaces the one with its name. */
-  async save(peer: PeerInput): Promise<Found<{ saved: true }>> {
-    const columns = await this.#columnsOf(peer, peer.address);
+  async save(peer: PeerInput): Promise<PeerLookup<{ saved: true }>> {
+    const columns = await this.#toColumns(peer, peer.address);
     if ("unknown" in columns) return columns;
     const { name, address } = peer;
-    await this.from.db
+    await this.deps.db
       .insertInto("peers")
-      .values({ endpoint_id: this.endpointId, id: idOf(name), name, address, description: '""', ...columns })
+      .values({
+        endpoint_id: this.endpointId,
+        id: peerId(name),
+        name,
+        address,
+        description: '""',
+        ...columns,
+      })
       .onConflict((conflict) => conflict.columns(["endpoint_id", "id"]).doUpdateSet({ name, ...columns }))
       .execute();
     return { saved: true };
   }
 
   /** Writes only the fields in `edit`, so that concurrent changes to other fields survive. */
-  async edit({ name, address }: Peer, edit: PeerEdit): Promise<Found<{ saved: true }>> {
-    const columns = await this.#columnsOf(edit, edit.address ?? address);
+  async edit({ name, address }: Peer, edit: PeerEdit): Promise<PeerLookup<{ saved: true }>> {
+    const columns = await this.#toColumns(edit, edit.address ?? address);
     if ("unknown" in columns) return columns;
-    await this.from.db
+    await this.deps.db
       .updateTable("peers")
       .set({ name, ...columns })
       .where("endpoint_id", "=", this.endpointId)
-      .where("id", "=", idOf(name))
+      .where("id", "=", peerId(name))
       .execute();
     return { saved: true };
   }
 
   /** A new token is bound to the origin that `tokenFor` resolves to. */
-  async #columnsOf(
+  async #toColumns(
     { address, description, timeout, token }: PeerEdit,
     tokenFor: string,
-  ): Promise<Found<Partial<Row>>> {
+  ): Promise<PeerLookup<Partial<Row>>> {
     // One name whose resolver fails must not stop an import of many.
     const unreadable = (error: unknown) => ({
-      unknown: `${tokenFor} cannot be looked up. ${explain(error)}`,
+      unknown: `${tokenFor} cannot be looked up. ${formatError(error)}`,
     });
-    const place = token ? await this.#resolve(tokenFor).catch(unreadable) : undefined;
-    if (place && "unknown" in place) return place;
-    const credential = place && seal(this.from.secret, "peers", { origin: new URL(place.url).origin, token });
+    const resolved = token ? await this.#resolve(tokenFor).catch(unreadable) : undefined;
+    if (resolved && "unknown" in resolved) return resolved;
+    const credential =
+      resolved && sealForStorage(this.deps.secret, "peers", { origin: new URL(resolved.url).origin, token });
     return {
       ...(address !== undefined && { address }),
       ...(description !== undefined && { description: JSON.stringify(description) }),
@@ -93,51 +101,61 @@ export class AddressBook {
   }
 
   async remove(name: string): Promise<void> {
-    await this.from.db
+    await this.deps.db
       .deleteFrom("peers")
       .where("endpoint_id", "=", this.endpointId)
-      .where("id", "=", idOf(name))
+      .where("id", "=", peerId(name))
       .execute();
   }
 
   /** An ENS name or URL that resolves to a configured peer gets that peer's token and time-out. */
-  async find(typed: string): Promise<Found<Target>> {
+  async find(typed: string): Promise<PeerLookup<PeerTarget>> {
     const rows = await this.#rows();
-    const named = rows.find(({ id }) => id === idOf(typed));
-    const address = named?.address ?? tryParseAddress(typed);
+    const named = rows.find(({ id }) => id === peerId(typed));
+    const address = named?.address ?? tryParsePeerAddress(typed);
     if (!address)
       return {
         unknown: `There is no peer named "${typed.slice(0, 100)}". Give a peer's name, an ENS name or a URL.`,
       };
-    const place = await this.#resolve(address);
-    if ("unknown" in place) return place;
-    const row = named ?? rows.find((each) => each.address === address) ?? (await this.#at(place.url, rows));
+    const resolved = await this.#resolve(address);
+    if ("unknown" in resolved) return resolved;
+    const row =
+      named ?? rows.find((each) => each.address === address) ?? (await this.#findByUrl(resolved.url, rows));
     return {
       // The name is displayed, so the query string, which may hold a secret, is removed.
-      name: row?.name ?? placeOf(address.replace(/[?#].*/, "")).slice(0, 200),
-      url: place.url,
-      credential: this.#credentialIn(row),
-      timeout: row ? peerOf(row).timeout : null,
+      name: row?.name ?? normalizeEndpointUrl(address.replace(/[?#].*/, "")).slice(0, 200),
+      url: resolved.url,
+      credential: this.#unsealCredential(row),
+      timeout: row ? toPeer(row).timeout : null,
     };
   }
 
   /** Unlike `find`, this reads no ENS record, so it is cheap enough for every poll. */
-  async credentialOf(name: string): Promise<Credential | undefined> {
-    return this.#credentialIn((await this.#rows()).find(({ id }) => id === idOf(name)));
+  async getCredential(name: string): Promise<PeerCredential | undefined> {
+    return this.#unsealCredential((await this.#rows()).find(({ id }) => id === peerId(name)));
   }
 
-  #credentialIn(row: Row | undefined): Credential | undefined {
-    return row?.credential ? unseal(this.from.secret, "peers", row.credential) : undefined;
+  #unsealCredential(row: Row | undefined): PeerCredential | undefined {
+    return row?.credential ? unsealFromStorage(this.deps.secret, "peers", row.credential) : undefined;
   }
 
-  async #at(url: string, rows: Row[]): Promise<Row | undefined> {
-    const places = await Promise.all(rows.map(({ address }) => this.#resolve(address).catch(() => ({}))));
-    return rows[places.findIndex((place) => "url" in place && placeOf(`${place.url}`) === placeOf(url))];
+  async #findByUrl(url: string, rows: Row[]): Promise<Row | undefined> {
+    const resolvedUrls = await Promise.all(
+      rows.map(({ address }) => this.#resolve(address).catch(() => ({}))),
+    );
+    return rows[
+      resolvedUrls.findIndex(
+        (resolved) =>
+          "url" in resolved && normalizeEndpointUrl(`${resolved.url}`) === normalizeEndpointUrl(url),
+      )
+    ];
   }
 
-  async #resolve(address: string): Promise<Found<{ url: string }>> {
+  async #resolve(address: string): Promise<PeerLookup<{ url: string }>> {
     if (isUrl(address)) return { url: address };
-    const url = tryParseAddress((await readRecord(this.from.ledger, address, RECORD.a2aEndpoint)) ?? "");
+    const url = tryParsePeerAddress(
+      (await readRecord(this.deps.chain, address, RECORD_KEY.a2aEndpoint)) ?? "",
+    );
     return url && isUrl(url)
       ? { url }
       : {
@@ -146,7 +164,7 @@ export class AddressBook {
   }
 
   #rows(): Promise<Row[]> {
-    return this.from.db
+    return this.deps.db
       .selectFrom("peers")
       .selectAll()
       .where("endpoint_id", "=", this.endpointId)

@@ -1,16 +1,16 @@
 import { randomUUID } from "node:crypto";
-import type { Line, Thread } from "@/lib/a2a/calling/line";
+import type { PeerEndpoint, PeerThread } from "@/lib/a2a/calling/line";
 import { guardParts } from "@/lib/a2a/guards/outbound";
 import { hasEnded } from "@/lib/a2a/model/events";
 import type { Part } from "@/lib/a2a/model/message";
 import { withGuardMarks } from "@/lib/a2a/turn-output";
-import type { Batch } from "../tasks/batch";
-import { type MessageEvent, openTask, turnsIn } from "../tasks/submit";
-import type { Task } from "../tasks/task";
+import type { TaskBatch } from "../tasks/batch";
+import { countContextTurns, createTask, type TaskMessageEvent } from "../tasks/submit";
+import type { StoredTask } from "../tasks/task";
 
 /** The peer's side of an outbound task, stored as JSON in `calls.thread`. */
-export type Progress = Thread & {
-  line?: Line;
+export type OutboundProgress = PeerThread & {
+  line?: PeerEndpoint;
   /** The last note that was recorded. */
   note?: string;
 };
@@ -21,24 +21,24 @@ export const OUTBOUND_CALLER = "agent";
 type Outcome = { id: string } | { refused: string };
 
 /** Redacts credentials before the message is stored, so the monitor shows what the peer received. */
-export function outboundMessage(parts: Part[]): MessageEvent {
+export function createOutboundMessage(parts: Part[]): TaskMessageEvent {
   const { parts: guarded, ...found } = guardParts(parts);
   const messageId = randomUUID();
   const original = { message: { messageId, parts } };
   return { type: "message", ...withGuardMarks(original, { message: { messageId, parts: guarded } }, found) };
 }
 
-export const readCall = ({ db }: Pick<Batch, "db">, id: string) =>
+export const readOutboundCall = ({ db }: Pick<TaskBatch, "db">, id: string) =>
   db.selectFrom("calls").selectAll().where("task_id", "=", id).executeTakeFirst();
 
 /** Stores an outbound task for `OutboundTaskWorker` to send, so an acknowledged task survives a restart. */
-export function placeCall(
-  batch: Batch,
+export function startOutboundTask(
+  batch: TaskBatch,
   to: { endpointId: string; name: string; peer: string },
-  event: MessageEvent,
+  event: TaskMessageEvent,
   messageKey?: string,
 ): Promise<{ id: string }> {
-  const task = openTask(
+  const task = createTask(
     batch,
     {
       endpointId: to.endpointId,
@@ -49,28 +49,28 @@ export function placeCall(
     },
     event,
   );
-  return dispatch(batch, task, event, { peer: to.peer, thread: {}, messageKey });
+  return queueSend(batch, task, event, { peer: to.peer, thread: {}, messageKey });
 }
 
 /** Answers the task's question, or else starts the next task of its conversation. */
-export async function continueCall(
-  batch: Batch,
+export async function continueOutboundTask(
+  batch: TaskBatch,
   id: string,
-  event: MessageEvent,
-  mostTurns: number,
+  event: TaskMessageEvent,
+  maxTurns: number,
   messageKey?: string,
 ): Promise<Outcome> {
-  const [earlier, call] = [await batch.get(id), await readCall(batch, id)];
+  const [earlier, call] = [await batch.get(id), await readOutboundCall(batch, id)];
   if (!earlier || !call) return { refused: "This task has been pruned." };
-  const asks = earlier.life.state === "input-required";
-  if (!asks && !hasEnded(earlier.life.state))
+  const awaitsInput = earlier.record.state === "input-required";
+  if (!awaitsInput && !hasEnded(earlier.record.state))
     return { refused: "The peer is still working on this task. Wait for it, or cancel it." };
   await batch.flush();
-  if ((await turnsIn(batch, earlier, earlier.contextId)) >= mostTurns)
-    return { refused: `This conversation has reached its limit of ${mostTurns} messages. Start a new one.` };
-  const { line, contextId, taskId }: Progress = JSON.parse(call.thread);
-  const thread = asks ? { line, contextId, taskId } : { contextId };
-  return dispatch(batch, asks ? earlier : openTask(batch, earlier, event), event, {
+  if ((await countContextTurns(batch, earlier, earlier.contextId)) >= maxTurns)
+    return { refused: `This conversation has reached its limit of ${maxTurns} messages. Start a new one.` };
+  const { line, contextId, taskId }: OutboundProgress = JSON.parse(call.thread);
+  const thread = awaitsInput ? { line, contextId, taskId } : { contextId };
+  return queueSend(batch, awaitsInput ? earlier : createTask(batch, earlier, event), event, {
     peer: call.peer,
     thread,
     messageKey,
@@ -78,23 +78,23 @@ export async function continueCall(
 }
 
 /** Resends all of the task's messages as a new task. With `release`, the guard redacts nothing. */
-export async function retryCall(
-  batch: Batch,
-  task: Task,
-  messages: MessageEvent[],
+export async function retryOutboundTask(
+  batch: TaskBatch,
+  task: StoredTask,
+  messages: TaskMessageEvent[],
   { release = false } = {},
 ): Promise<Outcome> {
-  const call = await readCall(batch, task.id);
+  const call = await readOutboundCall(batch, task.id);
   if (!call) return { refused: "This task has been pruned." };
   const parts = messages.flatMap(({ message, original }) => (original?.message ?? message).parts);
-  const asWritten: MessageEvent = { type: "message", message: { messageId: randomUUID(), parts } };
-  const event = { ...(release ? asWritten : outboundMessage(parts)), retryOf: task.id };
-  const { contextId }: Progress = JSON.parse(call.thread);
-  return dispatch(batch, openTask(batch, task, event), event, { peer: call.peer, thread: { contextId } });
+  const asWritten: TaskMessageEvent = { type: "message", message: { messageId: randomUUID(), parts } };
+  const event = { ...(release ? asWritten : createOutboundMessage(parts)), retryOf: task.id };
+  const { contextId }: OutboundProgress = JSON.parse(call.thread);
+  return queueSend(batch, createTask(batch, task, event), event, { peer: call.peer, thread: { contextId } });
 }
 
 /** Makes the task due now, so that `OutboundTaskWorker` forwards a cancel promptly. */
-export async function wakeCall(batch: Batch, id: string): Promise<void> {
+export async function wakeOutboundTask(batch: TaskBatch, id: string): Promise<void> {
   await batch.db
     .updateTable("calls")
     .set({ due_at: batch.now })
@@ -104,13 +104,13 @@ export async function wakeCall(batch: Batch, id: string): Promise<void> {
   batch.topics.add("calls");
 }
 
-async function dispatch(
-  batch: Batch,
-  task: Task,
-  event: MessageEvent,
-  { peer, thread, messageKey }: { peer: string; thread: Progress; messageKey?: string },
+async function queueSend(
+  batch: TaskBatch,
+  task: StoredTask,
+  event: TaskMessageEvent,
+  { peer, thread, messageKey }: { peer: string; thread: OutboundProgress; messageKey?: string },
 ): Promise<{ id: string }> {
-  batch.change(task, (change) => change.forward(event), messageKey);
+  batch.change(task, (machine) => machine.forward(event), messageKey);
   const fresh = {
     phase: "send" as const,
     thread: JSON.stringify(thread),

@@ -1,15 +1,15 @@
 // Applies the inbound guard to peers' responses. It only flags text, and never rewrites it.
-import type { Answer } from "@/lib/a2a/calling/answer";
-import { flagParts, flagText } from "@/lib/a2a/guards/inbound";
+import type { PeerAnswer } from "@/lib/a2a/calling/answer";
+import { flagInjectionsInParts, flagInjectionsInText } from "@/lib/a2a/guards/inbound";
 import type { EndpointSettings } from "@/lib/a2a/model/endpoint";
-import type { Finding } from "@/lib/a2a/model/events";
-import { type Discovery, flagNotice } from "@/lib/a2a/model/peers";
+import type { GuardFinding } from "@/lib/a2a/model/events";
+import { type Discovery, formatFlagNotice } from "@/lib/a2a/model/peers";
 import type { Database } from "../database";
 
-export const flagAnswer = ({ reply, note, artifacts }: Answer): Finding[] =>
-  flagParts([{ text: reply }, { text: note }, ...artifacts.flatMap(({ parts }) => parts)]);
+export const flagPeerAnswer = ({ reply, note, artifacts }: PeerAnswer): GuardFinding[] =>
+  flagInjectionsInParts([{ text: reply }, { text: note }, ...artifacts.flatMap(({ parts }) => parts)]);
 
-export async function isGuardOn(db: Database, endpointId: string): Promise<boolean> {
+export async function isInboundGuardOn(db: Database, endpointId: string): Promise<boolean> {
   const row = await db
     .selectFrom("endpoints")
     .select("settings")
@@ -25,8 +25,10 @@ export function flagDiscovery(found: Discovery): Discovery {
   const described = card
     ? [card, ...card.skills].flatMap(({ name, description }) => [name, description])
     : [];
-  const flags = flagText([...described, card?.version, ...problems.map(({ text }) => text)].join("\n"));
+  const flags = flagInjectionsInText(
+    [...described, card?.version, ...problems.map(({ text }) => text)].join("\n"),
+  );
   return flags.length > 0
-    ? { ...found, problems: [...problems, { text: flagNotice(flags), blocks: false }] }
+    ? { ...found, problems: [...problems, { text: formatFlagNotice(flags), blocks: false }] }
     : found;
 }

@@ -1,40 +1,40 @@
 import { expect, onTestFinished, test, vi } from "vitest";
 import { peerTask, saying, scriptedPeer } from "@/lib/a2a/calling/peer.fixture";
-import { storyOf } from "@/lib/a2a/model/story";
-import { readEvents, readTask } from "../tasks/task";
+import { buildTaskView } from "@/lib/a2a/model/story";
+import { readTask, readTaskEvents } from "../tasks/task";
 import { claim, DEADLINE_MS, OWNER, testLog } from "../tasks/task-log.fixture";
-import { failOverdue } from "../tasks/upkeep";
-import { continueCall, outboundMessage, placeCall, wakeCall } from "./calls";
-import { Followers } from "./followers";
+import { failOverdueTasks } from "../tasks/upkeep";
+import { continueOutboundTask, createOutboundMessage, startOutboundTask, wakeOutboundTask } from "./calls";
+import { OutboundTaskWorker } from "./followers";
 
 const KEY = `ghp_${"aB3dE6gH9jK2".repeat(3)}`;
 
 async function calling({ url }, text = "Hi") {
   const { log, db, clock } = await testLog();
   const newFollowers = () => {
-    const followers = new Followers(log, {
+    const worker = new OutboundTaskWorker(log, {
       secret: "s",
-      reach: { allowPrivate: true },
+      egress: { allowPrivate: true },
       onError: expect.unreachable,
     });
-    onTestFinished(() => followers.stop());
-    return followers;
+    onTestFinished(() => worker.stop());
+    return worker;
   };
   const to = { endpointId: OWNER.endpointId, name: "peer", peer: url };
-  const { id } = await log.write((batch) => placeCall(batch, to, outboundMessage([{ text }])));
+  const { id } = await log.write((batch) => startOutboundTask(batch, to, createOutboundMessage([{ text }])));
   return {
     id,
     log,
     db,
     clock,
     newFollowers,
-    story: async (of = id) => storyOf(await readEvents(db, of)),
+    story: async (of = id) => buildTaskView(await readTaskEvents(db, of)),
     goOn: (of, more, most = 50) =>
-      log.write((batch) => continueCall(batch, of, outboundMessage([{ text: more }]), most)),
+      log.write((batch) => continueOutboundTask(batch, of, createOutboundMessage([{ text: more }]), most)),
     cancel: () =>
       log.write(async (batch) => [
         batch.change(await batch.get(id), (change) => change.cancel("operator")),
-        await wakeCall(batch, id),
+        await wakeOutboundTask(batch, id),
       ]),
     /** Each round uses two new workers, to simulate both a restart and two instances. */
     async round(ms = 3000) {
@@ -191,7 +191,7 @@ test.each([
     await round();
     const { reply, status } = await story();
     expect(reply || status.note).toContain(INJECTION);
-    const findings = (await readEvents(db, id)).flatMap((event) => event.findings ?? []);
+    const findings = (await readTaskEvents(db, id)).flatMap((event) => event.findings ?? []);
     expect([findings.length, (await readTask(db, id)).flagged]).toEqual(
       inbound === "off" ? [0, false] : [1, true],
     );
@@ -222,7 +222,7 @@ test("a result that comes after the deadline is attached", async () => {
   const { round, story, log, clock } = await calling(peer);
   await round();
   clock.now += DEADLINE_MS;
-  await failOverdue(log, DEADLINE_MS);
+  await failOverdueTasks(log, DEADLINE_MS);
   await round();
   expect(await story()).toMatchObject({ state: "failed", reply: "Late", late: { whole: true } });
 });

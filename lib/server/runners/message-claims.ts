@@ -1,4 +1,4 @@
-import type { MessageStep, StepOutcome } from "@/lib/a2a/model/runners";
+import type { MessageStep, MessageStepOutcome } from "@/lib/a2a/model/runners";
 import type { Database } from "../database";
 
 const NO_REPLY = "";
@@ -9,7 +9,11 @@ type Step<Name> = Extract<MessageStep, { step: Name }>;
  * The lease only selects which runner should try. A message's turn and its reply are each granted by one
  * atomic write, so each happens once even if two runners both believe that they hold the lease.
  */
-export function takeMessageStep(db: Database, endpointId: string, step: MessageStep): Promise<StepOutcome> {
+export function applyMessageStep(
+  db: Database,
+  endpointId: string,
+  step: MessageStep,
+): Promise<MessageStepOutcome> {
   if (step.step === "claim") return claim(db, endpointId, step);
   return step.step === "reply" ? reserveReply(db, endpointId, step) : settle(db, endpointId, step);
 }
@@ -18,7 +22,7 @@ async function claim(
   db: Database,
   endpointId: string,
   { instance, message }: Step<"claim">,
-): Promise<StepOutcome> {
+): Promise<MessageStepOutcome> {
   const lease = await db
     .selectFrom("inbox_leases")
     .select("holder")
@@ -46,7 +50,7 @@ async function reserveReply(
   db: Database,
   endpointId: string,
   { message, reply }: Step<"reply">,
-): Promise<StepOutcome> {
+): Promise<MessageStepOutcome> {
   const reserved = { reply_id: reply.id, reply: JSON.stringify(reply.sealed) };
   const written = await db
     .insertInto("message_claims")
@@ -64,7 +68,11 @@ async function reserveReply(
   return { outcome: written.length > 0 ? "granted" : "taken" };
 }
 
-async function settle(db: Database, endpointId: string, { messages }: Step<"settle">): Promise<StepOutcome> {
+async function settle(
+  db: Database,
+  endpointId: string,
+  { messages }: Step<"settle">,
+): Promise<MessageStepOutcome> {
   // PostgreSQL refuses to update one row twice in a statement.
   const distinct = new Map(messages.map(({ id, time }) => [id, time]));
   await db

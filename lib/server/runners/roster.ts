@@ -1,8 +1,13 @@
 import { sql } from "kysely";
-import { type Cursor, compareCursors, type Heartbeat, type Roster } from "@/lib/a2a/model/runners";
+import {
+  compareCursors,
+  type Heartbeat,
+  type MessageCursor,
+  type RunnerRoster,
+} from "@/lib/a2a/model/runners";
 import type { Database } from "../database";
 import type { TaskLog } from "../tasks/task-log";
-import { failTurnsOf, workingTurnsOf } from "./turns";
+import { failRunnerTurns, readWorkingTurns } from "./turns";
 
 const MAX_INSTANCES = 100;
 
@@ -11,11 +16,11 @@ const MAX_INSTANCES = 100;
  * expires by time: another runner ends it after seeing the holder's heartbeat count stall over several of its
  * own heartbeats. So neither a sleeping machine nor console downtime takes a lease away.
  */
-export async function takeHeartbeat(
+export async function handleHeartbeat(
   log: TaskLog,
   endpointId: string,
   heartbeat: Heartbeat,
-): Promise<Omit<Roster, "restoredAt">> {
+): Promise<Omit<RunnerRoster, "restoredAt">> {
   const { db } = log;
   const { runner, instance, wantsLease, ended, silent } = heartbeat;
   const now = log.now();
@@ -47,23 +52,23 @@ export async function takeHeartbeat(
     .where("endpoint_id", "=", endpointId)
     .orderBy("seen_at", "desc")
     .execute();
-  const gone = new Set([...ended, ...rows.slice(MAX_INSTANCES).map((row) => row.instance)]);
+  const removed = new Set([...ended, ...rows.slice(MAX_INSTANCES).map((row) => row.instance)]);
   for (const { fail, ...seen } of silent) {
     const row = rows.find((each) => each.instance === seen.instance && each.beats === seen.beats);
     if (!row) continue;
-    await release(db, endpointId, [row.instance]);
+    await releaseLease(db, endpointId, [row.instance]);
     const shared = rows.some((other) => other !== row && other.runner === row.runner);
-    if (shared || (await failTurnsOf(log, endpointId, row.runner, fail)).remaining === 0)
-      gone.add(row.instance);
+    if (shared || (await failRunnerTurns(log, endpointId, row.runner, fail)).remaining === 0)
+      removed.add(row.instance);
   }
-  if (gone.size > 0) {
+  if (removed.size > 0) {
     // This is one transaction, because a lease holder without a row could never be reported as silent.
     await db.transaction().execute(async (transaction) => {
-      await release(transaction, endpointId, [...gone]);
+      await releaseLease(transaction, endpointId, [...removed]);
       await transaction
         .deleteFrom("runners")
         .where("endpoint_id", "=", endpointId)
-        .where("instance", "in", [...gone])
+        .where("instance", "in", [...removed])
         .execute();
     });
   }
@@ -71,7 +76,7 @@ export async function takeHeartbeat(
     db,
     endpointId,
     wantsLease && !leaving ? instance : undefined,
-    heartbeat.cursor && notAfter(now, heartbeat.cursor),
+    heartbeat.cursor && clampCursor(now, heartbeat.cursor),
   );
   return {
     now,
@@ -79,19 +84,19 @@ export async function takeHeartbeat(
     hasLease: lease.holder === instance,
     cursor: lease.cursor,
     others: rows
-      .filter((row) => row.instance !== instance && !gone.has(row.instance))
+      .filter((row) => row.instance !== instance && !removed.has(row.instance))
       .map((row) => ({ runner: row.runner, instance: row.instance, beats: row.beats })),
-    working: await workingTurnsOf(db, endpointId, runner),
+    working: await readWorkingTurns(db, endpointId, runner),
   };
 }
 
 /** Other runners adopt the stored cursor, so a cursor in the future would make them skip new messages. */
-function notAfter(now: number, cursor: Cursor): Cursor {
+function clampCursor(now: number, cursor: MessageCursor): MessageCursor {
   const time = Math.floor(now / 1000);
   return cursor.time > time ? { block: 0, time } : cursor;
 }
 
-async function release(db: Database, endpointId: string, instances: string[]): Promise<void> {
+async function releaseLease(db: Database, endpointId: string, instances: string[]): Promise<void> {
   await db
     .updateTable("inbox_leases")
     .set({ holder: null })
@@ -104,8 +109,8 @@ async function renewLease(
   db: Database,
   endpointId: string,
   candidate: string | undefined,
-  given: Cursor | undefined,
-): Promise<{ holder: string | null; cursor?: Cursor }> {
+  given: MessageCursor | undefined,
+): Promise<{ holder: string | null; cursor?: MessageCursor }> {
   const update = db.updateTable("inbox_leases").where("endpoint_id", "=", endpointId);
   if (candidate) await update.set({ holder: candidate }).where("holder", "is", null).execute();
   const { holder, cursor_block, cursor_time } = await db
@@ -113,8 +118,8 @@ async function renewLease(
     .selectAll()
     .where("endpoint_id", "=", endpointId)
     .executeTakeFirstOrThrow();
-  const kept = cursor_time === null ? undefined : { block: cursor_block ?? 0, time: cursor_time };
-  if (!given || (kept && compareCursors(given, kept) <= 0)) return { holder, cursor: kept };
+  const stored = cursor_time === null ? undefined : { block: cursor_block ?? 0, time: cursor_time };
+  if (!given || (stored && compareCursors(given, stored) <= 0)) return { holder, cursor: stored };
   await update
     .set({ cursor_block: given.block, cursor_time: given.time })
     .where(sql<boolean>`coalesce(cursor_time, 0) <= ${given.time}`)

@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { fold, searchTerms } from "./fold";
-import { gramsOf } from "./grams";
+import { foldText, splitSearchQuery } from "./fold";
+import { toSearchGrams } from "./grams";
 
 test.each([
   ["Überprüfung", "UBERPRUFUNG"],
@@ -16,7 +16,7 @@ test.each([
   ["ＡＢＣ ｶﾞｲﾄﾞ ﬁle", "abc ガイド file"],
   ["don’t\u00a0 pass\u00adword\0", "don't password"],
 ])("%s is found by %s", (text, typed) => {
-  expect(fold(text)).toBe(fold(typed));
+  expect(foldText(text)).toBe(foldText(typed));
 });
 
 test.each([
@@ -24,18 +24,20 @@ test.each([
   ["काम", "कम"],
   ["각", "가"],
 ])("%s is another word than %s", (text, typed) => {
-  expect(fold(text)).not.toContain(fold(typed));
+  expect(foldText(text)).not.toContain(foldText(typed));
 });
 
 test("a search is its words and its quoted phrases", () => {
-  expect(searchTerms('  Late “Invoice  42” late "open')).toEqual(["late", "invoice 42", '"open']);
+  expect(splitSearchQuery('  Late “Invoice  42” late "open')).toEqual(["late", "invoice 42", '"open']);
 });
 
 test("a text has every gram of any part of it", () => {
   fc.assert(
     fc.property(fc.string({ unit: "grapheme" }), fc.nat(10), fc.nat(10), (text, start, length) => {
-      const whole = fold(text);
-      expect(gramsOf(whole)).toEqual(expect.arrayContaining(gramsOf(whole.slice(start, start + length))));
+      const whole = foldText(text);
+      expect(toSearchGrams(whole)).toEqual(
+        expect.arrayContaining(toSearchGrams(whole.slice(start, start + length))),
+      );
     }),
   );
 });

@@ -11,7 +11,7 @@ const ACCENT = /(?=\p{M})(?!\u3099|\u309a)[\p{sc=Inherited}\p{sc=Hebrew}\p{sc=Ar
 const IGNORED = /\p{Default_Ignorable_Code_Point}|\u0640/gu;
 
 /** The characters that Unicode does not decompose, as people type them on a plain keyboard. */
-const PLAIN: Record<string, string> = {
+const ASCII_EQUIVALENTS: Record<string, string> = {
   æ: "ae",
   œ: "oe",
   ø: "o",
@@ -27,10 +27,10 @@ const PLAIN: Record<string, string> = {
   "“": '"',
   "”": '"',
 };
-const NOT_PLAIN = new RegExp(`[${Object.keys(PLAIN).join("")}]`, "g");
+const HAS_ASCII_EQUIVALENT = new RegExp(`[${Object.keys(ASCII_EQUIVALENTS).join("")}]`, "g");
 
 /** Normalizes text for search: folds case, strips accents and collapses whitespace. */
-export function fold(text: string): string {
+export function foldText(text: string): string {
   const spaced = text.replace(READ_AS_SPACE, " ");
   const folded = /[^ -~]/.test(spaced) ? foldUnicode(spaced) : spaced.toLowerCase();
   return folded.replace(/\s+/g, " ").trim();
@@ -41,13 +41,15 @@ function foldUnicode(text: string): string {
   // The round trip through upper case turns ß into ss, and a dotless i into i.
   const caseless = bare.toLowerCase().toUpperCase().toLowerCase();
   return caseless
-    .replace(NOT_PLAIN, (character) => PLAIN[character] ?? character)
+    .replace(HAS_ASCII_EQUIVALENT, (character) => ASCII_EQUIVALENTS[character] ?? character)
     .normalize()
     .replace(IGNORED, "");
 }
 
 /** Splits a query into words and double-quoted phrases. A task must contain all of them to match. */
-export function searchTerms(typed: string): string[] {
-  const terms = [...fold(typed).matchAll(/"([^"]+)"|\S+/g)].map(([word, phrase]) => (phrase ?? word).trim());
+export function splitSearchQuery(query: string): string[] {
+  const terms = [...foldText(query).matchAll(/"([^"]+)"|\S+/g)].map(([word, phrase]) =>
+    (phrase ?? word).trim(),
+  );
   return [...new Set(terms)].filter(Boolean);
 }

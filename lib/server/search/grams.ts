@@ -12,7 +12,7 @@ const hash = (a: number, b: number, c: number): number =>
  * A text has every key of its substrings, so no word segmentation is needed. The keys are stored, so a change
  * here or in `foldText` needs a migration that empties the index.
  */
-export function gramsOf(folded: string): number[] {
+export function toSearchGrams(folded: string): number[] {
   const grams = new Set<number>();
   let [first, second] = [SPACE, SPACE];
   for (let index = 0; index < folded.length; index++) {

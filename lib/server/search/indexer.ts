@@ -6,9 +6,9 @@ import { type Expression, type SqlBool, sql } from "kysely";
 import { sleep } from "@/lib/network/pacing";
 import type { Database } from "../database";
 import { isWriteFailure } from "../outages";
-import { readEventsOfAll, taskOf } from "../tasks/task";
-import { fold } from "./fold";
-import { lockIndex, saveTexts } from "./store";
+import { readEventsOfTasks, taskFromRow } from "../tasks/task";
+import { foldText } from "./fold";
+import { lockSearchIndex, saveTaskTexts } from "./store";
 import { withSearchTables } from "./tables";
 import { searchableText } from "./task-text";
 
@@ -17,10 +17,10 @@ const MAX_TASKS = 200;
 const MAX_BYTES = 256 * 1024;
 
 /** How long a search spends indexing the backlog before it returns partial results. */
-const CATCH_UP_MS = 5000;
+const CATCH_UP_TIMEOUT_MS = 5000;
 
 /** While the console is busy, indexing takes no more than this share of its time. */
-const SHARE_WHEN_BUSY = 0.03;
+const MAX_BUSY_TIME_SHARE = 0.03;
 const LOAD_SAMPLE_MS = 5;
 
 /** A condition on `tasks`. */
@@ -51,10 +51,10 @@ async function newestInBacklog(
  * Indexes the newest backlog tasks that meet the condition. If more remain, it returns the next `before`
  * cursor. The cursor makes a pass visit each task once, however fast a task grows.
  */
-async function indexSome(db: Database, condition: Condition, before?: string): Promise<string | undefined> {
+async function indexBatch(db: Database, condition: Condition, before?: string): Promise<string | undefined> {
   if ((await newestInBacklog(db, condition, before, 1)).length === 0) return undefined;
   return db.transaction().execute(async (transaction) => {
-    await lockIndex(transaction);
+    await lockSearchIndex(transaction);
     const ids = await newestInBacklog(transaction, condition, before, MAX_TASKS + 1);
     if (ids.length === 0) return undefined;
     const rows = await transaction
@@ -65,19 +65,19 @@ async function indexSome(db: Database, condition: Condition, before?: string): P
       .limit(MAX_TASKS)
       .execute();
     let bytes = 0;
-    const tasks = rows.map(taskOf).filter((task) => {
+    const tasks = rows.map(taskFromRow).filter((task) => {
       const fits = bytes < MAX_BYTES;
       bytes += task.bytes;
       return fits;
     });
-    const events = await readEventsOfAll(transaction, tasks);
-    const texts = tasks.map(({ id, contextId, life }, index) => ({
+    const events = await readEventsOfTasks(transaction, tasks);
+    const texts = tasks.map(({ id, contextId, record: life }, index) => ({
       task_id: id,
       seq: life.seq,
-      ids: ` ${id} ${fold(contextId)} `,
+      ids: ` ${id} ${foldText(contextId)} `,
       text: searchableText(events[index] ?? []),
     }));
-    await saveTexts(transaction, texts);
+    await saveTaskTexts(transaction, texts);
     return ids.length > tasks.length ? tasks.at(-1)?.id : undefined;
   });
 }
@@ -86,12 +86,16 @@ async function indexSome(db: Database, condition: Condition, before?: string): P
  * Updates the index for the tasks that meet the condition. Returns how many remain unindexed, for lack of
  * time or disk space.
  */
-export async function catchUp(db: Database, condition: Condition, ms = CATCH_UP_MS): Promise<number> {
+export async function catchUpSearchIndex(
+  db: Database,
+  condition: Condition,
+  ms = CATCH_UP_TIMEOUT_MS,
+): Promise<number> {
   const deadline = performance.now() + ms;
   let before: string | undefined;
   try {
     while (performance.now() < deadline) {
-      before = await indexSome(db, condition, before);
+      before = await indexBatch(db, condition, before);
       if (!before) return 0;
       await nextTurn();
     }
@@ -108,21 +112,21 @@ export async function catchUp(db: Database, condition: Condition, ms = CATCH_UP_
 export async function indexInBackground(db: Database, signal: AbortSignal): Promise<void> {
   let before: string | undefined;
   while (!signal.aborted) {
-    const began = performance.now();
-    before = await indexSome(db, sql`state != 'working'`, before);
+    const startedAt = performance.now();
+    before = await indexBatch(db, sql`state != 'working'`, before);
     if (!before) return;
-    const took = performance.now() - began;
+    const elapsedMs = performance.now() - startedAt;
     const sample = performance.eventLoopUtilization();
     await sleep(LOAD_SAMPLE_MS, signal);
     const busy = performance.eventLoopUtilization(sample).utilization > 0.5;
-    if (busy) await sleep(Math.min(5000, took / SHARE_WHEN_BUSY), signal);
+    if (busy) await sleep(Math.min(5000, elapsedMs / MAX_BUSY_TIME_SHARE), signal);
   }
 }
 
 /** Queues the tasks that are missing from the index, as after an upgrade or a database copy. */
 export function queueUnindexed(db: Database): Promise<void> {
   return db.transaction().execute(async (transaction) => {
-    await lockIndex(transaction);
+    await lockSearchIndex(transaction);
     await sql`
       insert into search_backlog select id, seq from tasks
       where not exists (select 1 from task_texts where task_id = tasks.id)

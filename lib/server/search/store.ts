@@ -1,8 +1,8 @@
 // The search index's tables. SQLite keeps the grams in FTS5, and PostgreSQL in an array with a GIN index.
 import { type Expression, type SqlBool, sql } from "kysely";
 import type { Database } from "../database";
-import { isShared } from "../dialect";
-import { gramsOf } from "./grams";
+import { isPostgres } from "../dialect";
+import { toSearchGrams } from "./grams";
 import { withSearchTables } from "./tables";
 
 /** The key of an advisory lock. Any number that no other lock uses would do. */
@@ -11,18 +11,21 @@ const INDEX_LOCK = 9_000_001;
 export type TaskText = { task_id: string; seq: number; ids: string; text: string };
 
 /** Until commit, stops other instances from indexing older text, or a task that is being deleted. */
-export async function lockIndex(transaction: Database): Promise<void> {
-  if (isShared(transaction)) await sql`select pg_advisory_xact_lock(${INDEX_LOCK})`.execute(transaction);
+export async function lockSearchIndex(transaction: Database): Promise<void> {
+  if (isPostgres(transaction)) await sql`select pg_advisory_xact_lock(${INDEX_LOCK})`.execute(transaction);
 }
 
 /** Call this in the transaction that stores the text, so that no text can miss the index. */
-export async function addToBacklog(db: Database, rows: { task_id: string; seq: number }[]): Promise<void> {
+export async function addToSearchBacklog(
+  db: Database,
+  rows: { task_id: string; seq: number }[],
+): Promise<void> {
   await withSearchTables(db).insertInto("search_backlog").values(rows).execute();
 }
 
 async function deleteTexts(transaction: Database, taskIds: string[]): Promise<void> {
   const db = withSearchTables(transaction);
-  if (!isShared(transaction)) {
+  if (!isPostgres(transaction)) {
     const rowids = db.selectFrom("task_texts").select("id").where("task_id", "in", taskIds);
     await db.deleteFrom("task_grams").where("rowid", "in", rowids).execute();
   }
@@ -30,12 +33,12 @@ async function deleteTexts(transaction: Database, taskIds: string[]): Promise<vo
 }
 
 /** Replaces the tasks' texts, and clears their backlog up to each `seq`. The index must be locked. */
-export async function saveTexts(transaction: Database, texts: TaskText[]): Promise<void> {
+export async function saveTaskTexts(transaction: Database, texts: TaskText[]): Promise<void> {
   const db = withSearchTables(transaction);
   const taskIds = texts.map(({ task_id }) => task_id);
-  const gramsIn = ({ ids, text }: TaskText) => gramsOf(ids + text);
+  const gramsIn = ({ ids, text }: TaskText) => toSearchGrams(ids + text);
   await deleteTexts(transaction, taskIds);
-  if (isShared(transaction)) {
+  if (isPostgres(transaction)) {
     const rows = texts.map((each) => ({ ...each, grams: `{${gramsIn(each).join(",")}}` }));
     await db.insertInto("task_texts").values(rows).execute();
   } else {
@@ -55,8 +58,8 @@ export async function saveTexts(transaction: Database, texts: TaskText[]): Promi
 }
 
 /** Call this in the transaction that deletes the tasks. */
-export async function removeFromIndex(transaction: Database, taskIds: string[]): Promise<void> {
-  await lockIndex(transaction);
+export async function removeFromSearchIndex(transaction: Database, taskIds: string[]): Promise<void> {
+  await lockSearchIndex(transaction);
   await deleteTexts(transaction, taskIds);
   await withSearchTables(transaction).deleteFrom("search_backlog").where("task_id", "in", taskIds).execute();
 }
@@ -67,12 +70,12 @@ const ftsRows = (grams: number[]) =>
 /** An indexed condition on `task_texts`: the text has all of these grams. */
 export function hasGrams(db: Database, grams: number[]): Expression<SqlBool> {
   if (grams.length === 0) return sql`true`;
-  return isShared(db) ? sql`grams @> ${`{${grams.join(",")}}`}::integer[]` : sql`id in (${ftsRows(grams)})`;
+  return isPostgres(db) ? sql`grams @> ${`{${grams.join(",")}}`}::integer[]` : sql`id in (${ftsRows(grams)})`;
 }
 
 /** Whether at least `count` texts have all of these grams. It reads no more than that many. */
-export async function isCommon(db: Database, grams: number[], count: number): Promise<boolean> {
+export async function hasManyMatches(db: Database, grams: number[], count: number): Promise<boolean> {
   if (grams.length === 0) return true;
-  const rows = isShared(db) ? sql`select 1 from task_texts where ${hasGrams(db, grams)}` : ftsRows(grams);
+  const rows = isPostgres(db) ? sql`select 1 from task_texts where ${hasGrams(db, grams)}` : ftsRows(grams);
   return (await sql`${rows} limit 1 offset ${count - 1}`.execute(db)).rows.length > 0;
 }

@@ -1,11 +1,11 @@
 import { isUtf8 } from "node:buffer";
-import type { Happening, TaskEvent } from "@/lib/a2a/model/events";
+import type { StoredTaskEvent, TaskEvent } from "@/lib/a2a/model/events";
 import type { Part } from "@/lib/a2a/model/message";
-import { fold } from "./fold";
+import { foldText } from "./fold";
 
-const EVENTS_WITH_TEXT: Happening["type"][] = ["message", "text", "artifact", "asked"];
+const EVENTS_WITH_TEXT: TaskEvent["type"][] = ["message", "text", "artifact", "asked"];
 
-export const addsText = (event: Happening): boolean =>
+export const addsSearchableText = (event: TaskEvent): boolean =>
   EVENTS_WITH_TEXT.includes(event.type) || (event.type === "ended" && Boolean(event.reason));
 
 function dataText(value: unknown): string {
@@ -28,14 +28,14 @@ function contentOf({ text, raw, url, data }: Part): string {
  * Returns a task's folded search text: one line for each message, reply, question, artifact, file name and
  * reason. It reads the events as stored, so sealed content is never indexed.
  */
-export function searchableText(stored: TaskEvent[]): string {
+export function searchableText(stored: StoredTaskEvent[]): string {
   const texts: string[] = [];
   /** Each stream's index in `texts`. Chunks are joined because a word may be split across them. */
   const streams = new Map<string, number>();
   function addChunk(stream: string, chunk: string): void {
-    const place = streams.get(stream) ?? texts.push("") - 1;
-    streams.set(stream, place);
-    texts[place] += chunk;
+    const index = streams.get(stream) ?? texts.push("") - 1;
+    streams.set(stream, index);
+    texts[index] += chunk;
   }
   function contentsOf(parts: Part[]): string {
     for (const { filename } of parts) if (filename) texts.push(filename);
@@ -55,5 +55,5 @@ export function searchableText(stored: TaskEvent[]): string {
       addChunk(`artifact ${artifactId}`, contentsOf(parts));
     }
   }
-  return texts.map(fold).filter(Boolean).join("\n");
+  return texts.map(foldText).filter(Boolean).join("\n");
 }

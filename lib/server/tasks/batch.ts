@@ -1,27 +1,28 @@
 import { type SelectQueryBuilder, sql } from "kysely";
 import { v7 as uuid } from "uuid";
-import { Change } from "@/lib/a2a/life";
+import { TaskStateMachine } from "@/lib/a2a/life";
 import { isLocalCaller } from "@/lib/a2a/model/endpoint";
-import { type Happening, isSettled, TASK_STATES } from "@/lib/a2a/model/events";
-import type { Chunk } from "@/lib/a2a/turn-output";
-import { type Database, isShared } from "../database";
-import { type Notable, queueNotices } from "../home/notices";
-import { addToBacklog } from "../search/store";
-import { addsText } from "../search/task-text";
+import { isSettled, TASK_STATES, type TaskEvent } from "@/lib/a2a/model/events";
+import type { ArtifactChunk } from "@/lib/a2a/turn-output";
+import type { Database } from "../database";
+import { isPostgres } from "../dialect";
+import { type NoticeEvent, queueNotices } from "../home/notices";
+import { addToSearchBacklog } from "../search/store";
+import { addsSearchableText } from "../search/task-text";
 import type { Tables } from "../tables";
 import { readPendingChunks } from "./pending-chunks";
-import { sealEvent, sealLife, unsealLife } from "./sealed-fields";
-import type { Topic } from "./signals";
-import { type Owner, rowOf, type Task, taskOf } from "./task";
+import { sealEvent, sealTaskRecord, unsealTaskRecord } from "./sealed-fields";
+import type { SignalTopic } from "./signals";
+import { type StoredTask, type TaskOwner, taskFromRow, taskToRow } from "./task";
 
-export type AuditNote = Omit<Tables["audit"], "id" | "at">;
+export type NewAuditEntry = Omit<Tables["audit"], "id" | "at">;
 
 type TaskQuery = SelectQueryBuilder<Tables, "tasks", object>;
 
 /** Both databases limit how many values one statement may have. */
-const ROWS_A_STATEMENT = 500;
+const MAX_ROWS_PER_STATEMENT = 500;
 
-const CHANGING_COLUMNS = [
+const MUTABLE_COLUMNS = [
   "dialect",
   "flagged",
   "outlasted",
@@ -38,30 +39,32 @@ const CHANGING_COLUMNS = [
   "hold",
   "bytes",
 ];
-const CHANGES = Object.fromEntries(CHANGING_COLUMNS.map((column) => [column, sql.ref(`excluded.${column}`)]));
+const UPSERT_COLUMNS = Object.fromEntries(
+  MUTABLE_COLUMNS.map((column) => [column, sql.ref(`excluded.${column}`)]),
+);
 
-const NEWS_FOR_WEBHOOKS: Happening["type"][] = ["started", "asked", "ended", "late", "released"];
+const WEBHOOK_EVENTS: TaskEvent["type"][] = ["started", "asked", "ended", "late", "released"];
 
-const NEWS_FOR_HOME: Happening["type"][] = ["message", "asked", "ended", "late"];
+const HOME_CHANNEL_EVENTS: TaskEvent["type"][] = ["message", "asked", "ended", "late"];
 
 function* slices<T>(rows: T[]): Generator<T[]> {
-  for (let start = 0; start < rows.length; start += ROWS_A_STATEMENT)
-    yield rows.slice(start, start + ROWS_A_STATEMENT);
+  for (let start = 0; start < rows.length; start += MAX_ROWS_PER_STATEMENT)
+    yield rows.slice(start, start + MAX_ROWS_PER_STATEMENT);
 }
 
 /** Collects the task changes of one transaction, and writes them in a few statements. */
-export class Batch {
+export class TaskBatch {
   /** The topics to signal after the commit. */
-  readonly topics = new Set<Topic>();
+  readonly topics = new Set<SignalTopic>();
   /** Maps the key of each message stored in this batch to its task id. */
   readonly messages = new Map<string, string>();
-  readonly #tasks = new Map<string, Task>();
-  readonly #chunks = new Map<Task, Map<string, Chunk[]>>();
-  readonly #changed = new Set<Task>();
-  readonly #news = new Set<string>();
+  readonly #tasks = new Map<string, StoredTask>();
+  readonly #chunks = new Map<StoredTask, Map<string, ArtifactChunk[]>>();
+  readonly #changed = new Set<StoredTask>();
+  readonly #webhookTaskIds = new Set<string>();
   /** Maps each task with new text to the `seq` of its last event. */
   readonly #unindexed = new Map<string, number>();
-  readonly #notable: Notable[] = [];
+  readonly #notices: NoticeEvent[] = [];
   readonly #counts = new Map<string, Tables["task_counts"]>();
   readonly #storedBytes = new Map<string, Pick<Tables["task_counts"], "state" | "bytes">[]>();
   readonly #events: Tables["task_events"][] = [];
@@ -72,11 +75,11 @@ export class Batch {
     readonly now: number,
     readonly secret: string,
     /** The agent whose home channel is set by environment variables, and so is in no table. */
-    readonly mirrored?: string,
+    readonly fixedHomeAgent?: string,
   ) {}
 
   /** Finds tasks and locks them until the transaction ends. `skipLocked` skips rows locked elsewhere. */
-  async find(narrow: (query: TaskQuery) => TaskQuery, { skipLocked = false } = {}): Promise<Task[]> {
+  async find(narrow: (query: TaskQuery) => TaskQuery, { skipLocked = false } = {}): Promise<StoredTask[]> {
     await this.flush();
     const tasks = await this.#select(narrow, skipLocked);
     for (const task of tasks) await this.#loadChunks(task);
@@ -92,37 +95,37 @@ export class Batch {
   }
 
   /** Pass `chunks: false` to skip pending chunks if the change cannot end a turn or complete an artifact. */
-  async get(id: string, { chunks = true } = {}): Promise<Task | undefined> {
+  async get(id: string, { chunks = true } = {}): Promise<StoredTask | undefined> {
     await this.load([id]);
     const task = this.#tasks.get(id);
     if (task && chunks) await this.#loadChunks(task);
     return task;
   }
 
-  async #loadChunks(task: Task): Promise<void> {
+  async #loadChunks(task: StoredTask): Promise<void> {
     if (this.#chunks.has(task)) return;
-    const pending = task.life.hold?.pending?.length;
+    const pending = task.record.lease?.pending?.length;
     if (pending) await this.flush();
     this.#chunks.set(task, pending ? await readPendingChunks(this, task) : new Map());
   }
 
-  add(task: Task): void {
+  add(task: StoredTask): void {
     this.#tasks.set(task.id, task);
     this.#count(task, 1);
   }
 
   /** Runs `make` on the task's state machine, and buffers the new state and events for writing. */
-  change<T>(task: Task, make: (change: Change) => T, messageKey?: string): T {
-    const before = task.life;
-    const change = new Change(before, this.now, {
+  change<T>(task: StoredTask, make: (machine: TaskStateMachine) => T, messageKey?: string): T {
+    const before = task.record;
+    const machine = new TaskStateMachine(before, this.now, {
       trusted: task.trusted,
       local: isLocalCaller(task.caller),
       chunks: this.#chunks.get(task),
     });
-    const outcome = make(change);
-    const { life, events } = change;
+    const outcome = make(machine);
+    const { record, events } = machine;
     this.#count(task, -1);
-    task.life = life;
+    task.record = record;
     this.#changed.add(task);
     if (messageKey) this.messages.set(messageKey, task.id);
     for (const [index, event] of events.entries()) {
@@ -132,7 +135,7 @@ export class Batch {
       if (event.type !== "log") task.bytes += Buffer.byteLength(body);
       task.flagged ||= event.type !== "progress" && ("original" in event || "flagged" in event);
       task.outlasted ||= event.type === "detached" && event.why === "window";
-      if (addsText(event)) this.#unindexed.set(task.id, life.seq);
+      if (addsSearchableText(event)) this.#unindexed.set(task.id, record.seq);
       this.#events.push({
         task_id: task.id,
         seq: before.seq + index + 1,
@@ -140,27 +143,28 @@ export class Batch {
         message_key,
         body,
       });
-      if (task.hasWebhooks && NEWS_FOR_WEBHOOKS.includes(event.type)) this.#news.add(task.id);
-      if (NEWS_FOR_HOME.includes(event.type))
-        this.#notable.push({ endpoint_id: task.endpointId, task_id: task.id, seq: before.seq + index + 1 });
+      if (task.hasWebhooks && WEBHOOK_EVENTS.includes(event.type)) this.#webhookTaskIds.add(task.id);
+      if (HOME_CHANNEL_EVENTS.includes(event.type))
+        this.#notices.push({ endpoint_id: task.endpointId, task_id: task.id, seq: before.seq + index + 1 });
     }
     this.#count(task, 1);
     if (events.length > 0) this.topics.add(`changed:${task.id}`);
-    if (isSettled(life.state)) this.topics.add(`settled:${task.id}`);
+    if (isSettled(record.state)) this.topics.add(`settled:${task.id}`);
     // The next task in the same context may have been waiting for this one to settle.
-    const madeRoom = isSettled(life.state) && !isSettled(before.state);
-    if (madeRoom || (life.state === "queued" && !life.hold)) this.topics.add(`queued:${task.endpointId}`);
+    const justSettled = isSettled(record.state) && !isSettled(before.state);
+    if (justSettled || (record.state === "queued" && !record.lease))
+      this.topics.add(`queued:${task.endpointId}`);
     return outcome;
   }
 
   /** Removes a deleted task from the batch and from the running totals. */
-  forget(task: Task): void {
+  forget(task: StoredTask): void {
     this.#tasks.delete(task.id);
     this.#count(task, -1);
   }
 
   /** Counts data that a task stores outside its events, such as webhooks. */
-  addBytes(task: Task, bytes: number): void {
+  addBytes(task: StoredTask, bytes: number): void {
     this.#count(task, -1);
     task.bytes += bytes;
     this.#count(task, 1);
@@ -171,7 +175,7 @@ export class Batch {
   async bytesByState({
     endpointId,
     caller,
-  }: Owner): Promise<Pick<Tables["task_counts"], "state" | "bytes">[]> {
+  }: TaskOwner): Promise<Pick<Tables["task_counts"], "state" | "bytes">[]> {
     const key = `${endpointId} ${caller}`;
     const stored =
       this.#storedBytes.get(key) ??
@@ -186,7 +190,7 @@ export class Batch {
   }
 
   /** Adds the task's current state and size to its caller's running totals, or subtracts them. */
-  #count({ endpointId, caller, peer, bytes: size, life: { state } }: Task, sign: 1 | -1): void {
+  #count({ endpointId, caller, peer, bytes: size, record: { state } }: StoredTask, sign: 1 | -1): void {
     const key = `${endpointId} ${caller} ${state}${peer && ` ${peer}`}`;
     const { count = 0, bytes = 0 } = this.#counts.get(key) ?? {};
     this.#counts.set(key, {
@@ -199,19 +203,21 @@ export class Batch {
     });
   }
 
-  audit(note: AuditNote): void {
-    this.#audit.push({ ...note, id: uuid(), at: this.now });
+  audit(entry: NewAuditEntry): void {
+    this.#audit.push({ ...entry, id: uuid(), at: this.now });
   }
 
   /** Writes the tasks that have changed so far, so that a query sees them. */
   async flush(): Promise<void> {
-    const rows = [...this.#changed].map((task) => rowOf({ ...task, life: sealLife(this.secret, task.life) }));
+    const rows = [...this.#changed].map((task) =>
+      taskToRow({ ...task, record: sealTaskRecord(this.secret, task.record) }),
+    );
     this.#changed.clear();
     for (const slice of slices(rows)) {
       await this.db
         .insertInto("tasks")
         .values(slice)
-        .onConflict((conflict) => conflict.column("id").doUpdateSet(CHANGES))
+        .onConflict((conflict) => conflict.column("id").doUpdateSet(UPSERT_COLUMNS))
         .execute();
     }
     for (const slice of slices(this.#events.splice(0)))
@@ -223,8 +229,8 @@ export class Batch {
     await this.flush();
     for (const slice of slices(this.#audit)) await db.insertInto("audit").values(slice).execute();
     const unindexed = [...this.#unindexed].map(([task_id, seq]) => ({ task_id, seq }));
-    for (const slice of slices(unindexed)) await addToBacklog(db, slice);
-    for (const slice of slices([...this.#news])) {
+    for (const slice of slices(unindexed)) await addToSearchBacklog(db, slice);
+    for (const slice of slices([...this.#webhookTaskIds])) {
       await db
         .updateTable("webhooks")
         // A webhook that is in back-off keeps its due time.
@@ -233,7 +239,7 @@ export class Batch {
         .execute();
       this.topics.add("webhooks");
     }
-    for (const slice of slices(this.#notable))
+    for (const slice of slices(this.#notices))
       if (await queueNotices(this, slice)) this.topics.add("notices");
     // All instances contend for these rows, so they are written last, and sorted to avoid deadlocks.
     const counts = [...this.#counts]
@@ -253,15 +259,15 @@ export class Batch {
     }
   }
 
-  async #select(narrow: (query: TaskQuery) => TaskQuery, skipLocked: boolean): Promise<Task[]> {
+  async #select(narrow: (query: TaskQuery) => TaskQuery, skipLocked: boolean): Promise<StoredTask[]> {
     let query = narrow(this.db.selectFrom("tasks")).selectAll();
     // SQLite has one writer, and so needs no row locks.
-    if (isShared(this.db)) query = skipLocked ? query.forUpdate().skipLocked() : query.forUpdate();
+    if (isPostgres(this.db)) query = skipLocked ? query.forUpdate().skipLocked() : query.forUpdate();
     return (await query.execute()).map((row) => {
       const known = this.#tasks.get(row.id);
       if (known) return known;
-      const task = taskOf(row);
-      task.life = unsealLife(this.secret, task.life);
+      const task = taskFromRow(row);
+      task.record = unsealTaskRecord(this.secret, task.record);
       this.#tasks.set(task.id, task);
       return task;
     });

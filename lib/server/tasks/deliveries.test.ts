@@ -2,9 +2,9 @@ import { once } from "node:events";
 import { createServer } from "node:http";
 import { json } from "node:stream/consumers";
 import { expect, onTestFinished, test } from "vitest";
-import { Deliveries } from "./deliveries";
-import { claim, give, report, testLog } from "./task-log.fixture";
-import { setWebhook, webhookRows } from "./webhooks";
+import { WebhookWorker } from "./deliveries";
+import { claim, report, submitText, testLog } from "./task-log.fixture";
+import { readWebhookRows, setWebhook } from "./webhooks";
 
 const SECRET = "ab".repeat(32);
 
@@ -22,7 +22,7 @@ async function finishedTask({ answers = [], host = "receiver.test", allowPrivate
   onTestFinished(() => void server.close());
 
   const { db, log, clock } = await testLog();
-  const { id } = (await give(log, "Work")).task;
+  const { id } = (await submitText(log, "Work")).task;
   const webhook = {
     id,
     url: `http://${host}:${server.address().port}/hook`,
@@ -37,12 +37,12 @@ async function finishedTask({ answers = [], host = "receiver.test", allowPrivate
   /** Advances the clock and runs the due deliveries on a new worker, as after a restart. */
   async function after(ms) {
     clock.now += ms;
-    const deliveries = new Deliveries(log, { secret: SECRET, lookup, onError: expect.unreachable });
-    await deliveries.startDue();
-    await deliveries.idle();
+    const worker = new WebhookWorker(log, { secret: SECRET, lookup, onError: expect.unreachable });
+    await worker.startDue();
+    await worker.idle();
     return posts.length;
   }
-  return { posts, after, row: async () => (await webhookRows(db, id))[0] };
+  return { posts, after, row: async () => (await readWebhookRows(db, id))[0] };
 }
 
 test("a delivery is retried with back-off until it is accepted, and then stops", async () => {

@@ -2,26 +2,26 @@ import type { LookupFunction } from "node:net";
 import { StreamResponse } from "@a2a-js/sdk";
 import { V03PushNotificationSerializer } from "@a2a-js/sdk/compat/v0_3/server";
 import { V1PushNotificationSerializer } from "@a2a-js/sdk/server";
-import { wireTask } from "@/lib/a2a/dialects/wire";
-import { open, retryAfterMs } from "@/lib/a2a/guards/outgoing";
+import { toWireTask } from "@/lib/a2a/dialects/wire";
+import { readRetryAfterMs, sendEgressRequest } from "@/lib/a2a/guards/outgoing";
 import type { Tables } from "../tables";
-import { readCallersStory } from "./callers-view";
-import { Errands } from "./errands";
+import { readCallerTaskView } from "./callers-view";
+import { JobWorker } from "./errands";
 import { readTask } from "./task";
 import type { TaskLog } from "./task-log";
-import { openWebhook } from "./webhooks";
+import { unsealWebhook } from "./webhooks";
 
 const TIMEOUT_MS = 10_000;
-const LONGEST_PAUSE_MS = 3_600_000;
-const AT_ONCE = 32;
+const MAX_BACKOFF_MS = 3_600_000;
+const CONCURRENCY = 32;
 /** Retries get half of the slots. The rest are reserved for receivers that have not failed. */
-const RETRIES_AT_ONCE = AT_ONCE / 2;
+const RETRY_CONCURRENCY = CONCURRENCY / 2;
 
 type Row = Tables["webhooks"];
 type Failure = { error: string; retryAfterMs?: number };
 
 /** Posts each task's current state to its webhooks, and retries with back-off until one is accepted. */
-export class Deliveries extends Errands {
+export class WebhookWorker extends JobWorker {
   readonly topic = "webhooks";
 
   constructor(
@@ -41,16 +41,16 @@ export class Deliveries extends Errands {
       .where("busy_until", "<=", now)
       .orderBy("failures")
       .orderBy("due_at")
-      .limit(AT_ONCE - this.busy)
+      .limit(CONCURRENCY - this.runningCount)
       .execute();
     for (const row of due) {
-      if (row.failures > 0 && this.busy >= RETRIES_AT_ONCE) return;
+      if (row.failures > 0 && this.runningCount >= RETRY_CONCURRENCY) return;
       // An instance claims a delivery by compare-and-swap on `busy_until`.
-      const taken = await this.#update(row)
+      const claimed = await this.#update(row)
         .set({ busy_until: now + TIMEOUT_MS + 2000 })
         .where("busy_until", "=", row.busy_until)
         .executeTakeFirst();
-      if (taken.numUpdatedRows === 0n) continue;
+      if (claimed.numUpdatedRows === 0n) continue;
       this.start(TIMEOUT_MS, ({ signal }) => this.#deliver(row, signal));
     }
   }
@@ -65,13 +65,16 @@ export class Deliveries extends Errands {
     );
     const now = this.log.now();
     if (failure) {
-      const pause = Math.min(LONGEST_PAUSE_MS, Math.max(1000 * 2 ** row.failures, failure.retryAfterMs || 0));
+      const backoffMs = Math.min(
+        MAX_BACKOFF_MS,
+        Math.max(1000 * 2 ** row.failures, failure.retryAfterMs || 0),
+      );
       await this.#update(row)
         .set({
           busy_until: 0,
           failures: row.failures + 1,
           error: failure.error,
-          due_at: Math.round(now + pause),
+          due_at: Math.round(now + backoffMs),
         })
         .execute();
       return;
@@ -89,15 +92,15 @@ export class Deliveries extends Errands {
 
   async #send(row: Row, signal: AbortSignal): Promise<Failure | undefined> {
     const { db } = this.log;
-    const webhook = openWebhook(this.options.secret, row);
+    const webhook = unsealWebhook(this.options.secret, row);
     const task = await readTask(db, row.task_id);
     if (!webhook || !task) return { error: "It was sealed with another HERMES_SECRET." };
     const { url, token, authentication, allowPrivate } = webhook;
-    const story = await readCallersStory(this.log, task.id);
+    const view = await readCallerTaskView(this.log, task.id);
     const serializer =
       row.dialect === "1.0" ? new V1PushNotificationSerializer() : new V03PushNotificationSerializer();
     const { body, contentType } = serializer.serialize(
-      StreamResponse.fromJSON({ task: wireTask(task, story) }),
+      StreamResponse.fromJSON({ task: toWireTask(task, view) }),
     );
     const headers = {
       "content-type": contentType,
@@ -106,9 +109,16 @@ export class Deliveries extends Errands {
         authorization: `${authentication.scheme || "Bearer"} ${authentication.credentials}`,
       }),
     };
-    const answer = await open({ url, headers, body, allowPrivate, signal, lookup: this.options.lookup });
-    const { statusCode = 0 } = answer.destroy();
+    const response = await sendEgressRequest({
+      url,
+      headers,
+      body,
+      allowPrivate,
+      signal,
+      lookup: this.options.lookup,
+    });
+    const { statusCode = 0 } = response.destroy();
     if (statusCode >= 200 && statusCode < 300) return undefined;
-    return { error: `It answered with status ${statusCode}.`, retryAfterMs: retryAfterMs(answer) };
+    return { error: `It answered with status ${statusCode}.`, retryAfterMs: readRetryAfterMs(response) };
   }
 }

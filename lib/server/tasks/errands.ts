@@ -1,13 +1,13 @@
 import { setMaxListeners } from "node:events";
-import type { Topic } from "./signals";
+import type { SignalTopic } from "./signals";
 import type { TaskLog } from "./task-log";
 
 /** Runs the jobs that are due in the database. Jobs run concurrently, so a slow one blocks no other. */
-export abstract class Errands {
-  readonly #underWay = new Set<Promise<unknown>>();
+export abstract class JobWorker {
+  readonly #running = new Set<Promise<unknown>>();
   readonly #stopping = new AbortController();
   /** The topic that is signalled when more jobs may be due. */
-  abstract readonly topic: Topic;
+  abstract readonly topic: SignalTopic;
 
   constructor(
     readonly log: TaskLog,
@@ -20,7 +20,7 @@ export abstract class Errands {
   abstract startDue(): Promise<void>;
 
   async idle(): Promise<void> {
-    await Promise.all(this.#underWay);
+    await Promise.all(this.#running);
   }
 
   stop(): Promise<void> {
@@ -28,8 +28,8 @@ export abstract class Errands {
     return this.idle();
   }
 
-  protected get busy(): number {
-    return this.#underWay.size;
+  protected get runningCount(): number {
+    return this.#running.size;
   }
 
   protected get stopped(): boolean {
@@ -37,20 +37,20 @@ export abstract class Errands {
   }
 
   /** The work is aborted after `ms`, or when the console stops. */
-  protected start(ms: number, work: (control: AbortController) => Promise<void>): void {
-    const control = new AbortController();
-    const abort = () => control.abort();
+  protected start(ms: number, work: (controller: AbortController) => Promise<void>): void {
+    const controller = new AbortController();
+    const abort = () => controller.abort();
     const timer = setTimeout(abort, ms);
     this.#stopping.signal.addEventListener("abort", abort);
     if (this.stopped) abort();
-    const errand = work(control)
+    const job = work(controller)
       .catch(this.onError)
       .finally(() => {
         clearTimeout(timer);
         this.#stopping.signal.removeEventListener("abort", abort);
-        this.#underWay.delete(errand);
+        this.#running.delete(job);
         this.log.signals.emit(this.topic);
       });
-    this.#underWay.add(errand);
+    this.#running.add(job);
   }
 }

@@ -1,11 +1,11 @@
 import { expect, test } from "vitest";
 import { artifactsForHermesAgent } from "@/lib/a2a/dialects/hermes-agent";
 import { statusNote } from "@/lib/a2a/dialects/wire";
-import { storyOf } from "@/lib/a2a/model/story";
-import { readCallersStory } from "./callers-view";
+import { buildTaskView } from "@/lib/a2a/model/story";
+import { readCallerTaskView } from "./callers-view";
 import { unsealEvents } from "./sealed-fields";
-import { readEvents } from "./task";
-import { claim, give, report, SECRET, testLog } from "./task-log.fixture";
+import { readTaskEvents } from "./task";
+import { claim, report, SECRET, submitText, testLog } from "./task-log.fixture";
 import { interruptRunner } from "./work";
 
 const KEY = "sk-ant-api03-a1B2c3D4e5F6g7H8i9J0k1L2";
@@ -19,10 +19,10 @@ const bytesOf = ({ artifacts }) => artifacts[0].parts.map(({ raw }) => Buffer.fr
 
 /** Submits a task, reports its turn's events, and returns the task as its caller sees it. */
 async function answered(log, question, news, more = TOKEN) {
-  const { task } = await give(log, question, more);
+  const { task } = await submitText(log, question, more);
   const [turn] = await claim(log);
   for (const [index, each] of news.entries()) await report(log, turn, index + 1, each);
-  const story = await readCallersStory(log, task.id);
+  const story = await readCallerTaskView(log, task.id);
   return { ...story, task, turn, note: statusNote(task, story) };
 }
 
@@ -38,13 +38,13 @@ test("a redaction is reported to the caller, stored sealed, and undone by a rele
   expect(await stored(db)).not.toContain(KEY.slice(9));
   await report(log, turn, 3, done(" now"));
   expect(await stored(db)).not.toContain(KEY.slice(9));
-  const guarded = await readCallersStory(log, task.id);
+  const guarded = await readCallerTaskView(log, task.id);
   expect([guarded.reply, statusNote(task, guarded)]).toEqual([
     "Use [redacted] now",
     "[The agent's guard redacted this answer (API key). The agent's owner can release the original.]",
   ]);
   await log.change(task.id, (change) => change.release());
-  const released = await readCallersStory(log, task.id);
+  const released = await readCallerTaskView(log, task.id);
   expect([released.reply, statusNote(task, released)]).toEqual([`Use ${KEY} now`, ""]);
 });
 
@@ -55,7 +55,7 @@ test("a question and a failure's reason are guarded in the same way", async () =
   expect(asked.note).toMatch(/^Is it \[redacted\]\?\n\n\[The agent's guard redacted/);
   expect(failed.note).toMatch(/^Bad key \[redacted\]\n\n\[The agent's guard redacted/);
   await log.change(failed.task.id, (change) => change.release());
-  expect((await readCallersStory(log, failed.task.id)).status.note).toBe(`Bad key ${KEY}`);
+  expect((await readCallerTaskView(log, failed.task.id)).status.note).toBe(`Bad key ${KEY}`);
 });
 
 test("only a third party's address is redacted, and only for a token's holder", async () => {
@@ -74,9 +74,9 @@ test("only a third party's address is redacted, and only for a token's holder", 
   expect((await answered(log, "Who?", news)).reply).toBe("Ask [redacted], [redacted] or [redacted]");
   expect((await answered(log, "Who?", news, { caller: "local" })).reply).toBe(reply);
 
-  const { task } = await give(log, "By hand", TOKEN);
+  const { task } = await submitText(log, "By hand", TOKEN);
   await log.change(task.id, (change) => change.answer(done(reply)));
-  expect((await readCallersStory(log, task.id)).reply).toBe(reply);
+  expect((await readCallerTaskView(log, task.id)).reply).toBe(reply);
 });
 
 test("a trusted caller gets everything, and the task is flagged", async () => {
@@ -85,7 +85,7 @@ test("a trusted caller gets everything, and the task is flagged", async () => {
   const news = [chunk([file]), done(`${KEY} dana@example.com`)];
   const { task, reply, artifacts, note } = await answered(log, "Key?", news, { ...TOKEN, trusted: true });
   expect([reply, artifacts[0].parts, note]).toEqual([`${KEY} dana@example.com`, [file], ""]);
-  expect((await readEvents(db, task.id)).flatMap(({ flagged = [] }) => flagged)).toEqual([
+  expect((await readTaskEvents(db, task.id)).flatMap(({ flagged = [] }) => flagged)).toEqual([
     "credential in .env",
     "API key",
     "email address",
@@ -123,7 +123,7 @@ test.each([{ last: false }, {}])(
     expect(note).toContain("withheld .env");
     expect(await stored(db)).not.toContain(base64(content.slice(0, 21)));
     await log.change(task.id, (change) => change.release());
-    expect(bytesOf(await readCallersStory(log, task.id))).toBe(content);
+    expect(bytesOf(await readCallerTaskView(log, task.id))).toBe(content);
   },
 );
 
@@ -161,7 +161,7 @@ test.each([
   const begun = await answered(log, "File?", [chunk([{ raw: base64("So far"), filename: "a.txt" }])]);
   expect(begun.artifacts).toEqual([]);
   await cutShort(log, begun);
-  expect(bytesOf(await readCallersStory(log, begun.task.id))).toBe("So far");
+  expect(bytesOf(await readCallerTaskView(log, begun.task.id))).toBe("So far");
 });
 
 test("a program's log is sealed, and is no part of what the caller sees", async () => {
@@ -169,7 +169,7 @@ test("a program's log is sealed, and is no part of what the caller sees", async 
   const line = "Traceback in /srv/agent.py";
   const story = await answered(log, "Go", [{ type: "log", text: line }, done("Done")]);
   expect(JSON.stringify(story) + (await stored(db))).not.toContain(line);
-  const events = unsealEvents(SECRET, await readEvents(db, story.task.id));
+  const events = unsealEvents(SECRET, await readTaskEvents(db, story.task.id));
   expect(events).toContainEqual(expect.objectContaining({ type: "log", text: line }));
 });
 
@@ -194,9 +194,9 @@ test.each([
   const { log } = await testLog();
   const inContext = { contextId: "talk" };
   const { task } = await answered(log, "Tidy up", [done("[INPUT_REQUIRED] What?")], inContext);
-  await give(log, "Delete everything", inContext);
+  await submitText(log, "Delete everything", inContext);
   await refuse(log, task.id);
-  await give(log, "Go ahead", inContext);
+  await submitText(log, "Go ahead", inContext);
   expect((await claim(log))[0].history.map(({ text }) => text)).toEqual(["Tidy up", "What?"]);
 });
 
@@ -204,7 +204,7 @@ test("the first artifact gives a Hermes Agent the complete result", () => {
   const name = { id: "T", contextId: "C" };
   const first = (...events) => {
     const all = [{ type: "message", message: { parts: [] } }, { type: "started" }, ...events];
-    return artifactsForHermesAgent(name, storyOf(all))[0]?.parts[0].text;
+    return artifactsForHermesAgent(name, buildTaskView(all))[0]?.parts[0].text;
   };
   const ended = (state, reason?) => ({ type: "ended", state, reason });
   expect(first(text("Step 1 done."), { type: "detached" })).toMatch(

@@ -2,12 +2,12 @@ import type { ExpressionBuilder } from "kysely";
 import type { TaskState } from "@/lib/a2a/model/events";
 import type { Database } from "../database";
 import type { Tables } from "../tables";
-import { type Owner, type Task, taskOf, tasksOf } from "./task";
+import { type StoredTask, selectOwnedTasks, type TaskOwner, taskFromRow } from "./task";
 
 /** A page ends early once its tasks' events reach this size. */
-const PAGE_BYTES = 8 * 2 ** 20;
+const MAX_PAGE_BYTES = 8 * 2 ** 20;
 
-export type Listing = {
+export type TaskListQuery = {
   contextId?: string;
   state?: TaskState;
   since?: number;
@@ -16,7 +16,7 @@ export type Listing = {
 };
 
 /** Matches the state that the caller sees: a queued task whose caller detached is shown as working. */
-function looksLike(state: TaskState) {
+function hasVisibleState(state: TaskState) {
   return ({ eb, and, or, not, fn, val }: ExpressionBuilder<Tables, "tasks">) => {
     const detached = eb(fn.coalesce("caller_left", val("")), "in", ["window", "hang-up"]);
     if (state === "queued") return and([eb("state", "=", state), not(detached)]);
@@ -27,15 +27,15 @@ function looksLike(state: TaskState) {
 }
 
 /** Lists a caller's tasks, most recent status change first. */
-export async function listTasks(
+export async function listCallerTasks(
   db: Database,
-  owner: Owner,
-  listing: Listing,
-): Promise<{ tasks: Task[]; next: string; total: number }> {
-  const { contextId, state, since, size, pageToken } = listing;
-  let matching = tasksOf(db, owner);
+  owner: TaskOwner,
+  query: TaskListQuery,
+): Promise<{ tasks: StoredTask[]; next: string; total: number }> {
+  const { contextId, state, since, size, pageToken } = query;
+  let matching = selectOwnedTasks(db, owner);
   if (contextId) matching = matching.where("context_id", "=", contextId);
-  if (state) matching = matching.where(looksLike(state));
+  if (state) matching = matching.where(hasVisibleState(state));
   if (since !== undefined) matching = matching.where("status_at", ">=", since);
 
   let page = matching
@@ -50,12 +50,12 @@ export async function listTasks(
     );
   }
 
-  const counted = !contextId && since === undefined && state !== "queued" && state !== "working";
+  const usesTotals = !contextId && since === undefined && state !== "queued" && state !== "working";
   const counts = db
     .selectFrom("task_counts")
     .where("endpoint_id", "=", owner.endpointId)
     .where("caller", "=", owner.caller);
-  const { total } = await (counted
+  const { total } = await (usesTotals
     ? (state ? counts.where("state", "=", state) : counts).select(({ fn }) =>
         fn.sum<number | null>("count").as("total"),
       )
@@ -66,10 +66,10 @@ export async function listTasks(
   const rows = await page.execute();
   let bytes = 0;
   const shown = rows.slice(0, size).filter((row) => {
-    const fits = bytes < PAGE_BYTES;
+    const fits = bytes < MAX_PAGE_BYTES;
     bytes += row.bytes;
     return fits;
   });
   const last = rows.length > shown.length ? shown.at(-1) : undefined;
-  return { tasks: shown.map(taskOf), next: last ? `${last.status_at}_${last.id}` : "", total };
+  return { tasks: shown.map(taskFromRow), next: last ? `${last.status_at}_${last.id}` : "", total };
 }

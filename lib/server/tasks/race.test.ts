@@ -1,12 +1,12 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { OFFER_MS } from "@/lib/a2a/life";
 import { hasEnded } from "@/lib/a2a/model/events";
-import { storyOf } from "@/lib/a2a/model/story";
-import { readEvents, readTask } from "./task";
+import { buildTaskView } from "@/lib/a2a/model/story";
+import { OFFER_TIMEOUT_MS } from "@/lib/a2a/record";
+import { readTask, readTaskEvents } from "./task";
 import { TaskLog } from "./task-log";
-import { claim, DEADLINE_MS, give, report, SECRET, testLog } from "./task-log.fixture";
-import { failOverdue, restartClocks } from "./upkeep";
+import { claim, DEADLINE_MS, report, SECRET, submitText, testLog } from "./task-log.fixture";
+import { failOverdueTasks, resetDeadlines } from "./upkeep";
 import { interruptRunner } from "./work";
 
 const TASKS = 3;
@@ -15,7 +15,7 @@ const TASKS = 3;
 async function newWorld(db, clock) {
   const open = () => new TaskLog(db, { secret: SECRET, now: () => clock.now });
   const logs = [open(), open()];
-  const given = await Promise.all(Array.from({ length: TASKS }, () => give(logs[0], "Work")));
+  const given = await Promise.all(Array.from({ length: TASKS }, () => submitText(logs[0], "Work")));
   return { clock, open, logs, ids: given.map(({ task }) => task.id), turns: [], acknowledged: [] };
 }
 
@@ -54,12 +54,12 @@ const MOVES = {
     ),
   detach: (world, log, choice) => log.change(pick(world.ids, choice), (change) => change.detach("window")),
   lapse(world, log, choice) {
-    world.clock.now += pick([OFFER_MS, DEADLINE_MS], choice);
-    return failOverdue(log, DEADLINE_MS);
+    world.clock.now += pick([OFFER_TIMEOUT_MS, DEADLINE_MS], choice);
+    return failOverdueTasks(log, DEADLINE_MS);
   },
   restart(world, _log, choice) {
     world.logs[choice % 2] = world.open();
-    return restartClocks(world.logs[choice % 2]);
+    return resetDeadlines(world.logs[choice % 2]);
   },
   runnerRestart(world, log, choice) {
     world.interrupted = true;
@@ -93,25 +93,25 @@ test("a task ends exactly once, whoever races: cancel, result, deadline or resta
           round.map(({ name, instance, choice }) => MOVES[name](world, world.logs[instance], choice)),
         );
       clock.now += DEADLINE_MS;
-      await failOverdue(world.logs[0], DEADLINE_MS);
+      await failOverdueTasks(world.logs[0], DEADLINE_MS);
 
       for (const id of world.ids) {
-        const events = await readEvents(db, id);
-        const { life } = await readTask(db, id);
-        const story = storyOf(events);
+        const events = await readTaskEvents(db, id);
+        const { record } = await readTask(db, id);
+        const story = buildTaskView(events);
         const endings = events.filter(({ type }) => type === "ended");
-        expect(endings.map(({ state }) => state)).toEqual([life.state]);
-        expect([hasEnded(life.state), story.state]).toEqual([true, life.state]);
+        expect(endings.map(({ state }) => state)).toEqual([record.state]);
+        expect([hasEnded(record.state), story.state]).toEqual([true, record.state]);
         expect(events.map(({ seq }) => seq)).toEqual(
-          Array.from({ length: life.seq }, (_, index) => index + 1),
+          Array.from({ length: record.seq }, (_, index) => index + 1),
         );
 
         const ran = world.turns.filter((turn) => turn.taskId === id && turn.running);
         expect(ran.length).toBeLessThanOrEqual(1);
         if (ran[0]?.finished && !world.interrupted) expect(story.reply).toBe(ran[0].written);
-        seen.add(`${life.state} by ${endings[0].by}${story.late ? ", late result" : ""}`);
+        seen.add(`${record.state} by ${endings[0].by}${story.late ? ", late result" : ""}`);
       }
-      for (const [id, state] of world.acknowledged) expect((await readTask(db, id)).life.state).toBe(state);
+      for (const [id, state] of world.acknowledged) expect((await readTask(db, id)).record.state).toBe(state);
     }),
     { numRuns: 150 },
   );

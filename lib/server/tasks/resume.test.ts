@@ -1,13 +1,13 @@
 import { expect, test } from "vitest";
-import { claim, give, report, testLog } from "./task-log.fixture";
+import { claim, report, submitText, testLog } from "./task-log.fixture";
 
 async function detachedJob() {
   const { log } = await testLog();
   const write = async (text, more = {}) => {
-    const { task, is } = await give(log, text, { contextId: "talk", mayResume: true, ...more });
+    const { task, is } = await submitText(log, text, { contextId: "talk", mayResume: true, ...more });
     return is === "repeated" ? task.id : is;
   };
-  const { task } = await give(log, "Build it", { contextId: "talk", mayResume: true });
+  const { task } = await submitText(log, "Build it", { contextId: "talk", mayResume: true });
   const [turn] = await claim(log);
   await report(log, turn, 1, { type: "start" });
   await log.change(task.id, (change) => change.detach("window"));

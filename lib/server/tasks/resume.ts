@@ -1,51 +1,55 @@
 // Some callers cannot fetch a task by id, so they resume waiting for it by sending another message.
-import { isSettled, type TaskEvent } from "@/lib/a2a/model/events";
-import { previewOf, textOf } from "@/lib/a2a/model/message";
-import type { Batch } from "./batch";
-import type { Submission } from "./submit";
-import { owns, readEvents, type Task, tasksOf } from "./task";
+import { isSettled, type StoredTaskEvent } from "@/lib/a2a/model/events";
+import { previewOf, textOfParts } from "@/lib/a2a/model/message";
+import type { TaskBatch } from "./batch";
+import type { MessageSubmission } from "./submit";
+import { ownsTask, readTaskEvents, type StoredTask, selectOwnedTasks } from "./task";
 
 const TASK_ID = /[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}/i;
 /** Words that a model may put around the id in a status query. Any other word makes it a new request. */
-const ASKING_AFTER =
+const STATUS_QUERY_WORD =
   /^(?:task|id|status|result|results|progress|update|check|wait|waiting|get|fetch|is|it|the|of|for|on|any|what|s|still|please|done|ready|finished|complete|completed|working|running|yet)$/i;
 /** How many of a context's newest tasks a repeated text is compared with. */
-const RECENT_TASKS = 20;
+const MAX_COMPARED_TASKS = 20;
 
 /** Whether the caller left before the result, and has not received it since. */
-export function isUncollected({ life }: Task, events: TaskEvent[]): boolean {
+export function hasUncollectedResult({ record }: StoredTask, events: StoredTaskEvent[]): boolean {
   const newest = events.findLast(({ type }) => type === "message" || type === "collected");
-  return life.callerLeft !== null && life.callerLeft !== "at-once" && newest?.type === "message";
+  return record.callerLeft !== null && record.callerLeft !== "at-once" && newest?.type === "message";
 }
 
 /**
  * Finds the task that this message is only asking about: by its id, or by the same text in the same context.
  * Once the caller has received the result, the same text is a new request, like a second "Go on".
  */
-export async function findResumed(batch: Batch, submission: Submission): Promise<Task | undefined> {
+export async function findResumedTask(
+  batch: TaskBatch,
+  submission: MessageSubmission,
+): Promise<StoredTask | undefined> {
   const { contextId, event, rules } = submission;
   const { parts } = event.message;
-  const text = textOf(parts).trim();
+  const text = textOfParts(parts).trim();
   await batch.flush();
 
   const id = text.length < 500 && parts.every((part) => part.text !== undefined) && TASK_ID.exec(text)?.[0];
   const named = id ? await batch.get(id.toLowerCase()) : undefined;
   const words = (id && text.replace(id, "").match(/[\p{L}\p{N}]+/gu)) || [];
-  if (named && owns(submission, named) && words.every((word) => ASKING_AFTER.test(word))) return named;
+  if (named && ownsTask(submission, named) && words.every((word) => STATUS_QUERY_WORD.test(word)))
+    return named;
 
   if (!contextId || !rules.deduplicate) return undefined;
-  const recent = await tasksOf(batch.db, submission)
+  const recent = await selectOwnedTasks(batch.db, submission)
     .select(["id", "preview", "turns"])
     .where("context_id", "=", contextId)
     .orderBy("id", "desc")
-    .limit(RECENT_TASKS)
+    .limit(MAX_COMPARED_TASKS)
     .execute();
   const preview = previewOf(parts);
   for (const row of recent.filter((each) => each.turns > 1 || each.preview === preview)) {
-    const [task, events] = [await batch.get(row.id), await readEvents(batch.db, row.id)];
+    const [task, events] = [await batch.get(row.id), await readTaskEvents(batch.db, row.id)];
     const last = events.findLast((each) => each.type === "message");
     const same = JSON.stringify(last?.message.parts) === JSON.stringify(parts);
-    if (same && task && (!isSettled(task.life.state) || isUncollected(task, events))) return task;
+    if (same && task && (!isSettled(task.record.state) || hasUncollectedResult(task, events))) return task;
   }
   return undefined;
 }

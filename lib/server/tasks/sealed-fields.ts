@@ -1,14 +1,14 @@
 // Owner-only task data is sealed with the console's secret before it is stored: the originals of text that
 // the guard changed, a program's log, and output that the guard has not checked yet.
-import type { Life } from "@/lib/a2a/life";
-import type { Happening, TaskEvent } from "@/lib/a2a/model/events";
-import { seal, unseal } from "../sealing";
+import type { TaskRecord } from "@/lib/a2a/life";
+import type { StoredTaskEvent, TaskEvent } from "@/lib/a2a/model/events";
+import { sealForStorage, unsealFromStorage } from "../sealing";
 
 type Stored<T> = T & { sealed?: string };
 
-const sealFields = (secret: string, fields: object): string => seal(secret, "tasks", fields);
+const sealFields = (secret: string, fields: object): string => sealForStorage(secret, "tasks", fields);
 
-export function sealEvent(secret: string, event: Happening): Stored<Happening> {
+export function sealEvent(secret: string, event: TaskEvent): Stored<TaskEvent> {
   if (event.type === "log") return { ...event, text: "", sealed: sealFields(secret, { text: event.text }) };
   if (event.type === "chunk") {
     const { artifact } = event;
@@ -24,27 +24,27 @@ export function sealEvent(secret: string, event: Happening): Stored<Happening> {
 
 /** If the secret has changed, the sealed fields stay hidden, just as they are for the caller. */
 function unsealFields<T extends object>(secret: string, { sealed, ...value }: Stored<T>): T {
-  return { ...value, ...(sealed && unseal<object>(secret, "tasks", sealed)) } as T;
+  return { ...value, ...(sealed && unsealFromStorage<object>(secret, "tasks", sealed)) } as T;
 }
 
-export const unsealEvents = (secret: string, events: TaskEvent[]): TaskEvent[] =>
+export const unsealEvents = (secret: string, events: StoredTaskEvent[]): StoredTaskEvent[] =>
   events.map((event) => unsealFields(secret, event));
 
-export function sealLife(secret: string, life: Life): Life {
-  const { hold } = life;
-  if (!hold || (!hold.held && !hold.before && hold.tails.length === 0)) return life;
-  const { held, before, tails } = hold;
+export function sealTaskRecord(secret: string, record: TaskRecord): TaskRecord {
+  const { lease } = record;
+  if (!lease || (!lease.held && !lease.before && lease.tails.length === 0)) return record;
+  const { held, before, tails } = lease;
   const stored = {
-    ...hold,
+    ...lease,
     held: "",
     before: "",
     tails: [],
     sealed: sealFields(secret, { held, before, tails }),
   };
-  return { ...life, hold: stored };
+  return { ...record, lease: stored };
 }
 
-export const unsealLife = (secret: string, life: Life): Life => ({
-  ...life,
-  hold: life.hold && unsealFields(secret, life.hold),
+export const unsealTaskRecord = (secret: string, record: TaskRecord): TaskRecord => ({
+  ...record,
+  lease: record.lease && unsealFields(secret, record.lease),
 });

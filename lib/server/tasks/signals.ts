@@ -1,9 +1,9 @@
 import { EventEmitter } from "node:events";
 
-export type Topic =
+export type SignalTopic =
   `changed:${string}` | `settled:${string}` | `queued:${string}` | "webhooks" | "calls" | "notices";
 
-type Patience = {
+type WaitOptions = {
   ms: number;
   signal?: AbortSignal;
   /** Also poll this often, in case no signal arrives. */
@@ -11,26 +11,26 @@ type Patience = {
 };
 
 /** Wake-up signals without a payload. A waiter rereads the database, so a missed signal only delays it. */
-export class Signals {
+export class TaskSignals {
   readonly #emitter = new EventEmitter().setMaxListeners(0);
 
   #closed = false;
   /** Forwards announced topics to the other instances. */
-  onAnnounce: ((topics: Topic[]) => void) | undefined;
+  onBroadcast: ((topics: SignalTopic[]) => void) | undefined;
 
   get closed(): boolean {
     return this.#closed;
   }
 
   /** Wakes the waiters in this process. */
-  emit(topic: Topic): void {
+  emit(topic: SignalTopic): void {
     this.#emitter.emit(topic);
   }
 
   /** Wakes the waiters on every instance. */
-  announce(topics: Topic[]): void {
+  broadcast(topics: SignalTopic[]): void {
     for (const topic of topics) this.emit(topic);
-    this.onAnnounce?.(topics);
+    this.onBroadcast?.(topics);
   }
 
   wakeAll(): void {
@@ -44,10 +44,10 @@ export class Signals {
   }
 
   /** Calls `check` now and on each signal, until it returns a value, time runs out or the wait is aborted. */
-  async until<T>(
-    topic: Topic,
-    look: () => Promise<T | undefined>,
-    { ms, signal, everyMs = ms }: Patience,
+  async waitFor<T>(
+    topic: SignalTopic,
+    check: () => Promise<T | undefined>,
+    { ms, signal, everyMs = ms }: WaitOptions,
   ): Promise<T | undefined> {
     const end = performance.now() + ms;
     let signalled = false;
@@ -61,12 +61,12 @@ export class Signals {
     try {
       while (!signal?.aborted) {
         signalled = false;
-        const found = await look();
-        const left = end - performance.now();
-        if (found !== undefined || left <= 0 || this.#closed) return found;
+        const found = await check();
+        const remainingMs = end - performance.now();
+        if (found !== undefined || remainingMs <= 0 || this.#closed) return found;
         if (signalled) continue;
         await new Promise<void>((resolve) => {
-          const timer = setTimeout(resolve, Math.min(left, everyMs));
+          const timer = setTimeout(resolve, Math.min(remainingMs, everyMs));
           resume = () => {
             clearTimeout(timer);
             resolve();

@@ -1,6 +1,6 @@
 import { hasEnded } from "@/lib/a2a/model/events";
-import type { Batch } from "./batch";
-import type { Owner } from "./task";
+import type { TaskBatch } from "./batch";
+import type { TaskOwner } from "./task";
 
 /** The disk space that one caller's unfinished tasks may use. */
 export const MAX_UNFINISHED_BYTES = 64 * 2 ** 20;
@@ -8,9 +8,9 @@ export const MAX_UNFINISHED_BYTES = 64 * 2 ** 20;
 export type QuotaRefusal = "too much unfinished" | "too much stored";
 
 /** A caller at a limit cannot send more messages. Workers' output is always accepted. */
-export async function checkQuota(
-  batch: Batch,
-  owner: Owner,
+export async function checkStorageQuota(
+  batch: TaskBatch,
+  owner: TaskOwner,
   maxBytes = Infinity,
 ): Promise<QuotaRefusal | undefined> {
   let [stored, unfinished] = [0, 0];

@@ -1,21 +1,29 @@
 import { createHash } from "node:crypto";
 import { v7 as uuid } from "uuid";
-import { newLife } from "@/lib/a2a/life";
+import { createTaskRecord } from "@/lib/a2a/life";
 import type { EndpointSettings } from "@/lib/a2a/model/endpoint";
-import { type Dialect, type Happening, hasEnded, isSettled } from "@/lib/a2a/model/events";
+import { type Dialect, hasEnded, isSettled, type TaskEvent } from "@/lib/a2a/model/events";
 import { previewOf } from "@/lib/a2a/model/message";
-import type { Batch } from "./batch";
-import { findResumed } from "./resume";
-import { checkQuota, type QuotaRefusal } from "./storage-quota";
-import { newestInContext, type Owner, owns, readEvents, readTask, type Task, tasksOf } from "./task";
+import type { TaskBatch } from "./batch";
+import { findResumedTask } from "./resume";
+import { checkStorageQuota, type QuotaRefusal } from "./storage-quota";
+import {
+  ownsTask,
+  readNewestInContext,
+  readTask,
+  readTaskEvents,
+  type StoredTask,
+  selectOwnedTasks,
+  type TaskOwner,
+} from "./task";
 
-export type MessageEvent = Extract<Happening, { type: "message" }>;
+export type TaskMessageEvent = Extract<TaskEvent, { type: "message" }>;
 
-export type Submission = Owner & {
+export type MessageSubmission = TaskOwner & {
   dialect: Dialect;
   taskId?: string;
   contextId?: string;
-  event: MessageEvent;
+  event: TaskMessageEvent;
   /** The caller is waiting for the answer. */
   waits: boolean;
   trusted?: boolean;
@@ -26,48 +34,56 @@ export type Submission = Owner & {
   rules: Pick<EndpointSettings, "deduplicate" | "turnsPerContext">;
 };
 
-export type Refusal =
+export type SubmitRefusal =
   "unknown task" | "unknown context" | "wrong context" | "ended" | "too many turns" | QuotaRefusal;
 
-export type Submitted = { task: Task; is: "new" | "continued" | "repeated" } | { refused: Refusal };
+export type SubmitResult =
+  { task: StoredTask; is: "new" | "continued" | "repeated" } | { refused: SubmitRefusal };
 
 /** A generated context id is this prefix plus its first task's id, which identifies the owner. */
-const OUR_CONTEXT = "ctx-";
+const GENERATED_CONTEXT_PREFIX = "ctx-";
 
-export const opensContext = ({ id, contextId }: Task): boolean => contextId === OUR_CONTEXT + id;
+export const isFirstInContext = ({ id, contextId }: StoredTask): boolean =>
+  contextId === GENERATED_CONTEXT_PREFIX + id;
 
 /** The idempotency key that is stored with a message, to detect a repeat. */
-export const messageKeyOf = (identity: unknown[]): string =>
+export const hashMessageKey = (identity: unknown[]): string =>
   createHash("sha256").update(JSON.stringify(identity)).digest("base64url").slice(0, 32);
 
-const messageKey = ({ endpointId, caller, taskId, contextId, event: { message } }: Submission): string =>
-  messageKeyOf([endpointId, caller, taskId, contextId, message.messageId, message.parts]);
+const messageKey = ({
+  endpointId,
+  caller,
+  taskId,
+  contextId,
+  event: { message },
+}: MessageSubmission): string =>
+  hashMessageKey([endpointId, caller, taskId, contextId, message.messageId, message.parts]);
 
 /** Accepts a caller's message as a new task, as the next turn of a task, or as a duplicate. */
-export async function submit(batch: Batch, submission: Submission): Promise<Submitted> {
+export async function submitMessage(batch: TaskBatch, submission: MessageSubmission): Promise<SubmitResult> {
   const { event, waits, rules, dialect } = submission;
   const key = rules.deduplicate && dialect !== "legacy" ? messageKey(submission) : undefined;
   const repeated =
-    (key && (await taskOfMessage(batch, key))) ||
-    (submission.mayResume && (await findResumed(batch, submission)));
+    (key && (await findTaskByMessageKey(batch, key))) ||
+    (submission.mayResume && (await findResumedTask(batch, submission)));
   if (repeated) return { task: repeated, is: "repeated" };
 
-  const place = await findPlace(batch, submission);
-  if ("refused" in place || "is" in place) return place;
-  const { contextId, continued } = place;
-  if (contextId && (await turnsIn(batch, submission, contextId)) >= rules.turnsPerContext)
+  const target = await findTarget(batch, submission);
+  if ("refused" in target || "is" in target) return target;
+  const { contextId, continued } = target;
+  if (contextId && (await countContextTurns(batch, submission, contextId)) >= rules.turnsPerContext)
     return { refused: "too many turns" };
-  const overQuota = await checkQuota(batch, submission, submission.maxBytes);
+  const overQuota = await checkStorageQuota(batch, submission, submission.maxBytes);
   if (overQuota) return { refused: overQuota };
 
-  const task = continued ?? openTask(batch, { ...submission, contextId }, event);
+  const task = continued ?? createTask(batch, { ...submission, contextId }, event);
   task.flagged ||= event.findings !== undefined;
-  batch.change(task, (change) => change.receive(event, { waits }), key);
+  batch.change(task, (machine) => machine.receive(event, { waits }), key);
   return { task, is: continued ? "continued" : "new" };
 }
 
-export function openTask(
-  batch: Batch,
+export function createTask(
+  batch: TaskBatch,
   {
     endpointId,
     caller,
@@ -76,18 +92,20 @@ export function openTask(
     trusted = false,
     direction = "inbound",
     peer = "",
-  }: Owner & Pick<Task, "dialect"> & Partial<Pick<Task, "contextId" | "trusted" | "direction" | "peer">>,
-  { message, findings }: MessageEvent,
-): Task {
+  }: TaskOwner &
+    Pick<StoredTask, "dialect"> &
+    Partial<Pick<StoredTask, "contextId" | "trusted" | "direction" | "peer">>,
+  { message, findings }: TaskMessageEvent,
+): StoredTask {
   const id = uuid();
-  const task: Task = {
+  const task: StoredTask = {
     id,
     endpointId,
     caller,
     direction,
     peer,
     dialect,
-    contextId: contextId ?? OUR_CONTEXT + id,
+    contextId: contextId ?? GENERATED_CONTEXT_PREFIX + id,
     preview: previewOf(message.parts),
     createdAt: batch.now,
     flagged: findings !== undefined,
@@ -95,38 +113,41 @@ export function openTask(
     hasWebhooks: false,
     trusted,
     bytes: 0,
-    life: newLife(batch.now),
+    record: createTaskRecord(batch.now),
   };
   batch.add(task);
   return task;
 }
 
-export async function taskOfMessage(batch: Batch, key: string): Promise<Task | undefined> {
+export async function findTaskByMessageKey(batch: TaskBatch, key: string): Promise<StoredTask | undefined> {
   const stored = () =>
     batch.db.selectFrom("task_events").select("task_id").where("message_key", "=", key).executeTakeFirst();
   const id = batch.messages.get(key) ?? (await stored())?.task_id;
   return id === undefined ? undefined : batch.get(id);
 }
 
-async function findPlace(
-  batch: Batch,
-  submission: Submission,
-): Promise<{ contextId?: string; continued?: Task } | Submitted> {
+async function findTarget(
+  batch: TaskBatch,
+  submission: MessageSubmission,
+): Promise<{ contextId?: string; continued?: StoredTask } | SubmitResult> {
   const { taskId, contextId, dialect } = submission;
   if (!taskId && !contextId) return {};
   await batch.flush();
   if (taskId) {
     const task = await batch.get(taskId);
-    if (!task || !owns(submission, task)) return { refused: "unknown task" };
+    if (!task || !ownsTask(submission, task)) return { refused: "unknown task" };
     if (contextId && contextId !== task.contextId) return { refused: "wrong context" };
-    return hasEnded(task.life.state) ? { refused: "ended" } : { contextId: task.contextId, continued: task };
+    return hasEnded(task.record.state)
+      ? { refused: "ended" }
+      : { contextId: task.contextId, continued: task };
   }
-  const found = contextId && (await newestInContext(batch.db, submission, contextId));
+  const found = contextId && (await readNewestInContext(batch.db, submission, contextId));
   const newest = found ? await batch.get(found.id) : undefined;
   if (!newest) {
     const first =
-      contextId?.startsWith(OUR_CONTEXT) && (await readTask(batch.db, contextId.slice(OUR_CONTEXT.length)));
-    return first && !owns(submission, first) ? { refused: "unknown context" } : { contextId };
+      contextId?.startsWith(GENERATED_CONTEXT_PREFIX) &&
+      (await readTask(batch.db, contextId.slice(GENERATED_CONTEXT_PREFIX.length)));
+    return first && !ownsTask(submission, first) ? { refused: "unknown context" } : { contextId };
   }
   if (dialect === "legacy" && (await isLegacyRetry(batch, newest, submission)))
     return { task: newest, is: "repeated" };
@@ -144,14 +165,22 @@ async function findPlace(
 }
 
 /** A legacy message has no id, so the same text counts as a retry while its task has not settled. */
-async function isLegacyRetry({ db }: Batch, task: Task, { event, rules }: Submission): Promise<boolean> {
-  if (!rules.deduplicate || isSettled(task.life.state)) return false;
-  const last = (await readEvents(db, task.id)).findLast((earlier) => earlier.type === "message");
+async function isLegacyRetry(
+  { db }: TaskBatch,
+  task: StoredTask,
+  { event, rules }: MessageSubmission,
+): Promise<boolean> {
+  if (!rules.deduplicate || isSettled(task.record.state)) return false;
+  const last = (await readTaskEvents(db, task.id)).findLast((earlier) => earlier.type === "message");
   return JSON.stringify(last?.message.parts) === JSON.stringify(event.message.parts);
 }
 
-export async function turnsIn({ db }: Batch, owner: Owner, contextId: string): Promise<number> {
-  const row = await tasksOf(db, owner)
+export async function countContextTurns(
+  { db }: TaskBatch,
+  owner: TaskOwner,
+  contextId: string,
+): Promise<number> {
+  const row = await selectOwnedTasks(db, owner)
     .select(({ fn }) => fn.sum<number | null>("turns").as("turns"))
     .where("context_id", "=", contextId)
     .executeTakeFirst();

@@ -1,7 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { testDatabase } from "../database.fixture";
-import { takeReports } from "./reports";
-import { submit } from "./submit";
+import { applyRunnerReports } from "./reports";
+import { submitMessage } from "./submit";
 import { TaskLog } from "./task-log";
 import { offerTurns } from "./work";
 
@@ -16,11 +16,11 @@ export async function testLog() {
   return { db, clock, log: new TaskLog(db, { secret: SECRET, now: () => clock.now }) };
 }
 
-export function give(log, text, more = {}) {
+export function submitText(log, text, more = {}) {
   const event = { type: "message", message: { messageId: randomUUID(), parts: [{ text }] } };
   const rules = { deduplicate: true, turnsPerContext: 50 };
   return log.write((batch) =>
-    submit(batch, { ...OWNER, dialect: "1.0", event, waits: true, rules, ...more }),
+    submitMessage(batch, { ...OWNER, dialect: "1.0", event, waits: true, rules, ...more }),
   );
 }
 
@@ -28,6 +28,6 @@ export const claim = (log, runner = "runner", max = 1) =>
   offerTurns(log, { endpointId: OWNER.endpointId, runner, max, deadlineMs: DEADLINE_MS });
 
 export async function report(log, { taskId, lease }, n, news) {
-  const [verdict] = await takeReports(log, OWNER.endpointId, [{ taskId, lease, n, news }]);
+  const [verdict] = await applyRunnerReports(log, OWNER.endpointId, [{ taskId, lease, n, news }]);
   return verdict;
 }

@@ -1,17 +1,17 @@
-import type { Change } from "@/lib/a2a/life";
+import type { TaskStateMachine } from "@/lib/a2a/life";
 import type { Database } from "../database";
-import { type AuditNote, Batch } from "./batch";
-import { Signals } from "./signals";
+import { type NewAuditEntry, TaskBatch } from "./batch";
+import { TaskSignals } from "./signals";
 
-type Work<T> = (batch: Batch) => T | Promise<T>;
-type Waiting = { work: Work<unknown>; resolve(result: unknown): void; reject(error: unknown): void };
+type Work<T> = (batch: TaskBatch) => T | Promise<T>;
+type PendingWrite = { work: Work<unknown>; resolve(result: unknown): void; reject(error: unknown): void };
 
-type Options = {
+type TaskLogOptions = {
   /** The console's secret, which seals what only a task's owner may read. */
   secret: string;
   now?(): number;
   /** The agent whose home channel is set by environment variables. */
-  mirrored?: string;
+  fixedHomeAgent?: string;
 };
 
 /**
@@ -19,44 +19,44 @@ type Options = {
  * none is acknowledged before that flush.
  */
 export class TaskLog {
-  readonly signals = new Signals();
-  readonly #waiting: Waiting[] = [];
+  readonly signals = new TaskSignals();
+  readonly #pending: PendingWrite[] = [];
   #writing: Promise<void> | undefined;
 
   readonly secret: string;
   readonly now: () => number;
-  readonly #mirrored: string | undefined;
+  readonly #fixedHomeAgent: string | undefined;
 
   constructor(
     readonly db: Database,
-    { secret, now = Date.now, mirrored }: Options,
+    { secret, now = Date.now, fixedHomeAgent }: TaskLogOptions,
   ) {
     this.secret = secret;
     this.now = now;
-    this.#mirrored = mirrored;
+    this.#fixedHomeAgent = fixedHomeAgent;
   }
 
   /** `work` may run twice, so it must have no side effects outside its batch. */
   write<T>(work: Work<T>): Promise<T> {
     return new Promise((resolve, reject) => {
-      this.#waiting.push({ work, resolve, reject });
+      this.#pending.push({ work, resolve, reject });
       this.#writing ??= this.#drain();
     });
   }
 
   /** Returns undefined if there is no such task. */
-  change<T>(id: string, make: (change: Change) => T): Promise<T | undefined> {
+  change<T>(id: string, make: (change: TaskStateMachine) => T): Promise<T | undefined> {
     return this.write(async (batch) => {
       const task = await batch.get(id);
       return task && batch.change(task, make);
     });
   }
 
-  audit(note: AuditNote): Promise<void> {
-    return this.write((batch) => batch.audit(note));
+  audit(entry: NewAuditEntry): Promise<void> {
+    return this.write((batch) => batch.audit(entry));
   }
 
-  async settled(): Promise<void> {
+  async idle(): Promise<void> {
     await this.#writing;
   }
 
@@ -64,22 +64,22 @@ export class TaskLog {
     do {
       // Yielding one event loop turn lets requests that have already arrived join this group.
       await new Promise(setImmediate);
-      const group = this.#waiting.splice(0);
+      const group = this.#pending.splice(0);
       // If the group fails, each write is retried alone, so that one bad write does not fail the others.
       await this.#commit(group).catch(async () => {
         for (const one of group) await this.#commit([one]).catch(one.reject);
       });
-    } while (this.#waiting.length > 0);
+    } while (this.#pending.length > 0);
     this.#writing = undefined;
   }
 
   /** Rejects only if nothing was written, so that the group can safely be retried. */
-  async #commit(group: Waiting[]): Promise<void> {
+  async #commit(group: PendingWrite[]): Promise<void> {
     const results: unknown[] = [];
-    let finished: Batch | undefined;
+    let finished: TaskBatch | undefined;
     try {
       await this.db.transaction().execute(async (transaction) => {
-        const batch = new Batch(transaction, this.now(), this.secret, this.#mirrored);
+        const batch = new TaskBatch(transaction, this.now(), this.secret, this.#fixedHomeAgent);
         for (const { work } of group) results.push(await work(batch));
         await batch.finish();
         finished = batch;
@@ -90,6 +90,6 @@ export class TaskLog {
       // The commit may have succeeded even though its response was lost, so it is not retried.
       for (const { reject } of group) reject(error);
     }
-    this.signals.announce([...(finished?.topics ?? [])]);
+    this.signals.broadcast([...(finished?.topics ?? [])]);
   }
 }

@@ -1,14 +1,14 @@
-import type { Life } from "@/lib/a2a/life";
-import type { Dialect, Direction, TaskEvent } from "@/lib/a2a/model/events";
+import type { TaskRecord } from "@/lib/a2a/life";
+import type { Dialect, StoredTaskEvent, TaskDirection } from "@/lib/a2a/model/events";
 import type { Database } from "../database";
 import type { Tables } from "../tables";
 
 /** The endpoint and caller that a task belongs to. No other caller can see the task. */
-export type Owner = { endpointId: string; caller: string };
+export type TaskOwner = { endpointId: string; caller: string };
 
-export type Task = Owner & {
+export type StoredTask = TaskOwner & {
   id: string;
-  direction: Direction;
+  direction: TaskDirection;
   /** The peer's name for an outbound task, or "" for an inbound one. */
   peer: string;
   contextId: string;
@@ -23,12 +23,12 @@ export type Task = Owner & {
   trusted: boolean;
   /** The task's size on disk, which counts against its caller's quota. */
   bytes: number;
-  life: Life;
+  record: TaskRecord;
 };
 
 type Row = Tables["tasks"];
 
-export const taskOf = (row: Row): Task => ({
+export const taskFromRow = (row: Row): StoredTask => ({
   id: row.id,
   endpointId: row.endpoint_id,
   caller: row.caller,
@@ -43,7 +43,7 @@ export const taskOf = (row: Row): Task => ({
   hasWebhooks: row.has_webhooks === 1,
   trusted: row.trusted === 1,
   bytes: row.bytes,
-  life: {
+  record: {
     state: row.state,
     seq: row.seq,
     turns: row.turns,
@@ -53,11 +53,11 @@ export const taskOf = (row: Row): Task => ({
     offeredUntil: row.offered_until,
     callerLeft: row.caller_left,
     unread: row.unread === 1,
-    hold: JSON.parse(row.hold),
+    lease: JSON.parse(row.hold),
   },
 });
 
-export const rowOf = ({ life, ...task }: Task): Row => ({
+export const taskToRow = ({ record, ...task }: StoredTask): Row => ({
   id: task.id,
   endpoint_id: task.endpointId,
   caller: task.caller,
@@ -72,68 +72,72 @@ export const rowOf = ({ life, ...task }: Task): Row => ({
   has_webhooks: Number(task.hasWebhooks),
   trusted: Number(task.trusted),
   bytes: task.bytes,
-  state: life.state,
-  seq: life.seq,
-  turns: life.turns,
-  status_at: life.statusAt,
-  ended_at: life.endedAt,
-  alive_at: life.aliveAt,
-  offered_until: life.offeredUntil,
-  caller_left: life.callerLeft,
-  unread: Number(life.unread),
-  hold: JSON.stringify(life.hold),
+  state: record.state,
+  seq: record.seq,
+  turns: record.turns,
+  status_at: record.statusAt,
+  ended_at: record.endedAt,
+  alive_at: record.aliveAt,
+  offered_until: record.offeredUntil,
+  caller_left: record.callerLeft,
+  unread: Number(record.unread),
+  hold: JSON.stringify(record.lease),
 });
 
-export const owns = ({ endpointId, caller }: Owner, task: Owner): boolean =>
+export const ownsTask = ({ endpointId, caller }: TaskOwner, task: TaskOwner): boolean =>
   task.endpointId === endpointId && task.caller === caller;
 
-export const tasksOf = (db: Database, { endpointId, caller }: Owner) =>
+export const selectOwnedTasks = (db: Database, { endpointId, caller }: TaskOwner) =>
   db.selectFrom("tasks").where("endpoint_id", "=", endpointId).where("caller", "=", caller);
 
-export async function readTask(db: Database, id: string): Promise<Task | undefined> {
+export async function readTask(db: Database, id: string): Promise<StoredTask | undefined> {
   const row = await db.selectFrom("tasks").selectAll().where("id", "=", id).executeTakeFirst();
-  return row && taskOf(row);
+  return row && taskFromRow(row);
 }
 
-export async function newestInContext(
+export async function readNewestInContext(
   db: Database,
-  owner: Owner,
+  owner: TaskOwner,
   contextId: string,
-): Promise<Task | undefined> {
-  const row = await tasksOf(db, owner)
+): Promise<StoredTask | undefined> {
+  const row = await selectOwnedTasks(db, owner)
     .selectAll()
     .where("context_id", "=", contextId)
     .orderBy("id", "desc")
     .limit(1)
     .executeTakeFirst();
-  return row && taskOf(row);
+  return row && taskFromRow(row);
 }
 
-const eventOf = ({ seq, at, body }: Pick<Tables["task_events"], "seq" | "at" | "body">): TaskEvent => ({
+const eventFromRow = ({
+  seq,
+  at,
+  body,
+}: Pick<Tables["task_events"], "seq" | "at" | "body">): StoredTaskEvent => ({
   ...JSON.parse(body),
   seq,
   at,
 });
 
-export async function readEvents(
+export async function readTaskEvents(
   db: Database,
   taskId: string,
   after = 0,
   limit?: number,
-): Promise<TaskEvent[]> {
+): Promise<StoredTaskEvent[]> {
   const query = db
     .selectFrom("task_events")
     .select(["seq", "at", "body"])
     .where("task_id", "=", taskId)
     .where("seq", ">", after)
     .orderBy("seq");
-  return (await (limit ? query.limit(limit) : query).execute()).map(eventOf);
+  return (await (limit ? query.limit(limit) : query).execute()).map(eventFromRow);
 }
 
 /** Returns each task's events, up to the `seq` that the task had when it was read. */
-export async function readEventsOfAll(db: Database, tasks: Task[]): Promise<TaskEvent[][]> {
+export async function readEventsOfTasks(db: Database, tasks: StoredTask[]): Promise<StoredTaskEvent[][]> {
   if (tasks.length === 0) return [];
-  const found = new Map(tasks.map(({ id }): [string, TaskEvent[]] => [id, []]));
+  const found = new Map(tasks.map(({ id }): [string, StoredTaskEvent[]] => [id, []]));
   const rows = await db
     .selectFrom("task_events")
     .select(["task_id", "seq", "at", "body"])
@@ -141,6 +145,6 @@ export async function readEventsOfAll(db: Database, tasks: Task[]): Promise<Task
     .orderBy("task_id")
     .orderBy("seq")
     .execute();
-  for (const row of rows) found.get(row.task_id)?.push(eventOf(row));
-  return tasks.map(({ id, life }) => found.get(id)?.slice(0, life.seq) ?? []);
+  for (const row of rows) found.get(row.task_id)?.push(eventFromRow(row));
+  return tasks.map(({ id, record }) => found.get(id)?.slice(0, record.seq) ?? []);
 }

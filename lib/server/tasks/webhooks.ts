@@ -1,12 +1,12 @@
 import type { Dialect } from "@/lib/a2a/model/events";
 import { isSettled } from "@/lib/a2a/model/events";
 import type { Database } from "../database";
-import { seal, unseal } from "../sealing";
+import { sealForStorage, unsealFromStorage } from "../sealing";
 import type { Tables } from "../tables";
-import type { Batch } from "./batch";
-import type { Task } from "./task";
+import type { TaskBatch } from "./batch";
+import type { StoredTask } from "./task";
 
-export const MOST_WEBHOOKS = 10;
+export const MAX_WEBHOOKS = 10;
 
 export type Webhook = {
   id: string;
@@ -17,27 +17,27 @@ export type Webhook = {
   allowPrivate: boolean;
 };
 
-export const openWebhook = (
+export const unsealWebhook = (
   secret: string,
   { sealed }: Pick<Tables["webhooks"], "sealed">,
-): Webhook | undefined => unseal(secret, "webhooks", sealed);
+): Webhook | undefined => unsealFromStorage(secret, "webhooks", sealed);
 
-export const webhookRows = (db: Database, taskId: string): Promise<Tables["webhooks"][]> =>
+export const readWebhookRows = (db: Database, taskId: string): Promise<Tables["webhooks"][]> =>
   db.selectFrom("webhooks").selectAll().where("task_id", "=", taskId).orderBy("id").execute();
 
 /** Adds a webhook, or replaces the one with the same id. Returns false if the task has too many. */
 export async function setWebhook(
-  batch: Batch,
-  task: Task,
+  batch: TaskBatch,
+  task: StoredTask,
   webhook: Webhook,
   { secret, dialect }: { secret: string; dialect: Dialect },
 ): Promise<boolean> {
-  const rows = await webhookRows(batch.db, task.id);
+  const rows = await readWebhookRows(batch.db, task.id);
   const replaced = rows.find(({ id }) => id === webhook.id);
-  if (!replaced && rows.length >= MOST_WEBHOOKS) return false;
+  if (!replaced && rows.length >= MAX_WEBHOOKS) return false;
   // The result may have arrived just before the webhook was set. If so, it is due at once.
-  const due_at = isSettled(task.life.state) && task.life.callerLeft ? batch.now : null;
-  const fresh = { dialect, sealed: seal(secret, "webhooks", webhook), failures: 0, error: null };
+  const due_at = isSettled(task.record.state) && task.record.callerLeft ? batch.now : null;
+  const fresh = { dialect, sealed: sealForStorage(secret, "webhooks", webhook), failures: 0, error: null };
   await batch.db
     .insertInto("webhooks")
     .values({

@@ -1,24 +1,24 @@
 import { createHash, randomUUID } from "node:crypto";
 import { sql } from "kysely";
-import { filterParts } from "@/lib/a2a/guards/inbound";
-import { partsAsText, promptOf } from "@/lib/a2a/guards/prompt";
-import type { TaskEvent } from "@/lib/a2a/model/events";
+import { filterInjections } from "@/lib/a2a/guards/inbound";
+import { buildTaskPrompt, partsAsText } from "@/lib/a2a/guards/prompt";
+import type { StoredTaskEvent } from "@/lib/a2a/model/events";
 import type { Part } from "@/lib/a2a/model/message";
-import { storyOf } from "@/lib/a2a/model/story";
-import type { Turn } from "@/lib/a2a/model/work";
+import { buildTaskView } from "@/lib/a2a/model/story";
+import type { TaskTurn } from "@/lib/a2a/model/work";
 import { LIMITS } from "@/lib/protocol/limits";
 import type { Database } from "../database";
-import { callersEvents } from "./callers-view";
-import { type MessageEvent, opensContext } from "./submit";
-import { readEventsOfAll, type Task, taskOf, tasksOf } from "./task";
+import { eventsVisibleToCaller } from "./callers-view";
+import { isFirstInContext, type TaskMessageEvent } from "./submit";
+import { readEventsOfTasks, type StoredTask, selectOwnedTasks, taskFromRow } from "./task";
 import type { TaskLog } from "./task-log";
 
 /** A runner learns of a cancel from the response to a report, so it must report at least this often. */
-const LONGEST_HEARTBEAT_MS = 1000;
+const MAX_HEARTBEAT_MS = 1000;
 
-const EARLIER_TASKS = 10;
+const MAX_HISTORY_TASKS = 10;
 
-type Offer = { endpointId: string; runner: string; max: number; deadlineMs: number };
+type OfferRequest = { endpointId: string; runner: string; max: number; deadlineMs: number };
 
 /** The tasks that must settle before the one in the outer query may start. */
 const aheadInContext = (db: Database) =>
@@ -36,8 +36,8 @@ const aheadInContext = (db: Database) =>
 /** Offers the oldest queued tasks to a runner, at most one from each context. */
 export async function offerTurns(
   log: TaskLog,
-  { endpointId, runner, max, deadlineMs }: Offer,
-): Promise<Turn[]> {
+  { endpointId, runner, max, deadlineMs }: OfferRequest,
+): Promise<TaskTurn[]> {
   const lease = randomUUID();
   const offered = await log.write(async (batch) => {
     const free = await batch.find(
@@ -53,39 +53,42 @@ export async function offerTurns(
     );
     // The tasks are copied, because a later write in this batch may change them again.
     return free
-      .filter((task) => batch.change(task, (change) => change.offer(lease, runner)))
+      .filter((task) => batch.change(task, (machine) => machine.offer(lease, runner)))
       .map((task) => ({ ...task }));
   });
   const [events, past] = await Promise.all([
-    readEventsOfAll(log.db, offered),
-    Promise.all(offered.map((task) => saidBefore(log, task))),
+    readEventsOfTasks(log.db, offered),
+    Promise.all(offered.map((task) => readContextHistory(log, task))),
   ]);
-  const heartbeatMs = Math.min(LONGEST_HEARTBEAT_MS, deadlineMs / 4);
+  const heartbeatMs = Math.min(MAX_HEARTBEAT_MS, deadlineMs / 4);
   return offered.map((task, index) => ({
-    ...turnOf(task, callersEvents(log, events[index] ?? []), past[index] ?? []),
+    ...toTurn(task, eventsVisibleToCaller(log, events[index] ?? []), past[index] ?? []),
     lease,
     heartbeatMs,
   }));
 }
 
-const guardedParts = ({ message, filtered }: MessageEvent): Part[] =>
-  filtered ? filterParts(message.parts).parts : message.parts;
+const guardedParts = ({ message, filtered }: TaskMessageEvent): Part[] =>
+  filtered ? filterInjections(message.parts).parts : message.parts;
 
 /** The conversation, with the caller's messages as filtered by the inbound guard. */
-function historyOf(events: TaskEvent[]): Turn["history"] {
+function toHistory(events: StoredTaskEvent[]): TaskTurn["history"] {
   const guarded = events.map((event) =>
     event.type === "message"
       ? { ...event, message: { ...event.message, parts: guardedParts(event) } }
       : event,
   );
-  return storyOf(guarded).history.map(({ role, message }) => ({ role, text: partsAsText(message.parts) }));
+  return buildTaskView(guarded).history.map(({ role, message }) => ({
+    role,
+    text: partsAsText(message.parts),
+  }));
 }
 
 /**
  * Omits messages that were rejected, cancelled by the owner, or withdrawn by the caller before a worker saw
  * them. Otherwise a later "Go ahead" would show them to the model after all.
  */
-function withoutRefused(events: TaskEvent[]): TaskEvent[] {
+function withoutRefused(events: StoredTaskEvent[]): StoredTaskEvent[] {
   const ending = events.find((event) => event.type === "ended");
   if (ending?.state !== "rejected" && ending?.state !== "canceled") return events;
   const lastAnswer = events.findLast(({ type }) => type === "asked" || type === "requeued")?.seq ?? 0;
@@ -95,18 +98,18 @@ function withoutRefused(events: TaskEvent[]): TaskEvent[] {
 }
 
 /** Returns the history of the most recent earlier tasks in the task's context, oldest first. */
-async function saidBefore(log: TaskLog, task: Task): Promise<Turn["history"]> {
+async function readContextHistory(log: TaskLog, task: StoredTask): Promise<TaskTurn["history"]> {
   const { db } = log;
-  if (opensContext(task)) return [];
-  const rows = await tasksOf(db, task)
+  if (isFirstInContext(task)) return [];
+  const rows = await selectOwnedTasks(db, task)
     .selectAll()
     .where("context_id", "=", task.contextId)
     .where("id", "<", task.id)
     .orderBy("id", "desc")
-    .limit(EARLIER_TASKS)
+    .limit(MAX_HISTORY_TASKS)
     .execute();
-  const lines = (await readEventsOfAll(db, rows.reverse().map(taskOf))).flatMap((events) =>
-    historyOf(withoutRefused(callersEvents(log, events))),
+  const lines = (await readEventsOfTasks(db, rows.reverse().map(taskFromRow))).flatMap((events) =>
+    toHistory(withoutRefused(eventsVisibleToCaller(log, events))),
   );
   let room = LIMITS.outputBytes;
   const tooOld = lines.findLastIndex(({ text }) => {
@@ -116,11 +119,11 @@ async function saidBefore(log: TaskLog, task: Task): Promise<Turn["history"]> {
   return lines.slice(tooOld + 1);
 }
 
-function turnOf(
-  { id, endpointId, caller, contextId }: Task,
-  events: TaskEvent[],
-  before: Turn["history"],
-): Omit<Turn, "lease" | "heartbeatMs"> {
+function toTurn(
+  { id, endpointId, caller, contextId }: StoredTask,
+  events: StoredTaskEvent[],
+  before: TaskTurn["history"],
+): Omit<TaskTurn, "lease" | "heartbeatMs"> {
   const lastStart = events.findLast(({ type }) => type === "started")?.seq ?? 0;
   const unanswered = events.filter((event) => event.type === "message").filter(({ seq }) => seq > lastStart);
   const parts = unanswered.flatMap(guardedParts);
@@ -129,9 +132,9 @@ function turnOf(
     taskId: id,
     messageId: unanswered.at(-1)?.message.messageId ?? "",
     contextId: createHash("sha256").update(`${endpointId} ${caller} ${contextId}`).digest("hex").slice(0, 32),
-    prompt: promptOf(parts),
+    prompt: buildTaskPrompt(parts),
     parts,
-    history: [...before, ...historyOf(earlier)],
+    history: [...before, ...toHistory(earlier)],
   };
 }
 
@@ -144,6 +147,6 @@ export function interruptRunner(log: TaskLog, endpointId: string, runner: string
         .where("state", "in", ["queued", "working"])
         .where("hold", "!=", "null"),
     );
-    for (const task of held) batch.change(task, (change) => change.interrupt(runner));
+    for (const task of held) batch.change(task, (machine) => machine.interrupt(runner));
   });
 }

@@ -3,8 +3,8 @@ import * as z from "zod";
 import { sealedSchema } from "@/lib/protocol/box";
 import { bytes32Field, nameField } from "@/lib/protocol/fields";
 import { createAgentList, readAgentList, updateAgentList } from "@/lib/server/agent-lists";
-import { HttpError, parseInput, readJson, route } from "@/lib/server/route";
-import { requireName } from "@/lib/server/sessions";
+import { HttpError, parseInput, readJsonRequest, route } from "@/lib/server/route";
+import { requireNameAccess } from "@/lib/server/sessions";
 
 const MAX_CIPHERTEXT_LENGTH = 512 * 1024;
 
@@ -20,10 +20,10 @@ export const GET = route(async ({ db, params }) => readAgentList(db, parseInput(
 
 export const PUT = route(async (call) => {
   const { id } = parseInput(paramsSchema, call.params);
-  const { token, revision, sealed, agent } = parseInput(writeSchema, await readJson(call.request));
+  const { token, revision, sealed, agent } = parseInput(writeSchema, await readJsonRequest(call.request));
   if (keccak256(token) !== id) throw new HttpError(403, "The token does not belong to this agent list.");
   if (revision > 0) return { saved: await updateAgentList(call.db, id, revision, sealed) };
   if (!agent) throw new HttpError(400, "A new list needs the name of one of your agents.");
-  await requireName(call, agent);
+  await requireNameAccess(call, agent);
   return { saved: await createAgentList(call.db, id, agent, sealed) };
 });

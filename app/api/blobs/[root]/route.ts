@@ -1,4 +1,4 @@
-import { downloadRoute } from "@/lib/server/blobs/routes";
+import { downloadBlobRoute } from "@/lib/server/blobs/routes";
 import { route } from "@/lib/server/route";
 
-export const GET = route(downloadRoute);
+export const GET = route(downloadBlobRoute);

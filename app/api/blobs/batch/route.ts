@@ -1,4 +1,4 @@
-import { batchRoute } from "@/lib/server/blobs/routes";
+import { blobBatchRoute } from "@/lib/server/blobs/routes";
 import { route } from "@/lib/server/route";
 
-export const POST = route(batchRoute);
+export const POST = route(blobBatchRoute);

@@ -1,13 +1,13 @@
 import * as z from "zod";
 import { operatorActionSchema, type TaskDetail } from "@/lib/a2a/model/monitor";
 import { isRunnerOnline } from "@/lib/server/a2a/endpoints";
-import { callerLabels } from "@/lib/server/a2a/tokens";
-import { operate } from "@/lib/server/monitor/operate";
+import { loadCallerLabels } from "@/lib/server/a2a/tokens";
+import { performOperatorAction } from "@/lib/server/monitor/operate";
 import { requireTask } from "@/lib/server/monitor/sight";
-import { readDeliveries, summaryOf } from "@/lib/server/monitor/tasks";
-import { HttpError, parseInput, parseQuery, readJson, route } from "@/lib/server/route";
+import { readWebhookDeliveries, toTaskSummary } from "@/lib/server/monitor/tasks";
+import { HttpError, parseInput, parseQuery, readJsonRequest, route } from "@/lib/server/route";
 import { unsealEvents } from "@/lib/server/tasks/sealed-fields";
-import { readEvents } from "@/lib/server/tasks/task";
+import { readTaskEvents } from "@/lib/server/tasks/task";
 
 const querySchema = z.object({ after: z.coerce.number().pipe(z.int32().min(0)).default(0) });
 
@@ -15,23 +15,27 @@ export const GET = route(async (call): Promise<TaskDetail> => {
   const { db } = call;
   const {
     task,
-    sight: { endpoint, shared },
+    scope: { endpoint, shared },
   } = await requireTask(call);
-  const labelOf = await callerLabels(db, [endpoint.id]);
-  const events = await readEvents(db, task.id, parseQuery(querySchema, call.request).after);
+  const labelOf = await loadCallerLabels(db, [endpoint.id]);
+  const events = await readTaskEvents(db, task.id, parseQuery(querySchema, call.request).after);
   return {
-    task: summaryOf(task, endpoint.name, labelOf(task.caller)),
+    task: toTaskSummary(task, endpoint.name, labelOf(task.caller)),
     // Only the owner may read the sealed fields.
     events: shared ? events : unsealEvents(call.secret, events),
-    deliveries: await readDeliveries(db, call.secret, task),
+    deliveries: await readWebhookDeliveries(db, call.secret, task),
     own: !shared,
     runnerOnline: isRunnerOnline(endpoint),
   };
 });
 
 export const POST = route(async (call) => {
-  const seen = await requireTask(call);
-  const done = await operate(call, seen, parseInput(operatorActionSchema, await readJson(call.request)));
-  if ("refused" in done) throw new HttpError(409, done.refused);
-  return done;
+  const visible = await requireTask(call);
+  const result = await performOperatorAction(
+    call,
+    visible,
+    parseInput(operatorActionSchema, await readJsonRequest(call.request)),
+  );
+  if ("refused" in result) throw new HttpError(409, result.refused);
+  return result;
 });

@@ -1,13 +1,13 @@
 import { taskFilterSchema } from "@/lib/a2a/model/monitor";
-import { requireSights } from "@/lib/server/monitor/sight";
-import { readCounts } from "@/lib/server/monitor/tasks";
+import { requireAccessScopes } from "@/lib/server/monitor/sight";
+import { readTaskCounts } from "@/lib/server/monitor/tasks";
 import { parseQuery, route } from "@/lib/server/route";
 
 export const GET = route(async (call) =>
-  readCounts(
+  readTaskCounts(
     call.db,
-    await requireSights(call),
+    await requireAccessScopes(call),
     parseQuery(taskFilterSchema, call.request),
-    call.host.replyWindow,
+    call.services.replyWindow,
   ),
 );

@@ -1,7 +1,7 @@
-import { requireSights } from "@/lib/server/monitor/sight";
-import { readStandings } from "@/lib/server/monitor/tasks";
+import { requireAccessScopes } from "@/lib/server/monitor/sight";
+import { readAgentTaskCounts } from "@/lib/server/monitor/tasks";
 import { route } from "@/lib/server/route";
 
 export const GET = route(async (call) =>
-  readStandings(call.db, await requireSights(call), call.host.replyWindow),
+  readAgentTaskCounts(call.db, await requireAccessScopes(call), call.services.replyWindow),
 );

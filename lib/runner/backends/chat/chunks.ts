@@ -1,7 +1,7 @@
 import { createParser, type EventSourceMessage } from "eventsource-parser";
 import * as z from "zod";
 import { LIMITS } from "@/lib/protocol/limits";
-import { errorMessage, type ModelResponse, parseJsonOrText, readBody } from "./http";
+import { extractErrorMessage, type ModelResponse, parseJsonOrText, readModelBody } from "./http";
 
 const optionalText = z.string().nullish().catch(undefined);
 
@@ -38,7 +38,7 @@ const failure = (message: string): string => frame({ error: { message } });
  * Rewrites what a server sends as the strict event stream that the AI SDK accepts. Servers also send named
  * events, errors of their own shapes, `[DONE]` with no finish reason, and one JSON body in place of a stream.
  */
-export async function* standardChunks(
+export async function* normalizeChunks(
   response: ModelResponse,
   onNamedEvent: (name: string, data: unknown) => void,
 ): AsyncGenerator<string> {
@@ -71,17 +71,17 @@ export async function* standardChunks(
     if (media)
       return yield failure(`Its reply has a part of the type "${media}", which cannot be passed on.`);
     if (event === "error" || chunk?.object === "error" || chunk?.error)
-      return yield failure(errorMessage(value));
+      return yield failure(extractErrorMessage(value));
     // The text of a broken chunk is not quoted, since it may be reasoning.
     if (!chunk) return yield failure("It sent something that is not a chat completion.");
-    if (!chunk.choices && errorMessage(value)) return yield failure(errorMessage(value));
+    if (!chunk.choices && extractErrorMessage(value)) return yield failure(extractErrorMessage(value));
   }
   if (!finished) yield failure("It broke off its reply.");
 }
 
 async function* eventsOf(response: ModelResponse): AsyncGenerator<Omit<EventSourceMessage, "id">> {
   if (!response.headers["content-type"]?.includes("text/event-stream")) {
-    yield { data: JSON.stringify(await readBody(response)) };
+    yield { data: JSON.stringify(await readModelBody(response)) };
     yield { data: "[DONE]" };
     return;
   }

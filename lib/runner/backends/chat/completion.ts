@@ -2,21 +2,21 @@ import { Readable } from "node:stream";
 import { createOpenAICompatible } from "@ai-sdk/openai-compatible";
 import { type LanguageModel, streamText } from "ai";
 import { LIMITS } from "@/lib/protocol/limits";
-import { type Assignment, type Backend, type Finish, TurnError, type Workbench } from "../../backend";
-import { standardChunks } from "./chunks";
-import { conversationOf, progressOf, readRun, SESSION_HEADER } from "./hermes-agent";
-import { errorMessage, type ModelServer, ModelServerError, requestModel } from "./http";
-import { messagesOf } from "./messages";
+import { type Backend, type TurnContext, TurnError, type TurnInput, type TurnResult } from "../../backend";
+import { normalizeChunks } from "./chunks";
+import { fetchRunOutcome, HERMES_SESSION_HEADER, identifyConversation, toProgressNote } from "./hermes-agent";
+import { extractErrorMessage, type ModelServer, ModelServerError, requestModel } from "./http";
+import { toModelMessages } from "./messages";
 import { ReasoningFilter } from "./reasoning";
 
-export type ChatOptions = ModelServer & {
+export type ChatBackendOptions = ModelServer & {
   model: string;
   /** Every turn goes into this live session of a Hermes Agent. */
   session?: string;
 };
 
-const NORMAL_ENDINGS = /^(stop|stop_sequence|eos|eos_token|end_turn|complete)$/i;
-const CUT_SHORT = new Map([
+const NORMAL_FINISH_REASONS = /^(stop|stop_sequence|eos|eos_token|end_turn|complete)$/i;
+const TRUNCATION_REASONS = new Map([
   ["length", "The model used up its budget before it had finished."],
   ["content_filter", "The model's content filter stopped the reply."],
   ["tool_calls", "The model asked for a tool, and the runner has none."],
@@ -40,7 +40,7 @@ type Completion = {
   fromHermesAgent: boolean;
 };
 
-const failed = (reason: string): Finish => ({ state: "failed", reason: reason.trim() });
+const failed = (reason: string): TurnResult => ({ state: "failed", reason: reason.trim() });
 
 /** Runs turns through the AI SDK, and remembers which features the server and the model have. */
 export class ChatBackend implements Backend {
@@ -49,46 +49,42 @@ export class ChatBackend implements Backend {
   /** Whether the model reasons with no opening tag. Unknown until its name or a complete reply shows it. */
   #omitsOpeningTag: boolean | undefined;
 
-  constructor(readonly options: ChatOptions) {
+  constructor(readonly options: ChatBackendOptions) {
     this.#omitsOpeningTag = OMITS_OPENING_TAG.test(options.model) || undefined;
   }
 
-  async take(assignment: Assignment, workbench: Workbench): Promise<Finish> {
+  async runTurn(input: TurnInput, turnContext: TurnContext): Promise<TurnResult> {
     const { key } = this.options;
-    const withSystemRole = this.#hasSystemRole && assignment.instructions !== "";
-    const finish = await this.#complete(assignment, workbench, withSystemRole)
+    const withSystemRole = this.#hasSystemRole && input.instructions !== "";
+    const finish = await this.#complete(input, turnContext, withSystemRole)
       .catch((error: unknown) => {
         if (!(withSystemRole && error instanceof ModelServerError && NO_SYSTEM_ROLE.test(error.message)))
           throw error;
         this.#hasSystemRole = false;
-        return this.#complete(assignment, workbench, false);
+        return this.#complete(input, turnContext, false);
       })
-      .then((completion) => this.#finish(completion, workbench.signal))
+      .then((completion) => this.#finish(completion, turnContext.signal))
       .catch((error: unknown) => {
         if (error instanceof TurnError) return failed(error.message);
         throw error;
       });
     // A server's error may quote the key. A short one is a placeholder, such as "none".
-    const hides = key && key.length >= 8 && finish.reason;
-    return hides ? { ...finish, reason: hides.replaceAll(key, "[the API key]") } : finish;
+    const reasonToRedact = key && key.length >= 8 && finish.reason;
+    return reasonToRedact ? { ...finish, reason: reasonToRedact.replaceAll(key, "[the API key]") } : finish;
   }
 
-  async #complete(
-    assignment: Assignment,
-    workbench: Workbench,
-    withSystemRole: boolean,
-  ): Promise<Completion> {
-    const { instructions, contextId } = assignment;
-    const { label, headers } = conversationOf(contextId, this.options.session);
+  async #complete(input: TurnInput, turnContext: TurnContext, withSystemRole: boolean): Promise<Completion> {
+    const { instructions, contextId } = input;
+    const { label, headers } = identifyConversation(contextId, this.options.session);
     const completion: Completion = { answered: false, reasoned: false, fromHermesAgent: false };
     const filter = new ReasoningFilter((text) => {
       completion.answered = true;
-      workbench.send({ type: "text", text });
+      turnContext.send({ type: "text", text });
     });
     let pause: NodeJS.Timeout | undefined;
     const done = new AbortController();
-    const signal = AbortSignal.any([workbench.signal, done.signal]);
-    const model = this.#model(headers, { ...workbench, signal }, () => {
+    const signal = AbortSignal.any([turnContext.signal, done.signal]);
+    const model = this.#model(headers, { ...turnContext, signal }, () => {
       completion.fromHermesAgent = true;
       // A Hermes Agent strips its model's reasoning itself, so there is no need to hold text back.
       filter.stopHolding();
@@ -96,7 +92,7 @@ export class ChatBackend implements Backend {
     const { fullStream } = streamText({
       model,
       system: withSystemRole ? instructions : undefined,
-      messages: messagesOf(assignment, withSystemRole ? label : `${instructions}\n\n${label}`.trimStart()),
+      messages: toModelMessages(input, withSystemRole ? label : `${instructions}\n\n${label}`.trimStart()),
       abortSignal: signal,
       // `requestModel` decides what is safe to repeat.
       maxRetries: 0,
@@ -116,13 +112,13 @@ export class ChatBackend implements Backend {
             () => this.#omitsOpeningTag || filter.stopHolding(),
             plain ? HOLD_MS : PAUSE_MS,
           );
-        } else if (part.type === "reasoning-delta" && part.text.trim()) filter.reasoningCameApart();
+        } else if (part.type === "reasoning-delta" && part.text.trim()) filter.markReasoningSeparate();
         else if (part.type === "tool-input-start") completion.finishReason = "tool_calls";
         else if (part.type === "error") {
           if (part.error instanceof TurnError) throw part.error;
           // The SDK's own errors quote the chunk, which may be reasoning.
           completion.error ??=
-            part.error instanceof Error ? "Its reply cannot be read." : errorMessage(part.error);
+            part.error instanceof Error ? "Its reply cannot be read." : extractErrorMessage(part.error);
         } else if (part.type === "finish-step") {
           completion.id = part.response.id;
           completion.finishReason ??= part.rawFinishReason;
@@ -133,9 +129,10 @@ export class ChatBackend implements Backend {
       done.abort();
       clearTimeout(pause);
       // Truncated reasoning has no closing tag to identify it, so held text may have to be dropped.
-      const whole = completion.error === undefined && NORMAL_ENDINGS.test(completion.finishReason ?? "");
+      const whole =
+        completion.error === undefined && NORMAL_FINISH_REASONS.test(completion.finishReason ?? "");
       filter.end({ dropHeld: !whole && this.#omitsOpeningTag });
-      if (filter.sawUnopened) this.#omitsOpeningTag = true;
+      if (filter.sawUntaggedReasoning) this.#omitsOpeningTag = true;
       else if (whole && completion.answered) this.#omitsOpeningTag ??= false;
     }
     if (filter.leaked)
@@ -148,7 +145,7 @@ export class ChatBackend implements Backend {
   /** Builds a model object for one turn. Given only a name, the AI SDK would call a hosted gateway. */
   #model(
     headers: Record<string, string>,
-    { signal, send }: Workbench,
+    { signal, send }: TurnContext,
     onHermesAgent: () => void,
   ): LanguageModel {
     const provider = createOpenAICompatible({
@@ -160,9 +157,9 @@ export class ChatBackend implements Backend {
           body: String(init?.body),
           signal,
         });
-        if (response.headers[SESSION_HEADER]) onHermesAgent();
-        const chunks = standardChunks(response, (event, data) => {
-          const text = progressOf(event, data);
+        if (response.headers[HERMES_SESSION_HEADER]) onHermesAgent();
+        const chunks = normalizeChunks(response, (event, data) => {
+          const text = toProgressNote(event, data);
           if (text) send({ type: "progress", text });
         });
         return new Response(Readable.toWeb(Readable.from(chunks, { objectMode: false })) as ReadableStream);
@@ -171,17 +168,17 @@ export class ChatBackend implements Backend {
     return provider.chatModel(this.options.model);
   }
 
-  async #finish(completion: Completion, signal: AbortSignal): Promise<Finish> {
+  async #finish(completion: Completion, signal: AbortSignal): Promise<TurnResult> {
     const { id, finishReason = "", error, answered, reasoned, fromHermesAgent } = completion;
-    const cutShort = CUT_SHORT.get(finishReason);
-    if (error !== undefined) return failed(`${cutShort ?? "The model's server failed."} ${error}`);
-    if (!NORMAL_ENDINGS.test(finishReason))
-      return failed(cutShort ?? `The model stopped with the reason "${finishReason}".`);
+    const truncation = TRUNCATION_REASONS.get(finishReason);
+    if (error !== undefined) return failed(`${truncation ?? "The model's server failed."} ${error}`);
+    if (!NORMAL_FINISH_REASONS.test(finishReason))
+      return failed(truncation ?? `The model stopped with the reason "${finishReason}".`);
 
     // A proxy may strip a Hermes Agent's header, so query every server until it proves to have no runs API.
     const hasRuns = fromHermesAgent || this.options.model === "hermes-agent";
     if (id && (hasRuns || this.#mayHaveRuns)) {
-      const run = await readRun(this.options, id, { signal, tries: hasRuns ? 3 : 1 });
+      const run = await fetchRunOutcome(this.options, id, { signal, tries: hasRuns ? 3 : 1 });
       if (run.status === "failed") return failed(run.reason);
       if (run.status === "unknown" && hasRuns)
         return failed(

@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { Agent, type Dispatcher, request } from "undici";
 import * as z from "zod";
-import { explain } from "@/lib/network/errors";
+import { formatError } from "@/lib/network/errors";
 import { LIMITS } from "@/lib/protocol/limits";
 import { TurnError } from "../../backend";
 
@@ -16,7 +16,7 @@ const dispatcher = new Agent({ headersTimeout: 0, bodyTimeout: 0 });
 export type ModelServer = { url: string; key?: string };
 export type ModelResponse = Dispatcher.ResponseData;
 
-type Call = { signal: AbortSignal; headers?: Record<string, string>; body?: string };
+type ModelRequest = { signal: AbortSignal; headers?: Record<string, string>; body?: string };
 
 /** The server answered with a status other than 200. */
 export class ModelServerError extends TurnError {
@@ -35,7 +35,7 @@ export class ModelServerError extends TurnError {
 export async function requestModel(
   { url, key }: ModelServer,
   path: string,
-  { headers, body, signal }: Call,
+  { headers, body, signal }: ModelRequest,
 ): Promise<ModelResponse> {
   for (let tries = 1; ; tries++) {
     const response = await request(`${url}/${path}`, {
@@ -45,17 +45,21 @@ export async function requestModel(
       signal,
       dispatcher,
     }).catch((error: NodeJS.ErrnoException) => {
-      const why = error.code === "ECONNREFUSED" ? "Nothing is listening at its address." : explain(error);
-      throw new TurnError(`The model's server cannot be reached. ${why}`);
+      const reason =
+        error.code === "ECONNREFUSED" ? "Nothing is listening at its address." : formatError(error);
+      throw new TurnError(`The model's server cannot be reached. ${reason}`);
     });
     const status = response.statusCode;
     if (status === 200) return response;
-    const refusal = await readBody(response).catch(() => undefined);
+    const errorBody = await readModelBody(response).catch(() => undefined);
     const pause = retryAfterMs(response) ?? 500 * 2 ** tries;
-    const outOfCredit = quotaSchema.safeParse(refusal).success;
+    const outOfCredit = quotaSchema.safeParse(errorBody).success;
     if (![429, 503].includes(status) || outOfCredit || tries === MAX_TRIES || pause > MAX_PAUSE_MS) {
       // The body of a 401 may quote part of the API key, so it is not shown.
-      throw new ModelServerError(status, status === 401 ? "Check OPENAI_API_KEY." : errorMessage(refusal));
+      throw new ModelServerError(
+        status,
+        status === 401 ? "Check OPENAI_API_KEY." : extractErrorMessage(errorBody),
+      );
     }
     await sleep(pause, undefined, { signal });
   }
@@ -80,7 +84,7 @@ export function parseJsonOrText(text: string): unknown {
 }
 
 /** The body's JSON value, or its text if it is not JSON. */
-export async function readBody({ body }: ModelResponse): Promise<unknown> {
+export async function readModelBody({ body }: ModelResponse): Promise<unknown> {
   const chunks: Buffer[] = [];
   let size = 0;
   for await (const chunk of body) {
@@ -92,18 +96,18 @@ export async function readBody({ body }: ModelResponse): Promise<unknown> {
 }
 
 /** Reads OpenAI's `error.message`, vLLM's `message`, FastAPI's `detail`, or a plain-text body. */
-export function errorMessage(body: unknown, depth = 0): string {
+export function extractErrorMessage(body: unknown, depth = 0): string {
   if (typeof body === "string") return /^\s*</.test(body) ? "" : body.trim().slice(0, MAX_MESSAGE_LENGTH);
   if (typeof body !== "object" || body === null || depth > 4) return "";
   const members = Array.isArray(body)
     ? body.slice(0, 1)
     : ["message", "error", "errors", "detail", "msg"].map((name): unknown => Reflect.get(body, name));
-  return members.map((member) => errorMessage(member, depth + 1)).find(Boolean) ?? "";
+  return members.map((member) => extractErrorMessage(member, depth + 1)).find(Boolean) ?? "";
 }
 
 const modelsSchema = z.object({ data: z.array(z.object({ id: z.string() })) });
 
 export async function listModels(server: ModelServer): Promise<string[]> {
   const response = await requestModel(server, "models", { signal: AbortSignal.timeout(30_000) });
-  return modelsSchema.safeParse(await readBody(response)).data?.data.map(({ id }) => id) ?? [];
+  return modelsSchema.safeParse(await readModelBody(response)).data?.data.map(({ id }) => id) ?? [];
 }

@@ -1,7 +1,7 @@
 import { isUtf8 } from "node:buffer";
 import type { ImagePart, ModelMessage, TextPart } from "ai";
 import type { Part } from "@/lib/a2a/model/message";
-import { type Assignment, TurnError } from "../../backend";
+import { TurnError, type TurnInput } from "../../backend";
 
 const IMAGE_NAME = /\.(png|jpe?g|gif|webp)$/i;
 /** Files of these types may be valid UTF-8 by chance, and are still not text. */
@@ -12,17 +12,17 @@ const NEVER_TEXT = /^(audio\/|application\/(pdf|zip|gzip))/;
  * A failed turn or a burst of posts leaves several messages in a row from one side, so those are joined.
  * `preamble` goes before the first message.
  */
-export function messagesOf({ history, prompt, parts }: Assignment, preamble: string): ModelMessage[] {
+export function toModelMessages({ history, prompt, parts }: TurnInput, preamble: string): ModelMessage[] {
   const files = parts.filter(({ raw, url }) => raw !== undefined || url !== undefined).map(contentOfFile);
   const images = files.filter((file) => file.type === "image");
-  const said: Assignment["history"] = [
+  const entries: TurnInput["history"] = [
     { role: "user", text: preamble },
     ...history,
     { role: "user", text: prompt },
     ...files.flatMap((file) => (file.type === "text" ? { role: "user" as const, text: file.text } : [])),
   ];
-  const turns: Assignment["history"] = [];
-  for (const { role, text } of said.filter(({ text }) => text.trim() !== "")) {
+  const turns: TurnInput["history"] = [];
+  for (const { role, text } of entries.filter(({ text }) => text.trim() !== "")) {
     const last = turns.at(-1);
     if (last?.role === role) last.text += `\n\n${text}`;
     else turns.push({ role, text });

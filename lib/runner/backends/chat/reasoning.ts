@@ -31,7 +31,7 @@ const LOOKBEHIND = 8;
 export class ReasoningFilter {
   sawReasoning = false;
   /** Whether the text had reasoning with no opening tag. */
-  sawUnopened = false;
+  sawUntaggedReasoning = false;
   /** Whether some untagged reasoning was emitted before its closing tag arrived. */
   leaked = false;
   #holding = true;
@@ -57,7 +57,7 @@ export class ReasoningFilter {
   }
 
   /** Call this when the reasoning is known to be separate from the answer, such as in a field of its own. */
-  reasoningCameApart(): void {
+  markReasoningSeparate(): void {
     this.sawReasoning = true;
     this.#holding = false;
   }
@@ -108,7 +108,7 @@ export class ReasoningFilter {
     if (this.#mentionedOpening || this.#isMention(after) || (this.sawReasoning && this.#before.trim()))
       return false;
     if (COMMON_WORD.test(token)) return false;
-    this.sawUnopened = true;
+    this.sawUntaggedReasoning = true;
     this.leaked ||= this.#started;
     this.#held = "";
     return this.#close();
@@ -123,7 +123,7 @@ export class ReasoningFilter {
   #close(): true {
     this.#closingTag = undefined;
     this.#before = "";
-    this.reasoningCameApart();
+    this.markReasoningSeparate();
     return true;
   }
 

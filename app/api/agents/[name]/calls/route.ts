@@ -1,5 +1,5 @@
-import { callPeer, listCalls } from "@/lib/server/peers/routes";
+import { callPeerRoute, listCallsRoute } from "@/lib/server/peers/routes";
 import { route } from "@/lib/server/route";
 
-export const GET = route(listCalls);
-export const POST = route(callPeer);
+export const GET = route(listCallsRoute);
+export const POST = route(callPeerRoute);

@@ -1,7 +1,12 @@
-import { editHome, removeHome, saveHome, viewHome } from "@/lib/server/home/routes";
+import {
+  editHomeChannelRoute,
+  getHomeChannelRoute,
+  removeHomeChannelRoute,
+  saveHomeChannelRoute,
+} from "@/lib/server/home/routes";
 import { route } from "@/lib/server/route";
 
-export const GET = route(viewHome);
-export const PUT = route(saveHome);
-export const PATCH = route(editHome);
-export const DELETE = route(removeHome);
+export const GET = route(getHomeChannelRoute);
+export const PUT = route(saveHomeChannelRoute);
+export const PATCH = route(editHomeChannelRoute);
+export const DELETE = route(removeHomeChannelRoute);

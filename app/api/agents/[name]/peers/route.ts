@@ -1,7 +1,7 @@
-import { editPeer, listPeers, removePeer, savePeers } from "@/lib/server/peers/routes";
+import { editPeerRoute, listPeersRoute, removePeerRoute, savePeersRoute } from "@/lib/server/peers/routes";
 import { route } from "@/lib/server/route";
 
-export const GET = route(listPeers);
-export const POST = route(savePeers);
-export const PATCH = route(editPeer);
-export const DELETE = route(removePeer);
+export const GET = route(listPeersRoute);
+export const POST = route(savePeersRoute);
+export const PATCH = route(editPeerRoute);
+export const DELETE = route(removePeerRoute);

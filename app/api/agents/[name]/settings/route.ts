@@ -2,21 +2,21 @@ import * as z from "zod";
 import { sealedSchema } from "@/lib/protocol/box";
 import { nameField } from "@/lib/protocol/fields";
 import { readAgentSettings, writeAgentSettings } from "@/lib/server/agent-settings";
-import { parseInput, readJson, route } from "@/lib/server/route";
-import { requireName } from "@/lib/server/sessions";
+import { parseInput, readJsonRequest, route } from "@/lib/server/route";
+import { requireNameAccess } from "@/lib/server/sessions";
 
 const paramsSchema = z.object({ name: nameField });
 const writeSchema = z.object({ revision: z.int().min(0), sealed: sealedSchema });
 
 export const GET = route(async (call) => {
   const { name } = parseInput(paramsSchema, call.params);
-  await requireName(call, name);
+  await requireNameAccess(call, name);
   return readAgentSettings(call.db, name);
 });
 
 export const PUT = route(async (call) => {
   const { name } = parseInput(paramsSchema, call.params);
-  await requireName(call, name);
-  const { revision, sealed } = parseInput(writeSchema, await readJson(call.request));
+  await requireNameAccess(call, name);
+  const { revision, sealed } = parseInput(writeSchema, await readJsonRequest(call.request));
   return { saved: await writeAgentSettings(call.db, name, revision, sealed) };
 });

@@ -1,4 +1,4 @@
-import { awaitCall } from "@/lib/server/peers/routes";
+import { awaitCallRoute } from "@/lib/server/peers/routes";
 import { route } from "@/lib/server/route";
 
-export const GET = route(awaitCall);
+export const GET = route(awaitCallRoute);

@@ -1,4 +1,4 @@
-import { testHome } from "@/lib/server/home/routes";
+import { testHomeChannelRoute } from "@/lib/server/home/routes";
 import { route } from "@/lib/server/route";
 
-export const POST = route(testHome);
+export const POST = route(testHomeChannelRoute);

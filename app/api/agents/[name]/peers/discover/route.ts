@@ -1,4 +1,4 @@
-import { discoverPeer } from "@/lib/server/peers/routes";
+import { discoverPeerRoute } from "@/lib/server/peers/routes";
 import { route } from "@/lib/server/route";
 
-export const POST = route(discoverPeer);
+export const POST = route(discoverPeerRoute);

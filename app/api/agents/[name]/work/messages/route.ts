@@ -1,4 +1,4 @@
-import { messagesRoute } from "@/lib/server/a2a/work-routes";
+import { messageStepRoute } from "@/lib/server/a2a/work-routes";
 import { route } from "@/lib/server/route";
 
-export const POST = route(messagesRoute);
+export const POST = route(messageStepRoute);
