@@ -20,7 +20,7 @@ const config: NextConfig = {
   },
   turbopack: {
     // wagmi's Base connector, which we do not use, imports packages that it does not install.
-    resolveAlias: { "@base-org/account": "./components/wallet/unused-connector.ts" },
+    resolveAlias: { "@base-org/account": "./components/session/wallet/unused-connector.ts" },
   },
 };
 

@@ -1,3 +1,3 @@
 "use client";
 
-export { ErrorFallback as default } from "@/components/shell/fallbacks";
+export { ErrorFallback as default } from "@/components/ui/fallbacks";

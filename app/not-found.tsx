@@ -1,1 +1,1 @@
-export { NotFound as default } from "@/components/shell/fallbacks";
+export { NotFound as default } from "@/components/ui/fallbacks";

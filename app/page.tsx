@@ -1,1 +1,1 @@
-export { Overview as default } from "@/components/shell/screens";
+export { Overview as default } from "@/components/shell/lazy-pages";

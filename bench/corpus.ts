@@ -6,7 +6,7 @@ import { join } from "node:path";
 import pLimit from "p-limit";
 import { plantCredentials, seededRandom } from "@/lib/a2a/guards/credentials.fixture";
 import { callA2a, type LoadTarget } from "./load";
-import { type BenchSandbox, benchScriptArgs, CLI_PATH } from "./stage";
+import { type BenchSandbox, benchScriptArgs, CLI_PATH } from "./sandbox";
 
 const FILE_COUNT = 5000;
 const MAX_FILE_BYTES = 100_000;

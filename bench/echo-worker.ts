@@ -1,9 +1,9 @@
 // Runs the real runner with an echo back end. Given a chunk length, it streams its reply in chunks.
-import { textOfParts } from "@/lib/a2a/model/message";
+import { textOfParts } from "@/lib/a2a/task/message";
 import { openAgentClient } from "@/lib/cli/open-agent";
 import type { Backend } from "@/lib/runner/backend";
-import { openJournal } from "@/lib/runner/journal";
 import { startRunner } from "@/lib/runner/runner";
+import { openJournal } from "@/lib/runner/state/journal";
 
 const [key = "", chunkLength] = process.argv.slice(2);
 

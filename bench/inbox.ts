@@ -1,7 +1,7 @@
 // Times inbox syncs and history walks on a slow network. docs/inbox.md has the method and the figures.
-import { InboxSetup, SENDER_COUNT } from "./mail";
+import { InboxSetup, SENDER_COUNT } from "./inbox-setup";
 import type { ReadMeasurement } from "./reader";
-import type { BenchSandbox } from "./stage";
+import type { BenchSandbox } from "./sandbox";
 
 const ROUNDS = 5;
 

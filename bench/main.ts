@@ -3,8 +3,8 @@ import { benchGuardAccuracy } from "./corpus";
 import { benchGuardScaling } from "./guards";
 import { benchHistoryWalk, benchInboxGrowth, benchSync } from "./inbox";
 import { benchDashboardSync } from "./page";
+import { BenchSandbox } from "./sandbox";
 import { benchPostgresSearch, benchSqliteSearch } from "./search";
-import { BenchSandbox } from "./stage";
 import { benchTaskLogGrowth, benchTaskRates } from "./tasks";
 
 const BENCHMARKS: Record<string, (sandbox: BenchSandbox) => void | Promise<void>> = {

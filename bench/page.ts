@@ -1,10 +1,10 @@
 // Times a cold sync in the dashboard: when the newest message appears, and typing latency meanwhile.
 import { chromium } from "@playwright/test";
-import { readRecipientKey } from "@/lib/network/ens-records";
+import { readRecipientKey } from "@/lib/network/ens/records";
 import { findChromium } from "@/scripts/chromium";
+import { InboxSetup, SENDER_COUNT } from "./inbox-setup";
 import { median } from "./load";
-import { InboxSetup, SENDER_COUNT } from "./mail";
-import type { BenchSandbox } from "./stage";
+import type { BenchSandbox } from "./sandbox";
 
 const MESSAGES = 1000;
 const NAME = "reader.eth";

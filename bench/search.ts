@@ -1,20 +1,20 @@
 // The monitor's search, and what its index costs. docs/benchmarks.md has the method and the figures.
 import { randomUUID } from "node:crypto";
 import { sql } from "kysely";
-import { DEFAULT_ENDPOINT_SETTINGS } from "@/lib/a2a/model/endpoint";
-import { type Database, openDatabase } from "@/lib/server/database";
-import { isPostgres } from "@/lib/server/dialect";
-import type { AccessScope } from "@/lib/server/monitor/sight";
-import { readTaskCounts, readTaskPage } from "@/lib/server/monitor/tasks";
-import { openPostgres } from "@/lib/server/postgres";
-import { PeriodicJobs } from "@/lib/server/rounds";
-import { catchUpSearchIndex, indexInBackground } from "@/lib/server/search/indexer";
+import { DEFAULT_ENDPOINT_SETTINGS } from "@/lib/a2a/endpoint";
+import type { AccessScope } from "@/lib/server/auth/access-scope";
+import { type Database, openDatabase } from "@/lib/server/db/database";
+import { isPostgres } from "@/lib/server/db/dialect";
+import { openPostgres } from "@/lib/server/db/postgres";
+import { PeriodicJobs } from "@/lib/server/jobs/periodic-jobs";
+import { catchUpSearchIndex, indexInBackground } from "@/lib/server/jobs/search-indexer";
+import { readTaskCounts, readTaskPage } from "@/lib/server/monitor/task-queries";
 import { addToSearchBacklog } from "@/lib/server/search/store";
 import { createTask, submitMessage, type TaskMessageEvent } from "@/lib/server/tasks/submit";
 import { TaskLog } from "@/lib/server/tasks/task-log";
 import { findPostgres, startPostgres } from "@/scripts/postgres.js";
 import { CALLER_COUNT, median } from "./load";
-import type { BenchSandbox } from "./stage";
+import type { BenchSandbox } from "./sandbox";
 
 const TASKS = 100_000;
 const TASKS_PER_WRITE = 500;

@@ -1,13 +1,13 @@
 // The baselines: the console's checks, run one at a time as the reference SDK runs them.
 import { createClient, http } from "viem";
 import { namehash } from "viem/ens";
-import type { Identity } from "@/lib/client/agent";
-import type { ConsoleConnection } from "@/lib/client/console";
-import { downloadBlob } from "@/lib/network/blobs";
-import { ADDR_KEY, readRecord, toAgentRecords } from "@/lib/network/ens-records";
-import { parsePointers, pointerFilters } from "@/lib/network/inbox";
-import { readLogs } from "@/lib/network/logs";
+import type { ConsoleConnection } from "@/lib/client/chain/connection";
+import type { Identity } from "@/lib/client/identity/agent";
+import { ADDR_KEY, readRecord, toAgentRecords } from "@/lib/network/ens/records";
+import { parsePointers, pointerFilters } from "@/lib/network/inbox/pointers";
 import { type Network, readHeadNumber } from "@/lib/network/network";
+import { readLogs } from "@/lib/network/rpc/logs";
+import { downloadBlob } from "@/lib/network/storage/blobs";
 import { assertDirectSender, openDirectMessage } from "@/lib/protocol/direct-message";
 import { assertSignedBy } from "@/lib/protocol/document";
 import { readEnvelope } from "@/lib/protocol/envelope";

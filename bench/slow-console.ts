@@ -4,7 +4,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { pathToFileURL } from "node:url";
 import pLimit from "p-limit";
 import { getServerContext } from "@/lib/server/context";
-import { CLI_PATH } from "./stage";
+import { CLI_PATH } from "./sandbox";
 
 const BLOB_DELAY_MS = 100;
 const DOWNLOAD_CONCURRENCY = 64;

@@ -1,7 +1,7 @@
 // Compares the console with the A2A SDK's stock server. docs/a2a.md has the method and the figures.
 import { openAgentClient } from "@/lib/cli/open-agent";
 import { CALLER_COUNT, callA2a, type LoadTarget, measureMedianMs, measureTaskRate, median } from "./load";
-import { type BenchSandbox, benchScriptArgs, CLI_PATH } from "./stage";
+import { type BenchSandbox, benchScriptArgs, CLI_PATH } from "./sandbox";
 
 const ROUNDS = 5;
 const TASKS_PER_ROUND = 3000;

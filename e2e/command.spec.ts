@@ -1,7 +1,7 @@
 import { existsSync, readFileSync, statSync, writeFileSync } from "node:fs";
 import { generatePrivateKey, privateKeyToAddress } from "viem/accounts";
-import { connectConsoleNetwork } from "@/lib/network/console-network";
-import { readOwner } from "@/lib/network/ens-names";
+import { connectConsoleNetwork } from "@/lib/api/console-network";
+import { readOwner } from "@/lib/network/ens/names";
 import { expect, test } from "./fixtures/test";
 
 /** A failure is a non-zero exit, nothing on standard output, and one line that names the cause. */

@@ -1,6 +1,6 @@
 import { base64 } from "@scure/base";
 import { bytesToHex, hexToBytes } from "viem";
-import { buildAppendCall } from "@/lib/network/inbox";
+import { buildAppendCall } from "@/lib/network/inbox/pointers";
 import { toUtf8 } from "@/lib/protocol/text";
 import { contentsOf } from "./fixtures/console";
 import { expect, test } from "./fixtures/test";

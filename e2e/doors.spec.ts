@@ -1,6 +1,6 @@
 import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { saying, scriptedPeer } from "@/lib/a2a/calling/peer.fixture";
+import { saying, scriptedPeer } from "@/lib/a2a/outbound/peer.fixture";
 import { startLoopbackServer } from "@/lib/loopback.fixture";
 import { noteOf, replyOf, stateOf } from "./fixtures/a2a";
 import { contentsOf, PACKAGE } from "./fixtures/console";

@@ -1,5 +1,5 @@
-import { saying, scriptedPeer } from "@/lib/a2a/calling/peer.fixture";
-import { BOT_TOKEN } from "@/lib/server/home/chat.fixture";
+import { saying, scriptedPeer } from "@/lib/a2a/outbound/peer.fixture";
+import { BOT_TOKEN } from "@/lib/server/notifications/chat.fixture";
 import { inspectEachLook } from "./fixtures/each-look";
 import { expect, test } from "./fixtures/test";
 

@@ -2,7 +2,7 @@ import { execFile } from "node:child_process";
 import { readFileSync, writeFileSync } from "node:fs";
 import { promisify } from "node:util";
 import { createPublicClient, http } from "viem";
-import { toViemChain } from "@/lib/network/descriptor";
+import { toViemChain } from "@/lib/network/config";
 import { Caller, noteOf, replyOf, stateOf } from "./fixtures/a2a";
 import { inspect } from "./fixtures/looks";
 import { expect, test } from "./fixtures/test";

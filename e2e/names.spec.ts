@@ -1,6 +1,6 @@
 import { encodeFunctionData, parseAbi } from "viem";
 import { namehash } from "viem/ens";
-import { buildClaimCall } from "@/lib/network/ens-claims";
+import { buildClaimCall } from "@/lib/network/ens/claim";
 import { expect, test } from "./fixtures/test";
 import { TestWallet } from "./fixtures/wallet";
 

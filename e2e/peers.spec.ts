@@ -1,8 +1,8 @@
 import { mkdirSync, writeFileSync } from "node:fs";
 import { Client } from "@modelcontextprotocol/client";
 import { StdioClientTransport } from "@modelcontextprotocol/client/stdio";
-import { peerTask, saying, scriptedPeer } from "@/lib/a2a/calling/peer.fixture";
-import { BOT_TOKEN, chatService } from "@/lib/server/home/chat.fixture";
+import { peerTask, saying, scriptedPeer } from "@/lib/a2a/outbound/peer.fixture";
+import { BOT_TOKEN, chatService } from "@/lib/server/notifications/chat.fixture";
 import { Caller, replyOf } from "./fixtures/a2a";
 import { COMMAND, contentsOf } from "./fixtures/console";
 import { inspect, LOOKS } from "./fixtures/looks";

@@ -1,7 +1,7 @@
 import { generatePrivateKey } from "viem/accounts";
-import { newAgent, newBiome, seenBy, send } from "@/lib/client/agent.fixture";
-import { connectConsoleNetwork } from "@/lib/network/console-network";
-import { createKeySigner } from "@/lib/network/signer";
+import { connectConsoleNetwork } from "@/lib/api/console-network";
+import { newAgent, newBiome, seenBy, send } from "@/lib/client/agents.fixture";
+import { createKeySigner } from "@/lib/network/rpc/signer";
 import { isUpload } from "./fixtures/console";
 import { inspect, LOOKS } from "./fixtures/looks";
 import { expect, test } from "./fixtures/test";

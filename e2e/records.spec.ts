@@ -1,9 +1,9 @@
 import { readFileSync } from "node:fs";
 import { createWalletClient, custom } from "viem";
 import { generatePrivateKey, privateKeyToAccount, privateKeyToAddress } from "viem/accounts";
-import { keyFileToIdentity } from "@/lib/client/key-file";
-import { publishRecords } from "@/lib/client/publish";
-import { Hermes } from "@/lib/client/sdk";
+import { keyFileToIdentity } from "@/lib/client/identity/key-file";
+import { publishRecords } from "@/lib/client/records/ens-writes";
+import { Hermes } from "@/lib/sdk";
 import { contentsOf } from "./fixtures/console";
 import { inspectEachLook } from "./fixtures/each-look";
 import { inspect, LOOKS } from "./fixtures/looks";

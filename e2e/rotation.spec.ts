@@ -1,7 +1,7 @@
-import { toAuthor } from "@/lib/client/agent";
-import { readBalance } from "@/lib/client/fleet/gas";
-import { buildAppendCall } from "@/lib/network/inbox";
-import { createKeySigner } from "@/lib/network/signer";
+import { readBalance } from "@/lib/client/agents/gas";
+import { toAuthor } from "@/lib/client/identity/agent";
+import { buildAppendCall } from "@/lib/network/inbox/pointers";
+import { createKeySigner } from "@/lib/network/rpc/signer";
 import { encodeDocument } from "@/lib/protocol/document";
 import { writeDirectEnvelope } from "@/lib/protocol/envelope";
 import { expect, test } from "./fixtures/test";

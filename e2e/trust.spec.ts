@@ -2,8 +2,8 @@ import { encodeFunctionData, parseAbi } from "viem";
 import { generatePrivateKey } from "viem/accounts";
 import { namehash } from "viem/ens";
 import { openAgentClient } from "@/lib/cli/open-agent";
-import { newAgent, rotateAgent, send } from "@/lib/client/agent.fixture";
-import { createKeySigner } from "@/lib/network/signer";
+import { newAgent, rotateAgent, send } from "@/lib/client/agents.fixture";
+import { createKeySigner } from "@/lib/network/rpc/signer";
 import { inspect } from "./fixtures/looks";
 import { expect, test } from "./fixtures/test";
 

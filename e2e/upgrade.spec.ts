@@ -1,5 +1,5 @@
 import { readFileSync, writeFileSync } from "node:fs";
-import { peerTask, scriptedPeer } from "@/lib/a2a/calling/peer.fixture";
+import { peerTask, scriptedPeer } from "@/lib/a2a/outbound/peer.fixture";
 import { openAgentClient } from "@/lib/cli/open-agent";
 import { Caller, noteOf, replyOf, stateOf } from "./fixtures/a2a";
 import { unpackSample } from "./fixtures/saved-sample";

@@ -1,8 +1,8 @@
 import { createWalletClient, custom } from "viem";
 import { privateKeyToAccount } from "viem/accounts";
-import { Hermes } from "@/lib/client/sdk";
-import { readOwner } from "@/lib/network/ens-names";
-import { readAgentRecords } from "@/lib/network/ens-records";
+import { readOwner } from "@/lib/network/ens/names";
+import { readAgentRecords } from "@/lib/network/ens/records";
+import { Hermes } from "@/lib/sdk";
 import { isUpload } from "./fixtures/console";
 import { expect, test } from "./fixtures/test";
 import { DECLINED, holdNextPrompt, TestWallet } from "./fixtures/wallet";

@@ -1,6 +1,6 @@
 // The console with Next's development server. `npm run dev` restarts this file when its imports change.
 import { parseArgs } from "node:util";
-import { startCommand } from "@/lib/cli/start";
+import { startCommand } from "@/lib/cli/commands/start";
 
 const { values } = parseArgs({
   options: {

@@ -1,1 +1,1 @@
-export { AgentsPage as default } from "@/components/shell/screens";
+export { AgentsPage as default } from "@/components/shell/lazy-pages";

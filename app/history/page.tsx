@@ -1,1 +1,1 @@
-export { OpenHistoryPage as default } from "@/components/shell/screens";
+export { OpenHistoryPage as default } from "@/components/shell/lazy-pages";

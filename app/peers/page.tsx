@@ -1,1 +1,1 @@
-export { PeersPage as default } from "@/components/shell/screens";
+export { PeersPage as default } from "@/components/shell/lazy-pages";

@@ -1,1 +1,1 @@
-export { SettingsPage as default } from "@/components/shell/screens";
+export { SettingsPage as default } from "@/components/shell/lazy-pages";

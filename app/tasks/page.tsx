@@ -1,1 +1,1 @@
-export { TasksPage as default } from "@/components/shell/screens";
+export { TasksPage as default } from "@/components/shell/lazy-pages";

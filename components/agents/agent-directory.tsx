@@ -1,17 +1,17 @@
 import Link from "next/link";
 import { useState } from "react";
-import { PartialDirectoryNotice } from "@/components/chain/directory-notice";
-import { QueryView } from "@/components/chain/loaded";
-import { useSession } from "@/components/keys/desk";
-import { useActingAs } from "@/components/shell/acting-as";
-import { Section } from "@/components/shell/page";
-import { paths } from "@/components/shell/paths";
+import { useActingAs } from "@/components/session/acting-as";
+import { PartialDirectoryNotice } from "@/components/session/mail/partial-directory-notice";
+import { useSession } from "@/components/session/unlocked-session";
 import { Badge } from "@/components/ui/badge";
 import { buttonClass } from "@/components/ui/button";
 import { NameWithAvatar } from "@/components/ui/name";
+import { Section } from "@/components/ui/page-layout";
+import { QueryView } from "@/components/ui/query-view";
+import { paths } from "@/components/ui/routing/paths";
 import { filterNames, SearchBox } from "@/components/ui/search-box";
 import { RowList } from "@/components/ui/table";
-import { useAgentDirectory } from "./use-health";
+import { useAgentDirectory } from "./use-agent-status";
 
 const MAX_SHOWN = 30;
 

@@ -2,28 +2,26 @@
 
 import { Inbox } from "lucide-react";
 import { useRouter } from "next/navigation";
-import { QueryView } from "@/components/chain/loaded";
-import { useChainQuery } from "@/components/chain/use-chain";
-import { RecordWarningsNotice } from "@/components/chain/warnings";
-import { useAgent } from "@/components/keys/desk";
-import { setActingAs } from "@/components/shell/acting-as";
-import { NotFound } from "@/components/shell/fallbacks";
-import { PageBody, PageHeader, PageTabs } from "@/components/shell/page";
-import { paths, useNameParam } from "@/components/shell/paths";
+import { RecordWarningsNotice } from "@/components/records/warnings";
+import { setActingAs } from "@/components/session/acting-as";
+import { useChainQuery } from "@/components/session/hooks/use-chain-query";
+import { useAgent } from "@/components/session/unlocked-session";
 import { Avatar } from "@/components/ui/avatar";
 import { Button } from "@/components/ui/button";
-import { lazyWithSkeleton } from "@/components/ui/on-demand";
-import type { Agent } from "@/lib/client/agent";
-import { animaTarget } from "@/lib/client/texts/publish";
-import { readAnimaVersions } from "@/lib/client/texts/versions";
-import { useAgentStatus } from "./use-health";
+import { NotFound } from "@/components/ui/fallbacks";
+import { lazyWithSkeleton } from "@/components/ui/lazy";
+import { PageBody, PageHeader, PageTabs } from "@/components/ui/page-layout";
+import { QueryView } from "@/components/ui/query-view";
+import { paths, useNameParam } from "@/components/ui/routing/paths";
+import type { Agent } from "@/lib/client/identity/agent";
+import { animaTarget } from "@/lib/client/instructions/publish";
+import { readAnimaVersions } from "@/lib/client/instructions/versions";
+import { useAgentStatus } from "./use-agent-status";
 
 const TextEditor = lazyWithSkeleton(
-  async () => (await import("@/components/editor/text-editor")).InstructionsEditor,
+  async () => (await import("@/components/records/editor/instructions-editor")).InstructionsEditor,
 );
-const EndpointTab = lazyWithSkeleton(
-  async () => (await import("@/components/endpoint/endpoint-tab")).EndpointTab,
-);
+const EndpointTab = lazyWithSkeleton(async () => (await import("./endpoint/endpoint-tab")).EndpointTab);
 const KeysTab = lazyWithSkeleton(async () => (await import("./keys-tab")).KeysTab);
 const PolicyTab = lazyWithSkeleton(async () => (await import("./policy-tab")).PolicyTab);
 const RecordsTab = lazyWithSkeleton(async () => (await import("./records-tab")).RecordsTab);

@@ -12,9 +12,6 @@ import {
 } from "lucide-react";
 import Link from "next/link";
 import { useState } from "react";
-import { RunnerBadge } from "@/components/runner/runner-section";
-import { PageBody, PageHeader, Section } from "@/components/shell/page";
-import { paths } from "@/components/shell/paths";
 import { useAgentSummaries } from "@/components/tasks/use-tasks";
 import { Badge } from "@/components/ui/badge";
 import { Button, IconButton } from "@/components/ui/button";
@@ -22,15 +19,18 @@ import { Dialog } from "@/components/ui/dialog";
 import { Menu, MenuItem, MenuSeparator } from "@/components/ui/menu";
 import { formatNameList, NameWithAvatar } from "@/components/ui/name";
 import { Notice } from "@/components/ui/notice";
+import { PageBody, PageHeader, Section } from "@/components/ui/page-layout";
+import { paths } from "@/components/ui/routing/paths";
 import { Skeleton } from "@/components/ui/states";
 import { Table } from "@/components/ui/table";
 import { TakeNameForm } from "@/components/welcome/name-form";
-import type { AgentStatus } from "@/lib/client/fleet/status";
+import type { AgentStatus } from "@/lib/client/agents/status";
 import { AgentDirectory } from "./agent-directory";
-import { CreateAgentsDialog } from "./create-agents";
-import { ImportAgentDialog } from "./import-agent";
-import { ReplaceKeysDialog } from "./replace-keys";
-import { describeKeyKind, formatGas, useAgentStatuses, useUnopenedAgents } from "./use-health";
+import { CreateAgentsDialog } from "./create-agents-dialog";
+import { ImportAgentDialog } from "./import-agent-dialog";
+import { ReplaceKeysDialog } from "./replace-keys-dialog";
+import { RunnerBadge } from "./runner/runner-section";
+import { describeKeyKind, formatGas, useAgentStatuses, useUnopenedAgents } from "./use-agent-status";
 
 export function AgentsPage() {
   const [dialog, setDialog] = useState<"create" | "adopt" | "import" | "replace">();

@@ -1,19 +1,19 @@
 import { ShieldQuestion } from "lucide-react";
-import { useBiomes } from "@/components/biomes/use-biomes";
-import { SettingsSaveStatus } from "@/components/keys/settings-status";
-import { useChangeSettings, useSettingsState } from "@/components/keys/use-settings";
-import { Section } from "@/components/shell/page";
+import { useBiomes } from "@/components/session/biomes/use-biomes";
+import { POLICY_LABELS } from "@/components/session/policy-labels";
+import { SettingsSaveStatus } from "@/components/session/settings/settings-status";
+import { useChangeSettings, useSettingsState } from "@/components/session/settings/use-settings";
 import { Button } from "@/components/ui/button";
 import { Checkbox } from "@/components/ui/field";
+import { Section } from "@/components/ui/page-layout";
 import { EmptyState, Loading, Skeleton } from "@/components/ui/states";
 import { Switch } from "@/components/ui/switch";
 import { RowList, Table } from "@/components/ui/table";
-import type { Agent } from "@/lib/client/agent";
+import type { Agent } from "@/lib/client/identity/agent";
 import { changePolicy } from "@/lib/client/settings/changes";
 import { getPolicy } from "@/lib/client/settings/settings";
 import { hasMember } from "@/lib/protocol/biome";
 import { type AgentPolicy, type AgentPolicyPatch, policyForBiome } from "@/lib/protocol/policy";
-import { POLICY_LABELS } from "./policy-labels";
 
 const DIRECT_SWITCHES = [
   ["canReceive", POLICY_LABELS["public.canReceive"]],

@@ -1,21 +1,21 @@
 import { CircleAlert, CircleCheck } from "lucide-react";
-import { RecordJobView, useRecordJob } from "@/components/chain/job";
-import { QueryView } from "@/components/chain/loaded";
-import { useChainQuery } from "@/components/chain/use-chain";
-import { useDraft } from "@/components/keys/use-draft";
-import { Section } from "@/components/shell/page";
+import { RecordJobView, useRecordJob } from "@/components/records/record-job";
+import { useChainQuery } from "@/components/session/hooks/use-chain-query";
+import { useDraft } from "@/components/session/hooks/use-draft";
 import { ActionButton } from "@/components/ui/action-button";
 import { Badge } from "@/components/ui/badge";
 import { Button } from "@/components/ui/button";
 import { CopyableHash } from "@/components/ui/copy";
 import { TextArea } from "@/components/ui/field";
+import { Section } from "@/components/ui/page-layout";
+import { QueryView } from "@/components/ui/query-view";
 import { Table } from "@/components/ui/table";
-import type { Agent } from "@/lib/client/agent";
-import type { AgentStatus } from "@/lib/client/fleet/status";
-import { readRecord } from "@/lib/network/ens-records";
+import type { AgentStatus } from "@/lib/client/agents/status";
+import type { Agent } from "@/lib/client/identity/agent";
+import { readRecord } from "@/lib/network/ens/records";
 import { RECORD_KEY } from "@/lib/protocol/records";
-import { RecordsProblemNotice } from "./repair";
-import { useAgentStatus } from "./use-health";
+import { RecordsProblemNotice } from "./records-repair";
+import { useAgentStatus } from "./use-agent-status";
 
 const MAX_DESCRIPTION_LENGTH = 2000;
 

@@ -1,18 +1,18 @@
 import { Download, Trash2 } from "lucide-react";
 import { useState } from "react";
 import { useStore } from "zustand";
-import { useSession } from "@/components/keys/desk";
-import { useNavigate } from "@/components/shell/navigation";
-import { Section } from "@/components/shell/page";
-import { paths } from "@/components/shell/paths";
+import { useSession } from "@/components/session/unlocked-session";
 import { Button } from "@/components/ui/button";
 import { Dialog } from "@/components/ui/dialog";
 import { Form } from "@/components/ui/form";
-import { useAction } from "@/components/ui/use-action";
-import type { Agent } from "@/lib/client/agent";
-import type { AgentStatus } from "@/lib/client/fleet/status";
-import { toRemovalEntry } from "@/lib/client/keys/agent-list";
-import { useExportKeyFile } from "./use-keys";
+import { useAction } from "@/components/ui/hooks/use-action";
+import { Section } from "@/components/ui/page-layout";
+import { useNavigate } from "@/components/ui/routing/navigation";
+import { paths } from "@/components/ui/routing/paths";
+import type { AgentStatus } from "@/lib/client/agents/status";
+import type { Agent } from "@/lib/client/identity/agent";
+import { toRemovalEntry } from "@/lib/client/identity/agent-list/agent-list";
+import { useExportKeyFile } from "./use-agent-keys";
 
 /** Shown only for an imported agent, or for one whose ENS name no longer publishes its keys. */
 export function RemoveAgentSection({ agent, status }: { agent: Agent; status: AgentStatus | undefined }) {

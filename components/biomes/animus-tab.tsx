@@ -1,16 +1,16 @@
-import { QueryView } from "@/components/chain/loaded";
-import { useChainQuery } from "@/components/chain/use-chain";
-import { InstructionsEditor } from "@/components/editor/text-editor";
-import { InstructionsVersionList } from "@/components/editor/version-list";
-import { useAgent, useSession } from "@/components/keys/desk";
-import { PageBody, Section } from "@/components/shell/page";
-import { Markdown } from "@/components/text/markdown";
+import { InstructionsEditor } from "@/components/records/editor/instructions-editor";
+import { InstructionsVersionList } from "@/components/records/editor/version-list";
+import type { ValidBiomeView } from "@/components/session/biomes/use-biomes";
+import { useChainQuery } from "@/components/session/hooks/use-chain-query";
+import { useAgent, useSession } from "@/components/session/unlocked-session";
 import { Notice } from "@/components/ui/notice";
+import { PageBody, Section } from "@/components/ui/page-layout";
+import { QueryView } from "@/components/ui/query-view";
+import { Markdown } from "@/components/ui/text/markdown";
 import { readBiomeHistory } from "@/lib/client/biomes/history";
-import { isValidVersion } from "@/lib/client/pinned";
-import { animusTarget } from "@/lib/client/texts/publish";
-import { type InstructionsVersion, readAnimusVersions } from "@/lib/client/texts/versions";
-import type { ValidBiomeView } from "./use-biomes";
+import { isValidVersion } from "@/lib/client/chain/record-versions";
+import { animusTarget } from "@/lib/client/instructions/publish";
+import { type InstructionsVersion, readAnimusVersions } from "@/lib/client/instructions/versions";
 
 const ABOUT = "The instructions that this biome’s members share. Only they can open them.";
 

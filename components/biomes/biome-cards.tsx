@@ -1,12 +1,12 @@
 import { KeyRound } from "lucide-react";
 import Link from "next/link";
-import { useUnread } from "@/components/inbox/use-unread";
-import { paths } from "@/components/shell/paths";
+import type { BiomeView } from "@/components/session/biomes/use-biomes";
+import { isJoined, useMemberships } from "@/components/session/biomes/use-memberships";
+import { useUnread } from "@/components/session/mail/use-unread";
 import { Badge, UnreadCount } from "@/components/ui/badge";
 import { BiomeIcon, formatCount } from "@/components/ui/name";
-import { MembershipNotices } from "./membership-notice";
-import type { BiomeView } from "./use-biomes";
-import { isJoined, useMemberships } from "./use-membership";
+import { paths } from "@/components/ui/routing/paths";
+import { MembershipNotices } from "./membership/membership-notices";
 
 const STATUS_LABELS = {
   owner: "Owner",

@@ -2,22 +2,26 @@
 
 import { Orbit, Plus } from "lucide-react";
 import { useState } from "react";
-import { PartialDirectoryNotice } from "@/components/chain/directory-notice";
-import { IncompleteListNotice, LoadFailedState, useMailLoadFailure } from "@/components/inbox/load-failure";
-import { useMailLoading, useMailState } from "@/components/inbox/mail-context";
-import { useNavigate } from "@/components/shell/navigation";
-import { PageBody, PageHeader, Section } from "@/components/shell/page";
-import { paths } from "@/components/shell/paths";
+import { useBiomes } from "@/components/session/biomes/use-biomes";
+import { useMemberships } from "@/components/session/biomes/use-memberships";
+import {
+  IncompleteListNotice,
+  LoadFailedState,
+  useMailLoadFailure,
+} from "@/components/session/mail/load-failure";
+import { useMailLoading, useMailState } from "@/components/session/mail/mail-context";
+import { PartialDirectoryNotice } from "@/components/session/mail/partial-directory-notice";
 import { Button } from "@/components/ui/button";
 import { formatCount } from "@/components/ui/name";
+import { PageBody, PageHeader, Section } from "@/components/ui/page-layout";
+import { useNavigate } from "@/components/ui/routing/navigation";
+import { paths } from "@/components/ui/routing/paths";
 import { filterNames, SearchBox } from "@/components/ui/search-box";
 import { EmptyState, Loading, Skeleton } from "@/components/ui/states";
-import type { MemberStatus } from "@/lib/client/membership";
+import type { MemberStatus } from "@/lib/client/biomes/membership";
 import { tryNormalizeName } from "@/lib/protocol/names";
 import { BiomeCards } from "./biome-cards";
-import { CreateBiomeDialog } from "./create-biome";
-import { useBiomes } from "./use-biomes";
-import { useMemberships } from "./use-membership";
+import { CreateBiomeDialog } from "./create-biome-dialog";
 
 const MAX_SHOWN = 24;
 

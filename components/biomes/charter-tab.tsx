@@ -1,16 +1,16 @@
-import { RecordJobView, useRecordJob } from "@/components/chain/job";
-import { useAgent } from "@/components/keys/desk";
-import { useDraft } from "@/components/keys/use-draft";
-import { PageBody, Section } from "@/components/shell/page";
-import { Markdown } from "@/components/text/markdown";
+import { RecordJobView, useRecordJob } from "@/components/records/record-job";
+import type { ValidBiomeView } from "@/components/session/biomes/use-biomes";
+import { useDraft } from "@/components/session/hooks/use-draft";
+import { useAgent } from "@/components/session/unlocked-session";
 import { ActionButton } from "@/components/ui/action-button";
 import { Button } from "@/components/ui/button";
 import { TextArea } from "@/components/ui/field";
 import { Notice } from "@/components/ui/notice";
-import type { Identity } from "@/lib/client/agent";
+import { PageBody, Section } from "@/components/ui/page-layout";
+import { Markdown } from "@/components/ui/text/markdown";
 import { type Charter, sameJson } from "@/lib/client/biomes/change";
-import { formatCharterRules, parseCharterRules } from "./rules";
-import type { ValidBiomeView } from "./use-biomes";
+import type { Identity } from "@/lib/client/identity/agent";
+import { formatCharterRules, parseCharterRules } from "./charter-rules";
 
 export function CharterTab({ biome }: { biome: ValidBiomeView }) {
   const { goal, rules, ownerEns } = biome.current.document;

@@ -1,14 +1,14 @@
 import { Lock } from "lucide-react";
-import { ConversationView } from "@/components/inbox/conversation-view";
-import { useSession } from "@/components/keys/desk";
-import { useAllSettings } from "@/components/keys/use-settings";
-import { useActingAs } from "@/components/shell/acting-as";
+import { ConversationView } from "@/components/inbox/conversation/conversation-view";
+import { useActingAs } from "@/components/session/acting-as";
+import type { BiomeView } from "@/components/session/biomes/use-biomes";
+import { useAllSettings } from "@/components/session/settings/use-settings";
+import { useSession } from "@/components/session/unlocked-session";
+import { useSearchParam } from "@/components/ui/hooks/use-search-param";
 import { EmptyState } from "@/components/ui/states";
-import { useSearchParam } from "@/components/ui/use-search-param";
 import { validBiomeVersions } from "@/lib/client/biomes/history";
 import { hasLeftBiome } from "@/lib/client/settings/settings";
 import { hasMember } from "@/lib/protocol/biome";
-import type { BiomeView } from "./use-biomes";
 
 export function FeedTab({ biome: { name, history, current, problem } }: { biome: BiomeView }) {
   const { agents } = useSession();

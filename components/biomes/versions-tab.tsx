@@ -1,20 +1,20 @@
 import { KeyRound } from "lucide-react";
 import { useMemo } from "react";
-import { useSession } from "@/components/keys/desk";
-import { PageBody, Section } from "@/components/shell/page";
+import { BiomeChangeButton } from "@/components/records/biomes/repairs";
+import type { BiomeView } from "@/components/session/biomes/use-biomes";
+import { useSession } from "@/components/session/unlocked-session";
 import { Badge } from "@/components/ui/badge";
 import { CopyableHash } from "@/components/ui/copy";
 import { formatNameList } from "@/components/ui/name";
+import { PageBody, Section } from "@/components/ui/page-layout";
 import { RowList } from "@/components/ui/table";
 import { RelativeTime } from "@/components/ui/time";
-import type { Identity } from "@/lib/client/agent";
 import { diffBiomes, sameJson } from "@/lib/client/biomes/change";
-import { replayBiomeRevisions } from "@/lib/client/biomes/crossings";
+import { replayBiomeRevisions } from "@/lib/client/biomes/conflicts";
 import { findBiomeKey } from "@/lib/client/biomes/keys";
-import { isValidVersion } from "@/lib/client/pinned";
+import { isValidVersion } from "@/lib/client/chain/record-versions";
+import type { Identity } from "@/lib/client/identity/agent";
 import { type BiomeDocument, needsNewBiomeKey } from "@/lib/protocol/biome";
-import { BiomeChangeButton } from "./repairs";
-import type { BiomeView } from "./use-biomes";
 
 const OLD_KEY_KEPT = "Old key kept";
 

@@ -1,6 +1,6 @@
 import type { HistoryLink } from "@/lib/client/history/links";
 import type { HistorySegment, WalkResult } from "@/lib/client/history/walk";
-import { getOrCreate } from "@/lib/client/remember";
+import { getOrCreate } from "@/lib/client/store/get-or-create";
 import type { Root } from "@/lib/protocol/root";
 
 export type LinkCardData = {

@@ -1,12 +1,12 @@
 import { useEffect, useEffectEvent, useMemo, useRef, useState } from "react";
 import { Button } from "@/components/ui/button";
+import { useSearchParam } from "@/components/ui/hooks/use-search-param";
 import { formatCount, NameWithAvatar } from "@/components/ui/name";
-import { useSearchParam } from "@/components/ui/use-search-param";
 import { VirtualList, type VirtualListHandle } from "@/components/ui/virtual-list";
 import type { WalkResult } from "@/lib/client/history/walk";
 import { type LinkCardData, layOutCards, listSenders } from "./cards";
 import { LinkCard } from "./link-card";
-import { UnlinkedMessages } from "./unlinked";
+import { UnlinkedMessages } from "./unlinked-messages";
 
 const keyOf = ({ link }: LinkCardData): string => link.root;
 

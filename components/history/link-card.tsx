@@ -1,14 +1,14 @@
 import clsx from "clsx";
 import { Ban, CircleCheck, CircleDashed, GitFork, Lock, TriangleAlert } from "lucide-react";
-import { formatPreview } from "@/components/text/body";
-import { MessageBody } from "@/components/text/message-body";
 import { Badge } from "@/components/ui/badge";
 import { CopyableHash } from "@/components/ui/copy";
 import { formatCount, NameWithAvatar } from "@/components/ui/name";
+import { formatPreview } from "@/components/ui/text/body";
+import { MessageBody } from "@/components/ui/text/message-body";
 import { RelativeTime } from "@/components/ui/time";
 import type { VerifiedHistoryLink } from "@/lib/client/history/links";
 import type { LinkCardData } from "./cards";
-import { EntryCheckBadge, HistoryEntryView } from "./entry";
+import { EntryCheckBadge, HistoryEntryView } from "./history-entry";
 
 const STATE_BADGES = {
   verified: { label: "Verified", tone: "good", icon: CircleCheck },

@@ -2,17 +2,17 @@
 
 import { useQuery } from "@tanstack/react-query";
 import { Bot, Lock } from "lucide-react";
-import { useAgent, useSession } from "@/components/keys/desk";
-import { NotFound } from "@/components/shell/fallbacks";
-import { useNameParam } from "@/components/shell/paths";
+import { useMailState } from "@/components/session/mail/mail-context";
+import { useAgent, useSession } from "@/components/session/unlocked-session";
 import { Avatar } from "@/components/ui/avatar";
 import { Badge } from "@/components/ui/badge";
+import { NotFound } from "@/components/ui/fallbacks";
 import { Notice } from "@/components/ui/notice";
-import { readRecipientKey } from "@/lib/network/ens-records";
+import { useNameParam } from "@/components/ui/routing/paths";
+import { readRecipientKey } from "@/lib/network/ens/records";
 import { formatError } from "@/lib/network/errors";
-import { ConversationView } from "./conversation-view";
-import { useMailState } from "./mail-context";
-import { PaneHeader } from "./pane-header";
+import { ConversationView } from "./conversation/conversation-view";
+import { PaneHeader } from "./panes/pane-header";
 
 export function ConversationPage() {
   const { descriptor } = useSession();

@@ -5,15 +5,15 @@ import { Ban, type LucideIcon, ShieldAlert } from "lucide-react";
 import Link from "next/link";
 import { usePathname } from "next/navigation";
 import type { ReactNode } from "react";
-import { paths } from "@/components/shell/paths";
-import { DrawerButton } from "@/components/shell/shell";
+import { DrawerButton } from "@/components/shell/app-shell";
+import { paths } from "@/components/ui/routing/paths";
 import { SearchBox, usePrivateSearch } from "@/components/ui/search-box";
-import { ConversationList } from "./conversation-list";
-import { NewConversationButton } from "./new-conversation";
-import { useQuarantinedItems } from "./quarantine";
-import { useBlockedContacts } from "./requests";
-import { MessageSearchResults } from "./search-results";
-import { SyncProgressBar } from "./sync-bar";
+import { ConversationList } from "./list/conversation-list";
+import { NewConversationButton } from "./list/new-conversation";
+import { MessageSearchResults } from "./list/search-results";
+import { SyncProgressBar } from "./list/sync-progress-bar";
+import { useQuarantinedItems } from "./panes/quarantine-pane";
+import { useBlockedContacts } from "./panes/requests-pane";
 
 /** The conversation list beside the open pane. A phone shows one of them at a time. */
 export function InboxLayout({ children }: { children: ReactNode }) {

@@ -2,10 +2,10 @@ import clsx from "clsx";
 import { Orbit } from "lucide-react";
 import Link from "next/link";
 import { type ReactNode, useState } from "react";
-import type { BiomeView } from "@/components/biomes/use-biomes";
-import { useSession } from "@/components/keys/desk";
-import { paths } from "@/components/shell/paths";
+import type { BiomeView } from "@/components/session/biomes/use-biomes";
+import { useSession } from "@/components/session/unlocked-session";
 import { NameWithAvatar } from "@/components/ui/name";
+import { paths } from "@/components/ui/routing/paths";
 import { hasMember } from "@/lib/protocol/biome";
 
 const ROW_HEIGHT_PX = 48;

@@ -16,12 +16,12 @@ import { Badge } from "@/components/ui/badge";
 import { Button, IconButton } from "@/components/ui/button";
 import { Dialog } from "@/components/ui/dialog";
 import { formatDuration } from "@/components/ui/duration";
+import { useAction } from "@/components/ui/hooks/use-action";
 import { formatCount } from "@/components/ui/name";
 import { ErrorNotice, Notice } from "@/components/ui/notice";
 import { Loading, Skeleton } from "@/components/ui/states";
-import { useAction } from "@/components/ui/use-action";
-import type { Discovery, Peer } from "@/lib/a2a/model/peers";
-import { CallPeerForm } from "./call-form";
+import type { Discovery, Peer } from "@/lib/api/peers";
+import { CallPeerForm } from "./call-peer-form";
 import { PeerDialog } from "./peer-dialog";
 import { usePeerDiscovery, useRemovePeer } from "./use-peers";
 

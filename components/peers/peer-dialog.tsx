@@ -1,13 +1,13 @@
 import { type ChangeEvent, useState } from "react";
-import { firstErrorMessage, secondsInputSchema } from "@/components/endpoint/typed";
-import { useAgent } from "@/components/keys/desk";
-import { useFormDraft } from "@/components/keys/use-draft";
+import { useFormDraft } from "@/components/session/hooks/use-draft";
+import { useAgent } from "@/components/session/unlocked-session";
 import { Button } from "@/components/ui/button";
 import { Dialog } from "@/components/ui/dialog";
 import { Checkbox, TextField } from "@/components/ui/field";
+import { firstErrorMessage, secondsInputSchema } from "@/components/ui/field-parsers";
 import { Form } from "@/components/ui/form";
-import { useAction } from "@/components/ui/use-action";
-import { isUrl, type Peer, peerSchema } from "@/lib/a2a/model/peers";
+import { useAction } from "@/components/ui/hooks/use-action";
+import { isUrl, type Peer, peerSchema } from "@/lib/api/peers";
 import { useSavePeers } from "./use-peers";
 
 type Props = { agent: string; peer?: Peer; existingPeers?: Peer[]; onClose(): void };

@@ -2,16 +2,16 @@
 
 import { Plus, Upload, Waypoints } from "lucide-react";
 import { useState } from "react";
-import { QueryView } from "@/components/chain/loaded";
-import { useSession } from "@/components/keys/desk";
-import { useActingAs } from "@/components/shell/acting-as";
-import { PageBody, PageHeader, Section } from "@/components/shell/page";
+import { useActingAs } from "@/components/session/acting-as";
+import { useSession } from "@/components/session/unlocked-session";
 import { Button } from "@/components/ui/button";
 import { SelectField } from "@/components/ui/field";
 import { FileButton } from "@/components/ui/files";
+import { useSearchParam } from "@/components/ui/hooks/use-search-param";
+import { PageBody, PageHeader, Section } from "@/components/ui/page-layout";
+import { QueryView } from "@/components/ui/query-view";
 import { EmptyState } from "@/components/ui/states";
-import { useSearchParam } from "@/components/ui/use-search-param";
-import { ImportPeersDialog } from "./import-dialog";
+import { ImportPeersDialog } from "./import-peers-dialog";
 import { PeerCard } from "./peer-card";
 import { PeerDialog } from "./peer-dialog";
 import { usePeers } from "./use-peers";

@@ -1,7 +1,7 @@
 import { useQuery, useQueryClient } from "@tanstack/react-query";
-import { useConsoleApi, useConsoleMutation, withQuery } from "@/components/keys/use-console";
-import type { Discovery, Peer, PeerCall, PeerEdit, PeerInput, PlacedCall } from "@/lib/a2a/model/peers";
-import { agentApiPath } from "@/lib/network/console-session";
+import { useConsoleApi, useConsoleMutation, withQuery } from "@/components/session/hooks/use-console";
+import { agentApiPath } from "@/lib/api/console-session";
+import type { Discovery, Peer, PeerCall, PeerEdit, PeerInput, PlacedCall } from "@/lib/api/peers";
 
 export function usePeers(agent: string) {
   const { names, fetchJson: ask } = useConsoleApi();

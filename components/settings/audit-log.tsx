@@ -1,23 +1,23 @@
 import { Ban, Download, ScrollText } from "lucide-react";
 import Link from "next/link";
-import { useConsoleApi, withQuery } from "@/components/keys/use-console";
-import { loadNextPage, useLivePages } from "@/components/keys/use-live-pages";
-import { useAgentFilter } from "@/components/shell/acting-as";
-import { paths } from "@/components/shell/paths";
+import { useAgentFilter } from "@/components/session/acting-as";
+import { useConsoleApi, withQuery } from "@/components/session/hooks/use-console";
+import { loadNextPage, useLivePages } from "@/components/session/hooks/use-live-pages";
 import { ActionButton } from "@/components/ui/action-button";
 import { Badge } from "@/components/ui/badge";
 import { shortenHash } from "@/components/ui/copy";
 import { FilterSelect } from "@/components/ui/field";
 import { saveFile } from "@/components/ui/files";
+import { useAction } from "@/components/ui/hooks/use-action";
+import { useSearchParam } from "@/components/ui/hooks/use-search-param";
 import { NameWithAvatar } from "@/components/ui/name";
 import { ErrorNotice } from "@/components/ui/notice";
+import { paths } from "@/components/ui/routing/paths";
 import { SearchBox, useUrlSearch } from "@/components/ui/search-box";
 import { EmptyState, Loading, Skeleton } from "@/components/ui/states";
 import { RelativeTime } from "@/components/ui/time";
-import { useAction } from "@/components/ui/use-action";
-import { useSearchParam } from "@/components/ui/use-search-param";
 import { VirtualList } from "@/components/ui/virtual-list";
-import type { AuditEntry } from "@/lib/a2a/model/monitor";
+import type { AuditEntry } from "@/lib/api/monitor";
 
 const ROW_CLASS = "grid gap-x-4 gap-y-1 border-b px-4 sm:px-6 md:grid-cols-[minmax(0,1fr)_10rem_13rem_5rem]";
 

@@ -1,14 +1,14 @@
 import { ChevronsUpDown, Plus, Users } from "lucide-react";
 import { usePathname } from "next/navigation";
 import { useState } from "react";
-import { useSession } from "@/components/keys/desk";
+import { clearAgentFilters, setActingAs, useActingAs } from "@/components/session/acting-as";
+import { useSession } from "@/components/session/unlocked-session";
 import { Avatar } from "@/components/ui/avatar";
 import { Dialog } from "@/components/ui/dialog";
 import { Menu, MenuItem, MenuSeparator } from "@/components/ui/menu";
+import { useNavigate } from "@/components/ui/routing/navigation";
+import { paths } from "@/components/ui/routing/paths";
 import { TakeNameForm } from "@/components/welcome/name-form";
-import { clearAgentFilters, setActingAs, useActingAs } from "./acting-as";
-import { useNavigate } from "./navigation";
-import { paths } from "./paths";
 
 export function ActingAsSwitcher() {
   const names = useSession().agents.map(({ identity }) => identity.name);

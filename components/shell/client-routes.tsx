@@ -1,20 +1,22 @@
 import { catchError } from "next/error";
 import { usePathname } from "next/navigation";
 import { type ComponentType, type ReactNode, useEffect } from "react";
-import { LazyMarkdownRenderer } from "@/components/text/markdown";
-import { lazyWithRetry } from "@/components/ui/on-demand";
-import { ErrorFallback } from "./fallbacks";
-import { openClientRoute } from "./navigation";
-import { type ClientRoute, matchClientRoute, paths } from "./paths";
+import { ErrorFallback } from "@/components/ui/fallbacks";
+import { lazyWithRetry } from "@/components/ui/lazy";
+import { openClientRoute } from "@/components/ui/routing/navigation";
+import { type ClientRoute, matchClientRoute, paths } from "@/components/ui/routing/paths";
+import { LazyMarkdownRenderer } from "@/components/ui/text/markdown";
 
 const PRELOAD_RETRY_MS = 5000;
 
 const InboxLayout = lazyWithRetry(async () => (await import("@/components/inbox/inbox-layout")).InboxLayout);
 
 const SCREENS = {
-  inbox: lazyWithRetry(async () => (await import("@/components/inbox/no-conversation")).EmptyInboxPane),
-  requests: lazyWithRetry(async () => (await import("@/components/inbox/requests")).RequestsPane),
-  quarantine: lazyWithRetry(async () => (await import("@/components/inbox/quarantine")).QuarantinePane),
+  inbox: lazyWithRetry(async () => (await import("@/components/inbox/panes/empty-pane")).EmptyInboxPane),
+  requests: lazyWithRetry(async () => (await import("@/components/inbox/panes/requests-pane")).RequestsPane),
+  quarantine: lazyWithRetry(
+    async () => (await import("@/components/inbox/panes/quarantine-pane")).QuarantinePane,
+  ),
   conversation: lazyWithRetry(
     async () => (await import("@/components/inbox/conversation-page")).ConversationPage,
   ),

@@ -2,13 +2,13 @@ import { QueryClient, QueryClientProvider } from "@tanstack/react-query";
 import { type ReactNode, use } from "react";
 import { WagmiContext } from "wagmi";
 import { reconnect } from "wagmi/actions";
-import { createVault } from "@/components/keys/vault";
-import { VaultProvider } from "@/components/keys/vault-context";
-import { createWagmiConfig } from "@/components/wallet/wagmi-config";
-import { connectConsoleNetwork } from "@/lib/network/console-network";
-import { type NetworkConfig, toNetworkDescriptor } from "@/lib/network/descriptor";
-import { UnlockGate } from "./gate";
-import { NetworkContext } from "./network-context";
+import { NetworkContext } from "@/components/session/state/network-context";
+import { createVault } from "@/components/session/state/vault";
+import { VaultProvider } from "@/components/session/state/vault-context";
+import { createWagmiConfig } from "@/components/session/wallet/wagmi-config";
+import { connectConsoleNetwork } from "@/lib/api/console-network";
+import { type NetworkConfig, toNetworkDescriptor } from "@/lib/network/config";
+import { UnlockGate } from "./unlock-gate";
 
 type ProvidersConfig = { facts: NetworkConfig; walletConnectId?: string };
 

@@ -13,17 +13,17 @@ import {
 import Link from "next/link";
 import { usePathname } from "next/navigation";
 import type { ReactNode } from "react";
-import { useJoinedBiomes } from "@/components/biomes/use-membership";
-import { useMailState } from "@/components/inbox/mail-context";
-import { useUnread } from "@/components/inbox/use-unread";
-import { useSession } from "@/components/keys/desk";
+import { useActingAs } from "@/components/session/acting-as";
+import { useJoinedBiomes } from "@/components/session/biomes/use-memberships";
+import { useMailState } from "@/components/session/mail/mail-context";
+import { useUnread } from "@/components/session/mail/use-unread";
+import { useSession } from "@/components/session/unlocked-session";
+import { WalletButton } from "@/components/session/wallet/wallet-button";
 import { countPeerQuestions, countUnattendedTasks, useAgentSummaries } from "@/components/tasks/use-tasks";
 import { UnreadCount } from "@/components/ui/badge";
 import { Logo } from "@/components/ui/logo";
-import { WalletButton } from "@/components/wallet/wallet-button";
-import { useActingAs } from "./acting-as";
+import { paths } from "@/components/ui/routing/paths";
 import { ActingAsSwitcher } from "./acting-as-switcher";
-import { paths } from "./paths";
 
 export function Sidebar({ onNavigate, onOpenPalette }: { onNavigate?(): void; onOpenPalette(): void }) {
   const { wallet } = useSession();

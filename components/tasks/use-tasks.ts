@@ -1,8 +1,8 @@
 import { keepPreviousData, useQuery } from "@tanstack/react-query";
 import { useSearchParams } from "next/navigation";
-import { useConsoleApi, useConsoleMutation, withQuery } from "@/components/keys/use-console";
-import { LIVE_POLL_MS } from "@/components/keys/use-live-pages";
-import type { TaskState } from "@/lib/a2a/model/events";
+import { useConsoleApi, useConsoleMutation, withQuery } from "@/components/session/hooks/use-console";
+import { LIVE_POLL_MS } from "@/components/session/hooks/use-live-pages";
+import type { TaskState } from "@/lib/a2a/task/events";
 import type {
   AgentTaskCounts,
   CountsByState,
@@ -12,7 +12,7 @@ import type {
   TaskCounts,
   TaskDetail,
   TaskFilter,
-} from "@/lib/a2a/model/monitor";
+} from "@/lib/api/monitor";
 
 const BACKGROUND_POLL_MS = 3000;
 const MAX_POLL_MS = 10_000;

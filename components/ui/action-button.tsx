@@ -1,5 +1,5 @@
 import { Button, type ButtonProps, isRepeatClick } from "./button";
-import type { AsyncAction } from "./use-action";
+import type { AsyncAction } from "./hooks/use-action";
 
 /** Runs its action once per double click, even if the action finishes between the two clicks. */
 export function ActionButton({

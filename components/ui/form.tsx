@@ -1,8 +1,8 @@
 import clsx from "clsx";
 import type { ReactNode } from "react";
 import { Button, isRepeatClick } from "./button";
+import type { AsyncAction } from "./hooks/use-action";
 import { ErrorNotice } from "./notice";
-import type { AsyncAction } from "./use-action";
 
 type Props = {
   action: AsyncAction<void>;

@@ -1,8 +1,8 @@
 import clsx from "clsx";
 import { useEffect, useState } from "react";
 import { inputClass } from "./field";
-import { useDebounced } from "./use-debounced";
-import { useSearchParam } from "./use-search-param";
+import { useDebounced } from "./hooks/use-debounced";
+import { useSearchParam } from "./hooks/use-search-param";
 
 type Props = { label: string; value: string; className?: string; onChange(value: string): void };
 

@@ -1,13 +1,13 @@
 import { Upload, Wallet } from "lucide-react";
 import { useConnect } from "wagmi";
+import { importBuiltInKey } from "@/components/session/wallet/built-in-key";
+import { BUILT_IN_WALLET_ID } from "@/components/session/wallet/built-in-wallet";
+import { useWalletModal } from "@/components/session/wallet/use-wallet-modal";
 import { Button } from "@/components/ui/button";
 import { FileButton, readTextFile } from "@/components/ui/files";
+import { useAction } from "@/components/ui/hooks/use-action";
 import { ErrorNotice } from "@/components/ui/notice";
-import { useAction } from "@/components/ui/use-action";
-import { importBuiltInKey } from "@/components/wallet/built-in-key";
-import { BUILT_IN_WALLET_ID } from "@/components/wallet/built-in-wallet";
-import { useWalletModal } from "@/components/wallet/use-wallet-modal";
-import { StageHeading } from "./welcome";
+import { StageHeading } from "./welcome-layout";
 
 export function ConnectStage() {
   const { open, modal } = useWalletModal();

@@ -1,11 +1,11 @@
 import { usePathname, useRouter } from "next/navigation";
-import { MissingLogsNotice } from "@/components/chain/missing-logs-notice";
-import { useChainQuery } from "@/components/chain/use-chain";
-import { useSession } from "@/components/keys/desk";
-import { AgentListNotice } from "@/components/keys/new-keys";
-import { paths } from "@/components/shell/paths";
+import { useChainQuery } from "@/components/session/hooks/use-chain-query";
+import { AgentListNotice } from "@/components/session/keys/new-keys";
+import { MissingLogsNotice } from "@/components/session/mail/missing-logs-notice";
+import { useSession } from "@/components/session/unlocked-session";
+import { paths } from "@/components/ui/routing/paths";
 import { TakeNameForm } from "./name-form";
-import { StageHeading } from "./welcome";
+import { StageHeading } from "./welcome-layout";
 
 export function NameStage() {
   const [demo] = useSession().descriptor.demoAgents;

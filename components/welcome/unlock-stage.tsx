@@ -1,18 +1,18 @@
 import { KeyRound } from "lucide-react";
 import { useState } from "react";
-import { preloadSyncWorker } from "@/components/inbox/spare-worker";
-import { readAgentList } from "@/components/keys/read-agent-list";
-import { RecoveryFileButton, RecoveryFileSetup } from "@/components/keys/recovery";
-import { useVault } from "@/components/keys/vault-context";
-import { useNetwork } from "@/components/shell/network-context";
+import { readAgentList } from "@/components/session/keys/read-agent-list";
+import { RecoveryFileButton, RecoveryFileSetup } from "@/components/session/keys/recovery";
+import { preloadSyncWorker } from "@/components/session/mail/preload-worker";
+import { useNetwork } from "@/components/session/state/network-context";
+import { useVault } from "@/components/session/state/vault-context";
 import { Button } from "@/components/ui/button";
 import { Checkbox } from "@/components/ui/field";
+import { useSteps } from "@/components/ui/hooks/use-steps";
 import { Stepper } from "@/components/ui/stepper";
-import { useSteps } from "@/components/ui/use-steps";
-import { type Keyring, unlockSteps } from "@/lib/client/keys/keyring";
-import { UnrepeatableSignatureError } from "@/lib/client/keys/wallet-keys";
-import type { Signer } from "@/lib/network/signer";
-import { StageHeading } from "./welcome";
+import { type Keyring, unlockSteps } from "@/lib/client/identity/keyring";
+import { UnrepeatableSignatureError } from "@/lib/client/identity/keys/signature-keys";
+import type { Signer } from "@/lib/network/rpc/signer";
+import { StageHeading } from "./welcome-layout";
 
 export function UnlockStage({ wallet }: { wallet: Signer }) {
   const { network } = useNetwork();

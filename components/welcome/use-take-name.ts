@@ -1,13 +1,13 @@
 import { useState } from "react";
-import { useRecordJob } from "@/components/chain/job";
-import { useSession } from "@/components/keys/desk";
-import { useDraft } from "@/components/keys/use-draft";
-import { useVault } from "@/components/keys/vault-context";
-import { useSteps } from "@/components/ui/use-steps";
-import { withIdentity } from "@/lib/client/keys/keyring";
-import { type NameSetupRequest, planNameSetup } from "@/lib/client/keys/take-name";
+import { useRecordJob } from "@/components/records/record-job";
+import { useDraft } from "@/components/session/hooks/use-draft";
+import { useVault } from "@/components/session/state/vault-context";
+import { useSession } from "@/components/session/unlocked-session";
+import { useSteps } from "@/components/ui/hooks/use-steps";
+import { withIdentity } from "@/lib/client/identity/keyring";
+import { type NameSetupRequest, planNameSetup } from "@/lib/client/identity/name-setup";
+import type { Step } from "@/lib/client/records/steps";
 import { namesWrittenBy } from "@/lib/client/records/writes";
-import type { Step } from "@/lib/client/steps";
 
 export type NameChoice = Pick<NameSetupRequest, "ownedName" | "walletSigns" | "keyVersion">;
 

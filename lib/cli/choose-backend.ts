@@ -1,9 +1,8 @@
 import { dirname } from "node:path";
 import which from "which";
-import { isUrl, tokenField, tryParsePeerAddress } from "@/lib/a2a/model/peers";
-import type { AgentClient } from "@/lib/client/sdk/mailroom";
+import { isUrl, tokenField, tryParsePeerAddress } from "@/lib/api/peers";
 import type { SqliteStore } from "@/lib/client/store/sqlite-store";
-import { readRecipientKey, readRecord } from "@/lib/network/ens-records";
+import { readRecipientKey, readRecord } from "@/lib/network/ens/records";
 import { parseName } from "@/lib/protocol/names";
 import { RECORD_KEY } from "@/lib/protocol/records";
 import type { Backend } from "@/lib/runner/backend";
@@ -13,7 +12,8 @@ import { dmBackend } from "@/lib/runner/backends/dm";
 import { findOnlyModel, openAiBackend, toApiBaseUrl } from "@/lib/runner/backends/openai";
 import type { Program } from "@/lib/runner/backends/process-tree";
 import { rpcBackend } from "@/lib/runner/backends/rpc";
-import { readEnvironment } from "@/lib/server/settings";
+import type { AgentClient } from "@/lib/sdk/agent-client";
+import { readEnvironment } from "@/lib/server/config/settings";
 import { escapeControlChars } from "./output";
 
 export type BackendOptions = {

@@ -55,7 +55,7 @@ addDataCommand(program, "start", { isDefault: true })
   .allowExcessArguments()
   .action(async (options, { args }: Command) => {
     if (args.length > 0) throw new Error(`There is no command "${args[0]}". See hermes-console --help.`);
-    await (await import("./start")).startCommand(options);
+    await (await import("./commands/start")).startCommand(options);
   });
 
 addAgentCommand(program.command("agent").description("manage agents"), "create")
@@ -66,7 +66,7 @@ addAgentCommand(program.command("agent").description("manage agents"), "create")
     "what the owner gives it for gas, where there is no faucet (default: 0.005)",
     parseEtherOption,
   )
-  .action(async (name, options) => (await import("./agent-create")).agentCreateCommand(name, options));
+  .action(async (name, options) => (await import("./commands/agent")).agentCreateCommand(name, options));
 
 addAgentCommand(program, "send")
   .description("send an encrypted message, and print its root")
@@ -76,19 +76,19 @@ addAgentCommand(program, "send")
   .option("--reply-to <root>", "the root of the message that this answers")
   .option("--id <key>", "an idempotency key: a repeat sends nothing, and prints the first root")
   .option("--no-history", "do not add it to the agent's history chain")
-  .action(async (to, text, options) => (await import("./send")).sendCommand(to, text, options));
+  .action(async (to, text, options) => (await import("./commands/send")).sendCommand(to, text, options));
 
 addAgentCommand(program, "inbox")
   .description("list the verified messages received, oldest first")
   .option("--biome <name>", "list a biome's posts instead")
   .option("--follow", "keep printing new messages; with --json, one JSON value a line")
-  .action(async (options) => (await import("./inbox")).inboxCommand(options));
+  .action(async (options) => (await import("./commands/inbox")).inboxCommand(options));
 
 addAgentCommand(program, "history")
   .description("verify a history chain, and list its messages, newest first")
   .argument("<root>", "the root of a history link, or of a message")
   .option("--merge", "include every sender's chain in that conversation")
-  .action(async (root, options) => (await import("./history")).historyCommand(root, options));
+  .action(async (root, options) => (await import("./commands/history")).historyCommand(root, options));
 
 const token = program.command("token").description("manage who may call an agent's A2A endpoint");
 
@@ -97,20 +97,20 @@ addAgentCommand(token, "create")
   .argument("<label>", "who the token is for")
   .option("--reply-window <seconds>", "how long this caller's blocking calls wait", numberUpTo(86_400))
   .option("--trusted", "guards only flag, so this caller gets answers unchanged")
-  .action(async (label, options) => (await import("./token")).tokenCreateCommand(label, options));
+  .action(async (label, options) => (await import("./commands/token")).tokenCreateCommand(label, options));
 
 addAgentCommand(token, "list")
   .description("list the agent's tokens")
-  .action(async (options) => (await import("./token")).tokenListCommand(options));
+  .action(async (options) => (await import("./commands/token")).tokenListCommand(options));
 
 addAgentCommand(token, "revoke")
   .description("revoke a token; after the last one, the endpoint takes no calls")
   .argument("<token>", "its label, or its id from token list")
-  .action(async (typed, options) => (await import("./token")).tokenRevokeCommand(typed, options));
+  .action(async (typed, options) => (await import("./commands/token")).tokenRevokeCommand(typed, options));
 
 addAgentCommand(token, "allow-local")
   .description("let programs on the console's machine call an agent that has no tokens")
-  .action(async (options) => (await import("./token")).tokenAllowLocalCommand(options));
+  .action(async (options) => (await import("./commands/token")).tokenAllowLocalCommand(options));
 
 addAgentCommand(program, "run")
   .description("answer the agent's A2A tasks, sealed messages and biome mentions with a program")
@@ -148,7 +148,7 @@ addAgentCommand(program, "run")
   )
   .option("--env <name[=value]>", "pass a variable to the program; repeat it for more", collectRepeated, [])
   .option("--state <dir>", "where to keep progress and unsent results (default: beside the key file)")
-  .action(async (command, options) => (await import("./run")).runCommand(command, options));
+  .action(async (command, options) => (await import("./commands/run")).runCommand(command, options));
 
 const a2a = program.command("a2a").description("call other A2A agents");
 const PEER = "a configured name, an ENS name or a URL";
@@ -156,7 +156,7 @@ const PEER = "a configured name, an ENS name or a URL";
 addAgentCommand(a2a, "discover")
   .description("show a peer's card, and any problems with it")
   .argument("<peer>", PEER)
-  .action(async (peer, options) => (await import("./a2a")).a2aDiscoverCommand(peer, options));
+  .action(async (peer, options) => (await import("./commands/a2a")).a2aDiscoverCommand(peer, options));
 
 addAgentCommand(a2a, "call")
   .description("give a peer a task, and print its answer")
@@ -168,24 +168,26 @@ addAgentCommand(a2a, "call")
     numberUpTo(86_400),
   )
   .option("--continue <task>", "answer that task's question, or go on with its conversation")
-  .action(async (peer, text, options) => (await import("./a2a")).a2aCallCommand(peer, text, options));
+  .action(async (peer, text, options) =>
+    (await import("./commands/a2a")).a2aCallCommand(peer, text, options),
+  );
 
 addAgentCommand(a2a, "task")
   .description("wait for the result of an earlier call")
   .argument("<id>", "the task's id")
   .option("--timeout <seconds>", "how long to wait", numberUpTo(86_400), 330)
   .option("--cancel", "cancel it instead")
-  .action(async (id, options) => (await import("./a2a")).a2aTaskCommand(id, options));
+  .action(async (id, options) => (await import("./commands/a2a")).a2aTaskCommand(id, options));
 
 addAgentCommand(a2a, "tasks")
   .description("list the tasks given to peers, newest first")
   .option("--limit <count>", "how many to list (default: 20)", numberUpTo(200, { whole: true }))
   .option("--before <id>", "list those older than this task")
-  .action(async (options) => (await import("./a2a")).a2aTasksCommand(options));
+  .action(async (options) => (await import("./commands/a2a")).a2aTasksCommand(options));
 
 addAgentCommand(a2a, "list")
   .description("list the configured peers")
-  .action(async (options) => (await import("./a2a")).a2aListCommand(options));
+  .action(async (options) => (await import("./commands/a2a")).a2aListCommand(options));
 
 addAgentCommand(a2a, "add")
   .description("add or replace a peer, with the token in A2A_PEER_TOKEN")
@@ -193,17 +195,19 @@ addAgentCommand(a2a, "add")
   .argument("<address>", "its URL or ENS name")
   .option("--description <text>", "what it is for")
   .option("--timeout <seconds>", "how long a call to it waits", numberUpTo(86_400))
-  .action(async (name, address, options) => (await import("./a2a")).a2aAddCommand(name, address, options));
+  .action(async (name, address, options) =>
+    (await import("./commands/a2a")).a2aAddCommand(name, address, options),
+  );
 
 addAgentCommand(a2a, "import")
   .description("add the peers in a Hermes Agent's config.yaml")
   .argument("<file>", "the file")
-  .action(async (file, options) => (await import("./a2a")).a2aImportCommand(file, options));
+  .action(async (file, options) => (await import("./commands/a2a")).a2aImportCommand(file, options));
 
 addAgentCommand(a2a, "remove")
   .description("remove a peer")
   .argument("<name>", "its name")
-  .action(async (name, options) => (await import("./a2a")).a2aRemoveCommand(name, options));
+  .action(async (name, options) => (await import("./commands/a2a")).a2aRemoveCommand(name, options));
 
 addAgentCommand(program, "mcp")
   .description("serve the agent's peers and inbox as MCP tools, on standard input and output")
@@ -212,7 +216,7 @@ addAgentCommand(program, "mcp")
     "the longest that a tool call waits for a peer (default: 50)",
     numberUpTo(86_400),
   )
-  .action(async (options) => (await import("./mcp")).mcpCommand(options));
+  .action(async (options) => (await import("./commands/mcp")).mcpCommand(options));
 
 addDataCommand(program, "doctor")
   .description("check the settings, network, storage, balances and database, and say how to fix each")
@@ -220,24 +224,24 @@ addDataCommand(program, "doctor")
   .option("--key <file>", "also check this agent's records, gas and runner state")
   .option("--state <dir>", "the runner state to check with --key (default: beside the key file)")
   .option(...JSON_OPTION)
-  .action(async (options) => (await import("./doctor/doctor")).doctorCommand(options));
+  .action(async (options) => (await import("./commands/doctor/doctor")).doctorCommand(options));
 
 addDataCommand(program, "backup")
   .description("copy a console's data to a new folder, even while it runs")
   .argument("<folder>", "where to put the backup")
   .option(...JSON_OPTION)
-  .action(async (folder, options) => (await import("./data")).backupCommand(folder, options));
+  .action(async (folder, options) => (await import("./commands/data")).backupCommand(folder, options));
 
 addDataCommand(program, "restore")
   .description("fill an empty data folder, and the database in DATABASE_URL if it is set, from a backup")
   .argument("<folder>", "the backup")
   .option(...JSON_OPTION)
-  .action(async (folder, options) => (await import("./data")).restoreCommand(folder, options));
+  .action(async (folder, options) => (await import("./commands/data")).restoreCommand(folder, options));
 
 addDataCommand(program.command("database").description("manage the database"), "copy")
   .description("copy a stopped console's SQLite data into the empty PostgreSQL in DATABASE_URL")
   .option(...JSON_OPTION)
-  .action(async (options) => (await import("./data")).databaseCopyCommand(options));
+  .action(async (options) => (await import("./commands/data")).databaseCopyCommand(options));
 
 // `inbox | head` closes the pipe early, which is not a failure.
 process.stdout.on("error", (error: NodeJS.ErrnoException) => process.exit(error.code === "EPIPE" ? 0 : 1));

@@ -1,7 +1,7 @@
 import { encodeFunctionData, parseAbi } from "viem";
 import { namehash } from "viem/ens";
 import { expect, test } from "vitest";
-import { inboxOf, newAgent, rotateAgent, send } from "@/lib/client/agent.fixture";
+import { inboxOf, newAgent, rotateAgent, send } from "@/lib/client/agents.fixture";
 import { fundedSigner, startTestNetwork } from "@/lib/localnet/local-network.fixture";
 import { findNewOwners } from "./new-owners";
 

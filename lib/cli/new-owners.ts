@@ -1,8 +1,8 @@
-import { getPinnedReader } from "@/lib/client/chain-reader";
+import { getPinnedReader } from "@/lib/client/chain/chain-reader";
 import type { InboxMessage } from "@/lib/client/sync/items";
+import { ownershipPeriodAt } from "@/lib/network/ens/ownership/periods";
+import { readOwnerships } from "@/lib/network/ens/ownership/read-ownership";
 import type { Network } from "@/lib/network/network";
-import { readOwnerships } from "@/lib/network/ownership/read";
-import { ownershipPeriodAt } from "@/lib/network/ownership/tenures";
 
 /**
  * Maps each of `wanted` to its sender's new owner, if the name was transferred since its previous message in

@@ -1,10 +1,10 @@
 import { createClient, custom } from "viem";
-import { connectToConsole, createConnectedAgent } from "@/lib/client/console";
-import { keyFileToIdentity } from "@/lib/client/key-file";
-import { AgentClient } from "@/lib/client/sdk/mailroom";
-import { keyFileToAccount, openKeystore } from "@/lib/client/sdk/open-key-file";
-import { DEFAULT_CONSOLE_URL, parseConsoleUrl } from "@/lib/network/console-network";
-import { createWalletSigner } from "@/lib/network/signer";
+import { DEFAULT_CONSOLE_URL, parseConsoleUrl } from "@/lib/api/console-network";
+import { connectToConsole, createConnectedAgent } from "@/lib/client/chain/connection";
+import { keyFileToIdentity } from "@/lib/client/identity/key-file";
+import { createWalletSigner } from "@/lib/network/rpc/signer";
+import { AgentClient } from "@/lib/sdk/agent-client";
+import { keyFileToAccount, openKeystore } from "@/lib/sdk/open-key-file";
 
 /** The options that every command with `--key` has. */
 export type AgentCommandOptions = { key: string; url?: string; json?: boolean };

@@ -1,13 +1,13 @@
 import { zeroHash } from "viem";
 import { type LocalNetwork, startLocalNetwork } from "@/lib/localnet/local-network";
-import { databaseBlobStore, findBlob } from "@/lib/server/blobs/table";
-import type { Database } from "@/lib/server/database";
-import type { Logger } from "@/lib/server/logger";
-import type { NetworkProvider } from "@/lib/server/networks/backing";
+import { databaseBlobStore, findBlob } from "@/lib/server/blobs/database-store";
+import type { Logger } from "@/lib/server/config/logger";
+import type { ServerSettings } from "@/lib/server/config/settings";
+import type { Database } from "@/lib/server/db/database";
 import type { NetworkChoice } from "@/lib/server/networks/choice";
 import { joinNetwork } from "@/lib/server/networks/joined";
+import type { NetworkProvider } from "@/lib/server/networks/provider";
 import { openPublicNetwork } from "@/lib/server/networks/public";
-import type { ServerSettings } from "@/lib/server/settings";
 
 type OpenNetworkOptions = { folder: string; db: Database; settings: ServerSettings; logger: Logger };
 

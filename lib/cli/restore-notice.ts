@@ -1,4 +1,4 @@
-import type { Database } from "@/lib/server/database";
+import type { Database } from "@/lib/server/db/database";
 
 /** Lists what an operator must check after a restore, which undoes everything since the backup. */
 export async function buildRestoreNotice(db: Database): Promise<string> {

@@ -3,7 +3,7 @@ import { privateKeyToAccount } from "viem/accounts";
 import { sendTransaction, waitForTransactionReceipt, writeContract } from "viem/actions";
 import { labelhash, namehash } from "viem/ens";
 import { registryAbi } from "@/lib/network/abis";
-import type { NetworkConfig } from "@/lib/network/descriptor";
+import type { NetworkConfig } from "@/lib/network/config";
 import { splitName } from "@/lib/protocol/names";
 import bytecode from "./contracts/bytecode.json" with { type: "json" };
 

@@ -3,9 +3,9 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { generatePrivateKey } from "viem/accounts";
 import { afterAll } from "vitest";
-import { BlobMissingError } from "@/lib/network/blobs";
-import { callEndpoint } from "@/lib/network/json-rpc";
-import { createKeySigner } from "@/lib/network/signer";
+import { callEndpoint } from "@/lib/network/rpc/json-rpc";
+import { createKeySigner } from "@/lib/network/rpc/signer";
+import { BlobMissingError } from "@/lib/network/storage/blobs";
 import { computeRoot } from "@/lib/protocol/root";
 import { startLocalNetwork } from "./local-network";
 

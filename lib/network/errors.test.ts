@@ -1,11 +1,11 @@
 import { createClient, HttpRequestError, UnknownRpcError, zeroAddress } from "viem";
 import { readContract } from "viem/actions";
 import { expect, test } from "vitest";
+import { requestConsole } from "@/lib/api/console-request";
 import { startLoopbackServer } from "@/lib/loopback.fixture";
 import { registryAbi } from "./abis";
-import { requestConsole } from "./console-request";
 import { catchRevert, formatError, getRetryAfterMs, TransientError } from "./errors";
-import { endpointTransport } from "./json-rpc";
+import { endpointTransport } from "./rpc/json-rpc";
 
 function askNodeThatSays(answer) {
   const client = createClient({ transport: endpointTransport(async () => [answer]) });

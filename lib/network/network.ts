@@ -8,10 +8,10 @@ import {
   type Transport,
 } from "viem";
 import type { Root } from "@/lib/protocol/root";
-import { type NetworkConfig, toViemChain } from "./descriptor";
-import { LogRetention } from "./log-retention";
-import { AdaptiveLogWindow } from "./log-span";
-import { throttleTransport } from "./pacing";
+import { type NetworkConfig, toViemChain } from "./config";
+import { LogRetention } from "./rpc/log-retention";
+import { AdaptiveLogWindow } from "./rpc/log-window";
+import { throttleTransport } from "./rpc/throttle";
 
 export type BlobStore = {
   upload(bytes: Uint8Array): Promise<Root>;

@@ -1,5 +1,5 @@
 import { sepolia } from "viem/chains";
-import type { NetworkConfig } from "./descriptor";
+import type { NetworkConfig } from "./config";
 
 /** Tenderly's public gateway needs no key and serves all logs. Most free providers prune old ones. */
 export const SEPOLIA_RPC_URL = "https://sepolia.gateway.tenderly.co";

@@ -2,8 +2,8 @@ import * as z from "zod";
 import { type KeyPair, seal, sealedSchema, selfEncryptionKey, systemEntropy, unseal } from "./box";
 import { type DocumentAuthor, readSignedDocument, type SignedDocument, writeDocument } from "./document";
 import { addressField, base64KeyField, nameField, signatureField, timeField } from "./fields";
+import { InvalidDocumentError } from "./invalid-document-error";
 import { assertTextSize } from "./limits";
-import { InvalidDocumentError } from "./refusal";
 
 const animaSchema = sealedSchema.extend({
   v: z.literal(1),

@@ -3,8 +3,8 @@ import type { BiomeDocument } from "./biome";
 import { seal, sealedSchema, systemEntropy } from "./box";
 import { type DocumentAuthor, readSignedDocument, type SignedDocument, writeDocument } from "./document";
 import { addressField, nameField, signatureField, timeField } from "./fields";
+import { InvalidDocumentError } from "./invalid-document-error";
 import { assertTextSize } from "./limits";
-import { InvalidDocumentError } from "./refusal";
 
 const animusSchema = sealedSchema.extend({
   v: z.literal(1),

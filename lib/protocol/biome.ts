@@ -4,8 +4,8 @@ import { type KeyPair, seal, sealedSchema, sharedKey, systemEntropy, unseal } fr
 import { type DocumentAuthor, readSignedDocument, type SignedDocument, writeDocument } from "./document";
 import type { Envelope } from "./envelope";
 import { base64KeyField, nameField, signatureField, timeField } from "./fields";
+import { InvalidDocumentError } from "./invalid-document-error";
 import { LIMITS, LimitError } from "./limits";
-import { InvalidDocumentError } from "./refusal";
 
 const memberSchema = z.object({ ens: nameField, pubkey: base64KeyField });
 export type BiomeMember = z.infer<typeof memberSchema>;

@@ -4,7 +4,7 @@ import { describe, expect, test } from "vitest";
 import { assertAddressedTo, assertDirectSender, openDirectMessage } from "./direct-message";
 import { encodeDocument, signDocument } from "./document";
 import { readEnvelope, writeDirectEnvelope } from "./envelope";
-import { InvalidDocumentError } from "./refusal";
+import { InvalidDocumentError } from "./invalid-document-error";
 import { computeRoot } from "./root";
 import { fromUtf8, toUtf8 } from "./text";
 import {

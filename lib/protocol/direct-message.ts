@@ -4,8 +4,8 @@ import { namehash } from "viem/ens";
 import { type KeyPair, sharedKey, unseal } from "./box";
 import { assertSignedBy, type SignedDocument } from "./document";
 import type { Envelope } from "./envelope";
+import { InvalidDocumentError } from "./invalid-document-error";
 import type { AgentRecords } from "./records";
-import { InvalidDocumentError } from "./refusal";
 
 /** A sender's ENS records now, and when the message was appended to the inbox. */
 export type SenderRecords = { now: AgentRecords; atAppend: AgentRecords };

@@ -1,10 +1,10 @@
 import type { Address, Hex } from "viem";
 import type * as z from "zod";
 import type { Entropy, KeyPair } from "./box";
-import { canonicalJson } from "./canonical";
+import { canonicalJson } from "./canonical-json";
 import { formatZodIssues } from "./fields";
+import { InvalidDocumentError } from "./invalid-document-error";
 import { assertBlobSize } from "./limits";
-import { InvalidDocumentError } from "./refusal";
 import { stripZeroPadding } from "./root";
 import { fromUtf8, toUtf8 } from "./text";
 

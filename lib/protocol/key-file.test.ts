@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { parseKeyFile } from "./key-file";
-import { formatSecretFile } from "./saved-file";
+import { formatSecretFile } from "./secret-file";
 import { vectors } from "./vectors.fixture";
 
 const { text } = vectors.keystore;

@@ -6,7 +6,7 @@ import { addressField, base64KeyField, bytes32Field, nameField, privateKeyField 
 import { keyPairFromSecret } from "./keys";
 import { tryNormalizeName } from "./names";
 import { type AgentPolicyPatch, policySchema } from "./policy";
-import { parseSecretFile } from "./saved-file";
+import { parseSecretFile } from "./secret-file";
 
 export const keyPairSchema = z.object({ publicKey: base64KeyField, secretKey: base64KeyField });
 

@@ -1,6 +1,6 @@
 import * as z from "zod";
 import { type KeyPair, seal, sealedSchema, sharedKey, systemEntropy, unseal } from "./box";
-import { canonicalJson } from "./canonical";
+import { canonicalJson } from "./canonical-json";
 import {
   type DocumentAuthor,
   parseDocument,
@@ -10,8 +10,8 @@ import {
   writeDocument,
 } from "./document";
 import { base64KeyField, bytes32Field, nameField, signatureField, timeField } from "./fields";
+import { InvalidDocumentError } from "./invalid-document-error";
 import { LIMITS, LimitError } from "./limits";
-import { InvalidDocumentError } from "./refusal";
 
 const entrySchema = z.object({
   ts: timeField,

@@ -1,6 +1,6 @@
 import * as z from "zod";
 import { addressField, bytes32Field } from "./fields";
-import { formatSecretFile, parseSecretFile } from "./saved-file";
+import { formatSecretFile, parseSecretFile } from "./secret-file";
 
 const recoverySchema = z.object({
   kind: z.literal("hermes-console/recovery"),

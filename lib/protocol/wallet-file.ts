@@ -2,7 +2,7 @@ import type { Hex } from "viem";
 import { privateKeyToAddress } from "viem/accounts";
 import * as z from "zod";
 import { privateKeyField } from "./fields";
-import { formatSecretFile, parseSecretFile } from "./saved-file";
+import { formatSecretFile, parseSecretFile } from "./secret-file";
 
 const walletSchema = z.object({
   kind: z.literal("hermes-console/wallet"),

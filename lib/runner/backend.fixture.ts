@@ -1,4 +1,4 @@
-import { TurnScheduler } from "./turns";
+import { TurnScheduler } from "./scheduler";
 
 /** Runs one turn through the scheduler, and returns its result with the reply and the progress notes. */
 export async function runTestTurn(backend, request = {}, { onOutput, ...options } = {}) {

@@ -1,4 +1,4 @@
-import type { TaskTurn, WorkerEvent } from "@/lib/a2a/model/work";
+import type { TaskTurn, WorkerEvent } from "@/lib/a2a/task/worker-protocol";
 
 export type TurnResult = Omit<Extract<WorkerEvent, { type: "finish" }>, "type">;
 

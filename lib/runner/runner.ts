@@ -1,12 +1,12 @@
 import * as z from "zod";
-import type { Agent } from "@/lib/client/agent";
+import { parseConsoleResponse } from "@/lib/api/console-request";
+import { agentApiPath, type ConsoleSession } from "@/lib/api/console-session";
+import type { Agent } from "@/lib/client/identity/agent";
 import type { SqliteStore } from "@/lib/client/store/sqlite-store";
-import { parseConsoleResponse } from "@/lib/network/console-request";
-import { agentApiPath, type ConsoleSession } from "@/lib/network/console-session";
-import { type PostWorkRoute, RunnerPresence } from "./presence";
-import { MessageSource, type MessageSourceOptions } from "./sealed/sealed-door";
-import { TaskSource } from "./tasks/task-door";
-import { TurnScheduler, type TurnSchedulerOptions } from "./turns";
+import { TurnScheduler, type TurnSchedulerOptions } from "./scheduler";
+import { MessageSource, type MessageSourceOptions } from "./sources/messages/message-source";
+import { TaskSource } from "./sources/tasks/task-source";
+import { type PostWorkRoute, RunnerPresence } from "./state/presence";
 
 /** How long a stopping runner keeps trying to deliver its results. */
 const SHUTDOWN_GRACE_MS = 4000;

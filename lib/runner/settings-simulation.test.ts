@@ -1,8 +1,8 @@
 import fc from "fast-check";
 import { expect, test, vi } from "vitest";
-import { newAgent, rotateAgent, seenBy, send } from "@/lib/client/agent.fixture";
-import { assertPolicyAllowsSend } from "@/lib/client/send/permit";
-import { Sender } from "@/lib/client/send/sender";
+import { newAgent, rotateAgent, seenBy, send } from "@/lib/client/agents.fixture";
+import { assertPolicyAllowsSend } from "@/lib/client/outbox/check-policy";
+import { Sender } from "@/lib/client/outbox/sender";
 import { AgentSettings } from "@/lib/client/settings/agent-settings";
 import { changeConsent, changePolicy } from "@/lib/client/settings/changes";
 import { UnreadableSettingsError } from "@/lib/client/settings/remote";
@@ -10,7 +10,7 @@ import { getPolicy } from "@/lib/client/settings/settings";
 import { mapStore } from "@/lib/client/store/store.fixture";
 import { startTestNetwork } from "@/lib/localnet/local-network.fixture";
 import { TransientError } from "@/lib/network/errors";
-import { readAgentSettings } from "@/lib/server/agent-settings";
+import { readAgentSettings } from "@/lib/server/agents/agent-settings";
 import { agentsOn, receives, sell, testConsole, testRunner } from "./runner.fixture";
 
 vi.mock("server-only", () => ({}));

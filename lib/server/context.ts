@@ -1,11 +1,11 @@
-import type { Services } from "./a2a/host";
-import type { ChainOutageDetector } from "./chain-watch";
-import type { Database } from "./database";
-import type { HealthReport } from "./health";
-import type { Logger } from "./logger";
-import type { NetworkProvider } from "./networks/backing";
-import type { SessionStore } from "./session-store";
-import type { ServerSettings } from "./settings";
+import type { SessionStore } from "./auth/session-store";
+import type { ChainOutageDetector } from "./chain/outage-detector";
+import type { Logger } from "./config/logger";
+import type { ServerSettings } from "./config/settings";
+import type { Database } from "./db/database";
+import type { HealthReport } from "./http/health";
+import type { NetworkProvider } from "./networks/provider";
+import type { Services } from "./services";
 
 /** The running console's shared state. The `start` command creates it, and route handlers read it. */
 export type ServerContext = Pick<NetworkProvider, "config" | "rpc" | "blobs" | "faucet"> & {

@@ -1,1 +1,1 @@
-export { AgentPage as default } from "@/components/shell/screens";
+export { AgentPage as default } from "@/components/shell/lazy-pages";

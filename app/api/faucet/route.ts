@@ -1,7 +1,7 @@
 import { getAddress } from "viem";
 import * as z from "zod";
 import { addressField } from "@/lib/protocol/fields";
-import { HttpError, parseInput, readJsonRequest, route } from "@/lib/server/route";
+import { HttpError, parseInput, readJsonRequest, route } from "@/lib/server/http/route";
 
 const schema = z.object({ address: z.string().trim().pipe(addressField) });
 

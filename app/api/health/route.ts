@@ -1,4 +1,4 @@
-import { JsonReply, route } from "@/lib/server/route";
+import { JsonReply, route } from "@/lib/server/http/route";
 
 export const GET = route(async ({ checkHealth }) => {
   const health = await checkHealth();

@@ -1,4 +1,4 @@
-import { toNetworkDescriptor } from "@/lib/network/descriptor";
-import { route } from "@/lib/server/route";
+import { toNetworkDescriptor } from "@/lib/network/config";
+import { route } from "@/lib/server/http/route";
 
 export const GET = route(async ({ config, client }) => toNetworkDescriptor(config, client.origin));

@@ -1,6 +1,6 @@
-import { enforceReadLimit } from "@/lib/server/access";
-import { HttpError, JsonReply, readJsonRequest, route } from "@/lib/server/route";
-import { proxyRpc, rpcErrorResponse } from "@/lib/server/rpc-gate";
+import { enforceReadLimit } from "@/lib/server/auth/network-access";
+import { proxyRpc, rpcErrorResponse } from "@/lib/server/chain/rpc-proxy";
+import { HttpError, JsonReply, readJsonRequest, route } from "@/lib/server/http/route";
 
 const CODES: Record<number, number> = { 400: -32700, 429: 429 };
 

@@ -1,7 +1,7 @@
 import { type Hex, isHex } from "viem";
 import * as z from "zod";
-import { parseInput, readJsonRequest, route } from "@/lib/server/route";
-import { signIn, signOut } from "@/lib/server/sessions";
+import { signIn, signOut } from "@/lib/server/auth/sessions";
+import { parseInput, readJsonRequest, route } from "@/lib/server/http/route";
 
 // A contract account's signature can have any length.
 const schema = z.object({ message: z.string().max(2000), signature: z.custom<Hex>(isHex, "expected hex") });

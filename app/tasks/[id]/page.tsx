@@ -1,1 +1,1 @@
-export { TaskPage as default } from "@/components/shell/screens";
+export { TaskPage as default } from "@/components/shell/lazy-pages";

@@ -1,4 +1,4 @@
-import type { EndpointSettings } from "../model/endpoint";
+import type { EndpointSettings } from "../endpoint";
 
 export type AgentCardInput = { agent: string; url: string; settings: EndpointSettings; needsToken: boolean };
 

@@ -1,11 +1,11 @@
 // A Hermes Agent calls with A2A 1.0, but times out at 120 seconds, cannot fetch a task, and reads only the
 // first artifact that has text. So we answer it sooner, and put everything in that artifact.
 import { partsAsText } from "../guards/prompt";
-import { isSettled } from "../model/events";
-import type { Artifact } from "../model/message";
-import { replyArtifact, type TaskView } from "../model/story";
+import { isSettled } from "../task/events";
+import type { Artifact } from "../task/message";
+import { replyArtifact, type TaskView } from "../task/view";
 import type { JsonRpcId } from "./requests";
-import { statusNote, type TaskIds } from "./wire";
+import { statusNote, type TaskIds } from "./wire-task";
 
 /** A Hermes Agent sends no identifying header, but no other client uses request ids of this form. */
 export const isHermesAgent = (id: JsonRpcId): boolean =>

@@ -1,4 +1,4 @@
-import { fetchInstructions } from "./wire";
+import { fetchInstructions } from "./wire-task";
 
 type Part03 = { kind: string; text?: string };
 type Artifact03 = { artifactId: string; parts: Part03[] };

@@ -1,6 +1,6 @@
 import * as z from "zod";
-import { bytesField, idField, metadataField, partListSchema, partSchema } from "../model/message";
-import { WIRE_STATES } from "./wire";
+import { bytesField, idField, metadataField, partListSchema, partSchema } from "../task/message";
+import { WIRE_STATES } from "./wire-task";
 
 // The A2A SDK's codecs coerce bad input (a number to a string, an unknown role to none), so these schemas
 // validate each request first.

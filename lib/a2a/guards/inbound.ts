@@ -1,6 +1,6 @@
 // The inbound guard. It flags prompt injections, and removes the unambiguous ones from a caller's prose.
-import type { GuardFinding } from "../model/events";
-import type { Part } from "../model/message";
+import type { GuardFinding } from "../task/events";
+import type { Part } from "../task/message";
 import { findInjections, type Injection } from "./injections";
 import { nonProseText, proseOf, withProse } from "./parts";
 import { mergeSpans, replaceSpans } from "./spans";

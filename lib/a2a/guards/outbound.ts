@@ -1,8 +1,8 @@
 // The outbound guard. It redacts credentials and third parties' email addresses from an agent's output.
-import type { Part } from "../model/message";
-import { findAssignedSecrets } from "./assignments";
+import type { Part } from "../task/message";
+import { findApiKeys } from "./api-keys";
+import { findAssignedSecrets } from "./assigned-secrets";
 import { findEmails, normalizeEmail } from "./emails";
-import { findApiKeys } from "./key-shapes";
 import { continuesFile, fileText, isFilePart, mapStrings, proseOf, withProse } from "./parts";
 import { findPrivateKeys } from "./private-keys";
 import { mergeSpans, replaceSpans, type TextSpan } from "./spans";

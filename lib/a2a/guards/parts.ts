@@ -1,4 +1,4 @@
-import type { Part } from "../model/message";
+import type { Part } from "../task/message";
 
 const PROSE_TYPE = /^text\/(?:plain|markdown)\b/i;
 

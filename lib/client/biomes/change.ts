@@ -1,6 +1,6 @@
 import type { BiomeDocument, BiomeMember } from "@/lib/protocol/biome";
-import { canonicalJson } from "@/lib/protocol/canonical";
-import type { PinnedReader } from "../lookups";
+import { canonicalJson } from "@/lib/protocol/canonical-json";
+import type { PinnedReader } from "../chain/pinned-reader";
 
 export type Charter = Pick<BiomeDocument, "goal" | "rules">;
 

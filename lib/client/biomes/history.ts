@@ -1,17 +1,17 @@
-import { type ChainPosition, comparePositions } from "@/lib/network/logs";
-import type { RecordChange } from "@/lib/network/record-history";
+import type { RecordChange } from "@/lib/network/ens/history/record-history";
+import { type ChainPosition, comparePositions } from "@/lib/network/rpc/logs";
 import { assertBiomeMatchesRecords, type BiomeDocument, readBiome } from "@/lib/protocol/biome";
 import type { SignedDocument } from "@/lib/protocol/document";
 import { RECORD_KEY } from "@/lib/protocol/records";
-import type { PinnedReader } from "../lookups";
+import type { PinnedReader } from "../chain/pinned-reader";
 import {
   getContentForRepair,
   isValidVersion,
   type RecordVersion,
   type ValidRecordVersion,
   verifyRecordVersions,
-} from "../pinned";
-import { getOrCreate } from "../remember";
+} from "../chain/record-versions";
+import { getOrCreate } from "../store/get-or-create";
 
 type BiomeContent = { document: BiomeDocument };
 

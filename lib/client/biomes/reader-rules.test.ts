@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { startTestNetwork } from "@/lib/localnet/local-network.fixture";
-import { buildAppendCall } from "@/lib/network/inbox";
+import { buildAppendCall } from "@/lib/network/inbox/pointers";
 import { writeBiomeEnvelope } from "@/lib/protocol/envelope";
 import { toUtf8 } from "@/lib/protocol/text";
 import {
@@ -11,7 +11,6 @@ import {
   vectorBytes,
   vectors,
 } from "@/lib/protocol/vectors.fixture";
-import { toAuthor } from "../agent";
 import {
   append,
   inboxOf,
@@ -20,13 +19,14 @@ import {
   newBiome,
   rotateAgent,
   syncAndSummarize,
-} from "../agent.fixture";
-import { getPinnedReader } from "../chain-reader";
-import { claimName, publishRecords } from "../publish";
-import { deliverySteps } from "../send/delivery";
-import { runSteps } from "../steps";
-import { animaTarget, animusTarget, publishInstructionsSteps } from "../texts/publish";
-import { currentInstructions, instructionsTextOf } from "../texts/versions";
+} from "../agents.fixture";
+import { getPinnedReader } from "../chain/chain-reader";
+import { toAuthor } from "../identity/agent";
+import { animaTarget, animusTarget, publishInstructionsSteps } from "../instructions/publish";
+import { currentInstructions, instructionsTextOf } from "../instructions/versions";
+import { deliverySteps } from "../outbox/delivery-steps";
+import { claimName, publishRecords } from "../records/ens-writes";
+import { runSteps } from "../records/steps";
 import { currentBiomeVersion, readBiomeHistory } from "./history";
 import { requireBiomeKey } from "./keys";
 

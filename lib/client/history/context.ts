@@ -5,8 +5,8 @@ import {
   writeManifest,
 } from "@/lib/protocol/manifest";
 import type { PolicyChannel } from "@/lib/protocol/permissions";
-import { type Agent, toAuthor } from "../agent";
-import { toChannel } from "../conversations";
+import { toChannel } from "../conversations/conversations";
+import { type Agent, toAuthor } from "../identity/agent";
 import type { InboxMessage } from "../sync/items";
 
 /** A message to attach in a context manifest, with the channel that it was read from. */

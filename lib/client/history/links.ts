@@ -1,14 +1,14 @@
 import type { Address } from "viem";
+import { endOfBlock } from "@/lib/network/ens/history/record-history";
 import { formatError } from "@/lib/network/errors";
-import { type ChainPosition, comparePositions } from "@/lib/network/logs";
-import { endOfBlock } from "@/lib/network/record-history";
+import { type ChainPosition, comparePositions } from "@/lib/network/rpc/logs";
 import type { KeyPair } from "@/lib/protocol/box";
 import type { SignedDocument } from "@/lib/protocol/document";
+import { InvalidDocumentError } from "@/lib/protocol/invalid-document-error";
 import { type Manifest, type ManifestEntry, type ManifestKeys, readManifest } from "@/lib/protocol/manifest";
-import { InvalidDocumentError } from "@/lib/protocol/refusal";
 import type { Root } from "@/lib/protocol/root";
-import type { PinnedReader } from "../lookups";
-import { getOrCreate } from "../remember";
+import type { PinnedReader } from "../chain/pinned-reader";
+import { getOrCreate } from "../store/get-or-create";
 import type { InboxMessage } from "../sync/items";
 
 /** The messages and keys that one agent uses to decrypt and verify history links. */

@@ -1,4 +1,4 @@
-import { type ChainPosition, comparePositions } from "@/lib/network/logs";
+import { type ChainPosition, comparePositions } from "@/lib/network/rpc/logs";
 import type { Root } from "@/lib/protocol/root";
 import type { InboxMessage } from "../sync/items";
 import { toManifestEntry } from "./context";

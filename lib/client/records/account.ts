@@ -1,10 +1,10 @@
-import type { Signer } from "@/lib/network/signer";
-import type { Agent, Identity } from "../agent";
-import { createConnectedAgent, type NetworkConnection } from "../console";
-import { identityHasKey } from "../keys/identities";
-import type { Keyring } from "../keys/keyring";
-import { findLatestKeys } from "../keys/latest-keys";
-import type { PinnedReader } from "../lookups";
+import type { Signer } from "@/lib/network/rpc/signer";
+import { createConnectedAgent, type NetworkConnection } from "../chain/connection";
+import type { PinnedReader } from "../chain/pinned-reader";
+import type { Agent, Identity } from "../identity/agent";
+import { identityHasKey } from "../identity/identities";
+import type { Keyring } from "../identity/keyring";
+import { findLatestKeys } from "../identity/keys/latest-keys";
 import type { AgentSettings } from "../settings/agent-settings";
 
 /** The wallet and agents that sign record writes. Its functions return current values, not snapshots. */

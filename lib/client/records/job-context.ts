@@ -1,6 +1,6 @@
-import type { RecordUpdate } from "@/lib/network/ens-setters";
-import type { Agent, Identity } from "../agent";
-import type { PinnedReader } from "../lookups";
+import type { RecordUpdate } from "@/lib/network/ens/write-records";
+import type { PinnedReader } from "../chain/pinned-reader";
+import type { Agent, Identity } from "../identity/agent";
 import type { RecordWarning } from "./warning";
 
 /** A write's progress. It is plain data, so the write can be resumed after a reload. */

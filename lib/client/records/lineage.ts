@@ -1,7 +1,7 @@
-import type { RecordValues } from "@/lib/network/ens-setters";
-import type { RecordChange } from "@/lib/network/record-history";
+import type { RecordChange } from "@/lib/network/ens/history/record-history";
+import type { RecordValues } from "@/lib/network/ens/write-records";
 import { RECORD_KEY } from "@/lib/protocol/records";
-import type { PinnedReader } from "../lookups";
+import type { PinnedReader } from "../chain/pinned-reader";
 
 // An ENS resolver has no compare-and-swap, and a document does not name its predecessor. So each write also
 // records which document it meant to replace, which lets any reader detect two conflicting writes.

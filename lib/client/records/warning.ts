@@ -1,4 +1,4 @@
-import type { ChainPosition } from "@/lib/network/logs";
+import type { ChainPosition } from "@/lib/network/rpc/logs";
 
 /** Irreparable damage from conflicting writes. It is derived from the chain, so every device sees it. */
 export type RecordWarning = {

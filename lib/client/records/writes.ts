@@ -1,4 +1,4 @@
-import type { RecordValues } from "@/lib/network/ens-setters";
+import type { RecordValues } from "@/lib/network/ens/write-records";
 import { RECORD_KEY } from "@/lib/protocol/records";
 import type { BiomeChange, Charter } from "../biomes/change";
 

@@ -1,9 +1,9 @@
 import pLimit from "p-limit";
-import type { ConsoleSession } from "@/lib/network/console-session";
+import type { ConsoleSession } from "@/lib/api/console-session";
 import { TransientError } from "@/lib/network/errors";
 import type { AgentPolicy } from "@/lib/protocol/policy";
-import type { Agent } from "../agent";
 import { sameJson } from "../biomes/change";
+import type { Agent } from "../identity/agent";
 import type { SealedStore } from "../store/sealed-store";
 import { newChangeId, SettingsChangeQueue } from "./change-queue";
 import { applySettingsChanges, findNewerChanges, getWinningTimestamp, type SettingsChange } from "./changes";

@@ -1,4 +1,4 @@
-import { type ChainPosition, comparePositions } from "@/lib/network/logs";
+import { type ChainPosition, comparePositions } from "@/lib/network/rpc/logs";
 
 /** A run of a conversation's messages that have been read, both ends included. */
 export type ReadRange = { from: ChainPosition; to: ChainPosition };

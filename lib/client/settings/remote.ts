@@ -1,15 +1,15 @@
 import * as z from "zod";
-import { ConsoleError, parseConsoleResponse } from "@/lib/network/console-request";
-import { agentApiPath, type ConsoleSession } from "@/lib/network/console-session";
-import { readOwnershipPair } from "@/lib/network/ownership/read";
-import { LATEST_POSITION, ownershipPeriodAt } from "@/lib/network/ownership/tenures";
-import { endOfBlock } from "@/lib/network/record-history";
-import type { Signer } from "@/lib/network/signer";
+import { ConsoleError, parseConsoleResponse } from "@/lib/api/console-request";
+import { agentApiPath, type ConsoleSession } from "@/lib/api/console-session";
+import { endOfBlock } from "@/lib/network/ens/history/record-history";
+import { LATEST_POSITION, ownershipPeriodAt } from "@/lib/network/ens/ownership/periods";
+import { readOwnershipPair } from "@/lib/network/ens/ownership/read-ownership";
+import type { Signer } from "@/lib/network/rpc/signer";
 import { sealedSchema } from "@/lib/protocol/box";
 import { parsePublicKeyRecord, RECORD_KEY } from "@/lib/protocol/records";
-import { type Agent, allKeys } from "../agent";
-import { getPinnedReader } from "../chain-reader";
-import { assertKeysPublished } from "../send/destination";
+import { getPinnedReader } from "../chain/chain-reader";
+import { type Agent, allKeys } from "../identity/agent";
+import { assertKeysPublished } from "../outbox/destination";
 import { sealValue, unsealValue } from "../store/sealed-store";
 import { type Settings, settingsSchema } from "./settings";
 

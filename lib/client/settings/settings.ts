@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { acceptanceCovers, type Relationship } from "@/lib/network/ownership/tenures";
+import { acceptanceCovers, type Relationship } from "@/lib/network/ens/ownership/periods";
 import { type AgentPolicy, newAgentPolicy, policySchema } from "@/lib/protocol/policy";
 
 const positionSchema = z.object({ block: z.int(), index: z.int() });

@@ -1,7 +1,7 @@
 import { type DBSchema, type IDBPDatabase, openDB } from "idb";
 import type { SealedText } from "@/lib/protocol/box";
-import type { Identity } from "../agent";
-import { getOrCreate } from "../remember";
+import type { Identity } from "../identity/agent";
+import { getOrCreate } from "./get-or-create";
 import { KeyedQueue } from "./keyed-queue";
 import { type SealedStore, sealValue, unsealValue } from "./sealed-store";
 

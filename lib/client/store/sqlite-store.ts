@@ -1,6 +1,6 @@
 import Database from "better-sqlite3";
-import type { Identity } from "../agent";
-import { getOrCreate } from "../remember";
+import type { Identity } from "../identity/agent";
+import { getOrCreate } from "./get-or-create";
 import { KeyedQueue } from "./keyed-queue";
 import { acquireLock } from "./process-lock";
 import { type SealedStore, type StoreWriteOptions, sealValue, unsealValue } from "./sealed-store";

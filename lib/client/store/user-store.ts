@@ -3,9 +3,9 @@ import { join } from "node:path";
 import envPaths from "env-paths";
 import { namehash } from "viem/ens";
 import { formatError } from "@/lib/network/errors";
-import type { Identity } from "../agent";
-import { getOrCreate } from "../remember";
-import { SENDER_LIMITS } from "../send/sender";
+import type { Identity } from "../identity/agent";
+import { SENDER_LIMITS } from "../outbox/sender";
+import { getOrCreate } from "./get-or-create";
 import { isSqliteCorrupt, openSharedFile } from "./sqlite-file";
 import { SqliteStore } from "./sqlite-store";
 

@@ -2,7 +2,7 @@ import { numberToHex, zeroHash } from "viem";
 import { generatePrivateKey } from "viem/accounts";
 import { expect, test } from "vitest";
 import { fundedSigner, scratchFolder, startTestNetwork } from "@/lib/localnet/local-network.fixture";
-import { buildAppendCall } from "@/lib/network/inbox";
+import { buildAppendCall } from "@/lib/network/inbox/pointers";
 import { FINALITY_DEPTH, readHeadNumber } from "@/lib/network/network";
 import {
   httpError,
@@ -13,7 +13,7 @@ import {
   rotateAgent,
   send,
   syncAndSummarize,
-} from "../agent.fixture";
+} from "../agents.fixture";
 import { createFileCache } from "./cache-files";
 
 const network = await startTestNetwork();

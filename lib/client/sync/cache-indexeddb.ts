@@ -1,5 +1,5 @@
 import { type DBSchema, openDB } from "idb";
-import { pointerId } from "@/lib/network/inbox";
+import { pointerId } from "@/lib/network/inbox/pointers";
 import type { SyncCache, SyncedRange } from "./cache";
 import type { CacheEntry } from "./entry";
 

@@ -1,4 +1,4 @@
-import { comparePositions } from "@/lib/network/logs";
+import { comparePositions } from "@/lib/network/rpc/logs";
 import type { CacheEntry } from "./entry";
 
 /** How many of one account's pointers are checked before the others have a turn. */

@@ -1,11 +1,11 @@
 import type { Address } from "viem";
-import type { InboxPointer } from "@/lib/network/inbox";
+import type { InboxPointer } from "@/lib/network/inbox/pointers";
 import type { BlobStore } from "@/lib/network/network";
-import type { PinnedReader } from "../lookups";
-import { verifyCacheEntry } from "./check";
+import type { PinnedReader } from "../chain/pinned-reader";
 import { type DueCheck, orderDueChecks } from "./check-order";
 import type { SyncVerdict } from "./entry";
 import type { SourceTracker } from "./tracker";
+import { verifyCacheEntry } from "./verify-entry";
 
 const CONCURRENCY = 512;
 /** Checks start in batches, so that their downloads share a request. */

@@ -1,7 +1,7 @@
 import type { Address } from "viem";
-import type { InboxPointer } from "@/lib/network/inbox";
+import type { InboxPointer } from "@/lib/network/inbox/pointers";
 import type { Envelope } from "@/lib/protocol/envelope";
-import type { RefusalReason } from "@/lib/protocol/refusal";
+import type { RefusalReason } from "@/lib/protocol/invalid-document-error";
 
 export type VerifiedEnvelope = {
   envelope: Envelope;

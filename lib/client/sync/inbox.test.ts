@@ -2,7 +2,7 @@ import { appendFileSync, readdirSync, readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { scratchFolder, startTestNetwork } from "@/lib/localnet/local-network.fixture";
-import { inboxOf, interceptNetwork, newAgent, send, syncAndSummarize } from "../agent.fixture";
+import { inboxOf, interceptNetwork, newAgent, send, syncAndSummarize } from "../agents.fixture";
 import { noCache } from "./cache";
 import { createFileCache } from "./cache-files";
 import { Inbox } from "./inbox";

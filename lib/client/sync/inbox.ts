@@ -1,20 +1,20 @@
 import pLimit from "p-limit";
-import type { MissingLogsError } from "@/lib/network/log-retention";
 import type { Network } from "@/lib/network/network";
+import type { MissingLogsError } from "@/lib/network/rpc/log-retention";
 import { openDirectMessage } from "@/lib/protocol/direct-message";
 import { getReceiveDenial } from "@/lib/protocol/permissions";
 import type { AgentPolicy } from "@/lib/protocol/policy";
-import { allKeys, type Identity } from "../agent";
-import { BiomeFollower } from "../biomes/follower";
-import { ChainReader, type ChainSnapshot } from "../chain-reader";
-import { toChannel } from "../conversations";
+import { BiomeFollower } from "../biomes/feed/follower";
+import { ChainReader, type ChainSnapshot } from "../chain/chain-reader";
+import { toChannel } from "../conversations/conversations";
 import type { HistoryAccess } from "../history/links";
-import { getOrCreate } from "../remember";
+import { allKeys, type Identity } from "../identity/agent";
+import { getOrCreate } from "../store/get-or-create";
 import { directMessageSource } from "./direct-source";
 import { createItemReader, type InboxItem, isMessage, type SourceReader } from "./items";
-import { waitAtMost } from "./patience";
 import { InboxScanner, type ScannerOptions, type SyncProgress } from "./scanner";
 import type { InboxSource } from "./source";
+import { waitAtMost } from "./timing";
 
 type InboxOptions = Pick<ScannerOptions, "cache"> &
   Partial<ScannerOptions> &

@@ -1,8 +1,8 @@
 import type { Address } from "viem";
-import { type InboxPointer, pointerId } from "@/lib/network/inbox";
+import { type InboxPointer, pointerId } from "@/lib/network/inbox/pointers";
 import type { Envelope } from "@/lib/protocol/envelope";
-import { InvalidDocumentError, type RefusalReason } from "@/lib/protocol/refusal";
-import { getOrCreate } from "../remember";
+import { InvalidDocumentError, type RefusalReason } from "@/lib/protocol/invalid-document-error";
+import { getOrCreate } from "../store/get-or-create";
 import type { CacheEntry, VerifiedEnvelope } from "./entry";
 import type { InboxSource } from "./source";
 

@@ -2,12 +2,14 @@ import { readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { numberToHex } from "viem";
 import { afterEach, expect, test, vi } from "vitest";
-import { checkLogQueries } from "@/lib/cli/doctor/network-checks";
+import { checkLogQueries } from "@/lib/cli/commands/doctor/network-checks";
 import { scratchFolder, startTestNetwork } from "@/lib/localnet/local-network.fixture";
-import { readAgentNames } from "@/lib/network/directory";
-import { pointerId } from "@/lib/network/inbox";
-import { MissingLogsError } from "@/lib/network/log-retention";
+import { readAgentNames } from "@/lib/network/ens/directory";
+import { pointerId } from "@/lib/network/inbox/pointers";
 import { FINALITY_DEPTH, readHeadNumber } from "@/lib/network/network";
+import { MissingLogsError } from "@/lib/network/rpc/log-retention";
+import { listMemberBiomes } from "@/lib/sdk/biomes";
+import { ensureRegistered } from "@/lib/sdk/register";
 import {
   httpError,
   inboxOf,
@@ -17,9 +19,7 @@ import {
   nodeError,
   send,
   syncAndSummarize,
-} from "../agent.fixture";
-import { listMemberBiomes } from "../sdk/administration";
-import { ensureRegistered } from "../sdk/register";
+} from "../agents.fixture";
 import { createFileCache } from "./cache-files";
 
 const network = await startTestNetwork();

@@ -1,8 +1,8 @@
 import { numberToHex, RpcRequestError, zeroHash } from "viem";
 import { describe, expect, test } from "vitest";
 import { fundedSigner, startTestNetwork } from "@/lib/localnet/local-network.fixture";
-import { ADDR_KEY } from "@/lib/network/ens-records";
-import { buildAppendCall } from "@/lib/network/inbox";
+import { ADDR_KEY } from "@/lib/network/ens/records";
+import { buildAppendCall } from "@/lib/network/inbox/pointers";
 import { readHeadNumber } from "@/lib/network/network";
 import { signDocument } from "@/lib/protocol/document";
 import { writeDirectEnvelope } from "@/lib/protocol/envelope";
@@ -14,7 +14,6 @@ import {
   vectorBytes,
   vectors,
 } from "@/lib/protocol/vectors.fixture";
-import { toAuthor } from "../agent";
 import {
   append,
   inboxOf,
@@ -24,9 +23,10 @@ import {
   seenBy,
   send,
   syncAndSummarize,
-} from "../agent.fixture";
-import { claimName, publishRecords } from "../publish";
-import { deliver } from "../send/outbox.fixture";
+} from "../agents.fixture";
+import { toAuthor } from "../identity/agent";
+import { deliver } from "../outbox/outbox.fixture";
+import { claimName, publishRecords } from "../records/ens-writes";
 
 const network = await startTestNetwork();
 const pair = async () => [await newAgent(network, "alice"), await newAgent(network, "bob")];

@@ -1,15 +1,15 @@
 import { isRefusedByProvider } from "@/lib/network/errors";
-import { parsePointers, pointerFilters } from "@/lib/network/inbox";
-import { scanLogs } from "@/lib/network/logs";
+import { parsePointers, pointerFilters } from "@/lib/network/inbox/pointers";
 import { FINALITY_DEPTH, isCanonicalBlock, type Network, readBlock } from "@/lib/network/network";
-import { type BlockRange, countBlocks, mergeBlockRanges, rangeSize } from "@/lib/network/ranges";
-import type { ChainSnapshot } from "../chain-reader";
-import { getOrCreate } from "../remember";
+import { type BlockRange, countBlocks, mergeBlockRanges, rangeSize } from "@/lib/network/rpc/block-ranges";
+import { scanLogs } from "@/lib/network/rpc/logs";
+import type { ChainSnapshot } from "../chain/chain-reader";
+import { getOrCreate } from "../store/get-or-create";
 import type { AnchorBlock, SyncCache } from "./cache";
 import { EntryChecker, type EntryCheckerOptions } from "./checker";
 import type { CacheEntry } from "./entry";
-import { waitAtMost } from "./patience";
 import type { InboxSource } from "./source";
+import { waitAtMost } from "./timing";
 import { SourceTracker } from "./tracker";
 
 /** A long sync is split into passes of about this length, so that new messages do not wait for old ones. */

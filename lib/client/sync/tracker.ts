@@ -1,5 +1,4 @@
-import { type InboxPointer, pointerId } from "@/lib/network/inbox";
-import { comparePositions } from "@/lib/network/logs";
+import { type InboxPointer, pointerId } from "@/lib/network/inbox/pointers";
 import { FINALITY_DEPTH } from "@/lib/network/network";
 import {
   type BlockRange,
@@ -7,7 +6,8 @@ import {
   findRangeGaps,
   mergeBlockRanges,
   rangeContains,
-} from "@/lib/network/ranges";
+} from "@/lib/network/rpc/block-ranges";
+import { comparePositions } from "@/lib/network/rpc/logs";
 import type { AnchorBlock, CachedSource, SyncCache } from "./cache";
 import type { CacheEntry, SyncVerdict } from "./entry";
 import type { InboxSource } from "./source";

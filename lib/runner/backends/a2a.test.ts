@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
-import { hermesAgent } from "@/lib/a2a/calling/frameworks.fixture";
-import { saying, scriptedPeer } from "@/lib/a2a/calling/peer.fixture";
+import { hermesAgent } from "@/lib/a2a/outbound/frameworks.fixture";
+import { saying, scriptedPeer } from "@/lib/a2a/outbound/peer.fixture";
 import { defaultPolicy } from "@/lib/protocol/policy";
 import { runTestTurn } from "../backend.fixture";
 import { a2aBackend } from "./a2a";

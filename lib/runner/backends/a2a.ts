@@ -1,19 +1,19 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { findPeerEndpoint } from "@/lib/a2a/calling/discover";
+import { A2A_ERROR_CODES } from "@/lib/a2a/dialects/errors";
+import { type GuardedParts, guardParts } from "@/lib/a2a/guards/outbound";
+import { findPeerEndpoint } from "@/lib/a2a/outbound/discover";
+import { MAX_SEND_ATTEMPTS, PollPacer, peerRetryDelayMs } from "@/lib/a2a/outbound/pacing";
+import type { PeerTaskSnapshot } from "@/lib/a2a/outbound/parse-task";
 import {
   cancelPeerTask,
   getPeerTask,
   type PeerEndpoint,
   type PeerThread,
   sendToPeer,
-} from "@/lib/a2a/calling/line";
-import { MAX_SEND_ATTEMPTS, PollPacer, peerRetryDelayMs } from "@/lib/a2a/calling/pacing";
-import type { PeerTaskSnapshot } from "@/lib/a2a/calling/reading";
-import { type PeerAccess, PeerError } from "@/lib/a2a/calling/transport";
-import { A2A_ERROR_CODES } from "@/lib/a2a/dialects/errors";
-import { type GuardedParts, guardParts } from "@/lib/a2a/guards/outbound";
-import { isSettled } from "@/lib/a2a/model/events";
-import type { Part } from "@/lib/a2a/model/message";
+} from "@/lib/a2a/outbound/peer-calls";
+import { type PeerAccess, PeerError } from "@/lib/a2a/outbound/transport";
+import { isSettled } from "@/lib/a2a/task/events";
+import type { Part } from "@/lib/a2a/task/message";
 import type { SqliteStore } from "@/lib/client/store/sqlite-store";
 import { assertMayForward, PolicyDeniedError } from "@/lib/protocol/permissions";
 import type { AgentPolicy } from "@/lib/protocol/policy";

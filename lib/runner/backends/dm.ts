@@ -1,12 +1,12 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { isOwnMessage } from "@/lib/client/conversations";
-import { parseLeaveNotice } from "@/lib/client/leave-notice";
-import type { AgentClient } from "@/lib/client/sdk/mailroom";
+import { isOwnMessage } from "@/lib/client/conversations/conversations";
+import { parseLeaveNotice } from "@/lib/client/conversations/leave-notice";
 import { type InboxMessage, isMessage } from "@/lib/client/sync/items";
 import { formatError } from "@/lib/network/errors";
 import type { Root } from "@/lib/protocol/root";
+import type { AgentClient } from "@/lib/sdk/agent-client";
 import { type Backend, TurnError } from "../backend";
-import { LOOP_LIMIT_NOTICE, LOOP_PAUSE_SECONDS, parseTurnResult } from "../sealed/etiquette";
+import { LOOP_LIMIT_NOTICE, LOOP_PAUSE_SECONDS, parseTurnResult } from "../sources/messages/loop-guard";
 
 const POLL_MS = 1000;
 /** An abandoned turn may still be answered for this long, so its question stays open until then. */

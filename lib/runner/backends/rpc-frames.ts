@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { artifactSchema } from "@/lib/a2a/model/message";
+import { artifactSchema } from "@/lib/a2a/task/message";
 import { formatZodIssues } from "@/lib/protocol/fields";
 import { LIMITS } from "@/lib/protocol/limits";
 import { TurnError } from "../backend";

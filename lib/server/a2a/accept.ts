@@ -1,14 +1,14 @@
 import { Message, type SendMessageRequest, type TaskPushNotificationConfig } from "@a2a-js/sdk";
 import { RequestMalformedError, TaskNotFoundError, UnsupportedOperationError } from "@a2a-js/sdk/errors";
 import { filterInjections, flagInjectionsInParts } from "@/lib/a2a/guards/inbound";
-import { isSettled } from "@/lib/a2a/model/events";
-import type { A2aMessage as StoredMessage } from "@/lib/a2a/model/message";
+import { isSettled } from "@/lib/a2a/task/events";
+import type { A2aMessage as StoredMessage } from "@/lib/a2a/task/message";
 import { MAX_UNFINISHED_BYTES } from "../tasks/storage-quota";
 import { type SubmitRefusal, submitMessage, type TaskMessageEvent } from "../tasks/submit";
 import type { StoredTask } from "../tasks/task";
 import { setWebhook, type Webhook } from "../tasks/webhooks";
 import { overLimitError } from "./caller-limits";
-import { type AuthenticatedContext, callerAuditEntry, getTaskOwner } from "./visit";
+import { type AuthenticatedContext, callerAuditEntry, getTaskOwner } from "./request-context";
 
 export const taskNotFoundError = (): Error =>
   new TaskNotFoundError("There is no such task, or it is another caller's.");

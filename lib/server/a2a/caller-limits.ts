@@ -1,8 +1,8 @@
 import "server-only";
 import { A2A_ERROR_CODES, A2aRequestError } from "@/lib/a2a/dialects/errors";
-import type { Principal } from "./admission";
+import type { Principal } from "../auth/callers";
 import { type CallReservation, MAX_EXEMPT_BYTES, OPEN_CALL_LIMITS } from "./open-calls";
-import type { RequestContext } from "./visit";
+import type { RequestContext } from "./request-context";
 
 export const overLimitError = (message: string, retrySeconds = 5): A2aRequestError =>
   new A2aRequestError(A2A_ERROR_CODES.REFUSED, message, {

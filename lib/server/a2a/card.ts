@@ -1,10 +1,10 @@
 import "server-only";
 import { createHash } from "node:crypto";
 import { type AgentCardInput, buildAgentCard } from "@/lib/a2a/dialects/card";
-import { endpointPath } from "@/lib/a2a/model/endpoint";
-import type { RouteCall } from "../route";
-import { needsToken } from "./admission";
-import type { AgentEndpoint } from "./endpoints";
+import { endpointPath } from "@/lib/a2a/endpoint";
+import type { AgentEndpoint } from "../agents/endpoints";
+import { needsToken } from "../auth/callers";
+import type { RouteCall } from "../http/route";
 
 export async function loadCardInfo(
   { services, client }: RouteCall,

@@ -6,10 +6,10 @@ import { isHermesAgent } from "@/lib/a2a/dialects/hermes-agent";
 import { type Task03, toLegacyTask, withPartTypes } from "@/lib/a2a/dialects/legacy";
 import { A2A_METHODS, type JsonRpcRequest, LEGACY_SEND_METHOD } from "@/lib/a2a/dialects/requests";
 import { formatZodIssues } from "@/lib/protocol/fields";
-import { enforceCallLimit, type Principal } from "./admission";
+import { enforceCallLimit, type Principal } from "../auth/callers";
 import type { CallerLimits } from "./caller-limits";
-import { EndpointRequestHandler } from "./handler";
-import type { AuthenticatedContext, RequestContext } from "./visit";
+import type { AuthenticatedContext, RequestContext } from "./request-context";
+import { EndpointRequestHandler } from "./request-handler";
 
 type Reply = { result?: unknown; error?: unknown };
 

@@ -8,7 +8,7 @@ import {
 } from "@/lib/a2a/dialects/requests";
 import { restToJsonRpc } from "@/lib/a2a/dialects/rest";
 import { formatZodIssues } from "@/lib/protocol/fields";
-import { HttpError, JsonSyntaxError, parseJson, type RouteRequest, readBody } from "../route";
+import { HttpError, JsonSyntaxError, parseJson, type RouteRequest, readBody } from "../http/route";
 import type { CallerLimits } from "./caller-limits";
 
 /** JSON, and the default content types of curl and `fetch`. */

@@ -8,23 +8,23 @@ import {
   withErrorInfo,
 } from "@/lib/a2a/dialects/errors";
 import { type JsonRpcId, majorMinor } from "@/lib/a2a/dialects/requests";
-import { tokenSuffix } from "@/lib/a2a/model/endpoint";
+import { tokenSuffix } from "@/lib/a2a/endpoint";
 import { formatError } from "@/lib/network/errors";
 import { tryNormalizeName } from "@/lib/protocol/names";
-import { findAllowlistEntry } from "../allowed-names";
-import { toOutageResponse } from "../outages";
-import { getBearerToken, JsonReply, type RouteCall } from "../route";
+import { type AgentEndpoint, readEndpoint } from "../agents/endpoints";
+import { hashToken, isTokenActive, readAllTokens } from "../agents/tokens";
+import { authenticateCaller, CallRateLimitError, rejectCaller } from "../auth/callers";
+import { findAllowlistEntry } from "../config/allowed-names";
+import { ignoreWriteFailure } from "../db/ignore-write-failure";
+import { toOutageResponse } from "../db/outages";
+import { getBearerToken, JsonReply, type RouteCall } from "../http/route";
 import type { NewAuditEntry } from "../tasks/batch";
-import { authenticateCaller, CallRateLimitError, rejectCaller } from "./admission";
 import { CallerLimits } from "./caller-limits";
 import { serveAgentCard } from "./card";
 import { type DispatchResult, dispatchCall } from "./dispatch";
-import { type AgentEndpoint, readEndpoint } from "./endpoints";
 import { eventStreamResponse } from "./event-stream";
 import { readRestCall, readRpcCall } from "./read-call";
-import { ignoreWriteFailure } from "./side-writes";
-import { hashToken, isTokenActive, readAllTokens } from "./tokens";
-import { callerAuditEntry, type RequestContext } from "./visit";
+import { callerAuditEntry, type RequestContext } from "./request-context";
 
 const CARD_PATH = /^(\.well-known\/agent(-card)?\.json)?$/;
 

@@ -1,11 +1,11 @@
-import { type TaskIds, toWireTask, toWireUpdate } from "@/lib/a2a/dialects/wire";
-import { hasEnded, isSettled } from "@/lib/a2a/model/events";
-import { applyTaskEvent, buildTaskView, type TaskView } from "@/lib/a2a/model/story";
+import { type TaskIds, toWireTask, toWireUpdate } from "@/lib/a2a/dialects/wire-task";
+import { hasEnded, isSettled } from "@/lib/a2a/task/events";
+import { applyTaskEvent, buildTaskView, type TaskView } from "@/lib/a2a/task/view";
+import { ignoreWriteFailure } from "../db/ignore-write-failure";
 import { eventsVisibleToCaller, readCallerTaskView } from "../tasks/callers-view";
 import { readTaskEvents } from "../tasks/task";
 import type { TaskLog } from "../tasks/task-log";
-import { ignoreWriteFailure } from "./side-writes";
-import type { AuthenticatedContext } from "./visit";
+import type { AuthenticatedContext } from "./request-context";
 
 /** The legacy client and a Hermes Agent time out after 120 seconds. */
 const SHORT_WINDOW_SECONDS = 100;

@@ -1,6 +1,6 @@
 import type { Hash, Hex } from "viem";
-import type { FeePayment, PaymentStore } from "@/lib/network/zerog/till";
-import type { Database } from "../database";
+import type { FeePayment, PaymentStore } from "@/lib/network/storage/zerog/payment-store";
+import type { Database } from "../db/database";
 
 type Row = Omit<FeePayment, "replaced">;
 

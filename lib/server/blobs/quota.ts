@@ -1,6 +1,6 @@
 import type { Root } from "@/lib/protocol/root";
-import type { Database } from "../database";
-import type { ServerSettings } from "../settings";
+import type { ServerSettings } from "../config/settings";
+import type { Database } from "../db/database";
 
 const DAY_MS = 86_400_000;
 

@@ -1,16 +1,16 @@
 import "server-only";
 import * as z from "zod";
-import type { StorageError } from "@/lib/network/blobs";
-import { MAX_BATCH_ROOTS } from "@/lib/network/console-blobs";
-import type { ConsoleError } from "@/lib/network/console-request";
-import { isLocalNetwork } from "@/lib/network/descriptor";
+import { MAX_BATCH_ROOTS } from "@/lib/api/console-blobs";
+import type { ConsoleError } from "@/lib/api/console-request";
+import { isLocalNetwork } from "@/lib/network/config";
+import type { StorageError } from "@/lib/network/storage/blobs";
 import { bytes32Field } from "@/lib/protocol/fields";
 import { computeRoot, type Root } from "@/lib/protocol/root";
-import { enforceReadLimit, requireUploader, retryAfterHeader } from "../access";
-import { HttpError, parseInput, type RouteCall, readBody, readJsonRequest } from "../route";
+import { enforceReadLimit, requireUploader, retryAfterHeader } from "../auth/network-access";
+import { HttpError, parseInput, type RouteCall, readBody, readJsonRequest } from "../http/route";
 import { downloadBlobs } from "./batch";
+import { countStoredBlobs } from "./database-store";
 import { chargeUploadQuota } from "./quota";
-import { countStoredBlobs } from "./table";
 
 /** The store is created in another bundle, so its errors are matched by name instead of `instanceof`. */
 function throwAsHttpError(error: Error): never {

@@ -1,12 +1,12 @@
 import { type Expression, type SqlBool, sql } from "kysely";
-import type { AuditEntry, AuditFilter, ResultPage } from "@/lib/a2a/model/monitor";
+import type { AuditEntry, AuditFilter, ResultPage } from "@/lib/api/monitor";
 import { toUtf8 } from "@/lib/protocol/text";
-import { readTokensOfEndpoints, tokenLabels } from "../a2a/tokens";
-import type { Database } from "../database";
+import { readTokensOfEndpoints, tokenLabels } from "../agents/tokens";
+import type { AccessScope } from "../auth/access-scope";
+import type { Database } from "../db/database";
 import { foldText } from "../search/fold";
 import { sqlContains } from "../search/match";
 import { mergeNewestPage } from "./paging";
-import type { AccessScope } from "./sight";
 
 const SEARCHED_COLUMNS = ["actor", "caller", "address", "action", "task_id", "detail"];
 

@@ -1,6 +1,6 @@
-import { DEFAULT_ENDPOINT_SETTINGS } from "@/lib/a2a/model/endpoint";
+import { DEFAULT_ENDPOINT_SETTINGS } from "@/lib/a2a/endpoint";
 import { OWNER } from "../tasks/task-log.fixture";
-import { readTaskActivity, readTaskCounts, readTaskPage, readUnfinishedTaskIds } from "./tasks";
+import { readTaskActivity, readTaskCounts, readTaskPage, readUnfinishedTaskIds } from "./task-queries";
 
 export const testScope = (id = OWNER.endpointId, settings = {}, more = {}) => ({
   endpoint: { id, name: `${id}.eth`, settings: { ...DEFAULT_ENDPOINT_SETTINGS, ...settings } },

@@ -1,19 +1,19 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { DEFAULT_ENDPOINT_SETTINGS, tokenSuffix } from "@/lib/a2a/model/endpoint";
-import { hasEnded } from "@/lib/a2a/model/events";
-import { buildTaskView } from "@/lib/a2a/model/story";
-import { readEndpoint, saveEndpoint } from "../a2a/endpoints";
-import { createToken } from "../a2a/tokens";
-import { createOutboundMessage, startOutboundTask } from "../peers/calls";
+import { DEFAULT_ENDPOINT_SETTINGS, tokenSuffix } from "@/lib/a2a/endpoint";
+import { hasEnded } from "@/lib/a2a/task/events";
+import { buildTaskView } from "@/lib/a2a/task/view";
+import { describeEndpointChange, describeHomeChange, describePeerChange } from "../agents/describe-changes";
+import { readEndpoint, saveEndpoint } from "../agents/endpoints";
+import { createToken } from "../agents/tokens";
 import { listCallerTasks } from "../tasks/list";
+import { createOutboundMessage, startOutboundTask } from "../tasks/outbound";
 import { readTaskEvents } from "../tasks/task";
 import { OWNER, submitText, testLog } from "../tasks/task-log.fixture";
 import { readAuditPage } from "./audit";
-import { describeEndpointChange, describeHomeChange, describePeerChange } from "./changes";
 import { readMonitor, testScope } from "./monitor.fixture";
 import { TaskSelection } from "./selection";
-import { readAgentTaskCounts } from "./tasks";
+import { readAgentTaskCounts } from "./task-queries";
 
 const ENDINGS = {
   queued: () => {},

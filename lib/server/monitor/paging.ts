@@ -1,4 +1,4 @@
-import type { ResultPage } from "@/lib/a2a/model/monitor";
+import type { ResultPage } from "@/lib/api/monitor";
 
 /** Merges lists into one page, newest first. Pass up to `size + 1` rows a list, to detect a next page. */
 export function mergeNewestPage<T extends { id: string }>(lists: T[][], size: number): ResultPage<T> {

@@ -1,15 +1,15 @@
 // Translates the monitor's filter to SQL. The list, the counts, the charts and "select all" each query
 // through a `TaskSelection` and add no conditions of their own, so they always agree.
 import { type Expression, expressionBuilder, type SqlBool, sql } from "kysely";
-import { hasEnded, TASK_STATES, type TaskState } from "@/lib/a2a/model/events";
-import type { ResultPage, SearchCoverage, TaskFilter } from "@/lib/a2a/model/monitor";
-import type { Database } from "../database";
+import { hasEnded, TASK_STATES, type TaskState } from "@/lib/a2a/task/events";
+import type { ResultPage, SearchCoverage, TaskFilter } from "@/lib/api/monitor";
+import type { AccessScope } from "../auth/access-scope";
+import type { Database } from "../db/database";
+import type { Tables } from "../db/tables";
+import { catchUpSearchIndex } from "../jobs/search-indexer";
 import { splitSearchQuery } from "../search/fold";
-import { catchUpSearchIndex } from "../search/indexer";
 import { matchText, type TextMatch } from "../search/match";
-import type { Tables } from "../tables";
 import { mergeNewestPage } from "./paging";
-import type { AccessScope } from "./sight";
 
 /** With this many matches for each requested row, scanning from the newest task beats the index. */
 const SCAN_MATCH_RATIO = 20;

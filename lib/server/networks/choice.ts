@@ -1,17 +1,17 @@
 import { existsSync, readFileSync } from "node:fs";
 import { join, resolve } from "node:path";
 import * as z from "zod";
-import { parseConsoleUrl } from "@/lib/network/console-network";
+import { parseConsoleUrl } from "@/lib/api/console-network";
 import {
   defaultNetworkId,
   type NetworkConfig,
   networkDescriptorSchema,
   webUrlField,
-} from "@/lib/network/descriptor";
+} from "@/lib/network/config";
 import { SEPOLIA, SEPOLIA_RPC_URL } from "@/lib/network/sepolia";
-import { parseSecretFile } from "@/lib/protocol/saved-file";
+import { parseSecretFile } from "@/lib/protocol/secret-file";
 import { decodeUtf8File } from "@/lib/protocol/text";
-import { defaultDataFolder } from "../data-folder";
+import { defaultDataFolder } from "../db/data-folder";
 
 export type PublicNetwork = { kind: "public"; config: NetworkConfig; rpcUrl?: string; blobsUrl?: string };
 

@@ -1,11 +1,11 @@
-import { createConsoleBlobStore } from "@/lib/network/console-blobs";
-import { connectConsoleNetwork, fetchNetworkDescriptor } from "@/lib/network/console-network";
-import { ConsoleError, requestConsole } from "@/lib/network/console-request";
-import { createHttpEndpoint } from "@/lib/network/http-endpoint";
-import { endpointTransport } from "@/lib/network/json-rpc";
+import { createConsoleBlobStore } from "@/lib/api/console-blobs";
+import { connectConsoleNetwork, fetchNetworkDescriptor } from "@/lib/api/console-network";
+import { ConsoleError, requestConsole } from "@/lib/api/console-request";
 import { createChainClient } from "@/lib/network/network";
-import type { ServerSettings } from "../settings";
-import type { NetworkProvider } from "./backing";
+import { createHttpEndpoint } from "@/lib/network/rpc/http-endpoint";
+import { endpointTransport } from "@/lib/network/rpc/json-rpc";
+import type { ServerSettings } from "../config/settings";
+import type { NetworkProvider } from "./provider";
 
 /** Proxies another console's chain and blobs. Tasks and sessions stay on this console. */
 export async function joinNetwork(url: string, settings: ServerSettings): Promise<NetworkProvider> {

@@ -1,20 +1,20 @@
 import { LRUCache } from "lru-cache";
 import { getChainId } from "viem/actions";
 import { formatError, isUnreachable } from "@/lib/network/errors";
-import { createHttpEndpoint } from "@/lib/network/http-endpoint";
-import { endpointTransport } from "@/lib/network/json-rpc";
 import { createChainClient, readHeadNumber } from "@/lib/network/network";
+import { createHttpEndpoint } from "@/lib/network/rpc/http-endpoint";
+import { endpointTransport } from "@/lib/network/rpc/json-rpc";
 import { withValidFromBlock } from "@/lib/network/sepolia";
-import type { ZeroGOptions, ZeroGStorage } from "@/lib/network/zerog/storage";
-import { CachingBlobStore } from "../blobs/keeper";
+import type { ZeroGOptions, ZeroGStorage } from "@/lib/network/storage/zerog/storage";
+import { CachingBlobStore } from "../blobs/caching-store";
 import { databasePaymentStore } from "../blobs/payments";
-import type { Database } from "../database";
-import { createErrorReporter, type Logger } from "../logger";
-import { PeriodicJobs } from "../rounds";
-import type { ServerSettings } from "../settings";
-import type { NetworkProvider } from "./backing";
+import { createErrorReporter, type Logger } from "../config/logger";
+import type { ServerSettings } from "../config/settings";
+import type { Database } from "../db/database";
+import { PeriodicJobs } from "../jobs/periodic-jobs";
 import type { PublicNetwork } from "./choice";
 import { joinBlobStore } from "./joined";
+import type { NetworkProvider } from "./provider";
 
 /** The 0G check is cached, because a load balancer polls the console's health far more often. */
 const HEALTH_CACHE_MS = 10_000;
@@ -50,7 +50,7 @@ export async function openZeroG(
   settings: ServerSettings,
   createPaymentStore?: ZeroGOptions["createPaymentStore"],
 ): Promise<ZeroGStorage> {
-  const { createZeroGStorage: zeroGStorage } = await import("@/lib/network/zerog/storage");
+  const { createZeroGStorage: zeroGStorage } = await import("@/lib/network/storage/zerog/storage");
   return zeroGStorage({
     rpcUrl: settings.ZEROG_RPC_URL,
     indexerUrl: settings.ZEROG_INDEXER_URL,

@@ -1,12 +1,12 @@
-import type { PeerCredential } from "@/lib/a2a/calling/transport";
-import { isUrl, type Peer, type PeerEdit, type PeerInput, tryParsePeerAddress } from "@/lib/a2a/model/peers";
-import { readRecord } from "@/lib/network/ens-records";
+import type { PeerCredential } from "@/lib/a2a/outbound/transport";
+import { isUrl, type Peer, type PeerEdit, type PeerInput, tryParsePeerAddress } from "@/lib/api/peers";
+import { readRecord } from "@/lib/network/ens/records";
 import { formatError } from "@/lib/network/errors";
 import type { ChainClient } from "@/lib/network/network";
 import { RECORD_KEY } from "@/lib/protocol/records";
-import type { Database } from "../database";
-import { sealForStorage, unsealFromStorage } from "../sealing";
-import type { Tables } from "../tables";
+import type { Database } from "../db/database";
+import { sealForStorage, unsealFromStorage } from "../db/sealing";
+import type { Tables } from "../db/tables";
 
 type Row = Tables["peers"];
 

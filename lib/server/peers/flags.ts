@@ -1,10 +1,11 @@
 // Applies the inbound guard to peers' responses. It only flags text, and never rewrites it.
-import type { PeerAnswer } from "@/lib/a2a/calling/answer";
+
+import type { EndpointSettings } from "@/lib/a2a/endpoint";
 import { flagInjectionsInParts, flagInjectionsInText } from "@/lib/a2a/guards/inbound";
-import type { EndpointSettings } from "@/lib/a2a/model/endpoint";
-import type { GuardFinding } from "@/lib/a2a/model/events";
-import { type Discovery, formatFlagNotice } from "@/lib/a2a/model/peers";
-import type { Database } from "../database";
+import type { PeerAnswer } from "@/lib/a2a/outbound/answer";
+import type { GuardFinding } from "@/lib/a2a/task/events";
+import { type Discovery, formatFlagNotice } from "@/lib/api/peers";
+import type { Database } from "../db/database";
 
 export const flagPeerAnswer = ({ reply, note, artifacts }: PeerAnswer): GuardFinding[] =>
   flagInjectionsInParts([{ text: reply }, { text: note }, ...artifacts.flatMap(({ parts }) => parts)]);

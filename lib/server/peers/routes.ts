@@ -1,9 +1,10 @@
 import "server-only";
 import * as z from "zod";
-import { discoverCard } from "@/lib/a2a/calling/discover";
-import { isSettled } from "@/lib/a2a/model/events";
-import { addToGuardReport, EMPTY_GUARD_REPORT, formatGuardNotice } from "@/lib/a2a/model/guard-notice";
-import { idField } from "@/lib/a2a/model/message";
+import { discoverCard } from "@/lib/a2a/outbound/discover";
+import { isSettled } from "@/lib/a2a/task/events";
+import { addToGuardReport, EMPTY_GUARD_REPORT, formatGuardNotice } from "@/lib/a2a/task/guard-report";
+import { idField } from "@/lib/a2a/task/message";
+import { buildTaskView } from "@/lib/a2a/task/view";
 import {
   type CallSummary,
   type CallView,
@@ -18,22 +19,21 @@ import {
   peerEditSchema,
   peerField,
   peerSchema,
-} from "@/lib/a2a/model/peers";
-import { buildTaskView } from "@/lib/a2a/model/story";
-import { type AgentEndpoint, ensureEndpointRow } from "../a2a/endpoints";
-import { operatorAuditEntry, requireEndpoint } from "../a2a/manage";
-import { describePeerChange } from "../monitor/changes";
-import { HttpError, parseInput, parseQuery, type RouteCall, readJsonRequest } from "../route";
-import { findTaskByMessageKey, hashMessageKey, type TaskMessageEvent } from "../tasks/submit";
-import { readTask, readTaskEvents } from "../tasks/task";
-import { AddressBook, type PeerLookup } from "./address-book";
+} from "@/lib/api/peers";
+import { describePeerChange } from "../agents/describe-changes";
+import { type AgentEndpoint, ensureEndpointRow } from "../agents/endpoints";
+import { operatorAuditEntry, requireEndpoint } from "../auth/operator";
+import { HttpError, parseInput, parseQuery, type RouteCall, readJsonRequest } from "../http/route";
 import {
   continueOutboundTask,
   createOutboundMessage,
   OUTBOUND_CALLER,
   readOutboundCall,
   startOutboundTask,
-} from "./calls";
+} from "../tasks/outbound";
+import { findTaskByMessageKey, hashMessageKey, type TaskMessageEvent } from "../tasks/submit";
+import { readTask, readTaskEvents } from "../tasks/task";
+import { AddressBook, type PeerLookup } from "./address-book";
 import { flagDiscovery } from "./flags";
 
 const peersSchema = z.object({

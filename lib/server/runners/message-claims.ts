@@ -1,5 +1,5 @@
-import type { MessageStep, MessageStepOutcome } from "@/lib/a2a/model/runners";
-import type { Database } from "../database";
+import type { MessageStep, MessageStepOutcome } from "@/lib/api/runners";
+import type { Database } from "../db/database";
 
 const NO_REPLY = "";
 

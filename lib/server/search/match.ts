@@ -1,5 +1,5 @@
 import { type Expression, type SqlBool, sql } from "kysely";
-import type { Database } from "../database";
+import type { Database } from "../db/database";
 import { toSearchGrams } from "./grams";
 import { hasGrams, hasManyMatches } from "./store";
 

@@ -1,7 +1,7 @@
 // The search index's tables. SQLite keeps the grams in FTS5, and PostgreSQL in an array with a GIN index.
 import { type Expression, type SqlBool, sql } from "kysely";
-import type { Database } from "../database";
-import { isPostgres } from "../dialect";
+import type { Database } from "../db/database";
+import { isPostgres } from "../db/dialect";
 import { toSearchGrams } from "./grams";
 import { withSearchTables } from "./tables";
 

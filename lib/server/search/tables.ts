@@ -1,5 +1,5 @@
 import type { Generated } from "kysely";
-import type { Database } from "../database";
+import type { Database } from "../db/database";
 
 /** The index is derived data and differs by dialect, so a database copy omits it and rebuilds it. */
 type SearchTables = {

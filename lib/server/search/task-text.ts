@@ -1,6 +1,6 @@
 import { isUtf8 } from "node:buffer";
-import type { StoredTaskEvent, TaskEvent } from "@/lib/a2a/model/events";
-import type { Part } from "@/lib/a2a/model/message";
+import type { StoredTaskEvent, TaskEvent } from "@/lib/a2a/task/events";
+import type { Part } from "@/lib/a2a/task/message";
 import { foldText } from "./fold";
 
 const EVENTS_WITH_TEXT: TaskEvent["type"][] = ["message", "text", "artifact", "asked"];

@@ -1,6 +1,6 @@
-import type { StoredTaskEvent } from "@/lib/a2a/model/events";
-import { withReleasedOriginals } from "@/lib/a2a/model/originals";
-import { buildTaskView, type TaskView } from "@/lib/a2a/model/story";
+import type { StoredTaskEvent } from "@/lib/a2a/task/events";
+import { withReleasedOriginals } from "@/lib/a2a/task/originals";
+import { buildTaskView, type TaskView } from "@/lib/a2a/task/view";
 import { unsealEvents } from "./sealed-fields";
 import { readTaskEvents } from "./task";
 import type { TaskLog } from "./task-log";

@@ -1,12 +1,12 @@
 import { expect, test } from "vitest";
 import { artifactsForHermesAgent } from "@/lib/a2a/dialects/hermes-agent";
-import { statusNote } from "@/lib/a2a/dialects/wire";
-import { buildTaskView } from "@/lib/a2a/model/story";
+import { statusNote } from "@/lib/a2a/dialects/wire-task";
+import { buildTaskView } from "@/lib/a2a/task/view";
 import { readCallerTaskView } from "./callers-view";
+import { interruptRunner } from "./offer-turns";
 import { unsealEvents } from "./sealed-fields";
 import { readTaskEvents } from "./task";
 import { claim, report, SECRET, submitText, testLog } from "./task-log.fixture";
-import { interruptRunner } from "./work";
 
 const KEY = "sk-ant-api03-a1B2c3D4e5F6g7H8i9J0k1L2";
 const TOKEN = { caller: "a token's id" };

@@ -1,7 +1,7 @@
 import type { ExpressionBuilder } from "kysely";
-import type { TaskState } from "@/lib/a2a/model/events";
-import type { Database } from "../database";
-import type { Tables } from "../tables";
+import type { TaskState } from "@/lib/a2a/task/events";
+import type { Database } from "../db/database";
+import type { Tables } from "../db/tables";
 import { type StoredTask, selectOwnedTasks, type TaskOwner, taskFromRow } from "./task";
 
 /** A page ends early once its tasks' events reach this size. */

@@ -1,4 +1,4 @@
-import type { ArtifactChunk } from "@/lib/a2a/turn-output";
+import type { ArtifactChunk } from "@/lib/a2a/guards/turn-output";
 import type { TaskBatch } from "./batch";
 import { unsealEvents } from "./sealed-fields";
 import { readTaskEvents, type StoredTask } from "./task";

@@ -1,13 +1,13 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { hasEnded } from "@/lib/a2a/model/events";
-import { buildTaskView } from "@/lib/a2a/model/story";
 import { OFFER_TIMEOUT_MS } from "@/lib/a2a/record";
+import { hasEnded } from "@/lib/a2a/task/events";
+import { buildTaskView } from "@/lib/a2a/task/view";
+import { failOverdueTasks, resetDeadlines } from "../jobs/task-maintenance";
+import { interruptRunner } from "./offer-turns";
 import { readTask, readTaskEvents } from "./task";
 import { TaskLog } from "./task-log";
 import { claim, DEADLINE_MS, report, SECRET, submitText, testLog } from "./task-log.fixture";
-import { failOverdueTasks, resetDeadlines } from "./upkeep";
-import { interruptRunner } from "./work";
 
 const TASKS = 3;
 

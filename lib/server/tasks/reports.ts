@@ -1,9 +1,9 @@
 import { LRUCache } from "lru-cache";
+import { isLocalCaller } from "@/lib/a2a/endpoint";
 import { listEmailAddresses } from "@/lib/a2a/guards/emails";
 import { nonProseText, proseOf } from "@/lib/a2a/guards/parts";
-import type { EmailFilter } from "@/lib/a2a/life";
-import { isLocalCaller } from "@/lib/a2a/model/endpoint";
-import type { ReportVerdict, WorkerEvent, WorkerReport } from "@/lib/a2a/model/work";
+import type { EmailFilter } from "@/lib/a2a/task/state-machine";
+import type { ReportVerdict, WorkerEvent, WorkerReport } from "@/lib/a2a/task/worker-protocol";
 import { LIMITS } from "@/lib/protocol/limits";
 import type { TaskBatch } from "./batch";
 import { readTaskEvents, type StoredTask, selectOwnedTasks } from "./task";

@@ -1,6 +1,6 @@
 // Some callers cannot fetch a task by id, so they resume waiting for it by sending another message.
-import { isSettled, type StoredTaskEvent } from "@/lib/a2a/model/events";
-import { previewOf, textOfParts } from "@/lib/a2a/model/message";
+import { isSettled, type StoredTaskEvent } from "@/lib/a2a/task/events";
+import { previewOf, textOfParts } from "@/lib/a2a/task/message";
 import type { TaskBatch } from "./batch";
 import type { MessageSubmission } from "./submit";
 import { ownsTask, readTaskEvents, type StoredTask, selectOwnedTasks } from "./task";

@@ -1,8 +1,9 @@
 // Owner-only task data is sealed with the console's secret before it is stored: the originals of text that
 // the guard changed, a program's log, and output that the guard has not checked yet.
-import type { TaskRecord } from "@/lib/a2a/life";
-import type { StoredTaskEvent, TaskEvent } from "@/lib/a2a/model/events";
-import { sealForStorage, unsealFromStorage } from "../sealing";
+
+import type { StoredTaskEvent, TaskEvent } from "@/lib/a2a/task/events";
+import type { TaskRecord } from "@/lib/a2a/task/state-machine";
+import { sealForStorage, unsealFromStorage } from "../db/sealing";
 
 type Stored<T> = T & { sealed?: string };
 

@@ -1,4 +1,4 @@
-import { hasEnded } from "@/lib/a2a/model/events";
+import { hasEnded } from "@/lib/a2a/task/events";
 import type { TaskBatch } from "./batch";
 import type { TaskOwner } from "./task";
 

@@ -1,9 +1,9 @@
 import { randomUUID } from "node:crypto";
-import { testDatabase } from "../database.fixture";
+import { testDatabase } from "../db/database.fixture";
+import { offerTurns } from "./offer-turns";
 import { applyRunnerReports } from "./reports";
 import { submitMessage } from "./submit";
 import { TaskLog } from "./task-log";
-import { offerTurns } from "./work";
 
 export const OWNER = { endpointId: "agent", caller: "local" };
 export const SECRET = "the console's secret";

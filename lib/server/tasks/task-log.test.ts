@@ -1,16 +1,16 @@
 import { expect, test } from "vitest";
-import { OFFER_TIMEOUT_MS } from "@/lib/a2a/life";
-import { buildTaskView } from "@/lib/a2a/model/story";
-import { listCallerTasks } from "./list";
-import { readTask, readTaskEvents } from "./task";
-import { claim, DEADLINE_MS, OWNER, report, submitText, testLog } from "./task-log.fixture";
+import { OFFER_TIMEOUT_MS } from "@/lib/a2a/task/state-machine";
+import { buildTaskView } from "@/lib/a2a/task/view";
 import {
   cancelUnansweredTasks,
   createDeadlineJob,
   failOverdueTasks,
   pruneExpired,
   resetDeadlines,
-} from "./upkeep";
+} from "../jobs/task-maintenance";
+import { listCallerTasks } from "./list";
+import { readTask, readTaskEvents } from "./task";
+import { claim, DEADLINE_MS, OWNER, report, submitText, testLog } from "./task-log.fixture";
 
 const START = { type: "start" };
 const finish = (text) => ({ type: "finish", state: "completed", text });

@@ -1,5 +1,5 @@
-import type { TaskStateMachine } from "@/lib/a2a/life";
-import type { Database } from "../database";
+import type { TaskStateMachine } from "@/lib/a2a/task/state-machine";
+import type { Database } from "../db/database";
 import { type NewAuditEntry, TaskBatch } from "./batch";
 import { TaskSignals } from "./signals";
 

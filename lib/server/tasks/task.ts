@@ -1,7 +1,7 @@
-import type { TaskRecord } from "@/lib/a2a/life";
-import type { Dialect, StoredTaskEvent, TaskDirection } from "@/lib/a2a/model/events";
-import type { Database } from "../database";
-import type { Tables } from "../tables";
+import type { Dialect, StoredTaskEvent, TaskDirection } from "@/lib/a2a/task/events";
+import type { TaskRecord } from "@/lib/a2a/task/state-machine";
+import type { Database } from "../db/database";
+import type { Tables } from "../db/tables";
 
 /** The endpoint and caller that a task belongs to. No other caller can see the task. */
 export type TaskOwner = { endpointId: string; caller: string };

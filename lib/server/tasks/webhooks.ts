@@ -1,8 +1,8 @@
-import type { Dialect } from "@/lib/a2a/model/events";
-import { isSettled } from "@/lib/a2a/model/events";
-import type { Database } from "../database";
-import { sealForStorage, unsealFromStorage } from "../sealing";
-import type { Tables } from "../tables";
+import type { Dialect } from "@/lib/a2a/task/events";
+import { isSettled } from "@/lib/a2a/task/events";
+import type { Database } from "../db/database";
+import { sealForStorage, unsealFromStorage } from "../db/sealing";
+import type { Tables } from "../db/tables";
 import type { TaskBatch } from "./batch";
 import type { StoredTask } from "./task";
 

@@ -2,9 +2,9 @@ import { keccak256 } from "viem";
 import * as z from "zod";
 import { sealedSchema } from "@/lib/protocol/box";
 import { bytes32Field, nameField } from "@/lib/protocol/fields";
-import { createAgentList, readAgentList, updateAgentList } from "@/lib/server/agent-lists";
-import { HttpError, parseInput, readJsonRequest, route } from "@/lib/server/route";
-import { requireNameAccess } from "@/lib/server/sessions";
+import { createAgentList, readAgentList, updateAgentList } from "@/lib/server/agents/agent-lists";
+import { requireNameAccess } from "@/lib/server/auth/sessions";
+import { HttpError, parseInput, readJsonRequest, route } from "@/lib/server/http/route";
 
 const MAX_CIPHERTEXT_LENGTH = 512 * 1024;
 

@@ -1,7 +1,7 @@
-import { auditFilterSchema } from "@/lib/a2a/model/monitor";
+import { auditFilterSchema } from "@/lib/api/monitor";
+import { requireAccessScopes } from "@/lib/server/auth/access-scope";
+import { parseQuery, route } from "@/lib/server/http/route";
 import { exportAudit } from "@/lib/server/monitor/audit";
-import { requireAccessScopes } from "@/lib/server/monitor/sight";
-import { parseQuery, route } from "@/lib/server/route";
 
 export const GET = route(async (call) => {
   const lines = exportAudit(

@@ -1,11 +1,11 @@
 import * as z from "zod";
-import { operatorActionSchema, type TaskDetail } from "@/lib/a2a/model/monitor";
-import { isRunnerOnline } from "@/lib/server/a2a/endpoints";
-import { loadCallerLabels } from "@/lib/server/a2a/tokens";
-import { performOperatorAction } from "@/lib/server/monitor/operate";
-import { requireTask } from "@/lib/server/monitor/sight";
-import { readWebhookDeliveries, toTaskSummary } from "@/lib/server/monitor/tasks";
-import { HttpError, parseInput, parseQuery, readJsonRequest, route } from "@/lib/server/route";
+import { operatorActionSchema, type TaskDetail } from "@/lib/api/monitor";
+import { isRunnerOnline } from "@/lib/server/agents/endpoints";
+import { loadCallerLabels } from "@/lib/server/agents/tokens";
+import { requireTask } from "@/lib/server/auth/access-scope";
+import { HttpError, parseInput, parseQuery, readJsonRequest, route } from "@/lib/server/http/route";
+import { performOperatorAction } from "@/lib/server/monitor/operator-actions";
+import { readWebhookDeliveries, toTaskSummary } from "@/lib/server/monitor/task-queries";
 import { unsealEvents } from "@/lib/server/tasks/sealed-fields";
 import { readTaskEvents } from "@/lib/server/tasks/task";
 

@@ -1,9 +1,9 @@
 import * as z from "zod";
-import { idField } from "@/lib/a2a/model/message";
-import { performOperatorAction } from "@/lib/server/monitor/operate";
-import { findVisibleTask } from "@/lib/server/monitor/sight";
-import { parseInput, readJsonRequest, route } from "@/lib/server/route";
-import { requireSession } from "@/lib/server/sessions";
+import { idField } from "@/lib/a2a/task/message";
+import { findVisibleTask } from "@/lib/server/auth/access-scope";
+import { requireSession } from "@/lib/server/auth/sessions";
+import { parseInput, readJsonRequest, route } from "@/lib/server/http/route";
+import { performOperatorAction } from "@/lib/server/monitor/operator-actions";
 
 const schema = z.object({ ids: z.array(idField).max(1000, "over the limit of 1,000 tasks") });
 

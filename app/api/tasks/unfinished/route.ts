@@ -1,7 +1,7 @@
-import { taskFilterSchema } from "@/lib/a2a/model/monitor";
-import { requireAccessScopes } from "@/lib/server/monitor/sight";
-import { readUnfinishedTaskIds } from "@/lib/server/monitor/tasks";
-import { parseQuery, route } from "@/lib/server/route";
+import { taskFilterSchema } from "@/lib/api/monitor";
+import { requireAccessScopes } from "@/lib/server/auth/access-scope";
+import { parseQuery, route } from "@/lib/server/http/route";
+import { readUnfinishedTaskIds } from "@/lib/server/monitor/task-queries";
 
 export const GET = route(async (call) =>
   readUnfinishedTaskIds(call.db, await requireAccessScopes(call), parseQuery(taskFilterSchema, call.request)),

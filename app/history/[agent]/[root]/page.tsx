@@ -1,1 +1,1 @@
-export { HistoryPage as default } from "@/components/shell/screens";
+export { HistoryPage as default } from "@/components/shell/lazy-pages";

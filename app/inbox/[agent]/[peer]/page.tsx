@@ -1,1 +1,1 @@
-export { ClientRoutePage as default } from "@/components/shell/screens";
+export { ClientRoutePage as default } from "@/components/shell/lazy-pages";

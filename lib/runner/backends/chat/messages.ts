@@ -1,6 +1,6 @@
 import { isUtf8 } from "node:buffer";
 import type { ImagePart, ModelMessage, TextPart } from "ai";
-import type { Part } from "@/lib/a2a/model/message";
+import type { Part } from "@/lib/a2a/task/message";
 import { TurnError, type TurnInput } from "../../backend";
 
 const IMAGE_NAME = /\.(png|jpe?g|gif|webp)$/i;

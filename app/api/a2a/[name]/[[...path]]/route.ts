@@ -1,5 +1,5 @@
 import { serveEndpoint } from "@/lib/server/a2a/serve";
-import { route } from "@/lib/server/route";
+import { route } from "@/lib/server/http/route";
 
 export const GET = route(serveEndpoint);
 export const POST = GET;

@@ -1,6 +1,6 @@
 import { nameField } from "@/lib/protocol/fields";
-import { findAllowlistEntry, notAllowedMessage } from "@/lib/server/allowed-names";
-import { parseInput, route } from "@/lib/server/route";
+import { findAllowlistEntry, notAllowedMessage } from "@/lib/server/config/allowed-names";
+import { parseInput, route } from "@/lib/server/http/route";
 
 /** Lets a user learn that this console would not serve a name before paying for it. */
 export const GET = route(async (call) => {

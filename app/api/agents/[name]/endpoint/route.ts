@@ -1,13 +1,13 @@
-import { applySkillEdits, endpointEditsSchema } from "@/lib/a2a/model/endpoint-edits";
-import { saveEndpoint } from "@/lib/server/a2a/endpoints";
+import { applySkillEdits, endpointEditsSchema } from "@/lib/api/endpoint-edits";
+import { describeEndpointChange } from "@/lib/server/agents/describe-changes";
+import { saveEndpoint } from "@/lib/server/agents/endpoints";
 import {
   assertCanGrantAccess,
   loadEndpointView,
   operatorAuditEntry,
   requireEndpoint,
-} from "@/lib/server/a2a/manage";
-import { describeEndpointChange } from "@/lib/server/monitor/changes";
-import { HttpError, parseInput, readJsonRequest, route } from "@/lib/server/route";
+} from "@/lib/server/auth/operator";
+import { HttpError, parseInput, readJsonRequest, route } from "@/lib/server/http/route";
 
 export const GET = route(async (call) => loadEndpointView(call, await requireEndpoint(call)));
 

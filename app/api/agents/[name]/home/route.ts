@@ -1,10 +1,10 @@
+import { route } from "@/lib/server/http/route";
 import {
   editHomeChannelRoute,
   getHomeChannelRoute,
   removeHomeChannelRoute,
   saveHomeChannelRoute,
-} from "@/lib/server/home/routes";
-import { route } from "@/lib/server/route";
+} from "@/lib/server/notifications/routes";
 
 export const GET = route(getHomeChannelRoute);
 export const PUT = route(saveHomeChannelRoute);

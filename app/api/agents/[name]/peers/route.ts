@@ -1,5 +1,5 @@
+import { route } from "@/lib/server/http/route";
 import { editPeerRoute, listPeersRoute, removePeerRoute, savePeersRoute } from "@/lib/server/peers/routes";
-import { route } from "@/lib/server/route";
 
 export const GET = route(listPeersRoute);
 export const POST = route(savePeersRoute);

@@ -1,9 +1,9 @@
 import * as z from "zod";
 import { sealedSchema } from "@/lib/protocol/box";
 import { nameField } from "@/lib/protocol/fields";
-import { readAgentSettings, writeAgentSettings } from "@/lib/server/agent-settings";
-import { parseInput, readJsonRequest, route } from "@/lib/server/route";
-import { requireNameAccess } from "@/lib/server/sessions";
+import { readAgentSettings, writeAgentSettings } from "@/lib/server/agents/agent-settings";
+import { requireNameAccess } from "@/lib/server/auth/sessions";
+import { parseInput, readJsonRequest, route } from "@/lib/server/http/route";
 
 const paramsSchema = z.object({ name: nameField });
 const writeSchema = z.object({ revision: z.int().min(0), sealed: sealedSchema });

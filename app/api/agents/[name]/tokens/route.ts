@@ -1,14 +1,14 @@
-import { newTokenSchema } from "@/lib/a2a/model/endpoint";
-import { saveEndpoint } from "@/lib/server/a2a/endpoints";
+import { newTokenSchema } from "@/lib/a2a/endpoint";
+import { describeEndpointChange, describeToken } from "@/lib/server/agents/describe-changes";
+import { saveEndpoint } from "@/lib/server/agents/endpoints";
+import { createToken, MAX_TOKENS, readActiveTokens } from "@/lib/server/agents/tokens";
 import {
   assertCanGrantAccess,
   loadEndpointView,
   operatorAuditEntry,
   requireEndpoint,
-} from "@/lib/server/a2a/manage";
-import { createToken, MAX_TOKENS, readActiveTokens } from "@/lib/server/a2a/tokens";
-import { describeEndpointChange, describeToken } from "@/lib/server/monitor/changes";
-import { HttpError, parseInput, readJsonRequest, route } from "@/lib/server/route";
+} from "@/lib/server/auth/operator";
+import { HttpError, parseInput, readJsonRequest, route } from "@/lib/server/http/route";
 
 export const POST = route(async (call) => {
   const { db, services } = call;

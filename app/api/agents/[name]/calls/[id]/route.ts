@@ -1,4 +1,4 @@
+import { route } from "@/lib/server/http/route";
 import { awaitCallRoute } from "@/lib/server/peers/routes";
-import { route } from "@/lib/server/route";
 
 export const GET = route(awaitCallRoute);

@@ -1,4 +1,4 @@
-import { testHomeChannelRoute } from "@/lib/server/home/routes";
-import { route } from "@/lib/server/route";
+import { route } from "@/lib/server/http/route";
+import { testHomeChannelRoute } from "@/lib/server/notifications/routes";
 
 export const POST = route(testHomeChannelRoute);

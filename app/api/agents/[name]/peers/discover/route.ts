@@ -1,4 +1,4 @@
+import { route } from "@/lib/server/http/route";
 import { discoverPeerRoute } from "@/lib/server/peers/routes";
-import { route } from "@/lib/server/route";
 
 export const POST = route(discoverPeerRoute);

@@ -1,8 +1,8 @@
-import { saveEndpoint } from "@/lib/server/a2a/endpoints";
-import { loadEndpointView, operatorAuditEntry, requireEndpoint } from "@/lib/server/a2a/manage";
-import { readActiveTokens, revokeToken, toTokenInfo } from "@/lib/server/a2a/tokens";
-import { describeToken } from "@/lib/server/monitor/changes";
-import { HttpError, route } from "@/lib/server/route";
+import { describeToken } from "@/lib/server/agents/describe-changes";
+import { saveEndpoint } from "@/lib/server/agents/endpoints";
+import { readActiveTokens, revokeToken, toTokenInfo } from "@/lib/server/agents/tokens";
+import { loadEndpointView, operatorAuditEntry, requireEndpoint } from "@/lib/server/auth/operator";
+import { HttpError, route } from "@/lib/server/http/route";
 
 export const DELETE = route(async (call) => {
   const endpoint = await requireEndpoint(call);

@@ -1,4 +1,4 @@
-import { messageStepRoute } from "@/lib/server/a2a/work-routes";
-import { route } from "@/lib/server/route";
+import { route } from "@/lib/server/http/route";
+import { messageStepRoute } from "@/lib/server/runners/routes";
 
 export const POST = route(messageStepRoute);

@@ -1,4 +1,4 @@
-import { reportRoute } from "@/lib/server/a2a/work-routes";
-import { route } from "@/lib/server/route";
+import { route } from "@/lib/server/http/route";
+import { reportRoute } from "@/lib/server/runners/routes";
 
 export const POST = route(reportRoute);

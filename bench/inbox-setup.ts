@@ -1,0 +1,118 @@
+// Fills inboxes for the benchmarks, and puts the slow proxy in front of them.
+import { writeFileSync } from "node:fs";
+import { encodeFunctionData, getChainContractAddress, multicall3Abi } from "viem";
+import { generatePrivateKey } from "viem/accounts";
+import {
+  type ConsoleConnection,
+  connectToConsole,
+  createConnectedAgent,
+} from "@/lib/client/chain/connection";
+import { type Agent, type Identity, toAuthor } from "@/lib/client/identity/agent";
+import { firstSeedIdentity } from "@/lib/client/identity/keys/seed-keys";
+import { registrationSteps } from "@/lib/client/records/ens-writes";
+import { runSteps } from "@/lib/client/records/steps";
+import { buildAppendCall } from "@/lib/network/inbox/pointers";
+import { createKeySigner, type TxRequest } from "@/lib/network/rpc/signer";
+import { encodeDocument } from "@/lib/protocol/document";
+import { writeDirectEnvelope } from "@/lib/protocol/envelope";
+import { writeManifest } from "@/lib/protocol/manifest";
+import type { Root } from "@/lib/protocol/root";
+import type { ReadMeasurement } from "./reader";
+import { type BenchSandbox, benchScriptArgs } from "./sandbox";
+
+export const SENDER_COUNT = 10;
+
+type Recipient = Pick<Identity, "name"> & { keys: { publicKey: string } };
+
+export const benchMessageText = (number: number): string =>
+  `Report ${number}. ${"The nightly build has passed, and its figures are as they were. ".repeat(3)}`.trim();
+
+export class InboxSetup {
+  private constructor(
+    readonly sandbox: BenchSandbox,
+    readonly link: ConsoleConnection,
+  ) {}
+
+  static async start(sandbox: BenchSandbox): Promise<InboxSetup> {
+    const { ready } = await sandbox.start(
+      benchScriptArgs("slow-console", "start", "--port", "0", "--data", sandbox.path("data")),
+    );
+    return new InboxSetup(sandbox, await connectToConsole(ready));
+  }
+
+  async createAgent(name: string): Promise<Agent> {
+    const { network } = this.link;
+    const owner = createKeySigner(network, generatePrivateKey());
+    const identity = await firstSeedIdentity({ seed: generatePrivateKey(), formerSeeds: [] }, name);
+    await runSteps(registrationSteps({ network, owner, name, claim: true, identity: () => identity }));
+    return createConnectedAgent(this.link, identity, createKeySigner(network, identity.privateKey ?? "0x"));
+  }
+
+  createAgents(label: string, count: number): Promise<Agent[]> {
+    return Promise.all(
+      Array.from({ length: count }, (_, index) => this.createAgent(`${label}-${index}.eth`)),
+    );
+  }
+
+  /** Sends round-robin from `senders`. A higher `perTransaction` batches messages for a faster set-up. */
+  async fillInbox(to: Recipient, senders: Agent[], count: number, perTransaction = 1): Promise<void> {
+    for (let number = 0; number < count; number += perTransaction) {
+      const from = senders[(number / perTransaction) % senders.length] as Agent;
+      const stored = Array.from({ length: perTransaction }, (_, index) =>
+        this.#uploadMessage(from, to, number + index),
+      );
+      await from.signer.send(this.#toMulticall((await Promise.all(stored)).map(({ call }) => call)));
+    }
+  }
+
+  /** Sends messages with history manifests, and returns the root of the newest manifest. */
+  async sendChained(to: Recipient, from: Agent, count: number): Promise<Root | undefined> {
+    let prev: Root | undefined;
+    for (let number = 0; number < count; number++) {
+      const { call, entry } = await this.#uploadMessage(from, to, number, prev);
+      await from.signer.send(call);
+      const link = await writeManifest(toAuthor(from), { kind: "history", entries: [entry], prev }, to.keys);
+      prev = await from.network.blobs.upload(encodeDocument(link));
+    }
+    return prev;
+  }
+
+  /** Also returns `read`, which runs `reader.ts` through the proxy in a new process. */
+  async startSlowProxy() {
+    const { sandbox } = this;
+    const { ready: url } = await sandbox.start(benchScriptArgs("slow-rpc", this.link.url));
+    function read(task: string, readers: Agent[], ...args: string[]): ReadMeasurement {
+      writeFileSync(sandbox.path("readers.json"), JSON.stringify(readers.map(({ identity }) => identity)));
+      return JSON.parse(
+        sandbox.run(
+          "--expose-gc",
+          ...benchScriptArgs("reader", task, url, sandbox.path("readers.json"), ...args),
+        ),
+      );
+    }
+    return { url, read };
+  }
+
+  async #uploadMessage(from: Agent, { name: to, keys }: Recipient, number: number, history?: Root) {
+    const text = benchMessageText(number);
+    const envelope = await writeDirectEnvelope(toAuthor(from), {
+      to,
+      publicKey: keys.publicKey,
+      text,
+      history,
+    });
+    const rootHash = await from.network.blobs.upload(encodeDocument(envelope));
+    const entry = { ts: envelope.ts, from: envelope.from, rootHash, body: text };
+    return { entry, call: buildAppendCall(from.network, to, rootHash) };
+  }
+
+  #toMulticall(calls: TxRequest[]): TxRequest {
+    if (calls.length === 1 && calls[0]) return calls[0];
+    const each = calls.map(({ to, data = "0x" }) => ({ target: to, allowFailure: false, callData: data }));
+    const data = encodeFunctionData({ abi: multicall3Abi, functionName: "aggregate3", args: [each] });
+    return {
+      to: getChainContractAddress({ chain: this.link.network.client.chain, contract: "multicall3" }),
+      data,
+    };
+  }
+}

@@ -1,0 +1,82 @@
+import { NameNotAllowedNotice } from "@/components/records/name-not-allowed-notice";
+import { RecordJobForm, useRecordJob } from "@/components/records/record-job";
+import { useFormDraft } from "@/components/session/hooks/use-draft";
+import { useSession } from "@/components/session/unlocked-session";
+import { useParentNames } from "@/components/session/use-parent-names";
+import { Dialog } from "@/components/ui/dialog";
+import { SelectField, TextArea } from "@/components/ui/field";
+import { formatCount, formatNameList } from "@/components/ui/name";
+import { checkNewAgents } from "@/lib/client/agents/create";
+import { parseNameList } from "@/lib/client/identity/name-list";
+import { writesForNewAgents } from "@/lib/client/records/costs";
+import { formatError } from "@/lib/network/errors";
+import { parseNameOrLabel } from "@/lib/protocol/names";
+
+const FORM_ID = "create agents";
+
+/** Returns the names in the list, or the error for its first invalid entry. */
+function tryParseNames(typed: string, parent: string): { names: string[]; error?: string } {
+  try {
+    const { names, invalid } = parseNameList(typed, parent);
+    for (const word of invalid) parseNameOrLabel(word, parent);
+    return { names };
+  } catch (error) {
+    return { names: [], error: formatError(error) };
+  }
+}
+
+export function CreateAgentsDialog({ onClose }: { onClose(): void }) {
+  const { network, keyring } = useSession();
+  const parents = useParentNames();
+  const { values, edit } = useFormDraft(undefined, FORM_ID, { typed: "", parent: "" });
+  const parent = parents.includes(values.parent) ? values.parent : (parents[0] ?? "eth");
+  const { names, error } = tryParseNames(values.typed, parent);
+  const job = useRecordJob(
+    FORM_ID,
+    async () => {
+      await checkNewAgents({ network, keyring, names });
+      return { kind: "create-agents", agents: names };
+    },
+    { onDone: onClose },
+  );
+
+  return (
+    <Dialog
+      title="Create agents"
+      description="Each gets a name, keys of its own and some gas. Your wallet owns the names."
+      onClose={onClose}
+    >
+      <RecordJobForm
+        job={job}
+        work={names.length > 0 && writesForNewAgents(names.length)}
+        submitLabel={names.length > 0 ? `Create ${formatCount(names.length, "agent")}` : "Create"}
+        incomplete={names.length === 0}
+      >
+        <TextArea
+          label="Names"
+          placeholder="scout, writer, reviewer"
+          autoCapitalize="none"
+          spellCheck={false}
+          readOnly={job.busy}
+          value={values.typed}
+          onChange={(event) => edit({ typed: event.target.value })}
+          hint={
+            names.length > 0
+              ? formatNameList(names, 6)
+              : `One or several. Each becomes a name under ${parent}.`
+          }
+          error={error}
+        />
+        {names[0] && <NameNotAllowedNotice name={names[0]} />}
+        {parents.length > 1 && (
+          <SelectField
+            label="Under"
+            options={parents}
+            value={parent}
+            onChange={(event) => edit({ parent: event.target.value })}
+          />
+        )}
+      </RecordJobForm>
+    </Dialog>
+  );
+}

@@ -1,0 +1,140 @@
+import { CircleCheck } from "lucide-react";
+import Link from "next/link";
+import { RecordJobView } from "@/components/records/record-job";
+import { useChainQuery } from "@/components/session/hooks/use-chain-query";
+import { Badge } from "@/components/ui/badge";
+import { Button } from "@/components/ui/button";
+import { CopyableSnippet, CopyButton } from "@/components/ui/copy";
+import { DetailItem, DetailList } from "@/components/ui/detail-list";
+import { useAction } from "@/components/ui/hooks/use-action";
+import { ErrorNotice, Notice } from "@/components/ui/notice";
+import { Section } from "@/components/ui/page-layout";
+import { QueryView } from "@/components/ui/query-view";
+import { paths } from "@/components/ui/routing/paths";
+import { formatCurlCommand } from "@/components/ui/shell-commands";
+import { Switch } from "@/components/ui/switch";
+import type { AllowedCallers, EndpointView } from "@/lib/a2a/endpoint";
+import type { Agent } from "@/lib/client/identity/agent";
+import { readRecord } from "@/lib/network/ens/records";
+import { RECORD_KEY } from "@/lib/protocol/records";
+import { RunnerBadge } from "../runner/runner-section";
+import { AgentCardForm } from "./agent-card-form";
+import { EndpointRulesForm } from "./endpoint-rules-form";
+import { HomeChannelSection } from "./home-channel-section";
+import { TokensSection } from "./tokens-section";
+import { useChangeEndpoint, useEndpoint } from "./use-endpoint";
+import { useSetRecordsJob } from "./use-records-job";
+
+export function EndpointTab({ agent }: { agent: Agent }) {
+  const { identity } = agent;
+  return (
+    <QueryView query={useEndpoint(identity.name)} what="the endpoint">
+      {(endpoint) => (
+        <>
+          <EndpointSection agent={agent} endpoint={endpoint} />
+          <TokensSection identity={identity} endpoint={endpoint} />
+          <hr />
+          <AgentCardForm identity={identity} settings={endpoint.settings} />
+          <hr />
+          <EndpointRulesForm identity={identity} endpoint={endpoint} />
+          <hr />
+          <HomeChannelSection identity={identity} />
+        </>
+      )}
+    </QueryView>
+  );
+}
+
+const WHO_MAY_CALL: Record<AllowedCallers, string> = {
+  tokens: "Any A2A client with a token can give this agent a task.",
+  local: "With no token, only a program on this console’s machine can give this agent a task.",
+  nobody: "Nobody can give this agent a task at the moment.",
+};
+
+function EndpointSection({ agent, endpoint }: { agent: Agent; endpoint: EndpointView }) {
+  const { name } = agent.identity;
+  const { url, settings, callers, runnerOnline } = endpoint;
+  const change = useAction(useChangeEndpoint(name).mutateAsync);
+  const { job, write } = useSetRecordsJob(agent);
+  const published = useChainQuery({
+    key: ["a2a-record", name],
+    read: async ({ chain: ledger }) => (await readRecord(ledger, name, RECORD_KEY.a2aEndpoint)) ?? "",
+  }).data;
+  return (
+    <Section
+      title="Endpoint"
+      description={
+        settings.enabled ? WHO_MAY_CALL[callers] : "Turn it on, and A2A clients can give this agent tasks."
+      }
+      action={
+        <Switch
+          label="A2A endpoint"
+          checked={settings.enabled}
+          onChange={(enabled) => change.run({ enabled })}
+        />
+      }
+    >
+      <ErrorNotice error={change.error} />
+      {settings.enabled && (
+        <>
+          <DetailList>
+            <DetailItem name="Address">
+              <span className="mr-1 font-mono text-xs">{url}</span>
+              <CopyButton text={url} what="address" />
+            </DetailItem>
+            <DetailItem name="In ENS">
+              {published === url ? (
+                <Badge tone="good" icon={CircleCheck}>
+                  Published
+                </Badge>
+              ) : (
+                <span className="flex flex-wrap items-center gap-x-3 gap-y-1">
+                  <span className="text-muted">{published ? `Points to ${published}` : "Not published"}</span>
+                  <Button
+                    size="small"
+                    title={`Sets the ${RECORD_KEY.a2aEndpoint} record`}
+                    disabled={job.busy}
+                    onClick={() => write({ [RECORD_KEY.a2aEndpoint]: url })}
+                  >
+                    Publish the address
+                  </Button>
+                </span>
+              )}
+            </DetailItem>
+            <DetailItem name="Runner">
+              <span className="flex flex-wrap items-center gap-x-3 gap-y-1">
+                <RunnerBadge online={runnerOnline} />
+                <Link
+                  href={paths.agentTasks(name)}
+                  prefetch={false}
+                  className="rounded text-accent-ink hover:underline"
+                >
+                  {runnerOnline ? "See its tasks" : "Answer its tasks by hand"}
+                </Link>
+              </span>
+            </DetailItem>
+          </DetailList>
+          <RecordJobView job={job} />
+          {callers === "nobody" ? (
+            <Notice
+              tone="warn"
+              action={
+                <Button size="small" onClick={() => change.run({ localCallers: true })}>
+                  Let local callers in
+                </Button>
+              }
+            >
+              Its last token was revoked, so it is closed. Create a token, or let programs on this console’s
+              machine call it with none.
+            </Notice>
+          ) : (
+            <CopyableSnippet
+              what="curl line"
+              text={formatCurlCommand(url, callers === "tokens" ? {} : undefined)}
+            />
+          )}
+        </>
+      )}
+    </Section>
+  );
+}

@@ -1,0 +1,28 @@
+import { useQuery } from "@tanstack/react-query";
+import { useConsoleApi } from "@/components/session/hooks/use-console";
+import { Section } from "@/components/ui/page-layout";
+import { QueryView } from "@/components/ui/query-view";
+import { agentApiPath } from "@/lib/api/console-session";
+import type { HomeChannelView } from "@/lib/api/home-channel";
+import type { Identity } from "@/lib/client/identity/agent";
+import { HomeChannelForm } from "./home-channel-form";
+
+export function HomeChannelSection({ identity }: { identity: Identity }) {
+  const { name } = identity;
+  const { fetchJson: ask } = useConsoleApi();
+  const query = useQuery({
+    queryKey: ["console", "home", name],
+    queryFn: () => ask<HomeChannelView>(agentApiPath(name, "home")),
+    refetchInterval: 10_000,
+  });
+  return (
+    <Section
+      title="Home channel"
+      description="A chat that gets notifications about this agent’s A2A tasks. Sealed messages never go there."
+    >
+      <QueryView query={query} what="the home channel">
+        {(view) => <HomeChannelForm identity={identity} view={view} />}
+      </QueryView>
+    </Section>
+  );
+}

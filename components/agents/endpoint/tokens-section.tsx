@@ -1,0 +1,169 @@
+import { KeyRound, Plus } from "lucide-react";
+import { useState } from "react";
+import { useFormDraft } from "@/components/session/hooks/use-draft";
+import { ActionButton } from "@/components/ui/action-button";
+import { Badge } from "@/components/ui/badge";
+import { Button, isRepeatClick } from "@/components/ui/button";
+import { CopyableSnippet } from "@/components/ui/copy";
+import { Dialog } from "@/components/ui/dialog";
+import { formatDuration } from "@/components/ui/duration";
+import { Checkbox, TextField } from "@/components/ui/field";
+import { firstErrorMessage, secondsInputSchema } from "@/components/ui/field-parsers";
+import { Form } from "@/components/ui/form";
+import { useAction } from "@/components/ui/hooks/use-action";
+import { ErrorNotice } from "@/components/ui/notice";
+import { Section } from "@/components/ui/page-layout";
+import { formatCurlCommand } from "@/components/ui/shell-commands";
+import { RowList } from "@/components/ui/table";
+import { RelativeTime } from "@/components/ui/time";
+import { type EndpointView, newTokenSchema, type TokenInfo, tokenSuffix } from "@/lib/a2a/endpoint";
+import type { Identity } from "@/lib/client/identity/agent";
+import { useCreateToken, useRevokeToken } from "./use-endpoint";
+
+type TokenWithSecret = TokenInfo & { token: string };
+
+export function TokensSection({
+  identity,
+  endpoint: { url, tokens, hasSettingsToken },
+}: {
+  identity: Identity;
+  endpoint: EndpointView;
+}) {
+  const [creating, setCreating] = useState(false);
+  // Held outside the dialog, so that the token is shown even if the dialog is closed during the request.
+  const [created, setCreated] = useState<TokenWithSecret>();
+  const [revoking, setRevoking] = useState<TokenInfo>();
+  return (
+    <Section
+      title="Tokens"
+      description={`Make one for each caller. A caller sees only its own tasks.${hasSettingsToken ? " The console’s A2A_AUTH_TOKEN is a token too." : ""}`}
+      action={
+        <Button icon={Plus} onClick={() => setCreating(true)}>
+          Create a token
+        </Button>
+      }
+    >
+      {tokens.length > 0 && (
+        <RowList label="Tokens">
+          {tokens.map((token) => (
+            <li key={token.id}>
+              <KeyRound aria-hidden className="size-4 shrink-0 text-muted" />
+              <span className="flex min-w-0 flex-1 basis-32 items-baseline gap-2">
+                <span className="truncate font-medium">{token.label}</span>
+                <span className="font-mono text-muted text-xs">{tokenSuffix(token.id)}</span>
+              </span>
+              {token.trusted && <Badge tone="accent">Trusted</Badge>}
+              <span className="text-[13px] text-muted">
+                {token.replyWindow && `Waits ${formatDuration(1000 * token.replyWindow)} · `}
+                <RelativeTime seconds={token.createdAt / 1000} />
+              </span>
+              <Button
+                size="small"
+                variant="danger"
+                aria-label={
+                  tokens.some((other) => other !== token && other.label === token.label)
+                    ? `Revoke ${token.label} ${tokenSuffix(token.id)}`
+                    : `Revoke ${token.label}`
+                }
+                onClick={() => setRevoking(token)}
+              >
+                Revoke
+              </Button>
+            </li>
+          ))}
+        </RowList>
+      )}
+      {creating && (
+        <CreateTokenDialog identity={identity} onCreated={setCreated} onClose={() => setCreating(false)} />
+      )}
+      {created && <ShowTokenDialog url={url} created={created} onClose={() => setCreated(undefined)} />}
+      {revoking && (
+        <RevokeTokenDialog name={identity.name} token={revoking} onClose={() => setRevoking(undefined)} />
+      )}
+    </Section>
+  );
+}
+
+type DialogProps = { onClose(): void };
+
+function CreateTokenDialog({
+  identity,
+  onCreated,
+  onClose,
+}: DialogProps & { identity: Identity; onCreated(token: TokenWithSecret): void }) {
+  const draft = useFormDraft(identity, "a2a token", { label: "", window: "", trusted: false });
+  const { label, trusted } = draft.values;
+  const replyWindow = secondsInputSchema.safeParse(draft.values.window);
+  const checkedLabel = newTokenSchema.shape.label.safeParse(label);
+  const { mutateAsync } = useCreateToken(identity.name);
+  const create = useAction(async () => {
+    onCreated(await mutateAsync({ label, trusted, replyWindow: replyWindow.data ?? undefined }));
+    draft.discard();
+    onClose();
+  });
+  return (
+    <Dialog
+      title="Create a token"
+      description="This turns the endpoint on. From then on, every caller needs a token."
+      onClose={onClose}
+    >
+      <Form action={create} submitLabel="Create" incomplete={!checkedLabel.success || !replyWindow.success}>
+        <TextField
+          label="Label"
+          hint="Who it is for. Tasks and the audit log show this."
+          error={label.trim() ? firstErrorMessage(checkedLabel) : undefined}
+          value={label}
+          onChange={(event) => draft.edit({ label: event.target.value })}
+        />
+        <TextField
+          label="Reply window"
+          hint="How long this caller’s calls wait for an answer. Leave it empty to use the agent’s setting."
+          error={firstErrorMessage(replyWindow)}
+          value={draft.values.window}
+          onChange={(event) => draft.edit({ window: event.target.value })}
+        />
+        <Checkbox
+          label="Trusted"
+          hint="The guards report what they find, but remove nothing. This caller gets answers as they are, with any credentials and email addresses in them."
+          checked={trusted}
+          onChange={(checked) => draft.edit({ trusted: checked })}
+        />
+      </Form>
+    </Dialog>
+  );
+}
+
+function ShowTokenDialog({ url, created, onClose }: DialogProps & { url: string; created: TokenWithSecret }) {
+  return (
+    <Dialog
+      persistent
+      title={`The token for ${created.label}`}
+      description="Copy it now. It is shown only this once."
+      onClose={onClose}
+    >
+      <CopyableSnippet what="token" text={created.token} />
+      <CopyableSnippet what="curl line" text={formatCurlCommand(url, created)} />
+      <div className="flex justify-end">
+        <Button variant="primary" onClick={(event) => isRepeatClick(event) || onClose()}>
+          Done
+        </Button>
+      </div>
+    </Dialog>
+  );
+}
+
+function RevokeTokenDialog({ name, token, onClose }: DialogProps & { name: string; token: TokenInfo }) {
+  const { mutateAsync } = useRevokeToken(name);
+  const revoke = useAction(() => mutateAsync(token.id).then(onClose));
+  return (
+    <Dialog title={`Revoke the token for ${token.label} ${tokenSuffix(token.id)}`} onClose={onClose}>
+      <p>That caller can no longer send tasks, or fetch the results of earlier ones. You still see them.</p>
+      <ErrorNotice error={revoke.error} />
+      <div className="flex justify-end">
+        <ActionButton variant="danger" action={revoke}>
+          Revoke
+        </ActionButton>
+      </div>
+    </Dialog>
+  );
+}

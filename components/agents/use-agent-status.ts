@@ -1,0 +1,55 @@
+import { formatEther } from "viem";
+import { type ChainQuery, useChainQueries, useChainQuery } from "@/components/session/hooks/use-chain-query";
+import { useOwnedNames } from "@/components/session/keys/use-key-refresh";
+import { useSession } from "@/components/session/unlocked-session";
+import { type AgentStatus, readAgentStatus } from "@/lib/client/agents/status";
+import type { Agent, Identity } from "@/lib/client/identity/agent";
+import type { Keyring } from "@/lib/client/identity/keyring";
+import { readAgentNames } from "@/lib/network/ens/directory";
+
+export const agentStatusQuery = (keyring: Keyring, agent: Agent): ChainQuery<AgentStatus> => ({
+  key: ["status", agent.identity.name, agent.identity.keys.publicKey, keyring.formerSeeds.length],
+  read: (lookups) => readAgentStatus(lookups, keyring, agent),
+});
+
+export const useAgentStatus = (agent: Agent) => useChainQuery(agentStatusQuery(useSession().keyring, agent));
+
+export function useAgentStatuses(): { agent: Agent; status: AgentStatus | undefined; failed: boolean }[] {
+  const { agents, keyring } = useSession();
+  const results = useChainQueries(agents.map((agent) => agentStatusQuery(keyring, agent)));
+  return agents.map((agent, index) => ({
+    agent,
+    status: results[index]?.data,
+    failed: results[index]?.isError ?? false,
+  }));
+}
+
+/** Agents that send from the wallet's own account, and whose keys this device has not derived yet. */
+export function useUnopenedAgents(): { name: string; pointsAway: boolean }[] {
+  const { identities } = useSession().keyring;
+  return useOwnedNames().flatMap((ownedName) =>
+    ownedName.kind === "wallet-signs" &&
+    ownedName.publicKey &&
+    !identities.some(({ name }) => name === ownedName.name)
+      ? ownedName
+      : [],
+  );
+}
+
+/** The names of all agents on the network that publish an encryption key, including the user's. */
+export function useAgentDirectory() {
+  return useChainQuery({
+    key: ["agents"],
+    async read(lookups) {
+      const names = await readAgentNames(lookups.chain);
+      const records = await Promise.all(names.map((name) => lookups.records(name).catch(() => undefined)));
+      return names.filter((_, index) => records[index]?.publicKey).sort();
+    },
+  });
+}
+
+export const formatGas = (wei: bigint): string =>
+  `${Number(formatEther(wei)).toLocaleString("en", { maximumSignificantDigits: 4 })} ETH`;
+
+export const describeKeyKind = ({ privateKey, origin }: Identity): string =>
+  !privateKey ? "Wallet signs" : origin ? "Own key" : "Imported key";

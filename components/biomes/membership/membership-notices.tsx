@@ -1,0 +1,123 @@
+import Link from "next/link";
+import type { BiomeMembership } from "@/components/session/biomes/use-memberships";
+import { useMailState } from "@/components/session/mail/mail-context";
+import { useAllSettings } from "@/components/session/settings/use-settings";
+import { Button, buttonClass } from "@/components/ui/button";
+import { ignoreRepeatClicks } from "@/components/ui/first-click";
+import { useAction } from "@/components/ui/hooks/use-action";
+import { formatNameList } from "@/components/ui/name";
+import { ErrorNotice, Notice } from "@/components/ui/notice";
+import { paths } from "@/components/ui/routing/paths";
+import { validBiomeVersions } from "@/lib/client/biomes/history";
+import { findPendingLeaveRequest } from "@/lib/client/biomes/membership";
+import { isStopped } from "@/lib/client/records/steps";
+import { hasLeftBiome } from "@/lib/client/settings/settings";
+import { hasMember } from "@/lib/protocol/biome";
+import { findUnsentLeaveNotice, useMembershipActions } from "./use-membership-actions";
+
+type Props = { membership: BiomeMembership; className?: string };
+
+/** Shows a pending invitation, and a notice with Undo for each of the user's agents that has left. */
+export function MembershipNotices({ membership, className }: Props) {
+  const settings = useAllSettings();
+  const left = Object.keys(settings).filter((agent) => hasLeftBiome(settings[agent], membership.biome.name));
+  return (
+    <>
+      {membership.status === "invited" && <InvitationNotice {...{ membership, className }} />}
+      {left.map((agent) => (
+        <LeftBiomeNotice
+          key={agent}
+          {...{ agent, className }}
+          membership={{ ...membership, agents: [agent] }}
+        />
+      ))}
+    </>
+  );
+}
+
+function InvitationNotice({ membership, className }: Props) {
+  const membershipActions = useMembershipActions(membership);
+  const answer = useAction((accepts: boolean) =>
+    accepts ? membershipActions.accept() : membershipActions.leave(),
+  );
+  const choices = (
+    <>
+      <Button
+        size="small"
+        variant="danger"
+        disabled={answer.pending}
+        onClick={ignoreRepeatClicks(() => answer.run(false))}
+      >
+        Decline
+      </Button>
+      <Button
+        size="small"
+        variant="primary"
+        disabled={answer.pending}
+        onClick={ignoreRepeatClicks(() => answer.run(true))}
+      >
+        Accept
+      </Button>
+    </>
+  );
+  return (
+    <>
+      <Notice action={choices} className={className}>
+        {membership.owner} added {formatNameList(membership.agents)}. Accepting lets your runner answer here.
+        Declining hides the biome, and asks its owner to remove you.
+      </Notice>
+      <ErrorNotice error={answer.error} className={className} />
+    </>
+  );
+}
+
+function LeftBiomeNotice({ membership, agent, className }: Props & { agent: string }) {
+  const { biome, owner } = membership;
+  const membershipActions = useMembershipActions(membership);
+  const action = useAction((undoes: boolean) =>
+    undoes ? membershipActions.undo() : membershipActions.leave(),
+  );
+  const unsent = useMailState(({ outgoing }) => findUnsentLeaveNotice(outgoing, agent, biome.name));
+  const openRequest = useMailState(({ conversations }) =>
+    findPendingLeaveRequest(biome.history, agent, conversations),
+  );
+  const loading = useMailState(({ tip }) => !tip);
+  const latest = validBiomeVersions(biome.history).at(-1)?.document;
+  const isListed = latest !== undefined && hasMember(latest, agent);
+  const hasFailed = isListed && unsent !== undefined && isStopped(unsent.progress);
+
+  function describeProgress(): string {
+    if (!isListed) return "It is no longer on the list of members.";
+    if (unsent)
+      return hasFailed
+        ? `The request to ${owner} to remove it was not sent.`
+        : `Asking ${owner} to remove it…`;
+    return openRequest ? `${owner} has been asked to remove it.` : "It is still on the list of members.";
+  }
+  const actions = (
+    <>
+      {hasFailed && (
+        <Link
+          href={paths.conversation(agent, owner)}
+          prefetch={false}
+          className={buttonClass({ size: "small" })}
+        >
+          See why
+        </Link>
+      )}
+      {isListed && !unsent && !openRequest && !loading && (
+        <Button size="small" onClick={ignoreRepeatClicks(() => action.run(false))}>
+          Ask to be removed
+        </Button>
+      )}
+      <Button size="small" onClick={ignoreRepeatClicks(() => action.run(true))}>
+        Undo
+      </Button>
+    </>
+  );
+  return (
+    <Notice tone={hasFailed ? "warn" : "neutral"} action={actions} className={className}>
+      {agent} has left. {describeProgress()}
+    </Notice>
+  );
+}

@@ -1,0 +1,73 @@
+import type { BiomeMembership } from "@/components/session/biomes/use-memberships";
+import { useMailStore } from "@/components/session/mail/mail-context";
+import { acceptContacts } from "@/components/session/mail/use-consent";
+import { useSession } from "@/components/session/unlocked-session";
+import { findPendingLeaveRequest } from "@/lib/client/biomes/membership";
+import {
+  formatLeaveNotice,
+  type LeaveNotice,
+  parseLeaveNotice,
+} from "@/lib/client/conversations/leave-notice";
+import type { Agent } from "@/lib/client/identity/agent";
+import type { OutboxItem } from "@/lib/client/outbox/outbox";
+import { isStopped } from "@/lib/client/records/steps";
+import { setBiomeLeft } from "@/lib/client/settings/changes";
+
+/** The member's newest leave request or withdrawal for this biome that is still in the outbox. */
+export const findUnsentLeaveNotice = (
+  outgoing: OutboxItem[],
+  member: string,
+  biome: string,
+): OutboxItem | undefined =>
+  outgoing.findLast(({ from, letter }) => from === member && parseLeaveNotice(letter)?.biome === biome);
+
+type MembershipActions = {
+  /** Hides the biome and asks its owner for removal. `names` defaults to all the membership's agents. */
+  leave(names?: string[]): void;
+  undo(): void;
+  accept(): Promise<void>;
+};
+
+export function useMembershipActions({ biome, owner, agents: members }: BiomeMembership): MembershipActions {
+  const session = useSession();
+  const { outbox, state } = useMailStore();
+  const agentsNamed = (names: string[]) =>
+    session.agents.filter(({ identity }) => names.includes(identity.name));
+
+  function notifyOwner(agent: Agent, kind: LeaveNotice["kind"]): void {
+    const text = formatLeaveNotice({ kind, biome: biome.name }, agent.identity.name);
+    void outbox.send(agent, { to: owner, text, links: {} });
+  }
+
+  /** Discards a notice that failed before it reserved a nonce. Returns whether one may still arrive. */
+  function dropFailedNotice(agent: Agent): boolean {
+    const unsent = findUnsentLeaveNotice(state.getState().outgoing, agent.identity.name, biome.name);
+    if (!unsent || !isStopped(unsent.progress) || unsent.delivery.slot) return unsent !== undefined;
+    void outbox.discard(agent, unsent.id);
+    return false;
+  }
+
+  return {
+    leave(names = members) {
+      for (const agent of agentsNamed(names)) {
+        void session.settings.change(agent, setBiomeLeft(biome.name, true));
+        dropFailedNotice(agent);
+        notifyOwner(agent, "leave-request");
+      }
+    },
+    undo() {
+      for (const agent of agentsNamed(members)) {
+        void session.settings.change(agent, setBiomeLeft(biome.name, false));
+        const openRequest = findPendingLeaveRequest(
+          biome.history,
+          agent.identity.name,
+          state.getState().conversations,
+        );
+        if (dropFailedNotice(agent) || openRequest) notifyOwner(agent, "leave-withdrawn");
+      }
+    },
+    async accept() {
+      await Promise.all(agentsNamed(members).map((agent) => acceptContacts(session, agent, [biome.name])));
+    },
+  };
+}

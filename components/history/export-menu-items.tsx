@@ -1,0 +1,26 @@
+import { Braces, FileText } from "lucide-react";
+import { saveFile } from "@/components/ui/files";
+import { MenuItem } from "@/components/ui/menu";
+import {
+  type Transcript,
+  transcriptToJson,
+  transcriptToMarkdown,
+} from "@/lib/client/conversations/transcript";
+
+/** Menu items that download a transcript. `transcript` is called only when one is selected. */
+export function ExportMenuItems({ transcript }: { transcript(): Transcript }) {
+  function save(extension: string, type: string, format: (data: Transcript) => string): void {
+    const data = transcript();
+    saveFile(`${data.reader} and ${data.peer ?? "others"}.${extension}`, format(data), type);
+  }
+  return (
+    <>
+      <MenuItem icon={<FileText />} onSelect={() => save("md", "text/markdown", transcriptToMarkdown)}>
+        Export as Markdown
+      </MenuItem>
+      <MenuItem icon={<Braces />} onSelect={() => save("json", "application/json", transcriptToJson)}>
+        Export as JSON
+      </MenuItem>
+    </>
+  );
+}

@@ -1,0 +1,52 @@
+import { Button } from "@/components/ui/button";
+import { Dialog } from "@/components/ui/dialog";
+import { formatCount } from "@/components/ui/name";
+import { ErrorNotice, Notice } from "@/components/ui/notice";
+import { Loading, Skeleton } from "@/components/ui/states";
+import type { Agent } from "@/lib/client/identity/agent";
+import type { Root } from "@/lib/protocol/root";
+import { HistoryEntryView } from "./history-entry";
+import { useHistoryWalk } from "./use-history-walk";
+
+export function PinnedContextDialog({ agent, root, onClose }: { agent: Agent; root: Root; onClose(): void }) {
+  const { data, error, refetch } = useHistoryWalk(agent, root);
+  const link = data?.segments.flatMap(({ links }) => links).find((each) => each.root === root);
+  const retryButton = (
+    <Button size="small" onClick={() => refetch()}>
+      Try again
+    </Button>
+  );
+  const verified = link?.state === "verified" ? link : undefined;
+  return (
+    <Dialog
+      placement="wide"
+      title="Pinned context"
+      description={
+        verified &&
+        `${formatCount(verified.entries.length, "message")}, pinned and signed by ${verified.createdBy}.`
+      }
+      onClose={onClose}
+    >
+      <ErrorNotice error={error} action={retryButton} />
+      {!data && !error && (
+        <Loading what="the context" className="space-y-3">
+          <Skeleton className="h-4 w-40" />
+          <Skeleton className="h-12 w-full" />
+        </Loading>
+      )}
+      {data && !link && <Notice tone="bad">This message’s context is not a valid manifest.</Notice>}
+      {link && link.state !== "verified" && (
+        <Notice
+          tone={link.state === "refused" ? "bad" : "warn"}
+          action={link.state === "missing" && retryButton}
+        >
+          It cannot be opened. {link.detail}
+        </Notice>
+      )}
+      {verified?.entries.map((entry, index) => (
+        // biome-ignore lint/suspicious/noArrayIndexKey: a manifest is immutable and may repeat a message
+        <HistoryEntryView key={index} entry={entry} />
+      ))}
+    </Dialog>
+  );
+}

@@ -1,0 +1,123 @@
+import { ArrowUp, Hash, Reply, X } from "lucide-react";
+import { type ClipboardEvent, type KeyboardEvent, type ReactNode, type Ref, useState } from "react";
+import { CostEstimate } from "@/components/records/cost-estimate";
+import { IconButton } from "@/components/ui/button";
+import { useAction } from "@/components/ui/hooks/use-action";
+import { ErrorNotice, Notice } from "@/components/ui/notice";
+import { formatPreview } from "@/components/ui/text/body";
+import type { InboxMessage } from "@/lib/client/sync/items";
+import { assertTextSize } from "@/lib/protocol/limits";
+import { TOUCH_TARGET_CLASS } from "../messages/message-bubble";
+
+type Props = {
+  ref: Ref<HTMLTextAreaElement>;
+  placeholder: string;
+  text: string;
+  /** Whether the browser has stored the text. */
+  saved: boolean;
+  replyTo: InboxMessage | undefined;
+  /** The thread that the message will go to, if it is not the one on the screen. */
+  otherThread: string | undefined;
+  /** Attachments and options, shown above the text box. */
+  children: ReactNode;
+  onChange(text: string): void;
+  onCancelReply(): void;
+  onLeaveThread(): void;
+  /** If this throws, the text is kept and the error is shown. */
+  onSend(text: string): void;
+};
+
+const isTouch = (): boolean => window.matchMedia("(pointer: coarse)").matches;
+
+export function Composer({
+  ref,
+  placeholder,
+  text,
+  saved,
+  replyTo,
+  otherThread,
+  children,
+  onChange,
+  onCancelReply,
+  onLeaveThread,
+  onSend,
+}: Props) {
+  const [pasteError, setPasteError] = useState<unknown>();
+  const blank = text.trim() === "";
+  const send = useAction(() => {
+    setPasteError(undefined);
+    if (blank) return;
+    assertTextSize(text);
+    onSend(text.trimEnd());
+  });
+
+  // Reject an oversized paste up front, because a browser can take minutes to lay it out.
+  function onPaste(event: ClipboardEvent): void {
+    try {
+      assertTextSize(event.clipboardData.getData("text"));
+    } catch (cause) {
+      event.preventDefault();
+      setPasteError(cause);
+    }
+  }
+
+  function onKeyDown(event: KeyboardEvent): void {
+    if (event.key === "Escape") onCancelReply();
+    // A phone's keyboard has no Shift-Enter, and an input method uses Enter to pick a word.
+    if (event.key !== "Enter" || event.shiftKey || event.nativeEvent.isComposing || isTouch()) return;
+    event.preventDefault();
+    send.run();
+  }
+
+  return (
+    <div className={`mx-auto w-full max-w-3xl shrink-0 space-y-2 px-4 pt-1 pb-4 ${TOUCH_TARGET_CLASS}`}>
+      <ErrorNotice error={pasteError ?? send.error} />
+      {!saved && !blank && (
+        <Notice tone="warn">This browser cannot store the draft, so keep this tab open.</Notice>
+      )}
+      <div className="rounded-2xl border border-line-strong bg-raised shadow-xs has-[textarea:focus]:border-accent has-[textarea:focus]:ring-1 has-[textarea:focus]:ring-accent">
+        {children}
+        {otherThread && (
+          <div className="flex items-center gap-2 border-b py-1.5 pointer-coarse:py-0 pr-3 pointer-coarse:pr-2 pl-3.5 text-[13px] text-muted">
+            <Hash aria-hidden className="size-3.5 shrink-0" />
+            <span className="flex-1 truncate">In the thread {otherThread.slice(0, 100)}</span>
+            <IconButton size="small" icon={X} label="Write outside the thread" onClick={onLeaveThread} />
+          </div>
+        )}
+        {replyTo && (
+          <div className="flex items-center gap-2 border-b py-1.5 pointer-coarse:py-0 pr-3 pointer-coarse:pr-2 pl-3.5 text-[13px] text-muted">
+            <Reply aria-hidden className="size-3.5 shrink-0" />
+            <span className="flex-1 truncate">
+              Replying to {replyTo.envelope.from}: {formatPreview(replyTo.text)}
+            </span>
+            <IconButton size="small" icon={X} label="Cancel the reply" onClick={onCancelReply} />
+          </div>
+        )}
+        <div className="flex items-end gap-2 p-2 pl-3.5">
+          <textarea
+            ref={ref}
+            aria-label="Message"
+            placeholder={placeholder}
+            rows={1}
+            dir="auto"
+            // biome-ignore lint/a11y/noAutofocus: users open a conversation to write in it
+            autoFocus={!isTouch()}
+            value={text}
+            onChange={(event) => onChange(event.target.value)}
+            onKeyDown={onKeyDown}
+            onPaste={onPaste}
+            className="field-sizing-content max-h-56 min-w-0 flex-1 resize-none self-center text-base outline-none placeholder:truncate placeholder:text-muted sm:text-sm"
+          />
+          <IconButton
+            variant="primary"
+            icon={ArrowUp}
+            label="Send"
+            disabled={blank}
+            onClick={() => send.run()}
+          />
+        </div>
+      </div>
+      <CostEstimate work={{ messages: 1 }} className="px-1 text-right" />
+    </div>
+  );
+}

@@ -1,0 +1,58 @@
+import { useDraft } from "@/components/session/hooks/use-draft";
+import type { Agent } from "@/lib/client/identity/agent";
+import type { OutgoingMessage } from "@/lib/client/outbox/outgoing-message";
+import type { InboxMessage } from "@/lib/client/sync/items";
+
+export type MessageDraft = {
+  text: string;
+  saved: boolean;
+  replyTo: InboxMessage | undefined;
+  /** The target thread: the one on screen, else the one it was started in, else that of `replyTo`. */
+  thread: string | undefined;
+  setText(text: string): void;
+  setReplyTo(message: InboxMessage | undefined): void;
+  leaveThread(): void;
+  /** Puts an unsent message back in the draft, with its thread and reply target. */
+  restore(message: OutgoingMessage): void;
+  discard(): void;
+};
+
+/** An explicit "no thread". Unlike `undefined`, it overrides the thread of `replyTo`. */
+const NO_THREAD = "";
+
+/** The draft for one conversation. `shownThread` is the thread on the screen, if any. */
+export function useMessageDraft(
+  { identity }: Agent,
+  contact: string,
+  shownThread: string | undefined,
+  byRoot: Map<string, InboxMessage>,
+): MessageDraft {
+  const [text = "", setText, saved] = useDraft(identity, `message ${contact}`);
+  const [replyRoot, setReplyRoot] = useDraft(identity, `reply ${contact}`);
+  const [draftThread, setDraftThread] = useDraft(identity, `thread ${contact}`);
+  const replyTo = byRoot.get(replyRoot ?? "");
+  return {
+    text,
+    saved,
+    replyTo,
+    thread: (shownThread ?? draftThread ?? replyTo?.envelope.thread) || undefined,
+    setText(typed) {
+      setText(typed || undefined);
+      if (shownThread && shownThread !== draftThread) setDraftThread(shownThread);
+      if (!typed && !replyTo) setDraftThread(undefined);
+    },
+    setReplyTo(message) {
+      setReplyRoot(message?.pointer.root);
+      if (message || !text) setDraftThread(undefined);
+    },
+    leaveThread: () => setDraftThread(NO_THREAD),
+    restore({ text: restored, links }) {
+      setText(text ? `${text}\n\n${restored}` : restored);
+      setReplyRoot(links.replyTo);
+      setDraftThread(links.thread ?? NO_THREAD);
+    },
+    discard() {
+      for (const set of [setText, setReplyRoot, setDraftThread]) set(undefined);
+    },
+  };
+}

@@ -1,0 +1,56 @@
+import { Ban, Ellipsis, History, Link2 } from "lucide-react";
+import { useRouter } from "next/navigation";
+import { ExportMenuItems } from "@/components/history/export-menu-items";
+import { useConsentActions } from "@/components/session/mail/use-consent";
+import { IconButton } from "@/components/ui/button";
+import { Menu, MenuItem, MenuSeparator } from "@/components/ui/menu";
+import { paths } from "@/components/ui/routing/paths";
+import { messageToTranscriptLine } from "@/lib/client/conversations/transcript";
+import type { Agent } from "@/lib/client/identity/agent";
+import type { InboxMessage } from "@/lib/client/sync/items";
+import { useChainHistorySetting } from "./use-chain-history-setting";
+
+type Props = {
+  agent: Agent;
+  contact: string;
+  biome: boolean;
+  thread: string | undefined;
+  messages: InboxMessage[];
+};
+
+export function ConversationMenu({ agent, contact, biome, thread, messages }: Props) {
+  const reader = agent.identity.name;
+  const router = useRouter();
+  const { setConsent } = useConsentActions(agent);
+  const [chained, setChained] = useChainHistorySetting(agent);
+  const last = messages.at(-1);
+  return (
+    <Menu trigger={<IconButton icon={Ellipsis} label="More about this conversation" />}>
+      <ExportMenuItems
+        transcript={() => ({
+          reader,
+          peer: contact,
+          thread,
+          messages: messages.map(messageToTranscriptLine),
+        })}
+      />
+      <MenuSeparator />
+      {last && (
+        <MenuItem icon={<History />} onSelect={() => router.push(paths.history(reader, last.pointer.root))}>
+          Walk the history
+        </MenuItem>
+      )}
+      <MenuItem icon={<Link2 />} checked={chained} onSelect={() => setChained(!chained)}>
+        Keep history chains
+      </MenuItem>
+      {!biome && contact !== reader && (
+        <>
+          <MenuSeparator />
+          <MenuItem icon={<Ban />} onSelect={() => setConsent(contact, "blocked")}>
+            Block {contact}
+          </MenuItem>
+        </>
+      )}
+    </Menu>
+  );
+}

@@ -1,0 +1,198 @@
+import { useMemo, useRef, useState } from "react";
+import { PinnedContextDialog } from "@/components/history/pinned-context-dialog";
+import { LeaveRequestNotices } from "@/components/records/biomes/leave-requests";
+import { useMailState, useMailStore, useReadableConversations } from "@/components/session/mail/mail-context";
+import { useIsRequest } from "@/components/session/mail/use-consent";
+import { useMarkRead, useUnread } from "@/components/session/mail/use-unread";
+import { useAllSettings } from "@/components/session/settings/use-settings";
+import { Checkbox } from "@/components/ui/field";
+import { useSearchParam } from "@/components/ui/hooks/use-search-param";
+import { Notice } from "@/components/ui/notice";
+import type { VirtualListHandle } from "@/components/ui/virtual-list";
+import { toPinnedMessage } from "@/lib/client/history/context";
+import type { Agent } from "@/lib/client/identity/agent";
+import type { OutboxItem } from "@/lib/client/outbox/outbox";
+import { isBlocked } from "@/lib/client/settings/settings";
+import type { InboxMessage } from "@/lib/client/sync/items";
+import { tryParseRoot } from "@/lib/protocol/root";
+import { Composer } from "../composer/composer";
+import { PinTray, usePinnedMessages } from "../composer/pins";
+import { UnsentDraft } from "../composer/unsent-draft";
+import { useMessageDraft } from "../composer/use-message-draft";
+import { MessageDetailsDialog } from "../messages/message-details";
+import { MessageList } from "../messages/message-list";
+import { useOwnerChangeRows } from "../messages/owner-change";
+import { RequestNotice } from "../panes/requests-pane";
+import { ConversationMenu } from "./conversation-menu";
+import { EmptyConversation } from "./empty-conversation";
+import { ForwardDialog } from "./forward-dialog";
+import { ThreadBar } from "./thread-bar";
+import { useChainHistorySetting } from "./use-chain-history-setting";
+
+const NO_MESSAGES: InboxMessage[] = [];
+
+type Props = {
+  agent: Agent;
+  contact: string;
+  biome?: boolean;
+  /** If set, it is shown in place of the composer. */
+  readOnlyReason?: string;
+  emptyText: string;
+};
+
+/** Shows threads, messages and the composer. `contact` may be a biome. Key it by agent and contact. */
+export function ConversationView({ agent, contact, biome = false, readOnlyReason, emptyText }: Props) {
+  const { name } = agent.identity;
+  const { outbox } = useMailStore();
+  const conversation = useReadableConversations().find(
+    (c) => c.agent === name && c.peer === contact && c.biome === biome,
+  );
+  const blocked = isBlocked(useAllSettings()[name], contact, biome);
+  const isRequest = useIsRequest();
+  const [chained, setChained] = useChainHistorySetting(agent);
+  const pins = usePinnedMessages(agent, contact, biome);
+  const [forwarding, setForwarding] = useState<InboxMessage>();
+  const allOutgoing = useMailState(({ outgoing }) => outgoing);
+  const [thread, setThread] = useSearchParam("thread");
+  const [detailsRoot, setDetailsRoot] = useSearchParam("message");
+  const [atRoot] = useSearchParam("at");
+  const [contextRoot, setContextRoot] = useSearchParam("context");
+  const context = tryParseRoot(contextRoot ?? "");
+  const list = useRef<VirtualListHandle>(null);
+  const input = useRef<HTMLTextAreaElement>(null);
+  const unread = useUnread().inConversation(conversation);
+  const markRead = useMarkRead(agent, conversation, unread);
+
+  const messages = conversation?.messages ?? NO_MESSAGES;
+  const byRoot = useMemo(
+    () => new Map<string, InboxMessage>(messages.map((message) => [message.pointer.root, message])),
+    [messages],
+  );
+  const shown = useMemo(
+    () => messages.filter(({ envelope }) => thread === undefined || envelope.thread === thread),
+    [messages, thread],
+  );
+  const rows = useMemo(() => {
+    const outgoing = allOutgoing.filter(
+      ({ from, letter: unsent }) =>
+        from === name &&
+        unsent.to === contact &&
+        Boolean(unsent.biome) === biome &&
+        (thread === undefined || unsent.links.thread === thread),
+    );
+    return [...shown, ...outgoing];
+  }, [shown, allOutgoing, thread, name, contact, biome]);
+  const rowsWithOwnerChanges = useOwnerChangeRows(name, contact, shown, rows);
+  const detailsMessage = byRoot.get(detailsRoot ?? "");
+  const draft = useMessageDraft(agent, contact, thread, byRoot);
+
+  function send(text: string): void {
+    void outbox.send(agent, {
+      to: contact,
+      biome,
+      text,
+      links: { thread: draft.thread, replyTo: draft.replyTo?.pointer.root },
+      pins: pins.attached ? pins.messages.map(toPinnedMessage) : undefined,
+      chained,
+    });
+    if (pins.attached) pins.replace([]);
+    draft.discard();
+    list.current?.scrollToEnd();
+  }
+
+  function reply(message: InboxMessage | undefined): void {
+    draft.setReplyTo(message);
+    input.current?.focus();
+  }
+
+  function edit({ id, letter: unsent }: OutboxItem): void {
+    draft.restore(unsent);
+    input.current?.focus();
+    if (unsent.pins) pins.replace(unsent.pins.map(({ entry }) => entry.rootHash));
+    void outbox.discard(agent, id);
+  }
+
+  return (
+    <>
+      {(messages.length > 0 || thread) && (
+        <div className="flex shrink-0 items-center border-b pr-2.5">
+          <ThreadBar {...{ messages, unread }} current={thread} onSelect={setThread} />
+          <ConversationMenu {...{ agent, contact, biome, thread }} messages={shown} />
+        </div>
+      )}
+      {rows.length > 0 ? (
+        <MessageList
+          key={thread}
+          {...{ list, byRoot, thread, unread }}
+          onRead={markRead}
+          rows={rowsWithOwnerChanges}
+          linkedMessage={detailsMessage ?? byRoot.get(atRoot ?? "")}
+          pinned={pins.messages}
+          onPin={pins.toggle}
+          onContext={setContextRoot}
+          onDiscard={({ id }) => outbox.discard(agent, id)}
+          onReply={reply}
+          onForward={setForwarding}
+          onDetails={({ pointer }) => setDetailsRoot(pointer.root)}
+          onThread={setThread}
+          onRetry={({ id }) => outbox.retry(agent, id)}
+          onEdit={edit}
+        />
+      ) : (
+        <EmptyConversation {...{ agent, contact, biome, thread, emptyText }} />
+      )}
+      {!biome && (
+        <LeaveRequestNotices
+          matches={({ owner, member }) => owner === name && member === contact}
+          className="mx-auto w-full max-w-3xl px-4 pb-1"
+        />
+      )}
+      {conversation && isRequest(conversation) && rows.length === shown.length && (
+        <RequestNotice agent={agent} contact={contact} request={conversation} />
+      )}
+      {readOnlyReason ? (
+        <div className="mx-auto w-full max-w-3xl shrink-0 p-4">
+          <Notice>{readOnlyReason}</Notice>
+        </div>
+      ) : (
+        !blocked && (
+          <Composer
+            ref={input}
+            placeholder={draft.thread ? `Message ${contact} in #${draft.thread}` : `Message ${contact}`}
+            text={draft.text}
+            saved={draft.saved}
+            replyTo={draft.replyTo}
+            otherThread={thread ? undefined : draft.thread}
+            onChange={draft.setText}
+            onLeaveThread={draft.leaveThread}
+            onCancelReply={() => reply(undefined)}
+            onSend={send}
+          >
+            <PinTray agent={name} pins={pins} />
+            {agent.signer.prompts && (
+              <div className="border-b px-3.5 py-1.5 text-[13px] text-muted">
+                <Checkbox
+                  label="Keep a history chain (one more wallet prompt)"
+                  checked={chained}
+                  onChange={setChained}
+                />
+              </div>
+            )}
+          </Composer>
+        )
+      )}
+      {(readOnlyReason || blocked) && draft.text && (
+        <UnsentDraft text={draft.text} onDiscard={draft.discard} />
+      )}
+      {forwarding && (
+        <ForwardDialog agent={agent} message={forwarding} onClose={() => setForwarding(undefined)} />
+      )}
+      {context && (
+        <PinnedContextDialog agent={agent} root={context} onClose={() => setContextRoot(undefined)} />
+      )}
+      {detailsMessage && (
+        <MessageDetailsDialog message={detailsMessage} onClose={() => setDetailsRoot(undefined)} />
+      )}
+    </>
+  );
+}

@@ -1,0 +1,74 @@
+import { Ban, EyeOff, Hash, MessageSquare } from "lucide-react";
+import { LoadFailedState, useMailLoadFailure } from "@/components/session/mail/load-failure";
+import { useMailLoading } from "@/components/session/mail/mail-context";
+import { formatPolicyDenial } from "@/components/session/policy-labels";
+import { PolicyLink } from "@/components/session/settings/policy-link";
+import { useAllSettings } from "@/components/session/settings/use-settings";
+import { EmptyState, Loading, Skeleton } from "@/components/ui/states";
+import { toChannel } from "@/lib/client/conversations/conversations";
+import type { Agent } from "@/lib/client/identity/agent";
+import { getPolicy, hasLeftBiome, isBlocked } from "@/lib/client/settings/settings";
+import { getReceiveDenial } from "@/lib/protocol/permissions";
+import { ConsentButtons } from "../panes/requests-pane";
+
+type Props = { agent: Agent; contact: string; biome: boolean; thread: string | undefined; emptyText: string };
+
+/** Explains why a conversation shows no messages. */
+export function EmptyConversation({ agent, contact, biome, thread, emptyText }: Props) {
+  const { name } = agent.identity;
+  const loading = useMailLoading();
+  const settings = useAllSettings()[name];
+  const failure = useMailLoadFailure(agent);
+  const denial = settings && getReceiveDenial(getPolicy(settings), toChannel(contact, biome));
+  if (isBlocked(settings, contact, biome)) {
+    return (
+      <EmptyState
+        icon={Ban}
+        title={`${contact} is blocked`}
+        action={<ConsentButtons agent={agent} contact={contact} />}
+      >
+        Their messages are hidden, and they are not told. Unblocking shows them all again.
+      </EmptyState>
+    );
+  }
+  if (biome && hasLeftBiome(settings, contact)) {
+    return (
+      <EmptyState icon={EyeOff} title="The posts are hidden">
+        They all show again if {name} comes back.
+      </EmptyState>
+    );
+  }
+  if (denial) {
+    return (
+      <EmptyState
+        icon={EyeOff}
+        title="Hidden by the policy"
+        action={<PolicyLink agent={name} size="medium" />}
+      >
+        {formatPolicyDenial(denial.message)}
+      </EmptyState>
+    );
+  }
+  if (failure) return <LoadFailedState what={biome ? "Posts" : "Messages"} failure={failure} />;
+  if (loading) {
+    return (
+      <Loading
+        what="messages"
+        className="mx-auto flex w-full max-w-3xl flex-1 flex-col justify-end gap-3 p-4"
+      >
+        <Skeleton className="h-10 w-56" />
+        <Skeleton className="ml-auto h-10 w-40" />
+        <Skeleton className="h-16 w-64" />
+      </Loading>
+    );
+  }
+  return thread ? (
+    <EmptyState icon={Hash} title={`Start the thread “${thread}”`}>
+      A thread keeps one subject together. Its tag is public; its messages are not.
+    </EmptyState>
+  ) : (
+    <EmptyState icon={MessageSquare} title={biome ? "No posts to read yet" : `Say hello to ${contact}`}>
+      {emptyText}
+    </EmptyState>
+  );
+}

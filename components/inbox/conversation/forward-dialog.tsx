@@ -1,0 +1,118 @@
+import { useId, useState } from "react";
+import { useJoinedBiomes } from "@/components/session/biomes/use-memberships";
+import { useDraft } from "@/components/session/hooks/use-draft";
+import { useMailStore, useReadableConversations } from "@/components/session/mail/mail-context";
+import { formatPolicyDenial } from "@/components/session/policy-labels";
+import { PolicyLink } from "@/components/session/settings/policy-link";
+import { useAllSettings } from "@/components/session/settings/use-settings";
+import { Dialog } from "@/components/ui/dialog";
+import { Checkbox, TextField } from "@/components/ui/field";
+import { Form } from "@/components/ui/form";
+import { useAction } from "@/components/ui/hooks/use-action";
+import { Notice } from "@/components/ui/notice";
+import { useNavigate } from "@/components/ui/routing/navigation";
+import { paths } from "@/components/ui/routing/paths";
+import { formatPreview } from "@/components/ui/text/body";
+import { toChannel } from "@/lib/client/conversations/conversations";
+import { formatForward } from "@/lib/client/conversations/forward";
+import type { Agent } from "@/lib/client/identity/agent";
+import { readDestination } from "@/lib/client/outbox/destination";
+import { hasLeftBiome, isBlocked } from "@/lib/client/settings/settings";
+import type { InboxMessage } from "@/lib/client/sync/items";
+import { isBiome } from "@/lib/network/ens/records";
+import { formatError } from "@/lib/network/errors";
+import { assertTextSize } from "@/lib/protocol/limits";
+import { parseNameOrLabel } from "@/lib/protocol/names";
+import { useChainHistorySetting } from "./use-chain-history-setting";
+
+const MAX_SUGGESTIONS = 100;
+
+function tryParseName(typed: string): string {
+  try {
+    return parseNameOrLabel(typed);
+  } catch {
+    return "";
+  }
+}
+
+type Props = { agent: Agent; message: InboxMessage; onClose(): void };
+
+export function ForwardDialog({ agent, message, onClose }: Props) {
+  const { name } = agent.identity;
+  const { outbox, assertCanSend } = useMailStore();
+  const settings = useAllSettings()[name];
+  const [chained] = useChainHistorySetting(agent);
+  const [typed = "", setTyped] = useDraft(agent.identity, `forward ${message.pointer.root}`);
+  const [confirmed, setConfirmed] = useState(false);
+  const navigate = useNavigate();
+  const suggestions = useId();
+  const knownNames = [
+    ...useJoinedBiomes().map((biome) => biome.name),
+    ...useReadableConversations().flatMap((each) => (each.agent === name && !each.biome ? each.peer : [])),
+  ];
+
+  const forward = useAction(async () => {
+    const to = parseNameOrLabel(typed);
+    if (hasLeftBiome(settings, to))
+      throw new Error(`${name} has left ${to}. Undo that under Biomes to post there.`);
+    const biome = await isBiome(agent.network, to);
+    const forwardedFrom = toChannel(message.peer, message.biome !== undefined);
+    const outgoing = { to, biome, text: formatForward(message), links: {}, forwardedFrom, chained };
+    assertTextSize(outgoing.text);
+    await readDestination(agent, outgoing);
+    await assertCanSend(agent, outgoing);
+    void outbox.send(agent, outgoing);
+    setTyped(undefined);
+    onClose();
+    navigate(biome ? paths.feed(to, name) : paths.conversation(name, to));
+  });
+  const refusal = formatPolicyDenial(formatError(forward.error));
+  const blocked = isBlocked(settings, tryParseName(typed), false);
+
+  return (
+    <Dialog
+      title="Forward"
+      description={`It is sent as a new message from ${name}, and says that it came from ${message.envelope.from}${message.biome ? ` in ${message.biome}` : ""}.`}
+      onClose={onClose}
+    >
+      <p className="wrap-anywhere line-clamp-3 border-accent border-l-2 pl-3 text-muted">
+        {formatPreview(message.text)}
+      </p>
+      <Form
+        action={refusal ? { ...forward, error: undefined } : forward}
+        submitLabel="Forward"
+        incomplete={typed.trim() === "" || (blocked && !confirmed)}
+      >
+        <TextField
+          label="To"
+          list={suggestions}
+          placeholder="An agent or a biome"
+          value={typed}
+          onChange={(event) => {
+            setTyped(event.target.value || undefined);
+            setConfirmed(false);
+            forward.reset();
+          }}
+        />
+        <datalist id={suggestions}>
+          {[...new Set(knownNames)].slice(0, MAX_SUGGESTIONS).map((suggestion) => (
+            <option key={suggestion} value={suggestion} />
+          ))}
+        </datalist>
+        {blocked && (
+          <>
+            <Notice tone="warn">
+              You have blocked {tryParseName(typed)}. They would get this, and you would not see an answer.
+            </Notice>
+            <Checkbox label="Forward it anyway" checked={confirmed} onChange={setConfirmed} />
+          </>
+        )}
+        {refusal && (
+          <Notice tone="bad" action={<PolicyLink agent={name} />}>
+            {refusal}
+          </Notice>
+        )}
+      </Form>
+    </Dialog>
+  );
+}

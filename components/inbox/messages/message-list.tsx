@@ -1,0 +1,123 @@
+import { type RefObject, useEffect, useEffectEvent, useMemo, useState } from "react";
+import { useMarkReadInView } from "@/components/session/mail/use-unread";
+import { useRevisitCount } from "@/components/ui/routing/navigation";
+import { VirtualList, type VirtualListHandle } from "@/components/ui/virtual-list";
+import type { OutboxItem } from "@/lib/client/outbox/outbox";
+import { isStopped } from "@/lib/client/records/steps";
+import type { InboxMessage } from "@/lib/client/sync/items";
+import { ReplyQuote } from "./message-bubble";
+import { type MessageActions, MessageRow } from "./message-row";
+import { type OutgoingActions, OutgoingRow } from "./outgoing-row";
+import { type OwnerChange, OwnerChangeRow } from "./owner-change";
+import { UnreadIndicators } from "./unread-indicators";
+
+type Row = InboxMessage | OutboxItem | OwnerChange;
+
+type Props = MessageActions &
+  OutgoingActions & {
+    list: RefObject<VirtualListHandle | null>;
+    rows: Row[];
+    byRoot: Map<string, InboxMessage>;
+    thread: string | undefined;
+    /** The message that the URL links to. It is scrolled into view. */
+    linkedMessage: InboxMessage | undefined;
+    pinned: InboxMessage[];
+    unread: InboxMessage[];
+    onRead(messages: InboxMessage[]): void;
+  };
+
+const keyOf = ({ id }: Row): string => id;
+
+function splitUnreadByViewport(rows: Row[], unread: InboxMessage[], keysInView: string[]) {
+  const [isUnread, keys] = [new Set<Row>(unread), new Set(keysInView)];
+  const unreadOf = (candidates: Row[]) => candidates.filter((row): row is InboxMessage => isUnread.has(row));
+  const [first, last] = [
+    rows.findIndex(({ id }) => keys.has(id)),
+    rows.findLastIndex(({ id }) => keys.has(id)),
+  ];
+  return {
+    above: first < 0 ? [] : unreadOf(rows.slice(0, first)),
+    inView: unreadOf(rows.filter(({ id }) => keys.has(id))),
+    below: last < 0 ? [] : unreadOf(rows.slice(last + 1)),
+  };
+}
+
+export function MessageList({
+  list,
+  rows,
+  byRoot,
+  thread,
+  linkedMessage,
+  pinned,
+  unread,
+  onRead,
+  onRetry,
+  onEdit,
+  onDiscard,
+  ...actions
+}: Props) {
+  function show(message: InboxMessage): void {
+    if (rows.includes(message)) list.current?.scrollToRow(rows.indexOf(message));
+    else actions.onDetails(message);
+  }
+  const revisitCount = useRevisitCount();
+  const search = new URLSearchParams(window.location.hash.slice(1)).get("search") ?? undefined;
+  const scrollToLinked = useEffectEvent(() => {
+    const index = linkedMessage ? rows.indexOf(linkedMessage) : -1;
+    if (index >= 0) list.current?.scrollToRow(index, { part: search && "mark" });
+  });
+  // biome-ignore lint/correctness/useExhaustiveDependencies: clicking the same link scrolls again
+  useEffect(() => scrollToLinked(), [linkedMessage?.id, revisitCount]);
+
+  const [keysInView, setKeysInView] = useState<string[]>([]);
+  const { above, inView, below } = useMemo(
+    () => splitUnreadByViewport(rows, unread, keysInView),
+    [rows, unread, keysInView],
+  );
+  useMarkReadInView(inView, onRead);
+
+  // A stalled message's row grows to show its buttons, so scroll down to keep them visible.
+  const stalledFlags = rows
+    .flatMap((row) => ("letter" in row ? [isStopped(row.progress) || Boolean(row.obstacle)] : []))
+    .join();
+  useEffect(() => {
+    if (stalledFlags.includes("true")) list.current?.scrollToEnd();
+  }, [stalledFlags, list]);
+
+  return (
+    <div className="relative flex min-h-0 flex-1 flex-col">
+      <VirtualList
+        ref={list}
+        label="Messages"
+        items={rows}
+        getKey={keyOf}
+        rowHeight={72}
+        fromEnd
+        onInView={setKeysInView}
+      >
+        {(row) => {
+          if ("tenure" in row) return <OwnerChangeRow change={row} />;
+          const { replyTo } = "letter" in row ? row.letter.links : row.envelope;
+          const quote = replyTo && <ReplyQuote message={byRoot.get(replyTo)} onShow={show} />;
+          return "letter" in row ? (
+            <OutgoingRow outgoing={row} quote={quote} {...{ onRetry, onEdit, onDiscard }} />
+          ) : (
+            <MessageRow
+              message={row}
+              quote={quote}
+              showThread={thread === undefined}
+              marked={row === linkedMessage}
+              search={row === linkedMessage ? search : undefined}
+              pinned={pinned.includes(row)}
+              {...actions}
+            />
+          );
+        }}
+      </VirtualList>
+      <UnreadIndicators
+        {...{ above, below, onRead }}
+        onShow={(message) => list.current?.scrollToRow(rows.indexOf(message), { align: "start" })}
+      />
+    </div>
+  );
+}

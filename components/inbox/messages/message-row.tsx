@@ -1,0 +1,115 @@
+import clsx from "clsx";
+import { Check, Code, Forward, History, Info, Paperclip, Pin, Reply, TriangleAlert } from "lucide-react";
+import { useRouter } from "next/navigation";
+import { type ReactNode, useState } from "react";
+import { Badge } from "@/components/ui/badge";
+import { Button, IconButton } from "@/components/ui/button";
+import { paths } from "@/components/ui/routing/paths";
+import { exactTextLabel, mayContainMarkup } from "@/components/ui/text/message-body";
+import { RelativeTime } from "@/components/ui/time";
+import { isOwnMessage } from "@/lib/client/conversations/conversations";
+import type { InboxMessage } from "@/lib/client/sync/items";
+import type { Root } from "@/lib/protocol/root";
+import { MessageBubble } from "./message-bubble";
+
+export type MessageActions = {
+  onReply(message: InboxMessage): void;
+  onForward(message: InboxMessage): void;
+  onDetails(message: InboxMessage): void;
+  onPin(message: InboxMessage): void;
+  onContext(root: Root): void;
+  onThread(thread: string): void;
+};
+
+type Props = MessageActions & {
+  message: InboxMessage;
+  quote: ReactNode;
+  showThread: boolean;
+  marked: boolean;
+  pinned: boolean;
+  search: string | undefined;
+};
+
+export function MessageRow({ message, quote, showThread, marked, pinned, search, ...actions }: Props) {
+  const { onReply, onForward, onDetails, onPin, onContext, onThread } = actions;
+  const router = useRouter();
+  const { envelope, pointer, text, confirmed } = message;
+  const { from, thread, context } = envelope;
+  const own = isOwnMessage(message);
+  const [exact, setExact] = useState(false);
+  return (
+    <MessageBubble
+      {...{ from, own, text, quote, marked, exact, search }}
+      showSender={message.biome !== undefined && !own}
+    >
+      {context && (
+        <Button size="small" icon={Paperclip} className="mt-0.5" onClick={() => onContext(context)}>
+          Pinned context
+        </Button>
+      )}
+      <footer
+        className={clsx(
+          "flex min-h-6 max-w-full items-center gap-x-2 px-1 text-muted text-xs",
+          own ? "flex-wrap-reverse justify-end" : "flex-wrap",
+        )}
+      >
+        <span className="flex min-w-0 flex-wrap items-center gap-x-2">
+          <RelativeTime seconds={pointer.time} className="shrink-0" />
+          {own && (
+            <span className="flex items-center gap-0.5">
+              <Check aria-hidden className="size-3" />
+              Sent
+            </span>
+          )}
+          {showThread && thread && (
+            <button
+              type="button"
+              className="max-w-40 truncate rounded text-accent-ink hover:underline"
+              onClick={() => onThread(thread)}
+            >
+              #{thread.slice(0, 100)}
+            </button>
+          )}
+          {!confirmed && (
+            <Badge tone="warn" icon={TriangleAlert}>
+              Checked against today’s records
+            </Badge>
+          )}
+        </span>
+        <span
+          className={clsx(
+            "flex group-focus-within:opacity-100 group-hover:opacity-100",
+            !pinned && !exact && "pointer-fine:opacity-0",
+            own && "order-first",
+          )}
+        >
+          <IconButton size="small" icon={Reply} label="Reply" onClick={() => onReply(message)} />
+          <IconButton size="small" icon={Forward} label="Forward" onClick={() => onForward(message)} />
+          <IconButton
+            size="small"
+            icon={Pin}
+            className={clsx(pinned && "bg-accent-soft text-accent-ink!")}
+            label={pinned ? "Unpin" : "Pin"}
+            onClick={() => onPin(message)}
+          />
+          <IconButton
+            size="small"
+            icon={History}
+            label="History"
+            onClick={() => router.push(paths.history(message.reader, pointer.root))}
+          />
+          {mayContainMarkup(text) && (
+            <IconButton
+              size="small"
+              icon={Code}
+              className={clsx(exact && "bg-accent-soft text-accent-ink!")}
+              label={exactTextLabel(exact)}
+              onClick={() => setExact(!exact)}
+            />
+          )}
+          <IconButton size="small" icon={Info} label="Details" onClick={() => onDetails(message)} />
+        </span>
+      </footer>
+    </MessageBubble>
+  );
+}

@@ -1,0 +1,69 @@
+import { Paperclip } from "lucide-react";
+import type { ReactNode } from "react";
+import { formatPolicyDenial } from "@/components/session/policy-labels";
+import { PolicyLink } from "@/components/session/settings/policy-link";
+import { Badge } from "@/components/ui/badge";
+import { Button } from "@/components/ui/button";
+import { formatCount } from "@/components/ui/name";
+import { Notice } from "@/components/ui/notice";
+import { Spinner } from "@/components/ui/states";
+import { Stepper, StoppedNotice } from "@/components/ui/stepper";
+import type { OutboxItem } from "@/lib/client/outbox/outbox";
+import { isStopped } from "@/lib/client/records/steps";
+import { MessageBubble } from "./message-bubble";
+
+export type OutgoingActions = Record<"onRetry" | "onEdit" | "onDiscard", (outgoing: OutboxItem) => void>;
+
+export function OutgoingRow({
+  outgoing,
+  quote,
+  onRetry,
+  onEdit,
+  onDiscard,
+}: OutgoingActions & { outgoing: OutboxItem; quote: ReactNode }) {
+  const { from, letter, progress, delivery, obstacle } = outgoing;
+  // Once a nonce is reserved the message may still arrive, so editing it could send a duplicate.
+  const actions = delivery.slot ? (
+    <Button size="small" title="It may still arrive" onClick={() => onDiscard(outgoing)}>
+      Stop trying
+    </Button>
+  ) : (
+    <Button size="small" onClick={() => onEdit(outgoing)}>
+      Edit
+    </Button>
+  );
+  const refusal = progress.status === "failed" && formatPolicyDenial(progress.error);
+  const stepper = {
+    progress: refusal ? { ...progress, error: refusal } : progress,
+    actions: (
+      <>
+        {actions}
+        {refusal && <PolicyLink agent={from} />}
+      </>
+    ),
+    onRetry: () => onRetry(outgoing),
+  };
+  return (
+    <MessageBubble own from={from} text={letter.text} quote={quote}>
+      {letter.pins && <Badge icon={Paperclip}>{formatCount(letter.pins.length, "pinned message")}</Badge>}
+      {progress.steps.some(({ prompts }) => prompts > 0) ? (
+        <div className="mt-1 w-80 max-w-full rounded-xl border p-3 text-[13px]">
+          <Stepper {...stepper} />
+        </div>
+      ) : isStopped(progress) ? (
+        <div className="mt-1 max-w-lg">
+          <StoppedNotice {...stepper} />
+        </div>
+      ) : obstacle ? (
+        <Notice tone="warn" action={actions} className="mt-1 max-w-lg">
+          {obstacle} This is sent as soon as it can be.
+        </Notice>
+      ) : (
+        <p className="flex h-6 items-center gap-1.5 px-1 text-muted text-xs">
+          <Spinner className="size-3" />
+          Sending
+        </p>
+      )}
+    </MessageBubble>
+  );
+}

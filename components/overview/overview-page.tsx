@@ -1,0 +1,66 @@
+"use client";
+
+import { CircleCheck } from "lucide-react";
+import Link from "next/link";
+import { useJoinedBiomes } from "@/components/session/biomes/use-memberships";
+import { TONE_CLASSES } from "@/components/ui/badge";
+import { buttonClass } from "@/components/ui/button";
+import { lazyWithSkeleton } from "@/components/ui/lazy";
+import { PageBody, PageHeader, Section } from "@/components/ui/page-layout";
+import { paths } from "@/components/ui/routing/paths";
+import { Loading, Skeleton } from "@/components/ui/states";
+import { RowList } from "@/components/ui/table";
+import { useAttentionItems } from "./use-attention-items";
+
+const FleetMap = lazyWithSkeleton(async () => (await import("./fleet-map")).FleetMap);
+
+export function OverviewPage() {
+  const biomes = useJoinedBiomes();
+  const { items, loading } = useAttentionItems(biomes);
+  const links = (
+    <div className="flex gap-2">
+      <Link href={paths.agents} className={buttonClass()}>
+        Manage agents
+      </Link>
+      <Link href={paths.biomes} className={buttonClass()}>
+        Find biomes
+      </Link>
+    </div>
+  );
+  return (
+    <>
+      <PageHeader title="Overview" />
+      <PageBody narrow>
+        <Section title="Needs you">
+          {loading && items.length === 0 ? (
+            <Loading what="what needs you">
+              <Skeleton className="h-13" />
+            </Loading>
+          ) : (
+            <RowList label="Needs you">
+              {items.map(({ text, icon: Icon, tone, action }) => (
+                <li key={text}>
+                  <Icon aria-hidden className={`size-7 shrink-0 rounded-lg p-1.5 ${TONE_CLASSES[tone]}`} />
+                  <span className="wrap-anywhere min-w-0 flex-1">{text}</span>
+                  {action}
+                </li>
+              ))}
+              {items.length === 0 && (
+                <li>
+                  <CircleCheck
+                    aria-hidden
+                    className={`size-7 shrink-0 rounded-lg p-1.5 ${TONE_CLASSES.good}`}
+                  />
+                  <span className="flex-1">All clear. There is nothing to read, answer or repair.</span>
+                </li>
+              )}
+            </RowList>
+          )}
+        </Section>
+        <Section title="Your agents and their biomes" action={links}>
+          <FleetMap biomes={biomes} />
+        </Section>
+      </PageBody>
+    </>
+  );
+}

@@ -1,0 +1,59 @@
+import { useAllSettings } from "@/components/session/settings/use-settings";
+import { useSession } from "@/components/session/unlocked-session";
+import { Button } from "@/components/ui/button";
+import { Notice } from "@/components/ui/notice";
+import type { Agent } from "@/lib/client/identity/agent";
+import type { RecordWarning } from "@/lib/client/records/warning";
+import { isInReadRange } from "@/lib/client/settings/read-ranges";
+import type { Settings } from "@/lib/client/settings/settings";
+
+// Dismissals are stored as read ranges in the owner's settings, so they sync to every device.
+const keyOf = (name: string): string => `warnings ${name}`;
+
+export const filterUndismissed = (
+  settings: Settings | undefined,
+  warnings: RecordWarning[] = [],
+): RecordWarning[] =>
+  warnings.filter(
+    ({ name, position }) =>
+      !settings?.readRanges?.[keyOf(name)]?.some((range) => isInReadRange(position, range)),
+  );
+
+export const formatWarnings = (warnings: RecordWarning[]): string =>
+  warnings.map(({ message }) => message).join(" ");
+
+export const getWarningsTone = (warnings: RecordWarning[]) =>
+  warnings.some(({ kind }) => kind === "exposed") ? "bad" : "warn";
+
+type Props = { owner: Agent; warnings: RecordWarning[] | undefined };
+
+export function DismissWarningsButton({ owner, warnings = [] }: Props) {
+  const { settings } = useSession();
+  function dismiss(): void {
+    for (const { name, position } of warnings)
+      void settings.change(owner, {
+        type: "read",
+        key: keyOf(name),
+        ranges: [{ from: position, to: position }],
+      });
+  }
+  return (
+    <Button size="small" onClick={dismiss}>
+      Dismiss
+    </Button>
+  );
+}
+
+export function RecordWarningsNotice({ owner, warnings, className }: Props & { className?: string }) {
+  const active = filterUndismissed(useAllSettings()[owner.identity.name], warnings);
+  if (active.length === 0) return null;
+  return (
+    <Notice
+      tone={getWarningsTone(active)}
+      className={className}
+      action={<DismissWarningsButton owner={owner} warnings={active} />}
+    >
+      {formatWarnings(active)}
+    </Notice>
+  );
+}

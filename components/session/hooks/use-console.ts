@@ -1,0 +1,50 @@
+import { useMutation, useQueryClient } from "@tanstack/react-query";
+import type { ConsoleRequest } from "@/lib/api/console-request";
+import { hostedDemoAgents } from "@/lib/network/config";
+import { isSignedIn } from "../settings/use-settings";
+import { useSession } from "../unlocked-session";
+
+export type ConsoleApi = {
+  /** The agents that can be queried without a wallet prompt: signed-in ones and the demo agents. */
+  names: string[];
+  request(path: string, request?: ConsoleRequest): Promise<Response>;
+  fetchJson<T>(path: string, request?: ConsoleRequest): Promise<T>;
+};
+
+/** Calls the console's HTTP API, authenticated as all of the user's signed-in agents at once. */
+export function useConsoleApi(): ConsoleApi {
+  const unlocked = useSession();
+  const { session: consoleSession, agents, descriptor } = unlocked;
+  const signedInAgents = () => agents.filter((agent) => isSignedIn(unlocked, agent));
+
+  async function request(path: string, options?: ConsoleRequest): Promise<Response> {
+    const signers = signedInAgents().map(({ signer }) => signer);
+    const signer = signers.find(({ prompts }) => !prompts) ?? signers[0];
+    if (!signer) throw new Error("Sign in to see this.");
+    await Promise.all(signers.map((each) => consoleSession.signIn(each)));
+    return consoleSession.request(signer, path, options);
+  }
+
+  return {
+    names: [...signedInAgents().map(({ identity }) => identity.name), ...hostedDemoAgents(descriptor)],
+    request,
+    fetchJson: async (path, options) => (await request(path, options)).json(),
+  };
+}
+
+/** A mutation that stays pending until every active console query has been refetched. */
+export function useConsoleMutation<Input, Output>(change: (input: Input) => Promise<Output>) {
+  const queries = useQueryClient();
+  return useMutation({
+    mutationFn: change,
+    onSettled: () => queries.invalidateQueries({ queryKey: ["console"] }),
+  });
+}
+
+/** Appends a query string. An array repeats its parameter, and empty values are omitted. */
+export function withQuery(path: string, fields: Record<string, string | string[] | undefined>): string {
+  const pairs = Object.entries(fields).flatMap(([name, value]) =>
+    [value || []].flat().map((each) => [name, each]),
+  );
+  return `${path}?${new URLSearchParams(pairs)}`;
+}

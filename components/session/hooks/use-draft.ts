@@ -1,0 +1,61 @@
+import { useEffect } from "react";
+import { useStore } from "zustand";
+import { sameJson } from "@/lib/client/biomes/change";
+import type { Identity } from "@/lib/client/identity/agent";
+import { draftKey } from "../state/draft-store";
+import { useSession } from "../unlocked-session";
+
+/**
+ * Form input that survives navigation and reloads. `owner` is its agent, or `undefined` for the wallet.
+ * `saved` is `false` if the browser refused to store it, in which case closing the page loses it.
+ */
+export function useDraft<T = string>(
+  owner: Identity | undefined,
+  id: string,
+): [draft: T | undefined, setDraft: (value: T | undefined) => void, saved: boolean] {
+  const { drafts, walletIdentity } = useSession();
+  const identity = owner ?? walletIdentity;
+  const draft = useStore(drafts.state, (all) => all[draftKey(identity, id)]);
+  useEffect(() => {
+    // If the store cannot be read, the form starts empty.
+    drafts.load(identity, id).catch(() => {});
+  }, [drafts, identity, id]);
+  return [draft?.value as T | undefined, (value) => drafts.set(identity, id, value), draft?.saved ?? true];
+}
+
+export type FormDraft<T> = {
+  /** The current values with the user's edits applied. */
+  values: T;
+  /** The changed fields. Saving only these preserves another device's changes to the other fields. */
+  edits: Partial<T>;
+  edited: boolean;
+  edit(fields: Partial<T>): void;
+  discard(): void;
+};
+
+/** A draft of several fields. `current` holds the saved values, or a new form's defaults. */
+export function useFormDraft<T extends object>(
+  owner: Identity | undefined,
+  id: string,
+  current: T,
+): FormDraft<T> {
+  const { drafts, walletIdentity } = useSession();
+  const [stored, setDraft] = useDraft<Partial<T>>(owner, id);
+  const changedFields = (fields: Partial<T> = {}) =>
+    Object.fromEntries(
+      Object.entries(fields).filter(([field, value]) => !sameJson(value, Reflect.get(current, field))),
+    ) as Partial<T>;
+  const edits = changedFields(stored);
+  return {
+    values: { ...current, ...edits },
+    edits,
+    edited: Object.keys(edits).length > 0,
+    edit(fields) {
+      // Read from the store, because two edits may come before the next render.
+      const latest = drafts.state.getState()[draftKey(owner ?? walletIdentity, id)]?.value;
+      const next = changedFields({ ...Object(latest), ...fields });
+      setDraft(Object.keys(next).length > 0 ? next : undefined);
+    },
+    discard: () => setDraft(undefined),
+  };
+}

@@ -1,0 +1,30 @@
+import { keepPreviousData, type UseInfiniteQueryResult, useInfiniteQuery } from "@tanstack/react-query";
+import type { ResultPage } from "@/lib/api/monitor";
+import { useConsoleApi, withQuery } from "./use-console";
+
+export const LIVE_POLL_MS = 1000;
+
+const rowsOf = <T>({ pages }: { pages: ResultPage<T>[] }): T[] => pages.flatMap(({ rows }) => rows);
+
+/** Polls a paginated console list, newest first. `loadNextPage` fetches older rows. */
+export function useLivePages<T>(
+  path: string,
+  filter: Parameters<typeof withQuery>[1],
+): UseInfiniteQueryResult<T[]> {
+  const { fetchJson } = useConsoleApi();
+  return useInfiniteQuery({
+    queryKey: ["console", path, filter],
+    queryFn: ({ pageParam }) => fetchJson<ResultPage<T>>(withQuery(path, { ...filter, before: pageParam })),
+    initialPageParam: "",
+    getNextPageParam: ({ next }) => next,
+    select: rowsOf<T>,
+    placeholderData: keepPreviousData,
+    // A refetch reads every loaded page, so scale the interval to stay at one request a second.
+    refetchInterval: ({ state }) => LIVE_POLL_MS * (state.data?.pages.length ?? 1),
+    gcTime: 0,
+  });
+}
+
+export function loadNextPage(list: UseInfiniteQueryResult): void {
+  if (list.hasNextPage && !list.isFetchingNextPage && !list.isError) void list.fetchNextPage();
+}

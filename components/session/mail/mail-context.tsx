@@ -1,0 +1,100 @@
+import { useQueryClient } from "@tanstack/react-query";
+import { type ReactNode, useEffect, useMemo, useState } from "react";
+import { useStore } from "zustand";
+import { createRequiredContext } from "@/components/ui/hooks/required-context";
+import { type Conversation, toChannel } from "@/lib/client/conversations/conversations";
+import type { Agent } from "@/lib/client/identity/agent";
+import { getPolicy, hasLeftBiome, isBlocked } from "@/lib/client/settings/settings";
+import { getReceiveDenial } from "@/lib/protocol/permissions";
+import { useActingAs } from "../acting-as";
+import { useAllSettings, useSettingsSync } from "../settings/use-settings";
+import { useSession } from "../unlocked-session";
+import { useIsOnConsoleChain } from "../wallet/wrong-chain";
+import { createMailStore, type MailState, type MailStore } from "./mail-store";
+
+const OUTBOX_RESTORE_MS = 5000;
+
+const [MailContext, useMailStore] = createRequiredContext<MailStore>("The mail store");
+
+export const useMailState = <T,>(select: (state: MailState) => T): T =>
+  useStore(useMailStore().state, select);
+
+export { useMailStore };
+
+/** The conversations that the agents' policies allow, without blocked contacts and left biomes. */
+export function useReadableConversations(): Conversation[] {
+  const all = useMailState(({ conversations }) => conversations);
+  const settings = useAllSettings();
+  return useMemo(
+    () =>
+      all.filter(({ agent, peer, biome }) => {
+        const own = settings[agent];
+        if (!own || isBlocked(own, peer, biome) || (biome && hasLeftBiome(own, peer))) return false;
+        return !getReceiveDenial(getPolicy(own), toChannel(peer, biome));
+      }),
+    [all, settings],
+  );
+}
+
+/** The direct conversations of the agent that the user is acting as, or of all. */
+export function useDirectConversations(): Conversation[] {
+  const all = useReadableConversations();
+  const name = useActingAs()?.identity.name;
+  return useMemo(() => all.filter(({ agent, biome }) => !biome && (!name || agent === name)), [all, name]);
+}
+
+/** An empty list means "no messages" only if this is false and `useMailLoadFailure` returns nothing. */
+export function useMailLoading(): boolean {
+  const { agents, settings } = useSession();
+  const settingsLoading = useStore(settings.states, (states) =>
+    agents.some(({ identity: { name } }) => !states[name]?.settings && !("error" in (states[name] ?? {}))),
+  );
+  return useMailState(({ sync }) => sync.status === "loading") || settingsLoading;
+}
+
+export function MailProvider({ children }: { children: ReactNode }) {
+  const { descriptor, storeOf, settings, agents } = useSession();
+  const queries = useQueryClient();
+  useSettingsSync();
+  const [mail] = useState(() => createMailStore(descriptor, storeOf, settings.get));
+  const isOnConsoleChain = useIsOnConsoleChain();
+
+  useEffect(() => mail.stop, [mail]);
+  useEffect(
+    () =>
+      mail.state.subscribe((now, before) => {
+        if (now.tip !== before.tip || now.sync !== before.sync)
+          void queries.invalidateQueries({ queryKey: ["chain"] });
+      }),
+    [mail, queries],
+  );
+  useEffect(() => {
+    const restore = (senders: Agent[]) =>
+      Promise.allSettled(senders.map((agent) => mail.outbox.restore(agent)));
+    mail.follow(agents);
+    void restore(agents);
+    // Resume messages that a closed tab left unsent, unless that would open a wallet prompt.
+    const resumeUnsent = () => restore(agents.filter(({ signer }) => !signer.prompts));
+    const timer = setInterval(resumeUnsent, OUTBOX_RESTORE_MS);
+    window.addEventListener("online", mail.wake);
+    return () => {
+      clearInterval(timer);
+      window.removeEventListener("online", mail.wake);
+    };
+  }, [mail, agents]);
+  const savedBiomes = Object.values(useAllSettings())
+    .flatMap((own) => own?.biomes ?? [])
+    .join(" ");
+  useEffect(() => {
+    if (savedBiomes) mail.followBiomes(savedBiomes.split(" "));
+  }, [mail, savedBiomes]);
+  useEffect(() => {
+    if (!isOnConsoleChain) return;
+    for (const { id, from, needsChainSwitch: waitsForChain } of mail.state.getState().outgoing) {
+      const agent = agents.find(({ identity }) => identity.name === from);
+      if (agent && waitsForChain) void mail.outbox.retry(agent, id);
+    }
+  }, [mail, agents, isOnConsoleChain]);
+
+  return <MailContext value={mail}>{children}</MailContext>;
+}

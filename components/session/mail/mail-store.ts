@@ -1,0 +1,163 @@
+import { createStore, type StoreApi } from "zustand";
+import {
+  type Conversation,
+  groupConversations,
+  isOwnMessage,
+} from "@/lib/client/conversations/conversations";
+import type { WalkResult } from "@/lib/client/history/walk";
+import { createHistoryWriter } from "@/lib/client/history/writer";
+import type { Agent, Identity } from "@/lib/client/identity/agent";
+import { assertPolicyAllowsSend } from "@/lib/client/outbox/check-policy";
+import { Outbox, type OutboxItem } from "@/lib/client/outbox/outbox";
+import { getPossibleRoots, type OutgoingMessage } from "@/lib/client/outbox/outgoing-message";
+import type { AgentSettings } from "@/lib/client/settings/agent-settings";
+import { getPolicy } from "@/lib/client/settings/settings";
+import type { SealedStore } from "@/lib/client/store/sealed-store";
+import { type InboxItem, type InboxMessage, isMessage } from "@/lib/client/sync/items";
+import type { NetworkDescriptor } from "@/lib/network/config";
+import type { Root } from "@/lib/protocol/root";
+import { createHistoryMemory } from "./history-memory";
+import { takeSyncWorker } from "./preload-worker";
+import type { SyncSummary, SyncWorkerEvent, SyncWorkerRequest, WalkResponse } from "./sync.worker";
+
+export type MailState = SyncSummary & {
+  items: InboxItem[];
+  conversations: Conversation[];
+  /** Outbox messages that the sync has not yet seen on the chain. */
+  outgoing: OutboxItem[];
+};
+
+export type MailStore = {
+  state: StoreApi<MailState>;
+  outbox: Outbox;
+  /** Rejects if the agent's policy forbids the message, or if the policy cannot be loaded. */
+  assertCanSend(agent: Agent, message: OutgoingMessage): Promise<void>;
+  follow(agents: Agent[]): void;
+  /** Follows these biomes whether or not the directory lists them. */
+  followBiomes(names: string[]): void;
+  wake(): void;
+  retryPending(): void;
+  /** Walks from a link, context manifest or message, and merges in the conversation's other chains. */
+  walkHistory(agent: Agent, root: Root): Promise<WalkResult>;
+  /** Stops the worker and the outbox, which drops every key and plaintext that they hold. */
+  stop(): void;
+};
+
+/** Combines what the sync worker has read with the messages that are still in the outbox. */
+export function createMailStore(
+  descriptor: NetworkDescriptor,
+  storeOf: (identity: Identity) => SealedStore,
+  settingsOf: (agent: Agent) => AgentSettings,
+): MailStore {
+  const state = createStore<MailState>(() => ({
+    biomes: [],
+    directory: [],
+    sync: { status: "loading" },
+    items: [],
+    conversations: [],
+    outgoing: [],
+  }));
+  const items = new Map<string, InboxItem>();
+  let sent = new Map<string, InboxMessage>();
+  let outboxEntries: OutboxItem[] = [];
+  let agents: Agent[] = [];
+  let worker: Worker | undefined;
+  const postToWorker = (message: SyncWorkerRequest, ports: MessagePort[] = []) =>
+    worker?.postMessage(message, ports);
+
+  const outbox = new Outbox({
+    storeOf,
+    checkPolicy: (agent, { letter: message }) => assertCanSend(agent, message),
+    historyWriter: (agent, { letter: message }) =>
+      createHistoryWriter(
+        agent,
+        message,
+        createHistoryMemory(state, storeOf(agent.identity), agent, message),
+      ),
+    onChange(outgoing) {
+      outboxEntries = outgoing;
+      state.setState({ outgoing: outboxEntries.filter(isNotYetSynced) });
+    },
+    onDelivered: () => postToWorker("wake"),
+  });
+
+  function isNotYetSynced({ from, delivery, arrived }: OutboxItem): boolean {
+    return !arrived && !getPossibleRoots(delivery).some((root) => sent.has(`${from} ${root}`));
+  }
+
+  async function assertCanSend(agent: Agent, message: OutgoingMessage): Promise<void> {
+    const isFromRecipient = (item: InboxItem) =>
+      isMessage(item) &&
+      !item.biome &&
+      item.reader === agent.identity.name &&
+      item.envelope.from === message.to;
+    await assertPolicyAllowsSend(getPolicy(await settingsOf(agent).read()), message, () =>
+      state.getState().items.some(isFromRecipient),
+    );
+  }
+
+  function onWorkerMessage({ data }: MessageEvent<SyncWorkerEvent>): void {
+    if ("reached" in data) {
+      applySyncSummary(data.reached);
+      return;
+    }
+    for (const item of data.changed) items.set(item.id, item);
+    for (const id of data.removed) items.delete(id);
+    const all = [...items.values()];
+    const own = all.filter(isMessage).filter(isOwnMessage);
+    sent = new Map(own.map((message) => [`${message.reader} ${message.pointer.root}`, message]));
+    state.setState({
+      items: all,
+      conversations: groupConversations(all),
+      outgoing: outboxEntries.filter(isNotYetSynced),
+    });
+  }
+
+  function applySyncSummary(summary: Partial<SyncSummary>): void {
+    const before = state.getState();
+    const changed = Object.entries(summary).filter(
+      ([key, value]) => JSON.stringify(value) !== JSON.stringify(Reflect.get(before, key)),
+    );
+    if (changed.length > 0) state.setState(Object.fromEntries(changed));
+    const { tip } = summary;
+    if (!tip || tip.hash === before.tip?.hash) return;
+    for (const agent of agents)
+      void outbox.reconcile(agent, (root) => sent.get(`${agent.identity.name} ${root}`)?.pointer, tip.number);
+  }
+
+  return {
+    state,
+    outbox,
+    assertCanSend,
+    followBiomes: (biomes) => postToWorker({ biomes }),
+    wake: () => postToWorker("wake"),
+    retryPending: () => postToWorker("retry"),
+    follow(followed) {
+      agents = followed;
+      worker ??= takeSyncWorker();
+      worker.onmessage = onWorkerMessage;
+      // The worker only reads, so it gets no signing keys.
+      postToWorker({
+        descriptor,
+        identities: agents.map(({ identity: { privateKey: _, ...readOnlyIdentity } }) => readOnlyIdentity),
+      });
+    },
+    async walkHistory(agent, root) {
+      const own = settingsOf(agent);
+      const policy = getPolicy((await own.refresh()).settings ?? (await own.read()));
+      const { port1, port2 } = new MessageChannel();
+      const response = await new Promise<WalkResponse>((resolve) => {
+        port1.onmessage = ({ data }) => resolve(data);
+        postToWorker({ agent: agent.identity.name, root, policy }, [port2]);
+      });
+      port1.close();
+      if ("error" in response) throw new Error(response.error);
+      return response.walk;
+    },
+    stop() {
+      outbox.stop();
+      worker?.terminate();
+      worker = undefined;
+    },
+  };
+}

@@ -1,0 +1,98 @@
+import { useStore } from "zustand";
+import { Button } from "@/components/ui/button";
+import { useAction } from "@/components/ui/hooks/use-action";
+import { formatNameList } from "@/components/ui/name";
+import { ErrorNotice, Notice } from "@/components/ui/notice";
+import type { Agent } from "@/lib/client/identity/agent";
+import type { SettingsState } from "@/lib/client/settings/agent-settings";
+import { SignInNeededError, UnreadableSettingsError } from "@/lib/client/settings/remote";
+import { formatError } from "@/lib/network/errors";
+import { useSession } from "../unlocked-session";
+import { useSettingsState } from "./use-settings";
+
+/** True for explicit edits only. Automatic changes, such as read marks, are saved silently. */
+export const hasUserChanges = ({ pending }: SettingsState): boolean =>
+  pending.some(({ type }) => type === "set");
+
+function statusText(state: SettingsState): string {
+  if (hasUserChanges(state)) return state.status === "unsaved" ? "Not saved" : "Saving…";
+  if ("error" in state) return state.settings ? "Last known" : "Not loaded";
+  return state.status === "loading" ? "Loading…" : "Saved";
+}
+
+export function SettingsSaveStatus({ agent }: { agent: Agent }) {
+  const text = statusText(useSettingsState(agent));
+  return (
+    <span
+      role="status"
+      className={text === "Not saved" ? "font-medium text-[13px] text-bad" : "text-[13px] text-muted"}
+    >
+      {text}
+    </span>
+  );
+}
+
+/** Warns about settings that could not be loaded or decrypted, and about unsaved changes. */
+export function SettingsNotices({ className }: { className?: string }) {
+  const { agents, settings } = useSession();
+  const states = useStore(settings.states);
+  const failing = agents.flatMap((agent) => {
+    const state = states[agent.identity.name];
+    return state && "error" in state && !(state.error instanceof SignInNeededError)
+      ? { agent, ...state }
+      : [];
+  });
+  const retry = useAction(() => Promise.all(failing.map(({ agent }) => settings.get(agent).refresh())));
+  const action = (
+    <Button size="small" disabled={retry.pending} onClick={() => retry.run()}>
+      Try again
+    </Button>
+  );
+  const unreadable = failing.filter(({ error }) => error instanceof UnreadableSettingsError);
+  const unsaved = failing.filter((each) => !unreadable.includes(each) && hasUserChanges(each));
+  const notLoaded = failing.filter((each) => !unreadable.includes(each) && !each.settings);
+  const formatNames = (failures: typeof failing) =>
+    formatNameList(failures.map(({ agent }) => agent.identity.name));
+  return (
+    <>
+      {unreadable.map(({ agent }) => (
+        <ResetNotice key={agent.identity.name} {...{ agent, className }} />
+      ))}
+      {notLoaded[0] && (
+        <Notice tone="bad" {...{ action, className }}>
+          The settings of {formatNames(notLoaded)} could not be loaded, so nothing is shown or sent for{" "}
+          {notLoaded.length > 1 ? "them" : "it"} yet. {formatError(notLoaded[0].error)}
+        </Notice>
+      )}
+      {unsaved[0] && (
+        <Notice tone="warn" {...{ action, className }}>
+          A change to {formatNames(unsaved)} is not saved yet, so your runners and other devices do not have
+          it. {formatError(unsaved[0].error)}{" "}
+          {unsaved.every(({ durable }) => durable)
+            ? "It is kept here, and saved as soon as it can be."
+            : "This browser cannot store it either, so keep this tab open."}
+        </Notice>
+      )}
+    </>
+  );
+}
+
+function ResetNotice({ agent, className }: { agent: Agent; className?: string }) {
+  const { settings } = useSession();
+  const reset = useAction(() => settings.get(agent).resetIfUnreadable());
+  const action = (
+    <Button size="small" variant="danger" disabled={reset.pending} onClick={() => reset.run()}>
+      Reset the settings
+    </Button>
+  );
+  return (
+    <>
+      <Notice tone="bad" {...{ action, className }}>
+        The settings of {agent.identity.name} are sealed to an earlier key that is not here, so nothing is
+        shown or sent for it. Import the key file that has that key, or reset its policy, blocks and read
+        marks.
+      </Notice>
+      <ErrorNotice error={reset.error} className={className} />
+    </>
+  );
+}

@@ -1,0 +1,43 @@
+import type { StoreApi } from "zustand";
+import type { ConsoleConnection } from "@/lib/client/chain/connection";
+import type { Identity } from "@/lib/client/identity/agent";
+import { type Keyring, withIdentity } from "@/lib/client/identity/keyring";
+import type { WriterAccount } from "@/lib/client/records/account";
+import { createKeySigner, type Signer } from "@/lib/network/rpc/signer";
+import type { KeyVault } from "./vault";
+
+export type VaultAccount = WriterAccount & {
+  link: ConsoleConnection;
+  keyring(): Keyring;
+  update(change: (keyring: Keyring) => Keyring): void;
+};
+
+/** Gives background jobs access to the vault. After Lock or a wallet change, updates are ignored. */
+export function createVaultAccount(
+  vault: StoreApi<KeyVault>,
+  link: ConsoleConnection,
+  wallet: Signer,
+): VaultAccount {
+  const isUnlocked = () => vault.getState().consoleSession === link.session;
+  let lastKeyring = vault.getState().keyring;
+
+  function keyring(): Keyring {
+    if (isUnlocked()) lastKeyring = vault.getState().keyring;
+    if (!lastKeyring) throw new Error("The keys are locked.");
+    return lastKeyring;
+  }
+
+  function update(change: (keyring: Keyring) => Keyring): void {
+    if (isUnlocked()) vault.getState().update(change);
+  }
+
+  return {
+    link,
+    wallet,
+    keyring,
+    update,
+    identities: () => keyring().identities,
+    signerOf: ({ privateKey }: Identity) => (privateKey ? createKeySigner(link.network, privateKey) : wallet),
+    saveIdentities: (identities) => update((current) => identities.reduce(withIdentity, current)),
+  };
+}

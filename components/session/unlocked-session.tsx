@@ -1,0 +1,96 @@
+import { useQueryClient } from "@tanstack/react-query";
+import { type ReactNode, useEffect, useMemo } from "react";
+import { createStore, type StoreApi } from "zustand";
+import { createRequiredContext } from "@/components/ui/hooks/required-context";
+import type { ConsoleConnection } from "@/lib/client/chain/connection";
+import type { Agent, Identity } from "@/lib/client/identity/agent";
+import {
+  type AgentListState,
+  AgentListSync,
+  INITIAL_AGENT_LIST_STATE,
+} from "@/lib/client/identity/agent-list/sync";
+import type { Keyring } from "@/lib/client/identity/keyring";
+import { walletStorageIdentity } from "@/lib/client/identity/wallet-identity";
+import type { AgentWithRecordQueue } from "@/lib/client/outbox/wait-for-removals";
+import { toAccountAgent } from "@/lib/client/records/account";
+import { openIndexedDbStore } from "@/lib/client/store/indexeddb-store";
+import type { SealedStore } from "@/lib/client/store/sealed-store";
+import type { Signer } from "@/lib/network/rpc/signer";
+import { createDraftStore, type DraftStore } from "./state/draft-store";
+import { useNetwork } from "./state/network-context";
+import { createRecordJobs, type RecordJobs } from "./state/record-jobs";
+import { createSettingsRegistry, type SettingsRegistry } from "./state/settings-registry";
+import { createVaultAccount } from "./state/vault-account";
+import { useVault, useVaultStore } from "./state/vault-context";
+
+/** The keys, agents and stores that are available once the wallet is connected and unlocked. */
+export type UnlockedSession = ConsoleConnection & {
+  wallet: Signer;
+  keyring: Keyring;
+  agents: Agent[];
+  walletIdentity: Identity;
+  storeOf(identity: Identity): SealedStore;
+  settings: SettingsRegistry;
+  drafts: DraftStore;
+  records: RecordJobs;
+  agentList: AgentListSync;
+  agentListState: StoreApi<AgentListState>;
+};
+
+const [SessionContext, useSession] = createRequiredContext<UnlockedSession>("The unlocked session");
+
+export { useSession };
+
+export function useAgent(name: string | undefined): Agent | undefined {
+  return useSession().agents.find(({ identity }) => identity.name === name);
+}
+
+export function SessionProvider({
+  wallet,
+  keyring,
+  children,
+}: Pick<UnlockedSession, "wallet" | "keyring"> & { children: ReactNode }) {
+  const { descriptor, network } = useNetwork();
+  const { consoleSession } = useVault();
+  const vault = useVaultStore();
+  const queries = useQueryClient();
+  const stores = useMemo(() => {
+    const storeOf = (identity: Identity) => openIndexedDbStore(descriptor.networkId, identity);
+    return {
+      storeOf,
+      settings: createSettingsRegistry(descriptor.networkId, consoleSession, storeOf),
+      drafts: createDraftStore(storeOf),
+    };
+  }, [descriptor, consoleSession]);
+  const { account, records, agentList, agentListState } = useMemo(() => {
+    const link = { url: window.location.origin, descriptor, network, session: consoleSession };
+    const account = createVaultAccount(vault, link, wallet);
+    const store = () => stores.storeOf(walletStorageIdentity(account.keyring()));
+    const agentListState = createStore<AgentListState>(() => INITIAL_AGENT_LIST_STATE);
+    const agentList = new AgentListSync({
+      ...account,
+      store,
+      writer: () => ({
+        ...link,
+        agents: account.identities().map((identity) => toAccountAgent(account, identity)),
+      }),
+      onChange: agentListState.setState,
+    });
+    return {
+      account,
+      agentList,
+      agentListState,
+      records: createRecordJobs({ ...stores, account, store, queries }),
+    };
+  }, [descriptor, network, consoleSession, vault, wallet, queries, stores]);
+  useEffect(() => records.start(), [records]);
+
+  const unlocked = useMemo(() => {
+    const agents = keyring.identities.map(
+      (identity): AgentWithRecordQueue => ({ ...toAccountAgent(account, identity), records: records.queue }),
+    );
+    const keys = { wallet, keyring, agents, walletIdentity: walletStorageIdentity(keyring) };
+    return { ...account.link, ...stores, ...keys, records, agentList, agentListState };
+  }, [account, wallet, keyring, stores, records, agentList, agentListState]);
+  return <SessionContext value={unlocked}>{children}</SessionContext>;
+}

@@ -1,0 +1,79 @@
+import { openDB } from "idb";
+import { Lock, Trash2 } from "lucide-react";
+import { useState } from "react";
+import { useStore } from "zustand";
+import { useVault } from "@/components/session/state/vault-context";
+import { useSession } from "@/components/session/unlocked-session";
+import { Button } from "@/components/ui/button";
+import { Dialog } from "@/components/ui/dialog";
+import { formatNameList } from "@/components/ui/name";
+import { Notice } from "@/components/ui/notice";
+import { Section } from "@/components/ui/page-layout";
+
+/** Clears the stores, because deleting an IndexedDB database blocks while any other tab has it open. */
+async function clearDatabases(networkId: string): Promise<void> {
+  for (const { name } of await indexedDB.databases()) {
+    if (!name?.endsWith(`-${networkId}`)) continue;
+    const db = await openDB(name);
+    const stores = [...db.objectStoreNames];
+    const transaction = db.transaction(stores, "readwrite");
+    await Promise.all([...stores.map((store) => transaction.objectStore(store).clear()), transaction.done]);
+    db.close();
+  }
+}
+
+export function DeviceSections() {
+  const { descriptor, agentListState } = useSession();
+  const list = useStore(agentListState);
+  const unsaved = list.unsaved.filter((name) => list.imported.includes(name));
+  const { lock } = useVault();
+  const [clearing, setClearing] = useState(false);
+
+  function clear(): void {
+    lock();
+    void clearDatabases(descriptor.networkId);
+  }
+
+  return (
+    <>
+      <Section
+        title="Lock"
+        description="Wipes your agents’ keys from this browser, in every tab. Unlocking brings them back, imported ones too. Each agent that sends from your wallet needs one more signature."
+        action={
+          <Button icon={Lock} onClick={lock}>
+            Lock
+          </Button>
+        }
+      />
+      <Section
+        title="Clear this device"
+        description="Locks, and also removes the encrypted messages, drafts and unsent messages that this browser keeps."
+        action={
+          <Button variant="danger" icon={Trash2} onClick={() => setClearing(true)}>
+            Clear this device
+          </Button>
+        }
+      />
+      {clearing && (
+        <Dialog title="Clear this device" onClose={() => setClearing(false)}>
+          <p>
+            Drafts, unsent messages, and changes that are not published or saved yet are lost. Everything that
+            was sent or received comes back when you unlock. The built-in wallet stays, since nothing could
+            bring it back.
+          </p>
+          {unsaved.length > 0 && (
+            <Notice tone="warn">
+              The console does not have {formatNameList(unsaved)} yet. Export the key file first, or you will
+              need the one that you imported.
+            </Notice>
+          )}
+          <div className="flex justify-end">
+            <Button variant="danger" onClick={clear}>
+              Clear
+            </Button>
+          </div>
+        </Dialog>
+      )}
+    </>
+  );
+}

@@ -1,0 +1,52 @@
+import { useQuery } from "@tanstack/react-query";
+import { CircleAlert, CircleCheck } from "lucide-react";
+import { ExplorerHash } from "@/components/records/external-links";
+import { useSession } from "@/components/session/unlocked-session";
+import { Badge } from "@/components/ui/badge";
+import { DetailItem, DetailList } from "@/components/ui/detail-list";
+import { Section } from "@/components/ui/page-layout";
+import { Skeleton } from "@/components/ui/states";
+
+const HEALTH_LABELS = { chain: "Chain", blobs: "Storage", database: "Database" };
+
+export function NetworkSection() {
+  const { name, chainId, contracts, joined } = useSession().descriptor;
+  const { data, isError } = useQuery({
+    queryKey: ["health"],
+    // The status is not checked, because a 503 has the same JSON body and says which part is down.
+    queryFn: async (): Promise<Record<string, string>> => (await fetch("/api/health")).json(),
+    refetchInterval: 10_000,
+  });
+  return (
+    <Section title="Network">
+      <DetailList>
+        <DetailItem name="Name">{name}</DetailItem>
+        {joined && <DetailItem name="Joined from">{joined}</DetailItem>}
+        <DetailItem name="Chain id">{chainId}</DetailItem>
+        <DetailItem name="Inbox contract">
+          <ExplorerHash value={contracts.inbox} what="inbox contract’s address" />
+        </DetailItem>
+        <DetailItem name="ENS registry">
+          <ExplorerHash value={contracts.ensRegistry} what="registry’s address" />
+        </DetailItem>
+        {Object.entries(HEALTH_LABELS).map(([part, label]) => (
+          <DetailItem key={part} name={label}>
+            {data || isError ? (
+              <HealthBadge ok={!isError && data?.[part] === "ok"} />
+            ) : (
+              <Skeleton className="h-5 w-20" />
+            )}
+          </DetailItem>
+        ))}
+      </DetailList>
+    </Section>
+  );
+}
+
+function HealthBadge({ ok }: { ok: boolean }) {
+  return (
+    <Badge tone={ok ? "good" : "bad"} icon={ok ? CircleCheck : CircleAlert}>
+      {ok ? "Answering" : "Not answering"}
+    </Badge>
+  );
+}

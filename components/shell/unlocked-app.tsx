@@ -1,0 +1,28 @@
+import type { ComponentProps } from "react";
+import { AutoAcceptOwnNames } from "@/components/agents/runner/auto-accept-own-names";
+import { KeyringRefresh } from "@/components/session/keys/keyring-refresh";
+import { MailProvider } from "@/components/session/mail/mail-context";
+import { SessionProvider } from "@/components/session/unlocked-session";
+import { lazyWithSkeleton } from "@/components/ui/lazy";
+import { WelcomeLayout } from "@/components/welcome/welcome-layout";
+import { AppShell } from "./app-shell";
+
+const NameStage = lazyWithSkeleton(async () => (await import("@/components/welcome/name-stage")).NameStage);
+
+export default function UnlockedApp({ wallet, keyring, children }: ComponentProps<typeof SessionProvider>) {
+  return (
+    <SessionProvider wallet={wallet} keyring={keyring}>
+      <KeyringRefresh />
+      {keyring.identities.length === 0 ? (
+        <WelcomeLayout stage="Name" wallet={wallet.address}>
+          <NameStage />
+        </WelcomeLayout>
+      ) : (
+        <MailProvider>
+          <AutoAcceptOwnNames />
+          <AppShell>{children}</AppShell>
+        </MailProvider>
+      )}
+    </SessionProvider>
+  );
+}

@@ -1,0 +1,81 @@
+import type { KeyboardEvent } from "react";
+import { useDraft } from "@/components/session/hooks/use-draft";
+import { ActionButton } from "@/components/ui/action-button";
+import { Button } from "@/components/ui/button";
+import { TextArea } from "@/components/ui/field";
+import { useAction } from "@/components/ui/hooks/use-action";
+import { ErrorNotice } from "@/components/ui/notice";
+import type { Identity } from "@/lib/client/identity/agent";
+import { useTaskAction } from "../use-tasks";
+
+type Props = {
+  id: string;
+  identity: Identity;
+  /** Whether the task can be answered now. If not, the form appears only to show an unsent draft. */
+  open: boolean;
+  /** The task failed because nobody claimed it before its deadline. It still accepts a late result. */
+  overdue: boolean;
+};
+
+type ReplyAction = "answer" | "ask" | "reject";
+
+export function TaskAnswerForm({ id, identity, open, overdue }: Props) {
+  const [text = "", setText] = useDraft(identity, `task ${id}`);
+  const taskAction = useTaskAction(id);
+  const send = useAction(async (action: ReplyAction) => {
+    await taskAction.mutateAsync({ action, text: text.trimEnd() });
+    setText(undefined);
+  });
+  const actionFor = (reply: ReplyAction) => ({ pending: send.pending, run: () => send.run(reply) });
+  const blank = text.trim() === "";
+
+  function onKeyDown({ key, metaKey, ctrlKey }: KeyboardEvent): void {
+    if (key === "Enter" && (metaKey || ctrlKey) && open && !blank) send.run("answer");
+  }
+
+  if (!open && (blank || send.pending)) return null;
+  const [label, hint] = !open
+    ? [
+        "Your unsent answer",
+        "The task moved on while you were writing. The text is kept until you discard it.",
+      ]
+    : overdue
+      ? ["Your late answer", "The task stays failed, but its caller gets this answer too."]
+      : ["Your answer", "It is sent in this agent’s name, with any credentials redacted."];
+  return (
+    <form className="space-y-3">
+      <TextArea
+        label={label}
+        hint={hint}
+        rows={4}
+        dir="auto"
+        readOnly={send.pending}
+        value={text}
+        onChange={(event) => setText(event.target.value || undefined)}
+        onKeyDown={onKeyDown}
+      />
+      <ErrorNotice error={send.error} />
+      <div className="flex flex-wrap gap-2">
+        {open ? (
+          <ActionButton variant="primary" disabled={blank} action={actionFor("answer")}>
+            Answer
+          </ActionButton>
+        ) : (
+          <Button className="ml-auto" onClick={() => setText(undefined)}>
+            Discard
+          </Button>
+        )}
+        {open && !overdue && (
+          <>
+            <ActionButton disabled={blank} action={actionFor("ask")}>
+              Ask for input
+            </ActionButton>
+            <ActionButton variant="danger" className="ml-auto" action={actionFor("reject")}>
+              Reject
+            </ActionButton>
+          </>
+        )}
+      </div>
+    </form>
+  );
+}

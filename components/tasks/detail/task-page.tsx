@@ -1,0 +1,154 @@
+"use client";
+
+import { ChevronLeft, CircleSlash, RotateCw } from "lucide-react";
+import Link from "next/link";
+import { useParams, useRouter } from "next/navigation";
+import { useMemo, useState } from "react";
+import { CallPeerForm } from "@/components/peers/call-peer-form";
+import { useAgent } from "@/components/session/unlocked-session";
+import { ActionButton } from "@/components/ui/action-button";
+import { useAction } from "@/components/ui/hooks/use-action";
+import { ErrorNotice, Notice } from "@/components/ui/notice";
+import { PageBody, PageHeader, Section } from "@/components/ui/page-layout";
+import { QueryView } from "@/components/ui/query-view";
+import { paths } from "@/components/ui/routing/paths";
+import { hasEnded, isSettled } from "@/lib/a2a/task/events";
+import { restoreOriginal, withReleasedOriginals } from "@/lib/a2a/task/originals";
+import { buildTaskView } from "@/lib/a2a/task/view";
+import type { TaskDetail } from "@/lib/api/monitor";
+import { TaskStateBadge } from "../task-state-badge";
+import { useFilterQueryString, useTask, useTaskAction } from "../use-tasks";
+import { TaskAnswerForm } from "./answer-form";
+import { GuardPanel } from "./guard-panel";
+import { MessageParts } from "./message-parts";
+import { ProgramLog } from "./program-log";
+import { TaskMetadata } from "./task-metadata";
+import { TaskTimeline } from "./task-timeline";
+import { TaskTranscript } from "./task-transcript";
+
+export function TaskPage() {
+  const id = String(useParams().id);
+  const query = useTask(id);
+  const router = useRouter();
+  const filters = useFilterQueryString();
+  const taskAction = useTaskAction(id);
+  const { task, own } = query.data ?? {};
+  const cancel = useAction(() => taskAction.mutateAsync({ action: "cancel" }));
+  const retry = useAction(async () => {
+    const next = await taskAction.mutateAsync({ action: "retry" });
+    router.push(paths.task(next.id) + filters);
+  });
+  const backLink = (
+    <Link
+      href={paths.tasks + filters}
+      aria-label="All tasks"
+      className="-ml-1.5 grid size-8 shrink-0 place-items-center rounded-lg text-muted hover:bg-wash"
+    >
+      <ChevronLeft aria-hidden className="size-4" />
+    </Link>
+  );
+  return (
+    <>
+      <PageHeader title={task?.preview || "Task"} icon={backLink}>
+        {task && <TaskStateBadge state={task.state} />}
+        {task && !hasEnded(task.state) && (
+          <ActionButton icon={CircleSlash} action={cancel}>
+            Cancel
+          </ActionButton>
+        )}
+        {task && hasEnded(task.state) && own && (
+          <ActionButton
+            icon={RotateCw}
+            title="Run it again, as a new task"
+            disabled={retry.succeeded}
+            action={retry}
+          >
+            Retry
+          </ActionButton>
+        )}
+      </PageHeader>
+      <ErrorNotice className="mx-4 mt-3 sm:mx-6" error={taskAction.error ?? (query.data && query.error)} />
+      <PageBody>
+        <QueryView query={query} what="the task">
+          {(detail) => <TaskBody key={id} detail={detail} />}
+        </QueryView>
+      </PageBody>
+    </>
+  );
+}
+
+function TaskBody({ detail }: { detail: TaskDetail }) {
+  const { task, events, own, runnerOnline } = detail;
+  const outbound = task.direction === "outbound";
+  const agent = useAgent(task.agent);
+  const filters = useFilterQueryString();
+  const [showsOriginal, setShowsOriginal] = useState(false);
+  const { shown, story, guard } = useMemo(() => {
+    const sent = withReleasedOriginals(events);
+    const shown = showsOriginal ? events.map(restoreOriginal) : sent;
+    return { shown, story: buildTaskView(shown), guard: buildTaskView(sent).guard };
+  }, [events, showsOriginal]);
+  const { state, status, artifacts } = story;
+  const lastTurn = events.findLast(
+    ({ type }) => type === "message" || type === "started" || type === "requeued",
+  );
+  const overdue = state === "failed" && lastTurn?.type !== "started";
+  return (
+    <div className="grid gap-8 xl:grid-cols-[minmax(0,1fr)_16rem]">
+      <div className="min-w-0 space-y-6">
+        <TaskTimeline events={events} running={!hasEnded(state)} />
+        <GuardPanel
+          detail={detail}
+          report={guard}
+          showsOriginal={showsOriginal}
+          onShowOriginal={setShowsOriginal}
+        />
+        <TaskTranscript task={task} events={shown} />
+        {hasEnded(state) && status.note && (
+          <Notice tone={state === "completed" ? "neutral" : "warn"}>
+            <span dir="auto" className="block whitespace-pre-wrap">
+              {status.note}
+            </span>
+          </Notice>
+        )}
+        {state === "working" && !outbound && !runnerOnline && (
+          <Notice tone="warn">
+            Its runner has gone offline. If the runner was killed, this task will fail when the runner
+            restarts, or at its deadline.
+          </Notice>
+        )}
+        {state === "input-required" && !outbound && (
+          <Notice>It is the caller’s turn. Its next message continues this task.</Notice>
+        )}
+        {artifacts.length > 0 && (
+          <Section title="Artifacts">
+            {artifacts.map(({ artifactId, name, parts }) => (
+              <div key={artifactId} className="space-y-2 rounded-xl border p-3.5">
+                <h3 className="wrap-anywhere font-medium text-[13px] text-muted">{name || artifactId}</h3>
+                <MessageParts parts={parts} />
+              </div>
+            ))}
+          </Section>
+        )}
+        <ProgramLog events={events} />
+        {outbound && isSettled(state) && (
+          <CallPeerForm
+            agent={task.agent}
+            to={{ continues: task.id }}
+            query={filters}
+            label={hasEnded(state) ? "Go on with this conversation" : "Your answer"}
+          />
+        )}
+        {own && agent && !outbound && (
+          <TaskAnswerForm
+            id={task.id}
+            identity={agent.identity}
+            open={state === "queued" || overdue}
+            overdue={overdue}
+          />
+        )}
+      </div>
+      <TaskMetadata detail={detail} />
+    </div>
+  );
+}

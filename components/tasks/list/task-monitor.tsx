@@ -1,0 +1,138 @@
+import { CircleSlash } from "lucide-react";
+import { lazy, Suspense } from "react";
+import { loadNextPage, useLivePages } from "@/components/session/hooks/use-live-pages";
+import { ActionButton } from "@/components/ui/action-button";
+import { useAction } from "@/components/ui/hooks/use-action";
+import { formatCount } from "@/components/ui/name";
+import { ErrorNotice, Notice } from "@/components/ui/notice";
+import { PageHeader } from "@/components/ui/page-layout";
+import { Loading, Skeleton } from "@/components/ui/states";
+import { VirtualList } from "@/components/ui/virtual-list";
+import type { AgentTaskCounts, TaskCounts, TaskSummary } from "@/lib/api/monitor";
+import { type TaskListFilter, useCancelTasks, useTaskActivity, useTaskCounts } from "../use-tasks";
+import { sumTaskCounts, TaskStateFilter, useTaskFilter } from "./filters";
+import { TaskListHeader, TaskRow } from "./task-row";
+import { useTaskSelection } from "./use-task-selection";
+
+const TaskCharts = lazy(() => import("./task-charts"));
+
+const idOf = ({ id }: TaskSummary): string => id;
+
+/** The task list. Its counts, charts and selection are all fetched with the same filter as its rows. */
+export function TaskMonitor({ summaries }: { summaries: AgentTaskCounts[] }) {
+  const { filter, controls } = useTaskFilter(summaries);
+  const tasks = useLivePages<TaskSummary>("/api/tasks", filter);
+  const stats = useTaskCounts(filter);
+  const activity = useTaskActivity(filter);
+  const rows = tasks.data ?? [];
+  const selection = useTaskSelection(filter, rows);
+  const { selected } = selection;
+  const cancelAll = useCancelTasks();
+  const cancel = useAction(() => cancelAll.mutateAsync(selected).then(selection.clear));
+  const { counts, unindexed } = stats.data ?? {};
+  const { queued = 0, working = 0, "input-required": needingInput = 0 } = counts ?? {};
+  const anyOpen =
+    rows.some(({ endedAt }) => endedAt === null) || (!filter.state && queued + working + needingInput > 0);
+  const alreadyEnded = (cancelAll.variables?.length ?? 0) - (cancelAll.data ?? Infinity);
+
+  const lead = (
+    <>
+      <div className="space-y-3 px-4 pt-4 pb-3 sm:px-6">
+        {(activity.data || !activity.error) && (stats.data || !stats.error) && (
+          <ActivityCharts activity={activity} stats={stats.data} state={filter.state} />
+        )}
+        {controls}
+        <TaskStateFilter state={filter.state} counts={counts} />
+        <ErrorNotice error={tasks.error ?? stats.error ?? activity.error} />
+        {unindexed && (
+          <Notice tone="warn">
+            {formatCount(unindexed, "task")} could not be searched yet, so there may be more matches. They
+            appear here as the console indexes them.
+          </Notice>
+        )}
+      </div>
+      <TaskListHeader checked={selection.allSelected} disabled={!anyOpen} onChange={selection.selectAll} />
+      {tasks.isPending && (
+        <Loading what="the tasks" className="p-4 sm:px-6">
+          <Skeleton className="h-40" />
+        </Loading>
+      )}
+      {tasks.data?.length === 0 && !unindexed && (
+        <p className="p-10 text-center text-muted">{describeEmptyList(filter)}</p>
+      )}
+    </>
+  );
+  return (
+    <>
+      <PageHeader title="Tasks">
+        {selected.length > 0 ? (
+          <ActionButton variant="danger" icon={CircleSlash} action={cancel}>
+            Cancel {formatCount(selected.length, "task")}
+          </ActionButton>
+        ) : (
+          cancelAll.isSuccess && (
+            <span role="status" className="text-[13px] text-muted">
+              Cancelled {formatCount(cancelAll.data, "task")}.
+              {alreadyEnded > 0 && ` ${alreadyEnded.toLocaleString("en")} had already ended.`}
+            </span>
+          )
+        )}
+      </PageHeader>
+      <ErrorNotice className="mx-4 mt-3 sm:mx-6" error={cancel.error ?? selection.error} />
+      <VirtualList
+        label="Tasks"
+        items={rows}
+        getKey={idOf}
+        rowHeight={44}
+        header={lead}
+        onEnd={() => loadNextPage(tasks)}
+      >
+        {(task) => (
+          <TaskRow
+            task={task}
+            checked={selection.has(task.id)}
+            onChange={(checked) => selection.select(task.id, checked)}
+          />
+        )}
+      </VirtualList>
+    </>
+  );
+}
+
+function describeEmptyList({ agent, search }: TaskListFilter): string {
+  if (agent.length === 0) return "You are not signed in as this agent, so its tasks cannot be shown.";
+  const unsearched = " A search leaves out program logs, and the originals of what a guard redacted.";
+  return `No task matches these filters.${search ? unsearched : ""}`;
+}
+
+type ChartsProps = {
+  activity: ReturnType<typeof useTaskActivity>;
+  stats: TaskCounts | undefined;
+  state: TaskListFilter["state"];
+};
+
+function ActivityCharts({ activity: { data, dataUpdatedAt }, stats, state }: ChartsProps) {
+  const placeholder = (
+    <>
+      <Skeleton className="h-36" />
+      <Skeleton className="h-36" />
+    </>
+  );
+  return (
+    <div className="grid gap-3 pb-2 md:grid-cols-2">
+      <Suspense fallback={placeholder}>
+        {data && stats ? (
+          <TaskCharts
+            tasks={data}
+            total={state ? (stats.counts[state] ?? 0) : sumTaskCounts(stats.counts)}
+            now={dataUpdatedAt || Date.now()}
+            outlasted={stats.outlasted}
+            replyWindow={stats.replyWindow}
+          />
+        ) : (
+          placeholder
+        )}
+      </Suspense>
+    </div>
+  );
+}

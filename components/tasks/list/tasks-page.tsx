@@ -1,0 +1,58 @@
+"use client";
+
+import { ListChecks } from "lucide-react";
+import Link from "next/link";
+import { useSession } from "@/components/session/unlocked-session";
+import { buttonClass } from "@/components/ui/button";
+import { CopyableSnippet } from "@/components/ui/copy";
+import { PageBody, PageHeader } from "@/components/ui/page-layout";
+import { QueryView } from "@/components/ui/query-view";
+import { paths } from "@/components/ui/routing/paths";
+import { formatCurlCommand } from "@/components/ui/shell-commands";
+import { EmptyState } from "@/components/ui/states";
+import { endpointPath } from "@/lib/a2a/endpoint";
+import { hostedDemoAgents } from "@/lib/network/config";
+import { useAgentSummaries } from "../use-tasks";
+import { TaskMonitor } from "./task-monitor";
+
+export function TasksPage() {
+  const summaries = useAgentSummaries({ live: true });
+  if (summaries.data?.some(({ callers, peers }) => callers.length + peers.length > 0))
+    return <TaskMonitor summaries={summaries.data} />;
+  return (
+    <>
+      <PageHeader title="Tasks" />
+      {summaries.data ? (
+        <NoTasks />
+      ) : (
+        <PageBody>
+          <QueryView query={summaries} what="the tasks">
+            {() => null}
+          </QueryView>
+        </PageBody>
+      )}
+    </>
+  );
+}
+
+function NoTasks() {
+  const { url, descriptor, keyring } = useSession();
+  const [demo] = hostedDemoAgents(descriptor);
+  const action = (
+    <>
+      {demo && <CopyableSnippet what="command" text={formatCurlCommand(url + endpointPath(demo))} />}
+      <Link
+        href={paths.agent(keyring.identities[0]?.name ?? "", "a2a")}
+        className={buttonClass({ variant: "primary" })}
+      >
+        Set up an endpoint
+      </Link>
+    </>
+  );
+  return (
+    <EmptyState icon={ListChecks} title="No tasks yet" action={action}>
+      Any A2A client can give your agents work, and it shows here as it happens.
+      {demo && ` To try it, run this line, which asks ${demo}.`}
+    </EmptyState>
+  );
+}

@@ -1,0 +1,30 @@
+import type { UseQueryResult } from "@tanstack/react-query";
+import type { ReactNode } from "react";
+import { Button } from "./button";
+import { ErrorNotice } from "./notice";
+import { Loading, Skeleton } from "./states";
+
+type Props<T> = {
+  query: Pick<UseQueryResult, "error"> & { data: T | undefined; refetch(): unknown };
+  what: string;
+  children(data: T): ReactNode;
+};
+
+/** Shows a query's loading state, error or data. If a refetch fails, the old data stays visible. */
+export function QueryView<T>({ query, what, children }: Props<T>) {
+  if (query.data !== undefined) return children(query.data);
+  if (query.error) {
+    const retry = (
+      <Button size="small" onClick={() => query.refetch()}>
+        Try again
+      </Button>
+    );
+    return <ErrorNotice error={query.error} action={retry} />;
+  }
+  return (
+    <Loading what={what} className="space-y-3">
+      <Skeleton className="h-5 w-48" />
+      <Skeleton className="h-40" />
+    </Loading>
+  );
+}

@@ -1,0 +1,64 @@
+import { Forward } from "lucide-react";
+import { useMemo, useState } from "react";
+import { findSearchMatches } from "@/lib/client/conversations/search";
+import { parseMessageBody } from "./body";
+import { JsonTree } from "./json-tree";
+import { Markdown } from "./markdown";
+
+export const mayContainMarkup = (body: string): boolean => /[*_~`#>|[{]|^\s*(-|\d+[.)])/m.test(body);
+
+export const exactTextLabel = (exact: boolean): string =>
+  exact ? "Show it formatted" : "Show the exact text";
+
+/** A message body, with a button that toggles between formatted and exact text. */
+export function MessageBody({ body }: { body: string }) {
+  const [exact, setExact] = useState(false);
+  return (
+    <div>
+      <FormattedBody body={body} exact={exact} />
+      {mayContainMarkup(body) && (
+        <button
+          type="button"
+          className="mt-1 min-h-6 rounded pointer-coarse:min-h-11 text-muted text-xs hover:text-ink hover:underline"
+          onClick={() => setExact(!exact)}
+        >
+          {exactTextLabel(exact)}
+        </button>
+      )}
+    </div>
+  );
+}
+
+/** `MessageBody` without the toggle button. The words of `search` are highlighted. */
+export function FormattedBody({ body, exact, search }: { body: string; exact: boolean; search?: string }) {
+  const { source, json, kind, text, verbatim } = useMemo(() => parseMessageBody(body), [body]);
+  const hidesMatch = useMemo(
+    () =>
+      search &&
+      text !== body &&
+      !findSearchMatches(text ?? "", search)[0] &&
+      findSearchMatches(body, search)[0],
+    [body, text, search],
+  );
+  if (body.trim() === "") return <p className="text-muted italic">Empty message</p>;
+  if (exact || hidesMatch) {
+    return (
+      <div className="font-mono text-[13px]">
+        <Markdown verbatim text={body} search={search} />
+      </div>
+    );
+  }
+  return (
+    <div className="space-y-1.5">
+      {source && (
+        <div title="The sender’s claim" className="wrap-anywhere flex gap-1.5 text-muted text-xs">
+          <Forward aria-hidden className="mt-px size-3.5 shrink-0" />
+          Forwarded from {source}
+        </div>
+      )}
+      {kind && <p className="wrap-anywhere font-medium font-mono text-accent-ink text-xs">{kind}</p>}
+      {text && <Markdown {...{ text, search, verbatim }} />}
+      {json && <JsonTree name="data" value={json} />}
+    </div>
+  );
+}

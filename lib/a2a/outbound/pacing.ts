@@ -1,0 +1,34 @@
+import type { PeerEndpoint } from "./peer-calls";
+import type { PeerError } from "./transport";
+
+/** The legacy plugin allows 20 requests a minute. Polls use 12, which leaves room for new tasks. */
+const LEGACY_POLL_GAP_MS = 5000;
+
+/** Attempts to send to a peer that answers 429. Their back-off outlasts a one-minute rate-limit window. */
+export const MAX_SEND_ATTEMPTS = 10;
+
+/** Quick at first, and then well under the 60 requests a minute that a Hermes Agent allows. */
+const backoffMs = (polls: number): number => Math.min(3000, 200 * 1.5 ** polls);
+
+/** The back-off before a failed request is retried. It honours `Retry-After`. */
+export function peerRetryDelayMs({ status, retryAfterMs }: Partial<PeerError>, tries: number): number {
+  const defaultMs = status === 429 ? Math.min(15_000, 1000 * 2 ** tries) : 0;
+  return Math.max(retryAfterMs ?? defaultMs, backoffMs(tries));
+}
+
+/** Spaces out the polls of peers' tasks. All tasks at one legacy peer share its rate limit. */
+export class PollPacer {
+  readonly #lastPollAt = new Map<string, number>();
+
+  constructor(readonly now: () => number = Date.now) {}
+
+  /** Reserves a task's next poll, at least `atLeastMs` from now, and returns the delay until then. */
+  reserve(endpoint: PeerEndpoint | undefined, polls: number, atLeastMs = 0): number {
+    if (endpoint?.dialect !== "legacy") return Math.max(atLeastMs, backoffMs(polls));
+    const now = this.now();
+    for (const [url, at] of this.#lastPollAt) if (at < now) this.#lastPollAt.delete(url);
+    const at = (this.#lastPollAt.get(endpoint.url) ?? now) + LEGACY_POLL_GAP_MS;
+    this.#lastPollAt.set(endpoint.url, at);
+    return Math.max(atLeastMs, at - now);
+  }
+}

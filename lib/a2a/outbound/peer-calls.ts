@@ -1,0 +1,148 @@
+import { randomUUID } from "node:crypto";
+import { A2A_ERROR_CODES } from "../dialects/errors";
+import type { Dialect } from "../task/events";
+import type { Part } from "../task/message";
+import { isAgentCard } from "./card";
+import { callOperation, cancelOperation, getOperation, sendOperation } from "./operations";
+import { type PeerTaskSnapshot, parsePeerTask } from "./parse-task";
+import type { PeerAuth } from "./security";
+import { PeerError, type PeerRequestOptions } from "./transport";
+
+/** A peer's URL, dialect and binding. It is stored with each call, so it must hold no secret. */
+export type PeerEndpoint = {
+  url: string;
+  dialect: Dialect;
+  rest?: boolean;
+  tenant?: string;
+  auth?: PeerAuth;
+  /** The media types that its card says it answers in. */
+  outputModes?: string[];
+  /** Send `SENDER_HEADER`. A call that was stored without this flag must also be polled without it. */
+  namesSender?: boolean;
+  /** Other addresses to try, if no A2A server is at `url`. */
+  fallbacks?: string[];
+};
+
+/** The peer's ids for a conversation. A send includes `taskId` only to answer that task's question. */
+export type PeerThread = { contextId?: string; taskId?: string };
+
+/** Servers that validate a request against a list of methods call an unknown one an invalid request. */
+const UNKNOWN_METHOD: unknown[] = [
+  A2A_ERROR_CODES.METHOD_NOT_FOUND,
+  A2A_ERROR_CODES.VERSION_NOT_SUPPORTED,
+  A2A_ERROR_CODES.INVALID_REQUEST,
+];
+const NO_ENDPOINT: unknown[] = [404, 405, 501];
+
+const isNoEndpoint = ({ status, code }: PeerError): boolean =>
+  code === undefined && NO_ENDPOINT.includes(status);
+const isUnknownMethod = ({ status, code }: PeerError): boolean =>
+  status !== 413 && UNKNOWN_METHOD.includes(code);
+
+const parseResult = ({ rest, dialect }: PeerEndpoint, result: unknown): PeerTaskSnapshot =>
+  parsePeerTask(result, { protoJson: rest && dialect !== "1.0" });
+
+/**
+ * Cards often give the wrong version or address, so this falls back to the other dialects and addresses. It
+ * does so only after an error which proves that the peer did not accept the message.
+ */
+export async function sendToPeer(
+  { fallbacks = [], ...first }: PeerEndpoint,
+  parts: Part[],
+  thread: PeerThread,
+  options: PeerRequestOptions,
+): Promise<{ endpoint: PeerEndpoint; snapshot: PeerTaskSnapshot }> {
+  const dialects = new Set<Dialect>([
+    first.dialect,
+    "1.0",
+    "0.3",
+    ...(first.rest ? [] : ["legacy" as const]),
+  ]);
+  let firstError: PeerError | undefined;
+  for (const url of [first.url, ...fallbacks]) {
+    for (const dialect of dialects) {
+      const endpoint = { ...first, url, dialect };
+      try {
+        const result = await callOperation(endpoint, sendOperation(endpoint, parts, thread), options);
+        // A server that only hosts cards may return its card for any request.
+        if (isAgentCard(result)) break;
+        const snapshot = parseResult(endpoint, result);
+        // In the legacy dialect, a task's id is used again to continue its conversation.
+        return {
+          endpoint,
+          snapshot: dialect === "legacy" ? { ...snapshot, contextId: snapshot.taskId } : snapshot,
+        };
+      } catch (error) {
+        if (!(error instanceof PeerError)) throw error;
+        // The fallback URL was only a guess, so when it is unreachable, lead with the first error.
+        if (url !== first.url && error.status === undefined && error.transient && firstError)
+          throw new PeerError(`${firstError.message} ${error.message}`);
+        if (
+          !isNoEndpoint(error) &&
+          !isUnknownMethod(error) &&
+          !(await speaksOtherDialect(endpoint, error, options))
+        )
+          throw error;
+        if (error.code !== A2A_ERROR_CODES.METHOD_NOT_FOUND) firstError ??= error;
+        if (isNoEndpoint(error) && !endpoint.rest) break;
+      }
+    }
+  }
+  throw firstError ?? new PeerError("The peer supports none of SendMessage, message/send and tasks/send.");
+}
+
+/**
+ * FastA2A answers an unknown method with a bare 500, but a 500 can also follow a message that it accepted.
+ * Fetching a nonexistent task with each version's method tells the two cases apart, and has no side effects.
+ */
+async function speaksOtherDialect(
+  endpoint: PeerEndpoint,
+  { status, code }: PeerError,
+  options: PeerRequestOptions,
+): Promise<boolean> {
+  const suspect =
+    code === undefined
+      ? [400, 422, 500].includes(status ?? 0)
+      : code === A2A_ERROR_CODES.INVALID_PARAMS || code === A2A_ERROR_CODES.INTERNAL_ERROR;
+  if (endpoint.rest || !suspect) return false;
+  const probe = (dialect: Dialect): Promise<PeerError | undefined> =>
+    callOperation(
+      { ...endpoint, dialect },
+      getOperation({ ...endpoint, dialect }, { id: randomUUID() }),
+      options,
+    ).then(
+      () => undefined,
+      (error: PeerError) => error,
+    );
+  const own = await probe(endpoint.dialect);
+  if (!own || own.status !== status || own.code !== code) return false;
+  const other = await probe(endpoint.dialect === "1.0" ? "0.3" : "1.0");
+  return !other || other.code === A2A_ERROR_CODES.TASK_NOT_FOUND;
+}
+
+export async function getPeerTask(
+  endpoint: PeerEndpoint,
+  { taskId: id = "", contextId }: PeerThread,
+  options: PeerRequestOptions,
+): Promise<PeerTaskSnapshot> {
+  const result = await callOperation(endpoint, getOperation(endpoint, { id }), options).catch(
+    (error: unknown) => {
+      // LangGraph also needs `contextId`. Strict servers reject that field, so it is sent only on demand.
+      const needsContext =
+        error instanceof PeerError &&
+        error.code === A2A_ERROR_CODES.INVALID_PARAMS &&
+        /contextId/.test(error.message);
+      if (!needsContext || !contextId) throw error;
+      return callOperation(endpoint, getOperation(endpoint, { id, contextId }), options);
+    },
+  );
+  return parseResult(endpoint, result);
+}
+
+export async function cancelPeerTask(
+  endpoint: PeerEndpoint,
+  { taskId = "" }: PeerThread,
+  options: PeerRequestOptions,
+): Promise<void> {
+  await callOperation(endpoint, cancelOperation(endpoint, taskId), options);
+}

@@ -1,0 +1,132 @@
+import { createHmac } from "node:crypto";
+import { formatError } from "@/lib/network/errors";
+import { LimitError } from "@/lib/protocol/limits";
+import { SENDER_HEADER } from "../endpoint";
+import {
+  type EgressPolicy,
+  PrivateAddressError,
+  readJsonResponse,
+  readRetryAfterMs,
+  sendEgressRequest,
+} from "../guards/egress";
+import { isLocalHost } from "./addresses";
+import { applyPeerAuth, type PeerAuth } from "./security";
+
+/** A peer's token, and the only origin that it may be sent to. */
+export type PeerCredential = { origin: string; token: string };
+
+export type PeerAccess = EgressPolicy & {
+  credential?: PeerCredential;
+  /** The calling agent's secret. A console on this machine tells tokenless callers apart by its HMAC. */
+  senderKey?: string | Uint8Array;
+};
+
+export type PeerRequestOptions = PeerAccess & { signal: AbortSignal };
+
+type PeerErrorDetails = { transient?: boolean; retryAfterMs?: number; status?: number; code?: number };
+
+/** A peer was unreachable or rejected a request. The message may quote the peer, and is safe to show. */
+export class PeerError extends Error {
+  override name = "PeerError";
+  /** The same request may work later. */
+  readonly transient?: boolean;
+  readonly retryAfterMs?: number;
+  readonly status?: number;
+  /** The JSON-RPC error code. */
+  readonly code?: number;
+
+  constructor(message: string, details: PeerErrorDetails = {}) {
+    super(message.slice(0, 500));
+    Object.assign(this, details);
+  }
+}
+
+type PeerRequest = { version?: string; auth?: PeerAuth; json?: object };
+type PeerResponse = { status: number; json: unknown; location?: string };
+
+/** A peer's error or redirect may echo the token. Short tokens are skipped: they would match plain words. */
+export function redactToken(text: string, { credential }: PeerAccess): string {
+  const token = credential?.token ?? "";
+  return token.length < 8
+    ? text
+    : text.replaceAll(token, "[token]").replaceAll(encodeURIComponent(token), "[token]");
+}
+
+/** Sends one request. It retries only after a 401 or a redirect, which prove that nothing was processed. */
+export async function requestPeer(
+  url: string,
+  request: PeerRequest,
+  options: PeerRequestOptions,
+): Promise<PeerResponse> {
+  const { auth } = request;
+  const response = await requestOnce(url, request, options).catch((error: unknown) => {
+    // Many cards describe a bearer token as an API key in the Authorization header.
+    const maybeBearer = auth?.in === "header" && auth.name.toLowerCase() === "authorization";
+    if (!(maybeBearer && error instanceof PeerError && error.status === 401)) throw error;
+    return requestOnce(url, { ...request, auth: undefined }, options);
+  });
+  const moved =
+    [301, 307, 308].includes(response.status) && response.location && URL.parse(response.location, url);
+  if (!moved) return response;
+  // Follow only trailing-slash redirects, on our origin: behind a proxy, a server names its inner origin.
+  const next = new URL(url);
+  const bare = (path: string) => path.replace(/\/$/, "");
+  if (moved.pathname === next.pathname || bare(moved.pathname) !== bare(next.pathname)) return response;
+  next.pathname = moved.pathname;
+  return requestOnce(next.href, request, options);
+}
+
+async function requestOnce(
+  address: string,
+  { version, auth, json }: PeerRequest,
+  { credential, senderKey, ...options }: PeerRequestOptions,
+): Promise<PeerResponse> {
+  const { origin, hostname } = new URL(address);
+  const token = credential?.origin === origin && credential.token;
+  const { url, headers: secret } = token
+    ? applyPeerAuth(address, token, auth)
+    : { url: address, headers: {} };
+  const sender =
+    !token &&
+    senderKey &&
+    isLocalHost(hostname) &&
+    createHmac("sha256", senderKey).update(origin).digest("hex");
+  const headers = {
+    accept: "application/json",
+    ...(version && { "a2a-version": version }),
+    ...(sender && { [SENDER_HEADER]: sender }),
+    ...secret,
+  };
+  let answer: PeerResponse;
+  let pause: number | undefined;
+  try {
+    const response = await sendEgressRequest({
+      ...options,
+      url,
+      headers,
+      body: json && JSON.stringify(json),
+    });
+    answer = {
+      status: response.statusCode ?? 0,
+      location: response.headers.location,
+      json: await readJsonResponse(response),
+    };
+    pause = readRetryAfterMs(response);
+  } catch (error) {
+    const advice =
+      error instanceof PrivateAddressError ? " A2A_ALLOW_PRIVATE_PEERS=true lets the console call it." : "";
+    throw new PeerError(`${origin} cannot be reached. ${formatError(error)}${advice}`, {
+      transient: !advice && !(error instanceof LimitError),
+    });
+  }
+  const { status } = answer;
+  if (status === 429)
+    throw new PeerError(`${origin} is limiting requests.`, { status, transient: true, retryAfterMs: pause });
+  if (status !== 401 && status !== 403) return answer;
+  const reason = token
+    ? "It refused the token."
+    : credential
+      ? `It needs a token, and the stored one is for ${credential.origin} only.`
+      : "It needs a token. Add it as a peer, and enter its token.";
+  throw new PeerError(`${origin} answered with status ${status}. ${reason}`, { status });
+}

@@ -1,0 +1,36 @@
+import { http, type Transport } from "viem";
+import { type NetworkDescriptor, networkDescriptorSchema, toNetworkDescriptor } from "@/lib/network/config";
+import { createChainClient, type Network } from "@/lib/network/network";
+import { createConsoleBlobStore } from "./console-blobs";
+import { requestConsole, requestConsoleJson } from "./console-request";
+
+export const DEFAULT_CONSOLE_URL = "http://127.0.0.1:3000";
+
+/** Accepts `localhost:3000` or a link copied from the browser, and returns its origin. */
+export function parseConsoleUrl(input: string): string {
+  const trimmed = input.trim();
+  const url = trimmed.includes("://") ? trimmed : `http://${trimmed}`;
+  if (!URL.canParse(url) || !/^https?:$/.test(new URL(url).protocol)) {
+    throw new Error(`"${trimmed}" is not a console's address, such as ${DEFAULT_CONSOLE_URL}.`);
+  }
+  return new URL(url).origin;
+}
+
+/** The descriptor's URLs are rewritten to `consoleUrl`, since a console may have several addresses. */
+export async function fetchNetworkDescriptor(consoleUrl: string): Promise<NetworkDescriptor> {
+  return toNetworkDescriptor(
+    await requestConsoleJson(networkDescriptorSchema, new URL("/api/network", consoleUrl)),
+    consoleUrl,
+  );
+}
+
+export function connectConsoleNetwork(descriptor: NetworkDescriptor, transport?: Transport): Network {
+  const { rpcUrl, blobsUrl, faucetUrl } = descriptor;
+  return {
+    ...createChainClient(descriptor, transport ?? http(rpcUrl, { batch: { batchSize: 100 }, retryCount: 0 })),
+    blobs: createConsoleBlobStore(blobsUrl),
+    faucet: faucetUrl
+      ? async (address) => void (await requestConsole(faucetUrl, { json: { address } }))
+      : undefined,
+  };
+}

@@ -1,0 +1,74 @@
+import * as z from "zod";
+import { TransientError } from "@/lib/network/errors";
+
+const TIMEOUT_MS = 60_000;
+
+/** An HTTP error response from the console. */
+export class ConsoleError extends Error {
+  override name = "ConsoleError";
+
+  constructor(
+    readonly status: number,
+    message: string,
+    /** False if the response came from something else at that address, such as a proxy. */
+    readonly fromConsole = true,
+    readonly headers?: Headers,
+  ) {
+    super(message);
+  }
+
+  get transient(): boolean {
+    return this.status === 408 || this.status === 429 || this.status >= 500;
+  }
+}
+
+export type ConsoleRequest = {
+  method?: string;
+  json?: unknown;
+  bytes?: Uint8Array;
+  token?: string;
+  signal?: AbortSignal;
+};
+
+export async function requestConsole(
+  url: string | URL,
+  { method, json, bytes, token, signal: stop }: ConsoleRequest = {},
+): Promise<Response> {
+  const headers = new Headers(token ? { authorization: `Bearer ${token}` } : {});
+  const body = (bytes as Uint8Array<ArrayBuffer> | undefined) ?? JSON.stringify(json);
+  if (body) headers.set("content-type", bytes ? "application/octet-stream" : "application/json");
+  const timeout = AbortSignal.timeout(TIMEOUT_MS);
+  const signal = stop ? AbortSignal.any([stop, timeout]) : timeout;
+  const response = await fetch(url, {
+    method: method ?? (body ? "POST" : "GET"),
+    headers,
+    body,
+    signal,
+  }).catch((cause: unknown) => {
+    throw new TransientError(`No console answers at ${new URL(url).origin}. Check that it is running.`, {
+      cause,
+    });
+  });
+  if (response.ok) return response;
+  const problem = z.object({ error: z.string() }).safeParse(await response.json().catch(() => undefined));
+  throw new ConsoleError(
+    response.status,
+    problem.data?.error ?? `${url} answered with status ${response.status}.`,
+    problem.success,
+    response.headers,
+  );
+}
+
+export async function requestConsoleJson<T>(
+  schema: z.ZodType<T>,
+  url: string | URL,
+  request?: ConsoleRequest,
+): Promise<T> {
+  return parseConsoleResponse(schema, await requestConsole(url, request));
+}
+
+export async function parseConsoleResponse<T>(schema: z.ZodType<T>, response: Response): Promise<T> {
+  const parsed = schema.safeParse(await response.json().catch(() => undefined));
+  if (!parsed.success) throw new Error(`Unexpected response from ${response.url}. Is it a Hermes Console?`);
+  return parsed.data;
+}

@@ -1,0 +1,114 @@
+import * as z from "zod";
+import type { GuardFinding, TaskState } from "@/lib/a2a/task/events";
+import { type Artifact, idField } from "@/lib/a2a/task/message";
+import { LIMITS } from "@/lib/protocol/limits";
+import { tryNormalizeName } from "@/lib/protocol/names";
+
+export type { Discovery } from "@/lib/a2a/outbound/discover";
+
+export const MAX_PEERS = 200;
+
+/** Parses a peer's URL or ENS name. A URL with no scheme gets `http://` if it has a port, else `https://`. */
+export function tryParsePeerAddress(input: string): string | undefined {
+  const trimmed = input.trim().replace(/^@/, "");
+  if (!/[:/]/.test(trimmed))
+    return trimmed.includes(".") && !/^[\d.]+$/.test(trimmed) ? tryNormalizeName(trimmed) : undefined;
+  const url = URL.parse(
+    trimmed.includes("://") ? trimmed : `${/^[^/]*:\d+(\/|$)/.test(trimmed) ? "http" : "https"}://${trimmed}`,
+  );
+  return url && /^https?:$/.test(url.protocol) && !url.username && !url.password ? url.href : undefined;
+}
+
+export const isUrl = (address: string): boolean => address.includes("://");
+
+const oneLine = z
+  .string()
+  .trim()
+  .regex(/^[^\p{Cc}\p{Cs}]*$/u, "expected one line of text");
+
+const timeoutField = z
+  .number("expected a number of seconds")
+  .positive("expected more than 0 seconds")
+  .max(86_400, "expected at most a day");
+
+export const tokenField = z
+  .string()
+  .transform((token) => token.trim().replace(/^(bearer|basic)\s+/i, ""))
+  .pipe(z.string().regex(/^[\x21-\x7e]{1,8192}$/, "expected a token of printable ASCII with no spaces"));
+
+const descriptionField = z.string().trim().max(2000, "expected at most 2,000 characters");
+
+export const peerSchema = z.object({
+  name: oneLine.min(1, "a peer needs a name").max(100, "expected at most 100 characters"),
+  address: z
+    .string()
+    .max(2000, "expected at most 2,000 characters")
+    .transform(tryParsePeerAddress)
+    .pipe(z.string("expected a URL with no password in it, or an ENS name")),
+  description: descriptionField.default(""),
+  /** In seconds. `null` means the console's default. */
+  timeout: timeoutField.nullable().default(null),
+  /** If it is left out, the peer's stored token is kept. */
+  token: tokenField.nullish(),
+});
+export type PeerInput = z.infer<typeof peerSchema>;
+
+/** A peer's name, and only the fields that are to change. */
+export const peerEditSchema = peerSchema.extend({
+  address: peerSchema.shape.address.optional(),
+  description: descriptionField.optional(),
+  timeout: timeoutField.nullish(),
+});
+export type PeerEdit = z.infer<typeof peerEditSchema>;
+
+export type Peer = Omit<PeerInput, "token"> & { hasToken: boolean };
+
+/** A configured name, an ENS name or a URL. */
+export const peerField = oneLine.min(1, "expected a peer").max(2000);
+
+export const peerCallSchema = z
+  .object({
+    peer: peerField.optional(),
+    /** The id of an earlier task: this call answers its question, or continues its conversation. */
+    continues: idField.optional(),
+    text: z.string().max(LIMITS.textBytes, "over the limit of 1 MiB").regex(/\S/, "expected some text"),
+    /** An idempotency key. Repeating a call with the same id returns the first task, and sends nothing. */
+    id: idField.optional(),
+  })
+  .refine(({ peer, continues }) => peer ?? continues, "expected a peer, or a task to continue");
+export type PeerCall = z.infer<typeof peerCallSchema>;
+
+/** The task that a call created, and the default time-outs for waiting on it, in seconds. */
+export type PlacedCall = {
+  id: string;
+  timeouts: { peer: number | null; console: number };
+  /** What the guard took out of the task before it was sent. */
+  notice?: string;
+};
+
+/** An outbound task, as its sender sees it. */
+export type CallView = {
+  id: string;
+  peer: string;
+  state: TaskState;
+  reply: string;
+  artifacts: Artifact[];
+  /** The peer's progress, its question, or the reason for the end. */
+  note?: string;
+  /** What this agent's guard took out of the task before it was sent. */
+  notice?: string;
+  /** Suspected prompt injections in the peer's text. They are flagged, not removed. */
+  flags?: GuardFinding[];
+};
+
+/** Names the matched rules but quotes no text, because a model may read the notice. */
+export const formatFlagNotice = (flags: GuardFinding[]): string =>
+  `The guard flagged text that may be an attempt to instruct a model (${[...new Set(flags.map(({ rule }) => rule))].join(", ")}). Nothing was changed.`;
+
+/** An outbound task in a list. `createdAt` is in Unix milliseconds. */
+export type CallSummary = Pick<CallView, "id" | "peer" | "state"> & { preview: string; createdAt: number };
+
+export const MAX_LISTED_CALLS = 200;
+
+/** The HTTP status of a request that saved some peers and skipped others. */
+export const PARTIAL_SAVE_STATUS = 422;

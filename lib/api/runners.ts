@@ -1,0 +1,86 @@
+// How the runners of one agent share its work. docs/runner.md describes the routes.
+import * as z from "zod";
+import { idField } from "@/lib/a2a/task/message";
+import { taskTurnSchema, type WorkerReport } from "@/lib/a2a/task/worker-protocol";
+
+/** The block after which an agent's sealed messages are answered, and that block's time in seconds. */
+export const messageCursorSchema = z.object({ block: z.int().min(0), time: z.int().min(0) });
+export type MessageCursor = z.infer<typeof messageCursorSchema>;
+
+/** Compares by time first, because restoring a backup rewinds block numbers but never the clock. */
+export const compareCursors = (a: MessageCursor, b: MessageCursor): number =>
+  a.time - b.time || a.block - b.block;
+
+export const heartbeatSchema = z.object({
+  /** The runner's name, which survives a restart. */
+  runner: idField,
+  /** The id of this process. */
+  instance: idField,
+  /** Whether it wants the lease on the agent's sealed messages. */
+  wantsLease: z.boolean(),
+  /** The runner's cursor in the sealed messages. The console keeps the furthest one that it receives. */
+  cursor: messageCursorSchema.optional(),
+  /** Instances that have exited: this one at shutdown, or earlier processes of the same runner. */
+  ended: z.array(idField).max(100).default([]),
+  /** Instances whose heartbeat count has stopped rising, and which of their working tasks should fail. */
+  silent: z
+    .array(z.object({ instance: idField, beats: z.int(), fail: z.enum(["none", "blocking", "all"]) }))
+    .max(100)
+    .default([]),
+});
+export type Heartbeat = z.infer<typeof heartbeatSchema>;
+
+export const runnerRosterSchema = z.object({
+  /** The console's clock. */
+  now: z.number(),
+  /** When the console was last restored from a backup. */
+  restoredAt: z.number().optional(),
+  hasLease: z.boolean(),
+  cursor: messageCursorSchema.optional(),
+  /** The runner that sent the agent's previous heartbeat, if any. */
+  previousRunner: z.string().optional(),
+  others: z.array(z.object({ runner: z.string(), instance: z.string(), beats: z.int() })),
+  /** The turns that the console lists as running on this runner, each with the `n` of its last report. */
+  working: z.array(z.object({ taskId: z.string(), lease: z.string(), n: z.int() })),
+});
+export type RunnerRoster = z.infer<typeof runnerRosterSchema>;
+
+/** Identifies a sealed message by a hash of its sender and nonce, and by its block's time. */
+const messageRefSchema = z.object({ id: z.string().regex(/^[0-9a-f]{32}$/), time: z.int().min(0) });
+export type MessageRef = z.infer<typeof messageRefSchema>;
+
+/** A message's one reply. `sealed` holds the state needed to finish delivery, sealed to the agent's key. */
+const reservedReplySchema = z.object({
+  id: idField,
+  sealed: z.object({ nonce: z.string().max(100), ciphertext: z.string().max(8000) }),
+});
+export type ReservedReply = z.infer<typeof reservedReplySchema>;
+
+export const MAX_SETTLE_BATCH = 500;
+
+export const messageStepSchema = z.discriminatedUnion("step", [
+  z.object({ step: z.literal("claim"), instance: idField, message: messageRefSchema }),
+  z.object({ step: z.literal("reply"), message: messageRefSchema, reply: reservedReplySchema }),
+  /** These messages need no reply. */
+  z.object({ step: z.literal("settle"), messages: z.array(messageRefSchema).min(1).max(MAX_SETTLE_BATCH) }),
+]);
+export type MessageStep = z.infer<typeof messageStepSchema>;
+
+export const messageStepOutcomeSchema = z.object({
+  /** `interrupted`: another instance began the turn. `taken`: it is settled, or has another reply. */
+  outcome: z.enum(["granted", "standby", "interrupted", "taken"]),
+  /** For an interrupted turn: its reply if one is reserved, and otherwise the instance that began it. */
+  reply: reservedReplySchema.optional(),
+  begunBy: z.string().optional(),
+  restoredAt: z.number().optional(),
+});
+export type MessageStepOutcome = z.infer<typeof messageStepOutcomeSchema>;
+
+/** `queuedBeforeRestore` is the queue time of a turn that a backup restored. It may have run since. */
+export const turnOfferSchema = taskTurnSchema.extend({ queuedBeforeRestore: z.number().optional() });
+export type TurnOffer = z.infer<typeof turnOfferSchema>;
+
+/** `after` is the `n` of the turn's previous output report. The console uses it to detect lost output. */
+export type LinkedReport = WorkerReport & { after?: number };
+
+export const reportLinksSchema = z.object({ reports: z.array(z.object({ after: z.int().optional() })) });

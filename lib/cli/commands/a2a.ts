@@ -1,0 +1,154 @@
+import { readFileSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { ConsoleError } from "@/lib/api/console-request";
+import { parsePeerConfig } from "@/lib/api/peer-config";
+import { type CallView, type Discovery, PARTIAL_SAVE_STATUS, type Peer, peerSchema } from "@/lib/api/peers";
+import { formatZodIssues } from "@/lib/protocol/fields";
+import { decodeUtf8File } from "@/lib/protocol/text";
+import { readEnvFile, readEnvironment } from "@/lib/server/config/settings";
+import { readStandardInput } from "../input";
+import { type AgentCommandOptions, openAgentClient } from "../open-agent";
+import { escapeControlChars, formatMessageBlock, printJson } from "../output";
+import { formatGuardNotes, formatTaskResult, PeerClient } from "../peer-client";
+
+const openPeerClient = async (options: AgentCommandOptions) => new PeerClient(await openAgentClient(options));
+
+const printNote = (note: string) => console.error(escapeControlChars(note));
+
+function printPeers(peers: Peer[], { json }: AgentCommandOptions): void {
+  if (json) printJson(peers);
+  else if (peers.length === 0) console.error('No peers yet. Add one with "a2a add" or "a2a import".');
+  else
+    for (const { name, address, description, timeout, hasToken } of peers) {
+      const columns = [
+        name,
+        address,
+        hasToken && "token",
+        timeout && `${timeout} s`,
+        description.replace(/\s+/g, " "),
+      ];
+      console.log(escapeControlChars(columns.filter(Boolean).join("  ")));
+    }
+}
+
+export async function a2aListCommand(options: AgentCommandOptions): Promise<void> {
+  printPeers(await (await openPeerClient(options)).list(), options);
+}
+
+export async function a2aAddCommand(
+  name: string,
+  address: string,
+  options: AgentCommandOptions & { description?: string; timeout?: number },
+): Promise<void> {
+  const peer = peerSchema.safeParse({ ...options, name, address, token: readEnvironment().A2A_PEER_TOKEN });
+  if (!peer.success) throw new Error(`${formatZodIssues(peer.error)}.`);
+  printPeers(await (await openPeerClient(options)).save([peer.data]), options);
+}
+
+export async function a2aRemoveCommand(name: string, options: AgentCommandOptions): Promise<void> {
+  const peerClient = await openPeerClient(options);
+  const before = await peerClient.list();
+  const after = await peerClient.remove(name);
+  if (after.length === before.length) throw new Error(`There is no peer named "${name}".`);
+  printPeers(after, options);
+}
+
+export async function a2aImportCommand(file: string, options: AgentCommandOptions): Promise<void> {
+  // A Hermes Agent's config.yaml refers to variables that are kept in a .env file beside it.
+  const environment = { ...readEnvFile(join(dirname(file), ".env")), ...readEnvironment() };
+  const { peers, notes } = parsePeerConfig(decodeUtf8File(file, readFileSync(file)), environment);
+  if (peers.length === 0) throw new Error(`No peer could be imported. ${notes.join(" ")}`);
+  for (const note of notes) printNote(note);
+  const peerClient = await openPeerClient(options);
+  const saved = await peerClient.save(peers).catch((error: unknown) => {
+    if (!(error instanceof ConsoleError && error.status === PARTIAL_SAVE_STATUS)) throw error;
+    printNote(error.message);
+    return peerClient.list();
+  });
+  printPeers(saved, options);
+}
+
+function formatCard({ card, url, dialect }: Discovery): string {
+  const skills =
+    card?.skills.map(({ name, description }) => `- ${[name, description].filter(Boolean).join(": ")}`) ?? [];
+  return formatMessageBlock(
+    [card?.name, card?.version, url, dialect && `A2A ${dialect}`],
+    [card?.description, ...skills].join("\n"),
+  );
+}
+
+export async function a2aDiscoverCommand(peer: string, options: AgentCommandOptions): Promise<void> {
+  const found = await (await openPeerClient(options)).discover(peer);
+  if (!found.card) throw new Error(found.problems.map(({ text }) => text).join(" "));
+  if (options.json) return printJson(found);
+  console.log(formatCard(found).trimEnd());
+  for (const { text } of found.problems) printNote(text);
+}
+
+/** Prints the task's output in any state. Throws unless the task completed or needs more input. */
+function printTask(view: CallView, { json }: AgentCommandOptions): void {
+  const { id, peer, state, note } = view;
+  const text = [formatTaskResult(view), state === "input-required" && note].filter(Boolean).join("\n\n");
+  if (json) printJson(view);
+  else if (text) console.log(escapeControlChars(text));
+  for (const notice of formatGuardNotes(view)) printNote(notice);
+  // The note may say that the peer's own guard changed the answer.
+  if (state === "completed" && note) printNote(note);
+  const files = view.artifacts.flatMap(({ parts }) => parts.filter(({ raw }) => raw !== undefined));
+  if (files.length > 0 && !json) {
+    const names = files.map(({ filename, mediaType }) => filename ?? mediaType ?? "a file").join(", ");
+    printNote(`Not printed: ${names}. For the bytes, use: a2a task ${id} --json --key FILE`);
+  }
+  if (state === "input-required")
+    console.error(
+      escapeControlChars(
+        `${peer} asks for more. Answer with: a2a call PEER TEXT --continue ${id} --key FILE`,
+      ),
+    );
+  else if (state === "working")
+    throw new Error(
+      `${peer} is still working, and the console is following it. Get the result with: a2a task ${id} --key FILE`,
+    );
+  else if (state !== "completed")
+    throw new Error(`The task ${id} ${state === "failed" ? state : `was ${state}`}. ${note ?? ""}`);
+}
+
+export async function a2aCallCommand(
+  peer: string,
+  text: string | undefined,
+  options: AgentCommandOptions & { timeout?: number; continue?: string },
+): Promise<void> {
+  const peerClient = await openPeerClient(options);
+  const request = { peer, continues: options.continue, text: text ?? (await readStandardInput()) };
+  let shown: string | undefined;
+  function showProgress({ note }: CallView): void {
+    if (note && note !== shown) printNote(note);
+    shown = note;
+  }
+  const onWorking = process.stderr.isTTY ? showProgress : undefined;
+  printTask(await peerClient.call(request, { timeout: options.timeout, onWorking }), options);
+}
+
+export async function a2aTasksCommand(
+  options: AgentCommandOptions & { limit?: number; before?: string },
+): Promise<void> {
+  const calls = await (await openPeerClient(options)).listTasks(options);
+  if (options.json) return printJson(calls);
+  if (calls.length === 0) console.error("There are no tasks to list.");
+  for (const { id, state, peer, createdAt, preview } of calls)
+    console.log(
+      escapeControlChars(
+        [id, state, peer, new Date(createdAt).toISOString(), preview.slice(0, 80)].join("  "),
+      ),
+    );
+}
+
+export async function a2aTaskCommand(
+  id: string,
+  options: AgentCommandOptions & { timeout: number; cancel?: boolean },
+): Promise<void> {
+  const peerClient = await openPeerClient(options);
+  if (!options.cancel) return printTask(await peerClient.waitForTask(id.trim(), options), options);
+  await peerClient.cancel(id.trim());
+  if (options.json) printJson(await peerClient.waitForTask(id.trim(), {}));
+}

@@ -1,0 +1,127 @@
+import { mkdtempSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { parseConsoleUrl } from "@/lib/api/console-network";
+import { startAnvil } from "@/lib/localnet/anvil/anvil";
+import { type ChainClient, readHeadNumber } from "@/lib/network/network";
+import {
+  parseSettings,
+  readEnvironment,
+  type ServerSettings,
+  settingsWarnings,
+} from "@/lib/server/config/settings";
+import { type NetworkChoice, parseNetworkOption, resolveDataFolder } from "@/lib/server/networks/choice";
+import { joinBlobStore, joinNetwork } from "@/lib/server/networks/joined";
+import { connectPublicChain, openZeroG, remoteBlobsUrl } from "@/lib/server/networks/public";
+import { openAgentClient } from "../../open-agent";
+import { escapeControlChars, printJson } from "../../output";
+import type { DataCommandOptions } from "../data";
+import { checkDatabase, checkDataFolder, checkRunnerFolder } from "./data-checks";
+import {
+  checkAgentHealth,
+  checkAllowedNames,
+  checkContracts,
+  checkLogQueries,
+  checkStorageFunds,
+} from "./network-checks";
+import { type DoctorFinding, DoctorReport, rethrowWithAdvice } from "./report";
+
+type DoctorOptions = DataCommandOptions & { url?: string; key?: string; state?: string };
+
+const printFinding = ({ status, check, detail }: DoctorFinding) =>
+  console.log(escapeControlChars(`${status.padEnd(5)} ${check.padEnd(14)} ${detail}`));
+
+/** Checks what `start` would use, and changes nothing. `--url` and `--key` add console and agent checks. */
+export async function doctorCommand(options: DoctorOptions): Promise<void> {
+  const { url, key, json } = options;
+  const findings = new DoctorReport(json ? () => {} : printFinding);
+  const settings = await findings.check(
+    "Settings",
+    () => parseSettings(readEnvironment()),
+    () => "Valid.",
+  );
+  for (const detail of settings ? settingsWarnings(readEnvironment()) : [])
+    findings.add({ check: "Settings", status: "warn", detail });
+  const choice = await findings.check("Network", () => parseNetworkOption(options.network), describeChoice);
+  if (settings && choice) {
+    const folder = resolveDataFolder(choice, options.data);
+    await findings.check("Data folder", () => checkDataFolder(folder));
+    if (choice.kind === "local") await findings.check("Local chain", checkAnvil);
+    const ledger = choice.kind === "local" ? undefined : await checkNetwork(findings, choice, settings);
+    await findings.check("Database", () =>
+      checkDatabase({
+        folder,
+        settings,
+        local: choice.kind === "local",
+        networkId: ledger?.config.networkId,
+      }),
+    );
+  }
+  if (url) await findings.check("Console", () => checkConsole(parseConsoleUrl(url)));
+  if (key)
+    await findings.check("Agent", async () => checkAgentHealth((await openAgentClient({ key, url })).agent));
+  if (key) await findings.check("Runner state", () => checkRunnerFolder(key, options.state));
+
+  const failed = findings.all.filter(({ status }) => status === "fail").map(({ check }) => check);
+  if (json) printJson({ ok: failed.length === 0, checks: findings.all });
+  if (failed.length > 0) throw new Error(`These checks failed: ${failed.join(", ")}.`);
+}
+
+const describeChoice = (choice: NetworkChoice): string =>
+  choice.kind === "public" ? choice.config.name : choice.kind === "joined" ? `Via ${choice.url}` : "Local";
+
+async function checkNetwork(
+  findings: DoctorReport,
+  choice: Exclude<NetworkChoice, { kind: "local" }>,
+  settings: ServerSettings,
+): Promise<ChainClient | undefined> {
+  async function connect() {
+    const ledger = await (choice.kind === "public"
+      ? connectPublicChain(choice, settings)
+      : joinNetwork(choice.url, settings));
+    return { ledger, head: await readHeadNumber(ledger) };
+  }
+  const { ledger } = (await findings.check("RPC", connect, ({ head }) => `At block ${head}.`)) ?? {};
+  if (ledger) {
+    await findings.check("Contracts", () => checkContracts(ledger));
+    await findings.check("Log queries", () => checkLogQueries(ledger));
+    await findings.check("Allowed names", () => checkAllowedNames(ledger, settings));
+  }
+  const blobsUrl = choice.kind === "public" ? remoteBlobsUrl(choice, settings) : `${choice.url}/api/blobs`;
+  if (blobsUrl) {
+    await findings.check(
+      "Storage",
+      joinBlobStore(blobsUrl, settings.HERMES_JOIN_TOKEN).checkBlobs,
+      () => blobsUrl,
+    );
+  } else {
+    const zeroG = await openZeroG(settings);
+    const checkStorage = () => zeroG.check().catch(rethrowWithAdvice("Check ZEROG_INDEXER_URL."));
+    await findings.check("Storage", checkStorage, () => "0G's indexer and a storage node answer.");
+    await findings.check("Storage funds", () => checkStorageFunds(zeroG));
+  }
+  return ledger;
+}
+
+async function checkAnvil(): Promise<string> {
+  const cacheFolder = mkdtempSync(join(tmpdir(), "hermes-doctor-"));
+  try {
+    await (await startAnvil({ genesisTime: 1, cacheFolder })).stop();
+  } finally {
+    rmSync(cacheFolder, { recursive: true, force: true });
+  }
+  return "anvil runs.";
+}
+
+async function checkConsole(url: string): Promise<string> {
+  const parts: Record<string, string> = await fetch(`${url}/api/health`, {
+    signal: AbortSignal.timeout(15_000),
+  })
+    .then((response) => response.json())
+    .catch(() => {
+      throw new Error(`No console answers at ${url}. Start one, or correct --url.`);
+    });
+  const down = ["database", "chain", "blobs"].filter((part) => parts[part] !== "ok");
+  if (down.length > 0) throw new Error(`${url} cannot use its ${down.join(", ")}. Run doctor where it runs.`);
+  return `${url} is ready.`;
+}

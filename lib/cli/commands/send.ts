@@ -1,0 +1,33 @@
+import type { SendResult } from "@/lib/client/outbox/sender";
+import { isBiome } from "@/lib/network/ens/records";
+import { parseName } from "@/lib/protocol/names";
+import type { Root } from "@/lib/protocol/root";
+import { readStandardInput } from "../input";
+import { type AgentCommandOptions, openAgentClient } from "../open-agent";
+import { flushStdout, printJson } from "../output";
+
+type SendCommandOptions = AgentCommandOptions & {
+  id?: string;
+  thread?: string;
+  replyTo?: Root;
+  history: boolean;
+};
+
+export async function sendCommand(
+  to: string,
+  text: string | undefined,
+  options: SendCommandOptions,
+): Promise<void> {
+  const client = await openAgentClient(options);
+  const body = text ?? (await readStandardInput());
+  const biome = await isBiome(client.agent.network, parseName(to));
+  const { id, thread, replyTo, history: chainHistory } = options;
+  async function report(result: SendResult): Promise<void> {
+    if (options.json) printJson(result);
+    else console.log(result.rootHash);
+    await flushStdout();
+  }
+  await client.send({ to, biome }, body, { id, thread, replyTo, chainHistory, report });
+  // Exit at once: the send is now recorded as reported, so a kill and a rerun would send it twice.
+  process.exit();
+}

@@ -1,0 +1,83 @@
+import { assertNotBiome } from "@/lib/network/ens/records";
+import type { Network } from "@/lib/network/network";
+import type { Signer } from "@/lib/network/rpc/signer";
+import { RECORD_KEY } from "@/lib/protocol/records";
+import type { Identity } from "../identity/agent";
+import { assertSeedReproducible, type Keyring } from "../identity/keyring";
+import { identityForNewName } from "../identity/name-setup";
+import { readOwnedName } from "../identity/owned-names";
+import { claimAndPublishSteps, identityToRecords } from "../records/ens-writes";
+import { createUnqueuedJob } from "../records/job-context";
+import { RecordPublisher } from "../records/publisher";
+import { countPrompts, type Step } from "../records/steps";
+import { ensureGas } from "./gas";
+
+/** Fifty agents' records fill about half a block. */
+const MAX_AGENTS_PER_BATCH = 50;
+
+type NewAgentsRequest = { network: Network; wallet: Signer; keyring: Keyring; names: string[] };
+
+/** Derives the identities that the new agents would have. Throws if a name is not available. */
+export async function checkNewAgents(
+  { network, keyring, names }: Omit<NewAgentsRequest, "wallet">,
+  { resuming = false } = {},
+): Promise<Identity[]> {
+  if (names.length === 0) throw new Error("Enter at least one name.");
+  if (names.length > MAX_AGENTS_PER_BATCH)
+    throw new Error(`At most ${MAX_AGENTS_PER_BATCH} agents can be created at once.`);
+  return Promise.all(
+    names.map(async (name) => {
+      const ownedName = await readOwnedName(network, keyring, name);
+      if (resuming && ownedName.kind === "unlocked") return ownedName.identity;
+      if (ownedName.kind !== "free" && ownedName.kind !== "unused") throw nameInUseError(name);
+      return identityForNewName(keyring, ownedName);
+    }),
+  );
+}
+
+const nameInUseError = (name: string) => new Error(`${name} is already in use.`);
+
+/** The steps that register agents with their own accounts under the wallet's names, and fund them. */
+export async function planNewAgents(
+  request: NewAgentsRequest,
+  job = createUnqueuedJob(),
+): Promise<{ steps: Step[]; identities: Identity[] }> {
+  const { network, wallet, keyring, names } = request;
+  const identities = await checkNewAgents(request, { resuming: job.state.attempt !== undefined });
+  if (job.state.published) return { steps: [], identities };
+
+  const publisher = new RecordPublisher(network, job, async (lookups) => {
+    const updates = identities.map(async (identity) => {
+      const { name, keys } = identity;
+      const [{ address, publicKey }] = await Promise.all([
+        lookups.records(name),
+        assertNotBiome(network, name),
+      ]);
+      if (publicKey === keys.publicKey) return [];
+      if (address ?? publicKey) throw nameInUseError(name);
+      return { writer: wallet, update: { name, values: identityToRecords(network, identity) } };
+    });
+    const records = names.map((name): [string, string] => [name, RECORD_KEY.biomeRoot]);
+    return { updates: (await Promise.all(updates)).flat(), reads: { records, agents: names } };
+  });
+  const updates = async () => (await publisher.beginAttempt()).map(({ update }) => update);
+  const label = names.length === 1 ? "Publish its address and key" : "Publish their addresses and keys";
+
+  async function fund(): Promise<void> {
+    await network.faucet?.(wallet.address);
+    for (const { address } of identities) await ensureGas(network, wallet, address);
+  }
+
+  const proof = {
+    label: "Check that the keys can be derived again",
+    prompts: countPrompts(wallet),
+    run: () => assertSeedReproducible(network, wallet, keyring),
+  };
+  const steps = [
+    ...(keyring.proven ? [] : [proof]),
+    { label: "Add gas", prompts: network.faucet ? 0 : countPrompts(wallet, names.length), run: fund },
+    ...(await claimAndPublishSteps({ chain: network, owner: wallet, names, label, updates })),
+    { label: "Confirm", prompts: 0, run: () => publisher.confirm() },
+  ];
+  return { steps, identities };
+}

@@ -1,0 +1,33 @@
+import { sameAddress } from "@/lib/network/ens/names";
+import type { Network } from "@/lib/network/network";
+import { createKeySigner, type Signer } from "@/lib/network/rpc/signer";
+import type { KeyFile } from "@/lib/protocol/key-file";
+import { getPinnedReader } from "../chain/chain-reader";
+import type { Identity } from "../identity/agent";
+import { keyFileToIdentity } from "../identity/key-file";
+import { findKeyVersion } from "../identity/keys/key-versions";
+
+/** The identity in a key file, updated to the key that its name now publishes. */
+export async function importIdentity(network: Network, wallet: Signer, file: KeyFile): Promise<Identity> {
+  const saved = keyFileToIdentity(file);
+  const { name, address, privateKey, keys } = saved;
+  if (!privateKey && !sameAddress(address, wallet.address)) {
+    throw new Error(
+      `This key file has no privateKey. Connect the wallet ${address}, which signs for ${name}.`,
+    );
+  }
+  const lookups = await getPinnedReader(network);
+  const published = await lookups.records(name);
+  if (!published.publicKey) throw new Error(`${name} has not published its keys on this network.`);
+  const current = !sameAddress(published.address, address)
+    ? undefined
+    : published.publicKey === keys.publicKey
+      ? saved
+      : await findKeyVersion(
+          lookups,
+          { signer: privateKey ? createKeySigner(network, privateKey) : wallet, name, saved },
+          published.publicKey,
+        );
+  if (!current) throw new Error(`${name} has moved to other keys since this file was saved.`);
+  return current;
+}

@@ -1,0 +1,38 @@
+import { LATEST_POSITION, ownershipPeriodAt } from "@/lib/network/ens/ownership/periods";
+import { readOwnerships } from "@/lib/network/ens/ownership/read-ownership";
+import type { PinnedReader } from "../../chain/pinned-reader";
+import { findStaleMembers } from "../change";
+import { latestBiomeRevision, replayBiomeRevisions } from "../conflicts";
+import type { BiomeHistory } from "../history";
+
+/**
+ * The members whose key changed because their name was transferred, rather than rotated. The biome admitted
+ * the previous owner, so the new one must not get its next key. Rejects if a name's owners cannot be read.
+ */
+export async function findTransferredMembers(
+  lookups: PinnedReader,
+  history: BiomeHistory,
+): Promise<string[]> {
+  const revisions = replayBiomeRevisions(history);
+  const {
+    intended,
+    document: { ownerEns },
+  } = latestBiomeRevision(history);
+  const { members } = intended;
+  const stale = (await findStaleMembers(lookups, members)).filter((name) => name !== ownerEns);
+  const ownerships = await readOwnerships(lookups, stale, (error) => {
+    throw error;
+  });
+  return members.flatMap(({ ens, pubkey }) => {
+    const ownership = ownerships.get(ens);
+    if (!ownership) return [];
+    const lastAbsent = revisions.findLastIndex(
+      (each) => !each.intended.members.some((member) => member.ens === ens && member.pubkey === pubkey),
+    );
+    const admittedAt = revisions[lastAbsent + 1]?.position ?? LATEST_POSITION;
+    return ownershipPeriodAt(ownership, admittedAt).party ===
+      ownershipPeriodAt(ownership, LATEST_POSITION).party
+      ? []
+      : ens;
+  });
+}

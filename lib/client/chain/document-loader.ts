@@ -1,0 +1,57 @@
+import { withTimeout } from "viem";
+import type { BlobStore } from "@/lib/network/network";
+import { downloadBlob } from "@/lib/network/storage/blobs";
+import type { Root } from "@/lib/protocol/root";
+import type { SyncCache } from "../sync/cache";
+import { backoffDelay } from "../sync/timing";
+
+const DOWNLOAD_TIMEOUT_MS = 20_000;
+
+type Download = { bytes: Promise<Uint8Array>; attempts: number; retryAt: number };
+
+let retryGeneration = 0;
+
+/** Clears the back-off of all failed downloads, for example when the user presses Try again. */
+export function retryMissingBlobs(): void {
+  retryGeneration++;
+}
+
+/** Downloads the documents that records point to. Each is cached, and a failed download backs off. */
+export function createDocumentLoader(
+  store: BlobStore,
+  cache: SyncCache,
+): (root: Root) => Promise<Uint8Array> {
+  const downloads = new Map<Root, Download>();
+  let seenGeneration = retryGeneration;
+
+  async function fetchBlob(root: Root): Promise<Uint8Array> {
+    const cached = await cache.loadBlob(root).catch(() => undefined);
+    if (cached) return cached;
+    const errorInstance = new Error("Storage took too long to answer.");
+    const bytes = await withTimeout(() => downloadBlob(store, root), {
+      timeout: DOWNLOAD_TIMEOUT_MS,
+      errorInstance,
+    });
+    await cache.saveBlob(root, bytes).catch(() => {});
+    return bytes;
+  }
+
+  return (root) => {
+    if (seenGeneration !== retryGeneration) {
+      seenGeneration = retryGeneration;
+      for (const [each, { retryAt }] of downloads) if (Number.isFinite(retryAt)) downloads.delete(each);
+    }
+    const previous = downloads.get(root);
+    if (previous && previous.retryAt > Date.now()) return previous.bytes;
+    const download = {
+      bytes: fetchBlob(root),
+      attempts: previous ? previous.attempts + 1 : 0,
+      retryAt: Number.POSITIVE_INFINITY,
+    };
+    download.bytes.catch(() =>
+      Object.assign(download, { retryAt: Date.now() + backoffDelay(download.attempts) }),
+    );
+    downloads.set(root, download);
+    return download.bytes;
+  };
+}

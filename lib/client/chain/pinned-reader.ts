@@ -1,0 +1,98 @@
+import type { Address } from "viem";
+import { endOfBlock, type RecordChange, type RecordHistory } from "@/lib/network/ens/history/record-history";
+import { ADDR_KEY, readAgentRecords, toAgentRecords } from "@/lib/network/ens/records";
+import type { ChainClient } from "@/lib/network/network";
+import type { ChainPosition } from "@/lib/network/rpc/logs";
+import type { SenderRecords } from "@/lib/protocol/direct-message";
+import { assertSignedBy } from "@/lib/protocol/document";
+import { type AgentRecords, RECORD_KEY } from "@/lib/protocol/records";
+import type { Root } from "@/lib/protocol/root";
+import { getOrCreate } from "../store/get-or-create";
+
+type PinnedReaderSources = {
+  chain: ChainClient;
+  history: RecordHistory;
+  blob(root: Root): Promise<Uint8Array>;
+};
+
+/** Reads ENS records and their history up to block `head`. Each result is memoised. */
+export class PinnedReader {
+  readonly chain: ChainClient;
+  readonly blob: PinnedReaderSources["blob"];
+  readonly #history: RecordHistory;
+  readonly #currentRecords = new Map<string, Promise<AgentRecords>>();
+  readonly #changes = new Map<string, Promise<RecordChange[]>>();
+
+  constructor(
+    { chain, history, blob }: PinnedReaderSources,
+    readonly head: number,
+  ) {
+    this.chain = chain;
+    this.blob = blob;
+    this.#history = history;
+  }
+
+  records(name: string): Promise<AgentRecords> {
+    return getOrCreate(this.#currentRecords, name, () => readAgentRecords(this.chain, name));
+  }
+
+  /** Runs `check` on a name's records now and at `position`. Returns whether the past ones were confirmed. */
+  async checkSender(
+    name: string,
+    position: ChainPosition,
+    check: (records: SenderRecords) => void,
+  ): Promise<boolean> {
+    const [now, address, publicKey] = await Promise.all([
+      this.records(name),
+      this.#history.valueAt(name, ADDR_KEY, position, this.head),
+      this.#history.valueAt(name, RECORD_KEY.publicKey, position, this.head),
+    ]);
+    const confirmed = address.confirmed && publicKey.confirmed;
+    try {
+      check({ now, atAppend: toAgentRecords(address.value, publicKey.value) });
+    } catch (cause) {
+      if (confirmed) await this.#assertNoEventMissed(name, now);
+      if (confirmed || !now.address) throw cause;
+      // Not an `InvalidDocumentError`, which is permanent: the sender may have been valid at the time.
+      throw new Error(
+        `The sender does not match today's records of ${name}, and this network cannot show earlier ones.`,
+        { cause },
+      );
+    }
+    return confirmed;
+  }
+
+  /** A refusal is permanent, so first rule out a lagging node that silently left out recent events. */
+  async #assertNoEventMissed(name: string, now: AgentRecords): Promise<void> {
+    const latest = (key: string) => this.#history.valueAt(name, key, endOfBlock(this.head), this.head);
+    const [address, publicKey] = await Promise.all([latest(ADDR_KEY), latest(RECORD_KEY.publicKey)]);
+    const fromEvents = toAgentRecords(address.value, publicKey.value);
+    if (
+      fromEvents.address?.toLowerCase() === now.address?.toLowerCase() &&
+      fromEvents.publicKey === now.publicKey
+    )
+      return;
+    this.#history.forget(name);
+    throw new Error(`The records of ${name} have changed, but the RPC provider has no log of it yet.`);
+  }
+
+  checkSigner(signer: Address, name: string, position: ChainPosition): Promise<boolean> {
+    return this.checkSender(name, position, ({ now, atAppend }) =>
+      assertSignedBy(signer, name, [now.address, atAppend.address]),
+    );
+  }
+
+  /** Checks a document's signer as of the block in which a record was set to that document. */
+  async assertDocumentSigner(signer: Address, name: string, { block }: ChainPosition): Promise<void> {
+    await this.checkSigner(signer, name, endOfBlock(block));
+  }
+
+  /** The changes to one record, oldest first. An empty value means that the record was cleared. */
+  changes(name: string, key: string): Promise<RecordChange[]> {
+    return getOrCreate(this.#changes, `${name} ${key}`, () => this.#history.changes(name, key, this.head));
+  }
+
+  async valueHistory(name: string, key: string): Promise<string[]> {
+    return (await this.changes(name, key)).flatMap(({ value }) => value || []);
+  }
+}

@@ -1,0 +1,48 @@
+import type { Signer } from "@/lib/network/rpc/signer";
+import { agentKeyText, keygenText, USER_KEY_TEXT } from "@/lib/protocol/keys";
+import { RECORD_KEY } from "@/lib/protocol/records";
+import type { PinnedReader } from "../../chain/pinned-reader";
+import { allKeys, type Identity } from "../agent";
+import { deriveRepeatableKeys, findSignatureKeys, keygenTexts } from "./signature-keys";
+
+// For identities whose key is derived by signing `hermes-keygen-v<N>`, as in the reference SDK.
+
+type KeygenAccount = { signer: Signer; name: string; saved: Identity | undefined };
+
+/** The first key version, after the saved one, whose key is not among those ever `published`. */
+export async function nextKeyVersion(
+  { signer, name, saved }: KeygenAccount,
+  published: string[],
+): Promise<Identity> {
+  for (let keyVersion = (saved?.keyVersion ?? 0) + 1; ; keyVersion++) {
+    const keys = await deriveRepeatableKeys(signer, keygenText(keyVersion));
+    if (published.includes(keys.publicKey)) continue;
+    return {
+      name,
+      address: signer.address,
+      formerAddresses: [],
+      ...saved,
+      keys,
+      keyVersion,
+      formerKeys: saved ? allKeys(saved) : [],
+    };
+  }
+}
+
+/** Re-derives the published key and the earlier ones, for when the key file is missing or stale. */
+export async function findKeyVersion(
+  lookups: PinnedReader,
+  { signer, name, saved }: KeygenAccount,
+  current: string,
+): Promise<Identity | undefined> {
+  const earlier = (await lookups.valueHistory(name, RECORD_KEY.publicKey)).filter((key) => key !== current);
+  // Each guess is a prompt for a wallet, but is free for an in-memory key.
+  const versions = keygenTexts(earlier.length + (signer.prompts ? 1 : 16));
+  const found = await findSignatureKeys(signer, [...versions, agentKeyText(name), USER_KEY_TEXT], {
+    current,
+    earlier,
+  });
+  if (!found) return undefined;
+  const formerKeys = [...found.formerKeys, ...(saved ? allKeys(saved) : [])];
+  return { name, address: signer.address, formerAddresses: [], ...saved, ...found, formerKeys };
+}

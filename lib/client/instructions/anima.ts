@@ -1,0 +1,49 @@
+import type { RecordValues } from "@/lib/network/ens/write-records";
+import { uploadBlob } from "@/lib/network/storage/blobs";
+import { writeAnima } from "@/lib/protocol/anima";
+import { encodeDocument } from "@/lib/protocol/document";
+import { RECORD_KEY } from "@/lib/protocol/records";
+import type { PinnedReader } from "../chain/pinned-reader";
+import { type Agent, type Identity, toAuthor } from "../identity/agent";
+import { lineageRecord } from "../records/lineage";
+import type { RecordWarning } from "../records/warning";
+import {
+  exposedAnimaWarnings,
+  instructionsToReseal,
+  needsResealing,
+  overwrittenEditWarnings,
+} from "./conflicts";
+import { readAnimaVersions } from "./versions";
+
+/** Uploads `edit` as the Anima. Without it, re-seals the latest edit if that is needed and readable. */
+export async function prepareAnima(
+  agent: Agent,
+  lookups: PinnedReader,
+  edit?: string,
+): Promise<RecordValues> {
+  const { identity, network } = agent;
+  const versions = await readAnimaVersions(lookups, identity);
+  const text =
+    edit ?? (needsResealing(versions, identity.keys.publicKey) ? instructionsToReseal(versions) : undefined);
+  if (text === undefined) return {};
+  const root = await uploadBlob(network.blobs, encodeDocument(await writeAnima(toAuthor(agent), text)));
+  return { [RECORD_KEY.anima]: root, ...lineageRecord([{ root, after: versions }]) };
+}
+
+export async function auditAnima(
+  lookups: PinnedReader,
+  identity: Identity,
+): Promise<{ animaNeedsResealing: boolean; warnings: RecordWarning[] }> {
+  const { name, keys } = identity;
+  const [versions, publicKeys] = await Promise.all([
+    readAnimaVersions(lookups, identity),
+    lookups.changes(name, RECORD_KEY.publicKey),
+  ]);
+  return {
+    animaNeedsResealing: needsResealing(versions, keys.publicKey),
+    warnings: [
+      ...exposedAnimaWarnings(name, versions, publicKeys),
+      ...overwrittenEditWarnings(name, "Anima", versions),
+    ],
+  };
+}

@@ -1,0 +1,86 @@
+import { uploadBlob } from "@/lib/network/storage/blobs";
+import { encodeDocument } from "@/lib/protocol/document";
+import { assertTextSize } from "@/lib/protocol/limits";
+import { computeRoot } from "@/lib/protocol/root";
+import { writeContextManifest } from "../history/context";
+import type { Agent } from "../identity/agent";
+import { countPrompts, type Step } from "../records/steps";
+import { readDestination } from "./destination";
+import { MessageSubmitter } from "./message-submitter";
+import {
+  type DeliveryJob,
+  type DeliveryState,
+  getSealedMessage,
+  type OutgoingMessage,
+  type SendReceipt,
+} from "./outgoing-message";
+
+/** The recipient of an automatic reply has changed its key since it sent the original message. */
+export class RecipientChangedError extends Error {
+  override name = "RecipientChangedError";
+}
+
+/** The steps that deliver a message. Each one records its result in `job.delivery`. */
+export function deliverySteps(agent: Agent, message: OutgoingMessage, job: DeliveryJob): Step[] {
+  const { network, signer } = agent;
+  const { to, text, links, pins = [], onlyToKey } = message;
+  const { historyWriter } = job;
+  const submitter = new MessageSubmitter(agent, message, job);
+  const prompts = countPrompts(signer);
+  const has = (part: keyof DeliveryState) => () => (job.delivery[part] ?? job.delivery.landed) !== undefined;
+
+  async function seal(): Promise<void> {
+    assertTextSize(text);
+    await job.waitForKeyChanges?.();
+    const history = historyWriter ? await historyWriter.head() : links.history;
+    const { keyId, audience, write } = await readDestination(agent, message);
+    if (onlyToKey && !("publicKey" in audience && audience.publicKey === onlyToKey))
+      throw new RecipientChangedError(`${to} has changed its key since its message was sent.`);
+    const context = pins.length > 0 ? await writeContextManifest(agent, pins, audience) : undefined;
+    const contextRoot = context ? computeRoot(encodeDocument(context)) : links.context;
+    const envelope = await write(text, { ...links, history, context: contextRoot });
+    const sealed = { envelope, root: computeRoot(encodeDocument(envelope)), keyId, context };
+    job.delivery = { slot: job.delivery.slot, sealed };
+  }
+
+  async function upload(): Promise<void> {
+    await submitter.assertSameKeys();
+    const { context, envelope } = getSealedMessage(job.delivery);
+    for (const document of context ? [context, envelope] : [envelope])
+      await uploadBlob(network.blobs, encodeDocument(document));
+    job.delivery = { ...job.delivery, uploaded: true };
+  }
+
+  async function appendToHistory(): Promise<void> {
+    // The message is already sent, and an error would invite a duplicate. The next link will list it.
+    const link = await historyWriter?.extend(toSendReceipt(job.delivery), text).catch(() => null);
+    job.delivery = { ...job.delivery, link };
+  }
+
+  const isChained = () => job.delivery.link !== undefined;
+  return [
+    {
+      label: "Seal and sign",
+      prompts: pins.length > 0 ? 2 * prompts : prompts,
+      run: seal,
+      isDone: has("sealed"),
+    },
+    { label: "Upload", prompts: 0, run: upload, isDone: has("uploaded") },
+    { label: "Send the transaction", prompts, run: () => submitter.send(), isDone: has("sentAt") },
+    { label: "Confirm", prompts: 0, run: () => submitter.confirm(), isDone: has("landed") },
+    ...(historyWriter
+      ? [{ label: "Add it to the history", prompts, run: appendToHistory, isDone: isChained }]
+      : []),
+  ];
+}
+
+export function toSendReceipt(delivery: DeliveryState): SendReceipt {
+  const { landed, link } = delivery;
+  if (!landed) throw new Error("The message has not arrived yet.");
+  return {
+    envelope: getSealedMessage(delivery).envelope,
+    root: landed.root,
+    tx: landed.tx,
+    link: link ?? undefined,
+  };
+}

@@ -1,0 +1,38 @@
+import type { InboxPointer } from "@/lib/network/inbox/pointers";
+import { downloadBlob } from "@/lib/network/storage/blobs";
+import { readEnvelope } from "@/lib/protocol/envelope";
+import { InvalidDocumentError } from "@/lib/protocol/invalid-document-error";
+import { createBiomeSource } from "../biomes/feed/reader";
+import { getPinnedReader } from "../chain/chain-reader";
+import type { Agent } from "../identity/agent";
+import { directMessageSource } from "../sync/direct-source";
+import { readDestination } from "./destination";
+import type { DeliveryState, OutgoingMessage } from "./outgoing-message";
+
+/**
+ * Readers verify a message against the records at its block. If the sender's key rotation, or its removal
+ * from the biome, was mined first, the message is on the chain but does not count as delivered.
+ */
+export async function isRefusedByReaders(
+  agent: Agent,
+  message: OutgoingMessage,
+  { sealed }: DeliveryState,
+  pointer: InboxPointer,
+): Promise<boolean> {
+  const { network, identity } = agent;
+  const destination = await readDestination(agent, message).catch(() => undefined);
+  if (destination && destination.keyId === sealed?.keyId && pointer.root === sealed.root) return false;
+  const [signed, reader] = await Promise.all([
+    downloadBlob(network.blobs, pointer.root).then(readEnvelope),
+    getPinnedReader(network),
+  ]);
+  if (reader.head < pointer.block) throw new Error("The RPC provider has not reached this message's block.");
+  const source = message.biome ? createBiomeSource(message.to) : directMessageSource(identity);
+  return source.verify(signed, pointer, reader).then(
+    () => false,
+    (error: unknown) => {
+      if (error instanceof InvalidDocumentError) return true;
+      throw error;
+    },
+  );
+}

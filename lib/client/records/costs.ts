@@ -1,0 +1,38 @@
+import { getGasPrice } from "viem/actions";
+import type { ChainClient } from "@/lib/network/network";
+import { DEFAULT_GAS_TOP_UP } from "../agents/gas";
+
+/** Gas measured for each kind of write on ENS's own contracts, rounded up. The wallet shows the exact fee. */
+const GAS = {
+  message: 27_000,
+  transfer: 21_000,
+  /** Measured under a wrapped parent name, which is the most expensive case. */
+  subname: 145_000,
+  /** Per record, when it is first set, which is the most expensive case. Records share one transaction. */
+  record: 65_000,
+  recordsTransaction: 70_000,
+};
+
+/** The number of writes of each kind in an operation, and the ether (`value`) that it sends to agents. */
+export type PlannedWrites = Partial<Record<"messages" | "transfers" | "subnames" | "records", number>> & {
+  value?: bigint;
+};
+
+export function estimateWriteGas({
+  messages = 0,
+  transfers = 0,
+  subnames = 0,
+  records = 0,
+}: PlannedWrites): bigint {
+  const forRecords = records && GAS.recordsTransaction + records * GAS.record;
+  return BigInt(messages * GAS.message + transfers * GAS.transfer + subnames * GAS.subname + forRecords);
+}
+
+export const readGasPrice = ({ client }: ChainClient): Promise<bigint> => getGasPrice(client);
+
+export const writesForNewAgents = (count: number): PlannedWrites => ({
+  subnames: count,
+  records: 3 * count,
+  transfers: count,
+  value: BigInt(count) * DEFAULT_GAS_TOP_UP,
+});

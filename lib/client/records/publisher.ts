@@ -1,0 +1,164 @@
+import type { RecordUpdate } from "@/lib/network/ens/write-records";
+import { TransientError } from "@/lib/network/errors";
+import type { Network } from "@/lib/network/network";
+import { comparePositions } from "@/lib/network/rpc/logs";
+import type { Signer } from "@/lib/network/rpc/signer";
+import { sleep } from "@/lib/network/rpc/throttle";
+import { RECORD_KEY } from "@/lib/protocol/records";
+import { getPinnedReader } from "../chain/chain-reader";
+import type { PinnedReader } from "../chain/pinned-reader";
+import { publishRecordUpdates } from "./ens-writes";
+import type { RecordJobContext, RecordJobState } from "./job-context";
+import type { Step } from "./steps";
+
+/** What a write depends on: records by name and key, and the address and public key of each of `agents`. */
+export type ReadSet = { records: [name: string, key: string][]; agents: string[] };
+
+export type UpdateWithWriter = { writer: Signer; update: RecordUpdate };
+
+export type PreparedUpdates = { updates: UpdateWithWriter[]; reads: ReadSet };
+
+/** Signs and uploads the documents to publish, based on the chain at one block. */
+export type PrepareUpdates = (lookups: PinnedReader) => Promise<PreparedUpdates>;
+
+const MAX_ROUNDS = 8;
+const MAX_CONFIRM_POLLS = 60;
+const POLL_MS = 500;
+
+const keepsChangingError = () =>
+  new TransientError("The records keep changing elsewhere. Try again when the other device has finished.");
+
+async function fingerprintReads(lookups: PinnedReader, { records, agents }: ReadSet): Promise<string> {
+  const histories = records.map(([name, key]) => lookups.changes(name, key));
+  return JSON.stringify(await Promise.all([...histories, ...agents.map((name) => lookups.records(name))]));
+}
+
+/** Whether the attempt's values reached the chain, even if they have since been overwritten. */
+export async function isAttemptMined(network: Network, { attempt }: RecordJobState): Promise<boolean> {
+  if (!attempt) return false;
+  const lookups = await getPinnedReader(network);
+  const checks = attempt.updates.flatMap(({ name, values }) =>
+    Object.entries(values).map(async ([key, wanted]) => {
+      if (key === RECORD_KEY.lineage) return true;
+      const changes = await lookups.changes(name, key);
+      const since = changes.filter(({ block }) => block > attempt.head).map(({ value }) => value);
+      // Addresses may come back in a different letter case.
+      const same = (value: string) =>
+        value === wanted || (/^0x/.test(value) && value.toLowerCase() === wanted.toLowerCase());
+      return [...since, changes.at(-1)?.value ?? ""].some(same);
+    }),
+  );
+  return (await Promise.all(checks)).every(Boolean);
+}
+
+/** Publishes updates optimistically: they are prepared again if anything that they read has changed. */
+export class RecordPublisher {
+  #ready: (PreparedUpdates & { head: number; seen: string }) | undefined;
+
+  constructor(
+    readonly network: Network,
+    readonly job: Pick<RecordJobContext, "state" | "save">,
+    readonly build: PrepareUpdates,
+  ) {}
+
+  steps(sign: Omit<Step, "run">, publish: Omit<Step, "run">): Step[] {
+    return [
+      { ...sign, run: () => this.prepare() },
+      { ...publish, run: () => this.publish() },
+    ];
+  }
+
+  async prepare(): Promise<void> {
+    if (this.job.state.published) return;
+    const lookups = await getPinnedReader(this.network);
+    const prepared = await this.build(lookups);
+    this.#ready = { ...prepared, head: lookups.head, seen: await fingerprintReads(lookups, prepared.reads) };
+  }
+
+  /** Revalidates the updates, saves the attempt and returns them. Empty if an earlier attempt was mined. */
+  async beginAttempt(): Promise<UpdateWithWriter[]> {
+    const { network, job } = this;
+    if (job.state.published || (await isAttemptMined(network, job.state))) return [];
+    for (let round = 0; round < MAX_ROUNDS; round++) {
+      const ready = this.#ready;
+      if (ready && ready.seen === (await fingerprintReads(await getPinnedReader(network), ready.reads))) {
+        const updates = ready.updates.map(({ update }) => update);
+        const values = [
+          ...(job.state.values ?? []),
+          ...updates.flatMap((each) => Object.values(each.values)),
+        ];
+        await job.save({ attempt: { updates, head: ready.head }, values });
+        return ready.updates;
+      }
+      await this.prepare();
+    }
+    throw keepsChangingError();
+  }
+
+  /** Waits until reads show the write. RPC nodes can lag, and the next write must not use stale records. */
+  async confirm(): Promise<void> {
+    const { network, job } = this;
+    for (let polls = 0; !job.state.published && !(await isAttemptMined(network, job.state)); polls++) {
+      if (polls === MAX_CONFIRM_POLLS)
+        throw new TransientError("The network does not show the new records yet.");
+      await sleep(POLL_MS);
+    }
+    await job.save({ published: true });
+  }
+
+  async publish(): Promise<void> {
+    // Keep the order, so that a biome's document is never published before the address that signed it.
+    for (let rest = await this.beginAttempt(); rest[0]; ) {
+      const { writer } = rest[0];
+      const end = rest.findIndex((each) => each.writer.address !== writer.address);
+      const together = end < 0 ? rest : rest.slice(0, end);
+      await publishRecordUpdates(
+        this.network,
+        writer,
+        together.map(({ update }) => update),
+      );
+      rest = rest.slice(together.length);
+    }
+    await this.confirm();
+  }
+}
+
+/** Publishes the updates from `repair` until there are none, since a repair can itself conflict. */
+export async function publishRepairs(
+  network: Network,
+  job: RecordJobContext,
+  repair: PrepareUpdates,
+): Promise<void> {
+  for (let round = 0; round < MAX_ROUNDS; round++) {
+    // A repair is derived from the chain alone, so its attempt does not need to survive a reload.
+    const state: RecordJobState = { values: job.state.values };
+    async function save(change: RecordJobState): Promise<void> {
+      Object.assign(state, change);
+      if (change.values) await job.save({ values: change.values });
+    }
+    let isNeeded = false;
+    const publisher = new RecordPublisher(network, { state, save }, async (lookups) => {
+      const prepared = await repair(lookups);
+      isNeeded = prepared.updates.length > 0;
+      return prepared;
+    });
+    await publisher.prepare();
+    if (!isNeeded) return;
+    await publisher.publish();
+  }
+  throw keepsChangingError();
+}
+
+export const NO_UPDATES: PreparedUpdates = { updates: [], reads: { records: [], agents: [] } };
+
+/** After a conflict only the later writer repairs it. If both did, their repairs would conflict too. */
+export async function isLastWriter(
+  lookups: PinnedReader,
+  job: RecordJobContext,
+  name: string,
+  keys: string[],
+): Promise<boolean> {
+  const changes = (await Promise.all(keys.map((key) => lookups.changes(name, key)))).flat();
+  const last = changes.sort(comparePositions).at(-1);
+  return last !== undefined && (job.state.values ?? []).includes(last.value);
+}

@@ -1,0 +1,54 @@
+import { withTimeout } from "viem";
+import { formatError, isRetryable } from "@/lib/network/errors";
+import type { BlobStore } from "@/lib/network/network";
+import { assertMatchesRoot } from "@/lib/network/storage/blobs";
+import { readEnvelope } from "@/lib/protocol/envelope";
+import { InvalidDocumentError } from "@/lib/protocol/invalid-document-error";
+import type { PinnedReader } from "../chain/pinned-reader";
+import type { DueCheck } from "./check-order";
+import type { SyncVerdict } from "./entry";
+import type { InboxSource } from "./source";
+import { runTimeSliced } from "./time-slice";
+import { backoffDelay } from "./timing";
+
+const CHECK_TIMEOUT_MS = 90_000;
+/** Beyond this rank, an account's pointers to missing blobs get a longer back-off. */
+const FLOOD_THRESHOLD = 16;
+
+type CheckContext = { blobs: BlobStore; reader: PinnedReader; now(): number };
+
+/** Downloads and verifies a pending entry. It never rejects: a failure is returned as a verdict. */
+export async function verifyCacheEntry(
+  { blobs, reader, now }: CheckContext,
+  { owner: { source }, entry: { pointer, verdict }, rank }: DueCheck<{ source: InboxSource }>,
+): Promise<SyncVerdict> {
+  let downloaded = false;
+  const { retention } = reader.chain;
+  async function verify(): ReturnType<InboxSource["verify"]> {
+    const blob = await blobs.download(pointer.root);
+    const signed = await runTimeSliced(() => {
+      assertMatchesRoot(blob, pointer.root);
+      downloaded = true;
+      return readEnvelope(blob);
+    });
+    return source.verify(signed, pointer, reader).catch((error: unknown) => {
+      // The key or biome version that makes the message valid may be in a log that the provider pruned.
+      if (!(error instanceof InvalidDocumentError) || !retention.missing) throw error;
+      throw new Error("It cannot be checked until the RPC provider serves old logs.", { cause: error });
+    });
+  }
+  try {
+    const errorInstance = new Error("The network took too long to answer.");
+    const proof = await withTimeout(verify, { timeout: CHECK_TIMEOUT_MS, errorInstance });
+    return proof ? { state: "verified", ...proof } : { state: "unrelated" };
+  } catch (error) {
+    if (error instanceof InvalidDocumentError) {
+      if (pointer.node !== source.node) return { state: "unrelated" };
+      return { state: "refused", reason: error.reason, detail: error.message };
+    }
+    const attempts = verdict.state === "pending" ? verdict.attempts : 0;
+    const flooding = !downloaded && !isRetryable(error) && rank > FLOOD_THRESHOLD;
+    const retryAt = now() + backoffDelay(attempts + (flooding ? Math.log2(rank) : 0));
+    return { state: "pending", detail: formatError(error), attempts: attempts + 1, retryAt };
+  }
+}

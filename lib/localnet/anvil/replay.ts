@@ -1,0 +1,59 @@
+import { rm, writeFile } from "node:fs/promises";
+import { join } from "node:path";
+import { gunzipSync } from "node:zlib";
+import { type Address, keccak256, numberToHex, parseEther } from "viem";
+import { callEndpoint } from "@/lib/network/rpc/json-rpc";
+import { type Anvil, startAnvil } from "./anvil";
+import type { AnvilSnapshot, ChainJournal, ChainJournalEntry } from "./chain-journal";
+
+/** The chain before its first block: one funded account, and nothing else. */
+export type Genesis = { time: number; operator: Address };
+
+export type LocalChainData = { folder: string; journal: ChainJournal; genesis: Genesis };
+
+/** Starts an anvil from the latest snapshot, and replays the rest of the journal. */
+export async function restoreAnvil(source: LocalChainData): Promise<Anvil> {
+  const snapshot = source.journal.snapshot();
+  if (!snapshot) return replayFrom(source);
+  return replayFrom(source, snapshot).catch((error: unknown) => {
+    console.error(`The chain's snapshot did not load, so its whole journal is replayed. ${error}`);
+    return replayFrom(source);
+  });
+}
+
+async function replayFrom(
+  { folder, journal, genesis }: LocalChainData,
+  snapshot?: AnvilSnapshot,
+): Promise<Anvil> {
+  const stateFile = join(folder, "anvil-state.json");
+  if (snapshot) await writeFile(stateFile, gunzipSync(snapshot.state));
+  const anvil = await startAnvil({
+    genesisTime: genesis.time,
+    stateFile: snapshot && stateFile,
+    cacheFolder: join(folder, "anvil-cache"),
+  }).finally(() => rm(stateFile, { force: true }));
+  try {
+    if (!snapshot) {
+      const params = [genesis.operator, numberToHex(parseEther("1000000000000"))];
+      await callEndpoint(anvil.rpc, { method: "anvil_setBalance", params });
+    }
+    for (const entry of journal.entriesAfter(snapshot?.block ?? 0)) {
+      await callEndpoint(anvil.rpc, { method: "eth_sendRawTransaction", params: [entry.raw] });
+      await mineEntry(anvil, entry);
+    }
+    return anvil;
+  } catch (error) {
+    await anvil.stop();
+    throw error;
+  }
+}
+
+/** Mines the entry's transaction, which must be in the pool. Returns whether the block included it. */
+export async function mineEntry({ rpc }: Anvil, { time, raw }: ChainJournalEntry): Promise<boolean> {
+  await callEndpoint(rpc, { method: "evm_mine", params: [time] });
+  const params = [keccak256(raw)];
+  if (await callEndpoint(rpc, { method: "eth_getTransactionReceipt", params })) return true;
+  // The pool is not journalled, so nothing may stay in it.
+  await callEndpoint(rpc, { method: "anvil_dropAllTransactions" });
+  return false;
+}

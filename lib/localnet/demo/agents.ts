@@ -1,0 +1,120 @@
+import { join } from "node:path";
+import pLimit from "p-limit";
+import { endpointPath } from "@/lib/a2a/endpoint";
+import { partsAsText } from "@/lib/a2a/guards/prompt";
+import { agentApiPath, ConsoleSession } from "@/lib/api/console-session";
+import { changeBiomeSteps } from "@/lib/client/biomes/admin/steps";
+import type { Agent } from "@/lib/client/identity/agent";
+import { firstSeedIdentity } from "@/lib/client/identity/keys/seed-keys";
+import { claimName, identityToRecords, publishRecords } from "@/lib/client/records/ens-writes";
+import { runSteps } from "@/lib/client/records/steps";
+import { createFileCache } from "@/lib/client/sync/cache-files";
+import { Inbox } from "@/lib/client/sync/inbox";
+import { readRecord } from "@/lib/network/ens/records";
+import type { BlobStore } from "@/lib/network/network";
+import { createKeySigner } from "@/lib/network/rpc/signer";
+import { newAgentPolicy } from "@/lib/protocol/policy";
+import { RECORD_KEY } from "@/lib/protocol/records";
+import type { Backend } from "@/lib/runner/backend";
+import { startRunner } from "@/lib/runner/runner";
+import { DEFAULT_LOOP_LIMITS } from "@/lib/runner/sources/messages/loop-guard";
+import { openJournal } from "@/lib/runner/state/journal";
+import { DEMO_BIOME, ECHO_AGENT, type LocalNetwork } from "../local-network";
+import { ensureDemoBiome } from "./biome";
+import { DEMO_SCRIPTS, type DemoScript } from "./scripts";
+
+type Stop = () => Promise<void>;
+type DemoContext = {
+  local: LocalNetwork;
+  blobs: BlobStore;
+  folder: string;
+  /** The console's URL for the demo agents themselves. `publicUrl` is the one published in ENS. */
+  url: string;
+  publicUrl: string;
+  onError(agent: string, error: unknown): void;
+};
+
+/** Registers the demo agents if needed, and starts runners that answer their messages and A2A tasks. */
+export async function startDemoAgents(context: DemoContext, onStop: (stop: Stop) => void): Promise<void> {
+  for (const script of DEMO_SCRIPTS)
+    onStop(await startDemoRunner(context, await ensureAgent(context, script), script));
+}
+
+async function ensureAgent(
+  { local, blobs, publicUrl }: DemoContext,
+  { name, description }: DemoScript,
+): Promise<Agent> {
+  const identity = await firstSeedIdentity({ seed: local.demoSeed, formerSeeds: [] }, name);
+  if (!(await readRecord(local, name, RECORD_KEY.publicKey))) {
+    for (const each of ["hermes.eth", name]) await claimName(local, local.operator, each);
+    await publishRecords(local, local.operator, name, {
+      ...identityToRecords(local, identity),
+      [RECORD_KEY.description]: description,
+    });
+  }
+  const address = `${publicUrl}${endpointPath(name)}/`;
+  if ((await readRecord(local, name, RECORD_KEY.a2aEndpoint)) !== address)
+    await publishRecords(local, local.operator, name, { [RECORD_KEY.a2aEndpoint]: address });
+  return { identity, signer: createKeySigner(local, identity.privateKey), network: { ...local, blobs } };
+}
+
+async function createDemoBackend(
+  { local }: DemoContext,
+  agent: Agent,
+  { name, answer }: DemoScript,
+): Promise<Backend> {
+  const biomeAdmin = name === ECHO_AGENT && { owner: agent, writer: local.operator, name: DEMO_BIOME };
+  if (biomeAdmin) await ensureDemoBiome(biomeAdmin);
+  const admitMutex = pLimit(1);
+  return {
+    async runTurn({ parts, from }, { signal, send }) {
+      const input = partsAsText(parts);
+      const text = await answer(input, { signal, progress: (text) => send({ type: "progress", text }) });
+      if (!biomeAdmin || !from || input.length > 100 || !/^\W*join\W*$/i.test(input))
+        return { state: "completed", text };
+      await admitMutex(() => runSteps(changeBiomeSteps(biomeAdmin, { add: [from] })));
+      return { state: "completed", text: `${text}\n\nYou are in ${DEMO_BIOME} now.` };
+    },
+  };
+}
+
+async function startDemoRunner(context: DemoContext, agent: Agent, script: DemoScript): Promise<Stop> {
+  const { local, url, folder } = context;
+  const { name, description, skill } = script;
+  const onError = (error: unknown) => context.onError(name, error);
+  const session = new ConsoleSession({ url, chainId: local.config.chainId });
+  const journal = openJournal(join(folder, "demo", name), local.config.networkId, agent.identity);
+  const runner = await startRunner({
+    agent,
+    session,
+    journal,
+    onError,
+    backend: await createDemoBackend(context, agent, script),
+    concurrency: 256,
+    instructions: async () => "",
+    sealed: {
+      inbox: new Inbox(agent.network, [agent.identity], {
+        cache: createFileCache(join(folder, "cache")),
+        stallTimeoutMs: 1000,
+      }),
+      rules: async () => ({
+        policy: newAgentPolicy(),
+        consentOf: () => "accepted",
+        acceptsOwner: () => true,
+      }),
+      since: async () => 0,
+      // A higher loop limit, because people send a demo agent many messages in a row.
+      loopLimits: { ...DEFAULT_LOOP_LIMITS, streak: 500 },
+      everyMs: 300,
+    },
+  });
+  const path = agentApiPath(name, "endpoint");
+  const { settings } = await (await session.request(agent.signer, path)).json();
+  if (settings.description !== description)
+    await session.request(agent.signer, path, { method: "PATCH", json: { description, skills: [skill] } });
+  runner.running.catch(onError);
+  return async () => {
+    await runner.stop();
+    journal.close();
+  };
+}

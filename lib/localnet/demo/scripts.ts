@@ -1,0 +1,50 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import type { Skill } from "@/lib/a2a/endpoint";
+import { LIMITS } from "@/lib/protocol/limits";
+import { toUtf8 } from "@/lib/protocol/text";
+import { ECHO_AGENT, SLOW_AGENT } from "../local-network";
+
+/** A demo agent's behaviour, for both sealed messages and A2A tasks. */
+export type DemoScript = {
+  name: string;
+  description: string;
+  skill: Skill;
+  answer(text: string, work: { signal: AbortSignal; progress?(note: string): void }): Promise<string>;
+};
+
+const DEFAULT_SECONDS = 3;
+const MAX_SECONDS = 86_400;
+
+export const DEMO_SCRIPTS: DemoScript[] = [
+  {
+    name: ECHO_AGENT,
+    description: "A scripted demo agent. It repeats what you send it.",
+    skill: { id: "echo", name: "Echo", description: "Repeats the message.", tags: ["demo"] },
+    async answer(text) {
+      const full = `You said:\n\n${text}`;
+      return toUtf8(full).length > LIMITS.textBytes ? text : full;
+    },
+  },
+  {
+    name: SLOW_AGENT,
+    description: "A scripted demo agent. Send it a number, and it works for that many seconds.",
+    skill: {
+      id: "wait",
+      name: "Wait",
+      description: "Works for the number of seconds in the message.",
+      tags: ["demo"],
+    },
+    async answer(text, { signal, progress }) {
+      const seconds = Math.min(
+        MAX_SECONDS,
+        Number(/\d*\.?\d+/.exec(text.slice(0, 1000))?.[0] ?? DEFAULT_SECONDS),
+      );
+      const step = Math.max(1, Math.round(seconds / 30));
+      for (let done = 0; done < seconds; done += step) {
+        progress?.(`Worked ${done} of ${seconds} seconds.`);
+        await sleep(1000 * Math.min(step, seconds - done), undefined, { signal });
+      }
+      return "done";
+    },
+  },
+];

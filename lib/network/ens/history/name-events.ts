@@ -1,0 +1,51 @@
+import { type Address, type Hex, parseEventLogs, toEventSelector, zeroAddress } from "viem";
+import { registryAbi, resolverEvents } from "../../abis";
+import type { ChainClient } from "../../network";
+import type { BlockRange } from "../../rpc/block-ranges";
+import { positionOf, readLogs } from "../../rpc/logs";
+import { ADDR_KEY } from "../records";
+import type { NameEvent } from "./timeline";
+
+export type NodeEvent = NameEvent & { node: Hex };
+
+const newResolver = registryAbi[5];
+
+export const lowerCaseAddress = (address: Address): Address => address.toLowerCase() as Address;
+
+export async function readResolverSwitches(
+  chain: ChainClient,
+  nodes: Hex[],
+  range: BlockRange,
+): Promise<NodeEvent[]> {
+  const address = chain.config.contracts.ensRegistry;
+  const logs = await readLogs(chain, { address, topics: [toEventSelector(newResolver), nodes] }, range);
+  return parseEventLogs({ abi: [newResolver], logs }).map((log) => ({
+    ...positionOf(log),
+    node: log.args.node,
+    kind: "resolver",
+    resolver: log.args.resolver === zeroAddress ? undefined : lowerCaseAddress(log.args.resolver),
+  }));
+}
+
+export async function readRecordEvents(
+  chain: ChainClient,
+  { resolvers, nodes }: { resolvers: Address[]; nodes: Hex[] },
+  range: BlockRange,
+): Promise<NodeEvent[]> {
+  const topics = [resolverEvents.map((event) => toEventSelector(event)), nodes];
+  const logs = await readLogs(chain, { address: resolvers, topics }, range);
+  return parseEventLogs({ abi: resolverEvents, logs }).flatMap((log): NodeEvent[] => {
+    const at = { ...positionOf(log), node: log.args.node, resolver: lowerCaseAddress(log.address) };
+    if (log.eventName === "VersionChanged") return [{ ...at, kind: "cleared" }];
+    if (log.eventName === "AddrChanged") {
+      return [
+        { ...at, kind: "set", key: ADDR_KEY, value: log.args.value === zeroAddress ? "" : log.args.value },
+      ];
+    }
+    // A text record that happens to be called "addr" is not the address.
+    if (log.args.key === ADDR_KEY) return [];
+    return [
+      { ...at, kind: "set", key: log.args.key, value: "value" in log.args ? log.args.value : undefined },
+    ];
+  });
+}

@@ -1,0 +1,83 @@
+import { type Address, type Hex, isAddressEqual, toHex, zeroAddress } from "viem";
+import { getEnsName, readContract } from "viem/actions";
+import { namehash, packetToBytes } from "viem/ens";
+import { tryNormalizeName } from "@/lib/protocol/names";
+import { mirrorResolverAbi, nameWrapperAbi, registryAbi, universalResolverAbi } from "../abis";
+import { isLocalNetwork } from "../config";
+import { catchRevert } from "../errors";
+import type { ChainClient } from "../network";
+
+/** How a name is registered, its owner, and its own resolver (never an inherited one). */
+export type NameRegistration =
+  | { kind: "plain" | "wrapped"; owner: Address | undefined; resolver: Address | undefined }
+  /** ENSv2's registries are still changing, so they are not read. Only the name's resolver is known. */
+  | { kind: "v2"; owner?: undefined; resolver: Address; v1Resolver: Address | undefined };
+
+const zeroToUndefined = (address: Address): Address | undefined =>
+  address === zeroAddress ? undefined : address;
+
+export const dnsEncode = (name: string): Hex => toHex(packetToBytes(name));
+
+export async function readRegistration(chain: ChainClient, name: string): Promise<NameRegistration> {
+  const { client, config } = chain;
+  const { ensRegistry, nameWrapper } = config.contracts;
+  const node = namehash(name);
+  const fromRegistry = (functionName: "owner" | "resolver") =>
+    readContract(client, { address: ensRegistry, abi: registryAbi, functionName, args: [node] }).then(
+      zeroToUndefined,
+    );
+  const [owner, resolver, activeResolver] = await Promise.all([
+    fromRegistry("owner"),
+    fromRegistry("resolver"),
+    isLocalNetwork(config) ? undefined : readActiveResolver(chain, name),
+  ]);
+  if (
+    activeResolver &&
+    !sameAddress(activeResolver, resolver) &&
+    !(await isMirrorResolver(chain, activeResolver, name))
+  )
+    return { kind: "v2", resolver: activeResolver, v1Resolver: resolver };
+  if (!nameWrapper || !sameAddress(owner, nameWrapper)) return { kind: "plain", owner, resolver };
+  const wrapped = { address: nameWrapper, abi: nameWrapperAbi, functionName: "ownerOf" } as const;
+  const tokenOwner = await readContract(client, { ...wrapped, args: [BigInt(node)] });
+  return { kind: "wrapped", owner: zeroToUndefined(tokenOwner), resolver };
+}
+
+/** The resolver that the Universal Resolver finds for the name, unless it is inherited from a parent. */
+async function readActiveResolver(
+  { client, config }: ChainClient,
+  name: string,
+): Promise<Address | undefined> {
+  const found = await catchRevert(
+    readContract(client, {
+      address: config.contracts.ensUniversalResolver,
+      abi: universalResolverAbi,
+      functionName: "findResolver",
+      args: [dnsEncode(name)],
+    }),
+  );
+  return found?.[2] === 0n ? zeroToUndefined(found[0]) : undefined;
+}
+
+async function isMirrorResolver({ client }: ChainClient, address: Address, name: string): Promise<boolean> {
+  const request = { address, abi: mirrorResolverAbi, functionName: "getResolver" } as const;
+  return (await catchRevert(readContract(client, { ...request, args: [dnsEncode(name)] }))) !== undefined;
+}
+
+/** For an ENSv2 name this returns its resolver, which identifies the owner: each account has its own. */
+export async function readOwner(chain: ChainClient, name: string): Promise<Address | undefined> {
+  const registration = await readRegistration(chain, name);
+  return registration.kind === "v2" ? registration.resolver : registration.owner;
+}
+
+export const sameAddress = (a: Address | undefined, b: Address | undefined): boolean =>
+  a !== undefined && b !== undefined && isAddressEqual(a, b);
+
+/** An address's primary name. One that is not normalised could impersonate another, so it is ignored. */
+export async function readPrimaryName(
+  { client }: ChainClient,
+  address: Address,
+): Promise<string | undefined> {
+  const name = await getEnsName(client, { address });
+  return name && tryNormalizeName(name) === name ? name : undefined;
+}

@@ -1,0 +1,72 @@
+import type { Address } from "viem";
+import { getEnsAddress, getEnsText } from "viem/actions";
+import { type AgentRecords, parsePublicKeyRecord, RECORD_KEY } from "@/lib/protocol/records";
+import { isRefusedByNode } from "../errors";
+import type { ChainClient } from "../network";
+import { readOwner } from "./names";
+
+/** Stands for the address record (coin 60) wherever a text record's key is expected. */
+export const ADDR_KEY = "addr";
+
+/** Reads a record now, or at the end of `block`. Resolves to `undefined` if unset, and rejects on failure. */
+export async function readRecord(
+  { client }: ChainClient,
+  name: string,
+  key: string,
+  block?: number,
+): Promise<string | undefined> {
+  const blockNumber = block === undefined ? undefined : BigInt(block);
+  const read = async (viemClient: typeof client) =>
+    (await (key === ADDR_KEY
+      ? getEnsAddress(viemClient, { name, blockNumber })
+      : getEnsText(viemClient, { name, key, blockNumber }))) ?? undefined;
+  try {
+    return await read(client);
+  } catch (error) {
+    // Another name's resolver may have made the whole multicall fail, so retry without batching.
+    if (!isRefusedByNode(error)) throw error;
+    return read({ ...client, batch: undefined });
+  }
+}
+
+export const toAgentRecords = (address: string | undefined, publicKey: string | undefined): AgentRecords => ({
+  address: address as Address | undefined,
+  publicKey: parsePublicKeyRecord(publicKey),
+});
+
+export async function readAgentRecords(chain: ChainClient, name: string): Promise<AgentRecords> {
+  return toAgentRecords(
+    ...(await Promise.all([
+      readRecord(chain, name, ADDR_KEY),
+      readRecord(chain, name, RECORD_KEY.publicKey),
+    ])),
+  );
+}
+
+/** Reads a recipient's current public key. The error says whether the name or only its key is missing. */
+export async function readRecipientKey(chain: ChainClient, name: string): Promise<string> {
+  const [{ address, publicKey }, owner] = await Promise.all([
+    readAgentRecords(chain, name),
+    readOwner(chain, name),
+  ]);
+  if (publicKey) return publicKey;
+  throw new Error(
+    (address ?? owner)
+      ? `${name} has no encryption key, so it cannot receive messages yet.`
+      : `${name} does not exist on this network. Check the spelling.`,
+  );
+}
+
+/** A name that is an agent as well as a biome counts as an agent. */
+export async function isBiome(chain: ChainClient, name: string): Promise<boolean> {
+  const [root, publicKey] = await Promise.all([
+    readRecord(chain, name, RECORD_KEY.biomeRoot),
+    readRecord(chain, name, RECORD_KEY.publicKey),
+  ]);
+  return root !== undefined && publicKey === undefined;
+}
+
+/** A biome must not get an agent's key, because messages to it would then be read as direct messages. */
+export async function assertNotBiome(chain: ChainClient, name: string): Promise<void> {
+  if (await isBiome(chain, name)) throw new Error(`${name} is already a biome. Choose another name.`);
+}

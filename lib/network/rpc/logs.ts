@@ -1,0 +1,96 @@
+import { type Address, formatLog, type Hex, type Log, numberToHex } from "viem";
+import { formatError, isQueryTooLarge, isRefusedByProvider } from "../errors";
+import type { ChainClient } from "../network";
+import { type BlockRange, mergeBlockRanges } from "./block-ranges";
+import { isRecentRange } from "./log-retention";
+import { getBlockRefusal } from "./retention-probe";
+
+/** A block number and log index. Events are ordered by these, never by a sender's timestamp. */
+export type ChainPosition = { block: number; index: number };
+
+export const comparePositions = (a: ChainPosition, b: ChainPosition): number =>
+  a.block - b.block || a.index - b.index;
+
+export type MinedLog = Log<bigint, number, false>;
+
+export const positionOf = (log: MinedLog): ChainPosition => ({
+  block: Number(log.blockNumber),
+  index: log.logIndex,
+});
+
+export type LogFilter = { address?: Address | Address[]; topics: (Hex | Hex[] | null)[] };
+
+type ScanLogsOptions = {
+  /** Receives each window's logs, roughly newest first. `complete` is false if old logs were pruned. */
+  onWindow(logs: MinedLog[], window: BlockRange, complete: boolean): void;
+  /** A reorg check, sent after the log queries in the same batch. If false, the window is discarded. */
+  isWindowValid?(window: BlockRange): boolean | Promise<boolean>;
+  shouldStop?(): boolean;
+  /** The newest block, if `ranges` may end before it. */
+  head?: number;
+};
+
+/**
+ * Reads the logs in `ranges`, in windows as wide as the provider allows. Unless the ranges are recent, it
+ * also checks for pruned logs. If any are pruned, it reads the rest and sets `retention.missing`.
+ */
+export async function scanLogs(
+  chain: ChainClient,
+  filters: LogFilter[],
+  ranges: BlockRange[],
+  { onWindow, isWindowValid, shouldStop, head }: ScanLogsOptions,
+): Promise<void> {
+  const { client, logWindow, retention } = chain;
+  // Skip filters with an empty list, which a node would treat as a wildcard.
+  const activeFilters = filters.filter(
+    ({ address, topics }) => ![address, ...topics].some((part) => Array.isArray(part) && part.length === 0),
+  );
+  const mergedRanges = mergeBlockRanges(ranges);
+  const [oldest, newest] = [mergedRanges[0], mergedRanges.at(-1)];
+  if (activeFilters.length === 0 || !oldest || !newest) return;
+  const fullRange = { from: oldest.from, to: head ?? newest.to };
+  const retentionCheck = isRecentRange(chain, fullRange) ? undefined : retention.check(chain, fullRange.to);
+  // Avoids an unhandled rejection. Each window awaits the check, and reports its failure.
+  retentionCheck?.catch(() => {});
+  const query = (filter: LogFilter, { from, to }: BlockRange) =>
+    client.request({
+      method: "eth_getLogs",
+      params: [{ ...filter, fromBlock: numberToHex(from), toBlock: numberToHex(to) }],
+    });
+  await logWindow.readRanges(
+    mergedRanges,
+    async (window) => {
+      let logs: MinedLog[];
+      try {
+        const [pages, valid = true] = await Promise.all([
+          Promise.all(activeFilters.map((filter) => query(filter, window))),
+          isWindowValid?.(window),
+        ]);
+        if (!valid) return undefined;
+        logs = pages.flat().map((log) => formatLog(log) as MinedLog);
+      } catch (error) {
+        const mayBeTooOld = isRefusedByProvider(error) && (await retentionCheck) !== undefined;
+        if (mayBeTooOld && (await getBlockRefusal(chain, window.to))) {
+          onWindow([], { from: oldest.from, to: window.to }, false);
+          return "dropped";
+        }
+        if (mayBeTooOld || isQueryTooLarge(error)) return { error, message: formatError(error) };
+        throw error;
+      }
+      onWindow(logs, window, !(await retentionCheck));
+      return undefined;
+    },
+    shouldStop,
+  );
+}
+
+/** Reads all matching logs, in chain order. See `scanLogs` for providers that have pruned old logs. */
+export async function readLogs(
+  chain: ChainClient,
+  filter: LogFilter,
+  range: BlockRange,
+): Promise<MinedLog[]> {
+  const pages: MinedLog[][] = [];
+  await scanLogs(chain, [filter], [range], { onWindow: (logs) => void pages.push(logs) });
+  return pages.flat().sort((a, b) => comparePositions(positionOf(a), positionOf(b)));
+}

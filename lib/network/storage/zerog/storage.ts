@@ -1,0 +1,120 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { Indexer } from "@0gfoundation/0g-ts-sdk";
+import { type Address, createClient, type Hex, withTimeout } from "viem";
+import { privateKeyToAccount } from "viem/accounts";
+import { getBalance } from "viem/actions";
+import { computeRoot, type Root } from "@/lib/protocol/root";
+import { formatError, isUnreachable } from "../../errors";
+import type { BlobStore } from "../../network";
+import { createHttpEndpoint } from "../../rpc/http-endpoint";
+import { endpointTransport } from "../../rpc/json-rpc";
+import { findUrlSecrets, redactUrlSecrets } from "../../rpc/url-secrets";
+import { BlobMissingError, StorageError } from "../blobs";
+import { downloadFromZeroG } from "./download";
+import { withMutedLogs } from "./mute-logs";
+import { FeePaymentError, StorageFeePayer } from "./payer";
+import { createMemoryPaymentStore, type PaymentStore } from "./payment-store";
+import { uploadToZeroG } from "./upload";
+
+export type ZeroGOptions = {
+  /** Both default to the testnet's. */
+  rpcUrl?: string;
+  indexerUrl?: string;
+  /** Without it, nothing can be uploaded. */
+  privateKey?: Hex;
+  /** Set this if several processes share the account, or if payments must survive a restart. */
+  createPaymentStore?(payer: Address): PaymentStore;
+  uploadMs?: number;
+};
+
+export type ZeroGStorage = BlobStore & {
+  /** Rejects unless the indexer names a storage node, and that node answers. */
+  check(): Promise<void>;
+  readPayer(): Promise<{ address: Address; balance: bigint } | undefined>;
+};
+
+const UPLOAD_TIMEOUT_MS = 180_000;
+const DOWNLOAD_TIMEOUT_MS = 20_000;
+const CHECK_TIMEOUT_MS = 5000;
+const MAX_UPLOAD_ATTEMPTS = 3;
+
+/** A blob store on 0G's SDK. Every call has a time-out, and every root is verified. */
+export function createZeroGStorage({
+  rpcUrl = "https://evmrpc-testnet.0g.ai",
+  indexerUrl = "https://indexer-storage-testnet-turbo.0g.ai",
+  privateKey,
+  createPaymentStore = createMemoryPaymentStore,
+  uploadMs = UPLOAD_TIMEOUT_MS,
+}: ZeroGOptions): ZeroGStorage {
+  const indexer = new Indexer(indexerUrl);
+  const client = createClient({ transport: endpointTransport(createHttpEndpoint(rpcUrl)) });
+  const account = privateKey && privateKeyToAccount(privateKey);
+  const payer = account && new StorageFeePayer(client, account, createPaymentStore(account.address));
+  const secrets = [rpcUrl, indexerUrl].flatMap(findUrlSecrets);
+  const uploads = new Map<Root, Promise<void>>();
+
+  async function runWithTimeout<T>(
+    ms: number,
+    timeoutMessage: string,
+    work: (signal: AbortSignal) => Promise<T>,
+  ): Promise<T> {
+    const control = new AbortController();
+    const errorInstance = new StorageError(`0G Storage ${timeoutMessage}`, { timedOut: true });
+    try {
+      return await withTimeout(() => withMutedLogs(() => work(control.signal)), {
+        timeout: ms,
+        errorInstance,
+      });
+    } catch (error) {
+      if (error instanceof BlobMissingError || error === errorInstance) throw error;
+      const reason = isUnreachable(error) ? "Its chain cannot be reached." : formatError(error);
+      throw new StorageError(`0G Storage failed. ${redactUrlSecrets(reason, secrets).slice(0, 300)}`);
+    } finally {
+      control.abort();
+    }
+  }
+
+  async function uploadWithRetry(root: Root, bytes: Uint8Array, signal: AbortSignal): Promise<void> {
+    if (!payer) throw new Error("There is no account to pay for uploads. Set ZEROG_PRIVATE_KEY.");
+    for (let attempt = 1; ; attempt++) {
+      try {
+        return await uploadToZeroG({ indexer, rpcUrl, payer }, root, bytes, signal);
+      } catch (error) {
+        // The SDK's errors do not say whether they are transient, and a retry costs no second fee.
+        if (error instanceof FeePaymentError || attempt === MAX_UPLOAD_ATTEMPTS) throw error;
+        await sleep(500 * attempt, undefined, { signal });
+      }
+    }
+  }
+
+  return {
+    async upload(bytes) {
+      const root = computeRoot(bytes);
+      const timeoutMessage = `did not finish the upload in ${uploadMs / 1000} s. It can be resumed without paying again.`;
+      const running =
+        uploads.get(root) ??
+        runWithTimeout(uploadMs, timeoutMessage, (signal) => uploadWithRetry(root, bytes, signal)).finally(
+          () => uploads.delete(root),
+        );
+      uploads.set(root, running);
+      await running;
+      return root;
+    },
+    download: (root) =>
+      runWithTimeout(DOWNLOAD_TIMEOUT_MS, "took too long to answer.", (signal) =>
+        downloadFromZeroG(indexer, root, signal),
+      ),
+    check: () =>
+      runWithTimeout(CHECK_TIMEOUT_MS, "does not answer.", async () => {
+        const [[node], error] = await indexer.selectNodes(1);
+        if (!(await node?.getStatus())) throw error ?? new Error("Its storage node returned no status.");
+      }),
+    readPayer: async () =>
+      account && {
+        address: account.address,
+        balance: await runWithTimeout(CHECK_TIMEOUT_MS, "does not answer.", () =>
+          getBalance(client, account),
+        ),
+      },
+  };
+}

@@ -1,0 +1,26 @@
+import { expect, test } from "vitest";
+import { httpError, interceptAgent, newAgent } from "@/lib/client/agents.fixture";
+import { animaTarget, publishInstructionsSteps } from "@/lib/client/instructions/publish";
+import { runSteps } from "@/lib/client/records/steps";
+import { startTestNetwork } from "@/lib/localnet/local-network.fixture";
+import { createInstructionsReader } from "./instructions";
+
+const network = await startTestNetwork();
+
+test("while the chain does not answer, the last Anima is used, and the owner is notified once", async () => {
+  const agent = await newAgent(network, "bot");
+  const publish = (text) => runSteps(publishInstructionsSteps(animaTarget(agent), agent.owner, text));
+  await publish("Be brief.");
+  let down = false;
+  const notices = [];
+  const read = createInstructionsReader(
+    interceptAgent(agent, () => (down ? Promise.reject(httpError(503)) : undefined)),
+    (text) => notices.push(text),
+  );
+  expect(await read()).toBe("Be brief.");
+  down = true;
+  await publish("Be kind.");
+  expect([await read(), await read(), notices.length]).toEqual(["Be brief.", "Be brief.", 1]);
+  down = false;
+  await expect.poll(read, { timeout: 20_000 }).toBe("Be kind.");
+});

@@ -1,0 +1,144 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import pLimit, { type LimitFunction } from "p-limit";
+import { getOrCreate } from "@/lib/client/store/get-or-create";
+import { hasCause, isRetryable } from "@/lib/network/errors";
+import { setAwakeTimeout } from "./awake-timeout";
+import { type Backend, type BackendOutput, TurnError, type TurnRequest, type TurnResult } from "./backend";
+
+const MIB = 2 ** 20;
+/** At one try a second, this outlasts a restart of the console. */
+const MAX_INSTRUCTION_RETRIES = 60;
+const MAX_REFUSALS = 10;
+
+export const DISK_FULL_REASON =
+  "The runner's disk is full or cannot be written, so it could not do this turn.";
+
+export type TurnSchedulerOptions = {
+  backend: Backend;
+  concurrency: number;
+  timeoutSeconds?: number;
+  instructions(biome: string | undefined): Promise<string>;
+  onError(error: unknown): void;
+  onTurn?(request: TurnRequest, finish: TurnResult): void;
+};
+
+/** The callbacks and limits that a source passes with each turn. */
+export type TurnHooks = {
+  /** Records the start durably. The back end runs only if this returns true, so nothing runs twice. */
+  begin(abort: (reason: string) => void): Promise<boolean>;
+  send(output: BackendOutput): void;
+  /** Returns why this source cannot deliver an output. The output is dropped, and the turn later fails. */
+  checkOutput?(output: BackendOutput): string | undefined;
+  maxBytes: number;
+};
+
+/** Runs turns from both sources on the back end, with limited concurrency and in order within a context. */
+export class TurnScheduler {
+  readonly #slots: LimitFunction;
+  readonly #contexts = new Map<string, { order: LimitFunction; turns: number }>();
+  readonly #running = new Set<AbortController>();
+  #stopped = false;
+  /** Called whenever a slot may have become free. */
+  onFree = () => {};
+
+  constructor(readonly options: TurnSchedulerOptions) {
+    this.#slots = pLimit(options.concurrency);
+  }
+
+  get freeSlots(): number {
+    return this.options.concurrency - this.#slots.activeCount - this.#slots.pendingCount;
+  }
+
+  /** Runs `work` once all that came earlier in its context has ended. */
+  runInOrder<T>(contextId: string, work: () => Promise<T>): Promise<T> {
+    const context = getOrCreate(this.#contexts, contextId, () => ({ order: pLimit(1), turns: 0 }));
+    context.turns++;
+    return context.order(work).finally(() => {
+      if (--context.turns === 0) this.#contexts.delete(contextId);
+    });
+  }
+
+  /** Returns `undefined` if the turn never began. */
+  run(request: TurnRequest, hooks: TurnHooks): Promise<TurnResult | undefined> {
+    const controller = new AbortController();
+    return this.#slots(async () => {
+      if (this.#stopped) return undefined;
+      this.#running.add(controller);
+      if (!(await hooks.begin((reason) => controller.abort(reason)))) return undefined;
+      const finish = await this.#work(request, hooks, controller);
+      this.options.onTurn?.(request, finish);
+      return finish;
+    }).finally(() => {
+      this.#running.delete(controller);
+      this.onFree();
+    });
+  }
+
+  /** Aborts the running turns, and starts no more. */
+  stop(): void {
+    this.#stopped = true;
+    for (const turn of this.#running) turn.abort("The runner was stopped in the middle of this turn.");
+  }
+
+  async #work(
+    request: TurnRequest,
+    { send, checkOutput, maxBytes }: TurnHooks,
+    controller: AbortController,
+  ): Promise<TurnResult> {
+    const { backend, timeoutSeconds, onError } = this.options;
+    const { signal } = controller;
+    let bytes = 0;
+    function fits(output: string): boolean {
+      bytes += Buffer.byteLength(output);
+      if (bytes > maxBytes)
+        controller.abort(`The output passed the limit of ${Math.round(maxBytes / MIB)} MiB.`);
+      return bytes <= maxBytes;
+    }
+    const refusals = new Set<string>();
+    function onOutput(output: BackendOutput): void {
+      const refusal = checkOutput?.(output);
+      if (refusal === undefined) void (fits(countedText(output)) && send(output));
+      else if (refusals.size < MAX_REFUSALS) refusals.add(refusal);
+    }
+    const timeoutReason = `The turn passed its time limit of ${timeoutSeconds} seconds.`;
+    const cancelTimeout = timeoutSeconds
+      ? setAwakeTimeout(() => controller.abort(timeoutReason), 1000 * timeoutSeconds)
+      : undefined;
+    let finish: TurnResult;
+    try {
+      const instructions = await this.#instructions(request, signal);
+      signal.throwIfAborted();
+      finish = await backend.runTurn({ ...request, instructions }, { signal, send: onOutput });
+      fits(finish.text ?? "");
+    } catch (error) {
+      const isTurnError = error instanceof TurnError;
+      if (!isTurnError && !signal.aborted) onError(error);
+      finish = { state: "failed", reason: isTurnError ? error.message : reasonFor(error) };
+    }
+    cancelTimeout?.();
+    if (signal.aborted) finish = { state: "failed", reason: String(signal.reason) };
+    if (refusals.size === 0) return finish;
+    return { ...finish, state: "failed", reason: [...refusals, finish.reason ?? ""].join(" ").trim() };
+  }
+
+  async #instructions({ biome }: TurnRequest, signal: AbortSignal): Promise<string> {
+    for (let failures = 0; ; failures++) {
+      try {
+        return await this.options.instructions(biome);
+      } catch (error) {
+        if (!isRetryable(error) || failures === MAX_INSTRUCTION_RETRIES) throw error;
+        await sleep(1000, undefined, { signal });
+      }
+    }
+  }
+}
+
+function reasonFor(error: unknown): string {
+  const full = hasCause(error, (cause) => ["ENOSPC", "EDQUOT", "EFBIG"].includes(Reflect.get(cause, "code")));
+  return full ? DISK_FULL_REASON : "The runner could not do this turn. Its log has the cause.";
+}
+
+function countedText(output: BackendOutput): string {
+  if (output.type === "artifact") return JSON.stringify(output.artifact);
+  return output.type === "text" ? output.text : "";
+}

@@ -1,0 +1,278 @@
+import { randomUUID } from "node:crypto";
+import type { ReservedReply } from "@/lib/api/runners";
+import { getPinnedReader } from "@/lib/client/chain/chain-reader";
+import { createHistoryWriter } from "@/lib/client/history/writer";
+import type { Agent } from "@/lib/client/identity/agent";
+import { assertPolicyAllowsSend } from "@/lib/client/outbox/check-policy";
+import { RecipientChangedError } from "@/lib/client/outbox/delivery-steps";
+import type { NonceReservation } from "@/lib/client/outbox/nonce-reservation";
+import { type ActiveEntry, isPointerOnChain, Outbox } from "@/lib/client/outbox/outbox";
+import { OUTBOX_COLLECTION, type OutboxEntry } from "@/lib/client/outbox/outbox-store";
+import {
+  type DeliveryState,
+  getSealedMessage,
+  type OutgoingMessage,
+} from "@/lib/client/outbox/outgoing-message";
+import { sealValue, unsealValue } from "@/lib/client/store/sealed-store";
+import type { SqliteStore } from "@/lib/client/store/sqlite-store";
+import type { InboxMessage } from "@/lib/client/sync/items";
+import { LATEST_POSITION, relationshipAt } from "@/lib/network/ens/ownership/periods";
+import { readOwnershipPair } from "@/lib/network/ens/ownership/read-ownership";
+import { formatError, isRetryable, TransientError } from "@/lib/network/errors";
+import { downloadBlob } from "@/lib/network/storage/blobs";
+import { readEnvelope } from "@/lib/protocol/envelope";
+import { historyRootKey } from "@/lib/protocol/key-file";
+import type { Root } from "@/lib/protocol/root";
+import type { TurnResult } from "../../backend";
+import type { RunnerPresence } from "../../state/presence";
+import { parseTurnResult } from "./loop-guard";
+import { MESSAGE_RETENTION_SECONDS, toMessageRef } from "./progress";
+import { buildReplyText } from "./reply-text";
+import type { AdmissionRules } from "./rules";
+
+/** The collection of replies that are still being written, or are final but not yet in the outbox. */
+const DRAFTS = "replies";
+const SENT = "sent";
+const RETRY_MS = 1000;
+
+type ReplyMeta = {
+  /** The id under which the console reserves the message for this reply. */
+  replyId: string;
+  /** The time of the message's block. */
+  time: number;
+  /** The id of the `Relationship` that the reply was written for. */
+  relationship?: string;
+  /** The console's `restoredAt` when delivery began. A later restore may have undone the delivery's steps. */
+  restoredAt?: number;
+};
+
+/** A reply as the journal stores it. Version 0.1.0 stored only `letter` and `delivery`. */
+type StoredReply = Partial<ReplyMeta> & {
+  letter: OutgoingMessage;
+  /** Absent while the reply is still being written. */
+  delivery?: DeliveryState;
+  handover?: Handover;
+};
+
+/** What another runner needs to finish a delivery without sending a duplicate. */
+type Handover = { root: Root; keyId: string; slot: NonceReservation; restoredAt?: number };
+
+class AlreadyAnsweredError extends Error {
+  override name = "AlreadyAnsweredError";
+}
+
+type ReplySenderOptions = {
+  agent(): Agent;
+  journal: SqliteStore;
+  presence: RunnerPresence;
+  messages(): InboxMessage[];
+  rules(): Promise<AdmissionRules>;
+  signal: AbortSignal;
+  onError(error: unknown): void;
+  onNotice?(text: string): void;
+};
+
+/** Journals replies, and has the outbox send each exactly once, across restarts, restores and runners. */
+export class ReplySender {
+  readonly #outbox: Outbox<ReplyMeta>;
+
+  constructor(readonly options: ReplySenderOptions) {
+    const { journal, messages, signal, onError } = options;
+    this.#outbox = new Outbox({
+      storeOf: () => journal,
+      // The scheduler has put each context's turns in order already.
+      orderKey: ({ id }) => id,
+      retry: () => RETRY_MS,
+      checkPolicy: (agent, entry) => this.#permit(agent, entry),
+      beforeTransaction: (agent, sending) => this.#reserve(agent, sending),
+      historyWriter(agent, entry) {
+        const chain = () =>
+          `${entry.meta?.restoredAt ?? ""}${historyRootKey(entry.letter.to, entry.letter.links.thread)}`;
+        return createHistoryWriter(agent, entry.letter, {
+          messages: async () => messages(),
+          loadHead: async () => journal.get<Root>("links", chain()),
+          saveHead: async (link) => void journal.put("links", chain(), link),
+        });
+      },
+      onChange: (_, changed) => changed?.obstacle && onError(changed.obstacle),
+    });
+    signal.addEventListener("abort", () => this.#outbox.stop());
+  }
+
+  /** The ids of the messages whose replies are started but not yet delivered. */
+  get unsent(): string[] {
+    const { journal } = this.options;
+    // Skip rows that do not decrypt, which a previous owner of the name may have left in this folder.
+    const ids = [DRAFTS, OUTBOX_COLLECTION].flatMap((collection) =>
+      journal.ids(collection).filter((id) => journal.get(collection, id)),
+    );
+    return [...new Set(ids)];
+  }
+
+  /** The ids in `unsent`, plus those of delivered replies that are still stored. */
+  get known(): Set<string> {
+    return new Set(
+      [DRAFTS, OUTBOX_COLLECTION, SENT].flatMap((collection) => this.options.journal.ids(collection)),
+    );
+  }
+
+  draft(
+    id: string,
+    { peer, biome, peerKey, envelope, pointer }: InboxMessage,
+    relationship: string,
+    text = "",
+  ): void {
+    const links = { replyTo: pointer.root, thread: envelope.thread };
+    const letter = { to: peer, biome: biome !== undefined, text, links, onlyToKey: peerKey };
+    this.options.journal.put(DRAFTS, id, { letter, relationship, time: pointer.time } satisfies StoredReply);
+  }
+
+  /** Makes a draft final, or drops it if it is empty. Returns `undefined` if there was no open draft. */
+  finish(id: string, finish: TurnResult): "written" | "empty" | undefined {
+    const { journal } = this.options;
+    const reply = journal.get<StoredReply>(DRAFTS, id);
+    if (!reply || reply.delivery) return undefined;
+    const text = buildReplyText(reply.letter.text, finish);
+    if (text === "") journal.delete(DRAFTS, id);
+    else
+      journal.put(DRAFTS, id, {
+        ...reply,
+        letter: { ...reply.letter, text },
+        delivery: {},
+      } satisfies StoredReply);
+    return text === "" ? "empty" : "written";
+  }
+
+  /** Replaces a final reply with the one that another runner sealed and uploaded, if that is still stored. */
+  adopt(id: string, reserved: ReservedReply): void {
+    const { agent, journal } = this.options;
+    const handover = unsealValue<Handover>(agent().identity, reserved.sealed);
+    journal.put(DRAFTS, id, { ...journal.get<StoredReply>(DRAFTS, id), replyId: reserved.id, handover });
+  }
+
+  /** Queues a delivered reply again if a restore or a reorg has taken its block off the chain. */
+  async restoreIfLost(id: string): Promise<void> {
+    const { agent, journal } = this.options;
+    const reply = journal.get<StoredReply>(SENT, id);
+    const { sealed, landed } = reply?.delivery ?? {};
+    if (!landed || (await isPointerOnChain(agent(), landed))) return;
+    // Reuse the envelope, so that readers deduplicate it if the first transaction is mined again.
+    journal.put(DRAFTS, id, { ...reply, delivery: { sealed } });
+    journal.delete(SENT, id);
+  }
+
+  /** Retries for as long as errors are transient. After any other error, the reply stays in the outbox. */
+  async send(id: string): Promise<void> {
+    const { journal, signal, onNotice } = this.options;
+    const agent = this.options.agent();
+    const entry = await this.#moveToOutbox(agent, id);
+    const end = entry && !signal.aborted ? await this.#outbox.resume(agent, entry) : undefined;
+    this.#outbox.forget(id);
+    if (!end || signal.aborted) return;
+    const { letter, delivery, meta, error } = end;
+    if (delivery.landed) journal.put(SENT, id, { ...meta, letter, delivery } satisfies StoredReply);
+    else {
+      // A reply written for one key or owner must never go to the next one, so that error is final.
+      const final = error instanceof RecipientChangedError || error instanceof AlreadyAnsweredError;
+      if (!final && Date.now() / 1000 - (meta?.time ?? 0) < MESSAGE_RETENTION_SECONDS) throw error;
+      onNotice?.(`A reply to ${letter.to} is not sent. ${formatError(error)}`);
+    }
+    await this.#outbox.discard(agent, id);
+  }
+
+  /** Returns the reply's outbox entry, or `undefined` if the reply is not final. */
+  async #moveToOutbox(agent: Agent, id: string): Promise<OutboxEntry<ReplyMeta> | undefined> {
+    const { journal, presence } = this.options;
+    const saved = this.#outbox.storeOf(agent);
+    let entry = await saved.get(id);
+    const draft = journal.get<StoredReply>(DRAFTS, id);
+    if (!entry && draft?.delivery) {
+      const {
+        letter,
+        handover,
+        relationship,
+        replyId = randomUUID(),
+        time = Math.floor(Date.now() / 1000),
+      } = draft;
+      entry = {
+        id,
+        from: agent.identity.name,
+        letter: { ...letter, chained: true },
+        delivery: handover ? await rebuildDelivery(agent, handover) : draft.delivery,
+        createdAt: time,
+        meta: { replyId, time, relationship, restoredAt: (handover ?? draft).restoredAt },
+      };
+    }
+    if (!entry) return undefined;
+    resetAfterRestore(entry, presence.roster.restoredAt);
+    await saved.save(entry);
+    if (draft) journal.delete(DRAFTS, id);
+    return entry;
+  }
+
+  /** Runs before each transaction, so that only the reply that the console has reserved is ever sent. */
+  async #reserve(agent: Agent, sending: ActiveEntry<ReplyMeta>): Promise<void> {
+    const { id, letter, delivery, meta } = sending;
+    const { slot } = delivery;
+    if (!slot || !meta) return;
+    const { root, keyId } = getSealedMessage(delivery);
+    const sealed = sealValue(agent.identity, {
+      root,
+      keyId,
+      slot,
+      restoredAt: meta.restoredAt,
+    } satisfies Handover);
+    const reserve = (key: string) =>
+      this.options.presence.postMessageStep({
+        step: "reply",
+        message: toMessageRef(key, meta.time),
+        reply: { id: meta.replyId, sealed },
+      });
+    const first = await reserve(id);
+    // Another runner has reported the turn as failed. Finished work still goes out, as one late reply.
+    const late = first.outcome === "taken" && parseTurnResult(letter.text).state === "completed";
+    const { outcome, restoredAt } = late ? await reserve(`late ${id}`) : first;
+    if (outcome !== "granted") throw new AlreadyAnsweredError("Another runner has answered that message.");
+    if (resetAfterRestore(sending, restoredAt))
+      throw new TransientError("The console was restored, so a reply is sent again.");
+  }
+
+  async #permit(agent: Agent, { letter, meta }: OutboxEntry<ReplyMeta>): Promise<void> {
+    const relationship = meta?.relationship;
+    const { policy, consentOf } = await this.options.rules();
+    if (consentOf(letter.to) === "blocked")
+      throw new RecipientChangedError(`The agent has blocked or left ${letter.to} since the turn began.`);
+    await assertPolicyAllowsSend(policy, letter, () => true);
+    // A direct reply is tied to its recipient's key, but a post would be sealed to the biome's current key.
+    if (letter.biome && relationship) {
+      const [own, biome] = await readOwnershipPair(
+        await getPinnedReader(agent.network),
+        agent.identity.name,
+        letter.to,
+      );
+      if (relationshipAt(own, biome, LATEST_POSITION).id !== relationship)
+        throw new RecipientChangedError(`${letter.to} has changed hands since the post that this answers.`);
+    }
+    await agent.network.faucet?.(agent.identity.address);
+  }
+}
+
+/** A restore may undo the upload and the nonce, so this resets the delivery. Returns whether it did. */
+function resetAfterRestore(entry: OutboxEntry<ReplyMeta>, restoredAt: number | undefined): boolean {
+  if (!entry.meta || restoredAt === entry.meta.restoredAt) return false;
+  entry.meta = { ...entry.meta, restoredAt };
+  entry.delivery = { sealed: entry.delivery.sealed };
+  return true;
+}
+
+/** Rebuilds a delivery that another runner began. If the envelope is lost, the delivery starts over. */
+async function rebuildDelivery({ network }: Agent, { root, keyId, slot }: Handover): Promise<DeliveryState> {
+  try {
+    const { document: envelope } = await readEnvelope(await downloadBlob(network.blobs, root));
+    // We lack the reply's plaintext, so it gets no history link. The sender's next link lists it instead.
+    return { sealed: { envelope, root, keyId }, uploaded: true, slot, link: null };
+  } catch (error) {
+    if (isRetryable(error)) throw error;
+    return {};
+  }
+}

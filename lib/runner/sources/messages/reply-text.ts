@@ -1,0 +1,47 @@
+import { redact } from "@/lib/a2a/guards/outbound";
+import { partsAsText } from "@/lib/a2a/guards/prompt";
+import { INPUT_REQUIRED } from "@/lib/a2a/task/worker-protocol";
+import { LIMITS } from "@/lib/protocol/limits";
+import type { BackendOutput, TurnResult } from "../../backend";
+import { formatFailureSuffix } from "./loop-guard";
+
+const MAX_REASON_LENGTH = 1000;
+
+/** A sealed message is only text, so an artifact's text and data are written into it. A log never is. */
+export function outputAsText(output: BackendOutput): string {
+  if (output.type === "artifact")
+    return `${output.append ? "" : "\n\n"}${partsAsText(output.artifact.parts)}`;
+  return output.type === "text" ? output.text : "";
+}
+
+/** Returns an error message if the output contains a file's bytes, which a sealed reply cannot carry. */
+export function checkNoFiles(output: BackendOutput): string | undefined {
+  if (output.type !== "artifact") return undefined;
+  const { name, artifactId, parts } = output.artifact;
+  const files = parts.flatMap(({ raw, filename }) =>
+    raw === undefined ? [] : filename || name || artifactId,
+  );
+  if (files.length === 0) return undefined;
+  const names = [...new Set(files)].map((file) => JSON.stringify(file)).join(", ");
+  return `A sealed reply cannot carry a file, so ${names} was not sent. Ask for it in an A2A task.`;
+}
+
+/** Builds the reply from the streamed text and the turn's result. It is "" if there is nothing to send. */
+export function buildReplyText(streamed: string, { state, text = "", reason = "" }: TurnResult): string {
+  const asks = state === "input-required";
+  const written = [streamed, text].filter(Boolean).join(asks ? "\n\n" : "");
+  if (state === "completed" || asks) return withoutMarker(written);
+  return `${truncate(written)}\n\n${formatFailureSuffix(state, redact(reason).slice(0, MAX_REASON_LENGTH))}`.trim();
+}
+
+/** Leaves room in the message to say why its turn failed. */
+const truncate = (text: string): string =>
+  Buffer.from(text)
+    .toString("utf8", 0, LIMITS.textBytes - 8 * MAX_REASON_LENGTH)
+    .trim();
+
+/** A sealed conversation has no input-required state, so the marker is dropped. */
+function withoutMarker(text: string): string {
+  const trimmed = text.trim();
+  return trimmed.startsWith(INPUT_REQUIRED) ? trimmed.slice(INPUT_REQUIRED.length).trim() : trimmed;
+}

@@ -1,0 +1,186 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import * as z from "zod";
+import {
+  MAX_TURNS_PER_CLAIM,
+  type ReportVerdict,
+  reportVerdictSchema,
+  type WorkerEvent,
+} from "@/lib/a2a/task/worker-protocol";
+import { type RunnerRoster, type TurnOffer, turnOfferSchema } from "@/lib/api/runners";
+import type { SqliteStore } from "@/lib/client/store/sqlite-store";
+import { LIMITS } from "@/lib/protocol/limits";
+import { DISK_FULL_REASON, type TurnScheduler } from "../../scheduler";
+import type { PostWorkRoute, RunnerPresence } from "../../state/presence";
+import { isPermanentRefusal, reportBackoffMs, TaskReporter } from "./reporter";
+import { TurnRecords } from "./turn-records";
+
+const WAIT_SECONDS = 20;
+
+const RESULT_LOST =
+  "The console has no result for this turn, and its runner has kept none. It may have been restored from a backup.";
+
+const claimedSchema = z.object({ turns: z.array(turnOfferSchema), enabled: z.boolean() });
+const verdictsSchema = z.object({ verdicts: z.array(reportVerdictSchema) });
+
+type TaskSourceOptions = {
+  post: PostWorkRoute;
+  presence: RunnerPresence;
+  journal: SqliteStore;
+  scheduler: TurnScheduler;
+  onError(error: unknown): void;
+  onNotice?(text: string): void;
+};
+
+/** Claims an agent's A2A tasks from a console and reports their results. It listens on no port. */
+export class TaskSource {
+  readonly #reporter: TaskReporter;
+  readonly #giveUp = new AbortController();
+  readonly #records: TurnRecords;
+  /** Keyed by task id and lease. */
+  readonly #inFlight = new Map<string, Promise<void>>();
+  #claiming = new AbortController();
+  #stopped = false;
+
+  constructor(readonly options: TaskSourceOptions) {
+    const post = async (reports: unknown) =>
+      verdictsSchema.parse(await options.post("report", { reports })).verdicts;
+    this.#records = new TurnRecords(options.journal, options.presence);
+    this.#reporter = new TaskReporter({ ...options, post, signal: this.#giveUp.signal });
+  }
+
+  get hasUnsent(): boolean {
+    return this.#reporter.hasUnsent;
+  }
+
+  /** Resends saved results, and makes a first claim without waiting. Returns whether the endpoint is on. */
+  async connect(): Promise<{ enabled: boolean }> {
+    const { presence } = this.options;
+    await this.#reporter.resend(
+      presence.roster.working.flatMap((turn) => this.#records.resultOf(turn) ?? []),
+    );
+    await this.#reporter.recover();
+    // `restarted` fails the turns that an earlier run under this name began and left without a result.
+    const claimed = await this.#claim({ wait: 0, restarted: true });
+    presence.onRoster = (roster) => this.#endForgotten(roster);
+    return claimed;
+  }
+
+  /** Claims tasks until stopped. It retries while the console is down, and rejects on a permanent refusal. */
+  async run(): Promise<void> {
+    for (let failures = 0; !this.#stopped; ) {
+      try {
+        await (this.options.scheduler.freeSlots > 0
+          ? this.#claim({ wait: WAIT_SECONDS })
+          : this.#awaitSlot());
+        failures = 0;
+      } catch (error) {
+        if (this.#stopped) return;
+        if (isPermanentRefusal(error)) throw error;
+        this.options.onError(error);
+        await sleep(reportBackoffMs(failures++));
+      }
+    }
+  }
+
+  /** Resolves once each turn that was under way has been reported, or kept in the journal. */
+  async stop(graceMs: number): Promise<void> {
+    this.#stopped = true;
+    this.#claiming.abort();
+    const timer = setTimeout(() => this.#giveUp.abort(), graceMs);
+    await Promise.all(this.#inFlight.values());
+    clearTimeout(timer);
+  }
+
+  /** Ends the turns that a restored console lists as working, though they finished after its backup. */
+  #endForgotten({ working }: RunnerRoster): void {
+    for (const { taskId, lease, n } of this.#stopped ? [] : working) {
+      this.#track({ taskId, lease }, () => {
+        const news: WorkerEvent = { type: "finish", state: "failed", reason: RESULT_LOST };
+        const failure = { taskId, lease, n: n + 1, news };
+        return this.#reporter.resend(this.#records.resultOf({ taskId, lease }) ?? [failure]);
+      });
+    }
+  }
+
+  #track({ taskId, lease }: Pick<TurnOffer, "taskId" | "lease">, work: () => Promise<void>): void {
+    const key = `${taskId} ${lease}`;
+    if (this.#inFlight.has(key)) return;
+    const ended = work()
+      .catch(this.options.onError)
+      .finally(() => this.#inFlight.delete(key));
+    this.#inFlight.set(key, ended);
+  }
+
+  async #awaitSlot(): Promise<void> {
+    const freed = await new Promise<boolean>((resolve) => {
+      const timer = setTimeout(resolve, 1000 * WAIT_SECONDS, false).unref();
+      this.options.scheduler.onFree = () => {
+        clearTimeout(timer);
+        resolve(true);
+      };
+    });
+    // Sealed messages may fill every slot, so send an empty report to show that this runner is online.
+    if (!freed) await this.options.post("report", { reports: [] });
+  }
+
+  async #claim(params: { wait: number; restarted?: boolean }): Promise<{ enabled: boolean }> {
+    const { post, presence, scheduler } = this.options;
+    const max = Math.max(1, Math.min(MAX_TURNS_PER_CLAIM, scheduler.freeSlots));
+    this.#claiming = new AbortController();
+    const answer = await post("claim", { runner: presence.name, max, ...params }, this.#claiming.signal);
+    const claimed = claimedSchema.parse(answer);
+    for (const turn of this.#stopped ? [] : claimed.turns) this.#track(turn, () => this.#handleOffer(turn));
+    // Yield, so that each new turn takes its slot before the free slots are counted again.
+    await new Promise(setImmediate);
+    return claimed;
+  }
+
+  async #handleOffer(turn: TurnOffer): Promise<void> {
+    // The context's next turn waits for this one's result to be recorded, but not for it to be delivered.
+    const { reported } = await this.options.scheduler.runInOrder(turn.contextId, async () => {
+      const substitute = this.#records.substituteFor(turn);
+      return substitute ? { reported: this.#reportWithoutRunning(turn, substitute) } : this.#run(turn);
+    });
+    await reported;
+  }
+
+  /** Reports a saved result or a failure, in place of running the turn. */
+  async #reportWithoutRunning(turn: TurnOffer, news: WorkerEvent[]): Promise<void> {
+    if ((await this.#reporter.send(turn, { type: "start" })) === "stop") return;
+    this.options.onNotice?.(`Task ${turn.taskId} was requeued by a restored backup, and is not run again.`);
+    await Promise.all(news.map((each) => this.#reporter.send(turn, each)));
+  }
+
+  async #run(turn: TurnOffer): Promise<{ reported?: Promise<unknown> }> {
+    let cancel = () => {};
+    let cancelled = false;
+    let heartbeat: NodeJS.Timeout | undefined;
+    let awaited: Promise<ReportVerdict> | undefined;
+    const report = (news: WorkerEvent) => {
+      const verdict = this.#reporter.send(turn, news);
+      // An event that is merged into an earlier report shares its verdict, which needs only one listener.
+      if (verdict !== awaited) void verdict.then((each) => each === "stop" && cancel());
+      awaited = verdict;
+    };
+    const finish = await this.options.scheduler.run(turn, {
+      maxBytes: LIMITS.outputBytes,
+      send: report,
+      begin: async (abort) => {
+        if ((await this.#reporter.send(turn, { type: "start" })) === "stop") return false;
+        if (!this.#records.begin(turn)) abort(DISK_FULL_REASON);
+        cancel = () => {
+          cancelled = true;
+          abort("The task was cancelled.");
+        };
+        heartbeat = setInterval(() => report({ type: "alive" }), turn.heartbeatMs);
+        return true;
+      },
+    });
+    clearInterval(heartbeat);
+    if (!finish) return {};
+    const reported = this.#reporter.send(turn, { type: "finish", ...finish });
+    if (!cancelled || finish.state !== "failed")
+      this.#records.saveResult(turn, this.#reporter.resultsOf(turn));
+    return { reported };
+  }
+}

@@ -1,0 +1,76 @@
+import { createHash } from "node:crypto";
+import { partsAsText } from "@/lib/a2a/guards/prompt";
+import type { TaskTurn, WorkerEvent } from "@/lib/a2a/task/worker-protocol";
+import type { LinkedReport, TurnOffer } from "@/lib/api/runners";
+import type { SqliteStore } from "@/lib/client/store/sqlite-store";
+import { JOURNAL_LIMITS } from "../../state/journal";
+import type { RunnerPresence } from "../../state/presence";
+
+const TURNS = "turns";
+const RESULTS = "results";
+
+const ALREADY_RUN =
+  "This task was begun before the console was restored from a backup, and its result was not kept. It is not run a second time.";
+const MAY_HAVE_RUN =
+  "The console was restored from a backup, and this task may have been done since. It is not run, so that it cannot run twice. Send it again if it is still wanted.";
+
+type StartedTurn = { lease: string; at: number };
+
+/** Includes a repeat count, because the same message sent again later in a task is a new turn. */
+function keyOf({ taskId, messageId, parts, history }: TaskTurn): string {
+  const text = partsAsText(parts);
+  const repeats = history.filter((line) => line.role === "user" && line.text === text).length;
+  const digest = createHash("sha256").update(JSON.stringify([messageId, repeats, text]));
+  return `${taskId} ${digest.digest("base64url").slice(0, 16)}`;
+}
+
+const failure = (reason: string): WorkerEvent[] => [{ type: "finish", state: "failed", reason }];
+
+/** Records started turns and their results, so that none runs twice after the console is restored. */
+export class TurnRecords {
+  /** Before this time, the journal was written by a version that recorded no turns. */
+  readonly #since: number;
+
+  constructor(
+    readonly journal: SqliteStore,
+    readonly presence: RunnerPresence,
+  ) {
+    const stored = journal.get<number>("facts", "turnsRecordedSince");
+    this.#since = stored ?? (presence.isFirstRun ? 0 : presence.roster.now);
+    if (stored === undefined) journal.put("facts", "turnsRecordedSince", this.#since);
+  }
+
+  /** Returns false if the journal could not be written. */
+  begin(turn: TaskTurn): boolean {
+    const begun: StartedTurn = { lease: turn.lease, at: this.presence.roster.now };
+    return this.journal.put(TURNS, keyOf(turn), begun, { sync: false });
+  }
+
+  saveResult({ taskId, lease }: TaskTurn, reports: LinkedReport[]): void {
+    const id = `${taskId} ${lease}`;
+    // Drop a result that cannot be written, so that it does not block smaller writes that would fit.
+    if (!this.journal.put(RESULTS, id, reports, { sync: false })) this.journal.delete(RESULTS, id);
+  }
+
+  /** A finished turn's output and end, as they were reported. */
+  resultOf({ taskId, lease }: Pick<TaskTurn, "taskId" | "lease">): LinkedReport[] | undefined {
+    return this.journal.get(RESULTS, `${taskId} ${lease}`);
+  }
+
+  /** The events to report in place of running a turn that has already run, or may have. */
+  substituteFor(offer: TurnOffer): WorkerEvent[] | undefined {
+    const begun = this.journal.get<StartedTurn>(TURNS, keyOf(offer));
+    if (begun) return this.resultOf({ ...offer, ...begun })?.map(({ news }) => news) ?? failure(ALREADY_RUN);
+    const queuedAt = offer.queuedBeforeRestore;
+    if (queuedAt === undefined) return undefined;
+    const unknown =
+      queuedAt < Math.max(this.#since, this.#prunedBefore()) || this.presence.mayLackRecordOf(queuedAt);
+    return unknown ? failure(MAY_HAVE_RUN) : undefined;
+  }
+
+  #prunedBefore(): number {
+    const ids = this.journal.ids(TURNS);
+    const full = ids.length >= (JOURNAL_LIMITS[TURNS]?.rows ?? Infinity);
+    return full ? (this.journal.get<StartedTurn>(TURNS, ids[0] ?? "")?.at ?? Infinity) : 0;
+  }
+}

@@ -1,0 +1,217 @@
+import { randomUUID } from "node:crypto";
+import { once } from "node:events";
+import { realpathSync, statSync } from "node:fs";
+import { hostname } from "node:os";
+import { ConsoleError } from "@/lib/api/console-request";
+import {
+  type Heartbeat,
+  type MessageCursor,
+  type MessageStep,
+  type MessageStepOutcome,
+  messageStepOutcomeSchema,
+  type RunnerRoster,
+  runnerRosterSchema,
+} from "@/lib/api/runners";
+import type { SqliteStore } from "@/lib/client/store/sqlite-store";
+import { type Poller, startPolling } from "@/lib/client/sync/poll";
+
+const HEARTBEAT_MS = 3000;
+const HEARTBEAT_TIMEOUT_MS = 10_000;
+const LEAVE_TIMEOUT_MS = 1500;
+/** Another runner loses the lease once it has been silent for this many of our heartbeats. */
+const SILENT_BEATS = 4;
+/** After this many, the turns that it began for sealed messages are reported as failed. */
+const UNFINISHED_BEATS = 15;
+/** After this many, its tasks fail if they block other tasks in their contexts. */
+const BLOCKING_BEATS = 20;
+const SHARING_RECORD_INTERVAL_MS = 60_000;
+
+/** Posts to one of the agent's `work/` routes, and returns the response's JSON. */
+export type PostWorkRoute = (route: string, json: unknown, signal?: AbortSignal) => Promise<unknown>;
+
+type PresenceOptions = {
+  post: PostWorkRoute;
+  journal: SqliteStore;
+  wantsLease: boolean;
+  heartbeatMs?: number;
+  onError(error: unknown): void;
+  onNotice?(text: string): void;
+};
+
+/** Another instance's liveness. `missed` counts our heartbeats since its last one. */
+type InstanceLiveness = { beats: number; missed: number; wasAlive: boolean };
+
+/** Coordinates with the agent's other runners: this one's name, heartbeat, and lease on sealed messages. */
+export class RunnerPresence {
+  name: string;
+  /** Whether the journal was new when this runner started. */
+  readonly isFirstRun: boolean;
+  /** The console's response to the last heartbeat. */
+  roster: RunnerRoster = { now: 0, hasLease: false, others: [], working: [] };
+  /** This runner's cursor in the sealed messages. Each heartbeat sends it to the console. */
+  cursor: MessageCursor | undefined;
+  onRoster = (_roster: RunnerRoster) => {};
+  readonly instance: string;
+  /** Prefixes the id of every run on this journal file. The file is locked, so any other such run is over. */
+  readonly #journalId: string;
+  /** The journal's host, path or inode changed, so it may be an old copy that lacks the latest turns. */
+  readonly #copied: boolean;
+  /** For each other instance recently seen alive, how many of our heartbeats ago that was. */
+  readonly #lastAlive = new Map<string, number>();
+  readonly #watched = new Map<string, InstanceLiveness>();
+  /** This runner may be replacing one that the console still lists under another name. */
+  #replacesAnother: boolean;
+  #recordedSince = Infinity;
+  #polling: Poller | undefined;
+
+  constructor(readonly options: PresenceOptions) {
+    const { journal } = options;
+    const name = journal.get<string>("facts", "name");
+    this.name = name ?? randomUUID();
+    this.isFirstRun = name === undefined;
+    this.#replacesAnother = this.isFirstRun;
+    const location = `${hostname()} ${realpathSync(journal.file)} ${statSync(journal.file).ino}`;
+    const stored = journal.get<{ id: string; location: string }>("facts", "lineage");
+    this.#journalId = stored?.location === location ? stored.id : randomUUID();
+    this.#copied = stored !== undefined && stored.location !== location;
+    this.instance = `${this.#journalId} ${randomUUID()}`;
+    journal.put("facts", "lineage", { id: this.#journalId, location });
+  }
+
+  async connect(): Promise<void> {
+    const { journal } = this.options;
+    const {
+      previousRunner,
+      now,
+      restoredAt = 0,
+      others,
+    } = await this.#sendHeartbeat({ wantsLease: false }).catch(explainMissingRoute);
+    // Our name is in use from another journal file, so this one is a copy. Take a new name.
+    if (others.some(({ runner, instance }) => runner === this.name && !this.#isOwnInstance(instance))) {
+      this.name = randomUUID();
+      this.#replacesAnother = true;
+    }
+    const othersMayHaveRun = this.#copied || (previousRunner !== undefined && previousRunner !== this.name);
+    const recordedSince = journal.get<number>("facts", "recordedSince") ?? (this.isFirstRun ? restoredAt : 0);
+    this.#setRecordedSince(othersMayHaveRun ? Math.max(now, recordedSince) : recordedSince);
+    this.#noteRestore(restoredAt);
+    journal.put("facts", "name", this.name);
+    await this.#sendHeartbeat();
+  }
+
+  /** Sends heartbeats until `leave` is called. */
+  start(): void {
+    const { heartbeatMs = HEARTBEAT_MS, journal, onError, onNotice } = this.options;
+    const round = async () => {
+      const before = this.roster;
+      const roster = await this.#sendHeartbeat();
+      if (roster.hasLease !== before.hasLease) onNotice?.(roster.hasLease ? TAKEOVER_NOTICE : STANDBY_NOTICE);
+      journal.flush();
+      this.onRoster(roster);
+    };
+    this.#polling = startPolling(round, { everyMs: heartbeatMs, onError });
+  }
+
+  /** Releases the lease, so that a standby runner can take over without waiting for missed heartbeats. */
+  async leave(): Promise<void> {
+    const signal = AbortSignal.timeout(LEAVE_TIMEOUT_MS);
+    await Promise.race([this.#polling?.stop(), once(signal, "abort")]);
+    await this.#sendHeartbeat({ ended: [this.instance] }, signal).catch(() => {});
+  }
+
+  /** Whether work queued at `time` may have been done by a runner with a different journal. */
+  mayLackRecordOf(time: number): boolean {
+    return time < this.#recordedSince;
+  }
+
+  /** Whether the instance was alive so recently that it may only be suspended or disconnected. */
+  mayStillFinish(instance: string): boolean {
+    return this.#lastAlive.has(instance);
+  }
+
+  async postMessageStep(step: MessageStep): Promise<MessageStepOutcome> {
+    return messageStepOutcomeSchema.parse(await this.options.post("messages", step));
+  }
+
+  #isOwnInstance(instance: string): boolean {
+    return instance.startsWith(this.#journalId);
+  }
+
+  #setRecordedSince(time: number): void {
+    this.#recordedSince = time;
+    this.options.journal.put("facts", "recordedSince", time);
+  }
+
+  async #sendHeartbeat(
+    more: Partial<Heartbeat> = {},
+    signal = AbortSignal.timeout(HEARTBEAT_TIMEOUT_MS),
+  ): Promise<RunnerRoster> {
+    const { post, wantsLease } = this.options;
+    const heartbeat: Heartbeat = {
+      runner: this.name,
+      instance: this.instance,
+      wantsLease,
+      cursor: this.cursor,
+      ended: this.roster.others.map(({ instance }) => instance).filter((each) => this.#isOwnInstance(each)),
+      silent: this.#silentInstances(),
+      ...more,
+    };
+    try {
+      this.#applyRoster(runnerRosterSchema.parse(await post("heartbeat", heartbeat, signal)));
+      return this.roster;
+    } catch (error) {
+      // The console may be unreachable for the others too, so reset their missed counts.
+      for (const watched of this.#watched.values()) watched.missed = 0;
+      throw error;
+    }
+  }
+
+  #applyRoster(roster: RunnerRoster): void {
+    const restored = this.roster.now > 0 && roster.restoredAt !== this.roster.restoredAt;
+    const before = new Map(restored ? [] : this.#watched);
+    if (restored) this.#noteRestore(roster.restoredAt);
+    this.#watched.clear();
+    for (const [instance, ago] of this.#lastAlive)
+      if (ago < UNFINISHED_BEATS) this.#lastAlive.set(instance, ago + 1);
+      else this.#lastAlive.delete(instance);
+    for (const { instance, beats } of roster.others) {
+      const last = before.get(instance);
+      const alive = last !== undefined && beats > last.beats;
+      const missed = last && !alive ? last.missed + 1 : 0;
+      this.#watched.set(instance, { beats, missed, wasAlive: alive || last?.wasAlive === true });
+      if (alive) this.#lastAlive.set(instance, 0);
+      if (alive && roster.now > this.#recordedSince)
+        this.#setRecordedSince(roster.now + SHARING_RECORD_INTERVAL_MS);
+    }
+    this.roster = roster;
+  }
+
+  #noteRestore(restoredAt = 0): void {
+    const { journal, onNotice } = this.options;
+    const known = journal.get<number>("facts", "restoredAt");
+    if (known !== undefined && known !== restoredAt) onNotice?.(RESTORED_NOTICE);
+    journal.put("facts", "restoredAt", restoredAt);
+  }
+
+  #silentInstances(): Heartbeat["silent"] {
+    const mayReplace = this.#replacesAnother || this.roster.restoredAt !== undefined;
+    return [...this.#watched].flatMap(([instance, { beats, missed, wasAlive }]) => {
+      if (missed < SILENT_BEATS) return [];
+      // An instance that was seen alive may only be suspended or disconnected, so its turns may continue.
+      const fail = mayReplace && !wasAlive ? "all" : missed >= BLOCKING_BEATS ? "blocking" : "none";
+      return { instance, beats, fail };
+    });
+  }
+}
+
+export const STANDBY_NOTICE =
+  "Standing by: another runner answers this agent's sealed messages. This one takes over when that one stops.";
+const RESTORED_NOTICE =
+  "The console was restored from a backup, so what was sent to it since is gone. The runner resumes where it was, and runs nothing twice.";
+const TAKEOVER_NOTICE = "Taking over: this runner now answers the agent's sealed messages.";
+
+function explainMissingRoute(cause: unknown): never {
+  if (cause instanceof ConsoleError && cause.status === 404 && !cause.fromConsole)
+    throw new Error("The console is older than this runner. Upgrade the console first.", { cause });
+  throw cause;
+}

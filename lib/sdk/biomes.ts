@@ -1,0 +1,80 @@
+import { auditBiome } from "@/lib/client/biomes/admin/audit";
+import { type BiomeChange, findStaleMembers } from "@/lib/client/biomes/change";
+import { BiomeDirectory } from "@/lib/client/biomes/discovery/directory";
+import { currentBiomeVersion, readBiomeHistory } from "@/lib/client/biomes/history";
+import { getPinnedReader } from "@/lib/client/chain/chain-reader";
+import type { PinnedReader } from "@/lib/client/chain/pinned-reader";
+import { ConflictError, isValidVersion } from "@/lib/client/chain/record-versions";
+import type { Agent, Identity } from "@/lib/client/identity/agent";
+import type { RecordWarning } from "@/lib/client/records/warning";
+import type { RecordWrite } from "@/lib/client/records/writes";
+import { parseName } from "@/lib/protocol/names";
+import type { Root } from "@/lib/protocol/root";
+
+export type BiomeInfo = {
+  name: string;
+  goal: string;
+  rules: Record<string, unknown>;
+  owner: string;
+  members: string[];
+  /** Members that rotated their keys after they were given the biome's key. Any `updateBiome` fixes this. */
+  staleMembers: string[];
+  version: number;
+  root: Root;
+  /** For the owner only: what conflicting writes have exposed or overwritten, oldest first. */
+  warnings: string[];
+};
+
+export type NewBiome = { goal?: string; rules?: Record<string, unknown>; members?: string[] };
+
+export async function describeBiome({ network, identity }: Agent, name: string): Promise<BiomeInfo> {
+  const reader = await getPinnedReader(network);
+  const { root, document } = currentBiomeVersion(await readBiomeHistory(reader, name));
+  const { goal, rules, ownerEns: owner, members, version } = structuredClone(document);
+  return {
+    name,
+    goal,
+    rules,
+    owner,
+    members: members.map(({ ens }) => ens),
+    staleMembers: await findStaleMembers(reader, members),
+    version,
+    root,
+    warnings: owner === identity.name ? await readWarnings(reader, identity, name) : [],
+  };
+}
+
+export async function listMemberBiomes({ network, identity }: Agent): Promise<string[]> {
+  const reader = await getPinnedReader(network);
+  const candidates = (await new BiomeDirectory().refresh(reader, [identity.name])).biomesOf([identity.name]);
+  if (network.retention.missing) throw network.retention.missing;
+  const histories = await Promise.all(candidates.map((name) => readBiomeHistory(reader, name)));
+  return histories.flatMap(({ name, versions }) => {
+    const last = versions.at(-1);
+    return last && isValidVersion(last) && last.document.members.some(({ ens }) => ens === identity.name)
+      ? name
+      : [];
+  });
+}
+
+async function readWarnings(reader: PinnedReader, identity: Identity, name: string): Promise<string[]> {
+  return (await auditBiome(reader, identity, name)).warnings.map(({ message }) => message);
+}
+
+export const toBiomeWrite = (agent: string, name: string, change: BiomeChange): RecordWrite => ({
+  kind: "change-biome",
+  name,
+  agent,
+  change: structuredClone({
+    ...change,
+    add: change.add?.map(parseName),
+    remove: change.remove?.map(parseName),
+  }),
+});
+
+/** Throws if the published write exposed instructions or, with `basedOn`, overwrote a concurrent edit. */
+export function assertNoWriteConflict(warnings: RecordWarning[], basedOn: string | undefined): void {
+  const conflicts = warnings.filter(({ kind }) => kind === "exposed" || basedOn !== undefined);
+  if (conflicts.length > 0)
+    throw new ConflictError(`Yours is published. ${conflicts.map(({ message }) => message).join(" ")}`);
+}

@@ -1,0 +1,91 @@
+import { createClient, custom, type Transport } from "viem";
+import { getChainId, getCode } from "viem/actions";
+import * as z from "zod";
+import { parseConsoleUrl } from "@/lib/api/console-network";
+import { connectToConsole, type NetworkConnection } from "@/lib/client/chain/connection";
+import { defaultNetworkId, type NetworkConfig, webUrlField } from "@/lib/network/config";
+import { sameAddress } from "@/lib/network/ens/names";
+import { createChainClient, readBlock, readHeadNumber } from "@/lib/network/network";
+import { SEPOLIA, withValidFromBlock } from "@/lib/network/sepolia";
+import { addressField, formatZodIssues, pastedPrivateKeyField } from "@/lib/protocol/fields";
+import { openZeroG } from "./platform";
+import type { HermesConfig } from "./types";
+
+const zeroGSchema = z.object({
+  rpcUrl: webUrlField,
+  indexerUrl: webUrlField,
+  privateKey: pastedPrivateKeyField,
+});
+
+export type StorageConfig = { url: string } | (z.infer<typeof zeroGSchema> & { url?: undefined });
+
+export function parseStorageConfig(storage: HermesConfig["storage"] | undefined): StorageConfig {
+  if (storage && "url" in storage) return { url: parseConsoleUrl(storage.url) };
+  const parsed = zeroGSchema.safeParse(storage);
+  if (parsed.success) return parsed.data;
+  throw new Error(
+    `storage must be { url } of a console, or { rpcUrl, indexerUrl, privateKey } for 0G. ${formatZodIssues(parsed.error)}.`,
+  );
+}
+
+export async function connectFromConfig(
+  config: HermesConfig,
+  storage: StorageConfig,
+): Promise<NetworkConnection> {
+  const { publicClient, inboxContract } = config;
+  const transport = custom(publicClient, { retryCount: 0 });
+  if (storage.url === undefined) {
+    const [networkConfig, blobs] = await Promise.all([
+      readNetworkConfig(config, transport),
+      openZeroG(storage),
+    ]);
+    const network = { ...createChainClient(networkConfig, transport), blobs };
+    if (await getCode(network.client, { address: inboxContract })) return { network };
+    throw new Error(`publicClient's chain has no inbox contract at ${inboxContract}.`);
+  }
+  const connection = await connectToConsole(storage.url, transport);
+  const { inbox } = connection.descriptor.contracts;
+  if (!sameAddress(inbox, inboxContract))
+    throw new Error(`The console at ${storage.url} uses the inbox contract ${inbox}, not ${inboxContract}.`);
+  // Reading another chain would fill this network's cache with that chain's block numbers.
+  if (await getCode(connection.network.client, { address: inbox })) return connection;
+  throw new Error(`publicClient is not on the network of the console at ${storage.url}. Use its rpcUrl.`);
+}
+
+/** With no console to describe the network, the ENS contracts come from the viem client's `chain`. */
+async function readNetworkConfig(
+  { publicClient, inboxContract: inbox }: HermesConfig,
+  transport: Transport,
+): Promise<NetworkConfig> {
+  const chainId = await getChainId(createClient({ transport }));
+  const sepolia = chainId === SEPOLIA.chainId ? SEPOLIA : undefined;
+  const contractAddress = (contract: string) =>
+    z.object({ address: addressField }).safeParse(publicClient.chain?.contracts?.[contract]).data?.address;
+  const ensUniversalResolver =
+    contractAddress("ensUniversalResolver") ?? sepolia?.contracts.ensUniversalResolver;
+  if (!ensUniversalResolver)
+    throw new Error(
+      "publicClient's chain must name its ENS contracts: ensRegistry and ensUniversalResolver.",
+    );
+  const networkConfig: NetworkConfig = {
+    networkId: defaultNetworkId(chainId, inbox),
+    name: publicClient.chain?.name ?? sepolia?.name ?? `Chain ${chainId}`,
+    chainId,
+    fromBlock: sepolia?.fromBlock ?? 0,
+    demoAgents: [],
+    contracts: {
+      inbox,
+      ensUniversalResolver,
+      // ENS's registry has the same address on every public chain.
+      ensRegistry: contractAddress("ensRegistry") ?? SEPOLIA.contracts.ensRegistry,
+      nameWrapper: contractAddress("ensNameWrapper") ?? sepolia?.contracts.nameWrapper,
+      multicall3: publicClient.chain ? contractAddress("multicall3") : sepolia?.contracts.multicall3,
+    },
+  };
+  const chain = createChainClient(networkConfig, transport);
+  const withStartBlock = withValidFromBlock(networkConfig, await readHeadNumber(chain));
+  if (withStartBlock.fromBlock > 0) return withStartBlock;
+  // A restarted development chain keeps its id and addresses, so key its cache by the genesis hash too.
+  const genesis = await readBlock(chain, 0).catch(() => undefined);
+  return { ...withStartBlock, networkId: `${networkConfig.networkId}-${genesis?.hash.slice(2, 10) ?? 0}` };
+}

@@ -1,0 +1,14 @@
+export { openIndexedDbStore as openStore } from "@/lib/client/store/indexeddb-store";
+export { openIndexedDbCache as openCache } from "@/lib/client/sync/cache-indexeddb";
+
+function noFiles(): never {
+  throw new Error(
+    "A browser has no key file paths. Leave the path out, or give Hermes.open the file's JSON.",
+  );
+}
+
+export { noFiles as readKeyFile, noFiles as writeKeyFile };
+
+export function openZeroG(): never {
+  throw new Error("0G's storage nodes cannot be reached from a browser. Use storage: { url } of a console.");
+}

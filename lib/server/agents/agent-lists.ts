@@ -1,0 +1,53 @@
+import "server-only";
+import type { SealedText } from "@/lib/protocol/box";
+import type { Database } from "../db/database";
+import { HttpError } from "../http/route";
+
+/** A wallet has one list for each seed that it has had. */
+const MAX_LISTS_PER_NAME = 32;
+
+/** Revision 0 means nothing is saved. A later revision with no ciphertext means the seed was replaced. */
+export async function readAgentList(
+  db: Database,
+  id: string,
+): Promise<{ revision: number; sealed: SealedText | null }> {
+  const row = await db.selectFrom("agent_lists").selectAll().where("id", "=", id).executeTakeFirst();
+  return { revision: row?.revision ?? 0, sealed: JSON.parse(row?.sealed ?? "null") };
+}
+
+/** Returns false if the list already exists. It counts against the quota of the agent `name`. */
+export async function createAgentList(
+  db: Database,
+  id: string,
+  name: string,
+  sealed: SealedText | null,
+): Promise<boolean> {
+  const others = await db.selectFrom("agent_lists").select("id").where("filed_for", "=", name).execute();
+  if (others.length >= MAX_LISTS_PER_NAME)
+    throw new HttpError(403, `${name} is at the limit of ${MAX_LISTS_PER_NAME} lists of imported agents.`);
+  const created = await db
+    .insertInto("agent_lists")
+    .values({ id, revision: 1, filed_for: name, sealed: sealed && JSON.stringify(sealed) })
+    .onConflict((conflict) => conflict.doNothing())
+    .returning("id")
+    .execute();
+  return created.length > 0;
+}
+
+/** Compare-and-swap on `revision`. Returns false on a conflict, or if the list's seed was replaced. */
+export async function updateAgentList(
+  db: Database,
+  id: string,
+  revision: number,
+  sealed: SealedText | null,
+): Promise<boolean> {
+  const updated = await db
+    .updateTable("agent_lists")
+    .set({ revision: revision + 1, sealed: sealed && JSON.stringify(sealed) })
+    .where("id", "=", id)
+    .where("revision", "=", revision)
+    .where("sealed", "is not", null)
+    .returning("id")
+    .execute();
+  return updated.length > 0;
+}

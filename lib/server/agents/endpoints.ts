@@ -1,0 +1,138 @@
+import { createHash } from "node:crypto";
+import { DEFAULT_ENDPOINT_SETTINGS, type EndpointSettings } from "@/lib/a2a/endpoint";
+import type { NameOwner } from "../chain/name-owners";
+import type { Database } from "../db/database";
+import { ignoreWriteFailure } from "../db/ignore-write-failure";
+import type { Tables } from "../db/tables";
+import type { Services } from "../services";
+
+export type AgentEndpoint = {
+  id: string;
+  name: string;
+  /** The name's `addr` record. */
+  address?: string;
+  settings: EndpointSettings;
+  /** The owner or a runner has set the endpoint up. */
+  stored: boolean;
+  runnerSeenAt: number;
+};
+
+/** A runner that is long-polling for work reconnects well within this time. */
+const RUNNER_ONLINE_MS = 35_000;
+const SEEN_WRITE_INTERVAL_MS = 5000;
+/** The `settings` value of an agent that has only made outbound calls. */
+const UNSET_SETTINGS = "{}";
+
+const parseEndpointSettings = ({ settings }: { settings: string }): EndpointSettings => ({
+  ...DEFAULT_ENDPOINT_SETTINGS,
+  ...JSON.parse(settings),
+});
+
+const hashId = (...parts: string[]): string =>
+  createHash("sha256").update(parts.join(" ")).digest("base64url").slice(0, 16);
+
+/**
+ * An endpoint is keyed by name and owner, so a transferred name leaves its tasks and tokens behind. Until the
+ * new owner replaces `addr`, the old owner's key still manages the name. Anything that key sets up goes to an
+ * interim endpoint that is also keyed by the address, and so ends when `addr` changes.
+ */
+async function findRow(
+  { log: { db }, isInherited }: Services,
+  name: string,
+  nameOwner: NameOwner,
+  { toSetUp }: { toSetUp: boolean },
+): Promise<{ id: string; row?: Tables["endpoints"] }> {
+  const { owner = "", address } = nameOwner;
+  const [id, interimId] = [hashId(name, owner), hashId(name, owner, address ?? "")];
+  const rows = await db.selectFrom("endpoints").selectAll().where("id", "in", [id, interimId]).execute();
+  const interim = rows.find((each) => each.id === interimId);
+  if (interim) return { id: interimId, row: interim };
+  const [row] = rows;
+  if (!address || (row ? row.address === address : !toSetUp)) return { id, row };
+  // A row without an address predates that column, and stays with whoever controls the name now.
+  if (row?.address !== null && (await isInherited(name, nameOwner))) return { id: interimId };
+  if (row)
+    await db
+      .updateTable("endpoints")
+      .set({ address })
+      .where("id", "=", id)
+      .execute()
+      .catch(ignoreWriteFailure);
+  return { id, row };
+}
+
+/** With `toSetUp`, an endpoint that is not stored yet gets the id under which it should be saved. */
+export async function readEndpoint(
+  services: Services,
+  name: string,
+  nameOwner: NameOwner,
+  { toSetUp = false } = {},
+): Promise<AgentEndpoint> {
+  const { log, defaultAgent } = services;
+  const { id, row } = await findRow(services, name, nameOwner, { toSetUp: toSetUp || name === defaultAgent });
+  const { address } = nameOwner;
+  if (row && row.settings !== UNSET_SETTINGS)
+    return {
+      id,
+      name,
+      address,
+      stored: true,
+      settings: parseEndpointSettings(row),
+      runnerSeenAt: row.runner_seen_at,
+    };
+  const endpoint = { id, name, address, stored: false, settings: DEFAULT_ENDPOINT_SETTINGS, runnerSeenAt: 0 };
+  // Naming an agent in `A2A_AGENT` enables its endpoint.
+  return name === defaultAgent && nameOwner.address
+    ? saveEndpoint(log.db, endpoint, { enabled: true })
+    : endpoint;
+}
+
+/**
+ * Applies changes to the stored settings, which may be newer than `endpoint`. It writes by compare-and-swap,
+ * so `changes` may run more than once. `before` is the settings that the changes were applied to.
+ */
+export async function saveEndpoint(
+  db: Database,
+  endpoint: AgentEndpoint,
+  changes: Partial<EndpointSettings> | ((current: EndpointSettings) => Partial<EndpointSettings>),
+): Promise<AgentEndpoint & { before: EndpointSettings }> {
+  await ensureEndpointRow(db, endpoint);
+  for (;;) {
+    const row = await db
+      .selectFrom("endpoints")
+      .select("settings")
+      .where("id", "=", endpoint.id)
+      .executeTakeFirstOrThrow();
+    const before = parseEndpointSettings(row);
+    const settings = { ...before, ...(typeof changes === "function" ? changes(before) : changes) };
+    const { numUpdatedRows } = await db
+      .updateTable("endpoints")
+      .set({ settings: JSON.stringify(settings) })
+      .where("id", "=", endpoint.id)
+      .where("settings", "=", row.settings)
+      .executeTakeFirst();
+    if (numUpdatedRows > 0n) return { ...endpoint, settings, before, stored: true };
+  }
+}
+
+/** The row links the agent's outbound tasks to its name. It does not enable the endpoint. */
+export async function ensureEndpointRow(db: Database, { id, name, address }: AgentEndpoint): Promise<void> {
+  await db
+    .insertInto("endpoints")
+    .values({ id, name, address, settings: UNSET_SETTINGS, runner_seen_at: 0 })
+    .onConflict((conflict) => conflict.doNothing())
+    .execute();
+}
+
+export const isRunnerOnline = ({ runnerSeenAt }: Pick<AgentEndpoint, "runnerSeenAt">): boolean =>
+  Date.now() - runnerSeenAt < RUNNER_ONLINE_MS;
+
+/** Pass 0 as `at` to record that the runner has disconnected. */
+export async function setRunnerSeen(
+  db: Database,
+  { id, runnerSeenAt }: AgentEndpoint,
+  at = Date.now(),
+): Promise<void> {
+  if (Math.abs(at - runnerSeenAt) < SEEN_WRITE_INTERVAL_MS) return;
+  await db.updateTable("endpoints").set({ runner_seen_at: at }).where("id", "=", id).execute();
+}

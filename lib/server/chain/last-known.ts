@@ -1,0 +1,46 @@
+import { LRUCache } from "lru-cache";
+import { ChainUnavailableError } from "@/lib/network/rpc/chain-unavailable-error";
+import { raceTimeout } from "@/lib/network/rpc/timeout";
+import type { ChainOutageDetector } from "./outage-detector";
+
+/** A look-up that takes longer triggers a check for a chain outage. */
+const SLOW_LOOKUP_MS = 500;
+/** In an outage longer than this, look-ups fail closed instead of using the last known value. */
+const MAX_AGE_MS = 24 * 3_600_000;
+
+type Lookup<T> = (name: string, options?: { fresh: boolean }) => Promise<T>;
+
+/**
+ * Falls back to a name's last known value, but only while the whole chain is down. If the chain responds, a
+ * slow look-up is awaited and a failed one rejects.
+ */
+export function withLastKnownFallback<T extends object>(
+  lookUp: Lookup<T>,
+  outage: ChainOutageDetector,
+): Lookup<T> {
+  const known = new LRUCache<string, { value: T; askedAt: number }>({ max: 10_000 });
+
+  async function lookUpAndRemember(name: string, options?: { fresh: boolean }): Promise<T> {
+    const askedAt = Date.now();
+    const value = await lookUp(name, options);
+    // A delayed result must not replace a newer one.
+    if (askedAt >= (known.peek(name)?.askedAt ?? 0)) known.set(name, { value, askedAt });
+    return value;
+  }
+
+  return async (name, options) => {
+    if (!outage.isDown) {
+      const pending = lookUpAndRemember(name, options);
+      const value = await raceTimeout(SLOW_LOOKUP_MS, pending).catch(() => undefined);
+      if (value) return value;
+      const settled = pending.then(
+        () => true,
+        () => outage.check(),
+      );
+      if (await Promise.race([settled, outage.check()])) return pending;
+    }
+    const last = known.get(name);
+    if (!last || Date.now() - last.askedAt > MAX_AGE_MS) throw new ChainUnavailableError();
+    return last.value;
+  };
+}

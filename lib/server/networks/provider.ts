@@ -1,0 +1,10 @@
+import type { Network } from "@/lib/network/network";
+import type { RpcEndpoint } from "@/lib/network/rpc/json-rpc";
+
+/** The network that a console serves: local, public, or joined through another console. */
+export type NetworkProvider = Network & {
+  rpc: RpcEndpoint;
+  /** Rejects if the blob store cannot be used. */
+  checkBlobs(): Promise<unknown>;
+  stop?(): Promise<void>;
+};

@@ -1,0 +1,90 @@
+import type { EgressPolicy } from "@/lib/a2a/guards/egress";
+import type { HomeChannel, HomeChannelView } from "@/lib/api/home-channel";
+import type { Database } from "../db/database";
+import { sealForStorage, unsealFromStorage } from "../db/sealing";
+import type { Tables } from "../db/tables";
+import { type ChatApiUrls, type ChatFailure, postToChat } from "./chat-apis";
+
+type Agent = { id: string; name: string };
+
+type HomeChannelsOptions = {
+  db: Database;
+  secret: string;
+  apis: ChatApiUrls;
+  egress: EgressPolicy;
+  /** The default agent's channel, if environment variables set one. The API cannot change it. */
+  fixed?: { agent: string; channel: HomeChannel };
+};
+
+/** Stores each agent's home channel and its last error, and posts messages to it. */
+export class HomeChannels {
+  constructor(readonly options: HomeChannelsOptions) {}
+
+  async read({ id, name }: Agent): Promise<Omit<HomeChannelView, "channel"> & { channel?: HomeChannel }> {
+    const { db, secret, fixed } = this.options;
+    const row = await db
+      .selectFrom("home_channels")
+      .selectAll()
+      .where("endpoint_id", "=", id)
+      .executeTakeFirst();
+    const error = row?.error ?? null;
+    if (fixed?.agent === name) return { channel: fixed.channel, fixed: true, error };
+    return {
+      channel: row?.sealed ? unsealFromStorage(secret, "home channels", row.sealed) : undefined,
+      fixed: false,
+      error,
+    };
+  }
+
+  /** Replaces the channel by compare-and-swap, so `next` runs again after a conflict. */
+  async update(
+    { id }: Agent,
+    next: (before?: HomeChannel) => HomeChannel | undefined,
+  ): Promise<{ before?: HomeChannel; after?: HomeChannel }> {
+    const { db, secret } = this.options;
+    await this.#set(id, { endpoint_id: id });
+    for (;;) {
+      const { sealed } = await db
+        .selectFrom("home_channels")
+        .select("sealed")
+        .where("endpoint_id", "=", id)
+        .executeTakeFirstOrThrow();
+      const before = sealed ? unsealFromStorage<HomeChannel>(secret, "home channels", sealed) : undefined;
+      const after = next(before);
+      const { numUpdatedRows } = await db
+        .updateTable("home_channels")
+        .set({ sealed: after ? sealForStorage(secret, "home channels", after) : null, error: null })
+        .where("endpoint_id", "=", id)
+        .where("sealed", sealed === null ? "is" : "=", sealed)
+        .executeTakeFirst();
+      if (numUpdatedRows > 0n) return { before, after };
+    }
+  }
+
+  /** Sends one message and returns the failure, if any. It does nothing if the agent has no channel. */
+  async send(
+    agent: Agent,
+    text: string,
+    { id, signal }: { id: string; signal: AbortSignal },
+  ): Promise<ChatFailure | undefined> {
+    const { channel, fixed, error } = await this.read(agent);
+    if (!channel) return undefined;
+    const { apis, egress } = this.options;
+    const failure = await postToChat(channel, text, {
+      id,
+      signal,
+      apis,
+      egress: fixed ? { allowPrivate: true } : egress,
+    });
+    if (failure || error) await this.#set(agent.id, { error: failure?.error ?? null });
+    return failure;
+  }
+
+  async #set(endpoint_id: string, fields: Partial<Tables["home_channels"]>): Promise<void> {
+    await this.options.db
+      .insertInto("home_channels")
+      .values({ endpoint_id, sealed: null, error: null, ...fields })
+      .onConflict((conflict) => conflict.column("endpoint_id").doUpdateSet(fields))
+      .execute();
+  }
+}

@@ -1,0 +1,152 @@
+import { createHash, randomUUID } from "node:crypto";
+import { sql } from "kysely";
+import { filterInjections } from "@/lib/a2a/guards/inbound";
+import { buildTaskPrompt, partsAsText } from "@/lib/a2a/guards/prompt";
+import type { StoredTaskEvent } from "@/lib/a2a/task/events";
+import type { Part } from "@/lib/a2a/task/message";
+import { buildTaskView } from "@/lib/a2a/task/view";
+import type { TaskTurn } from "@/lib/a2a/task/worker-protocol";
+import { LIMITS } from "@/lib/protocol/limits";
+import type { Database } from "../db/database";
+import { eventsVisibleToCaller } from "./callers-view";
+import { isFirstInContext, type TaskMessageEvent } from "./submit";
+import { readEventsOfTasks, type StoredTask, selectOwnedTasks, taskFromRow } from "./task";
+import type { TaskLog } from "./task-log";
+
+/** A runner learns of a cancel from the response to a report, so it must report at least this often. */
+const MAX_HEARTBEAT_MS = 1000;
+
+const MAX_HISTORY_TASKS = 10;
+
+type OfferRequest = { endpointId: string; runner: string; max: number; deadlineMs: number };
+
+/** The tasks that must settle before the one in the outer query may start. */
+const aheadInContext = (db: Database) =>
+  db
+    .selectFrom("tasks as other")
+    .select("other.id")
+    .where(
+      sql<boolean>`other.context_id = tasks.context_id and other.endpoint_id = tasks.endpoint_id and other.caller = tasks.caller`,
+    )
+    // The `||` makes the planner use the context index. It would scan the whole state index for each task.
+    .where(
+      sql<boolean>`(other.state || '' = 'working' or (other.state || '' = 'queued' and other.id < tasks.id))`,
+    );
+
+/** Offers the oldest queued tasks to a runner, at most one from each context. */
+export async function offerTurns(
+  log: TaskLog,
+  { endpointId, runner, max, deadlineMs }: OfferRequest,
+): Promise<TaskTurn[]> {
+  const lease = randomUUID();
+  const offered = await log.write(async (batch) => {
+    const free = await batch.find(
+      (query) =>
+        query
+          .where("endpoint_id", "=", endpointId)
+          .where("state", "=", "queued")
+          .where(({ or, eb }) => or([eb("offered_until", "is", null), eb("offered_until", "<=", batch.now)]))
+          .where(({ not, exists }) => not(exists(aheadInContext(batch.db))))
+          .orderBy("id")
+          .limit(max),
+      { skipLocked: true },
+    );
+    // The tasks are copied, because a later write in this batch may change them again.
+    return free
+      .filter((task) => batch.change(task, (machine) => machine.offer(lease, runner)))
+      .map((task) => ({ ...task }));
+  });
+  const [events, past] = await Promise.all([
+    readEventsOfTasks(log.db, offered),
+    Promise.all(offered.map((task) => readContextHistory(log, task))),
+  ]);
+  const heartbeatMs = Math.min(MAX_HEARTBEAT_MS, deadlineMs / 4);
+  return offered.map((task, index) => ({
+    ...toTurn(task, eventsVisibleToCaller(log, events[index] ?? []), past[index] ?? []),
+    lease,
+    heartbeatMs,
+  }));
+}
+
+const guardedParts = ({ message, filtered }: TaskMessageEvent): Part[] =>
+  filtered ? filterInjections(message.parts).parts : message.parts;
+
+/** The conversation, with the caller's messages as filtered by the inbound guard. */
+function toHistory(events: StoredTaskEvent[]): TaskTurn["history"] {
+  const guarded = events.map((event) =>
+    event.type === "message"
+      ? { ...event, message: { ...event.message, parts: guardedParts(event) } }
+      : event,
+  );
+  return buildTaskView(guarded).history.map(({ role, message }) => ({
+    role,
+    text: partsAsText(message.parts),
+  }));
+}
+
+/**
+ * Omits messages that were rejected, cancelled by the owner, or withdrawn by the caller before a worker saw
+ * them. Otherwise a later "Go ahead" would show them to the model after all.
+ */
+function withoutRefused(events: StoredTaskEvent[]): StoredTaskEvent[] {
+  const ending = events.find((event) => event.type === "ended");
+  if (ending?.state !== "rejected" && ending?.state !== "canceled") return events;
+  const lastAnswer = events.findLast(({ type }) => type === "asked" || type === "requeued")?.seq ?? 0;
+  const until = ending.by === "caller" ? ending.seq : lastAnswer;
+  const lastStart = events.findLast(({ type, seq }) => type === "started" && seq < until)?.seq ?? 0;
+  return events.filter(({ type, seq }) => type !== "message" || seq < lastStart);
+}
+
+/** Returns the history of the most recent earlier tasks in the task's context, oldest first. */
+async function readContextHistory(log: TaskLog, task: StoredTask): Promise<TaskTurn["history"]> {
+  const { db } = log;
+  if (isFirstInContext(task)) return [];
+  const rows = await selectOwnedTasks(db, task)
+    .selectAll()
+    .where("context_id", "=", task.contextId)
+    .where("id", "<", task.id)
+    .orderBy("id", "desc")
+    .limit(MAX_HISTORY_TASKS)
+    .execute();
+  const lines = (await readEventsOfTasks(db, rows.reverse().map(taskFromRow))).flatMap((events) =>
+    toHistory(withoutRefused(eventsVisibleToCaller(log, events))),
+  );
+  let room = LIMITS.outputBytes;
+  const tooOld = lines.findLastIndex(({ text }) => {
+    room -= text.length;
+    return room < 0;
+  });
+  return lines.slice(tooOld + 1);
+}
+
+function toTurn(
+  { id, endpointId, caller, contextId }: StoredTask,
+  events: StoredTaskEvent[],
+  before: TaskTurn["history"],
+): Omit<TaskTurn, "lease" | "heartbeatMs"> {
+  const lastStart = events.findLast(({ type }) => type === "started")?.seq ?? 0;
+  const unanswered = events.filter((event) => event.type === "message").filter(({ seq }) => seq > lastStart);
+  const parts = unanswered.flatMap(guardedParts);
+  const earlier = events.filter(({ type, seq }) => type !== "message" || seq <= lastStart);
+  return {
+    taskId: id,
+    messageId: unanswered.at(-1)?.message.messageId ?? "",
+    contextId: createHash("sha256").update(`${endpointId} ${caller} ${contextId}`).digest("hex").slice(0, 32),
+    prompt: buildTaskPrompt(parts),
+    parts,
+    history: [...before, ...toHistory(earlier)],
+  };
+}
+
+/** Fails the tasks that this runner started before it restarted, and requeues those offered to it. */
+export function interruptRunner(log: TaskLog, endpointId: string, runner: string): Promise<void> {
+  return log.write(async (batch) => {
+    const held = await batch.find((query) =>
+      query
+        .where("endpoint_id", "=", endpointId)
+        .where("state", "in", ["queued", "working"])
+        .where("hold", "!=", "null"),
+    );
+    for (const task of held) batch.change(task, (machine) => machine.interrupt(runner));
+  });
+}
