@@ -17,11 +17,11 @@ export const viewport: Viewport = { colorScheme: "light dark", interactiveWidget
 export default async function RootLayout({ children }: { children: ReactNode }) {
   // Opt out of static rendering, because a page's scripts must carry the CSP nonce of their request.
   await connection();
-  const { config: facts, settings } = getServerContext();
+  const { config, settings } = getServerContext();
   return (
     <html lang="en" className={`${GeistSans.variable} ${GeistMono.variable}`}>
       <body>
-        <Dashboard facts={facts} walletConnectId={settings.WALLETCONNECT_PROJECT_ID}>
+        <Dashboard facts={config} walletConnectId={settings.WALLETCONNECT_PROJECT_ID}>
           {children}
         </Dashboard>
       </body>

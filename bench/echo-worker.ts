@@ -7,7 +7,7 @@ import { openJournal } from "@/lib/runner/state/journal";
 
 const [key = "", chunkLength] = process.argv.slice(2);
 
-const take: Backend["runTurn"] = async ({ parts }, { send }) => {
+const runTurn: Backend["runTurn"] = async ({ parts }, { send }) => {
   if (!chunkLength) return { state: "completed", text: textOfParts(parts) };
   for (const text of textOfParts(parts).match(new RegExp(`.{1,${chunkLength}}`, "gs")) ?? []) {
     send({ type: "text", text });
@@ -17,13 +17,13 @@ const take: Backend["runTurn"] = async ({ parts }, { send }) => {
   return { state: "completed" };
 };
 
-const { agent, connection: link } = await openAgentClient({ key });
+const { agent, connection } = await openAgentClient({ key });
 const runner = await startRunner({
   agent,
-  session: link.session,
-  journal: openJournal(`${key}.runner`, link.descriptor.networkId, agent.identity),
+  session: connection.session,
+  journal: openJournal(`${key}.runner`, connection.descriptor.networkId, agent.identity),
   concurrency: 64,
-  backend: { runTurn: take },
+  backend: { runTurn },
   instructions: async () => "",
   onError: console.error,
 });

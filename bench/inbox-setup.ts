@@ -2,15 +2,15 @@
 import { writeFileSync } from "node:fs";
 import { encodeFunctionData, getChainContractAddress, multicall3Abi } from "viem";
 import { generatePrivateKey } from "viem/accounts";
+import { type Agent, type Identity, toAuthor } from "@/lib/client/agent";
 import {
   type ConsoleConnection,
   connectToConsole,
   createConnectedAgent,
 } from "@/lib/client/chain/connection";
-import { type Agent, type Identity, toAuthor } from "@/lib/client/identity/agent";
 import { firstSeedIdentity } from "@/lib/client/identity/keys/seed-keys";
 import { registrationSteps } from "@/lib/client/records/ens-writes";
-import { runSteps } from "@/lib/client/records/steps";
+import { runSteps } from "@/lib/client/steps";
 import { buildAppendCall } from "@/lib/network/inbox/pointers";
 import { createKeySigner, type TxRequest } from "@/lib/network/rpc/signer";
 import { encodeDocument } from "@/lib/protocol/document";

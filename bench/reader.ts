@@ -1,9 +1,9 @@
 // Measures one read in a new process, so that no cache is warm, and prints a `ReadMeasurement`.
 import { readFileSync } from "node:fs";
+import type { Identity } from "@/lib/client/agent";
+import { createFileCache } from "@/lib/client/cache/file-cache";
 import { connectToConsole } from "@/lib/client/chain/connection";
 import { walkHistory } from "@/lib/client/history/walk";
-import type { Identity } from "@/lib/client/identity/agent";
-import { createFileCache } from "@/lib/client/sync/cache-files";
 import { Inbox } from "@/lib/client/sync/inbox";
 import { isMessage } from "@/lib/client/sync/items";
 import { defaultPolicy } from "@/lib/protocol/policy";

@@ -1,8 +1,8 @@
 // The baselines: the console's checks, run one at a time as the reference SDK runs them.
 import { createClient, http } from "viem";
 import { namehash } from "viem/ens";
+import type { Identity } from "@/lib/client/agent";
 import type { ConsoleConnection } from "@/lib/client/chain/connection";
-import type { Identity } from "@/lib/client/identity/agent";
 import { ADDR_KEY, readRecord, toAgentRecords } from "@/lib/network/ens/records";
 import { parsePointers, pointerFilters } from "@/lib/network/inbox/pointers";
 import { type Network, readHeadNumber } from "@/lib/network/network";

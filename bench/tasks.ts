@@ -51,9 +51,9 @@ export async function benchTaskRates(sandbox: BenchSandbox): Promise<void> {
 
 export async function benchTaskLogGrowth(sandbox: BenchSandbox): Promise<void> {
   const { echo, megabytes } = await startConsole(sandbox, "sizes");
-  const { agent, connection: link } = await openAgentClient(echo);
+  const { agent, connection } = await openAgentClient(echo);
   const monitor = (path: string) => async () =>
-    (await link.session.request(agent.signer, `${path}?agent=${agent.identity.name}`)).text();
+    (await connection.session.request(agent.signer, `${path}?agent=${agent.identity.name}`)).text();
   async function measure(added: number): Promise<Record<string, number>> {
     await measureTaskRate(echo, added, { waits: true });
     return {

@@ -1,5 +1,5 @@
-import { sweepGas } from "@/lib/client/agents/gas";
 import { publishRecords } from "@/lib/client/records/ens-writes";
+import { sweepGas } from "@/lib/client/records/gas";
 import { expect, test } from "./fixtures/test";
 import { TestWallet } from "./fixtures/wallet";
 

@@ -1,10 +1,10 @@
 import { readFileSync } from "node:fs";
+import { toAuthor } from "@/lib/client/agent";
 import { planNewAgents } from "@/lib/client/agents/create";
 import { currentBiomeVersion, readBiomeHistory } from "@/lib/client/biomes/history";
 import { requireBiomeKey } from "@/lib/client/biomes/keys";
 import { getPinnedReader } from "@/lib/client/chain/chain-reader";
-import { toAuthor } from "@/lib/client/identity/agent";
-import { runSteps } from "@/lib/client/records/steps";
+import { runSteps } from "@/lib/client/steps";
 import { buildAppendCall } from "@/lib/network/inbox/pointers";
 import { createKeySigner } from "@/lib/network/rpc/signer";
 import { encodeDocument } from "@/lib/protocol/document";

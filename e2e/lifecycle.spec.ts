@@ -79,15 +79,15 @@ test("with the chain frozen, health gives 503 and tasks work, until the name's n
 }) => {
   const hermes = await workspace.startConsole();
   const agent = await hostAgent(workspace, hermes, "frozen.eth");
-  const desk = await agent.caller("desk");
+  const session = await agent.caller("desk");
   const health = async () => (await fetch(`${hermes.url}/api/health`)).status;
   const { pid } = anvilOf(hermes);
   process.kill(pid, "SIGSTOP");
   await expect.poll(health).toBe(503);
-  const asking = desk.ask("Still there?");
+  const asking = session.ask("Still there?");
   await (await agent.take()).finish("Yes");
   const { id } = await asking;
-  expect(replyOf(await desk.get(id))).toBe("Yes");
+  expect(replyOf(await session.get(id))).toBe("Yes");
   expect((await agent.api("/api/tasks?agent=frozen.eth")).rows).toMatchObject([{ id, state: "completed" }]);
   await workspace.ok(["a2a", "list", "--key", agent.key]);
   await expect(agent.caller("another")).rejects.toThrow("chain does not answer");
@@ -98,7 +98,7 @@ test("with the chain frozen, health gives 503 and tasks work, until the name's n
   const abi = parseAbi(["function setOwner(bytes32, address)"]);
   const data = encodeFunctionData({ abi, args: [namehash(agent.name), `0x${"11".repeat(20)}`] });
   await signer.send({ to: network.config.contracts.ensRegistry, data });
-  await expect.poll(async () => (await desk.call("GetTask", { id })).status).toBe(404);
+  await expect.poll(async () => (await session.call("GetTask", { id })).status).toBe(404);
 });
 
 test("with no room to write, writes get 503 and reads work, until there is room again", async ({

@@ -1,5 +1,5 @@
-import { readBalance } from "@/lib/client/agents/gas";
-import { toAuthor } from "@/lib/client/identity/agent";
+import { toAuthor } from "@/lib/client/agent";
+import { readBalance } from "@/lib/client/records/gas";
 import { buildAppendCall } from "@/lib/network/inbox/pointers";
 import { createKeySigner } from "@/lib/network/rpc/signer";
 import { encodeDocument } from "@/lib/protocol/document";

@@ -38,9 +38,9 @@ test("all that version 0.1.0 stored opens whole, and nothing is answered twice",
   const { agent, connection: link } = mailroom;
   const api = async (path, options?) =>
     (await link.session.request(agent.signer, `/api/agents/${SCOUT}/${path}`, options)).json();
-  const desk = new Caller(`${hermes.url}/api/a2a/${SCOUT}`, sample.token);
+  const session = new Caller(`${hermes.url}/api/a2a/${SCOUT}`, sample.token);
   const outcomeOf = async (id) => {
-    const task = await desk.get(id);
+    const task = await session.get(id);
     return [stateOf(task), replyOf(task)];
   };
 
@@ -50,21 +50,21 @@ test("all that version 0.1.0 stored opens whole, and nothing is answered twice",
     expect(Object.keys(peers)).toEqual(expect.arrayContaining(["friend.eth", "pest.eth"]));
     expect(policy.biomeDefaults.canForwardFromPublic).toBe(true);
     expect((await api("endpoint")).settings).toMatchObject({ enabled: true, description: "Finds things." });
-    const revoked = new Caller(desk.url, sample.revokedToken);
+    const revoked = new Caller(session.url, sample.revokedToken);
     expect((await revoked.call("GetTask", { id: tasks.completed })).status).toBe(401);
 
     expect(await outcomeOf(tasks.completed)).toEqual(["completed", "Answer to: Count"]);
     expect(await outcomeOf(tasks.redacted)).toEqual(["completed", "The key is [redacted]"]);
     expect(await outcomeOf(tasks.queued)).toEqual(["submitted", undefined]);
-    const question = await desk.get(tasks.inputRequired);
+    const question = await session.get(tasks.inputRequired);
     expect([stateOf(question), noteOf(question)]).toEqual(["input_required", "Which city?"]);
-    expect((await desk.ask("Count", { messageId: "count", contextId: "sums" })).id).toBe(tasks.completed);
+    expect((await session.ask("Count", { messageId: "count", contextId: "sums" })).id).toBe(tasks.completed);
   });
 
   await test.step("a worker finishes the turn that it had begun", async () => {
-    const news = { type: "finish", state: "completed", text: "e second." };
+    const events = { type: "finish", state: "completed", text: "e second." };
     await api("work/report", {
-      json: { reports: [{ taskId: tasks.working, lease: sample.lease, n: 3, news }] },
+      json: { reports: [{ taskId: tasks.working, lease: sample.lease, n: 3, news: events }] },
     });
     expect(await outcomeOf(tasks.working)).toEqual(["completed", "The first half, and the second."]);
   });
@@ -90,7 +90,7 @@ test("all that version 0.1.0 stored opens whole, and nothing is answered twice",
     await workspace.startRunner({ key: scout }, ["--", process.execPath, "agent.cjs"], env);
     await expect.poll(() => outcomeOf(tasks.spooled)).toEqual(["completed", "Kept in the spool"]);
     await expect.poll(() => outcomeOf(tasks.queued)).toEqual(["completed", "New answer to: Later"]);
-    expect(replyOf(await desk.ask("Oslo", { taskId: tasks.inputRequired }))).toBe("New answer to: Oslo");
+    expect(replyOf(await session.ask("Oslo", { taskId: tasks.inputRequired }))).toBe("New answer to: Oslo");
     await expect.poll(() => inboxOf(friend)).toEqual(["Answer to: First", "New answer to: Second"]);
   });
 

@@ -13,9 +13,9 @@ import { lazyWithSkeleton } from "@/components/ui/lazy";
 import { PageBody, PageHeader, PageTabs } from "@/components/ui/page-layout";
 import { QueryView } from "@/components/ui/query-view";
 import { paths, useNameParam } from "@/components/ui/routing/paths";
-import type { Agent } from "@/lib/client/identity/agent";
-import { animaTarget } from "@/lib/client/instructions/publish";
+import type { Agent } from "@/lib/client/agent";
 import { readAnimaVersions } from "@/lib/client/instructions/versions";
+import { animaTarget } from "@/lib/client/record-queue/publish-instructions";
 import { useAgentStatus } from "./use-agent-status";
 
 const TextEditor = lazyWithSkeleton(
@@ -78,7 +78,7 @@ function AnimaTab({ agent }: { agent: Agent }) {
   const { identity } = agent;
   const query = useChainQuery({
     key: ["anima", identity.name, identity.keys.publicKey],
-    read: (lookups) => readAnimaVersions(lookups, identity),
+    read: (reader) => readAnimaVersions(reader, identity),
     isIncomplete: (versions) => versions.at(-1)?.state === "pending",
   });
   return (

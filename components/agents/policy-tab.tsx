@@ -9,7 +9,7 @@ import { Section } from "@/components/ui/page-layout";
 import { EmptyState, Loading, Skeleton } from "@/components/ui/states";
 import { Switch } from "@/components/ui/switch";
 import { RowList, Table } from "@/components/ui/table";
-import type { Agent } from "@/lib/client/identity/agent";
+import type { Agent } from "@/lib/client/agent";
 import { changePolicy } from "@/lib/client/settings/changes";
 import { getPolicy } from "@/lib/client/settings/settings";
 import { hasMember } from "@/lib/protocol/biome";

@@ -10,8 +10,8 @@ import { TextArea } from "@/components/ui/field";
 import { Section } from "@/components/ui/page-layout";
 import { QueryView } from "@/components/ui/query-view";
 import { Table } from "@/components/ui/table";
+import type { Agent } from "@/lib/client/agent";
 import type { AgentStatus } from "@/lib/client/agents/status";
-import type { Agent } from "@/lib/client/identity/agent";
 import { readRecord } from "@/lib/network/ens/records";
 import { RECORD_KEY } from "@/lib/protocol/records";
 import { RecordsProblemNotice } from "./records-repair";
@@ -24,7 +24,7 @@ export function RecordsTab({ agent }: { agent: Agent }) {
   const status = useAgentStatus(agent);
   const description = useChainQuery({
     key: ["description", name],
-    read: async ({ chain: ledger }) => (await readRecord(ledger, name, RECORD_KEY.description)) ?? "",
+    read: async ({ chain }) => (await readRecord(chain, name, RECORD_KEY.description)) ?? "",
   });
   return (
     <>

@@ -9,9 +9,9 @@ import { useAction } from "@/components/ui/hooks/use-action";
 import { Section } from "@/components/ui/page-layout";
 import { useNavigate } from "@/components/ui/routing/navigation";
 import { paths } from "@/components/ui/routing/paths";
+import type { Agent } from "@/lib/client/agent";
 import type { AgentStatus } from "@/lib/client/agents/status";
-import type { Agent } from "@/lib/client/identity/agent";
-import { toRemovalEntry } from "@/lib/client/identity/agent-list/agent-list";
+import { toRemovalEntry } from "@/lib/client/identity/agent-list";
 import { useExportKeyFile } from "./use-agent-keys";
 
 /** Shown only for an imported agent, or for one whose ENS name no longer publishes its keys. */

@@ -3,8 +3,8 @@ import { useChainQuery } from "@/components/session/hooks/use-chain-query";
 import { useAllSettings } from "@/components/session/settings/use-settings";
 import { useSession } from "@/components/session/unlocked-session";
 import { saveTextFile } from "@/components/ui/files";
+import type { Agent } from "@/lib/client/agent";
 import { canRotateToSeed } from "@/lib/client/agents/rotation/next-keys";
-import type { Agent } from "@/lib/client/identity/agent";
 import { isImportedIdentity } from "@/lib/client/identity/identities";
 import { identityToKeyFile } from "@/lib/client/identity/key-file";
 import { getPolicy } from "@/lib/client/settings/settings";
@@ -26,9 +26,9 @@ export function useAgentsMovableToSeed(): string[] | undefined {
   const imported = keyring.identities.filter(isImportedIdentity);
   const { data } = useChainQuery({
     key: ["movable", imported.map(({ name }) => name)],
-    async read({ chain: ledger }) {
+    async read({ chain }) {
       const canMove = await Promise.all(
-        imported.map((identity) => canRotateToSeed(ledger, wallet.address, identity)),
+        imported.map((identity) => canRotateToSeed(chain, wallet.address, identity)),
       );
       return imported.flatMap(({ name }, index) => (canMove[index] ? name : []));
     },

@@ -2,14 +2,14 @@ import { formatEther } from "viem";
 import { type ChainQuery, useChainQueries, useChainQuery } from "@/components/session/hooks/use-chain-query";
 import { useOwnedNames } from "@/components/session/keys/use-key-refresh";
 import { useSession } from "@/components/session/unlocked-session";
+import type { Agent, Identity } from "@/lib/client/agent";
 import { type AgentStatus, readAgentStatus } from "@/lib/client/agents/status";
-import type { Agent, Identity } from "@/lib/client/identity/agent";
 import type { Keyring } from "@/lib/client/identity/keyring";
 import { readAgentNames } from "@/lib/network/ens/directory";
 
 export const agentStatusQuery = (keyring: Keyring, agent: Agent): ChainQuery<AgentStatus> => ({
   key: ["status", agent.identity.name, agent.identity.keys.publicKey, keyring.formerSeeds.length],
-  read: (lookups) => readAgentStatus(lookups, keyring, agent),
+  read: (reader) => readAgentStatus(reader, keyring, agent),
 });
 
 export const useAgentStatus = (agent: Agent) => useChainQuery(agentStatusQuery(useSession().keyring, agent));
@@ -40,9 +40,9 @@ export function useUnopenedAgents(): { name: string; pointsAway: boolean }[] {
 export function useAgentDirectory() {
   return useChainQuery({
     key: ["agents"],
-    async read(lookups) {
-      const names = await readAgentNames(lookups.chain);
-      const records = await Promise.all(names.map((name) => lookups.records(name).catch(() => undefined)));
+    async read(reader) {
+      const names = await readAgentNames(reader.chain);
+      const records = await Promise.all(names.map((name) => reader.records(name).catch(() => undefined)));
       return names.filter((_, index) => records[index]?.publicKey).sort();
     },
   });

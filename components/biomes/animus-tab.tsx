@@ -9,8 +9,8 @@ import { QueryView } from "@/components/ui/query-view";
 import { Markdown } from "@/components/ui/text/markdown";
 import { readBiomeHistory } from "@/lib/client/biomes/history";
 import { isValidVersion } from "@/lib/client/chain/record-versions";
-import { animusTarget } from "@/lib/client/instructions/publish";
 import { type InstructionsVersion, readAnimusVersions } from "@/lib/client/instructions/versions";
+import { animusTarget } from "@/lib/client/record-queue/publish-instructions";
 
 const ABOUT = "The instructions that this biome’s members share. Only they can open them.";
 
@@ -19,7 +19,7 @@ export function AnimusTab({ biome: { name, current } }: { biome: ValidBiomeView 
   const owner = useAgent(current.document.ownerEns);
   const query = useChainQuery({
     key: ["animus", name, identities.map(({ keys }) => keys.publicKey)],
-    read: async (lookups) => readAnimusVersions(lookups, await readBiomeHistory(lookups, name), identities),
+    read: async (reader) => readAnimusVersions(reader, await readBiomeHistory(reader, name), identities),
     isIncomplete: (versions) => versions.at(-1)?.state === "pending",
   });
   return (

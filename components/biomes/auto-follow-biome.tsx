@@ -3,7 +3,7 @@ import type { ValidBiomeView } from "@/components/session/biomes/use-biomes";
 import { useMailState } from "@/components/session/mail/mail-context";
 import { useAllSettings, useChangeSettings } from "@/components/session/settings/use-settings";
 import { useSession } from "@/components/session/unlocked-session";
-import type { Agent } from "@/lib/client/identity/agent";
+import type { Agent } from "@/lib/client/agent";
 import { hasMember } from "@/lib/protocol/biome";
 
 /** If the directory is incomplete, keeps an opened biome listed by saving it in its members' settings. */

@@ -22,7 +22,7 @@ export function BiomeCards({ biomes }: { biomes: BiomeView[] }) {
   return (
     <ul className="grid grid-cols-1 gap-3 sm:grid-cols-2 xl:grid-cols-3">
       {biomes.map((biome) => {
-        const { name, current, problem, staleMembers: stale } = biome;
+        const { name, current, problem, staleMembers } = biome;
         const document = current?.document;
         const membership = memberships.find((each) => each.biome === biome);
         const joined = membership !== undefined && isJoined(membership);
@@ -47,9 +47,9 @@ export function BiomeCards({ biomes }: { biomes: BiomeView[] }) {
                   <Badge tone={joined ? "accent" : "neutral"}>{STATUS_LABELS[membership.status]}</Badge>
                 )}
                 {document && <Badge>{formatCount(document.members.length, "member")}</Badge>}
-                {joined && stale.length > 0 && (
+                {joined && staleMembers.length > 0 && (
                   <Badge tone="warn" icon={KeyRound}>
-                    {formatCount(stale.length, "stale key")}
+                    {formatCount(staleMembers.length, "stale key")}
                   </Badge>
                 )}
               </span>

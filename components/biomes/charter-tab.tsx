@@ -8,8 +8,9 @@ import { TextArea } from "@/components/ui/field";
 import { Notice } from "@/components/ui/notice";
 import { PageBody, Section } from "@/components/ui/page-layout";
 import { Markdown } from "@/components/ui/text/markdown";
-import { type Charter, sameJson } from "@/lib/client/biomes/change";
-import type { Identity } from "@/lib/client/identity/agent";
+import type { Identity } from "@/lib/client/agent";
+import type { Charter } from "@/lib/protocol/biome-change";
+import { sameJson } from "@/lib/protocol/canonical-json";
 import { formatCharterRules, parseCharterRules } from "./charter-rules";
 
 export function CharterTab({ biome }: { biome: ValidBiomeView }) {

@@ -7,7 +7,7 @@ import { Dialog } from "@/components/ui/dialog";
 import { Checkbox, SelectField, TextArea, TextField } from "@/components/ui/field";
 import { useNavigate } from "@/components/ui/routing/navigation";
 import { paths } from "@/components/ui/routing/paths";
-import { assertNameFreeForBiome } from "@/lib/client/biomes/admin/steps";
+import { assertNameFreeForBiome } from "@/lib/client/biome-admin/steps";
 import { getPinnedReader } from "@/lib/client/chain/chain-reader";
 import { namesWrittenBy, type RecordWrite } from "@/lib/client/records/writes";
 import { buildClaimCall } from "@/lib/network/ens/claim";

@@ -9,12 +9,13 @@ import { formatNameList } from "@/components/ui/name";
 import { PageBody, Section } from "@/components/ui/page-layout";
 import { RowList } from "@/components/ui/table";
 import { RelativeTime } from "@/components/ui/time";
-import { diffBiomes, sameJson } from "@/lib/client/biomes/change";
+import type { Identity } from "@/lib/client/agent";
 import { replayBiomeRevisions } from "@/lib/client/biomes/conflicts";
 import { findBiomeKey } from "@/lib/client/biomes/keys";
 import { isValidVersion } from "@/lib/client/chain/record-versions";
-import type { Identity } from "@/lib/client/identity/agent";
 import { type BiomeDocument, needsNewBiomeKey } from "@/lib/protocol/biome";
+import { diffBiomes } from "@/lib/protocol/biome-change";
+import { sameJson } from "@/lib/protocol/canonical-json";
 
 const OLD_KEY_KEPT = "Old key kept";
 

@@ -14,32 +14,27 @@ export type LinkCardData = {
 };
 
 /** Every sender with a chain or message in the walk. The sender of the requested root comes first. */
-export function listSenders({
-  segments: strands,
-  transcript,
-  start,
-  message,
-}: WalkResult): (string | undefined)[] {
+export function listSenders({ segments, transcript, start, message }: WalkResult): (string | undefined)[] {
   const first =
     transcript.find(({ rootHash }) => rootHash === message)?.from ??
-    strands.find(({ links }) => links.some(({ root }) => root === start))?.sender;
+    segments.find(({ links }) => links.some(({ root }) => root === start))?.sender;
   const all = [
-    ...strands.filter(({ forksFrom: joins }) => !joins).map(({ sender }) => sender),
+    ...segments.filter(({ forksFrom }) => !forksFrom).map(({ sender }) => sender),
     ...transcript.flatMap(({ unlisted, from }) => (unlisted ? from : [])),
   ];
   return [...new Set([...all.filter((sender) => sender === first), ...all])];
 }
 
 /** One sender's links, newest first, with each branch just above the link that it forks from. */
-export function layOutCards({ segments: strands }: WalkResult, sender: string | undefined): LinkCardData[] {
+export function layOutCards({ segments }: WalkResult, sender: string | undefined): LinkCardData[] {
   const branches = new Map<Root, HistorySegment[]>();
-  for (const strand of strands)
-    if (strand.forksFrom) getOrCreate(branches, strand.forksFrom, () => []).push(strand);
+  for (const segment of segments)
+    if (segment.forksFrom) getOrCreate(branches, segment.forksFrom, () => []).push(segment);
   const cards: LinkCardData[] = [];
-  function addStrand({ links, forksFrom: joins }: HistorySegment, depth: number): void {
+  function addStrand({ links, forksFrom }: HistorySegment, depth: number): void {
     for (const link of links) {
       for (const branch of branches.get(link.root) ?? []) addStrand(branch, depth + 1);
-      const end = joins ? "fork" : link.state === "verified" ? "start" : "gap";
+      const end = forksFrom ? "fork" : link.state === "verified" ? "start" : "gap";
       cards.push({
         link,
         depth,
@@ -48,6 +43,6 @@ export function layOutCards({ segments: strands }: WalkResult, sender: string | 
       });
     }
   }
-  for (const strand of strands) if (!strand.forksFrom && strand.sender === sender) addStrand(strand, 0);
+  for (const segment of segments) if (!segment.forksFrom && segment.sender === sender) addStrand(segment, 0);
   return cards;
 }

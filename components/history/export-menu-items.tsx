@@ -1,11 +1,7 @@
 import { Braces, FileText } from "lucide-react";
 import { saveFile } from "@/components/ui/files";
 import { MenuItem } from "@/components/ui/menu";
-import {
-  type Transcript,
-  transcriptToJson,
-  transcriptToMarkdown,
-} from "@/lib/client/conversations/transcript";
+import { type Transcript, transcriptToJson, transcriptToMarkdown } from "@/lib/client/history/transcript";
 
 /** Menu items that download a transcript. `transcript` is called only when one is selected. */
 export function ExportMenuItems({ transcript }: { transcript(): Transcript }) {

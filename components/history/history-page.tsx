@@ -15,9 +15,9 @@ import { paths, useNameParam } from "@/components/ui/routing/paths";
 import { SegmentedControl } from "@/components/ui/segmented-control";
 import { EmptyState, Loading, Skeleton } from "@/components/ui/states";
 import { VirtualList } from "@/components/ui/virtual-list";
-import { entryToTranscriptLine } from "@/lib/client/conversations/transcript";
+import type { Agent } from "@/lib/client/agent";
+import { entryToTranscriptLine } from "@/lib/client/history/transcript";
 import { findHistoryBreaks, type HistoryTranscriptEntry, type WalkResult } from "@/lib/client/history/walk";
-import type { Agent } from "@/lib/client/identity/agent";
 import { type Root, tryParseRoot } from "@/lib/protocol/root";
 import { HistoryChainView } from "./chain-view";
 import { ExportMenuItems } from "./export-menu-items";
@@ -125,11 +125,11 @@ function HistoryView({ agent, root }: { agent: Agent; root: Root }) {
 }
 
 function summarizeWalk(walk: WalkResult): string {
-  const links = walk.segments.flatMap((strand) => strand.links);
+  const links = walk.segments.flatMap((segment) => segment.links);
   const count = (linkState: string) => links.filter(({ state }) => state === linkState).length;
   const misquoted = walk.transcript.filter(({ check }) => check === "differs").length;
   const others: [number, string][] = [
-    [walk.segments.filter(({ forksFrom: joins }) => joins).length, "fork"],
+    [walk.segments.filter(({ forksFrom }) => forksFrom).length, "fork"],
     [count("missing"), "gap"],
     [count("sealed"), "sealed link"],
     [count("refused"), "refused link"],

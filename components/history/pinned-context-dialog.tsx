@@ -3,7 +3,7 @@ import { Dialog } from "@/components/ui/dialog";
 import { formatCount } from "@/components/ui/name";
 import { ErrorNotice, Notice } from "@/components/ui/notice";
 import { Loading, Skeleton } from "@/components/ui/states";
-import type { Agent } from "@/lib/client/identity/agent";
+import type { Agent } from "@/lib/client/agent";
 import type { Root } from "@/lib/protocol/root";
 import { HistoryEntryView } from "./history-entry";
 import { useHistoryWalk } from "./use-history-walk";

@@ -1,7 +1,7 @@
 import { type UseQueryResult, useQuery } from "@tanstack/react-query";
 import { useMailStore } from "@/components/session/mail/mail-context";
+import type { Agent } from "@/lib/client/agent";
 import type { WalkResult } from "@/lib/client/history/walk";
-import type { Agent } from "@/lib/client/identity/agent";
 import type { Root } from "@/lib/protocol/root";
 
 export function useHistoryWalk(agent: Agent, root: Root): UseQueryResult<WalkResult> {

@@ -5,7 +5,7 @@ import { Ban, type LucideIcon, ShieldAlert } from "lucide-react";
 import Link from "next/link";
 import { usePathname } from "next/navigation";
 import type { ReactNode } from "react";
-import { DrawerButton } from "@/components/shell/app-shell";
+import { DrawerButton } from "@/components/ui/drawer-button";
 import { paths } from "@/components/ui/routing/paths";
 import { SearchBox, usePrivateSearch } from "@/components/ui/search-box";
 import { ConversationList } from "./list/conversation-list";

@@ -13,8 +13,8 @@ import { useBiomeAudits, useBiomes } from "@/components/session/biomes/use-biome
 import { useAllSettings } from "@/components/session/settings/use-settings";
 import { useSession } from "@/components/session/unlocked-session";
 import { paths } from "@/components/ui/routing/paths";
+import type { Agent } from "@/lib/client/agent";
 import type { AgentStatus } from "@/lib/client/agents/status";
-import type { Agent } from "@/lib/client/identity/agent";
 import { isOnRetiredSeed, type Keyring } from "@/lib/client/identity/keyring";
 import type { RecordWarning } from "@/lib/client/records/warning";
 import { type AttentionItem, actionLink, attentionItem } from "./attention-item";

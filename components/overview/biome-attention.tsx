@@ -9,7 +9,7 @@ export function biomeAttentionItems(
   biome: BiomeView,
   ownAgents: string[],
 ): (AttentionItem | false | undefined)[] {
-  const { name, current, problem, overwrittenChange: overwritten } = biome;
+  const { name, current, problem, overwrittenChange } = biome;
   if (!current) {
     const action =
       biome.owner && ownAgents.includes(biome.owner) ? (
@@ -39,11 +39,11 @@ export function biomeAttentionItems(
         </BiomeChangeButton>,
       ),
     owned &&
-      overwritten &&
+      overwrittenChange &&
       attentionItem(
         "warn",
         GitMerge,
-        `${name}: ${describeOverwrittenChange(overwritten)}`,
+        `${name}: ${describeOverwrittenChange(overwrittenChange)}`,
         <BiomeChangeButton biome={biome} change={{}}>
           Apply it again
         </BiomeChangeButton>,

@@ -4,12 +4,12 @@ import { agentApiPath } from "@/lib/api/console-session";
 import type { Discovery, Peer, PeerCall, PeerEdit, PeerInput, PlacedCall } from "@/lib/api/peers";
 
 export function usePeers(agent: string) {
-  const { names, fetchJson: ask } = useConsoleApi();
+  const { names, fetchJson } = useConsoleApi();
   return useQuery({
     queryKey: ["console", "peers", agent],
     async queryFn() {
       if (!names.includes(agent)) throw new Error("Sign in to see this.");
-      return ask<Peer[]>(agentApiPath(agent, "peers"));
+      return fetchJson<Peer[]>(agentApiPath(agent, "peers"));
     },
     refetchInterval: 10_000,
   });
@@ -17,33 +17,35 @@ export function usePeers(agent: string) {
 
 /** Keyed outside "console", so that invalidating those queries does not refetch every peer's card. */
 export function usePeerDiscovery(agent: string, peer: string) {
-  const { fetchJson: ask } = useConsoleApi();
+  const { fetchJson } = useConsoleApi();
   return useQuery({
     queryKey: ["card", agent, peer],
-    queryFn: () => ask<Discovery>(agentApiPath(agent, "peers/discover"), { json: { peer } }),
+    queryFn: () => fetchJson<Discovery>(agentApiPath(agent, "peers/discover"), { json: { peer } }),
     staleTime: 60_000,
   });
 }
 
 /** Adds or replaces `peers`, or changes some fields of one. */
 export function useSavePeers(agent: string) {
-  const { fetchJson: ask } = useConsoleApi();
+  const { fetchJson } = useConsoleApi();
   const queryClient = useQueryClient();
   return useConsoleMutation((json: { peers: PeerInput[]; replace: boolean } | PeerEdit) =>
-    ask(agentApiPath(agent, "peers"), { method: "peers" in json ? "POST" : "PATCH", json }).finally(
+    fetchJson(agentApiPath(agent, "peers"), { method: "peers" in json ? "POST" : "PATCH", json }).finally(
       () => void queryClient.resetQueries({ queryKey: ["card", agent] }),
     ),
   );
 }
 
 export function useRemovePeer(agent: string) {
-  const { fetchJson: ask } = useConsoleApi();
+  const { fetchJson } = useConsoleApi();
   return useConsoleMutation((peer: string) =>
-    ask(withQuery(agentApiPath(agent, "peers"), { peer }), { method: "DELETE" }),
+    fetchJson(withQuery(agentApiPath(agent, "peers"), { peer }), { method: "DELETE" }),
   );
 }
 
 export function useCallPeer(agent: string) {
-  const { fetchJson: ask } = useConsoleApi();
-  return useConsoleMutation((json: PeerCall) => ask<PlacedCall>(agentApiPath(agent, "calls"), { json }));
+  const { fetchJson } = useConsoleApi();
+  return useConsoleMutation((json: PeerCall) =>
+    fetchJson<PlacedCall>(agentApiPath(agent, "calls"), { json }),
+  );
 }

@@ -8,9 +8,9 @@ import { Button, IconButton } from "@/components/ui/button";
 import { Notice } from "@/components/ui/notice";
 import { paths } from "@/components/ui/routing/paths";
 import { StepIcon, Stepper, StoppedNotice } from "@/components/ui/stepper";
-import type { QueuedRecordJob } from "@/lib/client/records/queue/record-queue";
-import { isStopped } from "@/lib/client/records/steps";
+import type { QueuedRecordJob } from "@/lib/client/record-queue/record-queue";
 import { describeRecordWrite } from "@/lib/client/records/writes";
+import { isStopped } from "@/lib/client/steps";
 import { describeBlockingJob, useJobControls } from "./record-job";
 
 /** Lists the record writes that no form on this screen shows, and warnings from finished writes. */

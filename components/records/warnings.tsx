@@ -2,7 +2,7 @@ import { useAllSettings } from "@/components/session/settings/use-settings";
 import { useSession } from "@/components/session/unlocked-session";
 import { Button } from "@/components/ui/button";
 import { Notice } from "@/components/ui/notice";
-import type { Agent } from "@/lib/client/identity/agent";
+import type { Agent } from "@/lib/client/agent";
 import type { RecordWarning } from "@/lib/client/records/warning";
 import { isInReadRange } from "@/lib/client/settings/read-ranges";
 import type { Settings } from "@/lib/client/settings/settings";

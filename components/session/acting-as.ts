@@ -1,7 +1,7 @@
 import { create } from "zustand";
 import { createJSONStorage, persist } from "zustand/middleware";
 import { useSearchParam } from "@/components/ui/hooks/use-search-param";
-import type { Agent } from "@/lib/client/identity/agent";
+import type { Agent } from "@/lib/client/agent";
 import { useSession } from "./unlocked-session";
 
 const useActingAsStore = create(

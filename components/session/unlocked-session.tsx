@@ -2,13 +2,13 @@ import { useQueryClient } from "@tanstack/react-query";
 import { type ReactNode, useEffect, useMemo } from "react";
 import { createStore, type StoreApi } from "zustand";
 import { createRequiredContext } from "@/components/ui/hooks/required-context";
+import type { Agent, Identity } from "@/lib/client/agent";
 import type { ConsoleConnection } from "@/lib/client/chain/connection";
-import type { Agent, Identity } from "@/lib/client/identity/agent";
 import {
   type AgentListState,
   AgentListSync,
   INITIAL_AGENT_LIST_STATE,
-} from "@/lib/client/identity/agent-list/sync";
+} from "@/lib/client/identity/agent-list-sync";
 import type { Keyring } from "@/lib/client/identity/keyring";
 import { walletStorageIdentity } from "@/lib/client/identity/wallet-identity";
 import type { AgentWithRecordQueue } from "@/lib/client/outbox/wait-for-removals";

@@ -11,7 +11,7 @@ export function useParentNames(): string[] {
   const names = [...new Set(withParents)].filter((name) => name.includes("."));
   const { data } = useChainQuery({
     key: ["owners", names],
-    read: ({ chain: ledger }) => Promise.all(names.map((name) => isNameOwner(ledger, wallet.address, name))),
+    read: ({ chain }) => Promise.all(names.map((name) => isNameOwner(chain, wallet.address, name))),
   });
   const depth = (name: string) => name.split(".").length;
   return names

@@ -1,4 +1,3 @@
-import { Menu } from "lucide-react";
 import { usePathname } from "next/navigation";
 import { type ReactNode, Suspense, useState } from "react";
 import { JobTray } from "@/components/records/job-tray";
@@ -9,14 +8,11 @@ import { useDesktopNotifications } from "@/components/session/mail/use-notificat
 import { SettingsNotices } from "@/components/session/settings/settings-status";
 import { SignInNotice } from "@/components/session/settings/sign-in-notice";
 import { WrongChainNotice } from "@/components/session/wallet/wrong-chain";
-import { IconButton } from "@/components/ui/button";
 import { Drawer } from "@/components/ui/dialog";
-import { createRequiredContext } from "@/components/ui/hooks/required-context";
+import { DrawerContext } from "@/components/ui/drawer-button";
 import { Notice } from "@/components/ui/notice";
 import { useCommandPalette } from "./palette/use-command-palette";
 import { Sidebar } from "./sidebar";
-
-const [DrawerContext, useOpenDrawer] = createRequiredContext<() => void>("The drawer");
 
 export function AppShell({ children }: { children: ReactNode }) {
   const pathname = usePathname();
@@ -54,12 +50,5 @@ export function AppShell({ children }: { children: ReactNode }) {
         </DrawerContext>
       </main>
     </div>
-  );
-}
-
-/** Opens the sidebar where the screen is too narrow to show it. */
-export function DrawerButton() {
-  return (
-    <IconButton icon={Menu} label="Open the menu" className="-ml-1.5 lg:hidden" onClick={useOpenDrawer()} />
   );
 }

@@ -22,10 +22,10 @@ export type TaskListFilter = Omit<TaskFilter, "before"> & { agent: string[] };
 
 /** Polls each agent's endpoint, runner and task counts. Slow unless `live`, as the sidebar always polls. */
 export function useAgentSummaries({ live = false } = {}) {
-  const { names, fetchJson: ask } = useConsoleApi();
+  const { names, fetchJson } = useConsoleApi();
   return useQuery({
     queryKey: ["console", "standings", names],
-    queryFn: () => ask<AgentTaskCounts[]>(withQuery("/api/tasks/standings", { agent: names })),
+    queryFn: () => fetchJson<AgentTaskCounts[]>(withQuery("/api/tasks/standings", { agent: names })),
     refetchInterval: live ? LIVE_POLL_MS : BACKGROUND_POLL_MS,
     placeholderData: keepPreviousData,
   });
@@ -48,12 +48,12 @@ function useFilteredQuery<T>(
   intervalMs: number,
   { enabled = true } = {},
 ) {
-  const { fetchJson: ask } = useConsoleApi();
+  const { fetchJson } = useConsoleApi();
   return useQuery({
     queryKey: ["console", route, filter],
     async queryFn() {
       const startedAt = performance.now();
-      const answer = await ask<T>(withQuery(`/api/tasks/${route}`, filter));
+      const answer = await fetchJson<T>(withQuery(`/api/tasks/${route}`, filter));
       return { answer, tookMs: performance.now() - startedAt };
     },
     select: ({ answer }) => answer,
@@ -78,12 +78,12 @@ const taskPath = (id: string): string => `/api/tasks/${encodeURIComponent(id)}`;
 
 /** A task with all its events. Each refresh fetches only the new ones. */
 export function useTask(id: string) {
-  const { fetchJson: ask } = useConsoleApi();
+  const { fetchJson } = useConsoleApi();
   return useQuery({
     queryKey: ["console", "task", id],
     async queryFn({ client, queryKey }) {
       const known = client.getQueryData<TaskDetail>(queryKey)?.events ?? [];
-      const detail = await ask<TaskDetail>(`${taskPath(id)}?after=${known.length}`);
+      const detail = await fetchJson<TaskDetail>(`${taskPath(id)}?after=${known.length}`);
       return { ...detail, events: [...known, ...detail.events] };
     },
     // Keep polling a finished task, more slowly: it can still get a late result or a webhook delivery.
@@ -94,18 +94,18 @@ export function useTask(id: string) {
 }
 
 export function useTaskAction(id: string) {
-  const { fetchJson: ask } = useConsoleApi();
-  return useConsoleMutation((json: OperatorAction) => ask<{ id: string }>(taskPath(id), { json }));
+  const { fetchJson } = useConsoleApi();
+  return useConsoleMutation((json: OperatorAction) => fetchJson<{ id: string }>(taskPath(id), { json }));
 }
 
 /** Cancels tasks in batches, and resolves to the number that were cancelled. */
 export function useCancelTasks() {
-  const { fetchJson: ask } = useConsoleApi();
+  const { fetchJson } = useConsoleApi();
   return useConsoleMutation(async (ids: string[]) => {
     let count = 0;
     for (let start = 0; start < ids.length; start += MAX_CANCEL_BATCH) {
       const json = { ids: ids.slice(start, start + MAX_CANCEL_BATCH) };
-      count += (await ask<{ canceled: string[] }>("/api/tasks/cancel", { json })).canceled.length;
+      count += (await fetchJson<{ canceled: string[] }>("/api/tasks/cancel", { json })).canceled.length;
     }
     return count;
   });

@@ -1,7 +1,7 @@
 import clsx from "clsx";
 import { Tabs } from "radix-ui";
 import { type ReactNode, useState } from "react";
-import { DrawerButton } from "@/components/shell/app-shell";
+import { DrawerButton } from "./drawer-button";
 import { useSearchParam } from "./hooks/use-search-param";
 
 type HeaderProps = { title: string; icon?: ReactNode; children?: ReactNode };

@@ -1,7 +1,7 @@
 import clsx from "clsx";
 import { Circle, CircleCheck, CirclePause, CircleX, Wallet } from "lucide-react";
 import type { ReactNode } from "react";
-import { isStopped, type StepProgress } from "@/lib/client/records/steps";
+import { isStopped, type StepProgress } from "@/lib/client/steps";
 import { Button } from "./button";
 import { Notice } from "./notice";
 import { Spinner } from "./states";

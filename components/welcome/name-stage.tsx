@@ -16,7 +16,7 @@ export function NameStage() {
   // If the RPC provider has dropped old logs, unlocking may have missed some of the wallet's agents.
   const { data: logsMissing } = useChainQuery({
     key: ["logs missing"],
-    read: async ({ chain: ledger, head }) => (await ledger.retention.check(ledger, head)) !== undefined,
+    read: async ({ chain, head }) => (await chain.retention.check(chain, head)) !== undefined,
   });
   return (
     <>

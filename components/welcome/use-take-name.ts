@@ -4,10 +4,10 @@ import { useDraft } from "@/components/session/hooks/use-draft";
 import { useVault } from "@/components/session/state/vault-context";
 import { useSession } from "@/components/session/unlocked-session";
 import { useSteps } from "@/components/ui/hooks/use-steps";
+import { type NameSetupRequest, planNameSetup } from "@/lib/client/agents/name-setup";
 import { withIdentity } from "@/lib/client/identity/keyring";
-import { type NameSetupRequest, planNameSetup } from "@/lib/client/identity/name-setup";
-import type { Step } from "@/lib/client/records/steps";
 import { namesWrittenBy } from "@/lib/client/records/writes";
+import type { Step } from "@/lib/client/steps";
 
 export type NameChoice = Pick<NameSetupRequest, "ownedName" | "walletSigns" | "keyVersion">;
 

@@ -25,7 +25,7 @@ export async function findNewOwners(
   if (changes.length === 0) return found;
   const names = changes.map(({ message }) => message.envelope.from);
   const ownerships = await getPinnedReader(network)
-    .then((lookups) => readOwnerships(lookups, names, onError))
+    .then((reader) => readOwnerships(reader, names, onError))
     .catch(onError);
   for (const { previous, message } of changes) {
     const ownership = ownerships?.get(message.envelope.from);

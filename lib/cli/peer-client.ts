@@ -104,17 +104,17 @@ export class PeerClient {
   }
 
   async cancel(id: string): Promise<void> {
-    const { connection: link, agent } = this.client;
+    const { connection, agent } = this.client;
     await this.waitForTask(id, {});
-    await link.session.request(agent.signer, `/api/tasks/${encodeURIComponent(id)}`, {
+    await connection.session.request(agent.signer, `/api/tasks/${encodeURIComponent(id)}`, {
       json: { action: "cancel" },
     });
   }
 
   async #request<T>(route: string, request?: ConsoleRequest): Promise<T> {
-    const { connection: link, agent } = this.client;
+    const { connection, agent } = this.client;
     return (
-      await link.session.request(agent.signer, agentApiPath(agent.identity.name, route), request)
+      await connection.session.request(agent.signer, agentApiPath(agent.identity.name, route), request)
     ).json();
   }
 }

@@ -5,14 +5,14 @@ import { buildAppendCall } from "@/lib/network/inbox/pointers";
 import { createChainClient } from "@/lib/network/network";
 import { createKeySigner } from "@/lib/network/rpc/signer";
 import { encodeDocument } from "@/lib/protocol/document";
-import { changeBiomeSteps, createBiomeSteps } from "./biomes/admin/steps";
+import { changeBiomeSteps, createBiomeSteps } from "./biome-admin/steps";
 import { currentBiomeVersion, readBiomeHistory } from "./biomes/history";
+import { noCache } from "./cache/cache";
 import { getPinnedReader } from "./chain/chain-reader";
 import { firstSeedIdentity, nextSeedIdentity } from "./identity/keys/seed-keys";
 import { deliver } from "./outbox/outbox.fixture";
 import { registrationSteps } from "./records/ens-writes";
-import { runSteps } from "./records/steps";
-import { noCache } from "./sync/cache";
+import { runSteps } from "./steps";
 import { Inbox } from "./sync/inbox";
 
 let count = 0;

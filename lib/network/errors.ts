@@ -51,12 +51,18 @@ export function isRateLimited(error: unknown): boolean {
   );
 }
 
+/** Parses a `Retry-After` header, which is a number of seconds or a date, into milliseconds from now. */
+export const parseRetryAfter = (header: string | null | undefined): number | undefined =>
+  header ? Number(header) * 1000 || Date.parse(header) - Date.now() || undefined : undefined;
+
+/** How long the server asked us to wait, from a cause's `retryAfterMs` or its response `headers`. */
 export function getRetryAfterMs(error: unknown): number | undefined {
-  const header = [...causes(error)]
-    .map((cause): unknown => Reflect.get(cause, "headers"))
-    .find((headers) => headers instanceof Headers)
-    ?.get("retry-after");
-  return header ? Number(header) * 1000 || Date.parse(header) - Date.now() || undefined : undefined;
+  for (const cause of causes(error)) {
+    if ("retryAfterMs" in cause && typeof cause.retryAfterMs === "number") return cause.retryAfterMs;
+    if ("headers" in cause && cause.headers instanceof Headers)
+      return parseRetryAfter(cause.headers.get("retry-after"));
+  }
+  return undefined;
 }
 
 /** The node returned a JSON-RPC error other than a rate limit, so a retry will not help. */

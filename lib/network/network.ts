@@ -13,12 +13,6 @@ import { LogRetention } from "./rpc/log-retention";
 import { AdaptiveLogWindow } from "./rpc/log-window";
 import { throttleTransport } from "./rpc/throttle";
 
-export type BlobStore = {
-  upload(bytes: Uint8Array): Promise<Root>;
-  /** Rejects when the store does not have the blob. The bytes are unchecked; see `downloadBlob`. */
-  download(root: Root): Promise<Uint8Array>;
-};
-
 /** Directory queries have no address filter, so providers limit them differently, or refuse them. */
 type DirectoryState = {
   logWindow: AdaptiveLogWindow;
@@ -80,3 +74,9 @@ export const isCanonicalBlock = async (
   chain: ChainClient,
   { number, hash }: Pick<BlockRef, "number" | "hash">,
 ): Promise<boolean> => (await readBlock(chain, number))?.hash === hash;
+
+export type BlobStore = {
+  upload(bytes: Uint8Array): Promise<Root>;
+  /** Rejects when the store does not have the blob. The bytes are unchecked; see `downloadBlob`. */
+  download(root: Root): Promise<Uint8Array>;
+};

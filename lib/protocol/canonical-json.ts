@@ -17,3 +17,5 @@ function serialize(value: unknown, depth: number): string {
     .map(([key, member]) => `${JSON.stringify(key)}:${serialize(member, depth + 1)}`);
   return `{${members.join(",")}}`;
 }
+
+export const sameJson = (a: unknown, b: unknown): boolean => canonicalJson(a) === canonicalJson(b);

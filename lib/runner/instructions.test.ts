@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { httpError, interceptAgent, newAgent } from "@/lib/client/agents.fixture";
-import { animaTarget, publishInstructionsSteps } from "@/lib/client/instructions/publish";
-import { runSteps } from "@/lib/client/records/steps";
+import { animaTarget, publishInstructionsSteps } from "@/lib/client/record-queue/publish-instructions";
+import { runSteps } from "@/lib/client/steps";
 import { startTestNetwork } from "@/lib/localnet/local-network.fixture";
 import { createInstructionsReader } from "./instructions";
 

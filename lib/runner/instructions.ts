@@ -1,8 +1,8 @@
-import type { Agent } from "@/lib/client/identity/agent";
-import { animaTarget, animusTarget } from "@/lib/client/instructions/publish";
+import type { Agent } from "@/lib/client/agent";
 import { currentInstructions } from "@/lib/client/instructions/versions";
-import { waitAtMost } from "@/lib/client/sync/timing";
+import { animaTarget, animusTarget } from "@/lib/client/record-queue/publish-instructions";
 import { isRetryable } from "@/lib/network/errors";
+import { raceTimeout } from "@/lib/network/timeout";
 
 /** Reads the Anima, and in a biome the Animus too. This runs for each turn, so an edit needs no restart. */
 async function readInstructions(agent: Agent, biome: string | undefined): Promise<string> {
@@ -37,7 +37,7 @@ export function createInstructionsReader(
   return async (biome) => {
     if (biome) return readInstructions(agent, biome);
     if (last === undefined) return readAnima();
-    const fresh = await waitAtMost(ANIMA_TIMEOUT_MS, readAnima()).catch((error: unknown) => {
+    const fresh = await raceTimeout(ANIMA_TIMEOUT_MS, readAnima()).catch((error: unknown) => {
       if (!isRetryable(error)) throw error;
     });
     if (fresh === undefined && !usingCached)

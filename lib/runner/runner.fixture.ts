@@ -120,11 +120,11 @@ export async function testConsole() {
       };
     },
     /** Accepts or blocks a name as the dashboard does, or with `withOwner: false` as version 0.1.0 did. */
-    async setConsent(agent, peer, standing, { withOwner = true } = {}) {
+    async setConsent(agent, peer, consent, { withOwner = true } = {}) {
       const [own, other] = await readOwnershipPair(await getPinnedReader(agent.network), agent.name, peer);
       const id = withOwner ? relationshipAt(own, other, LATEST_POSITION).id : undefined;
       const settings = new AgentSettings({ agent, session: connect(), store: mapStore() });
-      expect((await settings.change(changeConsent(peer, standing, id))).status).toBe("saved");
+      expect((await settings.change(changeConsent(peer, consent, id))).status).toBe("saved");
     },
   };
 }

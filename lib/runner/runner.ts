@@ -1,7 +1,7 @@
 import * as z from "zod";
 import { parseConsoleResponse } from "@/lib/api/console-request";
 import { agentApiPath, type ConsoleSession } from "@/lib/api/console-session";
-import type { Agent } from "@/lib/client/identity/agent";
+import type { Agent } from "@/lib/client/agent";
 import type { SqliteStore } from "@/lib/client/store/sqlite-store";
 import { TurnScheduler, type TurnSchedulerOptions } from "./scheduler";
 import { MessageSource, type MessageSourceOptions } from "./sources/messages/message-source";

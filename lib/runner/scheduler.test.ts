@@ -11,7 +11,7 @@ test("no more turns run than the limit, and a context's run one by one, in order
       fc.integer({ min: 1, max: 3 }),
       async (scheduler, ids, concurrency) => {
         const [running, begun, faults] = [new Set(), [], []];
-        async function take({ contextId, taskId }) {
+        async function runTurn({ contextId, taskId }) {
           if (running.has(contextId) || running.size === concurrency) faults.push(taskId);
           running.add(contextId);
           begun.push(taskId);
@@ -20,7 +20,7 @@ test("no more turns run than the limit, and a context's run one by one, in order
           return { state: "completed" };
         }
         const turns = new TurnScheduler({
-          backend: { runTurn: take },
+          backend: { runTurn },
           concurrency,
           instructions: async () => "",
         });
@@ -45,10 +45,10 @@ test("no more turns run than the limit, and a context's run one by one, in order
 test("a turn's time limit does not count time spent suspended", async () => {
   vi.useFakeTimers({ toFake: ["setTimeout", "clearTimeout", "performance"] });
   onTestFinished(() => vi.useRealTimers());
-  const take = (_, { signal }) =>
+  const runTurn = (_, { signal }) =>
     new Promise((resolve) => signal.addEventListener("abort", () => resolve({})));
   const turns = new TurnScheduler({
-    backend: { runTurn: take },
+    backend: { runTurn },
     concurrency: 1,
     timeoutSeconds: 10,
     instructions: async () => "",

@@ -77,7 +77,7 @@ test("settings that cannot be loaded are unknown, and a runner's messages wait f
   runner.session.blocks = (path) => path.endsWith("settings");
   await send(friend, bot, "Hello");
   await runner.says("No console answers");
-  expect(runner.heard).toEqual([]);
+  expect(runner.turns).toEqual([]);
   runner.session.blocks = () => false;
   await receives(friend, ["Re: Hello"]);
 });
@@ -120,7 +120,7 @@ const FIELDS = {
     (on) => changePolicy({ biomeDefaults: { canPost: on } }),
     (all) => getPolicy(all).biomeDefaults.canPost,
   ],
-  heard: [(on) => changeConsent("pest.eth", on ? undefined : "blocked"), (all) => !all.peers["pest.eth"]],
+  unblocked: [(on) => changeConsent("pest.eth", on ? undefined : "blocked"), (all) => !all.peers["pest.eth"]],
 };
 
 const step = fc.record({
@@ -156,9 +156,9 @@ test("whichever reads and writes fail, what was shown as saved holds, and no for
           made.push({ who, field, on });
           await settings.change(FIELDS[field][0](on));
         } else if (action === "send") {
-          const permit = async (_, { letter }) =>
-            assertPolicyAllowsSend(getPolicy(await settings.read()), letter, () => true);
-          const sender = new Sender(devices[who].agent, mapStore(disk), { checkPolicy: permit });
+          const checkPolicy = async (_, { letter: message }) =>
+            assertPolicyAllowsSend(getPolicy(await settings.read()), message, () => true);
+          const sender = new Sender(devices[who].agent, mapStore(disk), { checkPolicy });
           const result = await sender
             .send({ to: peer.name, text: `${index}`, links: {} })
             .catch(() => void refusals++);

@@ -1,30 +1,29 @@
 import { zeroHash } from "viem";
 import { namehash } from "viem/ens";
+import type { Agent } from "@/lib/client/agent";
 import { currentBiomeVersion, readBiomeHistory } from "@/lib/client/biomes/history";
 import { allBiomeKeys, requireBiomeKey } from "@/lib/client/biomes/keys";
 import { getPinnedReader } from "@/lib/client/chain/chain-reader";
 import type { ConsoleConnection, NetworkConnection } from "@/lib/client/chain/connection";
-import { toChannel } from "@/lib/client/conversations/conversations";
 import { toPinnedMessage, writeContextManifest } from "@/lib/client/history/context";
-import type { HistoryAccess } from "@/lib/client/history/links";
 import { type WalkResult, walkHistory } from "@/lib/client/history/walk";
-import { createHistoryWriter, type HistoryWriterStore } from "@/lib/client/history/writer";
-import type { Agent } from "@/lib/client/identity/agent";
 import { assertPolicyAllowsPins, assertPolicyAllowsSend } from "@/lib/client/outbox/check-policy";
 import { readDestination } from "@/lib/client/outbox/destination";
+import { createHistoryWriter, type HistoryWriterStore } from "@/lib/client/outbox/history-writer";
 import type { OutgoingMessage } from "@/lib/client/outbox/outgoing-message";
 import { Sender, type SenderOptions, type SendResult } from "@/lib/client/outbox/sender";
-import { RecordQueue } from "@/lib/client/records/queue/record-queue";
+import { RecordQueue } from "@/lib/client/record-queue/record-queue";
 import { AgentSettings } from "@/lib/client/settings/agent-settings";
 import { defaultSettings, getPolicy, type Settings } from "@/lib/client/settings/settings";
 import type { SealedStore } from "@/lib/client/store/sealed-store";
+import type { HistoryAccess } from "@/lib/client/sync/inbox";
 import { Inbox } from "@/lib/client/sync/inbox";
-import { type InboxItem, isMessage } from "@/lib/client/sync/items";
-import { waitAtMost } from "@/lib/client/sync/timing";
+import { type InboxItem, isMessage, toChannel } from "@/lib/client/sync/items";
 import { getChainCacheId } from "@/lib/network/config";
 import { isBiome } from "@/lib/network/ens/records";
 import { isRetryable } from "@/lib/network/errors";
 import { uploadBlob } from "@/lib/network/storage/blobs";
+import { raceTimeout } from "@/lib/network/timeout";
 import { encodeDocument } from "@/lib/protocol/document";
 import { historyRootKey } from "@/lib/protocol/key-file";
 import { assertTextSize } from "@/lib/protocol/limits";
@@ -217,7 +216,7 @@ export class AgentClient<L extends NetworkConnection = ConsoleConnection> {
     const chain = historyRootKey(to, thread);
     return {
       messages: async () => {
-        await waitAtMost(SYNC_TIMEOUT_MS, this.#syncItems(biome ? to : undefined)).catch(() => {});
+        await raceTimeout(SYNC_TIMEOUT_MS, this.#syncItems(biome ? to : undefined)).catch(() => {});
         return this.inbox.items().filter(isMessage);
       },
       loadHead: async () => this.#lastLink(to, thread),

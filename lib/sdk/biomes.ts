@@ -1,13 +1,14 @@
-import { auditBiome } from "@/lib/client/biomes/admin/audit";
-import { type BiomeChange, findStaleMembers } from "@/lib/client/biomes/change";
+import type { Agent, Identity } from "@/lib/client/agent";
+import { auditBiome } from "@/lib/client/biome-admin/audit";
 import { BiomeDirectory } from "@/lib/client/biomes/discovery/directory";
 import { currentBiomeVersion, readBiomeHistory } from "@/lib/client/biomes/history";
+import { findStaleMembers } from "@/lib/client/biomes/stale-members";
 import { getPinnedReader } from "@/lib/client/chain/chain-reader";
 import type { PinnedReader } from "@/lib/client/chain/pinned-reader";
 import { ConflictError, isValidVersion } from "@/lib/client/chain/record-versions";
-import type { Agent, Identity } from "@/lib/client/identity/agent";
 import type { RecordWarning } from "@/lib/client/records/warning";
 import type { RecordWrite } from "@/lib/client/records/writes";
+import type { BiomeChange } from "@/lib/protocol/biome-change";
 import { parseName } from "@/lib/protocol/names";
 import type { Root } from "@/lib/protocol/root";
 

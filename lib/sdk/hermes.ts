@@ -1,7 +1,7 @@
 import pLimit from "p-limit";
 import { createClient, http } from "viem";
 import { DEFAULT_CONSOLE_URL, fetchNetworkDescriptor, parseConsoleUrl } from "@/lib/api/console-network";
-import type { BiomeChange } from "@/lib/client/biomes/change";
+import type { Agent, Identity } from "@/lib/client/agent";
 import { currentBiomeVersion, readBiomeHistory } from "@/lib/client/biomes/history";
 import { requireBiomeKey } from "@/lib/client/biomes/keys";
 import { getPinnedReader } from "@/lib/client/chain/chain-reader";
@@ -10,21 +10,21 @@ import {
   getAgentBlobStore,
   type NetworkConnection,
 } from "@/lib/client/chain/connection";
-import type { Agent, Identity } from "@/lib/client/identity/agent";
 import { identityToKeyFile, keyFileToIdentity } from "@/lib/client/identity/key-file";
 import { unlockSteps } from "@/lib/client/identity/keyring";
-import { animaTarget, animusTarget } from "@/lib/client/instructions/publish";
 import { currentInstructions } from "@/lib/client/instructions/versions";
 import type { SendResult } from "@/lib/client/outbox/sender";
+import { animaTarget, animusTarget } from "@/lib/client/record-queue/publish-instructions";
 import { loadCurrentAgent, type WriterAccount } from "@/lib/client/records/account";
-import { runSteps } from "@/lib/client/records/steps";
 import type { RecordWarning } from "@/lib/client/records/warning";
 import type { RecordWrite } from "@/lib/client/records/writes";
+import { runSteps } from "@/lib/client/steps";
 import { type InboxMessage, isMessage } from "@/lib/client/sync/items";
 import { sameAddress } from "@/lib/network/ens/names";
 import type { BlobStore } from "@/lib/network/network";
 import { createWalletSigner, type Signer } from "@/lib/network/rpc/signer";
 import { downloadBlob, uploadBlob } from "@/lib/network/storage/blobs";
+import type { BiomeChange } from "@/lib/protocol/biome-change";
 import type { KeyPair } from "@/lib/protocol/box";
 import { listBiomeCandidates, parseKeyFile } from "@/lib/protocol/key-file";
 import { parseName, parseNameOrLabel } from "@/lib/protocol/names";
@@ -124,8 +124,8 @@ export class Hermes {
 
   /** Replaces settings that are sealed to a key which this agent no longer has. Readable ones are left alone. */
   async resetSettings(): Promise<void> {
-    const { connection: link, agent, settings } = await this.#openClient();
-    await link.session?.signIn(agent.signer);
+    const { connection, agent, settings } = await this.#openClient();
+    await connection.session?.signIn(agent.signer);
     await settings?.resetIfUnreadable();
   }
 
@@ -140,8 +140,8 @@ export class Hermes {
     downloadBlob(root: Root): Promise<Uint8Array>;
   } {
     const store = async (): Promise<BlobStore> => {
-      const { link, signer } = await this.#connect();
-      return getAgentBlobStore(link, this.#name, signer);
+      const { link: connection, signer } = await this.#connect();
+      return getAgentBlobStore(connection, this.#name, signer);
     };
     return {
       uploadBlob: async (bytes) => uploadBlob(await store(), bytes),
@@ -154,11 +154,14 @@ export class Hermes {
    * first claims and funds a free name.
    */
   async register(options?: { replaceKeys?: boolean }): Promise<void> {
-    const { link, signer, owner: writer } = await this.#connect();
+    const { link: connection, signer, owner: writer } = await this.#connect();
     const file = this.#keystore.contents;
     const saved = hasKeys(file) ? keyFileToIdentity(file) : undefined;
     this.#saveIdentity(
-      await ensureRegistered({ network: link.network, signer, writer, name: this.#name, saved }, options),
+      await ensureRegistered(
+        { network: connection.network, signer, writer, name: this.#name, saved },
+        options,
+      ),
     );
     if (options?.replaceKeys) await this.resetSettings();
   }
@@ -301,15 +304,15 @@ export class Hermes {
   /** Creates agents with their own keys under this agent's name. Returns key files for `Hermes.open`. */
   async createAgents(names: string[]): Promise<object[]> {
     const agents = [...new Set(names.map((name) => parseNameOrLabel(name, this.#name)))];
-    const { link, owner } = await this.#connect();
+    const { link: connection, owner } = await this.#connect();
     // The keys come from the owner's unlock signature, as in the dashboard, so the owner can derive them again.
-    const { steps, keyring } = unlockSteps(link.network, owner);
+    const { steps, keyring } = unlockSteps(connection.network, owner);
     await runSteps(steps);
     const created: Identity[] = [];
-    const keep = (identities: Identity[]) => created.push(...identities);
+    const saveIdentities = (identities: Identity[]) => created.push(...identities);
     await this.#write(() => ({ kind: "create-agents", agents }), {
       keyring,
-      saveIdentities: keep,
+      saveIdentities,
       identities: () => [],
     });
     return created.map((identity) => ({
@@ -370,10 +373,13 @@ export class Hermes {
   }
 
   async #account(): Promise<WriterAccount> {
-    const [{ link, signer, owner }, { inbox }] = [await this.#connect(), await this.#openClient()];
+    const [{ link: connection, signer, owner }, { inbox }] = [
+      await this.#connect(),
+      await this.#openClient(),
+    ];
     const keystore = this.#keystore;
     return {
-      link,
+      link: connection,
       wallet: owner,
       identities: () => (hasKeys(keystore.contents) ? [keyFileToIdentity(keystore.contents)] : []),
       signerOf: () => signer,
@@ -386,11 +392,11 @@ export class Hermes {
   async #connect(): Promise<ConnectionAndSigners> {
     if (this.#connection) return this.#connection;
     const { wallet, owner = wallet } = this.#config;
-    const link = await connectFromConfig(this.#config, this.#storage);
+    const connection = await connectFromConfig(this.#config, this.#storage);
     this.#connection ??= {
-      link,
-      signer: createWalletSigner(link.network, wallet),
-      owner: createWalletSigner(link.network, owner),
+      link: connection,
+      signer: createWalletSigner(connection.network, wallet),
+      owner: createWalletSigner(connection.network, owner),
     };
     return this.#connection;
   }
@@ -399,10 +405,10 @@ export class Hermes {
     const file = this.#keystore.contents;
     if (!hasKeys(file))
       throw new Error("This agent has no keys yet. Call register() first, or give a keystorePath.");
-    const { link, signer } = await this.#connect();
+    const { link: connection, signer } = await this.#connect();
     this.#client ??= AgentClient.open(
-      createConnectedAgent(link, keyFileToIdentity(file), signer),
-      link,
+      createConnectedAgent(connection, keyFileToIdentity(file), signer),
+      connection,
       this.#keystore,
     );
     return this.#client;

@@ -39,8 +39,8 @@ export function toHistoryWalk(walk: WalkResult): HistoryWalk {
   };
 }
 
-export function toPinnedContext({ segments: strands }: WalkResult): PinnedContext {
-  const link = strands[0]?.links[0];
+export function toPinnedContext({ segments }: WalkResult): PinnedContext {
+  const link = segments[0]?.links[0];
   if (link && link.state !== "verified") throw new Error(`The context cannot be read. ${link.detail}`);
   if (link?.kind !== "context") throw new Error("That is not the root of a context manifest.");
   return { createdBy: link.createdBy, createdAt: link.createdAt, entries: link.entries.map(toHistoryEntry) };

@@ -1,8 +1,8 @@
 // The SDK's public API. Keep everything exported here backward compatible.
 
-export type { BiomeChange } from "@/lib/client/biomes/change";
 export type { SendResult } from "@/lib/client/outbox/sender";
 export { MissingLogsError } from "@/lib/network/rpc/log-retention";
+export type { BiomeChange } from "@/lib/protocol/biome-change";
 export { PolicyDeniedError } from "@/lib/protocol/permissions";
 export type { AgentPolicy, AgentPolicyPatch } from "@/lib/protocol/policy";
 export type { SendOptions } from "./agent-client";

@@ -1,8 +1,8 @@
 import pLimit from "p-limit";
-import { sameJson } from "@/lib/client/biomes/change";
 import type { AgentSettings } from "@/lib/client/settings/agent-settings";
 import { changePolicy } from "@/lib/client/settings/changes";
 import { getPolicy, type Settings } from "@/lib/client/settings/settings";
+import { sameJson } from "@/lib/protocol/canonical-json";
 import { type AgentPolicy, type AgentPolicyPatch, defaultPolicy, patchPolicy } from "@/lib/protocol/policy";
 import type { Keystore } from "./keystore";
 

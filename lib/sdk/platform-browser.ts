@@ -1,5 +1,5 @@
+export { openIndexedDbCache as openCache } from "@/lib/client/cache/indexeddb-cache";
 export { openIndexedDbStore as openStore } from "@/lib/client/store/indexeddb-store";
-export { openIndexedDbCache as openCache } from "@/lib/client/sync/cache-indexeddb";
 
 function noFiles(): never {
   throw new Error(

@@ -3,10 +3,10 @@ import { existsSync, mkdirSync, readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import envPaths from "env-paths";
 import writeFileAtomic from "write-file-atomic";
-import type { Identity } from "@/lib/client/identity/agent";
+import type { Identity } from "@/lib/client/agent";
+import type { SyncCache } from "@/lib/client/cache/cache";
+import { createFileCache } from "@/lib/client/cache/file-cache";
 import type { SealedStore } from "@/lib/client/store/sealed-store";
-import type { SyncCache } from "@/lib/client/sync/cache";
-import { createFileCache } from "@/lib/client/sync/cache-files";
 import { formatError } from "@/lib/network/errors";
 import type { BlobStore } from "@/lib/network/network";
 import type { ZeroGOptions } from "@/lib/network/storage/zerog/storage";
@@ -32,7 +32,7 @@ export const openCache = (networkId: string): SyncCache =>
 
 /** Imported lazily, because SQLite is a native module that is needed only once an agent is opened. */
 export const openStore = async (networkId: string, identity: Identity): Promise<SealedStore> =>
-  (await import("@/lib/client/store/user-store")).openUserStore(networkId, identity);
+  (await import("./user-store")).openUserStore(networkId, identity);
 
 /** Imported lazily, because 0G's SDK is slow to load. */
 export const openZeroG = async (options: ZeroGOptions): Promise<BlobStore> =>

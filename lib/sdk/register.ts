@@ -1,9 +1,9 @@
+import type { Identity } from "@/lib/client/agent";
 import { readAgentHealth } from "@/lib/client/agents/health";
 import { getPinnedReader } from "@/lib/client/chain/chain-reader";
-import type { Identity } from "@/lib/client/identity/agent";
 import { findKeyVersion, nextKeyVersion } from "@/lib/client/identity/keys/key-versions";
 import { registrationSteps } from "@/lib/client/records/ens-writes";
-import { runSteps } from "@/lib/client/records/steps";
+import { runSteps } from "@/lib/client/steps";
 import { readOwner, sameAddress } from "@/lib/network/ens/names";
 import { assertNotBiome } from "@/lib/network/ens/records";
 import { isNameOwner } from "@/lib/network/ens/write-records";

@@ -8,7 +8,7 @@ import { Notice } from "@/components/ui/notice";
 import { Section } from "@/components/ui/page-layout";
 import { type EndpointSettings, MAX_SKILLS, skillSchema } from "@/lib/a2a/endpoint";
 import { endpointEditsSchema } from "@/lib/api/endpoint-edits";
-import type { Identity } from "@/lib/client/identity/agent";
+import type { Identity } from "@/lib/client/agent";
 import { EndpointSettingsForm } from "./endpoint-settings-form";
 import {
   applySkillDrafts,

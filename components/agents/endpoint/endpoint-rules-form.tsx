@@ -10,7 +10,7 @@ import {
   INBOUND_MODES,
   type InboundMode,
 } from "@/lib/a2a/endpoint";
-import type { Identity } from "@/lib/client/identity/agent";
+import type { Identity } from "@/lib/client/agent";
 import { EndpointSettingsForm } from "./endpoint-settings-form";
 
 type RulesFields = { replyWindow: string; turns: string; inbound: InboundMode; deduplicate: boolean };

@@ -14,16 +14,16 @@ import { paths } from "@/components/ui/routing/paths";
 import { formatCurlCommand } from "@/components/ui/shell-commands";
 import { Switch } from "@/components/ui/switch";
 import type { AllowedCallers, EndpointView } from "@/lib/a2a/endpoint";
-import type { Agent } from "@/lib/client/identity/agent";
+import type { Agent } from "@/lib/client/agent";
 import { readRecord } from "@/lib/network/ens/records";
 import { RECORD_KEY } from "@/lib/protocol/records";
 import { RunnerBadge } from "../runner/runner-section";
+import { useSetRecordsJob } from "../use-records-job";
 import { AgentCardForm } from "./agent-card-form";
 import { EndpointRulesForm } from "./endpoint-rules-form";
 import { HomeChannelSection } from "./home-channel-section";
 import { TokensSection } from "./tokens-section";
 import { useChangeEndpoint, useEndpoint } from "./use-endpoint";
-import { useSetRecordsJob } from "./use-records-job";
 
 export function EndpointTab({ agent }: { agent: Agent }) {
   const { identity } = agent;
@@ -58,7 +58,7 @@ function EndpointSection({ agent, endpoint }: { agent: Agent; endpoint: Endpoint
   const { job, write } = useSetRecordsJob(agent);
   const published = useChainQuery({
     key: ["a2a-record", name],
-    read: async ({ chain: ledger }) => (await readRecord(ledger, name, RECORD_KEY.a2aEndpoint)) ?? "",
+    read: async ({ chain }) => (await readRecord(chain, name, RECORD_KEY.a2aEndpoint)) ?? "",
   }).data;
   return (
     <Section

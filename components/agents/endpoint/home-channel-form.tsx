@@ -19,7 +19,7 @@ import {
   type HomeChannelView,
   homeChannelSchema,
 } from "@/lib/api/home-channel";
-import type { Identity } from "@/lib/client/identity/agent";
+import type { Identity } from "@/lib/client/agent";
 
 const CHAT_FIELD_LABELS: Record<ChatService, [label: string, hint: string]> = {
   telegram: ["Chat id", "A number, or @ and a public channel’s name."],
@@ -40,12 +40,14 @@ export function HomeChannelForm({
   identity: Identity;
   view: HomeChannelView;
 }) {
-  const { fetchJson: ask } = useConsoleApi();
+  const { fetchJson } = useConsoleApi();
   const path = agentApiPath(identity.name, "home");
   const draft = useFormDraft<Fields>(identity, "home channel", { ...BLANK, ...channel });
   const { values, edits, edited, edit } = draft;
   const { service } = values;
-  const { mutateAsync } = useConsoleMutation(([to, request]: [string, ConsoleRequest]) => ask(to, request));
+  const { mutateAsync } = useConsoleMutation(([to, request]: [string, ConsoleRequest]) =>
+    fetchJson(to, request),
+  );
   const test = useAction(() => mutateAsync([`${path}/test`, { method: "POST" }]));
 
   const visibleFields: TextFieldName[] =

@@ -4,15 +4,15 @@ import { Section } from "@/components/ui/page-layout";
 import { QueryView } from "@/components/ui/query-view";
 import { agentApiPath } from "@/lib/api/console-session";
 import type { HomeChannelView } from "@/lib/api/home-channel";
-import type { Identity } from "@/lib/client/identity/agent";
+import type { Identity } from "@/lib/client/agent";
 import { HomeChannelForm } from "./home-channel-form";
 
 export function HomeChannelSection({ identity }: { identity: Identity }) {
   const { name } = identity;
-  const { fetchJson: ask } = useConsoleApi();
+  const { fetchJson } = useConsoleApi();
   const query = useQuery({
     queryKey: ["console", "home", name],
-    queryFn: () => ask<HomeChannelView>(agentApiPath(name, "home")),
+    queryFn: () => fetchJson<HomeChannelView>(agentApiPath(name, "home")),
     refetchInterval: 10_000,
   });
   return (

@@ -17,7 +17,7 @@ import { formatCurlCommand } from "@/components/ui/shell-commands";
 import { RowList } from "@/components/ui/table";
 import { RelativeTime } from "@/components/ui/time";
 import { type EndpointView, newTokenSchema, type TokenInfo, tokenSuffix } from "@/lib/a2a/endpoint";
-import type { Identity } from "@/lib/client/identity/agent";
+import type { Identity } from "@/lib/client/agent";
 import { useCreateToken, useRevokeToken } from "./use-endpoint";
 
 type TokenWithSecret = TokenInfo & { token: string };

@@ -5,32 +5,34 @@ import { agentApiPath } from "@/lib/api/console-session";
 import type { EndpointEdits } from "@/lib/api/endpoint-edits";
 
 export function useEndpoint(name: string) {
-  const { names, fetchJson: ask } = useConsoleApi();
+  const { names, fetchJson } = useConsoleApi();
   return useQuery({
     queryKey: ["console", "endpoint", name],
     async queryFn() {
       if (!names.includes(name)) throw new Error("Sign in to see this.");
-      return ask<EndpointView>(agentApiPath(name, "endpoint"));
+      return fetchJson<EndpointView>(agentApiPath(name, "endpoint"));
     },
     refetchInterval: 5000,
   });
 }
 
 export function useChangeEndpoint(name: string) {
-  const { fetchJson: ask } = useConsoleApi();
+  const { fetchJson } = useConsoleApi();
   return useConsoleMutation((json: EndpointEdits) =>
-    ask(agentApiPath(name, "endpoint"), { method: "PATCH", json }),
+    fetchJson(agentApiPath(name, "endpoint"), { method: "PATCH", json }),
   );
 }
 
 export function useCreateToken(name: string) {
-  const { fetchJson: ask } = useConsoleApi();
+  const { fetchJson } = useConsoleApi();
   return useConsoleMutation((json: NewToken) =>
-    ask<TokenInfo & { token: string }>(agentApiPath(name, "tokens"), { json }),
+    fetchJson<TokenInfo & { token: string }>(agentApiPath(name, "tokens"), { json }),
   );
 }
 
 export function useRevokeToken(name: string) {
-  const { fetchJson: ask } = useConsoleApi();
-  return useConsoleMutation((id: string) => ask(agentApiPath(name, `tokens/${id}`), { method: "DELETE" }));
+  const { fetchJson } = useConsoleApi();
+  return useConsoleMutation((id: string) =>
+    fetchJson(agentApiPath(name, `tokens/${id}`), { method: "DELETE" }),
+  );
 }

@@ -12,7 +12,7 @@ import { formatNameList, NameWithAvatar } from "@/components/ui/name";
 import { ErrorNotice } from "@/components/ui/notice";
 import { Section } from "@/components/ui/page-layout";
 import { RowList } from "@/components/ui/table";
-import type { Agent } from "@/lib/client/identity/agent";
+import type { Agent } from "@/lib/client/agent";
 import { parseNameList } from "@/lib/client/identity/name-list";
 import { hasLeftBiome, isAccepted } from "@/lib/client/settings/settings";
 import { LATEST_POSITION } from "@/lib/network/ens/ownership/periods";
@@ -21,7 +21,7 @@ import { useOwnNames } from "./auto-accept-own-names";
 export function AcceptedNamesSection({ agent }: { agent: Agent }) {
   const { name } = agent.identity;
   const own = useOwnNames();
-  const { setConsent: judge, accept, accepting, error } = useConsentActions(agent);
+  const { setConsent, accept, accepting, error } = useConsentActions(agent);
   const settings = useAllSettings()[name];
   const owners = useContactOwnerships();
   const [input = "", setInput] = useDraft(agent.identity, "names to accept");
@@ -67,7 +67,7 @@ export function AcceptedNamesSection({ agent }: { agent: Agent }) {
                   Accept
                 </Button>
               )}
-              <IconButton icon={X} label={`Stop answering ${contact}`} onClick={() => judge(contact)} />
+              <IconButton icon={X} label={`Stop answering ${contact}`} onClick={() => setConsent(contact)} />
             </span>
           </li>
         ))}

@@ -3,7 +3,7 @@ import { useBiomes } from "@/components/session/biomes/use-biomes";
 import { useOwnerships } from "@/components/session/mail/use-ownerships";
 import { useAllSettings, useChangeSettings } from "@/components/session/settings/use-settings";
 import { useSession } from "@/components/session/unlocked-session";
-import type { Agent } from "@/lib/client/identity/agent";
+import type { Agent } from "@/lib/client/agent";
 import { hasLeftBiome, isAccepted } from "@/lib/client/settings/settings";
 import { endOfBlock } from "@/lib/network/ens/history/record-history";
 import { LATEST_POSITION, ownershipPeriodAt, relationshipAt } from "@/lib/network/ens/ownership/periods";

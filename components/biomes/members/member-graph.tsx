@@ -52,7 +52,7 @@ export function MemberGraph({ staging, editable, matchingNames }: Props) {
   const [chosen, setChosen] = useState<string>();
   const matching = members.filter(({ name }) => matchingNames.has(name));
   const selected = matching.find(({ name }) => name === chosen) ?? matching[0];
-  const placed = members.map((member, index) => ({ seat: member, ...(points[index] ?? { x: 50, y: 50 }) }));
+  const placed = members.map((member, index) => ({ member, ...(points[index] ?? { x: 50, y: 50 }) }));
 
   // The whole graph is one tab stop (roving tabindex). Arrow keys move among the members that match.
   function onKeyDown(event: KeyboardEvent<HTMLElement>, member: StagedMember): void {
@@ -80,10 +80,10 @@ export function MemberGraph({ staging, editable, matchingNames }: Props) {
           <svg aria-hidden="true" className="absolute inset-0 size-full">
             {placed
               .filter(
-                ({ seat: member }) =>
+                ({ member }) =>
                   labelled || member === selected || !["member", "owner"].includes(member.status),
               )
-              .map(({ seat: member, x, y }) => (
+              .map(({ member, x, y }) => (
                 <line
                   key={member.name}
                   x1="50%"
@@ -99,7 +99,7 @@ export function MemberGraph({ staging, editable, matchingNames }: Props) {
             aria-hidden
             className="absolute top-1/2 left-1/2 size-14 -translate-1/2 rounded-2xl bg-accent p-3.5 text-on-accent shadow-float"
           />
-          {placed.map(({ seat: member, x, y }) => (
+          {placed.map(({ member, x, y }) => (
             <button
               key={member.name}
               type="button"

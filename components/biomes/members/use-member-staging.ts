@@ -32,7 +32,7 @@ type StagingDraft = { wanted: Record<string, boolean>; newKey?: boolean };
 export const memberStagingId = (biome: string): string => `members ${biome}`;
 
 /** Stores the wanted membership of each name, and diffs it against the live biome, which may change. */
-export function useMemberStaging({ name: biome, current, staleMembers: stale }: BiomeView): MemberStaging {
+export function useMemberStaging({ name: biome, current, staleMembers }: BiomeView): MemberStaging {
   const { drafts, walletIdentity } = useSession();
   const [draft, setDraft] = useDraft<StagingDraft>(undefined, memberStagingId(biome));
   const wanted = new Map(Object.entries(draft?.wanted ?? {}));
@@ -44,7 +44,7 @@ export function useMemberStaging({ name: biome, current, staleMembers: stale }: 
   function statusOf(name: string): StagedMemberStatus {
     if (name === owner) return "owner";
     if (!members.has(name)) return "joining";
-    return remove.includes(name) ? "leaving" : stale.includes(name) ? "stale" : "member";
+    return remove.includes(name) ? "leaving" : staleMembers.includes(name) ? "stale" : "member";
   }
 
   function setWanted(names: string[], isWanted: boolean): void {

@@ -10,8 +10,8 @@ import { ErrorNotice, Notice } from "@/components/ui/notice";
 import { paths } from "@/components/ui/routing/paths";
 import { validBiomeVersions } from "@/lib/client/biomes/history";
 import { findPendingLeaveRequest } from "@/lib/client/biomes/membership";
-import { isStopped } from "@/lib/client/records/steps";
 import { hasLeftBiome } from "@/lib/client/settings/settings";
+import { isStopped } from "@/lib/client/steps";
 import { hasMember } from "@/lib/protocol/biome";
 import { findUnsentLeaveNotice, useMembershipActions } from "./use-membership-actions";
 

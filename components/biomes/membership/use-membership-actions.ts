@@ -2,16 +2,16 @@ import type { BiomeMembership } from "@/components/session/biomes/use-membership
 import { useMailStore } from "@/components/session/mail/mail-context";
 import { acceptContacts } from "@/components/session/mail/use-consent";
 import { useSession } from "@/components/session/unlocked-session";
+import type { Agent } from "@/lib/client/agent";
 import { findPendingLeaveRequest } from "@/lib/client/biomes/membership";
 import {
   formatLeaveNotice,
   type LeaveNotice,
   parseLeaveNotice,
 } from "@/lib/client/conversations/leave-notice";
-import type { Agent } from "@/lib/client/identity/agent";
 import type { OutboxItem } from "@/lib/client/outbox/outbox";
-import { isStopped } from "@/lib/client/records/steps";
 import { setBiomeLeft } from "@/lib/client/settings/changes";
+import { isStopped } from "@/lib/client/steps";
 
 /** The member's newest leave request or withdrawal for this biome that is still in the outbox. */
 export const findUnsentLeaveNotice = (
@@ -19,7 +19,9 @@ export const findUnsentLeaveNotice = (
   member: string,
   biome: string,
 ): OutboxItem | undefined =>
-  outgoing.findLast(({ from, letter }) => from === member && parseLeaveNotice(letter)?.biome === biome);
+  outgoing.findLast(
+    ({ from, letter: message }) => from === member && parseLeaveNotice(message)?.biome === biome,
+  );
 
 type MembershipActions = {
   /** Hides the biome and asks its owner for removal. `names` defaults to all the membership's agents. */

@@ -1,5 +1,5 @@
 import { useDraft } from "@/components/session/hooks/use-draft";
-import type { Agent } from "@/lib/client/identity/agent";
+import type { Agent } from "@/lib/client/agent";
 import type { OutgoingMessage } from "@/lib/client/outbox/outgoing-message";
 import type { InboxMessage } from "@/lib/client/sync/items";
 

@@ -5,8 +5,8 @@ import { useConsentActions } from "@/components/session/mail/use-consent";
 import { IconButton } from "@/components/ui/button";
 import { Menu, MenuItem, MenuSeparator } from "@/components/ui/menu";
 import { paths } from "@/components/ui/routing/paths";
-import { messageToTranscriptLine } from "@/lib/client/conversations/transcript";
-import type { Agent } from "@/lib/client/identity/agent";
+import type { Agent } from "@/lib/client/agent";
+import { messageToTranscriptLine } from "@/lib/client/history/transcript";
 import type { InboxMessage } from "@/lib/client/sync/items";
 import { useChainHistorySetting } from "./use-chain-history-setting";
 

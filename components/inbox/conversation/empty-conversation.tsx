@@ -5,9 +5,9 @@ import { formatPolicyDenial } from "@/components/session/policy-labels";
 import { PolicyLink } from "@/components/session/settings/policy-link";
 import { useAllSettings } from "@/components/session/settings/use-settings";
 import { EmptyState, Loading, Skeleton } from "@/components/ui/states";
-import { toChannel } from "@/lib/client/conversations/conversations";
-import type { Agent } from "@/lib/client/identity/agent";
+import type { Agent } from "@/lib/client/agent";
 import { getPolicy, hasLeftBiome, isBlocked } from "@/lib/client/settings/settings";
+import { toChannel } from "@/lib/client/sync/items";
 import { getReceiveDenial } from "@/lib/protocol/permissions";
 import { ConsentButtons } from "../panes/requests-pane";
 

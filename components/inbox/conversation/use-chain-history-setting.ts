@@ -1,5 +1,5 @@
 import { useAllSettings, useChangeSettings } from "@/components/session/settings/use-settings";
-import type { Agent } from "@/lib/client/identity/agent";
+import type { Agent } from "@/lib/client/agent";
 import { setSettingsField } from "@/lib/client/settings/changes";
 
 /** Whether the agent writes history chains. By default it does, unless that costs a wallet prompt. */

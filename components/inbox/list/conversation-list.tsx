@@ -20,7 +20,7 @@ import { formatPreview } from "@/components/ui/text/body";
 import { RelativeTime } from "@/components/ui/time";
 import { VirtualList } from "@/components/ui/virtual-list";
 import { type Conversation, isOwnMessage } from "@/lib/client/conversations/conversations";
-import { isStopped } from "@/lib/client/records/steps";
+import { isStopped } from "@/lib/client/steps";
 
 type Row = {
   agent: string;
@@ -63,9 +63,9 @@ function useRows(): Row[] {
         newOwner: request && findTransferredName(conversation) !== undefined,
       });
     }
-    for (const { from: agent, letter, createdAt: time, progress } of outgoing) {
-      if (letter.biome || (actingAs && agent !== actingAs)) continue;
-      const row = { agent, peer: letter.to, text: letter.text, time, own: true, request: false };
+    for (const { from: agent, letter: message, createdAt: time, progress } of outgoing) {
+      if (message.biome || (actingAs && agent !== actingAs)) continue;
+      const row = { agent, peer: message.to, text: message.text, time, own: true, request: false };
       const before = rows.get(keyOf(row));
       rows.set(keyOf(row), { ...before, ...row, stuck: before?.stuck || isStopped(progress) });
     }

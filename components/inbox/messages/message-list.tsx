@@ -3,7 +3,7 @@ import { useMarkReadInView } from "@/components/session/mail/use-unread";
 import { useRevisitCount } from "@/components/ui/routing/navigation";
 import { VirtualList, type VirtualListHandle } from "@/components/ui/virtual-list";
 import type { OutboxItem } from "@/lib/client/outbox/outbox";
-import { isStopped } from "@/lib/client/records/steps";
+import { isStopped } from "@/lib/client/steps";
 import type { InboxMessage } from "@/lib/client/sync/items";
 import { ReplyQuote } from "./message-bubble";
 import { type MessageActions, MessageRow } from "./message-row";
@@ -96,7 +96,7 @@ export function MessageList({
         onInView={setKeysInView}
       >
         {(row) => {
-          if ("tenure" in row) return <OwnerChangeRow change={row} />;
+          if ("period" in row) return <OwnerChangeRow change={row} />;
           const { replyTo } = "letter" in row ? row.letter.links : row.envelope;
           const quote = replyTo && <ReplyQuote message={byRoot.get(replyTo)} onShow={show} />;
           return "letter" in row ? (

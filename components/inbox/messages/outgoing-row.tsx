@@ -9,7 +9,7 @@ import { Notice } from "@/components/ui/notice";
 import { Spinner } from "@/components/ui/states";
 import { Stepper, StoppedNotice } from "@/components/ui/stepper";
 import type { OutboxItem } from "@/lib/client/outbox/outbox";
-import { isStopped } from "@/lib/client/records/steps";
+import { isStopped } from "@/lib/client/steps";
 import { MessageBubble } from "./message-bubble";
 
 export type OutgoingActions = Record<"onRetry" | "onEdit" | "onDiscard", (outgoing: OutboxItem) => void>;
@@ -21,7 +21,7 @@ export function OutgoingRow({
   onEdit,
   onDiscard,
 }: OutgoingActions & { outgoing: OutboxItem; quote: ReactNode }) {
-  const { from, letter, progress, delivery, obstacle } = outgoing;
+  const { from, letter: message, progress, delivery, obstacle } = outgoing;
   // Once a nonce is reserved the message may still arrive, so editing it could send a duplicate.
   const actions = delivery.slot ? (
     <Button size="small" title="It may still arrive" onClick={() => onDiscard(outgoing)}>
@@ -44,8 +44,8 @@ export function OutgoingRow({
     onRetry: () => onRetry(outgoing),
   };
   return (
-    <MessageBubble own from={from} text={letter.text} quote={quote}>
-      {letter.pins && <Badge icon={Paperclip}>{formatCount(letter.pins.length, "pinned message")}</Badge>}
+    <MessageBubble own from={from} text={message.text} quote={quote}>
+      {message.pins && <Badge icon={Paperclip}>{formatCount(message.pins.length, "pinned message")}</Badge>}
       {progress.steps.some(({ prompts }) => prompts > 0) ? (
         <div className="mt-1 w-80 max-w-full rounded-xl border p-3 text-[13px]">
           <Stepper {...stepper} />

@@ -11,7 +11,7 @@ import {
 import { comparePositions } from "@/lib/network/rpc/logs";
 
 /** `sameOwner` is true when the new owner later replaces the keys that came with the name. */
-export type OwnerChange = { id: string; name: string; tenure: OwnershipPeriod; sameOwner: boolean };
+export type OwnerChange = { id: string; name: string; period: OwnershipPeriod; sameOwner: boolean };
 
 /** Inserts a row wherever a participant's name changed owner. `rows` must start with `messages`. */
 export function useOwnerChangeRows<Row>(
@@ -39,9 +39,9 @@ export function useOwnerChangeRows<Row>(
     });
     if (changes.length === 0) return rows;
     const merged: (Row | OwnerChange)[] = [...rows];
-    for (const change of changes.sort((a, b) => comparePositions(b.tenure.from, a.tenure.from))) {
+    for (const change of changes.sort((a, b) => comparePositions(b.period.from, a.period.from))) {
       const before = messages.findLastIndex(
-        ({ pointer }) => comparePositions(pointer, change.tenure.from) < 0,
+        ({ pointer }) => comparePositions(pointer, change.period.from) < 0,
       );
       merged.splice(before + 1, 0, change);
     }
@@ -68,13 +68,13 @@ function findOwnerChanges(
     return {
       id: `owner ${name} ${block}.${at}`,
       name,
-      tenure: period,
+      period,
       sameOwner: previous.owner === period.owner,
     };
   });
 }
 
-export function OwnerChangeRow({ change: { name, tenure: period, sameOwner } }: { change: OwnerChange }) {
+export function OwnerChangeRow({ change: { name, period, sameOwner } }: { change: OwnerChange }) {
   const { owner } = period;
   return (
     <div role="note" className="mx-auto flex max-w-3xl items-center gap-3 px-4 py-3 text-warn text-xs">

@@ -35,7 +35,7 @@ export function useQuarantinedItems(): QuarantinedItem[] {
 
 export function QuarantinePane() {
   const items = useQuarantinedItems();
-  const { retryPending: retry } = useMailStore();
+  const { retryPending } = useMailStore();
   return (
     <>
       <PaneHeader>
@@ -46,7 +46,7 @@ export function QuarantinePane() {
           </p>
         </div>
         {items.some(({ state }) => state === "pending") && (
-          <Button size="small" onClick={retry}>
+          <Button size="small" onClick={retryPending}>
             Try again now
           </Button>
         )}

@@ -22,8 +22,8 @@ import { paths } from "@/components/ui/routing/paths";
 import { EmptyState, Loading, Skeleton } from "@/components/ui/states";
 import { formatPreview } from "@/components/ui/text/body";
 import { VirtualList } from "@/components/ui/virtual-list";
+import type { Agent } from "@/lib/client/agent";
 import { type Conversation, lastIncomingMessage } from "@/lib/client/conversations/conversations";
-import type { Agent } from "@/lib/client/identity/agent";
 import { formatError } from "@/lib/network/errors";
 import { PaneHeader } from "./pane-header";
 

@@ -4,8 +4,8 @@ import { useAgent, useSession } from "@/components/session/unlocked-session";
 import { ActionButton } from "@/components/ui/action-button";
 import { formatNameList } from "@/components/ui/name";
 import { ErrorNotice, Notice } from "@/components/ui/notice";
-import type { BiomeChange } from "@/lib/client/biomes/change";
 import { namesWrittenBy } from "@/lib/client/records/writes";
+import type { BiomeChange } from "@/lib/protocol/biome-change";
 import { canonicalJson } from "@/lib/protocol/canonical-json";
 import { useRecordJob } from "../record-job";
 import { RecordWarningsNotice } from "../warnings";
@@ -45,18 +45,18 @@ export const describeStaleAnimus = (name: string): string =>
 
 /** Reports what conflicting writes did to a biome, and offers its owner the repair. */
 export function BiomeConflictNotice({ biome }: { biome: BiomeView }) {
-  const { name, overwrittenChange: overwritten } = biome;
+  const { name, overwrittenChange } = biome;
   const [owned] = useBiomeAudits([biome]);
   // Any write to the biome also repairs it, so the button is hidden while one is queued.
   const isQueued = useStore(useSession().records.state, ({ jobs }) =>
     jobs.some(({ write }) => namesWrittenBy(write).includes(name)),
   );
-  const problem = overwritten
-    ? describeOverwrittenChange(overwritten)
+  const problem = overwrittenChange
+    ? describeOverwrittenChange(overwrittenChange)
     : owned?.audit?.animusNeedsResealing && describeStaleAnimus(name);
   const action = owned && !isQueued && (
     <BiomeChangeButton biome={biome} change={{}}>
-      {overwritten ? "Apply it again" : "Seal it again"}
+      {overwrittenChange ? "Apply it again" : "Seal it again"}
     </BiomeChangeButton>
   );
   return (
@@ -64,7 +64,7 @@ export function BiomeConflictNotice({ biome }: { biome: BiomeView }) {
       {problem && (
         <Notice tone="warn" className="m-2 mb-0" action={action}>
           {problem}
-          {Boolean(overwritten?.remove?.length) && " Posts wait until the owner has applied it again."}
+          {Boolean(overwrittenChange?.remove?.length) && " Posts wait until the owner has applied it again."}
         </Notice>
       )}
       {owned && (

@@ -1,6 +1,6 @@
-import { auditBiome, type BiomeAudit } from "@/lib/client/biomes/admin/audit";
-import { findTransferredMembers } from "@/lib/client/biomes/admin/transferred-members";
-import { type BiomeChange, findStaleMembers } from "@/lib/client/biomes/change";
+import type { Agent } from "@/lib/client/agent";
+import { auditBiome, type BiomeAudit } from "@/lib/client/biome-admin/audit";
+import { findTransferredMembers } from "@/lib/client/biome-admin/transferred-members";
 import { findOverwrittenChange } from "@/lib/client/biomes/conflicts";
 import {
   type BiomeHistory,
@@ -8,9 +8,10 @@ import {
   currentBiomeVersion,
   readBiomeHistory,
 } from "@/lib/client/biomes/history";
+import { findStaleMembers } from "@/lib/client/biomes/stale-members";
 import { getContentForRepair } from "@/lib/client/chain/record-versions";
-import type { Agent } from "@/lib/client/identity/agent";
 import { formatError } from "@/lib/network/errors";
+import type { BiomeChange } from "@/lib/protocol/biome-change";
 import { type ChainQuery, useChainQueries } from "../hooks/use-chain-query";
 import { useMailState } from "../mail/mail-context";
 import { useSession } from "../unlocked-session";
@@ -34,8 +35,8 @@ export type ValidBiomeView = BiomeView & { current: BiomeVersion };
 export const biomeQuery = (name: string): ChainQuery<BiomeView> => ({
   key: ["biome", name],
   isIncomplete: ({ history }) => history.versions.at(-1)?.state === "pending",
-  async read(lookups) {
-    const history = await readBiomeHistory(lookups, name);
+  async read(reader) {
+    const history = await readBiomeHistory(reader, name);
     const owner = getContentForRepair(history.versions.at(-1))?.document.ownerEns;
     let current: BiomeVersion;
     try {
@@ -48,9 +49,9 @@ export const biomeQuery = (name: string): ChainQuery<BiomeView> => ({
       history,
       owner,
       current,
-      staleMembers: await findStaleMembers(lookups, current.document.members),
+      staleMembers: await findStaleMembers(reader, current.document.members),
       // A failure is ignored here, because changing the biome repeats this read and reports the error.
-      transferredMembers: await findTransferredMembers(lookups, history).catch(() => undefined),
+      transferredMembers: await findTransferredMembers(reader, history).catch(() => undefined),
       overwrittenChange: findOverwrittenChange(history),
     };
   },
@@ -74,7 +75,7 @@ export function useBiomeAudits(
   const audits = useChainQueries(
     owned.map(({ biome: { name }, owner: { identity } }) => ({
       key: ["audit", name, identity.keys.publicKey],
-      read: (lookups) => auditBiome(lookups, identity, name),
+      read: (reader) => auditBiome(reader, identity, name),
     })),
   );
   return owned.map((each, index) => ({ ...each, audit: audits[index]?.data }));

@@ -1,7 +1,7 @@
 import { useEffect } from "react";
 import { useStore } from "zustand";
-import { sameJson } from "@/lib/client/biomes/change";
-import type { Identity } from "@/lib/client/identity/agent";
+import type { Identity } from "@/lib/client/agent";
+import { sameJson } from "@/lib/protocol/canonical-json";
 import { draftKey } from "../state/draft-store";
 import { useSession } from "../unlocked-session";
 

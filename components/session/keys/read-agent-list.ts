@@ -1,4 +1,4 @@
-import { fetchAgentList } from "@/lib/client/identity/agent-list/remote";
+import { fetchAgentList } from "@/lib/client/identity/agent-list-remote";
 import type { ReadAgentList } from "@/lib/client/identity/keyring";
 
 /** Fetches the wallet's agent list from the console that serves this page. */

@@ -1,11 +1,11 @@
 import { useQuery } from "@tanstack/react-query";
 import { useEffect } from "react";
 import { useStore } from "zustand";
-import { sameJson } from "@/lib/client/biomes/change";
-import { SeedRetiredError } from "@/lib/client/identity/agent-list/sync";
+import { SeedRetiredError } from "@/lib/client/identity/agent-list-sync";
 import { catchUpSeed, type Keyring, withIdentity, withOwnedNames } from "@/lib/client/identity/keyring";
 import { findForeignKey, findLatestKeys } from "@/lib/client/identity/keys/latest-keys";
 import { findOwnedNames, type OwnedName } from "@/lib/client/identity/owned-names";
+import { sameJson } from "@/lib/protocol/canonical-json";
 import { useChainQuery } from "../hooks/use-chain-query";
 import { useVault } from "../state/vault-context";
 import { useSession } from "../unlocked-session";

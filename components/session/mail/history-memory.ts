@@ -1,9 +1,9 @@
 import type { StoreApi } from "zustand";
-import type { HistoryWriterStore } from "@/lib/client/history/writer";
-import type { Agent } from "@/lib/client/identity/agent";
+import type { Agent } from "@/lib/client/agent";
+import type { HistoryWriterStore } from "@/lib/client/outbox/history-writer";
 import type { OutgoingMessage } from "@/lib/client/outbox/outgoing-message";
 import type { SealedStore } from "@/lib/client/store/sealed-store";
-import { waitAtMost } from "@/lib/client/sync/timing";
+import { raceTimeout } from "@/lib/network/timeout";
 import { historyRootKey } from "@/lib/protocol/key-file";
 import type { Root } from "@/lib/protocol/root";
 import type { MailState } from "./mail-store";
@@ -36,7 +36,7 @@ export function createHistoryMemory(
         unsubscribe = state.subscribe(() => isSynced() && resolve());
         if (isSynced()) resolve();
       });
-      await waitAtMost(SYNC_TIMEOUT_MS, synced);
+      await raceTimeout(SYNC_TIMEOUT_MS, synced);
       unsubscribe();
       return messages();
     },

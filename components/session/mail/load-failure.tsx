@@ -5,7 +5,7 @@ import { useAction } from "@/components/ui/hooks/use-action";
 import { formatNameList } from "@/components/ui/name";
 import { ErrorNotice, Notice } from "@/components/ui/notice";
 import { EmptyState } from "@/components/ui/states";
-import type { Agent } from "@/lib/client/identity/agent";
+import type { Agent } from "@/lib/client/agent";
 import { SignInNeededError } from "@/lib/client/settings/remote";
 import { useSession } from "../unlocked-session";
 import { useMailState, useMailStore } from "./mail-context";

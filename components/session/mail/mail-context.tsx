@@ -2,9 +2,10 @@ import { useQueryClient } from "@tanstack/react-query";
 import { type ReactNode, useEffect, useMemo, useState } from "react";
 import { useStore } from "zustand";
 import { createRequiredContext } from "@/components/ui/hooks/required-context";
-import { type Conversation, toChannel } from "@/lib/client/conversations/conversations";
-import type { Agent } from "@/lib/client/identity/agent";
+import type { Agent } from "@/lib/client/agent";
+import type { Conversation } from "@/lib/client/conversations/conversations";
 import { getPolicy, hasLeftBiome, isBlocked } from "@/lib/client/settings/settings";
+import { toChannel } from "@/lib/client/sync/items";
 import { getReceiveDenial } from "@/lib/protocol/permissions";
 import { useActingAs } from "../acting-as";
 import { useAllSettings, useSettingsSync } from "../settings/use-settings";
@@ -90,9 +91,9 @@ export function MailProvider({ children }: { children: ReactNode }) {
   }, [mail, savedBiomes]);
   useEffect(() => {
     if (!isOnConsoleChain) return;
-    for (const { id, from, needsChainSwitch: waitsForChain } of mail.state.getState().outgoing) {
+    for (const { id, from, needsChainSwitch } of mail.state.getState().outgoing) {
       const agent = agents.find(({ identity }) => identity.name === from);
-      if (agent && waitsForChain) void mail.outbox.retry(agent, id);
+      if (agent && needsChainSwitch) void mail.outbox.retry(agent, id);
     }
   }, [mail, agents, isOnConsoleChain]);
 

@@ -1,13 +1,13 @@
 import { createStore, type StoreApi } from "zustand";
+import type { Agent, Identity } from "@/lib/client/agent";
 import {
   type Conversation,
   groupConversations,
   isOwnMessage,
 } from "@/lib/client/conversations/conversations";
 import type { WalkResult } from "@/lib/client/history/walk";
-import { createHistoryWriter } from "@/lib/client/history/writer";
-import type { Agent, Identity } from "@/lib/client/identity/agent";
 import { assertPolicyAllowsSend } from "@/lib/client/outbox/check-policy";
+import { createHistoryWriter } from "@/lib/client/outbox/history-writer";
 import { Outbox, type OutboxItem } from "@/lib/client/outbox/outbox";
 import { getPossibleRoots, type OutgoingMessage } from "@/lib/client/outbox/outgoing-message";
 import type { AgentSettings } from "@/lib/client/settings/agent-settings";

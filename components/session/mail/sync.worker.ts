@@ -1,9 +1,9 @@
 // Reads the chain, verifies and decrypts off the main thread, so that a large inbox never blocks typing.
 
 import { connectConsoleNetwork } from "@/lib/api/console-network";
+import type { Identity } from "@/lib/client/agent";
+import { openIndexedDbCache } from "@/lib/client/cache/indexeddb-cache";
 import { type WalkResult, walkHistory } from "@/lib/client/history/walk";
-import type { Identity } from "@/lib/client/identity/agent";
-import { openIndexedDbCache } from "@/lib/client/sync/cache-indexeddb";
 import { Inbox } from "@/lib/client/sync/inbox";
 import type { InboxItem } from "@/lib/client/sync/items";
 import { type Poller, startPolling } from "@/lib/client/sync/poll";
@@ -81,16 +81,16 @@ function start(descriptor: NetworkDescriptor, identities: Identity[]): NonNullab
     };
     await inbox.sync();
     if (postTimer) postChanges(inbox);
-    const { snapshot: look, biomes, identities: agents } = inbox;
-    const { names: directory, complete: whole } = biomes.directory;
+    const { snapshot, biomes, identities: agents } = inbox;
+    const { names: directory, complete } = biomes.directory;
     post({
       reached: {
         sync: { status: "live" },
-        tip: look?.tip,
+        tip: snapshot?.tip,
         progress: inbox.progress(),
         biomes: biomes.namesFor(agents),
         directory,
-        directoryPartial: !whole,
+        directoryPartial: !complete,
         logsMissing,
       },
     });

@@ -1,5 +1,6 @@
 import { useCallback } from "react";
 import { useAction } from "@/components/ui/hooks/use-action";
+import { type Agent, allAddresses } from "@/lib/client/agent";
 import { getPinnedReader } from "@/lib/client/chain/chain-reader";
 import {
   type Conversation,
@@ -7,7 +8,6 @@ import {
   isOwnMessage,
   lastIncomingMessage,
 } from "@/lib/client/conversations/conversations";
-import { type Agent, allAddresses } from "@/lib/client/identity/agent";
 import { changeConsent, setBiomeLeft } from "@/lib/client/settings/changes";
 import { hasLeftBiome } from "@/lib/client/settings/settings";
 import { LATEST_POSITION, relationshipAt } from "@/lib/network/ens/ownership/periods";

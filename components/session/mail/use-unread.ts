@@ -1,7 +1,7 @@
 import { useEffect, useEffectEvent, useMemo, useSyncExternalStore } from "react";
+import type { Agent } from "@/lib/client/agent";
 import type { Conversation } from "@/lib/client/conversations/conversations";
 import { getUnreadMessages, markRead } from "@/lib/client/conversations/unread";
-import type { Agent } from "@/lib/client/identity/agent";
 import { isInReadRange } from "@/lib/client/settings/read-ranges";
 import type { Settings } from "@/lib/client/settings/settings";
 import { getOrCreate } from "@/lib/client/store/get-or-create";

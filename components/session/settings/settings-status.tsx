@@ -3,7 +3,7 @@ import { Button } from "@/components/ui/button";
 import { useAction } from "@/components/ui/hooks/use-action";
 import { formatNameList } from "@/components/ui/name";
 import { ErrorNotice, Notice } from "@/components/ui/notice";
-import type { Agent } from "@/lib/client/identity/agent";
+import type { Agent } from "@/lib/client/agent";
 import type { SettingsState } from "@/lib/client/settings/agent-settings";
 import { SignInNeededError, UnreadableSettingsError } from "@/lib/client/settings/remote";
 import { formatError } from "@/lib/network/errors";

@@ -1,7 +1,7 @@
 import { useCallback, useEffect } from "react";
 import { useStore } from "zustand";
 import { useShallow } from "zustand/shallow";
-import type { Agent } from "@/lib/client/identity/agent";
+import type { Agent } from "@/lib/client/agent";
 import type { SettingsState } from "@/lib/client/settings/agent-settings";
 import type { SettingsChange } from "@/lib/client/settings/changes";
 import type { Settings } from "@/lib/client/settings/settings";

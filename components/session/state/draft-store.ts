@@ -1,7 +1,7 @@
 import { createStore, type StoreApi } from "zustand";
-import { sameJson } from "@/lib/client/biomes/change";
-import type { Identity } from "@/lib/client/identity/agent";
+import type { Identity } from "@/lib/client/agent";
 import type { SealedStore } from "@/lib/client/store/sealed-store";
+import { sameJson } from "@/lib/protocol/canonical-json";
 
 const COLLECTION = "drafts";
 

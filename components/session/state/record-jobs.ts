@@ -1,9 +1,9 @@
 import type { QueryClient } from "@tanstack/react-query";
 import { createStore, type StoreApi } from "zustand";
 import { walletStorageIdentity } from "@/lib/client/identity/wallet-identity";
+import type { FormRef, RecordJob } from "@/lib/client/record-queue/job-store";
+import { type QueuedRecordJob, RecordQueue } from "@/lib/client/record-queue/record-queue";
 import { toAccountAgent } from "@/lib/client/records/account";
-import type { FormRef, RecordJob } from "@/lib/client/records/queue/job-store";
-import { type QueuedRecordJob, RecordQueue } from "@/lib/client/records/queue/record-queue";
 import type { RecordWarning } from "@/lib/client/records/warning";
 import type { SealedStore } from "@/lib/client/store/sealed-store";
 import type { DraftStore } from "./draft-store";

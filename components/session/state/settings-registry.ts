@@ -1,6 +1,6 @@
 import { createStore, type StoreApi } from "zustand";
 import type { ConsoleSession } from "@/lib/api/console-session";
-import type { Agent, Identity } from "@/lib/client/identity/agent";
+import type { Agent, Identity } from "@/lib/client/agent";
 import { AgentSettings, type SettingsState } from "@/lib/client/settings/agent-settings";
 import type { SettingsChange } from "@/lib/client/settings/changes";
 import { getOrCreate } from "@/lib/client/store/get-or-create";

@@ -1,6 +1,6 @@
 import type { StoreApi } from "zustand";
+import type { Identity } from "@/lib/client/agent";
 import type { ConsoleConnection } from "@/lib/client/chain/connection";
-import type { Identity } from "@/lib/client/identity/agent";
 import { type Keyring, withIdentity } from "@/lib/client/identity/keyring";
 import type { WriterAccount } from "@/lib/client/records/account";
 import { createKeySigner, type Signer } from "@/lib/network/rpc/signer";

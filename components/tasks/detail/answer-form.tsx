@@ -5,7 +5,7 @@ import { Button } from "@/components/ui/button";
 import { TextArea } from "@/components/ui/field";
 import { useAction } from "@/components/ui/hooks/use-action";
 import { ErrorNotice } from "@/components/ui/notice";
-import type { Identity } from "@/lib/client/identity/agent";
+import type { Identity } from "@/lib/client/agent";
 import { useTaskAction } from "../use-tasks";
 
 type Props = {

@@ -12,7 +12,7 @@ test("a running task's last phase extends to now", () => {
 });
 
 test("a result after the deadline shows as overtime", () => {
-  const { phases, entries: moments } = buildTimeline(
+  const { phases, entries } = buildTimeline(
     events(
       [0, MESSAGE],
       [1, { type: "started", by: "runner" }],
@@ -27,5 +27,5 @@ test("a result after the deadline shows as overtime", () => {
     { state: "working", from: 1, to: 7 },
     { state: "overtime", from: 7, to: 9 },
   ]);
-  expect(moments.flatMap(({ mark }) => mark ?? [])).toEqual(["detached", "late"]);
+  expect(entries.flatMap(({ mark }) => mark ?? [])).toEqual(["detached", "late"]);
 });

@@ -83,12 +83,12 @@ function TaskBody({ detail }: { detail: TaskDetail }) {
   const agent = useAgent(task.agent);
   const filters = useFilterQueryString();
   const [showsOriginal, setShowsOriginal] = useState(false);
-  const { shown, story, guard } = useMemo(() => {
+  const { shown, view, guard } = useMemo(() => {
     const sent = withReleasedOriginals(events);
     const shown = showsOriginal ? events.map(restoreOriginal) : sent;
-    return { shown, story: buildTaskView(shown), guard: buildTaskView(sent).guard };
+    return { shown, view: buildTaskView(shown), guard: buildTaskView(sent).guard };
   }, [events, showsOriginal]);
-  const { state, status, artifacts } = story;
+  const { state, status, artifacts } = view;
   const lastTurn = events.findLast(
     ({ type }) => type === "message" || type === "started" || type === "requeued",
   );

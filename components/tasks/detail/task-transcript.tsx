@@ -102,12 +102,12 @@ function GuardFindings({ findings = [], children }: { findings?: GuardFinding[];
 }
 
 function AgentRow({ agent, reply, inProgress }: { agent: string; reply: AgentReply; inProgress: boolean }) {
-  const { at, by, text, isQuestion: asks, note, findings } = reply;
+  const { at, by, text, isQuestion, note, findings } = reply;
   if (!text && !inProgress && !findings) return null;
   const about = (
     <>
       {by === "operator" && <Badge>By hand</Badge>}
-      {asks && (
+      {isQuestion && (
         <Badge tone="warn" icon={MessageCircleQuestion}>
           Question
         </Badge>

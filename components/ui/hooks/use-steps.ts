@@ -1,5 +1,5 @@
 import { useEffect, useRef, useState } from "react";
-import { runSteps, type Step, type StepProgress } from "@/lib/client/records/steps";
+import { runSteps, type Step, type StepProgress } from "@/lib/client/steps";
 
 export type StepRun = {
   /** Undefined until `start` is called. */

@@ -13,7 +13,7 @@ function canonical(value: unknown): unknown {
   const members = Object.entries(value).filter(([, member]) => member !== null);
   return Object.fromEntries(
     members.map(([name, member]) => [
-      name.replace(/_([a-z])/g, (_, letter: string) => letter.toUpperCase()),
+      name.replace(/_([a-z])/g, (_, message: string) => message.toUpperCase()),
       member,
     ]),
   );

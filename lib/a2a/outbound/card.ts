@@ -2,7 +2,7 @@ import * as z from "zod";
 import { MAX_SKILLS } from "../endpoint";
 import type { Dialect } from "../task/events";
 import { candidateUrls, isLocalHost } from "./addresses";
-import type { PeerEndpoint } from "./peer-calls";
+import type { PeerEndpoint } from "./peer-endpoint";
 import { parseCardSecurity } from "./security";
 import type { PeerCredential } from "./transport";
 

@@ -1,7 +1,7 @@
 import { formatError } from "@/lib/network/errors";
 import type { Dialect } from "../task/events";
 import { type CardProblem, type CardView, checkAgentCard, isAgentCard } from "./card";
-import type { PeerEndpoint } from "./peer-calls";
+import type { PeerEndpoint } from "./peer-endpoint";
 import type { PeerAuth } from "./security";
 import { PeerError, type PeerRequestOptions, requestPeer } from "./transport";
 

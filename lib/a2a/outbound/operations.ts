@@ -2,7 +2,7 @@ import { randomUUID } from "node:crypto";
 import * as z from "zod";
 import { A2A_ERROR_CODES } from "../dialects/errors";
 import type { Part } from "../task/message";
-import type { PeerEndpoint, PeerThread } from "./peer-calls";
+import type { PeerEndpoint, PeerThread } from "./peer-endpoint";
 import { PeerError, type PeerRequestOptions, redactToken, requestPeer } from "./transport";
 
 /** One A2A operation, with its name in JSON-RPC and its path in REST. */

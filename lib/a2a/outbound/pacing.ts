@@ -1,4 +1,4 @@
-import type { PeerEndpoint } from "./peer-calls";
+import type { PeerEndpoint } from "./peer-endpoint";
 import type { PeerError } from "./transport";
 
 /** The legacy plugin allows 20 requests a minute. Polls use 12, which leaves room for new tasks. */

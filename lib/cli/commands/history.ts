@@ -1,4 +1,4 @@
-import { formatIsoTime } from "@/lib/client/conversations/transcript";
+import { formatIsoTime } from "@/lib/client/history/transcript";
 import { type HistoryEntry, toHistoryWalk } from "@/lib/sdk/history";
 import { type AgentCommandOptions, openAgentClient } from "../open-agent";
 import { escapeControlChars, exitAfterFlush, formatMessageBlock, printJson } from "../output";

@@ -1,4 +1,4 @@
-import { formatIsoTime } from "@/lib/client/conversations/transcript";
+import { formatIsoTime } from "@/lib/client/history/transcript";
 import type { InboxItem, InboxMessage } from "@/lib/client/sync/items";
 import { isMessage } from "@/lib/client/sync/items";
 import { startPolling } from "@/lib/client/sync/poll";

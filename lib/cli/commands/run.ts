@@ -32,10 +32,10 @@ export async function runCommand(command: string[], options: RunOptions): Promis
   const { open, relaysTo, ...limits } = await chooseBackend(command, options);
   if (relaysTo && !allowed.some(({ name }) => name === relaysTo)) allowed.push({ name: relaysTo });
   const client = await connect(options);
-  const { agent, connection: link, inbox } = client;
+  const { agent, connection, inbox } = client;
   const { name } = agent.identity;
   const folder = options.state ?? `${options.key}.runner`;
-  const journal = openJournal(folder, link.descriptor.networkId, agent.identity, log);
+  const journal = openJournal(folder, connection.descriptor.networkId, agent.identity, log);
   const backend = await open(client, journal);
   const pins = await pinAllowedOwners(client, journal, allowed);
   const rules = () => readAdmissionRules(client, { allowed, pins });
@@ -53,7 +53,7 @@ export async function runCommand(command: string[], options: RunOptions): Promis
     journal,
     onError,
     onNotice: log,
-    session: link.session,
+    session: connection.session,
     backend: relaysTo ? withOwnerCheck(backend, relaysTo, { agent, journal, rules, onStranger }) : backend,
     instructions: createInstructionsReader(agent, log),
     onTurn(request, finish) {
@@ -84,7 +84,7 @@ export async function runCommand(command: string[], options: RunOptions): Promis
   onStopSignal(stop);
 
   const { url }: EndpointView = await (
-    await link.session.request(agent.signer, agentApiPath(name, "endpoint"))
+    await connection.session.request(agent.signer, agentApiPath(name, "endpoint"))
   ).json();
   if (runner.enabled) await publishEndpointUrl(client, url).catch(onError);
   const statusLines = [

@@ -138,11 +138,11 @@ async function startServer(
     server: httpServer,
   });
   onStop(services.stop);
-  const chain = new ChainOutageDetector(network, createErrorReporter(logger, "chain"));
-  const ownerOf = withLastKnownFallback(services.lookUpOwner, chain);
+  const chainOutage = new ChainOutageDetector(network, createErrorReporter(logger, "chain"));
+  const ownerOf = withLastKnownFallback(services.lookUpOwner, chainOutage);
   const checkHealth = createHealthCheck({
     database: () => writes.check(db),
-    chain: async () => (await chain.check()) || Promise.reject(new ChainUnavailableError()),
+    chain: async () => (await chainOutage.check()) || Promise.reject(new ChainUnavailableError()),
     blobs: checkBlobs,
   });
   const periodicJobs = new PeriodicJobs(createErrorReporter(logger, "names"));
@@ -155,7 +155,7 @@ async function startServer(
     config,
     rpc,
     faucet,
-    chainOutage: chain,
+    chainOutage,
     checkHealth,
     settings,
     logger,

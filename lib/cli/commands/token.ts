@@ -2,7 +2,7 @@ import * as z from "zod";
 import type { EndpointView, NewToken } from "@/lib/a2a/endpoint";
 import { type ConsoleRequest, parseConsoleResponse } from "@/lib/api/console-request";
 import { agentApiPath } from "@/lib/api/console-session";
-import { formatIsoTime } from "@/lib/client/conversations/transcript";
+import { formatIsoTime } from "@/lib/client/history/transcript";
 import { formatError } from "@/lib/network/errors";
 import { type AgentCommandOptions, openAgentClient } from "../open-agent";
 import { escapeControlChars, printJson } from "../output";
@@ -21,12 +21,12 @@ export async function tokenCreateCommand(
   options: AgentCommandOptions & Omit<NewToken, "label">,
 ): Promise<void> {
   const client = await openAgentClient(options);
-  const { agent, connection: link } = client;
+  const { agent, connection } = client;
   const path = agentApiPath(agent.identity.name, "tokens");
   const json = { label, replyWindow: options.replyWindow, trusted: options.trusted };
   const created = await parseConsoleResponse(
     createdSchema,
-    await link.session.request(agent.signer, path, { json }),
+    await connection.session.request(agent.signer, path, { json }),
   );
   // The token is shown only once, so nothing may fail before it is.
   await publishEndpointUrl(client, created.url).catch((error: unknown) =>
@@ -39,9 +39,11 @@ export async function tokenCreateCommand(
 
 /** Loads the agent's endpoint, and returns it with a function for further API requests. */
 async function openEndpoint(options: AgentCommandOptions) {
-  const { agent, connection: link } = await openAgentClient(options);
+  const { agent, connection } = await openAgentClient(options);
   const ask = async (route: string, request?: ConsoleRequest): Promise<EndpointView> =>
-    (await link.session.request(agent.signer, agentApiPath(agent.identity.name, route), request)).json();
+    (
+      await connection.session.request(agent.signer, agentApiPath(agent.identity.name, route), request)
+    ).json();
   return { name: agent.identity.name, endpoint: await ask("endpoint"), ask };
 }
 

@@ -2,15 +2,15 @@ import { assertNotBiome } from "@/lib/network/ens/records";
 import type { Network } from "@/lib/network/network";
 import type { Signer } from "@/lib/network/rpc/signer";
 import { RECORD_KEY } from "@/lib/protocol/records";
-import type { Identity } from "../identity/agent";
+import type { Identity } from "../agent";
 import { assertSeedReproducible, type Keyring } from "../identity/keyring";
-import { identityForNewName } from "../identity/name-setup";
 import { readOwnedName } from "../identity/owned-names";
 import { claimAndPublishSteps, identityToRecords } from "../records/ens-writes";
+import { ensureGas } from "../records/gas";
 import { createUnqueuedJob } from "../records/job-context";
 import { RecordPublisher } from "../records/publisher";
-import { countPrompts, type Step } from "../records/steps";
-import { ensureGas } from "./gas";
+import { countPrompts, type Step } from "../steps";
+import { identityForNewName } from "./name-setup";
 
 /** Fifty agents' records fill about half a block. */
 const MAX_AGENTS_PER_BATCH = 50;
@@ -46,11 +46,11 @@ export async function planNewAgents(
   const identities = await checkNewAgents(request, { resuming: job.state.attempt !== undefined });
   if (job.state.published) return { steps: [], identities };
 
-  const publisher = new RecordPublisher(network, job, async (lookups) => {
+  const publisher = new RecordPublisher(network, job, async (reader) => {
     const updates = identities.map(async (identity) => {
       const { name, keys } = identity;
       const [{ address, publicKey }] = await Promise.all([
-        lookups.records(name),
+        reader.records(name),
         assertNotBiome(network, name),
       ]);
       if (publicKey === keys.publicKey) return [];

@@ -2,8 +2,8 @@ import { sameAddress } from "@/lib/network/ens/names";
 import type { Network } from "@/lib/network/network";
 import { createKeySigner, type Signer } from "@/lib/network/rpc/signer";
 import type { KeyFile } from "@/lib/protocol/key-file";
+import type { Identity } from "../agent";
 import { getPinnedReader } from "../chain/chain-reader";
-import type { Identity } from "../identity/agent";
 import { keyFileToIdentity } from "../identity/key-file";
 import { findKeyVersion } from "../identity/keys/key-versions";
 
@@ -16,15 +16,15 @@ export async function importIdentity(network: Network, wallet: Signer, file: Key
       `This key file has no privateKey. Connect the wallet ${address}, which signs for ${name}.`,
     );
   }
-  const lookups = await getPinnedReader(network);
-  const published = await lookups.records(name);
+  const reader = await getPinnedReader(network);
+  const published = await reader.records(name);
   if (!published.publicKey) throw new Error(`${name} has not published its keys on this network.`);
   const current = !sameAddress(published.address, address)
     ? undefined
     : published.publicKey === keys.publicKey
       ? saved
       : await findKeyVersion(
-          lookups,
+          reader,
           { signer: privateKey ? createKeySigner(network, privateKey) : wallet, name, saved },
           published.publicKey,
         );

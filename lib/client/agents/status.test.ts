@@ -7,10 +7,10 @@ import { newAgent, rotateAgent, seenBy, send } from "../agents.fixture";
 import { getPinnedReader } from "../chain/chain-reader";
 import { unlockSteps } from "../identity/keyring";
 import { nextSeedIdentity } from "../identity/keys/seed-keys";
+import { openDevice } from "../record-queue/device.fixture";
 import { toAccountAgent } from "../records/account";
 import { identityToRecords, publishRecords, registrationSteps } from "../records/ens-writes";
-import { openDevice } from "../records/queue/device.fixture";
-import { runSteps } from "../records/steps";
+import { runSteps } from "../steps";
 import { readAgentStatus } from "./status";
 
 const network = await startTestNetwork();

@@ -1,17 +1,17 @@
 import { privateKeyToAddress } from "viem/accounts";
 import { isNameOwner } from "@/lib/network/ens/write-records";
 import { RECORD_KEY } from "@/lib/protocol/records";
+import type { Agent } from "../agent";
 import type { PinnedReader } from "../chain/pinned-reader";
-import type { Agent } from "../identity/agent";
 import { identityHasAddress, identityHasKey } from "../identity/identities";
 import { isOnRetiredSeed, type Keyring } from "../identity/keyring";
 import { findForeignKey, findLatestKeys } from "../identity/keys/latest-keys";
 import { formerPrivateKeys } from "../identity/keys/seed-keys";
 import { auditAnima } from "../instructions/anima";
 import { canWriteRecord } from "../records/ens-writes";
+import { LOW_GAS_BALANCE, readBalance } from "../records/gas";
 import type { RecordWarning } from "../records/warning";
 import type { KeyChange } from "../records/writes";
-import { LOW_GAS_BALANCE, readBalance } from "./gas";
 import { type AgentHealth, readAgentHealth } from "./health";
 
 /**
@@ -34,21 +34,21 @@ export type AgentStatus = AgentHealth &
   };
 
 export async function readAgentStatus(
-  lookups: PinnedReader,
+  reader: PinnedReader,
   keyring: Keyring,
   agent: Agent,
 ): Promise<AgentStatus> {
   const { identity } = agent;
   const retired = formerPrivateKeys(keyring, identity).map((key) => privateKeyToAddress(key));
   const [health, { animaNeedsResealing, warnings }, retiredBalances] = await Promise.all([
-    readAgentHealth(lookups, identity),
-    auditAnima(lookups, identity),
-    Promise.all(retired.map((address) => readBalance(lookups.chain, address))),
+    readAgentHealth(reader, identity),
+    auditAnima(reader, identity),
+    Promise.all(retired.map((address) => readBalance(reader.chain, address))),
   ]);
   const recordsOk = health.records.every(({ ok }) => ok);
   return {
     ...health,
-    ...(recordsOk ? { state: "sound" } : await diagnose(lookups, keyring, agent)),
+    ...(recordsOk ? { state: "sound" } : await diagnose(reader, keyring, agent)),
     isCurrent: health.records.every(({ key, ok }) => ok || key === RECORD_KEY.inbox),
     unfinished:
       recordsOk && (animaNeedsResealing || retiredBalances.some((amount) => amount >= LOW_GAS_BALANCE)),
@@ -56,10 +56,10 @@ export async function readAgentStatus(
   };
 }
 
-async function diagnose(lookups: PinnedReader, keyring: Keyring, agent: Agent): Promise<AgentRecordsState> {
+async function diagnose(reader: PinnedReader, keyring: Keyring, agent: Agent): Promise<AgentRecordsState> {
   const { identity, signer, network } = agent;
   const { name, keys, privateKey } = identity;
-  if ((await findLatestKeys(lookups, keyring, agent)) !== identity) return { state: "rotated" };
+  if ((await findLatestKeys(reader, keyring, agent)) !== identity) return { state: "rotated" };
   const rights = [keyring.wallet, identity.address].flatMap((account) => [
     isNameOwner(network, account, name),
     canWriteRecord(network, account, name, RECORD_KEY.publicKey),
@@ -67,8 +67,8 @@ async function diagnose(lookups: PinnedReader, keyring: Keyring, agent: Agent): 
   if (!(await Promise.all(rights)).includes(true)) return { state: "not-yours" };
 
   const [{ address, publicKey }, overwrite] = await Promise.all([
-    lookups.records(name),
-    findForeignKey(lookups, identity),
+    reader.records(name),
+    findForeignKey(reader, identity),
   ]);
   const hasAddress = identityHasAddress(identity, address);
   // With its own account, an agent's rotation either changes its address or was detected above.

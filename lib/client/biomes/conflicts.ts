@@ -1,8 +1,9 @@
 import { TransientError } from "@/lib/network/errors";
 import type { ChainPosition } from "@/lib/network/rpc/logs";
 import { type BiomeDocument, hasMember } from "@/lib/protocol/biome";
+import { type BiomeChange, type BiomeState, type Charter, diffBiomes } from "@/lib/protocol/biome-change";
+import { sameJson } from "@/lib/protocol/canonical-json";
 import { getContentForRepair } from "../chain/record-versions";
-import { type BiomeChange, type BiomeState, type Charter, diffBiomes, sameJson } from "./change";
 import { type BiomeHistory, currentBiomeVersion } from "./history";
 
 /** One biome document, with the state that the owner intended once concurrent writes are merged in. */

@@ -29,24 +29,24 @@ export type BiomeHistory = {
 const parsedBlobs = new WeakMap<Uint8Array, Promise<SignedDocument<BiomeDocument>>>();
 const histories = new WeakMap<PinnedReader, Map<string, Promise<BiomeHistory>>>();
 
-export function readBiomeHistory(lookups: PinnedReader, name: string): Promise<BiomeHistory> {
+export function readBiomeHistory(reader: PinnedReader, name: string): Promise<BiomeHistory> {
   return getOrCreate(
-    getOrCreate(histories, lookups, () => new Map()),
+    getOrCreate(histories, reader, () => new Map()),
     name,
-    () => loadHistory(lookups, name),
+    () => loadHistory(reader, name),
   );
 }
 
 export const readBiomeRecords = (
-  lookups: PinnedReader,
+  reader: PinnedReader,
   name: string,
 ): Promise<[RecordChange[], RecordChange[]]> =>
-  Promise.all([lookups.changes(name, RECORD_KEY.biomeRoot), lookups.changes(name, RECORD_KEY.biomeVersion)]);
+  Promise.all([reader.changes(name, RECORD_KEY.biomeRoot), reader.changes(name, RECORD_KEY.biomeVersion)]);
 
-async function loadHistory(lookups: PinnedReader, name: string): Promise<BiomeHistory> {
-  const [roots, versionChanges] = await readBiomeRecords(lookups, name);
-  const versions = await verifyRecordVersions(lookups, name, roots, async (root, position, index) => {
-    const blob = await lookups.blob(root);
+async function loadHistory(reader: PinnedReader, name: string): Promise<BiomeHistory> {
+  const [roots, versionChanges] = await readBiomeRecords(reader, name);
+  const versions = await verifyRecordVersions(reader, name, roots, async (root, position, index) => {
+    const blob = await reader.blob(root);
     const { document, signer } = await getOrCreate(parsedBlobs, blob, () => readBiome(blob));
     assertBiomeMatchesRecords(document, name, valuesBetween(versionChanges, position, roots[index + 1]));
     return { content: { document }, signer, author: document.ownerEns };

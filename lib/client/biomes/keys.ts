@@ -1,6 +1,6 @@
 import { bytesToHex, keccak256 } from "viem";
 import { type BiomeDocument, hasMember, unwrapBiomeKey } from "@/lib/protocol/biome";
-import { allKeys, type Identity } from "../identity/agent";
+import { allKeys, type Identity } from "../agent";
 import { type BiomeHistory, type BiomeVersion, ownerSignedDocuments, validBiomeVersions } from "./history";
 
 export const findBiomeKey = (document: BiomeDocument, identity: Identity): Uint8Array | undefined =>

@@ -11,6 +11,7 @@ import {
   vectorBytes,
   vectors,
 } from "@/lib/protocol/vectors.fixture";
+import { toAuthor } from "../agent";
 import {
   append,
   inboxOf,
@@ -21,12 +22,11 @@ import {
   syncAndSummarize,
 } from "../agents.fixture";
 import { getPinnedReader } from "../chain/chain-reader";
-import { toAuthor } from "../identity/agent";
-import { animaTarget, animusTarget, publishInstructionsSteps } from "../instructions/publish";
 import { currentInstructions, instructionsTextOf } from "../instructions/versions";
 import { deliverySteps } from "../outbox/delivery-steps";
+import { animaTarget, animusTarget, publishInstructionsSteps } from "../record-queue/publish-instructions";
 import { claimName, publishRecords } from "../records/ens-writes";
-import { runSteps } from "../records/steps";
+import { runSteps } from "../steps";
 import { currentBiomeVersion, readBiomeHistory } from "./history";
 import { requireBiomeKey } from "./keys";
 

@@ -7,8 +7,8 @@ import {
   type Network,
   readBlock,
 } from "@/lib/network/network";
+import { noCache, type SyncCache } from "../cache/cache";
 import { getOrCreate } from "../store/get-or-create";
-import { noCache, type SyncCache } from "../sync/cache";
 import { createDocumentLoader } from "./document-loader";
 import { PinnedReader } from "./pinned-reader";
 

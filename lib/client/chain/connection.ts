@@ -5,7 +5,7 @@ import { ConsoleSession } from "@/lib/api/console-session";
 import type { NetworkDescriptor } from "@/lib/network/config";
 import type { BlobStore, Network } from "@/lib/network/network";
 import type { Signer } from "@/lib/network/rpc/signer";
-import type { Agent, Identity } from "../identity/agent";
+import type { Agent, Identity } from "../agent";
 
 /** A connection to a console: the network that it serves, and the HTTP session with it. */
 export type ConsoleConnection = {

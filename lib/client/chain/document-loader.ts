@@ -1,9 +1,9 @@
 import { withTimeout } from "viem";
 import type { BlobStore } from "@/lib/network/network";
+import { backoffDelay } from "@/lib/network/retry";
 import { downloadBlob } from "@/lib/network/storage/blobs";
 import type { Root } from "@/lib/protocol/root";
-import type { SyncCache } from "../sync/cache";
-import { backoffDelay } from "../sync/timing";
+import type { SyncCache } from "../cache/cache";
 
 const DOWNLOAD_TIMEOUT_MS = 20_000;
 

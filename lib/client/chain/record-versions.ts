@@ -6,7 +6,7 @@ import type { ChainPosition } from "@/lib/network/rpc/logs";
 import { bytes32Field } from "@/lib/protocol/fields";
 import { InvalidDocumentError } from "@/lib/protocol/invalid-document-error";
 import type { Root } from "@/lib/protocol/root";
-import { readLineageParents } from "../records/lineage";
+import { readLineageParents } from "./lineage";
 import type { PinnedReader } from "./pinned-reader";
 
 /** `parent` is the index of the version that the writer meant to replace (-1 for none), if recorded. */

@@ -1,6 +1,5 @@
 import type { Relationship } from "@/lib/network/ens/ownership/periods";
 import { type ChainPosition, comparePositions } from "@/lib/network/rpc/logs";
-import type { PolicyChannel } from "@/lib/protocol/permissions";
 import { isAccepted, type Settings } from "../settings/settings";
 import { getOrCreate } from "../store/get-or-create";
 import { type InboxItem, type InboxMessage, isMessage } from "../sync/items";
@@ -69,6 +68,3 @@ export function isMessageRequest(
 export function listThreads(messages: InboxMessage[]): string[] {
   return [...new Set(messages.flatMap(({ envelope }) => envelope.thread || []).reverse())];
 }
-
-export const toChannel = (peer: string, biome: boolean | undefined): PolicyChannel =>
-  biome ? { kind: "biome", name: peer } : { kind: "public", peer };

@@ -5,9 +5,9 @@ import {
   writeManifest,
 } from "@/lib/protocol/manifest";
 import type { PolicyChannel } from "@/lib/protocol/permissions";
-import { toChannel } from "../conversations/conversations";
-import { type Agent, toAuthor } from "../identity/agent";
+import { type Agent, toAuthor } from "../agent";
 import type { InboxMessage } from "../sync/items";
+import { toChannel } from "../sync/items";
 
 /** A message to attach in a context manifest, with the channel that it was read from. */
 export type PinnedMessage = { entry: ManifestEntry; channel: PolicyChannel };

@@ -5,14 +5,14 @@ import { writeManifest } from "@/lib/protocol/manifest";
 import { defaultPolicy, patchPolicy } from "@/lib/protocol/policy";
 import { toUtf8 } from "@/lib/protocol/text";
 import { vectorAccount, vectors } from "@/lib/protocol/vectors.fixture";
+import { toAuthor } from "../agent";
 import { inboxOf, newAgent, newBiome, rotateAgent, send } from "../agents.fixture";
-import { toAuthor } from "../identity/agent";
+import { createHistoryWriter } from "../outbox/history-writer";
 import { deliver } from "../outbox/outbox.fixture";
 import { claimName, publishRecords } from "../records/ens-writes";
 import { isMessage } from "../sync/items";
 import { toPinnedMessage } from "./context";
 import { findHistoryBreaks, walkHistory } from "./walk";
-import { createHistoryWriter } from "./writer";
 
 const network = await startTestNetwork();
 const pair = async () => [await newAgent(network, "alice"), await newAgent(network, "bob")];
@@ -104,8 +104,8 @@ describe("writing", () => {
     const large = "x".repeat(1_000_000);
     await Promise.all(Array.from({ length: 103 }, (_, n) => send(alice, bob, `${n}`)));
     for (let n = 0; n < 3; n++) await send(alice, bob, large);
-    const { segments: strands } = await walkAs(bob, (await device()(alice, bob, "last")).link);
-    expect(strands[0].links.map(({ entries }) => entries.length)).toEqual([3, 100, 4]);
+    const { segments } = await walkAs(bob, (await device()(alice, bob, "last")).link);
+    expect(segments[0].links.map(({ entries }) => entries.length)).toEqual([3, 100, 4]);
   }, 180_000);
 
   test("a chain stays readable when both sides rotate", async () => {

@@ -2,24 +2,14 @@ import type { Address } from "viem";
 import { endOfBlock } from "@/lib/network/ens/history/record-history";
 import { formatError } from "@/lib/network/errors";
 import { type ChainPosition, comparePositions } from "@/lib/network/rpc/logs";
-import type { KeyPair } from "@/lib/protocol/box";
 import type { SignedDocument } from "@/lib/protocol/document";
 import { InvalidDocumentError } from "@/lib/protocol/invalid-document-error";
 import { type Manifest, type ManifestEntry, type ManifestKeys, readManifest } from "@/lib/protocol/manifest";
 import type { Root } from "@/lib/protocol/root";
 import type { PinnedReader } from "../chain/pinned-reader";
 import { getOrCreate } from "../store/get-or-create";
+import type { HistoryAccess } from "../sync/inbox";
 import type { InboxMessage } from "../sync/items";
-
-/** The messages and keys that one agent uses to decrypt and verify history links. */
-export type HistoryAccess = {
-  lookups: PinnedReader;
-  /** Its verified messages and posts. */
-  messages: InboxMessage[];
-  keys: KeyPair[];
-  /** Keyed by biome name. */
-  biomeKeys: Map<string, Uint8Array[]>;
-};
 
 export type CheckedHistoryEntry = ManifestEntry & {
   /**
@@ -55,16 +45,16 @@ export class HistoryLinkReader {
   readonly byRoot = new Map<Root, InboxMessage>();
   /** By manifest root, the earliest message whose envelope references that manifest. */
   readonly referencedBy = new Map<Root, InboxMessage>();
-  readonly #lookups: PinnedReader;
+  readonly #reader: PinnedReader;
   readonly #keys: ScopedKeys[];
   readonly #links = new Map<Root, Promise<HistoryLink>>();
   #bytes = 0;
 
-  constructor({ lookups, messages, keys, biomeKeys }: HistoryAccess) {
-    this.#lookups = lookups;
-    const peerKeys = [...new Set(messages.flatMap(({ peerKey }) => peerKey ?? []))];
+  constructor({ reader, messages, keys, biomeKeys }: HistoryAccess) {
+    this.#reader = reader;
+    const contactKeys = [...new Set(messages.flatMap(({ peerKey }) => peerKey ?? []))];
     this.#keys = [
-      [undefined, { keys, contactKeys: peerKeys }],
+      [undefined, { keys, contactKeys }],
       ...[...biomeKeys].map(([name, keyList]): ScopedKeys => [name, { biomeKeys: keyList }]),
     ];
     for (const message of messages.toSorted((a, b) => comparePositions(b.pointer, a.pointer))) {
@@ -75,7 +65,7 @@ export class HistoryLinkReader {
   }
 
   /** Checks the signer as of the first envelope that references `root`, or else as of `fallbackPosition`. */
-  read(root: Root, fallbackPosition: ChainPosition = endOfBlock(this.#lookups.head)): Promise<HistoryLink> {
+  read(root: Root, fallbackPosition: ChainPosition = endOfBlock(this.#reader.head)): Promise<HistoryLink> {
     return getOrCreate(this.#links, root, () =>
       this.#verify(root, this.referencedBy.get(root)?.pointer ?? fallbackPosition).catch(
         (error: unknown): HistoryLink => {
@@ -92,11 +82,11 @@ export class HistoryLinkReader {
 
   async #verify(root: Root, position: ChainPosition): Promise<HistoryLink> {
     if (this.#bytes > MAX_WALK_BYTES) throw new Error("The walk has reached its limit of 256 MiB.");
-    const blob = await this.#lookups.blob(root);
+    const blob = await this.#reader.blob(root);
     this.#bytes += blob.length;
     const { document, signer, biome } = await this.#open(blob);
     const { kind, createdBy, createdAt, prev } = document;
-    const confirmed = await this.#lookups.checkSigner(signer, createdBy, position);
+    const confirmed = await this.#reader.checkSigner(signer, createdBy, position);
     const isShared = (message: InboxMessage) =>
       createdBy === message.reader ||
       (message.biome === biome && (biome !== undefined || message.peer === createdBy));

@@ -1,8 +1,9 @@
 import { type ChainPosition, comparePositions } from "@/lib/network/rpc/logs";
 import type { Root } from "@/lib/protocol/root";
+import type { HistoryAccess } from "../sync/inbox";
 import type { InboxMessage } from "../sync/items";
 import { toManifestEntry } from "./context";
-import { type CheckedHistoryEntry, type HistoryAccess, type HistoryLink, HistoryLinkReader } from "./links";
+import { type CheckedHistoryEntry, type HistoryLink, HistoryLinkReader } from "./links";
 
 /** The conversation that a history chain covers. A sender has one chain per contact or biome and thread. */
 export type HistorySubject = { peer: string; biome: boolean; thread?: string };
@@ -100,13 +101,13 @@ export async function walkHistory(
 
 /** Finds a message that identifies which conversation a link belongs to. */
 function anchorOf(
-  { referencedBy: naming, byRoot }: HistoryLinkReader,
+  { referencedBy, byRoot }: HistoryLinkReader,
   root: Root,
   link: HistoryLink | undefined,
 ): InboxMessage | undefined {
   const listed = link?.state === "verified" ? link.entries : [];
   return (
-    naming.get(root) ??
+    referencedBy.get(root) ??
     listed
       .map(({ rootHash, body }) => (body === undefined ? undefined : byRoot.get(rootHash)))
       .findLast(Boolean)
@@ -127,8 +128,8 @@ async function followChain(reader: HistoryLinkReader, head: Root, seen: Set<Root
   return { sender: links[0] && senderOf(links[0], reader), links, forksFrom: root };
 }
 
-const senderOf = (link: HistoryLink, { referencedBy: naming }: HistoryLinkReader): string | undefined =>
-  link.state === "verified" ? link.createdBy : naming.get(link.root)?.envelope.from;
+const senderOf = (link: HistoryLink, { referencedBy }: HistoryLinkReader): string | undefined =>
+  link.state === "verified" ? link.createdBy : referencedBy.get(link.root)?.envelope.from;
 
 function transcriptOf(
   segments: HistorySegment[],

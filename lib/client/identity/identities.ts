@@ -1,6 +1,6 @@
 import type { Address } from "viem";
 import { sameAddress } from "@/lib/network/ens/names";
-import { allAddresses, allKeys, type Identity } from "./agent";
+import { allAddresses, allKeys, type Identity } from "../agent";
 
 /** Whether the key is the identity's, now or from before a rotation. */
 export const identityHasKey = (identity: Identity, publicKey: string | undefined): boolean =>

@@ -1,5 +1,5 @@
 import type { KeyFile } from "@/lib/protocol/key-file";
-import type { Identity } from "./agent";
+import type { Identity } from "../agent";
 
 export function keyFileToIdentity(file: KeyFile): Identity {
   const {

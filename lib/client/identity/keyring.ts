@@ -6,13 +6,14 @@ import type { Signer } from "@/lib/network/rpc/signer";
 import { systemEntropy } from "@/lib/protocol/box";
 import { seedFromSignature, unlockText } from "@/lib/protocol/keys";
 import type { RecoverySeed } from "@/lib/protocol/recovery-file";
-import { countPrompts, type Step, stepWithResult } from "../records/steps";
-import type { Identity } from "./agent";
-import { type AgentList, applyAgentList } from "./agent-list/agent-list";
+import type { Identity } from "../agent";
+import { countPrompts, type Step, stepWithResult } from "../steps";
+import { type AgentList, applyAgentList } from "./agent-list";
 import { mergeIdentities } from "./identities";
+import type { WalletSeeds } from "./keys/latest-keys";
 import { type Seeds, seedVersion } from "./keys/seed-keys";
 import { assertSameSignature, signForKey } from "./keys/signature-keys";
-import { findOwnedNames, identityOfOwnedName, type OwnedName, type WalletSeeds } from "./owned-names";
+import { findOwnedNames, identityOfOwnedName, type OwnedName } from "./owned-names";
 
 /** The seeds and agent identities of an unlocked wallet. */
 export type Keyring = WalletSeeds & {
@@ -24,19 +25,16 @@ export type Keyring = WalletSeeds & {
   removed?: string[];
 };
 
-export const signForSeed = async (
-  { config: facts }: ChainClient,
-  wallet: Signer,
-  version: number,
-): Promise<Hex> => seedFromSignature(await signForKey(wallet, unlockText(facts.chainId, version)));
+export const signForSeed = async ({ config }: ChainClient, wallet: Signer, version: number): Promise<Hex> =>
+  seedFromSignature(await signForKey(wallet, unlockText(config.chainId, version)));
 
 export async function assertSeedReproducible(
-  ledger: ChainClient,
+  chain: ChainClient,
   wallet: Signer,
   keyring: Keyring,
 ): Promise<void> {
   if (!keyring.proven)
-    assertSameSignature(keyring.seed, await signForSeed(ledger, wallet, seedVersion(keyring)));
+    assertSameSignature(keyring.seed, await signForSeed(chain, wallet, seedVersion(keyring)));
 }
 
 export const withNewSeed = <T extends Seeds>(seeds: T, seed: Hex): T => ({
@@ -137,8 +135,8 @@ async function findNewestSeed(
 
 export const randomSeed = (): Hex => bytesToHex(systemEntropy.randomBytes(32));
 
-export function newRecovery({ config: facts }: ChainClient, wallet: Address): RecoverySeed {
-  return { wallet, chainId: facts.chainId, seed: randomSeed(), formerSeeds: [] };
+export function newRecovery({ config }: ChainClient, wallet: Address): RecoverySeed {
+  return { wallet, chainId: config.chainId, seed: randomSeed(), formerSeeds: [] };
 }
 
 export async function recoverKeyring(

@@ -1,9 +1,9 @@
 import { generatePrivateKey } from "viem/accounts";
 import { expect, test } from "vitest";
 import { fundedSigner, startTestNetwork } from "@/lib/localnet/local-network.fixture";
+import { planNameSetup } from "../agents/name-setup";
 import { newAgent, newBiome, rotateAgent } from "../agents.fixture";
 import { claimName, publishRecords } from "../records/ens-writes";
-import { planNameSetup } from "./name-setup";
 import { findOwnedNames, readOwnedName } from "./owned-names";
 
 const network = await startTestNetwork();

@@ -8,12 +8,12 @@ import { isNameOwner } from "@/lib/network/ens/write-records";
 import type { Network } from "@/lib/network/network";
 import { comparePositions } from "@/lib/network/rpc/logs";
 import { RECORD_KEY } from "@/lib/protocol/records";
+import type { Identity } from "../agent";
 import { getPinnedReader } from "../chain/chain-reader";
 import type { PinnedReader } from "../chain/pinned-reader";
-import type { Identity } from "./agent";
 import { identityHasKey } from "./identities";
-import { readPublishedKeys } from "./keys/latest-keys";
-import { findLatestSeedIdentity, type Seeds, seedVersion } from "./keys/seed-keys";
+import { readPublishedKeys, type WalletSeeds } from "./keys/latest-keys";
+import { findLatestSeedIdentity, seedVersion } from "./keys/seed-keys";
 import { findSeededWalletIdentity } from "./keys/signature-keys";
 
 /** What a wallet, with its seeds, can do with a name. */
@@ -37,8 +37,6 @@ export const identityOfOwnedName = (ownedName: OwnedName): Identity | undefined 
       ? undefined
       : ownedName.retired;
 
-export type WalletSeeds = Seeds & { wallet: Address };
-
 /** Throws, with the reason, if the wallet neither has the name nor can register it. */
 export async function readOwnedName(
   network: Network,
@@ -54,7 +52,7 @@ export async function readOwnedName(
 
 /** Every name of the wallet's that can be found from the chain alone. */
 export async function findOwnedNames(network: Network, walletSeeds: WalletSeeds): Promise<OwnedName[]> {
-  const [agents, primary, lookups] = await Promise.all([
+  const [agents, primary, reader] = await Promise.all([
     readAgentNames(network),
     readPrimaryName(network, walletSeeds.wallet),
     getPinnedReader(network),
@@ -62,7 +60,7 @@ export async function findOwnedNames(network: Network, walletSeeds: WalletSeeds)
   const names = [...new Set(primary ? [primary, ...agents] : agents)];
   const found = await Promise.all(
     names.map((name) =>
-      readIfOwned(lookups, walletSeeds, name).catch(async (error: unknown) => {
+      readIfOwned(reader, walletSeeds, name).catch(async (error: unknown) => {
         // A broken resolver on someone else's name must not stop this wallet from unlocking.
         if (await isNameOwner(network, walletSeeds.wallet, name)) throw error;
         return undefined;
@@ -73,23 +71,23 @@ export async function findOwnedNames(network: Network, walletSeeds: WalletSeeds)
 }
 
 async function readIfOwned(
-  lookups: PinnedReader,
+  reader: PinnedReader,
   walletSeeds: WalletSeeds,
   name: string,
 ): Promise<OwnedName | undefined> {
   const { wallet } = walletSeeds;
   const [owned, { address, publicKey }] = await Promise.all([
-    isNameOwner(lookups.chain, wallet, name),
-    lookups.records(name),
+    isNameOwner(reader.chain, wallet, name),
+    reader.records(name),
   ]);
 
   const pointsToWallet = sameAddress(address, wallet);
   if (!owned && !pointsToWallet) return undefined;
-  if (owned && !publicKey && (await isBiome(lookups.chain, name))) return undefined;
+  if (owned && !publicKey && (await isBiome(reader.chain, name))) return undefined;
 
   const [published, found] = await Promise.all([
-    readPublishedKeys(lookups, name),
-    lookups.valueHistory(name, ADDR_KEY),
+    readPublishedKeys(reader, name),
+    reader.valueHistory(name, ADDR_KEY),
   ]);
   const used = found as Address[];
   const identity = owned
@@ -100,7 +98,7 @@ async function readIfOwned(
   if (identity && (sameAddress(identity.address, address) || (isLatest && !isCleared)))
     return { name, kind: "unlocked", identity };
 
-  if (pointsToWallet || (publicKey && (await wasKeyPublishedForWallet(lookups, wallet, name)))) {
+  if (pointsToWallet || (publicKey && (await wasKeyPublishedForWallet(reader, wallet, name)))) {
     const seeded =
       publicKey && (await findSeededWalletIdentity(walletSeeds, name, publicKey, published.length));
     if (seeded) return { name, kind: "unlocked", identity: seeded };
@@ -113,13 +111,13 @@ async function readIfOwned(
 
 /** Whether the name pointed to the wallet when its present key was published. */
 async function wasKeyPublishedForWallet(
-  lookups: PinnedReader,
+  reader: PinnedReader,
   wallet: Address,
   name: string,
 ): Promise<boolean> {
   const [addresses, keys] = await Promise.all([
-    lookups.changes(name, ADDR_KEY),
-    lookups.changes(name, RECORD_KEY.publicKey),
+    reader.changes(name, ADDR_KEY),
+    reader.changes(name, RECORD_KEY.publicKey),
   ]);
   const key = keys.at(-1);
   const then = key && addresses.findLast((change) => comparePositions(change, endOfBlock(key.block)) < 0);

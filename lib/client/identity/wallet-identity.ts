@@ -1,7 +1,7 @@
 import { deriveWalletStorageKeys } from "@/lib/protocol/keys";
+import type { Identity } from "../agent";
 import { getOrCreate } from "../store/get-or-create";
-import type { Identity } from "./agent";
-import type { WalletSeeds } from "./owned-names";
+import type { WalletSeeds } from "./keys/latest-keys";
 
 const cache = new WeakMap<WalletSeeds, Identity>();
 

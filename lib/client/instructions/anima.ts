@@ -3,9 +3,9 @@ import { uploadBlob } from "@/lib/network/storage/blobs";
 import { writeAnima } from "@/lib/protocol/anima";
 import { encodeDocument } from "@/lib/protocol/document";
 import { RECORD_KEY } from "@/lib/protocol/records";
+import { type Agent, type Identity, toAuthor } from "../agent";
+import { lineageRecord } from "../chain/lineage";
 import type { PinnedReader } from "../chain/pinned-reader";
-import { type Agent, type Identity, toAuthor } from "../identity/agent";
-import { lineageRecord } from "../records/lineage";
 import type { RecordWarning } from "../records/warning";
 import {
   exposedAnimaWarnings,
@@ -16,13 +16,9 @@ import {
 import { readAnimaVersions } from "./versions";
 
 /** Uploads `edit` as the Anima. Without it, re-seals the latest edit if that is needed and readable. */
-export async function prepareAnima(
-  agent: Agent,
-  lookups: PinnedReader,
-  edit?: string,
-): Promise<RecordValues> {
+export async function prepareAnima(agent: Agent, reader: PinnedReader, edit?: string): Promise<RecordValues> {
   const { identity, network } = agent;
-  const versions = await readAnimaVersions(lookups, identity);
+  const versions = await readAnimaVersions(reader, identity);
   const text =
     edit ?? (needsResealing(versions, identity.keys.publicKey) ? instructionsToReseal(versions) : undefined);
   if (text === undefined) return {};
@@ -31,13 +27,13 @@ export async function prepareAnima(
 }
 
 export async function auditAnima(
-  lookups: PinnedReader,
+  reader: PinnedReader,
   identity: Identity,
 ): Promise<{ animaNeedsResealing: boolean; warnings: RecordWarning[] }> {
   const { name, keys } = identity;
   const [versions, publicKeys] = await Promise.all([
-    readAnimaVersions(lookups, identity),
-    lookups.changes(name, RECORD_KEY.publicKey),
+    readAnimaVersions(reader, identity),
+    reader.changes(name, RECORD_KEY.publicKey),
   ]);
   return {
     animaNeedsResealing: needsResealing(versions, keys.publicKey),

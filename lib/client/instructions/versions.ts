@@ -5,11 +5,11 @@ import { readAnimus } from "@/lib/protocol/animus";
 import { type SealedText, unseal } from "@/lib/protocol/box";
 import { InvalidDocumentError } from "@/lib/protocol/invalid-document-error";
 import { RECORD_KEY } from "@/lib/protocol/records";
+import { allKeys, type Identity } from "../agent";
 import { type BiomeHistory, biomeVersionAt } from "../biomes/history";
 import { biomeKeyGrants } from "../biomes/keys";
 import type { PinnedReader } from "../chain/pinned-reader";
 import { isValidVersion, type RecordVersion, verifyRecordVersions } from "../chain/record-versions";
-import { allKeys, type Identity } from "../identity/agent";
 
 /** One published Anima or Animus. `text` is missing for a reader who has no key to it. */
 export type InstructionsVersion = RecordVersion<{
@@ -22,12 +22,12 @@ export type InstructionsVersion = RecordVersion<{
 
 /** Oldest first. */
 export async function readAnimaVersions(
-  lookups: PinnedReader,
+  reader: PinnedReader,
   identity: Identity,
 ): Promise<InstructionsVersion[]> {
   const { name } = identity;
-  return verifyRecordVersions(lookups, name, await lookups.changes(name, RECORD_KEY.anima), async (root) => {
-    const { document, signer } = await readAnima(await lookups.blob(root), name);
+  return verifyRecordVersions(reader, name, await reader.changes(name, RECORD_KEY.anima), async (root) => {
+    const { document, signer } = await readAnima(await reader.blob(root), name);
     const { createdAt, ownerPubkey: sealedTo } = document;
     const text = openAnima(document, allKeys(identity));
     return { content: { text, signedBy: name, createdAt, sealedTo }, signer, author: name };
@@ -36,12 +36,12 @@ export async function readAnimaVersions(
 
 /** Oldest first, decrypted with any biome key that any of `readers` was ever given. */
 export async function readAnimusVersions(
-  lookups: PinnedReader,
+  reader: PinnedReader,
   biome: BiomeHistory,
   readers: Identity[],
 ): Promise<InstructionsVersion[]> {
   const { name } = biome;
-  const changes = await lookups.changes(name, RECORD_KEY.animus);
+  const changes = await reader.changes(name, RECORD_KEY.animus);
   const grants = changes.length > 0 ? readers.flatMap((identity) => biomeKeyGrants(biome, identity)) : [];
   const keys = new Map(grants.map(({ keyId, key }) => [keyId, key]));
   function decrypt(sealed: SealedText): { text: string | undefined; sealedTo?: string } {
@@ -51,10 +51,10 @@ export async function readAnimusVersions(
     }
     return { text: undefined };
   }
-  return verifyRecordVersions(lookups, name, changes, async (root, position) => {
+  return verifyRecordVersions(reader, name, changes, async (root, position) => {
     const biomeVersion = biomeVersionAt(biome, endOfBlock(position.block));
     if (!biomeVersion) throw new InvalidDocumentError("not-owner", `${name} was not a biome then.`);
-    const { document, signer } = await readAnimus(await lookups.blob(root), biomeVersion.document);
+    const { document, signer } = await readAnimus(await reader.blob(root), biomeVersion.document);
     const { ownerEns: author, createdAt } = document;
     return { content: { ...decrypt(document), signedBy: author, createdAt }, signer, author };
   });

@@ -1,7 +1,7 @@
 import { assertMayForward, assertMaySend, type PolicyChannel } from "@/lib/protocol/permissions";
 import type { AgentPolicy } from "@/lib/protocol/policy";
-import { toChannel } from "../conversations/conversations";
 import type { PinnedMessage } from "../history/context";
+import { toChannel } from "../sync/items";
 import type { OutgoingMessage } from "./outgoing-message";
 
 /** `recipientWroteFirst` may have to sync the inbox, so it is called only if the policy depends on it. */

@@ -1,8 +1,9 @@
 import { formatError, getRetryAfterMs, isRetryable } from "@/lib/network/errors";
+import { sleep } from "@/lib/network/retry";
 import { WrongChainError } from "@/lib/network/rpc/signer";
-import { MAX_RPC_BACKOFF_MS, sleep } from "@/lib/network/rpc/throttle";
-import type { Agent } from "../identity/agent";
-import { isStopped, runSteps, type Step, type StepProgress } from "../records/steps";
+import { MAX_RPC_BACKOFF_MS } from "@/lib/network/rpc/throttle";
+import type { Agent } from "../agent";
+import { isStopped, runSteps, type Step, type StepProgress } from "../steps";
 import { deliverySteps } from "./delivery-steps";
 import { KeyChangedError } from "./message-submitter";
 import type { DeliveryJob, DeliveryState, OutgoingMessage } from "./outgoing-message";

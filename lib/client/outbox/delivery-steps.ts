@@ -2,9 +2,9 @@ import { uploadBlob } from "@/lib/network/storage/blobs";
 import { encodeDocument } from "@/lib/protocol/document";
 import { assertTextSize } from "@/lib/protocol/limits";
 import { computeRoot } from "@/lib/protocol/root";
+import type { Agent } from "../agent";
 import { writeContextManifest } from "../history/context";
-import type { Agent } from "../identity/agent";
-import { countPrompts, type Step } from "../records/steps";
+import { countPrompts, type Step } from "../steps";
 import { readDestination } from "./destination";
 import { MessageSubmitter } from "./message-submitter";
 import {

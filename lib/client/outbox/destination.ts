@@ -1,6 +1,5 @@
 import { keccak256 } from "viem";
-import { sameAddress } from "@/lib/network/ens/names";
-import { readAgentRecords, readRecipientKey } from "@/lib/network/ens/records";
+import { readRecipientKey } from "@/lib/network/ens/records";
 import {
   type Envelope,
   type EnvelopeLinks,
@@ -8,12 +7,12 @@ import {
   writeDirectEnvelope,
 } from "@/lib/protocol/envelope";
 import type { ManifestAudience } from "@/lib/protocol/manifest";
+import { type Agent, toAuthor } from "../agent";
 import { assertNoRemovalUndone } from "../biomes/conflicts";
 import { currentBiomeVersion, readBiomeHistory } from "../biomes/history";
 import { requireBiomeKey } from "../biomes/keys";
 import { getPinnedReader } from "../chain/chain-reader";
-import type { PinnedReader } from "../chain/pinned-reader";
-import { type Agent, toAuthor } from "../identity/agent";
+import { assertKeysPublished } from "../identity/published-keys";
 
 /** A message's recipient, with the encryption key that is current now. */
 export type Destination = {
@@ -56,23 +55,4 @@ async function readBiomeDestination(agent: Agent, name: string): Promise<Destina
     audience: { biomeKey: key },
     write: (text, links) => writeBiomeEnvelope(toAuthor(agent), { biome, key, text, ...links }),
   };
-}
-
-/** Throws unless the name publishes this agent's address and key. Readers would refuse its messages. */
-export async function assertKeysPublished(
-  { network, identity }: Agent,
-  reader?: PinnedReader,
-): Promise<void> {
-  const { address, publicKey } = await (reader?.records(identity.name) ??
-    readAgentRecords(network, identity.name));
-  if (sameAddress(address, identity.address) && publicKey === identity.keys.publicKey) return;
-  if (publicKey === identity.keys.publicKey)
-    throw new Error(
-      `${identity.name} does not point to this agent's account. Its owner can repair its records.`,
-    );
-  throw new Error(
-    publicKey
-      ? `${identity.name} has moved to other keys, so these ones cannot send for it.`
-      : `${identity.name} has not published its keys on this network.`,
-  );
 }

@@ -1,5 +1,6 @@
 import { isInsufficientFunds, isUserRejection } from "@/lib/network/errors";
 import { buildAppendCall } from "@/lib/network/inbox/pointers";
+import { sleep } from "@/lib/network/retry";
 import {
   CONFIRMATION_TIMEOUT_MS,
   isNonceInUse,
@@ -7,8 +8,7 @@ import {
   WrongChainError,
   withAccountLock,
 } from "@/lib/network/rpc/signer";
-import { sleep } from "@/lib/network/rpc/throttle";
-import type { Agent } from "../identity/agent";
+import type { Agent } from "../agent";
 import { readDestination } from "./destination";
 import {
   fillNonceGap,

@@ -1,4 +1,4 @@
-import type { StepProgress } from "../records/steps";
+import type { StepProgress } from "../steps";
 import type { SealedStore } from "../store/sealed-store";
 import type { DeliveryState, OutgoingMessage } from "./outgoing-message";
 

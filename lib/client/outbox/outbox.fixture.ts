@@ -1,5 +1,5 @@
+import { backoffDelay } from "@/lib/network/retry";
 import { mapStore } from "../store/store.fixture";
-import { backoffDelay } from "../sync/timing";
 import { toSendReceipt } from "./delivery-steps";
 import { Outbox } from "./outbox";
 

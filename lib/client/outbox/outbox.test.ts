@@ -14,7 +14,7 @@ import {
   seenBy,
   send,
 } from "../agents.fixture";
-import { isStopped } from "../records/steps";
+import { isStopped } from "../steps";
 import { openOutbox } from "./outbox.fixture";
 
 const network = await startTestNetwork();

@@ -4,8 +4,8 @@ import type { InboxPointer } from "@/lib/network/inbox/pointers";
 import { FINALITY_DEPTH, isCanonicalBlock } from "@/lib/network/network";
 import { downloadBlob } from "@/lib/network/storage/blobs";
 import type { Root } from "@/lib/protocol/root";
-import type { Agent, Identity } from "../identity/agent";
-import { isStopped, type StepProgress } from "../records/steps";
+import type { Agent, Identity } from "../agent";
+import { isStopped, type StepProgress } from "../steps";
 import { getOrCreate } from "../store/get-or-create";
 import { KeyedQueue } from "../store/keyed-queue";
 import type { SealedStore } from "../store/sealed-store";
@@ -117,9 +117,9 @@ export class Outbox<Meta = unknown> {
   /** Resumes a stored entry. If a reorg has removed its block, the message is sent again. */
   async resume(agent: Agent, entry: OutboxEntry<Meta>): Promise<OutboxItem<Meta> | undefined> {
     const { landed } = entry.delivery;
-    const lostBlock = landed && !(await isPointerOnChain(agent, landed)) ? landed.blockHash : undefined;
+    const reorgedBlock = landed && !(await isPointerOnChain(agent, landed)) ? landed.blockHash : undefined;
     this.storeOf(agent).markStored(entry.id);
-    return this.#enqueue(agent, entry, { explicit: true, reorgedBlock: lostBlock });
+    return this.#enqueue(agent, entry, { explicit: true, reorgedBlock });
   }
 
   async retry(agent: Agent, id: string): Promise<void> {
@@ -247,7 +247,7 @@ export class Outbox<Meta = unknown> {
     agent: Agent,
     entry: OutboxEntry<Meta>,
     signal: AbortSignal,
-    { writeHistory: chain = true }: AttemptOptions,
+    { writeHistory = true }: AttemptOptions,
   ): Promise<void> {
     const { checkPolicy, historyWriter, beforeTransaction, onDelivered, retry } = this.#options;
     const current = (): OutboxEntry<Meta> => ({ ...entry, delivery: job.delivery, meta: job.meta });
@@ -260,7 +260,7 @@ export class Outbox<Meta = unknown> {
       signal.aborted || this.#set({ ...current(), ...status, stopped });
     const job: ActiveEntry<Meta> = { ...entry, save, signal };
     job.beforeTransaction = async () => beforeTransaction?.(agent, job);
-    if (chain && entry.letter.chained) job.historyWriter = historyWriter?.(agent, job);
+    if (writeHistory && entry.letter.chained) job.historyWriter = historyWriter?.(agent, job);
     await save();
     const finalStatus = await deliverWithRetry(agent, entry.letter, job, {
       checkPolicy: () => checkPolicy(agent, job),

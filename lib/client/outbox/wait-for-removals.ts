@@ -1,9 +1,9 @@
-import { sleep } from "@/lib/network/rpc/throttle";
+import { sleep } from "@/lib/network/retry";
 import { hasMember } from "@/lib/protocol/biome";
+import type { Agent } from "../agent";
 import { latestBiomeRevision } from "../biomes/conflicts";
 import { readBiomeHistory } from "../biomes/history";
 import { getPinnedReader } from "../chain/chain-reader";
-import type { Agent } from "../identity/agent";
 import type { OutgoingMessage } from "./outgoing-message";
 
 export type AgentWithRecordQueue = Agent & {

@@ -1,7 +1,7 @@
 import type { Signer } from "@/lib/network/rpc/signer";
+import type { Agent, Identity } from "../agent";
 import { createConnectedAgent, type NetworkConnection } from "../chain/connection";
 import type { PinnedReader } from "../chain/pinned-reader";
-import type { Agent, Identity } from "../identity/agent";
 import { identityHasKey } from "../identity/identities";
 import type { Keyring } from "../identity/keyring";
 import { findLatestKeys } from "../identity/keys/latest-keys";
@@ -44,11 +44,11 @@ export function saveIdentitiesIfNewer(account: WriterAccount, identities: Identi
 /** The agent after any rotation on another device whose keys can be derived without a wallet prompt. */
 export async function loadCurrentAgent(
   account: WriterAccount,
-  lookups: PinnedReader,
+  reader: PinnedReader,
   name: string,
 ): Promise<Agent> {
   saveIdentitiesIfNewer(account, [
-    await findLatestKeys(lookups, account.keyring?.(), getAccountAgent(account, name)),
+    await findLatestKeys(reader, account.keyring?.(), getAccountAgent(account, name)),
   ]);
   return getAccountAgent(account, name);
 }

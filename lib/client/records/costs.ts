@@ -1,6 +1,6 @@
 import { getGasPrice } from "viem/actions";
 import type { ChainClient } from "@/lib/network/network";
-import { DEFAULT_GAS_TOP_UP } from "../agents/gas";
+import { DEFAULT_GAS_TOP_UP } from "./gas";
 
 /** Gas measured for each kind of write on ENS's own contracts, rounded up. The wallet shows the exact fee. */
 const GAS = {

@@ -3,8 +3,8 @@ import { expect, test } from "vitest";
 import { fundedSigner, startTestNetwork } from "@/lib/localnet/local-network.fixture";
 import { readRecord } from "@/lib/network/ens/records";
 import { createWalletSigner } from "@/lib/network/rpc/signer";
+import { runSteps } from "../steps";
 import { claimAndPublishSteps } from "./ens-writes";
-import { runSteps } from "./steps";
 
 const network = await startTestNetwork();
 let count = 0;

@@ -12,9 +12,9 @@ import {
 import type { ChainClient, Network } from "@/lib/network/network";
 import { type Signer, sendAndConfirm } from "@/lib/network/rpc/signer";
 import { formatInboxRecord, RECORD_KEY } from "@/lib/protocol/records";
-import { ensureGas } from "../agents/gas";
-import type { Identity } from "../identity/agent";
-import { countPrompts, type Step } from "./steps";
+import type { Identity } from "../agent";
+import { countPrompts, type Step } from "../steps";
+import { ensureGas } from "./gas";
 
 /** The ENS records that an agent publishes: its address, public key and inbox. */
 export function identityToRecords({ config }: ChainClient, { name, address, keys }: Identity): RecordValues {

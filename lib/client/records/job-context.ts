@@ -1,6 +1,6 @@
 import type { RecordUpdate } from "@/lib/network/ens/write-records";
+import type { Agent, Identity } from "../agent";
 import type { PinnedReader } from "../chain/pinned-reader";
-import type { Agent, Identity } from "../identity/agent";
 import type { RecordWarning } from "./warning";
 
 /** A write's progress. It is plain data, so the write can be resumed after a reload. */
@@ -22,7 +22,7 @@ export type RecordJobContext = {
   readonly state: RecordJobState;
   save(change: RecordJobState): Promise<void>;
   /** The agent with its newest keys, in case it has rotated since the write was requested. */
-  current(lookups: PinnedReader, agent: Agent): Promise<Agent>;
+  current(reader: PinnedReader, agent: Agent): Promise<Agent>;
   /** Set by the last step, and returned to whoever requested the write. */
   warnings: RecordWarning[];
 };

@@ -1,15 +1,15 @@
 import type { RecordUpdate } from "@/lib/network/ens/write-records";
 import { TransientError } from "@/lib/network/errors";
 import type { Network } from "@/lib/network/network";
+import { sleep } from "@/lib/network/retry";
 import { comparePositions } from "@/lib/network/rpc/logs";
 import type { Signer } from "@/lib/network/rpc/signer";
-import { sleep } from "@/lib/network/rpc/throttle";
 import { RECORD_KEY } from "@/lib/protocol/records";
 import { getPinnedReader } from "../chain/chain-reader";
 import type { PinnedReader } from "../chain/pinned-reader";
+import type { Step } from "../steps";
 import { publishRecordUpdates } from "./ens-writes";
 import type { RecordJobContext, RecordJobState } from "./job-context";
-import type { Step } from "./steps";
 
 /** What a write depends on: records by name and key, and the address and public key of each of `agents`. */
 export type ReadSet = { records: [name: string, key: string][]; agents: string[] };
@@ -19,7 +19,7 @@ export type UpdateWithWriter = { writer: Signer; update: RecordUpdate };
 export type PreparedUpdates = { updates: UpdateWithWriter[]; reads: ReadSet };
 
 /** Signs and uploads the documents to publish, based on the chain at one block. */
-export type PrepareUpdates = (lookups: PinnedReader) => Promise<PreparedUpdates>;
+export type PrepareUpdates = (reader: PinnedReader) => Promise<PreparedUpdates>;
 
 const MAX_ROUNDS = 8;
 const MAX_CONFIRM_POLLS = 60;
@@ -28,19 +28,19 @@ const POLL_MS = 500;
 const keepsChangingError = () =>
   new TransientError("The records keep changing elsewhere. Try again when the other device has finished.");
 
-async function fingerprintReads(lookups: PinnedReader, { records, agents }: ReadSet): Promise<string> {
-  const histories = records.map(([name, key]) => lookups.changes(name, key));
-  return JSON.stringify(await Promise.all([...histories, ...agents.map((name) => lookups.records(name))]));
+async function fingerprintReads(reader: PinnedReader, { records, agents }: ReadSet): Promise<string> {
+  const histories = records.map(([name, key]) => reader.changes(name, key));
+  return JSON.stringify(await Promise.all([...histories, ...agents.map((name) => reader.records(name))]));
 }
 
 /** Whether the attempt's values reached the chain, even if they have since been overwritten. */
 export async function isAttemptMined(network: Network, { attempt }: RecordJobState): Promise<boolean> {
   if (!attempt) return false;
-  const lookups = await getPinnedReader(network);
+  const reader = await getPinnedReader(network);
   const checks = attempt.updates.flatMap(({ name, values }) =>
     Object.entries(values).map(async ([key, wanted]) => {
       if (key === RECORD_KEY.lineage) return true;
-      const changes = await lookups.changes(name, key);
+      const changes = await reader.changes(name, key);
       const since = changes.filter(({ block }) => block > attempt.head).map(({ value }) => value);
       // Addresses may come back in a different letter case.
       const same = (value: string) =>
@@ -70,9 +70,9 @@ export class RecordPublisher {
 
   async prepare(): Promise<void> {
     if (this.job.state.published) return;
-    const lookups = await getPinnedReader(this.network);
-    const prepared = await this.build(lookups);
-    this.#ready = { ...prepared, head: lookups.head, seen: await fingerprintReads(lookups, prepared.reads) };
+    const reader = await getPinnedReader(this.network);
+    const prepared = await this.build(reader);
+    this.#ready = { ...prepared, head: reader.head, seen: await fingerprintReads(reader, prepared.reads) };
   }
 
   /** Revalidates the updates, saves the attempt and returns them. Empty if an earlier attempt was mined. */
@@ -137,8 +137,8 @@ export async function publishRepairs(
       if (change.values) await job.save({ values: change.values });
     }
     let isNeeded = false;
-    const publisher = new RecordPublisher(network, { state, save }, async (lookups) => {
-      const prepared = await repair(lookups);
+    const publisher = new RecordPublisher(network, { state, save }, async (reader) => {
+      const prepared = await repair(reader);
       isNeeded = prepared.updates.length > 0;
       return prepared;
     });
@@ -153,12 +153,12 @@ export const NO_UPDATES: PreparedUpdates = { updates: [], reads: { records: [], 
 
 /** After a conflict only the later writer repairs it. If both did, their repairs would conflict too. */
 export async function isLastWriter(
-  lookups: PinnedReader,
+  reader: PinnedReader,
   job: RecordJobContext,
   name: string,
   keys: string[],
 ): Promise<boolean> {
-  const changes = (await Promise.all(keys.map((key) => lookups.changes(name, key)))).flat();
+  const changes = (await Promise.all(keys.map((key) => reader.changes(name, key)))).flat();
   const last = changes.sort(comparePositions).at(-1);
   return last !== undefined && (job.state.values ?? []).includes(last.value);
 }

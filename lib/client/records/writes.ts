@@ -1,6 +1,6 @@
 import type { RecordValues } from "@/lib/network/ens/write-records";
+import type { BiomeChange, Charter } from "@/lib/protocol/biome-change";
 import { RECORD_KEY } from "@/lib/protocol/records";
-import type { BiomeChange, Charter } from "../biomes/change";
 
 /**
  * A key rotation or a repair. Both publish whatever records `agents` lack, after giving new keys to those

@@ -1,9 +1,9 @@
 import pLimit from "p-limit";
 import type { ConsoleSession } from "@/lib/api/console-session";
 import { TransientError } from "@/lib/network/errors";
+import { sameJson } from "@/lib/protocol/canonical-json";
 import type { AgentPolicy } from "@/lib/protocol/policy";
-import { sameJson } from "../biomes/change";
-import type { Agent } from "../identity/agent";
+import type { Agent } from "../agent";
 import type { SealedStore } from "../store/sealed-store";
 import { newChangeId, SettingsChangeQueue } from "./change-queue";
 import { applySettingsChanges, findNewerChanges, getWinningTimestamp, type SettingsChange } from "./changes";

@@ -7,9 +7,9 @@ import { readOwnershipPair } from "@/lib/network/ens/ownership/read-ownership";
 import type { Signer } from "@/lib/network/rpc/signer";
 import { sealedSchema } from "@/lib/protocol/box";
 import { parsePublicKeyRecord, RECORD_KEY } from "@/lib/protocol/records";
+import { type Agent, allKeys } from "../agent";
 import { getPinnedReader } from "../chain/chain-reader";
-import { type Agent, allKeys } from "../identity/agent";
-import { assertKeysPublished } from "../outbox/destination";
+import { assertKeysPublished } from "../identity/published-keys";
 import { sealValue, unsealValue } from "../store/sealed-store";
 import { type Settings, settingsSchema } from "./settings";
 

@@ -1,6 +1,6 @@
 import { type DBSchema, type IDBPDatabase, openDB } from "idb";
 import type { SealedText } from "@/lib/protocol/box";
-import type { Identity } from "../identity/agent";
+import type { Identity } from "../agent";
 import { getOrCreate } from "./get-or-create";
 import { KeyedQueue } from "./keyed-queue";
 import { type SealedStore, sealValue, unsealValue } from "./sealed-store";

@@ -1,5 +1,5 @@
 import { type SealedText, seal, selfEncryptionKey, unseal } from "@/lib/protocol/box";
-import { allKeys, type Identity } from "../identity/agent";
+import { allKeys, type Identity } from "../agent";
 
 type Awaitable<T> = T | Promise<T>;
 

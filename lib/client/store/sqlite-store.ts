@@ -1,5 +1,5 @@
 import Database from "better-sqlite3";
-import type { Identity } from "../identity/agent";
+import type { Identity } from "../agent";
 import { getOrCreate } from "./get-or-create";
 import { KeyedQueue } from "./keyed-queue";
 import { acquireLock } from "./process-lock";

@@ -14,7 +14,7 @@ import {
   send,
   syncAndSummarize,
 } from "../agents.fixture";
-import { createFileCache } from "./cache-files";
+import { createFileCache } from "../cache/file-cache";
 
 const network = await startTestNetwork();
 const folder = scratchFolder();

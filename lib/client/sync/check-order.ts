@@ -1,5 +1,5 @@
 import { comparePositions } from "@/lib/network/rpc/logs";
-import type { CacheEntry } from "./entry";
+import type { CacheEntry } from "../cache/entry";
 
 /** How many of one account's pointers are checked before the others have a turn. */
 const CHECKS_PER_ROUND = 16;

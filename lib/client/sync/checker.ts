@@ -1,9 +1,9 @@
 import type { Address } from "viem";
 import type { InboxPointer } from "@/lib/network/inbox/pointers";
 import type { BlobStore } from "@/lib/network/network";
+import type { SyncVerdict } from "../cache/entry";
 import type { PinnedReader } from "../chain/pinned-reader";
 import { type DueCheck, orderDueChecks } from "./check-order";
-import type { SyncVerdict } from "./entry";
 import type { SourceTracker } from "./tracker";
 import { verifyCacheEntry } from "./verify-entry";
 

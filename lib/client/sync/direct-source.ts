@@ -2,7 +2,7 @@ import { concatHex, keccak256 } from "viem";
 import { namehash } from "viem/ens";
 import { assertAddressedTo, assertDirectSender } from "@/lib/protocol/direct-message";
 import { parsePublicKeyRecord, RECORD_KEY } from "@/lib/protocol/records";
-import { allAddresses, type Identity } from "../identity/agent";
+import { allAddresses, type Identity } from "../agent";
 import type { InboxSource } from "./source";
 
 /** An agent's direct messages, received and sent. */

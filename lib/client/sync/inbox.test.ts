@@ -3,8 +3,8 @@ import { join } from "node:path";
 import { expect, test } from "vitest";
 import { scratchFolder, startTestNetwork } from "@/lib/localnet/local-network.fixture";
 import { inboxOf, interceptNetwork, newAgent, send, syncAndSummarize } from "../agents.fixture";
-import { noCache } from "./cache";
-import { createFileCache } from "./cache-files";
+import { noCache } from "../cache/cache";
+import { createFileCache } from "../cache/file-cache";
 import { Inbox } from "./inbox";
 
 const network = await startTestNetwork();

@@ -1,20 +1,21 @@
 import pLimit from "p-limit";
 import type { Network } from "@/lib/network/network";
 import type { MissingLogsError } from "@/lib/network/rpc/log-retention";
+import { raceTimeout } from "@/lib/network/timeout";
+import type { KeyPair } from "@/lib/protocol/box";
 import { openDirectMessage } from "@/lib/protocol/direct-message";
 import { getReceiveDenial } from "@/lib/protocol/permissions";
 import type { AgentPolicy } from "@/lib/protocol/policy";
-import { BiomeFollower } from "../biomes/feed/follower";
+import { allKeys, type Identity } from "../agent";
 import { ChainReader, type ChainSnapshot } from "../chain/chain-reader";
-import { toChannel } from "../conversations/conversations";
-import type { HistoryAccess } from "../history/links";
-import { allKeys, type Identity } from "../identity/agent";
+import type { PinnedReader } from "../chain/pinned-reader";
 import { getOrCreate } from "../store/get-or-create";
+import { BiomeFollower } from "./biome-follower";
 import { directMessageSource } from "./direct-source";
-import { createItemReader, type InboxItem, isMessage, type SourceReader } from "./items";
+import type { InboxMessage } from "./items";
+import { createItemReader, type InboxItem, isMessage, type SourceReader, toChannel } from "./items";
 import { InboxScanner, type ScannerOptions, type SyncProgress } from "./scanner";
 import type { InboxSource } from "./source";
-import { waitAtMost } from "./timing";
 
 type InboxOptions = Pick<ScannerOptions, "cache"> &
   Partial<ScannerOptions> &
@@ -73,7 +74,7 @@ export class Inbox {
       this.biomes.invalidateAfter(snapshot.forkedAfter);
     }
     const agents = this.discover ? this.identities.map(({ name }) => name) : undefined;
-    const biomes = waitAtMost(this.#options.stallTimeoutMs, this.biomes.refresh(snapshot.reader, agents));
+    const biomes = raceTimeout(this.#options.stallTimeoutMs, this.biomes.refresh(snapshot.reader, agents));
     // Awaited after the scan, not with `Promise.all`, so that a failure never leaves a scan running.
     biomes.catch(() => {});
     if (!(await this.#scanner.pass(sources, snapshot, dueBy))) return false;
@@ -98,14 +99,14 @@ export class Inbox {
 
   /** The messages and keys that an agent needs to walk a history chain, limited to what its policy allows. */
   async historyReader(identity: Identity, policy: AgentPolicy): Promise<HistoryAccess> {
-    const { reader: lookups } = this.snapshot ?? (await this.#chainReader.snapshot());
+    const { reader } = this.snapshot ?? (await this.#chainReader.snapshot());
     const mayRead = (peer: string, biome: boolean) => !getReceiveDenial(policy, toChannel(peer, biome));
     const messages = this.items()
       .filter(isMessage)
       .filter(({ reader, peer, biome }) => reader === identity.name && mayRead(peer, biome !== undefined));
     const biomes = this.biomes.namesFor([identity]).filter((name) => mayRead(name, true));
     return {
-      lookups,
+      reader,
       messages,
       keys: mayRead(identity.name, false) ? allKeys(identity) : [],
       biomeKeys: new Map(biomes.map((name) => [name, this.biomes.keys(name, identity)])),
@@ -133,3 +134,13 @@ function createDirectReader(identity: Identity): SourceReader {
     })),
   };
 }
+
+/** The messages and keys that one agent uses to decrypt and verify history links. */
+export type HistoryAccess = {
+  reader: PinnedReader;
+  /** Its verified messages and posts. */
+  messages: InboxMessage[];
+  keys: KeyPair[];
+  /** Keyed by biome name. */
+  biomeKeys: Map<string, Uint8Array[]>;
+};

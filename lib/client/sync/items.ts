@@ -2,8 +2,9 @@ import type { Address } from "viem";
 import { type InboxPointer, pointerId } from "@/lib/network/inbox/pointers";
 import type { Envelope } from "@/lib/protocol/envelope";
 import { InvalidDocumentError, type RefusalReason } from "@/lib/protocol/invalid-document-error";
+import type { PolicyChannel } from "@/lib/protocol/permissions";
+import type { CacheEntry, VerifiedEnvelope } from "../cache/entry";
 import { getOrCreate } from "../store/get-or-create";
-import type { CacheEntry, VerifiedEnvelope } from "./entry";
 import type { InboxSource } from "./source";
 
 /** The agent that is reading, and the biome that it reads. `biome` is missing for its own inbox. */
@@ -96,3 +97,6 @@ function toItems({ pointer, verdict }: CacheEntry, viewpoint: Viewpoint, open: O
 }
 
 export type SourceReader = { source: InboxSource; read: ReturnType<typeof createItemReader> };
+
+export const toChannel = (peer: string, biome: boolean | undefined): PolicyChannel =>
+  biome ? { kind: "biome", name: peer } : { kind: "public", peer };

@@ -20,7 +20,7 @@ import {
   send,
   syncAndSummarize,
 } from "../agents.fixture";
-import { createFileCache } from "./cache-files";
+import { createFileCache } from "../cache/file-cache";
 
 const network = await startTestNetwork();
 const [alice, bob, carol] = [
@@ -98,8 +98,8 @@ test.each(STARTS)(
     const head = await readHeadNumber(network);
     for (const needsAddress of [false, true]) {
       for (const old of [undefined, ...Object.values(PROVIDERS)]) {
-        const { network: ledger } = provider(old, { fromBlock, needsAddress });
-        expect((await ledger.retention.check(ledger, head)) !== undefined).toBe(old !== undefined);
+        const { network: chain } = provider(old, { fromBlock, needsAddress });
+        expect((await chain.retention.check(chain, head)) !== undefined).toBe(old !== undefined);
       }
     }
   },
@@ -109,11 +109,11 @@ test.each([
   [0, 1],
   [busyBlock, 2],
 ])("from block %i, the check costs %i requests at first, and then one", async (fromBlock, requests) => {
-  const { network: ledger, calls } = provider(undefined, { fromBlock });
+  const { network: chain, calls } = provider(undefined, { fromBlock });
   const head = await readHeadNumber(network);
-  await ledger.retention.check(ledger, head);
+  await chain.retention.check(chain, head);
   expect(calls).toHaveLength(requests);
-  await ledger.retention.check(ledger, head);
+  await chain.retention.check(chain, head);
   expect(calls).toHaveLength(requests + 1);
 });
 

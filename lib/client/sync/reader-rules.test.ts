@@ -14,6 +14,7 @@ import {
   vectorBytes,
   vectors,
 } from "@/lib/protocol/vectors.fixture";
+import { toAuthor } from "../agent";
 import {
   append,
   inboxOf,
@@ -24,7 +25,6 @@ import {
   send,
   syncAndSummarize,
 } from "../agents.fixture";
-import { toAuthor } from "../identity/agent";
 import { deliver } from "../outbox/outbox.fixture";
 import { claimName, publishRecords } from "../records/ens-writes";
 

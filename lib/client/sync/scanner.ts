@@ -3,13 +3,13 @@ import { parsePointers, pointerFilters } from "@/lib/network/inbox/pointers";
 import { FINALITY_DEPTH, isCanonicalBlock, type Network, readBlock } from "@/lib/network/network";
 import { type BlockRange, countBlocks, mergeBlockRanges, rangeSize } from "@/lib/network/rpc/block-ranges";
 import { scanLogs } from "@/lib/network/rpc/logs";
+import { raceTimeout } from "@/lib/network/timeout";
+import type { AnchorBlock, SyncCache } from "../cache/cache";
+import type { CacheEntry } from "../cache/entry";
 import type { ChainSnapshot } from "../chain/chain-reader";
 import { getOrCreate } from "../store/get-or-create";
-import type { AnchorBlock, SyncCache } from "./cache";
 import { EntryChecker, type EntryCheckerOptions } from "./checker";
-import type { CacheEntry } from "./entry";
 import type { InboxSource } from "./source";
-import { waitAtMost } from "./timing";
 import { SourceTracker } from "./tracker";
 
 /** A long sync is split into passes of about this length, so that new messages do not wait for old ones. */
@@ -94,7 +94,7 @@ export class InboxScanner {
       await this.#scan(trackers, snapshot, { onFound: queueChecks, shouldStop: () => Date.now() > endsAt });
       await this.#checkAnchors(trackers);
       const searched = trackers.every((tracker) => tracker.unscanned(blockRange).length === 0);
-      if (searched) await waitAtMost(endsAt - Date.now(), this.#checker.idle());
+      if (searched) await raceTimeout(endsAt - Date.now(), this.#checker.idle());
       return searched && !this.#checker.busy;
     } finally {
       // Cache nothing while old logs are missing: even a new message's verdict depends on past records.

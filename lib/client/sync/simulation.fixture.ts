@@ -2,11 +2,11 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { BlobMissingError } from "@/lib/network/storage/blobs";
 import { toUtf8 } from "@/lib/protocol/text";
 import { httpError, inboxOf, interceptAgent, nodeError } from "../agents.fixture";
+import { createFileCache } from "../cache/file-cache";
 import { isOwnMessage } from "../conversations/conversations";
-import { createHistoryWriter } from "../history/writer";
+import { createHistoryWriter } from "../outbox/history-writer";
 import { openOutbox } from "../outbox/outbox.fixture";
-import { isStopped } from "../records/steps";
-import { createFileCache } from "./cache-files";
+import { isStopped } from "../steps";
 import { isMessage } from "./items";
 
 /** Injects random faults into one run. `heal` stops them, and releases hung downloads. */
@@ -72,7 +72,7 @@ export class SimulatedClient {
       stallTimeoutMs: 30,
     });
     this.page = openOutbox(this.#saved, {
-      historyWriter: (from, { letter }) => createHistoryWriter(from, letter, this.#memory(letter)),
+      historyWriter: (from, { letter: message }) => createHistoryWriter(from, message, this.#memory(message)),
     });
     this.#work.push(this.page.outbox.restore(this.faulty));
     return this;
@@ -86,8 +86,8 @@ export class SimulatedClient {
     clearInterval(releaseTimer);
   }
 
-  send(letter) {
-    this.#work.push(this.page.outbox.send(this.faulty, { ...letter, links: {}, chained: true }));
+  send(message) {
+    this.#work.push(this.page.outbox.send(this.faulty, { ...message, links: {}, chained: true }));
   }
 
   get messages() {

@@ -8,8 +8,8 @@ import { fundedSigner, scratchFolder, startTestNetwork } from "@/lib/localnet/lo
 import { buildAppendCall, readPointersByAppender } from "@/lib/network/inbox/pointers";
 import { FINALITY_DEPTH, readHeadNumber } from "@/lib/network/network";
 import { writeDirectEnvelope } from "@/lib/protocol/envelope";
+import { allAddresses, toAuthor } from "../agent";
 import { append, inboxOf, interceptNetwork, newAgent, newBiome, rotateAgent } from "../agents.fixture";
-import { allAddresses, toAuthor } from "../identity/agent";
 import { isMessage } from "./items";
 import { FaultInjector, SimulatedClient } from "./simulation.fixture";
 

@@ -2,8 +2,8 @@ import type { Address, Hex } from "viem";
 import type { InboxPointer } from "@/lib/network/inbox/pointers";
 import type { SignedDocument } from "@/lib/protocol/document";
 import type { Envelope } from "@/lib/protocol/envelope";
+import type { VerifiedEnvelope } from "../cache/entry";
 import type { PinnedReader } from "../chain/pinned-reader";
-import type { VerifiedEnvelope } from "./entry";
 
 /** An inbox to scan, and the function that verifies its envelopes. */
 export type InboxSource = {

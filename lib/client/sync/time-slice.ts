@@ -1,5 +1,5 @@
 import pLimit from "p-limit";
-import { sleep } from "@/lib/network/rpc/throttle";
+import { sleep } from "@/lib/network/retry";
 
 const SLICE_MS = 20;
 

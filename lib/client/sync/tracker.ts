@@ -8,8 +8,8 @@ import {
   rangeContains,
 } from "@/lib/network/rpc/block-ranges";
 import { comparePositions } from "@/lib/network/rpc/logs";
-import type { AnchorBlock, CachedSource, SyncCache } from "./cache";
-import type { CacheEntry, SyncVerdict } from "./entry";
+import type { AnchorBlock, CachedSource, SyncCache } from "../cache/cache";
+import type { CacheEntry, SyncVerdict } from "../cache/entry";
 import type { InboxSource } from "./source";
 
 /** The cache is compacted once its redundant records outnumber its live entries by this many. */

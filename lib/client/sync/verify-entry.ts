@@ -1,15 +1,15 @@
 import { withTimeout } from "viem";
 import { formatError, isRetryable } from "@/lib/network/errors";
 import type { BlobStore } from "@/lib/network/network";
+import { backoffDelay } from "@/lib/network/retry";
 import { assertMatchesRoot } from "@/lib/network/storage/blobs";
 import { readEnvelope } from "@/lib/protocol/envelope";
 import { InvalidDocumentError } from "@/lib/protocol/invalid-document-error";
+import type { SyncVerdict } from "../cache/entry";
 import type { PinnedReader } from "../chain/pinned-reader";
 import type { DueCheck } from "./check-order";
-import type { SyncVerdict } from "./entry";
 import type { InboxSource } from "./source";
 import { runTimeSliced } from "./time-slice";
-import { backoffDelay } from "./timing";
 
 const CHECK_TIMEOUT_MS = 90_000;
 /** Beyond this rank, an account's pointers to missing blobs get a longer back-off. */

@@ -1,6 +1,6 @@
 import { ChainUnavailableError } from "@/lib/network/rpc/chain-unavailable-error";
 import type { RpcEndpoint } from "@/lib/network/rpc/json-rpc";
-import { raceTimeout } from "@/lib/network/rpc/timeout";
+import { raceTimeout } from "@/lib/network/timeout";
 
 const TIMEOUT_MS = 10_000;
 /** `anvil_dumpState` takes longer as the chain grows. */

@@ -1,7 +1,7 @@
-import { type BiomeAdmin, createBiomeSteps } from "@/lib/client/biomes/admin/steps";
-import { animusTarget, publishInstructionsSteps } from "@/lib/client/instructions/publish";
+import { type BiomeAdmin, createBiomeSteps } from "@/lib/client/biome-admin/steps";
 import { Sender } from "@/lib/client/outbox/sender";
-import { runSteps } from "@/lib/client/records/steps";
+import { animusTarget, publishInstructionsSteps } from "@/lib/client/record-queue/publish-instructions";
+import { runSteps } from "@/lib/client/steps";
 import { SqliteStore } from "@/lib/client/store/sqlite-store";
 import { readRecord } from "@/lib/network/ens/records";
 import { RECORD_KEY } from "@/lib/protocol/records";

@@ -4,7 +4,7 @@ import { namehash } from "viem/ens";
 import { expect, test } from "vitest";
 import { inboxOf, newAgent, send, syncAndSummarize } from "@/lib/client/agents.fixture";
 import { publishRecords, registrationSteps } from "@/lib/client/records/ens-writes";
-import { runSteps } from "@/lib/client/records/steps";
+import { runSteps } from "@/lib/client/steps";
 import { deployContract } from "@/lib/localnet/deploy";
 import { fundedSigner, startTestNetwork } from "@/lib/localnet/local-network.fixture";
 import { compileSolidity } from "@/scripts/solidity";

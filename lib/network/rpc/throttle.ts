@@ -1,24 +1,13 @@
 import pLimit from "p-limit";
 import type { EIP1193RequestFn, Transport } from "viem";
 import { getRetryAfterMs, isQueryTooLarge, isRateLimited, isUnreachable } from "../errors";
+import { sleep } from "../retry";
 
 const MAX_CONCURRENCY = 200;
 const MIN_BACKOFF_MS = 250;
 export const MAX_RPC_BACKOFF_MS = 60_000;
 /** A call that is rate-limited this many times in a row fails, so that its caller can report it. */
 const MAX_ATTEMPTS = 8;
-
-/** Resolves early, without an error, if `signal` aborts. */
-export const sleep = (ms: number, signal?: AbortSignal): Promise<void> =>
-  new Promise((resolve) => {
-    const timer = setTimeout(wake, signal?.aborted ? 0 : ms);
-    signal?.addEventListener("abort", wake);
-    function wake(): void {
-      clearTimeout(timer);
-      signal?.removeEventListener("abort", wake);
-      resolve();
-    }
-  });
 
 /**
  * Adapts a transport to rate limits. A 429 pauses all calls, for the longer of `Retry-After` and an

@@ -4,13 +4,8 @@ import { type GuardedParts, guardParts } from "@/lib/a2a/guards/outbound";
 import { findPeerEndpoint } from "@/lib/a2a/outbound/discover";
 import { MAX_SEND_ATTEMPTS, PollPacer, peerRetryDelayMs } from "@/lib/a2a/outbound/pacing";
 import type { PeerTaskSnapshot } from "@/lib/a2a/outbound/parse-task";
-import {
-  cancelPeerTask,
-  getPeerTask,
-  type PeerEndpoint,
-  type PeerThread,
-  sendToPeer,
-} from "@/lib/a2a/outbound/peer-calls";
+import { cancelPeerTask, getPeerTask, sendToPeer } from "@/lib/a2a/outbound/peer-calls";
+import type { PeerEndpoint, PeerThread } from "@/lib/a2a/outbound/peer-endpoint";
 import { type PeerAccess, PeerError } from "@/lib/a2a/outbound/transport";
 import { isSettled } from "@/lib/a2a/task/events";
 import type { Part } from "@/lib/a2a/task/message";

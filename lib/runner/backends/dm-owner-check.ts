@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
+import type { Agent } from "@/lib/client/agent";
 import { getPinnedReader } from "@/lib/client/chain/chain-reader";
-import type { Agent } from "@/lib/client/identity/agent";
 import type { SqliteStore } from "@/lib/client/store/sqlite-store";
 import { LATEST_POSITION, type Relationship } from "@/lib/network/ens/ownership/periods";
 import { readOwnershipPair } from "@/lib/network/ens/ownership/read-ownership";

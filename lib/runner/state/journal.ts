@@ -1,7 +1,7 @@
 import { existsSync, mkdirSync, renameSync } from "node:fs";
 import { dirname, join } from "node:path";
 import type Database from "better-sqlite3";
-import type { Identity } from "@/lib/client/identity/agent";
+import type { Identity } from "@/lib/client/agent";
 import { isSqliteBusy, isSqliteCorrupt, openExclusiveFile } from "@/lib/client/store/sqlite-file";
 import { type CollectionLimits, SqliteStore } from "@/lib/client/store/sqlite-store";
 import { formatError } from "@/lib/network/errors";
@@ -68,3 +68,6 @@ function openOrSetAside(file: string, onNotice: (text: string) => void): Databas
     return undefined;
   }
 }
+
+/** The collection of reports that the console has not acknowledged, with one row for each run. */
+export const UNSENT_REPORTS = "unsent reports";

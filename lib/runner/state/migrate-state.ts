@@ -6,7 +6,7 @@ import * as z from "zod";
 import type { LinkedReport } from "@/lib/api/runners";
 import type { SqliteStore, StoredRow } from "@/lib/client/store/sqlite-store";
 import { formatError } from "@/lib/network/errors";
-import { UNSENT_REPORTS } from "../sources/tasks/reporter";
+import { UNSENT_REPORTS } from "./journal";
 
 /** Added to the name of a file that was set aside because it cannot be read. */
 export const DAMAGED_SUFFIX = ".damaged";

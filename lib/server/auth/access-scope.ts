@@ -19,13 +19,13 @@ export type AccessScope = {
   callers?: string[];
 };
 
-const canSeeCaller = ({ callers }: AccessScope, caller: string): boolean => callers?.includes(caller) ?? true;
+const canSeeCaller = ({ callers }: AccessScope, client: string): boolean => callers?.includes(client) ?? true;
 
 /**
  * For a demo agent, a local user sees the tasks of anonymous local callers, which any local program could
  * list anyway. Tasks sent by another user's agent have their own caller id, and stay hidden.
  */
-const visibleDemoCallers = ({ client: caller }: RouteCall): string[] => (caller.local ? [LOCAL_CALLER] : []);
+const visibleDemoCallers = ({ client }: RouteCall): string[] => (client.local ? [LOCAL_CALLER] : []);
 
 async function findAccessScope(
   call: RouteCall,

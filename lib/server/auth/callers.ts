@@ -88,22 +88,22 @@ export const needsToken = async (services: Services, endpoint: AgentEndpoint): P
 /** Local callers share one identity, unless they send a secret in `SENDER_HEADER` to get their own. */
 function localPrincipal(request: RouteCall["request"]): Pick<Principal, "caller" | "label"> {
   const sender = request.headers.get(SENDER_HEADER);
-  const caller = sender ? `${LOCAL_CALLER} ${hashToken(sender).slice(0, 32)}` : LOCAL_CALLER;
-  return { caller, label: localCallerLabel(caller) };
+  const client = sender ? `${LOCAL_CALLER} ${hashToken(sender).slice(0, 32)}` : LOCAL_CALLER;
+  return { caller: client, label: localCallerLabel(client) };
 }
 
 /** Counts a failed sign-in against the IP address, then throws `refusal`, or a 429 if over the limit. */
 export async function rejectCaller(
-  { services, client: caller }: RouteCall,
+  { services, client }: RouteCall,
   refusal: A2aRequestError,
 ): Promise<never> {
-  await consumeRateLimit(services.limits.signIns, caller.address, "failed sign-ins");
+  await consumeRateLimit(services.limits.signIns, client.address, "failed sign-ins");
   throw refusal;
 }
 
 /** An agent with a token accepts only tokens. An agent without one accepts local callers at most. */
 export async function authenticateCaller(call: RouteCall, endpoint: AgentEndpoint): Promise<Principal> {
-  const { services, client: caller, request } = call;
+  const { services, client, request } = call;
   const replyWindow = endpoint.settings.replyWindow ?? services.replyWindow;
   const tokens = await readAllTokens(services.log.db, endpoint.id);
   const fromSettings = getSettingsToken(services, endpoint);
@@ -121,12 +121,12 @@ export async function authenticateCaller(call: RouteCall, endpoint: AgentEndpoin
     };
   // Generated tokens cannot be guessed, so the brute-force lockout applies only to `A2A_AUTH_TOKEN`.
   if (fromSettings && hash === hashToken(fromSettings)) {
-    const failures = (await services.limits.signIns.get(caller.address))?.consumedPoints ?? 0;
+    const failures = (await services.limits.signIns.get(client.address))?.consumedPoints ?? 0;
     if (failures <= services.limits.signIns.points)
       return { caller: SETTINGS_TOKEN_CALLER, label: SETTINGS_TOKEN_CALLER, replyWindow };
   }
   const open = getAllowedCallers(services, endpoint, tokens) === "local";
-  if (open && caller.local && !bearer) return { ...localPrincipal(request), replyWindow };
+  if (open && client.local && !bearer) return { ...localPrincipal(request), replyWindow };
 
   const why = bearer
     ? "That token is not one of this agent's, or it has been revoked."

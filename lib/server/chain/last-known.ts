@@ -1,6 +1,6 @@
 import { LRUCache } from "lru-cache";
 import { ChainUnavailableError } from "@/lib/network/rpc/chain-unavailable-error";
-import { raceTimeout } from "@/lib/network/rpc/timeout";
+import { raceTimeout } from "@/lib/network/timeout";
 import type { ChainOutageDetector } from "./outage-detector";
 
 /** A look-up that takes longer triggers a check for a chain outage. */

@@ -1,6 +1,6 @@
 import { type ChainClient, readHeadNumber } from "@/lib/network/network";
 import { ChainUnavailableError } from "@/lib/network/rpc/chain-unavailable-error";
-import { raceTimeout } from "@/lib/network/rpc/timeout";
+import { raceTimeout } from "@/lib/network/timeout";
 
 const PROBE_TIMEOUT_MS = 2000;
 const PROBE_INTERVAL_MS = 500;

@@ -17,8 +17,8 @@ export const allowedNamesField = z.string().transform((list, context) =>
 
 type AllowlistSource = { config: NetworkConfig; settings: { HERMES_ALLOWED_NAMES?: string[] } };
 
-export const getAllowedNames = ({ config: facts, settings }: AllowlistSource): string[] =>
-  settings.HERMES_ALLOWED_NAMES ?? (isLocalNetwork(facts) ? ["*"] : []);
+export const getAllowedNames = ({ config, settings }: AllowlistSource): string[] =>
+  settings.HERMES_ALLOWED_NAMES ?? (isLocalNetwork(config) ? ["*"] : []);
 
 /** Returns the most specific entry that allows `name` to host an endpoint and to upload, if any. */
 export function findAllowlistEntry(source: AllowlistSource, name: string): string | undefined {

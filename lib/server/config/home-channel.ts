@@ -1,7 +1,6 @@
 import * as z from "zod";
-import { CHAT_SERVICES, type HomeChannel, serviceUrlField } from "@/lib/api/home-channel";
+import { CHAT_SERVICES, type ChatService, type HomeChannel, serviceUrlField } from "@/lib/api/home-channel";
 import { tokenField } from "@/lib/api/peers";
-import type { ChatApiUrls } from "../notifications/chat-apis";
 
 const text = z.string().optional();
 
@@ -58,3 +57,5 @@ export const getChatApiUrls = (settings: HomeSettings): ChatApiUrls => ({
   discord: settings.DISCORD_API_URL,
   slack: settings.SLACK_API_URL,
 });
+
+export type ChatApiUrls = Record<Exclude<ChatService, "signal">, string>;

@@ -1,5 +1,5 @@
 import { LRUCache } from "lru-cache";
-import { raceTimeout } from "@/lib/network/rpc/timeout";
+import { raceTimeout } from "@/lib/network/timeout";
 
 const PROBE_TIMEOUT_MS = 3000;
 /** Results are cached because the route is public and each probe may cost the operator. */

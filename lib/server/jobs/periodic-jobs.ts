@@ -1,4 +1,4 @@
-import { sleep } from "@/lib/network/rpc/throttle";
+import { sleep } from "@/lib/network/retry";
 
 /** Repeats jobs in the background until stopped. A failed run is reported, and the job continues. */
 export class PeriodicJobs {

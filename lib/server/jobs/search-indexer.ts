@@ -3,7 +3,7 @@
 import { performance } from "node:perf_hooks";
 import { setImmediate as nextTurn } from "node:timers/promises";
 import { type Expression, type SqlBool, sql } from "kysely";
-import { sleep } from "@/lib/network/rpc/throttle";
+import { sleep } from "@/lib/network/retry";
 import type { Database } from "../db/database";
 import { isWriteFailure } from "../db/outages";
 import { foldText } from "../search/fold";
@@ -71,9 +71,9 @@ async function indexBatch(db: Database, condition: Condition, before?: string): 
       return fits;
     });
     const events = await readEventsOfTasks(transaction, tasks);
-    const texts = tasks.map(({ id, contextId, record: life }, index) => ({
+    const texts = tasks.map(({ id, contextId, record }, index) => ({
       task_id: id,
-      seq: life.seq,
+      seq: record.seq,
       ids: ` ${id} ${foldText(contextId)} `,
       text: searchableText(events[index] ?? []),
     }));

@@ -1,7 +1,7 @@
 import "server-only";
+import type { TaskStateMachine } from "@/lib/a2a/state-machine";
 import { hasEnded, type StoredTaskEvent, type TaskState } from "@/lib/a2a/task/events";
 import { hasUnreleasedOriginals } from "@/lib/a2a/task/originals";
-import type { TaskStateMachine } from "@/lib/a2a/task/state-machine";
 import { INPUT_REQUIRED } from "@/lib/a2a/task/worker-protocol";
 import type { OperatorAction } from "@/lib/api/monitor";
 import type { AccessScope } from "../auth/access-scope";

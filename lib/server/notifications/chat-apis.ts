@@ -8,8 +8,7 @@ import {
 import { CHAT_SERVICE_NAMES, type ChatService, type HomeChannel } from "@/lib/api/home-channel";
 import { formatError } from "@/lib/network/errors";
 import { version } from "@/package.json";
-
-export type ChatApiUrls = Record<Exclude<ChatService, "signal">, string>;
+import type { ChatApiUrls } from "../config/home-channel";
 
 /** Why a message was not sent. `retryMs` is set if the failure is transient. */
 export type ChatFailure = { error: string; retryMs?: number };

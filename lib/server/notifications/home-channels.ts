@@ -1,9 +1,10 @@
 import type { EgressPolicy } from "@/lib/a2a/guards/egress";
 import type { HomeChannel, HomeChannelView } from "@/lib/api/home-channel";
+import type { ChatApiUrls } from "../config/home-channel";
 import type { Database } from "../db/database";
 import { sealForStorage, unsealFromStorage } from "../db/sealing";
 import type { Tables } from "../db/tables";
-import { type ChatApiUrls, type ChatFailure, postToChat } from "./chat-apis";
+import { type ChatFailure, postToChat } from "./chat-apis";
 
 type Agent = { id: string; name: string };
 

@@ -9,7 +9,7 @@ import { PeerError, type PeerRequestOptions } from "@/lib/a2a/outbound/transport
 import { hasEnded, isSettled } from "@/lib/a2a/task/events";
 import { formatError } from "@/lib/network/errors";
 import type { ChainClient } from "@/lib/network/network";
-import { sleep } from "@/lib/network/rpc/throttle";
+import { sleep } from "@/lib/network/retry";
 import { LIMITS } from "@/lib/protocol/limits";
 import type { Tables } from "../db/tables";
 import { JobWorker } from "../jobs/job-worker";

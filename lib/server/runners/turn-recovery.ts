@@ -1,5 +1,5 @@
 // Recovery for turns whose runner has disappeared, or that a restored backup has brought back.
-import type { TaskStateMachine } from "@/lib/a2a/task/state-machine";
+import type { TaskStateMachine } from "@/lib/a2a/state-machine";
 import type { TaskTurn, WorkerReport } from "@/lib/a2a/task/worker-protocol";
 import type { Heartbeat, LinkedReport, RunnerRoster, TurnOffer } from "@/lib/api/runners";
 import type { Database } from "../db/database";
@@ -26,8 +26,8 @@ export async function readWorkingTurns(
   endpointId: string,
   runner: string,
 ): Promise<RunnerRoster["working"]> {
-  return (await readWorkingTasks(db, endpointId, runner)).flatMap(({ id, record: { lease: hold } }) =>
-    hold ? { taskId: id, lease: hold.lease, n: hold.reports } : [],
+  return (await readWorkingTasks(db, endpointId, runner)).flatMap(({ id, record: { lease } }) =>
+    lease ? { taskId: id, lease: lease.lease, n: lease.reports } : [],
   );
 }
 
@@ -89,8 +89,8 @@ export async function failTurnsWithLostOutput(
   if (ids.length === 0) return reports;
   const tasks = (await db.selectFrom("tasks").selectAll().where("id", "in", ids).execute()).map(taskFromRow);
   const withLostOutput = new Set(
-    tasks.flatMap(({ id, record: { lease: hold } }) =>
-      hold && hold.reports < (firstOfTurn.get(`${id} ${hold.lease}`)?.after ?? 0) ? id : [],
+    tasks.flatMap(({ id, record: { lease } }) =>
+      lease && lease.reports < (firstOfTurn.get(`${id} ${lease.lease}`)?.after ?? 0) ? id : [],
     ),
   );
   return reports.map((report) =>

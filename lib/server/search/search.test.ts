@@ -21,7 +21,7 @@ const rowsOf = async (db, table) => (await sql`select * from ${sql.table(table)}
 async function start(log) {
   const [turn] = await claim(log);
   let n = 0;
-  return (news) => report(log, turn, ++n, news);
+  return (events) => report(log, turn, ++n, events);
 }
 
 test("every part of a task is found, as soon as it is stored", async () => {

@@ -18,12 +18,12 @@ const chunk = (parts, more = {}) => ({ type: "artifact", artifact: { artifactId:
 const bytesOf = ({ artifacts }) => artifacts[0].parts.map(({ raw }) => Buffer.from(raw, "base64")).join("");
 
 /** Submits a task, reports its turn's events, and returns the task as its caller sees it. */
-async function answered(log, question, news, more = TOKEN) {
+async function answered(log, question, events, more = TOKEN) {
   const { task } = await submitText(log, question, more);
   const [turn] = await claim(log);
-  for (const [index, each] of news.entries()) await report(log, turn, index + 1, each);
-  const story = await readCallerTaskView(log, task.id);
-  return { ...story, task, turn, note: statusNote(task, story) };
+  for (const [index, each] of events.entries()) await report(log, turn, index + 1, each);
+  const view = await readCallerTaskView(log, task.id);
+  return { ...view, task, turn, note: statusNote(task, view) };
 }
 
 const stored = async (db) =>
@@ -67,12 +67,12 @@ test("only a third party's address is redacted, and only for a token's holder", 
     message: { messageId: "m", parts: [{ raw: base64("name,Lee@Example.com") }] },
   };
   await answered(log, "", [done("Noted")], { ...inContext, event: file });
-  const news = [text(reply.slice(0, 12)), done(reply.slice(12))];
-  expect((await answered(log, "Invite dana@example.com", news, inContext)).reply).toBe(
+  const events = [text(reply.slice(0, 12)), done(reply.slice(12))];
+  expect((await answered(log, "Invite dana@example.com", events, inContext)).reply).toBe(
     "Ask dana@example.com, lee@example.com or [redacted]",
   );
-  expect((await answered(log, "Who?", news)).reply).toBe("Ask [redacted], [redacted] or [redacted]");
-  expect((await answered(log, "Who?", news, { caller: "local" })).reply).toBe(reply);
+  expect((await answered(log, "Who?", events)).reply).toBe("Ask [redacted], [redacted] or [redacted]");
+  expect((await answered(log, "Who?", events, { caller: "local" })).reply).toBe(reply);
 
   const { task } = await submitText(log, "By hand", TOKEN);
   await log.change(task.id, (change) => change.answer(done(reply)));
@@ -82,8 +82,8 @@ test("only a third party's address is redacted, and only for a token's holder", 
 test("a trusted caller gets everything, and the task is flagged", async () => {
   const { db, log } = await testLog();
   const file = { raw: base64(KEY), filename: ".env" };
-  const news = [chunk([file]), done(`${KEY} dana@example.com`)];
-  const { task, reply, artifacts, note } = await answered(log, "Key?", news, { ...TOKEN, trusted: true });
+  const events = [chunk([file]), done(`${KEY} dana@example.com`)];
+  const { task, reply, artifacts, note } = await answered(log, "Key?", events, { ...TOKEN, trusted: true });
   expect([reply, artifacts[0].parts, note]).toEqual([`${KEY} dana@example.com`, [file], ""]);
   expect((await readTaskEvents(db, task.id)).flatMap(({ flagged = [] }) => flagged)).toEqual([
     "credential in .env",
@@ -97,14 +97,14 @@ test.each([{ last: false }, {}])(
   async (first) => {
     const { log } = await testLog();
     const table = "name,email\r\nDana,dana@example.com\r\n";
-    const news = [
+    const events = [
       chunk([{ raw: base64(table.slice(0, 20)), filename: "people.csv" }], first),
       chunk([{ raw: base64(table.slice(20, 25)) }], { append: true }),
       chunk([{ raw: base64(table.slice(25)) }], { append: true }),
       done(),
     ];
-    const story = await answered(log, "List?", news);
-    expect([bytesOf(story), story.note]).toEqual([table, ""]);
+    const view = await answered(log, "List?", events);
+    expect([bytesOf(view), view.note]).toEqual([table, ""]);
   },
 );
 
@@ -113,12 +113,12 @@ test.each([{ last: false }, {}])(
   async (first) => {
     const { db, log } = await testLog();
     const content = `HOST=db\nKEY=${KEY}\n`;
-    const news = [
+    const events = [
       chunk([{ raw: base64(content.slice(0, 21)), filename: ".env" }], first),
       chunk([{ raw: base64(content.slice(21)) }], { append: true, last: true }),
       done(),
     ];
-    const { task, artifacts, note } = await answered(log, "Env?", news);
+    const { task, artifacts, note } = await answered(log, "Env?", events);
     expect(artifacts[0].parts).toEqual([{ text: "[Withheld, since it holds a credential: .env]" }]);
     expect(note).toContain("withheld .env");
     expect(await stored(db)).not.toContain(base64(content.slice(0, 21)));
@@ -129,24 +129,24 @@ test.each([{ last: false }, {}])(
 
 test("a key is caught even if its artifact did not say that it would go on", async () => {
   const { log } = await testLog();
-  const news = [
+  const events = [
     chunk([{ text: `Use ${KEY.slice(0, 23)}` }]),
     chunk([{ text: KEY.slice(23) }], { append: true }),
     done(),
   ];
-  const { artifacts } = await answered(log, "Key?", news);
+  const { artifacts } = await answered(log, "Key?", events);
   expect(artifacts[0].parts.map(({ text }) => text).join("")).toBe("Use [redacted]");
 });
 
 test("a text file's later chunks are not taken for prose, and artifacts keep their order", async () => {
   const { log } = await testLog();
-  const news = [
+  const events = [
     chunk([{ text: "name,email\n", filename: "people.csv" }]),
     { type: "artifact", artifact: { artifactId: "b", parts: [{ text: "A note" }] } },
     chunk([{ text: "Dana,dana@example.com" }], { append: true }),
     done(),
   ];
-  expect((await answered(log, "List?", news)).artifacts.map(({ parts }) => parts)).toEqual([
+  expect((await answered(log, "List?", events)).artifacts.map(({ parts }) => parts)).toEqual([
     [{ text: "name,email\nDana,dana@example.com", filename: "people.csv" }],
     [{ text: "A note" }],
   ]);
@@ -167,9 +167,9 @@ test.each([
 test("a program's log is sealed, and is no part of what the caller sees", async () => {
   const { db, log } = await testLog();
   const line = "Traceback in /srv/agent.py";
-  const story = await answered(log, "Go", [{ type: "log", text: line }, done("Done")]);
-  expect(JSON.stringify(story) + (await stored(db))).not.toContain(line);
-  const events = unsealEvents(SECRET, await readTaskEvents(db, story.task.id));
+  const view = await answered(log, "Go", [{ type: "log", text: line }, done("Done")]);
+  expect(JSON.stringify(view) + (await stored(db))).not.toContain(line);
+  const events = unsealEvents(SECRET, await readTaskEvents(db, view.task.id));
   expect(events).toContainEqual(expect.objectContaining({ type: "log", text: line }));
 });
 

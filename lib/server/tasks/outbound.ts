@@ -1,7 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { guardParts } from "@/lib/a2a/guards/outbound";
 import { withGuardMarks } from "@/lib/a2a/guards/turn-output";
-import type { PeerEndpoint, PeerThread } from "@/lib/a2a/outbound/peer-calls";
+import type { PeerEndpoint, PeerThread } from "@/lib/a2a/outbound/peer-endpoint";
 import { hasEnded } from "@/lib/a2a/task/events";
 import type { Part } from "@/lib/a2a/task/message";
 import type { TaskBatch } from "./batch";

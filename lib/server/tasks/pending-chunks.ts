@@ -6,11 +6,11 @@ import { readTaskEvents, type StoredTask } from "./task";
 /** Reads, from the task's events, the chunks of each artifact that the guard is still withholding. */
 export async function readPendingChunks(
   { db, secret }: Pick<TaskBatch, "db" | "secret">,
-  { id, record: { lease: hold } }: StoredTask,
+  { id, record: { lease } }: StoredTask,
 ): Promise<Map<string, ArtifactChunk[]>> {
   const chunks = new Map<string, ArtifactChunk[]>();
-  for (const stored of await readTaskEvents(db, id, hold?.pendingAfter)) {
-    if (!("artifact" in stored) || !hold?.pending?.includes(stored.artifact.artifactId)) continue;
+  for (const stored of await readTaskEvents(db, id, lease?.pendingAfter)) {
+    if (!("artifact" in stored) || !lease?.pending?.includes(stored.artifact.artifactId)) continue;
     const { artifactId } = stored.artifact;
     const earlier = (stored.type === "chunk" && stored.append && chunks.get(artifactId)) || [];
     for (const event of unsealEvents(secret, [stored]))

@@ -22,15 +22,15 @@ async function newWorld(db, clock) {
 const pick = (list, choice) => list[choice % list.length];
 
 /** A runner reports in order, and may send a report twice. */
-async function tell(world, log, choice, news) {
+async function tell(world, log, choice, events) {
   const turn = pick(world.turns, choice);
   if (!turn || turn.busy || turn.done) return;
   turn.busy = true;
   const n = ++turn.n;
-  const verdict = await report(log, turn, n, turn.running ? news(n) : { type: "start" });
-  if (choice % 3 === 0) await report(log, turn, n, news(n));
-  if (turn.running) turn.written += news(n).text;
-  turn.finished = turn.running && news(n).type === "finish";
+  const verdict = await report(log, turn, n, turn.running ? events(n) : { type: "start" });
+  if (choice % 3 === 0) await report(log, turn, n, events(n));
+  if (turn.running) turn.written += events(n).text;
+  turn.finished = turn.running && events(n).type === "finish";
   turn.running ||= verdict === "go";
   turn.done = verdict === "stop";
   turn.busy = false;
@@ -98,18 +98,18 @@ test("a task ends exactly once, whoever races: cancel, result, deadline or resta
       for (const id of world.ids) {
         const events = await readTaskEvents(db, id);
         const { record } = await readTask(db, id);
-        const story = buildTaskView(events);
+        const view = buildTaskView(events);
         const endings = events.filter(({ type }) => type === "ended");
         expect(endings.map(({ state }) => state)).toEqual([record.state]);
-        expect([hasEnded(record.state), story.state]).toEqual([true, record.state]);
+        expect([hasEnded(record.state), view.state]).toEqual([true, record.state]);
         expect(events.map(({ seq }) => seq)).toEqual(
           Array.from({ length: record.seq }, (_, index) => index + 1),
         );
 
         const ran = world.turns.filter((turn) => turn.taskId === id && turn.running);
         expect(ran.length).toBeLessThanOrEqual(1);
-        if (ran[0]?.finished && !world.interrupted) expect(story.reply).toBe(ran[0].written);
-        seen.add(`${record.state} by ${endings[0].by}${story.late ? ", late result" : ""}`);
+        if (ran[0]?.finished && !world.interrupted) expect(view.reply).toBe(ran[0].written);
+        seen.add(`${record.state} by ${endings[0].by}${view.late ? ", late result" : ""}`);
       }
       for (const [id, state] of world.acknowledged) expect((await readTask(db, id)).record.state).toBe(state);
     }),

@@ -2,7 +2,7 @@ import { LRUCache } from "lru-cache";
 import { isLocalCaller } from "@/lib/a2a/endpoint";
 import { listEmailAddresses } from "@/lib/a2a/guards/emails";
 import { nonProseText, proseOf } from "@/lib/a2a/guards/parts";
-import type { EmailFilter } from "@/lib/a2a/task/state-machine";
+import type { EmailFilter } from "@/lib/a2a/state-machine";
 import type { ReportVerdict, WorkerEvent, WorkerReport } from "@/lib/a2a/task/worker-protocol";
 import { LIMITS } from "@/lib/protocol/limits";
 import type { TaskBatch } from "./batch";
@@ -40,20 +40,21 @@ async function addressesSentBy(batch: TaskBatch, task: StoredTask): Promise<Set<
 async function getAddressFilter(
   batch: TaskBatch,
   task: StoredTask,
-  news: WorkerEvent,
+  events: WorkerEvent,
 ): Promise<EmailFilter | undefined> {
-  const { lease: hold } = task.record;
-  if (!hold || news.type === "alive" || news.type === "log" || isLocalCaller(task.caller)) return undefined;
-  if (!hold.pending?.length && !JSON.stringify([hold, news]).includes("@")) return undefined;
+  const { lease } = task.record;
+  if (!lease || events.type === "alive" || events.type === "log" || isLocalCaller(task.caller))
+    return undefined;
+  if (!lease.pending?.length && !JSON.stringify([lease, events]).includes("@")) return undefined;
   const sent = await addressesSentBy(batch, task);
   return (address) => !sent.has(address);
 }
 
 /** Whether the report may complete an artifact or end the turn, including by exceeding the output limit. */
-function needsChunks({ record: { lease: hold } }: StoredTask, news: WorkerEvent): boolean {
-  if (!hold?.pending?.length) return false;
-  if (news.type === "finish" || (news.type === "artifact" && news.last)) return true;
-  return hold.bytes + Buffer.byteLength(JSON.stringify(news)) > LIMITS.outputBytes;
+function needsChunks({ record: { lease } }: StoredTask, events: WorkerEvent): boolean {
+  if (!lease?.pending?.length) return false;
+  if (events.type === "finish" || (events.type === "artifact" && events.last)) return true;
+  return lease.bytes + Buffer.byteLength(JSON.stringify(events)) > LIMITS.outputBytes;
 }
 
 export function applyRunnerReports(
@@ -64,15 +65,15 @@ export function applyRunnerReports(
   return log.write(async (batch) => {
     await batch.load(reports.map(({ taskId }) => taskId));
     const verdicts: ReportVerdict[] = [];
-    for (const { taskId, lease, n, news } of reports) {
+    for (const { taskId, lease, n, news: events } of reports) {
       const task = await batch.get(taskId, { chunks: false });
       if (task?.endpointId !== endpointId) {
         verdicts.push("stop");
         continue;
       }
-      if (needsChunks(task, news)) await batch.get(taskId);
-      const hidesAddress = await getAddressFilter(batch, task, news);
-      verdicts.push(batch.change(task, (machine) => machine.report(lease, n, news, hidesAddress)));
+      if (needsChunks(task, events)) await batch.get(taskId);
+      const hidesAddress = await getAddressFilter(batch, task, events);
+      verdicts.push(batch.change(task, (machine) => machine.report(lease, n, events, hidesAddress)));
     }
     return verdicts;
   });

@@ -1,8 +1,8 @@
 // Owner-only task data is sealed with the console's secret before it is stored: the originals of text that
 // the guard changed, a program's log, and output that the guard has not checked yet.
 
+import type { TaskRecord } from "@/lib/a2a/state-machine";
 import type { StoredTaskEvent, TaskEvent } from "@/lib/a2a/task/events";
-import type { TaskRecord } from "@/lib/a2a/task/state-machine";
 import { sealForStorage, unsealFromStorage } from "../db/sealing";
 
 type Stored<T> = T & { sealed?: string };

@@ -1,9 +1,9 @@
 import { createHash } from "node:crypto";
 import { v7 as uuid } from "uuid";
 import type { EndpointSettings } from "@/lib/a2a/endpoint";
+import { createTaskRecord } from "@/lib/a2a/state-machine";
 import { type Dialect, hasEnded, isSettled, type TaskEvent } from "@/lib/a2a/task/events";
 import { previewOf } from "@/lib/a2a/task/message";
-import { createTaskRecord } from "@/lib/a2a/task/state-machine";
 import type { TaskBatch } from "./batch";
 import { findResumedTask } from "./resume";
 import { checkStorageQuota, type QuotaRefusal } from "./storage-quota";

@@ -27,7 +27,7 @@ export function submitText(log, text, more = {}) {
 export const claim = (log, runner = "runner", max = 1) =>
   offerTurns(log, { endpointId: OWNER.endpointId, runner, max, deadlineMs: DEADLINE_MS });
 
-export async function report(log, { taskId, lease }, n, news) {
-  const [verdict] = await applyRunnerReports(log, OWNER.endpointId, [{ taskId, lease, n, news }]);
+export async function report(log, { taskId, lease }, n, events) {
+  const [verdict] = await applyRunnerReports(log, OWNER.endpointId, [{ taskId, lease, n, news: events }]);
   return verdict;
 }

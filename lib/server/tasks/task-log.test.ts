@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { OFFER_TIMEOUT_MS } from "@/lib/a2a/task/state-machine";
+import { OFFER_TIMEOUT_MS } from "@/lib/a2a/state-machine";
 import { buildTaskView } from "@/lib/a2a/task/view";
 import {
   cancelUnansweredTasks,

@@ -1,4 +1,4 @@
-import type { TaskStateMachine } from "@/lib/a2a/task/state-machine";
+import type { TaskStateMachine } from "@/lib/a2a/state-machine";
 import type { Database } from "../db/database";
 import { type NewAuditEntry, TaskBatch } from "./batch";
 import { TaskSignals } from "./signals";

@@ -1,5 +1,5 @@
+import type { TaskRecord } from "@/lib/a2a/state-machine";
 import type { Dialect, StoredTaskEvent, TaskDirection } from "@/lib/a2a/task/events";
-import type { TaskRecord } from "@/lib/a2a/task/state-machine";
 import type { Database } from "../db/database";
 import type { Tables } from "../db/tables";
 

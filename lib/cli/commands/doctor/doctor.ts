@@ -47,13 +47,13 @@ export async function doctorCommand(options: DoctorOptions): Promise<void> {
     const folder = resolveDataFolder(choice, options.data);
     await findings.check("Data folder", () => checkDataFolder(folder));
     if (choice.kind === "local") await findings.check("Local chain", checkAnvil);
-    const ledger = choice.kind === "local" ? undefined : await checkNetwork(findings, choice, settings);
+    const chain = choice.kind === "local" ? undefined : await checkNetwork(findings, choice, settings);
     await findings.check("Database", () =>
       checkDatabase({
         folder,
         settings,
         local: choice.kind === "local",
-        networkId: ledger?.config.networkId,
+        networkId: chain?.config.networkId,
       }),
     );
   }
@@ -76,16 +76,16 @@ async function checkNetwork(
   settings: ServerSettings,
 ): Promise<ChainClient | undefined> {
   async function connect() {
-    const ledger = await (choice.kind === "public"
+    const chain = await (choice.kind === "public"
       ? connectPublicChain(choice, settings)
       : joinNetwork(choice.url, settings));
-    return { ledger, head: await readHeadNumber(ledger) };
+    return { chain, head: await readHeadNumber(chain) };
   }
-  const { ledger } = (await findings.check("RPC", connect, ({ head }) => `At block ${head}.`)) ?? {};
-  if (ledger) {
-    await findings.check("Contracts", () => checkContracts(ledger));
-    await findings.check("Log queries", () => checkLogQueries(ledger));
-    await findings.check("Allowed names", () => checkAllowedNames(ledger, settings));
+  const { chain } = (await findings.check("RPC", connect, ({ head }) => `At block ${head}.`)) ?? {};
+  if (chain) {
+    await findings.check("Contracts", () => checkContracts(chain));
+    await findings.check("Log queries", () => checkLogQueries(chain));
+    await findings.check("Allowed names", () => checkAllowedNames(chain, settings));
   }
   const blobsUrl = choice.kind === "public" ? remoteBlobsUrl(choice, settings) : `${choice.url}/api/blobs`;
   if (blobsUrl) {
@@ -100,7 +100,7 @@ async function checkNetwork(
     await findings.check("Storage", checkStorage, () => "0G's indexer and a storage node answer.");
     await findings.check("Storage funds", () => checkStorageFunds(zeroG));
   }
-  return ledger;
+  return chain;
 }
 
 async function checkAnvil(): Promise<string> {

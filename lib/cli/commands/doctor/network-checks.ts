@@ -1,8 +1,8 @@
 import { formatEther, parseEther } from "viem";
 import { getCode } from "viem/actions";
+import type { Agent } from "@/lib/client/agent";
 import { readAgentHealth } from "@/lib/client/agents/health";
 import { getPinnedReader } from "@/lib/client/chain/chain-reader";
-import type { Agent } from "@/lib/client/identity/agent";
 import { readTextEvents } from "@/lib/network/ens/directory";
 import { readPointersByAppender } from "@/lib/network/inbox/pointers";
 import { type ChainClient, readHeadNumber } from "@/lib/network/network";
@@ -18,8 +18,8 @@ const DIRECTORY_PROBE_BLOCKS = 10_000;
 /** With a smaller log range, the first sync of a year's blocks takes thousands of queries. */
 const MIN_LOG_SPAN = 1000;
 
-export async function checkContracts({ client, config: facts }: ChainClient): Promise<string> {
-  const contracts = Object.entries(facts.contracts);
+export async function checkContracts({ client, config }: ChainClient): Promise<string> {
+  const contracts = Object.entries(config.contracts);
   const codes = await Promise.all(contracts.map(([, address]) => getCode(client, { address })));
   const missing = contracts
     .filter((_, index) => !codes[index])
@@ -29,26 +29,26 @@ export async function checkContracts({ client, config: facts }: ChainClient): Pr
   return contracts.map(([name]) => name).join(", ");
 }
 
-export async function checkLogQueries(ledger: ChainClient): Promise<string> {
-  const to = await readHeadNumber(ledger);
-  const { inbox } = ledger.config.contracts;
+export async function checkLogQueries(chain: ChainClient): Promise<string> {
+  const to = await readHeadNumber(chain);
+  const { inbox } = chain.config.contracts;
   const ADVICE = "Set HERMES_RPC_URL to another provider.";
-  const missing = await ledger.retention
-    .check(ledger, to)
+  const missing = await chain.retention
+    .check(chain, to)
     .catch(rethrowWithAdvice(`No inbox can be read. ${ADVICE}`));
   if (missing) throw missing;
   const search = (blocks: number) =>
     readPointersByAppender(
-      ledger,
+      chain,
       { to: "doctor.eth", appender: inbox },
       { from: Math.max(0, to - blocks + 1), to },
     );
   await search(MIN_LOG_SPAN).catch(rethrowWithAdvice(`No inbox can be read. ${ADVICE}`));
-  if (ledger.logWindow.blocks < MIN_LOG_SPAN)
+  if (chain.logWindow.blocks < MIN_LOG_SPAN)
     throw new CheckWarningError(
-      `The RPC searches about ${ledger.logWindow.blocks} blocks at once, so a first sync is slow. ${ADVICE}`,
+      `The RPC searches about ${chain.logWindow.blocks} blocks at once, so a first sync is slow. ${ADVICE}`,
     );
-  const { whole } = await readTextEvents(ledger, RECORD_KEY.inbox, {
+  const { whole } = await readTextEvents(chain, RECORD_KEY.inbox, {
     from: Math.max(0, to - DIRECTORY_PROBE_BLOCKS),
     to,
   });
@@ -59,8 +59,8 @@ export async function checkLogQueries(ledger: ChainClient): Promise<string> {
   return "Inboxes and the directory can be searched.";
 }
 
-export function checkAllowedNames({ config: facts }: ChainClient, settings: ServerSettings): string {
-  const entries = getAllowedNames({ config: facts, settings });
+export function checkAllowedNames({ config }: ChainClient, settings: ServerSettings): string {
+  const entries = getAllowedNames({ config, settings });
   if (entries.length === 0)
     throw new CheckWarningError(
       "No name can send or host. Set HERMES_ALLOWED_NAMES, such as alice.eth,*.alice.eth.",

@@ -4,8 +4,8 @@ import { ADDR_KEY } from "@/lib/network/ens/records";
 import { isNameOwner } from "@/lib/network/ens/write-records";
 import type { ChainClient } from "@/lib/network/network";
 import { RECORD_KEY } from "@/lib/protocol/records";
+import type { Agent, Identity } from "../../agent";
 import type { PinnedReader } from "../../chain/pinned-reader";
-import type { Agent, Identity } from "../../identity/agent";
 import { isImportedIdentity, mergeIdentities } from "../../identity/identities";
 import { assertSeedReproducible } from "../../identity/keyring";
 import { nextKeyVersion } from "../../identity/keys/key-versions";
@@ -16,21 +16,21 @@ import type { WriterAccount } from "../../records/account";
 
 /** An imported key file can derive its account's later keys. Only a key from the seed locks it out. */
 export async function canRotateToSeed(
-  ledger: ChainClient,
+  chain: ChainClient,
   wallet: Address,
   identity: Identity,
 ): Promise<boolean> {
   return (
     isImportedIdentity(identity) &&
     !sameAddress(identity.address, wallet) &&
-    isNameOwner(ledger, wallet, identity.name)
+    isNameOwner(chain, wallet, identity.name)
   );
 }
 
 /** The identity that an agent rotates to. `chosen` holds those already picked for other agents. */
 export async function deriveNextKeys(
   { wallet, keyring }: WriterAccount,
-  lookups: PinnedReader,
+  reader: PinnedReader,
   { identity, signer, network }: Agent,
   chosen: Identity[],
 ): Promise<Identity> {
@@ -43,7 +43,7 @@ export async function deriveNextKeys(
     const earlier = await findLatestSeedIdentity(
       seeds,
       name,
-      (await lookups.valueHistory(name, ADDR_KEY)) as Address[],
+      (await reader.valueHistory(name, ADDR_KEY)) as Address[],
     );
     return mergeIdentities(identity, await nextSeedIdentity(seeds, earlier ?? identity));
   }
@@ -51,7 +51,7 @@ export async function deriveNextKeys(
   const siblings =
     seeds && !privateKey ? (await findOwnedNames(network, seeds)).map((ownedName) => ownedName.name) : [];
   const published = await Promise.all(
-    [name, ...siblings].map((each) => lookups.valueHistory(each, RECORD_KEY.publicKey)),
+    [name, ...siblings].map((each) => reader.valueHistory(each, RECORD_KEY.publicKey)),
   );
   const taken = [...published.flat(), ...chosen.map(({ keys }) => keys.publicKey)];
   return nextKeyVersion({ signer, name, saved: identity }, taken);

@@ -1,12 +1,12 @@
 import type { Signer } from "@/lib/network/rpc/signer";
 import { RECORD_KEY } from "@/lib/protocol/records";
-import { prepareBiomeEdit } from "../../biomes/admin/prepare";
+import type { Agent } from "../../agent";
+import { prepareBiomeEdit } from "../../biome-admin/prepare";
 import { latestBiomeRevision } from "../../biomes/conflicts";
 import type { BiomeDirectory } from "../../biomes/discovery/directory";
 import { ownerSignedDocuments, readBiomeHistory } from "../../biomes/history";
 import type { PinnedReader } from "../../chain/pinned-reader";
 import { getContentForRepair } from "../../chain/record-versions";
-import type { Agent } from "../../identity/agent";
 import { prepareAnima } from "../../instructions/anima";
 import { canWriteRecord, chooseRecordWriter } from "../../records/ens-writes";
 import type { PreparedUpdates } from "../../records/publisher";
@@ -36,11 +36,11 @@ type RotationRequest = {
  * an interrupted one, and repairs one that conflicted with another write.
  */
 export async function prepareRotation(
-  lookups: PinnedReader,
+  reader: PinnedReader,
   request: RotationRequest,
 ): Promise<PreparedRotation> {
   const { wallet, agents, directory, knownBiomes, recordsOnly } = request;
-  const { chain: ledger } = lookups;
+  const { chain } = reader;
   const pendingKeys = new Map(agents.map(({ identity }) => [identity.name, identity.keys.publicKey]));
   const agentNames = [...pendingKeys.keys()];
   const rotation: PreparedRotation = {
@@ -53,41 +53,41 @@ export async function prepareRotation(
   // One at a time, because a wallet that signs for an agent can show only one prompt.
   for (const agent of agents) {
     const { name } = agent.identity;
-    const wrong = (await checkAgentRecords(ledger, agent.identity)).filter(({ ok }) => !ok);
+    const wrong = (await checkAgentRecords(chain, agent.identity)).filter(({ ok }) => !ok);
     // An unreadable Anima does not block a rotation. `readAgentStatus` reports it later.
-    const anima = recordsOnly ? {} : await prepareAnima(agent, lookups);
+    const anima = recordsOnly ? {} : await prepareAnima(agent, reader);
     const values = { ...Object.fromEntries(wrong.map(({ key, expected }) => [key, expected])), ...anima };
     reads.records.push([name, RECORD_KEY.anima]);
     if (Object.keys(values).length > 0)
       updates.push({
         update: { name, values },
-        writer: await chooseRecordWriter(ledger, name, wallet, agent.signer),
+        writer: await chooseRecordWriter(chain, name, wallet, agent.signer),
       });
   }
   if (recordsOnly) return rotation;
 
-  await directory.refresh(lookups, agentNames);
-  const isSearchComplete = directory.complete && !ledger.retention.missing;
+  await directory.refresh(reader, agentNames);
+  const isSearchComplete = directory.complete && !chain.retention.missing;
   const names = new Set([
     ...directory.biomesOf(agentNames),
     ...(isSearchComplete ? [] : await knownBiomes()),
   ]);
-  for (const history of await Promise.all([...names].map((name) => readBiomeHistory(lookups, name)))) {
+  for (const history of await Promise.all([...names].map((name) => readBiomeHistory(reader, name)))) {
     const { name } = history;
     const last = history.versions.at(-1);
     const ownerEns = ownerSignedDocuments(history).at(-1)?.ownerEns;
     const owner = agents.find(({ identity }) => identity.name === ownerEns);
     // A biome whose name has been transferred can no longer be changed, so it is skipped.
-    const isWritable = ({ address }: Signer) => canWriteRecord(ledger, address, name, RECORD_KEY.biomeRoot);
+    const isWritable = ({ address }: Signer) => canWriteRecord(chain, address, name, RECORD_KEY.biomeRoot);
     if (last?.state === "pending" && (owner || !ownerEns) && (await isWritable(wallet)))
       unreadable.push(name);
     if (!owner || !getContentForRepair(last)) continue;
-    const writer = await chooseRecordWriter(ledger, name, wallet, owner.signer);
+    const writer = await chooseRecordWriter(chain, name, wallet, owner.signer);
     if (!(await isWritable(writer))) continue;
     const isStale = latestBiomeRevision(history).document.members.some(
       ({ ens, pubkey }) => (pendingKeys.get(ens) ?? pubkey) !== pubkey,
     );
-    const prepared = await prepareBiomeEdit(owner, lookups, history, {
+    const prepared = await prepareBiomeEdit(owner, reader, history, {
       change: isStale ? {} : undefined,
       pendingKeys,
     });

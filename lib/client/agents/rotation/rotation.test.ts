@@ -19,7 +19,7 @@ import {
 } from "../../agents.fixture";
 import { findBiomeKey } from "../../biomes/keys";
 import { claimName } from "../../records/ens-writes";
-import { runSteps } from "../../records/steps";
+import { runSteps } from "../../steps";
 import { keyRotationSteps } from "./steps";
 
 const network = await startTestNetwork();

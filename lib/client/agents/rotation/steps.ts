@@ -2,11 +2,11 @@ import { assertNotBiome } from "@/lib/network/ens/records";
 import { assertMayWriteRecords } from "@/lib/network/ens/write-records";
 import { tryNormalizeName } from "@/lib/protocol/names";
 import { RECORD_KEY } from "@/lib/protocol/records";
-import { auditBiome } from "../../biomes/admin/audit";
+import type { Agent, Identity } from "../../agent";
+import { auditBiome } from "../../biome-admin/audit";
 import { BiomeDirectory } from "../../biomes/discovery/directory";
 import { getPinnedReader } from "../../chain/chain-reader";
 import type { PinnedReader } from "../../chain/pinned-reader";
-import type { Agent, Identity } from "../../identity/agent";
 import { identityHasAddress, isImportedIdentity, mergeIdentities } from "../../identity/identities";
 import { isOnRetiredSeed } from "../../identity/keyring";
 import { findForeignKey, readPublishedKeys } from "../../identity/keys/latest-keys";
@@ -20,13 +20,13 @@ import {
   type WriterAccount,
 } from "../../records/account";
 import { chooseRecordWriter } from "../../records/ens-writes";
+import { ensureGas, sweepGas } from "../../records/gas";
 import { createUnqueuedJob } from "../../records/job-context";
 import { publishRepairs, RecordPublisher } from "../../records/publisher";
-import { countPrompts, type Step } from "../../records/steps";
 import { warningsSince } from "../../records/warning";
 import type { KeyChange } from "../../records/writes";
 import type { Settings } from "../../settings/settings";
-import { ensureGas, sweepGas } from "../gas";
+import { countPrompts, type Step } from "../../steps";
 import { deriveNextKeys } from "./next-keys";
 import { type PreparedRotation, prepareRotation } from "./prepare";
 
@@ -46,24 +46,24 @@ export function keyRotationSteps(
     (purpose === "replace" && keyring !== undefined && isOnRetiredSeed(keyring(), identity));
 
   /** The agents with their newest published keys. Derived keys are saved once the chain shows them. */
-  async function loadCurrentAgents(lookups: PinnedReader): Promise<Agent[]> {
-    const published = await Promise.all(derived().map(({ name }) => readPublishedKeys(lookups, name)));
+  async function loadCurrentAgents(reader: PinnedReader): Promise<Agent[]> {
+    const published = await Promise.all(derived().map(({ name }) => readPublishedKeys(reader, name)));
     saveIdentitiesIfNewer(
       account,
       derived().filter(({ keys }) => published.flat().includes(keys.publicKey)),
     );
-    return Promise.all(change.agents.map((name) => loadCurrentAgent(account, lookups, name)));
+    return Promise.all(change.agents.map((name) => loadCurrentAgent(account, reader, name)));
   }
 
   /** The agents with the keys that they will have after the rotation. */
-  async function deriveNextAgents(lookups: PinnedReader): Promise<Agent[]> {
+  async function deriveNextAgents(reader: PinnedReader): Promise<Agent[]> {
     const agents: Agent[] = [];
-    for (const agent of await loadCurrentAgents(lookups)) {
+    for (const agent of await loadCurrentAgents(reader)) {
       const { identity } = agent;
-      await assertMayReplace(account, lookups, agent, change, rotates(identity));
+      await assertMayReplace(account, reader, agent, change, rotates(identity));
       let next = rotates(identity) ? derived().find(({ name }) => name === identity.name) : identity;
       if (!next) {
-        next = await deriveNextKeys(account, lookups, agent, derived());
+        next = await deriveNextKeys(account, reader, agent, derived());
         await job.save({ derived: [...derived(), next] });
       }
       agents.push(toAccountAgent(account, mergeIdentities(identity, next)));
@@ -84,9 +84,9 @@ export function keyRotationSteps(
     ];
   }
 
-  const publisher = new RecordPublisher(network, job, async (lookups) =>
-    prepareRotation(lookups, {
-      ...{ wallet, directory, agents: await deriveNextAgents(lookups), recordsOnly: purpose === "repair" },
+  const publisher = new RecordPublisher(network, job, async (reader) =>
+    prepareRotation(reader, {
+      ...{ wallet, directory, agents: await deriveNextAgents(reader), recordsOnly: purpose === "repair" },
       // Unreadable settings must not delay the new keys. The last step reads the settings again.
       knownBiomes: () => knownBiomes().catch(() => account.knownBiomes?.() ?? []),
     }),
@@ -108,26 +108,26 @@ export function keyRotationSteps(
   }
 
   async function resealSettings(): Promise<void> {
-    const lookups = await getPinnedReader(network);
-    for (const { identity } of (await loadCurrentAgents(lookups)).filter(canSignInSilently))
-      if ((await lookups.records(identity.name)).publicKey === identity.keys.publicKey)
+    const reader = await getPinnedReader(network);
+    for (const { identity } of (await loadCurrentAgents(reader)).filter(canSignInSilently))
+      if ((await reader.records(identity.name)).publicKey === identity.keys.publicKey)
         await (await settingsOf?.(identity))?.save();
   }
 
   async function finish(): Promise<void> {
     let last: Pick<PreparedRotation, "owned" | "unreadable"> = { owned: new Map(), unreadable: [] };
-    await publishRepairs(network, job, async (lookups) => {
-      const agents = await loadCurrentAgents(lookups);
+    await publishRepairs(network, job, async (reader) => {
+      const agents = await loadCurrentAgents(reader);
       for (const agent of agents)
-        await assertMayReplace(account, lookups, agent, { ...change, purpose: "finish" });
-      const rotation = await prepareRotation(lookups, { wallet, directory, agents, knownBiomes });
+        await assertMayReplace(account, reader, agent, { ...change, purpose: "finish" });
+      const rotation = await prepareRotation(reader, { wallet, directory, agents, knownBiomes });
       last = rotation;
       return rotation;
     });
-    const lookups = await getPinnedReader(network);
+    const reader = await getPinnedReader(network);
     const audits = await Promise.all([
-      ...change.agents.map((name) => auditAnima(lookups, getAccountAgent(account, name).identity)),
-      ...[...last.owned].map(([name, { identity }]) => auditBiome(lookups, identity, name)),
+      ...change.agents.map((name) => auditAnima(reader, getAccountAgent(account, name).identity)),
+      ...[...last.owned].map(([name, { identity }]) => auditBiome(reader, identity, name)),
     ]);
     job.warnings = warningsSince(
       audits.flatMap(({ warnings }) => warnings),
@@ -178,16 +178,13 @@ export function keyRotationSteps(
 /** Overwriting keys that this device does not have would undo a rotation made on another device. */
 async function assertMayReplace(
   { wallet }: WriterAccount,
-  lookups: PinnedReader,
+  reader: PinnedReader,
   { identity, signer, network }: Agent,
   { purpose, overwrite }: KeyChange,
   rotates = false,
 ): Promise<void> {
   const { name } = identity;
-  const [foreign, { address }] = await Promise.all([
-    findForeignKey(lookups, identity),
-    lookups.records(name),
-  ]);
+  const [foreign, { address }] = await Promise.all([findForeignKey(reader, identity), reader.records(name)]);
   if (foreign && foreign !== overwrite)
     throw new Error(
       `${name} has moved to other keys, which this device does not have. They were left as they are.`,

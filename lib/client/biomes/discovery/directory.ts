@@ -42,16 +42,16 @@ export class BiomeDirectory {
   }
 
   /** If the search is incomplete, the fallback search starts from the resolvers of `agents`. */
-  async refresh(lookups: PinnedReader, agents: string[]): Promise<this> {
+  async refresh(reader: PinnedReader, agents: string[]): Promise<this> {
     // Concurrent calls share one scan, which can outlast many polls if the provider's log range is small.
-    this.#pendingScan ??= this.#scan(lookups, agents).finally(() => {
+    this.#pendingScan ??= this.#scan(reader, agents).finally(() => {
       this.#pendingScan = undefined;
     });
     await this.#pendingScan;
     await Promise.all(
       [...this.#unread].map(async (candidate) => {
         try {
-          this.#indexDocument(candidate.node, await lookups.blob(candidate.root));
+          this.#indexDocument(candidate.node, await reader.blob(candidate.root));
         } catch (error) {
           if (!(error instanceof InvalidDocumentError)) return;
         }
@@ -61,13 +61,13 @@ export class BiomeDirectory {
     return this;
   }
 
-  async #scan(lookups: PinnedReader, agents: string[]): Promise<void> {
-    const { chain: ledger, head } = lookups;
+  async #scan(reader: PinnedReader, agents: string[]): Promise<void> {
+    const { chain, head } = reader;
     const [scannedTo, invalidations] = [this.#scannedToBlock, this.#invalidations];
-    const range = { from: Math.max(ledger.config.fromBlock, scannedTo + 1), to: head };
-    const { events, whole } = await readTextEvents(ledger, RECORD_KEY.biomeRoot, range);
+    const range = { from: Math.max(chain.config.fromBlock, scannedTo + 1), to: head };
+    const { events, whole } = await readTextEvents(chain, RECORD_KEY.biomeRoot, range);
     this.complete &&= whole;
-    const more = this.complete ? [] : await this.#fallback.read(lookups, agents);
+    const more = this.complete ? [] : await this.#fallback.read(reader, agents);
     for (const { node, value } of [...events, ...more]) {
       const root = bytes32Field.safeParse(value.trim()).data;
       if (root) this.#unread.add({ node, root });

@@ -32,24 +32,24 @@ export class BiomeResolverSearch {
   readonly #resolvedInboxes = new Set<Hex>();
 
   /** Returns only the `biome.root` events that are new since the last call. */
-  async read(lookups: PinnedReader, agents: string[]): Promise<TextRecordEvent[]> {
-    const { chain: ledger, head } = lookups;
-    const all = { from: ledger.config.fromBlock, to: head };
+  async read(reader: PinnedReader, agents: string[]): Promise<TextRecordEvent[]> {
+    const { chain, head } = reader;
+    const all = { from: chain.config.fromBlock, to: head };
     const fresh = { from: Math.max(all.from, this.#searchedToBlock + 1), to: head };
-    this.#addResolver(ledger.config.contracts.ensResolver);
+    this.#addResolver(chain.config.contracts.ensResolver);
     const [pointers] = await Promise.all([
-      readAllPointers(ledger, fresh),
-      ...agents.filter((name) => !this.#agents.has(name)).map((name) => this.#addAgent(lookups, name)),
+      readAllPointers(chain, fresh),
+      ...agents.filter((name) => !this.#agents.has(name)).map((name) => this.#addAgent(reader, name)),
     ]);
-    await this.#queueInboxes(lookups, pointers);
+    await this.#queueInboxes(reader, pointers);
     await Promise.all(
-      [...this.#unresolvedInboxes].map(([node, roots]) => this.#resolveInboxName(lookups, node, roots)),
+      [...this.#unresolvedInboxes].map(([node, roots]) => this.#resolveInboxName(reader, node, roots)),
     );
 
     const added = [...this.#resolvers].filter((resolver) => !this.#searched.includes(resolver));
     const events = await Promise.all([
-      readResolverTextEvents(ledger, this.#searched, RECORD_KEY.biomeRoot, fresh),
-      readResolverTextEvents(ledger, added, RECORD_KEY.biomeRoot, all),
+      readResolverTextEvents(chain, this.#searched, RECORD_KEY.biomeRoot, fresh),
+      readResolverTextEvents(chain, added, RECORD_KEY.biomeRoot, all),
     ]);
     this.#searched = [...this.#searched, ...added];
     this.#searchedToBlock = Math.max(this.#searchedToBlock, head);
@@ -60,21 +60,18 @@ export class BiomeResolverSearch {
     if (resolver) this.#resolvers.add(lowerCaseAddress(resolver));
   }
 
-  async #addAgent({ chain: ledger }: PinnedReader, name: string): Promise<void> {
-    this.#addResolver((await readRegistration(ledger, name)).resolver);
+  async #addAgent({ chain }: PinnedReader, name: string): Promise<void> {
+    this.#addResolver((await readRegistration(chain, name)).resolver);
     this.#agents.add(name);
   }
 
   /** Queues inboxes for a name lookup, skipping those whose resolver is already being searched. */
-  async #queueInboxes(
-    { chain: { client, config: facts } }: PinnedReader,
-    pointers: InboxPointer[],
-  ): Promise<void> {
+  async #queueInboxes({ chain: { client, config } }: PinnedReader, pointers: InboxPointer[]): Promise<void> {
     const roots = new Map<Hex, Root[]>();
     for (const { node, root } of pointers)
       if (!this.#resolvedInboxes.has(node)) getOrCreate(roots, node, () => []).push(root);
     const registry = {
-      address: facts.contracts.ensRegistry,
+      address: config.contracts.ensRegistry,
       abi: registryAbi,
       functionName: "resolver",
     } as const;
@@ -92,19 +89,19 @@ export class BiomeResolverSearch {
   }
 
   /** A pointer has only the inbox's namehash, so the name is read from one of its envelopes. */
-  async #resolveInboxName(lookups: PinnedReader, node: Hex, roots: Root[]): Promise<void> {
+  async #resolveInboxName(reader: PinnedReader, node: Hex, roots: Root[]): Promise<void> {
     for (const root of roots) {
       const envelope = (
-        await lookups
+        await reader
           .blob(root)
           .then(readEnvelope)
           .catch(() => undefined)
       )?.document;
       if (!envelope || namehash(envelope.to) !== node) continue;
       // A stranger's broken resolver must not end the search.
-      const biome = await isBiome(lookups.chain, envelope.to).catch(() => undefined);
+      const biome = await isBiome(reader.chain, envelope.to).catch(() => undefined);
       if (biome === undefined) return;
-      if (biome) this.#addResolver((await readRegistration(lookups.chain, envelope.to)).resolver);
+      if (biome) this.#addResolver((await readRegistration(reader.chain, envelope.to)).resolver);
       this.#unresolvedInboxes.delete(node);
       this.#resolvedInboxes.add(node);
       return;

@@ -1,8 +1,8 @@
 import type { Signer } from "@/lib/network/rpc/signer";
 import { agentKeyText, keygenText, USER_KEY_TEXT } from "@/lib/protocol/keys";
 import { RECORD_KEY } from "@/lib/protocol/records";
+import { allKeys, type Identity } from "../../agent";
 import type { PinnedReader } from "../../chain/pinned-reader";
-import { allKeys, type Identity } from "../agent";
 import { deriveRepeatableKeys, findSignatureKeys, keygenTexts } from "./signature-keys";
 
 // For identities whose key is derived by signing `hermes-keygen-v<N>`, as in the reference SDK.
@@ -31,11 +31,11 @@ export async function nextKeyVersion(
 
 /** Re-derives the published key and the earlier ones, for when the key file is missing or stale. */
 export async function findKeyVersion(
-  lookups: PinnedReader,
+  reader: PinnedReader,
   { signer, name, saved }: KeygenAccount,
   current: string,
 ): Promise<Identity | undefined> {
-  const earlier = (await lookups.valueHistory(name, RECORD_KEY.publicKey)).filter((key) => key !== current);
+  const earlier = (await reader.valueHistory(name, RECORD_KEY.publicKey)).filter((key) => key !== current);
   // Each guess is a prompt for a wallet, but is free for an in-memory key.
   const versions = keygenTexts(earlier.length + (signer.prompts ? 1 : 16));
   const found = await findSignatureKeys(signer, [...versions, agentKeyText(name), USER_KEY_TEXT], {

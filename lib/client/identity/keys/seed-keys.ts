@@ -1,7 +1,7 @@
 import type { Address, Hex } from "viem";
 import { privateKeyToAddress } from "viem/accounts";
 import { agentKeysFromPrivateKey, deriveAgentPrivateKey } from "@/lib/protocol/keys";
-import type { Identity } from "../agent";
+import type { Identity } from "../../agent";
 
 /** The wallet's current seed, and those that "Replace all keys" has retired, oldest first. */
 export type Seeds = { seed: Hex; formerSeeds: Hex[] };

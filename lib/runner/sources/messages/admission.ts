@@ -1,5 +1,5 @@
-import { toChannel } from "@/lib/client/conversations/conversations";
 import type { InboxMessage } from "@/lib/client/sync/items";
+import { toChannel } from "@/lib/client/sync/items";
 import { getReceiveDenial } from "@/lib/protocol/permissions";
 import { policyForBiome } from "@/lib/protocol/policy";
 import type { AdmissionRules } from "./rules";

@@ -1,15 +1,15 @@
+import type { Agent } from "@/lib/client/agent";
 import { isOwnMessage } from "@/lib/client/conversations/conversations";
 import { parseForward } from "@/lib/client/conversations/forward";
 import { parseLeaveNotice } from "@/lib/client/conversations/leave-notice";
-import type { Agent } from "@/lib/client/identity/agent";
 import { getOrCreate } from "@/lib/client/store/get-or-create";
 import type { SqliteStore } from "@/lib/client/store/sqlite-store";
 import type { Inbox } from "@/lib/client/sync/inbox";
 import { type InboxMessage, isMessage } from "@/lib/client/sync/items";
 import { type Poller, startPolling } from "@/lib/client/sync/poll";
-import { waitAtMost } from "@/lib/client/sync/timing";
 import { isBiome } from "@/lib/network/ens/records";
 import { comparePositions } from "@/lib/network/rpc/logs";
+import { raceTimeout } from "@/lib/network/timeout";
 import type { TurnScheduler } from "../../scheduler";
 import type { RunnerPresence } from "../../state/presence";
 import { decideAdmission, MAX_HELD_ANSWERED, MAX_HELD_SECONDS, type UnacceptedSender } from "./admission";
@@ -107,7 +107,7 @@ export class MessageSource {
     this.#stopped = true;
     const timer = setTimeout(() => this.#stopping.abort(), graceMs);
     await Promise.all(this.#inFlight.values());
-    await waitAtMost(graceMs / 4, this.#progress.syncWithConsole()).catch(() => {});
+    await raceTimeout(graceMs / 4, this.#progress.syncWithConsole()).catch(() => {});
     clearTimeout(timer);
     this.#stopping.abort();
   }

@@ -1,10 +1,10 @@
 import { randomUUID } from "node:crypto";
 import type { ReservedReply } from "@/lib/api/runners";
+import type { Agent } from "@/lib/client/agent";
 import { getPinnedReader } from "@/lib/client/chain/chain-reader";
-import { createHistoryWriter } from "@/lib/client/history/writer";
-import type { Agent } from "@/lib/client/identity/agent";
 import { assertPolicyAllowsSend } from "@/lib/client/outbox/check-policy";
 import { RecipientChangedError } from "@/lib/client/outbox/delivery-steps";
+import { createHistoryWriter } from "@/lib/client/outbox/history-writer";
 import type { NonceReservation } from "@/lib/client/outbox/nonce-reservation";
 import { type ActiveEntry, isPointerOnChain, Outbox } from "@/lib/client/outbox/outbox";
 import { OUTBOX_COLLECTION, type OutboxEntry } from "@/lib/client/outbox/outbox-store";
@@ -123,8 +123,12 @@ export class ReplySender {
     text = "",
   ): void {
     const links = { replyTo: pointer.root, thread: envelope.thread };
-    const letter = { to: peer, biome: biome !== undefined, text, links, onlyToKey: peerKey };
-    this.options.journal.put(DRAFTS, id, { letter, relationship, time: pointer.time } satisfies StoredReply);
+    const message = { to: peer, biome: biome !== undefined, text, links, onlyToKey: peerKey };
+    this.options.journal.put(DRAFTS, id, {
+      letter: message,
+      relationship,
+      time: pointer.time,
+    } satisfies StoredReply);
   }
 
   /** Makes a draft final, or drops it if it is empty. Returns `undefined` if there was no open draft. */
@@ -169,13 +173,13 @@ export class ReplySender {
     const end = entry && !signal.aborted ? await this.#outbox.resume(agent, entry) : undefined;
     this.#outbox.forget(id);
     if (!end || signal.aborted) return;
-    const { letter, delivery, meta, error } = end;
-    if (delivery.landed) journal.put(SENT, id, { ...meta, letter, delivery } satisfies StoredReply);
+    const { letter: message, delivery, meta, error } = end;
+    if (delivery.landed) journal.put(SENT, id, { ...meta, letter: message, delivery } satisfies StoredReply);
     else {
       // A reply written for one key or owner must never go to the next one, so that error is final.
       const final = error instanceof RecipientChangedError || error instanceof AlreadyAnsweredError;
       if (!final && Date.now() / 1000 - (meta?.time ?? 0) < MESSAGE_RETENTION_SECONDS) throw error;
-      onNotice?.(`A reply to ${letter.to} is not sent. ${formatError(error)}`);
+      onNotice?.(`A reply to ${message.to} is not sent. ${formatError(error)}`);
     }
     await this.#outbox.discard(agent, id);
   }
@@ -188,7 +192,7 @@ export class ReplySender {
     const draft = journal.get<StoredReply>(DRAFTS, id);
     if (!entry && draft?.delivery) {
       const {
-        letter,
+        letter: message,
         handover,
         relationship,
         replyId = randomUUID(),
@@ -197,7 +201,7 @@ export class ReplySender {
       entry = {
         id,
         from: agent.identity.name,
-        letter: { ...letter, chained: true },
+        letter: { ...message, chained: true },
         delivery: handover ? await rebuildDelivery(agent, handover) : draft.delivery,
         createdAt: time,
         meta: { replyId, time, relationship, restoredAt: (handover ?? draft).restoredAt },
@@ -212,7 +216,7 @@ export class ReplySender {
 
   /** Runs before each transaction, so that only the reply that the console has reserved is ever sent. */
   async #reserve(agent: Agent, sending: ActiveEntry<ReplyMeta>): Promise<void> {
-    const { id, letter, delivery, meta } = sending;
+    const { id, letter: message, delivery, meta } = sending;
     const { slot } = delivery;
     if (!slot || !meta) return;
     const { root, keyId } = getSealedMessage(delivery);
@@ -230,28 +234,28 @@ export class ReplySender {
       });
     const first = await reserve(id);
     // Another runner has reported the turn as failed. Finished work still goes out, as one late reply.
-    const late = first.outcome === "taken" && parseTurnResult(letter.text).state === "completed";
+    const late = first.outcome === "taken" && parseTurnResult(message.text).state === "completed";
     const { outcome, restoredAt } = late ? await reserve(`late ${id}`) : first;
     if (outcome !== "granted") throw new AlreadyAnsweredError("Another runner has answered that message.");
     if (resetAfterRestore(sending, restoredAt))
       throw new TransientError("The console was restored, so a reply is sent again.");
   }
 
-  async #permit(agent: Agent, { letter, meta }: OutboxEntry<ReplyMeta>): Promise<void> {
+  async #permit(agent: Agent, { letter: message, meta }: OutboxEntry<ReplyMeta>): Promise<void> {
     const relationship = meta?.relationship;
     const { policy, consentOf } = await this.options.rules();
-    if (consentOf(letter.to) === "blocked")
-      throw new RecipientChangedError(`The agent has blocked or left ${letter.to} since the turn began.`);
-    await assertPolicyAllowsSend(policy, letter, () => true);
+    if (consentOf(message.to) === "blocked")
+      throw new RecipientChangedError(`The agent has blocked or left ${message.to} since the turn began.`);
+    await assertPolicyAllowsSend(policy, message, () => true);
     // A direct reply is tied to its recipient's key, but a post would be sealed to the biome's current key.
-    if (letter.biome && relationship) {
+    if (message.biome && relationship) {
       const [own, biome] = await readOwnershipPair(
         await getPinnedReader(agent.network),
         agent.identity.name,
-        letter.to,
+        message.to,
       );
       if (relationshipAt(own, biome, LATEST_POSITION).id !== relationship)
-        throw new RecipientChangedError(`${letter.to} has changed hands since the post that this answers.`);
+        throw new RecipientChangedError(`${message.to} has changed hands since the post that this answers.`);
     }
     await agent.network.faucet?.(agent.identity.address);
   }

@@ -1,9 +1,9 @@
 import { createHash } from "node:crypto";
 import { expect, test } from "vitest";
 import { newBiome, rotateAgent, send } from "@/lib/client/agents.fixture";
-import { changeBiomeSteps } from "@/lib/client/biomes/admin/steps";
-import { runSteps } from "@/lib/client/records/steps";
+import { changeBiomeSteps } from "@/lib/client/biome-admin/steps";
 import { AgentSettings } from "@/lib/client/settings/agent-settings";
+import { runSteps } from "@/lib/client/steps";
 import { mapStore } from "@/lib/client/store/store.fixture";
 import { startTestNetwork } from "@/lib/localnet/local-network.fixture";
 import { withOwnerCheck } from "../../backends/dm-owner-check";
@@ -104,8 +104,8 @@ test("--allow keeps to the first owner after a restart and with a new journal, u
 
 test("neither a member's name nor a biome's passes on its acceptance, history or context", async () => {
   const hermes = await testConsole();
-  const [bot, keeper, member] = await agentsOn(network, "bot", "keeper", "member");
-  const biome = await newBiome(keeper, [bot, member]);
+  const [bot, store, member] = await agentsOn(network, "bot", "keeper", "member");
+  const biome = await newBiome(store, [bot, member]);
   const runner = await testRunner(hermes, bot, {
     allow: [biome.name],
     runTurn: () => ({ state: "completed" }),
@@ -118,16 +118,16 @@ test("neither a member's name nor a biome's passes on its acceptance, history or
   await biome.change({ add: [buyer] });
   const bought = await post(buyer, "Bought");
   await meets(runner, { name: member.name, owner: ownerOf(buyer) });
-  expect(await hears(runner, await post(keeper, "As before"))).toMatchObject({
+  expect(await hears(runner, await post(store, "As before"))).toMatchObject({
     contextId: original.contextId,
     history: ["Secret"],
   });
   await hermes.setConsent(bot, member.name, "accepted");
   expect((await hears(runner, bought)).history).toEqual([]);
 
-  const writer = await transfer(network, keeper.owner, biome.name);
-  await runSteps(changeBiomeSteps({ ...biome.keeperOf(keeper), writer }, { goal: "Mine now" }));
-  const taken = await post(keeper, "Taken");
+  const writer = await transfer(network, store.owner, biome.name);
+  await runSteps(changeBiomeSteps({ ...biome.keeperOf(store), writer }, { goal: "Mine now" }));
+  const taken = await post(store, "Taken");
   await meets(runner, { name: biome.name, owner: writer.address.toLowerCase() });
   await hermes.setConsent(bot, biome.name, "accepted");
   expect((await hears(runner, taken)).history).toEqual([]);

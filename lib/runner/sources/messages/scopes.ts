@@ -1,7 +1,7 @@
+import type { Agent } from "@/lib/client/agent";
 import { type BiomeVersion, readBiomeHistory, validBiomeVersions } from "@/lib/client/biomes/history";
 import { getPinnedReader } from "@/lib/client/chain/chain-reader";
 import { isOwnMessage } from "@/lib/client/conversations/conversations";
-import type { Agent } from "@/lib/client/identity/agent";
 import type { SqliteStore } from "@/lib/client/store/sqlite-store";
 import type { InboxMessage } from "@/lib/client/sync/items";
 import { endOfBlock } from "@/lib/network/ens/history/record-history";

@@ -5,8 +5,8 @@ import { expect, test } from "vitest";
 import { ConsoleError } from "@/lib/api/console-request";
 import { SqliteStore } from "@/lib/client/store/sqlite-store";
 import { scratchFolder } from "@/lib/localnet/local-network.fixture";
-import { openJournal } from "../../state/journal";
-import { TaskReporter, UNSENT_REPORTS } from "./reporter";
+import { openJournal, UNSENT_REPORTS } from "../../state/journal";
+import { TaskReporter } from "./reporter";
 
 const folder = scratchFolder();
 const identity = {
@@ -28,7 +28,7 @@ function reporterWith({
     posts.push(reports);
     return reports.map(() => "go");
   }
-  const reported = () => posts.flat().map(({ news }) => news.text ?? news.type);
+  const reported = () => posts.flat().map(({ news: events }) => events.text ?? events.type);
   return { posts, reported, reporter: new TaskReporter({ post, onError() {}, signal, journal }) };
 }
 
@@ -87,9 +87,9 @@ test("a spool file that version 0.1.0 wrote in the clear is delivered", async ()
 });
 
 test("log lines and text keep their order, and neighbouring lines are joined", async () => {
-  const news = fc.record({ type: fc.constantFrom("log", "text"), text: fc.constantFrom("a", "b", "c") });
+  const events = fc.record({ type: fc.constantFrom("log", "text"), text: fc.constantFrom("a", "b", "c") });
   await fc.assert(
-    fc.asyncProperty(fc.array(news), async (sent) => {
+    fc.asyncProperty(fc.array(events), async (sent) => {
       const { reporter, posts } = reporterWith({});
       await Promise.all(sent.map((each) => reporter.send(TURN, each)));
       const got = posts.flat().map((report) => report.news);

@@ -4,10 +4,8 @@ import { ConsoleError } from "@/lib/api/console-request";
 import type { LinkedReport as Report } from "@/lib/api/runners";
 import { getOrCreate } from "@/lib/client/store/get-or-create";
 import type { SqliteStore } from "@/lib/client/store/sqlite-store";
-import { sleep } from "@/lib/network/rpc/throttle";
-
-/** The collection of reports that the console has not acknowledged, with one row for each run. */
-export const UNSENT_REPORTS = "unsent reports";
+import { sleep } from "@/lib/network/retry";
+import { UNSENT_REPORTS } from "../../state/journal";
 
 /** In characters. Even with the worst JSON escaping, this fits in one request. */
 const MAX_TEXT_LENGTH = 128 * 1024;
@@ -88,14 +86,14 @@ export class TaskReporter {
   }
 
   /** Resolves once the console has the event, or with `stop` if delivery is abandoned. Never rejects. */
-  send(turn: TaskTurn, news: WorkerEvent): Promise<ReportVerdict> {
-    const text = news.type === "text" || news.type === "finish" ? (news.text ?? "") : "";
+  send(turn: TaskTurn, events: WorkerEvent): Promise<ReportVerdict> {
+    const text = events.type === "text" || events.type === "finish" ? (events.text ?? "") : "";
     if (text.length > MAX_TEXT_LENGTH) {
       for (let start = 0; start < text.length; start += MAX_TEXT_LENGTH)
         void this.send(turn, { type: "text", text: text.slice(start, start + MAX_TEXT_LENGTH) });
-      return this.send(turn, news.type === "finish" ? { ...news, text: undefined } : { type: "alive" });
+      return this.send(turn, events.type === "finish" ? { ...events, text: undefined } : { type: "alive" });
     }
-    return news.type === "log" ? this.#sendLog(turn, news.text) : this.#add(turn, news).verdict;
+    return events.type === "log" ? this.#sendLog(turn, events.text) : this.#add(turn, events).verdict;
   }
 
   #sendLog(turn: TaskTurn, whole: string): Promise<ReportVerdict> {
@@ -116,9 +114,9 @@ export class TaskReporter {
     return getOrCreate(this.#turns, turn, () => ({ results: [], waitingLog: 0, droppingLog: false }));
   }
 
-  #add(turn: TaskTurn, news: WorkerEvent): QueuedReport {
+  #add(turn: TaskTurn, events: WorkerEvent): QueuedReport {
     const last = this.#open.get(turn);
-    const merged = last && mergeEvents(last.report.news, news);
+    const merged = last && mergeEvents(last.report.news, events);
     if (merged) {
       last.report.news = merged;
       return last;
@@ -128,10 +126,10 @@ export class TaskReporter {
       taskId: turn.taskId,
       lease: turn.lease,
       n: ++this.#count,
-      news,
+      news: events,
       after: results.at(-1)?.n,
     };
-    if (["text", "artifact", "finish"].includes(news.type)) results.push(report);
+    if (["text", "artifact", "finish"].includes(events.type)) results.push(report);
     const queued = this.#enqueue(report);
     this.#open.set(turn, queued);
     return queued;
@@ -195,7 +193,7 @@ export class TaskReporter {
     this.#open.clear();
     const waiting = [...this.#unsent, ...inFlight, ...this.#queue.map(({ report }) => report)];
     // Drop `start` reports: a turn whose start was never accepted has not run, and should be offered again.
-    const kept = waiting.filter(({ news }) => news.type !== "start" && news.type !== "alive");
+    const kept = waiting.filter(({ news: events }) => events.type !== "start" && events.type !== "alive");
     this.hasUnsent = kept.length > 0;
     if (this.hasUnsent) this.options.journal.put(UNSENT_REPORTS, this.#run, kept);
     else this.options.journal.delete(UNSENT_REPORTS, this.#run);

@@ -95,8 +95,8 @@ export class TaskSource {
   #endForgotten({ working }: RunnerRoster): void {
     for (const { taskId, lease, n } of this.#stopped ? [] : working) {
       this.#track({ taskId, lease }, () => {
-        const news: WorkerEvent = { type: "finish", state: "failed", reason: RESULT_LOST };
-        const failure = { taskId, lease, n: n + 1, news };
+        const events: WorkerEvent = { type: "finish", state: "failed", reason: RESULT_LOST };
+        const failure = { taskId, lease, n: n + 1, news: events };
         return this.#reporter.resend(this.#records.resultOf({ taskId, lease }) ?? [failure]);
       });
     }
@@ -145,10 +145,10 @@ export class TaskSource {
   }
 
   /** Reports a saved result or a failure, in place of running the turn. */
-  async #reportWithoutRunning(turn: TurnOffer, news: WorkerEvent[]): Promise<void> {
+  async #reportWithoutRunning(turn: TurnOffer, events: WorkerEvent[]): Promise<void> {
     if ((await this.#reporter.send(turn, { type: "start" })) === "stop") return;
     this.options.onNotice?.(`Task ${turn.taskId} was requeued by a restored backup, and is not run again.`);
-    await Promise.all(news.map((each) => this.#reporter.send(turn, each)));
+    await Promise.all(events.map((each) => this.#reporter.send(turn, each)));
   }
 
   async #run(turn: TurnOffer): Promise<{ reported?: Promise<unknown> }> {
@@ -156,8 +156,8 @@ export class TaskSource {
     let cancelled = false;
     let heartbeat: NodeJS.Timeout | undefined;
     let awaited: Promise<ReportVerdict> | undefined;
-    const report = (news: WorkerEvent) => {
-      const verdict = this.#reporter.send(turn, news);
+    const report = (events: WorkerEvent) => {
+      const verdict = this.#reporter.send(turn, events);
       // An event that is merged into an earlier report shares its verdict, which needs only one listener.
       if (verdict !== awaited) void verdict.then((each) => each === "stop" && cancel());
       awaited = verdict;

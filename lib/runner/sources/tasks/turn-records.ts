@@ -60,7 +60,8 @@ export class TurnRecords {
   /** The events to report in place of running a turn that has already run, or may have. */
   substituteFor(offer: TurnOffer): WorkerEvent[] | undefined {
     const begun = this.journal.get<StartedTurn>(TURNS, keyOf(offer));
-    if (begun) return this.resultOf({ ...offer, ...begun })?.map(({ news }) => news) ?? failure(ALREADY_RUN);
+    if (begun)
+      return this.resultOf({ ...offer, ...begun })?.map(({ news: events }) => events) ?? failure(ALREADY_RUN);
     const queuedAt = offer.queuedBeforeRestore;
     if (queuedAt === undefined) return undefined;
     const unknown =

@@ -1,0 +1,83 @@
+import type { Signer } from "@/lib/network/rpc/signer";
+import { planNewAgents } from "../agents/create";
+import { keyRotationSteps } from "../agents/rotation/steps";
+import { type BiomeAdmin, changeBiomeSteps, createBiomeSteps } from "../biome-admin/steps";
+import { getPinnedReader } from "../chain/chain-reader";
+import { assertKeysPublished } from "../identity/published-keys";
+import {
+  getAccountAgent,
+  loadCurrentAgent,
+  saveIdentitiesIfNewer,
+  type WriterAccount,
+} from "../records/account";
+import { chooseRecordWriter } from "../records/ens-writes";
+import { topUpGas } from "../records/gas";
+import type { RecordJobContext } from "../records/job-context";
+import { RecordPublisher } from "../records/publisher";
+import type { RecordWrite } from "../records/writes";
+import { countPrompts, type Step } from "../steps";
+import { publishInstructionsSteps } from "./publish-instructions";
+
+/** The steps of a write. Each is idempotent: it skips whatever the chain shows to be done. */
+export async function planRecordWrite(
+  write: RecordWrite,
+  account: WriterAccount,
+  job: RecordJobContext,
+): Promise<Step[]> {
+  const { link, wallet } = account;
+  const { network } = link;
+  const writerOf = (name: string, agent: string): Promise<Signer> =>
+    chooseRecordWriter(network, name, wallet, getAccountAgent(account, agent).signer);
+  const adminOf = async ({ name, agent }: { name: string; agent: string }): Promise<BiomeAdmin> => ({
+    name,
+    owner: getAccountAgent(account, agent),
+    writer: await writerOf(name, agent),
+  });
+
+  switch (write.kind) {
+    case "create-biome": {
+      const admin = await adminOf(write);
+      await network.faucet?.(admin.writer.address);
+      return createBiomeSteps(admin, write.draft, job);
+    }
+    case "change-biome":
+      return changeBiomeSteps(await adminOf(write), write.change, write.from, job);
+    case "text": {
+      const { owner: author, writer } = await adminOf(write);
+      return publishInstructionsSteps({ ...write, author }, writer, write.text, write.basedOn, job);
+    }
+    case "records": {
+      const writer = await writerOf(write.agent, write.agent);
+      const updates = [{ writer, update: { name: write.agent, values: write.values } }];
+      const publisher = new RecordPublisher(network, job, async () => ({
+        updates,
+        reads: { records: [], agents: [] },
+      }));
+      return [
+        { label: "Publish the records", prompts: countPrompts(writer), run: () => publisher.publish() },
+      ];
+    }
+    case "top-up": {
+      const run = async () => {
+        if (job.state.published) return;
+        const agent = await loadCurrentAgent(account, await getPinnedReader(network), write.agent);
+        await assertKeysPublished(agent);
+        await topUpGas(network, wallet, agent.identity.address);
+        await job.save({ published: true });
+      };
+      return [{ label: "Add gas", prompts: network.faucet ? 0 : countPrompts(wallet), run }];
+    }
+    case "create-agents": {
+      const keyring = account.keyring?.();
+      if (!keyring) throw new Error("Unlock the wallet before creating agents.");
+      const { steps, identities } = await planNewAgents(
+        { network, wallet, keyring, names: write.agents },
+        job,
+      );
+      const run = async () => saveIdentitiesIfNewer(account, identities);
+      return [...steps, { label: "Add them to this device", prompts: 0, run }];
+    }
+    case "keys":
+      return keyRotationSteps(account, write, job);
+  }
+}
