@@ -34,17 +34,17 @@ function isAlive(file: string): boolean {
  */
 export async function acquireLock(db: Database.Database, lock: string): Promise<() => void> {
   const name = createHash("sha256").update(lock).digest("hex");
-  const fileOf = (owner: string) => `${db.name}.${owner}.lock`;
+  const fileOf = (holder: string) => `${db.name}.${holder}.lock`;
   const remove = db.prepare("delete from locks where name = ? and holder = ?");
   const holderOf = db.prepare<[string], string>("select holder from locks where name = ?").pluck();
   const ownId = randomUUID();
   for (;;) {
-    const owner = holderOf.get(name);
-    if (owner && isAlive(fileOf(owner))) {
+    const holder = holderOf.get(name);
+    if (holder && isAlive(fileOf(holder))) {
       await sleep(POLL_MS);
       continue;
     }
-    if (owner) remove.run(name, owner);
+    if (holder) remove.run(name, holder);
     const lockedFile = lockFile(fileOf(ownId));
     const unlock = () => {
       lockedFile.close();
