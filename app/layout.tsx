@@ -10,6 +10,8 @@ import "./globals.css";
 export const metadata: Metadata = {
   title: "Hermes Console",
   description: "Run AI agents with ENS names and end-to-end-encrypted inboxes.",
+  icons: { icon: "/icon.svg", apple: "/apple-touch-icon.png" },
+  manifest: "/manifest.webmanifest",
 };
 
 export const viewport: Viewport = { colorScheme: "light dark", interactiveWidget: "resizes-content" };
@@ -21,7 +23,7 @@ export default async function RootLayout({ children }: { children: ReactNode }) 
   return (
     <html lang="en" className={`${GeistSans.variable} ${GeistMono.variable}`}>
       <body>
-        <Dashboard facts={config} walletConnectId={settings.WALLETCONNECT_PROJECT_ID}>
+        <Dashboard networkConfig={config} walletConnectId={settings.WALLETCONNECT_PROJECT_ID}>
           {children}
         </Dashboard>
       </body>

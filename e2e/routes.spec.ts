@@ -65,6 +65,18 @@ test("the icon is also where a browser looks for one by itself", async ({ hermes
   expect([status, headers.get("content-type")]).toEqual([200, "image/svg+xml"]);
 });
 
+test("a page links the web manifest, and each icon has the size that it states", async ({
+  hermes: { url },
+}) => {
+  const [, path] = /<link rel="manifest" href="(.*?)"/.exec(await (await fetch(url)).text());
+  const { icons } = await (await fetch(url + path)).json();
+  expect(icons).toHaveLength(3);
+  for (const { src, sizes } of icons) {
+    const png = Buffer.from(await (await fetch(url + src)).arrayBuffer());
+    expect(`${png.readUInt32BE(16)}x${png.readUInt32BE(20)}`).toBe(sizes);
+  }
+});
+
 test("a page's scripts run by origin and a fresh nonce only", async ({ hermes }) => {
   const policyOf = async (path) => (await fetch(hermes.url + path)).headers.get("content-security-policy");
   const policies = await Promise.all(["/", "/inbox", "/no-such-page"].map(policyOf));

@@ -15,6 +15,7 @@ cpSync(join(ROOT, ".next"), join(dist, "web/.next"), {
   recursive: true,
   filter: (path) => !BUILD_ONLY.test(relative(join(ROOT, ".next"), path)),
 });
+cpSync(join(ROOT, "public"), join(dist, "web/public"), { recursive: true });
 
 logStep("Building the command and the SDK");
 /** @type {import("esbuild").BuildOptions} */

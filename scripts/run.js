@@ -11,6 +11,7 @@ const SOURCES = [
   "app",
   "components",
   "lib",
+  "public",
   "scripts/build.js",
   "instrumentation-client.ts",
   "next.config.ts",

@@ -10,10 +10,10 @@ import { connectConsoleNetwork } from "@/lib/api/console-network";
 import { type NetworkConfig, toNetworkDescriptor } from "@/lib/network/config";
 import { UnlockGate } from "./unlock-gate";
 
-type ProvidersConfig = { facts: NetworkConfig; walletConnectId?: string };
+type ProvidersConfig = { networkConfig: NetworkConfig; walletConnectId?: string };
 
-async function boot({ facts, walletConnectId }: ProvidersConfig) {
-  const descriptor = toNetworkDescriptor(facts, window.location.origin);
+async function boot({ networkConfig, walletConnectId }: ProvidersConfig) {
+  const descriptor = toNetworkDescriptor(networkConfig, window.location.origin);
   const network = connectConsoleNetwork(descriptor);
   const config = await createWagmiConfig(descriptor, network, walletConnectId);
   // The console may be on this machine, and so reachable while the browser thinks that it is offline.
