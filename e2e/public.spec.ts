@@ -210,7 +210,7 @@ test("S2: when storage takes the fee and stalls, no pointer is sent, and the out
   person.problems = person.problems.filter((problem) => !problem.includes("504"));
 });
 
-test("doctor passes a sound set-up, and says how to mend each fault", async ({ outside, workspace }) => {
+test("doctor passes a sound set-up, and says how to repair each fault", async ({ outside, workspace }) => {
   async function doctor(env, flags = outside.flags) {
     const { code, stdout } = await workspace.run(["doctor", "--json", "--data", "data", ...flags], { env });
     expect(stdout).not.toContain(RPC_KEY);

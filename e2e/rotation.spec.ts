@@ -87,7 +87,7 @@ test("W9: after a rotation, a new profile reads everything and still runs the bi
   await expect(second.page.getByText("Sealed again by rot.eth")).toBeVisible();
 });
 
-test("a rotation that a reload interrupts finishes by itself, and the biome's owner mends the stale key", async ({
+test("a rotation that a reload interrupts finishes by itself, and the biome's owner repairs the stale key", async ({
   visit,
   hermes,
 }) => {
@@ -112,11 +112,11 @@ test("a rotation that a reload interrupts finishes by itself, and the biome's ow
   await expect(owner.page.getByText("lab.mender.eth has a stale key for stale.eth.")).toBeVisible();
 
   await member.page.goto("/");
-  await expect(member.page.getByText("Its owner, mender.eth, can mend it.")).toBeVisible();
+  await expect(member.page.getByText("Its owner, mender.eth, can repair it.")).toBeVisible();
   await expect(member.tray).toBeHidden();
   await member.page.goto("/agents/stale.eth?tab=keys");
   await expect(member.page.getByText(/It has (10|9.99\d) ETH/)).toBeVisible();
-  await owner.button("Mend").click();
+  await owner.button("Repair").click();
   await expect(owner.page.getByText("All clear.")).toBeVisible();
   await member.go("Overview");
   await expect(member.page.getByText("All clear.")).toBeVisible();

@@ -32,7 +32,7 @@ test("a new device that cannot load the policy shows none and sends nothing, and
   await expect(status(first, "Saved")).toBeVisible();
 
   const second = await visit({ wallet, ...LOOKS.dark });
-  const mend = await failSettings(second, ["GET", "PUT"]);
+  const repair = await failSettings(second, ["GET", "PUT"]);
   await second.unlock();
   await expect(second.page.getByRole("alert").filter({ hasText: "could not be loaded" })).toBeVisible();
   await second.page.goto("/agents/strict.eth?tab=policy");
@@ -41,7 +41,7 @@ test("a new device that cannot load the policy shows none and sends nothing, and
   await second.page.goto(`/inbox/strict.eth/${ECHO}`);
   await second.type("Forbidden");
   await expect(second.message("Forbidden")).toContainText("The database is down.");
-  await mend();
+  await repair();
   await expect(second.message("Forbidden").getByRole("alert")).toContainText(/policy/);
 });
 
@@ -53,7 +53,7 @@ test("changes that cannot be saved say so, outlast a reload, and reach a second 
   const first = await (await visit({ wallet })).arrive("queued.eth");
   await first.page.goto("/agents/queued.eth?tab=policy");
   await expect(status(first, "Saved")).toBeVisible();
-  const mend = await failSettings(first, ["PUT"]);
+  const repair = await failSettings(first, ["PUT"]);
   await switchOf(first, SEND).click();
   await expect(status(first, "Not saved")).toBeVisible();
   await switchOf(first, "Post: defaults").click();
@@ -63,7 +63,7 @@ test("changes that cannot be saved say so, outlast a reload, and reach a second 
   await inspect(first, "settings-unsaved");
   await first.go("Overview");
   await expect(first.page.getByText("A change to queued.eth is not saved yet")).toBeVisible();
-  await mend();
+  await repair();
   await expect(first.page.getByText("is not saved yet")).toBeHidden();
 
   const second = await visit({ wallet });

@@ -27,7 +27,7 @@ export function biomeAttentionItems(
   const { ownerEns } = current.document;
   const owned = ownAgents.includes(ownerEns);
   const stale = biome.staleMembers.filter((member) => owned || ownAgents.includes(member));
-  const staleText = `${name} has a stale key for ${formatNameList(stale)}.${owned ? "" : ` Its owner, ${ownerEns}, can mend it.`}`;
+  const staleText = `${name} has a stale key for ${formatNameList(stale)}.${owned ? "" : ` Its owner, ${ownerEns}, can repair it.`}`;
   return [
     stale.length > 0 &&
       attentionItem(
@@ -35,7 +35,7 @@ export function biomeAttentionItems(
         KeyRound,
         staleText,
         <BiomeChangeButton biome={biome} change={{}}>
-          Mend
+          Repair
         </BiomeChangeButton>,
       ),
     owned &&

@@ -57,7 +57,7 @@ export function StagedMemberChanges({ staging, biome, job }: Props) {
         <div className="flex gap-2">
           {!isRepairOnly && <Button onClick={staging.clear}>Discard</Button>}
           <ActionButton action={job} variant="primary" className="flex-1" disabled={job.busy}>
-            {isRepairOnly ? "Mend" : "Apply"}
+            {isRepairOnly ? "Repair" : "Apply"}
           </ActionButton>
         </div>
       </RecordJobView>

@@ -29,6 +29,6 @@ export function requireBiomeKey(
     throw new Error(`${identity.name} is not a member of ${document.name}.`);
   const key = findBiomeKey(document, identity);
   if (!key)
-    throw new Error(`${document.name} is not shared with this agent's keys. Ask its owner to mend it.`);
+    throw new Error(`${document.name} is not shared with this agent's keys. Ask its owner to repair it.`);
   return key;
 }

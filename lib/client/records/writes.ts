@@ -70,7 +70,7 @@ export function describeRecordWrite(write: RecordWrite): string {
       if (add.length > 0 && remove.length > 0) return `Change the members of ${write.name}`;
       if (remove.length > 0) return `Remove ${describeNames(remove)} from ${write.name}`;
       if (add.length > 0) return `Add ${describeNames(add)} to ${write.name}`;
-      return (goal ?? rules) === undefined ? `Mend ${write.name}` : `Publish the charter of ${write.name}`;
+      return (goal ?? rules) === undefined ? `Repair ${write.name}` : `Publish the charter of ${write.name}`;
     }
     case "text":
       return `Publish the ${write.what} of ${write.name}`;

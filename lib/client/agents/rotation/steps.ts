@@ -137,7 +137,7 @@ export function keyRotationSteps(
     if (purpose === "repair" && retire.length === 0) return;
     if (last.unreadable.length > 0) {
       throw new Error(
-        `The new keys are published, but the old ones still open ${last.unreadable.join(", ")}, whose document cannot be read yet. Mend the biome once its document can be downloaded.`,
+        `The new keys are published, but the old ones still open ${last.unreadable.join(", ")}, whose document cannot be read yet. Repair the biome once its document can be downloaded.`,
       );
     }
     if (missing) {
