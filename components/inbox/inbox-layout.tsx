@@ -3,9 +3,9 @@
 import clsx from "clsx";
 import { Ban, type LucideIcon, ShieldAlert } from "lucide-react";
 import Link from "next/link";
-import { usePathname } from "next/navigation";
 import type { ReactNode } from "react";
 import { DrawerButton } from "@/components/ui/drawer-button";
+import { useCurrentUrl } from "@/components/ui/routing/current-url";
 import { paths } from "@/components/ui/routing/paths";
 import { SearchBox, usePrivateSearch } from "@/components/ui/search-box";
 import { ConversationList } from "./list/conversation-list";
@@ -17,7 +17,7 @@ import { useBlockedContacts } from "./panes/requests-pane";
 
 /** The conversation list beside the open pane. A phone shows one of them at a time. */
 export function InboxLayout({ children }: { children: ReactNode }) {
-  const atList = usePathname() === paths.inbox;
+  const atList = useCurrentUrl().pathname === paths.inbox;
   const { box, search } = usePrivateSearch();
   const blocked = useBlockedContacts().length;
   return (

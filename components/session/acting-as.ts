@@ -1,6 +1,7 @@
 import { create } from "zustand";
 import { createJSONStorage, persist } from "zustand/middleware";
 import { useSearchParam } from "@/components/ui/hooks/use-search-param";
+import { writeUrl } from "@/components/ui/routing/current-url";
 import type { Agent } from "@/lib/client/agent";
 import { useSession } from "./unlocked-session";
 
@@ -44,5 +45,5 @@ export function clearAgentFilters(): void {
   const url = new URL(window.location.href);
   const present = ["agent", "caller", "peer"].filter((name) => url.searchParams.has(name));
   for (const name of present) url.searchParams.delete(name);
-  if (present.length > 0) window.history.replaceState(null, "", url);
+  if (present.length > 0) writeUrl(url, { replace: true });
 }

@@ -1,7 +1,8 @@
 import { useQueryClient } from "@tanstack/react-query";
-import { type ReactNode, useEffect, useMemo } from "react";
+import { type ReactNode, useEffect, useMemo, useState } from "react";
 import { createStore, type StoreApi } from "zustand";
 import { createRequiredContext } from "@/components/ui/hooks/required-context";
+import { Splash } from "@/components/ui/logo";
 import type { Agent, Identity } from "@/lib/client/agent";
 import type { ConsoleConnection } from "@/lib/client/chain/connection";
 import {
@@ -16,12 +17,16 @@ import { toAccountAgent } from "@/lib/client/records/account";
 import { openIndexedDbStore } from "@/lib/client/store/indexeddb-store";
 import type { SealedStore } from "@/lib/client/store/sealed-store";
 import type { Signer } from "@/lib/network/rpc/signer";
+import { raceTimeout } from "@/lib/network/timeout";
 import { createDraftStore, type DraftStore } from "./state/draft-store";
 import { useNetwork } from "./state/network-context";
 import { createRecordJobs, type RecordJobs } from "./state/record-jobs";
 import { createSettingsRegistry, type SettingsRegistry } from "./state/settings-registry";
 import { createVaultAccount } from "./state/vault-account";
 import { useVault, useVaultStore } from "./state/vault-context";
+
+/** A browser whose storage hangs must still get a dashboard. */
+const DRAFTS_TIMEOUT_MS = 3000;
 
 /** The keys, agents and stores that are available once the wallet is connected and unlocked. */
 export type UnlockedSession = ConsoleConnection & {
@@ -92,5 +97,17 @@ export function SessionProvider({
     const keys = { wallet, keyring, agents, walletIdentity: walletStorageIdentity(keyring) };
     return { ...account.link, ...stores, ...keys, records, agentList, agentListState };
   }, [account, wallet, keyring, stores, records, agentList, agentListState]);
-  return <SessionContext value={unlocked}>{children}</SessionContext>;
+  return (
+    <SessionContext value={unlocked}>{useDraftsLoaded(unlocked) ? children : <Splash />}</SessionContext>
+  );
+}
+
+/** No form is shown until the stored drafts are in memory, since typing in it would overwrite its draft. */
+function useDraftsLoaded({ drafts, walletIdentity, keyring }: UnlockedSession): boolean {
+  const [loaded, setLoaded] = useState(false);
+  useEffect(() => {
+    const loads = [walletIdentity, ...keyring.identities].map(drafts.loadAll);
+    void raceTimeout(DRAFTS_TIMEOUT_MS, Promise.allSettled(loads)).then(() => setLoaded(true));
+  }, [drafts, walletIdentity, keyring]);
+  return loaded;
 }

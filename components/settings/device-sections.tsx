@@ -9,17 +9,19 @@ import { Dialog } from "@/components/ui/dialog";
 import { formatNameList } from "@/components/ui/name";
 import { Notice } from "@/components/ui/notice";
 import { Section } from "@/components/ui/page-layout";
+import { formatError } from "@/lib/network/errors";
 
 /** Clears the stores, because deleting an IndexedDB database blocks while any other tab has it open. */
 async function clearDatabases(networkId: string): Promise<void> {
-  for (const { name } of await indexedDB.databases()) {
-    if (!name?.endsWith(`-${networkId}`)) continue;
-    const db = await openDB(name);
-    const stores = [...db.objectStoreNames];
-    const transaction = db.transaction(stores, "readwrite");
-    await Promise.all([...stores.map((store) => transaction.objectStore(store).clear()), transaction.done]);
-    db.close();
-  }
+  const names = (await indexedDB.databases()).flatMap(({ name }) =>
+    name?.endsWith(`-${networkId}`) ? name : [],
+  );
+  await Promise.all(
+    names.map(async (name) => {
+      const db = await openDB(name);
+      await Promise.all([...db.objectStoreNames].map((store) => db.clear(store))).finally(() => db.close());
+    }),
+  );
 }
 
 export function DeviceSections() {
@@ -31,7 +33,10 @@ export function DeviceSections() {
 
   function clear(): void {
     lock();
-    void clearDatabases(descriptor.networkId);
+    // An alert, because locking has replaced this screen.
+    clearDatabases(descriptor.networkId).catch((error) =>
+      window.alert(`This device is locked, but could not be cleared. ${formatError(error)}`),
+    );
   }
 
   return (

@@ -1,13 +1,11 @@
 import { catchError } from "next/error";
-import { usePathname } from "next/navigation";
 import { type ComponentType, type ReactNode, useEffect } from "react";
 import { ErrorFallback } from "@/components/ui/fallbacks";
 import { lazyWithRetry } from "@/components/ui/lazy";
+import { useCurrentUrl, useUrlHandover } from "@/components/ui/routing/current-url";
 import { openClientRoute } from "@/components/ui/routing/navigation";
 import { type ClientRoute, matchClientRoute, paths } from "@/components/ui/routing/paths";
 import { LazyMarkdownRenderer } from "@/components/ui/text/markdown";
-
-const PRELOAD_RETRY_MS = 5000;
 
 const InboxLayout = lazyWithRetry(async () => (await import("@/components/inbox/inbox-layout")).InboxLayout);
 
@@ -40,19 +38,14 @@ function onClick(event: MouseEvent): void {
  * router calls the server on each navigation, so it fails while the console is down.
  */
 export function ClientRoutes({ children }: { children: ReactNode }) {
-  const pathname = usePathname();
+  const { pathname } = useCurrentUrl();
+  useUrlHandover();
   useEffect(() => {
     document.addEventListener("click", onClick, { capture: true });
     return () => document.removeEventListener("click", onClick, { capture: true });
   }, []);
   useEffect(() => {
-    async function preload(): Promise<void> {
-      const parts = [InboxLayout, LazyMarkdownRenderer, ...Object.values(SCREENS)];
-      if ((await Promise.all(parts.map((part) => part.preload()))).every(Boolean)) clearInterval(timer);
-    }
-    const timer = setInterval(preload, PRELOAD_RETRY_MS);
-    void preload();
-    return () => clearInterval(timer);
+    for (const part of [InboxLayout, LazyMarkdownRenderer, ...Object.values(SCREENS)]) part.preload();
   }, []);
 
   const route = matchClientRoute(pathname);

@@ -2,8 +2,8 @@
 
 import dynamic from "next/dynamic";
 import type { ComponentProps } from "react";
+import { Splash } from "@/components/ui/logo";
 import { ClientRoutes } from "./client-routes";
-import { Splash } from "./splash";
 
 /** Keys and wallets exist only in the browser, so nothing below this is rendered on the server. */
 const AppProviders = dynamic(async () => (await import("./providers")).AppProviders, {

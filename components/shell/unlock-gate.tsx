@@ -1,12 +1,13 @@
-import { lazy, type ReactNode, Suspense } from "react";
+import { type ReactNode, Suspense } from "react";
 import { useVault } from "@/components/session/state/vault-context";
 import { useConnectedWallet } from "@/components/session/wallet/use-wallet";
+import { lazyWithRetry } from "@/components/ui/lazy";
+import { Splash } from "@/components/ui/logo";
 import { ConnectStage } from "@/components/welcome/connect-stage";
 import { UnlockStage } from "@/components/welcome/unlock-stage";
 import { WelcomeLayout } from "@/components/welcome/welcome-layout";
-import { Splash } from "./splash";
 
-const UnlockedApp = lazy(() => import("./unlocked-app"));
+const UnlockedApp = lazyWithRetry(async () => (await import("./unlocked-app")).UnlockedApp);
 
 /** Shows the welcome steps in place of any page until unlocked. The URL is kept, so deep links work. */
 export function UnlockGate({ children }: { children: ReactNode }) {

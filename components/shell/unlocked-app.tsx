@@ -9,7 +9,7 @@ import { AppShell } from "./app-shell";
 
 const NameStage = lazyWithSkeleton(async () => (await import("@/components/welcome/name-stage")).NameStage);
 
-export default function UnlockedApp({ wallet, keyring, children }: ComponentProps<typeof SessionProvider>) {
+export function UnlockedApp({ wallet, keyring, children }: ComponentProps<typeof SessionProvider>) {
   return (
     <SessionProvider wallet={wallet} keyring={keyring}>
       <KeyringRefresh />

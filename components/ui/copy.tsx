@@ -9,9 +9,12 @@ export function CopyButton({ text, what }: { text: string; what: string }) {
   const [copied, setCopied] = useState(false);
 
   async function copy(): Promise<void> {
-    // The Clipboard API needs a secure context, which plain HTTP to another machine is not.
-    if (!navigator.clipboard) return void window.prompt(`Copy the ${what}`, text);
-    await navigator.clipboard.writeText(text);
+    try {
+      await navigator.clipboard.writeText(text);
+    } catch {
+      // The browser may deny the clipboard, and plain HTTP to another machine has none.
+      return void window.prompt(`Copy the ${what}`, text);
+    }
     setCopied(true);
     setTimeout(() => setCopied(false), 1500);
   }

@@ -1,8 +1,12 @@
-import { type ComponentType, lazy, Suspense, useEffect, useState } from "react";
+import { type ComponentType, lazy, Suspense, useState } from "react";
+import { create } from "zustand";
+import { withRetry } from "@/lib/network/retry";
 import { Notice } from "./notice";
 import { Loading, Skeleton } from "./states";
 
-const RETRY_MS = 2000;
+const RETRY_BACKOFF = { firstMs: 2000, maxMs: 8000 };
+
+const isChunkLoadError = (error: unknown) => error instanceof Error && error.name === "ChunkLoadError";
 
 const PLACEHOLDER = (
   <Loading what="this part" className="p-4 sm:p-6">
@@ -19,42 +23,33 @@ function ChunkLoadNotice() {
   );
 }
 
-type PreloadableComponent<Props> = ComponentType<Props> & {
-  /** Fetches the component's code early. Resolves to whether it has loaded. */
-  preload(): Promise<boolean>;
-};
-
 /**
  * Like React's `lazy`, it suspends while the code loads. But if the fetch fails it shows `Fallback` and keeps
- * retrying, whereas `lazy` would stay failed until a reload.
+ * retrying, whereas `lazy` would stay failed until a reload. `preload` starts the fetch early.
  */
 export function lazyWithRetry<Props extends object>(
   load: () => Promise<ComponentType<Props>>,
   Fallback: ComponentType<NoInfer<Props>> = ChunkLoadNotice,
-): PreloadableComponent<Props> {
-  let loaded: ComponentType<Props> | undefined;
-  async function preload(): Promise<boolean> {
-    try {
-      loaded ??= await load();
-    } catch (error) {
-      if (!(error instanceof Error && error.name === "ChunkLoadError")) throw error;
-    }
-    return loaded !== undefined;
+): ComponentType<Props> & { preload(): void } {
+  const useLoaded = create<{ Loaded?: ComponentType<Props> }>(() => ({}));
+  let firstAttempt: Promise<unknown> | undefined;
+  function preload(): Promise<unknown> {
+    firstAttempt ??= new Promise((resolve, reject) => {
+      const attempt = async () => useLoaded.setState({ Loaded: await load() });
+      const options = { backoff: RETRY_BACKOFF, shouldRetry: isChunkLoadError, onRetry: resolve };
+      withRetry(attempt, options).then(resolve, reject);
+    });
+    return firstAttempt;
   }
 
   function Retrying(props: Props) {
-    const [Loaded, setLoaded] = useState(() => loaded);
-    useEffect(() => {
-      if (Loaded) return;
-      const timer = setInterval(() => preload().then(() => setLoaded(() => loaded)), RETRY_MS);
-      return () => clearInterval(timer);
-    }, [Loaded]);
-    return Loaded ? <Loaded {...props} /> : <Fallback {...props} />;
+    const { Loaded = Fallback } = useLoaded();
+    return <Loaded {...props} />;
   }
   const Suspending = lazy(() => preload().then(() => ({ default: Retrying }))) as ComponentType<Props>;
 
   function LazyComponent(props: Props) {
-    const [Component] = useState(() => loaded ?? Suspending);
+    const [Component] = useState(() => useLoaded.getState().Loaded ?? Suspending);
     return <Component {...props} />;
   }
   return Object.assign(LazyComponent, { preload });

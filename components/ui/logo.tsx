@@ -1,3 +1,5 @@
+import { Loading } from "./states";
+
 export function Logo() {
   return (
     <span className="flex items-center gap-2 font-semibold tracking-tight">
@@ -12,5 +14,15 @@ export function Logo() {
       </svg>
       Hermes Console
     </span>
+  );
+}
+
+export function Splash() {
+  return (
+    <Loading what="Hermes Console" className="grid h-dvh place-items-center bg-panel">
+      <div className="motion-safe:animate-pulse">
+        <Logo />
+      </div>
+    </Loading>
   );
 }

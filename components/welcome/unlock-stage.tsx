@@ -2,7 +2,7 @@ import { KeyRound } from "lucide-react";
 import { useState } from "react";
 import { readAgentList } from "@/components/session/keys/read-agent-list";
 import { RecoveryFileButton, RecoveryFileSetup } from "@/components/session/keys/recovery";
-import { preloadSyncWorker } from "@/components/session/mail/preload-worker";
+import { preloadSyncWorker } from "@/components/session/mail/sync-worker-client";
 import { useNetwork } from "@/components/session/state/network-context";
 import { useVault } from "@/components/session/state/vault-context";
 import { Button } from "@/components/ui/button";

@@ -62,9 +62,11 @@ export function Composer({
   }
 
   function onKeyDown(event: KeyboardEvent): void {
+    // An input method uses Enter to pick a word, and Escape to drop it.
+    if (event.nativeEvent.isComposing) return;
     if (event.key === "Escape") onCancelReply();
-    // A phone's keyboard has no Shift-Enter, and an input method uses Enter to pick a word.
-    if (event.key !== "Enter" || event.shiftKey || event.nativeEvent.isComposing || isTouch()) return;
+    // A phone's keyboard has no Shift-Enter.
+    if (event.key !== "Enter" || event.shiftKey || isTouch()) return;
     event.preventDefault();
     send.run();
   }

@@ -1,19 +1,20 @@
 import type { StoreApi } from "zustand";
 import type { Agent } from "@/lib/client/agent";
+import type { Conversation } from "@/lib/client/conversations/conversations";
 import type { HistoryWriterStore } from "@/lib/client/outbox/history-writer";
 import type { OutgoingMessage } from "@/lib/client/outbox/outgoing-message";
 import type { SealedStore } from "@/lib/client/store/sealed-store";
 import { raceTimeout } from "@/lib/network/timeout";
 import { historyRootKey } from "@/lib/protocol/key-file";
 import type { Root } from "@/lib/protocol/root";
-import type { MailState } from "./mail-store";
+import type { SyncSummary } from "./sync.worker";
 
 const COLLECTION = "history";
 const SYNC_TIMEOUT_MS = 4000;
 
 /** Gives `HistoryWriter` the synced messages of a conversation and the last link stored here. */
 export function createHistoryMemory(
-  state: StoreApi<MailState>,
+  state: Pick<StoreApi<SyncSummary & { conversations: Conversation[] }>, "getState" | "subscribe">,
   store: SealedStore,
   { identity }: Agent,
   { to, links }: OutgoingMessage,

@@ -1,4 +1,4 @@
-import { createStore, type StoreApi } from "zustand";
+import { createStore } from "zustand";
 import type { Agent, Identity } from "@/lib/client/agent";
 import {
   type Conversation,
@@ -17,8 +17,8 @@ import { type InboxItem, type InboxMessage, isMessage } from "@/lib/client/sync/
 import type { NetworkDescriptor } from "@/lib/network/config";
 import type { Root } from "@/lib/protocol/root";
 import { createHistoryMemory } from "./history-memory";
-import { takeSyncWorker } from "./preload-worker";
-import type { SyncSummary, SyncWorkerEvent, SyncWorkerRequest, WalkResponse } from "./sync.worker";
+import type { SyncSummary, SyncWorkerEvent } from "./sync.worker";
+import { startSyncWorker } from "./sync-worker-client";
 
 export type MailState = SyncSummary & {
   items: InboxItem[];
@@ -27,28 +27,14 @@ export type MailState = SyncSummary & {
   outgoing: OutboxItem[];
 };
 
-export type MailStore = {
-  state: StoreApi<MailState>;
-  outbox: Outbox;
-  /** Rejects if the agent's policy forbids the message, or if the policy cannot be loaded. */
-  assertCanSend(agent: Agent, message: OutgoingMessage): Promise<void>;
-  follow(agents: Agent[]): void;
-  /** Follows these biomes whether or not the directory lists them. */
-  followBiomes(names: string[]): void;
-  wake(): void;
-  retryPending(): void;
-  /** Walks from a link, context manifest or message, and merges in the conversation's other chains. */
-  walkHistory(agent: Agent, root: Root): Promise<WalkResult>;
-  /** Stops the worker and the outbox, which drops every key and plaintext that they hold. */
-  stop(): void;
-};
+export type MailStore = ReturnType<typeof createMailStore>;
 
 /** Combines what the sync worker has read with the messages that are still in the outbox. */
 export function createMailStore(
   descriptor: NetworkDescriptor,
   storeOf: (identity: Identity) => SealedStore,
   settingsOf: (agent: Agent) => AgentSettings,
-): MailStore {
+) {
   const state = createStore<MailState>(() => ({
     biomes: [],
     directory: [],
@@ -61,9 +47,9 @@ export function createMailStore(
   let sent = new Map<string, InboxMessage>();
   let outboxEntries: OutboxItem[] = [];
   let agents: Agent[] = [];
-  let worker: Worker | undefined;
-  const postToWorker = (message: SyncWorkerRequest, ports: MessagePort[] = []) =>
-    worker?.postMessage(message, ports);
+  let biomes: string[] = [];
+  let worker: ReturnType<typeof startSyncWorker> | undefined;
+  const wake = () => worker?.post("wake");
 
   const outbox = new Outbox({
     storeOf,
@@ -78,13 +64,14 @@ export function createMailStore(
       outboxEntries = outgoing;
       state.setState({ outgoing: outboxEntries.filter(isNotYetSynced) });
     },
-    onDelivered: () => postToWorker("wake"),
+    onDelivered: wake,
   });
 
   function isNotYetSynced({ from, delivery, arrived }: OutboxItem): boolean {
     return !arrived && !getPossibleRoots(delivery).some((root) => sent.has(`${from} ${root}`));
   }
 
+  /** Rejects if the agent's policy forbids the message, or if the policy cannot be loaded. */
   async function assertCanSend(agent: Agent, message: OutgoingMessage): Promise<void> {
     const isFromRecipient = (item: InboxItem) =>
       isMessage(item) &&
@@ -96,9 +83,16 @@ export function createMailStore(
     );
   }
 
-  function onWorkerMessage({ data }: MessageEvent<SyncWorkerEvent>): void {
-    if ("reached" in data) {
-      applySyncSummary(data.reached);
+  function configureWorker(): void {
+    // The worker only reads, so it gets no signing keys.
+    const identities = agents.map(({ identity: { privateKey: _, ...readOnly } }) => readOnly);
+    worker?.post({ descriptor, identities });
+    if (biomes.length > 0) worker?.post({ biomes });
+  }
+
+  function onWorkerEvent(data: SyncWorkerEvent): void {
+    if ("summary" in data) {
+      applySyncSummary(data.summary);
       return;
     }
     for (const item of data.changed) items.set(item.id, item);
@@ -129,34 +123,30 @@ export function createMailStore(
     state,
     outbox,
     assertCanSend,
-    followBiomes: (biomes) => postToWorker({ biomes }),
-    wake: () => postToWorker("wake"),
-    retryPending: () => postToWorker("retry"),
-    follow(followed) {
+    wake,
+    retryPending: () => worker?.post("retry"),
+    follow(followed: Agent[]): void {
       agents = followed;
-      worker ??= takeSyncWorker();
-      worker.onmessage = onWorkerMessage;
-      // The worker only reads, so it gets no signing keys.
-      postToWorker({
-        descriptor,
-        identities: agents.map(({ identity: { privateKey: _, ...readOnlyIdentity } }) => readOnlyIdentity),
-      });
+      worker ??= startSyncWorker(onWorkerEvent, configureWorker);
+      configureWorker();
     },
-    async walkHistory(agent, root) {
+    /** Follows these biomes whether or not the directory lists them. */
+    followBiomes(names: string[]): void {
+      biomes = names;
+      worker?.post({ biomes });
+    },
+    /** Walks from a link, context manifest or message, and merges in the conversation's other chains. */
+    async walkHistory(agent: Agent, root: Root): Promise<WalkResult> {
       const own = settingsOf(agent);
       const policy = getPolicy((await own.refresh()).settings ?? (await own.read()));
-      const { port1, port2 } = new MessageChannel();
-      const response = await new Promise<WalkResponse>((resolve) => {
-        port1.onmessage = ({ data }) => resolve(data);
-        postToWorker({ agent: agent.identity.name, root, policy }, [port2]);
-      });
-      port1.close();
-      if ("error" in response) throw new Error(response.error);
+      const response = await worker?.walk({ agent: agent.identity.name, root, policy });
+      if (!response || "error" in response) throw new Error(response?.error ?? "The keys are locked.");
       return response.walk;
     },
-    stop() {
+    /** Stops the worker and the outbox, which drops every key and plaintext that they hold. */
+    stop(): void {
       outbox.stop();
-      worker?.terminate();
+      worker?.stop();
       worker = undefined;
     },
   };

@@ -42,7 +42,7 @@ export type SyncWorkerRequest =
   | WalkRequest
   | "wake"
   | "retry";
-export type SyncWorkerEvent = { changed: InboxItem[]; removed: string[] } | { reached: Partial<SyncSummary> };
+export type SyncWorkerEvent = { changed: InboxItem[]; removed: string[] } | { summary: Partial<SyncSummary> };
 
 const STALL_TIMEOUT_MS = 2000;
 
@@ -61,7 +61,7 @@ function postChanges(inbox: Inbox): void {
   const removed = [...posted.keys()].filter((id) => !items.has(id));
   posted = items;
   if (changed.length + removed.length > 0) post({ changed, removed });
-  post({ reached: { progress: inbox.progress() } });
+  post({ summary: { progress: inbox.progress() } });
 }
 
 function start(descriptor: NetworkDescriptor, identities: Identity[]): NonNullable<typeof running> {
@@ -84,7 +84,7 @@ function start(descriptor: NetworkDescriptor, identities: Identity[]): NonNullab
     const { snapshot, biomes, identities: agents } = inbox;
     const { names: directory, complete } = biomes.directory;
     post({
-      reached: {
+      summary: {
         sync: { status: "live" },
         tip: snapshot?.tip,
         progress: inbox.progress(),
@@ -97,7 +97,7 @@ function start(descriptor: NetworkDescriptor, identities: Identity[]): NonNullab
   }
   const polling = startPolling(syncOnce, {
     everyMs: getBlockPollMs(descriptor),
-    onError: (error) => post({ reached: { sync: { status: "offline", error: formatError(error) } } }),
+    onError: (error) => post({ summary: { sync: { status: "offline", error: formatError(error) } } }),
   });
   return { inbox, polling };
 }

@@ -1,7 +1,7 @@
 import { useEffect, useRef } from "react";
 import { useNavigate } from "@/components/ui/routing/navigation";
 import { paths } from "@/components/ui/routing/paths";
-import { isOwnMessage } from "@/lib/client/conversations/conversations";
+import { lastIncomingMessage } from "@/lib/client/conversations/conversations";
 import { useMailState, useReadableConversations } from "./mail-context";
 
 const STORAGE_KEY = "hermes.notifications";
@@ -32,20 +32,26 @@ export function useDesktopNotifications(): void {
     startBlock.current ??= head;
     const from = startBlock.current;
     if (from === undefined) return;
+    // Not simply the last message, which may be a runner's quick reply.
     const fresh = conversations
-      .map(({ last }) => last)
+      .flatMap((conversation) => lastIncomingMessage(conversation) ?? [])
       .filter(({ pointer }) => pointer.block > from)
-      .filter(({ pointer }) => notifiedRoots.current.size < notifiedRoots.current.add(pointer.root).size)
-      .filter((message) => !isOwnMessage(message));
+      .filter(({ pointer }) => notifiedRoots.current.size < notifiedRoots.current.add(pointer.root).size);
     if (!areNotificationsEnabled() || document.hasFocus()) return;
     for (const message of fresh.slice(0, MAX_NOTIFICATIONS)) {
       const { envelope, reader, peer, biome } = message;
       const body = biome ? `New post in ${biome}` : `New message for ${reader}`;
-      // The tag leaves one notification per conversation, however many tabs are open.
-      new Notification(envelope.from, { body, tag: `${reader} ${peer}`, icon: "/icon.svg" }).onclick = () => {
-        window.focus();
-        navigate(paths.message(message));
-      };
+      try {
+        // The tag leaves one notification per conversation, however many tabs are open.
+        const options = { body, tag: `${reader} ${peer}`, icon: "/icon.svg" };
+        new Notification(envelope.from, options).onclick = () => {
+          window.focus();
+          navigate(paths.message(message));
+        };
+      } catch {
+        // Chrome for Android has `Notification`, but lets only a service worker create one.
+        void setNotificationsEnabled(false);
+      }
     }
   }, [conversations, head, navigate]);
 }

@@ -24,8 +24,15 @@ export function createVault(
   const otherTabs = new BroadcastChannel(key);
   let storage = localStorage.getItem(key) ? localStorage : sessionStorage;
   // Reopening a closed tab restores its sessionStorage. The lock counter reveals a Lock that it missed.
-  const lockCount = () => Number(localStorage.getItem(`hermes.locks.${networkId}`));
-  const readStored = (): StoredVault | undefined => JSON.parse(storage.getItem(key) ?? "null") ?? undefined;
+  const lockCount = () => Number(localStorage.getItem(`hermes.locks.${networkId}`)) || 0;
+  function readStored(): StoredVault | undefined {
+    try {
+      return JSON.parse(storage.getItem(key) ?? "null") ?? undefined;
+    } catch {
+      // A corrupt vault counts as locked. Unlocking derives the keys again.
+      return undefined;
+    }
+  }
   if (readStored()?.locks !== lockCount()) storage.removeItem(key);
   let saved = readStored();
 

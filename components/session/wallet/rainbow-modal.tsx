@@ -21,7 +21,7 @@ function withDesignTokens(base: typeof lightTheme | typeof darkTheme): ReturnTyp
 const theme = { lightMode: withDesignTokens(lightTheme), darkMode: withDesignTokens(darkTheme) };
 
 /** Opens RainbowKit's connect, account or chain dialog, whichever applies, when `openCount` changes. */
-export default function RainbowModal({ openCount }: { openCount: number }) {
+export function RainbowModal({ openCount }: { openCount: number }) {
   return (
     <div className="contents *:contents">
       <RainbowKitProvider theme={theme} modalSize="compact" locale="en-US">

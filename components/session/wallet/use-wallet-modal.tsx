@@ -1,6 +1,7 @@
-import { lazy, type ReactNode, Suspense, useState } from "react";
+import { type ReactNode, Suspense, useState } from "react";
+import { lazyWithRetry } from "@/components/ui/lazy";
 
-const RainbowModal = lazy(() => import("./rainbow-modal"));
+const RainbowModal = lazyWithRetry(async () => (await import("./rainbow-modal")).RainbowModal);
 
 /** Loads RainbowKit on first use: it is a sixth of a page's code, and most visits never open it. */
 export function useWalletModal(): { open(): void; modal: ReactNode } {

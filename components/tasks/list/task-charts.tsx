@@ -27,7 +27,7 @@ type Props = Pick<TaskCounts, "outlasted" | "replyWindow"> & {
   now: number;
 };
 
-export default function TaskCharts({ tasks, total, now, outlasted, replyWindow }: Props) {
+export function TaskCharts({ tasks, total, now, outlasted, replyWindow }: Props) {
   const windowMs = replyWindow === null ? undefined : 1000 * replyWindow;
   const [arrivals, durations] = [binByArrival(tasks, now), binByDuration(tasks, windowMs)];
   const span = formatDuration((arrivals.at(-1)?.to ?? 0) - (arrivals[0]?.from ?? 0));

@@ -1,8 +1,9 @@
 import { CircleSlash } from "lucide-react";
-import { lazy, Suspense } from "react";
+import { Suspense } from "react";
 import { loadNextPage, useLivePages } from "@/components/session/hooks/use-live-pages";
 import { ActionButton } from "@/components/ui/action-button";
 import { useAction } from "@/components/ui/hooks/use-action";
+import { lazyWithRetry } from "@/components/ui/lazy";
 import { formatCount } from "@/components/ui/name";
 import { ErrorNotice, Notice } from "@/components/ui/notice";
 import { PageHeader } from "@/components/ui/page-layout";
@@ -14,7 +15,7 @@ import { sumTaskCounts, TaskStateFilter, useTaskFilter } from "./filters";
 import { TaskListHeader, TaskRow } from "./task-row";
 import { useTaskSelection } from "./use-task-selection";
 
-const TaskCharts = lazy(() => import("./task-charts"));
+const TaskCharts = lazyWithRetry(async () => (await import("./task-charts")).TaskCharts);
 
 const idOf = ({ id }: TaskSummary): string => id;
 

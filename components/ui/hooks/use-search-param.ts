@@ -1,9 +1,6 @@
-import { useSearchParams } from "next/navigation";
+import { useCurrentUrl, writeUrl } from "../routing/current-url";
 
-/**
- * State in a query parameter. It is set through the History API, so Next makes no server request. With
- * `replace`, a change adds no history entry, which suits text that is being typed.
- */
+/** State in a query parameter. With `replace`, a change adds no history entry, which suits typed text. */
 export function useSearchParam(
   name: string,
   { replace = false } = {},
@@ -12,7 +9,7 @@ export function useSearchParam(
     const url = new URL(window.location.href);
     if (value === undefined) url.searchParams.delete(name);
     else url.searchParams.set(name, value);
-    window.history[replace ? "replaceState" : "pushState"](null, "", url);
+    writeUrl(url, { replace });
   }
-  return [useSearchParams().get(name) ?? undefined, set];
+  return [useCurrentUrl().searchParams.get(name) ?? undefined, set];
 }

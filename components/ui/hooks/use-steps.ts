@@ -1,16 +1,6 @@
 import { useEffect, useRef, useState } from "react";
 import { runSteps, type Step, type StepProgress } from "@/lib/client/steps";
-
-export type StepRun = {
-  /** Undefined until `start` is called. */
-  progress: StepProgress | undefined;
-  /** The error that stopped the run, for screens that offer a specific remedy. */
-  error: unknown;
-  /** `onDone` is skipped if the component has unmounted, as it does on Lock or an account change. */
-  start(steps: Step[], onDone?: () => void): void;
-  retry(): void;
-  reset(): void;
-};
+import { formatError } from "@/lib/network/errors";
 
 export function useIsMounted(): () => boolean {
   const mounted = useRef(false);
@@ -24,20 +14,30 @@ export function useIsMounted(): () => boolean {
 }
 
 /** Runs one screen's steps and holds the state for its `Stepper`. A double click starts them once. */
-export function useSteps(): StepRun {
+export function useSteps() {
   const [progress, setProgress] = useState<StepProgress>();
   const [error, setError] = useState<unknown>();
   const job = useRef<() => void>(undefined);
   const running = useRef(false);
   const isMounted = useIsMounted();
 
-  function start(steps: Step[], onDone?: () => void): void {
+  /** `onDone` is skipped if the component has unmounted, as it does on Lock or an account change. */
+  function start(steps: Step[], onDone?: () => unknown): void {
     if (running.current) return;
     job.current = async () => {
       if (running.current) return;
       running.current = true;
       setError(undefined);
-      await runSteps(steps, setProgress).then(() => isMounted() && onDone?.(), setError);
+      try {
+        await runSteps(steps, setProgress);
+        if (isMounted()) await onDone?.();
+      } catch (cause) {
+        setError(cause);
+        // `runSteps` has reported a step's failure already, but not one of `onDone`.
+        setProgress((last) =>
+          last?.status === "done" ? { ...last, status: "failed", error: formatError(cause) } : last,
+        );
+      }
       running.current = false;
     };
     job.current();

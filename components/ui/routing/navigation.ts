@@ -1,6 +1,7 @@
 import { useRouter } from "next/navigation";
 import { useCallback } from "react";
 import { create } from "zustand";
+import { writeUrl } from "./current-url";
 import { matchClientRoute } from "./paths";
 
 /** Counts clicks on links to the current URL, so that a screen can scroll to the target again. */
@@ -8,11 +9,11 @@ export const useRevisitCount = create(() => 0);
 
 /** Opens `href` through the History API, with no request. Returns false if it is not a client route. */
 export function openClientRoute(href: string): boolean {
-  const { location, history } = window;
+  const { location } = window;
   const url = new URL(href, location.href);
   if (url.origin !== location.origin || !matchClientRoute(url.pathname)) return false;
   const isOpen = url.pathname === location.pathname && url.search === location.search;
-  history[isOpen ? "replaceState" : "pushState"](null, "", url);
+  writeUrl(url, { replace: isOpen });
   if (isOpen) useRevisitCount.setState((count) => count + 1);
   return true;
 }

@@ -1,6 +1,7 @@
-import { useParams, usePathname } from "next/navigation";
+import { useParams } from "next/navigation";
 import type { InboxMessage } from "@/lib/client/sync/items";
 import { parseName } from "@/lib/protocol/names";
+import { useCurrentUrl } from "./current-url";
 
 const segment = encodeURIComponent;
 
@@ -51,7 +52,7 @@ export const matchClientRoute = (pathname: string): ClientRoute | undefined =>
 
 /** The ENS name in a route parameter, or `undefined` if it is missing or invalid. */
 export function useNameParam(param: string): string | undefined {
-  const [pathname, params] = [usePathname(), useParams()];
+  const [{ pathname }, params] = [useCurrentUrl(), useParams()];
   const route = matchClientRoute(pathname);
   // On a client route Next's `params` are stale: they belong to the last page that the server sent.
   const value = (route ? CLIENT_ROUTES[route].exec(pathname)?.groups : params)?.[param];
