@@ -11,7 +11,6 @@ import { createErrorReporter, type Logger } from "./config/logger";
 import type { ServerSettings } from "./config/settings";
 import type { Database } from "./db/database";
 import type { HttpServer } from "./http/server";
-import type { JobWorker } from "./jobs/job-worker";
 import { PeriodicJobs } from "./jobs/periodic-jobs";
 import { indexInBackground, queueUnindexed } from "./jobs/search-indexer";
 import {
@@ -21,9 +20,9 @@ import {
   resetDeadlines,
 } from "./jobs/task-maintenance";
 import { HomeChannels } from "./notifications/home-channels";
-import { NotificationWorker } from "./notifications/notification-worker";
-import { WebhookWorker } from "./notifications/webhook-worker";
-import { OutboundTaskWorker } from "./peers/outbound-task-worker";
+import { createNotificationWorker } from "./notifications/notification-worker";
+import { createWebhookWorker } from "./notifications/webhook-worker";
+import { createOutboundTaskWorker } from "./peers/outbound-task-worker";
 import { relaySignals } from "./tasks/signal-relay";
 import { TaskLog } from "./tasks/task-log";
 
@@ -86,26 +85,20 @@ export async function startServices({
   const jobs = new PeriodicJobs(onError);
   const { signal } = jobs;
   const workers = [
-    new WebhookWorker(log, { secret, onError }),
-    new OutboundTaskWorker(log, { chain, secret, egress, onError }),
-    new NotificationWorker(log, {
+    createWebhookWorker(log, { onError }),
+    createOutboundTaskWorker(log, { chain, egress, onError }),
+    createNotificationWorker(log, {
       homeChannels,
       publicUrl: settings.HERMES_PUBLIC_URL ?? server.url,
       onError,
     }),
   ];
-  const runWorker = (worker: JobWorker) =>
-    log.signals.waitFor<never>(worker.topic, () => worker.startDue().then(() => undefined), {
-      ms: Infinity,
-      everyMs: 250,
-      signal,
-    });
   jobs.every(Math.min(1000, deadlineMs / 10), enforceDeadlines);
   jobs.every(Math.min(60_000, Math.max(500, retentionMs / 2)), () =>
     cancelUnansweredTasks(log, retentionMs).then(() => pruneExpired(log, retentionMs)),
   );
   jobs.every(1000, () => indexInBackground(db, signal));
-  for (const worker of workers) jobs.every(1000, () => runWorker(worker));
+  for (const worker of workers) jobs.every(1000, () => worker.watch());
   if (pool) jobs.every(500, () => relaySignals(log.signals, pool, signal));
 
   return {

@@ -104,8 +104,7 @@ export async function acceptMessage(
     });
     if ("refused" in submitted) return submitted;
     const { task, is } = submitted;
-    if (webhook)
-      await setWebhook(batch, task, toWebhook(context, task.id, webhook), { secret: call.secret, dialect });
+    if (webhook) await setWebhook(batch, task, toWebhook(context, task.id, webhook), dialect);
     const rules = [...new Set(event.findings?.map(({ rule }) => rule))];
     const detail = [
       { new: "", continued: "Continued the task.", repeated: "Sent before." }[is],

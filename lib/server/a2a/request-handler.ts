@@ -152,13 +152,13 @@ export class EndpointRequestHandler implements A2ARequestHandler {
   async createTaskPushNotificationConfig(
     config: a2a.TaskPushNotificationConfig,
   ): Promise<a2a.TaskPushNotificationConfig> {
-    const { call, dialect } = this.context;
+    const { dialect } = this.context;
     const { id: taskId } = await this.#find(config.taskId);
     const webhook = toWebhook(this.context, taskId, config);
     const added = await this.#log
       .write(async (batch) => {
         const task = await batch.get(taskId);
-        return task && setWebhook(batch, task, webhook, { secret: call.secret, dialect });
+        return task && setWebhook(batch, task, webhook, dialect);
       })
       .catch(this.#saveAndThrow);
     if (!added) throw new RequestMalformedError(`The task is at its limit of ${MAX_WEBHOOKS} webhooks.`);

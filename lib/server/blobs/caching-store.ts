@@ -1,22 +1,26 @@
 import { sql } from "kysely";
 import { LRUCache } from "lru-cache";
 import type { BlobStore } from "@/lib/network/network";
+import { backoffDelay } from "@/lib/network/retry";
 import { computeRoot, type Root } from "@/lib/protocol/root";
 import type { Database } from "../db/database";
-import { type BlobRow, findBlob, saveBlob } from "./database-store";
+import { JobWorker } from "../jobs/job-worker";
+import type { JobLease } from "../jobs/lease";
+import { findBlob, saveBlob } from "./database-store";
 
 const HOUR_MS = 3_600_000;
 /** An unpaid, and so unacknowledged, upload is kept this long for its sender to retry. */
 const UNPAID_RETENTION_MS = 24 * HOUR_MS;
 /** `used_at` is updated at most this often, so that most reads need no write. */
 const TOUCH_INTERVAL_MS = 60_000;
-const CONCURRENCY = 16;
+const CHECK_BACKOFF = { firstMs: 2000, maxMs: HOUR_MS, factor: 1.5 };
 
 type CachingStoreOptions = { cacheBytes: number; onError(error: unknown): void; now?(): number };
 
 /** Wraps a storage network. It keeps each upload until the network serves it, and caches downloads. */
 export class CachingBlobStore implements BlobStore {
   readonly #now: () => number;
+  readonly #uploads: JobWorker<"blobs">;
   /** Concurrent reads of one root share a download. */
   readonly #downloads = new LRUCache<Root, Uint8Array>({
     max: 4096,
@@ -31,6 +35,14 @@ export class CachingBlobStore implements BlobStore {
     readonly options: CachingStoreOptions,
   ) {
     this.#now = options.now ?? Date.now;
+    this.#uploads = new JobWorker({
+      db,
+      now: this.#now,
+      table: "blobs",
+      concurrency: 16,
+      run: (lease, signal) => this.#checkUpload(lease, signal).finally(() => lease.release()),
+      onError: options.onError,
+    });
   }
 
   readonly upload = async (bytes: Uint8Array): Promise<Root> => {
@@ -51,14 +63,8 @@ export class CachingBlobStore implements BlobStore {
 
   /** Rechecks the uploads that the network does not serve yet, and resumes those that were paid for. */
   async checkUploads(): Promise<void> {
-    const due = await this.db
-      .selectFrom("blobs")
-      .selectAll()
-      .where("due_at", "<=", this.#now())
-      .orderBy("due_at")
-      .limit(CONCURRENCY)
-      .execute();
-    await Promise.all(due.map((row) => this.#checkUpload(row).catch(this.options.onError)));
+    await this.#uploads.startDue();
+    await this.#uploads.idle();
   }
 
   /** Evicts the least recently used cached blobs until the rest fit in `cacheBytes`. */
@@ -81,7 +87,7 @@ export class CachingBlobStore implements BlobStore {
   async #send(root: Root, bytes: Uint8Array): Promise<void> {
     await this.network.upload(bytes);
     await this.#update(root)
-      .set({ state: "sent", due_at: this.#now() })
+      .set({ state: "sent", checks: 0, due_at: this.#now() })
       .where("state", "=", "pending")
       .execute();
   }
@@ -93,24 +99,21 @@ export class CachingBlobStore implements BlobStore {
     return bytes;
   }
 
-  async #checkUpload({ root, bytes, state, created_at, due_at }: BlobRow): Promise<void> {
+  async #checkUpload(lease: JobLease<"blobs">, signal: AbortSignal): Promise<void> {
     const { db } = this;
-    const age = this.#now() - created_at;
-    // An instance claims the blob by compare-and-swap on its due time.
-    const next = this.#now() + Math.round(Math.min(HOUR_MS, Math.max(2000, age / 2)));
-    const claim = await this.#update(root)
-      .set({ due_at: next })
-      .where("due_at", "=", due_at)
-      .executeTakeFirst();
-    if (claim.numUpdatedRows === 0n) return;
-
-    if (await this.network.download(root).catch(() => undefined)) {
+    const { root, bytes, state, created_at, checks } = lease.row;
+    // The next check is scheduled first, so that the back-off also applies if this one throws.
+    const due_at = this.#now() + Math.round(backoffDelay(checks, CHECK_BACKOFF));
+    await lease.update({ checks: checks + 1, due_at });
+    const served = await this.network.download(root).catch(() => undefined);
+    if (signal.aborted) return;
+    if (served) {
       await this.#update(root).set({ state: "cached", due_at: null, used_at: this.#now() }).execute();
       await db.deleteFrom("payments").where("root", "=", root).execute();
       this.#needsEviction = true;
     } else if (await db.selectFrom("payments").select("root").where("root", "=", root).executeTakeFirst())
       await this.#send(root, bytes);
-    else if (state === "pending" && age > UNPAID_RETENTION_MS)
+    else if (state === "pending" && this.#now() - created_at > UNPAID_RETENTION_MS)
       await db.deleteFrom("blobs").where("root", "=", root).where("state", "=", "pending").execute();
   }
 }

@@ -2,9 +2,9 @@ import type { BlobStore } from "@/lib/network/network";
 import { BlobMissingError } from "@/lib/network/storage/blobs";
 import { computeRoot, type Root } from "@/lib/protocol/root";
 import type { Database } from "../db/database";
-import type { Tables } from "../db/tables";
+import { NO_LEASE, type Tables } from "../db/tables";
 
-export type BlobRow = Tables["blobs"];
+type BlobRow = Tables["blobs"];
 
 /** The local network's blob store. */
 export function databaseBlobStore(db: Database): BlobStore {
@@ -30,7 +30,7 @@ export async function saveBlob(
   const content = { size: bytes.length, bytes: Buffer.from(bytes) };
   await db
     .insertInto("blobs")
-    .values({ ...row, ...content, created_at: Date.now(), used_at: Date.now() })
+    .values({ ...row, ...content, ...NO_LEASE, checks: 0, created_at: Date.now(), used_at: Date.now() })
     // Blobs with the same root differ only in trailing zeros. The shortest is the original.
     .onConflict((conflict) =>
       conflict.column("root").doUpdateSet(content).where("blobs.size", ">", bytes.length),

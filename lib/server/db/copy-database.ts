@@ -1,33 +1,8 @@
 import { sql } from "kysely";
 import type { Database } from "./database";
 import { isPostgres } from "./dialect";
-import type { Tables } from "./tables";
+import { PRIMARY_KEYS, type Tables } from "./tables";
 
-/** Each table's primary key. The type makes sure that no table is left out of a copy. */
-const PRIMARY_KEYS: { [Table in keyof Tables]: (keyof Tables[Table] & string)[] } = {
-  facts: ["name"],
-  blobs: ["root"],
-  payments: ["payer", "nonce"],
-  uploads: ["account", "root"],
-  sign_in_nonces: ["nonce"],
-  session_addresses: ["session", "address"],
-  agent_settings: ["name"],
-  agent_lists: ["id"],
-  endpoints: ["id"],
-  tokens: ["id"],
-  tasks: ["id"],
-  task_events: ["task_id", "seq"],
-  task_counts: ["endpoint_id", "caller", "peer", "state"],
-  webhooks: ["task_id", "id"],
-  peers: ["endpoint_id", "id"],
-  calls: ["task_id"],
-  home_channels: ["endpoint_id"],
-  notices: ["endpoint_id", "id"],
-  audit: ["endpoint_id", "id"],
-  runners: ["endpoint_id", "instance"],
-  inbox_leases: ["endpoint_id"],
-  message_claims: ["endpoint_id", "id"],
-};
 const TABLES = Object.keys(PRIMARY_KEYS) as (keyof Tables)[];
 
 /** Pages are small because one row can hold 4 MiB. */

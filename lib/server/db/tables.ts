@@ -1,11 +1,23 @@
 import type { Address, Hex } from "viem";
-import type { DetachReason, Dialect, TaskState } from "@/lib/a2a/task/events";
-import type { MonitorColumns } from "./monitor-columns";
-import type { RunnerTables } from "./runner-tables";
+import type { DetachReason, Dialect, TaskDirection, TaskState } from "@/lib/a2a/task/events";
+
+/** The tables whose rows are background jobs. */
+export type JobTable = "webhooks" | "calls" | "notices" | "blobs";
+
+type JobColumns = {
+  /** When the job should next run, or null if it has nothing to do. */
+  due_at: number | null;
+  /** The id of the current `JobLease`, which lasts until `busy_until`. */
+  lease: string;
+  busy_until: number;
+};
+
+export const NO_LEASE = { lease: "", busy_until: 0 };
 
 /** Times are Unix milliseconds. Booleans are 1 or 0. Untrusted text is stored as JSON to escape NUL. */
-export type Tables = RunnerTables & {
-  blobs: {
+export type Tables = {
+  /** A blob is due when it is time to check again whether 0G serves it. */
+  blobs: JobColumns & {
     root: Hex;
     size: number;
     created_at: number;
@@ -15,8 +27,8 @@ export type Tables = RunnerTables & {
      * 0G has served it, and then `cached`. Only cached blobs are evicted.
      */
     state: "kept" | "pending" | "sent" | "cached";
-    /** When to check again whether 0G serves the blob. */
-    due_at: number | null;
+    /** How many times 0G has been asked for the blob. */
+    checks: number;
     used_at: number;
   };
   /** The signed transactions that pay 0G's fees. */
@@ -71,7 +83,12 @@ export type Tables = RunnerTables & {
     trusted: number;
     /** The total size of the task's events and webhooks. */
     bytes: number;
-  } & MonitorColumns;
+    direction: TaskDirection;
+    /** The peer's name for an outbound task, or "" for an inbound one. */
+    peer: string;
+    /** A caller's reply window ended while it waited for this task. */
+    outlasted: number;
+  };
   task_events: { task_id: string; seq: number; at: number; message_key: string | null; body: string };
   /** Running totals of `tasks`, so that counting takes constant time. */
   task_counts: {
@@ -82,7 +99,7 @@ export type Tables = RunnerTables & {
     count: number;
     bytes: number;
   };
-  webhooks: {
+  webhooks: JobColumns & {
     task_id: string;
     id: string;
     dialect: Dialect;
@@ -90,8 +107,6 @@ export type Tables = RunnerTables & {
     sealed: string;
     /** Incremented on each task update, so that a delivery can detect updates made while it ran. */
     news: number;
-    due_at: number | null;
-    busy_until: number;
     failures: number;
     error: string | null;
     delivered_at: number | null;
@@ -109,7 +124,7 @@ export type Tables = RunnerTables & {
     credential: string | null;
   };
   /** The progress of each outbound task. */
-  calls: {
+  calls: JobColumns & {
     task_id: string;
     /** The peer as the user gave it: a configured name, an ENS name or a URL. */
     peer: string;
@@ -117,20 +132,10 @@ export type Tables = RunnerTables & {
     phase: "send" | "sending" | "follow" | "rest";
     thread: string;
     polls: number;
-    due_at: number | null;
-    lease: string;
-    busy_until: number;
   };
   home_channels: { endpoint_id: string; sealed: string | null; error: string | null };
   /** The queue of task events to post to home channels. */
-  notices: {
-    endpoint_id: string;
-    id: string;
-    task_id: string;
-    seq: number;
-    due_at: number;
-    failures: number;
-  };
+  notices: JobColumns & { endpoint_id: string; id: string; task_id: string; seq: number; failures: number };
   /** Key-value metadata, such as the network that this database belongs to. */
   facts: { name: string; value: string };
   audit: {
@@ -146,4 +151,54 @@ export type Tables = RunnerTables & {
     task_id: string | null;
     detail: string;
   };
+  // The runners' tables are keyed by endpoint, so nothing in them passes to a name's next owner.
+  /** The runner processes that have sent a heartbeat, and are not known to have ended. */
+  runners: { endpoint_id: string; instance: string; runner: string; beats: number; seen_at: number };
+  /** Which instance answers an agent's sealed messages, and its cursor. `cursor_time` is in seconds. */
+  inbox_leases: {
+    endpoint_id: string;
+    holder: string | null;
+    /** The runner whose heartbeat came last. */
+    last_runner: string | null;
+    cursor_block: number | null;
+    cursor_time: number | null;
+  };
+  /** The sealed messages that some runner has begun. */
+  message_claims: {
+    endpoint_id: string;
+    id: string;
+    /** In seconds. */
+    block_time: number;
+    instance: string;
+    /** Set once: to the id of the one reply that may be sent, or to "" if none is needed. */
+    reply_id: string | null;
+    /** The state needed to finish delivering the reply, sealed to the agent's key. */
+    reply: string | null;
+  };
+};
+
+/** Each table's primary key. The type makes sure that no table is left out of a copy. */
+export const PRIMARY_KEYS: { [Table in keyof Tables]: (keyof Tables[Table] & string)[] } = {
+  facts: ["name"],
+  blobs: ["root"],
+  payments: ["payer", "nonce"],
+  uploads: ["account", "root"],
+  sign_in_nonces: ["nonce"],
+  session_addresses: ["session", "address"],
+  agent_settings: ["name"],
+  agent_lists: ["id"],
+  endpoints: ["id"],
+  tokens: ["id"],
+  tasks: ["id"],
+  task_events: ["task_id", "seq"],
+  task_counts: ["endpoint_id", "caller", "peer", "state"],
+  webhooks: ["task_id", "id"],
+  peers: ["endpoint_id", "id"],
+  calls: ["task_id"],
+  home_channels: ["endpoint_id"],
+  notices: ["endpoint_id", "id"],
+  audit: ["endpoint_id", "id"],
+  runners: ["endpoint_id", "instance"],
+  inbox_leases: ["endpoint_id"],
+  message_claims: ["endpoint_id", "id"],
 };

@@ -8,7 +8,7 @@ import { claim, OWNER, report, submitText, testLog } from "../tasks/task-log.fix
 import { BOT_TOKEN, chatService } from "./chat.fixture";
 import { formatForChat } from "./chat-apis";
 import { HomeChannels } from "./home-channels";
-import { NotificationWorker } from "./notification-worker";
+import { createNotificationWorker } from "./notification-worker";
 
 const AGENT = { id: OWNER.endpointId, name: "scout.eth" };
 
@@ -30,7 +30,7 @@ async function withHomeChannel(service, changes = {}) {
     exchanges: true,
     ...changes,
   }));
-  const worker = new NotificationWorker(log, {
+  const worker = createNotificationWorker(log, {
     homeChannels,
     publicUrl: "http://console",
     onError: expect.unreachable,

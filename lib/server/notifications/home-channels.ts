@@ -37,29 +37,22 @@ export class HomeChannels {
     };
   }
 
-  /** Replaces the channel by compare-and-swap, so `next` runs again after a conflict. */
-  async update(
+  /** Replaces the channel in one transaction, so that concurrent edits all take effect. */
+  update(
     { id }: Agent,
     next: (before?: HomeChannel) => HomeChannel | undefined,
   ): Promise<{ before?: HomeChannel; after?: HomeChannel }> {
     const { db, secret } = this.options;
-    await this.#set(id, { endpoint_id: id });
-    for (;;) {
-      const { sealed } = await db
-        .selectFrom("home_channels")
-        .select("sealed")
-        .where("endpoint_id", "=", id)
-        .executeTakeFirstOrThrow();
+    return db.transaction().execute(async (transaction) => {
+      // This write locks the row until the commit.
+      const { sealed } = await upsertRow(transaction, id, { error: null });
       const before = sealed ? unsealFromStorage<HomeChannel>(secret, "home channels", sealed) : undefined;
       const after = next(before);
-      const { numUpdatedRows } = await db
-        .updateTable("home_channels")
-        .set({ sealed: after ? sealForStorage(secret, "home channels", after) : null, error: null })
-        .where("endpoint_id", "=", id)
-        .where("sealed", sealed === null ? "is" : "=", sealed)
-        .executeTakeFirst();
-      if (numUpdatedRows > 0n) return { before, after };
-    }
+      await upsertRow(transaction, id, {
+        sealed: after ? sealForStorage(secret, "home channels", after) : null,
+      });
+      return { before, after };
+    });
   }
 
   /** Sends one message and returns the failure, if any. It does nothing if the agent has no channel. */
@@ -70,22 +63,22 @@ export class HomeChannels {
   ): Promise<ChatFailure | undefined> {
     const { channel, fixed, error } = await this.read(agent);
     if (!channel) return undefined;
-    const { apis, egress } = this.options;
+    const { db, apis, egress } = this.options;
     const failure = await postToChat(channel, text, {
       id,
       signal,
       apis,
       egress: fixed ? { allowPrivate: true } : egress,
     });
-    if (failure || error) await this.#set(agent.id, { error: failure?.error ?? null });
+    if (failure || error) await upsertRow(db, agent.id, { error: failure?.error ?? null });
     return failure;
   }
-
-  async #set(endpoint_id: string, fields: Partial<Tables["home_channels"]>): Promise<void> {
-    await this.options.db
-      .insertInto("home_channels")
-      .values({ endpoint_id, sealed: null, error: null, ...fields })
-      .onConflict((conflict) => conflict.column("endpoint_id").doUpdateSet(fields))
-      .execute();
-  }
 }
+
+const upsertRow = (db: Database, endpoint_id: string, fields: Partial<Tables["home_channels"]>) =>
+  db
+    .insertInto("home_channels")
+    .values({ endpoint_id, ...fields })
+    .onConflict((conflict) => conflict.column("endpoint_id").doUpdateSet(fields))
+    .returning("sealed")
+    .executeTakeFirstOrThrow();

@@ -1,8 +1,11 @@
+import { sql } from "kysely";
 import { v7 as uuid } from "uuid";
+import { backoffDelay } from "@/lib/network/retry";
 import { isRunnerOnline } from "../agents/endpoints";
 import { loadCallerLabels } from "../agents/tokens";
 import type { Tables } from "../db/tables";
 import { JobWorker } from "../jobs/job-worker";
+import type { JobLease } from "../jobs/lease";
 import { readTask, readTaskEvents } from "../tasks/task";
 import type { TaskLog } from "../tasks/task-log";
 import { formatNotice } from "./format-notice";
@@ -14,9 +17,8 @@ const TIMEOUT_MS = 15_000;
 const MIN_INTERVAL_MS = 1000;
 /** Older notices are dropped, so that a chat that was down or is too slow can catch up. */
 const MAX_NOTICE_AGE_MS = 3_600_000;
-const MAX_BACKOFF_MS = 300_000;
+const BACKOFF = { firstMs: 1000, maxMs: 300_000 };
 
-type Row = Tables["notices"];
 type NotificationWorkerOptions = {
   homeChannels: HomeChannels;
   publicUrl: string;
@@ -24,64 +26,25 @@ type NotificationWorkerOptions = {
 };
 
 /** Posts each agent's task events to its home channel, in order. It never blocks a task. */
-export class NotificationWorker extends JobWorker {
-  readonly topic = "notices";
-
-  constructor(
-    log: TaskLog,
-    readonly options: NotificationWorkerOptions,
-  ) {
-    super(log, options.onError);
-  }
-
-  async startDue(): Promise<void> {
-    const { db } = this.log;
-    const now = this.log.now();
-    const oldest = db
-      .selectFrom("notices")
-      .select(({ fn }) => fn.min("id").as("id"))
-      .groupBy("endpoint_id");
-    const due = await db
-      .selectFrom("notices")
-      .selectAll()
-      .where("id", "in", oldest)
-      .where("due_at", "<=", now)
-      .limit(CONCURRENCY - this.runningCount)
-      .execute();
-    for (const row of due) {
-      const claimed = await this.#update(row)
-        .where("due_at", "=", row.due_at)
-        .set({ due_at: now + TIMEOUT_MS + 2000 })
-        .executeTakeFirst();
-      if (claimed.numUpdatedRows > 0n) this.start(TIMEOUT_MS, ({ signal }) => this.#send(row, signal));
-    }
-  }
-
-  #update({ endpoint_id, id }: Row) {
-    return this.log.db.updateTable("notices").where("endpoint_id", "=", endpoint_id).where("id", "=", id);
-  }
-
-  async #send(row: Row, signal: AbortSignal): Promise<void> {
-    const { db, now } = this.log;
+export function createNotificationWorker(
+  { db, now, signals }: TaskLog,
+  { homeChannels, publicUrl, onError }: NotificationWorkerOptions,
+): JobWorker<"notices"> {
+  async function send(lease: JobLease<"notices">, signal: AbortSignal): Promise<void> {
+    const { row } = lease;
     const agent = await db
       .selectFrom("endpoints")
       .selectAll()
       .where("id", "=", row.endpoint_id)
       .executeTakeFirstOrThrow();
-    const text = row.task_id ? await this.#formatText(row, agent) : undefined;
-    const failure = text
-      ? await this.options.homeChannels.send(agent, text, { id: row.id, signal })
-      : undefined;
+    const text = row.task_id ? await formatText(row, agent) : undefined;
+    const failure = text ? await homeChannels.send(agent, text, { id: row.id, signal }) : undefined;
     if (failure?.retryMs !== undefined) {
-      const backoffMs = Math.max(failure.retryMs, Math.min(MAX_BACKOFF_MS, 1000 * 2 ** row.failures));
-      await this.#update(row)
-        .set({ failures: row.failures + 1, due_at: Math.ceil(now() + backoffMs) })
-        .execute();
+      const delayMs = backoffDelay(row.failures, BACKOFF, failure.retryMs);
+      await lease.release({ failures: row.failures + 1, due_at: Math.ceil(now() + delayMs) });
     } else if (text) {
       // The emptied row blocks its queue for a moment, which paces the chat across all instances.
-      await this.#update(row)
-        .set({ task_id: "", due_at: now() + MIN_INTERVAL_MS })
-        .execute();
+      await lease.release({ task_id: "", due_at: now() + MIN_INTERVAL_MS });
     }
     const stale = uuid({ msecs: now() - MAX_NOTICE_AGE_MS, seq: 0 });
     await db
@@ -91,9 +54,7 @@ export class NotificationWorker extends JobWorker {
       .execute();
   }
 
-  async #formatText({ task_id, seq }: Row, agent: Tables["endpoints"]): Promise<string | undefined> {
-    const { db } = this.log;
-    const { homeChannels, publicUrl } = this.options;
+  async function formatText({ task_id, seq }: Tables["notices"], agent: Tables["endpoints"]) {
     const [task, { channel }, labelOf] = await Promise.all([
       readTask(db, task_id),
       homeChannels.read(agent),
@@ -112,4 +73,16 @@ export class NotificationWorker extends JobWorker {
       link: `${publicUrl}/tasks/${task_id}`,
     });
   }
+
+  return new JobWorker({
+    db,
+    now,
+    signals,
+    onError,
+    table: "notices",
+    concurrency: CONCURRENCY,
+    condition: () => sql`id in (select min(id) from notices group by endpoint_id)`,
+    timeoutMs: () => TIMEOUT_MS,
+    run: send,
+  });
 }

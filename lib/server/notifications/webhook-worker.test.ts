@@ -4,9 +4,7 @@ import { json } from "node:stream/consumers";
 import { expect, onTestFinished, test } from "vitest";
 import { claim, report, submitText, testLog } from "../tasks/task-log.fixture";
 import { readWebhookRows, setWebhook } from "../tasks/webhooks";
-import { WebhookWorker } from "./webhook-worker";
-
-const SECRET = "ab".repeat(32);
+import { createWebhookWorker } from "./webhook-worker";
 
 /** A stand-in resolver, for which every name is on loopback. */
 const lookup = (_name, { all }, done) =>
@@ -29,15 +27,13 @@ async function finishedTask({ answers = [], host = "receiver.test", allowPrivate
     token: "caller-token",
     allowPrivate,
   };
-  await log.write(async (batch) =>
-    setWebhook(batch, await batch.get(id), webhook, { secret: SECRET, dialect: "1.0" }),
-  );
+  await log.write(async (batch) => setWebhook(batch, await batch.get(id), webhook, "1.0"));
   await report(log, (await claim(log))[0], 1, { type: "finish", state: "completed", text: "Done" });
 
   /** Advances the clock and runs the due deliveries on a new worker, as after a restart. */
   async function after(ms) {
     clock.now += ms;
-    const worker = new WebhookWorker(log, { secret: SECRET, lookup, onError: expect.unreachable });
+    const worker = createWebhookWorker(log, { lookup, onError: expect.unreachable });
     await worker.startDue();
     await worker.idle();
     return posts.length;

@@ -10,15 +10,14 @@ import {
 } from "../tasks/outbound";
 import { readTask, readTaskEvents } from "../tasks/task";
 import { claim, DEADLINE_MS, OWNER, testLog } from "../tasks/task-log.fixture";
-import { OutboundTaskWorker } from "./outbound-task-worker";
+import { createOutboundTaskWorker } from "./outbound-task-worker";
 
 const KEY = `ghp_${"aB3dE6gH9jK2".repeat(3)}`;
 
 async function calling({ url }, text = "Hi") {
   const { log, db, clock } = await testLog();
-  const newFollowers = () => {
-    const worker = new OutboundTaskWorker(log, {
-      secret: "s",
+  const newWorker = () => {
+    const worker = createOutboundTaskWorker(log, {
       egress: { allowPrivate: true },
       onError: expect.unreachable,
     });
@@ -32,7 +31,7 @@ async function calling({ url }, text = "Hi") {
     log,
     db,
     clock,
-    newFollowers,
+    newWorker,
     view: async (of = id) => buildTaskView(await readTaskEvents(db, of)),
     goOn: (of, more, most = 50) =>
       log.write((batch) => continueOutboundTask(batch, of, createOutboundMessage([{ text: more }]), most)),
@@ -44,7 +43,7 @@ async function calling({ url }, text = "Hi") {
     /** Each round uses two new workers, to simulate both a restart and two instances. */
     async round(ms = 3000) {
       clock.now += ms;
-      const both = [newFollowers(), newFollowers()];
+      const both = [newWorker(), newWorker()];
       await Promise.all(both.map((each) => each.startDue()));
       await Promise.all(both.map((each) => each.idle()));
     },
@@ -133,8 +132,8 @@ test("a send is repeated after a 429, at the time asked, and after nothing else"
 
 test("a send interrupted by a crash fails visibly, and is not repeated", async () => {
   const peer = await scriptedPeer({ SendMessage: () => new Promise(() => {}) });
-  const { newFollowers, round, view } = await calling(peer);
-  await newFollowers().startDue();
+  const { newWorker, round, view } = await calling(peer);
+  await newWorker().startDue();
   await vi.waitFor(() => expect(peer.calls("SendMessage")).toHaveLength(1));
   await round(6000);
   expect((await view()).status.note).toContain("may or may not have it");
@@ -149,7 +148,7 @@ async function heldOpen() {
   });
   const peer = await scriptedPeer({ SendMessage: () => answered });
   const call = await calling(peer);
-  const sender = call.newFollowers();
+  const sender = call.newWorker();
   await sender.startDue();
   await vi.waitFor(() => expect(peer.calls("SendMessage")).toHaveLength(1));
   return { ...call, sender, answer };

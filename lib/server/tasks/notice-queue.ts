@@ -1,5 +1,5 @@
 import { v7 as uuid } from "uuid";
-import type { Tables } from "../db/tables";
+import { NO_LEASE, type Tables } from "../db/tables";
 import type { TaskBatch } from "./batch";
 
 export type NoticeEvent = Pick<Tables["notices"], "endpoint_id" | "task_id" | "seq">;
@@ -18,7 +18,7 @@ export async function queueNotices(
     .execute();
   const rows = events
     .filter(({ endpoint_id }) => withChannel.some(({ id }) => id === endpoint_id))
-    .map((event) => ({ ...event, id: uuid(), due_at: now, failures: 0 }));
+    .map((event) => ({ ...event, ...NO_LEASE, id: uuid(), due_at: now, failures: 0 }));
   if (rows.length > 0) await db.insertInto("notices").values(rows).execute();
   return rows.length > 0;
 }

@@ -4,6 +4,7 @@ import { withGuardMarks } from "@/lib/a2a/guards/turn-output";
 import type { PeerEndpoint, PeerThread } from "@/lib/a2a/outbound/peer-endpoint";
 import { hasEnded } from "@/lib/a2a/task/events";
 import type { Part } from "@/lib/a2a/task/message";
+import { NO_LEASE } from "../db/tables";
 import type { TaskBatch } from "./batch";
 import { countContextTurns, createTask, type TaskMessageEvent } from "./submit";
 import type { StoredTask } from "./task";
@@ -31,7 +32,7 @@ export function createOutboundMessage(parts: Part[]): TaskMessageEvent {
 export const readOutboundCall = ({ db }: Pick<TaskBatch, "db">, id: string) =>
   db.selectFrom("calls").selectAll().where("task_id", "=", id).executeTakeFirst();
 
-/** Stores an outbound task for `OutboundTaskWorker` to send, so an acknowledged task survives a restart. */
+/** Stores an outbound task for the outbound worker to send, so an acknowledged task survives a restart. */
 export function startOutboundTask(
   batch: TaskBatch,
   to: { endpointId: string; name: string; peer: string },
@@ -93,7 +94,7 @@ export async function retryOutboundTask(
   return queueSend(batch, createTask(batch, task, event), event, { peer: call.peer, thread: { contextId } });
 }
 
-/** Makes the task due now, so that `OutboundTaskWorker` forwards a cancel promptly. */
+/** Makes the task due now, so that the outbound worker forwards a cancel promptly. */
 export async function wakeOutboundTask(batch: TaskBatch, id: string): Promise<void> {
   await batch.db
     .updateTable("calls")
@@ -116,8 +117,7 @@ async function queueSend(
     thread: JSON.stringify(thread),
     polls: 0,
     due_at: batch.now,
-    lease: "",
-    busy_until: 0,
+    ...NO_LEASE,
   };
   await batch.db
     .insertInto("calls")

@@ -1,7 +1,7 @@
 import { EventEmitter } from "node:events";
+import type { JobTable } from "../db/tables";
 
-export type SignalTopic =
-  `changed:${string}` | `settled:${string}` | `queued:${string}` | "webhooks" | "calls" | "notices";
+export type SignalTopic = `changed:${string}` | `settled:${string}` | `queued:${string}` | JobTable;
 
 type WaitOptions = {
   ms: number;

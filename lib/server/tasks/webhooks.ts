@@ -1,8 +1,7 @@
-import type { Dialect } from "@/lib/a2a/task/events";
-import { isSettled } from "@/lib/a2a/task/events";
+import { type Dialect, isSettled } from "@/lib/a2a/task/events";
 import type { Database } from "../db/database";
 import { sealForStorage, unsealFromStorage } from "../db/sealing";
-import type { Tables } from "../db/tables";
+import { NO_LEASE, type Tables } from "../db/tables";
 import type { TaskBatch } from "./batch";
 import type { StoredTask } from "./task";
 
@@ -30,25 +29,22 @@ export async function setWebhook(
   batch: TaskBatch,
   task: StoredTask,
   webhook: Webhook,
-  { secret, dialect }: { secret: string; dialect: Dialect },
+  dialect: Dialect,
 ): Promise<boolean> {
   const rows = await readWebhookRows(batch.db, task.id);
   const replaced = rows.find(({ id }) => id === webhook.id);
   if (!replaced && rows.length >= MAX_WEBHOOKS) return false;
   // The result may have arrived just before the webhook was set. If so, it is due at once.
   const due_at = isSettled(task.record.state) && task.record.callerLeft ? batch.now : null;
-  const fresh = { dialect, sealed: sealForStorage(secret, "webhooks", webhook), failures: 0, error: null };
+  const fresh = {
+    dialect,
+    sealed: sealForStorage(batch.secret, "webhooks", webhook),
+    failures: 0,
+    error: null,
+  };
   await batch.db
     .insertInto("webhooks")
-    .values({
-      task_id: task.id,
-      id: webhook.id,
-      news: 0,
-      busy_until: 0,
-      delivered_at: null,
-      due_at,
-      ...fresh,
-    })
+    .values({ task_id: task.id, id: webhook.id, news: 0, delivered_at: null, due_at, ...NO_LEASE, ...fresh })
     .onConflict((conflict) =>
       conflict.columns(["task_id", "id"]).doUpdateSet((eb) => ({
         ...fresh,

@@ -8,6 +8,7 @@ import { runners } from "./006-runners";
 import { agentLists } from "./007-agent-lists";
 import { direction } from "./008-direction";
 import { search } from "./009-search";
+import { leases } from "./010-leases";
 
 // A released migration is never edited. Each is written to run on SQLite and PostgreSQL alike.
 export const migrations: Record<string, Migration> = {
@@ -20,4 +21,5 @@ export const migrations: Record<string, Migration> = {
   "007-agent-lists": agentLists,
   "008-direction": direction,
   "009-search": search,
+  "010-leases": leases,
 };
