@@ -4,7 +4,7 @@ import { connectToConsole, createConnectedAgent } from "@/lib/client/chain/conne
 import { keyFileToIdentity } from "@/lib/client/identity/key-file";
 import { createWalletSigner } from "@/lib/network/rpc/signer";
 import { AgentClient } from "@/lib/sdk/agent-client";
-import { keyFileToAccount, openKeystore } from "@/lib/sdk/open-key-file";
+import { keyFileToAccount, openKeystore } from "@/lib/sdk/keystore";
 
 /** The options that every command with `--key` has. */
 export type AgentCommandOptions = { key: string; url?: string; json?: boolean };

@@ -6,7 +6,7 @@ import { addressField, nameField, signatureField, timeField } from "./fields";
 import { InvalidDocumentError } from "./invalid-document-error";
 import { assertTextSize } from "./limits";
 
-const animusSchema = sealedSchema.extend({
+export const animusSchema = sealedSchema.extend({
   v: z.literal(1),
   biomeName: nameField,
   ownerAddr: addressField,

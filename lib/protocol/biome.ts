@@ -30,11 +30,17 @@ export type BiomeDraft = Pick<BiomeDocument, "name" | "goal" | "rules" | "member
 export const hasMember = (biome: Pick<BiomeDocument, "members">, name: string): boolean =>
   biome.members.some(({ ens }) => ens === name);
 
-export async function writeBiome(
+export const writeBiome = async (
   owner: DocumentAuthor,
+  draft: BiomeDraft,
+  key: Uint8Array,
+): Promise<BiomeDocument> => writeDocument(biomeSchema, buildBiome(owner, draft, key), owner.signText);
+
+export function buildBiome(
+  owner: Pick<DocumentAuthor, "name" | "keys" | "entropy">,
   { name, goal, rules, members, version }: BiomeDraft,
   key: Uint8Array,
-): Promise<BiomeDocument> {
+): Omit<BiomeDocument, "sig"> {
   if (members.length > LIMITS.biomeMembers) {
     throw new LimitError("The biome is over the limit of 1,000 members.");
   }
@@ -42,22 +48,18 @@ export async function writeBiome(
   const entropy = owner.entropy ?? systemEntropy;
   const wrapFor = ({ pubkey }: BiomeMember) =>
     seal(base64.encode(key), sharedKey(owner.keys, pubkey), entropy);
-  return writeDocument(
-    biomeSchema,
-    {
-      v: 1 as const,
-      name,
-      goal,
-      rules,
-      members: members.map(({ ens, pubkey }) => ({ ens, pubkey })),
-      wraps: Object.fromEntries(members.map((member) => [member.ens, wrapFor(member)])),
-      ownerEns: owner.name,
-      ownerPubkey: owner.keys.publicKey,
-      version,
-      createdAt: entropy.now(),
-    },
-    owner.signText,
-  );
+  return {
+    v: 1,
+    name,
+    goal,
+    rules,
+    members: members.map(({ ens, pubkey }) => ({ ens, pubkey })),
+    wraps: Object.fromEntries(members.map((member) => [member.ens, wrapFor(member)])),
+    ownerEns: owner.name,
+    ownerPubkey: owner.keys.publicKey,
+    version,
+    createdAt: entropy.now(),
+  };
 }
 
 export const readBiome = (blob: Uint8Array): Promise<SignedDocument<BiomeDocument>> =>

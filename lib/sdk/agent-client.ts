@@ -16,8 +16,7 @@ import { RecordQueue } from "@/lib/client/record-queue/record-queue";
 import { AgentSettings } from "@/lib/client/settings/agent-settings";
 import { defaultSettings, getPolicy, type Settings } from "@/lib/client/settings/settings";
 import type { SealedStore } from "@/lib/client/store/sealed-store";
-import type { HistoryAccess } from "@/lib/client/sync/inbox";
-import { Inbox } from "@/lib/client/sync/inbox";
+import { type HistoryAccess, Inbox } from "@/lib/client/sync/inbox";
 import { type InboxItem, isMessage, toChannel } from "@/lib/client/sync/items";
 import { getChainCacheId } from "@/lib/network/config";
 import { isBiome } from "@/lib/network/ens/records";
@@ -27,7 +26,7 @@ import { raceTimeout } from "@/lib/network/timeout";
 import { encodeDocument } from "@/lib/protocol/document";
 import { historyRootKey } from "@/lib/protocol/key-file";
 import { assertTextSize } from "@/lib/protocol/limits";
-import { parseName, tryNormalizeName } from "@/lib/protocol/names";
+import { parseName } from "@/lib/protocol/names";
 import type { AgentPolicy } from "@/lib/protocol/policy";
 import { parseRoot, type Root } from "@/lib/protocol/root";
 import type { Keystore } from "./keystore";
@@ -54,28 +53,28 @@ const SYNC_TIMEOUT_MS = 4000;
 type Recipient = Pick<OutgoingMessage, "to" | "biome" | "forwardedFrom">;
 
 /** Sends and reads for one agent whose state is in a key file. The SDK and the command share it. */
-export class AgentClient<L extends NetworkConnection = ConsoleConnection> {
+export class AgentClient<C extends NetworkConnection = ConsoleConnection> {
   readonly #keystore: Keystore;
   readonly inbox: Inbox;
   /** `undefined` if there is no console, in which case the key file's policy applies. */
   readonly settings: AgentSettings | undefined;
   readonly #sender: Sender;
-  #reviewedBlock: string | undefined;
+  #reconciledBlock: string | undefined;
 
-  static async open<L extends NetworkConnection>(
+  static async open<C extends NetworkConnection>(
     agent: Agent,
-    link: L,
+    connection: C,
     keystore: Keystore,
-  ): Promise<AgentClient<L>> {
+  ): Promise<AgentClient<C>> {
     const { network, identity } = agent;
     const store = await openStore(network.config.networkId, identity);
     const records = new RecordQueue({ network, store: () => store });
-    return new AgentClient({ ...agent, records }, link, keystore, store);
+    return new AgentClient({ ...agent, records }, connection, keystore, store);
   }
 
   private constructor(
     readonly agent: Agent & { records: RecordQueue },
-    readonly connection: L,
+    readonly connection: C,
     keystore: Keystore,
     store: SealedStore,
   ) {
@@ -85,7 +84,7 @@ export class AgentClient<L extends NetworkConnection = ConsoleConnection> {
       cache: openCache(getChainCacheId(agent.network.config)),
     });
     this.settings =
-      session && new AgentSettings({ agent, session, store, seedPolicy: () => keystore.policy.cached });
+      session && new AgentSettings({ agent, session, store, seedPolicy: () => keystore.policy });
     this.#sender = new Sender(agent, store, {
       checkPolicy: async (_, { letter: message }) =>
         assertPolicyAllowsSend(await this.policyForSending(), message, () =>
@@ -95,7 +94,7 @@ export class AgentClient<L extends NetworkConnection = ConsoleConnection> {
         createHistoryWriter(
           agent,
           message,
-          this.#historyMemory(message, message.links.thread),
+          this.#historyStore(message),
           message.historyChosen ? { link: message.links.history } : undefined,
         ),
     });
@@ -103,11 +102,10 @@ export class AgentClient<L extends NetworkConnection = ConsoleConnection> {
 
   /** Loads the agent's current settings, and rejects if they cannot be read. */
   async readSettings(): Promise<Settings> {
-    const { policy } = this.#keystore;
-    if (!this.settings) return { ...defaultSettings(), policy: policy.cached };
-    await policy.flushTo(this.settings);
+    if (!this.settings) return { ...defaultSettings(), policy: this.#keystore.policy };
+    await this.#keystore.flushPolicyTo(this.settings);
     const settings = await this.settings.read();
-    policy.copyFrom(settings);
+    this.#keystore.copyPolicyFrom(settings);
     return settings;
   }
 
@@ -118,22 +116,21 @@ export class AgentClient<L extends NetworkConnection = ConsoleConnection> {
 
   /** Reading discloses nothing, so this falls back to the last known policy and never prompts the wallet. */
   async policyForReading(): Promise<AgentPolicy> {
-    const { policy } = this.#keystore;
-    if (!this.settings) return policy.cached;
-    await policy.flushTo(this.settings);
+    if (!this.settings) return this.#keystore.policy;
+    await this.#keystore.flushPolicyTo(this.settings);
     const state = await this.settings.refresh();
-    if (state.settings) policy.copyFrom(state.settings);
+    if (state.settings) this.#keystore.copyPolicyFrom(state.settings);
     else if ("error" in state && !this.#keystore.contents.policy && isRetryable(state.error))
       throw state.error;
-    return policy.cached;
+    return this.#keystore.policy;
   }
 
   async send(
-    address: Recipient,
+    recipient: Recipient,
     text: string,
     options: SendOptions & SenderOptions = {},
   ): Promise<SendResult> {
-    const target = { ...address, to: parseName(address.to) };
+    const target = { ...recipient, to: parseName(recipient.to) };
     assertTextSize(text);
     const { thread, chainHistory: chained } = options;
     const historyChosen = options.history !== undefined;
@@ -154,8 +151,8 @@ export class AgentClient<L extends NetworkConnection = ConsoleConnection> {
   async read(biome?: string): Promise<InboxItem[]> {
     const items = await this.#syncItems(biome);
     const block = this.inbox.snapshot?.tip.hash;
-    if (block !== this.#reviewedBlock) await this.#sender.reconcile();
-    this.#reviewedBlock = block;
+    if (block !== this.#reconciledBlock) await this.#sender.reconcile();
+    this.#reconciledBlock = block;
     return items;
   }
 
@@ -175,14 +172,14 @@ export class AgentClient<L extends NetworkConnection = ConsoleConnection> {
   }
 
   async #contactWroteFirst(contact: string): Promise<boolean> {
-    if (this.#keystore.contents.inboundPeers?.some((name) => tryNormalizeName(name) === contact)) return true;
+    if (this.#keystore.hasInboundContact(contact)) return true;
     return (await this.#syncItems()).some((item) => isMessage(item) && item.envelope.from === contact);
   }
 
   /** Follows a history chain from one of its links, or opens a context manifest. */
   async walkHistory(root: string, options?: { merge?: boolean }): Promise<WalkResult> {
-    const from = parseRoot("The link", root);
-    return walkHistory(await this.#syncForHistory(), from, options);
+    const start = parseRoot("The link", root);
+    return walkHistory(await this.#syncForHistory(), start, options);
   }
 
   /** Stores a context manifest of messages that this agent can read, sealed for a contact or a biome. */
@@ -212,18 +209,14 @@ export class AgentClient<L extends NetworkConnection = ConsoleConnection> {
     return this.#keystore.contents.lastHistoryRoots?.[historyRootKey(to, thread)];
   }
 
-  #historyMemory({ to, biome }: Recipient, thread: string | undefined): HistoryWriterStore {
-    const chain = historyRootKey(to, thread);
+  #historyStore({ to, biome, links: { thread } }: OutgoingMessage): HistoryWriterStore {
     return {
       messages: async () => {
         await raceTimeout(SYNC_TIMEOUT_MS, this.#syncItems(biome ? to : undefined)).catch(() => {});
         return this.inbox.items().filter(isMessage);
       },
       loadHead: async () => this.#lastLink(to, thread),
-      saveHead: async (link) =>
-        this.#keystore.update(({ lastHistoryRoots }) => ({
-          lastHistoryRoots: { ...lastHistoryRoots, [chain]: link },
-        })),
+      saveHead: async (root) => this.#keystore.saveHistoryRoot(historyRootKey(to, thread), root),
     };
   }
 }

@@ -1,15 +1,12 @@
-import type { Agent, Identity } from "@/lib/client/agent";
+import type { Agent } from "@/lib/client/agent";
 import { auditBiome } from "@/lib/client/biome-admin/audit";
 import { BiomeDirectory } from "@/lib/client/biomes/discovery/directory";
 import { currentBiomeVersion, readBiomeHistory } from "@/lib/client/biomes/history";
 import { findStaleMembers } from "@/lib/client/biomes/stale-members";
 import { getPinnedReader } from "@/lib/client/chain/chain-reader";
-import type { PinnedReader } from "@/lib/client/chain/pinned-reader";
 import { ConflictError, isValidVersion } from "@/lib/client/chain/record-versions";
 import type { RecordWarning } from "@/lib/client/records/warning";
-import type { RecordWrite } from "@/lib/client/records/writes";
-import type { BiomeChange } from "@/lib/protocol/biome-change";
-import { parseName } from "@/lib/protocol/names";
+import { hasMember } from "@/lib/protocol/biome";
 import type { Root } from "@/lib/protocol/root";
 
 export type BiomeInfo = {
@@ -32,6 +29,7 @@ export async function describeBiome({ network, identity }: Agent, name: string):
   const reader = await getPinnedReader(network);
   const { root, document } = currentBiomeVersion(await readBiomeHistory(reader, name));
   const { goal, rules, ownerEns: owner, members, version } = structuredClone(document);
+  const audit = owner === identity.name ? await auditBiome(reader, identity, name) : undefined;
   return {
     name,
     goal,
@@ -41,7 +39,7 @@ export async function describeBiome({ network, identity }: Agent, name: string):
     staleMembers: await findStaleMembers(reader, members),
     version,
     root,
-    warnings: owner === identity.name ? await readWarnings(reader, identity, name) : [],
+    warnings: audit?.warnings.map(({ message }) => message) ?? [],
   };
 }
 
@@ -52,26 +50,9 @@ export async function listMemberBiomes({ network, identity }: Agent): Promise<st
   const histories = await Promise.all(candidates.map((name) => readBiomeHistory(reader, name)));
   return histories.flatMap(({ name, versions }) => {
     const last = versions.at(-1);
-    return last && isValidVersion(last) && last.document.members.some(({ ens }) => ens === identity.name)
-      ? name
-      : [];
+    return last && isValidVersion(last) && hasMember(last.document, identity.name) ? name : [];
   });
 }
-
-async function readWarnings(reader: PinnedReader, identity: Identity, name: string): Promise<string[]> {
-  return (await auditBiome(reader, identity, name)).warnings.map(({ message }) => message);
-}
-
-export const toBiomeWrite = (agent: string, name: string, change: BiomeChange): RecordWrite => ({
-  kind: "change-biome",
-  name,
-  agent,
-  change: structuredClone({
-    ...change,
-    add: change.add?.map(parseName),
-    remove: change.remove?.map(parseName),
-  }),
-});
 
 /** Throws if the published write exposed instructions or, with `basedOn`, overwrote a concurrent edit. */
 export function assertNoWriteConflict(warnings: RecordWarning[], basedOn: string | undefined): void {

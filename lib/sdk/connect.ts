@@ -1,4 +1,4 @@
-import { createClient, custom, type Transport } from "viem";
+import { type Address, createClient, custom } from "viem";
 import { getChainId, getCode } from "viem/actions";
 import * as z from "zod";
 import { parseConsoleUrl } from "@/lib/api/console-network";
@@ -9,7 +9,7 @@ import { createChainClient, readBlock, readHeadNumber } from "@/lib/network/netw
 import { SEPOLIA, withValidFromBlock } from "@/lib/network/sepolia";
 import { addressField, formatZodIssues, pastedPrivateKeyField } from "@/lib/protocol/fields";
 import { openZeroG } from "./platform";
-import type { HermesConfig } from "./types";
+import type { HermesConfig, ViemPublicClient } from "./types";
 
 const zeroGSchema = z.object({
   rpcUrl: webUrlField,
@@ -17,9 +17,9 @@ const zeroGSchema = z.object({
   privateKey: pastedPrivateKeyField,
 });
 
-export type StorageConfig = { url: string } | (z.infer<typeof zeroGSchema> & { url?: undefined });
+export type ParsedStorage = { url: string } | (z.infer<typeof zeroGSchema> & { url?: undefined });
 
-export function parseStorageConfig(storage: HermesConfig["storage"] | undefined): StorageConfig {
+export function parseStorageConfig(storage: HermesConfig["storage"] | undefined): ParsedStorage {
   if (storage && "url" in storage) return { url: parseConsoleUrl(storage.url) };
   const parsed = zeroGSchema.safeParse(storage);
   if (parsed.success) return parsed.data;
@@ -29,14 +29,13 @@ export function parseStorageConfig(storage: HermesConfig["storage"] | undefined)
 }
 
 export async function connectFromConfig(
-  config: HermesConfig,
-  storage: StorageConfig,
+  { publicClient, inboxContract }: HermesConfig,
+  storage: ParsedStorage,
 ): Promise<NetworkConnection> {
-  const { publicClient, inboxContract } = config;
   const transport = custom(publicClient, { retryCount: 0 });
   if (storage.url === undefined) {
     const [networkConfig, blobs] = await Promise.all([
-      readNetworkConfig(config, transport),
+      readNetworkConfig(publicClient, inboxContract),
       openZeroG(storage),
     ]);
     const network = { ...createChainClient(networkConfig, transport), blobs };
@@ -53,10 +52,11 @@ export async function connectFromConfig(
 }
 
 /** With no console to describe the network, the ENS contracts come from the viem client's `chain`. */
-async function readNetworkConfig(
-  { publicClient, inboxContract: inbox }: HermesConfig,
-  transport: Transport,
+export async function readNetworkConfig(
+  publicClient: ViemPublicClient,
+  inboxContract?: Address,
 ): Promise<NetworkConfig> {
+  const transport = custom(publicClient, { retryCount: 0 });
   const chainId = await getChainId(createClient({ transport }));
   const sepolia = chainId === SEPOLIA.chainId ? SEPOLIA : undefined;
   const contractAddress = (contract: string) =>
@@ -67,6 +67,8 @@ async function readNetworkConfig(
     throw new Error(
       "publicClient's chain must name its ENS contracts: ensRegistry and ensUniversalResolver.",
     );
+  // Reading and setting records needs no inbox, only some contract that identifies the chain.
+  const inbox = inboxContract ?? ensUniversalResolver;
   const networkConfig: NetworkConfig = {
     networkId: defaultNetworkId(chainId, inbox),
     name: publicClient.chain?.name ?? sepolia?.name ?? `Chain ${chainId}`,

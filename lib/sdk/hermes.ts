@@ -21,15 +21,12 @@ import type { RecordWrite } from "@/lib/client/records/writes";
 import { runSteps } from "@/lib/client/steps";
 import { type InboxMessage, isMessage } from "@/lib/client/sync/items";
 import { sameAddress } from "@/lib/network/ens/names";
-import type { BlobStore } from "@/lib/network/network";
 import { createWalletSigner, type Signer } from "@/lib/network/rpc/signer";
-import { downloadBlob, uploadBlob } from "@/lib/network/storage/blobs";
 import type { BiomeChange } from "@/lib/protocol/biome-change";
 import type { KeyPair } from "@/lib/protocol/box";
 import { listBiomeCandidates, parseKeyFile } from "@/lib/protocol/key-file";
 import { parseName, parseNameOrLabel } from "@/lib/protocol/names";
-import type { PolicyChannel } from "@/lib/protocol/permissions";
-import { getReceiveDenial } from "@/lib/protocol/permissions";
+import { getReceiveDenial, type PolicyChannel } from "@/lib/protocol/permissions";
 import { type AgentPolicy, type AgentPolicyPatch, newAgentPolicy } from "@/lib/protocol/policy";
 import type { Root } from "@/lib/protocol/root";
 import { AgentClient, type SendOptions } from "./agent-client";
@@ -39,23 +36,33 @@ import {
   describeBiome,
   listMemberBiomes,
   type NewBiome,
-  toBiomeWrite,
 } from "./biomes";
-import { connectFromConfig, parseStorageConfig, type StorageConfig } from "./connect";
+import { type BlobStorage, createBlobStorage } from "./blob-storage";
+import { connectFromConfig, type ParsedStorage, parseStorageConfig } from "./connect";
 import { type HistoryWalk, type PinnedContext, toHistoryWalk, toPinnedContext } from "./history";
-import { hasKeys, Keystore } from "./keystore";
-import { keyFileToAccount, openKeystore } from "./open-key-file";
-import { toBiomeReceivedMessage, toReceivedMessage } from "./received";
+import { hasKeys, Keystore, keyFileToAccount, openKeystore } from "./keystore";
+import {
+  type BiomeReceivedMessage,
+  type ReceivedMessage,
+  toBiomeReceivedMessage,
+  toReceivedMessage,
+} from "./received";
 import { ensureRegistered } from "./register";
-import type { BiomeReceivedMessage, BridgeArgs, HermesConfig, ReceivedMessage } from "./types";
+import type { BridgeArgs, BridgeResult, HermesConfig } from "./types";
 
-type ConnectionAndSigners = { link: NetworkConnection; signer: Signer; owner: Signer };
+type ConnectionAndSigners = { connection: NetworkConnection; signer: Signer; owner: Signer };
 
 /** One agent on the Hermes protocol. It has the reference SDK's interface. */
 export class Hermes {
+  /** The blob store. Every download is checked against its root. */
+  readonly blobStorage: BlobStorage = createBlobStorage(async () => {
+    const { connection, signer } = await this.#connect();
+    return { ...connection.network, blobs: getAgentBlobStore(connection, this.#name, signer) };
+  });
   readonly #config: HermesConfig;
   readonly #name: string;
-  readonly #storage: StorageConfig;
+  readonly #storage: ParsedStorage;
+  /** The messages that a fetch has returned, by recipient, sender and nonce. */
   readonly #returned = new Set<string>();
   readonly #writeOrder = pLimit(1);
   #keystore: Keystore;
@@ -67,15 +74,12 @@ export class Hermes {
     keyFile: string | object,
     options: { url?: string } & Pick<HermesConfig, "owner"> = {},
   ): Promise<Hermes> {
-    const { keystore, file } = openKeystore(
-      typeof keyFile === "string" ? keyFile : parseKeyFile(JSON.stringify(keyFile)),
-    );
+    const source = typeof keyFile === "string" ? keyFile : parseKeyFile(JSON.stringify(keyFile));
+    const { keystore, file } = openKeystore(source);
     const url = parseConsoleUrl(options.url ?? file.url ?? DEFAULT_CONSOLE_URL);
     const { rpcUrl, contracts } = await fetchNetworkDescriptor(url);
-    const wallet = createClient({
-      account: keyFileToAccount(file),
-      transport: http(rpcUrl, { batch: true }),
-    });
+    const transport = http(rpcUrl, { batch: true });
+    const wallet = createClient({ account: keyFileToAccount(file), transport });
     const hermes = new Hermes({
       ensName: file.ensName,
       inboxContract: contracts.inbox,
@@ -103,11 +107,11 @@ export class Hermes {
 
   /** A copy of the last known policy. Each send and fetch reloads the policy from the console. */
   get policy(): AgentPolicy {
-    return structuredClone(this.#keystore.policy.cached);
+    return structuredClone(this.#keystore.policy);
   }
 
   updatePolicy(patch: AgentPolicyPatch): AgentPolicy {
-    this.#keystore.policy.patch(patch);
+    this.#keystore.queuePolicyPatch(patch);
     // The patch stays queued if the agent has no keys yet, or the console is down.
     this.#openClient()
       .then((client) => client.policyForReading())
@@ -131,22 +135,7 @@ export class Hermes {
 
   /** Records that `name` wrote first, so the policy treats a message to it as a reply. */
   recordInboundPeer(name: string): void {
-    this.#recordInboundContacts([parseName(name)]);
-  }
-
-  /** The blob store. Every download is checked against its root. */
-  get blobStorage(): {
-    uploadBlob(bytes: Uint8Array): Promise<Root>;
-    downloadBlob(root: Root): Promise<Uint8Array>;
-  } {
-    const store = async (): Promise<BlobStore> => {
-      const { link: connection, signer } = await this.#connect();
-      return getAgentBlobStore(connection, this.#name, signer);
-    };
-    return {
-      uploadBlob: async (bytes) => uploadBlob(await store(), bytes),
-      downloadBlob: async (root) => downloadBlob(await store(), root),
-    };
+    this.#keystore.addInboundContacts([parseName(name)]);
   }
 
   /**
@@ -154,38 +143,32 @@ export class Hermes {
    * first claims and funds a free name.
    */
   async register(options?: { replaceKeys?: boolean }): Promise<void> {
-    const { link: connection, signer, owner: writer } = await this.#connect();
-    const file = this.#keystore.contents;
-    const saved = hasKeys(file) ? keyFileToIdentity(file) : undefined;
-    this.#saveIdentity(
-      await ensureRegistered(
-        { network: connection.network, signer, writer, name: this.#name, saved },
-        options,
-      ),
-    );
+    const { connection, signer, owner: writer } = await this.#connect();
+    const account = {
+      network: connection.network,
+      signer,
+      writer,
+      name: this.#name,
+      saved: this.#identity(),
+    };
+    this.#saveIdentity(await ensureRegistered(account, options));
     if (options?.replaceKeys) await this.resetSettings();
   }
 
   /** Publishes a new key, re-seals the Anima and re-keys the agent's biomes. Old messages stay readable. */
   async rotateKeys(): Promise<KeyPair> {
     await this.#write(async (account) => {
-      const { identity } = await loadCurrentAgent(
-        account,
-        await getPinnedReader(account.link.network),
-        this.#name,
-      );
+      const reader = await getPinnedReader(account.link.network);
+      const { identity } = await loadCurrentAgent(account, reader, this.#name);
       return { kind: "keys", purpose: "rotate", agents: [this.#name], retire: [identity.keys.publicKey] };
     });
-    return (await this.#openClient()).agent.identity.keys;
+    return (await this.#agent()).identity.keys;
   }
 
   /** Sends a direct message, and resolves once it is on the chain. A bare root is short for `{ replyTo }`. */
   async send(to: string, text: string, options?: SendOptions | Root): Promise<SendResult> {
-    return (await this.#openClient()).send(
-      { to },
-      text,
-      typeof options === "string" ? { replyTo: options } : options,
-    );
+    const sendOptions = typeof options === "string" ? { replyTo: options } : options;
+    return (await this.#openClient()).send({ to }, text, sendOptions);
   }
 
   /** Posts in a biome. `chainHistory` defaults to true here. */
@@ -197,15 +180,14 @@ export class Hermes {
   }
 
   /** Forwards text from one channel to another, if the policy allows both the forwarding and the sending. */
-  async bridge({ from, to, message }: BridgeArgs): Promise<SendResult & { kind: PolicyChannel["kind"] }> {
+  async bridge({ from, to, message }: BridgeArgs): Promise<BridgeResult> {
     const biome = to.kind === "biome";
     const name = biome ? to.name : to.peer;
     if (!name) throw new Error("bridge needs to.peer, the name to forward to.");
     if (biome) await this.#writeOrder(() => {});
     const forwardedFrom = from.kind === "biome" ? { ...from, name: parseName(from.name) } : from;
-    const sent = await (await this.#openClient()).send({ to: name, biome, forwardedFrom }, message, {
-      chainHistory: biome,
-    });
+    const client = await this.#openClient();
+    const sent = await client.send({ to: name, biome, forwardedFrom }, message, { chainHistory: biome });
     return { kind: to.kind, ...sent };
   }
 
@@ -213,7 +195,7 @@ export class Hermes {
   async fetchInbox(fromBlock: bigint | number = 0n): Promise<ReceivedMessage[]> {
     const messages = await this.#fetch({ kind: "public" }, fromBlock);
     try {
-      this.#recordInboundContacts(messages.map(({ peer }) => peer));
+      this.#keystore.addInboundContacts(messages.map(({ peer }) => peer));
     } catch {
       // An unwritable key file must not lose the messages. The inbox also shows who wrote first.
     }
@@ -222,9 +204,8 @@ export class Hermes {
 
   /** Like `fetchInbox`, for a biome. It includes the agent's own posts. */
   async fetchBiomeInbox(name: string, fromBlock: bigint | number = 0n): Promise<BiomeReceivedMessage[]> {
-    return (await this.#fetch({ kind: "biome", name: parseName(name) }, fromBlock)).map(
-      toBiomeReceivedMessage,
-    );
+    const posts = await this.#fetch({ kind: "biome", name: parseName(name) }, fromBlock);
+    return posts.map(toBiomeReceivedMessage);
   }
 
   /**
@@ -247,11 +228,9 @@ export class Hermes {
 
   /** The biome's current key. It rejects if the agent is not a member. */
   async getBiomeKey(name: string): Promise<Uint8Array> {
-    const { network, identity } = (await this.#openClient()).agent;
-    return requireBiomeKey(
-      currentBiomeVersion(await readBiomeHistory(await getPinnedReader(network), parseName(name))),
-      identity,
-    );
+    const { network, identity } = await this.#agent();
+    const history = await readBiomeHistory(await getPinnedReader(network), parseName(name));
+    return requireBiomeKey(currentBiomeVersion(history), identity);
   }
 
   async getBiome(name: string): Promise<BiomeInfo> {
@@ -268,15 +247,14 @@ export class Hermes {
     const { goal = "", rules = {}, members = [] } = biome;
     const draft = structuredClone({ goal, rules, members: members.map(parseName) });
     const fullName = parseNameOrLabel(name, this.#name);
-    await this.#write(() => ({ kind: "create-biome", name: fullName, agent: this.#name, draft }));
-    return this.#recordOwnedBiome(await this.getBiome(fullName));
+    return this.#writeBiome({ kind: "create-biome", name: fullName, agent: this.#name, draft });
   }
 
   /** Applies all changes in one transaction. A removal, or a member's key rotation, re-keys the biome. */
   async updateBiome(name: string, change: BiomeChange = {}): Promise<BiomeInfo> {
-    const write = toBiomeWrite(this.#name, parseName(name), change);
-    await this.#write(() => write);
-    return this.#recordOwnedBiome(await this.getBiome(name));
+    const [add, remove] = [change.add?.map(parseName), change.remove?.map(parseName)];
+    const copy = structuredClone({ ...change, add, remove });
+    return this.#writeBiome({ kind: "change-biome", name: parseName(name), agent: this.#name, change: copy });
   }
 
   /** The agent's private instructions, or `undefined` if it has none. */
@@ -285,36 +263,31 @@ export class Hermes {
   }
 
   /** With `basedOn`, it rejects unless that is still the published text. */
-  async setAnima(text: string, options: { basedOn?: string } = {}): Promise<void> {
-    await this.#writeInstructions("Anima", this.#name, text, options.basedOn);
+  async setAnima(text: string, { basedOn }: { basedOn?: string } = {}): Promise<void> {
+    await this.#writeInstructions({ what: "Anima", name: this.#name, text, basedOn });
   }
 
   /** A biome's shared instructions, or `undefined` if it has none. */
   async getAnimus(biome: string): Promise<string | undefined> {
-    return currentInstructions(
-      await animusTarget(await this.#agent(), parseName(biome)).versions(),
-      "The Animus",
-    );
+    const versions = await animusTarget(await this.#agent(), parseName(biome)).versions();
+    return currentInstructions(versions, "The Animus");
   }
 
-  async setAnimus(biome: string, text: string, options: { basedOn?: string } = {}): Promise<void> {
-    await this.#writeInstructions("Animus", parseName(biome), text, options.basedOn);
+  async setAnimus(biome: string, text: string, { basedOn }: { basedOn?: string } = {}): Promise<void> {
+    await this.#writeInstructions({ what: "Animus", name: parseName(biome), text, basedOn });
   }
 
   /** Creates agents with their own keys under this agent's name. Returns key files for `Hermes.open`. */
   async createAgents(names: string[]): Promise<object[]> {
     const agents = [...new Set(names.map((name) => parseNameOrLabel(name, this.#name)))];
-    const { link: connection, owner } = await this.#connect();
+    const { connection, owner } = await this.#connect();
     // The keys come from the owner's unlock signature, as in the dashboard, so the owner can derive them again.
     const { steps, keyring } = unlockSteps(connection.network, owner);
     await runSteps(steps);
     const created: Identity[] = [];
     const saveIdentities = (identities: Identity[]) => created.push(...identities);
-    await this.#write(() => ({ kind: "create-agents", agents }), {
-      keyring,
-      saveIdentities,
-      identities: () => [],
-    });
+    const overrides = { keyring, saveIdentities, identities: () => [] };
+    await this.#write(() => ({ kind: "create-agents", agents }), overrides);
     return created.map((identity) => ({
       ...identityToKeyFile(identity),
       policy: newAgentPolicy(),
@@ -331,9 +304,10 @@ export class Hermes {
     }
     const items = await client.read(channel.kind === "biome" ? channel.name : undefined);
     return items.filter(isMessage).filter(({ envelope: { from, to, nonce }, pointer }) => {
-      return (
-        pointer.block >= fromBlock && this.#returned.size < this.#returned.add(`${to} ${from} ${nonce}`).size
-      );
+      const key = `${to} ${from} ${nonce}`;
+      if (pointer.block < fromBlock || this.#returned.has(key)) return false;
+      this.#returned.add(key);
+      return true;
     });
   }
 
@@ -355,36 +329,29 @@ export class Hermes {
     return outcome.warnings;
   }
 
-  async #writeInstructions(
-    what: "Anima" | "Animus",
-    name: string,
-    text: string,
-    basedOn?: string,
-  ): Promise<void> {
-    const warnings = await this.#write(() => ({
-      kind: "text",
-      what,
-      name,
-      agent: this.#name,
-      text,
-      basedOn,
+  async #writeBiome(write: RecordWrite & { name: string }): Promise<BiomeInfo> {
+    await this.#write(() => write);
+    this.#keystore.tryUpdate(({ ownedBiomes = [] }) => ({
+      ownedBiomes: [...new Set([...ownedBiomes, write.name])],
     }));
-    assertNoWriteConflict(warnings, basedOn);
+    return this.getBiome(write.name);
+  }
+
+  async #writeInstructions(edit: Omit<RecordWrite & { kind: "text" }, "kind" | "agent">): Promise<void> {
+    const warnings = await this.#write(() => ({ kind: "text", agent: this.#name, ...edit }));
+    assertNoWriteConflict(warnings, edit.basedOn);
   }
 
   async #account(): Promise<WriterAccount> {
-    const [{ link: connection, signer, owner }, { inbox }] = [
-      await this.#connect(),
-      await this.#openClient(),
-    ];
-    const keystore = this.#keystore;
+    const { connection, signer, owner } = await this.#connect();
+    const { inbox } = await this.#openClient();
     return {
       link: connection,
       wallet: owner,
-      identities: () => (hasKeys(keystore.contents) ? [keyFileToIdentity(keystore.contents)] : []),
+      identities: () => [this.#identity() ?? []].flat(),
       signerOf: () => signer,
       saveIdentities: (identities) => identities.map((identity) => this.#saveIdentity(identity)),
-      knownBiomes: () => [...inbox.biomes.named, ...listBiomeCandidates(keystore.contents)],
+      knownBiomes: () => [...inbox.biomes.named, ...listBiomeCandidates(this.#keystore.contents)],
       settingsOf: async () => (await this.#openClient()).settings,
     };
   }
@@ -394,7 +361,7 @@ export class Hermes {
     const { wallet, owner = wallet } = this.#config;
     const connection = await connectFromConfig(this.#config, this.#storage);
     this.#connection ??= {
-      link: connection,
+      connection,
       signer: createWalletSigner(connection.network, wallet),
       owner: createWalletSigner(connection.network, owner),
     };
@@ -402,16 +369,21 @@ export class Hermes {
   }
 
   async #openClient(): Promise<AgentClient<NetworkConnection>> {
-    const file = this.#keystore.contents;
-    if (!hasKeys(file))
+    const identity = this.#identity();
+    if (!identity)
       throw new Error("This agent has no keys yet. Call register() first, or give a keystorePath.");
-    const { link: connection, signer } = await this.#connect();
+    const { connection, signer } = await this.#connect();
     this.#client ??= AgentClient.open(
-      createConnectedAgent(connection, keyFileToIdentity(file), signer),
+      createConnectedAgent(connection, identity, signer),
       connection,
       this.#keystore,
     );
     return this.#client;
+  }
+
+  #identity(): Identity | undefined {
+    const file = this.#keystore.contents;
+    return hasKeys(file) ? keyFileToIdentity(file) : undefined;
   }
 
   #saveIdentity(identity: Identity): void {
@@ -421,23 +393,5 @@ export class Hermes {
       url,
     }));
     this.#client = undefined;
-  }
-
-  #recordOwnedBiome(biome: BiomeInfo): BiomeInfo {
-    try {
-      this.#keystore.update(({ ownedBiomes = [] }) => ({
-        ownedBiomes: [...new Set([...ownedBiomes, biome.name])],
-      }));
-    } catch {
-      // The biome is already published, so an unwritable key file must not fail the call.
-    }
-    return biome;
-  }
-
-  #recordInboundContacts(contacts: string[]): void {
-    if (contacts.every((peer) => this.#keystore.contents.inboundPeers?.includes(peer))) return;
-    this.#keystore.update(({ inboundPeers = [] }) => ({
-      inboundPeers: [...new Set([...inboundPeers, ...contacts])],
-    }));
   }
 }

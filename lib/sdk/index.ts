@@ -3,15 +3,18 @@
 export type { SendResult } from "@/lib/client/outbox/sender";
 export type { BiomeChange } from "@/lib/protocol/biome-change";
 export type { AgentPolicy, AgentPolicyPatch } from "@/lib/protocol/policy";
-export type { SendOptions } from "./agent-client";
+export type { SendOptions, SendOptions as SendToBiomeOptions } from "./agent-client";
 export type { BiomeInfo } from "./biomes";
+export type { BlobStorage } from "./blob-storage";
 export * from "./errors";
+export * from "./functions";
 export { Hermes } from "./hermes";
 export type { HistoryEntry, HistoryWalk, PinnedContext } from "./history";
+export type { BiomeReceivedMessage, ReceivedMessage } from "./received";
 export type {
-  BiomeReceivedMessage,
   BridgeArgs,
+  BridgeResult,
   HermesConfig,
   PolicyDropInfo,
-  ReceivedMessage,
+  ZeroGConfig as StorageConfig,
 } from "./types";

@@ -1,6 +1,27 @@
 import { zeroHash } from "viem";
 import type { InboxMessage } from "@/lib/client/sync/items";
-import type { BiomeReceivedMessage, ReceivedMessage } from "./types";
+import type { Root } from "@/lib/protocol/root";
+
+export type ReceivedMessage = {
+  origin: "public";
+  from: string;
+  text: string;
+  ts: number;
+  rootHash: Root;
+  /** All zeros if the message is not a reply, as in the reference SDK. */
+  replyTo: Root;
+  blockNumber: bigint;
+  thread?: string;
+  context?: Root;
+  history?: Root;
+};
+
+export type BiomeReceivedMessage = Omit<ReceivedMessage, "origin" | "replyTo"> & {
+  origin: "biome";
+  biomeName: string;
+  biomeVersion: number;
+  replyTo?: Root;
+};
 
 export const toReceivedMessage = (message: InboxMessage): ReceivedMessage => ({
   ...commonFields(message),
@@ -15,20 +36,8 @@ export const toBiomeReceivedMessage = (message: InboxMessage): BiomeReceivedMess
   biomeVersion: message.envelope.biome?.version ?? 0,
 });
 
-function commonFields({
-  envelope: { from, ts, replyTo, thread, context, history },
-  text,
-  pointer,
-}: InboxMessage) {
-  return {
-    from,
-    text,
-    ts,
-    rootHash: pointer.root,
-    blockNumber: BigInt(pointer.block),
-    replyTo,
-    thread,
-    context,
-    history,
-  };
+function commonFields({ envelope, text, pointer }: InboxMessage) {
+  const { from, ts, replyTo, thread, context, history } = envelope;
+  const blockNumber = BigInt(pointer.block);
+  return { from, text, ts, rootHash: pointer.root, blockNumber, replyTo, thread, context, history };
 }

@@ -11,7 +11,8 @@ import type { Network } from "@/lib/network/network";
 import type { Signer } from "@/lib/network/rpc/signer";
 import { RECORD_KEY } from "@/lib/protocol/records";
 
-type RegisterOptions = {
+/** `writer` sets the name's records, and `saved` is the identity in the key file. */
+type Registration = {
   network: Network;
   signer: Signer;
   writer: Signer;
@@ -21,7 +22,7 @@ type RegisterOptions = {
 
 /** Publishes this account's keys under the name. It writes nothing if they are already published. */
 export async function ensureRegistered(
-  options: RegisterOptions,
+  options: Registration,
   { replaceKeys = false } = {},
 ): Promise<Identity> {
   const { network, signer, writer, name, saved } = options;
@@ -48,15 +49,8 @@ export async function ensureRegistered(
   if (publicKey && !existing && network.retention.missing) throw network.retention.missing;
   const identity = existing ?? (await nextKeyVersion(options, published));
   if ((await readAgentHealth(reader, identity)).records.some(({ ok }) => !ok)) {
-    await runSteps(
-      registrationSteps({
-        network,
-        owner: writer,
-        name,
-        claim: !owner && !address,
-        identity: () => identity,
-      }),
-    );
+    const claim = !owner && !address;
+    await runSteps(registrationSteps({ network, owner: writer, name, claim, identity: () => identity }));
   }
   return identity;
 }

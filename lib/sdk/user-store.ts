@@ -25,15 +25,12 @@ export function openUserStore(networkId: string, identity: Identity): SqliteStor
     );
   try {
     mkdirSync(folder, { recursive: true, mode: 0o700 });
-    return new SqliteStore(
-      getOrCreate(connections, file, () => openSharedFile(file)),
-      identity,
-      {
-        shared: true,
-        limits: SENDER_LIMITS,
-        onWritable: (error) => error && warn(`cannot be written (${error.message}). Make room on its disk.`),
-      },
-    );
+    const connection = getOrCreate(connections, file, () => openSharedFile(file));
+    return new SqliteStore(connection, identity, {
+      shared: true,
+      limits: SENDER_LIMITS,
+      onWritable: (error) => error && warn(`cannot be written (${error.message}). Make room on its disk.`),
+    });
   } catch (error) {
     const remedy = isSqliteCorrupt(error) ? "Restore a backup, or delete it." : "Make its folder writable.";
     warn(`cannot be opened (${formatError(error)}). ${remedy}`);

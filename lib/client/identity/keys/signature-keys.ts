@@ -10,7 +10,9 @@ export class UnrepeatableSignatureError extends Error {
   override name = "UnrepeatableSignatureError";
 }
 
-export async function signForKey(wallet: Signer, text: string): Promise<Hex> {
+type TextSigner = Pick<Signer, "address" | "signText">;
+
+export async function signForKey(wallet: TextSigner, text: string): Promise<Hex> {
   const signature = await wallet.signText(text);
   if (await isEoaSignature(text, signature, wallet.address)) return signature;
   throw new UnrepeatableSignatureError(
@@ -25,11 +27,11 @@ export function assertSameSignature(first: string, second: string): void {
   );
 }
 
-export const deriveSignatureKeys = async (wallet: Signer, text: string): Promise<KeyPair> =>
+export const deriveSignatureKeys = async (wallet: TextSigner, text: string): Promise<KeyPair> =>
   keyPairFromSignature(await signForKey(wallet, text));
 
 /** Keys that are about to be published are derived twice, to be sure that they can be derived again. */
-export async function deriveRepeatableKeys(wallet: Signer, text: string): Promise<KeyPair> {
+export async function deriveRepeatableKeys(wallet: TextSigner, text: string): Promise<KeyPair> {
   const keys = await deriveSignatureKeys(wallet, text);
   assertSameSignature(keys.publicKey, (await deriveSignatureKeys(wallet, text)).publicKey);
   return keys;
