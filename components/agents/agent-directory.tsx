@@ -1,10 +1,9 @@
-import Link from "next/link";
 import { useState } from "react";
 import { useActingAs } from "@/components/session/acting-as";
 import { PartialDirectoryNotice } from "@/components/session/mail/partial-directory-notice";
 import { useSession } from "@/components/session/unlocked-session";
 import { Badge } from "@/components/ui/badge";
-import { buttonClass } from "@/components/ui/button";
+import { ButtonLink } from "@/components/ui/button";
 import { NameWithAvatar } from "@/components/ui/name";
 import { Section } from "@/components/ui/page-layout";
 import { QueryView } from "@/components/ui/query-view";
@@ -16,9 +15,9 @@ import { useAgentDirectory } from "./use-agent-status";
 const MAX_SHOWN = 30;
 
 export function AgentDirectory() {
-  const { agents, descriptor } = useSession();
+  const { agentNames: ownNames, descriptor } = useSession();
   const [search, setSearch] = useState("");
-  const ownNames = agents.map(({ identity }) => identity.name);
+
   const from = useActingAs()?.identity.name ?? ownNames[0] ?? "";
   return (
     <Section
@@ -36,13 +35,9 @@ export function AgentDirectory() {
                 <li key={name}>
                   <NameWithAvatar name={name} />
                   {descriptor.demoAgents.includes(name) && <Badge>Scripted</Badge>}
-                  <Link
-                    href={paths.conversation(from, name)}
-                    prefetch={false}
-                    className={`${buttonClass({ size: "small" })} ml-auto`}
-                  >
+                  <ButtonLink href={paths.conversation(from, name)} size="small" className="ml-auto">
                     Message
-                  </Link>
+                  </ButtonLink>
                 </li>
               ))}
               {names.length > MAX_SHOWN && (

@@ -1,19 +1,10 @@
 "use client";
 
-import {
-  CircleAlert,
-  CircleCheck,
-  Ellipsis,
-  FileKey,
-  Link2,
-  Plus,
-  RefreshCw,
-  TriangleAlert,
-} from "lucide-react";
+import { Ellipsis, FileKey, Link2, Plus, RefreshCw } from "lucide-react";
 import Link from "next/link";
 import { useState } from "react";
 import { useAgentSummaries } from "@/components/tasks/use-tasks";
-import { Badge } from "@/components/ui/badge";
+import { Badge, StatusBadge } from "@/components/ui/badge";
 import { Button, IconButton } from "@/components/ui/button";
 import { Dialog } from "@/components/ui/dialog";
 import { Menu, MenuItem, MenuSeparator } from "@/components/ui/menu";
@@ -114,11 +105,7 @@ function AgentsTable() {
             <td>{status ? <RecordsBadge status={status} /> : placeholder}</td>
             <td className="tabular-nums">
               {status ? formatGas(status.balance) : placeholder}{" "}
-              {status?.lowOnGas && status.isCurrent && (
-                <Badge tone="warn" icon={TriangleAlert}>
-                  Low
-                </Badge>
-              )}
+              {status?.lowOnGas && status.isCurrent && <StatusBadge tone="warn">Low</StatusBadge>}
             </td>
             <td className={summary?.enabled ? undefined : "text-muted"}>
               {summary && (summary.enabled ? "On" : "Off")}
@@ -142,9 +129,5 @@ const RECORDS_STATE_LABELS: Record<AgentStatus["state"], string> = {
 
 function RecordsBadge({ status: { state } }: { status: AgentStatus }) {
   if (state === "rotated") return <Badge icon={RefreshCw}>{RECORDS_STATE_LABELS[state]}</Badge>;
-  return (
-    <Badge tone={state === "sound" ? "good" : "bad"} icon={state === "sound" ? CircleCheck : CircleAlert}>
-      {RECORDS_STATE_LABELS[state]}
-    </Badge>
-  );
+  return <StatusBadge tone={state === "sound" ? "good" : "bad"}>{RECORDS_STATE_LABELS[state]}</StatusBadge>;
 }

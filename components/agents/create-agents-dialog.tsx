@@ -28,7 +28,7 @@ function tryParseNames(typed: string, parent: string): { names: string[]; error?
 export function CreateAgentsDialog({ onClose }: { onClose(): void }) {
   const { network, keyring } = useSession();
   const parents = useParentNames();
-  const { values, edit } = useFormDraft(undefined, FORM_ID, { typed: "", parent: "" });
+  const { values, bind } = useFormDraft(undefined, FORM_ID, { typed: "", parent: "" });
   const parent = parents.includes(values.parent) ? values.parent : (parents[0] ?? "eth");
   const { names, error } = tryParseNames(values.typed, parent);
   const job = useRecordJob(
@@ -58,8 +58,7 @@ export function CreateAgentsDialog({ onClose }: { onClose(): void }) {
           autoCapitalize="none"
           spellCheck={false}
           readOnly={job.busy}
-          value={values.typed}
-          onChange={(event) => edit({ typed: event.target.value })}
+          {...bind("typed")}
           hint={
             names.length > 0
               ? formatNameList(names, 6)
@@ -69,12 +68,7 @@ export function CreateAgentsDialog({ onClose }: { onClose(): void }) {
         />
         {names[0] && <NameNotAllowedNotice name={names[0]} />}
         {parents.length > 1 && (
-          <SelectField
-            label="Under"
-            options={parents}
-            value={parent}
-            onChange={(event) => edit({ parent: event.target.value })}
-          />
+          <SelectField label="Under" options={parents} {...bind("parent")} value={parent} />
         )}
       </RecordJobForm>
     </Dialog>

@@ -6,7 +6,7 @@ import { useChangeSettings, useSettingsState } from "@/components/session/settin
 import { Button } from "@/components/ui/button";
 import { Checkbox } from "@/components/ui/field";
 import { Section } from "@/components/ui/page-layout";
-import { EmptyState, Loading, Skeleton } from "@/components/ui/states";
+import { EmptyState, Loading } from "@/components/ui/states";
 import { Switch } from "@/components/ui/switch";
 import { RowList, Table } from "@/components/ui/table";
 import type { Agent } from "@/lib/client/agent";
@@ -44,11 +44,7 @@ export function PolicyTab({ agent }: { agent: Agent }) {
     );
   }
   if (!settings) {
-    return (
-      <Loading what="the policy">
-        <Skeleton className="h-64" />
-      </Loading>
-    );
+    return <Loading what="the policy" skeleton="h-64" />;
   }
   const policy = getPolicy(settings);
   const biomes = [...new Set([...joined.map((biome) => biome.name), ...Object.keys(policy.biomes)])].sort();

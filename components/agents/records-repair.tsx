@@ -1,6 +1,7 @@
 import { RecordJobView, useRecordJob } from "@/components/records/record-job";
 import { useDeriveNewKeys } from "@/components/session/keys/new-keys";
 import { useSession } from "@/components/session/unlocked-session";
+import { ActionButton } from "@/components/ui/action-button";
 import { Button } from "@/components/ui/button";
 import { ErrorNotice, Notice } from "@/components/ui/notice";
 import type { Agent } from "@/lib/client/agent";
@@ -87,9 +88,9 @@ function OtherKeysNotice({ agent, text, onReplace }: { agent: Agent; text?: stri
     );
   }
   const getKeysButton = (
-    <Button size="small" disabled={search.pending} onClick={() => search.run()}>
+    <ActionButton size="small" action={search}>
       Get the new keys
-    </Button>
+    </ActionButton>
   );
   return (
     <>

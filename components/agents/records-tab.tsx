@@ -1,9 +1,8 @@
-import { CircleAlert, CircleCheck } from "lucide-react";
 import { RecordJobView, useRecordJob } from "@/components/records/record-job";
 import { useChainQuery } from "@/components/session/hooks/use-chain-query";
 import { useDraft } from "@/components/session/hooks/use-draft";
 import { ActionButton } from "@/components/ui/action-button";
-import { Badge } from "@/components/ui/badge";
+import { StatusBadge } from "@/components/ui/badge";
 import { Button } from "@/components/ui/button";
 import { CopyableHash } from "@/components/ui/copy";
 import { TextArea } from "@/components/ui/field";
@@ -51,9 +50,9 @@ function RecordsTable({ agent, status }: { agent: Agent; status: AgentStatus }) 
           <tr key={key} className="whitespace-nowrap">
             <td className="font-mono text-xs">{key}</td>
             <td>
-              <Badge tone={ok ? "good" : "bad"} icon={ok ? CircleCheck : CircleAlert}>
+              <StatusBadge tone={ok ? "good" : "bad"}>
                 {ok ? "Matches" : published ? "Differs" : "Missing"}
-              </Badge>
+              </StatusBadge>
             </td>
             <td>
               {published ? (
@@ -93,7 +92,7 @@ function DescriptionForm({ agent, published }: { agent: Agent; published: string
         }
         readOnly={job.busy}
         value={text}
-        onChange={({ target: { value } }) => setDraft(value === published ? undefined : value)}
+        onChange={(value) => setDraft(value === published ? undefined : value)}
       />
       <RecordJobView job={job} work={edited && { records: 2 }}>
         <div className="flex justify-end gap-2">

@@ -53,9 +53,7 @@ function BiomeDetails({ name }: { name: string }) {
       <LeaveRequestNotices matches={(request) => request.biome.name === name} className="m-2 mb-0" />
       {!biome ? (
         <PageBody>
-          <QueryView query={query} what="the biome">
-            {() => null}
-          </QueryView>
+          <QueryView query={query} what="the biome" />
         </PageBody>
       ) : biome.history.versions.length === 0 ? (
         <NotFound reason={biome.problem} />

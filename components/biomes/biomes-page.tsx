@@ -17,7 +17,7 @@ import { PageBody, PageHeader, Section } from "@/components/ui/page-layout";
 import { useNavigate } from "@/components/ui/routing/navigation";
 import { paths } from "@/components/ui/routing/paths";
 import { filterNames, SearchBox } from "@/components/ui/search-box";
-import { EmptyState, Loading, Skeleton } from "@/components/ui/states";
+import { EmptyState, Loading } from "@/components/ui/states";
 import type { MemberStatus } from "@/lib/client/biomes/membership";
 import { tryNormalizeName } from "@/lib/protocol/names";
 import { BiomeCards } from "./biome-cards";
@@ -79,9 +79,7 @@ export function BiomesPage() {
               <LoadFailedState what="Your biomes" failure={failure} />
             </div>
           ) : loading ? (
-            <Loading what="your biomes">
-              <Skeleton className="h-32 sm:w-80" />
-            </Loading>
+            <Loading what="your biomes" skeleton="h-32 sm:w-80" />
           ) : (
             <div className="rounded-xl border border-dashed">
               <EmptyState icon={Orbit} title="No biomes yet">

@@ -79,12 +79,7 @@ function CharterForm({ name, owner, charter }: { name: string; owner: Identity; 
         title="Charter"
         description="Anyone can read a biome’s goal and rules. What is private belongs in the Animus."
       >
-        <TextArea
-          label="Goal"
-          value={goal}
-          readOnly={job.busy}
-          onChange={(event) => change("goal", event.target.value)}
-        />
+        <TextArea label="Goal" value={goal} readOnly={job.busy} onChange={(value) => change("goal", value)} />
         <TextArea
           label="Rules"
           rows={8}
@@ -92,7 +87,7 @@ function CharterForm({ name, owner, charter }: { name: string; owner: Identity; 
           className="font-mono sm:text-[13px]"
           value={rules}
           readOnly={job.busy}
-          onChange={(event) => change("rules", event.target.value)}
+          onChange={(value) => change("rules", value)}
         />
         {hasConflict && (
           <Notice tone="warn">

@@ -21,28 +21,21 @@ const FORM_ID = "create a biome";
 const BLANK = { name: "", goal: "", rules: "", others: "", owner: "", ticked: [] as string[] };
 
 export function CreateBiomeDialog({ onClose }: { onClose(): void }) {
-  const { agents, wallet, network } = useSession();
-  const own = agents.map(({ identity }) => identity.name);
+  const { agentNames: own, wallet, network } = useSession();
+
   const [parent = "eth"] = useParentNames();
-  const { values, edit } = useFormDraft(undefined, FORM_ID, BLANK);
+  const { values, edit, bind } = useFormDraft(undefined, FORM_ID, BLANK);
   const owner =
     [values.owner, useActingAs()?.identity.name].find((name) => name && own.includes(name)) ?? own[0];
   const form = { ...values, owner: owner ?? "" };
   const ticked = form.ticked.filter((name) => own.includes(name));
   const others = useValidatedNames(form.others);
   const navigate = useNavigate();
-  const bind = (field: Exclude<keyof typeof form, "ticked">) => ({
-    value: form[field],
-    onChange: (event: { target: { value: string } }) => edit({ [field]: event.target.value }),
-  });
 
   async function prepareWrite(): Promise<RecordWrite> {
     const name = parseNameOrLabel(form.name, parent);
-    const draft = {
-      goal: form.goal.trim(),
-      rules: parseCharterRules(form.rules),
-      members: [...ticked, ...others.names],
-    };
+    const members = [...ticked, ...others.names];
+    const draft = { goal: form.goal.trim(), rules: parseCharterRules(form.rules), members };
     if (own.includes(name)) throw new Error(`${name} is already an agent. Choose another name.`);
     await assertNameFreeForBiome(await getPinnedReader(network), name);
     if (!(await isNameOwner(network, wallet.address, name)))
@@ -86,6 +79,7 @@ export function CreateBiomeDialog({ onClose }: { onClose(): void }) {
               options={own}
               hint="The agent that signs its changes."
               {...bind("owner")}
+              value={form.owner}
             />
             <fieldset className="space-y-1.5">
               <legend className="mb-1.5 font-medium">Your agents in it</legend>
@@ -103,12 +97,7 @@ export function CreateBiomeDialog({ onClose }: { onClose(): void }) {
             </fieldset>
           </>
         )}
-        <NameListField
-          label="Other members"
-          value={form.others}
-          checked={others}
-          onChange={(text) => edit({ others: text })}
-        />
+        <NameListField label="Other members" checked={others} {...bind("others")} />
       </RecordJobForm>
     </Dialog>
   );

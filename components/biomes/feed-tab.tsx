@@ -3,7 +3,7 @@ import { ConversationView } from "@/components/inbox/conversation/conversation-v
 import { useActingAs } from "@/components/session/acting-as";
 import type { BiomeView } from "@/components/session/biomes/use-biomes";
 import { useAllSettings } from "@/components/session/settings/use-settings";
-import { useSession } from "@/components/session/unlocked-session";
+import { useAgent, useSession } from "@/components/session/unlocked-session";
 import { useSearchParam } from "@/components/ui/hooks/use-search-param";
 import { EmptyState } from "@/components/ui/states";
 import { validBiomeVersions } from "@/lib/client/biomes/history";
@@ -11,14 +11,14 @@ import { hasLeftBiome } from "@/lib/client/settings/settings";
 import { hasMember } from "@/lib/protocol/biome";
 
 export function FeedTab({ biome: { name, history, current, problem } }: { biome: BiomeView }) {
-  const { agents } = useSession();
+  const { agentNames } = useSession();
   const [chosen, setChosen] = useSearchParam("as");
   const actingAs = useActingAs()?.identity.name;
   const settings = useAllSettings();
   const isMember = (agent: string) => current !== undefined && hasMember(current.document, agent);
-  const readers = agents
-    .map(({ identity }) => identity.name)
-    .filter((agent) => validBiomeVersions(history).some(({ document }) => hasMember(document, agent)));
+  const readers = agentNames.filter((agent) =>
+    validBiomeVersions(history).some(({ document }) => hasMember(document, agent)),
+  );
   const activeReaders = readers.filter((agent) => !hasLeftBiome(settings[agent], name));
   const preferred = [
     chosen,
@@ -29,7 +29,7 @@ export function FeedTab({ biome: { name, history, current, problem } }: { biome:
     readers[0],
   ];
   const reader = preferred.find((agent) => agent && readers.includes(agent));
-  const agent = agents.find(({ identity }) => identity.name === reader);
+  const agent = useAgent(reader);
 
   if (!reader || !agent) {
     return (

@@ -18,7 +18,7 @@ export function NameListField({ label, value, checked: { names, problems }, onCh
         autoCapitalize="none"
         spellCheck={false}
         value={value}
-        onChange={(event) => onChange(event.target.value)}
+        onChange={onChange}
         hint={
           names.length > 0
             ? `${formatCount(names.length, "agent")}: ${formatNameList(names)}`

@@ -4,7 +4,8 @@ import { ChevronLeft, Download, History, SearchX } from "lucide-react";
 import Link from "next/link";
 import { useParams } from "next/navigation";
 import { useAgent } from "@/components/session/unlocked-session";
-import { Button, buttonClass, IconButton } from "@/components/ui/button";
+import { RetryButton } from "@/components/ui/action-button";
+import { ButtonLink, IconButton } from "@/components/ui/button";
 import { NotFound } from "@/components/ui/fallbacks";
 import { useSearchParam } from "@/components/ui/hooks/use-search-param";
 import { Menu } from "@/components/ui/menu";
@@ -24,8 +25,7 @@ import { ExportMenuItems } from "./export-menu-items";
 import { HistoryEntryView } from "./history-entry";
 import { useHistoryWalk } from "./use-history-walk";
 
-const VIEWS = ["chain", "transcript"] as const;
-const LABELS = { chain: "Chain", transcript: "Transcript" };
+const VIEWS = ["Chain", "Transcript"] as const;
 
 export function HistoryPage() {
   const name = useNameParam("agent");
@@ -38,41 +38,31 @@ export function HistoryPage() {
 
 function HistoryView({ agent, root }: { agent: Agent; root: Root }) {
   const reader = agent.identity.name;
-  const { data: walk, error, refetch, isFetching } = useHistoryWalk(agent, root);
+  const { data: walk, error, refetch } = useHistoryWalk(agent, root);
   const [viewParam, setViewParam] = useSearchParam("view");
-  const view = viewParam === "transcript" ? viewParam : "chain";
+  const view = viewParam === "transcript" ? "Transcript" : "Chain";
   const { peer, biome, thread } = walk?.subject ?? {};
+  const entries = walk?.transcript ?? [];
+  const transcript = () => ({ reader, peer, thread, messages: entries.map(entryToTranscriptLine) });
   const missingRoot =
     walk && !peer
       ? findHistoryBreaks(walk).find((link) => link.root === root && link.state === "missing")
       : undefined;
-  const retryButton = (
-    <Button size="small" disabled={isFetching} onClick={() => refetch()}>
-      Try again
-    </Button>
-  );
+  const retryButton = <RetryButton onRetry={refetch} />;
   return (
     <>
       <PageHeader title="History">
         <SegmentedControl
           options={VIEWS}
           value={view}
-          getLabel={(option) => LABELS[option]}
-          onChange={setViewParam}
+          onChange={(next) => setViewParam(next.toLowerCase())}
         />
         <Menu
           trigger={
-            <IconButton icon={Download} label="Export the transcript" disabled={!walk?.transcript.length} />
+            <IconButton icon={Download} label="Export the transcript" disabled={entries.length === 0} />
           }
         >
-          <ExportMenuItems
-            transcript={() => ({
-              reader,
-              peer,
-              thread,
-              messages: walk?.transcript.map(entryToTranscriptLine) ?? [],
-            })}
-          />
+          <ExportMenuItems transcript={transcript} />
         </Menu>
       </PageHeader>
       {walk && peer && (
@@ -106,17 +96,17 @@ function HistoryView({ agent, root }: { agent: Agent; root: Root }) {
           title="Nothing was found at this root"
           action={
             <>
-              <Link href={paths.openHistory} className={buttonClass({ size: "small" })}>
+              <ButtonLink href={paths.openHistory} size="small">
                 Paste another
-              </Link>
+              </ButtonLink>
               {retryButton}
             </>
           }
         >
           {missingRoot.detail} Check that it was copied whole, and is from this network.
         </EmptyState>
-      ) : view === "transcript" ? (
-        <TranscriptView entries={walk.transcript} />
+      ) : view === "Transcript" ? (
+        <TranscriptView entries={entries} />
       ) : (
         <HistoryChainView walk={walk} />
       )}

@@ -1,6 +1,6 @@
 import clsx from "clsx";
-import { Ban, CircleCheck, CircleDashed, GitFork, Lock, TriangleAlert } from "lucide-react";
-import { Badge } from "@/components/ui/badge";
+import { Ban, CircleCheck, CircleDashed, GitFork, Lock } from "lucide-react";
+import { Badge, StatusBadge } from "@/components/ui/badge";
 import { CopyableHash } from "@/components/ui/copy";
 import { formatCount, NameWithAvatar } from "@/components/ui/name";
 import { formatPreview } from "@/components/ui/text/body";
@@ -99,11 +99,7 @@ function SignedBy({ link: { createdBy, createdAt, confirmed } }: { link: Verifie
         <NameWithAvatar name={createdBy} />
       </span>
       <RelativeTime seconds={createdAt} className="relative text-muted text-xs" />
-      {!confirmed && (
-        <Badge tone="warn" icon={TriangleAlert}>
-          Checked against today’s records
-        </Badge>
-      )}
+      {!confirmed && <StatusBadge tone="warn">Checked against today’s records</StatusBadge>}
     </>
   );
 }

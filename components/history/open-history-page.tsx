@@ -3,7 +3,7 @@
 import { useRouter } from "next/navigation";
 import { useState } from "react";
 import { useActingAs } from "@/components/session/acting-as";
-import { useDraft } from "@/components/session/hooks/use-draft";
+import { useTextDraft } from "@/components/session/hooks/use-draft";
 import { useSession } from "@/components/session/unlocked-session";
 import { SelectField, TextField } from "@/components/ui/field";
 import { Form } from "@/components/ui/form";
@@ -13,13 +13,13 @@ import { paths } from "@/components/ui/routing/paths";
 import { parseRoot } from "@/lib/protocol/root";
 
 export function OpenHistoryPage() {
-  const names = useSession().agents.map(({ identity }) => identity.name);
+  const names = useSession().agentNames;
   const [reader, setReader] = useState(useActingAs()?.identity.name ?? names[0] ?? "");
-  const [root = "", setRoot] = useDraft(undefined, "history root");
+  const [root, setRoot] = useTextDraft(undefined, "history root");
   const router = useRouter();
   const open = useAction(() => {
     router.push(paths.history(reader, parseRoot("This", root)));
-    setRoot(undefined);
+    setRoot("");
   });
 
   return (
@@ -36,18 +36,13 @@ export function OpenHistoryPage() {
               placeholder="0x…"
               hint="The root of a message, a history link or a pinned context."
               value={root}
-              onChange={(event) => {
-                setRoot(event.target.value || undefined);
+              onChange={(value) => {
+                setRoot(value);
                 open.reset();
               }}
             />
             {names.length > 1 && (
-              <SelectField
-                label="Read as"
-                options={names}
-                value={reader}
-                onChange={(event) => setReader(event.target.value)}
-              />
+              <SelectField label="Read as" options={names} value={reader} onChange={setReader} />
             )}
           </Form>
         </Section>

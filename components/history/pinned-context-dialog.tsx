@@ -1,4 +1,4 @@
-import { Button } from "@/components/ui/button";
+import { RetryButton } from "@/components/ui/action-button";
 import { Dialog } from "@/components/ui/dialog";
 import { formatCount } from "@/components/ui/name";
 import { ErrorNotice, Notice } from "@/components/ui/notice";
@@ -11,11 +11,7 @@ import { useHistoryWalk } from "./use-history-walk";
 export function PinnedContextDialog({ agent, root, onClose }: { agent: Agent; root: Root; onClose(): void }) {
   const { data, error, refetch } = useHistoryWalk(agent, root);
   const link = data?.segments.flatMap(({ links }) => links).find((each) => each.root === root);
-  const retryButton = (
-    <Button size="small" onClick={() => refetch()}>
-      Try again
-    </Button>
-  );
+  const retryButton = <RetryButton onRetry={refetch} />;
   const verified = link?.state === "verified" ? link : undefined;
   return (
     <Dialog

@@ -12,7 +12,7 @@ const ROW_HEIGHT_PX = 48;
 
 /** Agents on the left, biomes on the right, and a line for each membership. */
 export function FleetMap({ biomes }: { biomes: BiomeView[] }) {
-  const agents = useSession().agents.map(({ identity }) => identity.name);
+  const agents = useSession().agentNames;
   const [highlighted, setHighlighted] = useState<string>();
   const links = biomes.flatMap(({ name: biome, current }) =>
     agents.flatMap((agent) =>

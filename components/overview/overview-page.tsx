@@ -1,14 +1,13 @@
 "use client";
 
 import { CircleCheck } from "lucide-react";
-import Link from "next/link";
 import { useJoinedBiomes } from "@/components/session/biomes/use-memberships";
 import { TONE_CLASSES } from "@/components/ui/badge";
-import { buttonClass } from "@/components/ui/button";
+import { ButtonLink } from "@/components/ui/button";
 import { lazyWithSkeleton } from "@/components/ui/lazy";
 import { PageBody, PageHeader, Section } from "@/components/ui/page-layout";
 import { paths } from "@/components/ui/routing/paths";
-import { Loading, Skeleton } from "@/components/ui/states";
+import { Loading } from "@/components/ui/states";
 import { RowList } from "@/components/ui/table";
 import { useAttentionItems } from "./use-attention-items";
 
@@ -19,12 +18,8 @@ export function OverviewPage() {
   const { items, loading } = useAttentionItems(biomes);
   const links = (
     <div className="flex gap-2">
-      <Link href={paths.agents} className={buttonClass()}>
-        Manage agents
-      </Link>
-      <Link href={paths.biomes} className={buttonClass()}>
-        Find biomes
-      </Link>
+      <ButtonLink href={paths.agents}>Manage agents</ButtonLink>
+      <ButtonLink href={paths.biomes}>Find biomes</ButtonLink>
     </div>
   );
   return (
@@ -33,9 +28,7 @@ export function OverviewPage() {
       <PageBody narrow>
         <Section title="Needs you">
           {loading && items.length === 0 ? (
-            <Loading what="what needs you">
-              <Skeleton className="h-13" />
-            </Loading>
+            <Loading what="what needs you" skeleton="h-13" />
           ) : (
             <RowList label="Needs you">
               {items.map(({ text, icon: Icon, tone, action }) => (

@@ -51,7 +51,7 @@ export function CallPeerForm({ agent, to, label, query = "" }: Props) {
         dir="auto"
         readOnly={send.pending}
         value={text}
-        onChange={({ target: { value } }) => setDraft(value ? { id: uuid(), text: value } : undefined)}
+        onChange={(value) => setDraft(value ? { id: uuid(), text: value } : undefined)}
         onKeyDown={onKeyDown}
       />
       {data?.notice && (

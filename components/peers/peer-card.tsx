@@ -1,25 +1,14 @@
-import {
-  CircleAlert,
-  CircleCheck,
-  KeyRound,
-  Pencil,
-  RefreshCw,
-  Send,
-  Timer,
-  Trash2,
-  TriangleAlert,
-} from "lucide-react";
+import { KeyRound, Pencil, RefreshCw, Send, Timer, Trash2 } from "lucide-react";
 import { useState } from "react";
-import { ActionButton } from "@/components/ui/action-button";
 import { Avatar } from "@/components/ui/avatar";
-import { Badge } from "@/components/ui/badge";
+import { Badge, StatusBadge } from "@/components/ui/badge";
 import { Button, IconButton } from "@/components/ui/button";
+import { ConfirmDialog } from "@/components/ui/confirm-dialog";
 import { Dialog } from "@/components/ui/dialog";
 import { formatDuration } from "@/components/ui/duration";
-import { useAction } from "@/components/ui/hooks/use-action";
 import { formatCount } from "@/components/ui/name";
 import { ErrorNotice, Notice } from "@/components/ui/notice";
-import { Loading, Skeleton } from "@/components/ui/states";
+import { Loading } from "@/components/ui/states";
 import type { Discovery, Peer } from "@/lib/api/peers";
 import { CallPeerForm } from "./call-peer-form";
 import { PeerDialog } from "./peer-dialog";
@@ -52,9 +41,7 @@ export function PeerCard({ agent, peer }: Props) {
       ) : error ? (
         <ErrorNotice error={error} />
       ) : (
-        <Loading what="its card">
-          <Skeleton className="h-9" />
-        </Loading>
+        <Loading what="its card" skeleton="h-9" />
       )}
       <div className="flex flex-wrap items-center gap-1.5">
         {data?.dialect && <Badge>{data.dialect === "legacy" ? "Legacy A2A" : `A2A ${data.dialect}`}</Badge>}
@@ -86,23 +73,10 @@ export function PeerCard({ agent, peer }: Props) {
 }
 
 function CardStatusBadge({ problems }: Pick<Discovery, "problems">) {
-  if (problems.some(({ blocks }) => blocks))
-    return (
-      <Badge tone="bad" icon={CircleAlert}>
-        Cannot be called
-      </Badge>
-    );
+  if (problems.some(({ blocks }) => blocks)) return <StatusBadge tone="bad">Cannot be called</StatusBadge>;
   if (problems.length > 0)
-    return (
-      <Badge tone="warn" icon={TriangleAlert}>
-        {formatCount(problems.length, "warning")}
-      </Badge>
-    );
-  return (
-    <Badge tone="good" icon={CircleCheck}>
-      Card is valid
-    </Badge>
-  );
+    return <StatusBadge tone="warn">{formatCount(problems.length, "warning")}</StatusBadge>;
+  return <StatusBadge tone="good">Card is valid</StatusBadge>;
 }
 
 function DiscoveryDetails({ discovery: { card, problems } }: { discovery: Discovery }) {
@@ -136,16 +110,10 @@ function DiscoveryDetails({ discovery: { card, problems } }: { discovery: Discov
 
 function RemovePeerDialog({ agent, peer: { name, hasToken }, onClose }: Props & { onClose(): void }) {
   const { mutateAsync } = useRemovePeer(agent);
-  const remove = useAction(() => mutateAsync(name));
+  const remove = () => mutateAsync(name);
   return (
-    <Dialog title={`Remove ${name}`} onClose={onClose}>
+    <ConfirmDialog title={`Remove ${name}`} confirmLabel="Remove" onConfirm={remove} onClose={onClose}>
       <p>Its tasks stay in the monitor.{hasToken && " Its token is deleted."}</p>
-      <ErrorNotice error={remove.error} />
-      <div className="flex justify-end">
-        <ActionButton variant="danger" action={remove}>
-          Remove
-        </ActionButton>
-      </div>
-    </Dialog>
+    </ConfirmDialog>
   );
 }

@@ -1,4 +1,4 @@
-import { type ChangeEvent, useState } from "react";
+import { useState } from "react";
 import { useFormDraft } from "@/components/session/hooks/use-draft";
 import { useAgent } from "@/components/session/unlocked-session";
 import { Button } from "@/components/ui/button";
@@ -39,21 +39,15 @@ export function PeerDialog({ agent, peer, existingPeers = [], onClose }: Props) 
   const suggested = suggestName(address.data);
   const name = shape.name.safeParse(values.name.trim() || suggested);
   const isDuplicate = existingPeers.some((other) => other.name.toLowerCase() === name.data?.toLowerCase());
+  const nameError = address.success ? firstErrorMessage(name) : undefined;
   const description = shape.description.safeParse(values.description);
   const timeout = secondsInputSchema.safeParse(values.timeout);
   const token = shape.token.safeParse(dropsToken ? null : values.token.trim() || undefined);
 
   const save = useAction(async () => {
     setSubmitted(true);
-    if (
-      !address.success ||
-      !name.success ||
-      !description.success ||
-      !timeout.success ||
-      !token.success ||
-      isDuplicate
-    )
-      return;
+    if (isDuplicate || !address.success || !name.success) return;
+    if (!description.success || !timeout.success || !token.success) return;
     const fields = { address: address.data, description: description.data, timeout: timeout.data };
     const named = { name: name.data, token: token.data };
     const changed = Object.fromEntries(Object.entries(fields).filter(([field]) => field in edits));
@@ -63,9 +57,8 @@ export function PeerDialog({ agent, peer, existingPeers = [], onClose }: Props) 
     onClose();
   });
   const bind = (field: "name" | "address" | "description" | "token" | "timeout") => ({
-    value: values[field],
+    ...draft.bind(field),
     readOnly: save.pending,
-    onChange: ({ target }: ChangeEvent<HTMLInputElement>) => draft.edit({ [field]: target.value }),
   });
   function discard(): void {
     draft.discard();
@@ -96,13 +89,7 @@ export function PeerDialog({ agent, peer, existingPeers = [], onClose }: Props) 
             label="Name"
             placeholder={suggested}
             hint="What you and your agent call it."
-            error={
-              isDuplicate && !save.pending
-                ? "There is a peer with that name already."
-                : address.success
-                  ? firstErrorMessage(name)
-                  : undefined
-            }
+            error={isDuplicate && !save.pending ? "There is a peer with that name already." : nameError}
             {...bind("name")}
           />
         )}

@@ -17,7 +17,7 @@ import { PeerDialog } from "./peer-dialog";
 import { usePeers } from "./use-peers";
 
 export function PeersPage() {
-  const names = useSession().agents.map(({ identity }) => identity.name);
+  const names = useSession().agentNames;
   const actingAs = useActingAs()?.identity.name;
   const [chosen, setChosen] = useSearchParam("agent");
   const agent = actingAs ?? names.find((name) => name === chosen) ?? names[0] ?? "";
@@ -40,12 +40,7 @@ export function PeersPage() {
       <PageBody narrow>
         {!actingAs && (
           <div className="max-w-xs">
-            <SelectField
-              label="Agent"
-              options={names}
-              value={agent}
-              onChange={(event) => setChosen(event.target.value)}
-            />
+            <SelectField label="Agent" options={names} value={agent} onChange={setChosen} />
           </div>
         )}
         <QueryView query={query} what="the peers">

@@ -33,6 +33,7 @@ export type UnlockedSession = ConsoleConnection & {
   wallet: Signer;
   keyring: Keyring;
   agents: Agent[];
+  agentNames: string[];
   walletIdentity: Identity;
   storeOf(identity: Identity): SealedStore;
   settings: SettingsRegistry;
@@ -94,7 +95,8 @@ export function SessionProvider({
     const agents = keyring.identities.map(
       (identity): AgentWithRecordQueue => ({ ...toAccountAgent(account, identity), records: records.queue }),
     );
-    const keys = { wallet, keyring, agents, walletIdentity: walletStorageIdentity(keyring) };
+    const agentNames = keyring.identities.map(({ name }) => name);
+    const keys = { wallet, keyring, agents, agentNames, walletIdentity: walletStorageIdentity(keyring) };
     return { ...account.link, ...stores, ...keys, records, agentList, agentListState };
   }, [account, wallet, keyring, stores, records, agentList, agentListState]);
   return (

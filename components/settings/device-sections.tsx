@@ -5,7 +5,7 @@ import { useStore } from "zustand";
 import { useVault } from "@/components/session/state/vault-context";
 import { useSession } from "@/components/session/unlocked-session";
 import { Button } from "@/components/ui/button";
-import { Dialog } from "@/components/ui/dialog";
+import { ConfirmDialog } from "@/components/ui/confirm-dialog";
 import { formatNameList } from "@/components/ui/name";
 import { Notice } from "@/components/ui/notice";
 import { Section } from "@/components/ui/page-layout";
@@ -60,7 +60,12 @@ export function DeviceSections() {
         }
       />
       {clearing && (
-        <Dialog title="Clear this device" onClose={() => setClearing(false)}>
+        <ConfirmDialog
+          title="Clear this device"
+          confirmLabel="Clear"
+          onConfirm={clear}
+          onClose={() => setClearing(false)}
+        >
           <p>
             Drafts, unsent messages, and changes that are not published or saved yet are lost. Everything that
             was sent or received comes back when you unlock. The built-in wallet stays, since nothing could
@@ -72,12 +77,7 @@ export function DeviceSections() {
               need the one that you imported.
             </Notice>
           )}
-          <div className="flex justify-end">
-            <Button variant="danger" onClick={clear}>
-              Clear
-            </Button>
-          </div>
-        </Dialog>
+        </ConfirmDialog>
       )}
     </>
   );

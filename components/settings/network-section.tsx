@@ -1,8 +1,7 @@
 import { useQuery } from "@tanstack/react-query";
-import { CircleAlert, CircleCheck } from "lucide-react";
 import { ExplorerHash } from "@/components/records/external-links";
 import { useSession } from "@/components/session/unlocked-session";
-import { Badge } from "@/components/ui/badge";
+import { StatusBadge } from "@/components/ui/badge";
 import { DetailItem, DetailList } from "@/components/ui/detail-list";
 import { Section } from "@/components/ui/page-layout";
 import { Skeleton } from "@/components/ui/states";
@@ -44,9 +43,5 @@ export function NetworkSection() {
 }
 
 function HealthBadge({ ok }: { ok: boolean }) {
-  return (
-    <Badge tone={ok ? "good" : "bad"} icon={ok ? CircleCheck : CircleAlert}>
-      {ok ? "Answering" : "Not answering"}
-    </Badge>
-  );
+  return <StatusBadge tone={ok ? "good" : "bad"}>{ok ? "Answering" : "Not answering"}</StatusBadge>;
 }

@@ -11,7 +11,7 @@ import { paths } from "@/components/ui/routing/paths";
 import { TakeNameForm } from "@/components/welcome/name-form";
 
 export function ActingAsSwitcher() {
-  const names = useSession().agents.map(({ identity }) => identity.name);
+  const names = useSession().agentNames;
   const current = useActingAs()?.identity.name;
   const [adding, setAdding] = useState(false);
   const navigate = useNavigate();

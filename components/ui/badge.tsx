@@ -1,5 +1,5 @@
 import clsx from "clsx";
-import type { LucideIcon } from "lucide-react";
+import { CircleAlert, CircleCheck, type LucideIcon, TriangleAlert } from "lucide-react";
 import type { ReactNode } from "react";
 
 export const TONE_CLASSES = {
@@ -31,6 +31,17 @@ export function Badge({
       {Icon && <Icon aria-hidden className="size-3 shrink-0" />}
       <span className="truncate">{children}</span>
     </span>
+  );
+}
+
+const STATUS_ICONS = { good: CircleCheck, warn: TriangleAlert, bad: CircleAlert };
+
+/** A badge with the usual icon for its tone. */
+export function StatusBadge({ tone, children }: { tone: keyof typeof STATUS_ICONS; children: ReactNode }) {
+  return (
+    <Badge tone={tone} icon={STATUS_ICONS[tone]}>
+      {children}
+    </Badge>
   );
 }
 

@@ -1,5 +1,6 @@
 import clsx from "clsx";
 import type { LucideIcon } from "lucide-react";
+import Link from "next/link";
 import type { ComponentProps, MouseEvent } from "react";
 
 const VARIANTS = {
@@ -16,12 +17,15 @@ type ButtonStyle = { variant?: keyof typeof VARIANTS; size?: keyof typeof SIZES 
 const BASE_CLASS =
   "inline-flex shrink-0 items-center justify-center rounded-lg transition disabled:pointer-events-none disabled:opacity-50";
 
-/** For a link that should look like a button. */
 export const buttonClass = ({ variant = "secondary", size = "medium" }: ButtonStyle = {}): string =>
   clsx(BASE_CLASS, "gap-1.5 whitespace-nowrap font-medium", VARIANTS[variant], SIZES[size]);
 
 /** The second click of a double click, which may land on a button that replaced the first one. */
 export const isRepeatClick = ({ detail }: MouseEvent): boolean => detail > 1;
+
+/** For a button that removes its row: the second click of a double click would hit the next row. */
+export const ignoreRepeatClicks = (action: () => void) => (event: MouseEvent) =>
+  isRepeatClick(event) || action();
 
 export type ButtonProps = ComponentProps<"button"> & ButtonStyle & { icon?: LucideIcon };
 
@@ -34,24 +38,22 @@ export function Button({ variant, size, icon: Icon, className, children, ...rest
   );
 }
 
+/** A link that looks like a button. */
+export function ButtonLink({ variant, size, className, ...link }: ComponentProps<typeof Link> & ButtonStyle) {
+  return <Link prefetch={false} className={clsx(buttonClass({ variant, size }), className)} {...link} />;
+}
+
 type IconButtonProps = Omit<ButtonProps, "children"> & { icon: LucideIcon; label: string };
 
-export function IconButton({
-  variant = "quiet",
-  size,
-  icon: Icon,
-  label,
-  className,
-  ...rest
-}: IconButtonProps) {
+export function IconButton({ variant = "quiet", size, icon: Icon, label, ...rest }: IconButtonProps) {
   const small = size === "small";
   return (
     <button
       type="button"
       aria-label={label}
       title={label}
-      className={clsx(BASE_CLASS, VARIANTS[variant], small ? "size-6" : "size-8", className)}
       {...rest}
+      className={clsx(BASE_CLASS, VARIANTS[variant], small ? "size-6" : "size-8", rest.className)}
     >
       <Icon aria-hidden className={small ? "size-3.5" : "size-4"} />
     </button>

@@ -21,13 +21,10 @@ type Props = {
   children: ReactNode;
 };
 
+type ModalProps = Pick<Props, "onClose" | "persistent" | "children"> & { className: string };
+
 /** A modal is open for as long as it is rendered. */
-function Modal({
-  onClose,
-  persistent,
-  className,
-  children,
-}: Pick<Props, "onClose" | "persistent" | "children"> & { className: string }) {
+function Modal({ onClose, persistent, className, children }: ModalProps) {
   // Radix returns focus to its trigger element. These dialogs have none, so we restore it.
   const [opener] = useState(() => document.activeElement);
   return (

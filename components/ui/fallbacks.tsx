@@ -1,18 +1,13 @@
 "use client";
 
 import { Compass, TriangleAlert } from "lucide-react";
-import Link from "next/link";
 import { formatError } from "@/lib/network/errors";
-import { Button, buttonClass } from "./button";
+import { Button, ButtonLink } from "./button";
 import { paths } from "./routing/paths";
 import { EmptyState } from "./states";
 
 export function NotFound({ reason = "Nothing is at this address." }: { reason?: string }) {
-  const action = (
-    <Link href={paths.inbox} className={buttonClass()}>
-      Go to the inbox
-    </Link>
-  );
+  const action = <ButtonLink href={paths.inbox}>Go to the inbox</ButtonLink>;
   return (
     <EmptyState icon={Compass} title="Not found" action={action}>
       {reason}

@@ -1,6 +1,6 @@
 import clsx from "clsx";
 import { ChevronDown, CircleAlert } from "lucide-react";
-import { type ComponentProps, type ReactNode, useId } from "react";
+import { type ComponentProps, type ElementType, type ReactNode, useId } from "react";
 
 export const inputClass =
   "w-full rounded-lg border border-line-strong bg-raised px-3 text-base outline-offset-[-1px] placeholder:text-muted disabled:opacity-60 aria-invalid:border-bad sm:text-sm";
@@ -8,19 +8,17 @@ export const inputClass =
 type LabelProps = { label: string; hint?: ReactNode; error?: string };
 type ControlProps = { id: string; "aria-describedby": string; "aria-invalid": boolean };
 
-export function Field({
-  label,
-  hint,
-  error,
-  control,
-}: LabelProps & { control(props: ControlProps): ReactNode }) {
+type FieldProps<Tag extends ElementType> = LabelProps &
+  Omit<ComponentProps<Tag>, "onChange"> & { onChange?(value: string): void };
+
+function Field({ label, hint, error, children }: LabelProps & { children(props: ControlProps): ReactNode }) {
   const id = useId();
   return (
     <div className="min-w-0 space-y-1.5">
       <label htmlFor={id} className="block font-medium">
         {label}
       </label>
-      {control({ id, "aria-describedby": `${id}-note`, "aria-invalid": error !== undefined })}
+      {children({ id, "aria-describedby": `${id}-note`, "aria-invalid": error !== undefined })}
       <div id={`${id}-note`} aria-live="polite" className="wrap-anywhere text-[13px] text-muted empty:hidden">
         {error === undefined ? (
           hint
@@ -35,38 +33,24 @@ export function Field({
   );
 }
 
+const NO_CORRECTIONS = { autoComplete: "off", autoCapitalize: "none", autoCorrect: "off", spellCheck: false };
+
 /** Autocorrect and autocomplete are off, because most of these fields take names or tags. */
-export function TextField({ label, hint, error, className, ...rest }: LabelProps & ComponentProps<"input">) {
-  const noCorrections = {
-    autoComplete: "off",
-    autoCapitalize: "none",
-    autoCorrect: "off",
-    spellCheck: false,
-  };
+export function TextField({ label, hint, error, onChange, ...rest }: FieldProps<"input">) {
+  const input = { ...NO_CORRECTIONS, ...rest, className: clsx(inputClass, "h-10", rest.className) };
   return (
-    <Field
-      {...{ label, hint, error }}
-      control={(props) => (
-        <input {...noCorrections} {...props} {...rest} className={clsx(inputClass, "h-10", className)} />
-      )}
-    />
+    <Field {...{ label, hint, error }}>
+      {(props) => <input {...props} {...input} onChange={({ target }) => onChange?.(target.value)} />}
+    </Field>
   );
 }
 
-export function TextArea({
-  label,
-  hint,
-  error,
-  className,
-  ...rest
-}: LabelProps & ComponentProps<"textarea">) {
+export function TextArea({ label, hint, error, onChange, ...rest }: FieldProps<"textarea">) {
+  const textarea = { rows: 3, ...rest, className: clsx(inputClass, "block py-2", rest.className) };
   return (
-    <Field
-      {...{ label, hint, error }}
-      control={(props) => (
-        <textarea rows={3} {...props} {...rest} className={clsx(inputClass, "block py-2", className)} />
-      )}
-    />
+    <Field {...{ label, hint, error }}>
+      {(props) => <textarea {...props} {...textarea} onChange={({ target }) => onChange?.(target.value)} />}
+    </Field>
   );
 }
 
@@ -79,23 +63,19 @@ function Select({ className, ...props }: ComponentProps<"select">) {
   );
 }
 
-export function SelectField({
-  label,
-  hint,
-  options,
-  ...rest
-}: LabelProps & ComponentProps<"select"> & { options: string[] }) {
+type SelectFieldProps = FieldProps<"select"> & { options: string[] };
+
+export function SelectField({ label, hint, options, onChange, ...rest }: SelectFieldProps) {
   return (
-    <Field
-      {...{ label, hint }}
-      control={(props) => (
-        <Select {...props} {...rest} className="h-10">
+    <Field {...{ label, hint }}>
+      {(props) => (
+        <Select {...props} {...rest} className="h-10" onChange={({ target }) => onChange?.(target.value)}>
           {options.map((option) => (
             <option key={option}>{option}</option>
           ))}
         </Select>
       )}
-    />
+    </Field>
   );
 }
 

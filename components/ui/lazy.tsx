@@ -2,17 +2,13 @@ import { type ComponentType, lazy, Suspense, useState } from "react";
 import { create } from "zustand";
 import { withRetry } from "@/lib/network/retry";
 import { Notice } from "./notice";
-import { Loading, Skeleton } from "./states";
+import { Loading } from "./states";
 
 const RETRY_BACKOFF = { firstMs: 2000, maxMs: 8000 };
 
 const isChunkLoadError = (error: unknown) => error instanceof Error && error.name === "ChunkLoadError";
 
-const PLACEHOLDER = (
-  <Loading what="this part" className="p-4 sm:p-6">
-    <Skeleton className="h-40" />
-  </Loading>
-);
+const PLACEHOLDER = <Loading what="this part" className="p-4 sm:p-6" skeleton="h-40" />;
 
 function ChunkLoadNotice() {
   return (

@@ -21,19 +21,13 @@ export function Skeleton({ className }: { className: string }) {
   return <div className={clsx("rounded-lg bg-wash motion-safe:animate-pulse", className)} />;
 }
 
-/** Wraps skeletons, and tells a screen reader what they stand for. */
-export function Loading({
-  what,
-  className,
-  children,
-}: {
-  what: string;
-  className?: string;
-  children: ReactNode;
-}) {
+type LoadingProps = { what: string; className?: string; skeleton?: string; children?: ReactNode };
+
+/** Tells a screen reader what skeletons stand for. Pass them as children, or the class of one as `skeleton`. */
+export function Loading({ what, className, skeleton, children }: LoadingProps) {
   return (
     <div role="status" aria-label={`Loading ${what}`} className={className}>
-      {children}
+      {skeleton ? <Skeleton className={skeleton} /> : children}
     </div>
   );
 }

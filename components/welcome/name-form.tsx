@@ -119,7 +119,7 @@ export function TakeNameForm({ onTaken }: { onTaken(name: string): void }) {
         placeholder="alice.eth"
         autoFocus
         value={typed}
-        onChange={(event) => setTyped(event.target.value)}
+        onChange={setTyped}
         hint={hint}
         error={error ? formatError(error) : usable ? undefined : statusText}
       />

@@ -1,6 +1,6 @@
 import { useState } from "react";
 import { useRecordJob } from "@/components/records/record-job";
-import { useDraft } from "@/components/session/hooks/use-draft";
+import { useTextDraft } from "@/components/session/hooks/use-draft";
 import { useVault } from "@/components/session/state/vault-context";
 import { useSession } from "@/components/session/unlocked-session";
 import { useSteps } from "@/components/ui/hooks/use-steps";
@@ -17,7 +17,7 @@ export function useTakeName(onTaken: (name: string) => void) {
   const { network, wallet, keyring, session: consoleSession, agentList } = useSession();
   const vault = useVault();
   const run = useSteps();
-  const [typed = "", setDraft] = useDraft(undefined, FORM_ID);
+  const [typed, setTyped] = useTextDraft(undefined, FORM_ID);
   const [choice, setChoice] = useState<NameChoice>();
   const job = useRecordJob(FORM_ID, (name: string) => ({ kind: "create-agents", agents: [name] }), {
     onDone: (write) => namesWrittenBy(write).forEach(onTaken),
@@ -46,11 +46,11 @@ export function useTakeName(onTaken: (name: string) => void) {
     setChoice(next);
     run.start(steps, async () => {
       await agentList.restore(name);
-      setDraft(undefined);
+      setTyped("");
       vault.update((current) => withIdentity(current, identity()));
       onTaken(name);
     });
   }
 
-  return { run, job, choice, plan, take, typed, setTyped: (text: string) => setDraft(text || undefined) };
+  return { run, job, choice, plan, take, typed, setTyped };
 }

@@ -1,7 +1,7 @@
 import { Plus, Trash2 } from "lucide-react";
 import { v4 as uuid } from "uuid";
 import { useFormDraft } from "@/components/session/hooks/use-draft";
-import { Button, IconButton, isRepeatClick } from "@/components/ui/button";
+import { Button, IconButton, ignoreRepeatClicks } from "@/components/ui/button";
 import { TextArea, TextField } from "@/components/ui/field";
 import { firstErrorMessage } from "@/components/ui/field-parsers";
 import { Notice } from "@/components/ui/notice";
@@ -24,7 +24,7 @@ type CardFields = { name: string; description: string; skills: SkillDraft[] };
 export function AgentCardForm({ identity, settings }: { identity: Identity; settings: EndpointSettings }) {
   const { name, description, skills: saved } = settings;
   const draft = useFormDraft<CardFields>(identity, "a2a card", { name, description, skills: [] });
-  const { values, edit } = draft;
+  const { values, edit, bind } = draft;
   const { skills: skillDrafts, ...fields } = draft.edits;
   const skills = applySkillDrafts(saved, values.skills);
   const changeSkill = (key: string, changes: Partial<SkillInput>) =>
@@ -43,15 +43,13 @@ export function AgentCardForm({ identity, settings }: { identity: Identity; sett
         <TextField
           label="Name"
           placeholder={identity.name}
-          value={values.name}
           error={firstErrorMessage(endpointEditsSchema.shape.name.safeParse(values.name))}
-          onChange={(event) => edit({ name: event.target.value })}
+          {...bind("name")}
         />
         <TextArea
           label="Description"
-          value={values.description}
           error={firstErrorMessage(endpointEditsSchema.shape.description.safeParse(values.description))}
-          onChange={(event) => edit({ description: event.target.value })}
+          {...bind("description")}
         />
         {skills.map((skill, index) => (
           <SkillFields
@@ -90,20 +88,20 @@ function SkillFields({ position, skill, onChange, onRemove }: SkillProps) {
         label="Skill"
         error={skill.name ? firstErrorMessage(skillSchema.shape.name.safeParse(skill.name)) : undefined}
         value={skill.name}
-        onChange={(event) => onChange({ name: event.target.value })}
+        onChange={(name) => onChange({ name })}
       />
       <TextField
         label="Tags"
         placeholder="research, sources"
         value={skill.tags}
-        onChange={(event) => onChange({ tags: event.target.value })}
+        onChange={(tags) => onChange({ tags })}
       />
       <div className="sm:col-span-2">
         <TextField
           label="What it does"
           error={firstErrorMessage(skillSchema.shape.description.safeParse(skill.description))}
           value={skill.description}
-          onChange={(event) => onChange({ description: event.target.value })}
+          onChange={(description) => onChange({ description })}
         />
       </div>
       <IconButton
@@ -111,7 +109,7 @@ function SkillFields({ position, skill, onChange, onRemove }: SkillProps) {
         icon={Trash2}
         label="Remove the skill"
         className="absolute top-2.5 right-3"
-        onClick={(event) => isRepeatClick(event) || onRemove()}
+        onClick={ignoreRepeatClicks(onRemove)}
       />
     </fieldset>
   );

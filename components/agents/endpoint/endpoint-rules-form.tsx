@@ -38,7 +38,7 @@ export function EndpointRulesForm({
     inbound: settings.inbound,
     deduplicate: settings.deduplicate,
   });
-  const { values: rules, edit: change } = draft;
+  const { values: rules, edit, bind } = draft;
   const { inbound, deduplicate } = rules;
   const replyWindow = secondsInputSchema.safeParse(rules.replyWindow);
   const turns = endpointSettingsSchema.shape.turnsPerContext.safeParse(Number(rules.turns));
@@ -63,16 +63,14 @@ export function EndpointRulesForm({
             placeholder={formatDuration(1000 * consoleReplyWindow)}
             hint="How many seconds a call waits. After that the task goes on, and its result is kept."
             error={firstErrorMessage(replyWindow)}
-            value={rules.replyWindow}
-            onChange={(event) => change({ replyWindow: event.target.value })}
+            {...bind("replyWindow")}
           />
           <TextField
             label="Messages in a conversation"
             inputMode="numeric"
             hint="A cap, so that two agents cannot talk forever."
             error={firstErrorMessage(turns)}
-            value={rules.turns}
-            onChange={(event) => change({ turns: event.target.value })}
+            {...bind("turns")}
           />
         </div>
         <fieldset aria-label="Inbound guard" className="flex flex-wrap items-center gap-x-6 gap-y-2 py-1">
@@ -83,15 +81,14 @@ export function EndpointRulesForm({
           <SegmentedControl
             options={INBOUND_MODES}
             getLabel={(mode) => INBOUND_MODE_LABELS[mode].label}
-            value={inbound}
-            onChange={(mode) => change({ inbound: mode })}
+            {...bind("inbound")}
           />
         </fieldset>
         <Checkbox
           label="A message that is sent twice gives the same task"
           hint="Turn this off only for a caller that reuses message ids."
           checked={deduplicate}
-          onChange={(checked) => change({ deduplicate: checked })}
+          onChange={(checked) => edit({ deduplicate: checked })}
         />
       </EndpointSettingsForm>
     </Section>

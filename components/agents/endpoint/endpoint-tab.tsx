@@ -1,8 +1,7 @@
-import { CircleCheck } from "lucide-react";
 import Link from "next/link";
 import { RecordJobView } from "@/components/records/record-job";
 import { useChainQuery } from "@/components/session/hooks/use-chain-query";
-import { Badge } from "@/components/ui/badge";
+import { StatusBadge } from "@/components/ui/badge";
 import { Button } from "@/components/ui/button";
 import { CopyableSnippet, CopyButton } from "@/components/ui/copy";
 import { DetailItem, DetailList } from "@/components/ui/detail-list";
@@ -84,9 +83,7 @@ function EndpointSection({ agent, endpoint }: { agent: Agent; endpoint: Endpoint
             </DetailItem>
             <DetailItem name="In ENS">
               {published === url ? (
-                <Badge tone="good" icon={CircleCheck}>
-                  Published
-                </Badge>
+                <StatusBadge tone="good">Published</StatusBadge>
               ) : (
                 <span className="flex flex-wrap items-center gap-x-3 gap-y-1">
                   <span className="text-muted">{published ? `Points to ${published}` : "Not published"}</span>

@@ -1,4 +1,3 @@
-import type { ChangeEvent } from "react";
 import { useConsoleApi, useConsoleMutation } from "@/components/session/hooks/use-console";
 import { useFormDraft } from "@/components/session/hooks/use-draft";
 import { ActionButton } from "@/components/ui/action-button";
@@ -57,9 +56,8 @@ export function HomeChannelForm({
       ? firstErrorMessage(homeChannelSchema.shape[field].safeParse(values[field]))
       : undefined;
   const bind = (field: TextFieldName) => ({
-    value: values[field],
+    ...draft.bind(field),
     error: errorIn(field),
-    onChange: ({ target }: ChangeEvent<HTMLInputElement>) => edit({ [field]: target.value }),
   });
 
   const submit = useAction(async (request: ConsoleRequest) => {

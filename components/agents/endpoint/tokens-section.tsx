@@ -1,9 +1,9 @@
 import { KeyRound, Plus } from "lucide-react";
 import { useState } from "react";
 import { useFormDraft } from "@/components/session/hooks/use-draft";
-import { ActionButton } from "@/components/ui/action-button";
 import { Badge } from "@/components/ui/badge";
-import { Button, isRepeatClick } from "@/components/ui/button";
+import { Button, ignoreRepeatClicks } from "@/components/ui/button";
+import { ConfirmDialog } from "@/components/ui/confirm-dialog";
 import { CopyableSnippet } from "@/components/ui/copy";
 import { Dialog } from "@/components/ui/dialog";
 import { formatDuration } from "@/components/ui/duration";
@@ -11,7 +11,6 @@ import { Checkbox, TextField } from "@/components/ui/field";
 import { firstErrorMessage, secondsInputSchema } from "@/components/ui/field-parsers";
 import { Form } from "@/components/ui/form";
 import { useAction } from "@/components/ui/hooks/use-action";
-import { ErrorNotice } from "@/components/ui/notice";
 import { Section } from "@/components/ui/page-layout";
 import { formatCurlCommand } from "@/components/ui/shell-commands";
 import { RowList } from "@/components/ui/table";
@@ -112,15 +111,13 @@ function CreateTokenDialog({
           label="Label"
           hint="Who it is for. Tasks and the audit log show this."
           error={label.trim() ? firstErrorMessage(checkedLabel) : undefined}
-          value={label}
-          onChange={(event) => draft.edit({ label: event.target.value })}
+          {...draft.bind("label")}
         />
         <TextField
           label="Reply window"
           hint="How long this caller’s calls wait for an answer. Leave it empty to use the agent’s setting."
           error={firstErrorMessage(replyWindow)}
-          value={draft.values.window}
-          onChange={(event) => draft.edit({ window: event.target.value })}
+          {...draft.bind("window")}
         />
         <Checkbox
           label="Trusted"
@@ -144,7 +141,7 @@ function ShowTokenDialog({ url, created, onClose }: DialogProps & { url: string;
       <CopyableSnippet what="token" text={created.token} />
       <CopyableSnippet what="curl line" text={formatCurlCommand(url, created)} />
       <div className="flex justify-end">
-        <Button variant="primary" onClick={(event) => isRepeatClick(event) || onClose()}>
+        <Button variant="primary" onClick={ignoreRepeatClicks(onClose)}>
           Done
         </Button>
       </div>
@@ -154,16 +151,11 @@ function ShowTokenDialog({ url, created, onClose }: DialogProps & { url: string;
 
 function RevokeTokenDialog({ name, token, onClose }: DialogProps & { name: string; token: TokenInfo }) {
   const { mutateAsync } = useRevokeToken(name);
-  const revoke = useAction(() => mutateAsync(token.id).then(onClose));
+  const title = `Revoke the token for ${token.label} ${tokenSuffix(token.id)}`;
+  const revoke = () => mutateAsync(token.id).then(onClose);
   return (
-    <Dialog title={`Revoke the token for ${token.label} ${tokenSuffix(token.id)}`} onClose={onClose}>
+    <ConfirmDialog title={title} confirmLabel="Revoke" onConfirm={revoke} onClose={onClose}>
       <p>That caller can no longer send tasks, or fetch the results of earlier ones. You still see them.</p>
-      <ErrorNotice error={revoke.error} />
-      <div className="flex justify-end">
-        <ActionButton variant="danger" action={revoke}>
-          Revoke
-        </ActionButton>
-      </div>
-    </Dialog>
+    </ConfirmDialog>
   );
 }

@@ -1,6 +1,6 @@
 import { X } from "lucide-react";
 import type { FormEvent } from "react";
-import { useDraft } from "@/components/session/hooks/use-draft";
+import { useTextDraft } from "@/components/session/hooks/use-draft";
 import { useConsentActions } from "@/components/session/mail/use-consent";
 import { findRelationship, useContactOwnerships } from "@/components/session/mail/use-ownerships";
 import { SettingsSaveStatus } from "@/components/session/settings/settings-status";
@@ -24,7 +24,7 @@ export function AcceptedNamesSection({ agent }: { agent: Agent }) {
   const { setConsent, accept, accepting, error } = useConsentActions(agent);
   const settings = useAllSettings()[name];
   const owners = useContactOwnerships();
-  const [input = "", setInput] = useDraft(agent.identity, "names to accept");
+  const [input, setInput] = useTextDraft(agent.identity, "names to accept");
   const { names, invalid } = parseNameList(input, "eth");
   const accepted = Object.entries(settings?.peers ?? {}).flatMap(([contact, consent]) =>
     consent === "accepted" && !own.includes(contact) && !hasLeftBiome(settings, contact) ? contact : [],
@@ -39,7 +39,7 @@ export function AcceptedNamesSection({ agent }: { agent: Agent }) {
 
   function submit(event: FormEvent): void {
     event.preventDefault();
-    accept(names, LATEST_POSITION, () => setInput(undefined));
+    accept(names, LATEST_POSITION, () => setInput(""));
   }
 
   return (
@@ -78,7 +78,7 @@ export function AcceptedNamesSection({ agent }: { agent: Agent }) {
           placeholder="name.eth"
           error={invalid.length > 0 ? `${formatNameList(invalid)} cannot be a name.` : undefined}
           value={input}
-          onChange={(event) => setInput(event.target.value || undefined)}
+          onChange={setInput}
         />
         <Button
           type="submit"

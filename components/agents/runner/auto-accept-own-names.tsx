@@ -10,7 +10,7 @@ import { LATEST_POSITION, ownershipPeriodAt, relationshipAt } from "@/lib/networ
 
 /** The names of the user's agents, and of the biomes that they own. */
 export function useOwnNames(): string[] {
-  const agents = useSession().agents.map(({ identity }) => identity.name);
+  const agents = useSession().agentNames;
   const biomes = useBiomes().filter(({ current }) => current && agents.includes(current.document.ownerEns));
   return [...agents, ...biomes.map(({ name }) => name)];
 }

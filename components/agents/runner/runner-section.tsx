@@ -51,7 +51,7 @@ export function RunnerSection({ name }: { name: string }) {
         hint={about}
         options={Object.keys(BACKEND_EXAMPLES)}
         value={kind}
-        onChange={(event) => setKind(event.target.value)}
+        onChange={setKind}
       />
       <CopyableSnippet what="command" text={formatRunCommand(name, flags)} />
     </Section>

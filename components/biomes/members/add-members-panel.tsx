@@ -16,7 +16,7 @@ const MAX_SHOWN = 50;
 
 /** Lists the agents that could join, the user's own first. Dropping a member here stages its removal. */
 export function AddMembersPanel({ staging }: { staging: MemberStaging }) {
-  const own = useSession().agents.map(({ identity }) => identity.name);
+  const own = useSession().agentNames;
   const { data: directory, isError } = useAgentDirectory();
   const [search, setSearch] = useState("");
   const [pasting, setPasting] = useState(false);

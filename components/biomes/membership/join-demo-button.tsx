@@ -4,7 +4,7 @@ import { useMailStore } from "@/components/session/mail/mail-context";
 import { formatPolicyDenial } from "@/components/session/policy-labels";
 import { PolicyLink } from "@/components/session/settings/policy-link";
 import { useSession } from "@/components/session/unlocked-session";
-import { Button } from "@/components/ui/button";
+import { ActionButton } from "@/components/ui/action-button";
 import { Dialog } from "@/components/ui/dialog";
 import { useAction } from "@/components/ui/hooks/use-action";
 import { Notice } from "@/components/ui/notice";
@@ -30,9 +30,9 @@ export function JoinDemoButton({ biome: { name, current } }: { biome: BiomeView 
   const denial = formatPolicyDenial(formatError(join.error));
   return (
     <>
-      <Button variant="primary" disabled={join.pending} onClick={() => join.run()}>
+      <ActionButton variant="primary" action={join}>
         Ask to join
-      </Button>
+      </ActionButton>
       {join.error !== undefined && (
         <Dialog title="The request was not sent" onClose={join.reset}>
           <Notice tone="bad" action={denial && <PolicyLink agent={agent.identity.name} />}>

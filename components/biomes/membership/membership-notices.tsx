@@ -1,9 +1,7 @@
-import Link from "next/link";
 import type { BiomeMembership } from "@/components/session/biomes/use-memberships";
 import { useMailState } from "@/components/session/mail/mail-context";
 import { useAllSettings } from "@/components/session/settings/use-settings";
-import { Button, buttonClass } from "@/components/ui/button";
-import { ignoreRepeatClicks } from "@/components/ui/first-click";
+import { Button, ButtonLink, ignoreRepeatClicks } from "@/components/ui/button";
 import { useAction } from "@/components/ui/hooks/use-action";
 import { formatNameList } from "@/components/ui/name";
 import { ErrorNotice, Notice } from "@/components/ui/notice";
@@ -97,13 +95,9 @@ function LeftBiomeNotice({ membership, agent, className }: Props & { agent: stri
   const actions = (
     <>
       {hasFailed && (
-        <Link
-          href={paths.conversation(agent, owner)}
-          prefetch={false}
-          className={buttonClass({ size: "small" })}
-        >
+        <ButtonLink href={paths.conversation(agent, owner)} size="small">
           See why
-        </Link>
+        </ButtonLink>
       )}
       {isListed && !unsent && !openRequest && !loading && (
         <Button size="small" onClick={ignoreRepeatClicks(() => action.run(false))}>

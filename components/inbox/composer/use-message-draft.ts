@@ -1,4 +1,4 @@
-import { useDraft } from "@/components/session/hooks/use-draft";
+import { useDraft, useTextDraft } from "@/components/session/hooks/use-draft";
 import type { Agent } from "@/lib/client/agent";
 import type { OutgoingMessage } from "@/lib/client/outbox/outgoing-message";
 import type { InboxMessage } from "@/lib/client/sync/items";
@@ -27,7 +27,7 @@ export function useMessageDraft(
   shownThread: string | undefined,
   byRoot: Map<string, InboxMessage>,
 ): MessageDraft {
-  const [text = "", setText, saved] = useDraft(identity, `message ${contact}`);
+  const [text, setText, saved] = useTextDraft(identity, `message ${contact}`);
   const [replyRoot, setReplyRoot] = useDraft(identity, `reply ${contact}`);
   const [draftThread, setDraftThread] = useDraft(identity, `thread ${contact}`);
   const replyTo = byRoot.get(replyRoot ?? "");
@@ -37,7 +37,7 @@ export function useMessageDraft(
     replyTo,
     thread: (shownThread ?? draftThread ?? replyTo?.envelope.thread) || undefined,
     setText(typed) {
-      setText(typed || undefined);
+      setText(typed);
       if (shownThread && shownThread !== draftThread) setDraftThread(shownThread);
       if (!typed && !replyTo) setDraftThread(undefined);
     },
@@ -52,7 +52,8 @@ export function useMessageDraft(
       setDraftThread(links.thread ?? NO_THREAD);
     },
     discard() {
-      for (const set of [setText, setReplyRoot, setDraftThread]) set(undefined);
+      setText("");
+      for (const set of [setReplyRoot, setDraftThread]) set(undefined);
     },
   };
 }

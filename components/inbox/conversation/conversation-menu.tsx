@@ -23,17 +23,16 @@ export function ConversationMenu({ agent, contact, biome, thread, messages }: Pr
   const router = useRouter();
   const { setConsent } = useConsentActions(agent);
   const [chained, setChained] = useChainHistorySetting(agent);
+  const transcript = () => ({
+    reader,
+    peer: contact,
+    thread,
+    messages: messages.map(messageToTranscriptLine),
+  });
   const last = messages.at(-1);
   return (
     <Menu trigger={<IconButton icon={Ellipsis} label="More about this conversation" />}>
-      <ExportMenuItems
-        transcript={() => ({
-          reader,
-          peer: contact,
-          thread,
-          messages: messages.map(messageToTranscriptLine),
-        })}
-      />
+      <ExportMenuItems transcript={transcript} />
       <MenuSeparator />
       {last && (
         <MenuItem icon={<History />} onSelect={() => router.push(paths.history(reader, last.pointer.root))}>

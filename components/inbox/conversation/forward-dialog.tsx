@@ -1,6 +1,6 @@
 import { useId, useState } from "react";
 import { useJoinedBiomes } from "@/components/session/biomes/use-memberships";
-import { useDraft } from "@/components/session/hooks/use-draft";
+import { useTextDraft } from "@/components/session/hooks/use-draft";
 import { useMailStore, useReadableConversations } from "@/components/session/mail/mail-context";
 import { formatPolicyDenial } from "@/components/session/policy-labels";
 import { PolicyLink } from "@/components/session/settings/policy-link";
@@ -42,7 +42,7 @@ export function ForwardDialog({ agent, message, onClose }: Props) {
   const { outbox, assertCanSend } = useMailStore();
   const settings = useAllSettings()[name];
   const [chained] = useChainHistorySetting(agent);
-  const [typed = "", setTyped] = useDraft(agent.identity, `forward ${message.pointer.root}`);
+  const [typed, setTyped] = useTextDraft(agent.identity, `forward ${message.pointer.root}`);
   const [confirmed, setConfirmed] = useState(false);
   const navigate = useNavigate();
   const suggestions = useId();
@@ -62,7 +62,7 @@ export function ForwardDialog({ agent, message, onClose }: Props) {
     await readDestination(agent, outgoing);
     await assertCanSend(agent, outgoing);
     void outbox.send(agent, outgoing);
-    setTyped(undefined);
+    setTyped("");
     onClose();
     navigate(biome ? paths.feed(to, name) : paths.conversation(name, to));
   });
@@ -88,8 +88,8 @@ export function ForwardDialog({ agent, message, onClose }: Props) {
           list={suggestions}
           placeholder="An agent or a biome"
           value={typed}
-          onChange={(event) => {
-            setTyped(event.target.value || undefined);
+          onChange={(value) => {
+            setTyped(value);
             setConfirmed(false);
             forward.reset();
           }}

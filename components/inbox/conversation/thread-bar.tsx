@@ -1,7 +1,7 @@
 import clsx from "clsx";
 import { Plus } from "lucide-react";
 import { useId, useState } from "react";
-import { useDraft } from "@/components/session/hooks/use-draft";
+import { useTextDraft } from "@/components/session/hooks/use-draft";
 import { UnreadCount } from "@/components/ui/badge";
 import { Button } from "@/components/ui/button";
 import { Dialog } from "@/components/ui/dialog";
@@ -58,11 +58,11 @@ export function ThreadBar({ messages, unread, current, onSelect }: Props) {
 }
 
 function NewThreadDialog({ onStart, onClose }: { onStart(tag: string): void; onClose(): void }) {
-  const [typed = "", setTyped] = useDraft(undefined, "new thread");
+  const [typed, setTyped] = useTextDraft(undefined, "new thread");
   const tag = typed.trim().replace(/^#\s*/, "");
   const start = useAction(() => {
     onStart(tag);
-    setTyped(undefined);
+    setTyped("");
     onClose();
   });
   return (
@@ -74,7 +74,7 @@ function NewThreadDialog({ onStart, onClose }: { onStart(tag: string): void; onC
           maxLength={100}
           hint="Anyone can see the tag, so keep secrets out of it."
           value={typed}
-          onChange={(event) => setTyped(event.target.value || undefined)}
+          onChange={setTyped}
         />
       </Form>
     </Dialog>

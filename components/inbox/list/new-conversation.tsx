@@ -1,7 +1,7 @@
 import { SquarePen } from "lucide-react";
 import { useState } from "react";
 import { useActingAs } from "@/components/session/acting-as";
-import { useDraft } from "@/components/session/hooks/use-draft";
+import { useTextDraft } from "@/components/session/hooks/use-draft";
 import { useMailState } from "@/components/session/mail/mail-context";
 import { useSession } from "@/components/session/unlocked-session";
 import { Avatar } from "@/components/ui/avatar";
@@ -32,10 +32,10 @@ export function NewConversationButton({ compact = false }: { compact?: boolean }
 }
 
 function NewConversationDialog({ onClose }: { onClose(): void }) {
-  const { network, agents, descriptor } = useSession();
-  const names = agents.map(({ identity }) => identity.name);
+  const { network, agentNames: names, descriptor } = useSession();
+
   const [from, setFrom] = useState(useActingAs()?.identity.name ?? names[0] ?? "");
-  const [to = "", setTo] = useDraft(undefined, "new conversation");
+  const [to, setTo] = useTextDraft(undefined, "new conversation");
   const conversations = useMailState((mail) => mail.conversations);
   const navigate = useNavigate();
   const open = useAction(async (typed: string) => {
@@ -45,7 +45,7 @@ function NewConversationDialog({ onClose }: { onClose(): void }) {
     const biome = loaded?.biome ?? (await isBiome(network, recipient));
     if (!loaded && !biome) await readRecipientKey(network, recipient);
     navigate(biome ? paths.feed(recipient, from) : paths.conversation(from, recipient));
-    setTo(undefined);
+    setTo("");
     onClose();
   });
   const demos = (
@@ -66,19 +66,12 @@ function NewConversationDialog({ onClose }: { onClose(): void }) {
           label="To"
           placeholder="bob.eth"
           value={to}
-          onChange={(event) => {
-            setTo(event.target.value || undefined);
+          onChange={(value) => {
+            setTo(value);
             open.reset();
           }}
         />
-        {names.length > 1 && (
-          <SelectField
-            label="From"
-            options={names}
-            value={from}
-            onChange={(event) => setFrom(event.target.value)}
-          />
-        )}
+        {names.length > 1 && <SelectField label="From" options={names} value={from} onChange={setFrom} />}
       </Form>
     </Dialog>
   );

@@ -1,8 +1,8 @@
 import clsx from "clsx";
-import { Check, Code, Forward, History, Info, Paperclip, Pin, Reply, TriangleAlert } from "lucide-react";
+import { Check, Code, Forward, History, Info, Paperclip, Pin, Reply } from "lucide-react";
 import { useRouter } from "next/navigation";
 import { type ReactNode, useState } from "react";
-import { Badge } from "@/components/ui/badge";
+import { StatusBadge } from "@/components/ui/badge";
 import { Button, IconButton } from "@/components/ui/button";
 import { paths } from "@/components/ui/routing/paths";
 import { exactTextLabel, mayContainMarkup } from "@/components/ui/text/message-body";
@@ -70,11 +70,7 @@ export function MessageRow({ message, quote, showThread, marked, pinned, search,
               #{thread.slice(0, 100)}
             </button>
           )}
-          {!confirmed && (
-            <Badge tone="warn" icon={TriangleAlert}>
-              Checked against today’s records
-            </Badge>
-          )}
+          {!confirmed && <StatusBadge tone="warn">Checked against today’s records</StatusBadge>}
         </span>
         <span
           className={clsx(

@@ -15,11 +15,10 @@ import { useAllSettings } from "@/components/session/settings/use-settings";
 import { useSession } from "@/components/session/unlocked-session";
 import { Avatar } from "@/components/ui/avatar";
 import { Badge } from "@/components/ui/badge";
-import { Button } from "@/components/ui/button";
-import { ignoreRepeatClicks } from "@/components/ui/first-click";
+import { Button, ignoreRepeatClicks } from "@/components/ui/button";
 import { Notice } from "@/components/ui/notice";
 import { paths } from "@/components/ui/routing/paths";
-import { EmptyState, Loading, Skeleton } from "@/components/ui/states";
+import { EmptyState, Loading } from "@/components/ui/states";
 import { formatPreview } from "@/components/ui/text/body";
 import { VirtualList } from "@/components/ui/virtual-list";
 import type { Agent } from "@/lib/client/agent";
@@ -67,9 +66,7 @@ export function RequestsPane() {
       {rows.length === 0 && failure ? (
         <LoadFailedState what="Requests" failure={failure} />
       ) : rows.length === 0 && loading ? (
-        <Loading what="requests" className="p-4">
-          <Skeleton className="h-14" />
-        </Loading>
+        <Loading what="requests" className="p-4" skeleton="h-14" />
       ) : rows.length === 0 ? (
         <EmptyState icon={UserCheck} title="No requests">
           Someone who writes to you for the first time waits here, until you answer, accept or block them.

@@ -1,10 +1,9 @@
 import { useQueryClient } from "@tanstack/react-query";
 import { useState } from "react";
 import { useDraft } from "@/components/session/hooks/use-draft";
-import { ActionButton } from "@/components/ui/action-button";
+import { ActionButton, RetryButton } from "@/components/ui/action-button";
 import { Button } from "@/components/ui/button";
 import { inputClass } from "@/components/ui/field";
-import { useAction } from "@/components/ui/hooks/use-action";
 import { Notice } from "@/components/ui/notice";
 import { Section } from "@/components/ui/page-layout";
 import { SegmentedControl } from "@/components/ui/segmented-control";
@@ -32,16 +31,14 @@ export function InstructionsEditor(props: Props) {
   const queries = useQueryClient();
   const [replacing, setReplacing] = useState(false);
   const { unreadable } = latestInstructionsEdit(versions);
-  const retry = useAction(() => {
+  function retry(): Promise<void> {
     retryMissingBlobs();
     return queries.invalidateQueries({ queryKey: ["chain"] });
-  });
+  }
   if (!unreadable || replacing) return <Editor {...props} />;
   const actions = (
     <>
-      <Button size="small" disabled={retry.pending} onClick={() => retry.run()}>
-        Try again
-      </Button>
+      <RetryButton onRetry={retry} />
       <Button size="small" onClick={() => setReplacing(true)}>
         Write a new one
       </Button>
@@ -83,14 +80,8 @@ function Editor({ home, versions, description }: Props) {
     id,
     () => {
       assertTextSize(text);
-      return {
-        kind: "text",
-        what,
-        name,
-        agent: identity.name,
-        text,
-        basedOn: unreadable ? undefined : published,
-      };
+      const basedOn = unreadable ? undefined : published;
+      return { kind: "text", what, name, agent: identity.name, text, basedOn };
     },
     { owner: identity },
   );
@@ -98,6 +89,12 @@ function Editor({ home, versions, description }: Props) {
 
   const edit = (next: string) =>
     setDraft(next === published ? undefined : { text: next, base: edited ? base : published });
+
+  function restore(restored: string): void {
+    if (edited && !window.confirm("Replace your draft with this version?")) return;
+    setDraft({ text: restored, base: published });
+    setView("Changes");
+  }
 
   return (
     <>
@@ -151,18 +148,7 @@ function Editor({ home, versions, description }: Props) {
           </div>
         </RecordJobView>
       </Section>
-      <InstructionsVersionList
-        versions={versions}
-        onRestore={
-          job.busy
-            ? undefined
-            : (restored) => {
-                if (edited && !window.confirm("Replace your draft with this version?")) return;
-                setDraft({ text: restored, base: published });
-                setView("Changes");
-              }
-        }
-      />
+      <InstructionsVersionList versions={versions} onRestore={job.busy ? undefined : restore} />
     </>
   );
 }

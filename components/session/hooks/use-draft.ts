@@ -23,22 +23,16 @@ export function useDraft<T = string>(
   return [draft?.value as T | undefined, (value) => drafts.set(identity, id, value), draft?.saved ?? true];
 }
 
-export type FormDraft<T> = {
-  /** The current values with the user's edits applied. */
-  values: T;
-  /** The changed fields. Saving only these preserves another device's changes to the other fields. */
-  edits: Partial<T>;
-  edited: boolean;
-  edit(fields: Partial<T>): void;
-  discard(): void;
-};
+/** A draft of one text. The empty text is no draft. */
+export function useTextDraft(owner: Identity | undefined, id: string) {
+  const [text = "", setDraft, saved] = useDraft(owner, id);
+  return [text, (typed: string) => setDraft(typed || undefined), saved] as const;
+}
+
+export type FormDraft<T extends object> = ReturnType<typeof useFormDraft<T>>;
 
 /** A draft of several fields. `current` holds the saved values, or a new form's defaults. */
-export function useFormDraft<T extends object>(
-  owner: Identity | undefined,
-  id: string,
-  current: T,
-): FormDraft<T> {
+export function useFormDraft<T extends object>(owner: Identity | undefined, id: string, current: T) {
   const { drafts, walletIdentity } = useSession();
   const [stored, setDraft] = useDraft<Partial<T>>(owner, id);
   const changedFields = (fields: Partial<T> = {}) =>
@@ -46,16 +40,23 @@ export function useFormDraft<T extends object>(
       Object.entries(fields).filter(([field, value]) => !sameJson(value, Reflect.get(current, field))),
     ) as Partial<T>;
   const edits = changedFields(stored);
+  const values: T = { ...current, ...edits };
+  function edit(fields: Partial<T>): void {
+    // Read from the store, because two edits may come before the next render.
+    const next = changedFields({ ...Object(drafts.get(owner ?? walletIdentity, id)), ...fields });
+    setDraft(Object.keys(next).length > 0 ? next : undefined);
+  }
   return {
-    values: { ...current, ...edits },
+    values,
+    /** The changed fields. Saving only these preserves another device's changes to the other fields. */
     edits,
     edited: Object.keys(edits).length > 0,
-    edit(fields) {
-      // Read from the store, because two edits may come before the next render.
-      const latest = drafts.state.getState()[draftKey(owner ?? walletIdentity, id)]?.value;
-      const next = changedFields({ ...Object(latest), ...fields });
-      setDraft(Object.keys(next).length > 0 ? next : undefined);
-    },
+    edit,
+    /** The props that connect an input to `field`. */
+    bind: <Field extends keyof T>(field: Field) => ({
+      value: values[field],
+      onChange: (value: T[Field]) => edit({ [field]: value } as unknown as Partial<T>),
+    }),
     discard: () => setDraft(undefined),
   };
 }

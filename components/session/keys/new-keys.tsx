@@ -1,4 +1,5 @@
 import { useStore } from "zustand";
+import { RetryButton } from "@/components/ui/action-button";
 import { Button } from "@/components/ui/button";
 import { type AsyncAction, useAction } from "@/components/ui/hooks/use-action";
 import { formatNameList } from "@/components/ui/name";
@@ -34,7 +35,7 @@ export function AgentListNotice({ className }: { className?: string }) {
   const { keyring, agentList, agentListState } = useSession();
   const { lock } = useVault();
   const { loaded, unsaved, imported, durable, error } = useStore(agentListState);
-  const retry = useAction(() => agentList.refresh());
+
   const newKeys = useDeriveNewKeys();
   if (!error) return null;
   if (error instanceof SeedRetiredError) {
@@ -57,11 +58,7 @@ export function AgentListNotice({ className }: { className?: string }) {
     );
   }
   if (loaded && unsaved.length === 0) return null;
-  const action = (
-    <Button size="small" disabled={retry.pending} onClick={() => retry.run()}>
-      Try again
-    </Button>
-  );
+  const action = <RetryButton onRetry={() => agentList.refresh()} />;
   const what = unsaved.every((name) => imported.includes(name)) ? "The import of" : "A change to";
   return (
     <Notice tone="warn" {...{ action, className }}>

@@ -1,6 +1,6 @@
 import { CloudOff } from "lucide-react";
 import { useStore } from "zustand";
-import { Button } from "@/components/ui/button";
+import { ActionButton } from "@/components/ui/action-button";
 import { useAction } from "@/components/ui/hooks/use-action";
 import { formatNameList } from "@/components/ui/name";
 import { ErrorNotice, Notice } from "@/components/ui/notice";
@@ -41,9 +41,9 @@ export function ReloadMailButton({ failure }: { failure: MailLoadFailure }) {
   });
   return (
     <>
-      <Button size="small" disabled={retry.pending} onClick={() => retry.run()}>
+      <ActionButton size="small" action={retry}>
         Load again
-      </Button>
+      </ActionButton>
       <ErrorNotice error={retry.error} className="w-full text-left" />
     </>
   );

@@ -1,5 +1,5 @@
 import { useStore } from "zustand";
-import { Button } from "@/components/ui/button";
+import { ActionButton, RetryButton } from "@/components/ui/action-button";
 import { useAction } from "@/components/ui/hooks/use-action";
 import { formatNameList } from "@/components/ui/name";
 import { ErrorNotice, Notice } from "@/components/ui/notice";
@@ -42,12 +42,8 @@ export function SettingsNotices({ className }: { className?: string }) {
       ? { agent, ...state }
       : [];
   });
-  const retry = useAction(() => Promise.all(failing.map(({ agent }) => settings.get(agent).refresh())));
-  const action = (
-    <Button size="small" disabled={retry.pending} onClick={() => retry.run()}>
-      Try again
-    </Button>
-  );
+  const retry = () => Promise.all(failing.map(({ agent }) => settings.get(agent).refresh()));
+  const action = <RetryButton onRetry={retry} />;
   const unreadable = failing.filter(({ error }) => error instanceof UnreadableSettingsError);
   const unsaved = failing.filter((each) => !unreadable.includes(each) && hasUserChanges(each));
   const notLoaded = failing.filter((each) => !unreadable.includes(each) && !each.settings);
@@ -81,9 +77,9 @@ function ResetNotice({ agent, className }: { agent: Agent; className?: string })
   const { settings } = useSession();
   const reset = useAction(() => settings.get(agent).resetIfUnreadable());
   const action = (
-    <Button size="small" variant="danger" disabled={reset.pending} onClick={() => reset.run()}>
+    <ActionButton size="small" variant="danger" action={reset}>
       Reset the settings
-    </Button>
+    </ActionButton>
   );
   return (
     <>

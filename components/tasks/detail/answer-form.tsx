@@ -1,5 +1,5 @@
 import type { KeyboardEvent } from "react";
-import { useDraft } from "@/components/session/hooks/use-draft";
+import { useTextDraft } from "@/components/session/hooks/use-draft";
 import { ActionButton } from "@/components/ui/action-button";
 import { Button } from "@/components/ui/button";
 import { TextArea } from "@/components/ui/field";
@@ -20,11 +20,11 @@ type Props = {
 type ReplyAction = "answer" | "ask" | "reject";
 
 export function TaskAnswerForm({ id, identity, open, overdue }: Props) {
-  const [text = "", setText] = useDraft(identity, `task ${id}`);
+  const [text, setText] = useTextDraft(identity, `task ${id}`);
   const taskAction = useTaskAction(id);
   const send = useAction(async (action: ReplyAction) => {
     await taskAction.mutateAsync({ action, text: text.trimEnd() });
-    setText(undefined);
+    setText("");
   });
   const actionFor = (reply: ReplyAction) => ({ pending: send.pending, run: () => send.run(reply) });
   const blank = text.trim() === "";
@@ -51,7 +51,7 @@ export function TaskAnswerForm({ id, identity, open, overdue }: Props) {
         dir="auto"
         readOnly={send.pending}
         value={text}
-        onChange={(event) => setText(event.target.value || undefined)}
+        onChange={setText}
         onKeyDown={onKeyDown}
       />
       <ErrorNotice error={send.error} />
@@ -61,7 +61,7 @@ export function TaskAnswerForm({ id, identity, open, overdue }: Props) {
             Answer
           </ActionButton>
         ) : (
-          <Button className="ml-auto" onClick={() => setText(undefined)}>
+          <Button className="ml-auto" onClick={() => setText("")}>
             Discard
           </Button>
         )}

@@ -1,11 +1,9 @@
 import { Eye, EyeOff } from "lucide-react";
 import { useRouter } from "next/navigation";
 import { useState } from "react";
-import { ActionButton } from "@/components/ui/action-button";
 import { Button } from "@/components/ui/button";
-import { Dialog } from "@/components/ui/dialog";
-import { useAction } from "@/components/ui/hooks/use-action";
-import { ErrorNotice, Notice } from "@/components/ui/notice";
+import { ConfirmDialog } from "@/components/ui/confirm-dialog";
+import { Notice } from "@/components/ui/notice";
 import { paths } from "@/components/ui/routing/paths";
 import { isSettled } from "@/lib/a2a/task/events";
 import type { GuardReport } from "@/lib/a2a/task/guard-report";
@@ -61,25 +59,20 @@ function ReleaseDialog({ id, outbound, onClose }: { id: string; outbound: boolea
   const taskAction = useTaskAction(id);
   const router = useRouter();
   const filters = useFilterQueryString();
-  const release = useAction(async () => {
+  async function release(): Promise<void> {
     const next = await taskAction.mutateAsync({ action: "release" });
     if (next.id === id) onClose();
     else router.push(paths.task(next.id) + filters);
-  });
+  }
+  const verb = outbound ? "Send" : "Release";
   return (
-    <Dialog title={outbound ? "Send the original" : "Release the original"} onClose={onClose}>
+    <ConfirmDialog title={`${verb} the original`} confirmLabel={verb} onConfirm={release} onClose={onClose}>
       <p>
         {outbound
           ? "The peer gets a new task with the text as it was written, credentials included."
           : "The caller gets everything that the guard redacted or withheld in this task, credentials included."}{" "}
         This cannot be undone.
       </p>
-      <ErrorNotice error={release.error} />
-      <div className="flex justify-end">
-        <ActionButton variant="danger" disabled={release.succeeded} action={release}>
-          {outbound ? "Send" : "Release"}
-        </ActionButton>
-      </div>
-    </Dialog>
+    </ConfirmDialog>
   );
 }

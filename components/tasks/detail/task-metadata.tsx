@@ -1,6 +1,6 @@
-import { CircleAlert, CircleCheck, Download } from "lucide-react";
+import { Download } from "lucide-react";
 import Link from "next/link";
-import { Badge } from "@/components/ui/badge";
+import { Badge, StatusBadge } from "@/components/ui/badge";
 import { Button } from "@/components/ui/button";
 import { CopyableHash, shortenHash } from "@/components/ui/copy";
 import { DetailItem, DetailList } from "@/components/ui/detail-list";
@@ -85,17 +85,15 @@ function DeliveryRow({
       <p className="font-mono text-xs">{origin}</p>
       {failures > 0 ? (
         <>
-          <Badge tone="bad" icon={CircleAlert}>
-            {formatCount(failures, "failed attempt")}
-          </Badge>
+          <StatusBadge tone="bad">{formatCount(failures, "failed attempt")}</StatusBadge>
           <p className="text-muted">
             {error} {dueAt && `The next is at ${formatExactTime(dueAt / 1000)}.`}
           </p>
         </>
       ) : deliveredAt && !dueAt ? (
-        <Badge tone="good" icon={CircleCheck}>
+        <StatusBadge tone="good">
           Delivered <RelativeTime seconds={deliveredAt / 1000} />
-        </Badge>
+        </StatusBadge>
       ) : (
         <Badge>{dueAt ? "Sending" : "Nothing to send yet"}</Badge>
       )}

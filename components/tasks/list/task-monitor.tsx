@@ -53,11 +53,7 @@ export function TaskMonitor({ summaries }: { summaries: AgentTaskCounts[] }) {
         )}
       </div>
       <TaskListHeader checked={selection.allSelected} disabled={!anyOpen} onChange={selection.selectAll} />
-      {tasks.isPending && (
-        <Loading what="the tasks" className="p-4 sm:px-6">
-          <Skeleton className="h-40" />
-        </Loading>
-      )}
+      {tasks.isPending && <Loading what="the tasks" className="p-4 sm:px-6" skeleton="h-40" />}
       {tasks.data?.length === 0 && !unindexed && (
         <p className="p-10 text-center text-muted">{describeEmptyList(filter)}</p>
       )}

@@ -1,9 +1,8 @@
 "use client";
 
 import { ListChecks } from "lucide-react";
-import Link from "next/link";
 import { useSession } from "@/components/session/unlocked-session";
-import { buttonClass } from "@/components/ui/button";
+import { ButtonLink } from "@/components/ui/button";
 import { CopyableSnippet } from "@/components/ui/copy";
 import { PageBody, PageHeader } from "@/components/ui/page-layout";
 import { QueryView } from "@/components/ui/query-view";
@@ -26,9 +25,7 @@ export function TasksPage() {
         <NoTasks />
       ) : (
         <PageBody>
-          <QueryView query={summaries} what="the tasks">
-            {() => null}
-          </QueryView>
+          <QueryView query={summaries} what="the tasks" />
         </PageBody>
       )}
     </>
@@ -41,12 +38,9 @@ function NoTasks() {
   const action = (
     <>
       {demo && <CopyableSnippet what="command" text={formatCurlCommand(url + endpointPath(demo))} />}
-      <Link
-        href={paths.agent(keyring.identities[0]?.name ?? "", "a2a")}
-        className={buttonClass({ variant: "primary" })}
-      >
+      <ButtonLink href={paths.agent(keyring.identities[0]?.name ?? "", "a2a")} variant="primary">
         Set up an endpoint
-      </Link>
+      </ButtonLink>
     </>
   );
   return (
