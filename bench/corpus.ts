@@ -1,9 +1,11 @@
 // Measures the guards end to end: false positives on real files, and false negatives on planted credentials.
 // docs/benchmarks.md has the method and the figures.
+
 import { randomUUID } from "node:crypto";
 import { readdirSync, readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
 import pLimit from "p-limit";
+import { endpointPath } from "@/lib/a2a/endpoint";
 import { plantCredentials, seededRandom } from "@/lib/a2a/guards/credentials.fixture";
 import { callA2a, type LoadTarget } from "./load";
 import { type BenchSandbox, benchScriptArgs, CLI_PATH } from "./sandbox";
@@ -45,7 +47,7 @@ export async function benchGuardAccuracy(sandbox: BenchSandbox): Promise<void> {
     sandbox.run(CLI_PATH, "agent", "create", name, "--key", key, "--url", url);
     const token = sandbox.run(CLI_PATH, "token", "create", "--key", key, "bench");
     await sandbox.start(benchScriptArgs("echo-worker", key, ...chunkLength));
-    return { url: `${url}/api/a2a/${name}`, token };
+    return { url: url + endpointPath(name), token };
   }
   const [whole, split] = [await agent("whole.eth"), await agent("split.eth", "7")];
   const limit = pLimit(8);

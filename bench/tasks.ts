@@ -1,4 +1,7 @@
 // Compares the console with the A2A SDK's stock server. docs/a2a.md has the method and the figures.
+import { endpointPath } from "@/lib/a2a/endpoint";
+import { sessionClient } from "@/lib/api/console-session";
+import { tasksApi } from "@/lib/api/monitor";
 import { openAgentClient } from "@/lib/cli/open-agent";
 import { CALLER_COUNT, callA2a, type LoadTarget, measureMedianMs, measureTaskRate, median } from "./load";
 import { type BenchSandbox, benchScriptArgs, CLI_PATH } from "./sandbox";
@@ -16,7 +19,7 @@ async function startConsole(sandbox: BenchSandbox, data: string) {
     sandbox.run(CLI_PATH, "agent", "create", name, "--key", key, "--url", url);
     return {
       key,
-      url: `${url}/api/a2a/${name}`,
+      url: url + endpointPath(name),
       token: sandbox.run(CLI_PATH, "token", "create", "--key", key, "bench"),
     };
   }
@@ -52,14 +55,14 @@ export async function benchTaskRates(sandbox: BenchSandbox): Promise<void> {
 export async function benchTaskLogGrowth(sandbox: BenchSandbox): Promise<void> {
   const { echo, megabytes } = await startConsole(sandbox, "sizes");
   const { agent, connection } = await openAgentClient(echo);
-  const monitor = (path: string) => async () =>
-    (await connection.session.request(agent.signer, `${path}?agent=${agent.identity.name}`)).text();
+  const api = sessionClient(connection.session, agent.signer);
+  const query = { agent: agent.identity.name };
   async function measure(added: number): Promise<Record<string, number>> {
     await measureTaskRate(echo, added, { waits: true });
     return {
       "ListTasks, ms": await measureMedianMs(() => callA2a(echo, "ListTasks", {})),
-      "the monitor's list, ms": await measureMedianMs(monitor("/api/tasks")),
-      "the monitor's counts, ms": await measureMedianMs(monitor("/api/tasks/standings")),
+      "the monitor's list, ms": await measureMedianMs(() => api(tasksApi.list, { query })),
+      "the monitor's counts, ms": await measureMedianMs(() => api(tasksApi.countsByAgent, { query })),
       "resident memory, MB": megabytes(),
     };
   }

@@ -1,51 +1,45 @@
 import { useQuery, useQueryClient } from "@tanstack/react-query";
-import { useConsoleApi, useConsoleMutation, withQuery } from "@/components/session/hooks/use-console";
-import { agentApiPath } from "@/lib/api/console-session";
-import type { Discovery, Peer, PeerCall, PeerEdit, PeerInput, PlacedCall } from "@/lib/api/peers";
+import { useConsoleApi, useConsoleMutation } from "@/components/session/hooks/use-console";
+import { type PeerCall, type PeerEdit, type PeerInput, peersApi } from "@/lib/api/peers";
 
-export function usePeers(agent: string) {
-  const { names, fetchJson } = useConsoleApi();
+export function usePeers(name: string) {
+  const { names, api } = useConsoleApi();
   return useQuery({
-    queryKey: ["console", "peers", agent],
+    queryKey: ["console", "peers", name],
     async queryFn() {
-      if (!names.includes(agent)) throw new Error("Sign in to see this.");
-      return fetchJson<Peer[]>(agentApiPath(agent, "peers"));
+      if (!names.includes(name)) throw new Error("Sign in to see this.");
+      return api(peersApi.list, { name });
     },
     refetchInterval: 10_000,
   });
 }
 
 /** Keyed outside "console", so that invalidating those queries does not refetch every peer's card. */
-export function usePeerDiscovery(agent: string, peer: string) {
-  const { fetchJson } = useConsoleApi();
+export function usePeerDiscovery(name: string, peer: string) {
+  const { api } = useConsoleApi();
   return useQuery({
-    queryKey: ["card", agent, peer],
-    queryFn: () => fetchJson<Discovery>(agentApiPath(agent, "peers/discover"), { json: { peer } }),
+    queryKey: ["card", name, peer],
+    queryFn: () => api(peersApi.discover, { name, body: { peer } }),
     staleTime: 60_000,
   });
 }
 
 /** Adds or replaces `peers`, or changes some fields of one. */
-export function useSavePeers(agent: string) {
-  const { fetchJson } = useConsoleApi();
+export function useSavePeers(name: string) {
+  const { api } = useConsoleApi();
   const queryClient = useQueryClient();
-  return useConsoleMutation((json: { peers: PeerInput[]; replace: boolean } | PeerEdit) =>
-    fetchJson(agentApiPath(agent, "peers"), { method: "peers" in json ? "POST" : "PATCH", json }).finally(
-      () => void queryClient.resetQueries({ queryKey: ["card", agent] }),
-    ),
-  );
+  return useConsoleMutation((body: { peers: PeerInput[]; replace: boolean } | PeerEdit) => {
+    const saving = "peers" in body ? api(peersApi.save, { name, body }) : api(peersApi.edit, { name, body });
+    return saving.finally(() => void queryClient.resetQueries({ queryKey: ["card", name] }));
+  });
 }
 
-export function useRemovePeer(agent: string) {
-  const { fetchJson } = useConsoleApi();
-  return useConsoleMutation((peer: string) =>
-    fetchJson(withQuery(agentApiPath(agent, "peers"), { peer }), { method: "DELETE" }),
-  );
+export function useRemovePeer(name: string) {
+  const { api } = useConsoleApi();
+  return useConsoleMutation((peer: string) => api(peersApi.remove, { name, query: { peer } }));
 }
 
-export function useCallPeer(agent: string) {
-  const { fetchJson } = useConsoleApi();
-  return useConsoleMutation((json: PeerCall) =>
-    fetchJson<PlacedCall>(agentApiPath(agent, "calls"), { json }),
-  );
+export function useCallPeer(name: string) {
+  const { api } = useConsoleApi();
+  return useConsoleMutation((body: PeerCall) => api(peersApi.call, { name, body }));
 }

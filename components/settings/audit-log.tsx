@@ -1,7 +1,7 @@
 import { Ban, Download, ScrollText } from "lucide-react";
 import Link from "next/link";
 import { useAgentFilter } from "@/components/session/acting-as";
-import { useConsoleApi, withQuery } from "@/components/session/hooks/use-console";
+import { useConsoleApi } from "@/components/session/hooks/use-console";
 import { loadNextPage, useLivePages } from "@/components/session/hooks/use-live-pages";
 import { ActionButton } from "@/components/ui/action-button";
 import { Badge } from "@/components/ui/badge";
@@ -17,21 +17,27 @@ import { SearchBox, useUrlSearch } from "@/components/ui/search-box";
 import { EmptyState, Loading, Skeleton } from "@/components/ui/states";
 import { RelativeTime } from "@/components/ui/time";
 import { VirtualList } from "@/components/ui/virtual-list";
-import type { AuditEntry } from "@/lib/api/monitor";
+import { AUDIT_OUTCOMES, type AuditEntry, auditApi } from "@/lib/api/monitor";
 
 const ROW_CLASS = "grid gap-x-4 gap-y-1 border-b px-4 sm:px-6 md:grid-cols-[minmax(0,1fr)_10rem_13rem_5rem]";
 
 const idOf = ({ id }: AuditEntry): string => id;
 
 export function AuditLog() {
-  const { names, request } = useConsoleApi();
+  const { names, api } = useConsoleApi();
   const [agent, setAgent] = useAgentFilter();
   const [outcome, setOutcome] = useSearchParam("outcome");
   const { box, search } = useUrlSearch();
-  const filter = { agent: names.filter((name) => !agent || name === agent), outcome, search };
-  const entries = useLivePages<AuditEntry>("/api/audit", filter);
+  const query = {
+    agent: names.filter((name) => !agent || name === agent),
+    outcome: AUDIT_OUTCOMES.find((each) => each === outcome),
+    search,
+  };
+  const entries = useLivePages(["audit", query], (before) =>
+    api(auditApi.list, { query: { ...query, before } }),
+  );
   const download = useAction(async () =>
-    saveFile("audit.jsonl", await (await request(withQuery("/api/audit/export", filter))).blob()),
+    saveFile("audit.jsonl", await (await api(auditApi.export, { query })).blob()),
   );
 
   const lead = (

@@ -5,15 +5,20 @@ import { StatusBadge } from "@/components/ui/badge";
 import { DetailItem, DetailList } from "@/components/ui/detail-list";
 import { Section } from "@/components/ui/page-layout";
 import { Skeleton } from "@/components/ui/states";
+import { anonymousClient } from "@/lib/api/client";
+import { networkApi } from "@/lib/api/network";
 
-const HEALTH_LABELS = { chain: "Chain", blobs: "Storage", database: "Database" };
+const HEALTH_LABELS = [
+  ["chain", "Chain"],
+  ["blobs", "Storage"],
+  ["database", "Database"],
+] as const;
 
 export function NetworkSection() {
   const { name, chainId, contracts, joined } = useSession().descriptor;
   const { data, isError } = useQuery({
     queryKey: ["health"],
-    // The status is not checked, because a 503 has the same JSON body and says which part is down.
-    queryFn: async (): Promise<Record<string, string>> => (await fetch("/api/health")).json(),
+    queryFn: () => anonymousClient(window.location.origin)(networkApi.health, {}),
     refetchInterval: 10_000,
   });
   return (
@@ -28,7 +33,7 @@ export function NetworkSection() {
         <DetailItem name="ENS registry">
           <ExplorerHash value={contracts.ensRegistry} what="registry’s address" />
         </DetailItem>
-        {Object.entries(HEALTH_LABELS).map(([part, label]) => (
+        {HEALTH_LABELS.map(([part, label]) => (
           <DetailItem key={part} name={label}>
             {data || isError ? (
               <HealthBadge ok={!isError && data?.[part] === "ok"} />

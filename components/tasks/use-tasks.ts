@@ -1,31 +1,30 @@
 import { keepPreviousData, useQuery } from "@tanstack/react-query";
 import { useSearchParams } from "next/navigation";
-import { useConsoleApi, useConsoleMutation, withQuery } from "@/components/session/hooks/use-console";
-import { LIVE_POLL_MS } from "@/components/session/hooks/use-live-pages";
+import { useConsoleApi, useConsoleMutation } from "@/components/session/hooks/use-console";
+import { LIVE_POLL_MS, useLivePages } from "@/components/session/hooks/use-live-pages";
 import type { TaskState } from "@/lib/a2a/task/events";
-import type {
-  AgentTaskCounts,
-  CountsByState,
-  OperatorAction,
-  SearchCoverage,
-  TaskActivity,
-  TaskCounts,
-  TaskDetail,
-  TaskFilter,
+import type { ApiClient } from "@/lib/api/client";
+import {
+  type AgentTaskCounts,
+  type CountsByState,
+  MAX_CANCEL_BATCH,
+  type OperatorAction,
+  type TaskDetail,
+  type TaskFilter,
+  tasksApi,
 } from "@/lib/api/monitor";
 
 const BACKGROUND_POLL_MS = 3000;
 const MAX_POLL_MS = 10_000;
-const MAX_CANCEL_BATCH = 1000;
 
 export type TaskListFilter = Omit<TaskFilter, "before"> & { agent: string[] };
 
 /** Polls each agent's endpoint, runner and task counts. Slow unless `live`, as the sidebar always polls. */
 export function useAgentSummaries({ live = false } = {}) {
-  const { names, fetchJson } = useConsoleApi();
+  const { names, api } = useConsoleApi();
   return useQuery({
     queryKey: ["console", "standings", names],
-    queryFn: () => fetchJson<AgentTaskCounts[]>(withQuery("/api/tasks/standings", { agent: names })),
+    queryFn: () => api(tasksApi.countsByAgent, { query: { agent: names } }),
     refetchInterval: live ? LIVE_POLL_MS : BACKGROUND_POLL_MS,
     placeholderData: keepPreviousData,
   });
@@ -41,19 +40,24 @@ export const countUnattendedTasks = ({ shared, runnerOnline, callers }: AgentTas
 export const countPeerQuestions = ({ peers }: AgentTaskCounts): number =>
   countInState(peers, "input-required");
 
-/** Polls `/api/tasks/<route>` with the filter. The interval grows when the console responds slowly. */
-function useFilteredQuery<T>(
-  route: string,
-  filter: TaskListFilter,
+export function useTaskPages(filter: TaskListFilter) {
+  const { api } = useConsoleApi();
+  return useLivePages(["tasks", filter], (before) => api(tasksApi.list, { query: { ...filter, before } }));
+}
+
+/** Polls the console. The interval grows when it responds slowly. */
+function useAdaptivePoll<T>(
+  key: unknown[],
+  load: (api: ApiClient) => Promise<T>,
   intervalMs: number,
-  { enabled = true } = {},
+  enabled = true,
 ) {
-  const { fetchJson } = useConsoleApi();
+  const { api } = useConsoleApi();
   return useQuery({
-    queryKey: ["console", route, filter],
+    queryKey: ["console", ...key],
     async queryFn() {
       const startedAt = performance.now();
-      const answer = await fetchJson<T>(withQuery(`/api/tasks/${route}`, filter));
+      const answer = await load(api);
       return { answer, tookMs: performance.now() - startedAt };
     },
     select: ({ answer }) => answer,
@@ -65,25 +69,28 @@ function useFilteredQuery<T>(
   });
 }
 
-export const useTaskCounts = (filter: TaskListFilter) =>
-  useFilteredQuery<TaskCounts>("counts", filter, LIVE_POLL_MS);
+export const useTaskCounts = (query: TaskListFilter) =>
+  useAdaptivePoll(["counts", query], (api) => api(tasksApi.counts, { query }), LIVE_POLL_MS);
 
-export const useTaskActivity = (filter: TaskListFilter) =>
-  useFilteredQuery<TaskActivity[]>("activity", filter, BACKGROUND_POLL_MS);
+export const useTaskActivity = (query: TaskListFilter) =>
+  useAdaptivePoll(["activity", query], (api) => api(tasksApi.activity, { query }), BACKGROUND_POLL_MS);
 
-export const useUnfinishedTaskIds = (filter: TaskListFilter, enabled: boolean) =>
-  useFilteredQuery<{ ids: string[] } & SearchCoverage>("unfinished", filter, BACKGROUND_POLL_MS, { enabled });
-
-const taskPath = (id: string): string => `/api/tasks/${encodeURIComponent(id)}`;
+export const useUnfinishedTaskIds = (query: TaskListFilter, enabled: boolean) =>
+  useAdaptivePoll(
+    ["unfinished", query],
+    (api) => api(tasksApi.unfinished, { query }),
+    BACKGROUND_POLL_MS,
+    enabled,
+  );
 
 /** A task with all its events. Each refresh fetches only the new ones. */
 export function useTask(id: string) {
-  const { fetchJson } = useConsoleApi();
+  const { api } = useConsoleApi();
   return useQuery({
     queryKey: ["console", "task", id],
     async queryFn({ client, queryKey }) {
       const known = client.getQueryData<TaskDetail>(queryKey)?.events ?? [];
-      const detail = await fetchJson<TaskDetail>(`${taskPath(id)}?after=${known.length}`);
+      const detail = await api(tasksApi.read, { id, query: { after: known.length } });
       return { ...detail, events: [...known, ...detail.events] };
     },
     // Keep polling a finished task, more slowly: it can still get a late result or a webhook delivery.
@@ -94,18 +101,18 @@ export function useTask(id: string) {
 }
 
 export function useTaskAction(id: string) {
-  const { fetchJson } = useConsoleApi();
-  return useConsoleMutation((json: OperatorAction) => fetchJson<{ id: string }>(taskPath(id), { json }));
+  const { api } = useConsoleApi();
+  return useConsoleMutation((body: OperatorAction) => api(tasksApi.act, { id, body }));
 }
 
 /** Cancels tasks in batches, and resolves to the number that were cancelled. */
 export function useCancelTasks() {
-  const { fetchJson } = useConsoleApi();
+  const { api } = useConsoleApi();
   return useConsoleMutation(async (ids: string[]) => {
     let count = 0;
     for (let start = 0; start < ids.length; start += MAX_CANCEL_BATCH) {
-      const json = { ids: ids.slice(start, start + MAX_CANCEL_BATCH) };
-      count += (await fetchJson<{ canceled: string[] }>("/api/tasks/cancel", { json })).canceled.length;
+      const body = { ids: ids.slice(start, start + MAX_CANCEL_BATCH) };
+      count += (await api(tasksApi.cancel, { body })).canceled.length;
     }
     return count;
   });

@@ -67,31 +67,34 @@ export const newTokenSchema = z.object({
 });
 export type NewToken = z.infer<typeof newTokenSchema>;
 
-export type TokenInfo = {
-  id: string;
-  label: string;
-  createdAt: number;
-  replyWindow: number | null;
-  trusted: boolean;
-};
+export const tokenInfoSchema = z.object({
+  id: z.string(),
+  label: z.string(),
+  createdAt: z.number(),
+  replyWindow: z.number().nullable(),
+  trusted: z.boolean(),
+});
+export type TokenInfo = z.infer<typeof tokenInfoSchema>;
 
 /** The random suffix of a token's id. It distinguishes tokens that share a label. */
 export const tokenSuffix = (id: string): string => `#${id.slice(-6)}`;
 
 /** Who may call. After its last token is revoked, an endpoint admits `nobody` until its owner reopens it. */
-export type AllowedCallers = "tokens" | "local" | "nobody";
+const allowedCallersField = z.enum(["tokens", "local", "nobody"]);
+export type AllowedCallers = z.infer<typeof allowedCallersField>;
 
-export type EndpointView = {
+export const endpointViewSchema = z.object({
   /** With a trailing slash, which some clients need in order to find the card. */
-  url: string;
-  settings: EndpointSettings;
-  tokens: TokenInfo[];
-  callers: AllowedCallers;
+  url: z.string(),
+  settings: endpointSettingsSchema,
+  tokens: z.array(tokenInfoSchema),
+  callers: allowedCallersField,
   /** Whether the console's `A2A_AUTH_TOKEN` setting is a valid token for this agent. */
-  hasSettingsToken: boolean;
-  consoleReplyWindow: number;
-  runnerOnline: boolean;
-};
+  hasSettingsToken: z.boolean(),
+  consoleReplyWindow: z.number(),
+  runnerOnline: z.boolean(),
+});
+export type EndpointView = z.infer<typeof endpointViewSchema>;
 
 /** The caller id of a local program that sends no token. */
 export const LOCAL_CALLER = "local";

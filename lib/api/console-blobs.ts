@@ -1,39 +1,36 @@
 import { base64 } from "@scure/base";
-import * as z from "zod";
 import type { BlobStore } from "@/lib/network/network";
 import { BlobMissingError } from "@/lib/network/storage/blobs";
 import { bytes32Field } from "@/lib/protocol/fields";
 import type { Root } from "@/lib/protocol/root";
-import { type ConsoleRequest, parseConsoleResponse, requestConsole } from "./console-request";
-
-export const MAX_BATCH_ROOTS = 256;
-
-const lineSchema = z.object({ root: bytes32Field, data: z.string().nullable() });
+import { type ApiClient, createApiClient, type SendRequest } from "./client";
+import { requestConsole } from "./console-request";
+import { blobLineSchema, blobsApi, MAX_BATCH_ROOTS } from "./network";
 
 type PendingDownload = { root: Root; resolve(bytes: Uint8Array): void; reject(error: unknown): void };
 
-/** Replaceable, so that a caller can send the request with a session token. */
-type Requester = (url: string, request: ConsoleRequest) => Promise<Response>;
+/** `send` is replaceable, so that a caller can add a token. `as` names the uploading agent. */
+type BlobStoreOptions = { send?: SendRequest; as?: string };
 
 /** Downloads started in the same tick share one request, and each settles as soon as its blob arrives. */
-export function createConsoleBlobStore(blobsUrl: string, request: Requester = requestConsole): BlobStore {
+export function createConsoleBlobStore(
+  blobsUrl: string,
+  { send = requestConsole, as }: BlobStoreOptions = {},
+): BlobStore {
+  // A descriptor may put the blob routes at any URL.
+  const api = createApiClient((path, request) =>
+    send(blobsUrl + path.slice(blobsApi.upload.path.length), request),
+  );
   let pending: PendingDownload[] = [];
 
   function flush(): void {
     const batch = pending;
     pending = [];
-    if (batch.length > 0)
-      void downloadBatch((roots) => request(`${blobsUrl}/batch`, { json: { roots } }), batch);
+    if (batch.length > 0) void downloadBatch(api, batch);
   }
 
   return {
-    async upload(bytes) {
-      const response = await parseConsoleResponse(
-        z.object({ rootHash: bytes32Field }),
-        await request(blobsUrl, { bytes }),
-      );
-      return response.rootHash;
-    },
+    upload: async (bytes) => (await api(blobsApi.upload, { query: { as }, bytes })).rootHash,
     download: (root) =>
       new Promise((resolve, reject) => {
         pending.push({ root: bytes32Field.parse(root), resolve, reject });
@@ -43,15 +40,12 @@ export function createConsoleBlobStore(blobsUrl: string, request: Requester = re
   };
 }
 
-async function downloadBatch(
-  requestBatch: (roots: Root[]) => Promise<Response>,
-  batch: PendingDownload[],
-): Promise<void> {
+async function downloadBatch(api: ApiClient, batch: PendingDownload[]): Promise<void> {
   let failure: unknown = new BlobMissingError();
   try {
     const roots = [...new Set(batch.map(({ root }) => root))];
-    for await (const line of readLines(await requestBatch(roots))) {
-      const { root, data } = lineSchema.parse(JSON.parse(line));
+    for await (const line of readLines(await api(blobsApi.batch, { body: { roots } }))) {
+      const { root, data } = blobLineSchema.parse(JSON.parse(line));
       for (const download of batch.filter((candidate) => candidate.root === root)) {
         if (data === null) download.reject(failure);
         else download.resolve(base64.decode(data));

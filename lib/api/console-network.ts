@@ -1,8 +1,9 @@
 import { http, type Transport } from "viem";
-import { type NetworkDescriptor, networkDescriptorSchema, toNetworkDescriptor } from "@/lib/network/config";
+import { type NetworkDescriptor, toNetworkDescriptor } from "@/lib/network/config";
 import { createChainClient, type Network } from "@/lib/network/network";
+import { anonymousClient } from "./client";
 import { createConsoleBlobStore } from "./console-blobs";
-import { requestConsole, requestConsoleJson } from "./console-request";
+import { networkApi } from "./network";
 
 export const DEFAULT_CONSOLE_URL = "http://127.0.0.1:3000";
 
@@ -18,10 +19,7 @@ export function parseConsoleUrl(input: string): string {
 
 /** The descriptor's URLs are rewritten to `consoleUrl`, since a console may have several addresses. */
 export async function fetchNetworkDescriptor(consoleUrl: string): Promise<NetworkDescriptor> {
-  return toNetworkDescriptor(
-    await requestConsoleJson(networkDescriptorSchema, new URL("/api/network", consoleUrl)),
-    consoleUrl,
-  );
+  return toNetworkDescriptor(await anonymousClient(consoleUrl)(networkApi.descriptor, {}), consoleUrl);
 }
 
 export function connectConsoleNetwork(descriptor: NetworkDescriptor, transport?: Transport): Network {
@@ -30,7 +28,7 @@ export function connectConsoleNetwork(descriptor: NetworkDescriptor, transport?:
     ...createChainClient(descriptor, transport ?? http(rpcUrl, { batch: { batchSize: 100 }, retryCount: 0 })),
     blobs: createConsoleBlobStore(blobsUrl),
     faucet: faucetUrl
-      ? async (address) => void (await requestConsole(faucetUrl, { json: { address } }))
+      ? async (address) => void (await anonymousClient(faucetUrl)(networkApi.faucet, { body: { address } }))
       : undefined,
   };
 }

@@ -28,11 +28,13 @@ export type ConsoleRequest = {
   bytes?: Uint8Array;
   token?: string;
   signal?: AbortSignal;
+  /** An error status whose response is returned instead of thrown. */
+  degradedStatus?: number;
 };
 
 export async function requestConsole(
   url: string | URL,
-  { method, json, bytes, token, signal: stop }: ConsoleRequest = {},
+  { method, json, bytes, token, signal: stop, degradedStatus }: ConsoleRequest = {},
 ): Promise<Response> {
   const headers = new Headers(token ? { authorization: `Bearer ${token}` } : {});
   const body = (bytes as Uint8Array<ArrayBuffer> | undefined) ?? JSON.stringify(json);
@@ -49,7 +51,7 @@ export async function requestConsole(
       cause,
     });
   });
-  if (response.ok) return response;
+  if (response.ok || response.status === degradedStatus) return response;
   const problem = z.object({ error: z.string() }).safeParse(await response.json().catch(() => undefined));
   throw new ConsoleError(
     response.status,
@@ -57,18 +59,4 @@ export async function requestConsole(
     problem.success,
     response.headers,
   );
-}
-
-export async function requestConsoleJson<T>(
-  schema: z.ZodType<T>,
-  url: string | URL,
-  request?: ConsoleRequest,
-): Promise<T> {
-  return parseConsoleResponse(schema, await requestConsole(url, request));
-}
-
-export async function parseConsoleResponse<T>(schema: z.ZodType<T>, response: Response): Promise<T> {
-  const parsed = schema.safeParse(await response.json().catch(() => undefined));
-  if (!parsed.success) throw new Error(`Unexpected response from ${response.url}. Is it a Hermes Console?`);
-  return parsed.data;
 }

@@ -1,12 +1,9 @@
 import pLimit from "p-limit";
 import { createSiweMessage } from "viem/siwe";
-import * as z from "zod";
 import type { Signer } from "@/lib/network/rpc/signer";
-import { ConsoleError, type ConsoleRequest, requestConsole, requestConsoleJson } from "./console-request";
-
-export type ConsoleSessionState = { token: string; addresses: string[]; expiresAt: number };
-
-const stateSchema = z.object({ token: z.string(), addresses: z.array(z.string()), expiresAt: z.number() });
+import { type ConsoleSessionState, sessionApi } from "./account";
+import { type ApiClient, anonymousClient, createApiClient } from "./client";
+import { ConsoleError, type ConsoleRequest, requestConsole } from "./console-request";
 
 type ConsoleSessionOptions = {
   url: string;
@@ -40,13 +37,8 @@ export class ConsoleSession {
       if (this.#ended) throw new Error("The session has ended. Unlock again.");
       if (this.isSignedIn(signer)) return;
       const { url, chainId, onChange } = this.#options;
-      const { nonce } = await requestConsoleJson(
-        z.object({ nonce: z.string() }),
-        new URL("/api/session/nonce", url),
-        {
-          method: "POST",
-        },
-      );
+      const api = anonymousClient(url);
+      const { nonce } = await api(sessionApi.nonce, {});
       const { host, origin } = new URL(url);
       const statement = "Sign in to Hermes Console. This costs nothing and reveals no key.";
       const { address } = signer;
@@ -59,11 +51,8 @@ export class ConsoleSession {
         nonce,
         statement,
       });
-      const json = { message, signature: await signer.signText(message) };
-      this.#state = await requestConsoleJson(stateSchema, new URL("/api/session", url), {
-        json,
-        token: this.#state?.token,
-      });
+      const body = { message, signature: await signer.signText(message) };
+      this.#state = await api(sessionApi.signIn, { body, token: this.#state?.token });
       onChange?.(this.#state);
     });
   }
@@ -90,9 +79,10 @@ export class ConsoleSession {
     this.#ended = true;
     const token = this.#state?.token;
     this.#state = undefined;
-    if (token) await requestConsole(new URL("/api/session", this.#options.url), { method: "DELETE", token });
+    if (token) await anonymousClient(this.#options.url)(sessionApi.signOut, { token });
   }
 }
 
-export const agentApiPath = (name: string, rest: string): string =>
-  `/api/agents/${encodeURIComponent(name)}/${rest}`;
+/** A client that signs `signer` in when the console asks for it. */
+export const sessionClient = (session: ConsoleSession, signer: Signer): ApiClient =>
+  createApiClient((path, request) => session.request(signer, path, request));

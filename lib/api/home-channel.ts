@@ -1,5 +1,6 @@
 import * as z from "zod";
 import { tokenField } from "./peers";
+import { agentRoute } from "./route";
 
 export const CHAT_SERVICES = ["telegram", "discord", "slack", "signal"] as const;
 export type ChatService = (typeof CHAT_SERVICES)[number];
@@ -31,10 +32,27 @@ export const homeChannelSchema = z.object({
 });
 export type HomeChannel = z.infer<typeof homeChannelSchema>;
 
-export type HomeChannelView = {
-  channel: Omit<HomeChannel, "token"> | null;
+const response = z.object({
+  // A channel from the console's settings is not held to the form's limits.
+  channel: homeChannelSchema
+    .omit({ token: true })
+    .extend({ chat: z.string(), account: z.string().optional() })
+    .nullable(),
   /** It comes from the console's settings, and cannot be changed in the dashboard. */
-  fixed: boolean;
+  fixed: z.boolean(),
   /** Why the last message did not go out. */
-  error: string | null;
+  error: z.string().nullable(),
+});
+export type HomeChannelView = z.infer<typeof response>;
+
+export const homeChannelApi = {
+  read: agentRoute("GET", "home", { response }),
+  save: agentRoute("PUT", "home", { body: homeChannelSchema, response }),
+  /** Changes only the fields that are given. */
+  edit: agentRoute("PATCH", "home", {
+    body: homeChannelSchema.extend({ exchanges: z.boolean() }).partial(),
+    response,
+  }),
+  remove: agentRoute("DELETE", "home", { response }),
+  test: agentRoute("POST", "home/test", { response: z.object({ sent: z.literal(true) }) }),
 };

@@ -1,10 +1,12 @@
 import * as z from "zod";
-import type { GuardFinding, TaskState } from "@/lib/a2a/task/events";
-import { type Artifact, idField } from "@/lib/a2a/task/message";
+import { discoverySchema } from "@/lib/a2a/discovery";
+import { type GuardFinding, guardFindingSchema, taskStateField } from "@/lib/a2a/task/events";
+import { idField, storedArtifactSchema } from "@/lib/a2a/task/message";
 import { LIMITS } from "@/lib/protocol/limits";
 import { tryNormalizeName } from "@/lib/protocol/names";
+import { agentParams, agentRoute, route } from "./route";
 
-export type { Discovery } from "@/lib/a2a/outbound/discover";
+export type { Discovery } from "@/lib/a2a/discovery";
 
 export const MAX_PEERS = 200;
 
@@ -61,7 +63,14 @@ export const peerEditSchema = peerSchema.extend({
 });
 export type PeerEdit = z.infer<typeof peerEditSchema>;
 
-export type Peer = Omit<PeerInput, "token"> & { hasToken: boolean };
+const savedPeerSchema = z.object({
+  name: z.string(),
+  address: z.string(),
+  description: z.string(),
+  timeout: z.number().nullable(),
+  hasToken: z.boolean(),
+});
+export type Peer = z.infer<typeof savedPeerSchema>;
 
 /** A configured name, an ENS name or a URL. */
 export const peerField = oneLine.min(1, "expected a peer").max(2000);
@@ -78,37 +87,67 @@ export const peerCallSchema = z
   .refine(({ peer, continues }) => peer ?? continues, "expected a peer, or a task to continue");
 export type PeerCall = z.infer<typeof peerCallSchema>;
 
-/** The task that a call created, and the default time-outs for waiting on it, in seconds. */
-export type PlacedCall = {
-  id: string;
-  timeouts: { peer: number | null; console: number };
-  /** What the guard took out of the task before it was sent. */
-  notice?: string;
-};
-
 /** An outbound task, as its sender sees it. */
-export type CallView = {
-  id: string;
-  peer: string;
-  state: TaskState;
-  reply: string;
-  artifacts: Artifact[];
+const callViewSchema = z.object({
+  id: z.string(),
+  peer: z.string(),
+  state: taskStateField,
+  reply: z.string(),
+  artifacts: z.array(storedArtifactSchema),
   /** The peer's progress, its question, or the reason for the end. */
-  note?: string;
+  note: z.string().optional(),
   /** What this agent's guard took out of the task before it was sent. */
-  notice?: string;
+  notice: z.string().optional(),
   /** Suspected prompt injections in the peer's text. They are flagged, not removed. */
-  flags?: GuardFinding[];
-};
+  flags: z.array(guardFindingSchema).optional(),
+});
+export type CallView = z.infer<typeof callViewSchema>;
 
 /** Names the matched rules but quotes no text, because a model may read the notice. */
 export const formatFlagNotice = (flags: GuardFinding[]): string =>
   `The guard flagged text that may be an attempt to instruct a model (${[...new Set(flags.map(({ rule }) => rule))].join(", ")}). Nothing was changed.`;
 
-/** An outbound task in a list. `createdAt` is in Unix milliseconds. */
-export type CallSummary = Pick<CallView, "id" | "peer" | "state"> & { preview: string; createdAt: number };
-
 export const MAX_LISTED_CALLS = 200;
 
 /** The HTTP status of a request that saved some peers and skipped others. */
 export const PARTIAL_SAVE_STATUS = 422;
+
+const peerList = z.array(savedPeerSchema);
+const onePeer = z.object({ peer: peerField });
+
+export const peersApi = {
+  list: agentRoute("GET", "peers", { response: peerList }),
+  /** With `replace: false`, a peer whose name already exists is rejected. */
+  save: agentRoute("POST", "peers", {
+    body: z.object({ peers: z.array(peerSchema).min(1).max(MAX_PEERS), replace: z.boolean().default(true) }),
+    response: peerList,
+  }),
+  edit: agentRoute("PATCH", "peers", { body: peerEditSchema, response: peerList }),
+  remove: agentRoute("DELETE", "peers", { query: onePeer, response: peerList }),
+  discover: agentRoute("POST", "peers/discover", { body: onePeer, response: discoverySchema }),
+  /** Returns the task that it created, and the default time-outs for waiting on it, in seconds. */
+  call: agentRoute("POST", "calls", {
+    body: peerCallSchema,
+    response: callViewSchema
+      .pick({ id: true, notice: true })
+      .extend({ timeouts: z.object({ peer: z.number().nullable(), console: z.number() }) }),
+  }),
+  /** The agent's outbound tasks, newest first. `createdAt` is in Unix milliseconds. */
+  listCalls: agentRoute("GET", "calls", {
+    query: z.object({
+      limit: z.coerce.number<number>().int().min(1).max(MAX_LISTED_CALLS).default(20),
+      before: idField.optional(),
+    }),
+    response: z.array(
+      callViewSchema
+        .pick({ id: true, peer: true, state: true })
+        .extend({ preview: z.string(), createdAt: z.number() }),
+    ),
+  }),
+  /** Returns the task once it settles, or its current state after `wait` seconds. */
+  awaitCall: route("GET", "/api/agents/[name]/calls/[id]", {
+    params: agentParams.extend({ id: idField }),
+    query: z.object({ wait: z.coerce.number<number>().min(0).max(25).default(0) }),
+    response: callViewSchema,
+  }),
+};

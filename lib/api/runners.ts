@@ -1,7 +1,13 @@
 // How the runners of one agent share its work. docs/runner.md describes the routes.
 import * as z from "zod";
 import { idField } from "@/lib/a2a/task/message";
-import { taskTurnSchema, type WorkerReport } from "@/lib/a2a/task/worker-protocol";
+import {
+  claimRequestSchema,
+  reportVerdictSchema,
+  taskTurnSchema,
+  workerReportSchema,
+} from "@/lib/a2a/task/worker-protocol";
+import { agentRoute } from "./route";
 
 /** The block after which an agent's sealed messages are answered, and that block's time in seconds. */
 export const messageCursorSchema = z.object({ block: z.int().min(0), time: z.int().min(0) });
@@ -81,6 +87,28 @@ export const turnOfferSchema = taskTurnSchema.extend({ queuedBeforeRestore: z.nu
 export type TurnOffer = z.infer<typeof turnOfferSchema>;
 
 /** `after` is the `n` of the turn's previous output report. The console uses it to detect lost output. */
-export type LinkedReport = WorkerReport & { after?: number };
+const linkedReportSchema = workerReportSchema.extend({ after: z.int().optional() });
+export type LinkedReport = z.infer<typeof linkedReportSchema>;
 
-export const reportLinksSchema = z.object({ reports: z.array(z.object({ after: z.int().optional() })) });
+export const runnerApi = {
+  /** Long-polls for queued tasks. `enabled` says whether the agent's endpoint is on. */
+  claim: agentRoute("POST", "work/claim", {
+    body: claimRequestSchema,
+    response: z.object({ turns: z.array(turnOfferSchema), enabled: z.boolean() }),
+    fastPath: true,
+  }),
+  report: agentRoute("POST", "work/report", {
+    body: z.object({ reports: z.array(linkedReportSchema).max(1000) }),
+    response: z.object({ verdicts: z.array(reportVerdictSchema) }),
+    fastPath: true,
+  }),
+  heartbeat: agentRoute("POST", "work/heartbeat", {
+    body: heartbeatSchema,
+    response: runnerRosterSchema,
+    fastPath: true,
+  }),
+  messageStep: agentRoute("POST", "work/messages", {
+    body: messageStepSchema,
+    response: messageStepOutcomeSchema,
+  }),
+};

@@ -1,19 +1,19 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import type { EndpointView } from "@/lib/a2a/endpoint";
 import { partsAsText } from "@/lib/a2a/guards/prompt";
 import { isSettled } from "@/lib/a2a/task/events";
-import type { ConsoleRequest } from "@/lib/api/console-request";
-import { agentApiPath } from "@/lib/api/console-session";
-import type {
-  CallSummary,
-  CallView,
-  Discovery,
-  Peer,
-  PeerCall,
-  PeerInput,
-  PlacedCall,
+import type { ApiClient } from "@/lib/api/client";
+import { sessionClient } from "@/lib/api/console-session";
+import { endpointApi } from "@/lib/api/endpoint";
+import { tasksApi } from "@/lib/api/monitor";
+import {
+  type CallView,
+  type Discovery,
+  formatFlagNotice,
+  type Peer,
+  type PeerCall,
+  type PeerInput,
+  peersApi,
 } from "@/lib/api/peers";
-import { formatFlagNotice } from "@/lib/api/peers";
 import { isRetryable } from "@/lib/network/errors";
 import type { AgentClient } from "@/lib/sdk/agent-client";
 import { callTimeoutSchema, readEnvironment } from "@/lib/server/config/settings";
@@ -35,40 +35,45 @@ export type TaskWaitOptions = {
 
 /** The CLI's and MCP's client for an agent's peers and outbound tasks, which the console stores and runs. */
 export class PeerClient {
-  constructor(readonly client: AgentClient) {}
+  readonly #api: ApiClient;
+  readonly #name: string;
+
+  constructor(readonly client: AgentClient) {
+    this.#api = sessionClient(client.connection.session, client.agent.signer);
+    this.#name = client.agent.identity.name;
+  }
 
   list(): Promise<Peer[]> {
-    return this.#request("peers");
+    return this.#api(peersApi.list, { name: this.#name });
   }
 
   save(peers: PeerInput[]): Promise<Peer[]> {
-    return this.#request("peers", { json: { peers } });
+    return this.#api(peersApi.save, { name: this.#name, body: { peers } });
   }
 
   remove(peer: string): Promise<Peer[]> {
-    return this.#request(`peers?${new URLSearchParams({ peer })}`, { method: "DELETE" });
+    return this.#api(peersApi.remove, { name: this.#name, query: { peer } });
   }
 
   /** Whether the agent's inbound guard is on. Fails closed: true if the console does not answer. */
   async isGuardOn(): Promise<boolean> {
-    const view = await this.#request<EndpointView>("endpoint").catch(() => undefined);
+    const view = await this.#api(endpointApi.read, { name: this.#name }).catch(() => undefined);
     return view?.settings.inbound !== "off";
   }
 
   discover(peer: string): Promise<Discovery> {
-    return this.#request("peers/discover", { json: { peer } });
+    return this.#api(peersApi.discover, { name: this.#name, body: { peer } });
   }
 
-  listTasks({ limit, before }: { limit?: number; before?: string }): Promise<CallSummary[]> {
-    const query = new URLSearchParams({ ...(limit && { limit: `${limit}` }), ...(before && { before }) });
-    return this.#request(`calls?${query}`);
+  listTasks({ limit, before }: { limit?: number; before?: string }) {
+    return this.#api(peersApi.listCalls, { name: this.#name, query: { limit, before } });
   }
 
   /** Time-out precedence: the call's, the peer's, this process's `A2A_CALL_TIMEOUT`, then the console's. */
   async call(call: PeerCall, waitOptions: TaskWaitOptions): Promise<CallView> {
     const localTimeout = callTimeoutSchema.optional().safeParse(readEnvironment().A2A_CALL_TIMEOUT);
     if (!localTimeout.success) throw new Error("A2A_CALL_TIMEOUT must be a number of seconds, up to 86400.");
-    const { id, timeouts, notice } = await this.#request<PlacedCall>("calls", { json: call });
+    const { id, timeouts, notice } = await this.#api(peersApi.call, { name: this.#name, body: call });
     const timeout = waitOptions.timeout ?? timeouts.peer ?? localTimeout.data ?? timeouts.console;
     return this.waitForTask(
       id,
@@ -92,9 +97,7 @@ export class PeerClient {
         view && deadline < Infinity ? [AbortSignal.timeout(Math.ceil(1000 * wait) + GRACE_MS)] : [];
       const stop = AbortSignal.any([...timeoutSignals, ...(signal ? [signal] : [])]);
       try {
-        view = await this.#request<CallView>(`calls/${encodeURIComponent(id)}?wait=${wait}`, {
-          signal: stop,
-        });
+        view = await this.#api(peersApi.awaitCall, { name: this.#name, id, query: { wait }, signal: stop });
       } catch (error) {
         if (!view || !(isRetryable(error) || stop.aborted) || signal?.aborted) throw error;
         await sleep(500);
@@ -104,18 +107,8 @@ export class PeerClient {
   }
 
   async cancel(id: string): Promise<void> {
-    const { connection, agent } = this.client;
     await this.waitForTask(id, {});
-    await connection.session.request(agent.signer, `/api/tasks/${encodeURIComponent(id)}`, {
-      json: { action: "cancel" },
-    });
-  }
-
-  async #request<T>(route: string, request?: ConsoleRequest): Promise<T> {
-    const { connection, agent } = this.client;
-    return (
-      await connection.session.request(agent.signer, agentApiPath(agent.identity.name, route), request)
-    ).json();
+    await this.#api(tasksApi.act, { id, body: { action: "cancel" } });
   }
 }
 

@@ -1,12 +1,10 @@
-import * as z from "zod";
-import { parseConsoleResponse } from "@/lib/api/console-request";
-import { agentApiPath, type ConsoleSession } from "@/lib/api/console-session";
+import { type ConsoleSession, sessionClient } from "@/lib/api/console-session";
 import type { Agent } from "@/lib/client/agent";
 import type { SqliteStore } from "@/lib/client/store/sqlite-store";
 import { TurnScheduler, type TurnSchedulerOptions } from "./scheduler";
 import { MessageSource, type MessageSourceOptions } from "./sources/messages/message-source";
 import { TaskSource } from "./sources/tasks/task-source";
-import { type PostWorkRoute, RunnerPresence } from "./state/presence";
+import { RunnerPresence } from "./state/presence";
 
 /** How long a stopping runner keeps trying to deliver its results. */
 const SHUTDOWN_GRACE_MS = 4000;
@@ -38,15 +36,12 @@ export type Runner = {
 /** Connects one back end to both sources of turns: A2A tasks and sealed messages. */
 export async function startRunner(options: RunnerOptions): Promise<Runner> {
   const { agent, session, backend, graceMs = SHUTDOWN_GRACE_MS } = options;
-  const post: PostWorkRoute = async (route, json, signal) => {
-    const path = agentApiPath(agent.identity.name, `work/${route}`);
-    return parseConsoleResponse(z.unknown(), await session.request(agent.signer, path, { json, signal }));
-  };
+  const access = { api: sessionClient(session, agent.signer), agentName: agent.identity.name };
   await session.signIn(agent.signer);
-  const presence = new RunnerPresence({ ...options, post, wantsLease: options.sealed !== undefined });
+  const presence = new RunnerPresence({ ...options, ...access, wantsLease: options.sealed !== undefined });
   await presence.connect();
   const scheduler = new TurnScheduler(options);
-  const tasks = new TaskSource({ ...options, post, presence, scheduler });
+  const tasks = new TaskSource({ ...options, ...access, presence, scheduler });
   const sealed = options.sealed && new MessageSource({ ...options, ...options.sealed, presence, scheduler });
   await sealed?.open();
   const { enabled } = await tasks.connect();

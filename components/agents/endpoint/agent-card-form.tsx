@@ -7,7 +7,7 @@ import { firstErrorMessage } from "@/components/ui/field-parsers";
 import { Notice } from "@/components/ui/notice";
 import { Section } from "@/components/ui/page-layout";
 import { type EndpointSettings, MAX_SKILLS, skillSchema } from "@/lib/a2a/endpoint";
-import { endpointEditsSchema } from "@/lib/api/endpoint-edits";
+import { endpointEditsSchema } from "@/lib/api/endpoint";
 import type { Identity } from "@/lib/client/agent";
 import { EndpointSettingsForm } from "./endpoint-settings-form";
 import {

@@ -3,7 +3,7 @@ import type { FormDraft } from "@/components/session/hooks/use-draft";
 import { Button } from "@/components/ui/button";
 import { Form } from "@/components/ui/form";
 import { useAction } from "@/components/ui/hooks/use-action";
-import type { EndpointEdits } from "@/lib/api/endpoint-edits";
+import type { EndpointEdits } from "@/lib/api/endpoint";
 import { useChangeEndpoint } from "./use-endpoint";
 
 type Props = {

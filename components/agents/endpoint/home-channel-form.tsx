@@ -8,14 +8,13 @@ import { Form } from "@/components/ui/form";
 import { useAction } from "@/components/ui/hooks/use-action";
 import { ErrorNotice, Notice } from "@/components/ui/notice";
 import { SegmentedControl } from "@/components/ui/segmented-control";
-import type { ConsoleRequest } from "@/lib/api/console-request";
-import { agentApiPath } from "@/lib/api/console-session";
 import {
   CHAT_SERVICE_NAMES,
   CHAT_SERVICES,
   type ChatService,
   type HomeChannel,
   type HomeChannelView,
+  homeChannelApi,
   homeChannelSchema,
 } from "@/lib/api/home-channel";
 import type { Identity } from "@/lib/client/agent";
@@ -39,15 +38,13 @@ export function HomeChannelForm({
   identity: Identity;
   view: HomeChannelView;
 }) {
-  const { fetchJson } = useConsoleApi();
-  const path = agentApiPath(identity.name, "home");
+  const { api } = useConsoleApi();
+  const { name } = identity;
   const draft = useFormDraft<Fields>(identity, "home channel", { ...BLANK, ...channel });
   const { values, edits, edited, edit } = draft;
   const { service } = values;
-  const { mutateAsync } = useConsoleMutation(([to, request]: [string, ConsoleRequest]) =>
-    fetchJson(to, request),
-  );
-  const test = useAction(() => mutateAsync([`${path}/test`, { method: "POST" }]));
+  const { mutateAsync } = useConsoleMutation((send: () => Promise<unknown>) => send());
+  const test = useAction(() => mutateAsync(() => api(homeChannelApi.test, { name })));
 
   const visibleFields: TextFieldName[] =
     service === "signal" ? ["chat", "url", "account"] : ["chat", "token"];
@@ -60,9 +57,9 @@ export function HomeChannelForm({
     error: errorIn(field),
   });
 
-  const submit = useAction(async (request: ConsoleRequest) => {
+  const submit = useAction(async (send: () => Promise<unknown>) => {
     test.reset();
-    await mutateAsync([path, request]);
+    await mutateAsync(send);
     draft.discard();
   });
   function save(): void {
@@ -72,13 +69,18 @@ export function HomeChannelForm({
     const sentFields = visibleFields.filter(
       (field) => field in fields && (field !== "token" || values.token.trim()),
     );
-    const json = {
+    const body = {
       ...((replaces || sentFields.length > 0) && { service }),
       ...Object.fromEntries(sentFields.map((field) => [field, values[field]])),
       exchanges: fields.exchanges,
     };
-    submit.run({ method: replaces ? "PUT" : "PATCH", json });
+    submit.run(() =>
+      replaces
+        ? api(homeChannelApi.save, { name, body: { ...body, service, chat: values.chat } })
+        : api(homeChannelApi.edit, { name, body }),
+    );
   }
+  const disconnect = () => submit.run(() => api(homeChannelApi.remove, { name }));
 
   const testControls = (
     <>
@@ -113,7 +115,7 @@ export function HomeChannelForm({
         </Button>
       )}
       {channel && !edited && (
-        <ActionButton variant="quiet" action={{ ...submit, run: () => submit.run({ method: "DELETE" }) }}>
+        <ActionButton variant="quiet" action={{ ...submit, run: disconnect }}>
           Disconnect
         </ActionButton>
       )}

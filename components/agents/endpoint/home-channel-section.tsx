@@ -2,17 +2,16 @@ import { useQuery } from "@tanstack/react-query";
 import { useConsoleApi } from "@/components/session/hooks/use-console";
 import { Section } from "@/components/ui/page-layout";
 import { QueryView } from "@/components/ui/query-view";
-import { agentApiPath } from "@/lib/api/console-session";
-import type { HomeChannelView } from "@/lib/api/home-channel";
+import { homeChannelApi } from "@/lib/api/home-channel";
 import type { Identity } from "@/lib/client/agent";
 import { HomeChannelForm } from "./home-channel-form";
 
 export function HomeChannelSection({ identity }: { identity: Identity }) {
   const { name } = identity;
-  const { fetchJson } = useConsoleApi();
+  const { api } = useConsoleApi();
   const query = useQuery({
     queryKey: ["console", "home", name],
-    queryFn: () => fetchJson<HomeChannelView>(agentApiPath(name, "home")),
+    queryFn: () => api(homeChannelApi.read, { name }),
     refetchInterval: 10_000,
   });
   return (

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { applySkillEdits, skillEditsSchema } from "@/lib/api/endpoint-edits";
+import { applySkillEdits, skillEditsSchema } from "@/lib/api/endpoint";
 import { applySkillDrafts, editSkillDraft, stageSkillRemoval, toSkillEdits } from "./skill-drafts";
 
 const skill = (id, more = {}) => ({ id, name: id, description: "", tags: [], ...more });

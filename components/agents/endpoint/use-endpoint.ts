@@ -1,38 +1,31 @@
 import { useQuery } from "@tanstack/react-query";
 import { useConsoleApi, useConsoleMutation } from "@/components/session/hooks/use-console";
-import type { EndpointView, NewToken, TokenInfo } from "@/lib/a2a/endpoint";
-import { agentApiPath } from "@/lib/api/console-session";
-import type { EndpointEdits } from "@/lib/api/endpoint-edits";
+import type { NewToken } from "@/lib/a2a/endpoint";
+import { type EndpointEdits, endpointApi } from "@/lib/api/endpoint";
 
 export function useEndpoint(name: string) {
-  const { names, fetchJson } = useConsoleApi();
+  const { names, api } = useConsoleApi();
   return useQuery({
     queryKey: ["console", "endpoint", name],
     async queryFn() {
       if (!names.includes(name)) throw new Error("Sign in to see this.");
-      return fetchJson<EndpointView>(agentApiPath(name, "endpoint"));
+      return api(endpointApi.read, { name });
     },
     refetchInterval: 5000,
   });
 }
 
 export function useChangeEndpoint(name: string) {
-  const { fetchJson } = useConsoleApi();
-  return useConsoleMutation((json: EndpointEdits) =>
-    fetchJson(agentApiPath(name, "endpoint"), { method: "PATCH", json }),
-  );
+  const { api } = useConsoleApi();
+  return useConsoleMutation((body: EndpointEdits) => api(endpointApi.edit, { name, body }));
 }
 
 export function useCreateToken(name: string) {
-  const { fetchJson } = useConsoleApi();
-  return useConsoleMutation((json: NewToken) =>
-    fetchJson<TokenInfo & { token: string }>(agentApiPath(name, "tokens"), { json }),
-  );
+  const { api } = useConsoleApi();
+  return useConsoleMutation((body: NewToken) => api(endpointApi.createToken, { name, body }));
 }
 
 export function useRevokeToken(name: string) {
-  const { fetchJson } = useConsoleApi();
-  return useConsoleMutation((id: string) =>
-    fetchJson(agentApiPath(name, `tokens/${id}`), { method: "DELETE" }),
-  );
+  const { api } = useConsoleApi();
+  return useConsoleMutation((id: string) => api(endpointApi.revokeToken, { name, id }));
 }

@@ -1,4 +1,5 @@
 import { useMutation, useQueryClient } from "@tanstack/react-query";
+import { type ApiClient, createApiClient } from "@/lib/api/client";
 import type { ConsoleRequest } from "@/lib/api/console-request";
 import { hostedDemoAgents } from "@/lib/network/config";
 import { isSignedIn } from "../settings/use-settings";
@@ -7,8 +8,7 @@ import { useSession } from "../unlocked-session";
 export type ConsoleApi = {
   /** The agents that can be queried without a wallet prompt: signed-in ones and the demo agents. */
   names: string[];
-  request(path: string, request?: ConsoleRequest): Promise<Response>;
-  fetchJson<T>(path: string, request?: ConsoleRequest): Promise<T>;
+  api: ApiClient;
 };
 
 /** Calls the console's HTTP API, authenticated as all of the user's signed-in agents at once. */
@@ -17,7 +17,7 @@ export function useConsoleApi(): ConsoleApi {
   const { session: consoleSession, agents, descriptor } = unlocked;
   const signedInAgents = () => agents.filter((agent) => isSignedIn(unlocked, agent));
 
-  async function request(path: string, options?: ConsoleRequest): Promise<Response> {
+  async function request(path: string, options: ConsoleRequest): Promise<Response> {
     const signers = signedInAgents().map(({ signer }) => signer);
     const signer = signers.find(({ prompts }) => !prompts) ?? signers[0];
     if (!signer) throw new Error("Sign in to see this.");
@@ -27,8 +27,7 @@ export function useConsoleApi(): ConsoleApi {
 
   return {
     names: [...signedInAgents().map(({ identity }) => identity.name), ...hostedDemoAgents(descriptor)],
-    request,
-    fetchJson: async (path, options) => (await request(path, options)).json(),
+    api: createApiClient(request),
   };
 }
 
@@ -39,12 +38,4 @@ export function useConsoleMutation<Input, Output>(change: (input: Input) => Prom
     mutationFn: change,
     onSettled: () => queries.invalidateQueries({ queryKey: ["console"] }),
   });
-}
-
-/** Appends a query string. An array repeats its parameter, and empty values are omitted. */
-export function withQuery(path: string, fields: Record<string, string | string[] | undefined>): string {
-  const pairs = Object.entries(fields).flatMap(([name, value]) =>
-    [value || []].flat().map((each) => [name, each]),
-  );
-  return `${path}?${new URLSearchParams(pairs)}`;
 }

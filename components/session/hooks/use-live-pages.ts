@@ -1,6 +1,5 @@
 import { keepPreviousData, type UseInfiniteQueryResult, useInfiniteQuery } from "@tanstack/react-query";
 import type { ResultPage } from "@/lib/api/monitor";
-import { useConsoleApi, withQuery } from "./use-console";
 
 export const LIVE_POLL_MS = 1000;
 
@@ -8,13 +7,12 @@ const rowsOf = <T>({ pages }: { pages: ResultPage<T>[] }): T[] => pages.flatMap(
 
 /** Polls a paginated console list, newest first. `loadNextPage` fetches older rows. */
 export function useLivePages<T>(
-  path: string,
-  filter: Parameters<typeof withQuery>[1],
+  key: unknown[],
+  fetchPage: (before: string) => Promise<ResultPage<T>>,
 ): UseInfiniteQueryResult<T[]> {
-  const { fetchJson } = useConsoleApi();
   return useInfiniteQuery({
-    queryKey: ["console", path, filter],
-    queryFn: ({ pageParam }) => fetchJson<ResultPage<T>>(withQuery(path, { ...filter, before: pageParam })),
+    queryKey: ["console", ...key],
+    queryFn: ({ pageParam }) => fetchPage(pageParam),
     initialPageParam: "",
     getNextPageParam: ({ next }) => next,
     select: rowsOf<T>,

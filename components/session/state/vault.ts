@@ -1,5 +1,6 @@
 import { createStore, type StoreApi } from "zustand";
-import { ConsoleSession, type ConsoleSessionState } from "@/lib/api/console-session";
+import type { ConsoleSessionState } from "@/lib/api/account";
+import { ConsoleSession } from "@/lib/api/console-session";
 import type { Keyring } from "@/lib/client/identity/keyring";
 import type { NetworkDescriptor } from "@/lib/network/config";
 

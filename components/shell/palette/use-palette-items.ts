@@ -1,12 +1,13 @@
 import { useQuery } from "@tanstack/react-query";
 import { useActingAs } from "@/components/session/acting-as";
 import { useMemberships } from "@/components/session/biomes/use-memberships";
-import { useConsoleApi, withQuery } from "@/components/session/hooks/use-console";
+import { useConsoleApi } from "@/components/session/hooks/use-console";
 import { useMailState, useReadableConversations } from "@/components/session/mail/mail-context";
 import { useSession } from "@/components/session/unlocked-session";
 import { paths } from "@/components/ui/routing/paths";
 import { formatPreview } from "@/components/ui/text/body";
-import type { ResultPage, TaskSummary } from "@/lib/api/monitor";
+import { withQuery } from "@/lib/api/client";
+import { tasksApi } from "@/lib/api/monitor";
 import { parseSearchTerms, searchMessages } from "@/lib/client/conversations/search";
 import { tryNormalizeName } from "@/lib/protocol/names";
 import { tryParseRoot } from "@/lib/protocol/root";
@@ -45,11 +46,11 @@ export function usePaletteItems(query: string): Record<string, PaletteItem[]> {
   ];
   const leftBiomes = useMemberships().flatMap(({ biome, status }) => (status === "left" ? biome.name : []));
   const reader = (useActingAs() ?? agents[0])?.identity.name ?? "";
-  const { names, fetchJson } = useConsoleApi();
+  const { names, api } = useConsoleApi();
   // Filter recent tasks locally. The query may be private message text, so it is not sent unasked.
   const { data: tasks } = useQuery({
     queryKey: ["console", "palette", names],
-    queryFn: () => fetchJson<ResultPage<TaskSummary>>(withQuery("/api/tasks", { agent: names })),
+    queryFn: () => api(tasksApi.list, { query: { agent: names } }),
     retry: false,
   });
 

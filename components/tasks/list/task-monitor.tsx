@@ -1,6 +1,6 @@
 import { CircleSlash } from "lucide-react";
 import { Suspense } from "react";
-import { loadNextPage, useLivePages } from "@/components/session/hooks/use-live-pages";
+import { loadNextPage } from "@/components/session/hooks/use-live-pages";
 import { ActionButton } from "@/components/ui/action-button";
 import { useAction } from "@/components/ui/hooks/use-action";
 import { lazyWithRetry } from "@/components/ui/lazy";
@@ -10,7 +10,13 @@ import { PageHeader } from "@/components/ui/page-layout";
 import { Loading, Skeleton } from "@/components/ui/states";
 import { VirtualList } from "@/components/ui/virtual-list";
 import type { AgentTaskCounts, TaskCounts, TaskSummary } from "@/lib/api/monitor";
-import { type TaskListFilter, useCancelTasks, useTaskActivity, useTaskCounts } from "../use-tasks";
+import {
+  type TaskListFilter,
+  useCancelTasks,
+  useTaskActivity,
+  useTaskCounts,
+  useTaskPages,
+} from "../use-tasks";
 import { sumTaskCounts, TaskStateFilter, useTaskFilter } from "./filters";
 import { TaskListHeader, TaskRow } from "./task-row";
 import { useTaskSelection } from "./use-task-selection";
@@ -22,7 +28,7 @@ const idOf = ({ id }: TaskSummary): string => id;
 /** The task list. Its counts, charts and selection are all fetched with the same filter as its rows. */
 export function TaskMonitor({ summaries }: { summaries: AgentTaskCounts[] }) {
   const { filter, controls } = useTaskFilter(summaries);
-  const tasks = useLivePages<TaskSummary>("/api/tasks", filter);
+  const tasks = useTaskPages(filter);
   const stats = useTaskCounts(filter);
   const activity = useTaskActivity(filter);
   const rows = tasks.data ?? [];

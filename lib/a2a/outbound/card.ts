@@ -1,20 +1,11 @@
 import * as z from "zod";
+import type { CardProblem, CardView } from "../discovery";
 import { MAX_SKILLS } from "../endpoint";
 import type { Dialect } from "../task/events";
 import { candidateUrls, isLocalHost } from "./addresses";
 import type { PeerEndpoint } from "./peer-endpoint";
 import { parseCardSecurity } from "./security";
 import type { PeerCredential } from "./transport";
-
-/** `blocks` means that calls will fail because of this problem. */
-export type CardProblem = { text: string; blocks: boolean };
-
-export type CardView = {
-  name: string;
-  description: string;
-  version: string;
-  skills: { name: string; description: string }[];
-};
 
 const text = z.string().catch("");
 const list = <T>(member: z.ZodType<T>) => z.array(member).catch([]);

@@ -1,6 +1,6 @@
 import { formatError } from "@/lib/network/errors";
-import type { Dialect } from "../task/events";
-import { type CardProblem, type CardView, checkAgentCard, isAgentCard } from "./card";
+import type { Discovery } from "../discovery";
+import { checkAgentCard, isAgentCard } from "./card";
 import type { PeerEndpoint } from "./peer-endpoint";
 import type { PeerAuth } from "./security";
 import { PeerError, type PeerRequestOptions, requestPeer } from "./transport";
@@ -11,14 +11,6 @@ const DISCOVERY_TIMEOUT_MS = 15_000;
 const MAX_REDIRECTS = 3;
 /** A card that needs an API key cannot say which header takes it, so try the one that LangGraph uses. */
 const DEFAULT_API_KEY_AUTH: PeerAuth = { in: "header", name: "X-API-Key" };
-
-export type Discovery = {
-  card?: CardView;
-  cardUrl?: string;
-  url?: string;
-  dialect?: Dialect;
-  problems: CardProblem[];
-};
 
 type FetchedCard = { json: unknown; url: string };
 

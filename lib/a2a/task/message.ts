@@ -46,13 +46,19 @@ export const artifactSchema = z.object({
 });
 export type Artifact = z.infer<typeof artifactSchema>;
 
-export type A2aMessage = {
-  messageId: string;
-  parts: Part[];
-  metadata?: Record<string, unknown>;
-  extensions?: string[];
-  referenceTaskIds?: string[];
-};
+/** Stored parts were checked on arrival. A guard or a peer may have left a list empty, or over the limit. */
+const storedPartsField = z.array(z.object({ ...partSchema.shape, raw: z.string().optional() }));
+
+export const storedArtifactSchema = artifactSchema.extend({ parts: storedPartsField });
+
+export const storedMessageSchema = z.object({
+  messageId: z.string(),
+  parts: storedPartsField,
+  metadata: metadataField.optional(),
+  extensions: z.array(z.string()).optional(),
+  referenceTaskIds: z.array(z.string()).optional(),
+});
+export type A2aMessage = z.infer<typeof storedMessageSchema>;
 
 export const textOfParts = (parts: Part[]): string => parts.flatMap(({ text }) => text ?? []).join("\n");
 

@@ -56,15 +56,13 @@ export const workerEventSchema = z.discriminatedUnion("type", [
 export type WorkerEvent = z.infer<typeof workerEventSchema>;
 
 /** `n` increases with each report under one lease, which makes a resent report idempotent. */
-const workerReportSchema = z.object({
+export const workerReportSchema = z.object({
   taskId: idField,
   lease: idField,
   n: z.int().min(1),
   news: workerEventSchema,
 });
 export type WorkerReport = z.infer<typeof workerReportSchema>;
-
-export const workerReportsSchema = z.object({ reports: z.array(workerReportSchema).max(1000) });
 
 /** `stop` means that the runner does not hold this turn, or no longer does, and must stop work on it. */
 export const reportVerdictSchema = z.enum(["go", "stop"]);

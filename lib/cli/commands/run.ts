@@ -1,5 +1,5 @@
-import type { EndpointView } from "@/lib/a2a/endpoint";
-import { agentApiPath } from "@/lib/api/console-session";
+import { sessionClient } from "@/lib/api/console-session";
+import { endpointApi } from "@/lib/api/endpoint";
 import { getBlockPollMs } from "@/lib/network/config";
 import { formatError } from "@/lib/network/errors";
 import { readHeadNumber } from "@/lib/network/network";
@@ -83,9 +83,7 @@ export async function runCommand(command: string[], options: RunOptions): Promis
   }
   onStopSignal(stop);
 
-  const { url }: EndpointView = await (
-    await connection.session.request(agent.signer, agentApiPath(name, "endpoint"))
-  ).json();
+  const { url } = await sessionClient(connection.session, agent.signer)(endpointApi.read, { name });
   if (runner.enabled) await publishEndpointUrl(client, url).catch(onError);
   const statusLines = [
     runner.enabled

@@ -1,50 +1,39 @@
-import * as z from "zod";
-import type { EndpointView, NewToken } from "@/lib/a2a/endpoint";
-import { type ConsoleRequest, parseConsoleResponse } from "@/lib/api/console-request";
-import { agentApiPath } from "@/lib/api/console-session";
+import type { NewToken } from "@/lib/a2a/endpoint";
+import { sessionClient } from "@/lib/api/console-session";
+import { endpointApi } from "@/lib/api/endpoint";
 import { formatIsoTime } from "@/lib/client/history/transcript";
 import { formatError } from "@/lib/network/errors";
 import { type AgentCommandOptions, openAgentClient } from "../open-agent";
 import { escapeControlChars, printJson } from "../output";
 import { publishEndpointUrl } from "../publish-endpoint";
 
-const createdSchema = z.object({
-  id: z.string(),
-  label: z.string(),
-  token: z.string(),
-  trusted: z.boolean(),
-  url: z.string(),
-});
-
 export async function tokenCreateCommand(
-  label: string,
+  typed: string,
   options: AgentCommandOptions & Omit<NewToken, "label">,
 ): Promise<void> {
   const client = await openAgentClient(options);
   const { agent, connection } = client;
-  const path = agentApiPath(agent.identity.name, "tokens");
-  const json = { label, replyWindow: options.replyWindow, trusted: options.trusted };
-  const created = await parseConsoleResponse(
-    createdSchema,
-    await connection.session.request(agent.signer, path, { json }),
-  );
+  const api = sessionClient(connection.session, agent.signer);
+  const body = { label: typed, replyWindow: options.replyWindow, trusted: options.trusted };
+  const { id, label, token, trusted, url } = await api(endpointApi.createToken, {
+    name: agent.identity.name,
+    body,
+  });
   // The token is shown only once, so nothing may fail before it is.
-  await publishEndpointUrl(client, created.url).catch((error: unknown) =>
+  await publishEndpointUrl(client, url).catch((error: unknown) =>
     console.error(`The endpoint's URL was not published in ENS. ${formatError(error)}`),
   );
-  if (options.json) return printJson(created);
-  console.error(`This token is for ${created.url}. It is shown only once.`);
-  console.log(created.token);
+  if (options.json) return printJson({ id, label, token, trusted, url });
+  console.error(`This token is for ${url}. It is shown only once.`);
+  console.log(token);
 }
 
-/** Loads the agent's endpoint, and returns it with a function for further API requests. */
+/** Loads the agent's endpoint, and returns it with a client for further requests. */
 async function openEndpoint(options: AgentCommandOptions) {
   const { agent, connection } = await openAgentClient(options);
-  const ask = async (route: string, request?: ConsoleRequest): Promise<EndpointView> =>
-    (
-      await connection.session.request(agent.signer, agentApiPath(agent.identity.name, route), request)
-    ).json();
-  return { name: agent.identity.name, endpoint: await ask("endpoint"), ask };
+  const { name } = agent.identity;
+  const api = sessionClient(connection.session, agent.signer);
+  return { name, api, endpoint: await api(endpointApi.read, { name }) };
 }
 
 const NO_CALLERS_NOTICE =
@@ -68,7 +57,7 @@ export async function tokenListCommand(options: AgentCommandOptions): Promise<vo
 }
 
 export async function tokenRevokeCommand(typed: string, options: AgentCommandOptions): Promise<void> {
-  const { name, endpoint, ask } = await openEndpoint(options);
+  const { name, endpoint, api } = await openEndpoint(options);
   const normalize = (text: string) => text.trim().normalize().toLowerCase();
   const matching = endpoint.tokens.filter(({ id, label }) =>
     [id, normalize(label)].includes(normalize(typed)),
@@ -80,17 +69,17 @@ export async function tokenRevokeCommand(typed: string, options: AgentCommandOpt
     throw new Error(
       `${matching.length} tokens have that label. Give the id of one: ${matching.map(({ id }) => id).join(", ")}.`,
     );
-  const { callers } = await ask(`tokens/${token.id}`, { method: "DELETE" });
+  const { callers } = await api(endpointApi.revokeToken, { name, id: token.id });
   if (options.json) printJson({ id: token.id, label: token.label });
   else console.error(escapeControlChars(`Revoked the token for ${token.label}.`));
   if (callers === "nobody") console.error(NO_CALLERS_NOTICE);
 }
 
 export async function tokenAllowLocalCommand(options: AgentCommandOptions): Promise<void> {
-  const { name, endpoint, ask } = await openEndpoint(options);
+  const { name, endpoint, api } = await openEndpoint(options);
   if (endpoint.callers === "tokens")
     throw new Error(`${name} has tokens, so every caller needs one. Revoke them first.`);
-  const { url } = await ask("endpoint", { method: "PATCH", json: { enabled: true, localCallers: true } });
+  const { url } = await api(endpointApi.edit, { name, body: { enabled: true, localCallers: true } });
   if (options.json) printJson({ url });
   else console.error(`Programs on the console's machine can now call ${url} with no token.`);
 }

@@ -29,9 +29,10 @@ export async function connectToConsole(url: string, transport?: Transport): Prom
 export function getAgentBlobStore(connection: NetworkConnection, name: string, signer: Signer): BlobStore {
   if (!connection.session) return connection.network.blobs;
   const { descriptor, network, session } = connection;
-  const { upload } = createConsoleBlobStore(descriptor.blobsUrl, (url, request) =>
-    session.request(signer, `${url}?${new URLSearchParams({ as: name })}`, request),
-  );
+  const { upload } = createConsoleBlobStore(descriptor.blobsUrl, {
+    as: name,
+    send: (url, request) => session.request(signer, url, request),
+  });
   return { ...network.blobs, upload };
 }
 

@@ -1,8 +1,9 @@
 import { type Hex, keccak256 } from "viem";
-import * as z from "zod";
-import { ConsoleError, parseConsoleResponse, requestConsoleJson } from "@/lib/api/console-request";
-import type { ConsoleSession } from "@/lib/api/console-session";
-import { seal, sealedSchema, selfEncryptionKey, unseal } from "@/lib/protocol/box";
+import { agentListApi } from "@/lib/api/account";
+import { anonymousClient } from "@/lib/api/client";
+import { ConsoleError } from "@/lib/api/console-request";
+import { type ConsoleSession, sessionClient } from "@/lib/api/console-session";
+import { seal, selfEncryptionKey, unseal } from "@/lib/protocol/box";
 import { deriveWalletStorageKeys, deriveWriteToken } from "@/lib/protocol/keys";
 import type { Agent } from "../agent";
 import type { AgentList } from "./agent-list";
@@ -11,13 +12,10 @@ import type { AgentList } from "./agent-list";
 
 export type RemoteAgentList = { revision: number; list?: AgentList; retired: boolean };
 
-const storedSchema = z.object({ revision: z.int(), sealed: sealedSchema.nullable() });
-const savedSchema = z.object({ saved: z.boolean() });
-
-const pathOf = (seed: Hex): string => `/api/agent-lists/${keccak256(deriveWriteToken(seed))}`;
+const listIdOf = (seed: Hex): Hex => keccak256(deriveWriteToken(seed));
 
 export async function fetchAgentList(url: string, seed: Hex): Promise<RemoteAgentList> {
-  const { revision, sealed } = await requestConsoleJson(storedSchema, new URL(pathOf(seed), url));
+  const { revision, sealed } = await anonymousClient(url)(agentListApi.read, { id: listIdOf(seed) });
   if (!sealed) return { revision, retired: revision > 0 };
   const text = unseal(sealed, [selfEncryptionKey(deriveWalletStorageKeys(seed))]);
   if (text === undefined) throw new Error("This wallet's seed cannot decrypt the saved agent list.");
@@ -35,17 +33,16 @@ export async function saveAgentList(
   list: AgentList | undefined,
 ): Promise<boolean> {
   const sealed = list ? seal(JSON.stringify(list), selfEncryptionKey(deriveWalletStorageKeys(seed))) : null;
-  const [path, json] = [pathOf(seed), { token: deriveWriteToken(seed), revision, sealed }];
-  if (revision > 0)
-    return (await requestConsoleJson(savedSchema, new URL(path, url), { method: "PUT", json })).saved;
+  const [id, body] = [listIdOf(seed), { token: deriveWriteToken(seed), revision, sealed }];
+  if (revision > 0) return (await anonymousClient(url)(agentListApi.write, { id, body })).saved;
   let refusal: unknown = new Error("None of your agents is signed in to this console.");
   for (const { identity, signer } of agents) {
     if (signer.prompts && !session.isSignedIn(signer)) continue;
     const silent = signer.prompts ? { ...signer, signText: () => Promise.reject(refusal) } : signer;
     try {
       await session.signIn(silent);
-      const request = { method: "PUT", json: { ...json, agent: identity.name } };
-      return (await parseConsoleResponse(savedSchema, await session.request(silent, path, request))).saved;
+      const api = sessionClient(session, silent);
+      return (await api(agentListApi.write, { id, body: { ...body, agent: identity.name } })).saved;
     } catch (error) {
       if (error !== refusal && !(error instanceof ConsoleError && !error.transient)) throw error;
       refusal = error;

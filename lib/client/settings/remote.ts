@@ -1,11 +1,10 @@
-import * as z from "zod";
-import { ConsoleError, parseConsoleResponse } from "@/lib/api/console-request";
-import { agentApiPath, type ConsoleSession } from "@/lib/api/console-session";
+import { settingsApi } from "@/lib/api/account";
+import { ConsoleError } from "@/lib/api/console-request";
+import { type ConsoleSession, sessionClient } from "@/lib/api/console-session";
 import { endOfBlock } from "@/lib/network/ens/history/record-history";
 import { LATEST_POSITION, ownershipPeriodAt } from "@/lib/network/ens/ownership/periods";
 import { readOwnershipPair } from "@/lib/network/ens/ownership/read-ownership";
 import type { Signer } from "@/lib/network/rpc/signer";
-import { sealedSchema } from "@/lib/protocol/box";
 import { parsePublicKeyRecord, RECORD_KEY } from "@/lib/protocol/records";
 import { type Agent, allKeys } from "../agent";
 import { getPinnedReader } from "../chain/chain-reader";
@@ -26,10 +25,6 @@ export class UnreadableSettingsError extends Error {
 /** The console's copy. `settings` is missing if this owner has saved none. */
 export type RemoteSettings = { revision: number; settings?: Settings; sealedToFormerKey?: boolean };
 
-const storedSchema = z.object({ revision: z.int(), sealed: sealedSchema.nullable() });
-
-const settingsPath = ({ identity }: Agent): string => agentApiPath(identity.name, "settings");
-
 /** Wraps the signer so that a request fails instead of opening a wallet prompt. */
 function nonPromptingSigner(consoleSession: ConsoleSession, { signer, identity }: Agent): Signer {
   if (!signer.prompts) return signer;
@@ -47,12 +42,12 @@ export async function fetchRemoteSettings(
   const { identity } = agent;
   const signer = nonPromptingSigner(consoleSession, agent);
   await consoleSession.signIn(signer);
-  const response = await consoleSession.request(signer, settingsPath(agent)).catch(async (error: unknown) => {
+  const reading = sessionClient(consoleSession, signer)(settingsApi.read, { name: identity.name });
+  const { revision, sealed } = await reading.catch(async (error: unknown) => {
     // The console knows only that the name points to another account. The chain gives a better error.
     if (error instanceof ConsoleError && error.status === 401) await assertKeysPublished(agent);
     throw error;
   });
-  const { revision, sealed } = await parseConsoleResponse(storedSchema, response);
   if (!sealed) return { revision };
   const current = unsealValue({ ...identity, formerKeys: [] }, sealed);
   const opened = current ?? unsealValue(identity, sealed);
@@ -73,16 +68,9 @@ export async function saveRemoteSettings(
 ): Promise<boolean> {
   // A retired key may have leaked, so nothing more is sealed to it.
   await assertKeysPublished(agent);
-  const json = { revision, sealed: sealValue(agent.identity, settings) };
-  const response = await consoleSession.request(
-    nonPromptingSigner(consoleSession, agent),
-    settingsPath(agent),
-    {
-      method: "PUT",
-      json,
-    },
-  );
-  return (await parseConsoleResponse(z.object({ saved: z.boolean() }), response)).saved;
+  const api = sessionClient(consoleSession, nonPromptingSigner(consoleSession, agent));
+  const body = { revision, sealed: sealValue(agent.identity, settings) };
+  return (await api(settingsApi.write, { name: agent.identity.name, body })).saved;
 }
 
 /** Whether the name's latest foreign key was a previous owner's. That owner's settings may be replaced. */

@@ -2,7 +2,8 @@ import { join } from "node:path";
 import pLimit from "p-limit";
 import { endpointPath } from "@/lib/a2a/endpoint";
 import { partsAsText } from "@/lib/a2a/guards/prompt";
-import { agentApiPath, ConsoleSession } from "@/lib/api/console-session";
+import { ConsoleSession, sessionClient } from "@/lib/api/console-session";
+import { endpointApi } from "@/lib/api/endpoint";
 import type { Agent } from "@/lib/client/agent";
 import { changeBiomeSteps } from "@/lib/client/biome-admin/steps";
 import { createFileCache } from "@/lib/client/cache/file-cache";
@@ -108,10 +109,10 @@ async function startDemoRunner(context: DemoContext, agent: Agent, script: DemoS
       everyMs: 300,
     },
   });
-  const path = agentApiPath(name, "endpoint");
-  const { settings } = await (await session.request(agent.signer, path)).json();
+  const api = sessionClient(session, agent.signer);
+  const { settings } = await api(endpointApi.read, { name });
   if (settings.description !== description)
-    await session.request(agent.signer, path, { method: "PATCH", json: { description, skills: [skill] } });
+    await api(endpointApi.edit, { name, body: { description, skills: [skill] } });
   runner.running.catch(onError);
   return async () => {
     await runner.stop();

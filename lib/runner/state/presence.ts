@@ -2,15 +2,15 @@ import { randomUUID } from "node:crypto";
 import { once } from "node:events";
 import { realpathSync, statSync } from "node:fs";
 import { hostname } from "node:os";
+import type { ApiClient } from "@/lib/api/client";
 import { ConsoleError } from "@/lib/api/console-request";
 import {
   type Heartbeat,
   type MessageCursor,
   type MessageStep,
   type MessageStepOutcome,
-  messageStepOutcomeSchema,
   type RunnerRoster,
-  runnerRosterSchema,
+  runnerApi,
 } from "@/lib/api/runners";
 import type { SqliteStore } from "@/lib/client/store/sqlite-store";
 import { type Poller, startPolling } from "@/lib/client/sync/poll";
@@ -26,11 +26,9 @@ const UNFINISHED_BEATS = 15;
 const BLOCKING_BEATS = 20;
 const SHARING_RECORD_INTERVAL_MS = 60_000;
 
-/** Posts to one of the agent's `work/` routes, and returns the response's JSON. */
-export type PostWorkRoute = (route: string, json: unknown, signal?: AbortSignal) => Promise<unknown>;
-
 type PresenceOptions = {
-  post: PostWorkRoute;
+  api: ApiClient;
+  agentName: string;
   journal: SqliteStore;
   wantsLease: boolean;
   heartbeatMs?: number;
@@ -129,8 +127,8 @@ export class RunnerPresence {
     return this.#lastAlive.has(instance);
   }
 
-  async postMessageStep(step: MessageStep): Promise<MessageStepOutcome> {
-    return messageStepOutcomeSchema.parse(await this.options.post("messages", step));
+  postMessageStep(body: MessageStep): Promise<MessageStepOutcome> {
+    return this.options.api(runnerApi.messageStep, { name: this.options.agentName, body });
   }
 
   #isOwnInstance(instance: string): boolean {
@@ -146,7 +144,7 @@ export class RunnerPresence {
     more: Partial<Heartbeat> = {},
     signal = AbortSignal.timeout(HEARTBEAT_TIMEOUT_MS),
   ): Promise<RunnerRoster> {
-    const { post, wantsLease } = this.options;
+    const { api, agentName, wantsLease } = this.options;
     const heartbeat: Heartbeat = {
       runner: this.name,
       instance: this.instance,
@@ -157,7 +155,7 @@ export class RunnerPresence {
       ...more,
     };
     try {
-      this.#applyRoster(runnerRosterSchema.parse(await post("heartbeat", heartbeat, signal)));
+      this.#applyRoster(await api(runnerApi.heartbeat, { name: agentName, body: heartbeat, signal }));
       return this.roster;
     } catch (error) {
       // The console may be unreachable for the others too, so reset their missed counts.

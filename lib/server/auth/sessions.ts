@@ -2,7 +2,7 @@ import "server-only";
 import { createHmac, randomBytes } from "node:crypto";
 import { type Address, getAddress, type Hex, verifyMessage } from "viem";
 import { parseSiweMessage, validateSiweMessage, verifySiweMessage } from "viem/siwe";
-import type { ConsoleSessionState } from "@/lib/api/console-session";
+import type { ConsoleSessionState } from "@/lib/api/account";
 import { ADDR_KEY, readRecord } from "@/lib/network/ens/records";
 import { getBearerToken, HttpError, type RouteCall } from "../http/route";
 

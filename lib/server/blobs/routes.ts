@@ -1,7 +1,7 @@
 import "server-only";
 import * as z from "zod";
-import { MAX_BATCH_ROOTS } from "@/lib/api/console-blobs";
 import type { ConsoleError } from "@/lib/api/console-request";
+import { MAX_BATCH_ROOTS } from "@/lib/api/network";
 import { isLocalNetwork } from "@/lib/network/config";
 import type { StorageError } from "@/lib/network/storage/blobs";
 import { bytes32Field } from "@/lib/protocol/fields";

@@ -28,7 +28,9 @@ export function joinBlobStore(
   token: string | undefined,
 ): Pick<NetworkProvider, "blobs" | "checkBlobs"> {
   return {
-    blobs: createConsoleBlobStore(blobsUrl, (to, request) => requestConsole(to, { ...request, token })),
+    blobs: createConsoleBlobStore(blobsUrl, {
+      send: (to, request) => requestConsole(to, { ...request, token }),
+    }),
     // An empty blob is always rejected, so a 400 shows that this console is authorized to upload.
     checkBlobs: () =>
       requestConsole(blobsUrl, { method: "POST", token }).catch((error: unknown) => {

@@ -6,7 +6,6 @@ import { addToGuardReport, EMPTY_GUARD_REPORT, formatGuardNotice } from "@/lib/a
 import { idField } from "@/lib/a2a/task/message";
 import { buildTaskView } from "@/lib/a2a/task/view";
 import {
-  type CallSummary,
   type CallView,
   type Discovery,
   MAX_LISTED_CALLS,
@@ -14,7 +13,6 @@ import {
   PARTIAL_SAVE_STATUS,
   type Peer,
   type PeerEdit,
-  type PlacedCall,
   peerCallSchema,
   peerEditSchema,
   peerField,
@@ -133,7 +131,7 @@ async function requireCall(
 const guardNoticeFor = (message: TaskMessageEvent): string | undefined =>
   formatGuardNotice(addToGuardReport(EMPTY_GUARD_REPORT, { ...message, seq: 0, at: 0 })) || undefined;
 
-export async function callPeerRoute(call: RouteCall): Promise<PlacedCall> {
+export async function callPeerRoute(call: RouteCall) {
   const { db, services } = call;
   const { endpoint, book } = await openAddressBook(call);
   const { continues, text, id, ...input } = parseInput(peerCallSchema, await readJsonRequest(call.request));
@@ -161,7 +159,7 @@ export async function callPeerRoute(call: RouteCall): Promise<PlacedCall> {
 }
 
 /** The agent's outbound tasks, newest first. */
-export async function listCallsRoute(call: RouteCall): Promise<CallSummary[]> {
+export async function listCallsRoute(call: RouteCall) {
   const endpoint = await requireEndpoint(call);
   const { limit, before } = parseQuery(listSchema, call.request);
   return call.db

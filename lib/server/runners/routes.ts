@@ -1,16 +1,11 @@
 import "server-only";
-import {
-  claimRequestSchema,
-  type ReportVerdict,
-  type TaskTurn,
-  workerReportsSchema,
-} from "@/lib/a2a/task/worker-protocol";
+import { claimRequestSchema, type ReportVerdict, type TaskTurn } from "@/lib/a2a/task/worker-protocol";
 import {
   heartbeatSchema,
   type MessageStepOutcome,
   messageStepSchema,
   type RunnerRoster,
-  reportLinksSchema,
+  runnerApi,
   type TurnOffer,
 } from "@/lib/api/runners";
 import { describeEndpointChange } from "../agents/describe-changes";
@@ -63,10 +58,7 @@ export async function claimRoute(call: RouteCall): Promise<{ turns: TurnOffer[];
 
 export async function reportRoute(call: RouteCall): Promise<{ verdicts: ReportVerdict[] }> {
   const endpoint = await requireEndpoint(call);
-  const body = await readJsonRequest(call.request);
-  const { reports } = parseInput(workerReportsSchema, body);
-  const links = parseInput(reportLinksSchema, body).reports;
-  const linked = reports.map((report, index) => ({ ...report, ...links[index] }));
+  const { reports: linked } = parseInput(runnerApi.report.body, await readJsonRequest(call.request));
   await setRunnerSeen(call.db, endpoint);
   return {
     verdicts: await applyRunnerReports(

@@ -1,4 +1,4 @@
-import { auditFilterSchema } from "@/lib/api/monitor";
+import { auditApi } from "@/lib/api/monitor";
 import { requireAccessScopes } from "@/lib/server/auth/access-scope";
 import { parseQuery, route } from "@/lib/server/http/route";
 import { exportAudit } from "@/lib/server/monitor/audit";
@@ -7,7 +7,7 @@ export const GET = route(async (call) => {
   const lines = exportAudit(
     call.db,
     await requireAccessScopes(call),
-    parseQuery(auditFilterSchema, call.request),
+    parseQuery(auditApi.list.query, call.request),
   );
   return new Response(lines, {
     headers: { "content-type": "application/jsonl", "cache-control": "no-store" },

@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { operatorActionSchema, type TaskDetail } from "@/lib/api/monitor";
+import { type TaskDetail, tasksApi } from "@/lib/api/monitor";
 import { isRunnerOnline } from "@/lib/server/agents/endpoints";
 import { loadCallerLabels } from "@/lib/server/agents/tokens";
 import { requireTask } from "@/lib/server/auth/access-scope";
@@ -34,7 +34,7 @@ export const POST = route(async (call) => {
   const result = await performOperatorAction(
     call,
     visible,
-    parseInput(operatorActionSchema, await readJsonRequest(call.request)),
+    parseInput(tasksApi.act.body, await readJsonRequest(call.request)),
   );
   if ("refused" in result) throw new HttpError(409, result.refused);
   return result;

@@ -1,4 +1,4 @@
-import { taskFilterSchema } from "@/lib/api/monitor";
+import { tasksApi } from "@/lib/api/monitor";
 import { requireAccessScopes } from "@/lib/server/auth/access-scope";
 import { parseQuery, route } from "@/lib/server/http/route";
 import { readTaskCounts } from "@/lib/server/monitor/task-queries";
@@ -7,7 +7,7 @@ export const GET = route(async (call) =>
   readTaskCounts(
     call.db,
     await requireAccessScopes(call),
-    parseQuery(taskFilterSchema, call.request),
+    parseQuery(tasksApi.list.query, call.request),
     call.services.replyWindow,
   ),
 );

@@ -1,7 +1,9 @@
 import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
+import { anonymousClient } from "@/lib/api/client";
 import { parseConsoleUrl } from "@/lib/api/console-network";
+import { blobsApi, networkApi } from "@/lib/api/network";
 import { startAnvil } from "@/lib/localnet/anvil/anvil";
 import { type ChainClient, readHeadNumber } from "@/lib/network/network";
 import {
@@ -87,7 +89,8 @@ async function checkNetwork(
     await findings.check("Log queries", () => checkLogQueries(chain));
     await findings.check("Allowed names", () => checkAllowedNames(chain, settings));
   }
-  const blobsUrl = choice.kind === "public" ? remoteBlobsUrl(choice, settings) : `${choice.url}/api/blobs`;
+  const blobsUrl =
+    choice.kind === "public" ? remoteBlobsUrl(choice, settings) : choice.url + blobsApi.upload.path;
   if (blobsUrl) {
     await findings.check(
       "Storage",
@@ -114,14 +117,11 @@ async function checkAnvil(): Promise<string> {
 }
 
 async function checkConsole(url: string): Promise<string> {
-  const parts: Record<string, string> = await fetch(`${url}/api/health`, {
-    signal: AbortSignal.timeout(15_000),
-  })
-    .then((response) => response.json())
-    .catch(() => {
-      throw new Error(`No console answers at ${url}. Start one, or correct --url.`);
-    });
-  const down = ["database", "chain", "blobs"].filter((part) => parts[part] !== "ok");
+  const signal = AbortSignal.timeout(15_000);
+  const parts = await anonymousClient(url)(networkApi.health, { signal }).catch(() => {
+    throw new Error(`No console answers at ${url}. Start one, or correct --url.`);
+  });
+  const down = (["database", "chain", "blobs"] as const).filter((part) => parts[part] !== "ok");
   if (down.length > 0) throw new Error(`${url} cannot use its ${down.join(", ")}. Run doctor where it runs.`);
   return `${url} is ready.`;
 }

@@ -1,16 +1,11 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import * as z from "zod";
-import {
-  MAX_TURNS_PER_CLAIM,
-  type ReportVerdict,
-  reportVerdictSchema,
-  type WorkerEvent,
-} from "@/lib/a2a/task/worker-protocol";
-import { type RunnerRoster, type TurnOffer, turnOfferSchema } from "@/lib/api/runners";
+import { MAX_TURNS_PER_CLAIM, type ReportVerdict, type WorkerEvent } from "@/lib/a2a/task/worker-protocol";
+import type { ApiClient } from "@/lib/api/client";
+import { type LinkedReport, type RunnerRoster, runnerApi, type TurnOffer } from "@/lib/api/runners";
 import type { SqliteStore } from "@/lib/client/store/sqlite-store";
 import { LIMITS } from "@/lib/protocol/limits";
 import { DISK_FULL_REASON, type TurnScheduler } from "../../scheduler";
-import type { PostWorkRoute, RunnerPresence } from "../../state/presence";
+import type { RunnerPresence } from "../../state/presence";
 import { isPermanentRefusal, reportBackoffMs, TaskReporter } from "./reporter";
 import { TurnRecords } from "./turn-records";
 
@@ -19,11 +14,9 @@ const WAIT_SECONDS = 20;
 const RESULT_LOST =
   "The console has no result for this turn, and its runner has kept none. It may have been restored from a backup.";
 
-const claimedSchema = z.object({ turns: z.array(turnOfferSchema), enabled: z.boolean() });
-const verdictsSchema = z.object({ verdicts: z.array(reportVerdictSchema) });
-
 type TaskSourceOptions = {
-  post: PostWorkRoute;
+  api: ApiClient;
+  agentName: string;
   presence: RunnerPresence;
   journal: SqliteStore;
   scheduler: TurnScheduler;
@@ -42,8 +35,7 @@ export class TaskSource {
   #stopped = false;
 
   constructor(readonly options: TaskSourceOptions) {
-    const post = async (reports: unknown) =>
-      verdictsSchema.parse(await options.post("report", { reports })).verdicts;
+    const post = (reports: LinkedReport[]) => this.#report(reports);
     this.#records = new TurnRecords(options.journal, options.presence);
     this.#reporter = new TaskReporter({ ...options, post, signal: this.#giveUp.signal });
   }
@@ -120,15 +112,20 @@ export class TaskSource {
       };
     });
     // Sealed messages may fill every slot, so send an empty report to show that this runner is online.
-    if (!freed) await this.options.post("report", { reports: [] });
+    if (!freed) await this.#report([]);
+  }
+
+  async #report(reports: LinkedReport[]): Promise<ReportVerdict[]> {
+    const { api, agentName } = this.options;
+    return (await api(runnerApi.report, { name: agentName, body: { reports } })).verdicts;
   }
 
   async #claim(params: { wait: number; restarted?: boolean }): Promise<{ enabled: boolean }> {
-    const { post, presence, scheduler } = this.options;
+    const { api, agentName, presence, scheduler } = this.options;
     const max = Math.max(1, Math.min(MAX_TURNS_PER_CLAIM, scheduler.freeSlots));
     this.#claiming = new AbortController();
-    const answer = await post("claim", { runner: presence.name, max, ...params }, this.#claiming.signal);
-    const claimed = claimedSchema.parse(answer);
+    const body = { runner: presence.name, max, ...params };
+    const claimed = await api(runnerApi.claim, { name: agentName, body, signal: this.#claiming.signal });
     for (const turn of this.#stopped ? [] : claimed.turns) this.#track(turn, () => this.#handleOffer(turn));
     // Yield, so that each new turn takes its slot before the free slots are counted again.
     await new Promise(setImmediate);

@@ -1,4 +1,4 @@
-import { applySkillEdits, endpointEditsSchema } from "@/lib/api/endpoint-edits";
+import { applySkillEdits, endpointEditsSchema } from "@/lib/api/endpoint";
 import { describeEndpointChange } from "@/lib/server/agents/describe-changes";
 import { saveEndpoint } from "@/lib/server/agents/endpoints";
 import {

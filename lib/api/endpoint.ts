@@ -1,5 +1,14 @@
 import * as z from "zod";
-import { endpointSettingsSchema, MAX_SKILLS, type Skill, skillSchema } from "@/lib/a2a/endpoint";
+import {
+  endpointSettingsSchema,
+  endpointViewSchema,
+  MAX_SKILLS,
+  newTokenSchema,
+  type Skill,
+  skillSchema,
+  tokenInfoSchema,
+} from "@/lib/a2a/endpoint";
+import { type ApiRoute, agentParams, agentRoute, route } from "./route";
 
 /** Edits to single skills. Unlike replacing the list, they keep another device's changes to the others. */
 export const skillEditsSchema = z.object({
@@ -21,6 +30,28 @@ export const endpointEditsSchema = endpointSettingsSchema
   .partial()
   .strict();
 export type EndpointEdits = z.infer<typeof endpointEditsSchema>;
+
+export const endpointApi = {
+  read: agentRoute("GET", "endpoint", { response: endpointViewSchema }),
+  edit: agentRoute("PATCH", "endpoint", { body: endpointEditsSchema, response: endpointViewSchema }),
+  createToken: agentRoute("POST", "tokens", {
+    body: newTokenSchema,
+    response: tokenInfoSchema.extend({ token: z.string(), url: z.string() }),
+  }),
+  revokeToken: route("DELETE", "/api/agents/[name]/tokens/[id]", {
+    params: agentParams.extend({ id: z.string() }),
+    response: endpointViewSchema,
+  }),
+};
+
+/** The A2A standard defines these routes' bodies and errors, and `lib/a2a/dialects` parses them. */
+const a2aRoute = (method: ApiRoute["method"]) =>
+  route(method, "/api/a2a/[name]/[[...path]]", {
+    params: z.object({ name: z.string(), path: z.array(z.string()).default([]) }),
+    fastPath: method === "POST",
+  });
+
+export const a2aApi = { get: a2aRoute("GET"), post: a2aRoute("POST"), delete: a2aRoute("DELETE") };
 
 /** Derives an id from the skill's name, adding a number if that id is taken. */
 function uniqueSkillId(name: string, skills: Skill[]): string {
