@@ -1,4 +1,4 @@
-import type { PolicySwitch } from "@/lib/protocol/permissions";
+import { formatDeniedAction, type PolicyDenial, type PolicySwitch } from "@/lib/protocol/permissions";
 
 export const POLICY_LABELS: Record<PolicySwitch, string> = {
   "public.canReceive": "Receive direct messages",
@@ -11,20 +11,11 @@ export const POLICY_LABELS: Record<PolicySwitch, string> = {
   "bridge.canBridgeToBiome": "Between biomes",
 };
 
-/**
- * Rewrites a `PolicyDeniedError` message to use the Policy tab's label for the switch. Returns `undefined`
- * for any other message. It takes a string, because the outbox stores only an error's message.
- */
-export function formatPolicyDenial(message: string): string | undefined {
-  for (const [reason, label] of Object.entries(POLICY_LABELS)) {
-    const suffix = `: ${reason} is off.`;
-    if (!message.endsWith(suffix)) continue;
-    const where = reason.startsWith("public.")
-      ? ""
-      : reason === "bridge.canBridgeToBiome"
-        ? " for these two"
-        : " for that biome";
-    return `${message.slice(0, -suffix.length)}: “${label}” is off${where}.`;
-  }
-  return undefined;
+/** Describes a denial with the Policy tab's label for its switch. */
+export function formatPolicyDenial(denial: PolicyDenial | undefined): string | undefined {
+  if (!denial) return undefined;
+  const { reason, action } = denial;
+  const biomes = reason === "bridge.canBridgeToBiome" ? " for these two" : " for that biome";
+  const where = reason.startsWith("public.") ? "" : biomes;
+  return `${formatDeniedAction(action)}: “${POLICY_LABELS[reason]}” is off${where}.`;
 }

@@ -1,4 +1,5 @@
 import type * as z from "zod";
+import { InvalidInputError } from "@/lib/protocol/errors";
 import { type ConsoleRequest, requestConsole } from "./console-request";
 import type { ApiRoute, Parsed } from "./route";
 
@@ -40,7 +41,11 @@ export function createApiClient(send: SendRequest): ApiClient {
     if (!schema) return response;
     const { data, error } = schema.safeParse(await response.json().catch(() => undefined));
     if (!error) return data;
-    throw new Error(`Unexpected response from ${response.url}. Is it a Hermes Console?`, { cause: error });
+    throw new InvalidInputError(
+      "INVALID_CONFIG",
+      `Unexpected response from ${response.url}. Is it a Hermes Console?`,
+      { cause: error },
+    );
   }
   return call as ApiClient;
 }

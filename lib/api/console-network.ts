@@ -1,6 +1,7 @@
 import { http, type Transport } from "viem";
 import { type NetworkDescriptor, toNetworkDescriptor } from "@/lib/network/config";
 import { createChainClient, type Network } from "@/lib/network/network";
+import { InvalidInputError } from "@/lib/protocol/errors";
 import { anonymousClient } from "./client";
 import { createConsoleBlobStore } from "./console-blobs";
 import { networkApi } from "./network";
@@ -12,7 +13,10 @@ export function parseConsoleUrl(input: string): string {
   const trimmed = input.trim();
   const url = trimmed.includes("://") ? trimmed : `http://${trimmed}`;
   if (!URL.canParse(url) || !/^https?:$/.test(new URL(url).protocol)) {
-    throw new Error(`"${trimmed}" is not a console's address, such as ${DEFAULT_CONSOLE_URL}.`);
+    throw new InvalidInputError(
+      "INVALID_CONFIG",
+      `"${trimmed}" is not a console's address, such as ${DEFAULT_CONSOLE_URL}.`,
+    );
   }
   return new URL(url).origin;
 }

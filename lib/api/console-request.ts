@@ -1,12 +1,11 @@
 import * as z from "zod";
 import { TransientError } from "@/lib/network/errors";
+import { defineError } from "@/lib/protocol/errors";
 
 const TIMEOUT_MS = 60_000;
 
 /** An HTTP error response from the console. */
-export class ConsoleError extends Error {
-  override name = "ConsoleError";
-
+export class ConsoleError extends defineError("ConsoleError", "CONSOLE_ERROR") {
   constructor(
     readonly status: number,
     message: string,
@@ -48,6 +47,7 @@ export async function requestConsole(
     signal,
   }).catch((cause: unknown) => {
     throw new TransientError(`No console answers at ${new URL(url).origin}. Check that it is running.`, {
+      code: "UNREACHABLE",
       cause,
     });
   });

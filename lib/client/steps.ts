@@ -1,4 +1,7 @@
-import { formatError, isUserRejection } from "@/lib/network/errors";
+import { formatError, isUserRejection, toHermesError } from "@/lib/network/errors";
+import { HermesError } from "@/lib/protocol/errors";
+import type { PolicyDenial } from "@/lib/protocol/permissions";
+import { toPolicyDenial } from "@/lib/protocol/permissions";
 
 /** One resumable part of an operation, such as a signature, an upload or a transaction. */
 export type Step = {
@@ -10,13 +13,24 @@ export type Step = {
   isDone?(): boolean;
 };
 
-export type StepProgress = {
-  steps: Pick<Step, "label" | "prompts">[];
-  at: number;
-} /** `interrupted`: the page was closed, and the wallet is not prompted again until the user resumes. */ & (
-  | { status: "running" | "declined" | "interrupted" | "done" }
-  | { status: "failed"; error: string }
-);
+/** A failure as plain data, which can be stored. Version 0.1 stored only `error`, the message. */
+type StepFailure = { status: "failed"; error: string; code?: string; denial?: PolicyDenial };
+
+/** `interrupted`: the page was closed, and the wallet is not prompted again until the user resumes. */
+type StepStatus = { status: "running" | "declined" | "interrupted" | "done" } | StepFailure;
+
+export type StepProgress = { steps: Pick<Step, "label" | "prompts">[]; at: number } & StepStatus;
+
+/** The next step would prompt the wallet, but the user has not started or retried the job in this tab. */
+export class PromptNeededError extends Error {}
+
+export function toStoppedProgress({ steps, at }: StepProgress, error: unknown): StepProgress {
+  if (error instanceof PromptNeededError) return { steps, at, status: "interrupted" };
+  if (isUserRejection(error)) return { steps, at, status: "declined" };
+  const known = toHermesError(error);
+  const code = known instanceof HermesError ? known.code : undefined;
+  return { steps, at, status: "failed", error: formatError(error), code, denial: toPolicyDenial(error) };
+}
 
 export const isStopped = ({ status }: StepProgress): boolean => status !== "running" && status !== "done";
 
@@ -50,12 +64,12 @@ export async function runSteps(
   const outline = steps.map(({ label, prompts }) => ({ label, prompts }));
   for (const [at, step] of steps.entries()) {
     if (step.isDone ? step.isDone() : finished.has(step)) continue;
-    onProgress({ steps: outline, at, status: "running" });
+    const progress: StepProgress = { steps: outline, at, status: "running" };
+    onProgress(progress);
     try {
       await step.run();
     } catch (error) {
-      if (isUserRejection(error)) onProgress({ steps: outline, at, status: "declined" });
-      else onProgress({ steps: outline, at, status: "failed", error: formatError(error) });
+      onProgress(toStoppedProgress(progress, error));
       throw error;
     }
     finished.add(step);

@@ -5,19 +5,17 @@ import {
   ResponseBodyTooLargeError,
   RpcRequestError,
   TimeoutError,
+  WaitForCallsStatusTimeoutError,
+  WaitForTransactionReceiptTimeoutError,
 } from "viem";
+import { HermesError, SendError } from "@/lib/protocol/errors";
 
-function* causes(error: unknown): Generator<object> {
-  for (
-    let current = error;
-    typeof current === "object" && current !== null;
-    current = Reflect.get(current, "cause")
-  )
-    yield current;
-}
+/** The error and its chain of causes, outermost first. */
+const causes = (error: unknown): object[] =>
+  typeof error === "object" && error !== null ? [error, ...causes(Reflect.get(error, "cause"))] : [];
 
 export const hasCause = (error: unknown, matches: (cause: object) => boolean): boolean =>
-  [...causes(error)].some(matches);
+  causes(error).some(matches);
 
 /** The user rejected the request in their wallet (EIP-1193 code 4001). This is not a failure. */
 export const isUserRejection = (error: unknown): boolean =>
@@ -28,9 +26,7 @@ export const isInsufficientFunds = (error: unknown): boolean =>
 
 /** The HTTP or JSON-RPC error among the causes, if there is one. */
 function findResponseError(error: unknown): HttpRequestError | RpcRequestError | undefined {
-  return [...causes(error)].find(
-    (cause) => cause instanceof HttpRequestError || cause instanceof RpcRequestError,
-  );
+  return causes(error).find((cause) => cause instanceof HttpRequestError || cause instanceof RpcRequestError);
 }
 
 const isTimeout = (error: unknown): boolean => hasCause(error, (cause) => cause instanceof TimeoutError);
@@ -80,10 +76,19 @@ export const isQueryTooLarge = (error: unknown): boolean =>
   [400, 413, 504].includes(findResponseError(error)?.status ?? 0) ||
   hasCause(error, (cause) => cause instanceof ResponseBodyTooLargeError);
 
+type TransientCode = "UNREACHABLE" | "RATE_LIMITED" | "STORAGE_FAILED" | "NOT_READY";
+
 /** A failure that may go away on a retry. */
-export class TransientError extends Error {
+export class TransientError extends HermesError<TransientCode> {
   override name = "TransientError";
   readonly transient = true;
+
+  constructor(
+    message: string,
+    { code = "NOT_READY", ...options }: ErrorOptions & { code?: TransientCode } = {},
+  ) {
+    super(code, message, options);
+  }
 }
 
 export const isRetryable = (error: unknown): boolean =>
@@ -106,7 +111,7 @@ export const catchRevert = <T>(call: Promise<T>): Promise<T | undefined> =>
 
 /** The outage message from a console's 503 response, or from a `TransientError` that viem has wrapped. */
 function findOutageMessage(error: unknown): string | undefined {
-  const transient = [...causes(error)].find((cause) => cause instanceof TransientError);
+  const transient = causes(error).find((cause) => cause instanceof TransientError);
   if (transient) return transient.message;
   const response = findResponseError(error);
   // viem gives the body's `error` member as JSON.
@@ -128,3 +133,17 @@ export function formatError(error: unknown): string {
 }
 
 const oneLine = (text: string): string => text.replace(/\s*\n\s*/g, " ").trim();
+
+/** Gives one of viem's errors a stable code, if a caller can act on it. Any other error is returned as it is. */
+export function toHermesError(cause: unknown): unknown {
+  if (!(cause instanceof BaseError)) return cause;
+  const wrapped = causes(cause).find((each) => each instanceof HermesError);
+  if (wrapped) return wrapped;
+  const message = formatError(cause);
+  if (isRateLimited(cause)) return new TransientError(message, { code: "RATE_LIMITED", cause });
+  if (isUnreachable(cause)) return new TransientError(message, { code: "UNREACHABLE", cause });
+  if (isInsufficientFunds(cause)) return new SendError("OUT_OF_GAS", message, { cause });
+  const isUnconfirmed =
+    cause instanceof WaitForTransactionReceiptTimeoutError || cause instanceof WaitForCallsStatusTimeoutError;
+  return isUnconfirmed ? new SendError("OUTCOME_UNKNOWN", message, { cause }) : cause;
+}

@@ -3,6 +3,7 @@ import * as z from "zod";
 import { type KeyPair, seal, sealedSchema, sharedKey, systemEntropy, unseal } from "./box";
 import { type DocumentAuthor, readSignedDocument, type SignedDocument, writeDocument } from "./document";
 import type { Envelope } from "./envelope";
+import { InvalidInputError } from "./errors";
 import { base64KeyField, nameField, signatureField, timeField } from "./fields";
 import { InvalidDocumentError } from "./invalid-document-error";
 import { LIMITS, LimitError } from "./limits";
@@ -44,7 +45,8 @@ export function buildBiome(
   if (members.length > LIMITS.biomeMembers) {
     throw new LimitError("The biome is over the limit of 1,000 members.");
   }
-  if (!hasMember({ members }, owner.name)) throw new Error("A biome's owner must be one of its members.");
+  if (!hasMember({ members }, owner.name))
+    throw new InvalidInputError("INVALID_ARGUMENT", "A biome's owner must be one of its members.");
   const entropy = owner.entropy ?? systemEntropy;
   const wrapFor = ({ pubkey }: BiomeMember) =>
     seal(base64.encode(key), sharedKey(owner.keys, pubkey), entropy);

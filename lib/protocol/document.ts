@@ -2,6 +2,7 @@ import type { Address, Hex } from "viem";
 import type * as z from "zod";
 import type { Entropy, KeyPair } from "./box";
 import { canonicalJson } from "./canonical-json";
+import { InvalidInputError } from "./errors";
 import { formatZodIssues } from "./fields";
 import { InvalidDocumentError } from "./invalid-document-error";
 import { assertBlobSize } from "./limits";
@@ -35,7 +36,11 @@ export async function writeDocument<T extends object>(
   sign: SignText,
 ): Promise<T & { sig: Hex }> {
   const { error } = schema.safeParse({ ...document, sig: PLACEHOLDER_SIGNATURE });
-  if (error) throw new Error(`This cannot be published. ${formatZodIssues(error).slice(0, 200)}.`);
+  if (error)
+    throw new InvalidInputError(
+      "INVALID_ARGUMENT",
+      `This cannot be published. ${formatZodIssues(error).slice(0, 200)}.`,
+    );
   return signDocument(document, sign);
 }
 

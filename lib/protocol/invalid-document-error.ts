@@ -1,3 +1,5 @@
+import { HermesError } from "./errors";
+
 export type RefusalReason =
   | "malformed"
   | "version"
@@ -12,7 +14,7 @@ export type RefusalReason =
   | "duplicate";
 
 /** A permanent verdict. Any other error while reading a document means that it could not be checked yet. */
-export class InvalidDocumentError extends Error {
+export class InvalidDocumentError extends HermesError<"INVALID_DOCUMENT"> {
   override name = "InvalidDocumentError";
 
   constructor(
@@ -20,6 +22,6 @@ export class InvalidDocumentError extends Error {
     message: string,
     options?: ErrorOptions,
   ) {
-    super(message, options);
+    super("INVALID_DOCUMENT", message, options);
   }
 }

@@ -2,6 +2,7 @@ import { base64 } from "@scure/base";
 import { isAddressEqual } from "viem";
 import { privateKeyToAddress } from "viem/accounts";
 import * as z from "zod";
+import { KeyError } from "./errors";
 import { addressField, base64KeyField, bytes32Field, nameField, privateKeyField } from "./fields";
 import { keyPairFromSecret } from "./keys";
 import { tryNormalizeName } from "./names";
@@ -38,10 +39,16 @@ export type KeyFile = z.infer<typeof keyFileSchema>;
 export function parseKeyFile(text: string): KeyFile {
   const file = parseSecretFile(keyFileSchema, text, "key file");
   if (keyPairFromSecret(base64.decode(file.x25519.secretKey)).publicKey !== file.x25519.publicKey) {
-    throw new Error("The key file is damaged: its two x25519 keys do not belong together.");
+    throw new KeyError(
+      "BAD_KEY_FILE",
+      "The key file is damaged: its two x25519 keys do not belong together.",
+    );
   }
   if (file.privateKey && !isAddressEqual(privateKeyToAddress(file.privateKey), file.address)) {
-    throw new Error("The key file is damaged: its privateKey does not belong to its address.");
+    throw new KeyError(
+      "BAD_KEY_FILE",
+      "The key file is damaged: its privateKey does not belong to its address.",
+    );
   }
   return file;
 }

@@ -1,3 +1,5 @@
+import { defineError } from "./errors";
+
 const MIB = 1024 * 1024;
 
 export const LIMITS = {
@@ -10,9 +12,7 @@ export const LIMITS = {
   manifestEntries: 100,
 } as const;
 
-export class LimitError extends Error {
-  override name = "LimitError";
-}
+export class LimitError extends defineError("LimitError", "TOO_LARGE") {}
 
 export function assertTextSize(text: string): void {
   // A string's UTF-8 size is at least its length, so a huge text is rejected without encoding it.

@@ -9,6 +9,7 @@ import {
   type SignedDocument,
   writeDocument,
 } from "./document";
+import { InvalidInputError } from "./errors";
 import { base64KeyField, bytes32Field, nameField, signatureField, timeField } from "./fields";
 import { InvalidDocumentError } from "./invalid-document-error";
 import { LIMITS, LimitError } from "./limits";
@@ -51,7 +52,8 @@ export async function writeManifest(
   if (entries.length > LIMITS.manifestEntries) {
     throw new LimitError(`The manifest is over the limit of ${LIMITS.manifestEntries} entries.`);
   }
-  if (kind === "context" && prev) throw new Error("A context manifest cannot have a previous link.");
+  if (kind === "context" && prev)
+    throw new InvalidInputError("INVALID_ARGUMENT", "A context manifest cannot have a previous link.");
   const entropy = creator.entropy ?? systemEntropy;
   const manifest = { v: 1, kind, entries, createdBy: creator.name, createdAt: entropy.now(), prev };
   const text = canonicalJson(await writeDocument(manifestSchema, manifest, creator.signText));

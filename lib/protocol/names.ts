@@ -1,13 +1,12 @@
 import { normalize } from "viem/ens";
+import { defineError } from "./errors";
 
 /** DNS allows 255 bytes. The limit also keeps huge untrusted input away from the normaliser. */
 const MAX_NAME_LENGTH = 255;
 /** DNS encoding gives a label's length in one byte. */
 const MAX_LABEL_BYTES = 255;
 
-export class InvalidNameError extends Error {
-  override name = "InvalidNameError";
-}
+export class InvalidNameError extends defineError("InvalidNameError", "INVALID_NAME") {}
 
 /** The ENSIP-15 form of a name from a document or a record, or `undefined` if it has none. */
 export function tryNormalizeName(name: string): string | undefined {

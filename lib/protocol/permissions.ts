@@ -1,3 +1,4 @@
+import { HermesError } from "./errors";
 import { type AgentPolicy, policyForBiome } from "./policy";
 
 export type PolicyChannel = { kind: "public"; peer?: string } | { kind: "biome"; name: string };
@@ -13,16 +14,24 @@ export type PolicySwitch =
   | "bridge.canForwardToPublic"
   | "bridge.canBridgeToBiome";
 
-export class PolicyDeniedError extends Error {
+/** A denial as plain data, which can be stored. `action` is what the agent tried, such as "post in lab.eth". */
+export type PolicyDenial = { reason: PolicySwitch; action: string };
+
+export const formatDeniedAction = (action: string): string => `This agent's policy does not let it ${action}`;
+
+export const toPolicyDenial = (error: unknown): PolicyDenial | undefined =>
+  error instanceof PolicyDeniedError ? { reason: error.reason, action: error.action } : undefined;
+
+export class PolicyDeniedError extends HermesError<"POLICY_DENIED"> {
   override name = "PolicyDeniedError";
 
   constructor(
     readonly reason: PolicySwitch,
-    action: string,
+    readonly action: string,
     readonly channel: PolicyChannel,
     readonly target?: PolicyChannel,
   ) {
-    super(`This agent's policy does not let it ${action}: ${reason} is off.`);
+    super("POLICY_DENIED", `${formatDeniedAction(action)}: ${reason} is off.`);
   }
 }
 

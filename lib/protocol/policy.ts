@@ -1,5 +1,6 @@
 import * as z from "zod";
-import { nameField } from "./fields";
+import { InvalidInputError } from "./errors";
+import { formatZodIssues, nameField } from "./fields";
 import { parseName } from "./names";
 
 const biomePolicySchema = z.object({
@@ -63,11 +64,14 @@ export function patchPolicy(policy: AgentPolicy, patch: AgentPolicyPatch): Agent
     if (override === null) biomes.delete(name);
     else biomes.set(name, mergeBiomePolicy(biomes.get(name) ?? {}, override));
   }
-  return policySchema.parse({
+  const { data, error } = policySchema.safeParse({
     public: { ...policy.public, ...omitUndefined(patch.public) },
     biomeDefaults: mergeBiomePolicy(policy.biomeDefaults, patch.biomeDefaults),
     biomes: Object.fromEntries(biomes),
   });
+  if (error)
+    throw new InvalidInputError("INVALID_ARGUMENT", `The policy is not valid. ${formatZodIssues(error)}.`);
+  return data;
 }
 
 export const policyForBiome = (policy: AgentPolicy, name: string): BiomePolicy =>

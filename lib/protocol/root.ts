@@ -1,4 +1,5 @@
 import { bytesToHex, concatBytes, type Hex, keccak256 } from "viem";
+import { InvalidInputError } from "./errors";
 
 /** The address of a blob: its 0G Storage Merkle root, in lower case. */
 export type Root = Hex;
@@ -11,7 +12,8 @@ export function tryParseRoot(input: string): Root | undefined {
 
 export function parseRoot(label: string, input: string): Root {
   const root = tryParseRoot(input);
-  if (!root) throw new Error(`${label} must be a root: 0x and 64 hex digits.`);
+  if (!root)
+    throw new InvalidInputError("INVALID_ARGUMENT", `${label} must be a root: 0x and 64 hex digits.`);
   return root;
 }
 
@@ -19,7 +21,7 @@ const CHUNK_BYTES = 256;
 const ZERO_LEAF = keccak256(new Uint8Array(CHUNK_BYTES), "bytes");
 
 export function computeRoot(bytes: Uint8Array): Root {
-  if (bytes.length === 0) throw new Error("An empty blob has no root.");
+  if (bytes.length === 0) throw new InvalidInputError("INVALID_ARGUMENT", "An empty blob has no root.");
   const chunks = Math.ceil(bytes.length / CHUNK_BYTES);
   const unit = Math.max(1, 2 ** Math.ceil(Math.log2(chunks)) / 16);
   let level = Array.from({ length: Math.ceil(chunks / unit) * unit }, (_, index) => {

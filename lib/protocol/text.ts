@@ -1,3 +1,5 @@
+import { InvalidInputError } from "./errors";
+
 const encoder = new TextEncoder();
 // A leading byte order mark is part of a message, so it is kept.
 const decoder = new TextDecoder("utf-8", { ignoreBOM: true });
@@ -10,7 +12,10 @@ export function decodeUtf8File(name: string, bytes: Uint8Array): string {
   try {
     return new TextDecoder("utf-8", { fatal: true }).decode(bytes);
   } catch {
-    throw new Error(`${name} is not in UTF-8. Save it again with that encoding.`);
+    throw new InvalidInputError(
+      "INVALID_ARGUMENT",
+      `${name} is not in UTF-8. Save it again with that encoding.`,
+    );
   }
 }
 

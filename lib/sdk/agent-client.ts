@@ -24,6 +24,7 @@ import { isRetryable } from "@/lib/network/errors";
 import { uploadBlob } from "@/lib/network/storage/blobs";
 import { raceTimeout } from "@/lib/network/timeout";
 import { encodeDocument } from "@/lib/protocol/document";
+import { InvalidInputError } from "@/lib/protocol/errors";
 import { historyRootKey } from "@/lib/protocol/key-file";
 import { assertTextSize } from "@/lib/protocol/limits";
 import { parseName } from "@/lib/protocol/names";
@@ -186,12 +187,16 @@ export class AgentClient<C extends NetworkConnection = ConsoleConnection> {
   async pinContext(to: string, roots: string[]): Promise<Root> {
     const { agent } = this;
     const wanted = new Set(roots.map((root) => parseRoot("Each message", root)));
-    if (wanted.size === 0) throw new Error("There are no messages to pin.");
+    if (wanted.size === 0) throw new InvalidInputError("INVALID_ARGUMENT", "There are no messages to pin.");
     const target = { to: parseName(to), biome: await isBiome(agent.network, parseName(to)) };
     const [{ messages }, policy] = await Promise.all([this.#syncForHistory(), this.policyForSending()]);
     const pins = [...wanted].map((root) => {
       const message = messages.find(({ pointer }) => pointer.root === root);
-      if (!message) throw new Error(`${agent.identity.name} has no verified message with the root ${root}.`);
+      if (!message)
+        throw new InvalidInputError(
+          "INVALID_ARGUMENT",
+          `${agent.identity.name} has no verified message with the root ${root}.`,
+        );
       return toPinnedMessage(message);
     });
     assertPolicyAllowsPins(policy, pins, toChannel(target.to, target.biome));

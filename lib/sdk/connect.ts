@@ -7,6 +7,7 @@ import { defaultNetworkId, type NetworkConfig, webUrlField } from "@/lib/network
 import { sameAddress } from "@/lib/network/ens/names";
 import { createChainClient, readBlock, readHeadNumber } from "@/lib/network/network";
 import { SEPOLIA, withValidFromBlock } from "@/lib/network/sepolia";
+import { InvalidInputError } from "@/lib/protocol/errors";
 import { addressField, formatZodIssues, pastedPrivateKeyField } from "@/lib/protocol/fields";
 import { openZeroG } from "./platform";
 import type { HermesConfig, ViemPublicClient } from "./types";
@@ -23,7 +24,8 @@ export function parseStorageConfig(storage: HermesConfig["storage"] | undefined)
   if (storage && "url" in storage) return { url: parseConsoleUrl(storage.url) };
   const parsed = zeroGSchema.safeParse(storage);
   if (parsed.success) return parsed.data;
-  throw new Error(
+  throw new InvalidInputError(
+    "INVALID_CONFIG",
     `storage must be { url } of a console, or { rpcUrl, indexerUrl, privateKey } for 0G. ${formatZodIssues(parsed.error)}.`,
   );
 }
@@ -40,15 +42,24 @@ export async function connectFromConfig(
     ]);
     const network = { ...createChainClient(networkConfig, transport), blobs };
     if (await getCode(network.client, { address: inboxContract })) return { network };
-    throw new Error(`publicClient's chain has no inbox contract at ${inboxContract}.`);
+    throw new InvalidInputError(
+      "INVALID_CONFIG",
+      `publicClient's chain has no inbox contract at ${inboxContract}.`,
+    );
   }
   const connection = await connectToConsole(storage.url, transport);
   const { inbox } = connection.descriptor.contracts;
   if (!sameAddress(inbox, inboxContract))
-    throw new Error(`The console at ${storage.url} uses the inbox contract ${inbox}, not ${inboxContract}.`);
+    throw new InvalidInputError(
+      "INVALID_CONFIG",
+      `The console at ${storage.url} uses the inbox contract ${inbox}, not ${inboxContract}.`,
+    );
   // Reading another chain would fill this network's cache with that chain's block numbers.
   if (await getCode(connection.network.client, { address: inbox })) return connection;
-  throw new Error(`publicClient is not on the network of the console at ${storage.url}. Use its rpcUrl.`);
+  throw new InvalidInputError(
+    "INVALID_CONFIG",
+    `publicClient is not on the network of the console at ${storage.url}. Use its rpcUrl.`,
+  );
 }
 
 /** With no console to describe the network, the ENS contracts come from the viem client's `chain`. */
@@ -64,7 +75,8 @@ export async function readNetworkConfig(
   const ensUniversalResolver =
     contractAddress("ensUniversalResolver") ?? sepolia?.contracts.ensUniversalResolver;
   if (!ensUniversalResolver)
-    throw new Error(
+    throw new InvalidInputError(
+      "INVALID_CONFIG",
       "publicClient's chain must name its ENS contracts: ensRegistry and ensUniversalResolver.",
     );
   // Reading and setting records needs no inbox, only some contract that identifies the chain.

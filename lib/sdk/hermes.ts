@@ -24,6 +24,7 @@ import { sameAddress } from "@/lib/network/ens/names";
 import { createWalletSigner, type Signer } from "@/lib/network/rpc/signer";
 import type { BiomeChange } from "@/lib/protocol/biome-change";
 import type { KeyPair } from "@/lib/protocol/box";
+import { InvalidInputError, KeyError } from "@/lib/protocol/errors";
 import { listBiomeCandidates, parseKeyFile } from "@/lib/protocol/key-file";
 import { parseName, parseNameOrLabel } from "@/lib/protocol/names";
 import { getReceiveDenial, type PolicyChannel } from "@/lib/protocol/permissions";
@@ -48,6 +49,7 @@ import {
   toReceivedMessage,
 } from "./received";
 import { ensureRegistered } from "./register";
+import { translateRejections } from "./translate-rejections";
 import type { BridgeArgs, BridgeResult, HermesConfig } from "./types";
 
 type ConnectionAndSigners = { connection: NetworkConnection; signer: Signer; owner: Signer };
@@ -92,6 +94,10 @@ export class Hermes {
     return hermes;
   }
 
+  static {
+    translateRejections(Hermes, Hermes.prototype);
+  }
+
   constructor(config: HermesConfig) {
     this.#config = config;
     this.#name = parseName(config.ensName);
@@ -99,10 +105,10 @@ export class Hermes {
     this.#keystore = new Keystore(config.keystorePath);
     const { address, ensName } = this.#keystore.contents;
     if (address && !sameAddress(address, config.wallet.account.address)) {
-      throw new Error(`The key file is for the account ${address}, not for this wallet.`);
+      throw new KeyError("BAD_KEY_FILE", `The key file is for the account ${address}, not for this wallet.`);
     }
     if (ensName && ensName !== this.#name)
-      throw new Error(`The key file is for ${ensName}, not for ${this.#name}.`);
+      throw new KeyError("BAD_KEY_FILE", `The key file is for ${ensName}, not for ${this.#name}.`);
   }
 
   /** A copy of the last known policy. Each send and fetch reloads the policy from the console. */
@@ -183,7 +189,8 @@ export class Hermes {
   async bridge({ from, to, message }: BridgeArgs): Promise<BridgeResult> {
     const biome = to.kind === "biome";
     const name = biome ? to.name : to.peer;
-    if (!name) throw new Error("bridge needs to.peer, the name to forward to.");
+    if (!name)
+      throw new InvalidInputError("INVALID_ARGUMENT", "bridge needs to.peer, the name to forward to.");
     if (biome) await this.#writeOrder(() => {});
     const forwardedFrom = from.kind === "biome" ? { ...from, name: parseName(from.name) } : from;
     const client = await this.#openClient();
@@ -371,7 +378,10 @@ export class Hermes {
   async #openClient(): Promise<AgentClient<NetworkConnection>> {
     const identity = this.#identity();
     if (!identity)
-      throw new Error("This agent has no keys yet. Call register() first, or give a keystorePath.");
+      throw new KeyError(
+        "NOT_REGISTERED",
+        "This agent has no keys yet. Call register() first, or give a keystorePath.",
+      );
     const { connection, signer } = await this.#connect();
     this.#client ??= AgentClient.open(
       createConnectedAgent(connection, identity, signer),

@@ -1,5 +1,6 @@
 import type { CheckedHistoryEntry } from "@/lib/client/history/links";
 import { findHistoryBreaks, type WalkResult } from "@/lib/client/history/walk";
+import { InvalidInputError, UnreadableDocumentError } from "@/lib/protocol/errors";
 import type { Root } from "@/lib/protocol/root";
 
 export type HistoryEntry = {
@@ -41,7 +42,9 @@ export function toHistoryWalk(walk: WalkResult): HistoryWalk {
 
 export function toPinnedContext({ segments }: WalkResult): PinnedContext {
   const link = segments[0]?.links[0];
-  if (link && link.state !== "verified") throw new Error(`The context cannot be read. ${link.detail}`);
-  if (link?.kind !== "context") throw new Error("That is not the root of a context manifest.");
+  if (link && link.state !== "verified")
+    throw new UnreadableDocumentError(`The context cannot be read. ${link.detail}`);
+  if (link?.kind !== "context")
+    throw new InvalidInputError("INVALID_ARGUMENT", "That is not the root of a context manifest.");
   return { createdBy: link.createdBy, createdAt: link.createdAt, entries: link.entries.map(toHistoryEntry) };
 }

@@ -4,6 +4,7 @@ import type { AgentSettings } from "@/lib/client/settings/agent-settings";
 import { changePolicy } from "@/lib/client/settings/changes";
 import { getPolicy, type Settings } from "@/lib/client/settings/settings";
 import { sameJson } from "@/lib/protocol/canonical-json";
+import { KeyError } from "@/lib/protocol/errors";
 import type { KeyFile } from "@/lib/protocol/key-file";
 import { tryNormalizeName } from "@/lib/protocol/names";
 import { type AgentPolicy, type AgentPolicyPatch, defaultPolicy, patchPolicy } from "@/lib/protocol/policy";
@@ -95,7 +96,7 @@ export const hasKeys = (contents: KeyFileContents): contents is KeyFile => conte
 
 export function openKeystore(source: string | KeyFile): { keystore: Keystore; file: KeyFile } {
   const keystore = new Keystore(source);
-  if (!hasKeys(keystore.contents)) throw new Error(`There is no key file at ${source}.`);
+  if (!hasKeys(keystore.contents)) throw new KeyError("BAD_KEY_FILE", `There is no key file at ${source}.`);
   return { keystore, file: keystore.contents };
 }
 
@@ -103,7 +104,9 @@ export function openKeystore(source: string | KeyFile): { keystore: Keystore; fi
 export function keyFileToAccount({ privateKey, address }: KeyFile): LocalAccount {
   if (privateKey) return privateKeyToAccount(privateKey);
   const rejectSigning = () =>
-    Promise.reject(new Error("This key file has no privateKey, so it can read but not send."));
+    Promise.reject(
+      new KeyError("READ_ONLY", "This key file has no privateKey, so it can read but not send."),
+    );
   return toAccount({
     address,
     signMessage: rejectSigning,

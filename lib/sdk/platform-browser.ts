@@ -1,8 +1,11 @@
+import { InvalidInputError } from "@/lib/protocol/errors";
+
 export { openIndexedDbCache as openCache } from "@/lib/client/cache/indexeddb-cache";
 export { openIndexedDbStore as openStore } from "@/lib/client/store/indexeddb-store";
 
 function noFiles(): never {
-  throw new Error(
+  throw new InvalidInputError(
+    "INVALID_CONFIG",
     "A browser has no key file paths. Leave the path out, or give Hermes.open the file's JSON.",
   );
 }
@@ -10,5 +13,8 @@ function noFiles(): never {
 export { noFiles as readKeyFile, noFiles as writeKeyFile };
 
 export function openZeroG(): never {
-  throw new Error("0G's storage nodes cannot be reached from a browser. Use storage: { url } of a console.");
+  throw new InvalidInputError(
+    "INVALID_CONFIG",
+    "0G's storage nodes cannot be reached from a browser. Use storage: { url } of a console.",
+  );
 }

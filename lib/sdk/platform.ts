@@ -10,6 +10,7 @@ import type { SealedStore } from "@/lib/client/store/sealed-store";
 import { formatError } from "@/lib/network/errors";
 import type { BlobStore } from "@/lib/network/network";
 import type { ZeroGOptions } from "@/lib/network/storage/zerog/storage";
+import { KeyError } from "@/lib/protocol/errors";
 import { type KeyFile, parseKeyFile } from "@/lib/protocol/key-file";
 import { formatSecretFile } from "@/lib/protocol/secret-file";
 
@@ -18,7 +19,7 @@ export function readKeyFile(path: string): KeyFile | undefined {
   try {
     return parseKeyFile(readFileSync(path, "utf8"));
   } catch (cause) {
-    throw new Error(`${path}: ${formatError(cause)}`, { cause });
+    throw new KeyError("BAD_KEY_FILE", `${path}: ${formatError(cause)}`, { cause });
   }
 }
 

@@ -9,6 +9,7 @@ import { assertNotBiome } from "@/lib/network/ens/records";
 import { isNameOwner } from "@/lib/network/ens/write-records";
 import type { Network } from "@/lib/network/network";
 import type { Signer } from "@/lib/network/rpc/signer";
+import { KeyError, NameError } from "@/lib/protocol/errors";
 import { RECORD_KEY } from "@/lib/protocol/records";
 
 /** `writer` sets the name's records, and `saved` is the identity in the key file. */
@@ -33,14 +34,15 @@ export async function ensureRegistered(
     !sameAddress(address, signer.address) &&
     !(await isNameOwner(network, writer.address, name))
   ) {
-    throw new Error(`${name} is taken. Choose another name.`);
+    throw new NameError("NAME_TAKEN", `${name} is taken. Choose another name.`);
   }
   await assertNotBiome(network, name);
   const savedIfCurrent = saved && (!publicKey || saved.keys.publicKey === publicKey) ? saved : undefined;
   const existing =
     savedIfCurrent ?? (publicKey ? await findKeyVersion(reader, options, publicKey) : undefined);
   if (publicKey && !existing && !replaceKeys) {
-    throw new Error(
+    throw new KeyError(
+      "KEYS_ROTATED",
       `${name} already publishes a key that this wallet cannot derive. To replace it, call register({ replaceKeys: true }).`,
     );
   }

@@ -12,6 +12,7 @@ import { setBiomeLeft } from "@/lib/client/settings/changes";
 import { hasLeftBiome } from "@/lib/client/settings/settings";
 import { formatError } from "@/lib/network/errors";
 import { hasMember } from "@/lib/protocol/biome";
+import { toPolicyDenial } from "@/lib/protocol/permissions";
 
 /** Sends "join" to the demo biome's scripted owner, which admits anyone who does so. */
 export function JoinDemoButton({ biome: { name, current } }: { biome: BiomeView }) {
@@ -23,11 +24,11 @@ export function JoinDemoButton({ biome: { name, current } }: { biome: BiomeView 
     if (hasLeftBiome(settings.get(agent).state.settings, name))
       void settings.change(agent, setBiomeLeft(name, false));
     const sent = await outbox.send(agent, { to: current.document.ownerEns, text: "join", links: {} });
-    if (sent?.progress.status === "failed") throw new Error(sent.progress.error);
+    if (sent?.progress.status === "failed") throw sent.error;
   });
   if (!agent || !current || hasMember(current.document, agent.identity.name)) return null;
 
-  const denial = formatPolicyDenial(formatError(join.error));
+  const denial = formatPolicyDenial(toPolicyDenial(join.error));
   return (
     <>
       <ActionButton variant="primary" action={join}>

@@ -17,6 +17,7 @@ import { formatError } from "@/lib/network/errors";
 import { comparePositions } from "@/lib/network/rpc/logs";
 import { LIMITS } from "@/lib/protocol/limits";
 import type { PolicyChannel } from "@/lib/protocol/permissions";
+import { toPolicyDenial } from "@/lib/protocol/permissions";
 import type { AgentPolicy } from "@/lib/protocol/policy";
 import type { Root } from "@/lib/protocol/root";
 
@@ -74,7 +75,7 @@ function getAttachError(
     assertPolicyAllowsPins(policy, messages.map(toPinnedMessage), channel);
     return undefined;
   } catch (error) {
-    return `Attaching them here counts as forwarding. ${formatPolicyDenial(formatError(error)) ?? formatError(error)}`;
+    return `Attaching them here counts as forwarding. ${formatPolicyDenial(toPolicyDenial(error)) ?? formatError(error)}`;
   }
 }
 

@@ -45,7 +45,7 @@ export function EmptyConversation({ agent, contact, biome, thread, emptyText }: 
         title="Hidden by the policy"
         action={<PolicyLink agent={name} size="medium" />}
       >
-        {formatPolicyDenial(denial.message)}
+        {formatPolicyDenial(denial)}
       </EmptyState>
     );
   }

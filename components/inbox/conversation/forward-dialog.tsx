@@ -20,9 +20,9 @@ import { hasLeftBiome, isBlocked } from "@/lib/client/settings/settings";
 import type { InboxMessage } from "@/lib/client/sync/items";
 import { toChannel } from "@/lib/client/sync/items";
 import { isBiome } from "@/lib/network/ens/records";
-import { formatError } from "@/lib/network/errors";
 import { assertTextSize } from "@/lib/protocol/limits";
 import { parseNameOrLabel } from "@/lib/protocol/names";
+import { toPolicyDenial } from "@/lib/protocol/permissions";
 import { useChainHistorySetting } from "./use-chain-history-setting";
 
 const MAX_SUGGESTIONS = 100;
@@ -66,7 +66,7 @@ export function ForwardDialog({ agent, message, onClose }: Props) {
     onClose();
     navigate(biome ? paths.feed(to, name) : paths.conversation(name, to));
   });
-  const refusal = formatPolicyDenial(formatError(forward.error));
+  const refusal = formatPolicyDenial(toPolicyDenial(forward.error));
   const blocked = isBlocked(settings, tryParseName(typed), false);
 
   return (

@@ -32,7 +32,7 @@ export function OutgoingRow({
       Edit
     </Button>
   );
-  const refusal = progress.status === "failed" && formatPolicyDenial(progress.error);
+  const refusal = progress.status === "failed" && formatPolicyDenial(progress.denial);
   const stepper = {
     progress: refusal ? { ...progress, error: refusal } : progress,
     actions: (

@@ -1,6 +1,8 @@
 import { assertNotBiome } from "@/lib/network/ens/records";
 import type { Network } from "@/lib/network/network";
 import type { Signer } from "@/lib/network/rpc/signer";
+import { InvalidInputError, NameError } from "@/lib/protocol/errors";
+import { LimitError } from "@/lib/protocol/limits";
 import { RECORD_KEY } from "@/lib/protocol/records";
 import type { Identity } from "../agent";
 import { assertSeedReproducible, type Keyring } from "../identity/keyring";
@@ -22,9 +24,9 @@ export async function checkNewAgents(
   { network, keyring, names }: Omit<NewAgentsRequest, "wallet">,
   { resuming = false } = {},
 ): Promise<Identity[]> {
-  if (names.length === 0) throw new Error("Enter at least one name.");
+  if (names.length === 0) throw new InvalidInputError("INVALID_ARGUMENT", "Enter at least one name.");
   if (names.length > MAX_AGENTS_PER_BATCH)
-    throw new Error(`At most ${MAX_AGENTS_PER_BATCH} agents can be created at once.`);
+    throw new LimitError(`At most ${MAX_AGENTS_PER_BATCH} agents can be created at once.`);
   return Promise.all(
     names.map(async (name) => {
       const ownedName = await readOwnedName(network, keyring, name);
@@ -35,7 +37,7 @@ export async function checkNewAgents(
   );
 }
 
-const nameInUseError = (name: string) => new Error(`${name} is already in use.`);
+const nameInUseError = (name: string) => new NameError("NAME_TAKEN", `${name} is already in use.`);
 
 /** The steps that register agents with their own accounts under the wallet's names, and fund them. */
 export async function planNewAgents(

@@ -1,6 +1,7 @@
 import { sameAddress } from "@/lib/network/ens/names";
 import type { Network } from "@/lib/network/network";
 import { createKeySigner, type Signer } from "@/lib/network/rpc/signer";
+import { KeyError } from "@/lib/protocol/errors";
 import type { KeyFile } from "@/lib/protocol/key-file";
 import type { Identity } from "../agent";
 import { getPinnedReader } from "../chain/chain-reader";
@@ -12,13 +13,15 @@ export async function importIdentity(network: Network, wallet: Signer, file: Key
   const saved = keyFileToIdentity(file);
   const { name, address, privateKey, keys } = saved;
   if (!privateKey && !sameAddress(address, wallet.address)) {
-    throw new Error(
+    throw new KeyError(
+      "READ_ONLY",
       `This key file has no privateKey. Connect the wallet ${address}, which signs for ${name}.`,
     );
   }
   const reader = await getPinnedReader(network);
   const published = await reader.records(name);
-  if (!published.publicKey) throw new Error(`${name} has not published its keys on this network.`);
+  if (!published.publicKey)
+    throw new KeyError("NOT_REGISTERED", `${name} has not published its keys on this network.`);
   const current = !sameAddress(published.address, address)
     ? undefined
     : published.publicKey === keys.publicKey
@@ -28,6 +31,7 @@ export async function importIdentity(network: Network, wallet: Signer, file: Key
           { signer: privateKey ? createKeySigner(network, privateKey) : wallet, name, saved },
           published.publicKey,
         );
-  if (!current) throw new Error(`${name} has moved to other keys since this file was saved.`);
+  if (!current)
+    throw new KeyError("KEYS_ROTATED", `${name} has moved to other keys since this file was saved.`);
   return current;
 }

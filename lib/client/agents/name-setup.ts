@@ -1,6 +1,7 @@
 import type { Network } from "@/lib/network/network";
 import type { Signer } from "@/lib/network/rpc/signer";
 import type { KeyPair } from "@/lib/protocol/box";
+import { defineError, KeyError } from "@/lib/protocol/errors";
 import { agentKeyText, USER_KEY_TEXT } from "@/lib/protocol/keys";
 import type { Identity } from "../agent";
 import { assertSeedReproducible, type Keyring } from "../identity/keyring";
@@ -31,9 +32,7 @@ export type NameSetupRequest = {
 };
 
 /** None of the key-derivation messages that the wallet signed yields the name's published key. */
-export class KeyNotFoundError extends Error {
-  override name = "KeyNotFoundError";
-}
+export class KeyNotFoundError extends defineError("KeyNotFoundError", "KEY_NOT_FOUND") {}
 
 /** The steps that register or unlock a name, and the identity that is available once they have run. */
 export function planNameSetup(request: NameSetupRequest): { steps: Step[]; identity(): Identity } {
@@ -44,7 +43,10 @@ export function planNameSetup(request: NameSetupRequest): { steps: Step[]; ident
 
   if (ownedName.kind === "unlocked") return { steps: [], identity: () => ownedName.identity };
   if (ownedName.kind === "other-keys") {
-    throw new Error(`${name} is yours, but it already has other keys. They were left as they are.`);
+    throw new KeyError(
+      "KEYS_ROTATED",
+      `${name} is yours, but it already has other keys. They were left as they are.`,
+    );
   }
   if (ownedName.kind === "wallet-signs" && ownedName.publicKey) {
     const published = { current: ownedName.publicKey, earlier: ownedName.earlierKeys };

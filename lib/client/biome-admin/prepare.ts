@@ -13,6 +13,7 @@ import type { BiomeChange, BiomeState, Charter } from "@/lib/protocol/biome-chan
 import { systemEntropy } from "@/lib/protocol/box";
 import { sameJson } from "@/lib/protocol/canonical-json";
 import { encodeDocument } from "@/lib/protocol/document";
+import { AccessError, InvalidInputError } from "@/lib/protocol/errors";
 import { LIMITS, LimitError } from "@/lib/protocol/limits";
 import { RECORD_KEY } from "@/lib/protocol/records";
 import { type Agent, toAuthor } from "../agent";
@@ -74,7 +75,7 @@ export async function prepareBiomeEdit(
   const { document, conflicted, intended } = latest;
   if (document.ownerEns !== identity.name) {
     const what = animus === undefined ? "change" : "write the Animus of";
-    throw new Error(`Only ${document.ownerEns}, its owner, can ${what} ${name}.`);
+    throw new AccessError("NOT_THE_OWNER", `Only ${document.ownerEns}, its owner, can ${what} ${name}.`);
   }
   // After a conflict, posts may be sealed with either write's key, so a new key replaces both.
   const needsRepair =
@@ -123,7 +124,11 @@ async function applyChange(
   { add = [], remove = [], goal = intended.goal, rules = intended.rules }: BiomeChange = {},
   pendingKeys: ReadonlyMap<string, string>,
 ): Promise<BiomeState> {
-  if (remove.includes(ownerEns)) throw new Error(`${ownerEns} owns ${name}, and cannot be removed from it.`);
+  if (remove.includes(ownerEns))
+    throw new InvalidInputError(
+      "INVALID_ARGUMENT",
+      `${ownerEns} owns ${name}, and cannot be removed from it.`,
+    );
   const leaving = [...remove, ...(await findTransferredMembers(reader, history))];
   const staying = intended.members.filter(({ ens }) => !leaving.includes(ens));
   const joining = add.filter((ens) => !hasMember({ members: staying }, ens) && !remove.includes(ens));

@@ -2,6 +2,7 @@ import { assertMayWriteRecords } from "@/lib/network/ens/write-records";
 import type { Signer } from "@/lib/network/rpc/signer";
 import type { BiomeChange, Charter } from "@/lib/protocol/biome-change";
 import { sameJson } from "@/lib/protocol/canonical-json";
+import { NameError } from "@/lib/protocol/errors";
 import { RECORD_KEY } from "@/lib/protocol/records";
 import type { Agent } from "../agent";
 import { latestBiomeRevision } from "../biomes/conflicts";
@@ -34,7 +35,10 @@ export async function assertNameFreeForBiome(reader: PinnedReader, name: string)
   ]);
   const isBiome = Boolean(roots.at(-1)?.value);
   if (isBiome || publicKey)
-    throw new Error(`${name} is already ${isBiome ? "a biome" : "an agent"}. Choose another name.`);
+    throw new NameError(
+      "NAME_TAKEN",
+      `${name} is already ${isBiome ? "a biome" : "an agent"}. Choose another name.`,
+    );
 }
 
 export async function createBiomeSteps(

@@ -2,6 +2,7 @@ import type { RecordChange } from "@/lib/network/ens/history/record-history";
 import { type ChainPosition, comparePositions } from "@/lib/network/rpc/logs";
 import { assertBiomeMatchesRecords, type BiomeDocument, readBiome } from "@/lib/protocol/biome";
 import type { SignedDocument } from "@/lib/protocol/document";
+import { NameError, UnreadableDocumentError } from "@/lib/protocol/errors";
 import { RECORD_KEY } from "@/lib/protocol/records";
 import type { PinnedReader } from "../chain/pinned-reader";
 import {
@@ -70,21 +71,18 @@ function valuesBetween(
     .map(({ value }) => value.trim());
 }
 
-export class NoSuchBiomeError extends Error {
-  override name = "NoSuchBiomeError";
-}
-
 /** Never falls back to an older document, because a removed member may have that document's key. */
 export function currentBiomeVersion({ name, versions, versionRecord }: BiomeHistory): BiomeVersion {
   const last = versions.at(-1);
-  if (!last || last.state === "unset") throw new NoSuchBiomeError(`${name} is not a biome on this network.`);
+  if (!last || last.state === "unset")
+    throw new NameError("NOT_A_BIOME", `${name} is not a biome on this network.`);
   if (!isValidVersion(last)) {
-    throw new Error(
+    throw new UnreadableDocumentError(
       `The document of ${name} ${last.state === "refused" ? "is not valid" : "cannot be read yet"}. ${last.detail}`,
     );
   }
   if (versionRecord !== `${last.document.version}`) {
-    throw new Error(
+    throw new UnreadableDocumentError(
       `The document of ${name} is version ${last.document.version}, but its biome.version record disagrees.`,
     );
   }
@@ -106,6 +104,6 @@ export function biomeVersionAt(
   const found = versions.findLast(
     (version) => version.state !== "refused" && comparePositions(version.position, position) < 0,
   );
-  if (found?.state === "pending") throw new Error(found.detail);
+  if (found?.state === "pending") throw new UnreadableDocumentError(found.detail);
   return found && isValidVersion(found) ? found : undefined;
 }

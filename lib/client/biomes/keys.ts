@@ -1,5 +1,6 @@
 import { bytesToHex, keccak256 } from "viem";
 import { type BiomeDocument, hasMember, unwrapBiomeKey } from "@/lib/protocol/biome";
+import { AccessError } from "@/lib/protocol/errors";
 import { allKeys, type Identity } from "../agent";
 import { type BiomeHistory, type BiomeVersion, ownerSignedDocuments, validBiomeVersions } from "./history";
 
@@ -26,9 +27,12 @@ export function requireBiomeKey(
   identity: Identity,
 ): Uint8Array {
   if (!hasMember(document, identity.name))
-    throw new Error(`${identity.name} is not a member of ${document.name}.`);
+    throw new AccessError("NOT_A_MEMBER", `${identity.name} is not a member of ${document.name}.`);
   const key = findBiomeKey(document, identity);
   if (!key)
-    throw new Error(`${document.name} is not shared with this agent's keys. Ask its owner to repair it.`);
+    throw new AccessError(
+      "KEY_NOT_SHARED",
+      `${document.name} is not shared with this agent's keys. Ask its owner to repair it.`,
+    );
   return key;
 }

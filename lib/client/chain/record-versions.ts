@@ -3,6 +3,7 @@ import type { RecordChange } from "@/lib/network/ens/history/record-history";
 import { ADDR_KEY } from "@/lib/network/ens/records";
 import { formatError } from "@/lib/network/errors";
 import type { ChainPosition } from "@/lib/network/rpc/logs";
+import { defineError } from "@/lib/protocol/errors";
 import { bytes32Field } from "@/lib/protocol/fields";
 import { InvalidDocumentError } from "@/lib/protocol/invalid-document-error";
 import type { Root } from "@/lib/protocol/root";
@@ -86,6 +87,4 @@ async function isSignerRetired(
 }
 
 /** The value being replaced has changed since the user started to edit it. */
-export class ConflictError extends Error {
-  override name = "ConflictError";
-}
+export class ConflictError extends defineError("ConflictError", "CONFLICT") {}

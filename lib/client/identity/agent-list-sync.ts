@@ -1,6 +1,7 @@
 import pLimit from "p-limit";
 import { TransientError } from "@/lib/network/errors";
 import { sameJson } from "@/lib/protocol/canonical-json";
+import { defineError } from "@/lib/protocol/errors";
 import { allKeys } from "../agent";
 import type { SealedStore } from "../store/sealed-store";
 import {
@@ -18,9 +19,7 @@ const COLLECTION = "agent list";
 const MAX_WRITE_ATTEMPTS = 10;
 
 /** Another device ran "Replace all keys", so nothing more may be sealed to this device's seed. */
-export class SeedRetiredError extends Error {
-  override name = "SeedRetiredError";
-}
+export class SeedRetiredError extends defineError("SeedRetiredError", "SEED_RETIRED") {}
 
 export type AgentListState = {
   imported: string[];

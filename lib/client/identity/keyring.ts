@@ -4,6 +4,7 @@ import { isUserRejection } from "@/lib/network/errors";
 import type { ChainClient, Network } from "@/lib/network/network";
 import type { Signer } from "@/lib/network/rpc/signer";
 import { systemEntropy } from "@/lib/protocol/box";
+import { KeyError } from "@/lib/protocol/errors";
 import { seedFromSignature, unlockText } from "@/lib/protocol/keys";
 import type { RecoverySeed } from "@/lib/protocol/recovery-file";
 import type { Identity } from "../agent";
@@ -146,10 +147,16 @@ export async function recoverKeyring(
   readList = NO_LIST,
 ): Promise<Keyring> {
   if (!sameAddress(recovery.wallet, wallet)) {
-    throw new Error(`This recovery file is for the wallet ${recovery.wallet}. Connect that one.`);
+    throw new KeyError(
+      "BAD_KEY_FILE",
+      `This recovery file is for the wallet ${recovery.wallet}. Connect that one.`,
+    );
   }
   if (recovery.chainId !== network.config.chainId) {
-    throw new Error(`This recovery file is for chain ${recovery.chainId}, not ${network.config.chainId}.`);
+    throw new KeyError(
+      "BAD_KEY_FILE",
+      `This recovery file is for chain ${recovery.chainId}, not ${network.config.chainId}.`,
+    );
   }
   const walletSeeds = { wallet, seed: recovery.seed, formerSeeds: recovery.formerSeeds };
   const found = await readSeedContents(network, walletSeeds, readList);

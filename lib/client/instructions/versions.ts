@@ -3,6 +3,7 @@ import { TransientError } from "@/lib/network/errors";
 import { openAnima, readAnima } from "@/lib/protocol/anima";
 import { readAnimus } from "@/lib/protocol/animus";
 import { type SealedText, unseal } from "@/lib/protocol/box";
+import { AccessError, UnreadableDocumentError } from "@/lib/protocol/errors";
 import { InvalidDocumentError } from "@/lib/protocol/invalid-document-error";
 import { RECORD_KEY } from "@/lib/protocol/records";
 import { allKeys, type Identity } from "../agent";
@@ -68,8 +69,11 @@ export function currentInstructions(versions: InstructionsVersion[], what: strin
   const last = versions.at(-1);
   if (!last || last.state === "unset") return undefined;
   if (last.state === "pending") throw new TransientError(`${what} cannot be read yet. ${last.detail}`);
-  if (!isValidVersion(last)) throw new Error(`${what} is not valid. ${last.detail}`);
+  if (!isValidVersion(last)) throw new UnreadableDocumentError(`${what} is not valid. ${last.detail}`);
   if (last.text === undefined)
-    throw new Error(`${what}, signed by ${last.signedBy}, is sealed with a key that this agent lacks.`);
+    throw new AccessError(
+      "KEY_NOT_SHARED",
+      `${what}, signed by ${last.signedBy}, is sealed with a key that this agent lacks.`,
+    );
   return last.text;
 }

@@ -2,10 +2,10 @@ import { formatError, getRetryAfterMs, isRetryable } from "@/lib/network/errors"
 import { sleep } from "@/lib/network/retry";
 import { WrongChainError } from "@/lib/network/rpc/signer";
 import { MAX_RPC_BACKOFF_MS } from "@/lib/network/rpc/throttle";
+import { SendError } from "@/lib/protocol/errors";
 import type { Agent } from "../agent";
 import { isStopped, runSteps, type Step, type StepProgress } from "../steps";
 import { deliverySteps } from "./delivery-steps";
-import { KeyChangedError } from "./message-submitter";
 import type { DeliveryJob, DeliveryState, OutgoingMessage } from "./outgoing-message";
 import { waitForRemovals } from "./wait-for-removals";
 
@@ -73,7 +73,7 @@ export async function deliverWithRetry(
       break;
     } catch (error) {
       // The message was waiting for this key change, so re-seal it without asking the user.
-      if (error instanceof KeyChangedError && wasHeld) {
+      if (error instanceof SendError && error.code === "KEY_CHANGED" && wasHeld) {
         wasHeld = false;
         continue;
       }

@@ -1,5 +1,6 @@
 import { uploadBlob } from "@/lib/network/storage/blobs";
 import { encodeDocument } from "@/lib/protocol/document";
+import { defineError } from "@/lib/protocol/errors";
 import { assertTextSize } from "@/lib/protocol/limits";
 import { computeRoot } from "@/lib/protocol/root";
 import type { Agent } from "../agent";
@@ -16,9 +17,7 @@ import {
 } from "./outgoing-message";
 
 /** The recipient of an automatic reply has changed its key since it sent the original message. */
-export class RecipientChangedError extends Error {
-  override name = "RecipientChangedError";
-}
+export class RecipientChangedError extends defineError("RecipientChangedError", "RECIPIENT_CHANGED") {}
 
 /** The steps that deliver a message. Each one records its result in `job.delivery`. */
 export function deliverySteps(agent: Agent, message: OutgoingMessage, job: DeliveryJob): Step[] {

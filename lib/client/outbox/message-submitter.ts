@@ -8,6 +8,7 @@ import {
   WrongChainError,
   withAccountLock,
 } from "@/lib/network/rpc/signer";
+import { SendError } from "@/lib/protocol/errors";
 import type { Agent } from "../agent";
 import { readDestination } from "./destination";
 import {
@@ -32,10 +33,6 @@ const KEYS_CHANGED_BEFORE_MINING =
 const TRANSACTION_NOT_FOUND =
   "Unknown: it was cancelled in the wallet, or the network has not seen it yet. It is safe to try again: readers will not see the message twice.";
 
-export class KeyChangedError extends Error {
-  override name = "KeyChangedError";
-}
-
 /** Appends an uploaded message to its inbox on the chain, at most once however often it is retried. */
 export class MessageSubmitter {
   constructor(
@@ -50,7 +47,10 @@ export class MessageSubmitter {
     await job.waitForKeyChanges?.();
     if ((await readDestination(agent, message)).keyId === getSealedMessage(job.delivery).keyId) return;
     job.delivery = { slot: job.delivery.slot };
-    throw new KeyChangedError("A key changed while this message was being sent. Try again to re-seal it.");
+    throw new SendError(
+      "KEY_CHANGED",
+      "A key changed while this message was being sent. Try again to re-seal it.",
+    );
   }
 
   /** Sends a transaction, unless an earlier one has already been mined. */
@@ -58,7 +58,7 @@ export class MessageSubmitter {
     const { agent, job } = this;
     const state = job.delivery.slot && (await this.#refreshStatus());
     if (state === "landed") return;
-    if (state === "refused") throw new Error(KEYS_CHANGED_BEFORE_MINING);
+    if (state === "refused") throw new SendError("REFUSED_BY_READERS", KEYS_CHANGED_BEFORE_MINING);
     const { slot } = job.delivery;
     await this.assertSameKeys();
     const transmit = () => this.#broadcast(slot?.from === agent.signer.address ? slot : undefined);
@@ -76,17 +76,21 @@ export class MessageSubmitter {
         return "open";
       });
       if (state === "reverted") throw new TransactionFailedError("The transaction failed on the chain.");
-      if (state === "refused") throw new Error(KEYS_CHANGED_BEFORE_MINING);
+      if (state === "refused") throw new SendError("REFUSED_BY_READERS", KEYS_CHANGED_BEFORE_MINING);
       if (state === "spent" || state === "maybe-spent") {
-        if (state === "maybe-spent") throw new Error(TRANSACTION_NOT_FOUND);
+        if (state === "maybe-spent") throw new SendError("OUTCOME_UNKNOWN", TRANSACTION_NOT_FOUND);
         if (agent.signer.prompts)
           throw new TransactionFailedError("The transaction was cancelled in the wallet.");
         if (++nonceConflicts > MAX_NONCE_CONFLICTS)
-          throw new Error("Another program is sending from this account. Stop it, and try again.");
+          throw new SendError(
+            "NONCE_CONFLICT",
+            "Another program is sending from this account. Stop it, and try again.",
+          );
         await this.send();
       } else if (state === "open" && timedOut) {
         job.delivery = { ...job.delivery, sentAt: undefined };
-        throw new Error(
+        throw new SendError(
+          "OUTCOME_UNKNOWN",
           "Unknown: the network has not confirmed this in three minutes, and may have dropped it. Trying again cannot send it twice.",
         );
       } else if (state === "open") {

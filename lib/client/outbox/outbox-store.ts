@@ -1,3 +1,4 @@
+import { SendError } from "@/lib/protocol/errors";
 import type { StepProgress } from "../steps";
 import type { SealedStore } from "../store/sealed-store";
 import type { DeliveryState, OutgoingMessage } from "./outgoing-message";
@@ -55,7 +56,8 @@ export class OutboxStore<Meta> {
     if (await this.store.put(OUTBOX_COLLECTION, id, entry)) {
       this.#storedIds.add(id);
     } else if (delivery.slot && !delivery.sentAt && !delivery.landed && !stopped) {
-      if (mustPersist) throw new Error("The message cannot be saved on this device, so it is not sent.");
+      if (mustPersist)
+        throw new SendError("CANNOT_SAVE", "The message cannot be saved on this device, so it is not sent.");
       // The stored copy lacks the nonce, so a restart would send the message twice.
       if (this.#storedIds.has(id)) await this.remove(id);
     }

@@ -5,6 +5,7 @@ import { startTestNetwork } from "@/lib/localnet/local-network.fixture";
 import { readPointersByAppender } from "@/lib/network/inbox/pointers";
 import { FINALITY_DEPTH, readHeadNumber } from "@/lib/network/network";
 import { CONFIRMATION_TIMEOUT_MS, createKeySigner } from "@/lib/network/rpc/signer";
+import { PolicyDeniedError } from "@/lib/protocol/permissions";
 import {
   httpError,
   interceptAgent,
@@ -32,6 +33,22 @@ test("a conversation's messages keep their order", async () => {
     ["1", "2", "3", "4"].map((text) => outbox.send(alice, { to: bob.name, text, links: {} })),
   );
   expect(await seenBy(bob)).toEqual(["1", "2", "3", "4"]);
+});
+
+test("a failure's code and policy switch are stored, and an entry with only a message still opens", async () => {
+  const alice = await newAgent(network, "alice");
+  const error = new PolicyDeniedError("public.canSend", "send direct messages", { kind: "public" });
+  const { outbox, saved } = openOutbox(new Map(), { checkPolicy: () => Promise.reject(error) });
+  const { id } = await outbox.send(alice, { to: "bob.eth", text: "no", links: {} });
+  const entry = JSON.parse(saved.get(id));
+  const textOnly = { steps: [], at: 0, status: "failed", error: error.message };
+  saved.set("old", JSON.stringify({ ...entry, id: "old", stopped: textOnly }));
+  const reopened = openOutbox(saved);
+  await reopened.outbox.restore(alice);
+  expect(reopened.items.map(({ progress }) => progress)).toMatchObject([
+    { code: "POLICY_DENIED", denial: { reason: "public.canSend", action: "send direct messages" } },
+    textOnly,
+  ]);
 });
 
 test("12: a message is never resumed under a key that has been replaced", async () => {

@@ -1,11 +1,10 @@
 import { v4 as uuid } from "uuid";
-import { formatError } from "@/lib/network/errors";
 import type { InboxPointer } from "@/lib/network/inbox/pointers";
 import { FINALITY_DEPTH, isCanonicalBlock } from "@/lib/network/network";
 import { downloadBlob } from "@/lib/network/storage/blobs";
 import type { Root } from "@/lib/protocol/root";
 import type { Agent, Identity } from "../agent";
-import { isStopped, type StepProgress } from "../steps";
+import { isStopped, type StepProgress, toStoppedProgress } from "../steps";
 import { getOrCreate } from "../store/get-or-create";
 import { KeyedQueue } from "../store/keyed-queue";
 import type { SealedStore } from "../store/sealed-store";
@@ -55,7 +54,7 @@ type AttemptOptions = {
 };
 
 const DONE: StepProgress = { ...QUEUED_PROGRESS, status: "done" };
-const failed = (error: string): StepProgress => ({ ...QUEUED_PROGRESS, status: "failed", error });
+const NOT_SENT = "Not sent yet. Its tab was closed, or is still sending it.";
 
 /**
  * Every client sends messages through this class. Each step is saved before the next, so any tab or process
@@ -177,8 +176,7 @@ export class Outbox<Meta = unknown> {
     else if (stopped) this.#set({ ...this.#items.get(id), ...entry, progress: stopped });
     else if (outboxStore.store.locksAreShared && (!prompts || delivery.sentAt))
       await this.#enqueue(agent, entry, { writeHistory: !prompts });
-    else
-      this.#set({ ...entry, progress: failed("Not sent yet. Its tab was closed, or is still sending it.") });
+    else this.#set({ ...entry, progress: { ...QUEUED_PROGRESS, status: "failed", error: NOT_SENT } });
   }
 
   async #reconcile(
@@ -237,7 +235,7 @@ export class Outbox<Meta = unknown> {
       });
     } catch (error) {
       const item = this.#items.get(id);
-      if (item) this.#set({ ...item, progress: failed(formatError(error)), error });
+      if (item) this.#set({ ...item, progress: toStoppedProgress(QUEUED_PROGRESS, error), error });
     }
     if (this.#inFlight.get(id) === controller) this.#inFlight.delete(id);
     return this.#items.get(id);

@@ -1,6 +1,7 @@
 import type { InboxPointer } from "@/lib/network/inbox/pointers";
 import { downloadBlob } from "@/lib/network/storage/blobs";
 import { readEnvelope } from "@/lib/protocol/envelope";
+import { SendError } from "@/lib/protocol/errors";
 import { InvalidDocumentError } from "@/lib/protocol/invalid-document-error";
 import type { Agent } from "../agent";
 import { getPinnedReader } from "../chain/chain-reader";
@@ -26,7 +27,8 @@ export async function isRefusedByReaders(
     downloadBlob(network.blobs, pointer.root).then(readEnvelope),
     getPinnedReader(network),
   ]);
-  if (reader.head < pointer.block) throw new Error("The RPC provider has not reached this message's block.");
+  if (reader.head < pointer.block)
+    throw new SendError("OUTCOME_UNKNOWN", "The RPC provider has not reached this message's block.");
   const source = message.biome ? createBiomeSource(message.to) : directMessageSource(identity);
   return source.verify(signed, pointer, reader).then(
     () => false,

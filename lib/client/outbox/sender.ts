@@ -5,6 +5,7 @@ import { bytesToHex, type Hash } from "viem";
 import { FINALITY_DEPTH, readHeadNumber } from "@/lib/network/network";
 import { backoffDelay } from "@/lib/network/retry";
 import { selfEncryptionKey } from "@/lib/protocol/box";
+import { InvalidInputError, SendError } from "@/lib/protocol/errors";
 import { historyRootKey } from "@/lib/protocol/key-file";
 import type { Root } from "@/lib/protocol/root";
 import { toUtf8 } from "@/lib/protocol/text";
@@ -75,7 +76,10 @@ export class Sender {
   /** Resolves once the message is on the chain. */
   async send(message: OutgoingMessage, { id, report }: SenderOptions = {}): Promise<SendResult> {
     if (id !== undefined && (typeof id !== "string" || id.trim() === "" || id.length > MAX_ID_LENGTH))
-      throw new Error(`A message's id must be text of 1 to ${MAX_ID_LENGTH} characters.`);
+      throw new InvalidInputError(
+        "INVALID_ARGUMENT",
+        `A message's id must be text of 1 to ${MAX_ID_LENGTH} characters.`,
+      );
     const { agent, store } = this;
     const { to, biome = false, text, links } = message;
     const content = sha256(
@@ -91,12 +95,18 @@ export class Sender {
     return store.withLock(`send ${key}`, async () => {
       const found = await store.get<SendRecord>(collection, key);
       if (found && found.fingerprint !== fingerprint)
-        throw new Error(`The id "${id}" was used for another message. Give this one an id of its own.`);
+        throw new SendError(
+          "ID_REUSED",
+          `The id "${id}" was used for another message. Give this one an id of its own.`,
+        );
       const earlier = found && (id || Date.now() < found.at + RESUME_WINDOW_MS) ? found : undefined;
       const record = earlier ?? { fingerprint, entryId: uuid(), at: Date.now() };
       if (!earlier && !(await store.put(collection, key, record)) && id) {
         await store.delete(collection, key);
-        throw new Error("The id cannot be saved on this device, so the message is not sent.");
+        throw new SendError(
+          "CANNOT_SAVE",
+          "The id cannot be saved on this device, so the message is not sent.",
+        );
       }
       const result =
         record.result ??

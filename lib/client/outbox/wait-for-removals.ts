@@ -4,6 +4,7 @@ import type { Agent } from "../agent";
 import { latestBiomeRevision } from "../biomes/conflicts";
 import { readBiomeHistory } from "../biomes/history";
 import { getPinnedReader } from "../chain/chain-reader";
+import { ConflictError } from "../chain/record-versions";
 import type { OutgoingMessage } from "./outgoing-message";
 
 export type AgentWithRecordQueue = Agent & {
@@ -35,7 +36,7 @@ export async function waitForRemovals(
   const { intended } = latestBiomeRevision(await readBiomeHistory(await getPinnedReader(network), to));
   const stillMember = leavers.find((name) => hasMember(intended, name));
   if (stillMember)
-    throw new Error(
+    throw new ConflictError(
       `${stillMember} was not removed from ${to}, and could read this. Try again to post it anyway.`,
     );
   return true;

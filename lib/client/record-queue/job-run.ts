@@ -1,6 +1,5 @@
 import { type Hash, TransactionNotFoundError } from "viem";
 import { getTransaction } from "viem/actions";
-import { formatError, isUserRejection } from "@/lib/network/errors";
 import type { Network } from "@/lib/network/network";
 import { type Signer, TransactionFailedError, waitForConfirmation } from "@/lib/network/rpc/signer";
 import type { Agent } from "../agent";
@@ -9,14 +8,9 @@ import { loadCurrentAgent, type WriterAccount } from "../records/account";
 import type { RecordJobContext, RecordJobState } from "../records/job-context";
 import { isAttemptMined } from "../records/publisher";
 import type { RecordWarning } from "../records/warning";
-import { runSteps, type Step, type StepProgress } from "../steps";
+import { PromptNeededError, runSteps, type Step } from "../steps";
 import { JobDiscardedError, type RecordJob, type RecordJobStore } from "./job-store";
 import { planRecordWrite } from "./plan";
-
-/** The next step would prompt the wallet, but the user has not started or retried the job in this tab. */
-class PromptNeededError extends Error {
-  override name = "PromptNeededError";
-}
 
 /** Waits for a transaction to be mined. Returns `false` if it failed or the node does not know it. */
 export async function awaitTransaction(network: Network, hash: Hash): Promise<boolean> {
@@ -28,13 +22,6 @@ export async function awaitTransaction(network: Network, hash: Hash): Promise<bo
     if (error instanceof TransactionNotFoundError || error instanceof TransactionFailedError) return false;
     throw error;
   }
-}
-
-export function toStoppedProgress({ steps, at }: StepProgress, error: unknown): StepProgress {
-  if (error instanceof PromptNeededError) return { steps, at, status: "interrupted" };
-  return isUserRejection(error)
-    ? { steps, at, status: "declined" }
-    : { steps, at, status: "failed", error: formatError(error) };
 }
 
 /** Runs one job's steps in this tab or process. It is reused across retries, so nothing is signed twice. */

@@ -1,5 +1,6 @@
 import pLimit from "p-limit";
 import type { Hash } from "viem";
+import { defineError } from "@/lib/protocol/errors";
 import type { RecordJobState } from "../records/job-context";
 import { membersRemovedBy, mustRunInOrder, type RecordWrite } from "../records/writes";
 import type { StepProgress } from "../steps";
@@ -20,9 +21,7 @@ export type RecordJob = RecordJobState & {
   tx?: Hash;
 };
 
-export class JobDiscardedError extends Error {
-  override name = "JobDiscardedError";
-
+export class JobDiscardedError extends defineError("JobDiscardedError", "DISCARDED") {
   constructor() {
     super("The change was discarded.");
   }

@@ -1,6 +1,7 @@
 import { assertMayWriteRecords } from "@/lib/network/ens/write-records";
 import type { Signer } from "@/lib/network/rpc/signer";
 import { hasMember } from "@/lib/protocol/biome";
+import { UnreadableDocumentError } from "@/lib/protocol/errors";
 import { RECORD_KEY } from "@/lib/protocol/records";
 import type { Agent } from "../agent";
 import { editBiomeSteps } from "../biome-admin/steps";
@@ -60,7 +61,8 @@ export function publishInstructionsSteps(
   function assertNoConflict(versions: InstructionsVersion[]): void {
     if (basedOn === undefined) return;
     const { text: published = "", unreadable } = latestInstructionsEdit(versions);
-    if (unreadable) throw new Error(`The published ${what} cannot be read yet. ${unreadable}`);
+    if (unreadable)
+      throw new UnreadableDocumentError(`The published ${what} cannot be read yet. ${unreadable}`);
     if (![basedOn, text].includes(published))
       throw new ConflictError(`The ${what} of ${name} changed while you were editing.`);
   }

@@ -6,10 +6,10 @@ import type { WriterAccount } from "../records/account";
 import { isAttemptMined } from "../records/publisher";
 import type { RecordWarning } from "../records/warning";
 import { namesWrittenBy, type RecordWrite } from "../records/writes";
-import { isStopped, type StepProgress } from "../steps";
+import { isStopped, type StepProgress, toStoppedProgress } from "../steps";
 import { getOrCreate } from "../store/get-or-create";
 import type { SealedStore } from "../store/sealed-store";
-import { awaitTransaction, RecordJobRun, toStoppedProgress } from "./job-run";
+import { awaitTransaction, RecordJobRun } from "./job-run";
 import { type FormRef, JobDiscardedError, type RecordJob, RecordJobStore } from "./job-store";
 
 export type QueuedRecordJob = RecordJob & {

@@ -5,6 +5,7 @@ import { endOfBlock } from "@/lib/network/ens/history/record-history";
 import { LATEST_POSITION, ownershipPeriodAt } from "@/lib/network/ens/ownership/periods";
 import { readOwnershipPair } from "@/lib/network/ens/ownership/read-ownership";
 import type { Signer } from "@/lib/network/rpc/signer";
+import { defineError } from "@/lib/protocol/errors";
 import { parsePublicKeyRecord, RECORD_KEY } from "@/lib/protocol/records";
 import { type Agent, allKeys } from "../agent";
 import { getPinnedReader } from "../chain/chain-reader";
@@ -13,14 +14,10 @@ import { sealValue, unsealValue } from "../store/sealed-store";
 import { type Settings, settingsSchema } from "./settings";
 
 /** The agent's wallet has to sign in first. Background work throws this instead of opening a prompt. */
-export class SignInNeededError extends Error {
-  override name = "SignInNeededError";
-}
+export class SignInNeededError extends defineError("SignInNeededError", "SIGN_IN_NEEDED") {}
 
 /** The agent's keys cannot decrypt its settings on the console, though the name publishes those keys. */
-export class UnreadableSettingsError extends Error {
-  override name = "UnreadableSettingsError";
-}
+export class UnreadableSettingsError extends defineError("UnreadableSettingsError", "UNREADABLE_SETTINGS") {}
 
 /** The console's copy. `settings` is missing if this owner has saved none. */
 export type RemoteSettings = { revision: number; settings?: Settings; sealedToFormerKey?: boolean };

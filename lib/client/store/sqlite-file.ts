@@ -1,11 +1,10 @@
 import { existsSync, statSync } from "node:fs";
 import Database from "better-sqlite3";
+import { defineError } from "@/lib/protocol/errors";
 
 const BUSY_TIMEOUT_MS = 10_000;
 
-class DamagedFileError extends Error {
-  override name = "DamagedFileError";
-}
+class DamagedFileError extends defineError("DamagedFileError", "DAMAGED_FILE") {}
 
 const codeOf = (error: unknown): string => (error instanceof Database.SqliteError ? error.code : "");
 

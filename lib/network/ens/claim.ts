@@ -1,6 +1,7 @@
 import { type Address, encodeFunctionData } from "viem";
 import { call } from "viem/actions";
 import { labelhash, namehash } from "viem/ens";
+import { AccessError, defineError, InvalidInputError, NameError } from "@/lib/protocol/errors";
 import { assertNameLength, splitName } from "@/lib/protocol/names";
 import { RECORD_KEY } from "@/lib/protocol/records";
 import { nameWrapperAbi, registrarAbi, registryAbi } from "../abis";
@@ -12,8 +13,7 @@ import { readOwner, readRegistration, sameAddress } from "./names";
 import { assertMayWriteRecords, EnsPermissionError } from "./write-records";
 
 /** The name must be registered in the ENS app first. After that it can be used here. */
-export class EnsAppRequiredError extends Error {
-  override name = "EnsAppRequiredError";
+export class EnsAppRequiredError extends defineError("EnsAppRequiredError", "ENS_APP_REQUIRED") {
   readonly url: string | undefined;
 
   constructor({ config: { ensAppUrl } }: ChainClient, message: string, page: string) {
@@ -30,22 +30,27 @@ export async function buildClaimCall(chain: ChainClient, name: string, owner: Ad
     readOwner(chain, name),
     readRegistration(chain, parent),
   ]);
-  if (currentOwner) throw new Error(`${name} is taken. Choose another name.`);
+  if (currentOwner) throw new NameError("NAME_TAKEN", `${name} is taken. Choose another name.`);
   if (parent === "eth" && registrar) {
     const data = encodeFunctionData({ abi: registrarAbi, functionName: "register", args: [label, owner] });
     return { to: registrar, data };
   }
   if (isLocalNetwork(chain.config) && !name.endsWith(".eth"))
-    throw new Error(`${name} cannot be registered here. Choose a name that ends in .eth.`);
+    throw new InvalidInputError(
+      "INVALID_ARGUMENT",
+      `${name} cannot be registered here. Choose a name that ends in .eth.`,
+    );
   const nextSteps = "in the ENS app, give it a resolver, and enter it here again.";
   if (!parent.includes("."))
     throw new EnsAppRequiredError(chain, `${name} is not registered. Get it ${nextSteps}`, name);
   if (parentEntry.kind === "v2")
     throw new EnsAppRequiredError(chain, `${parent} is an ENSv2 name. Make ${name} ${nextSteps}`, parent);
-  if (!parentEntry.owner) throw new Error(`${name} cannot be created, because ${parent} does not exist.`);
+  if (!parentEntry.owner)
+    throw new NameError("NAME_NOT_FOUND", `${name} cannot be created, because ${parent} does not exist.`);
   if (!sameAddress(parentEntry.owner, owner))
-    throw new Error(`${name} can be created only by the owner of ${parent}.`);
-  if (!parentEntry.resolver) throw new Error(`${parent} has no resolver. Set one, and try again.`);
+    throw new AccessError("NOT_THE_OWNER", `${name} can be created only by the owner of ${parent}.`);
+  if (!parentEntry.resolver)
+    throw new EnsPermissionError(`${parent} has no resolver. Set one, and try again.`);
 
   const [functionName, node] = ["setSubnodeRecord", namehash(parent)] as const;
   const claim =

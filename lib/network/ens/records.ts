@@ -1,5 +1,6 @@
 import type { Address } from "viem";
 import { getEnsAddress, getEnsText } from "viem/actions";
+import { NameError } from "@/lib/protocol/errors";
 import { type AgentRecords, parsePublicKeyRecord, RECORD_KEY } from "@/lib/protocol/records";
 import { isRefusedByNode } from "../errors";
 import type { ChainClient } from "../network";
@@ -50,11 +51,12 @@ export async function readRecipientKey(chain: ChainClient, name: string): Promis
     readOwner(chain, name),
   ]);
   if (publicKey) return publicKey;
-  throw new Error(
-    (address ?? owner)
-      ? `${name} has no encryption key, so it cannot receive messages yet.`
-      : `${name} does not exist on this network. Check the spelling.`,
-  );
+  if (address ?? owner)
+    throw new NameError(
+      "NO_PUBLISHED_KEY",
+      `${name} has no encryption key, so it cannot receive messages yet.`,
+    );
+  throw new NameError("NAME_NOT_FOUND", `${name} does not exist on this network. Check the spelling.`);
 }
 
 /** A name that is an agent as well as a biome counts as an agent. */
@@ -68,5 +70,6 @@ export async function isBiome(chain: ChainClient, name: string): Promise<boolean
 
 /** A biome must not get an agent's key, because messages to it would then be read as direct messages. */
 export async function assertNotBiome(chain: ChainClient, name: string): Promise<void> {
-  if (await isBiome(chain, name)) throw new Error(`${name} is already a biome. Choose another name.`);
+  if (await isBiome(chain, name))
+    throw new NameError("NAME_TAKEN", `${name} is already a biome. Choose another name.`);
 }

@@ -1,6 +1,7 @@
 import { type Address, encodeFunctionData, type Hex } from "viem";
 import { call, readContract } from "viem/actions";
 import { namehash } from "viem/ens";
+import { defineError } from "@/lib/protocol/errors";
 import { splitName } from "@/lib/protocol/names";
 import { RECORD_KEY } from "@/lib/protocol/records";
 import { NAMED_SETTERS_INTERFACE_ID, namedResolverAbi, resolverAbi } from "../abis";
@@ -16,9 +17,7 @@ export type RecordValues = Record<string, string>;
 
 export type RecordUpdate = { name: string; values: RecordValues };
 
-export class EnsPermissionError extends Error {
-  override name = "EnsPermissionError";
-}
+export class EnsPermissionError extends defineError("EnsPermissionError", "ENS_PERMISSION") {}
 
 const ETH_COIN_TYPE = 60n;
 

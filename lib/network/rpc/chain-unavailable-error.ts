@@ -5,6 +5,6 @@ export class ChainUnavailableError extends TransientError {
   override name = "ChainUnavailableError";
 
   constructor() {
-    super("The chain does not answer.");
+    super("The chain does not answer.", { code: "UNREACHABLE" });
   }
 }

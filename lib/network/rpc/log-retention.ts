@@ -1,3 +1,4 @@
+import { defineError } from "@/lib/protocol/errors";
 import type { ChainClient } from "../network";
 import type { BlockRange } from "./block-ranges";
 import { findProbeLog, isLogServed, type ProbeLog } from "./retention-probe";
@@ -8,9 +9,7 @@ const RECENT_BLOCKS = 16;
 const SEARCH_RETRY_MS = 30_000;
 
 /** The provider does not serve old logs, so what was read from it may be incomplete. */
-export class MissingLogsError extends Error {
-  override name = "MissingLogsError";
-
+export class MissingLogsError extends defineError("MissingLogsError", "MISSING_LOGS") {
   constructor(readonly evidence: string) {
     super(
       `The RPC provider has dropped old logs (${evidence}), so older messages, biomes and names may be missing. ` +

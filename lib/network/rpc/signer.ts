@@ -24,6 +24,7 @@ import {
   waitForTransactionReceipt,
 } from "viem/actions";
 import type { SignText } from "@/lib/protocol/document";
+import { defineError, InvalidInputError } from "@/lib/protocol/errors";
 import { normalizeSignature } from "@/lib/protocol/keys";
 import { hasCause } from "../errors";
 import type { ChainClient } from "../network";
@@ -51,9 +52,7 @@ export type Signer = {
   getBatchSender(): Promise<((calls: TxRequest[]) => Promise<boolean>) | undefined>;
 };
 
-export class WrongChainError extends Error {
-  override name = "WrongChainError";
-}
+export class WrongChainError extends defineError("WrongChainError", "WRONG_CHAIN") {}
 
 type Wallet = Client<Transport, Chain | undefined, Account>;
 
@@ -168,7 +167,8 @@ async function assertSameChain({ config }: ChainClient, wallet: Wallet): Promise
   }
   // Every development chain has the id 31337, so the id alone does not tell them apart.
   if (!(await getCode(wallet, { address: config.contracts.inbox }))) {
-    throw new Error(
+    throw new InvalidInputError(
+      "INVALID_CONFIG",
       `Your wallet's chain ${config.chainId} is not this console's. Set its RPC URL to this console's /api/rpc.`,
     );
   }
@@ -176,9 +176,7 @@ async function assertSameChain({ config }: ChainClient, wallet: Wallet): Promise
 
 export const CONFIRMATION_TIMEOUT_MS = 180_000;
 
-export class TransactionFailedError extends Error {
-  override name = "TransactionFailedError";
-}
+export class TransactionFailedError extends defineError("TransactionFailedError", "TRANSACTION_FAILED") {}
 
 /** Waits for a transaction, or for its replacement if the user sped it up in the wallet. */
 export async function waitForConfirmation({ client }: ChainClient, hash: Hash): Promise<TransactionReceipt> {

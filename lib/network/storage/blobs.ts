@@ -1,3 +1,4 @@
+import { defineError, UnreadableDocumentError } from "@/lib/protocol/errors";
 import { assertBlobSize } from "@/lib/protocol/limits";
 import { computeRoot, type Root } from "@/lib/protocol/root";
 import { TransientError } from "../errors";
@@ -13,7 +14,7 @@ export async function downloadBlob(store: BlobStore, root: Root): Promise<Uint8A
 export function assertMatchesRoot(bytes: Uint8Array, root: Root): void {
   assertBlobSize(bytes);
   if (bytes.length === 0 || computeRoot(bytes) !== root.toLowerCase()) {
-    throw new Error("Storage returned bytes that do not match the root.");
+    throw new UnreadableDocumentError("Storage returned bytes that do not match the root.");
   }
 }
 
@@ -24,9 +25,7 @@ export async function uploadBlob(store: BlobStore, bytes: Uint8Array): Promise<R
   return root;
 }
 
-export class BlobMissingError extends Error {
-  override name = "BlobMissingError";
-
+export class BlobMissingError extends defineError("BlobMissingError", "BLOB_MISSING") {
   constructor() {
     super("Storage does not have it yet.");
   }
@@ -38,7 +37,7 @@ export class StorageError extends TransientError {
   readonly timedOut: boolean;
 
   constructor(message: string, { timedOut = false } = {}) {
-    super(message);
+    super(message, { code: "STORAGE_FAILED" });
     this.timedOut = timedOut;
   }
 }

@@ -8,6 +8,7 @@ import { KeyedQueue } from "@/lib/client/store/keyed-queue";
 import { readRecipientKey } from "@/lib/network/ens/records";
 import { type BiomeDocument, type BiomeMember, buildBiome, hasMember } from "@/lib/protocol/biome";
 import type { KeyPair } from "@/lib/protocol/box";
+import { AccessError, InvalidInputError } from "@/lib/protocol/errors";
 import { parseName } from "@/lib/protocol/names";
 import type { Root } from "@/lib/protocol/root";
 import type { BlobStorage } from "../blob-storage";
@@ -62,7 +63,8 @@ export async function addMember(
   const { root, version, doc } = await publishBiome(context, name, async (admin) => {
     const ens = await confirmMemberKey(admin.owner, member);
     const { document } = await readCurrentBiome(admin.owner, admin.name);
-    if (hasMember(document, ens)) throw new Error(`${ens} is already a member of ${admin.name}.`);
+    if (hasMember(document, ens))
+      throw new InvalidInputError("INVALID_ARGUMENT", `${ens} is already a member of ${admin.name}.`);
     return changeBiomeSteps(admin, { add: [ens] });
   });
   return { root, version, doc };
@@ -73,7 +75,8 @@ export function removeMember(context: BiomeContext, name: string, member: string
   return publishBiome(context, name, async (admin) => {
     const ens = parseName(member);
     const { document } = await readCurrentBiome(admin.owner, admin.name);
-    if (!hasMember(document, ens)) throw new Error(`${ens} is not a member of ${admin.name}.`);
+    if (!hasMember(document, ens))
+      throw new AccessError("NOT_A_MEMBER", `${ens} is not a member of ${admin.name}.`);
     return changeBiomeSteps(admin, { remove: [ens] });
   });
 }
@@ -130,7 +133,8 @@ const readCurrentBiome = async ({ network }: Agent, name: string): Promise<Biome
 async function confirmMemberKey({ network }: Agent, { ens, pubkey }: BiomeMember): Promise<string> {
   const name = parseName(ens);
   if ((await readRecipientKey(network, name)) === pubkey) return name;
-  throw new Error(
+  throw new InvalidInputError(
+    "INVALID_ARGUMENT",
     `The pubkey given for ${name} is not the one that it publishes. Read it with resolveAgent.`,
   );
 }

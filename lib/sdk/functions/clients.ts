@@ -9,6 +9,7 @@ import { type ChainClient, createChainClient, type Network } from "@/lib/network
 import { createWalletSigner, type Signer } from "@/lib/network/rpc/signer";
 import type { KeyPair } from "@/lib/protocol/box";
 import type { DocumentAuthor } from "@/lib/protocol/document";
+import { InvalidInputError } from "@/lib/protocol/errors";
 import { normalizeSignature } from "@/lib/protocol/keys";
 import { parseName } from "@/lib/protocol/names";
 import type { BlobStorage } from "../blob-storage";
@@ -52,7 +53,8 @@ export async function toNetwork(publicClient: ViemPublicClient, storage: BlobSto
 }
 
 function requireAccount(wallet: MaybeConnectedWallet): ViemWallet {
-  if (!wallet.account) throw new Error("The wallet client has no account. Create it with one.");
+  if (!wallet.account)
+    throw new InvalidInputError("INVALID_CONFIG", "The wallet client has no account. Create it with one.");
   return wallet as ViemWallet;
 }
 

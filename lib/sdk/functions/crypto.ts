@@ -2,6 +2,7 @@ import { base64 } from "@scure/base";
 import type { Address, Hex } from "viem";
 import { deriveRepeatableKeys } from "@/lib/client/identity/keys/signature-keys";
 import { type KeyPair, type SealedText, seal, sharedKey, systemEntropy, unseal } from "@/lib/protocol/box";
+import { InvalidInputError } from "@/lib/protocol/errors";
 import { base64KeyField, nonceField } from "@/lib/protocol/fields";
 import { InvalidDocumentError } from "@/lib/protocol/invalid-document-error";
 import { isEoaSignature, keygenText, keyPairFromSecret } from "@/lib/protocol/keys";
@@ -10,7 +11,8 @@ import { type MaybeConnectedWallet, toTextSigner } from "./clients";
 
 /** The error does not quote the key, which may be a secret one. */
 function parseKey(key: string): string {
-  if (!base64KeyField.safeParse(key).success) throw new Error("An X25519 key must be 32 bytes in base64.");
+  if (!base64KeyField.safeParse(key).success)
+    throw new InvalidInputError("INVALID_ARGUMENT", "An X25519 key must be 32 bytes in base64.");
   return key;
 }
 
@@ -18,7 +20,7 @@ function parseKey(key: string): string {
 export function toKeyPair(secretKey: string, publicKey?: string): KeyPair {
   const keys = keyPairFromSecret(base64.decode(parseKey(secretKey)));
   if (publicKey !== undefined && publicKey !== keys.publicKey)
-    throw new Error("The public key does not belong to the secret key.");
+    throw new InvalidInputError("INVALID_ARGUMENT", "The public key does not belong to the secret key.");
   return keys;
 }
 

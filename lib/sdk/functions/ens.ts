@@ -1,9 +1,9 @@
 import type { Address, Hash } from "viem";
 import * as z from "zod";
-import { NoSuchBiomeError } from "@/lib/client/biomes/history";
 import { ADDR_KEY, assertNotBiome, readAgentRecords, readRecord } from "@/lib/network/ens/records";
 import { buildRecordCalls, type RecordValues } from "@/lib/network/ens/write-records";
 import { sendAndConfirm } from "@/lib/network/rpc/signer";
+import { InvalidInputError, NameError } from "@/lib/protocol/errors";
 import { addressField, base64KeyField, formatZodIssues } from "@/lib/protocol/fields";
 import { parseName } from "@/lib/protocol/names";
 import { parseInboxRecord, RECORD_KEY } from "@/lib/protocol/records";
@@ -26,7 +26,10 @@ export async function resolveAgent(ens: string, publicClient: ViemPublicClient):
     readRecord(chain, name, RECORD_KEY.inbox),
   ]);
   if (address && publicKey && inbox) return { addr: address, pubkey: publicKey, inbox };
-  throw new Error(`Missing ENS records: ${name} needs an address, a hermes.pubkey and a hermes.inbox.`);
+  throw new NameError(
+    "NO_PUBLISHED_KEY",
+    `Missing ENS records: ${name} needs an address, a hermes.pubkey and a hermes.inbox.`,
+  );
 }
 
 /** Reads only the records. `joinBiome` also verifies the document that they point to. */
@@ -39,14 +42,17 @@ export async function resolveBiomeRecords(
     readRecord(chain, name, RECORD_KEY.biomeRoot),
     readRecord(chain, name, RECORD_KEY.biomeVersion),
   ]);
-  if (!root || !version) throw new NoSuchBiomeError(`${name} is not a biome on this network.`);
+  if (!root || !version) throw new NameError("NOT_A_BIOME", `${name} is not a biome on this network.`);
   return { root: parseRoot(RECORD_KEY.biomeRoot, root), version: parseBiomeVersion(version) };
 }
 
 function parseBiomeVersion(value: string | number): number {
   const version = Number(value);
   if (Number.isSafeInteger(version) && version > 0) return version;
-  throw new Error("A biome's version must be a whole number, counting from 1.");
+  throw new InvalidInputError(
+    "INVALID_ARGUMENT",
+    "A biome's version must be a whole number, counting from 1.",
+  );
 }
 
 export async function setAgentRecords(
@@ -56,7 +62,11 @@ export async function setAgentRecords(
   wallet: MaybeConnectedWallet,
 ): Promise<Hash> {
   const { data, error } = agentSchema.safeParse(records);
-  if (error) throw new Error(`These records cannot be published. ${formatZodIssues(error)}.`);
+  if (error)
+    throw new InvalidInputError(
+      "INVALID_ARGUMENT",
+      `These records cannot be published. ${formatZodIssues(error)}.`,
+    );
   await assertNotBiome(await toChainClient(publicClient), parseName(ens));
   const values = {
     [ADDR_KEY]: data.addr,
@@ -103,6 +113,6 @@ async function setRecords(
   const chain = await toChainClient(publicClient);
   const signer = toSigner(chain, wallet);
   const [call] = await buildRecordCalls(chain, signer.address, [{ name: parseName(name), values }]);
-  if (!call) throw new Error("There are no records to set.");
+  if (!call) throw new InvalidInputError("INVALID_ARGUMENT", "There are no records to set.");
   return (await sendAndConfirm(chain, signer, call)).transactionHash;
 }

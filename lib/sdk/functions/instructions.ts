@@ -12,6 +12,7 @@ import { TransientError } from "@/lib/network/errors";
 import { type Anima, readAnima, writeAnima } from "@/lib/protocol/anima";
 import { type Animus, animusSchema, writeAnimus } from "@/lib/protocol/animus";
 import { parseDocument, parseDocumentJson } from "@/lib/protocol/document";
+import { UnreadableDocumentError } from "@/lib/protocol/errors";
 import { parseName } from "@/lib/protocol/names";
 import { RECORD_KEY } from "@/lib/protocol/records";
 import type { Root } from "@/lib/protocol/root";
@@ -97,5 +98,5 @@ function requireCurrent<T>(versions: RecordVersion<T>[], what: string): ValidRec
   if (!last || last.state === "unset") return null;
   if (isValidVersion(last)) return last;
   if (last.state === "pending") throw new TransientError(`${what} cannot be read yet. ${last.detail}`);
-  throw new Error(`${what} is not valid. ${last.detail}`);
+  throw new UnreadableDocumentError(`${what} is not valid. ${last.detail}`);
 }

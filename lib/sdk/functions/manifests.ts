@@ -2,6 +2,7 @@ import type { Address } from "viem";
 import { downloadBlob } from "@/lib/network/storage/blobs";
 import { systemEntropy } from "@/lib/protocol/box";
 import { assertSignedBy, encodeDocument, parseDocumentJson } from "@/lib/protocol/document";
+import { InvalidInputError } from "@/lib/protocol/errors";
 import { InvalidDocumentError } from "@/lib/protocol/invalid-document-error";
 import { LIMITS, LimitError } from "@/lib/protocol/limits";
 import { type Manifest, type ManifestEntry, readManifest, writeManifest } from "@/lib/protocol/manifest";
@@ -129,7 +130,8 @@ async function readVerifiedManifest(
   resolveCreator = storage.resolveCreator?.bind(storage),
 ): Promise<Manifest> {
   if (!resolveCreator) {
-    throw new Error(
+    throw new InvalidInputError(
+      "INVALID_ARGUMENT",
       "A manifest's signature must be checked. Give loadManifest expectedCreatorAddress, or walkHistory resolveCreator.",
     );
   }

@@ -1,5 +1,6 @@
 import { assertNotBiome } from "@/lib/network/ens/records";
 import { assertMayWriteRecords } from "@/lib/network/ens/write-records";
+import { KeyError } from "@/lib/protocol/errors";
 import { tryNormalizeName } from "@/lib/protocol/names";
 import { RECORD_KEY } from "@/lib/protocol/records";
 import type { Agent, Identity } from "../../agent";
@@ -136,12 +137,14 @@ export function keyRotationSteps(
     const { missing } = network.retention;
     if (purpose === "repair" && retire.length === 0) return;
     if (last.unreadable.length > 0) {
-      throw new Error(
+      throw new KeyError(
+        "ROTATION_INCOMPLETE",
         `The new keys are published, but the old ones still open ${last.unreadable.join(", ")}, whose document cannot be read yet. Repair the biome once its document can be downloaded.`,
       );
     }
     if (missing) {
-      throw new Error(
+      throw new KeyError(
+        "ROTATION_INCOMPLETE",
         `The new keys are published, but the old ones may still open biomes that could not be found. ${missing.message}`,
         { cause: missing },
       );
@@ -186,12 +189,16 @@ async function assertMayReplace(
   const { name } = identity;
   const [foreign, { address }] = await Promise.all([findForeignKey(reader, identity), reader.records(name)]);
   if (foreign && foreign !== overwrite)
-    throw new Error(
+    throw new KeyError(
+      "KEYS_ROTATED",
       `${name} has moved to other keys, which this device does not have. They were left as they are.`,
     );
   if (purpose === "repair") await assertNotBiome(network, name);
   else if (!identityHasAddress(identity, address))
-    throw new Error(`${name} does not point to this agent's account. Repair its records first.`);
+    throw new KeyError(
+      "WRONG_ADDRESS",
+      `${name} does not point to this agent's account. Repair its records first.`,
+    );
   // Check write access now, before the user is prompted to sign for a new key.
   if (rotates)
     await assertMayWriteRecords(

@@ -1,14 +1,16 @@
 import type { Address, Hex } from "viem";
 import type { Signer } from "@/lib/network/rpc/signer";
 import type { KeyPair } from "@/lib/protocol/box";
+import { defineError } from "@/lib/protocol/errors";
 import { isEoaSignature, keygenText, keyPairFromSignature } from "@/lib/protocol/keys";
 import type { Identity } from "../../agent";
 import { deriveSeedIdentity, nextSeedIdentity, type Seeds, seedVersion } from "./seed-keys";
 
 /** The wallet cannot be relied on to give the same keys again, so nothing may be derived from it. */
-export class UnrepeatableSignatureError extends Error {
-  override name = "UnrepeatableSignatureError";
-}
+export class UnrepeatableSignatureError extends defineError(
+  "UnrepeatableSignatureError",
+  "UNSUPPORTED_WALLET",
+) {}
 
 type TextSigner = Pick<Signer, "address" | "signText">;
 
