@@ -3,8 +3,12 @@ import { RequestMalformedError, TaskNotFoundError, UnsupportedOperationError } f
 import { filterInjections, flagInjectionsInParts } from "@/lib/a2a/guards/inbound";
 import { isSettled } from "@/lib/a2a/task/events";
 import type { A2aMessage as StoredMessage } from "@/lib/a2a/task/message";
-import { MAX_UNFINISHED_BYTES } from "../tasks/storage-quota";
-import { type SubmitRefusal, submitMessage, type TaskMessageEvent } from "../tasks/submit";
+import {
+  MAX_UNFINISHED_BYTES,
+  type SubmitRefusal,
+  submitMessage,
+  type TaskMessageEvent,
+} from "../tasks/submit";
 import type { StoredTask } from "../tasks/task";
 import { setWebhook, type Webhook } from "../tasks/webhooks";
 import { overLimitError } from "./caller-limits";

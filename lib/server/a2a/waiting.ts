@@ -1,7 +1,7 @@
 import { type TaskIds, toWireTask, toWireUpdate } from "@/lib/a2a/dialects/wire-task";
 import { hasEnded, isSettled } from "@/lib/a2a/task/events";
 import { applyTaskEvent, buildTaskView, type TaskView } from "@/lib/a2a/task/view";
-import { ignoreWriteFailure } from "../db/ignore-write-failure";
+import { ignoreWriteFailure } from "../db/outages";
 import { eventsVisibleToCaller, readCallerTaskView } from "../tasks/callers-view";
 import { readTaskEvents } from "../tasks/task";
 import type { TaskLog } from "../tasks/task-log";

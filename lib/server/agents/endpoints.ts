@@ -2,7 +2,7 @@ import { createHash } from "node:crypto";
 import { DEFAULT_ENDPOINT_SETTINGS, type EndpointSettings } from "@/lib/a2a/endpoint";
 import type { NameOwner } from "../chain/name-owners";
 import type { Database } from "../db/database";
-import { ignoreWriteFailure } from "../db/ignore-write-failure";
+import { ignoreWriteFailure } from "../db/outages";
 import type { Tables } from "../db/tables";
 import type { Services } from "../services";
 

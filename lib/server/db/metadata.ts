@@ -14,11 +14,7 @@ export async function setMetadata(db: Database, name: MetadataKey, value: string
 }
 
 /** Stores `value` unless `name` already has one, and returns the value that is stored. */
-export async function setMetadataOnce(
-  db: Database,
-  name: MetadataKey,
-  value: string,
-): Promise<string | undefined> {
+export async function setMetadataOnce(db: Database, name: MetadataKey, value: string) {
   await db
     .insertInto("facts")
     .values({ name, value })

@@ -13,6 +13,11 @@ export const CANNOT_WRITE_MESSAGE = "The console cannot write to its database. I
 export const isWriteFailure = (error: unknown): boolean =>
   hasCause(error, (cause) => WRITE_FAILURE_CODES.test(`${Reflect.get(cause, "code")}`));
 
+/** A `catch` handler for optional writes, so that the response is still sent when the disk is full. */
+export function ignoreWriteFailure(error: unknown): void {
+  if (!isWriteFailure(error)) throw error;
+}
+
 /** Maps a transient error from a full disk or a chain outage to a 503. Other errors give undefined. */
 export function toOutageResponse(
   error: unknown,

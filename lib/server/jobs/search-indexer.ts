@@ -7,10 +7,9 @@ import { sleep } from "@/lib/network/retry";
 import type { Database } from "../db/database";
 import { isWriteFailure } from "../db/outages";
 import { foldText } from "../search/fold";
-import { lockSearchIndex, saveTaskTexts } from "../search/store";
-import { withSearchTables } from "../search/tables";
+import { lockSearchIndex, saveTaskTexts, withSearchTables } from "../search/store";
 import { searchableText } from "../search/task-text";
-import { readEventsOfTasks, taskFromRow } from "../tasks/task";
+import { readEventsOfTasks, takeWithinBytes } from "../tasks/task";
 
 /** Limits for one transaction. They are small because on SQLite a caller's write waits behind it. */
 const MAX_TASKS = 200;
@@ -31,12 +30,7 @@ const backlogOf = (db: Database, condition: Condition) =>
     .selectFrom("search_backlog")
     .where(sql<boolean>`(select ${condition} from tasks where tasks.id = search_backlog.task_id)`);
 
-async function newestInBacklog(
-  db: Database,
-  condition: Condition,
-  before: string | undefined,
-  limit: number,
-) {
+async function newestInBacklog(db: Database, condition: Condition, limit: number, before?: string) {
   const rows = await backlogOf(db, condition)
     .$if(before !== undefined, (query) => query.where("task_id", "<", before ?? ""))
     .select("task_id")
@@ -52,10 +46,10 @@ async function newestInBacklog(
  * cursor. The cursor makes a pass visit each task once, however fast a task grows.
  */
 async function indexBatch(db: Database, condition: Condition, before?: string): Promise<string | undefined> {
-  if ((await newestInBacklog(db, condition, before, 1)).length === 0) return undefined;
+  if ((await newestInBacklog(db, condition, 1, before)).length === 0) return undefined;
   return db.transaction().execute(async (transaction) => {
     await lockSearchIndex(transaction);
-    const ids = await newestInBacklog(transaction, condition, before, MAX_TASKS + 1);
+    const ids = await newestInBacklog(transaction, condition, MAX_TASKS + 1, before);
     if (ids.length === 0) return undefined;
     const rows = await transaction
       .selectFrom("tasks")
@@ -64,12 +58,7 @@ async function indexBatch(db: Database, condition: Condition, before?: string): 
       .orderBy("id", "desc")
       .limit(MAX_TASKS)
       .execute();
-    let bytes = 0;
-    const tasks = rows.map(taskFromRow).filter((task) => {
-      const fits = bytes < MAX_BYTES;
-      bytes += task.bytes;
-      return fits;
-    });
+    const tasks = takeWithinBytes(rows, MAX_BYTES);
     const events = await readEventsOfTasks(transaction, tasks);
     const texts = tasks.map(({ id, contextId, record }, index) => ({
       task_id: id,

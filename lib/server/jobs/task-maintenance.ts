@@ -4,7 +4,9 @@ import type { DetachReason } from "@/lib/a2a/task/events";
 import { isPostgres } from "../db/dialect";
 import { INSTANCE_TIMEOUT_MS, msSinceInstanceHeartbeat, recordInstanceHeartbeat } from "../db/instances";
 import { removeFromSearchIndex } from "../search/store";
+import type { TaskBatch, TaskQuery } from "../tasks/batch";
 import { wakeOutboundTask } from "../tasks/outbound";
+import type { StoredTask } from "../tasks/task";
 import type { TaskLog } from "../tasks/task-log";
 
 /** Batches are small, so that a caller's write never waits long behind one. */
@@ -41,71 +43,60 @@ export function createDeadlineJob(log: TaskLog, deadlineMs: number): () => Promi
   };
 }
 
-async function repeatUntilDone(runBatch: () => Promise<number>): Promise<void> {
-  while ((await runBatch()) === BATCH_SIZE);
+/** Applies `work` to all the tasks that a query finds, except those that another instance has locked. */
+async function sweepTasks(
+  log: TaskLog,
+  narrow: (query: TaskQuery) => TaskQuery,
+  work: (batch: TaskBatch, tasks: StoredTask[]) => void | Promise<void>,
+): Promise<void> {
+  async function sweepBatch(batch: TaskBatch): Promise<number> {
+    const tasks = await batch.find((query) => narrow(query).limit(BATCH_SIZE), { skipLocked: true });
+    if (tasks.length > 0) await work(batch, tasks);
+    return tasks.length;
+  }
+  while ((await log.write(sweepBatch)) === BATCH_SIZE);
 }
 
 export function failOverdueTasks(log: TaskLog, deadlineMs: number, now = log.now()): Promise<void> {
-  return repeatUntilDone(() =>
-    log.write(async (batch) => {
-      const since = now - deadlineMs;
-      // A queued task is not overdue while its runner is online but busy.
-      const withRunner = batch.db.selectFrom("endpoints").select("id").where("runner_seen_at", ">", since);
-      const overdue = await batch.find(
-        (query) =>
-          query
-            .where("alive_at", "<=", since)
-            .where(({ or, eb }) => or([eb("state", "!=", "queued"), eb("endpoint_id", "not in", withRunner)]))
-            .limit(BATCH_SIZE),
-        { skipLocked: true },
-      );
-      for (const task of overdue) batch.change(task, (change) => change.expire(deadlineMs));
-      return overdue.length;
-    }),
-  );
+  const since = now - deadlineMs;
+  // A queued task is not overdue while its runner is online but busy.
+  const withRunner = log.db.selectFrom("endpoints").select("id").where("runner_seen_at", ">", since);
+  const overdue = (query: TaskQuery) =>
+    query
+      .where("alive_at", "<=", since)
+      .where(({ or, eb }) => or([eb("state", "!=", "queued"), eb("endpoint_id", "not in", withRunner)]));
+  return sweepTasks(log, overdue, (batch, tasks) => {
+    for (const task of tasks) batch.change(task, (machine) => machine.expire(deadlineMs));
+  });
 }
 
 /** Cancels the tasks that have waited `ms` for input, so that retention eventually deletes them too. */
 export function cancelUnansweredTasks(log: TaskLog, ms: number): Promise<void> {
-  return repeatUntilDone(() =>
-    log.write(async (batch) => {
-      const unanswered = await batch.find(
-        (query) =>
-          query
-            // The partial index is used only with a literal, not a bound parameter.
-            .where("state", "=", sql.lit("input-required" as const))
-            .where("status_at", "<", Math.floor(batch.now - ms))
-            .limit(BATCH_SIZE),
-        { skipLocked: true },
-      );
-      for (const task of unanswered) {
-        // For an outbound task, this forwards the cancel to the peer.
-        await wakeOutboundTask(batch, task.id);
-        batch.change(task, (change) => change.cancel("console", "Its question was not answered in time."));
-      }
-      return unanswered.length;
-    }),
-  );
+  const cutoff = Math.floor(log.now() - ms);
+  // The partial index is used only with a literal, not a bound parameter.
+  const unanswered = (query: TaskQuery) =>
+    query.where("state", "=", sql.lit("input-required" as const)).where("status_at", "<", cutoff);
+  return sweepTasks(log, unanswered, async (batch, tasks) => {
+    for (const task of tasks) {
+      // For an outbound task, this forwards the cancel to the peer.
+      await wakeOutboundTask(batch, task.id);
+      batch.change(task, (machine) => machine.cancel("console", "Its question was not answered in time."));
+    }
+  });
 }
 
 /** Deletes ended tasks and audit entries that are older than `retentionMs`. */
 export async function pruneExpired(log: TaskLog, retentionMs: number): Promise<void> {
   const cutoff = Math.max(0, Math.floor(log.now() - retentionMs));
-  await repeatUntilDone(() =>
-    log.write(async (batch) => {
-      const old = await batch.find((query) => query.where("ended_at", "<", cutoff).limit(BATCH_SIZE), {
-        skipLocked: true,
-      });
-      if (old.length === 0) return 0;
-      const ids = old.map(({ id }) => id);
-      await removeFromSearchIndex(batch.db, ids);
-      for (const table of ["task_events", "webhooks", "calls"] as const)
-        await batch.db.deleteFrom(table).where("task_id", "in", ids).execute();
-      await batch.db.deleteFrom("tasks").where("id", "in", ids).execute();
-      for (const task of old) batch.forget(task);
-      return old.length;
-    }),
-  );
+  const expired = (query: TaskQuery) => query.where("ended_at", "<", cutoff);
+  await sweepTasks(log, expired, async (batch, tasks) => {
+    const ids = tasks.map(({ id }) => id);
+    await removeFromSearchIndex(batch.db, ids);
+    for (const table of ["task_events", "webhooks", "calls"] as const)
+      await batch.db.deleteFrom(table).where("task_id", "in", ids).execute();
+    await batch.db.deleteFrom("tasks").where("id", "in", ids).execute();
+    for (const task of tasks) batch.forget(task);
+  });
   const endpoints = log.db.selectFrom("endpoints").select("id");
   await log.db
     .deleteFrom("audit")

@@ -11,7 +11,7 @@ import { version } from "@/package.json";
 import type { ChatApiUrls } from "../config/home-channel";
 
 /** Why a message was not sent. `retryMs` is set if the failure is transient. */
-export type ChatFailure = { error: string; retryMs?: number };
+type ChatFailure = { error: string; retryMs?: number };
 
 type ChatRequest = { url: string; headers?: Record<string, string>; json: object };
 type ChatApiError = { reason?: string; waitSeconds?: number; transient?: boolean };

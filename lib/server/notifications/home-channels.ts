@@ -4,7 +4,7 @@ import type { ChatApiUrls } from "../config/home-channel";
 import type { Database } from "../db/database";
 import { sealForStorage, unsealFromStorage } from "../db/sealing";
 import type { Tables } from "../db/tables";
-import { type ChatFailure, postToChat } from "./chat-apis";
+import { postToChat } from "./chat-apis";
 
 type Agent = { id: string; name: string };
 
@@ -22,7 +22,7 @@ export class HomeChannels {
   constructor(readonly options: HomeChannelsOptions) {}
 
   async read({ id, name }: Agent): Promise<Omit<HomeChannelView, "channel"> & { channel?: HomeChannel }> {
-    const { db, secret, fixed } = this.options;
+    const { db, fixed } = this.options;
     const row = await db
       .selectFrom("home_channels")
       .selectAll()
@@ -30,11 +30,7 @@ export class HomeChannels {
       .executeTakeFirst();
     const error = row?.error ?? null;
     if (fixed?.agent === name) return { channel: fixed.channel, fixed: true, error };
-    return {
-      channel: row?.sealed ? unsealFromStorage(secret, "home channels", row.sealed) : undefined,
-      fixed: false,
-      error,
-    };
+    return { channel: this.#unseal(row?.sealed), fixed: false, error };
   }
 
   /** Replaces the channel in one transaction, so that concurrent edits all take effect. */
@@ -46,7 +42,7 @@ export class HomeChannels {
     return db.transaction().execute(async (transaction) => {
       // This write locks the row until the commit.
       const { sealed } = await upsertRow(transaction, id, { error: null });
-      const before = sealed ? unsealFromStorage<HomeChannel>(secret, "home channels", sealed) : undefined;
+      const before = this.#unseal(sealed);
       const after = next(before);
       await upsertRow(transaction, id, {
         sealed: after ? sealForStorage(secret, "home channels", after) : null,
@@ -56,22 +52,21 @@ export class HomeChannels {
   }
 
   /** Sends one message and returns the failure, if any. It does nothing if the agent has no channel. */
-  async send(
-    agent: Agent,
-    text: string,
-    { id, signal }: { id: string; signal: AbortSignal },
-  ): Promise<ChatFailure | undefined> {
+  async send(agent: Agent, text: string, post: { id: string; signal: AbortSignal }) {
     const { channel, fixed, error } = await this.read(agent);
     if (!channel) return undefined;
     const { db, apis, egress } = this.options;
     const failure = await postToChat(channel, text, {
-      id,
-      signal,
+      ...post,
       apis,
       egress: fixed ? { allowPrivate: true } : egress,
     });
     if (failure || error) await upsertRow(db, agent.id, { error: failure?.error ?? null });
     return failure;
+  }
+
+  #unseal(sealed?: string | null): HomeChannel | undefined {
+    return sealed ? unsealFromStorage(this.options.secret, "home channels", sealed) : undefined;
   }
 }
 

@@ -18,6 +18,8 @@ export type PeerLookup<T> = T | { unknown: string };
 
 const peerId = (name: string): string => name.trim().normalize().toLowerCase();
 
+const findByName = (rows: Row[], name: string) => rows.find(({ id }) => id === peerId(name));
+
 /** Strips a trailing slash or the agent card's path, so that URLs of the same endpoint compare equal. */
 const normalizeEndpointUrl = (url: string): string =>
   url.replace(/\/\.well-known\/agent(-card)?\.json$/, "").replace(/\/+$/, "");
@@ -42,7 +44,7 @@ export class AddressBook {
   }
 
   async get(name: string): Promise<Peer | undefined> {
-    const row = (await this.#rows()).find(({ id }) => id === peerId(name));
+    const row = findByName(await this.#rows(), name);
     return row && toPeer(row);
   }
 
@@ -51,16 +53,10 @@ export class AddressBook {
     const columns = await this.#toColumns(peer, peer.address);
     if ("unknown" in columns) return columns;
     const { name, address } = peer;
+    const key = { endpoint_id: this.endpointId, id: peerId(name) };
     await this.deps.db
       .insertInto("peers")
-      .values({
-        endpoint_id: this.endpointId,
-        id: peerId(name),
-        name,
-        address,
-        description: '""',
-        ...columns,
-      })
+      .values({ ...key, name, address, description: '""', ...columns })
       .onConflict((conflict) => conflict.columns(["endpoint_id", "id"]).doUpdateSet({ name, ...columns }))
       .execute();
     return { saved: true };
@@ -111,7 +107,7 @@ export class AddressBook {
   /** An ENS name or URL that resolves to a configured peer gets that peer's token and time-out. */
   async find(typed: string): Promise<PeerLookup<PeerTarget>> {
     const rows = await this.#rows();
-    const named = rows.find(({ id }) => id === peerId(typed));
+    const named = findByName(rows, typed);
     const address = named?.address ?? tryParsePeerAddress(typed);
     if (!address)
       return {
@@ -132,7 +128,7 @@ export class AddressBook {
 
   /** Unlike `find`, this reads no ENS record, so it is cheap enough for every poll. */
   async getCredential(name: string): Promise<PeerCredential | undefined> {
-    return this.#unsealCredential((await this.#rows()).find(({ id }) => id === peerId(name)));
+    return this.#unsealCredential(findByName(await this.#rows(), name));
   }
 
   #unsealCredential(row: Row | undefined): PeerCredential | undefined {
@@ -140,27 +136,25 @@ export class AddressBook {
   }
 
   async #findByUrl(url: string, rows: Row[]): Promise<Row | undefined> {
-    const resolvedUrls = await Promise.all(
-      rows.map(({ address }) => this.#resolve(address).catch(() => ({}))),
+    const matches = await Promise.all(
+      rows.map(async ({ address }) => {
+        const resolved = await this.#resolve(address).catch(() => undefined);
+        return (
+          resolved && "url" in resolved && normalizeEndpointUrl(resolved.url) === normalizeEndpointUrl(url)
+        );
+      }),
     );
-    return rows[
-      resolvedUrls.findIndex(
-        (resolved) =>
-          "url" in resolved && normalizeEndpointUrl(`${resolved.url}`) === normalizeEndpointUrl(url),
-      )
-    ];
+    return rows[matches.indexOf(true)];
   }
 
   async #resolve(address: string): Promise<PeerLookup<{ url: string }>> {
     if (isUrl(address)) return { url: address };
-    const url = tryParsePeerAddress(
-      (await readRecord(this.deps.chain, address, RECORD_KEY.a2aEndpoint)) ?? "",
-    );
-    return url && isUrl(url)
-      ? { url }
-      : {
-          unknown: `${address} has no A2A address in ENS. Its owner can publish one, on the agent's A2A tab.`,
-        };
+    const record = await readRecord(this.deps.chain, address, RECORD_KEY.a2aEndpoint);
+    const url = tryParsePeerAddress(record ?? "");
+    if (url && isUrl(url)) return { url };
+    return {
+      unknown: `${address} has no A2A address in ENS. Its owner can publish one, on the agent's A2A tab.`,
+    };
   }
 
   #rows(): Promise<Row[]> {

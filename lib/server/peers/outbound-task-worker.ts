@@ -115,16 +115,16 @@ export function createOutboundTaskWorker(log: TaskLog, options: OutboundWorkerOp
       const sent = await sendToPeer(line, message?.message.parts ?? [], thread, attempt);
       return toStep(row, task, { ...thread, line: sent.endpoint }, sent.snapshot, pacer);
     } catch (error) {
-      const fromPeer = error instanceof PeerError;
-      const { status, transient = !fromPeer, retryAfterMs } = fromPeer ? error : ({} as Partial<PeerError>);
-      const retryMs = peerRetryDelayMs({ status, retryAfterMs }, row.polls);
+      const peerError = error instanceof PeerError ? error : undefined;
+      const retryMs = peerRetryDelayMs(peerError ?? {}, row.polls);
       const retryStep = { phase: row.phase, pauseMs: pacer.reserve(thread.line, row.polls, retryMs) };
       if (worker.stopSignal.aborted) return sendStarted ? INTERRUPTED : retryStep;
       // Only a 429 proves that the peer did not take a message. Local errors before a send are retried.
-      const notAccepted = status === 429 || (!fromPeer && !sendStarted);
-      return (sends ? notAccepted && row.polls < MAX_SEND_ATTEMPTS : transient)
-        ? retryStep
-        : failedStep(formatError(error));
+      const notAccepted = peerError ? peerError.status === 429 : !sendStarted;
+      const mayRetry = sends
+        ? notAccepted && row.polls < MAX_SEND_ATTEMPTS
+        : !peerError || peerError.transient;
+      return mayRetry ? retryStep : failedStep(formatError(error));
     }
   }
 

@@ -14,12 +14,10 @@ const MAX_INSTANCES = 100;
 export async function handleHeartbeat(
   log: TaskLog,
   endpointId: string,
-  heartbeat: Heartbeat,
+  { runner, instance, wantsLease, ended, silent, cursor }: Heartbeat,
 ): Promise<Omit<RunnerRoster, "restoredAt">> {
   const { db } = log;
-  const { runner, instance, wantsLease, ended, silent } = heartbeat;
   const now = log.now();
-  const leaving = ended.includes(instance);
   await db
     .insertInto("runners")
     .values({ endpoint_id: endpointId, instance, runner, beats: 1, seen_at: now })
@@ -53,8 +51,7 @@ export async function handleHeartbeat(
     if (!row) continue;
     await releaseLease(db, endpointId, [row.instance]);
     const shared = rows.some((other) => other !== row && other.runner === row.runner);
-    if (shared || (await failRunnerTurns(log, endpointId, row.runner, fail)).remaining === 0)
-      removed.add(row.instance);
+    if (shared || (await failRunnerTurns(log, endpointId, row.runner, fail)) === 0) removed.add(row.instance);
   }
   if (removed.size > 0) {
     // This is one transaction, because a lease holder without a row could never be reported as silent.
@@ -67,12 +64,8 @@ export async function handleHeartbeat(
         .execute();
     });
   }
-  const lease = await renewLease(
-    db,
-    endpointId,
-    wantsLease && !leaving ? instance : undefined,
-    heartbeat.cursor && clampCursor(now, heartbeat.cursor),
-  );
+  const candidate = wantsLease && !ended.includes(instance) ? instance : undefined;
+  const lease = await renewLease(db, endpointId, candidate, cursor && clampCursor(now, cursor));
   return {
     now,
     previousRunner: previous?.last_runner ?? undefined,

@@ -1,41 +1,68 @@
 import type { MessageStep, MessageStepOutcome } from "@/lib/api/runners";
 import type { Database } from "../db/database";
+import type { Tables } from "../db/tables";
 
 const NO_REPLY = "";
 
-type Step<Name> = Extract<MessageStep, { step: Name }>;
+type Claim = Tables["message_claims"];
 
 /**
  * The lease only selects which runner should try. A message's turn and its reply are each granted by one
  * atomic write, so each happens once even if two runners both believe that they hold the lease.
  */
-export function applyMessageStep(
+export async function applyMessageStep(
   db: Database,
-  endpointId: string,
+  endpoint_id: string,
   step: MessageStep,
 ): Promise<MessageStepOutcome> {
-  if (step.step === "claim") return claim(db, endpointId, step);
-  return step.step === "reply" ? reserveReply(db, endpointId, step) : settle(db, endpointId, step);
+  if (step.step === "claim") return claimTurn(db, endpoint_id, step);
+
+  /** Sets the messages' reply, except where one with another id is set. Returns the rows written. */
+  const setReply = (messages: { id: string; time: number }[], reply: Pick<Claim, "reply_id" | "reply">) =>
+    db
+      .insertInto("message_claims")
+      .values(messages.map(({ id, time }) => ({ endpoint_id, id, block_time: time, instance: "", ...reply })))
+      .onConflict((conflict) =>
+        conflict
+          .columns(["endpoint_id", "id"])
+          .doUpdateSet(reply)
+          .where(({ or, eb }) =>
+            or([
+              eb("message_claims.reply_id", "is", null),
+              eb("message_claims.reply_id", "=", reply.reply_id),
+            ]),
+          ),
+      )
+      .returning("id")
+      .execute();
+
+  if (step.step === "reply") {
+    const { id, sealed } = step.reply;
+    const written = await setReply([step.message], { reply_id: id, reply: JSON.stringify(sealed) });
+    return { outcome: written.length > 0 ? "granted" : "taken" };
+  }
+  // PostgreSQL refuses to update one row twice in a statement.
+  const distinct = new Map(step.messages.map((message) => [message.id, message]));
+  await setReply([...distinct.values()], { reply_id: NO_REPLY, reply: null });
+  return { outcome: "granted" };
 }
 
-async function claim(
+async function claimTurn(
   db: Database,
-  endpointId: string,
-  { instance, message }: Step<"claim">,
+  endpoint_id: string,
+  { instance, message }: Extract<MessageStep, { step: "claim" }>,
 ): Promise<MessageStepOutcome> {
   const lease = await db
     .selectFrom("inbox_leases")
     .select("holder")
-    .where("endpoint_id", "=", endpointId)
+    .where("endpoint_id", "=", endpoint_id)
     .executeTakeFirst();
   if (lease?.holder !== instance) return { outcome: "standby" };
   const row = await db
     .insertInto("message_claims")
-    .values({ endpoint_id: endpointId, id: message.id, block_time: message.time, instance })
+    .values({ endpoint_id, id: message.id, block_time: message.time, instance })
     // This no-op update makes `returning` give the existing row.
-    .onConflict((conflict) =>
-      conflict.columns(["endpoint_id", "id"]).doUpdateSet({ endpoint_id: endpointId }),
-    )
+    .onConflict((conflict) => conflict.columns(["endpoint_id", "id"]).doUpdateSet({ endpoint_id }))
     .returningAll()
     .executeTakeFirstOrThrow();
   if (row.reply_id === null)
@@ -44,54 +71,4 @@ async function claim(
       : { outcome: "interrupted", begunBy: row.instance };
   if (row.reply === null) return { outcome: "taken" };
   return { outcome: "interrupted", reply: { id: row.reply_id, sealed: JSON.parse(row.reply) } };
-}
-
-async function reserveReply(
-  db: Database,
-  endpointId: string,
-  { message, reply }: Step<"reply">,
-): Promise<MessageStepOutcome> {
-  const reserved = { reply_id: reply.id, reply: JSON.stringify(reply.sealed) };
-  const written = await db
-    .insertInto("message_claims")
-    .values({ endpoint_id: endpointId, id: message.id, block_time: message.time, instance: "", ...reserved })
-    .onConflict((conflict) =>
-      conflict
-        .columns(["endpoint_id", "id"])
-        .doUpdateSet(reserved)
-        .where(({ or, eb }) =>
-          or([eb("message_claims.reply_id", "is", null), eb("message_claims.reply_id", "=", reply.id)]),
-        ),
-    )
-    .returning("id")
-    .execute();
-  return { outcome: written.length > 0 ? "granted" : "taken" };
-}
-
-async function settle(
-  db: Database,
-  endpointId: string,
-  { messages }: Step<"settle">,
-): Promise<MessageStepOutcome> {
-  // PostgreSQL refuses to update one row twice in a statement.
-  const distinct = new Map(messages.map(({ id, time }) => [id, time]));
-  await db
-    .insertInto("message_claims")
-    .values(
-      [...distinct].map(([id, time]) => ({
-        endpoint_id: endpointId,
-        id,
-        block_time: time,
-        instance: "",
-        reply_id: NO_REPLY,
-      })),
-    )
-    .onConflict((conflict) =>
-      conflict
-        .columns(["endpoint_id", "id"])
-        .doUpdateSet({ reply_id: NO_REPLY })
-        .where("message_claims.reply_id", "is", null),
-    )
-    .execute();
-  return { outcome: "granted" };
 }

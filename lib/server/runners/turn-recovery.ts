@@ -40,13 +40,13 @@ async function blocksContext(db: Database, task: StoredTask): Promise<boolean> {
   return (await waiting.limit(1).executeTakeFirst()) !== undefined;
 }
 
-/** Fails a silent runner's working tasks: all, none, or those that block other tasks in their context. */
+/** Fails all or none of a silent runner's tasks, or those that block their context. Returns how many remain. */
 export async function failRunnerTurns(
   log: TaskLog,
   endpointId: string,
   runner: string,
   which: Heartbeat["silent"][number]["fail"],
-): Promise<{ remaining: number }> {
+): Promise<number> {
   let remaining = 0;
   for (const task of await readWorkingTasks(log.db, endpointId, runner)) {
     const due = which === "all" || (which === "blocking" && (await blocksContext(log.db, task)));
@@ -57,7 +57,7 @@ export async function failRunnerTurns(
     };
     if (!(due && (await log.change(task.id, expire)))) remaining++;
   }
-  return { remaining };
+  return remaining;
 }
 
 /** Adds the queue time to turns restored from a backup, so the runner can tell if they already ran. */

@@ -1,14 +1,32 @@
 // The search index's tables. SQLite keeps the grams in FTS5, and PostgreSQL in an array with a GIN index.
-import { type Expression, type SqlBool, sql } from "kysely";
+import { type Expression, type Generated, type SqlBool, sql } from "kysely";
 import type { Database } from "../db/database";
 import { isPostgres } from "../db/dialect";
 import { toSearchGrams } from "./grams";
-import { withSearchTables } from "./tables";
+
+type BacklogRow = { task_id: string; seq: number };
+
+/** `seq` is the last event that was indexed. `ids` has the task's id and its context's, between spaces. */
+type TaskText = BacklogRow & { ids: string; text: string };
+
+/** The index is derived data and differs by dialect, so a database copy omits it and rebuilds it. */
+type SearchTables = {
+  /** Tasks with unindexed text up to `seq`. Rows are never updated, so writers never wait for a lock. */
+  search_backlog: BacklogRow;
+  task_texts: TaskText & {
+    /** On SQLite only: its row in `task_grams`. */
+    id: Generated<number>;
+    /** On PostgreSQL only: an array literal. */
+    grams: Generated<string>;
+  };
+  /** On SQLite only: an FTS5 table whose words are the grams. */
+  task_grams: { rowid: number; grams: string };
+};
+
+export const withSearchTables = (db: Database) => db.withTables<SearchTables>();
 
 /** The key of an advisory lock. Any number that no other lock uses would do. */
 const INDEX_LOCK = 9_000_001;
-
-export type TaskText = { task_id: string; seq: number; ids: string; text: string };
 
 /** Until commit, stops other instances from indexing older text, or a task that is being deleted. */
 export async function lockSearchIndex(transaction: Database): Promise<void> {
@@ -16,10 +34,7 @@ export async function lockSearchIndex(transaction: Database): Promise<void> {
 }
 
 /** Call this in the transaction that stores the text, so that no text can miss the index. */
-export async function addToSearchBacklog(
-  db: Database,
-  rows: { task_id: string; seq: number }[],
-): Promise<void> {
+export async function addToSearchBacklog(db: Database, rows: BacklogRow[]): Promise<void> {
   await withSearchTables(db).insertInto("search_backlog").values(rows).execute();
 }
 

@@ -6,18 +6,18 @@ import { TaskStateMachine } from "@/lib/a2a/state-machine";
 import { isSettled, TASK_STATES, type TaskEvent } from "@/lib/a2a/task/events";
 import type { Database } from "../db/database";
 import { isPostgres } from "../db/dialect";
-import type { Tables } from "../db/tables";
+import { NO_LEASE, type Tables } from "../db/tables";
 import { addToSearchBacklog } from "../search/store";
 import { addsSearchableText } from "../search/task-text";
-import { type NoticeEvent, queueNotices } from "./notice-queue";
-import { readPendingChunks } from "./pending-chunks";
-import { sealEvent, sealTaskRecord, unsealTaskRecord } from "./sealed-fields";
+import { sealEvent, sealTaskRecord, unsealEvents, unsealTaskRecord } from "./sealed-fields";
 import type { SignalTopic } from "./signals";
-import { type StoredTask, type TaskOwner, taskFromRow, taskToRow } from "./task";
+import { readTaskEvents, type StoredTask, type TaskOwner, taskFromRow, taskToRow } from "./task";
 
 export type NewAuditEntry = Omit<Tables["audit"], "id" | "at">;
 
-type TaskQuery = SelectQueryBuilder<Tables, "tasks", object>;
+type NoticeEvent = Pick<Tables["notices"], "endpoint_id" | "task_id" | "seq">;
+type StateBytes = Pick<Tables["task_counts"], "state" | "bytes">;
+export type TaskQuery = SelectQueryBuilder<Tables, "tasks", object>;
 
 /** Both databases limit how many values one statement may have. */
 const MAX_ROWS_PER_STATEMENT = 500;
@@ -66,7 +66,7 @@ export class TaskBatch {
   readonly #unindexed = new Map<string, number>();
   readonly #notices: NoticeEvent[] = [];
   readonly #counts = new Map<string, Tables["task_counts"]>();
-  readonly #storedBytes = new Map<string, Pick<Tables["task_counts"], "state" | "bytes">[]>();
+  readonly #storedBytes = new Map<string, StateBytes[]>();
   readonly #events: Tables["task_events"][] = [];
   readonly #audit: Tables["audit"][] = [];
 
@@ -102,11 +102,22 @@ export class TaskBatch {
     return task;
   }
 
+  /** Reads, from the task's events, the chunks of each artifact that the guard is still withholding. */
   async #loadChunks(task: StoredTask): Promise<void> {
     if (this.#chunks.has(task)) return;
-    const pending = task.record.lease?.pending?.length;
-    if (pending) await this.flush();
-    this.#chunks.set(task, pending ? await readPendingChunks(this, task) : new Map());
+    const chunks = new Map<string, ArtifactChunk[]>();
+    this.#chunks.set(task, chunks);
+    const { pending = [], pendingAfter } = task.record.lease ?? {};
+    if (pending.length === 0) return;
+    await this.flush();
+    for (const stored of await readTaskEvents(this.db, task.id, pendingAfter)) {
+      if (!("artifact" in stored) || !pending.includes(stored.artifact.artifactId)) continue;
+      const { artifactId } = stored.artifact;
+      const earlier = (stored.type === "chunk" && stored.append && chunks.get(artifactId)) || [];
+      for (const event of unsealEvents(this.secret, [stored]))
+        if (event.type === "chunk") earlier.push({ artifact: event.artifact, append: event.append });
+      chunks.set(artifactId, earlier);
+    }
   }
 
   add(task: StoredTask): void {
@@ -129,6 +140,7 @@ export class TaskBatch {
     this.#changed.add(task);
     if (messageKey) this.messages.set(messageKey, task.id);
     for (const [index, event] of events.entries()) {
+      const seq = before.seq + index + 1;
       const message_key = event.type === "message" ? (messageKey ?? null) : null;
       const body = JSON.stringify(sealEvent(this.secret, event));
       // A program's log is for the owner, so it does not count against the caller's quota.
@@ -136,16 +148,10 @@ export class TaskBatch {
       task.flagged ||= event.type !== "progress" && ("original" in event || "flagged" in event);
       task.outlasted ||= event.type === "detached" && event.why === "window";
       if (addsSearchableText(event)) this.#unindexed.set(task.id, record.seq);
-      this.#events.push({
-        task_id: task.id,
-        seq: before.seq + index + 1,
-        at: this.now,
-        message_key,
-        body,
-      });
+      this.#events.push({ task_id: task.id, seq, at: this.now, message_key, body });
       if (task.hasWebhooks && WEBHOOK_EVENTS.includes(event.type)) this.#webhookTaskIds.add(task.id);
       if (HOME_CHANNEL_EVENTS.includes(event.type))
-        this.#notices.push({ endpoint_id: task.endpointId, task_id: task.id, seq: before.seq + index + 1 });
+        this.#notices.push({ endpoint_id: task.endpointId, task_id: task.id, seq });
     }
     this.#count(task, 1);
     if (events.length > 0) this.topics.add(`changed:${task.id}`);
@@ -172,10 +178,7 @@ export class TaskBatch {
   }
 
   /** Returns an inbound caller's disk usage by task state, including this batch's changes. */
-  async bytesByState({
-    endpointId,
-    caller,
-  }: TaskOwner): Promise<Pick<Tables["task_counts"], "state" | "bytes">[]> {
+  async bytesByState({ endpointId, caller }: TaskOwner): Promise<StateBytes[]> {
     const key = `${endpointId} ${caller}`;
     const stored =
       this.#storedBytes.get(key) ??
@@ -192,15 +195,10 @@ export class TaskBatch {
   /** Adds the task's current state and size to its caller's running totals, or subtracts them. */
   #count({ endpointId, caller, peer, bytes: size, record: { state } }: StoredTask, sign: 1 | -1): void {
     const key = `${endpointId} ${caller} ${state}${peer && ` ${peer}`}`;
-    const { count = 0, bytes = 0 } = this.#counts.get(key) ?? {};
-    this.#counts.set(key, {
-      endpoint_id: endpointId,
-      caller,
-      peer,
-      state,
-      count: count + sign,
-      bytes: bytes + sign * size,
-    });
+    const row = this.#counts.get(key) ?? { endpoint_id: endpointId, caller, peer, state, count: 0, bytes: 0 };
+    row.count += sign;
+    row.bytes += sign * size;
+    this.#counts.set(key, row);
   }
 
   audit(entry: NewAuditEntry): void {
@@ -239,8 +237,7 @@ export class TaskBatch {
         .execute();
       this.topics.add("webhooks");
     }
-    for (const slice of slices(this.#notices))
-      if (await queueNotices(this, slice)) this.topics.add("notices");
+    for (const slice of slices(this.#notices)) await this.#queueNotices(slice);
     // All instances contend for these rows, so they are written last, and sorted to avoid deadlocks.
     const counts = [...this.#counts]
       .sort(([a], [b]) => (a < b ? -1 : 1))
@@ -257,6 +254,23 @@ export class TaskBatch {
         )
         .execute();
     }
+  }
+
+  /** Queues the events whose agent has a home channel. */
+  async #queueNotices(events: NoticeEvent[]): Promise<void> {
+    const withChannel = await this.db
+      .selectFrom("endpoints")
+      .leftJoin("home_channels", "endpoint_id", "id")
+      .select("id")
+      .where("id", "in", [...new Set(events.map(({ endpoint_id }) => endpoint_id))])
+      .where(({ or, eb }) => or([eb("sealed", "is not", null), eb("name", "=", this.fixedHomeAgent ?? "")]))
+      .execute();
+    const rows = events
+      .filter(({ endpoint_id }) => withChannel.some(({ id }) => id === endpoint_id))
+      .map((event) => ({ ...event, ...NO_LEASE, id: uuid(), due_at: this.now, failures: 0 }));
+    if (rows.length === 0) return;
+    await this.db.insertInto("notices").values(rows).execute();
+    this.topics.add("notices");
   }
 
   async #select(narrow: (query: TaskQuery) => TaskQuery, skipLocked: boolean): Promise<StoredTask[]> {

@@ -2,7 +2,7 @@ import type { ExpressionBuilder } from "kysely";
 import type { TaskState } from "@/lib/a2a/task/events";
 import type { Database } from "../db/database";
 import type { Tables } from "../db/tables";
-import { type StoredTask, selectOwnedTasks, type TaskOwner, taskFromRow } from "./task";
+import { type StoredTask, selectOwnedTasks, type TaskOwner, takeWithinBytes } from "./task";
 
 /** A page ends early once its tasks' events reach this size. */
 const MAX_PAGE_BYTES = 8 * 2 ** 20;
@@ -64,12 +64,7 @@ export async function listCallerTasks(
   if (!total) return { tasks: [], next: "", total: 0 };
 
   const rows = await page.execute();
-  let bytes = 0;
-  const shown = rows.slice(0, size).filter((row) => {
-    const fits = bytes < MAX_PAGE_BYTES;
-    bytes += row.bytes;
-    return fits;
-  });
-  const last = rows.length > shown.length ? shown.at(-1) : undefined;
-  return { tasks: shown.map(taskFromRow), next: last ? `${last.status_at}_${last.id}` : "", total };
+  const tasks = takeWithinBytes(rows.slice(0, size), MAX_PAGE_BYTES);
+  const last = rows.length > tasks.length ? tasks.at(-1) : undefined;
+  return { tasks, next: last ? `${last.record.statusAt}_${last.id}` : "", total };
 }

@@ -35,22 +35,13 @@ export const readOutboundCall = ({ db }: Pick<TaskBatch, "db">, id: string) =>
 /** Stores an outbound task for the outbound worker to send, so an acknowledged task survives a restart. */
 export function startOutboundTask(
   batch: TaskBatch,
-  to: { endpointId: string; name: string; peer: string },
+  { endpointId, name, peer }: { endpointId: string; name: string; peer: string },
   event: TaskMessageEvent,
   messageKey?: string,
 ): Promise<{ id: string }> {
-  const task = createTask(
-    batch,
-    {
-      endpointId: to.endpointId,
-      caller: OUTBOUND_CALLER,
-      direction: "outbound",
-      peer: to.name,
-      dialect: "1.0",
-    },
-    event,
-  );
-  return queueSend(batch, task, event, { peer: to.peer, thread: {}, messageKey });
+  const owner = { endpointId, caller: OUTBOUND_CALLER };
+  const task = createTask(batch, { ...owner, direction: "outbound", peer: name, dialect: "1.0" }, event);
+  return queueSend(batch, task, event, { peer, thread: {}, messageKey });
 }
 
 /** Answers the task's question, or else starts the next task of its conversation. */
@@ -71,11 +62,8 @@ export async function continueOutboundTask(
     return { refused: `This conversation has reached its limit of ${maxTurns} messages. Start a new one.` };
   const { line, contextId, taskId }: OutboundProgress = JSON.parse(call.thread);
   const thread = awaitsInput ? { line, contextId, taskId } : { contextId };
-  return queueSend(batch, awaitsInput ? earlier : createTask(batch, earlier, event), event, {
-    peer: call.peer,
-    thread,
-    messageKey,
-  });
+  const task = awaitsInput ? earlier : createTask(batch, earlier, event);
+  return queueSend(batch, task, event, { peer: call.peer, thread, messageKey });
 }
 
 /** Resends all of the task's messages as a new task. With `release`, the guard redacts nothing. */
@@ -112,17 +100,11 @@ async function queueSend(
   { peer, thread, messageKey }: { peer: string; thread: OutboundProgress; messageKey?: string },
 ): Promise<{ id: string }> {
   batch.change(task, (machine) => machine.forward(event), messageKey);
-  const fresh = {
-    phase: "send" as const,
-    thread: JSON.stringify(thread),
-    polls: 0,
-    due_at: batch.now,
-    ...NO_LEASE,
-  };
+  const fresh = { phase: "send" as const, thread: JSON.stringify(thread), polls: 0, due_at: batch.now };
   await batch.db
     .insertInto("calls")
-    .values({ task_id: task.id, peer, ...fresh })
-    .onConflict((conflict) => conflict.column("task_id").doUpdateSet(fresh))
+    .values({ task_id: task.id, peer, ...fresh, ...NO_LEASE })
+    .onConflict((conflict) => conflict.column("task_id").doUpdateSet({ ...fresh, ...NO_LEASE }))
     .execute();
   batch.topics.add("calls");
   return { id: task.id };

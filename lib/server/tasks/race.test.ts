@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { OFFER_TIMEOUT_MS } from "@/lib/a2a/record";
+import { OFFER_TIMEOUT_MS } from "@/lib/a2a/state-machine";
 import { hasEnded } from "@/lib/a2a/task/events";
 import { buildTaskView } from "@/lib/a2a/task/view";
 import { failOverdueTasks, resetDeadlines } from "../jobs/task-maintenance";

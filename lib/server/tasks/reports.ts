@@ -40,21 +40,21 @@ async function addressesSentBy(batch: TaskBatch, task: StoredTask): Promise<Set<
 async function getAddressFilter(
   batch: TaskBatch,
   task: StoredTask,
-  events: WorkerEvent,
+  event: WorkerEvent,
 ): Promise<EmailFilter | undefined> {
   const { lease } = task.record;
-  if (!lease || events.type === "alive" || events.type === "log" || isLocalCaller(task.caller))
+  if (!lease || event.type === "alive" || event.type === "log" || isLocalCaller(task.caller))
     return undefined;
-  if (!lease.pending?.length && !JSON.stringify([lease, events]).includes("@")) return undefined;
+  if (!lease.pending?.length && !JSON.stringify([lease, event]).includes("@")) return undefined;
   const sent = await addressesSentBy(batch, task);
   return (address) => !sent.has(address);
 }
 
 /** Whether the report may complete an artifact or end the turn, including by exceeding the output limit. */
-function needsChunks({ record: { lease } }: StoredTask, events: WorkerEvent): boolean {
+function needsChunks({ record: { lease } }: StoredTask, event: WorkerEvent): boolean {
   if (!lease?.pending?.length) return false;
-  if (events.type === "finish" || (events.type === "artifact" && events.last)) return true;
-  return lease.bytes + Buffer.byteLength(JSON.stringify(events)) > LIMITS.outputBytes;
+  if (event.type === "finish" || (event.type === "artifact" && event.last)) return true;
+  return lease.bytes + Buffer.byteLength(JSON.stringify(event)) > LIMITS.outputBytes;
 }
 
 export function applyRunnerReports(
@@ -65,15 +65,15 @@ export function applyRunnerReports(
   return log.write(async (batch) => {
     await batch.load(reports.map(({ taskId }) => taskId));
     const verdicts: ReportVerdict[] = [];
-    for (const { taskId, lease, n, news: events } of reports) {
+    for (const { taskId, lease, n, news: event } of reports) {
       const task = await batch.get(taskId, { chunks: false });
       if (task?.endpointId !== endpointId) {
         verdicts.push("stop");
         continue;
       }
-      if (needsChunks(task, events)) await batch.get(taskId);
-      const hidesAddress = await getAddressFilter(batch, task, events);
-      verdicts.push(batch.change(task, (machine) => machine.report(lease, n, events, hidesAddress)));
+      if (needsChunks(task, event)) await batch.get(taskId);
+      const hidesAddress = await getAddressFilter(batch, task, event);
+      verdicts.push(batch.change(task, (machine) => machine.report(lease, n, event, hidesAddress)));
     }
     return verdicts;
   });

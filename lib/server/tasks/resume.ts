@@ -1,9 +1,8 @@
 // Some callers cannot fetch a task by id, so they resume waiting for it by sending another message.
 import { isSettled, type StoredTaskEvent } from "@/lib/a2a/task/events";
-import { previewOf, textOfParts } from "@/lib/a2a/task/message";
+import { type Part, previewOf, textOfParts } from "@/lib/a2a/task/message";
 import type { TaskBatch } from "./batch";
-import type { MessageSubmission } from "./submit";
-import { ownsTask, readTaskEvents, type StoredTask, selectOwnedTasks } from "./task";
+import { ownsTask, readTaskEvents, type StoredTask, selectOwnedTasks, type TaskOwner } from "./task";
 
 const TASK_ID = /[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}/i;
 /** Words that a model may put around the id in a status query. Any other word makes it a new request. */
@@ -18,27 +17,31 @@ export function hasUncollectedResult({ record }: StoredTask, events: StoredTaskE
   return record.callerLeft !== null && record.callerLeft !== "at-once" && newest?.type === "message";
 }
 
+export function repeatsLastMessage(events: StoredTaskEvent[], parts: Part[]): boolean {
+  const last = events.findLast((event) => event.type === "message");
+  return JSON.stringify(last?.message.parts) === JSON.stringify(parts);
+}
+
 /**
- * Finds the task that this message is only asking about: by its id, or by the same text in the same context.
+ * Finds the task that this message is only asking about: by its id, or by the same text in `contextId`.
  * Once the caller has received the result, the same text is a new request, like a second "Go on".
  */
 export async function findResumedTask(
   batch: TaskBatch,
-  submission: MessageSubmission,
+  owner: TaskOwner,
+  parts: Part[],
+  contextId?: string,
 ): Promise<StoredTask | undefined> {
-  const { contextId, event, rules } = submission;
-  const { parts } = event.message;
   const text = textOfParts(parts).trim();
   await batch.flush();
 
   const id = text.length < 500 && parts.every((part) => part.text !== undefined) && TASK_ID.exec(text)?.[0];
   const named = id ? await batch.get(id.toLowerCase()) : undefined;
   const words = (id && text.replace(id, "").match(/[\p{L}\p{N}]+/gu)) || [];
-  if (named && ownsTask(submission, named) && words.every((word) => STATUS_QUERY_WORD.test(word)))
-    return named;
+  if (named && ownsTask(owner, named) && words.every((word) => STATUS_QUERY_WORD.test(word))) return named;
 
-  if (!contextId || !rules.deduplicate) return undefined;
-  const recent = await selectOwnedTasks(batch.db, submission)
+  if (!contextId) return undefined;
+  const recent = await selectOwnedTasks(batch.db, owner)
     .select(["id", "preview", "turns"])
     .where("context_id", "=", contextId)
     .orderBy("id", "desc")
@@ -47,9 +50,8 @@ export async function findResumedTask(
   const preview = previewOf(parts);
   for (const row of recent.filter((each) => each.turns > 1 || each.preview === preview)) {
     const [task, events] = [await batch.get(row.id), await readTaskEvents(batch.db, row.id)];
-    const last = events.findLast((each) => each.type === "message");
-    const same = JSON.stringify(last?.message.parts) === JSON.stringify(parts);
-    if (same && task && (!isSettled(task.record.state) || hasUncollectedResult(task, events))) return task;
+    if (!task || !repeatsLastMessage(events, parts)) continue;
+    if (!isSettled(task.record.state) || hasUncollectedResult(task, events)) return task;
   }
   return undefined;
 }

@@ -5,8 +5,7 @@ import { createTaskRecord } from "@/lib/a2a/state-machine";
 import { type Dialect, hasEnded, isSettled, type TaskEvent } from "@/lib/a2a/task/events";
 import { previewOf } from "@/lib/a2a/task/message";
 import type { TaskBatch } from "./batch";
-import { findResumedTask } from "./resume";
-import { checkStorageQuota, type QuotaRefusal } from "./storage-quota";
+import { findResumedTask, repeatsLastMessage } from "./resume";
 import {
   ownsTask,
   readNewestInContext,
@@ -34,6 +33,11 @@ export type MessageSubmission = TaskOwner & {
   rules: Pick<EndpointSettings, "deduplicate" | "turnsPerContext">;
 };
 
+/** The disk space that one caller's unfinished tasks may use. */
+export const MAX_UNFINISHED_BYTES = 64 * 2 ** 20;
+
+type QuotaRefusal = "too much unfinished" | "too much stored";
+
 export type SubmitRefusal =
   "unknown task" | "unknown context" | "wrong context" | "ended" | "too many turns" | QuotaRefusal;
 
@@ -50,22 +54,16 @@ export const isFirstInContext = ({ id, contextId }: StoredTask): boolean =>
 export const hashMessageKey = (identity: unknown[]): string =>
   createHash("sha256").update(JSON.stringify(identity)).digest("base64url").slice(0, 32);
 
-const messageKey = ({
-  endpointId,
-  caller,
-  taskId,
-  contextId,
-  event: { message },
-}: MessageSubmission): string =>
-  hashMessageKey([endpointId, caller, taskId, contextId, message.messageId, message.parts]);
-
 /** Accepts a caller's message as a new task, as the next turn of a task, or as a duplicate. */
 export async function submitMessage(batch: TaskBatch, submission: MessageSubmission): Promise<SubmitResult> {
-  const { event, waits, rules, dialect } = submission;
-  const key = rules.deduplicate && dialect !== "legacy" ? messageKey(submission) : undefined;
+  const { endpointId, caller, taskId, event, waits, rules, dialect, mayResume } = submission;
+  const { messageId, parts } = event.message;
+  const identity = [endpointId, caller, taskId, submission.contextId, messageId, parts];
+  const key = rules.deduplicate && dialect !== "legacy" ? hashMessageKey(identity) : undefined;
+  const comparedContext = rules.deduplicate ? submission.contextId : undefined;
   const repeated =
     (key && (await findTaskByMessageKey(batch, key))) ||
-    (submission.mayResume && (await findResumedTask(batch, submission)));
+    (mayResume && (await findResumedTask(batch, submission, parts, comparedContext)));
   if (repeated) return { task: repeated, is: "repeated" };
 
   const target = await findTarget(batch, submission);
@@ -73,7 +71,7 @@ export async function submitMessage(batch: TaskBatch, submission: MessageSubmiss
   const { contextId, continued } = target;
   if (contextId && (await countContextTurns(batch, submission, contextId)) >= rules.turnsPerContext)
     return { refused: "too many turns" };
-  const overQuota = await checkStorageQuota(batch, submission, submission.maxBytes);
+  const overQuota = await checkStorageQuota(batch, submission);
   if (overQuota) return { refused: overQuota };
 
   const task = continued ?? createTask(batch, { ...submission, contextId }, event);
@@ -82,19 +80,23 @@ export async function submitMessage(batch: TaskBatch, submission: MessageSubmiss
   return { task, is: continued ? "continued" : "new" };
 }
 
+/** A caller at a limit cannot send more messages. Workers' output is always accepted. */
+async function checkStorageQuota(batch: TaskBatch, submission: MessageSubmission) {
+  let [stored, unfinished] = [0, 0];
+  for (const { state, bytes } of await batch.bytesByState(submission)) {
+    stored += bytes;
+    if (!hasEnded(state)) unfinished += bytes;
+  }
+  if (stored >= (submission.maxBytes ?? Infinity)) return "too much stored";
+  return unfinished >= MAX_UNFINISHED_BYTES ? "too much unfinished" : undefined;
+}
+
+type NewTask = Pick<StoredTask, keyof TaskOwner | "dialect"> &
+  Partial<Pick<StoredTask, "contextId" | "trusted" | "direction" | "peer">>;
+
 export function createTask(
   batch: TaskBatch,
-  {
-    endpointId,
-    caller,
-    dialect,
-    contextId,
-    trusted = false,
-    direction = "inbound",
-    peer = "",
-  }: TaskOwner &
-    Pick<StoredTask, "dialect"> &
-    Partial<Pick<StoredTask, "contextId" | "trusted" | "direction" | "peer">>,
+  { endpointId, caller, dialect, contextId, trusted = false, direction = "inbound", peer = "" }: NewTask,
   { message, findings }: TaskMessageEvent,
 ): StoredTask {
   const id = uuid();
@@ -130,7 +132,7 @@ async function findTarget(
   batch: TaskBatch,
   submission: MessageSubmission,
 ): Promise<{ contextId?: string; continued?: StoredTask } | SubmitResult> {
-  const { taskId, contextId, dialect } = submission;
+  const { taskId, contextId, dialect, event, rules } = submission;
   if (!taskId && !contextId) return {};
   await batch.flush();
   if (taskId) {
@@ -149,7 +151,9 @@ async function findTarget(
       (await readTask(batch.db, contextId.slice(GENERATED_CONTEXT_PREFIX.length)));
     return first && !ownsTask(submission, first) ? { refused: "unknown context" } : { contextId };
   }
-  if (dialect === "legacy" && (await isLegacyRetry(batch, newest, submission)))
+  // A legacy message has no id, so the same text counts as a retry while its task has not settled.
+  const mayBeRetry = dialect === "legacy" && rules.deduplicate && !isSettled(newest.record.state);
+  if (mayBeRetry && repeatsLastMessage(await readTaskEvents(batch.db, newest.id), event.message.parts))
     return { task: newest, is: "repeated" };
   // Some clients answer a question with only a context id and no task id.
   const [continued] = await batch.find((query) =>
@@ -162,17 +166,6 @@ async function findTarget(
       .limit(1),
   );
   return { contextId, continued };
-}
-
-/** A legacy message has no id, so the same text counts as a retry while its task has not settled. */
-async function isLegacyRetry(
-  { db }: TaskBatch,
-  task: StoredTask,
-  { event, rules }: MessageSubmission,
-): Promise<boolean> {
-  if (!rules.deduplicate || isSettled(task.record.state)) return false;
-  const last = (await readTaskEvents(db, task.id)).findLast((earlier) => earlier.type === "message");
-  return JSON.stringify(last?.message.parts) === JSON.stringify(event.message.parts);
 }
 
 export async function countContextTurns(

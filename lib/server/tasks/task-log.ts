@@ -45,7 +45,7 @@ export class TaskLog {
   }
 
   /** Returns undefined if there is no such task. */
-  change<T>(id: string, make: (change: TaskStateMachine) => T): Promise<T | undefined> {
+  change<T>(id: string, make: (machine: TaskStateMachine) => T): Promise<T | undefined> {
     return this.write(async (batch) => {
       const task = await batch.get(id);
       return task && batch.change(task, make);

@@ -90,6 +90,17 @@ export const ownsTask = ({ endpointId, caller }: TaskOwner, task: TaskOwner): bo
 export const selectOwnedTasks = (db: Database, { endpointId, caller }: TaskOwner) =>
   db.selectFrom("tasks").where("endpoint_id", "=", endpointId).where("caller", "=", caller);
 
+/** Takes tasks from the start of the list until their sizes reach `maxBytes`. It takes at least one. */
+export function takeWithinBytes(rows: Row[], maxBytes: number): StoredTask[] {
+  let bytes = 0;
+  const taken = rows.filter((row) => {
+    const fits = bytes < maxBytes;
+    bytes += row.bytes;
+    return fits;
+  });
+  return taken.map(taskFromRow);
+}
+
 export async function readTask(db: Database, id: string): Promise<StoredTask | undefined> {
   const row = await db.selectFrom("tasks").selectAll().where("id", "=", id).executeTakeFirst();
   return row && taskFromRow(row);
@@ -109,15 +120,9 @@ export async function readNewestInContext(
   return row && taskFromRow(row);
 }
 
-const eventFromRow = ({
-  seq,
-  at,
-  body,
-}: Pick<Tables["task_events"], "seq" | "at" | "body">): StoredTaskEvent => ({
-  ...JSON.parse(body),
-  seq,
-  at,
-});
+type EventRow = Pick<Tables["task_events"], "seq" | "at" | "body">;
+
+const eventFromRow = ({ seq, at, body }: EventRow): StoredTaskEvent => ({ ...JSON.parse(body), seq, at });
 
 export async function readTaskEvents(
   db: Database,

@@ -1,3 +1,4 @@
+import { sql } from "kysely";
 import { type Dialect, isSettled } from "@/lib/a2a/task/events";
 import type { Database } from "../db/database";
 import { sealForStorage, unsealFromStorage } from "../db/sealing";
@@ -16,10 +17,8 @@ export type Webhook = {
   allowPrivate: boolean;
 };
 
-export const unsealWebhook = (
-  secret: string,
-  { sealed }: Pick<Tables["webhooks"], "sealed">,
-): Webhook | undefined => unsealFromStorage(secret, "webhooks", sealed);
+export const unsealWebhook = (secret: string, { sealed }: { sealed: string }): Webhook | undefined =>
+  unsealFromStorage(secret, "webhooks", sealed);
 
 export const readWebhookRows = (db: Database, taskId: string): Promise<Tables["webhooks"][]> =>
   db.selectFrom("webhooks").selectAll().where("task_id", "=", taskId).orderBy("id").execute();
@@ -46,17 +45,12 @@ export async function setWebhook(
     .insertInto("webhooks")
     .values({ task_id: task.id, id: webhook.id, news: 0, delivered_at: null, due_at, ...NO_LEASE, ...fresh })
     .onConflict((conflict) =>
-      conflict.columns(["task_id", "id"]).doUpdateSet((eb) => ({
+      conflict.columns(["task_id", "id"]).doUpdateSet({
         ...fresh,
-        news: eb("webhooks.news", "+", 1),
+        news: sql`webhooks.news + 1`,
         // An update that the old URL never accepted goes to the new URL at once.
-        due_at: eb
-          .case()
-          .when("webhooks.due_at", "is", null)
-          .then(eb.ref("excluded.due_at"))
-          .else(batch.now)
-          .end(),
-      })),
+        due_at: sql`case when webhooks.due_at is null then excluded.due_at else ${batch.now} end`,
+      }),
     )
     .execute();
   task.hasWebhooks = true;
