@@ -1,5 +1,11 @@
 import * as z from "zod";
+import { LIMITS } from "@/lib/protocol/limits";
 import { type Artifact, storedArtifactSchema, storedMessageSchema } from "./message";
+
+export const RUNNER_STOPPED_REASON = "The runner stopped in the middle of this turn.";
+
+export const outputLimitReason = (maxBytes: number = LIMITS.outputBytes): string =>
+  `The output passed the limit of ${maxBytes / 2 ** 20} MiB.`;
 
 export const FINAL_STATES = ["completed", "failed", "canceled", "rejected"] as const;
 export const TASK_STATES = ["queued", "working", "input-required", ...FINAL_STATES] as const;

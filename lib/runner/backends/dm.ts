@@ -6,7 +6,7 @@ import { formatError } from "@/lib/network/errors";
 import type { Root } from "@/lib/protocol/root";
 import type { AgentClient } from "@/lib/sdk/agent-client";
 import { type Backend, TurnError } from "../backend";
-import { LOOP_LIMIT_NOTICE, LOOP_PAUSE_SECONDS, parseTurnResult } from "../sources/messages/loop-guard";
+import { LOOP_LIMIT_NOTICE, LOOP_PAUSE_SECONDS, parseTurnResult } from "../reply-status";
 
 const POLL_MS = 1000;
 /** An abandoned turn may still be answered for this long, so its question stays open until then. */

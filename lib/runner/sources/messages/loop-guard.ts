@@ -1,6 +1,6 @@
 import { isOwnMessage } from "@/lib/client/conversations/conversations";
 import type { InboxMessage } from "@/lib/client/sync/items";
-import type { TurnResult } from "../../backend";
+import { LOOP_LIMIT_NOTICE, LOOP_PAUSE_SECONDS } from "../../reply-status";
 
 /** Limits on an agent's own answers. Past either one, it treats the exchange as an endless loop. */
 export type LoopLimits = {
@@ -11,25 +11,6 @@ export type LoopLimits = {
 };
 
 export const DEFAULT_LOOP_LIMITS: LoopLimits = { chain: 10, streak: 50 };
-
-export const LOOP_PAUSE_SECONDS = 600;
-
-export const LOOP_LIMIT_NOTICE =
-  "[This exchange has reached its limit, so that two programs cannot answer each other for good. " +
-  "To go on, write a new message in ten minutes.]";
-
-/** The text appended to a reply whose turn did not complete. */
-export const formatFailureSuffix = (state: TurnResult["state"], reason: string): string =>
-  `[This turn ${state === "rejected" ? "was rejected" : "failed"}. ${reason}]`;
-
-/** Recovers a turn's result from the text of a runner's reply. It is the inverse of `formatFailureSuffix`. */
-export function parseTurnResult(reply: string): TurnResult {
-  if (reply === LOOP_LIMIT_NOTICE) return { state: "failed", reason: reply.slice(1, -1) };
-  const at = reply.lastIndexOf("[This turn ");
-  const [, how, reason] = /^\[This turn (failed|was rejected)\. (.*)\]$/s.exec(reply.slice(at)) ?? [];
-  if (!how) return { state: "completed", text: reply };
-  return { state: how === "failed" ? how : "rejected", reason, text: reply.slice(0, at).trim() };
-}
 
 /**
  * Decides whether to answer a message, given the earlier ones in its conversation. At a limit the agent sends

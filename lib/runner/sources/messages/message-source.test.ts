@@ -2,8 +2,8 @@ import { expect, test } from "vitest";
 import { inboxOf, seenBy, send } from "@/lib/client/agents.fixture";
 import { startTestNetwork } from "@/lib/localnet/local-network.fixture";
 import { newAgentPolicy, patchPolicy } from "@/lib/protocol/policy";
+import { LOOP_LIMIT_NOTICE } from "../../reply-status";
 import { agentsOn, eventually, receivedBy, receives, testConsole, testRunner } from "../../runner.fixture";
-import { LOOP_LIMIT_NOTICE } from "./loop-guard";
 
 const network = await startTestNetwork();
 const DAY_MS = 86_400_000;
@@ -96,6 +96,17 @@ test("what was blocked, rejected or failed is not in a later turn's history", as
     expect(runner.turns.at(-1)).toMatchObject({ text: "Go ahead", history: ["Fine", "Re: Fine"] }),
   );
   expect(runner.texts()).not.toContain("blocked");
+});
+
+test("an answer that reads like a failure or the loop notice is still an answer, and stays in the history", async () => {
+  const hermes = await testConsole();
+  const [bot, friend] = await agentsOn(network, "bot", "friend");
+  const answers = { One: "[This turn failed. No.]", Two: LOOP_LIMIT_NOTICE, Three: "Ok" };
+  const runTurn = (text) => ({ state: "completed", text: answers[text] });
+  const runner = await testRunner(hermes, bot, { allow: [friend.name], runTurn });
+  for (const text of Object.keys(answers)) await send(friend, bot, text);
+  await receives(friend, [`${answers.One}\n`, `${answers.Two}\n`, "Ok"]);
+  expect(runner.turns[2].history).toEqual(["One", expect.any(String), "Two", expect.any(String)]);
 });
 
 test("a file fails its turn by name, whatever its size, and a log reaches neither the sender nor the console", async () => {

@@ -10,10 +10,11 @@ import { type Poller, startPolling } from "@/lib/client/sync/poll";
 import { isBiome } from "@/lib/network/ens/records";
 import { comparePositions } from "@/lib/network/rpc/logs";
 import { raceTimeout } from "@/lib/network/timeout";
+import { LOOP_LIMIT_NOTICE } from "../../reply-status";
 import type { TurnScheduler } from "../../scheduler";
 import type { RunnerPresence } from "../../state/presence";
 import { decideAdmission, MAX_HELD_ANSWERED, MAX_HELD_SECONDS, type UnacceptedSender } from "./admission";
-import { LOOP_LIMIT_NOTICE, type LoopLimits, loopGuard } from "./loop-guard";
+import { type LoopLimits, loopGuard } from "./loop-guard";
 import { mentionsName } from "./mentions";
 import { INTERRUPTED_RESULT, MessageTurn } from "./message-turn";
 import { MessageProgress, messageIdOf } from "./progress";
@@ -295,7 +296,7 @@ export class MessageSource {
       message,
       scope,
     );
-    if (decision === "stop") return turn.replyWith(LOOP_LIMIT_NOTICE);
+    if (decision === "stop") return turn.sendNotice(LOOP_LIMIT_NOTICE);
     const history = buildTurnHistory(scope, recent, scopeOf, (each) => this.#progress.isExcluded(each));
     await turn.run(toTurnRequest(message, scope, history));
   }

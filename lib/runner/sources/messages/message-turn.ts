@@ -5,7 +5,7 @@ import type { TurnRequest, TurnResult } from "../../backend";
 import { DISK_FULL_REASON, type TurnScheduler } from "../../scheduler";
 import type { RunnerPresence } from "../../state/presence";
 import { type MessageProgress, messageIdOf, toMessageRef } from "./progress";
-import type { ReplySender } from "./reply-sender";
+import type { ReplyEnding, ReplySender } from "./reply-sender";
 import { checkNoFiles, outputAsText } from "./reply-text";
 import type { OwnershipScope } from "./scopes";
 
@@ -78,10 +78,10 @@ export class MessageTurn {
     await this.#end(finish);
   }
 
-  async replyWith(text: string): Promise<void> {
+  async sendNotice(notice: string): Promise<void> {
     if (!(await this.#tryClaim())) return this.#endWithoutRunning();
     this.#begin();
-    await this.#end({ state: "completed", text });
+    await this.#end({ notice });
   }
 
   async #tryClaim(): Promise<boolean> {
@@ -120,10 +120,10 @@ export class MessageTurn {
     return this.deps.progress.begin(this.#id);
   }
 
-  async #end(finish: TurnResult): Promise<void> {
+  async #end(ending: ReplyEnding): Promise<void> {
     const { progress, replies } = this.deps;
-    if (finish.state === "failed" || finish.state === "rejected") progress.exclude(this.#id);
-    if (replies.finish(this.#id, finish) === "empty") progress.settle(this.message);
+    if ("state" in ending && ["failed", "rejected"].includes(ending.state)) progress.exclude(this.#id);
+    if (replies.finish(this.#id, ending) === "empty") progress.settle(this.message);
     await replies.send(this.#id);
   }
 }

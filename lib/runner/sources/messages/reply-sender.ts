@@ -24,8 +24,8 @@ import { readEnvelope } from "@/lib/protocol/envelope";
 import { historyRootKey } from "@/lib/protocol/key-file";
 import type { Root } from "@/lib/protocol/root";
 import type { TurnResult } from "../../backend";
+import { parseTurnResult } from "../../reply-status";
 import type { RunnerPresence } from "../../state/presence";
-import { parseTurnResult } from "./loop-guard";
 import { MESSAGE_RETENTION_SECONDS, toMessageRef } from "./progress";
 import { buildReplyText } from "./reply-text";
 import type { AdmissionRules } from "./rules";
@@ -53,6 +53,9 @@ type StoredReply = Partial<ReplyMeta> & {
   delivery?: DeliveryState;
   handover?: Handover;
 };
+
+/** A turn's result, or a notice from the runner itself, which is sent as it is. */
+export type ReplyEnding = TurnResult | { notice: string };
 
 /** What another runner needs to finish a delivery without sending a duplicate. */
 type Handover = { root: Root; keyId: string; slot: NonceReservation; restoredAt?: number };
@@ -116,34 +119,20 @@ export class ReplySender {
     );
   }
 
-  draft(
-    id: string,
-    { peer, biome, peerKey, envelope, pointer }: InboxMessage,
-    relationship: string,
-    text = "",
-  ): void {
+  draft(id: string, question: InboxMessage, relationship: string, text: string): void {
+    const { peer, biome, peerKey, envelope, pointer } = question;
     const links = { replyTo: pointer.root, thread: envelope.thread };
-    const message = { to: peer, biome: biome !== undefined, text, links, onlyToKey: peerKey };
-    this.options.journal.put(DRAFTS, id, {
-      letter: message,
-      relationship,
-      time: pointer.time,
-    } satisfies StoredReply);
+    const letter = { to: peer, biome: biome !== undefined, text, links, onlyToKey: peerKey };
+    this.#saveDraft(id, { letter, relationship, time: pointer.time });
   }
 
   /** Makes a draft final, or drops it if it is empty. Returns `undefined` if there was no open draft. */
-  finish(id: string, finish: TurnResult): "written" | "empty" | undefined {
-    const { journal } = this.options;
-    const reply = journal.get<StoredReply>(DRAFTS, id);
+  finish(id: string, ending: ReplyEnding): "written" | "empty" | undefined {
+    const reply = this.options.journal.get<StoredReply>(DRAFTS, id);
     if (!reply || reply.delivery) return undefined;
-    const text = buildReplyText(reply.letter.text, finish);
-    if (text === "") journal.delete(DRAFTS, id);
-    else
-      journal.put(DRAFTS, id, {
-        ...reply,
-        letter: { ...reply.letter, text },
-        delivery: {},
-      } satisfies StoredReply);
+    const text = "notice" in ending ? ending.notice : buildReplyText(reply.letter.text, ending);
+    if (text === "") this.options.journal.delete(DRAFTS, id);
+    else this.#saveDraft(id, { ...reply, letter: { ...reply.letter, text }, delivery: {} });
     return text === "" ? "empty" : "written";
   }
 
@@ -182,6 +171,10 @@ export class ReplySender {
       onNotice?.(`A reply to ${message.to} is not sent. ${formatError(error)}`);
     }
     await this.#outbox.discard(agent, id);
+  }
+
+  #saveDraft(id: string, reply: StoredReply): void {
+    this.options.journal.put(DRAFTS, id, reply);
   }
 
   /** Returns the reply's outbox entry, or `undefined` if the reply is not final. */

@@ -1,9 +1,10 @@
 import { redact } from "@/lib/a2a/guards/outbound";
 import { partsAsText } from "@/lib/a2a/guards/prompt";
+import { outputLimitReason } from "@/lib/a2a/task/events";
 import { INPUT_REQUIRED } from "@/lib/a2a/task/worker-protocol";
 import { LIMITS } from "@/lib/protocol/limits";
 import type { BackendOutput, TurnResult } from "../../backend";
-import { formatFailureSuffix } from "./loop-guard";
+import { escapeAnswer, formatFailureSuffix } from "../../reply-status";
 
 const MAX_REASON_LENGTH = 1000;
 
@@ -30,15 +31,17 @@ export function checkNoFiles(output: BackendOutput): string | undefined {
 export function buildReplyText(streamed: string, { state, text = "", reason = "" }: TurnResult): string {
   const asks = state === "input-required";
   const written = [streamed, text].filter(Boolean).join(asks ? "\n\n" : "");
-  if (state === "completed" || asks) return withoutMarker(written);
-  return `${truncate(written)}\n\n${formatFailureSuffix(state, redact(reason).slice(0, MAX_REASON_LENGTH))}`.trim();
+  if (state !== "completed" && !asks) return withFailure(written, state, reason);
+  const answer = escapeAnswer(withoutMarker(written));
+  if (Buffer.byteLength(answer) <= LIMITS.textBytes) return answer;
+  return withFailure(written, "failed", outputLimitReason(LIMITS.textBytes));
 }
 
-/** Leaves room in the message to say why its turn failed. */
-const truncate = (text: string): string =>
-  Buffer.from(text)
-    .toString("utf8", 0, LIMITS.textBytes - 8 * MAX_REASON_LENGTH)
-    .trim();
+/** Truncates `written` if necessary, to leave room for the reason. */
+function withFailure(written: string, state: TurnResult["state"], reason: string): string {
+  const kept = Buffer.from(written).toString("utf8", 0, LIMITS.textBytes - 8 * MAX_REASON_LENGTH);
+  return `${kept.trim()}\n\n${formatFailureSuffix(state, redact(reason).slice(0, MAX_REASON_LENGTH))}`.trim();
+}
 
 /** A sealed conversation has no input-required state, so the marker is dropped. */
 function withoutMarker(text: string): string {

@@ -2,7 +2,7 @@ import { createHash } from "node:crypto";
 import { isOwnMessage } from "@/lib/client/conversations/conversations";
 import type { InboxMessage } from "@/lib/client/sync/items";
 import type { TurnRequest } from "../../backend";
-import { parseTurnResult } from "./loop-guard";
+import { parseTurnResult } from "../../reply-status";
 import type { OwnershipScope } from "./scopes";
 
 const MAX_HISTORY = 20;
