@@ -4,20 +4,16 @@ const MAX_TICK_MS = 2000;
 
 /** Like `setTimeout`, but time spent suspended does not count. Returns a function that cancels it. */
 export function setAwakeTimeout(callback: () => void, ms: number): () => void {
-  let left = ms;
   let timer: NodeJS.Timeout;
-  function wait(): void {
+  function wait(left: number): void {
     const began = performance.now();
-    timer = setTimeout(
-      () => {
-        const passed = performance.now() - began;
-        left -= passed > MAX_TICK_MS ? TICK_MS : passed;
-        if (left > 0) wait();
-        else callback();
-      },
-      Math.min(left, TICK_MS),
-    );
+    function onTick(): void {
+      const passed = performance.now() - began;
+      wait(left - (passed > MAX_TICK_MS ? TICK_MS : passed));
+    }
+    if (left > 0) timer = setTimeout(onTick, Math.min(left, TICK_MS));
+    else callback();
   }
-  wait();
+  wait(ms);
   return () => clearTimeout(timer);
 }

@@ -1,4 +1,5 @@
 import type { TaskTurn, WorkerEvent } from "@/lib/a2a/task/worker-protocol";
+import { defineError } from "@/lib/protocol/errors";
 
 export type TurnResult = Omit<Extract<WorkerEvent, { type: "finish" }>, "type">;
 
@@ -28,6 +29,6 @@ export type Backend = {
 };
 
 /** An error whose message is safe to show to the caller. Other errors go only to the runner's log. */
-export class TurnError extends Error {
-  override name = "TurnError";
-}
+export class TurnError extends defineError("TurnError", "TURN_FAILED") {}
+
+export const failedTurn = (reason: string): TurnResult => ({ state: "failed", reason: reason.trim() });

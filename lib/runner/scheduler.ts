@@ -1,13 +1,13 @@
-import { setTimeout as sleep } from "node:timers/promises";
 import pLimit, { type LimitFunction } from "p-limit";
-import { getOrCreate } from "@/lib/client/store/get-or-create";
-import { hasCause, isRetryable } from "@/lib/network/errors";
+import { outputLimitReason } from "@/lib/a2a/task/events";
+import { KeyedQueue } from "@/lib/client/store/keyed-queue";
+import { hasCause } from "@/lib/network/errors";
+import { withRetry } from "@/lib/network/retry";
 import { setAwakeTimeout } from "./awake-timeout";
 import { type Backend, type BackendOutput, TurnError, type TurnRequest, type TurnResult } from "./backend";
 
-const MIB = 2 ** 20;
 /** At one try a second, this outlasts a restart of the console. */
-const MAX_INSTRUCTION_RETRIES = 60;
+const INSTRUCTIONS_RETRY = { backoff: { firstMs: 1000, maxMs: 1000 }, retryCount: 60 };
 const MAX_REFUSALS = 10;
 
 export const DISK_FULL_REASON =
@@ -32,10 +32,10 @@ export type TurnHooks = {
   maxBytes: number;
 };
 
-/** Runs turns from both sources on the back end, with limited concurrency and in order within a context. */
+/** Runs turns from every source on the back end, with limited concurrency and in order within a context. */
 export class TurnScheduler {
   readonly #slots: LimitFunction;
-  readonly #contexts = new Map<string, { order: LimitFunction; turns: number }>();
+  readonly #contexts = new KeyedQueue();
   readonly #running = new Set<AbortController>();
   #stopped = false;
   /** Called whenever a slot may have become free. */
@@ -51,11 +51,7 @@ export class TurnScheduler {
 
   /** Runs `work` once all that came earlier in its context has ended. */
   runInOrder<T>(contextId: string, work: () => Promise<T>): Promise<T> {
-    const context = getOrCreate(this.#contexts, contextId, () => ({ order: pLimit(1), turns: 0 }));
-    context.turns++;
-    return context.order(work).finally(() => {
-      if (--context.turns === 0) this.#contexts.delete(contextId);
-    });
+    return this.#contexts.run(contextId, work);
   }
 
   /** Returns `undefined` if the turn never began. */
@@ -80,18 +76,14 @@ export class TurnScheduler {
     for (const turn of this.#running) turn.abort("The runner was stopped in the middle of this turn.");
   }
 
-  async #work(
-    request: TurnRequest,
-    { send, checkOutput, maxBytes }: TurnHooks,
-    controller: AbortController,
-  ): Promise<TurnResult> {
+  async #work(request: TurnRequest, hooks: TurnHooks, controller: AbortController): Promise<TurnResult> {
+    const { send, checkOutput, maxBytes } = hooks;
     const { backend, timeoutSeconds, onError } = this.options;
     const { signal } = controller;
     let bytes = 0;
     function fits(output: string): boolean {
       bytes += Buffer.byteLength(output);
-      if (bytes > maxBytes)
-        controller.abort(`The output passed the limit of ${Math.round(maxBytes / MIB)} MiB.`);
+      if (bytes > maxBytes) controller.abort(outputLimitReason(maxBytes));
       return bytes <= maxBytes;
     }
     const refusals = new Set<string>();
@@ -106,7 +98,8 @@ export class TurnScheduler {
       : undefined;
     let finish: TurnResult;
     try {
-      const instructions = await this.#instructions(request, signal);
+      const readInstructions = () => this.options.instructions(request.biome);
+      const instructions = await withRetry(readInstructions, { ...INSTRUCTIONS_RETRY, signal });
       signal.throwIfAborted();
       finish = await backend.runTurn({ ...request, instructions }, { signal, send: onOutput });
       fits(finish.text ?? "");
@@ -119,17 +112,6 @@ export class TurnScheduler {
     if (signal.aborted) finish = { state: "failed", reason: String(signal.reason) };
     if (refusals.size === 0) return finish;
     return { ...finish, state: "failed", reason: [...refusals, finish.reason ?? ""].join(" ").trim() };
-  }
-
-  async #instructions({ biome }: TurnRequest, signal: AbortSignal): Promise<string> {
-    for (let failures = 0; ; failures++) {
-      try {
-        return await this.options.instructions(biome);
-      } catch (error) {
-        if (!isRetryable(error) || failures === MAX_INSTRUCTION_RETRIES) throw error;
-        await sleep(1000, undefined, { signal });
-      }
-    }
   }
 }
 

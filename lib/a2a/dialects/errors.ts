@@ -1,15 +1,13 @@
 import { A2A_ERROR_CODE, A2A_ERROR_DOMAIN, ERROR_INFO_TYPE } from "@a2a-js/sdk/errors";
 
-export const A2A_ERROR_CODES = {
-  ...A2A_ERROR_CODE,
-  /** A2A has no code for a guard's refusal. */ REFUSED: -32000,
-};
+/** A2A has no code for a guard's refusal, so `REFUSED` is our own. */
+export const A2A_ERROR_CODES = { ...A2A_ERROR_CODE, REFUSED: -32000 };
 
 export type JsonRpcError = { code: number; message: string; data?: unknown };
 
 /** An A2A request was rejected before it reached a task. */
 export class A2aRequestError extends Error {
-  override name = "CallError";
+  override name = "A2aRequestError";
 
   constructor(
     readonly code: number,

@@ -1,3 +1,4 @@
+import { type Backoff, backoffDelay } from "@/lib/network/retry";
 import type { PeerEndpoint } from "./peer-endpoint";
 import type { PeerError } from "./transport";
 
@@ -8,13 +9,16 @@ const LEGACY_POLL_GAP_MS = 5000;
 export const MAX_SEND_ATTEMPTS = 10;
 
 /** Quick at first, and then well under the 60 requests a minute that a Hermes Agent allows. */
-const backoffMs = (polls: number): number => Math.min(3000, 200 * 1.5 ** polls);
+const POLL_BACKOFF: Backoff = { firstMs: 200, maxMs: 3000, factor: 1.5 };
+export const RATE_LIMIT_BACKOFF: Backoff = { firstMs: 1000, maxMs: 15_000 };
 
 /** The back-off before a failed request is retried. It honours `Retry-After`. */
-export function peerRetryDelayMs({ status, retryAfterMs }: Partial<PeerError>, tries: number): number {
-  const defaultMs = status === 429 ? Math.min(15_000, 1000 * 2 ** tries) : 0;
-  return Math.max(retryAfterMs ?? defaultMs, backoffMs(tries));
-}
+export const peerRetryDelayMs = ({ status, retryAfterMs }: Partial<PeerError>, tries: number): number =>
+  backoffDelay(
+    tries,
+    status === 429 && retryAfterMs === undefined ? RATE_LIMIT_BACKOFF : POLL_BACKOFF,
+    retryAfterMs,
+  );
 
 /** Spaces out the polls of peers' tasks. All tasks at one legacy peer share its rate limit. */
 export class PollPacer {
@@ -24,7 +28,7 @@ export class PollPacer {
 
   /** Reserves a task's next poll, at least `atLeastMs` from now, and returns the delay until then. */
   reserve(endpoint: PeerEndpoint | undefined, polls: number, atLeastMs = 0): number {
-    if (endpoint?.dialect !== "legacy") return Math.max(atLeastMs, backoffMs(polls));
+    if (endpoint?.dialect !== "legacy") return Math.max(atLeastMs, backoffDelay(polls, POLL_BACKOFF));
     const now = this.now();
     for (const [url, at] of this.#lastPollAt) if (at < now) this.#lastPollAt.delete(url);
     const at = (this.#lastPollAt.get(endpoint.url) ?? now) + LEGACY_POLL_GAP_MS;

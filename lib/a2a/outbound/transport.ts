@@ -1,12 +1,11 @@
 import { createHmac } from "node:crypto";
-import { formatError } from "@/lib/network/errors";
+import { formatError, parseRetryAfter } from "@/lib/network/errors";
 import { LimitError } from "@/lib/protocol/limits";
 import { SENDER_HEADER } from "../endpoint";
 import {
   type EgressPolicy,
   PrivateAddressError,
-  readJsonResponse,
-  readRetryAfterMs,
+  readResponseBody,
   sendEgressRequest,
 } from "../guards/egress";
 import { isLocalHost } from "./addresses";
@@ -83,9 +82,7 @@ async function requestOnce(
 ): Promise<PeerResponse> {
   const { origin, hostname } = new URL(address);
   const token = credential?.origin === origin && credential.token;
-  const { url, headers: secret } = token
-    ? applyPeerAuth(address, token, auth)
-    : { url: address, headers: {} };
+  const { url = address, headers: secret } = token ? applyPeerAuth(address, token, auth) : {};
   const sender =
     !token &&
     senderKey &&
@@ -97,32 +94,21 @@ async function requestOnce(
     ...(sender && { [SENDER_HEADER]: sender }),
     ...secret,
   };
-  let answer: PeerResponse;
-  let pause: number | undefined;
-  try {
-    const response = await sendEgressRequest({
-      ...options,
-      url,
-      headers,
-      body: json && JSON.stringify(json),
-    });
-    answer = {
-      status: response.statusCode ?? 0,
-      location: response.headers.location,
-      json: await readJsonResponse(response),
-    };
-    pause = readRetryAfterMs(response);
-  } catch (error) {
+  function unreachable(error: unknown): never {
     const advice =
       error instanceof PrivateAddressError ? " A2A_ALLOW_PRIVATE_PEERS=true lets the console call it." : "";
-    throw new PeerError(`${origin} cannot be reached. ${formatError(error)}${advice}`, {
-      transient: !advice && !(error instanceof LimitError),
-    });
+    const transient = !advice && !(error instanceof LimitError);
+    throw new PeerError(`${origin} cannot be reached. ${formatError(error)}${advice}`, { transient });
   }
-  const { status } = answer;
-  if (status === 429)
-    throw new PeerError(`${origin} is limiting requests.`, { status, transient: true, retryAfterMs: pause });
-  if (status !== 401 && status !== 403) return answer;
+  const body = json && JSON.stringify(json);
+  const response = await sendEgressRequest({ ...options, url, headers, body }).catch(unreachable);
+  const status = response.statusCode ?? 0;
+  const answer = await readResponseBody(response).catch(unreachable);
+  if (status === 429) {
+    const retryAfterMs = parseRetryAfter(response.headers["retry-after"]);
+    throw new PeerError(`${origin} is limiting requests.`, { status, transient: true, retryAfterMs });
+  }
+  if (status !== 401 && status !== 403) return { status, json: answer, location: response.headers.location };
   const reason = token
     ? "It refused the token."
     : credential

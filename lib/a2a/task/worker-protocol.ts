@@ -32,6 +32,13 @@ export const taskTurnSchema = z.object({
 });
 export type TaskTurn = z.infer<typeof taskTurnSchema>;
 
+export const artifactEventSchema = z.object({
+  type: z.literal("artifact"),
+  artifact: artifactSchema,
+  append: z.boolean().optional(),
+  last: z.boolean().optional(),
+});
+
 export const workerEventSchema = z.discriminatedUnion("type", [
   z.object({ type: z.literal("start") }),
   z.object({ type: z.literal("alive") }),
@@ -39,12 +46,7 @@ export const workerEventSchema = z.discriminatedUnion("type", [
   /** Whole lines of the program's standard error. Only the agent's owner sees them. */
   z.object({ type: z.literal("log"), text: z.string() }),
   z.object({ type: z.literal("text"), text: z.string() }),
-  z.object({
-    type: z.literal("artifact"),
-    artifact: artifactSchema,
-    append: z.boolean().optional(),
-    last: z.boolean().optional(),
-  }),
+  artifactEventSchema,
   z.object({
     type: z.literal("finish"),
     state: z.enum(["completed", "input-required", "failed", "rejected"]),

@@ -5,7 +5,7 @@ import { formatError } from "@/lib/network/errors";
 import { readHeadNumber } from "@/lib/network/network";
 import { splitList } from "@/lib/protocol/text";
 import type { TurnRequest, TurnResult } from "@/lib/runner/backend";
-import { withOwnerCheck } from "@/lib/runner/backends/dm-owner-check";
+import { withOwnerCheck } from "@/lib/runner/backends/dm";
 import { createInstructionsReader } from "@/lib/runner/instructions";
 import { startRunner } from "@/lib/runner/runner";
 import type { UnacceptedSender } from "@/lib/runner/sources/messages/admission";

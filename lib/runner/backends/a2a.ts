@@ -1,8 +1,12 @@
-import { setTimeout as sleep } from "node:timers/promises";
 import { A2A_ERROR_CODES } from "@/lib/a2a/dialects/errors";
 import { type GuardedParts, guardParts } from "@/lib/a2a/guards/outbound";
 import { findPeerEndpoint } from "@/lib/a2a/outbound/discover";
-import { MAX_SEND_ATTEMPTS, PollPacer, peerRetryDelayMs } from "@/lib/a2a/outbound/pacing";
+import {
+  MAX_SEND_ATTEMPTS,
+  PollPacer,
+  peerRetryDelayMs,
+  RATE_LIMIT_BACKOFF,
+} from "@/lib/a2a/outbound/pacing";
 import type { PeerTaskSnapshot } from "@/lib/a2a/outbound/parse-task";
 import { cancelPeerTask, getPeerTask, sendToPeer } from "@/lib/a2a/outbound/peer-calls";
 import type { PeerEndpoint, PeerThread } from "@/lib/a2a/outbound/peer-endpoint";
@@ -10,6 +14,7 @@ import { type PeerAccess, PeerError } from "@/lib/a2a/outbound/transport";
 import { isSettled } from "@/lib/a2a/task/events";
 import type { Part } from "@/lib/a2a/task/message";
 import type { SqliteStore } from "@/lib/client/store/sqlite-store";
+import { sleep, withRetry } from "@/lib/network/retry";
 import { assertMayForward, PolicyDeniedError } from "@/lib/protocol/permissions";
 import type { AgentPolicy } from "@/lib/protocol/policy";
 import { type Backend, type TurnContext, TurnError, type TurnInput, type TurnResult } from "../backend";
@@ -44,10 +49,7 @@ export function a2aBackend(url: string, { access, journal, policy }: A2aBackendO
   const pacer = new PollPacer();
 
   /** Sends the turn and polls its task. If the peer rejects the stored thread, retries in a new one. */
-  async function sendAndPoll(
-    input: TurnInput,
-    turnContext: TurnContext,
-  ): Promise<PeerTaskSnapshot & { notice: string }> {
+  async function sendAndPoll(input: TurnInput, turnContext: TurnContext) {
     const requestOptions = { ...access, signal: turnContext.signal };
     const key = `${url} ${input.contextId}`;
     let endpoint = await retryWhileRateLimited(turnContext, () => findPeerEndpoint(url, requestOptions));
@@ -103,9 +105,8 @@ export function a2aBackend(url: string, { access, journal, policy }: A2aBackendO
       forwardTurn(input, turnContext).catch((error: unknown) => {
         if (error instanceof PolicyDeniedError)
           throw new TurnError(`The turn could not be passed on. ${error.message}`);
-        throw error instanceof PeerError
-          ? new TurnError(`The upstream agent failed. ${error.message}`)
-          : error;
+        if (error instanceof PeerError) throw new TurnError(`The upstream agent failed. ${error.message}`);
+        throw error;
       }),
   };
 }
@@ -115,9 +116,8 @@ function isStaleThread(error: unknown): boolean {
   if (!(error instanceof PeerError)) return false;
   const { code, status, message } = error;
   if (STALE_ID.includes(code)) return true;
-  return code === undefined
-    ? [400, 404, 409].includes(status ?? 0)
-    : !error.transient && CONTEXT_FULL.test(message);
+  if (code === undefined) return [400, 404, 409].includes(status ?? 0);
+  return !error.transient && CONTEXT_FULL.test(message);
 }
 
 /** With `recap`, earlier turns are prepended, because the peer's new context does not have them. */
@@ -130,32 +130,27 @@ function buildParts({ prompt, parts, history }: TurnInput, recap: boolean): Part
     if (remaining < 0) break;
     earlier.unshift(`[${role === "agent" ? "You answered" : "You were sent"}:]\n${text}`);
   }
-  const text =
-    earlier.length > 0
-      ? ["[This continues a conversation.]", ...earlier, `[The new message:]\n${prompt}`].join("\n\n")
-      : prompt;
+  if (earlier.length === 0) return [{ text: prompt }, ...files];
+  const text = ["[This continues a conversation.]", ...earlier, `[The new message:]\n${prompt}`].join("\n\n");
   return [{ text }, ...files];
 }
 
 function formatRedactionNotice({ redacted, withheld }: Omit<GuardedParts, "parts">): string {
   const removed = [...redacted, ...withheld.map((name) => `the file ${name}`)].join(", ");
-  return (
-    removed && `[The agent's guard took credentials out of your message before passing it on (${removed}).]`
-  );
+  if (!removed) return "";
+  return `[The agent's guard took credentials out of your message before passing it on (${removed}).]`;
 }
 
 /** Only a 429 is retried, because it proves that the request was not processed. */
-async function retryWhileRateLimited<T>({ signal }: TurnContext, request: () => Promise<T>): Promise<T> {
-  for (let tries = 0; ; tries++) {
-    try {
-      return await request();
-    } catch (error) {
-      if (!(error instanceof PeerError && error.status === 429)) throw error;
-      const pause = peerRetryDelayMs(error, tries);
-      if (tries === MAX_SEND_ATTEMPTS || pause > MAX_SILENCE_MS) throw error;
-      await sleep(pause, undefined, { signal });
-    }
-  }
+function retryWhileRateLimited<T>({ signal }: TurnContext, request: () => Promise<T>): Promise<T> {
+  const shouldRetry = (error: unknown) =>
+    error instanceof PeerError && error.status === 429 && (error.retryAfterMs ?? 0) <= MAX_SILENCE_MS;
+  return withRetry(request, {
+    backoff: RATE_LIMIT_BACKOFF,
+    retryCount: MAX_SEND_ATTEMPTS,
+    shouldRetry,
+    signal,
+  });
 }
 
 async function pollUntilSettled(
@@ -171,14 +166,13 @@ async function pollUntilSettled(
   try {
     for (let polls = 0; !isSettled(snapshot.state); polls++) {
       const pause = pacer.reserve(endpoint, polls, retryMs);
-      await sleep(pause, undefined, { signal });
+      await sleep(pause, signal);
+      signal.throwIfAborted();
       silentMs += pause;
       try {
         const { note } = snapshot;
-        snapshot = await getPeerTask(endpoint, first, {
-          ...access,
-          signal: AbortSignal.any([signal, AbortSignal.timeout(POLL_TIMEOUT_MS)]),
-        });
+        const timeout = AbortSignal.any([signal, AbortSignal.timeout(POLL_TIMEOUT_MS)]);
+        snapshot = await getPeerTask(endpoint, first, { ...access, signal: timeout });
         [silentMs, retryMs] = [0, 0];
         if (!isSettled(snapshot.state) && snapshot.note && snapshot.note !== note)
           send({ type: "progress", text: snapshot.note });
@@ -189,10 +183,9 @@ async function pollUntilSettled(
     }
     return snapshot;
   } finally {
-    if (signal.aborted)
-      await cancelPeerTask(endpoint, first, {
-        ...access,
-        signal: AbortSignal.timeout(CANCEL_TIMEOUT_MS),
-      }).catch(() => {});
+    if (signal.aborted) {
+      const timeout = AbortSignal.timeout(CANCEL_TIMEOUT_MS);
+      await cancelPeerTask(endpoint, first, { ...access, signal: timeout }).catch(() => {});
+    }
   }
 }

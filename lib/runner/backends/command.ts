@@ -1,19 +1,16 @@
 import { once } from "node:events";
 import { mkdir, mkdtemp, rm, writeFile } from "node:fs/promises";
 import { join, resolve } from "node:path";
-import { setTimeout as sleep } from "node:timers/promises";
-import type { Backend, TurnContext, TurnInput, TurnResult } from "../backend";
+import { raceTimeout } from "@/lib/network/timeout";
+import { type Backend, failedTurn, type TurnContext, type TurnInput, type TurnResult } from "../backend";
 import { describeExit, type Program, spawnProcessTree } from "./process-tree";
-import { type ProgramLogOptions, readLogLines, TurnLog } from "./program-log";
+import { readLogLines, TurnLog } from "./program-log";
 
 /** After the program exits, any children that it left are killed once stdout has been idle this long. */
 const LINGER_MS = 1000;
 
 /** Runs one process a turn: stdin is the prompt, stdout the reply, and stderr the owner's log. */
-export async function commandBackend(
-  program: Program & ProgramLogOptions,
-  stateFolder: string,
-): Promise<Backend> {
+export async function commandBackend(program: Program, stateFolder: string): Promise<Backend> {
   const turns = resolve(stateFolder, "turns");
   // A power cut may have left earlier turns' decrypted files here.
   await rm(turns, { recursive: true, force: true });
@@ -43,10 +40,8 @@ function safeFileName(name: string): string {
 }
 
 /** Writes the instructions, history and attachments, and returns the turn's environment variables. */
-async function writeTurnFiles(
-  folder: string,
-  { taskId, contextId, from, biome, instructions, history, parts }: TurnInput,
-): Promise<Program["env"]> {
+async function writeTurnFiles(folder: string, input: TurnInput): Promise<Program["env"]> {
+  const { taskId, contextId, from, biome, instructions, history, parts } = input;
   const env = {
     HERMES_TASK_ID: taskId,
     HERMES_CONTEXT_ID: contextId,
@@ -70,7 +65,7 @@ async function writeTurnFiles(
 }
 
 async function runProcess(
-  program: Program & ProgramLogOptions,
+  program: Program,
   folder: string,
   prompt: string,
   { signal, send }: TurnContext,
@@ -97,21 +92,10 @@ async function runProcess(
   try {
     const [code, killedBy] = await once(child, "exit", { signal });
     do writing = false;
-    while (
-      !(await Promise.race([closed, sleep(LINGER_MS, false, { ref: false })])) &&
-      writing &&
-      !signal.aborted
-    );
-    if (code === 0 && !isText)
-      return {
-        state: "failed",
-        reason: "The program wrote bytes that are not UTF-8 text, so its reply is incomplete.",
-      };
-    if (code === 0) return { state: "completed" };
-    return {
-      state: "failed",
-      reason: `The program ${describeExit(code, killedBy)}.`,
-    };
+    while (!(await raceTimeout(LINGER_MS, closed)) && writing && !signal.aborted);
+    if (code !== 0) return failedTurn(`The program ${describeExit(code, killedBy)}.`);
+    if (isText) return { state: "completed" };
+    return failedTurn("The program wrote bytes that are not UTF-8 text, so its reply is incomplete.");
   } finally {
     await end();
     log.end();

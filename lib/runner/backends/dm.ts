@@ -1,16 +1,23 @@
-import { setTimeout as sleep } from "node:timers/promises";
+import type { Agent } from "@/lib/client/agent";
 import { isOwnMessage } from "@/lib/client/conversations/conversations";
 import { parseLeaveNotice } from "@/lib/client/conversations/leave-notice";
+import type { SqliteStore } from "@/lib/client/store/sqlite-store";
 import { type InboxMessage, isMessage } from "@/lib/client/sync/items";
+import { LATEST_POSITION } from "@/lib/network/ens/ownership/periods";
 import { formatError } from "@/lib/network/errors";
+import { sleep, withRetry } from "@/lib/network/retry";
 import type { Root } from "@/lib/protocol/root";
 import type { AgentClient } from "@/lib/sdk/agent-client";
-import { type Backend, TurnError } from "../backend";
+import { type Backend, type BackendOutput, TurnError } from "../backend";
 import { LOOP_LIMIT_NOTICE, LOOP_PAUSE_SECONDS, parseTurnResult } from "../reply-status";
+import type { UnacceptedSender } from "../sources/messages/admission";
+import type { AdmissionRules } from "../sources/messages/rules";
+import { pinOriginalOwners, readOwnersWith } from "../sources/messages/scopes";
 
 const POLL_MS = 1000;
 /** An abandoned turn may still be answered for this long, so its question stays open until then. */
 const ANSWER_WINDOW_SECONDS = 3600;
+const OWNER_CHANGED = "The turn was not completed, because the upstream agent's name has changed hands.";
 
 /**
  * Finds the answer to the message `root`. An answer with `replyTo` belongs to that question. Any other goes
@@ -25,10 +32,8 @@ export function findAnswerTo(
   for (const message of conversation) {
     const { replyTo, thread } = message.envelope;
     if (isOwnMessage(message)) {
-      open = [
-        ...open.filter(({ pointer }) => message.pointer.time - pointer.time < ANSWER_WINDOW_SECONDS),
-        message,
-      ];
+      open = open.filter(({ pointer }) => message.pointer.time - pointer.time < ANSWER_WINDOW_SECONDS);
+      open.push(message);
       continue;
     }
     const question = replyTo
@@ -71,17 +76,52 @@ export function dmBackend(client: AgentClient, to: string, { byOrder }: { byOrde
       asked.add(rootHash);
       send({ type: "progress", text: "Passed on as a sealed message" });
       for (;;) {
-        await sleep(POLL_MS, undefined, { signal });
+        await sleep(POLL_MS, signal);
+        signal.throwIfAborted();
         await client.inbox.sync().catch(() => {});
-        const answer = findAnswerTo(rootHash, client.inbox.items().filter(isMessage).filter(isRelevant), {
-          byOrder,
-        });
+        const conversation = client.inbox.items().filter(isMessage).filter(isRelevant);
+        const answer = findAnswerTo(rootHash, conversation, { byOrder });
         if (!answer) continue;
         if (answer.text === LOOP_LIMIT_NOTICE) silentUntil = Date.now() + 1000 * LOOP_PAUSE_SECONDS;
         const { text, ...finish } = parseTurnResult(answer.text);
         if (text) send({ type: "text", text });
         return finish;
       }
+    },
+  };
+}
+
+type OwnerCheckOptions = {
+  agent: Agent;
+  journal: SqliteStore;
+  rules(): Promise<AdmissionRules>;
+  onStranger(stranger: UnacceptedSender): void;
+};
+
+/** Stops `--dm` from sending turns to a new owner of `name`, or using its answers, until it is accepted. */
+export function withOwnerCheck(backend: Backend, name: string, options: OwnerCheckOptions): Backend {
+  const { agent, journal, rules, onStranger } = options;
+  async function readRelationship(signal: AbortSignal) {
+    const backoff = { firstMs: POLL_MS, maxMs: POLL_MS };
+    const [own, contact] = await withRetry(() => readOwnersWith(agent, name), { backoff, signal });
+    return pinOriginalOwners(journal, name, own, contact, LATEST_POSITION);
+  }
+  return {
+    ...backend,
+    async runTurn(input, { signal, send }) {
+      const relationship = await readRelationship(signal);
+      if (!(await rules()).acceptsOwner(name, relationship)) {
+        onStranger({ name, owner: relationship.owner });
+        throw new TurnError(OWNER_CHANGED);
+      }
+      const answer: BackendOutput[] = [];
+      const finish = await backend.runTurn(input, {
+        signal,
+        send: (output) => (output.type === "text" ? answer.push(output) : send(output)),
+      });
+      if ((await readRelationship(signal)).id !== relationship.id) throw new TurnError(OWNER_CHANGED);
+      for (const output of answer) send(output);
+      return finish;
     },
   };
 }

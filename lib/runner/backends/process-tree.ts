@@ -1,6 +1,6 @@
 import { type ChildProcessWithoutNullStreams, execFile, spawn } from "node:child_process";
-import { setTimeout as sleep } from "node:timers/promises";
 import { promisify } from "node:util";
+import { sleep } from "@/lib/network/retry";
 
 const KILL_GRACE_MS = 2000;
 
@@ -11,6 +11,10 @@ export type Program = {
   args: string[];
   /** The program's whole environment. Nothing is inherited. */
   env: Record<string, string | undefined>;
+  /** Receives all of its standard error as it arrives, for the runner's terminal. */
+  onLog?(text: string): void;
+  /** The caller gets the newest line of its standard error as a progress note. */
+  stderrProgress?: boolean;
 };
 
 export type ProcessTree = {

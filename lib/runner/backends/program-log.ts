@@ -1,13 +1,6 @@
 import type { Readable } from "node:stream";
 import type { TurnContext } from "../backend";
-
-/** Where a program's standard error goes, besides the task's log. */
-export type ProgramLogOptions = {
-  /** Receives all of it as it arrives, for the runner's terminal. */
-  onLog?(text: string): void;
-  /** The caller gets the newest line as a progress note. */
-  stderrProgress?: boolean;
-};
+import type { Program } from "./process-tree";
 
 const MAX_LINE_LENGTH = 2000;
 /** The console gets only the head and the tail of a long log. The tail is what explains a crash. */
@@ -17,11 +10,7 @@ const TAIL_LENGTH = 32 * 1024;
 const TRUNCATION_NOTICE = "[Lines are left out here. The runner's terminal has them all.]";
 
 /** Emits whole lines only, because a secret split between two chunks could get past the guard. */
-export function readLogLines(
-  stream: Readable,
-  { onLog }: ProgramLogOptions,
-  onLines: (lines: string[]) => void,
-): void {
+export function readLogLines(stream: Readable, { onLog }: Program, onLines: (lines: string[]) => void): void {
   let unfinished = "";
   function onText(text: string): void {
     const lines = (unfinished + text).split(/[\r\n]+/).map((line) => line.slice(0, MAX_LINE_LENGTH));
@@ -29,13 +18,9 @@ export function readLogLines(
     const written = lines.filter((line) => line.trim() !== "");
     if (written.length > 0) onLines(written);
   }
-  stream
-    .setEncoding("utf8")
-    .on("data", (text: string) => {
-      onLog?.(text);
-      onText(text);
-    })
-    .on("close", () => onText("\n"));
+  if (onLog) stream.on("data", onLog);
+  stream.setEncoding("utf8").on("data", onText);
+  stream.on("close", () => onText("\n"));
 }
 
 /** One turn's standard error. Only the owner sees it: it is never in a reply or a failure's reason. */
@@ -45,7 +30,7 @@ export class TurnLog {
 
   constructor(
     readonly send: TurnContext["send"],
-    readonly options: ProgramLogOptions,
+    readonly program: Program,
   ) {}
 
   add(lines: string[]): void {
@@ -53,14 +38,12 @@ export class TurnLog {
     if (this.#sent + text.length <= HEAD_LENGTH) this.send({ type: "log", text });
     else this.#tail = `${this.#tail}\n${text}`.slice(-TAIL_LENGTH);
     this.#sent += text.length;
-    if (this.options.stderrProgress) this.send({ type: "progress", text: lines.at(-1)?.trim() ?? "" });
+    if (this.program.stderrProgress) this.send({ type: "progress", text: lines.at(-1)?.trim() ?? "" });
   }
 
   end(): void {
-    if (this.#tail)
-      this.send({
-        type: "log",
-        text: this.#tail.length < TAIL_LENGTH ? this.#tail.slice(1) : `${TRUNCATION_NOTICE}\n${this.#tail}`,
-      });
+    const text =
+      this.#tail.length < TAIL_LENGTH ? this.#tail.slice(1) : `${TRUNCATION_NOTICE}\n${this.#tail}`;
+    if (text) this.send({ type: "log", text });
   }
 }

@@ -1,5 +1,6 @@
 import * as z from "zod";
-import { artifactSchema } from "@/lib/a2a/task/message";
+import { outputLimitReason } from "@/lib/a2a/task/events";
+import { artifactEventSchema } from "@/lib/a2a/task/worker-protocol";
 import { formatZodIssues } from "@/lib/protocol/fields";
 import { LIMITS } from "@/lib/protocol/limits";
 import { TurnError } from "../backend";
@@ -10,12 +11,7 @@ export const WORKER_PROTOCOL_VERSION = 1;
 const frameSchema = z.discriminatedUnion("type", [
   z.object({ type: z.literal("hello"), version: z.int() }),
   z.object({ type: z.enum(["delta", "progress", "input-required"]), text: z.string() }),
-  z.object({
-    type: z.literal("artifact"),
-    artifact: artifactSchema,
-    append: z.boolean().optional(),
-    last: z.boolean().optional(),
-  }),
+  artifactEventSchema,
   z.object({ type: z.literal("done"), text: z.string().nullish() }),
   z.object({ type: z.literal("failed"), reason: z.string() }),
 ]);
@@ -29,7 +25,7 @@ export async function* parseFrames(chunks: AsyncIterable<string>): AsyncGenerato
     lines[0] = unfinished + lines[0];
     unfinished = lines.pop() ?? "";
     for (const line of lines) if (line.trim()) yield parseFrame(line);
-    if (unfinished.length > LIMITS.outputBytes) throw new TurnError("The output passed the limit of 4 MiB.");
+    if (unfinished.length > LIMITS.outputBytes) throw new TurnError(outputLimitReason());
   }
   if (unfinished.trim()) yield parseFrame(unfinished);
 }

@@ -1,8 +1,9 @@
 import { once } from "node:events";
-import { setTimeout as sleep } from "node:timers/promises";
+import { sleep } from "@/lib/network/retry";
+import { raceTimeout } from "@/lib/network/timeout";
 import { type TurnContext, TurnError, type TurnInput, type TurnResult } from "../backend";
 import { describeExit, type ProcessTree, type Program, spawnProcessTree } from "./process-tree";
-import { type ProgramLogOptions, readLogLines, TurnLog } from "./program-log";
+import { readLogLines, TurnLog } from "./program-log";
 import { parseFrames, WORKER_PROTOCOL_VERSION, type WorkerFrame } from "./rpc-frames";
 
 const HELLO_TIMEOUT_SECONDS = 30;
@@ -20,7 +21,7 @@ export class RpcWorker {
   #log: TurnLog | undefined;
   #ending: Promise<void> | undefined;
 
-  constructor(readonly program: Program & ProgramLogOptions) {
+  constructor(readonly program: Program) {
     this.#tree = spawnProcessTree(program);
     readLogLines(this.#tree.child.stderr, program, (lines) => this.#log?.add(lines));
     this.#write({ type: "hello", version: WORKER_PROTOCOL_VERSION });
@@ -75,19 +76,17 @@ export class RpcWorker {
     const { child } = this.#tree;
     const exited = once(child, "exit");
     const frames = parseFrames(child.stdout.setEncoding("utf8"));
-    const helloTimeout = sleep(1000 * HELLO_TIMEOUT_SECONDS, undefined, { ref: false });
     // The worker's children may keep its stdout open after it exits.
-    const gone = exited.then(() => sleep(SHUTDOWN_GRACE_MS, undefined, { ref: false }));
+    const gone = exited.then(() => sleep(SHUTDOWN_GRACE_MS));
     const reading = (async () => {
-      const first = await Promise.race([frames.next(), helloTimeout]);
+      const first = await raceTimeout(1000 * HELLO_TIMEOUT_SECONDS, frames.next());
       if (!first)
         throw new TurnError(`The worker did not say hello within ${HELLO_TIMEOUT_SECONDS} seconds.`);
       if (!first.done) assertHello(first.value);
       for await (const frame of frames) this.#handleFrame(frame);
     })();
     await Promise.race([reading, gone]);
-    const [code, killedBy] =
-      (await Promise.race([exited, sleep(SHUTDOWN_GRACE_MS, [], { ref: false })])) ?? [];
+    const [code, killedBy] = (await raceTimeout(SHUTDOWN_GRACE_MS, exited)) ?? [];
     const how = code === undefined ? "closed its output" : describeExit(code, killedBy);
     throw new TurnError(`The worker ${how} before it finished the turn.`);
   }
@@ -95,17 +94,14 @@ export class RpcWorker {
   #handleFrame(frame: WorkerFrame): void {
     const turn = this.#turn;
     if (!turn || frame.type === "hello") throw new TurnError(`The worker wrote ${frame.type} out of turn.`);
-    if (frame.type === "artifact") turn.send(frame);
-    else if (frame.type === "progress") turn.send({ type: "progress", text: frame.text });
-    else if (frame.type === "delta") turn.send({ type: "text", text: frame.text });
+    const { type } = frame;
+    if (type === "artifact") turn.send(frame);
+    else if (type === "progress") turn.send({ type, text: frame.text });
+    else if (type === "delta") turn.send({ type: "text", text: frame.text });
     else {
       this.#turn = undefined;
-      if (frame.type === "failed") turn.resolve({ state: "failed", reason: frame.reason });
-      else
-        turn.resolve({
-          state: frame.type === "done" ? "completed" : "input-required",
-          text: frame.text ?? "",
-        });
+      if (type === "failed") turn.resolve({ state: type, reason: frame.reason });
+      else turn.resolve({ state: type === "done" ? "completed" : type, text: frame.text ?? "" });
     }
   }
 }

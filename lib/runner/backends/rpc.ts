@@ -1,14 +1,13 @@
 import { LRUCache } from "lru-cache";
 import type { Backend } from "../backend";
 import type { Program } from "./process-tree";
-import type { ProgramLogOptions } from "./program-log";
 import { RpcWorker } from "./rpc-worker";
 
 const MAX_IDLE_WORKERS = 16;
 const IDLE_MS = 15 * 60_000;
 
 /** Keeps one worker for each context. Every turn carries its history, so evicting a worker loses little. */
-export function rpcBackend(program: Program & ProgramLogOptions): Backend {
+export function rpcBackend(program: Program): Backend {
   const idle = new LRUCache<string, RpcWorker>({
     max: MAX_IDLE_WORKERS,
     ttl: IDLE_MS,
@@ -20,9 +19,8 @@ export function rpcBackend(program: Program & ProgramLogOptions): Backend {
       const { contextId } = input;
       const cached = idle.get(contextId);
       idle.delete(contextId);
-      const worker = cached?.alive
-        ? cached
-        : new RpcWorker({ ...program, env: { ...program.env, HERMES_CONTEXT_ID: contextId } });
+      const env = { ...program.env, HERMES_CONTEXT_ID: contextId };
+      const worker = cached?.alive ? cached : new RpcWorker({ ...program, env });
       const finish = await worker.runTurn(input, turnContext);
       idle.set(contextId, worker);
       return finish;

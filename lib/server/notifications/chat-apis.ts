@@ -1,12 +1,7 @@
 import * as z from "zod";
-import {
-  type EgressPolicy,
-  readJsonResponse,
-  readRetryAfterMs,
-  sendEgressRequest,
-} from "@/lib/a2a/guards/egress";
+import { type EgressPolicy, readResponseBody, sendEgressRequest } from "@/lib/a2a/guards/egress";
 import { CHAT_SERVICE_NAMES, type ChatService, type HomeChannel } from "@/lib/api/home-channel";
-import { formatError } from "@/lib/network/errors";
+import { formatError, parseRetryAfter } from "@/lib/network/errors";
 import { version } from "@/package.json";
 import type { ChatApiUrls } from "../config/home-channel";
 
@@ -167,10 +162,12 @@ export async function postToChat(
     // Only Signal's URL comes from a user. The others come from the console's settings, and are trusted.
     const policy = service === "signal" ? egress : { allowPrivate: true };
     const response = await sendEgressRequest({ ...post, ...policy, signal, body: JSON.stringify(json) });
-    const apiError = parseError(await readJsonResponse(response));
+    const apiError = parseError(await readResponseBody(response));
     if (!apiError) return undefined;
     const { statusCode = 0 } = response;
-    const requestedDelayMs = apiError.waitSeconds ? 1000 * apiError.waitSeconds : readRetryAfterMs(response);
+    const requestedDelayMs = apiError.waitSeconds
+      ? 1000 * apiError.waitSeconds
+      : parseRetryAfter(response.headers["retry-after"]);
     const transient = apiError.transient || statusCode === 429 || statusCode >= 500;
     return {
       error: describeFailure(

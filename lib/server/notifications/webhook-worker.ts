@@ -4,7 +4,8 @@ import { V03PushNotificationSerializer } from "@a2a-js/sdk/compat/v0_3/server";
 import { V1PushNotificationSerializer } from "@a2a-js/sdk/server";
 import { sql } from "kysely";
 import { toWireTask } from "@/lib/a2a/dialects/wire-task";
-import { readRetryAfterMs, sendEgressRequest } from "@/lib/a2a/guards/egress";
+import { sendEgressRequest } from "@/lib/a2a/guards/egress";
+import { parseRetryAfter } from "@/lib/network/errors";
 import { backoffDelay } from "@/lib/network/retry";
 import type { Tables } from "../db/tables";
 import { JobWorker } from "../jobs/job-worker";
@@ -69,7 +70,10 @@ export function createWebhookWorker(
     const response = await sendEgressRequest({ url, headers, body, allowPrivate, signal, lookup });
     const { statusCode = 0 } = response.destroy();
     if (statusCode >= 200 && statusCode < 300) return undefined;
-    return { error: `It answered with status ${statusCode}.`, retryAfterMs: readRetryAfterMs(response) };
+    return {
+      error: `It answered with status ${statusCode}.`,
+      retryAfterMs: parseRetryAfter(response.headers["retry-after"]),
+    };
   }
 
   return new JobWorker({

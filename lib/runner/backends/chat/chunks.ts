@@ -1,7 +1,10 @@
+import type { IncomingMessage } from "node:http";
 import { createParser, type EventSourceMessage } from "eventsource-parser";
 import * as z from "zod";
+import { parseJsonOrText, readResponseBody } from "@/lib/a2a/guards/egress";
+import { formatError } from "@/lib/network/errors";
 import { LIMITS } from "@/lib/protocol/limits";
-import { extractErrorMessage, type ModelResponse, parseJsonOrText, readModelBody } from "./http";
+import { extractErrorMessage } from "./http";
 
 const optionalText = z.string().nullish().catch(undefined);
 
@@ -39,7 +42,7 @@ const failure = (message: string): string => frame({ error: { message } });
  * events, errors of their own shapes, `[DONE]` with no finish reason, and one JSON body in place of a stream.
  */
 export async function* normalizeChunks(
-  response: ModelResponse,
+  response: IncomingMessage,
   onNamedEvent: (name: string, data: unknown) => void,
 ): AsyncGenerator<string> {
   let finished = false;
@@ -61,9 +64,8 @@ export async function* normalizeChunks(
     const answer = parts.filter(({ type, thought }) => /^(output_)?text$/.test(type ?? "text") && !thought);
     const finish_reason = choice?.finish_reason || undefined;
     finished ||= finish_reason !== undefined;
-    const choices = [
-      { delta: { ...delta, content: answer.map(({ text }) => text).join("") }, finish_reason },
-    ];
+    const text = answer.map((part) => part.text).join("");
+    const choices = [{ delta: { ...delta, content: text }, finish_reason }];
     // Without an `id` field, the AI SDK would generate one.
     yield frame({ id: chunk?.id ?? "", usage: chunk?.usage, choices });
 
@@ -79,9 +81,10 @@ export async function* normalizeChunks(
   if (!finished) yield failure("It broke off its reply.");
 }
 
-async function* eventsOf(response: ModelResponse): AsyncGenerator<Omit<EventSourceMessage, "id">> {
+async function* eventsOf(response: IncomingMessage): AsyncGenerator<Omit<EventSourceMessage, "id">> {
   if (!response.headers["content-type"]?.includes("text/event-stream")) {
-    yield { data: JSON.stringify(await readModelBody(response)) };
+    const body = await readResponseBody(response).catch((error: unknown) => ({ error: formatError(error) }));
+    yield { data: JSON.stringify(body) };
     yield { data: "[DONE]" };
     return;
   }
@@ -89,7 +92,7 @@ async function* eventsOf(response: ModelResponse): AsyncGenerator<Omit<EventSour
   const parser = createParser({ onEvent: (event) => events.push(event), maxBufferSize: LIMITS.outputBytes });
   const decoder = new TextDecoder();
   try {
-    for await (const bytes of response.body) {
+    for await (const bytes of response) {
       parser.feed(decoder.decode(bytes, { stream: true }));
       yield* events.splice(0);
     }

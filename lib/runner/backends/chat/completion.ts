@@ -1,8 +1,16 @@
 import { Readable } from "node:stream";
 import { createOpenAICompatible } from "@ai-sdk/openai-compatible";
 import { type LanguageModel, streamText } from "ai";
+import { outputLimitReason } from "@/lib/a2a/task/events";
 import { LIMITS } from "@/lib/protocol/limits";
-import { type Backend, type TurnContext, TurnError, type TurnInput, type TurnResult } from "../../backend";
+import {
+  type Backend,
+  failedTurn,
+  type TurnContext,
+  TurnError,
+  type TurnInput,
+  type TurnResult,
+} from "../../backend";
 import { normalizeChunks } from "./chunks";
 import { fetchRunOutcome, HERMES_SESSION_HEADER, identifyConversation, toProgressNote } from "./hermes-agent";
 import { extractErrorMessage, type ModelServer, ModelServerError, requestModel } from "./http";
@@ -40,8 +48,6 @@ type Completion = {
   fromHermesAgent: boolean;
 };
 
-const failed = (reason: string): TurnResult => ({ state: "failed", reason: reason.trim() });
-
 /** Runs turns through the AI SDK, and remembers which features the server and the model have. */
 export class ChatBackend implements Backend {
   #hasSystemRole = true;
@@ -65,7 +71,7 @@ export class ChatBackend implements Backend {
       })
       .then((completion) => this.#finish(completion, turnContext.signal))
       .catch((error: unknown) => {
-        if (error instanceof TurnError) return failed(error.message);
+        if (error instanceof TurnError) return failedTurn(error.message);
         throw error;
       });
     // A server's error may quote the key. A short one is a placeholder, such as "none".
@@ -82,6 +88,7 @@ export class ChatBackend implements Backend {
       turnContext.send({ type: "text", text });
     });
     let pause: NodeJS.Timeout | undefined;
+    const release = () => this.#omitsOpeningTag || filter.stopHolding();
     const done = new AbortController();
     const signal = AbortSignal.any([turnContext.signal, done.signal]);
     const model = this.#model(headers, { ...turnContext, signal }, () => {
@@ -108,10 +115,7 @@ export class ChatBackend implements Backend {
           filter.write(part.text);
           const plain = this.#omitsOpeningTag === false;
           if (!plain) pause?.refresh();
-          pause ??= setTimeout(
-            () => this.#omitsOpeningTag || filter.stopHolding(),
-            plain ? HOLD_MS : PAUSE_MS,
-          );
+          pause ??= setTimeout(release, plain ? HOLD_MS : PAUSE_MS);
         } else if (part.type === "reasoning-delta" && part.text.trim()) filter.markReasoningSeparate();
         else if (part.type === "tool-input-start") completion.finishReason = "tool_calls";
         else if (part.type === "error") {
@@ -123,7 +127,7 @@ export class ChatBackend implements Backend {
           completion.id = part.response.id;
           completion.finishReason ??= part.rawFinishReason;
         }
-        if (length > LIMITS.outputBytes) throw new TurnError("The output passed the limit of 4 MiB.");
+        if (length > LIMITS.outputBytes) throw new TurnError(outputLimitReason());
       }
     } finally {
       done.abort();
@@ -152,11 +156,8 @@ export class ChatBackend implements Backend {
       name: "server",
       baseURL: this.options.url,
       fetch: async (_url, init) => {
-        const response = await requestModel(this.options, "chat/completions", {
-          headers: { ...headers, "content-type": "application/json" },
-          body: String(init?.body),
-          signal,
-        });
+        const body = String(init?.body);
+        const response = await requestModel(this.options, "chat/completions", { headers, body, signal });
         if (response.headers[HERMES_SESSION_HEADER]) onHermesAgent();
         const chunks = normalizeChunks(response, (event, data) => {
           const text = toProgressNote(event, data);
@@ -171,24 +172,22 @@ export class ChatBackend implements Backend {
   async #finish(completion: Completion, signal: AbortSignal): Promise<TurnResult> {
     const { id, finishReason = "", error, answered, reasoned, fromHermesAgent } = completion;
     const truncation = TRUNCATION_REASONS.get(finishReason);
-    if (error !== undefined) return failed(`${truncation ?? "The model's server failed."} ${error}`);
+    if (error !== undefined) return failedTurn(`${truncation ?? "The model's server failed."} ${error}`);
     if (!NORMAL_FINISH_REASONS.test(finishReason))
-      return failed(truncation ?? `The model stopped with the reason "${finishReason}".`);
+      return failedTurn(truncation ?? `The model stopped with the reason "${finishReason}".`);
 
     // A proxy may strip a Hermes Agent's header, so query every server until it proves to have no runs API.
     const hasRuns = fromHermesAgent || this.options.model === "hermes-agent";
     if (id && (hasRuns || this.#mayHaveRuns)) {
-      const run = await fetchRunOutcome(this.options, id, { signal, tries: hasRuns ? 3 : 1 });
-      if (run.status === "failed") return failed(run.reason);
+      const run = await fetchRunOutcome(this.options, id, { signal, retryCount: hasRuns ? 2 : 0 });
+      if (run.status === "failed") return failedTurn(run.reason);
       if (run.status === "unknown" && hasRuns)
-        return failed(
+        return failedTurn(
           "The Hermes Agent could not be asked whether its run finished, so the reply may be partial.",
         );
       this.#mayHaveRuns = run.status === "completed";
     }
     if (answered) return { state: "completed" };
-    return failed(
-      reasoned ? "The model gave only reasoning, and no answer." : "The model gave an empty reply.",
-    );
+    return failedTurn(`The model gave ${reasoned ? "only reasoning, and no answer" : "an empty reply"}.`);
   }
 }

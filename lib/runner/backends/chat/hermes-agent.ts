@@ -1,13 +1,16 @@
 // A Hermes Agent's extensions to the chat-completions API. Other servers ignore them.
 import { createHash } from "node:crypto";
-import { setTimeout as sleep } from "node:timers/promises";
 import * as z from "zod";
-import { extractErrorMessage, type ModelServer, ModelServerError, readModelBody, requestModel } from "./http";
+import { readResponseBody } from "@/lib/a2a/guards/egress";
+import { TransientError } from "@/lib/network/errors";
+import { withRetry } from "@/lib/network/retry";
+import { extractErrorMessage, type ModelServer, ModelServerError, requestModel } from "./http";
 
 /** A Hermes Agent also sets this header on its responses, which is how the runner recognises one. */
 export const HERMES_SESSION_HEADER = "x-hermes-session-id";
 
 const RUN_TIMEOUT_MS = 5000;
+const RUN_BACKOFF = { firstMs: 250, maxMs: 500 };
 
 /**
  * Identifies a turn's conversation. The session header is sent only with `--session`, because it makes the
@@ -15,18 +18,13 @@ const RUN_TIMEOUT_MS = 5000;
  * session, and so a sandbox, by hashing the system prompt and the first user message. `label` goes into that
  * message, so that two contexts that start with the same words do not share a session.
  */
-export function identifyConversation(
-  contextId: string,
-  session: string | undefined,
-): { label: string; headers: Record<string, string> } {
+export function identifyConversation(contextId: string, session: string | undefined) {
   const id = createHash("sha256").update(contextId).digest("hex").slice(0, 16);
-  return {
-    label: `[Conversation ${id}]`,
-    // The session key scopes the agent's long-term memory.
-    headers: session
-      ? { [HERMES_SESSION_HEADER]: session }
-      : { "x-hermes-session-key": `hermes-console-${id}` },
-  };
+  // The session key scopes the agent's long-term memory.
+  const headers: Record<string, string> = session
+    ? { [HERMES_SESSION_HEADER]: session }
+    : { "x-hermes-session-key": `hermes-console-${id}` };
+  return { label: `[Conversation ${id}]`, headers };
 }
 
 const toolSchema = z.object({ tool: z.string(), status: z.literal("running") });
@@ -44,30 +42,35 @@ const runSchema = z.object({ status: z.string(), error: z.unknown().optional() }
 type RunOutcome = { status: "completed" | "absent" | "unknown" } | { status: "failed"; reason: string };
 
 /** The stream says `stop` even if the agent ran out of iterations. Only the run has the true status. */
-export async function fetchRunOutcome(
+export function fetchRunOutcome(
   server: ModelServer,
   id: string,
-  { signal, tries }: { signal: AbortSignal; tries: number },
+  { signal, retryCount }: { signal: AbortSignal; retryCount: number },
 ): Promise<RunOutcome> {
-  for (let attempt = 0; attempt < tries; attempt++) {
-    if (attempt > 0) await sleep(250 * attempt, undefined, { signal });
-    try {
-      const response = await requestModel(server, `runs/${encodeURIComponent(id)}`, {
-        signal: AbortSignal.any([signal, AbortSignal.timeout(RUN_TIMEOUT_MS)]),
-      });
-      const run = runSchema.safeParse(await readModelBody(response)).data;
-      if (!run) return { status: "absent" };
-      if (run.status === "completed") return { status: "completed" };
-      if (!/^(failed|cancell?ed|interrupted)$/.test(run.status)) continue;
-      const detail =
-        extractErrorMessage(run.error) ||
-        (run.status === "failed" ? "It may have run out of iterations." : "");
-      const reason = `The Hermes Agent did not finish: its run's status is "${run.status}". ${detail}`;
-      return { status: "failed", reason: reason.trim() };
-    } catch (error) {
-      if (error instanceof ModelServerError && error.status < 500 && error.status !== 429)
-        return { status: "absent" };
-    }
-  }
-  return { status: "unknown" };
+  const isAbsent = (error: unknown) =>
+    error instanceof ModelServerError && error.status < 500 && error.status !== 429;
+  const retry = {
+    backoff: RUN_BACKOFF,
+    retryCount,
+    signal,
+    shouldRetry: (error: unknown) => !isAbsent(error),
+  };
+  return withRetry(() => readRun(server, id, signal), retry).catch((error: unknown) => ({
+    status: isAbsent(error) ? "absent" : "unknown",
+  }));
+}
+
+async function readRun(server: ModelServer, id: string, cancel: AbortSignal): Promise<RunOutcome> {
+  const signal = AbortSignal.any([cancel, AbortSignal.timeout(RUN_TIMEOUT_MS)]);
+  const response = await requestModel(server, `runs/${encodeURIComponent(id)}`, { signal });
+  const { status, error } = runSchema.safeParse(await readResponseBody(response)).data ?? {};
+  if (status === undefined) return { status: "absent" };
+  if (status === "completed") return { status };
+  if (!/^(failed|cancell?ed|interrupted)$/.test(status)) throw new TransientError("The run has not ended.");
+  const detail =
+    extractErrorMessage(error) || (status === "failed" ? "It may have run out of iterations." : "");
+  return {
+    status: "failed",
+    reason: `The Hermes Agent did not finish: its run's status is "${status}". ${detail}`,
+  };
 }

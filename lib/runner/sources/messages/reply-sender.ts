@@ -1,7 +1,6 @@
 import { randomUUID } from "node:crypto";
 import type { ReservedReply } from "@/lib/api/runners";
 import type { Agent } from "@/lib/client/agent";
-import { getPinnedReader } from "@/lib/client/chain/chain-reader";
 import { assertPolicyAllowsSend } from "@/lib/client/outbox/check-policy";
 import { RecipientChangedError } from "@/lib/client/outbox/delivery-steps";
 import { createHistoryWriter } from "@/lib/client/outbox/history-writer";
@@ -17,7 +16,6 @@ import { sealValue, unsealValue } from "@/lib/client/store/sealed-store";
 import type { SqliteStore } from "@/lib/client/store/sqlite-store";
 import type { InboxMessage } from "@/lib/client/sync/items";
 import { LATEST_POSITION, relationshipAt } from "@/lib/network/ens/ownership/periods";
-import { readOwnershipPair } from "@/lib/network/ens/ownership/read-ownership";
 import { formatError, isRetryable, TransientError } from "@/lib/network/errors";
 import { downloadBlob } from "@/lib/network/storage/blobs";
 import { readEnvelope } from "@/lib/protocol/envelope";
@@ -29,6 +27,7 @@ import type { RunnerPresence } from "../../state/presence";
 import { MESSAGE_RETENTION_SECONDS, toMessageRef } from "./progress";
 import { buildReplyText } from "./reply-text";
 import type { AdmissionRules } from "./rules";
+import { readOwnersWith } from "./scopes";
 
 /** The collection of replies that are still being written, or are final but not yet in the outbox. */
 const DRAFTS = "replies";
@@ -242,11 +241,7 @@ export class ReplySender {
     await assertPolicyAllowsSend(policy, message, () => true);
     // A direct reply is tied to its recipient's key, but a post would be sealed to the biome's current key.
     if (message.biome && relationship) {
-      const [own, biome] = await readOwnershipPair(
-        await getPinnedReader(agent.network),
-        agent.identity.name,
-        message.to,
-      );
+      const [own, biome] = await readOwnersWith(agent, message.to);
       if (relationshipAt(own, biome, LATEST_POSITION).id !== relationship)
         throw new RecipientChangedError(`${message.to} has changed hands since the post that this answers.`);
     }

@@ -1,5 +1,4 @@
 import { isAddress } from "viem";
-import { getPinnedReader } from "@/lib/client/chain/chain-reader";
 import {
   type ConsentState,
   getPolicy,
@@ -15,11 +14,11 @@ import {
   type Relationship,
   relationshipAt,
 } from "@/lib/network/ens/ownership/periods";
-import { readOwnershipPair } from "@/lib/network/ens/ownership/read-ownership";
 import { comparePositions } from "@/lib/network/rpc/logs";
 import { parseName } from "@/lib/protocol/names";
 import type { AgentPolicy } from "@/lib/protocol/policy";
 import type { AgentClient } from "@/lib/sdk/agent-client";
+import { readOwnersWith } from "./scopes";
 
 /** Which senders a runner may answer. */
 export type AdmissionRules = {
@@ -61,11 +60,7 @@ export async function pinAllowedOwners(
   // Version 0.1.0 stored no pins, and may have allowed these names since its first start, so pin as of then.
   const since = stored ? undefined : journal.get<number>("facts", "since");
   for (const name of names.filter((each) => !Object.hasOwn(pins, each))) {
-    const [own, contact] = await readOwnershipPair(
-      await getPinnedReader(agent.network),
-      agent.identity.name,
-      name,
-    );
+    const [own, contact] = await readOwnersWith(agent, name);
     const given = since === undefined ? LATEST_POSITION : endOfBlock(since);
     const existed = contact.published && comparePositions(contact.published, given) <= 0;
     pins[name] = existed ? relationshipAt(own, contact, given).id : "";

@@ -6,7 +6,7 @@ import { AgentSettings } from "@/lib/client/settings/agent-settings";
 import { runSteps } from "@/lib/client/steps";
 import { mapStore } from "@/lib/client/store/store.fixture";
 import { startTestNetwork } from "@/lib/localnet/local-network.fixture";
-import { withOwnerCheck } from "../../backends/dm-owner-check";
+import { withOwnerCheck } from "../../backends/dm";
 import {
   agentsOn,
   eventually,

@@ -13,7 +13,7 @@ import {
   relationshipAt,
   UNKNOWN_OWNER,
 } from "@/lib/network/ens/ownership/periods";
-import { readOwnerships } from "@/lib/network/ens/ownership/read-ownership";
+import { readOwnershipPair, readOwnerships } from "@/lib/network/ens/ownership/read-ownership";
 import { type ChainPosition, comparePositions } from "@/lib/network/rpc/logs";
 import { hasMember } from "@/lib/protocol/biome";
 
@@ -84,6 +84,10 @@ export async function readOwnershipScopes(
     };
   };
 }
+
+/** The ownership histories of the agent's name and of `name`, as of now. */
+export const readOwnersWith = async (agent: Agent, name: string) =>
+  readOwnershipPair(await getPinnedReader(agent.network), agent.identity.name, name);
 
 /** The chain positions at which a biome added the name as a member. */
 function admissionsOf(name: string, documents: BiomeVersion[]): ChainPosition[] {

@@ -20,7 +20,7 @@ const FINISH = { type: "finish", state: "completed" };
 function reporterWith({
   errors = [],
   journal = SqliteStore.inMemory(identity),
-  patience: signal = new AbortController().signal,
+  signal = new AbortController().signal,
 }) {
   const posts = [];
   async function post(reports) {
@@ -28,7 +28,7 @@ function reporterWith({
     posts.push(reports);
     return reports.map(() => "go");
   }
-  const reported = () => posts.flat().map(({ news: events }) => events.text ?? events.type);
+  const reported = () => posts.flat().map(({ news }) => news.text ?? news.type);
   return { posts, reported, reporter: new TaskReporter({ post, onError() {}, signal, journal }) };
 }
 
@@ -58,13 +58,19 @@ test("once part of a reply is refused, its turn is not reported as complete, and
   expect([verdicts, reported()]).toEqual([["stop", "go"], ["Other"]]);
 });
 
+test("a batch with only the reports of abandoned turns is not posted", async () => {
+  const { reporter, posts } = reporterWith({ errors: [new ConsoleError(400, "Refused")] });
+  await reporter.send(TURN, { type: "text", text: "Start" });
+  expect([await reporter.send(TURN, FINISH), posts]).toEqual(["stop", []]);
+});
+
 test("a result that one run could not deliver is delivered by the next, once", async () => {
   const journal = SqliteStore.inMemory(identity);
   const down = Array(9).fill(new Error("No console answers"));
   const { reporter } = reporterWith({
     errors: down,
     journal,
-    patience: AbortSignal.abort(),
+    signal: AbortSignal.abort(),
   });
   await reporter.send({ ...TURN, taskId: "never ran" }, { type: "start" });
   await reporter.send(TURN, { type: "text", text: "Result" });

@@ -4,15 +4,15 @@ import { ConsoleError } from "@/lib/api/console-request";
 import type { LinkedReport as Report } from "@/lib/api/runners";
 import { getOrCreate } from "@/lib/client/store/get-or-create";
 import type { SqliteStore } from "@/lib/client/store/sqlite-store";
-import { sleep } from "@/lib/network/retry";
+import { withRetry } from "@/lib/network/retry";
 import { UNSENT_REPORTS } from "../../state/journal";
+import { turnKey } from "./turn-records";
 
 /** In characters. Even with the worst JSON escaping, this fits in one request. */
 const MAX_TEXT_LENGTH = 128 * 1024;
 /** In bytes, and under the 1 MiB that nginx takes by default. */
 const MAX_REQUEST_BYTES = 900 * 1024;
 const MAX_REPORTS_PER_REQUEST = 500;
-const MAX_BACKOFF_MS = 3000;
 
 /** How much of one turn's log may wait for the console, in characters. The terminal has all of it. */
 const MAX_WAITING_LOG = 512 * 1024;
@@ -30,15 +30,13 @@ type TurnState = {
   droppingLog: boolean;
 };
 
-export const reportBackoffMs = (failures: number): number => Math.min(MAX_BACKOFF_MS, 50 * 2 ** failures);
-
-/** The console itself rejected the request, and a retry would fail in the same way. */
-export const isPermanentRefusal = (error: unknown): boolean =>
-  error instanceof ConsoleError && error.fromConsole && !error.transient;
+/** Retries every failure, unless the console itself has rejected the request for good. */
+export const CONSOLE_RETRY = {
+  backoff: { firstMs: 50, maxMs: 3000 },
+  shouldRetry: (error: unknown) => !(error instanceof ConsoleError && error.fromConsole && !error.transient),
+};
 
 const sizeOf = (report: Report): number => Buffer.byteLength(JSON.stringify(report));
-
-const turnKey = ({ taskId, lease }: Report): string => `${taskId} ${lease}`;
 
 type TaskReporterOptions = {
   post(reports: Report[]): Promise<ReportVerdict[]>;
@@ -86,14 +84,14 @@ export class TaskReporter {
   }
 
   /** Resolves once the console has the event, or with `stop` if delivery is abandoned. Never rejects. */
-  send(turn: TaskTurn, events: WorkerEvent): Promise<ReportVerdict> {
-    const text = events.type === "text" || events.type === "finish" ? (events.text ?? "") : "";
+  send(turn: TaskTurn, event: WorkerEvent): Promise<ReportVerdict> {
+    const text = event.type === "text" || event.type === "finish" ? (event.text ?? "") : "";
     if (text.length > MAX_TEXT_LENGTH) {
       for (let start = 0; start < text.length; start += MAX_TEXT_LENGTH)
         void this.send(turn, { type: "text", text: text.slice(start, start + MAX_TEXT_LENGTH) });
-      return this.send(turn, events.type === "finish" ? { ...events, text: undefined } : { type: "alive" });
+      return this.send(turn, event.type === "finish" ? { ...event, text: undefined } : { type: "alive" });
     }
-    return events.type === "log" ? this.#sendLog(turn, events.text) : this.#add(turn, events).verdict;
+    return event.type === "log" ? this.#sendLog(turn, event.text) : this.#add(turn, event).verdict;
   }
 
   #sendLog(turn: TaskTurn, whole: string): Promise<ReportVerdict> {
@@ -114,22 +112,17 @@ export class TaskReporter {
     return getOrCreate(this.#turns, turn, () => ({ results: [], waitingLog: 0, droppingLog: false }));
   }
 
-  #add(turn: TaskTurn, events: WorkerEvent): QueuedReport {
+  #add(turn: TaskTurn, event: WorkerEvent): QueuedReport {
     const last = this.#open.get(turn);
-    const merged = last && mergeEvents(last.report.news, events);
+    const merged = last && mergeEvents(last.report.news, event);
     if (merged) {
       last.report.news = merged;
       return last;
     }
     const { results } = this.#stateOf(turn);
-    const report = {
-      taskId: turn.taskId,
-      lease: turn.lease,
-      n: ++this.#count,
-      news: events,
-      after: results.at(-1)?.n,
-    };
-    if (["text", "artifact", "finish"].includes(events.type)) results.push(report);
+    const { taskId, lease } = turn;
+    const report = { taskId, lease, n: ++this.#count, news: event, after: results.at(-1)?.n };
+    if (["text", "artifact", "finish"].includes(event.type)) results.push(report);
     const queued = this.#enqueue(report);
     this.#open.set(turn, queued);
     return queued;
@@ -154,8 +147,8 @@ export class TaskReporter {
       const lost = new Set(this.#unsent.map(turnKey));
       const deliverable: Report[] = [];
       for (const { report } of batch) (lost.has(turnKey(report)) ? this.#unsent : deliverable).push(report);
-      const verdicts = await this.#deliver(deliverable);
-      if (this.hasUnsent) this.#keepUnsent([]);
+      const verdicts = deliverable.length > 0 ? await this.#deliver(deliverable) : [];
+      if (this.hasUnsent || this.#unsent.length > 0) this.#keepUnsent([]);
       for (const { report, settle } of batch) settle(verdicts[deliverable.indexOf(report)] ?? "stop");
     }
     this.#sending = false;
@@ -171,20 +164,18 @@ export class TaskReporter {
     return this.#queue.splice(0, end < 0 ? this.#queue.length : end);
   }
 
-  async #deliver(reports: Report[]): Promise<ReportVerdict[]> {
+  #deliver(reports: Report[]): Promise<ReportVerdict[]> {
     const { post, onError, signal } = this.options;
-    for (let failures = 0; ; failures++) {
-      try {
-        return await post(reports);
-      } catch (error) {
+    const attempt = () =>
+      post(reports).catch((error: unknown) => {
         onError(error);
         this.#keepUnsent(reports);
-        if (isPermanentRefusal(error) || signal.aborted) break;
-        await sleep(reportBackoffMs(failures), signal);
-      }
-    }
-    this.#unsent.push(...reports);
-    return [];
+        throw error;
+      });
+    return withRetry(attempt, { ...CONSOLE_RETRY, signal }).catch(() => {
+      this.#unsent.push(...reports);
+      return [];
+    });
   }
 
   /** Saves all unacknowledged reports for a later run. Sending one twice is harmless. */
@@ -193,7 +184,7 @@ export class TaskReporter {
     this.#open.clear();
     const waiting = [...this.#unsent, ...inFlight, ...this.#queue.map(({ report }) => report)];
     // Drop `start` reports: a turn whose start was never accepted has not run, and should be offered again.
-    const kept = waiting.filter(({ news: events }) => events.type !== "start" && events.type !== "alive");
+    const kept = waiting.filter(({ news }) => news.type !== "start" && news.type !== "alive");
     this.hasUnsent = kept.length > 0;
     if (this.hasUnsent) this.options.journal.put(UNSENT_REPORTS, this.#run, kept);
     else this.options.journal.delete(UNSENT_REPORTS, this.#run);

@@ -1,12 +1,13 @@
-import { setTimeout as sleep } from "node:timers/promises";
 import { MAX_TURNS_PER_CLAIM, type ReportVerdict, type WorkerEvent } from "@/lib/a2a/task/worker-protocol";
 import type { ApiClient } from "@/lib/api/client";
 import { type LinkedReport, type RunnerRoster, runnerApi, type TurnOffer } from "@/lib/api/runners";
 import type { SqliteStore } from "@/lib/client/store/sqlite-store";
+import { withRetry } from "@/lib/network/retry";
+import { raceTimeout } from "@/lib/network/timeout";
 import { LIMITS } from "@/lib/protocol/limits";
 import { DISK_FULL_REASON, type TurnScheduler } from "../../scheduler";
 import type { RunnerPresence } from "../../state/presence";
-import { isPermanentRefusal, reportBackoffMs, TaskReporter } from "./reporter";
+import { CONSOLE_RETRY, TaskReporter } from "./reporter";
 import { TurnRecords } from "./turn-records";
 
 const WAIT_SECONDS = 20;
@@ -32,7 +33,7 @@ export class TaskSource {
   /** Keyed by task id and lease. */
   readonly #inFlight = new Map<string, Promise<void>>();
   #claiming = new AbortController();
-  #stopped = false;
+  readonly #stopping = new AbortController();
 
   constructor(readonly options: TaskSourceOptions) {
     const post = (reports: LinkedReport[]) => this.#report(reports);
@@ -59,24 +60,21 @@ export class TaskSource {
 
   /** Claims tasks until stopped. It retries while the console is down, and rejects on a permanent refusal. */
   async run(): Promise<void> {
-    for (let failures = 0; !this.#stopped; ) {
-      try {
-        await (this.options.scheduler.freeSlots > 0
-          ? this.#claim({ wait: WAIT_SECONDS })
-          : this.#awaitSlot());
-        failures = 0;
-      } catch (error) {
-        if (this.#stopped) return;
-        if (isPermanentRefusal(error)) throw error;
-        this.options.onError(error);
-        await sleep(reportBackoffMs(failures++));
-      }
+    const { scheduler, onError } = this.options;
+    const { signal } = this.#stopping;
+    const round = async () =>
+      scheduler.freeSlots > 0 ? this.#claim({ wait: WAIT_SECONDS }) : this.#awaitSlot();
+    try {
+      while (!signal.aborted)
+        await withRetry(round, { ...CONSOLE_RETRY, signal, onRetry: (error) => onError(error) });
+    } catch (error) {
+      if (!signal.aborted) throw error;
     }
   }
 
   /** Resolves once each turn that was under way has been reported, or kept in the journal. */
   async stop(graceMs: number): Promise<void> {
-    this.#stopped = true;
+    this.#stopping.abort();
     this.#claiming.abort();
     const timer = setTimeout(() => this.#giveUp.abort(), graceMs);
     await Promise.all(this.#inFlight.values());
@@ -85,7 +83,7 @@ export class TaskSource {
 
   /** Ends the turns that a restored console lists as working, though they finished after its backup. */
   #endForgotten({ working }: RunnerRoster): void {
-    for (const { taskId, lease, n } of this.#stopped ? [] : working) {
+    for (const { taskId, lease, n } of this.#stopping.signal.aborted ? [] : working) {
       this.#track({ taskId, lease }, () => {
         const events: WorkerEvent = { type: "finish", state: "failed", reason: RESULT_LOST };
         const failure = { taskId, lease, n: n + 1, news: events };
@@ -104,13 +102,10 @@ export class TaskSource {
   }
 
   async #awaitSlot(): Promise<void> {
-    const freed = await new Promise<boolean>((resolve) => {
-      const timer = setTimeout(resolve, 1000 * WAIT_SECONDS, false).unref();
-      this.options.scheduler.onFree = () => {
-        clearTimeout(timer);
-        resolve(true);
-      };
+    const slot = new Promise<true>((resolve) => {
+      this.options.scheduler.onFree = () => resolve(true);
     });
+    const freed = await raceTimeout(1000 * WAIT_SECONDS, slot);
     // Sealed messages may fill every slot, so send an empty report to show that this runner is online.
     if (!freed) await this.#report([]);
   }
@@ -126,7 +121,8 @@ export class TaskSource {
     this.#claiming = new AbortController();
     const body = { runner: presence.name, max, ...params };
     const claimed = await api(runnerApi.claim, { name: agentName, body, signal: this.#claiming.signal });
-    for (const turn of this.#stopped ? [] : claimed.turns) this.#track(turn, () => this.#handleOffer(turn));
+    for (const turn of this.#stopping.signal.aborted ? [] : claimed.turns)
+      this.#track(turn, () => this.#handleOffer(turn));
     // Yield, so that each new turn takes its slot before the free slots are counted again.
     await new Promise(setImmediate);
     return claimed;

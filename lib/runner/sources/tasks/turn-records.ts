@@ -16,8 +16,12 @@ const MAY_HAVE_RUN =
 
 type StartedTurn = { lease: string; at: number };
 
+/** Identifies one offer of a turn to a runner. */
+export const turnKey = ({ taskId, lease }: Pick<TaskTurn, "taskId" | "lease">): string =>
+  `${taskId} ${lease}`;
+
 /** Includes a repeat count, because the same message sent again later in a task is a new turn. */
-function keyOf({ taskId, messageId, parts, history }: TaskTurn): string {
+function messageKey({ taskId, messageId, parts, history }: TaskTurn): string {
   const text = partsAsText(parts);
   const repeats = history.filter((line) => line.role === "user" && line.text === text).length;
   const digest = createHash("sha256").update(JSON.stringify([messageId, repeats, text]));
@@ -43,25 +47,24 @@ export class TurnRecords {
   /** Returns false if the journal could not be written. */
   begin(turn: TaskTurn): boolean {
     const begun: StartedTurn = { lease: turn.lease, at: this.presence.roster.now };
-    return this.journal.put(TURNS, keyOf(turn), begun, { sync: false });
+    return this.journal.put(TURNS, messageKey(turn), begun, { sync: false });
   }
 
-  saveResult({ taskId, lease }: TaskTurn, reports: LinkedReport[]): void {
-    const id = `${taskId} ${lease}`;
+  saveResult(turn: TaskTurn, reports: LinkedReport[]): void {
+    const id = turnKey(turn);
     // Drop a result that cannot be written, so that it does not block smaller writes that would fit.
     if (!this.journal.put(RESULTS, id, reports, { sync: false })) this.journal.delete(RESULTS, id);
   }
 
   /** A finished turn's output and end, as they were reported. */
-  resultOf({ taskId, lease }: Pick<TaskTurn, "taskId" | "lease">): LinkedReport[] | undefined {
-    return this.journal.get(RESULTS, `${taskId} ${lease}`);
+  resultOf(turn: Pick<TaskTurn, "taskId" | "lease">): LinkedReport[] | undefined {
+    return this.journal.get(RESULTS, turnKey(turn));
   }
 
   /** The events to report in place of running a turn that has already run, or may have. */
   substituteFor(offer: TurnOffer): WorkerEvent[] | undefined {
-    const begun = this.journal.get<StartedTurn>(TURNS, keyOf(offer));
-    if (begun)
-      return this.resultOf({ ...offer, ...begun })?.map(({ news: events }) => events) ?? failure(ALREADY_RUN);
+    const begun = this.journal.get<StartedTurn>(TURNS, messageKey(offer));
+    if (begun) return this.resultOf({ ...offer, ...begun })?.map(({ news }) => news) ?? failure(ALREADY_RUN);
     const queuedAt = offer.queuedBeforeRestore;
     if (queuedAt === undefined) return undefined;
     const unknown =
