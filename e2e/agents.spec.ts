@@ -18,7 +18,10 @@ test("a wallet that cannot batch is asked once for each name, and once for all r
   await expect(person.dialog.getByRole("alert")).toHaveText("one.plain.eth is already in use.");
 });
 
-test("the Overview shows wrong records and low gas, and each is repaired", async ({ visit, hermes }) => {
+test("the Overview shows wrong records and low gas, and each is mended", { tag: "@journey" }, async ({
+  visit,
+  hermes,
+}) => {
   const wallet = new TestWallet(hermes);
   const person = await (await visit({ wallet })).arrive("sick.eth");
   await person.go("Overview");

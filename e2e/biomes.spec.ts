@@ -115,7 +115,11 @@ test("an owner runs a biome, and swaps one member for two with one Apply", async
   expect(readFileSync(first.key, "utf8")).toContain(`${LAB}|`);
 });
 
-test("two tabs apply different changes at once, and both hold", async ({ visit, workspace, hermes }) => {
+test("two tabs apply different changes at once, and both hold", { tag: "@journey" }, async ({
+  visit,
+  workspace,
+  hermes,
+}) => {
   await Promise.all(["tabs-a.eth", "tabs-b.eth", "tabs-c.eth"].map((name) => workspace.agent(name, hermes)));
   const wallet = new TestWallet(hermes);
   const left = await (await visit({ wallet })).arrive("tabs.eth");
@@ -187,7 +191,7 @@ test("a biome of 200 members can be searched and changed, as a graph and as a ta
   await expect(owner.page.getByRole("heading", { name: "197 members" })).toBeVisible();
 });
 
-test("the demo biome is in the directory, and admits a visitor", async ({ visit }) => {
+test("the demo biome is in the directory, and admits a visitor", { tag: "@journey" }, async ({ visit }) => {
   const visitor = await (await visit()).arrive("visitor.eth");
   await visitor.go("Biomes");
   await visitor.page.getByRole("link", { name: /^commons.hermes.eth/ }).click();

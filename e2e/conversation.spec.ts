@@ -8,7 +8,7 @@ import { TestWallet } from "./fixtures/wallet";
 
 const ECHO = "echo.hermes.eth";
 
-test("a new user takes a name and hears back from the echo agent", async ({ visit }) => {
+test("a new user takes a name and hears back from the echo agent", { tag: "@journey" }, async ({ visit }) => {
   const ada = await (await visit()).arrive("Ada");
   await expect(ada.page).toHaveURL(`/inbox/ada.eth/${ECHO}`);
   await expect(ada.page.getByText("Scripted", { exact: true })).toBeVisible();
@@ -27,7 +27,10 @@ function spellings(bytes) {
   ];
 }
 
-test("two people converse, and no plaintext or key leaves either browser", async ({ visit, hermes }) => {
+test("two people converse, and no plaintext or key leaves either browser", { tag: "@journey" }, async ({
+  visit,
+  hermes,
+}) => {
   const wallet = new TestWallet(hermes);
   const alice = await (await visit()).arrive("alice.eth");
   const bob = await (await visit({ wallet })).arrive("bob.eth");

@@ -12,10 +12,9 @@ const { Hermes } = await import(join(PACKAGE, "dist/sdk.js"));
 const shell = (script) => ["--", "sh", "-c", script];
 const textsOf = async (agent, ...flags) => (await agent.inbox(...flags)).map(({ text }) => text);
 
-test("the program behind an agent gets its edited Anima, and in a biome the Animus, with no restart", async ({
-  visit,
-  workspace,
-}) => {
+test("the program behind an agent gets its edited Anima, and in a biome the Animus, with no restart", {
+  tag: "@journey",
+}, async ({ visit, workspace }) => {
   const owner = await (await visit()).arrive("director.eth");
   const { page } = owner;
   const name = "aide.director.eth";
@@ -76,7 +75,10 @@ test("killing the runner fails its turns visibly at both doors, and nothing runs
   hermes,
   host,
 }) => {
-  const [agent, friend] = await Promise.all([host("killed.eth"), workspace.agent("mourner.eth", hermes)]);
+  const [agent, friend] = await Promise.all([
+    host("killed-runner.eth"),
+    workspace.agent("mourner.eth", hermes),
+  ]);
   const flags = ["--allow", friend.name, ...shell('printf "So far "; sleep 1.5; echo $$ >> runs; sleep 600')];
   const runner = await workspace.startRunner(agent, flags);
   const { id } = await agent.local.submit("Go");

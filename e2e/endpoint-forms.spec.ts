@@ -81,9 +81,9 @@ test("the A2A tab keeps what was typed, saves only that, and the audit log says 
   await inspectEachLook(person, "audit-changes");
 });
 
-test("a peer's forms keep what was typed, show their errors in view, and send a task once", async ({
-  visit,
-}) => {
+test("a peer's forms keep what was typed, show their errors in view, and send a task once", {
+  tag: "@journey",
+}, async ({ visit }) => {
   const peer = await scriptedPeer({ SendMessage: () => ({ task: saying("completed", "Sunny") }) });
   const person = await (await visit({ viewport: { width: 1280, height: 480 } })).arrive("sender.eth");
   const { page } = person;

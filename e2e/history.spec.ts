@@ -94,9 +94,9 @@ test("the SDK walks a biome's chains, and pins context within the policy", async
   });
 });
 
-test("History opens at the message that it was asked for, even one that no link lists yet", async ({
-  visit,
-}) => {
+test("History opens at the message that it was asked for, even one that no link lists yet", {
+  tag: "@journey",
+}, async ({ visit }) => {
   const val = await (await visit()).arrive("val.eth");
   for (const text of ["First", "Second"]) await val.say(text);
   await val.button("History", val.message("Second", "echo.hermes.eth")).click();

@@ -5,7 +5,7 @@ const ECHO = "echo.hermes.eth";
 
 const listed = ({ page }, name) => page.getByRole("list", { name, exact: true }).getByRole("link");
 
-test("strangers wait apart until they are accepted or blocked, on every device", async ({
+test("strangers wait apart until they are accepted or blocked, on every device", { tag: "@journey" }, async ({
   visit,
   workspace,
   hermes,

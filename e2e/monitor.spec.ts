@@ -16,9 +16,9 @@ async function open(person, text) {
   await expect(person.page.getByRole("region", { name: "Timeline" })).toBeVisible();
 }
 
-test("a task arrives, its caller detaches, the operator answers, and a later get has the answer", async ({
-  visit,
-}) => {
+test("a task arrives, its caller detaches, the operator answers, and a later get has the answer", {
+  tag: "@journey",
+}, async ({ visit }) => {
   const person = await (await visit()).arrive("desk.eth");
   const { page } = person;
   const caller = await person.createToken("desk.eth", "partner", "1.5 s");

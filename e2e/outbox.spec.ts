@@ -14,7 +14,9 @@ function forgiveNetworkErrors(person) {
   person.problems = person.problems.filter((problem) => !/net::ERR_/.test(problem));
 }
 
-test("a message waits out a dead network and a reload, and then goes by itself", async ({ visit }) => {
+test("a message waits out a dead network and a reload, and then goes by itself", { tag: "@journey" }, async ({
+  visit,
+}) => {
   const gus = await (await visit()).arrive("gus.eth");
   await gus.page.route(isUpload, (route) => route.abort());
   await gus.type("Do not lose this");

@@ -82,7 +82,7 @@ test("an import keeps the peers around one that cannot be resolved, and names it
   workspace,
   hermes,
 }) => {
-  const { key } = await workspace.agent("importer.eth", hermes);
+  const { key } = await workspace.agent("peer-importer.eth", hermes);
   const peer = await scriptedPeer(
     { SendMessage: () => ({ task: saying("completed", "Ok") }) },
     { token: "sesame" },

@@ -170,7 +170,10 @@ for (const varies of [false, true]) {
   });
 }
 
-test("a name that the wallet signs for rotates its key, and keeps its address", async ({ visit, hermes }) => {
+test("a name that the wallet signs for rotates its key, and keeps its address", { tag: "@journey" }, async ({
+  visit,
+  hermes,
+}) => {
   const wallet = new TestWallet(hermes);
   const first = await (await visit({ wallet })).arrive("signs.eth", { walletSigns: true });
   await first.say("Under the first key");

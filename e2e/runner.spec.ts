@@ -53,7 +53,7 @@ test("standard error goes to the owner alone, and output that is not text fails 
   workspace,
   host,
 }) => {
-  const agent = await host("noisy.eth");
+  const agent = await host("stderr.eth");
   const script = `echo "DEBUG /srv/secret.py" >&2; case "$(tail -n 1)" in crash) echo Traceback >&2; exit 1;; *) printf '\\377PDF';; esac`;
   const runner = run(workspace, agent, script);
   const events = await collect(agent.local.stream("SendStreamingMessage", { message: message("crash") }));

@@ -51,7 +51,11 @@ test("the README's program runs as it is written", async ({ workspace, hermes })
   expect(output).toBe("echo.hermes.eth: You said:\n\nHello from the SDK");
 });
 
-test("the same program runs in a browser, on another origin", async ({ workspace, hermes, page }) => {
+test("the same program runs in a browser, on another origin", { tag: "@journey" }, async ({
+  workspace,
+  hermes,
+  page,
+}) => {
   linkPackages(workspace);
   const { outputFiles } = await build({
     stdin: { contents: readmeExample(), resolveDir: workspace.folder },

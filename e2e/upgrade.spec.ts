@@ -19,7 +19,7 @@ const PROGRAM = `
 
 const peerAnswer = (text) => peerTask("completed", { artifacts: [{ artifactId: "a", parts: [{ text }] }] });
 
-test("all that version 0.1.0 stored opens whole, and nothing is answered twice", async ({
+test("all that version 0.1.0 stored opens whole, and nothing is answered twice", { tag: "@journey" }, async ({
   workspace,
   visit,
 }) => {

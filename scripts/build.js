@@ -1,45 +1,61 @@
 // Builds dist/, which is the whole package: the command, the SDK and the dashboard.
-import { chmodSync, cpSync, rmSync } from "node:fs";
+import { chmodSync, cpSync, readFileSync, rmSync } from "node:fs";
 import { join, relative } from "node:path";
 import { build } from "esbuild";
 import { logStep, ROOT, runOrExit } from "./shell.js";
 
-const dist = join(ROOT, "dist");
-rmSync(dist, { recursive: true, force: true });
+const DIST = join(ROOT, "dist");
 
-logStep("Building the dashboard");
-runOrExit("next", ["build"]);
-// Next serves a built app from any folder that has its output and its configuration.
-const BUILD_ONLY = /^(cache|dev|build|types|diagnostics|node_modules|trace.*)$|\.map$|\.nft\.json$/;
-cpSync(join(ROOT, ".next"), join(dist, "web/.next"), {
-  recursive: true,
-  filter: (path) => !BUILD_ONLY.test(relative(join(ROOT, ".next"), path)),
-});
-cpSync(join(ROOT, "public"), join(dist, "web/public"), { recursive: true });
+const NEXT_BUILD_ONLY = /^(cache|dev|build|types|diagnostics|node_modules|trace.*)$|\.map$|\.nft\.json$/;
 
-logStep("Building the command and the SDK");
+/**
+ * The packages that are bundled into the command. They have over a thousand modules between them, and loading
+ * those one by one took most of a short command's time. The SDK bundles none, so it shares its user's viem.
+ */
+const BUNDLED = /^(viem|zod|kysely|uuid|@noble\/.*|@scure\/.*)$/;
+
+async function buildDashboard() {
+  await runOrExit("next", ["build"]);
+  // Next serves a built app from any folder that has its output and its configuration.
+  cpSync(join(ROOT, ".next"), join(DIST, "web/.next"), {
+    recursive: true,
+    filter: (path) => !NEXT_BUILD_ONLY.test(relative(join(ROOT, ".next"), path)),
+  });
+  cpSync(join(ROOT, "public"), join(DIST, "web/public"), { recursive: true });
+}
+
 /** @type {import("esbuild").BuildOptions} */
-const shared = { absWorkingDir: ROOT, outdir: dist, bundle: true, format: "esm", packages: "external" };
-await build({
-  ...shared,
-  platform: "node",
-  target: "node20.19",
-  splitting: true,
-  alias: { "server-only": "./node_modules/server-only/empty.js" },
-  entryPoints: {
-    cli: "lib/cli/main.ts",
-    sdk: "lib/sdk/index.ts",
-    "web/next.config": "next.config.ts",
-  },
-});
-await build({
-  ...shared,
-  platform: "browser",
-  target: "es2022",
-  entryPoints: { "sdk-browser": "lib/sdk/index.ts" },
-});
-chmodSync(join(dist, "cli.js"), 0o755);
-runOrExit("dts-bundle-generator", [
-  ...["lib/sdk/index.ts", "--out-file", "dist/sdk.d.ts", "--project", "tsconfig.json"],
-  ...["--no-check", "--no-banner", "--silent", "--export-referenced-types=false"],
-]);
+const shared = { absWorkingDir: ROOT, outdir: DIST, bundle: true, format: "esm" };
+/** @type {import("esbuild").BuildOptions} */
+const forNode = { ...shared, platform: "node", target: "node20.19", splitting: true };
+
+async function buildCommand() {
+  const { dependencies } = JSON.parse(readFileSync(join(ROOT, "package.json"), "utf8"));
+  await build({
+    ...forNode,
+    external: Object.keys(dependencies).filter((name) => !BUNDLED.test(name)),
+    alias: { "server-only": "./node_modules/server-only/empty.js" },
+    entryPoints: { cli: "lib/cli/main.ts", "web/next.config": "next.config.ts" },
+  });
+  chmodSync(join(DIST, "cli.js"), 0o755);
+}
+
+async function buildSdk() {
+  const entry = "lib/sdk/index.ts";
+  await build({ ...forNode, packages: "external", entryPoints: { sdk: entry } });
+  await build({
+    ...shared,
+    platform: "browser",
+    target: "es2022",
+    packages: "external",
+    entryPoints: { "sdk-browser": entry },
+  });
+  await runOrExit("dts-bundle-generator", [
+    ...[entry, "--out-file", "dist/sdk.d.ts", "--project", "tsconfig.json"],
+    ...["--no-check", "--no-banner", "--silent", "--export-referenced-types=false"],
+  ]);
+}
+
+logStep("Building the dashboard, the command and the SDK");
+rmSync(DIST, { recursive: true, force: true });
+await Promise.all([buildDashboard(), buildCommand(), buildSdk()]);

@@ -21,21 +21,45 @@ const SOURCES = [
 
 /** @param {{ trustExisting?: boolean }} [options] */
 const install = ({ trustExisting = false } = {}) =>
-  runIfChanged("node_modules/.install-stamp", ["package-lock.json"], () => {
+  runIfChanged("node_modules/.install-stamp", ["package-lock.json"], async () => {
     if (trustExisting && existsSync(join(ROOT, "node_modules/next"))) return;
     logStep("Installing packages. The first time takes a few minutes.");
     // npm passes its own flags down to scripts, and these two would send the install elsewhere.
     const env = { HERMES_INSTALLING: "1", npm_config_global: "false", npm_config_dry_run: "false" };
-    runOrExit("npm", ["ci", "--include=dev", "--loglevel=error", `--prefix=${ROOT}`], { env });
+    await runOrExit("npm", ["ci", "--include=dev", "--loglevel=error", `--prefix=${ROOT}`], { env });
   });
 
-const build = () => runIfChanged("dist/.build-stamp", SOURCES, () => runOrExit("node", ["scripts/build.js"]));
+const build = () => runIfChanged("dist/.build-stamp", SOURCES, () => import("./build.js"));
+
+async function lint() {
+  logStep("Linting");
+  await runOrExit("biome", ["check", "--error-on-warnings"], { stdout: 1 });
+  await runOrExit("knip", [], { stdout: 1 });
+}
+
+async function checkTypes() {
+  logStep("Checking types");
+  await runOrExit("tsc", [], { stdout: 1 });
+}
+
+/** The steps that `npm run check` and `npm test` share. */
+async function checkWithoutBrowser() {
+  await install();
+  await Promise.all([ensureChromium(), build()]);
+  // Both read the route types that Next's build generates.
+  await Promise.all([lint(), checkTypes()]);
+  logStep("Running the unit tests");
+  await runOrExit("vitest", ["run"], { stdout: 1 });
+}
 
 async function testOnPostgres() {
   if (!findPostgres()) return logStep("PostgreSQL is not installed, so its tests are skipped.");
   logStep("Running the server's unit tests again, on PostgreSQL");
   const { url, remove } = await startPostgres();
-  const passed = tryRun("vitest", ["run", "lib/server"], { stdout: 1, env: { TEST_DATABASE_URL: url } });
+  const passed = await tryRun("vitest", ["run", "lib/server"], {
+    stdout: 1,
+    env: { TEST_DATABASE_URL: url },
+  });
   await remove();
   if (!passed) process.exit(1);
 }
@@ -68,25 +92,26 @@ const tasks = {
 
   async dev() {
     await install();
-    runOrExit("tsx", ["watch", "--clear-screen=false", "--exclude", ".next/**", "scripts/dev.ts", ...args], {
-      stdout: 1,
-    });
+    await runOrExit(
+      "tsx",
+      ["watch", "--clear-screen=false", "--exclude", ".next/**", "scripts/dev.ts", ...args],
+      {
+        stdout: 1,
+      },
+    );
+  },
+
+  async check() {
+    await checkWithoutBrowser();
+    logStep("Running the main journeys");
+    await runOrExit("playwright", ["test", "--grep", "@journey"], { stdout: 1 });
   },
 
   async test() {
-    await install();
-    ensureChromium();
-    logStep("Linting");
-    runOrExit("biome", ["check", "--error-on-warnings"], { stdout: 1 });
-    runOrExit("knip", [], { stdout: 1 });
-    await build();
-    logStep("Checking types");
-    runOrExit("tsc", [], { stdout: 1 });
-    logStep("Running the unit tests");
-    runOrExit("vitest", ["run"], { stdout: 1 });
+    await checkWithoutBrowser();
     await testOnPostgres();
     logStep("Running the end-to-end tests");
-    runOrExit("playwright", ["test"], { stdout: 1 });
+    await runOrExit("playwright", ["test"], { stdout: 1 });
   },
 };
 

@@ -1,4 +1,5 @@
-import { spawnSync } from "node:child_process";
+import { spawn } from "node:child_process";
+import { once } from "node:events";
 import { delimiter, join } from "node:path";
 
 export const ROOT = join(import.meta.dirname, "..");
@@ -14,21 +15,26 @@ export function logStep(message) {
  * @param {string[]} args
  * @param {{ env?: Record<string, string | undefined>, stdout?: 1 | 2 }} [options]
  */
-export function tryRun(command, args, { env = {}, stdout = 2 } = {}) {
+export async function tryRun(command, args, { env = {}, stdout = 2 } = {}) {
   const PATH = [join(ROOT, "node_modules", ".bin"), process.env.PATH].join(delimiter);
-  const { status } = spawnSync(command, args, {
+  const child = spawn(command, args, {
     cwd: ROOT,
     stdio: ["inherit", stdout, 2],
     env: { ...process.env, PATH, NEXT_TELEMETRY_DISABLED: "1", ...env },
     // On Windows, npm's commands are batch files.
     shell: process.platform === "win32",
   });
+  // Steps run side by side, and the first that fails ends this process. The others must not outlive it.
+  const kill = () => child.kill();
+  process.once("exit", kill);
+  const [status] = await once(child, "exit").catch(() => []);
+  process.off("exit", kill);
   return status === 0;
 }
 
-/** @type {(...args: Parameters<typeof tryRun>) => void} */
-export const runOrExit = (command, args, options) => {
-  if (tryRun(command, args, options)) return;
+/** @type {(...args: Parameters<typeof tryRun>) => Promise<void>} */
+export const runOrExit = async (command, args, options) => {
+  if (await tryRun(command, args, options)) return;
   console.error(`error: "${[command, ...args].join(" ")}" failed.`);
   process.exit(1);
 };

@@ -1,7 +1,9 @@
 import { readdirSync, readFileSync } from "node:fs";
+import { createRequire } from "node:module";
 import { join } from "node:path";
-import solc from "solc";
 import type { Hex } from "viem";
+
+const require = createRequire(import.meta.url);
 
 export const CONTRACTS_FOLDER = join(import.meta.dirname, "../lib/localnet/contracts");
 
@@ -23,6 +25,8 @@ export function compileSolidity(sources: Record<string, string>): Record<string,
       outputSelection: { "*": { "*": ["evm.bytecode.object"] } },
     },
   };
+  // Loaded on first use: it is slow to load, and most tests that import this file compile nothing.
+  const solc: typeof import("solc") = require("solc");
   const output: SolcOutput = JSON.parse(solc.compile(JSON.stringify(input)));
   const errors = output.errors?.filter(({ severity }) => severity === "error") ?? [];
   if (errors.length > 0) throw new Error(errors.map((error) => error.formattedMessage).join("\n"));

@@ -7,15 +7,18 @@ import { pathToFileURL } from "node:url";
 import { logStep, ROOT, runOrExit } from "./shell.js";
 
 const scratch = mkdtempSync(join(tmpdir(), "hermes-package-"));
-runOrExit("npm", ["pack", "--loglevel=error", "--pack-destination", scratch]);
+await runOrExit("npm", ["pack", "--loglevel=error", "--pack-destination", scratch]);
 const sources = { tarball: join(scratch, readdirSync(scratch)[0] ?? ""), git: `git+${pathToFileURL(ROOT)}` };
 
 for (const [kind, source] of Object.entries(sources)) {
   logStep(`Installing from the ${kind}`);
   const prefix = join(scratch, kind);
-  runOrExit("npm", ["install", "--loglevel=error", "--prefix", prefix, source]);
-  runOrExit(join(prefix, "node_modules/.bin/hermes-console"), ["--version"]);
+  await runOrExit("npm", ["install", "--loglevel=error", "--prefix", prefix, source]);
+  await runOrExit(join(prefix, "node_modules/.bin/hermes-console"), ["--version"]);
   const env = { HERMES_PACKAGE: join(prefix, "node_modules/hermes-console") };
-  runOrExit("playwright", ["test", "--grep", "new user|agents are made|README|Ctrl-C"], { env, stdout: 1 });
+  await runOrExit("playwright", ["test", "--grep", "new user|agents are made|README|Ctrl-C"], {
+    env,
+    stdout: 1,
+  });
 }
 rmSync(scratch, { recursive: true });
