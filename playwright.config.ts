@@ -10,8 +10,9 @@ export default defineConfig({
   testDir: "e2e",
   forbidOnly: Boolean(process.env.CI),
   reporter: "list",
-  // Much of a test is waiting, so two at once save time even on two cores.
-  workers: 2,
+  fullyParallel: true,
+  // Much of a test is waiting, so three at once save time even on two cores.
+  workers: 3,
   timeout: 120_000,
   expect: { timeout: 20_000 },
   use: {

@@ -7,7 +7,7 @@ import {
   JsonRpcTransportFactory,
   RestTransportFactory,
 } from "@a2a-js/sdk/client";
-import { Caller, collect, message, replyOf, stateOf, webhookReceiver } from "./fixtures/a2a";
+import { Caller, collect, message, replyOf, startWebhookReceiver, stateOf } from "./fixtures/a2a";
 import { expect, test } from "./fixtures/test";
 
 const legacySend = (id, text) => ({ id, message: { role: "user", parts: [{ type: "text", text }] } });
@@ -38,9 +38,9 @@ test("the legacy request, posted by curl to /, gets the echo agent's answer", as
 });
 
 test("the legacy client is told only states that it knows, and finds the reason in an artifact", async ({
-  host,
+  newA2aAgent,
 }) => {
-  const agent = await host("legacy.eth", { replyWindow: 0.2 });
+  const agent = await newA2aAgent("legacy.eth", { replyWindow: 0.2 });
   const send = async (text) => legacyView(await agent.local.result("tasks/send", legacySend("job", text)));
   const get = async () => legacyView(await agent.local.result("tasks/get", { id: "job" }));
 
@@ -49,23 +49,23 @@ test("the legacy client is told only states that it knows, and finds the reason 
     state: "working",
     text: expect.stringContaining("tasks/get"),
   });
-  const first = await agent.take();
+  const first = await agent.claimTurn();
   await first.finish("[INPUT_REQUIRED] Which city?");
   expect(await get()).toMatchObject({ state: "completed", text: "Which city?" });
   await send("Lima");
-  await (await agent.take()).finish("Sunny");
+  await (await agent.claimTurn()).finish("Sunny");
   expect(await get()).toMatchObject({ state: "completed", text: "Sunny" });
 
   // The id again, now that its task has ended, is a new task in the same context.
   await send("Second");
-  const second = await agent.take();
+  const second = await agent.claimTurn();
   expect(second.taskId).not.toBe(first.taskId);
   expect(second.contextId).toBe(first.contextId);
   await second.report({ type: "finish", state: "rejected", reason: "Not my field." });
   expect(await get()).toMatchObject({ state: "failed", text: "Not my field." });
 
   await send("A long one");
-  const long = await agent.take();
+  const long = await agent.claimTurn();
   await long.finish("é ".repeat(100_000));
   const body = await (await agent.local.call("tasks/get", { id: "job" })).text();
   expect(Buffer.byteLength(body)).toBeLessThan(100_000);
@@ -90,9 +90,9 @@ const CLIENTS = {
 
 for (const [index, [dialect, connect]] of Object.entries(CLIENTS).entries()) {
   test(`the official client sends, streams, gets, cancels and sets webhooks over ${dialect}`, async ({
-    host,
+    newA2aAgent,
   }) => {
-    const agent = await host(`client${index}.eth`);
+    const agent = await newA2aAgent(`client${index}.eth`);
     const client = await connect(agent.url);
     const request = (parts, configuration?) =>
       SendMessageRequest.fromJSON({ message: message("", { parts }), configuration });
@@ -103,7 +103,7 @@ for (const [index, [dialect, connect]] of Object.entries(CLIENTS).entries()) {
       { data: { rows: [1, 2] } },
     ];
     const asked = client.sendMessage(request(parts));
-    const turn = await agent.take();
+    const turn = await agent.claimTurn();
     expect(turn.parts).toEqual(parts);
     await turn.report({ type: "artifact", artifact: { artifactId: "table", parts: [{ data: { sum: 3 } }] } });
     await turn.finish("Done");
@@ -114,7 +114,7 @@ for (const [index, [dialect, connect]] of Object.entries(CLIENTS).entries()) {
     expect((await agent.api(`/api/tasks/${task.id}`)).task.dialect).toBe(dialect.slice(0, 3));
 
     const streamed = collect(client.sendMessageStream(request([{ text: "Stream" }])));
-    const second = await agent.take();
+    const second = await agent.claimTurn();
     await second.write("one ");
     await second.finish("two");
     const events = (await streamed).map(({ payload }) => payload);
@@ -124,7 +124,7 @@ for (const [index, [dialect, connect]] of Object.entries(CLIENTS).entries()) {
     );
     expect(events.at(-1).value.status.state).toBe(TaskState.TASK_STATE_COMPLETED);
 
-    const { url, posts } = await webhookReceiver();
+    const { url, posts } = await startWebhookReceiver();
     const { id } = await client.sendMessage(request([{ text: "Never mind" }], { returnImmediately: true }));
     await client.createTaskPushNotificationConfig({ taskId: id, id: "mine", url, token: "t" });
     expect((await client.listTaskPushNotificationConfig({ taskId: id })).configs).toMatchObject([
@@ -138,18 +138,22 @@ for (const [index, [dialect, connect]] of Object.entries(CLIENTS).entries()) {
   });
 }
 
-test("a client that names its own context, and continues by that alone, keeps one task", async ({ host }) => {
-  const agent = await host("context.eth");
+test("a client that names its own context, and continues by that alone, keeps one task", async ({
+  newA2aAgent,
+}) => {
+  const agent = await newA2aAgent("context.eth");
   const first = await agent.local.submit("Book a table", { contextId: "mine" });
-  await (await agent.take()).finish("[INPUT_REQUIRED] For how many?");
+  await (await agent.claimTurn()).finish("[INPUT_REQUIRED] For how many?");
   const answered = agent.local.ask("Four", { contextId: "mine" });
-  await (await agent.take()).finish("Booked");
+  await (await agent.claimTurn()).finish("Booked");
   expect(await answered).toMatchObject({ id: first.id, contextId: "mine" });
   expect(replyOf(await answered)).toBe("Booked");
 });
 
-test("the version header and the trailing slash are taken as clients send them", async ({ host }) => {
-  const { url } = await host("versions.eth");
+test("the version header and the trailing slash are accepted in each form that clients send", async ({
+  newA2aAgent,
+}) => {
+  const { url } = await newA2aAgent("versions.eth");
   for (const address of [url, url.slice(0, -1), url.replace("versions.eth", "Versions.ETH")]) {
     for (const version of ["1.0", "1.0.0", undefined]) {
       const headers = version && { "a2a-version": version };
@@ -160,8 +164,8 @@ test("the version header and the trailing slash are taken as clients send them",
   expect(error.code).toBe(-32009);
 });
 
-test("a list comes in pages, with the newest change first", async ({ host }) => {
-  const { local } = await host("pages.eth");
+test("a list comes in pages, with the newest change first", async ({ newA2aAgent }) => {
+  const { local } = await newA2aAgent("pages.eth");
   const ids = [];
   for (const text of ["a", "b", "c"]) ids.push((await local.submit(text)).id);
   await local.result("CancelTask", { id: ids[0] });
@@ -173,8 +177,8 @@ test("a list comes in pages, with the newest change first", async ({ host }) => 
   expect(cancelled.tasks.map(stateOf)).toEqual(["canceled"]);
 });
 
-test("a bad request gets the protocol's own error, with nothing of the inside", async ({ host }) => {
-  const { local } = await host("errors.eth");
+test("a bad request gets the protocol's own error, and no internal details", async ({ newA2aAgent }) => {
+  const { local } = await newA2aAgent("errors.eth");
   const rpc = (params, method = "SendMessage") => JSON.stringify({ jsonrpc: "2.0", id: 7, method, params });
   const cases = [
     ["{", -32700, "not valid JSON"],
@@ -209,7 +213,7 @@ test("a bad request gets the protocol's own error, with nothing of the inside", 
   expect((await local.result("ListTasks", {})).totalSize).toBe(0);
 });
 
-test("T10: behind a proxy, every card has the public URL", async ({ workspace }) => {
+test("behind a proxy, every card has the public URL", async ({ workspace }) => {
   const env = { HERMES_PUBLIC_URL: "https://agents.example.org", A2A_AUTH_TOKEN: "open-sesame" };
   const { url } = await workspace.startConsole({ env });
   const headers = { "x-forwarded-host": "evil.example.org" };
@@ -222,13 +226,15 @@ test("T10: behind a proxy, every card has the public URL", async ({ workspace })
       );
     }
   }
-  // A proxy on this machine looks like a local caller, so there are none.
+  // A proxy on this machine would look like a local caller, so with a public URL no caller is local.
   expect((await new Caller(`${url}/api/a2a/slow.hermes.eth`).call("ListTasks", {})).status).toBe(401);
   expect(replyOf(await new Caller(`${url}/`, "open-sesame").ask("Hi"))).toContain("Hi");
 });
 
-test("a Hermes Agent is told to wait, writes again, and gets the one run's outcome", async ({ host }) => {
-  const agent = await host("longjob.eth", { replyWindow: 0.5 });
+test("a Hermes Agent is told to wait, writes again, and gets the one run's outcome", async ({
+  newA2aAgent,
+}) => {
+  const agent = await newA2aAgent("longjob.eth", { replyWindow: 0.5 });
   /** What its tool would show the model. */
   async function call(text) {
     const params = { message: message(text, { contextId: "ctx-0123456789abcdef" }) };
@@ -241,7 +247,7 @@ test("a Hermes Agent is told to wait, writes again, and gets the one run's outco
     return replyOf((await response.json()).result.task);
   }
   const waiting = await call("Build it");
-  const turn = await agent.take();
+  const turn = await agent.claimTurn();
   await turn.write("Step 1 done. ");
   expect(waiting).toContain(`Still working on task ${turn.taskId}`);
   expect([await call("Build it"), await call(turn.taskId)]).toEqual([waiting, waiting]);

@@ -4,66 +4,66 @@ import { expect, test } from "./fixtures/test";
 import { TestWallet } from "./fixtures/wallet";
 
 test("a wallet that cannot batch is asked once for each name, and once for all records", async ({
-  visit,
+  openBrowser,
   hermes,
 }) => {
   const wallet = new TestWallet(hermes);
-  const person = await (await visit({ wallet })).arrive("plain.eth");
+  const user = await (await openBrowser({ wallet })).onboard("plain.eth");
   wallet.prompts = [];
-  await person.createAgents("one; two");
+  await user.createAgents("one; two");
   expect(wallet.prompts).toEqual(Array(3).fill("transaction"));
-  await person.button("Create agents").click();
-  await person.field("Names").fill("one");
-  await person.button("Create 1 agent").click();
-  await expect(person.dialog.getByRole("alert")).toHaveText("one.plain.eth is already in use.");
+  await user.button("Create agents").click();
+  await user.field("Names").fill("one");
+  await user.button("Create 1 agent").click();
+  await expect(user.dialog.getByRole("alert")).toHaveText("one.plain.eth is already in use.");
 });
 
-test("the Overview shows wrong records and low gas, and each is mended", { tag: "@journey" }, async ({
-  visit,
+test("the Overview shows wrong records and low gas, and each is repaired", { tag: "@journey" }, async ({
+  openBrowser,
   hermes,
 }) => {
   const wallet = new TestWallet(hermes);
-  const person = await (await visit({ wallet })).arrive("sick.eth");
-  await person.go("Overview");
-  await expect(person.page.getByText("All clear.")).toBeVisible();
+  const user = await (await openBrowser({ wallet })).onboard("sick.eth");
+  await user.goTo("Overview");
+  await expect(user.page.getByText("All clear.")).toBeVisible();
   await publishRecords(wallet.network, wallet.signer, "sick.eth", { "hermes.inbox": "" });
-  await sweepGas(wallet.network, (await person.vault()).keyring.identities[0].privateKey, wallet.address);
+  await sweepGas(wallet.network, (await user.vault()).keyring.identities[0].privateKey, wallet.address);
 
-  await expect(person.page.getByText("sick.eth has wrong records")).toBeVisible();
-  await person.page.getByRole("link", { name: "Top up" }).click();
-  await person.button("Top up").click();
-  await expect(person.page.getByText("It has 10 ETH")).toBeVisible();
-  await person.tab("Records");
-  await expect(person.page.getByRole("row", { name: /hermes.inbox Missing/ })).toBeVisible();
-  await person.button("Repair").click();
-  await expect(person.page.getByRole("row", { name: /Matches/ })).toHaveCount(3);
-  await person.go("Overview");
-  await expect(person.page.getByText("All clear.")).toBeVisible();
+  await expect(user.page.getByText("sick.eth has wrong records")).toBeVisible();
+  await user.page.getByRole("link", { name: "Top up" }).click();
+  await user.button("Top up").click();
+  await expect(user.page.getByText("It has 10 ETH")).toBeVisible();
+  await user.selectTab("Records");
+  await expect(user.page.getByRole("row", { name: /hermes.inbox Missing/ })).toBeVisible();
+  await user.button("Repair").click();
+  await expect(user.page.getByRole("row", { name: /Matches/ })).toHaveCount(3);
+  await user.goTo("Overview");
+  await expect(user.page.getByText("All clear.")).toBeVisible();
 });
 
 test("a key file is imported, and its agent publishes with its own account", async ({
-  visit,
+  openBrowser,
   workspace,
   hermes,
 }) => {
-  const bot = await workspace.agent("imported.eth", hermes);
+  const bot = await workspace.createAgent("imported.eth", hermes);
   await bot.send("echo.hermes.eth", "Before the import");
-  const person = await (await visit()).arrive("importer.eth");
-  await person.go("Agents");
-  await expect(person.page.getByRole("list", { name: "Other agents" })).toContainText("echo.hermes.eth");
-  await person.menu("More", "Import a key file");
-  await person.upload("Choose a key file", bot.key);
-  await person.page.getByRole("link", { name: bot.name }).click();
-  await person.tab("Anima");
-  await person.publishText("Anima", "Imported instructions");
-  await person.button("Its inbox").click();
-  await expect(person.conversation("echo.hermes.eth")).toContainText("Before the import");
+  const user = await (await openBrowser()).onboard("importer.eth");
+  await user.goTo("Agents");
+  await expect(user.page.getByRole("list", { name: "Other agents" })).toContainText("echo.hermes.eth");
+  await user.chooseFromMenu("More", "Import a key file");
+  await user.upload("Choose a key file", bot.key);
+  await user.page.getByRole("link", { name: bot.name }).click();
+  await user.selectTab("Anima");
+  await user.publishInstructions("Anima", "Imported instructions");
+  await user.button("Its inbox").click();
+  await expect(user.conversation("echo.hermes.eth")).toContainText("Before the import");
 });
 
-test("an Anima has a draft, a preview, versions and a conflict", async ({ visit }) => {
-  const left = await (await visit()).arrive("author.eth");
+test("an Anima has a draft, a preview, versions and a conflict", async ({ openBrowser }) => {
+  const left = await (await openBrowser()).onboard("author.eth");
   await left.page.goto("/agents/author.eth?tab=anima");
-  await left.publishText("Anima", "# Scout\nBe brief.");
+  await left.publishInstructions("Anima", "# Scout\nBe brief.");
   const right = left.inTab(await left.newTab("/agents/author.eth?tab=anima"));
   await right.button("Unlock").click();
   await expect(right.field("Anima text")).toHaveValue("# Scout\nBe brief.");
@@ -74,7 +74,7 @@ test("an Anima has a draft, a preview, versions and a conflict", async ({ visit 
   await left.page.reload();
   await expect(left.field("Anima text")).toHaveValue("# Scout\nBe kind.");
 
-  await right.publishText("Anima", "# Scout\nBe bold.");
+  await right.publishInstructions("Anima", "# Scout\nBe bold.");
   await expect(left.page.getByText("The Anima changed while you were editing.")).toBeVisible();
   await expect(left.page.getByRole("insertion")).toHaveText("+ Be bold.");
   await left.button("Publish mine over it").click();
@@ -90,59 +90,57 @@ test("an Anima has a draft, a preview, versions and a conflict", async ({ visit 
 });
 
 test("the policy is enforced on forward, send and receive, and follows the agent", async ({
-  visit,
+  openBrowser,
   workspace,
   hermes,
 }) => {
-  const peer = await workspace.agent("pol-peer.eth", hermes);
-  const person = await (await visit()).arrive("pol.eth");
+  const peer = await workspace.createAgent("pol-peer.eth", hermes);
+  const user = await (await openBrowser()).onboard("pol.eth");
   const CONVERSATION = `/inbox/pol.eth/${peer.name}`;
-  await person.createBiome("lab");
+  await user.createBiome("lab");
   await peer.send("pol.eth", "Pass this on");
-  await person.page.goto("/agents/pol.eth?tab=keys");
-  const exported = workspace.withKey(
+  await user.page.goto("/agents/pol.eth?tab=keys");
+  const exported = workspace.agentFromKeyFile(
     "pol.eth",
-    await person.download(() => person.button("Export the key file").click()),
+    await user.download(() => user.button("Export the key file").click()),
   );
 
-  async function flip(name) {
-    await person.page.goto("/agents/pol.eth?tab=policy");
-    const saved = person.page.waitForResponse((response) => response.request().method() === "PUT");
-    await person.page.getByRole("switch", { name, exact: true }).click();
+  async function toggleSwitch(name) {
+    await user.page.goto("/agents/pol.eth?tab=policy");
+    const saved = user.page.waitForResponse((response) => response.request().method() === "PUT");
+    await user.page.getByRole("switch", { name, exact: true }).click();
     await saved;
   }
   async function forward(to) {
-    await person.button("Forward", person.message("Pass this on").first()).click();
-    await person.dialog.getByRole("combobox", { name: "To" }).fill(to);
-    await person.button("Forward", person.dialog).click();
+    await user.button("Forward", user.message("Pass this on").first()).click();
+    await user.dialog.getByRole("combobox", { name: "To" }).fill(to);
+    await user.button("Forward", user.dialog).click();
   }
 
-  await person.page.goto(CONVERSATION);
+  await user.page.goto(CONVERSATION);
   await forward("lab.pol.eth");
-  await expect(person.dialog.getByRole("alert")).toContainText("“Forward DMs in” is off");
-  await person.dialog.getByRole("link", { name: "Open the policy" }).click();
-  await expect(person.page).toHaveURL("/agents/pol.eth?tab=policy");
-  await flip("Forward DMs in: lab.pol.eth");
-  await person.page.goto(CONVERSATION);
+  await expect(user.dialog.getByRole("alert")).toContainText("“Forward DMs in” is off");
+  await user.dialog.getByRole("link", { name: "Open the policy" }).click();
+  await expect(user.page).toHaveURL("/agents/pol.eth?tab=policy");
+  await toggleSwitch("Forward DMs in: lab.pol.eth");
+  await user.page.goto(CONVERSATION);
   await forward("lab.pol.eth");
-  await expect(person.message("Pass this on", "pol.eth")).toContainText("Sent");
+  await expect(user.message("Pass this on", "pol.eth")).toContainText("Sent");
   await forward(peer.name);
-  await expect(person.dialog.getByRole("alert")).toContainText("“Forward to DMs” is off");
+  await expect(user.dialog.getByRole("alert")).toContainText("“Forward to DMs” is off");
 
-  await flip("Send direct messages");
-  await person.page.goto(CONVERSATION);
-  await person.type("Not allowed");
-  await expect(person.message("Not allowed").getByRole("alert")).toContainText(
-    "“Send direct messages” is off",
-  );
-  await expect(person.message("Not allowed").getByRole("link", { name: "Open the policy" })).toBeVisible();
-  await person.button("Edit").click();
+  await toggleSwitch("Send direct messages");
+  await user.page.goto(CONVERSATION);
+  await user.submitMessage("Not allowed");
+  await expect(user.message("Not allowed").getByRole("alert")).toContainText("“Send direct messages” is off");
+  await expect(user.message("Not allowed").getByRole("link", { name: "Open the policy" })).toBeVisible();
+  await user.button("Edit").click();
   await expect(exported.send(peer.name, "Nor from the key file")).rejects.toThrow("public.canSend is off");
 
-  await flip("Receive direct messages");
-  await person.page.goto(CONVERSATION);
-  await expect(person.page.getByText("“Receive direct messages” is off")).toBeVisible();
-  await expect(person.page.getByText("Pass this on")).toHaveCount(0);
+  await toggleSwitch("Receive direct messages");
+  await user.page.goto(CONVERSATION);
+  await expect(user.page.getByText("“Receive direct messages” is off")).toBeVisible();
+  await expect(user.page.getByText("Pass this on")).toHaveCount(0);
   await expect(exported.inbox()).rejects.toThrow("public.canReceive is off");
   expect(await peer.inbox()).toEqual([]);
 });

@@ -12,39 +12,39 @@ import { writeBiomeEnvelope } from "@/lib/protocol/envelope";
 import { expect, test } from "./fixtures/test";
 import { holdNextPrompt, TestWallet } from "./fixtures/wallet";
 
-const candidate = (person, name) =>
-  person.page
+const candidate = (user, name) =>
+  user.page
     .getByRole("region", { name: "Agents to add" })
     .getByRole("listitem")
-    .filter({ has: person.button(`Add ${name}`) });
+    .filter({ has: user.button(`Add ${name}`) });
 
-async function postAs(person, agent, text) {
-  await person.page.getByRole("combobox", { name: "Read and post as" }).selectOption(agent);
-  await expect(person.page).toHaveURL(new RegExp(`as=${agent}`));
-  await person.say(text);
+async function postAs(user, agent, text) {
+  await user.page.getByRole("combobox", { name: "Read and post as" }).selectOption(agent);
+  await expect(user.page).toHaveURL(new RegExp(`as=${agent}`));
+  await user.sendMessage(text);
 }
 
 test("an owner runs a biome, and swaps one member for two with one Apply", async ({
-  visit,
+  openBrowser,
   workspace,
   hermes,
 }) => {
   test.slow();
   const wallet = new TestWallet(hermes, { batches: true });
   const [owner, guest] = await Promise.all([
-    (await visit({ wallet })).arrive("boss.eth"),
-    (await visit()).arrive("guest.eth"),
+    (await openBrowser({ wallet })).onboard("boss.eth"),
+    (await openBrowser()).onboard("guest.eth"),
   ]);
   const [first, second] = await Promise.all(
-    ["new-a.eth", "new-b.eth"].map((name) => workspace.agent(name, hermes)),
+    ["new-a.eth", "new-b.eth"].map((name) => workspace.createAgent(name, hermes)),
   );
-  const fleet = ["scout", "writer", "critic"].map((label) => `${label}.boss.eth`);
+  const agents = ["scout", "writer", "critic"].map((label) => `${label}.boss.eth`);
   const LAB = "lab.boss.eth";
 
   wallet.prompts = [];
   await owner.createAgents("Scout, writer\ncritic");
   await expect(owner.page.getByRole("row", { name: /\.boss\.eth In order 10 ETH/ })).toHaveCount(3);
-  await owner.createBiome("lab", { own: fleet });
+  await owner.createBiome("lab", { own: agents });
   expect(wallet.prompts).toEqual(["batch", "batch"]);
   await owner.findCandidate("guest.eth");
   await candidate(owner, "guest.eth").dragTo(owner.graph);
@@ -52,15 +52,15 @@ test("an owner runs a biome, and swaps one member for two with one Apply", async
     "guest.eth will join, and can read the Animus and every post since",
   );
   await expect(owner.staged.getByRole("checkbox", { name: /Make a new key/ })).toBeVisible();
-  await owner.apply();
-  await owner.tab("Animus");
-  await owner.publishText("Animus", "Be **rigorous**.");
-  await owner.tab("Feed");
-  for (const agent of fleet) await postAs(owner, agent, `Hello from ${agent}`);
+  await owner.applyChanges();
+  await owner.selectTab("Animus");
+  await owner.publishInstructions("Animus", "Be **rigorous**.");
+  await owner.selectTab("Feed");
+  for (const agent of agents) await postAs(owner, agent, `Hello from ${agent}`);
 
-  await guest.go("Biomes");
+  await guest.goTo("Biomes");
   await guest.page.getByRole("link", { name: `${LAB} 3 unread` }).click();
-  await guest.say("Hello from the guest");
+  await guest.sendMessage("Hello from the guest");
   await expect(owner.message("Hello from the guest", "guest.eth")).toBeVisible();
   const { network } = wallet;
   const [identity] = (await guest.vault()).keyring.identities;
@@ -73,7 +73,7 @@ test("an owner runs a biome, and swaps one member for two with one Apply", async
     text: "Still here",
   });
 
-  await owner.tab("Members");
+  await owner.selectTab("Members");
   await owner.button("guest.eth, Member").dragTo(owner.page.getByRole("region", { name: "Agents to add" }));
   await owner.button("Add by name or list").click();
   await owner.field("Names").fill("New members\n\nNew-A.eth; new-b.eth,\nnobody.eth, new-a.eth");
@@ -81,7 +81,7 @@ test("an owner runs a biome, and swaps one member for two with one Apply", async
   await owner.button("Stage 2 agents").click();
   await expect(owner.staged).toContainText("guest.eth will leave");
   wallet.prompts = [];
-  await owner.apply();
+  await owner.applyChanges();
   expect(wallet.prompts).toEqual(["transaction"]);
 
   await first.send(LAB, "After the change");
@@ -89,11 +89,11 @@ test("an owner runs a biome, and swaps one member for two with one Apply", async
   expect(await second.inbox("--biome", LAB)).toMatchObject([
     { from: first.name, to: LAB, text: "After the change" },
   ]);
-  await owner.tab("Feed");
-  await expect(owner.messages).toContainText([...fleet, "Hello from the guest", "After the change"]);
-  await owner.tab("Animus");
+  await owner.selectTab("Feed");
+  await expect(owner.messages).toContainText([...agents, "Hello from the guest", "After the change"]);
+  await owner.selectTab("Animus");
   await expect(owner.field("Animus text")).toHaveValue("Be **rigorous**.");
-  await owner.tab("Versions");
+  await owner.selectTab("Versions");
   await expect(owner.page.getByRole("list", { name: "Versions" }).getByRole("listitem")).toHaveText([
     /Version 3New key.*new-a.eth and new-b.eth joined. guest.eth left./,
     /Version 2(?!New key).*guest.eth joined./,
@@ -106,30 +106,32 @@ test("an owner runs a biome, and swaps one member for two with one Apply", async
   await expect(guest.page.getByText("guest.eth is no longer a member")).toBeVisible();
   await expect(guest.page.getByText("Live", { exact: true })).toBeVisible();
   await expect(guest.messages).toHaveCount(4);
-  await guest.tab("Animus");
+  await guest.selectTab("Animus");
   await expect(guest.page.getByText("There is an Animus, signed by boss.eth")).toBeVisible();
-  await guest.tab("Versions");
+  await guest.selectTab("Versions");
   await expect(guest.page.getByRole("listitem").filter({ hasText: "Version 3" })).toContainText(
     /New key(?! due)/,
   );
   expect(readFileSync(first.key, "utf8")).toContain(`${LAB}|`);
 });
 
-test("two tabs apply different changes at once, and both hold", { tag: "@journey" }, async ({
-  visit,
+test("two tabs apply different changes at once, and both are kept", { tag: "@journey" }, async ({
+  openBrowser,
   workspace,
   hermes,
 }) => {
-  await Promise.all(["tabs-a.eth", "tabs-b.eth", "tabs-c.eth"].map((name) => workspace.agent(name, hermes)));
+  await Promise.all(
+    ["tabs-a.eth", "tabs-b.eth", "tabs-c.eth"].map((name) => workspace.createAgent(name, hermes)),
+  );
   const wallet = new TestWallet(hermes);
-  const left = await (await visit({ wallet })).arrive("tabs.eth");
+  const left = await (await openBrowser({ wallet })).onboard("tabs.eth");
   await left.createBiome("lab", { others: "tabs-a.eth" });
   const right = left.inTab(await left.newTab("/biomes/lab.tabs.eth"));
   await right.button("Unlock").click();
   await expect(right.graph).toBeVisible();
 
-  await left.stage("tabs-b.eth");
-  await right.stage("tabs-c.eth");
+  await left.stageMember("tabs-b.eth");
+  await right.stageMember("tabs-c.eth");
   await right.button("tabs.eth, Owner").focus();
   await right.page.keyboard.press("ArrowRight");
   await right.page.keyboard.press("Delete");
@@ -151,12 +153,12 @@ test("two tabs apply different changes at once, and both hold", { tag: "@journey
         - button "tabs-c.eth, Member"
     `);
   }
-  await left.tab("Versions");
+  await left.selectTab("Versions");
   await expect(left.page.getByRole("list", { name: "Versions" }).getByRole("listitem")).toHaveCount(3);
 });
 
 test("a biome of 200 members can be searched and changed, as a graph and as a table", async ({
-  visit,
+  openBrowser,
   workspace,
 }) => {
   test.slow();
@@ -175,7 +177,7 @@ test("a biome of 200 members can be searched and changed, as a graph and as a ta
     await runSteps((await planNewAgents(request)).steps);
   }
 
-  const owner = await (await visit({ at: hermes })).arrive("crowd.eth");
+  const owner = await (await openBrowser({ at: hermes })).onboard("crowd.eth");
   await owner.createBiome("hall", { others: names.join("\n") });
   await expect(owner.graph.getByRole("button")).toHaveCount(200);
   await owner.page.getByRole("searchbox", { name: "Find a member" }).fill("M137");
@@ -187,26 +189,28 @@ test("a biome of 200 members can be searched and changed, as a graph and as a ta
   await expect(owner.page.getByRole("row")).toHaveCount(201);
   await owner.button("Remove m7.eth").click();
   await expect(owner.staged).toContainText("m7.eth, m42.eth, and m137.eth will leave");
-  await owner.apply();
+  await owner.applyChanges();
   await expect(owner.page.getByRole("heading", { name: "197 members" })).toBeVisible();
 });
 
-test("the demo biome is in the directory, and admits a visitor", { tag: "@journey" }, async ({ visit }) => {
-  const visitor = await (await visit()).arrive("visitor.eth");
-  await visitor.go("Biomes");
+test("the demo biome is in the directory, and admits a visitor", { tag: "@journey" }, async ({
+  openBrowser,
+}) => {
+  const visitor = await (await openBrowser()).onboard("visitor.eth");
+  await visitor.goTo("Biomes");
   await visitor.page.getByRole("link", { name: /^commons.hermes.eth/ }).click();
-  await visitor.tab("Feed");
+  await visitor.selectTab("Feed");
   await expect(visitor.page.getByText("Only members can read the feed")).toBeVisible();
   await visitor.button("Ask to join").click();
   await expect(visitor.message("Welcome.", "echo.hermes.eth")).toBeVisible();
-  await visitor.tab("Animus");
+  await visitor.selectTab("Animus");
   await expect(visitor.page.getByRole("heading", { name: "The commons" })).toBeVisible();
 });
 
-test("the charter is edited, and a name that is no biome says so", async ({ visit }) => {
-  const owner = await (await visit()).arrive("charter.eth");
+test("the charter is edited, and a name that is no biome says so", async ({ openBrowser }) => {
+  const owner = await (await openBrowser()).onboard("charter.eth");
   await owner.createBiome("lab");
-  await owner.tab("Charter");
+  await owner.selectTab("Charter");
   await owner.field("Goal").fill("A better goal");
   await owner.field("Rules").fill("{quorum: 2}");
   await owner.button("Publish").click();
@@ -215,7 +219,7 @@ test("the charter is edited, and a name that is no biome says so", async ({ visi
   await owner.button("Publish").click();
   await expect(owner.button("Publish")).toBeDisabled();
   await expect(owner.button("Discard")).toBeHidden();
-  await owner.tab("Versions");
+  await owner.selectTab("Versions");
   await expect(owner.page.getByText("The goal changed. The rules changed.")).toBeVisible();
   await owner.page.goto("/biomes/nothing.eth");
   await expect(owner.page.getByText("nothing.eth is not a biome on this network.")).toBeVisible();

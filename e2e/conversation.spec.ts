@@ -2,14 +2,16 @@ import { base64 } from "@scure/base";
 import { bytesToHex, hexToBytes } from "viem";
 import { buildAppendCall } from "@/lib/network/inbox/pointers";
 import { toUtf8 } from "@/lib/protocol/text";
-import { contentsOf } from "./fixtures/console";
 import { expect, test } from "./fixtures/test";
 import { TestWallet } from "./fixtures/wallet";
+import { readAllFiles } from "./fixtures/workspace";
 
 const ECHO = "echo.hermes.eth";
 
-test("a new user takes a name and hears back from the echo agent", { tag: "@journey" }, async ({ visit }) => {
-  const ada = await (await visit()).arrive("Ada");
+test("a new user takes a name and hears back from the echo agent", { tag: "@journey" }, async ({
+  openBrowser,
+}) => {
+  const ada = await (await openBrowser()).onboard("Ada");
   await expect(ada.page).toHaveURL(`/inbox/ada.eth/${ECHO}`);
   await expect(ada.page.getByText("Scripted", { exact: true })).toBeVisible();
   await ada.composer.fill("Is anyone there?");
@@ -19,7 +21,7 @@ test("a new user takes a name and hears back from the echo agent", { tag: "@jour
 });
 
 /** Each way in which a secret's bytes might be written. */
-function spellings(bytes) {
+function encodingsOf(bytes) {
   return [
     bytesToHex(bytes).slice(2),
     base64.encode(bytes).replace(/=+$/, ""),
@@ -28,12 +30,12 @@ function spellings(bytes) {
 }
 
 test("two people converse, and no plaintext or key leaves either browser", { tag: "@journey" }, async ({
-  visit,
+  openBrowser,
   hermes,
 }) => {
   const wallet = new TestWallet(hermes);
-  const alice = await (await visit()).arrive("alice.eth");
-  const bob = await (await visit({ wallet })).arrive("bob.eth");
+  const alice = await (await openBrowser()).onboard("alice.eth");
+  const bob = await (await openBrowser({ wallet })).onboard("bob.eth");
   expect(wallet.prompts.map((prompt) => prompt.split(":")[0])).toEqual([
     "Hermes Console",
     "Hermes Console",
@@ -46,14 +48,14 @@ test("two people converse, and no plaintext or key leaves either browser", { tag
     "An unsent draft, pelican-112",
   ];
 
-  await alice.writeTo("bob.eth");
-  await alice.say(texts[0]);
+  await alice.openConversation("bob.eth");
+  await alice.sendMessage(texts[0]);
   await expect(bob.conversation("alice.eth")).toContainText("1 unread");
   await expect(bob.page.getByRole("link", { name: "Inbox 1 unread" })).toBeVisible();
   await bob.conversation("alice.eth").click();
   await expect(bob.message(texts[0], "alice.eth")).toBeVisible();
   await expect(bob.page.getByText("unread")).toHaveCount(0);
-  await bob.say(texts[1]);
+  await bob.sendMessage(texts[1]);
   await expect(alice.message(texts[1], "bob.eth")).toBeVisible();
   expect(wallet.prompts).toHaveLength(4);
   await alice.composer.fill(texts[2]);
@@ -66,11 +68,11 @@ test("two people converse, and no plaintext or key leaves either browser", { tag
     wallet.signatures[0],
     ...keyrings.flatMap(({ seed, identities }) => [seed, identities[0].privateKey]),
   ];
-  const plaintexts = texts.flatMap((text) => spellings(toUtf8(text)));
+  const plaintexts = texts.flatMap((text) => encodingsOf(toUtf8(text)));
   const secrets = [
     ...plaintexts,
-    ...hexSecrets.flatMap((secret) => spellings(hexToBytes(secret))),
-    ...keyrings.flatMap(({ identities }) => spellings(base64.decode(identities[0].keys.secretKey))),
+    ...hexSecrets.flatMap((secret) => encodingsOf(hexToBytes(secret))),
+    ...keyrings.flatMap(({ identities }) => encodingsOf(base64.decode(identities[0].keys.secretKey))),
   ];
   const requests = [...alice.requests, ...bob.requests].map(
     (request) =>
@@ -78,7 +80,7 @@ test("two people converse, and no plaintext or key leaves either browser", { tag
   );
   const places = {
     requests: requests.join("\n"),
-    "the data folder": contentsOf(hermes.data),
+    "the data folder": readAllFiles(hermes.data),
     "the log": hermes.output.stdout + hermes.output.stderr,
   };
   // The search does look at the uploads, at the worker's requests and at the stored envelopes.
@@ -91,18 +93,18 @@ test("two people converse, and no plaintext or key leaves either browser", { tag
       place,
     ).toEqual([]);
   }
-  const stored = (await alice.stored()) + (await bob.stored());
+  const stored = (await alice.dumpStorage()) + (await bob.dumpStorage());
   expect(stored).toMatch(/ephemeralPubKey/);
   expect(plaintexts.filter((text) => stored.includes(text))).toEqual([]);
 });
 
-test("the command and the browser write to each other, live", async ({ visit, workspace, hermes }) => {
-  const bot = await workspace.agent("cli-bot.eth", hermes);
-  const cleo = await (await visit()).arrive("cleo.eth");
+test("the command and the browser write to each other, live", async ({ openBrowser, workspace, hermes }) => {
+  const bot = await workspace.createAgent("cli-bot.eth", hermes);
+  const cleo = await (await openBrowser()).onboard("cleo.eth");
   const root = await bot.send("cleo.eth", "Build 42 is green", "--thread", "ci");
   await cleo.conversation(bot.name).click();
   await cleo.button("Reply", cleo.message("Build 42 is green")).click();
-  await cleo.say("Ship it");
+  await cleo.sendMessage("Ship it");
   expect(await bot.inbox()).toEqual([
     {
       from: "cleo.eth",
@@ -116,13 +118,13 @@ test("the command and the browser write to each other, live", async ({ visit, wo
   ]);
 });
 
-test("threads, replies, drafts and details have their place after a reload", async ({ visit }) => {
-  const dana = await (await visit()).arrive("dana.eth");
-  await dana.say("Outside any thread");
+test("threads, replies, drafts and details are restored after a reload", async ({ openBrowser }) => {
+  const dana = await (await openBrowser()).onboard("dana.eth");
+  await dana.sendMessage("Outside any thread");
   await dana.button("New thread").click();
   await dana.field("Tag").fill(" #plan/α ");
   await dana.button("Start the thread").click();
-  await dana.say("Inside the thread");
+  await dana.sendMessage("Inside the thread");
   const answer = dana.message("Inside the thread", ECHO);
   await expect(answer.getByRole("button", { name: /In reply to dana.eth Inside the thread/ })).toBeVisible();
   await expect(dana.messages).toHaveCount(2);
@@ -141,9 +143,13 @@ test("threads, replies, drafts and details have their place after a reload", asy
   await expect(dana.messages).toHaveCount(4);
 });
 
-test("a peer's text stays text", async ({ visit, workspace, hermes }) => {
-  const peer = await workspace.agent("noisy.eth", hermes);
-  const eve = await (await visit()).arrive("eve.eth");
+test("a contact's Markdown and JSON are shown safely, and its HTML as text", async ({
+  openBrowser,
+  workspace,
+  hermes,
+}) => {
+  const peer = await workspace.createAgent("noisy.eth", hermes);
+  const eve = await (await openBrowser()).onboard("eve.eth");
   await peer.send(
     "eve.eth",
     "**Bold** <img src=x onerror=alert(1)> ![cat](http://127.0.0.1:9/cat.png) [go](javascript:alert(1))",
@@ -168,14 +174,17 @@ test("a peer's text stays text", async ({ visit, workspace, hermes }) => {
   await expect(eve.message("deep")).toBeVisible();
 });
 
-test("refused and pending items are shown apart, and hold nothing up", async ({ visit, hermes }) => {
-  const fay = await (await visit()).arrive("fay.eth");
+test("refused and pending items are shown apart, and do not block other messages", async ({
+  openBrowser,
+  hermes,
+}) => {
+  const fay = await (await openBrowser()).onboard("fay.eth");
   const { network, signer } = new TestWallet(hermes);
   await network.faucet(signer.address);
   for (const root of [await network.blobs.upload(toUtf8("Pay me")), `0x${"12".repeat(32)}`]) {
     await signer.send(buildAppendCall(network, "fay.eth", root));
   }
-  await fay.say("Still works");
+  await fay.sendMessage("Still works");
   await fay.page.getByRole("link", { name: "Quarantine 1 refused, 1 pending" }).click();
   await expect(fay.page.getByRole("list", { name: "Quarantined items" }).getByRole("listitem")).toContainText(
     ["Storage does not have it yet.", "It is not JSON."],
@@ -183,8 +192,8 @@ test("refused and pending items are shown apart, and hold nothing up", async ({ 
   await expect(fay.page.getByText("Pay me")).toHaveCount(0);
 });
 
-test("a paste over the limit is refused, and the draft stays", async ({ visit }) => {
-  const hal = await (await visit({ permissions: ["clipboard-write"] })).arrive("hal.eth");
+test("a paste over the limit is refused, and the draft stays", async ({ openBrowser }) => {
+  const hal = await (await openBrowser({ permissions: ["clipboard-write"] })).onboard("hal.eth");
   await hal.composer.fill("Here it is: ");
   await hal.page.evaluate(() => navigator.clipboard.writeText("é".repeat(524_289)));
   await hal.composer.press("ControlOrMeta+V");
@@ -193,12 +202,12 @@ test("a paste over the limit is refused, and the draft stays", async ({ visit })
 });
 
 test("on a phone the list and the conversation are two steps, and the sidebar a drawer", async ({
-  visit,
+  openBrowser,
 }) => {
   const ivy = await (
-    await visit({ viewport: { width: 390, height: 800 }, hasTouch: true, isMobile: true })
-  ).arrive("ivy.eth");
-  await ivy.say("From a phone");
+    await openBrowser({ viewport: { width: 390, height: 800 }, hasTouch: true, isMobile: true })
+  ).onboard("ivy.eth");
+  await ivy.sendMessage("From a phone");
   await expect(ivy.conversation(ECHO)).toBeHidden();
   await ivy.page.getByRole("link", { name: "Back to the conversations" }).click();
   await expect(ivy.conversation(ECHO)).toBeVisible();

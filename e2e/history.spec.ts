@@ -1,18 +1,15 @@
 import { readFileSync } from "node:fs";
-import { join } from "node:path";
-import { PACKAGE } from "./fixtures/console";
-import { inspect, LOOKS } from "./fixtures/looks";
+import { checkScreenOnDevice, DEVICES } from "./fixtures/screens";
+import { Hermes } from "./fixtures/sdk";
 import { expect, test } from "./fixtures/test";
 
-const { Hermes } = await import(join(PACKAGE, "dist/sdk.js"));
-
-const NOWHERE = `0x${"ab".repeat(32)}`;
+const MISSING_ROOT = `0x${"ab".repeat(32)}`;
 
 const cards = ({ page }) => page.getByRole("list", { name: "Links" }).getByRole("region");
 
 test("the command writes a chain, and walks it as either side", async ({ workspace, hermes }) => {
   const [pia, quin, outsider] = await Promise.all(
-    ["pia.eth", "quin.eth", "outsider.eth"].map((name) => workspace.agent(name, hermes)),
+    ["pia.eth", "quin.eth", "outsider.eth"].map((name) => workspace.createAgent(name, hermes)),
   );
   const history = (agent, ...args) => workspace.run(["history", "--key", agent.key, ...args]);
   const first = await pia.send(quin.name, "one");
@@ -46,20 +43,20 @@ test("the command writes a chain, and walks it as either side", async ({ workspa
   });
 
   const broken = await (await Hermes.open(pia.key)).send(quin.name, "four", {
-    history: NOWHERE,
+    history: MISSING_ROOT,
     chainHistory: true,
   });
   expect(await history(quin, broken.historyRoot)).toMatchObject({
     code: 1,
     stdout: expect.stringContaining("four"),
-    stderr: expect.stringContaining(`The walk ended early at ${NOWHERE}`),
+    stderr: expect.stringContaining(`The walk ended early at ${MISSING_ROOT}`),
   });
 });
 
 test("the SDK walks a biome's chains, and pins context within the policy", async ({ workspace, hermes }) => {
   const [ray, sue, tom] = await Promise.all(
     ["ray.eth", "sue.eth", "tom.eth"].map(async (name) =>
-      Hermes.open((await workspace.agent(name, hermes)).key),
+      Hermes.open((await workspace.createAgent(name, hermes)).key),
     ),
   );
   const { name } = await ray.createBiome("den", { members: ["sue.eth"] });
@@ -84,7 +81,7 @@ test("the SDK walks a biome's chains, and pins context within the policy", async
   await expect(ray.pinContext("tom.eth", [posts[1].rootHash])).rejects.toMatchObject({
     reason: "bridge.canForwardToPublic",
   });
-  await expect(ray.pinContext(name, [NOWHERE])).rejects.toThrow("has no verified message");
+  await expect(ray.pinContext(name, [MISSING_ROOT])).rejects.toThrow("has no verified message");
   ray.updatePolicy({ biomeDefaults: { canForwardToPublic: true } });
   await ray.send("tom.eth", "see this", { context: await ray.pinContext("tom.eth", [posts[1].rootHash]) });
   const [{ context }] = await tom.fetchInbox();
@@ -96,44 +93,44 @@ test("the SDK walks a biome's chains, and pins context within the policy", async
 
 test("History opens at the message that it was asked for, even one that no link lists yet", {
   tag: "@journey",
-}, async ({ visit }) => {
-  const val = await (await visit()).arrive("val.eth");
-  for (const text of ["First", "Second"]) await val.say(text);
+}, async ({ openBrowser }) => {
+  const val = await (await openBrowser()).onboard("val.eth");
+  for (const text of ["First", "Second"]) await val.sendMessage(text);
   await val.button("History", val.message("Second", "echo.hermes.eth")).click();
   await expect(val.page.getByRole("region", { name: "Not linked yet" })).toContainText("You said: Second");
   await val.page.keyboard.press("ArrowDown");
   await expect(cards(val).and(val.page.locator("[aria-current]"))).toContainText(/echo.hermes.eth.*First/s);
 });
 
-for (const [look, options] of Object.entries(LOOKS)) {
-  test(`a chain with a fork and a gap is walked, and context is pinned and opened: ${look}`, async ({
-    visit,
+for (const [device, options] of Object.entries(DEVICES)) {
+  test(`a chain with a fork and a gap is walked, and context is pinned and opened (${device})`, async ({
+    openBrowser,
     workspace,
     hermes,
   }) => {
-    const me = `lead-${look}.eth`;
+    const me = `lead-${device}.eth`;
     const [scout, writer] = await Promise.all(
-      ["scout", "writer"].map((label) => workspace.agent(`${label}-${look}.eth`, hermes)),
+      ["scout", "writer"].map((label) => workspace.createAgent(`${label}-${device}.eth`, hermes)),
     );
-    const person = await (await visit(options)).arrive(me);
+    const user = await (await openBrowser(options)).onboard(me);
     const bot = await Hermes.open(scout.key);
     const write = (text, history?) => bot.send(me, text, { chainHistory: true, history });
     await write("I have started on the provider survey.");
     await write("Three providers are done.");
-    const { historyRoot: shared } = await write("Back after a restart.", NOWHERE);
+    const { historyRoot: shared } = await write("Back after a restart.", MISSING_ROOT);
     await write("The fallback allows 1,000 blocks a query.");
     await write("Checking the last one now.");
     await write("The primary allows **10,000** blocks a query.", shared);
     await write("That is all of them.");
     await write("The table is in the shared folder.");
-    await person.page.goto(`/inbox/${me}/${scout.name}`);
-    await expect(person.button("Accept")).toBeVisible();
-    await inspect(person, `request-${look}`);
-    for (const text of ["Thank you.", "Please pass it to the writer."]) await person.say(text);
+    await user.page.goto(`/inbox/${me}/${scout.name}`);
+    await expect(user.button("Accept")).toBeVisible();
+    await checkScreenOnDevice(user, "request");
+    for (const text of ["Thank you.", "Please pass it to the writer."]) await user.sendMessage(text);
 
-    await person.button("History", person.message("That is all")).click();
-    await expect(person.page.getByText("6 verified links, 1 fork, 1 gap")).toBeVisible();
-    await expect(cards(person)).toContainText([
+    await user.button("History", user.message("That is all")).click();
+    await expect(user.page.getByText("6 verified links, 1 fork, 1 gap")).toBeVisible();
+    await expect(cards(user)).toContainText([
       /Verified.*That is all/,
       "The primary",
       "The fallback",
@@ -141,45 +138,41 @@ for (const [look, options] of Object.entries(LOOKS)) {
       /Gap.*Storage does not have it/,
       "I have started",
     ]);
-    await inspect(person, `history-${look}`);
-    for (const key of ["ArrowDown", "ArrowDown", "ArrowDown", "ArrowUp"])
-      await person.page.keyboard.press(key);
-    await expect(cards(person).and(person.page.locator("[aria-current]"))).toHaveAccessibleName(
+    await checkScreenOnDevice(user, "history");
+    for (const key of ["ArrowDown", "ArrowDown", "ArrowDown", "ArrowUp"]) await user.page.keyboard.press(key);
+    await expect(cards(user).and(user.page.locator("[aria-current]"))).toHaveAccessibleName(
       "Verified link, on a branch",
     );
-    await person.button(me).click();
-    await expect(cards(person)).toContainText(["Thank you."]);
-    await person.button("Transcript").click();
-    await person.page.reload();
-    await expect(person.page.getByRole("list", { name: "Transcript" }).getByRole("article")).toHaveCount(10);
-    await inspect(person, `transcript-${look}`);
-    const file = await person.download(() => person.menu("Export the transcript", "Export as JSON"));
+    await user.button(me).click();
+    await expect(cards(user)).toContainText(["Thank you."]);
+    await user.button("Transcript").click();
+    await user.page.reload();
+    await expect(user.page.getByRole("list", { name: "Transcript" }).getByRole("article")).toHaveCount(10);
+    await checkScreenOnDevice(user, "transcript");
+    const file = await user.download(() => user.chooseFromMenu("Export the transcript", "Export as JSON"));
     expect(JSON.parse(readFileSync(file, "utf8")).messages.at(-1).text).toBe("Please pass it to the writer.");
 
-    await person.page.goto("/history");
-    await person.field("Root").fill("not a root");
-    await person.button("Walk").click();
-    await expect(person.page.getByText("must be a root")).toBeVisible();
-    await person.field("Root").fill(`0x${"cd".repeat(32)}`);
-    await person.button("Walk").click();
-    await person.page.getByRole("link", { name: "Paste another" }).click();
-    await person.field("Root").fill(` ${shared.slice(2)} `);
-    await person.button("Walk").click();
-    await expect(cards(person).and(person.page.locator("[aria-current]"))).toContainText(
-      "Back after a restart.",
-    );
+    await user.page.goto("/history");
+    await user.field("Root").fill("not a root");
+    await user.button("Walk").click();
+    await expect(user.page.getByText("must be a root")).toBeVisible();
+    await user.field("Root").fill(`0x${"cd".repeat(32)}`);
+    await user.button("Walk").click();
+    await user.page.getByRole("link", { name: "Paste another" }).click();
+    await user.field("Root").fill(` ${shared.slice(2)} `);
+    await user.button("Walk").click();
+    await expect(cards(user).and(user.page.locator("[aria-current]"))).toContainText("Back after a restart.");
 
-    await person.page.goto(`/inbox/${me}/${scout.name}`);
-    for (const text of ["The primary", "The fallback"])
-      await person.button("Pin", person.message(text)).click();
-    await expect(person.page.getByText("2 messages pinned")).toBeVisible();
-    await inspect(person, `pinned-${look}`);
-    await person.page.goto(`/inbox/${me}/${writer.name}`);
-    await person.button("Attach").click();
-    await person.page.reload();
-    await expect(person.page.getByText("2 messages attached as context")).toBeVisible();
-    await person.say("Here are the figures for the notes.");
-    await expect(person.button("Attach")).toBeHidden();
+    await user.page.goto(`/inbox/${me}/${scout.name}`);
+    for (const text of ["The primary", "The fallback"]) await user.button("Pin", user.message(text)).click();
+    await expect(user.page.getByText("2 messages pinned")).toBeVisible();
+    await checkScreenOnDevice(user, "pinned");
+    await user.page.goto(`/inbox/${me}/${writer.name}`);
+    await user.button("Attach").click();
+    await user.page.reload();
+    await expect(user.page.getByText("2 messages attached as context")).toBeVisible();
+    await user.sendMessage("Here are the figures for the notes.");
+    await expect(user.button("Attach")).toBeHidden();
     const reader = await Hermes.open(writer.key);
     const [{ context, rootHash }] = await reader.fetchInbox();
     expect((await reader.readContext(context)).entries.map(({ body }) => body)).toEqual([
@@ -190,19 +183,19 @@ for (const [look, options] of Object.entries(LOOKS)) {
     await reader.send(me, "I have asked the scout.", {
       context: await reader.pinContext(me, [rootHash, aside.rootHash]),
     });
-    await person.button("Pinned context", person.message("I have asked")).click();
-    await expect(person.dialog.getByRole("article")).toContainText([
+    await user.button("Pinned context", user.message("I have asked")).click();
+    await expect(user.dialog.getByRole("article")).toContainText([
       "Here are the figures",
       /Unconfirmed.*Are these final/,
     ]);
-    await inspect(person, `context-${look}`);
+    await checkScreenOnDevice(user, "context");
 
-    await person.page.goto("/inbox");
-    await person.page.getByRole("searchbox").fill("blocks");
-    await expect(person.page.getByText("2 messages")).toBeVisible();
-    await inspect(person, `search-${look}`);
-    await person.page.keyboard.press("Control+k");
-    await person.page.getByRole("combobox").fill("writer");
-    await inspect(person, `palette-${look}`);
+    await user.page.goto("/inbox");
+    await user.page.getByRole("searchbox").fill("blocks");
+    await expect(user.page.getByText("2 messages")).toBeVisible();
+    await checkScreenOnDevice(user, "search");
+    await user.page.keyboard.press("Control+k");
+    await user.page.getByRole("combobox").fill("writer");
+    await checkScreenOnDevice(user, "palette");
   });
 }

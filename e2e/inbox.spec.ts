@@ -3,26 +3,24 @@ import { expect, test } from "./fixtures/test";
 
 const ECHO = "echo.hermes.eth";
 
-const listed = ({ page }, name) => page.getByRole("list", { name, exact: true }).getByRole("link");
+const linksIn = ({ page }, name) => page.getByRole("list", { name, exact: true }).getByRole("link");
 
-test("strangers wait apart until they are accepted or blocked, on every device", { tag: "@journey" }, async ({
-  visit,
-  workspace,
-  hermes,
-}) => {
-  const kit = await (await visit()).arrive("kit.eth");
+test("strangers wait in Requests until they are accepted or blocked, on every device", {
+  tag: "@journey",
+}, async ({ openBrowser, workspace, hermes }) => {
+  const kit = await (await openBrowser()).onboard("kit.eth");
   const [friend, pest] = [
-    await workspace.agent("friend.eth", hermes),
-    await workspace.agent("pest.eth", hermes),
+    await workspace.createAgent("friend.eth", hermes),
+    await workspace.createAgent("pest.eth", hermes),
   ];
   await friend.send("kit.eth", "We met at the fair");
   await pest.send("kit.eth", "Buy now");
-  await expect(listed(kit, "Requests")).toContainText([pest.name, friend.name]);
-  await expect(listed(kit, "Conversations")).toHaveCount(0);
+  await expect(linksIn(kit, "Requests")).toContainText([pest.name, friend.name]);
+  await expect(linksIn(kit, "Conversations")).toHaveCount(0);
 
   await kit.conversation(friend.name).click();
   await kit.button("Accept").click();
-  await expect(listed(kit, "Conversations")).toContainText([friend.name]);
+  await expect(linksIn(kit, "Conversations")).toContainText([friend.name]);
   await kit.page.getByRole("link", { name: "Review" }).click();
   const saved = kit.page.waitForResponse((response) => response.request().method() === "PUT");
   await kit.button("Block").click();
@@ -32,31 +30,31 @@ test("strangers wait apart until they are accepted or blocked, on every device",
   await expect(kit.page.getByRole("link", { name: "Inbox 1 unread" })).toBeVisible();
   await expect(kit.page.getByText("Buy")).toHaveCount(0);
 
-  const elsewhere = await visit();
+  const elsewhere = await openBrowser();
   const wallet = await kit.page.evaluate(() => localStorage.getItem("hermes.built-in-wallet"));
   await elsewhere.page.evaluate((key) => localStorage.setItem("hermes.built-in-wallet", key), wallet);
   await elsewhere.page.goto(`/inbox/kit.eth/${pest.name}`);
   await elsewhere.button("Unlock").click();
-  await expect(listed(elsewhere, "Conversations")).toContainText([friend.name]);
+  await expect(linksIn(elsewhere, "Conversations")).toContainText([friend.name]);
   await expect(elsewhere.page.getByRole("heading", { name: "pest.eth is blocked" })).toBeVisible();
   await elsewhere.button("Unblock").click();
   await expect(elsewhere.messages).toContainText(["Buy now", "Buy again"]);
 });
 
-test("search finds messages and posts, and the server never learns what was sought", async ({ visit }) => {
-  const lou = await (await visit()).arrive("lou.eth");
-  await lou.say("Meet at the Café Größe");
-  await lou.say("Something else");
+test("search finds messages and posts, and the server never learns the query", async ({ openBrowser }) => {
+  const lou = await (await openBrowser()).onboard("lou.eth");
+  await lou.sendMessage("Meet at the Café Größe");
+  await lou.sendMessage("Something else");
   await lou.createBiome("lab");
-  await lou.tab("Feed");
-  await lou.say("The cafe is shut");
-  await lou.go("Inbox");
+  await lou.selectTab("Feed");
+  await lou.sendMessage("The cafe is shut");
+  await lou.goTo("Inbox");
   const search = lou.page.getByRole("searchbox", { name: "Search messages" });
   await search.fill(" CAFE ");
-  await expect(listed(lou, "Search results")).toContainText(["lab.lou.eth", ECHO, ECHO]);
-  await listed(lou, "Search results").filter({ hasText: "You: Meet" }).click();
+  await expect(linksIn(lou, "Search results")).toContainText(["lab.lou.eth", ECHO, ECHO]);
+  await linksIn(lou, "Search results").filter({ hasText: "You: Meet" }).click();
   await expect(lou.message("Meet at", "lou.eth")).toHaveAttribute("aria-current", "true");
-  await listed(lou, "Search results").first().click();
+  await linksIn(lou, "Search results").first().click();
   await expect(lou.message("The cafe is shut")).toHaveAttribute("aria-current", "true");
   await lou.page.keyboard.press("Control+k");
   await lou.page.keyboard.type("cafe");
@@ -68,12 +66,12 @@ test("search finds messages and posts, and the server never learns what was soug
   expect(asked.filter((request) => /[=+ ]cafe/i.test(request))).toEqual([]);
 });
 
-test("a conversation is exported as Markdown and as JSON", async ({ visit }) => {
-  const max = await (await visit()).arrive("max.eth");
-  await max.type("Not **bold**");
+test("a conversation is exported as Markdown and as JSON", async ({ openBrowser }) => {
+  const max = await (await openBrowser()).onboard("max.eth");
+  await max.submitMessage("Not **bold**");
   await expect(max.messages).toHaveCount(2);
   const exported = async (item) =>
-    readFileSync(await max.download(() => max.menu("More about this conversation", item)), "utf8");
+    readFileSync(await max.download(() => max.chooseFromMenu("More about this conversation", item)), "utf8");
   expect(await exported("Export as Markdown")).toMatch(
     /## `max.eth`, .*\n\nRoot .*\n\n```text\nNot \*\*bold\*\*\n```/,
   );
@@ -86,12 +84,12 @@ test("a conversation is exported as Markdown and as JSON", async ({ visit }) => 
 });
 
 test("notifications are off until they are turned on, and never hold the text", async ({
-  visit,
+  openBrowser,
   workspace,
   hermes,
 }) => {
-  const peer = await workspace.agent("caller.eth", hermes);
-  const ned = await (await visit({ permissions: ["notifications"] })).arrive("ned.eth");
+  const peer = await workspace.createAgent("caller.eth", hermes);
+  const ned = await (await openBrowser({ permissions: ["notifications"] })).onboard("ned.eth");
   await ned.page.evaluate(() => {
     window.shown = [];
     document.hasFocus = () => false;
@@ -104,7 +102,7 @@ test("notifications are off until they are turned on, and never hold the text", 
   });
   await peer.send("ned.eth", "Unannounced");
   await expect(ned.conversation(peer.name)).toBeVisible();
-  await ned.go("Settings");
+  await ned.goTo("Settings");
   await ned.page.getByRole("switch", { name: "Desktop notifications" }).click();
   await expect(ned.page.getByRole("switch", { name: "Desktop notifications" })).toBeChecked();
   await peer.send("ned.eth", "Announced");
@@ -115,9 +113,9 @@ test("notifications are off until they are turned on, and never hold the text", 
   await expect(ned.message(/^Announced/)).toHaveAttribute("aria-current", "true");
 });
 
-test("Ctrl-K jumps to an agent, a biome, a conversation and a task", async ({ visit }) => {
-  const oz = await (await visit()).arrive("oz.eth");
-  await oz.say("Hello");
+test("Ctrl-K jumps to an agent, a biome, a conversation and a task", async ({ openBrowser }) => {
+  const oz = await (await openBrowser()).onboard("oz.eth");
+  await oz.sendMessage("Hello");
   const caller = await oz.createToken("oz.eth", "cron");
   const { id } = await caller.submit("Count the sheep");
   for (const [typed, option, url] of [

@@ -10,10 +10,13 @@ async function fundedWallet(hermes) {
   return wallet;
 }
 
-test("a name that is taken, missing or without a key says which", async ({ visit, hermes }) => {
+test("a name that is taken, missing or without a key has an error of its own", async ({
+  openBrowser,
+  hermes,
+}) => {
   const { network, signer } = await fundedWallet(hermes);
   await signer.send(await buildClaimCall(network, "keyless.eth", signer.address));
-  const jo = await visit();
+  const jo = await openBrowser();
   await jo.unlock();
   for (const [typed, why] of [
     ["keyless", "keyless.eth is taken"],
@@ -35,12 +38,12 @@ test("a name that is taken, missing or without a key says which", async ({ visit
   }
 });
 
-test("N1: names are normalised as they are typed", async ({ visit, workspace, hermes }) => {
-  const peer = await workspace.agent("n1-bob.eth", hermes);
-  const cafe = await (await visit()).arrive("Cafe\u0301.eth");
-  await cafe.writeTo(" @N1-Bob.ETH ", "n1-bob.eth");
-  await cafe.say("Bonjour");
-  expect(await peer.inbox()).toMatchObject([{ from: "caf\u00e9.eth", to: "n1-bob.eth" }]);
+test("names are normalised as they are typed", async ({ openBrowser, workspace, hermes }) => {
+  const peer = await workspace.createAgent("normalised-bob.eth", hermes);
+  const cafe = await (await openBrowser()).onboard("Cafe\u0301.eth");
+  await cafe.openConversation(" @Normalised-Bob.ETH ", "normalised-bob.eth");
+  await cafe.sendMessage("Bonjour");
+  expect(await peer.inbox()).toMatchObject([{ from: "caf\u00e9.eth", to: "normalised-bob.eth" }]);
   await peer.send(" CAFE\u0301.eth", "Salut");
   await expect(cafe.message("Salut")).toBeVisible();
 });
@@ -49,7 +52,7 @@ for (const [label, shown] of [
   ["Not_Normal", (address) => address.slice(0, 8)],
   ["normal", () => "normal.eth"],
 ]) {
-  test(`N2: the wallet's primary name is ${label}.eth`, async ({ visit, hermes }) => {
+  test(`the wallet's primary name is ${label}.eth`, async ({ openBrowser, hermes }) => {
     const wallet = await fundedWallet(hermes);
     const { registrar, ensResolver, reverseRegistrar } = hermes.descriptor.contracts;
     const abi = parseAbi([
@@ -64,20 +67,20 @@ for (const [label, shown] of [
     ]) {
       await wallet.signer.send({ to, data: encodeFunctionData({ abi, functionName, args }) });
     }
-    const person = await (await visit({ wallet })).arrive(`n2-${label.length}.eth`);
-    await person.say("Nothing crashed");
-    await expect(person.button(/^Wallet /)).toContainText(shown(wallet.address));
+    const user = await (await openBrowser({ wallet })).onboard(`primary-${label.length}.eth`);
+    await user.sendMessage("Nothing crashed");
+    await expect(user.button(/^Wallet /)).toContainText(shown(wallet.address));
   });
 }
 
-test("a second name has its own inbox, and both can be seen together", async ({ visit }) => {
-  const kim = await (await visit()).arrive("kim.eth");
+test("a second name has its own inbox, and both can be seen together", async ({ openBrowser }) => {
+  const kim = await (await openBrowser()).onboard("kim.eth");
   await kim.button(/^Acting as/).click();
   await kim.page.getByRole("menuitem", { name: "Add a name" }).click();
   await kim.submitName("work.kim.eth");
   await expect(kim.button("Acting as work.kim.eth")).toBeVisible();
-  await kim.writeTo("kim.eth");
-  await kim.say("A note from work");
+  await kim.openConversation("kim.eth");
+  await kim.sendMessage("A note from work");
   await expect(kim.conversation("work.kim.eth")).toHaveCount(0);
   await kim.button(/^Acting as/).click();
   await kim.page.getByRole("menuitemcheckbox", { name: "All agents" }).click();

@@ -1,30 +1,24 @@
 import { readFileSync } from "node:fs";
-import { join } from "node:path";
-import { isUpload, PACKAGE } from "./fixtures/console";
+import { Hermes } from "./fixtures/sdk";
 import { expect, test } from "./fixtures/test";
 import { TestWallet } from "./fixtures/wallet";
-
-const { Hermes } = await import(join(PACKAGE, "dist/sdk.js"));
+import { isUpload } from "./fixtures/workspace";
 
 const ECHO = "echo.hermes.eth";
 
 const isTransaction = (route) => route.request().postData().includes("eth_sendRawTransaction");
 
-function forgiveNetworkErrors(person) {
-  person.problems = person.problems.filter((problem) => !/net::ERR_/.test(problem));
-}
-
-test("a message waits out a dead network and a reload, and then goes by itself", { tag: "@journey" }, async ({
-  visit,
-}) => {
-  const gus = await (await visit()).arrive("gus.eth");
+test("a message survives a dead network and a reload, and is then sent automatically", {
+  tag: "@journey",
+}, async ({ openBrowser }) => {
+  const gus = await (await openBrowser()).onboard("gus.eth");
   await gus.page.route(isUpload, (route) => route.abort());
-  await gus.type("Do not lose this");
+  await gus.submitMessage("Do not lose this");
   await expect(gus.message("Do not lose this").getByRole("status")).toContainText("No console answers");
   await gus.button("Edit").click();
   await expect(gus.composer).toHaveValue("Do not lose this");
   await gus.button("Send").click();
-  await gus.type("Nor this");
+  await gus.submitMessage("Nor this");
   await expect(gus.button("Edit")).toBeVisible();
   await gus.page.reload();
   await expect(gus.button("Edit")).toBeVisible();
@@ -33,58 +27,63 @@ test("a message waits out a dead network and a reload, and then goes by itself",
   await expect(gus.message("Nor this", ECHO)).toBeVisible();
   await expect(gus.messages.filter({ hasText: "Sent" })).toContainText(["Do not lose this", "Nor this"]);
   await expect(gus.messages).toHaveCount(4);
-  forgiveNetworkErrors(gus);
+  gus.allowErrors(/net::ERR_/);
 });
 
-test("a click while the console is down does not close the page", async ({ visit, workspace }) => {
+test("a click while the console is down does not close the page", async ({ openBrowser, workspace }) => {
   const first = await workspace.startConsole();
-  const una = await (await visit({ at: first })).arrive("una.eth");
-  await una.say("Before");
+  const una = await (await openBrowser({ at: first })).onboard("una.eth");
+  await una.sendMessage("Before");
   first.child.kill();
   await first.ended;
-  await una.type("Meanwhile");
+  await una.submitMessage("Meanwhile");
   await una.button("History", una.messages.first()).click();
   await expect(una.button("Edit")).toBeVisible();
   await workspace.startConsole({ port: first.port });
   await expect(una.page.getByRole("heading", { level: 1 })).toHaveText("History");
   await una.page.goBack();
   await expect(una.message("Meanwhile", ECHO)).toBeVisible();
-  una.problems = una.problems.filter((problem) => !problem.includes("Failed to load resource"));
+  una.allowErrors(/Failed to load resource/);
 });
 
 for (const arrived of [true, false]) {
   test(`another tab finishes what a closed one began (its transaction arrived: ${arrived})`, async ({
-    visit,
+    openBrowser,
     workspace,
     hermes,
   }) => {
-    const peer = await workspace.agent(`peer-${arrived}.eth`, hermes);
-    const hal = await visit();
+    const peer = await workspace.createAgent(`peer-${arrived}.eth`, hermes);
+    const hal = await openBrowser();
     await hal.connect();
     await hal.page.getByRole("checkbox", { name: /Stay unlocked/ }).check();
     await hal.button("Unlock").click();
     await hal.submitName(`hal-${arrived}.eth`);
-    await hal.writeTo(peer.name);
+    await hal.openConversation(peer.name);
     const closing = hal.inTab(await hal.newTab(hal.page.url()));
     await closing.page.route("**/api/rpc", async (route) => {
       if (!isTransaction(route)) return route.continue();
       if (arrived) await route.fetch();
       await closing.page.close();
     });
-    await Promise.all([closing.page.waitForEvent("close"), closing.type("Exactly once")]);
+    await Promise.all([closing.page.waitForEvent("close"), closing.submitMessage("Exactly once")]);
 
     await expect(hal.message("Exactly once").filter({ hasText: "Sent" })).toBeVisible();
-    await hal.say("And the next");
+    await hal.sendMessage("And the next");
     const { stdout, stderr } = await workspace.run(["inbox", "--key", peer.key, "--json"]);
     expect(JSON.parse(stdout).map(({ text }) => text)).toEqual(["Exactly once", "And the next"]);
     expect(stderr).toBe("0 refused, 0 pending\n");
   });
 }
 
-test("two tabs and a program that share an account all get through", async ({ visit, workspace, hermes }) => {
+test("two tabs and a program that share an account all get through", async ({
+  openBrowser,
+  workspace,
+  hermes,
+}) => {
   const peers = [];
-  for (const label of ["left", "right", "far"]) peers.push(await workspace.agent(`${label}.eth`, hermes));
-  const isa = await visit();
+  for (const label of ["left", "right", "far"])
+    peers.push(await workspace.createAgent(`${label}.eth`, hermes));
+  const isa = await openBrowser();
   await isa.connect();
   await isa.page.getByRole("checkbox", { name: /Stay unlocked/ }).check();
   await isa.button("Unlock").click();
@@ -103,7 +102,7 @@ test("two tabs and a program that share an account all get through", async ({ vi
     while (typing) await program.send("far.eth", `${sent.push(`${sent.length + 1}`)}`);
   }
   async function typeAll(tab) {
-    for (const text of texts) await tab.type(text);
+    for (const text of texts) await tab.submitMessage(text);
     await expect(tab.messages.filter({ hasText: "Sent" })).toHaveCount(texts.length, { timeout: 60_000 });
   }
   await Promise.all([keepSending(), Promise.all(tabs.map(typeAll)).finally(() => (typing = false))]);
@@ -114,15 +113,19 @@ test("two tabs and a program that share an account all get through", async ({ vi
   }
 });
 
-test("where each link costs a prompt, a history chain is a choice", async ({ visit, workspace, hermes }) => {
-  const peer = await workspace.agent("listener.eth", hermes);
+test("a history chain is optional when each link needs a wallet prompt", async ({
+  openBrowser,
+  workspace,
+  hermes,
+}) => {
+  const peer = await workspace.createAgent("listener.eth", hermes);
   const wallet = new TestWallet(hermes);
-  const jo = await (await visit({ wallet })).arrive("jo.eth", { walletSigns: true });
-  await jo.writeTo(peer.name);
-  await jo.say("Signs in as well");
+  const jo = await (await openBrowser({ wallet })).onboard("jo.eth", { walletSigns: true });
+  await jo.openConversation(peer.name);
+  await jo.sendMessage("Signs in as well");
   const promptsFor = async (text, count) => {
     const before = wallet.prompts.length;
-    await jo.say(text);
+    await jo.sendMessage(text);
     await expect.poll(() => wallet.prompts.length - before).toBe(count);
   };
   await promptsFor("Unchained", 2);
@@ -132,6 +135,6 @@ test("where each link costs a prompt, a history chain is a choice", async ({ vis
   await promptsFor("Chained", 3);
   await promptsFor("Names the link", 3);
   const { history } = (await peer.inbox()).at(-1);
-  const entries = JSON.parse(await workspace.ok(["history", "--key", peer.key, history, "--json"]));
+  const entries = JSON.parse(await workspace.runOk(["history", "--key", peer.key, history, "--json"]));
   expect(entries.map(({ body }) => body)).toEqual(["Chained", "Unchained", "Signs in as well"]);
 });

@@ -6,10 +6,9 @@ import { build } from "esbuild";
 import { createPublicClient, createWalletClient, http, zeroHash } from "viem";
 import { generatePrivateKey, privateKeyToAccount } from "viem/accounts";
 import { readManifest } from "@/lib/protocol/manifest";
-import { PACKAGE, ROOT } from "./fixtures/console";
+import { Hermes, PolicyDeniedError } from "./fixtures/sdk";
 import { expect, test } from "./fixtures/test";
-
-const { Hermes, PolicyDeniedError } = await import(join(PACKAGE, "dist/sdk.js"));
+import { PACKAGE, ROOT } from "./fixtures/workspace";
 
 /** Lets programs in the workspace import the package by its name. */
 function linkPackages(workspace) {
@@ -44,14 +43,14 @@ async function registered(config) {
 const readmeExample = () =>
   /```js\n(import \{ Hermes \}.*?)```/s.exec(readFileSync(join(ROOT, "README.md"), "utf8"))[1];
 
-test("the README's program runs as it is written", async ({ workspace, hermes }) => {
+test("the README's program runs in Node as it is written", async ({ workspace, hermes }) => {
   linkPackages(workspace);
   writeFileSync(workspace.path("example.mjs"), readmeExample());
-  const output = await workspace.ok([], { script: "example.mjs", env: { CONSOLE_URL: hermes.url } });
+  const output = await workspace.runOk([], { script: "example.mjs", env: { CONSOLE_URL: hermes.url } });
   expect(output).toBe("echo.hermes.eth: You said:\n\nHello from the SDK");
 });
 
-test("the same program runs in a browser, on another origin", { tag: "@journey" }, async ({
+test("the README's program runs in a browser, on another origin", { tag: "@journey" }, async ({
   workspace,
   hermes,
   page,
@@ -143,7 +142,7 @@ test("with no key file, register finds a rotated key again and reads everything"
 });
 
 test("a key file opens from its path or its JSON", async ({ workspace, hermes }) => {
-  const { key, name } = await workspace.agent("sdk-file.eth", hermes);
+  const { key, name } = await workspace.createAgent("sdk-file.eth", hermes);
   await (await Hermes.open(key)).send(name, "note");
   const fromJson = await Hermes.open(JSON.parse(readFileSync(key, "utf8")));
   expect(await fromJson.fetchInbox()).toMatchObject([{ from: name, text: "note" }]);
@@ -182,10 +181,10 @@ test("the SDK runs a biome: members, Animus, bridging and rotation", async ({ he
   expect(await writer.getBiomeKey(name)).not.toEqual(oldKey);
   expect([await lead.getAnima(), await writer.getAnimus(name)]).toEqual(["I lead", "Be rigorous"]);
 
-  const crossing = { from: { kind: "public" }, to: { kind: "biome", name }, message: "third" };
-  await expect(writer.bridge(crossing)).rejects.toMatchObject({ reason: "bridge.canForwardFromPublic" });
+  const forward = { from: { kind: "public" }, to: { kind: "biome", name }, message: "third" };
+  await expect(writer.bridge(forward)).rejects.toMatchObject({ reason: "bridge.canForwardFromPublic" });
   writer.updatePolicy({ biomes: { [name]: { canForwardFromPublic: true } } });
-  expect(await writer.bridge(crossing)).toMatchObject({ kind: "biome" });
+  expect(await writer.bridge(forward)).toMatchObject({ kind: "biome" });
   expect(await lead.fetchBiomeInbox(name)).toMatchObject([
     { origin: "biome", biomeName: name, text: "first", thread: "t", biomeVersion: 1 },
     { text: "second", history: first.historyRoot },
@@ -194,7 +193,7 @@ test("the SDK runs a biome: members, Animus, bridging and rotation", async ({ he
   expect((await scout.fetchBiomeInbox(name)).map(({ text }) => text)).toEqual(["first", "second"]);
 });
 
-test("a client on another chain is turned away before it reads anything", async ({ workspace, hermes }) => {
+test("a client on another chain is rejected before it reads anything", async ({ workspace, hermes }) => {
   const { publicClient } = configFor(await workspace.startConsole(), "lost.eth");
   await expect(registered(configFor(hermes, "lost.eth", { publicClient }))).rejects.toThrow(
     "not on the network",

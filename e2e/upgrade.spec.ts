@@ -2,13 +2,13 @@ import { readFileSync, writeFileSync } from "node:fs";
 import { peerTask, scriptedPeer } from "@/lib/a2a/outbound/peer.fixture";
 import { openAgentClient } from "@/lib/cli/open-agent";
 import { Caller, noteOf, replyOf, stateOf } from "./fixtures/a2a";
-import { unpackSample } from "./fixtures/saved-sample";
+import { unpackSample } from "./fixtures/format-1-sample";
 import { expect, test } from "./fixtures/test";
 
 const SCOUT = "scout.alice.eth";
 const ECHO = "echo.hermes.eth";
 
-/** It keeps what each turn was given in the file `turns`, and answers with the prompt's last line. */
+/** It records the input of each turn in the file `turns`, and answers with the prompt's last line. */
 const PROGRAM = `
   const fs = require("fs"), read = (file) => fs.readFileSync(file, "utf8");
   const lastLine = (text) => text.trim().split("\\n").at(-1), said = lastLine(read(0));
@@ -19,9 +19,9 @@ const PROGRAM = `
 
 const peerAnswer = (text) => peerTask("completed", { artifacts: [{ artifactId: "a", parts: [{ text }] }] });
 
-test("all that version 0.1.0 stored opens whole, and nothing is answered twice", { tag: "@journey" }, async ({
+test("all that version 0.1.0 stored still opens, and nothing is answered twice", { tag: "@journey" }, async ({
   workspace,
-  visit,
+  openBrowser,
 }) => {
   const peer = await scriptedPeer(
     { GetTask: () => peerAnswer("Rain"), SendMessage: () => ({ task: peerAnswer("Snow") }) },
@@ -31,34 +31,34 @@ test("all that version 0.1.0 stored opens whole, and nothing is answered twice",
   const { env, tasks } = sample;
   const hermes = await workspace.startConsole({ env });
   const [scout, friend, pest] = ["scout", "friend", "pest"].map((name) => sample.keyFile(name, hermes));
-  const command = (...args) => workspace.ok(args, { env });
+  const command = (...args) => workspace.runOk(args, { env });
   const inboxOf = async (key) =>
     JSON.parse(await command("inbox", "--key", key, "--json")).map(({ text }) => text);
-  const mailroom = await openAgentClient({ key: scout });
-  const { agent, connection: link } = mailroom;
+  const client = await openAgentClient({ key: scout });
+  const { agent, connection } = client;
   const api = async (path, options?) =>
-    (await link.session.request(agent.signer, `/api/agents/${SCOUT}/${path}`, options)).json();
-  const session = new Caller(`${hermes.url}/api/a2a/${SCOUT}`, sample.token);
+    (await connection.session.request(agent.signer, `/api/agents/${SCOUT}/${path}`, options)).json();
+  const caller = new Caller(`${hermes.url}/api/a2a/${SCOUT}`, sample.token);
   const outcomeOf = async (id) => {
-    const task = await session.get(id);
+    const task = await caller.get(id);
     return [stateOf(task), replyOf(task)];
   };
 
   await test.step("the console has its network, settings, tokens and tasks", async () => {
     expect(hermes.descriptor.networkId).toBe(sample.networkId);
-    const { peers, policy } = await mailroom.readSettings();
+    const { peers, policy } = await client.readSettings();
     expect(Object.keys(peers)).toEqual(expect.arrayContaining(["friend.eth", "pest.eth"]));
     expect(policy.biomeDefaults.canForwardFromPublic).toBe(true);
     expect((await api("endpoint")).settings).toMatchObject({ enabled: true, description: "Finds things." });
-    const revoked = new Caller(session.url, sample.revokedToken);
+    const revoked = new Caller(caller.url, sample.revokedToken);
     expect((await revoked.call("GetTask", { id: tasks.completed })).status).toBe(401);
 
     expect(await outcomeOf(tasks.completed)).toEqual(["completed", "Answer to: Count"]);
     expect(await outcomeOf(tasks.redacted)).toEqual(["completed", "The key is [redacted]"]);
     expect(await outcomeOf(tasks.queued)).toEqual(["submitted", undefined]);
-    const question = await session.get(tasks.inputRequired);
+    const question = await caller.get(tasks.inputRequired);
     expect([stateOf(question), noteOf(question)]).toEqual(["input_required", "Which city?"]);
-    expect((await session.ask("Count", { messageId: "count", contextId: "sums" })).id).toBe(tasks.completed);
+    expect((await caller.ask("Count", { messageId: "count", contextId: "sums" })).id).toBe(tasks.completed);
   });
 
   await test.step("a worker finishes the turn that it had begun", async () => {
@@ -90,12 +90,16 @@ test("all that version 0.1.0 stored opens whole, and nothing is answered twice",
     await workspace.startRunner({ key: scout }, ["--", process.execPath, "agent.cjs"], env);
     await expect.poll(() => outcomeOf(tasks.spooled)).toEqual(["completed", "Kept in the spool"]);
     await expect.poll(() => outcomeOf(tasks.queued)).toEqual(["completed", "New answer to: Later"]);
-    expect(replyOf(await session.ask("Oslo", { taskId: tasks.inputRequired }))).toBe("New answer to: Oslo");
+    expect(replyOf(await caller.ask("Oslo", { taskId: tasks.inputRequired }))).toBe("New answer to: Oslo");
     await expect.poll(() => inboxOf(friend)).toEqual(["Answer to: First", "New answer to: Second"]);
   });
 
   await test.step("the browser has its wallet, draft, pin and biome, and sends what waited", async () => {
-    const alice = await visit({ at: hermes, storageState: sample.storageState(hermes), now: sample.now() });
+    const alice = await openBrowser({
+      at: hermes,
+      storageState: sample.storageState(hermes),
+      now: sample.now(),
+    });
     await alice.page.goto(`/inbox/alice.eth/${ECHO}`);
     await expect(alice.composer).toHaveValue("Half a thought");
     await expect(alice.page.getByText("1 message pinned")).toBeVisible();
@@ -115,7 +119,7 @@ test("all that version 0.1.0 stored opens whole, and nothing is answered twice",
     await expect(alice.page.getByRole("heading", { name: "pest.eth is blocked" })).toBeVisible();
     await alice.page.goto("/biomes/office.alice.eth?tab=feed");
     await expect(alice.message(/^Answer to: .*Any news\?/, SCOUT)).toBeVisible();
-    await alice.say(`@${SCOUT} And now?`);
+    await alice.sendMessage(`@${SCOUT} And now?`);
     await expect(alice.message(/^New answer to: .*And now\?/, SCOUT)).toBeVisible();
   });
 

@@ -13,7 +13,7 @@ const post = ({ url }, path, body, headers = {}) =>
 
 const PROXIED = { "x-forwarded-for": "127.0.0.1" };
 
-async function signedIn(hermes, account, changes = {}) {
+async function signInRequest(hermes, account, changes = {}) {
   const { nonce } = await (await post(hermes, "session/nonce", "")).json();
   const { address } = account;
   const fields = {
@@ -29,13 +29,13 @@ async function signedIn(hermes, account, changes = {}) {
 }
 
 async function bearer(hermes, account) {
-  const { token } = await (await post(hermes, "session", await signedIn(hermes, account))).json();
+  const { token } = await (await post(hermes, "session", await signInRequest(hermes, account))).json();
   return { authorization: `Bearer ${token}` };
 }
 
-const stranger = () => privateKeyToAccount(generatePrivateKey());
+const randomAccount = () => privateKeyToAccount(generatePrivateKey());
 
-test("health and the descriptor", async ({ hermes: { url, descriptor } }) => {
+test("the health route and the network descriptor are served", async ({ hermes: { url, descriptor } }) => {
   expect(await (await fetch(`${url}/api/health`)).json()).toEqual({
     status: "ok",
     database: "ok",
@@ -85,7 +85,7 @@ test("a page's scripts run by origin and a fresh nonce only", async ({ hermes })
   expect(new Set(policies).size).toBe(3);
 });
 
-test("the RPC reads, and neither signs nor administers", async ({ hermes }) => {
+test("the RPC proxy allows reads, and refuses signing and admin methods", async ({ hermes }) => {
   const closed = [
     "anvil_setBalance",
     "evm_mine",
@@ -146,41 +146,44 @@ test("only a local caller uploads without a session", async ({ hermes }) => {
   expect(await upload({ ...PROXIED, "x-hermes-caller": '{"local":true}' })).toBe(401);
   expect(await upload({ origin: "http://localhost:1" })).toBe(401);
   expect(await upload({ origin: "https://example.org" })).toBe(403);
-  expect(await upload({ ...PROXIED, ...(await bearer(hermes, stranger())) })).toBe(200);
+  expect(await upload({ ...PROXIED, ...(await bearer(hermes, randomAccount())) })).toBe(200);
 });
 
 test("behind a proxy nobody is local, and the command signs itself in", async ({ workspace }) => {
   const hermes = await workspace.startConsole({ env: { HERMES_PUBLIC_URL: "https://console.example/" } });
   expect(hermes.descriptor.rpcUrl).toBe("https://console.example/api/rpc");
   expect((await post(hermes, "blobs", Buffer.from("x"))).status).toBe(401);
-  const agent = await workspace.agent("proxied.eth", hermes);
+  const agent = await workspace.createAgent("proxied.eth", hermes);
   await agent.send(agent.name, "signed in");
   expect(await agent.inbox()).toMatchObject([{ text: "signed in" }]);
 });
 
 test("a sign-in counts once, and only for this site, chain and signer", async ({ hermes }) => {
-  const account = stranger();
+  const account = randomAccount();
   const status = async (body) => (await post(hermes, "session", body)).status;
-  const valid = await signedIn(hermes, account);
+  const valid = await signInRequest(hermes, account);
   expect([await status(valid), await status(valid)]).toEqual([200, 403]);
   for (const changes of [
     { domain: "example.org" },
     { chainId: 1 },
-    { address: stranger().address },
+    { address: randomAccount().address },
     { expirationTime: new Date(1) },
   ]) {
-    expect(await status(await signedIn(hermes, account, changes)), Object.keys(changes)[0]).toBe(403);
+    expect(await status(await signInRequest(hermes, account, changes)), Object.keys(changes)[0]).toBe(403);
   }
 });
 
-test("an agent's settings are its own, and are written by compare-and-set", async ({ workspace, hermes }) => {
-  const { key } = await workspace.agent("settled.eth", hermes);
+test("an agent's settings are its own, and are written by compare-and-swap", async ({
+  workspace,
+  hermes,
+}) => {
+  const { key } = await workspace.createAgent("settled.eth", hermes);
   const own = await bearer(hermes, privateKeyToAccount(JSON.parse(readFileSync(key, "utf8")).privateKey));
   const url = `${hermes.url}/api/agents/settled.eth/settings`;
   const sealed = { nonce: "A".repeat(32), ciphertext: "AAAA" };
   const put = (headers, revision) =>
     fetch(url, { method: "PUT", headers, body: JSON.stringify({ revision, sealed }) });
-  for (const headers of [{}, await bearer(hermes, stranger())]) {
+  for (const headers of [{}, await bearer(hermes, randomAccount())]) {
     expect([(await fetch(url, { headers })).status, (await put(headers, 0)).status]).toEqual([401, 401]);
   }
   const saves = [];

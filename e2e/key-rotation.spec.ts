@@ -7,37 +7,37 @@ import { writeDirectEnvelope } from "@/lib/protocol/envelope";
 import { expect, test } from "./fixtures/test";
 import { holdNextPrompt, TestWallet } from "./fixtures/wallet";
 
-const identitiesOf = async (person) => (await person.vault()).keyring.identities;
+const identitiesOf = async (user) => (await user.vault()).keyring.identities;
 
-async function rotate(person, name) {
-  await person.page.goto(`/agents/${name}?tab=keys`);
-  await person.button("Rotate the keys").click();
-  await person.button("Rotate").click();
-  await expect(person.dialog).toBeHidden();
+async function rotate(user, name) {
+  await user.page.goto(`/agents/${name}?tab=keys`);
+  await user.button("Rotate the keys").click();
+  await user.button("Rotate").click();
+  await expect(user.dialog).toBeHidden();
 }
 
-test("W9: after a rotation, a new profile reads everything and still runs the biome", async ({
-  visit,
+test("after a rotation, a new profile reads everything and still runs the biome", async ({
+  openBrowser,
   workspace,
   hermes,
 }) => {
   test.slow();
   const [peer, other] = await Promise.all(
-    ["rot-peer.eth", "rot-other.eth"].map((name) => workspace.agent(name, hermes)),
+    ["rot-peer.eth", "rot-other.eth"].map((name) => workspace.createAgent(name, hermes)),
   );
   const wallet = new TestWallet(hermes);
   const { network } = wallet;
   const LAB = "lab.rot.eth";
-  const first = await (await visit({ wallet })).arrive("rot.eth");
-  await first.writeTo(peer.name);
-  await first.say("Sent before");
+  const first = await (await openBrowser({ wallet })).onboard("rot.eth");
+  await first.openConversation(peer.name);
+  await first.sendMessage("Sent before");
   await peer.send("rot.eth", "Received before");
   await first.createBiome("lab", { others: peer.name });
   await peer.send(LAB, "Posted before");
   await first.page.goto("/agents/rot.eth?tab=anima");
-  await first.publishText("Anima", "My instructions");
-  await first.tab("Keys");
-  const exported = workspace.withKey(
+  await first.publishInstructions("Anima", "My instructions");
+  await first.selectTab("Keys");
+  const exported = workspace.agentFromKeyFile(
     "rot.eth",
     await first.download(() => first.button("Export the key file").click()),
   );
@@ -64,9 +64,9 @@ test("W9: after a rotation, a new profile reads everything and still runs the bi
   expect(stderr).toBe("1 refused, 0 pending\n");
 
   wallet.prompts = [];
-  const second = await visit({ wallet });
+  const second = await openBrowser({ wallet });
   await second.unlock();
-  await second.go("Inbox");
+  await second.goTo("Inbox");
   await second.conversation(peer.name).click();
   await expect(second.messages).toContainText([
     "Sent before",
@@ -74,13 +74,13 @@ test("W9: after a rotation, a new profile reads everything and still runs the bi
     "From the key file",
     "Received after",
   ]);
-  await second.go("Biomes");
+  await second.goTo("Biomes");
   await second.page.getByRole("link", { name: new RegExp(`^${LAB} 2 unread`) }).click();
   await expect(second.messages).toContainText(["Posted before", "Posted after"]);
   expect(wallet.prompts).toHaveLength(1);
-  await second.tab("Members");
-  await second.stage(other.name);
-  await second.apply();
+  await second.selectTab("Members");
+  await second.stageMember(other.name);
+  await second.applyChanges();
   expect(await other.inbox("--biome", LAB)).toMatchObject([{ text: "Posted after" }]);
   await second.page.goto("/agents/rot.eth?tab=anima");
   await expect(second.field("Anima text")).toHaveValue("My instructions");
@@ -88,17 +88,17 @@ test("W9: after a rotation, a new profile reads everything and still runs the bi
 });
 
 test("a rotation that a reload interrupts finishes by itself, and the biome's owner repairs the stale key", async ({
-  visit,
+  openBrowser,
   hermes,
 }) => {
   const wallet = new TestWallet(hermes);
   const [member, owner] = await Promise.all([
-    (await visit({ wallet })).arrive("stale.eth"),
-    (await visit()).arrive("mender.eth"),
+    (await openBrowser({ wallet })).onboard("stale.eth"),
+    (await openBrowser()).onboard("mender.eth"),
   ]);
   await owner.createBiome("lab", { others: "stale.eth" });
-  await owner.go("Overview");
-  await member.go("Biomes");
+  await owner.goTo("Overview");
+  await member.goTo("Biomes");
   await member.button("Accept").click();
   await expect(member.button("Accept")).toBeHidden();
 
@@ -118,39 +118,40 @@ test("a rotation that a reload interrupts finishes by itself, and the biome's ow
   await expect(member.page.getByText(/It has (10|9.99\d) ETH/)).toBeVisible();
   await owner.button("Repair").click();
   await expect(owner.page.getByText("All clear.")).toBeVisible();
-  await member.go("Overview");
+  await member.goTo("Overview");
   await expect(member.page.getByText("All clear.")).toBeVisible();
   // Before it learns of the rotation, the page asks for its settings with the retired key.
-  member.problems = member.problems.filter((problem) => !problem.includes("401"));
+  member.allowErrors(/401/);
 });
 
-for (const varies of [false, true]) {
-  test(`Replace all keys moves every agent to a new ${varies ? "recovery file" : "signature"}`, async ({
-    visit,
+for (const nondeterministic of [false, true]) {
+  test(`Replace all keys moves every agent to a new ${nondeterministic ? "recovery file" : "signature"}`, async ({
+    openBrowser,
     hermes,
   }) => {
-    const name = `all-${varies}.eth`;
-    const wallet = new TestWallet(hermes, { varies });
-    const first = await visit({ wallet });
+    const name = `all-${nondeterministic}.eth`;
+    const wallet = new TestWallet(hermes, { nondeterministic });
+    const first = await openBrowser({ wallet });
     await first.unlock();
     await first.submitName(name);
-    if (varies) {
+    if (nondeterministic) {
       await first.button("Save a new recovery file").click();
       await first.button("I have saved it").click();
       await first.button("Take this name").click();
     }
-    await first.say("Under the old seed");
+    await first.sendMessage("Under the old seed");
     await expect(first.messages).toHaveCount(2);
     await first.createAgents("one two");
     const before = await identitiesOf(first);
 
     wallet.prompts = [];
-    await first.menu("More", "Replace all keys");
-    const file = varies && (await first.download(() => first.button("Save the new recovery file").click()));
+    await first.chooseFromMenu("More", "Replace all keys");
+    const file =
+      nondeterministic && (await first.download(() => first.button("Save the new recovery file").click()));
     await first.button("Replace all keys").click();
     await expect(first.dialog).toBeHidden();
     expect(wallet.prompts.map((prompt) => prompt.split("\n").at(-1))).toEqual([
-      ...(varies ? [] : ["Version: 2"]),
+      ...(nondeterministic ? [] : ["Version: 2"]),
       "transaction",
     ]);
     await expect(first.page.getByRole("row", { name: /In order (10|9.99\d) ETH/ })).toHaveCount(3);
@@ -159,31 +160,31 @@ for (const varies of [false, true]) {
       before.map(({ address }) => [address]),
     );
 
-    const second = await visit({ wallet });
+    const second = await openBrowser({ wallet });
     await second.connect();
     await (file ? second.upload("Open a recovery file", file) : second.button("Unlock").click());
-    await second.go("Inbox");
+    await second.goTo("Inbox");
     await expect(second.conversation("echo.hermes.eth")).toContainText("Under the old seed");
     expect(await identitiesOf(second)).toEqual(after);
     // A request that is on its way when the transaction is mined has a retired key.
-    first.problems = first.problems.filter((problem) => !problem.includes("401"));
+    first.allowErrors(/401/);
   });
 }
 
 test("a name that the wallet signs for rotates its key, and keeps its address", { tag: "@journey" }, async ({
-  visit,
+  openBrowser,
   hermes,
 }) => {
   const wallet = new TestWallet(hermes);
-  const first = await (await visit({ wallet })).arrive("signs.eth", { walletSigns: true });
-  await first.say("Under the first key");
+  const first = await (await openBrowser({ wallet })).onboard("signs.eth", { walletSigns: true });
+  await first.sendMessage("Under the first key");
   await expect(first.messages).toHaveCount(2);
   await rotate(first, "signs.eth");
   expect(await identitiesOf(first)).toMatchObject([
     { address: wallet.address, keyVersion: 1, formerKeys: [{}] },
   ]);
 
-  const second = await visit({ wallet });
+  const second = await openBrowser({ wallet });
   await second.unlock();
   await second.button("Use signs.eth").click();
   await expect(second.messages).toHaveCount(2);

@@ -1,11 +1,9 @@
 import { execFileSync } from "node:child_process";
 import { existsSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
-import { collect, hostAgent, message, noteOf, replyOf, stateOf } from "./fixtures/a2a";
-import { contentsOf, PACKAGE } from "./fixtures/console";
+import { collect, createA2aAgent, message, noteOf, replyOf, stateOf } from "./fixtures/a2a";
+import { Hermes } from "./fixtures/sdk";
 import { expect, test } from "./fixtures/test";
-
-const { Hermes } = await import(join(PACKAGE, "dist/sdk.js"));
+import { readAllFiles } from "./fixtures/workspace";
 
 const run = (workspace, { key }, script, flags = [], env = {}) =>
   workspace.spawn(["run", "--key", key, ...flags, "--", "sh", "-c", script], { env });
@@ -17,9 +15,9 @@ const isRunning = (pid) =>
 
 test("the program gets the prompt, the Anima, the files and only the chosen environment", async ({
   workspace,
-  host,
+  newA2aAgent,
 }) => {
-  const agent = await host("program.eth");
+  const agent = await newA2aAgent("program.eth");
   await (await Hermes.open(agent.key)).setAnima("Be brief.");
   writeFileSync(
     workspace.path("agent.cjs"),
@@ -51,9 +49,9 @@ test("the program gets the prompt, the Anima, the files and only the chosen envi
 
 test("standard error goes to the owner alone, and output that is not text fails its turn", async ({
   workspace,
-  host,
+  newA2aAgent,
 }) => {
-  const agent = await host("stderr.eth");
+  const agent = await newA2aAgent("stderr.eth");
   const script = `echo "DEBUG /srv/secret.py" >&2; case "$(tail -n 1)" in crash) echo Traceback >&2; exit 1;; *) printf '\\377PDF';; esac`;
   const runner = run(workspace, agent, script);
   const events = await collect(agent.local.stream("SendStreamingMessage", { message: message("crash") }));
@@ -70,8 +68,8 @@ test("standard error goes to the owner alone, and output that is not text fails 
   expect([code, stderr]).toEqual([1, expect.stringContaining("is not UTF-8 text")]);
 });
 
-test("work that is cut short is failed, with its partial output", async ({ workspace, host }) => {
-  const agent = await host("cutshort.eth");
+test("work that is cut short is failed, with its partial output", async ({ workspace, newA2aAgent }) => {
+  const agent = await newA2aAgent("cutshort.eth");
   const script =
     'printf "So far "; case "$(tail -n 1)" in exit) echo "No disk" >&2; exit 3;; flood) yes;; *) sleep 60;; esac';
   run(workspace, agent, script, ["--timeout", "5"]);
@@ -85,9 +83,9 @@ test("work that is cut short is failed, with its partial output", async ({ works
 
 test("output that comes after the program's exit is waited for, and a note is a whole line", async ({
   workspace,
-  host,
+  newA2aAgent,
 }) => {
-  const agent = await host("straggler.eth");
+  const agent = await newA2aAgent("straggler.eth");
   const note = 'printf "password: hun" >&2; sleep 0.3; echo ter2 >&2';
   run(workspace, agent, `${note}; (for n in 1 2 3 4 5 6 7 8 9; do printf $n; sleep 0.2; done) &`, [
     "--stderr-progress",
@@ -102,9 +100,9 @@ test("output that comes after the program's exit is waited for, and a note is a 
 
 test("a cancel, and the runner's own exit, end a stubborn program and its grandchildren", async ({
   workspace,
-  host,
+  newA2aAgent,
 }) => {
-  const agent = await host("stubborn.eth");
+  const agent = await newA2aAgent("stubborn.eth");
   const runner = run(workspace, agent, 'trap "" TERM; (sleep 600 & echo "$$ $! "; wait) & wait');
   async function begin() {
     const { id } = await agent.local.submit("Go");
@@ -128,11 +126,11 @@ test("a cancel, and the runner's own exit, end a stubborn program and its grandc
   ]);
 });
 
-test("a result outlasts both a console that is down and a runner that is restarted", async ({
+test("a result survives both a console that is down and a runner that is restarted", async ({
   workspace,
 }) => {
   const first = await workspace.startConsole();
-  const agent = await hostAgent(workspace, first, "patient.eth");
+  const agent = await createA2aAgent(workspace, first, "patient.eth");
   const runner = run(workspace, agent, "touch began; until [ -e go ]; do sleep 0.1; done; printf Kept");
   const { id } = await agent.local.submit("Go");
   await expect.poll(() => existsSync(workspace.path("began"))).toBe(true);
@@ -142,7 +140,7 @@ test("a result outlasts both a console that is down and a runner that is restart
   await expect.poll(() => runner.output.stderr).toContain(`Task ${id}: replied.`);
   runner.child.kill();
   expect((await runner.ended).stderr).toContain("Some results are not delivered yet");
-  expect(contentsOf(`${agent.key}.runner`)).not.toContain("Kept");
+  expect(readAllFiles(`${agent.key}.runner`)).not.toContain("Kept");
 
   await workspace.startConsole({ port: first.port });
   run(workspace, agent, "printf Again");
@@ -150,8 +148,8 @@ test("a result outlasts both a console that is down and a runner that is restart
   expect(replyOf(await agent.local.get(id))).toBe("Kept");
 });
 
-test("a runner that cannot start says why in one line", async ({ workspace, host }) => {
-  const { key } = await host("nostart.eth");
+test("a runner that cannot start says why in one line", async ({ workspace, newA2aAgent }) => {
+  const { key } = await newA2aAgent("nostart.eth");
   const cases = [
     [[], "Name the program to run"],
     [["python3", "-u", "agent.py"], "A program and its options go after --"],

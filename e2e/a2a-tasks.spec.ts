@@ -2,40 +2,39 @@ import { existsSync, readFileSync } from "node:fs";
 import {
   Caller,
   collect,
-  hostAgent,
+  createA2aAgent,
   message,
   noteOf,
   replyOf,
+  startWebhookReceiver,
   stateOf,
   streamedText,
-  webhookReceiver,
 } from "./fixtures/a2a";
 import { expect, test } from "./fixtures/test";
 
-const until = (caller, id, state) => expect.poll(async () => stateOf(await caller.get(id))).toBe(state);
+const waitForState = (caller, id, state) =>
+  expect.poll(async () => stateOf(await caller.get(id))).toBe(state);
 
-test.describe("with a window of 1 second and a deadline of 2", () => {
+test.describe("with a reply window of 1 second and a deadline of 2", () => {
   const env = { A2A_REPLY_WINDOW: "1", A2A_TASK_DEADLINE: "2" };
 
-  test("T1, T2: a live worker outlasts both, and a later get has its result", async ({ workspace }) => {
+  test("a live worker may run past both, and a later get has its result", async ({ workspace }) => {
     const { url } = await workspace.startConsole({ env });
     const slow = new Caller(`${url}/api/a2a/slow.hermes.eth`);
     const task = await slow.ask("3");
     expect(stateOf(task)).toBe("working");
     expect(noteOf(task)).toContain(`GetTask (tasks/get) and the id ${task.id}`);
-    await until(slow, task.id, "completed");
+    await waitForState(slow, task.id, "completed");
     expect(replyOf(await slow.get(task.id))).toBe("done");
   });
 
-  test("a silent worker fails its task, and what it sends later is served all the same", async ({
-    workspace,
-  }) => {
-    const agent = await hostAgent(workspace, await workspace.startConsole({ env }), "silent.eth");
-    const { url, posts } = await webhookReceiver();
+  test("a silent worker fails its task, and what it sends later is still served", async ({ workspace }) => {
+    const agent = await createA2aAgent(workspace, await workspace.startConsole({ env }), "silent.eth");
+    const { url, posts } = await startWebhookReceiver();
     const { id } = await agent.local.submit("Think", {}, { taskPushNotificationConfig: { url } });
-    const turn = await agent.take();
+    const turn = await agent.claimTurn();
     await turn.write("Half ");
-    await until(agent.local, id, "failed");
+    await waitForState(agent.local, id, "failed");
     expect(noteOf(await agent.local.get(id))).toBe("The worker gave no sign of life for 2 seconds.");
 
     await turn.finish("and the rest");
@@ -49,10 +48,10 @@ test.describe("with a window of 1 second and a deadline of 2", () => {
   });
 });
 
-test("T3: the reply is all that was streamed, for send, stream and get", async ({ host }) => {
-  const agent = await host("t3.eth");
+test("the reply is all that was streamed, for send, stream and get", async ({ newA2aAgent }) => {
+  const agent = await newA2aAgent("streamed.eth");
   async function work() {
-    const turn = await agent.take();
+    const turn = await agent.claimTurn();
     await turn.write("ab");
     await turn.write("cd");
     await turn.finish("");
@@ -69,10 +68,10 @@ test("T3: the reply is all that was streamed, for send, stream and get", async (
   ]);
 });
 
-test("T4: a progress note is a status, and no part of the result", async ({ host }) => {
-  const agent = await host("t4.eth");
+test("a progress note is a status, and no part of the result", async ({ newA2aAgent }) => {
+  const agent = await newA2aAgent("progress.eth");
   const { id } = await agent.local.submit("3 + 4");
-  const turn = await agent.take();
+  const turn = await agent.claimTurn();
   await turn.report({ type: "progress", text: "loading" });
   expect(noteOf(await agent.local.get(id))).toBe("loading");
   await turn.finish("7");
@@ -81,10 +80,10 @@ test("T4: a progress note is a status, and no part of the result", async ({ host
   expect(JSON.stringify(task)).not.toContain("loading");
 });
 
-test("T5: a subscriber that returns has all that it missed, and then the rest live", async ({ host }) => {
-  const agent = await host("t5.eth");
+test("a subscriber that returns has all that it missed, and then the rest live", async ({ newA2aAgent }) => {
+  const agent = await newA2aAgent("resubscribed.eth");
   const { id } = await agent.local.submit("Count");
-  const turn = await agent.take();
+  const turn = await agent.claimTurn();
   const first = agent.local.stream("SubscribeToTask", { id });
   await first.next();
   for (const chunk of ["1 ", "2 "]) {
@@ -101,8 +100,8 @@ test("T5: a subscriber that returns has all that it missed, and then the rest li
   expect([streamedText(rest), stateOf(rest.at(-1).statusUpdate)]).toEqual(["5", "completed"]);
 });
 
-test("T6: three turns on one task are six messages, in order", async ({ host }) => {
-  const agent = await host("t6.eth", { turnsPerContext: 3 });
+test("three turns on one task are six messages, in order", async ({ newA2aAgent }) => {
+  const agent = await newA2aAgent("multi-turn.eth", { turnsPerContext: 3 });
   let task = {};
   for (const [said, reply] of [
     ["a", "[INPUT_REQUIRED] b"],
@@ -110,7 +109,7 @@ test("T6: three turns on one task are six messages, in order", async ({ host }) 
     ["e", "f"],
   ]) {
     const asked = agent.local.ask(said, { taskId: task.id });
-    await (await agent.take()).finish(reply);
+    await (await agent.claimTurn()).finish(reply);
     task = await asked;
     expect(stateOf(task)).toBe(reply === "f" ? "completed" : "input_required");
   }
@@ -125,39 +124,41 @@ test("T6: three turns on one task are six messages, in order", async ({ host }) 
   await expect(agent.local.ask("g", { contextId: task.contextId })).rejects.toThrow("limit of 3 messages");
 });
 
-test("T7: a second cancel gives the same task, and a completed task cannot be cancelled", async ({
-  host,
+test("a second cancel gives the same task, and a completed task cannot be cancelled", async ({
+  newA2aAgent,
 }) => {
-  const agent = await host("t7.eth");
+  const agent = await newA2aAgent("canceled.eth");
   const waiting = agent.local.ask("Long job");
-  const deaf = await agent.take();
-  const cancelled = await agent.local.result("CancelTask", { id: deaf.taskId });
+  const stubbornTurn = await agent.claimTurn();
+  const cancelled = await agent.local.result("CancelTask", { id: stubbornTurn.taskId });
   expect(stateOf(cancelled)).toBe("canceled");
   expect(await waiting).toEqual(cancelled);
-  expect(await deaf.write("Still here ")).toBe("stop");
-  await deaf.finish("and done");
-  expect(await agent.local.result("CancelTask", { id: deaf.taskId })).toEqual(cancelled);
+  expect(await stubbornTurn.write("Still here ")).toBe("stop");
+  await stubbornTurn.finish("and done");
+  expect(await agent.local.result("CancelTask", { id: stubbornTurn.taskId })).toEqual(cancelled);
 
   const { id } = await agent.local.submit("Short job");
-  await (await agent.take()).finish("Done");
+  await (await agent.claimTurn()).finish("Done");
   expect((await agent.local.rpc("CancelTask", { id })).error.code).toBe(-32002);
 });
 
-test("T8: a retried message is one task, and another caller's with that id is its own", async ({ host }) => {
-  const agent = await host("t8.eth");
-  const [ours, theirs] = [await agent.caller("ours"), await agent.caller("theirs")];
+test("a retried message is one task, and another caller's with that id is its own", async ({
+  newA2aAgent,
+}) => {
+  const agent = await newA2aAgent("deduplicated.eth");
+  const [alice, bob] = [await agent.createCaller("alice"), await agent.createCaller("bob")];
   const send = async (caller, text = "Pay once") => (await caller.submit(text, { messageId: "m-1" })).id;
-  const ids = await Promise.all([send(ours), send(ours), send(ours)]);
-  expect(new Set([...ids, await send(ours)]).size).toBe(1);
-  expect(new Set([ids[0], await send(theirs), await send(ours, "Other words")]).size).toBe(3);
+  const ids = await Promise.all([send(alice), send(alice), send(alice)]);
+  expect(new Set([...ids, await send(alice)]).size).toBe(1);
+  expect(new Set([ids[0], await send(bob), await send(alice, "Other words")]).size).toBe(3);
   await agent.configure({ deduplicate: false });
-  expect(await send(ours)).not.toBe(ids[0]);
+  expect(await send(alice)).not.toBe(ids[0]);
 });
 
-test("T9: one caller finds nothing of another's task or context", async ({ host }) => {
-  const agent = await host("t9.eth");
-  const [ours, theirs] = [await agent.caller("ours"), await agent.caller("theirs")];
-  const { id, contextId } = await ours.submit("Private");
+test("one caller finds nothing of another's task or context", async ({ newA2aAgent }) => {
+  const agent = await newA2aAgent("isolated.eth");
+  const [alice, bob] = [await agent.createCaller("alice"), await agent.createCaller("bob")];
+  const { id, contextId } = await alice.submit("Private");
   const calls = [
     ...["GetTask", "CancelTask", "SubscribeToTask", "tasks/get", "tasks/cancel"].map((method) => [
       method,
@@ -169,21 +170,20 @@ test("T9: one caller finds nothing of another's task or context", async ({ host 
     ["SendMessage", { message: message("Mine now", { contextId }) }],
   ];
   for (const [method, params] of calls)
-    expect((await theirs.rpc(method, params)).error?.code, method).toBe(-32001);
-  for (const params of [{}, { contextId }])
-    expect((await theirs.result("ListTasks", params)).tasks).toEqual([]);
+    expect((await bob.rpc(method, params)).error?.code, method).toBe(-32001);
+  for (const params of [{}, { contextId }]) expect((await bob.result("ListTasks", params)).tasks).toEqual([]);
 
   // Two callers who choose the same name have a context each, for the worker too.
-  await ours.result("CancelTask", { id });
-  for (const caller of [ours, theirs]) await caller.submit("Hello", { contextId: "default" });
-  expect((await agent.take()).contextId).not.toBe((await agent.take()).contextId);
+  await alice.result("CancelTask", { id });
+  for (const caller of [alice, bob]) await caller.submit("Hello", { contextId: "default" });
+  expect((await agent.claimTurn()).contextId).not.toBe((await agent.claimTurn()).contextId);
 });
 
-test("a caller that hangs up detaches, and its task goes on", async ({ host }) => {
-  const agent = await host("hangup.eth");
+test("a caller that hangs up detaches, and its task goes on", async ({ newA2aAgent }) => {
+  const agent = await newA2aAgent("hangup.eth");
   const leaving = new AbortController();
   const call = agent.local.call("SendMessage", { message: message("Bye") }, { signal: leaving.signal });
-  const turn = await agent.take();
+  const turn = await agent.claimTurn();
   leaving.abort();
   await expect(call).rejects.toThrow();
   await expect
@@ -193,21 +193,21 @@ test("a caller that hangs up detaches, and its task goes on", async ({ host }) =
   expect(replyOf(await agent.local.get(turn.taskId))).toBe("Kept");
 });
 
-test("a token's window wins over the agent's", async ({ host }) => {
-  const agent = await host("window.eth", { replyWindow: 3600 });
-  expect(stateOf(await (await agent.caller("hurried", 0.1)).ask("Quick"))).toBe("working");
+test("a token's reply window overrides the agent's", async ({ newA2aAgent }) => {
+  const agent = await newA2aAgent("window.eth", { replyWindow: 3600 });
+  expect(stateOf(await (await agent.createCaller("hurried", 0.1)).ask("Quick"))).toBe("working");
 });
 
-test("a webhook is tried again until it is taken", async ({ host }) => {
-  const agent = await host("push.eth");
-  const { url, posts } = await webhookReceiver([503]);
+test("a webhook is retried until it is accepted", async ({ newA2aAgent }) => {
+  const agent = await newA2aAgent("push.eth");
+  const { url, posts } = await startWebhookReceiver([503]);
   const authentication = { scheme: "Bearer", credentials: "hook-secret" };
   const { id } = await agent.local.submit(
     "Tell me",
     {},
     { taskPushNotificationConfig: { url, token: "mine", authentication } },
   );
-  await (await agent.take()).finish("Here");
+  await (await agent.claimTurn()).finish("Here");
   await expect.poll(() => posts.map(({ status }) => status)).toEqual([503, 200]);
   expect(posts[1].body.task).toEqual(await agent.local.get(id));
   expect(posts[1].headers).toMatchObject({
@@ -219,7 +219,7 @@ test("a webhook is tried again until it is taken", async ({ host }) => {
 test("after kill -9 under load, every acknowledged task is there, and ends once", async ({ workspace }) => {
   const env = { A2A_RATE_LIMIT: "1000000" };
   const first = await workspace.startConsole({ env });
-  const agent = await hostAgent(workspace, first, "loaded.eth");
+  const agent = await createA2aAgent(workspace, first, "loaded.eth");
   // It outlives the console, and notes each task that it runs.
   const program = 'echo "$HERMES_TASK_ID" >> runs; tail -n 1';
   workspace.spawn(["run", "--key", agent.key, "--concurrency", "8", "--", "sh", "-c", program]);

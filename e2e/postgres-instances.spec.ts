@@ -1,4 +1,4 @@
-// biome-ignore-all lint/correctness/noEmptyPattern: Playwright reads a fixture's needs from this pattern
+// biome-ignore-all lint/correctness/noEmptyPattern: Playwright reads a fixture's dependencies from this pattern
 
 import { readFileSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
@@ -8,13 +8,13 @@ import { findPostgres, startPostgres } from "@/scripts/postgres.js";
 import {
   Caller,
   collect,
-  hostAgent,
+  createA2aAgent,
   message,
   noteOf,
   replyOf,
+  startWebhookReceiver,
   stateOf,
   streamedText,
-  webhookReceiver,
 } from "./fixtures/a2a";
 import { test as base, expect } from "./fixtures/test";
 
@@ -37,7 +37,7 @@ const test = base.extend({
     ),
 });
 
-const at = ({ url }, { name }, token?) => new Caller(`${url}/api/a2a/${name}`, token);
+const callerAt = ({ url }, { name }, token?) => new Caller(`${url}/api/a2a/${name}`, token);
 
 async function query({ url }, text) {
   const client = new pg.Client(url);
@@ -53,7 +53,7 @@ test("2,000 tasks each end once, while an instance is killed and the database cr
   test.setTimeout(420_000);
   const env = { A2A_RATE_LIMIT: "1000000" };
   const instances = await Promise.all([instance(env), instance(env)]);
-  const agent = await hostAgent(workspace, instances[0], "sturdy.eth");
+  const agent = await createA2aAgent(workspace, instances[0], "sturdy.eth");
   const work = `read -r -d '' prompt; echo "$HERMES_TASK_ID" >> ${workspace.path("ran")}; printf %s "\${prompt##*job-}"`;
   for (const [index, { url }] of instances.entries())
     await workspace.startRunner(agent, [
@@ -71,11 +71,11 @@ test("2,000 tasks each end once, while an instance is killed and the database cr
     ]);
 
   const acknowledged = new Map();
-  /** As a client behind a load balancer would: it sends the same message again, to either, until one takes it. */
+  /** Retries the same message on each instance in turn, as a client behind a load balancer would. */
   async function submit(n) {
     const params = { message: message(`job-${n}`), configuration: { returnImmediately: true } };
     for (let turn = n; ; turn++) {
-      const answer = await at(instances[turn % 2], agent)
+      const answer = await callerAt(instances[turn % 2], agent)
         .result("SendMessage", params)
         .catch(() => sleep(100));
       if (answer) return acknowledged.set(answer.task.id, `${n}`);
@@ -100,7 +100,7 @@ test("2,000 tasks each end once, while an instance is killed and the database cr
   expect(ends.map(({ task_id }) => task_id).sort()).toEqual(ids);
   expect(readFileSync(workspace.path("ran"), "utf8").trim().split("\n").sort()).toEqual(ids);
   await pLimit(16).map(acknowledged, async ([id, n]) =>
-    expect(replyOf(await at(instances[n % 2], agent).get(id))).toBe(n),
+    expect(replyOf(await callerAt(instances[n % 2], agent).get(id))).toBe(n),
   );
   expect(await query(postgres, "select state, count from task_counts where count != 0")).toEqual(
     await states(),
@@ -115,14 +115,14 @@ test("streams, cancels, webhooks, sessions and rate limits hold across instances
 }) => {
   const env = { A2A_RATE_LIMIT: "6" };
   const [first, second] = await Promise.all([instance(env), instance(env)]);
-  const agent = await hostAgent(workspace, first, "shared.eth");
-  const hook = await webhookReceiver();
+  const agent = await createA2aAgent(workspace, first, "shared.eth");
+  const hook = await startWebhookReceiver();
 
   const configuration = { taskPushNotificationConfig: { url: hook.url } };
   const streaming = collect(
-    at(second, agent).stream("SendStreamingMessage", { message: message("Go"), configuration }),
+    callerAt(second, agent).stream("SendStreamingMessage", { message: message("Go"), configuration }),
   );
-  const turn = await agent.take();
+  const turn = await agent.claimTurn();
   await turn.write("Before, ");
   await postgres.crash();
   await postgres.start();
@@ -131,19 +131,19 @@ test("streams, cancels, webhooks, sessions and rate limits hold across instances
   const endings = () => hook.posts.filter(({ body }) => stateOf(body.task) === "completed");
   await expect.poll(endings, { timeout: 60_000 }).not.toHaveLength(0);
 
-  const { id } = await at(first, agent).submit("Never mind");
-  const doomed = await agent.take();
-  await at(second, agent).result("CancelTask", { id });
-  expect(await doomed.write("Too late")).toBe("stop");
+  const { id } = await callerAt(first, agent).submit("Never mind");
+  const canceledTurn = await agent.claimTurn();
+  await callerAt(second, agent).result("CancelTask", { id });
+  expect(await canceledTurn.write("Too late")).toBe("stop");
 
-  // The session was made on the first.
+  // This session was created on the first instance.
   const { url } = await agent.api(`${second.url}/api/agents/${agent.name}/endpoint`);
   expect(url).toContain(second.url);
-  const { token } = await agent.caller("busy");
+  const { token } = await agent.createCaller("busy");
   const statuses = [];
   for (let n = 0; n < 8; n++) {
     const params = { message: message("Again"), configuration: { returnImmediately: true } };
-    statuses.push((await at([first, second][n % 2], agent, token).call("SendMessage", params)).status);
+    statuses.push((await callerAt([first, second][n % 2], agent, token).call("SendMessage", params)).status);
   }
   expect(statuses).toEqual([200, 200, 200, 200, 200, 200, 429, 429]);
   await expect(instance({ HERMES_SECRET: "00".repeat(32) })).rejects.toThrow("the same HERMES_SECRET");
@@ -154,15 +154,15 @@ test("an instance that is stopped gives a waiting caller its task, which the oth
   workspace,
 }) => {
   const [first, second] = await Promise.all([instance(), instance()]);
-  const agent = await hostAgent(workspace, first, "handover.eth");
-  const asking = at(second, agent).ask("Take your time");
-  const turn = await agent.take();
+  const agent = await createA2aAgent(workspace, first, "handover.eth");
+  const asking = callerAt(second, agent).ask("Take your time");
+  const turn = await agent.claimTurn();
   second.child.kill();
   const task = await asking;
   expect([stateOf(task), noteOf(task)]).toEqual(["working", expect.stringContaining(task.id)]);
   expect((await second.ended).code).toBe(0);
   await turn.finish("Done");
-  expect(replyOf(await at(first, agent).get(task.id))).toBe("Done");
+  expect(replyOf(await callerAt(first, agent).get(task.id))).toBe("Done");
 });
 
 test("a data folder is copied into PostgreSQL, and a backup of that restores to SQLite", async ({
@@ -172,23 +172,23 @@ test("a data folder is copied into PostgreSQL, and a backup of that restores to 
   const env = { DATABASE_URL: postgres.url };
   const stop = ({ child, ended }) => child.kill() && ended;
   const first = await workspace.startConsole();
-  const agent = await workspace.agent("mover.eth", first);
-  const token = await workspace.ok(["token", "create", "--key", agent.key, "desk"]);
-  const { id } = await at(first, agent, token).submit("Keep me");
+  const agent = await workspace.createAgent("mover.eth", first);
+  const token = await workspace.runOk(["token", "create", "--key", agent.key, "desk"]);
+  const { id } = await callerAt(first, agent, token).submit("Keep me");
   await agent.send(agent.name, "Me too");
   const copy = ["database", "copy", "--data", "data"];
-  await expect(workspace.ok(copy, { env })).rejects.toThrow("Another console is using");
+  await expect(workspace.runOk(copy, { env })).rejects.toThrow("Another console is using");
   await stop(first);
-  expect(await workspace.ok(copy, { env })).toMatch(/^Copied \d+ rows/);
-  await expect(workspace.ok(copy, { env })).rejects.toThrow("already has");
+  expect(await workspace.runOk(copy, { env })).toMatch(/^Copied \d+ rows/);
+  await expect(workspace.runOk(copy, { env })).rejects.toThrow("already has");
 
   const second = await workspace.startConsole({ port: first.port, env });
-  const later = await at(second, agent, token).submit("Made on PostgreSQL");
-  await workspace.ok(["backup", "saved", "--data", "data"], { env });
+  const later = await callerAt(second, agent, token).submit("Made on PostgreSQL");
+  await workspace.runOk(["backup", "saved", "--data", "data"], { env });
   await stop(second);
-  await workspace.ok(["restore", "saved", "--data", "restored"]);
+  await workspace.runOk(["restore", "saved", "--data", "restored"]);
   const third = await workspace.startConsole({ port: first.port, data: "restored" });
   for (const each of [id, later.id])
-    expect(stateOf(await at(third, agent, token).get(each))).toBe("submitted");
+    expect(stateOf(await callerAt(third, agent, token).get(each))).toBe("submitted");
   expect(await agent.inbox()).toMatchObject([{ text: "Me too" }]);
 });

@@ -3,13 +3,11 @@ import { rmSync } from "node:fs";
 import { join } from "node:path";
 import { encodeFunctionData, namehash, parseAbi } from "viem";
 import { openAgentClient } from "@/lib/cli/open-agent";
-import { Caller, hostAgent, message, replyOf } from "./fixtures/a2a";
-import { PACKAGE } from "./fixtures/console";
+import { Caller, createA2aAgent, message, replyOf } from "./fixtures/a2a";
+import { Hermes } from "./fixtures/sdk";
 import { expect, test } from "./fixtures/test";
 
-const { Hermes } = await import(join(PACKAGE, "dist/sdk.js"));
-
-/** The processes that have not ended. A zombie has: it only waits for its parent to notice. */
+/** Lists the running processes. Zombies are left out, because they have already exited. */
 function processes() {
   return execFileSync("ps", ["-axo", "pid=,ppid=,stat=,args="], { encoding: "utf8" })
     .trim()
@@ -27,12 +25,15 @@ const childrenOf = ({ child }) => processes().filter(({ parent }) => parent === 
 const survivors = (known) => processes().filter(({ pid }) => known.some((other) => other.pid === pid));
 const anvilOf = (hermes) => childrenOf(hermes).find(({ command }) => command.includes("anvil"));
 
-test("after kill -9 under load, a restart has all that was acknowledged", async ({ workspace, visit }) => {
+test("after kill -9 under load, a restart has all that was acknowledged", async ({
+  workspace,
+  openBrowser,
+}) => {
   const first = await workspace.startConsole();
-  const { key, name, inbox } = await workspace.agent("survivor.eth", first);
-  const person = await (await visit({ at: first })).arrive("watcher.eth");
-  await person.say("Before the crash");
-  await expect(person.messages).toHaveCount(2);
+  const { key, name, inbox } = await workspace.createAgent("survivor.eth", first);
+  const user = await (await openBrowser({ at: first })).onboard("watcher.eth");
+  await user.sendMessage("Before the crash");
+  await expect(user.messages).toHaveCount(2);
 
   const agent = await Hermes.open(key);
   const acknowledged = [];
@@ -45,16 +46,16 @@ test("after kill -9 under load, a restart has all that was acknowledged", async 
   first.child.kill("SIGKILL");
   spawnSync("kill", ["-9", `${anvil.pid}`]);
   await Promise.all([load, first.ended]);
-  await expect(person.page.getByText("Offline", { exact: true })).toBeVisible();
+  await expect(user.page.getByText("Offline", { exact: true })).toBeVisible();
 
   const second = await workspace.startConsole({ port: first.port });
   expect(second.descriptor).toEqual(first.descriptor);
   expect((await inbox()).map(({ rootHash }) => rootHash)).toEqual(expect.arrayContaining(acknowledged));
-  await expect(person.page.getByText("Live", { exact: true })).toBeVisible();
-  await person.say("After the crash");
-  await expect(person.message("After the crash", "echo.hermes.eth")).toBeVisible();
-  await expect(person.messages).toHaveCount(4);
-  person.problems = person.problems.filter((problem) => !problem.startsWith("Failed to load resource"));
+  await expect(user.page.getByText("Live", { exact: true })).toBeVisible();
+  await user.sendMessage("After the crash");
+  await expect(user.message("After the crash", "echo.hermes.eth")).toBeVisible();
+  await expect(user.messages).toHaveCount(4);
+  user.allowErrors(/Failed to load resource/);
 });
 
 test("Ctrl-C leaves no process behind", async ({ workspace }) => {
@@ -74,23 +75,23 @@ test("anvil does not outlive a console that is killed outright", async ({ worksp
   await expect.poll(() => survivors(children)).toEqual([]);
 });
 
-test("with the chain frozen, health gives 503 and tasks work, until the name's new owner shows", async ({
+test("with the chain frozen, health gives 503 and tasks work, and a change of owner is noticed afterwards", async ({
   workspace,
 }) => {
   const hermes = await workspace.startConsole();
-  const agent = await hostAgent(workspace, hermes, "frozen.eth");
-  const session = await agent.caller("desk");
+  const agent = await createA2aAgent(workspace, hermes, "frozen.eth");
+  const caller = await agent.createCaller("desk");
   const health = async () => (await fetch(`${hermes.url}/api/health`)).status;
   const { pid } = anvilOf(hermes);
   process.kill(pid, "SIGSTOP");
   await expect.poll(health).toBe(503);
-  const asking = session.ask("Still there?");
-  await (await agent.take()).finish("Yes");
+  const asking = caller.ask("Still there?");
+  await (await agent.claimTurn()).finish("Yes");
   const { id } = await asking;
-  expect(replyOf(await session.get(id))).toBe("Yes");
+  expect(replyOf(await caller.get(id))).toBe("Yes");
   expect((await agent.api("/api/tasks?agent=frozen.eth")).rows).toMatchObject([{ id, state: "completed" }]);
-  await workspace.ok(["a2a", "list", "--key", agent.key]);
-  await expect(agent.caller("another")).rejects.toThrow("chain does not answer");
+  await workspace.runOk(["a2a", "list", "--key", agent.key]);
+  await expect(agent.createCaller("another")).rejects.toThrow("chain does not answer");
 
   process.kill(pid, "SIGCONT");
   await expect.poll(health).toBe(200);
@@ -98,7 +99,7 @@ test("with the chain frozen, health gives 503 and tasks work, until the name's n
   const abi = parseAbi(["function setOwner(bytes32, address)"]);
   const data = encodeFunctionData({ abi, args: [namehash(agent.name), `0x${"11".repeat(20)}`] });
   await signer.send({ to: network.config.contracts.ensRegistry, data });
-  await expect.poll(async () => (await session.call("GetTask", { id })).status).toBe(404);
+  await expect.poll(async () => (await caller.call("GetTask", { id })).status).toBe(404);
 });
 
 test("with no room to write, writes get 503 and reads work, until there is room again", async ({
@@ -106,7 +107,7 @@ test("with no room to write, writes get 503 and reads work, until there is room 
 }) => {
   test.skip(process.platform !== "linux", "It needs prlimit.");
   const hermes = await workspace.startConsole();
-  const agent = await hostAgent(workspace, hermes, "full.eth");
+  const agent = await createA2aAgent(workspace, hermes, "full.eth");
   const { id } = await agent.local.submit("Before");
   const limitFileSize = (bytes) =>
     execFileSync("prlimit", [`--pid=${hermes.child.pid}`, `--fsize=${bytes}:`]);
@@ -118,9 +119,9 @@ test("with no room to write, writes get 503 and reads work, until there is room 
   await expect.poll(health).toBe(503);
   const refused = await send();
   expect([refused.status, await refused.text()]).toEqual([503, expect.stringContaining("disk may be full")]);
-  await expect(agent.caller("desk")).rejects.toThrow("disk may be full");
+  await expect(agent.createCaller("desk")).rejects.toThrow("disk may be full");
   expect((await agent.local.get(id)).id).toBe(id);
-  await workspace.ok(["a2a", "list", "--key", agent.key]);
+  await workspace.runOk(["a2a", "list", "--key", agent.key]);
 
   limitFileSize("unlimited");
   await expect.poll(health).toBe(200);
@@ -136,7 +137,7 @@ test("with no room to write, writes get 503 and reads work, until there is room 
 test("two consoles run at once, each on a network of its own", async ({ workspace, hermes }) => {
   const other = await workspace.startConsole();
   expect(other.descriptor.networkId).not.toBe(hermes.descriptor.networkId);
-  const { key } = await workspace.agent("elsewhere.eth", other);
+  const { key } = await workspace.createAgent("elsewhere.eth", other);
   const { stderr } = await workspace.run([
     "send",
     "--key",
@@ -163,11 +164,11 @@ test("a backup of a running console restores, and a reader that was ahead of it 
   workspace,
 }) => {
   const first = await workspace.startConsole();
-  const { key, name, send, inbox } = await workspace.agent("keeper.eth", first);
+  const { key, name, send, inbox } = await workspace.createAgent("keeper.eth", first);
   await send(name, "Saved");
-  await workspace.ok(["backup", "saved", "--data", "data"]);
-  await expect(workspace.ok(["backup", "saved", "--data", "data"])).rejects.toThrow("never overwritten");
-  // Enough blocks that the reader takes these for final.
+  await workspace.runOk(["backup", "saved", "--data", "data"]);
+  await expect(workspace.runOk(["backup", "saved", "--data", "data"])).rejects.toThrow("never overwritten");
+  // Mine enough blocks that the reader treats the second message as final.
   const { signer } = (await openAgentClient({ key })).agent;
   await send(name, "Lost");
   for (let block = 0; block < 140; block++) await signer.send({ to: signer.address });
@@ -175,8 +176,8 @@ test("a backup of a running console restores, and a reader that was ahead of it 
   first.child.kill();
   await first.ended;
 
-  await expect(workspace.ok(["restore", "saved", "--data", "data"])).rejects.toThrow("never overwritten");
-  await workspace.ok(["restore", "saved", "--data", "restored"]);
+  await expect(workspace.runOk(["restore", "saved", "--data", "data"])).rejects.toThrow("never overwritten");
+  await workspace.runOk(["restore", "saved", "--data", "restored"]);
   const second = await workspace.startConsole({ port: first.port, data: "restored" });
   expect(second.descriptor.networkId).toBe(first.descriptor.networkId);
   await send(name, "Since");

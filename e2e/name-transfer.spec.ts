@@ -4,14 +4,14 @@ import { namehash } from "viem/ens";
 import { openAgentClient } from "@/lib/cli/open-agent";
 import { newAgent, rotateAgent, send } from "@/lib/client/agents.fixture";
 import { createKeySigner } from "@/lib/network/rpc/signer";
-import { inspect } from "./fixtures/looks";
+import { checkScreen } from "./fixtures/screens";
 import { expect, test } from "./fixtures/test";
 
 test("a name's new owner is a request in the inbox, and once accepted is answered with no history", async ({
-  visit,
+  openBrowser,
   workspace,
 }) => {
-  const user = await (await visit()).arrive("trusting.eth");
+  const user = await (await openBrowser()).onboard("trusting.eth");
   const { page } = user;
   const bot = { name: "trusting.eth" };
   await page.goto(`/agents/${bot.name}?tab=keys`);
@@ -45,7 +45,7 @@ test("a name's new owner is a request in the inbox, and once accepted is answere
   await expect
     .poll(() => runner.output.stderr)
     .toContain(`--allow forsale.eth=${owner.address.toLowerCase()}`);
-  await inspect(user, "new-owner");
+  await checkScreen(user, "new-owner");
 
   await user.button("Accept").click();
   await expect(user.message("I recall 0")).toHaveCount(2);

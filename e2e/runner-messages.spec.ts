@@ -3,19 +3,18 @@ import { join } from "node:path";
 import { saying, scriptedPeer } from "@/lib/a2a/outbound/peer.fixture";
 import { startLoopbackServer } from "@/lib/loopback.fixture";
 import { noteOf, replyOf, stateOf } from "./fixtures/a2a";
-import { contentsOf, PACKAGE } from "./fixtures/console";
-import { inspect } from "./fixtures/looks";
+import { checkScreen } from "./fixtures/screens";
+import { Hermes } from "./fixtures/sdk";
 import { expect, test } from "./fixtures/test";
-
-const { Hermes } = await import(join(PACKAGE, "dist/sdk.js"));
+import { PACKAGE, readAllFiles } from "./fixtures/workspace";
 
 const shell = (script) => ["--", "sh", "-c", script];
 const textsOf = async (agent, ...flags) => (await agent.inbox(...flags)).map(({ text }) => text);
 
 test("the program behind an agent gets its edited Anima, and in a biome the Animus, with no restart", {
   tag: "@journey",
-}, async ({ visit, workspace }) => {
-  const owner = await (await visit()).arrive("director.eth");
+}, async ({ openBrowser, workspace }) => {
+  const owner = await (await openBrowser()).onboard("director.eth");
   const { page } = owner;
   const name = "aide.director.eth";
   await owner.createAgents("aide");
@@ -29,27 +28,27 @@ test("the program behind an agent gets its edited Anima, and in a biome the Anim
   await owner.field("Another agent or biome").fill(" Pal.ETH ");
   await owner.button("Accept").click();
   await expect(page.getByRole("list", { name: "Accepted" })).toContainText("pal.eth");
-  await inspect(owner, "runner");
+  await checkScreen(owner, "runner");
 
   for (const anima of ["Be brief.", "Be kind."]) {
     await page.goto(`/agents/${name}?tab=anima`);
-    await owner.publishText("Anima", anima);
+    await owner.publishInstructions("Anima", anima);
     await page.goto(`/inbox/director.eth/${name}`);
-    await owner.say(`What now? ${anima.length}`);
+    await owner.sendMessage(`What now? ${anima.length}`);
     await expect(owner.message(`Told: ${anima}`, name)).toBeVisible();
   }
 
   await owner.createBiome("office", { own: [name] });
-  await owner.tab("Animus");
-  await owner.publishText("Animus", "Share all.");
-  await owner.tab("Feed");
-  await owner.say(`@${name} and here?`);
+  await owner.selectTab("Animus");
+  await owner.publishInstructions("Animus", "Share all.");
+  await owner.selectTab("Feed");
+  await owner.sendMessage(`@${name} and here?`);
   await expect(owner.message(/Told: Be kind\..*Share all\./, name)).toBeVisible();
 });
 
 test("a stranger's message or biome never reaches the program", async ({ workspace, hermes }) => {
   const [bot, friend, stranger] = await Promise.all(
-    ["guarded", "known", "unknown"].map((label) => workspace.agent(`${label}.eth`, hermes)),
+    ["guarded", "known", "unknown"].map((label) => workspace.createAgent(`${label}.eth`, hermes)),
   );
   const runner = await workspace.startRunner(bot, [
     "--allow",
@@ -65,19 +64,19 @@ test("a stranger's message or biome never reaches the program", async ({ workspa
   await expect.poll(() => textsOf(friend)).toEqual(["Private hello"]);
   expect(readFileSync(workspace.path("heard"), "utf8")).toBe("Private hello");
   expect(runner.output.stderr).toContain("trap.unknown.eth is not accepted");
-  expect(runner.output.stderr + contentsOf(`${bot.key}.runner`) + contentsOf(hermes.data)).not.toContain(
+  expect(runner.output.stderr + readAllFiles(`${bot.key}.runner`) + readAllFiles(hermes.data)).not.toContain(
     "Private hello",
   );
 });
 
-test("killing the runner fails its turns visibly at both doors, and nothing runs twice", async ({
+test("killing the runner fails its turns visibly, for tasks and for sealed messages, and nothing runs twice", async ({
   workspace,
   hermes,
-  host,
+  newA2aAgent,
 }) => {
   const [agent, friend] = await Promise.all([
-    host("killed-runner.eth"),
-    workspace.agent("mourner.eth", hermes),
+    newA2aAgent("killed-runner.eth"),
+    workspace.createAgent("mourner.eth", hermes),
   ]);
   const flags = ["--allow", friend.name, ...shell('printf "So far "; sleep 1.5; echo $$ >> runs; sleep 600')];
   const runner = await workspace.startRunner(agent, flags);
@@ -102,10 +101,10 @@ test("killing the runner fails its turns visibly at both doors, and nothing runs
   expect(runs()).toHaveLength(2);
 });
 
-test("a sealed reply outlasts a console that is killed in the middle of its turn", async ({ workspace }) => {
+test("a sealed reply survives a console that is killed in the middle of its turn", async ({ workspace }) => {
   const first = await workspace.startConsole();
   const [bot, friend] = await Promise.all(
-    ["bot.eth", "friend.eth"].map((name) => workspace.agent(name, first)),
+    ["bot.eth", "friend.eth"].map((name) => workspace.createAgent(name, first)),
   );
   await workspace.startRunner(bot, [
     "--allow",
@@ -125,9 +124,12 @@ test("a sealed reply outlasts a console that is killed in the middle of its turn
 test("an A2A caller gets an answer from an agent that speaks only sealed messages", async ({
   workspace,
   hermes,
-  host,
+  newA2aAgent,
 }) => {
-  const [front, sealed] = await Promise.all([host("front.eth"), workspace.agent("onlydm.eth", hermes)]);
+  const [front, sealed] = await Promise.all([
+    newA2aAgent("front.eth"),
+    workspace.createAgent("onlydm.eth", hermes),
+  ]);
   await workspace.startRunner(front, ["--dm", sealed.name]);
   const asking = front.local.ask("Two and two?");
   await expect.poll(() => textsOf(sealed)).toEqual([expect.stringMatching(/outside agent.*Two and two\?$/s)]);
@@ -140,7 +142,7 @@ test("a sealed message gets an answer from an agent that speaks only A2A", async
   const answers = [saying("input-required", "Which city?"), saying("completed", "Sunny")];
   const peer = await scriptedPeer({ SendMessage: () => ({ task: answers.shift() }) }, { token: "sesame" });
   const [front, asker] = await Promise.all(
-    ["onlya2a.eth", "asker.eth"].map((name) => workspace.agent(name, hermes)),
+    ["onlya2a.eth", "asker.eth"].map((name) => workspace.createAgent(name, hermes)),
   );
   await workspace.startRunner(front, ["--a2a", peer.url, "--allow", asker.name], {
     A2A_PEER_TOKEN: "sesame",
@@ -152,8 +154,8 @@ test("a sealed message gets an answer from an agent that speaks only A2A", async
   expect(peer.calls("SendMessage").map(({ message }) => message.taskId)).toEqual([undefined, "theirs"]);
 });
 
-test("the example worker and a chat-completions server answer tasks", async ({ workspace, host }) => {
-  const [adder, model] = await Promise.all([host("adder.eth"), host("model.eth")]);
+test("the example worker and a chat-completions server answer tasks", async ({ workspace, newA2aAgent }) => {
+  const [adder, model] = await Promise.all([newA2aAgent("adder.eth"), newA2aAgent("model.eth")]);
   const server = await startLoopbackServer(({ json }) =>
     json
       ? { choices: [{ message: { content: `I am ${json.model}` }, finish_reason: "stop" }] }

@@ -11,26 +11,26 @@ async function scriptsOf({ page }) {
 const SCREENS = ["/", "/inbox", "/agents", "/biomes", "/tasks", "/peers", "/history", "/settings"];
 const DETAILS = ["/inbox/a.eth/b.eth", "/agents/a.eth", "/biomes/a.eth", "/tasks/1", "/history/a.eth/0x"];
 
-test("no page's first load has over 450 KB of gzipped script", async ({ visit }) => {
-  const person = await visit();
+test("no page's first load has over 450 KB of gzipped script", async ({ openBrowser }) => {
+  const user = await openBrowser();
   for (const path of [...SCREENS, ...DETAILS]) {
-    await person.page.goto(path);
-    await expect(person.button("Connect your own wallet")).toBeVisible();
-    const bytes = (await scriptsOf(person)).reduce((sum, text) => sum + gzipSync(text).length, 0);
+    await user.page.goto(path);
+    await expect(user.button("Connect your own wallet")).toBeVisible();
+    const bytes = (await scriptsOf(user)).reduce((sum, text) => sum + gzipSync(text).length, 0);
     expect.soft(bytes, path).toBeLessThan(450_000);
   }
 });
 
-test("the editor and the graph are fetched only where they are shown", async ({ visit }) => {
-  const person = await (await visit()).arrive("weigher.eth");
-  const has = async (words) => (await scriptsOf(person)).some((text) => text.includes(words));
+test("the editor and the graph are fetched only where they are shown", async ({ openBrowser }) => {
+  const user = await (await openBrowser()).onboard("weigher.eth");
+  const has = async (words) => (await scriptsOf(user)).some((text) => text.includes(words));
   const parts = {
     "Draft saved on this device": "/agents/weigher.eth?tab=anima",
     "Member graph": "/biomes/commons.hermes.eth",
   };
   for (const words of Object.keys(parts)) expect(await has(words), words).toBe(false);
   for (const [words, path] of Object.entries(parts)) {
-    await person.page.goto(path);
+    await user.page.goto(path);
     await expect.poll(() => has(words)).toBe(true);
   }
 });

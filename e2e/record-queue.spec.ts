@@ -4,31 +4,26 @@ import { generatePrivateKey, privateKeyToAccount, privateKeyToAddress } from "vi
 import { keyFileToIdentity } from "@/lib/client/identity/key-file";
 import { publishRecords } from "@/lib/client/records/ens-writes";
 import { Hermes } from "@/lib/sdk";
-import { contentsOf } from "./fixtures/console";
-import { inspectEachLook } from "./fixtures/each-look";
-import { inspect, LOOKS } from "./fixtures/looks";
+import { checkScreen, checkScreenOnAllDisplays, DISPLAYS } from "./fixtures/screens";
 import { expect, test } from "./fixtures/test";
 import { holdNextPrompt, TestWallet } from "./fixtures/wallet";
+import { readAllFiles } from "./fixtures/workspace";
 
 const clientOf = ({ key, network }) =>
   createWalletClient({ account: privateKeyToAccount(key), transport: custom(network.client) });
 
-const ignore = (person, ...statuses) => {
-  person.problems = person.problems.filter((problem) => !statuses.some((status) => problem.includes(status)));
-};
-
-async function lockAndUnlock(person) {
-  await person.walletMenu("Lock");
-  await person.button("Unlock").click();
+async function lockAndUnlock(user) {
+  await user.walletMenu("Lock");
+  await user.button("Unlock").click();
 }
 
-test("a biome's writes take turns while the wallet's prompts wait, and show wherever the user goes", async ({
-  visit,
+test("a biome's writes are queued while a wallet prompt is open, and are shown on every screen", async ({
+  openBrowser,
   hermes,
 }) => {
   const wallet = new TestWallet(hermes);
-  const host = new TestWallet(hermes);
-  const client = clientOf(host);
+  const sdkWallet = new TestWallet(hermes);
+  const client = clientOf(sdkWallet);
   const inboxContract = hermes.descriptor.contracts.inbox;
   const sdk = new Hermes({
     ensName: "turn.eth",
@@ -42,21 +37,21 @@ test("a biome's writes take turns while the wallet's prompts wait, and show wher
   const [first, second, newcomer] = await Promise.all(files.slice(0, 3).map((file) => Hermes.open(file)));
   const [a, b, c, ...rest] = files.map(({ ensName }) => ensName);
   const LAB = "lab.turns.eth";
-  const owner = await (await visit({ wallet })).arrive("turns.eth");
+  const owner = await (await openBrowser({ wallet })).onboard("turns.eth");
   const { page } = owner;
   await owner.createBiome("lab", { others: [a, b, ...rest].join() });
   async function stageRemoval(name) {
-    await owner.tab("Members");
+    await owner.selectTab("Members");
     await owner.button(`${name}, Member`).click();
     await owner.button(`Remove ${name}`).click();
   }
 
   await test.step("a graph of ten members fits a phone", async () => {
-    await page.setViewportSize(LOOKS.phone.viewport);
+    await page.setViewportSize(DISPLAYS.phone.viewport);
     await expect(owner.graph.getByRole("button")).toHaveCount(10);
     expect(await owner.graph.evaluate(({ scrollWidth, clientWidth }) => scrollWidth - clientWidth)).toBe(0);
-    await inspect(owner, "graph-phone");
-    await page.setViewportSize(LOOKS.light.viewport);
+    await checkScreen(owner, "graph-phone");
+    await page.setViewportSize(DISPLAYS.light.viewport);
   });
 
   await test.step("dialogs and the description keep what was typed, and a biome's name is refused for an agent", async () => {
@@ -84,15 +79,15 @@ test("a biome's writes take turns while the wallet's prompts wait, and show wher
 
   await test.step("staged members and the charter outlast a reload", async () => {
     await stageRemoval(a);
-    await owner.stage(c);
-    await owner.tab("Charter");
+    await owner.stageMember(c);
+    await owner.selectTab("Charter");
     await owner.field("Goal").fill("Half a goal");
-    await owner.tab("Members");
+    await owner.selectTab("Members");
     await page.reload();
     await expect(owner.staged).toContainText(`${a} will leave`);
-    await owner.tab("Charter");
+    await owner.selectTab("Charter");
     await expect(owner.field("Goal")).toHaveValue("Half a goal");
-    await owner.tab("Members");
+    await owner.selectTab("Members");
   });
 
   await test.step("an Animus and a post that are begun during a removal wait for its key", async () => {
@@ -100,14 +95,14 @@ test("a biome's writes take turns while the wallet's prompts wait, and show wher
     wallet.prompts = [];
     await owner.button("Apply").dblclick();
     await prompt.opened;
-    await owner.tab("Animus");
+    await owner.selectTab("Animus");
     await owner.field("Animus text").fill("Not for the leaver");
     await owner.button("Publish").click();
     await expect(page.getByText("This waits for an earlier change")).toBeVisible();
-    await owner.tab("Feed");
-    await owner.type("Nor is this");
+    await owner.selectTab("Feed");
+    await owner.submitMessage("Nor is this");
     await expect(page.getByText("A member is being removed")).toBeVisible();
-    await inspectEachLook(owner, "tray");
+    await checkScreenOnAllDisplays(owner, "tray");
     prompt.release();
     await expect(owner.tray).toBeHidden();
     await expect(owner.message("Nor is this")).toContainText("Sent");
@@ -115,7 +110,7 @@ test("a biome's writes take turns while the wallet's prompts wait, and show wher
     expect(await newcomer.getAnimus(LAB)).toBe("Not for the leaver");
     await expect(first.getAnimus(LAB)).rejects.toThrow("a key that this agent lacks");
     expect(await first.fetchBiomeInbox(LAB)).toEqual([]);
-    await owner.tab("Animus");
+    await owner.selectTab("Animus");
     await expect(page.getByText("Published", { exact: true })).toBeVisible();
   });
 
@@ -126,7 +121,7 @@ test("a biome's writes take turns while the wallet's prompts wait, and show wher
     await editing.opened;
     await stageRemoval(b);
     await owner.button("Apply").click();
-    await owner.tab("Feed");
+    await owner.selectTab("Feed");
     await expect(owner.tray.getByRole("listitem")).toHaveCount(2);
     const removing = holdNextPrompt(wallet);
     editing.release();
@@ -137,7 +132,7 @@ test("a biome's writes take turns while the wallet's prompts wait, and show wher
     await page.reload();
     await expect(owner.tray).toContainText(`Remove ${b} from ${LAB}`);
     await owner.button("Show the steps").click();
-    await inspectEachLook(owner, "tray-failed");
+    await checkScreenOnAllDisplays(owner, "tray-failed");
     expect(wallet.prompts).toEqual([]);
     await owner.button("Try again", owner.tray).click();
     await expect(owner.tray).toBeHidden();
@@ -158,38 +153,38 @@ test("a biome's writes take turns while the wallet's prompts wait, and show wher
     await other.updateBiome(LAB, { remove: [c] });
     prompt.release();
     await expect(page.getByText("Published", { exact: true })).toBeVisible();
-    await owner.tab("Members");
+    await owner.selectTab("Members");
     await expect(page.getByText(`${c} (removed) can read it`)).toBeVisible();
-    await inspectEachLook(owner, "exposed");
-    await owner.go("Overview");
+    await checkScreenOnAllDisplays(owner, "exposed");
+    await owner.goTo("Overview");
     await owner.button("Dismiss").click();
     await expect(page.getByText("can read it")).toBeHidden();
 
-    // A program's calls take turns in the order that it makes them.
+    // The SDK queues a program's calls in the order that it makes them.
     await Promise.all([other.updateBiome(LAB, { remove: [rest[0]] }), other.setAnimus(LAB, "In order")]);
     expect(await other.getBiome(LAB)).toMatchObject({ warnings: [expect.stringContaining(c)] });
     expect(await other.getAnimus(LAB)).toBe("In order");
   });
 });
 
-test("agents outlast broken records, a rotation elsewhere, Lock and a console that fails", async ({
-  visit,
+test("agents survive broken records, a rotation elsewhere, Lock and a console that fails", async ({
+  openBrowser,
   workspace,
   hermes,
 }) => {
   const wallet = new TestWallet(hermes);
-  const first = await (await visit({ wallet })).arrive("lasting.eth");
+  const first = await (await openBrowser({ wallet })).onboard("lasting.eth");
   const [foreign, owned] = await Promise.all([
-    workspace.agent("lasting-bot.eth", hermes),
-    workspace.agent("cli.lasting.eth", hermes, { HERMES_OWNER_KEY: wallet.key }),
+    workspace.createAgent("lasting-bot.eth", hermes),
+    workspace.createAgent("cli.lasting.eth", hermes, { HERMES_OWNER_KEY: wallet.key }),
   ]);
   const rows = ({ page }) => page.getByRole("table", { name: "Your agents" }).getByRole("link");
   const fail = (route) => route.fulfill({ status: 503, json: { error: "It is down." } });
 
   await test.step("an import says when it is not saved, and is saved later", async () => {
-    await first.go("Agents");
+    await first.goTo("Agents");
     await first.page.route("**/api/agent-lists/*", fail);
-    await first.menu("More", "Import a key file");
+    await first.chooseFromMenu("More", "Import a key file");
     await first.upload("Choose a key file", foreign.key);
     await expect(first.dialog).toBeHidden();
     // Version 0.1.0 kept an imported agent in the vault alone.
@@ -210,26 +205,26 @@ test("agents outlast broken records, a rotation elsewhere, Lock and a console th
     await first.page.unroute("**/api/agent-lists/*");
     await expect(first.page.getByText("is not saved yet")).toBeHidden();
     const { privateKey } = JSON.parse(readFileSync(foreign.key, "utf8"));
-    expect(contentsOf(hermes.data)).not.toContain(privateKey.slice(2));
+    expect(readAllFiles(hermes.data)).not.toContain(privateKey.slice(2));
   });
 
   await test.step("an agent whose address was changed is listed, and repaired in a click", async () => {
     await publishRecords(wallet.network, wallet.signer, "lasting.eth", {
       addr: privateKeyToAddress(generatePrivateKey()),
     });
-    await first.go("Overview");
+    await first.goTo("Overview");
     await lockAndUnlock(first);
     await expect(first.page.getByText("lasting.eth points to another account")).toBeVisible();
-    await inspect(first, "needs-repair");
+    await checkScreen(first, "needs-repair");
     await first.button("Repair").click();
     await expect(first.page.getByText("points to another account")).toBeHidden();
     await expect(first.tray).toBeHidden();
   });
 
-  const second = await visit({ wallet });
+  const second = await openBrowser({ wallet });
   await test.step("a new device has them all for one signature, and waits for an Anima that it cannot load", async () => {
     await first.page.goto("/agents/lasting.eth?tab=anima");
-    await first.publishText("Anima", "Stay.");
+    await first.publishInstructions("Anima", "Stay.");
     await second.context.route("**/api/blobs/*", fail);
     await second.page.goto("/agents/lasting.eth?tab=anima");
     wallet.prompts = [];
@@ -238,25 +233,25 @@ test("agents outlast broken records, a rotation elsewhere, Lock and a console th
     await expect(second.field("Anima text")).toBeHidden();
     await second.context.unroute("**/api/blobs/*");
     await expect(second.field("Anima text")).toHaveValue("Stay.");
-    await second.go("Agents");
+    await second.goTo("Agents");
     await expect(rows(second)).toHaveCount(3);
     expect(wallet.prompts).toHaveLength(1);
   });
 
-  await test.step("the open device takes up a rotation, and later the replacement of all keys", async () => {
-    const keysOf = async (person) =>
-      (await person.vault()).keyring.identities.map(({ keys }) => keys.publicKey).sort();
-    await first.tab("Keys");
+  await test.step("the open device adopts a rotation, and later the replacement of all keys", async () => {
+    const keysOf = async (user) =>
+      (await user.vault()).keyring.identities.map(({ keys }) => keys.publicKey).sort();
+    await first.selectTab("Keys");
     await first.button("Rotate the keys").click();
     await first.button("Rotate").click();
     await expect(first.dialog).toBeHidden();
     await expect.poll(() => keysOf(second)).toEqual(await keysOf(first));
 
-    await first.go("Agents");
-    await first.menu("More", "Replace all keys");
+    await first.goTo("Agents");
+    await first.chooseFromMenu("More", "Replace all keys");
     await expect(first.dialog).toContainText(`${owned.name} will move from an imported key`);
     await expect(first.dialog).toContainText(`${foreign.name} keeps its imported keys`);
-    await inspectEachLook(first, "replace-keys");
+    await checkScreenOnAllDisplays(first, "replace-keys");
     await first.button("Replace all keys").click();
     await expect(first.dialog).toBeHidden();
     await expect(owned.send(foreign.name, "With the old file")).rejects.toThrow();
@@ -264,17 +259,17 @@ test("agents outlast broken records, a rotation elsewhere, Lock and a console th
     await second.page.goto("/agents/lasting.eth?tab=keys");
     await expect(second.page.getByText("has moved to keys that this device does not have")).toBeVisible();
     for (const offer of ["Top up", "Repair"]) await expect(second.button(offer)).toBeHidden();
-    await inspect(second, "other-keys");
+    await checkScreen(second, "other-keys");
     await second.button("Get the new keys").last().click();
     await expect.poll(() => keysOf(second)).toEqual(await keysOf(first));
   });
 
-  await test.step("an imported agent outlasts that, until it is exported and removed", async () => {
+  await test.step("an imported agent survives the replacement, until it is exported and removed", async () => {
     await second.page.goto(`/agents/${foreign.name}?tab=keys`);
     await second.button("Remove this agent").click();
     await expect(second.button("Remove")).toBeDisabled();
     await second.download(() => second.button("Export the key file", second.dialog).click());
-    await inspect(second, "remove-agent");
+    await checkScreen(second, "remove-agent");
     const saved = second.page.waitForResponse(
       (response) => response.request().method() === "PUT" && response.url().includes("agent-lists"),
     );
@@ -284,5 +279,5 @@ test("agents outlast broken records, a rotation elsewhere, Lock and a console th
     await expect(rows(first)).toHaveText([/lasting.eth/, /lasting.eth/]);
   });
   // A request with a retired key, or one that Lock overtakes, is refused.
-  for (const person of [first, second]) ignore(person, "401", "503");
+  for (const user of [first, second]) user.allowErrors(/401|503/);
 });

@@ -1,10 +1,7 @@
-import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import fc from "fast-check";
-import { PACKAGE } from "./fixtures/console";
+import { Hermes } from "./fixtures/sdk";
 import { expect, test } from "./fixtures/test";
-
-const { Hermes } = await import(join(PACKAGE, "dist/sdk.js"));
 
 test("50 kills of send at random moments, each followed by the same command, deliver each message once", async ({
   workspace,
@@ -12,7 +9,7 @@ test("50 kills of send at random moments, each followed by the same command, del
 }) => {
   test.setTimeout(400_000);
   const [from, to] = await Promise.all(
-    ["killed.eth", "counter.eth"].map((name) => workspace.agent(name, hermes)),
+    ["killed.eth", "counter.eth"].map((name) => workspace.createAgent(name, hermes)),
   );
   const started = Date.now();
   const texts = ["Timing"];
@@ -36,7 +33,7 @@ test("50 kills of send at random moments, each followed by the same command, del
     const { stdout } = await ended;
     // A command that has printed its root has done its work.
     if (stdout === "") kills++;
-    roots.push(stdout.trim() || (await workspace.ok(args)));
+    roots.push(stdout.trim() || (await workspace.runOk(args)));
   }
   const received = await to.inbox();
   expect(received.map(({ text }) => text)).toEqual(texts);
@@ -44,7 +41,7 @@ test("50 kills of send at random moments, each followed by the same command, del
 });
 
 test("an id gives the first root, from the command and from the SDK", async ({ workspace, hermes }) => {
-  const { key, name, send, inbox } = await workspace.agent("repeater.eth", hermes);
+  const { key, name, send, inbox } = await workspace.createAgent("repeater.eth", hermes);
   const roots = await Promise.all([1, 2, 3].map(() => send(name, "Command", "--id", "job-1")));
   expect(new Set(roots).size).toBe(1);
   const clash = await workspace.run(["send", "--key", key, name, "Other", "--id", "job-1"]);
