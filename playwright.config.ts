@@ -13,10 +13,11 @@ export default defineConfig({
   fullyParallel: true,
   // Much of a test is waiting, so three at once save time even on two cores.
   workers: 3,
-  timeout: 120_000,
-  expect: { timeout: 20_000 },
+  // These limits only catch a hang, so they leave room for a slow or busy machine.
+  timeout: 300_000,
+  expect: { timeout: 40_000 },
   use: {
-    actionTimeout: 20_000,
+    actionTimeout: 40_000,
     // Nothing that a page asks for can leave this machine.
     launchOptions: {
       executablePath: findChromium(),

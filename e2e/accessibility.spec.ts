@@ -63,7 +63,6 @@ for (const [device, options] of Object.entries(DEVICES)) {
     openBrowser,
     workspace,
   }) => {
-    test.slow();
     const hermes = await workspace.startConsole();
     const [guest] = await Promise.all(
       ["analyst.eth", "courier.eth"].map((name) => workspace.createAgent(name, hermes)),
@@ -123,7 +122,6 @@ for (const [device, options] of Object.entries(DEVICES)) {
     openBrowser,
     workspace,
   }) => {
-    test.slow();
     const hermes = await workspace.startConsole({ env: { A2A_REPLY_WINDOW: "2" } });
     const user = await (await openBrowser({ at: hermes, ...options })).onboard("ops.eth");
     const show = async (name, path, ready) => {

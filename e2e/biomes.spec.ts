@@ -29,7 +29,6 @@ test("an owner runs a biome, and swaps one member for two with one Apply", async
   workspace,
   hermes,
 }) => {
-  test.slow();
   const wallet = new TestWallet(hermes, { batches: true });
   const [owner, guest] = await Promise.all([
     (await openBrowser({ wallet })).onboard("boss.eth"),
@@ -161,7 +160,6 @@ test("a biome of 200 members can be searched and changed, as a graph and as a ta
   openBrowser,
   workspace,
 }) => {
-  test.slow();
   const hermes = await workspace.startConsole();
   const { network, signer: wallet } = new TestWallet(hermes);
   const keyring = { wallet: wallet.address, seed: `0x${"07".repeat(32)}`, formerSeeds: [], proven: true };

@@ -21,7 +21,6 @@ test("after a rotation, a new profile reads everything and still runs the biome"
   workspace,
   hermes,
 }) => {
-  test.slow();
   const [peer, other] = await Promise.all(
     ["rot-peer.eth", "rot-other.eth"].map((name) => workspace.createAgent(name, hermes)),
   );
@@ -94,7 +93,7 @@ test("a rotation that a reload interrupts finishes by itself, and the biome's ow
   const wallet = new TestWallet(hermes);
   const [member, owner] = await Promise.all([
     (await openBrowser({ wallet })).onboard("stale.eth"),
-    (await openBrowser()).onboard("mender.eth"),
+    (await openBrowser()).onboard("repairer.eth"),
   ]);
   await owner.createBiome("lab", { others: "stale.eth" });
   await owner.goTo("Overview");
@@ -109,10 +108,10 @@ test("a rotation that a reload interrupts finishes by itself, and the biome's ow
   await prompt.opened;
   await member.page.goto("about:blank");
   prompt.release();
-  await expect(owner.page.getByText("lab.mender.eth has a stale key for stale.eth.")).toBeVisible();
+  await expect(owner.page.getByText("lab.repairer.eth has a stale key for stale.eth.")).toBeVisible();
 
   await member.page.goto("/");
-  await expect(member.page.getByText("Its owner, mender.eth, can repair it.")).toBeVisible();
+  await expect(member.page.getByText("Its owner, repairer.eth, can repair it.")).toBeVisible();
   await expect(member.tray).toBeHidden();
   await member.page.goto("/agents/stale.eth?tab=keys");
   await expect(member.page.getByText(/It has (10|9.99\d) ETH/)).toBeVisible();

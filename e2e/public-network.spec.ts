@@ -99,7 +99,6 @@ test("where the provider refuses the directory, agents, biomes and rotation stil
   publicNetwork,
   openBrowser,
 }) => {
-  test.slow();
   publicNetwork.provider.refusesDirectory = true;
   const at = await publicNetwork.start({ HERMES_ALLOWED_NAMES: "*.blind.eth" });
   const member = await createDirectAgent(hermes, publicNetwork, "sighted.eth");
