@@ -94,6 +94,9 @@ test("notifications are off until they are turned on, and never hold the text", 
     window.shown = [];
     document.hasFocus = () => false;
     window.Notification = class extends Notification {
+      // Chromium's headless shell says "denied" here, whatever the profile has granted.
+      static permission = "granted";
+
       constructor(...args) {
         super(...args);
         window.shown.push(this);
