@@ -1,4 +1,12 @@
-import { type Address, createClient, custom } from "viem";
+import {
+  type Account,
+  type Address,
+  type Chain,
+  type Client,
+  createClient,
+  custom,
+  type Transport,
+} from "viem";
 import { getChainId, getCode } from "viem/actions";
 import * as z from "zod";
 import { parseConsoleUrl } from "@/lib/api/console-network";
@@ -10,7 +18,7 @@ import { SEPOLIA, withValidFromBlock } from "@/lib/network/sepolia";
 import { InvalidInputError } from "@/lib/protocol/errors";
 import { addressField, formatZodIssues, pastedPrivateKeyField } from "@/lib/protocol/fields";
 import { openZeroG } from "./platform";
-import type { HermesConfig, ViemPublicClient } from "./types";
+import type { HermesConfig, ViemPublicClient, ViemWallet } from "./types";
 
 const zeroGSchema = z.object({
   rpcUrl: webUrlField,
@@ -60,6 +68,12 @@ export async function connectFromConfig(
     "INVALID_CONFIG",
     `publicClient is not on the network of the console at ${storage.url}. Use its rpcUrl.`,
   );
+}
+
+/** The public types ask for less than viem's `Client`, whose type parameters reject many real clients. */
+export function toWalletClient(wallet: Partial<ViemWallet>): Client<Transport, Chain | undefined, Account> {
+  if (!wallet.account) throw new Error("The wallet client has no account. Create it with one.");
+  return wallet as Client<Transport, Chain | undefined, Account>;
 }
 
 /** With no console to describe the network, the ENS contracts come from the viem client's `chain`. */

@@ -39,7 +39,7 @@ import {
   type NewBiome,
 } from "./biomes";
 import { type BlobStorage, createBlobStorage } from "./blob-storage";
-import { connectFromConfig, type ParsedStorage, parseStorageConfig } from "./connect";
+import { connectFromConfig, type ParsedStorage, parseStorageConfig, toWalletClient } from "./connect";
 import { type HistoryWalk, type PinnedContext, toHistoryWalk, toPinnedContext } from "./history";
 import { hasKeys, Keystore, keyFileToAccount, openKeystore } from "./keystore";
 import {
@@ -50,7 +50,7 @@ import {
 } from "./received";
 import { ensureRegistered } from "./register";
 import { translateRejections } from "./translate-rejections";
-import type { BridgeArgs, BridgeResult, HermesConfig } from "./types";
+import type { BridgeArgs, BridgeResult, HermesConfig, ViemWallet } from "./types";
 
 type ConnectionAndSigners = { connection: NetworkConnection; signer: Signer; owner: Signer };
 
@@ -367,11 +367,8 @@ export class Hermes {
     if (this.#connection) return this.#connection;
     const { wallet, owner = wallet } = this.#config;
     const connection = await connectFromConfig(this.#config, this.#storage);
-    this.#connection ??= {
-      connection,
-      signer: createWalletSigner(connection.network, wallet),
-      owner: createWalletSigner(connection.network, owner),
-    };
+    const toSigner = (client: ViemWallet) => createWalletSigner(connection.network, toWalletClient(client));
+    this.#connection ??= { connection, signer: toSigner(wallet), owner: toSigner(owner) };
     return this.#connection;
   }
 

@@ -1,4 +1,4 @@
-import type { Account, Address, Chain, Client, Transport } from "viem";
+import type { Account, Address, Chain, Client } from "viem";
 import type { SendResult } from "@/lib/client/outbox/sender";
 import type { PolicyChannel, PolicyDeniedError } from "@/lib/protocol/permissions";
 import type { Root } from "@/lib/protocol/root";
@@ -12,7 +12,8 @@ export type PolicyDropInfo = {
 
 /** Any viem client that reaches the chain. */
 export type ViemPublicClient = Pick<Client, "request"> & { chain?: Chain; transport?: object };
-export type ViemWallet = Client<Transport, Chain | undefined, Account>;
+/** Any viem wallet client that has an account. */
+export type ViemWallet = ViemPublicClient & { account: Account };
 
 /** `privateKey` belongs to the account that pays for uploads. */
 export type ZeroGConfig = { rpcUrl: string; indexerUrl: string; privateKey: string };
@@ -21,7 +22,6 @@ export type HermesConfig = {
   ensName: string;
   inboxContract: Address;
   publicClient: ViemPublicClient;
-  /** Has the agent's account. */
   wallet: ViemWallet;
   /** The account that owns the agent's names and sets their records, if that is not `wallet`. */
   owner?: ViemWallet;

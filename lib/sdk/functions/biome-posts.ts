@@ -1,5 +1,4 @@
 import { getPinnedReader } from "@/lib/client/chain/chain-reader";
-import type { BiomeDocument } from "@/lib/protocol/biome";
 import { writeBiomeEnvelope } from "@/lib/protocol/envelope";
 import { InvalidDocumentError } from "@/lib/protocol/invalid-document-error";
 import { parseName, tryNormalizeName } from "@/lib/protocol/names";
@@ -9,8 +8,9 @@ import type { BlobStorage } from "../blob-storage";
 import type { ViemPublicClient, ViemWallet } from "../types";
 import { toDocumentAuthor, toNetwork } from "./clients";
 import { decryptBiomePayload, verifyEIP191 } from "./crypto";
+import type { BiomeDoc, EnvelopeV2 } from "./documents";
 import { resolveAgent } from "./ens";
-import { type EnvelopeV2, envelopeSigningPayload } from "./envelope";
+import { envelopeSigningPayload } from "./envelope";
 
 export type BuildBiomeEnvelopeArgs = {
   fromEns: string;
@@ -47,7 +47,7 @@ const NO_STORAGE: BlobStorage = { uploadBlob: noBlobs, downloadBlob: noBlobs };
 export async function decryptBiomeEnvelope(
   envelope: EnvelopeV2,
   K: Uint8Array,
-  doc: BiomeDocument,
+  doc: BiomeDoc,
   publicClient: ViemPublicClient,
 ): Promise<DecryptedBiomeEnvelope> {
   const { sig, ...unsigned } = envelope;

@@ -6,7 +6,7 @@ import { getPinnedReader } from "@/lib/client/chain/chain-reader";
 import { runSteps, type Step } from "@/lib/client/steps";
 import { KeyedQueue } from "@/lib/client/store/keyed-queue";
 import { readRecipientKey } from "@/lib/network/ens/records";
-import { type BiomeDocument, type BiomeMember, buildBiome, hasMember } from "@/lib/protocol/biome";
+import { buildBiome, hasMember } from "@/lib/protocol/biome";
 import type { KeyPair } from "@/lib/protocol/box";
 import { AccessError, InvalidInputError } from "@/lib/protocol/errors";
 import { parseName } from "@/lib/protocol/names";
@@ -15,7 +15,7 @@ import type { BlobStorage } from "../blob-storage";
 import type { ViemPublicClient, ViemWallet } from "../types";
 import { toNetwork, toSigner } from "./clients";
 import { toKeyPair } from "./crypto";
-import type { UnsignedBiomeDoc } from "./documents";
+import type { BiomeDoc, BiomeDocMember, UnsignedBiomeDoc } from "./documents";
 
 export type BiomeContext = {
   publicClient: ViemPublicClient;
@@ -29,12 +29,12 @@ export type BiomeContext = {
 export type CreateBiomeArgs = {
   name: string;
   goal: string;
-  members: BiomeMember[];
+  members: BiomeDocMember[];
   rules?: Record<string, unknown>;
 };
 
 /** A biome's verified current document, and its key `K`. */
-export type JoinBiomeResult = { K: Uint8Array; doc: BiomeDocument; version: number; root: Root };
+export type JoinBiomeResult = { K: Uint8Array; doc: BiomeDoc; version: number; root: Root };
 
 const writesByBiome = new KeyedQueue();
 
@@ -58,7 +58,7 @@ export async function joinBiome(context: BiomeContext, name: string): Promise<Jo
 export async function addMember(
   context: BiomeContext,
   name: string,
-  member: BiomeMember,
+  member: BiomeDocMember,
 ): Promise<Omit<JoinBiomeResult, "K">> {
   const { root, version, doc } = await publishBiome(context, name, async (admin) => {
     const ens = await confirmMemberKey(admin.owner, member);
@@ -130,7 +130,7 @@ const readCurrentBiome = async ({ network }: Agent, name: string): Promise<Biome
   currentBiomeVersion(await readBiomeHistory(await getPinnedReader(network), name));
 
 /** Returns the member's normalised name. A key that the name no longer publishes may have leaked. */
-async function confirmMemberKey({ network }: Agent, { ens, pubkey }: BiomeMember): Promise<string> {
+async function confirmMemberKey({ network }: Agent, { ens, pubkey }: BiomeDocMember): Promise<string> {
   const name = parseName(ens);
   if ((await readRecipientKey(network, name)) === pubkey) return name;
   throw new InvalidInputError(

@@ -9,17 +9,15 @@ import { type ChainClient, createChainClient, type Network } from "@/lib/network
 import { createWalletSigner, type Signer } from "@/lib/network/rpc/signer";
 import type { KeyPair } from "@/lib/protocol/box";
 import type { DocumentAuthor } from "@/lib/protocol/document";
-import { InvalidInputError } from "@/lib/protocol/errors";
 import { normalizeSignature } from "@/lib/protocol/keys";
 import { parseName } from "@/lib/protocol/names";
 import type { BlobStorage } from "../blob-storage";
-import { readNetworkConfig } from "../connect";
+import { readNetworkConfig, toWalletClient } from "../connect";
 import type { ViemPublicClient, ViemWallet } from "../types";
 import { toBlobStore } from "./storage";
 
 /** viem and wagmi type a wallet's account as optional, so it is checked when the wallet is used. */
-export type MaybeConnectedWallet = Omit<ViemWallet, "account" | "extend"> &
-  Partial<Pick<ViemWallet, "account">>;
+export type MaybeConnectedWallet = ViemPublicClient & Partial<ViemWallet>;
 
 const chains = new WeakMap<ViemPublicClient, ChainClient>();
 const networks = new WeakMap<ChainClient, WeakMap<BlobStorage, Network>>();
@@ -52,18 +50,12 @@ export async function toNetwork(publicClient: ViemPublicClient, storage: BlobSto
   );
 }
 
-function requireAccount(wallet: MaybeConnectedWallet): ViemWallet {
-  if (!wallet.account)
-    throw new InvalidInputError("INVALID_CONFIG", "The wallet client has no account. Create it with one.");
-  return wallet as ViemWallet;
-}
-
 export const toSigner = (chain: ChainClient, wallet: MaybeConnectedWallet): Signer =>
-  createWalletSigner(chain, requireAccount(wallet));
+  createWalletSigner(chain, toWalletClient(wallet));
 
 /** Signing a text needs no chain. */
 export function toTextSigner(wallet: MaybeConnectedWallet): Pick<Signer, "address" | "signText"> {
-  const connected = requireAccount(wallet);
+  const connected = toWalletClient(wallet);
   return {
     address: connected.account.address,
     signText: async (message) => normalizeSignature(await signMessage(connected, { message })),

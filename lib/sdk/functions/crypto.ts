@@ -1,13 +1,14 @@
 import { base64 } from "@scure/base";
 import type { Address, Hex } from "viem";
 import { deriveRepeatableKeys } from "@/lib/client/identity/keys/signature-keys";
-import { type KeyPair, type SealedText, seal, sharedKey, systemEntropy, unseal } from "@/lib/protocol/box";
+import { type KeyPair, seal, sharedKey, systemEntropy, unseal } from "@/lib/protocol/box";
 import { InvalidInputError } from "@/lib/protocol/errors";
 import { base64KeyField, nonceField } from "@/lib/protocol/fields";
 import { InvalidDocumentError } from "@/lib/protocol/invalid-document-error";
 import { isEoaSignature, keygenText, keyPairFromSecret } from "@/lib/protocol/keys";
 import { assertTextSize } from "@/lib/protocol/limits";
 import { type MaybeConnectedWallet, toTextSigner } from "./clients";
+import type { Ciphertext } from "./documents";
 
 /** The error does not quote the key, which may be a secret one. */
 function parseKey(key: string): string {
@@ -45,7 +46,7 @@ export const verifyEIP191 = (address: Address, message: string, signature: Hex):
   isEoaSignature(message, signature, address);
 
 /** Encrypts with NaCl's `secretbox`, under a biome's key `K`. */
-export function encryptBiomePayload(payload: string, K: Uint8Array): SealedText {
+export function encryptBiomePayload(payload: string, K: Uint8Array): Ciphertext {
   assertTextSize(payload);
   return seal(payload, K);
 }
@@ -64,7 +65,7 @@ export const encryptMessage = (
   message: string,
   recipientPublicKey: string,
   senderSecretKey: string,
-): SealedText => encryptBiomePayload(message, boxKey(recipientPublicKey, senderSecretKey));
+): Ciphertext => encryptBiomePayload(message, boxKey(recipientPublicKey, senderSecretKey));
 
 export const decryptMessage = (
   ciphertext: string,
@@ -74,10 +75,10 @@ export const decryptMessage = (
 ): string => decryptBiomePayload(ciphertext, nonce, boxKey(senderPublicKey, recipientSecretKey));
 
 /** Encrypts a biome's key for one member. */
-export const wrapKey = (K: Uint8Array, memberPublicKey: string, ownerSecretKey: string): SealedText =>
+export const wrapKey = (K: Uint8Array, memberPublicKey: string, ownerSecretKey: string): Ciphertext =>
   encryptMessage(base64.encode(K), memberPublicKey, ownerSecretKey);
 
-export function unwrapKey(wrap: SealedText, ownerPublicKey: string, memberSecretKey: string): Uint8Array {
+export function unwrapKey(wrap: Ciphertext, ownerPublicKey: string, memberSecretKey: string): Uint8Array {
   const key = base64KeyField.safeParse(
     decryptMessage(wrap.ciphertext, wrap.nonce, ownerPublicKey, memberSecretKey),
   );

@@ -1,25 +1,61 @@
-// Every document is signed in the same way, so these differ only in their types.
+// The documents' public types. They are written out because the bundled declarations cannot refer to zod.
+// Binary fields are in base64, and times are Unix seconds.
 import type { Address, Hex } from "viem";
-import type { Anima } from "@/lib/protocol/anima";
-import type { Animus } from "@/lib/protocol/animus";
-import type { BiomeDocument } from "@/lib/protocol/biome";
-import { canonicalJson } from "@/lib/protocol/canonical-json";
-import type { Manifest } from "@/lib/protocol/manifest";
-import { verifyEIP191 } from "./crypto";
+import type { Root } from "@/lib/protocol/root";
 
-export type UnsignedBiomeDoc = Omit<BiomeDocument, "sig">;
-export type UnsignedAnimaDoc = Omit<Anima, "sig">;
-export type UnsignedAnimusDoc = Omit<Animus, "sig">;
-export type UnsignedManifest = Omit<Manifest, "sig">;
+/** A text or a key that is encrypted with NaCl. */
+export type Ciphertext = { ciphertext: string; nonce: string };
 
-export const biomeSigningPayload: (doc: UnsignedBiomeDoc) => string = canonicalJson;
-export const animaSigningPayload: (doc: UnsignedAnimaDoc) => string = canonicalJson;
-export const animusSigningPayload: (doc: UnsignedAnimusDoc) => string = canonicalJson;
-export const manifestSigningPayload: (manifest: UnsignedManifest) => string = canonicalJson;
+type Signed = { v: 1; createdAt: number; sig: Hex };
 
-const isSignedBy = async ({ sig, ...unsigned }: { sig: Hex }, address: Address): Promise<boolean> =>
-  verifyEIP191(address, canonicalJson(unsigned), sig);
+export type EnvelopeV2 = Ciphertext & {
+  v: 2;
+  from: string;
+  to: string;
+  ts: number;
+  /** In a direct message, the sender's public key. */
+  ephemeralPubKey?: string;
+  biome?: { name: string; version: number; root: Root };
+  replyTo?: Root;
+  thread?: string;
+  context?: Root;
+  history?: Root;
+  sig: Hex;
+};
 
-export const verifyBiomeDoc: (doc: BiomeDocument, owner: Address) => Promise<boolean> = isSignedBy;
-export const verifyAnima: (doc: Anima, agent: Address) => Promise<boolean> = isSignedBy;
-export const verifyAnimus: (doc: Animus, owner: Address) => Promise<boolean> = isSignedBy;
+export type BiomeDocMember = { ens: string; pubkey: string };
+
+export type BiomeDoc = Signed & {
+  name: string;
+  goal: string;
+  rules: Record<string, unknown>;
+  members: BiomeDocMember[];
+  /** Each member's copy of the biome's key, by name. */
+  wraps: Record<string, Ciphertext>;
+  ownerEns: string;
+  ownerPubkey: string;
+  version: number;
+};
+
+export type AnimaDoc = Signed & Ciphertext & { ens: string; ownerAddr: Address; ownerPubkey: string };
+export type AnimusDoc = Signed & Ciphertext & { biomeName: string; ownerAddr: Address; ownerEns: string };
+
+export type ManifestKind = "context" | "history";
+/** `body` is only the claim of the manifest's creator, until it is compared with the message. */
+export type ManifestDocEntry = { ts: number; from: string; rootHash: Root; thread?: string; body?: string };
+export type ManifestDoc = Signed & {
+  kind: ManifestKind;
+  entries: ManifestDocEntry[];
+  createdBy: string;
+  prev?: Root;
+};
+export type EncryptedManifestBlob = Ciphertext & { v: 1 } & (
+    | { alg: "nacl-secretbox" }
+    | { alg: "nacl-box"; ephemeralPubKey: string }
+  );
+
+export type UnsignedEnvelope = Omit<EnvelopeV2, "sig">;
+export type UnsignedBiomeDoc = Omit<BiomeDoc, "sig">;
+export type UnsignedAnimaDoc = Omit<AnimaDoc, "sig">;
+export type UnsignedAnimusDoc = Omit<AnimusDoc, "sig">;
+export type UnsignedManifest = Omit<ManifestDoc, "sig">;

@@ -3,13 +3,10 @@ import { type Hex, isHex } from "viem";
 import * as z from "zod";
 import { canonicalJson } from "@/lib/protocol/canonical-json";
 import { encodeDocument, parseDocument, parseDocumentJson } from "@/lib/protocol/document";
-import type { Envelope } from "@/lib/protocol/envelope";
 import { InvalidDocumentError } from "@/lib/protocol/invalid-document-error";
 import { assertBlobSize } from "@/lib/protocol/limits";
 import { tryNormalizeName } from "@/lib/protocol/names";
-
-export type EnvelopeV2 = Omit<Envelope, "v"> & { v: 2 };
-export type UnsignedEnvelope = Omit<EnvelopeV2, "sig">;
+import type { EnvelopeV2, UnsignedEnvelope } from "./documents";
 
 const hexField = z.custom<Hex>(isHex, { error: "expected hex digits" });
 

@@ -1,11 +1,7 @@
 // The reference SDK's standalone functions and their types, under its names. See docs/sdk.md.
 
-export type { Anima as AnimaDoc } from "@/lib/protocol/anima";
-export type { Animus as AnimusDoc } from "@/lib/protocol/animus";
-export type { BiomeDocument as BiomeDoc, BiomeMember } from "@/lib/protocol/biome";
-export type { KeyPair, SealedText as BiomeWrap } from "@/lib/protocol/box";
+export type { KeyPair } from "@/lib/protocol/box";
 export { canonicalJson as canonicalize } from "@/lib/protocol/canonical-json";
-export type { Manifest, ManifestEntry } from "@/lib/protocol/manifest";
 export type {
   PolicyChannel,
   PolicyChannel as BridgeChannel,
@@ -38,7 +34,23 @@ export {
   verifyEIP191,
   wrapKey,
 } from "./crypto";
-export * from "./documents";
+export type {
+  AnimaDoc,
+  AnimusDoc,
+  BiomeDoc,
+  BiomeDocMember as BiomeMember,
+  Ciphertext as BiomeWrap,
+  EncryptedManifestBlob,
+  EnvelopeV2 as Envelope,
+  ManifestDoc as Manifest,
+  ManifestDocEntry as ManifestEntry,
+  ManifestKind,
+  UnsignedAnimaDoc,
+  UnsignedAnimusDoc,
+  UnsignedBiomeDoc,
+  UnsignedEnvelope,
+  UnsignedManifest,
+} from "./documents";
 export {
   type PublishedAgent as AgentRecords,
   resolveAgent,
@@ -49,12 +61,10 @@ export {
   setBiomeRecords,
 } from "./ens";
 export {
-  type EnvelopeV2 as Envelope,
   envelopeSigningPayload,
   parseEnvelope,
   ReplayCache,
   serializeEnvelope,
-  type UnsignedEnvelope,
 } from "./envelope";
 export {
   appendToInbox,
@@ -83,4 +93,5 @@ export {
 } from "./keystore";
 export * from "./manifests";
 export * from "./policy";
+export * from "./signatures";
 export { ZeroGStorage } from "./storage";

@@ -1,4 +1,5 @@
 // The Anima (an agent's private instructions) and the Animus (a biome's shared ones).
+
 import { readBiomeHistory } from "@/lib/client/biomes/history";
 import { getPinnedReader } from "@/lib/client/chain/chain-reader";
 import {
@@ -9,8 +10,8 @@ import {
 } from "@/lib/client/chain/record-versions";
 import { readAnimusVersions } from "@/lib/client/instructions/versions";
 import { TransientError } from "@/lib/network/errors";
-import { type Anima, readAnima, writeAnima } from "@/lib/protocol/anima";
-import { type Animus, animusSchema, writeAnimus } from "@/lib/protocol/animus";
+import { readAnima, writeAnima } from "@/lib/protocol/anima";
+import { animusSchema, writeAnimus } from "@/lib/protocol/animus";
 import { parseDocument, parseDocumentJson } from "@/lib/protocol/document";
 import { UnreadableDocumentError } from "@/lib/protocol/errors";
 import { parseName } from "@/lib/protocol/names";
@@ -20,6 +21,7 @@ import type { BlobStorage } from "../blob-storage";
 import type { ViemPublicClient, ViemWallet } from "../types";
 import { toDocumentAuthor, toNetwork } from "./clients";
 import { decryptBiomePayload, decryptMessage, toKeyPair } from "./crypto";
+import type { AnimaDoc, AnimusDoc } from "./documents";
 import { uploadDocument } from "./storage";
 
 export const ANIMA_TEXT_KEY: "hermes.anima" = RECORD_KEY.anima;
@@ -31,7 +33,7 @@ type Stored<T> = { doc: T; root: Root };
 export async function buildAnima(
   args: { ens: string; content: string; ownerPubkey: string; ownerSecretKey: string; storage: BlobStorage },
   wallet: ViemWallet,
-): Promise<Stored<Anima>> {
+): Promise<Stored<AnimaDoc>> {
   const keys = toKeyPair(args.ownerSecretKey, args.ownerPubkey);
   const doc = await writeAnima(toDocumentAuthor(args.ens, wallet, keys), args.content);
   return { doc, root: await uploadDocument(args.storage, doc) };
@@ -42,7 +44,7 @@ export async function peekAnima(
   ens: string,
   publicClient: ViemPublicClient,
   storage: BlobStorage,
-): Promise<Stored<Anima> | null> {
+): Promise<Stored<AnimaDoc> | null> {
   const name = parseName(ens);
   const reader = await getPinnedReader(await toNetwork(publicClient, storage));
   const changes = (await reader.changes(name, RECORD_KEY.anima)).slice(-1);
@@ -54,7 +56,7 @@ export async function peekAnima(
   return current && { doc: current.doc, root: current.root };
 }
 
-export const decryptAnima = ({ ciphertext, nonce, ownerPubkey }: Anima, ownerSecretKey: string): string =>
+export const decryptAnima = ({ ciphertext, nonce, ownerPubkey }: AnimaDoc, ownerSecretKey: string): string =>
   decryptMessage(ciphertext, nonce, ownerPubkey, ownerSecretKey);
 
 export async function resolveAnima(
@@ -62,7 +64,7 @@ export async function resolveAnima(
   ownerSecretKey: string,
   publicClient: ViemPublicClient,
   storage: BlobStorage,
-): Promise<(Stored<Anima> & { content: string }) | null> {
+): Promise<(Stored<AnimaDoc> & { content: string }) | null> {
   const anima = await peekAnima(ens, publicClient, storage);
   return anima && { ...anima, content: decryptAnima(anima.doc, ownerSecretKey) };
 }
@@ -71,7 +73,7 @@ export async function resolveAnima(
 export async function buildAnimus(
   args: { biomeName: string; ownerEns: string; content: string; K: Uint8Array; storage: BlobStorage },
   wallet: ViemWallet,
-): Promise<Stored<Animus>> {
+): Promise<Stored<AnimusDoc>> {
   const draft = { biomeName: parseName(args.biomeName), key: args.K, text: args.content };
   const doc = await writeAnimus(toDocumentAuthor(args.ownerEns, wallet), draft);
   return { doc, root: await uploadDocument(args.storage, doc) };
@@ -83,7 +85,7 @@ export async function resolveAnimus(
   K: Uint8Array,
   publicClient: ViemPublicClient,
   storage: BlobStorage,
-): Promise<(Stored<Animus> & { content: string }) | null> {
+): Promise<(Stored<AnimusDoc> & { content: string }) | null> {
   const name = parseName(biomeName);
   const reader = await getPinnedReader(await toNetwork(publicClient, storage));
   const versions = await readAnimusVersions(reader, await readBiomeHistory(reader, name), []);

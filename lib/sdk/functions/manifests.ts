@@ -5,24 +5,18 @@ import { assertSignedBy, encodeDocument, parseDocumentJson } from "@/lib/protoco
 import { InvalidInputError } from "@/lib/protocol/errors";
 import { InvalidDocumentError } from "@/lib/protocol/invalid-document-error";
 import { LIMITS, LimitError } from "@/lib/protocol/limits";
-import { type Manifest, type ManifestEntry, readManifest, writeManifest } from "@/lib/protocol/manifest";
+import { readManifest, writeManifest } from "@/lib/protocol/manifest";
 import { parseName } from "@/lib/protocol/names";
 import { parseRoot, type Root } from "@/lib/protocol/root";
 import type { BlobStorage } from "../blob-storage";
 import type { ViemWallet } from "../types";
 import { toDocumentAuthor } from "./clients";
 import { toKeyPair } from "./crypto";
+import type { ManifestDoc, ManifestDocEntry, ManifestKind } from "./documents";
 import { toBlobStore, uploadDocument } from "./storage";
 
 export const MANIFEST_VERSION = 1;
-export const MANIFEST_ENTRY_CAP: number = LIMITS.manifestEntries;
-
-export type ManifestKind = Manifest["kind"];
-
-export type EncryptedManifestBlob = { v: 1; nonce: string; ciphertext: string } & (
-  | { alg: "nacl-secretbox" }
-  | { alg: "nacl-box"; ephemeralPubKey: string }
-);
+export const MANIFEST_ENTRY_CAP: 100 = LIMITS.manifestEntries;
 
 export type EncryptCtx =
   | { kind: "biome"; K: Uint8Array }
@@ -33,7 +27,7 @@ export type DecryptCtx =
   | { kind: "1:1"; recipientSecretKey: string; expectedSenderPublicKey?: string };
 
 export type BuildContextManifestArgs = {
-  entries: ManifestEntry[];
+  entries: ManifestDocEntry[];
   createdBy: string;
   wallet: ViemWallet;
   encrypt: EncryptCtx;
@@ -59,7 +53,7 @@ export type WalkHistoryOpts = {
   resolveCreator?: (createdBy: string) => Promise<Address>;
 };
 
-type StoredManifest = { root: Root; manifest: Manifest };
+type StoredManifest = { root: Root; manifest: ManifestDoc };
 
 export const buildContextManifest = (args: BuildContextManifestArgs): Promise<StoredManifest> =>
   storeManifest("context", args);
@@ -99,7 +93,7 @@ async function storeManifest(
 export async function loadManifest({
   expectedCreatorAddress: address,
   ...args
-}: LoadManifestArgs): Promise<Manifest> {
+}: LoadManifestArgs): Promise<ManifestDoc> {
   return readVerifiedManifest(args, address && (async () => address));
 }
 
@@ -109,12 +103,12 @@ export async function* walkHistory(
   decrypt: DecryptCtx,
   storage: BlobStorage,
   { maxEntries = Infinity, maxDepth = Infinity, resolveCreator }: WalkHistoryOpts = {},
-): AsyncIterableIterator<ManifestEntry> {
+): AsyncIterableIterator<ManifestDocEntry> {
   let root: Root | undefined = start;
   let remaining = maxEntries;
   // Each root is checked against its blob, so a chain cannot loop.
   for (let depth = 0; root && depth < maxDepth && remaining > 0; depth++) {
-    const { kind, entries, prev }: Manifest = await readVerifiedManifest(
+    const { kind, entries, prev }: ManifestDoc = await readVerifiedManifest(
       { root, decrypt, storage },
       resolveCreator,
     );
@@ -128,7 +122,7 @@ export async function* walkHistory(
 async function readVerifiedManifest(
   { root, decrypt, storage }: LoadManifestArgs,
   resolveCreator = storage.resolveCreator?.bind(storage),
-): Promise<Manifest> {
+): Promise<ManifestDoc> {
   if (!resolveCreator) {
     throw new InvalidInputError(
       "INVALID_ARGUMENT",
@@ -150,7 +144,7 @@ async function readVerifiedManifest(
 const compareText = (a: string, b: string): number => Number(a > b) - Number(a < b);
 
 /** Sorts the entries of several chains by time, sender and root. An entry that two chains share is kept twice. */
-export const mergeForkedHistories = (branches: ManifestEntry[][]): ManifestEntry[] =>
+export const mergeForkedHistories = (branches: ManifestDocEntry[][]): ManifestDocEntry[] =>
   branches
     .flat()
     .sort((a, b) => a.ts - b.ts || compareText(a.from, b.from) || compareText(a.rootHash, b.rootHash));
