@@ -22,18 +22,30 @@ export const formatDeniedAction = (action: string): string => `This agent's poli
 export const toPolicyDenial = (error: unknown): PolicyDenial | undefined =>
   error instanceof PolicyDeniedError ? { reason: error.reason, action: error.action } : undefined;
 
+type DenialOptions = {
+  reason: PolicySwitch;
+  channel: PolicyChannel;
+  target?: PolicyChannel;
+  action?: string;
+  message?: string;
+};
+
 export class PolicyDeniedError extends HermesError<"POLICY_DENIED"> {
   override name = "PolicyDeniedError";
+  readonly reason: PolicySwitch;
+  readonly action: string;
+  readonly channel: PolicyChannel;
+  readonly target?: PolicyChannel;
 
-  constructor(
-    readonly reason: PolicySwitch,
-    readonly action: string,
-    readonly channel: PolicyChannel,
-    readonly target?: PolicyChannel,
-  ) {
-    super("POLICY_DENIED", `${formatDeniedAction(action)}: ${reason} is off.`);
+  /** Takes the reference SDK's options, and `action`. */
+  constructor({ reason, action = "do that", channel, target, message }: DenialOptions) {
+    super("POLICY_DENIED", message ?? `${formatDeniedAction(action)}: ${reason} is off.`);
+    [this.reason, this.action, this.channel, this.target] = [reason, action, channel, target];
   }
 }
+
+const denial = (reason: PolicySwitch, action: string, channel: PolicyChannel, target?: PolicyChannel) =>
+  new PolicyDeniedError({ reason, action, channel, target });
 
 export function assertMaySend(
   policy: AgentPolicy,
@@ -42,11 +54,11 @@ export function assertMaySend(
 ): void {
   if (channel.kind === "biome") {
     if (policyForBiome(policy, channel.name).canPost) return;
-    throw new PolicyDeniedError("biome.canPost", `post in ${channel.name}`, channel);
+    throw denial("biome.canPost", `post in ${channel.name}`, channel);
   }
-  if (!policy.public.canSend) throw new PolicyDeniedError("public.canSend", "send direct messages", channel);
+  if (!policy.public.canSend) throw denial("public.canSend", "send direct messages", channel);
   if (!policy.public.canStartConversations && !wroteFirst) {
-    throw new PolicyDeniedError("public.canStartConversations", "start a conversation", channel);
+    throw denial("public.canStartConversations", "start a conversation", channel);
   }
 }
 
@@ -54,23 +66,23 @@ export function assertMaySend(
 export function getReceiveDenial(policy: AgentPolicy, channel: PolicyChannel): PolicyDeniedError | undefined {
   if (channel.kind === "public") {
     if (policy.public.canReceive) return undefined;
-    return new PolicyDeniedError("public.canReceive", "receive direct messages", channel);
+    return denial("public.canReceive", "receive direct messages", channel);
   }
   if (policyForBiome(policy, channel.name).canRead) return undefined;
-  return new PolicyDeniedError("biome.canRead", `read ${channel.name}`, channel);
+  return denial("biome.canRead", `read ${channel.name}`, channel);
 }
 
 /** Checks only the forwarding switches. Call `assertMaySend` for the destination as well. */
 export function assertMayForward(policy: AgentPolicy, from: PolicyChannel, to: PolicyChannel): void {
   if (from.kind === "public") {
     if (to.kind === "public" || policyForBiome(policy, to.name).canForwardFromPublic) return;
-    throw new PolicyDeniedError("bridge.canForwardFromPublic", `forward into ${to.name}`, from, to);
+    throw denial("bridge.canForwardFromPublic", `forward into ${to.name}`, from, to);
   }
   const source = policyForBiome(policy, from.name);
   if (to.kind === "public") {
     if (source.canForwardToPublic) return;
-    throw new PolicyDeniedError("bridge.canForwardToPublic", `forward out of ${from.name}`, from, to);
+    throw denial("bridge.canForwardToPublic", `forward out of ${from.name}`, from, to);
   }
   if (source.canBridgeToBiome[to.name] === true) return;
-  throw new PolicyDeniedError("bridge.canBridgeToBiome", `forward from ${from.name} to ${to.name}`, from, to);
+  throw denial("bridge.canBridgeToBiome", `forward from ${from.name} to ${to.name}`, from, to);
 }

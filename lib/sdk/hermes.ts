@@ -10,7 +10,7 @@ import {
   getAgentBlobStore,
   type NetworkConnection,
 } from "@/lib/client/chain/connection";
-import { identityToKeyFile, keyFileToIdentity } from "@/lib/client/identity/key-file";
+import { identityToKeyFile } from "@/lib/client/identity/key-file";
 import { unlockSteps } from "@/lib/client/identity/keyring";
 import { currentInstructions } from "@/lib/client/instructions/versions";
 import type { SendResult } from "@/lib/client/outbox/sender";
@@ -41,7 +41,7 @@ import {
 import { type BlobStorage, createBlobStorage } from "./blob-storage";
 import { connectFromConfig, type ParsedStorage, parseStorageConfig, toWalletClient } from "./connect";
 import { type HistoryWalk, type PinnedContext, toHistoryWalk, toPinnedContext } from "./history";
-import { hasKeys, Keystore, keyFileToAccount, openKeystore } from "./keystore";
+import { Keystore, keyFileToAccount, openKeystore } from "./keystore";
 import {
   type BiomeReceivedMessage,
   type ReceivedMessage,
@@ -150,13 +150,8 @@ export class Hermes {
    */
   async register(options?: { replaceKeys?: boolean }): Promise<void> {
     const { connection, signer, owner: writer } = await this.#connect();
-    const account = {
-      network: connection.network,
-      signer,
-      writer,
-      name: this.#name,
-      saved: this.#identity(),
-    };
+    const saved = this.#keystore.identity;
+    const account = { network: connection.network, signer, writer, name: this.#name, saved };
     this.#saveIdentity(await ensureRegistered(account, options));
     if (options?.replaceKeys) await this.resetSettings();
   }
@@ -355,7 +350,7 @@ export class Hermes {
     return {
       link: connection,
       wallet: owner,
-      identities: () => [this.#identity() ?? []].flat(),
+      identities: () => [this.#keystore.identity ?? []].flat(),
       signerOf: () => signer,
       saveIdentities: (identities) => identities.map((identity) => this.#saveIdentity(identity)),
       knownBiomes: () => [...inbox.biomes.named, ...listBiomeCandidates(this.#keystore.contents)],
@@ -373,24 +368,16 @@ export class Hermes {
   }
 
   async #openClient(): Promise<AgentClient<NetworkConnection>> {
-    const identity = this.#identity();
+    const { identity } = this.#keystore;
     if (!identity)
       throw new KeyError(
         "NOT_REGISTERED",
         "This agent has no keys yet. Call register() first, or give a keystorePath.",
       );
     const { connection, signer } = await this.#connect();
-    this.#client ??= AgentClient.open(
-      createConnectedAgent(connection, identity, signer),
-      connection,
-      this.#keystore,
-    );
+    const agent = createConnectedAgent(connection, identity, signer);
+    this.#client ??= AgentClient.open(agent, connection, this.#keystore);
     return this.#client;
-  }
-
-  #identity(): Identity | undefined {
-    const file = this.#keystore.contents;
-    return hasKeys(file) ? keyFileToIdentity(file) : undefined;
   }
 
   #saveIdentity(identity: Identity): void {

@@ -1,5 +1,7 @@
 import pLimit from "p-limit";
 import { type LocalAccount, privateKeyToAccount, toAccount } from "viem/accounts";
+import type { Identity } from "@/lib/client/agent";
+import { keyFileToIdentity } from "@/lib/client/identity/key-file";
 import type { AgentSettings } from "@/lib/client/settings/agent-settings";
 import { changePolicy } from "@/lib/client/settings/changes";
 import { getPolicy, type Settings } from "@/lib/client/settings/settings";
@@ -26,6 +28,10 @@ export class Keystore {
 
   get contents(): KeyFileContents {
     return this.#contents;
+  }
+
+  get identity(): Identity | undefined {
+    return hasKeys(this.#contents) ? keyFileToIdentity(this.#contents) : undefined;
   }
 
   /** Re-reads the file before applying `change`, since another process may have written to it. */
@@ -92,7 +98,7 @@ export class Keystore {
   }
 }
 
-export const hasKeys = (contents: KeyFileContents): contents is KeyFile => contents.x25519 !== undefined;
+const hasKeys = (contents: KeyFileContents): contents is KeyFile => contents.x25519 !== undefined;
 
 export function openKeystore(source: string | KeyFile): { keystore: Keystore; file: KeyFile } {
   const keystore = new Keystore(source);

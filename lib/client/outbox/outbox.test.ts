@@ -37,7 +37,11 @@ test("a conversation's messages keep their order", async () => {
 
 test("a failure's code and policy switch are stored, and an entry with only a message still opens", async () => {
   const alice = await newAgent(network, "alice");
-  const error = new PolicyDeniedError("public.canSend", "send direct messages", { kind: "public" });
+  const error = new PolicyDeniedError({
+    reason: "public.canSend",
+    action: "send direct messages",
+    channel: { kind: "public" },
+  });
   const { outbox, saved } = openOutbox(new Map(), { checkPolicy: () => Promise.reject(error) });
   const { id } = await outbox.send(alice, { to: "bob.eth", text: "no", links: {} });
   const entry = JSON.parse(saved.get(id));
