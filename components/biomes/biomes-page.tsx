@@ -18,7 +18,7 @@ import { useNavigate } from "@/components/ui/routing/navigation";
 import { paths } from "@/components/ui/routing/paths";
 import { filterNames, SearchBox } from "@/components/ui/search-box";
 import { EmptyState, Loading } from "@/components/ui/states";
-import type { MemberStatus } from "@/lib/client/biomes/membership";
+import type { MemberStatus } from "@/lib/client/conversations/biome-membership";
 import { tryNormalizeName } from "@/lib/protocol/names";
 import { BiomeCards } from "./biome-cards";
 import { CreateBiomeDialog } from "./create-biome-dialog";

@@ -9,9 +9,9 @@ import {
 } from "viem";
 import type { Root } from "@/lib/protocol/root";
 import { type NetworkConfig, toViemChain } from "./config";
-import { LogRetention } from "./rpc/log-retention";
-import { AdaptiveLogWindow } from "./rpc/log-window";
-import { throttleTransport } from "./rpc/throttle";
+import { LogRetention } from "./provider/log-retention";
+import { AdaptiveLogWindow } from "./provider/log-window";
+import { throttleTransport } from "./provider/throttle";
 
 /** Directory queries have no address filter, so providers limit them differently, or refuse them. */
 type DirectoryState = {

@@ -1,6 +1,6 @@
 import { afterEach, beforeEach, expect, test, vi } from "vitest";
 import { TransientError } from "./errors";
-import { backoffDelay, withRetry } from "./retry";
+import { backoffDelay, retryUntil, withRetry } from "./retry";
 
 const backoff = { firstMs: 100, maxMs: 500 };
 
@@ -55,4 +55,12 @@ test("the first success is returned", async () => {
   );
   await vi.runAllTimersAsync();
   expect(await result).toBe(2);
+});
+
+test("retryUntil returns the first result, or gives up after retryCount retries", async () => {
+  const start = Date.now();
+  const isLate = async () => Date.now() - start >= 300 && "done";
+  const results = [1, 2].map((retryCount) => retryUntil(isLate, { backoff, retryCount }));
+  await vi.runAllTimersAsync();
+  expect(await Promise.all(results)).toEqual([undefined, "done"]);
 });

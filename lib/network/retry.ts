@@ -1,27 +1,28 @@
 import { getRetryAfterMs, isRetryable } from "./errors";
 
-/** An exponential back-off. With `maxMs` equal to `firstMs`, the delay is fixed. */
-export type Backoff = { firstMs: number; maxMs: number; factor?: number };
+/** An exponential back-off. A server's `Retry-After` can lengthen a delay, up to `maxRetryAfterMs`. */
+export type Backoff = { firstMs: number; maxMs: number; factor?: number; maxRetryAfterMs?: number };
 
-const DEFAULT_BACKOFF: Backoff = { firstMs: 1000, maxMs: 3_600_000 };
+const HOUR_MS = 3_600_000;
 
-/** The delay before a retry, when `retries` have been made already. A server's `Retry-After` can lengthen it. */
+export const DEFAULT_BACKOFF: Backoff = { firstMs: 1000, maxMs: HOUR_MS };
+export const NO_DELAY: Backoff = { firstMs: 0, maxMs: 0, maxRetryAfterMs: 0 };
+export const fixedDelay = (ms: number): Backoff => ({ firstMs: ms, maxMs: ms });
+
+/** The delay before a retry, when `retries` have been made already.  */
 export function backoffDelay(
   retries: number,
-  { firstMs, maxMs, factor = 2 }: Backoff = DEFAULT_BACKOFF,
+  { firstMs, maxMs, factor = 2, maxRetryAfterMs = HOUR_MS }: Backoff = DEFAULT_BACKOFF,
   retryAfterMs = 0,
 ): number {
-  return Math.max(
-    Math.min(firstMs * factor ** retries, maxMs),
-    Math.min(retryAfterMs, DEFAULT_BACKOFF.maxMs),
-  );
+  return Math.max(Math.min(firstMs * factor ** retries, maxMs), Math.min(retryAfterMs, maxRetryAfterMs));
 }
 
 export type RetryOptions = {
   backoff: Backoff;
   /** How many times to try again after the first attempt. There is no limit by default. */
   retryCount?: number;
-  shouldRetry?(error: unknown): boolean;
+  shouldRetry?(error: unknown, retries: number): boolean;
   onRetry?(error: unknown, delayMs: number): void;
   /** Ends the retries. The last attempt's error is thrown. */
   signal?: AbortSignal;
@@ -36,12 +37,24 @@ export async function withRetry<T>(
     try {
       return await attempt(retries);
     } catch (error) {
-      if (retries >= retryCount || signal?.aborted || !shouldRetry(error)) throw error;
+      if (retries >= retryCount || signal?.aborted || !shouldRetry(error, retries)) throw error;
       const delayMs = backoffDelay(retries, backoff, getRetryAfterMs(error));
       onRetry?.(error, delayMs);
-      await sleep(delayMs, signal);
+      if (delayMs > 0) await sleep(delayMs, signal);
       if (signal?.aborted) throw error;
     }
+  }
+}
+
+/** Repeats a poll or a compare-and-swap until it returns a result. Returns `undefined` if none ever does. */
+export async function retryUntil<T>(
+  attempt: () => Promise<T | false | undefined>,
+  { backoff, retryCount = Infinity }: Pick<RetryOptions, "backoff" | "retryCount">,
+): Promise<T | undefined> {
+  for (let retries = 0; ; retries++) {
+    const result = await attempt();
+    if (result || retries >= retryCount) return result || undefined;
+    if (backoff.firstMs > 0) await sleep(backoffDelay(retries, backoff));
   }
 }
 

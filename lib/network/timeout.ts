@@ -6,3 +6,10 @@ export function raceTimeout<T>(ms: number, work: Promise<T>): Promise<T | undefi
   });
   return Promise.race([work, timeout]).finally(() => clearTimeout(timer));
 }
+
+/** Like `raceTimeout`, but it rejects with `error` if the time runs out. */
+export async function withTimeout<T>(ms: number, work: Promise<T>, error: Error): Promise<T> {
+  const settled = await raceTimeout(ms, Promise.all([work]));
+  if (!settled) throw error;
+  return settled[0];
+}

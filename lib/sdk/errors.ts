@@ -8,7 +8,7 @@ export { SignInNeededError, UnreadableSettingsError } from "@/lib/client/setting
 export { EnsAppRequiredError } from "@/lib/network/ens/claim";
 export { EnsPermissionError } from "@/lib/network/ens/write-records";
 export { TransientError } from "@/lib/network/errors";
-export { MissingLogsError } from "@/lib/network/rpc/log-retention";
+export { MissingLogsError } from "@/lib/network/provider/log-retention";
 export { TransactionFailedError, WrongChainError } from "@/lib/network/rpc/signer";
 export { BlobMissingError, StorageError } from "@/lib/network/storage/blobs";
 export {

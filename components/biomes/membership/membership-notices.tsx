@@ -7,7 +7,7 @@ import { formatNameList } from "@/components/ui/name";
 import { ErrorNotice, Notice } from "@/components/ui/notice";
 import { paths } from "@/components/ui/routing/paths";
 import { validBiomeVersions } from "@/lib/client/biomes/history";
-import { findPendingLeaveRequest } from "@/lib/client/biomes/membership";
+import { findPendingLeaveRequest } from "@/lib/client/conversations/biome-membership";
 import { hasLeftBiome } from "@/lib/client/settings/settings";
 import { isStopped } from "@/lib/client/steps";
 import { hasMember } from "@/lib/protocol/biome";

@@ -3,7 +3,7 @@ import { useMailStore } from "@/components/session/mail/mail-context";
 import { acceptContacts } from "@/components/session/mail/use-consent";
 import { useSession } from "@/components/session/unlocked-session";
 import type { Agent } from "@/lib/client/agent";
-import { findPendingLeaveRequest } from "@/lib/client/biomes/membership";
+import { findPendingLeaveRequest } from "@/lib/client/conversations/biome-membership";
 import {
   formatLeaveNotice,
   type LeaveNotice,

@@ -1,7 +1,7 @@
 import { type BiomeView, useBiomes } from "@/components/session/biomes/use-biomes";
 import { useReadableConversations } from "@/components/session/mail/mail-context";
 import { Notice } from "@/components/ui/notice";
-import { findPendingLeaveRequest } from "@/lib/client/biomes/membership";
+import { findPendingLeaveRequest } from "@/lib/client/conversations/biome-membership";
 import { BiomeChangeButton } from "./repairs";
 
 export type LeaveRequest = { biome: BiomeView; owner: string; member: string };

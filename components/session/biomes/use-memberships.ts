@@ -1,4 +1,4 @@
-import { getMembership, type Membership } from "@/lib/client/biomes/membership";
+import { getMembership, type Membership } from "@/lib/client/conversations/biome-membership";
 import { useMailState } from "../mail/mail-context";
 import { useAllSettings } from "../settings/use-settings";
 import { type BiomeView, useBiomes } from "./use-biomes";

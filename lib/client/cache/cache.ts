@@ -1,5 +1,5 @@
 import type { BlockRef } from "@/lib/network/network";
-import type { BlockRange } from "@/lib/network/rpc/block-ranges";
+import type { BlockRange } from "@/lib/network/provider/block-ranges";
 import type { Root } from "@/lib/protocol/root";
 import type { CacheEntry } from "./entry";
 

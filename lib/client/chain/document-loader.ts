@@ -1,7 +1,7 @@
-import { withTimeout } from "viem";
 import type { BlobStore } from "@/lib/network/network";
 import { backoffDelay } from "@/lib/network/retry";
 import { downloadBlob } from "@/lib/network/storage/blobs";
+import { withTimeout } from "@/lib/network/timeout";
 import type { Root } from "@/lib/protocol/root";
 import type { SyncCache } from "../cache/cache";
 
@@ -17,21 +17,15 @@ export function retryMissingBlobs(): void {
 }
 
 /** Downloads the documents that records point to. Each is cached, and a failed download backs off. */
-export function createDocumentLoader(
-  store: BlobStore,
-  cache: SyncCache,
-): (root: Root) => Promise<Uint8Array> {
+export function createDocumentLoader(store: BlobStore, cache: SyncCache): BlobStore["download"] {
   const downloads = new Map<Root, Download>();
   let seenGeneration = retryGeneration;
 
   async function fetchBlob(root: Root): Promise<Uint8Array> {
     const cached = await cache.loadBlob(root).catch(() => undefined);
     if (cached) return cached;
-    const errorInstance = new Error("Storage took too long to answer.");
-    const bytes = await withTimeout(() => downloadBlob(store, root), {
-      timeout: DOWNLOAD_TIMEOUT_MS,
-      errorInstance,
-    });
+    const timedOut = new Error("Storage took too long to answer.");
+    const bytes = await withTimeout(DOWNLOAD_TIMEOUT_MS, downloadBlob(store, root), timedOut);
     await cache.saveBlob(root, bytes).catch(() => {});
     return bytes;
   }
@@ -43,14 +37,9 @@ export function createDocumentLoader(
     }
     const previous = downloads.get(root);
     if (previous && previous.retryAt > Date.now()) return previous.bytes;
-    const download = {
-      bytes: fetchBlob(root),
-      attempts: previous ? previous.attempts + 1 : 0,
-      retryAt: Number.POSITIVE_INFINITY,
-    };
-    download.bytes.catch(() =>
-      Object.assign(download, { retryAt: Date.now() + backoffDelay(download.attempts) }),
-    );
+    const attempts = previous ? previous.attempts + 1 : 0;
+    const download = { bytes: fetchBlob(root), attempts, retryAt: Infinity };
+    download.bytes.catch(() => Object.assign(download, { retryAt: Date.now() + backoffDelay(attempts) }));
     downloads.set(root, download);
     return download.bytes;
   };

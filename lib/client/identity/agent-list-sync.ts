@@ -1,5 +1,6 @@
 import pLimit from "p-limit";
 import { TransientError } from "@/lib/network/errors";
+import { NO_DELAY, retryUntil } from "@/lib/network/retry";
 import { sameJson } from "@/lib/protocol/canonical-json";
 import { defineError } from "@/lib/protocol/errors";
 import { allKeys } from "../agent";
@@ -16,7 +17,7 @@ import type { Keyring } from "./keyring";
 import { walletStorageIdentity } from "./wallet-identity";
 
 const COLLECTION = "agent list";
-const MAX_WRITE_ATTEMPTS = 10;
+const WRITE_RETRIES = { backoff: NO_DELAY, retryCount: 9 };
 
 /** Another device ran "Replace all keys", so nothing more may be sealed to this device's seed. */
 export class SeedRetiredError extends defineError("SeedRetiredError", "SEED_RETIRED") {}
@@ -91,7 +92,8 @@ export class AgentListSync {
           saved: stored[0]?.saved ?? this.#copy.saved,
         };
         await this.#mergeLocally(keyring, change());
-        await this.#syncWithConsole(keyring);
+        if (!(await retryUntil(() => this.#syncWithConsole(keyring), WRITE_RETRIES)))
+          throw new TransientError("The list of imported agents keeps changing elsewhere. Try again.");
       } catch (cause) {
         error = cause;
       }
@@ -122,42 +124,38 @@ export class AgentListSync {
     if (!sameJson(applyAgentList(keyring(), list), keyring()))
       update((current) => applyAgentList(current, list));
     if (Object.keys(list).length === 0) return;
-    const durable = await store().put(
-      COLLECTION,
-      walletStorageIdentity(sealingKeyring).keys.publicKey,
-      this.#copy,
-    );
+    const { publicKey } = walletStorageIdentity(sealingKeyring).keys;
+    const durable = await store().put(COLLECTION, publicKey, this.#copy);
     this.#state = { ...this.#state, durable };
   }
 
-  async #syncWithConsole(keyring: Keyring): Promise<void> {
+  /** Returns `false` if another device wrote first. */
+  async #syncWithConsole(keyring: Keyring): Promise<boolean> {
     const { seed, formerSeeds } = keyring;
-    for (let attempt = 0; attempt < MAX_WRITE_ATTEMPTS; attempt++) {
-      const { url } = this.#options.writer();
-      const [remote, earlier] = await Promise.all([
-        fetchAgentList(url, seed),
-        Promise.all(formerSeeds.map(async (each) => ({ seed: each, ...(await fetchAgentList(url, each)) }))),
-      ]);
-      if (remote.retired) throw new SeedRetiredError("All keys were replaced on another device.");
-      const lists = [...earlier, remote].map(({ list = {} }) => list);
-      await this.#mergeLocally(keyring, mergeAgentLists(...lists), remote.list ?? {});
-      this.#state = { ...this.#state, loaded: true };
-      const [{ list }, writer] = [this.#copy, this.#options.writer()];
-      if (Object.keys(list).length === 0) return;
-      if (!sameJson(list, remote.list)) {
-        if (!(await saveAgentList(writer, seed, remote.revision, list))) continue;
-        await this.#mergeLocally(keyring, {}, list);
-      }
-      // An old seed may have leaked, so its list is emptied. That also sends new devices to the next seed.
-      const unretired = earlier.filter(({ retired }) => !retired);
-      const done = await Promise.all(
-        unretired.map((each) => saveAgentList(writer, each.seed, each.revision, undefined)),
-      );
-      if (!done.every(Boolean)) continue;
-      for (const { publicKey } of walletStorageIdentity(keyring).formerKeys)
-        await this.#options.store().delete(COLLECTION, publicKey);
-      return;
+
+    const { url } = this.#options.writer();
+    const [remote, earlier] = await Promise.all([
+      fetchAgentList(url, seed),
+      Promise.all(formerSeeds.map(async (each) => ({ seed: each, ...(await fetchAgentList(url, each)) }))),
+    ]);
+    if (remote.retired) throw new SeedRetiredError("All keys were replaced on another device.");
+    const lists = [...earlier, remote].map(({ list = {} }) => list);
+    await this.#mergeLocally(keyring, mergeAgentLists(...lists), remote.list ?? {});
+    this.#state = { ...this.#state, loaded: true };
+    const [{ list }, writer] = [this.#copy, this.#options.writer()];
+    if (Object.keys(list).length === 0) return true;
+    if (!sameJson(list, remote.list)) {
+      if (!(await saveAgentList(writer, seed, remote.revision, list))) return false;
+      await this.#mergeLocally(keyring, {}, list);
     }
-    throw new TransientError("The list of imported agents keeps changing elsewhere. Try again.");
+    // An old seed may have leaked, so its list is emptied. That also sends new devices to the next seed.
+    const unretired = earlier.filter(({ retired }) => !retired);
+    const done = await Promise.all(
+      unretired.map((each) => saveAgentList(writer, each.seed, each.revision, undefined)),
+    );
+    if (!done.every(Boolean)) return false;
+    for (const { publicKey } of walletStorageIdentity(keyring).formerKeys)
+      await this.#options.store().delete(COLLECTION, publicKey);
+    return true;
   }
 }

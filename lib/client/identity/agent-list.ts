@@ -1,6 +1,5 @@
 import { allKeys, type Identity } from "../agent";
 import { identityHasKey, isImportedIdentity, mergeIdentities } from "./identities";
-import type { Keyring } from "./keyring";
 
 /**
  * The user's last action on a name, and its time. `identity` is set for an imported agent, and `removed`
@@ -10,6 +9,9 @@ export type AgentListEntry = { at: number; identity?: Identity; removed?: string
 
 /** A wallet's imported and removed agents, by name: the facts that its seed and the chain cannot supply. */
 export type AgentList = Record<string, AgentListEntry>;
+
+/** A keyring's agents. `removed` has removed agents' public keys, so that they are not found again on the chain. */
+export type HeldAgents = { identities: Identity[]; removed?: string[] };
 
 export const toRemovalEntry = (identity: Identity): Omit<AgentListEntry, "at"> => ({
   removed: allKeys(identity).map(({ publicKey }) => publicKey),
@@ -28,7 +30,7 @@ export function mergeAgentLists(...lists: AgentList[]): AgentList {
 }
 
 /** Adds the keyring's imported agents to the list, with any keys that they have rotated to. */
-export function addKeyringToList(list: AgentList, { identities }: Keyring): AgentList {
+export function addKeyringToList(list: AgentList, { identities }: HeldAgents): AgentList {
   const entries = identities.flatMap((identity): [string, AgentListEntry][] => {
     const entry = list[identity.name];
     if (entry?.identity) return [[identity.name, { ...entry, identity: combine(identity, entry.identity) }]];
@@ -40,7 +42,7 @@ export function addKeyringToList(list: AgentList, { identities }: Keyring): Agen
 }
 
 /** Adds the list's imported agents to the keyring, and drops its removed ones. */
-export function applyAgentList(keyring: Keyring, list: AgentList): Keyring {
+export function applyAgentList<T extends HeldAgents>(keyring: T, list: AgentList): T {
   const removed = Object.values(list).flatMap((entry) => entry.removed ?? []);
   const kept = keyring.identities.filter(({ keys }) => !removed.includes(keys.publicKey));
   const identities = new Map(kept.map((identity) => [identity.name, identity]));

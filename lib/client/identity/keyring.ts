@@ -9,7 +9,7 @@ import { seedFromSignature, unlockText } from "@/lib/protocol/keys";
 import type { RecoverySeed } from "@/lib/protocol/recovery-file";
 import type { Identity } from "../agent";
 import { countPrompts, type Step, stepWithResult } from "../steps";
-import { type AgentList, applyAgentList } from "./agent-list";
+import { type AgentList, applyAgentList, type HeldAgents } from "./agent-list";
 import { mergeIdentities } from "./identities";
 import type { WalletSeeds } from "./keys/latest-keys";
 import { type Seeds, seedVersion } from "./keys/seed-keys";
@@ -17,14 +17,10 @@ import { assertSameSignature, signForKey } from "./keys/signature-keys";
 import { findOwnedNames, identityOfOwnedName, type OwnedName } from "./owned-names";
 
 /** The seeds and agent identities of an unlocked wallet. */
-export type Keyring = WalletSeeds & {
-  source: "signature" | "recovery";
-  /** Whether the seed is known to be reproducible. No keys derived from it are published until it is. */
-  proven: boolean;
-  identities: Identity[];
-  /** The public keys of agents that the user has removed, so that they are not rediscovered on the chain. */
-  removed?: string[];
-};
+export type Keyring = WalletSeeds & HeldAgents & KeyringSource;
+
+/** `proven`: the seed is known to be reproducible. No keys derived from it are published until it is. */
+type KeyringSource = { source: "signature" | "recovery"; proven: boolean };
 
 export const signForSeed = async ({ config }: ChainClient, wallet: Signer, version: number): Promise<Hex> =>
   seedFromSignature(await signForKey(wallet, unlockText(config.chainId, version)));

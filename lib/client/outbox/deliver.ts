@@ -1,7 +1,7 @@
-import { formatError, getRetryAfterMs, isRetryable } from "@/lib/network/errors";
-import { sleep } from "@/lib/network/retry";
+import { formatError, isRetryable } from "@/lib/network/errors";
+import { MAX_RPC_BACKOFF_MS } from "@/lib/network/provider/throttle";
+import { type Backoff, fixedDelay, withRetry } from "@/lib/network/retry";
 import { WrongChainError } from "@/lib/network/rpc/signer";
-import { MAX_RPC_BACKOFF_MS } from "@/lib/network/rpc/throttle";
 import { SendError } from "@/lib/protocol/errors";
 import type { Agent } from "../agent";
 import { isStopped, runSteps, type Step, type StepProgress } from "../steps";
@@ -18,8 +18,8 @@ export type SendStatus = {
   error?: unknown;
 };
 
-/** Returns the milliseconds to wait after a retryable failure, or `undefined` to give up. */
-export type RetryPolicy = (failures: number, delivery: DeliveryState) => number | undefined;
+/** How a delivery is retried after a transient error. Without `mayRetry`, it is retried for ever. */
+export type RetryPolicy = { backoff: Backoff; mayRetry?(retries: number, delivery: DeliveryState): boolean };
 
 export const QUEUED_PROGRESS: StepProgress = { steps: [], at: 0, status: "running" };
 
@@ -40,7 +40,7 @@ export async function deliverWithRetry(
   job: DeliveryJob,
   options: DeliverOptions,
 ): Promise<SendStatus> {
-  const { retry = () => 2000 } = options;
+  const { checkPolicy, onChange, retry = { backoff: fixedDelay(2000) } } = options;
   let status: SendStatus = { progress: QUEUED_PROGRESS };
   const withSave = (step: Step): Step => ({
     ...step,
@@ -53,38 +53,41 @@ export async function deliverWithRetry(
   });
   function report(progress: StepProgress): void {
     status = { ...status, progress };
-    if (!isStopped(progress)) options.onChange(status);
+    if (!isStopped(progress)) onChange(status);
   }
   let wasHeld = false;
   job.waitForKeyChanges = async () => {
-    const onHold = (obstacle: string) => options.onChange({ progress: QUEUED_PROGRESS, obstacle });
+    const onHold = (obstacle: string) => onChange({ progress: QUEUED_PROGRESS, obstacle });
     if (!(await waitForRemovals(agent, message, onHold, job.signal))) return;
     wasHeld = true;
-    options.onChange(status);
+    onChange(status);
   };
 
-  for (let failures = 0; !job.signal?.aborted; failures++) {
+  async function attempt(): Promise<void> {
     const wasBroadcast = job.delivery.sentAt ?? job.delivery.landed;
-    const policySteps = wasBroadcast
-      ? []
-      : [{ label: "Check the policy", prompts: 0, run: options.checkPolicy }];
+    const policySteps = wasBroadcast ? [] : [{ label: "Check the policy", prompts: 0, run: checkPolicy }];
     try {
       await runSteps([...policySteps, ...deliverySteps(agent, message, job)].map(withSave), report);
-      break;
     } catch (error) {
+      if (!(wasHeld && error instanceof SendError && error.code === "KEY_CHANGED")) throw error;
       // The message was waiting for this key change, so re-seal it without asking the user.
-      if (error instanceof SendError && error.code === "KEY_CHANGED" && wasHeld) {
-        wasHeld = false;
-        continue;
-      }
-      const delay = agent.signer.prompts || !isRetryable(error) ? undefined : retry(failures, job.delivery);
-      if (delay === undefined)
-        return { progress: status.progress, needsChainSwitch: error instanceof WrongChainError, error };
-      status = { progress: QUEUED_PROGRESS, obstacle: formatError(error) };
-      options.onChange(status);
-      const requestedPause = Math.min(getRetryAfterMs(error) ?? 0, MAX_RPC_BACKOFF_MS);
-      await sleep(Math.max(delay, requestedPause), job.signal);
+      wasHeld = false;
+      await attempt();
     }
   }
-  return status;
+  try {
+    await withRetry(attempt, {
+      backoff: { ...retry.backoff, maxRetryAfterMs: MAX_RPC_BACKOFF_MS },
+      shouldRetry: (error, retries) =>
+        !agent.signer.prompts && isRetryable(error) && (retry.mayRetry?.(retries, job.delivery) ?? true),
+      onRetry(error) {
+        status = { progress: QUEUED_PROGRESS, obstacle: formatError(error) };
+        onChange(status);
+      },
+      signal: job.signal,
+    });
+    return status;
+  } catch (error) {
+    return { progress: status.progress, needsChainSwitch: error instanceof WrongChainError, error };
+  }
 }

@@ -1,4 +1,4 @@
-import { backoffDelay } from "@/lib/network/retry";
+import { DEFAULT_BACKOFF, fixedDelay } from "@/lib/network/retry";
 import { mapStore } from "../store/store.fixture";
 import { toSendReceipt } from "./delivery-steps";
 import { Outbox } from "./outbox";
@@ -10,7 +10,7 @@ export function openOutbox(saved = new Map(), { locksAreShared = true, ...option
   opened.outbox = new Outbox({
     checkPolicy: async () => {},
     storeOf: () => store,
-    retry: () => 10,
+    retry: { backoff: fixedDelay(10) },
     onChange: (items) => Object.assign(opened, { items }),
     ...options,
   });
@@ -21,7 +21,7 @@ export function openOutbox(saved = new Map(), { locksAreShared = true, ...option
 export async function deliver(agent, message, historyWriter?) {
   const { outbox } = openOutbox(new Map(), {
     historyWriter: () => historyWriter,
-    retry: (failures, { slot }) => (slot && failures < 5 ? backoffDelay(failures) : undefined),
+    retry: { backoff: DEFAULT_BACKOFF, mayRetry: (retries, { slot }) => slot && retries < 5 },
   });
   const { error, delivery } = await outbox.send(agent, { ...message, chained: Boolean(historyWriter) });
   if (error) throw error;

@@ -3,7 +3,7 @@ import { sha256 } from "@noble/hashes/sha2.js";
 import { v4 as uuid } from "uuid";
 import { bytesToHex, type Hash } from "viem";
 import { FINALITY_DEPTH, readHeadNumber } from "@/lib/network/network";
-import { backoffDelay } from "@/lib/network/retry";
+import { DEFAULT_BACKOFF } from "@/lib/network/retry";
 import { selfEncryptionKey } from "@/lib/protocol/box";
 import { InvalidInputError, SendError } from "@/lib/protocol/errors";
 import { historyRootKey } from "@/lib/protocol/key-file";
@@ -69,7 +69,7 @@ export class Sender {
       orderKey: ({ id, letter: message }) =>
         message.chained ? historyRootKey(message.to, message.links.thread) : id,
       // Before a nonce is reserved nothing can have been sent, so fail at once rather than retry.
-      retry: (failures, { slot }) => (slot && failures < MAX_RETRIES ? backoffDelay(failures) : undefined),
+      retry: { backoff: DEFAULT_BACKOFF, mayRetry: (retries, { slot }) => !!slot && retries < MAX_RETRIES },
     });
   }
 

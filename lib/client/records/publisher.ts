@@ -1,7 +1,7 @@
 import type { RecordUpdate } from "@/lib/network/ens/write-records";
 import { TransientError } from "@/lib/network/errors";
 import type { Network } from "@/lib/network/network";
-import { sleep } from "@/lib/network/retry";
+import { fixedDelay, retryUntil } from "@/lib/network/retry";
 import { comparePositions } from "@/lib/network/rpc/logs";
 import type { Signer } from "@/lib/network/rpc/signer";
 import { RECORD_KEY } from "@/lib/protocol/records";
@@ -22,8 +22,7 @@ export type PreparedUpdates = { updates: UpdateWithWriter[]; reads: ReadSet };
 export type PrepareUpdates = (reader: PinnedReader) => Promise<PreparedUpdates>;
 
 const MAX_ROUNDS = 8;
-const MAX_CONFIRM_POLLS = 60;
-const POLL_MS = 500;
+const CONFIRM_POLLING = { backoff: fixedDelay(500), retryCount: 60 };
 
 const keepsChangingError = () =>
   new TransientError("The records keep changing elsewhere. Try again when the other device has finished.");
@@ -83,10 +82,7 @@ export class RecordPublisher {
       const ready = this.#ready;
       if (ready && ready.seen === (await fingerprintReads(await getPinnedReader(network), ready.reads))) {
         const updates = ready.updates.map(({ update }) => update);
-        const values = [
-          ...(job.state.values ?? []),
-          ...updates.flatMap((each) => Object.values(each.values)),
-        ];
+        const values = (job.state.values ?? []).concat(updates.flatMap((each) => Object.values(each.values)));
         await job.save({ attempt: { updates, head: ready.head }, values });
         return ready.updates;
       }
@@ -98,11 +94,9 @@ export class RecordPublisher {
   /** Waits until reads show the write. RPC nodes can lag, and the next write must not use stale records. */
   async confirm(): Promise<void> {
     const { network, job } = this;
-    for (let polls = 0; !job.state.published && !(await isAttemptMined(network, job.state)); polls++) {
-      if (polls === MAX_CONFIRM_POLLS)
-        throw new TransientError("The network does not show the new records yet.");
-      await sleep(POLL_MS);
-    }
+    const isVisible = async () => job.state.published || isAttemptMined(network, job.state);
+    if (!(await retryUntil(isVisible, CONFIRM_POLLING)))
+      throw new TransientError("The network does not show the new records yet.");
     await job.save({ published: true });
   }
 
@@ -112,11 +106,8 @@ export class RecordPublisher {
       const { writer } = rest[0];
       const end = rest.findIndex((each) => each.writer.address !== writer.address);
       const together = end < 0 ? rest : rest.slice(0, end);
-      await publishRecordUpdates(
-        this.network,
-        writer,
-        together.map(({ update }) => update),
-      );
+      const updates = together.map(({ update }) => update);
+      await publishRecordUpdates(this.network, writer, updates);
       rest = rest.slice(together.length);
     }
     await this.confirm();

@@ -1,17 +1,19 @@
 import pLimit from "p-limit";
+import { v7 as uuid } from "uuid";
 import type { ConsoleSession } from "@/lib/api/console-session";
 import { TransientError } from "@/lib/network/errors";
+import { NO_DELAY, retryUntil } from "@/lib/network/retry";
 import { sameJson } from "@/lib/protocol/canonical-json";
 import type { AgentPolicy } from "@/lib/protocol/policy";
 import type { Agent } from "../agent";
 import type { SealedStore } from "../store/sealed-store";
-import { newChangeId, SettingsChangeQueue } from "./change-queue";
-import { applySettingsChanges, findNewerChanges, getWinningTimestamp, type SettingsChange } from "./changes";
+import { SettingsChangeQueue } from "./change-queue";
+import { applySettingsChanges, getWinningTimestamp, mergeNewerFields, type SettingsChange } from "./changes";
 import { fetchRemoteSettings, SignInNeededError, saveRemoteSettings } from "./remote";
 import { defaultSettings, type Settings } from "./settings";
 
 const COLLECTION = "settings";
-const MAX_WRITE_ATTEMPTS = 10;
+const WRITE_RETRIES = { backoff: NO_DELAY, retryCount: 9 };
 /** A change this recent at its first attempt beats all earlier ones, even if this device's clock is wrong. */
 const RECENT_CHANGE_MS = 2000;
 
@@ -81,15 +83,12 @@ export class AgentSettings {
 
   /** Applies a change locally at once. Resolves after the first attempt to save it, and never rejects. */
   async change(change: SettingsChange, at = Date.now()): Promise<SettingsState> {
-    const id = newChangeId();
+    const id = uuid();
     const recent = Date.now() - at < RECENT_CHANGE_MS;
     if (recent) this.#recentIds.add(id);
     const current = applySettingsChanges(this.#localCopy ?? defaultSettings(), this.#queue.changes);
-    const storing = this.#queue.put({
-      id,
-      change,
-      at: recent ? getWinningTimestamp(current, { change, at }) : at,
-    });
+    const timestamp = recent ? getWinningTimestamp(current, { change, at }) : at;
+    const storing = this.#queue.put({ id, change, at: timestamp });
     this.#updateState();
     await storing;
     return this.refresh();
@@ -114,36 +113,38 @@ export class AgentSettings {
     const { agent, session, store, seedPolicy } = this.options;
     const recent = [...this.#recentIds];
     let merged: Settings | undefined;
+    /** Returns `undefined` if another device wrote first. */
+    const exchange = async (): Promise<Settings | undefined> => {
+      // Captured before the fetch, so that another tab's copy is never newer than the console's response.
+      const copy = this.#localCopy;
+      const remote = await fetchRemoteSettings(session, agent, fetchOptions);
+      const stored = remote.settings ?? copy ?? defaultSettings();
+      merged = mergeNewerFields(stored, copy);
+      if (!merged.policy && seedPolicy) merged = { ...merged, policy: seedPolicy() };
+      for (const queued of this.#queue.changes) {
+        const at = getWinningTimestamp(merged, queued);
+        if (this.#recentIds.has(queued.id) && at > queued.at) await this.#queue.put({ ...queued, at });
+      }
+      const changes = this.#queue.changes;
+      const next = applySettingsChanges(merged, changes);
+      const replaces = fetchOptions?.discardUnreadable && !remote.settings && remote.revision > 0;
+      const isSame =
+        !replaces && !remote.sealedToFormerKey && sameJson(next, remote.settings ?? defaultSettings());
+      if (!isSame && !(await saveRemoteSettings(session, agent, remote.revision, next))) return undefined;
+      if (!sameJson(next, copy)) await store.put(COLLECTION, "", next);
+      this.#localCopy = next;
+      await this.#queue.remove(changes);
+      for (const { id } of changes) this.#recentIds.delete(id);
+      return next;
+    };
     try {
       await this.#loadLocal();
-      for (let attempt = 0; ; attempt++) {
-        if (attempt === MAX_WRITE_ATTEMPTS)
-          throw new TransientError(
-            `The settings of ${agent.identity.name} keep changing elsewhere. Try again.`,
-          );
-        // Captured before the fetch, so that another tab's copy is never newer than the console's response.
-        const copy = this.#localCopy;
-        const remote = await fetchRemoteSettings(session, agent, fetchOptions);
-        const stored = remote.settings ?? copy ?? defaultSettings();
-        merged = applySettingsChanges(stored, copy ? findNewerChanges(stored, copy) : []);
-        if (!merged.policy && seedPolicy) merged = { ...merged, policy: seedPolicy() };
-        for (const queued of this.#queue.changes) {
-          const at = getWinningTimestamp(merged, queued);
-          if (this.#recentIds.has(queued.id) && at > queued.at) await this.#queue.put({ ...queued, at });
-        }
-        const changes = this.#queue.changes;
-        const next = applySettingsChanges(merged, changes);
-        const replaces = fetchOptions?.discardUnreadable && !remote.settings && remote.revision > 0;
-        const isSame =
-          !replaces && !remote.sealedToFormerKey && sameJson(next, remote.settings ?? defaultSettings());
-        if (!isSame && !(await saveRemoteSettings(session, agent, remote.revision, next))) continue;
-        if (!sameJson(next, copy)) await store.put(COLLECTION, "", next);
-        this.#localCopy = next;
-        await this.#queue.remove(changes);
-        for (const { id } of changes) this.#recentIds.delete(id);
-        this.#lastSync = { settings: next };
-        break;
-      }
+      const settings = await retryUntil(exchange, WRITE_RETRIES);
+      if (!settings)
+        throw new TransientError(
+          `The settings of ${agent.identity.name} keep changing elsewhere. Try again.`,
+        );
+      this.#lastSync = { settings };
     } catch (error) {
       this.#localCopy = merged ?? this.#localCopy;
       this.#lastSync = merged ? { settings: merged, error } : { error };
@@ -157,13 +158,8 @@ export class AgentSettings {
   async #loadLocal(): Promise<void> {
     await this.#queue.load();
     const stored = await this.options.store.get<Settings>(COLLECTION, "");
-    const copy = stored && { ...defaultSettings(), ...stored };
     // The stored copy is older than the one in memory if a disk write has failed.
-    if (copy)
-      this.#localCopy = applySettingsChanges(
-        copy,
-        this.#localCopy ? findNewerChanges(copy, this.#localCopy) : [],
-      );
+    if (stored) this.#localCopy = mergeNewerFields({ ...defaultSettings(), ...stored }, this.#localCopy);
     this.#updateState();
   }
 

@@ -1,12 +1,9 @@
-import { v7 as uuid } from "uuid";
 import type { SealedStore } from "../store/sealed-store";
 import type { TimedSettingsChange } from "./changes";
 
 const COLLECTION = "settings changes";
 
 export type QueuedChange = TimedSettingsChange & { id: string };
-
-export const newChangeId = (): string => uuid();
 
 /** Settings changes that the console has not confirmed, one row each, shared by all tabs and processes. */
 export class SettingsChangeQueue {

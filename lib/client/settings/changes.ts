@@ -101,15 +101,14 @@ export function getWinningTimestamp(
   return Math.max(at, ...change.edits.map(({ path }) => lastChanged(settings, path) + 1));
 }
 
-/** The fields that are newer in `copy` than in `stored`, as after the console is restored from a backup. */
-export function findNewerChanges(stored: Settings, copy: Settings): TimedSettingsChange[] {
-  return Object.entries(copy.changedAt ?? {})
+/** Applies the fields that are newer in `copy` to `stored`, as after the console is restored from a backup. */
+export function mergeNewerFields(stored: Settings, copy: Settings | undefined): Settings {
+  const newer = Object.entries(copy?.changedAt ?? {})
     .filter(([field, at]) => at > (stored.changedAt?.[field] ?? 0))
-    .map(([field, at]) => ({
-      change: setSettingsField(field.split(" "), valueAt(copy, field.split(" "))),
-      at,
-    }))
+    .map(([field, at]) => ({ path: field.split(" "), at }))
+    .map(({ path, at }) => ({ change: setSettingsField(path, valueAt(copy, path)), at }))
     .sort((a, b) => a.at - b.at);
+  return applySettingsChanges(stored, newer);
 }
 
 /** When the field, or any ancestor or descendant of it, was last set. */

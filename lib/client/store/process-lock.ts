@@ -1,7 +1,8 @@
 import { createHash, randomUUID } from "node:crypto";
 import { rmSync } from "node:fs";
-import { setTimeout as sleep } from "node:timers/promises";
+
 import Database from "better-sqlite3";
+import { sleep } from "@/lib/network/retry";
 import { isSqliteBusy } from "./sqlite-file";
 
 const POLL_MS = 25;

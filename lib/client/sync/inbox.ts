@@ -1,6 +1,6 @@
 import pLimit from "p-limit";
 import type { Network } from "@/lib/network/network";
-import type { MissingLogsError } from "@/lib/network/rpc/log-retention";
+import type { MissingLogsError } from "@/lib/network/provider/log-retention";
 import { raceTimeout } from "@/lib/network/timeout";
 import type { KeyPair } from "@/lib/protocol/box";
 import { openDirectMessage } from "@/lib/protocol/direct-message";

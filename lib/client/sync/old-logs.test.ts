@@ -7,7 +7,7 @@ import { scratchFolder, startTestNetwork } from "@/lib/localnet/local-network.fi
 import { readAgentNames } from "@/lib/network/ens/directory";
 import { pointerId } from "@/lib/network/inbox/pointers";
 import { FINALITY_DEPTH, readHeadNumber } from "@/lib/network/network";
-import { MissingLogsError } from "@/lib/network/rpc/log-retention";
+import { MissingLogsError } from "@/lib/network/provider/log-retention";
 import { listMemberBiomes } from "@/lib/sdk/biomes";
 import { ensureRegistered } from "@/lib/sdk/register";
 import {

@@ -1,3 +1,5 @@
+import { backoffDelay, sleep } from "@/lib/network/retry";
+
 const MAX_BACKOFF_MS = 8000;
 
 export type Poller = {
@@ -12,13 +14,12 @@ export function startPolling(
   round: () => Promise<void>,
   { everyMs, onError }: { everyMs: number; onError(error: unknown): void },
 ): Poller {
+  const backoff = { firstMs: everyMs, maxMs: Math.max(everyMs, MAX_BACKOFF_MS) };
   let stopped = false;
-  let woken = false;
-  let interrupt = () => {};
+  let wakeUp = new AbortController();
 
   async function loop(): Promise<void> {
-    for (let failures = 0; !stopped; ) {
-      woken = false;
+    for (let failures = 0; !stopped; wakeUp = new AbortController()) {
       try {
         await round();
         failures = 0;
@@ -26,30 +27,16 @@ export function startPolling(
         failures++;
         if (!stopped) onError(error);
       }
-      if (woken) continue;
-      await new Promise<void>((resolve) => {
-        const timer = setTimeout(
-          resolve,
-          Math.min(everyMs * 2 ** failures, Math.max(everyMs, MAX_BACKOFF_MS)),
-        );
-        interrupt = () => {
-          clearTimeout(timer);
-          resolve();
-        };
-      });
+      if (!wakeUp.signal.aborted) await sleep(backoffDelay(failures, backoff), wakeUp.signal);
     }
   }
 
   const running = loop();
-  const wake = () => {
-    woken = true;
-    interrupt();
-  };
   return {
-    wake,
+    wake: () => wakeUp.abort(),
     stop() {
       stopped = true;
-      wake();
+      wakeUp.abort();
       return running;
     },
   };

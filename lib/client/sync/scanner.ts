@@ -1,7 +1,12 @@
 import { isRefusedByProvider } from "@/lib/network/errors";
 import { parsePointers, pointerFilters } from "@/lib/network/inbox/pointers";
 import { FINALITY_DEPTH, isCanonicalBlock, type Network, readBlock } from "@/lib/network/network";
-import { type BlockRange, countBlocks, mergeBlockRanges, rangeSize } from "@/lib/network/rpc/block-ranges";
+import {
+  type BlockRange,
+  countBlocks,
+  mergeBlockRanges,
+  rangeSize,
+} from "@/lib/network/provider/block-ranges";
 import { scanLogs } from "@/lib/network/rpc/logs";
 import { raceTimeout } from "@/lib/network/timeout";
 import type { AnchorBlock, SyncCache } from "../cache/cache";

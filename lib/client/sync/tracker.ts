@@ -6,7 +6,7 @@ import {
   findRangeGaps,
   mergeBlockRanges,
   rangeContains,
-} from "@/lib/network/rpc/block-ranges";
+} from "@/lib/network/provider/block-ranges";
 import { comparePositions } from "@/lib/network/rpc/logs";
 import type { AnchorBlock, CachedSource, SyncCache } from "../cache/cache";
 import type { CacheEntry, SyncVerdict } from "../cache/entry";

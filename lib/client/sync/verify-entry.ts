@@ -1,8 +1,8 @@
-import { withTimeout } from "viem";
 import { formatError, isRetryable } from "@/lib/network/errors";
 import type { BlobStore } from "@/lib/network/network";
 import { backoffDelay } from "@/lib/network/retry";
 import { assertMatchesRoot } from "@/lib/network/storage/blobs";
+import { withTimeout } from "@/lib/network/timeout";
 import { readEnvelope } from "@/lib/protocol/envelope";
 import { InvalidDocumentError } from "@/lib/protocol/invalid-document-error";
 import type { SyncVerdict } from "../cache/entry";
@@ -38,8 +38,8 @@ export async function verifyCacheEntry(
     });
   }
   try {
-    const errorInstance = new Error("The network took too long to answer.");
-    const proof = await withTimeout(verify, { timeout: CHECK_TIMEOUT_MS, errorInstance });
+    const timedOut = new Error("The network took too long to answer.");
+    const proof = await withTimeout(CHECK_TIMEOUT_MS, verify(), timedOut);
     return proof ? { state: "verified", ...proof } : { state: "unrelated" };
   } catch (error) {
     if (error instanceof InvalidDocumentError) {

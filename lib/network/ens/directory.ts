@@ -5,8 +5,9 @@ import { linkedResolverEvents, resolverEvents } from "../abis";
 import { isLocalNetwork } from "../config";
 import { isQueryTooLarge, isRefusedByProvider, isUnreachable } from "../errors";
 import { type ChainClient, FINALITY_DEPTH, readHeadNumber } from "../network";
-import type { BlockRange } from "../rpc/block-ranges";
-import { comparePositions, type LogFilter, type MinedLog, positionOf, readLogs, scanLogs } from "../rpc/logs";
+import type { BlockRange } from "../provider/block-ranges";
+import type { LogFilter } from "../provider/retention-probe";
+import { type MinedLog, readLogs, scanLogs, sortLogs } from "../rpc/logs";
 
 const textEvents = [resolverEvents[1], linkedResolverEvents[1]] as const;
 
@@ -28,18 +29,16 @@ export async function readLogsFromAnyContract(
   const pages: MinedLog[][] = [];
   const shouldStop = () => !isLocalNetwork(config) && pages.length >= MAX_QUERIES;
   const onWindow = (logs: MinedLog[]) => void pages.push(logs);
-  const whole = await scanLogs({ ...chain, logWindow: directory.logWindow }, [{ topics }], [range], {
-    onWindow,
-    shouldStop,
-  }).then(
-    () => !shouldStop(),
-    (error: unknown) => {
-      if (!(isQueryTooLarge(error) || isRefusedByProvider(error)) || isUnreachable(error)) throw error;
-      directory.refusedAt = Date.now();
-      return false;
-    },
-  );
-  return { logs: pages.flat().sort((a, b) => comparePositions(positionOf(a), positionOf(b))), whole };
+  const directoryClient = { ...chain, logWindow: directory.logWindow };
+  let isRefused = false;
+  try {
+    await scanLogs(directoryClient, [{ topics }], [range], { onWindow, shouldStop });
+  } catch (error) {
+    if (!(isQueryTooLarge(error) || isRefusedByProvider(error)) || isUnreachable(error)) throw error;
+    directory.refusedAt = Date.now();
+    isRefused = true;
+  }
+  return { logs: sortLogs(pages.flat()), whole: !shouldStop() && !isRefused };
 }
 
 /** A change of a text record. `node` is missing for ENSv2, whose event does not identify the name. */

@@ -13,15 +13,9 @@ import { namehash } from "viem/ens";
 import type { Root } from "@/lib/protocol/root";
 import { inboxAbi } from "../abis";
 import type { ChainClient } from "../network";
-import type { BlockRange } from "../rpc/block-ranges";
-import {
-  type ChainPosition,
-  comparePositions,
-  type LogFilter,
-  type MinedLog,
-  positionOf,
-  readLogs,
-} from "../rpc/logs";
+import type { BlockRange } from "../provider/block-ranges";
+import type { LogFilter } from "../provider/retention-probe";
+import { type ChainPosition, comparePositions, type MinedLog, positionOf, readLogs } from "../rpc/logs";
 import type { TxRequest } from "../rpc/signer";
 
 /** One `Message` event of the inbox contract. Anyone can append any root, so it is untrusted. */
@@ -77,25 +71,21 @@ export function pointerFilters(
   ];
 }
 
+async function readPointers(chain: ChainClient, topics: Hex[], range: BlockRange): Promise<InboxPointer[]> {
+  const filter = { address: chain.config.contracts.inbox, topics: [MESSAGE_TOPIC, ...topics] };
+  return parsePointers(chain, await readLogs(chain, filter, range));
+}
+
 /** The pointers that one account has appended to one inbox, in chain order. */
-export async function readPointersByAppender(
+export const readPointersByAppender = (
   chain: ChainClient,
   { to, appender }: { to: string; appender: Address },
   range: BlockRange,
-): Promise<InboxPointer[]> {
-  const topics = [MESSAGE_TOPIC, namehash(to), asTopic(appender)];
-  return parsePointers(
-    chain,
-    await readLogs(chain, { address: chain.config.contracts.inbox, topics }, range),
-  );
-}
+): Promise<InboxPointer[]> => readPointers(chain, [namehash(to), asTopic(appender)], range);
 
 /** The pointers of every inbox, in chain order. */
-export const readAllPointers = async (chain: ChainClient, range: BlockRange): Promise<InboxPointer[]> =>
-  parsePointers(
-    chain,
-    await readLogs(chain, { address: chain.config.contracts.inbox, topics: [MESSAGE_TOPIC] }, range),
-  );
+export const readAllPointers = (chain: ChainClient, range: BlockRange): Promise<InboxPointer[]> =>
+  readPointers(chain, [], range);
 
 const asTopic = (address: Address): Hex => pad(address.toLowerCase() as Hex);
 

@@ -1,9 +1,9 @@
-import { type Address, formatLog, type Hex, type Log, numberToHex } from "viem";
+import { formatLog, type Log } from "viem";
 import { formatError, isQueryTooLarge, isRefusedByProvider } from "../errors";
 import type { ChainClient } from "../network";
-import { type BlockRange, mergeBlockRanges } from "./block-ranges";
-import { isRecentRange } from "./log-retention";
-import { getBlockRefusal } from "./retention-probe";
+import { type BlockRange, mergeBlockRanges } from "../provider/block-ranges";
+import { isRecentRange } from "../provider/log-retention";
+import { getBlockRefusal, getLogs, type LogFilter } from "../provider/retention-probe";
 
 /** A block number and log index. Events are ordered by these, never by a sender's timestamp. */
 export type ChainPosition = { block: number; index: number };
@@ -18,7 +18,8 @@ export const positionOf = (log: MinedLog): ChainPosition => ({
   index: log.logIndex,
 });
 
-export type LogFilter = { address?: Address | Address[]; topics: (Hex | Hex[] | null)[] };
+export const sortLogs = (logs: MinedLog[]): MinedLog[] =>
+  logs.sort((a, b) => comparePositions(positionOf(a), positionOf(b)));
 
 type ScanLogsOptions = {
   /** Receives each window's logs, roughly newest first. `complete` is false if old logs were pruned. */
@@ -40,7 +41,7 @@ export async function scanLogs(
   ranges: BlockRange[],
   { onWindow, isWindowValid, shouldStop, head }: ScanLogsOptions,
 ): Promise<void> {
-  const { client, logWindow, retention } = chain;
+  const { logWindow, retention } = chain;
   // Skip filters with an empty list, which a node would treat as a wildcard.
   const activeFilters = filters.filter(
     ({ address, topics }) => ![address, ...topics].some((part) => Array.isArray(part) && part.length === 0),
@@ -52,36 +53,29 @@ export async function scanLogs(
   const retentionCheck = isRecentRange(chain, fullRange) ? undefined : retention.check(chain, fullRange.to);
   // Avoids an unhandled rejection. Each window awaits the check, and reports its failure.
   retentionCheck?.catch(() => {});
-  const query = (filter: LogFilter, { from, to }: BlockRange) =>
-    client.request({
-      method: "eth_getLogs",
-      params: [{ ...filter, fromBlock: numberToHex(from), toBlock: numberToHex(to) }],
-    });
-  await logWindow.readRanges(
-    mergedRanges,
-    async (window) => {
-      let logs: MinedLog[];
-      try {
-        const [pages, valid = true] = await Promise.all([
-          Promise.all(activeFilters.map((filter) => query(filter, window))),
-          isWindowValid?.(window),
-        ]);
-        if (!valid) return undefined;
-        logs = pages.flat().map((log) => formatLog(log) as MinedLog);
-      } catch (error) {
-        const mayBeTooOld = isRefusedByProvider(error) && (await retentionCheck) !== undefined;
-        if (mayBeTooOld && (await getBlockRefusal(chain, window.to))) {
-          onWindow([], { from: oldest.from, to: window.to }, false);
-          return "dropped";
-        }
-        if (mayBeTooOld || isQueryTooLarge(error)) return { error, message: formatError(error) };
-        throw error;
+
+  const readWindow = async (window: BlockRange) => {
+    let logs: MinedLog[];
+    try {
+      const [pages, valid = true] = await Promise.all([
+        Promise.all(activeFilters.map((filter) => getLogs(chain, filter, window))),
+        isWindowValid?.(window),
+      ]);
+      if (!valid) return undefined;
+      logs = pages.flat().map((log) => formatLog(log) as MinedLog);
+    } catch (error) {
+      const mayBeTooOld = isRefusedByProvider(error) && (await retentionCheck) !== undefined;
+      if (mayBeTooOld && (await getBlockRefusal(chain, window.to))) {
+        onWindow([], { from: oldest.from, to: window.to }, false);
+        return "dropped";
       }
-      onWindow(logs, window, !(await retentionCheck));
-      return undefined;
-    },
-    shouldStop,
-  );
+      if (mayBeTooOld || isQueryTooLarge(error)) return { error, message: formatError(error) };
+      throw error;
+    }
+    onWindow(logs, window, !(await retentionCheck));
+    return undefined;
+  };
+  await logWindow.readRanges(mergedRanges, readWindow, shouldStop);
 }
 
 /** Reads all matching logs, in chain order. See `scanLogs` for providers that have pruned old logs. */
@@ -92,5 +86,5 @@ export async function readLogs(
 ): Promise<MinedLog[]> {
   const pages: MinedLog[][] = [];
   await scanLogs(chain, [filter], [range], { onWindow: (logs) => void pages.push(logs) });
-  return pages.flat().sort((a, b) => comparePositions(positionOf(a), positionOf(b)));
+  return sortLogs(pages.flat());
 }

@@ -1,5 +1,4 @@
 import pLimit, { type LimitFunction } from "p-limit";
-import type { FeeValuesEIP1559 } from "viem";
 import {
   type Account,
   type Address,
@@ -7,6 +6,7 @@ import {
   type Client,
   createClient,
   custom,
+  type FeeValuesEIP1559,
   type Hash,
   type Hex,
   type TransactionReceipt,
@@ -28,6 +28,7 @@ import { defineError, InvalidInputError } from "@/lib/protocol/errors";
 import { normalizeSignature } from "@/lib/protocol/keys";
 import { hasCause } from "../errors";
 import type { ChainClient } from "../network";
+import { NO_DELAY, withRetry } from "../retry";
 
 export type TxRequest = Partial<FeeValuesEIP1559> & {
   to: Address;
@@ -83,14 +84,15 @@ export function createWalletSigner(chain: ChainClient, wallet: Wallet): Signer {
       if ((status !== "supported" && status !== "ready") || refusedBatchKeys.has(batchKey)) return undefined;
       return async (calls) => {
         if (refusedBatchKeys.has(batchKey)) return false;
-        try {
-          await sendBatch(chain, wallet, calls);
-          return true;
-        } catch (error) {
-          if (!(error instanceof BatchRefusedError)) throw error;
-          if (!hasCode(error, BUNDLE_TOO_LARGE)) refusedBatchKeys.add(batchKey);
-          return false;
-        }
+        await assertSameChain(chain, wallet);
+        const sent = await sendCalls(wallet, { calls, chain: chain.client.chain, forceAtomic: true }).catch(
+          (error: unknown) => {
+            if (!hasCode(error, ...BATCH_REFUSAL_CODES)) throw error;
+            if (!hasCode(error, BUNDLE_TOO_LARGE)) refusedBatchKeys.add(batchKey);
+          },
+        );
+        if (sent) await waitForBatch(wallet, sent.id);
+        return sent !== undefined;
       };
     },
   };
@@ -109,22 +111,9 @@ const BATCH_REFUSAL_CODES = [5750, 5760, 5710, 5700, BUNDLE_TOO_LARGE, 4200, -32
 const hasCode = (error: unknown, ...codes: number[]): boolean =>
   hasCause(error, (cause) => codes.includes(Reflect.get(cause, "code")));
 
-class BatchRefusedError extends Error {}
-
-async function sendBatch(chain: ChainClient, wallet: Wallet, calls: TxRequest[]): Promise<void> {
-  await assertSameChain(chain, wallet);
-  const { id } = await sendCalls(wallet, { calls, chain: chain.client.chain, forceAtomic: true }).catch(
-    (cause: unknown) => {
-      throw hasCode(cause, ...BATCH_REFUSAL_CODES)
-        ? new BatchRefusedError("The wallet refused to send the calls as a batch.", { cause })
-        : cause;
-    },
-  );
-  const { status } = await waitForCallsStatus(wallet, {
-    id,
-    pollingInterval: 500,
-    timeout: CONFIRMATION_TIMEOUT_MS,
-  });
+async function waitForBatch(wallet: Wallet, id: string): Promise<void> {
+  const timeout = CONFIRMATION_TIMEOUT_MS;
+  const { status } = await waitForCallsStatus(wallet, { id, pollingInterval: 500, timeout });
   if (status !== "success") throw new TransactionFailedError("The wallet's batch failed on the chain.");
 }
 
@@ -146,20 +135,16 @@ const NONCE_TAKEN = /nonce too low|replacement (transaction|fee)/i;
 const nodeErrorMatches = (error: unknown, pattern: RegExp): boolean =>
   hasCause(error, (cause) => pattern.test(`${Reflect.get(cause, "details")}`));
 
-const MAX_NONCE_ATTEMPTS = 10;
-
-/** Another tab or process that holds the same key may take the nonce first. */
-async function withFreshNonce(send: () => Promise<Hash>): Promise<Hash> {
-  for (let attempt = 1; ; attempt++) {
-    try {
-      return await send();
-    } catch (error) {
-      // Do not retry on "already known": the node has this transaction, and a new nonce would duplicate it.
-      const taken = nodeErrorMatches(error, NONCE_TAKEN);
-      if (!taken || attempt === MAX_NONCE_ATTEMPTS) throw error;
-    }
-  }
-}
+/**
+ * Another tab or process that holds the same key may take the nonce first. "Already known" is not retried:
+ * the node has this transaction, and a new nonce would duplicate it.
+ */
+const withFreshNonce = (send: () => Promise<Hash>): Promise<Hash> =>
+  withRetry(send, {
+    backoff: NO_DELAY,
+    retryCount: 9,
+    shouldRetry: (error) => nodeErrorMatches(error, NONCE_TAKEN),
+  });
 
 async function assertSameChain({ config }: ChainClient, wallet: Wallet): Promise<void> {
   if ((await getChainId(wallet)) !== config.chainId) {

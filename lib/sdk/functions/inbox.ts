@@ -3,7 +3,7 @@ import { namehash } from "viem/ens";
 import { inboxAbi } from "@/lib/network/abis";
 import { buildAppendCall } from "@/lib/network/inbox/pointers";
 import { type ChainClient, readHeadNumber } from "@/lib/network/network";
-import { isRecentRange } from "@/lib/network/rpc/log-retention";
+import { isRecentRange } from "@/lib/network/provider/log-retention";
 import { readLogs } from "@/lib/network/rpc/logs";
 import { parseName } from "@/lib/protocol/names";
 import { parseRoot, type Root } from "@/lib/protocol/root";

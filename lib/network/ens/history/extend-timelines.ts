@@ -1,7 +1,7 @@
 import { type Address, type Hex, zeroHash } from "viem";
 import { namehash } from "viem/ens";
 import type { ChainClient } from "../../network";
-import { isRecentRange } from "../../rpc/log-retention";
+import { isRecentRange } from "../../provider/log-retention";
 import { comparePositions } from "../../rpc/logs";
 import { readRegistration, sameAddress } from "../names";
 import { findFormerResolvers, readLinkedRecordEvents, readRecordLinks } from "./linked-records";

@@ -10,7 +10,7 @@ import {
 } from "viem";
 import { linkedResolverEvents } from "../../abis";
 import type { ChainClient } from "../../network";
-import type { BlockRange } from "../../rpc/block-ranges";
+import type { BlockRange } from "../../provider/block-ranges";
 import { positionOf, readLogs } from "../../rpc/logs";
 import { readLogsFromAnyContract } from "../directory";
 import { ADDR_KEY } from "../records";

@@ -1,7 +1,7 @@
 import { type Address, type Hex, parseEventLogs, toEventSelector, zeroAddress } from "viem";
 import { registryAbi, resolverEvents } from "../../abis";
 import type { ChainClient } from "../../network";
-import type { BlockRange } from "../../rpc/block-ranges";
+import type { BlockRange } from "../../provider/block-ranges";
 import { positionOf, readLogs } from "../../rpc/logs";
 import { ADDR_KEY } from "../records";
 import type { NameEvent } from "./timeline";

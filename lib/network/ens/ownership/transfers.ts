@@ -2,7 +2,7 @@ import { type Address, type Hex, pad, parseAbi, parseEventLogs, toEventSelector,
 import { labelhash, namehash } from "viem/ens";
 import { splitName } from "@/lib/protocol/names";
 import type { ChainClient } from "../../network";
-import type { BlockRange } from "../../rpc/block-ranges";
+import type { BlockRange } from "../../provider/block-ranges";
 import { type ChainPosition, comparePositions, positionOf, readLogs } from "../../rpc/logs";
 import { readRecordLinks } from "../history/linked-records";
 import { readRecordEvents } from "../history/name-events";

@@ -1,4 +1,3 @@
-import { setTimeout as sleep } from "node:timers/promises";
 import pLimit from "p-limit";
 import {
   type Address,
@@ -19,6 +18,7 @@ import {
   sendRawTransaction,
 } from "viem/actions";
 import type { Root } from "@/lib/protocol/root";
+import { sleep } from "../../retry";
 import { isNonceInUse } from "../../rpc/signer";
 import type { FeePayment, PaymentStore } from "./payment-store";
 
@@ -26,6 +26,9 @@ export type StorageFee = { to: Address; data: Hex; value: bigint };
 
 /** The storage fee cannot be paid, and an immediate retry will not help. */
 export class FeePaymentError extends Error {}
+
+const insufficientFunds = ({ address }: LocalAccount) =>
+  new FeePaymentError(`The account that pays for uploads, ${address}, needs more funds.`);
 
 const POLL_MS = 500;
 const POLLS_BETWEEN_SENDS = 10;
@@ -77,12 +80,12 @@ export class StorageFeePayer {
       getBalance(client, { address }),
       getTransactionCount(client, { address, blockTag: "pending" }),
     ]);
-    const fundsError = this.#insufficientFunds();
-    if (balance <= fee.value) throw fundsError;
+
+    if (balance <= fee.value) throw insufficientFunds(account);
     // Doubled, because submissions that are mined before this one change its gas cost.
     const gas = 2n * (await estimateGas(client, { ...fee, account: address }));
     const maxFeePerGas = GAS_PRICE_MULTIPLIER * price + tip;
-    if (balance < fee.value + gas * maxFeePerGas) throw fundsError;
+    if (balance < fee.value + gas * maxFeePerGas) throw insufficientFunds(account);
 
     let nonce = next;
     for (const unsent of await store.listFromNonce(next)) if (unsent.nonce === nonce) nonce++;
@@ -90,16 +93,8 @@ export class StorageFeePayer {
     await store.add({ root, nonce, raw: await account.signTransaction(transaction), replaced: [] });
   }
 
-  #insufficientFunds(): FeePaymentError {
-    return new FeePaymentError(
-      `The account that pays for uploads, ${this.account.address}, needs more funds.`,
-    );
-  }
-
-  async #waitForOutcome(
-    { root, nonce, raw, replaced }: FeePayment,
-    signal: AbortSignal,
-  ): Promise<PaymentOutcome> {
+  async #waitForOutcome(payment: FeePayment, signal: AbortSignal): Promise<PaymentOutcome> {
+    const { root, nonce, raw, replaced } = payment;
     const { client, account, store } = this;
     for (let polls = 0, pollsWithoutReceipt = 0; pollsWithoutReceipt < POLLS_BEFORE_DISPLACED; polls++) {
       const minedCount = await getTransactionCount(client, { address: account.address });
@@ -115,7 +110,8 @@ export class StorageFeePayer {
         if (!current) throw new Error("Another instance has taken over the payment.");
         pollsWithoutReceipt++;
       } else if (polls % POLLS_BETWEEN_SENDS === 0) await this.#send(minedCount, nonce);
-      await sleep(polls === 0 ? POLL_MS / 10 : POLL_MS, undefined, { signal });
+      await sleep(polls === 0 ? POLL_MS / 10 : POLL_MS, signal);
+      signal.throwIfAborted();
     }
     // Another program with the same key has used the nonce.
     return { state: "displaced" };
@@ -144,7 +140,6 @@ export class StorageFeePayer {
     const { nonce, raw, replaced } = payment;
     const old = parseTransaction(raw);
     const {
-      chainId,
       to,
       data,
       value = 0n,
@@ -156,20 +151,11 @@ export class StorageFeePayer {
     const maxPriorityFeePerGas = max(tip, bumpFee(oldTip));
     const minFee = max(price + maxPriorityFeePerGas, bumpFee(oldFee));
     const affordable = ((await getBalance(client, { address: account.address })) - value) / gas;
-    if (affordable < minFee) throw this.#insufficientFunds();
+    if (affordable < minFee) throw insufficientFunds(account);
     const targetFee = max(GAS_PRICE_MULTIPLIER * price + maxPriorityFeePerGas, minFee);
     const maxFeePerGas = targetFee < affordable ? targetFee : minFee;
-    const transaction = {
-      chainId: Number(chainId),
-      to,
-      data,
-      value,
-      gas,
-      nonce,
-      maxFeePerGas,
-      maxPriorityFeePerGas,
-    };
-    const signed = await account.signTransaction(transaction);
+    const unchanged = { chainId: Number(old.chainId), to, data, value, gas, nonce };
+    const signed = await account.signTransaction({ ...unchanged, maxFeePerGas, maxPriorityFeePerGas });
     await store.replace(payment, { ...payment, raw: signed, replaced: [keccak256(raw), ...replaced] });
   }
 }

@@ -11,16 +11,42 @@ import { createMemoryPaymentStore } from "./payment-store";
 import { createZeroGStorage } from "./storage";
 import { startZeroG } from "./zerog.fixture";
 
+const UPLOAD_TIMEOUT_MS = 180_000;
+/** The pauses between the polls of 0G's SDK and of the payer, and before a retry. */
+const PAUSES_MS = [500, 1000];
+const SPEED = 25;
+
+/** Shortens the pauses, and lets a test end an upload's time. Other timers stay real, since sockets need them. */
+function fakeClock() {
+  const realSetTimeout = setTimeout;
+  const clock = { speed: SPEED, expireUpload() {} };
+  const spy = vi.spyOn(globalThis, "setTimeout").mockImplementation((callback, ms, ...args) => {
+    if (ms === UPLOAD_TIMEOUT_MS) clock.expireUpload = callback;
+    return realSetTimeout(callback, PAUSES_MS.includes(ms) ? ms / clock.speed : ms, ...args);
+  });
+  onTestFinished(() => spy.mockRestore());
+  return clock;
+}
+
 async function start(shards?, options?) {
   const zeroG = await startZeroG(shards);
   onTestFinished(zeroG.stop);
-  return { ...zeroG, storage: createZeroGStorage({ ...zeroG.options, ...options }) };
+  return { ...zeroG, clock: fakeClock(), storage: createZeroGStorage({ ...zeroG.options, ...options }) };
 }
 
 const blob = (size = 700) => randomBytes(size);
 const same = (a, b) => Buffer.compare(a, b) === 0;
 const pooled = ({ call }, count) =>
   vi.waitFor(async () => expect(Number((await call("txpool_status")).pending)).toBe(count), 20_000);
+
+/** Lets an upload time out while its fee waits in the pool. */
+async function timeOutUnmined(zeroG, bytes) {
+  await zeroG.call("evm_setAutomine", false);
+  const timedOut = expect(zeroG.storage.upload(bytes)).rejects.toThrow("can be resumed");
+  await pooled(zeroG, 1);
+  zeroG.clock.expireUpload();
+  await timedOut;
+}
 
 test("concurrent uploads of many sizes round-trip, use consecutive nonces, and print nothing", async () => {
   const printed = vi.spyOn(console, "log");
@@ -43,10 +69,13 @@ test("S1: the same bytes cost one fee, whether sent concurrently, later or by an
 });
 
 test("S2: an upload that never finishes times out, and resumes with no second fee", async () => {
-  const { storage, faults, fees, options } = await start(undefined, { uploadMs: 4000 });
+  const { storage, faults, fees, options, clock } = await start();
   const bytes = blob();
   faults.stalls = true;
-  await expect(storage.upload(bytes)).rejects.toMatchObject({ timedOut: true, transient: true });
+  const stalled = storage.upload(bytes);
+  await vi.waitFor(async () => expect(await fees()).toHaveLength(1), 20_000);
+  clock.expireUpload();
+  await expect(stalled).rejects.toMatchObject({ timedOut: true, transient: true });
   faults.stalls = false;
   expect(await createZeroGStorage(options).upload(bytes)).toBe(computeRoot(bytes));
   expect(await fees()).toEqual([computeRoot(bytes)]);
@@ -54,10 +83,9 @@ test("S2: an upload that never finishes times out, and resumes with no second fe
 
 test("a fee that is still in the pool at the deadline is not paid again, and is sent again if it was dropped", async () => {
   const store = createMemoryPaymentStore();
-  const zeroG = await start(undefined, { uploadMs: 3000, createPaymentStore: () => store });
+  const zeroG = await start(undefined, { createPaymentStore: () => store });
   const [first, second] = [blob(), blob()];
-  await zeroG.call("evm_setAutomine", false);
-  await expect(zeroG.storage.upload(first)).rejects.toThrow("can be resumed");
+  await timeOutUnmined(zeroG, first);
   await pooled(zeroG, 1);
   await zeroG.call("anvil_dropAllTransactions");
   await zeroG.call("evm_setAutomine", true);
@@ -72,11 +100,10 @@ test("a fee that is still in the pool at the deadline is not paid again, and is 
 async function underpricedPayment() {
   const db = await testDatabase();
   const createPaymentStore = (payer) => databasePaymentStore(db, payer);
-  const zeroG = await start(undefined, { uploadMs: 1000, createPaymentStore });
+  const zeroG = await start(undefined, { createPaymentStore });
   const store = createPaymentStore(privateKeyToAccount(zeroG.options.privateKey).address);
   const stuck = blob();
-  await zeroG.call("evm_setAutomine", false);
-  await expect(zeroG.storage.upload(stuck)).rejects.toThrow("can be resumed");
+  await timeOutUnmined(zeroG, stuck);
   await zeroG.call("anvil_dropAllTransactions");
   const setGas = async (gwei) => {
     await zeroG.call("anvil_setNextBlockBaseFeePerGas", numberToHex(parseGwei(gwei)));
@@ -104,6 +131,8 @@ test("an underpriced fee is repriced, and does not block later uploads", async (
 test("if the cheaper transaction is mined after all, the fee is not paid again", async () => {
   const { zeroG, store, stuck, setGas, storage } = await underpricedPayment();
   const { raw } = await store.find(computeRoot(stuck));
+  // At its real pace, the payer does not resend the dearer transaction while the test swaps the two.
+  zeroG.clock.speed = 1;
   const uploading = storage.upload(stuck);
   await pooled(zeroG, 1);
   expect((await store.find(computeRoot(stuck))).replaced).toHaveLength(1);
@@ -112,6 +141,7 @@ test("if the cheaper transaction is mined after all, the fee is not paid again",
     await setGas("0.1");
     await zeroG.call("eth_sendRawTransaction", raw);
   });
+  zeroG.clock.speed = SPEED;
   await zeroG.call("evm_setAutomine", true);
   expect(await uploading).toBe(computeRoot(stuck));
   expect(await zeroG.fees()).toEqual([computeRoot(stuck)]);

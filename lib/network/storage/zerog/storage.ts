@@ -1,14 +1,15 @@
-import { setTimeout as sleep } from "node:timers/promises";
 import { Indexer } from "@0gfoundation/0g-ts-sdk";
-import { type Address, createClient, type Hex, withTimeout } from "viem";
+import { type Address, createClient, type Hex } from "viem";
 import { privateKeyToAccount } from "viem/accounts";
 import { getBalance } from "viem/actions";
 import { computeRoot, type Root } from "@/lib/protocol/root";
 import { formatError, isUnreachable } from "../../errors";
 import type { BlobStore } from "../../network";
+import { withRetry } from "../../retry";
 import { createHttpEndpoint } from "../../rpc/http-endpoint";
 import { endpointTransport } from "../../rpc/json-rpc";
 import { findUrlSecrets, redactUrlSecrets } from "../../rpc/url-secrets";
+import { withTimeout } from "../../timeout";
 import { BlobMissingError, StorageError } from "../blobs";
 import { downloadFromZeroG } from "./download";
 import { withMutedLogs } from "./mute-logs";
@@ -36,7 +37,6 @@ export type ZeroGStorage = BlobStore & {
 const UPLOAD_TIMEOUT_MS = 180_000;
 const DOWNLOAD_TIMEOUT_MS = 20_000;
 const CHECK_TIMEOUT_MS = 5000;
-const MAX_UPLOAD_ATTEMPTS = 3;
 
 /** A blob store on 0G's SDK. Every call has a time-out, and every root is verified. */
 export function createZeroGStorage({
@@ -59,14 +59,12 @@ export function createZeroGStorage({
     work: (signal: AbortSignal) => Promise<T>,
   ): Promise<T> {
     const control = new AbortController();
-    const errorInstance = new StorageError(`0G Storage ${timeoutMessage}`, { timedOut: true });
+    const timedOut = new StorageError(`0G Storage ${timeoutMessage}`, { timedOut: true });
     try {
-      return await withTimeout(() => withMutedLogs(() => work(control.signal)), {
-        timeout: ms,
-        errorInstance,
-      });
+      const working = withMutedLogs(() => work(control.signal));
+      return await withTimeout(ms, working, timedOut);
     } catch (error) {
-      if (error instanceof BlobMissingError || error === errorInstance) throw error;
+      if (error instanceof BlobMissingError || error === timedOut) throw error;
       const reason = isUnreachable(error) ? "Its chain cannot be reached." : formatError(error);
       throw new StorageError(`0G Storage failed. ${redactUrlSecrets(reason, secrets).slice(0, 300)}`);
     } finally {
@@ -76,26 +74,22 @@ export function createZeroGStorage({
 
   async function uploadWithRetry(root: Root, bytes: Uint8Array, signal: AbortSignal): Promise<void> {
     if (!payer) throw new Error("There is no account to pay for uploads. Set ZEROG_PRIVATE_KEY.");
-    for (let attempt = 1; ; attempt++) {
-      try {
-        return await uploadToZeroG({ indexer, rpcUrl, payer }, root, bytes, signal);
-      } catch (error) {
-        // The SDK's errors do not say whether they are transient, and a retry costs no second fee.
-        if (error instanceof FeePaymentError || attempt === MAX_UPLOAD_ATTEMPTS) throw error;
-        await sleep(500 * attempt, undefined, { signal });
-      }
-    }
+    return withRetry(() => uploadToZeroG({ indexer, rpcUrl, payer }, root, bytes, signal), {
+      backoff: { firstMs: 500, maxMs: 1000 },
+      retryCount: 2,
+      // The SDK's errors do not say whether they are transient, and a retry costs no second fee.
+      shouldRetry: (error) => !(error instanceof FeePaymentError),
+      signal,
+    });
   }
 
   return {
     async upload(bytes) {
       const root = computeRoot(bytes);
-      const timeoutMessage = `did not finish the upload in ${uploadMs / 1000} s. It can be resumed without paying again.`;
+      const tooSlow = `did not finish the upload in ${uploadMs / 1000} s. It can be resumed without paying again.`;
+      const upload = (signal: AbortSignal) => uploadWithRetry(root, bytes, signal);
       const running =
-        uploads.get(root) ??
-        runWithTimeout(uploadMs, timeoutMessage, (signal) => uploadWithRetry(root, bytes, signal)).finally(
-          () => uploads.delete(root),
-        );
+        uploads.get(root) ?? runWithTimeout(uploadMs, tooSlow, upload).finally(() => uploads.delete(root));
       uploads.set(root, running);
       await running;
       return root;

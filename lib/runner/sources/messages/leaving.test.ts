@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { inboxOf, newBiome, send } from "@/lib/client/agents.fixture";
-import { findPendingLeaveRequest, getMembership } from "@/lib/client/biomes/membership";
+import { findPendingLeaveRequest, getMembership } from "@/lib/client/conversations/biome-membership";
 import { groupConversations, isMessageRequest } from "@/lib/client/conversations/conversations";
 import { formatLeaveNotice } from "@/lib/client/conversations/leave-notice";
 import { AgentSettings } from "@/lib/client/settings/agent-settings";

@@ -17,6 +17,7 @@ import type { SqliteStore } from "@/lib/client/store/sqlite-store";
 import type { InboxMessage } from "@/lib/client/sync/items";
 import { LATEST_POSITION, relationshipAt } from "@/lib/network/ens/ownership/periods";
 import { formatError, isRetryable, TransientError } from "@/lib/network/errors";
+import { fixedDelay } from "@/lib/network/retry";
 import { downloadBlob } from "@/lib/network/storage/blobs";
 import { readEnvelope } from "@/lib/protocol/envelope";
 import { historyRootKey } from "@/lib/protocol/key-file";
@@ -84,7 +85,7 @@ export class ReplySender {
       storeOf: () => journal,
       // The scheduler has put each context's turns in order already.
       orderKey: ({ id }) => id,
-      retry: () => RETRY_MS,
+      retry: { backoff: fixedDelay(RETRY_MS) },
       checkPolicy: (agent, entry) => this.#permit(agent, entry),
       beforeTransaction: (agent, sending) => this.#reserve(agent, sending),
       historyWriter(agent, entry) {

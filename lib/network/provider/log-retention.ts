@@ -1,7 +1,7 @@
 import { defineError } from "@/lib/protocol/errors";
-import type { ChainClient } from "../network";
+
 import type { BlockRange } from "./block-ranges";
-import { findProbeLog, isLogServed, type ProbeLog } from "./retention-probe";
+import { findProbeLog, isLogServed, type ProbedChain, type ProbeLog } from "./retention-probe";
 
 /** Every provider keeps this many of the newest blocks, so following the head needs no check. */
 const RECENT_BLOCKS = 16;
@@ -18,7 +18,7 @@ export class MissingLogsError extends defineError("MissingLogsError", "MISSING_L
   }
 }
 
-export const isRecentRange = ({ config }: ChainClient, { from, to }: BlockRange): boolean =>
+export const isRecentRange = ({ config }: ProbedChain, { from, to }: BlockRange): boolean =>
   from > config.fromBlock && to - from < RECENT_BLOCKS;
 
 /** Tracks whether a provider still serves old logs. Many that prune them return `[]`, not an error. */
@@ -32,14 +32,14 @@ export class LogRetention {
   #pendingCheck: Promise<MissingLogsError | undefined> | undefined;
 
   /** Costs one request once a probe log has been found. Concurrent calls share one check. */
-  check(chain: ChainClient, head: number): Promise<MissingLogsError | undefined> {
+  check(chain: ProbedChain, head: number): Promise<MissingLogsError | undefined> {
     this.#pendingCheck ??= this.#check(chain, head).finally(() => {
       this.#pendingCheck = undefined;
     });
     return this.#pendingCheck;
   }
 
-  async #check(chain: ChainClient, head: number): Promise<MissingLogsError | undefined> {
+  async #check(chain: ProbedChain, head: number): Promise<MissingLogsError | undefined> {
     if (this.#probe && (await isLogServed(chain, this.#probe))) return undefined;
     if (!this.#probe && Date.now() < this.#searchAgainAt) return this.missing;
     const found = await findProbeLog(chain, head);

@@ -1,10 +1,13 @@
 import {
   type Address,
   BaseError,
+  type Chain,
+  type Client,
   type Hex,
   keccak256,
   numberToHex,
   type RpcLog,
+  type Transport,
   toEventSelector,
   zeroAddress,
   zeroHash,
@@ -12,10 +15,14 @@ import {
 import { readContract } from "viem/actions";
 import { labelhash, namehash } from "viem/ens";
 import { registryAbi } from "../abis";
+import type { NetworkConfig } from "../config";
 import { catchRevert, formatError, isQueryTooLarge, isRefusedByProvider } from "../errors";
-import type { ChainClient } from "../network";
-import type { BlockRange } from "./block-ranges";
+import { type BlockRange, rangeSize } from "./block-ranges";
 import { AdaptiveLogWindow } from "./log-window";
+
+export type ProbedChain = { config: NetworkConfig; client: Client<Transport, Chain> };
+
+export type LogFilter = { address?: Address | Address[]; topics: (Hex | Hex[] | null)[] };
 
 /** An old log, identified by contract and block, that is requested to test a provider's log retention. */
 export type ProbeLog = { address: Address; block: number };
@@ -40,7 +47,7 @@ const MAX_ADDRESSES = 8;
  * oldest first, so a node that serves this one serves the rest. A block header's bloom filter, or the ENS
  * registry's state, proves that the log exists.
  */
-export async function findProbeLog(chain: ChainClient, head: number): Promise<ProbeResult> {
+export async function findProbeLog(chain: ProbedChain, head: number): Promise<ProbeResult> {
   const { fromBlock } = chain.config;
   const blocks = (first: number, count: number) => ({
     from: fromBlock + first,
@@ -48,10 +55,9 @@ export async function findProbeLog(chain: ChainClient, head: number): Promise<Pr
   });
   // Cheapest probes first. A chain that is read from block 0 has the registry near its start, and on a busy
   // chain every block has logs.
+  const probeGenesis = () => probeEthCreated(chain, blocks(0, FIRST_WINDOW)).catch(ignoreRefusal);
   const quickResult =
-    (fromBlock === 0
-      ? await probeEthCreated(chain, blocks(0, FIRST_WINDOW)).catch(ignoreRefusal)
-      : undefined) ??
+    (fromBlock === 0 ? await probeGenesis() : undefined) ??
     (await probeByHeaders(chain, blocks(0, 1))) ??
     (await findRefusal(chain, fromBlock, head)) ??
     (await probeByHeaders(chain, blocks(1, FIRST_HEADERS)));
@@ -61,11 +67,11 @@ export async function findProbeLog(chain: ChainClient, head: number): Promise<Pr
   return (await probeByHeaders(chain, blocks(1 + FIRST_HEADERS, FIRST_WINDOW))) ?? byRegistry;
 }
 
-export const isLogServed = async (chain: ChainClient, { address, block }: ProbeLog): Promise<boolean> =>
+export const isLogServed = async (chain: ProbedChain, { address, block }: ProbeLog): Promise<boolean> =>
   Boolean((await getLogs(chain, { address }, singleBlock(block)).catch(ignoreRefusal))?.length);
 
 /** The provider's error, if it refuses the narrowest possible query for `block`. */
-export const getBlockRefusal = (chain: ChainClient, block: number): Promise<unknown> =>
+export const getBlockRefusal = (chain: ProbedChain, block: number): Promise<unknown> =>
   getLogs(chain, { address: chain.config.contracts.inbox }, singleBlock(block)).then(
     () => undefined,
     (error: unknown) => ignoreRefusal(error) ?? error,
@@ -73,7 +79,7 @@ export const getBlockRefusal = (chain: ChainClient, block: number): Promise<unkn
 
 /** A refusal means pruning only if it repeats, and the same query works for the newest block. */
 async function findRefusal(
-  chain: ChainClient,
+  chain: ProbedChain,
   block: number,
   head: number,
 ): Promise<ProbeResult | undefined> {
@@ -86,22 +92,19 @@ async function findRefusal(
 }
 
 /** Requests the logs of the first block in the range whose bloom filter is not empty. */
-async function probeByHeaders(
-  chain: ChainClient,
-  { from, to }: BlockRange,
-): Promise<ProbeResult | undefined> {
+async function probeByHeaders(chain: ProbedChain, range: BlockRange): Promise<ProbeResult | undefined> {
   const { client, config } = chain;
+  const readBlock = (block: number) =>
+    client
+      .request({ method: "eth_getBlockByNumber", params: [numberToHex(block), true] })
+      .catch(ignoreRefusal);
   const blocks = await Promise.all(
-    Array.from({ length: to - from + 1 }, (_, index) =>
-      client
-        .request({ method: "eth_getBlockByNumber", params: [numberToHex(from + index), true] })
-        .catch(ignoreRefusal),
-    ),
+    Array.from({ length: rangeSize(range) }, (_, index) => readBlock(range.from + index)),
   );
   const index = blocks.findIndex((block) => BigInt(block?.logsBloom ?? 0) !== 0n);
   const { logsBloom, transactions = [] } = blocks[index] ?? {};
   if (!logsBloom) return undefined;
-  const block = from + index;
+  const block = range.from + index;
   // Filter by address, as real queries do. Some providers refuse unfiltered queries, and Erigon still answers
   // them after it has pruned the index that filtered queries need.
   const called = transactions.flatMap((each) => (typeof each === "string" ? [] : (each.to ?? [])));
@@ -119,16 +122,12 @@ async function probeByHeaders(
   if (log && (await isLogServed(chain, log))) return { state: "served", log };
   if (!all && candidates.length === 0) return undefined;
   const evidence = `it returns no logs for block ${block}, whose header shows that it has some`;
-  return (
-    (await findRefusal(chain, block, Number(await client.request({ method: "eth_blockNumber" })))) ?? {
-      state: "missing",
-      evidence,
-    }
-  );
+  const head = Number(await client.request({ method: "eth_blockNumber" }));
+  return (await findRefusal(chain, block, head)) ?? { state: "missing", evidence };
 }
 
 /** If `eth` has an owner, its `NewOwner` log must exist in some block, so search for that log. */
-async function probeByRegistry(chain: ChainClient, head: number): Promise<ProbeResult> {
+async function probeByRegistry(chain: ProbedChain, head: number): Promise<ProbeResult> {
   const { client, config } = chain;
   const registry = { address: config.contracts.ensRegistry, abi: registryAbi } as const;
   const owner = await catchRevert(
@@ -138,23 +137,17 @@ async function probeByRegistry(chain: ChainClient, head: number): Promise<ProbeR
 
   const logWindow = new AdaptiveLogWindow();
   let found: ProbeResult | undefined;
-  const search = (range: BlockRange) =>
-    logWindow.readRanges(
-      [range],
-      async (window) => {
-        try {
-          const result = await probeEthCreated(chain, window);
-          found ??= result;
-          return undefined;
-        } catch (error) {
-          if (!isQueryTooLarge(error) && !isRefusedByProvider(error)) throw error;
-          return (await getBlockRefusal(chain, window.to))
-            ? "dropped"
-            : { error, message: formatError(error) };
-        }
-      },
-      () => found !== undefined,
-    );
+  async function probe(window: BlockRange) {
+    try {
+      const result = await probeEthCreated(chain, window);
+      found ??= result;
+      return undefined;
+    } catch (error) {
+      if (!isQueryTooLarge(error) && !isRefusedByProvider(error)) throw error;
+      return (await getBlockRefusal(chain, window.to)) ? "dropped" : { error, message: formatError(error) };
+    }
+  }
+  const search = (range: BlockRange) => logWindow.readRanges([range], probe, () => found !== undefined);
   // Search outwards from `fromBlock`, which is usually close to the registry's deployment.
   const start = config.fromBlock;
   for (let near = 0, far = 1000; !found && near <= Math.max(start, head - start); near = far, far *= 8) {
@@ -164,7 +157,7 @@ async function probeByRegistry(chain: ChainClient, head: number): Promise<ProbeR
   return found ?? { state: "missing", evidence: 'it lacks the log in which ENS\'s registry created "eth"' };
 }
 
-async function probeEthCreated(chain: ChainClient, range: BlockRange): Promise<ProbeResult | undefined> {
+async function probeEthCreated(chain: ProbedChain, range: BlockRange): Promise<ProbeResult | undefined> {
   const address = chain.config.contracts.ensRegistry;
   const [log] = await getLogs(chain, { address, topics: ETH_CREATED_TOPICS }, range);
   return log && { state: "served", log: { address, block: Number(log.blockNumber) } };
@@ -172,9 +165,9 @@ async function probeEthCreated(chain: ChainClient, range: BlockRange): Promise<P
 
 const singleBlock = (block: number): BlockRange => ({ from: block, to: block });
 
-const getLogs = (
-  { client }: ChainClient,
-  filter: { address?: Address | Address[]; topics?: Hex[] },
+export const getLogs = (
+  { client }: ProbedChain,
+  filter: Partial<LogFilter>,
   { from, to }: BlockRange,
 ): Promise<RpcLog[]> =>
   client.request({

@@ -1,10 +1,10 @@
 import { comparePositions } from "@/lib/network/rpc/logs";
 import { hasMember } from "@/lib/protocol/biome";
-import { type Conversation, isOwnMessage, isWrittenByAgent } from "../conversations/conversations";
-import { parseLeaveNotice } from "../conversations/leave-notice";
+import { type BiomeHistory, validBiomeVersions } from "../biomes/history";
 import { hasLeftBiome, type Settings } from "../settings/settings";
 import type { InboxMessage } from "../sync/items";
-import { type BiomeHistory, validBiomeVersions } from "./history";
+import { type Conversation, isOwnMessage, isWrittenByAgent } from "./conversations";
+import { parseLeaveNotice } from "./leave-notice";
 
 /** In order of precedence: the user has the first status that any of their agents has. */
 const STATUSES = ["owner", "member", "invited", "left", "removed"] as const;

@@ -1,13 +1,17 @@
 import pLimit from "p-limit";
 import type { EIP1193RequestFn, Transport } from "viem";
 import { getRetryAfterMs, isQueryTooLarge, isRateLimited, isUnreachable } from "../errors";
-import { sleep } from "../retry";
+import { backoffDelay, NO_DELAY, sleep, withRetry } from "../retry";
 
 const MAX_CONCURRENCY = 200;
-const MIN_BACKOFF_MS = 250;
 export const MAX_RPC_BACKOFF_MS = 60_000;
+const BACKOFF = { firstMs: 250, maxMs: MAX_RPC_BACKOFF_MS, maxRetryAfterMs: MAX_RPC_BACKOFF_MS };
 /** A call that is rate-limited this many times in a row fails, so that its caller can report it. */
 const MAX_ATTEMPTS = 8;
+
+/** A network error is retried once, because a keep-alive connection may just have been closed. */
+const shouldRetry = (error: unknown, retries: number): boolean =>
+  isRateLimited(error) || (retries === 0 && isUnreachable(error) && !isQueryTooLarge(error));
 
 /**
  * Adapts a transport to rate limits. A 429 pauses all calls, for the longer of `Retry-After` and an
@@ -20,8 +24,7 @@ export function throttleTransport(transport: Transport): Transport {
   function backOff(error: unknown): void {
     // A burst of calls that are all rate-limited counts as one back-off.
     if (Date.now() < pausedUntil) return;
-    const pause = Math.max(getRetryAfterMs(error) ?? 0, MIN_BACKOFF_MS * 2 ** pauses++);
-    pausedUntil = Date.now() + Math.min(pause, MAX_RPC_BACKOFF_MS);
+    pausedUntil = Date.now() + backoffDelay(pauses++, BACKOFF, getRetryAfterMs(error));
     limit.concurrency = Math.ceil(Math.min(limit.concurrency, limit.activeCount) / 2);
     successes = 0;
   }
@@ -39,22 +42,13 @@ export function throttleTransport(transport: Transport): Transport {
     }
   }
 
-  async function callWithRetry<T>(call: () => Promise<T>): Promise<T> {
-    for (let tries = 1; ; tries++) {
-      try {
-        return await limit(() => attempt(call));
-      } catch (error) {
-        // Retry a network error once, because a keep-alive connection may just have been closed.
-        const retryConnection = tries === 1 && isUnreachable(error) && !isQueryTooLarge(error);
-        if (!retryConnection && !(isRateLimited(error) && tries < MAX_ATTEMPTS)) throw error;
-      }
-    }
-  }
+  // The retries add no delay of their own, since `attempt` waits for the pause that all calls share.
+  const retry = { backoff: NO_DELAY, retryCount: MAX_ATTEMPTS - 1, shouldRetry };
 
   return (options) => {
     const inner = transport(options);
     const request: EIP1193RequestFn = (call, overrides) =>
-      callWithRetry(() => inner.request(call, overrides));
+      withRetry(() => limit(() => attempt(() => inner.request(call, overrides))), retry);
     return { ...inner, request };
   };
 }
