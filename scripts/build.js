@@ -34,7 +34,6 @@ async function buildCommand() {
   await build({
     ...forNode,
     external: Object.keys(dependencies).filter((name) => !BUNDLED.test(name)),
-    alias: { "server-only": "./node_modules/server-only/empty.js" },
     entryPoints: { cli: "lib/cli/main.ts", "web/next.config": "next.config.ts" },
   });
   chmodSync(join(DIST, "cli.js"), 0o755);

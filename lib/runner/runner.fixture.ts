@@ -18,7 +18,7 @@ import { readAgentSettings, writeAgentSettings } from "@/lib/server/agents/agent
 import { copyDatabase } from "@/lib/server/db/copy-database";
 import { testDatabase } from "@/lib/server/db/database.fixture";
 import { setMetadata } from "@/lib/server/db/metadata";
-import { claimRoute, heartbeatRoute, messageStepRoute, reportRoute } from "@/lib/server/runners/routes";
+import { claimRoute, heartbeatRoute, messageStepRoute, reportRoute } from "@/lib/server/routes/runners";
 import { readTask, readTaskEvents } from "@/lib/server/tasks/task";
 import { TaskLog } from "@/lib/server/tasks/task-log";
 import { SECRET, submitText } from "@/lib/server/tasks/task-log.fixture";
@@ -26,7 +26,6 @@ import { startRunner } from "./runner";
 import { parseAllowedName, pinAllowedOwners, readAdmissionRules } from "./sources/messages/rules";
 import { openJournal } from "./state/journal";
 
-vi.mock("server-only", () => ({}));
 vi.mock("@/lib/server/auth/operator", () => ({
   requireEndpoint: async ({ params }) => ({
     id: "agent",
@@ -65,13 +64,8 @@ export async function testConsole() {
       body: { values: () => [bytes] },
       signal: AbortSignal.any([serving.signal, signal]),
     };
-    return ROUTES[route]({
-      db,
-      config: {},
-      services: { log, deadlineMs: 60_000 },
-      params: { name },
-      request,
-    });
+    const call = { db, config: {}, taskLog: log, settings: { A2A_TASK_DEADLINE: 60 }, request };
+    return ROUTES[route].run(call, { name });
   }
 
   /** `blocks` selects the requests that fail as if the console were down. */

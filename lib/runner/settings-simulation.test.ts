@@ -1,5 +1,5 @@
 import fc from "fast-check";
-import { expect, test, vi } from "vitest";
+import { expect, test } from "vitest";
 import { newAgent, rotateAgent, seenBy, send } from "@/lib/client/agents.fixture";
 import { assertPolicyAllowsSend } from "@/lib/client/outbox/check-policy";
 import { Sender } from "@/lib/client/outbox/sender";
@@ -12,8 +12,6 @@ import { startTestNetwork } from "@/lib/localnet/local-network.fixture";
 import { TransientError } from "@/lib/network/errors";
 import { readAgentSettings } from "@/lib/server/agents/agent-settings";
 import { agentsOn, receives, sell, testConsole, testRunner } from "./runner.fixture";
-
-vi.mock("server-only", () => ({}));
 
 const network = await startTestNetwork();
 

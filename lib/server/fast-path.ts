@@ -2,46 +2,58 @@ import type { IncomingMessage, ServerResponse } from "node:http";
 import { Readable } from "node:stream";
 import { pipeline } from "node:stream/promises";
 import type { ReadableStream as NodeStream } from "node:stream/web";
-import { serveEndpoint } from "./a2a/serve";
-import { JSON_HEADERS, type RouteHandler, type RouteRequest, runRoute } from "./http/route";
+import type { RouteRequest } from "./http/request";
 import type { HttpHandler } from "./http/server";
-import { claimRoute, heartbeatRoute, reportRoute } from "./runners/routes";
+import * as handlers from "./routes";
+import { type RouteHandler, respond } from "./routes/handler";
 
-const FAST_ROUTES: [RegExp, RouteHandler][] = [
-  [/^\/api\/a2a\/([^/?]+)\/?([^?]*)/, serveEndpoint],
-  [/^\/api\/agents\/([^/?]+)\/work\/claim$/, claimRoute],
-  [/^\/api\/agents\/([^/?]+)\/work\/report$/, reportRoute],
-  [/^\/api\/agents\/([^/?]+)\/work\/heartbeat$/, heartbeatRoute],
-];
+const FAST_ROUTES = Object.values(handlers)
+  .filter(({ route }) => route.fastPath)
+  .map((handler) => ({ handler, pattern: handler.route.path.split("/") }));
 
 /**
- * Sends the POSTs that every task needs straight to their route handlers. Next's router, and the `Request`
- * and `Response` that it creates, cost more than all the rest of a task.
+ * Sends the routes that the contract marks `fastPath` straight to their handlers. Next's router, and the
+ * `Request` and `Response` that it creates, cost more than all the rest of a task.
  */
 export function withFastPath(next: HttpHandler): HttpHandler {
   return (request, response) => {
     // Next has its own rules for percent-encoding, so it handles any URL that contains an escape.
-    const url = request.method === "POST" && !request.url?.includes("%") ? (request.url ?? "") : "";
-    for (const [pattern, handler] of FAST_ROUTES) {
-      const [, name, path] = pattern.exec(url) ?? [];
-      if (!name) continue;
-      const params = { name, path: path?.split("/").filter(Boolean) };
-      return serve(handler, params, request, response).catch((error: Error) => void response.destroy(error));
+    const [path = ""] = request.url?.includes("%") ? [] : (request.url ?? "").split("?");
+    const segments = path.split("/");
+    for (const { handler, pattern } of FAST_ROUTES) {
+      const params = handler.route.method === request.method && matchPath(pattern, segments);
+      if (params)
+        return serve(handler, params, request, response).catch(
+          (error: Error) => void response.destroy(error),
+        );
     }
     return next(request, response);
   };
 }
 
+/** Returns the parameters of a path that matches. A pattern has Next's `[name]` and `[[...rest]]` segments. */
+function matchPath(pattern: string[], segments: string[]): object | undefined {
+  const params: Record<string, string> = {};
+  for (const [index, part] of pattern.entries()) {
+    const segment = segments[index];
+    if (part.startsWith("[[..."))
+      return { ...params, [part.slice(5, -2)]: segments.slice(index).filter(Boolean) };
+    if (part.startsWith("[") && segment) params[part.slice(1, -1)] = segment;
+    else if (part !== segment) return undefined;
+  }
+  return segments.length === pattern.length ? params : undefined;
+}
+
 async function serve(
-  handler: RouteHandler,
-  params: Record<string, unknown>,
+  { route, run }: RouteHandler,
+  params: object,
   request: IncomingMessage,
   response: ServerResponse,
 ): Promise<void> {
   const disconnect = new AbortController();
   response.once("close", () => response.writableFinished || disconnect.abort());
   const incoming: RouteRequest = {
-    method: "POST",
+    method: route.method,
     url: `http://localhost${request.url}`,
     headers: { get: (name) => request.headers[name]?.toString() ?? null },
     body: { values: () => request.iterator({ destroyOnReturn: false }) },
@@ -49,7 +61,7 @@ async function serve(
       return disconnect.signal;
     },
   };
-  const reply = await runRoute(handler, incoming, params);
+  const reply = await respond(run, incoming, params);
   // The rest of a rejected body is drained, so that the client sees the response.
   request.resume();
   if (reply instanceof Response) {
@@ -59,11 +71,7 @@ async function serve(
   } else {
     const body = JSON.stringify(reply.value);
     response
-      .writeHead(reply.status, {
-        ...JSON_HEADERS,
-        ...reply.headers,
-        "content-length": Buffer.byteLength(body),
-      })
+      .writeHead(reply.status, { ...reply.headers, "content-length": Buffer.byteLength(body) })
       .end(body);
   }
 }

@@ -1,4 +1,1 @@
-import { uploadBlobRoute } from "@/lib/server/blobs/routes";
-import { route } from "@/lib/server/http/route";
-
-export const POST = route(uploadBlobRoute);
+export { uploadBlobRoute as POST } from "@/lib/server/routes/blobs";

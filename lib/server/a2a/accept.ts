@@ -93,7 +93,7 @@ export async function acceptMessage(
   const event = applyInboundGuard(context, message);
   const webhook = request.configuration?.taskPushNotificationConfig;
 
-  const outcome = await call.services.log.write(async (batch) => {
+  const outcome = await call.taskLog.write(async (batch) => {
     const submitted = await submitMessage(batch, {
       ...getTaskOwner(context),
       dialect,

@@ -1,51 +1,51 @@
-import "server-only";
 import { A2A_ERROR_CODES, A2aRequestError } from "@/lib/a2a/dialects/errors";
-import type { Principal } from "../auth/callers";
-import { type CallReservation, MAX_EXEMPT_BYTES, OPEN_CALL_LIMITS } from "./open-calls";
-import type { RequestContext } from "./request-context";
+import { Reservation } from "../http/reservation";
+import { retryAfterHeader } from "../http/responses";
+
+// What one caller may hold in the console's memory at a time.
+/** Requests whose response has not been fully sent. */
+const MAX_OPEN_REQUESTS = 256;
+const MAX_OPEN_STREAMS = 64;
+/** Streams and blocking calls that wait on the same task. */
+const MAX_WAITS_PER_TASK = 16;
+/** The total size of the open requests and of the tasks that they read. */
+const MAX_OPEN_MIB = 32;
+/** Anything this small is exempt from the byte limit, so a caller at its limit can still poll and cancel. */
+const MAX_EXEMPT_BYTES = 64 * 1024;
 
 export const overLimitError = (message: string, retrySeconds = 5): A2aRequestError =>
   new A2aRequestError(A2A_ERROR_CODES.REFUSED, message, {
     status: 429,
-    headers: { "retry-after": `${retrySeconds}` },
+    headers: retryAfterHeader(1000 * retrySeconds),
   });
 
-/** Counts one request against its caller's memory limits until the response is sent or the socket closes. */
-export class CallerLimits {
-  readonly #reservation: CallReservation;
-  readonly #caller: string;
-
-  constructor({ call: { services, client }, endpoint }: RequestContext, principal: Principal) {
-    this.#caller = `${endpoint.id} ${principal.caller}`;
-    this.#reservation = services.openCalls.reserve();
-    services.whenClosed(client.requestId, this.#reservation.release);
+/** Counts one request against its caller's memory limits, until it is released. */
+export class CallerLimits extends Reservation {
+  /** `caller` identifies one caller of one endpoint. */
+  constructor(readonly caller: string) {
+    super();
   }
 
   reserveRequest(): void {
-    this.#reserve("requests", 1, OPEN_CALL_LIMITS.requests, `${OPEN_CALL_LIMITS.requests} open requests`);
+    this.#reserve("requests", 1, MAX_OPEN_REQUESTS, `${MAX_OPEN_REQUESTS} open requests`);
   }
 
   reserveStream(): void {
-    this.#reserve("streams", 1, OPEN_CALL_LIMITS.streams, `${OPEN_CALL_LIMITS.streams} open streams`);
+    this.#reserve("streams", 1, MAX_OPEN_STREAMS, `${MAX_OPEN_STREAMS} open streams`);
   }
 
   /** Waits are limited by count, because each gets a copy of a result whose size is not yet known. */
   reserveWait(taskId: string): void {
-    this.#reserve(
-      taskId,
-      1,
-      OPEN_CALL_LIMITS.waitsPerTask,
-      `${OPEN_CALL_LIMITS.waitsPerTask} waits for one task`,
-    );
+    this.#reserve(taskId, 1, MAX_WAITS_PER_TASK, `${MAX_WAITS_PER_TASK} waits for one task`);
   }
 
   reserveBytes(bytes: number): void {
-    const what = `${OPEN_CALL_LIMITS.bytes / 2 ** 20} MiB in open requests and unread answers`;
-    if (bytes > MAX_EXEMPT_BYTES) this.#reserve("bytes", bytes, OPEN_CALL_LIMITS.bytes, what);
+    const what = `${MAX_OPEN_MIB} MiB in open requests and unread answers`;
+    if (bytes > MAX_EXEMPT_BYTES) this.#reserve("bytes", bytes, MAX_OPEN_MIB * 2 ** 20, what);
   }
 
   #reserve(resource: string, amount: number, limit: number, what: string): void {
-    if (!this.#reservation.take(`${this.#caller} ${resource}`, amount, limit))
+    if (!this.take(`call ${this.caller} ${resource}`, amount, limit))
       throw overLimitError(`Over the limit of ${what} for one caller. Close some, or wait for them to end.`);
   }
 }

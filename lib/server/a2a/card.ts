@@ -1,22 +1,15 @@
-import "server-only";
 import { createHash } from "node:crypto";
 import { type AgentCardInput, buildAgentCard } from "@/lib/a2a/dialects/card";
 import { endpointPath } from "@/lib/a2a/endpoint";
 import type { AgentEndpoint } from "../agents/endpoints";
-import { needsToken } from "../auth/callers";
-import type { RouteCall } from "../http/route";
+import { readAllTokens } from "../agents/tokens";
+import { getAllowedCallers } from "../auth/callers";
+import type { RouteCall } from "../context";
 
-export async function loadCardInfo(
-  { services, client }: RouteCall,
-  endpoint: AgentEndpoint,
-): Promise<AgentCardInput> {
-  const { name, settings } = endpoint;
-  return {
-    agent: name,
-    url: client.origin + endpointPath(name),
-    settings,
-    needsToken: await needsToken(services, endpoint),
-  };
+export async function loadCardInfo(call: RouteCall, endpoint: AgentEndpoint): Promise<AgentCardInput> {
+  const { id, name, settings } = endpoint;
+  const needsToken = getAllowedCallers(call, endpoint, await readAllTokens(call.db, id)) !== "local";
+  return { agent: name, url: call.client.origin + endpointPath(name), settings, needsToken };
 }
 
 export async function serveAgentCard(

@@ -1,4 +1,3 @@
-import "server-only";
 import { LegacyJsonRpcTransportHandler } from "@a2a-js/sdk/compat/v0_3/server";
 import { JsonRpcTransportHandler, ServerCallContext } from "@a2a-js/sdk/server";
 import { A2A_ERROR_CODES, A2aRequestError, type JsonRpcError } from "@/lib/a2a/dialects/errors";
@@ -32,7 +31,7 @@ export async function dispatchCall(
   const spec = A2A_METHODS.get(method);
   if (spec) context.action = method;
   const sends = spec?.sendsMessage ?? false;
-  const count = await enforceCallLimit(context.call.services, context.endpoint, principal, { sends });
+  const count = await enforceCallLimit(context.call.limits, limits.caller, { sends });
   context.skipAudit = !sends && count > MAX_AUDITED_READS_PER_MINUTE;
   if (version && version !== "1.0" && version !== "0.3")
     throw new A2aRequestError(

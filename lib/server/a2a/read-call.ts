@@ -1,4 +1,3 @@
-import "server-only";
 import { A2A_ERROR_CODES, A2aRequestError } from "@/lib/a2a/dialects/errors";
 import {
   type JsonRpcId,
@@ -8,7 +7,8 @@ import {
 } from "@/lib/a2a/dialects/requests";
 import { restToJsonRpc } from "@/lib/a2a/dialects/rest";
 import { formatZodIssues } from "@/lib/protocol/fields";
-import { HttpError, JsonSyntaxError, parseJson, type RouteRequest, readBody } from "../http/route";
+import { JsonSyntaxError, parseJson, type RouteRequest, readBody } from "../http/request";
+import { HttpError } from "../http/responses";
 import type { CallerLimits } from "./caller-limits";
 
 /** JSON, and the default content types of curl and `fetch`. */
@@ -30,13 +30,8 @@ async function readJsonBody(
       error instanceof JsonSyntaxError ? A2A_ERROR_CODES.PARSE_ERROR : A2A_ERROR_CODES.INVALID_REQUEST;
     throw new A2aRequestError(code, error.message, error.status === 400 ? undefined : error);
   }
-  throw new A2aRequestError(
-    A2A_ERROR_CODES.CONTENT_TYPE_NOT_SUPPORTED,
-    "Send the request as application/json.",
-    {
-      status: 415,
-    },
-  );
+  const message = "Send the request as application/json.";
+  throw new A2aRequestError(A2A_ERROR_CODES.CONTENT_TYPE_NOT_SUPPORTED, message, { status: 415 });
 }
 
 /** `onId` receives the request's id even if the rest is invalid, so that the error can include it. */

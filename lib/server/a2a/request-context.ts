@@ -1,7 +1,7 @@
 import type { Dialect } from "@/lib/a2a/task/events";
 import type { AgentEndpoint } from "../agents/endpoints";
 import type { Principal } from "../auth/callers";
-import type { RouteCall } from "../http/route";
+import type { RouteCall } from "../context";
 import type { NewAuditEntry } from "../tasks/batch";
 import type { TaskOwner } from "../tasks/task";
 import type { CallerLimits } from "./caller-limits";

@@ -1,4 +1,3 @@
-import "server-only";
 import * as a2a from "@a2a-js/sdk";
 import {
   RequestMalformedError,
@@ -39,7 +38,7 @@ export class EndpointRequestHandler implements A2ARequestHandler {
   readonly #log: TaskLog;
 
   constructor(readonly context: AuthenticatedContext) {
-    this.#log = context.call.services.log;
+    this.#log = context.call.taskLog;
   }
 
   async getAgentCard(): Promise<a2a.AgentCard> {

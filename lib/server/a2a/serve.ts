@@ -1,4 +1,3 @@
-import "server-only";
 import {
   A2A_ERROR_CODES,
   A2aRequestError,
@@ -15,8 +14,10 @@ import { type AgentEndpoint, readEndpoint } from "../agents/endpoints";
 import { hashToken, isTokenActive, readAllTokens } from "../agents/tokens";
 import { authenticateCaller, CallRateLimitError, rejectCaller } from "../auth/callers";
 import { findAllowlistEntry } from "../config/allowed-names";
+import type { RouteCall } from "../context";
 import { ignoreWriteFailure, toOutageResponse } from "../db/outages";
-import { getBearerToken, JsonReply, type RouteCall } from "../http/route";
+import { getBearerToken } from "../http/request";
+import { JsonReply } from "../http/responses";
 import type { NewAuditEntry } from "../tasks/batch";
 import { CallerLimits } from "./caller-limits";
 import { serveAgentCard } from "./card";
@@ -42,13 +43,15 @@ const noEndpointError = () =>
   });
 
 /** Handles every request to an agent's A2A URL. A GET of the URL itself also returns the agent card. */
-export async function serveEndpoint(call: RouteCall): Promise<Response | JsonReply> {
+export async function serveEndpoint(
+  call: RouteCall & { params: { name: string; path: string[] } },
+): Promise<Response | JsonReply> {
   const { request, params } = call;
-  const path = Array.isArray(params.path) ? params.path.join("/") : "";
+  const path = params.path.join("/");
   const binding: Binding = { rest: path !== "", id: null };
   let context: RequestContext | undefined;
   try {
-    const endpoint = await findEndpoint(call, String(params.name));
+    const endpoint = await findEndpoint(call, params.name);
     const version = majorMinor(
       request.headers.get("a2a-version") ?? new URL(request.url).searchParams.get("A2A-Version"),
     );
@@ -60,7 +63,8 @@ export async function serveEndpoint(call: RouteCall): Promise<Response | JsonRep
     if (!endpoint.settings.enabled) await rejectCaller(call, noEndpointError());
     const principal = await authenticateCaller(call, endpoint);
     context.principal = principal;
-    const limits = new CallerLimits(context, principal);
+    const limits = new CallerLimits(`${endpoint.id} ${principal.caller}`);
+    call.whenClosed(call.client.requestId, () => limits.release());
     limits.reserveRequest();
     const rpc = binding.rest
       ? await readRestCall(request, path, limits)
@@ -70,20 +74,14 @@ export async function serveEndpoint(call: RouteCall): Promise<Response | JsonRep
     await ("error" in outcome ? audit(context, "refused", outcome.error.message) : audit(context, "ok"));
     return "error" in outcome ? errorResponse(binding, outcome.error) : successResponse(binding, outcome);
   } catch (error) {
-    const outage = toOutageResponse(error);
-    if (outage)
-      return errorResponse(
-        binding,
-        { code: A2A_ERROR_CODES.INTERNAL_ERROR, message: outage.message },
-        outage,
-      );
     if (!(error instanceof A2aRequestError)) {
-      if (!request.signal.aborted) call.logger.error({ part: "a2a" }, formatError(error));
-      return errorResponse(
-        binding,
-        { code: A2A_ERROR_CODES.INTERNAL_ERROR, message: "The console could not do that. Try again." },
-        { status: 500 },
-      );
+      const outage = toOutageResponse(error);
+      if (!outage && !request.signal.aborted) call.logger.error({ part: "a2a" }, formatError(error));
+      const { message, ...http } = outage ?? {
+        status: 500,
+        message: "The console could not do that. Try again.",
+      };
+      return errorResponse(binding, { code: A2A_ERROR_CODES.INTERNAL_ERROR, message }, http);
     }
     if (context && (!(error instanceof CallRateLimitError) || error.audited))
       await audit(context, "refused", error.message);
@@ -97,7 +95,7 @@ async function audit(context: RequestContext, outcome: "ok" | "refused", detail?
     ...callerAuditEntry(context, outcome, detail),
     ...(!context.principal && (await identifyRejectedToken(context))),
   };
-  await context.call.services.log.audit(entry).catch(ignoreWriteFailure);
+  await context.call.taskLog.audit(entry).catch(ignoreWriteFailure);
 }
 
 /** Identifies a rejected caller by its current or revoked token, for the owner's audit log only. */
@@ -115,10 +113,9 @@ async function identifyRejectedToken({
 }
 
 async function findEndpoint(call: RouteCall, typedName: string): Promise<AgentEndpoint> {
-  const { services } = call;
   const name = tryNormalizeName(typedName);
   if (!name || !findAllowlistEntry(call, name)) throw noEndpointError();
-  const endpoint = await readEndpoint(services, name, await services.lookUpOwner(name));
+  const endpoint = await readEndpoint(call, name, await call.lookUpOwner(name));
   if (!endpoint.stored) throw noEndpointError();
   return endpoint;
 }

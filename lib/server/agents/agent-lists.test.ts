@@ -1,8 +1,6 @@
-import { expect, test, vi } from "vitest";
+import { expect, test } from "vitest";
 import { testDatabase } from "../db/database.fixture";
 import { createAgentList, readAgentList, updateAgentList } from "./agent-lists";
-
-vi.mock("server-only", () => ({}));
 
 const sealed = (ciphertext) => ({ ciphertext, nonce: "n" });
 

@@ -1,16 +1,13 @@
-import "server-only";
+import type { SealedRevision } from "@/lib/api/account";
 import type { SealedText } from "@/lib/protocol/box";
 import type { Database } from "../db/database";
-import { HttpError } from "../http/route";
+import { HttpError } from "../http/responses";
 
 /** A wallet has one list for each seed that it has had. */
 const MAX_LISTS_PER_NAME = 32;
 
-/** Revision 0 means nothing is saved. A later revision with no ciphertext means the seed was replaced. */
-export async function readAgentList(
-  db: Database,
-  id: string,
-): Promise<{ revision: number; sealed: SealedText | null }> {
+/** A saved revision with no ciphertext means that the seed was replaced. */
+export async function readAgentList(db: Database, id: string): Promise<SealedRevision> {
   const row = await db.selectFrom("agent_lists").selectAll().where("id", "=", id).executeTakeFirst();
   return { revision: row?.revision ?? 0, sealed: JSON.parse(row?.sealed ?? "null") };
 }

@@ -1,12 +1,8 @@
-import "server-only";
+import type { SealedRevision } from "@/lib/api/account";
 import type { SealedText } from "@/lib/protocol/box";
 import type { Database } from "../db/database";
 
-/** Returns revision 0 if the agent has saved nothing yet. */
-export async function readAgentSettings(
-  db: Database,
-  name: string,
-): Promise<{ revision: number; sealed: SealedText | null }> {
+export async function readAgentSettings(db: Database, name: string): Promise<SealedRevision> {
   const row = await db.selectFrom("agent_settings").selectAll().where("name", "=", name).executeTakeFirst();
   if (!row) return { revision: 0, sealed: null };
   return { revision: row.revision, sealed: { nonce: row.nonce, ciphertext: row.ciphertext } };

@@ -15,11 +15,11 @@ const abi = parseAbi(["function setOwner(bytes32 node, address owner)"]);
 
 async function hostedAgent() {
   const db = await testDatabase();
-  const services = { log: { db }, isInherited: createInheritedAddressCheck(network) };
+  const store = { db, isInherited: createInheritedAddressCheck(network) };
   const agent = await newAgent(network, "sold");
   const lookUpOwner = createOwnerLookup(network);
   const endpoint = async (options?) =>
-    readEndpoint(services, agent.name, await lookUpOwner(agent.name, { fresh: true }), options);
+    readEndpoint(store, agent.name, await lookUpOwner(agent.name, { fresh: true }), options);
   return {
     agent,
     async makeToken(label) {

@@ -1,10 +1,10 @@
 import { createHash } from "node:crypto";
 import { DEFAULT_ENDPOINT_SETTINGS, type EndpointSettings } from "@/lib/a2a/endpoint";
+import type { InheritedAddressCheck } from "../chain/inherited-address";
 import type { NameOwner } from "../chain/name-owners";
 import type { Database } from "../db/database";
 import { ignoreWriteFailure } from "../db/outages";
 import type { Tables } from "../db/tables";
-import type { Services } from "../services";
 
 export type AgentEndpoint = {
   id: string;
@@ -16,6 +16,8 @@ export type AgentEndpoint = {
   stored: boolean;
   runnerSeenAt: number;
 };
+
+export type EndpointStore = { db: Database; isInherited: InheritedAddressCheck; defaultAgent?: string };
 
 /** A runner that is long-polling for work reconnects well within this time. */
 const RUNNER_ONLINE_MS = 35_000;
@@ -37,10 +39,10 @@ const hashId = (...parts: string[]): string =>
  * interim endpoint that is also keyed by the address, and so ends when `addr` changes.
  */
 async function findRow(
-  { log: { db }, isInherited }: Services,
+  { db, isInherited }: EndpointStore,
   name: string,
   nameOwner: NameOwner,
-  { toSetUp }: { toSetUp: boolean },
+  toSetUp: boolean,
 ): Promise<{ id: string; row?: Tables["endpoints"] }> {
   const { owner = "", address } = nameOwner;
   const [id, interimId] = [hashId(name, owner), hashId(name, owner, address ?? "")];
@@ -63,28 +65,26 @@ async function findRow(
 
 /** With `toSetUp`, an endpoint that is not stored yet gets the id under which it should be saved. */
 export async function readEndpoint(
-  services: Services,
+  store: EndpointStore,
   name: string,
   nameOwner: NameOwner,
   { toSetUp = false } = {},
 ): Promise<AgentEndpoint> {
-  const { log, defaultAgent } = services;
-  const { id, row } = await findRow(services, name, nameOwner, { toSetUp: toSetUp || name === defaultAgent });
+  const { db, defaultAgent } = store;
+  const { id, row } = await findRow(store, name, nameOwner, toSetUp || name === defaultAgent);
   const { address } = nameOwner;
+  const endpoint = { id, name, address, stored: false, settings: DEFAULT_ENDPOINT_SETTINGS, runnerSeenAt: 0 };
   if (row && row.settings !== UNSET_SETTINGS)
     return {
-      id,
-      name,
-      address,
+      ...endpoint,
       stored: true,
       settings: parseEndpointSettings(row),
       runnerSeenAt: row.runner_seen_at,
     };
-  const endpoint = { id, name, address, stored: false, settings: DEFAULT_ENDPOINT_SETTINGS, runnerSeenAt: 0 };
-  // Naming an agent in `A2A_AGENT` enables its endpoint.
-  return name === defaultAgent && nameOwner.address
-    ? saveEndpoint(log.db, endpoint, { enabled: true })
-    : endpoint;
+  if (name !== defaultAgent || !address) return endpoint;
+  // Naming an agent in `A2A_AGENT` enables its endpoint. If the disk is full, a later read stores that.
+  const saved = await saveEndpoint(db, endpoint, { enabled: true }).catch(ignoreWriteFailure);
+  return saved ?? { ...endpoint, stored: true, settings: { ...endpoint.settings, enabled: true } };
 }
 
 /**

@@ -1,13 +1,10 @@
-import "server-only";
-import * as z from "zod";
 import { LOCAL_CALLER } from "@/lib/a2a/endpoint";
-import { idField } from "@/lib/a2a/task/message";
 import { hostedDemoAgents } from "@/lib/network/config";
-import { nameField } from "@/lib/protocol/fields";
 import { type AgentEndpoint, readEndpoint } from "../agents/endpoints";
-import { HttpError, parseInput, type RouteCall } from "../http/route";
+import { HttpError } from "../http/responses";
 import { readTask, type StoredTask } from "../tasks/task";
-import { findManagedOwner } from "./operator";
+import { findManagedOwner } from "./authorize";
+import type { OperatorCall } from "./operator";
 import { requireSession } from "./sessions";
 
 /** What a session may see of one agent. `shared` marks a demo agent, which no user owns. */
@@ -19,68 +16,53 @@ export type AccessScope = {
   callers?: string[];
 };
 
-const canSeeCaller = ({ callers }: AccessScope, client: string): boolean => callers?.includes(client) ?? true;
+export type VisibleTask = { task: StoredTask; scope: AccessScope };
 
 /**
  * For a demo agent, a local user sees the tasks of anonymous local callers, which any local program could
  * list anyway. Tasks sent by another user's agent have their own caller id, and stay hidden.
  */
-const visibleDemoCallers = ({ client }: RouteCall): string[] => (client.local ? [LOCAL_CALLER] : []);
+const visibleDemoCallers = ({ client }: OperatorCall): string[] => (client.local ? [LOCAL_CALLER] : []);
 
 async function findAccessScope(
-  call: RouteCall,
+  call: OperatorCall,
   addresses: string[],
   name: string,
 ): Promise<AccessScope | undefined> {
-  const { services, config } = call;
-  const shared = hostedDemoAgents(config).includes(name);
-  const nameOwner = await (shared ? services.lookUpOwner(name) : findManagedOwner(call, addresses, name));
-  return (
-    nameOwner && {
-      endpoint: await readEndpoint(services, name, nameOwner),
-      shared,
-      addresses,
-      callers: shared ? visibleDemoCallers(call) : undefined,
-    }
-  );
+  const shared = hostedDemoAgents(call.config).includes(name);
+  const nameOwner = await (shared ? call.lookUpOwner(name) : findManagedOwner(call, addresses, name));
+  if (!nameOwner) return undefined;
+  const callers = shared ? visibleDemoCallers(call) : undefined;
+  return { endpoint: await readEndpoint(call, name, nameOwner), shared, addresses, callers };
 }
 
-const agentsSchema = z.array(z.unknown()).max(300, "over the limit of 300 agents").pipe(z.array(nameField));
-
 /** Returns a scope for each `?agent=` in the URL that the session may see, and skips the others. */
-export async function requireAccessScopes(call: RouteCall): Promise<AccessScope[]> {
-  const addresses = await requireSession(call);
-  const names = parseInput(agentsSchema, new URL(call.request.url).searchParams.getAll("agent"));
-  const scopes = await Promise.all([...new Set(names)].map((name) => findAccessScope(call, addresses, name)));
+export async function findAccessScopes(
+  call: OperatorCall & { query: { agent: string[] } },
+  addresses: string[],
+): Promise<AccessScope[]> {
+  const names = [...new Set(call.query.agent)];
+  const scopes = await Promise.all(names.map((name) => findAccessScope(call, addresses, name)));
   return scopes.flatMap((scope) => scope ?? []);
 }
 
 export async function findVisibleTask(
-  call: RouteCall,
+  call: OperatorCall,
   addresses: string[],
   id: string,
-): Promise<{ task: StoredTask; scope: AccessScope } | undefined> {
+): Promise<VisibleTask | undefined> {
   const task = await readTask(call.db, id);
-  const row =
-    task &&
-    (await call.db
-      .selectFrom("endpoints")
-      .select("name")
-      .where("id", "=", task.endpointId)
-      .executeTakeFirst());
+  if (!task) return undefined;
+  const query = call.db.selectFrom("endpoints").select("name").where("id", "=", task.endpointId);
+  const row = await query.executeTakeFirst();
   const scope = row && (await findAccessScope(call, addresses, row.name));
-  return task && scope?.endpoint.id === task.endpointId && canSeeCaller(scope, task.caller)
-    ? { task, scope }
-    : undefined;
+  if (scope?.endpoint.id !== task.endpointId) return undefined;
+  return !scope.callers || scope.callers.includes(task.caller) ? { task, scope } : undefined;
 }
 
 /** Returns the task in the URL. Another user's task gives the same 404 as a missing one. */
-export async function requireTask(call: RouteCall): Promise<{ task: StoredTask; scope: AccessScope }> {
-  const visible = await findVisibleTask(
-    call,
-    await requireSession(call),
-    parseInput(idField, call.params.id),
-  );
+export async function requireTask(call: OperatorCall & { params: { id: string } }): Promise<VisibleTask> {
+  const visible = await findVisibleTask(call, await requireSession(call), call.params.id);
   if (!visible) throw new HttpError(404, "There is no such task. It may have been pruned.");
   return visible;
 }

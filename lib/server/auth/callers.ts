@@ -1,4 +1,3 @@
-import "server-only";
 import type { RateLimiterAbstract } from "rate-limiter-flexible";
 import { A2A_ERROR_CODES, A2aRequestError } from "@/lib/a2a/dialects/errors";
 import { type AllowedCallers, LOCAL_CALLER, SENDER_HEADER } from "@/lib/a2a/endpoint";
@@ -11,8 +10,15 @@ import {
   SETTINGS_TOKEN_CALLER,
   type TokenRow,
 } from "../agents/tokens";
-import { getBearerToken, type RouteCall } from "../http/route";
-import type { Services } from "../services";
+import type { ServerSettings } from "../config/settings";
+import type { Database } from "../db/database";
+import { rateLimitKey } from "../http/client-info";
+import { getBearerToken, type IncomingCall } from "../http/request";
+import { retryAfterHeader } from "../http/responses";
+import type { RateLimiters } from "./rate-limits";
+
+type TokenSettings = { settings: ServerSettings; defaultAgent?: string };
+type CallerCall = IncomingCall & TokenSettings & { db: Database; limits: RateLimiters };
 
 /** An authenticated caller. */
 export type Principal = {
@@ -33,10 +39,10 @@ export class CallRateLimitError extends A2aRequestError {
     msLeft: number,
     readonly audited: boolean,
   ) {
-    const seconds = Math.max(1, Math.ceil(msLeft / 1000));
-    super(A2A_ERROR_CODES.REFUSED, `${message} Try again in ${seconds} s.`, {
+    const headers = retryAfterHeader(msLeft);
+    super(A2A_ERROR_CODES.REFUSED, `${message} Try again in ${headers["retry-after"]} s.`, {
       status: 429,
-      headers: { "retry-after": `${seconds}` },
+      headers,
     });
   }
 }
@@ -54,59 +60,42 @@ async function consumeRateLimit(limit: RateLimiterAbstract, key: string, what: s
   return consumedPoints;
 }
 
-export function enforceCallLimit(
-  { limits }: Services,
-  endpoint: AgentEndpoint,
-  principal: Principal,
-  { sends }: { sends: boolean },
-): Promise<number> {
-  return consumeRateLimit(
-    sends ? limits.messages : limits.reads,
-    `${endpoint.id} ${principal.caller}`,
-    sends ? "messages" : "requests",
-  );
-}
+/** `caller` identifies one caller of one endpoint. */
+export const enforceCallLimit = (limits: RateLimiters, caller: string, { sends }: { sends: boolean }) =>
+  consumeRateLimit(sends ? limits.messages : limits.reads, caller, sends ? "messages" : "requests");
 
-export const getSettingsToken = (
-  { defaultAgent, settingsToken }: Services,
-  { name }: AgentEndpoint,
-): string | undefined => (name === defaultAgent ? settingsToken : undefined);
+export const getSettingsToken = ({ defaultAgent, settings }: TokenSettings, { name }: AgentEndpoint) =>
+  name === defaultAgent ? settings.A2A_AUTH_TOKEN : undefined;
 
 /** Returns who may call the endpoint. `tokens` must include the revoked ones. */
 export function getAllowedCallers(
-  services: Services,
+  call: TokenSettings,
   endpoint: AgentEndpoint,
   tokens: TokenRow[],
 ): AllowedCallers {
-  if (tokens.some(isTokenActive) || getSettingsToken(services, endpoint) !== undefined) return "tokens";
+  if (tokens.some(isTokenActive) || getSettingsToken(call, endpoint) !== undefined) return "tokens";
   return (endpoint.settings.localCallers ?? tokens.length === 0) ? "local" : "nobody";
 }
 
-export const needsToken = async (services: Services, endpoint: AgentEndpoint): Promise<boolean> =>
-  getAllowedCallers(services, endpoint, await readAllTokens(services.log.db, endpoint.id)) !== "local";
-
 /** Local callers share one identity, unless they send a secret in `SENDER_HEADER` to get their own. */
-function localPrincipal(request: RouteCall["request"]): Pick<Principal, "caller" | "label"> {
+function localPrincipal(request: IncomingCall["request"]): Pick<Principal, "caller" | "label"> {
   const sender = request.headers.get(SENDER_HEADER);
-  const client = sender ? `${LOCAL_CALLER} ${hashToken(sender).slice(0, 32)}` : LOCAL_CALLER;
-  return { caller: client, label: localCallerLabel(client) };
+  const caller = sender ? `${LOCAL_CALLER} ${hashToken(sender).slice(0, 32)}` : LOCAL_CALLER;
+  return { caller, label: localCallerLabel(caller) };
 }
 
 /** Counts a failed sign-in against the IP address, then throws `refusal`, or a 429 if over the limit. */
-export async function rejectCaller(
-  { services, client }: RouteCall,
-  refusal: A2aRequestError,
-): Promise<never> {
-  await consumeRateLimit(services.limits.signIns, client.address, "failed sign-ins");
+export async function rejectCaller({ limits, client }: CallerCall, refusal: A2aRequestError): Promise<never> {
+  await consumeRateLimit(limits.signIns, rateLimitKey(client), "failed sign-ins");
   throw refusal;
 }
 
 /** An agent with a token accepts only tokens. An agent without one accepts local callers at most. */
-export async function authenticateCaller(call: RouteCall, endpoint: AgentEndpoint): Promise<Principal> {
-  const { services, client, request } = call;
-  const replyWindow = endpoint.settings.replyWindow ?? services.replyWindow;
-  const tokens = await readAllTokens(services.log.db, endpoint.id);
-  const fromSettings = getSettingsToken(services, endpoint);
+export async function authenticateCaller(call: CallerCall, endpoint: AgentEndpoint): Promise<Principal> {
+  const { db, limits, settings, client, request } = call;
+  const replyWindow = endpoint.settings.replyWindow ?? settings.A2A_REPLY_WINDOW;
+  const tokens = await readAllTokens(db, endpoint.id);
+  const fromSettings = getSettingsToken(call, endpoint);
   const bearer = getBearerToken(request);
   const hash = bearer && hashToken(bearer);
 
@@ -121,11 +110,11 @@ export async function authenticateCaller(call: RouteCall, endpoint: AgentEndpoin
     };
   // Generated tokens cannot be guessed, so the brute-force lockout applies only to `A2A_AUTH_TOKEN`.
   if (fromSettings && hash === hashToken(fromSettings)) {
-    const failures = (await services.limits.signIns.get(client.address))?.consumedPoints ?? 0;
-    if (failures <= services.limits.signIns.points)
+    const failures = (await limits.signIns.get(rateLimitKey(client)))?.consumedPoints ?? 0;
+    if (failures <= limits.signIns.points)
       return { caller: SETTINGS_TOKEN_CALLER, label: SETTINGS_TOKEN_CALLER, replyWindow };
   }
-  const open = getAllowedCallers(services, endpoint, tokens) === "local";
+  const open = getAllowedCallers(call, endpoint, tokens) === "local";
   if (open && client.local && !bearer) return { ...localPrincipal(request), replyWindow };
 
   const why = bearer
@@ -133,11 +122,6 @@ export async function authenticateCaller(call: RouteCall, endpoint: AgentEndpoin
     : open
       ? "This agent takes local callers only. Its owner can make a token for you."
       : "This agent needs a token. Send it as `Authorization: Bearer <token>`.";
-  return rejectCaller(
-    call,
-    new A2aRequestError(A2A_ERROR_CODES.REFUSED, why, {
-      status: 401,
-      headers: { "www-authenticate": "Bearer" },
-    }),
-  );
+  const http = { status: 401, headers: { "www-authenticate": "Bearer" } };
+  return rejectCaller(call, new A2aRequestError(A2A_ERROR_CODES.REFUSED, why, http));
 }

@@ -12,6 +12,7 @@ const MAX_IN_MEMORY = 10_000;
 export class SessionStore {
   readonly #unsavedNonces = new LRUCache<string, number>({ max: MAX_IN_MEMORY });
   readonly #unsavedSessions = new LRUCache<string, Map<Address, number>>({ max: MAX_IN_MEMORY });
+  readonly #ended = new LRUCache<string, true>({ max: MAX_IN_MEMORY });
 
   constructor(readonly db: Database) {}
 
@@ -55,6 +56,7 @@ export class SessionStore {
   }
 
   async addressesOf(session: string): Promise<Address[]> {
+    if (this.#ended.has(session)) return [];
     const rows = await this.db
       .selectFrom("session_addresses")
       .select("address")
@@ -67,8 +69,9 @@ export class SessionStore {
     return [...addresses];
   }
 
+  /** If the database is unwritable this rejects, but the session has still ended until a restart. */
   async end(session: string): Promise<void> {
-    this.#unsavedSessions.delete(session);
+    this.#ended.set(session, true);
     await this.db.deleteFrom("session_addresses").where("session", "=", session).execute();
   }
 }

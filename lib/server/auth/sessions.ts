@@ -1,27 +1,33 @@
-import "server-only";
 import { createHmac, randomBytes } from "node:crypto";
 import { type Address, getAddress, type Hex, verifyMessage } from "viem";
 import { parseSiweMessage, validateSiweMessage, verifySiweMessage } from "viem/siwe";
 import type { ConsoleSessionState } from "@/lib/api/account";
-import { ADDR_KEY, readRecord } from "@/lib/network/ens/records";
-import { getBearerToken, HttpError, type RouteCall } from "../http/route";
+import type { ChainClient } from "@/lib/network/network";
+import { getBearerToken, type IncomingCall } from "../http/request";
+import { HttpError } from "../http/responses";
+import type { SessionStore } from "./session-store";
 
 const NONCE_TTL_MS = 10 * 60_000;
 const SESSION_TTL_MS = 30 * 24 * 3_600_000;
 
+export type SessionCall = IncomingCall & { secret: string; sessions: SessionStore };
+
+type SignInCall = SessionCall & { chain: ChainClient };
+type SignedMessage = { message: string; signature: Hex };
+
 /** Only this HMAC of a token is stored, so a copy of the database gives access to no session. */
-const sessionKey = ({ secret }: RouteCall, token = ""): string =>
+const sessionKey = ({ secret }: SessionCall, token = ""): string =>
   createHmac("sha256", secret).update(token).digest("hex");
 
-export async function issueNonce({ sessions }: RouteCall): Promise<string> {
+export async function issueNonce({ sessions }: SessionCall): Promise<string> {
   const nonce = randomBytes(16).toString("hex");
   await sessions.addNonce(nonce, Date.now() + NONCE_TTL_MS);
   return nonce;
 }
 
 /** Adds the signer's address to the client's session, or starts a new session. */
-export async function signIn(call: RouteCall, message: string, signature: Hex): Promise<ConsoleSessionState> {
-  const address = await verifySignIn(call, message, signature);
+export async function signIn(call: SignInCall, signed: SignedMessage): Promise<ConsoleSessionState> {
+  const address = await verifySignIn(call, signed);
   const existing = (await sessionAddresses(call)).length > 0 ? getBearerToken(call.request) : undefined;
   const token = existing ?? randomBytes(32).toString("base64url");
   const expiresAt = Date.now() + SESSION_TTL_MS;
@@ -30,15 +36,13 @@ export async function signIn(call: RouteCall, message: string, signature: Hex): 
 }
 
 async function verifySignIn(
-  { sessions, client, chain }: RouteCall,
-  message: string,
-  signature: Hex,
+  { sessions, client, chain }: SignInCall,
+  { message, signature }: SignedMessage,
 ): Promise<Address> {
   const { address, domain = "", chainId, nonce = "" } = parseSiweMessage(message);
   if (!address) throw new HttpError(400, "That is not a Sign-In with Ethereum message.");
-  if (!client.signInHosts.includes(domain)) {
+  if (!client.signInHosts.includes(domain))
     throw new HttpError(403, "The sign-in is for another site. Behind a proxy, set HERMES_PUBLIC_URL.");
-  }
   if (chainId !== chain.config.chainId) throw new HttpError(403, "The sign-in is for another chain.");
   if (!(await sessions.consumeNonce(nonce)))
     throw new HttpError(403, "The sign-in has expired or was used already. Try again.");
@@ -46,29 +50,19 @@ async function verifySignIn(
   const signedByKey =
     validateSiweMessage({ message: parseSiweMessage(message) }) &&
     (await verifyMessage({ address, message, signature }).catch(() => false));
-  if (!signedByKey && !(await verifySiweMessage(chain.client, { message, signature }))) {
+  if (!signedByKey && !(await verifySiweMessage(chain.client, { message, signature })))
     throw new HttpError(403, "The sign-in's signature is not valid.");
-  }
   return getAddress(address);
 }
 
-export const signOut = (call: RouteCall): Promise<void> =>
+export const signOut = (call: SessionCall): Promise<void> =>
   call.sessions.end(sessionKey(call, getBearerToken(call.request)));
 
-const sessionAddresses = (call: RouteCall, token = getBearerToken(call.request)): Promise<Address[]> =>
+const sessionAddresses = (call: SessionCall, token = getBearerToken(call.request)): Promise<Address[]> =>
   call.sessions.addressesOf(sessionKey(call, token));
 
-export async function requireSession(call: RouteCall): Promise<Address[]> {
+export async function requireSession(call: SessionCall): Promise<Address[]> {
   const addresses = await sessionAddresses(call);
   if (addresses.length === 0) throw new HttpError(401, "Sign in first.");
   return addresses;
-}
-
-/** A session may manage a name only while the name's `addr` is an address that the session signed in with. */
-export async function requireNameAccess(call: RouteCall, name: string): Promise<void> {
-  const addresses = await requireSession(call);
-  const current = await readRecord(call.chain, name, ADDR_KEY);
-  if (!addresses.some((address) => address === current)) {
-    throw new HttpError(401, `Sign in with the address that ${name} points to.`);
-  }
 }

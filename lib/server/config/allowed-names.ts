@@ -15,7 +15,7 @@ export const allowedNamesField = z.string().transform((list, context) =>
   }),
 );
 
-type AllowlistSource = { config: NetworkConfig; settings: { HERMES_ALLOWED_NAMES?: string[] } };
+export type AllowlistSource = { config: NetworkConfig; settings: { HERMES_ALLOWED_NAMES?: string[] } };
 
 export const getAllowedNames = ({ config, settings }: AllowlistSource): string[] =>
   settings.HERMES_ALLOWED_NAMES ?? (isLocalNetwork(config) ? ["*"] : []);

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { identifyClient, isAllowedOrigin } from "./client-info";
+import { identifyClient, isAllowedOrigin, rateLimitKey } from "./client-info";
 
 const request = (headers = {}, socket = {}) => ({
   headers: { host: "127.0.0.1:3000", ...headers },
@@ -43,4 +43,10 @@ test.each([
 test("a DNS rebinding origin is not allowed", () => {
   const incoming = request({ host: "rebound.example:3000", origin: "http://rebound.example:3000" });
   expect(isAllowedOrigin(incoming, identifyClient(incoming, undefined))).toBe(false);
+});
+
+test("limits count an IPv6 client by its /64", () => {
+  const addresses = ["2001:db8:0:1::1", "2001:0DB8::1:a:b:c:d", "2001:db8::1", "192.0.2.1", "192.0.2.2"];
+  const keys = addresses.map((address) => rateLimitKey({ address }));
+  expect(keys.map((key) => keys.indexOf(key))).toEqual([0, 0, 2, 3, 4]);
 });

@@ -73,6 +73,17 @@ export function identifyClient(
   };
 }
 
+/** What per-address limits count by. One IPv6 host usually has a whole /64, so that is one address. */
+export function rateLimitKey({ address }: ClientInfo): string {
+  if (!address.includes(":")) return address;
+  const [head = [], tail = []] = address.split("::").map((half) => half.split(":").filter(Boolean));
+  const groups = [...head, ...Array(8 - head.length - tail.length).fill("0"), ...tail];
+  return groups
+    .slice(0, 4)
+    .map((group) => Number.parseInt(group, 16))
+    .join(":");
+}
+
 /** Our own pages, pages on this machine (where the SDK may run) and wallet extensions may call the API. */
 export function isAllowedOrigin({ headers }: SocketRequest, client: ClientInfo): boolean {
   if (headers.origin === undefined) return true;

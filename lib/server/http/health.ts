@@ -1,19 +1,16 @@
 import { LRUCache } from "lru-cache";
+import type { HealthReport } from "@/lib/api/network";
 import { raceTimeout } from "@/lib/network/timeout";
 
 const PROBE_TIMEOUT_MS = 3000;
 /** Results are cached because the route is public and each probe may cost the operator. */
 const CACHE_MS = 500;
 
-type State = "ok" | "down";
-
 /** Each probe rejects if its component is unusable. */
-type Probes = Record<"database" | "chain" | "blobs", () => Promise<unknown>>;
-
-export type HealthReport = Record<"status" | keyof Probes, State>;
+type Probes = Record<Exclude<keyof HealthReport, "status">, () => Promise<unknown>>;
 
 export function createHealthCheck(probes: Probes): () => Promise<HealthReport> {
-  const states = new LRUCache<keyof Probes, Promise<State>>({
+  const states = new LRUCache<keyof Probes, Promise<HealthReport["status"]>>({
     max: 3,
     ttl: CACHE_MS,
     async memoMethod(component) {

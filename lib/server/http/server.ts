@@ -4,7 +4,6 @@ import type { AddressInfo } from "node:net";
 import { setTimeout as sleep } from "node:timers/promises";
 import { endpointPath } from "@/lib/a2a/endpoint";
 import type { Logger } from "../config/logger";
-import { BODY_IDLE_TIMEOUT_MS, BODY_TOTAL_TIMEOUT_MS } from "./body-timeouts";
 import {
   CLIENT_INFO_HEADER,
   identifyClient,
@@ -13,6 +12,7 @@ import {
   type ProxyTrust,
 } from "./client-info";
 import { createPageCsp } from "./content-security-policy";
+import { BODY_IDLE_TIMEOUT_MS, BODY_TOTAL_TIMEOUT_MS } from "./request";
 
 export type HttpHandler = (request: IncomingMessage, response: ServerResponse) => unknown;
 
@@ -22,7 +22,7 @@ export type HttpServer = {
   onLoopback: boolean;
   server: Server;
   /** Requests get a 503 until this is called. Then only runners are served until `ready` resolves. */
-  open(handler: HttpHandler, serverOptions: ServerOptions, ready: () => Promise<void>): Promise<void>;
+  open(handler: HttpHandler, networkOptions: NetworkOptions, ready: () => Promise<void>): Promise<void>;
   /** Calls back once that request's response has been sent, or its connection is lost. */
   whenClosed(requestId: number | undefined, callback: () => void): void;
   /** Refuses new requests, gives open ones `SHUTDOWN_GRACE_MS` to finish, then closes all connections. */
@@ -30,7 +30,7 @@ export type HttpServer = {
 };
 
 /** The options that are known only after the network has been opened. */
-type ServerOptions = { defaultAgent?: string; trustsLoopback: boolean };
+type NetworkOptions = { defaultAgent?: string; trustsLoopback: boolean };
 
 type ListenOptions = {
   host: string;
@@ -65,14 +65,14 @@ export async function startHttpServer(options: ListenOptions): Promise<HttpServe
       ? queued.push([request, response])
       : sendError(response, 503, "The console is starting.");
   let handle = starting;
-  let serverOptions: ServerOptions = { trustsLoopback: false };
+  let networkOptions: NetworkOptions = { trustsLoopback: false };
   const inFlight = new Map<number, ServerResponse>();
   let requests = 0;
 
   const server = createServer((request, response) => {
     const client = identifyClient(request, publicUrl, proxies);
-    client.local &&= serverOptions.trustsLoopback;
-    const { defaultAgent } = serverOptions;
+    client.local &&= networkOptions.trustsLoopback;
+    const { defaultAgent } = networkOptions;
     if (defaultAgent && isForDefaultAgent(request)) request.url = endpointPath(defaultAgent) + request.url;
     const [{ method, url }, startedAt] = [request, performance.now()];
     const requestId = ++requests;
@@ -126,7 +126,7 @@ export async function startHttpServer(options: ListenOptions): Promise<HttpServe
       if (!inFlight.get(requestId)?.once("close", callback)) callback();
     },
     async open(handler, finalOptions, ready) {
-      serverOptions = finalOptions;
+      networkOptions = finalOptions;
       handle = (request, response) =>
         (RUNNER_PATHS.test(request.url ?? "") ? handler : starting)(request, response);
       await ready();

@@ -1,17 +1,18 @@
-import "server-only";
 import type { TaskStateMachine } from "@/lib/a2a/state-machine";
 import { hasEnded, type StoredTaskEvent, type TaskState } from "@/lib/a2a/task/events";
 import { hasUnreleasedOriginals } from "@/lib/a2a/task/originals";
 import { INPUT_REQUIRED } from "@/lib/a2a/task/worker-protocol";
 import type { OperatorAction } from "@/lib/api/monitor";
-import type { AccessScope } from "../auth/access-scope";
-import { assertCanGrantAccess, operatorAuditEntry } from "../auth/operator";
-import { HttpError, type RouteCall } from "../http/route";
+import type { VisibleTask } from "../auth/access-scope";
+import { type AuthorizeCall, authorize } from "../auth/authorize";
+import { operatorAuditEntry } from "../auth/operator";
+import { HttpError } from "../http/responses";
 import type { TaskBatch } from "../tasks/batch";
 import { retryOutboundTask, wakeOutboundTask } from "../tasks/outbound";
 import { unsealEvents } from "../tasks/sealed-fields";
 import { createTask } from "../tasks/submit";
 import { readTaskEvents, type StoredTask } from "../tasks/task";
+import type { TaskLog } from "../tasks/task-log";
 
 /** The id of the resulting task, or the reason why the task's state forbids the action. */
 type ActionResult = { id: string } | { refused: string };
@@ -80,14 +81,14 @@ function describeOutcome({ id, record: { state } }: StoredTask, before: TaskStat
 }
 
 export async function performOperatorAction(
-  call: RouteCall,
-  { task: { id }, scope }: { task: StoredTask; scope: AccessScope },
+  call: AuthorizeCall & { taskLog: TaskLog },
+  { task: { id }, scope }: VisibleTask,
   action: OperatorAction,
 ): Promise<ActionResult> {
   if (scope.shared && action.action !== "cancel")
     throw new HttpError(403, "A demo agent's task can only be cancelled.");
-  if (action.action === "release") assertCanGrantAccess(call);
-  return call.services.log.write(async (batch) => {
+  if (action.action === "release") await authorize(call, scope.endpoint.name, { live: true });
+  return call.taskLog.write(async (batch) => {
     const task = await batch.get(id);
     if (!task) return { refused: "This task has been pruned." };
     const outbound = task.direction === "outbound";

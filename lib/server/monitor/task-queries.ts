@@ -7,15 +7,17 @@ import {
   type SearchCoverage,
   type TaskActivity,
   type TaskCounts,
+  type TaskDetail,
   type TaskFilter,
   type TaskSummary,
   type WebhookDelivery,
 } from "@/lib/api/monitor";
 import { isRunnerOnline } from "../agents/endpoints";
 import { loadCallerLabels, readTokensOfEndpoints } from "../agents/tokens";
-import type { AccessScope } from "../auth/access-scope";
+import type { AccessScope, VisibleTask } from "../auth/access-scope";
 import type { Database } from "../db/database";
-import { type StoredTask, taskFromRow } from "../tasks/task";
+import { unsealEvents } from "../tasks/sealed-fields";
+import { readTaskEvents, type StoredTask, taskFromRow } from "../tasks/task";
 import { readWebhookRows, unsealWebhook } from "../tasks/webhooks";
 import { TaskSelection } from "./selection";
 
@@ -61,7 +63,7 @@ export async function readAgentTaskCounts(
   });
 }
 
-export function toTaskSummary(task: StoredTask, agent: string, caller: string): TaskSummary {
+function toTaskSummary(task: StoredTask, agent: string, caller: string): TaskSummary {
   const { id, direction, contextId, dialect, preview, flagged, createdAt, record } = task;
   const detached = record.callerLeft !== null && record.callerLeft !== "at-once";
   return {
@@ -140,8 +142,25 @@ export async function readTaskCounts(
   };
 }
 
+export async function readTaskDetail(
+  { db, secret }: { db: Database; secret: string },
+  { task, scope: { endpoint, shared } }: VisibleTask,
+  after: number,
+): Promise<TaskDetail> {
+  const labelOf = await loadCallerLabels(db, [endpoint.id]);
+  const events = await readTaskEvents(db, task.id, after);
+  return {
+    task: toTaskSummary(task, endpoint.name, labelOf(task.caller)),
+    // Only the owner may read the sealed fields.
+    events: shared ? events : unsealEvents(secret, events),
+    deliveries: await readWebhookDeliveries(db, secret, task),
+    own: !shared,
+    runnerOnline: isRunnerOnline(endpoint),
+  };
+}
+
 /** Only a webhook's origin is shown, because its path may contain a secret of the caller's. */
-export async function readWebhookDeliveries(
+async function readWebhookDeliveries(
   db: Database,
   secret: string,
   task: StoredTask,

@@ -6,5 +6,7 @@ export type NetworkProvider = Network & {
   rpc: RpcEndpoint;
   /** Rejects if the blob store cannot be used. */
   checkBlobs(): Promise<unknown>;
+  /** Starts agents that run inside the console. Until it resolves, only runners are served. */
+  startAgents?(urls: { url: string; publicUrl: string }): Promise<void>;
   stop?(): Promise<void>;
 };

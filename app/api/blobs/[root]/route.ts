@@ -1,4 +1,1 @@
-import { downloadBlobRoute } from "@/lib/server/blobs/routes";
-import { route } from "@/lib/server/http/route";
-
-export const GET = route(downloadBlobRoute);
+export { downloadBlobRoute as GET } from "@/lib/server/routes/blobs";

@@ -1,4 +1,1 @@
-import { blobBatchRoute } from "@/lib/server/blobs/routes";
-import { route } from "@/lib/server/http/route";
-
-export const POST = route(blobBatchRoute);
+export { blobBatchRoute as POST } from "@/lib/server/routes/blobs";

@@ -1,4 +1,1 @@
-import { issueNonce } from "@/lib/server/auth/sessions";
-import { route } from "@/lib/server/http/route";
-
-export const POST = route(async (call) => ({ nonce: await issueNonce(call) }));
+export { nonceRoute as POST } from "@/lib/server/routes/account";

@@ -1,8 +1,1 @@
-import { tasksApi } from "@/lib/api/monitor";
-import { requireAccessScopes } from "@/lib/server/auth/access-scope";
-import { parseQuery, route } from "@/lib/server/http/route";
-import { readTaskActivity } from "@/lib/server/monitor/task-queries";
-
-export const GET = route(async (call) =>
-  readTaskActivity(call.db, await requireAccessScopes(call), parseQuery(tasksApi.list.query, call.request)),
-);
+export { taskActivityRoute as GET } from "@/lib/server/routes/monitor";

@@ -1,6 +1,5 @@
-import { serveEndpoint } from "@/lib/server/a2a/serve";
-import { route } from "@/lib/server/http/route";
-
-export const GET = route(serveEndpoint);
-export const POST = GET;
-export const DELETE = GET;
+export {
+  a2aDeleteRoute as DELETE,
+  a2aGetRoute as GET,
+  a2aPostRoute as POST,
+} from "@/lib/server/routes/endpoint";

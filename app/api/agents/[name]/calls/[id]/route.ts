@@ -1,4 +1,1 @@
-import { route } from "@/lib/server/http/route";
-import { awaitCallRoute } from "@/lib/server/peers/routes";
-
-export const GET = route(awaitCallRoute);
+export { awaitCallRoute as GET } from "@/lib/server/routes/peers";

@@ -1,4 +1,1 @@
-import { route } from "@/lib/server/http/route";
-import { testHomeChannelRoute } from "@/lib/server/notifications/routes";
-
-export const POST = route(testHomeChannelRoute);
+export { testHomeRoute as POST } from "@/lib/server/routes/home-channel";

@@ -1,4 +1,1 @@
-import { route } from "@/lib/server/http/route";
-import { discoverPeerRoute } from "@/lib/server/peers/routes";
-
-export const POST = route(discoverPeerRoute);
+export { discoverPeerRoute as POST } from "@/lib/server/routes/peers";

@@ -1,4 +1,1 @@
-import { route } from "@/lib/server/http/route";
-import { claimRoute } from "@/lib/server/runners/routes";
-
-export const POST = route(claimRoute);
+export { claimRoute as POST } from "@/lib/server/routes/runners";

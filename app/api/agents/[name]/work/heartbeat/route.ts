@@ -1,4 +1,1 @@
-import { route } from "@/lib/server/http/route";
-import { heartbeatRoute } from "@/lib/server/runners/routes";
-
-export const POST = route(heartbeatRoute);
+export { heartbeatRoute as POST } from "@/lib/server/routes/runners";

@@ -1,4 +1,1 @@
-import { route } from "@/lib/server/http/route";
-import { messageStepRoute } from "@/lib/server/runners/routes";
-
-export const POST = route(messageStepRoute);
+export { messageStepRoute as POST } from "@/lib/server/routes/runners";

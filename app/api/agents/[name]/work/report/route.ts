@@ -1,4 +1,1 @@
-import { route } from "@/lib/server/http/route";
-import { reportRoute } from "@/lib/server/runners/routes";
-
-export const POST = route(reportRoute);
+export { reportRoute as POST } from "@/lib/server/routes/runners";

@@ -1,8 +1,6 @@
 import { afterEach, beforeEach, expect, test, vi } from "vitest";
 import { CLIENT_INFO_HEADER } from "./client-info";
-import { readBody } from "./route";
-
-vi.mock("server-only", () => ({}));
+import { readBody } from "./request";
 
 const MIB = 2 ** 20;
 const PIECE = new Uint8Array(2 * MIB);

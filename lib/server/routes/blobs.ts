@@ -1,16 +1,16 @@
-import "server-only";
-import * as z from "zod";
 import type { ConsoleError } from "@/lib/api/console-request";
-import { MAX_BATCH_ROOTS } from "@/lib/api/network";
+import { blobsApi } from "@/lib/api/network";
 import { isLocalNetwork } from "@/lib/network/config";
 import type { StorageError } from "@/lib/network/storage/blobs";
-import { bytes32Field } from "@/lib/protocol/fields";
 import { computeRoot, type Root } from "@/lib/protocol/root";
-import { enforceReadLimit, requireUploader, retryAfterHeader } from "../auth/network-access";
-import { HttpError, parseInput, type RouteCall, readBody, readJsonRequest } from "../http/route";
-import { downloadBlobs } from "./batch";
-import { countStoredBlobs } from "./database-store";
-import { chargeUploadQuota } from "./quota";
+import { enforceReadLimit, requireUploader } from "../auth/network-access";
+import { downloadBlobs } from "../blobs/batch";
+import { countStoredBlobs } from "../blobs/database-store";
+import { chargeUploadQuota } from "../blobs/quota";
+import type { RouteCall } from "../context";
+import { readBody } from "../http/request";
+import { HttpError, retryAfterHeader } from "../http/responses";
+import { anyone, handle } from "./handler";
 
 /** The store is created in another bundle, so its errors are matched by name instead of `instanceof`. */
 function throwAsHttpError(error: Error): never {
@@ -26,26 +26,22 @@ function throwAsHttpError(error: Error): never {
 const enforceBlobReadLimit = (call: RouteCall, roots: Root[]): Promise<void> =>
   enforceReadLimit(call, "blobs", async () => 1 + roots.length - (await countStoredBlobs(call.db, roots)));
 
-export async function uploadBlobRoute(call: RouteCall): Promise<{ rootHash: Root }> {
+export const uploadBlobRoute = handle(blobsApi.upload, anyone, async (call) => {
   const { db, settings, config, blobs } = call;
-  const account = await requireUploader(call);
+  const account = await requireUploader(call, call.query.as);
   const bytes = await readBody(call.request);
   if (bytes.length === 0) throw new HttpError(400, "The blob is empty. Send at least one byte.");
   const root = isLocalNetwork(config) ? undefined : computeRoot(bytes);
   if (root && (await countStoredBlobs(db, [root])) === 0) {
     const over = await chargeUploadQuota(db, settings, { account, root, size: bytes.length, at: Date.now() });
-    if (over)
-      throw new HttpError(
-        429,
-        `${account} is over its quota of ${over.limit} a day.`,
-        retryAfterHeader(over.waitMs),
-      );
+    const message = over && `${account} is over its quota of ${over.limit} a day.`;
+    if (message) throw new HttpError(429, message, retryAfterHeader(over.waitMs));
   }
   return { rootHash: await blobs.upload(bytes).catch(throwAsHttpError) };
-}
+});
 
-export async function downloadBlobRoute(call: RouteCall): Promise<Response> {
-  const { root } = parseInput(z.object({ root: bytes32Field }), call.params);
+export const downloadBlobRoute = handle(blobsApi.download, anyone, async (call) => {
+  const { root } = call.params;
   await enforceBlobReadLimit(call, [root]);
   const bytes = await call.blobs.download(root).catch(throwAsHttpError);
   // A blob that ends in a zero byte may be a padded copy, which the shorter original can still replace.
@@ -57,13 +53,10 @@ export async function downloadBlobRoute(call: RouteCall): Promise<Response> {
       "cache-control": caching,
     },
   });
-}
+});
 
-const batchSchema = z.object({ roots: z.array(bytes32Field).max(MAX_BATCH_ROOTS) });
-
-/** Streams one JSON line for each root, in the order in which the downloads finish. */
-export async function blobBatchRoute(call: RouteCall): Promise<Response> {
-  const { roots } = parseInput(batchSchema, await readJsonRequest(call.request));
+export const blobBatchRoute = handle(blobsApi.batch, anyone, async (call) => {
+  const { roots } = call.body;
   await enforceBlobReadLimit(call, roots);
   const downloads = downloadBlobs(call.blobs, roots);
   const lines = new ReadableStream<Uint8Array>({
@@ -75,4 +68,4 @@ export async function blobBatchRoute(call: RouteCall): Promise<Response> {
     },
   });
   return new Response(lines, { headers: { "content-type": "application/x-ndjson" } });
-}
+});

@@ -1,27 +1,15 @@
-import "server-only";
-import * as z from "zod";
 import { discoverCard } from "@/lib/a2a/outbound/discover";
 import { isSettled } from "@/lib/a2a/task/events";
 import { addToGuardReport, EMPTY_GUARD_REPORT, formatGuardNotice } from "@/lib/a2a/task/guard-report";
-import { idField } from "@/lib/a2a/task/message";
 import { buildTaskView } from "@/lib/a2a/task/view";
-import {
-  type CallView,
-  type Discovery,
-  MAX_LISTED_CALLS,
-  MAX_PEERS,
-  PARTIAL_SAVE_STATUS,
-  type Peer,
-  type PeerEdit,
-  peerCallSchema,
-  peerEditSchema,
-  peerField,
-  peerSchema,
-} from "@/lib/api/peers";
+import { MAX_PEERS, PARTIAL_SAVE_STATUS, type Peer, type PeerEdit, peersApi } from "@/lib/api/peers";
 import { describePeerChange } from "../agents/describe-changes";
 import { type AgentEndpoint, ensureEndpointRow } from "../agents/endpoints";
 import { operatorAuditEntry, requireEndpoint } from "../auth/operator";
-import { HttpError, parseInput, parseQuery, type RouteCall, readJsonRequest } from "../http/route";
+import type { RouteCall } from "../context";
+import { HttpError } from "../http/responses";
+import { AddressBook, type PeerLookup } from "../peers/address-book";
+import { flagDiscovery } from "../peers/flags";
 import {
   continueOutboundTask,
   createOutboundMessage,
@@ -31,52 +19,35 @@ import {
 } from "../tasks/outbound";
 import { findTaskByMessageKey, hashMessageKey, type TaskMessageEvent } from "../tasks/submit";
 import { readTask, readTaskEvents } from "../tasks/task";
-import { AddressBook, type PeerLookup } from "./address-book";
-import { flagDiscovery } from "./flags";
-
-const peersSchema = z.object({
-  peers: z.array(peerSchema).min(1).max(MAX_PEERS),
-  /** With `false`, a peer whose name already exists is rejected. */
-  replace: z.boolean().default(true),
-});
-const namedSchema = z.object({ peer: peerField });
-const listSchema = z.object({
-  limit: z.coerce.number().int().min(1).max(MAX_LISTED_CALLS).default(20),
-  before: idField.optional(),
-});
-const waitSchema = z.object({ wait: z.coerce.number().min(0).max(25).default(0) });
-
-async function openAddressBook(call: RouteCall): Promise<{ endpoint: AgentEndpoint; book: AddressBook }> {
-  const endpoint = await requireEndpoint(call);
-  return { endpoint, book: new AddressBook(call, endpoint.id) };
-}
+import { handle } from "./handler";
 
 function requireFound<T extends object>(found: PeerLookup<T>): T {
   if ("unknown" in found) throw new HttpError(404, `${found.unknown}`);
   return found;
 }
 
-export const listPeersRoute = async (call: RouteCall): Promise<Peer[]> =>
-  (await openAddressBook(call)).book.list();
+export const listPeersRoute = handle(peersApi.list, requireEndpoint, (call, { id }) =>
+  new AddressBook(call, id).list(),
+);
 
 function auditPeer(call: RouteCall, endpoint: AgentEndpoint, before: Peer | undefined, edit: PeerEdit) {
   const detail = describePeerChange(before, edit);
-  return call.services.log.audit(operatorAuditEntry(call, endpoint, "save a peer", { detail }));
+  return call.taskLog.audit(operatorAuditEntry(call, endpoint, "save a peer", { detail }));
 }
 
-export async function editPeerRoute(call: RouteCall): Promise<Peer[]> {
-  const { endpoint, book } = await openAddressBook(call);
-  const edit = parseInput(peerEditSchema, await readJsonRequest(call.request));
+export const editPeerRoute = handle(peersApi.edit, requireEndpoint, async (call, endpoint) => {
+  const book = new AddressBook(call, endpoint.id);
+  const edit = call.body;
   const before = await book.get(edit.name);
   if (!before) throw new HttpError(404, `There is no peer named ${edit.name}. It may have been removed.`);
   requireFound(await book.edit(before, edit));
   await auditPeer(call, endpoint, before, edit);
   return book.list();
-}
+});
 
-export async function savePeersRoute(call: RouteCall): Promise<Peer[]> {
-  const { endpoint, book } = await openAddressBook(call);
-  const { peers, replace } = parseInput(peersSchema, await readJsonRequest(call.request));
+export const savePeersRoute = handle(peersApi.save, requireEndpoint, async (call, endpoint) => {
+  const book = new AddressBook(call, endpoint.id);
+  const { peers, replace } = call.body;
   const names = new Set([...(await book.list()), ...peers].map(({ name }) => name.toLowerCase()));
   if (names.size > MAX_PEERS)
     throw new HttpError(409, `That is over the limit of ${MAX_PEERS} peers. Remove some first.`);
@@ -95,27 +66,27 @@ export async function savePeersRoute(call: RouteCall): Promise<Peer[]> {
   if (skipped.length > 0)
     throw new HttpError(PARTIAL_SAVE_STATUS, `${skipped.join(" ")} The others were saved.`);
   return book.list();
-}
+});
 
-export async function removePeerRoute(call: RouteCall): Promise<Peer[]> {
-  const { endpoint, book } = await openAddressBook(call);
-  const { peer } = parseQuery(namedSchema, call.request);
+export const removePeerRoute = handle(peersApi.remove, requireEndpoint, async (call, endpoint) => {
+  const book = new AddressBook(call, endpoint.id);
+  const { peer } = call.query;
   await book.remove(peer);
-  await call.services.log.audit(operatorAuditEntry(call, endpoint, "remove a peer", { detail: peer }));
+  await call.taskLog.audit(operatorAuditEntry(call, endpoint, "remove a peer", { detail: peer }));
   return book.list();
-}
+});
 
-export async function discoverPeerRoute(call: RouteCall): Promise<Discovery> {
-  const { endpoint, book } = await openAddressBook(call);
-  const target = await book.find(parseInput(namedSchema, await readJsonRequest(call.request)).peer);
+export const discoverPeerRoute = handle(peersApi.discover, requireEndpoint, async (call, endpoint) => {
+  const book = new AddressBook(call, endpoint.id);
+  const target = await book.find(call.body.peer);
   if ("unknown" in target) return { problems: [{ text: target.unknown, blocks: true }] };
   const found = await discoverCard(target.url, {
-    ...call.services.egress,
+    ...call.egress,
     credential: target.credential,
     signal: call.request.signal,
   });
   return endpoint.settings.inbound === "off" ? found : flagDiscovery(found);
-}
+});
 
 async function requireCall(
   call: RouteCall,
@@ -131,16 +102,16 @@ async function requireCall(
 const guardNoticeFor = (message: TaskMessageEvent): string | undefined =>
   formatGuardNotice(addToGuardReport(EMPTY_GUARD_REPORT, { ...message, seq: 0, at: 0 })) || undefined;
 
-export async function callPeerRoute(call: RouteCall) {
-  const { db, services } = call;
-  const { endpoint, book } = await openAddressBook(call);
-  const { continues, text, id, ...input } = parseInput(peerCallSchema, await readJsonRequest(call.request));
+export const callPeerRoute = handle(peersApi.call, requireEndpoint, async (call, endpoint) => {
+  const { db, taskLog, settings } = call;
+  const book = new AddressBook(call, endpoint.id);
+  const { continues, text, id, ...input } = call.body;
   const peer = continues ? (await requireCall(call, endpoint, continues)).peer : (input.peer ?? "");
   const { name, timeout } = requireFound(await book.find(peer));
   await ensureEndpointRow(db, endpoint);
   const event = createOutboundMessage([{ text }]);
   const key = id && hashMessageKey([endpoint.id, "outbound", id, continues ?? peer, text]);
-  const outcome = await services.log.write(async (batch) => {
+  const outcome = await taskLog.write(async (batch) => {
     const repeated = key && (await findTaskByMessageKey(batch, key));
     if (repeated) return { id: repeated.id };
     const result = continues
@@ -151,36 +122,32 @@ export async function callPeerRoute(call: RouteCall) {
     return result;
   });
   if ("refused" in outcome) throw new HttpError(409, outcome.refused);
-  return {
-    id: outcome.id,
-    timeouts: { peer: timeout, console: services.callTimeout },
-    notice: guardNoticeFor(event),
-  };
-}
+  const timeouts = { peer: timeout, console: settings.A2A_CALL_TIMEOUT };
+  return { id: outcome.id, timeouts, notice: guardNoticeFor(event) };
+});
 
-/** The agent's outbound tasks, newest first. */
-export async function listCallsRoute(call: RouteCall) {
-  const endpoint = await requireEndpoint(call);
-  const { limit, before } = parseQuery(listSchema, call.request);
+export const listCallsRoute = handle(peersApi.listCalls, requireEndpoint, async (call, endpoint) => {
+  const { limit, before } = call.query;
+  // Every outbound task has the same `caller`. Naming it lets the query use an index.
   return call.db
     .selectFrom("tasks")
     .select(["id", "peer", "state", "preview", "created_at as createdAt"])
     .where("endpoint_id", "=", endpoint.id)
+    .where("direction", "=", "outbound")
     .where("caller", "=", OUTBOUND_CALLER)
     .$if(before !== undefined, (query) => query.where("id", "<", before ?? ""))
     .orderBy("id", "desc")
     .limit(limit)
     .execute();
-}
+});
 
-/** Returns the task once it settles, or its current state after `wait` seconds. */
-export async function awaitCallRoute(call: RouteCall): Promise<CallView> {
-  const { db, services, request } = call;
-  const id = parseInput(idField, call.params.id);
-  const { name } = await requireCall(call, await requireEndpoint(call), id);
+export const awaitCallRoute = handle(peersApi.awaitCall, requireEndpoint, async (call, endpoint) => {
+  const { db, taskLog, request } = call;
+  const { id } = call.params;
+  const { name } = await requireCall(call, endpoint, id);
   const settled = async () => isSettled((await readTask(db, id))?.record.state ?? "failed") || undefined;
-  const ms = 1000 * parseQuery(waitSchema, request).wait;
-  await services.log.signals.waitFor(`settled:${id}`, settled, { ms, everyMs: 5000, signal: request.signal });
+  const ms = 1000 * call.query.wait;
+  await taskLog.signals.waitFor(`settled:${id}`, settled, { ms, everyMs: 5000, signal: request.signal });
   const events = await readTaskEvents(db, id);
   const { state, reply, artifacts, status } = buildTaskView(events);
   const message = events.findLast((event) => event.type === "message");
@@ -197,4 +164,4 @@ export async function awaitCallRoute(call: RouteCall): Promise<CallView> {
     notice: message && guardNoticeFor(message),
     flags: flags.length > 0 ? flags : undefined,
   };
-}
+});

@@ -1,0 +1,71 @@
+import type { TaskTurn } from "@/lib/a2a/task/worker-protocol";
+import { runnerApi } from "@/lib/api/runners";
+import { describeEndpointChange } from "../agents/describe-changes";
+import { saveEndpoint, setRunnerSeen } from "../agents/endpoints";
+import { operatorAuditEntry, requireEndpoint } from "../auth/operator";
+import type { RouteCall } from "../context";
+import { readMetadata } from "../db/metadata";
+import { handleHeartbeat } from "../runners/heartbeat";
+import { applyMessageStep } from "../runners/message-claims";
+import { failTurnsWithLostOutput, markRestoredTurns } from "../runners/turn-recovery";
+import { interruptRunner, offerTurns } from "../tasks/offer-turns";
+import { applyRunnerReports } from "../tasks/reports";
+import { handle } from "./handler";
+
+/** An expired offer sends no signal, so a waiting claim also polls this often. */
+const POLL_INTERVAL_MS = 2000;
+
+export const claimRoute = handle(runnerApi.claim, requireEndpoint, async (call, endpoint) => {
+  const { db, taskLog, request } = call;
+  const { runner, max, wait, restarted } = call.body;
+  const deadlineMs = 1000 * call.settings.A2A_TASK_DEADLINE;
+  const startedAt = Date.now();
+  // The first runner enables the endpoint for local callers. An endpoint that its owner disabled stays off.
+  if (!endpoint.stored) {
+    const saved = await saveEndpoint(db, endpoint, { enabled: true });
+    const detail = describeEndpointChange(saved.before, saved.settings);
+    if (detail)
+      await taskLog.audit(
+        operatorAuditEntry(call, saved, "change the endpoint", { actor: "runner", detail }),
+      );
+    endpoint = saved;
+  }
+  await setRunnerSeen(db, endpoint);
+  if (restarted) await interruptRunner(taskLog, endpoint.id, runner);
+
+  async function tryOffer(): Promise<TaskTurn[] | undefined> {
+    const offered = await offerTurns(taskLog, { endpointId: endpoint.id, runner, max, deadlineMs });
+    return offered.length > 0 ? offered : undefined;
+  }
+  const turns = await taskLog.signals.waitFor(`queued:${endpoint.id}`, tryOffer, {
+    ms: 1000 * wait,
+    everyMs: POLL_INTERVAL_MS,
+    signal: request.signal,
+  });
+  if (request.signal.aborted) await setRunnerSeen(db, { ...endpoint, runnerSeenAt: startedAt }, 0);
+  // Access is checked again, because the agent's keys may have been rotated during the wait.
+  if (turns && Date.now() - startedAt > 1000) await requireEndpoint(call);
+  const offers = turns ? await markRestoredTurns(db, turns, await readRestoredAt(call)) : [];
+  return { turns: offers, enabled: endpoint.settings.enabled };
+});
+
+export const reportRoute = handle(runnerApi.report, requireEndpoint, async (call, endpoint) => {
+  await setRunnerSeen(call.db, endpoint);
+  const reports = await failTurnsWithLostOutput(call.db, call.body.reports);
+  return { verdicts: await applyRunnerReports(call.taskLog, endpoint.id, reports) };
+});
+
+export const heartbeatRoute = handle(runnerApi.heartbeat, requireEndpoint, async (call, endpoint) => ({
+  ...(await handleHeartbeat(call.taskLog, endpoint.id, call.body)),
+  restoredAt: await readRestoredAt(call),
+}));
+
+export const messageStepRoute = handle(runnerApi.messageStep, requireEndpoint, async (call, endpoint) => ({
+  ...(await applyMessageStep(call.db, endpoint.id, call.body)),
+  restoredAt: await readRestoredAt(call),
+}));
+
+/** When this console's database, or the local network that it uses, was last restored from a backup. */
+async function readRestoredAt({ db, config }: RouteCall): Promise<number | undefined> {
+  return Math.max(Number((await readMetadata(db, "restoredAt")) ?? 0), config.restoredAt ?? 0) || undefined;
+}
