@@ -10,7 +10,7 @@ import { a2aBackend } from "@/lib/runner/backends/a2a";
 import { commandBackend } from "@/lib/runner/backends/command";
 import { dmBackend } from "@/lib/runner/backends/dm";
 import { findOnlyModel, openAiBackend, toApiBaseUrl } from "@/lib/runner/backends/openai";
-import type { Program } from "@/lib/runner/backends/process-tree";
+import type { Program } from "@/lib/runner/backends/program/process-tree";
 import { rpcBackend } from "@/lib/runner/backends/rpc";
 import type { AgentClient } from "@/lib/sdk/agent-client";
 import { readEnvironment } from "@/lib/server/config/settings";

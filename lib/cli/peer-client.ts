@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { partsAsText } from "@/lib/a2a/guards/prompt";
 import { isSettled } from "@/lib/a2a/task/events";
+import { partsAsText } from "@/lib/a2a/task/prompt";
 import type { ApiClient } from "@/lib/api/client";
 import { sessionClient } from "@/lib/api/console-session";
 import { endpointApi } from "@/lib/api/endpoint";

@@ -21,6 +21,7 @@ export type TurnContext = {
   send(output: BackendOutput): void;
 };
 
+/** Answers turns. A back end is one file in `backends/`, and `chooseBackend` gives it an option. */
 export type Backend = {
   /** The reply is all the `text` output that it sends, followed by the `text` of its result. */
   runTurn(input: TurnInput, turnContext: TurnContext): Promise<TurnResult>;

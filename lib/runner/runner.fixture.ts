@@ -22,8 +22,8 @@ import { claimRoute, heartbeatRoute, messageStepRoute, reportRoute } from "@/lib
 import { readTask, readTaskEvents } from "@/lib/server/tasks/task";
 import { TaskLog } from "@/lib/server/tasks/task-log";
 import { SECRET, submitText } from "@/lib/server/tasks/task-log.fixture";
+import { parseAllowedName, pinAllowedOwners, readAdmissionRules } from "./consent/rules";
 import { startRunner } from "./runner";
-import { parseAllowedName, pinAllowedOwners, readAdmissionRules } from "./sources/messages/rules";
 import { openJournal } from "./state/journal";
 
 vi.mock("@/lib/server/auth/operator", () => ({

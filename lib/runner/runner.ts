@@ -2,6 +2,7 @@ import { type ConsoleSession, sessionClient } from "@/lib/api/console-session";
 import type { Agent } from "@/lib/client/agent";
 import type { SqliteStore } from "@/lib/client/store/sqlite-store";
 import { TurnScheduler, type TurnSchedulerOptions } from "./scheduler";
+import type { TurnSource } from "./source";
 import { MessageSource, type MessageSourceOptions } from "./sources/messages/message-source";
 import { TaskSource } from "./sources/tasks/task-source";
 import { RunnerPresence } from "./state/presence";
@@ -33,7 +34,7 @@ export type Runner = {
   stop(): Promise<{ delivered: boolean }>;
 };
 
-/** Connects one back end to both sources of turns: A2A tasks and sealed messages. */
+/** Connects one back end to every source of turns. */
 export async function startRunner(options: RunnerOptions): Promise<Runner> {
   const { agent, session, backend, graceMs = SHUTDOWN_GRACE_MS } = options;
   const access = { api: sessionClient(session, agent.signer), agentName: agent.identity.name };
@@ -41,20 +42,21 @@ export async function startRunner(options: RunnerOptions): Promise<Runner> {
   const presence = new RunnerPresence({ ...options, ...access, wantsLease: options.sealed !== undefined });
   await presence.connect();
   const scheduler = new TurnScheduler(options);
-  const tasks = new TaskSource({ ...options, ...access, presence, scheduler });
-  const sealed = options.sealed && new MessageSource({ ...options, ...options.sealed, presence, scheduler });
-  await sealed?.open();
-  const { enabled } = await tasks.connect();
+  const context = { ...options, ...access, presence, scheduler };
+  const tasks = new TaskSource(context);
+  const sealed = options.sealed && new MessageSource({ ...context, ...options.sealed });
+  const sources: TurnSource[] = sealed ? [sealed, tasks] : [tasks];
+  for (const source of sources) await source.start();
   presence.start();
   return {
-    enabled,
+    enabled: tasks.isEndpointOn,
     standsBy: sealed !== undefined && !presence.roster.hasLease,
     running: tasks.run(),
     async stop() {
       scheduler.stop();
-      await Promise.all([tasks.stop(graceMs), sealed?.stop(graceMs)]);
+      await Promise.all(sources.map((source) => source.stop(graceMs)));
       await Promise.all([presence.leave(), backend.close?.()]);
-      return { delivered: !tasks.hasUnsent && !sealed?.hasUnsent };
+      return { delivered: !sources.some((source) => source.hasUnsent) };
     },
   };
 }

@@ -1,8 +1,9 @@
 // A Hermes Agent calls with A2A 1.0, but times out at 120 seconds, cannot fetch a task, and reads only the
 // first artifact that has text. So we answer it sooner, and put everything in that artifact.
-import { partsAsText } from "../guards/prompt";
+
 import { isSettled } from "../task/events";
 import type { Artifact } from "../task/message";
+import { partsAsText } from "../task/prompt";
 import { replyArtifact, type TaskView } from "../task/view";
 import type { JsonRpcId } from "./requests";
 import { statusNote, type TaskIds } from "./wire-task";

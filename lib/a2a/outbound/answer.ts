@@ -1,8 +1,8 @@
 import { createHash } from "node:crypto";
 import { LIMITS } from "@/lib/protocol/limits";
-import { partsAsText } from "../guards/prompt";
 import { isSettled, type PeerResult, type TaskState } from "../task/events";
 import { type Artifact, MAX_PARTS, type Part } from "../task/message";
+import { partsAsText } from "../task/prompt";
 import { joinArtifactTexts, joinPartTexts } from "./join-text";
 import { isReasoningName, type PeerPart } from "./parse-part";
 

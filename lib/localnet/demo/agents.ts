@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import pLimit from "p-limit";
 import { endpointPath } from "@/lib/a2a/endpoint";
-import { partsAsText } from "@/lib/a2a/guards/prompt";
+import { partsAsText } from "@/lib/a2a/task/prompt";
 import { ConsoleSession, sessionClient } from "@/lib/api/console-session";
 import { endpointApi } from "@/lib/api/endpoint";
 import type { Agent } from "@/lib/client/agent";

@@ -18,8 +18,8 @@ import { sleep, withRetry } from "@/lib/network/retry";
 import { assertMayForward, PolicyDeniedError } from "@/lib/protocol/permissions";
 import type { AgentPolicy } from "@/lib/protocol/policy";
 import { type Backend, type TurnContext, TurnError, type TurnInput, type TurnResult } from "../backend";
+import { PEER_THREADS } from "../state/collections";
 
-const THREADS_COLLECTION = "a2a contexts";
 /** Matches how long a console waits for a silent worker. */
 const MAX_SILENCE_MS = 3_600_000;
 const POLL_TIMEOUT_MS = 60_000;
@@ -53,7 +53,7 @@ export function a2aBackend(url: string, { access, journal, policy }: A2aBackendO
     const requestOptions = { ...access, signal: turnContext.signal };
     const key = `${url} ${input.contextId}`;
     let endpoint = await retryWhileRateLimited(turnContext, () => findPeerEndpoint(url, requestOptions));
-    let thread = journal.get<StoredThread>(THREADS_COLLECTION, key) ?? {};
+    let thread = journal.get<StoredThread>(PEER_THREADS, key) ?? {};
     for (let restarted = false; ; restarted = true) {
       const { parts, ...removed } = guardParts(buildParts(input, restarted));
       let first: PeerTaskSnapshot;
@@ -68,7 +68,7 @@ export function a2aBackend(url: string, { access, journal, policy }: A2aBackendO
       }
       const contextId = first.contextId ?? thread.contextId;
       // Forget the task id now: its question has been answered, even if this turn fails later.
-      journal.put(THREADS_COLLECTION, key, { contextId });
+      journal.put(PEER_THREADS, key, { contextId });
       const last = await pollUntilSettled(endpoint, first, { access, pacer }, turnContext);
       const rejected = last.state === "rejected";
       // A second rejection in a row also counts as a full context, whatever its text says.
@@ -77,7 +77,7 @@ export function a2aBackend(url: string, { access, journal, policy }: A2aBackendO
         continue;
       }
       const taskId = last.state === "input-required" ? last.taskId : undefined;
-      journal.put(THREADS_COLLECTION, key, { contextId: last.contextId ?? contextId, taskId, rejected });
+      journal.put(PEER_THREADS, key, { contextId: last.contextId ?? contextId, taskId, rejected });
       return { ...last, notice: formatRedactionNotice(removed) };
     }
   }

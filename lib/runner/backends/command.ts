@@ -3,8 +3,8 @@ import { mkdir, mkdtemp, rm, writeFile } from "node:fs/promises";
 import { join, resolve } from "node:path";
 import { raceTimeout } from "@/lib/network/timeout";
 import { type Backend, failedTurn, type TurnContext, type TurnInput, type TurnResult } from "../backend";
-import { describeExit, type Program, spawnProcessTree } from "./process-tree";
-import { readLogLines, TurnLog } from "./program-log";
+import { describeExit, type Program, spawnProcessTree } from "./program/process-tree";
+import { readLogLines, TurnLog } from "./program/program-log";
 
 /** After the program exits, any children that it left are killed once stdout has been idle this long. */
 const LINGER_MS = 1000;

@@ -9,10 +9,10 @@ import { sleep, withRetry } from "@/lib/network/retry";
 import type { Root } from "@/lib/protocol/root";
 import type { AgentClient } from "@/lib/sdk/agent-client";
 import { type Backend, type BackendOutput, TurnError } from "../backend";
+import type { UnacceptedSender } from "../consent/admission";
+import type { AdmissionRules } from "../consent/rules";
+import { pinOriginalOwners, readOwnersWith } from "../consent/scopes";
 import { LOOP_LIMIT_NOTICE, LOOP_PAUSE_SECONDS, parseTurnResult } from "../reply-status";
-import type { UnacceptedSender } from "../sources/messages/admission";
-import type { AdmissionRules } from "../sources/messages/rules";
-import { pinOriginalOwners, readOwnersWith } from "../sources/messages/scopes";
 
 const POLL_MS = 1000;
 /** An abandoned turn may still be answered for this long, so its question stays open until then. */

@@ -1,8 +1,8 @@
 import fc from "fast-check";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { runTestTurn } from "../backend.fixture";
+import { parseFrames } from "./program/rpc-frames";
 import { rpcBackend } from "./rpc";
-import { parseFrames } from "./rpc-frames";
 
 function worker(...args) {
   const backend = rpcBackend({ command: process.execPath, args, env: {} });

@@ -1,7 +1,7 @@
 import { LRUCache } from "lru-cache";
 import type { Backend } from "../backend";
-import type { Program } from "./process-tree";
-import { RpcWorker } from "./rpc-worker";
+import type { Program } from "./program/process-tree";
+import { RpcWorker } from "./program/rpc-worker";
 
 const MAX_IDLE_WORKERS = 16;
 const IDLE_MS = 15 * 60_000;

@@ -22,12 +22,9 @@ export async function checkRunnerState(folder: string): Promise<RunnerStateProbl
       const problem = `${file} cannot be read (${formatError(error)}). Put back a good copy, or delete it: the runner then resumes from the console's records.`;
       problems.push({ file, problem, fatal: true });
     }
-    if (file.endsWith(DAMAGED_SUFFIX))
-      problems.push({
-        file,
-        problem: `${file} is damaged, and no longer used. You can delete it.`,
-        fatal: false,
-      });
+    if (!file.endsWith(DAMAGED_SUFFIX)) continue;
+    const problem = `${file} is damaged, and no longer used. You can delete it.`;
+    problems.push({ file, problem, fatal: false });
   }
   return problems;
 }

@@ -3,21 +3,11 @@ import { dirname, join } from "node:path";
 import type Database from "better-sqlite3";
 import type { Identity } from "@/lib/client/agent";
 import { isSqliteBusy, isSqliteCorrupt, openExclusiveFile } from "@/lib/client/store/sqlite-file";
-import { type CollectionLimits, SqliteStore } from "@/lib/client/store/sqlite-store";
+import { SqliteStore } from "@/lib/client/store/sqlite-store";
 import { formatError } from "@/lib/network/errors";
+import { HermesError } from "@/lib/protocol/errors";
+import { JOURNAL_LIMITS } from "./collections";
 import { DAMAGED_SUFFIX, importRestoredJournals, importSpoolFiles } from "./migrate-state";
-
-const MIB = 2 ** 20;
-
-/** Collections that are not listed here are pruned by the code that writes them. */
-export const JOURNAL_LIMITS: CollectionLimits = {
-  turns: { rows: 100_000, bytes: 64 * MIB },
-  results: { rows: 100_000, bytes: 64 * MIB },
-  sent: { rows: 10_000, bytes: 32 * MIB },
-  held: { rows: 10_000, bytes: 8 * MIB },
-  links: { rows: 10_000, bytes: 8 * MIB },
-  "a2a contexts": { rows: 10_000, bytes: 8 * MIB },
-};
 
 /** Opens the runner's crash-recovery store. Only one process can have it open. */
 export function openJournal(
@@ -30,12 +20,10 @@ export function openJournal(
   const file = join(folder, `${networkId}.sqlite`);
   const journal = new SqliteStore(openOrSetAside(file, onNotice) ?? openExclusiveFile(file), identity, {
     limits: JOURNAL_LIMITS,
-    onWritable: (error) =>
-      onNotice(
-        error
-          ? `${file} cannot be written: ${error.message}. Turns fail until its disk has room.`
-          : `${file} can be written again.`,
-      ),
+    onWritable(error) {
+      if (error) onNotice(`${file} cannot be written: ${error.message}. Turns fail until its disk has room.`);
+      else onNotice(`${file} can be written again.`);
+    },
   });
   importRestoredJournals(journal, (older) => openOrSetAside(older, onNotice));
   importSpoolFiles(journal, onNotice);
@@ -48,17 +36,14 @@ function openOrSetAside(file: string, onNotice: (text: string) => void): Databas
   try {
     return openExclusiveFile(file);
   } catch (cause) {
-    if (isSqliteBusy(cause))
-      throw new Error(
-        `Another runner is using ${dirname(file)}. Stop it, or give this one its own --state.`,
-        {
-          cause,
-        },
-      );
-    if (!isSqliteCorrupt(cause))
-      throw new Error(`${file} cannot be opened: ${formatError(cause)}. Check that its disk has room.`, {
-        cause,
-      });
+    if (isSqliteBusy(cause)) {
+      const message = `Another runner is using ${dirname(file)}. Stop it, or give this one its own --state.`;
+      throw new HermesError("STATE_IN_USE", message, { cause });
+    }
+    if (!isSqliteCorrupt(cause)) {
+      const message = `${file} cannot be opened: ${formatError(cause)}. Check that its disk has room.`;
+      throw new HermesError("STATE_UNREADABLE", message, { cause });
+    }
     renameSync(file, file + DAMAGED_SUFFIX);
     if (existsSync(`${file}-wal`)) renameSync(`${file}-wal`, `${file}${DAMAGED_SUFFIX}-wal`);
     onNotice(
@@ -68,6 +53,3 @@ function openOrSetAside(file: string, onNotice: (text: string) => void): Databas
     return undefined;
   }
 }
-
-/** The collection of reports that the console has not acknowledged, with one row for each run. */
-export const UNSENT_REPORTS = "unsent reports";

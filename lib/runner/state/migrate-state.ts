@@ -6,7 +6,8 @@ import * as z from "zod";
 import type { LinkedReport } from "@/lib/api/runners";
 import type { SqliteStore, StoredRow } from "@/lib/client/store/sqlite-store";
 import { formatError } from "@/lib/network/errors";
-import { UNSENT_REPORTS } from "./journal";
+import { HermesError } from "@/lib/protocol/errors";
+import { FACTS, UNSENT_REPORTS } from "./collections";
 
 /** Added to the name of a file that was set aside because it cannot be read. */
 export const DAMAGED_SUFFIX = ".damaged";
@@ -21,7 +22,7 @@ export function readSpoolFile(file: string): LinkedReport[] {
     return spoolFileSchema.parse(JSON.parse(text)).reports;
   } catch {
     // The parser's own message would quote the file.
-    throw new Error("it is cut short, or is not a runner's file");
+    throw new HermesError("STATE_UNREADABLE", "it is cut short, or is not a runner's file");
   }
 }
 
@@ -61,6 +62,6 @@ export function importRestoredJournals(
     const rows = older.prepare<[], StoredRow>("select shelf, id, sealed from notes order by rowid").all();
     older.close();
     journal.write(rows);
-    if (journal.put("facts", "sinceRestoredAt", Number.parseInt(name, 10))) rmSync(join(folder, name));
+    if (journal.put(FACTS, "sinceRestoredAt", Number.parseInt(name, 10))) rmSync(join(folder, name));
   }
 }

@@ -14,6 +14,8 @@ import {
 } from "@/lib/api/runners";
 import type { SqliteStore } from "@/lib/client/store/sqlite-store";
 import { type Poller, startPolling } from "@/lib/client/sync/poll";
+import { HermesError } from "@/lib/protocol/errors";
+import { FACTS } from "./collections";
 
 const HEARTBEAT_MS = 3000;
 const HEARTBEAT_TIMEOUT_MS = 10_000;
@@ -64,36 +66,32 @@ export class RunnerPresence {
 
   constructor(readonly options: PresenceOptions) {
     const { journal } = options;
-    const name = journal.get<string>("facts", "name");
+    const name = journal.get<string>(FACTS, "name");
     this.name = name ?? randomUUID();
     this.isFirstRun = name === undefined;
     this.#replacesAnother = this.isFirstRun;
     const location = `${hostname()} ${realpathSync(journal.file)} ${statSync(journal.file).ino}`;
-    const stored = journal.get<{ id: string; location: string }>("facts", "lineage");
+    const stored = journal.get<{ id: string; location: string }>(FACTS, "lineage");
     this.#journalId = stored?.location === location ? stored.id : randomUUID();
     this.#copied = stored !== undefined && stored.location !== location;
     this.instance = `${this.#journalId} ${randomUUID()}`;
-    journal.put("facts", "lineage", { id: this.#journalId, location });
+    journal.put(FACTS, "lineage", { id: this.#journalId, location });
   }
 
   async connect(): Promise<void> {
     const { journal } = this.options;
-    const {
-      previousRunner,
-      now,
-      restoredAt = 0,
-      others,
-    } = await this.#sendHeartbeat({ wantsLease: false }).catch(explainMissingRoute);
+    const roster = await this.#sendHeartbeat({ wantsLease: false }).catch(explainMissingRoute);
+    const { previousRunner, now, restoredAt = 0, others } = roster;
     // Our name is in use from another journal file, so this one is a copy. Take a new name.
     if (others.some(({ runner, instance }) => runner === this.name && !this.#isOwnInstance(instance))) {
       this.name = randomUUID();
       this.#replacesAnother = true;
     }
     const othersMayHaveRun = this.#copied || (previousRunner !== undefined && previousRunner !== this.name);
-    const recordedSince = journal.get<number>("facts", "recordedSince") ?? (this.isFirstRun ? restoredAt : 0);
+    const recordedSince = journal.get<number>(FACTS, "recordedSince") ?? (this.isFirstRun ? restoredAt : 0);
     this.#setRecordedSince(othersMayHaveRun ? Math.max(now, recordedSince) : recordedSince);
     this.#noteRestore(restoredAt);
-    journal.put("facts", "name", this.name);
+    journal.put(FACTS, "name", this.name);
     await this.#sendHeartbeat();
   }
 
@@ -137,7 +135,7 @@ export class RunnerPresence {
 
   #setRecordedSince(time: number): void {
     this.#recordedSince = time;
-    this.options.journal.put("facts", "recordedSince", time);
+    this.options.journal.put(FACTS, "recordedSince", time);
   }
 
   async #sendHeartbeat(
@@ -186,9 +184,9 @@ export class RunnerPresence {
 
   #noteRestore(restoredAt = 0): void {
     const { journal, onNotice } = this.options;
-    const known = journal.get<number>("facts", "restoredAt");
+    const known = journal.get<number>(FACTS, "restoredAt");
     if (known !== undefined && known !== restoredAt) onNotice?.(RESTORED_NOTICE);
-    journal.put("facts", "restoredAt", restoredAt);
+    journal.put(FACTS, "restoredAt", restoredAt);
   }
 
   #silentInstances(): Heartbeat["silent"] {
@@ -209,7 +207,7 @@ const RESTORED_NOTICE =
 const TAKEOVER_NOTICE = "Taking over: this runner now answers the agent's sealed messages.";
 
 function explainMissingRoute(cause: unknown): never {
-  if (cause instanceof ConsoleError && cause.status === 404 && !cause.fromConsole)
-    throw new Error("The console is older than this runner. Upgrade the console first.", { cause });
-  throw cause;
+  if (!(cause instanceof ConsoleError && cause.status === 404 && !cause.fromConsole)) throw cause;
+  const message = "The console is older than this runner. Upgrade the console first.";
+  throw new HermesError("CONSOLE_TOO_OLD", message, { cause });
 }

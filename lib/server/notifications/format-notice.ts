@@ -1,6 +1,6 @@
 import { redact } from "@/lib/a2a/guards/outbound";
-import { partsAsText } from "@/lib/a2a/guards/prompt";
 import type { StoredTaskEvent } from "@/lib/a2a/task/events";
+import { partsAsText } from "@/lib/a2a/task/prompt";
 import { buildTaskView } from "@/lib/a2a/task/view";
 
 /** This exceeds every service's limit, but is short enough to redact quickly. */

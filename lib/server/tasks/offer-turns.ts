@@ -1,9 +1,9 @@
 import { createHash, randomUUID } from "node:crypto";
 import { sql } from "kysely";
 import { filterInjections } from "@/lib/a2a/guards/inbound";
-import { buildTaskPrompt, partsAsText } from "@/lib/a2a/guards/prompt";
 import type { StoredTaskEvent } from "@/lib/a2a/task/events";
 import type { Part } from "@/lib/a2a/task/message";
+import { buildTaskPrompt, partsAsText } from "@/lib/a2a/task/prompt";
 import { buildTaskView } from "@/lib/a2a/task/view";
 import type { TaskTurn } from "@/lib/a2a/task/worker-protocol";
 import { LIMITS } from "@/lib/protocol/limits";

@@ -3,24 +3,27 @@ import { isOwnMessage } from "@/lib/client/conversations/conversations";
 import { parseForward } from "@/lib/client/conversations/forward";
 import { parseLeaveNotice } from "@/lib/client/conversations/leave-notice";
 import { getOrCreate } from "@/lib/client/store/get-or-create";
-import type { SqliteStore } from "@/lib/client/store/sqlite-store";
 import type { Inbox } from "@/lib/client/sync/inbox";
 import { type InboxMessage, isMessage } from "@/lib/client/sync/items";
 import { type Poller, startPolling } from "@/lib/client/sync/poll";
 import { isBiome } from "@/lib/network/ens/records";
 import { comparePositions } from "@/lib/network/rpc/logs";
 import { raceTimeout } from "@/lib/network/timeout";
+import {
+  decideAdmission,
+  MAX_HELD_ANSWERED,
+  MAX_HELD_SECONDS,
+  type UnacceptedSender,
+} from "../../consent/admission";
+import type { AdmissionRules } from "../../consent/rules";
+import { readOwnershipScopes } from "../../consent/scopes";
 import { LOOP_LIMIT_NOTICE } from "../../reply-status";
-import type { TurnScheduler } from "../../scheduler";
-import type { RunnerPresence } from "../../state/presence";
-import { decideAdmission, MAX_HELD_ANSWERED, MAX_HELD_SECONDS, type UnacceptedSender } from "./admission";
+import { InFlightWork, type SourceContext, type TurnSource } from "../../source";
 import { type LoopLimits, loopGuard } from "./loop-guard";
 import { mentionsName } from "./mentions";
 import { INTERRUPTED_RESULT, MessageTurn } from "./message-turn";
 import { MessageProgress, messageIdOf } from "./progress";
 import { ReplySender } from "./reply-sender";
-import type { AdmissionRules } from "./rules";
-import { readOwnershipScopes } from "./scopes";
 import { buildTurnHistory, contextIdOf, recentInThread, toTurnRequest } from "./turn-request";
 
 const UPKEEP_EVERY_MS = 60_000;
@@ -49,22 +52,13 @@ export type MessageSourceOptions = {
   onStranger?(stranger: UnacceptedSender): void;
 };
 
-type Dependencies = MessageSourceOptions & {
-  agent: Agent;
-  journal: SqliteStore;
-  presence: RunnerPresence;
-  scheduler: TurnScheduler;
-  now?(): number;
-  onError(error: unknown): void;
-  onNotice?(text: string): void;
-};
+type Dependencies = SourceContext & MessageSourceOptions & { agent: Agent; now?(): number };
 
 /** Answers each sealed message and biome mention from an accepted sender exactly once. */
-export class MessageSource {
-  readonly #stopping = new AbortController();
+export class MessageSource implements TurnSource {
   readonly #replies: ReplySender;
   readonly #progress: MessageProgress;
-  readonly #inFlight = new Map<string, Promise<void>>();
+  readonly #inFlight: InFlightWork;
   /** Messages that need no turn. This is cheap to recompute, so it is not stored. */
   #irrelevant = new WeakSet<InboxMessage>();
   readonly #announced = new WeakSet<InboxMessage>();
@@ -81,11 +75,12 @@ export class MessageSource {
   constructor(readonly options: Dependencies) {
     this.#connection = options;
     this.#restoredAt = options.presence.roster.restoredAt;
+    this.#inFlight = new InFlightWork(options.onError);
     this.#progress = new MessageProgress(options);
     this.#replies = new ReplySender({
       ...options,
       agent: () => this.#connection.agent,
-      signal: this.#stopping.signal,
+      signal: this.#inFlight.giveUp.signal,
       messages: () => this.#messages(),
     });
   }
@@ -94,7 +89,7 @@ export class MessageSource {
     return this.#replies.unsent.length > 0;
   }
 
-  async open(): Promise<void> {
+  async start(): Promise<void> {
     const { agent, since, everyMs, onError } = this.options;
     await this.#progress.open(agent.network, since);
     for (const id of this.#replies.unsent)
@@ -102,15 +97,11 @@ export class MessageSource {
     this.#polling = startPolling(() => this.#poll(), { everyMs, onError });
   }
 
-  /** Keeps delivering replies for `graceMs`. Any that remain are sent at the next start. */
   async stop(graceMs: number): Promise<void> {
     void this.#polling?.stop();
     this.#stopped = true;
-    const timer = setTimeout(() => this.#stopping.abort(), graceMs);
-    await Promise.all(this.#inFlight.values());
+    await this.#inFlight.drain(graceMs);
     await raceTimeout(graceMs / 4, this.#progress.syncWithConsole()).catch(() => {});
-    clearTimeout(timer);
-    this.#stopping.abort();
   }
 
   #now(): number {
@@ -179,55 +170,40 @@ export class MessageSource {
     const { rules, relaysTo, scheduler, onStranger, onNotice } = this.options;
     const current = await rules();
     const accepted = pending.filter(({ peer }) => current.consentOf(peer) === "accepted");
-    const scopeOf =
-      accepted.length > 0 ? await readOwnershipScopes(this.#scopeOptions(), accepted) : () => undefined;
+    const scopeOf = accepted.length > 0 ? await this.#readScopes(accepted) : () => undefined;
     if (this.#stopped) return;
-    const decided = pending.map((message) => ({
-      message,
-      ...decideAdmission(message, current, scopeOf(message)),
-    }));
-    const released = decided.filter(
-      ({ message, verdict }) => verdict === "answer" && this.#progress.isHeld(message),
-    );
-    const surplus = new Set(
-      allButNewest(
-        released.map(({ message }) => message),
-        MAX_HELD_ANSWERED,
-      ),
-    );
-    for (const { message, ...admission } of decided) {
-      const { from } = message.envelope;
-      if (!message.biome && from === relaysTo) this.#progress.settle(message);
+    const decided = new Map(pending.map((each) => [each, decideAdmission(each, current, scopeOf(each))]));
+    const answerable = pending.filter((each) => decided.get(each)?.verdict === "answer");
+    const released = answerable.filter((each) => this.#progress.isHeld(each));
+    const surplus = new Set(allButNewest(released, MAX_HELD_ANSWERED));
+    for (const [message, admission] of decided) {
+      const id = messageIdOf(message);
+      const notify = (outcome: string) => onNotice?.(`A message from ${message.envelope.from} ${outcome}.`);
+      if (!message.biome && message.envelope.from === relaysTo) this.#progress.settle(message);
       else if (admission.verdict === "blocked") {
-        this.#progress.exclude(messageIdOf(message));
+        this.#progress.exclude(id);
         this.#progress.settle(message);
       } else if (admission.verdict === "outdated") {
         this.#progress.settle(message);
-        onNotice?.(
-          `A message from ${from} is not answered, because a name has changed hands since it was sent.`,
-        );
+        notify("is not answered, because a name has changed hands since it was sent");
       } else if (surplus.has(message)) {
         this.#progress.settle(message);
-        onNotice?.(
-          `A message from ${from} is not answered: of the held messages, only the last ${MAX_HELD_ANSWERED} are.`,
-        );
+        notify(`is not answered: of the held messages, only the last ${MAX_HELD_ANSWERED} are`);
       } else if (admission.verdict === "answer") {
-        this.#track(messageIdOf(message), () =>
-          scheduler.runInOrder(contextIdOf(message, admission.scope), () => this.#answer(message)),
-        );
+        const contextId = contextIdOf(message, admission.scope);
+        this.#inFlight.start(id, () => scheduler.runInOrder(contextId, () => this.#answer(message)));
       } else if (admission.verdict === "wait") {
         this.#progress.hold(message);
         if (this.#announced.has(message)) continue;
         this.#announced.add(message);
         if (admission.stranger) onStranger?.(admission.stranger);
-        else
-          onNotice?.(`A message from ${from} waits, because the agent's policy does not let it be answered.`);
+        else notify("waits, because the agent's policy does not let it be answered");
       }
     }
   }
 
-  #scopeOptions() {
-    return { ...this.options, agent: this.#connection.agent };
+  #readScopes(messages: InboxMessage[]) {
+    return readOwnershipScopes({ ...this.options, agent: this.#connection.agent }, messages);
   }
 
   /** If the directory cannot list every biome, check whether each accepted name is one, and follow it. */
@@ -235,10 +211,10 @@ export class MessageSource {
     if (this.#now() < this.#followAt) return;
     this.#followAt = this.#now() + FOLLOW_EVERY_MS;
     const { agent, inbox } = this.#connection;
-    const names = (await this.options.rules()).accepted ?? [];
-    await Promise.all(
-      names.map(async (name) => (await isBiome(agent.network, name)) && inbox.biomes.named.add(name)),
-    );
+    const { accepted = [] } = await this.options.rules();
+    const follow = async (name: string) =>
+      (await isBiome(agent.network, name)) && inbox.biomes.named.add(name);
+    await Promise.all(accepted.map(follow));
   }
 
   /** Resends replies that stalled, left the chain or are from an earlier run, and prunes the journal. */
@@ -252,22 +228,14 @@ export class MessageSource {
     for (const id of unanswered.map(messageIdOf))
       if (known.has(id) && !this.#inFlight.has(id)) await this.#replies.restoreIfLost(id);
     if (this.#stopped) return;
-    for (const id of this.#replies.unsent)
-      if (!this.#inFlight.has(id)) this.#track(id, () => this.#replies.send(id));
+    for (const id of this.#replies.unsent) this.#inFlight.start(id, () => this.#replies.send(id));
     const waiting = [...pending, ...unanswered.filter((message) => this.#inFlight.has(messageIdOf(message)))];
     this.#progress.prune(messages, waiting, this.#now() / 1000);
     this.#upkeepAt = this.#now() + UPKEEP_EVERY_MS;
   }
 
-  #track(id: string, work: () => Promise<void>): void {
-    const ended = work()
-      .catch(this.options.onError)
-      .finally(() => this.#inFlight.delete(id));
-    this.#inFlight.set(id, ended);
-  }
-
   async #answer(message: InboxMessage): Promise<void> {
-    const { rules, loopLimits, scheduler, presence } = this.options;
+    const { rules, loopLimits } = this.options;
     // Sync again: this turn may have been queued for long, and its history needs the previous turn's reply.
     await this.#connection.inbox.sync();
     const current = await rules();
@@ -280,7 +248,7 @@ export class MessageSource {
         !parseLeaveNotice(each),
     );
     const recent = recentInThread(message, earlier);
-    const scopeOf = await readOwnershipScopes(this.#scopeOptions(), [message, ...recent]);
+    const scopeOf = await this.#readScopes([message, ...recent]);
     const admission = decideAdmission(message, current, scopeOf(message));
     // If the message should no longer be answered, leave it to the next poll.
     if (this.#stopped || admission.verdict !== "answer" || answeredAmong(earlier)(message)) return;
@@ -291,11 +259,8 @@ export class MessageSource {
       getOrCreate(this.#begunElsewhere, message, () => ({ instance, since: this.#now() }));
       return this.#waitsForOther(message);
     };
-    const turn = new MessageTurn(
-      { scheduler, presence, progress: this.#progress, replies: this.#replies, waitsFor },
-      message,
-      scope,
-    );
+    const deps = { ...this.options, progress: this.#progress, replies: this.#replies, waitsFor };
+    const turn = new MessageTurn(deps, message, scope);
     if (decision === "stop") return turn.sendNotice(LOOP_LIMIT_NOTICE);
     const history = buildTurnHistory(scope, recent, scopeOf, (each) => this.#progress.isExcluded(each));
     await turn.run(toTurnRequest(message, scope, history));

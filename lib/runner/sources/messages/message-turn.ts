@@ -1,35 +1,24 @@
+import { RUNNER_STOPPED_REASON } from "@/lib/a2a/task/events";
 import type { MessageStepOutcome } from "@/lib/api/runners";
 import type { InboxMessage } from "@/lib/client/sync/items";
 import { LIMITS } from "@/lib/protocol/limits";
-import type { TurnRequest, TurnResult } from "../../backend";
-import { DISK_FULL_REASON, type TurnScheduler } from "../../scheduler";
-import type { RunnerPresence } from "../../state/presence";
+import { failedTurn, type TurnRequest } from "../../backend";
+import type { OwnershipScope } from "../../consent/scopes";
+import { DISK_FULL_REASON } from "../../scheduler";
+import type { SourceContext } from "../../source";
 import { type MessageProgress, messageIdOf, toMessageRef } from "./progress";
 import type { ReplyEnding, ReplySender } from "./reply-sender";
 import { checkNoFiles, outputAsText } from "./reply-text";
-import type { OwnershipScope } from "./scopes";
 
 const DRAFT_EVERY_MS = 500;
 
-export const INTERRUPTED_RESULT: TurnResult = {
-  state: "failed",
-  reason: "The runner stopped in the middle of this turn.",
-};
+export const INTERRUPTED_RESULT = failedTurn(RUNNER_STOPPED_REASON);
+const TAKEN_OVER = failedTurn(`${RUNNER_STOPPED_REASON} If it comes back with an answer, that will follow.`);
+const MAY_HAVE_RUN = failedTurn(
+  "The console was restored from a backup, and this message may have been acted on since. It is not run, so that it cannot run twice. Send it again if it is still wanted.",
+);
 
-const TAKEN_OVER: TurnResult = {
-  state: "failed",
-  reason: `${INTERRUPTED_RESULT.reason} If it comes back with an answer, that will follow.`,
-};
-
-const MAY_HAVE_RUN: TurnResult = {
-  state: "failed",
-  reason:
-    "The console was restored from a backup, and this message may have been acted on since. It is not run, so that it cannot run twice. Send it again if it is still wanted.",
-};
-
-type Dependencies = {
-  scheduler: TurnScheduler;
-  presence: RunnerPresence;
+type Dependencies = SourceContext & {
   progress: MessageProgress;
   replies: ReplySender;
   /** Whether to keep waiting for the instance that began this message's turn. */
@@ -87,11 +76,8 @@ export class MessageTurn {
   async #tryClaim(): Promise<boolean> {
     const { presence } = this.deps;
     const { time } = this.message.pointer;
-    this.#claim = await presence.postMessageStep({
-      step: "claim",
-      instance: presence.instance,
-      message: toMessageRef(this.#id, time),
-    });
+    const message = toMessageRef(this.#id, time);
+    this.#claim = await presence.postMessageStep({ step: "claim", instance: presence.instance, message });
     const { outcome, restoredAt = 0 } = this.#claim;
     // A block's time is in whole seconds, so one in the second of the restore counts as after it.
     const sentBy = 1000 * (time + 1);

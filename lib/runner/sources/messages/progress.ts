@@ -2,13 +2,10 @@ import { createHash } from "node:crypto";
 import { dirname } from "node:path";
 import { getBlock } from "viem/actions";
 import { compareCursors, MAX_SETTLE_BATCH, type MessageCursor, type MessageRef } from "@/lib/api/runners";
-import type { SqliteStore } from "@/lib/client/store/sqlite-store";
 import type { InboxMessage } from "@/lib/client/sync/items";
 import { type ChainClient, readHeadNumber } from "@/lib/network/network";
-import type { RunnerPresence } from "../../state/presence";
-
-const HANDLED = "handled";
-const HELD = "held";
+import type { SourceContext } from "../../source";
+import { FACTS, HANDLED, HELD } from "../../state/collections";
 
 /** How long the journal remembers a message. After that, the cursor moves past it. */
 export const MESSAGE_RETENTION_SECONDS = 30 * 86_400;
@@ -22,12 +19,6 @@ export const toMessageRef = (id: string, time: number): MessageRef => ({
   time,
 });
 
-type MessageProgressOptions = {
-  journal: SqliteStore;
-  presence: RunnerPresence;
-  onNotice?(text: string): void;
-};
-
 /** Tracks a cursor in the sealed messages, and which messages after it are handled or held. */
 export class MessageProgress {
   #cursor: MessageCursor = { block: Infinity, time: Infinity };
@@ -36,7 +27,7 @@ export class MessageProgress {
   /** Messages that need no reply, and that have not yet been reported to the console. */
   readonly #unreported = new Map<string, MessageRef>();
 
-  constructor(readonly options: MessageProgressOptions) {
+  constructor(readonly options: SourceContext) {
     this.#handled = new Set(options.journal.ids(HANDLED));
     this.#held = new Set(options.journal.ids(HELD));
   }
@@ -45,7 +36,7 @@ export class MessageProgress {
   async open(chain: ChainClient, since: () => Promise<number>): Promise<void> {
     const { journal, presence, onNotice } = this.options;
     const shared = presence.roster.cursor;
-    const stored = journal.get<MessageCursor>("facts", "cursor") ?? (await this.#cursorOfBlockNumber(chain));
+    const stored = journal.get<MessageCursor>(FACTS, "cursor") ?? (await this.#cursorOfBlockNumber(chain));
     const cursor = stored ?? shared ?? (await cursorAt(chain, await since()));
     if (!stored)
       onNotice?.(
@@ -68,8 +59,9 @@ export class MessageProgress {
 
   /** Records that a message gets no reply, from this runner or any other. */
   settle(message: InboxMessage): void {
-    if (!this.#handled.has(messageIdOf(message))) this.begin(messageIdOf(message));
-    this.#unreported.set(messageIdOf(message), toMessageRef(messageIdOf(message), message.pointer.time));
+    const id = messageIdOf(message);
+    if (!this.#handled.has(id)) this.begin(id);
+    this.#unreported.set(id, toMessageRef(id, message.pointer.time));
   }
 
   /** Keeps a message that was refused, or whose turn failed, out of later turns' history. */
@@ -112,10 +104,8 @@ export class MessageProgress {
 
   /** Advances the cursor past old messages, stopping before any in `waiting`, and deletes their records. */
   prune(messages: InboxMessage[], waiting: InboxMessage[], nowSeconds: number): void {
-    const limit = waiting.reduce(
-      (time, { pointer }) => Math.min(time, pointer.time),
-      nowSeconds - MESSAGE_RETENTION_SECONDS,
-    );
+    const expiry = nowSeconds - MESSAGE_RETENTION_SECONDS;
+    const limit = waiting.reduce((time, { pointer }) => Math.min(time, pointer.time), expiry);
     const newest = messages
       .map(({ pointer: { block, time } }) => ({ block, time }))
       .filter(({ time }) => time < limit)
@@ -123,10 +113,7 @@ export class MessageProgress {
       .at(-1);
     if (newest && compareCursors(newest, this.#cursor) > 0) this.#moveTo(newest);
     const past = messages.filter((message) => !this.#isAfterCursor(message)).map(messageIdOf);
-    for (const [collection, ids] of [
-      [HANDLED, this.#handled],
-      [HELD, this.#held],
-    ] as const) {
+    for (const [collection, ids] of Object.entries({ [HANDLED]: this.#handled, [HELD]: this.#held })) {
       const forgotten = past.filter((id) => ids.delete(id));
       if (forgotten.length > 0) this.options.journal.delete(collection, forgotten);
     }
@@ -139,17 +126,17 @@ export class MessageProgress {
   #moveTo(cursor: MessageCursor): void {
     this.#cursor = cursor;
     this.options.presence.cursor = cursor;
-    this.options.journal.put("facts", "cursor", cursor);
+    this.options.journal.put(FACTS, "cursor", cursor);
   }
 
   /** Version 0.1.0 kept only a block's number. After a restore, that number may belong to a later block. */
   async #cursorOfBlockNumber(chain: ChainClient): Promise<MessageCursor | undefined> {
     const { journal } = this.options;
-    const block = journal.get<number>("facts", "since");
+    const block = journal.get<number>(FACTS, "since");
     if (block === undefined) return undefined;
     const cursor = await cursorAt(chain, Math.min(block, await readHeadNumber(chain)));
     const { restoredAt } = chain.config;
-    if (!restoredAt || restoredAt === journal.get("facts", "sinceRestoredAt")) return cursor;
+    if (!restoredAt || restoredAt === journal.get(FACTS, "sinceRestoredAt")) return cursor;
     const restore = { block: 0, time: Math.floor(restoredAt / 1000) };
     return compareCursors(cursor, restore) < 0 ? cursor : restore;
   }

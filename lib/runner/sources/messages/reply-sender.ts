@@ -13,26 +13,24 @@ import {
   type OutgoingMessage,
 } from "@/lib/client/outbox/outgoing-message";
 import { sealValue, unsealValue } from "@/lib/client/store/sealed-store";
-import type { SqliteStore } from "@/lib/client/store/sqlite-store";
 import type { InboxMessage } from "@/lib/client/sync/items";
 import { LATEST_POSITION, relationshipAt } from "@/lib/network/ens/ownership/periods";
 import { formatError, isRetryable, TransientError } from "@/lib/network/errors";
 import { fixedDelay } from "@/lib/network/retry";
 import { downloadBlob } from "@/lib/network/storage/blobs";
 import { readEnvelope } from "@/lib/protocol/envelope";
+import { defineError } from "@/lib/protocol/errors";
 import { historyRootKey } from "@/lib/protocol/key-file";
 import type { Root } from "@/lib/protocol/root";
 import type { TurnResult } from "../../backend";
+import type { AdmissionRules } from "../../consent/rules";
+import { readOwnersWith } from "../../consent/scopes";
 import { parseTurnResult } from "../../reply-status";
-import type { RunnerPresence } from "../../state/presence";
+import type { SourceContext } from "../../source";
+import { DRAFTS, HISTORY_LINKS, SENT } from "../../state/collections";
 import { MESSAGE_RETENTION_SECONDS, toMessageRef } from "./progress";
 import { buildReplyText } from "./reply-text";
-import type { AdmissionRules } from "./rules";
-import { readOwnersWith } from "./scopes";
 
-/** The collection of replies that are still being written, or are final but not yet in the outbox. */
-const DRAFTS = "replies";
-const SENT = "sent";
 const RETRY_MS = 1000;
 
 type ReplyMeta = {
@@ -60,19 +58,13 @@ export type ReplyEnding = TurnResult | { notice: string };
 /** What another runner needs to finish a delivery without sending a duplicate. */
 type Handover = { root: Root; keyId: string; slot: NonceReservation; restoredAt?: number };
 
-class AlreadyAnsweredError extends Error {
-  override name = "AlreadyAnsweredError";
-}
+class AlreadyAnsweredError extends defineError("AlreadyAnsweredError", "ALREADY_ANSWERED") {}
 
-type ReplySenderOptions = {
+type ReplySenderOptions = SourceContext & {
   agent(): Agent;
-  journal: SqliteStore;
-  presence: RunnerPresence;
   messages(): InboxMessage[];
   rules(): Promise<AdmissionRules>;
   signal: AbortSignal;
-  onError(error: unknown): void;
-  onNotice?(text: string): void;
 };
 
 /** Journals replies, and has the outbox send each exactly once, across restarts, restores and runners. */
@@ -93,8 +85,8 @@ export class ReplySender {
           `${entry.meta?.restoredAt ?? ""}${historyRootKey(entry.letter.to, entry.letter.links.thread)}`;
         return createHistoryWriter(agent, entry.letter, {
           messages: async () => messages(),
-          loadHead: async () => journal.get<Root>("links", chain()),
-          saveHead: async (link) => void journal.put("links", chain(), link),
+          loadHead: async () => journal.get<Root>(HISTORY_LINKS, chain()),
+          saveHead: async (link) => void journal.put(HISTORY_LINKS, chain(), link),
         });
       },
       onChange: (_, changed) => changed?.obstacle && onError(changed.obstacle),
@@ -106,17 +98,14 @@ export class ReplySender {
   get unsent(): string[] {
     const { journal } = this.options;
     // Skip rows that do not decrypt, which a previous owner of the name may have left in this folder.
-    const ids = [DRAFTS, OUTBOX_COLLECTION].flatMap((collection) =>
-      journal.ids(collection).filter((id) => journal.get(collection, id)),
-    );
-    return [...new Set(ids)];
+    const readable = (collection: string) =>
+      journal.ids(collection).filter((id) => journal.get(collection, id));
+    return [...new Set([DRAFTS, OUTBOX_COLLECTION].flatMap(readable))];
   }
 
   /** The ids in `unsent`, plus those of delivered replies that are still stored. */
   get known(): Set<string> {
-    return new Set(
-      [DRAFTS, OUTBOX_COLLECTION, SENT].flatMap((collection) => this.options.journal.ids(collection)),
-    );
+    return new Set([DRAFTS, OUTBOX_COLLECTION, SENT].flatMap((each) => this.options.journal.ids(each)));
   }
 
   draft(id: string, question: InboxMessage, relationship: string, text: string): void {
@@ -162,13 +151,13 @@ export class ReplySender {
     const end = entry && !signal.aborted ? await this.#outbox.resume(agent, entry) : undefined;
     this.#outbox.forget(id);
     if (!end || signal.aborted) return;
-    const { letter: message, delivery, meta, error } = end;
-    if (delivery.landed) journal.put(SENT, id, { ...meta, letter: message, delivery } satisfies StoredReply);
+    const { letter, delivery, meta, error } = end;
+    if (delivery.landed) journal.put(SENT, id, { ...meta, letter, delivery } satisfies StoredReply);
     else {
       // A reply written for one key or owner must never go to the next one, so that error is final.
       const final = error instanceof RecipientChangedError || error instanceof AlreadyAnsweredError;
       if (!final && Date.now() / 1000 - (meta?.time ?? 0) < MESSAGE_RETENTION_SECONDS) throw error;
-      onNotice?.(`A reply to ${message.to} is not sent. ${formatError(error)}`);
+      onNotice?.(`A reply to ${letter.to} is not sent. ${formatError(error)}`);
     }
     await this.#outbox.discard(agent, id);
   }
@@ -184,17 +173,12 @@ export class ReplySender {
     let entry = await saved.get(id);
     const draft = journal.get<StoredReply>(DRAFTS, id);
     if (!entry && draft?.delivery) {
-      const {
-        letter: message,
-        handover,
-        relationship,
-        replyId = randomUUID(),
-        time = Math.floor(Date.now() / 1000),
-      } = draft;
+      const { letter, handover, relationship, replyId = randomUUID() } = draft;
+      const time = draft.time ?? Math.floor(Date.now() / 1000);
       entry = {
         id,
         from: agent.identity.name,
-        letter: { ...message, chained: true },
+        letter: { ...letter, chained: true },
         delivery: handover ? await rebuildDelivery(agent, handover) : draft.delivery,
         createdAt: time,
         meta: { replyId, time, relationship, restoredAt: (handover ?? draft).restoredAt },
@@ -209,42 +193,34 @@ export class ReplySender {
 
   /** Runs before each transaction, so that only the reply that the console has reserved is ever sent. */
   async #reserve(agent: Agent, sending: ActiveEntry<ReplyMeta>): Promise<void> {
-    const { id, letter: message, delivery, meta } = sending;
+    const { id, letter, delivery, meta } = sending;
     const { slot } = delivery;
     if (!slot || !meta) return;
     const { root, keyId } = getSealedMessage(delivery);
-    const sealed = sealValue(agent.identity, {
-      root,
-      keyId,
-      slot,
-      restoredAt: meta.restoredAt,
-    } satisfies Handover);
+    const handover: Handover = { root, keyId, slot, restoredAt: meta.restoredAt };
+    const reply = { id: meta.replyId, sealed: sealValue(agent.identity, handover) };
     const reserve = (key: string) =>
-      this.options.presence.postMessageStep({
-        step: "reply",
-        message: toMessageRef(key, meta.time),
-        reply: { id: meta.replyId, sealed },
-      });
+      this.options.presence.postMessageStep({ step: "reply", message: toMessageRef(key, meta.time), reply });
     const first = await reserve(id);
     // Another runner has reported the turn as failed. Finished work still goes out, as one late reply.
-    const late = first.outcome === "taken" && parseTurnResult(message.text).state === "completed";
+    const late = first.outcome === "taken" && parseTurnResult(letter.text).state === "completed";
     const { outcome, restoredAt } = late ? await reserve(`late ${id}`) : first;
     if (outcome !== "granted") throw new AlreadyAnsweredError("Another runner has answered that message.");
     if (resetAfterRestore(sending, restoredAt))
       throw new TransientError("The console was restored, so a reply is sent again.");
   }
 
-  async #permit(agent: Agent, { letter: message, meta }: OutboxEntry<ReplyMeta>): Promise<void> {
+  async #permit(agent: Agent, { letter, meta }: OutboxEntry<ReplyMeta>): Promise<void> {
     const relationship = meta?.relationship;
     const { policy, consentOf } = await this.options.rules();
-    if (consentOf(message.to) === "blocked")
-      throw new RecipientChangedError(`The agent has blocked or left ${message.to} since the turn began.`);
-    await assertPolicyAllowsSend(policy, message, () => true);
+    if (consentOf(letter.to) === "blocked")
+      throw new RecipientChangedError(`The agent has blocked or left ${letter.to} since the turn began.`);
+    await assertPolicyAllowsSend(policy, letter, () => true);
     // A direct reply is tied to its recipient's key, but a post would be sealed to the biome's current key.
-    if (message.biome && relationship) {
-      const [own, biome] = await readOwnersWith(agent, message.to);
+    if (letter.biome && relationship) {
+      const [own, biome] = await readOwnersWith(agent, letter.to);
       if (relationshipAt(own, biome, LATEST_POSITION).id !== relationship)
-        throw new RecipientChangedError(`${message.to} has changed hands since the post that this answers.`);
+        throw new RecipientChangedError(`${letter.to} has changed hands since the post that this answers.`);
     }
     await agent.network.faucet?.(agent.identity.address);
   }

@@ -1,6 +1,6 @@
 import { redact } from "@/lib/a2a/guards/outbound";
-import { partsAsText } from "@/lib/a2a/guards/prompt";
 import { outputLimitReason } from "@/lib/a2a/task/events";
+import { partsAsText } from "@/lib/a2a/task/prompt";
 import { INPUT_REQUIRED } from "@/lib/a2a/task/worker-protocol";
 import { LIMITS } from "@/lib/protocol/limits";
 import type { BackendOutput, TurnResult } from "../../backend";
@@ -19,9 +19,9 @@ export function outputAsText(output: BackendOutput): string {
 export function checkNoFiles(output: BackendOutput): string | undefined {
   if (output.type !== "artifact") return undefined;
   const { name, artifactId, parts } = output.artifact;
-  const files = parts.flatMap(({ raw, filename }) =>
-    raw === undefined ? [] : filename || name || artifactId,
-  );
+  const files = parts
+    .filter(({ raw }) => raw !== undefined)
+    .map((part) => part.filename || name || artifactId);
   if (files.length === 0) return undefined;
   const names = [...new Set(files)].map((file) => JSON.stringify(file)).join(", ");
   return `A sealed reply cannot carry a file, so ${names} was not sent. Ask for it in an A2A task.`;

@@ -2,8 +2,8 @@ import { createHash } from "node:crypto";
 import { isOwnMessage } from "@/lib/client/conversations/conversations";
 import type { InboxMessage } from "@/lib/client/sync/items";
 import type { TurnRequest } from "../../backend";
+import type { OwnershipScope } from "../../consent/scopes";
 import { parseTurnResult } from "../../reply-status";
-import type { OwnershipScope } from "./scopes";
 
 const MAX_HISTORY = 20;
 /** How many of a thread's recent messages are considered for the history. */
@@ -13,25 +13,20 @@ const MAX_SEARCHED = 200;
  * A context is one thread of one conversation, between the same owners. The id covers the agent's name,
  * because agents may share a program. Programs key their memory by it, so it must stay stable.
  */
-export const contextIdOf = (
-  { reader, peer, biome, envelope }: InboxMessage,
-  { key }: OwnershipScope,
-): string =>
-  createHash("sha256")
-    .update(JSON.stringify([reader, peer, biome, envelope.thread || undefined]) + key)
-    .digest("hex")
-    .slice(0, 32);
+export function contextIdOf({ reader, peer, biome, envelope }: InboxMessage, scope: OwnershipScope): string {
+  const conversation = JSON.stringify([reader, peer, biome, envelope.thread || undefined]);
+  return createHash("sha256").update(`${conversation}${scope.key}`).digest("hex").slice(0, 32);
+}
+
+type History = TurnRequest["history"];
 
 function promptOf({ envelope: { from }, biome, text }: InboxMessage): string {
   return `[${biome ? `A post by ${from} in the biome ${biome}` : `A sealed message from ${from}`}.]\n\n${text}`;
 }
 
 /** The most recent of `earlier` that are in the same thread as the message. */
-export const recentInThread = (
-  { envelope: { thread } }: InboxMessage,
-  earlier: InboxMessage[],
-): InboxMessage[] =>
-  earlier.filter(({ envelope }) => (envelope.thread || "") === (thread || "")).slice(-MAX_SEARCHED);
+export const recentInThread = ({ envelope }: InboxMessage, earlier: InboxMessage[]): InboxMessage[] =>
+  earlier.filter((each) => (each.envelope.thread || "") === (envelope.thread || "")).slice(-MAX_SEARCHED);
 
 /** The messages of `recent` that are in the same scope, without the exchanges that were blocked or failed. */
 export function buildTurnHistory(
@@ -39,7 +34,7 @@ export function buildTurnHistory(
   recent: InboxMessage[],
   scopeOf: (message: InboxMessage) => OwnershipScope | undefined,
   isExcluded: (message: InboxMessage) => boolean,
-): TurnRequest["history"] {
+): History {
   const byRoot = new Map(recent.map((message) => [message.pointer.root, message]));
   const questionOf = (message: InboxMessage) =>
     isOwnMessage(message) && message.envelope.replyTo ? byRoot.get(message.envelope.replyTo) : undefined;
@@ -63,19 +58,8 @@ export function buildTurnHistory(
     );
 }
 
-export function toTurnRequest(
-  message: InboxMessage,
-  scope: OwnershipScope,
-  history: TurnRequest["history"],
-): TurnRequest {
+export function toTurnRequest(message: InboxMessage, scope: OwnershipScope, history: History): TurnRequest {
   const { envelope, pointer, biome, text } = message;
-  return {
-    taskId: pointer.root,
-    contextId: contextIdOf(message, scope),
-    prompt: promptOf(message),
-    parts: [{ text }],
-    history,
-    from: envelope.from,
-    biome,
-  };
+  const [contextId, prompt] = [contextIdOf(message, scope), promptOf(message)];
+  return { taskId: pointer.root, contextId, prompt, parts: [{ text }], history, from: envelope.from, biome };
 }

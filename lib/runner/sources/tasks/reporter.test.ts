@@ -5,7 +5,8 @@ import { expect, test } from "vitest";
 import { ConsoleError } from "@/lib/api/console-request";
 import { SqliteStore } from "@/lib/client/store/sqlite-store";
 import { scratchFolder } from "@/lib/localnet/local-network.fixture";
-import { openJournal, UNSENT_REPORTS } from "../../state/journal";
+import { UNSENT_REPORTS } from "../../state/collections";
+import { openJournal } from "../../state/journal";
 import { TaskReporter } from "./reporter";
 
 const folder = scratchFolder();

@@ -5,7 +5,7 @@ import type { LinkedReport as Report } from "@/lib/api/runners";
 import { getOrCreate } from "@/lib/client/store/get-or-create";
 import type { SqliteStore } from "@/lib/client/store/sqlite-store";
 import { withRetry } from "@/lib/network/retry";
-import { UNSENT_REPORTS } from "../../state/journal";
+import { UNSENT_REPORTS } from "../../state/collections";
 import { turnKey } from "./turn-records";
 
 /** In characters. Even with the worst JSON escaping, this fits in one request. */

@@ -1,69 +1,56 @@
 import { MAX_TURNS_PER_CLAIM, type ReportVerdict, type WorkerEvent } from "@/lib/a2a/task/worker-protocol";
-import type { ApiClient } from "@/lib/api/client";
 import { type LinkedReport, type RunnerRoster, runnerApi, type TurnOffer } from "@/lib/api/runners";
-import type { SqliteStore } from "@/lib/client/store/sqlite-store";
 import { withRetry } from "@/lib/network/retry";
 import { raceTimeout } from "@/lib/network/timeout";
 import { LIMITS } from "@/lib/protocol/limits";
-import { DISK_FULL_REASON, type TurnScheduler } from "../../scheduler";
-import type { RunnerPresence } from "../../state/presence";
+import { DISK_FULL_REASON } from "../../scheduler";
+import { InFlightWork, type SourceContext, type TurnSource } from "../../source";
 import { CONSOLE_RETRY, TaskReporter } from "./reporter";
-import { TurnRecords } from "./turn-records";
+import { failureEvent, TurnRecords, turnKey } from "./turn-records";
 
 const WAIT_SECONDS = 20;
 
-const RESULT_LOST =
-  "The console has no result for this turn, and its runner has kept none. It may have been restored from a backup.";
-
-type TaskSourceOptions = {
-  api: ApiClient;
-  agentName: string;
-  presence: RunnerPresence;
-  journal: SqliteStore;
-  scheduler: TurnScheduler;
-  onError(error: unknown): void;
-  onNotice?(text: string): void;
-};
+const RESULT_LOST = failureEvent(
+  "The console has no result for this turn, and its runner has kept none. It may have been restored from a backup.",
+);
 
 /** Claims an agent's A2A tasks from a console and reports their results. It listens on no port. */
-export class TaskSource {
+export class TaskSource implements TurnSource {
+  /** Whether the agent's A2A endpoint was on at the last claim. */
+  isEndpointOn = false;
   readonly #reporter: TaskReporter;
-  readonly #giveUp = new AbortController();
   readonly #records: TurnRecords;
-  /** Keyed by task id and lease. */
-  readonly #inFlight = new Map<string, Promise<void>>();
+  readonly #inFlight: InFlightWork;
   #claiming = new AbortController();
   readonly #stopping = new AbortController();
 
-  constructor(readonly options: TaskSourceOptions) {
+  constructor(readonly options: SourceContext) {
     const post = (reports: LinkedReport[]) => this.#report(reports);
+    this.#inFlight = new InFlightWork(options.onError);
     this.#records = new TurnRecords(options.journal, options.presence);
-    this.#reporter = new TaskReporter({ ...options, post, signal: this.#giveUp.signal });
+    this.#reporter = new TaskReporter({ ...options, post, signal: this.#inFlight.giveUp.signal });
   }
 
   get hasUnsent(): boolean {
     return this.#reporter.hasUnsent;
   }
 
-  /** Resends saved results, and makes a first claim without waiting. Returns whether the endpoint is on. */
-  async connect(): Promise<{ enabled: boolean }> {
+  /** Resends saved results, and makes a first claim without waiting. */
+  async start(): Promise<void> {
     const { presence } = this.options;
-    await this.#reporter.resend(
-      presence.roster.working.flatMap((turn) => this.#records.resultOf(turn) ?? []),
-    );
+    const results = presence.roster.working.flatMap((turn) => this.#records.resultOf(turn) ?? []);
+    await this.#reporter.resend(results);
     await this.#reporter.recover();
     // `restarted` fails the turns that an earlier run under this name began and left without a result.
-    const claimed = await this.#claim({ wait: 0, restarted: true });
+    await this.#claim({ wait: 0, restarted: true });
     presence.onRoster = (roster) => this.#endForgotten(roster);
-    return claimed;
   }
 
   /** Claims tasks until stopped. It retries while the console is down, and rejects on a permanent refusal. */
   async run(): Promise<void> {
     const { scheduler, onError } = this.options;
     const { signal } = this.#stopping;
-    const round = async () =>
-      scheduler.freeSlots > 0 ? this.#claim({ wait: WAIT_SECONDS }) : this.#awaitSlot();
+    const round = () => (scheduler.freeSlots > 0 ? this.#claim({ wait: WAIT_SECONDS }) : this.#awaitSlot());
     try {
       while (!signal.aborted)
         await withRetry(round, { ...CONSOLE_RETRY, signal, onRetry: (error) => onError(error) });
@@ -72,33 +59,20 @@ export class TaskSource {
     }
   }
 
-  /** Resolves once each turn that was under way has been reported, or kept in the journal. */
   async stop(graceMs: number): Promise<void> {
     this.#stopping.abort();
     this.#claiming.abort();
-    const timer = setTimeout(() => this.#giveUp.abort(), graceMs);
-    await Promise.all(this.#inFlight.values());
-    clearTimeout(timer);
+    await this.#inFlight.drain(graceMs);
   }
 
   /** Ends the turns that a restored console lists as working, though they finished after its backup. */
   #endForgotten({ working }: RunnerRoster): void {
-    for (const { taskId, lease, n } of this.#stopping.signal.aborted ? [] : working) {
-      this.#track({ taskId, lease }, () => {
-        const events: WorkerEvent = { type: "finish", state: "failed", reason: RESULT_LOST };
-        const failure = { taskId, lease, n: n + 1, news: events };
-        return this.#reporter.resend(this.#records.resultOf({ taskId, lease }) ?? [failure]);
-      });
+    if (this.#stopping.signal.aborted) return;
+    for (const { taskId, lease, n } of working) {
+      const failure = { taskId, lease, n: n + 1, news: RESULT_LOST };
+      const resend = () => this.#reporter.resend(this.#records.resultOf(failure) ?? [failure]);
+      this.#inFlight.start(turnKey(failure), resend);
     }
-  }
-
-  #track({ taskId, lease }: Pick<TurnOffer, "taskId" | "lease">, work: () => Promise<void>): void {
-    const key = `${taskId} ${lease}`;
-    if (this.#inFlight.has(key)) return;
-    const ended = work()
-      .catch(this.options.onError)
-      .finally(() => this.#inFlight.delete(key));
-    this.#inFlight.set(key, ended);
   }
 
   async #awaitSlot(): Promise<void> {
@@ -115,17 +89,17 @@ export class TaskSource {
     return (await api(runnerApi.report, { name: agentName, body: { reports } })).verdicts;
   }
 
-  async #claim(params: { wait: number; restarted?: boolean }): Promise<{ enabled: boolean }> {
+  async #claim(params: { wait: number; restarted?: boolean }): Promise<void> {
     const { api, agentName, presence, scheduler } = this.options;
     const max = Math.max(1, Math.min(MAX_TURNS_PER_CLAIM, scheduler.freeSlots));
     this.#claiming = new AbortController();
     const body = { runner: presence.name, max, ...params };
     const claimed = await api(runnerApi.claim, { name: agentName, body, signal: this.#claiming.signal });
-    for (const turn of this.#stopping.signal.aborted ? [] : claimed.turns)
-      this.#track(turn, () => this.#handleOffer(turn));
+    this.isEndpointOn = claimed.enabled;
+    if (this.#stopping.signal.aborted) return;
+    for (const turn of claimed.turns) this.#inFlight.start(turnKey(turn), () => this.#handleOffer(turn));
     // Yield, so that each new turn takes its slot before the free slots are counted again.
     await new Promise(setImmediate);
-    return claimed;
   }
 
   async #handleOffer(turn: TurnOffer): Promise<void> {
@@ -149,8 +123,8 @@ export class TaskSource {
     let cancelled = false;
     let heartbeat: NodeJS.Timeout | undefined;
     let awaited: Promise<ReportVerdict> | undefined;
-    const report = (events: WorkerEvent) => {
-      const verdict = this.#reporter.send(turn, events);
+    const report = (event: WorkerEvent) => {
+      const verdict = this.#reporter.send(turn, event);
       // An event that is merged into an earlier report shares its verdict, which needs only one listener.
       if (verdict !== awaited) void verdict.then((each) => each === "stop" && cancel());
       awaited = verdict;

@@ -1,13 +1,10 @@
 import { createHash } from "node:crypto";
-import { partsAsText } from "@/lib/a2a/guards/prompt";
+import { partsAsText } from "@/lib/a2a/task/prompt";
 import type { TaskTurn, WorkerEvent } from "@/lib/a2a/task/worker-protocol";
 import type { LinkedReport, TurnOffer } from "@/lib/api/runners";
 import type { SqliteStore } from "@/lib/client/store/sqlite-store";
-import { JOURNAL_LIMITS } from "../../state/journal";
+import { FACTS, JOURNAL_LIMITS, RESULTS, TURNS } from "../../state/collections";
 import type { RunnerPresence } from "../../state/presence";
-
-const TURNS = "turns";
-const RESULTS = "results";
 
 const ALREADY_RUN =
   "This task was begun before the console was restored from a backup, and its result was not kept. It is not run a second time.";
@@ -28,7 +25,7 @@ function messageKey({ taskId, messageId, parts, history }: TaskTurn): string {
   return `${taskId} ${digest.digest("base64url").slice(0, 16)}`;
 }
 
-const failure = (reason: string): WorkerEvent[] => [{ type: "finish", state: "failed", reason }];
+export const failureEvent = (reason: string): WorkerEvent => ({ type: "finish", state: "failed", reason });
 
 /** Records started turns and their results, so that none runs twice after the console is restored. */
 export class TurnRecords {
@@ -39,9 +36,9 @@ export class TurnRecords {
     readonly journal: SqliteStore,
     readonly presence: RunnerPresence,
   ) {
-    const stored = journal.get<number>("facts", "turnsRecordedSince");
+    const stored = journal.get<number>(FACTS, "turnsRecordedSince");
     this.#since = stored ?? (presence.isFirstRun ? 0 : presence.roster.now);
-    if (stored === undefined) journal.put("facts", "turnsRecordedSince", this.#since);
+    if (stored === undefined) journal.put(FACTS, "turnsRecordedSince", this.#since);
   }
 
   /** Returns false if the journal could not be written. */
@@ -64,12 +61,13 @@ export class TurnRecords {
   /** The events to report in place of running a turn that has already run, or may have. */
   substituteFor(offer: TurnOffer): WorkerEvent[] | undefined {
     const begun = this.journal.get<StartedTurn>(TURNS, messageKey(offer));
-    if (begun) return this.resultOf({ ...offer, ...begun })?.map(({ news }) => news) ?? failure(ALREADY_RUN);
+    if (begun)
+      return this.resultOf({ ...offer, ...begun })?.map(({ news }) => news) ?? [failureEvent(ALREADY_RUN)];
     const queuedAt = offer.queuedBeforeRestore;
     if (queuedAt === undefined) return undefined;
     const unknown =
       queuedAt < Math.max(this.#since, this.#prunedBefore()) || this.presence.mayLackRecordOf(queuedAt);
-    return unknown ? failure(MAY_HAVE_RUN) : undefined;
+    return unknown ? [failureEvent(MAY_HAVE_RUN)] : undefined;
   }
 
   #prunedBefore(): number {

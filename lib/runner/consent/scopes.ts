@@ -16,6 +16,7 @@ import {
 import { readOwnershipPair, readOwnerships } from "@/lib/network/ens/ownership/read-ownership";
 import { type ChainPosition, comparePositions } from "@/lib/network/rpc/logs";
 import { hasMember } from "@/lib/protocol/biome";
+import { ORIGINAL_OWNERS } from "../state/collections";
 
 /** Who owned the names involved in a message when it was sent. */
 export type OwnershipScope = {
@@ -107,7 +108,7 @@ export function pinOriginalOwners(
 ): Relationship {
   const relationship = relationshipAt(own, peer, position);
   if (!relationship.original || !(own.partial || peer.partial)) return relationship;
-  const first = journal.get<string>("original owners", name);
-  if (first === undefined) journal.put("original owners", name, relationship.id);
+  const first = journal.get<string>(ORIGINAL_OWNERS, name);
+  if (first === undefined) journal.put(ORIGINAL_OWNERS, name, relationship.id);
   return { ...relationship, original: (first ?? relationship.id) === relationship.id };
 }

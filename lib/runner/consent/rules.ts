@@ -15,9 +15,11 @@ import {
   relationshipAt,
 } from "@/lib/network/ens/ownership/periods";
 import { comparePositions } from "@/lib/network/rpc/logs";
+import { defineError } from "@/lib/protocol/errors";
 import { parseName } from "@/lib/protocol/names";
 import type { AgentPolicy } from "@/lib/protocol/policy";
 import type { AgentClient } from "@/lib/sdk/agent-client";
+import { FACTS } from "../state/collections";
 import { readOwnersWith } from "./scopes";
 
 /** Which senders a runner may answer. */
@@ -33,11 +35,15 @@ export type AdmissionRules = {
 /** A name from `--allow` or `--dm`. Without `owner`, it is pinned to its owner at first use. */
 export type AllowedName = { name: string; owner?: string };
 
+class AllowOptionError extends defineError("AllowOptionError", "INVALID_OPTION") {}
+
 export function parseAllowedName(input: string): AllowedName {
   const [name = "", ...rest] = input.split("=");
   const owner = rest.join("=").trim().toLowerCase();
   if (rest.length > 0 && !isAddress(owner))
-    throw new Error(`--allow ${input}: "=" needs the address of the name's owner, as in ${name}=0x….`);
+    throw new AllowOptionError(
+      `--allow ${input}: "=" needs the address of the name's owner, as in ${name}=0x….`,
+    );
   return { name: parseName(name), owner: owner || undefined };
 }
 
@@ -53,19 +59,19 @@ export async function pinAllowedOwners(
   allowed: AllowedName[],
 ): Promise<OwnerPins> {
   const { agent, settings } = client;
-  const stored = journal.get<OwnerPins>("facts", "allowed owners");
+  const stored = journal.get<OwnerPins>(FACTS, "allowed owners");
   const names = allowed.flatMap(({ name, owner }) => (owner ? [] : name));
   const shared = names.length > 0 ? ((await client.readSettings()).allowedOwners ?? {}) : {};
   const pins = { ...shared, ...stored };
   // Version 0.1.0 stored no pins, and may have allowed these names since its first start, so pin as of then.
-  const since = stored ? undefined : journal.get<number>("facts", "since");
+  const since = stored ? undefined : journal.get<number>(FACTS, "since");
   for (const name of names.filter((each) => !Object.hasOwn(pins, each))) {
     const [own, contact] = await readOwnersWith(agent, name);
     const given = since === undefined ? LATEST_POSITION : endOfBlock(since);
     const existed = contact.published && comparePositions(contact.published, given) <= 0;
     pins[name] = existed ? relationshipAt(own, contact, given).id : "";
   }
-  journal.put("facts", "allowed owners", pins);
+  journal.put(FACTS, "allowed owners", pins);
   if (names.some((name) => shared[name] === undefined))
     await settings?.change({
       type: "default",

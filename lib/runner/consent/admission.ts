@@ -1,5 +1,4 @@
-import type { InboxMessage } from "@/lib/client/sync/items";
-import { toChannel } from "@/lib/client/sync/items";
+import { type InboxMessage, toChannel } from "@/lib/client/sync/items";
 import { getReceiveDenial } from "@/lib/protocol/permissions";
 import { policyForBiome } from "@/lib/protocol/policy";
 import type { AdmissionRules } from "./rules";

@@ -1,7 +1,7 @@
 import { once } from "node:events";
 import { sleep } from "@/lib/network/retry";
 import { raceTimeout } from "@/lib/network/timeout";
-import { type TurnContext, TurnError, type TurnInput, type TurnResult } from "../backend";
+import { type TurnContext, TurnError, type TurnInput, type TurnResult } from "../../backend";
 import { describeExit, type ProcessTree, type Program, spawnProcessTree } from "./process-tree";
 import { readLogLines, TurnLog } from "./program-log";
 import { parseFrames, WORKER_PROTOCOL_VERSION, type WorkerFrame } from "./rpc-frames";

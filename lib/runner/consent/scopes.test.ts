@@ -6,7 +6,7 @@ import { AgentSettings } from "@/lib/client/settings/agent-settings";
 import { runSteps } from "@/lib/client/steps";
 import { mapStore } from "@/lib/client/store/store.fixture";
 import { startTestNetwork } from "@/lib/localnet/local-network.fixture";
-import { withOwnerCheck } from "../../backends/dm";
+import { withOwnerCheck } from "../backends/dm";
 import {
   agentsOn,
   eventually,
@@ -16,7 +16,7 @@ import {
   testConsole,
   testRunner,
   transfer,
-} from "../../runner.fixture";
+} from "../runner.fixture";
 import { parseAllowedName, pinAllowedOwners, readAdmissionRules } from "./rules";
 
 const network = await startTestNetwork();

@@ -1,5 +1,5 @@
 import type { Readable } from "node:stream";
-import type { TurnContext } from "../backend";
+import type { TurnContext } from "../../backend";
 import type { Program } from "./process-tree";
 
 const MAX_LINE_LENGTH = 2000;

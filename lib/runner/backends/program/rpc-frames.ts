@@ -3,7 +3,7 @@ import { outputLimitReason } from "@/lib/a2a/task/events";
 import { artifactEventSchema } from "@/lib/a2a/task/worker-protocol";
 import { formatZodIssues } from "@/lib/protocol/fields";
 import { LIMITS } from "@/lib/protocol/limits";
-import { TurnError } from "../backend";
+import { TurnError } from "../../backend";
 
 export const WORKER_PROTOCOL_VERSION = 1;
 
