@@ -5,7 +5,9 @@ import {
   type FinalState,
   hasEnded,
   isSettled,
+  outputLimitReason,
   type PeerResult,
+  RUNNER_STOPPED_REASON,
   type TaskActor,
   type TaskEvent,
   type TaskState,
@@ -137,14 +139,8 @@ export class TaskStateMachine {
       if (reply || state === "completed") this.#emit({ type: "late", whole: state === "completed" });
       return;
     }
-    if (hasEnded(state))
-      this.#emit({
-        type: "ended",
-        state,
-        by,
-        reason: note || undefined,
-        ...(!reply && found),
-      });
+    const reason = note || undefined;
+    if (hasEnded(state)) this.#emit({ type: "ended", state, by, reason, ...(!reply && found) });
     else this.#emit({ type: "asked", text: note, ...found });
     this.#setState(state);
   }
@@ -219,12 +215,11 @@ export class TaskStateMachine {
     const { lease, state } = this.record;
     if (lease?.runner !== runner) return;
     if (state === "queued") this.#queue();
-    if (state === "working")
-      this.#finish(
-        lease,
-        { type: "finish", state: "failed", reason: "The runner stopped in the middle of this turn." },
-        "console",
-      );
+    if (state === "working") this.#fail(lease, RUNNER_STOPPED_REASON);
+  }
+
+  #fail(lease: Lease, reason: string): void {
+    this.#finish(lease, { type: "finish", state: "failed", reason }, "console");
   }
 
   #emit(event: TaskEvent): void {
@@ -234,12 +229,10 @@ export class TaskStateMachine {
 
   #setState(state: TaskState): void {
     const { record, now } = this;
-    Object.assign(record, {
-      state,
-      statusAt: now,
-      offeredUntil: null,
-      aliveAt: isSettled(state) ? null : now,
-    });
+    record.state = state;
+    record.statusAt = now;
+    record.offeredUntil = null;
+    record.aliveAt = isSettled(state) ? null : now;
     if (hasEnded(state)) record.endedAt = now;
   }
 
@@ -294,20 +287,12 @@ export class TaskStateMachine {
   #countOutput(lease: Lease, output: string): boolean {
     lease.bytes += Buffer.byteLength(output);
     if (lease.bytes <= LIMITS.outputBytes) return true;
-    this.#finish(
-      lease,
-      { type: "finish", state: "failed", reason: "The output passed the limit of 4 MiB." },
-      "console",
-    );
+    this.#fail(lease, outputLimitReason());
     return false;
   }
 
-  #finish(
-    lease: Lease,
-    { state: reportedState, text = "", reason }: FinishEvent,
-    by: TaskActor,
-    hidesAddress = this.#hidesAny,
-  ): void {
+  #finish(lease: Lease, finish: FinishEvent, by: TaskActor, hidesAddress = this.#hidesAny): void {
+    const { state: reportedState, text = "", reason } = finish;
     const { record } = this;
     if (text && !this.#countOutput(lease, text)) return;
     const output = this.#output(lease, hidesAddress);

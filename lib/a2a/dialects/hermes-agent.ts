@@ -37,7 +37,6 @@ function summaryOf(ids: TaskIds, view: TaskView): string {
 export function artifactsForHermesAgent(ids: TaskIds, view: TaskView): Artifact[] {
   const current = [...(view.reply ? [replyArtifact(view)] : []), ...view.artifacts];
   const text = isSettled(view.state) || view.detached ? summaryOf(ids, view) : view.reply;
-  return text === view.reply
-    ? current
-    : [{ artifactId: "summary", name: "summary", parts: [{ text }] }, ...current];
+  if (text === view.reply) return current;
+  return [{ artifactId: "summary", name: "summary", parts: [{ text }] }, ...current];
 }

@@ -51,12 +51,8 @@ export function toLegacyTask({ history: _, status: { message, ...status }, ...ta
     state === "working"
       ? [textArtifact("status", fetchInstructions(id))]
       : [...(statusText ? [textArtifact("status", statusText)] : []), ...current];
-  return withPartTypes({
-    ...task,
-    id,
-    status: { ...status, state },
-    artifacts: truncateToFit(artifacts, task.id),
-  });
+  const fitting = truncateToFit(artifacts, task.id);
+  return withPartTypes({ ...task, id, status: { ...status, state }, artifacts: fitting });
 }
 
 function truncateToFit(artifacts: Artifact03[], taskId: string): Artifact03[] {

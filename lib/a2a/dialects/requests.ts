@@ -8,56 +8,43 @@ import { WIRE_STATES } from "./wire-task";
 /** Protobuf's JSON accepts a field in camelCase or snake_case, and treats `null` as unset. */
 const proto = <T extends z.core.$ZodLooseShape>(shape: T) => z.preprocess(canonical, z.object(shape));
 
+const camelCase = (name: string) => name.replace(/_([a-z])/g, (_, letter: string) => letter.toUpperCase());
+
 function canonical(value: unknown): unknown {
   if (value === null || typeof value !== "object" || Array.isArray(value)) return value;
   const members = Object.entries(value).filter(([, member]) => member !== null);
-  return Object.fromEntries(
-    members.map(([name, member]) => [
-      name.replace(/_([a-z])/g, (_, message: string) => message.toUpperCase()),
-      member,
-    ]),
-  );
+  return Object.fromEntries(members.map(([name, member]) => [camelCase(name), member]));
 }
 
 const optionalId = z.union([z.literal(""), idField], "expected up to 256 printable characters").optional();
-const count = z.union(
-  [
-    z.int(),
-    z
-      .string()
-      .regex(/^-?\d{1,9}$/)
-      .transform(Number),
-  ],
-  "expected a whole number",
-);
+const digits = z.string().regex(/^-?\d{1,9}$/);
+const count = z.union([z.int(), digits.transform(Number)], "expected a whole number");
 const historyLength = count.pipe(z.int().min(0)).optional();
 const flag = z.union([z.boolean(), z.stringbool()], "expected true or false").optional();
 const names = z.array(z.string()).max(100).optional();
-const headerValue = z
-  .string()
-  .regex(/^[\x20-\x7e]{0,4096}$/, "expected printable ASCII")
-  .optional();
+const headerValue = z.string().regex(/^[\x20-\x7e]{0,4096}$/, "expected printable ASCII");
+const metadata = metadataField.optional();
 
 const webhook = {
   id: optionalId,
   url: z
     .url({ protocol: /^https?$/, error: "expected a URL that starts with http:// or https://" })
     .max(2048),
-  token: headerValue,
+  token: headerValue.optional(),
 };
 
 const messageFields = {
   messageId: idField,
   taskId: optionalId,
   contextId: optionalId,
-  metadata: metadataField.optional(),
+  metadata,
   extensions: names,
   referenceTaskIds: names,
 };
 
 const pushConfig = {
   ...webhook,
-  authentication: proto({ scheme: headerValue, credentials: headerValue }).optional(),
+  authentication: proto({ scheme: headerValue.optional(), credentials: headerValue.optional() }).optional(),
 };
 
 const send = proto({
@@ -95,8 +82,6 @@ const file03 = proto({
   mimeType: z.string().optional(),
 }).refine(({ bytes, uri }) => (bytes === undefined) !== (uri === undefined), "expected either bytes or uri");
 
-const metadata = metadataField.optional();
-
 /** The legacy dialect says `type` where 0.3 says `kind`. */
 const part03 = z.preprocess(
   (part) =>
@@ -110,22 +95,19 @@ const part03 = z.preprocess(
   ]),
 );
 
-const message03 = {
-  ...messageFields,
-  role: z.literal("user", 'expected "user"'),
-  parts: partListSchema(part03),
-};
+const role03 = z.literal("user", 'expected "user"');
+const parts03 = partListSchema(part03);
 
 const pushConfig03 = proto({
   ...webhook,
   authentication: proto({
-    schemes: z.array(headerValue.unwrap()).max(10),
-    credentials: headerValue,
+    schemes: z.array(headerValue).max(10),
+    credentials: headerValue.optional(),
   }).optional(),
 });
 
 const send03 = proto({
-  message: proto(message03),
+  message: proto({ ...messageFields, role: role03, parts: parts03 }),
   configuration: proto({
     pushNotificationConfig: pushConfig03.optional(),
     historyLength,
@@ -137,7 +119,7 @@ const send03 = proto({
 /** Converts `tasks/send`, which has a client-chosen task id and no message id, to 0.3's `message/send`. */
 const sendLegacy = proto({
   id: idField.optional(),
-  message: proto({ role: message03.role.default("user"), parts: message03.parts, metadata }),
+  message: proto({ role: role03.default("user"), parts: parts03, metadata }),
 }).transform(({ id = crypto.randomUUID(), message }) => ({
   message: { ...message, messageId: crypto.randomUUID(), contextId: id },
 }));

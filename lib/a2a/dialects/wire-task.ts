@@ -27,13 +27,9 @@ function toWireMessage({ id, contextId }: TaskIds, { role, message }: Omit<TaskH
 }
 
 export function statusNote({ id }: TaskIds, { state, status, detached, late, guard }: TaskView): string {
-  const more = [
-    detached && !isSettled(state) && fetchInstructions(id),
-    late &&
-      state === "failed" &&
-      `${late.whole ? "The whole" : "A partial"} result came later, and is attached.`,
-    formatGuardNotice(guard),
-  ];
+  const pending = detached && !isSettled(state) && fetchInstructions(id);
+  const lateResult = `${late?.whole ? "The whole" : "A partial"} result came later, and is attached.`;
+  const more = [pending, late && state === "failed" && lateResult, formatGuardNotice(guard)];
   return [status.note, ...more].filter(Boolean).join("\n\n");
 }
 
@@ -56,12 +52,9 @@ const artifactsOf = (view: TaskView): Artifact[] => [
 
 export type WireTaskOptions = { historyLength?: number; artifacts?: boolean };
 
-export function toWireTask(
-  ids: TaskIds,
-  view: TaskView,
-  { historyLength, artifacts = true }: WireTaskOptions = {},
-): object {
-  const history = view.history.slice(Math.max(0, view.history.length - (historyLength ?? Infinity)));
+export function toWireTask(ids: TaskIds, view: TaskView, options: WireTaskOptions = {}): object {
+  const { historyLength = Infinity, artifacts = true } = options;
+  const history = view.history.slice(Math.max(0, view.history.length - historyLength));
   return {
     id: ids.id,
     contextId: ids.contextId,
@@ -74,16 +67,12 @@ export function toWireTask(
 /** The stream update for `event`, if it has one. `view` must already include the event. */
 export function toWireUpdate(ids: TaskIds, view: TaskView, event: StoredTaskEvent): object | undefined {
   const about = { taskId: ids.id, contextId: ids.contextId };
-  if (event.type === "text") {
-    const append = view.reply.length > event.text.length;
-    return {
-      artifactUpdate: { ...about, artifact: replyArtifact(view, event.text), append, lastChunk: event.last },
-    };
-  }
-  if (event.type === "artifact")
-    return {
-      artifactUpdate: { ...about, artifact: event.artifact, append: event.append, lastChunk: event.last },
-    };
+  const artifactUpdate = (artifact: Artifact, append?: boolean, lastChunk?: boolean) => ({
+    artifactUpdate: { ...about, artifact, append, lastChunk },
+  });
+  if (event.type === "text")
+    return artifactUpdate(replyArtifact(view, event.text), view.reply.length > event.text.length, event.last);
+  if (event.type === "artifact") return artifactUpdate(event.artifact, event.append, event.last);
   if (view.status.seq !== event.seq) return undefined;
   // A caller that is reading the stream does not need the note on how to fetch the result.
   const note = isSettled(view.state) ? undefined : (view.status.note ?? "");

@@ -43,7 +43,7 @@ export const flagInjectionsInText = (text: string): GuardFinding[] =>
 const flagNonProse = (parts: Part[]): GuardFinding[] =>
   flagInjectionsInText(parts.map(nonProseText).join("\n"));
 
-/** Like `flagText`, for the prose, files and data of a message. */
+/** Like `flagInjectionsInText`, for the prose, files and data of a message. */
 export const flagInjectionsInParts = (parts: Part[]): GuardFinding[] =>
   [...flagInjectionsInText(proseOf(parts).join("\n")), ...flagNonProse(parts)].slice(0, MAX_FINDINGS);
 
@@ -55,12 +55,9 @@ export function filterInjections(parts: Part[]): { parts: Part[]; findings: Guar
   const found = findVisibleInjections(prose);
   const certain = found.filter((each) => each.certain);
   const doubtful = found.filter((each) => !each.certain);
-  const kept = [...findingsOf(prose, doubtful), ...flagNonProse(parts)];
+  const kept = findingsOf(prose, doubtful).map((finding) => ({ ...finding, kept: true }));
   return {
     parts: withProse(parts, replaceSpans(texts, mergeSpans(certain), FILTERED, "\n")),
-    findings: [...findingsOf(prose, certain), ...kept.map((each) => ({ ...each, kept: true }))].slice(
-      0,
-      MAX_FINDINGS,
-    ),
+    findings: [...findingsOf(prose, certain), ...kept, ...flagNonProse(parts)].slice(0, MAX_FINDINGS),
   };
 }

@@ -20,24 +20,16 @@ function findSecrets(text: string, { hidesAddress }: RedactOptions = {}): TextSp
   const emails = hidesAddress
     ? findEmails(text).filter(({ start, end }) => hidesAddress(normalizeEmail(text.slice(start, end))))
     : [];
-  return mergeSpans([
-    ...findPrivateKeys(text),
-    ...findApiKeys(text),
-    ...findAssignedSecrets(text),
-    ...emails,
-  ]);
+  return mergeSpans([findPrivateKeys(text), findApiKeys(text), findAssignedSecrets(text), emails].flat());
 }
 
 /** Redacts consecutive chunks as one text, so that a secret split between chunks is found. */
 function redactChunks(texts: string[], kinds: Set<string>, options: RedactOptions): string[] {
   const { before = "" } = options;
+  const offset = before.length;
   const spans = findSecrets(before + texts.join(""), options)
-    .filter(({ end }) => end > before.length)
-    .map(({ start, end, kind }) => ({
-      start: Math.max(0, start - before.length),
-      end: end - before.length,
-      kind,
-    }));
+    .filter(({ end }) => end > offset)
+    .map(({ start, end, kind }) => ({ start: Math.max(0, start - offset), end: end - offset, kind }));
   for (const { kind } of spans) kinds.add(kind);
   return replaceSpans(texts, spans, REDACTED);
 }
@@ -87,11 +79,8 @@ export function guardParts(parts: Part[], options: RedactOptions = {}): GuardedP
   for (const chunks of filesWithCredentials(parts)) {
     const name = redact(chunks[0]?.filename || "a file with no name").slice(0, 200);
     withheld.push(name);
-    for (const chunk of chunks)
-      replacements.set(
-        chunk,
-        chunk === chunks[0] ? [{ text: `[Withheld, since it holds a credential: ${name}]` }] : [],
-      );
+    const notice = { text: `[Withheld, since it holds a credential: ${name}]` };
+    for (const chunk of chunks) replacements.set(chunk, chunk === chunks[0] ? [notice] : []);
   }
 
   const redactValue = (text: string, key?: string) => redact(text, kinds, { before: key && `${key}="` });

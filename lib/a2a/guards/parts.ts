@@ -1,12 +1,13 @@
-import type { Part } from "../task/message";
+import { isAttachment, type Part } from "../task/message";
 
 const PROSE_TYPE = /^text\/(?:plain|markdown)\b/i;
 
 /** A file is bytes, a link, or text with a file name or a non-prose type. The guards never rewrite one. */
-export const isFilePart = ({ text, raw, url, filename, mediaType }: Part): boolean =>
-  raw !== undefined ||
-  url !== undefined ||
-  (text !== undefined && Boolean(filename || (mediaType && !PROSE_TYPE.test(mediaType))));
+export function isFilePart(part: Part): boolean {
+  const { text, filename, mediaType } = part;
+  if (isAttachment(part)) return true;
+  return text !== undefined && Boolean(filename || (mediaType && !PROSE_TYPE.test(mediaType)));
+}
 
 export const isProsePart = (part: Part): part is Part & { text: string } =>
   part.text !== undefined && !isFilePart(part);

@@ -1,4 +1,4 @@
-import type { GuardMarks, TaskEvent } from "../task/events";
+import type { Guarded, TaskEvent } from "../task/events";
 import type { Artifact, Part } from "../task/message";
 import { INPUT_REQUIRED, type WorkerEvent } from "../task/worker-protocol";
 import { type GuardedParts, guardParts, type RedactOptions, redact } from "./outbound";
@@ -69,7 +69,7 @@ export function withGuardMarks<T extends object>(
   guarded: T,
   { redacted, withheld }: Omit<GuardedParts, "parts">,
   trusted = false,
-): T & GuardMarks<T> {
+): Guarded<T> {
   if (redacted.length + withheld.length === 0) return original;
   if (trusted)
     return { ...original, flagged: [...redacted, ...withheld.map((name) => `credential in ${name}`)] };
@@ -90,20 +90,12 @@ export class TurnOutput {
   ) {}
 
   /** Guards a complete text, such as a question. It is truncated to `maxLength` after redaction. */
-  guard(
-    text: string,
-    { before = "", maxLength = Infinity } = {},
-  ): { text: string } & GuardMarks<{ text: string }> {
+  guard(text: string, { before = "", maxLength = Infinity } = {}): Guarded<{ text: string }> {
     const { hidesAddress, trusted } = this.options;
     const kinds = new Set<string>();
-    const guarded = redact(text, kinds, { hidesAddress, before });
+    const guarded = { text: redact(text, kinds, { hidesAddress, before }).slice(0, maxLength) };
     const found = { redacted: [...kinds], withheld: [] };
-    return withGuardMarks(
-      { text: text.slice(0, maxLength) },
-      { text: guarded.slice(0, maxLength) },
-      found,
-      trusted,
-    );
+    return withGuardMarks({ text: text.slice(0, maxLength) }, guarded, found, trusted);
   }
 
   /** Appends to the reply. Nothing is sent while its start could still be the `INPUT_REQUIRED` marker. */
@@ -174,12 +166,9 @@ export class TurnOutput {
 
   #sendWhole(chunks: ArtifactChunk[]): void {
     const [first] = chunks;
-    if (first)
-      this.#sendArtifact({
-        ...first,
-        artifact: { ...first.artifact, parts: flattenChunks(chunks) },
-        last: true,
-      });
+    if (!first) return;
+    const artifact = { ...first.artifact, parts: flattenChunks(chunks) };
+    this.#sendArtifact({ ...first, artifact, last: true });
   }
 
   #sendArtifact({ artifact, append, last }: ArtifactChunk & { last?: boolean }, before = ""): void {
@@ -188,12 +177,8 @@ export class TurnOutput {
     const kinds = new Set(redacted);
     const guarded = { ...artifact, name: artifact.name && redact(artifact.name, kinds), parts };
     const found = { redacted: [...kinds], withheld };
-    this.record({
-      type: "artifact",
-      ...withGuardMarks({ artifact }, { artifact: guarded }, found, trusted),
-      append,
-      last,
-    });
+    const marked = withGuardMarks({ artifact }, { artifact: guarded }, found, trusted);
+    this.record({ type: "artifact", ...marked, append, last });
   }
 }
 

@@ -6,7 +6,7 @@ export const isLocalHost = (hostname: string): boolean =>
 const INTERNAL_HOST =
   /^[^.[]+$|\.(local|internal|svc)$|^(10\.\d+|172\.(1[6-9]|2\d|3[01])|192\.168)\.\d+\.\d+$/;
 
-const trimTrailingSlash = (path: string): string => path.replace(/\/+$/, "");
+export const trimTrailingSlash = (path: string): string => path.replace(/\/+$/, "");
 
 /**
  * The URLs to try, best first, for a card that was found under `base` and gives the URL `advertised`. A

@@ -1,7 +1,7 @@
 import { createHash } from "node:crypto";
 import { LIMITS } from "@/lib/protocol/limits";
 import { isSettled, type PeerResult, type TaskState } from "../task/events";
-import { type Artifact, MAX_PARTS, type Part } from "../task/message";
+import { type Artifact, isAttachment, MAX_PARTS, type Part } from "../task/message";
 import { partsAsText } from "../task/prompt";
 import { joinArtifactTexts, joinPartTexts } from "./join-text";
 import { isReasoningName, type PeerPart } from "./parse-part";
@@ -26,7 +26,6 @@ const contentOf = (parts: PeerPart[]): Part[] =>
 const toolStepsOf = (parts: PeerPart[]): Part[] =>
   parts.flatMap((each) => (each.kind === "tool" ? each.part : []));
 const textIn = (parts: PeerPart[]): string => joinPartTexts(contentOf(parts).map(({ text = "" }) => text));
-const isFile = ({ raw, url }: Part): boolean => raw !== undefined || url !== undefined;
 
 /** The status message as text. A question may be a tool call that awaits approval, so that is included. */
 function noteOf({ state, status }: PeerTask): string {
@@ -56,9 +55,8 @@ function answerMessage({ status, lastMessage }: PeerTask, artifacts: PeerArtifac
   if (artifacts.some(({ parts }) => textIn(parts))) return undefined;
   if (contentOf(status).length > 0 && !(textIn(status) === PLACEHOLDER && textIn(lastMessage))) return status;
   // CrewAI repeats a structured result in its history as a Python literal, so skip the history.
-  return artifacts.some(({ parts }) => contentOf(parts).some(({ data }) => data !== undefined))
-    ? undefined
-    : lastMessage;
+  const hasData = artifacts.some(({ parts }) => contentOf(parts).some(({ data }) => data !== undefined));
+  return hasData ? undefined : lastMessage;
 }
 
 function replyOf(artifacts: PeerArtifact[]): string {
@@ -85,10 +83,9 @@ export function extractAnswer(task: PeerTask): PeerAnswer {
   const text = message ? textIn(message) : replyOf(listed);
 
   const produced = listed.map(({ id, name, parts }) => ({ artifactId: id, name, parts: contentOf(parts) }));
-  const inArtifacts = new Set(
-    produced.flatMap(({ parts }) => parts.filter(isFile).map(({ raw, url }) => raw ?? url)),
-  );
-  const messageParts = (message ? contentOf(message) : contentOf(status).filter(isFile)).filter(
+  const files = produced.flatMap(({ parts }) => parts.filter(isAttachment));
+  const inArtifacts = new Set(files.map(({ raw, url }) => raw ?? url));
+  const messageParts = (message ? contentOf(message) : contentOf(status).filter(isAttachment)).filter(
     ({ text, raw, url }) => text === undefined && !inArtifacts.has(raw ?? url),
   );
   // The id is a content hash, so that a later message's files do not replace these.
@@ -105,12 +102,8 @@ export function extractAnswer(task: PeerTask): PeerAnswer {
     artifacts,
     note: repeats && state === "completed" ? "" : note,
   };
-  const parts = [
-    status,
-    message === status ? [] : (message ?? []),
-    ...listed.map((each) => each.parts),
-  ].flat();
-  return reportLosses(answer, parts);
+  const fromHistory = message && message !== status ? message : [];
+  return reportLosses(answer, [...status, ...fromHistory, ...listed.flatMap(({ parts }) => parts)]);
 }
 
 /** Fails a completed task if part of its result is unreadable or over the limit, or is only reasoning. */
@@ -137,7 +130,6 @@ function reportLosses(answer: PeerAnswer, parts: PeerPart[]): PeerAnswer {
   // An agent may end on a tool's result with no text. That result is then the answer.
   const result = toolStepsOf(parts).at(-1);
   if (result) return { ...answer, artifacts: [{ artifactId: "peer-tool", parts: [result] }] };
-  return parts.some(({ kind }) => kind === "reasoning")
-    ? withLoss("The peer gave only reasoning, and no answer.")
-    : answer;
+  const reasoned = parts.some(({ kind }) => kind === "reasoning");
+  return reasoned ? withLoss("The peer gave only reasoning, and no answer.") : answer;
 }

@@ -3,12 +3,10 @@ import type { CardProblem, CardView } from "../discovery";
 import { MAX_SKILLS } from "../endpoint";
 import type { Dialect } from "../task/events";
 import { candidateUrls, isLocalHost } from "./addresses";
+import { looseList as list, looseText as text } from "./lenient";
 import type { PeerEndpoint } from "./peer-endpoint";
 import { parseCardSecurity } from "./security";
 import type { PeerCredential } from "./transport";
-
-const text = z.string().catch("");
-const list = <T>(member: z.ZodType<T>) => z.array(member).catch([]);
 
 const cardSchema = z.looseObject({
   name: text,
@@ -46,11 +44,8 @@ export function checkAgentCard(
     addProblem("It offers neither JSON-RPC nor REST, the two bindings that this console supports.", true);
   const advertised = offered && advertisedUrl(offered.url, base, addProblem);
   const [url = "", ...fallbacks] = advertised ? candidateUrls(advertised, base) : [];
-  const sameMachine =
-    advertised &&
-    isLocalHost(advertised.hostname) &&
-    isLocalHost(base.hostname) &&
-    advertised.port === base.port;
+  const isLocal = ({ hostname }: URL) => isLocalHost(hostname);
+  const sameMachine = advertised && [advertised, base].every(isLocal) && advertised.port === base.port;
   if (advertised && !sameMachine && new URL(url).origin !== advertised.origin)
     addProblem(
       `Its card gives the address ${advertised.origin}, but was found at ${base.origin}, so calls go there first.`,
@@ -71,7 +66,7 @@ export function checkAgentCard(
       `It takes calls at ${origin}. The token is for ${credential.origin}, so it is not sent there.`,
       needsToken,
     );
-  if (credential && origin?.startsWith("http:") && !isLocalHost(new URL(origin).hostname))
+  if (credential && origin?.startsWith("http:") && !isLocal(new URL(origin)))
     addProblem("It uses plain HTTP, so the network in between can read the token and the tasks.");
 
   const missing = (["name", "description", "version"] as const).filter((field) => !card[field].trim());
@@ -79,19 +74,18 @@ export function checkAgentCard(
     addProblem(`Its card has no ${new Intl.ListFormat("en", { type: "disjunction" }).format(missing)}.`);
   if (card.skills.length === 0) addProblem("Its card lists no skills, so a caller cannot tell what it does.");
 
-  const truncate = (value: string, maxLength: number) => value.slice(0, maxLength);
-  const skills = card.skills.slice(0, MAX_SKILLS).map(({ id, name, description }) => ({
-    name: truncate(name || id, 100),
-    description: truncate(description, 1000),
-  }));
-  const view = { name: truncate(card.name, 100), description: truncate(card.description, 2000), skills };
-  return {
-    card: { ...view, version: truncate(card.version, 50) },
-    problems,
-    endpoint,
-    advertisedPath: advertised?.pathname,
-  };
+  return { card: toCardView(card), problems, endpoint, advertisedPath: advertised?.pathname };
 }
+
+const toCardView = ({ name, description, version, skills }: Card): CardView => ({
+  name: name.slice(0, 100),
+  description: description.slice(0, 2000),
+  version: version.slice(0, 50),
+  skills: skills.slice(0, MAX_SKILLS).map((skill) => ({
+    name: (skill.name || skill.id).slice(0, 100),
+    description: skill.description.slice(0, 1000),
+  })),
+});
 
 function selectEndpoint(card: Card): PeerEndpoint | undefined {
   const { url, protocolVersion, preferredTransport } = card;

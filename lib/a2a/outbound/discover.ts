@@ -1,5 +1,6 @@
 import { formatError } from "@/lib/network/errors";
 import type { Discovery } from "../discovery";
+import { trimTrailingSlash } from "./addresses";
 import { checkAgentCard, isAgentCard } from "./card";
 import type { PeerEndpoint } from "./peer-endpoint";
 import type { PeerAuth } from "./security";
@@ -16,7 +17,7 @@ type FetchedCard = { json: unknown; url: string };
 
 /** The address itself if it names a JSON file, then both card paths under it, then both at its origin. */
 function candidateCardUrls(given: URL, base: URL): string[] {
-  const folders = [base.origin + base.pathname.replace(/\/*$/, "/"), `${base.origin}/`];
+  const folders = [`${base.origin}${trimTrailingSlash(base.pathname)}/`, `${base.origin}/`];
   const urls = folders.flatMap((folder) => CARD_PATHS.map((path) => folder + path));
   // LangGraph serves an assistant at /a2a/<id>, and picks its card by a query.
   const [, root, assistant] = /^(.*)\/a2a\/([^/]+)\/?$/.exec(base.origin + base.pathname) ?? [];
@@ -57,23 +58,18 @@ async function findCard(
       if (!fetched) continue;
       const { origin, pathname } = new URL(fetched.url);
       const foundAt = origin === base.origin ? base : new URL(pathname.replace(CARD_FILE, ""), origin);
-      const {
-        advertisedPath = base.pathname,
-        endpoint,
-        ...found
-      } = checkAgentCard(fetched.json, foundAt, options.credential);
+      const checked = checkAgentCard(fetched.json, foundAt, options.credential);
+      const { advertisedPath = base.pathname, endpoint, ...found } = checked;
       // The card at the origin may belong to another agent. A console serves its default agent's card there.
-      const bare = (path: string) => path.replace(/\/+$/, "");
-      const atOrigin = bare(base.pathname) !== "" && cardUrl.startsWith(`${base.origin}/.well-known/`);
-      if (atOrigin && bare(advertisedPath) !== bare(base.pathname)) continue;
+      const path = trimTrailingSlash(base.pathname);
+      const atOrigin = path !== "" && cardUrl.startsWith(`${base.origin}/.well-known/`);
+      if (atOrigin && trimTrailingSlash(advertisedPath) !== path) continue;
       return { ...found, endpoint: endpoint && { ...endpoint, auth: endpoint.auth ?? auth }, cardUrl };
     }
   }
+  const advice = "Check the address, and that its endpoint is on.";
   throw (
-    firstError ??
-    new PeerError(
-      `${base.href} has no agent card, at ${CARD_PATHS.join(" or ")}. Check the address, and that its endpoint is on.`,
-    )
+    firstError ?? new PeerError(`${base.href} has no agent card, at ${CARD_PATHS.join(" or ")}. ${advice}`)
   );
 }
 

@@ -2,6 +2,7 @@ import { randomUUID } from "node:crypto";
 import * as z from "zod";
 import { A2A_ERROR_CODES } from "../dialects/errors";
 import type { Part } from "../task/message";
+import { trimTrailingSlash } from "./addresses";
 import type { PeerEndpoint, PeerThread } from "./peer-endpoint";
 import { PeerError, type PeerRequestOptions, redactToken, requestPeer } from "./transport";
 
@@ -18,7 +19,7 @@ const answerSchema = z.object({ result: z.unknown().optional(), error: z.unknown
 
 function restUrl({ url, dialect, tenant }: PeerEndpoint, path: string): string {
   const address = new URL(url);
-  const base = address.pathname.replace(/\/+$/, "");
+  const base = trimTrailingSlash(address.pathname);
   const prefix = dialect === "1.0" ? tenant : !base.endsWith("/v1") && "v1";
   address.pathname = [base, ...(prefix ? [prefix] : []), path].join("/");
   return address.href;
@@ -44,11 +45,8 @@ export async function callOperation(
   const { code, message, detail } =
     errorSchema.safeParse(typeof error === "string" ? { message: error } : (error ?? json)).data ?? {};
   const peerMessage = message ?? (detail && `${detail} (status ${status})`);
-  const reason = peerMessage
-    ? `It said: ${peerMessage}`
-    : location
-      ? `It redirects to ${location}.`
-      : `It answered with status ${status}.`;
+  const outcome = location ? `It redirects to ${location}.` : `It answered with status ${status}.`;
+  const reason = peerMessage ? `It said: ${peerMessage}` : outcome;
   throw new PeerError(redactToken(reason, options), {
     status,
     // REST errors repeat the HTTP status as their code.
@@ -85,30 +83,21 @@ export function sendOperation(
   // FastA2A requires this list in any configuration. Servers compare it literally with their own list.
   const acceptedOutputModes = [...new Set([...outputModes, "text/plain", "application/json", "*/*"])];
   if (dialect === "1.0") {
+    const message = { ...ids, role: "ROLE_USER", parts };
     const configuration = { acceptedOutputModes, returnImmediately: true };
-    return {
-      method: "SendMessage",
-      path,
-      params: { message: { ...ids, role: "ROLE_USER", parts }, configuration },
-    };
+    return { method: "SendMessage", path, params: { message, configuration } };
   }
   const message = rest
     ? { ...ids, role: "ROLE_USER", content: parts.map(restPart03) }
     : { kind: "message", ...ids, role: "user", parts: parts.map((part) => part03(part, "kind")) };
-  return {
-    method: "message/send",
-    path,
-    params: { message, configuration: { acceptedOutputModes, blocking: false } },
-  };
+  const configuration = { acceptedOutputModes, blocking: false };
+  return { method: "message/send", path, params: { message, configuration } };
 }
 
-export const getOperation = (
-  { dialect }: PeerEndpoint,
-  params: { id: string; contextId?: string },
-): PeerOperation => ({
+export const getOperation = ({ dialect }: PeerEndpoint, id: string, contextId?: string): PeerOperation => ({
   method: dialect === "1.0" ? "GetTask" : "tasks/get",
-  path: `tasks/${encodeURIComponent(params.id)}`,
-  params,
+  path: `tasks/${encodeURIComponent(id)}`,
+  params: { id, contextId },
   readOnly: true,
 });
 

@@ -1,5 +1,5 @@
-import * as z from "zod";
 import { type Part, partSchema } from "../task/message";
+import { looseRecord } from "./lenient";
 
 /** A message part from a peer, classified as content, reasoning, a tool step, or unreadable. */
 export type PeerPart =
@@ -7,8 +7,6 @@ export type PeerPart =
   | { kind: "reasoning" }
   | { kind: "tool"; part: Part }
   | { kind: "unreadable"; name: string };
-
-const looseRecord = z.record(z.string(), z.unknown()).catch({});
 
 const REASONING = /^(thoughts?|thinking|reasoning|redacted_thinking)$/i;
 const REASONING_FLAG = /^(\w+[_.]|is)?(thought|thinking|reasoning)$/i;
@@ -22,11 +20,8 @@ const typesIn = (metadata: Record<string, unknown>): string[] =>
 /** ADK writes `adk_thought: true`, and Pydantic AI `type: "thinking"`. */
 export function hasReasoningFlag(metadata: unknown): boolean {
   const fields = looseRecord.parse(metadata);
-  return (
-    Object.entries(fields).some(
-      ([key, value]) => (value === true || value === "true") && REASONING_FLAG.test(key),
-    ) || typesIn(fields).some((type) => REASONING.test(type))
-  );
+  const setFlags = Object.keys(fields).filter((key) => fields[key] === true || fields[key] === "true");
+  return setFlags.some((key) => REASONING_FLAG.test(key)) || typesIn(fields).some(isReasoningName);
 }
 
 export const isReasoningName = (name: string): boolean => REASONING.test(name);
@@ -62,18 +57,13 @@ export function parsePeerPart(value: unknown, protoJson = false): PeerPart[] {
   // Some servers write the fields that a part does not use as empty strings.
   const filled = contents.filter(([, content]) => content !== "");
   const given = filled.length > 0 ? filled : contents.slice(0, 1);
-  const unreadable: PeerPart = {
-    kind: "unreadable",
-    name: (filename
-      ? `the file ${filename}`
-      : `a part of the type ${firstString(mediaType, type) ?? "unknown"}`
-    ).slice(0, 200),
-  };
+  const name = filename
+    ? `the file ${filename}`
+    : `a part of the type ${firstString(mediaType, type) ?? "unknown"}`;
+  const unreadable: PeerPart = { kind: "unreadable", name: name.slice(0, 200) };
   if (given.length === 0) return type === "text" ? [] : [unreadable];
 
-  const kind = typesIn(looseRecord.parse(own.metadata)).some((each) => TOOL_STEP.test(each))
-    ? "tool"
-    : "content";
+  const isToolStep = typesIn(looseRecord.parse(own.metadata)).some((each) => TOOL_STEP.test(each));
   return given.map(([field, content]) => {
     // A text with a file's name is a file, and must not be joined into the answer's prose.
     const isTextFile = filename && field === "text" && typeof content === "string";
@@ -82,6 +72,6 @@ export function parsePeerPart(value: unknown, protoJson = false): PeerPart[] {
       ...(filename && { filename }),
       ...(mediaType && { mediaType }),
     });
-    return part.success ? { kind, part: part.data } : unreadable;
+    return part.success ? { kind: isToolStep ? "tool" : "content", part: part.data } : unreadable;
   });
 }

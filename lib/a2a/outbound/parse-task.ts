@@ -59,13 +59,8 @@ export function parsePeerTask(result: unknown, { protoJson = false } = {}): Peer
   if (!parsed.success)
     throw new PeerError(`The peer's answer is not an A2A task or message. ${formatZodIssues(parsed.error)}.`);
   const { status } = parsed.data;
-  const state =
-    STATES[
-      status.state
-        .toLowerCase()
-        .replace(/^task_state_/, "")
-        .replace("_", "-")
-    ];
+  const stateName = status.state.toLowerCase().replace(/^task_state_/, "");
+  const state = STATES[stateName.replace("_", "-")];
   if (typeof state !== "string") throw new PeerError(`Its task has the unknown state "${status.state}".`);
   const taskId = parsed.data.id || undefined;
   if (!taskId && !isSettled(state)) throw new PeerError("The peer is working, but gave no task id to poll.");

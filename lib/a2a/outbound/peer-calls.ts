@@ -34,12 +34,8 @@ export async function sendToPeer(
   thread: PeerThread,
   options: PeerRequestOptions,
 ): Promise<{ endpoint: PeerEndpoint; snapshot: PeerTaskSnapshot }> {
-  const dialects = new Set<Dialect>([
-    first.dialect,
-    "1.0",
-    "0.3",
-    ...(first.rest ? [] : ["legacy" as const]),
-  ]);
+  const dialects = new Set<Dialect>([first.dialect, "1.0", "0.3"]);
+  if (!first.rest) dialects.add("legacy");
   let firstError: PeerError | undefined;
   for (const url of [first.url, ...fallbacks]) {
     for (const dialect of dialects) {
@@ -50,21 +46,15 @@ export async function sendToPeer(
         if (isAgentCard(result)) break;
         const snapshot = parseResult(endpoint, result);
         // In the legacy dialect, a task's id is used again to continue its conversation.
-        return {
-          endpoint,
-          snapshot: dialect === "legacy" ? { ...snapshot, contextId: snapshot.taskId } : snapshot,
-        };
+        if (dialect === "legacy") snapshot.contextId = snapshot.taskId;
+        return { endpoint, snapshot };
       } catch (error) {
         if (!(error instanceof PeerError)) throw error;
         // The fallback URL was only a guess, so when it is unreachable, lead with the first error.
         if (url !== first.url && error.status === undefined && error.transient && firstError)
           throw new PeerError(`${firstError.message} ${error.message}`);
-        if (
-          !isNoEndpoint(error) &&
-          !isUnknownMethod(error) &&
-          !(await speaksOtherDialect(endpoint, error, options))
-        )
-          throw error;
+        const notAccepted = isNoEndpoint(error) || isUnknownMethod(error);
+        if (!notAccepted && !(await speaksOtherDialect(endpoint, error, options))) throw error;
         if (error.code !== A2A_ERROR_CODES.METHOD_NOT_FOUND) firstError ??= error;
         if (isNoEndpoint(error) && !endpoint.rest) break;
       }
@@ -87,15 +77,11 @@ async function speaksOtherDialect(
       ? [400, 422, 500].includes(status ?? 0)
       : code === A2A_ERROR_CODES.INVALID_PARAMS || code === A2A_ERROR_CODES.INTERNAL_ERROR;
   if (endpoint.rest || !suspect) return false;
-  const probe = (dialect: Dialect): Promise<PeerError | undefined> =>
-    callOperation(
-      { ...endpoint, dialect },
-      getOperation({ ...endpoint, dialect }, { id: randomUUID() }),
-      options,
-    ).then(
-      () => undefined,
-      (error: PeerError) => error,
-    );
+  async function probe(dialect: Dialect): Promise<PeerError | undefined> {
+    const target = { ...endpoint, dialect };
+    const call = callOperation(target, getOperation(target, randomUUID()), options);
+    return call.then(() => undefined).catch((error: PeerError) => error);
+  }
   const own = await probe(endpoint.dialect);
   if (!own || own.status !== status || own.code !== code) return false;
   const other = await probe(endpoint.dialect === "1.0" ? "0.3" : "1.0");
@@ -107,17 +93,13 @@ export async function getPeerTask(
   { taskId: id = "", contextId }: PeerThread,
   options: PeerRequestOptions,
 ): Promise<PeerTaskSnapshot> {
-  const result = await callOperation(endpoint, getOperation(endpoint, { id }), options).catch(
-    (error: unknown) => {
-      // LangGraph also needs `contextId`. Strict servers reject that field, so it is sent only on demand.
-      const needsContext =
-        error instanceof PeerError &&
-        error.code === A2A_ERROR_CODES.INVALID_PARAMS &&
-        /contextId/.test(error.message);
-      if (!needsContext || !contextId) throw error;
-      return callOperation(endpoint, getOperation(endpoint, { id, contextId }), options);
-    },
-  );
+  const get = (context?: string) => callOperation(endpoint, getOperation(endpoint, id, context), options);
+  const result = await get().catch((error: unknown) => {
+    // LangGraph also needs `contextId`. Strict servers reject that field, so it is sent only on demand.
+    const isInvalid = error instanceof PeerError && error.code === A2A_ERROR_CODES.INVALID_PARAMS;
+    if (isInvalid && contextId && /contextId/.test(error.message)) return get(contextId);
+    throw error;
+  });
   return parseResult(endpoint, result);
 }
 

@@ -1,4 +1,5 @@
 import * as z from "zod";
+import { looseList as list, looseRecord, looseText as text } from "./lenient";
 
 /** Where a request carries the peer's token. Without a `PeerAuth`, it is sent as a bearer token. */
 export type PeerAuth = { in: "header" | "query" | "cookie"; name: string } | { in: "basic" };
@@ -13,10 +14,6 @@ export type CardSecurity = {
 };
 
 type Scheme = Omit<CardSecurity, "required">;
-
-const text = z.string().catch("");
-const looseRecord = z.record(z.string(), z.unknown()).catch({});
-const list = <T>(member: z.ZodType<T>) => z.array(member).catch([]);
 
 const cardSchema = z.object({
   securitySchemes: looseRecord,
@@ -42,9 +39,8 @@ function parseScheme(declared: unknown): Scheme {
       (each) => each === (place.in || place.location || "header").toLowerCase(),
     );
     const usable = where && FIELD_NAME.test(name) && !(where === "header" && RESERVED_HEADER.test(name));
-    return usable
-      ? { auth: { in: where, name } }
-      : { unsupported: `an API key in ${place.in || place.location} "${name}"` };
+    if (usable) return { auth: { in: where, name } };
+    return { unsupported: `an API key in ${place.in || place.location} "${name}"` };
   }
   if (/^(oauth2?|openIdConnect)$/i.test(kind)) return { oauth: true };
   if (/^(mtls|mutualTLS)$/i.test(kind)) return { unsupported: "a client certificate (mutual TLS)" };
@@ -67,13 +63,12 @@ export function parseCardSecurity(json: unknown): CardSecurity {
   const required = requirements.length + legacy.length > 0 && requirements.every((names) => names.length > 0);
   const listed = requirements.filter((names) => names.length > 0);
   const alternatives = listed.length > 0 ? listed : Object.keys(securitySchemes).map((name) => [name]);
+  function parseAlternative(names: string[]): Scheme {
+    if (names.length > 1) return { unsupported: `several credentials at once (${names.join(", ")})` };
+    return parseScheme(securitySchemes[names[0] ?? ""]);
+  }
   const schemes = [
-    ...alternatives.map(
-      ([name = "", ...more]): Scheme =>
-        more.length > 0
-          ? { unsupported: `several credentials at once (${[name, ...more].join(", ")})` }
-          : parseScheme(securitySchemes[name]),
-    ),
+    ...alternatives.map(parseAlternative),
     // Cards from before 0.2 name no header for an API key.
     ...legacy.map((type) => parseScheme({ type, name: "X-API-Key" })),
   ];

@@ -8,7 +8,7 @@ import {
   readResponseBody,
   sendEgressRequest,
 } from "../guards/egress";
-import { isLocalHost } from "./addresses";
+import { isLocalHost, trimTrailingSlash } from "./addresses";
 import { applyPeerAuth, type PeerAuth } from "./security";
 
 /** A peer's token, and the only origin that it may be sent to. */
@@ -46,9 +46,8 @@ type PeerResponse = { status: number; json: unknown; location?: string };
 /** A peer's error or redirect may echo the token. Short tokens are skipped: they would match plain words. */
 export function redactToken(text: string, { credential }: PeerAccess): string {
   const token = credential?.token ?? "";
-  return token.length < 8
-    ? text
-    : text.replaceAll(token, "[token]").replaceAll(encodeURIComponent(token), "[token]");
+  if (token.length < 8) return text;
+  return text.replaceAll(token, "[token]").replaceAll(encodeURIComponent(token), "[token]");
 }
 
 /** Sends one request. It retries only after a 401 or a redirect, which prove that nothing was processed. */
@@ -69,8 +68,8 @@ export async function requestPeer(
   if (!moved) return response;
   // Follow only trailing-slash redirects, on our origin: behind a proxy, a server names its inner origin.
   const next = new URL(url);
-  const bare = (path: string) => path.replace(/\/$/, "");
-  if (moved.pathname === next.pathname || bare(moved.pathname) !== bare(next.pathname)) return response;
+  const samePath = trimTrailingSlash(moved.pathname) === trimTrailingSlash(next.pathname);
+  if (!samePath || moved.pathname === next.pathname) return response;
   next.pathname = moved.pathname;
   return requestOnce(next.href, request, options);
 }
@@ -83,15 +82,11 @@ async function requestOnce(
   const { origin, hostname } = new URL(address);
   const token = credential?.origin === origin && credential.token;
   const { url = address, headers: secret } = token ? applyPeerAuth(address, token, auth) : {};
-  const sender =
-    !token &&
-    senderKey &&
-    isLocalHost(hostname) &&
-    createHmac("sha256", senderKey).update(origin).digest("hex");
+  const namesSender = !token && senderKey && isLocalHost(hostname);
   const headers = {
     accept: "application/json",
     ...(version && { "a2a-version": version }),
-    ...(sender && { [SENDER_HEADER]: sender }),
+    ...(namesSender && { [SENDER_HEADER]: createHmac("sha256", senderKey).update(origin).digest("hex") }),
     ...secret,
   };
   function unreachable(error: unknown): never {

@@ -59,6 +59,8 @@ const guardMarksSchema = z.object({
 /** What the outbound guard did to some fields. Their `original` is stored sealed, for the owner only. */
 export type GuardMarks<Fields> = z.infer<typeof guardMarksSchema> & { original?: Fields };
 
+export type Guarded<Fields> = Fields & GuardMarks<Fields>;
+
 const guarded = <Fields extends z.ZodRawShape>(fields: Fields) => ({
   ...fields,
   ...guardMarksSchema.shape,

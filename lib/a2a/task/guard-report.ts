@@ -18,11 +18,10 @@ const union = (known: string[], more: string[] = []): string[] => [...new Set([.
 
 /** Skips progress notes, which show their own guard marks and are not part of the answer. */
 export function addToGuardReport(report: GuardReport, event: StoredTaskEvent): GuardReport {
-  if (event.type === "message" && event.filtered)
-    return {
-      ...report,
-      filtered: report.filtered + (event.findings ?? []).filter(({ kept }) => !kept).length,
-    };
+  if (event.type === "message" && event.filtered) {
+    const removed = (event.findings ?? []).filter(({ kept }) => !kept);
+    return { ...report, filtered: report.filtered + removed.length };
+  }
   if (event.type === "progress" || !("redacted" in event || "withheld" in event)) return report;
   return {
     ...report,

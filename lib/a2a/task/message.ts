@@ -60,6 +60,9 @@ export const storedMessageSchema = z.object({
 });
 export type A2aMessage = z.infer<typeof storedMessageSchema>;
 
+/** Whether the part is a file's bytes, or a link to one. */
+export const isAttachment = ({ raw, url }: Part): boolean => raw !== undefined || url !== undefined;
+
 export const textOfParts = (parts: Part[]): string => parts.flatMap(({ text }) => text ?? []).join("\n");
 
 /** A one-line preview of a message, for lists. */

@@ -12,7 +12,7 @@ import { cancelPeerTask, getPeerTask, sendToPeer } from "@/lib/a2a/outbound/peer
 import type { PeerEndpoint, PeerThread } from "@/lib/a2a/outbound/peer-endpoint";
 import { type PeerAccess, PeerError } from "@/lib/a2a/outbound/transport";
 import { isSettled } from "@/lib/a2a/task/events";
-import type { Part } from "@/lib/a2a/task/message";
+import { isAttachment, type Part } from "@/lib/a2a/task/message";
 import type { SqliteStore } from "@/lib/client/store/sqlite-store";
 import { sleep, withRetry } from "@/lib/network/retry";
 import { assertMayForward, PolicyDeniedError } from "@/lib/protocol/permissions";
@@ -122,7 +122,7 @@ function isStaleThread(error: unknown): boolean {
 
 /** With `recap`, earlier turns are prepended, because the peer's new context does not have them. */
 function buildParts({ prompt, parts, history }: TurnInput, recap: boolean): Part[] {
-  const files = parts.filter((part) => part.raw !== undefined || part.url !== undefined);
+  const files = parts.filter(isAttachment);
   const earlier: string[] = [];
   let remaining = recap ? MAX_RECAP_LENGTH : 0;
   for (const { role, text } of history.toReversed()) {

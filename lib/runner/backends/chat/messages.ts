@@ -1,6 +1,6 @@
 import { isUtf8 } from "node:buffer";
 import type { ImagePart, ModelMessage, TextPart } from "ai";
-import type { Part } from "@/lib/a2a/task/message";
+import { isAttachment, type Part } from "@/lib/a2a/task/message";
 import { TurnError, type TurnInput } from "../../backend";
 
 const IMAGE_NAME = /\.(png|jpe?g|gif|webp)$/i;
@@ -13,7 +13,7 @@ const NEVER_TEXT = /^(audio\/|application\/(pdf|zip|gzip))/;
  * `preamble` goes before the first message.
  */
 export function toModelMessages({ history, prompt, parts }: TurnInput, preamble: string): ModelMessage[] {
-  const files = parts.filter(({ raw, url }) => raw !== undefined || url !== undefined).map(contentOfFile);
+  const files = parts.filter(isAttachment).map(contentOfFile);
   const images = files.filter((file) => file.type === "image");
   const entries: TurnInput["history"] = [
     { role: "user", text: preamble },

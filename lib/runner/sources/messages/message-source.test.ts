@@ -106,7 +106,8 @@ test("an answer that reads like a failure or the loop notice is still an answer,
   const runner = await testRunner(hermes, bot, { allow: [friend.name], runTurn });
   for (const text of Object.keys(answers)) await send(friend, bot, text);
   await receives(friend, [`${answers.One}\n`, `${answers.Two}\n`, "Ok"]);
-  expect(runner.turns[2].history).toEqual(["One", expect.any(String), "Two", expect.any(String)]);
+  // The fixture keeps each text's last line, which for both answers is empty.
+  expect(runner.turns[2].history.toSorted()).toEqual(["", "", "One", "Two"]);
 });
 
 test("a file fails its turn by name, whatever its size, and a log reaches neither the sender nor the console", async () => {
