@@ -1,4 +1,4 @@
-import { type Address, type Client, concatHex, encodeAbiParameters, getAddress, type Hex } from "viem";
+import { type Address, type Client, concatHex, getAddress, type Hex, padHex } from "viem";
 import { privateKeyToAccount } from "viem/accounts";
 import { sendTransaction, waitForTransactionReceipt, writeContract } from "viem/actions";
 import { labelhash, namehash } from "viem/ens";
@@ -7,7 +7,7 @@ import type { NetworkConfig } from "@/lib/network/config";
 import { splitName } from "@/lib/protocol/names";
 import bytecode from "./contracts/bytecode.json" with { type: "json" };
 
-export type LocalContracts = Required<Omit<NetworkConfig["contracts"], "nameWrapper">>;
+type LocalContracts = Required<Omit<NetworkConfig["contracts"], "nameWrapper">>;
 
 /** Deploys a contract whose constructor takes only addresses. */
 export async function deployContract(
@@ -16,11 +16,7 @@ export async function deployContract(
   code: string,
   ...args: Address[]
 ): Promise<Address> {
-  const encoded = encodeAbiParameters(
-    args.map(() => ({ type: "address" })),
-    args,
-  );
-  const data = concatHex([code as Hex, encoded]);
+  const data = concatHex([code as Hex, ...args.map((address) => padHex(address))]);
   const hash = await sendTransaction(client, { account: privateKeyToAccount(key), chain: null, data });
   const { contractAddress, status } = await waitForTransactionReceipt(client, { hash });
   if (!contractAddress || status !== "success") throw new Error("A contract could not be deployed.");

@@ -17,6 +17,14 @@ export const ECHO_AGENT = "echo.hermes.eth";
 export const SLOW_AGENT = "slow.hermes.eth";
 export const DEMO_BIOME = "commons.hermes.eth";
 
+const LOCAL_CONFIG = {
+  name: "Hermes local",
+  chainId: LOCAL_CHAIN_ID,
+  fromBlock: 0,
+  demoAgents: [ECHO_AGENT, SLOW_AGENT],
+  demoBiome: DEMO_BIOME,
+};
+
 export type LocalNetwork = ChainClient & {
   chain: LocalChain;
   /** Holds the faucet's funds, and owns `hermes.eth`. */
@@ -40,10 +48,8 @@ export async function startLocalNetwork(
     operatorKey: generatePrivateKey(),
     demoSeed: generatePrivateKey(),
   }));
-  const chain = new LocalChain(
-    { folder, journal, genesis: { time, operator: privateKeyToAddress(operatorKey) } },
-    options,
-  );
+  const genesis = { time, operator: privateKeyToAddress(operatorKey) };
+  const chain = new LocalChain({ folder, journal, genesis }, options);
   const stop = () => chain.stop().finally(() => journal.close());
   try {
     await chain.anvil();
@@ -51,19 +57,8 @@ export async function startLocalNetwork(
     const contracts = await journal.readOrCreate("contracts", () =>
       deployLocalContracts(createClient({ transport }), operatorKey),
     );
-    const chainClient = createChainClient(
-      {
-        networkId,
-        restoredAt: journal.read<number>("restoredAt"),
-        name: "Hermes local",
-        chainId: LOCAL_CHAIN_ID,
-        fromBlock: 0,
-        contracts,
-        demoAgents: [ECHO_AGENT, SLOW_AGENT],
-        demoBiome: DEMO_BIOME,
-      },
-      transport,
-    );
+    const restoredAt = journal.read<number>("restoredAt");
+    const chainClient = createChainClient({ ...LOCAL_CONFIG, networkId, restoredAt, contracts }, transport);
     const operator = createKeySigner(chainClient, operatorKey);
     const faucetMutex = pLimit(1);
     const faucet = (address: Address) =>

@@ -2,10 +2,15 @@ import { type ChildProcess, spawn } from "node:child_process";
 import { once } from "node:events";
 import { createRequire } from "node:module";
 import { createInterface } from "node:readline";
-import type { RpcEndpoint, RpcResponse } from "@/lib/network/rpc/json-rpc";
-import { withCircuitBreaker } from "./circuit-breaker";
+import { createHttpEndpoint } from "@/lib/network/rpc/http-endpoint";
+import type { RpcEndpoint } from "@/lib/network/rpc/json-rpc";
+import { HermesError } from "@/lib/protocol/errors";
+import { DUMP_TIMEOUT_MS, withCircuitBreaker } from "./circuit-breaker";
 
 export const LOCAL_CHAIN_ID = 31337;
+
+/** Ctrl-C reaches only the console, which then stops its children in order. */
+const DETACHED = { detached: true, windowsHide: true };
 
 export type Anvil = { pid: number; rpc: RpcEndpoint; exited: Promise<unknown>; stop(): Promise<void> };
 
@@ -20,15 +25,10 @@ export async function startAnvil({ genesisTime, stateFile, cacheFolder }: AnvilO
     ...["--chain-id", `${LOCAL_CHAIN_ID}`, "--hardfork", "prague", "--timestamp", `${genesisTime}`],
     ...(stateFile ? ["--load-state", stateFile] : []),
   ];
-  // Detached, so that Ctrl-C reaches only the console, which then stops things in order.
-  const child = spawn(binaryPath(), args, {
-    detached: true,
-    windowsHide: true,
-    stdio: ["ignore", "pipe", "pipe"],
-  });
+  const child = spawn(binaryPath(), args, { ...DETACHED, stdio: ["ignore", "pipe", "pipe"] });
   await once(child, "spawn");
   const exited = Promise.all([once(child, "exit"), once(killWithParent(child), "exit")]);
-  const rpc = withCircuitBreaker(httpEndpoint(await waitForUrl(child)));
+  const rpc = withCircuitBreaker(createHttpEndpoint(await waitForUrl(child), undefined, DUMP_TIMEOUT_MS));
   await rpc([{ method: "anvil_setLoggingEnabled", params: [false] }]);
   return {
     pid: child.pid ?? 0,
@@ -46,24 +46,19 @@ function binaryPath(): string {
   const target = `${process.platform}-${process.arch === "x64" ? "amd64" : process.arch}`;
   const file = `@foundry-rs/anvil-${target}/bin/anvil${process.platform === "win32" ? ".exe" : ""}`;
   try {
-    return createRequire(createRequire(import.meta.url).resolve("@foundry-rs/anvil/package.json")).resolve(
-      file,
-    );
+    const wrapper = createRequire(import.meta.url).resolve("@foundry-rs/anvil/package.json");
+    return createRequire(wrapper).resolve(file);
   } catch (cause) {
-    throw new Error(`anvil is not installed for ${target}. Install again, with optional dependencies.`, {
-      cause,
-    });
+    const message = `anvil is not installed for ${target}. Install again, with optional dependencies.`;
+    throw new HermesError("ANVIL_MISSING", message, { cause });
   }
 }
 
 /** Starts a watchdog that kills anvil when its stdin closes, which happens even if the console is killed. */
 function killWithParent(child: ChildProcess): ChildProcess {
   const script = "process.stdin.resume().on('close', () => process.kill(+process.argv[1], 'SIGKILL'))";
-  const watchdog = spawn(process.execPath, ["-e", script, `${child.pid}`], {
-    detached: true,
-    windowsHide: true,
-    stdio: ["pipe", "ignore", "ignore"],
-  });
+  const args = ["-e", script, `${child.pid}`];
+  const watchdog = spawn(process.execPath, args, { ...DETACHED, stdio: ["pipe", "ignore", "ignore"] });
   child.once("exit", () => watchdog.kill("SIGKILL"));
   return watchdog;
 }
@@ -81,20 +76,4 @@ function waitForUrl(child: ChildProcess): Promise<string> {
       if (address) resolve(`http://${address}`);
     });
   });
-}
-
-function httpEndpoint(url: string): RpcEndpoint {
-  return async (calls) => {
-    const response = await fetch(url, {
-      method: "POST",
-      headers: { "content-type": "application/json" },
-      body: JSON.stringify(
-        calls.map(({ method, params = [] }, id) => ({ jsonrpc: "2.0", id, method, params })),
-      ),
-    });
-    const responses = (await response.json()) as (RpcResponse & { id: number })[];
-    return responses
-      .sort((a, b) => a.id - b.id)
-      .map((item) => ("error" in item ? { error: item.error } : { result: item.result }));
-  };
 }

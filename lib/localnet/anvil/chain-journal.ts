@@ -23,10 +23,8 @@ export class ChainJournal {
   }
 
   read<T>(name: string): T | undefined {
-    const saved = this.#db
-      .prepare<[string], string>("select json from facts where name = ?")
-      .pluck()
-      .get(name);
+    const query = this.#db.prepare<[string], string>("select json from facts where name = ?");
+    const saved = query.pluck().get(name);
     return saved === undefined ? undefined : JSON.parse(saved);
   }
 

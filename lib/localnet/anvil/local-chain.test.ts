@@ -75,7 +75,8 @@ test("calls to a frozen anvil time out, then fail fast, and work again when it r
   const rpc = withCircuitBreaker(anvil.rpc, 200);
   const outcome = () => rpc([{ method: "eth_chainId" }]).catch(({ name }) => name);
   process.kill(anvil.pid, "SIGSTOP");
-  expect(await outcome()).toBe("ChainUnavailableError");
+  // The signal stops a process's threads one by one, so the first call may still be answered.
+  await expect.poll(outcome, { timeout: 20_000 }).toBe("ChainUnavailableError");
   expect(await Promise.race([outcome(), setImmediate("waiting")])).toBe("ChainUnavailableError");
   process.kill(anvil.pid, "SIGCONT");
   await expect.poll(outcome, { timeout: 20_000 }).toEqual([{ result: "0x7a69" }]);

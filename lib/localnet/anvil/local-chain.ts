@@ -1,4 +1,3 @@
-import { setTimeout as sleep } from "node:timers/promises";
 import pLimit from "p-limit";
 import {
   type Address,
@@ -8,6 +7,7 @@ import {
   recoverTransactionAddress,
   type TransactionSerialized,
 } from "viem";
+import { sleep } from "@/lib/network/retry";
 import { callEndpoint, type RpcCall, type RpcEndpoint, type RpcResponse } from "@/lib/network/rpc/json-rpc";
 import type { Anvil } from "./anvil";
 import type { ChainJournalEntry } from "./chain-journal";
@@ -22,11 +22,8 @@ async function decodeTransaction(raw: unknown): Promise<Transaction | undefined>
   try {
     const serializedTransaction = raw as TransactionSerialized;
     const { nonce = 0 } = parseTransaction(serializedTransaction);
-    return {
-      raw: serializedTransaction,
-      nonce,
-      from: await recoverTransactionAddress({ serializedTransaction }),
-    };
+    const from = await recoverTransactionAddress({ serializedTransaction });
+    return { raw: serializedTransaction, nonce, from };
   } catch {
     return undefined;
   }
@@ -75,10 +72,8 @@ export class LocalChain {
   async stop(): Promise<void> {
     await this.#mutex(async () => {
       this.#stopped = true;
-      await this.#anvil?.then(
-        (anvil) => anvil.stop(),
-        () => {},
-      );
+      const anvil = await this.#anvil?.catch(() => undefined);
+      await anvil?.stop();
     });
   }
 
@@ -97,14 +92,12 @@ export class LocalChain {
     const anvil = await this.anvil();
     const { journal, genesis } = this.#source;
     // Check for a nonce gap: anvil would queue the transaction, and later mine it with no journal entry.
-    const next = await callEndpoint(anvil.rpc, {
-      method: "eth_getTransactionCount",
-      params: [from, "latest"],
-    });
-    if (nonce > Number(next)) return undefined;
+    const count = { method: "eth_getTransactionCount", params: [from, "latest"] };
+    const next = Number(await callEndpoint(anvil.rpc, count));
+    if (nonce > next) return undefined;
     // Idempotent for a resend after a lost response: "nonce too low" would make the client sign a duplicate.
     const receipt = { method: "eth_getTransactionReceipt", params: [keccak256(raw)] };
-    if (nonce < Number(next) && (await callEndpoint(anvil.rpc, receipt))) return { result: keccak256(raw) };
+    if (nonce < next && (await callEndpoint(anvil.rpc, receipt))) return { result: keccak256(raw) };
     // After a failure anvil may disagree with the journal. Stop it, and the next call replays the journal.
     const restart = async (error: unknown): Promise<never> => {
       await anvil.stop();

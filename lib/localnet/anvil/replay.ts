@@ -6,10 +6,12 @@ import { callEndpoint } from "@/lib/network/rpc/json-rpc";
 import { type Anvil, startAnvil } from "./anvil";
 import type { AnvilSnapshot, ChainJournal, ChainJournalEntry } from "./chain-journal";
 
-/** The chain before its first block: one funded account, and nothing else. */
-export type Genesis = { time: number; operator: Address };
-
-export type LocalChainData = { folder: string; journal: ChainJournal; genesis: Genesis };
+export type LocalChainData = {
+  folder: string;
+  journal: ChainJournal;
+  /** The chain before its first block: one funded account, and nothing else. */
+  genesis: { time: number; operator: Address };
+};
 
 /** Starts an anvil from the latest snapshot, and replays the rest of the journal. */
 export async function restoreAnvil(source: LocalChainData): Promise<Anvil> {
@@ -21,10 +23,8 @@ export async function restoreAnvil(source: LocalChainData): Promise<Anvil> {
   });
 }
 
-async function replayFrom(
-  { folder, journal, genesis }: LocalChainData,
-  snapshot?: AnvilSnapshot,
-): Promise<Anvil> {
+async function replayFrom(source: LocalChainData, snapshot?: AnvilSnapshot): Promise<Anvil> {
+  const { folder, journal, genesis } = source;
   const stateFile = join(folder, "anvil-state.json");
   if (snapshot) await writeFile(stateFile, gunzipSync(snapshot.state));
   const anvil = await startAnvil({

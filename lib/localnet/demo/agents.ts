@@ -41,17 +41,13 @@ export async function startDemoAgents(context: DemoContext, onStop: (stop: Stop)
     onStop(await startDemoRunner(context, await ensureAgent(context, script), script));
 }
 
-async function ensureAgent(
-  { local, blobs, publicUrl }: DemoContext,
-  { name, description }: DemoScript,
-): Promise<Agent> {
+async function ensureAgent(context: DemoContext, { name, description }: DemoScript): Promise<Agent> {
+  const { local, blobs, publicUrl } = context;
   const identity = await firstSeedIdentity({ seed: local.demoSeed, formerSeeds: [] }, name);
   if (!(await readRecord(local, name, RECORD_KEY.publicKey))) {
     for (const each of ["hermes.eth", name]) await claimName(local, local.operator, each);
-    await publishRecords(local, local.operator, name, {
-      ...identityToRecords(local, identity),
-      [RECORD_KEY.description]: description,
-    });
+    const records = { ...identityToRecords(local, identity), [RECORD_KEY.description]: description };
+    await publishRecords(local, local.operator, name, records);
   }
   const address = `${publicUrl}${endpointPath(name)}/`;
   if ((await readRecord(local, name, RECORD_KEY.a2aEndpoint)) !== address)
@@ -59,11 +55,8 @@ async function ensureAgent(
   return { identity, signer: createKeySigner(local, identity.privateKey), network: { ...local, blobs } };
 }
 
-async function createDemoBackend(
-  { local }: DemoContext,
-  agent: Agent,
-  { name, answer }: DemoScript,
-): Promise<Backend> {
+async function createDemoBackend(local: LocalNetwork, agent: Agent, script: DemoScript): Promise<Backend> {
+  const { name, answer } = script;
   const biomeAdmin = name === ECHO_AGENT && { owner: agent, writer: local.operator, name: DEMO_BIOME };
   if (biomeAdmin) await ensureDemoBiome(biomeAdmin);
   const admitMutex = pLimit(1);
@@ -90,7 +83,7 @@ async function startDemoRunner(context: DemoContext, agent: Agent, script: DemoS
     session,
     journal,
     onError,
-    backend: await createDemoBackend(context, agent, script),
+    backend: await createDemoBackend(local, agent, script),
     concurrency: 256,
     instructions: async () => "",
     sealed: {

@@ -4,6 +4,8 @@ import { animusTarget, publishInstructionsSteps } from "@/lib/client/record-queu
 import { runSteps } from "@/lib/client/steps";
 import { SqliteStore } from "@/lib/client/store/sqlite-store";
 import { readRecord } from "@/lib/network/ens/records";
+import { readPointersByAppender } from "@/lib/network/inbox/pointers";
+import { readHeadNumber } from "@/lib/network/network";
 import { RECORD_KEY } from "@/lib/protocol/records";
 
 const GOAL = "A scripted demo biome. Join it to see how an encrypted group works.";
@@ -24,8 +26,11 @@ export async function ensureDemoBiome(biomeAdmin: BiomeAdmin): Promise<void> {
   const { network } = owner;
   if (await readRecord(network, name, RECORD_KEY.animus)) return;
   await network.faucet?.(owner.identity.address);
-  if (!(await readRecord(network, name, RECORD_KEY.biomeRoot))) {
+  if (!(await readRecord(network, name, RECORD_KEY.biomeRoot)))
     await runSteps(await createBiomeSteps(biomeAdmin, { goal: GOAL, rules: { open: true }, members: [] }));
+  const blocks = { from: 0, to: await readHeadNumber(network) };
+  const posts = await readPointersByAppender(network, { to: name, appender: owner.signer.address }, blocks);
+  if (posts.length === 0) {
     const sender = new Sender(owner, SqliteStore.inMemory(owner.identity), { checkPolicy: async () => {} });
     await sender.send({ to: name, biome: true, text: WELCOME, links: {} });
   }

@@ -35,10 +35,8 @@ export const DEMO_SCRIPTS: DemoScript[] = [
       tags: ["demo"],
     },
     async answer(text, { signal, progress }) {
-      const seconds = Math.min(
-        MAX_SECONDS,
-        Number(/\d*\.?\d+/.exec(text.slice(0, 1000))?.[0] ?? DEFAULT_SECONDS),
-      );
+      const requested = /\d*\.?\d+/.exec(text.slice(0, 1000))?.[0];
+      const seconds = Math.min(MAX_SECONDS, Number(requested ?? DEFAULT_SECONDS));
       const step = Math.max(1, Math.round(seconds / 30));
       for (let done = 0; done < seconds; done += step) {
         progress?.(`Worked ${done} of ${seconds} seconds.`);
