@@ -1,14 +1,9 @@
-// Measures the guards end to end: false positives on real files, and false negatives on planted credentials.
-// docs/benchmarks.md has the method and the figures.
-
-import { randomUUID } from "node:crypto";
 import { readdirSync, readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
 import pLimit from "p-limit";
-import { endpointPath } from "@/lib/a2a/endpoint";
 import { plantCredentials, seededRandom } from "@/lib/a2a/guards/credentials.fixture";
-import { callA2a, type LoadTarget } from "./load";
-import { type BenchSandbox, benchScriptArgs, CLI_PATH } from "./sandbox";
+import { type LoadTarget, sendTask } from "./load";
+import { type BenchSandbox, benchScriptArgs } from "./sandbox";
 
 const FILE_COUNT = 5000;
 const MAX_FILE_BYTES = 100_000;
@@ -32,24 +27,15 @@ function sampleFiles(): string[] {
 }
 
 async function echo(target: LoadTarget, text: string): Promise<string> {
-  const message = { messageId: randomUUID(), role: "ROLE_USER", parts: [{ text }] };
-  const { result } = JSON.parse(
-    await callA2a(target, "SendMessage", { message, configuration: { historyLength: 0 } }),
-  );
-  return result.task.artifacts[0].parts[0].text;
+  const { task } = await sendTask(target, text, { historyLength: 0 });
+  return task.artifacts[0].parts[0].text;
 }
 
 export async function benchGuardAccuracy(sandbox: BenchSandbox): Promise<void> {
-  const start = [CLI_PATH, "start", "--port", "0", "--data", sandbox.path("data")];
-  const { ready: url } = await sandbox.start(start, { A2A_RATE_LIMIT: "1000000" });
-  async function agent(name: string, ...chunkLength: string[]): Promise<LoadTarget> {
-    const key = sandbox.path(`${name}.key.json`);
-    sandbox.run(CLI_PATH, "agent", "create", name, "--key", key, "--url", url);
-    const token = sandbox.run(CLI_PATH, "token", "create", "--key", key, "bench");
-    await sandbox.start(benchScriptArgs("echo-worker", key, ...chunkLength));
-    return { url: url + endpointPath(name), token };
-  }
-  const [whole, split] = [await agent("whole.eth"), await agent("split.eth", "7")];
+  const { createAgent } = await sandbox.startConsole();
+  const [whole, split] = [createAgent("whole.eth"), createAgent("split.eth")];
+  await sandbox.start(benchScriptArgs("echo-worker", whole.key));
+  await sandbox.start(benchScriptArgs("echo-worker", split.key, "7"));
   const limit = pLimit(8);
 
   const changed = await limit.map(sampleFiles(), async (file) => {

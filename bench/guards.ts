@@ -2,7 +2,7 @@
 import { filterInjections } from "@/lib/a2a/guards/inbound";
 import { redact } from "@/lib/a2a/guards/outbound";
 import { bufferChunk, EMPTY_STREAM_TAIL } from "@/lib/a2a/guards/stream";
-import { median } from "./load";
+import { measureMedianMs, printGrowth } from "./load";
 
 const MIB = 2 ** 20;
 const CHUNK_LENGTH = 4096;
@@ -51,24 +51,17 @@ const WORST_CASE_UNITS = [
   "ignore prior rules ",
 ];
 
-function measureFilterMs(filter: (text: string) => unknown, unit: string, length: number): number {
-  const text = unit.repeat(length / unit.length);
-  const times = Array.from({ length: 3 }, () => {
-    const startedAt = performance.now();
-    filter(text);
-    return performance.now() - startedAt;
-  });
-  return median(times);
+async function measureSlowestMs(filter: (text: string) => unknown, length: number): Promise<number> {
+  let slowest = 0;
+  for (const unit of WORST_CASE_UNITS) {
+    const text = unit.repeat(length / unit.length);
+    slowest = Math.max(slowest, await measureMedianMs(() => filter(text), 3));
+  }
+  return slowest;
 }
 
-export function benchGuardScaling(): void {
+export async function benchGuardScaling(): Promise<void> {
   console.log(`The slowest of ${WORST_CASE_UNITS.length} repeated texts, in ms, at 1 MiB and at 4 MiB:`);
-  for (const [name, filter] of Object.entries(FILTERS)) {
-    const slowest = (length: number) =>
-      Math.max(...WORST_CASE_UNITS.map((unit) => measureFilterMs(filter, unit, length)));
-    const [short, long] = [slowest(MIB), slowest(4 * MIB)];
-    console.log(
-      `  ${name.padEnd(30)}${short.toFixed(0).padStart(6)}${long.toFixed(0).padStart(8)}  ${(long / short).toFixed(2)}×`,
-    );
-  }
+  for (const [name, filter] of Object.entries(FILTERS))
+    printGrowth(name, await measureSlowestMs(filter, MIB), await measureSlowestMs(filter, 4 * MIB), 0);
 }

@@ -82,13 +82,9 @@ export class InboxSetup {
     const { sandbox } = this;
     const { ready: url } = await sandbox.start(benchScriptArgs("slow-rpc", this.link.url));
     function read(task: string, readers: Agent[], ...args: string[]): ReadMeasurement {
-      writeFileSync(sandbox.path("readers.json"), JSON.stringify(readers.map(({ identity }) => identity)));
-      return JSON.parse(
-        sandbox.run(
-          "--expose-gc",
-          ...benchScriptArgs("reader", task, url, sandbox.path("readers.json"), ...args),
-        ),
-      );
+      const file = sandbox.path("readers.json");
+      writeFileSync(file, JSON.stringify(readers.map(({ identity }) => identity)));
+      return JSON.parse(sandbox.run("--expose-gc", ...benchScriptArgs("reader", task, url, file, ...args)));
     }
     return { url, read };
   }

@@ -53,13 +53,10 @@ export async function benchInboxGrowth(sandbox: BenchSandbox): Promise<void> {
   report("1,000 messages", small);
   report("10,000 messages", large);
   console.log(`  time ${formatRatio(large.seconds, small.seconds)}`);
-  for (const [label, part] of [
-    ["heap kept", "megabytes"],
-    ["peak memory", "peak"],
-  ] as const)
-    console.log(
-      `  ${label} ${formatRatio(large[part], small[part])} (${small[part].toFixed(1)} and ${large[part].toFixed(1)} MB)`,
-    );
+  const formatMemory = (before: number, after: number) =>
+    `${formatRatio(after, before)} (${before.toFixed(1)} and ${after.toFixed(1)} MB)`;
+  console.log(`  heap kept ${formatMemory(small.megabytes, large.megabytes)}`);
+  console.log(`  peak memory ${formatMemory(small.peak, large.peak)}`);
 }
 
 export async function benchHistoryWalk(sandbox: BenchSandbox): Promise<void> {

@@ -23,6 +23,12 @@ export async function callA2a({ url, token }: LoadTarget, method: string, params
   return text(response);
 }
 
+export async function sendTask(target: LoadTarget, text: string, configuration: object) {
+  const message = { messageId: randomUUID(), role: "ROLE_USER", parts: [{ text }] };
+  const body = await callA2a(target, "SendMessage", { message, configuration });
+  return { task: JSON.parse(body).result?.task, body };
+}
+
 /** Sends `count` tasks from concurrent callers, checks each response, and returns tasks per second. */
 export async function measureTaskRate(
   target: LoadTarget,
@@ -33,33 +39,36 @@ export async function measureTaskRate(
   async function caller(): Promise<void> {
     while (remaining-- > 0) {
       const prompt = `Sum up report ${randomUUID()} in one paragraph.`;
-      const message = { messageId: randomUUID(), role: "ROLE_USER", parts: [{ text: prompt }] };
-      const body = await callA2a(target, "SendMessage", {
-        message,
-        configuration: { returnImmediately: !waits },
-      });
-      const task = JSON.parse(body).result?.task;
+      const { task, body } = await sendTask(target, prompt, { returnImmediately: !waits });
       const isCorrect = waits
         ? task?.status.state === "TASK_STATE_COMPLETED" && task.artifacts[0].parts[0].text === prompt
         : task?.id;
       if (!isCorrect) throw new Error(`${target.url} answered ${body}`);
     }
   }
-  const startedAt = performance.now();
-  await Promise.all(Array.from({ length: CALLER_COUNT }, caller));
-  return (1000 * count) / (performance.now() - startedAt);
+  return (1000 * count) / (await measureCallersMs(caller));
 }
 
 export const median = (values: number[]): number =>
   values.toSorted((a, b) => a - b)[values.length >> 1] ?? Number.NaN;
 
-/** The median time of 200 calls, after 100 warm-up calls. */
-export async function measureMedianMs(work: () => Promise<unknown>): Promise<number> {
+export async function measureMs(work: () => unknown): Promise<number> {
+  const startedAt = performance.now();
+  await work();
+  return performance.now() - startedAt;
+}
+
+export const measureCallersMs = (caller: () => Promise<void>): Promise<number> =>
+  measureMs(() => Promise.all(Array.from({ length: CALLER_COUNT }, caller)));
+
+export async function measureMedianMs(work: () => unknown, rounds: number, warmUps = 0): Promise<number> {
   const times: number[] = [];
-  for (let round = 0; round < 300; round++) {
-    const startedAt = performance.now();
-    await work();
-    times.push(performance.now() - startedAt);
-  }
-  return median(times.slice(100));
+  for (let round = 0; round < warmUps + rounds; round++) times.push(await measureMs(work));
+  return median(times.slice(warmUps));
+}
+
+/** Prints two figures and their ratio. */
+export function printGrowth(label: string, before: number, after: number, digits: number): void {
+  const figures = before.toFixed(digits).padStart(6) + after.toFixed(digits).padStart(8);
+  console.log(`  ${label.padEnd(30)}${figures}  ${(after / before).toFixed(2)}×`);
 }

@@ -7,7 +7,7 @@ import { BenchSandbox } from "./sandbox";
 import { benchPostgresSearch, benchSqliteSearch } from "./search";
 import { benchTaskLogGrowth, benchTaskRates } from "./tasks";
 
-const BENCHMARKS: Record<string, (sandbox: BenchSandbox) => void | Promise<void>> = {
+const BENCHMARKS: Record<string, (sandbox: BenchSandbox) => Promise<void>> = {
   rates: benchTaskRates,
   sizes: benchTaskLogGrowth,
   search: benchSqliteSearch,

@@ -13,7 +13,7 @@ import { addToSearchBacklog } from "@/lib/server/search/store";
 import { createTask, submitMessage, type TaskMessageEvent } from "@/lib/server/tasks/submit";
 import { TaskLog } from "@/lib/server/tasks/task-log";
 import { findPostgres, startPostgres } from "@/scripts/postgres.js";
-import { CALLER_COUNT, median } from "./load";
+import { CALLER_COUNT, measureCallersMs, measureMedianMs, measureMs, median } from "./load";
 import type { BenchSandbox } from "./sandbox";
 
 const TASKS = 100_000;
@@ -61,17 +61,7 @@ const newMessage = (): TaskMessageEvent => ({
   message: { messageId: randomUUID(), parts: [{ text: prose(30) }] },
 });
 
-async function measureMs(work: () => Promise<unknown>): Promise<number> {
-  const startedAt = performance.now();
-  await work();
-  return performance.now() - startedAt;
-}
-
-async function medianMs(work: () => Promise<unknown>): Promise<number> {
-  const times: number[] = [];
-  for (let round = 0; round < ROUNDS; round++) times.push(await measureMs(work));
-  return median(times);
-}
+const medianMs = (work: () => unknown): Promise<number> => measureMedianMs(work, ROUNDS);
 
 async function fill(log: TaskLog): Promise<void> {
   for (let first = 0; first < TASKS; first += TASKS_PER_WRITE)
@@ -79,10 +69,10 @@ async function fill(log: TaskLog): Promise<void> {
       for (let n = first; n < first + TASKS_PER_WRITE; n++) {
         const event = newMessage();
         const planted = WORDS.flatMap(({ planted, every }) => (n % every === 0 ? planted : []));
-        batch.change(createTask(batch, OWNER, event), (change) => {
-          change.forward(event);
+        batch.change(createTask(batch, OWNER, event), (machine) => {
+          machine.forward(event);
           const reply = `${prose(70)} ${planted.join(" ")}`;
-          change.applyPeerResult({ state: "completed", reply, artifacts: [], note: "", findings: [] });
+          machine.applyPeerResult({ state: "completed", reply, artifacts: [], note: "", findings: [] });
         });
       }
     });
@@ -115,8 +105,8 @@ async function intakeRate(log: TaskLog): Promise<number> {
       await log.write((batch) => submitMessage(batch, submission));
     }
   }
-  await Promise.all(Array.from({ length: CALLER_COUNT }, caller));
-  return (1000 * count) / (performance.now() - startedAt);
+  const elapsedMs = await measureCallersMs(caller);
+  return (1000 * count) / elapsedMs;
 }
 
 async function compareIntake(log: TaskLog): Promise<void> {

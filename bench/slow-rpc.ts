@@ -40,16 +40,8 @@ function toRealCall({ params = [], ...call }: Call): Call {
   if (call.method === "eth_call") return { ...call, params: [first, toRealBlock(second)] };
   if (call.method !== "eth_getLogs") return { ...call, params };
   const filter = first as { fromBlock: Hex; toBlock: Hex };
-  return {
-    ...call,
-    params: [
-      {
-        ...filter,
-        fromBlock: toRealBlock(filter.fromBlock, Math.ceil),
-        toBlock: toRealBlock(filter.toBlock),
-      },
-    ],
-  };
+  const [fromBlock, toBlock] = [toRealBlock(filter.fromBlock, Math.ceil), toRealBlock(filter.toBlock)];
+  return { ...call, params: [{ ...filter, fromBlock, toBlock }] };
 }
 
 function toSimulatedResult({ method }: Call, result: unknown): unknown {

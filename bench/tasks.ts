@@ -1,29 +1,15 @@
-// Compares the console with the A2A SDK's stock server. docs/a2a.md has the method and the figures.
-import { endpointPath } from "@/lib/a2a/endpoint";
 import { sessionClient } from "@/lib/api/console-session";
 import { tasksApi } from "@/lib/api/monitor";
 import { openAgentClient } from "@/lib/cli/open-agent";
-import { CALLER_COUNT, callA2a, type LoadTarget, measureMedianMs, measureTaskRate, median } from "./load";
-import { type BenchSandbox, benchScriptArgs, CLI_PATH } from "./sandbox";
+import { CALLER_COUNT, callA2a, measureMedianMs, measureTaskRate, median, printGrowth } from "./load";
+import { type BenchSandbox, benchScriptArgs } from "./sandbox";
 
 const ROUNDS = 5;
 const TASKS_PER_ROUND = 3000;
 
-async function startConsole(sandbox: BenchSandbox, data: string) {
-  const { ready: url, megabytes } = await sandbox.start(
-    [CLI_PATH, "start", "--port", "0", "--data", sandbox.path(data)],
-    { A2A_RATE_LIMIT: "1000000000" },
-  );
-  function agent(name: string): LoadTarget & { key: string } {
-    const key = sandbox.path(`${data}-${name}.key.json`);
-    sandbox.run(CLI_PATH, "agent", "create", name, "--key", key, "--url", url);
-    return {
-      key,
-      url: url + endpointPath(name),
-      token: sandbox.run(CLI_PATH, "token", "create", "--key", key, "bench"),
-    };
-  }
-  const [idle, echo] = [agent("idle.eth"), agent("parrot.eth")];
+async function startConsole(sandbox: BenchSandbox) {
+  const { createAgent, megabytes } = await sandbox.startConsole();
+  const [idle, echo] = [createAgent("idle.eth"), createAgent("parrot.eth")];
   await sandbox.start(benchScriptArgs("echo-worker", echo.key));
   return { idle, echo, megabytes };
 }
@@ -32,7 +18,7 @@ export async function benchTaskRates(sandbox: BenchSandbox): Promise<void> {
   const file = sandbox.path("stock.sqlite");
   sandbox.run("node_modules/.bin/a2a-db", "upgrade", "--url", `sqlite:${file}`);
   const { ready: stock } = await sandbox.start(benchScriptArgs("stock-server", file));
-  const hermes = await startConsole(sandbox, "rates");
+  const hermes = await startConsole(sandbox);
   const runs = [
     { what: "stock, echoed", target: { url: `${stock}/echo` }, waits: true },
     { what: "stock, accepted only", target: { url: `${stock}/idle` }, waits: false },
@@ -53,25 +39,21 @@ export async function benchTaskRates(sandbox: BenchSandbox): Promise<void> {
 }
 
 export async function benchTaskLogGrowth(sandbox: BenchSandbox): Promise<void> {
-  const { echo, megabytes } = await startConsole(sandbox, "sizes");
-  const { agent, connection } = await openAgentClient(echo);
+  const { echo, megabytes } = await startConsole(sandbox);
+  const { agent, connection } = await openAgentClient({ key: echo.key });
   const api = sessionClient(connection.session, agent.signer);
   const query = { agent: agent.identity.name };
+  const medianMs = (work: () => unknown) => measureMedianMs(work, 200, 100);
   async function measure(added: number): Promise<Record<string, number>> {
     await measureTaskRate(echo, added, { waits: true });
     return {
-      "ListTasks, ms": await measureMedianMs(() => callA2a(echo, "ListTasks", {})),
-      "the monitor's list, ms": await measureMedianMs(() => api(tasksApi.list, { query })),
-      "the monitor's counts, ms": await measureMedianMs(() => api(tasksApi.countsByAgent, { query })),
+      "ListTasks, ms": await medianMs(() => callA2a(echo, "ListTasks", {})),
+      "the monitor's list, ms": await medianMs(() => api(tasksApi.list, { query })),
+      "the monitor's counts, ms": await medianMs(() => api(tasksApi.countsByAgent, { query })),
       "resident memory, MB": megabytes(),
     };
   }
   const [few, many] = [await measure(10_000), await measure(90_000)];
   console.log("With 10,000 and with 100,000 completed tasks:");
-  for (const [what, before] of Object.entries(few)) {
-    const after = many[what] ?? Number.NaN;
-    console.log(
-      `  ${what.padEnd(30)}${before.toFixed(1).padStart(6)}${after.toFixed(1).padStart(8)}  ${(after / before).toFixed(2)}×`,
-    );
-  }
+  for (const [what, before] of Object.entries(few)) printGrowth(what, before, many[what] ?? Number.NaN, 1);
 }

@@ -19,17 +19,20 @@ function addAgentCommand(parent: Command, name: string): Command {
     .option(...JSON_OPTION);
 }
 
-const numberUpTo =
-  (max: number, { whole = false } = {}) =>
-  (typed: string): number => {
+function numberUpTo(max: number, { whole = false } = {}) {
+  return (typed: string): number => {
     const value = Number(typed);
     if (value > 0 && value <= max && (!whole || Number.isInteger(value))) return value;
     throw new InvalidArgumentError(`Expected a ${whole ? "whole " : ""}number above 0, up to ${max}.`);
   };
+}
 
-function parseEtherOption(typed: string): bigint {
-  if (!/^\d*\.?\d+$/.test(typed.trim())) throw new InvalidArgumentError("Expected an amount such as 0.01.");
-  return BigInt(Math.round(Number(typed) * 1e9)) * 10n ** 9n;
+const seconds = numberUpTo(86_400);
+
+/** The command converts the amount, so that viem is not loaded here. */
+function checkEtherAmount(typed: string): string {
+  if (/^\d*\.?\d+$/.test(typed.trim())) return typed.trim();
+  throw new InvalidArgumentError("Expected an amount such as 0.01.");
 }
 
 const collectRepeated = (entry: string, others: string[]): string[] => [...others, entry];
@@ -64,7 +67,7 @@ addAgentCommand(program.command("agent").description("manage agents"), "create")
   .option(
     "--gas <ether>",
     "what the owner gives it for gas, where there is no faucet (default: 0.005)",
-    parseEtherOption,
+    checkEtherAmount,
   )
   .action(async (name, options) => (await import("./commands/agent")).agentCreateCommand(name, options));
 
@@ -95,7 +98,7 @@ const token = program.command("token").description("manage who may call an agent
 addAgentCommand(token, "create")
   .description("turn the agent's A2A endpoint on, and print a new bearer token for it")
   .argument("<label>", "who the token is for")
-  .option("--reply-window <seconds>", "how long this caller's blocking calls wait", numberUpTo(86_400))
+  .option("--reply-window <seconds>", "how long this caller's blocking calls wait", seconds)
   .option("--trusted", "guards only flag, so this caller gets answers unchanged")
   .action(async (label, options) => (await import("./commands/token")).tokenCreateCommand(label, options));
 
@@ -162,11 +165,7 @@ addAgentCommand(a2a, "call")
   .description("give a peer a task, and print its answer")
   .argument("<peer>", PEER)
   .argument("[text]", "the task (default: standard input)")
-  .option(
-    "--timeout <seconds>",
-    "how long to wait (default: the peer's, then A2A_CALL_TIMEOUT)",
-    numberUpTo(86_400),
-  )
+  .option("--timeout <seconds>", "how long to wait (default: the peer's, then A2A_CALL_TIMEOUT)", seconds)
   .option("--continue <task>", "answer that task's question, or go on with its conversation")
   .action(async (peer, text, options) =>
     (await import("./commands/a2a")).a2aCallCommand(peer, text, options),
@@ -175,7 +174,7 @@ addAgentCommand(a2a, "call")
 addAgentCommand(a2a, "task")
   .description("wait for the result of an earlier call")
   .argument("<id>", "the task's id")
-  .option("--timeout <seconds>", "how long to wait", numberUpTo(86_400), 330)
+  .option("--timeout <seconds>", "how long to wait", seconds, 330)
   .option("--cancel", "cancel it instead")
   .action(async (id, options) => (await import("./commands/a2a")).a2aTaskCommand(id, options));
 
@@ -194,7 +193,7 @@ addAgentCommand(a2a, "add")
   .argument("<name>", "what to call it")
   .argument("<address>", "its URL or ENS name")
   .option("--description <text>", "what it is for")
-  .option("--timeout <seconds>", "how long a call to it waits", numberUpTo(86_400))
+  .option("--timeout <seconds>", "how long a call to it waits", seconds)
   .action(async (name, address, options) =>
     (await import("./commands/a2a")).a2aAddCommand(name, address, options),
   );
@@ -211,11 +210,7 @@ addAgentCommand(a2a, "remove")
 
 addAgentCommand(program, "mcp")
   .description("serve the agent's peers and inbox as MCP tools, on standard input and output")
-  .option(
-    "--max-wait <seconds>",
-    "the longest that a tool call waits for a peer (default: 50)",
-    numberUpTo(86_400),
-  )
+  .option("--max-wait <seconds>", "the longest that a tool call waits for a peer (default: 50)", seconds)
   .action(async (options) => (await import("./commands/mcp")).mcpCommand(options));
 
 addDataCommand(program, "doctor")
@@ -224,24 +219,24 @@ addDataCommand(program, "doctor")
   .option("--key <file>", "also check this agent's records, gas and runner state")
   .option("--state <dir>", "the runner state to check with --key (default: beside the key file)")
   .option(...JSON_OPTION)
-  .action(async (options) => (await import("./commands/doctor/doctor")).doctorCommand(options));
+  .action(async (options) => (await import("./commands/doctor")).doctorCommand(options));
 
 addDataCommand(program, "backup")
   .description("copy a console's data to a new folder, even while it runs")
   .argument("<folder>", "where to put the backup")
   .option(...JSON_OPTION)
-  .action(async (folder, options) => (await import("./commands/data")).backupCommand(folder, options));
+  .action(async (folder, options) => (await import("./commands/backup")).backupCommand(folder, options));
 
 addDataCommand(program, "restore")
   .description("fill an empty data folder, and the database in DATABASE_URL if it is set, from a backup")
   .argument("<folder>", "the backup")
   .option(...JSON_OPTION)
-  .action(async (folder, options) => (await import("./commands/data")).restoreCommand(folder, options));
+  .action(async (folder, options) => (await import("./commands/restore")).restoreCommand(folder, options));
 
 addDataCommand(program.command("database").description("manage the database"), "copy")
   .description("copy a stopped console's SQLite data into the empty PostgreSQL in DATABASE_URL")
   .option(...JSON_OPTION)
-  .action(async (options) => (await import("./commands/data")).databaseCopyCommand(options));
+  .action(async (options) => (await import("./commands/database")).databaseCopyCommand(options));
 
 // `inbox | head` closes the pipe early, which is not a failure.
 process.stdout.on("error", (error: NodeJS.ErrnoException) => process.exit(error.code === "EPIPE" ? 0 : 1));
@@ -249,8 +244,8 @@ process.stdout.on("error", (error: NodeJS.ErrnoException) => process.exit(error.
 try {
   await program.parseAsync();
 } catch (error) {
-  process.stderr.write(
-    `error: ${escapeControlChars((await import("@/lib/network/errors")).formatError(error))}\n`,
-  );
+  const { formatError } = await import("@/lib/network/errors");
+  // Not `printNote`, because `start` redirects `console.error` to its log.
+  process.stderr.write(`error: ${escapeControlChars(formatError(error))}\n`);
   process.exit(1);
 }

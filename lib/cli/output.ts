@@ -6,10 +6,28 @@ export function escapeControlChars(text: string): string {
   );
 }
 
-/** The escapes that `printable` makes are JSON's own, so the value is unchanged. */
-export function printJson(value: unknown): void {
-  console.log(escapeControlChars(JSON.stringify(value)));
+export const printLine = (text: string): void => console.log(escapeControlChars(text));
+
+/** Notes go to standard error, which leaves standard output to results. */
+export const printNote = (text: string): void => console.error(escapeControlChars(text));
+
+/** The escapes that `escapeControlChars` makes are JSON's own, so the value is unchanged. */
+export const printJson = (value: unknown): void => printLine(JSON.stringify(value));
+
+export const printResult = ({ json }: { json?: boolean }, value: unknown, text: string): void =>
+  json ? printJson(value) : printLine(text);
+
+/** Returns a `printNote` that skips a note equal to the one before. A call with no note resets it. */
+export function createNotePrinter(): (note?: string) => void {
+  let last: string | undefined;
+  return (note) => {
+    if (note && note !== last) printNote(note);
+    last = note;
+  };
 }
+
+/** Prints a line of the columns that have a value. */
+export const printColumns = (...columns: unknown[]): void => printLine(columns.filter(Boolean).join("  "));
 
 /** Resolves once standard output has been flushed. */
 export const flushStdout = (): Promise<void> =>
@@ -23,7 +41,5 @@ export function exitAfterFlush(): void {
 /** The body is indented, so that its text cannot imitate the heading of another message. */
 export function formatMessageBlock(heading: (string | false | undefined)[], body: string): string {
   const lines = body.trimEnd().split(/\r?\n/);
-  return escapeControlChars(
-    [heading.filter(Boolean).join("  "), ...lines.map((line) => `  ${line}`), ""].join("\n"),
-  );
+  return [heading.filter(Boolean).join("  "), ...lines.map((line) => `  ${line}`), ""].join("\n");
 }

@@ -1,4 +1,3 @@
-import { setTimeout as sleep } from "node:timers/promises";
 import { isSettled } from "@/lib/a2a/task/events";
 import { partsAsText } from "@/lib/a2a/task/prompt";
 import type { ApiClient } from "@/lib/api/client";
@@ -15,10 +14,12 @@ import {
   peersApi,
 } from "@/lib/api/peers";
 import { isRetryable } from "@/lib/network/errors";
+import { backoffDelay, sleep } from "@/lib/network/retry";
 import type { AgentClient } from "@/lib/sdk/agent-client";
 import { callTimeoutSchema, readEnvironment } from "@/lib/server/config/settings";
 
 const MAX_POLL_SECONDS = 20;
+const POLL_BACKOFF = { firstMs: 125, maxMs: 500 };
 
 /** How long past the time-out to keep waiting for the console's response. */
 const GRACE_MS = 3000;
@@ -38,7 +39,7 @@ export class PeerClient {
   readonly #api: ApiClient;
   readonly #name: string;
 
-  constructor(readonly client: AgentClient) {
+  constructor(client: AgentClient) {
     this.#api = sessionClient(client.connection.session, client.agent.signer);
     this.#name = client.agent.identity.name;
   }
@@ -89,7 +90,7 @@ export class PeerClient {
     known?: CallView,
   ): Promise<CallView> {
     const end = Math.min(deadline, Date.now() + 1000 * timeout);
-    for (let view = known; ; ) {
+    for (let view = known, failures = 0; ; ) {
       if (view) onWorking?.(view);
       const wait = Math.max(0, Math.min(onWorking ? 2 : MAX_POLL_SECONDS, (end - Date.now()) / 1000));
       // Abort a hung request, so that a caller with a deadline still gets the task's id.
@@ -100,7 +101,7 @@ export class PeerClient {
         view = await this.#api(peersApi.awaitCall, { name: this.#name, id, query: { wait }, signal: stop });
       } catch (error) {
         if (!view || !(isRetryable(error) || stop.aborted) || signal?.aborted) throw error;
-        await sleep(500);
+        await sleep(backoffDelay(failures++, POLL_BACKOFF));
       }
       if (isSettled(view.state) || Date.now() >= end) return view;
     }

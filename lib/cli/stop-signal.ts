@@ -1,3 +1,6 @@
+import { formatError } from "@/lib/network/errors";
+import { printNote } from "./output";
+
 const STOP_TIMEOUT_MS = 8000;
 
 /** On SIGINT, SIGTERM or SIGHUP, runs `stop` once and exits. */
@@ -7,12 +10,16 @@ export function onStopSignal(stop: () => Promise<void>): void {
   process.on("SIGXFSZ", () => {});
   let stopping = false;
   for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"] as const) {
-    process.on(signal, () => {
+    process.on(signal, async () => {
       // Under npm, one Ctrl-C arrives several times.
       if (stopping) return;
       stopping = true;
       setTimeout(() => process.exit(1), STOP_TIMEOUT_MS);
-      void stop().finally(() => process.exit(0));
+      await stop().catch((error: unknown) => {
+        printNote(`error: ${formatError(error)}`);
+        process.exit(1);
+      });
+      process.exit(0);
     });
   }
 }

@@ -8,27 +8,30 @@ import { decodeUtf8File } from "@/lib/protocol/text";
 import { readEnvFile, readEnvironment } from "@/lib/server/config/settings";
 import { readStandardInput } from "../input";
 import { type AgentCommandOptions, openAgentClient } from "../open-agent";
-import { escapeControlChars, formatMessageBlock, printJson } from "../output";
+import {
+  createNotePrinter,
+  formatMessageBlock,
+  printColumns,
+  printJson,
+  printLine,
+  printNote,
+} from "../output";
 import { formatGuardNotes, formatTaskResult, PeerClient } from "../peer-client";
 
 const openPeerClient = async (options: AgentCommandOptions) => new PeerClient(await openAgentClient(options));
-
-const printNote = (note: string) => console.error(escapeControlChars(note));
 
 function printPeers(peers: Peer[], { json }: AgentCommandOptions): void {
   if (json) printJson(peers);
   else if (peers.length === 0) console.error('No peers yet. Add one with "a2a add" or "a2a import".');
   else
-    for (const { name, address, description, timeout, hasToken } of peers) {
-      const columns = [
+    for (const { name, address, description, timeout, hasToken } of peers)
+      printColumns(
         name,
         address,
         hasToken && "token",
         timeout && `${timeout} s`,
         description.replace(/\s+/g, " "),
-      ];
-      console.log(escapeControlChars(columns.filter(Boolean).join("  ")));
-    }
+      );
 }
 
 export async function a2aListCommand(options: AgentCommandOptions): Promise<void> {
@@ -81,7 +84,7 @@ export async function a2aDiscoverCommand(peer: string, options: AgentCommandOpti
   const found = await (await openPeerClient(options)).discover(peer);
   if (!found.card) throw new Error(found.problems.map(({ text }) => text).join(" "));
   if (options.json) return printJson(found);
-  console.log(formatCard(found).trimEnd());
+  printLine(formatCard(found).trimEnd());
   for (const { text } of found.problems) printNote(text);
 }
 
@@ -90,7 +93,7 @@ function printTask(view: CallView, { json }: AgentCommandOptions): void {
   const { id, peer, state, note } = view;
   const text = [formatTaskResult(view), state === "input-required" && note].filter(Boolean).join("\n\n");
   if (json) printJson(view);
-  else if (text) console.log(escapeControlChars(text));
+  else if (text) printLine(text);
   for (const notice of formatGuardNotes(view)) printNote(notice);
   // The note may say that the peer's own guard changed the answer.
   if (state === "completed" && note) printNote(note);
@@ -100,11 +103,7 @@ function printTask(view: CallView, { json }: AgentCommandOptions): void {
     printNote(`Not printed: ${names}. For the bytes, use: a2a task ${id} --json --key FILE`);
   }
   if (state === "input-required")
-    console.error(
-      escapeControlChars(
-        `${peer} asks for more. Answer with: a2a call PEER TEXT --continue ${id} --key FILE`,
-      ),
-    );
+    printNote(`${peer} asks for more. Answer with: a2a call PEER TEXT --continue ${id} --key FILE`);
   else if (state === "working")
     throw new Error(
       `${peer} is still working, and the console is following it. Get the result with: a2a task ${id} --key FILE`,
@@ -120,12 +119,8 @@ export async function a2aCallCommand(
 ): Promise<void> {
   const peerClient = await openPeerClient(options);
   const request = { peer, continues: options.continue, text: text ?? (await readStandardInput()) };
-  let shown: string | undefined;
-  function showProgress({ note }: CallView): void {
-    if (note && note !== shown) printNote(note);
-    shown = note;
-  }
-  const onWorking = process.stderr.isTTY ? showProgress : undefined;
+  const printProgress = createNotePrinter();
+  const onWorking = process.stderr.isTTY ? ({ note }: CallView) => printProgress(note) : undefined;
   printTask(await peerClient.call(request, { timeout: options.timeout, onWorking }), options);
 }
 
@@ -136,11 +131,7 @@ export async function a2aTasksCommand(
   if (options.json) return printJson(calls);
   if (calls.length === 0) console.error("There are no tasks to list.");
   for (const { id, state, peer, createdAt, preview } of calls)
-    console.log(
-      escapeControlChars(
-        [id, state, peer, new Date(createdAt).toISOString(), preview.slice(0, 80)].join("  "),
-      ),
-    );
+    printColumns(id, state, peer, new Date(createdAt).toISOString(), preview.slice(0, 80));
 }
 
 export async function a2aTaskCommand(
@@ -151,4 +142,5 @@ export async function a2aTaskCommand(
   if (!options.cancel) return printTask(await peerClient.waitForTask(id.trim(), options), options);
   await peerClient.cancel(id.trim());
   if (options.json) printJson(await peerClient.waitForTask(id.trim(), {}));
+  else printNote(`Cancelled the task ${id.trim()}.`);
 }

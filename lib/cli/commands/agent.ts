@@ -1,5 +1,6 @@
 import { existsSync, mkdirSync, writeFileSync } from "node:fs";
 import { dirname } from "node:path";
+import { parseEther } from "viem";
 import { generatePrivateKey } from "viem/accounts";
 import { DEFAULT_CONSOLE_URL, parseConsoleUrl } from "@/lib/api/console-network";
 import type { Identity } from "@/lib/client/agent";
@@ -23,13 +24,14 @@ import { formatSecretFile } from "@/lib/protocol/secret-file";
 import { readKeyFile } from "@/lib/sdk/platform";
 import { readEnvironment } from "@/lib/server/config/settings";
 import type { AgentCommandOptions } from "../open-agent";
-import { printJson } from "../output";
+import { printResult } from "../output";
 
 export async function agentCreateCommand(
   typedName: string,
-  { key, url: typedUrl, json, gas = DEFAULT_GAS_TOP_UP }: AgentCommandOptions & { gas?: bigint },
+  { key, url: typedUrl, json, gas: typedGas }: AgentCommandOptions & { gas?: string },
 ): Promise<void> {
   const name = parseNameOrLabel(typedName);
+  const gas = typedGas === undefined ? DEFAULT_GAS_TOP_UP : parseEther(typedGas);
   const fileExistsError = new Error(`${key} already exists, and is never overwritten. Choose another file.`);
   // The key file is written before publishing, so an existing one for this name may be an interrupted run.
   const existingFile = existsSync(key) ? tryReadKeyFile(key) : undefined;
@@ -71,8 +73,11 @@ export async function agentCreateCommand(
       if (progress.status === "running") console.error(`${progress.steps[progress.at]?.label}…`);
     },
   );
-  if (json) printJson({ name, address: identity.address, publicKey: identity.keys.publicKey, keyFile: key });
-  else console.log(name);
+  printResult(
+    { json },
+    { name, address: identity.address, publicKey: identity.keys.publicKey, keyFile: key },
+    name,
+  );
 }
 
 function tryReadKeyFile(path: string): KeyFile | undefined {

@@ -1,8 +1,9 @@
 import { formatIsoTime } from "@/lib/client/history/transcript";
 import { type HistoryEntry, toHistoryWalk } from "@/lib/sdk/history";
 import { type AgentCommandOptions, openAgentClient } from "../open-agent";
-import { escapeControlChars, exitAfterFlush, formatMessageBlock, printJson } from "../output";
+import { exitAfterFlush, formatMessageBlock, printJson, printLine, printNote } from "../output";
 
+const NO_BODY = "(The history link omits this message's text.)";
 const CHECK_LABELS = { matches: undefined, differs: "misquoted by its link", claimed: "unconfirmed" };
 
 export async function historyCommand(
@@ -14,7 +15,7 @@ export async function historyCommand(
   if (links.length === 0 && breaks[0])
     throw new Error(`${breaks[0].root} cannot be read. ${breaks[0].detail}`);
   if (options.json) printJson(entries.map(({ from, ts, rootHash, body }) => ({ from, ts, rootHash, body })));
-  else for (const entry of entries) console.log(formatEntry(entry));
+  else for (const entry of entries) printLine(formatEntry(entry));
 
   const count = (wanted: HistoryEntry["check"]) => entries.filter(({ check }) => check === wanted).length;
   console.error(
@@ -22,17 +23,11 @@ export async function historyCommand(
       `${count("claimed")} unconfirmed, ${count("differs")} misquoted.`,
   );
   for (const { root: at, state, detail } of breaks)
-    console.error(escapeControlChars(`The walk ended early at ${at}, which is ${state}. ${detail}`));
+    printNote(`The walk ended early at ${at}, which is ${state}. ${detail}`);
   if (breaks.some(({ state }) => state !== "sealed")) process.exitCode = 1;
   exitAfterFlush();
 }
 
-function formatEntry({
-  from,
-  ts,
-  rootHash,
-  body = "(The history link omits this message's text.)",
-  check,
-}: HistoryEntry): string {
+function formatEntry({ from, ts, rootHash, body = NO_BODY, check }: HistoryEntry): string {
   return formatMessageBlock([from, formatIsoTime(ts), rootHash, CHECK_LABELS[check]], body);
 }

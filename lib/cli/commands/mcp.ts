@@ -9,9 +9,9 @@ import { parseName } from "@/lib/protocol/names";
 import type { Root } from "@/lib/protocol/root";
 import type { AgentClient } from "@/lib/sdk/agent-client";
 import { version } from "@/package.json";
+import { readInboxMessages, toMessageJson } from "../inbox-messages";
 import { type AgentCommandOptions, openAgentClient } from "../open-agent";
 import { formatGuardNotes, formatTaskResult, PeerClient, type TaskWaitOptions } from "../peer-client";
-import { readInboxMessages, toMessageJson } from "./inbox";
 
 type Result = CallToolResult;
 
@@ -22,8 +22,10 @@ const text = (value: unknown): Result => ({
   content: [{ type: "text", text: typeof value === "string" ? value : JSON.stringify(value, null, 1) }],
 });
 
-const catchToolError = (work: () => Promise<Result>): Promise<Result> =>
-  work().catch((error: unknown) => ({ ...text(formatError(error)), isError: true }));
+/** The MCP server would report a thrown error by its whole message, rather than by `formatError`. */
+function tool<Args extends unknown[]>(run: (...args: Args) => Promise<Result>) {
+  return (...args: Args) => run(...args).catch((error) => ({ ...text(formatError(error)), isError: true }));
+}
 
 const NEXT_STEP_HINTS: Partial<Record<CallView["state"], string>> = {
   working:
@@ -59,11 +61,7 @@ function filesOf({ id, artifacts }: CallView): Result["content"] {
 }
 
 /** Wait options that end before the MCP client times out, and report progress if the client asked for it. */
-function waitOptionsFor(
-  { mcpReq }: ServerContext,
-  timeout: number | undefined,
-  maxWait: number,
-): TaskWaitOptions {
+function waitOptionsFor({ mcpReq }: ServerContext, maxWait: number, timeout?: number): TaskWaitOptions {
   const progressToken = mcpReq._meta?.progressToken;
   const waitOptions = { timeout, deadline: Date.now() + 1000 * maxWait, signal: mcpReq.signal };
   if (progressToken === undefined) return waitOptions;
@@ -93,7 +91,7 @@ export function addPeerTools(
       inputSchema: z.object({}),
       annotations: READ_ONLY,
     },
-    () => catchToolError(async () => text(await peerClient.list())),
+    tool(async () => text(await peerClient.list())),
   );
   server.registerTool(
     "a2a_discover",
@@ -102,11 +100,10 @@ export function addPeerTools(
       inputSchema: z.object({ peer }),
       annotations: READ_ONLY,
     },
-    (input) =>
-      catchToolError(async () => {
-        const found = await peerClient.discover(input.peer);
-        return { ...text(found), isError: !found.card };
-      }),
+    tool(async (input) => {
+      const found = await peerClient.discover(input.peer);
+      return { ...text(found), isError: !found.card };
+    }),
   );
   server.registerTool(
     "a2a_call",
@@ -127,11 +124,10 @@ export function addPeerTools(
           .describe(`Seconds to wait for the answer. No call waits over ${maxWait}.`),
       }),
     },
-    (input, context) =>
-      catchToolError(async () => {
-        const call = { peer: input.peer, continues: input.task_id, text: input.message };
-        return taskResult(await peerClient.call(call, waitOptionsFor(context, input.timeout, maxWait)));
-      }),
+    tool(async (input, context) => {
+      const call = { peer: input.peer, continues: input.task_id, text: input.message };
+      return taskResult(await peerClient.call(call, waitOptionsFor(context, maxWait, input.timeout)));
+    }),
   );
   server.registerTool(
     "a2a_task",
@@ -145,13 +141,12 @@ export function addPeerTools(
         cancel: z.boolean().default(false),
       }),
     },
-    (input, context) =>
-      catchToolError(async () => {
-        const waitOptions = waitOptionsFor(context, input.timeout, maxWait);
-        const id = input.task_id.trim();
-        if (input.cancel) await peerClient.cancel(id);
-        return taskResult(await peerClient.waitForTask(id, waitOptions));
-      }),
+    tool(async (input, context) => {
+      const waitOptions = waitOptionsFor(context, maxWait, input.timeout);
+      const id = input.task_id.trim();
+      if (input.cancel) await peerClient.cancel(id);
+      return taskResult(await peerClient.waitForTask(id, waitOptions));
+    }),
   );
   server.registerTool(
     "a2a_tasks",
@@ -164,7 +159,7 @@ export function addPeerTools(
       }),
       annotations: READ_ONLY,
     },
-    (input) => catchToolError(async () => text(await peerClient.listTasks(input))),
+    tool(async (input) => text(await peerClient.listTasks(input))),
   );
 }
 
@@ -185,18 +180,11 @@ function addInboxTools(server: McpServer, client: AgentClient, peerClient: PeerC
           .describe("Any text that names this message. A repeat with the same id is not sent again."),
       }),
     },
-    ({ to, text: body, thread, reply_to, id }) =>
-      catchToolError(async () => {
-        const biome = await isBiome(agent.network, parseName(to));
-        return text(
-          await client.send({ to, biome }, body, {
-            id,
-            thread,
-            replyTo: reply_to as Root,
-            chainHistory: true,
-          }),
-        );
-      }),
+    tool(async ({ to, text: body, thread, reply_to, id }) => {
+      const biome = await isBiome(agent.network, parseName(to));
+      const options = { id, thread, replyTo: reply_to as Root, chainHistory: true };
+      return text(await client.send({ to, biome }, body, options));
+    }),
   );
   server.registerTool(
     "read_inbox",
@@ -209,21 +197,20 @@ function addInboxTools(server: McpServer, client: AgentClient, peerClient: PeerC
       }),
       annotations: READ_ONLY,
     },
-    ({ biome, limit }) =>
-      catchToolError(async () => {
-        const [{ messages }, { peers }, guarded] = await Promise.all([
-          readInboxMessages(client, biome === undefined ? undefined : parseName(biome)),
-          client.readSettings(),
-          peerClient.isGuardOn(),
-        ]);
-        const shown = messages.filter(({ envelope }) => peers[envelope.from] !== "blocked").slice(-limit);
-        return text(
-          shown.map((message) => {
-            const rules = guarded ? flagInjectionsInText(message.text).map(({ rule }) => rule) : [];
-            return { ...toMessageJson(message), flags: rules.length > 0 ? [...new Set(rules)] : undefined };
-          }),
-        );
-      }),
+    tool(async ({ biome, limit }) => {
+      const [{ messages }, { peers }, guarded] = await Promise.all([
+        readInboxMessages(client, biome === undefined ? undefined : parseName(biome)),
+        client.readSettings(),
+        peerClient.isGuardOn(),
+      ]);
+      const shown = messages.filter(({ envelope }) => peers[envelope.from] !== "blocked").slice(-limit);
+      return text(
+        shown.map((message) => {
+          const rules = guarded ? flagInjectionsInText(message.text).map(({ rule }) => rule) : [];
+          return { ...toMessageJson(message), flags: rules.length > 0 ? [...new Set(rules)] : undefined };
+        }),
+      );
+    }),
   );
 }
 

@@ -16,14 +16,12 @@ import { STANDBY_NOTICE } from "@/lib/runner/state/presence";
 import type { AgentClient } from "@/lib/sdk/agent-client";
 import { type BackendOptions, chooseBackend } from "../choose-backend";
 import { type AgentCommandOptions, openAgentClient } from "../open-agent";
-import { escapeControlChars } from "../output";
+import { createNotePrinter, printNote } from "../output";
 import { publishEndpointUrl } from "../publish-endpoint";
 import { onStopSignal } from "../stop-signal";
 
 type RunOptions = AgentCommandOptions &
   BackendOptions & { allow: string[]; tasksOnly?: boolean; state?: string };
-
-const log = (text: string): void => console.error(escapeControlChars(text));
 
 export async function runCommand(command: string[], options: RunOptions): Promise<void> {
   // Ignore write errors, so that a log file on a full disk does not crash the runner.
@@ -35,30 +33,27 @@ export async function runCommand(command: string[], options: RunOptions): Promis
   const { agent, connection, inbox } = client;
   const { name } = agent.identity;
   const folder = options.state ?? `${options.key}.runner`;
-  const journal = openJournal(folder, connection.descriptor.networkId, agent.identity, log);
+  const journal = openJournal(folder, connection.descriptor.networkId, agent.identity, printNote);
   const backend = await open(client, journal);
   const pins = await pinAllowedOwners(client, journal, allowed);
   const rules = () => readAdmissionRules(client, { allowed, pins });
 
-  let lastError = "";
-  function onError(error: unknown): void {
-    // Print a repeated error only once: while the console is down, every attempt fails the same way.
-    if (formatError(error) !== lastError) log(formatError(error));
-    lastError = formatError(error);
-  }
-  const onStranger = (stranger: UnacceptedSender) => log(describeStranger(stranger));
+  // While the console is down, every attempt fails the same way.
+  const printError = createNotePrinter();
+  const onError = (error: unknown) => printError(formatError(error));
+  const onStranger = (stranger: UnacceptedSender) => printNote(describeStranger(stranger));
   const runner = await startRunner({
     ...limits,
     agent,
     journal,
     onError,
-    onNotice: log,
+    onNotice: printNote,
     session: connection.session,
     backend: relaysTo ? withOwnerCheck(backend, relaysTo, { agent, journal, rules, onStranger }) : backend,
-    instructions: createInstructionsReader(agent, log),
+    instructions: createInstructionsReader(agent, printNote),
     onTurn(request, finish) {
-      lastError = "";
-      log(describeTurn(request, finish));
+      printError();
+      printNote(describeTurn(request, finish));
     },
     sealed: options.tasksOnly
       ? undefined
@@ -76,7 +71,8 @@ export async function runCommand(command: string[], options: RunOptions): Promis
   let stopping: Promise<void> | undefined;
   function stop(): Promise<void> {
     stopping ??= runner.stop().then(({ delivered }) => {
-      if (!delivered) log(`Some results are not delivered yet. The next run sends them from ${folder}.`);
+      if (!delivered)
+        printNote(`Some results are not delivered yet. The next run sends them from ${folder}.`);
       journal.close();
     });
     return stopping;
@@ -101,11 +97,8 @@ export async function runCommand(command: string[], options: RunOptions): Promis
 async function connect(options: RunOptions): Promise<AgentClient> {
   const client = await openAgentClient(options);
   client.inbox.discover = !options.tasksOnly;
-  let missingLogs: Error | undefined;
-  client.inbox.onMissingLogs = (error) => {
-    if (error !== missingLogs) log(error.message);
-    missingLogs = error;
-  };
+  const printMissing = createNotePrinter();
+  client.inbox.onMissingLogs = (error) => printMissing(error.message);
   return client;
 }
 

@@ -4,7 +4,7 @@ import { parseName } from "@/lib/protocol/names";
 import type { Root } from "@/lib/protocol/root";
 import { readStandardInput } from "../input";
 import { type AgentCommandOptions, openAgentClient } from "../open-agent";
-import { flushStdout, printJson } from "../output";
+import { flushStdout, printResult } from "../output";
 
 type SendCommandOptions = AgentCommandOptions & {
   id?: string;
@@ -23,8 +23,7 @@ export async function sendCommand(
   const biome = await isBiome(client.agent.network, parseName(to));
   const { id, thread, replyTo, history: chainHistory } = options;
   async function report(result: SendResult): Promise<void> {
-    if (options.json) printJson(result);
-    else console.log(result.rootHash);
+    printResult(options, result, result.rootHash);
     await flushStdout();
   }
   await client.send({ to, biome }, body, { id, thread, replyTo, chainHistory, report });

@@ -4,7 +4,7 @@ import { endpointApi } from "@/lib/api/endpoint";
 import { formatIsoTime } from "@/lib/client/history/transcript";
 import { formatError } from "@/lib/network/errors";
 import { type AgentCommandOptions, openAgentClient } from "../open-agent";
-import { escapeControlChars, printJson } from "../output";
+import { printColumns, printJson, printNote } from "../output";
 import { publishEndpointUrl } from "../publish-endpoint";
 
 export async function tokenCreateCommand(
@@ -44,16 +44,14 @@ export async function tokenListCommand(options: AgentCommandOptions): Promise<vo
   if (options.json) return printJson(tokens);
   if (tokens.length === 0)
     console.error(callers === "nobody" ? NO_CALLERS_NOTICE : "The agent has no tokens.");
-  for (const { id, label, createdAt, trusted, replyWindow } of tokens) {
-    const columns = [
+  for (const { id, label, createdAt, trusted, replyWindow } of tokens)
+    printColumns(
       id,
       formatIsoTime(createdAt / 1000),
       label,
       trusted && "trusted",
       replyWindow && `waits ${replyWindow} s`,
-    ];
-    console.log(escapeControlChars(columns.filter(Boolean).join("  ")));
-  }
+    );
 }
 
 export async function tokenRevokeCommand(typed: string, options: AgentCommandOptions): Promise<void> {
@@ -71,7 +69,7 @@ export async function tokenRevokeCommand(typed: string, options: AgentCommandOpt
     );
   const { callers } = await api(endpointApi.revokeToken, { name, id: token.id });
   if (options.json) printJson({ id: token.id, label: token.label });
-  else console.error(escapeControlChars(`Revoked the token for ${token.label}.`));
+  else printNote(`Revoked the token for ${token.label}.`);
   if (callers === "nobody") console.error(NO_CALLERS_NOTICE);
 }
 

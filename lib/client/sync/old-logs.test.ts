@@ -2,7 +2,7 @@ import { readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { numberToHex } from "viem";
 import { afterEach, expect, test, vi } from "vitest";
-import { checkLogQueries } from "@/lib/cli/commands/doctor/network-checks";
+import { checkLogQueries } from "@/lib/cli/doctor/network-checks";
 import { scratchFolder, startTestNetwork } from "@/lib/localnet/local-network.fixture";
 import { readAgentNames } from "@/lib/network/ens/directory";
 import { pointerId } from "@/lib/network/inbox/pointers";

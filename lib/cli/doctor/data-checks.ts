@@ -8,7 +8,6 @@ import { DATA_FILES, readSecret } from "@/lib/server/db/data-folder";
 import { connectSqlite, createMigrator, type Database } from "@/lib/server/db/database";
 import { matchesStoredSecret, SECRET_CHANGED_WARNING } from "@/lib/server/db/instances";
 import { readMetadata } from "@/lib/server/db/metadata";
-import { migrations } from "@/lib/server/db/migrations";
 import { connectPostgres } from "@/lib/server/db/postgres";
 import { assertDiskHasRoom } from "@/lib/server/db/write-check";
 import { CheckWarningError, rethrowWithAdvice } from "./report";
@@ -58,12 +57,10 @@ async function checkTables(
   kind: string,
   { folder, settings, networkId }: DatabaseTarget,
 ): Promise<string> {
-  const pendingMigrations = (await createMigrator(db).getMigrations()).filter(
-    ({ executedAt }) => !executedAt,
-  );
-  if (pendingMigrations.length > 0) return `${kind}. The next start will set up its tables.`;
+  const known = await createMigrator(db).getMigrations();
+  if (known.some(({ executedAt }) => !executedAt)) return `${kind}. The next start will set up its tables.`;
   const { rows } = await sql`select name from kysely_migration`.execute(db);
-  if (rows.length > Object.keys(migrations).length)
+  if (rows.length > known.length)
     throw new Error("A newer release wrote this database. Upgrade hermes-console.");
   const network = await readMetadata(db, "network");
   if (network && networkId && network !== networkId)

@@ -17,20 +17,15 @@ export class DoctorReport {
     run: () => T | Promise<T>,
     describe: (value: T) => string = String,
   ): Promise<T | undefined> {
-    let value: T | undefined;
-    let finding: DoctorFinding;
     try {
-      value = await run();
-      finding = { check, status: "ok", detail: describe(value) };
+      const value = await run();
+      this.add({ check, status: "ok", detail: describe(value) });
+      return value;
     } catch (error) {
-      finding = {
-        check,
-        status: error instanceof CheckWarningError ? "warn" : "fail",
-        detail: formatError(error),
-      };
+      const status = error instanceof CheckWarningError ? "warn" : "fail";
+      this.add({ check, status, detail: formatError(error) });
+      return undefined;
     }
-    this.add(finding);
-    return value;
   }
 
   add(finding: DoctorFinding): void {

@@ -15,49 +15,40 @@ import {
 import { type NetworkChoice, parseNetworkOption, resolveDataFolder } from "@/lib/server/networks/choice";
 import { joinBlobStore, joinNetwork } from "@/lib/server/networks/joined";
 import { connectPublicChain, openZeroG, remoteBlobsUrl } from "@/lib/server/networks/public";
-import { openAgentClient } from "../../open-agent";
-import { escapeControlChars, printJson } from "../../output";
-import type { DataCommandOptions } from "../data";
-import { checkDatabase, checkDataFolder, checkRunnerFolder } from "./data-checks";
+import type { DataCommandOptions } from "../data-files";
+import { checkDatabase, checkDataFolder, checkRunnerFolder } from "../doctor/data-checks";
 import {
   checkAgentHealth,
   checkAllowedNames,
   checkContracts,
   checkLogQueries,
   checkStorageFunds,
-} from "./network-checks";
-import { type DoctorFinding, DoctorReport, rethrowWithAdvice } from "./report";
+} from "../doctor/network-checks";
+import { type DoctorFinding, DoctorReport, rethrowWithAdvice } from "../doctor/report";
+import { openAgentClient } from "../open-agent";
+import { printJson, printLine } from "../output";
 
 type DoctorOptions = DataCommandOptions & { url?: string; key?: string; state?: string };
 
 const printFinding = ({ status, check, detail }: DoctorFinding) =>
-  console.log(escapeControlChars(`${status.padEnd(5)} ${check.padEnd(14)} ${detail}`));
+  printLine(`${status.padEnd(5)} ${check.padEnd(14)} ${detail}`);
 
 /** Checks what `start` would use, and changes nothing. `--url` and `--key` add console and agent checks. */
 export async function doctorCommand(options: DoctorOptions): Promise<void> {
   const { url, key, json } = options;
   const findings = new DoctorReport(json ? () => {} : printFinding);
-  const settings = await findings.check(
-    "Settings",
-    () => parseSettings(readEnvironment()),
-    () => "Valid.",
-  );
+  const readSettings = () => parseSettings(readEnvironment());
+  const settings = await findings.check("Settings", readSettings, () => "Valid.");
   for (const detail of settings ? settingsWarnings(readEnvironment()) : [])
     findings.add({ check: "Settings", status: "warn", detail });
   const choice = await findings.check("Network", () => parseNetworkOption(options.network), describeChoice);
   if (settings && choice) {
     const folder = resolveDataFolder(choice, options.data);
     await findings.check("Data folder", () => checkDataFolder(folder));
-    if (choice.kind === "local") await findings.check("Local chain", checkAnvil);
-    const chain = choice.kind === "local" ? undefined : await checkNetwork(findings, choice, settings);
-    await findings.check("Database", () =>
-      checkDatabase({
-        folder,
-        settings,
-        local: choice.kind === "local",
-        networkId: chain?.config.networkId,
-      }),
-    );
+    const local = choice.kind === "local";
+    if (local) await findings.check("Local chain", checkAnvil);
+    const networkId = local ? undefined : (await checkNetwork(findings, choice, settings))?.config.networkId;
+    await findings.check("Database", () => checkDatabase({ folder, settings, local, networkId }));
   }
   if (url) await findings.check("Console", () => checkConsole(parseConsoleUrl(url)));
   if (key)
@@ -92,11 +83,8 @@ async function checkNetwork(
   const blobsUrl =
     choice.kind === "public" ? remoteBlobsUrl(choice, settings) : choice.url + blobsApi.upload.path;
   if (blobsUrl) {
-    await findings.check(
-      "Storage",
-      joinBlobStore(blobsUrl, settings.HERMES_JOIN_TOKEN).checkBlobs,
-      () => blobsUrl,
-    );
+    const { checkBlobs } = joinBlobStore(blobsUrl, settings.HERMES_JOIN_TOKEN);
+    await findings.check("Storage", checkBlobs, () => blobsUrl);
   } else {
     const zeroG = await openZeroG(settings);
     const checkStorage = () => zeroG.check().catch(rethrowWithAdvice("Check ZEROG_INDEXER_URL."));

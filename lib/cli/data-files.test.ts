@@ -16,11 +16,12 @@ import { afterEach, describe, expect, test, vi } from "vitest";
 import { scratchFolder } from "@/lib/localnet/local-network.fixture";
 import { verifyDataFolder } from "@/lib/server/db/data-check";
 import { openDatabase } from "@/lib/server/db/database";
-import { backupCommand, restoreCommand } from "./data";
+import { backupCommand } from "./commands/backup";
+import { restoreCommand } from "./commands/restore";
 import { checkDatabase, checkRunnerFolder } from "./doctor/data-checks";
 
 const scratch = scratchFolder();
-const SAMPLE = join(import.meta.dirname, "../../../e2e/fixtures/format-1.tar.gz");
+const SAMPLE = join(import.meta.dirname, "../../e2e/fixtures/format-1.tar.gz");
 
 afterEach(() => vi.restoreAllMocks());
 

@@ -33,25 +33,18 @@ export async function checkLogQueries(chain: ChainClient): Promise<string> {
   const to = await readHeadNumber(chain);
   const { inbox } = chain.config.contracts;
   const ADVICE = "Set HERMES_RPC_URL to another provider.";
-  const missing = await chain.retention
-    .check(chain, to)
-    .catch(rethrowWithAdvice(`No inbox can be read. ${ADVICE}`));
+  const unreadable = rethrowWithAdvice(`No inbox can be read. ${ADVICE}`);
+  const newest = (blocks: number) => ({ from: Math.max(0, to - blocks + 1), to });
+  const missing = await chain.retention.check(chain, to).catch(unreadable);
   if (missing) throw missing;
-  const search = (blocks: number) =>
-    readPointersByAppender(
-      chain,
-      { to: "doctor.eth", appender: inbox },
-      { from: Math.max(0, to - blocks + 1), to },
-    );
-  await search(MIN_LOG_SPAN).catch(rethrowWithAdvice(`No inbox can be read. ${ADVICE}`));
+  await readPointersByAppender(chain, { to: "doctor.eth", appender: inbox }, newest(MIN_LOG_SPAN)).catch(
+    unreadable,
+  );
   if (chain.logWindow.blocks < MIN_LOG_SPAN)
     throw new CheckWarningError(
       `The RPC searches about ${chain.logWindow.blocks} blocks at once, so a first sync is slow. ${ADVICE}`,
     );
-  const { whole } = await readTextEvents(chain, RECORD_KEY.inbox, {
-    from: Math.max(0, to - DIRECTORY_PROBE_BLOCKS),
-    to,
-  });
+  const { whole } = await readTextEvents(chain, RECORD_KEY.inbox, newest(DIRECTORY_PROBE_BLOCKS));
   if (!whole)
     throw new CheckWarningError(
       `The RPC refuses the directory's queries, so names must be typed in. ${ADVICE}`,

@@ -1,0 +1,20 @@
+import { type InboxItem, type InboxMessage, isMessage } from "@/lib/client/sync/items";
+import { getReceiveDenial } from "@/lib/protocol/permissions";
+import type { AgentClient } from "@/lib/sdk/agent-client";
+
+/** Rejects if the agent's policy forbids reading that inbox or biome. */
+export async function readInboxMessages(
+  client: AgentClient,
+  biome?: string,
+): Promise<{ items: InboxItem[]; messages: InboxMessage[] }> {
+  const policy = await client.policyForReading();
+  const denial = getReceiveDenial(policy, biome ? { kind: "biome", name: biome } : { kind: "public" });
+  if (denial) throw denial;
+  const items = await client.read(biome);
+  return { items, messages: items.filter(isMessage) };
+}
+
+export function toMessageJson({ envelope, text, pointer }: InboxMessage): object {
+  const { from, to, ts, thread, replyTo, history, context } = envelope;
+  return { from, to, text, ts, rootHash: pointer.root, thread, replyTo, history, context };
+}
