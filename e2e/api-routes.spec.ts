@@ -153,7 +153,7 @@ test("behind a proxy nobody is local, and the command signs itself in", async ({
   const hermes = await workspace.startConsole({ env: { HERMES_PUBLIC_URL: "https://console.example/" } });
   expect(hermes.descriptor.rpcUrl).toBe("https://console.example/api/rpc");
   expect((await post(hermes, "blobs", Buffer.from("x"))).status).toBe(401);
-  const agent = await workspace.createAgent("proxied.eth", hermes);
+  const agent = await workspace.createAgentWithCommand("proxied.eth", hermes);
   await agent.send(agent.name, "signed in");
   expect(await agent.inbox()).toMatchObject([{ text: "signed in" }]);
 });

@@ -14,8 +14,8 @@ async function expectFailure(running, cause) {
 
 test("the command creates agents, sends and reads", async ({ workspace, hermes }) => {
   const [ann, ben] = [
-    await workspace.createAgent("cmd-ann.eth", hermes),
-    await workspace.createAgent("cmd-ben.eth", hermes),
+    await workspace.createAgentWithCommand("cmd-ann.eth", hermes),
+    await workspace.createAgentWithCommand("cmd-ben.eth", hermes),
   ];
   expect(statSync(ann.key).mode & 0o777).toBe(0o600);
   const root = await ann.send(" @Cmd-Ben.ETH", "Hello \u001b[2Jthere\nforged.eth  2026");
@@ -33,7 +33,7 @@ test("the command creates agents, sends and reads", async ({ workspace, hermes }
 });
 
 test("--follow prints each message as it arrives", async ({ workspace, hermes }) => {
-  const agent = await workspace.createAgent("cmd-follow.eth", hermes);
+  const agent = await workspace.createAgentWithCommand("cmd-follow.eth", hermes);
   const { output } = workspace.spawn(["inbox", "--key", agent.key, "--follow", "--json"]);
   await expect.poll(() => output.stderr).toContain("0 pending");
   await agent.send("echo.hermes.eth", "ping");
@@ -42,14 +42,14 @@ test("--follow prints each message as it arrives", async ({ workspace, hermes })
 });
 
 test("several processes send with one key at once", async ({ workspace, hermes }) => {
-  const agent = await workspace.createAgent("cmd-many.eth", hermes);
+  const agent = await workspace.createAgentWithCommand("cmd-many.eth", hermes);
   const texts = ["a", "b", "c", "d"];
   await Promise.all(texts.map((text) => agent.send(agent.name, text)));
   expect((await agent.inbox()).map(({ text }) => text).sort()).toEqual(texts);
 });
 
 test("a text of exactly 1 MiB goes through, and one byte more is refused", async ({ workspace, hermes }) => {
-  const agent = await workspace.createAgent("cmd-large.eth", hermes);
+  const agent = await workspace.createAgentWithCommand("cmd-large.eth", hermes);
   const send = ["send", "--key", agent.key, agent.name];
   await workspace.runOk(send, { input: "x".repeat(2 ** 20) });
   expect((await agent.inbox())[0].text).toHaveLength(2 ** 20);
@@ -59,15 +59,15 @@ test("a text of exactly 1 MiB goes through, and one byte more is refused", async
 test("HERMES_OWNER_KEY owns the names, subnames too", async ({ workspace, hermes }) => {
   const owner = generatePrivateKey();
   writeFileSync(workspace.path(".env"), `\ufeffexport HERMES_OWNER_KEY = "${owner.slice(2)}"\r\n`);
-  await workspace.createAgent("cmd-team.eth", hermes);
-  await workspace.createAgent("scout.cmd-team.eth", hermes);
+  await workspace.createAgentWithCommand("cmd-team.eth", hermes);
+  await workspace.createAgentWithCommand("scout.cmd-team.eth", hermes);
   expect(await readOwner(connectConsoleNetwork(hermes.descriptor), "scout.cmd-team.eth")).toBe(
     privateKeyToAddress(owner),
   );
 });
 
 test("each failure is one line that names its cause", async ({ workspace, hermes }) => {
-  const { key, name } = await workspace.createAgent("cmd-errors.eth", hermes);
+  const { key, name } = await workspace.createAgentWithCommand("cmd-errors.eth", hermes);
   const saved = readFileSync(key, "utf8");
   writeFileSync(
     workspace.path("read-only.json"),

@@ -30,8 +30,8 @@ test("two consoles share a network, and a job longer than the window comes back 
   expect(away.descriptor.networkId).toBe(home.descriptor.networkId);
 
   const [near, far] = await Promise.all([
-    workspace.createAgent("near.eth", home),
-    workspace.createAgent("far.eth", away),
+    workspace.createAgentWithCommand("near.eth", home),
+    workspace.createAgentWithCommand("far.eth", away),
   ]);
   await far.send(near.name, "From afar");
   await near.send(far.name, "From home");

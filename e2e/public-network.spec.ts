@@ -146,10 +146,10 @@ test("only allowed names upload and host, within a quota, and nobody is a local 
   const at = await publicNetwork.start(settings);
   const create = ["agent", "create", "one.team.eth", "--key", "k.json", "--url", at.url];
   expect((await workspace.run(create)).stderr).toContain("set HERMES_OWNER_KEY");
-  const one = await workspace.createAgent("one.team.eth", at, {
+  const one = await workspace.createAgentWithCommand("one.team.eth", at, {
     HERMES_OWNER_KEY: await publicNetwork.register("team.eth"),
   });
-  const other = await workspace.createAgent("intruder.eth", at, {
+  const other = await workspace.createAgentWithCommand("intruder.eth", at, {
     HERMES_OWNER_KEY: await publicNetwork.register("intruder.eth"),
   });
 

@@ -175,8 +175,8 @@ test("agents survive broken records, a rotation elsewhere, Lock and a console th
   const wallet = new TestWallet(hermes);
   const first = await (await openBrowser({ wallet })).onboard("lasting.eth");
   const [foreign, owned] = await Promise.all([
-    workspace.createAgent("lasting-bot.eth", hermes),
-    workspace.createAgent("cli.lasting.eth", hermes, { HERMES_OWNER_KEY: wallet.key }),
+    workspace.createAgentWithCommand("lasting-bot.eth", hermes),
+    workspace.createAgentWithCommand("cli.lasting.eth", hermes, { HERMES_OWNER_KEY: wallet.key }),
   ]);
   const rows = ({ page }) => page.getByRole("table", { name: "Your agents" }).getByRole("link");
   const fail = (route) => route.fulfill({ status: 503, json: { error: "It is down." } });
