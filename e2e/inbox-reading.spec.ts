@@ -139,13 +139,13 @@ test("every loaded conversation and feed opens while the console is down", async
 
   await page.getByRole("listitem").filter({ hasText: "from pal.eth" }).getByRole("link").click();
   await expect(user.message("From pal").getByRole("strong")).toBeVisible();
-  // This screen needs the console, and the click that waits for it must not hold up the next.
-  await link(user, "Tasks").click();
   await user.conversation(ECHO).click();
   await expect(user.message("To the echo", ECHO)).toBeVisible();
   await page.goBack();
   await expect(page.getByRole("heading", { name: peer.name, exact: true })).toBeVisible();
   await user.submitMessage("For pal alone");
+  // This screen needs the console, and the click that waits for it must not hold up the next.
+  await link(user, "Tasks").click();
   await user.goTo("Biomes");
   await link(user, "lab.pal.eth 1 unread").click();
   await expect(user.message("A post")).toBeVisible();
