@@ -1,1 +1,1 @@
-export { Overview as default } from "@/components/shell/lazy-pages";
+export { OverviewPage as default } from "@/components/shell/lazy-pages";

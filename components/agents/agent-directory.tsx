@@ -1,6 +1,6 @@
 import { useState } from "react";
 import { useActingAs } from "@/components/session/acting-as";
-import { PartialDirectoryNotice } from "@/components/session/mail/partial-directory-notice";
+import { PartialDirectoryNotice } from "@/components/session/mail/provider-notices";
 import { useSession } from "@/components/session/unlocked-session";
 import { Badge } from "@/components/ui/badge";
 import { ButtonLink } from "@/components/ui/button";

@@ -18,7 +18,7 @@ import { readAnimaVersions } from "@/lib/client/instructions/versions";
 import { animaTarget } from "@/lib/client/record-queue/publish-instructions";
 import { useAgentStatus } from "./use-agent-status";
 
-const TextEditor = lazyWithSkeleton(
+const InstructionsEditor = lazyWithSkeleton(
   async () => (await import("@/components/records/editor/instructions-editor")).InstructionsEditor,
 );
 const EndpointTab = lazyWithSkeleton(async () => (await import("./endpoint/endpoint-tab")).EndpointTab);
@@ -84,8 +84,8 @@ function AnimaTab({ agent }: { agent: Agent }) {
   return (
     <QueryView query={query} what="the Anima">
       {(versions) => (
-        <TextEditor
-          home={animaTarget(agent)}
+        <InstructionsEditor
+          target={animaTarget(agent)}
           versions={versions}
           description="This agent’s private instructions. Only its own keys can open them."
         />

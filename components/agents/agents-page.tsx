@@ -3,6 +3,7 @@
 import { Ellipsis, FileKey, Link2, Plus, RefreshCw } from "lucide-react";
 import Link from "next/link";
 import { useState } from "react";
+import { formatEth } from "@/components/records/cost-estimate";
 import { useAgentSummaries } from "@/components/tasks/use-tasks";
 import { Badge, StatusBadge } from "@/components/ui/badge";
 import { Button, IconButton } from "@/components/ui/button";
@@ -21,7 +22,7 @@ import { CreateAgentsDialog } from "./create-agents-dialog";
 import { ImportAgentDialog } from "./import-agent-dialog";
 import { ReplaceKeysDialog } from "./replace-keys-dialog";
 import { RunnerBadge } from "./runner/runner-section";
-import { describeKeyKind, formatGas, useAgentStatuses, useUnopenedAgents } from "./use-agent-status";
+import { describeKeyKind, useAgentStatuses, useUnopenedAgents } from "./use-agent-status";
 
 export function AgentsPage() {
   const [dialog, setDialog] = useState<"create" | "adopt" | "import" | "replace">();
@@ -104,7 +105,7 @@ function AgentsTable() {
             </td>
             <td>{status ? <RecordsBadge status={status} /> : placeholder}</td>
             <td className="tabular-nums">
-              {status ? formatGas(status.balance) : placeholder}{" "}
+              {status ? formatEth(status.balance) : placeholder}{" "}
               {status?.lowOnGas && status.isCurrent && <StatusBadge tone="warn">Low</StatusBadge>}
             </td>
             <td className={summary?.enabled ? undefined : "text-muted"}>

@@ -23,12 +23,9 @@ export function ImportAgentDialog({ onClose }: { onClose(): void }) {
     // Compare all the keys, because a file for a known agent may add an earlier key that this device lacks.
     if (existing && allKeys(identity).length === allKeys(existing).length)
       throw new Error(`${existing.name} is already one of your agents, and this file has no new keys.`);
-    const agent = createConnectedAgent(
-      session,
-      identity,
-      identity.privateKey ? createKeySigner(network, identity.privateKey) : wallet,
-    );
-    await consoleSession.signIn(agent.signer);
+    const signer = identity.privateKey ? createKeySigner(network, identity.privateKey) : wallet;
+    const agent = createConnectedAgent(session, identity, signer);
+    await consoleSession.signIn(signer);
     if (file.policy) await settings.change(agent, seedPolicy(file.policy));
     const isSameKey = existing?.keys.publicKey === identity.keys.publicKey;
     await agentList.change(identity.name, {

@@ -1,5 +1,6 @@
 import { Download, Fuel, RefreshCw } from "lucide-react";
 import { useState } from "react";
+import { formatEth } from "@/components/records/cost-estimate";
 import { ExplorerHash } from "@/components/records/external-links";
 import { RecordJobForm, RecordJobView, useRecordJob } from "@/components/records/record-job";
 import { useSession } from "@/components/session/unlocked-session";
@@ -13,13 +14,14 @@ import { Section } from "@/components/ui/page-layout";
 import type { Agent } from "@/lib/client/agent";
 import { isImportedIdentity } from "@/lib/client/identity/identities";
 import { DEFAULT_GAS_TOP_UP } from "@/lib/client/records/gas";
+import type { KeyChange } from "@/lib/client/records/writes";
 import { FAUCET_THRESHOLD } from "@/lib/network/config";
 import { RecordsProblemNotice } from "./records-repair";
 import { RemoveAgentSection } from "./remove-agent";
 import { AcceptedNamesSection } from "./runner/accepted-names-section";
 import { RunnerSection } from "./runner/runner-section";
 import { useAgentsMovableToSeed, useExportKeyFile, useHasQueuedKeyChange } from "./use-agent-keys";
-import { describeKeyKind, formatGas, useAgentStatus } from "./use-agent-status";
+import { describeKeyKind, useAgentStatus } from "./use-agent-status";
 
 export function KeysTab({ agent }: { agent: Agent }) {
   const { network } = useSession();
@@ -29,13 +31,8 @@ export function KeysTab({ agent }: { agent: Agent }) {
   const exportFile = useExportKeyFile(agent);
   const [rotating, setRotating] = useState(false);
   const topUpJob = useRecordJob("top up", () => ({ kind: "top-up", agent: name }), { owner: identity });
-  const finishJob = useRecordJob(
-    "finish",
-    () => ({ kind: "keys", purpose: "finish", agents: [name], retire: [] }),
-    {
-      owner: identity,
-    },
-  );
+  const finish: KeyChange = { purpose: "finish", agents: [name], retire: [] };
+  const finishJob = useRecordJob("finish", () => ({ kind: "keys", ...finish }), { owner: identity });
   const isRotating = useHasQueuedKeyChange(name);
   const isCurrent = status?.isCurrent;
   const finishButton = (
@@ -75,7 +72,7 @@ export function KeysTab({ agent }: { agent: Agent }) {
         title="Gas"
         description={
           status && isCurrent
-            ? `It has ${formatGas(status.balance)}, and pays for its own messages.`
+            ? `It has ${formatEth(status.balance)}, and pays for its own messages.`
             : "It pays for its own messages."
         }
         action={
@@ -132,14 +129,11 @@ function RotateKeysDialog({ agent: { identity }, onClose }: { agent: Agent; onCl
   const { name, keys, origin, privateKey } = identity;
   const movable = useAgentsMovableToSeed();
   const movesToSeed = movable?.includes(name);
-  const job = useRecordJob(
-    "rotate",
-    () => ({ kind: "keys", purpose: "rotate", agents: [name], retire: [keys.publicKey] }),
-    {
-      owner: identity,
-      onDone: onClose,
-    },
-  );
+  const rotate: KeyChange = { purpose: "rotate", agents: [name], retire: [keys.publicKey] };
+  const job = useRecordJob("rotate", () => ({ kind: "keys", ...rotate }), {
+    owner: identity,
+    onDone: onClose,
+  });
   return (
     <Dialog title={`Rotate the keys of ${name}`} onClose={onClose}>
       <RecordJobForm job={job} submitLabel="Rotate" incomplete={!movable} work={{ records: 3, transfers: 1 }}>

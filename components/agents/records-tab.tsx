@@ -1,5 +1,4 @@
 import { RecordJobView, useRecordJob } from "@/components/records/record-job";
-import { useChainQuery } from "@/components/session/hooks/use-chain-query";
 import { useDraft } from "@/components/session/hooks/use-draft";
 import { ActionButton } from "@/components/ui/action-button";
 import { StatusBadge } from "@/components/ui/badge";
@@ -11,20 +10,16 @@ import { QueryView } from "@/components/ui/query-view";
 import { Table } from "@/components/ui/table";
 import type { Agent } from "@/lib/client/agent";
 import type { AgentStatus } from "@/lib/client/agents/status";
-import { readRecord } from "@/lib/network/ens/records";
 import { RECORD_KEY } from "@/lib/protocol/records";
 import { RecordsProblemNotice } from "./records-repair";
-import { useAgentStatus } from "./use-agent-status";
+import { useAgentStatus, useTextRecord } from "./use-agent-status";
 
 const MAX_DESCRIPTION_LENGTH = 2000;
 
 export function RecordsTab({ agent }: { agent: Agent }) {
   const { name } = agent.identity;
   const status = useAgentStatus(agent);
-  const description = useChainQuery({
-    key: ["description", name],
-    read: async ({ chain }) => (await readRecord(chain, name, RECORD_KEY.description)) ?? "",
-  });
+  const description = useTextRecord(name, RECORD_KEY.description);
   return (
     <>
       <Section
@@ -77,6 +72,7 @@ function DescriptionForm({ agent, published }: { agent: Agent; published: string
   const [draft, setDraft] = useDraft(identity, "description");
   const text = draft ?? published;
   const edited = text.trim() !== published;
+  const isTooLong = text.length > MAX_DESCRIPTION_LENGTH;
   const job = useRecordJob(
     "description",
     () => ({ kind: "records", agent: identity.name, values: { [RECORD_KEY.description]: text.trim() } }),
@@ -87,9 +83,7 @@ function DescriptionForm({ agent, published }: { agent: Agent; published: string
       <TextArea
         label="Public description"
         hint="Anyone can read it, in the agent-context record."
-        error={
-          text.length > MAX_DESCRIPTION_LENGTH && edited ? "It can have at most 2,000 characters." : undefined
-        }
+        error={isTooLong && edited ? "It can have at most 2,000 characters." : undefined}
         readOnly={job.busy}
         value={text}
         onChange={(value) => setDraft(value === published ? undefined : value)}
@@ -97,7 +91,7 @@ function DescriptionForm({ agent, published }: { agent: Agent; published: string
       <RecordJobView job={job} work={edited && { records: 2 }}>
         <div className="flex justify-end gap-2">
           {edited && <Button onClick={() => setDraft(undefined)}>Discard</Button>}
-          <ActionButton action={job} disabled={!edited || job.busy || text.length > MAX_DESCRIPTION_LENGTH}>
+          <ActionButton action={job} disabled={!edited || job.busy || isTooLong}>
             Publish the description
           </ActionButton>
         </div>

@@ -3,7 +3,7 @@ import { useState } from "react";
 import { useStore } from "zustand";
 import { RecordJobForm, useRecordJob } from "@/components/records/record-job";
 import { saveRecoveryFile } from "@/components/session/keys/recovery";
-import { PartialDirectoryNotice } from "@/components/session/mail/partial-directory-notice";
+import { PartialDirectoryNotice } from "@/components/session/mail/provider-notices";
 import { useVault } from "@/components/session/state/vault-context";
 import { useSession } from "@/components/session/unlocked-session";
 import { Button } from "@/components/ui/button";

@@ -1,4 +1,3 @@
-import { formatEther } from "viem";
 import { type ChainQuery, useChainQueries, useChainQuery } from "@/components/session/hooks/use-chain-query";
 import { useOwnedNames } from "@/components/session/keys/use-key-refresh";
 import { useSession } from "@/components/session/unlocked-session";
@@ -6,6 +5,7 @@ import type { Agent, Identity } from "@/lib/client/agent";
 import { type AgentStatus, readAgentStatus } from "@/lib/client/agents/status";
 import type { Keyring } from "@/lib/client/identity/keyring";
 import { readAgentNames } from "@/lib/network/ens/directory";
+import { readRecord } from "@/lib/network/ens/records";
 
 export const agentStatusQuery = (keyring: Keyring, agent: Agent): ChainQuery<AgentStatus> => ({
   key: ["status", agent.identity.name, agent.identity.keys.publicKey, keyring.formerSeeds.length],
@@ -48,8 +48,11 @@ export function useAgentDirectory() {
   });
 }
 
-export const formatGas = (wei: bigint): string =>
-  `${Number(formatEther(wei)).toLocaleString("en", { maximumSignificantDigits: 4 })} ETH`;
+export const useTextRecord = (name: string, key: string) =>
+  useChainQuery({
+    key: ["record", name, key],
+    read: async ({ chain }) => (await readRecord(chain, name, key)) ?? "",
+  });
 
 export const describeKeyKind = ({ privateKey, origin }: Identity): string =>
   !privateKey ? "Wallet signs" : origin ? "Own key" : "Imported key";

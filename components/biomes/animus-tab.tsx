@@ -27,7 +27,7 @@ export function AnimusTab({ biome: { name, current } }: { biome: ValidBiomeView 
       <QueryView query={query} what="the Animus">
         {(versions) =>
           owner ? (
-            <InstructionsEditor home={animusTarget(owner, name)} versions={versions} description={ABOUT} />
+            <InstructionsEditor target={animusTarget(owner, name)} versions={versions} description={ABOUT} />
           ) : (
             <>
               <Section title="Animus" description={ABOUT}>

@@ -10,7 +10,7 @@ import {
   useMailLoadFailure,
 } from "@/components/session/mail/load-failure";
 import { useMailLoading, useMailState } from "@/components/session/mail/mail-context";
-import { PartialDirectoryNotice } from "@/components/session/mail/partial-directory-notice";
+import { PartialDirectoryNotice } from "@/components/session/mail/provider-notices";
 import { Button } from "@/components/ui/button";
 import { formatCount } from "@/components/ui/name";
 import { PageBody, PageHeader, Section } from "@/components/ui/page-layout";
@@ -33,12 +33,8 @@ export function BiomesPage() {
   const memberships = useMemberships();
   const withStatus = (...statuses: MemberStatus[]) =>
     memberships.filter(({ status }) => statuses.includes(status)).map(({ biome }) => biome);
-  const [own, invited, removed, left] = [
-    withStatus("owner", "member"),
-    withStatus("invited"),
-    withStatus("removed"),
-    withStatus("left"),
-  ];
+  const [own, invited] = [withStatus("owner", "member"), withStatus("invited")];
+  const [removed, left] = [withStatus("removed"), withStatus("left")];
   const failure = useMailLoadFailure();
   const loadedCount = useBiomes().length;
   const listed = filterNames(directory, search).filter((name) => !ownNames.includes(name));

@@ -14,8 +14,7 @@ import { buildClaimCall } from "@/lib/network/ens/claim";
 import { isNameOwner } from "@/lib/network/ens/write-records";
 import { parseNameOrLabel } from "@/lib/protocol/names";
 import { parseCharterRules } from "./charter-rules";
-import { NameListField } from "./name-list-field";
-import { useValidatedNames } from "./use-validated-names";
+import { NameListField, useValidatedNames } from "./name-list-field";
 
 const FORM_ID = "create a biome";
 const BLANK = { name: "", goal: "", rules: "", others: "", owner: "", ticked: [] as string[] };

@@ -22,7 +22,7 @@ const OLD_KEY_KEPT = "Old key kept";
 function describeChanges(
   before: BiomeDocument | undefined,
   after: BiomeDocument,
-  crossed: boolean,
+  conflicted: boolean,
 ): string[] {
   const { add, remove, rekeyed, goal, rules } = diffBiomes(before, after);
   return [
@@ -33,7 +33,7 @@ function describeChanges(
     goal !== undefined && "The goal changed.",
     rules !== undefined && "The rules changed.",
     before !== undefined && before.ownerEns !== after.ownerEns && `${after.ownerEns} became the owner.`,
-    crossed && "It replaced a change that was made at the same time.",
+    conflicted && "It replaced a change that was made at the same time.",
   ].filter((line) => line !== false);
 }
 
@@ -55,7 +55,7 @@ export function VersionsTab({ biome }: { biome: BiomeView }) {
   const { history } = biome;
   const { identities } = useSession().keyring;
   const rows = useMemo(() => {
-    const crossed = replayBiomeRevisions(history).flatMap((revision) =>
+    const conflicted = replayBiomeRevisions(history).flatMap((revision) =>
       revision.conflicted ? revision.index : [],
     );
     return history.versions.map((version, index) => {
@@ -63,16 +63,12 @@ export function VersionsTab({ biome }: { biome: BiomeView }) {
       if (!isValidVersion(version)) return { version, lines: [version.detail] };
       return {
         version,
-        lines: describeChanges(before, version.document, crossed.includes(index)),
+        lines: describeChanges(before, version.document, conflicted.includes(index)),
         key: before && describeKeyChange(before, version.document, identities),
       };
     });
   }, [history, identities]);
-  const repair = !biome.current && (
-    <BiomeChangeButton biome={biome} change={{}}>
-      Sign it again
-    </BiomeChangeButton>
-  );
+  const repair = !biome.current && <BiomeChangeButton biome={biome}>Sign it again</BiomeChangeButton>;
   return (
     <PageBody narrow>
       <Section title="Versions" description="Each change that the biome’s name has recorded." action={repair}>

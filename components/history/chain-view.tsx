@@ -1,5 +1,6 @@
-import { useEffect, useEffectEvent, useMemo, useRef, useState } from "react";
+import { useEffect, useMemo, useRef, useState } from "react";
 import { Button } from "@/components/ui/button";
+import { useEventListener } from "@/components/ui/hooks/use-listeners";
 import { useSearchParam } from "@/components/ui/hooks/use-search-param";
 import { formatCount, NameWithAvatar } from "@/components/ui/name";
 import { VirtualList, type VirtualListHandle } from "@/components/ui/virtual-list";
@@ -26,7 +27,7 @@ export function HistoryChainView({ walk }: { walk: WalkResult }) {
   );
   const list = useRef<VirtualListHandle>(null);
 
-  const onKeyDown = useEffectEvent((event: KeyboardEvent) => {
+  useEventListener(window, "keydown", (event: KeyboardEvent) => {
     const { key, target, defaultPrevented, altKey, ctrlKey, metaKey } = event;
     const isInOtherControl =
       target instanceof Element && target.closest("input, textarea, select, [role=dialog], [role=menu]");
@@ -44,10 +45,7 @@ export function HistoryChainView({ walk }: { walk: WalkResult }) {
     event.preventDefault();
     setRoot(card.link.root);
   });
-  useEffect(() => {
-    window.addEventListener("keydown", onKeyDown);
-    return () => window.removeEventListener("keydown", onKeyDown);
-  }, []);
+
   useEffect(() => {
     if (selectedIndex >= 0) list.current?.scrollToRow(selectedIndex);
   }, [selectedIndex]);

@@ -1,4 +1,3 @@
-import { CircleAlert, Fuel, RefreshCw, TriangleAlert } from "lucide-react";
 import { useStore } from "zustand";
 import { describeRecordsProblem, RepairAgentButton } from "@/components/agents/records-repair";
 import { useAgentStatuses, useUnopenedAgents } from "@/components/agents/use-agent-status";
@@ -17,49 +16,30 @@ import type { Agent } from "@/lib/client/agent";
 import type { AgentStatus } from "@/lib/client/agents/status";
 import { isOnRetiredSeed, type Keyring } from "@/lib/client/identity/keyring";
 import type { RecordWarning } from "@/lib/client/records/warning";
-import { type AttentionItem, actionLink, attentionItem } from "./attention-item";
+import { type AttentionItem, actionLink } from "./attention-item";
 
-type MaybeItems = (AttentionItem | false | undefined)[];
-
-function agentAttentionItems(keyring: Keyring, agent: Agent, status: AgentStatus): MaybeItems {
+function* statusItems(keyring: Keyring, agent: Agent, status: AgentStatus): Generator<AttentionItem> {
   const { name } = agent.identity;
-  const keysPath = paths.agent(name, "keys");
+  const keysLink = (label: string) => actionLink(paths.agent(name, "keys"), label);
   const problem = describeRecordsProblem(name, status);
-  const lowOnGas =
-    status.lowOnGas &&
-    !status.unfinished &&
-    attentionItem("warn", Fuel, `${name} is low on gas.`, actionLink(keysPath, "Top up"));
   if (problem) {
-    const action =
-      status.state === "broken" ? (
-        <RepairAgentButton agent={agent} repair={status.repair} />
-      ) : (
-        actionLink(keysPath, "Open")
-      );
-    return [attentionItem("bad", CircleAlert, problem, action), status.isCurrent && lowOnGas];
+    const repair = status.state === "broken" && <RepairAgentButton agent={agent} repair={status.repair} />;
+    yield { kind: "broken", text: problem, action: repair || keysLink("Open") };
+  } else if (status.state === "sound") {
+    if (status.unfinished)
+      yield { kind: "rotation", text: `The rotation of ${name} is unfinished.`, action: keysLink("Finish") };
+    if (isOnRetiredSeed(keyring, agent.identity)) {
+      const text = `${name} still has keys that you meant to replace.`;
+      yield { kind: "retiredKeys", text, action: keysLink("Rotate") };
+    }
   }
-  if (status.state !== "sound") return [];
-  return [
-    status.unfinished &&
-      attentionItem(
-        "warn",
-        RefreshCw,
-        `The rotation of ${name} is unfinished.`,
-        actionLink(keysPath, "Finish"),
-      ),
-    isOnRetiredSeed(keyring, agent.identity) &&
-      attentionItem(
-        "bad",
-        RefreshCw,
-        `${name} still has keys that you meant to replace.`,
-        actionLink(keysPath, "Rotate"),
-      ),
-    lowOnGas,
-  ];
+  const usesItsGas = problem ? status.isCurrent : status.state === "sound";
+  if (usesItsGas && status.lowOnGas && !status.unfinished)
+    yield { kind: "lowGas", text: `${name} is low on gas.`, action: keysLink("Top up") };
 }
 
 /** Problems with the user's agents, and with the biomes that those agents own. */
-export function useAgentAttentionItems(): { items: MaybeItems; loading: boolean } {
+export function useAgentAttentionItems(): { items: AttentionItem[]; loading: boolean } {
   const { keyring, records } = useSession();
   const statuses = useAgentStatuses();
   const audits = useBiomeAudits(useBiomes());
@@ -70,54 +50,30 @@ export function useAgentAttentionItems(): { items: MaybeItems; loading: boolean 
     write.kind === "keys" && write.purpose !== "repair" ? write.agents : [],
   );
 
-  function warningItem(owner: Agent, all: RecordWarning[] | undefined): AttentionItem | false {
+  const items: AttentionItem[] = [];
+  function addWarnings(owner: Agent, all: RecordWarning[] | undefined): void {
     const warnings = filterUndismissed(settings[owner.identity.name], all);
+    const kind = getWarningsTone(warnings) === "bad" ? "exposed" : "warning";
     const action = <DismissWarningsButton owner={owner} warnings={warnings} />;
-    return (
-      warnings.length > 0 &&
-      attentionItem(getWarningsTone(warnings), TriangleAlert, formatWarnings(warnings), action)
-    );
+    if (warnings.length > 0) items.push({ kind, text: formatWarnings(warnings), action });
   }
 
-  const items = [
-    ...statuses.flatMap(({ agent, status, failed }): MaybeItems => {
-      const { name } = agent.identity;
-      return [
-        failed &&
-          attentionItem(
-            "warn",
-            CircleAlert,
-            `${name} could not be checked.`,
-            actionLink(paths.agent(name), "Open"),
-          ),
-        ...(status && !rotating.includes(name) ? agentAttentionItems(keyring, agent, status) : []),
-        warningItem(agent, status?.warnings),
-      ];
-    }),
-    ...unopened.map(({ name }) =>
-      attentionItem(
-        "bad",
-        CircleAlert,
-        `${name} no longer points to your wallet. Open it here to repair it.`,
-        actionLink(paths.agents, "Open"),
-      ),
-    ),
-    ...audits.flatMap(
-      ({ biome, owner, audit }): MaybeItems => [
-        warningItem(owner, audit?.warnings),
-        audit?.animusNeedsResealing &&
-          biome.current &&
-          !biome.overwrittenChange &&
-          attentionItem(
-            "bad",
-            CircleAlert,
-            describeStaleAnimus(biome.name),
-            <BiomeChangeButton biome={biome} change={{}}>
-              Seal it again
-            </BiomeChangeButton>,
-          ),
-      ],
-    ),
-  ];
+  for (const { agent, status, failed } of statuses) {
+    const { name } = agent.identity;
+    const action = actionLink(paths.agent(name), "Open");
+    if (failed) items.push({ kind: "unchecked", text: `${name} could not be checked.`, action });
+    if (status && !rotating.includes(name)) items.push(...statusItems(keyring, agent, status));
+    addWarnings(agent, status?.warnings);
+  }
+  for (const { name } of unopened) {
+    const text = `${name} no longer points to your wallet. Open it here to repair it.`;
+    items.push({ kind: "broken", text, action: actionLink(paths.agents, "Open") });
+  }
+  for (const { biome, owner, audit } of audits) {
+    addWarnings(owner, audit?.warnings);
+    const action = <BiomeChangeButton biome={biome}>Seal it again</BiomeChangeButton>;
+    if (audit?.animusNeedsResealing && biome.current && !biome.overwrittenChange)
+      items.push({ kind: "broken", text: describeStaleAnimus(biome.name), action });
+  }
   return { items, loading: statuses.some(({ status, failed }) => !status && !failed) };
 }

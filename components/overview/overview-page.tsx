@@ -1,14 +1,13 @@
 "use client";
 
-import { CircleCheck } from "lucide-react";
 import { useJoinedBiomes } from "@/components/session/biomes/use-memberships";
-import { TONE_CLASSES } from "@/components/ui/badge";
 import { ButtonLink } from "@/components/ui/button";
 import { lazyWithSkeleton } from "@/components/ui/lazy";
 import { PageBody, PageHeader, Section } from "@/components/ui/page-layout";
 import { paths } from "@/components/ui/routing/paths";
 import { Loading } from "@/components/ui/states";
 import { RowList } from "@/components/ui/table";
+import { AttentionRow } from "./attention-item";
 import { useAttentionItems } from "./use-attention-items";
 
 const FleetMap = lazyWithSkeleton(async () => (await import("./fleet-map")).FleetMap);
@@ -31,21 +30,11 @@ export function OverviewPage() {
             <Loading what="what needs you" skeleton="h-13" />
           ) : (
             <RowList label="Needs you">
-              {items.map(({ text, icon: Icon, tone, action }) => (
-                <li key={text}>
-                  <Icon aria-hidden className={`size-7 shrink-0 rounded-lg p-1.5 ${TONE_CLASSES[tone]}`} />
-                  <span className="wrap-anywhere min-w-0 flex-1">{text}</span>
-                  {action}
-                </li>
+              {items.map((item) => (
+                <AttentionRow key={item.text} {...item} />
               ))}
               {items.length === 0 && (
-                <li>
-                  <CircleCheck
-                    aria-hidden
-                    className={`size-7 shrink-0 rounded-lg p-1.5 ${TONE_CLASSES.good}`}
-                  />
-                  <span className="flex-1">All clear. There is nothing to read, answer or repair.</span>
-                </li>
+                <AttentionRow kind="allClear" text="All clear. There is nothing to read, answer or repair." />
               )}
             </RowList>
           )}

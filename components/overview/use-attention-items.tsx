@@ -1,26 +1,62 @@
-import { CloudOff, LogOut, Mail, Orbit } from "lucide-react";
 import {
   describeLeaveRequest,
   RemoveMemberButton,
   useLeaveRequests,
 } from "@/components/records/biomes/leave-requests";
+import { BiomeChangeButton, describeOverwrittenChange } from "@/components/records/biomes/repairs";
 import type { BiomeView } from "@/components/session/biomes/use-biomes";
 import { ReloadMailButton, useMailLoadFailure } from "@/components/session/mail/load-failure";
 import { useMailLoading, useReadableConversations } from "@/components/session/mail/mail-context";
 import { useUnread } from "@/components/session/mail/use-unread";
 import { useAllSettings } from "@/components/session/settings/use-settings";
-import { useAgentSummaries } from "@/components/tasks/use-tasks";
-import { formatCount } from "@/components/ui/name";
+import { countPeerQuestions, countUnattendedTasks, useAgentSummaries } from "@/components/tasks/use-tasks";
+import { formatCount, formatNameList } from "@/components/ui/name";
 import { paths } from "@/components/ui/routing/paths";
+import type { AgentTaskCounts } from "@/lib/api/monitor";
 import type { Conversation } from "@/lib/client/conversations/conversations";
 import { parseLeaveNotice } from "@/lib/client/conversations/leave-notice";
 import { hasLeftBiome } from "@/lib/client/settings/settings";
 import { useAgentAttentionItems } from "./agent-attention";
-import { type AttentionItem, actionLink, attentionItem } from "./attention-item";
-import { biomeAttentionItems } from "./biome-attention";
-import { taskAttentionItems } from "./task-attention";
+import { type AttentionItem, actionLink } from "./attention-item";
 
 const MAX_CONVERSATIONS_SHOWN = 8;
+
+function* biomeItems(biome: BiomeView, ownAgents: string[]): Generator<AttentionItem> {
+  const { name, current, problem, overwrittenChange, owner = "" } = biome;
+  const repair = (label: string) => <BiomeChangeButton biome={biome}>{label}</BiomeChangeButton>;
+  if (!current) {
+    const action = ownAgents.includes(owner)
+      ? repair("Sign it again")
+      : actionLink(paths.biome(name), "Open");
+    if (biome.history.versions.at(-1)?.state !== "unset")
+      yield { kind: "broken", text: `${problem}`, action };
+    return;
+  }
+  const { ownerEns } = current.document;
+  const owned = ownAgents.includes(ownerEns);
+  const stale = biome.staleMembers.filter((member) => owned || ownAgents.includes(member));
+  if (stale.length > 0) {
+    const text = `${name} has a stale key for ${formatNameList(stale)}.${owned ? "" : ` Its owner, ${ownerEns}, can repair it.`}`;
+    yield { kind: "staleKey", text, action: repair("Repair") };
+  }
+  if (owned && overwrittenChange) {
+    const text = `${name}: ${describeOverwrittenChange(overwrittenChange)}`;
+    yield { kind: "conflict", text, action: repair("Apply it again") };
+  }
+}
+
+function* taskItems(summary: AgentTaskCounts): Generator<AttentionItem> {
+  const { agent } = summary;
+  const [waiting, questions] = [countUnattendedTasks(summary), countPeerQuestions(summary)];
+  if (waiting > 0) {
+    const text = `${formatCount(waiting, "task")} waiting for an answer from ${agent}, which has no runner online.`;
+    yield { kind: "tasks", text, action: actionLink(paths.agentTasks(agent, "queued"), "Answer") };
+  }
+  if (questions > 0) {
+    const text = `${formatCount(questions, "question")} from the peers of ${agent}.`;
+    yield { kind: "tasks", text, action: actionLink(paths.agentTasks(agent, "input-required"), "Answer") };
+  }
+}
 
 /** The rows of the "Needs you" list: problems first, then unread messages. */
 export function useAttentionItems(joined: BiomeView[]): { items: AttentionItem[]; loading: boolean } {
@@ -39,48 +75,30 @@ export function useAttentionItems(joined: BiomeView[]): { items: AttentionItem[]
     (conversation) => !conversation.biome && countUnread(conversation) > 0,
   );
   const hiddenCount = unreadConversations.length - MAX_CONVERSATIONS_SHOWN;
-  const items = [
-    ...agentItems.items,
-    failure && attentionItem("bad", CloudOff, failure.reason, <ReloadMailButton failure={failure} />),
-    ...joined.flatMap((biome) => biomeAttentionItems(biome, agentsIn(biome))),
-    ...leaveRequests.map((request) =>
-      attentionItem(
-        "accent",
-        LogOut,
-        describeLeaveRequest(request),
-        <RemoveMemberButton request={request} />,
-      ),
-    ),
-    ...(summaries.data ?? []).flatMap(taskAttentionItems),
-    ...unreadConversations.slice(0, MAX_CONVERSATIONS_SHOWN).map((conversation) => {
-      const { agent, peer } = conversation;
-      return attentionItem(
-        "accent",
-        Mail,
-        `${formatCount(countUnread(conversation), "message")} from ${peer} to ${agent}.`,
-        actionLink(paths.conversation(agent, peer), "Read"),
-      );
-    }),
-    hiddenCount > 0 &&
-      attentionItem(
-        "accent",
-        Mail,
-        `${formatCount(hiddenCount, "more conversation")} to read.`,
-        actionLink(paths.inbox, "Open"),
-      ),
-    ...joined.map(({ name }) => {
-      const count = unread.countInBiome(name);
-      return (
-        count > 0 &&
-        attentionItem(
-          "accent",
-          Orbit,
-          `${formatCount(count, "new post")} in ${name}.`,
-          actionLink(paths.biome(name, "feed"), "Read"),
-        )
-      );
-    }),
-  ];
+
+  const items = [...agentItems.items];
+  if (failure)
+    items.push({ kind: "notLoaded", text: failure.reason, action: <ReloadMailButton failure={failure} /> });
+  for (const biome of joined) items.push(...biomeItems(biome, agentsIn(biome)));
+  for (const request of leaveRequests) {
+    const action = <RemoveMemberButton request={request} />;
+    items.push({ kind: "leaveRequest", text: describeLeaveRequest(request), action });
+  }
+  for (const summary of summaries.data ?? []) items.push(...taskItems(summary));
+  for (const conversation of unreadConversations.slice(0, MAX_CONVERSATIONS_SHOWN)) {
+    const { agent, peer } = conversation;
+    const text = `${formatCount(countUnread(conversation), "message")} from ${peer} to ${agent}.`;
+    items.push({ kind: "messages", text, action: actionLink(paths.conversation(agent, peer), "Read") });
+  }
+  if (hiddenCount > 0) {
+    const text = `${formatCount(hiddenCount, "more conversation")} to read.`;
+    items.push({ kind: "messages", text, action: actionLink(paths.inbox, "Open") });
+  }
+  for (const { name } of joined) {
+    const count = unread.countInBiome(name);
+    const text = `${formatCount(count, "new post")} in ${name}.`;
+    if (count > 0) items.push({ kind: "posts", text, action: actionLink(paths.biome(name, "feed"), "Read") });
+  }
   const loading = useMailLoading() || summaries.isPending || agentItems.loading;
-  return { items: items.flatMap((each) => each || []), loading };
+  return { items, loading };
 }

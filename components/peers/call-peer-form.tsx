@@ -1,12 +1,11 @@
 import Link from "next/link";
 import { useRouter } from "next/navigation";
-import type { KeyboardEvent } from "react";
 import { v4 as uuid } from "uuid";
 import { useDraft } from "@/components/session/hooks/use-draft";
 import { useAgent } from "@/components/session/unlocked-session";
 import { TextArea } from "@/components/ui/field";
 import { firstErrorMessage } from "@/components/ui/field-parsers";
-import { Form } from "@/components/ui/form";
+import { Form, isSubmitShortcut } from "@/components/ui/form";
 import { useAction } from "@/components/ui/hooks/use-action";
 import { Notice } from "@/components/ui/notice";
 import { paths } from "@/components/ui/routing/paths";
@@ -37,10 +36,6 @@ export function CallPeerForm({ agent, to, label, query = "" }: Props) {
   });
   const parsed = peerCallSchema.shape.text.safeParse(text);
 
-  function onKeyDown({ key, metaKey, ctrlKey }: KeyboardEvent): void {
-    if (key === "Enter" && (metaKey || ctrlKey) && parsed.success) send.run();
-  }
-
   return (
     <Form action={send} submitLabel="Send" incomplete={!parsed.success}>
       <TextArea
@@ -52,7 +47,7 @@ export function CallPeerForm({ agent, to, label, query = "" }: Props) {
         readOnly={send.pending}
         value={text}
         onChange={(value) => setDraft(value ? { id: uuid(), text: value } : undefined)}
-        onKeyDown={onKeyDown}
+        onKeyDown={(event) => isSubmitShortcut(event) && parsed.success && send.run()}
       />
       {data?.notice && (
         <Notice tone="warn">

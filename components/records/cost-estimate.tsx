@@ -4,7 +4,7 @@ import { useNetwork } from "@/components/session/state/network-context";
 import { estimateWriteGas, type PlannedWrites, readGasPrice } from "@/lib/client/records/costs";
 import { isLocalNetwork } from "@/lib/network/config";
 
-const formatEth = (wei: bigint, digits: number): string =>
+export const formatEth = (wei: bigint, digits = 4): string =>
   `${Number(formatEther(wei)).toLocaleString("en", { maximumSignificantDigits: digits })} ETH`;
 
 /** Estimates the cost of `work` at the current gas price. Hidden on the local network, where gas is free. */
@@ -29,7 +29,7 @@ export function CostEstimate({
   return (
     <p className={`min-h-[1lh] text-muted text-xs ${className}`}>
       {fee
-        ? `${fee}${work.value ? `, plus ${formatEth(work.value, 4)} for the agents’ gas` : ""}.`
+        ? `${fee}${work.value ? `, plus ${formatEth(work.value)} for the agents’ gas` : ""}.`
         : isError && "The price of gas cannot be read."}
     </p>
   );

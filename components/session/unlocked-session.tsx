@@ -43,9 +43,7 @@ export type UnlockedSession = ConsoleConnection & {
   agentListState: StoreApi<AgentListState>;
 };
 
-const [SessionContext, useSession] = createRequiredContext<UnlockedSession>("The unlocked session");
-
-export { useSession };
+export const [SessionContext, useSession] = createRequiredContext<UnlockedSession>("The unlocked session");
 
 export function useAgent(name: string | undefined): Agent | undefined {
   return useSession().agents.find(({ identity }) => identity.name === name);

@@ -3,7 +3,7 @@ import { type ReactNode, Suspense, useState } from "react";
 import { JobTray } from "@/components/records/job-tray";
 import { AgentListNotice } from "@/components/session/keys/new-keys";
 import { useMailState } from "@/components/session/mail/mail-context";
-import { MissingLogsNotice } from "@/components/session/mail/missing-logs-notice";
+import { MissingLogsNotice } from "@/components/session/mail/provider-notices";
 import { useDesktopNotifications } from "@/components/session/mail/use-notifications";
 import { SettingsNotices } from "@/components/session/settings/settings-status";
 import { SignInNotice } from "@/components/session/settings/sign-in-notice";

@@ -15,7 +15,7 @@ export const HistoryPage = lazyWithRetry(
 export const OpenHistoryPage = lazyWithRetry(
   async () => (await import("@/components/history/open-history-page")).OpenHistoryPage,
 );
-export const Overview = lazyWithRetry(
+export const OverviewPage = lazyWithRetry(
   async () => (await import("@/components/overview/overview-page")).OverviewPage,
 );
 export const PeersPage = lazyWithRetry(async () => (await import("@/components/peers/peers-page")).PeersPage);

@@ -1,6 +1,6 @@
 import type { ComponentProps } from "react";
 import { AutoAcceptOwnNames } from "@/components/agents/runner/auto-accept-own-names";
-import { KeyringRefresh } from "@/components/session/keys/keyring-refresh";
+import { KeyringRefresh } from "@/components/session/keys/use-key-refresh";
 import { MailProvider } from "@/components/session/mail/mail-context";
 import { SessionProvider } from "@/components/session/unlocked-session";
 import { lazyWithSkeleton } from "@/components/ui/lazy";

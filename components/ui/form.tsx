@@ -1,5 +1,5 @@
 import clsx from "clsx";
-import type { ReactNode } from "react";
+import type { KeyboardEvent, ReactNode } from "react";
 import { Button, isRepeatClick } from "./button";
 import type { AsyncAction } from "./hooks/use-action";
 import { ErrorNotice } from "./notice";
@@ -14,6 +14,9 @@ type Props = {
   className?: string;
   children: ReactNode;
 };
+
+export const isSubmitShortcut = ({ key, metaKey, ctrlKey }: KeyboardEvent): boolean =>
+  key === "Enter" && (metaKey || ctrlKey);
 
 /** Focusing also scrolls the invalid field into view. */
 function focusFirstInvalid(form: HTMLFormElement): void {

@@ -35,10 +35,12 @@ export function useUrlSearch(): SearchState {
   return search;
 }
 
+export const getPrivateSearch = (): string | undefined =>
+  new URLSearchParams(window.location.hash.slice(1)).get("search") ?? undefined;
+
 /** Keeps the search in the URL fragment, which no server sees. Use it to search decrypted text. */
 export function usePrivateSearch(): SearchState {
-  const inUrl = new URLSearchParams(window.location.hash.slice(1)).get("search") ?? undefined;
-  const [search] = useDebouncedSearch(inUrl, (search) => {
+  const [search] = useDebouncedSearch(getPrivateSearch(), (search) => {
     const url = new URL(window.location.href);
     url.hash = search ? `${new URLSearchParams({ search })}` : "";
     window.history.replaceState(null, "", url);

@@ -1,4 +1,5 @@
-import { useEffect, useState, useSyncExternalStore } from "react";
+import { useState, useSyncExternalStore } from "react";
+import { useInterval } from "./hooks/use-listeners";
 
 const TICK_MS = 20_000;
 
@@ -38,9 +39,6 @@ export function RelativeTime({ seconds, className }: { seconds: number; classNam
 /** The current time in milliseconds. It updates twice a second while `running` is true. */
 export function useNow(running: boolean): number {
   const [now, setNow] = useState(Date.now);
-  useEffect(() => {
-    const timer = running ? setInterval(() => setNow(Date.now()), 500) : undefined;
-    return () => clearInterval(timer);
-  }, [running]);
+  useInterval(() => setNow(Date.now()), running && 500);
   return now;
 }

@@ -11,6 +11,7 @@ import { Avatar } from "@/components/ui/avatar";
 import { Button } from "@/components/ui/button";
 import { Checkbox, TextField } from "@/components/ui/field";
 import { useAction } from "@/components/ui/hooks/use-action";
+import { formatNameList } from "@/components/ui/name";
 import { ErrorNotice, Notice } from "@/components/ui/notice";
 import { formatPromptCount, Stepper } from "@/components/ui/stepper";
 import { KeyNotFoundError } from "@/lib/client/agents/name-setup";
@@ -87,7 +88,7 @@ export function TakeNameForm({ onTaken }: { onTaken(name: string): void }) {
   }
 
   const usable = ownedName?.kind === "other-keys" ? undefined : ownedName;
-  const namesWithOtherKeys = otherNames.filter(({ kind }) => kind === "other-keys");
+  const namesWithOtherKeys = otherNames.flatMap(({ kind, name }) => (kind === "other-keys" ? name : []));
   const pointsAway = ownedName?.kind === "wallet-signs" && ownedName.pointsAway;
   const statusText =
     ownedName &&
@@ -151,13 +152,9 @@ export function TakeNameForm({ onTaken }: { onTaken(name: string): void }) {
       {namesWithOtherKeys.length > 0 && (
         <>
           <Notice>
-            This wallet owns{" "}
-            {namesWithOtherKeys
-              .slice(0, 3)
-              .map(({ name }) => name)
-              .join(", ")}
-            {namesWithOtherKeys.length > 3 && ` and ${namesWithOtherKeys.length - 3} more`}, but its signature
-            does not give the keys. If you saved a recovery file, open it.
+            This wallet owns
+            {formatNameList(namesWithOtherKeys)}, but its signature does not give the keys. If you saved a
+            recovery file, open it.
           </Notice>
           <RecoveryFileButton wallet={wallet.address} onRecovered={onRecovered} />
         </>

@@ -1,7 +1,7 @@
 import { usePathname, useRouter } from "next/navigation";
 import { useChainQuery } from "@/components/session/hooks/use-chain-query";
 import { AgentListNotice } from "@/components/session/keys/new-keys";
-import { MissingLogsNotice } from "@/components/session/mail/missing-logs-notice";
+import { MissingLogsNotice } from "@/components/session/mail/provider-notices";
 import { useSession } from "@/components/session/unlocked-session";
 import { paths } from "@/components/ui/routing/paths";
 import { TakeNameForm } from "./name-form";

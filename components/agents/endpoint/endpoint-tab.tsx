@@ -1,6 +1,5 @@
 import Link from "next/link";
-import { RecordJobView } from "@/components/records/record-job";
-import { useChainQuery } from "@/components/session/hooks/use-chain-query";
+import { RecordJobView, useRecordJob } from "@/components/records/record-job";
 import { StatusBadge } from "@/components/ui/badge";
 import { Button } from "@/components/ui/button";
 import { CopyableSnippet, CopyButton } from "@/components/ui/copy";
@@ -14,10 +13,10 @@ import { formatCurlCommand } from "@/components/ui/shell-commands";
 import { Switch } from "@/components/ui/switch";
 import type { AllowedCallers, EndpointView } from "@/lib/a2a/endpoint";
 import type { Agent } from "@/lib/client/agent";
-import { readRecord } from "@/lib/network/ens/records";
 import { RECORD_KEY } from "@/lib/protocol/records";
 import { RunnerBadge } from "../runner/runner-section";
-import { useSetRecordsJob } from "../use-records-job";
+import { useTextRecord } from "../use-agent-status";
+
 import { AgentCardForm } from "./agent-card-form";
 import { EndpointRulesForm } from "./endpoint-rules-form";
 import { HomeChannelSection } from "./home-channel-section";
@@ -54,11 +53,11 @@ function EndpointSection({ agent, endpoint }: { agent: Agent; endpoint: Endpoint
   const { name } = agent.identity;
   const { url, settings, callers, runnerOnline } = endpoint;
   const change = useAction(useChangeEndpoint(name).mutateAsync);
-  const { job, write } = useSetRecordsJob(agent);
-  const published = useChainQuery({
-    key: ["a2a-record", name],
-    read: async ({ chain }) => (await readRecord(chain, name, RECORD_KEY.a2aEndpoint)) ?? "",
-  }).data;
+  const values = { [RECORD_KEY.a2aEndpoint]: url };
+  const job = useRecordJob("records", () => ({ kind: "records", agent: name, values }), {
+    owner: agent.identity,
+  });
+  const published = useTextRecord(name, RECORD_KEY.a2aEndpoint).data;
   return (
     <Section
       title="Endpoint"
@@ -91,7 +90,7 @@ function EndpointSection({ agent, endpoint }: { agent: Agent; endpoint: Endpoint
                     size="small"
                     title={`Sets the ${RECORD_KEY.a2aEndpoint} record`}
                     disabled={job.busy}
-                    onClick={() => write({ [RECORD_KEY.a2aEndpoint]: url })}
+                    onClick={() => job.run()}
                   >
                     Publish the address
                   </Button>

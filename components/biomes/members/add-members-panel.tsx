@@ -7,8 +7,7 @@ import { Button, IconButton } from "@/components/ui/button";
 import { Dialog } from "@/components/ui/dialog";
 import { formatCount, NameWithAvatar } from "@/components/ui/name";
 import { filterNames, SearchBox } from "@/components/ui/search-box";
-import { NameListField } from "../name-list-field";
-import { useValidatedNames } from "../use-validated-names";
+import { NameListField, useValidatedNames } from "../name-list-field";
 import { dragSourceProps, dropTargetProps } from "./drag-and-drop";
 import type { MemberStaging } from "./use-member-staging";
 

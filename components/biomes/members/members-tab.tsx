@@ -29,12 +29,8 @@ export function MembersTab({ biome, staging }: { biome: ValidBiomeView; staging:
   }));
   const [view, setView] = useSearchParam("view");
   const [search, setSearch] = useState("");
-  const matchingNames = new Set(
-    filterNames(
-      staging.members.map(({ name }) => name),
-      search,
-    ),
-  );
+  const names = staging.members.map(({ name }) => name);
+  const matchingNames = new Set(filterNames(names, search));
   const View = view === "table" ? MemberTable : MemberGraph;
   const hasChanges = job.busy || add.length + remove.length + biome.staleMembers.length > 0;
 

@@ -14,17 +14,7 @@ export const STAGED_STATUS_LABELS: Record<StagedMemberStatus, string> = {
   leaving: "Leaving",
 };
 
-export type MemberStaging = {
-  /** The current members, followed by those staged to join. */
-  members: StagedMember[];
-  add: string[];
-  remove: string[];
-  stageAdd(names: string[]): void;
-  stageRemove(name: string): void;
-  wantsNewKey: boolean;
-  setWantsNewKey(wanted: boolean): void;
-  clear(): void;
-};
+export type MemberStaging = ReturnType<typeof useMemberStaging>;
 
 /** `wanted` maps an agent's name to whether it should be a member. */
 type StagingDraft = { wanted: Record<string, boolean>; newKey?: boolean };
@@ -32,7 +22,7 @@ type StagingDraft = { wanted: Record<string, boolean>; newKey?: boolean };
 export const memberStagingId = (biome: string): string => `members ${biome}`;
 
 /** Stores the wanted membership of each name, and diffs it against the live biome, which may change. */
-export function useMemberStaging({ name: biome, current, staleMembers }: BiomeView): MemberStaging {
+export function useMemberStaging({ name: biome, current, staleMembers }: BiomeView) {
   const { drafts, walletIdentity } = useSession();
   const [draft, setDraft] = useDraft<StagingDraft>(undefined, memberStagingId(biome));
   const wanted = new Map(Object.entries(draft?.wanted ?? {}));
@@ -55,13 +45,14 @@ export function useMemberStaging({ name: biome, current, staleMembers }: BiomeVi
   }
 
   return {
+    /** The current members, followed by those staged to join. */
     members: [...members, ...add].map((name) => ({ name, status: statusOf(name) })),
     add,
     remove,
-    stageAdd: (names) => setWanted(names, true),
-    stageRemove: (name) => setWanted([name], false),
+    stageAdd: (names: string[]) => setWanted(names, true),
+    stageRemove: (name: string) => setWanted([name], false),
     wantsNewKey: draft?.newKey ?? false,
-    setWantsNewKey: (newKey) => setDraft({ wanted: {}, ...draft, newKey }),
+    setWantsNewKey: (newKey: boolean) => setDraft({ wanted: {}, ...draft, newKey }),
     clear: () => setDraft(undefined),
   };
 }

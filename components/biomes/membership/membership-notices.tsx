@@ -1,6 +1,7 @@
 import type { BiomeMembership } from "@/components/session/biomes/use-memberships";
 import { useMailState } from "@/components/session/mail/mail-context";
 import { useAllSettings } from "@/components/session/settings/use-settings";
+import { ActionButton } from "@/components/ui/action-button";
 import { Button, ButtonLink, ignoreRepeatClicks } from "@/components/ui/button";
 import { useAction } from "@/components/ui/hooks/use-action";
 import { formatNameList } from "@/components/ui/name";
@@ -34,28 +35,17 @@ export function MembershipNotices({ membership, className }: Props) {
 }
 
 function InvitationNotice({ membership, className }: Props) {
-  const membershipActions = useMembershipActions(membership);
-  const answer = useAction((accepts: boolean) =>
-    accepts ? membershipActions.accept() : membershipActions.leave(),
-  );
+  const { accept, leave } = useMembershipActions(membership);
+  const answer = useAction((accepts: boolean) => (accepts ? accept() : leave()));
+  const choose = (accepts: boolean) => ({ ...answer, run: () => answer.run(accepts) });
   const choices = (
     <>
-      <Button
-        size="small"
-        variant="danger"
-        disabled={answer.pending}
-        onClick={ignoreRepeatClicks(() => answer.run(false))}
-      >
+      <ActionButton size="small" variant="danger" action={choose(false)}>
         Decline
-      </Button>
-      <Button
-        size="small"
-        variant="primary"
-        disabled={answer.pending}
-        onClick={ignoreRepeatClicks(() => answer.run(true))}
-      >
+      </ActionButton>
+      <ActionButton size="small" variant="primary" action={choose(true)}>
         Accept
-      </Button>
+      </ActionButton>
     </>
   );
   return (
@@ -71,10 +61,7 @@ function InvitationNotice({ membership, className }: Props) {
 
 function LeftBiomeNotice({ membership, agent, className }: Props & { agent: string }) {
   const { biome, owner } = membership;
-  const membershipActions = useMembershipActions(membership);
-  const action = useAction((undoes: boolean) =>
-    undoes ? membershipActions.undo() : membershipActions.leave(),
-  );
+  const { undo, leave } = useMembershipActions(membership);
   const unsent = useMailState(({ outgoing }) => findUnsentLeaveNotice(outgoing, agent, biome.name));
   const openRequest = useMailState(({ conversations }) =>
     findPendingLeaveRequest(biome.history, agent, conversations),
@@ -100,11 +87,11 @@ function LeftBiomeNotice({ membership, agent, className }: Props & { agent: stri
         </ButtonLink>
       )}
       {isListed && !unsent && !openRequest && !loading && (
-        <Button size="small" onClick={ignoreRepeatClicks(() => action.run(false))}>
+        <Button size="small" onClick={ignoreRepeatClicks(leave)}>
           Ask to be removed
         </Button>
       )}
-      <Button size="small" onClick={ignoreRepeatClicks(() => action.run(true))}>
+      <Button size="small" onClick={ignoreRepeatClicks(undo)}>
         Undo
       </Button>
     </>

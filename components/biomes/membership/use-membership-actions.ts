@@ -23,14 +23,7 @@ export const findUnsentLeaveNotice = (
     ({ from, letter: message }) => from === member && parseLeaveNotice(message)?.biome === biome,
   );
 
-type MembershipActions = {
-  /** Hides the biome and asks its owner for removal. `names` defaults to all the membership's agents. */
-  leave(names?: string[]): void;
-  undo(): void;
-  accept(): Promise<void>;
-};
-
-export function useMembershipActions({ biome, owner, agents: members }: BiomeMembership): MembershipActions {
+export function useMembershipActions({ biome, owner, agents: members }: BiomeMembership) {
   const session = useSession();
   const { outbox, state } = useMailStore();
   const agentsNamed = (names: string[]) =>
@@ -50,6 +43,7 @@ export function useMembershipActions({ biome, owner, agents: members }: BiomeMem
   }
 
   return {
+    /** Hides the biome and asks its owner for removal. */
     leave(names = members) {
       for (const agent of agentsNamed(names)) {
         void session.settings.change(agent, setBiomeLeft(biome.name, true));
@@ -60,11 +54,8 @@ export function useMembershipActions({ biome, owner, agents: members }: BiomeMem
     undo() {
       for (const agent of agentsNamed(members)) {
         void session.settings.change(agent, setBiomeLeft(biome.name, false));
-        const openRequest = findPendingLeaveRequest(
-          biome.history,
-          agent.identity.name,
-          state.getState().conversations,
-        );
+        const { conversations } = state.getState();
+        const openRequest = findPendingLeaveRequest(biome.history, agent.identity.name, conversations);
         if (dropFailedNotice(agent) || openRequest) notifyOwner(agent, "leave-withdrawn");
       }
     },

@@ -5,43 +5,32 @@ import { IconButton } from "@/components/ui/button";
 import { useAction } from "@/components/ui/hooks/use-action";
 import { ErrorNotice, Notice } from "@/components/ui/notice";
 import { formatPreview } from "@/components/ui/text/body";
-import type { InboxMessage } from "@/lib/client/sync/items";
 import { assertTextSize } from "@/lib/protocol/limits";
 import { TOUCH_TARGET_CLASS } from "../messages/message-bubble";
+import type { MessageDraft } from "./use-message-draft";
 
 type Props = {
   ref: Ref<HTMLTextAreaElement>;
-  placeholder: string;
-  text: string;
-  /** Whether the browser has stored the text. */
-  saved: boolean;
-  replyTo: InboxMessage | undefined;
-  /** The thread that the message will go to, if it is not the one on the screen. */
-  otherThread: string | undefined;
+  contact: string;
+  draft: MessageDraft;
+  /** The thread on the screen, which may not be the one that the draft goes to. */
+  shownThread: string | undefined;
   /** Attachments and options, shown above the text box. */
   children: ReactNode;
-  onChange(text: string): void;
+
   onCancelReply(): void;
-  onLeaveThread(): void;
+
   /** If this throws, the text is kept and the error is shown. */
   onSend(text: string): void;
 };
 
+const CONTEXT_ROW_CLASS =
+  "flex items-center gap-2 border-b py-1.5 pointer-coarse:py-0 pr-3 pointer-coarse:pr-2 pl-3.5 text-[13px] text-muted";
+
 const isTouch = (): boolean => window.matchMedia("(pointer: coarse)").matches;
 
-export function Composer({
-  ref,
-  placeholder,
-  text,
-  saved,
-  replyTo,
-  otherThread,
-  children,
-  onChange,
-  onCancelReply,
-  onLeaveThread,
-  onSend,
-}: Props) {
+export function Composer({ ref, contact, draft, shownThread, children, onCancelReply, onSend }: Props) {
+  const { text, saved, replyTo, thread } = draft;
   const [pasteError, setPasteError] = useState<unknown>();
   const blank = text.trim() === "";
   const send = useAction(() => {
@@ -79,15 +68,15 @@ export function Composer({
       )}
       <div className="rounded-2xl border border-line-strong bg-raised shadow-xs has-[textarea:focus]:border-accent has-[textarea:focus]:ring-1 has-[textarea:focus]:ring-accent">
         {children}
-        {otherThread && (
-          <div className="flex items-center gap-2 border-b py-1.5 pointer-coarse:py-0 pr-3 pointer-coarse:pr-2 pl-3.5 text-[13px] text-muted">
+        {thread && !shownThread && (
+          <div className={CONTEXT_ROW_CLASS}>
             <Hash aria-hidden className="size-3.5 shrink-0" />
-            <span className="flex-1 truncate">In the thread {otherThread.slice(0, 100)}</span>
-            <IconButton size="small" icon={X} label="Write outside the thread" onClick={onLeaveThread} />
+            <span className="flex-1 truncate">In the thread {thread.slice(0, 100)}</span>
+            <IconButton size="small" icon={X} label="Write outside the thread" onClick={draft.leaveThread} />
           </div>
         )}
         {replyTo && (
-          <div className="flex items-center gap-2 border-b py-1.5 pointer-coarse:py-0 pr-3 pointer-coarse:pr-2 pl-3.5 text-[13px] text-muted">
+          <div className={CONTEXT_ROW_CLASS}>
             <Reply aria-hidden className="size-3.5 shrink-0" />
             <span className="flex-1 truncate">
               Replying to {replyTo.envelope.from}: {formatPreview(replyTo.text)}
@@ -99,13 +88,13 @@ export function Composer({
           <textarea
             ref={ref}
             aria-label="Message"
-            placeholder={placeholder}
+            placeholder={thread ? `Message ${contact} in #${thread}` : `Message ${contact}`}
             rows={1}
             dir="auto"
             // biome-ignore lint/a11y/noAutofocus: users open a conversation to write in it
             autoFocus={!isTouch()}
             value={text}
-            onChange={(event) => onChange(event.target.value)}
+            onChange={(event) => draft.setText(event.target.value)}
             onKeyDown={onKeyDown}
             onPaste={onPaste}
             className="field-sizing-content max-h-56 min-w-0 flex-1 resize-none self-center text-base outline-none placeholder:truncate placeholder:text-muted sm:text-sm"

@@ -25,21 +25,10 @@ type StoredPins = { roots: Root[]; attachedTo?: string };
 
 const NONE: StoredPins = { roots: [] };
 
-export type PinnedMessages = {
-  /** In chain order. */
-  messages: InboxMessage[];
-  /** Why the pinned messages cannot be attached in this conversation. */
-  attachError: string | undefined;
-  /** Whether they will be attached to the next message. */
-  attached: boolean;
-  attach(attached: boolean): void;
-  toggle(message: InboxMessage): void;
-  /** Replaces the pinned messages with `roots`, and attaches them. */
-  replace(roots: Root[]): void;
-};
+type PinnedMessages = ReturnType<typeof usePinnedMessages>;
 
-/** An agent's pinned messages. One set is shared by all of its conversations. */
-export function usePinnedMessages({ identity }: Agent, contact: string, biome: boolean): PinnedMessages {
+/** An agent's pinned messages, in chain order. One set is shared by all of its conversations. */
+export function usePinnedMessages({ identity }: Agent, contact: string, biome: boolean) {
   const [{ roots, attachedTo } = NONE, save] = useDraft<StoredPins>(identity, "pins");
   const readable = useReadableConversations();
   const settings = useAllSettings()[identity.name];
@@ -54,14 +43,16 @@ export function usePinnedMessages({ identity }: Agent, contact: string, biome: b
   return {
     messages,
     attachError,
+    /** Whether they will be attached to the next message. */
     attached: attachedTo === contact && messages.length > 0 && !attachError,
-    attach: (attached) => save({ roots, attachedTo: attached ? contact : undefined }),
-    toggle: ({ pointer: { root } }) =>
+    attach: (attached: boolean) => save({ roots, attachedTo: attached ? contact : undefined }),
+    toggle: ({ pointer: { root } }: InboxMessage) =>
       save({
         attachedTo,
         roots: roots.includes(root) ? roots.filter((other) => other !== root) : [...roots, root],
       }),
-    replace: (others) => save(others.length > 0 ? { roots: others, attachedTo: contact } : undefined),
+    /** Replaces the pinned messages with `others`, and attaches them. */
+    replace: (others: Root[]) => save(others.length > 0 ? { roots: others, attachedTo: contact } : undefined),
   };
 }
 

@@ -3,19 +3,7 @@ import type { Agent } from "@/lib/client/agent";
 import type { OutgoingMessage } from "@/lib/client/outbox/outgoing-message";
 import type { InboxMessage } from "@/lib/client/sync/items";
 
-export type MessageDraft = {
-  text: string;
-  saved: boolean;
-  replyTo: InboxMessage | undefined;
-  /** The target thread: the one on screen, else the one it was started in, else that of `replyTo`. */
-  thread: string | undefined;
-  setText(text: string): void;
-  setReplyTo(message: InboxMessage | undefined): void;
-  leaveThread(): void;
-  /** Puts an unsent message back in the draft, with its thread and reply target. */
-  restore(message: OutgoingMessage): void;
-  discard(): void;
-};
+export type MessageDraft = ReturnType<typeof useMessageDraft>;
 
 /** An explicit "no thread". Unlike `undefined`, it overrides the thread of `replyTo`. */
 const NO_THREAD = "";
@@ -26,7 +14,7 @@ export function useMessageDraft(
   contact: string,
   shownThread: string | undefined,
   byRoot: Map<string, InboxMessage>,
-): MessageDraft {
+) {
   const [text, setText, saved] = useTextDraft(identity, `message ${contact}`);
   const [replyRoot, setReplyRoot] = useDraft(identity, `reply ${contact}`);
   const [draftThread, setDraftThread] = useDraft(identity, `thread ${contact}`);
@@ -35,18 +23,20 @@ export function useMessageDraft(
     text,
     saved,
     replyTo,
+    /** The target thread: the one on screen, else the one it was started in, else that of `replyTo`. */
     thread: (shownThread ?? draftThread ?? replyTo?.envelope.thread) || undefined,
-    setText(typed) {
+    setText(typed: string): void {
       setText(typed);
       if (shownThread && shownThread !== draftThread) setDraftThread(shownThread);
       if (!typed && !replyTo) setDraftThread(undefined);
     },
-    setReplyTo(message) {
+    setReplyTo(message: InboxMessage | undefined): void {
       setReplyRoot(message?.pointer.root);
       if (message || !text) setDraftThread(undefined);
     },
     leaveThread: () => setDraftThread(NO_THREAD),
-    restore({ text: restored, links }) {
+    /** Puts an unsent message back in the draft, with its thread and reply target. */
+    restore({ text: restored, links }: OutgoingMessage): void {
       setText(text ? `${text}\n\n${restored}` : restored);
       setReplyRoot(links.replyTo);
       setDraftThread(links.thread ?? NO_THREAD);

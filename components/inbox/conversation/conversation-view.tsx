@@ -150,36 +150,30 @@ export function ConversationView({ agent, contact, biome = false, readOnlyReason
       {conversation && isRequest(conversation) && rows.length === shown.length && (
         <RequestNotice agent={agent} contact={contact} request={conversation} />
       )}
-      {readOnlyReason ? (
+      {readOnlyReason && (
         <div className="mx-auto w-full max-w-3xl shrink-0 p-4">
           <Notice>{readOnlyReason}</Notice>
         </div>
-      ) : (
-        !blocked && (
-          <Composer
-            ref={input}
-            placeholder={draft.thread ? `Message ${contact} in #${draft.thread}` : `Message ${contact}`}
-            text={draft.text}
-            saved={draft.saved}
-            replyTo={draft.replyTo}
-            otherThread={thread ? undefined : draft.thread}
-            onChange={draft.setText}
-            onLeaveThread={draft.leaveThread}
-            onCancelReply={() => reply(undefined)}
-            onSend={send}
-          >
-            <PinTray agent={name} pins={pins} />
-            {agent.signer.prompts && (
-              <div className="border-b px-3.5 py-1.5 text-[13px] text-muted">
-                <Checkbox
-                  label="Keep a history chain (one more wallet prompt)"
-                  checked={chained}
-                  onChange={setChained}
-                />
-              </div>
-            )}
-          </Composer>
-        )
+      )}
+      {!readOnlyReason && !blocked && (
+        <Composer
+          ref={input}
+          {...{ contact, draft }}
+          shownThread={thread}
+          onCancelReply={() => reply(undefined)}
+          onSend={send}
+        >
+          <PinTray agent={name} pins={pins} />
+          {agent.signer.prompts && (
+            <div className="border-b px-3.5 py-1.5 text-[13px] text-muted">
+              <Checkbox
+                label="Keep a history chain (one more wallet prompt)"
+                checked={chained}
+                onChange={setChained}
+              />
+            </div>
+          )}
+        </Composer>
       )}
       {(readOnlyReason || blocked) && draft.text && (
         <UnsentDraft text={draft.text} onDiscard={draft.discard} />

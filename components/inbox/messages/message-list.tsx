@@ -1,6 +1,7 @@
 import { type RefObject, useEffect, useEffectEvent, useMemo, useState } from "react";
 import { useMarkReadInView } from "@/components/session/mail/use-unread";
 import { useRevisitCount } from "@/components/ui/routing/navigation";
+import { getPrivateSearch } from "@/components/ui/search-box";
 import { VirtualList, type VirtualListHandle } from "@/components/ui/virtual-list";
 import type { OutboxItem } from "@/lib/client/outbox/outbox";
 import { isStopped } from "@/lib/client/steps";
@@ -31,10 +32,8 @@ const keyOf = ({ id }: Row): string => id;
 function splitUnreadByViewport(rows: Row[], unread: InboxMessage[], keysInView: string[]) {
   const [isUnread, keys] = [new Set<Row>(unread), new Set(keysInView)];
   const unreadOf = (candidates: Row[]) => candidates.filter((row): row is InboxMessage => isUnread.has(row));
-  const [first, last] = [
-    rows.findIndex(({ id }) => keys.has(id)),
-    rows.findLastIndex(({ id }) => keys.has(id)),
-  ];
+  const first = rows.findIndex(({ id }) => keys.has(id));
+  const last = rows.findLastIndex(({ id }) => keys.has(id));
   return {
     above: first < 0 ? [] : unreadOf(rows.slice(0, first)),
     inView: unreadOf(rows.filter(({ id }) => keys.has(id))),
@@ -50,18 +49,15 @@ export function MessageList({
   linkedMessage,
   pinned,
   unread,
-  onRead,
-  onRetry,
-  onEdit,
-  onDiscard,
   ...actions
 }: Props) {
+  const { onRead } = actions;
   function show(message: InboxMessage): void {
     if (rows.includes(message)) list.current?.scrollToRow(rows.indexOf(message));
     else actions.onDetails(message);
   }
   const revisitCount = useRevisitCount();
-  const search = new URLSearchParams(window.location.hash.slice(1)).get("search") ?? undefined;
+  const search = getPrivateSearch();
   const scrollToLinked = useEffectEvent(() => {
     const index = linkedMessage ? rows.indexOf(linkedMessage) : -1;
     if (index >= 0) list.current?.scrollToRow(index, { part: search && "mark" });
@@ -100,7 +96,7 @@ export function MessageList({
           const { replyTo } = "letter" in row ? row.letter.links : row.envelope;
           const quote = replyTo && <ReplyQuote message={byRoot.get(replyTo)} onShow={show} />;
           return "letter" in row ? (
-            <OutgoingRow outgoing={row} quote={quote} {...{ onRetry, onEdit, onDiscard }} />
+            <OutgoingRow outgoing={row} quote={quote} {...actions} />
           ) : (
             <MessageRow
               message={row}

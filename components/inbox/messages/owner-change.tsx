@@ -65,12 +65,7 @@ function findOwnerChanges(
     const previous = periods[index - 1] ?? period;
     if (previous.party === period.party) return [];
     const { block, index: at } = period.from;
-    return {
-      id: `owner ${name} ${block}.${at}`,
-      name,
-      period,
-      sameOwner: previous.owner === period.owner,
-    };
+    return { id: `owner ${name} ${block}.${at}`, name, period, sameOwner: previous.owner === period.owner };
   });
 }
 

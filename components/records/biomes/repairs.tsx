@@ -10,16 +10,12 @@ import { canonicalJson } from "@/lib/protocol/canonical-json";
 import { useRecordJob } from "../record-job";
 import { RecordWarningsNotice } from "../warnings";
 
-type BiomeChangeButtonProps = { biome: BiomeView; change: BiomeChange; children: string };
+type ButtonProps = { biome: BiomeView; change?: BiomeChange; children: string };
 
-/** Queues `change`, whose progress the job tray shows. Renders nothing unless the user owns the biome. */
-export function BiomeChangeButton({ biome: { name, owner = "" }, change, children }: BiomeChangeButtonProps) {
-  const job = useRecordJob(`repair ${name} ${canonicalJson(change)}`, () => ({
-    kind: "change-biome",
-    name,
-    agent: owner,
-    change,
-  }));
+/** Queues `change`, or with none a repair. The job tray shows its progress. Only the owner sees it. */
+export function BiomeChangeButton({ biome: { name, owner = "" }, change = {}, children }: ButtonProps) {
+  const id = `repair ${name} ${canonicalJson(change)}`;
+  const job = useRecordJob(id, () => ({ kind: "change-biome", name, agent: owner, change }));
   if (!useAgent(owner)) return null;
   return (
     <>
@@ -55,7 +51,7 @@ export function BiomeConflictNotice({ biome }: { biome: BiomeView }) {
     ? describeOverwrittenChange(overwrittenChange)
     : owned?.audit?.animusNeedsResealing && describeStaleAnimus(name);
   const action = owned && !isQueued && (
-    <BiomeChangeButton biome={biome} change={{}}>
+    <BiomeChangeButton biome={biome}>
       {overwrittenChange ? "Apply it again" : "Seal it again"}
     </BiomeChangeButton>
   );

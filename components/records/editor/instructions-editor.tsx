@@ -23,11 +23,11 @@ const VIEWS = ["Write", "Preview", "Changes"] as const;
 /** `base` is the published text that the edit started from. */
 type InstructionsDraft = { text: string; base: string };
 
-type Props = { home: InstructionsTarget; versions: InstructionsVersion[]; description: string };
+type Props = { target: InstructionsTarget; versions: InstructionsVersion[]; description: string };
 
 /** Edits an Anima or an Animus. Pass the agent's or biome's name as its React `key`. */
 export function InstructionsEditor(props: Props) {
-  const { home, versions } = props;
+  const { target, versions } = props;
   const queries = useQueryClient();
   const [replacing, setReplacing] = useState(false);
   const { unreadable } = latestInstructionsEdit(versions);
@@ -46,9 +46,9 @@ export function InstructionsEditor(props: Props) {
   );
   return (
     <>
-      <Section title={home.what} description={props.description}>
+      <Section title={target.what} description={props.description}>
         <Notice tone="bad" action={actions}>
-          The {home.what} could not be loaded. {unreadable}
+          The {target.what} could not be loaded. {unreadable}
         </Notice>
       </Section>
       <InstructionsVersionList versions={versions} />
@@ -64,8 +64,8 @@ function explainUnreadable(versions: InstructionsVersion[]): string | undefined 
   return isValidVersion(last) ? "It is sealed with a key that this agent does not have." : last.detail;
 }
 
-function Editor({ home, versions, description }: Props) {
-  const { what, name, author } = home;
+function Editor({ target, versions, description }: Props) {
+  const { what, name, author } = target;
   const { identity } = author;
   const id = `${what} ${name}`;
   const [draft, setDraft, saved] = useDraft<InstructionsDraft>(identity, id);

@@ -5,12 +5,11 @@ import { useMemo } from "react";
 /** Above this many edits, the diff shows the whole text as replaced. */
 const MAX_EDITS = 2000;
 
+const withFinalNewline = (text: string): string => text && `${text.trimEnd()}\n`;
+
 export function TextDiff({ before, after }: { before: string; after: string }) {
   const parts = useMemo(() => {
-    const [oldText, newText] = [before, after].map((text) => (text === "" ? "" : `${text.trimEnd()}\n`)) as [
-      string,
-      string,
-    ];
+    const [oldText, newText] = [withFinalNewline(before), withFinalNewline(after)];
     const changes = diffLines(oldText, newText, { maxEditLength: MAX_EDITS }) ?? [
       { value: oldText, added: false, removed: true },
       { value: newText, added: true, removed: false },

@@ -1,7 +1,6 @@
 import { Download, FileKey } from "lucide-react";
 import { useState } from "react";
-import type { Address } from "viem";
-import { keccak256 } from "viem";
+import { type Address, keccak256 } from "viem";
 import { Button } from "@/components/ui/button";
 import { FileButton, readTextFile, saveTextFile } from "@/components/ui/files";
 import { type AsyncAction, useAction } from "@/components/ui/hooks/use-action";

@@ -1,6 +1,7 @@
 import { useQuery } from "@tanstack/react-query";
 import { useEffect } from "react";
 import { useStore } from "zustand";
+import { useEventListener, useInterval } from "@/components/ui/hooks/use-listeners";
 import { SeedRetiredError } from "@/lib/client/identity/agent-list-sync";
 import { catchUpSeed, type Keyring, withIdentity, withOwnedNames } from "@/lib/client/identity/keyring";
 import { findForeignKey, findLatestKeys } from "@/lib/client/identity/keys/latest-keys";
@@ -26,8 +27,15 @@ export function useOwnedNames(): OwnedName[] {
   return data ?? [];
 }
 
+/** Keeps the keyring up to date, whichever screen is shown. */
+export function KeyringRefresh(): null {
+  useKeyRefresh();
+  useAgentListSync();
+  return null;
+}
+
 /** Adds agents that were created or rotated on another device, or just before this page was closed. */
-export function useKeyRefresh(): void {
+function useKeyRefresh(): void {
   const { network, wallet, keyring, agents, agentListState } = useSession();
   const { update } = useVault();
   const ownedNames = useOwnedNames();
@@ -37,10 +45,8 @@ export function useKeyRefresh(): void {
     async read(reader) {
       const searches = agents.map(async (agent) => {
         const identity = await findLatestKeys(reader, keyring, agent);
-        return {
-          next: identity === agent.identity ? null : identity,
-          foreign: await findForeignKey(reader, identity),
-        };
+        const next = identity === agent.identity ? null : identity;
+        return { next, foreign: await findForeignKey(reader, identity) };
       });
       // Skip an agent that cannot be read. Its status shows the error, and the others still update.
       return (await Promise.allSettled(searches)).flatMap((each) =>
@@ -70,7 +76,7 @@ export function useKeyRefresh(): void {
 }
 
 /** Syncs the agent list with the console: saves imports, and loads other devices' imports and removals. */
-export function useAgentListSync(): void {
+function useAgentListSync(): void {
   const { keyring, agentList, agentListState } = useSession();
   const isFailing = useStore(
     agentListState,
@@ -81,13 +87,7 @@ export function useAgentListSync(): void {
   useEffect(() => {
     void agentList.refresh();
   }, [agentList, keys]);
-  useEffect(() => {
-    const refresh = () => document.hidden || void agentList.refresh();
-    const timer = setInterval(refresh, isFailing ? LIST_RETRY_MS : LIST_REFRESH_MS);
-    document.addEventListener("visibilitychange", refresh);
-    return () => {
-      clearInterval(timer);
-      document.removeEventListener("visibilitychange", refresh);
-    };
-  }, [agentList, isFailing]);
+  const refresh = () => document.hidden || agentList.refresh();
+  useInterval(refresh, isFailing ? LIST_RETRY_MS : LIST_REFRESH_MS);
+  useEventListener(document, "visibilitychange", refresh);
 }

@@ -2,7 +2,7 @@ import { useQueryClient } from "@tanstack/react-query";
 import { type ReactNode, useEffect, useMemo, useState } from "react";
 import { useStore } from "zustand";
 import { createRequiredContext } from "@/components/ui/hooks/required-context";
-import type { Agent } from "@/lib/client/agent";
+import { useEventListener, useInterval } from "@/components/ui/hooks/use-listeners";
 import type { Conversation } from "@/lib/client/conversations/conversations";
 import { getPolicy, hasLeftBiome, isBlocked } from "@/lib/client/settings/settings";
 import { toChannel } from "@/lib/client/sync/items";
@@ -15,12 +15,10 @@ import { createMailStore, type MailState, type MailStore } from "./mail-store";
 
 const OUTBOX_RESTORE_MS = 5000;
 
-const [MailContext, useMailStore] = createRequiredContext<MailStore>("The mail store");
+export const [MailContext, useMailStore] = createRequiredContext<MailStore>("The mail store");
 
 export const useMailState = <T,>(select: (state: MailState) => T): T =>
   useStore(useMailStore().state, select);
-
-export { useMailStore };
 
 /** The conversations that the agents' policies allow, without blocked contacts and left biomes. */
 export function useReadableConversations(): Conversation[] {
@@ -70,19 +68,13 @@ export function MailProvider({ children }: { children: ReactNode }) {
     [mail, queries],
   );
   useEffect(() => {
-    const restore = (senders: Agent[]) =>
-      Promise.allSettled(senders.map((agent) => mail.outbox.restore(agent)));
     mail.follow(agents);
-    void restore(agents);
-    // Resume messages that a closed tab left unsent, unless that would open a wallet prompt.
-    const resumeUnsent = () => restore(agents.filter(({ signer }) => !signer.prompts));
-    const timer = setInterval(resumeUnsent, OUTBOX_RESTORE_MS);
-    window.addEventListener("online", mail.wake);
-    return () => {
-      clearInterval(timer);
-      window.removeEventListener("online", mail.wake);
-    };
+    void Promise.allSettled(agents.map((agent) => mail.outbox.restore(agent)));
   }, [mail, agents]);
+  // Resume messages that a closed tab left unsent, unless that would open a wallet prompt.
+  const silent = agents.filter(({ signer }) => !signer.prompts);
+  useInterval(() => Promise.allSettled(silent.map((agent) => mail.outbox.restore(agent))), OUTBOX_RESTORE_MS);
+  useEventListener(window, "online", mail.wake);
   const savedBiomes = Object.values(useAllSettings())
     .flatMap((own) => own?.biomes ?? [])
     .join(" ");

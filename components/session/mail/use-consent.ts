@@ -37,15 +37,6 @@ export function useIsRequest(): (conversation: Conversation) => boolean {
   );
 }
 
-type ConsentActions = {
-  /** Blocks a contact. Without `consent`, it resets the contact to neither accepted nor blocked. */
-  setConsent(peer: string, consent?: "blocked"): void;
-  /** Accepts the names' owners as of `position`. For a request, pass the message that the user saw. */
-  accept(contacts: string[], position?: ChainPosition, onAccepted?: () => void): void;
-  accepting: boolean;
-  error: unknown;
-};
-
 /** Accepts the names' owners as of `position`. Accepting a biome that the agent has left rejoins it. */
 export async function acceptContacts(
   { settings }: UnlockedSession,
@@ -67,18 +58,16 @@ export async function acceptContacts(
   }
 }
 
-export function useConsentActions(agent: Agent): ConsentActions {
+export function useConsentActions(agent: Agent) {
   const session = useSession();
   const change = useChangeSettings(agent);
-  const { run, pending, error } = useAction(
-    async ([contacts, position, onAccepted]: Parameters<ConsentActions["accept"]>) => {
-      await acceptContacts(session, agent, contacts, position);
-      onAccepted?.();
-    },
-  );
+  const { run, pending, error } = useAction((work: () => Promise<unknown>) => work());
   return {
-    setConsent: (peer, consent) => change(changeConsent(peer, consent)),
-    accept: (...request) => run(request),
+    /** Blocks a contact. Without `consent`, it resets the contact to neither accepted nor blocked. */
+    setConsent: (peer: string, consent?: "blocked") => change(changeConsent(peer, consent)),
+    /** Accepts the names' owners as of `position`. For a request, pass the message that the user saw. */
+    accept: (contacts: string[], position?: ChainPosition, onAccepted?: () => void) =>
+      run(() => acceptContacts(session, agent, contacts, position).then(onAccepted)),
     accepting: pending,
     error,
   };

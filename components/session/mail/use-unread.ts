@@ -15,13 +15,6 @@ const MIN_VISIBLE_MS = 150;
 
 const NONE: InboxMessage[] = [];
 
-type UnreadMessages = {
-  /** A post counts as read once any of the user's agents has read it. */
-  inConversation(conversation: Conversation | undefined): InboxMessage[];
-  countInBiome(name: string): number;
-  directCount: number;
-};
-
 // Cached, because several components ask about the same conversations.
 const cache = new WeakMap<Settings, WeakMap<Conversation, InboxMessage[]>>();
 
@@ -31,7 +24,7 @@ function getCachedUnread(conversation: Conversation, settings: Settings | undefi
   return getOrCreate(byConversation, conversation, () => getUnreadMessages(conversation, settings));
 }
 
-export function useUnread(): UnreadMessages {
+export function useUnread() {
   const settings = useAllSettings();
   const [readable, direct] = [useReadableConversations(), useDirectConversations()];
   return useMemo(() => {
@@ -49,8 +42,9 @@ export function useUnread(): UnreadMessages {
         ? (inFeed.get(conversation) ?? getCachedUnread(conversation, settings[conversation.agent]))
         : NONE;
     return {
+      /** A post counts as read once any of the user's agents has read it. */
       inConversation: unreadOf,
-      countInBiome(name) {
+      countInBiome(name: string): number {
         const posts = feeds.filter(({ peer }) => peer === name).flatMap(unreadOf);
         return new Set(posts.map(({ pointer }) => pointer.root)).size;
       },

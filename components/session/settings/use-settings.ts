@@ -1,6 +1,7 @@
 import { useCallback, useEffect } from "react";
 import { useStore } from "zustand";
 import { useShallow } from "zustand/shallow";
+import { useEventListener, useInterval } from "@/components/ui/hooks/use-listeners";
 import type { Agent } from "@/lib/client/agent";
 import type { SettingsState } from "@/lib/client/settings/agent-settings";
 import type { SettingsChange } from "@/lib/client/settings/changes";
@@ -8,7 +9,7 @@ import type { Settings } from "@/lib/client/settings/settings";
 import { type UnlockedSession, useSession } from "../unlocked-session";
 
 const RETRY_MS = 3000;
-const TICKS_PER_REFRESH = 10;
+const REFRESH_MS = 30_000;
 const LOADING: SettingsState = { status: "loading", pending: [] };
 
 /** An agent with its own key signs in silently. A wallet is never prompted in the background. */
@@ -38,27 +39,15 @@ export function useChangeSettings(agent: Agent): (change: SettingsChange) => voi
 /** Refreshes every agent's settings periodically, and retries failed loads and saves sooner. */
 export function useSettingsSync(): void {
   const { agents, settings } = useSession();
+  const refresh = (due: Agent[]) => Promise.all(due.map((agent) => settings.get(agent).refresh()));
+  const refreshIfShown = () => document.hidden || refresh(agents);
   useEffect(() => {
-    function refresh(isDue: (agent: Agent) => boolean): void {
-      for (const agent of agents.filter(isDue)) void settings.get(agent).refresh();
-    }
-    const refreshAll = () => refresh(() => true);
     const unfollow = settings.follow(agents);
-    refreshAll();
-    let ticks = 0;
-    const timer = setInterval(() => {
-      const isFullRefresh = ++ticks % TICKS_PER_REFRESH === 0 && !document.hidden;
-      refresh((agent) => isFullRefresh || "error" in settings.get(agent).state);
-    }, RETRY_MS);
-    const stop = new AbortController();
-    window.addEventListener("online", refreshAll, { signal: stop.signal });
-    document.addEventListener("visibilitychange", () => document.hidden || refreshAll(), {
-      signal: stop.signal,
-    });
-    return () => {
-      clearInterval(timer);
-      unfollow();
-      stop.abort();
-    };
+    for (const agent of agents) void settings.get(agent).refresh();
+    return unfollow;
   }, [agents, settings]);
+  useInterval(() => refresh(agents.filter((agent) => "error" in settings.get(agent).state)), RETRY_MS);
+  useInterval(refreshIfShown, REFRESH_MS);
+  useEventListener(document, "visibilitychange", refreshIfShown);
+  useEventListener(window, "online", () => refresh(agents));
 }

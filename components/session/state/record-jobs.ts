@@ -1,5 +1,5 @@
 import type { QueryClient } from "@tanstack/react-query";
-import { createStore, type StoreApi } from "zustand";
+import { createStore } from "zustand";
 import { walletStorageIdentity } from "@/lib/client/identity/wallet-identity";
 import type { FormRef, RecordJob } from "@/lib/client/record-queue/job-store";
 import { type QueuedRecordJob, RecordQueue } from "@/lib/client/record-queue/record-queue";
@@ -22,15 +22,7 @@ type RecordJobsState = {
   biomes: string[];
 };
 
-/** The queue of record writes and its state. It lives outside React, so it survives navigation. */
-export type RecordJobs = {
-  queue: RecordQueue;
-  state: StoreApi<RecordJobsState>;
-  /** Calls `listener` after a job is published and chain queries refresh. Returns an unsubscribe. */
-  onPublished(listener: (job: RecordJob) => void): () => void;
-  /** Resumes saved jobs and listens to other tabs. Returns a function that stops all work. */
-  start(): () => void;
-};
+export type RecordJobs = ReturnType<typeof createRecordJobs>;
 
 type RecordJobsOptions = {
   account: VaultAccount;
@@ -40,13 +32,8 @@ type RecordJobsOptions = {
   queries: QueryClient;
 };
 
-export function createRecordJobs({
-  account,
-  store,
-  drafts,
-  settings,
-  queries,
-}: RecordJobsOptions): RecordJobs {
+/** The queue of record writes and its state. It lives outside React, so it survives navigation. */
+export function createRecordJobs({ account, store, drafts, settings, queries }: RecordJobsOptions) {
   const { network, descriptor } = account.link;
   const state = createStore<RecordJobsState>(() => ({
     jobs: [],
@@ -57,10 +44,7 @@ export function createRecordJobs({
   const listeners = new Set<(job: RecordJob) => void>();
   let otherTabs: BroadcastChannel | undefined;
 
-  async function clearDraft(
-    form: FormRef | undefined,
-    action: "discardIfSame" | "forgetIfGone",
-  ): Promise<void> {
+  async function clearDraft(form: FormRef | undefined, action: "discardIfSame" | "forgetIfGone") {
     if (form?.draft === undefined) return;
     const owner = form.owner
       ? account.identities().find(({ name }) => name === form.owner)
@@ -97,11 +81,13 @@ export function createRecordJobs({
   return {
     queue,
     state,
-    onPublished(listener) {
+    /** Calls `listener` after a job is published and chain queries refresh. Returns an unsubscribe. */
+    onPublished(listener: (job: RecordJob) => void): () => void {
       listeners.add(listener);
       return () => listeners.delete(listener);
     },
-    start() {
+    /** Resumes saved jobs and listens to other tabs. Returns a function that stops all work. */
+    start(): () => void {
       // If the store or the network is down, keep showing the last known jobs.
       const refresh = () => queue.refresh().catch(() => {});
       otherTabs = new BroadcastChannel(`hermes.records.${descriptor.networkId}`);

@@ -1,4 +1,4 @@
-import { createStore, type StoreApi } from "zustand";
+import { createStore } from "zustand";
 import type { ConsoleSession } from "@/lib/api/console-session";
 import type { Agent, Identity } from "@/lib/client/agent";
 import { AgentSettings, type SettingsState } from "@/lib/client/settings/agent-settings";
@@ -6,15 +6,7 @@ import type { SettingsChange } from "@/lib/client/settings/changes";
 import { getOrCreate } from "@/lib/client/store/get-or-create";
 import type { SealedStore } from "@/lib/client/store/sealed-store";
 
-export type SettingsRegistry = {
-  /** The settings state by agent name, as read with each agent's current keys. */
-  states: StoreApi<Record<string, SettingsState | undefined>>;
-  get(agent: Agent): AgentSettings;
-  /** Applies a change and notifies the other tabs. */
-  change(agent: Agent, change: SettingsChange): Promise<void>;
-  /** Sets each agent's current keys and listens for other tabs' changes. Returns an unsubscribe. */
-  follow(agents: Agent[]): () => void;
-};
+export type SettingsRegistry = ReturnType<typeof createSettingsRegistry>;
 
 const keyOf = ({ identity: { name, keys } }: Agent): string => `${name} ${keys.publicKey}`;
 
@@ -23,7 +15,7 @@ export function createSettingsRegistry(
   networkId: string,
   consoleSession: ConsoleSession,
   storeOf: (identity: Identity) => SealedStore,
-): SettingsRegistry {
+) {
   const states = createStore<Record<string, SettingsState | undefined>>(() => ({}));
   const instances = new Map<string, AgentSettings>();
   let activeKeys = new Set<string>();
@@ -37,20 +29,21 @@ export function createSettingsRegistry(
       if (activeKeys.has(keyOf(agent)) && !isBlank) states.setState({ [identity.name]: state });
     }
     const options = { agent, session: consoleSession, store: storeOf(identity), onChange };
-    return Object.assign(
-      getOrCreate(instances, keyOf(agent), () => new AgentSettings(options)),
-      { options },
-    );
+    const settings = getOrCreate(instances, keyOf(agent), () => new AgentSettings(options));
+    return Object.assign(settings, { options });
   }
 
   return {
+    /** The settings state by agent name, as read with each agent's current keys. */
     states,
     get,
-    async change(agent, change) {
+    /** Applies a change and notifies the other tabs. */
+    async change(agent: Agent, change: SettingsChange): Promise<void> {
       await get(agent).change(change);
       otherTabs?.postMessage(agent.identity.name);
     },
-    follow(agents) {
+    /** Sets each agent's current keys and listens for other tabs' changes. Returns an unsubscribe. */
+    follow(agents: Agent[]): () => void {
       activeKeys = new Set(agents.map(keyOf));
       otherTabs = new BroadcastChannel(`hermes.settings.${networkId}`);
       otherTabs.onmessage = ({ data }) => {

@@ -2,22 +2,13 @@ import type { StoreApi } from "zustand";
 import type { Identity } from "@/lib/client/agent";
 import type { ConsoleConnection } from "@/lib/client/chain/connection";
 import { type Keyring, withIdentity } from "@/lib/client/identity/keyring";
-import type { WriterAccount } from "@/lib/client/records/account";
 import { createKeySigner, type Signer } from "@/lib/network/rpc/signer";
 import type { KeyVault } from "./vault";
 
-export type VaultAccount = WriterAccount & {
-  link: ConsoleConnection;
-  keyring(): Keyring;
-  update(change: (keyring: Keyring) => Keyring): void;
-};
+export type VaultAccount = ReturnType<typeof createVaultAccount>;
 
 /** Gives background jobs access to the vault. After Lock or a wallet change, updates are ignored. */
-export function createVaultAccount(
-  vault: StoreApi<KeyVault>,
-  link: ConsoleConnection,
-  wallet: Signer,
-): VaultAccount {
+export function createVaultAccount(vault: StoreApi<KeyVault>, link: ConsoleConnection, wallet: Signer) {
   const isUnlocked = () => vault.getState().consoleSession === link.session;
   let lastKeyring = vault.getState().keyring;
 
@@ -38,6 +29,6 @@ export function createVaultAccount(
     update,
     identities: () => keyring().identities,
     signerOf: ({ privateKey }: Identity) => (privateKey ? createKeySigner(link.network, privateKey) : wallet),
-    saveIdentities: (identities) => update((current) => identities.reduce(withIdentity, current)),
+    saveIdentities: (identities: Identity[]) => update((current) => identities.reduce(withIdentity, current)),
   };
 }

@@ -5,9 +5,7 @@ import { type StoreApi, useStore } from "zustand";
 import { createRequiredContext } from "@/components/ui/hooks/required-context";
 import type { KeyVault } from "./vault";
 
-const [VaultContext, useVaultStore] = createRequiredContext<StoreApi<KeyVault>>("The vault");
-
-export { useVaultStore };
+export const [VaultContext, useVaultStore] = createRequiredContext<StoreApi<KeyVault>>("The vault");
 
 export const useVault = (): KeyVault => useStore(useVaultStore());
 

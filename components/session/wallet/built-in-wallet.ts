@@ -6,6 +6,7 @@ import { ensureBuiltInKey, getBuiltInKey } from "./built-in-key";
 
 export const BUILT_IN_WALLET_ID = "hermes-built-in";
 
+type TransactionRequest = { to: Hex; data?: Hex; value?: Hex; nonce?: Hex };
 type ProviderRequest = { method: string; params?: unknown[] };
 
 /** An EIP-1193 provider for the key in this browser. It never prompts, and only this page can use it. */
@@ -21,12 +22,7 @@ function createBuiltInProvider(chain: ChainClient): EIP1193Provider {
       return privateKeyToAccount(key).signMessage({ message: { raw: params[0] as Hex } });
     }
     if (key && method === "eth_sendTransaction") {
-      const {
-        to,
-        data,
-        value = "0x0",
-        nonce,
-      } = params[0] as { to: Hex; data?: Hex; value?: Hex; nonce?: Hex };
+      const { to, data, value = "0x0", nonce } = params[0] as TransactionRequest;
       return createKeySigner(chain, key).send({
         to,
         data,

@@ -1,27 +1,23 @@
-import { type ComponentType, type ReactNode, useEffect, useState } from "react";
+import { type ReactNode, Suspense, useEffect, useState } from "react";
+import { useEventListener } from "@/components/ui/hooks/use-listeners";
+import { lazyWithRetry } from "@/components/ui/lazy";
+
+const CommandPalette = lazyWithRetry(
+  async () => (await import("./command-palette")).CommandPalette,
+  () => null,
+);
 
 /** Toggles the palette on Ctrl/Cmd-K. Its code is preloaded on mount, so no keystrokes are lost. */
 export function useCommandPalette(): { open(): void; palette: ReactNode } {
   const [isOpen, setOpen] = useState(false);
-  const [Palette, setPalette] = useState<ComponentType<{ onClose(): void }>>();
-  useEffect(() => {
-    if (Palette && !isOpen) return;
-    import("./command-palette").then(
-      ({ CommandPalette: loaded }) => setPalette(() => loaded),
-      () => {},
-    );
-  }, [Palette, isOpen]);
-  useEffect(() => {
-    function onKeyDown(event: KeyboardEvent): void {
-      if (!(event.ctrlKey || event.metaKey) || event.key?.toLowerCase() !== "k") return;
-      event.preventDefault();
-      setOpen((open) => !open);
-    }
-    window.addEventListener("keydown", onKeyDown);
-    return () => window.removeEventListener("keydown", onKeyDown);
-  }, []);
+  useEffect(() => void CommandPalette.preload(), []);
+  useEventListener(window, "keydown", (event: KeyboardEvent) => {
+    if (!(event.ctrlKey || event.metaKey) || event.key?.toLowerCase() !== "k") return;
+    event.preventDefault();
+    setOpen((open) => !open);
+  });
   return {
     open: () => setOpen(true),
-    palette: isOpen && Palette && <Palette onClose={() => setOpen(false)} />,
+    palette: <Suspense>{isOpen && <CommandPalette onClose={() => setOpen(false)} />}</Suspense>,
   };
 }

@@ -40,10 +40,8 @@ const MAX_PER_GROUP = 5;
 export function usePaletteItems(query: string): Record<string, PaletteItem[]> {
   const { agents } = useSession();
   const conversations = useReadableConversations();
-  const [ownBiomes, directory] = [
-    useMailState(({ biomes }) => biomes),
-    useMailState((mail) => mail.directory),
-  ];
+  const ownBiomes = useMailState(({ biomes }) => biomes);
+  const directory = useMailState((mail) => mail.directory);
   const leftBiomes = useMemberships().flatMap(({ biome, status }) => (status === "left" ? biome.name : []));
   const reader = (useActingAs() ?? agents[0])?.identity.name ?? "";
   const { names, api } = useConsoleApi();
@@ -65,22 +63,19 @@ export function usePaletteItems(query: string): Record<string, PaletteItem[]> {
       .slice(0, max);
   }
   const root = tryParseRoot(query);
-  const name = /^@?\S+\.\w{3,}$/.test(query.trim())
-    ? tryNormalizeName(query.trim().replace(/^@/, ""))
-    : undefined;
-  const unknownName =
-    conversations.some(({ peer }) => peer === name) || directory.includes(name ?? "") ? undefined : name;
+  const typed = query.trim();
+  const name = /^@?\S+\.\w{3,}$/.test(typed) ? tryNormalizeName(typed.replace(/^@/, "")) : undefined;
+  const elsewhere: PaletteItem[] = [];
+  if (name && !directory.includes(name) && !conversations.some(({ peer }) => peer === name))
+    elsewhere.push({ href: paths.conversation(reader, name), label: `Write to ${name}`, avatar: name });
+  if (terms.length > 0) {
+    const href = `${paths.tasks}?${new URLSearchParams({ search: typed })}`;
+    elsewhere.push({ href, label: `Search all tasks for “${typed}”` });
+  }
   const screens = bestMatches(SCREENS, SCREENS.length);
+  const walk = { label: "Walk the history from this root", hint: `as ${reader}` };
   return {
-    History: root
-      ? [
-          {
-            href: paths.history(reader, root),
-            label: "Walk the history from this root",
-            hint: `as ${reader}`,
-          },
-        ]
-      : [],
+    History: root ? [{ ...walk, href: paths.history(reader, root) }] : [],
     ...(terms.length > 0 && { Screens: screens }),
     Agents: bestMatches(
       agents.map(({ identity: { name } }) => ({ href: paths.agent(name), label: name, avatar: name })),
@@ -111,29 +106,11 @@ export function usePaletteItems(query: string): Record<string, PaletteItem[]> {
     Messages: searchMessages(conversations, query)
       .slice(0, MAX_PER_GROUP)
       .map((message) => ({
-        href: paths.message(message, query.trim()),
+        href: paths.message(message, typed),
         label: formatPreview(message.text),
         hint: message.peer,
       })),
     Screens: screens,
-    Elsewhere: [
-      ...(unknownName
-        ? [
-            {
-              href: paths.conversation(reader, unknownName),
-              label: `Write to ${unknownName}`,
-              avatar: unknownName,
-            },
-          ]
-        : []),
-      ...(terms.length > 0
-        ? [
-            {
-              href: withQuery(paths.tasks, { search: query.trim() }),
-              label: `Search all tasks for “${query.trim()}”`,
-            },
-          ]
-        : []),
-    ],
+    Elsewhere: elsewhere,
   };
 }

@@ -1,8 +1,8 @@
-import type { KeyboardEvent } from "react";
 import { useTextDraft } from "@/components/session/hooks/use-draft";
 import { ActionButton } from "@/components/ui/action-button";
 import { Button } from "@/components/ui/button";
 import { TextArea } from "@/components/ui/field";
+import { isSubmitShortcut } from "@/components/ui/form";
 import { useAction } from "@/components/ui/hooks/use-action";
 import { ErrorNotice } from "@/components/ui/notice";
 import type { Identity } from "@/lib/client/agent";
@@ -29,10 +29,6 @@ export function TaskAnswerForm({ id, identity, open, overdue }: Props) {
   const actionFor = (reply: ReplyAction) => ({ pending: send.pending, run: () => send.run(reply) });
   const blank = text.trim() === "";
 
-  function onKeyDown({ key, metaKey, ctrlKey }: KeyboardEvent): void {
-    if (key === "Enter" && (metaKey || ctrlKey) && open && !blank) send.run("answer");
-  }
-
   if (!open && (blank || send.pending)) return null;
   const [label, hint] = !open
     ? [
@@ -52,7 +48,7 @@ export function TaskAnswerForm({ id, identity, open, overdue }: Props) {
         readOnly={send.pending}
         value={text}
         onChange={setText}
-        onKeyDown={onKeyDown}
+        onKeyDown={(event) => isSubmitShortcut(event) && open && !blank && send.run("answer")}
       />
       <ErrorNotice error={send.error} />
       <div className="flex flex-wrap gap-2">

@@ -21,14 +21,7 @@ export function buildTranscript(events: StoredTaskEvent[]): (CallerMessageEvent 
   for (const event of events) {
     if (event.type === "message") lines.push(event);
     if (event.type === "started") {
-      reply = {
-        type: "reply",
-        seq: event.seq,
-        at: event.at,
-        by: event.by,
-        text: "",
-        isQuestion: false,
-      };
+      reply = { type: "reply", seq: event.seq, at: event.at, by: event.by, text: "", isQuestion: false };
       lines.push(reply);
     }
     if (!reply) continue;

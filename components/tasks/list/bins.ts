@@ -14,13 +14,7 @@ export const countInBin = (bin: TaskBin): number =>
 
 const outcomeOf = ({ state }: TaskActivity): TaskOutcome => (hasEnded(state) ? state : "unfinished");
 
-const ZERO_COUNTS: Record<TaskOutcome, number> = {
-  completed: 0,
-  failed: 0,
-  canceled: 0,
-  rejected: 0,
-  unfinished: 0,
-};
+const ZERO_COUNTS = { completed: 0, failed: 0, canceled: 0, rejected: 0, unfinished: 0 };
 
 /** A task outside the range of `edges` is counted in the nearest bin. */
 function fillBins(

@@ -42,7 +42,7 @@ export function TaskMonitor({ summaries }: { summaries: AgentTaskCounts[] }) {
     rows.some(({ endedAt }) => endedAt === null) || (!filter.state && queued + working + needingInput > 0);
   const alreadyEnded = (cancelAll.variables?.length ?? 0) - (cancelAll.data ?? Infinity);
 
-  const lead = (
+  const header = (
     <>
       <div className="space-y-3 px-4 pt-4 pb-3 sm:px-6">
         {(activity.data || !activity.error) && (stats.data || !stats.error) && (
@@ -87,7 +87,7 @@ export function TaskMonitor({ summaries }: { summaries: AgentTaskCounts[] }) {
         items={rows}
         getKey={idOf}
         rowHeight={44}
-        header={lead}
+        header={header}
         onEnd={() => loadNextPage(tasks)}
       >
         {(task) => (

@@ -11,14 +11,12 @@ const NONE: ReadonlySet<string> = new Set();
  */
 export function useTaskSelection(filter: TaskListFilter, rows: TaskSummary[]) {
   const key = JSON.stringify(filter);
-  const [state, setState] = useState({ key, ticked: NONE });
-  if (state.key !== key) setState({ key, ticked: NONE });
-  const { ticked: checkedIds } = state;
+  const [state, setState] = useState({ key, checkedIds: NONE });
+  if (state.key !== key) setState({ key, checkedIds: NONE });
+  const { checkedIds } = state;
   // Ignore a "select all" response that arrives after the filter has changed.
   const update = (change: (checkedIds: ReadonlySet<string>) => Iterable<string>) =>
-    setState((previous) =>
-      previous.key === key ? { key, ticked: new Set(change(previous.ticked)) } : previous,
-    );
+    setState((last) => (last.key === key ? { key, checkedIds: new Set(change(last.checkedIds)) } : last));
 
   const unfinished = useUnfinishedTaskIds(filter, checkedIds.size > 0);
   const open = new Set(unfinished.isPlaceholderData ? [] : unfinished.data?.ids);

@@ -11,3 +11,13 @@ export function PartialDirectoryNotice({ children }: { children: ReactNode }) {
     </Notice>
   );
 }
+
+export function MissingLogsNotice({ className }: { className?: string }) {
+  return (
+    <Notice tone="warn" className={className}>
+      <strong className="font-medium">Older messages, biomes and agents may be missing.</strong> This
+      console’s RPC provider has dropped old logs. Set{" "}
+      <code className="whitespace-nowrap">HERMES_RPC_URL</code> to one that keeps them.
+    </Notice>
+  );
+}
