@@ -104,13 +104,9 @@ function SignedBy({ link: { createdBy, createdAt, confirmed } }: { link: Verifie
   );
 }
 
-function LinkEntries({
-  link: { entries, signer, createdBy },
-  open,
-}: {
-  link: VerifiedHistoryLink;
-  open: boolean;
-}) {
+type LinkEntriesProps = { link: VerifiedHistoryLink; open: boolean };
+
+function LinkEntries({ link: { entries, signer, createdBy }, open }: LinkEntriesProps) {
   const newestFirst = entries.map((entry, key) => ({ entry, key })).reverse();
   if (open) {
     return (

@@ -6,14 +6,10 @@ import type { HistoryTranscriptEntry } from "@/lib/client/history/walk";
 
 const MAX_PREVIEWS = 3;
 
+type Props = { entries: HistoryTranscriptEntry[]; selected: HistoryTranscriptEntry | undefined };
+
 /** A sender's inbox messages that no history link lists yet. They are shown above the chain. */
-export function UnlinkedMessages({
-  entries,
-  selected,
-}: {
-  entries: HistoryTranscriptEntry[];
-  selected: HistoryTranscriptEntry | undefined;
-}) {
+export function UnlinkedMessages({ entries, selected }: Props) {
   const shown = [
     ...new Set([...(selected ? [selected] : []), ...entries.slice(-MAX_PREVIEWS).reverse()]),
   ].slice(0, MAX_PREVIEWS);

@@ -7,14 +7,10 @@ import { isLocalNetwork } from "@/lib/network/config";
 export const formatEth = (wei: bigint, digits = 4): string =>
   `${Number(formatEther(wei)).toLocaleString("en", { maximumSignificantDigits: digits })} ETH`;
 
+type Props = { work: PlannedWrites; className?: string };
+
 /** Estimates the cost of `work` at the current gas price. Hidden on the local network, where gas is free. */
-export function CostEstimate({
-  work,
-  className = "text-right",
-}: {
-  work: PlannedWrites;
-  className?: string;
-}) {
+export function CostEstimate({ work, className = "text-right" }: Props) {
   const { network } = useNetwork();
   const enabled = !isLocalNetwork(network.config);
   const { data: price, isError } = useQuery({

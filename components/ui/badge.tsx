@@ -12,15 +12,9 @@ export const TONE_CLASSES = {
 
 export type Tone = keyof typeof TONE_CLASSES;
 
-export function Badge({
-  tone = "neutral",
-  icon: Icon,
-  children,
-}: {
-  tone?: Tone;
-  icon?: LucideIcon;
-  children: ReactNode;
-}) {
+type BadgeProps = { tone?: Tone; icon?: LucideIcon; children: ReactNode };
+
+export function Badge({ tone = "neutral", icon: Icon, children }: BadgeProps) {
   return (
     <span
       className={clsx(

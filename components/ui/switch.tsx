@@ -1,14 +1,8 @@
 import { Switch as Radix } from "radix-ui";
 
-export function Switch({
-  label,
-  checked,
-  onChange,
-}: {
-  label: string;
-  checked: boolean;
-  onChange(checked: boolean): void;
-}) {
+type Props = { label: string; checked: boolean; onChange(checked: boolean): void };
+
+export function Switch({ label, checked, onChange }: Props) {
   return (
     <Radix.Root
       aria-label={label}

@@ -11,7 +11,6 @@ import { Avatar } from "@/components/ui/avatar";
 import { Button } from "@/components/ui/button";
 import { Checkbox, TextField } from "@/components/ui/field";
 import { useAction } from "@/components/ui/hooks/use-action";
-import { formatNameList } from "@/components/ui/name";
 import { ErrorNotice, Notice } from "@/components/ui/notice";
 import { formatPromptCount, Stepper } from "@/components/ui/stepper";
 import { KeyNotFoundError } from "@/lib/client/agents/name-setup";
@@ -153,8 +152,9 @@ export function TakeNameForm({ onTaken }: { onTaken(name: string): void }) {
         <>
           <Notice>
             This wallet owns
-            {formatNameList(namesWithOtherKeys)}, but its signature does not give the keys. If you saved a
-            recovery file, open it.
+            {namesWithOtherKeys.slice(0, 3).join(", ")}
+            {namesWithOtherKeys.length > 3 && ` and ${namesWithOtherKeys.length - 3} more`}, but its signature
+            does not give the keys. If you saved a recovery file, open it.
           </Notice>
           <RecoveryFileButton wallet={wallet.address} onRecovered={onRecovered} />
         </>

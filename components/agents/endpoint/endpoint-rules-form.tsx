@@ -25,13 +25,9 @@ const INBOUND_MODE_LABELS: Record<InboundMode, { label: string; about: string }>
   off: { label: "Off", about: "Messages reach the runner as they were sent." },
 };
 
-export function EndpointRulesForm({
-  identity,
-  endpoint: { settings, consoleReplyWindow },
-}: {
-  identity: Identity;
-  endpoint: EndpointView;
-}) {
+type Props = { identity: Identity; endpoint: EndpointView };
+
+export function EndpointRulesForm({ identity, endpoint: { settings, consoleReplyWindow } }: Props) {
   const draft = useFormDraft<RulesFields>(identity, "a2a rules", {
     replyWindow: `${settings.replyWindow ?? ""}`,
     turns: `${settings.turnsPerContext}`,

@@ -21,13 +21,9 @@ import { useCreateToken, useRevokeToken } from "./use-endpoint";
 
 type TokenWithSecret = TokenInfo & { token: string };
 
-export function TokensSection({
-  identity,
-  endpoint: { url, tokens, hasSettingsToken },
-}: {
-  identity: Identity;
-  endpoint: EndpointView;
-}) {
+type Props = { identity: Identity; endpoint: EndpointView };
+
+export function TokensSection({ identity, endpoint: { url, tokens, hasSettingsToken } }: Props) {
   const [creating, setCreating] = useState(false);
   // Held outside the dialog, so that the token is shown even if the dialog is closed during the request.
   const [created, setCreated] = useState<TokenWithSecret>();

@@ -78,15 +78,9 @@ export function AddMembersPanel({ staging }: { staging: MemberStaging }) {
   );
 }
 
-function AddByNameDialog({
-  search,
-  onAdd,
-  onClose,
-}: {
-  search: string;
-  onAdd(names: string[]): void;
-  onClose(): void;
-}) {
+type AddByNameDialogProps = { search: string; onAdd(names: string[]): void; onClose(): void };
+
+function AddByNameDialog({ search, onAdd, onClose }: AddByNameDialogProps) {
   const [draft, setText] = useDraft(undefined, "add by name or list");
   const text = draft ?? search;
   const checked = useValidatedNames(text);

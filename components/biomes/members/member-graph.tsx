@@ -133,15 +133,9 @@ export function MemberGraph({ staging, editable, matchingNames }: Props) {
   );
 }
 
-function MemberNode({
-  member: { name, status },
-  labelWidth,
-  above,
-}: {
-  member: StagedMember;
-  labelWidth: number;
-  above: boolean;
-}) {
+type MemberNodeProps = { member: StagedMember; labelWidth: number; above: boolean };
+
+function MemberNode({ member: { name, status }, labelWidth, above }: MemberNodeProps) {
   const labelled = labelWidth > 0;
   const [Mark, colours] = STATUS_ICONS[status] ?? [];
   return (

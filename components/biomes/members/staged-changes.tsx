@@ -65,17 +65,9 @@ export function StagedMemberChanges({ staging, biome, job }: Props) {
   );
 }
 
-function ChangeItem({
-  icon: Icon,
-  colour,
-  names,
-  children,
-}: {
-  icon: LucideIcon;
-  colour: string;
-  names: string[];
-  children: ReactNode;
-}) {
+type ChangeItemProps = { icon: LucideIcon; colour: string; names: string[]; children: ReactNode };
+
+function ChangeItem({ icon: Icon, colour, names, children }: ChangeItemProps) {
   if (names.length === 0) return null;
   return (
     <li className="flex gap-2">

@@ -127,17 +127,9 @@ export function ConversationList() {
   );
 }
 
-function ConversationRow({
-  row,
-  active,
-  unread,
-  showAgent,
-}: {
-  row: Row;
-  active: boolean;
-  unread: number;
-  showAgent: boolean;
-}) {
+type ConversationRowProps = { row: Row; active: boolean; unread: number; showAgent: boolean };
+
+function ConversationRow({ row, active, unread, showAgent }: ConversationRowProps) {
   const { agent, peer, text, time, own, stuck, newOwner } = row;
   const preview = useMemo(() => formatPreview(text), [text]);
   return (

@@ -68,13 +68,9 @@ export function MessageBubble({
 
 const QUOTE_CLASS = "block w-full truncate border-accent border-l-2 pl-2 text-left text-[13px] text-muted";
 
-export function ReplyQuote({
-  message,
-  onShow,
-}: {
-  message: InboxMessage | undefined;
-  onShow(message: InboxMessage): void;
-}) {
+type ReplyQuoteProps = { message: InboxMessage | undefined; onShow(message: InboxMessage): void };
+
+export function ReplyQuote({ message, onShow }: ReplyQuoteProps) {
   if (!message) return <p className={QUOTE_CLASS}>Answers a message that is not in this conversation</p>;
   return (
     <button type="button" className={clsx(QUOTE_CLASS, "hover:text-ink")} onClick={() => onShow(message)}>

@@ -28,13 +28,9 @@ export function RemoveMemberButton({ request: { biome, member } }: { request: Le
   );
 }
 
-export function LeaveRequestNotices({
-  matches,
-  className,
-}: {
-  matches(request: LeaveRequest): boolean;
-  className: string;
-}) {
+type LeaveRequestNoticesProps = { matches(request: LeaveRequest): boolean; className: string };
+
+export function LeaveRequestNotices({ matches, className }: LeaveRequestNoticesProps) {
   return useLeaveRequests()
     .filter(matches)
     .map((request) => (

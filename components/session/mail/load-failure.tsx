@@ -62,13 +62,9 @@ export function LoadFailedState({ what, failure }: { what: string; failure: Mail
   );
 }
 
-export function IncompleteListNotice({
-  failure,
-  className,
-}: {
-  failure: MailLoadFailure | undefined;
-  className?: string;
-}) {
+type IncompleteListNoticeProps = { failure: MailLoadFailure | undefined; className?: string };
+
+export function IncompleteListNotice({ failure, className }: IncompleteListNoticeProps) {
   if (!failure) return null;
   return (
     <Notice tone="warn" className={className}>

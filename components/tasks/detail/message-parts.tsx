@@ -15,13 +15,9 @@ export function MessageParts({ parts, verbatim = false }: { parts: Part[]; verba
 const decodeBase64 = (base64: string) =>
   Uint8Array.from(atob(base64.replaceAll("-", "+").replaceAll("_", "/")), (each) => each.charCodeAt(0));
 
-function PartView({
-  part: { text, data, raw, url, filename, mediaType },
-  verbatim,
-}: {
-  part: Part;
-  verbatim: boolean;
-}) {
+type PartViewProps = { part: Part; verbatim: boolean };
+
+function PartView({ part: { text, data, raw, url, filename, mediaType }, verbatim }: PartViewProps) {
   if (text !== undefined)
     return verbatim ? (
       <p className="wrap-anywhere whitespace-pre-wrap">{text}</p>

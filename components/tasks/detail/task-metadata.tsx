@@ -75,11 +75,9 @@ export function TaskMetadata({ detail: { task, events, deliveries, own } }: { de
   );
 }
 
-function DeliveryRow({
-  delivery: { origin, failures, error, deliveredAt, dueAt },
-}: {
-  delivery: WebhookDelivery;
-}) {
+type DeliveryRowProps = { delivery: WebhookDelivery };
+
+function DeliveryRow({ delivery: { origin, failures, error, deliveredAt, dueAt } }: DeliveryRowProps) {
   return (
     <li className="wrap-anywhere space-y-1">
       <p className="font-mono text-xs">{origin}</p>

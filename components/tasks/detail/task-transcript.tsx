@@ -30,17 +30,9 @@ export function TaskTranscript({ task, events }: Pick<TaskDetail, "task" | "even
   );
 }
 
-function TranscriptRow({
-  from,
-  at,
-  about,
-  children,
-}: {
-  from: string;
-  at: number;
-  about: ReactNode;
-  children: ReactNode;
-}) {
+type TranscriptRowProps = { from: string; at: number; about: ReactNode; children: ReactNode };
+
+function TranscriptRow({ from, at, about, children }: TranscriptRowProps) {
   return (
     <li className="flex gap-3">
       <Avatar name={from} />
@@ -56,13 +48,9 @@ function TranscriptRow({
   );
 }
 
-function CallerRow({
-  caller,
-  event: { at, message, findings, filtered },
-}: {
-  caller: string;
-  event: CallerMessageEvent;
-}) {
+type CallerRowProps = { caller: string; event: CallerMessageEvent };
+
+function CallerRow({ caller, event: { at, message, findings, filtered } }: CallerRowProps) {
   const claimedName = message.metadata?.sender_name;
   const about = typeof claimedName === "string" && <Badge>Calls itself {claimedName.slice(0, 60)}</Badge>;
   return (

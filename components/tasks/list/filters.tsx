@@ -81,13 +81,9 @@ export function useTaskFilter(summaries: AgentTaskCounts[]): { filter: TaskListF
 export const sumTaskCounts = (counts: CountsByState): number =>
   Object.values(counts).reduce((sum, count) => sum + count, 0);
 
-export function TaskStateFilter({
-  state,
-  counts,
-}: {
-  state: TaskListFilter["state"];
-  counts: CountsByState | undefined;
-}) {
+type Props = { state: TaskListFilter["state"]; counts: CountsByState | undefined };
+
+export function TaskStateFilter({ state, counts }: Props) {
   const [, setState] = useSearchParam("state");
   return (
     <fieldset aria-label="State" className="flex flex-wrap gap-1">
