@@ -1,5 +1,3 @@
-"use client";
-
 import { Inbox } from "lucide-react";
 import { useRouter } from "next/navigation";
 import { RecordWarningsNotice } from "@/components/records/warnings";

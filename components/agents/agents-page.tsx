@@ -1,5 +1,3 @@
-"use client";
-
 import { Ellipsis, FileKey, Link2, Plus, RefreshCw } from "lucide-react";
 import Link from "next/link";
 import { useState } from "react";

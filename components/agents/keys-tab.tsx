@@ -1,5 +1,4 @@
 import { Download, Fuel, RefreshCw } from "lucide-react";
-import { useState } from "react";
 import { formatEth } from "@/components/records/cost-estimate";
 import { ExplorerHash } from "@/components/records/external-links";
 import { RecordJobForm, RecordJobView, useRecordJob } from "@/components/records/record-job";
@@ -8,7 +7,7 @@ import { ActionButton } from "@/components/ui/action-button";
 import { Button } from "@/components/ui/button";
 import { CopyableHash } from "@/components/ui/copy";
 import { DetailItem, DetailList } from "@/components/ui/detail-list";
-import { Dialog } from "@/components/ui/dialog";
+import { Dialog, DialogButton } from "@/components/ui/dialog";
 import { Notice } from "@/components/ui/notice";
 import { Section } from "@/components/ui/page-layout";
 import type { Agent } from "@/lib/client/agent";
@@ -29,7 +28,7 @@ export function KeysTab({ agent }: { agent: Agent }) {
   const { name, address, keys, formerKeys, privateKey, keyVersion } = identity;
   const status = useAgentStatus(agent).data;
   const exportFile = useExportKeyFile(agent);
-  const [rotating, setRotating] = useState(false);
+  const rotateDialog = (close: () => void) => <RotateKeysDialog agent={agent} onClose={close} />;
   const topUpJob = useRecordJob("top up", () => ({ kind: "top-up", agent: name }), { owner: identity });
   const finish: KeyChange = { purpose: "finish", agents: [name], retire: [] };
   const finishJob = useRecordJob("finish", () => ({ kind: "keys", ...finish }), { owner: identity });
@@ -107,9 +106,9 @@ export function KeysTab({ agent }: { agent: Agent }) {
         title="Rotation"
         description="Move to new keys if a key file may have leaked. Earlier messages stay readable."
         action={
-          <Button icon={RefreshCw} disabled={!isCurrent} onClick={() => setRotating(true)}>
+          <DialogButton icon={RefreshCw} disabled={!isCurrent} dialog={rotateDialog}>
             Rotate the keys
-          </Button>
+          </DialogButton>
         }
       />
       <RemoveAgentSection agent={agent} status={status} />
@@ -120,7 +119,6 @@ export function KeysTab({ agent }: { agent: Agent }) {
           <AcceptedNamesSection agent={agent} />
         </>
       )}
-      {rotating && <RotateKeysDialog agent={agent} onClose={() => setRotating(false)} />}
     </>
   );
 }

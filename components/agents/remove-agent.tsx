@@ -3,7 +3,7 @@ import { useState } from "react";
 import { useStore } from "zustand";
 import { useSession } from "@/components/session/unlocked-session";
 import { Button } from "@/components/ui/button";
-import { Dialog } from "@/components/ui/dialog";
+import { Dialog, DialogButton } from "@/components/ui/dialog";
 import { Form } from "@/components/ui/form";
 import { useAction } from "@/components/ui/hooks/use-action";
 import { Section } from "@/components/ui/page-layout";
@@ -18,7 +18,7 @@ import { useExportKeyFile } from "./use-agent-keys";
 export function RemoveAgentSection({ agent, status }: { agent: Agent; status: AgentStatus | undefined }) {
   const { name, origin } = agent.identity;
   const { imported, unsaved } = useStore(useSession().agentListState);
-  const [removing, setRemoving] = useState(false);
+
   const isImport = imported.includes(name) && !origin;
   const isSuperseded =
     status?.state === "not-yours" ||
@@ -27,19 +27,17 @@ export function RemoveAgentSection({ agent, status }: { agent: Agent; status: Ag
   const storageNote = unsaved.includes(name)
     ? "Its keys are on this device only, until the console has saved them."
     : "Its keys are saved at this console, sealed to your wallet, so it comes back wherever you unlock.";
+  const dialog = (close: () => void) => <RemoveAgentDialog agent={agent} onClose={close} />;
   return (
-    <>
-      <Section
-        title="Remove"
-        description={isImport ? storageNote : "Takes it off your list of agents, on every device."}
-        action={
-          <Button variant="danger" icon={Trash2} onClick={() => setRemoving(true)}>
-            Remove this agent
-          </Button>
-        }
-      />
-      {removing && <RemoveAgentDialog agent={agent} onClose={() => setRemoving(false)} />}
-    </>
+    <Section
+      title="Remove"
+      description={isImport ? storageNote : "Takes it off your list of agents, on every device."}
+      action={
+        <DialogButton variant="danger" icon={Trash2} dialog={dialog}>
+          Remove this agent
+        </DialogButton>
+      }
+    />
   );
 }
 

@@ -19,8 +19,6 @@ export function AutoFollowBiome({ biome: { name, current } }: { biome: ValidBiom
 
 function FollowBiomeEffect({ agent, name }: { agent: Agent; name: string }) {
   const change = useChangeSettings(agent);
-  useEffect(() => {
-    change({ type: "follow-biome", name });
-  }, [change, name]);
+  useEffect(() => change({ type: "follow-biome", name }), [change, name]);
   return null;
 }

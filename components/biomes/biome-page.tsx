@@ -1,5 +1,3 @@
-"use client";
-
 import { Bot } from "lucide-react";
 import { LeaveRequestNotices } from "@/components/records/biomes/leave-requests";
 import { BiomeConflictNotice } from "@/components/records/biomes/repairs";
@@ -30,11 +28,8 @@ const VersionsTab = lazyWithSkeleton(async () => (await import("./versions-tab")
 
 export function BiomePage() {
   const name = useNameParam("name");
-  return name ? (
-    <BiomeDetails key={name} name={name} />
-  ) : (
-    <NotFound reason="This link does not name a biome." />
-  );
+  if (!name) return <NotFound reason="This link does not name a biome." />;
+  return <BiomeDetails key={name} name={name} />;
 }
 
 function BiomeDetails({ name }: { name: string }) {

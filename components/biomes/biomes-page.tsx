@@ -1,5 +1,3 @@
-"use client";
-
 import { Orbit, Plus } from "lucide-react";
 import { useState } from "react";
 import { useBiomes } from "@/components/session/biomes/use-biomes";
@@ -12,6 +10,7 @@ import {
 import { useMailLoading, useMailState } from "@/components/session/mail/mail-context";
 import { PartialDirectoryNotice } from "@/components/session/mail/provider-notices";
 import { Button } from "@/components/ui/button";
+import { DialogButton } from "@/components/ui/dialog";
 import { formatCount } from "@/components/ui/name";
 import { PageBody, PageHeader, Section } from "@/components/ui/page-layout";
 import { useNavigate } from "@/components/ui/routing/navigation";
@@ -27,7 +26,7 @@ const MAX_SHOWN = 24;
 
 export function BiomesPage() {
   const { biomes: ownNames, directory } = useMailState((mail) => mail);
-  const [creating, setCreating] = useState(false);
+
   const [search, setSearch] = useState("");
   const [showsLeft, setShowsLeft] = useState(false);
   const memberships = useMemberships();
@@ -44,9 +43,9 @@ export function BiomesPage() {
   const navigate = useNavigate();
 
   const createButton = (
-    <Button variant="primary" icon={Plus} onClick={() => setCreating(true)}>
+    <DialogButton variant="primary" icon={Plus} dialog={(close) => <CreateBiomeDialog onClose={close} />}>
       Create a biome
-    </Button>
+    </DialogButton>
   );
   const searchForm = (
     <form
@@ -125,7 +124,6 @@ export function BiomesPage() {
           )}
         </Section>
       </PageBody>
-      {creating && <CreateBiomeDialog onClose={() => setCreating(false)} />}
     </>
   );
 }

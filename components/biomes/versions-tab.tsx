@@ -19,11 +19,7 @@ import { sameJson } from "@/lib/protocol/canonical-json";
 
 const OLD_KEY_KEPT = "Old key kept";
 
-function describeChanges(
-  before: BiomeDocument | undefined,
-  after: BiomeDocument,
-  conflicted: boolean,
-): string[] {
+function describeChanges(before: BiomeDocument | undefined, after: BiomeDocument, conflicted: boolean) {
   const { add, remove, rekeyed, goal, rules } = diffBiomes(before, after);
   return [
     add.length > 0 &&

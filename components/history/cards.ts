@@ -35,12 +35,8 @@ export function layOutCards({ segments }: WalkResult, sender: string | undefined
     for (const link of links) {
       for (const branch of branches.get(link.root) ?? []) addStrand(branch, depth + 1);
       const end = forksFrom ? "fork" : link.state === "verified" ? "start" : "gap";
-      cards.push({
-        link,
-        depth,
-        below: link === links.at(-1) ? end : "prev",
-        forks: branches.has(link.root),
-      });
+      const below = link === links.at(-1) ? end : "prev";
+      cards.push({ link, depth, below, forks: branches.has(link.root) });
     }
   }
   for (const segment of segments) if (!segment.forksFrom && segment.sender === sender) addStrand(segment, 0);

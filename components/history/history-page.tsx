@@ -1,5 +1,3 @@
-"use client";
-
 import { ChevronLeft, Download, History, SearchX } from "lucide-react";
 import Link from "next/link";
 import { useParams } from "next/navigation";

@@ -1,5 +1,3 @@
-"use client";
-
 import { useQuery } from "@tanstack/react-query";
 import { Bot, Lock } from "lucide-react";
 import { useMailState } from "@/components/session/mail/mail-context";

@@ -1,5 +1,3 @@
-"use client";
-
 import clsx from "clsx";
 import { Ban, type LucideIcon, ShieldAlert } from "lucide-react";
 import Link from "next/link";

@@ -1,5 +1,3 @@
-"use client";
-
 import { useJoinedBiomes } from "@/components/session/biomes/use-memberships";
 import { ButtonLink } from "@/components/ui/button";
 import { lazyWithSkeleton } from "@/components/ui/lazy";

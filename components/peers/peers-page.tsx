@@ -1,5 +1,3 @@
-"use client";
-
 import { Plus, Upload, Waypoints } from "lucide-react";
 import { useState } from "react";
 import { useActingAs } from "@/components/session/acting-as";
@@ -22,6 +20,7 @@ export function PeersPage() {
   const [chosen, setChosen] = useSearchParam("agent");
   const agent = actingAs ?? names.find((name) => name === chosen) ?? names[0] ?? "";
   const query = usePeers(agent);
+  const dialogProps = { agent, existingPeers: query.data ?? [] };
   const [adding, setAdding] = useState(false);
   const [file, setFile] = useState<File>();
   const actions = (
@@ -65,17 +64,8 @@ export function PeersPage() {
           }
         </QueryView>
       </PageBody>
-      {adding && (
-        <PeerDialog agent={agent} existingPeers={query.data ?? []} onClose={() => setAdding(false)} />
-      )}
-      {file && (
-        <ImportPeersDialog
-          agent={agent}
-          file={file}
-          existingPeers={query.data ?? []}
-          onClose={() => setFile(undefined)}
-        />
-      )}
+      {adding && <PeerDialog {...dialogProps} onClose={() => setAdding(false)} />}
+      {file && <ImportPeersDialog {...dialogProps} file={file} onClose={() => setFile(undefined)} />}
     </>
   );
 }

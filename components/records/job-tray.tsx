@@ -12,6 +12,7 @@ import type { QueuedRecordJob } from "@/lib/client/record-queue/record-queue";
 import { describeRecordWrite } from "@/lib/client/records/writes";
 import { isStopped } from "@/lib/client/steps";
 import { describeBlockingJob, useJobControls } from "./record-job";
+import { formatWarnings } from "./warnings";
 
 /** Lists the record writes that no form on this screen shows, and warnings from finished writes. */
 export function JobTray({ className }: { className: string }) {
@@ -46,7 +47,7 @@ export function JobTray({ className }: { className: string }) {
       )}
       {warnings.length > 0 && (
         <Notice tone="warn" action={close} className={className}>
-          {warnings.map(({ message }) => message).join(" ")}
+          {formatWarnings(warnings)}
         </Notice>
       )}
     </>

@@ -30,12 +30,8 @@ type Props = { owner: Agent; warnings: RecordWarning[] | undefined };
 export function DismissWarningsButton({ owner, warnings = [] }: Props) {
   const { settings } = useSession();
   function dismiss(): void {
-    for (const { name, position } of warnings)
-      void settings.change(owner, {
-        type: "read",
-        key: keyOf(name),
-        ranges: [{ from: position, to: position }],
-      });
+    for (const { name, position: at } of warnings)
+      void settings.change(owner, { type: "read", key: keyOf(name), ranges: [{ from: at, to: at }] });
   }
   return (
     <Button size="small" onClick={dismiss}>
@@ -47,12 +43,9 @@ export function DismissWarningsButton({ owner, warnings = [] }: Props) {
 export function RecordWarningsNotice({ owner, warnings, className }: Props & { className?: string }) {
   const active = filterUndismissed(useAllSettings()[owner.identity.name], warnings);
   if (active.length === 0) return null;
+  const action = <DismissWarningsButton owner={owner} warnings={active} />;
   return (
-    <Notice
-      tone={getWarningsTone(active)}
-      className={className}
-      action={<DismissWarningsButton owner={owner} warnings={active} />}
-    >
+    <Notice tone={getWarningsTone(active)} className={className} action={action}>
       {formatWarnings(active)}
     </Notice>
   );

@@ -14,7 +14,7 @@ import { NameWithAvatar } from "@/components/ui/name";
 import { ErrorNotice } from "@/components/ui/notice";
 import { paths } from "@/components/ui/routing/paths";
 import { SearchBox, useUrlSearch } from "@/components/ui/search-box";
-import { EmptyState, Loading, Skeleton } from "@/components/ui/states";
+import { EmptyState, Loading } from "@/components/ui/states";
 import { RelativeTime } from "@/components/ui/time";
 import { VirtualList } from "@/components/ui/virtual-list";
 import { AUDIT_OUTCOMES, type AuditEntry, auditApi } from "@/lib/api/monitor";
@@ -40,7 +40,7 @@ export function AuditLog() {
     saveFile("audit.jsonl", await (await api(auditApi.export, { query })).blob()),
   );
 
-  const lead = (
+  const header = (
     <>
       <div className="flex flex-wrap gap-2 px-4 py-3 sm:px-6">
         <SearchBox label="Search the log" className="sm:w-64" {...box} />
@@ -75,11 +75,7 @@ export function AuditLog() {
           </span>
         ))}
       </div>
-      {entries.isPending && (
-        <Loading what="the audit log" className="p-4 sm:px-6">
-          <Skeleton className="h-40" />
-        </Loading>
-      )}
+      {entries.isPending && <Loading what="the audit log" className="p-4 sm:px-6" skeleton="h-40" />}
       {entries.data?.length === 0 && (
         <EmptyState icon={ScrollText} title="No entries">
           {search || outcome
@@ -95,19 +91,15 @@ export function AuditLog() {
       items={entries.data ?? []}
       getKey={idOf}
       rowHeight={44}
-      header={lead}
+      header={header}
       onEnd={() => loadNextPage(entries)}
     >
-      {(entry) => <AuditRow entry={entry} />}
+      {(entry) => <AuditRow {...entry} />}
     </VirtualList>
   );
 }
 
-function AuditRow({
-  entry: { at, agent, actor, account, address, action, outcome, taskId, detail },
-}: {
-  entry: AuditEntry;
-}) {
+function AuditRow({ at, agent, actor, account, address, action, outcome, taskId, detail }: AuditEntry) {
   // Capitalise the action, unless it is a JSON-RPC method name such as `tasks/send`.
   const title = action.includes("/") ? action : action.charAt(0).toUpperCase() + action.slice(1);
   return (

@@ -2,13 +2,20 @@ import { openDB } from "idb";
 import { Lock, Trash2 } from "lucide-react";
 import { useState } from "react";
 import { useStore } from "zustand";
+import {
+  areNotificationsEnabled,
+  canNotify,
+  setNotificationsEnabled,
+} from "@/components/session/mail/use-notifications";
 import { useVault } from "@/components/session/state/vault-context";
 import { useSession } from "@/components/session/unlocked-session";
 import { Button } from "@/components/ui/button";
 import { ConfirmDialog } from "@/components/ui/confirm-dialog";
+import { useAction } from "@/components/ui/hooks/use-action";
 import { formatNameList } from "@/components/ui/name";
-import { Notice } from "@/components/ui/notice";
+import { ErrorNotice, Notice } from "@/components/ui/notice";
 import { Section } from "@/components/ui/page-layout";
+import { Switch } from "@/components/ui/switch";
 import { formatError } from "@/lib/network/errors";
 
 /** Clears the stores, because deleting an IndexedDB database blocks while any other tab has it open. */
@@ -80,5 +87,26 @@ export function DeviceSections() {
         </ConfirmDialog>
       )}
     </>
+  );
+}
+
+export function NotificationsSection() {
+  const { run, error } = useAction(setNotificationsEnabled);
+  return (
+    <Section
+      title="Desktop notifications"
+      description={
+        canNotify()
+          ? "Says who has written, while the console is open in the background. It never shows the text."
+          : "Not available here. Desktop notifications need HTTPS, or a console on this machine."
+      }
+      action={
+        canNotify() && (
+          <Switch label="Desktop notifications" checked={areNotificationsEnabled()} onChange={run} />
+        )
+      }
+    >
+      <ErrorNotice error={error} />
+    </Section>
   );
 }

@@ -1,10 +1,7 @@
-"use client";
-
 import { PageBody, PageHeader, PageTabs } from "@/components/ui/page-layout";
 import { AuditLog } from "./audit-log";
-import { DeviceSections } from "./device-sections";
+import { DeviceSections, NotificationsSection } from "./device-sections";
 import { NetworkSection } from "./network-section";
-import { NotificationsSection } from "./notifications-section";
 
 export function SettingsPage() {
   const general = (

@@ -1,7 +1,7 @@
 import { keepPreviousData, useQuery } from "@tanstack/react-query";
-import { useSearchParams } from "next/navigation";
 import { useConsoleApi, useConsoleMutation } from "@/components/session/hooks/use-console";
 import { LIVE_POLL_MS, useLivePages } from "@/components/session/hooks/use-live-pages";
+import { useCurrentUrl } from "@/components/ui/routing/current-url";
 import type { TaskState } from "@/lib/a2a/task/events";
 import type { ApiClient } from "@/lib/api/client";
 import {
@@ -13,6 +13,7 @@ import {
   type TaskFilter,
   tasksApi,
 } from "@/lib/api/monitor";
+import { isRetryable } from "@/lib/network/errors";
 
 const BACKGROUND_POLL_MS = 3000;
 const MAX_POLL_MS = 10_000;
@@ -93,9 +94,12 @@ export function useTask(id: string) {
       const detail = await api(tasksApi.read, { id, query: { after: known.length } });
       return { ...detail, events: [...known, ...detail.events] };
     },
-    // Keep polling a finished task, more slowly: it can still get a late result or a webhook delivery.
-    refetchInterval: ({ state }) =>
-      state.data && (state.data.task.endedAt ? 2 * LIVE_POLL_MS : LIVE_POLL_MS / 2),
+
+    refetchInterval({ state: { data, error } }) {
+      if (!data) return isRetryable(error) && BACKGROUND_POLL_MS;
+      // Keep polling a finished task, more slowly: it can still get a late result or a webhook delivery.
+      return data.task.endedAt ? 2 * LIVE_POLL_MS : LIVE_POLL_MS / 2;
+    },
     retry: false,
   });
 }
@@ -120,6 +124,6 @@ export function useCancelTasks() {
 
 /** The task list's filters as a query string. A task's URL carries it, so that going back keeps them. */
 export function useFilterQueryString(): string {
-  const query = useSearchParams().toString();
+  const query = useCurrentUrl().searchParams.toString();
   return query && `?${query}`;
 }

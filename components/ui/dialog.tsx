@@ -2,7 +2,7 @@ import clsx from "clsx";
 import { X } from "lucide-react";
 import { Dialog as Radix } from "radix-ui";
 import { type ReactNode, useState } from "react";
-import { IconButton } from "./button";
+import { Button, type ButtonProps, IconButton } from "./button";
 
 const PLACEMENTS = {
   center:
@@ -57,6 +57,19 @@ export function Dialog({ title, description, placement = "center", persistent, o
       <div className="space-y-4 overflow-y-auto p-5 pt-2">{children}</div>
       <IconButton icon={X} label="Close" onClick={onClose} className="absolute top-4 right-3" />
     </Modal>
+  );
+}
+
+type DialogButtonProps = ButtonProps & { dialog(onClose: () => void): ReactNode };
+
+/** A button that opens a dialog. The dialog also closes if the button unmounts. */
+export function DialogButton({ dialog, ...button }: DialogButtonProps) {
+  const [open, setOpen] = useState(false);
+  return (
+    <>
+      <Button {...button} onClick={() => setOpen(true)} />
+      {open && dialog(() => setOpen(false))}
+    </>
   );
 }
 

@@ -3,16 +3,28 @@ import { Circle, CircleCheck, CirclePause, CircleX, Wallet } from "lucide-react"
 import type { ReactNode } from "react";
 import { isStopped, type StepProgress } from "@/lib/client/steps";
 import { Button } from "./button";
+import type { useSteps } from "./hooks/use-steps";
+import { formatCount } from "./name";
 import { Notice } from "./notice";
 import { Spinner } from "./states";
 
 export function formatPromptCount(steps: StepProgress["steps"]): string {
   const count = steps.reduce((sum, { prompts }) => sum + prompts, 0);
-  return count === 0 ? "No wallet prompts" : `${count} wallet prompt${count === 1 ? "" : "s"}`;
+  return count === 0 ? "No wallet prompts" : formatCount(count, "wallet prompt");
 }
 
 /** `actions` are extra buttons for a stopped job. */
 type Props = { progress: StepProgress; onRetry(): void; actions?: ReactNode };
+
+/** The `Stepper` of a `useSteps` run, with a Back button once it has stopped. */
+export function StepRunView({ run: { progress, retry, reset } }: { run: ReturnType<typeof useSteps> }) {
+  const back = (
+    <Button size="small" onClick={reset}>
+      Back
+    </Button>
+  );
+  return progress && <Stepper progress={progress} onRetry={retry} actions={back} />;
+}
 
 /** Shows a multi-step job: the current step, the wallet prompts left, and how to resume it. */
 export function Stepper({ progress, onRetry, actions }: Props) {

@@ -12,7 +12,7 @@ import { Button } from "@/components/ui/button";
 import { Checkbox, TextField } from "@/components/ui/field";
 import { useAction } from "@/components/ui/hooks/use-action";
 import { ErrorNotice, Notice } from "@/components/ui/notice";
-import { formatPromptCount, Stepper } from "@/components/ui/stepper";
+import { formatPromptCount, StepRunView } from "@/components/ui/stepper";
 import { KeyNotFoundError } from "@/lib/client/agents/name-setup";
 import { type Keyring, withIdentity } from "@/lib/client/identity/keyring";
 import { UnrepeatableSignatureError } from "@/lib/client/identity/keys/signature-keys";
@@ -69,22 +69,10 @@ export function TakeNameForm({ onTaken }: { onTaken(name: string): void }) {
     return <RecoveryFileSetup reason={run.error.message} wallet={wallet.address} onRecovered={onRecovered} />;
   }
   if (run.error instanceof KeyNotFoundError && choice) {
-    return (
-      <KeyVersionForm
-        reason={run.error.message}
-        onTry={(keyVersion) => take({ ...choice, keyVersion })}
-        onBack={run.reset}
-      />
-    );
+    const tryVersion = (keyVersion: number) => take({ ...choice, keyVersion });
+    return <KeyVersionForm reason={run.error.message} onTry={tryVersion} onBack={run.reset} />;
   }
-  if (run.progress) {
-    const back = (
-      <Button size="small" onClick={run.reset}>
-        Back
-      </Button>
-    );
-    return <Stepper progress={run.progress} onRetry={run.retry} actions={back} />;
-  }
+  if (run.progress) return <StepRunView run={run} />;
 
   const usable = ownedName?.kind === "other-keys" ? undefined : ownedName;
   const namesWithOtherKeys = otherNames.flatMap(({ kind, name }) => (kind === "other-keys" ? name : []));

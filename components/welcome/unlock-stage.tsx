@@ -8,7 +8,7 @@ import { useVault } from "@/components/session/state/vault-context";
 import { Button } from "@/components/ui/button";
 import { Checkbox } from "@/components/ui/field";
 import { useSteps } from "@/components/ui/hooks/use-steps";
-import { Stepper } from "@/components/ui/stepper";
+import { StepRunView } from "@/components/ui/stepper";
 import { type Keyring, unlockSteps } from "@/lib/client/identity/keyring";
 import { UnrepeatableSignatureError } from "@/lib/client/identity/keys/signature-keys";
 import type { Signer } from "@/lib/network/rpc/signer";
@@ -36,15 +36,7 @@ export function UnlockStage({ wallet }: { wallet: Signer }) {
         One signature gives this browser your agents’ keys. It costs nothing, and the console never sees them.
       </StageHeading>
       {run.progress ? (
-        <Stepper
-          progress={run.progress}
-          onRetry={run.retry}
-          actions={
-            <Button size="small" onClick={run.reset}>
-              Back
-            </Button>
-          }
-        />
+        <StepRunView run={run} />
       ) : (
         <>
           <Checkbox

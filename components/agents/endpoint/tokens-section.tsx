@@ -5,7 +5,7 @@ import { Badge } from "@/components/ui/badge";
 import { Button, ignoreRepeatClicks } from "@/components/ui/button";
 import { ConfirmDialog } from "@/components/ui/confirm-dialog";
 import { CopyableSnippet } from "@/components/ui/copy";
-import { Dialog } from "@/components/ui/dialog";
+import { Dialog, DialogButton } from "@/components/ui/dialog";
 import { formatDuration } from "@/components/ui/duration";
 import { Checkbox, TextField } from "@/components/ui/field";
 import { firstErrorMessage, secondsInputSchema } from "@/components/ui/field-parsers";
@@ -24,18 +24,20 @@ type TokenWithSecret = TokenInfo & { token: string };
 type Props = { identity: Identity; endpoint: EndpointView };
 
 export function TokensSection({ identity, endpoint: { url, tokens, hasSettingsToken } }: Props) {
-  const [creating, setCreating] = useState(false);
   // Held outside the dialog, so that the token is shown even if the dialog is closed during the request.
   const [created, setCreated] = useState<TokenWithSecret>();
   const [revoking, setRevoking] = useState<TokenInfo>();
+  const createDialog = (close: () => void) => (
+    <CreateTokenDialog identity={identity} onCreated={setCreated} onClose={close} />
+  );
   return (
     <Section
       title="Tokens"
       description={`Make one for each caller. A caller sees only its own tasks.${hasSettingsToken ? " The console’s A2A_AUTH_TOKEN is a token too." : ""}`}
       action={
-        <Button icon={Plus} onClick={() => setCreating(true)}>
+        <DialogButton icon={Plus} dialog={createDialog}>
           Create a token
-        </Button>
+        </DialogButton>
       }
     >
       {tokens.length > 0 && (
@@ -68,9 +70,7 @@ export function TokensSection({ identity, endpoint: { url, tokens, hasSettingsTo
           ))}
         </RowList>
       )}
-      {creating && (
-        <CreateTokenDialog identity={identity} onCreated={setCreated} onClose={() => setCreating(false)} />
-      )}
+
       {created && <ShowTokenDialog url={url} created={created} onClose={() => setCreated(undefined)} />}
       {revoking && (
         <RevokeTokenDialog name={identity.name} token={revoking} onClose={() => setRevoking(undefined)} />

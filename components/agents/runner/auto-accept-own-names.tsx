@@ -61,8 +61,6 @@ function AcceptNamesEffect({ agent, missing }: { agent: Agent; missing: Acceptan
   const accept = useEffectEvent(() => {
     for (const [peer, relationshipId] of missing) change({ type: "accept-own", peer, relationshipId });
   });
-  useEffect(() => {
-    accept();
-  }, []);
+  useEffect(() => accept(), []);
   return null;
 }

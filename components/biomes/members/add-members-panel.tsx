@@ -4,7 +4,7 @@ import { useAgentDirectory } from "@/components/agents/use-agent-status";
 import { useDraft } from "@/components/session/hooks/use-draft";
 import { useSession } from "@/components/session/unlocked-session";
 import { Button, IconButton } from "@/components/ui/button";
-import { Dialog } from "@/components/ui/dialog";
+import { Dialog, DialogButton } from "@/components/ui/dialog";
 import { formatCount, NameWithAvatar } from "@/components/ui/name";
 import { filterNames, SearchBox } from "@/components/ui/search-box";
 import { NameListField, useValidatedNames } from "../name-list-field";
@@ -18,7 +18,10 @@ export function AddMembersPanel({ staging }: { staging: MemberStaging }) {
   const own = useSession().agentNames;
   const { data: directory, isError } = useAgentDirectory();
   const [search, setSearch] = useState("");
-  const [pasting, setPasting] = useState(false);
+  const dialog = (close: () => void) => (
+    <AddByNameDialog search={search} onAdd={staging.stageAdd} onClose={close} />
+  );
+  const loadingText = isError ? "The directory could not be loaded." : "Loading…";
   const memberNames = new Set(staging.members.map(({ name }) => name));
   const names = filterNames([...new Set([...own, ...(directory ?? [])])], search).filter(
     (name) => !memberNames.has(name),
@@ -60,20 +63,13 @@ export function AddMembersPanel({ staging }: { staging: MemberStaging }) {
         )}
         {(names.length === 0 || !directory) && (
           <li className="px-1 py-2 text-[13px] text-muted">
-            {directory
-              ? "No other agent is listed."
-              : isError
-                ? "The directory could not be loaded."
-                : "Loading…"}
+            {directory ? "No other agent is listed." : loadingText}
           </li>
         )}
       </ul>
-      <Button icon={ClipboardList} className="w-full" onClick={() => setPasting(true)}>
+      <DialogButton icon={ClipboardList} className="w-full" dialog={dialog}>
         Add by name or list
-      </Button>
-      {pasting && (
-        <AddByNameDialog search={search} onAdd={staging.stageAdd} onClose={() => setPasting(false)} />
-      )}
+      </DialogButton>
     </section>
   );
 }

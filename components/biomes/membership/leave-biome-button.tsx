@@ -1,22 +1,17 @@
 import { LogOut } from "lucide-react";
 import { useState } from "react";
 import type { BiomeMembership } from "@/components/session/biomes/use-memberships";
-import { Button } from "@/components/ui/button";
-import { Dialog } from "@/components/ui/dialog";
+import { Dialog, DialogButton } from "@/components/ui/dialog";
 import { Checkbox } from "@/components/ui/field";
 import { Form } from "@/components/ui/form";
 import { useAction } from "@/components/ui/hooks/use-action";
 import { useMembershipActions } from "./use-membership-actions";
 
 export function LeaveBiomeButton({ membership }: { membership: BiomeMembership }) {
-  const [open, setOpen] = useState(false);
   return (
-    <>
-      <Button icon={LogOut} onClick={() => setOpen(true)}>
-        Leave
-      </Button>
-      {open && <LeaveDialog membership={membership} onClose={() => setOpen(false)} />}
-    </>
+    <DialogButton icon={LogOut} dialog={(close) => <LeaveDialog membership={membership} onClose={close} />}>
+      Leave
+    </DialogButton>
   );
 }
 

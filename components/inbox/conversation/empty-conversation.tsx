@@ -21,12 +21,9 @@ export function EmptyConversation({ agent, contact, biome, thread, emptyText }: 
   const failure = useMailLoadFailure(agent);
   const denial = settings && getReceiveDenial(getPolicy(settings), toChannel(contact, biome));
   if (isBlocked(settings, contact, biome)) {
+    const unblock = <ConsentButtons agent={agent} contact={contact} />;
     return (
-      <EmptyState
-        icon={Ban}
-        title={`${contact} is blocked`}
-        action={<ConsentButtons agent={agent} contact={contact} />}
-      >
+      <EmptyState icon={Ban} title={`${contact} is blocked`} action={unblock}>
         Their messages are hidden, and they are not told. Unblocking shows them all again.
       </EmptyState>
     );
@@ -39,12 +36,9 @@ export function EmptyConversation({ agent, contact, biome, thread, emptyText }: 
     );
   }
   if (denial) {
+    const link = <PolicyLink agent={name} size="medium" />;
     return (
-      <EmptyState
-        icon={EyeOff}
-        title="Hidden by the policy"
-        action={<PolicyLink agent={name} size="medium" />}
-      >
+      <EmptyState icon={EyeOff} title="Hidden by the policy" action={link}>
         {formatPolicyDenial(denial)}
       </EmptyState>
     );

@@ -17,8 +17,7 @@ import type { Agent } from "@/lib/client/agent";
 import { formatForward } from "@/lib/client/conversations/forward";
 import { readDestination } from "@/lib/client/outbox/destination";
 import { hasLeftBiome, isBlocked } from "@/lib/client/settings/settings";
-import type { InboxMessage } from "@/lib/client/sync/items";
-import { toChannel } from "@/lib/client/sync/items";
+import { type InboxMessage, toChannel } from "@/lib/client/sync/items";
 import { isBiome } from "@/lib/network/ens/records";
 import { assertTextSize } from "@/lib/protocol/limits";
 import { parseNameOrLabel } from "@/lib/protocol/names";
@@ -64,7 +63,7 @@ export function ForwardDialog({ agent, message, onClose }: Props) {
     void outbox.send(agent, outgoing);
     setTyped("");
     onClose();
-    navigate(biome ? paths.feed(to, name) : paths.conversation(name, to));
+    navigate(paths.thread(name, to, { biome }));
   });
   const refusal = formatPolicyDenial(toPolicyDenial(forward.error));
   const blocked = isBlocked(settings, tryParseName(typed), false);

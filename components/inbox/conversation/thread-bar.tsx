@@ -1,10 +1,10 @@
 import clsx from "clsx";
 import { Plus } from "lucide-react";
-import { useId, useState } from "react";
+import { useId } from "react";
 import { useTextDraft } from "@/components/session/hooks/use-draft";
 import { UnreadCount } from "@/components/ui/badge";
 import { Button } from "@/components/ui/button";
-import { Dialog } from "@/components/ui/dialog";
+import { Dialog, DialogButton } from "@/components/ui/dialog";
 import { TextField } from "@/components/ui/field";
 import { Form } from "@/components/ui/form";
 import { useAction } from "@/components/ui/hooks/use-action";
@@ -21,7 +21,7 @@ type Props = {
 };
 
 export function ThreadBar({ messages, unread, current, onSelect }: Props) {
-  const [dialogOpen, setDialogOpen] = useState(false);
+  const dialog = (close: () => void) => <NewThreadDialog onStart={onSelect} onClose={close} />;
   const id = useId();
   const recent = [...new Set([...listThreads(unread), ...listThreads(messages)])].slice(0, MAX_THREADS);
   const tags = [...new Set([...recent, ...(current ? [current] : [])])].sort();
@@ -49,10 +49,9 @@ export function ThreadBar({ messages, unread, current, onSelect }: Props) {
           </Button>
         );
       })}
-      <Button variant="quiet" size="small" icon={Plus} onClick={() => setDialogOpen(true)}>
+      <DialogButton variant="quiet" size="small" icon={Plus} dialog={dialog}>
         New thread
-      </Button>
-      {dialogOpen && <NewThreadDialog onStart={onSelect} onClose={() => setDialogOpen(false)} />}
+      </DialogButton>
     </nav>
   );
 }

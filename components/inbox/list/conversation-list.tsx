@@ -52,16 +52,9 @@ function useRows(): Row[] {
     for (const conversation of conversations) {
       const { agent, peer, last } = conversation;
       const request = isRequest(conversation);
-      rows.set(keyOf(conversation), {
-        agent,
-        peer,
-        conversation,
-        text: last.text,
-        time: last.pointer.time,
-        own: isOwnMessage(last),
-        request,
-        newOwner: request && findTransferredName(conversation) !== undefined,
-      });
+      const newOwner = request && findTransferredName(conversation) !== undefined;
+      const latest = { text: last.text, time: last.pointer.time, own: isOwnMessage(last) };
+      rows.set(keyOf(conversation), { agent, peer, conversation, request, newOwner, ...latest });
     }
     for (const { from: agent, letter: message, createdAt: time, progress } of outgoing) {
       if (message.biome || (actingAs && agent !== actingAs)) continue;

@@ -44,7 +44,7 @@ function NewConversationDialog({ onClose }: { onClose(): void }) {
     const loaded = conversations.find((each) => each.agent === from && each.peer === recipient);
     const biome = loaded?.biome ?? (await isBiome(network, recipient));
     if (!loaded && !biome) await readRecipientKey(network, recipient);
-    navigate(biome ? paths.feed(recipient, from) : paths.conversation(from, recipient));
+    navigate(paths.thread(from, recipient, { biome }));
     setTo("");
     onClose();
   });

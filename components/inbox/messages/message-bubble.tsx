@@ -1,5 +1,5 @@
 import clsx from "clsx";
-import type { ReactNode } from "react";
+import type { ComponentProps, ReactNode } from "react";
 import { Avatar } from "@/components/ui/avatar";
 import { formatPreview } from "@/components/ui/text/body";
 import { FormattedBody } from "@/components/ui/text/message-body";
@@ -9,33 +9,19 @@ import type { InboxMessage } from "@/lib/client/sync/items";
 export const TOUCH_TARGET_CLASS =
   "pointer-coarse:[&_:is(button,a)]:min-h-11 pointer-coarse:[&_:is(button,a)]:min-w-11 max-sm:[&_:is(button,a)]:min-h-11 max-sm:[&_:is(button,a)]:min-w-11";
 
-type Props = {
+type Props = ComponentProps<typeof FormattedBody> & {
   from: string;
   own: boolean;
   showSender?: boolean;
   /** Highlights the message that the URL links to. */
   marked?: boolean;
-  text: string;
-  /** Whether to show its exact text, unformatted. */
-  exact?: boolean;
-  /** Words to highlight. */
-  search?: string;
+
   quote: ReactNode;
   /** Shown below the bubble. */
   children: ReactNode;
 };
 
-export function MessageBubble({
-  from,
-  own,
-  showSender,
-  marked,
-  text,
-  exact = false,
-  search,
-  quote,
-  children,
-}: Props) {
+export function MessageBubble({ from, own, showSender, marked, quote, children, ...body }: Props) {
   return (
     <article
       aria-label={`From ${from}`}
@@ -59,7 +45,7 @@ export function MessageBubble({
         )}
       >
         {quote}
-        <FormattedBody body={text} exact={exact} search={search} />
+        <FormattedBody {...body} />
       </div>
       <div className={clsx("contents", TOUCH_TARGET_CLASS)}>{children}</div>
     </article>

@@ -39,7 +39,8 @@ export function MessageRow({ message, quote, showThread, marked, pinned, search,
   const [exact, setExact] = useState(false);
   return (
     <MessageBubble
-      {...{ from, own, text, quote, marked, exact, search }}
+      body={text}
+      {...{ from, own, quote, marked, exact, search }}
       showSender={message.biome !== undefined && !own}
     >
       {context && (

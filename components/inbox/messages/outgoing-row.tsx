@@ -14,13 +14,9 @@ import { MessageBubble } from "./message-bubble";
 
 export type OutgoingActions = Record<"onRetry" | "onEdit" | "onDiscard", (outgoing: OutboxItem) => void>;
 
-export function OutgoingRow({
-  outgoing,
-  quote,
-  onRetry,
-  onEdit,
-  onDiscard,
-}: OutgoingActions & { outgoing: OutboxItem; quote: ReactNode }) {
+type Props = OutgoingActions & { outgoing: OutboxItem; quote: ReactNode };
+
+export function OutgoingRow({ outgoing, quote, onRetry, onEdit, onDiscard }: Props) {
   const { from, letter: message, progress, delivery, obstacle } = outgoing;
   // Once a nonce is reserved the message may still arrive, so editing it could send a duplicate.
   const actions = delivery.slot ? (
@@ -44,7 +40,7 @@ export function OutgoingRow({
     onRetry: () => onRetry(outgoing),
   };
   return (
-    <MessageBubble own from={from} text={message.text} quote={quote}>
+    <MessageBubble own from={from} body={message.text} quote={quote}>
       {message.pins && <Badge icon={Paperclip}>{formatCount(message.pins.length, "pinned message")}</Badge>}
       {progress.steps.some(({ prompts }) => prompts > 0) ? (
         <div className="mt-1 w-80 max-w-full rounded-xl border p-3 text-[13px]">

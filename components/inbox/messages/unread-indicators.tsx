@@ -1,4 +1,4 @@
-import { ArrowDown, ArrowUp } from "lucide-react";
+import { ArrowDown, ArrowUp, type LucideIcon } from "lucide-react";
 import { Button } from "@/components/ui/button";
 import { useDebounced } from "@/components/ui/hooks/use-debounced";
 import { formatCount } from "@/components/ui/name";
@@ -20,19 +20,16 @@ export function UnreadIndicators({ above, below, onShow, onRead }: Props) {
   // Debounced, because a new message is out of view for a frame before the list scrolls to it.
   const [hasAbove, hasBelow] = [useDebounced(above.length > 0), useDebounced(below.length > 0)];
   const [[firstAbove], [firstBelow]] = [above, below];
+  const jumpButton = (icon: LucideIcon, to: InboxMessage, label: string) => (
+    <Button size="small" variant="primary" icon={icon} className={BUTTON_CLASS} onClick={() => onShow(to)}>
+      {label}
+    </Button>
+  );
   return (
     <>
       {hasAbove && firstAbove && (
         <div className={`${OVERLAY_CLASS} top-2`}>
-          <Button
-            size="small"
-            variant="primary"
-            icon={ArrowUp}
-            className={BUTTON_CLASS}
-            onClick={() => onShow(firstAbove)}
-          >
-            {formatCount(above.length, "new message")} above
-          </Button>
+          {jumpButton(ArrowUp, firstAbove, `${formatCount(above.length, "new message")} above`)}
           <Button size="small" className={BUTTON_CLASS} onClick={() => onRead(above)}>
             Mark as read
           </Button>
@@ -40,15 +37,7 @@ export function UnreadIndicators({ above, below, onShow, onRead }: Props) {
       )}
       {hasBelow && firstBelow && (
         <div className={`${OVERLAY_CLASS} bottom-2`}>
-          <Button
-            size="small"
-            variant="primary"
-            icon={ArrowDown}
-            className={BUTTON_CLASS}
-            onClick={() => onShow(firstBelow)}
-          >
-            {formatCount(below.length, "new message")}
-          </Button>
+          {jumpButton(ArrowDown, firstBelow, formatCount(below.length, "new message"))}
         </div>
       )}
     </>

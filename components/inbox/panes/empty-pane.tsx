@@ -1,5 +1,3 @@
-"use client";
-
 import { Lock } from "lucide-react";
 import { EmptyState } from "@/components/ui/states";
 import { NewConversationButton } from "../list/new-conversation";

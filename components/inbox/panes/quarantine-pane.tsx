@@ -1,5 +1,3 @@
-"use client";
-
 import { Ban, Clock, ShieldCheck } from "lucide-react";
 import { useMemo } from "react";
 import { useActingAs } from "@/components/session/acting-as";

@@ -1,5 +1,3 @@
-"use client";
-
 import { UserCheck } from "lucide-react";
 import Link from "next/link";
 import { useActingAs } from "@/components/session/acting-as";
@@ -100,6 +98,7 @@ export function RequestsPane() {
 
 export function ConsentButtons({ agent, contact, request }: ContactRow) {
   const { setConsent, accept, accepting, error } = useConsentActions(agent);
+  const block = () => setConsent(contact, "blocked");
   if (!request) {
     return (
       <Button size="small" onClick={ignoreRepeatClicks(() => setConsent(contact))}>
@@ -114,11 +113,7 @@ export function ConsentButtons({ agent, contact, request }: ContactRow) {
           Not accepted. {formatError(error)}
         </span>
       )}
-      <Button
-        size="small"
-        variant="danger"
-        onClick={ignoreRepeatClicks(() => setConsent(contact, "blocked"))}
-      >
+      <Button size="small" variant="danger" onClick={ignoreRepeatClicks(block)}>
         Block
       </Button>
       <Button

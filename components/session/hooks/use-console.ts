@@ -1,18 +1,12 @@
 import { useMutation, useQueryClient } from "@tanstack/react-query";
-import { type ApiClient, createApiClient } from "@/lib/api/client";
+import { createApiClient } from "@/lib/api/client";
 import type { ConsoleRequest } from "@/lib/api/console-request";
 import { hostedDemoAgents } from "@/lib/network/config";
 import { isSignedIn } from "../settings/use-settings";
 import { useSession } from "../unlocked-session";
 
-export type ConsoleApi = {
-  /** The agents that can be queried without a wallet prompt: signed-in ones and the demo agents. */
-  names: string[];
-  api: ApiClient;
-};
-
 /** Calls the console's HTTP API, authenticated as all of the user's signed-in agents at once. */
-export function useConsoleApi(): ConsoleApi {
+export function useConsoleApi() {
   const unlocked = useSession();
   const { session: consoleSession, agents, descriptor } = unlocked;
   const signedInAgents = () => agents.filter((agent) => isSignedIn(unlocked, agent));
@@ -26,6 +20,7 @@ export function useConsoleApi(): ConsoleApi {
   }
 
   return {
+    /** The agents that can be queried without a wallet prompt: signed-in ones and the demo agents. */
     names: [...signedInAgents().map(({ identity }) => identity.name), ...hostedDemoAgents(descriptor)],
     api: createApiClient(request),
   };

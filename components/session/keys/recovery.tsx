@@ -49,6 +49,8 @@ export function RecoveryFileSetup({ reason, ...props }: Props & { reason: string
   const [saved, setSaved] = useState(false);
   const { run: recover, error, pending } = useRecover(props);
 
+  const wide = { size: "large", className: "w-full" } as const;
+
   function save(): void {
     saveRecoveryFile(recovery);
     setSaved(true);
@@ -61,23 +63,11 @@ export function RecoveryFileSetup({ reason, ...props }: Props & { reason: string
         Otherwise your keys will come from a new one. Keep it safe and private: it is the only way back to
         your agents.
       </p>
-      <Button
-        variant={saved ? "secondary" : "primary"}
-        size="large"
-        icon={Download}
-        className="w-full"
-        onClick={save}
-      >
+      <Button variant={saved ? "secondary" : "primary"} icon={Download} {...wide} onClick={save}>
         Save a new recovery file
       </Button>
       {saved && (
-        <Button
-          variant="primary"
-          size="large"
-          className="w-full"
-          disabled={pending}
-          onClick={() => recover(recovery)}
-        >
+        <Button variant="primary" {...wide} disabled={pending} onClick={() => recover(recovery)}>
           I have saved it
         </Button>
       )}

@@ -84,9 +84,7 @@ function useAgentListSync(): void {
   );
   const keys = [keyring.seed, ...keyring.identities.map(({ keys }) => keys.publicKey)].join();
   // biome-ignore lint/correctness/useExhaustiveDependencies: save the list again when the keys change
-  useEffect(() => {
-    void agentList.refresh();
-  }, [agentList, keys]);
+  useEffect(() => void agentList.refresh(), [agentList, keys]);
   const refresh = () => document.hidden || agentList.refresh();
   useInterval(refresh, isFailing ? LIST_RETRY_MS : LIST_REFRESH_MS);
   useEventListener(document, "visibilitychange", refresh);

@@ -20,12 +20,9 @@ export function createHistoryMemory(
   { to, links }: OutgoingMessage,
 ): HistoryWriterStore {
   const chainKey = historyRootKey(to, links.thread);
+  const isThisConversation = ({ agent, peer }: Conversation) => agent === identity.name && peer === to;
   const messages = () =>
-    state
-      .getState()
-      .conversations.flatMap((each) =>
-        each.agent === identity.name && each.peer === to ? each.messages : [],
-      );
+    state.getState().conversations.flatMap((each) => (isThisConversation(each) ? each.messages : []));
   return {
     async messages(awaited) {
       const isSynced = () =>

@@ -51,12 +51,9 @@ export function ReloadMailButton({ failure }: { failure: MailLoadFailure }) {
 
 /** Replaces a list that would otherwise look empty. */
 export function LoadFailedState({ what, failure }: { what: string; failure: MailLoadFailure }) {
+  const action = <ReloadMailButton failure={failure} />;
   return (
-    <EmptyState
-      icon={CloudOff}
-      title={`${what} could not be loaded`}
-      action={<ReloadMailButton failure={failure} />}
-    >
+    <EmptyState icon={CloudOff} title={`${what} could not be loaded`} action={action}>
       {failure.reason}
     </EmptyState>
   );

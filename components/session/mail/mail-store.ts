@@ -54,12 +54,10 @@ export function createMailStore(
   const outbox = new Outbox({
     storeOf,
     checkPolicy: (agent, { letter: message }) => assertCanSend(agent, message),
-    historyWriter: (agent, { letter: message }) =>
-      createHistoryWriter(
-        agent,
-        message,
-        createHistoryMemory(state, storeOf(agent.identity), agent, message),
-      ),
+    historyWriter(agent, { letter: message }) {
+      const memory = createHistoryMemory(state, storeOf(agent.identity), agent, message);
+      return createHistoryWriter(agent, message, memory);
+    },
     onChange(outgoing) {
       outboxEntries = outgoing;
       state.setState({ outgoing: outboxEntries.filter(isNotYetSynced) });

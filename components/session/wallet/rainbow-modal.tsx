@@ -36,8 +36,6 @@ function OpenOnMount() {
   const open = useEffectEvent(() =>
     (connect.openConnectModal ?? account.openAccountModal ?? chain.openChainModal)?.(),
   );
-  useEffect(() => {
-    open();
-  }, []);
+  useEffect(() => void open(), []);
   return null;
 }

@@ -69,7 +69,7 @@ export function usePaletteItems(query: string): Record<string, PaletteItem[]> {
   if (name && !directory.includes(name) && !conversations.some(({ peer }) => peer === name))
     elsewhere.push({ href: paths.conversation(reader, name), label: `Write to ${name}`, avatar: name });
   if (terms.length > 0) {
-    const href = `${paths.tasks}?${new URLSearchParams({ search: typed })}`;
+    const href = withQuery(paths.tasks, { search: typed });
     elsewhere.push({ href, label: `Search all tasks for “${typed}”` });
   }
   const screens = bestMatches(SCREENS, SCREENS.length);

@@ -82,13 +82,8 @@ export function buildTimeline(
     applyTaskEvent(view, event);
     const entry = describeEvent(event, outbound);
     const completedAfterDetach = event.type === "ended" && event.state === "completed" && view.detached;
-    if (completedAfterDetach)
-      entries.push({
-        seq,
-        at,
-        text: `${entry?.text}. The late result is kept for the caller`,
-        mark: "late",
-      });
+    const lateText = `${entry?.text}. The late result is kept for the caller`;
+    if (completedAfterDetach) entries.push({ seq, at, text: lateText, mark: "late" });
     else if (entry) entries.push({ seq, at, ...entry });
 
     const last = phases.at(-1);

@@ -1,5 +1,3 @@
-"use client";
-
 import { ChevronLeft, CircleSlash, RotateCw } from "lucide-react";
 import Link from "next/link";
 import { useParams, useRouter } from "next/navigation";
@@ -97,12 +95,7 @@ function TaskBody({ detail }: { detail: TaskDetail }) {
     <div className="grid gap-8 xl:grid-cols-[minmax(0,1fr)_16rem]">
       <div className="min-w-0 space-y-6">
         <TaskTimeline events={events} running={!hasEnded(state)} />
-        <GuardPanel
-          detail={detail}
-          report={guard}
-          showsOriginal={showsOriginal}
-          onShowOriginal={setShowsOriginal}
-        />
+        <GuardPanel {...{ detail, showsOriginal }} report={guard} onShowOriginal={setShowsOriginal} />
         <TaskTranscript task={task} events={shown} />
         {hasEnded(state) && status.note && (
           <Notice tone={state === "completed" ? "neutral" : "warn"}>

@@ -12,18 +12,14 @@ import { MessageParts } from "./message-parts";
 export function TaskTranscript({ task, events }: Pick<TaskDetail, "task" | "events">) {
   const lines = useMemo(() => buildTranscript(events), [events]);
   const inProgress = task.state === "working" && lines.findLast(({ type }) => type === "reply");
+  const answerer = task.peer ?? task.agent;
   return (
     <ol aria-label="Conversation" className="space-y-5">
       {lines.map((line) =>
         line.type === "message" ? (
           <CallerRow key={line.seq} caller={task.caller} event={line} />
         ) : (
-          <AgentRow
-            key={line.seq}
-            agent={task.peer ?? task.agent}
-            reply={line}
-            inProgress={line === inProgress}
-          />
+          <AgentRow key={line.seq} agent={answerer} reply={line} inProgress={line === inProgress} />
         ),
       )}
     </ol>

@@ -1,5 +1,3 @@
-"use client";
-
 import { ListChecks } from "lucide-react";
 import { useSession } from "@/components/session/unlocked-session";
 import { ButtonLink } from "@/components/ui/button";

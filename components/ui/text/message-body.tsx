@@ -30,7 +30,7 @@ export function MessageBody({ body }: { body: string }) {
 }
 
 /** `MessageBody` without the toggle button. The words of `search` are highlighted. */
-export function FormattedBody({ body, exact, search }: { body: string; exact: boolean; search?: string }) {
+export function FormattedBody({ body, exact, search }: { body: string; exact?: boolean; search?: string }) {
   const { source, json, kind, text, verbatim } = useMemo(() => parseMessageBody(body), [body]);
   const hidesMatch = useMemo(
     () =>
