@@ -1,7 +1,8 @@
 import { useQuery } from "@tanstack/react-query";
 import { formatEther } from "viem";
+import { getGasPrice } from "viem/actions";
 import { useNetwork } from "@/components/session/state/network-context";
-import { estimateWriteGas, type PlannedWrites, readGasPrice } from "@/lib/client/records/costs";
+import { estimateWriteGas, type PlannedWrites } from "@/lib/client/records/costs";
 import { isLocalNetwork } from "@/lib/network/config";
 
 export const formatEth = (wei: bigint, digits = 4): string =>
@@ -15,7 +16,7 @@ export function CostEstimate({ work, className = "text-right" }: Props) {
   const enabled = !isLocalNetwork(network.config);
   const { data: price, isError } = useQuery({
     queryKey: ["gas-price"],
-    queryFn: () => readGasPrice(network),
+    queryFn: () => getGasPrice(network.client),
     refetchInterval: 30_000,
     staleTime: 15_000,
     enabled,

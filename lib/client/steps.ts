@@ -32,6 +32,8 @@ export function toStoppedProgress({ steps, at }: StepProgress, error: unknown): 
   return { steps, at, status: "failed", error: formatError(error), code, denial: toPolicyDenial(error) };
 }
 
+export const QUEUED_PROGRESS: StepProgress = { steps: [], at: 0, status: "running" };
+
 export const isStopped = ({ status }: StepProgress): boolean => status !== "running" && status !== "done";
 
 /** Creates a step that keeps its result for later steps to read. */

@@ -20,8 +20,9 @@ function memoryBlobs() {
   return {
     stored,
     async upload(bytes) {
-      stored.set(computeRoot(bytes), bytes);
-      return computeRoot(bytes);
+      const root = computeRoot(bytes);
+      stored.set(root, bytes);
+      return root;
     },
     async download(root) {
       if (!stored.has(root)) throw new BlobMissingError();

@@ -64,12 +64,8 @@ export function toNetworkDescriptor(config: NetworkConfig, origin: string): Netw
   return { ...config, rpcUrl: `${origin}/api/rpc`, blobsUrl: `${origin}/api/blobs`, faucetUrl };
 }
 
-export function toViemChain({
-  chainId,
-  name,
-  contracts,
-  rpcUrl,
-}: NetworkConfig & { rpcUrl?: string }): Chain {
+export function toViemChain(config: NetworkConfig & { rpcUrl?: string }): Chain {
+  const { chainId, name, contracts, rpcUrl } = config;
   return defineChain({
     id: chainId,
     name,

@@ -17,30 +17,18 @@ export type Anima = z.infer<typeof animaSchema>;
 
 export async function writeAnima(agent: DocumentAuthor, text: string): Promise<Anima> {
   assertTextSize(text);
-  const entropy = agent.entropy ?? systemEntropy;
-  return writeDocument(
-    animaSchema,
-    {
-      v: 1 as const,
-      ens: agent.name,
-      ownerAddr: agent.address,
-      ownerPubkey: agent.keys.publicKey,
-      ...seal(text, selfEncryptionKey(agent.keys), entropy),
-      createdAt: entropy.now(),
-    },
-    agent.signText,
-  );
+
+  const { name: ens, address: ownerAddr, keys, signText, entropy = systemEntropy } = agent;
+  const sealed = seal(text, selfEncryptionKey(keys), entropy);
+  const header = { v: 1 as const, ens, ownerAddr, ownerPubkey: keys.publicKey };
+  return writeDocument(animaSchema, { ...header, ...sealed, createdAt: entropy.now() }, signText);
 }
 
 export async function readAnima(blob: Uint8Array, name: string): Promise<SignedDocument<Anima>> {
   const signed = await readSignedDocument(animaSchema, blob);
-  if (signed.document.ens !== name) {
-    throw new InvalidDocumentError(
-      "record-mismatch",
-      `It is the Anima of ${signed.document.ens}, not of ${name}.`,
-    );
-  }
-  return signed;
+  const { ens } = signed.document;
+  if (ens === name) return signed;
+  throw new InvalidDocumentError("record-mismatch", `It is the Anima of ${ens}, not of ${name}.`);
 }
 
 export const openAnima = (anima: Anima, keys: readonly KeyPair[]): string | undefined =>

@@ -21,29 +21,18 @@ export async function writeAnimus(
   { biomeName, key, text }: { biomeName: string; key: Uint8Array; text: string },
 ): Promise<Animus> {
   assertTextSize(text);
-  const entropy = owner.entropy ?? systemEntropy;
-  return writeDocument(
-    animusSchema,
-    {
-      v: 1 as const,
-      biomeName,
-      ownerAddr: owner.address,
-      ownerEns: owner.name,
-      ...seal(text, key, entropy),
-      createdAt: entropy.now(),
-    },
-    owner.signText,
-  );
+  const { name: ownerEns, address: ownerAddr, signText, entropy = systemEntropy } = owner;
+  const sealed = seal(text, key, entropy);
+  const header = { v: 1 as const, biomeName, ownerAddr, ownerEns };
+  return writeDocument(animusSchema, { ...header, ...sealed, createdAt: entropy.now() }, signText);
 }
 
 export async function readAnimus(blob: Uint8Array, biome: BiomeDocument): Promise<SignedDocument<Animus>> {
   const signed = await readSignedDocument(animusSchema, blob);
   const { biomeName, ownerEns } = signed.document;
   if (biomeName !== biome.name) {
-    throw new InvalidDocumentError(
-      "record-mismatch",
-      `It is the Animus of ${biomeName}, not of ${biome.name}.`,
-    );
+    const message = `It is the Animus of ${biomeName}, not of ${biome.name}.`;
+    throw new InvalidDocumentError("record-mismatch", message);
   }
   if (ownerEns !== biome.ownerEns) {
     throw new InvalidDocumentError("not-owner", `It is from ${ownerEns}, who does not own ${biome.name}.`);

@@ -72,10 +72,8 @@ export function assertBiomeMatchesRecords(biome: BiomeDocument, name: string, ve
   if (biome.name !== name)
     throw new InvalidDocumentError("record-mismatch", `It describes ${biome.name}, not ${name}.`);
   if (!versions.includes(`${biome.version}`)) {
-    throw new InvalidDocumentError(
-      "record-mismatch",
-      `It is version ${biome.version}, which does not match the biome.version record in ENS.`,
-    );
+    const message = `It is version ${biome.version}, which does not match the biome.version record in ENS.`;
+    throw new InvalidDocumentError("record-mismatch", message);
   }
   if (!hasMember(biome, biome.ownerEns))
     throw new InvalidDocumentError("membership", "Its owner is not a member.");
@@ -110,10 +108,8 @@ export function assertMayPost(
   if (!post.biome || post.biome.name !== post.to)
     throw new InvalidDocumentError("malformed", "It is not a biome post.");
   if (cited?.version !== post.biome.version) {
-    throw new InvalidDocumentError(
-      "record-mismatch",
-      `It refers to a version that ${post.to} has never had.`,
-    );
+    const message = `It refers to a version that ${post.to} has never had.`;
+    throw new InvalidDocumentError("record-mismatch", message);
   }
   if (!atAppend || !hasMember(atAppend, post.from)) {
     throw new InvalidDocumentError("membership", `${post.from} was not a member when it was posted.`);

@@ -20,20 +20,16 @@ export function assertAddressedTo(envelope: Envelope, inboxNode: Hex): void {
 }
 
 /** Checks that a direct envelope comes from the agent that it names. */
-export function assertDirectSender(
-  { document, signer }: SignedDocument<Envelope>,
-  sender: SenderRecords,
-): void {
+export function assertDirectSender(signed: SignedDocument<Envelope>, sender: SenderRecords): void {
+  const { document, signer } = signed;
   if (document.biome || !document.ephemeralPubKey) {
     throw new InvalidDocumentError("malformed", "It is not a direct message.");
   }
   assertSignedBy(signer, document.from, [sender.now.address, sender.atAppend.address]);
   // Without this check, anyone could sign someone else's ciphertext and claim to have written it.
   if (document.ephemeralPubKey !== sender.atAppend.publicKey) {
-    throw new InvalidDocumentError(
-      "sender-key",
-      `It was not sealed with the key that ${document.from} had published.`,
-    );
+    const message = `It was not sealed with the key that ${document.from} had published.`;
+    throw new InvalidDocumentError("sender-key", message);
   }
 }
 

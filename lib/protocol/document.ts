@@ -36,12 +36,9 @@ export async function writeDocument<T extends object>(
   sign: SignText,
 ): Promise<T & { sig: Hex }> {
   const { error } = schema.safeParse({ ...document, sig: PLACEHOLDER_SIGNATURE });
-  if (error)
-    throw new InvalidInputError(
-      "INVALID_ARGUMENT",
-      `This cannot be published. ${formatZodIssues(error).slice(0, 200)}.`,
-    );
-  return signDocument(document, sign);
+  if (!error) return signDocument(document, sign);
+  const problems = formatZodIssues(error).slice(0, 200);
+  throw new InvalidInputError("INVALID_ARGUMENT", `This cannot be published. ${problems}.`);
 }
 
 export function encodeDocument(document: object): Uint8Array {
@@ -66,10 +63,8 @@ export function parseDocument<T>(schema: z.ZodType<T>, json: unknown): T {
   if (hasVersion && parsed.error.issues.some(({ path }) => path[0] === "v")) {
     throw new InvalidDocumentError("version", "It is in a format version that this console does not know.");
   }
-  throw new InvalidDocumentError(
-    "malformed",
-    `It is not a Hermes document (${formatZodIssues(parsed.error).slice(0, 200)}).`,
-  );
+  const message = `It is not a Hermes document (${formatZodIssues(parsed.error).slice(0, 200)}).`;
+  throw new InvalidDocumentError("malformed", message);
 }
 
 /** Parses a document and recovers its signer. The signature also covers fields unknown to the schema. */
@@ -80,10 +75,11 @@ export async function readSignedDocument<T extends { sig: Hex; from?: string; cr
   const json = parseDocumentJson(source);
   const document = parseDocument(schema, json);
   // Imported lazily: the page leaves most verification to its worker, and rarely needs secp256k1.
-  const { recoverSigner: signerOf } = await import("./signature");
+  const { recoverSigner } = await import("./signature");
   try {
     const message = canonicalJson({ ...(json as object), sig: undefined });
-    return { document, signer: signerOf(message, document.sig, document.from ?? document.createdBy ?? "") };
+    const author = document.from ?? document.createdBy ?? "";
+    return { document, signer: recoverSigner(message, document.sig, author) };
   } catch (cause) {
     throw new InvalidDocumentError("signature", "Its signature cannot be checked.", { cause });
   }

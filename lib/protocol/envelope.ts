@@ -61,9 +61,7 @@ async function writeEnvelope(
 ): Promise<Envelope> {
   assertTextSize(text);
   const sealed = seal(text, key, entropy);
-  return writeDocument(
-    envelopeSchema,
-    { v: 2 as const, from: name, ts: entropy.now(), ...header, ...sealed, replyTo, thread, context, history },
-    signText,
-  );
+  const links = { replyTo, thread, context, history };
+  const envelope = { v: 2 as const, from: name, ts: entropy.now(), ...header, ...sealed, ...links };
+  return writeDocument(envelopeSchema, envelope, signText);
 }

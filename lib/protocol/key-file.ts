@@ -38,17 +38,12 @@ export type KeyFile = z.infer<typeof keyFileSchema>;
 
 export function parseKeyFile(text: string): KeyFile {
   const file = parseSecretFile(keyFileSchema, text, "key file");
+  const damaged = (how: string) => new KeyError("BAD_KEY_FILE", `The key file is damaged: ${how}.`);
   if (keyPairFromSecret(base64.decode(file.x25519.secretKey)).publicKey !== file.x25519.publicKey) {
-    throw new KeyError(
-      "BAD_KEY_FILE",
-      "The key file is damaged: its two x25519 keys do not belong together.",
-    );
+    throw damaged("its two x25519 keys do not belong together");
   }
   if (file.privateKey && !isAddressEqual(privateKeyToAddress(file.privateKey), file.address)) {
-    throw new KeyError(
-      "BAD_KEY_FILE",
-      "The key file is damaged: its privateKey does not belong to its address.",
-    );
+    throw damaged("its privateKey does not belong to its address");
   }
   return file;
 }
@@ -56,12 +51,8 @@ export function parseKeyFile(text: string): KeyFile {
 /** The key in `lastHistoryRoots` under which a conversation's newest history manifest is stored. */
 export const historyRootKey = (contact: string, thread?: string): string => `${contact}|${thread ?? ""}`;
 
-export const listBiomeCandidates = ({
-  biomes,
-  ownedBiomes = [],
-  lastHistoryRoots = {},
-  policy,
-}: Partial<KeyFile>): string[] =>
-  [...ownedBiomes, ...Object.keys({ ...Object(biomes), ...lastHistoryRoots, ...policy?.biomes })].flatMap(
-    (key) => tryNormalizeName(key.split("|")[0] ?? "") ?? [],
-  );
+export function listBiomeCandidates(file: Partial<KeyFile>): string[] {
+  const { biomes, ownedBiomes = [], lastHistoryRoots, policy } = file;
+  const keys = Object.keys({ ...Object(biomes), ...lastHistoryRoots, ...policy?.biomes });
+  return [...ownedBiomes, ...keys].flatMap((key) => tryNormalizeName(key.split("|")[0] ?? "") ?? []);
+}

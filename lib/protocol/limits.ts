@@ -1,4 +1,5 @@
 import { defineError } from "./errors";
+import { toUtf8 } from "./text";
 
 const MIB = 1024 * 1024;
 
@@ -16,7 +17,7 @@ export class LimitError extends defineError("LimitError", "TOO_LARGE") {}
 
 export function assertTextSize(text: string): void {
   // A string's UTF-8 size is at least its length, so a huge text is rejected without encoding it.
-  if (text.length > LIMITS.textBytes || new TextEncoder().encode(text).length > LIMITS.textBytes) {
+  if (text.length > LIMITS.textBytes || toUtf8(text).length > LIMITS.textBytes) {
     throw new LimitError("The text is over the limit of 1 MiB. Send it in several parts.");
   }
 }

@@ -76,12 +76,8 @@ export async function readManifest(
 ): Promise<SignedDocument<Manifest>> {
   const wrapper = parseDocument(sealedManifestSchema, parseDocumentJson(blob));
   const publicKeys = wrapper.ephemeralPubKey ? [wrapper.ephemeralPubKey, ...contactKeys] : contactKeys;
-  const text = unseal(
-    wrapper,
-    wrapper.alg === "nacl-secretbox"
-      ? biomeKeys
-      : publicKeys.flatMap((publicKey) => keys.map((keyPair) => sharedKey(keyPair, publicKey))),
-  );
+  const sharedKeys = () => publicKeys.flatMap((publicKey) => keys.map((own) => sharedKey(own, publicKey)));
+  const text = unseal(wrapper, wrapper.alg === "nacl-secretbox" ? biomeKeys : sharedKeys());
   if (text === undefined) throw new InvalidDocumentError("decryption", "It was sealed for someone else.");
   return readSignedDocument(manifestSchema, text);
 }

@@ -27,10 +27,8 @@ export function parseName(input: string): string {
   try {
     name = normalize(trimmed);
   } catch (cause) {
-    throw new InvalidNameError(
-      `"${trimmed}" is not a valid ENS name: ${describeNameError(trimmed, cause)}.`,
-      { cause },
-    );
+    const problem = describeNameError(trimmed, cause);
+    throw new InvalidNameError(`"${trimmed}" is not a valid ENS name: ${problem}.`, { cause });
   }
   return assertNameLength(name);
 }

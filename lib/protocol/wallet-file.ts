@@ -11,13 +11,10 @@ const walletSchema = z.object({
 });
 
 /** The backup file of the built-in wallet. `address` is included only for a person who reads it. */
-export const formatWalletFile = (privateKey: Hex): string =>
-  formatSecretFile({
-    kind: "hermes-console/wallet",
-    v: 1,
-    address: privateKeyToAddress(privateKey),
-    privateKey,
-  });
+export function formatWalletFile(privateKey: Hex): string {
+  const address = privateKeyToAddress(privateKey);
+  return formatSecretFile({ kind: "hermes-console/wallet", v: 1, address, privateKey });
+}
 
 export const parseWalletFile = (text: string): Hex =>
   parseSecretFile(walletSchema, text, "wallet file").privateKey;

@@ -51,10 +51,8 @@ export async function planNewAgents(
   const publisher = new RecordPublisher(network, job, async (reader) => {
     const updates = identities.map(async (identity) => {
       const { name, keys } = identity;
-      const [{ address, publicKey }] = await Promise.all([
-        reader.records(name),
-        assertNotBiome(network, name),
-      ]);
+      await assertNotBiome(network, name);
+      const { address, publicKey } = await reader.records(name);
       if (publicKey === keys.publicKey) return [];
       if (address ?? publicKey) throw nameInUseError(name);
       return { writer: wallet, update: { name, values: identityToRecords(network, identity) } };

@@ -13,25 +13,18 @@ export async function importIdentity(network: Network, wallet: Signer, file: Key
   const saved = keyFileToIdentity(file);
   const { name, address, privateKey, keys } = saved;
   if (!privateKey && !sameAddress(address, wallet.address)) {
-    throw new KeyError(
-      "READ_ONLY",
-      `This key file has no privateKey. Connect the wallet ${address}, which signs for ${name}.`,
-    );
+    const message = `This key file has no privateKey. Connect the wallet ${address}, which signs for ${name}.`;
+    throw new KeyError("READ_ONLY", message);
   }
   const reader = await getPinnedReader(network);
   const published = await reader.records(name);
   if (!published.publicKey)
     throw new KeyError("NOT_REGISTERED", `${name} has not published its keys on this network.`);
-  const current = !sameAddress(published.address, address)
-    ? undefined
-    : published.publicKey === keys.publicKey
-      ? saved
-      : await findKeyVersion(
-          reader,
-          { signer: privateKey ? createKeySigner(network, privateKey) : wallet, name, saved },
-          published.publicKey,
-        );
-  if (!current)
-    throw new KeyError("KEYS_ROTATED", `${name} has moved to other keys since this file was saved.`);
-  return current;
+  if (sameAddress(published.address, address)) {
+    if (published.publicKey === keys.publicKey) return saved;
+    const signer = privateKey ? createKeySigner(network, privateKey) : wallet;
+    const current = await findKeyVersion(reader, { signer, name, saved }, published.publicKey);
+    if (current) return current;
+  }
+  throw new KeyError("KEYS_ROTATED", `${name} has moved to other keys since this file was saved.`);
 }

@@ -43,10 +43,8 @@ export function planNameSetup(request: NameSetupRequest): { steps: Step[]; ident
 
   if (ownedName.kind === "unlocked") return { steps: [], identity: () => ownedName.identity };
   if (ownedName.kind === "other-keys") {
-    throw new KeyError(
-      "KEYS_ROTATED",
-      `${name} is yours, but it already has other keys. They were left as they are.`,
-    );
+    const message = `${name} is yours, but it already has other keys. They were left as they are.`;
+    throw new KeyError("KEYS_ROTATED", message);
   }
   if (ownedName.kind === "wallet-signs" && ownedName.publicKey) {
     const published = { current: ownedName.publicKey, earlier: ownedName.earlierKeys };
@@ -63,10 +61,8 @@ export function planNameSetup(request: NameSetupRequest): { steps: Step[]; ident
   const identity = keyStep.result;
   const claim = ownedName.kind === "free";
   const gas = walletSigns ? undefined : DEFAULT_GAS_TOP_UP;
-  return {
-    steps: [keyStep, ...registrationSteps({ network, owner: wallet, name, claim, identity, gas })],
-    identity,
-  };
+  const registration = registrationSteps({ network, owner: wallet, name, claim, identity, gas });
+  return { steps: [keyStep, ...registration], identity };
 }
 
 /** A name never reuses its earlier keys, because a retired key may have leaked. */

@@ -1,5 +1,5 @@
 import { privateKeyToAddress } from "viem/accounts";
-import { isNameOwner } from "@/lib/network/ens/write-records";
+import { canWriteRecord, isNameOwner } from "@/lib/network/ens/write-records";
 import { RECORD_KEY } from "@/lib/protocol/records";
 import type { Agent } from "../agent";
 import type { PinnedReader } from "../chain/pinned-reader";
@@ -8,7 +8,6 @@ import { isOnRetiredSeed, type Keyring } from "../identity/keyring";
 import { findForeignKey, findLatestKeys } from "../identity/keys/latest-keys";
 import { formerPrivateKeys } from "../identity/keys/seed-keys";
 import { auditAnima } from "../instructions/anima";
-import { canWriteRecord } from "../records/ens-writes";
 import { LOW_GAS_BALANCE, readBalance } from "../records/gas";
 import type { RecordWarning } from "../records/warning";
 import type { KeyChange } from "../records/writes";

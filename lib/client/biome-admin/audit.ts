@@ -8,7 +8,7 @@ import type { PinnedReader } from "../chain/pinned-reader";
 import { getContentForRepair } from "../chain/record-versions";
 import { needsResealing, overwrittenEditWarnings } from "../instructions/conflicts";
 import { type InstructionsVersion, readAnimusVersions } from "../instructions/versions";
-import { createRecordWarning, quoteExcerpt, type RecordWarning } from "../records/warning";
+import type { RecordWarning } from "../records/warning";
 
 /** The damage left by conflicting writes. Finding it needs every biome key, so only the owner can. */
 export type BiomeAudit = {
@@ -69,26 +69,25 @@ function exposedAnimusWarnings(
     const who = readers.map(({ ens }) =>
       hasMember(now, ens) ? `whoever has the earlier key of ${ens}` : `${ens} (removed)`,
     );
-    return createRecordWarning(
-      history.name,
-      version.position,
-      "exposed",
-      `Version ${index + 1} of the Animus of ${history.name} was published under a key that had been retired, so ${new Intl.ListFormat("en").format(new Set(who))} can read it. That cannot be taken back: change any secret in it.`,
-    );
+    const message = `Version ${index + 1} of the Animus of ${history.name} was published under a key that had been retired, so ${new Intl.ListFormat("en").format(new Set(who))} can read it. That cannot be taken back: change any secret in it.`;
+    return { name: history.name, position: version.position, kind: "exposed", message };
   });
 }
 
-function lostChangeWarnings(
-  name: string,
-  { position, replaced: { goal, rules }, contested }: BiomeRevision,
-): RecordWarning[] {
+const MAX_EXCERPT_LENGTH = 300;
+
+const excerpt = (text: string): string =>
+  text.length > MAX_EXCERPT_LENGTH ? `${text.slice(0, MAX_EXCERPT_LENGTH)}…` : text;
+
+function lostChangeWarnings(name: string, { position, replaced, contested }: BiomeRevision): RecordWarning[] {
+  const { goal, rules } = replaced;
   const edit = (part: string, lost: string) =>
-    `Two edits of the ${part} of ${name} conflicted, and the later one replaced ${quoteExcerpt(lost)}.`;
+    `Two edits of the ${part} of ${name} conflicted, and the later one replaced “${excerpt(lost)}”.`;
   return [
     ...(goal === undefined ? [] : [edit("goal", goal)]),
     ...(rules ? [edit("rules", JSON.stringify(rules))] : []),
     ...contested.map(
       (member) => `${member} was added to ${name} and removed from it at the same time, and stays out.`,
     ),
-  ].map((message) => createRecordWarning(name, position, "replaced", message));
+  ].map((message) => ({ name, position, kind: "replaced", message }));
 }

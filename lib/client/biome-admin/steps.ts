@@ -52,26 +52,16 @@ export async function createBiomeSteps(
   await assertNameFreeForBiome(await getPinnedReader(network), name);
   const publisher = new RecordPublisher(network, job, async (reader) => {
     await assertNameFreeForBiome(reader, name);
-    return withWriter(
-      writer,
-      await prepareNewBiome(await currentOwner(admin, job, reader), reader, name, draft),
-    );
+    const current = await currentOwner(admin, job, reader);
+    return withWriter(writer, await prepareNewBiome(current, reader, name, draft));
   });
   const updates = async () => (await publisher.beginAttempt()).map(({ update }) => update);
   const check = conflictRepairStep(admin, job);
+  const prompts = countPrompts(owner.signer);
+  const claim = { chain: network, owner: writer, names: [name], label: `Publish ${name}`, updates };
   return [
-    {
-      label: "Give each member the key",
-      prompts: countPrompts(owner.signer),
-      run: () => publisher.prepare(),
-    },
-    ...(await claimAndPublishSteps({
-      chain: network,
-      owner: writer,
-      names: [name],
-      label: `Publish ${name}`,
-      updates,
-    })),
+    { label: "Give each member the key", prompts, run: () => publisher.prepare() },
+    ...(await claimAndPublishSteps(claim)),
     { ...check, run: () => publisher.confirm().then(check.run) },
   ];
 }
@@ -86,14 +76,10 @@ export function changeBiomeSteps(
   return editBiomeSteps(admin, job, "Sign the new version", async (history) => {
     const { intended } = latestBiomeRevision(history);
     for (const part of ["goal", "rules"] as const) {
-      const conflicts =
-        from &&
-        change[part] !== undefined &&
-        ![from[part], change[part]].some((value) => sameJson(value, intended[part]));
-      if (conflicts)
-        throw new ConflictError(
-          `Someone changed the ${part} of ${admin.name} while you were editing. Yours was not published.`,
-        );
+      if (!from || change[part] === undefined) continue;
+      if ([from[part], change[part]].some((value) => sameJson(value, intended[part]))) continue;
+      const message = `Someone changed the ${part} of ${admin.name} while you were editing. Yours was not published.`;
+      throw new ConflictError(message);
     }
     return { change };
   });
@@ -118,13 +104,7 @@ export function editBiomeSteps(
       await assertMayWriteRecords(network, writer.address, name, RECORD_KEY.biomeRoot);
     return withWriter(writer, await prepareBiomeEdit(owner, reader, history, edit));
   });
-  return [
-    ...publisher.steps(
-      { label, prompts: countPrompts(signer) },
-      { label: "Publish it", prompts: countPrompts(writer) },
-    ),
-    conflictRepairStep(admin, job),
-  ];
+  return [...publisher.steps(label, signer, writer), conflictRepairStep(admin, job)];
 }
 
 /** Merges any write from another device that was mined while this one waited for the wallet or a block. */
@@ -136,10 +116,8 @@ function conflictRepairStep(admin: BiomeAdmin, job: RecordJobContext): Step {
       if (!(await isLastWriter(reader, job, name, [RECORD_KEY.biomeRoot, RECORD_KEY.animus])))
         return NO_UPDATES;
       const owner = await currentOwner(admin, job, reader);
-      return withWriter(
-        writer,
-        await prepareBiomeEdit(owner, reader, await readBiomeHistory(reader, name), {}),
-      );
+      const history = await readBiomeHistory(reader, name);
+      return withWriter(writer, await prepareBiomeEdit(owner, reader, history, {}));
     });
     const reader = await getPinnedReader(network);
     const { warnings } = await auditBiome(reader, (await job.current(reader, admin.owner)).identity, name);
@@ -148,12 +126,8 @@ function conflictRepairStep(admin: BiomeAdmin, job: RecordJobContext): Step {
   return { label: "Merge any conflicting change", prompts: 0, run };
 }
 
-async function currentOwner(
-  { owner }: BiomeAdmin,
-  job: RecordJobContext,
-  reader: PinnedReader,
-): Promise<Agent> {
-  const current = await job.current(reader, owner);
+async function currentOwner(admin: BiomeAdmin, job: RecordJobContext, reader: PinnedReader): Promise<Agent> {
+  const current = await job.current(reader, admin.owner);
   await assertKeysPublished(current, reader);
   return current;
 }

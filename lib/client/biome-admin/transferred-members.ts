@@ -11,12 +11,9 @@ import type { PinnedReader } from "../chain/pinned-reader";
  */
 export async function findTransferredMembers(reader: PinnedReader, history: BiomeHistory): Promise<string[]> {
   const revisions = replayBiomeRevisions(history);
-  const {
-    intended,
-    document: { ownerEns },
-  } = latestBiomeRevision(history);
+  const { intended, document } = latestBiomeRevision(history);
   const { members } = intended;
-  const stale = (await findStaleMembers(reader, members)).filter((name) => name !== ownerEns);
+  const stale = (await findStaleMembers(reader, members)).filter((name) => name !== document.ownerEns);
   const ownerships = await readOwnerships(reader, stale, (error) => {
     throw error;
   });
@@ -27,9 +24,7 @@ export async function findTransferredMembers(reader: PinnedReader, history: Biom
       (each) => !each.intended.members.some((member) => member.ens === ens && member.pubkey === pubkey),
     );
     const admittedAt = revisions[lastAbsent + 1]?.position ?? LATEST_POSITION;
-    return ownershipPeriodAt(ownership, admittedAt).party ===
-      ownershipPeriodAt(ownership, LATEST_POSITION).party
-      ? []
-      : ens;
+    const [then, now] = [admittedAt, LATEST_POSITION].map((at) => ownershipPeriodAt(ownership, at).party);
+    return then === now ? [] : ens;
   });
 }

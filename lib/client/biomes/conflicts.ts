@@ -31,15 +31,8 @@ export function replayBiomeRevisions({ versions }: BiomeHistory): BiomeRevision[
     const document = getContentForRepair(version)?.document;
     if (!document) continue;
     const { position } = version;
-    const revision = {
-      index,
-      position,
-      document,
-      conflicted: false,
-      intended: document,
-      replaced: {},
-      contested: [],
-    };
+    const unmerged = { conflicted: false, intended: document, replaced: {}, contested: [] };
+    const revision = { index, position, document, ...unmerged };
     // Without a lineage record, the only sign of a conflict is a version number that did not increase.
     const base = revisions.findLast((earlier) =>
       version.parent === undefined

@@ -31,11 +31,8 @@ const parsedBlobs = new WeakMap<Uint8Array, Promise<SignedDocument<BiomeDocument
 const histories = new WeakMap<PinnedReader, Map<string, Promise<BiomeHistory>>>();
 
 export function readBiomeHistory(reader: PinnedReader, name: string): Promise<BiomeHistory> {
-  return getOrCreate(
-    getOrCreate(histories, reader, () => new Map()),
-    name,
-    () => loadHistory(reader, name),
-  );
+  const byName = getOrCreate(histories, reader, () => new Map());
+  return getOrCreate(byName, name, () => loadHistory(reader, name));
 }
 
 export const readBiomeRecords = (
@@ -61,12 +58,9 @@ function valuesBetween(
   from: ChainPosition,
   until: ChainPosition | undefined,
 ): string[] {
-  const first = Math.max(
-    0,
-    changes.findLastIndex((change) => comparePositions(change, from) < 0),
-  );
+  const lastBefore = changes.findLastIndex((change) => comparePositions(change, from) < 0);
   return changes
-    .slice(first)
+    .slice(Math.max(0, lastBefore))
     .filter((change) => !until || comparePositions(change, until) <= 0)
     .map(({ value }) => value.trim());
 }

@@ -2,7 +2,7 @@ import { bytesToHex, keccak256 } from "viem";
 import { type BiomeDocument, hasMember, unwrapBiomeKey } from "@/lib/protocol/biome";
 import { AccessError } from "@/lib/protocol/errors";
 import { allKeys, type Identity } from "../agent";
-import { type BiomeHistory, type BiomeVersion, ownerSignedDocuments, validBiomeVersions } from "./history";
+import { type BiomeHistory, ownerSignedDocuments, validBiomeVersions } from "./history";
 
 export const findBiomeKey = (document: BiomeDocument, identity: Identity): Uint8Array | undefined =>
   unwrapBiomeKey(document, identity.name, allKeys(identity));
@@ -22,17 +22,11 @@ export const biomeKeyGrants = (history: BiomeHistory, identity: Identity) =>
     return key ? { document, key, keyId: biomeKeyId(key) } : [];
   });
 
-export function requireBiomeKey(
-  { document }: Pick<BiomeVersion, "document">,
-  identity: Identity,
-): Uint8Array {
+export function requireBiomeKey({ document }: { document: BiomeDocument }, identity: Identity): Uint8Array {
   if (!hasMember(document, identity.name))
     throw new AccessError("NOT_A_MEMBER", `${identity.name} is not a member of ${document.name}.`);
   const key = findBiomeKey(document, identity);
-  if (!key)
-    throw new AccessError(
-      "KEY_NOT_SHARED",
-      `${document.name} is not shared with this agent's keys. Ask its owner to repair it.`,
-    );
-  return key;
+  if (key) return key;
+  const message = `${document.name} is not shared with this agent's keys. Ask its owner to repair it.`;
+  throw new AccessError("KEY_NOT_SHARED", message);
 }

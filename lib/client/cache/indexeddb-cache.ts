@@ -33,10 +33,9 @@ export function openIndexedDbCache(networkId: string): SyncCache {
     async save(source, cached, options) {
       const transaction = (await opened).transaction(["stretches", "entries"], "readwrite");
       const [stretches, entries] = [transaction.objectStore("stretches"), transaction.objectStore("entries")];
+      const cleared = options?.replace ? [stretches, entries] : [];
       await Promise.all([
-        ...(options?.replace
-          ? [stretches.delete(keyRangeFor(source)), entries.delete(keyRangeFor(source))]
-          : []),
+        ...cleared.map((store) => store.delete(keyRangeFor(source))),
         ...cached.entries.map((entry) => entries.put(entry, [source, pointerId(entry.pointer)])),
         ...cached.stretches.map((range) => stretches.put(range, [source, range.from, range.to])),
         transaction.done,

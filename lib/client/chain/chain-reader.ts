@@ -28,7 +28,7 @@ export class ChainReader {
   readonly #mutex = pLimit(1);
   #history: RecordHistory;
   #tip: BlockRef | undefined;
-  /** Earlier tips, oldest first and `FINAL_DEPTH` apart, used to measure the depth of a reorg. */
+  /** Earlier tips, oldest first and `FINALITY_DEPTH` apart, used to measure the depth of a reorg. */
   #checkpoints: BlockRef[] = [];
   #recoveries: number;
   #queuedSnapshot: Promise<ChainSnapshot> | undefined;

@@ -41,9 +41,6 @@ export function createConnectedAgent(
   identity: Identity,
   signer: Signer,
 ): Agent {
-  return {
-    identity,
-    signer,
-    network: { ...connection.network, blobs: getAgentBlobStore(connection, identity.name, signer) },
-  };
+  const blobs = getAgentBlobStore(connection, identity.name, signer);
+  return { identity, signer, network: { ...connection.network, blobs } };
 }

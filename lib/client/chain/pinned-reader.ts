@@ -67,11 +67,8 @@ export class PinnedReader {
     const latest = (key: string) => this.#history.valueAt(name, key, endOfBlock(this.head), this.head);
     const [address, publicKey] = await Promise.all([latest(ADDR_KEY), latest(RECORD_KEY.publicKey)]);
     const fromEvents = toAgentRecords(address.value, publicKey.value);
-    if (
-      fromEvents.address?.toLowerCase() === now.address?.toLowerCase() &&
-      fromEvents.publicKey === now.publicKey
-    )
-      return;
+    const isSameAddress = fromEvents.address?.toLowerCase() === now.address?.toLowerCase();
+    if (isSameAddress && fromEvents.publicKey === now.publicKey) return;
     this.#history.forget(name);
     throw new Error(`The records of ${name} have changed, but the RPC provider has no log of it yet.`);
   }
@@ -80,11 +77,6 @@ export class PinnedReader {
     return this.checkSender(name, position, ({ now, atAppend }) =>
       assertSignedBy(signer, name, [now.address, atAppend.address]),
     );
-  }
-
-  /** Checks a document's signer as of the block in which a record was set to that document. */
-  async assertDocumentSigner(signer: Address, name: string, { block }: ChainPosition): Promise<void> {
-    await this.checkSigner(signer, name, endOfBlock(block));
   }
 
   /** The changes to one record, oldest first. An empty value means that the record was cleared. */

@@ -1,5 +1,5 @@
 import type { Address } from "viem";
-import type { RecordChange } from "@/lib/network/ens/history/record-history";
+import { endOfBlock, type RecordChange } from "@/lib/network/ens/history/record-history";
 import { ADDR_KEY } from "@/lib/network/ens/records";
 import { formatError } from "@/lib/network/errors";
 import type { ChainPosition } from "@/lib/network/rpc/logs";
@@ -76,7 +76,8 @@ async function isSignerRetired(
   position: ChainPosition,
 ): Promise<boolean> {
   try {
-    await reader.assertDocumentSigner(signer, author, position);
+    // As of the end of the block in which the record was set to the document.
+    await reader.checkSigner(signer, author, endOfBlock(position.block));
     return false;
   } catch (error) {
     const pastAddresses =

@@ -1,7 +1,7 @@
 import { comparePositions } from "@/lib/network/rpc/logs";
 import { hasMember } from "@/lib/protocol/biome";
 import { type BiomeHistory, validBiomeVersions } from "../biomes/history";
-import { hasLeftBiome, type Settings } from "../settings/settings";
+import { type ConsentState, hasLeftBiome, type Settings } from "../settings/settings";
 import type { InboxMessage } from "../sync/items";
 import { type Conversation, isOwnMessage, isWrittenByAgent } from "./conversations";
 import { parseLeaveNotice } from "./leave-notice";
@@ -29,16 +29,16 @@ export function getMembership(
   const owner = latest.ownerEns;
   if (Object.hasOwn(settings, owner)) return { status: "owner", owner, agents: [owner] };
 
+  const hasConsent = (peer: string, consent: ConsentState) =>
+    Object.values(settings).some((each) => each?.peers[peer] === consent);
   const isKnown = (peer: string, biome: boolean) =>
-    Object.values(settings).some((agentSettings) => agentSettings?.peers[peer] === "accepted") ||
+    hasConsent(peer, "accepted") ||
     conversations.some(
       (each) => each.peer === peer && each.biome === biome && each.messages.some(isWrittenByAgent),
     );
-  const isOwnerBlocked = Object.values(settings).some(
-    (agentSettings) => agentSettings?.peers[owner] === "blocked",
-  );
+
   const listedStatus =
-    isKnown(name, true) || (isKnown(owner, false) && !isOwnerBlocked) ? "member" : "invited";
+    isKnown(name, true) || (isKnown(owner, false) && !hasConsent(owner, "blocked")) ? "member" : "invited";
   const statusOf = (agent: string): MemberStatus | undefined => {
     if (!settings[agent] || !documents.some((document) => hasMember(document, agent))) return undefined;
     if (hasLeftBiome(settings[agent], name)) return "left";

@@ -27,13 +27,8 @@ export function groupConversations(items: Iterable<InboxItem>): Conversation[] {
   for (const message of messages) {
     const { reader: agent, peer } = message;
     const biome = message.biome !== undefined;
-    const conversation = getOrCreate(conversations, `${agent} ${peer} ${biome}`, () => ({
-      agent,
-      peer,
-      biome,
-      messages: [],
-      last: message,
-    }));
+    const create = (): Conversation => ({ agent, peer, biome, messages: [], last: message });
+    const conversation = getOrCreate(conversations, `${agent} ${peer} ${biome}`, create);
     conversation.messages.push(message);
     conversation.last = message;
   }

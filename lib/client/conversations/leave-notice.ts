@@ -17,14 +17,10 @@ export function formatLeaveNotice({ kind, biome }: LeaveNotice, member: string):
   return JSON.stringify({ kind, biome, markdown });
 }
 
+type MessageText = { text: string; biome?: string | boolean };
+
 /** Accepts a received or an outgoing message. A biome post is never a leave notice. */
-export function parseLeaveNotice({
-  text,
-  biome,
-}: {
-  text: string;
-  biome?: string | boolean;
-}): LeaveNotice | undefined {
+export function parseLeaveNotice({ text, biome }: MessageText): LeaveNotice | undefined {
   if (biome || text.length > MAX_LENGTH || !text.startsWith("{")) return undefined;
   try {
     return noticeSchema.safeParse(JSON.parse(text)).data;

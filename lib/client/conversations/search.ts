@@ -39,8 +39,8 @@ export function findSearchMatches(text: string, search: string): [from: number, 
   let [haystack, at, afterSpace] = ["", 0, false];
   for (const character of text) {
     const isSpace = /\s/.test(character);
-    const message = character < "\u0080" ? character.toLowerCase() : normalize(character);
-    const units: string = isSpace ? (afterSpace ? "" : " ") : message;
+    const folded = character < "\u0080" ? character.toLowerCase() : normalize(character);
+    const units: string = isSpace ? (afterSpace ? "" : " ") : folded;
     for (let unit = 0; unit < units.length; unit++) starts.push(at);
     haystack += units;
     at += character.length;

@@ -6,17 +6,13 @@ import {
 } from "@/lib/protocol/manifest";
 import type { PolicyChannel } from "@/lib/protocol/permissions";
 import { type Agent, toAuthor } from "../agent";
-import type { InboxMessage } from "../sync/items";
-import { toChannel } from "../sync/items";
+import { type InboxMessage, toChannel } from "../sync/items";
 
 /** A message to attach in a context manifest, with the channel that it was read from. */
 export type PinnedMessage = { entry: ManifestEntry; channel: PolicyChannel };
 
-export function toManifestEntry({
-  envelope: { ts, from, thread },
-  pointer,
-  text,
-}: InboxMessage): ManifestEntry {
+export function toManifestEntry({ envelope, pointer, text }: InboxMessage): ManifestEntry {
+  const { ts, from, thread } = envelope;
   return { ts, from, rootHash: pointer.root, thread, body: text };
 }
 
@@ -29,9 +25,6 @@ export function writeContextManifest(
   pins: PinnedMessage[],
   audience: ManifestAudience,
 ): Promise<SealedManifest> {
-  return writeManifest(
-    toAuthor(agent),
-    { kind: "context", entries: pins.map(({ entry }) => entry) },
-    audience,
-  );
+  const entries = pins.map(({ entry }) => entry);
+  return writeManifest(toAuthor(agent), { kind: "context", entries }, audience);
 }

@@ -1,5 +1,7 @@
+import { numberToHex } from "viem";
 import { describe, expect, test } from "vitest";
 import { fundedSigner, startTestNetwork } from "@/lib/localnet/local-network.fixture";
+import { seal, sharedKey } from "@/lib/protocol/box";
 import { encodeDocument } from "@/lib/protocol/document";
 import { writeManifest } from "@/lib/protocol/manifest";
 import { defaultPolicy, patchPolicy } from "@/lib/protocol/policy";
@@ -24,12 +26,12 @@ async function readerOf(agent, policy = defaultPolicy()) {
 }
 
 /** A device that writes chained messages, and remembers its newest links. */
-function device() {
+function device(messagesOf = async (agent) => (await readerOf(agent)).messages) {
   const heads = new Map();
   return (from, to, text, { thread, biome } = {}) => {
     const outgoing = { to: to.name, biome, text, links: { thread } };
     const store = {
-      messages: async () => (await readerOf(from)).messages,
+      messages: () => messagesOf(from),
       loadHead: async () => heads.get(`${to.name} ${thread}`),
       saveHead: async (link) => void heads.set(`${to.name} ${thread}`, link),
     };
@@ -102,11 +104,19 @@ describe("writing", () => {
   test("more than a link holds is spread over several", async () => {
     const [alice, bob] = await pair();
     const large = "x".repeat(1_000_000);
-    await Promise.all(Array.from({ length: 103 }, (_, n) => send(alice, bob, `${n}`)));
-    for (let n = 0; n < 3; n++) await send(alice, bob, large);
-    const { segments } = await walkAs(bob, (await device()(alice, bob, "last")).link);
+    const texts = [...Array.from({ length: 103 }, (_, n) => `${n}`), large, large, large];
+    // These are only in the sender's inbox, since mining and verifying them would take most of this file's time.
+    const key = sharedKey(alice.identity.keys, bob.identity.keys.publicKey);
+    const missed = texts.map((text, index) => ({
+      reader: alice.name,
+      peer: bob.name,
+      text,
+      envelope: { from: alice.name, ts: index, ...seal(text, key) },
+      pointer: { block: 0, index, root: numberToHex(index, { size: 32 }) },
+    }));
+    const { segments } = await walkAs(bob, (await device(async () => missed)(alice, bob, "last")).link);
     expect(segments[0].links.map(({ entries }) => entries.length)).toEqual([3, 100, 4]);
-  }, 180_000);
+  });
 
   test("a chain stays readable when both sides rotate", async () => {
     let [alice, bob] = await pair();

@@ -66,18 +66,12 @@ export class HistoryLinkReader {
 
   /** Checks the signer as of the first envelope that references `root`, or else as of `fallbackPosition`. */
   read(root: Root, fallbackPosition: ChainPosition = endOfBlock(this.#reader.head)): Promise<HistoryLink> {
-    return getOrCreate(this.#links, root, () =>
-      this.#verify(root, this.referencedBy.get(root)?.pointer ?? fallbackPosition).catch(
-        (error: unknown): HistoryLink => {
-          const state = isSealed(error)
-            ? "sealed"
-            : error instanceof InvalidDocumentError
-              ? "refused"
-              : "missing";
-          return { state, root, detail: formatError(error) };
-        },
-      ),
-    );
+    const position = this.referencedBy.get(root)?.pointer ?? fallbackPosition;
+    function toBreak(error: unknown): HistoryLink {
+      const state = error instanceof InvalidDocumentError ? "refused" : "missing";
+      return { state: isSealed(error) ? "sealed" : state, root, detail: formatError(error) };
+    }
+    return getOrCreate(this.#links, root, () => this.#verify(root, position).catch(toBreak));
   }
 
   async #verify(root: Root, position: ChainPosition): Promise<HistoryLink> {

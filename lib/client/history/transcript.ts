@@ -16,22 +16,13 @@ export type TranscriptLine = {
 
 export type Transcript = { reader: string; peer?: string; thread?: string; messages: TranscriptLine[] };
 
-export function messageToTranscriptLine({
-  envelope: { from, ts, thread, replyTo, context },
-  pointer,
-  text,
-}: InboxMessage): TranscriptLine {
+export function messageToTranscriptLine({ envelope, pointer, text }: InboxMessage): TranscriptLine {
+  const { from, ts, thread, replyTo, context } = envelope;
   return { from, ts, rootHash: pointer.root, text, thread, replyTo, context };
 }
 
-export function entryToTranscriptLine({
-  from,
-  ts,
-  rootHash,
-  body,
-  thread,
-  check,
-}: HistoryTranscriptEntry): TranscriptLine {
+export function entryToTranscriptLine(entry: HistoryTranscriptEntry): TranscriptLine {
+  const { from, ts, rootHash, body, thread, check } = entry;
   const note = check === "claimed" ? "unconfirmed: only a manifest says so" : undefined;
   return { from, ts, rootHash, text: body, thread, note };
 }

@@ -39,13 +39,10 @@ const subjectOf = ({ peer, biome, envelope }: InboxMessage): HistorySubject => (
   thread: envelope.thread || undefined,
 });
 
-export const belongsToSubject = (
-  subject: HistorySubject | undefined,
-  { peer, biome, envelope }: InboxMessage,
-): boolean =>
-  subject?.peer === peer &&
-  subject.biome === (biome !== undefined) &&
-  subject.thread === (envelope.thread || undefined);
+export function belongsToSubject(subject: HistorySubject | undefined, message: InboxMessage): boolean {
+  const { peer, biome, thread } = subjectOf(message);
+  return subject?.peer === peer && subject.biome === biome && subject.thread === thread;
+}
 
 /**
  * Follows a history chain back from a link or a message, to its start or to an unverifiable link. `merge`
@@ -61,10 +58,8 @@ export async function walkHistory(
   const first = message ? undefined : await links.read(root);
   const anchor = message ?? anchorOf(links, root, first);
   const subject = anchor && subjectOf(anchor);
-  if (
-    first &&
-    (anchor?.envelope.context === root || (first.state === "verified" && first.kind === "context"))
-  ) {
+  const isContext = first?.state === "verified" && first.kind === "context";
+  if (first && (isContext || anchor?.envelope.context === root)) {
     const segments = [{ sender: senderOf(first, links), links: [first] }];
     return { subject, start: root, segments, transcript: transcriptOf(segments, links, []) };
   }
@@ -90,13 +85,8 @@ export async function walkHistory(
     else segments.push(segment);
   }
   const unlisted = merge ? messages : [];
-  return {
-    subject,
-    start,
-    message: message?.pointer.root,
-    segments,
-    transcript: transcriptOf(segments, links, message ? [message, ...unlisted] : unlisted),
-  };
+  const transcript = transcriptOf(segments, links, message ? [message, ...unlisted] : unlisted);
+  return { subject, start, message: message?.pointer.root, segments, transcript };
 }
 
 /** Finds a message that identifies which conversation a link belongs to. */
@@ -106,12 +96,8 @@ function anchorOf(
   link: HistoryLink | undefined,
 ): InboxMessage | undefined {
   const listed = link?.state === "verified" ? link.entries : [];
-  return (
-    referencedBy.get(root) ??
-    listed
-      .map(({ rootHash, body }) => (body === undefined ? undefined : byRoot.get(rootHash)))
-      .findLast(Boolean)
-  );
+  const quoted = listed.filter(({ body }) => body !== undefined);
+  return referencedBy.get(root) ?? quoted.map(({ rootHash }) => byRoot.get(rootHash)).findLast(Boolean);
 }
 
 async function followChain(reader: HistoryLinkReader, head: Root, seen: Set<Root>): Promise<HistorySegment> {
@@ -147,10 +133,8 @@ function transcriptOf(
   for (const message of messages) {
     const own = toManifestEntry(message);
     const listed = entries.get(own.rootHash);
-    entries.set(
-      own.rootHash,
-      listed ? { ...listed, body: own.body } : { ...own, check: "matches", unlisted: true },
-    );
+    if (listed) entries.set(own.rootHash, { ...listed, body: own.body });
+    else entries.set(own.rootHash, { ...own, check: "matches", unlisted: true });
   }
   const last = { block: Number.MAX_SAFE_INTEGER, index: 0 };
   const positionOf = ({ rootHash }: HistoryTranscriptEntry) => byRoot.get(rootHash)?.pointer ?? last;

@@ -48,11 +48,7 @@ export function applyAgentList<T extends HeldAgents>(keyring: T, list: AgentList
   const identities = new Map(kept.map((identity) => [identity.name, identity]));
   for (const [name, { identity }] of Object.entries(list))
     if (identity) identities.set(name, combine(identities.get(name), identity));
-  return {
-    ...keyring,
-    identities: [...identities.values()],
-    removed: removed.length > 0 ? removed : undefined,
-  };
+  return { ...keyring, identities: [...identities.values()], removed: removed[0] ? removed : undefined };
 }
 
 /** Agents rotate from imported keys to seed keys, so a seed key is newer unless `listed` already has it. */

@@ -2,15 +2,8 @@ import type { KeyFile } from "@/lib/protocol/key-file";
 import type { Identity } from "../agent";
 
 export function keyFileToIdentity(file: KeyFile): Identity {
-  const {
-    ensName: name,
-    address,
-    x25519: keys,
-    keyVersion,
-    privateKey,
-    formerKeys = [],
-    formerAddresses = [],
-  } = file;
+  const { ensName: name, address, x25519: keys, keyVersion, privateKey } = file;
+  const { formerKeys = [], formerAddresses = [] } = file;
   return { name, address, keys, keyVersion, privateKey, formerKeys, formerAddresses };
 }
 

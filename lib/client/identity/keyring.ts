@@ -107,21 +107,18 @@ async function findNewestSeed(
   const isInUse = ({ walletSeeds, ownedNames, list, retired }: SeedContents) =>
     retired ||
     list ||
-    ownedNames.some(
-      (ownedName) => identityOfOwnedName(ownedName)?.origin?.version === seedVersion(walletSeeds),
-    );
+    ownedNames.map(identityOfOwnedName).some((each) => each?.origin?.version === seedVersion(walletSeeds));
   let found = await readSeedContents(network, first, readList);
   // If the wallet signed for all its names itself, its first key replacement leaves neither of those signs.
   const kinds = found.ownedNames.map(({ kind }) => kind);
   const mayHaveMoved =
     kinds.includes("wallet-signs") && kinds.includes("other-keys") && !kinds.includes("unlocked");
   while (hasLeftSeed(found) || (mayHaveMoved && found.walletSeeds === first)) {
-    const seed = await signForSeed(network, wallet, seedVersion(found.walletSeeds) + 1).catch(
-      (error: unknown) => {
-        const hasAgents = found.ownedNames.some(({ kind }) => kind === "unlocked");
-        if (!isUserRejection(error) || (!mayHaveMoved && !hasAgents)) throw error;
-      },
-    );
+    const version = seedVersion(found.walletSeeds) + 1;
+    const seed = await signForSeed(network, wallet, version).catch((error: unknown) => {
+      const hasAgents = found.ownedNames.some(({ kind }) => kind === "unlocked");
+      if (!isUserRejection(error) || (!mayHaveMoved && !hasAgents)) throw error;
+    });
     if (!seed) break;
     const next = await readSeedContents(network, withNewSeed(found.walletSeeds, seed), readList);
     if (!found.retired && !isInUse(next)) break;
@@ -143,16 +140,12 @@ export async function recoverKeyring(
   readList = NO_LIST,
 ): Promise<Keyring> {
   if (!sameAddress(recovery.wallet, wallet)) {
-    throw new KeyError(
-      "BAD_KEY_FILE",
-      `This recovery file is for the wallet ${recovery.wallet}. Connect that one.`,
-    );
+    const message = `This recovery file is for the wallet ${recovery.wallet}. Connect that one.`;
+    throw new KeyError("BAD_KEY_FILE", message);
   }
   if (recovery.chainId !== network.config.chainId) {
-    throw new KeyError(
-      "BAD_KEY_FILE",
-      `This recovery file is for chain ${recovery.chainId}, not ${network.config.chainId}.`,
-    );
+    const message = `This recovery file is for chain ${recovery.chainId}, not ${network.config.chainId}.`;
+    throw new KeyError("BAD_KEY_FILE", message);
   }
   const walletSeeds = { wallet, seed: recovery.seed, formerSeeds: recovery.formerSeeds };
   const found = await readSeedContents(network, walletSeeds, readList);

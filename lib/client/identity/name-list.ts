@@ -8,6 +8,7 @@ const MAX_LIST_LENGTH = 300_000;
 
 const SEPARATORS = /[\s,;|]+/;
 const DECORATION = /^[-*•"'`“‘<([@]+|["'`”’>)\].]+$/g;
+const COMMENT = /^\s*#.*/;
 const NUMBERING = /^\s*\d+[.)]\s/;
 /** Splits a line at its first colon or dash, capturing the text before, the mark and the text after. */
 const TWO_PARTS = /^\s*(\S[^,;:]{0,300}?)(:(?=\s|$)|\s[-–—#]+\s)(.*)$/;
@@ -54,12 +55,7 @@ export function parseNameList(text: string, parent?: string): { names: string[];
     throw new LimitError("The list is over the limit of 300,000 characters.");
   const lines = text
     .split(/[\r\n]+/)
-    .map((line) =>
-      line
-        .replace(/^\s*#.*/, "")
-        .replace(NUMBERING, "")
-        .replace(REMARK, ""),
-    )
+    .map((line) => line.replace(COMMENT, "").replace(NUMBERING, "").replace(REMARK, ""))
     .map((line) => line.split(NEXT_ENTRY).flatMap((entry) => candidatesIn(entry, parent !== undefined)))
     .filter((words) => words.length > 0);
   const hasName = (words: string[]) => words.some((word) => word.includes("."));

@@ -17,25 +17,23 @@ import { findLatestSeedIdentity, seedVersion } from "./keys/seed-keys";
 import { findSeededWalletIdentity } from "./keys/signature-keys";
 
 /** What a wallet, with its seeds, can do with a name. */
-export type OwnedName = {
-  name: string;
-} /** Its latest keys are from these seeds. Its records may need repair. */ & (
+export type OwnedName = { name: string } & NameStatus;
+
+type NameStatus =
+  /** Its latest keys are from these seeds. Its records may need repair. */
   | { kind: "unlocked"; identity: Identity }
   /** `free`: unowned. `unused`: the wallet's, with no address or key. `retired` is its last identity. */
   | { kind: "free" | "unused"; retired?: Identity; leftNewestSeed?: boolean }
   /** It points to the wallet, or did when its key was published. It is repointed only if the user asks. */
   | { kind: "wallet-signs"; publicKey: string | undefined; earlierKeys: string[]; pointsAway: boolean }
   /** The wallet's, with keys not from these seeds. `leftNewestSeed`: they were once from the newest one. */
-  | { kind: "other-keys"; retired?: Identity; leftNewestSeed: boolean }
-);
+  | { kind: "other-keys"; retired?: Identity; leftNewestSeed: boolean };
 
 /** The name's latest identity from these seeds, whether or not its records still publish that. */
-export const identityOfOwnedName = (ownedName: OwnedName): Identity | undefined =>
-  ownedName.kind === "unlocked"
-    ? ownedName.identity
-    : ownedName.kind === "wallet-signs"
-      ? undefined
-      : ownedName.retired;
+export function identityOfOwnedName(ownedName: OwnedName): Identity | undefined {
+  if (ownedName.kind === "wallet-signs") return undefined;
+  return ownedName.kind === "unlocked" ? ownedName.identity : ownedName.retired;
+}
 
 /** Throws, with the reason, if the wallet neither has the name nor can register it. */
 export async function readOwnedName(
@@ -85,11 +83,11 @@ async function readIfOwned(
   if (!owned && !pointsToWallet) return undefined;
   if (owned && !publicKey && (await isBiome(reader.chain, name))) return undefined;
 
-  const [published, found] = await Promise.all([
+  const [published, used] = await Promise.all([
     readPublishedKeys(reader, name),
     reader.valueHistory(name, ADDR_KEY),
   ]);
-  const used = found as Address[];
+
   const identity = owned
     ? await findLatestSeedIdentity(walletSeeds, name, address ? [...used, address] : used)
     : undefined;

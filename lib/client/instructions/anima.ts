@@ -35,11 +35,7 @@ export async function auditAnima(
     readAnimaVersions(reader, identity),
     reader.changes(name, RECORD_KEY.publicKey),
   ]);
-  return {
-    animaNeedsResealing: needsResealing(versions, keys.publicKey),
-    warnings: [
-      ...exposedAnimaWarnings(name, versions, publicKeys),
-      ...overwrittenEditWarnings(name, "Anima", versions),
-    ],
-  };
+  const exposed = exposedAnimaWarnings(name, versions, publicKeys);
+  const warnings = [...exposed, ...overwrittenEditWarnings(name, "Anima", versions)];
+  return { animaNeedsResealing: needsResealing(versions, keys.publicKey), warnings };
 }

@@ -2,7 +2,7 @@ import type { RecordChange } from "@/lib/network/ens/history/record-history";
 import { TransientError } from "@/lib/network/errors";
 import { comparePositions } from "@/lib/network/rpc/logs";
 import { getContentForRepair, isValidVersion } from "../chain/record-versions";
-import { createRecordWarning, type RecordWarning } from "../records/warning";
+import type { RecordWarning } from "../records/warning";
 import type { InstructionsVersion } from "./versions";
 
 /** The text that an Anima or Animus should have after one version, once conflicts are resolved. */
@@ -21,10 +21,10 @@ function resolveConflicts(versions: InstructionsVersion[]): ResolvedText[] {
     const text = getContentForRepair(version)?.text;
     const { parent = index - 1 } = version;
     const [base, theirs] = [resolved[parent], resolved[index - 1]];
+    const unreadable = base?.unreadable ?? theirs?.unreadable;
     if (version.state === "pending") resolved.push({ text, unreadable: version.detail });
     else if (base === theirs || text === undefined) resolved.push({ text });
-    else if (base?.unreadable ?? theirs?.unreadable)
-      resolved.push({ text, unreadable: base?.unreadable ?? theirs?.unreadable });
+    else if (unreadable) resolved.push({ text, unreadable });
     else if (text === base?.text) resolved.push({ text: theirs?.text ?? text });
     else
       resolved.push({ text, replaced: [base?.text, text].includes(theirs?.text) ? undefined : theirs?.text });
@@ -64,12 +64,8 @@ export function overwrittenEditWarnings(
     const lost = versions
       .slice(0, index)
       .findLastIndex((version) => getContentForRepair(version)?.text === replaced);
-    return createRecordWarning(
-      name,
-      position,
-      "replaced",
-      `Two edits of the ${what} of ${name} conflicted, and version ${index + 1} replaced version ${lost + 1}, which is still in the list of versions.`,
-    );
+    const message = `Two edits of the ${what} of ${name} conflicted, and version ${index + 1} replaced version ${lost + 1}, which is still in the list of versions.`;
+    return { name, position, kind: "replaced", message };
   });
 }
 
@@ -89,11 +85,7 @@ export function exposedAnimaWarnings(
     const earlier = versions.slice(0, index).map((other) => getContentForRepair(other));
     const wasExposed = earlier.some((other) => other?.text === text && other?.sealedTo === sealedTo);
     if (text === undefined || !isRetired || wasExposed) return [];
-    return createRecordWarning(
-      name,
-      version.position,
-      "exposed",
-      `Version ${index + 1} of the Anima of ${name} was sealed to a key that had been retired, so whoever has that key can read it. That cannot be taken back: change any secret in it.`,
-    );
+    const message = `Version ${index + 1} of the Anima of ${name} was sealed to a key that had been retired, so whoever has that key can read it. That cannot be taken back: change any secret in it.`;
+    return { name, position: version.position, kind: "exposed", message };
   });
 }

@@ -4,7 +4,7 @@ import { type Backoff, fixedDelay, withRetry } from "@/lib/network/retry";
 import { WrongChainError } from "@/lib/network/rpc/signer";
 import { SendError } from "@/lib/protocol/errors";
 import type { Agent } from "../agent";
-import { isStopped, runSteps, type Step, type StepProgress } from "../steps";
+import { isStopped, QUEUED_PROGRESS, runSteps, type Step, type StepProgress } from "../steps";
 import { deliverySteps } from "./delivery-steps";
 import type { DeliveryJob, DeliveryState, OutgoingMessage } from "./outgoing-message";
 import { waitForRemovals } from "./wait-for-removals";
@@ -20,8 +20,6 @@ export type SendStatus = {
 
 /** How a delivery is retried after a transient error. Without `mayRetry`, it is retried for ever. */
 export type RetryPolicy = { backoff: Backoff; mayRetry?(retries: number, delivery: DeliveryState): boolean };
-
-export const QUEUED_PROGRESS: StepProgress = { steps: [], at: 0, status: "running" };
 
 type DeliverOptions = {
   /** Called before each attempt. Rejects if the policy forbids the message. */

@@ -57,13 +57,9 @@ export function deliverySteps(agent: Agent, message: OutgoingMessage, job: Deliv
   }
 
   const isChained = () => job.delivery.link !== undefined;
+  const sealPrompts = pins.length > 0 ? 2 * prompts : prompts;
   return [
-    {
-      label: "Seal and sign",
-      prompts: pins.length > 0 ? 2 * prompts : prompts,
-      run: seal,
-      isDone: has("sealed"),
-    },
+    { label: "Seal and sign", prompts: sealPrompts, run: seal, isDone: has("sealed") },
     { label: "Upload", prompts: 0, run: upload, isDone: has("uploaded") },
     { label: "Send the transaction", prompts, run: () => submitter.send(), isDone: has("sentAt") },
     { label: "Confirm", prompts: 0, run: () => submitter.confirm(), isDone: has("landed") },
@@ -76,10 +72,6 @@ export function deliverySteps(agent: Agent, message: OutgoingMessage, job: Deliv
 export function toSendReceipt(delivery: DeliveryState): SendReceipt {
   const { landed, link } = delivery;
   if (!landed) throw new Error("The message has not arrived yet.");
-  return {
-    envelope: getSealedMessage(delivery).envelope,
-    root: landed.root,
-    tx: landed.tx,
-    link: link ?? undefined,
-  };
+  const { envelope } = getSealedMessage(delivery);
+  return { envelope, root: landed.root, tx: landed.tx, link: link ?? undefined };
 }

@@ -53,11 +53,8 @@ export function createHistoryWriter(
   after?: { link: Root | undefined },
 ): HistoryWriter {
   const { network, identity, signer } = agent;
-  const subject = {
-    peer: outgoing.to,
-    biome: Boolean(outgoing.biome),
-    thread: outgoing.links.thread || undefined,
-  };
+  const { to, biome = false, links } = outgoing;
+  const subject = { peer: to, biome, thread: links.thread || undefined };
   const blob = createDocumentLoader(network.blobs, noCache);
 
   async function sentSoFar(awaited?: Root): Promise<InboxMessage[]> {
@@ -69,7 +66,7 @@ export function createHistoryWriter(
   async function readLink(link: Root, sent: InboxMessage[]): Promise<SignedDocument<Manifest> | undefined> {
     const contactKeys = [...new Set(sent.flatMap(({ peerKey }) => peerKey ?? []))];
     async function read(): Promise<SignedDocument<Manifest>> {
-      const history = outgoing.biome && (await readBiomeHistory(await getPinnedReader(network), outgoing.to));
+      const history = biome && (await readBiomeHistory(await getPinnedReader(network), to));
       const biomeKeys = history ? allBiomeKeys(history, identity) : [];
       return readManifest(await blob(link), { keys: allKeys(identity), contactKeys, biomeKeys });
     }
@@ -78,10 +75,10 @@ export function createHistoryWriter(
 
   /** How many of `sent` are covered by this link and its predecessors, or `undefined` if that is unknown. */
   function countCovered(
-    manifest: SignedDocument<Manifest> | undefined,
+    link: SignedDocument<Manifest> | undefined,
     sent: InboxMessage[],
   ): number | undefined {
-    const listed = new Set(manifest?.document.entries.map(({ rootHash }) => rootHash));
+    const listed = new Set(link?.document.entries.map(({ rootHash }) => rootHash));
     return sent.findLastIndex(({ pointer }) => listed.has(pointer.root)) + 1 || undefined;
   }
 
@@ -95,9 +92,8 @@ export function createHistoryWriter(
     if (own && !isReferenced && !sameAddress(own.signer, identity.address)) return publishedHead;
     const savedCoverage = countCovered(own, sent) ?? sent.length;
     if (!publishedHead || savedCoverage === sent.length) return savedHead;
-    return savedCoverage >= (countCovered(await readLink(publishedHead, sent), sent) ?? 0)
-      ? savedHead
-      : publishedHead;
+    const publishedCoverage = countCovered(await readLink(publishedHead, sent), sent) ?? 0;
+    return savedCoverage >= publishedCoverage ? savedHead : publishedHead;
   }
 
   async function missedBefore({ envelope: { history }, root }: SentMessage): Promise<SentMessage[]> {
@@ -122,13 +118,8 @@ export function createHistoryWriter(
         ? [audience.biomeKey]
         : allKeys(identity).map((mine) => sharedKey(mine, audience.publicKey));
     const { ts, from, thread } = envelope;
-    return {
-      ts,
-      from,
-      rootHash: root,
-      thread,
-      body: unseal(envelope, keys) === undefined ? undefined : text,
-    };
+    const body = unseal(envelope, keys) === undefined ? undefined : text;
+    return { ts, from, rootHash: root, thread, body };
   }
 
   return {

@@ -28,6 +28,10 @@ const POLLS_PER_RESEND = 6;
 /** How many times another program with the same key may take the nonce before the send fails. */
 const MAX_NONCE_CONFLICTS = 50;
 
+const KEY_CHANGED = "A key changed while this message was being sent. Try again to re-seal it.";
+const NONCE_CONFLICT = "Another program is sending from this account. Stop it, and try again.";
+const NOT_CONFIRMED =
+  "Unknown: the network has not confirmed this in three minutes, and may have dropped it. Trying again cannot send it twice.";
 const KEYS_CHANGED_BEFORE_MINING =
   "Keys or members changed before this message was mined, so readers refuse it. Try again to re-seal it.";
 const TRANSACTION_NOT_FOUND =
@@ -47,10 +51,7 @@ export class MessageSubmitter {
     await job.waitForKeyChanges?.();
     if ((await readDestination(agent, message)).keyId === getSealedMessage(job.delivery).keyId) return;
     job.delivery = { slot: job.delivery.slot };
-    throw new SendError(
-      "KEY_CHANGED",
-      "A key changed while this message was being sent. Try again to re-seal it.",
-    );
+    throw new SendError("KEY_CHANGED", KEY_CHANGED);
   }
 
   /** Sends a transaction, unless an earlier one has already been mined. */
@@ -77,22 +78,15 @@ export class MessageSubmitter {
       });
       if (state === "reverted") throw new TransactionFailedError("The transaction failed on the chain.");
       if (state === "refused") throw new SendError("REFUSED_BY_READERS", KEYS_CHANGED_BEFORE_MINING);
-      if (state === "spent" || state === "maybe-spent") {
-        if (state === "maybe-spent") throw new SendError("OUTCOME_UNKNOWN", TRANSACTION_NOT_FOUND);
+      if (state === "maybe-spent") throw new SendError("OUTCOME_UNKNOWN", TRANSACTION_NOT_FOUND);
+      if (state === "spent") {
         if (agent.signer.prompts)
           throw new TransactionFailedError("The transaction was cancelled in the wallet.");
-        if (++nonceConflicts > MAX_NONCE_CONFLICTS)
-          throw new SendError(
-            "NONCE_CONFLICT",
-            "Another program is sending from this account. Stop it, and try again.",
-          );
+        if (++nonceConflicts > MAX_NONCE_CONFLICTS) throw new SendError("NONCE_CONFLICT", NONCE_CONFLICT);
         await this.send();
       } else if (state === "open" && timedOut) {
         job.delivery = { ...job.delivery, sentAt: undefined };
-        throw new SendError(
-          "OUTCOME_UNKNOWN",
-          "Unknown: the network has not confirmed this in three minutes, and may have dropped it. Trying again cannot send it twice.",
-        );
+        throw new SendError("OUTCOME_UNKNOWN", NOT_CONFIRMED);
       } else if (state === "open") {
         await sleep(POLL_MS);
         if (++polls % POLLS_PER_RESEND === 0 && !agent.signer.prompts) await this.#sendIfDropped();
@@ -118,15 +112,12 @@ export class MessageSubmitter {
     const reservation = await resolveWalletNonce(agent.network, slot);
     job.delivery = { ...job.delivery, slot: reservation };
     const status = await readTxStatus(agent.network, message.to, reservation);
-    if (
-      status.state === "landed" &&
-      (await isRefusedByReaders(agent, message, job.delivery, status.pointer))
-    ) {
-      job.delivery = {};
-      return "refused";
+    if (status.state === "landed") {
+      const isRefused = await isRefusedByReaders(agent, message, job.delivery, status.pointer);
+      job.delivery = isRefused ? {} : { ...job.delivery, landed: status.pointer };
+      return isRefused ? "refused" : "landed";
     }
-    if (status.state === "landed") job.delivery = { ...job.delivery, landed: status.pointer };
-    else if (status.state !== "open") job.delivery = unsent;
+    if (status.state !== "open") job.delivery = unsent;
     return status.state === "spent" && reservation.guessed ? "maybe-spent" : status.state;
   }
 
@@ -144,10 +135,8 @@ export class MessageSubmitter {
     try {
       if (existing && !signer.prompts) await fillNonceGap(network, signer, existing);
       const nonce = existing || !signer.prompts ? slot.nonce : undefined;
-      const tx = await signer.send({
-        ...buildAppendCall(network, message.to, root, message.links.replyTo),
-        nonce,
-      });
+      const call = buildAppendCall(network, message.to, root, message.links.replyTo);
+      const tx = await signer.send({ ...call, nonce });
       job.delivery = { ...before, slot: { ...slot, tx, guessed: signer.prompts }, sentAt: Date.now() };
     } catch (error) {
       // Only these errors prove that nothing was broadcast, so only they release the nonce.

@@ -40,10 +40,8 @@ export async function resolveWalletNonce(
   { client }: ChainClient,
   reservation: NonceReservation,
 ): Promise<NonceReservation> {
-  const found =
-    reservation.guessed &&
-    reservation.tx &&
-    (await getTransaction(client, { hash: reservation.tx }).catch(() => undefined));
+  const { guessed, tx } = reservation;
+  const found = guessed && tx && (await getTransaction(client, { hash: tx }).catch(() => undefined));
   return found ? { ...reservation, nonce: found.nonce, guessed: false } : reservation;
 }
 
@@ -78,10 +76,8 @@ export async function readTxStatus(
   let pointer = findOwnPointer(parsePointers(chain, receipt?.logs ?? []));
   if (!pointer && count <= nonce) return { state: "open" };
   if (!pointer) {
-    const range = {
-      from: Math.max(config.fromBlock, since - FINALITY_DEPTH),
-      to: await readHeadNumber(chain),
-    };
+    const firstBlock = Math.max(config.fromBlock, since - FINALITY_DEPTH);
+    const range = { from: firstBlock, to: await readHeadNumber(chain) };
     pointer = findOwnPointer(await readPointersByAppender(chain, { to, appender: from }, range));
   }
   if (pointer) return { state: "landed", pointer };

@@ -50,8 +50,8 @@ export class OutboxStore<Meta> {
 
   /** Returns `false`, and saves nothing, if the entry has been discarded. */
   async save(source: OutboxEntry<Meta>): Promise<boolean> {
-    const { id, from, letter: message, delivery, createdAt, stopped, mustPersist, meta } = source;
-    const entry = { id, from, letter: message, delivery, createdAt, stopped, mustPersist, meta };
+    const { id, from, letter, delivery, createdAt, stopped, mustPersist, meta } = source;
+    const entry = { id, from, letter, delivery, createdAt, stopped, mustPersist, meta };
     if (this.#storedIds.has(id) && !(await this.latest(entry))) return false;
     if (await this.store.put(OUTBOX_COLLECTION, id, entry)) {
       this.#storedIds.add(id);

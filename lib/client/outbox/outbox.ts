@@ -4,11 +4,11 @@ import { FINALITY_DEPTH, isCanonicalBlock } from "@/lib/network/network";
 import { downloadBlob } from "@/lib/network/storage/blobs";
 import type { Root } from "@/lib/protocol/root";
 import type { Agent, Identity } from "../agent";
-import { isStopped, type StepProgress, toStoppedProgress } from "../steps";
+import { isStopped, QUEUED_PROGRESS, type StepProgress, toStoppedProgress } from "../steps";
 import { getOrCreate } from "../store/get-or-create";
 import { KeyedQueue } from "../store/keyed-queue";
 import type { SealedStore } from "../store/sealed-store";
-import { deliverWithRetry, QUEUED_PROGRESS, type RetryPolicy, type SendStatus } from "./deliver";
+import { deliverWithRetry, type RetryPolicy, type SendStatus } from "./deliver";
 import { type OutboxEntry, OutboxStore } from "./outbox-store";
 import {
   type DeliveryJob,
@@ -75,10 +75,8 @@ export class Outbox<Meta = unknown> {
 
   storeOf({ identity }: Agent): OutboxStore<Meta> {
     const store = this.#options.storeOf(identity);
-    return Object.assign(
-      getOrCreate(this.#stores, identity.name, () => new OutboxStore<Meta>(store)),
-      { store },
-    );
+    const outboxStore = getOrCreate(this.#stores, identity.name, () => new OutboxStore<Meta>(store));
+    return Object.assign(outboxStore, { store });
   }
 
   /** Resumes entries left by an earlier visit or another tab. It never opens a wallet prompt by itself. */
@@ -102,15 +100,8 @@ export class Outbox<Meta = unknown> {
   ): Promise<OutboxItem<Meta> | undefined> {
     this.#lastCreated = Math.max(Date.now(), this.#lastCreated + 1);
     const createdAt = this.#lastCreated / 1000;
-    const entry = {
-      id: uuid(),
-      from: agent.identity.name,
-      letter: message,
-      delivery: {},
-      createdAt,
-      ...overrides,
-    };
-    return this.#enqueue(agent, entry, { isNew: true, explicit: true });
+    const entry = { id: uuid(), from: agent.identity.name, letter: message, delivery: {}, createdAt };
+    return this.#enqueue(agent, { ...entry, ...overrides }, { isNew: true, explicit: true });
   }
 
   /** Resumes a stored entry. If a reorg has removed its block, the message is sent again. */
@@ -220,12 +211,8 @@ export class Outbox<Meta = unknown> {
       if (latest.stopped && !attempt.explicit) return this.#set({ ...latest, progress: latest.stopped });
       const isLost = attempt.reorgedBlock && attempt.reorgedBlock === latest.delivery.landed?.blockHash;
       const next = isLost ? await resetAfterReorg(agent, latest.delivery) : latest.delivery;
-      await this.#deliver(
-        agent,
-        { ...latest, delivery: next, stopped: undefined },
-        controller.signal,
-        attempt,
-      );
+      const resumed = { ...latest, delivery: next, stopped: undefined };
+      await this.#deliver(agent, resumed, controller.signal, attempt);
     };
     const key = this.#options.orderKey?.(entry) ?? message.to;
     try {

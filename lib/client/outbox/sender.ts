@@ -4,6 +4,7 @@ import { v4 as uuid } from "uuid";
 import { bytesToHex, type Hash } from "viem";
 import { FINALITY_DEPTH, readHeadNumber } from "@/lib/network/network";
 import { DEFAULT_BACKOFF } from "@/lib/network/retry";
+import { singleFlight } from "@/lib/network/single-flight";
 import { selfEncryptionKey } from "@/lib/protocol/box";
 import { InvalidInputError, SendError } from "@/lib/protocol/errors";
 import { historyRootKey } from "@/lib/protocol/key-file";
@@ -55,7 +56,6 @@ export type SenderOptions = {
 /** An outbox for callers that await each result and may be killed and rerun: the command, the SDK and MCP. */
 export class Sender {
   readonly #outbox: Outbox<Meta>;
-  #reconciling: Promise<void> | undefined;
 
   constructor(
     readonly agent: Agent,
@@ -82,9 +82,8 @@ export class Sender {
       );
     const { agent, store } = this;
     const { to, biome = false, text, links } = message;
-    const content = sha256(
-      toUtf8(JSON.stringify([to, biome, text, links.thread, links.replyTo, links.context])),
-    );
+    const fields = [to, biome, text, links.thread, links.replyTo, links.context];
+    const content = sha256(toUtf8(JSON.stringify(fields)));
     const fingerprint = bytesToHex(content);
     const collection = id ? WITH_ID_COLLECTION : UNREPORTED_COLLECTION;
     const key = bytesToHex(
@@ -120,14 +119,7 @@ export class Sender {
   }
 
   /** Resends messages that a reorg removed, and deletes entries in final blocks. It never rejects. */
-  reconcile(): Promise<void> {
-    this.#reconciling ??= this.#reconcile()
-      .catch(() => {})
-      .finally(() => {
-        this.#reconciling = undefined;
-      });
-    return this.#reconciling;
-  }
+  readonly reconcile = singleFlight(() => this.#reconcile().catch(() => {}));
 
   async #deliver(
     message: OutgoingMessage,
@@ -186,15 +178,12 @@ export class Sender {
       const { landed } = entry.delivery;
       const waiting = entry.meta?.waitsForCaller;
       const isFinal = landed && head - landed.block >= FINALITY_DEPTH;
+      const isExpired = Date.now() / 1000 > entry.createdAt + RESEND_WINDOW_SECONDS;
       if (waiting) {
         if (Date.now() > (waiting.until ?? Infinity)) await outboxStore.remove(id);
       } else if (landed && !isFinal && isIntact) {
         break;
-      } else if (
-        landed
-          ? await isPointerOnChain(agent, landed)
-          : Date.now() / 1000 > entry.createdAt + RESEND_WINDOW_SECONDS
-      ) {
+      } else if (landed ? await isPointerOnChain(agent, landed) : isExpired) {
         if (isFinal || !landed) await outboxStore.remove(id);
       } else if (!agent.signer.prompts) {
         await outbox.resume(agent, entry);

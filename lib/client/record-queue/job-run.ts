@@ -108,13 +108,11 @@ export class RecordJobRun implements RecordJobContext {
       },
       async getBatchSender() {
         const batch = await signer.getBatchSender();
-        return (
-          batch &&
-          (async (calls) => {
-            assertAllowed();
-            return batch(calls);
-          })
-        );
+        if (!batch) return undefined;
+        return async (calls) => {
+          assertAllowed();
+          return batch(calls);
+        };
       },
     };
   }

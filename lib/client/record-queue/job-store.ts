@@ -63,10 +63,8 @@ export class RecordJobStore {
 
   /** The members whose removal from a biome is queued, and not yet published. */
   pendingRemovals(biome: string): string[] {
-    return membersRemovedBy(
-      this.all.flatMap(({ write, published }) => (published ? [] : write)),
-      biome,
-    );
+    const unpublished = this.all.flatMap(({ write, published }) => (published ? [] : write));
+    return membersRemovedBy(unpublished, biome);
   }
 
   load(): Promise<void> {
@@ -89,7 +87,7 @@ export class RecordJobStore {
   update(id: string, change: Partial<RecordJob>): Promise<void> {
     return this.#mutex(async () => {
       const job = this.#jobs.get(id);
-      const isGone = this.isDurable(id) && !(await this.#ids()).includes(id);
+      const isGone = this.isDurable(id) && !(await this.#store().ids(COLLECTION)).includes(id);
       if (!job || isGone) throw new JobDiscardedError();
       await this.#put({ ...job, ...change });
     });
@@ -104,12 +102,8 @@ export class RecordJobStore {
     });
   }
 
-  async #ids(): Promise<string[]> {
-    return this.#store().ids(COLLECTION);
-  }
-
   async #load(): Promise<void> {
-    const ids = await this.#ids();
+    const ids = await this.#store().ids(COLLECTION);
     if (ids.length + this.#jobs.size === 0) return;
     const rows = await Promise.all(ids.map((id) => this.#store().get<RecordJob>(COLLECTION, id)));
     for (const id of this.#jobs.keys()) if (this.isDurable(id) && !ids.includes(id)) this.#jobs.delete(id);

@@ -13,7 +13,7 @@ import {
 import { chooseRecordWriter } from "../records/ens-writes";
 import { topUpGas } from "../records/gas";
 import type { RecordJobContext } from "../records/job-context";
-import { RecordPublisher } from "../records/publisher";
+import { NO_UPDATES, RecordPublisher } from "../records/publisher";
 import type { RecordWrite } from "../records/writes";
 import { countPrompts, type Step } from "../steps";
 import { publishInstructionsSteps } from "./publish-instructions";
@@ -49,13 +49,9 @@ export async function planRecordWrite(
     case "records": {
       const writer = await writerOf(write.agent, write.agent);
       const updates = [{ writer, update: { name: write.agent, values: write.values } }];
-      const publisher = new RecordPublisher(network, job, async () => ({
-        updates,
-        reads: { records: [], agents: [] },
-      }));
-      return [
-        { label: "Publish the records", prompts: countPrompts(writer), run: () => publisher.publish() },
-      ];
+      const publisher = new RecordPublisher(network, job, async () => ({ ...NO_UPDATES, updates }));
+      const run = () => publisher.publish();
+      return [{ label: "Publish the records", prompts: countPrompts(writer), run }];
     }
     case "top-up": {
       const run = async () => {
@@ -70,10 +66,8 @@ export async function planRecordWrite(
     case "create-agents": {
       const keyring = account.keyring?.();
       if (!keyring) throw new Error("Unlock the wallet before creating agents.");
-      const { steps, identities } = await planNewAgents(
-        { network, wallet, keyring, names: write.agents },
-        job,
-      );
+      const request = { network, wallet, keyring, names: write.agents };
+      const { steps, identities } = await planNewAgents(request, job);
       const run = async () => saveIdentitiesIfNewer(account, identities);
       return [...steps, { label: "Add them to this device", prompts: 0, run }];
     }

@@ -23,7 +23,7 @@ import {
   RecordPublisher,
 } from "../records/publisher";
 import { warningsSince } from "../records/warning";
-import { countPrompts, type Step } from "../steps";
+import type { Step } from "../steps";
 
 /** One agent's Anima or one biome's Animus, with the agent that reads or writes it. */
 export type InstructionsTarget = {
@@ -67,21 +67,17 @@ export function publishInstructionsSteps(
       throw new ConflictError(`The ${what} of ${name} changed while you were editing.`);
   }
   if (what === "Anima") return animaSteps(author, writer, job, text, assertNoConflict);
-  return editBiomeSteps(
-    { owner: author, writer, name },
-    job,
-    "Seal and sign the Animus",
-    async (history, reader, { identity }) => {
-      const { intended } = latestBiomeRevision(history);
-      const unremovedMember = job.state.leavers?.find((member) => hasMember(intended, member));
-      if (unremovedMember)
-        throw new ConflictError(
-          `${unremovedMember} was not removed from ${name}, and could read this Animus, so it was not published.`,
-        );
-      assertNoConflict(await readAnimusVersions(reader, history, [identity]));
-      return { animus: text };
-    },
-  );
+  const admin = { owner: author, writer, name };
+  return editBiomeSteps(admin, job, "Seal and sign the Animus", async (history, reader, { identity }) => {
+    const { intended } = latestBiomeRevision(history);
+    const unremovedMember = job.state.leavers?.find((member) => hasMember(intended, member));
+    if (unremovedMember)
+      throw new ConflictError(
+        `${unremovedMember} was not removed from ${name}, and could read this Animus, so it was not published.`,
+      );
+    assertNoConflict(await readAnimusVersions(reader, history, [identity]));
+    return { animus: text };
+  });
 }
 
 function animaSteps(
@@ -117,11 +113,9 @@ function animaSteps(
     job.warnings = warningsSince(warnings, job.state.attempt?.head);
   }
 
+  const publisher = new RecordPublisher(network, job, (reader) => prepare(reader, text));
   return [
-    ...new RecordPublisher(network, job, (reader) => prepare(reader, text)).steps(
-      { label: "Seal and sign the Anima", prompts: countPrompts(signer) },
-      { label: "Publish it", prompts: countPrompts(writer) },
-    ),
+    ...publisher.steps("Seal and sign the Anima", signer, writer),
     { label: "Check for conflicting edits", prompts: 0, run: repairConflicts },
   ];
 }

@@ -6,7 +6,7 @@ import type { WriterAccount } from "../records/account";
 import { isAttemptMined } from "../records/publisher";
 import type { RecordWarning } from "../records/warning";
 import { namesWrittenBy, type RecordWrite } from "../records/writes";
-import { isStopped, type StepProgress, toStoppedProgress } from "../steps";
+import { isStopped, QUEUED_PROGRESS, type StepProgress, toStoppedProgress } from "../steps";
 import { getOrCreate } from "../store/get-or-create";
 import type { SealedStore } from "../store/sealed-store";
 import { awaitTransaction, RecordJobRun } from "./job-run";
@@ -73,12 +73,7 @@ export class RecordQueue {
 
   /** Resolves once the job is queued. `ended` never rejects. Pass `account` if the queue has none. */
   add(write: RecordWrite, { form, account }: { form?: FormRef; account?: WriterAccount } = {}) {
-    const job = {
-      id: uuid(),
-      write,
-      form,
-      progress: { steps: [], at: 0, status: "running" } as StepProgress,
-    };
+    const job = { id: uuid(), write, form, progress: QUEUED_PROGRESS };
     return this.#adding(
       () =>
         new Promise<{ ended: Promise<RecordJobOutcome> }>((resolve, reject) => {

@@ -47,8 +47,7 @@ export async function loadCurrentAgent(
   reader: PinnedReader,
   name: string,
 ): Promise<Agent> {
-  saveIdentitiesIfNewer(account, [
-    await findLatestKeys(reader, account.keyring?.(), getAccountAgent(account, name)),
-  ]);
+  const latest = await findLatestKeys(reader, account.keyring?.(), getAccountAgent(account, name));
+  saveIdentitiesIfNewer(account, [latest]);
   return getAccountAgent(account, name);
 }

@@ -1,5 +1,3 @@
-import { getGasPrice } from "viem/actions";
-import type { ChainClient } from "@/lib/network/network";
 import { DEFAULT_GAS_TOP_UP } from "./gas";
 
 /** Gas measured for each kind of write on ENS's own contracts, rounded up. The wallet shows the exact fee. */
@@ -18,17 +16,11 @@ export type PlannedWrites = Partial<Record<"messages" | "transfers" | "subnames"
   value?: bigint;
 };
 
-export function estimateWriteGas({
-  messages = 0,
-  transfers = 0,
-  subnames = 0,
-  records = 0,
-}: PlannedWrites): bigint {
+export function estimateWriteGas(writes: PlannedWrites): bigint {
+  const { messages = 0, transfers = 0, subnames = 0, records = 0 } = writes;
   const forRecords = records && GAS.recordsTransaction + records * GAS.record;
   return BigInt(messages * GAS.message + transfers * GAS.transfer + subnames * GAS.subname + forRecords);
 }
-
-export const readGasPrice = ({ client }: ChainClient): Promise<bigint> => getGasPrice(client);
 
 export const writesForNewAgents = (count: number): PlannedWrites => ({
   subnames: count,

@@ -1,10 +1,8 @@
-import { type Address, formatEther } from "viem";
+import { formatEther } from "viem";
 import { buildClaimCall } from "@/lib/network/ens/claim";
 import { ADDR_KEY, assertNotBiome } from "@/lib/network/ens/records";
 import {
-  assertMayWriteRecords,
   buildRecordCalls,
-  EnsPermissionError,
   isNameOwner,
   type RecordUpdate,
   type RecordValues,
@@ -50,6 +48,12 @@ export async function claimName(chain: ChainClient, owner: Signer, name: string)
   await sendAndConfirm(chain, owner, await buildClaimCall(chain, name, owner.address));
 }
 
+const claimStep = (chain: ChainClient, owner: Signer, name: string): Step => ({
+  label: `Take ${name}`,
+  prompts: countPrompts(owner),
+  run: () => claimName(chain, owner, name),
+});
+
 type ClaimAndPublishOptions = {
   chain: ChainClient;
   owner: Signer;
@@ -62,30 +66,16 @@ type ClaimAndPublishOptions = {
 };
 
 /** Needs one prompt if the wallet can batch, and otherwise one per name plus one for the records. */
-export async function claimAndPublishSteps({
-  chain,
-  owner,
-  names,
-  label,
-  updates,
-}: ClaimAndPublishOptions): Promise<Step[]> {
+export async function claimAndPublishSteps(options: ClaimAndPublishOptions): Promise<Step[]> {
+  const { chain, owner, names, label, updates } = options;
   const prompts = countPrompts(owner);
   const owned = await Promise.all(names.map((name) => isNameOwner(chain, owner.address, name)));
   const free = names.filter((_, index) => !owned[index]);
   // Fail early if any name cannot be claimed.
   await Promise.all(free.map((name) => buildClaimCall(chain, name, owner.address)));
   const batch = free.length > 0 ? await owner.getBatchSender() : undefined;
-  if (!batch) {
-    const claims = free.map((name) => ({
-      label: `Take ${name}`,
-      prompts,
-      run: () => claimName(chain, owner, name),
-    }));
-    return [
-      ...claims,
-      { label, prompts, run: async () => publishRecordUpdates(chain, owner, await updates()) },
-    ];
-  }
+  const publish = async () => publishRecordUpdates(chain, owner, await updates());
+  if (!batch) return [...free.map((name) => claimStep(chain, owner, name)), { label, prompts, run: publish }];
   async function run(): Promise<void> {
     const claims = free.map(async (name) =>
       (await isNameOwner(chain, owner.address, name)) ? [] : buildClaimCall(chain, name, owner.address),
@@ -96,7 +86,7 @@ export async function claimAndPublishSteps({
     ];
     if (calls.length === 0 || (await batch?.(calls))) return;
     for (const name of free) await claimName(chain, owner, name);
-    await publishRecordUpdates(chain, owner, await updates());
+    await publish();
   }
   return [{ label, prompts, run }];
 }
@@ -112,37 +102,21 @@ type RegistrationOptions = {
   gas?: bigint;
 };
 
-export function registrationSteps({
-  network,
-  owner,
-  name,
-  claim,
-  identity,
-  gas,
-}: RegistrationOptions): Step[] {
+export function registrationSteps(options: RegistrationOptions): Step[] {
+  const { network, owner, name, claim, identity, gas } = options;
   const prompts = countPrompts(owner);
   const { faucet } = network;
   const fund = faucet && (() => Promise.all([faucet(owner.address), faucet(identity().address)]));
+  const addGas = () => ensureGas(network, owner, identity().address, gas);
+  async function publish(): Promise<void> {
+    await assertNotBiome(network, name);
+    await publishRecords(network, owner, name, identityToRecords(network, identity()));
+  }
   return [
     ...(fund ? [{ label: "Get test funds", prompts: 0, run: fund }] : []),
-    ...(claim ? [{ label: `Take ${name}`, prompts, run: () => claimName(network, owner, name) }] : []),
-    ...(gas && !faucet
-      ? [
-          {
-            label: `Give it ${formatEther(gas)} ETH for gas`,
-            prompts,
-            run: () => ensureGas(network, owner, identity().address, gas),
-          },
-        ]
-      : []),
-    {
-      label: "Publish its address and key",
-      prompts,
-      async run() {
-        await assertNotBiome(network, name);
-        await publishRecords(network, owner, name, identityToRecords(network, identity()));
-      },
-    },
+    ...(claim ? [claimStep(network, owner, name)] : []),
+    ...(gas && !faucet ? [{ label: `Give it ${formatEther(gas)} ETH for gas`, prompts, run: addGas }] : []),
+    { label: "Publish its address and key", prompts, run: publish },
   ];
 }
 
@@ -154,19 +128,4 @@ export async function chooseRecordWriter(
 ): Promise<Signer> {
   const owns = await Promise.all(signers.map(({ address }) => isNameOwner(chain, address, name)));
   return signers.find((_, index) => owns[index]) ?? signers[0];
-}
-
-export function canWriteRecord(
-  chain: ChainClient,
-  account: Address,
-  name: string,
-  key: string,
-): Promise<boolean> {
-  return assertMayWriteRecords(chain, account, name, key).then(
-    () => true,
-    (error: unknown) => {
-      if (error instanceof EnsPermissionError) return false;
-      throw error;
-    },
-  );
 }

@@ -13,14 +13,9 @@ export const readBalance = ({ client }: ChainClient, address: Address): Promise<
   getBalance(client, { address });
 
 /** Pays from the network's faucet if it has one, otherwise from the wallet. */
-export async function topUpGas(
-  network: Network,
-  wallet: Signer,
-  to: Address,
-  value = DEFAULT_GAS_TOP_UP,
-): Promise<void> {
+export async function topUpGas(network: Network, wallet: Signer, to: Address): Promise<void> {
   if (network.faucet) await network.faucet(to);
-  else await sendAndConfirm(network, wallet, { to, value });
+  else await sendAndConfirm(network, wallet, { to, value: DEFAULT_GAS_TOP_UP });
 }
 
 /** Tops up only an account that is low, so that a retry does not pay twice. */
@@ -32,7 +27,7 @@ export async function ensureGas(
 ): Promise<void> {
   if (network.faucet) return topUpGas(network, wallet, to);
   const balance = await readBalance(network, to);
-  if (balance < LOW_GAS_BALANCE && balance < value) await topUpGas(network, wallet, to, value);
+  if (balance < LOW_GAS_BALANCE && balance < value) await sendAndConfirm(network, wallet, { to, value });
 }
 
 /** Transfers a retired account's whole balance, less the fee, to its successor. */

@@ -7,7 +7,7 @@ import type { Signer } from "@/lib/network/rpc/signer";
 import { RECORD_KEY } from "@/lib/protocol/records";
 import { getPinnedReader } from "../chain/chain-reader";
 import type { PinnedReader } from "../chain/pinned-reader";
-import type { Step } from "../steps";
+import { countPrompts, type Step } from "../steps";
 import { publishRecordUpdates } from "./ens-writes";
 import type { RecordJobContext, RecordJobState } from "./job-context";
 
@@ -60,10 +60,11 @@ export class RecordPublisher {
     readonly build: PrepareUpdates,
   ) {}
 
-  steps(sign: Omit<Step, "run">, publish: Omit<Step, "run">): Step[] {
+  /** `signer` signs the documents, in the step called `label`, and `writer` sends the transaction. */
+  steps(label: string, signer: Signer, writer: Signer): Step[] {
     return [
-      { ...sign, run: () => this.prepare() },
-      { ...publish, run: () => this.publish() },
+      { label, prompts: countPrompts(signer), run: () => this.prepare() },
+      { label: "Publish it", prompts: countPrompts(writer), run: () => this.publish() },
     ];
   }
 

@@ -31,14 +31,10 @@ export function changePolicy(patch: AgentPolicyPatch): SettingsChange {
   // Throws for an invalid patch, which must not get into the queue.
   patchPolicy(newAgentPolicy(), patch);
   const { public: direct, biomeDefaults } = patch;
-  const biomes = Object.entries(patch.biomes ?? {}).map(([name, override]) => [parseName(name), override]);
-  return {
-    type: "set",
-    edits: flattenPatch(
-      { public: direct ?? {}, biomeDefaults: biomeDefaults ?? {}, biomes: Object.fromEntries(biomes) },
-      ["policy"],
-    ),
-  };
+  const overrides = Object.entries(patch.biomes ?? {}).map(([name, override]) => [parseName(name), override]);
+  const biomes = Object.fromEntries(overrides);
+  const parts = { public: direct ?? {}, biomeDefaults: biomeDefaults ?? {}, biomes };
+  return { type: "set", edits: flattenPatch(parts, ["policy"]) };
 }
 
 export const seedPolicy = (policy: AgentPolicy): SettingsChange => ({
@@ -53,11 +49,7 @@ export const changeConsent = (
   relationshipId?: string,
 ): SettingsChange => ({ type: "set", edits: consentEdits(contact, consent, relationshipId) });
 
-const consentEdits = (
-  contact: string,
-  consent: ConsentState | undefined,
-  relationshipId?: string,
-): FieldEdit[] => [
+const consentEdits = (contact: string, consent?: ConsentState, relationshipId?: string): FieldEdit[] => [
   { path: ["peers", contact], value: consent },
   { path: ["acceptedOwners", contact], value: consent === "accepted" ? relationshipId : undefined },
 ];

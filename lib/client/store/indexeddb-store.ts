@@ -19,6 +19,10 @@ export function openIndexedDbStore(networkId: string, identity: Identity): Seale
     getOrCreate(databases, networkId, () =>
       openDB<Schema>(`hermes-private-${networkId}`, 1, {
         upgrade: (fresh) => void fresh.createObjectStore("sealed"),
+      }).catch((error: unknown) => {
+        // A failed open is not cached, so that the next call tries again.
+        databases.delete(networkId);
+        throw error;
       }),
     );
   return {
@@ -32,12 +36,8 @@ export function openIndexedDbStore(networkId: string, identity: Identity): Seale
     },
     async put(collection, id, value) {
       const sealed = sealValue(identity, value);
-      return db()
-        .then((opened) => opened.put("sealed", sealed, [name, collection, id]))
-        .then(
-          () => true,
-          () => false,
-        );
+      const saving = db().then((opened) => opened.put("sealed", sealed, [name, collection, id]));
+      return saving.then(() => true).catch(() => false);
     },
     delete: async (collection, id) => (await db()).delete("sealed", [name, collection, id]),
     withLock: async (lock, work) =>

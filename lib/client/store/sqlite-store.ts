@@ -81,10 +81,8 @@ export class SqliteStore implements SealedStore {
   }
 
   delete(collection: string, ids: string | string[], options?: StoreWriteOptions): void {
-    this.write(
-      [ids].flat().map((id) => ({ shelf: collection, id })),
-      options,
-    );
+    const rows = [ids].flat().map((id) => ({ shelf: collection, id }));
+    this.write(rows, options);
   }
 
   withLock<T>(name: string, work: () => Promise<T>): Promise<T> {

@@ -16,6 +16,9 @@ type FollowedBiome = {
   readings: WeakMap<Identity, SourceReader[]>;
 };
 
+const wasEverMember = (history: BiomeHistory, { name }: Identity): boolean =>
+  validBiomeVersions(history).some(({ document }) => hasMember(document, name));
+
 const fingerprintOf = ({ versions }: BiomeHistory): string =>
   versions.map(({ root, state }) => root + state).join();
 
@@ -30,9 +33,7 @@ export class BiomeFollower {
   readings(identity: Identity): SourceReader[] {
     return [...this.#followed.values()].flatMap(({ history, readings }) =>
       getOrCreate(readings, identity, () =>
-        validBiomeVersions(history).some(({ document }) => hasMember(document, identity.name))
-          ? [createBiomeReader(history, identity)]
-          : [],
+        wasEverMember(history, identity) ? [createBiomeReader(history, identity)] : [],
       ),
     );
   }
@@ -40,11 +41,7 @@ export class BiomeFollower {
   /** The biomes that any of the agents is or was a member of. */
   namesFor(identities: Identity[]): string[] {
     return [...this.#followed].flatMap(([name, { history }]) =>
-      validBiomeVersions(history).some(({ document }) =>
-        identities.some((identity) => hasMember(document, identity.name)),
-      )
-        ? name
-        : [],
+      identities.some((identity) => wasEverMember(history, identity)) ? name : [],
     );
   }
 

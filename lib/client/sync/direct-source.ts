@@ -24,14 +24,9 @@ export function directMessageSource(identity: Identity): InboxSource {
         reader.checkSender(envelope.from, pointer, (sender) => assertDirectSender(signed, sender)),
         received ? [] : reader.valueHistory(envelope.to, RECORD_KEY.publicKey),
       ]);
-      const peerKeys = received ? [envelope.ephemeralPubKey] : recipientKeys.toReversed();
-
-      return {
-        envelope,
-        signer,
-        confirmed,
-        peerKeys: peerKeys.flatMap((key) => parsePublicKeyRecord(key) ?? []),
-      };
+      const candidates = received ? [envelope.ephemeralPubKey] : recipientKeys.toReversed();
+      const peerKeys = candidates.flatMap((key) => parsePublicKeyRecord(key) ?? []);
+      return { envelope, signer, confirmed, peerKeys };
     },
   };
 }

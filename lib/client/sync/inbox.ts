@@ -17,9 +17,7 @@ import { createItemReader, type InboxItem, isMessage, type SourceReader, toChann
 import { InboxScanner, type ScannerOptions, type SyncProgress } from "./scanner";
 import type { InboxSource } from "./source";
 
-type InboxOptions = Pick<ScannerOptions, "cache"> &
-  Partial<ScannerOptions> &
-  Partial<Pick<Inbox, "discover">>;
+type InboxOptions = Pick<ScannerOptions, "cache"> & Partial<ScannerOptions> & { discover?: boolean };
 
 /** The messages and biome posts of any number of agents, kept up to date together. */
 export class Inbox {

@@ -57,16 +57,13 @@ export function createItemReader(
       if (!isMessage(item)) return item;
       const key = `${item.envelope.from} ${item.envelope.nonce}`;
       if (seen.size < seen.add(key).size) return item;
-      const detail = "It repeats an earlier message.";
-      const { id, pointer } = item;
-      return getOrCreate(duplicates, item, () => ({
-        ...viewpoint,
-        id,
-        pointer,
+      const refusal = {
         state: "refused",
         reason: "duplicate",
-        detail,
-      }));
+        detail: "It repeats an earlier message.",
+      } as const;
+      const { id, pointer } = item;
+      return getOrCreate(duplicates, item, () => ({ ...viewpoint, id, pointer, ...refusal }));
     });
   }
 
@@ -79,11 +76,8 @@ export function createItemReader(
 }
 
 function toItems({ pointer, verdict }: CacheEntry, viewpoint: Viewpoint, open: OpenEnvelope): InboxItem[] {
-  const base = {
-    ...viewpoint,
-    id: `${viewpoint.reader}/${viewpoint.biome ?? ""}/${pointerId(pointer)}`,
-    pointer,
-  };
+  const id = `${viewpoint.reader}/${viewpoint.biome ?? ""}/${pointerId(pointer)}`;
+  const base = { ...viewpoint, id, pointer };
   if (verdict.state === "unrelated" || verdict.state === "orphaned") return [];
   if (verdict.state !== "verified") return [{ ...base, ...verdict }];
   try {

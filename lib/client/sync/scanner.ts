@@ -49,14 +49,9 @@ export class InboxScanner {
     const trackers = sources.flatMap(({ id }) => this.#trackers.get(id) ?? []);
     const entries = trackers.flatMap((tracker) => tracker.entries);
     const unchecked = entries.filter(({ verdict }) => verdict.state === "pending" && verdict.attempts === 0);
-    return {
-      blocks: rangeSize(blockRange),
-      searched:
-        rangeSize(blockRange) -
-        countBlocks(mergeBlockRanges(trackers.flatMap((tracker) => tracker.unscanned(blockRange)))),
-      found: entries.length,
-      checked: entries.length - unchecked.length,
-    };
+    const unscanned = mergeBlockRanges(trackers.flatMap((tracker) => tracker.unscanned(blockRange)));
+    const [blocks, found] = [rangeSize(blockRange), entries.length];
+    return { blocks, searched: blocks - countBlocks(unscanned), found, checked: found - unchecked.length };
   }
 
   /** Loads cached data for the sources that are new to this scanner. It makes no network request. */
@@ -117,10 +112,9 @@ export class InboxScanner {
     await Promise.all(
       trackers.map(async (tracker) => {
         const anchor = tracker.unverifiedAnchor;
-        if (anchor)
-          tracker.resolveAnchor(
-            await getOrCreate(anchorChecks, anchor.hash, () => isCanonicalBlock(network, anchor)),
-          );
+        if (!anchor) return;
+        const check = getOrCreate(anchorChecks, anchor.hash, () => isCanonicalBlock(network, anchor));
+        tracker.resolveAnchor(await check);
       }),
     );
   }

@@ -61,10 +61,8 @@ export class SourceTracker {
 
   /** The unscanned blocks, plus the newly final ones once there are enough to be worth a query. */
   rangesToScan(blockRange: BlockRange): BlockRange[] {
-    const newlyFinal = findRangeGaps({ ...blockRange, to: blockRange.to - FINALITY_DEPTH }, [
-      ...this.#final,
-      ...this.#incomplete,
-    ]);
+    const finalBlocks = { ...blockRange, to: blockRange.to - FINALITY_DEPTH };
+    const newlyFinal = findRangeGaps(finalBlocks, [...this.#final, ...this.#incomplete]);
     return [...this.unscanned(blockRange), ...(countBlocks(newlyFinal) >= FINALITY_DEPTH ? newlyFinal : [])];
   }
 

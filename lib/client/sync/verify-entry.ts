@@ -1,6 +1,7 @@
+import pLimit from "p-limit";
 import { formatError, isRetryable } from "@/lib/network/errors";
 import type { BlobStore } from "@/lib/network/network";
-import { backoffDelay } from "@/lib/network/retry";
+import { backoffDelay, sleep } from "@/lib/network/retry";
 import { assertMatchesRoot } from "@/lib/network/storage/blobs";
 import { withTimeout } from "@/lib/network/timeout";
 import { readEnvelope } from "@/lib/protocol/envelope";
@@ -9,7 +10,6 @@ import type { SyncVerdict } from "../cache/entry";
 import type { PinnedReader } from "../chain/pinned-reader";
 import type { DueCheck } from "./check-order";
 import type { InboxSource } from "./source";
-import { runTimeSliced } from "./time-slice";
 
 const CHECK_TIMEOUT_MS = 90_000;
 /** Beyond this rank, an account's pointers to missing blobs get a longer back-off. */
@@ -51,4 +51,23 @@ export async function verifyCacheEntry(
     const retryAt = now() + backoffDelay(attempts + (flooding ? Math.log2(rank) : 0));
     return { state: "pending", detail: formatError(error), attempts: attempts + 1, retryAt };
   }
+}
+
+const SLICE_MS = 20;
+
+const mutex = pLimit(1);
+let sliceEndsAt = 0;
+
+/**
+ * Runs CPU-bound work in call order, yielding to the event loop every `SLICE_MS`. Otherwise the network
+ * responses that the newest messages need would wait behind the signature checks of all the older ones.
+ */
+function runTimeSliced<T>(work: () => T | Promise<T>): Promise<T> {
+  return mutex(async () => {
+    if (performance.now() > sliceEndsAt) {
+      await sleep(0);
+      sliceEndsAt = performance.now() + SLICE_MS;
+    }
+    return work();
+  });
 }

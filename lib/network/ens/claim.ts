@@ -53,33 +53,22 @@ export async function buildClaimCall(chain: ChainClient, name: string, owner: Ad
     throw new EnsPermissionError(`${parent} has no resolver. Set one, and try again.`);
 
   const [functionName, node] = ["setSubnodeRecord", namehash(parent)] as const;
+  // No fuses are burnt, so the parent's owner keeps control of the subname, and it needs no expiry.
+  const wrapperArgs = [node, label, owner, parentEntry.resolver, 0n, 0, 0n] as const;
+  const registryArgs = [node, labelhash(label), owner, parentEntry.resolver, 0n] as const;
   const claim =
     parentEntry.kind === "wrapped" && nameWrapper
       ? {
           to: nameWrapper,
-          // No fuses are burnt, so the parent's owner keeps control of the subname, and it needs no expiry.
-          data: encodeFunctionData({
-            abi: nameWrapperAbi,
-            functionName,
-            args: [node, label, owner, parentEntry.resolver, 0n, 0, 0n],
-          }),
+          data: encodeFunctionData({ abi: nameWrapperAbi, functionName, args: wrapperArgs }),
         }
-      : {
-          to: ensRegistry,
-          data: encodeFunctionData({
-            abi: registryAbi,
-            functionName,
-            args: [node, labelhash(label), owner, parentEntry.resolver, 0n],
-          }),
-        };
+      : { to: ensRegistry, data: encodeFunctionData({ abi: registryAbi, functionName, args: registryArgs }) };
   const [simulation] = await Promise.all([
     catchRevert(call(chain.client, { ...claim, account: owner })),
     // The subname gets its parent's resolver, so that resolver must accept writes from the owner.
     assertMayWriteRecords(chain, owner, parent, RECORD_KEY.publicKey),
   ]);
-  if (!simulation)
-    throw new EnsPermissionError(
-      `${parent} does not allow new subnames. It may have expired, or its fuses may forbid them.`,
-    );
-  return claim;
+  if (simulation) return claim;
+  const reasons = "It may have expired, or its fuses may forbid them.";
+  throw new EnsPermissionError(`${parent} does not allow new subnames. ${reasons}`);
 }

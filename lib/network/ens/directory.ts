@@ -44,11 +44,8 @@ export async function readLogsFromAnyContract(
 /** A change of a text record. `node` is missing for ENSv2, whose event does not identify the name. */
 export type TextRecordEvent = { node: Hex | undefined; value: string };
 
-const textTopics = (key: string): LogFilter["topics"] => [
-  textEvents.map((event) => toEventSelector(event)),
-  null,
-  keccak256(stringToHex(key)),
-];
+const TEXT_SELECTORS = textEvents.map((event) => toEventSelector(event));
+const textTopics = (key: string): LogFilter["topics"] => [TEXT_SELECTORS, null, keccak256(stringToHex(key))];
 
 const parseTextEvents = (logs: MinedLog[]): TextRecordEvent[] =>
   parseEventLogs({ abi: textEvents, logs }).map(({ args }) => ({

@@ -31,11 +31,8 @@ export async function readRegistration(chain: ChainClient, name: string): Promis
     fromRegistry("resolver"),
     isLocalNetwork(config) ? undefined : readActiveResolver(chain, name),
   ]);
-  if (
-    activeResolver &&
-    !sameAddress(activeResolver, resolver) &&
-    !(await isMirrorResolver(chain, activeResolver, name))
-  )
+  const isElsewhere = activeResolver && !sameAddress(activeResolver, resolver);
+  if (isElsewhere && !(await isMirrorResolver(chain, activeResolver, name)))
     return { kind: "v2", resolver: activeResolver, v1Resolver: resolver };
   if (!nameWrapper || !sameAddress(owner, nameWrapper)) return { kind: "plain", owner, resolver };
   const wrapped = { address: nameWrapper, abi: nameWrapperAbi, functionName: "ownerOf" } as const;
@@ -44,18 +41,10 @@ export async function readRegistration(chain: ChainClient, name: string): Promis
 }
 
 /** The resolver that the Universal Resolver finds for the name, unless it is inherited from a parent. */
-async function readActiveResolver(
-  { client, config }: ChainClient,
-  name: string,
-): Promise<Address | undefined> {
-  const found = await catchRevert(
-    readContract(client, {
-      address: config.contracts.ensUniversalResolver,
-      abi: universalResolverAbi,
-      functionName: "findResolver",
-      args: [dnsEncode(name)],
-    }),
-  );
+async function readActiveResolver(chain: ChainClient, name: string): Promise<Address | undefined> {
+  const address = chain.config.contracts.ensUniversalResolver;
+  const request = { address, abi: universalResolverAbi, functionName: "findResolver" } as const;
+  const found = await catchRevert(readContract(chain.client, { ...request, args: [dnsEncode(name)] }));
   return found?.[2] === 0n ? zeroToUndefined(found[0]) : undefined;
 }
 
@@ -65,19 +54,17 @@ async function isMirrorResolver({ client }: ChainClient, address: Address, name:
 }
 
 /** For an ENSv2 name this returns its resolver, which identifies the owner: each account has its own. */
-export async function readOwner(chain: ChainClient, name: string): Promise<Address | undefined> {
-  const registration = await readRegistration(chain, name);
-  return registration.kind === "v2" ? registration.resolver : registration.owner;
-}
+export const registeredOwner = (registration: NameRegistration): Address | undefined =>
+  registration.kind === "v2" ? registration.resolver : registration.owner;
+
+export const readOwner = async (chain: ChainClient, name: string): Promise<Address | undefined> =>
+  registeredOwner(await readRegistration(chain, name));
 
 export const sameAddress = (a: Address | undefined, b: Address | undefined): boolean =>
   a !== undefined && b !== undefined && isAddressEqual(a, b);
 
 /** An address's primary name. One that is not normalised could impersonate another, so it is ignored. */
-export async function readPrimaryName(
-  { client }: ChainClient,
-  address: Address,
-): Promise<string | undefined> {
-  const name = await getEnsName(client, { address });
+export async function readPrimaryName(chain: ChainClient, address: Address): Promise<string | undefined> {
+  const name = await getEnsName(chain.client, { address });
   return name && tryNormalizeName(name) === name ? name : undefined;
 }

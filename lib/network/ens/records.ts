@@ -36,22 +36,15 @@ export const toAgentRecords = (address: string | undefined, publicKey: string | 
 });
 
 export async function readAgentRecords(chain: ChainClient, name: string): Promise<AgentRecords> {
-  return toAgentRecords(
-    ...(await Promise.all([
-      readRecord(chain, name, ADDR_KEY),
-      readRecord(chain, name, RECORD_KEY.publicKey),
-    ])),
-  );
+  const read = (key: string) => readRecord(chain, name, key);
+  return toAgentRecords(...(await Promise.all([read(ADDR_KEY), read(RECORD_KEY.publicKey)])));
 }
 
 /** Reads a recipient's current public key. The error says whether the name or only its key is missing. */
 export async function readRecipientKey(chain: ChainClient, name: string): Promise<string> {
-  const [{ address, publicKey }, owner] = await Promise.all([
-    readAgentRecords(chain, name),
-    readOwner(chain, name),
-  ]);
-  if (publicKey) return publicKey;
-  if (address ?? owner)
+  const [records, owner] = await Promise.all([readAgentRecords(chain, name), readOwner(chain, name)]);
+  if (records.publicKey) return records.publicKey;
+  if (records.address ?? owner)
     throw new NameError(
       "NO_PUBLISHED_KEY",
       `${name} has no encryption key, so it cannot receive messages yet.`,
@@ -61,10 +54,8 @@ export async function readRecipientKey(chain: ChainClient, name: string): Promis
 
 /** A name that is an agent as well as a biome counts as an agent. */
 export async function isBiome(chain: ChainClient, name: string): Promise<boolean> {
-  const [root, publicKey] = await Promise.all([
-    readRecord(chain, name, RECORD_KEY.biomeRoot),
-    readRecord(chain, name, RECORD_KEY.publicKey),
-  ]);
+  const read = (key: string) => readRecord(chain, name, key);
+  const [root, publicKey] = await Promise.all([read(RECORD_KEY.biomeRoot), read(RECORD_KEY.publicKey)]);
   return root !== undefined && publicKey === undefined;
 }
 

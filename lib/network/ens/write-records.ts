@@ -31,12 +31,8 @@ export async function buildRecordCalls(
   updates: RecordUpdate[],
 ): Promise<TxRequest[]> {
   const parts = await Promise.all(updates.map((update) => prepareUpdate(chain, writer, update)));
-  return [...new Set(parts.map(({ resolver }) => resolver))].map((resolver) =>
-    multicall(
-      resolver,
-      parts.flatMap((part) => (part.resolver === resolver ? part.setters : [])),
-    ),
-  );
+  const settersFor = (to: Address) => parts.flatMap((part) => (part.resolver === to ? part.setters : []));
+  return [...new Set(parts.map(({ resolver }) => resolver))].map((to) => multicall(to, settersFor(to)));
 }
 
 /** Simulates a write, and rejects with an `EnsPermissionError` if `writer` may not make it. */
@@ -49,14 +45,23 @@ export async function assertMayWriteRecords(
   await prepareUpdate(chain, writer, { name, values: { [key]: "" } });
 }
 
+export const canWriteRecord = (
+  chain: ChainClient,
+  account: Address,
+  name: string,
+  key: string,
+): Promise<boolean> =>
+  assertMayWriteRecords(chain, account, name, key).then(
+    () => true,
+    (error: unknown) => (error instanceof EnsPermissionError ? false : Promise.reject(error)),
+  );
+
 /** An ENSv2 name counts as owned by any account that its resolver allows to write. */
 export async function isNameOwner(chain: ChainClient, account: Address, name: string): Promise<boolean> {
   const { kind, owner } = await readRegistration(chain, name);
-  if (kind !== "v2") return sameAddress(owner, account);
-  return (
-    (await catchRevert(assertMayWriteRecords(chain, account, name, RECORD_KEY.publicKey).then(() => true))) ??
-    false
-  );
+  return kind === "v2"
+    ? canWriteRecord(chain, account, name, RECORD_KEY.publicKey)
+    : sameAddress(owner, account);
 }
 
 async function prepareUpdate(
@@ -75,10 +80,8 @@ async function prepareUpdate(
   if (!resolver) throw new EnsPermissionError(`${name} has no resolver. Set one, and try again.`);
   const encode = (await supportsNamedSetters(chain, resolver)) ? encodeNamedSetter : encodeNodeSetter;
   const setters = Object.entries(values).map(([key, value]) => encode(name, key, value));
-  if (
-    exists &&
-    !(await catchRevert(call(chain.client, { ...multicall(resolver, setters), account: writer })))
-  ) {
+  const simulate = () => call(chain.client, { ...multicall(resolver, setters), account: writer });
+  if (exists && !(await catchRevert(simulate()))) {
     const hint = sameAddress(registration.owner, writer)
       ? " Give the name a newer resolver in the ENS app."
       : registration.owner && ` The name's owner is ${registration.owner}.`;
@@ -87,35 +90,23 @@ async function prepareUpdate(
   return { resolver, setters };
 }
 
-const supportsNamedSetters = ({ client }: ChainClient, address: Address): Promise<boolean | undefined> =>
-  catchRevert(
-    readContract(client, {
-      address,
-      abi: resolverAbi,
-      functionName: "supportsInterface",
-      args: [NAMED_SETTERS_INTERFACE_ID],
-    }),
-  );
+function supportsNamedSetters({ client }: ChainClient, address: Address): Promise<boolean | undefined> {
+  const request = { address, abi: resolverAbi, functionName: "supportsInterface" } as const;
+  return catchRevert(readContract(client, { ...request, args: [NAMED_SETTERS_INTERFACE_ID] }));
+}
 
 function encodeNodeSetter(name: string, key: string, value: string): Hex {
+  const [abi, node] = [resolverAbi, namehash(name)];
   return key === ADDR_KEY
-    ? encodeFunctionData({
-        abi: resolverAbi,
-        functionName: "setAddr",
-        args: [namehash(name), value as Address],
-      })
-    : encodeFunctionData({ abi: resolverAbi, functionName: "setText", args: [namehash(name), key, value] });
+    ? encodeFunctionData({ abi, functionName: "setAddr", args: [node, value as Address] })
+    : encodeFunctionData({ abi, functionName: "setText", args: [node, key, value] });
 }
 
 function encodeNamedSetter(name: string, key: string, value: string): Hex {
-  const packet = dnsEncode(name);
+  const [abi, packet] = [namedResolverAbi, dnsEncode(name)];
   return key === ADDR_KEY
-    ? encodeFunctionData({
-        abi: namedResolverAbi,
-        functionName: "setAddress",
-        args: [packet, ETH_COIN_TYPE, value as Hex],
-      })
-    : encodeFunctionData({ abi: namedResolverAbi, functionName: "setText", args: [packet, key, value] });
+    ? encodeFunctionData({ abi, functionName: "setAddress", args: [packet, ETH_COIN_TYPE, value as Hex] })
+    : encodeFunctionData({ abi, functionName: "setText", args: [packet, key, value] });
 }
 
 function multicall(to: Address, setters: Hex[]): TxRequest {

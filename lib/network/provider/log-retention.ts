@@ -1,5 +1,5 @@
 import { defineError } from "@/lib/protocol/errors";
-
+import { singleFlight } from "../single-flight";
 import type { BlockRange } from "./block-ranges";
 import { findProbeLog, isLogServed, type ProbedChain, type ProbeLog } from "./retention-probe";
 
@@ -29,17 +29,9 @@ export class LogRetention {
   recoveries = 0;
   #probe: ProbeLog | undefined;
   #searchAgainAt = 0;
-  #pendingCheck: Promise<MissingLogsError | undefined> | undefined;
 
   /** Costs one request once a probe log has been found. Concurrent calls share one check. */
-  check(chain: ProbedChain, head: number): Promise<MissingLogsError | undefined> {
-    this.#pendingCheck ??= this.#check(chain, head).finally(() => {
-      this.#pendingCheck = undefined;
-    });
-    return this.#pendingCheck;
-  }
-
-  async #check(chain: ProbedChain, head: number): Promise<MissingLogsError | undefined> {
+  readonly check = singleFlight(async (chain: ProbedChain, head: number) => {
     if (this.#probe && (await isLogServed(chain, this.#probe))) return undefined;
     if (!this.#probe && Date.now() < this.#searchAgainAt) return this.missing;
     const found = await findProbeLog(chain, head);
@@ -48,5 +40,5 @@ export class LogRetention {
     if (found.state === "missing") this.missing ??= new MissingLogsError(found.evidence);
     else if (this.missing) [this.missing, this.recoveries] = [undefined, this.recoveries + 1];
     return this.missing;
-  }
+  });
 }

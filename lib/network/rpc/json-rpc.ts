@@ -9,11 +9,8 @@ export type RpcEndpoint = (calls: RpcCall[]) => Promise<RpcResponse[]>;
 export async function callEndpoint(endpoint: RpcEndpoint, call: RpcCall): Promise<unknown> {
   const [response] = await endpoint([call]);
   if (response && "result" in response) return response.result;
-  throw new RpcRequestError({
-    body: call,
-    url: "",
-    error: response?.error ?? { code: -32603, message: "No answer" },
-  });
+  const error = response?.error ?? { code: -32603, message: "No answer" };
+  throw new RpcRequestError({ body: call, url: "", error });
 }
 
 export const endpointTransport = (endpoint: RpcEndpoint): Transport =>

@@ -152,10 +152,8 @@ async function assertSameChain({ config }: ChainClient, wallet: Wallet): Promise
   }
   // Every development chain has the id 31337, so the id alone does not tell them apart.
   if (!(await getCode(wallet, { address: config.contracts.inbox }))) {
-    throw new InvalidInputError(
-      "INVALID_CONFIG",
-      `Your wallet's chain ${config.chainId} is not this console's. Set its RPC URL to this console's /api/rpc.`,
-    );
+    const message = `Your wallet's chain ${config.chainId} is not this console's. Set its RPC URL to this console's /api/rpc.`;
+    throw new InvalidInputError("INVALID_CONFIG", message);
   }
 }
 

@@ -18,13 +18,10 @@ import type { WriterAccount } from "../../records/account";
 export async function canRotateToSeed(
   chain: ChainClient,
   wallet: Address,
-  identity: Identity,
+  agent: Identity,
 ): Promise<boolean> {
-  return (
-    isImportedIdentity(identity) &&
-    !sameAddress(identity.address, wallet) &&
-    isNameOwner(chain, wallet, identity.name)
-  );
+  if (!isImportedIdentity(agent) || sameAddress(agent.address, wallet)) return false;
+  return isNameOwner(chain, wallet, agent.name);
 }
 
 /** The identity that an agent rotates to. `chosen` holds those already picked for other agents. */
@@ -40,11 +37,7 @@ export async function deriveNextKeys(
     return privateKey ? nextSeedIdentity(seeds, identity) : nextSeededWalletIdentity(seeds, identity);
   if (seeds && (await canRotateToSeed(network, wallet.address, identity))) {
     await assertSeedReproducible(network, wallet, seeds);
-    const earlier = await findLatestSeedIdentity(
-      seeds,
-      name,
-      (await reader.valueHistory(name, ADDR_KEY)) as Address[],
-    );
+    const earlier = await findLatestSeedIdentity(seeds, name, await reader.valueHistory(name, ADDR_KEY));
     return mergeIdentities(identity, await nextSeedIdentity(seeds, earlier ?? identity));
   }
   // One wallet may sign for several names, and no two of them may ever share a key.

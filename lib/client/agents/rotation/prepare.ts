@@ -1,3 +1,4 @@
+import { canWriteRecord } from "@/lib/network/ens/write-records";
 import type { Signer } from "@/lib/network/rpc/signer";
 import { RECORD_KEY } from "@/lib/protocol/records";
 import type { Agent } from "../../agent";
@@ -8,7 +9,7 @@ import { ownerSignedDocuments, readBiomeHistory } from "../../biomes/history";
 import type { PinnedReader } from "../../chain/pinned-reader";
 import { getContentForRepair } from "../../chain/record-versions";
 import { prepareAnima } from "../../instructions/anima";
-import { canWriteRecord, chooseRecordWriter } from "../../records/ens-writes";
+import { chooseRecordWriter } from "../../records/ens-writes";
 import type { PreparedUpdates } from "../../records/publisher";
 import { checkAgentRecords } from "../health";
 
@@ -58,20 +59,15 @@ export async function prepareRotation(
     const anima = recordsOnly ? {} : await prepareAnima(agent, reader);
     const values = { ...Object.fromEntries(wrong.map(({ key, expected }) => [key, expected])), ...anima };
     reads.records.push([name, RECORD_KEY.anima]);
-    if (Object.keys(values).length > 0)
-      updates.push({
-        update: { name, values },
-        writer: await chooseRecordWriter(chain, name, wallet, agent.signer),
-      });
+    if (Object.keys(values).length === 0) continue;
+    const writer = await chooseRecordWriter(chain, name, wallet, agent.signer);
+    updates.push({ update: { name, values }, writer });
   }
   if (recordsOnly) return rotation;
 
   await directory.refresh(reader, agentNames);
   const isSearchComplete = directory.complete && !chain.retention.missing;
-  const names = new Set([
-    ...directory.biomesOf(agentNames),
-    ...(isSearchComplete ? [] : await knownBiomes()),
-  ]);
+  const names = new Set(directory.biomesOf(agentNames).concat(isSearchComplete ? [] : await knownBiomes()));
   for (const history of await Promise.all([...names].map((name) => readBiomeHistory(reader, name)))) {
     const { name } = history;
     const last = history.versions.at(-1);
@@ -87,10 +83,8 @@ export async function prepareRotation(
     const isStale = latestBiomeRevision(history).document.members.some(
       ({ ens, pubkey }) => (pendingKeys.get(ens) ?? pubkey) !== pubkey,
     );
-    const prepared = await prepareBiomeEdit(owner, reader, history, {
-      change: isStale ? {} : undefined,
-      pendingKeys,
-    });
+    const change = isStale ? {} : undefined;
+    const prepared = await prepareBiomeEdit(owner, reader, history, { change, pendingKeys });
     owned.set(name, owner);
     reads.records.push(...prepared.reads.records);
     reads.agents.push(...prepared.reads.agents);

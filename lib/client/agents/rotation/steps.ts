@@ -49,10 +49,8 @@ export function keyRotationSteps(
   /** The agents with their newest published keys. Derived keys are saved once the chain shows them. */
   async function loadCurrentAgents(reader: PinnedReader): Promise<Agent[]> {
     const published = await Promise.all(derived().map(({ name }) => readPublishedKeys(reader, name)));
-    saveIdentitiesIfNewer(
-      account,
-      derived().filter(({ keys }) => published.flat().includes(keys.publicKey)),
-    );
+    const mined = derived().filter(({ keys }) => published.flat().includes(keys.publicKey));
+    saveIdentitiesIfNewer(account, mined);
     return Promise.all(change.agents.map((name) => loadCurrentAgent(account, reader, name)));
   }
 
@@ -79,10 +77,8 @@ export function keyRotationSteps(
     const settings = await Promise.all(
       agents.map(async ({ identity }) => (await settingsOf?.(identity))?.read()),
     );
-    return [
-      ...(account.knownBiomes?.() ?? []),
-      ...settings.flatMap((each) => (each ? possibleBiomeNames(each) : [])),
-    ];
+    const fromSettings = settings.flatMap((each) => (each ? possibleBiomeNames(each) : []));
+    return [...(account.knownBiomes?.() ?? []), ...fromSettings];
   }
 
   const publisher = new RecordPublisher(network, job, async (reader) =>
@@ -99,8 +95,9 @@ export function keyRotationSteps(
   }
 
   async function sweep(): Promise<void> {
-    for (const { identity } of keyring ? await loadCurrentAgents(await getPinnedReader(network)) : []) {
-      const retired = keyring ? formerPrivateKeys(keyring(), identity) : [];
+    if (!keyring) return;
+    for (const { identity } of await loadCurrentAgents(await getPinnedReader(network))) {
+      const retired = formerPrivateKeys(keyring(), identity);
       await Promise.all(retired.map((privateKey) => sweepGas(network, privateKey, identity.address)));
       // An imported account may hold more than gas, so it is not emptied.
       const hasLeftImport = identity.origin && retired.length === 0 && identity.formerAddresses.length > 0;
@@ -130,10 +127,8 @@ export function keyRotationSteps(
       ...change.agents.map((name) => auditAnima(reader, getAccountAgent(account, name).identity)),
       ...[...last.owned].map(([name, { identity }]) => auditBiome(reader, identity, name)),
     ]);
-    job.warnings = warningsSince(
-      audits.flatMap(({ warnings }) => warnings),
-      job.state.attempt?.head,
-    );
+    const warnings = audits.flatMap((audit) => audit.warnings);
+    job.warnings = warningsSince(warnings, job.state.attempt?.head);
     const { missing } = network.retention;
     if (purpose === "repair" && retire.length === 0) return;
     if (last.unreadable.length > 0) {
@@ -161,18 +156,14 @@ export function keyRotationSteps(
     run: async () => job.state.published || deriveNextAgents(await getPinnedReader(network)),
   };
   const keepsKeys = purpose === "repair" || purpose === "finish";
+  const publishLabel = keepsKeys
+    ? "Publish the records"
+    : "Publish them, with re-sealed Animas and new biome keys";
+  const gasPrompts = network.faucet ? 0 : countPrompts(wallet, imported.length);
   return [
     ...(retire.length > 0 ? [deriveStep] : []),
-    {
-      label: keepsKeys ? "Publish the records" : "Publish them, with re-sealed Animas and new biome keys",
-      prompts: countPrompts(wallet),
-      run: publish,
-    },
-    {
-      label: "Move the gas",
-      prompts: network.faucet ? 0 : countPrompts(wallet, imported.length),
-      run: sweep,
-    },
+    { label: publishLabel, prompts: countPrompts(wallet), run: publish },
+    { label: "Move the gas", prompts: gasPrompts, run: sweep },
     { label: "Re-seal the settings", prompts: 0, run: resealSettings },
     { label: "Check that no biome keeps an old key", prompts: 0, run: finish },
   ];
@@ -200,13 +191,9 @@ async function assertMayReplace(
       `${name} does not point to this agent's account. Repair its records first.`,
     );
   // Check write access now, before the user is prompted to sign for a new key.
-  if (rotates)
-    await assertMayWriteRecords(
-      network,
-      (await chooseRecordWriter(network, name, wallet, signer)).address,
-      name,
-      RECORD_KEY.publicKey,
-    );
+  if (!rotates) return;
+  const writer = await chooseRecordWriter(network, name, wallet, signer);
+  await assertMayWriteRecords(network, writer.address, name, RECORD_KEY.publicKey);
 }
 
 /** Names that may be biomes: followed ones, any name in `peers`, and read marks keyed `#<biome>`. */

@@ -1,5 +1,6 @@
 import type { Hex } from "viem";
 import { eventMatchesName, readTextEvents } from "@/lib/network/ens/directory";
+import { singleFlight } from "@/lib/network/single-flight";
 import { biomeSchema } from "@/lib/protocol/biome";
 import { parseDocument, parseDocumentJson } from "@/lib/protocol/document";
 import { bytes32Field } from "@/lib/protocol/fields";
@@ -20,7 +21,8 @@ export class BiomeDirectory {
   #scannedToBlock = -1;
   #invalidations = 0;
   #fallback = new BiomeResolverSearch();
-  #pendingScan: Promise<void> | undefined;
+  /** Concurrent calls share one scan, which can outlast many polls if the provider's log range is small. */
+  readonly #sharedScan = singleFlight(this.#scan.bind(this));
 
   /** False once the provider has rejected or truncated a search. `BiomeResolverSearch` then finds most. */
   complete = true;
@@ -43,11 +45,7 @@ export class BiomeDirectory {
 
   /** If the search is incomplete, the fallback search starts from the resolvers of `agents`. */
   async refresh(reader: PinnedReader, agents: string[]): Promise<this> {
-    // Concurrent calls share one scan, which can outlast many polls if the provider's log range is small.
-    this.#pendingScan ??= this.#scan(reader, agents).finally(() => {
-      this.#pendingScan = undefined;
-    });
-    await this.#pendingScan;
+    await this.#sharedScan(reader, agents);
     await Promise.all(
       [...this.#unread].map(async (candidate) => {
         try {

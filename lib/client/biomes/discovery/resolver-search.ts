@@ -23,7 +23,7 @@ const ROOTS_PER_INBOX = 3;
  */
 export class BiomeResolverSearch {
   readonly #resolvers = new Set<Address>();
-  /** The resolvers that have been searched up to the block `#through`. */
+  /** The resolvers that have been searched up to the block `#searchedToBlock`. */
   #searched: Address[] = [];
   #searchedToBlock = -1;
   readonly #agents = new Set<string>();
@@ -70,19 +70,14 @@ export class BiomeResolverSearch {
     const roots = new Map<Hex, Root[]>();
     for (const { node, root } of pointers)
       if (!this.#resolvedInboxes.has(node)) getOrCreate(roots, node, () => []).push(root);
-    const registry = {
-      address: config.contracts.ensRegistry,
-      abi: registryAbi,
-      functionName: "resolver",
-    } as const;
+    const registry = { address: config.contracts.ensRegistry, abi: registryAbi } as const;
     await Promise.all(
       [...roots].map(async ([node, found]) => {
-        const resolver = lowerCaseAddress(await readContract(client, { ...registry, args: [node] }));
+        const request = { ...registry, functionName: "resolver", args: [node] } as const;
+        const resolver = lowerCaseAddress(await readContract(client, request));
         if (resolver !== zeroAddress && this.#resolvers.has(resolver)) return;
-        if (
-          this.#unresolvedInboxes.has(node) ||
-          this.#unresolvedInboxes.size + this.#resolvedInboxes.size < MAX_INBOXES
-        )
+        const hasRoom = this.#unresolvedInboxes.size + this.#resolvedInboxes.size < MAX_INBOXES;
+        if (hasRoom || this.#unresolvedInboxes.has(node))
           this.#unresolvedInboxes.set(node, found.slice(-ROOTS_PER_INBOX));
       }),
     );
@@ -91,12 +86,8 @@ export class BiomeResolverSearch {
   /** A pointer has only the inbox's namehash, so the name is read from one of its envelopes. */
   async #resolveInboxName(reader: PinnedReader, node: Hex, roots: Root[]): Promise<void> {
     for (const root of roots) {
-      const envelope = (
-        await reader
-          .blob(root)
-          .then(readEnvelope)
-          .catch(() => undefined)
-      )?.document;
+      const reading = reader.blob(root).then(readEnvelope);
+      const envelope = (await reading.catch(() => undefined))?.document;
       if (!envelope || namehash(envelope.to) !== node) continue;
       // A stranger's broken resolver must not end the search.
       const biome = await isBiome(reader.chain, envelope.to).catch(() => undefined);

@@ -17,15 +17,8 @@ export async function nextKeyVersion(
   for (let keyVersion = (saved?.keyVersion ?? 0) + 1; ; keyVersion++) {
     const keys = await deriveRepeatableKeys(signer, keygenText(keyVersion));
     if (published.includes(keys.publicKey)) continue;
-    return {
-      name,
-      address: signer.address,
-      formerAddresses: [],
-      ...saved,
-      keys,
-      keyVersion,
-      formerKeys: saved ? allKeys(saved) : [],
-    };
+    const formerKeys = saved ? allKeys(saved) : [];
+    return { name, address: signer.address, formerAddresses: [], ...saved, keys, keyVersion, formerKeys };
   }
 }
 
@@ -38,10 +31,8 @@ export async function findKeyVersion(
   const earlier = (await reader.valueHistory(name, RECORD_KEY.publicKey)).filter((key) => key !== current);
   // Each guess is a prompt for a wallet, but is free for an in-memory key.
   const versions = keygenTexts(earlier.length + (signer.prompts ? 1 : 16));
-  const found = await findSignatureKeys(signer, [...versions, agentKeyText(name), USER_KEY_TEXT], {
-    current,
-    earlier,
-  });
+  const texts = [...versions, agentKeyText(name), USER_KEY_TEXT];
+  const found = await findSignatureKeys(signer, texts, { current, earlier });
   if (!found) return undefined;
   const formerKeys = [...found.formerKeys, ...(saved ? allKeys(saved) : [])];
   return { name, address: signer.address, formerAddresses: [], ...saved, ...found, formerKeys };

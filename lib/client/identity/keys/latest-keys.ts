@@ -58,10 +58,7 @@ async function fromSeeds(
 ): Promise<Identity | undefined> {
   if (!privateKey) return findSeededWalletIdentity(walletSeeds, name, unknown.at(-1) ?? "", count);
   const [used, { address }] = await Promise.all([reader.valueHistory(name, ADDR_KEY), reader.records(name)]);
-  const found = await findLatestSeedIdentity(walletSeeds, name, [
-    ...(used as Address[]),
-    ...(address ? [address] : []),
-  ]);
+  const found = await findLatestSeedIdentity(walletSeeds, name, address ? [...used, address] : used);
   return found && unknown.includes(found.keys.publicKey) ? found : undefined;
 }
 
@@ -74,13 +71,9 @@ async function fromAccount(
   const { name, address, origin, keyVersion = 0 } = identity;
   if (origin || (signer.prompts && !mayPrompt)) return undefined;
   if (!sameAddress((await reader.records(name)).address, address)) return undefined;
-  const texts = keygenTexts(keyVersion + MAX_VERSIONS_AHEAD[signer.prompts ? "prompted" : "silent"]).slice(
-    keyVersion,
-  );
-  const found = await findSignatureKeys(signer, texts, {
-    current: unknown.at(-1) ?? "",
-    earlier: unknown.slice(0, -1),
-  });
+  const highest = keyVersion + MAX_VERSIONS_AHEAD[signer.prompts ? "prompted" : "silent"];
+  const wanted = { current: unknown.at(-1) ?? "", earlier: unknown.slice(0, -1) };
+  const found = await findSignatureKeys(signer, keygenTexts(highest).slice(keyVersion), wanted);
   return found && { ...identity, ...found };
 }
 

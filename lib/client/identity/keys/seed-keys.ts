@@ -1,4 +1,4 @@
-import type { Address, Hex } from "viem";
+import type { Hex } from "viem";
 import { privateKeyToAddress } from "viem/accounts";
 import { agentKeysFromPrivateKey, deriveAgentPrivateKey } from "@/lib/protocol/keys";
 import type { Identity } from "../../agent";
@@ -49,7 +49,7 @@ export function nextSeedIdentity(seeds: Seeds, before: Identity): Promise<SeedId
 export async function findLatestSeedIdentity(
   seeds: Seeds,
   name: string,
-  used: Address[],
+  used: string[],
 ): Promise<SeedIdentity | undefined> {
   const addresses = new Set(used.map((address) => address.toLowerCase()));
   let identity: SeedIdentity | undefined;
@@ -70,8 +70,6 @@ export function formerPrivateKeys(seeds: Seeds, { name, origin, formerAddresses 
   const origins = Array.from({ length: origin.version }, (_, index) =>
     formerAddresses.map((_address, generation) => ({ version: index + 1, generation })),
   );
-  return origins
-    .flat()
-    .map((at) => privateKeyAt(seeds, name, at))
-    .filter((key) => formerAddresses.includes(privateKeyToAddress(key)));
+  const privateKeys = origins.flat().map((at) => privateKeyAt(seeds, name, at));
+  return privateKeys.filter((key) => formerAddresses.includes(privateKeyToAddress(key)));
 }

@@ -12,21 +12,19 @@ export class UnrepeatableSignatureError extends defineError(
   "UNSUPPORTED_WALLET",
 ) {}
 
+const unusableWallet = (reason: string) =>
+  new UnrepeatableSignatureError(`This wallet ${reason}, so its signature cannot be a key.`);
+
 type TextSigner = Pick<Signer, "address" | "signText">;
 
 export async function signForKey(wallet: TextSigner, text: string): Promise<Hex> {
   const signature = await wallet.signText(text);
   if (await isEoaSignature(text, signature, wallet.address)) return signature;
-  throw new UnrepeatableSignatureError(
-    "This wallet is a contract account, so its signature cannot be a key.",
-  );
+  throw unusableWallet("is a contract account");
 }
 
 export function assertSameSignature(first: string, second: string): void {
-  if (first === second) return;
-  throw new UnrepeatableSignatureError(
-    "This wallet signs differently each time, so its signature cannot be a key.",
-  );
+  if (first !== second) throw unusableWallet("signs differently each time");
 }
 
 export const deriveSignatureKeys = async (wallet: TextSigner, text: string): Promise<KeyPair> =>
@@ -55,11 +53,8 @@ export async function findSignatureKeys(
   for (const text of texts) {
     if (missing.size === 0) break;
     const keys = await deriveSignatureKeys(wallet, text);
-    if (missing.delete(keys.publicKey))
-      found.set(keys.publicKey, {
-        keys,
-        keyVersion: Number(/^hermes-keygen-v(\d+)$/.exec(text)?.[1]) || undefined,
-      });
+    const keyVersion = Number(/^hermes-keygen-v(\d+)$/.exec(text)?.[1]) || undefined;
+    if (missing.delete(keys.publicKey)) found.set(keys.publicKey, { keys, keyVersion });
   }
   const match = found.get(current);
   found.delete(current);

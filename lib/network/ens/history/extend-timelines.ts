@@ -39,12 +39,8 @@ export async function extendTimelines(
   const partial = chain.retention.missing && !isRecentRange(chain, { from: linkedSince, to: head });
   return drafts.map(({ node: _, events, complete, ...resolvers }, index) => {
     if (partial && names[index]?.known) return undefined;
-    return {
-      ...resolvers,
-      events: events.sort(comparePositions),
-      complete: complete && !partial,
-      through: head,
-    };
+    events.sort(comparePositions);
+    return { ...resolvers, events, complete: complete && !partial, through: head };
   });
 }
 
@@ -88,10 +84,8 @@ async function readNodeEvents(
     const events = [...kept, ...found.filter((event) => event.node === node)];
     if (known) return { ...known, node, events };
     const registration = registrations[index];
-    const [v1, v2] =
-      registration?.kind === "v2"
-        ? [registration.v1Resolver, registration.resolver]
-        : [registration?.resolver];
+    const v2 = registration?.kind === "v2" ? registration.resolver : undefined;
+    const v1 = registration?.kind === "v2" ? registration.v1Resolver : registration?.resolver;
     const switched = events.some(({ kind }) => kind === "resolver");
     const firstResolver = v1 && !switched ? lowerCaseAddress(v1) : undefined;
     return { node, events, firstResolver, v2Resolver: v2 && lowerCaseAddress(v2), complete: start === 0 };

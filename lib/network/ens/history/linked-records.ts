@@ -65,9 +65,8 @@ export async function readLinkedRecordEvents(
     }
     const { coinType, addressBytes } = log.args;
     const key = KEY_BY_COIN_TYPE.get(coinType);
-    return key
-      ? [{ ...at, kind: "set", key, value: size(addressBytes) === 20 ? getAddress(addressBytes) : "" }]
-      : [];
+    const value = size(addressBytes) === 20 ? getAddress(addressBytes) : "";
+    return key ? [{ ...at, kind: "set", key, value }] : [];
   });
 }
 

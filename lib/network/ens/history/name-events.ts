@@ -37,15 +37,11 @@ export async function readRecordEvents(
   return parseEventLogs({ abi: resolverEvents, logs }).flatMap((log): NodeEvent[] => {
     const at = { ...positionOf(log), node: log.args.node, resolver: lowerCaseAddress(log.address) };
     if (log.eventName === "VersionChanged") return [{ ...at, kind: "cleared" }];
-    if (log.eventName === "AddrChanged") {
-      return [
-        { ...at, kind: "set", key: ADDR_KEY, value: log.args.value === zeroAddress ? "" : log.args.value },
-      ];
-    }
+    const set = (key: string, value?: string): NodeEvent[] => [{ ...at, kind: "set", key, value }];
+    if (log.eventName === "AddrChanged")
+      return set(ADDR_KEY, log.args.value === zeroAddress ? "" : log.args.value);
     // A text record that happens to be called "addr" is not the address.
     if (log.args.key === ADDR_KEY) return [];
-    return [
-      { ...at, kind: "set", key: log.args.key, value: "value" in log.args ? log.args.value : undefined },
-    ];
+    return set(log.args.key, "value" in log.args ? log.args.value : undefined);
   });
 }

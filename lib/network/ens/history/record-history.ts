@@ -1,6 +1,7 @@
 import { isLocalNetwork } from "../../config";
 import { isRefusedByProvider } from "../../errors";
 import type { ChainClient } from "../../network";
+import { sleep } from "../../retry";
 import type { ChainPosition } from "../../rpc/logs";
 import { readRegistration } from "../names";
 import { readRecord } from "../records";
@@ -24,7 +25,10 @@ export class RecordHistory {
   readonly #chain: ChainClient;
   readonly #timelines = new Map<string, CachedTimeline>();
   // Two queues, so that loading a new name's whole history does not delay updates of cached names.
-  readonly #loadNew = batchByName((names, head) => this.#extend(names, head), nextTick);
+  readonly #loadNew = batchByName(
+    (names, head) => this.#extend(names, head),
+    () => sleep(0),
+  );
   readonly #loadCached = batchByName((names, head) => this.#extend(names, head));
 
   constructor(chain: ChainClient) {
@@ -93,10 +97,8 @@ export class RecordHistory {
     const known = this.#timelines.get(name);
     if (!known || isLocalNetwork(this.#chain.config)) return;
     const registration = await readRegistration(this.#chain, name);
-    if (
-      (registration.kind === "v2" ? lowerCaseAddress(registration.resolver) : undefined) !== known.v2Resolver
-    )
-      this.forget(name);
+    const v2Resolver = registration.kind === "v2" ? lowerCaseAddress(registration.resolver) : undefined;
+    if (v2Resolver !== known.v2Resolver) this.forget(name);
   }
 
   async #extend(names: string[], head: number): Promise<void> {
@@ -113,8 +115,6 @@ export class RecordHistory {
     }
   }
 }
-
-const nextTick = (): Promise<void> => new Promise((resolve) => setTimeout(resolve));
 
 /** Runs one `load` at a time, batching all the names that were requested since the last one began. */
 function batchByName(

@@ -57,11 +57,9 @@ export function valueBeforeV2(
 
 /** The positions at which a record may have changed. */
 export function changePositions({ events }: NameTimeline, key: string): ChainPosition[] {
+  const keys = key === ADDR_KEY ? [key, DEFAULT_ADDR_KEY] : [key];
   return events
-    .filter(
-      (event) =>
-        event.kind !== "set" || event.key === key || (key === ADDR_KEY && event.key === DEFAULT_ADDR_KEY),
-    )
+    .filter((event) => event.kind !== "set" || keys.includes(event.key))
     .map(({ block, index }) => ({ block, index }));
 }
 

@@ -80,18 +80,9 @@ export function relationshipAt(
   const idAt = (at: ChainPosition) =>
     `${ownershipPeriodAt(own, at).owner} ${ownershipPeriodAt(contact, at).party}`;
   const id = idAt(position);
-  return {
-    id,
-    owner: ownershipPeriodAt(contact, position).owner,
-    original: id === idAt(bothPublishedAt(own, contact)),
-  };
-}
-
-function bothPublishedAt(
-  { published: a = LATEST_POSITION }: NameOwnership,
-  { published: b = LATEST_POSITION }: NameOwnership,
-): ChainPosition {
-  return comparePositions(a, b) > 0 ? a : b;
+  const [a = LATEST_POSITION, b = LATEST_POSITION] = [own.published, contact.published];
+  const bothPublishedAt = comparePositions(a, b) > 0 ? a : b;
+  return { id, owner: ownershipPeriodAt(contact, position).owner, original: id === idAt(bothPublishedAt) };
 }
 
 /** An acceptance stored without a relationship id covers only the original relationship. */

@@ -5,9 +5,9 @@ import { parsePublicKeyRecord, RECORD_KEY } from "@/lib/protocol/records";
 import { type ChainClient, readHeadNumber } from "../../network";
 import { comparePositions } from "../../rpc/logs";
 import { endOfBlock, type RecordChange } from "../history/record-history";
-import { type NameRegistration, readRegistration } from "../names";
+import { type NameRegistration, readRegistration, registeredOwner } from "../names";
 import { ADDR_KEY } from "../records";
-import { buildOwnershipPeriods, type NameOwnership, type OwnerTransfer, UNKNOWN_OWNER } from "./periods";
+import { buildOwnershipPeriods, type NameOwnership, UNKNOWN_OWNER } from "./periods";
 import { type NameTransfer, readTransfers } from "./transfers";
 
 /** Providers limit how many topics a query may have. */
@@ -85,12 +85,8 @@ async function readSnapshot(reader: PinnedRecordReader, name: string): Promise<N
   ]);
   const [first] = [...publicKeys, ...roots].sort(comparePositions);
   let controller = name;
-  while (
-    first &&
-    registration.kind === "plain" &&
-    !registration.owner &&
-    splitName(controller).parent.includes(".")
-  ) {
+  const isUnregistered = () => registration.kind === "plain" && !registration.owner;
+  while (first && isUnregistered() && splitName(controller).parent.includes(".")) {
     controller = splitName(controller).parent;
     registration = await readRegistration(reader.chain, controller);
   }
@@ -110,12 +106,8 @@ function buildOwnership(
   { registration, keys, name: _name, controller: _controller, ...rest }: NameSnapshot,
   transfers: NameTransfer[],
 ): { ownership: NameOwnership; inferred: boolean } {
-  const currentOwner = (
-    (registration.kind === "v2" ? registration.resolver : registration.owner) ?? zeroAddress
-  ).toLowerCase();
-  const changes = transfers.map(
-    ({ block, index, to }): OwnerTransfer => ({ block, index, owner: to.toLowerCase() }),
-  );
+  const currentOwner = (registeredOwner(registration) ?? zeroAddress).toLowerCase();
+  const changes = transfers.map(({ block, index, to }) => ({ block, index, owner: to.toLowerCase() }));
   const firstOwner = transfers[0] ? (transfers[0].from?.toLowerCase() ?? UNKNOWN_OWNER) : currentOwner;
   const inferred = (changes.at(-1)?.owner ?? currentOwner) !== currentOwner;
   if (inferred) {

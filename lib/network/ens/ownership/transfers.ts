@@ -28,11 +28,8 @@ export async function readTransfers(
   range: BlockRange,
 ): Promise<NameTransfer[]> {
   const { nameWrapper } = chain.config.contracts;
-  const inRegistry = await readRegistryTransfers(
-    chain,
-    [...registrations].flatMap(([name, { kind }]) => (kind === "v2" ? [] : name)),
-    range,
-  );
+  const v1Names = [...registrations].flatMap(([name, { kind }]) => (kind === "v2" ? [] : name));
+  const inRegistry = await readRegistryTransfers(chain, v1Names, range);
   const isWrapping = ({ to }: NameTransfer) => sameAddress(to, nameWrapper);
   const everWrapped = new Set(inRegistry.filter(isWrapping).map(({ name }) => name));
   const wrapped = new Map(

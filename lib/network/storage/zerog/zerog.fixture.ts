@@ -77,14 +77,16 @@ export async function startZeroG(shards = [[0, 1]]) {
       }),
     );
   const segments = new Map();
+  const verified = new Set();
 
   function contentOf({ seq, size, dataMerkleRoot }) {
     const count = Math.ceil(size / (CHUNK * SEGMENT_CHUNKS));
     const parts = Array.from({ length: count }, (_, index) => segments.get(`${seq} ${index}`));
     const bytes = parts.every(Boolean) && Buffer.concat(parts);
-    return bytes && !faults.stalls && computeRoot(bytes.subarray(0, size)) === dataMerkleRoot
-      ? bytes
-      : undefined;
+    // Hashing a large blob at every poll would take most of a test's time.
+    if (bytes && !verified.has(seq) && computeRoot(bytes.subarray(0, size)) === dataMerkleRoot)
+      verified.add(seq);
+    return verified.has(seq) && !faults.stalls ? bytes : undefined;
   }
 
   async function infoOf(root) {
