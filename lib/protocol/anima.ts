@@ -17,7 +17,6 @@ export type Anima = z.infer<typeof animaSchema>;
 
 export async function writeAnima(agent: DocumentAuthor, text: string): Promise<Anima> {
   assertTextSize(text);
-
   const { name: ens, address: ownerAddr, keys, signText, entropy = systemEntropy } = agent;
   const sealed = seal(text, selfEncryptionKey(keys), entropy);
   const header = { v: 1 as const, ens, ownerAddr, ownerPubkey: keys.publicKey };

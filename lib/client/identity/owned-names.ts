@@ -87,7 +87,6 @@ async function readIfOwned(
     readPublishedKeys(reader, name),
     reader.valueHistory(name, ADDR_KEY),
   ]);
-
   const identity = owned
     ? await findLatestSeedIdentity(walletSeeds, name, address ? [...used, address] : used)
     : undefined;

@@ -21,7 +21,7 @@ export function openOutbox(saved = new Map(), { locksAreShared = true, ...option
 export async function deliver(agent, message, historyWriter?) {
   const { outbox } = openOutbox(new Map(), {
     historyWriter: () => historyWriter,
-    retry: { backoff: DEFAULT_BACKOFF, mayRetry: (retries, { slot }) => slot && retries < 5 },
+    retry: { backoff: DEFAULT_BACKOFF, mayRetry: (retries, { slot }) => !!slot && retries < 5 },
   });
   const { error, delivery } = await outbox.send(agent, { ...message, chained: Boolean(historyWriter) });
   if (error) throw error;

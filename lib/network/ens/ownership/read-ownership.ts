@@ -29,7 +29,10 @@ type PinnedRecordReader = { chain: ChainClient; changes(name: string, key: strin
 
 const caches = new WeakMap<ChainClient["client"], LRUCache<string, NameOwnership>>();
 
-/** Reads each name's past and present owners. A name that fails is passed to `onError` and left out. */
+/**
+ * Reads each name's past and present owners. A name whose records cannot be read is passed to `onError` and
+ * left out. If a log query that the names share fails, the whole call rejects.
+ */
 export async function readOwnerships(
   reader: PinnedRecordReader,
   names: string[],
