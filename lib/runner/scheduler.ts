@@ -2,12 +2,12 @@ import pLimit, { type LimitFunction } from "p-limit";
 import { outputLimitReason } from "@/lib/a2a/task/events";
 import { KeyedQueue } from "@/lib/client/store/keyed-queue";
 import { hasCause } from "@/lib/network/errors";
-import { withRetry } from "@/lib/network/retry";
+import { fixedDelay, withRetry } from "@/lib/network/retry";
 import { setAwakeTimeout } from "./awake-timeout";
 import { type Backend, type BackendOutput, TurnError, type TurnRequest, type TurnResult } from "./backend";
 
 /** At one try a second, this outlasts a restart of the console. */
-const INSTRUCTIONS_RETRY = { backoff: { firstMs: 1000, maxMs: 1000 }, retryCount: 60 };
+const INSTRUCTIONS_RETRY = { backoff: fixedDelay(1000), retryCount: 60 };
 const MAX_REFUSALS = 10;
 
 export const DISK_FULL_REASON =

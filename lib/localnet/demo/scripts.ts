@@ -1,5 +1,5 @@
-import { setTimeout as sleep } from "node:timers/promises";
 import type { Skill } from "@/lib/a2a/endpoint";
+import { sleep } from "@/lib/network/retry";
 import { LIMITS } from "@/lib/protocol/limits";
 import { toUtf8 } from "@/lib/protocol/text";
 import { ECHO_AGENT, SLOW_AGENT } from "../local-network";
@@ -40,7 +40,8 @@ export const DEMO_SCRIPTS: DemoScript[] = [
       const step = Math.max(1, Math.round(seconds / 30));
       for (let done = 0; done < seconds; done += step) {
         progress?.(`Worked ${done} of ${seconds} seconds.`);
-        await sleep(1000 * Math.min(step, seconds - done), undefined, { signal });
+        await sleep(1000 * Math.min(step, seconds - done), signal);
+        signal.throwIfAborted();
       }
       return "done";
     },

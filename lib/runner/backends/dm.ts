@@ -5,7 +5,7 @@ import type { SqliteStore } from "@/lib/client/store/sqlite-store";
 import { type InboxMessage, isMessage } from "@/lib/client/sync/items";
 import { LATEST_POSITION } from "@/lib/network/ens/ownership/periods";
 import { formatError } from "@/lib/network/errors";
-import { sleep, withRetry } from "@/lib/network/retry";
+import { fixedDelay, sleep, withRetry } from "@/lib/network/retry";
 import type { Root } from "@/lib/protocol/root";
 import type { AgentClient } from "@/lib/sdk/agent-client";
 import { type Backend, type BackendOutput, TurnError } from "../backend";
@@ -102,7 +102,7 @@ type OwnerCheckOptions = {
 export function withOwnerCheck(backend: Backend, name: string, options: OwnerCheckOptions): Backend {
   const { agent, journal, rules, onStranger } = options;
   async function readRelationship(signal: AbortSignal) {
-    const backoff = { firstMs: POLL_MS, maxMs: POLL_MS };
+    const backoff = fixedDelay(POLL_MS);
     const [own, contact] = await withRetry(() => readOwnersWith(agent, name), { backoff, signal });
     return pinOriginalOwners(journal, name, own, contact, LATEST_POSITION);
   }

@@ -2,7 +2,7 @@ import type { IncomingMessage } from "node:http";
 import * as z from "zod";
 import { readResponseBody, sendEgressRequest } from "@/lib/a2a/guards/egress";
 import { formatError, parseRetryAfter } from "@/lib/network/errors";
-import { backoffDelay, withRetry } from "@/lib/network/retry";
+import { backoffDelay, fixedDelay, withRetry } from "@/lib/network/retry";
 import { TurnError } from "../../backend";
 
 const MAX_RETRIES = 4;
@@ -39,11 +39,10 @@ export function requestModel(
   const url = `${server.url}/${path}`;
   const headers = { ...request.headers, ...(server.key && { authorization: `Bearer ${server.key}` }) };
   async function attempt(retries: number): Promise<IncomingMessage> {
-    const response = await sendEgressRequest({ ...request, url, headers, allowPrivate: true }).catch(
-      (error) => {
-        throw new TurnError(`The model's server cannot be reached. ${formatError(error)}`);
-      },
-    );
+    const sending = sendEgressRequest({ ...request, url, headers, allowPrivate: true });
+    const response = await sending.catch((error: unknown) => {
+      throw new TurnError(`The model's server cannot be reached. ${formatError(error)}`);
+    });
     const { statusCode: status = 0 } = response;
     if (status === 200) return response;
     const body = await readResponseBody(response).catch(() => undefined);
@@ -57,7 +56,7 @@ export function requestModel(
   }
   return withRetry(attempt, {
     // The error has the whole delay, because the server may ask for a shorter one than the back-off.
-    backoff: { firstMs: 0, maxMs: 0 },
+    backoff: fixedDelay(0),
     retryCount: MAX_RETRIES,
     shouldRetry: (error) => error instanceof ModelServerError && error.retryAfterMs !== undefined,
     signal: request.signal,

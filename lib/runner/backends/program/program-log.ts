@@ -18,9 +18,9 @@ export function readLogLines(stream: Readable, { onLog }: Program, onLines: (lin
     const written = lines.filter((line) => line.trim() !== "");
     if (written.length > 0) onLines(written);
   }
+  stream.setEncoding("utf8");
   if (onLog) stream.on("data", onLog);
-  stream.setEncoding("utf8").on("data", onText);
-  stream.on("close", () => onText("\n"));
+  stream.on("data", onText).on("close", () => onText("\n"));
 }
 
 /** One turn's standard error. Only the owner sees it: it is never in a reply or a failure's reason. */
