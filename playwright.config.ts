@@ -18,10 +18,12 @@ export default defineConfig({
   expect: { timeout: 40_000 },
   use: {
     actionTimeout: 40_000,
-    // Nothing that a page asks for can leave this machine.
     launchOptions: {
       executablePath: findChromium(),
       args: [
+        // Drawing in software costs less than emulating a GPU.
+        "--disable-gpu",
+        // Nothing that a page asks for can leave this machine.
         "--disable-quic",
         "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1, EXCLUDE localhost",
         "--no-proxy-server",

@@ -26,7 +26,9 @@ const install = ({ trustExisting = false } = {}) =>
     logStep("Installing packages. The first time takes a few minutes.");
     // npm passes its own flags down to scripts, and these two would send the install elsewhere.
     const env = { HERMES_INSTALLING: "1", npm_config_global: "false", npm_config_dry_run: "false" };
-    await runOrExit("npm", ["ci", "--include=dev", "--loglevel=error", `--prefix=${ROOT}`], { env });
+    const args = ["ci", "--include=dev", "--loglevel=error", `--prefix=${ROOT}`];
+    // With JOBS, node-gyp uses every core when it has to compile SQLite.
+    await runOrExit("npm", args, { env: { JOBS: "max", ...env } });
   });
 
 const build = () => runIfChanged("dist/.build-stamp", SOURCES, () => import("./build.js"));

@@ -16,7 +16,7 @@ for (const [kind, source] of Object.entries(sources)) {
   await runOrExit("npm", ["install", "--loglevel=error", "--prefix", prefix, source]);
   await runOrExit(join(prefix, "node_modules/.bin/hermes-console"), ["--version"]);
   const env = { HERMES_PACKAGE: join(prefix, "node_modules/hermes-console") };
-  await runOrExit("playwright", ["test", "--grep", "new user|command creates agents|README|Ctrl-C"], {
+  await runOrExit("playwright", ["test", "--grep", "new user|command creates agents|runs in Node|Ctrl-C"], {
     env,
     stdout: 1,
   });
