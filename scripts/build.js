@@ -53,6 +53,9 @@ async function buildSdk() {
     ...[entry, "--out-file", "dist/sdk.d.ts", "--project", "tsconfig.json"],
     ...["--no-check", "--no-banner", "--silent", "--export-referenced-types=false"],
   ]);
+  // The generator drops `import * as z`, which would silently turn such a type into `any`.
+  if (readFileSync(join(DIST, "sdk.d.ts"), "utf8").includes("z.infer"))
+    throw new Error("A public type of the SDK is derived from a zod schema. Write it out.");
 }
 
 logStep("Building the dashboard, the command and the SDK");

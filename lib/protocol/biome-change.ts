@@ -1,7 +1,7 @@
 import type { BiomeDocument } from "./biome";
 import { sameJson } from "./canonical-json";
 
-export type Charter = Pick<BiomeDocument, "goal" | "rules">;
+export type Charter = { goal: string; rules: Record<string, unknown> };
 
 /**
  * A change is a diff rather than a new member list, so that it still applies if the biome has changed in the

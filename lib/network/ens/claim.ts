@@ -16,7 +16,7 @@ import { assertMayWriteRecords, EnsPermissionError } from "./write-records";
 export class EnsAppRequiredError extends defineError("EnsAppRequiredError", "ENS_APP_REQUIRED") {
   readonly url: string | undefined;
 
-  constructor({ config: { ensAppUrl } }: ChainClient, message: string, page: string) {
+  constructor(ensAppUrl: string | undefined, message: string, page: string) {
     super(message);
     this.url = ensAppUrl && new URL(encodeURIComponent(page), ensAppUrl).href;
   }
@@ -40,11 +40,12 @@ export async function buildClaimCall(chain: ChainClient, name: string, owner: Ad
       "INVALID_ARGUMENT",
       `${name} cannot be registered here. Choose a name that ends in .eth.`,
     );
+  const { ensAppUrl } = chain.config;
   const nextSteps = "in the ENS app, give it a resolver, and enter it here again.";
   if (!parent.includes("."))
-    throw new EnsAppRequiredError(chain, `${name} is not registered. Get it ${nextSteps}`, name);
+    throw new EnsAppRequiredError(ensAppUrl, `${name} is not registered. Get it ${nextSteps}`, name);
   if (parentEntry.kind === "v2")
-    throw new EnsAppRequiredError(chain, `${parent} is an ENSv2 name. Make ${name} ${nextSteps}`, parent);
+    throw new EnsAppRequiredError(ensAppUrl, `${parent} is an ENSv2 name. Make ${name} ${nextSteps}`, parent);
   if (!parentEntry.owner)
     throw new NameError("NAME_NOT_FOUND", `${name} cannot be created, because ${parent} does not exist.`);
   if (!sameAddress(parentEntry.owner, owner))

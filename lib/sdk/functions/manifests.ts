@@ -90,10 +90,8 @@ async function storeManifest(
   return { root: await uploadDocument(args.storage, sealed), manifest };
 }
 
-export async function loadManifest({
-  expectedCreatorAddress: address,
-  ...args
-}: LoadManifestArgs): Promise<ManifestDoc> {
+export async function loadManifest(args: LoadManifestArgs): Promise<ManifestDoc> {
+  const address = args.expectedCreatorAddress;
   return readVerifiedManifest(args, address && (async () => address));
 }
 
