@@ -1,6 +1,7 @@
 import Link from "next/link";
 import { useRouter } from "next/navigation";
 import { v4 as uuid } from "uuid";
+import { useRouteMutation } from "@/components/session/hooks/use-console";
 import { useDraft } from "@/components/session/hooks/use-draft";
 import { useAgent } from "@/components/session/unlocked-session";
 import { TextArea } from "@/components/ui/field";
@@ -9,8 +10,7 @@ import { Form, isSubmitShortcut } from "@/components/ui/form";
 import { useAction } from "@/components/ui/hooks/use-action";
 import { Notice } from "@/components/ui/notice";
 import { paths } from "@/components/ui/routing/paths";
-import { type PeerCall, peerCallSchema } from "@/lib/api/peers";
-import { useCallPeer } from "./use-peers";
+import { type PeerCall, peerCallSchema, peersApi } from "@/lib/api/peers";
 
 type Props = {
   agent: string;
@@ -27,10 +27,11 @@ type CallDraft = { id: string; text: string };
 export function CallPeerForm({ agent, to, label, query = "" }: Props) {
   const [draft, setDraft] = useDraft<CallDraft>(useAgent(agent)?.identity, `call ${to.continues ?? to.peer}`);
   const text = draft?.text ?? "";
-  const { mutateAsync, data } = useCallPeer(agent);
+  const { mutateAsync, data } = useRouteMutation(peersApi.call);
   const router = useRouter();
   const send = useAction(async () => {
-    const { id, notice } = await mutateAsync({ ...to, id: draft?.id, text: text.trimEnd() });
+    const body = { ...to, id: draft?.id, text: text.trimEnd() };
+    const { id, notice } = await mutateAsync({ name: agent, body });
     setDraft(undefined);
     if (id !== to.continues && !notice) router.push(paths.task(id) + query);
   });

@@ -1,5 +1,6 @@
 import { KeyRound, Pencil, RefreshCw, Send, Timer, Trash2 } from "lucide-react";
 import { useState } from "react";
+import { useRouteMutation } from "@/components/session/hooks/use-console";
 import { Avatar } from "@/components/ui/avatar";
 import { Badge, StatusBadge } from "@/components/ui/badge";
 import { Button, IconButton } from "@/components/ui/button";
@@ -10,9 +11,10 @@ import { formatCount } from "@/components/ui/name";
 import { ErrorNotice, Notice } from "@/components/ui/notice";
 import { Loading } from "@/components/ui/states";
 import type { Discovery, Peer } from "@/lib/api/peers";
+import { peersApi } from "@/lib/api/peers";
 import { CallPeerForm } from "./call-peer-form";
 import { PeerDialog } from "./peer-dialog";
-import { usePeerDiscovery, useRemovePeer } from "./use-peers";
+import { usePeerDiscovery } from "./use-peers";
 
 type Props = { agent: string; peer: Peer };
 
@@ -109,8 +111,8 @@ function DiscoveryDetails({ discovery: { card, problems } }: { discovery: Discov
 }
 
 function RemovePeerDialog({ agent, peer: { name, hasToken }, onClose }: Props & { onClose(): void }) {
-  const { mutateAsync } = useRemovePeer(agent);
-  const remove = () => mutateAsync(name);
+  const { mutateAsync } = useRouteMutation(peersApi.remove);
+  const remove = () => mutateAsync({ name: agent, query: { peer: name } });
   return (
     <ConfirmDialog title={`Remove ${name}`} confirmLabel="Remove" onConfirm={remove} onClose={onClose}>
       <p>Its tasks stay in the monitor.{hasToken && " Its token is deleted."}</p>

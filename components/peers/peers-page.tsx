@@ -1,6 +1,7 @@
 import { Plus, Upload, Waypoints } from "lucide-react";
 import { useState } from "react";
 import { useActingAs } from "@/components/session/acting-as";
+import { useAgentQuery } from "@/components/session/hooks/use-console";
 import { useSession } from "@/components/session/unlocked-session";
 import { Button } from "@/components/ui/button";
 import { SelectField } from "@/components/ui/field";
@@ -9,17 +10,17 @@ import { useSearchParam } from "@/components/ui/hooks/use-search-param";
 import { PageBody, PageHeader, Section } from "@/components/ui/page-layout";
 import { QueryView } from "@/components/ui/query-view";
 import { EmptyState } from "@/components/ui/states";
+import { peersApi } from "@/lib/api/peers";
 import { ImportPeersDialog } from "./import-peers-dialog";
 import { PeerCard } from "./peer-card";
 import { PeerDialog } from "./peer-dialog";
-import { usePeers } from "./use-peers";
 
 export function PeersPage() {
   const names = useSession().agentNames;
   const actingAs = useActingAs()?.identity.name;
   const [chosen, setChosen] = useSearchParam("agent");
   const agent = actingAs ?? names.find((name) => name === chosen) ?? names[0] ?? "";
-  const query = usePeers(agent);
+  const query = useAgentQuery(peersApi.list, { name: agent }, 10_000);
   const dialogProps = { agent, existingPeers: query.data ?? [] };
   const [adding, setAdding] = useState(false);
   const [file, setFile] = useState<File>();

@@ -1,18 +1,6 @@
 import { useQuery, useQueryClient } from "@tanstack/react-query";
 import { useConsoleApi, useConsoleMutation } from "@/components/session/hooks/use-console";
-import { type PeerCall, type PeerEdit, type PeerInput, peersApi } from "@/lib/api/peers";
-
-export function usePeers(name: string) {
-  const { names, api } = useConsoleApi();
-  return useQuery({
-    queryKey: ["console", "peers", name],
-    async queryFn() {
-      if (!names.includes(name)) throw new Error("Sign in to see this.");
-      return api(peersApi.list, { name });
-    },
-    refetchInterval: 10_000,
-  });
-}
+import { type PeerEdit, type PeerInput, peersApi } from "@/lib/api/peers";
 
 /** Keyed outside "console", so that invalidating those queries does not refetch every peer's card. */
 export function usePeerDiscovery(name: string, peer: string) {
@@ -32,14 +20,4 @@ export function useSavePeers(name: string) {
     const saving = "peers" in body ? api(peersApi.save, { name, body }) : api(peersApi.edit, { name, body });
     return saving.finally(() => void queryClient.resetQueries({ queryKey: ["card", name] }));
   });
-}
-
-export function useRemovePeer(name: string) {
-  const { api } = useConsoleApi();
-  return useConsoleMutation((peer: string) => api(peersApi.remove, { name, query: { peer } }));
-}
-
-export function useCallPeer(name: string) {
-  const { api } = useConsoleApi();
-  return useConsoleMutation((body: PeerCall) => api(peersApi.call, { name, body }));
 }

@@ -3,7 +3,7 @@ import { useConsoleApi, useConsoleMutation } from "@/components/session/hooks/us
 import { LIVE_POLL_MS, useLivePages } from "@/components/session/hooks/use-live-pages";
 import { useCurrentUrl } from "@/components/ui/routing/current-url";
 import type { TaskState } from "@/lib/a2a/task/events";
-import type { ApiClient } from "@/lib/api/client";
+import type { RouteInput } from "@/lib/api/client";
 import {
   type AgentTaskCounts,
   type CountsByState,
@@ -13,6 +13,7 @@ import {
   type TaskFilter,
   tasksApi,
 } from "@/lib/api/monitor";
+import type { ApiRoute } from "@/lib/api/route";
 import { isRetryable } from "@/lib/network/errors";
 
 const BACKGROUND_POLL_MS = 3000;
@@ -47,18 +48,18 @@ export function useTaskPages(filter: TaskListFilter) {
 }
 
 /** Polls the console. The interval grows when it responds slowly. */
-function useAdaptivePoll<T>(
-  key: unknown[],
-  load: (api: ApiClient) => Promise<T>,
+function useAdaptivePoll<Route extends ApiRoute>(
+  route: Route,
+  input: RouteInput<Route>,
   intervalMs: number,
   enabled = true,
 ) {
   const { api } = useConsoleApi();
   return useQuery({
-    queryKey: ["console", ...key],
+    queryKey: ["console", route.path, input],
     async queryFn() {
       const startedAt = performance.now();
-      const answer = await load(api);
+      const answer = await api(route, input);
       return { answer, tookMs: performance.now() - startedAt };
     },
     select: ({ answer }) => answer,
@@ -71,18 +72,13 @@ function useAdaptivePoll<T>(
 }
 
 export const useTaskCounts = (query: TaskListFilter) =>
-  useAdaptivePoll(["counts", query], (api) => api(tasksApi.counts, { query }), LIVE_POLL_MS);
+  useAdaptivePoll(tasksApi.counts, { query }, LIVE_POLL_MS);
 
 export const useTaskActivity = (query: TaskListFilter) =>
-  useAdaptivePoll(["activity", query], (api) => api(tasksApi.activity, { query }), BACKGROUND_POLL_MS);
+  useAdaptivePoll(tasksApi.activity, { query }, BACKGROUND_POLL_MS);
 
 export const useUnfinishedTaskIds = (query: TaskListFilter, enabled: boolean) =>
-  useAdaptivePoll(
-    ["unfinished", query],
-    (api) => api(tasksApi.unfinished, { query }),
-    BACKGROUND_POLL_MS,
-    enabled,
-  );
+  useAdaptivePoll(tasksApi.unfinished, { query }, BACKGROUND_POLL_MS, enabled);
 
 /** A task with all its events. Each refresh fetches only the new ones. */
 export function useTask(id: string) {

@@ -25,11 +25,8 @@ export class ConsoleSession {
   }
 
   isSignedIn({ address }: Pick<Signer, "address">): boolean {
-    return (
-      this.#state !== undefined &&
-      this.#state.expiresAt > Date.now() &&
-      this.#state.addresses.includes(address)
-    );
+    const { expiresAt = 0, addresses = [] } = this.#state ?? {};
+    return expiresAt > Date.now() && addresses.includes(address);
   }
 
   signIn(signer: Signer): Promise<void> {

@@ -56,7 +56,7 @@ export const peerSchema = z.object({
 export type PeerInput = z.infer<typeof peerSchema>;
 
 /** A peer's name, and only the fields that are to change. */
-export const peerEditSchema = peerSchema.extend({
+const peerEditSchema = peerSchema.extend({
   address: peerSchema.shape.address.optional(),
   description: descriptionField.optional(),
   timeout: timeoutField.nullish(),
@@ -73,7 +73,7 @@ const savedPeerSchema = z.object({
 export type Peer = z.infer<typeof savedPeerSchema>;
 
 /** A configured name, an ENS name or a URL. */
-export const peerField = oneLine.min(1, "expected a peer").max(2000);
+const peerField = oneLine.min(1, "expected a peer").max(2000);
 
 export const peerCallSchema = z
   .object({

@@ -17,7 +17,7 @@ export type MessageCursor = z.infer<typeof messageCursorSchema>;
 export const compareCursors = (a: MessageCursor, b: MessageCursor): number =>
   a.time - b.time || a.block - b.block;
 
-export const heartbeatSchema = z.object({
+const heartbeatSchema = z.object({
   /** The runner's name, which survives a restart. */
   runner: idField,
   /** The id of this process. */
@@ -36,7 +36,7 @@ export const heartbeatSchema = z.object({
 });
 export type Heartbeat = z.infer<typeof heartbeatSchema>;
 
-export const runnerRosterSchema = z.object({
+const runnerRosterSchema = z.object({
   /** The console's clock. */
   now: z.number(),
   /** When the console was last restored from a backup. */
@@ -64,7 +64,7 @@ export type ReservedReply = z.infer<typeof reservedReplySchema>;
 
 export const MAX_SETTLE_BATCH = 500;
 
-export const messageStepSchema = z.discriminatedUnion("step", [
+const messageStepSchema = z.discriminatedUnion("step", [
   z.object({ step: z.literal("claim"), instance: idField, message: messageRefSchema }),
   z.object({ step: z.literal("reply"), message: messageRefSchema, reply: reservedReplySchema }),
   /** These messages need no reply. */
@@ -72,7 +72,7 @@ export const messageStepSchema = z.discriminatedUnion("step", [
 ]);
 export type MessageStep = z.infer<typeof messageStepSchema>;
 
-export const messageStepOutcomeSchema = z.object({
+const messageStepOutcomeSchema = z.object({
   /** `interrupted`: another instance began the turn. `taken`: it is settled, or has another reply. */
   outcome: z.enum(["granted", "standby", "interrupted", "taken"]),
   /** For an interrupted turn: its reply if one is reserved, and otherwise the instance that began it. */
@@ -83,7 +83,7 @@ export const messageStepOutcomeSchema = z.object({
 export type MessageStepOutcome = z.infer<typeof messageStepOutcomeSchema>;
 
 /** `queuedBeforeRestore` is the queue time of a turn that a backup restored. It may have run since. */
-export const turnOfferSchema = taskTurnSchema.extend({ queuedBeforeRestore: z.number().optional() });
+const turnOfferSchema = taskTurnSchema.extend({ queuedBeforeRestore: z.number().optional() });
 export type TurnOffer = z.infer<typeof turnOfferSchema>;
 
 /** `after` is the `n` of the turn's previous output report. The console uses it to detect lost output. */

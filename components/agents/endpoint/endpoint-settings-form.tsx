@@ -1,10 +1,11 @@
 import type { ReactNode } from "react";
+import { useRouteMutation } from "@/components/session/hooks/use-console";
 import type { FormDraft } from "@/components/session/hooks/use-draft";
 import { Button } from "@/components/ui/button";
 import { Form } from "@/components/ui/form";
 import { useAction } from "@/components/ui/hooks/use-action";
 import type { EndpointEdits } from "@/lib/api/endpoint";
-import { useChangeEndpoint } from "./use-endpoint";
+import { endpointApi } from "@/lib/api/endpoint";
 
 type Props = {
   name: string;
@@ -16,8 +17,8 @@ type Props = {
 };
 
 export function EndpointSettingsForm({ name, what, draft, edits, children }: Props) {
-  const change = useChangeEndpoint(name);
-  const save = useAction(() => edits && change.mutateAsync(edits).then(draft.discard));
+  const change = useRouteMutation(endpointApi.edit);
+  const save = useAction(() => edits && change.mutateAsync({ name, body: edits }).then(draft.discard));
   function discard(): void {
     save.reset();
     draft.discard();

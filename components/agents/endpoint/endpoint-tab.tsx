@@ -1,5 +1,6 @@
 import Link from "next/link";
 import { RecordJobView, useRecordJob } from "@/components/records/record-job";
+import { useAgentQuery, useRouteMutation } from "@/components/session/hooks/use-console";
 import { StatusBadge } from "@/components/ui/badge";
 import { Button } from "@/components/ui/button";
 import { CopyableSnippet, CopyButton } from "@/components/ui/copy";
@@ -12,21 +13,20 @@ import { paths } from "@/components/ui/routing/paths";
 import { formatCurlCommand } from "@/components/ui/shell-commands";
 import { Switch } from "@/components/ui/switch";
 import type { AllowedCallers, EndpointView } from "@/lib/a2a/endpoint";
+import { type EndpointEdits, endpointApi } from "@/lib/api/endpoint";
 import type { Agent } from "@/lib/client/agent";
 import { RECORD_KEY } from "@/lib/protocol/records";
 import { RunnerBadge } from "../runner/runner-section";
 import { useTextRecord } from "../use-agent-status";
-
 import { AgentCardForm } from "./agent-card-form";
 import { EndpointRulesForm } from "./endpoint-rules-form";
 import { HomeChannelSection } from "./home-channel-section";
 import { TokensSection } from "./tokens-section";
-import { useChangeEndpoint, useEndpoint } from "./use-endpoint";
 
 export function EndpointTab({ agent }: { agent: Agent }) {
   const { identity } = agent;
   return (
-    <QueryView query={useEndpoint(identity.name)} what="the endpoint">
+    <QueryView query={useAgentQuery(endpointApi.read, { name: identity.name }, 5000)} what="the endpoint">
       {(endpoint) => (
         <>
           <EndpointSection agent={agent} endpoint={endpoint} />
@@ -52,7 +52,8 @@ const WHO_MAY_CALL: Record<AllowedCallers, string> = {
 function EndpointSection({ agent, endpoint }: { agent: Agent; endpoint: EndpointView }) {
   const { name } = agent.identity;
   const { url, settings, callers, runnerOnline } = endpoint;
-  const change = useAction(useChangeEndpoint(name).mutateAsync);
+  const { mutateAsync } = useRouteMutation(endpointApi.edit);
+  const change = useAction((body: EndpointEdits) => mutateAsync({ name, body }));
   const values = { [RECORD_KEY.a2aEndpoint]: url };
   const job = useRecordJob("records", () => ({ kind: "records", agent: name, values }), {
     owner: agent.identity,

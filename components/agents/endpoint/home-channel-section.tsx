@@ -1,5 +1,4 @@
-import { useQuery } from "@tanstack/react-query";
-import { useConsoleApi, useConsoleMutation } from "@/components/session/hooks/use-console";
+import { useAgentQuery, useConsoleApi, useConsoleMutation } from "@/components/session/hooks/use-console";
 import { useFormDraft } from "@/components/session/hooks/use-draft";
 import { ActionButton } from "@/components/ui/action-button";
 import { Button } from "@/components/ui/button";
@@ -23,13 +22,7 @@ import {
 import type { Identity } from "@/lib/client/agent";
 
 export function HomeChannelSection({ identity }: { identity: Identity }) {
-  const { name } = identity;
-  const { api } = useConsoleApi();
-  const query = useQuery({
-    queryKey: ["console", "home", name],
-    queryFn: () => api(homeChannelApi.read, { name }),
-    refetchInterval: 10_000,
-  });
+  const query = useAgentQuery(homeChannelApi.read, { name: identity.name }, 10_000);
   return (
     <Section
       title="Home channel"

@@ -1,5 +1,6 @@
 import { KeyRound, Plus } from "lucide-react";
 import { useState } from "react";
+import { useRouteMutation } from "@/components/session/hooks/use-console";
 import { useFormDraft } from "@/components/session/hooks/use-draft";
 import { Badge } from "@/components/ui/badge";
 import { Button, ignoreRepeatClicks } from "@/components/ui/button";
@@ -16,8 +17,8 @@ import { formatCurlCommand } from "@/components/ui/shell-commands";
 import { RowList } from "@/components/ui/table";
 import { RelativeTime } from "@/components/ui/time";
 import { type EndpointView, newTokenSchema, type TokenInfo, tokenSuffix } from "@/lib/a2a/endpoint";
+import { endpointApi } from "@/lib/api/endpoint";
 import type { Identity } from "@/lib/client/agent";
-import { useCreateToken, useRevokeToken } from "./use-endpoint";
 
 type TokenWithSecret = TokenInfo & { token: string };
 
@@ -90,9 +91,10 @@ function CreateTokenDialog({
   const { label, trusted } = draft.values;
   const replyWindow = secondsInputSchema.safeParse(draft.values.window);
   const checkedLabel = newTokenSchema.shape.label.safeParse(label);
-  const { mutateAsync } = useCreateToken(identity.name);
+  const { mutateAsync } = useRouteMutation(endpointApi.createToken);
   const create = useAction(async () => {
-    onCreated(await mutateAsync({ label, trusted, replyWindow: replyWindow.data ?? undefined }));
+    const body = { label, trusted, replyWindow: replyWindow.data ?? undefined };
+    onCreated(await mutateAsync({ name: identity.name, body }));
     draft.discard();
     onClose();
   });
@@ -146,9 +148,9 @@ function ShowTokenDialog({ url, created, onClose }: DialogProps & { url: string;
 }
 
 function RevokeTokenDialog({ name, token, onClose }: DialogProps & { name: string; token: TokenInfo }) {
-  const { mutateAsync } = useRevokeToken(name);
+  const { mutateAsync } = useRouteMutation(endpointApi.revokeToken);
   const title = `Revoke the token for ${token.label} ${tokenSuffix(token.id)}`;
-  const revoke = () => mutateAsync(token.id).then(onClose);
+  const revoke = () => mutateAsync({ name, id: token.id }).then(onClose);
   return (
     <ConfirmDialog title={title} confirmLabel="Revoke" onConfirm={revoke} onClose={onClose}>
       <p>That caller can no longer send tasks, or fetch the results of earlier ones. You still see them.</p>

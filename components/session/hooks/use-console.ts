@@ -1,6 +1,7 @@
-import { useMutation, useQueryClient } from "@tanstack/react-query";
-import { createApiClient } from "@/lib/api/client";
+import { useMutation, useQuery, useQueryClient } from "@tanstack/react-query";
+import { createApiClient, type RouteInput } from "@/lib/api/client";
 import type { ConsoleRequest } from "@/lib/api/console-request";
+import type { ApiRoute } from "@/lib/api/route";
 import { hostedDemoAgents } from "@/lib/network/config";
 import { isSignedIn } from "../settings/use-settings";
 import { useSession } from "../unlocked-session";
@@ -32,5 +33,27 @@ export function useConsoleMutation<Input, Output>(change: (input: Input) => Prom
   return useMutation({
     mutationFn: change,
     onSettled: () => queries.invalidateQueries({ queryKey: ["console"] }),
+  });
+}
+
+export function useRouteMutation<Route extends ApiRoute>(route: Route) {
+  const { api } = useConsoleApi();
+  return useConsoleMutation((input: RouteInput<Route>) => api(route, input));
+}
+
+/** Polls a route of one of the user's agents. */
+export function useAgentQuery<Route extends ApiRoute>(
+  route: Route,
+  input: RouteInput<Route> & { name: string },
+  refetchInterval: number,
+) {
+  const { names, api } = useConsoleApi();
+  return useQuery({
+    queryKey: ["console", route.path, input],
+    async queryFn() {
+      if (!names.includes(input.name)) throw new Error("Sign in to see this.");
+      return api(route, input);
+    },
+    refetchInterval,
   });
 }

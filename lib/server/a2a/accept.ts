@@ -14,6 +14,8 @@ import { setWebhook, type Webhook } from "../tasks/webhooks";
 import { overLimitError } from "./caller-limits";
 import { type AuthenticatedContext, callerAuditEntry, getTaskOwner } from "./request-context";
 
+type SentMessage = StoredMessage & { taskId?: string; contextId?: string; role: string };
+
 export const taskNotFoundError = (): Error =>
   new TaskNotFoundError("There is no such task, or it is another caller's.");
 
@@ -62,16 +64,10 @@ function applyInboundGuard(
 ): TaskMessageEvent {
   const { inbound } = endpoint.settings;
   const filters = inbound === "filter" && !principal.trusted;
-  const findings = filters
-    ? filterInjections(message.parts).findings
-    : inbound === "off"
-      ? []
-      : flagInjectionsInParts(message.parts);
-  return {
-    type: "message",
-    message,
-    ...(findings.length > 0 && { findings, filtered: findings.some(({ kept }) => !kept) }),
-  };
+  if (inbound === "off") return { type: "message", message };
+  const findings = filters ? filterInjections(message.parts).findings : flagInjectionsInParts(message.parts);
+  if (findings.length === 0) return { type: "message", message };
+  return { type: "message", message, findings, filtered: findings.some(({ kept }) => !kept) };
 }
 
 /** Stores a caller's message, webhook and audit entry in one transaction, before it is acknowledged. */
@@ -81,15 +77,8 @@ export async function acceptMessage(
   { waits }: { waits: boolean },
 ): Promise<{ task: StoredTask; event?: TaskMessageEvent }> {
   const { call, endpoint, dialect } = context;
-  const sent =
-    request.message &&
-    (Message.toJSON(request.message) as StoredMessage & {
-      taskId?: string;
-      contextId?: string;
-      role: string;
-    });
-  if (!sent) throw new RequestMalformedError("The request has no message.");
-  const { taskId, contextId, role: _, ...message } = sent;
+  if (!request.message) throw new RequestMalformedError("The request has no message.");
+  const { taskId, contextId, role: _, ...message } = Message.toJSON(request.message) as SentMessage;
   const event = applyInboundGuard(context, message);
   const webhook = request.configuration?.taskPushNotificationConfig;
 

@@ -21,6 +21,9 @@ export const overLimitError = (message: string, retrySeconds = 5): A2aRequestErr
 
 /** Counts one request against its caller's memory limits, until it is released. */
 export class CallerLimits extends Reservation {
+  /** The error that was thrown, because the SDK's transports pass on only its message. */
+  exceeded?: A2aRequestError;
+
   /** `caller` identifies one caller of one endpoint. */
   constructor(readonly caller: string) {
     super();
@@ -45,7 +48,9 @@ export class CallerLimits extends Reservation {
   }
 
   #reserve(resource: string, amount: number, limit: number, what: string): void {
-    if (!this.take(`call ${this.caller} ${resource}`, amount, limit))
-      throw overLimitError(`Over the limit of ${what} for one caller. Close some, or wait for them to end.`);
+    if (this.take(`call ${this.caller} ${resource}`, amount, limit)) return;
+    const message = `Over the limit of ${what} for one caller. Close some, or wait for them to end.`;
+    this.exceeded = overLimitError(message);
+    throw this.exceeded;
   }
 }

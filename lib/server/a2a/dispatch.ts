@@ -4,6 +4,7 @@ import { A2A_ERROR_CODES, A2aRequestError, type JsonRpcError } from "@/lib/a2a/d
 import { isHermesAgent } from "@/lib/a2a/dialects/hermes-agent";
 import { type Task03, toLegacyTask, withPartTypes } from "@/lib/a2a/dialects/legacy";
 import { A2A_METHODS, type JsonRpcRequest, LEGACY_SEND_METHOD } from "@/lib/a2a/dialects/requests";
+import type { Dialect } from "@/lib/a2a/task/events";
 import { formatZodIssues } from "@/lib/protocol/fields";
 import { enforceCallLimit, type Principal } from "../auth/callers";
 import type { CallerLimits } from "./caller-limits";
@@ -22,16 +23,14 @@ const MAX_AUDITED_READS_PER_MINUTE = 60;
 
 /** Rate-limits and validates one call, then runs it in the dialect that it was sent in. */
 export async function dispatchCall(
-  context: RequestContext,
-  principal: Principal,
-  limits: CallerLimits,
+  context: RequestContext & { principal: Principal; limits: CallerLimits },
   { id, method, params = {} }: JsonRpcRequest,
   version: string | undefined,
 ): Promise<DispatchResult> {
   const spec = A2A_METHODS.get(method);
   if (spec) context.action = method;
   const sends = spec?.sendsMessage ?? false;
-  const count = await enforceCallLimit(context.call.limits, limits.caller, { sends });
+  const count = await enforceCallLimit(context.call.limits, context.limits.caller, { sends });
   context.skipAudit = !sends && count > MAX_AUDITED_READS_PER_MINUTE;
   if (version && version !== "1.0" && version !== "0.3")
     throw new A2aRequestError(
@@ -48,39 +47,34 @@ export async function dispatchCall(
     throw new A2aRequestError(A2A_ERROR_CODES.INVALID_PARAMS, formatZodIssues(parsed.error).slice(0, 500));
 
   const legacy = method === LEGACY_SEND_METHOD;
-  const authenticated: AuthenticatedContext = Object.assign(context, {
-    principal,
-    limits,
-    hermesAgent: isHermesAgent(id),
-    dialect: legacy ? ("legacy" as const) : spec.version,
-  });
+  const dialect: Dialect = legacy ? "legacy" : spec.version;
+  const authenticated = Object.assign(context, { dialect, hermesAgent: isHermesAgent(id) });
   const Transport = spec.version === "1.0" ? JsonRpcTransportHandler : LegacyJsonRpcTransportHandler;
   const request = { jsonrpc: "2.0", id: 0, method: legacy ? "message/send" : method, params: parsed.data };
-  const reply = await new Transport(new EndpointRequestHandler(authenticated)).handle(
-    request,
-    new ServerCallContext(),
-  );
+  const transport = new Transport(new EndpointRequestHandler(authenticated));
+  const reply = await transport.handle(request, new ServerCallContext());
 
   if (Symbol.asyncIterator in reply) {
     // A rejection happens before the first event, so it is returned as an error instead of a stream.
     const first = await reply
       .next()
       .catch((error: unknown) => ({ value: { error: JsonRpcTransportHandler.mapToJSONRPCError(error) } }));
-    return toDispatchResult(context, first.value as Reply, reply as AsyncIterable<Reply>);
+    return toDispatchResult(authenticated, first.value as Reply, reply as AsyncIterable<Reply>);
   }
-  const outcome = toDispatchResult(context, reply);
+  const outcome = toDispatchResult(authenticated, reply);
   if ("error" in outcome || !METHODS_SHARED_WITH_LEGACY.includes(method)) return outcome;
   return { result: (context.legacyTask ? toLegacyTask : withPartTypes)(outcome.result as Task03) };
 }
 
 function toDispatchResult(
-  context: RequestContext,
+  { failure, limits }: AuthenticatedContext,
   { result, error }: Reply,
   more?: AsyncIterable<Reply>,
 ): DispatchResult {
   if (!error) return { result, more };
   const refusal = error as JsonRpcError;
   // Internal errors are rethrown, because the SDK would expose their messages, even a database's.
-  if (refusal.code === A2A_ERROR_CODES.INTERNAL_ERROR) throw context.failure ?? new Error(refusal.message);
+  if (refusal.code === A2A_ERROR_CODES.INTERNAL_ERROR)
+    throw failure ?? limits.exceeded ?? new Error(refusal.message);
   return { error: refusal };
 }

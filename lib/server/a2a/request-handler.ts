@@ -26,7 +26,6 @@ import {
 import type { TaskLog } from "../tasks/task-log";
 import { MAX_WEBHOOKS, readWebhookRows, setWebhook, unsealWebhook } from "../tasks/webhooks";
 import { acceptMessage, taskNotFoundError, toWebhook } from "./accept";
-import type { CallerLimits } from "./caller-limits";
 import { loadCardInfo } from "./card";
 import { type AuthenticatedContext, callerAuditEntry, getTaskOwner } from "./request-context";
 import { awaitReply, getReplyWaitMs, streamTaskUpdates } from "./waiting";
@@ -52,34 +51,33 @@ export class EndpointRequestHandler implements A2ARequestHandler {
   async sendMessage(request: a2a.SendMessageRequest): Promise<a2a.Task> {
     const { call } = this.context;
     const { returnImmediately, historyLength } = request.configuration ?? {};
-    const { task, event } = await acceptMessage(this.context, request, { waits: !returnImmediately }).catch(
-      this.#saveAndThrow,
-    );
-    const view = returnImmediately
-      ? event
-        ? buildTaskView([{ ...event, seq: 1, at: task.createdAt }])
-        : await readCallerTaskView(this.#log, task.id)
-      : await awaitReply(this.#log, task.id, getReplyWaitMs(this.context), call.request.signal);
-    if (!returnImmediately && (await this.#isRevoked())) throw taskNotFoundError();
+    const waits = !returnImmediately;
+    const { task, event } = await acceptMessage(this.context, request, { waits }).catch(this.#saveAndThrow);
+    if (!waits) {
+      const firstView = event && buildTaskView([{ ...event, seq: 1, at: task.createdAt }]);
+      return this.#toWireTask(
+        task,
+        firstView ?? (await readCallerTaskView(this.#log, task.id)),
+        historyLength,
+      );
+    }
+    const view = await awaitReply(this.#log, task.id, getReplyWaitMs(this.context), call.request.signal);
+    if (await this.#isRevoked()) throw taskNotFoundError();
     return this.#toWireTask(task, view, historyLength);
   }
 
   async *sendMessageStream(request: a2a.SendMessageRequest): Stream {
-    this.#reserve((limits) => limits.reserveStream());
+    this.context.limits.reserveStream();
     const { task } = await acceptMessage(this.context, request, { waits: true }).catch(this.#saveAndThrow);
-    yield* this.#stream(task, {
-      historyLength: request.configuration?.historyLength,
-      throughQuestion: false,
-    });
+    const { historyLength } = request.configuration ?? {};
+    yield* this.#stream(task, { historyLength, throughQuestion: false });
   }
 
   async *resubscribe({ id }: a2a.SubscribeToTaskRequest): Stream {
     const task = await this.#find(id);
-    this.#reserve((limits) => {
-      limits.reserveStream();
-      limits.reserveWait(task.id);
-      limits.reserveBytes(task.bytes);
-    });
+    this.context.limits.reserveStream();
+    this.context.limits.reserveWait(task.id);
+    this.context.limits.reserveBytes(task.bytes);
     // The specification rejects subscribing to an ended task, but a caller that left early needs the result.
     if (
       hasEnded(task.record.state) &&
@@ -92,7 +90,7 @@ export class EndpointRequestHandler implements A2ARequestHandler {
 
   async getTask({ id, historyLength }: a2a.GetTaskRequest): Promise<a2a.Task> {
     const task = await this.#find(id);
-    this.#reserve((limits) => limits.reserveBytes(task.bytes));
+    this.context.limits.reserveBytes(task.bytes);
     return this.#toWireTask(task, await readCallerTaskView(this.#log, task.id), historyLength);
   }
 
@@ -101,41 +99,28 @@ export class EndpointRequestHandler implements A2ARequestHandler {
     const canceled = await this.#log
       .write(async (batch) => {
         const task = await batch.get(found.id);
-        const done = task && batch.change(task, (change) => change.cancel("caller"));
+        const done = task && batch.change(task, (machine) => machine.cancel("caller"));
         if (done) batch.audit(callerAuditEntry(this.context, "ok"));
         return done;
       })
       .catch(this.#saveAndThrow);
     if (!canceled) throw new TaskNotCancelableError("The task has ended, so it cannot be canceled.");
     this.context.audited = true;
-    this.#reserve((limits) => limits.reserveBytes(found.bytes));
+    this.context.limits.reserveBytes(found.bytes);
     return a2a.Task.fromJSON(toWireTask(found, await readCallerTaskView(this.#log, found.id)));
   }
 
   async listTasks(request: a2a.ListTasksRequest): Promise<a2a.ListTasksResponse> {
-    const {
-      contextId,
-      status,
-      pageSize = 50,
-      pageToken,
-      historyLength,
-      statusTimestampAfter,
-      includeArtifacts = false,
-    } = request;
+    const { contextId, status, pageSize = 50, pageToken, historyLength, statusTimestampAfter } = request;
     const state = TASK_STATES.find((each) => WIRE_STATES[each] === a2a.taskStateToJSON(status));
     if (status && !state) return { tasks: [], nextPageToken: "", pageSize, totalSize: 0 };
     const since = statusTimestampAfter ? Date.parse(statusTimestampAfter) : undefined;
     const { db } = this.#log;
-    const { tasks, next, total } = await listCallerTasks(db, getTaskOwner(this.context), {
-      contextId,
-      state,
-      since,
-      size: pageSize,
-      pageToken,
-    });
-    this.#reserve((limits) => limits.reserveBytes(tasks.reduce((sum, { bytes }) => sum + bytes, 0)));
+    const query = { contextId, state, since, size: pageSize, pageToken };
+    const { tasks, next, total } = await listCallerTasks(db, getTaskOwner(this.context), query);
+    this.context.limits.reserveBytes(tasks.reduce((sum, { bytes }) => sum + bytes, 0));
     const events = await readEventsOfTasks(db, tasks);
-    const shown = { historyLength, artifacts: includeArtifacts };
+    const shown = { historyLength, artifacts: request.includeArtifacts ?? false };
     return {
       tasks: tasks.map((task, index) =>
         a2a.Task.fromJSON(
@@ -164,12 +149,8 @@ export class EndpointRequestHandler implements A2ARequestHandler {
     return a2a.TaskPushNotificationConfig.fromJSON({ ...webhook, taskId });
   }
 
-  async listTaskPushNotificationConfigs({
-    taskId,
-  }: {
-    taskId: string;
-  }): Promise<a2a.ListTaskPushNotificationConfigsResponse> {
-    const { id } = await this.#find(taskId);
+  async listTaskPushNotificationConfigs(request: { taskId: string }) {
+    const { id } = await this.#find(request.taskId);
     const webhooks = (await readWebhookRows(this.#log.db, id)).flatMap(
       (row) => unsealWebhook(this.context.call.secret, row) ?? [],
     );
@@ -188,10 +169,7 @@ export class EndpointRequestHandler implements A2ARequestHandler {
     return config;
   }
 
-  async deleteTaskPushNotificationConfig({
-    taskId,
-    id,
-  }: a2a.DeleteTaskPushNotificationConfigRequest): Promise<void> {
+  async deleteTaskPushNotificationConfig({ taskId, id }: a2a.DeleteTaskPushNotificationConfigRequest) {
     const task = await this.#find(taskId);
     await this.#log.db
       .deleteFrom("webhooks")
@@ -207,14 +185,6 @@ export class EndpointRequestHandler implements A2ARequestHandler {
     throw error;
   };
 
-  #reserve(reserve: (limits: CallerLimits) => void): void {
-    try {
-      reserve(this.context.limits);
-    } catch (error) {
-      this.#saveAndThrow(error);
-    }
-  }
-
   async #toWireTask(task: StoredTask, view: TaskView, historyLength?: number): Promise<a2a.Task> {
     if (!this.context.hermesAgent) return a2a.Task.fromJSON(toWireTask(task, view, { historyLength }));
     const delivered = isSettled(view.state) && !this.context.call.request.signal.aborted;
@@ -229,7 +199,7 @@ export class EndpointRequestHandler implements A2ARequestHandler {
       const task = await batch.get(id);
       await batch.flush();
       if (task && hasUncollectedResult(task, await readTaskEvents(batch.db, id)))
-        batch.change(task, (change) => change.collect());
+        batch.change(task, (machine) => machine.collect());
     });
   }
 

@@ -18,7 +18,6 @@ import type { RouteCall } from "../context";
 import { ignoreWriteFailure, toOutageResponse } from "../db/outages";
 import { getBearerToken } from "../http/request";
 import { JsonReply } from "../http/responses";
-import type { NewAuditEntry } from "../tasks/batch";
 import { CallerLimits } from "./caller-limits";
 import { serveAgentCard } from "./card";
 import { type DispatchResult, dispatchCall } from "./dispatch";
@@ -62,15 +61,15 @@ export async function serveEndpoint(
     context = { call, endpoint, action: "call" };
     if (!endpoint.settings.enabled) await rejectCaller(call, noEndpointError());
     const principal = await authenticateCaller(call, endpoint);
-    context.principal = principal;
     const limits = new CallerLimits(`${endpoint.id} ${principal.caller}`);
     call.whenClosed(call.client.requestId, () => limits.release());
+    const authenticated = Object.assign(context, { principal, limits });
     limits.reserveRequest();
     const rpc = binding.rest
       ? await readRestCall(request, path, limits)
       : await readRpcCall(request, limits, (id) => Object.assign(binding, { id }));
     binding.errorsAsEvents = V03_STREAM_METHODS.includes(rpc.method) && acceptsEvents(request);
-    const outcome = await dispatchCall(context, principal, limits, rpc, version);
+    const outcome = await dispatchCall(authenticated, rpc, version);
     await ("error" in outcome ? audit(context, "refused", outcome.error.message) : audit(context, "ok"));
     return "error" in outcome ? errorResponse(binding, outcome.error) : successResponse(binding, outcome);
   } catch (error) {
@@ -99,10 +98,7 @@ async function audit(context: RequestContext, outcome: "ok" | "refused", detail?
 }
 
 /** Identifies a rejected caller by its current or revoked token, for the owner's audit log only. */
-async function identifyRejectedToken({
-  call,
-  endpoint,
-}: RequestContext): Promise<Partial<NewAuditEntry> | undefined> {
+async function identifyRejectedToken({ call, endpoint }: RequestContext) {
   const hash = hashToken(getBearerToken(call.request) ?? "");
   const token = (await readAllTokens(call.db, endpoint.id)).find((each) => each.hash === hash);
   if (!token) return undefined;

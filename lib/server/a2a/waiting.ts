@@ -19,11 +19,7 @@ const POLL_INTERVAL_MS = 5000;
  * Returns slightly less than the reply window, because the default of 300 seconds is also when Node's `fetch`
  * times out. A token with its own window shows that a Hermes Agent's user has raised its time-out.
  */
-export function getReplyWaitMs({
-  principal,
-  dialect,
-  hermesAgent,
-}: Pick<AuthenticatedContext, "principal" | "dialect" | "hermesAgent">): number {
+export function getReplyWaitMs({ principal, dialect, hermesAgent }: AuthenticatedContext): number {
   const hasShortTimeout = dialect === "legacy" || (hermesAgent && !principal.ownWindow);
   const ms = 1000 * Math.min(principal.replyWindow, hasShortTimeout ? SHORT_WINDOW_SECONDS : Infinity);
   return ms - Math.min(5000, ms / 20);
@@ -41,17 +37,11 @@ export async function awaitReply(
     const view = await readCallerTaskView(log, id).catch(() => undefined);
     return view && isSettled(view.state) ? view : undefined;
   }
-  const settled = await log.signals.waitFor(`settled:${id}`, check, {
-    ms,
-    signal,
-    everyMs: POLL_INTERVAL_MS,
-  });
+  const options = { ms, signal, everyMs: POLL_INTERVAL_MS };
+  const settled = await log.signals.waitFor(`settled:${id}`, check, options);
   if (settled) return settled;
-  await log
-    .change(id, (change) =>
-      change.detach(signal.aborted ? "hang-up" : log.signals.closed ? "restart" : "window"),
-    )
-    .catch(ignoreWriteFailure);
+  const why = signal.aborted ? "hang-up" : log.signals.closed ? "restart" : "window";
+  await log.change(id, (machine) => machine.detach(why)).catch(ignoreWriteFailure);
   return { ...(await readCallerTaskView(log, id)), detached: true };
 }
 
@@ -97,9 +87,7 @@ export async function* streamTaskUpdates(
       done = isSettled(view.state) && view.status.seq > startSeq;
     }
   } finally {
-    if (!done)
-      await log
-        .change(task.id, (change) => change.detach(log.signals.closed ? "restart" : "hang-up"))
-        .catch(ignoreWriteFailure);
+    const why = log.signals.closed ? "restart" : "hang-up";
+    if (!done) await log.change(task.id, (machine) => machine.detach(why)).catch(ignoreWriteFailure);
   }
 }

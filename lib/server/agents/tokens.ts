@@ -15,8 +15,11 @@ export type TokenRow = Tables["tokens"];
 /** A token has 256 random bits, so a plain hash of it cannot be reversed. */
 export const hashToken = (token: string): string => createHash("sha256").update(token).digest("hex");
 
-export const readAllTokens = (db: Database, endpointId: string): Promise<TokenRow[]> =>
-  db.selectFrom("tokens").selectAll().where("endpoint_id", "=", endpointId).execute();
+/** Includes the revoked ones. */
+export const readAllTokens = async (db: Database, ...endpointIds: string[]): Promise<TokenRow[]> =>
+  endpointIds.length === 0
+    ? []
+    : db.selectFrom("tokens").selectAll().where("endpoint_id", "in", endpointIds).execute();
 
 export const isTokenActive = ({ revoked_at }: TokenRow): boolean => revoked_at === null;
 
@@ -63,12 +66,8 @@ export async function revokeToken(db: Database, { id, endpoint_id }: TokenRow): 
 }
 
 export async function isTokenRevoked(db: Database, caller: string): Promise<boolean> {
-  const token = await db
-    .selectFrom("tokens")
-    .select("revoked_at")
-    .where("id", "=", caller)
-    .executeTakeFirst();
-  return Boolean(token?.revoked_at);
+  const query = db.selectFrom("tokens").select("revoked_at").where("id", "=", caller);
+  return Boolean((await query.executeTakeFirst())?.revoked_at);
 }
 
 /** `local`, plus a few characters of the hash that distinguishes local senders. */
@@ -76,11 +75,6 @@ export const localCallerLabel = (caller: string): string => caller.slice(0, LOCA
 
 /** The labels of actors without a token. A user may give a token one of these labels too. */
 const RESERVED_LABEL = /^(?:local(?: [\da-f]{4})?|operator|runner|unknown|a2a_auth_token)$/;
-
-export const readTokensOfEndpoints = async (db: Database, endpointIds: string[]): Promise<TokenRow[]> =>
-  endpointIds.length === 0
-    ? []
-    : db.selectFrom("tokens").selectAll().where("endpoint_id", "in", endpointIds).execute();
 
 /** Maps token ids to labels. A duplicate or reserved label gets part of the id appended. */
 export function tokenLabels(tokens: TokenRow[]): Map<string, string> {
@@ -100,6 +94,6 @@ export async function loadCallerLabels(
   db: Database,
   endpointIds: string[],
 ): Promise<(caller: string) => string> {
-  const labels = tokenLabels(await readTokensOfEndpoints(db, endpointIds));
+  const labels = tokenLabels(await readAllTokens(db, ...endpointIds));
   return (caller) => labels.get(caller) ?? (isLocalCaller(caller) ? localCallerLabel(caller) : caller);
 }

@@ -51,13 +51,9 @@ export class CallRateLimitError extends A2aRequestError {
 async function consumeRateLimit(limit: RateLimiterAbstract, key: string, what: string): Promise<number> {
   const { consumedPoints, msBeforeNext } = await limit.penalty(key, 1);
   const over = consumedPoints - limit.points;
-  if (over > 0)
-    throw new CallRateLimitError(
-      `Over the limit of ${limit.points} ${what} a minute.`,
-      msBeforeNext,
-      over <= MAX_AUDITED_OVER_LIMIT,
-    );
-  return consumedPoints;
+  if (over <= 0) return consumedPoints;
+  const message = `Over the limit of ${limit.points} ${what} a minute.`;
+  throw new CallRateLimitError(message, msBeforeNext, over <= MAX_AUDITED_OVER_LIMIT);
 }
 
 /** `caller` identifies one caller of one endpoint. */

@@ -13,15 +13,9 @@ export function createRateLimiters(
 ): RateLimiters {
   function perMinute(keyPrefix: string, points: number): RateLimiterAbstract {
     const options = { keyPrefix, points, duration: 60 };
-    return pool
-      ? new RateLimiterPostgres({
-          ...options,
-          storeClient: pool,
-          storeType: "pool",
-          tableName: "rate_limits",
-          tableCreated: true,
-        })
-      : new RateLimiterMemory(options);
+    if (!pool) return new RateLimiterMemory(options);
+    const store = { storeClient: pool, storeType: "pool", tableName: "rate_limits", tableCreated: true };
+    return new RateLimiterPostgres({ ...options, ...store });
   }
   return {
     messages: perMinute("messages", A2A_RATE_LIMIT),

@@ -42,8 +42,6 @@ export type SocketRequest = Pick<IncomingMessage, "headers"> & {
   socket: { remoteAddress?: string; localAddress?: string };
 };
 
-const parseUrl = (url: string): URL | undefined => (URL.canParse(url) ? new URL(url) : undefined);
-
 export type ProxyTrust = ReturnType<typeof proxyAddress.compile>;
 
 export function identifyClient(
@@ -53,14 +51,14 @@ export function identifyClient(
 ): ClientInfo {
   const { headers, socket } = request;
   const forwarded = socket.remoteAddress && normalizeHost(proxyAddress(request as IncomingMessage, trusts));
-  const hostUrl = parseUrl(`http://${headers.host ?? ""}`);
+  const hostUrl = URL.parse(`http://${headers.host ?? ""}`);
   // The client controls the Host header, so it is trusted only if it names this machine.
   const ownNames = [normalizeHost(socket.localAddress ?? ""), ...MACHINE_NAMES];
   const isOwnHost =
     hostUrl && (isLoopback(hostUrl.hostname) || ownNames.includes(normalizeHost(hostUrl.hostname)));
   const local =
     publicUrl === undefined &&
-    hostUrl !== undefined &&
+    hostUrl !== null &&
     isLoopback(socket.remoteAddress ?? "") &&
     isLoopback(hostUrl.hostname) &&
     !Object.keys(headers).some((name) => FORWARDING_HEADER.test(name)) &&
@@ -87,7 +85,7 @@ export function rateLimitKey({ address }: ClientInfo): string {
 /** Our own pages, pages on this machine (where the SDK may run) and wallet extensions may call the API. */
 export function isAllowedOrigin({ headers }: SocketRequest, client: ClientInfo): boolean {
   if (headers.origin === undefined) return true;
-  const from = parseUrl(headers.origin);
+  const from = URL.parse(headers.origin);
   if (!from) return false;
   const isOwnOrigin = client.signInHosts.includes(from.host);
   return isOwnOrigin || isLoopback(from.hostname) || from.protocol.endsWith("-extension:");

@@ -14,11 +14,8 @@ export function createHealthCheck(probes: Probes): () => Promise<HealthReport> {
     max: 3,
     ttl: CACHE_MS,
     async memoMethod(component) {
-      const probing = probes[component]().then(
-        () => true,
-        () => false,
-      );
-      return (await raceTimeout(PROBE_TIMEOUT_MS, probing)) ? "ok" : "down";
+      const probing = probes[component]().then(() => "ok" as const);
+      return (await raceTimeout(PROBE_TIMEOUT_MS, probing).catch(() => undefined)) ?? "down";
     },
   });
   return async () => {

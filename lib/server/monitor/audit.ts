@@ -1,12 +1,12 @@
 import { type Expression, type SqlBool, sql } from "kysely";
 import type { AuditEntry, AuditFilter, ResultPage } from "@/lib/api/monitor";
 import { toUtf8 } from "@/lib/protocol/text";
-import { readTokensOfEndpoints, tokenLabels } from "../agents/tokens";
+import { readAllTokens, tokenLabels } from "../agents/tokens";
 import type { AccessScope } from "../auth/access-scope";
 import type { Database } from "../db/database";
 import { foldText } from "../search/fold";
 import { sqlContains } from "../search/match";
-import { mergeNewestPage } from "./paging";
+import { mergeNewestPage } from "./selection";
 
 const SEARCHED_COLUMNS = ["actor", "caller", "address", "action", "task_id", "detail"];
 
@@ -22,13 +22,10 @@ function searchPrefilter(searchText: string, labels: Map<string, string>): Expre
   return sql`(${sql.join(tests, sql` or `)})`;
 }
 
-const hasText = (
-  { actor, tokenId, account, address, action, taskId, detail }: AuditEntry,
-  searchText: string,
-) =>
-  [actor, tokenId, account, address, action, taskId, detail].some((text) =>
-    foldText(text ?? "").includes(searchText),
-  );
+const SEARCHED_FIELDS = ["actor", "tokenId", "account", "address", "action", "taskId", "detail"] as const;
+
+const hasText = (entry: AuditEntry, searchText: string): boolean =>
+  SEARCHED_FIELDS.some((field) => foldText(entry[field] ?? "").includes(searchText));
 
 /** Returns at least `count` of one agent's newest matching entries, or all if there are fewer. */
 async function readEntries(
@@ -38,7 +35,7 @@ async function readEntries(
   count: number,
 ): Promise<AuditEntry[]> {
   const searchText = foldText(search);
-  const labels = tokenLabels(await readTokensOfEndpoints(db, [endpoint.id]));
+  const labels = tokenLabels(await readAllTokens(db, endpoint.id));
   let query = db.selectFrom("audit").selectAll().where("endpoint_id", "=", endpoint.id);
   if (callers) query = query.where("caller", "in", [...callers, ...addresses]);
   if (outcome) query = query.where("outcome", "=", outcome);
@@ -70,10 +67,8 @@ export async function readAuditPage(
   filter: AuditFilter,
   size = 100,
 ): Promise<ResultPage<AuditEntry>> {
-  return mergeNewestPage(
-    await Promise.all(scopes.map((scope) => readEntries(db, scope, filter, size + 1))),
-    size,
-  );
+  const lists = await Promise.all(scopes.map((scope) => readEntries(db, scope, filter, size + 1)));
+  return mergeNewestPage(lists, size);
 }
 
 /** Streams the audit log as JSON Lines, reading one page at a time. */

@@ -9,7 +9,6 @@ import type { Tables } from "../db/tables";
 import { catchUpSearchIndex } from "../jobs/search-indexer";
 import { splitSearchQuery } from "../search/fold";
 import { matchText, type TextMatch } from "../search/match";
-import { mergeNewestPage } from "./paging";
 
 /** With this many matches for each requested row, scanning from the newest task beats the index. */
 const SCAN_MATCH_RATIO = 20;
@@ -30,6 +29,12 @@ function filterCondition(scopes: AccessScope[], { caller, peer, state }: TaskFil
   ]);
   // "is true" stops the query planner from scanning an agent's tasks when the search index has few matches.
   return sql`(${eb.and([visible, eb.and({ caller, peer, state })])}) is true`;
+}
+
+/** Merges lists into one page, newest first. Pass up to `size + 1` rows a list, to detect a next page. */
+export function mergeNewestPage<T extends { id: string }>(lists: T[][], size: number): ResultPage<T> {
+  const all = lists.flat().sort((a, b) => (a.id < b.id ? 1 : -1));
+  return { rows: all.slice(0, size), next: all.length > size ? all[size - 1]?.id : undefined };
 }
 
 export class TaskSelection {

@@ -13,7 +13,7 @@ import {
   type WebhookDelivery,
 } from "@/lib/api/monitor";
 import { isRunnerOnline } from "../agents/endpoints";
-import { loadCallerLabels, readTokensOfEndpoints } from "../agents/tokens";
+import { loadCallerLabels, readAllTokens } from "../agents/tokens";
 import type { AccessScope, VisibleTask } from "../auth/access-scope";
 import type { Database } from "../db/database";
 import { unsealEvents } from "../tasks/sealed-fields";
@@ -43,6 +43,7 @@ export async function readAgentTaskCounts(
   const labelOf = await loadCallerLabels(db, endpointIdsOf(scopes));
   return scopes.map(({ endpoint, shared }) => {
     const own = totals.filter((row) => row.endpoint_id === endpoint.id);
+    // The totals have no `direction`, but only an outbound task has a `peer`.
     const [inbound, outbound] = [own.filter(({ peer }) => !peer), own.filter(({ peer }) => peer)];
     return {
       agent: endpoint.name,
@@ -128,7 +129,7 @@ export async function readTaskCounts(
   const selection = await TaskSelection.open(db, scopes, filter);
   const isChosen = (row: { state: TaskState }) => row.state === (state ?? row.state);
   const rows = await selection.counts();
-  const tokens = await readTokensOfEndpoints(db, endpointIdsOf(scopes));
+  const tokens = await readAllTokens(db, ...endpointIdsOf(scopes));
   const windows = (await selection.totals()).filter(isChosen).map(({ endpoint_id, caller, peer }) => {
     const ofToken = tokens.find(({ id }) => id === caller)?.reply_window_ms;
     const ofAgent = scopes.find(({ endpoint }) => endpoint.id === endpoint_id)?.endpoint.settings.replyWindow;
@@ -167,14 +168,7 @@ async function readWebhookDeliveries(
 ): Promise<WebhookDelivery[]> {
   return (task.hasWebhooks ? await readWebhookRows(db, task.id) : []).map((row) => {
     const url = unsealWebhook(secret, row)?.url;
-    const { id, failures, error } = row;
-    return {
-      id,
-      origin: url ? new URL(url).origin : "",
-      failures,
-      error,
-      deliveredAt: row.delivered_at,
-      dueAt: row.due_at,
-    };
+    const { id, failures, error, delivered_at: deliveredAt, due_at: dueAt } = row;
+    return { id, origin: url ? new URL(url).origin : "", failures, error, deliveredAt, dueAt };
   });
 }

@@ -50,8 +50,8 @@ export async function openZeroG(
   settings: ServerSettings,
   createPaymentStore?: ZeroGOptions["createPaymentStore"],
 ): Promise<ZeroGStorage> {
-  const { createZeroGStorage: zeroGStorage } = await import("@/lib/network/storage/zerog/storage");
-  return zeroGStorage({
+  const { createZeroGStorage } = await import("@/lib/network/storage/zerog/storage");
+  return createZeroGStorage({
     rpcUrl: settings.ZEROG_RPC_URL,
     indexerUrl: settings.ZEROG_INDEXER_URL,
     privateKey: settings.ZEROG_PRIVATE_KEY,
