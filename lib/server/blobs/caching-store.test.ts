@@ -12,7 +12,8 @@ import { chargeUploadQuota } from "./quota";
 const DAY_MS = 86_400_000;
 
 async function start() {
-  const [zeroG, db] = await Promise.all([startZeroG(), testDatabase()]);
+  // One after the other: starting 0G blocks the event loop, which could time out a connection to PostgreSQL.
+  const [db, zeroG] = [await testDatabase(), await startZeroG()];
   onTestFinished(zeroG.stop);
   const clock = { ahead: 0 };
   const instance = ({ cacheBytes = 1e6, ...options } = {}) =>

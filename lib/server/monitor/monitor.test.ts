@@ -166,8 +166,8 @@ test("a change is described with both values, and with no secret", () => {
 });
 
 test("concurrent saves of different settings are all kept", async () => {
-  const { db, log } = await testLog();
-  const read = () => readEndpoint({ log }, "shop.eth", {});
+  const { db } = await testLog();
+  const read = () => readEndpoint({ db }, "shop.eth", {});
   const stale = await read();
   const changes = [{ name: "Shop" }, { description: "Maps" }, { inbound: "off" }, { enabled: true }];
   await Promise.all(changes.map((each) => saveEndpoint(db, stale, each)));
