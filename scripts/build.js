@@ -49,13 +49,7 @@ async function buildSdk() {
     packages: "external",
     entryPoints: { "sdk-browser": entry },
   });
-  await runOrExit("dts-bundle-generator", [
-    ...[entry, "--out-file", "dist/sdk.d.ts", "--project", "tsconfig.json"],
-    ...["--no-check", "--no-banner", "--silent", "--export-referenced-types=false"],
-  ]);
-  // The generator drops `import * as z`, which would silently turn such a type into `any`.
-  if (readFileSync(join(DIST, "sdk.d.ts"), "utf8").includes("z.infer"))
-    throw new Error("A public type of the SDK is derived from a zod schema. Write it out.");
+  await runOrExit("node", ["scripts/declarations.js"]);
 }
 
 logStep("Building the dashboard, the command and the SDK");
