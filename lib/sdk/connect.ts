@@ -72,7 +72,8 @@ export async function connectFromConfig(
 
 /** The public types ask for less than viem's `Client`, whose type parameters reject many real clients. */
 export function toWalletClient(wallet: Partial<ViemWallet>): Client<Transport, Chain | undefined, Account> {
-  if (!wallet.account) throw new Error("The wallet client has no account. Create it with one.");
+  if (!wallet.account)
+    throw new InvalidInputError("INVALID_CONFIG", "The wallet client has no account. Create it with one.");
   return wallet as Client<Transport, Chain | undefined, Account>;
 }
 
