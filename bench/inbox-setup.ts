@@ -1,4 +1,5 @@
 // Fills inboxes for the benchmarks, and puts the slow proxy in front of them.
+
 import { writeFileSync } from "node:fs";
 import { encodeFunctionData, getChainContractAddress, multicall3Abi } from "viem";
 import { generatePrivateKey } from "viem/accounts";
@@ -17,8 +18,8 @@ import { encodeDocument } from "@/lib/protocol/document";
 import { writeDirectEnvelope } from "@/lib/protocol/envelope";
 import { writeManifest } from "@/lib/protocol/manifest";
 import type { Root } from "@/lib/protocol/root";
-import type { ReadMeasurement } from "./reader";
 import { type BenchSandbox, benchScriptArgs } from "./sandbox";
+import type { RequestCounts } from "./slow-rpc";
 
 export const SENDER_COUNT = 10;
 
@@ -112,3 +113,11 @@ export class InboxSetup {
     };
   }
 }
+
+/** `megabytes` is the heap's growth, and `peak` is the process's peak resident memory, also in MB. */
+export type ReadMeasurement = RequestCounts & {
+  seconds: number;
+  messages: number;
+  megabytes: number;
+  peak: number;
+};

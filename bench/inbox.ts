@@ -1,6 +1,7 @@
 // Times inbox syncs and history walks on a slow network. docs/inbox.md has the method and the figures.
+
+import type { ReadMeasurement } from "./inbox-setup";
 import { InboxSetup, SENDER_COUNT } from "./inbox-setup";
-import type { ReadMeasurement } from "./reader";
 import type { BenchSandbox } from "./sandbox";
 
 const ROUNDS = 5;

@@ -1,4 +1,5 @@
 // Measures one read in a new process, so that no cache is warm, and prints a `ReadMeasurement`.
+
 import { readFileSync } from "node:fs";
 import type { Identity } from "@/lib/client/agent";
 import { createFileCache } from "@/lib/client/cache/file-cache";
@@ -8,17 +9,9 @@ import { Inbox } from "@/lib/client/sync/inbox";
 import { isMessage } from "@/lib/client/sync/items";
 import { defaultPolicy } from "@/lib/protocol/policy";
 import type { Root } from "@/lib/protocol/root";
-import { benchMessageText } from "./inbox-setup";
+import { benchMessageText, type ReadMeasurement } from "./inbox-setup";
 import { readSerially, walkSerially } from "./serial";
 import type { RequestCounts } from "./slow-rpc";
-
-/** `megabytes` is the heap's growth, and `peak` is the process's peak resident memory, also in MB. */
-export type ReadMeasurement = RequestCounts & {
-  seconds: number;
-  messages: number;
-  megabytes: number;
-  peak: number;
-};
 
 const [task = "", url = "", file = "", cache = "", head = ""] = process.argv.slice(2);
 const identities: [Identity] = JSON.parse(readFileSync(file, "utf8"));

@@ -7,6 +7,7 @@ import { ROOT } from "./shell.js";
 
 // The generator searches its usage graph once for each pair of a symbol (viem's too) and an export, which takes
 // minutes with this many exports. This gives the same answers with one search for each symbol.
+// It replaces a private method, so package.json pins the generator's version.
 const { TypesUsageEvaluator } = createRequire(import.meta.url)(
   "dts-bundle-generator/dist/types-usage-evaluator.js",
 );

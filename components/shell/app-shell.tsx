@@ -10,6 +10,7 @@ import { SignInNotice } from "@/components/session/settings/sign-in-notice";
 import { WrongChainNotice } from "@/components/session/wallet/wrong-chain";
 import { Drawer } from "@/components/ui/dialog";
 import { DrawerContext } from "@/components/ui/drawer-button";
+import { LOADING_PLACEHOLDER } from "@/components/ui/lazy";
 import { Notice } from "@/components/ui/notice";
 import { useCommandPalette } from "./palette/use-command-palette";
 import { Sidebar } from "./sidebar";
@@ -46,7 +47,7 @@ export function AppShell({ children }: { children: ReactNode }) {
         )}
         <JobTray className="m-2 mb-0" />
         <DrawerContext value={() => setDrawerPathname(pathname)}>
-          <Suspense>{children}</Suspense>
+          <Suspense fallback={LOADING_PLACEHOLDER}>{children}</Suspense>
         </DrawerContext>
       </main>
     </div>

@@ -8,7 +8,7 @@ const RETRY_BACKOFF = { firstMs: 2000, maxMs: 8000 };
 
 const isChunkLoadError = (error: unknown) => error instanceof Error && error.name === "ChunkLoadError";
 
-const PLACEHOLDER = <Loading what="this part" className="p-4 sm:p-6" skeleton="h-40" />;
+export const LOADING_PLACEHOLDER = <Loading what="this part" className="p-4 sm:p-6" skeleton="h-40" />;
 
 function ChunkLoadNotice() {
   return (
@@ -57,7 +57,7 @@ export function lazyWithSkeleton<Props extends object>(
 ): ComponentType<Props> {
   const Loaded = lazyWithRetry(load);
   return (props) => (
-    <Suspense fallback={PLACEHOLDER}>
+    <Suspense fallback={LOADING_PLACEHOLDER}>
       <Loaded {...props} />
     </Suspense>
   );

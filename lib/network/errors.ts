@@ -48,8 +48,10 @@ export function isRateLimited(error: unknown): boolean {
 }
 
 /** Parses a `Retry-After` header, which is a number of seconds or a date, into milliseconds from now. */
-export const parseRetryAfter = (header: string | null | undefined): number | undefined =>
-  header ? Number(header) * 1000 || Date.parse(header) - Date.now() || undefined : undefined;
+export function parseRetryAfter(header: string | null | undefined): number | undefined {
+  const ms = /^[\d.]+$/.test(header ?? "") ? Number(header) * 1000 : Date.parse(header ?? "") - Date.now();
+  return Number.isNaN(ms) ? undefined : Math.max(ms, 0);
+}
 
 /** How long the server asked us to wait, from a cause's `retryAfterMs` or its response `headers`. */
 export function getRetryAfterMs(error: unknown): number | undefined {

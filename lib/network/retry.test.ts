@@ -1,5 +1,5 @@
 import { afterEach, beforeEach, expect, test, vi } from "vitest";
-import { TransientError } from "./errors";
+import { parseRetryAfter, TransientError } from "./errors";
 import { backoffDelay, retryUntil, withRetry } from "./retry";
 
 const backoff = { firstMs: 100, maxMs: 500 };
@@ -63,4 +63,18 @@ test("retryUntil returns the first result, or gives up after retryCount retries"
   const results = [1, 2].map((retryCount) => retryUntil(isLate, { backoff, retryCount }));
   await vi.runAllTimersAsync();
   expect(await Promise.all(results)).toEqual([undefined, "done"]);
+});
+
+test("Retry-After is seconds or a date, and never negative", () => {
+  vi.setSystemTime(new Date("2030-01-01T00:00:00Z"));
+  const headers = [
+    "0",
+    "2",
+    "Tue, 01 Jan 2030 00:00:05 GMT",
+    "Mon, 01 Jan 2029 00:00:00 GMT",
+    "soon",
+    "",
+    null,
+  ];
+  expect(headers.map(parseRetryAfter)).toEqual([0, 2000, 5000, 0, undefined, undefined, undefined]);
 });
