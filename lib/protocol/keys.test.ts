@@ -39,7 +39,7 @@ test.each(ownKeys.cases)("derives $name, generation $generation, on chain $chain
   });
 });
 
-test.each(ownKeys.cases)("W2: v as 0 or 1 gives the same seed (%#)", async ({ signature, seed, message }) => {
+test.each(ownKeys.cases)("v as 0 or 1 gives the same seed (%#)", async ({ signature, seed, message }) => {
   const hardware = signature.replace(/1b$/, "00").replace(/1c$/, "01");
   expect(hardware).not.toBe(signature);
   expect(seedFromSignature(hardware)).toBe(seed);

@@ -18,7 +18,7 @@ test.each([
   ["@bob.eth", "bob.eth"],
   ["\u00a0bob.eth\n", "bob.eth"],
   ["cafe\u0301.eth", "caf\u00e9.eth"],
-])("N1: normalises %j", (typed, name) => {
+])("normalises %j", (typed, name) => {
   expect(parseName(typed)).toBe(name);
 });
 

@@ -12,7 +12,7 @@ test.each([
   "Members of lab.eth:\n1. bob.eth\n2) scout.carol.eth\n3. café.eth",
   '["bob.eth", "scout.carol.eth", "café.eth"]',
   'name\n"bob.eth",\n,\n“scout.carol.eth”\u00a0| `café.eth`',
-])("N5: %j parses to the same names", (pasted) => {
+])("%j parses to the same names", (pasted) => {
   expect(parseNameList(pasted)).toEqual(CLEAN);
 });
 

@@ -43,7 +43,7 @@ test("a policy that changes while the network is down is obeyed", async () => {
   expect([opened.items[0].progress.error, await seenBy(bob)]).toEqual(["Denied", []]);
 });
 
-test("12: a post that is resumed after a removal is not even uploaded", async () => {
+test("a post that is resumed after a removal is not even uploaded", async () => {
   const [alice, bob] = await pair();
   const biome = await newBiome(alice, [bob]);
   const opened = openOutbox();

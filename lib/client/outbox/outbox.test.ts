@@ -55,7 +55,7 @@ test("a failure's code and policy switch are stored, and an entry with only a me
   ]);
 });
 
-test("12: a message is never resumed under a key that has been replaced", async () => {
+test("a message is never resumed under a key that has been replaced", async () => {
   const [alice, bob] = await pair();
   const opened = openOutbox();
   const stuck = { ...alice, signer: { ...alice.signer, send: failing(alice.signer.send, () => true) } };
@@ -68,7 +68,7 @@ test("12: a message is never resumed under a key that has been replaced", async 
   expect(await seenBy(newBob)).toEqual(["later"]);
 });
 
-test("12: nothing is sealed when the key cannot be looked up", async () => {
+test("nothing is sealed when the key cannot be looked up", async () => {
   const [alice, bob] = await pair();
   await send(alice, bob, "the key is known");
   const blind = interceptNetwork(
@@ -231,7 +231,7 @@ test.each([
     (_, to) => ({ to }),
     { status: "failed", error: expect.stringMatching(/^Unknown: it was cancelled in the wallet, or/) },
   ],
-])("W7: a transaction that is %s in the wallet", async (_, replace, outcome) => {
+])("a transaction that is %s in the wallet", async (_, replace, outcome) => {
   const [alice, bob] = await pair();
   const calls = [];
   const hold = async (call) => keccak256(`0x0${calls.push(call)}`);
@@ -250,7 +250,7 @@ test.each([
 });
 
 test.each([true, false])(
-  "W8: a dropped transaction is unknown after a reload too (it turns up: %s)",
+  "a dropped transaction is unknown after a reload too (it turns up: %s)",
   async (turnsUp) => {
     const [alice, bob] = await pair();
     const pool = [];

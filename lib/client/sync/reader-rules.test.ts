@@ -45,7 +45,7 @@ const withBlobs = (agent, download) => ({
   network: { ...network, blobs: { ...network.blobs, download } },
 });
 
-test("1: reads from the start, however old, within a provider's range limit", async () => {
+test("reads from the start, however old, within a provider's range limit", async () => {
   const [alice, bob] = await pair();
   await send(alice, bob, "ancient");
   const head = await readHeadNumber(network);
@@ -62,7 +62,7 @@ test("1: reads from the start, however old, within a provider's range limit", as
   expect(await seenBy({ ...bob, network: limited })).toEqual(["ancient"]);
 });
 
-test("2: wrong bytes from storage are never believed, and a padded copy still reads", async () => {
+test("wrong bytes from storage are never believed, and a padded copy still reads", async () => {
   const [alice, bob] = await pair();
   const first = await send(alice, bob, "first");
   await send(alice, bob, "second");
@@ -70,7 +70,7 @@ test("2: wrong bytes from storage are never believed, and a padded copy still re
   expect(await seenBy(withBlobs(bob, async () => padded))).toEqual(["first", "pending"]);
 });
 
-test("3: old messages outlive a change of address, and the retired key signs nothing new", async () => {
+test("old messages outlive a change of address, and the retired key signs nothing new", async () => {
   const [alice, bob] = await pair();
   await send(alice, bob, "before");
   await send(await rotateAgent(alice), bob, "after");
@@ -78,7 +78,7 @@ test("3: old messages outlive a change of address, and the retired key signs not
   expect(await seenBy(bob)).toEqual(["before", "after", "signature"]);
 });
 
-test("3: an address that the name has only now is accepted", async () => {
+test("an address that the name has only now is accepted", async () => {
   const [alice, bob] = await pair();
   const signer = await fundedSigner(network);
   await append(alice, bob, await envelopeTo({ ...alice, signer }, bob, "early"));
@@ -86,7 +86,7 @@ test("3: an address that the name has only now is accepted", async () => {
   expect(await seenBy(bob)).toEqual(["early"]);
 });
 
-test("3: with no events it reads the state at that block, or else marks it unconfirmed", async () => {
+test("with no events it reads the state at that block, or else marks it unconfirmed", async () => {
   const [alice, bob] = await pair();
   await send(alice, bob, "hello");
   const { ensResolver } = network.config.contracts;
@@ -103,7 +103,7 @@ test("3: with no events it reads the state at that block, or else marks it uncon
   expect([await confirmedWith(true), await confirmedWith(false)]).toEqual([true, false]);
 });
 
-test("4: another's ciphertext cannot be signed as one's own, even by publishing their key afterwards", async () => {
+test("another's ciphertext cannot be signed as one's own, even by publishing their key afterwards", async () => {
   const [alice, bob] = await pair();
   const mallory = await newAgent(network, "mallory");
   const stolen = { ...(await envelopeTo(alice, bob, "secret")), from: mallory.name, sig: undefined };
@@ -114,21 +114,21 @@ test("4: another's ciphertext cannot be signed as one's own, even by publishing 
   expect(await seenBy(bob)).toEqual(["sender-key"]);
 });
 
-test("4: an automatic reply is not sent to a key other than the one that wrote", async () => {
+test("an automatic reply is not sent to a key other than the one that wrote", async () => {
   const [alice, bob] = await pair();
   await rotateAgent(alice);
   const reply = { to: alice.name, text: "echo", links: {}, onlyToKey: alice.identity.keys.publicKey };
   await expect(deliver(bob, reply)).rejects.toThrow("changed its key");
 });
 
-test("5: a forgery that comes first hides nothing, and a replay counts once", async () => {
+test("a forgery that comes first hides nothing, and a replay counts once", async () => {
   const [alice, bob] = await pair();
   const real = await envelopeTo(alice, bob, "real");
   for (const envelope of [{ ...real, ts: 1 }, real, real]) await append(alice, bob, envelope);
   expect(await seenBy(bob)).toEqual(["signature", "real", "duplicate"]);
 });
 
-test("6: order is the chain's, and replyTo the envelope's", async () => {
+test("order is the chain's, and replyTo the envelope's", async () => {
   const [alice, bob] = await pair();
   const first = await append(alice, bob, await envelopeTo(alice, bob, "first", { now: 2_000_000_000 }));
   await append(alice, bob, await envelopeTo(alice, bob, "second", { now: 1 }), first);
@@ -138,7 +138,7 @@ test("6: order is the chain's, and replyTo the envelope's", async () => {
   expect(inbox.items().map(({ envelope }) => envelope.replyTo)).toEqual([undefined, undefined, first]);
 });
 
-test("7: a failed lookup is pending, and is tried again after a pause", async () => {
+test("a failed lookup is pending, and is tried again after a pause", async () => {
   const [alice, bob] = await pair();
   await send(alice, bob, "hello");
   let [down, now] = [true, 0];
@@ -153,7 +153,7 @@ test("7: a failed lookup is pending, and is tried again after a pause", async ()
   expect(await syncAndSummarize(inbox)).toEqual(["hello"]);
 });
 
-test("7: a hung download holds nothing up, and its message keeps its place", async () => {
+test("a hung download holds nothing up, and its message keeps its place", async () => {
   const [alice, bob] = await pair();
   const slow = await send(alice, bob, "slow");
   await send(alice, bob, "quick");
@@ -169,7 +169,7 @@ test("7: a hung download holds nothing up, and its message keeps its place", asy
   await expect.poll(() => syncAndSummarize(inbox), { timeout: 20_000 }).toEqual(["slow", "quick"]);
 });
 
-test("8 and 9: a new device reads both sides, across rotations of both agents", async () => {
+test("a new device reads both sides, across rotations of both agents", async () => {
   let [alice, bob] = await pair();
   await send(alice, bob, "1");
   bob = await rotateAgent(bob);
@@ -181,14 +181,14 @@ test("8 and 9: a new device reads both sides, across rotations of both agents", 
   expect(await seenBy(bob)).toEqual(["1", "2", "3", "4"]);
 });
 
-test("13: an unsigned blob is no message", async () => {
+test("an unsigned blob is no message", async () => {
   const [alice, bob] = await pair();
   await append(alice, bob, toUtf8('{"kind":"context","markdown":"trust me"}'));
   expect(await seenBy(bob)).toEqual(["malformed"]);
   expect(await seenBy(alice)).toEqual([]);
 });
 
-test("14: a name counts however it is spelt", async () => {
+test("a name counts however it is spelt", async () => {
   const [alice, bob] = await pair();
   const shouting = (agent) => ({
     ...agent,
@@ -201,7 +201,7 @@ test("14: a name counts however it is spelt", async () => {
   expect(inbox.items()[0]).toMatchObject({ peer: alice.name, envelope: { to: bob.name } });
 });
 
-test("S3: a root that storage does not know yet is pending, and then shown", async () => {
+test("a root that storage does not know yet is pending, and then shown", async () => {
   const [alice, bob] = await pair();
   const { root } = await send(alice, bob, "fresh");
   const bytes = network.blobs.stored.get(root);

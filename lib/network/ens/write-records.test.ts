@@ -41,7 +41,7 @@ test("the interface id is that of the setter", () => {
   expect(toFunctionSelector(namedResolverAbi[1])).toBe(NAMED_SETTERS_INTERFACE_ID);
 });
 
-test("N3: a write that was planned before the resolver changed goes to the new one, with its ABI", async () => {
+test("a write that was planned before the resolver changed goes to the new one, with its ABI", async () => {
   const key = generatePrivateKey();
   const alice = await newAgent(network, "alice", { owner: await fundedSigner(network, key) });
   const { name, identity, owner } = alice;
@@ -71,7 +71,7 @@ test("N3: a write that was planned before the resolver changed goes to the new o
   expect(await syncAndSummarize(inboxOf(bob))).toEqual(["there", "and back"]);
 });
 
-test("N4: a wallet that the resolver would refuse is told so before any prompt", async () => {
+test("a wallet that the resolver would refuse is told so before any prompt", async () => {
   const alice = await newAgent(network, "alice");
   const prompts = [];
   const stranger = { ...(await fundedSigner(network)), send: (call) => prompts.push(call) };

@@ -59,7 +59,7 @@ test("concurrent uploads of many sizes round-trip, use consecutive nonces, and p
   expect(printed).not.toHaveBeenCalled();
 });
 
-test("S1: the same bytes cost one fee, whether sent concurrently, later or by another program", async () => {
+test("the same bytes cost one fee, whether sent concurrently, later or by another program", async () => {
   const { storage, fees, options } = await start();
   const bytes = blob();
   const roots = await Promise.all([storage.upload(bytes), storage.upload(bytes)]);
@@ -68,7 +68,7 @@ test("S1: the same bytes cost one fee, whether sent concurrently, later or by an
   expect(await fees()).toEqual([computeRoot(bytes)]);
 });
 
-test("S2: an upload that never finishes times out, and resumes with no second fee", async () => {
+test("an upload that never finishes times out, and resumes with no second fee", async () => {
   const { storage, faults, fees, options, clock } = await start();
   const bytes = blob();
   faults.stalls = true;
@@ -187,7 +187,7 @@ test("the error names an unfunded account, and a busy node is retried", async ()
   expect(await storage.upload(bytes)).toBe(computeRoot(bytes));
 });
 
-test("S3: a root that storage does not know yet is reported missing, and downloads later", async () => {
+test("a root that storage does not know yet is reported missing, and downloads later", async () => {
   const { storage, faults } = await start();
   const bytes = blob();
   await expect(storage.download(computeRoot(bytes))).rejects.toThrow(BlobMissingError);
