@@ -139,8 +139,7 @@ export function TakeNameForm({ onTaken }: { onTaken(name: string): void }) {
       {namesWithOtherKeys.length > 0 && (
         <>
           <Notice>
-            This wallet owns
-            {namesWithOtherKeys.slice(0, 3).join(", ")}
+            This wallet owns {namesWithOtherKeys.slice(0, 3).join(", ")}
             {namesWithOtherKeys.length > 3 && ` and ${namesWithOtherKeys.length - 3} more`}, but its signature
             does not give the keys. If you saved a recovery file, open it.
           </Notice>

@@ -47,10 +47,10 @@ export function isRateLimited(error: unknown): boolean {
   );
 }
 
-/** Parses a `Retry-After` header, which is a number of seconds or a date, into milliseconds from now. */
+/** Parses a `Retry-After` header, which is a number of seconds or a future date, into milliseconds. */
 export function parseRetryAfter(header: string | null | undefined): number | undefined {
   const ms = /^[\d.]+$/.test(header ?? "") ? Number(header) * 1000 : Date.parse(header ?? "") - Date.now();
-  return Number.isNaN(ms) ? undefined : Math.max(ms, 0);
+  return ms >= 0 ? ms : undefined;
 }
 
 /** How long the server asked us to wait, from a cause's `retryAfterMs` or its response `headers`. */

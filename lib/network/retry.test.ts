@@ -76,5 +76,5 @@ test("Retry-After is seconds or a date, and never negative", () => {
     "",
     null,
   ];
-  expect(headers.map(parseRetryAfter)).toEqual([0, 2000, 5000, 0, undefined, undefined, undefined]);
+  expect(headers.map(parseRetryAfter)).toEqual([0, 2000, 5000, undefined, undefined, undefined, undefined]);
 });

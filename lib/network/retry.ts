@@ -9,7 +9,7 @@ export const DEFAULT_BACKOFF: Backoff = { firstMs: 1000, maxMs: HOUR_MS };
 export const NO_DELAY: Backoff = { firstMs: 0, maxMs: 0, maxRetryAfterMs: 0 };
 export const fixedDelay = (ms: number): Backoff => ({ firstMs: ms, maxMs: ms });
 
-/** The delay before a retry, when `retries` have been made already.  */
+/** The delay before a retry, when `retries` have been made already. */
 export function backoffDelay(
   retries: number,
   { firstMs, maxMs, factor = 2, maxRetryAfterMs = HOUR_MS }: Backoff = DEFAULT_BACKOFF,

@@ -7,7 +7,7 @@ import { setAwakeTimeout } from "./awake-timeout";
 import { type Backend, type BackendOutput, TurnError, type TurnRequest, type TurnResult } from "./backend";
 
 /** At one try a second, this outlasts a restart of the console. */
-const INSTRUCTIONS_RETRY = { backoff: fixedDelay(1000), retryCount: 60 };
+const INSTRUCTIONS_RETRY = { backoff: { ...fixedDelay(1000), maxRetryAfterMs: 1000 }, retryCount: 60 };
 const MAX_REFUSALS = 10;
 
 export const DISK_FULL_REASON =

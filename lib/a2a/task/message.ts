@@ -49,7 +49,11 @@ export type Artifact = z.infer<typeof artifactSchema>;
 /** Stored parts were checked on arrival. A guard or a peer may have left a list empty, or over the limit. */
 const storedPartsField = z.array(z.object({ ...partSchema.shape, raw: z.string().optional() }));
 
-export const storedArtifactSchema = artifactSchema.extend({ parts: storedPartsField });
+/** Redaction can lengthen a name past its limit. */
+export const storedArtifactSchema = artifactSchema.extend({
+  name: z.string().optional(),
+  parts: storedPartsField,
+});
 
 export const storedMessageSchema = z.object({
   messageId: z.string(),

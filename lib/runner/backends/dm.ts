@@ -102,7 +102,7 @@ type OwnerCheckOptions = {
 export function withOwnerCheck(backend: Backend, name: string, options: OwnerCheckOptions): Backend {
   const { agent, journal, rules, onStranger } = options;
   async function readRelationship(signal: AbortSignal) {
-    const backoff = fixedDelay(POLL_MS);
+    const backoff = { ...fixedDelay(POLL_MS), maxRetryAfterMs: POLL_MS };
     const [own, contact] = await withRetry(() => readOwnersWith(agent, name), { backoff, signal });
     return pinOriginalOwners(journal, name, own, contact, LATEST_POSITION);
   }

@@ -1,4 +1,5 @@
 import { getPinnedReader } from "@/lib/client/chain/chain-reader";
+import { readAgentRecords } from "@/lib/network/ens/records";
 import { writeBiomeEnvelope } from "@/lib/protocol/envelope";
 import { InvalidDocumentError } from "@/lib/protocol/invalid-document-error";
 import { parseName, tryNormalizeName } from "@/lib/protocol/names";
@@ -9,7 +10,6 @@ import type { ViemPublicClient, ViemWallet } from "../types";
 import { toDocumentAuthor, toNetwork } from "./clients";
 import { decryptBiomePayload, verifyEIP191 } from "./crypto";
 import type { BiomeDoc, EnvelopeV2 } from "./documents";
-import { resolveAgent } from "./ens";
 import { envelopeSigningPayload } from "./envelope";
 
 export type BuildBiomeEnvelopeArgs = {
@@ -57,12 +57,15 @@ export async function decryptBiomeEnvelope(
     throw new InvalidDocumentError("recipient", `It is not a post in ${name}.`);
   if (!doc.members.some(({ ens }) => tryNormalizeName(ens) === from))
     throw new InvalidDocumentError("membership", `${from} is not a member of ${name}.`);
-  const { addr } = await resolveAgent(from, publicClient);
-  if (!(await verifyEIP191(addr, envelopeSigningPayload(unsigned), sig)))
+  const network = await toNetwork(publicClient, NO_STORAGE);
+  const { address } = await readAgentRecords(network, from);
+  if (!address || !(await verifyEIP191(address, envelopeSigningPayload(unsigned), sig)))
     throw new InvalidDocumentError("signature", `The post has a bad signature: ${from} did not sign it.`);
-  const reader = await getPinnedReader(await toNetwork(publicClient, NO_STORAGE));
+  const reader = await getPinnedReader(network);
   const roots = await reader.valueHistory(name, RECORD_KEY.biomeRoot);
-  if (!roots.some((root) => tryParseRoot(root) === biome.root.toLowerCase())) {
+  const versions = await reader.valueHistory(name, RECORD_KEY.biomeVersion);
+  const hadRoot = roots.some((root) => tryParseRoot(root) === biome.root.toLowerCase());
+  if (!hadRoot || !versions.some((version) => Number(version) === biome.version)) {
     throw (
       reader.chain.retention.missing ??
       new InvalidDocumentError("record-mismatch", `It refers to a version that ${name} has never had.`)

@@ -171,6 +171,7 @@ test("a post opens only if a member signed it, for a version that the biome has 
   await expect(open({ fromEns: "carol.eth" }, carol)).rejects.toMatchObject({ reason: "membership" });
   await expect(open({ biomeName: "lab.alice.eth" })).rejects.toMatchObject({ reason: "recipient" });
   await expect(open({ biomeRoot: zeroHash })).rejects.toMatchObject({ reason: "record-mismatch" });
+  await expect(open({ biomeVersion: 9 })).rejects.toMatchObject({ reason: "record-mismatch" });
 });
 
 test("an Anima resolves only if its own agent signed it", async () => {

@@ -71,7 +71,9 @@ export class SessionStore {
 
   /** If the database is unwritable this rejects, but the session has still ended until a restart. */
   async end(session: string): Promise<void> {
-    this.#ended.set(session, true);
+    // Only a live session is remembered, so that sign-outs with made-up tokens cannot evict one.
+    if ((await this.addressesOf(session)).length > 0) this.#ended.set(session, true);
+    this.#unsavedSessions.delete(session);
     await this.db.deleteFrom("session_addresses").where("session", "=", session).execute();
   }
 }

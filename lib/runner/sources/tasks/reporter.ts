@@ -32,7 +32,7 @@ type TurnState = {
 
 /** Retries every failure, unless the console itself has rejected the request for good. */
 export const CONSOLE_RETRY = {
-  backoff: { firstMs: 50, maxMs: 3000 },
+  backoff: { firstMs: 50, maxMs: 3000, maxRetryAfterMs: 3000 },
   shouldRetry: (error: unknown) => !(error instanceof ConsoleError && error.fromConsole && !error.transient),
 };
 
