@@ -1,26 +1,29 @@
 import { Ellipsis, FileKey, Link2, Plus, RefreshCw } from "lucide-react";
-import Link from "next/link";
 import { useState } from "react";
 import { formatEth } from "@/components/records/cost-estimate";
+import { useActingAs } from "@/components/session/acting-as";
+import { PartialDirectoryNotice } from "@/components/session/mail/provider-notices";
+import { useSession } from "@/components/session/unlocked-session";
 import { useAgentSummaries } from "@/components/tasks/use-tasks";
 import { Badge, StatusBadge } from "@/components/ui/badge";
-import { Button, IconButton } from "@/components/ui/button";
+import { AppLink, Button, ButtonLink, IconButton } from "@/components/ui/button";
 import { Dialog } from "@/components/ui/dialog";
 import { Menu, MenuItem, MenuSeparator } from "@/components/ui/menu";
 import { formatNameList, NameWithAvatar } from "@/components/ui/name";
 import { Notice } from "@/components/ui/notice";
 import { PageBody, PageHeader, Section } from "@/components/ui/page-layout";
+import { QueryView } from "@/components/ui/query-view";
 import { paths } from "@/components/ui/routing/paths";
+import { filterNames, SearchBox } from "@/components/ui/search-box";
 import { Skeleton } from "@/components/ui/states";
-import { Table } from "@/components/ui/table";
+import { RowList, Table } from "@/components/ui/table";
 import { TakeNameForm } from "@/components/welcome/name-form";
 import type { AgentStatus } from "@/lib/client/agents/status";
-import { AgentDirectory } from "./agent-directory";
 import { CreateAgentsDialog } from "./create-agents-dialog";
 import { ImportAgentDialog } from "./import-agent-dialog";
 import { ReplaceKeysDialog } from "./replace-keys-dialog";
 import { RunnerBadge } from "./runner/runner-section";
-import { describeKeyKind, useAgentStatuses, useUnopenedAgents } from "./use-agent-status";
+import { describeKeyKind, useAgentDirectory, useAgentStatuses, useUnopenedAgents } from "./use-agent-status";
 
 export function AgentsPage() {
   const [dialog, setDialog] = useState<"create" | "adopt" | "import" | "replace">();
@@ -33,16 +36,10 @@ export function AgentsPage() {
           Create agents
         </Button>
         <Menu trigger={<IconButton variant="secondary" icon={Ellipsis} label="More" />}>
-          <MenuItem icon={<Link2 />} onSelect={() => setDialog("adopt")}>
-            Adopt an existing name
-          </MenuItem>
-          <MenuItem icon={<FileKey />} onSelect={() => setDialog("import")}>
-            Import a key file
-          </MenuItem>
+          <MenuItem icon={<Link2 />} label="Adopt an existing name" onSelect={() => setDialog("adopt")} />
+          <MenuItem icon={<FileKey />} label="Import a key file" onSelect={() => setDialog("import")} />
           <MenuSeparator />
-          <MenuItem icon={<RefreshCw />} onSelect={() => setDialog("replace")}>
-            Replace all keys
-          </MenuItem>
+          <MenuItem icon={<RefreshCw />} label="Replace all keys" onSelect={() => setDialog("replace")} />
         </Menu>
       </PageHeader>
       <PageBody>
@@ -93,13 +90,9 @@ function AgentsTable() {
         return (
           <tr key={identity.name} className="whitespace-nowrap hover:bg-panel">
             <td>
-              <Link
-                href={paths.agent(identity.name)}
-                prefetch={false}
-                className="rounded font-medium hover:underline"
-              >
+              <AppLink href={paths.agent(identity.name)} className="rounded font-medium hover:underline">
                 <NameWithAvatar name={identity.name} />
-              </Link>
+              </AppLink>
             </td>
             <td>{status ? <RecordsBadge status={status} /> : placeholder}</td>
             <td className="tabular-nums">
@@ -129,4 +122,48 @@ const RECORDS_STATE_LABELS: Record<AgentStatus["state"], string> = {
 function RecordsBadge({ status: { state } }: { status: AgentStatus }) {
   if (state === "rotated") return <Badge icon={RefreshCw}>{RECORDS_STATE_LABELS[state]}</Badge>;
   return <StatusBadge tone={state === "sound" ? "good" : "bad"}>{RECORDS_STATE_LABELS[state]}</StatusBadge>;
+}
+
+const MAX_SHOWN = 30;
+
+function AgentDirectory() {
+  const { agentNames: ownNames, descriptor } = useSession();
+  const [search, setSearch] = useState("");
+
+  const from = useActingAs()?.identity.name ?? ownNames[0] ?? "";
+  return (
+    <Section
+      title="Directory"
+      description="Other agents on this network."
+      action={<SearchBox label="Search the directory" value={search} onChange={setSearch} />}
+    >
+      <PartialDirectoryNotice>Any name still works when you type it in.</PartialDirectoryNotice>
+      <QueryView query={useAgentDirectory()} what="the directory">
+        {(all) => {
+          const names = filterNames(all, search).filter((name) => !ownNames.includes(name));
+          return (
+            <RowList label="Other agents">
+              {names.slice(0, MAX_SHOWN).map((name) => (
+                <li key={name}>
+                  <NameWithAvatar name={name} />
+                  {descriptor.demoAgents.includes(name) && <Badge>Scripted</Badge>}
+                  <ButtonLink href={paths.conversation(from, name)} size="small" className="ml-auto">
+                    Message
+                  </ButtonLink>
+                </li>
+              ))}
+              {names.length > MAX_SHOWN && (
+                <li className="text-muted">And {names.length - MAX_SHOWN} more. Search to find one.</li>
+              )}
+              {names.length === 0 && (
+                <li className="text-muted">
+                  None is listed. You can still write to any name from the inbox.
+                </li>
+              )}
+            </RowList>
+          );
+        }}
+      </QueryView>
+    </Section>
+  );
 }

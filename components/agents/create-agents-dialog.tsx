@@ -9,6 +9,7 @@ import { formatCount, formatNameList } from "@/components/ui/name";
 import { checkNewAgents } from "@/lib/client/agents/create";
 import { parseNameList } from "@/lib/client/identity/name-list";
 import { writesForNewAgents } from "@/lib/client/records/costs";
+import type { RecordWrite } from "@/lib/client/records/writes";
 import { formatError } from "@/lib/network/errors";
 import { parseNameOrLabel } from "@/lib/protocol/names";
 
@@ -31,14 +32,12 @@ export function CreateAgentsDialog({ onClose }: { onClose(): void }) {
   const { values, bind } = useFormDraft(undefined, FORM_ID, { typed: "", parent: "" });
   const parent = parents.includes(values.parent) ? values.parent : (parents[0] ?? "eth");
   const { names, error } = tryParseNames(values.typed, parent);
-  const job = useRecordJob(
-    FORM_ID,
-    async () => {
-      await checkNewAgents({ network, keyring, names });
-      return { kind: "create-agents", agents: names };
-    },
-    { onDone: onClose },
-  );
+  async function prepareWrite(): Promise<RecordWrite> {
+    await checkNewAgents({ network, keyring, names });
+    return { kind: "create-agents", agents: names };
+  }
+  const job = useRecordJob(FORM_ID, prepareWrite, { onDone: onClose });
+  const defaultHint = `One or several. Each becomes a name under ${parent}.`;
 
   return (
     <Dialog
@@ -59,11 +58,7 @@ export function CreateAgentsDialog({ onClose }: { onClose(): void }) {
           spellCheck={false}
           readOnly={job.busy}
           {...bind("typed")}
-          hint={
-            names.length > 0
-              ? formatNameList(names, 6)
-              : `One or several. Each becomes a name under ${parent}.`
-          }
+          hint={names.length > 0 ? formatNameList(names, 6) : defaultHint}
           error={error}
         />
         {names[0] && <NameNotAllowedNotice name={names[0]} />}

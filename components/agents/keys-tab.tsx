@@ -1,22 +1,28 @@
-import { Download, Fuel, RefreshCw } from "lucide-react";
+import { Download, Fuel, RefreshCw, Trash2 } from "lucide-react";
+import { useState } from "react";
+import { useStore } from "zustand";
 import { formatEth } from "@/components/records/cost-estimate";
-import { ExplorerHash } from "@/components/records/external-links";
+import { ExplorerItem } from "@/components/records/external-links";
 import { RecordJobForm, RecordJobView, useRecordJob } from "@/components/records/record-job";
 import { useSession } from "@/components/session/unlocked-session";
 import { ActionButton } from "@/components/ui/action-button";
 import { Button } from "@/components/ui/button";
-import { CopyableHash } from "@/components/ui/copy";
-import { DetailItem, DetailList } from "@/components/ui/detail-list";
+import { DetailItem, DetailList, HashItem } from "@/components/ui/detail-list";
 import { Dialog, DialogButton } from "@/components/ui/dialog";
+import { Form } from "@/components/ui/form";
+import { useAction } from "@/components/ui/hooks/use-action";
 import { Notice } from "@/components/ui/notice";
 import { Section } from "@/components/ui/page-layout";
+import { useNavigate } from "@/components/ui/routing/navigation";
+import { paths } from "@/components/ui/routing/paths";
 import type { Agent } from "@/lib/client/agent";
+import type { AgentStatus } from "@/lib/client/agents/status";
+import { toRemovalEntry } from "@/lib/client/identity/agent-list";
 import { isImportedIdentity } from "@/lib/client/identity/identities";
 import { DEFAULT_GAS_TOP_UP } from "@/lib/client/records/gas";
-import type { KeyChange } from "@/lib/client/records/writes";
+import type { RecordWrite } from "@/lib/client/records/writes";
 import { FAUCET_THRESHOLD } from "@/lib/network/config";
 import { RecordsProblemNotice } from "./records-repair";
-import { RemoveAgentSection } from "./remove-agent";
 import { AcceptedNamesSection } from "./runner/accepted-names-section";
 import { RunnerSection } from "./runner/runner-section";
 import { useAgentsMovableToSeed, useExportKeyFile, useHasQueuedKeyChange } from "./use-agent-keys";
@@ -30,10 +36,19 @@ export function KeysTab({ agent }: { agent: Agent }) {
   const exportFile = useExportKeyFile(agent);
   const rotateDialog = (close: () => void) => <RotateKeysDialog agent={agent} onClose={close} />;
   const topUpJob = useRecordJob("top up", () => ({ kind: "top-up", agent: name }), { owner: identity });
-  const finish: KeyChange = { purpose: "finish", agents: [name], retire: [] };
-  const finishJob = useRecordJob("finish", () => ({ kind: "keys", ...finish }), { owner: identity });
+  const finish: RecordWrite = { kind: "keys", purpose: "finish", agents: [name], retire: [] };
+  const finishJob = useRecordJob("finish", () => finish, { owner: identity });
   const isRotating = useHasQueuedKeyChange(name);
   const isCurrent = status?.isCurrent;
+  const gasDescription = status?.isCurrent
+    ? `It has ${formatEth(status.balance)}, and pays for its own messages.`
+    : "It pays for its own messages.";
+  const isFunded = network.faucet && status && status.balance > FAUCET_THRESHOLD;
+  const topUpButton = isCurrent && (
+    <ActionButton action={topUpJob} icon={Fuel} disabled={topUpJob.busy || isFunded}>
+      Top up
+    </ActionButton>
+  );
   const finishButton = (
     <ActionButton action={finishJob} size="small">
       Finish the rotation
@@ -54,12 +69,8 @@ export function KeysTab({ agent }: { agent: Agent }) {
       <Section title="Keys">
         <DetailList>
           <DetailItem name="Kind">{describeKeyKind(identity)}</DetailItem>
-          <DetailItem name="Address">
-            <ExplorerHash value={address} what="address" />
-          </DetailItem>
-          <DetailItem name="Encryption key">
-            <CopyableHash value={keys.publicKey} what="public key" />
-          </DetailItem>
+          <ExplorerItem name="Address" value={address} what="address" />
+          <HashItem name="Encryption key" value={keys.publicKey} what="public key" />
           {keyVersion && <DetailItem name="Key version">{keyVersion}</DetailItem>}
           <DetailItem name="Earlier keys">
             {formerKeys.length === 0 ? "None" : `${formerKeys.length}, kept for reading`}
@@ -67,26 +78,7 @@ export function KeysTab({ agent }: { agent: Agent }) {
         </DetailList>
       </Section>
       <hr />
-      <Section
-        title="Gas"
-        description={
-          status && isCurrent
-            ? `It has ${formatEth(status.balance)}, and pays for its own messages.`
-            : "It pays for its own messages."
-        }
-        action={
-          status &&
-          isCurrent && (
-            <ActionButton
-              action={topUpJob}
-              icon={Fuel}
-              disabled={topUpJob.busy || (network.faucet && status.balance > FAUCET_THRESHOLD)}
-            >
-              Top up
-            </ActionButton>
-          )
-        }
-      >
+      <Section title="Gas" description={gasDescription} action={topUpButton}>
         <RecordJobView job={topUpJob} work={isCurrent && { transfers: 1, value: DEFAULT_GAS_TOP_UP }} />
       </Section>
       <Section
@@ -127,11 +119,8 @@ function RotateKeysDialog({ agent: { identity }, onClose }: { agent: Agent; onCl
   const { name, keys, origin, privateKey } = identity;
   const movable = useAgentsMovableToSeed();
   const movesToSeed = movable?.includes(name);
-  const rotate: KeyChange = { purpose: "rotate", agents: [name], retire: [keys.publicKey] };
-  const job = useRecordJob("rotate", () => ({ kind: "keys", ...rotate }), {
-    owner: identity,
-    onDone: onClose,
-  });
+  const rotate: RecordWrite = { kind: "keys", purpose: "rotate", agents: [name], retire: [keys.publicKey] };
+  const job = useRecordJob("rotate", () => rotate, { owner: identity, onDone: onClose });
   return (
     <Dialog title={`Rotate the keys of ${name}`} onClose={onClose}>
       <RecordJobForm job={job} submitLabel="Rotate" incomplete={!movable} work={{ records: 3, transfers: 1 }}>
@@ -155,6 +144,69 @@ function RotateKeysDialog({ agent: { identity }, onClose }: { agent: Agent; onCl
           </Notice>
         )}
       </RecordJobForm>
+    </Dialog>
+  );
+}
+
+/** Shown only for an imported agent, or for one whose ENS name no longer publishes its keys. */
+function RemoveAgentSection({ agent, status }: { agent: Agent; status: AgentStatus | undefined }) {
+  const { name, origin } = agent.identity;
+  const { imported, unsaved } = useStore(useSession().agentListState);
+
+  const isImport = imported.includes(name) && !origin;
+  const isSuperseded =
+    status?.state === "not-yours" ||
+    (status !== undefined && "repair" in status && status.repair.retire.length > 0);
+  if (!isImport && !isSuperseded) return null;
+  const storageNote = unsaved.includes(name)
+    ? "Its keys are on this device only, until the console has saved them."
+    : "Its keys are saved at this console, sealed to your wallet, so it comes back wherever you unlock.";
+  const dialog = (close: () => void) => <RemoveAgentDialog agent={agent} onClose={close} />;
+  return (
+    <Section
+      title="Remove"
+      description={isImport ? storageNote : "Takes it off your list of agents, on every device."}
+      action={
+        <DialogButton variant="danger" icon={Trash2} dialog={dialog}>
+          Remove this agent
+        </DialogButton>
+      }
+    />
+  );
+}
+
+function RemoveAgentDialog({ agent, onClose }: { agent: Agent; onClose(): void }) {
+  const { identity } = agent;
+  const { agentList } = useSession();
+  const navigate = useNavigate();
+  const exportFile = useExportKeyFile(agent);
+  const [exported, setExported] = useState(false);
+  const remove = useAction(() => {
+    navigate(paths.agents);
+    return agentList.change(identity.name, toRemovalEntry(identity));
+  });
+
+  function save(): void {
+    exportFile();
+    setExported(true);
+  }
+
+  const secondary = (
+    <Button icon={Download} onClick={save}>
+      Export the key file
+    </Button>
+  );
+  return (
+    <Dialog title={`Remove ${identity.name}`} onClose={onClose}>
+      <Form action={remove} submitLabel="Remove" incomplete={!exported} secondary={secondary}>
+        <p>
+          Its keys are wiped from this console and from all your devices. Its name and records stay as they
+          are, and programs that have its key file go on working.
+        </p>
+        <p className="text-muted">
+          Export the key file first. It may be the only way to read its messages again.
+        </p>
+      </Form>
     </Dialog>
   );
 }

@@ -43,9 +43,7 @@ export function PolicyTab({ agent }: { agent: Agent }) {
       </EmptyState>
     );
   }
-  if (!settings) {
-    return <Loading what="the policy" skeleton="h-64" />;
-  }
+  if (!settings) return <Loading what="the policy" skeleton="h-64" />;
   const policy = getPolicy(settings);
   const biomes = [...new Set([...joined.map((biome) => biome.name), ...Object.keys(policy.biomes)])].sort();
   const patch = (switches: AgentPolicyPatch) => change(changePolicy(switches));

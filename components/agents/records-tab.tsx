@@ -10,6 +10,7 @@ import { QueryView } from "@/components/ui/query-view";
 import { Table } from "@/components/ui/table";
 import type { Agent } from "@/lib/client/agent";
 import type { AgentStatus } from "@/lib/client/agents/status";
+import type { RecordWrite } from "@/lib/client/records/writes";
 import { RECORD_KEY } from "@/lib/protocol/records";
 import { RecordsProblemNotice } from "./records-repair";
 import { useAgentStatus, useTextRecord } from "./use-agent-status";
@@ -73,11 +74,9 @@ function DescriptionForm({ agent, published }: { agent: Agent; published: string
   const text = draft ?? published;
   const edited = text.trim() !== published;
   const isTooLong = text.length > MAX_DESCRIPTION_LENGTH;
-  const job = useRecordJob(
-    "description",
-    () => ({ kind: "records", agent: identity.name, values: { [RECORD_KEY.description]: text.trim() } }),
-    { owner: identity },
-  );
+  const values = { [RECORD_KEY.description]: text.trim() };
+  const write: RecordWrite = { kind: "records", agent: identity.name, values };
+  const job = useRecordJob("description", () => write, { owner: identity });
   return (
     <div className="space-y-3">
       <TextArea

@@ -74,12 +74,10 @@ export function ReplaceKeysDialog({ onClose }: { onClose(): void }) {
 
   const secret = keyring.source === "recovery" ? "recovery file" : "unlock signature";
   const [keeps, its] = unrotatable.length === 1 ? ["keeps", "its"] : ["keep", "their"];
+  const description = `Do this if your ${secret} may have leaked.`;
+
   return (
-    <Dialog
-      title="Replace all keys"
-      description={`Do this if your ${secret} may have leaked.`}
-      onClose={onClose}
-    >
+    <Dialog title="Replace all keys" description={description} onClose={onClose}>
       <RecordJobForm
         job={job}
         submitLabel={resuming ? "Finish replacing the keys" : "Replace all keys"}

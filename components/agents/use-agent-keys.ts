@@ -27,9 +27,7 @@ export function useAgentsMovableToSeed(): string[] | undefined {
   const { data } = useChainQuery({
     key: ["movable", imported.map(({ name }) => name)],
     async read({ chain }) {
-      const canMove = await Promise.all(
-        imported.map((identity) => canRotateToSeed(chain, wallet.address, identity)),
-      );
+      const canMove = await Promise.all(imported.map((each) => canRotateToSeed(chain, wallet.address, each)));
       return imported.flatMap(({ name }, index) => (canMove[index] ? name : []));
     },
   });

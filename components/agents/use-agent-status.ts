@@ -27,12 +27,9 @@ export function useAgentStatuses(): { agent: Agent; status: AgentStatus | undefi
 /** Agents that send from the wallet's own account, and whose keys this device has not derived yet. */
 export function useUnopenedAgents(): { name: string; pointsAway: boolean }[] {
   const { identities } = useSession().keyring;
-  return useOwnedNames().flatMap((ownedName) =>
-    ownedName.kind === "wallet-signs" &&
-    ownedName.publicKey &&
-    !identities.some(({ name }) => name === ownedName.name)
-      ? ownedName
-      : [],
+  const isOpen = (name: string) => identities.some((identity) => identity.name === name);
+  return useOwnedNames().flatMap((owned) =>
+    owned.kind === "wallet-signs" && owned.publicKey && !isOpen(owned.name) ? owned : [],
   );
 }
 

@@ -1,9 +1,8 @@
 import { KeyRound } from "lucide-react";
-import Link from "next/link";
-import type { BiomeView } from "@/components/session/biomes/use-biomes";
-import { isJoined, useMemberships } from "@/components/session/biomes/use-memberships";
+import { type BiomeView, isJoined, useMemberships } from "@/components/session/biomes/use-biomes";
 import { useUnread } from "@/components/session/mail/use-unread";
 import { Badge, UnreadCount } from "@/components/ui/badge";
+import { AppLink } from "@/components/ui/button";
 import { BiomeIcon, formatCount } from "@/components/ui/name";
 import { paths } from "@/components/ui/routing/paths";
 import { MembershipNotices } from "./membership/membership-notices";
@@ -29,9 +28,8 @@ export function BiomeCards({ biomes }: { biomes: BiomeView[] }) {
         const count = unread.countInBiome(name);
         return (
           <li key={name} className="flex flex-col rounded-xl border has-[>a:hover]:border-line-strong">
-            <Link
+            <AppLink
               href={paths.biome(name, count > 0 || membership?.status === "removed" ? "feed" : undefined)}
-              prefetch={false}
               className="flex flex-1 flex-col gap-2.5 rounded-[inherit] p-4 hover:bg-panel"
             >
               <span className="flex items-center gap-2.5">
@@ -53,7 +51,7 @@ export function BiomeCards({ biomes }: { biomes: BiomeView[] }) {
                   </Badge>
                 )}
               </span>
-            </Link>
+            </AppLink>
             {membership && !joined && <MembershipNotices membership={membership} className="m-2 mt-0" />}
           </li>
         );

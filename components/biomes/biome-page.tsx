@@ -1,10 +1,17 @@
 import { Bot } from "lucide-react";
+import { useEffect } from "react";
 import { LeaveRequestNotices } from "@/components/records/biomes/leave-requests";
 import { BiomeConflictNotice } from "@/components/records/biomes/repairs";
-import { type BiomeView, biomeQuery } from "@/components/session/biomes/use-biomes";
-import { useMemberships } from "@/components/session/biomes/use-memberships";
+import {
+  type BiomeView,
+  biomeQuery,
+  useMemberships,
+  type ValidBiomeView,
+} from "@/components/session/biomes/use-biomes";
 import { useChainQuery } from "@/components/session/hooks/use-chain-query";
+import { useMailState } from "@/components/session/mail/mail-context";
 import { useUnread } from "@/components/session/mail/use-unread";
+import { useAllSettings, useChangeSettings } from "@/components/session/settings/use-settings";
 import { useSession } from "@/components/session/unlocked-session";
 import { Badge, UnreadCount } from "@/components/ui/badge";
 import { NotFound } from "@/components/ui/fallbacks";
@@ -14,7 +21,8 @@ import { Notice } from "@/components/ui/notice";
 import { PageBody, PageHeader, PageTabs } from "@/components/ui/page-layout";
 import { QueryView } from "@/components/ui/query-view";
 import { useNameParam } from "@/components/ui/routing/paths";
-import { AutoFollowBiome } from "./auto-follow-biome";
+import type { Agent } from "@/lib/client/agent";
+import { hasMember } from "@/lib/protocol/biome";
 import { FeedTab } from "./feed-tab";
 import { MembersTab } from "./members/members-tab";
 import { useMemberStaging } from "./members/use-member-staging";
@@ -92,4 +100,21 @@ function BiomeTabs({ biome }: { biome: BiomeView }) {
       />
     </>
   );
+}
+
+/** If the directory is incomplete, keeps an opened biome listed by saving it in its members' settings. */
+function AutoFollowBiome({ biome: { name, current } }: { biome: ValidBiomeView }) {
+  const { agents } = useSession();
+  const settings = useAllSettings();
+  if (!useMailState(({ directoryPartial }) => directoryPartial)) return null;
+  return agents
+    .filter(({ identity }) => hasMember(current.document, identity.name))
+    .filter(({ identity }) => settings[identity.name] && !settings[identity.name]?.biomes?.includes(name))
+    .map((agent) => <FollowBiomeEffect key={agent.identity.name} agent={agent} name={name} />);
+}
+
+function FollowBiomeEffect({ agent, name }: { agent: Agent; name: string }) {
+  const change = useChangeSettings(agent);
+  useEffect(() => change({ type: "follow-biome", name }), [change, name]);
+  return null;
 }

@@ -1,7 +1,6 @@
 import { Orbit, Plus } from "lucide-react";
 import { useState } from "react";
-import { useBiomes } from "@/components/session/biomes/use-biomes";
-import { useMemberships } from "@/components/session/biomes/use-memberships";
+import { useBiomes, useMemberships } from "@/components/session/biomes/use-biomes";
 import {
   IncompleteListNotice,
   LoadFailedState,

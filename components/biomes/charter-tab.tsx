@@ -9,6 +9,7 @@ import { Notice } from "@/components/ui/notice";
 import { PageBody, Section } from "@/components/ui/page-layout";
 import { Markdown } from "@/components/ui/text/markdown";
 import type { Identity } from "@/lib/client/agent";
+import type { RecordWrite } from "@/lib/client/records/writes";
 import type { Charter } from "@/lib/protocol/biome-change";
 import { sameJson } from "@/lib/protocol/canonical-json";
 import { formatCharterRules, parseCharterRules } from "./charter-rules";
@@ -51,17 +52,14 @@ function CharterForm({ name, owner, charter }: { name: string; owner: Identity; 
   const published = { goal: charter.goal, rules: formatCharterRules(charter.rules) };
   const { goal = published.goal, rules = published.rules, from = charter } = edit ?? {};
   const [goalEdited, rulesEdited] = [goal !== published.goal, rules !== published.rules];
-  const job = useRecordJob(
-    id,
-    () => {
-      const change = {
-        ...(goalEdited && { goal: goal.trim() }),
-        ...(rulesEdited && { rules: parseCharterRules(rules) }),
-      };
-      return { kind: "change-biome", name, agent: owner.name, change, from: charter };
-    },
-    { owner },
-  );
+  function prepareWrite(): RecordWrite {
+    const change = {
+      ...(goalEdited && { goal: goal.trim() }),
+      ...(rulesEdited && { rules: parseCharterRules(rules) }),
+    };
+    return { kind: "change-biome", name, agent: owner.name, change, from: charter };
+  }
+  const job = useRecordJob(id, prepareWrite, { owner });
   const edited = goalEdited || rulesEdited;
   const hasConflict =
     !job.busy &&

@@ -15,6 +15,8 @@ type Props = {
 };
 
 export function NameListField({ label, value, checked: { names, problems }, onChange }: Props) {
+  const found = `${formatCount(names.length, "agent")}: ${formatNameList(names)}`;
+  const hint = names.length > 0 ? found : "Type or paste names, separated in any way.";
   return (
     <div className="space-y-2">
       <TextArea
@@ -24,11 +26,7 @@ export function NameListField({ label, value, checked: { names, problems }, onCh
         spellCheck={false}
         value={value}
         onChange={onChange}
-        hint={
-          names.length > 0
-            ? `${formatCount(names.length, "agent")}: ${formatNameList(names)}`
-            : "Type or paste names, separated in any way."
-        }
+        hint={hint}
       />
       {problems.length > 0 && (
         <Notice tone="warn">

@@ -31,14 +31,14 @@ export function layOutCards({ segments }: WalkResult, sender: string | undefined
   for (const segment of segments)
     if (segment.forksFrom) getOrCreate(branches, segment.forksFrom, () => []).push(segment);
   const cards: LinkCardData[] = [];
-  function addStrand({ links, forksFrom }: HistorySegment, depth: number): void {
+  function addSegment({ links, forksFrom }: HistorySegment, depth: number): void {
     for (const link of links) {
-      for (const branch of branches.get(link.root) ?? []) addStrand(branch, depth + 1);
+      for (const branch of branches.get(link.root) ?? []) addSegment(branch, depth + 1);
       const end = forksFrom ? "fork" : link.state === "verified" ? "start" : "gap";
       const below = link === links.at(-1) ? end : "prev";
       cards.push({ link, depth, below, forks: branches.has(link.root) });
     }
   }
-  for (const segment of segments) if (!segment.forksFrom && segment.sender === sender) addStrand(segment, 0);
+  for (const segment of segments) if (!segment.forksFrom && segment.sender === sender) addSegment(segment, 0);
   return cards;
 }

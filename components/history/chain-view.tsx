@@ -6,8 +6,7 @@ import { formatCount, NameWithAvatar } from "@/components/ui/name";
 import { VirtualList, type VirtualListHandle } from "@/components/ui/virtual-list";
 import type { WalkResult } from "@/lib/client/history/walk";
 import { type LinkCardData, layOutCards, listSenders } from "./cards";
-import { LinkCard } from "./link-card";
-import { UnlinkedMessages } from "./unlinked-messages";
+import { LinkCard, UnlinkedMessages } from "./link-card";
 
 const keyOf = ({ link }: LinkCardData): string => link.root;
 
@@ -25,6 +24,7 @@ export function HistoryChainView({ walk }: { walk: WalkResult }) {
     requestedEntry ? -1 : 0,
     cards.findIndex(({ link }) => link.root === root),
   );
+  const selectedEntry = selectedIndex < 0 ? requestedEntry : undefined;
   const list = useRef<VirtualListHandle>(null);
 
   useEventListener(window, "keydown", (event: KeyboardEvent) => {
@@ -81,9 +81,7 @@ export function HistoryChainView({ walk }: { walk: WalkResult }) {
         items={cards}
         getKey={keyOf}
         rowHeight={100}
-        header={
-          <UnlinkedMessages entries={unlisted} selected={selectedIndex < 0 ? requestedEntry : undefined} />
-        }
+        header={<UnlinkedMessages entries={unlisted} selected={selectedEntry} />}
       >
         {(card, index) => (
           <LinkCard card={card} selected={index === selectedIndex} onSelect={() => setRoot(card.link.root)} />

@@ -11,12 +11,16 @@ export function ExportMenuItems({ transcript }: { transcript(): Transcript }) {
   }
   return (
     <>
-      <MenuItem icon={<FileText />} onSelect={() => save("md", "text/markdown", transcriptToMarkdown)}>
-        Export as Markdown
-      </MenuItem>
-      <MenuItem icon={<Braces />} onSelect={() => save("json", "application/json", transcriptToJson)}>
-        Export as JSON
-      </MenuItem>
+      <MenuItem
+        icon={<FileText />}
+        label="Export as Markdown"
+        onSelect={() => save("md", "text/markdown", transcriptToMarkdown)}
+      />
+      <MenuItem
+        icon={<Braces />}
+        label="Export as JSON"
+        onSelect={() => save("json", "application/json", transcriptToJson)}
+      />
     </>
   );
 }

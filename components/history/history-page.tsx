@@ -12,7 +12,7 @@ import { ErrorNotice, Notice } from "@/components/ui/notice";
 import { PageHeader } from "@/components/ui/page-layout";
 import { paths, useNameParam } from "@/components/ui/routing/paths";
 import { SegmentedControl } from "@/components/ui/segmented-control";
-import { EmptyState, Loading, Skeleton } from "@/components/ui/states";
+import { EmptyState, Loading } from "@/components/ui/states";
 import { VirtualList } from "@/components/ui/virtual-list";
 import type { Agent } from "@/lib/client/agent";
 import { entryToTranscriptLine } from "@/lib/client/history/transcript";
@@ -39,6 +39,7 @@ function HistoryView({ agent, root }: { agent: Agent; root: Root }) {
   const { data: walk, error, refetch } = useHistoryWalk(agent, root);
   const [viewParam, setViewParam] = useSearchParam("view");
   const view = viewParam === "transcript" ? "Transcript" : "Chain";
+  const setView = (next: string) => setViewParam(next.toLowerCase());
   const { peer, biome, thread } = walk?.subject ?? {};
   const entries = walk?.transcript ?? [];
   const transcript = () => ({ reader, peer, thread, messages: entries.map(entryToTranscriptLine) });
@@ -47,19 +48,14 @@ function HistoryView({ agent, root }: { agent: Agent; root: Root }) {
       ? findHistoryBreaks(walk).find((link) => link.root === root && link.state === "missing")
       : undefined;
   const retryButton = <RetryButton onRetry={refetch} />;
+  const exportButton = (
+    <IconButton icon={Download} label="Export the transcript" disabled={entries.length === 0} />
+  );
   return (
     <>
       <PageHeader title="History">
-        <SegmentedControl
-          options={VIEWS}
-          value={view}
-          onChange={(next) => setViewParam(next.toLowerCase())}
-        />
-        <Menu
-          trigger={
-            <IconButton icon={Download} label="Export the transcript" disabled={entries.length === 0} />
-          }
-        >
+        <SegmentedControl options={VIEWS} value={view} onChange={setView} />
+        <Menu trigger={exportButton}>
           <ExportMenuItems transcript={transcript} />
         </Menu>
       </PageHeader>
@@ -87,7 +83,13 @@ function HistoryView({ agent, root }: { agent: Agent; root: Root }) {
         </Notice>
       )}
       {!walk ? (
-        !error && <WalkSkeleton />
+        !error && (
+          <Loading
+            what="the chain"
+            className="mx-auto w-full max-w-3xl space-y-4 p-4 sm:p-6"
+            skeleton={["h-32", "h-20", "h-20"]}
+          />
+        )
       ) : missingRoot ? (
         <EmptyState
           icon={SearchX}
@@ -145,15 +147,5 @@ function TranscriptView({ entries }: { entries: HistoryTranscriptEntry[] }) {
         </div>
       )}
     </VirtualList>
-  );
-}
-
-function WalkSkeleton() {
-  return (
-    <Loading what="the chain" className="mx-auto w-full max-w-3xl space-y-4 p-4 sm:p-6">
-      <Skeleton className="h-32" />
-      <Skeleton className="h-20" />
-      <Skeleton className="h-20" />
-    </Loading>
   );
 }

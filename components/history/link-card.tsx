@@ -1,5 +1,5 @@
 import clsx from "clsx";
-import { Ban, CircleCheck, CircleDashed, GitFork, Lock } from "lucide-react";
+import { Ban, CircleCheck, CircleDashed, GitFork, Link2Off, Lock } from "lucide-react";
 import { Badge, StatusBadge } from "@/components/ui/badge";
 import { CopyableHash } from "@/components/ui/copy";
 import { formatCount, NameWithAvatar } from "@/components/ui/name";
@@ -7,6 +7,7 @@ import { formatPreview } from "@/components/ui/text/body";
 import { MessageBody } from "@/components/ui/text/message-body";
 import { RelativeTime } from "@/components/ui/time";
 import type { VerifiedHistoryLink } from "@/lib/client/history/links";
+import type { HistoryTranscriptEntry } from "@/lib/client/history/walk";
 import type { LinkCardData } from "./cards";
 import { EntryCheckBadge, HistoryEntryView } from "./history-entry";
 
@@ -137,6 +138,40 @@ function LinkEntries({ link: { entries, signer, createdBy }, open }: LinkEntries
       ))}
       {entries.length > MAX_PREVIEWS && (
         <p className="text-muted text-xs">and {entries.length - MAX_PREVIEWS} more</p>
+      )}
+    </div>
+  );
+}
+
+type UnlinkedProps = { entries: HistoryTranscriptEntry[]; selected: HistoryTranscriptEntry | undefined };
+
+/** A sender's inbox messages that no history link lists yet. They are shown above the chain. */
+export function UnlinkedMessages({ entries, selected }: UnlinkedProps) {
+  const newest = entries.slice(-MAX_PREVIEWS).reverse();
+  const shown = [...new Set(selected ? [selected, ...newest] : newest)].slice(0, MAX_PREVIEWS);
+  return (
+    <div className="mx-auto w-full max-w-3xl px-4 pt-4 sm:px-6">
+      {entries.length > 0 && (
+        <section
+          aria-label="Not linked yet"
+          className={clsx(
+            "mb-4 space-y-1 rounded-xl border bg-panel p-3.5",
+            selected && "border-accent! ring-1 ring-accent",
+          )}
+        >
+          <header className="flex flex-wrap items-center gap-x-2.5 gap-y-1.5 pb-1.5 text-muted text-xs">
+            <Badge icon={Link2Off}>Not linked yet</Badge>A link is published with its sender’s next message,
+            if they keep a chain.
+          </header>
+          {shown.map(({ rootHash, body = "" }) => (
+            <p key={rootHash} className="truncate">
+              {formatPreview(body)}
+            </p>
+          ))}
+          {entries.length > MAX_PREVIEWS && (
+            <p className="text-muted text-xs">and {entries.length - MAX_PREVIEWS} more in the transcript</p>
+          )}
+        </section>
       )}
     </div>
   );

@@ -2,6 +2,7 @@ import clsx from "clsx";
 import { Ban, type LucideIcon, ShieldAlert } from "lucide-react";
 import Link from "next/link";
 import type { ReactNode } from "react";
+import { useMailState } from "@/components/session/mail/mail-context";
 import { DrawerButton } from "@/components/ui/drawer-button";
 import { useCurrentUrl } from "@/components/ui/routing/current-url";
 import { paths } from "@/components/ui/routing/paths";
@@ -9,7 +10,6 @@ import { SearchBox, usePrivateSearch } from "@/components/ui/search-box";
 import { ConversationList } from "./list/conversation-list";
 import { NewConversationButton } from "./list/new-conversation";
 import { MessageSearchResults } from "./list/search-results";
-import { SyncProgressBar } from "./list/sync-progress-bar";
 import { useQuarantinedItems } from "./panes/quarantine-pane";
 import { useBlockedContacts } from "./panes/requests-pane";
 
@@ -68,5 +68,34 @@ function FooterLink({ href, icon: Icon, label, children }: FooterLinkProps) {
       <span className="flex-1">{label} </span>
       {children}
     </Link>
+  );
+}
+
+/** Fewer checks than this finish before anyone could read the bar, so it stays hidden. */
+const MIN_PENDING_CHECKS = 20;
+
+function SyncProgressBar() {
+  const progress = useMailState((mail) => mail.progress);
+  if (!progress) return null;
+  const { blocks, searched, found, checked } = progress;
+  const searching = blocks - searched > 1000;
+  if (!searching && found - checked < MIN_PENDING_CHECKS) return null;
+  const percent = Math.floor(100 * (searched / blocks) * (found > 0 ? checked / found : 1));
+  const text = `${checked.toLocaleString("en")} of ${found.toLocaleString("en")}${searching ? " so far" : ""}`;
+  return (
+    <div className="shrink-0 space-y-1.5 border-t px-4 py-2.5 text-muted text-xs">
+      <p className="flex justify-between gap-2">
+        Reading older messages <span className="tabular-nums">{text}</span>
+      </p>
+      <div
+        role="progressbar"
+        aria-label="Reading older messages"
+        aria-valuenow={percent}
+        aria-valuetext={text}
+        className="h-1 overflow-hidden rounded-full bg-wash"
+      >
+        <div className="h-full bg-accent transition-[width]" style={{ width: `${percent}%` }} />
+      </div>
+    </div>
   );
 }

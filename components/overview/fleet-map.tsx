@@ -1,9 +1,9 @@
 import clsx from "clsx";
 import { Orbit } from "lucide-react";
-import Link from "next/link";
 import { type ReactNode, useState } from "react";
 import type { BiomeView } from "@/components/session/biomes/use-biomes";
 import { useSession } from "@/components/session/unlocked-session";
+import { AppLink } from "@/components/ui/button";
 import { NameWithAvatar } from "@/components/ui/name";
 import { paths } from "@/components/ui/routing/paths";
 import { hasMember } from "@/lib/protocol/biome";
@@ -28,9 +28,8 @@ export function FleetMap({ biomes }: { biomes: BiomeView[] }) {
 
   const node = (name: string, href: string, content: ReactNode) => (
     <li key={name}>
-      <Link
+      <AppLink
         href={href}
-        prefetch={false}
         title={name}
         onPointerEnter={() => setHighlighted(name)}
         onPointerLeave={() => setHighlighted(undefined)}
@@ -39,7 +38,7 @@ export function FleetMap({ biomes }: { biomes: BiomeView[] }) {
         className="flex h-9 items-center gap-2 rounded-lg border bg-raised px-2.5 text-[13px] shadow-xs hover:border-accent"
       >
         {content}
-      </Link>
+      </AppLink>
     </li>
   );
 

@@ -1,4 +1,4 @@
-import { useJoinedBiomes } from "@/components/session/biomes/use-memberships";
+import { useJoinedBiomes } from "@/components/session/biomes/use-biomes";
 import { ButtonLink } from "@/components/ui/button";
 import { lazyWithSkeleton } from "@/components/ui/lazy";
 import { PageBody, PageHeader, Section } from "@/components/ui/page-layout";

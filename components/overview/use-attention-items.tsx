@@ -1,22 +1,39 @@
+import { useStore } from "zustand";
+import { describeRecordsProblem, RepairAgentButton } from "@/components/agents/records-repair";
+import { useAgentStatuses, useUnopenedAgents } from "@/components/agents/use-agent-status";
 import {
   describeLeaveRequest,
   RemoveMemberButton,
   useLeaveRequests,
 } from "@/components/records/biomes/leave-requests";
-import { BiomeChangeButton, describeOverwrittenChange } from "@/components/records/biomes/repairs";
-import type { BiomeView } from "@/components/session/biomes/use-biomes";
+import {
+  BiomeChangeButton,
+  describeOverwrittenChange,
+  describeStaleAnimus,
+} from "@/components/records/biomes/repairs";
+import {
+  DismissWarningsButton,
+  filterUndismissed,
+  formatWarnings,
+  getWarningsTone,
+} from "@/components/records/warnings";
+import { type BiomeView, useBiomeAudits, useBiomes } from "@/components/session/biomes/use-biomes";
 import { ReloadMailButton, useMailLoadFailure } from "@/components/session/mail/load-failure";
 import { useMailLoading, useReadableConversations } from "@/components/session/mail/mail-context";
 import { useUnread } from "@/components/session/mail/use-unread";
 import { useAllSettings } from "@/components/session/settings/use-settings";
+import { useSession } from "@/components/session/unlocked-session";
 import { countPeerQuestions, countUnattendedTasks, useAgentSummaries } from "@/components/tasks/use-tasks";
 import { formatCount, formatNameList } from "@/components/ui/name";
 import { paths } from "@/components/ui/routing/paths";
 import type { AgentTaskCounts } from "@/lib/api/monitor";
+import type { Agent } from "@/lib/client/agent";
+import type { AgentStatus } from "@/lib/client/agents/status";
 import type { Conversation } from "@/lib/client/conversations/conversations";
 import { parseLeaveNotice } from "@/lib/client/conversations/leave-notice";
+import { isOnRetiredSeed, type Keyring } from "@/lib/client/identity/keyring";
+import type { RecordWarning } from "@/lib/client/records/warning";
 import { hasLeftBiome } from "@/lib/client/settings/settings";
-import { useAgentAttentionItems } from "./agent-attention";
 import { type AttentionItem, actionLink } from "./attention-item";
 
 const MAX_CONVERSATIONS_SHOWN = 8;
@@ -101,4 +118,64 @@ export function useAttentionItems(joined: BiomeView[]): { items: AttentionItem[]
   }
   const loading = useMailLoading() || summaries.isPending || agentItems.loading;
   return { items, loading };
+}
+
+function* statusItems(keyring: Keyring, agent: Agent, status: AgentStatus): Generator<AttentionItem> {
+  const { name } = agent.identity;
+  const keysLink = (label: string) => actionLink(paths.agent(name, "keys"), label);
+  const problem = describeRecordsProblem(name, status);
+  if (problem) {
+    const repair = status.state === "broken" && <RepairAgentButton agent={agent} repair={status.repair} />;
+    yield { kind: "broken", text: problem, action: repair || keysLink("Open") };
+  } else if (status.state === "sound") {
+    if (status.unfinished)
+      yield { kind: "rotation", text: `The rotation of ${name} is unfinished.`, action: keysLink("Finish") };
+    if (isOnRetiredSeed(keyring, agent.identity)) {
+      const text = `${name} still has keys that you meant to replace.`;
+      yield { kind: "retiredKeys", text, action: keysLink("Rotate") };
+    }
+  }
+  const usesItsGas = problem ? status.isCurrent : status.state === "sound";
+  if (usesItsGas && status.lowOnGas && !status.unfinished)
+    yield { kind: "lowGas", text: `${name} is low on gas.`, action: keysLink("Top up") };
+}
+
+/** Problems with the user's agents, and with the biomes that those agents own. */
+function useAgentAttentionItems(): { items: AttentionItem[]; loading: boolean } {
+  const { keyring, records } = useSession();
+  const statuses = useAgentStatuses();
+  const audits = useBiomeAudits(useBiomes());
+  const settings = useAllSettings();
+  const unopened = useUnopenedAgents().filter(({ pointsAway }) => pointsAway);
+  // Agents with a rotation in the queue are skipped, because the job tray shows its progress.
+  const rotating = useStore(records.state, ({ jobs }) => jobs).flatMap(({ write }) =>
+    write.kind === "keys" && write.purpose !== "repair" ? write.agents : [],
+  );
+
+  const items: AttentionItem[] = [];
+  function addWarnings(owner: Agent, all: RecordWarning[] | undefined): void {
+    const warnings = filterUndismissed(settings[owner.identity.name], all);
+    const kind = getWarningsTone(warnings) === "bad" ? "exposed" : "warning";
+    const action = <DismissWarningsButton owner={owner} warnings={warnings} />;
+    if (warnings.length > 0) items.push({ kind, text: formatWarnings(warnings), action });
+  }
+
+  for (const { agent, status, failed } of statuses) {
+    const { name } = agent.identity;
+    const action = actionLink(paths.agent(name), "Open");
+    if (failed) items.push({ kind: "unchecked", text: `${name} could not be checked.`, action });
+    if (status && !rotating.includes(name)) items.push(...statusItems(keyring, agent, status));
+    addWarnings(agent, status?.warnings);
+  }
+  for (const { name } of unopened) {
+    const text = `${name} no longer points to your wallet. Open it here to repair it.`;
+    items.push({ kind: "broken", text, action: actionLink(paths.agents, "Open") });
+  }
+  for (const { biome, owner, audit } of audits) {
+    addWarnings(owner, audit?.warnings);
+    const action = <BiomeChangeButton biome={biome}>Seal it again</BiomeChangeButton>;
+    if (audit?.animusNeedsResealing && biome.current && !biome.overwrittenChange)
+      items.push({ kind: "broken", text: describeStaleAnimus(biome.name), action });
+  }
+  return { items, loading: statuses.some(({ status, failed }) => !status && !failed) };
 }

@@ -82,6 +82,7 @@ function CardStatusBadge({ problems }: Pick<Discovery, "problems">) {
 }
 
 function DiscoveryDetails({ discovery: { card, problems } }: { discovery: Discovery }) {
+  const skills = [...new Map(card?.skills.map((skill) => [skill.name, skill])).values()];
   return (
     <>
       {card && card.skills.length > 0 && (
@@ -90,14 +91,11 @@ function DiscoveryDetails({ discovery: { card, problems } }: { discovery: Discov
             {[card.name, card.version].join(" ")} has {formatCount(card.skills.length, "skill")}
           </summary>
           <ul className="space-y-1 pt-2">
-            {[...new Map(card.skills.map((skill) => [skill.name, skill])).values()].map(
-              ({ name, description }) => (
-                <li key={name} className="wrap-anywhere">
-                  <span className="font-medium">{name}</span>{" "}
-                  <span className="text-muted">{description}</span>
-                </li>
-              ),
-            )}
+            {skills.map(({ name, description }) => (
+              <li key={name} className="wrap-anywhere">
+                <span className="font-medium">{name}</span> <span className="text-muted">{description}</span>
+              </li>
+            ))}
           </ul>
         </details>
       )}

@@ -3,6 +3,7 @@ import type { ReactNode } from "react";
 import { useNetwork } from "@/components/session/state/network-context";
 import { buttonClass } from "@/components/ui/button";
 import { CopyableHash } from "@/components/ui/copy";
+import { DetailItem } from "@/components/ui/detail-list";
 import { EnsAppRequiredError } from "@/lib/network/ens/claim";
 
 /** A link to the ENS app if `error` must be resolved there. Otherwise `undefined`. */
@@ -16,23 +17,25 @@ export function renderEnsAppLink(error: unknown): ReactNode {
   );
 }
 
-/** An address or transaction hash, linked to the block explorer if the network has one. */
-export function ExplorerHash({ value, what }: { value: string; what: string }) {
+/** A `DetailItem` for an address or transaction hash, linked to the block explorer if the network has one. */
+export function ExplorerItem({ name, value, what }: { name: string; value: string; what: string }) {
   const { explorerUrl } = useNetwork().descriptor;
   return (
-    <span className="inline-flex items-center gap-1">
-      <CopyableHash value={value} what={what} />
-      {explorerUrl && (
-        <a
-          href={`${explorerUrl.replace(/\/$/, "")}/${value.length > 42 ? "tx" : "address"}/${value}`}
-          target="_blank"
-          rel="noreferrer"
-          aria-label={`See the ${what} in the explorer`}
-          className="grid size-6 place-items-center rounded-md text-muted hover:bg-wash hover:text-ink"
-        >
-          <ExternalLink aria-hidden className="size-3.5" />
-        </a>
-      )}
-    </span>
+    <DetailItem name={name}>
+      <span className="inline-flex items-center gap-1">
+        <CopyableHash value={value} what={what} />
+        {explorerUrl && (
+          <a
+            href={`${explorerUrl.replace(/\/$/, "")}/${value.length > 42 ? "tx" : "address"}/${value}`}
+            target="_blank"
+            rel="noreferrer"
+            aria-label={`See the ${what} in the explorer`}
+            className="grid size-6 place-items-center rounded-md text-muted hover:bg-wash hover:text-ink"
+          >
+            <ExternalLink aria-hidden className="size-3.5" />
+          </a>
+        )}
+      </span>
+    </DetailItem>
   );
 }

@@ -115,10 +115,7 @@ export const describeBlockingJob = ({ write, progress }: RecordJob): string =>
   }`;
 
 /** The retry handler and discard button for a stopped or waiting job. */
-export function useJobControls(
-  { id, published }: QueuedRecordJob,
-  discardLabel: string,
-): { onRetry(): void; actions: ReactNode } {
+export function useJobControls({ id, published }: QueuedRecordJob, discardLabel: string) {
   const { queue } = useSession().records;
   const discard = useAction(() => queue.discard(id));
   return {

@@ -10,14 +10,11 @@ import type { Settings } from "@/lib/client/settings/settings";
 // Dismissals are stored as read ranges in the owner's settings, so they sync to every device.
 const keyOf = (name: string): string => `warnings ${name}`;
 
-export const filterUndismissed = (
-  settings: Settings | undefined,
-  warnings: RecordWarning[] = [],
-): RecordWarning[] =>
-  warnings.filter(
-    ({ name, position }) =>
-      !settings?.readRanges?.[keyOf(name)]?.some((range) => isInReadRange(position, range)),
-  );
+export function filterUndismissed(settings: Settings | undefined, warnings: RecordWarning[] = []) {
+  const isDismissed = ({ name, position }: RecordWarning) =>
+    settings?.readRanges?.[keyOf(name)]?.some((range) => isInReadRange(position, range));
+  return warnings.filter((warning) => !isDismissed(warning));
+}
 
 export const formatWarnings = (warnings: RecordWarning[]): string =>
   warnings.map(({ message }) => message).join(" ");

@@ -49,11 +49,9 @@ export function useAgent(name: string | undefined): Agent | undefined {
   return useSession().agents.find(({ identity }) => identity.name === name);
 }
 
-export function SessionProvider({
-  wallet,
-  keyring,
-  children,
-}: Pick<UnlockedSession, "wallet" | "keyring"> & { children: ReactNode }) {
+type Props = Pick<UnlockedSession, "wallet" | "keyring"> & { children: ReactNode };
+
+export function SessionProvider({ wallet, keyring, children }: Props) {
   const { descriptor, network } = useNetwork();
   const { consoleSession } = useVault();
   const vault = useVaultStore();
@@ -80,12 +78,8 @@ export function SessionProvider({
       }),
       onChange: agentListState.setState,
     });
-    return {
-      account,
-      agentList,
-      agentListState,
-      records: createRecordJobs({ ...stores, account, store, queries }),
-    };
+    const records = createRecordJobs({ ...stores, account, store, queries });
+    return { account, agentList, agentListState, records };
   }, [descriptor, network, consoleSession, vault, wallet, queries, stores]);
   useEffect(() => records.start(), [records]);
 

@@ -1,10 +1,10 @@
 import { Ban, Download, ScrollText } from "lucide-react";
-import Link from "next/link";
 import { useAgentFilter } from "@/components/session/acting-as";
 import { useConsoleApi } from "@/components/session/hooks/use-console";
 import { loadNextPage, useLivePages } from "@/components/session/hooks/use-live-pages";
 import { ActionButton } from "@/components/ui/action-button";
 import { Badge } from "@/components/ui/badge";
+import { AppLink } from "@/components/ui/button";
 import { shortenHash } from "@/components/ui/copy";
 import { FilterSelect } from "@/components/ui/field";
 import { saveFile } from "@/components/ui/files";
@@ -16,12 +16,10 @@ import { paths } from "@/components/ui/routing/paths";
 import { SearchBox, useUrlSearch } from "@/components/ui/search-box";
 import { EmptyState, Loading } from "@/components/ui/states";
 import { RelativeTime } from "@/components/ui/time";
-import { VirtualList } from "@/components/ui/virtual-list";
+import { getId, VirtualList } from "@/components/ui/virtual-list";
 import { AUDIT_OUTCOMES, type AuditEntry, auditApi } from "@/lib/api/monitor";
 
 const ROW_CLASS = "grid gap-x-4 gap-y-1 border-b px-4 sm:px-6 md:grid-cols-[minmax(0,1fr)_10rem_13rem_5rem]";
-
-const idOf = ({ id }: AuditEntry): string => id;
 
 export function AuditLog() {
   const { names, api } = useConsoleApi();
@@ -89,7 +87,7 @@ export function AuditLog() {
     <VirtualList
       label="Audit log"
       items={entries.data ?? []}
-      getKey={idOf}
+      getKey={getId}
       rowHeight={44}
       header={header}
       onEnd={() => loadNextPage(entries)}
@@ -106,13 +104,9 @@ function AuditRow({ at, agent, actor, account, address, action, outcome, taskId,
     <div className={`${ROW_CLASS} min-h-11 items-center py-2 text-[13px]`}>
       <p className="wrap-anywhere flex flex-wrap items-center gap-x-2 gap-y-0.5">
         {taskId ? (
-          <Link
-            href={paths.task(taskId)}
-            prefetch={false}
-            className="rounded font-medium text-accent-ink hover:underline"
-          >
+          <AppLink href={paths.task(taskId)} className="rounded font-medium text-accent-ink hover:underline">
             {title}
-          </Link>
+          </AppLink>
         ) : (
           <span className="font-medium">{title}</span>
         )}

@@ -92,20 +92,12 @@ export function DeviceSections() {
 
 export function NotificationsSection() {
   const { run, error } = useAction(setNotificationsEnabled);
+  const description = canNotify()
+    ? "Says who has written, while the console is open in the background. It never shows the text."
+    : "Not available here. Desktop notifications need HTTPS, or a console on this machine.";
+  const toggle = <Switch label="Desktop notifications" checked={areNotificationsEnabled()} onChange={run} />;
   return (
-    <Section
-      title="Desktop notifications"
-      description={
-        canNotify()
-          ? "Says who has written, while the console is open in the background. It never shows the text."
-          : "Not available here. Desktop notifications need HTTPS, or a console on this machine."
-      }
-      action={
-        canNotify() && (
-          <Switch label="Desktop notifications" checked={areNotificationsEnabled()} onChange={run} />
-        )
-      }
-    >
+    <Section title="Desktop notifications" description={description} action={canNotify() && toggle}>
       <ErrorNotice error={error} />
     </Section>
   );

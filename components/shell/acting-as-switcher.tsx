@@ -46,24 +46,24 @@ export function ActingAsSwitcher() {
     <>
       <Menu trigger={trigger}>
         {names.length > 1 && (
-          <MenuItem icon={<Users />} checked={!current} onSelect={() => choose(undefined)}>
-            All agents
-          </MenuItem>
+          <MenuItem
+            icon={<Users />}
+            label="All agents"
+            checked={!current}
+            onSelect={() => choose(undefined)}
+          />
         )}
         {names.map((name) => (
           <MenuItem
             key={name}
             icon={<Avatar name={name} size="small" />}
+            label={name}
             checked={name === current}
             onSelect={() => choose(name)}
-          >
-            {name}
-          </MenuItem>
+          />
         ))}
         <MenuSeparator />
-        <MenuItem icon={<Plus />} onSelect={() => setAdding(true)}>
-          Add a name
-        </MenuItem>
+        <MenuItem icon={<Plus />} label="Add a name" onSelect={() => setAdding(true)} />
       </Menu>
       {adding && (
         <Dialog

@@ -51,15 +51,7 @@ export function ClientRoutes({ children }: { children: ReactNode }) {
   const route = matchClientRoute(pathname);
   if (!route) return children;
   const Screen = SCREENS[route];
-  return (
-    <ErrorBoundary>
-      {pathname.startsWith(paths.inbox) ? (
-        <InboxLayout>
-          <Screen />
-        </InboxLayout>
-      ) : (
-        <Screen />
-      )}
-    </ErrorBoundary>
-  );
+  const screen = <Screen />;
+  const inInbox = pathname.startsWith(paths.inbox);
+  return <ErrorBoundary>{inInbox ? <InboxLayout>{screen}</InboxLayout> : screen}</ErrorBoundary>;
 }

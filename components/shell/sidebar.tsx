@@ -12,9 +12,9 @@ import {
 } from "lucide-react";
 import Link from "next/link";
 import { usePathname } from "next/navigation";
-import type { ReactNode } from "react";
+import type { ComponentProps } from "react";
 import { useActingAs } from "@/components/session/acting-as";
-import { useJoinedBiomes } from "@/components/session/biomes/use-memberships";
+import { useJoinedBiomes } from "@/components/session/biomes/use-biomes";
 import { useMailState } from "@/components/session/mail/mail-context";
 import { useUnread } from "@/components/session/mail/use-unread";
 import { useSession } from "@/components/session/unlocked-session";
@@ -77,13 +77,7 @@ export function Sidebar({ onNavigate, onOpenPalette }: { onNavigate?(): void; on
   );
 }
 
-type LinkProps = {
-  href: string;
-  icon: LucideIcon;
-  label: string;
-  onClick?: () => void;
-  children?: ReactNode;
-};
+type LinkProps = ComponentProps<typeof Link> & { icon: LucideIcon; label: string };
 
 function NavLink({ href, icon: Icon, label, onClick, children }: LinkProps) {
   const active = `/${usePathname().split("/")[1]}` === href;

@@ -22,6 +22,6 @@ export const TASK_STATE_STYLES: Record<TaskState, { label: string; tone: Tone; i
 };
 
 export function TaskStateBadge({ state }: { state: TaskState }) {
-  const { label, ...look } = TASK_STATE_STYLES[state];
-  return <Badge {...look}>{label}</Badge>;
+  const { label, ...style } = TASK_STATE_STYLES[state];
+  return <Badge {...style}>{label}</Badge>;
 }

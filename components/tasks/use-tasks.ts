@@ -25,7 +25,7 @@ export type TaskListFilter = Omit<TaskFilter, "before"> & { agent: string[] };
 export function useAgentSummaries({ live = false } = {}) {
   const { names, api } = useConsoleApi();
   return useQuery({
-    queryKey: ["console", "standings", names],
+    queryKey: ["console", "agent-summaries", names],
     queryFn: () => api(tasksApi.countsByAgent, { query: { agent: names } }),
     refetchInterval: live ? LIVE_POLL_MS : BACKGROUND_POLL_MS,
     placeholderData: keepPreviousData,

@@ -38,9 +38,14 @@ export function Button({ variant, size, icon: Icon, className, children, ...rest
   );
 }
 
+/** A link that does not prefetch its page, so that a long list costs no requests. */
+export function AppLink(props: ComponentProps<typeof Link>) {
+  return <Link prefetch={false} {...props} />;
+}
+
 /** A link that looks like a button. */
 export function ButtonLink({ variant, size, className, ...link }: ComponentProps<typeof Link> & ButtonStyle) {
-  return <Link prefetch={false} className={clsx(buttonClass({ variant, size }), className)} {...link} />;
+  return <AppLink className={clsx(buttonClass({ variant, size }), className)} {...link} />;
 }
 
 type IconButtonProps = Omit<ButtonProps, "children"> & { icon: LucideIcon; label: string };

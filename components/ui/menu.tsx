@@ -20,9 +20,9 @@ export function Menu({ trigger, children }: { trigger: ReactNode; children: Reac
   );
 }
 
-type ItemProps = { icon: ReactNode; checked?: boolean; onSelect(): void; children: ReactNode };
+type ItemProps = { icon: ReactNode; label: string; checked?: boolean; onSelect(): void };
 
-export function MenuItem({ icon, checked, onSelect, children }: ItemProps) {
+export function MenuItem({ icon, label, checked, onSelect }: ItemProps) {
   const Item = checked === undefined ? DropdownMenu.Item : DropdownMenu.CheckboxItem;
   return (
     <Item
@@ -31,7 +31,7 @@ export function MenuItem({ icon, checked, onSelect, children }: ItemProps) {
       className="flex h-8 pointer-coarse:h-11 cursor-pointer items-center gap-2 rounded-lg px-2 outline-none data-highlighted:bg-wash"
     >
       <span className="flex w-5 justify-center text-muted [&>svg]:size-4">{icon}</span>
-      <span className="flex-1 truncate">{children}</span>
+      <span className="flex-1 truncate">{label}</span>
       {checked && <Check aria-hidden className="size-4 text-accent-ink" />}
     </Item>
   );

@@ -18,9 +18,8 @@ const listFormat = new Intl.ListFormat("en");
 
 /** "a.eth, b.eth, and 3 more" */
 export function formatNameList(names: string[], max = 3): string {
-  return listFormat.format(
-    names.length > max + 1 ? [...names.slice(0, max), `${names.length - max} more`] : names,
-  );
+  const shown = names.length > max + 1 ? [...names.slice(0, max), `${names.length - max} more`] : names;
+  return listFormat.format(shown);
 }
 
 export const formatCount = (count: number, noun: string): string =>

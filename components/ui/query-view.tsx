@@ -2,7 +2,7 @@ import type { UseQueryResult } from "@tanstack/react-query";
 import type { ReactNode } from "react";
 import { RetryButton } from "./action-button";
 import { ErrorNotice } from "./notice";
-import { Loading, Skeleton } from "./states";
+import { Loading } from "./states";
 
 type Props<T> = {
   query: Pick<UseQueryResult, "error"> & { data: T | undefined; refetch(): unknown };
@@ -15,10 +15,5 @@ export function QueryView<T>({ query, what, children }: Props<T>) {
   if (query.data !== undefined) return children?.(query.data);
   if (query.error)
     return <ErrorNotice error={query.error} action={<RetryButton onRetry={query.refetch} />} />;
-  return (
-    <Loading what={what} className="space-y-3">
-      <Skeleton className="h-5 w-48" />
-      <Skeleton className="h-40" />
-    </Loading>
-  );
+  return <Loading what={what} className="space-y-3" skeleton={["h-5 w-48", "h-40"]} />;
 }

@@ -7,12 +7,8 @@ type Props<T> = {
   onChange(value: NoInfer<T>): void;
 };
 
-export function SegmentedControl<T extends string>({
-  options,
-  value,
-  getLabel = String,
-  onChange,
-}: Props<T>) {
+export function SegmentedControl<T extends string>(props: Props<T>) {
+  const { options, value, getLabel = String, onChange } = props;
   return (
     <div className="flex shrink-0 gap-0.5 rounded-lg bg-wash p-0.5">
       {options.map((option) => (

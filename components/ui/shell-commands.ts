@@ -11,9 +11,8 @@ const SAMPLE_REQUEST = {
 /** A command that sends a task to `url`. If `access` is given without a `token`, it uses `$TOKEN`. */
 export function formatCurlCommand(url: string, access?: { token?: string }): string {
   const bearer = access ? [`-H "Authorization: Bearer ${access.token ?? "$TOKEN"}"`] : [];
-  return [`curl ${shellQuote(url)}`, ...bearer, `-d ${shellQuote(JSON.stringify(SAMPLE_REQUEST))}`].join(
-    " \\\n  ",
-  );
+  const lines = [`curl ${shellQuote(url)}`, ...bearer, `-d ${shellQuote(JSON.stringify(SAMPLE_REQUEST))}`];
+  return lines.join(" \\\n  ");
 }
 
 /** `--no` stops npx from downloading an unrelated package of this name if Hermes Console is not installed. */

@@ -21,13 +21,15 @@ export function Skeleton({ className }: { className: string }) {
   return <div className={clsx("rounded-lg bg-wash motion-safe:animate-pulse", className)} />;
 }
 
-type LoadingProps = { what: string; className?: string; skeleton?: string; children?: ReactNode };
+type LoadingProps = { what: string; className?: string; skeleton?: string | string[]; children?: ReactNode };
 
-/** Tells a screen reader what skeletons stand for. Pass them as children, or the class of one as `skeleton`. */
-export function Loading({ what, className, skeleton, children }: LoadingProps) {
+/** Tells a screen reader what skeletons stand for. Pass them as children, or their classes as `skeleton`. */
+export function Loading({ what, className, skeleton = [], children }: LoadingProps) {
+  // biome-ignore lint/suspicious/noArrayIndexKey: skeletons are interchangeable
+  const skeletons = [skeleton].flat().map((each, index) => <Skeleton key={index} className={each} />);
   return (
     <div role="status" aria-label={`Loading ${what}`} className={className}>
-      {skeleton ? <Skeleton className={skeleton} /> : children}
+      {children ?? skeletons}
     </div>
   );
 }

@@ -25,12 +25,9 @@ export const formatExactTime = (seconds: number): string => dateTimeFormat.forma
 
 export function RelativeTime({ seconds, className }: { seconds: number; className?: string }) {
   const text = useSyncExternalStore(subscribe, () => formatAgo(seconds));
+  const date = new Date(seconds * 1000);
   return (
-    <time
-      dateTime={new Date(seconds * 1000).toISOString()}
-      title={formatExactTime(seconds)}
-      className={className}
-    >
+    <time dateTime={date.toISOString()} title={formatExactTime(seconds)} className={className}>
       {text}
     </time>
   );

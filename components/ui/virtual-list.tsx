@@ -37,26 +37,15 @@ type Props<T> = {
   onInView?(keys: string[]): void;
   /** Lets a keyboard scroll a list whose rows have nothing to focus. */
   focusable?: boolean;
-  className?: string;
   ref?: Ref<VirtualListHandle>;
   children(item: T, index: number): ReactNode;
 };
 
+export const getId = <T extends { id: string }>({ id }: T): string => id;
+
 /** A scrolling list that renders only the rows in view. `rowHeight` is a guess; rows are measured. */
-export function VirtualList<T>({
-  label,
-  items,
-  getKey,
-  rowHeight,
-  fromEnd = false,
-  header,
-  onEnd,
-  onInView,
-  focusable,
-  className,
-  ref,
-  children,
-}: Props<T>) {
+export function VirtualList<T>({ label, items, getKey, rowHeight, ref, children, ...options }: Props<T>) {
+  const { fromEnd = false, header, onEnd, onInView, focusable } = options;
   const scroller = useRef<HTMLDivElement>(null);
   const list = useRef<HTMLUListElement>(null);
   const scrollMargin = header ? (list.current?.offsetTop ?? 0) : 0;
@@ -127,10 +116,7 @@ export function VirtualList<T>({
     <div
       ref={scroller}
       tabIndex={focusable ? 0 : undefined}
-      className={clsx(
-        "relative flex min-h-0 flex-1 flex-col overflow-y-auto -outline-offset-2 [overflow-anchor:none]",
-        className,
-      )}
+      className="relative flex min-h-0 flex-1 flex-col overflow-y-auto -outline-offset-2 [overflow-anchor:none]"
     >
       {header}
       <ul

@@ -19,7 +19,6 @@ import { UnrepeatableSignatureError } from "@/lib/client/identity/keys/signature
 import type { OwnedName } from "@/lib/client/identity/owned-names";
 import { type PlannedWrites, writesForNewAgents } from "@/lib/client/records/costs";
 import { formatError } from "@/lib/network/errors";
-import { KeyVersionForm } from "./key-version-form";
 import { useNameStatus, useUnopenedNames } from "./use-name-status";
 import { useTakeName } from "./use-take-name";
 
@@ -146,6 +145,33 @@ export function TakeNameForm({ onTaken }: { onTaken(name: string): void }) {
           <RecoveryFileButton wallet={wallet.address} onRecovered={onRecovered} />
         </>
       )}
+    </form>
+  );
+}
+
+type KeyVersionProps = { reason: string; onTry(keyVersion: number): void; onBack(): void };
+
+/** Asks the user for the key version, because trying each version would cost a wallet prompt. */
+function KeyVersionForm({ reason, onTry, onBack }: KeyVersionProps) {
+  return (
+    <form action={(form) => onTry(Number(form.get("version")))} className="space-y-4">
+      <Notice tone="warn">{reason} Nothing was changed.</Notice>
+      <TextField
+        label="Key version"
+        hint="If the Hermes SDK has rotated this agent, its key file has the number as keyVersion."
+        name="version"
+        type="number"
+        min={2}
+        max={100}
+        defaultValue={2}
+        required
+      />
+      <div className="flex justify-end gap-2">
+        <Button onClick={onBack}>Back</Button>
+        <Button type="submit" variant="primary">
+          Try this version
+        </Button>
+      </div>
     </form>
   );
 }

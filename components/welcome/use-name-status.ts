@@ -13,7 +13,7 @@ export function useNameStatus(typed: string) {
   const debounced = useDebounced(typed);
   const optionsFor = (text: string) =>
     queryOptions({
-      queryKey: ["holding", keyring.source, text],
+      queryKey: ["owned-name", keyring.source, text],
       queryFn: async () => readOwnedName(network, keyring, parseNameOrLabel(text)),
       ...NO_CACHE,
     });
@@ -32,7 +32,7 @@ export function useNameStatus(typed: string) {
 export function useUnopenedNames(): OwnedName[] {
   const { network, keyring } = useSession();
   const { data = [] } = useQuery({
-    queryKey: ["holdings", keyring.source],
+    queryKey: ["owned-names", keyring.source],
     queryFn: () => findOwnedNames(network, keyring),
     ...NO_CACHE,
   });

@@ -44,15 +44,11 @@ export function EndpointRulesForm({ identity, endpoint: { settings, consoleReply
     ...(windowEdit !== undefined && { replyWindow: replyWindow.data }),
     ...(turnsEdit !== undefined && { turnsPerContext: turns.data }),
   };
+  const validEdits = replyWindow.success && turns.success ? edits : undefined;
 
   return (
     <Section title="Rules">
-      <EndpointSettingsForm
-        name={identity.name}
-        what="rules"
-        draft={draft}
-        edits={replyWindow.success && turns.success ? edits : undefined}
-      >
+      <EndpointSettingsForm name={identity.name} what="rules" draft={draft} edits={validEdits}>
         <div className="grid gap-4 sm:grid-cols-2">
           <TextField
             label="Reply window"

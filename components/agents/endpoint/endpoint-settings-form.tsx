@@ -35,13 +35,9 @@ export function EndpointSettingsForm({ name, what, draft, edits, children }: Pro
       )}
     </>
   );
+  const incomplete = !draft.edited || !edits;
   return (
-    <Form
-      action={save}
-      submitLabel={`Save the ${what}`}
-      incomplete={!draft.edited || !edits}
-      secondary={secondary}
-    >
+    <Form action={save} submitLabel={`Save the ${what}`} incomplete={incomplete} secondary={secondary}>
       {/* Disabled while saving, because anything typed meanwhile would be discarded with the draft. */}
       <fieldset disabled={save.pending} className="min-w-0 space-y-3">
         {children}

@@ -1,8 +1,7 @@
-import Link from "next/link";
 import { RecordJobView, useRecordJob } from "@/components/records/record-job";
 import { useAgentQuery, useRouteMutation } from "@/components/session/hooks/use-console";
 import { StatusBadge } from "@/components/ui/badge";
-import { Button } from "@/components/ui/button";
+import { AppLink, Button } from "@/components/ui/button";
 import { CopyableSnippet, CopyButton } from "@/components/ui/copy";
 import { DetailItem, DetailList } from "@/components/ui/detail-list";
 import { useAction } from "@/components/ui/hooks/use-action";
@@ -59,20 +58,21 @@ function EndpointSection({ agent, endpoint }: { agent: Agent; endpoint: Endpoint
     owner: agent.identity,
   });
   const published = useTextRecord(name, RECORD_KEY.a2aEndpoint).data;
+  const description = settings.enabled
+    ? WHO_MAY_CALL[callers]
+    : "Turn it on, and A2A clients can give this agent tasks.";
+  const curlCommand = formatCurlCommand(url, callers === "tokens" ? {} : undefined);
+  const toggle = (
+    <Switch label="A2A endpoint" checked={settings.enabled} onChange={(enabled) => change.run({ enabled })} />
+  );
+  const allowLocal = (
+    <Button size="small" onClick={() => change.run({ localCallers: true })}>
+      Let local callers in
+    </Button>
+  );
+
   return (
-    <Section
-      title="Endpoint"
-      description={
-        settings.enabled ? WHO_MAY_CALL[callers] : "Turn it on, and A2A clients can give this agent tasks."
-      }
-      action={
-        <Switch
-          label="A2A endpoint"
-          checked={settings.enabled}
-          onChange={(enabled) => change.run({ enabled })}
-        />
-      }
-    >
+    <Section title="Endpoint" description={description} action={toggle}>
       <ErrorNotice error={change.error} />
       {settings.enabled && (
         <>
@@ -101,34 +101,20 @@ function EndpointSection({ agent, endpoint }: { agent: Agent; endpoint: Endpoint
             <DetailItem name="Runner">
               <span className="flex flex-wrap items-center gap-x-3 gap-y-1">
                 <RunnerBadge online={runnerOnline} />
-                <Link
-                  href={paths.agentTasks(name)}
-                  prefetch={false}
-                  className="rounded text-accent-ink hover:underline"
-                >
+                <AppLink href={paths.agentTasks(name)} className="rounded text-accent-ink hover:underline">
                   {runnerOnline ? "See its tasks" : "Answer its tasks by hand"}
-                </Link>
+                </AppLink>
               </span>
             </DetailItem>
           </DetailList>
           <RecordJobView job={job} />
           {callers === "nobody" ? (
-            <Notice
-              tone="warn"
-              action={
-                <Button size="small" onClick={() => change.run({ localCallers: true })}>
-                  Let local callers in
-                </Button>
-              }
-            >
+            <Notice tone="warn" action={allowLocal}>
               Its last token was revoked, so it is closed. Create a token, or let programs on this console’s
               machine call it with none.
             </Notice>
           ) : (
-            <CopyableSnippet
-              what="curl line"
-              text={formatCurlCommand(url, callers === "tokens" ? {} : undefined)}
-            />
+            <CopyableSnippet what="curl line" text={curlCommand} />
           )}
         </>
       )}

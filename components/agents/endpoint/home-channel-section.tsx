@@ -131,6 +131,7 @@ function HomeChannelForm({ identity, view: { channel, fixed, error } }: FormProp
     </>
   );
   const lacksUrl = service === "signal" && !values.url.trim();
+  const [chatLabel, chatHint] = CHAT_FIELD_LABELS[service];
   return (
     <>
       {!test.error && <ErrorNotice error={error} />}
@@ -150,11 +151,7 @@ function HomeChannelForm({ identity, view: { channel, fixed, error } }: FormProp
             />
           </fieldset>
           <div className="grid gap-4 sm:grid-cols-2">
-            <TextField
-              label={CHAT_FIELD_LABELS[service][0]}
-              hint={CHAT_FIELD_LABELS[service][1]}
-              {...bind("chat")}
-            />
+            <TextField label={chatLabel} hint={chatHint} {...bind("chat")} />
             {service === "signal" ? (
               <>
                 <TextField label="signal-cli address" placeholder="http://127.0.0.1:8080" {...bind("url")} />

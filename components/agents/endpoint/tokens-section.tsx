@@ -82,11 +82,9 @@ export function TokensSection({ identity, endpoint: { url, tokens, hasSettingsTo
 
 type DialogProps = { onClose(): void };
 
-function CreateTokenDialog({
-  identity,
-  onCreated,
-  onClose,
-}: DialogProps & { identity: Identity; onCreated(token: TokenWithSecret): void }) {
+type CreateProps = DialogProps & { identity: Identity; onCreated(token: TokenWithSecret): void };
+
+function CreateTokenDialog({ identity, onCreated, onClose }: CreateProps) {
   const draft = useFormDraft(identity, "a2a token", { label: "", window: "", trusted: false });
   const { label, trusted } = draft.values;
   const replyWindow = secondsInputSchema.safeParse(draft.values.window);

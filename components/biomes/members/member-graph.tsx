@@ -53,6 +53,8 @@ export function MemberGraph({ staging, editable, matchingNames }: Props) {
   const matching = members.filter(({ name }) => matchingNames.has(name));
   const selected = matching.find(({ name }) => name === chosen) ?? matching[0];
   const placed = members.map((member, index) => ({ member, ...(points[index] ?? { x: 50, y: 50 }) }));
+  const isUnchanged = ({ status }: StagedMember) => status === "member" || status === "owner";
+  const edges = placed.filter(({ member }) => labelled || member === selected || !isUnchanged(member));
 
   // The whole graph is one tab stop (roving tabindex). Arrow keys move among the members that match.
   function onKeyDown(event: KeyboardEvent<HTMLElement>, member: StagedMember): void {
@@ -78,22 +80,17 @@ export function MemberGraph({ staging, editable, matchingNames }: Props) {
           style={{ minWidth: minSide }}
         >
           <svg aria-hidden="true" className="absolute inset-0 size-full">
-            {placed
-              .filter(
-                ({ member }) =>
-                  labelled || member === selected || !["member", "owner"].includes(member.status),
-              )
-              .map(({ member, x, y }) => (
-                <line
-                  key={member.name}
-                  x1="50%"
-                  y1="50%"
-                  x2={`${x}%`}
-                  y2={`${y}%`}
-                  strokeWidth={1.5}
-                  className={EDGE_CLASSES[member.status]}
-                />
-              ))}
+            {edges.map(({ member, x, y }) => (
+              <line
+                key={member.name}
+                x1="50%"
+                y1="50%"
+                x2={`${x}%`}
+                y2={`${y}%`}
+                strokeWidth={1.5}
+                className={EDGE_CLASSES[member.status]}
+              />
+            ))}
           </svg>
           <Orbit
             aria-hidden

@@ -18,6 +18,9 @@ export function StagedMemberChanges({ staging, biome, job }: Props) {
   const forcesNewKey = remove.length + stale.length > 0;
   const newKey = forcesNewKey || wantsNewKey;
   const isRepairOnly = add.length + remove.length === 0;
+  const readablePosts = newKey
+    ? "posts from now on, but not those under earlier keys"
+    : "every post since the key last changed";
 
   return (
     <section
@@ -28,11 +31,7 @@ export function StagedMemberChanges({ staging, biome, job }: Props) {
       <RecordJobView job={job} work={{ records: newKey ? 3 : 2 }}>
         <ul className="space-y-2.5 text-[13px]">
           <ChangeItem icon={Plus} colour="text-good" names={add}>
-            will join, and can read the Animus and{" "}
-            {newKey
-              ? "posts from now on, but not those under earlier keys"
-              : "every post since the key last changed"}
-            .
+            will join, and can read the Animus and {readablePosts}.
           </ChangeItem>
           <ChangeItem icon={Minus} colour="text-bad" names={remove}>
             will leave, keeping the posts so far and reading nothing newer.

@@ -1,6 +1,6 @@
 import { LogOut } from "lucide-react";
 import { useState } from "react";
-import type { BiomeMembership } from "@/components/session/biomes/use-memberships";
+import type { BiomeMembership } from "@/components/session/biomes/use-biomes";
 import { Dialog, DialogButton } from "@/components/ui/dialog";
 import { Checkbox } from "@/components/ui/field";
 import { Form } from "@/components/ui/form";

@@ -1,4 +1,4 @@
-import type { BiomeMembership } from "@/components/session/biomes/use-memberships";
+import type { BiomeMembership } from "@/components/session/biomes/use-biomes";
 import { useMailState } from "@/components/session/mail/mail-context";
 import { useAllSettings } from "@/components/session/settings/use-settings";
 import { ActionButton } from "@/components/ui/action-button";
@@ -24,11 +24,7 @@ export function MembershipNotices({ membership, className }: Props) {
     <>
       {membership.status === "invited" && <InvitationNotice {...{ membership, className }} />}
       {left.map((agent) => (
-        <LeftBiomeNotice
-          key={agent}
-          {...{ agent, className }}
-          membership={{ ...membership, agents: [agent] }}
-        />
+        <LeftBiomeNotice key={agent} {...{ membership, agent, className }} />
       ))}
     </>
   );
@@ -61,7 +57,7 @@ function InvitationNotice({ membership, className }: Props) {
 
 function LeftBiomeNotice({ membership, agent, className }: Props & { agent: string }) {
   const { biome, owner } = membership;
-  const { undo, leave } = useMembershipActions(membership);
+  const { undo, leave } = useMembershipActions({ ...membership, agents: [agent] });
   const unsent = useMailState(({ outgoing }) => findUnsentLeaveNotice(outgoing, agent, biome.name));
   const openRequest = useMailState(({ conversations }) =>
     findPendingLeaveRequest(biome.history, agent, conversations),

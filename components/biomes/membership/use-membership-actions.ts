@@ -1,4 +1,4 @@
-import type { BiomeMembership } from "@/components/session/biomes/use-memberships";
+import type { BiomeMembership } from "@/components/session/biomes/use-biomes";
 import { useMailStore } from "@/components/session/mail/mail-context";
 import { acceptContacts } from "@/components/session/mail/use-consent";
 import { useSession } from "@/components/session/unlocked-session";
@@ -14,14 +14,9 @@ import { setBiomeLeft } from "@/lib/client/settings/changes";
 import { isStopped } from "@/lib/client/steps";
 
 /** The member's newest leave request or withdrawal for this biome that is still in the outbox. */
-export const findUnsentLeaveNotice = (
-  outgoing: OutboxItem[],
-  member: string,
-  biome: string,
-): OutboxItem | undefined =>
-  outgoing.findLast(
-    ({ from, letter: message }) => from === member && parseLeaveNotice(message)?.biome === biome,
-  );
+export function findUnsentLeaveNotice(outgoing: OutboxItem[], member: string, biome: string) {
+  return outgoing.findLast((item) => item.from === member && parseLeaveNotice(item.letter)?.biome === biome);
+}
 
 export function useMembershipActions({ biome, owner, agents: members }: BiomeMembership) {
   const session = useSession();

@@ -2,13 +2,13 @@ import { Ban, Ellipsis, History, Link2 } from "lucide-react";
 import { useRouter } from "next/navigation";
 import { ExportMenuItems } from "@/components/history/export-menu-items";
 import { useConsentActions } from "@/components/session/mail/use-consent";
+import { useChainHistorySetting } from "@/components/session/settings/use-settings";
 import { IconButton } from "@/components/ui/button";
 import { Menu, MenuItem, MenuSeparator } from "@/components/ui/menu";
 import { paths } from "@/components/ui/routing/paths";
 import type { Agent } from "@/lib/client/agent";
 import { messageToTranscriptLine } from "@/lib/client/history/transcript";
 import type { InboxMessage } from "@/lib/client/sync/items";
-import { useChainHistorySetting } from "./use-chain-history-setting";
 
 type Props = {
   agent: Agent;
@@ -35,19 +35,26 @@ export function ConversationMenu({ agent, contact, biome, thread, messages }: Pr
       <ExportMenuItems transcript={transcript} />
       <MenuSeparator />
       {last && (
-        <MenuItem icon={<History />} onSelect={() => router.push(paths.history(reader, last.pointer.root))}>
-          Walk the history
-        </MenuItem>
+        <MenuItem
+          icon={<History />}
+          label="Walk the history"
+          onSelect={() => router.push(paths.history(reader, last.pointer.root))}
+        />
       )}
-      <MenuItem icon={<Link2 />} checked={chained} onSelect={() => setChained(!chained)}>
-        Keep history chains
-      </MenuItem>
+      <MenuItem
+        icon={<Link2 />}
+        label="Keep history chains"
+        checked={chained}
+        onSelect={() => setChained(!chained)}
+      />
       {!biome && contact !== reader && (
         <>
           <MenuSeparator />
-          <MenuItem icon={<Ban />} onSelect={() => setConsent(contact, "blocked")}>
-            Block {contact}
-          </MenuItem>
+          <MenuItem
+            icon={<Ban />}
+            label={`Block ${contact}`}
+            onSelect={() => setConsent(contact, "blocked")}
+          />
         </>
       )}
     </Menu>

@@ -4,7 +4,7 @@ import { LeaveRequestNotices } from "@/components/records/biomes/leave-requests"
 import { useMailState, useMailStore, useReadableConversations } from "@/components/session/mail/mail-context";
 import { useIsRequest } from "@/components/session/mail/use-consent";
 import { useMarkRead, useUnread } from "@/components/session/mail/use-unread";
-import { useAllSettings } from "@/components/session/settings/use-settings";
+import { useAllSettings, useChainHistorySetting } from "@/components/session/settings/use-settings";
 import { Checkbox } from "@/components/ui/field";
 import { useSearchParam } from "@/components/ui/hooks/use-search-param";
 import { Notice } from "@/components/ui/notice";
@@ -15,9 +15,8 @@ import type { OutboxItem } from "@/lib/client/outbox/outbox";
 import { isBlocked } from "@/lib/client/settings/settings";
 import type { InboxMessage } from "@/lib/client/sync/items";
 import { tryParseRoot } from "@/lib/protocol/root";
-import { Composer } from "../composer/composer";
+import { Composer, UnsentDraft } from "../composer/composer";
 import { PinTray, usePinnedMessages } from "../composer/pins";
-import { UnsentDraft } from "../composer/unsent-draft";
 import { useMessageDraft } from "../composer/use-message-draft";
 import { MessageDetailsDialog } from "../messages/message-details";
 import { MessageList } from "../messages/message-list";
@@ -27,7 +26,6 @@ import { ConversationMenu } from "./conversation-menu";
 import { EmptyConversation } from "./empty-conversation";
 import { ForwardDialog } from "./forward-dialog";
 import { ThreadBar } from "./thread-bar";
-import { useChainHistorySetting } from "./use-chain-history-setting";
 
 const NO_MESSAGES: InboxMessage[] = [];
 

@@ -4,7 +4,7 @@ import { useMailLoading } from "@/components/session/mail/mail-context";
 import { formatPolicyDenial } from "@/components/session/policy-labels";
 import { PolicyLink } from "@/components/session/settings/policy-link";
 import { useAllSettings } from "@/components/session/settings/use-settings";
-import { EmptyState, Loading, Skeleton } from "@/components/ui/states";
+import { EmptyState, Loading } from "@/components/ui/states";
 import type { Agent } from "@/lib/client/agent";
 import { getPolicy, hasLeftBiome, isBlocked } from "@/lib/client/settings/settings";
 import { toChannel } from "@/lib/client/sync/items";
@@ -45,16 +45,9 @@ export function EmptyConversation({ agent, contact, biome, thread, emptyText }: 
   }
   if (failure) return <LoadFailedState what={biome ? "Posts" : "Messages"} failure={failure} />;
   if (loading) {
-    return (
-      <Loading
-        what="messages"
-        className="mx-auto flex w-full max-w-3xl flex-1 flex-col justify-end gap-3 p-4"
-      >
-        <Skeleton className="h-10 w-56" />
-        <Skeleton className="ml-auto h-10 w-40" />
-        <Skeleton className="h-16 w-64" />
-      </Loading>
-    );
+    const className = "mx-auto flex w-full max-w-3xl flex-1 flex-col justify-end gap-3 p-4";
+    const bubbles = ["h-10 w-56", "ml-auto h-10 w-40", "h-16 w-64"];
+    return <Loading what="messages" className={className} skeleton={bubbles} />;
   }
   return thread ? (
     <EmptyState icon={Hash} title={`Start the thread “${thread}”`}>

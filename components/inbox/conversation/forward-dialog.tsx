@@ -1,10 +1,10 @@
 import { useId, useState } from "react";
-import { useJoinedBiomes } from "@/components/session/biomes/use-memberships";
+import { useJoinedBiomes } from "@/components/session/biomes/use-biomes";
 import { useTextDraft } from "@/components/session/hooks/use-draft";
 import { useMailStore, useReadableConversations } from "@/components/session/mail/mail-context";
 import { formatPolicyDenial } from "@/components/session/policy-labels";
 import { PolicyLink } from "@/components/session/settings/policy-link";
-import { useAllSettings } from "@/components/session/settings/use-settings";
+import { useAllSettings, useChainHistorySetting } from "@/components/session/settings/use-settings";
 import { Dialog } from "@/components/ui/dialog";
 import { Checkbox, TextField } from "@/components/ui/field";
 import { Form } from "@/components/ui/form";
@@ -22,7 +22,6 @@ import { isBiome } from "@/lib/network/ens/records";
 import { assertTextSize } from "@/lib/protocol/limits";
 import { parseNameOrLabel } from "@/lib/protocol/names";
 import { toPolicyDenial } from "@/lib/protocol/permissions";
-import { useChainHistorySetting } from "./use-chain-history-setting";
 
 const MAX_SUGGESTIONS = 100;
 

@@ -14,6 +14,7 @@ import { useFindTransferredName } from "@/components/session/mail/use-ownerships
 import { useUnread } from "@/components/session/mail/use-unread";
 import { Avatar } from "@/components/ui/avatar";
 import { Badge, UnreadCount } from "@/components/ui/badge";
+import { AppLink } from "@/components/ui/button";
 import { paths, useNameParam } from "@/components/ui/routing/paths";
 import { EmptyState, Loading, Skeleton } from "@/components/ui/states";
 import { formatPreview } from "@/components/ui/text/body";
@@ -126,9 +127,8 @@ function ConversationRow({ row, active, unread, showAgent }: ConversationRowProp
   const { agent, peer, text, time, own, stuck, newOwner } = row;
   const preview = useMemo(() => formatPreview(text), [text]);
   return (
-    <Link
+    <AppLink
       href={paths.conversation(agent, peer)}
-      prefetch={false}
       aria-current={active ? "page" : undefined}
       className={clsx(
         "mx-2 mb-0.5 flex items-center gap-3 rounded-xl p-2.5 -outline-offset-2",
@@ -154,7 +154,7 @@ function ConversationRow({ row, active, unread, showAgent }: ConversationRowProp
           <UnreadCount count={unread} />
         </span>
       </span>
-    </Link>
+    </AppLink>
   );
 }
 

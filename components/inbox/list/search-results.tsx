@@ -1,5 +1,4 @@
 import { SearchX } from "lucide-react";
-import Link from "next/link";
 import { useMemo } from "react";
 import { useActingAs } from "@/components/session/acting-as";
 import {
@@ -9,17 +8,16 @@ import {
 } from "@/components/session/mail/load-failure";
 import { useMailLoading, useReadableConversations } from "@/components/session/mail/mail-context";
 import { Avatar } from "@/components/ui/avatar";
+import { AppLink } from "@/components/ui/button";
 import { formatCount } from "@/components/ui/name";
 import { paths } from "@/components/ui/routing/paths";
 import { EmptyState } from "@/components/ui/states";
 import { stripMarkup } from "@/components/ui/text/body";
 import { RelativeTime } from "@/components/ui/time";
-import { VirtualList } from "@/components/ui/virtual-list";
+import { getId, VirtualList } from "@/components/ui/virtual-list";
 import { isOwnMessage } from "@/lib/client/conversations/conversations";
 import { getSearchExcerpt, searchMessages } from "@/lib/client/conversations/search";
 import type { InboxMessage } from "@/lib/client/sync/items";
-
-const keyOf = ({ id }: InboxMessage): string => id;
 
 export function MessageSearchResults({ search }: { search: string }) {
   const readable = useReadableConversations();
@@ -27,14 +25,10 @@ export function MessageSearchResults({ search }: { search: string }) {
   const name = actingAs?.identity.name;
   const failure = useMailLoadFailure(actingAs);
   const loading = useMailLoading();
-  const found = useMemo(
-    () =>
-      searchMessages(
-        readable.filter(({ agent }) => !name || agent === name),
-        search,
-      ),
-    [readable, name, search],
-  );
+  const found = useMemo(() => {
+    const searched = readable.filter(({ agent }) => !name || agent === name);
+    return searchMessages(searched, search);
+  }, [readable, name, search]);
   if (found.length === 0 && failure) return <LoadFailedState what="Messages" failure={failure} />;
   if (found.length === 0) {
     return (
@@ -50,7 +44,7 @@ export function MessageSearchResults({ search }: { search: string }) {
         {formatCount(found.length, "message")}
         {loading && " so far"}
       </p>
-      <VirtualList label="Search results" items={found} getKey={keyOf} rowHeight={76}>
+      <VirtualList label="Search results" items={found} getKey={getId} rowHeight={76}>
         {(message) => <ResultRow message={message} search={search} />}
       </VirtualList>
     </>
@@ -61,9 +55,8 @@ function ResultRow({ message, search }: { message: InboxMessage; search: string 
   const { peer, biome, envelope, pointer, text } = message;
   const [before, term, after] = useMemo(() => getSearchExcerpt(stripMarkup(text), search), [text, search]);
   return (
-    <Link
+    <AppLink
       href={paths.message(message, search)}
-      prefetch={false}
       className="mx-2 mb-0.5 flex gap-3 rounded-xl p-2.5 -outline-offset-2 hover:bg-wash/60"
     >
       <Avatar name={peer} />
@@ -79,6 +72,6 @@ function ResultRow({ message, search }: { message: InboxMessage; search: string 
           {after}
         </span>
       </span>
-    </Link>
+    </AppLink>
   );
 }

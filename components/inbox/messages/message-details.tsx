@@ -1,7 +1,7 @@
 import { CircleCheck, TriangleAlert } from "lucide-react";
-import { ExplorerHash } from "@/components/records/external-links";
-import { CopyableHash, CopyButton } from "@/components/ui/copy";
-import { DetailItem, DetailList } from "@/components/ui/detail-list";
+import { ExplorerItem } from "@/components/records/external-links";
+import { CopyButton } from "@/components/ui/copy";
+import { DetailItem, DetailList, HashItem } from "@/components/ui/detail-list";
 import { Dialog } from "@/components/ui/dialog";
 import { JsonTree } from "@/components/ui/text/json-tree";
 import { formatExactTime } from "@/components/ui/time";
@@ -70,24 +70,11 @@ export function MessageDetailsDialog({ message, onClose }: { message: InboxMessa
         <DetailItem name="Delivered">{formatExactTime(pointer.time)}</DetailItem>
         <DetailItem name="Sender’s clock">{formatExactTime(envelope.ts)}</DetailItem>
         {envelope.thread && <DetailItem name="Thread">{envelope.thread.slice(0, 300)}</DetailItem>}
-        <DetailItem name="Root">
-          <CopyableHash value={pointer.root} what="root" />
-        </DetailItem>
-        <DetailItem name="Transaction">
-          <ExplorerHash value={pointer.tx} what="transaction hash" />
-        </DetailItem>
+        <HashItem name="Root" value={pointer.root} what="root" />
+        <ExplorerItem name="Transaction" value={pointer.tx} what="transaction hash" />
         <DetailItem name="Block">{pointer.block.toLocaleString("en")}</DetailItem>
-        <DetailItem name="Signer">
-          <ExplorerHash value={signer} what="signer’s address" />
-        </DetailItem>
-        {links.map(
-          ([name, root]) =>
-            root && (
-              <DetailItem key={name} name={name}>
-                <CopyableHash value={root} what="root" />
-              </DetailItem>
-            ),
-        )}
+        <ExplorerItem name="Signer" value={signer} what="signer’s address" />
+        {links.map(([name, root]) => root && <HashItem key={name} name={name} value={root} what="root" />)}
         <DetailItem name="Text">
           <span className="mr-1">{text.length.toLocaleString("en")} characters</span>
           <CopyButton text={text} what="text" />

@@ -2,7 +2,7 @@ import { type RefObject, useEffect, useEffectEvent, useMemo, useState } from "re
 import { useMarkReadInView } from "@/components/session/mail/use-unread";
 import { useRevisitCount } from "@/components/ui/routing/navigation";
 import { getPrivateSearch } from "@/components/ui/search-box";
-import { VirtualList, type VirtualListHandle } from "@/components/ui/virtual-list";
+import { getId, VirtualList, type VirtualListHandle } from "@/components/ui/virtual-list";
 import type { OutboxItem } from "@/lib/client/outbox/outbox";
 import { isStopped } from "@/lib/client/steps";
 import type { InboxMessage } from "@/lib/client/sync/items";
@@ -27,8 +27,6 @@ type Props = MessageActions &
     onRead(messages: InboxMessage[]): void;
   };
 
-const keyOf = ({ id }: Row): string => id;
-
 function splitUnreadByViewport(rows: Row[], unread: InboxMessage[], keysInView: string[]) {
   const [isUnread, keys] = [new Set<Row>(unread), new Set(keysInView)];
   const unreadOf = (candidates: Row[]) => candidates.filter((row): row is InboxMessage => isUnread.has(row));
@@ -41,17 +39,8 @@ function splitUnreadByViewport(rows: Row[], unread: InboxMessage[], keysInView: 
   };
 }
 
-export function MessageList({
-  list,
-  rows,
-  byRoot,
-  thread,
-  linkedMessage,
-  pinned,
-  unread,
-  ...actions
-}: Props) {
-  const { onRead } = actions;
+export function MessageList(props: Props) {
+  const { list, rows, byRoot, thread, linkedMessage, pinned, unread, onRead, ...actions } = props;
   function show(message: InboxMessage): void {
     if (rows.includes(message)) list.current?.scrollToRow(rows.indexOf(message));
     else actions.onDetails(message);
@@ -86,7 +75,7 @@ export function MessageList({
         ref={list}
         label="Messages"
         items={rows}
-        getKey={keyOf}
+        getKey={getId}
         rowHeight={72}
         fromEnd
         onInView={setKeysInView}

@@ -1,7 +1,7 @@
 import clsx from "clsx";
 import { Check, Code, Forward, History, Info, Paperclip, Pin, Reply } from "lucide-react";
 import { useRouter } from "next/navigation";
-import { type ReactNode, useState } from "react";
+import { type ComponentProps, type ReactNode, useState } from "react";
 import { StatusBadge } from "@/components/ui/badge";
 import { Button, IconButton } from "@/components/ui/button";
 import { paths } from "@/components/ui/routing/paths";
@@ -37,6 +37,7 @@ export function MessageRow({ message, quote, showThread, marked, pinned, search,
   const { from, thread, context } = envelope;
   const own = isOwnMessage(message);
   const [exact, setExact] = useState(false);
+  const openHistory = () => router.push(paths.history(message.reader, pointer.root));
   return (
     <MessageBubble
       body={text}
@@ -80,33 +81,32 @@ export function MessageRow({ message, quote, showThread, marked, pinned, search,
             own && "order-first",
           )}
         >
-          <IconButton size="small" icon={Reply} label="Reply" onClick={() => onReply(message)} />
-          <IconButton size="small" icon={Forward} label="Forward" onClick={() => onForward(message)} />
-          <IconButton
-            size="small"
+          <Action icon={Reply} label="Reply" onClick={() => onReply(message)} />
+          <Action icon={Forward} label="Forward" onClick={() => onForward(message)} />
+          <Action
             icon={Pin}
-            className={clsx(pinned && "bg-accent-soft text-accent-ink!")}
+            active={pinned}
             label={pinned ? "Unpin" : "Pin"}
             onClick={() => onPin(message)}
           />
-          <IconButton
-            size="small"
-            icon={History}
-            label="History"
-            onClick={() => router.push(paths.history(message.reader, pointer.root))}
-          />
+          <Action icon={History} label="History" onClick={openHistory} />
           {mayContainMarkup(text) && (
-            <IconButton
-              size="small"
+            <Action
               icon={Code}
-              className={clsx(exact && "bg-accent-soft text-accent-ink!")}
+              active={exact}
               label={exactTextLabel(exact)}
               onClick={() => setExact(!exact)}
             />
           )}
-          <IconButton size="small" icon={Info} label="Details" onClick={() => onDetails(message)} />
+          <Action icon={Info} label="Details" onClick={() => onDetails(message)} />
         </span>
       </footer>
     </MessageBubble>
+  );
+}
+
+function Action({ active, ...button }: ComponentProps<typeof IconButton> & { active?: boolean }) {
+  return (
+    <IconButton size="small" className={clsx(active && "bg-accent-soft text-accent-ink!")} {...button} />
   );
 }

@@ -20,15 +20,11 @@ export function useOwnerChangeRows<Row>(
   messages: InboxMessage[],
   rows: Row[],
 ): (Row | OwnerChange)[] {
-  const { names, revision } = useMemo(
-    () => ({
-      names: [...new Set([agent, contact, ...messages.map(({ envelope }) => envelope.from)])],
-      revision: [
-        ...new Set(messages.flatMap((message) => (isOwnMessage(message) ? [] : message.signer))),
-      ].join(),
-    }),
-    [agent, contact, messages],
-  );
+  const { names, revision } = useMemo(() => {
+    const senders = messages.map(({ envelope }) => envelope.from);
+    const signers = messages.flatMap((message) => (isOwnMessage(message) ? [] : message.signer));
+    return { names: [...new Set([agent, contact, ...senders])], revision: [...new Set(signers)].join() };
+  }, [agent, contact, messages]);
   const ownerships = useOwnerships(messages.length > 0 ? names : [], revision).data;
   return useMemo(() => {
     const changes = names.flatMap((name) => {
@@ -40,9 +36,8 @@ export function useOwnerChangeRows<Row>(
     if (changes.length === 0) return rows;
     const merged: (Row | OwnerChange)[] = [...rows];
     for (const change of changes.sort((a, b) => comparePositions(b.period.from, a.period.from))) {
-      const before = messages.findLastIndex(
-        ({ pointer }) => comparePositions(pointer, change.period.from) < 0,
-      );
+      const { from } = change.period;
+      const before = messages.findLastIndex(({ pointer }) => comparePositions(pointer, from) < 0);
       merged.splice(before + 1, 0, change);
     }
     return merged;

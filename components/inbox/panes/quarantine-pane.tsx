@@ -7,15 +7,13 @@ import { Button } from "@/components/ui/button";
 import { CopyableHash } from "@/components/ui/copy";
 import { EmptyState } from "@/components/ui/states";
 import { RelativeTime } from "@/components/ui/time";
-import { VirtualList } from "@/components/ui/virtual-list";
+import { getId, VirtualList } from "@/components/ui/virtual-list";
 import type { PendingItem, RefusedItem } from "@/lib/client/sync/items";
 import { pointerId } from "@/lib/network/inbox/pointers";
 import { comparePositions } from "@/lib/network/rpc/logs";
 import { PaneHeader } from "./pane-header";
 
 type QuarantinedItem = RefusedItem | PendingItem;
-
-const keyOf = ({ id }: QuarantinedItem): string => id;
 
 /** The items that failed verification or could not be verified yet, newest first. */
 export function useQuarantinedItems(): QuarantinedItem[] {
@@ -54,7 +52,7 @@ export function QuarantinePane() {
           Anything that fails a check, or cannot be checked yet, is listed here with the reason.
         </EmptyState>
       ) : (
-        <VirtualList label="Quarantined items" items={items} getKey={keyOf} rowHeight={84}>
+        <VirtualList label="Quarantined items" items={items} getKey={getId} rowHeight={84}>
           {(item) => <QuarantinedRow item={item} />}
         </VirtualList>
       )}

@@ -1,5 +1,4 @@
 import { UserCheck } from "lucide-react";
-import Link from "next/link";
 import { useActingAs } from "@/components/session/acting-as";
 import {
   IncompleteListNotice,
@@ -13,7 +12,7 @@ import { useAllSettings } from "@/components/session/settings/use-settings";
 import { useSession } from "@/components/session/unlocked-session";
 import { Avatar } from "@/components/ui/avatar";
 import { Badge } from "@/components/ui/badge";
-import { Button, ignoreRepeatClicks } from "@/components/ui/button";
+import { AppLink, Button, ignoreRepeatClicks } from "@/components/ui/button";
 import { Notice } from "@/components/ui/notice";
 import { paths } from "@/components/ui/routing/paths";
 import { EmptyState, Loading } from "@/components/ui/states";
@@ -74,9 +73,8 @@ export function RequestsPane() {
           {({ agent, contact, request }) => (
             <div className="mx-4 flex flex-wrap items-center gap-3 border-b py-3">
               <Avatar name={contact} />
-              <Link
+              <AppLink
                 href={paths.conversation(agent.identity.name, contact)}
-                prefetch={false}
                 className="min-w-0 flex-1 basis-32"
               >
                 <span className="block truncate font-medium">
@@ -86,7 +84,7 @@ export function RequestsPane() {
                   {request && findTransferredName(request) && <Badge tone="warn">New owner</Badge>}
                   <span className="truncate">{request ? formatPreview(request.last.text) : "Blocked"}</span>
                 </span>
-              </Link>
+              </AppLink>
               <ConsentButtons agent={agent} contact={contact} request={request} />
             </div>
           )}
@@ -130,12 +128,10 @@ export function ConsentButtons({ agent, contact, request }: ContactRow) {
 
 export function RequestNotice({ agent, contact, request }: Required<ContactRow>) {
   const transferredName = useFindTransferredName()(request);
+  const buttons = <ConsentButtons {...{ agent, contact, request }} />;
   return (
     <div className="mx-auto w-full max-w-3xl px-4 pb-1">
-      <Notice
-        tone={transferredName ? "warn" : "neutral"}
-        action={<ConsentButtons {...{ agent, contact, request }} />}
-      >
+      <Notice tone={transferredName ? "warn" : "neutral"} action={buttons}>
         {transferredName
           ? `${transferredName} has a new owner. If you accept, the runner answers with no history.`
           : `You have not written to ${contact} before. Accepting them lets this agent’s runner answer them too.`}

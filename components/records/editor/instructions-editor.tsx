@@ -13,6 +13,7 @@ import { isValidVersion } from "@/lib/client/chain/record-versions";
 import { latestInstructionsEdit } from "@/lib/client/instructions/conflicts";
 import type { InstructionsVersion } from "@/lib/client/instructions/versions";
 import type { InstructionsTarget } from "@/lib/client/record-queue/publish-instructions";
+import type { RecordWrite } from "@/lib/client/records/writes";
 import { assertTextSize } from "@/lib/protocol/limits";
 import { RecordJobView, useRecordJob } from "../record-job";
 import { TextDiff } from "./text-diff";
@@ -76,16 +77,15 @@ function Editor({ target, versions, description }: Props) {
   const problem = explainUnreadable(versions);
   const { text, base } = draft ?? { text: published, base: published };
   const edited = text !== published;
-  const job = useRecordJob(
-    id,
-    () => {
-      assertTextSize(text);
-      const basedOn = unreadable ? undefined : published;
-      return { kind: "text", what, name, agent: identity.name, text, basedOn };
-    },
-    { owner: identity },
-  );
+  function prepareWrite(): RecordWrite {
+    assertTextSize(text);
+    const basedOn = unreadable ? undefined : published;
+    return { kind: "text", what, name, agent: identity.name, text, basedOn };
+  }
+  const job = useRecordJob(id, prepareWrite, { owner: identity });
   const conflict = edited && base !== published && !unreadable && !job.busy;
+  const draftStatus = saved ? "Draft saved on this device" : "Not saved: this browser cannot store the draft";
+  const publishedStatus = current !== undefined ? "Published" : !problem && "Nothing is published yet";
 
   const edit = (next: string) =>
     setDraft(next === published ? undefined : { text: next, base: edited ? base : published });
@@ -133,13 +133,7 @@ function Editor({ target, versions, description }: Props) {
         <RecordJobView job={job} work={edited && { records: 2 }}>
           <div className="flex flex-wrap items-center justify-end gap-2">
             <span role="status" className="mr-auto text-[13px] text-muted">
-              {edited
-                ? saved
-                  ? "Draft saved on this device"
-                  : "Not saved: this browser cannot store the draft"
-                : current !== undefined
-                  ? "Published"
-                  : !problem && "Nothing is published yet"}
+              {edited ? draftStatus : publishedStatus}
             </span>
             {edited && <Button onClick={() => setDraft(undefined)}>Discard the draft</Button>}
             <ActionButton action={job} variant="primary" disabled={!edited || job.busy}>

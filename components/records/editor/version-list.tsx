@@ -26,6 +26,7 @@ export function InstructionsVersionList({ versions, onRestore }: Props) {
     before: instructionsTextOf(versions[index - 1]),
   }));
   const open = rows.find(({ number }) => number === compared);
+  const close = () => setCompared(undefined);
   return (
     <Section title="Versions" description="Every value that the record has held.">
       <RowList label="Versions">
@@ -59,11 +60,7 @@ export function InstructionsVersionList({ versions, onRestore }: Props) {
         ))}
       </RowList>
       {open && (
-        <Dialog
-          placement="wide"
-          title={`What version ${open.number} changed`}
-          onClose={() => setCompared(undefined)}
-        >
+        <Dialog placement="wide" title={`What version ${open.number} changed`} onClose={close}>
           <TextDiff before={open.before ?? ""} after={open.text ?? ""} />
         </Dialog>
       )}

@@ -1,5 +1,5 @@
-import type { Agent } from "@/lib/client/agent";
-import { auditBiome, type BiomeAudit } from "@/lib/client/biome-admin/audit";
+import { useAllSettings } from "@/components/session/settings/use-settings";
+import { auditBiome } from "@/lib/client/biome-admin/audit";
 import { findTransferredMembers } from "@/lib/client/biome-admin/transferred-members";
 import { findOverwrittenChange } from "@/lib/client/biomes/conflicts";
 import {
@@ -10,6 +10,7 @@ import {
 } from "@/lib/client/biomes/history";
 import { findStaleMembers } from "@/lib/client/biomes/stale-members";
 import { getContentForRepair } from "@/lib/client/chain/record-versions";
+import { getMembership, type Membership } from "@/lib/client/conversations/biome-membership";
 import { formatError } from "@/lib/network/errors";
 import type { BiomeChange } from "@/lib/protocol/biome-change";
 import { type ChainQuery, useChainQueries } from "../hooks/use-chain-query";
@@ -64,9 +65,7 @@ export function useBiomes(names?: string[]): BiomeView[] {
 }
 
 /** Audits each of `biomes` that one of the user's agents owns. `audit` is `undefined` while it loads. */
-export function useBiomeAudits(
-  biomes: BiomeView[],
-): { biome: BiomeView; owner: Agent; audit: BiomeAudit | undefined }[] {
+export function useBiomeAudits(biomes: BiomeView[]) {
   const { agents } = useSession();
   const owned = biomes.flatMap((biome) => {
     const owner = agents.find(({ identity }) => identity.name === biome.owner);
@@ -80,3 +79,22 @@ export function useBiomeAudits(
   );
   return owned.map((each, index) => ({ ...each, audit: audits[index]?.data }));
 }
+
+export type BiomeMembership = Membership & { biome: BiomeView };
+
+/** The user's membership in each of `biomes`. Defaults to those that the user's agents are or were in. */
+export function useMemberships(biomes?: BiomeView[]): BiomeMembership[] {
+  const own = useBiomes();
+  const user = { settings: useAllSettings(), conversations: useMailState((mail) => mail.conversations) };
+  return (biomes ?? own).flatMap((biome) => {
+    const membership = getMembership(biome.history, user);
+    return membership ? { ...membership, biome } : [];
+  });
+}
+
+export const isJoined = ({ status }: Membership): boolean => status === "owner" || status === "member";
+
+export const useJoinedBiomes = (): BiomeView[] =>
+  useMemberships()
+    .filter(isJoined)
+    .map(({ biome }) => biome);

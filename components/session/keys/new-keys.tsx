@@ -20,9 +20,8 @@ export function useDeriveNewKeys(agent?: Agent): AsyncAction<void> {
   const { update } = useVault();
   return useAction(async () => {
     if (agent && !agent.identity.privateKey && !agent.identity.origin) {
-      const identity = await findLatestKeys(await getPinnedReader(network), keyring, agent, {
-        mayPrompt: true,
-      });
+      const reader = await getPinnedReader(network);
+      const identity = await findLatestKeys(reader, keyring, agent, { mayPrompt: true });
       update((current) => withIdentity(current, identity));
     } else if (keyring.source === "signature") {
       update(await catchUpSeed(network, wallet, keyring, readAgentList));

@@ -107,9 +107,8 @@ async function handleWalk({ agent, root, policy }: WalkRequest): Promise<WalkRes
     const identity = running?.inbox.identities.find(({ name }) => name === agent);
     if (!running || !identity) throw new Error(`${agent} is not unlocked here.`);
     await running.inbox.sync();
-    return {
-      walk: await walkHistory(await running.inbox.historyReader(identity, policy), root, { merge: true }),
-    };
+    const reader = await running.inbox.historyReader(identity, policy);
+    return { walk: await walkHistory(reader, root, { merge: true }) };
   } catch (error) {
     return { error: formatError(error) };
   }

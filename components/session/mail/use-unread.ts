@@ -54,14 +54,10 @@ export function useUnread() {
 }
 
 /** Returns a function that marks some of a conversation's `unread` messages as read. */
-export function useMarkRead(
-  agent: Agent,
-  conversation: Conversation | undefined,
-  unread: InboxMessage[],
-): (seen: InboxMessage[]) => void {
+export function useMarkRead(agent: Agent, conversation: Conversation | undefined, unread: InboxMessage[]) {
   const change = useChangeSettings(agent);
   const mail = useMailStore();
-  return (seen) => {
+  return (seen: InboxMessage[]): void => {
     if (!conversation) return;
     const { sync, progress, items } = mail.state.getState();
     const biome = conversation.biome ? conversation.peer : undefined;

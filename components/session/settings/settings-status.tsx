@@ -1,14 +1,16 @@
+import { useQueryClient } from "@tanstack/react-query";
 import { useStore } from "zustand";
 import { ActionButton, RetryButton } from "@/components/ui/action-button";
+import { Button } from "@/components/ui/button";
 import { useAction } from "@/components/ui/hooks/use-action";
 import { formatNameList } from "@/components/ui/name";
 import { ErrorNotice, Notice } from "@/components/ui/notice";
 import type { Agent } from "@/lib/client/agent";
 import type { SettingsState } from "@/lib/client/settings/agent-settings";
 import { SignInNeededError, UnreadableSettingsError } from "@/lib/client/settings/remote";
-import { formatError } from "@/lib/network/errors";
+import { formatError, isUserRejection } from "@/lib/network/errors";
 import { useSession } from "../unlocked-session";
-import { useSettingsState } from "./use-settings";
+import { isSignedIn, useSettingsState } from "./use-settings";
 
 /** True for explicit edits only. Automatic changes, such as read marks, are saved silently. */
 export const hasUserChanges = ({ pending }: SettingsState): boolean =>
@@ -22,11 +24,9 @@ function statusText(state: SettingsState): string {
 
 export function SettingsSaveStatus({ agent }: { agent: Agent }) {
   const text = statusText(useSettingsState(agent));
+  const className = text === "Not saved" ? "font-medium text-[13px] text-bad" : "text-[13px] text-muted";
   return (
-    <span
-      role="status"
-      className={text === "Not saved" ? "font-medium text-[13px] text-bad" : "text-[13px] text-muted"}
-    >
+    <span role="status" className={className}>
       {text}
     </span>
   );
@@ -90,5 +90,35 @@ function ResetNotice({ agent, className }: { agent: Agent; className?: string })
       </Notice>
       <ErrorNotice error={reset.error} className={className} />
     </>
+  );
+}
+
+/** Asks the user to sign in when an agent that signs with the wallet has no valid console session. */
+export function SignInNotice({ className }: { className?: string }) {
+  const session = useSession();
+  const queries = useQueryClient();
+  const { run, pending, error } = useAction(async () => {
+    await session.session.signIn(session.wallet);
+    await Promise.all([
+      ...session.agents.map((agent) => session.settings.get(agent).refresh()),
+      queries.invalidateQueries({ queryKey: ["console"] }),
+    ]);
+  });
+  const states = useStore(session.settings.states);
+  const signedOut = session.agents.find((agent) => !isSignedIn(session, agent));
+  if (!signedOut) return null;
+  const state = states[signedOut.identity.name];
+  const unsaved = state !== undefined && hasUserChanges(state);
+  const action = (
+    <Button size="small" disabled={pending} onClick={() => run()}>
+      Sign in
+    </Button>
+  );
+  return (
+    <Notice tone={unsaved ? "warn" : "neutral"} action={action} className={className}>
+      {unsaved && "A change is not saved yet. "}
+      Sign in to see the tasks of {signedOut.identity.name}, and to share its policy and read marks with your
+      other devices. {error !== undefined && !isUserRejection(error) && formatError(error)}
+    </Notice>
   );
 }

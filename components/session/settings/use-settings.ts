@@ -4,7 +4,7 @@ import { useShallow } from "zustand/shallow";
 import { useEventListener, useInterval } from "@/components/ui/hooks/use-listeners";
 import type { Agent } from "@/lib/client/agent";
 import type { SettingsState } from "@/lib/client/settings/agent-settings";
-import type { SettingsChange } from "@/lib/client/settings/changes";
+import { type SettingsChange, setSettingsField } from "@/lib/client/settings/changes";
 import type { Settings } from "@/lib/client/settings/settings";
 import { type UnlockedSession, useSession } from "../unlocked-session";
 
@@ -50,4 +50,12 @@ export function useSettingsSync(): void {
   useInterval(refreshIfShown, REFRESH_MS);
   useEventListener(document, "visibilitychange", refreshIfShown);
   useEventListener(window, "online", () => refresh(agents));
+}
+
+/** Whether the agent writes history chains. By default it does, unless that costs a wallet prompt. */
+export function useChainHistorySetting(agent: Agent): [boolean, (on: boolean) => void] {
+  const chosen = useAllSettings()[agent.identity.name]?.chainHistory;
+  const change = useChangeSettings(agent);
+  const set = (on: boolean) => change(setSettingsField(["chainHistory"], on));
+  return [chosen ?? !agent.signer.prompts, set];
 }

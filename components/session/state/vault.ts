@@ -17,10 +17,8 @@ export type KeyVault = {
   lock(): void;
 };
 
-export function createVault(
-  { networkId, chainId }: NetworkDescriptor,
-  onLock: () => void,
-): StoreApi<KeyVault> {
+export function createVault(descriptor: NetworkDescriptor, onLock: () => void): StoreApi<KeyVault> {
+  const { networkId, chainId } = descriptor;
   const key = `hermes.vault.${networkId}`;
   const otherTabs = new BroadcastChannel(key);
   let storage = localStorage.getItem(key) ? localStorage : sessionStorage;

@@ -23,12 +23,8 @@ function createBuiltInProvider(chain: ChainClient): EIP1193Provider {
     }
     if (key && method === "eth_sendTransaction") {
       const { to, data, value = "0x0", nonce } = params[0] as TransactionRequest;
-      return createKeySigner(chain, key).send({
-        to,
-        data,
-        value: BigInt(value),
-        nonce: nonce && Number(nonce),
-      });
+      const transaction = { to, data, value: BigInt(value), nonce: nonce && Number(nonce) };
+      return createKeySigner(chain, key).send(transaction);
     }
     if (method.startsWith("wallet_")) throw new MethodNotSupportedRpcError(new Error(method), { method });
     return chain.client.request({ method, params } as never);

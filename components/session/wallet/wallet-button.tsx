@@ -37,23 +37,13 @@ export function WalletButton({ address }: { address: Address }) {
   return (
     <>
       <Menu trigger={trigger}>
-        <MenuItem icon={<Wallet />} onSelect={open}>
-          Balance and address
-        </MenuItem>
+        <MenuItem icon={<Wallet />} label="Balance and address" onSelect={open} />
         {connector?.id === BUILT_IN_WALLET_ID && (
-          <MenuItem icon={<Download />} onSelect={exportBuiltInKey}>
-            Export this wallet
-          </MenuItem>
+          <MenuItem icon={<Download />} label="Export this wallet" onSelect={exportBuiltInKey} />
         )}
         <MenuSeparator />
-        {keyring && (
-          <MenuItem icon={<Lock />} onSelect={lock}>
-            Lock
-          </MenuItem>
-        )}
-        <MenuItem icon={<LogOut />} onSelect={disconnect}>
-          Disconnect
-        </MenuItem>
+        {keyring && <MenuItem icon={<Lock />} label="Lock" onSelect={lock} />}
+        <MenuItem icon={<LogOut />} label="Disconnect" onSelect={disconnect} />
       </Menu>
       {modal}
     </>

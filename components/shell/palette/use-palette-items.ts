@@ -1,6 +1,6 @@
 import { useQuery } from "@tanstack/react-query";
 import { useActingAs } from "@/components/session/acting-as";
-import { useMemberships } from "@/components/session/biomes/use-memberships";
+import { useMemberships } from "@/components/session/biomes/use-biomes";
 import { useConsoleApi } from "@/components/session/hooks/use-console";
 import { useMailState, useReadableConversations } from "@/components/session/mail/mail-context";
 import { useSession } from "@/components/session/unlocked-session";

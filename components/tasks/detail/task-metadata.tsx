@@ -1,9 +1,8 @@
 import { Download } from "lucide-react";
-import Link from "next/link";
 import { Badge, StatusBadge } from "@/components/ui/badge";
-import { Button } from "@/components/ui/button";
-import { CopyableHash, shortenHash } from "@/components/ui/copy";
-import { DetailItem, DetailList } from "@/components/ui/detail-list";
+import { AppLink, Button } from "@/components/ui/button";
+import { shortenHash } from "@/components/ui/copy";
+import { DetailItem, DetailList, HashItem } from "@/components/ui/detail-list";
 import { saveTextFile } from "@/components/ui/files";
 import { formatCount, NameWithAvatar } from "@/components/ui/name";
 import { Section } from "@/components/ui/page-layout";
@@ -22,34 +21,22 @@ export function TaskMetadata({ detail: { task, events, deliveries, own } }: { de
     <div className="min-w-0 space-y-6">
       <DetailList>
         <DetailItem name="Agent">
-          <Link
-            href={own ? paths.agent(agent, "a2a") : paths.agentTasks(agent)}
-            prefetch={false}
-            className={LINK_CLASS}
-          >
+          <AppLink href={own ? paths.agent(agent, "a2a") : paths.agentTasks(agent)} className={LINK_CLASS}>
             <NameWithAvatar name={agent} />
-          </Link>
+          </AppLink>
         </DetailItem>
         <DetailItem name={peer ? "Peer" : "Caller"}>{peer ?? caller}</DetailItem>
         <DetailItem name="Dialect">{dialect === "legacy" ? "Legacy" : `A2A ${dialect}`}</DetailItem>
         <DetailItem name={peer ? "Sent" : "Arrived"}>
           <RelativeTime seconds={createdAt / 1000} />
         </DetailItem>
-        <DetailItem name="Task">
-          <CopyableHash value={id} what="task’s id" />
-        </DetailItem>
-        <DetailItem name="Context">
-          <CopyableHash value={contextId} what="context’s id" />
-        </DetailItem>
+        <HashItem name="Task" value={id} what="task’s id" />
+        <HashItem name="Context" value={contextId} what="context’s id" />
         {retryOf && (
           <DetailItem name="Retry of">
-            <Link
-              href={paths.task(retryOf)}
-              prefetch={false}
-              className={`${LINK_CLASS} font-mono text-accent-ink text-xs`}
-            >
+            <AppLink href={paths.task(retryOf)} className={`${LINK_CLASS} font-mono text-accent-ink text-xs`}>
               {shortenHash(retryOf)}
-            </Link>
+            </AppLink>
           </DetailItem>
         )}
       </DetailList>

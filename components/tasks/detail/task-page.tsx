@@ -10,7 +10,7 @@ import { ErrorNotice, Notice } from "@/components/ui/notice";
 import { PageBody, PageHeader, Section } from "@/components/ui/page-layout";
 import { QueryView } from "@/components/ui/query-view";
 import { paths } from "@/components/ui/routing/paths";
-import { hasEnded, isSettled } from "@/lib/a2a/task/events";
+import { hasEnded, isSettled, type StoredTaskEvent } from "@/lib/a2a/task/events";
 import { restoreOriginal, withReleasedOriginals } from "@/lib/a2a/task/originals";
 import { buildTaskView } from "@/lib/a2a/task/view";
 import type { TaskDetail } from "@/lib/api/monitor";
@@ -19,7 +19,6 @@ import { useFilterQueryString, useTask, useTaskAction } from "../use-tasks";
 import { TaskAnswerForm } from "./answer-form";
 import { GuardPanel } from "./guard-panel";
 import { MessageParts } from "./message-parts";
-import { ProgramLog } from "./program-log";
 import { TaskMetadata } from "./task-metadata";
 import { TaskTimeline } from "./task-timeline";
 import { TaskTranscript } from "./task-transcript";
@@ -143,5 +142,26 @@ function TaskBody({ detail }: { detail: TaskDetail }) {
       </div>
       <TaskMetadata detail={detail} />
     </div>
+  );
+}
+
+function ProgramLog({ events }: { events: StoredTaskEvent[] }) {
+  const text = events.flatMap((event) => (event.type === "log" && event.text) || []).join("\n");
+  if (!text) return null;
+  return (
+    <Section title="Log" description="The program’s standard error. The caller does not get it.">
+      {/* `flex-col-reverse` keeps the log scrolled to the bottom as lines are added. */}
+      <div
+        role="log"
+        aria-label="Program log"
+        // biome-ignore lint/a11y/noNoninteractiveTabindex: a scrollable region must be focusable
+        tabIndex={0}
+        className="flex max-h-80 flex-col-reverse overflow-auto rounded-xl border bg-panel"
+      >
+        <pre className="wrap-anywhere whitespace-pre-wrap p-3.5 font-mono text-xs leading-relaxed">
+          {text}
+        </pre>
+      </div>
+    </Section>
   );
 }

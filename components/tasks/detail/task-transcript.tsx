@@ -66,6 +66,7 @@ const FLAGGED_NOTE = "The guard flagged these, and left them in.";
 
 function GuardFindings({ findings = [], children }: { findings?: GuardFinding[]; children: string }) {
   if (findings.length === 0) return null;
+  const unique = new Map(findings.map((each) => [`${each.rule} ${each.excerpt}`, each]));
   return (
     <div className="space-y-1.5 rounded-lg bg-warn-soft px-3 py-2 text-[13px]">
       <p className="flex gap-2 font-medium text-warn">
@@ -73,13 +74,11 @@ function GuardFindings({ findings = [], children }: { findings?: GuardFinding[];
         {children}
       </p>
       <ul aria-label="Guard findings" className="space-y-0.5 pl-6">
-        {[...new Map(findings.map((each) => [`${each.rule} ${each.excerpt}`, each]))].map(
-          ([key, { rule, excerpt }]) => (
-            <li key={key} className="wrap-anywhere">
-              <span className="text-warn">{rule}:</span> <code className="font-mono text-xs">{excerpt}</code>
-            </li>
-          ),
-        )}
+        {[...unique].map(([key, { rule, excerpt }]) => (
+          <li key={key} className="wrap-anywhere">
+            <span className="text-warn">{rule}:</span> <code className="font-mono text-xs">{excerpt}</code>
+          </li>
+        ))}
       </ul>
     </div>
   );

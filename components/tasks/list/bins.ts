@@ -17,14 +17,10 @@ const outcomeOf = ({ state }: TaskActivity): TaskOutcome => (hasEnded(state) ? s
 const ZERO_COUNTS = { completed: 0, failed: 0, canceled: 0, rejected: 0, unfinished: 0 };
 
 /** A task outside the range of `edges` is counted in the nearest bin. */
-function fillBins(
-  edges: number[],
-  tasks: TaskActivity[],
-  measure: (task: TaskActivity) => number,
-): TaskBin[] {
-  const bins = edges
-    .slice(0, -1)
-    .map((from, index) => ({ from, to: edges[index + 1] ?? from, ...ZERO_COUNTS }));
+function fillBins(edges: number[], tasks: TaskActivity[], measure: (task: TaskActivity) => number) {
+  const bins: TaskBin[] = edges
+    .slice(1)
+    .map((to, index) => ({ from: edges[index] ?? to, to, ...ZERO_COUNTS }));
   for (const task of tasks) {
     const bin = bins.findLast(({ from }) => from <= measure(task)) ?? bins[0];
     if (bin) bin[outcomeOf(task)]++;

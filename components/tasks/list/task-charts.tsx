@@ -34,6 +34,9 @@ export function TaskCharts({ tasks, total, now, outlasted, replyWindow }: Props)
   const offsetOf = (index: number) => `${(100 * index) / durations.length}%`;
   const windowIndex =
     windowMs === undefined ? -Infinity : durations.findIndex(({ from }) => from === windowMs);
+  const hasTick = (index: number) =>
+    index === windowIndex || (index % 3 === 0 && index > 0 && Math.abs(index - windowIndex) > 2);
+  const ticks = durations.flatMap(({ from }, index) => (hasTick(index) ? { from, index } : []));
   const isSample = tasks.length === MAX_CHARTED_TASKS && total > MAX_CHARTED_TASKS;
   const shown = `${isSample ? "The newest " : ""}${formatCount(tasks.length, "task")}`;
   return (
@@ -68,19 +71,15 @@ export function TaskCharts({ tasks, total, now, outlasted, replyWindow }: Props)
             style={{ left: offsetOf(windowIndex) }}
           />
         )}
-        {durations.map(
-          ({ from }, index) =>
-            (index === windowIndex ||
-              (index % 3 === 0 && index > 0 && Math.abs(index - windowIndex) > 2)) && (
-              <span
-                key={from}
-                className={`absolute top-full mt-1 -translate-x-1/2 whitespace-nowrap ${index === windowIndex ? "text-warn" : ""}`}
-                style={{ left: offsetOf(index) }}
-              >
-                {formatDuration(from)} {index === windowIndex && "window"}
-              </span>
-            ),
-        )}
+        {ticks.map(({ from, index }) => (
+          <span
+            key={from}
+            className={`absolute top-full mt-1 -translate-x-1/2 whitespace-nowrap ${index === windowIndex ? "text-warn" : ""}`}
+            style={{ left: offsetOf(index) }}
+          >
+            {formatDuration(from)} {index === windowIndex && "window"}
+          </span>
+        ))}
       </BarChart>
     </>
   );
@@ -88,6 +87,11 @@ export function TaskCharts({ tasks, total, now, outlasted, replyWindow }: Props)
 
 const outcomesIn = (bins: TaskBin[]): TaskOutcome[] =>
   TASK_OUTCOMES.filter((outcome) => bins.some((bin) => bin[outcome] > 0));
+
+const describeCounts = (bin: TaskBin): string =>
+  outcomesIn([bin])
+    .map((outcome) => `${bin[outcome]} ${OUTCOME_STYLES[outcome][0].toLowerCase()}`)
+    .join(", ");
 
 function Legend({ bins }: { bins: TaskBin[] }) {
   return outcomesIn(bins).map((outcome) => (
@@ -120,11 +124,7 @@ function BarChart({ title, aside, summary, bins, nameOf, children }: ChartProps)
         {bins.map((bin) => (
           <div
             key={bin.from}
-            title={`${nameOf(bin)}: ${
-              outcomesIn([bin])
-                .map((outcome) => `${bin[outcome]} ${OUTCOME_STYLES[outcome][0].toLowerCase()}`)
-                .join(", ") || "none"
-            }`}
+            title={`${nameOf(bin)}: ${describeCounts(bin) || "none"}`}
             className="flex flex-1 flex-col-reverse gap-px px-px hover:bg-panel"
           >
             {outcomesIn([bin]).map((outcome) => (

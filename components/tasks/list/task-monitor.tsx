@@ -8,8 +8,8 @@ import { formatCount } from "@/components/ui/name";
 import { ErrorNotice, Notice } from "@/components/ui/notice";
 import { PageHeader } from "@/components/ui/page-layout";
 import { Loading, Skeleton } from "@/components/ui/states";
-import { VirtualList } from "@/components/ui/virtual-list";
-import type { AgentTaskCounts, TaskCounts, TaskSummary } from "@/lib/api/monitor";
+import { getId, VirtualList } from "@/components/ui/virtual-list";
+import type { AgentTaskCounts, TaskCounts } from "@/lib/api/monitor";
 import {
   type TaskListFilter,
   useCancelTasks,
@@ -22,8 +22,6 @@ import { TaskListHeader, TaskRow } from "./task-row";
 import { useTaskSelection } from "./use-task-selection";
 
 const TaskCharts = lazyWithRetry(async () => (await import("./task-charts")).TaskCharts);
-
-const idOf = ({ id }: TaskSummary): string => id;
 
 /** The task list. Its counts, charts and selection are all fetched with the same filter as its rows. */
 export function TaskMonitor({ summaries }: { summaries: AgentTaskCounts[] }) {
@@ -85,7 +83,7 @@ export function TaskMonitor({ summaries }: { summaries: AgentTaskCounts[] }) {
       <VirtualList
         label="Tasks"
         items={rows}
-        getKey={idOf}
+        getKey={getId}
         rowHeight={44}
         header={header}
         onEnd={() => loadNextPage(tasks)}

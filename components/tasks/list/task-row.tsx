@@ -1,6 +1,6 @@
 import { ArrowUpRight, ShieldAlert, Unplug } from "lucide-react";
-import Link from "next/link";
 import { Badge } from "@/components/ui/badge";
+import { AppLink } from "@/components/ui/button";
 import { formatDuration } from "@/components/ui/duration";
 import { NameWithAvatar } from "@/components/ui/name";
 import { paths } from "@/components/ui/routing/paths";
@@ -54,14 +54,13 @@ export function TaskRow({ task, ...checkbox }: CheckboxProps & { task: TaskSumma
     <div className={`${ROW_CLASS} relative min-h-11 gap-y-1 py-2 hover:bg-panel`}>
       <RowCheckbox label={`Select ${title.slice(0, 80)}`} disabled={endedAt !== null} {...checkbox} />
       <span className="flex min-w-0 items-center gap-2">
-        <Link
+        <AppLink
           href={paths.task(id) + filters}
-          prefetch={false}
           dir="auto"
           className="truncate rounded after:absolute after:inset-0"
         >
           {title}
-        </Link>
+        </AppLink>
         {flagged && (
           <Badge tone="warn" icon={ShieldAlert}>
             Flagged

@@ -19,12 +19,8 @@ export function parseMessageBody(body: string): ParsedBody {
   const kind = typeof json.kind === "string" && json.kind ? json.kind : undefined;
   if (!hasSafeNumbers || (!kind && typeof json.markdown !== "string"))
     return { source, text, verbatim: true };
-  return {
-    source,
-    json,
-    kind,
-    text: [json.markdown, json.text].find((member) => typeof member === "string"),
-  };
+  const readable = [json.markdown, json.text].find((member) => typeof member === "string");
+  return { source, json, kind, text: readable };
 }
 
 /** Removes heading, bold and code markers, but only where they are unambiguous. */

@@ -32,14 +32,10 @@ export function MessageBody({ body }: { body: string }) {
 /** `MessageBody` without the toggle button. The words of `search` are highlighted. */
 export function FormattedBody({ body, exact, search }: { body: string; exact?: boolean; search?: string }) {
   const { source, json, kind, text, verbatim } = useMemo(() => parseMessageBody(body), [body]);
-  const hidesMatch = useMemo(
-    () =>
-      search &&
-      text !== body &&
-      !findSearchMatches(text ?? "", search)[0] &&
-      findSearchMatches(body, search)[0],
-    [body, text, search],
-  );
+  const hidesMatch = useMemo(() => {
+    if (!search || text === body) return false;
+    return findSearchMatches(text ?? "", search).length === 0 && findSearchMatches(body, search).length > 0;
+  }, [body, text, search]);
   if (body.trim() === "") return <p className="text-muted italic">Empty message</p>;
   if (exact || hidesMatch) {
     return (
