@@ -20,10 +20,8 @@ function sampleFiles(): string[] {
       return stats.isFile() && stats.size > 0 && stats.size <= MAX_FILE_BYTES;
     })
     .sort();
-  return Array.from(
-    { length: FILE_COUNT },
-    (_, index) => all[Math.floor((index * all.length) / FILE_COUNT)] ?? "",
-  );
+  const fileAt = (index: number) => all[Math.floor((index * all.length) / FILE_COUNT)] ?? "";
+  return Array.from({ length: FILE_COUNT }, (_, index) => fileAt(index));
 }
 
 async function echo(target: LoadTarget, text: string): Promise<string> {

@@ -31,7 +31,7 @@ export const benchMessageText = (number: number): string =>
 export class InboxSetup {
   private constructor(
     readonly sandbox: BenchSandbox,
-    readonly link: ConsoleConnection,
+    readonly connection: ConsoleConnection,
   ) {}
 
   static async start(sandbox: BenchSandbox): Promise<InboxSetup> {
@@ -42,11 +42,12 @@ export class InboxSetup {
   }
 
   async createAgent(name: string): Promise<Agent> {
-    const { network } = this.link;
+    const { network } = this.connection;
     const owner = createKeySigner(network, generatePrivateKey());
     const identity = await firstSeedIdentity({ seed: generatePrivateKey(), formerSeeds: [] }, name);
     await runSteps(registrationSteps({ network, owner, name, claim: true, identity: () => identity }));
-    return createConnectedAgent(this.link, identity, createKeySigner(network, identity.privateKey ?? "0x"));
+    const signer = createKeySigner(network, identity.privateKey ?? "0x");
+    return createConnectedAgent(this.connection, identity, signer);
   }
 
   createAgents(label: string, count: number): Promise<Agent[]> {
@@ -81,7 +82,7 @@ export class InboxSetup {
   /** Also returns `read`, which runs `reader.ts` through the proxy in a new process. */
   async startSlowProxy() {
     const { sandbox } = this;
-    const { ready: url } = await sandbox.start(benchScriptArgs("slow-rpc", this.link.url));
+    const { ready: url } = await sandbox.start(benchScriptArgs("slow-rpc", this.connection.url));
     function read(task: string, readers: Agent[], ...args: string[]): ReadMeasurement {
       const file = sandbox.path("readers.json");
       writeFileSync(file, JSON.stringify(readers.map(({ identity }) => identity)));
@@ -92,12 +93,8 @@ export class InboxSetup {
 
   async #uploadMessage(from: Agent, { name: to, keys }: Recipient, number: number, history?: Root) {
     const text = benchMessageText(number);
-    const envelope = await writeDirectEnvelope(toAuthor(from), {
-      to,
-      publicKey: keys.publicKey,
-      text,
-      history,
-    });
+    const message = { to, publicKey: keys.publicKey, text, history };
+    const envelope = await writeDirectEnvelope(toAuthor(from), message);
     const rootHash = await from.network.blobs.upload(encodeDocument(envelope));
     const entry = { ts: envelope.ts, from: envelope.from, rootHash, body: text };
     return { entry, call: buildAppendCall(from.network, to, rootHash) };
@@ -107,10 +104,8 @@ export class InboxSetup {
     if (calls.length === 1 && calls[0]) return calls[0];
     const each = calls.map(({ to, data = "0x" }) => ({ target: to, allowFailure: false, callData: data }));
     const data = encodeFunctionData({ abi: multicall3Abi, functionName: "aggregate3", args: [each] });
-    return {
-      to: getChainContractAddress({ chain: this.link.network.client.chain, contract: "multicall3" }),
-      data,
-    };
+    const { chain } = this.connection.network.client;
+    return { to: getChainContractAddress({ chain, contract: "multicall3" }), data };
   }
 }
 

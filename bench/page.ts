@@ -44,7 +44,7 @@ export async function benchDashboardSync(sandbox: BenchSandbox): Promise<void> {
   const browser = await chromium.launch({ executablePath: findChromium() });
   try {
     const first = await browser.newPage();
-    await first.goto(setup.link.url);
+    await first.goto(setup.connection.url);
     await first.getByRole("button", { name: "Use the built-in wallet" }).click();
     await first.getByRole("button", { name: "Unlock" }).click();
     await first.getByRole("textbox", { name: "Name", exact: true }).fill(NAME);
@@ -52,12 +52,9 @@ export async function benchDashboardSync(sandbox: BenchSandbox): Promise<void> {
     await first.getByRole("textbox", { name: "Message" }).waitFor();
     const wallet = await first.evaluate(() => localStorage.getItem("hermes.built-in-wallet") ?? "");
     await first.close();
-    const publicKey = await readRecipientKey(setup.link.network, NAME);
-    await setup.fillInbox(
-      { name: NAME, keys: { publicKey } },
-      await setup.createAgents("sender", SENDER_COUNT),
-      MESSAGES,
-    );
+    const publicKey = await readRecipientKey(setup.connection.network, NAME);
+    const senders = await setup.createAgents("sender", SENDER_COUNT);
+    await setup.fillInbox({ name: NAME, keys: { publicKey } }, senders, MESSAGES);
     const { url } = await setup.startSlowProxy();
 
     console.log(`The dashboard on a new device, with ${MESSAGES} messages. Times are in ms:`);

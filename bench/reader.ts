@@ -15,8 +15,8 @@ import type { RequestCounts } from "./slow-rpc";
 
 const [task = "", url = "", file = "", cache = "", head = ""] = process.argv.slice(2);
 const identities: [Identity] = JSON.parse(readFileSync(file, "utf8"));
-const link = await connectToConsole(url);
-const inbox = new Inbox(link.network, identities, { cache: createFileCache(cache), discover: true });
+const connection = await connectToConsole(url);
+const inbox = new Inbox(connection.network, identities, { cache: createFileCache(cache), discover: true });
 
 async function sync(): Promise<string[]> {
   await inbox.sync();
@@ -24,19 +24,17 @@ async function sync(): Promise<string[]> {
 }
 
 async function walkChain(): Promise<string[]> {
-  const { transcript } = await walkHistory(
-    await inbox.historyReader(identities[0], defaultPolicy()),
-    head as Root,
-  );
+  const reader = await inbox.historyReader(identities[0], defaultPolicy());
+  const { transcript } = await walkHistory(reader, head as Root);
   return transcript.map(({ check, body = "" }) => (check === "matches" ? body : check));
 }
 
 const TASKS: Record<string, { before?(): Promise<unknown>; run(): Promise<string[]> }> = {
   sync: { run: sync },
   poll: { before: sync, run: sync },
-  serial: { run: () => readSerially(link, identities[0]) },
+  serial: { run: () => readSerially(connection, identities[0]) },
   walk: { before: sync, run: walkChain },
-  "serial-walk": { run: () => walkSerially(link, identities[0], head as Root) },
+  "serial-walk": { run: () => walkSerially(connection, identities[0], head as Root) },
 };
 
 function heapMegabytes(): number {

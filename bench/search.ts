@@ -8,9 +8,11 @@ import { isPostgres } from "@/lib/server/db/dialect";
 import { openPostgres } from "@/lib/server/db/postgres";
 import { PeriodicJobs } from "@/lib/server/jobs/periodic-jobs";
 import { catchUpSearchIndex, indexInBackground } from "@/lib/server/jobs/search-indexer";
+import { TaskSelection } from "@/lib/server/monitor/selection";
 import { readTaskCounts, readTaskPage } from "@/lib/server/monitor/task-queries";
 import { addToSearchBacklog } from "@/lib/server/search/store";
-import { createTask, submitMessage, type TaskMessageEvent } from "@/lib/server/tasks/submit";
+import { createTask, submitMessage } from "@/lib/server/tasks/submit";
+import type { TaskMessageEvent } from "@/lib/server/tasks/task";
 import { TaskLog } from "@/lib/server/tasks/task-log";
 import { findPostgres, startPostgres } from "@/scripts/postgres.js";
 import { CALLER_COUNT, measureCallersMs, measureMedianMs, measureMs, median } from "./load";
@@ -22,17 +24,8 @@ const ROUNDS = 5;
 const INTAKE_MS = 1000;
 
 const OWNER = { endpointId: "agent", caller: "local", dialect: "1.0" } as const;
-const SCOPE: AccessScope = {
-  endpoint: {
-    id: "agent",
-    name: "agent.eth",
-    settings: DEFAULT_ENDPOINT_SETTINGS,
-    stored: true,
-    runnerSeenAt: 0,
-  },
-  shared: false,
-  addresses: [],
-};
+const ENDPOINT = { id: "agent", name: "agent.eth", settings: DEFAULT_ENDPOINT_SETTINGS, stored: true };
+const SCOPE: AccessScope = { endpoint: { ...ENDPOINT, runnerSeenAt: 0 }, shared: false, addresses: [] };
 
 /** `planted` is appended to one reply in `every`, and is searched for as `typed`. */
 const WORDS = [
@@ -84,7 +77,7 @@ async function compareSearches(db: Database): Promise<void> {
     const filter = { search: typed };
     const { completed } = (await readTaskCounts(db, [SCOPE], filter, 300)).counts;
     if (completed !== TASKS / every) throw new Error(`${typed} was found in ${completed} tasks.`);
-    const list = await medianMs(() => readTaskPage(db, [SCOPE], filter));
+    const list = await medianMs(() => TaskSelection.open(db, [SCOPE], filter).then(readTaskPage));
     const counts = await medianMs(() => readTaskCounts(db, [SCOPE], filter, 300));
     const scan = await medianMs(() =>
       sql`select state, count(*) from tasks where id in

@@ -18,14 +18,15 @@ import type { Root } from "@/lib/protocol/root";
 const WINDOW = 10_000;
 
 function unbatched({ network, descriptor }: ConsoleConnection): Network {
-  return {
-    ...network,
-    client: createClient({ chain: network.client.chain, transport: http(descriptor.rpcUrl) }),
-  };
+  const client = createClient({ chain: network.client.chain, transport: http(descriptor.rpcUrl) });
+  return { ...network, client };
 }
 
-export async function readSerially(link: ConsoleConnection, { name, keys }: Identity): Promise<string[]> {
-  const network = unbatched(link);
+export async function readSerially(
+  connection: ConsoleConnection,
+  { name, keys }: Identity,
+): Promise<string[]> {
+  const network = unbatched(connection);
   const [filter = { topics: [] }] = pointerFilters(network, { nodes: [namehash(name)], appenders: [] });
   const head = await readHeadNumber(network);
   const texts: string[] = [];
@@ -46,18 +47,13 @@ export async function readSerially(link: ConsoleConnection, { name, keys }: Iden
 }
 
 /** Looks up the creator only once, so this baseline is faster than the reference SDK itself. */
-export async function walkSerially(
-  link: ConsoleConnection,
-  { keys }: Identity,
-  head: Root,
-): Promise<string[]> {
-  const network = unbatched(link);
+export async function walkSerially(connection: ConsoleConnection, { keys }: Identity, head: Root) {
+  const network = unbatched(connection);
   const bodies: string[] = [];
   let address: string | undefined;
   for (let root: Root | undefined = head; root; ) {
-    const { document, signer } = await readManifest(await downloadBlob(network.blobs, root), {
-      keys: [keys],
-    });
+    const blob = await downloadBlob(network.blobs, root);
+    const { document, signer } = await readManifest(blob, { keys: [keys] });
     address ??= await readRecord(network, document.createdBy, ADDR_KEY);
     assertSignedBy(signer, document.createdBy, [toAgentRecords(address, undefined).address]);
     bodies.unshift(...document.entries.flatMap(({ body }) => body ?? []));

@@ -18,19 +18,13 @@ const executor = ({ echoes }: { echoes: boolean }): AgentExecutor => ({
     const message = Message.toJSON(userMessage) as { parts: unknown[] };
     const about = { taskId, contextId };
     const status = (state: string) => ({ state, timestamp: new Date().toISOString() });
-    bus.publish(
-      AgentEvent.task(
-        Task.fromJSON({ id: taskId, contextId, status: status("TASK_STATE_SUBMITTED"), history: [message] }),
-      ),
-    );
+    const task = { id: taskId, contextId, status: status("TASK_STATE_SUBMITTED"), history: [message] };
+    bus.publish(AgentEvent.task(Task.fromJSON(task)));
     if (echoes) {
       const artifact = { artifactId: "reply", parts: message.parts };
       bus.publish(AgentEvent.artifactUpdate(TaskArtifactUpdateEvent.fromJSON({ ...about, artifact })));
-      bus.publish(
-        AgentEvent.statusUpdate(
-          TaskStatusUpdateEvent.fromJSON({ ...about, status: status("TASK_STATE_COMPLETED") }),
-        ),
-      );
+      const update = { ...about, status: status("TASK_STATE_COMPLETED") };
+      bus.publish(AgentEvent.statusUpdate(TaskStatusUpdateEvent.fromJSON(update)));
     }
     bus.finished();
   },

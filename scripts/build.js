@@ -28,6 +28,8 @@ async function buildDashboard() {
 const shared = { absWorkingDir: ROOT, outdir: DIST, bundle: true, format: "esm" };
 /** @type {import("esbuild").BuildOptions} */
 const forNode = { ...shared, platform: "node", target: "node20.19", splitting: true };
+/** @type {import("esbuild").BuildOptions} */
+const forBrowser = { ...shared, platform: "browser", target: "es2022" };
 
 async function buildCommand() {
   const { dependencies } = JSON.parse(readFileSync(join(ROOT, "package.json"), "utf8"));
@@ -42,13 +44,7 @@ async function buildCommand() {
 async function buildSdk() {
   const entry = "lib/sdk/index.ts";
   await build({ ...forNode, packages: "external", entryPoints: { sdk: entry } });
-  await build({
-    ...shared,
-    platform: "browser",
-    target: "es2022",
-    packages: "external",
-    entryPoints: { "sdk-browser": entry },
-  });
+  await build({ ...forBrowser, packages: "external", entryPoints: { "sdk-browser": entry } });
   await runOrExit("node", ["scripts/declarations.js"]);
 }
 

@@ -3,7 +3,5 @@ import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { CONTRACTS_FOLDER, compileLocalContracts } from "./solidity";
 
-writeFileSync(
-  join(CONTRACTS_FOLDER, "bytecode.json"),
-  `${JSON.stringify(compileLocalContracts(), null, 2)}\n`,
-);
+const bytecode = JSON.stringify(compileLocalContracts(), null, 2);
+writeFileSync(join(CONTRACTS_FOLDER, "bytecode.json"), `${bytecode}\n`);

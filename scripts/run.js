@@ -58,10 +58,8 @@ async function testOnPostgres() {
   if (!findPostgres()) return logStep("PostgreSQL is not installed, so its tests are skipped.");
   logStep("Running the server's unit tests again, on PostgreSQL");
   const { url, remove } = await startPostgres();
-  const passed = await tryRun("vitest", ["run", "lib/server"], {
-    stdout: 1,
-    env: { TEST_DATABASE_URL: url },
-  });
+  const env = { TEST_DATABASE_URL: url };
+  const passed = await tryRun("vitest", ["run", "lib/server"], { stdout: 1, env });
   await remove();
   if (!passed) process.exit(1);
 }
@@ -94,13 +92,8 @@ const tasks = {
 
   async dev() {
     await install();
-    await runOrExit(
-      "tsx",
-      ["watch", "--clear-screen=false", "--exclude", ".next/**", "scripts/dev.ts", ...args],
-      {
-        stdout: 1,
-      },
-    );
+    const watch = ["watch", "--clear-screen=false", "--exclude", ".next/**"];
+    await runOrExit("tsx", [...watch, "scripts/dev.ts", ...args], { stdout: 1 });
   },
 
   async check() {

@@ -41,11 +41,8 @@ export function createApiClient(send: SendRequest): ApiClient {
     if (!schema) return response;
     const { data, error } = schema.safeParse(await response.json().catch(() => undefined));
     if (!error) return data;
-    throw new InvalidInputError(
-      "INVALID_CONFIG",
-      `Unexpected response from ${response.url}. Is it a Hermes Console?`,
-      { cause: error },
-    );
+    const message = `Unexpected response from ${response.url}. Is it a Hermes Console?`;
+    throw new InvalidInputError("INVALID_CONFIG", message, { cause: error });
   }
   return call as ApiClient;
 }

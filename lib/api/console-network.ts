@@ -12,13 +12,9 @@ export const DEFAULT_CONSOLE_URL = "http://127.0.0.1:3000";
 export function parseConsoleUrl(input: string): string {
   const trimmed = input.trim();
   const url = trimmed.includes("://") ? trimmed : `http://${trimmed}`;
-  if (!URL.canParse(url) || !/^https?:$/.test(new URL(url).protocol)) {
-    throw new InvalidInputError(
-      "INVALID_CONFIG",
-      `"${trimmed}" is not a console's address, such as ${DEFAULT_CONSOLE_URL}.`,
-    );
-  }
-  return new URL(url).origin;
+  if (URL.canParse(url) && /^https?:$/.test(new URL(url).protocol)) return new URL(url).origin;
+  const message = `"${trimmed}" is not a console's address, such as ${DEFAULT_CONSOLE_URL}.`;
+  throw new InvalidInputError("INVALID_CONFIG", message);
 }
 
 /** The descriptor's URLs are rewritten to `consoleUrl`, since a console may have several addresses. */

@@ -40,23 +40,13 @@ export async function requestConsole(
   if (body) headers.set("content-type", bytes ? "application/octet-stream" : "application/json");
   const timeout = AbortSignal.timeout(TIMEOUT_MS);
   const signal = stop ? AbortSignal.any([stop, timeout]) : timeout;
-  const response = await fetch(url, {
-    method: method ?? (body ? "POST" : "GET"),
-    headers,
-    body,
-    signal,
-  }).catch((cause: unknown) => {
-    throw new TransientError(`No console answers at ${new URL(url).origin}. Check that it is running.`, {
-      code: "UNREACHABLE",
-      cause,
-    });
+  const init = { method: method ?? (body ? "POST" : "GET"), headers, body, signal };
+  const response = await fetch(url, init).catch((cause: unknown) => {
+    const message = `No console answers at ${new URL(url).origin}. Check that it is running.`;
+    throw new TransientError(message, { code: "UNREACHABLE", cause });
   });
   if (response.ok || response.status === degradedStatus) return response;
   const problem = z.object({ error: z.string() }).safeParse(await response.json().catch(() => undefined));
-  throw new ConsoleError(
-    response.status,
-    problem.data?.error ?? `${url} answered with status ${response.status}.`,
-    problem.success,
-    response.headers,
-  );
+  const message = problem.data?.error ?? `${url} answered with status ${response.status}.`;
+  throw new ConsoleError(response.status, message, problem.success, response.headers);
 }

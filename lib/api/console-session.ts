@@ -39,15 +39,8 @@ export class ConsoleSession {
       const { host, origin } = new URL(url);
       const statement = "Sign in to Hermes Console. This costs nothing and reveals no key.";
       const { address } = signer;
-      const message = createSiweMessage({
-        version: "1",
-        domain: host,
-        uri: origin,
-        address,
-        chainId,
-        nonce,
-        statement,
-      });
+      const site = { domain: host, uri: origin };
+      const message = createSiweMessage({ version: "1", ...site, address, chainId, nonce, statement });
       const body = { message, signature: await signer.signText(message) };
       this.#state = await api(sessionApi.signIn, { body, token: this.#state?.token });
       onChange?.(this.#state);

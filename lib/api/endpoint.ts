@@ -8,19 +8,15 @@ import {
   skillSchema,
   tokenInfoSchema,
 } from "@/lib/a2a/endpoint";
-import { type ApiRoute, agentParams, agentRoute, route } from "./route";
+import { agentParams, agentRoute, type HttpMethod, route } from "./route";
+
+const skillList = <Item extends z.ZodType>(item: Item) => z.array(item).max(MAX_SKILLS).default([]);
 
 /** Edits to single skills. Unlike replacing the list, they keep another device's changes to the others. */
 export const skillEditsSchema = z.object({
-  add: z
-    .array(skillSchema.omit({ id: true }))
-    .max(MAX_SKILLS)
-    .default([]),
-  change: z
-    .array(skillSchema.partial().required({ id: true }))
-    .max(MAX_SKILLS)
-    .default([]),
-  remove: z.array(skillSchema.shape.id).max(MAX_SKILLS).default([]),
+  add: skillList(skillSchema.omit({ id: true })),
+  change: skillList(skillSchema.partial().required({ id: true })),
+  remove: skillList(skillSchema.shape.id),
 });
 export type SkillEdits = z.infer<typeof skillEditsSchema>;
 
@@ -45,7 +41,7 @@ export const endpointApi = {
 };
 
 /** The A2A standard defines these routes' bodies and errors, and `lib/a2a/dialects` parses them. */
-const a2aRoute = (method: ApiRoute["method"]) =>
+const a2aRoute = (method: HttpMethod) =>
   route(method, "/api/a2a/[name]/[[...path]]", {
     params: z.object({ name: z.string(), path: z.array(z.string()).default([]) }),
     fastPath: method === "POST",

@@ -88,9 +88,8 @@ function rawToken(entry: unknown): string | undefined {
     }),
   );
   const headers = getField(entry, "headers");
-  return [...found, scalar(getField(headers, "authorization")), scalar(getField(headers, "x_api_key"))].find(
-    Boolean,
-  );
+  const inHeaders = ["authorization", "x_api_key"].map((name) => scalar(getField(headers, name)));
+  return [...found, ...inHeaders].find(Boolean);
 }
 
 function readPeerFields(entry: unknown, environment: Environment, note: (what: string) => void): object {

@@ -15,23 +15,21 @@ type RouteSchemas = {
   fastPath?: boolean;
 };
 
-/** One entry of the API contract. `path` is written as its folder in `app/`. */
-export type ApiRoute = RouteSchemas & { method: "GET" | "POST" | "PUT" | "PATCH" | "DELETE"; path: string };
+export type HttpMethod = "GET" | "POST" | "PUT" | "PATCH" | "DELETE";
 
-export const route = <Schemas extends RouteSchemas>(
-  method: ApiRoute["method"],
-  path: string,
-  schemas: Schemas,
-) => ({ method, path, ...schemas });
+/** One entry of the API contract. `path` is written as its folder in `app/`. */
+export type ApiRoute = RouteSchemas & { method: HttpMethod; path: string };
+
+export function route<Schemas extends RouteSchemas>(method: HttpMethod, path: string, schemas: Schemas) {
+  return { method, path, ...schemas };
+}
 
 export const agentParams = z.object({ name: nameField });
 
 /** A route under `/api/agents/[name]/`. */
-export const agentRoute = <Schemas extends RouteSchemas>(
-  method: ApiRoute["method"],
-  path: string,
-  schemas: Schemas,
-) => ({ method, path: `/api/agents/[name]/${path}`, params: agentParams, ...schemas });
+export function agentRoute<Schemas extends RouteSchemas>(method: HttpMethod, path: string, schemas: Schemas) {
+  return { method, path: `/api/agents/[name]/${path}`, params: agentParams, ...schemas };
+}
 
 /** The parsed value of one part of a route, or `Otherwise` if the route does not declare that part. */
 export type Parsed<Route, Part extends keyof RouteSchemas, Otherwise = undefined> =

@@ -124,9 +124,6 @@ async function resolveProgram([command = "", ...args]: string[], envEntries: str
       throw new Error(`--env ${name}: that variable is not set.`);
     return [name, value.length > 0 ? value.join("=") : process.env[name]];
   });
-  return {
-    command,
-    args,
-    env: Object.fromEntries([...INHERITED_ENV.map((name) => [name, process.env[name]]), ...chosen]),
-  };
+  const inherited = INHERITED_ENV.map((name) => [name, process.env[name]]);
+  return { command, args, env: Object.fromEntries([...inherited, ...chosen]) };
 }

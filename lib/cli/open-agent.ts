@@ -11,14 +11,10 @@ export type AgentCommandOptions = { key: string; url?: string; json?: boolean };
 
 export async function openAgentClient({ key, url }: AgentCommandOptions): Promise<AgentClient> {
   const { keystore, file } = openKeystore(key);
-  const link = await connectToConsole(parseConsoleUrl(url ?? file.url ?? DEFAULT_CONSOLE_URL));
-  const wallet = createClient({
-    account: keyFileToAccount(file),
-    transport: custom(link.network.client, { retryCount: 0 }),
-  });
-  return AgentClient.open(
-    createConnectedAgent(link, keyFileToIdentity(file), createWalletSigner(link.network, wallet)),
-    link,
-    keystore,
-  );
+  const connection = await connectToConsole(parseConsoleUrl(url ?? file.url ?? DEFAULT_CONSOLE_URL));
+  const transport = custom(connection.network.client, { retryCount: 0 });
+  const wallet = createClient({ account: keyFileToAccount(file), transport });
+  const signer = createWalletSigner(connection.network, wallet);
+  const agent = createConnectedAgent(connection, keyFileToIdentity(file), signer);
+  return AgentClient.open(agent, connection, keystore);
 }

@@ -4,15 +4,7 @@ import type { ApiClient } from "@/lib/api/client";
 import { sessionClient } from "@/lib/api/console-session";
 import { endpointApi } from "@/lib/api/endpoint";
 import { tasksApi } from "@/lib/api/monitor";
-import {
-  type CallView,
-  type Discovery,
-  formatFlagNotice,
-  type Peer,
-  type PeerCall,
-  type PeerInput,
-  peersApi,
-} from "@/lib/api/peers";
+import { type CallView, formatFlagNotice, type PeerCall, type PeerInput, peersApi } from "@/lib/api/peers";
 import { isRetryable } from "@/lib/network/errors";
 import { backoffDelay, sleep } from "@/lib/network/retry";
 import type { AgentClient } from "@/lib/sdk/agent-client";
@@ -44,15 +36,15 @@ export class PeerClient {
     this.#name = client.agent.identity.name;
   }
 
-  list(): Promise<Peer[]> {
+  list() {
     return this.#api(peersApi.list, { name: this.#name });
   }
 
-  save(peers: PeerInput[]): Promise<Peer[]> {
+  save(peers: PeerInput[]) {
     return this.#api(peersApi.save, { name: this.#name, body: { peers } });
   }
 
-  remove(peer: string): Promise<Peer[]> {
+  remove(peer: string) {
     return this.#api(peersApi.remove, { name: this.#name, query: { peer } });
   }
 
@@ -62,7 +54,7 @@ export class PeerClient {
     return view?.settings.inbound !== "off";
   }
 
-  discover(peer: string): Promise<Discovery> {
+  discover(peer: string) {
     return this.#api(peersApi.discover, { name: this.#name, body: { peer } });
   }
 
@@ -76,11 +68,8 @@ export class PeerClient {
     if (!localTimeout.success) throw new Error("A2A_CALL_TIMEOUT must be a number of seconds, up to 86400.");
     const { id, timeouts, notice } = await this.#api(peersApi.call, { name: this.#name, body: call });
     const timeout = waitOptions.timeout ?? timeouts.peer ?? localTimeout.data ?? timeouts.console;
-    return this.waitForTask(
-      id,
-      { ...waitOptions, timeout },
-      { id, peer: call.peer ?? "", state: "working", reply: "", artifacts: [], notice },
-    );
+    const sent: CallView = { id, peer: call.peer ?? "", state: "working", reply: "", artifacts: [], notice };
+    return this.waitForTask(id, { ...waitOptions, timeout }, sent);
   }
 
   /** Long-polls until the task settles or time runs out, and returns it. Survives a console restart. */

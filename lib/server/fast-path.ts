@@ -22,10 +22,8 @@ export function withFastPath(next: HttpHandler): HttpHandler {
     const segments = path.split("/");
     for (const { handler, pattern } of FAST_ROUTES) {
       const params = handler.route.method === request.method && matchPath(pattern, segments);
-      if (params)
-        return serve(handler, params, request, response).catch(
-          (error: Error) => void response.destroy(error),
-        );
+      if (!params) continue;
+      return serve(handler, params, request, response).catch((error: Error) => void response.destroy(error));
     }
     return next(request, response);
   };
@@ -70,8 +68,7 @@ async function serve(
     await pipeline(reply.body ? Readable.fromWeb(reply.body as NodeStream) : [], response).catch(() => {});
   } else {
     const body = JSON.stringify(reply.value);
-    response
-      .writeHead(reply.status, { ...reply.headers, "content-length": Buffer.byteLength(body) })
-      .end(body);
+    const headers = { ...reply.headers, "content-length": Buffer.byteLength(body) };
+    response.writeHead(reply.status, headers).end(body);
   }
 }

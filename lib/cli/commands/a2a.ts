@@ -18,31 +18,28 @@ import {
 } from "../output";
 import { formatGuardNotes, formatTaskResult, PeerClient } from "../peer-client";
 
+type AddOptions = AgentCommandOptions & { description?: string; timeout?: number };
+type CallOptions = AgentCommandOptions & { timeout?: number; continue?: string };
+type TasksOptions = AgentCommandOptions & { limit?: number; before?: string };
+type TaskOptions = AgentCommandOptions & { timeout: number; cancel?: boolean };
+
 const openPeerClient = async (options: AgentCommandOptions) => new PeerClient(await openAgentClient(options));
 
 function printPeers(peers: Peer[], { json }: AgentCommandOptions): void {
   if (json) printJson(peers);
   else if (peers.length === 0) console.error('No peers yet. Add one with "a2a add" or "a2a import".');
   else
-    for (const { name, address, description, timeout, hasToken } of peers)
-      printColumns(
-        name,
-        address,
-        hasToken && "token",
-        timeout && `${timeout} s`,
-        description.replace(/\s+/g, " "),
-      );
+    for (const { name, address, description, timeout, hasToken } of peers) {
+      const oneLine = description.replace(/\s+/g, " ");
+      printColumns(name, address, hasToken && "token", timeout && `${timeout} s`, oneLine);
+    }
 }
 
 export async function a2aListCommand(options: AgentCommandOptions): Promise<void> {
   printPeers(await (await openPeerClient(options)).list(), options);
 }
 
-export async function a2aAddCommand(
-  name: string,
-  address: string,
-  options: AgentCommandOptions & { description?: string; timeout?: number },
-): Promise<void> {
+export async function a2aAddCommand(name: string, address: string, options: AddOptions) {
   const peer = peerSchema.safeParse({ ...options, name, address, token: readEnvironment().A2A_PEER_TOKEN });
   if (!peer.success) throw new Error(`${formatZodIssues(peer.error)}.`);
   printPeers(await (await openPeerClient(options)).save([peer.data]), options);
@@ -74,10 +71,8 @@ export async function a2aImportCommand(file: string, options: AgentCommandOption
 function formatCard({ card, url, dialect }: Discovery): string {
   const skills =
     card?.skills.map(({ name, description }) => `- ${[name, description].filter(Boolean).join(": ")}`) ?? [];
-  return formatMessageBlock(
-    [card?.name, card?.version, url, dialect && `A2A ${dialect}`],
-    [card?.description, ...skills].join("\n"),
-  );
+  const heading = [card?.name, card?.version, url, dialect && `A2A ${dialect}`];
+  return formatMessageBlock(heading, [card?.description, ...skills].join("\n"));
 }
 
 export async function a2aDiscoverCommand(peer: string, options: AgentCommandOptions): Promise<void> {
@@ -112,11 +107,7 @@ function printTask(view: CallView, { json }: AgentCommandOptions): void {
     throw new Error(`The task ${id} ${state === "failed" ? state : `was ${state}`}. ${note ?? ""}`);
 }
 
-export async function a2aCallCommand(
-  peer: string,
-  text: string | undefined,
-  options: AgentCommandOptions & { timeout?: number; continue?: string },
-): Promise<void> {
+export async function a2aCallCommand(peer: string, text: string | undefined, options: CallOptions) {
   const peerClient = await openPeerClient(options);
   const request = { peer, continues: options.continue, text: text ?? (await readStandardInput()) };
   const printProgress = createNotePrinter();
@@ -124,9 +115,7 @@ export async function a2aCallCommand(
   printTask(await peerClient.call(request, { timeout: options.timeout, onWorking }), options);
 }
 
-export async function a2aTasksCommand(
-  options: AgentCommandOptions & { limit?: number; before?: string },
-): Promise<void> {
+export async function a2aTasksCommand(options: TasksOptions) {
   const calls = await (await openPeerClient(options)).listTasks(options);
   if (options.json) return printJson(calls);
   if (calls.length === 0) console.error("There are no tasks to list.");
@@ -134,10 +123,7 @@ export async function a2aTasksCommand(
     printColumns(id, state, peer, new Date(createdAt).toISOString(), preview.slice(0, 80));
 }
 
-export async function a2aTaskCommand(
-  id: string,
-  options: AgentCommandOptions & { timeout: number; cancel?: boolean },
-): Promise<void> {
+export async function a2aTaskCommand(id: string, options: TaskOptions) {
   const peerClient = await openPeerClient(options);
   if (!options.cancel) return printTask(await peerClient.waitForTask(id.trim(), options), options);
   await peerClient.cancel(id.trim());

@@ -61,23 +61,15 @@ export async function agentCreateCommand(
 
   if (!existingFile) {
     mkdirSync(dirname(key), { recursive: true });
-    writeFileSync(key, formatSecretFile({ ...identityToKeyFile(identity), policy: newAgentPolicy(), url }), {
-      flag: "wx",
-      mode: 0o600,
-      flush: true,
-    });
+    const contents = formatSecretFile({ ...identityToKeyFile(identity), policy: newAgentPolicy(), url });
+    writeFileSync(key, contents, { flag: "wx", mode: 0o600, flush: true });
   }
-  await runSteps(
-    registrationSteps({ network, owner, name, claim: !owned, identity: () => identity, gas }),
-    (progress) => {
-      if (progress.status === "running") console.error(`${progress.steps[progress.at]?.label}…`);
-    },
-  );
-  printResult(
-    { json },
-    { name, address: identity.address, publicKey: identity.keys.publicKey, keyFile: key },
-    name,
-  );
+  const steps = registrationSteps({ network, owner, name, claim: !owned, identity: () => identity, gas });
+  await runSteps(steps, (progress) => {
+    if (progress.status === "running") console.error(`${progress.steps[progress.at]?.label}…`);
+  });
+  const created = { name, address: identity.address, publicKey: identity.keys.publicKey, keyFile: key };
+  printResult({ json }, created, name);
 }
 
 function tryReadKeyFile(path: string): KeyFile | undefined {

@@ -35,13 +35,8 @@ const NEXT_STEP_HINTS: Partial<Record<CallView["state"], string>> = {
 
 function taskResult(view: CallView): Result {
   const { id, peer, state, note } = view;
-  const lines = [
-    `[Task ${id} with ${peer}: ${state}]`,
-    ...formatGuardNotes(view),
-    formatTaskResult(view),
-    note,
-    NEXT_STEP_HINTS[state],
-  ];
+  const heading = `[Task ${id} with ${peer}: ${state}]`;
+  const lines = [heading, ...formatGuardNotes(view), formatTaskResult(view), note, NEXT_STEP_HINTS[state]];
   const { content } = text(lines.filter(Boolean).join("\n\n"));
   return { content: [...content, ...filesOf(view)], isError: state === "failed" || state === "rejected" };
 }
@@ -79,11 +74,7 @@ const peer = z.string().describe("A peer's name from a2a_list, an ENS name, or a
 const timeout = z.number().min(0).max(86_400);
 const READ_ONLY = { readOnlyHint: true };
 
-export function addPeerTools(
-  server: McpServer,
-  peerClient: PeerClient,
-  maxWait = DEFAULT_MAX_WAIT_SECONDS,
-): void {
+export function addPeerTools(server: McpServer, peerClient: PeerClient, maxWait = DEFAULT_MAX_WAIT_SECONDS) {
   server.registerTool(
     "a2a_list",
     {

@@ -6,18 +6,9 @@ import { readStandardInput } from "../input";
 import { type AgentCommandOptions, openAgentClient } from "../open-agent";
 import { flushStdout, printResult } from "../output";
 
-type SendCommandOptions = AgentCommandOptions & {
-  id?: string;
-  thread?: string;
-  replyTo?: Root;
-  history: boolean;
-};
+type SendOptions = AgentCommandOptions & { id?: string; thread?: string; replyTo?: Root; history: boolean };
 
-export async function sendCommand(
-  to: string,
-  text: string | undefined,
-  options: SendCommandOptions,
-): Promise<void> {
+export async function sendCommand(to: string, text: string | undefined, options: SendOptions): Promise<void> {
   const client = await openAgentClient(options);
   const body = text ?? (await readStandardInput());
   const biome = await isBiome(client.agent.network, parseName(to));

@@ -45,23 +45,14 @@ export async function startCommand(options: StartOptions): Promise<void> {
   for (const method of ["log", "warn", "error"] as const)
     console[method] = (...parts) => logger[levels[method]](format(...parts));
   try {
-    const url = await startServer({
-      ...options,
-      port,
-      choice,
-      folder,
-      settings,
-      logger,
-      onStop,
-      openLocalNetwork,
-    });
+    const resolved = { port, choice, folder, settings };
+    const url = await startServer({ ...options, ...resolved, logger, onStop, openLocalNetwork });
     process.stdout.write(`Ready: ${url}\n`);
   } catch (error) {
     await stopAll();
     if (!isWriteFailure(error)) throw error;
-    throw new Error(`${CANNOT_WRITE_MESSAGE} Make room, and start it again. (${formatError(error)})`, {
-      cause: error,
-    });
+    const message = `${CANNOT_WRITE_MESSAGE} Make room, and start it again. (${formatError(error)})`;
+    throw new Error(message, { cause: error });
   }
 }
 

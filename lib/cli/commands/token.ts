@@ -15,10 +15,8 @@ export async function tokenCreateCommand(
   const { agent, connection } = client;
   const api = sessionClient(connection.session, agent.signer);
   const body = { label: typed, replyWindow: options.replyWindow, trusted: options.trusted };
-  const { id, label, token, trusted, url } = await api(endpointApi.createToken, {
-    name: agent.identity.name,
-    body,
-  });
+  const { name } = agent.identity;
+  const { id, label, token, trusted, url } = await api(endpointApi.createToken, { name, body });
   // The token is shown only once, so nothing may fail before it is.
   await publishEndpointUrl(client, url).catch((error: unknown) =>
     console.error(`The endpoint's URL was not published in ENS. ${formatError(error)}`),
@@ -44,14 +42,10 @@ export async function tokenListCommand(options: AgentCommandOptions): Promise<vo
   if (options.json) return printJson(tokens);
   if (tokens.length === 0)
     console.error(callers === "nobody" ? NO_CALLERS_NOTICE : "The agent has no tokens.");
-  for (const { id, label, createdAt, trusted, replyWindow } of tokens)
-    printColumns(
-      id,
-      formatIsoTime(createdAt / 1000),
-      label,
-      trusted && "trusted",
-      replyWindow && `waits ${replyWindow} s`,
-    );
+  for (const { id, label, createdAt, trusted, replyWindow } of tokens) {
+    const created = formatIsoTime(createdAt / 1000);
+    printColumns(id, created, label, trusted && "trusted", replyWindow && `waits ${replyWindow} s`);
+  }
 }
 
 export async function tokenRevokeCommand(typed: string, options: AgentCommandOptions): Promise<void> {

@@ -35,21 +35,21 @@ export async function checkRunnerFolder(key: string, folder = `${key}.runner`): 
 type DatabaseTarget = DataLocation & { networkId?: string };
 
 /** Read-only, so it runs no migrations. */
-export async function checkDatabase(place: DatabaseTarget): Promise<string> {
-  const { DATABASE_URL } = place.settings;
+export async function checkDatabase(target: DatabaseTarget): Promise<string> {
+  const { DATABASE_URL } = target.settings;
   if (DATABASE_URL) {
     const { db } = await connectPostgres(DATABASE_URL).catch(
       rethrowWithAdvice("Check that it is running, and its host, user, password and database."),
     );
-    return verifyDataFolder(place)
-      .then(() => checkTables(db, "PostgreSQL", place))
+    return verifyDataFolder(target)
+      .then(() => checkTables(db, "PostgreSQL", target))
       .finally(() => db.destroy());
   }
-  await verifyDataFolder(place);
-  const path = join(place.folder, DATA_FILES.database);
+  await verifyDataFolder(target);
+  const path = join(target.folder, DATA_FILES.database);
   if (!existsSync(path)) return "SQLite. It will be made at the first start.";
   const file = new Sqlite(path, { readonly: true });
-  return checkTables(connectSqlite(file), "SQLite", place).finally(() => file.close());
+  return checkTables(connectSqlite(file), "SQLite", target).finally(() => file.close());
 }
 
 async function checkTables(

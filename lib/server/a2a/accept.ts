@@ -3,13 +3,8 @@ import { RequestMalformedError, TaskNotFoundError, UnsupportedOperationError } f
 import { filterInjections, flagInjectionsInParts } from "@/lib/a2a/guards/inbound";
 import { isSettled } from "@/lib/a2a/task/events";
 import type { A2aMessage as StoredMessage } from "@/lib/a2a/task/message";
-import {
-  MAX_UNFINISHED_BYTES,
-  type SubmitRefusal,
-  submitMessage,
-  type TaskMessageEvent,
-} from "../tasks/submit";
-import type { StoredTask } from "../tasks/task";
+import { MAX_UNFINISHED_BYTES, type SubmitRefusal, submitMessage } from "../tasks/submit";
+import type { StoredTask, TaskMessageEvent } from "../tasks/task";
 import { setWebhook, type Webhook } from "../tasks/webhooks";
 import { overLimitError } from "./caller-limits";
 import { type AuthenticatedContext, callerAuditEntry, getTaskOwner } from "./request-context";
@@ -63,8 +58,8 @@ function applyInboundGuard(
   message: StoredMessage,
 ): TaskMessageEvent {
   const { inbound } = endpoint.settings;
-  const filters = inbound === "filter" && !principal.trusted;
   if (inbound === "off") return { type: "message", message };
+  const filters = inbound === "filter" && !principal.trusted;
   const findings = filters ? filterInjections(message.parts).findings : flagInjectionsInParts(message.parts);
   if (findings.length === 0) return { type: "message", message };
   return { type: "message", message, findings, filtered: findings.some(({ kept }) => !kept) };

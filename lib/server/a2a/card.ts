@@ -12,19 +12,11 @@ export async function loadCardInfo(call: RouteCall, endpoint: AgentEndpoint): Pr
   return { agent: name, url: call.client.origin + endpointPath(name), settings, needsToken };
 }
 
-export async function serveAgentCard(
-  call: RouteCall,
-  endpoint: AgentEndpoint,
-  version: string | undefined,
-): Promise<Response> {
+export async function serveAgentCard(call: RouteCall, endpoint: AgentEndpoint, version?: string) {
   const body = JSON.stringify(buildAgentCard(version, await loadCardInfo(call, endpoint)));
   const etag = `"${createHash("sha256").update(body).digest("base64url").slice(0, 22)}"`;
-  const headers = {
-    "content-type": "application/json",
-    "cache-control": "max-age=0",
-    vary: "a2a-version",
-    etag,
-  };
+  const caching = { "cache-control": "max-age=0", vary: "a2a-version", etag };
+  const headers = { "content-type": "application/json", ...caching };
   const unchanged = call.request.headers.get("if-none-match") === etag;
   return new Response(unchanged ? null : body, { status: unchanged ? 304 : 200, headers });
 }

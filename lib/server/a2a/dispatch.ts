@@ -11,11 +11,13 @@ import type { CallerLimits } from "./caller-limits";
 import type { AuthenticatedContext, RequestContext } from "./request-context";
 import { EndpointRequestHandler } from "./request-handler";
 
-type Reply = { result?: unknown; error?: unknown };
+type RpcReply = { result?: unknown; error?: unknown };
 
 /** For a stream, `result` is the first event and `more` yields the rest. */
-export type DispatchResult = { result: unknown; more?: AsyncIterable<Reply> } | { error: JsonRpcError };
+export type DispatchSuccess = { result: unknown; more?: AsyncIterable<RpcReply> };
+type DispatchResult = DispatchSuccess | { error: JsonRpcError };
 
+const { VERSION_NOT_SUPPORTED, METHOD_NOT_FOUND, INVALID_PARAMS, INTERNAL_ERROR } = A2A_ERROR_CODES;
 const METHODS_SHARED_WITH_LEGACY = [LEGACY_SEND_METHOD, "tasks/get", "tasks/cancel"];
 
 /** A caller may poll 6,000 times a minute, which must not fill the disk with audit entries. */
@@ -33,18 +35,14 @@ export async function dispatchCall(
   const count = await enforceCallLimit(context.call.limits, context.limits.caller, { sends });
   context.skipAudit = !sends && count > MAX_AUDITED_READS_PER_MINUTE;
   if (version && version !== "1.0" && version !== "0.3")
-    throw new A2aRequestError(
-      A2A_ERROR_CODES.VERSION_NOT_SUPPORTED,
-      "This agent speaks versions 1.0 and 0.3 of A2A.",
-    );
+    throw new A2aRequestError(VERSION_NOT_SUPPORTED, "This agent speaks versions 1.0 and 0.3 of A2A.");
   if (!spec)
     throw new A2aRequestError(
-      A2A_ERROR_CODES.METHOD_NOT_FOUND,
+      METHOD_NOT_FOUND,
       "A2A has no such method. To send, use SendMessage, message/send or tasks/send.",
     );
   const parsed = spec.params.safeParse(params);
-  if (!parsed.success)
-    throw new A2aRequestError(A2A_ERROR_CODES.INVALID_PARAMS, formatZodIssues(parsed.error).slice(0, 500));
+  if (!parsed.success) throw new A2aRequestError(INVALID_PARAMS, formatZodIssues(parsed.error).slice(0, 500));
 
   const legacy = method === LEGACY_SEND_METHOD;
   const dialect: Dialect = legacy ? "legacy" : spec.version;
@@ -59,7 +57,7 @@ export async function dispatchCall(
     const first = await reply
       .next()
       .catch((error: unknown) => ({ value: { error: JsonRpcTransportHandler.mapToJSONRPCError(error) } }));
-    return toDispatchResult(authenticated, first.value as Reply, reply as AsyncIterable<Reply>);
+    return toDispatchResult(authenticated, first.value as RpcReply, reply as AsyncIterable<RpcReply>);
   }
   const outcome = toDispatchResult(authenticated, reply);
   if ("error" in outcome || !METHODS_SHARED_WITH_LEGACY.includes(method)) return outcome;
@@ -68,13 +66,12 @@ export async function dispatchCall(
 
 function toDispatchResult(
   { failure, limits }: AuthenticatedContext,
-  { result, error }: Reply,
-  more?: AsyncIterable<Reply>,
+  { result, error }: RpcReply,
+  more?: AsyncIterable<RpcReply>,
 ): DispatchResult {
   if (!error) return { result, more };
   const refusal = error as JsonRpcError;
   // Internal errors are rethrown, because the SDK would expose their messages, even a database's.
-  if (refusal.code === A2A_ERROR_CODES.INTERNAL_ERROR)
-    throw failure ?? limits.exceeded ?? new Error(refusal.message);
+  if (refusal.code === INTERNAL_ERROR) throw failure ?? limits.exceeded ?? new Error(refusal.message);
   return { error: refusal };
 }

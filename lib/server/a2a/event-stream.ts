@@ -12,10 +12,8 @@ export function eventStreamResponse(
   const body = new ReadableStream<Uint8Array>({
     start: (controller) => controller.enqueue(frame(first)),
     async pull(controller) {
-      const timer = setInterval(
-        () => controller.desiredSize && controller.enqueue(toUtf8(": keep-alive\n\n")),
-        KEEP_ALIVE_MS,
-      );
+      const keepAlive = () => controller.desiredSize && controller.enqueue(toUtf8(": keep-alive\n\n"));
+      const timer = setInterval(keepAlive, KEEP_ALIVE_MS);
       const next = await Promise.resolve(rest.next()).finally(() => clearInterval(timer));
       if (next.done) controller.close();
       else controller.enqueue(frame(next.value));
@@ -24,11 +22,6 @@ export function eventStreamResponse(
       await rest.return?.();
     },
   });
-  return new Response(body, {
-    headers: {
-      "content-type": "text/event-stream",
-      "cache-control": "no-cache, no-transform",
-      "x-accel-buffering": "no",
-    },
-  });
+  const unbuffered = { "cache-control": "no-cache, no-transform", "x-accel-buffering": "no" };
+  return new Response(body, { headers: { "content-type": "text/event-stream", ...unbuffered } });
 }

@@ -14,11 +14,7 @@ import type { CallerLimits } from "./caller-limits";
 /** JSON, and the default content types of curl and `fetch`. */
 const ACCEPTED_CONTENT_TYPES = /^$|json|^application\/x-www-form-urlencoded$|^text\/plain;charset=UTF-8$/i;
 
-async function readJsonBody(
-  request: RouteRequest,
-  limits: CallerLimits,
-  { optional }: { optional: boolean },
-): Promise<unknown> {
+async function readJsonBody(request: RouteRequest, limits: CallerLimits, { optional = false } = {}) {
   try {
     const body = await readBody(request);
     limits.reserveBytes(body.length);
@@ -40,14 +36,12 @@ export async function readRpcCall(
   limits: CallerLimits,
   onId: (id: JsonRpcId) => void,
 ): Promise<JsonRpcRequest> {
-  const json = await readJsonBody(request, limits, { optional: false });
+  const json = await readJsonBody(request, limits);
   onId(jsonRpcIdSchema.safeParse(Object(json).id).data ?? null);
   const rpc = jsonRpcRequestSchema.safeParse(json);
   if (rpc.success) return rpc.data;
-  throw new A2aRequestError(
-    A2A_ERROR_CODES.INVALID_REQUEST,
-    `That is not a JSON-RPC 2.0 request. ${formatZodIssues(rpc.error)}`,
-  );
+  const message = `That is not a JSON-RPC 2.0 request. ${formatZodIssues(rpc.error)}`;
+  throw new A2aRequestError(A2A_ERROR_CODES.INVALID_REQUEST, message);
 }
 
 export async function readRestCall(

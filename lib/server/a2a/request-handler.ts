@@ -30,6 +30,7 @@ import { loadCardInfo } from "./card";
 import { type AuthenticatedContext, callerAuditEntry, getTaskOwner } from "./request-context";
 import { awaitReply, getReplyWaitMs, streamTaskUpdates } from "./waiting";
 
+type WebhookConfig = a2a.TaskPushNotificationConfig;
 type Stream = AsyncGenerator<a2a.StreamResponse, void, undefined>;
 
 /** Implements the A2A operations for one request. The SDK's 1.0 and 0.3 transports both call it. */
@@ -55,11 +56,8 @@ export class EndpointRequestHandler implements A2ARequestHandler {
     const { task, event } = await acceptMessage(this.context, request, { waits }).catch(this.#saveAndThrow);
     if (!waits) {
       const firstView = event && buildTaskView([{ ...event, seq: 1, at: task.createdAt }]);
-      return this.#toWireTask(
-        task,
-        firstView ?? (await readCallerTaskView(this.#log, task.id)),
-        historyLength,
-      );
+      const view = firstView ?? (await readCallerTaskView(this.#log, task.id));
+      return this.#toWireTask(task, view, historyLength);
     }
     const view = await awaitReply(this.#log, task.id, getReplyWaitMs(this.context), call.request.signal);
     if (await this.#isRevoked()) throw taskNotFoundError();
@@ -79,11 +77,8 @@ export class EndpointRequestHandler implements A2ARequestHandler {
     this.context.limits.reserveWait(task.id);
     this.context.limits.reserveBytes(task.bytes);
     // The specification rejects subscribing to an ended task, but a caller that left early needs the result.
-    if (
-      hasEnded(task.record.state) &&
-      !task.record.callerLeft &&
-      !(await readCallerTaskView(this.#log, task.id)).late
-    )
+    const { state, callerLeft } = task.record;
+    if (hasEnded(state) && !callerLeft && !(await readCallerTaskView(this.#log, task.id)).late)
       throw new UnsupportedOperationError("The task has ended. Read it with GetTask or tasks/get.");
     yield* this.#stream(task, { throughQuestion: true });
   }
@@ -121,21 +116,14 @@ export class EndpointRequestHandler implements A2ARequestHandler {
     this.context.limits.reserveBytes(tasks.reduce((sum, { bytes }) => sum + bytes, 0));
     const events = await readEventsOfTasks(db, tasks);
     const shown = { historyLength, artifacts: request.includeArtifacts ?? false };
-    return {
-      tasks: tasks.map((task, index) =>
-        a2a.Task.fromJSON(
-          toWireTask(task, buildTaskView(eventsVisibleToCaller(this.#log, events[index] ?? [])), shown),
-        ),
-      ),
-      nextPageToken: next,
-      pageSize,
-      totalSize: total,
-    };
+    const wireTasks = tasks.map((task, index) => {
+      const view = buildTaskView(eventsVisibleToCaller(this.#log, events[index] ?? []));
+      return a2a.Task.fromJSON(toWireTask(task, view, shown));
+    });
+    return { tasks: wireTasks, nextPageToken: next, pageSize, totalSize: total };
   }
 
-  async createTaskPushNotificationConfig(
-    config: a2a.TaskPushNotificationConfig,
-  ): Promise<a2a.TaskPushNotificationConfig> {
+  async createTaskPushNotificationConfig(config: WebhookConfig): Promise<WebhookConfig> {
     const { dialect } = this.context;
     const { id: taskId } = await this.#find(config.taskId);
     const webhook = toWebhook(this.context, taskId, config);
@@ -151,18 +139,13 @@ export class EndpointRequestHandler implements A2ARequestHandler {
 
   async listTaskPushNotificationConfigs(request: { taskId: string }) {
     const { id } = await this.#find(request.taskId);
-    const webhooks = (await readWebhookRows(this.#log.db, id)).flatMap(
-      (row) => unsealWebhook(this.context.call.secret, row) ?? [],
-    );
-    return {
-      configs: webhooks.map((webhook) => a2a.TaskPushNotificationConfig.fromJSON({ ...webhook, taskId: id })),
-      nextPageToken: "",
-    };
+    const configs = (await readWebhookRows(this.#log.db, id))
+      .flatMap((row) => unsealWebhook(this.context.call.secret, row) ?? [])
+      .map((webhook) => a2a.TaskPushNotificationConfig.fromJSON({ ...webhook, taskId: id }));
+    return { configs, nextPageToken: "" };
   }
 
-  async getTaskPushNotificationConfig(
-    request: a2a.GetTaskPushNotificationConfigRequest,
-  ): Promise<a2a.TaskPushNotificationConfig> {
+  async getTaskPushNotificationConfig(request: { taskId: string; id: string }): Promise<WebhookConfig> {
     const { configs } = await this.listTaskPushNotificationConfigs(request);
     const config = configs.find(({ id }) => !request.id || id === request.id);
     if (!config) throw new TaskNotFoundError("The task has no such push notification config.");
@@ -171,12 +154,8 @@ export class EndpointRequestHandler implements A2ARequestHandler {
 
   async deleteTaskPushNotificationConfig({ taskId, id }: a2a.DeleteTaskPushNotificationConfigRequest) {
     const task = await this.#find(taskId);
-    await this.#log.db
-      .deleteFrom("webhooks")
-      .where("task_id", "=", task.id)
-      .where("id", "=", id)
-      .execute()
-      .catch(this.#saveAndThrow);
+    const deletion = this.#log.db.deleteFrom("webhooks").where("task_id", "=", task.id).where("id", "=", id);
+    await deletion.execute().catch(this.#saveAndThrow);
   }
 
   /** The SDK turns a non-A2A error into a 200, so the error is saved for `serveEndpoint` to handle. */

@@ -17,15 +17,17 @@ import { findAllowlistEntry } from "../config/allowed-names";
 import type { RouteCall } from "../context";
 import { ignoreWriteFailure, toOutageResponse } from "../db/outages";
 import { getBearerToken } from "../http/request";
-import { JsonReply } from "../http/responses";
+import { JsonReply, type Reply } from "../http/responses";
 import { CallerLimits } from "./caller-limits";
 import { serveAgentCard } from "./card";
-import { type DispatchResult, dispatchCall } from "./dispatch";
+import { type DispatchSuccess, dispatchCall } from "./dispatch";
 import { eventStreamResponse } from "./event-stream";
 import { readRestCall, readRpcCall } from "./read-call";
 import { callerAuditEntry, type RequestContext } from "./request-context";
 
 const CARD_PATH = /^(\.well-known\/agent(-card)?\.json)?$/;
+
+type EndpointCall = RouteCall & { params: { name: string; path: string[] } };
 
 /** How to format the response. JSON-RPC is served at the endpoint's URL, and REST at paths below it. */
 type Binding = { rest: boolean; id: JsonRpcId; errorsAsEvents?: boolean };
@@ -36,15 +38,14 @@ const V03_STREAM_METHODS = ["message/stream", "tasks/resubscribe"];
 const acceptsEvents = ({ headers }: RouteCall["request"]): boolean =>
   headers.get("accept")?.includes("text/event-stream") ?? false;
 
+const UNKNOWN_FAILURE = { status: 500, message: "The console could not do that. Try again." };
 const noEndpointError = () =>
   new A2aRequestError(A2A_ERROR_CODES.REFUSED, "No agent of that name has an A2A endpoint enabled here.", {
     status: 404,
   });
 
 /** Handles every request to an agent's A2A URL. A GET of the URL itself also returns the agent card. */
-export async function serveEndpoint(
-  call: RouteCall & { params: { name: string; path: string[] } },
-): Promise<Response | JsonReply> {
+export async function serveEndpoint(call: EndpointCall): Promise<Reply> {
   const { request, params } = call;
   const path = params.path.join("/");
   const binding: Binding = { rest: path !== "", id: null };
@@ -76,10 +77,7 @@ export async function serveEndpoint(
     if (!(error instanceof A2aRequestError)) {
       const outage = toOutageResponse(error);
       if (!outage && !request.signal.aborted) call.logger.error({ part: "a2a" }, formatError(error));
-      const { message, ...http } = outage ?? {
-        status: 500,
-        message: "The console could not do that. Try again.",
-      };
+      const { message, ...http } = outage ?? UNKNOWN_FAILURE;
       return errorResponse(binding, { code: A2A_ERROR_CODES.INTERNAL_ERROR, message }, http);
     }
     if (context && (!(error instanceof CallRateLimitError) || error.audited))
@@ -116,21 +114,15 @@ async function findEndpoint(call: RouteCall, typedName: string): Promise<AgentEn
   return endpoint;
 }
 
-function errorResponse(
-  { rest, id, errorsAsEvents }: Binding,
-  error: JsonRpcError,
-  http?: A2aRequestError["http"],
-): Response | JsonReply {
+function errorResponse(binding: Binding, error: JsonRpcError, http?: A2aRequestError["http"]): Reply {
+  const { rest, id, errorsAsEvents } = binding;
   if (errorsAsEvents && !http) return eventStreamResponse({ jsonrpc: "2.0", id, error }, [].values());
   if (!rest) return new JsonReply({ jsonrpc: "2.0", id, error }, http?.status, http?.headers);
   const status = http?.status ?? restStatusOf(error);
   return new JsonReply(toRestError(error, status), status, http?.headers);
 }
 
-function successResponse(
-  { rest, id }: Binding,
-  { result, more }: Exclude<DispatchResult, { error: JsonRpcError }>,
-): Response | JsonReply {
+function successResponse({ rest, id }: Binding, { result, more }: DispatchSuccess): Reply {
   const wrap = (value: unknown) => (rest ? (value ?? {}) : { jsonrpc: "2.0", id, result: value });
   if (!more) return new JsonReply(wrap(result));
   async function* wrapAll(replies: AsyncIterable<{ result?: unknown }>): AsyncGenerator<unknown> {

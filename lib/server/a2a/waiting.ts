@@ -71,12 +71,8 @@ export async function* streamTaskUpdates(
     yield { task: toWireTask(task, view, { historyLength }) };
     while (!done && !signal.aborted && !log.signals.closed) {
       // Sent content is dropped to save memory. One character remains to show that the reply has begun.
-      Object.assign(view, {
-        history: [],
-        artifacts: [],
-        earlierReplies: [],
-        reply: view.reply.slice(0, 1),
-      });
+      Object.assign(view, { history: [], artifacts: [], earlierReplies: [] });
+      view.reply = view.reply.slice(0, 1);
       const events = await log.signals.waitFor(`changed:${task.id}`, check, { ms: POLL_INTERVAL_MS, signal });
       for (const event of eventsVisibleToCaller(log, events ?? [])) {
         applyTaskEvent(view, event);

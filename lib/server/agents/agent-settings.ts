@@ -16,18 +16,11 @@ export async function writeAgentSettings(
   sealed: SealedText,
 ): Promise<boolean> {
   const next = { ...sealed, revision: revision + 1 };
+  const insert = db.insertInto("agent_settings").values({ name, ...next });
+  const update = db.updateTable("agent_settings").set(next).where("name", "=", name);
   const query =
     revision === 0
-      ? db
-          .insertInto("agent_settings")
-          .values({ name, ...next })
-          .onConflict((conflict) => conflict.doNothing())
-          .returning("name")
-      : db
-          .updateTable("agent_settings")
-          .set(next)
-          .where("name", "=", name)
-          .where("revision", "=", revision)
-          .returning("name");
+      ? insert.onConflict((conflict) => conflict.doNothing()).returning("name")
+      : update.where("revision", "=", revision).returning("name");
   return (await query.execute()).length > 0;
 }

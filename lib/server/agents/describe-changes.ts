@@ -53,11 +53,8 @@ function describeSkillChanges(before: Skill[], after: Skill[]): string[] {
       description: [`Skill ${quoted(old.name)}, what it does`, quoted],
       tags: [`Skill ${quoted(old.name)}, tags`, quoted],
     };
-    return describeFields(
-      fields,
-      { ...old, tags: old.tags.join(", ") },
-      { ...skill, tags: skill.tags.join(", ") },
-    );
+    const withTagsAsText = (each: Skill) => ({ ...each, tags: each.tags.join(", ") });
+    return describeFields(fields, withTagsAsText(old), withTagsAsText(skill));
   });
   return [...changed, ...removed.map(({ name }) => `Removed the skill ${quoted(name)}.`)];
 }
@@ -70,11 +67,8 @@ export const describeEndpointChange = (before: EndpointSettings, after: Endpoint
   ]);
 
 export function describeToken({ id, label, trusted, replyWindow }: TokenInfo): string {
-  const details = [
-    `${label} ${tokenSuffix(id)}`,
-    trusted && "trusted",
-    replyWindow && `waits ${replyWindow} s`,
-  ];
+  const name = `${label} ${tokenSuffix(id)}`;
+  const details = [name, trusted && "trusted", replyWindow && `waits ${replyWindow} s`];
   return `${details.filter(Boolean).join(", ")}.`;
 }
 

@@ -53,13 +53,8 @@ async function findRow(
   if (!address || (row ? row.address === address : !toSetUp)) return { id, row };
   // A row without an address predates that column, and stays with whoever controls the name now.
   if (row?.address !== null && (await isInherited(name, nameOwner))) return { id: interimId };
-  if (row)
-    await db
-      .updateTable("endpoints")
-      .set({ address })
-      .where("id", "=", id)
-      .execute()
-      .catch(ignoreWriteFailure);
+  const update = db.updateTable("endpoints").set({ address }).where("id", "=", id);
+  if (row) await update.execute().catch(ignoreWriteFailure);
   return { id, row };
 }
 
@@ -74,13 +69,10 @@ export async function readEndpoint(
   const { id, row } = await findRow(store, name, nameOwner, toSetUp || name === defaultAgent);
   const { address } = nameOwner;
   const endpoint = { id, name, address, stored: false, settings: DEFAULT_ENDPOINT_SETTINGS, runnerSeenAt: 0 };
-  if (row && row.settings !== UNSET_SETTINGS)
-    return {
-      ...endpoint,
-      stored: true,
-      settings: parseEndpointSettings(row),
-      runnerSeenAt: row.runner_seen_at,
-    };
+  if (row && row.settings !== UNSET_SETTINGS) {
+    const settings = parseEndpointSettings(row);
+    return { ...endpoint, stored: true, settings, runnerSeenAt: row.runner_seen_at };
+  }
   if (name !== defaultAgent || !address) return endpoint;
   // Naming an agent in `A2A_AGENT` enables its endpoint. If the disk is full, a later read stores that.
   const saved = await saveEndpoint(db, endpoint, { enabled: true }).catch(ignoreWriteFailure);
@@ -97,12 +89,9 @@ export async function saveEndpoint(
   changes: Partial<EndpointSettings> | ((current: EndpointSettings) => Partial<EndpointSettings>),
 ): Promise<AgentEndpoint & { before: EndpointSettings }> {
   await ensureEndpointRow(db, endpoint);
+  const stored = db.selectFrom("endpoints").select("settings").where("id", "=", endpoint.id);
   for (;;) {
-    const row = await db
-      .selectFrom("endpoints")
-      .select("settings")
-      .where("id", "=", endpoint.id)
-      .executeTakeFirstOrThrow();
+    const row = await stored.executeTakeFirstOrThrow();
     const before = parseEndpointSettings(row);
     const settings = { ...before, ...(typeof changes === "function" ? changes(before) : changes) };
     const { numUpdatedRows } = await db
@@ -128,11 +117,7 @@ export const isRunnerOnline = ({ runnerSeenAt }: Pick<AgentEndpoint, "runnerSeen
   Date.now() - runnerSeenAt < RUNNER_ONLINE_MS;
 
 /** Pass 0 as `at` to record that the runner has disconnected. */
-export async function setRunnerSeen(
-  db: Database,
-  { id, runnerSeenAt }: AgentEndpoint,
-  at = Date.now(),
-): Promise<void> {
+export async function setRunnerSeen(db: Database, { id, runnerSeenAt }: AgentEndpoint, at = Date.now()) {
   if (Math.abs(at - runnerSeenAt) < SEEN_WRITE_INTERVAL_MS) return;
   await db.updateTable("endpoints").set({ runner_seen_at: at }).where("id", "=", id).execute();
 }

@@ -4,6 +4,7 @@ import { isLocalCaller, LOCAL_CALLER, type NewToken, type TokenInfo, tokenSuffix
 import type { Database } from "../db/database";
 import type { Tables } from "../db/tables";
 import { foldText } from "../search/fold";
+import { selectOwnedTasks } from "../tasks/task";
 
 export const MAX_TOKENS = 100;
 
@@ -57,11 +58,7 @@ export async function createToken(
 /** Keeps the row, to label the token's tasks. Deletes their webhooks, so the caller gets nothing more. */
 export async function revokeToken(db: Database, { id, endpoint_id }: TokenRow): Promise<void> {
   await db.updateTable("tokens").set({ revoked_at: Date.now() }).where("id", "=", id).execute();
-  const tasks = db
-    .selectFrom("tasks")
-    .select("id")
-    .where("endpoint_id", "=", endpoint_id)
-    .where("caller", "=", id);
+  const tasks = selectOwnedTasks(db, { endpointId: endpoint_id, caller: id }).select("id");
   await db.deleteFrom("webhooks").where("task_id", "in", tasks).execute();
 }
 
@@ -90,10 +87,8 @@ export function tokenLabels(tokens: TokenRow[]): Map<string, string> {
 }
 
 /** Returns a function that maps a caller id to its display name. */
-export async function loadCallerLabels(
-  db: Database,
-  endpointIds: string[],
-): Promise<(caller: string) => string> {
+export async function loadCallerLabels(db: Database, endpointIds: string[]) {
   const labels = tokenLabels(await readAllTokens(db, ...endpointIds));
-  return (caller) => labels.get(caller) ?? (isLocalCaller(caller) ? localCallerLabel(caller) : caller);
+  return (caller: string): string =>
+    labels.get(caller) ?? (isLocalCaller(caller) ? localCallerLabel(caller) : caller);
 }

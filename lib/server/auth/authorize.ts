@@ -27,12 +27,8 @@ export async function findManagedOwner(
 }
 
 /** A session may manage a name only while the name's `addr` is an address that the session signed in with. */
-export async function authorize(
-  call: AuthorizeCall,
-  name: string,
-  freshness?: Freshness,
-): Promise<NameOwner> {
-  const nameOwner = await findManagedOwner(call, await requireSession(call), name, freshness);
+export async function authorize(call: AuthorizeCall, name: string, options?: Freshness): Promise<NameOwner> {
+  const nameOwner = await findManagedOwner(call, await requireSession(call), name, options);
   if (!nameOwner) throw notManagedError(name);
   return nameOwner;
 }

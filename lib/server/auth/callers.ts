@@ -40,10 +40,8 @@ export class CallRateLimitError extends A2aRequestError {
     readonly audited: boolean,
   ) {
     const headers = retryAfterHeader(msLeft);
-    super(A2A_ERROR_CODES.REFUSED, `${message} Try again in ${headers["retry-after"]} s.`, {
-      status: 429,
-      headers,
-    });
+    const advice = `Try again in ${headers["retry-after"]} s.`;
+    super(A2A_ERROR_CODES.REFUSED, `${message} ${advice}`, { status: 429, headers });
   }
 }
 

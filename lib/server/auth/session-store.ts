@@ -48,10 +48,8 @@ export class SessionStore {
         .execute();
     } catch (error) {
       if (!isWriteFailure(error)) throw error;
-      this.#unsavedSessions.set(
-        session,
-        new Map(this.#unsavedSessions.get(session)).set(address, expires_at),
-      );
+      const addresses = new Map(this.#unsavedSessions.get(session));
+      this.#unsavedSessions.set(session, addresses.set(address, expires_at));
     }
   }
 

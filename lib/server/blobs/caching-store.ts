@@ -86,10 +86,8 @@ export class CachingBlobStore implements BlobStore {
 
   async #send(root: Root, bytes: Uint8Array): Promise<void> {
     await this.network.upload(bytes);
-    await this.#update(root)
-      .set({ state: "sent", checks: 0, due_at: this.#now() })
-      .where("state", "=", "pending")
-      .execute();
+    const pending = this.#update(root).where("state", "=", "pending");
+    await pending.set({ state: "sent", checks: 0, due_at: this.#now() }).execute();
   }
 
   async #fetch(root: Root): Promise<Uint8Array> {

@@ -44,10 +44,6 @@ export const findBlob = (db: Database, root: Root): Promise<BlobRow | undefined>
 /** Counts the roots that are stored here, and so need no upload or download. */
 export async function countStoredBlobs(db: Database, roots: Root[]): Promise<number> {
   if (roots.length === 0) return 0;
-  const stored = db
-    .selectFrom("blobs")
-    .select("root")
-    .where("root", "in", roots)
-    .where("state", "!=", "pending");
-  return (await stored.execute()).length;
+  const rows = db.selectFrom("blobs").select("root").where("root", "in", roots);
+  return (await rows.where("state", "!=", "pending").execute()).length;
 }

@@ -1,6 +1,7 @@
 import { LRUCache } from "lru-cache";
 import { ChainUnavailableError } from "@/lib/network/rpc/chain-unavailable-error";
 import { raceTimeout } from "@/lib/network/timeout";
+import type { NameOwner, NameOwnerLookup } from "./name-owners";
 import type { ChainOutageDetector } from "./outage-detector";
 
 /** A look-up that takes longer triggers a check for a chain outage. */
@@ -8,19 +9,14 @@ const SLOW_LOOKUP_MS = 500;
 /** In an outage longer than this, look-ups fail closed instead of using the last known value. */
 const MAX_AGE_MS = 24 * 3_600_000;
 
-type Lookup<T> = (name: string, options?: { fresh: boolean }) => Promise<T>;
-
 /**
  * Falls back to a name's last known value, but only while the whole chain is down. If the chain responds, a
  * slow look-up is awaited and a failed one rejects.
  */
-export function withLastKnownFallback<T extends object>(
-  lookUp: Lookup<T>,
-  outage: ChainOutageDetector,
-): Lookup<T> {
-  const known = new LRUCache<string, { value: T; askedAt: number }>({ max: 10_000 });
+export function withLastKnownFallback(lookUp: NameOwnerLookup, outage: ChainOutageDetector): NameOwnerLookup {
+  const known = new LRUCache<string, { value: NameOwner; askedAt: number }>({ max: 10_000 });
 
-  async function lookUpAndRemember(name: string, options?: { fresh: boolean }): Promise<T> {
+  async function lookUpAndRemember(name: string, options?: { fresh: boolean }): Promise<NameOwner> {
     const askedAt = Date.now();
     const value = await lookUp(name, options);
     // A delayed result must not replace a newer one.

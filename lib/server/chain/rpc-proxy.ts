@@ -56,10 +56,8 @@ export async function proxyRpc(endpoint: RpcEndpoint, body: unknown): Promise<un
     return rpcErrorResponse(-32600, `The batch is over the limit of ${MAX_BATCH} calls.`);
 
   const requests = items.map((item) => requestSchema.safeParse(item).data);
-  const allowed: RpcCall[] = requests.flatMap((request) =>
-    request && ALLOWED_METHODS.has(request.method)
-      ? { method: request.method, params: request.params ?? [] }
-      : [],
+  const allowed: RpcCall[] = requests.flatMap((call) =>
+    call && ALLOWED_METHODS.has(call.method) ? { method: call.method, params: call.params ?? [] } : [],
   );
   const results = (allowed.length > 0 ? await endpoint(allowed) : []).values();
   const answers = requests.map((request) => {

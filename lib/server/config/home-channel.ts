@@ -45,11 +45,9 @@ export function homeChannelFromSettings(settings: HomeSettings): HomeChannel | u
   const chosen = selectHomeService(settings);
   if (!chosen) return undefined;
   const { service, chat, needs } = chosen;
-  const access =
-    service === "signal"
-      ? { url: settings[needs], account: settings.SIGNAL_ACCOUNT }
-      : { token: settings[needs] };
-  return { service, chat, exchanges: true, ...access };
+  const channel = { service, chat, exchanges: true };
+  if (service === "signal") return { ...channel, url: settings[needs], account: settings.SIGNAL_ACCOUNT };
+  return { ...channel, token: settings[needs] };
 }
 
 export const getChatApiUrls = (settings: HomeSettings): ChatApiUrls => ({

@@ -12,20 +12,13 @@ type Output = Pick<NodeJS.WriteStream, "isTTY" | "write">;
 
 /** Logs JSON lines, or plain text on a terminal. Secrets from the settings are redacted from both. */
 export function createLogger(settings: ServerSettings, output: Output = process.stderr): Logger {
-  const secrets = listSecretSettings(settings).flatMap((secret) => [
-    secret,
-    JSON.stringify(secret).slice(1, -1),
-  ]);
+  const escapedForJson = (text: string) => JSON.stringify(text).slice(1, -1);
+  const secrets = listSecretSettings(settings).flatMap((secret) => [secret, escapedForJson(secret)]);
   const write = (line: string) =>
     output.write(redactUrlSecrets(output.isTTY ? formatPlain(line) : line, secrets));
-  return pino(
-    {
-      level: settings.HERMES_LOG_LEVEL,
-      timestamp: pino.stdTimeFunctions.isoTime,
-      formatters: { level: (level) => ({ level }) },
-    },
-    { write },
-  );
+  const formatters = { level: (level: string) => ({ level }) };
+  const timestamp = pino.stdTimeFunctions.isoTime;
+  return pino({ level: settings.HERMES_LOG_LEVEL, timestamp, formatters }, { write });
 }
 
 function formatPlain(line: string): string {

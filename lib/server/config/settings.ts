@@ -24,10 +24,8 @@ const proxiesSchema = z.string().transform((list, context) => {
   try {
     return proxyAddress.compile(splitList(list));
   } catch {
-    context.addIssue({
-      code: "custom",
-      message: "expected IP addresses or ranges, such as 127.0.0.1,10.0.0.0/8",
-    });
+    const message = "expected IP addresses or ranges, such as 127.0.0.1,10.0.0.0/8";
+    context.addIssue({ code: "custom", message });
     return z.NEVER;
   }
 });
@@ -130,13 +128,10 @@ const NON_SCHEMA_VARIABLES = [
 ];
 
 /** Warnings about variables that look like settings but have no effect. No warning quotes a value. */
-export const settingsWarnings = (environment: Environment): string[] => [
-  ...unknownSettingWarnings(Object.keys(environment), [
-    ...Object.keys(settingsSchema.shape),
-    ...NON_SCHEMA_VARIABLES,
-  ]),
-  ...unusedHomeWarnings(environment),
-];
+export function settingsWarnings(environment: Environment): string[] {
+  const known = [...Object.keys(settingsSchema.shape), ...NON_SCHEMA_VARIABLES];
+  return [...unknownSettingWarnings(Object.keys(environment), known), ...unusedHomeWarnings(environment)];
+}
 
 /** The secret values in the settings, which must never be shown. */
 export function listSecretSettings(settings: ServerSettings): string[] {

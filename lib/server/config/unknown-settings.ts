@@ -40,9 +40,7 @@ export function unknownSettingWarnings(names: string[], known: string[]): string
     else if (KNOWN_PREFIXES.test(name)) others.push(name);
   }
   if (others.length === 0) return warnings;
-  const verb =
-    others.length === 1
-      ? "is not a setting of the console, and is"
-      : "are not settings of the console, and are";
-  return [...warnings, `${others.join(", ")} ${verb} not used.`];
+  if (others.length === 1)
+    return [...warnings, `${others[0]} is not a setting of the console, and is not used.`];
+  return [...warnings, `${others.join(", ")} are not settings of the console, and are not used.`];
 }

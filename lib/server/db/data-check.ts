@@ -104,12 +104,8 @@ async function checkChain(folder: string, db: Database | undefined): Promise<voi
   const journal = openVerified(file);
   try {
     // Only the local network stores blobs as "kept", so such a blob shows that a local chain existed.
-    const localBlobs = await db
-      ?.selectFrom("blobs")
-      .select("root")
-      .where("state", "=", "kept")
-      .limit(1)
-      .execute();
+    const kept = db?.selectFrom("blobs").select("root").where("state", "=", "kept");
+    const localBlobs = await kept?.limit(1).execute();
     const hadChain = [DEMO_FOLDER, `${DATA_FILES.chain}-wal`].some((name) => existsSync(join(folder, name)));
     if (!journal && (localBlobs?.length || hadChain))
       throw new Error(

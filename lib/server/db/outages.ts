@@ -19,14 +19,11 @@ export function ignoreWriteFailure(error: unknown): void {
 }
 
 /** Maps a transient error from a full disk or a chain outage to a 503. Other errors give undefined. */
-export function toOutageResponse(
-  error: unknown,
-): { status: 503; message: string; headers: Record<string, string> } | undefined {
+export function toOutageResponse(error: unknown) {
   const reason = isWriteFailure(error)
     ? CANNOT_WRITE_MESSAGE
     : hasCause(error, (cause) => CHAIN_ERROR_NAMES.includes(Reflect.get(cause, "name"))) &&
       "The console's chain does not answer.";
-  return reason
-    ? { status: 503, message: `${reason} Try again later.`, headers: { "retry-after": "5" } }
-    : undefined;
+  if (!reason) return undefined;
+  return { status: 503, message: `${reason} Try again later.`, headers: { "retry-after": "5" } };
 }

@@ -19,10 +19,7 @@ export function sealForStorage(secret: string, purpose: Purpose, value: object):
 export function unsealFromStorage<T>(secret: string, purpose: Purpose, sealed: string): T | undefined {
   const bytes = Buffer.from(sealed, "base64");
   const { nonceLength } = nacl.secretbox;
-  const opened = nacl.secretbox.open(
-    bytes.subarray(nonceLength),
-    bytes.subarray(0, nonceLength),
-    deriveKey(secret, purpose),
-  );
+  const [nonce, box] = [bytes.subarray(0, nonceLength), bytes.subarray(nonceLength)];
+  const opened = nacl.secretbox.open(box, nonce, deriveKey(secret, purpose));
   return opened ? JSON.parse(fromUtf8(opened)) : undefined;
 }

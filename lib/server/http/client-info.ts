@@ -76,10 +76,8 @@ export function rateLimitKey({ address }: ClientInfo): string {
   if (!address.includes(":")) return address;
   const [head = [], tail = []] = address.split("::").map((half) => half.split(":").filter(Boolean));
   const groups = [...head, ...Array(8 - head.length - tail.length).fill("0"), ...tail];
-  return groups
-    .slice(0, 4)
-    .map((group) => Number.parseInt(group, 16))
-    .join(":");
+  const prefix = groups.slice(0, 4).map((group) => Number.parseInt(group, 16));
+  return prefix.join(":");
 }
 
 /** Our own pages, pages on this machine (where the SDK may run) and wallet extensions may call the API. */

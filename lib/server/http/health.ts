@@ -19,11 +19,8 @@ export function createHealthCheck(probes: Probes): () => Promise<HealthReport> {
     },
   });
   return async () => {
-    const [database, chain, blobs] = await Promise.all([
-      states.memo("database"),
-      states.memo("chain"),
-      states.memo("blobs"),
-    ]);
+    const probing = [states.memo("database"), states.memo("chain"), states.memo("blobs")] as const;
+    const [database, chain, blobs] = await Promise.all(probing);
     return { status: [database, chain, blobs].includes("down") ? "down" : "ok", database, chain, blobs };
   };
 }

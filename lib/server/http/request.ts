@@ -73,10 +73,8 @@ export async function readBody(request: RouteRequest): Promise<Uint8Array> {
 
   try {
     await new Promise((resolve, reject) => {
-      idle = setTimeout(
-        () => reject(tooSlow(`stalled for ${BODY_IDLE_TIMEOUT_MS / 1000} seconds`)),
-        BODY_IDLE_TIMEOUT_MS,
-      );
+      const onStall = () => reject(tooSlow(`stalled for ${BODY_IDLE_TIMEOUT_MS / 1000} seconds`));
+      idle = setTimeout(onStall, BODY_IDLE_TIMEOUT_MS);
       collect().then(resolve, reject);
     });
     return Buffer.concat(chunks);

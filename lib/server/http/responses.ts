@@ -24,4 +24,6 @@ export class JsonReply<Value = unknown> {
   }
 }
 
+export type Reply = Response | JsonReply;
+
 export const retryAfterHeader = (ms: number) => ({ "retry-after": `${Math.max(1, Math.ceil(ms / 1000))}` });

@@ -48,6 +48,9 @@ const SHUTDOWN_GRACE_MS = 3000;
 /** A response is dropped if the client reads nothing for this long. Node may take twice as long. */
 const UNREAD_TIMEOUT_MS = 15_000;
 
+const CROSS_SITE_MESSAGE =
+  "Pages on other sites cannot call this console. Behind a proxy, set HERMES_PUBLIC_URL.";
+const CORS_HEADERS = "authorization, content-type, a2a-version, a2a-extensions";
 const ROOT_CARD_PATH = /^\/\.well-known\/agent(-card)?\.json(\?|$)/;
 
 const RUNNER_PATHS = /^\/api\/(session|agents)\b/;
@@ -99,11 +102,7 @@ export async function startHttpServer(options: ListenOptions): Promise<HttpServe
     if (isAllowedOrigin(request, client)) setCorsHeaders(request, response);
     // An A2A endpoint rejects cross-site requests itself, so that its audit log records the attempt.
     else if (!URL.parse(request.url, client.origin)?.pathname.startsWith("/api/a2a/"))
-      return sendError(
-        response,
-        403,
-        "Pages on other sites cannot call this console. Behind a proxy, set HERMES_PUBLIC_URL.",
-      );
+      return sendError(response, 403, CROSS_SITE_MESSAGE);
     return request.method === "OPTIONS" ? response.writeHead(204).end() : handle(request, response);
   });
   // This exceeds clients' idle time-outs, so the server never closes a connection that is being reused.
@@ -154,10 +153,7 @@ function closeUnlessDrained(request: IncomingMessage): void {
 function setCorsHeaders({ headers }: IncomingMessage, response: ServerResponse): void {
   if (!headers.origin) return;
   response.setHeader("access-control-allow-origin", headers.origin);
-  response.setHeader(
-    "access-control-allow-headers",
-    "authorization, content-type, a2a-version, a2a-extensions",
-  );
+  response.setHeader("access-control-allow-headers", CORS_HEADERS);
   response.setHeader("access-control-allow-methods", "GET, POST, PUT, PATCH, DELETE");
   response.setHeader("vary", "origin");
 }

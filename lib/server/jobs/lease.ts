@@ -23,10 +23,7 @@ const isClaimable = <Table extends JobTable>({ condition = sql`true` }: JobQueue
   sql`due_at <= ${now} and busy_until <= ${now} and (${condition})`;
 
 /** Lists the jobs that are due and not leased. Other instances list the same ones, so each must be claimed. */
-export async function findDueJobs<Table extends JobTable>(
-  queue: JobQueue<Table>,
-  limit: number,
-): Promise<JobKey[]> {
+export async function findDueJobs<T extends JobTable>(queue: JobQueue<T>, limit: number): Promise<JobKey[]> {
   const { db, now, table, priority = "due_at" } = queue;
   const { rows } = await sql<JobKey>`
     select ${sql.join(PRIMARY_KEYS[table].map((column) => sql.ref(column)))} from ${sql.table(table)}
@@ -47,10 +44,7 @@ export class JobLease<Table extends JobTable> {
   ) {}
 
   /** Claims a job with one conditional write. Returns undefined if it is leased, or no longer due. */
-  static async claim<Table extends JobTable>(
-    queue: JobQueue<Table>,
-    key: JobKey,
-  ): Promise<JobLease<Table> | undefined> {
+  static async claim<Table extends JobTable>(queue: JobQueue<Table>, key: JobKey) {
     const [id, now] = [randomUUID(), queue.now()];
     const columns = Object.entries(key).map(([column, value]) => sql`${sql.ref(column)} = ${value}`);
     const hasKey = sql.join(columns, sql` and `);

@@ -51,13 +51,8 @@ async function indexBatch(db: Database, condition: Condition, before?: string): 
     await lockSearchIndex(transaction);
     const ids = await newestInBacklog(transaction, condition, MAX_TASKS + 1, before);
     if (ids.length === 0) return undefined;
-    const rows = await transaction
-      .selectFrom("tasks")
-      .selectAll()
-      .where("id", "in", ids)
-      .orderBy("id", "desc")
-      .limit(MAX_TASKS)
-      .execute();
+    const tasksQuery = transaction.selectFrom("tasks").selectAll().where("id", "in", ids);
+    const rows = await tasksQuery.orderBy("id", "desc").limit(MAX_TASKS).execute();
     const tasks = takeWithinBytes(rows, MAX_BYTES);
     const events = await readEventsOfTasks(transaction, tasks);
     const texts = tasks.map(({ id, contextId, record }, index) => ({
@@ -75,11 +70,7 @@ async function indexBatch(db: Database, condition: Condition, before?: string): 
  * Updates the index for the tasks that meet the condition. Returns how many remain unindexed, for lack of
  * time or disk space.
  */
-export async function catchUpSearchIndex(
-  db: Database,
-  condition: Condition,
-  ms = CATCH_UP_TIMEOUT_MS,
-): Promise<number> {
+export async function catchUpSearchIndex(db: Database, condition: Condition, ms = CATCH_UP_TIMEOUT_MS) {
   const deadline = performance.now() + ms;
   let before: string | undefined;
   try {

@@ -72,18 +72,13 @@ export async function readAuditPage(
 }
 
 /** Streams the audit log as JSON Lines, reading one page at a time. */
-export function exportAudit(
-  db: Database,
-  scopes: AccessScope[],
-  filter: AuditFilter,
-): ReadableStream<Uint8Array> {
+export function exportAudit(db: Database, scopes: AccessScope[], filter: AuditFilter) {
   let { before } = filter;
-  return new ReadableStream({
+  return new ReadableStream<Uint8Array>({
     async pull(controller) {
       const { rows, next } = await readAuditPage(db, scopes, { ...filter, before }, 1000);
-      controller.enqueue(
-        toUtf8(rows.map((row) => `${JSON.stringify({ ...row, at: new Date(row.at) })}\n`).join("")),
-      );
+      const lines = rows.map((row) => `${JSON.stringify({ ...row, at: new Date(row.at) })}\n`);
+      controller.enqueue(toUtf8(lines.join("")));
       before = next;
       if (!next) controller.close();
     },

@@ -1,6 +1,7 @@
 import { DEFAULT_ENDPOINT_SETTINGS } from "@/lib/a2a/endpoint";
 import { OWNER } from "../tasks/task-log.fixture";
-import { readTaskActivity, readTaskCounts, readTaskPage, readUnfinishedTaskIds } from "./task-queries";
+import { TaskSelection } from "./selection";
+import { readTaskActivity, readTaskCounts, readTaskPage } from "./task-queries";
 
 export const testScope = (id = OWNER.endpointId, settings = {}, more = {}) => ({
   endpoint: { id, name: `${id}.eth`, settings: { ...DEFAULT_ENDPOINT_SETTINGS, ...settings } },
@@ -14,15 +15,15 @@ export async function readMonitor(db, filter = {}, scopes = [testScope()]) {
   const rows = [];
   let before: string | undefined;
   do {
-    const page = await readTaskPage(db, scopes, { ...filter, before });
+    const page = await readTaskPage(await TaskSelection.open(db, scopes, { ...filter, before }));
     rows.push(...page.rows);
     before = page.next;
   } while (before);
   return {
     rows,
     ...(await readTaskCounts(db, scopes, filter, 300)),
-    activity: await readTaskActivity(db, scopes, filter),
-    unfinished: (await readUnfinishedTaskIds(db, scopes, filter)).ids,
+    activity: await readTaskActivity(await TaskSelection.open(db, scopes, filter)),
+    unfinished: await (await TaskSelection.open(db, scopes, filter)).unfinished(),
   };
 }
 

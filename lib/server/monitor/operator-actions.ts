@@ -25,18 +25,14 @@ function explainRefusal(state: TaskState): string {
 
 function applyAction(machine: TaskStateMachine, action: OperatorAction): boolean {
   if (!("text" in action)) return machine.cancel("operator");
-  if (action.action === "reject")
-    return machine.answer({
-      type: "finish",
-      state: "rejected",
-      reason: action.text.trim() || "The operator rejected the task.",
-    });
+  if (action.action === "reject") {
+    const reason = action.text.trim() || "The operator rejected the task.";
+    return machine.answer({ type: "finish", state: "rejected", reason });
+  }
   if (action.action === "answer")
     return machine.answer({ type: "finish", state: "completed", text: action.text });
-  return (
-    machine.record.state === "queued" &&
-    machine.answer({ type: "finish", state: "completed", text: `${INPUT_REQUIRED} ${action.text}` })
-  );
+  if (machine.record.state !== "queued") return false;
+  return machine.answer({ type: "finish", state: "completed", text: `${INPUT_REQUIRED} ${action.text}` });
 }
 
 async function readUnsealedEvents(batch: TaskBatch, task: StoredTask): Promise<StoredTaskEvent[]> {

@@ -65,12 +65,8 @@ export class TaskSelection {
 
   /** The running totals for each agent, caller, peer and state. They ignore the text search. */
   totals(): Promise<Tables["task_counts"][]> {
-    return this.db
-      .selectFrom("task_counts")
-      .selectAll()
-      .where(this.#condition)
-      .where("count", ">", 0)
-      .execute();
+    const totals = this.db.selectFrom("task_counts").selectAll();
+    return totals.where(this.#condition).where("count", ">", 0).execute();
   }
 
   /** Returns one page, newest first, starting at the filter's `before` cursor. */

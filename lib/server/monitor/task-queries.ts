@@ -16,6 +16,7 @@ import { isRunnerOnline } from "../agents/endpoints";
 import { loadCallerLabels, readAllTokens } from "../agents/tokens";
 import type { AccessScope, VisibleTask } from "../auth/access-scope";
 import type { Database } from "../db/database";
+import type { Tables } from "../db/tables";
 import { unsealEvents } from "../tasks/sealed-fields";
 import { readTaskEvents, type StoredTask, taskFromRow } from "../tasks/task";
 import { readWebhookRows, unsealWebhook } from "../tasks/webhooks";
@@ -85,39 +86,21 @@ function toTaskSummary(task: StoredTask, agent: string, caller: string): TaskSum
 
 /** Newest first. */
 export async function readTaskPage(
-  db: Database,
-  scopes: AccessScope[],
-  filter: TaskFilter,
+  selection: TaskSelection,
 ): Promise<ResultPage<TaskSummary> & SearchCoverage> {
-  const selection = await TaskSelection.open(db, scopes, filter);
+  const { db, scopes } = selection;
   const { rows, next } = await selection.newest(PAGE_SIZE);
   const labelOf = await loadCallerLabels(db, endpointIdsOf(scopes));
   const names = new Map(scopes.map(({ endpoint }) => [endpoint.id, endpoint.name]));
-  return {
-    rows: rows.map((row) =>
-      toTaskSummary(taskFromRow(row), names.get(row.endpoint_id) ?? "", labelOf(row.caller)),
-    ),
-    next,
-    ...selection.indexStatus,
-  };
+  const summaries = rows.map((row) =>
+    toTaskSummary(taskFromRow(row), names.get(row.endpoint_id) ?? "", labelOf(row.caller)),
+  );
+  return { rows: summaries, next, ...selection.indexStatus };
 }
 
-export async function readTaskActivity(
-  db: Database,
-  scopes: AccessScope[],
-  filter: TaskFilter,
-): Promise<TaskActivity[]> {
-  const { rows } = await (await TaskSelection.open(db, scopes, filter)).newest(MAX_CHARTED_TASKS);
+export async function readTaskActivity(selection: TaskSelection): Promise<TaskActivity[]> {
+  const { rows } = await selection.newest(MAX_CHARTED_TASKS);
   return rows.map(({ state, created_at, ended_at }) => ({ state, createdAt: created_at, endedAt: ended_at }));
-}
-
-export async function readUnfinishedTaskIds(
-  db: Database,
-  scopes: AccessScope[],
-  filter: TaskFilter,
-): Promise<{ ids: string[] } & SearchCoverage> {
-  const selection = await TaskSelection.open(db, scopes, filter);
-  return { ids: await selection.unfinished(), ...selection.indexStatus };
 }
 
 export async function readTaskCounts(
@@ -150,25 +133,20 @@ export async function readTaskDetail(
 ): Promise<TaskDetail> {
   const labelOf = await loadCallerLabels(db, [endpoint.id]);
   const events = await readTaskEvents(db, task.id, after);
+  const webhooks = task.hasWebhooks ? await readWebhookRows(db, task.id) : [];
   return {
     task: toTaskSummary(task, endpoint.name, labelOf(task.caller)),
     // Only the owner may read the sealed fields.
     events: shared ? events : unsealEvents(secret, events),
-    deliveries: await readWebhookDeliveries(db, secret, task),
+    deliveries: webhooks.map((row) => toWebhookDelivery(secret, row)),
     own: !shared,
     runnerOnline: isRunnerOnline(endpoint),
   };
 }
 
 /** Only a webhook's origin is shown, because its path may contain a secret of the caller's. */
-async function readWebhookDeliveries(
-  db: Database,
-  secret: string,
-  task: StoredTask,
-): Promise<WebhookDelivery[]> {
-  return (task.hasWebhooks ? await readWebhookRows(db, task.id) : []).map((row) => {
-    const url = unsealWebhook(secret, row)?.url;
-    const { id, failures, error, delivered_at: deliveredAt, due_at: dueAt } = row;
-    return { id, origin: url ? new URL(url).origin : "", failures, error, deliveredAt, dueAt };
-  });
+function toWebhookDelivery(secret: string, row: Tables["webhooks"]): WebhookDelivery {
+  const url = unsealWebhook(secret, row)?.url;
+  const { id, failures, error, delivered_at: deliveredAt, due_at: dueAt } = row;
+  return { id, origin: url ? new URL(url).origin : "", failures, error, deliveredAt, dueAt };
 }

@@ -1,3 +1,4 @@
+import type { SendRequest } from "@/lib/api/client";
 import { createConsoleBlobStore } from "@/lib/api/console-blobs";
 import { connectConsoleNetwork, fetchNetworkDescriptor } from "@/lib/api/console-network";
 import { ConsoleError, requestConsole } from "@/lib/api/console-request";
@@ -23,14 +24,10 @@ export async function joinNetwork(url: string, settings: ServerSettings): Promis
   };
 }
 
-export function joinBlobStore(
-  blobsUrl: string,
-  token: string | undefined,
-): Pick<NetworkProvider, "blobs" | "checkBlobs"> {
+export function joinBlobStore(blobsUrl: string, token: string | undefined) {
+  const send: SendRequest = (url, request) => requestConsole(url, { ...request, token });
   return {
-    blobs: createConsoleBlobStore(blobsUrl, {
-      send: (to, request) => requestConsole(to, { ...request, token }),
-    }),
+    blobs: createConsoleBlobStore(blobsUrl, { send }),
     // An empty blob is always rejected, so a 400 shows that this console is authorized to upload.
     checkBlobs: () =>
       requestConsole(blobsUrl, { method: "POST", token }).catch((error: unknown) => {

@@ -81,11 +81,8 @@ export async function openPublicNetwork(
   const jobs = new PeriodicJobs(onError);
   jobs.every(1000, () => blobs.checkUploads());
   jobs.every(1000, () => blobs.evict());
-  const checks = new LRUCache<"0G", Promise<void>>({
-    max: 1,
-    ttl: HEALTH_CACHE_MS,
-    memoMethod: () => zeroG.check(),
-  });
+  const memoMethod = () => zeroG.check();
+  const checks = new LRUCache<"0G", Promise<void>>({ max: 1, ttl: HEALTH_CACHE_MS, memoMethod });
   // `stop` does not wait for an upload that is being resumed. The next start continues it.
   return { ...chain, blobs, checkBlobs: () => checks.memo("0G"), stop: async () => void jobs.stop() };
 }

@@ -115,14 +115,9 @@ const CHAT_APIS: Record<ChatService, ChatApi> = {
     parseError(json) {
       const { result, error } = signalResponse.safeParse(json).data ?? {};
       if (result) return undefined;
-      const waitSeconds = error?.data?.response.results.find(
-        (each) => each.retryAfterSeconds,
-      )?.retryAfterSeconds;
-      return {
-        reason: error?.message,
-        waitSeconds,
-        transient: Object.values(SIGNAL_TRANSIENT_CODES).includes(error?.code ?? 0),
-      };
+      const throttled = error?.data?.response.results.find((each) => each.retryAfterSeconds);
+      const transient = Object.values(SIGNAL_TRANSIENT_CODES).includes(error?.code ?? 0);
+      return { reason: error?.message, waitSeconds: throttled?.retryAfterSeconds, transient };
     },
   },
 };
@@ -169,12 +164,8 @@ export async function postToChat(
       ? 1000 * apiError.waitSeconds
       : parseRetryAfter(response.headers["retry-after"]);
     const transient = apiError.transient || statusCode === 429 || statusCode >= 500;
-    return {
-      error: describeFailure(
-        apiError.reason ? `said: ${apiError.reason}` : `answered with status ${statusCode}.`,
-      ),
-      retryMs: transient ? (requestedDelayMs ?? 0) : undefined,
-    };
+    const what = apiError.reason ? `said: ${apiError.reason}` : `answered with status ${statusCode}.`;
+    return { error: describeFailure(what), retryMs: transient ? (requestedDelayMs ?? 0) : undefined };
   } catch (error) {
     return { error: describeFailure(`cannot be reached. ${formatError(error)}`), retryMs: 0 };
   }

@@ -23,30 +23,23 @@ export class HomeChannels {
 
   async read({ id, name }: Agent): Promise<Omit<HomeChannelView, "channel"> & { channel?: HomeChannel }> {
     const { db, fixed } = this.options;
-    const row = await db
-      .selectFrom("home_channels")
-      .selectAll()
-      .where("endpoint_id", "=", id)
-      .executeTakeFirst();
+    const query = db.selectFrom("home_channels").selectAll().where("endpoint_id", "=", id);
+    const row = await query.executeTakeFirst();
     const error = row?.error ?? null;
     if (fixed?.agent === name) return { channel: fixed.channel, fixed: true, error };
     return { channel: this.#unseal(row?.sealed), fixed: false, error };
   }
 
   /** Replaces the channel in one transaction, so that concurrent edits all take effect. */
-  update(
-    { id }: Agent,
-    next: (before?: HomeChannel) => HomeChannel | undefined,
-  ): Promise<{ before?: HomeChannel; after?: HomeChannel }> {
+  update({ id }: Agent, next: (before?: HomeChannel) => HomeChannel | undefined) {
     const { db, secret } = this.options;
     return db.transaction().execute(async (transaction) => {
       // This write locks the row until the commit.
       const { sealed } = await upsertRow(transaction, id, { error: null });
       const before = this.#unseal(sealed);
       const after = next(before);
-      await upsertRow(transaction, id, {
-        sealed: after ? sealForStorage(secret, "home channels", after) : null,
-      });
+      const resealed = after ? sealForStorage(secret, "home channels", after) : null;
+      await upsertRow(transaction, id, { sealed: resealed });
       return { before, after };
     });
   }
@@ -55,12 +48,9 @@ export class HomeChannels {
   async send(agent: Agent, text: string, post: { id: string; signal: AbortSignal }) {
     const { channel, fixed, error } = await this.read(agent);
     if (!channel) return undefined;
-    const { db, apis, egress } = this.options;
-    const failure = await postToChat(channel, text, {
-      ...post,
-      apis,
-      egress: fixed ? { allowPrivate: true } : egress,
-    });
+    const { db, apis } = this.options;
+    const egress = fixed ? { allowPrivate: true } : this.options.egress;
+    const failure = await postToChat(channel, text, { ...post, apis, egress });
     if (failure || error) await upsertRow(db, agent.id, { error: failure?.error ?? null });
     return failure;
   }

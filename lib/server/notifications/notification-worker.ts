@@ -32,11 +32,8 @@ export function createNotificationWorker(
 ): JobWorker<"notices"> {
   async function send(lease: JobLease<"notices">, signal: AbortSignal): Promise<void> {
     const { row } = lease;
-    const agent = await db
-      .selectFrom("endpoints")
-      .selectAll()
-      .where("id", "=", row.endpoint_id)
-      .executeTakeFirstOrThrow();
+    const endpoint = db.selectFrom("endpoints").selectAll().where("id", "=", row.endpoint_id);
+    const agent = await endpoint.executeTakeFirstOrThrow();
     const text = row.task_id ? await formatText(row, agent) : undefined;
     const failure = text ? await homeChannels.send(agent, text, { id: row.id, signal }) : undefined;
     if (failure?.retryMs !== undefined) {

@@ -37,11 +37,8 @@ export function createWebhookWorker(
     );
     if (failure) {
       const delayMs = backoffDelay(failures, BACKOFF, failure.retryAfterMs);
-      await lease.release({
-        failures: failures + 1,
-        error: failure.error,
-        due_at: Math.round(now() + delayMs),
-      });
+      const due_at = Math.round(now() + delayMs);
+      await lease.release({ failures: failures + 1, error: failure.error, due_at });
     } else {
       // The webhook stays due if the task changed during the delivery.
       const due_at = sql<number | null>`case when news != ${news} then due_at end`;
@@ -57,9 +54,8 @@ export function createWebhookWorker(
     const view = await readCallerTaskView(log, task.id);
     const serializer =
       row.dialect === "1.0" ? new V1PushNotificationSerializer() : new V03PushNotificationSerializer();
-    const { body, contentType } = serializer.serialize(
-      StreamResponse.fromJSON({ task: toWireTask(task, view) }),
-    );
+    const payload = StreamResponse.fromJSON({ task: toWireTask(task, view) });
+    const { body, contentType } = serializer.serialize(payload);
     const headers = {
       "content-type": contentType,
       ...(token && { "x-a2a-notification-token": token }),
@@ -70,10 +66,8 @@ export function createWebhookWorker(
     const response = await sendEgressRequest({ url, headers, body, allowPrivate, signal, lookup });
     const { statusCode = 0 } = response.destroy();
     if (statusCode >= 200 && statusCode < 300) return undefined;
-    return {
-      error: `It answered with status ${statusCode}.`,
-      retryAfterMs: parseRetryAfter(response.headers["retry-after"]),
-    };
+    const retryAfterMs = parseRetryAfter(response.headers["retry-after"]);
+    return { error: `It answered with status ${statusCode}.`, retryAfterMs };
   }
 
   return new JobWorker({

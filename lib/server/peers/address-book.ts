@@ -136,15 +136,11 @@ export class AddressBook {
   }
 
   async #findByUrl(url: string, rows: Row[]): Promise<Row | undefined> {
-    const matches = await Promise.all(
-      rows.map(async ({ address }) => {
-        const resolved = await this.#resolve(address).catch(() => undefined);
-        return (
-          resolved && "url" in resolved && normalizeEndpointUrl(resolved.url) === normalizeEndpointUrl(url)
-        );
-      }),
+    const resolved = await Promise.all(
+      rows.map(({ address }) => this.#resolve(address).catch(() => undefined)),
     );
-    return rows[matches.indexOf(true)];
+    const urls = resolved.map((each) => each && "url" in each && normalizeEndpointUrl(each.url));
+    return rows[urls.indexOf(normalizeEndpointUrl(url))];
   }
 
   async #resolve(address: string): Promise<PeerLookup<{ url: string }>> {
@@ -158,11 +154,7 @@ export class AddressBook {
   }
 
   #rows(): Promise<Row[]> {
-    return this.deps.db
-      .selectFrom("peers")
-      .selectAll()
-      .where("endpoint_id", "=", this.endpointId)
-      .orderBy("id")
-      .execute();
+    const peers = this.deps.db.selectFrom("peers").selectAll();
+    return peers.where("endpoint_id", "=", this.endpointId).orderBy("id").execute();
   }
 }

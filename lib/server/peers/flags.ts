@@ -11,11 +11,8 @@ export const flagPeerAnswer = ({ reply, note, artifacts }: PeerAnswer): GuardFin
   flagInjectionsInParts([{ text: reply }, { text: note }, ...artifacts.flatMap(({ parts }) => parts)]);
 
 export async function isInboundGuardOn(db: Database, endpointId: string): Promise<boolean> {
-  const row = await db
-    .selectFrom("endpoints")
-    .select("settings")
-    .where("id", "=", endpointId)
-    .executeTakeFirst();
+  const query = db.selectFrom("endpoints").select("settings").where("id", "=", endpointId);
+  const row = await query.executeTakeFirst();
   const { inbound }: Partial<EndpointSettings> = JSON.parse(row?.settings ?? "{}");
   return inbound !== "off";
 }
@@ -23,13 +20,10 @@ export async function isInboundGuardOn(db: Database, endpointId: string): Promis
 /** Adds a problem if the agent card, or an error that quotes the peer, looks like a prompt injection. */
 export function flagDiscovery(found: Discovery): Discovery {
   const { card, problems } = found;
-  const described = card
-    ? [card, ...card.skills].flatMap(({ name, description }) => [name, description])
-    : [];
-  const flags = flagInjectionsInText(
-    [...described, card?.version, ...problems.map(({ text }) => text)].join("\n"),
-  );
-  return flags.length > 0
-    ? { ...found, problems: [...problems, { text: formatFlagNotice(flags), blocks: false }] }
-    : found;
+  const cardAndSkills = card ? [card, ...card.skills] : [];
+  const described = cardAndSkills.flatMap(({ name, description }) => [name, description]);
+  const texts = [...described, card?.version, ...problems.map(({ text }) => text)];
+  const flags = flagInjectionsInText(texts.join("\n"));
+  if (flags.length === 0) return found;
+  return { ...found, problems: [...problems, { text: formatFlagNotice(flags), blocks: false }] };
 }

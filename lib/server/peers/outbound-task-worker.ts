@@ -108,11 +108,11 @@ export function createOutboundTaskWorker(log: TaskLog, options: OutboundWorkerOp
       const target = await book.find(row.peer);
       if ("unknown" in target) return failedStep(target.unknown);
       const attempt: PeerRequestOptions = { ...egress, credential: target.credential, signal };
-      const line = thread.line ?? (await findPeerEndpoint(target.url, attempt));
+      const endpoint = thread.line ?? (await findPeerEndpoint(target.url, attempt));
       const message = (await readTaskEvents(db, task.id)).findLast((event) => event.type === "message");
       if (!(await lease.update({ phase: "sending" }))) return { phase: "rest" };
       sendStarted = true;
-      const sent = await sendToPeer(line, message?.message.parts ?? [], thread, attempt);
+      const sent = await sendToPeer(endpoint, message?.message.parts ?? [], thread, attempt);
       return toStep(row, task, { ...thread, line: sent.endpoint }, sent.snapshot, pacer);
     } catch (error) {
       const peerError = error instanceof PeerError ? error : undefined;
@@ -169,22 +169,11 @@ function toStep(
   if (Buffer.byteLength(result.reply) > LIMITS.outputBytes)
     return failedStep("The output passed the limit of 4 MiB.", result.reply.slice(0, LIMITS.outputBytes / 4));
   const note = result.note.slice(0, 1000);
-  const thread = {
-    ...before,
-    taskId: taskId ?? before.taskId,
-    contextId: contextId ?? before.contextId,
-    note,
-  };
+  const ids = { taskId: taskId ?? before.taskId, contextId: contextId ?? before.contextId };
+  const thread = { ...before, ...ids, note };
   if (isSettled(result.state)) return { phase: hasEnded(result.state) ? "rest" : "follow", thread, result };
-  const pauseMs = pacer.reserve(
-    thread.line,
-    row.polls,
-    hasEnded(task.record.state) ? LATE_POLL_INTERVAL_MS : 0,
-  );
-  return {
-    phase: "follow",
-    thread,
-    pauseMs,
-    result: note === before.note ? { ...result, note: "" } : result,
-  };
+  const minPauseMs = hasEnded(task.record.state) ? LATE_POLL_INTERVAL_MS : 0;
+  const pauseMs = pacer.reserve(thread.line, row.polls, minPauseMs);
+  const newNote = note === before.note ? "" : result.note;
+  return { phase: "follow", thread, pauseMs, result: { ...result, note: newNote } };
 }

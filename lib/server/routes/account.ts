@@ -23,13 +23,9 @@ export const readSettingsRoute = handle(settingsApi.read, requireLiveOwner, ({ d
   readAgentSettings(db, params.name),
 );
 
-export const writeSettingsRoute = handle(
-  settingsApi.write,
-  requireLiveOwner,
-  async ({ db, params, body }) => ({
-    saved: await writeAgentSettings(db, params.name, body.revision, body.sealed),
-  }),
-);
+export const writeSettingsRoute = handle(settingsApi.write, requireLiveOwner, async (call) => ({
+  saved: await writeAgentSettings(call.db, call.params.name, call.body.revision, call.body.sealed),
+}));
 
 export const readAgentListRoute = handle(agentListApi.read, anyone, ({ db, params }) =>
   readAgentList(db, params.id),

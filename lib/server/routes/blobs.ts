@@ -46,13 +46,8 @@ export const downloadBlobRoute = handle(blobsApi.download, anyone, async (call) 
   const bytes = await call.blobs.download(root).catch(throwAsHttpError);
   // A blob that ends in a zero byte may be a padded copy, which the shorter original can still replace.
   const caching = bytes.at(-1) === 0 ? "no-cache" : "public, max-age=31536000, immutable";
-  return new Response(new Uint8Array(bytes), {
-    headers: {
-      "content-type": "application/octet-stream",
-      "content-disposition": "attachment",
-      "cache-control": caching,
-    },
-  });
+  const attachment = { "content-type": "application/octet-stream", "content-disposition": "attachment" };
+  return new Response(new Uint8Array(bytes), { headers: { ...attachment, "cache-control": caching } });
 });
 
 export const blobBatchRoute = handle(blobsApi.batch, anyone, async (call) => {

@@ -27,13 +27,11 @@ const endpointUrl = ({ client }: RouteCall, name: string): string => `${client.o
 
 async function loadEndpointView(call: RouteCall, endpoint: AgentEndpoint): Promise<EndpointView> {
   const tokens = await readAllTokens(call.db, endpoint.id);
+  const active = tokens.filter(isTokenActive).map(toTokenInfo);
   return {
     url: endpointUrl(call, endpoint.name),
     settings: endpoint.settings,
-    tokens: tokens
-      .filter(isTokenActive)
-      .map(toTokenInfo)
-      .sort((a, b) => a.createdAt - b.createdAt),
+    tokens: active.sort((a, b) => a.createdAt - b.createdAt),
     callers: getAllowedCallers(call, endpoint, tokens),
     hasSettingsToken: getSettingsToken(call, endpoint) !== undefined,
     consoleReplyWindow: call.settings.A2A_REPLY_WINDOW,

@@ -5,12 +5,11 @@ import { endpointTransport } from "@/lib/network/rpc/json-rpc";
 import { getServerContext, type RouteCall } from "../context";
 import { toOutageResponse } from "../db/outages";
 import { getClientInfo, getQuery, parseInput, type RouteRequest, readJsonRequest } from "../http/request";
-import { HttpError, JsonReply } from "../http/responses";
+import { HttpError, JsonReply, type Reply } from "../http/responses";
 
 type GuardCall<Route> = RouteCall & { params: Parsed<Route, "params"> };
 type HandlerCall<Route> = GuardCall<Route> & { query: Parsed<Route, "query">; body: Parsed<Route, "body"> };
 
-type Reply = Response | JsonReply;
 type Result<Route> = Route extends { response: unknown }
   ? Parsed<Route, "response"> | JsonReply<Parsed<Route, "response">>
   : Reply;
@@ -65,11 +64,8 @@ export async function respond(
   } catch (error) {
     const known = error instanceof HttpError ? error : toOutageResponse(error);
     if (known) return new JsonReply({ error: known.message }, known.status, known.headers);
-    if (!request.signal.aborted)
-      context.logger.error(
-        { method: request.method, path: new URL(request.url).pathname },
-        formatError(error),
-      );
+    const fields = { method: request.method, path: new URL(request.url).pathname };
+    if (!request.signal.aborted) context.logger.error(fields, formatError(error));
     return new JsonReply({ error: "The console could not do that. Its log has the cause." }, 500);
   }
 }

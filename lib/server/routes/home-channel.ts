@@ -65,18 +65,13 @@ export const removeHomeRoute = handle(homeChannelApi.remove, requireEndpoint, (c
   updateChannel(call, endpoint, () => undefined),
 );
 
-export const testHomeRoute = handle(
-  homeChannelApi.test,
-  requireEndpoint,
-  async ({ homeChannels }, endpoint) => {
-    if (!(await homeChannels.read(endpoint)).channel)
-      throw new HttpError(409, `${endpoint.name} has no home channel yet.`);
-    const text = `This is a test from Hermes Console. This chat is the home channel of ${endpoint.name}.`;
-    const failure = await homeChannels.send(endpoint, text, {
-      id: randomUUID(),
-      signal: AbortSignal.timeout(TEST_TIMEOUT_MS),
-    });
-    if (failure) throw new HttpError(424, failure.error);
-    return { sent: true as const };
-  },
-);
+export const testHomeRoute = handle(homeChannelApi.test, requireEndpoint, async (call, endpoint) => {
+  const { homeChannels } = call;
+  if (!(await homeChannels.read(endpoint)).channel)
+    throw new HttpError(409, `${endpoint.name} has no home channel yet.`);
+  const text = `This is a test from Hermes Console. This chat is the home channel of ${endpoint.name}.`;
+  const signal = AbortSignal.timeout(TEST_TIMEOUT_MS);
+  const failure = await homeChannels.send(endpoint, text, { id: randomUUID(), signal });
+  if (failure) throw new HttpError(424, failure.error);
+  return { sent: true as const };
+});

@@ -1,39 +1,42 @@
-import { auditApi, tasksApi } from "@/lib/api/monitor";
+import { auditApi, type TaskFilter, tasksApi } from "@/lib/api/monitor";
 import { findAccessScopes, findVisibleTask, requireTask } from "../auth/access-scope";
 import { requireSession } from "../auth/sessions";
+import type { RouteCall } from "../context";
 import { HttpError } from "../http/responses";
 import { exportAudit, readAuditPage } from "../monitor/audit";
 import { performOperatorAction } from "../monitor/operator-actions";
+import { TaskSelection } from "../monitor/selection";
 import {
   readAgentTaskCounts,
   readTaskActivity,
   readTaskCounts,
   readTaskDetail,
   readTaskPage,
-  readUnfinishedTaskIds,
 } from "../monitor/task-queries";
 import { handle } from "./handler";
 
-export const listTasksRoute = handle(tasksApi.list, requireSession, async (call, addresses) =>
-  readTaskPage(call.db, await findAccessScopes(call, addresses), call.query),
+type FilteredCall = RouteCall & { query: TaskFilter & { agent: string[] } };
+
+const selectTasks = async (call: FilteredCall, addresses: string[]): Promise<TaskSelection> =>
+  TaskSelection.open(call.db, await findAccessScopes(call, addresses), call.query);
+
+export const listTasksRoute = handle(tasksApi.list, requireSession, (call, addresses) =>
+  selectTasks(call, addresses).then(readTaskPage),
 );
 
-export const taskCountsRoute = handle(tasksApi.counts, requireSession, async (call, addresses) =>
-  readTaskCounts(
-    call.db,
-    await findAccessScopes(call, addresses),
-    call.query,
-    call.settings.A2A_REPLY_WINDOW,
-  ),
+export const taskCountsRoute = handle(tasksApi.counts, requireSession, async (call, addresses) => {
+  const scopes = await findAccessScopes(call, addresses);
+  return readTaskCounts(call.db, scopes, call.query, call.settings.A2A_REPLY_WINDOW);
+});
+
+export const taskActivityRoute = handle(tasksApi.activity, requireSession, (call, addresses) =>
+  selectTasks(call, addresses).then(readTaskActivity),
 );
 
-export const taskActivityRoute = handle(tasksApi.activity, requireSession, async (call, addresses) =>
-  readTaskActivity(call.db, await findAccessScopes(call, addresses), call.query),
-);
-
-export const unfinishedTasksRoute = handle(tasksApi.unfinished, requireSession, async (call, addresses) =>
-  readUnfinishedTaskIds(call.db, await findAccessScopes(call, addresses), call.query),
-);
+export const unfinishedTasksRoute = handle(tasksApi.unfinished, requireSession, async (call, addresses) => {
+  const selection = await selectTasks(call, addresses);
+  return { ids: await selection.unfinished(), ...selection.indexStatus };
+});
 
 export const countsByAgentRoute = handle(tasksApi.countsByAgent, requireSession, async (call, addresses) =>
   readAgentTaskCounts(call.db, await findAccessScopes(call, addresses), call.settings.A2A_REPLY_WINDOW),
@@ -50,9 +53,8 @@ export const taskActionRoute = handle(tasksApi.act, requireTask, async (call, vi
 });
 
 export const cancelTasksRoute = handle(tasksApi.cancel, requireSession, async (call, addresses) => {
-  const found = await Promise.all(
-    [...new Set(call.body.ids)].map((id) => findVisibleTask(call, addresses, id)),
-  );
+  const ids = [...new Set(call.body.ids)];
+  const found = await Promise.all(ids.map((id) => findVisibleTask(call, addresses, id)));
   const outcomes = await Promise.all(
     found.flatMap((visible) => (visible ? performOperatorAction(call, visible, { action: "cancel" }) : [])),
   );
@@ -65,7 +67,6 @@ export const listAuditRoute = handle(auditApi.list, requireSession, async (call,
 
 export const exportAuditRoute = handle(auditApi.export, requireSession, async (call, addresses) => {
   const lines = exportAudit(call.db, await findAccessScopes(call, addresses), call.query);
-  return new Response(lines, {
-    headers: { "content-type": "application/jsonl", "cache-control": "no-store" },
-  });
+  const headers = { "content-type": "application/jsonl", "cache-control": "no-store" };
+  return new Response(lines, { headers });
 });

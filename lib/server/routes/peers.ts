@@ -17,8 +17,8 @@ import {
   readOutboundCall,
   startOutboundTask,
 } from "../tasks/outbound";
-import { findTaskByMessageKey, hashMessageKey, type TaskMessageEvent } from "../tasks/submit";
-import { readTask, readTaskEvents } from "../tasks/task";
+import { findTaskByMessageKey, hashMessageKey } from "../tasks/submit";
+import { readTask, readTaskEvents, type TaskMessageEvent } from "../tasks/task";
 import { handle } from "./handler";
 
 function requireFound<T extends object>(found: PeerLookup<T>): T {
@@ -80,19 +80,12 @@ export const discoverPeerRoute = handle(peersApi.discover, requireEndpoint, asyn
   const book = new AddressBook(call, endpoint.id);
   const target = await book.find(call.body.peer);
   if ("unknown" in target) return { problems: [{ text: target.unknown, blocks: true }] };
-  const found = await discoverCard(target.url, {
-    ...call.egress,
-    credential: target.credential,
-    signal: call.request.signal,
-  });
+  const { url, credential } = target;
+  const found = await discoverCard(url, { ...call.egress, credential, signal: call.request.signal });
   return endpoint.settings.inbound === "off" ? found : flagDiscovery(found);
 });
 
-async function requireCall(
-  call: RouteCall,
-  endpoint: AgentEndpoint,
-  id: string,
-): Promise<{ name: string; peer: string }> {
+async function requireCall(call: RouteCall, endpoint: AgentEndpoint, id: string) {
   const [task, row] = await Promise.all([readTask(call.db, id), readOutboundCall(call, id)]);
   if (!row || task?.endpointId !== endpoint.id)
     throw new HttpError(404, `${endpoint.name} has no such outbound task. It may have been pruned.`);

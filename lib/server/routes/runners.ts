@@ -24,10 +24,8 @@ export const claimRoute = handle(runnerApi.claim, requireEndpoint, async (call, 
   if (!endpoint.stored) {
     const saved = await saveEndpoint(db, endpoint, { enabled: true });
     const detail = describeEndpointChange(saved.before, saved.settings);
-    if (detail)
-      await taskLog.audit(
-        operatorAuditEntry(call, saved, "change the endpoint", { actor: "runner", detail }),
-      );
+    const entry = operatorAuditEntry(call, saved, "change the endpoint", { actor: "runner", detail });
+    if (detail) await taskLog.audit(entry);
     endpoint = saved;
   }
   await setRunnerSeen(db, endpoint);
@@ -37,11 +35,8 @@ export const claimRoute = handle(runnerApi.claim, requireEndpoint, async (call, 
     const offered = await offerTurns(taskLog, { endpointId: endpoint.id, runner, max, deadlineMs });
     return offered.length > 0 ? offered : undefined;
   }
-  const turns = await taskLog.signals.waitFor(`queued:${endpoint.id}`, tryOffer, {
-    ms: 1000 * wait,
-    everyMs: POLL_INTERVAL_MS,
-    signal: request.signal,
-  });
+  const waitOptions = { ms: 1000 * wait, everyMs: POLL_INTERVAL_MS, signal: request.signal };
+  const turns = await taskLog.signals.waitFor(`queued:${endpoint.id}`, tryOffer, waitOptions);
   if (request.signal.aborted) await setRunnerSeen(db, { ...endpoint, runnerSeenAt: startedAt }, 0);
   // Access is checked again, because the agent's keys may have been rotated during the wait.
   if (turns && Date.now() - startedAt > 1000) await requireEndpoint(call);

@@ -2,9 +2,12 @@ import { sql } from "kysely";
 import { compareCursors, type Heartbeat, type MessageCursor, type RunnerRoster } from "@/lib/api/runners";
 import type { Database } from "../db/database";
 import type { TaskLog } from "../tasks/task-log";
-import { failRunnerTurns, readWorkingTurns } from "./turn-recovery";
+import { failRunnerTurns, readWorkingTasks } from "./turn-recovery";
 
 const MAX_INSTANCES = 100;
+
+export const selectInboxLease = (db: Database, endpointId: string) =>
+  db.selectFrom("inbox_leases").selectAll().where("endpoint_id", "=", endpointId);
 
 /**
  * Records a runner's heartbeat, and grants it the lease on sealed messages if that is free. A lease never
@@ -27,11 +30,7 @@ export async function handleHeartbeat(
         .doUpdateSet({ runner, beats: sql`runners.beats + 1`, seen_at: now }),
     )
     .execute();
-  const previous = await db
-    .selectFrom("inbox_leases")
-    .select("last_runner")
-    .where("endpoint_id", "=", endpointId)
-    .executeTakeFirst();
+  const previous = await selectInboxLease(db, endpointId).executeTakeFirst();
   if (previous?.last_runner !== runner)
     await db
       .insertInto("inbox_leases")
@@ -74,7 +73,9 @@ export async function handleHeartbeat(
     others: rows
       .filter((row) => row.instance !== instance && !removed.has(row.instance))
       .map((row) => ({ runner: row.runner, instance: row.instance, beats: row.beats })),
-    working: await readWorkingTurns(db, endpointId, runner),
+    working: (await readWorkingTasks(db, endpointId, runner)).flatMap(({ id, record: { lease } }) =>
+      lease ? { taskId: id, lease: lease.lease, n: lease.reports } : [],
+    ),
   };
 }
 
@@ -93,19 +94,11 @@ async function releaseLease(db: Database, endpointId: string, instances: string[
     .execute();
 }
 
-async function renewLease(
-  db: Database,
-  endpointId: string,
-  candidate: string | undefined,
-  given: MessageCursor | undefined,
-): Promise<{ holder: string | null; cursor?: MessageCursor }> {
+async function renewLease(db: Database, endpointId: string, candidate?: string, given?: MessageCursor) {
   const update = db.updateTable("inbox_leases").where("endpoint_id", "=", endpointId);
   if (candidate) await update.set({ holder: candidate }).where("holder", "is", null).execute();
-  const { holder, cursor_block, cursor_time } = await db
-    .selectFrom("inbox_leases")
-    .selectAll()
-    .where("endpoint_id", "=", endpointId)
-    .executeTakeFirstOrThrow();
+  const lease = await selectInboxLease(db, endpointId).executeTakeFirstOrThrow();
+  const { holder, cursor_block, cursor_time } = lease;
   const stored = cursor_time === null ? undefined : { block: cursor_block ?? 0, time: cursor_time };
   if (!given || (stored && compareCursors(given, stored) <= 0)) return { holder, cursor: stored };
   await update

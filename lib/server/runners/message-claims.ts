@@ -1,6 +1,7 @@
 import type { MessageStep, MessageStepOutcome } from "@/lib/api/runners";
 import type { Database } from "../db/database";
 import type { Tables } from "../db/tables";
+import { selectInboxLease } from "./heartbeat";
 
 const NO_REPLY = "";
 
@@ -26,11 +27,8 @@ export async function applyMessageStep(
         conflict
           .columns(["endpoint_id", "id"])
           .doUpdateSet(reply)
-          .where(({ or, eb }) =>
-            or([
-              eb("message_claims.reply_id", "is", null),
-              eb("message_claims.reply_id", "=", reply.reply_id),
-            ]),
+          .where((eb) =>
+            eb("message_claims.reply_id", "is", null).or("message_claims.reply_id", "=", reply.reply_id),
           ),
       )
       .returning("id")
@@ -52,11 +50,7 @@ async function claimTurn(
   endpoint_id: string,
   { instance, message }: Extract<MessageStep, { step: "claim" }>,
 ): Promise<MessageStepOutcome> {
-  const lease = await db
-    .selectFrom("inbox_leases")
-    .select("holder")
-    .where("endpoint_id", "=", endpoint_id)
-    .executeTakeFirst();
+  const lease = await selectInboxLease(db, endpoint_id).executeTakeFirst();
   if (lease?.holder !== instance) return { outcome: "standby" };
   const row = await db
     .insertInto("message_claims")
@@ -65,10 +59,8 @@ async function claimTurn(
     .onConflict((conflict) => conflict.columns(["endpoint_id", "id"]).doUpdateSet({ endpoint_id }))
     .returningAll()
     .executeTakeFirstOrThrow();
-  if (row.reply_id === null)
-    return row.instance === instance
-      ? { outcome: "granted" }
-      : { outcome: "interrupted", begunBy: row.instance };
+  if (row.reply_id === null && row.instance === instance) return { outcome: "granted" };
+  if (row.reply_id === null) return { outcome: "interrupted", begunBy: row.instance };
   if (row.reply === null) return { outcome: "taken" };
   return { outcome: "interrupted", reply: { id: row.reply_id, sealed: JSON.parse(row.reply) } };
 }

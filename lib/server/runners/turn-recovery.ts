@@ -1,7 +1,7 @@
 // Recovery for turns whose runner has disappeared, or that a restored backup has brought back.
 import type { TaskStateMachine } from "@/lib/a2a/state-machine";
 import type { TaskTurn, WorkerReport } from "@/lib/a2a/task/worker-protocol";
-import type { Heartbeat, LinkedReport, RunnerRoster, TurnOffer } from "@/lib/api/runners";
+import type { Heartbeat, LinkedReport, TurnOffer } from "@/lib/api/runners";
 import type { Database } from "../db/database";
 import { readTaskEvents, type StoredTask, selectOwnedTasks, taskFromRow } from "../tasks/task";
 import type { TaskLog } from "../tasks/task-log";
@@ -11,7 +11,7 @@ const MIN_SILENCE_MS = 10_000;
 const OUTPUT_LOST =
   "The console was restored from a backup during this turn, and part of its output was lost.";
 
-async function readWorkingTasks(db: Database, endpointId: string, runner: string): Promise<StoredTask[]> {
+export async function readWorkingTasks(db: Database, endpointId: string, runner: string) {
   const rows = await db
     .selectFrom("tasks")
     .selectAll()
@@ -19,16 +19,6 @@ async function readWorkingTasks(db: Database, endpointId: string, runner: string
     .where("state", "=", "working")
     .execute();
   return rows.map(taskFromRow).filter(({ record }) => record.lease?.runner === runner);
-}
-
-export async function readWorkingTurns(
-  db: Database,
-  endpointId: string,
-  runner: string,
-): Promise<RunnerRoster["working"]> {
-  return (await readWorkingTasks(db, endpointId, runner)).flatMap(({ id, record: { lease } }) =>
-    lease ? { taskId: id, lease: lease.lease, n: lease.reports } : [],
-  );
 }
 
 async function blocksContext(db: Database, task: StoredTask): Promise<boolean> {
@@ -64,7 +54,7 @@ export async function failRunnerTurns(
 export function markRestoredTurns(
   db: Database,
   turns: TaskTurn[],
-  restoredAt: number | undefined,
+  restoredAt?: number,
 ): Promise<TurnOffer[]> {
   return Promise.all(
     turns.map(async (turn) => {

@@ -9,10 +9,7 @@ import type { TaskLog } from "./task-log";
  * Returns the events that a task's caller may see. Originals that the owner has released are restored, and
  * anything that the worker sent after a cancel is removed.
  */
-export function eventsVisibleToCaller(
-  { secret }: Pick<TaskLog, "secret">,
-  stored: StoredTaskEvent[],
-): StoredTaskEvent[] {
+export function eventsVisibleToCaller({ secret }: TaskLog, stored: StoredTaskEvent[]): StoredTaskEvent[] {
   const released = stored.some(({ type }) => type === "released");
   const events = released ? withReleasedOriginals(unsealEvents(secret, stored)) : stored;
   const cancel = events.findIndex((event) => event.type === "ended" && event.state === "canceled");

@@ -9,8 +9,14 @@ import type { TaskTurn } from "@/lib/a2a/task/worker-protocol";
 import { LIMITS } from "@/lib/protocol/limits";
 import type { Database } from "../db/database";
 import { eventsVisibleToCaller } from "./callers-view";
-import { isFirstInContext, type TaskMessageEvent } from "./submit";
-import { readEventsOfTasks, type StoredTask, selectOwnedTasks, taskFromRow } from "./task";
+import { isFirstInContext } from "./submit";
+import {
+  readEventsOfTasks,
+  type StoredTask,
+  selectOwnedTasks,
+  type TaskMessageEvent,
+  taskFromRow,
+} from "./task";
 import type { TaskLog } from "./task-log";
 
 /** A runner learns of a cancel from the response to a report, so it must report at least this often. */
@@ -78,10 +84,8 @@ function toHistory(events: StoredTaskEvent[]): TaskTurn["history"] {
       ? { ...event, message: { ...event.message, parts: guardedParts(event) } }
       : event,
   );
-  return buildTaskView(guarded).history.map(({ role, message }) => ({
-    role,
-    text: partsAsText(message.parts),
-  }));
+  const { history } = buildTaskView(guarded);
+  return history.map(({ role, message }) => ({ role, text: partsAsText(message.parts) }));
 }
 
 /**

@@ -6,8 +6,8 @@ import { hasEnded } from "@/lib/a2a/task/events";
 import type { Part } from "@/lib/a2a/task/message";
 import { NO_LEASE } from "../db/tables";
 import type { TaskBatch } from "./batch";
-import { countContextTurns, createTask, type TaskMessageEvent } from "./submit";
-import type { StoredTask } from "./task";
+import { countContextTurns, createTask } from "./submit";
+import type { StoredTask, TaskMessageEvent } from "./task";
 
 /** The peer's side of an outbound task, stored as JSON in `calls.thread`. */
 export type OutboundProgress = PeerThread & {
@@ -58,7 +58,7 @@ export async function continueOutboundTask(
   if (!awaitsInput && !hasEnded(earlier.record.state))
     return { refused: "The peer is still working on this task. Wait for it, or cancel it." };
   await batch.flush();
-  if ((await countContextTurns(batch, earlier, earlier.contextId)) >= maxTurns)
+  if ((await countContextTurns(batch.db, earlier, earlier.contextId)) >= maxTurns)
     return { refused: `This conversation has reached its limit of ${maxTurns} messages. Start a new one.` };
   const { line, contextId, taskId }: OutboundProgress = JSON.parse(call.thread);
   const thread = awaitsInput ? { line, contextId, taskId } : { contextId };

@@ -13,11 +13,8 @@ export function sealEvent(secret: string, event: TaskEvent): Stored<TaskEvent> {
   if (event.type === "log") return { ...event, text: "", sealed: sealFields(secret, { text: event.text }) };
   if (event.type === "chunk") {
     const { artifact } = event;
-    return {
-      ...event,
-      artifact: { ...artifact, name: undefined, parts: [] },
-      sealed: sealFields(secret, { artifact }),
-    };
+    const sealed = sealFields(secret, { artifact });
+    return { ...event, artifact: { ...artifact, name: undefined, parts: [] }, sealed };
   }
   if (!("original" in event)) return event;
   return { ...event, original: undefined, sealed: sealFields(secret, { original: event.original }) };
@@ -35,13 +32,8 @@ export function sealTaskRecord(secret: string, record: TaskRecord): TaskRecord {
   const { lease } = record;
   if (!lease || (!lease.held && !lease.before && lease.tails.length === 0)) return record;
   const { held, before, tails } = lease;
-  const stored = {
-    ...lease,
-    held: "",
-    before: "",
-    tails: [],
-    sealed: sealFields(secret, { held, before, tails }),
-  };
+  const sealed = sealFields(secret, { held, before, tails });
+  const stored = { ...lease, held: "", before: "", tails: [], sealed };
   return { ...record, lease: stored };
 }
 

@@ -2,8 +2,9 @@ import { createHash } from "node:crypto";
 import { v7 as uuid } from "uuid";
 import type { EndpointSettings } from "@/lib/a2a/endpoint";
 import { createTaskRecord } from "@/lib/a2a/state-machine";
-import { type Dialect, hasEnded, isSettled, type TaskEvent } from "@/lib/a2a/task/events";
+import { type Dialect, hasEnded, isSettled } from "@/lib/a2a/task/events";
 import { previewOf } from "@/lib/a2a/task/message";
+import type { Database } from "../db/database";
 import type { TaskBatch } from "./batch";
 import { findResumedTask, repeatsLastMessage } from "./resume";
 import {
@@ -13,10 +14,9 @@ import {
   readTaskEvents,
   type StoredTask,
   selectOwnedTasks,
+  type TaskMessageEvent,
   type TaskOwner,
 } from "./task";
-
-export type TaskMessageEvent = Extract<TaskEvent, { type: "message" }>;
 
 export type MessageSubmission = TaskOwner & {
   dialect: Dialect;
@@ -69,7 +69,7 @@ export async function submitMessage(batch: TaskBatch, submission: MessageSubmiss
   const target = await findTarget(batch, submission);
   if ("refused" in target || "is" in target) return target;
   const { contextId, continued } = target;
-  if (contextId && (await countContextTurns(batch, submission, contextId)) >= rules.turnsPerContext)
+  if (contextId && (await countContextTurns(batch.db, submission, contextId)) >= rules.turnsPerContext)
     return { refused: "too many turns" };
   const overQuota = await checkStorageQuota(batch, submission);
   if (overQuota) return { refused: overQuota };
@@ -139,9 +139,8 @@ async function findTarget(
     const task = await batch.get(taskId);
     if (!task || !ownsTask(submission, task)) return { refused: "unknown task" };
     if (contextId && contextId !== task.contextId) return { refused: "wrong context" };
-    return hasEnded(task.record.state)
-      ? { refused: "ended" }
-      : { contextId: task.contextId, continued: task };
+    if (hasEnded(task.record.state)) return { refused: "ended" };
+    return { contextId: task.contextId, continued: task };
   }
   const found = contextId && (await readNewestInContext(batch.db, submission, contextId));
   const newest = found ? await batch.get(found.id) : undefined;
@@ -168,11 +167,7 @@ async function findTarget(
   return { contextId, continued };
 }
 
-export async function countContextTurns(
-  { db }: TaskBatch,
-  owner: TaskOwner,
-  contextId: string,
-): Promise<number> {
+export async function countContextTurns(db: Database, owner: TaskOwner, contextId: string): Promise<number> {
   const row = await selectOwnedTasks(db, owner)
     .select(({ fn }) => fn.sum<number | null>("turns").as("turns"))
     .where("context_id", "=", contextId)

@@ -1,7 +1,9 @@
 import type { TaskRecord } from "@/lib/a2a/state-machine";
-import type { Dialect, StoredTaskEvent, TaskDirection } from "@/lib/a2a/task/events";
+import type { Dialect, StoredTaskEvent, TaskDirection, TaskEvent } from "@/lib/a2a/task/events";
 import type { Database } from "../db/database";
 import type { Tables } from "../db/tables";
+
+export type TaskMessageEvent = Extract<TaskEvent, { type: "message" }>;
 
 /** The endpoint and caller that a task belongs to. No other caller can see the task. */
 export type TaskOwner = { endpointId: string; caller: string };
@@ -106,11 +108,7 @@ export async function readTask(db: Database, id: string): Promise<StoredTask | u
   return row && taskFromRow(row);
 }
 
-export async function readNewestInContext(
-  db: Database,
-  owner: TaskOwner,
-  contextId: string,
-): Promise<StoredTask | undefined> {
+export async function readNewestInContext(db: Database, owner: TaskOwner, contextId: string) {
   const row = await selectOwnedTasks(db, owner)
     .selectAll()
     .where("context_id", "=", contextId)
@@ -124,12 +122,7 @@ type EventRow = Pick<Tables["task_events"], "seq" | "at" | "body">;
 
 const eventFromRow = ({ seq, at, body }: EventRow): StoredTaskEvent => ({ ...JSON.parse(body), seq, at });
 
-export async function readTaskEvents(
-  db: Database,
-  taskId: string,
-  after = 0,
-  limit?: number,
-): Promise<StoredTaskEvent[]> {
+export async function readTaskEvents(db: Database, taskId: string, after = 0, limit?: number) {
   const query = db
     .selectFrom("task_events")
     .select(["seq", "at", "body"])

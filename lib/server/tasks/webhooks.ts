@@ -35,12 +35,8 @@ export async function setWebhook(
   if (!replaced && rows.length >= MAX_WEBHOOKS) return false;
   // The result may have arrived just before the webhook was set. If so, it is due at once.
   const due_at = isSettled(task.record.state) && task.record.callerLeft ? batch.now : null;
-  const fresh = {
-    dialect,
-    sealed: sealForStorage(batch.secret, "webhooks", webhook),
-    failures: 0,
-    error: null,
-  };
+  const sealed = sealForStorage(batch.secret, "webhooks", webhook);
+  const fresh = { dialect, sealed, failures: 0, error: null };
   await batch.db
     .insertInto("webhooks")
     .values({ task_id: task.id, id: webhook.id, news: 0, delivered_at: null, due_at, ...NO_LEASE, ...fresh })
@@ -54,7 +50,7 @@ export async function setWebhook(
     )
     .execute();
   task.hasWebhooks = true;
-  batch.addBytes(task, fresh.sealed.length - (replaced?.sealed.length ?? 0));
+  batch.addBytes(task, sealed.length - (replaced?.sealed.length ?? 0));
   batch.topics.add("webhooks");
   return true;
 }
