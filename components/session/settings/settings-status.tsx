@@ -13,8 +13,7 @@ import { useSession } from "../unlocked-session";
 import { isSignedIn, useSettingsState } from "./use-settings";
 
 /** True for explicit edits only. Automatic changes, such as read marks, are saved silently. */
-export const hasUserChanges = ({ pending }: SettingsState): boolean =>
-  pending.some(({ type }) => type === "set");
+const hasUserChanges = ({ pending }: SettingsState): boolean => pending.some(({ type }) => type === "set");
 
 function statusText(state: SettingsState): string {
   if (hasUserChanges(state)) return state.status === "unsaved" ? "Not saved" : "Saving…";
