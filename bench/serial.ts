@@ -47,7 +47,11 @@ export async function readSerially(
 }
 
 /** Looks up the creator only once, so this baseline is faster than the reference SDK itself. */
-export async function walkSerially(connection: ConsoleConnection, { keys }: Identity, head: Root) {
+export async function walkSerially(
+  connection: ConsoleConnection,
+  { keys }: Identity,
+  head: Root,
+): Promise<string[]> {
   const network = unbatched(connection);
   const bodies: string[] = [];
   let address: string | undefined;

@@ -34,7 +34,11 @@ function describeChanges(before: BiomeDocument | undefined, after: BiomeDocument
 }
 
 /** Only a member of both versions can compare keys. Others infer a new key from a removal or rotation. */
-function describeKeyChange(before: BiomeDocument, after: BiomeDocument, readers: Identity[]) {
+function describeKeyChange(
+  before: BiomeDocument,
+  after: BiomeDocument,
+  readers: Identity[],
+): string | undefined {
   const both = readers
     .map((reader) => [findBiomeKey(before, reader), findBiomeKey(after, reader)])
     .find(([old, now]) => old && now);

@@ -115,7 +115,10 @@ export const describeBlockingJob = ({ write, progress }: RecordJob): string =>
   }`;
 
 /** The retry handler and discard button for a stopped or waiting job. */
-export function useJobControls({ id, published }: QueuedRecordJob, discardLabel: string) {
+export function useJobControls(
+  { id, published }: QueuedRecordJob,
+  discardLabel: string,
+): { onRetry(): void; actions: ReactNode } {
   const { queue } = useSession().records;
   const discard = useAction(() => queue.discard(id));
   return {

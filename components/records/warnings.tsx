@@ -10,7 +10,10 @@ import type { Settings } from "@/lib/client/settings/settings";
 // Dismissals are stored as read ranges in the owner's settings, so they sync to every device.
 const keyOf = (name: string): string => `warnings ${name}`;
 
-export function filterUndismissed(settings: Settings | undefined, warnings: RecordWarning[] = []) {
+export function filterUndismissed(
+  settings: Settings | undefined,
+  warnings: RecordWarning[] = [],
+): RecordWarning[] {
   const isDismissed = ({ name, position }: RecordWarning) =>
     settings?.readRanges?.[keyOf(name)]?.some((range) => isInReadRange(position, range));
   return warnings.filter((warning) => !isDismissed(warning));

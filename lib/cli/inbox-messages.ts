@@ -1,9 +1,13 @@
+import type { InboxItem } from "@/lib/client/sync/items";
 import { type InboxMessage, isMessage } from "@/lib/client/sync/items";
 import { getReceiveDenial } from "@/lib/protocol/permissions";
 import type { AgentClient } from "@/lib/sdk/agent-client";
 
 /** Rejects if the agent's policy forbids reading that inbox or biome. */
-export async function readInboxMessages(client: AgentClient, biome?: string) {
+export async function readInboxMessages(
+  client: AgentClient,
+  biome?: string,
+): Promise<{ items: InboxItem[]; messages: InboxMessage[] }> {
   const policy = await client.policyForReading();
   const denial = getReceiveDenial(policy, biome ? { kind: "biome", name: biome } : { kind: "public" });
   if (denial) throw denial;

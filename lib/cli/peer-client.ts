@@ -4,6 +4,7 @@ import type { ApiClient } from "@/lib/api/client";
 import { sessionClient } from "@/lib/api/console-session";
 import { endpointApi } from "@/lib/api/endpoint";
 import { tasksApi } from "@/lib/api/monitor";
+import type { Discovery, Peer } from "@/lib/api/peers";
 import { type CallView, formatFlagNotice, type PeerCall, type PeerInput, peersApi } from "@/lib/api/peers";
 import { isRetryable } from "@/lib/network/errors";
 import { backoffDelay, sleep } from "@/lib/network/retry";
@@ -36,15 +37,15 @@ export class PeerClient {
     this.#name = client.agent.identity.name;
   }
 
-  list() {
+  list(): Promise<Peer[]> {
     return this.#api(peersApi.list, { name: this.#name });
   }
 
-  save(peers: PeerInput[]) {
+  save(peers: PeerInput[]): Promise<Peer[]> {
     return this.#api(peersApi.save, { name: this.#name, body: { peers } });
   }
 
-  remove(peer: string) {
+  remove(peer: string): Promise<Peer[]> {
     return this.#api(peersApi.remove, { name: this.#name, query: { peer } });
   }
 
@@ -54,7 +55,7 @@ export class PeerClient {
     return view?.settings.inbound !== "off";
   }
 
-  discover(peer: string) {
+  discover(peer: string): Promise<Discovery> {
     return this.#api(peersApi.discover, { name: this.#name, body: { peer } });
   }
 

@@ -14,7 +14,11 @@ import { setBiomeLeft } from "@/lib/client/settings/changes";
 import { isStopped } from "@/lib/client/steps";
 
 /** The member's newest leave request or withdrawal for this biome that is still in the outbox. */
-export function findUnsentLeaveNotice(outgoing: OutboxItem[], member: string, biome: string) {
+export function findUnsentLeaveNotice(
+  outgoing: OutboxItem[],
+  member: string,
+  biome: string,
+): OutboxItem | undefined {
   return outgoing.findLast((item) => item.from === member && parseLeaveNotice(item.letter)?.biome === biome);
 }
 

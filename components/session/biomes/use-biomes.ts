@@ -1,4 +1,6 @@
 import { useAllSettings } from "@/components/session/settings/use-settings";
+import type { Agent } from "@/lib/client/agent";
+import type { BiomeAudit } from "@/lib/client/biome-admin/audit";
 import { auditBiome } from "@/lib/client/biome-admin/audit";
 import { findTransferredMembers } from "@/lib/client/biome-admin/transferred-members";
 import { findOverwrittenChange } from "@/lib/client/biomes/conflicts";
@@ -65,7 +67,9 @@ export function useBiomes(names?: string[]): BiomeView[] {
 }
 
 /** Audits each of `biomes` that one of the user's agents owns. `audit` is `undefined` while it loads. */
-export function useBiomeAudits(biomes: BiomeView[]) {
+export function useBiomeAudits(
+  biomes: BiomeView[],
+): { biome: BiomeView; owner: Agent; audit: BiomeAudit | undefined }[] {
   const { agents } = useSession();
   const owned = biomes.flatMap((biome) => {
     const owner = agents.find(({ identity }) => identity.name === biome.owner);

@@ -54,7 +54,11 @@ export function useUnread() {
 }
 
 /** Returns a function that marks some of a conversation's `unread` messages as read. */
-export function useMarkRead(agent: Agent, conversation: Conversation | undefined, unread: InboxMessage[]) {
+export function useMarkRead(
+  agent: Agent,
+  conversation: Conversation | undefined,
+  unread: InboxMessage[],
+): (seen: InboxMessage[]) => void {
   const change = useChangeSettings(agent);
   const mail = useMailStore();
   return (seen: InboxMessage[]): void => {

@@ -17,7 +17,11 @@ const outcomeOf = ({ state }: TaskActivity): TaskOutcome => (hasEnded(state) ? s
 const ZERO_COUNTS = { completed: 0, failed: 0, canceled: 0, rejected: 0, unfinished: 0 };
 
 /** A task outside the range of `edges` is counted in the nearest bin. */
-function fillBins(edges: number[], tasks: TaskActivity[], measure: (task: TaskActivity) => number) {
+function fillBins(
+  edges: number[],
+  tasks: TaskActivity[],
+  measure: (task: TaskActivity) => number,
+): TaskBin[] {
   const bins: TaskBin[] = edges
     .slice(1)
     .map((to, index) => ({ from: edges[index] ?? to, to, ...ZERO_COUNTS }));

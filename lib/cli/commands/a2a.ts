@@ -39,7 +39,7 @@ export async function a2aListCommand(options: AgentCommandOptions): Promise<void
   printPeers(await (await openPeerClient(options)).list(), options);
 }
 
-export async function a2aAddCommand(name: string, address: string, options: AddOptions) {
+export async function a2aAddCommand(name: string, address: string, options: AddOptions): Promise<void> {
   const peer = peerSchema.safeParse({ ...options, name, address, token: readEnvironment().A2A_PEER_TOKEN });
   if (!peer.success) throw new Error(`${formatZodIssues(peer.error)}.`);
   printPeers(await (await openPeerClient(options)).save([peer.data]), options);
@@ -107,7 +107,11 @@ function printTask(view: CallView, { json }: AgentCommandOptions): void {
     throw new Error(`The task ${id} ${state === "failed" ? state : `was ${state}`}. ${note ?? ""}`);
 }
 
-export async function a2aCallCommand(peer: string, text: string | undefined, options: CallOptions) {
+export async function a2aCallCommand(
+  peer: string,
+  text: string | undefined,
+  options: CallOptions,
+): Promise<void> {
   const peerClient = await openPeerClient(options);
   const request = { peer, continues: options.continue, text: text ?? (await readStandardInput()) };
   const printProgress = createNotePrinter();
@@ -115,7 +119,7 @@ export async function a2aCallCommand(peer: string, text: string | undefined, opt
   printTask(await peerClient.call(request, { timeout: options.timeout, onWorking }), options);
 }
 
-export async function a2aTasksCommand(options: TasksOptions) {
+export async function a2aTasksCommand(options: TasksOptions): Promise<void> {
   const calls = await (await openPeerClient(options)).listTasks(options);
   if (options.json) return printJson(calls);
   if (calls.length === 0) console.error("There are no tasks to list.");
@@ -123,7 +127,7 @@ export async function a2aTasksCommand(options: TasksOptions) {
     printColumns(id, state, peer, new Date(createdAt).toISOString(), preview.slice(0, 80));
 }
 
-export async function a2aTaskCommand(id: string, options: TaskOptions) {
+export async function a2aTaskCommand(id: string, options: TaskOptions): Promise<void> {
   const peerClient = await openPeerClient(options);
   if (!options.cancel) return printTask(await peerClient.waitForTask(id.trim(), options), options);
   await peerClient.cancel(id.trim());

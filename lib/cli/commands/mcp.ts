@@ -74,7 +74,11 @@ const peer = z.string().describe("A peer's name from a2a_list, an ENS name, or a
 const timeout = z.number().min(0).max(86_400);
 const READ_ONLY = { readOnlyHint: true };
 
-export function addPeerTools(server: McpServer, peerClient: PeerClient, maxWait = DEFAULT_MAX_WAIT_SECONDS) {
+export function addPeerTools(
+  server: McpServer,
+  peerClient: PeerClient,
+  maxWait = DEFAULT_MAX_WAIT_SECONDS,
+): void {
   server.registerTool(
     "a2a_list",
     {

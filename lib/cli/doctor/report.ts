@@ -12,7 +12,11 @@ export class DoctorReport {
   constructor(readonly onFinding: (finding: DoctorFinding) => void) {}
 
   /** Runs one check and records its result. Returns its value, or `undefined` if it threw. */
-  async check<T>(check: string, run: () => T | Promise<T>, describe: (value: T) => string = String) {
+  async check<T>(
+    check: string,
+    run: () => T | Promise<T>,
+    describe: (value: T) => string = String,
+  ): Promise<T | undefined> {
     try {
       const value = await run();
       this.add({ check, status: "ok", detail: describe(value) });

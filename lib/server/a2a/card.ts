@@ -12,7 +12,11 @@ export async function loadCardInfo(call: RouteCall, endpoint: AgentEndpoint): Pr
   return { agent: name, url: call.client.origin + endpointPath(name), settings, needsToken };
 }
 
-export async function serveAgentCard(call: RouteCall, endpoint: AgentEndpoint, version?: string) {
+export async function serveAgentCard(
+  call: RouteCall,
+  endpoint: AgentEndpoint,
+  version?: string,
+): Promise<Response> {
   const body = JSON.stringify(buildAgentCard(version, await loadCardInfo(call, endpoint)));
   const etag = `"${createHash("sha256").update(body).digest("base64url").slice(0, 22)}"`;
   const caching = { "cache-control": "max-age=0", vary: "a2a-version", etag };

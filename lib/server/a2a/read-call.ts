@@ -14,7 +14,11 @@ import type { CallerLimits } from "./caller-limits";
 /** JSON, and the default content types of curl and `fetch`. */
 const ACCEPTED_CONTENT_TYPES = /^$|json|^application\/x-www-form-urlencoded$|^text\/plain;charset=UTF-8$/i;
 
-async function readJsonBody(request: RouteRequest, limits: CallerLimits, { optional = false } = {}) {
+async function readJsonBody(
+  request: RouteRequest,
+  limits: CallerLimits,
+  { optional = false } = {},
+): Promise<unknown> {
   try {
     const body = await readBody(request);
     limits.reserveBytes(body.length);

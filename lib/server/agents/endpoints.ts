@@ -117,7 +117,11 @@ export const isRunnerOnline = ({ runnerSeenAt }: Pick<AgentEndpoint, "runnerSeen
   Date.now() - runnerSeenAt < RUNNER_ONLINE_MS;
 
 /** Pass 0 as `at` to record that the runner has disconnected. */
-export async function setRunnerSeen(db: Database, { id, runnerSeenAt }: AgentEndpoint, at = Date.now()) {
+export async function setRunnerSeen(
+  db: Database,
+  { id, runnerSeenAt }: AgentEndpoint,
+  at = Date.now(),
+): Promise<void> {
   if (Math.abs(at - runnerSeenAt) < SEEN_WRITE_INTERVAL_MS) return;
   await db.updateTable("endpoints").set({ runner_seen_at: at }).where("id", "=", id).execute();
 }

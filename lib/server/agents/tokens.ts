@@ -87,7 +87,10 @@ export function tokenLabels(tokens: TokenRow[]): Map<string, string> {
 }
 
 /** Returns a function that maps a caller id to its display name. */
-export async function loadCallerLabels(db: Database, endpointIds: string[]) {
+export async function loadCallerLabels(
+  db: Database,
+  endpointIds: string[],
+): Promise<(caller: string) => string> {
   const labels = tokenLabels(await readAllTokens(db, ...endpointIds));
   return (caller: string): string =>
     labels.get(caller) ?? (isLocalCaller(caller) ? localCallerLabel(caller) : caller);

@@ -24,7 +24,11 @@ export type VisibleTask = { task: StoredTask; scope: AccessScope };
  */
 const visibleDemoCallers = ({ client }: OperatorCall): string[] => (client.local ? [LOCAL_CALLER] : []);
 
-async function findAccessScope(call: OperatorCall, addresses: string[], name: string) {
+async function findAccessScope(
+  call: OperatorCall,
+  addresses: string[],
+  name: string,
+): Promise<AccessScope | undefined> {
   const shared = hostedDemoAgents(call.config).includes(name);
   const nameOwner = await (shared ? call.lookUpOwner(name) : findManagedOwner(call, addresses, name));
   if (!nameOwner) return undefined;

@@ -19,7 +19,9 @@ export function ignoreWriteFailure(error: unknown): void {
 }
 
 /** Maps a transient error from a full disk or a chain outage to a 503. Other errors give undefined. */
-export function toOutageResponse(error: unknown) {
+export function toOutageResponse(
+  error: unknown,
+): { status: 503; message: string; headers: Record<string, string> } | undefined {
   const reason = isWriteFailure(error)
     ? CANNOT_WRITE_MESSAGE
     : hasCause(error, (cause) => CHAIN_ERROR_NAMES.includes(Reflect.get(cause, "name"))) &&

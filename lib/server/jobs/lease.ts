@@ -44,7 +44,10 @@ export class JobLease<Table extends JobTable> {
   ) {}
 
   /** Claims a job with one conditional write. Returns undefined if it is leased, or no longer due. */
-  static async claim<Table extends JobTable>(queue: JobQueue<Table>, key: JobKey) {
+  static async claim<Table extends JobTable>(
+    queue: JobQueue<Table>,
+    key: JobKey,
+  ): Promise<JobLease<Table> | undefined> {
     const [id, now] = [randomUUID(), queue.now()];
     const columns = Object.entries(key).map(([column, value]) => sql`${sql.ref(column)} = ${value}`);
     const hasKey = sql.join(columns, sql` and `);

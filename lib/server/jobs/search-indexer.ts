@@ -70,7 +70,11 @@ async function indexBatch(db: Database, condition: Condition, before?: string): 
  * Updates the index for the tasks that meet the condition. Returns how many remain unindexed, for lack of
  * time or disk space.
  */
-export async function catchUpSearchIndex(db: Database, condition: Condition, ms = CATCH_UP_TIMEOUT_MS) {
+export async function catchUpSearchIndex(
+  db: Database,
+  condition: Condition,
+  ms = CATCH_UP_TIMEOUT_MS,
+): Promise<number> {
   const deadline = performance.now() + ms;
   let before: string | undefined;
   try {

@@ -72,7 +72,11 @@ export async function readAuditPage(
 }
 
 /** Streams the audit log as JSON Lines, reading one page at a time. */
-export function exportAudit(db: Database, scopes: AccessScope[], filter: AuditFilter) {
+export function exportAudit(
+  db: Database,
+  scopes: AccessScope[],
+  filter: AuditFilter,
+): ReadableStream<Uint8Array> {
   let { before } = filter;
   return new ReadableStream<Uint8Array>({
     async pull(controller) {

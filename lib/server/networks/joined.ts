@@ -24,7 +24,10 @@ export async function joinNetwork(url: string, settings: ServerSettings): Promis
   };
 }
 
-export function joinBlobStore(blobsUrl: string, token: string | undefined) {
+export function joinBlobStore(
+  blobsUrl: string,
+  token: string | undefined,
+): Pick<NetworkProvider, "blobs" | "checkBlobs"> {
   const send: SendRequest = (url, request) => requestConsole(url, { ...request, token });
   return {
     blobs: createConsoleBlobStore(blobsUrl, { send }),

@@ -31,7 +31,10 @@ export class HomeChannels {
   }
 
   /** Replaces the channel in one transaction, so that concurrent edits all take effect. */
-  update({ id }: Agent, next: (before?: HomeChannel) => HomeChannel | undefined) {
+  update(
+    { id }: Agent,
+    next: (before?: HomeChannel) => HomeChannel | undefined,
+  ): Promise<{ before?: HomeChannel; after?: HomeChannel }> {
     const { db, secret } = this.options;
     return db.transaction().execute(async (transaction) => {
       // This write locks the row until the commit.

@@ -85,7 +85,11 @@ export const discoverPeerRoute = handle(peersApi.discover, requireEndpoint, asyn
   return endpoint.settings.inbound === "off" ? found : flagDiscovery(found);
 });
 
-async function requireCall(call: RouteCall, endpoint: AgentEndpoint, id: string) {
+async function requireCall(
+  call: RouteCall,
+  endpoint: AgentEndpoint,
+  id: string,
+): Promise<{ name: string; peer: string }> {
   const [task, row] = await Promise.all([readTask(call.db, id), readOutboundCall(call, id)]);
   if (!row || task?.endpointId !== endpoint.id)
     throw new HttpError(404, `${endpoint.name} has no such outbound task. It may have been pruned.`);

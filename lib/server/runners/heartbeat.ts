@@ -94,7 +94,12 @@ async function releaseLease(db: Database, endpointId: string, instances: string[
     .execute();
 }
 
-async function renewLease(db: Database, endpointId: string, candidate?: string, given?: MessageCursor) {
+async function renewLease(
+  db: Database,
+  endpointId: string,
+  candidate?: string,
+  given?: MessageCursor,
+): Promise<{ holder: string | null; cursor?: MessageCursor }> {
   const update = db.updateTable("inbox_leases").where("endpoint_id", "=", endpointId);
   if (candidate) await update.set({ holder: candidate }).where("holder", "is", null).execute();
   const lease = await selectInboxLease(db, endpointId).executeTakeFirstOrThrow();

@@ -11,7 +11,11 @@ const MIN_SILENCE_MS = 10_000;
 const OUTPUT_LOST =
   "The console was restored from a backup during this turn, and part of its output was lost.";
 
-export async function readWorkingTasks(db: Database, endpointId: string, runner: string) {
+export async function readWorkingTasks(
+  db: Database,
+  endpointId: string,
+  runner: string,
+): Promise<StoredTask[]> {
   const rows = await db
     .selectFrom("tasks")
     .selectAll()

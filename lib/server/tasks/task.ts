@@ -108,7 +108,11 @@ export async function readTask(db: Database, id: string): Promise<StoredTask | u
   return row && taskFromRow(row);
 }
 
-export async function readNewestInContext(db: Database, owner: TaskOwner, contextId: string) {
+export async function readNewestInContext(
+  db: Database,
+  owner: TaskOwner,
+  contextId: string,
+): Promise<StoredTask | undefined> {
   const row = await selectOwnedTasks(db, owner)
     .selectAll()
     .where("context_id", "=", contextId)
@@ -122,7 +126,12 @@ type EventRow = Pick<Tables["task_events"], "seq" | "at" | "body">;
 
 const eventFromRow = ({ seq, at, body }: EventRow): StoredTaskEvent => ({ ...JSON.parse(body), seq, at });
 
-export async function readTaskEvents(db: Database, taskId: string, after = 0, limit?: number) {
+export async function readTaskEvents(
+  db: Database,
+  taskId: string,
+  after = 0,
+  limit?: number,
+): Promise<StoredTaskEvent[]> {
   const query = db
     .selectFrom("task_events")
     .select(["seq", "at", "body"])
