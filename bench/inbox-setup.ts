@@ -3,7 +3,7 @@
 import { writeFileSync } from "node:fs";
 import { encodeFunctionData, getChainContractAddress, multicall3Abi } from "viem";
 import { generatePrivateKey } from "viem/accounts";
-import { type Agent, type Identity, toAuthor } from "@/lib/client/agent";
+import { type Agent, type Identity, toAgentAuthor } from "@/lib/client/agent";
 import {
   type ConsoleConnection,
   connectToConsole,
@@ -15,8 +15,8 @@ import { runSteps } from "@/lib/client/steps";
 import { buildAppendCall } from "@/lib/network/inbox/pointers";
 import { createKeySigner, type TxRequest } from "@/lib/network/rpc/signer";
 import { encodeDocument } from "@/lib/protocol/document";
-import { writeDirectEnvelope } from "@/lib/protocol/envelope";
-import { writeManifest } from "@/lib/protocol/manifest";
+import { createDirectEnvelope } from "@/lib/protocol/envelope";
+import { createSignedManifest } from "@/lib/protocol/manifest";
 import type { Root } from "@/lib/protocol/root";
 import { type BenchSandbox, benchScriptArgs } from "./sandbox";
 import type { RequestCounts } from "./slow-rpc";
@@ -73,7 +73,11 @@ export class InboxSetup {
     for (let number = 0; number < count; number++) {
       const { call, entry } = await this.#uploadMessage(from, to, number, prev);
       await from.signer.send(call);
-      const link = await writeManifest(toAuthor(from), { kind: "history", entries: [entry], prev }, to.keys);
+      const link = await createSignedManifest(
+        toAgentAuthor(from),
+        { kind: "history", entries: [entry], prev },
+        to.keys,
+      );
       prev = await from.network.blobs.upload(encodeDocument(link));
     }
     return prev;
@@ -94,7 +98,7 @@ export class InboxSetup {
   async #uploadMessage(from: Agent, { name: to, keys }: Recipient, number: number, history?: Root) {
     const text = benchMessageText(number);
     const message = { to, publicKey: keys.publicKey, text, history };
-    const envelope = await writeDirectEnvelope(toAuthor(from), message);
+    const envelope = await createDirectEnvelope(toAgentAuthor(from), message);
     const rootHash = await from.network.blobs.upload(encodeDocument(envelope));
     const entry = { ts: envelope.ts, from: envelope.from, rootHash, body: text };
     return { entry, call: buildAppendCall(from.network, to, rootHash) };

@@ -10,8 +10,8 @@ import { readLogs } from "@/lib/network/rpc/logs";
 import { downloadBlob } from "@/lib/network/storage/blobs";
 import { assertDirectSender, openDirectMessage } from "@/lib/protocol/direct-message";
 import { assertSignedBy } from "@/lib/protocol/document";
-import { readEnvelope } from "@/lib/protocol/envelope";
-import { readManifest } from "@/lib/protocol/manifest";
+import { parseSignedEnvelope } from "@/lib/protocol/envelope";
+import { parseSignedManifest } from "@/lib/protocol/manifest";
 import { RECORD_KEY } from "@/lib/protocol/records";
 import type { Root } from "@/lib/protocol/root";
 
@@ -33,7 +33,7 @@ export async function readSerially(
   for (let from = 0; from <= head; from += WINDOW) {
     const logs = await readLogs(network, filter, { from, to: Math.min(head, from + WINDOW - 1) });
     for (const { root } of parsePointers(network, logs)) {
-      const signed = await readEnvelope(await downloadBlob(network.blobs, root));
+      const signed = await parseSignedEnvelope(await downloadBlob(network.blobs, root));
       const reads = [ADDR_KEY, RECORD_KEY.publicKey, RECORD_KEY.inbox].map((key) =>
         readRecord(network, signed.document.from, key),
       );
@@ -57,7 +57,7 @@ export async function walkSerially(
   let address: string | undefined;
   for (let root: Root | undefined = head; root; ) {
     const blob = await downloadBlob(network.blobs, root);
-    const { document, signer } = await readManifest(blob, { keys: [keys] });
+    const { document, signer } = await parseSignedManifest(blob, { keys: [keys] });
     address ??= await readRecord(network, document.createdBy, ADDR_KEY);
     assertSignedBy(signer, document.createdBy, [toAgentRecords(address, undefined).address]);
     bodies.unshift(...document.entries.flatMap(({ body }) => body ?? []));

@@ -1,5 +1,5 @@
 import { readFileSync } from "node:fs";
-import { toAuthor } from "@/lib/client/agent";
+import { toAgentAuthor } from "@/lib/client/agent";
 import { planNewAgents } from "@/lib/client/agents/create";
 import { currentBiomeVersion, readBiomeHistory } from "@/lib/client/biomes/history";
 import { requireBiomeKey } from "@/lib/client/biomes/keys";
@@ -8,7 +8,7 @@ import { runSteps } from "@/lib/client/steps";
 import { buildAppendCall } from "@/lib/network/inbox/pointers";
 import { createKeySigner } from "@/lib/network/rpc/signer";
 import { encodeDocument } from "@/lib/protocol/document";
-import { writeBiomeEnvelope } from "@/lib/protocol/envelope";
+import { createBiomeEnvelope } from "@/lib/protocol/envelope";
 import { expect, test } from "./fixtures/test";
 import { holdNextPrompt, TestWallet } from "./fixtures/wallet";
 
@@ -66,7 +66,7 @@ test("an owner runs a biome, and swaps one member for two with one Apply", async
   const signer = createKeySigner(network, identity.privateKey);
   const current = currentBiomeVersion(await readBiomeHistory(await getPinnedReader(network), LAB));
   const biome = { name: LAB, version: current.document.version, root: current.root };
-  const late = await writeBiomeEnvelope(toAuthor({ identity, signer }), {
+  const late = await createBiomeEnvelope(toAgentAuthor({ identity, signer }), {
     biome,
     key: requireBiomeKey(current, identity),
     text: "Still here",

@@ -1,9 +1,9 @@
-import { toAuthor } from "@/lib/client/agent";
+import { toAgentAuthor } from "@/lib/client/agent";
 import { readBalance } from "@/lib/client/records/gas";
 import { buildAppendCall } from "@/lib/network/inbox/pointers";
 import { createKeySigner } from "@/lib/network/rpc/signer";
 import { encodeDocument } from "@/lib/protocol/document";
-import { writeDirectEnvelope } from "@/lib/protocol/envelope";
+import { createDirectEnvelope } from "@/lib/protocol/envelope";
 import { expect, test } from "./fixtures/test";
 import { holdNextPrompt, TestWallet } from "./fixtures/wallet";
 
@@ -54,7 +54,7 @@ test("after a rotation, a new profile reads everything and still runs the biome"
 
   const signer = createKeySigner(network, retired.privateKey);
   const to = { to: peer.name, publicKey: (await identitiesOf(first))[0].keys.publicKey, text: "Forged" };
-  const forged = await writeDirectEnvelope(toAuthor({ identity: retired, signer }), to);
+  const forged = await createDirectEnvelope(toAgentAuthor({ identity: retired, signer }), to);
   await wallet.signer.send(
     buildAppendCall(network, peer.name, await network.blobs.upload(encodeDocument(forged))),
   );

@@ -5,7 +5,7 @@ import { dirname, join } from "node:path";
 import { build } from "esbuild";
 import { createPublicClient, createWalletClient, http, zeroHash } from "viem";
 import { generatePrivateKey, privateKeyToAccount } from "viem/accounts";
-import { readManifest } from "@/lib/protocol/manifest";
+import { parseSignedManifest } from "@/lib/protocol/manifest";
 import { Hermes, PolicyDeniedError } from "./fixtures/sdk";
 import { expect, test } from "./fixtures/test";
 import { PACKAGE, ROOT } from "./fixtures/workspace";
@@ -100,7 +100,9 @@ test("chained messages name the previous link, which lists the previous message"
   expect(await (await Hermes.open(keystorePath)).fetchInbox(inbox[3].blockNumber)).toEqual([inbox[3]]);
 
   const { x25519, inboundPeers } = JSON.parse(readFileSync(keystorePath, "utf8"));
-  const link = await readManifest(await bea.blobStorage.downloadBlob(second.historyRoot), { keys: [x25519] });
+  const link = await parseSignedManifest(await bea.blobStorage.downloadBlob(second.historyRoot), {
+    keys: [x25519],
+  });
   expect(link.document).toMatchObject({
     prev: first.historyRoot,
     entries: [{ rootHash: second.rootHash, body: "offer 2" }],

@@ -23,11 +23,16 @@ import { CreateAgentsDialog } from "./create-agents-dialog";
 import { ImportAgentDialog } from "./import-agent-dialog";
 import { ReplaceKeysDialog } from "./replace-keys-dialog";
 import { RunnerBadge } from "./runner/runner-section";
-import { describeKeyKind, useAgentDirectory, useAgentStatuses, useUnopenedAgents } from "./use-agent-status";
+import {
+  describeKeyKind,
+  useAgentDirectory,
+  useAgentStatuses,
+  useAgentsWithoutKeys,
+} from "./use-agent-status";
 
 export function AgentsPage() {
   const [dialog, setDialog] = useState<"create" | "adopt" | "import" | "replace">();
-  const unopened = useUnopenedAgents().map(({ name }) => name);
+  const unopened = useAgentsWithoutKeys().map(({ name }) => name);
   const close = () => setDialog(undefined);
   return (
     <>

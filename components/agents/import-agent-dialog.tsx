@@ -4,11 +4,11 @@ import { Dialog } from "@/components/ui/dialog";
 import { FileButton, readTextFile } from "@/components/ui/files";
 import { useAction } from "@/components/ui/hooks/use-action";
 import { ErrorNotice } from "@/components/ui/notice";
-import { allKeys } from "@/lib/client/agent";
+import { allIdentityKeys } from "@/lib/client/agent";
 import { importIdentity } from "@/lib/client/agents/import";
 import { createConnectedAgent } from "@/lib/client/chain/connection";
 import { mergeIdentities } from "@/lib/client/identity/identities";
-import { seedPolicy } from "@/lib/client/settings/changes";
+import { defaultPolicyChange } from "@/lib/client/settings/changes";
 import { createKeySigner } from "@/lib/network/rpc/signer";
 import { parseKeyFile } from "@/lib/protocol/key-file";
 
@@ -21,12 +21,12 @@ export function ImportAgentDialog({ onClose }: { onClose(): void }) {
     const existing = keyring.identities.find(({ name }) => name === imported.name);
     const identity = mergeIdentities(existing, imported);
     // Compare all the keys, because a file for a known agent may add an earlier key that this device lacks.
-    if (existing && allKeys(identity).length === allKeys(existing).length)
+    if (existing && allIdentityKeys(identity).length === allIdentityKeys(existing).length)
       throw new Error(`${existing.name} is already one of your agents, and this file has no new keys.`);
     const signer = identity.privateKey ? createKeySigner(network, identity.privateKey) : wallet;
     const agent = createConnectedAgent(session, identity, signer);
     await consoleSession.signIn(signer);
-    if (file.policy) await settings.change(agent, seedPolicy(file.policy));
+    if (file.policy) await settings.change(agent, defaultPolicyChange(file.policy));
     const isSameKey = existing?.keys.publicKey === identity.keys.publicKey;
     await agentList.change(identity.name, {
       identity: isSameKey ? mergeIdentities(imported, existing) : identity,

@@ -15,14 +15,14 @@ import { isOnRetiredSeed, randomSeed, signForSeed, withNewSeed } from "@/lib/cli
 import { seedVersion } from "@/lib/client/identity/keys/seed-keys";
 import type { RecordWrite } from "@/lib/client/records/writes";
 import { useAgentsMovableToSeed } from "./use-agent-keys";
-import { useAgentStatuses, useUnopenedAgents } from "./use-agent-status";
+import { useAgentStatuses, useAgentsWithoutKeys } from "./use-agent-status";
 
 export function ReplaceKeysDialog({ onClose }: { onClose(): void }) {
   const { network, wallet, keyring, descriptor, agentListState } = useSession();
   const vault = useVault();
   const statuses = useAgentStatuses();
   const movable = useAgentsMovableToSeed();
-  const unopened = useUnopenedAgents().map(({ name }) => name);
+  const unopened = useAgentsWithoutKeys().map(({ name }) => name);
   const list = useStore(agentListState);
   const [recoverySeed] = useState(randomSeed);
   const [saved, setSaved] = useState(false);

@@ -25,7 +25,7 @@ export function useAgentStatuses(): { agent: Agent; status: AgentStatus | undefi
 }
 
 /** Agents that send from the wallet's own account, and whose keys this device has not derived yet. */
-export function useUnopenedAgents(): { name: string; pointsAway: boolean }[] {
+export function useAgentsWithoutKeys(): { name: string; pointsAway: boolean }[] {
   const { identities } = useSession().keyring;
   const isOpen = (name: string) => identities.some((identity) => identity.name === name);
   return useOwnedNames().flatMap((owned) =>

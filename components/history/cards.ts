@@ -26,7 +26,7 @@ export function listSenders({ segments, transcript, start, message }: WalkResult
 }
 
 /** One sender's links, newest first, with each branch just above the link that it forks from. */
-export function layOutCards({ segments }: WalkResult, sender: string | undefined): LinkCardData[] {
+export function layOutLinkCards({ segments }: WalkResult, sender: string | undefined): LinkCardData[] {
   const branches = new Map<Root, HistorySegment[]>();
   for (const segment of segments)
     if (segment.forksFrom) getOrCreate(branches, segment.forksFrom, () => []).push(segment);

@@ -5,7 +5,7 @@ import { useSearchParam } from "@/components/ui/hooks/use-search-param";
 import { formatCount, NameWithAvatar } from "@/components/ui/name";
 import { VirtualList, type VirtualListHandle } from "@/components/ui/virtual-list";
 import type { WalkResult } from "@/lib/client/history/walk";
-import { type LinkCardData, layOutCards, listSenders } from "./cards";
+import { type LinkCardData, layOutLinkCards, listSenders } from "./cards";
 import { LinkCard, UnlinkedMessages } from "./link-card";
 
 const keyOf = ({ link }: LinkCardData): string => link.root;
@@ -15,7 +15,7 @@ export function HistoryChainView({ walk }: { walk: WalkResult }) {
   const senders = useMemo(() => listSenders(walk), [walk]);
   const [senderParam, setSenderParam] = useSearchParam("by", { replace: true });
   const sender = senders.includes(senderParam) ? senderParam : senders[0];
-  const cards = useMemo(() => layOutCards(walk, sender), [walk, sender]);
+  const cards = useMemo(() => layOutLinkCards(walk, sender), [walk, sender]);
   const unlisted = walk.transcript.filter((entry) => entry.unlisted && entry.from === sender);
   const requestedEntry = unlisted.find(({ rootHash }) => rootHash === walk.message);
   const [root, setRoot] = useState(requestedEntry ? undefined : walk.start);

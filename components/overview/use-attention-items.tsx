@@ -1,6 +1,6 @@
 import { useStore } from "zustand";
 import { describeRecordsProblem, RepairAgentButton } from "@/components/agents/records-repair";
-import { useAgentStatuses, useUnopenedAgents } from "@/components/agents/use-agent-status";
+import { useAgentStatuses, useAgentsWithoutKeys } from "@/components/agents/use-agent-status";
 import {
   describeLeaveRequest,
   RemoveMemberButton,
@@ -146,7 +146,7 @@ function useAgentAttentionItems(): { items: AttentionItem[]; loading: boolean } 
   const statuses = useAgentStatuses();
   const audits = useBiomeAudits(useBiomes());
   const settings = useAllSettings();
-  const unopened = useUnopenedAgents().filter(({ pointsAway }) => pointsAway);
+  const unopened = useAgentsWithoutKeys().filter(({ pointsAway }) => pointsAway);
   // Agents with a rotation in the queue are skipped, because the job tray shows its progress.
   const rotating = useStore(records.state, ({ jobs }) => jobs).flatMap(({ write }) =>
     write.kind === "keys" && write.purpose !== "repair" ? write.agents : [],

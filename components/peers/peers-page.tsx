@@ -1,7 +1,7 @@
 import { Plus, Upload, Waypoints } from "lucide-react";
 import { useState } from "react";
 import { useActingAs } from "@/components/session/acting-as";
-import { useAgentQuery } from "@/components/session/hooks/use-console";
+import { useAgentApiQuery } from "@/components/session/hooks/use-console";
 import { useSession } from "@/components/session/unlocked-session";
 import { Button } from "@/components/ui/button";
 import { SelectField } from "@/components/ui/field";
@@ -20,7 +20,7 @@ export function PeersPage() {
   const actingAs = useActingAs()?.identity.name;
   const [chosen, setChosen] = useSearchParam("agent");
   const agent = actingAs ?? names.find((name) => name === chosen) ?? names[0] ?? "";
-  const query = useAgentQuery(peersApi.list, { name: agent }, 10_000);
+  const query = useAgentApiQuery(peersApi.list, { name: agent }, 10_000);
   const dialogProps = { agent, existingPeers: query.data ?? [] };
   const [adding, setAdding] = useState(false);
   const [file, setFile] = useState<File>();

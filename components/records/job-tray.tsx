@@ -7,7 +7,7 @@ import { useSession } from "@/components/session/unlocked-session";
 import { Button, IconButton } from "@/components/ui/button";
 import { Notice } from "@/components/ui/notice";
 import { paths } from "@/components/ui/routing/paths";
-import { StepIcon, Stepper, StoppedNotice } from "@/components/ui/stepper";
+import { StepIcon, Stepper, StoppedStepNotice } from "@/components/ui/stepper";
 import type { QueuedRecordJob } from "@/lib/client/record-queue/record-queue";
 import { describeRecordWrite } from "@/lib/client/records/writes";
 import { isStopped } from "@/lib/client/steps";
@@ -15,7 +15,7 @@ import { describeBlockingJob, useJobControls } from "./record-job";
 import { formatWarnings } from "./warnings";
 
 /** Lists the record writes that no form on this screen shows, and warnings from finished writes. */
-export function JobTray({ className }: { className: string }) {
+export function RecordJobTray({ className }: { className: string }) {
   const { state } = useSession().records;
   const { jobs, inlineJobIds, warnings } = useStore(state);
   const pathname = usePathname();
@@ -110,7 +110,7 @@ function TrayRow({ job }: { job: QueuedRecordJob }) {
           <Stepper progress={progress} {...controls} />
         </div>
       ) : (
-        <StoppedNotice progress={progress} {...controls} />
+        <StoppedStepNotice progress={progress} {...controls} />
       )}
     </li>
   );

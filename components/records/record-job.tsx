@@ -20,7 +20,7 @@ import { CostEstimate } from "./cost-estimate";
 import { renderEnsAppLink } from "./external-links";
 
 /** `error` is set only if the write could not be queued. Later failures are in `queued.progress`. */
-export type FormJob<Input = void> = AsyncAction<Input> & {
+export type RecordJobAction<Input = void> = AsyncAction<Input> & {
   queued: QueuedRecordJob | undefined;
   busy: boolean;
 };
@@ -37,7 +37,7 @@ export function useRecordJob<Input = void>(
   id: string,
   createWrite: (input: Input) => RecordWrite | Promise<RecordWrite>,
   { owner, onDone }: RecordJobOptions = {},
-): FormJob<Input> {
+): RecordJobAction<Input> {
   const { records, drafts, walletIdentity } = useSession();
   const draftOwner = owner ?? walletIdentity;
   const isFromThisForm = ({ form }: RecordJob) => form?.id === id && form.owner === owner?.name;
@@ -59,7 +59,7 @@ export function useRecordJob<Input = void>(
 }
 
 type ViewProps = {
-  job: Pick<FormJob, "queued" | "error">;
+  job: Pick<RecordJobAction, "queued" | "error">;
   work?: PlannedWrites | false;
   children?: ReactNode;
 };
@@ -76,7 +76,10 @@ export function RecordJobView({ job: { queued, error }, work, children }: ViewPr
   );
 }
 
-type FormProps = Omit<ComponentProps<typeof Form>, "action"> & { job: FormJob; work?: PlannedWrites | false };
+type FormProps = Omit<ComponentProps<typeof Form>, "action"> & {
+  job: RecordJobAction;
+  work?: PlannedWrites | false;
+};
 
 /** A `Form` that is replaced by its job's progress while the job is queued. */
 export function RecordJobForm({ job, work, secondary, ...form }: FormProps) {

@@ -22,7 +22,7 @@ import { createDraftStore, type DraftStore } from "./state/draft-store";
 import { useNetwork } from "./state/network-context";
 import { createRecordJobs, type RecordJobs } from "./state/record-jobs";
 import { createSettingsRegistry, type SettingsRegistry } from "./state/settings-registry";
-import { createVaultAccount } from "./state/vault-account";
+import { createVaultWriterAccount } from "./state/vault-account";
 import { useVault, useVaultStore } from "./state/vault-context";
 
 /** A browser whose storage hangs must still get a dashboard. */
@@ -66,7 +66,7 @@ export function SessionProvider({ wallet, keyring, children }: Props) {
   }, [descriptor, consoleSession]);
   const { account, records, agentList, agentListState } = useMemo(() => {
     const link = { url: window.location.origin, descriptor, network, session: consoleSession };
-    const account = createVaultAccount(vault, link, wallet);
+    const account = createVaultWriterAccount(vault, link, wallet);
     const store = () => stores.storeOf(walletStorageIdentity(account.keyring()));
     const agentListState = createStore<AgentListState>(() => INITIAL_AGENT_LIST_STATE);
     const agentList = new AgentListSync({

@@ -1,7 +1,7 @@
 import { Ban, Download, ScrollText } from "lucide-react";
 import { useAgentFilter } from "@/components/session/acting-as";
 import { useConsoleApi } from "@/components/session/hooks/use-console";
-import { loadNextPage, useLivePages } from "@/components/session/hooks/use-live-pages";
+import { loadNextPage, usePolledPages } from "@/components/session/hooks/use-live-pages";
 import { ActionButton } from "@/components/ui/action-button";
 import { Badge } from "@/components/ui/badge";
 import { AppLink } from "@/components/ui/button";
@@ -31,7 +31,7 @@ export function AuditLog() {
     outcome: AUDIT_OUTCOMES.find((each) => each === outcome),
     search,
   };
-  const entries = useLivePages(["audit", query], (before) =>
+  const entries = usePolledPages(["audit", query], (before) =>
     api(auditApi.list, { query: { ...query, before } }),
   );
   const download = useAction(async () =>

@@ -1,6 +1,6 @@
 import { usePathname } from "next/navigation";
 import { type ReactNode, Suspense, useState } from "react";
-import { JobTray } from "@/components/records/job-tray";
+import { RecordJobTray } from "@/components/records/job-tray";
 import { AgentListNotice } from "@/components/session/keys/new-keys";
 import { useMailState } from "@/components/session/mail/mail-context";
 import { MissingLogsNotice } from "@/components/session/mail/provider-notices";
@@ -44,7 +44,7 @@ export function AppShell({ children }: { children: ReactNode }) {
             {sync.error} New messages will appear when it is back.
           </Notice>
         )}
-        <JobTray className="m-2 mb-0" />
+        <RecordJobTray className="m-2 mb-0" />
         <DrawerContext value={() => setDrawerPathname(pathname)}>
           <Suspense fallback={LOADING_PLACEHOLDER}>{children}</Suspense>
         </DrawerContext>

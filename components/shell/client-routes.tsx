@@ -2,7 +2,7 @@ import { catchError } from "next/error";
 import { type ComponentType, type ReactNode, useEffect } from "react";
 import { ErrorFallback } from "@/components/ui/fallbacks";
 import { lazyWithRetry } from "@/components/ui/lazy";
-import { useCurrentUrl, useUrlHandover } from "@/components/ui/routing/current-url";
+import { useCurrentUrl, useNextRouterSync } from "@/components/ui/routing/current-url";
 import { openClientRoute } from "@/components/ui/routing/navigation";
 import { type ClientRoute, matchClientRoute, paths } from "@/components/ui/routing/paths";
 import { LazyMarkdownRenderer } from "@/components/ui/text/markdown";
@@ -39,7 +39,7 @@ function onClick(event: MouseEvent): void {
  */
 export function ClientRoutes({ children }: { children: ReactNode }) {
   const { pathname } = useCurrentUrl();
-  useUrlHandover();
+  useNextRouterSync();
   useEffect(() => {
     document.addEventListener("click", onClick, { capture: true });
     return () => document.removeEventListener("click", onClick, { capture: true });

@@ -1,6 +1,6 @@
 import { keepPreviousData, useQuery } from "@tanstack/react-query";
 import { useConsoleApi, useConsoleMutation } from "@/components/session/hooks/use-console";
-import { LIVE_POLL_MS, useLivePages } from "@/components/session/hooks/use-live-pages";
+import { LIVE_POLL_MS, usePolledPages } from "@/components/session/hooks/use-live-pages";
 import { useCurrentUrl } from "@/components/ui/routing/current-url";
 import type { TaskState } from "@/lib/a2a/task/events";
 import type { RouteInput } from "@/lib/api/client";
@@ -44,7 +44,7 @@ export const countPeerQuestions = ({ peers }: AgentTaskCounts): number =>
 
 export function useTaskPages(filter: TaskListFilter) {
   const { api } = useConsoleApi();
-  return useLivePages(["tasks", filter], (before) => api(tasksApi.list, { query: { ...filter, before } }));
+  return usePolledPages(["tasks", filter], (before) => api(tasksApi.list, { query: { ...filter, before } }));
 }
 
 /** Polls the console. The interval grows when it responds slowly. */

@@ -53,7 +53,7 @@ export function Stepper({ progress, onRetry, actions }: Props) {
           {formatPromptCount(remaining)} to go.
         </p>
       )}
-      <StoppedNotice {...{ progress, onRetry, actions }} />
+      <StoppedStepNotice {...{ progress, onRetry, actions }} />
     </div>
   );
 }
@@ -62,7 +62,7 @@ const DECLINED = "You declined in your wallet. Continue when you are ready.";
 const INTERRUPTED =
   "This was interrupted when its page closed. If your wallet still shows the request, answer it there. Otherwise, continue.";
 
-export function StoppedNotice({ progress, onRetry, actions }: Props) {
+export function StoppedStepNotice({ progress, onRetry, actions }: Props) {
   if (!isStopped(progress)) return null;
   const failed = progress.status === "failed";
   const buttons = (

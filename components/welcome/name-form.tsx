@@ -14,12 +14,12 @@ import { useAction } from "@/components/ui/hooks/use-action";
 import { ErrorNotice, Notice } from "@/components/ui/notice";
 import { formatPromptCount, StepRunView } from "@/components/ui/stepper";
 import { KeyNotFoundError } from "@/lib/client/agents/name-setup";
-import { type Keyring, withIdentity } from "@/lib/client/identity/keyring";
+import { addIdentityToKeyring, type Keyring } from "@/lib/client/identity/keyring";
 import { UnrepeatableSignatureError } from "@/lib/client/identity/keys/signature-keys";
 import type { OwnedName } from "@/lib/client/identity/owned-names";
 import { type PlannedWrites, writesForNewAgents } from "@/lib/client/records/costs";
 import { formatError } from "@/lib/network/errors";
-import { useNameStatus, useUnopenedNames } from "./use-name-status";
+import { useNameStatus, useNamesWithoutKeys } from "./use-name-status";
 import { useTakeName } from "./use-take-name";
 
 const NAME_STATUS_TEXT: Record<OwnedName["kind"], string> = {
@@ -46,10 +46,10 @@ export function TakeNameForm({ onTaken }: { onTaken(name: string): void }) {
   const { run, job, choice, plan, take, typed, setTyped } = useTakeName(onTaken);
   const [walletSigns, setWalletSigns] = useState(false);
   const { ownedName, error, confirm } = useNameStatus(typed);
-  const otherNames = useUnopenedNames();
+  const otherNames = useNamesWithoutKeys();
 
   function onRecovered(recovered: Keyring): void {
-    vault.update(({ identities }) => identities.reduce(withIdentity, recovered));
+    vault.update(({ identities }) => identities.reduce(addIdentityToKeyring, recovered));
     run.reset();
   }
 

@@ -29,7 +29,7 @@ export function useNameStatus(typed: string) {
 }
 
 /** The wallet's names that are not open in this browser yet. */
-export function useUnopenedNames(): OwnedName[] {
+export function useNamesWithoutKeys(): OwnedName[] {
   const { network, keyring } = useSession();
   const { data = [] } = useQuery({
     queryKey: ["owned-names", keyring.source],

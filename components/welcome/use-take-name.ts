@@ -5,7 +5,7 @@ import { useVault } from "@/components/session/state/vault-context";
 import { useSession } from "@/components/session/unlocked-session";
 import { useSteps } from "@/components/ui/hooks/use-steps";
 import { type NameSetupRequest, planNameSetup } from "@/lib/client/agents/name-setup";
-import { withIdentity } from "@/lib/client/identity/keyring";
+import { addIdentityToKeyring } from "@/lib/client/identity/keyring";
 import { namesWrittenBy } from "@/lib/client/records/writes";
 import type { Step } from "@/lib/client/steps";
 
@@ -47,7 +47,7 @@ export function useTakeName(onTaken: (name: string) => void) {
     run.start(steps, async () => {
       await agentList.restore(name);
       setTyped("");
-      vault.update((current) => withIdentity(current, identity()));
+      vault.update((current) => addIdentityToKeyring(current, identity()));
       onTaken(name);
     });
   }

@@ -7,7 +7,7 @@ export type CardProblem = z.infer<typeof cardProblemSchema>;
 
 const described = z.object({ name: z.string(), description: z.string() });
 const cardViewSchema = described.extend({ version: z.string(), skills: z.array(described) });
-export type CardView = z.infer<typeof cardViewSchema>;
+export type AgentCardSummary = z.infer<typeof cardViewSchema>;
 
 /** What was found at a peer's address. */
 export const discoverySchema = z.object({
@@ -17,4 +17,4 @@ export const discoverySchema = z.object({
   dialect: dialectField.optional(),
   problems: z.array(cardProblemSchema),
 });
-export type Discovery = z.infer<typeof discoverySchema>;
+export type PeerDiscovery = z.infer<typeof discoverySchema>;

@@ -1,7 +1,7 @@
 import type * as z from "zod";
 import { InvalidInputError } from "@/lib/protocol/errors";
 import { type ConsoleRequest, requestConsole } from "./console-request";
-import type { ApiRoute, Parsed } from "./route";
+import type { ApiRoute, ParsedRoutePart } from "./route";
 
 type Input<Route, Part extends string> = Route extends Record<Part, infer Schema> ? z.input<Schema> : never;
 
@@ -11,7 +11,7 @@ export type RouteInput<Route> = Pick<ConsoleRequest, "bytes" | "token" | "signal
   (Route extends { query: unknown } ? { query: Input<Route, "query"> } : unknown) &
   (Route extends { body: unknown } ? { body: Input<Route, "body"> } : unknown);
 
-export type RouteOutput<Route> = Parsed<Route, "response", Response>;
+export type RouteOutput<Route> = ParsedRoutePart<Route, "response", Response>;
 
 /** Calls a route of the contract, and parses its response. */
 export type ApiClient = <Route extends ApiRoute>(

@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { tokenField } from "./peers";
+import { authTokenField } from "./peers";
 import { agentRoute } from "./route";
 
 export const CHAT_SERVICES = ["telegram", "discord", "slack", "signal"] as const;
@@ -23,7 +23,7 @@ export const homeChannelSchema = z.object({
   /** A chat's or a channel's id. For Signal, a phone number, or `group:` and a group's id. */
   chat: z.string().trim().min(1, "expected the chat's id").max(200, "expected at most 200 characters"),
   /** The bot's token. If it is left out, the token stored for this service is kept. */
-  token: tokenField.optional(),
+  token: authTokenField.optional(),
   /** For Signal: the URL of a signal-cli daemon, and the account that it sends from. */
   url: serviceUrlField.optional(),
   account: z.string().trim().max(100, "expected at most 100 characters").optional(),

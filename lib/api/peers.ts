@@ -6,7 +6,7 @@ import { LIMITS } from "@/lib/protocol/limits";
 import { tryNormalizeName } from "@/lib/protocol/names";
 import { agentParams, agentRoute, route } from "./route";
 
-export type { Discovery } from "@/lib/a2a/discovery";
+export type { PeerDiscovery as Discovery } from "@/lib/a2a/discovery";
 
 export const MAX_PEERS = 200;
 
@@ -33,7 +33,7 @@ const timeoutField = z
   .positive("expected more than 0 seconds")
   .max(86_400, "expected at most a day");
 
-export const tokenField = z
+export const authTokenField = z
   .string()
   .transform((token) => token.trim().replace(/^(bearer|basic)\s+/i, ""))
   .pipe(z.string().regex(/^[\x21-\x7e]{1,8192}$/, "expected a token of printable ASCII with no spaces"));
@@ -51,7 +51,7 @@ export const peerSchema = z.object({
   /** In seconds. `null` means the console's default. */
   timeout: timeoutField.nullable().default(null),
   /** If it is left out, the peer's stored token is kept. */
-  token: tokenField.nullish(),
+  token: authTokenField.nullish(),
 });
 export type PeerInput = z.infer<typeof peerSchema>;
 
@@ -101,7 +101,7 @@ const callViewSchema = z.object({
   /** Suspected prompt injections in the peer's text. They are flagged, not removed. */
   flags: z.array(guardFindingSchema).optional(),
 });
-export type CallView = z.infer<typeof callViewSchema>;
+export type PeerCallView = z.infer<typeof callViewSchema>;
 
 /** Names the matched rules but quotes no text, because a model may read the notice. */
 export const formatFlagNotice = (flags: GuardFinding[]): string =>

@@ -32,5 +32,5 @@ export function agentRoute<Schemas extends RouteSchemas>(method: HttpMethod, pat
 }
 
 /** The parsed value of one part of a route, or `Otherwise` if the route does not declare that part. */
-export type Parsed<Route, Part extends keyof RouteSchemas, Otherwise = undefined> =
+export type ParsedRoutePart<Route, Part extends keyof RouteSchemas, Otherwise = undefined> =
   Route extends Record<Part, infer Schema> ? z.output<Schema> : Otherwise;

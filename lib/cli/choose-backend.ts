@@ -1,6 +1,6 @@
 import { dirname } from "node:path";
 import which from "which";
-import { isUrl, tokenField, tryParsePeerAddress } from "@/lib/api/peers";
+import { authTokenField, isUrl, tryParsePeerAddress } from "@/lib/api/peers";
 import type { SqliteStore } from "@/lib/client/store/sqlite-store";
 import { readRecipientKey, readRecord } from "@/lib/network/ens/records";
 import { parseName } from "@/lib/protocol/names";
@@ -94,7 +94,7 @@ export async function chooseBackend(command: string[], options: BackendOptions):
 }
 
 function readSecretVariable(name: string): string | undefined {
-  const value = tokenField.optional().safeParse(readEnvironment()[name]);
+  const value = authTokenField.optional().safeParse(readEnvironment()[name]);
   if (!value.success) throw new Error(`${name} must be printable ASCII with no spaces.`);
   return value.data;
 }

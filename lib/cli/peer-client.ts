@@ -5,7 +5,13 @@ import { sessionClient } from "@/lib/api/console-session";
 import { endpointApi } from "@/lib/api/endpoint";
 import { tasksApi } from "@/lib/api/monitor";
 import type { Discovery, Peer } from "@/lib/api/peers";
-import { type CallView, formatFlagNotice, type PeerCall, type PeerInput, peersApi } from "@/lib/api/peers";
+import {
+  formatFlagNotice,
+  type PeerCall,
+  type PeerCallView,
+  type PeerInput,
+  peersApi,
+} from "@/lib/api/peers";
 import { isRetryable } from "@/lib/network/errors";
 import { backoffDelay, sleep } from "@/lib/network/retry";
 import type { AgentClient } from "@/lib/sdk/agent-client";
@@ -24,7 +30,7 @@ export type TaskWaitOptions = {
   deadline?: number;
   signal?: AbortSignal;
   /** Called at the start of the wait, then every two seconds while the task is working. */
-  onWorking?(view: CallView): void;
+  onWorking?(view: PeerCallView): void;
 };
 
 /** The CLI's and MCP's client for an agent's peers and outbound tasks, which the console stores and runs. */
@@ -64,12 +70,19 @@ export class PeerClient {
   }
 
   /** Time-out precedence: the call's, the peer's, this process's `A2A_CALL_TIMEOUT`, then the console's. */
-  async call(call: PeerCall, waitOptions: TaskWaitOptions): Promise<CallView> {
+  async call(call: PeerCall, waitOptions: TaskWaitOptions): Promise<PeerCallView> {
     const localTimeout = callTimeoutSchema.optional().safeParse(readEnvironment().A2A_CALL_TIMEOUT);
     if (!localTimeout.success) throw new Error("A2A_CALL_TIMEOUT must be a number of seconds, up to 86400.");
     const { id, timeouts, notice } = await this.#api(peersApi.call, { name: this.#name, body: call });
     const timeout = waitOptions.timeout ?? timeouts.peer ?? localTimeout.data ?? timeouts.console;
-    const sent: CallView = { id, peer: call.peer ?? "", state: "working", reply: "", artifacts: [], notice };
+    const sent: PeerCallView = {
+      id,
+      peer: call.peer ?? "",
+      state: "working",
+      reply: "",
+      artifacts: [],
+      notice,
+    };
     return this.waitForTask(id, { ...waitOptions, timeout }, sent);
   }
 
@@ -77,8 +90,8 @@ export class PeerClient {
   async waitForTask(
     id: string,
     { timeout = 0, deadline = Infinity, signal, onWorking }: TaskWaitOptions,
-    known?: CallView,
-  ): Promise<CallView> {
+    known?: PeerCallView,
+  ): Promise<PeerCallView> {
     const end = Math.min(deadline, Date.now() + 1000 * timeout);
     for (let view = known, failures = 0; ; ) {
       if (view) onWorking?.(view);
@@ -104,11 +117,11 @@ export class PeerClient {
 }
 
 /** What the guards did to a task, and what they flagged in its answer. */
-export const formatGuardNotes = ({ notice, flags }: CallView): string[] => [
+export const formatGuardNotes = ({ notice, flags }: PeerCallView): string[] => [
   ...(notice ? [notice] : []),
   ...(flags ? [`[${formatFlagNotice(flags)}]`] : []),
 ];
 
 /** The peer's reply and artifacts, as text. */
-export const formatTaskResult = ({ reply, artifacts }: CallView): string =>
+export const formatTaskResult = ({ reply, artifacts }: PeerCallView): string =>
   [reply, ...artifacts.map(({ parts }) => partsAsText(parts))].filter(Boolean).join("\n\n");

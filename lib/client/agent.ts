@@ -23,13 +23,13 @@ export type Identity = {
 /** An identity together with the signer and the network that it needs to write. */
 export type Agent = { identity: Identity; signer: Signer; network: Network };
 
-export const allKeys = ({ keys, formerKeys }: Identity): KeyPair[] => [keys, ...formerKeys];
+export const allIdentityKeys = ({ keys, formerKeys }: Identity): KeyPair[] => [keys, ...formerKeys];
 
-export const allAddresses = ({ address, formerAddresses }: Identity): Address[] => [
+export const allIdentityAddresses = ({ address, formerAddresses }: Identity): Address[] => [
   address,
   ...formerAddresses,
 ];
 
-export function toAuthor({ identity: { name, address, keys }, signer }: Agent): DocumentAuthor {
+export function toAgentAuthor({ identity: { name, address, keys }, signer }: Agent): DocumentAuthor {
   return { name, address, keys, signText: signer.signText };
 }

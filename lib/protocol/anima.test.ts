@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { openAnima, readAnima, writeAnima } from "./anima";
+import { createSignedAnima, openAnima, parseSignedAnima } from "./anima";
 import { assertSignedBy, encodeDocument } from "./document";
 import { fromUtf8 } from "./text";
 import {
@@ -13,7 +13,7 @@ import {
 } from "./vectors.fixture";
 
 async function read(vector, name) {
-  const { document, signer } = await readAnima(vectorBytes(vector), name);
+  const { document, signer } = await parseSignedAnima(vectorBytes(vector), name);
   assertSignedBy(signer, name, [vectorRecords(name).address]);
   return document;
 }
@@ -22,7 +22,10 @@ test.each(vectors.anima)("reads and writes the Anima of $ens", async (vector) =>
   const anima = await read(vector, vector.ens);
   expect(openAnima(anima, [vectorAccount(vector.ens).x25519])).toBe(vector.content);
   expect(openAnima(anima, [vectorAccount("bob.hermes.eth").x25519])).toBeUndefined();
-  const written = await writeAnima(vectorAuthor(vector.ens, anima.createdAt, anima.nonce), vector.content);
+  const written = await createSignedAnima(
+    vectorAuthor(vector.ens, anima.createdAt, anima.nonce),
+    vector.content,
+  );
   expect(fromUtf8(encodeDocument(written))).toBe(vector.blob);
 });
 

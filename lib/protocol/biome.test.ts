@@ -1,17 +1,17 @@
 import { base64 } from "@scure/base";
 import { describe, expect, test } from "vitest";
-import { readAnimus, writeAnimus } from "./animus";
+import { createSignedAnimus, parseSignedAnimus } from "./animus";
 import {
   assertBiomeMatchesRecords,
   assertMayPost,
+  createSignedBiome,
   needsNewBiomeKey,
-  readBiome,
+  parseSignedBiome,
   unwrapBiomeKey,
-  writeBiome,
 } from "./biome";
 import { unseal } from "./box";
 import { assertSignedBy, encodeDocument } from "./document";
-import { readEnvelope, writeBiomeEnvelope } from "./envelope";
+import { createBiomeEnvelope, parseSignedEnvelope } from "./envelope";
 import { fromUtf8 } from "./text";
 import {
   expectedReason,
@@ -32,13 +32,13 @@ const verified = ({ document, signer }, by) => {
 };
 
 async function readPinned(blob, version) {
-  const biome = verified(await readBiome(blob), "ownerEns");
+  const biome = verified(await parseSignedBiome(blob), "ownerEns");
   assertBiomeMatchesRecords(biome, name, [`${version}`]);
   return biome;
 }
 
 async function readPost(blob, versionInForce) {
-  const post = verified(await readEnvelope(blob), "from");
+  const post = verified(await parseSignedEnvelope(blob), "from");
   const cited = versions.find(({ root }) => root === post.biome.root);
   assertMayPost(post, { cited: documentAt(cited.version), atAppend: documentAt(versionInForce) });
   return unseal(post, [keyAt(cited.version)]);
@@ -56,7 +56,7 @@ describe.each(versions)("version $version", (vector) => {
   test("is written byte for byte", async () => {
     const stored = documentAt(vector.version);
     const nonces = stored.members.map(({ ens }) => stored.wraps[ens].nonce);
-    const written = await writeBiome(
+    const written = await createSignedBiome(
       vectorAuthor(owner, stored.createdAt, ...nonces),
       stored,
       keyAt(vector.version),
@@ -68,7 +68,7 @@ describe.each(versions)("version $version", (vector) => {
 test.each(posts)("reads and writes the post '$plaintext'", async (vector) => {
   expect(await readPost(vectorBytes(vector), vector.version)).toBe(vector.plaintext);
   const { ts, ...links } = vector.expect;
-  const written = await writeBiomeEnvelope(vectorAuthor(vector.from, ts, JSON.parse(vector.blob).nonce), {
+  const written = await createBiomeEnvelope(vectorAuthor(vector.from, ts, JSON.parse(vector.blob).nonce), {
     biome: { name, version: vector.version, root: versions[vector.version - 1].root },
     key: keyAt(vector.version),
     text: vector.plaintext,
@@ -79,17 +79,17 @@ test.each(posts)("reads and writes the post '$plaintext'", async (vector) => {
 
 test.each(animus)("reads and writes the Animus of version $version", async (vector) => {
   const key = keyAt(vector.version);
-  const read = verified(await readAnimus(vectorBytes(vector), documentAt(vector.version)), "ownerEns");
+  const read = verified(await parseSignedAnimus(vectorBytes(vector), documentAt(vector.version)), "ownerEns");
   expect(unseal(read, [key])).toBe(vector.content);
   const author = vectorAuthor(owner, read.createdAt, read.nonce);
-  const written = await writeAnimus(author, { biomeName: name, key, text: vector.content });
+  const written = await createSignedAnimus(author, { biomeName: name, key, text: vector.content });
   expect(fromUtf8(encodeDocument(written))).toBe(vector.blob);
 });
 
 const readers = {
   biomePost: (blob) => readPost(blob, 3),
   biomeDoc: (blob) => readPinned(blob, 3),
-  animus: async (blob) => verified(await readAnimus(blob, documentAt(3)), "ownerEns"),
+  animus: async (blob) => verified(await parseSignedAnimus(blob, documentAt(3)), "ownerEns"),
 };
 
 test.each(Object.keys(readers).flatMap(invalidVectors))("refuses: $name", async (vector) => {
@@ -111,12 +111,14 @@ test("needs a new key after a removal or a change of key, but not after an addit
 
 test("refuses more than 1,000 members", async () => {
   const draft = { ...documentAt(1), members: Array(1001).fill(documentAt(1).members[0]) };
-  await expect(writeBiome(vectorAuthor(owner), draft, keyAt(1))).rejects.toThrow("1,000 members");
+  await expect(createSignedBiome(vectorAuthor(owner), draft, keyAt(1))).rejects.toThrow("1,000 members");
 });
 
 test("refuses an Animus that a member signed in its own name", async () => {
   const member = { ...vectorAuthor("bob.hermes.eth"), entropy: undefined };
-  const blob = encodeDocument(await writeAnimus(member, { biomeName: name, key: keyAt(3), text: "Mine" }));
+  const blob = encodeDocument(
+    await createSignedAnimus(member, { biomeName: name, key: keyAt(3), text: "Mine" }),
+  );
   await expect(readers.animus(blob)).rejects.toMatchObject({ reason: "not-owner" });
 });
 
@@ -124,7 +126,7 @@ test.each([{ rules: "be kind" }, { goal: 5 }])(
   "a biome that readers would refuse is not signed: %j",
   async (bad) => {
     const author = { ...vectorAuthor(owner), entropy: undefined, signText: expect.unreachable };
-    await expect(writeBiome(author, { ...documentAt(1), ...bad }, keyAt(1))).rejects.toThrow(
+    await expect(createSignedBiome(author, { ...documentAt(1), ...bad }, keyAt(1))).rejects.toThrow(
       `This cannot be published. ${Object.keys(bad)}:`,
     );
   },

@@ -1,7 +1,12 @@
 import { base64 } from "@scure/base";
 import * as z from "zod";
-import { type KeyPair, seal, sealedSchema, sharedKey, systemEntropy, unseal } from "./box";
-import { type DocumentAuthor, readSignedDocument, type SignedDocument, writeDocument } from "./document";
+import { type KeyPair, seal, sealedSchema, sharedKey, systemClockAndRandom, unseal } from "./box";
+import {
+  type DocumentAuthor,
+  parseSignedDocument,
+  type SignedDocument,
+  validateAndSignDocument,
+} from "./document";
 import type { Envelope } from "./envelope";
 import { InvalidInputError } from "./errors";
 import { base64KeyField, nameField, signatureField, timeField } from "./fields";
@@ -31,11 +36,12 @@ export type BiomeDraft = Pick<BiomeDocument, "name" | "goal" | "rules" | "member
 export const hasMember = (biome: Pick<BiomeDocument, "members">, name: string): boolean =>
   biome.members.some(({ ens }) => ens === name);
 
-export const writeBiome = async (
+export const createSignedBiome = async (
   owner: DocumentAuthor,
   draft: BiomeDraft,
   key: Uint8Array,
-): Promise<BiomeDocument> => writeDocument(biomeSchema, buildBiome(owner, draft, key), owner.signText);
+): Promise<BiomeDocument> =>
+  validateAndSignDocument(biomeSchema, buildBiome(owner, draft, key), owner.signText);
 
 export function buildBiome(
   owner: Pick<DocumentAuthor, "name" | "keys" | "entropy">,
@@ -47,7 +53,7 @@ export function buildBiome(
   }
   if (!hasMember({ members }, owner.name))
     throw new InvalidInputError("INVALID_ARGUMENT", "A biome's owner must be one of its members.");
-  const entropy = owner.entropy ?? systemEntropy;
+  const entropy = owner.entropy ?? systemClockAndRandom;
   const wrapFor = ({ pubkey }: BiomeMember) =>
     seal(base64.encode(key), sharedKey(owner.keys, pubkey), entropy);
   return {
@@ -64,8 +70,8 @@ export function buildBiome(
   };
 }
 
-export const readBiome = (blob: Uint8Array): Promise<SignedDocument<BiomeDocument>> =>
-  readSignedDocument(biomeSchema, blob);
+export const parseSignedBiome = (blob: Uint8Array): Promise<SignedDocument<BiomeDocument>> =>
+  parseSignedDocument(biomeSchema, blob);
 
 /** `versions` are the values of the `biome.version` record while `biome.root` pointed to this document. */
 export function assertBiomeMatchesRecords(biome: BiomeDocument, name: string, versions: string[]): void {

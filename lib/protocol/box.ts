@@ -11,9 +11,9 @@ export const sealedSchema = z.object({ ciphertext: z.string(), nonce: nonceField
 export type SealedText = z.infer<typeof sealedSchema>;
 
 /** The clock (Unix seconds) and the random source for writing documents. Tests replace both. */
-export type Entropy = { now(): number; randomBytes(length: number): Uint8Array };
+export type ClockAndRandom = { now(): number; randomBytes(length: number): Uint8Array };
 
-export const systemEntropy: Entropy = {
+export const systemClockAndRandom: ClockAndRandom = {
   now: () => Math.floor(Date.now() / 1000),
   randomBytes: (length) => crypto.getRandomValues(new Uint8Array(length)),
 };
@@ -33,7 +33,11 @@ export function sharedKey(keyPair: KeyPair, theirPublicKey: string): Uint8Array 
 
 export const selfEncryptionKey = (keyPair: KeyPair): Uint8Array => sharedKey(keyPair, keyPair.publicKey);
 
-export function seal(text: string, key: Uint8Array, entropy: Entropy = systemEntropy): SealedText {
+export function seal(
+  text: string,
+  key: Uint8Array,
+  entropy: ClockAndRandom = systemClockAndRandom,
+): SealedText {
   const nonce = entropy.randomBytes(nacl.secretbox.nonceLength);
   return { ciphertext: base64.encode(nacl.secretbox(toUtf8(text), nonce, key)), nonce: base64.encode(nonce) };
 }

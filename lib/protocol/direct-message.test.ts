@@ -3,7 +3,7 @@ import { namehash } from "viem/ens";
 import { describe, expect, test } from "vitest";
 import { assertAddressedTo, assertDirectSender, openDirectMessage } from "./direct-message";
 import { encodeDocument, signDocument } from "./document";
-import { readEnvelope, writeDirectEnvelope } from "./envelope";
+import { createDirectEnvelope, parseSignedEnvelope } from "./envelope";
 import { InvalidDocumentError } from "./invalid-document-error";
 import { computeRoot } from "./root";
 import { fromUtf8, toUtf8 } from "./text";
@@ -23,7 +23,7 @@ const liveAlice = { ...vectorAuthor(ALICE), entropy: undefined };
 const toBob = { to: BOB, publicKey: vectorRecords(BOB).publicKey };
 
 async function read(blob, reader) {
-  const signed = await readEnvelope(blob);
+  const signed = await parseSignedEnvelope(blob);
   const { document } = signed;
   const records = vectorRecords(document.from);
   assertAddressedTo(document, namehash(reader));
@@ -51,12 +51,15 @@ describe.each(vectors.dms)("$name", (vector) => {
 
   test("is written byte for byte", async () => {
     const { ts, ...links } = vector.expect;
-    const envelope = await writeDirectEnvelope(vectorAuthor(vector.from, ts, JSON.parse(vector.blob).nonce), {
-      to: vector.to,
-      publicKey: vectorRecords(vector.to).publicKey,
-      text: vector.plaintext,
-      ...links,
-    });
+    const envelope = await createDirectEnvelope(
+      vectorAuthor(vector.from, ts, JSON.parse(vector.blob).nonce),
+      {
+        to: vector.to,
+        publicKey: vectorRecords(vector.to).publicKey,
+        text: vector.plaintext,
+        ...links,
+      },
+    );
     expect(fromUtf8(encodeDocument(envelope))).toBe(vector.blob);
   });
 });
@@ -96,7 +99,7 @@ test.each([{ v: 1, thread: "t" }, { ts: 1e300 }, { nonce: "short" }, { ephemeral
 );
 
 test("refuses a text over 1 MiB, counted in bytes", async () => {
-  await expect(writeDirectEnvelope(liveAlice, { ...toBob, text: "é".repeat(524_289) })).rejects.toThrow(
+  await expect(createDirectEnvelope(liveAlice, { ...toBob, text: "é".repeat(524_289) })).rejects.toThrow(
     "1 MiB",
   );
 });
@@ -104,7 +107,7 @@ test("refuses a text over 1 MiB, counted in bytes", async () => {
 test("round-trips any text", async () => {
   await fc.assert(
     fc.asyncProperty(fc.string({ unit: "binary" }), async (text) => {
-      const envelope = await writeDirectEnvelope(liveAlice, { ...toBob, text });
+      const envelope = await createDirectEnvelope(liveAlice, { ...toBob, text });
       expect((await read(encodeDocument(envelope), BOB)).text).toBe(text);
     }),
     { numRuns: 30 },

@@ -1,6 +1,6 @@
 import type { Address, Hex } from "viem";
 import type * as z from "zod";
-import type { Entropy, KeyPair } from "./box";
+import type { ClockAndRandom, KeyPair } from "./box";
 import { canonicalJson } from "./canonical-json";
 import { InvalidInputError } from "./errors";
 import { formatZodIssues } from "./fields";
@@ -17,7 +17,7 @@ export type DocumentAuthor = {
   address: Address;
   keys: KeyPair;
   signText: SignText;
-  entropy?: Entropy;
+  entropy?: ClockAndRandom;
 };
 
 /** A valid document and its signer. The caller must still check that the signer is authorised. */
@@ -30,7 +30,7 @@ export async function signDocument<T extends object>(document: T, sign: SignText
 const PLACEHOLDER_SIGNATURE = `0x${"0".repeat(130)}`;
 
 /** Validates and then signs. Publishing is permanent, so a document that readers reject is never signed. */
-export async function writeDocument<T extends object>(
+export async function validateAndSignDocument<T extends object>(
   schema: z.ZodType,
   document: T,
   sign: SignText,
@@ -68,7 +68,7 @@ export function parseDocument<T>(schema: z.ZodType<T>, json: unknown): T {
 }
 
 /** Parses a document and recovers its signer. The signature also covers fields unknown to the schema. */
-export async function readSignedDocument<T extends { sig: Hex; from?: string; createdBy?: string }>(
+export async function parseSignedDocument<T extends { sig: Hex; from?: string; createdBy?: string }>(
   schema: z.ZodType<T>,
   source: Uint8Array | string,
 ): Promise<SignedDocument<T>> {

@@ -1,6 +1,11 @@
 import * as z from "zod";
-import { seal, sealedSchema, sharedKey, systemEntropy } from "./box";
-import { type DocumentAuthor, readSignedDocument, type SignedDocument, writeDocument } from "./document";
+import { seal, sealedSchema, sharedKey, systemClockAndRandom } from "./box";
+import {
+  type DocumentAuthor,
+  parseSignedDocument,
+  type SignedDocument,
+  validateAndSignDocument,
+} from "./document";
 import { base64KeyField, bytes32Field, nameField, signatureField, timeField } from "./fields";
 import { assertTextSize } from "./limits";
 import type { Root } from "./root";
@@ -33,10 +38,10 @@ export type Envelope = z.infer<typeof envelopeSchema>;
 /** An envelope's optional references. They are not encrypted. */
 export type EnvelopeLinks = { replyTo?: Root; thread?: string; context?: Root; history?: Root };
 
-export const readEnvelope = (blob: Uint8Array): Promise<SignedDocument<Envelope>> =>
-  readSignedDocument(envelopeSchema, blob);
+export const parseSignedEnvelope = (blob: Uint8Array): Promise<SignedDocument<Envelope>> =>
+  parseSignedDocument(envelopeSchema, blob);
 
-export function writeDirectEnvelope(
+export function createDirectEnvelope(
   author: DocumentAuthor,
   { to, publicKey, text, ...links }: { to: string; publicKey: string; text: string } & EnvelopeLinks,
 ): Promise<Envelope> {
@@ -44,7 +49,7 @@ export function writeDirectEnvelope(
   return writeEnvelope(author, header, text, sharedKey(author.keys, publicKey), links);
 }
 
-export function writeBiomeEnvelope(
+export function createBiomeEnvelope(
   author: DocumentAuthor,
   { biome, key, text, ...links }: { biome: BiomeRef; key: Uint8Array; text: string } & EnvelopeLinks,
 ): Promise<Envelope> {
@@ -53,7 +58,7 @@ export function writeBiomeEnvelope(
 }
 
 async function writeEnvelope(
-  { name, signText, entropy = systemEntropy }: DocumentAuthor,
+  { name, signText, entropy = systemClockAndRandom }: DocumentAuthor,
   header: Pick<Envelope, "to" | "ephemeralPubKey" | "biome">,
   text: string,
   key: Uint8Array,
@@ -63,5 +68,5 @@ async function writeEnvelope(
   const sealed = seal(text, key, entropy);
   const links = { replyTo, thread, context, history };
   const envelope = { v: 2 as const, from: name, ts: entropy.now(), ...header, ...sealed, ...links };
-  return writeDocument(envelopeSchema, envelope, signText);
+  return validateAndSignDocument(envelopeSchema, envelope, signText);
 }

@@ -71,7 +71,7 @@ export const deriveWalletStorageKeys = (seed: Hex): KeyPair =>
   );
 
 /** Proves to a console that the seed's holder wrote a list of imported agents. It decrypts nothing. */
-export const deriveWriteToken = (seed: Hex): Hex =>
+export const deriveAgentListWriteToken = (seed: Hex): Hex =>
   bytesToHex(hkdf(sha256, hexToBytes(seed), toUtf8("hermes-console/wallet/v1"), toUtf8("write token"), 32));
 
 export type AgentKeys = { privateKey: Hex; address: Address; keys: KeyPair };

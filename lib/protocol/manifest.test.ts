@@ -1,7 +1,7 @@
 import { base64 } from "@scure/base";
 import { expect, test } from "vitest";
 import { assertSignedBy, encodeDocument } from "./document";
-import { readManifest, writeManifest } from "./manifest";
+import { createSignedManifest, parseSignedManifest } from "./manifest";
 import { fromUtf8 } from "./text";
 import {
   expectedReason,
@@ -21,7 +21,7 @@ const keysOf = ({ reader, K }) =>
   K ? { biomeKeys: [base64.decode(K)] } : { keys: [vectorAccount(reader).x25519] };
 
 async function read(vector, keys = keysOf(vector)) {
-  const { document, signer } = await readManifest(vectorBytes(vector), keys);
+  const { document, signer } = await parseSignedManifest(vectorBytes(vector), keys);
   assertSignedBy(signer, document.createdBy, [vectorRecords(document.createdBy).address]);
   return document;
 }
@@ -30,7 +30,9 @@ test.each(links)("reads and writes $root", async (link) => {
   expect(await read(link)).toEqual(link.manifest);
   const author = vectorAuthor(link.manifest.createdBy, link.manifest.createdAt, JSON.parse(link.blob).nonce);
   const audience = link.K ? { biomeKey: base64.decode(link.K) } : vectorRecords(link.reader);
-  expect(fromUtf8(encodeDocument(await writeManifest(author, link.manifest, audience)))).toBe(link.blob);
+  expect(fromUtf8(encodeDocument(await createSignedManifest(author, link.manifest, audience)))).toBe(
+    link.blob,
+  );
 });
 
 test("opens for its creator, given the contact's key", async () => {
@@ -52,5 +54,7 @@ test.each(invalidVectors("manifest"))("refuses: $name", async (vector) => {
 
 test("refuses more than 100 entries", async () => {
   const manifest = { kind: "history", entries: Array(101).fill(context.manifest.entries[0]) };
-  await expect(writeManifest(vectorAuthor(history.createdBy), manifest, {})).rejects.toThrow("100 entries");
+  await expect(createSignedManifest(vectorAuthor(history.createdBy), manifest, {})).rejects.toThrow(
+    "100 entries",
+  );
 });

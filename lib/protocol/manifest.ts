@@ -1,13 +1,13 @@
 import * as z from "zod";
-import { type KeyPair, seal, sealedSchema, sharedKey, systemEntropy, unseal } from "./box";
+import { type KeyPair, seal, sealedSchema, sharedKey, systemClockAndRandom, unseal } from "./box";
 import { canonicalJson } from "./canonical-json";
 import {
   type DocumentAuthor,
   parseDocument,
   parseDocumentJson,
-  readSignedDocument,
+  parseSignedDocument,
   type SignedDocument,
-  writeDocument,
+  validateAndSignDocument,
 } from "./document";
 import { InvalidInputError } from "./errors";
 import { base64KeyField, bytes32Field, nameField, signatureField, timeField } from "./fields";
@@ -44,7 +44,7 @@ export type SealedManifest = z.infer<typeof sealedManifestSchema>;
 /** Who can decrypt a manifest: one agent (possibly its creator), or everyone with a biome's key. */
 export type ManifestAudience = { publicKey: string } | { biomeKey: Uint8Array };
 
-export async function writeManifest(
+export async function createSignedManifest(
   creator: DocumentAuthor,
   { kind, entries, prev }: Pick<Manifest, "kind" | "entries" | "prev">,
   audience: ManifestAudience,
@@ -54,9 +54,9 @@ export async function writeManifest(
   }
   if (kind === "context" && prev)
     throw new InvalidInputError("INVALID_ARGUMENT", "A context manifest cannot have a previous link.");
-  const entropy = creator.entropy ?? systemEntropy;
+  const entropy = creator.entropy ?? systemClockAndRandom;
   const manifest = { v: 1, kind, entries, createdBy: creator.name, createdAt: entropy.now(), prev };
-  const text = canonicalJson(await writeDocument(manifestSchema, manifest, creator.signText));
+  const text = canonicalJson(await validateAndSignDocument(manifestSchema, manifest, creator.signText));
   if ("biomeKey" in audience)
     return { v: 1, alg: "nacl-secretbox", ...seal(text, audience.biomeKey, entropy) };
   const sealed = seal(text, sharedKey(creator.keys, audience.publicKey), entropy);
@@ -70,7 +70,7 @@ export type ManifestKeys = {
   biomeKeys?: readonly Uint8Array[];
 };
 
-export async function readManifest(
+export async function parseSignedManifest(
   blob: Uint8Array,
   { keys = [], contactKeys = [], biomeKeys = [] }: ManifestKeys,
 ): Promise<SignedDocument<Manifest>> {
@@ -79,5 +79,5 @@ export async function readManifest(
   const sharedKeys = () => publicKeys.flatMap((publicKey) => keys.map((own) => sharedKey(own, publicKey)));
   const text = unseal(wrapper, wrapper.alg === "nacl-secretbox" ? biomeKeys : sharedKeys());
   if (text === undefined) throw new InvalidDocumentError("decryption", "It was sealed for someone else.");
-  return readSignedDocument(manifestSchema, text);
+  return parseSignedDocument(manifestSchema, text);
 }

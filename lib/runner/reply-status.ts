@@ -17,7 +17,7 @@ export function formatFailureSuffix(state: TurnResult["state"], reason: string):
 }
 
 /** Adds a newline to an answer that reads like a failure or the loop notice, which never end in one. */
-export const escapeAnswer = (answer: string): string =>
+export const escapeStatusLookalike = (answer: string): string =>
   parseTurnResult(answer).state === "completed" ? answer : `${answer}\n`;
 
 /** Recovers a turn's result from the text of a runner's reply. */

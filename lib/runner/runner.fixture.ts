@@ -10,7 +10,7 @@ import { AgentSettings } from "@/lib/client/settings/agent-settings";
 import { changeConsent } from "@/lib/client/settings/changes";
 import { mapStore } from "@/lib/client/store/store.fixture";
 import { fundedSigner, scratchFolder } from "@/lib/localnet/local-network.fixture";
-import { LATEST_POSITION, relationshipAt } from "@/lib/network/ens/ownership/periods";
+import { LATEST_POSITION, ownerPairAt } from "@/lib/network/ens/ownership/periods";
 import { readOwnershipPair } from "@/lib/network/ens/ownership/read-ownership";
 import { TransientError } from "@/lib/network/errors";
 import { readHeadNumber } from "@/lib/network/network";
@@ -18,7 +18,12 @@ import { readAgentSettings, writeAgentSettings } from "@/lib/server/agents/agent
 import { copyDatabase } from "@/lib/server/db/copy-database";
 import { testDatabase } from "@/lib/server/db/database.fixture";
 import { setMetadata } from "@/lib/server/db/metadata";
-import { claimRoute, heartbeatRoute, messageStepRoute, reportRoute } from "@/lib/server/routes/runners";
+import {
+  claimTurnsRoute,
+  heartbeatRoute,
+  messageStepRoute,
+  runnerReportRoute,
+} from "@/lib/server/routes/runners";
 import { readTask, readTaskEvents } from "@/lib/server/tasks/task";
 import { TaskLog } from "@/lib/server/tasks/task-log";
 import { SECRET, submitText } from "@/lib/server/tasks/task-log.fixture";
@@ -37,8 +42,8 @@ vi.mock("@/lib/server/auth/operator", () => ({
 }));
 
 const ROUTES = {
-  claim: claimRoute,
-  report: reportRoute,
+  claim: claimTurnsRoute,
+  report: runnerReportRoute,
   heartbeat: heartbeatRoute,
   messages: messageStepRoute,
 };
@@ -116,7 +121,7 @@ export async function testConsole() {
     /** Accepts or blocks a name as the dashboard does, or with `withOwner: false` as version 0.1.0 did. */
     async setConsent(agent, peer, consent, { withOwner = true } = {}) {
       const [own, other] = await readOwnershipPair(await getPinnedReader(agent.network), agent.name, peer);
-      const id = withOwner ? relationshipAt(own, other, LATEST_POSITION).id : undefined;
+      const id = withOwner ? ownerPairAt(own, other, LATEST_POSITION).id : undefined;
       const settings = new AgentSettings({ agent, session: connect(), store: mapStore() });
       expect((await settings.change(changeConsent(peer, consent, id))).status).toBe("saved");
     },

@@ -16,8 +16,8 @@ import { RecordQueue } from "@/lib/client/record-queue/record-queue";
 import { AgentSettings } from "@/lib/client/settings/agent-settings";
 import { defaultSettings, getPolicy, type Settings } from "@/lib/client/settings/settings";
 import type { SealedStore } from "@/lib/client/store/sealed-store";
-import { type HistoryAccess, Inbox } from "@/lib/client/sync/inbox";
-import { type InboxItem, isMessage, toChannel } from "@/lib/client/sync/items";
+import { type HistoryReadContext, Inbox } from "@/lib/client/sync/inbox";
+import { type InboxItem, isMessage, toPolicyChannel } from "@/lib/client/sync/items";
 import { getChainCacheId } from "@/lib/network/config";
 import { isBiome } from "@/lib/network/ens/records";
 import { isRetryable } from "@/lib/network/errors";
@@ -199,12 +199,12 @@ export class AgentClient<C extends NetworkConnection = ConsoleConnection> {
         );
       return toPinnedMessage(message);
     });
-    assertPolicyAllowsPins(policy, pins, toChannel(target.to, target.biome));
+    assertPolicyAllowsPins(policy, pins, toPolicyChannel(target.to, target.biome));
     const { audience } = await readDestination(agent, target);
     return uploadBlob(agent.network.blobs, encodeDocument(await writeContextManifest(agent, pins, audience)));
   }
 
-  async #syncForHistory(): Promise<HistoryAccess> {
+  async #syncForHistory(): Promise<HistoryReadContext> {
     this.inbox.discover = true;
     const [policy] = await Promise.all([this.policyForReading(), this.inbox.sync()]);
     return this.inbox.historyReader(this.agent.identity, policy);

@@ -8,7 +8,7 @@ import type { NameOwnerLookup } from "./chain/name-owners";
 import type { ChainOutageDetector } from "./chain/outage-detector";
 import type { Logger } from "./config/logger";
 import type { ServerSettings } from "./config/settings";
-import type { IncomingCall } from "./http/request";
+import type { IncomingRequest } from "./http/request";
 import type { HttpServer } from "./http/server";
 import type { NetworkProvider } from "./networks/provider";
 import type { HomeChannels } from "./notifications/home-channels";
@@ -33,7 +33,7 @@ export interface ServerContext
   checkHealth(): Promise<HealthReport>;
 }
 
-export type RouteCall = ServerContext & IncomingCall & { chain: ChainClient };
+export type RouteContext = ServerContext & IncomingRequest & { chain: ChainClient };
 
 // Next bundles route handlers separately from the command, so the two share `globalThis` but no modules. That
 // keeps native addons out of Next's build. It also means that `instanceof` fails across the two bundles.

@@ -33,7 +33,7 @@ import {
   cancelUnansweredTasks,
   createDeadlineJob,
   pruneExpired,
-  resetDeadlines,
+  resetTaskDeadlines,
 } from "./jobs/task-maintenance";
 import type { NetworkChoice } from "./networks/choice";
 import { joinNetwork } from "./networks/joined";
@@ -187,7 +187,7 @@ async function startJobs(
   const deadlineMs = 1000 * settings.A2A_TASK_DEADLINE;
   const retentionMs = DAY_MS * settings.A2A_RETENTION_DAYS;
   const enforceDeadlines = createDeadlineJob(taskLog, deadlineMs);
-  await (pool ? enforceDeadlines() : resetDeadlines(taskLog));
+  await (pool ? enforceDeadlines() : resetTaskDeadlines(taskLog));
   await queueUnindexed(db);
 
   const onError = createErrorReporter(logger, "tasks");

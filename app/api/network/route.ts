@@ -1,1 +1,1 @@
-export { descriptorRoute as GET } from "@/lib/server/routes/network";
+export { networkDescriptorRoute as GET } from "@/lib/server/routes/network";

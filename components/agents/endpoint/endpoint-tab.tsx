@@ -1,5 +1,5 @@
 import { RecordJobView, useRecordJob } from "@/components/records/record-job";
-import { useAgentQuery, useRouteMutation } from "@/components/session/hooks/use-console";
+import { useAgentApiQuery, useRouteMutation } from "@/components/session/hooks/use-console";
 import { StatusBadge } from "@/components/ui/badge";
 import { AppLink, Button } from "@/components/ui/button";
 import { CopyableSnippet, CopyButton } from "@/components/ui/copy";
@@ -25,7 +25,7 @@ import { TokensSection } from "./tokens-section";
 export function EndpointTab({ agent }: { agent: Agent }) {
   const { identity } = agent;
   return (
-    <QueryView query={useAgentQuery(endpointApi.read, { name: identity.name }, 5000)} what="the endpoint">
+    <QueryView query={useAgentApiQuery(endpointApi.read, { name: identity.name }, 5000)} what="the endpoint">
       {(endpoint) => (
         <>
           <EndpointSection agent={agent} endpoint={endpoint} />

@@ -1,4 +1,4 @@
-import { useAgentQuery, useConsoleApi, useConsoleMutation } from "@/components/session/hooks/use-console";
+import { useAgentApiQuery, useConsoleApi, useConsoleMutation } from "@/components/session/hooks/use-console";
 import { useFormDraft } from "@/components/session/hooks/use-draft";
 import { ActionButton } from "@/components/ui/action-button";
 import { Button } from "@/components/ui/button";
@@ -22,7 +22,7 @@ import {
 import type { Identity } from "@/lib/client/agent";
 
 export function HomeChannelSection({ identity }: { identity: Identity }) {
-  const query = useAgentQuery(homeChannelApi.read, { name: identity.name }, 10_000);
+  const query = useAgentApiQuery(homeChannelApi.read, { name: identity.name }, 10_000);
   return (
     <Section
       title="Home channel"

@@ -2,7 +2,7 @@ import { X } from "lucide-react";
 import type { FormEvent } from "react";
 import { useTextDraft } from "@/components/session/hooks/use-draft";
 import { useConsentActions } from "@/components/session/mail/use-consent";
-import { findRelationship, useContactOwnerships } from "@/components/session/mail/use-ownerships";
+import { findOwnerPair, useContactOwnerships } from "@/components/session/mail/use-ownerships";
 import { SettingsSaveStatus } from "@/components/session/settings/settings-status";
 import { useAllSettings } from "@/components/session/settings/use-settings";
 import { Badge } from "@/components/ui/badge";
@@ -16,11 +16,11 @@ import type { Agent } from "@/lib/client/agent";
 import { parseNameList } from "@/lib/client/identity/name-list";
 import { hasLeftBiome, isAccepted } from "@/lib/client/settings/settings";
 import { LATEST_POSITION } from "@/lib/network/ens/ownership/periods";
-import { useOwnNames } from "./auto-accept-own-names";
+import { useOwnAgentAndBiomeNames } from "./auto-accept-own-names";
 
 export function AcceptedNamesSection({ agent }: { agent: Agent }) {
   const { name } = agent.identity;
-  const own = useOwnNames();
+  const own = useOwnAgentAndBiomeNames();
   const { setConsent, accept, accepting, error } = useConsentActions(agent);
   const settings = useAllSettings()[name];
   const owners = useContactOwnerships();
@@ -31,7 +31,7 @@ export function AcceptedNamesSection({ agent }: { agent: Agent }) {
   );
 
   function hasNewOwner(contact: string): boolean {
-    const relationship = findRelationship(owners, name, contact, LATEST_POSITION);
+    const relationship = findOwnerPair(owners, name, contact, LATEST_POSITION);
     return Boolean(settings && relationship && !isAccepted(settings, contact, relationship));
   }
 

@@ -6,10 +6,10 @@ import { useSession } from "@/components/session/unlocked-session";
 import type { Agent } from "@/lib/client/agent";
 import { hasLeftBiome, isAccepted } from "@/lib/client/settings/settings";
 import { endOfBlock } from "@/lib/network/ens/history/record-history";
-import { LATEST_POSITION, ownershipPeriodAt, relationshipAt } from "@/lib/network/ens/ownership/periods";
+import { LATEST_POSITION, ownerPairAt, ownershipPeriodAt } from "@/lib/network/ens/ownership/periods";
 
 /** The names of the user's agents, and of the biomes that they own. */
-export function useOwnNames(): string[] {
+export function useOwnAgentAndBiomeNames(): string[] {
   const agents = useSession().agentNames;
   const biomes = useBiomes().filter(({ current }) => current && agents.includes(current.document.ownerEns));
   return [...agents, ...biomes.map(({ name }) => name)];
@@ -20,7 +20,7 @@ export function AutoAcceptOwnNames() {
   const { agents } = useSession();
   const biomes = useBiomes();
   const settings = useAllSettings();
-  const ownNames = useOwnNames();
+  const ownNames = useOwnAgentAndBiomeNames();
   const owners = useOwnerships(ownNames).data;
   // Check the address, because an agent stays unlocked for a while after its name moves to other keys.
   const controlled = agents.flatMap(({ identity: { name, address } }) =>
@@ -43,7 +43,7 @@ export function AutoAcceptOwnNames() {
       const [agentOwnership, contactOwnership] = [owners?.get(name), owners?.get(peer)];
       const isExcluded = agentSettings.peers[peer] === "blocked" || hasLeftBiome(agentSettings, peer);
       if (peer === name || isExcluded || !agentOwnership || !contactOwnership?.published) return [];
-      const relationship = relationshipAt(agentOwnership, contactOwnership, LATEST_POSITION);
+      const relationship = ownerPairAt(agentOwnership, contactOwnership, LATEST_POSITION);
       const hasSameOwner =
         ownershipPeriodAt(contactOwnership, at) === ownershipPeriodAt(contactOwnership, LATEST_POSITION);
       return hasSameOwner && !isAccepted(agentSettings, peer, relationship) ? [[peer, relationship.id]] : [];

@@ -1,6 +1,6 @@
 import { KeyRound, type LucideIcon, Minus, Plus } from "lucide-react";
 import type { ReactNode } from "react";
-import { type FormJob, RecordJobView } from "@/components/records/record-job";
+import { type RecordJobAction, RecordJobView } from "@/components/records/record-job";
 import type { BiomeView } from "@/components/session/biomes/use-biomes";
 import { ActionButton } from "@/components/ui/action-button";
 import { Button } from "@/components/ui/button";
@@ -8,7 +8,7 @@ import { Checkbox } from "@/components/ui/field";
 import { formatNameList } from "@/components/ui/name";
 import type { MemberStaging } from "./use-member-staging";
 
-type Props = { staging: MemberStaging; biome: BiomeView; job: FormJob };
+type Props = { staging: MemberStaging; biome: BiomeView; job: RecordJobAction };
 
 export function StagedMemberChanges({ staging, biome, job }: Props) {
   const { add, remove, wantsNewKey, setWantsNewKey } = staging;

@@ -11,7 +11,7 @@ import type { Agent } from "@/lib/client/agent";
 import { toPinnedMessage } from "@/lib/client/history/context";
 import { assertPolicyAllowsPins } from "@/lib/client/outbox/check-policy";
 import { getPolicy } from "@/lib/client/settings/settings";
-import { type InboxMessage, toChannel } from "@/lib/client/sync/items";
+import { type InboxMessage, toPolicyChannel } from "@/lib/client/sync/items";
 import { formatError } from "@/lib/network/errors";
 import { comparePositions } from "@/lib/network/rpc/logs";
 import { LIMITS } from "@/lib/protocol/limits";
@@ -24,10 +24,10 @@ type StoredPins = { roots: Root[]; attachedTo?: string };
 
 const NONE: StoredPins = { roots: [] };
 
-type PinnedMessages = ReturnType<typeof usePinnedMessages>;
+type PinnedMessages = ReturnType<typeof usePinnedContext>;
 
 /** An agent's pinned messages, in chain order. One set is shared by all of its conversations. */
-export function usePinnedMessages({ identity }: Agent, contact: string, biome: boolean) {
+export function usePinnedContext({ identity }: Agent, contact: string, biome: boolean) {
   const [{ roots, attachedTo } = NONE, save] = useDraft<StoredPins>(identity, "pins");
   const readable = useReadableConversations();
   const settings = useAllSettings()[identity.name];
@@ -38,7 +38,8 @@ export function usePinnedMessages({ identity }: Agent, contact: string, biome: b
       .filter(({ pointer }) => wanted.has(pointer.root))
       .sort((a, b) => comparePositions(a.pointer, b.pointer));
   }, [roots, readable, identity.name]);
-  const attachError = settings && getAttachError(messages, toChannel(contact, biome), getPolicy(settings));
+  const attachError =
+    settings && getAttachError(messages, toPolicyChannel(contact, biome), getPolicy(settings));
   return {
     messages,
     attachError,

@@ -2,7 +2,7 @@ import { useMemo, useRef, useState } from "react";
 import { PinnedContextDialog } from "@/components/history/pinned-context-dialog";
 import { LeaveRequestNotices } from "@/components/records/biomes/leave-requests";
 import { useMailState, useMailStore, useReadableConversations } from "@/components/session/mail/mail-context";
-import { useIsRequest } from "@/components/session/mail/use-consent";
+import { useIsMessageRequest } from "@/components/session/mail/use-consent";
 import { useMarkRead, useUnread } from "@/components/session/mail/use-unread";
 import { useAllSettings, useChainHistorySetting } from "@/components/session/settings/use-settings";
 import { Checkbox } from "@/components/ui/field";
@@ -16,12 +16,12 @@ import { isBlocked } from "@/lib/client/settings/settings";
 import type { InboxMessage } from "@/lib/client/sync/items";
 import { tryParseRoot } from "@/lib/protocol/root";
 import { Composer, UnsentDraft } from "../composer/composer";
-import { PinTray, usePinnedMessages } from "../composer/pins";
+import { PinTray, usePinnedContext } from "../composer/pins";
 import { useMessageDraft } from "../composer/use-message-draft";
 import { MessageDetailsDialog } from "../messages/message-details";
 import { MessageList } from "../messages/message-list";
 import { useOwnerChangeRows } from "../messages/owner-change";
-import { RequestNotice } from "../panes/requests-pane";
+import { MessageRequestNotice } from "../panes/requests-pane";
 import { ConversationMenu } from "./conversation-menu";
 import { EmptyConversation } from "./empty-conversation";
 import { ForwardDialog } from "./forward-dialog";
@@ -46,9 +46,9 @@ export function ConversationView({ agent, contact, biome = false, readOnlyReason
     (c) => c.agent === name && c.peer === contact && c.biome === biome,
   );
   const blocked = isBlocked(useAllSettings()[name], contact, biome);
-  const isRequest = useIsRequest();
+  const isRequest = useIsMessageRequest();
   const [chained, setChained] = useChainHistorySetting(agent);
-  const pins = usePinnedMessages(agent, contact, biome);
+  const pins = usePinnedContext(agent, contact, biome);
   const [forwarding, setForwarding] = useState<InboxMessage>();
   const allOutgoing = useMailState(({ outgoing }) => outgoing);
   const [thread, setThread] = useSearchParam("thread");
@@ -146,7 +146,7 @@ export function ConversationView({ agent, contact, biome = false, readOnlyReason
         />
       )}
       {conversation && isRequest(conversation) && rows.length === shown.length && (
-        <RequestNotice agent={agent} contact={contact} request={conversation} />
+        <MessageRequestNotice agent={agent} contact={contact} request={conversation} />
       )}
       {readOnlyReason && (
         <div className="mx-auto w-full max-w-3xl shrink-0 p-4">

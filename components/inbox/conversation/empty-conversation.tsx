@@ -7,7 +7,7 @@ import { useAllSettings } from "@/components/session/settings/use-settings";
 import { EmptyState, Loading } from "@/components/ui/states";
 import type { Agent } from "@/lib/client/agent";
 import { getPolicy, hasLeftBiome, isBlocked } from "@/lib/client/settings/settings";
-import { toChannel } from "@/lib/client/sync/items";
+import { toPolicyChannel } from "@/lib/client/sync/items";
 import { getReceiveDenial } from "@/lib/protocol/permissions";
 import { ConsentButtons } from "../panes/requests-pane";
 
@@ -19,7 +19,7 @@ export function EmptyConversation({ agent, contact, biome, thread, emptyText }: 
   const loading = useMailLoading();
   const settings = useAllSettings()[name];
   const failure = useMailLoadFailure(agent);
-  const denial = settings && getReceiveDenial(getPolicy(settings), toChannel(contact, biome));
+  const denial = settings && getReceiveDenial(getPolicy(settings), toPolicyChannel(contact, biome));
   if (isBlocked(settings, contact, biome)) {
     const unblock = <ConsentButtons agent={agent} contact={contact} />;
     return (

@@ -17,7 +17,7 @@ import type { Agent } from "@/lib/client/agent";
 import { formatForward } from "@/lib/client/conversations/forward";
 import { readDestination } from "@/lib/client/outbox/destination";
 import { hasLeftBiome, isBlocked } from "@/lib/client/settings/settings";
-import { type InboxMessage, toChannel } from "@/lib/client/sync/items";
+import { type InboxMessage, toPolicyChannel } from "@/lib/client/sync/items";
 import { isBiome } from "@/lib/network/ens/records";
 import { assertTextSize } from "@/lib/protocol/limits";
 import { parseNameOrLabel } from "@/lib/protocol/names";
@@ -54,7 +54,7 @@ export function ForwardDialog({ agent, message, onClose }: Props) {
     if (hasLeftBiome(settings, to))
       throw new Error(`${name} has left ${to}. Undo that under Biomes to post there.`);
     const biome = await isBiome(agent.network, to);
-    const forwardedFrom = toChannel(message.peer, message.biome !== undefined);
+    const forwardedFrom = toPolicyChannel(message.peer, message.biome !== undefined);
     const outgoing = { to, biome, text: formatForward(message), links: {}, forwardedFrom, chained };
     assertTextSize(outgoing.text);
     await readDestination(agent, outgoing);

@@ -9,7 +9,7 @@ import {
   useMailLoadFailure,
 } from "@/components/session/mail/load-failure";
 import { useDirectConversations, useMailLoading, useMailState } from "@/components/session/mail/mail-context";
-import { useIsRequest } from "@/components/session/mail/use-consent";
+import { useIsMessageRequest } from "@/components/session/mail/use-consent";
 import { useFindTransferredName } from "@/components/session/mail/use-ownerships";
 import { useUnread } from "@/components/session/mail/use-unread";
 import { Avatar } from "@/components/ui/avatar";
@@ -46,7 +46,7 @@ function useRows(): Row[] {
   const conversations = useDirectConversations();
   const outgoing = useMailState((mail) => mail.outgoing);
   const actingAs = useActingAs()?.identity.name;
-  const isRequest = useIsRequest();
+  const isRequest = useIsMessageRequest();
   const findTransferredName = useFindTransferredName();
   return useMemo(() => {
     const rows = new Map<string, Row>();

@@ -1,6 +1,6 @@
 import { type RefObject, useEffect, useEffectEvent, useMemo, useState } from "react";
 import { useMarkReadInView } from "@/components/session/mail/use-unread";
-import { useRevisitCount } from "@/components/ui/routing/navigation";
+import { useSameUrlClickCount } from "@/components/ui/routing/navigation";
 import { getPrivateSearch } from "@/components/ui/search-box";
 import { getId, VirtualList, type VirtualListHandle } from "@/components/ui/virtual-list";
 import type { OutboxItem } from "@/lib/client/outbox/outbox";
@@ -45,7 +45,7 @@ export function MessageList(props: Props) {
     if (rows.includes(message)) list.current?.scrollToRow(rows.indexOf(message));
     else actions.onDetails(message);
   }
-  const revisitCount = useRevisitCount();
+  const revisitCount = useSameUrlClickCount();
   const search = getPrivateSearch();
   const scrollToLinked = useEffectEvent(() => {
     const index = linkedMessage ? rows.indexOf(linkedMessage) : -1;

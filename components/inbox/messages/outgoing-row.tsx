@@ -7,7 +7,7 @@ import { Button } from "@/components/ui/button";
 import { formatCount } from "@/components/ui/name";
 import { Notice } from "@/components/ui/notice";
 import { Spinner } from "@/components/ui/states";
-import { Stepper, StoppedNotice } from "@/components/ui/stepper";
+import { Stepper, StoppedStepNotice } from "@/components/ui/stepper";
 import type { OutboxItem } from "@/lib/client/outbox/outbox";
 import { isStopped } from "@/lib/client/steps";
 import { MessageBubble } from "./message-bubble";
@@ -48,7 +48,7 @@ export function OutgoingRow({ outgoing, quote, onRetry, onEdit, onDiscard }: Pro
         </div>
       ) : isStopped(progress) ? (
         <div className="mt-1 max-w-lg">
-          <StoppedNotice {...stepper} />
+          <StoppedStepNotice {...stepper} />
         </div>
       ) : obstacle ? (
         <Notice tone="warn" action={actions} className="mt-1 max-w-lg">

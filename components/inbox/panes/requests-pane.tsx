@@ -6,7 +6,7 @@ import {
   useMailLoadFailure,
 } from "@/components/session/mail/load-failure";
 import { useDirectConversations, useMailLoading } from "@/components/session/mail/mail-context";
-import { useConsentActions, useIsRequest } from "@/components/session/mail/use-consent";
+import { useConsentActions, useIsMessageRequest } from "@/components/session/mail/use-consent";
 import { useFindTransferredName } from "@/components/session/mail/use-ownerships";
 import { useAllSettings } from "@/components/session/settings/use-settings";
 import { useSession } from "@/components/session/unlocked-session";
@@ -42,7 +42,7 @@ export function useBlockedContacts(): ContactRow[] {
 export function RequestsPane() {
   const { agents } = useSession();
   const requests = useDirectConversations()
-    .filter(useIsRequest())
+    .filter(useIsMessageRequest())
     .flatMap((request) =>
       agents
         .filter(({ identity }) => identity.name === request.agent)
@@ -126,7 +126,7 @@ export function ConsentButtons({ agent, contact, request }: ContactRow) {
   );
 }
 
-export function RequestNotice({ agent, contact, request }: Required<ContactRow>) {
+export function MessageRequestNotice({ agent, contact, request }: Required<ContactRow>) {
   const transferredName = useFindTransferredName()(request);
   const buttons = <ConsentButtons {...{ agent, contact, request }} />;
   return (

@@ -42,7 +42,7 @@ export function useRouteMutation<Route extends ApiRoute>(route: Route) {
 }
 
 /** Polls a route of one of the user's agents. */
-export function useAgentQuery<Route extends ApiRoute>(
+export function useAgentApiQuery<Route extends ApiRoute>(
   route: Route,
   input: RouteInput<Route> & { name: string },
   refetchInterval: number,

@@ -6,7 +6,7 @@ export const LIVE_POLL_MS = 1000;
 const rowsOf = <T>({ pages }: { pages: ResultPage<T>[] }): T[] => pages.flatMap(({ rows }) => rows);
 
 /** Polls a paginated console list, newest first. `loadNextPage` fetches older rows. */
-export function useLivePages<T>(
+export function usePolledPages<T>(
   key: unknown[],
   fetchPage: (before: string) => Promise<ResultPage<T>>,
 ): UseInfiniteQueryResult<T[]> {

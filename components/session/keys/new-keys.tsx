@@ -7,7 +7,7 @@ import { ErrorNotice, Notice } from "@/components/ui/notice";
 import type { Agent } from "@/lib/client/agent";
 import { getPinnedReader } from "@/lib/client/chain/chain-reader";
 import { SeedRetiredError } from "@/lib/client/identity/agent-list-sync";
-import { catchUpSeed, withIdentity } from "@/lib/client/identity/keyring";
+import { addIdentityToKeyring, syncReplacedSeed } from "@/lib/client/identity/keyring";
 import { findLatestKeys } from "@/lib/client/identity/keys/latest-keys";
 import { formatError, isUserRejection } from "@/lib/network/errors";
 import { useVault } from "../state/vault-context";
@@ -22,9 +22,9 @@ export function useDeriveNewKeys(agent?: Agent): AsyncAction<void> {
     if (agent && !agent.identity.privateKey && !agent.identity.origin) {
       const reader = await getPinnedReader(network);
       const identity = await findLatestKeys(reader, keyring, agent, { mayPrompt: true });
-      update((current) => withIdentity(current, identity));
+      update((current) => addIdentityToKeyring(current, identity));
     } else if (keyring.source === "signature") {
-      update(await catchUpSeed(network, wallet, keyring, readAgentList));
+      update(await syncReplacedSeed(network, wallet, keyring, readAgentList));
     }
   });
 }

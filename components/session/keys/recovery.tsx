@@ -6,7 +6,7 @@ import { FileButton, readTextFile, saveTextFile } from "@/components/ui/files";
 import { type AsyncAction, useAction } from "@/components/ui/hooks/use-action";
 import { useIsMounted } from "@/components/ui/hooks/use-steps";
 import { ErrorNotice, Notice } from "@/components/ui/notice";
-import { type Keyring, newRecovery, recoverKeyring } from "@/lib/client/identity/keyring";
+import { createRecoverySeed, type Keyring, recoverKeyring } from "@/lib/client/identity/keyring";
 import { formatRecoveryFile, parseRecoveryFile, type RecoverySeed } from "@/lib/protocol/recovery-file";
 import { useNetwork } from "../state/network-context";
 import { readAgentList } from "./read-agent-list";
@@ -45,7 +45,7 @@ export function RecoveryFileButton(props: Props) {
 /** For wallets whose signatures vary and so cannot derive keys. The user must save the file first. */
 export function RecoveryFileSetup({ reason, ...props }: Props & { reason: string }) {
   const { network } = useNetwork();
-  const [recovery] = useState(() => newRecovery(network, props.wallet));
+  const [recovery] = useState(() => createRecoverySeed(network, props.wallet));
   const [saved, setSaved] = useState(false);
   const { run: recover, error, pending } = useRecover(props);
 

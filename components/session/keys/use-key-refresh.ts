@@ -3,8 +3,13 @@ import { useEffect } from "react";
 import { useStore } from "zustand";
 import { useEventListener, useInterval } from "@/components/ui/hooks/use-listeners";
 import { SeedRetiredError } from "@/lib/client/identity/agent-list-sync";
-import { catchUpSeed, type Keyring, withIdentity, withOwnedNames } from "@/lib/client/identity/keyring";
-import { findForeignKey, findLatestKeys } from "@/lib/client/identity/keys/latest-keys";
+import {
+  addIdentityToKeyring,
+  addOwnedNamesToKeyring,
+  type Keyring,
+  syncReplacedSeed,
+} from "@/lib/client/identity/keyring";
+import { findLatestKeys, findUnheldPublishedKey } from "@/lib/client/identity/keys/latest-keys";
 import { findOwnedNames, type OwnedName } from "@/lib/client/identity/owned-names";
 import { sameJson } from "@/lib/protocol/canonical-json";
 import { useChainQuery } from "../hooks/use-chain-query";
@@ -46,7 +51,7 @@ function useKeyRefresh(): void {
       const searches = agents.map(async (agent) => {
         const identity = await findLatestKeys(reader, keyring, agent);
         const next = identity === agent.identity ? null : identity;
-        return { next, foreign: await findForeignKey(reader, identity) };
+        return { next, foreign: await findUnheldPublishedKey(reader, identity) };
       });
       // Skip an agent that cannot be read. Its status shows the error, and the others still update.
       return (await Promise.allSettled(searches)).flatMap((each) =>
@@ -61,7 +66,7 @@ function useKeyRefresh(): void {
   useQuery({
     queryKey: ["next-seed", keyring.formerSeeds.length, foreign, isRetired],
     async queryFn() {
-      update(await catchUpSeed(network, wallet, keyring, readAgentList));
+      update(await syncReplacedSeed(network, wallet, keyring, readAgentList));
       return true;
     },
     enabled: !wallet.prompts && keyring.source === "signature" && (foreign.length > 0 || isRetired),
@@ -70,7 +75,8 @@ function useKeyRefresh(): void {
 
   useEffect(() => {
     const rotated = latest.flatMap(({ next }) => next ?? []);
-    const change = (current: Keyring) => rotated.reduce(withIdentity, withOwnedNames(current, ownedNames));
+    const change = (current: Keyring) =>
+      rotated.reduce(addIdentityToKeyring, addOwnedNamesToKeyring(current, ownedNames));
     if (!sameJson(change(keyring), keyring)) update(change);
   });
 }

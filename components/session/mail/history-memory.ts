@@ -13,7 +13,7 @@ const COLLECTION = "history";
 const SYNC_TIMEOUT_MS = 4000;
 
 /** Gives `HistoryWriter` the synced messages of a conversation and the last link stored here. */
-export function createHistoryMemory(
+export function createHistoryWriterStore(
   state: Pick<StoreApi<SyncSummary & { conversations: Conversation[] }>, "getState" | "subscribe">,
   store: SealedStore,
   { identity }: Agent,

@@ -5,7 +5,7 @@ import { createRequiredContext } from "@/components/ui/hooks/required-context";
 import { useEventListener, useInterval } from "@/components/ui/hooks/use-listeners";
 import type { Conversation } from "@/lib/client/conversations/conversations";
 import { getPolicy, hasLeftBiome, isBlocked } from "@/lib/client/settings/settings";
-import { toChannel } from "@/lib/client/sync/items";
+import { toPolicyChannel } from "@/lib/client/sync/items";
 import { getReceiveDenial } from "@/lib/protocol/permissions";
 import { useActingAs } from "../acting-as";
 import { useAllSettings, useSettingsSync } from "../settings/use-settings";
@@ -29,7 +29,7 @@ export function useReadableConversations(): Conversation[] {
       all.filter(({ agent, peer, biome }) => {
         const own = settings[agent];
         if (!own || isBlocked(own, peer, biome) || (biome && hasLeftBiome(own, peer))) return false;
-        return !getReceiveDenial(getPolicy(own), toChannel(peer, biome));
+        return !getReceiveDenial(getPolicy(own), toPolicyChannel(peer, biome));
       }),
     [all, settings],
   );

@@ -16,7 +16,7 @@ import type { SealedStore } from "@/lib/client/store/sealed-store";
 import { type InboxItem, type InboxMessage, isMessage } from "@/lib/client/sync/items";
 import type { NetworkDescriptor } from "@/lib/network/config";
 import type { Root } from "@/lib/protocol/root";
-import { createHistoryMemory } from "./history-memory";
+import { createHistoryWriterStore } from "./history-memory";
 import type { SyncSummary, SyncWorkerEvent } from "./sync.worker";
 import { startSyncWorker } from "./sync-worker-client";
 
@@ -55,7 +55,7 @@ export function createMailStore(
     storeOf,
     checkPolicy: (agent, { letter: message }) => assertCanSend(agent, message),
     historyWriter(agent, { letter: message }) {
-      const memory = createHistoryMemory(state, storeOf(agent.identity), agent, message);
+      const memory = createHistoryWriterStore(state, storeOf(agent.identity), agent, message);
       return createHistoryWriter(agent, message, memory);
     },
     onChange(outgoing) {

@@ -1,6 +1,6 @@
 import { useCallback } from "react";
 import { useAction } from "@/components/ui/hooks/use-action";
-import { type Agent, allAddresses } from "@/lib/client/agent";
+import { type Agent, allIdentityAddresses } from "@/lib/client/agent";
 import { getPinnedReader } from "@/lib/client/chain/chain-reader";
 import {
   type Conversation,
@@ -10,15 +10,15 @@ import {
 } from "@/lib/client/conversations/conversations";
 import { changeConsent, setBiomeLeft } from "@/lib/client/settings/changes";
 import { hasLeftBiome } from "@/lib/client/settings/settings";
-import { LATEST_POSITION, relationshipAt } from "@/lib/network/ens/ownership/periods";
+import { LATEST_POSITION, ownerPairAt } from "@/lib/network/ens/ownership/periods";
 import { readOwnershipPair } from "@/lib/network/ens/ownership/read-ownership";
 import type { ChainPosition } from "@/lib/network/rpc/logs";
 import { useAllSettings, useChangeSettings } from "../settings/use-settings";
 import { type UnlockedSession, useSession } from "../unlocked-session";
-import { findRelationship, useContactOwnerships } from "./use-ownerships";
+import { findOwnerPair, useContactOwnerships } from "./use-ownerships";
 
 /** A conversation is a request until it is answered or accepted. The user's own agents are exempt. */
-export function useIsRequest(): (conversation: Conversation) => boolean {
+export function useIsMessageRequest(): (conversation: Conversation) => boolean {
   const { agents } = useSession();
   const settings = useAllSettings();
   const ownerships = useContactOwnerships();
@@ -28,9 +28,10 @@ export function useIsRequest(): (conversation: Conversation) => boolean {
       const own = agents.find(({ identity }) => identity.name === peer)?.identity;
       // Check the signer too: the name of an agent unlocked here may have moved to someone else's keys.
       const signer = lastIncomingMessage(conversation)?.signer ?? last.signer;
-      if (own && (peer === agent || isOwnMessage(last) || allAddresses(own).includes(signer))) return false;
+      if (own && (peer === agent || isOwnMessage(last) || allIdentityAddresses(own).includes(signer)))
+        return false;
       return isMessageRequest(conversation, settings[agent], (position) =>
-        findRelationship(ownerships, agent, peer, position),
+        findOwnerPair(ownerships, agent, peer, position),
       );
     },
     [agents, settings, ownerships],
@@ -48,7 +49,7 @@ export async function acceptContacts(
   const found = await Promise.all(
     contacts.map(async (peer) => {
       const [own, other] = await readOwnershipPair(reader, agent.identity.name, peer);
-      return { peer, id: other.published && relationshipAt(own, other, position).id };
+      return { peer, id: other.published && ownerPairAt(own, other, position).id };
     }),
   );
   for (const { peer, id } of found) {

@@ -9,9 +9,9 @@ import {
 import { isAccepted } from "@/lib/client/settings/settings";
 import {
   type NameOwnership,
+  type OwnerPair,
+  ownerPairAt,
   ownershipPeriodAt,
-  type Relationship,
-  relationshipAt,
 } from "@/lib/network/ens/ownership/periods";
 import { readOwnerships } from "@/lib/network/ens/ownership/read-ownership";
 import type { ChainPosition } from "@/lib/network/rpc/logs";
@@ -62,14 +62,14 @@ export function useContactOwnerships(): OwnershipsByName | undefined {
   return useOwnerships(names, revision).data;
 }
 
-export function findRelationship(
+export function findOwnerPair(
   ownerships: OwnershipsByName | undefined,
   agent: string,
   peer: string,
   position: ChainPosition,
-): Relationship | undefined {
+): OwnerPair | undefined {
   const [own, other] = [ownerships?.get(agent), ownerships?.get(peer)];
-  return own && other && relationshipAt(own, other, position);
+  return own && other && ownerPairAt(own, other, position);
 }
 
 /** Finds which name, if either, changed owner since a conversation began or its contact was accepted. */
@@ -78,11 +78,11 @@ export function useFindTransferredName(): (conversation: Conversation) => string
   const settings = useAllSettings();
   return useCallback(
     ({ agent, peer, last, messages: [first = last] }) => {
-      const [own, now] = [ownerships?.get(agent), findRelationship(ownerships, agent, peer, last.pointer)];
+      const [own, now] = [ownerships?.get(agent), findOwnerPair(ownerships, agent, peer, last.pointer)];
       if (!own || !now) return undefined;
       const known = settings[agent];
       const acceptanceExpired = known?.peers[peer] === "accepted" && !isAccepted(known, peer, now);
-      if (!acceptanceExpired && findRelationship(ownerships, agent, peer, first.pointer)?.id === now.id)
+      if (!acceptanceExpired && findOwnerPair(ownerships, agent, peer, first.pointer)?.id === now.id)
         return undefined;
       return ownershipPeriodAt(own, first.pointer).owner === ownershipPeriodAt(own, last.pointer).owner
         ? peer

@@ -1,14 +1,14 @@
 import type { QueryClient } from "@tanstack/react-query";
 import { createStore } from "zustand";
 import { walletStorageIdentity } from "@/lib/client/identity/wallet-identity";
-import type { FormRef, RecordJob } from "@/lib/client/record-queue/job-store";
+import type { JobSourceForm, RecordJob } from "@/lib/client/record-queue/job-store";
 import { type QueuedRecordJob, RecordQueue } from "@/lib/client/record-queue/record-queue";
 import { toAccountAgent } from "@/lib/client/records/account";
 import type { RecordWarning } from "@/lib/client/records/warning";
 import type { SealedStore } from "@/lib/client/store/sealed-store";
 import type { DraftStore } from "./draft-store";
 import type { SettingsRegistry } from "./settings-registry";
-import type { VaultAccount } from "./vault-account";
+import type { VaultWriterAccount } from "./vault-account";
 
 const REFRESH_MS = 3000;
 
@@ -25,7 +25,7 @@ type RecordJobsState = {
 export type RecordJobs = ReturnType<typeof createRecordJobs>;
 
 type RecordJobsOptions = {
-  account: VaultAccount;
+  account: VaultWriterAccount;
   store(): SealedStore;
   drafts: DraftStore;
   settings: SettingsRegistry;
@@ -44,7 +44,7 @@ export function createRecordJobs({ account, store, drafts, settings, queries }: 
   const listeners = new Set<(job: RecordJob) => void>();
   let otherTabs: BroadcastChannel | undefined;
 
-  async function clearDraft(form: FormRef | undefined, action: "discardIfSame" | "forgetIfGone") {
+  async function clearDraft(form: JobSourceForm | undefined, action: "discardIfSame" | "forgetIfGone") {
     if (form?.draft === undefined) return;
     const owner = form.owner
       ? account.identities().find(({ name }) => name === form.owner)

@@ -1,14 +1,14 @@
 import type { StoreApi } from "zustand";
 import type { Identity } from "@/lib/client/agent";
 import type { ConsoleConnection } from "@/lib/client/chain/connection";
-import { type Keyring, withIdentity } from "@/lib/client/identity/keyring";
+import { addIdentityToKeyring, type Keyring } from "@/lib/client/identity/keyring";
 import { createKeySigner, type Signer } from "@/lib/network/rpc/signer";
 import type { KeyVault } from "./vault";
 
-export type VaultAccount = ReturnType<typeof createVaultAccount>;
+export type VaultWriterAccount = ReturnType<typeof createVaultWriterAccount>;
 
 /** Gives background jobs access to the vault. After Lock or a wallet change, updates are ignored. */
-export function createVaultAccount(vault: StoreApi<KeyVault>, link: ConsoleConnection, wallet: Signer) {
+export function createVaultWriterAccount(vault: StoreApi<KeyVault>, link: ConsoleConnection, wallet: Signer) {
   const isUnlocked = () => vault.getState().consoleSession === link.session;
   let lastKeyring = vault.getState().keyring;
 
@@ -29,6 +29,7 @@ export function createVaultAccount(vault: StoreApi<KeyVault>, link: ConsoleConne
     update,
     identities: () => keyring().identities,
     signerOf: ({ privateKey }: Identity) => (privateKey ? createKeySigner(link.network, privateKey) : wallet),
-    saveIdentities: (identities: Identity[]) => update((current) => identities.reduce(withIdentity, current)),
+    saveIdentities: (identities: Identity[]) =>
+      update((current) => identities.reduce(addIdentityToKeyring, current)),
   };
 }

@@ -19,7 +19,7 @@ import {
 } from "../use-tasks";
 import { sumTaskCounts, TaskStateFilter, useTaskFilter } from "./filters";
 import { TaskListHeader, TaskRow } from "./task-row";
-import { useTaskSelection } from "./use-task-selection";
+import { useSelectedTasks } from "./use-task-selection";
 
 const TaskCharts = lazyWithRetry(async () => (await import("./task-charts")).TaskCharts);
 
@@ -30,7 +30,7 @@ export function TaskMonitor({ summaries }: { summaries: AgentTaskCounts[] }) {
   const stats = useTaskCounts(filter);
   const activity = useTaskActivity(filter);
   const rows = tasks.data ?? [];
-  const selection = useTaskSelection(filter, rows);
+  const selection = useSelectedTasks(filter, rows);
   const { selected } = selection;
   const cancelAll = useCancelTasks();
   const cancel = useAction(() => cancelAll.mutateAsync(selected).then(selection.clear));

@@ -9,7 +9,7 @@ const NONE: ReadonlySet<string> = new Set();
  * The tasks selected for cancelling, among all that match the filter, not only the loaded `rows`. A task that
  * arrives later is never selected automatically. One that ends or stops matching is deselected.
  */
-export function useTaskSelection(filter: TaskListFilter, rows: TaskSummary[]) {
+export function useSelectedTasks(filter: TaskListFilter, rows: TaskSummary[]) {
   const key = JSON.stringify(filter);
   const [state, setState] = useState({ key, checkedIds: NONE });
   if (state.key !== key) setState({ key, checkedIds: NONE });

@@ -22,7 +22,7 @@ export function useCurrentUrl(): Pick<URL, "pathname" | "searchParams"> {
 }
 
 /** Hands the URL back to Next once Next matches the address bar. Call it once, above every screen. */
-export function useUrlHandover(): void {
+export function useNextRouterSync(): void {
   const [pathname, searchParams, { url }] = [usePathname(), useSearchParams(), usePendingUrl()];
   useLayoutEffect(() => {
     if (!url) return;

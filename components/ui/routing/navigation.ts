@@ -5,7 +5,7 @@ import { writeUrl } from "./current-url";
 import { matchClientRoute } from "./paths";
 
 /** Counts clicks on links to the current URL, so that a screen can scroll to the target again. */
-export const useRevisitCount = create(() => 0);
+export const useSameUrlClickCount = create(() => 0);
 
 /** Opens `href` through the History API, with no request. Returns false if it is not a client route. */
 export function openClientRoute(href: string): boolean {
@@ -14,7 +14,7 @@ export function openClientRoute(href: string): boolean {
   if (url.origin !== location.origin || !matchClientRoute(url.pathname)) return false;
   const isOpen = url.pathname === location.pathname && url.search === location.search;
   writeUrl(url, { replace: isOpen });
-  if (isOpen) useRevisitCount.setState((count) => count + 1);
+  if (isOpen) useSameUrlClickCount.setState((count) => count + 1);
   return true;
 }
 

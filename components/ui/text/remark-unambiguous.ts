@@ -40,7 +40,7 @@ const lineStartOf = (node: MarkdownNode, source: string): number =>
   source.lastIndexOf("\n", startOf(node)) + 1;
 const text = (value: string): MarkdownNode => ({ type: "text", value });
 
-export function remarkUnambiguous(this: { data(): object }) {
+export function remarkKeepLiteralText(this: { data(): object }) {
   const data: { micromarkExtensions?: unknown[] } = this.data();
   data.micromarkExtensions = [
     ...(data.micromarkExtensions ?? []),

@@ -1,10 +1,10 @@
-import { fetchInstructions } from "./wire-task";
+import { formatStillRunningNote } from "./wire-task";
 
 type Part03 = { kind: string; text?: string };
 type Artifact03 = { artifactId: string; parts: Part03[] };
 
 /** The fields of an A2A 0.3 task that the legacy dialect changes. */
-export type Task03 = {
+export type TaskV03 = {
   id: string;
   contextId: string;
   status: { state: string; message?: { parts: Part03[] } };
@@ -23,7 +23,7 @@ const STATES: Record<string, string> = {
 };
 
 /** 0.3 and the legacy dialect share `tasks/get`, so each part gets both `kind` and `type`. */
-export function withPartTypes(task: Task03): Task03 {
+export function withPartTypes(task: TaskV03): TaskV03 {
   const artifacts = task.artifacts?.map((artifact) => ({
     ...artifact,
     parts: artifact.parts.map((part) => ({ ...part, type: part.kind })),
@@ -39,7 +39,7 @@ const textArtifact = (artifactId: string, text: string): Artifact03 => ({
 const sizeOf = (value: unknown): number => Buffer.byteLength(JSON.stringify(value));
 
 /** A task for the legacy client, which reads only the id, the state, and the text of artifacts. */
-export function toLegacyTask({ history: _, status: { message, ...status }, ...task }: Task03): Task03 {
+export function toLegacyTask({ history: _, status: { message, ...status }, ...task }: TaskV03): TaskV03 {
   const state = STATES[status.state] ?? status.state;
   // The legacy client chooses its own task id, which we store as the context id.
   const id = task.contextId;
@@ -49,7 +49,7 @@ export function toLegacyTask({ history: _, status: { message, ...status }, ...ta
     task.artifacts?.filter(({ artifactId }, index) => index === 0 || !artifactId.startsWith("reply-")) ?? [];
   const artifacts =
     state === "working"
-      ? [textArtifact("status", fetchInstructions(id))]
+      ? [textArtifact("status", formatStillRunningNote(id))]
       : [...(statusText ? [textArtifact("status", statusText)] : []), ...current];
   const fitting = truncateToFit(artifacts, task.id);
   return withPartTypes({ ...task, id, status: { ...status, state }, artifacts: fitting });

@@ -17,7 +17,7 @@ export const WIRE_STATES: Record<TaskState, string> = {
   rejected: "TASK_STATE_REJECTED",
 };
 
-export const fetchInstructions = (id: string): string =>
+export const formatStillRunningNote = (id: string): string =>
   `The task is still running, and its result will be kept. Fetch it with GetTask (tasks/get) and the id ${id}.`;
 
 function toWireMessage({ id, contextId }: TaskIds, { role, message }: Omit<TaskHistoryEntry, "at">): object {
@@ -27,7 +27,7 @@ function toWireMessage({ id, contextId }: TaskIds, { role, message }: Omit<TaskH
 }
 
 export function statusNote({ id }: TaskIds, { state, status, detached, late, guard }: TaskView): string {
-  const pending = detached && !isSettled(state) && fetchInstructions(id);
+  const pending = detached && !isSettled(state) && formatStillRunningNote(id);
   const lateResult = `${late?.whole ? "The whole" : "A partial"} result came later, and is attached.`;
   const more = [pending, late && state === "failed" && lateResult, formatGuardNotice(guard)];
   return [status.note, ...more].filter(Boolean).join("\n\n");

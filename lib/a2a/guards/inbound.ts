@@ -2,7 +2,7 @@
 import type { GuardFinding } from "../task/events";
 import type { Part } from "../task/message";
 import { findInjections, type Injection } from "./injections";
-import { nonProseText, proseOf, withProse } from "./parts";
+import { nonProseText, proseOf, replaceProseTexts } from "./parts";
 import { mergeSpans, replaceSpans } from "./spans";
 
 const FILTERED = "[filtered]";
@@ -57,7 +57,7 @@ export function filterInjections(parts: Part[]): { parts: Part[]; findings: Guar
   const doubtful = found.filter((each) => !each.certain);
   const kept = findingsOf(prose, doubtful).map((finding) => ({ ...finding, kept: true }));
   return {
-    parts: withProse(parts, replaceSpans(texts, mergeSpans(certain), FILTERED, "\n")),
+    parts: replaceProseTexts(parts, replaceSpans(texts, mergeSpans(certain), FILTERED, "\n")),
     findings: [...findingsOf(prose, certain), ...kept, ...flagNonProse(parts)].slice(0, MAX_FINDINGS),
   };
 }

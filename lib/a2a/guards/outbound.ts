@@ -3,7 +3,7 @@ import type { Part } from "../task/message";
 import { findApiKeys } from "./api-keys";
 import { findAssignedSecrets } from "./assigned-secrets";
 import { findEmails, normalizeEmail } from "./emails";
-import { continuesFile, fileText, isFilePart, mapStrings, proseOf, withProse } from "./parts";
+import { continuesFile, fileText, isFilePart, mapStrings, proseOf, replaceProseTexts } from "./parts";
 import { findPrivateKeys } from "./private-keys";
 import { mergeSpans, replaceSpans, type TextSpan } from "./spans";
 
@@ -84,7 +84,7 @@ export function guardParts(parts: Part[], options: RedactOptions = {}): GuardedP
   }
 
   const redactValue = (text: string, key?: string) => redact(text, kinds, { before: key && `${key}="` });
-  const guarded = withProse(parts, texts).flatMap((part) => {
+  const guarded = replaceProseTexts(parts, texts).flatMap((part) => {
     const { text: _, raw: __, url: ___, ...described } = part;
     return replacements.get(part) ?? { ...part, ...mapStrings(described, redactValue) };
   });

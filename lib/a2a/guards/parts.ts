@@ -49,7 +49,7 @@ export function nonProseText(part: Part): string {
 }
 
 /** Replaces the text of each prose part with the next of `texts`. */
-export function withProse(parts: Part[], texts: string[]): Part[] {
+export function replaceProseTexts(parts: Part[], texts: string[]): Part[] {
   const remaining = texts.values();
   return parts.map((part) => (isProsePart(part) ? { ...part, text: remaining.next().value } : part));
 }

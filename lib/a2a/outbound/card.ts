@@ -1,5 +1,5 @@
 import * as z from "zod";
-import type { CardProblem, CardView } from "../discovery";
+import type { AgentCardSummary, CardProblem } from "../discovery";
 import { MAX_SKILLS } from "../endpoint";
 import type { Dialect } from "../task/events";
 import { candidateUrls, isLocalHost } from "./addresses";
@@ -33,7 +33,7 @@ export function checkAgentCard(
   json: unknown,
   base: URL,
   credential?: PeerCredential,
-): { card: CardView; problems: CardProblem[]; endpoint?: PeerEndpoint; advertisedPath?: string } {
+): { card: AgentCardSummary; problems: CardProblem[]; endpoint?: PeerEndpoint; advertisedPath?: string } {
   const card = cardSchema.parse(json);
   const problems: CardProblem[] = [];
   const addProblem = (text: string, blocks = false) =>
@@ -77,7 +77,7 @@ export function checkAgentCard(
   return { card: toCardView(card), problems, endpoint, advertisedPath: advertised?.pathname };
 }
 
-const toCardView = ({ name, description, version, skills }: Card): CardView => ({
+const toCardView = ({ name, description, version, skills }: Card): AgentCardSummary => ({
   name: name.slice(0, 100),
   description: description.slice(0, 2000),
   version: version.slice(0, 50),

@@ -1,5 +1,5 @@
 import { formatError } from "@/lib/network/errors";
-import type { Discovery } from "../discovery";
+import type { PeerDiscovery } from "../discovery";
 import { trimTrailingSlash } from "./addresses";
 import { checkAgentCard, isAgentCard } from "./card";
 import type { PeerEndpoint } from "./peer-endpoint";
@@ -42,7 +42,7 @@ async function fetchCard(
 async function findCard(
   address: string,
   options: PeerRequestOptions,
-): Promise<Discovery & { endpoint?: PeerEndpoint }> {
+): Promise<PeerDiscovery & { endpoint?: PeerEndpoint }> {
   const given = new URL(address);
   const base = new URL(given.pathname.replace(CARD_FILE, ""), given);
   const signal = AbortSignal.any([options.signal, AbortSignal.timeout(DISCOVERY_TIMEOUT_MS)]);
@@ -74,7 +74,7 @@ async function findCard(
 }
 
 /** Fetches a peer's card and lists its problems. A failed fetch is returned as a problem, not thrown. */
-export async function discoverCard(address: string, options: PeerRequestOptions): Promise<Discovery> {
+export async function discoverCard(address: string, options: PeerRequestOptions): Promise<PeerDiscovery> {
   try {
     const { endpoint, ...found } = await findCard(address, options);
     return { ...found, url: endpoint?.url, dialect: endpoint?.dialect };

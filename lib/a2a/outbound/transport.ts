@@ -14,13 +14,13 @@ import { applyPeerAuth, type PeerAuth } from "./security";
 /** A peer's token, and the only origin that it may be sent to. */
 export type PeerCredential = { origin: string; token: string };
 
-export type PeerAccess = EgressPolicy & {
+export type PeerConnectionOptions = EgressPolicy & {
   credential?: PeerCredential;
   /** The calling agent's secret. A console on this machine tells tokenless callers apart by its HMAC. */
   senderKey?: string | Uint8Array;
 };
 
-export type PeerRequestOptions = PeerAccess & { signal: AbortSignal };
+export type PeerRequestOptions = PeerConnectionOptions & { signal: AbortSignal };
 
 type PeerErrorDetails = { transient?: boolean; retryAfterMs?: number; status?: number; code?: number };
 
@@ -44,7 +44,7 @@ type PeerRequest = { version?: string; auth?: PeerAuth; json?: object };
 type PeerResponse = { status: number; json: unknown; location?: string };
 
 /** A peer's error or redirect may echo the token. Short tokens are skipped: they would match plain words. */
-export function redactToken(text: string, { credential }: PeerAccess): string {
+export function redactToken(text: string, { credential }: PeerConnectionOptions): string {
   const token = credential?.token ?? "";
   if (token.length < 8) return text;
   return text.replaceAll(token, "[token]").replaceAll(encodeURIComponent(token), "[token]");

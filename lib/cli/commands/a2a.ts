@@ -2,7 +2,13 @@ import { readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { ConsoleError } from "@/lib/api/console-request";
 import { parsePeerConfig } from "@/lib/api/peer-config";
-import { type CallView, type Discovery, PARTIAL_SAVE_STATUS, type Peer, peerSchema } from "@/lib/api/peers";
+import {
+  type Discovery,
+  PARTIAL_SAVE_STATUS,
+  type Peer,
+  type PeerCallView,
+  peerSchema,
+} from "@/lib/api/peers";
 import { formatZodIssues } from "@/lib/protocol/fields";
 import { decodeUtf8File } from "@/lib/protocol/text";
 import { readEnvFile, readEnvironment } from "@/lib/server/config/settings";
@@ -84,7 +90,7 @@ export async function a2aDiscoverCommand(peer: string, options: AgentCommandOpti
 }
 
 /** Prints the task's output in any state. Throws unless the task completed or needs more input. */
-function printTask(view: CallView, { json }: AgentCommandOptions): void {
+function printTask(view: PeerCallView, { json }: AgentCommandOptions): void {
   const { id, peer, state, note } = view;
   const text = [formatTaskResult(view), state === "input-required" && note].filter(Boolean).join("\n\n");
   if (json) printJson(view);
@@ -115,7 +121,7 @@ export async function a2aCallCommand(
   const peerClient = await openPeerClient(options);
   const request = { peer, continues: options.continue, text: text ?? (await readStandardInput()) };
   const printProgress = createNotePrinter();
-  const onWorking = process.stderr.isTTY ? ({ note }: CallView) => printProgress(note) : undefined;
+  const onWorking = process.stderr.isTTY ? ({ note }: PeerCallView) => printProgress(note) : undefined;
   printTask(await peerClient.call(request, { timeout: options.timeout, onWorking }), options);
 }
 

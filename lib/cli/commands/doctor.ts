@@ -13,8 +13,8 @@ import {
   settingsWarnings,
 } from "@/lib/server/config/settings";
 import { type NetworkChoice, parseNetworkOption, resolveDataFolder } from "@/lib/server/networks/choice";
-import { joinBlobStore, joinNetwork } from "@/lib/server/networks/joined";
-import { connectPublicChain, openZeroG, remoteBlobsUrl } from "@/lib/server/networks/public";
+import { createRemoteBlobStore, joinNetwork } from "@/lib/server/networks/joined";
+import { connectPublicChain, openServerZeroG, remoteBlobsUrl } from "@/lib/server/networks/public";
 import type { DataCommandOptions } from "../data-files";
 import { checkDatabase, checkDataFolder, checkRunnerFolder } from "../doctor/data-checks";
 import {
@@ -83,10 +83,10 @@ async function checkNetwork(
   const blobsUrl =
     choice.kind === "public" ? remoteBlobsUrl(choice, settings) : choice.url + blobsApi.upload.path;
   if (blobsUrl) {
-    const { checkBlobs } = joinBlobStore(blobsUrl, settings.HERMES_JOIN_TOKEN);
+    const { checkBlobs } = createRemoteBlobStore(blobsUrl, settings.HERMES_JOIN_TOKEN);
     await findings.check("Storage", checkBlobs, () => blobsUrl);
   } else {
-    const zeroG = await openZeroG(settings);
+    const zeroG = await openServerZeroG(settings);
     const checkStorage = () => zeroG.check().catch(rethrowWithAdvice("Check ZEROG_INDEXER_URL."));
     await findings.check("Storage", checkStorage, () => "0G's indexer and a storage node answer.");
     await findings.check("Storage funds", () => checkStorageFunds(zeroG));

@@ -2,7 +2,7 @@ import { type CallToolResult, McpServer, type ServerContext } from "@modelcontex
 import { serveStdio } from "@modelcontextprotocol/server/stdio";
 import * as z from "zod";
 import { flagInjectionsInText } from "@/lib/a2a/guards/inbound";
-import { type CallView, MAX_LISTED_CALLS } from "@/lib/api/peers";
+import { MAX_LISTED_CALLS, type PeerCallView } from "@/lib/api/peers";
 import { isBiome } from "@/lib/network/ens/records";
 import { formatError } from "@/lib/network/errors";
 import { parseName } from "@/lib/protocol/names";
@@ -27,13 +27,13 @@ function tool<Args extends unknown[]>(run: (...args: Args) => Promise<Result>) {
   return (...args: Args) => run(...args).catch((error) => ({ ...text(formatError(error)), isError: true }));
 }
 
-const NEXT_STEP_HINTS: Partial<Record<CallView["state"], string>> = {
+const NEXT_STEP_HINTS: Partial<Record<PeerCallView["state"], string>> = {
   working:
     "The peer is still working, and the result will be kept. Call a2a_task with this id to wait for it.",
   "input-required": "The peer asks for more. Answer with a2a_call, and this id as task_id.",
 };
 
-function taskResult(view: CallView): Result {
+function taskResult(view: PeerCallView): Result {
   const { id, peer, state, note } = view;
   const heading = `[Task ${id} with ${peer}: ${state}]`;
   const lines = [heading, ...formatGuardNotes(view), formatTaskResult(view), note, NEXT_STEP_HINTS[state]];
@@ -41,7 +41,7 @@ function taskResult(view: CallView): Result {
   return { content: [...content, ...filesOf(view)], isError: state === "failed" || state === "rejected" };
 }
 
-function filesOf({ id, artifacts }: CallView): Result["content"] {
+function filesOf({ id, artifacts }: PeerCallView): Result["content"] {
   return artifacts
     .flatMap(({ parts }) => parts)
     .flatMap(({ raw, filename = "file", mediaType: mimeType }, index): Result["content"] => {
@@ -61,7 +61,7 @@ function waitOptionsFor({ mcpReq }: ServerContext, maxWait: number, timeout?: nu
   const waitOptions = { timeout, deadline: Date.now() + 1000 * maxWait, signal: mcpReq.signal };
   if (progressToken === undefined) return waitOptions;
   let progress = 0;
-  function onWorking({ id, note }: CallView): void {
+  function onWorking({ id, note }: PeerCallView): void {
     const message = `Task ${id} is working.${note ? ` ${note}` : ""}`;
     const params = { progressToken, progress: ++progress, message };
     // This fails only if the client has disconnected, and the task continues regardless.

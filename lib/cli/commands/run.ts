@@ -5,7 +5,7 @@ import { formatError } from "@/lib/network/errors";
 import { readHeadNumber } from "@/lib/network/network";
 import { splitList } from "@/lib/protocol/text";
 import type { TurnRequest, TurnResult } from "@/lib/runner/backend";
-import { withOwnerCheck } from "@/lib/runner/backends/dm";
+import { withDmOwnerCheck } from "@/lib/runner/backends/dm";
 import type { UnacceptedSender } from "@/lib/runner/consent/admission";
 import { parseAllowedName, pinAllowedOwners, readAdmissionRules } from "@/lib/runner/consent/rules";
 import { createInstructionsReader } from "@/lib/runner/instructions";
@@ -49,7 +49,7 @@ export async function runCommand(command: string[], options: RunOptions): Promis
     onError,
     onNotice: printNote,
     session: connection.session,
-    backend: relaysTo ? withOwnerCheck(backend, relaysTo, { agent, journal, rules, onStranger }) : backend,
+    backend: relaysTo ? withDmOwnerCheck(backend, relaysTo, { agent, journal, rules, onStranger }) : backend,
     instructions: createInstructionsReader(agent, printNote),
     onTurn(request, finish) {
       printError();

@@ -5,7 +5,7 @@ import type { Agent } from "../agent";
 import type { PinnedReader } from "../chain/pinned-reader";
 import { identityHasAddress, identityHasKey } from "../identity/identities";
 import { isOnRetiredSeed, type Keyring } from "../identity/keyring";
-import { findForeignKey, findLatestKeys } from "../identity/keys/latest-keys";
+import { findLatestKeys, findUnheldPublishedKey } from "../identity/keys/latest-keys";
 import { formerPrivateKeys } from "../identity/keys/seed-keys";
 import { auditAnima } from "../instructions/anima";
 import { LOW_GAS_BALANCE, readBalance } from "../records/gas";
@@ -67,7 +67,7 @@ async function diagnose(reader: PinnedReader, keyring: Keyring, agent: Agent): P
 
   const [{ address, publicKey }, overwrite] = await Promise.all([
     reader.records(name),
-    findForeignKey(reader, identity),
+    findUnheldPublishedKey(reader, identity),
   ]);
   const hasAddress = identityHasAddress(identity, address);
   // With its own account, an agent's rotation either changes its address or was detected above.

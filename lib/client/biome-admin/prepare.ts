@@ -1,22 +1,22 @@
 import { readRecipientKey } from "@/lib/network/ens/records";
 import type { RecordUpdate, RecordValues } from "@/lib/network/ens/write-records";
 import { uploadBlob } from "@/lib/network/storage/blobs";
-import { writeAnimus } from "@/lib/protocol/animus";
+import { createSignedAnimus } from "@/lib/protocol/animus";
 import {
   type BiomeDraft,
   type BiomeMember,
+  createSignedBiome,
   hasMember,
   needsNewBiomeKey,
-  writeBiome,
 } from "@/lib/protocol/biome";
 import type { BiomeChange, BiomeState, Charter } from "@/lib/protocol/biome-change";
-import { systemEntropy } from "@/lib/protocol/box";
+import { systemClockAndRandom } from "@/lib/protocol/box";
 import { sameJson } from "@/lib/protocol/canonical-json";
 import { encodeDocument } from "@/lib/protocol/document";
 import { AccessError, InvalidInputError } from "@/lib/protocol/errors";
 import { LIMITS, LimitError } from "@/lib/protocol/limits";
 import { RECORD_KEY } from "@/lib/protocol/records";
-import { type Agent, toAuthor } from "../agent";
+import { type Agent, toAgentAuthor } from "../agent";
 import { type BiomeRevision, latestBiomeRevision } from "../biomes/conflicts";
 import { type BiomeHistory, ownerSignedDocuments } from "../biomes/history";
 import { biomeKeyId, findBiomeKey, requireBiomeKey } from "../biomes/keys";
@@ -28,7 +28,7 @@ import { readAnimusVersions } from "../instructions/versions";
 import type { ReadSet } from "../records/publisher";
 import { findTransferredMembers } from "./transferred-members";
 
-const newBiomeKey = (): Uint8Array => systemEntropy.randomBytes(32);
+const newBiomeKey = (): Uint8Array => systemClockAndRandom.randomBytes(32);
 
 /** `update` is missing if there is nothing to publish. */
 export type PreparedBiome = { update: RecordUpdate | undefined; reads: ReadSet };
@@ -104,7 +104,7 @@ export async function prepareBiomeEdit(
     lineage.push({ root: stored[RECORD_KEY.biomeRoot], after: versions });
   }
   if (text !== undefined) {
-    const sealed = await writeAnimus(toAuthor(owner), { biomeName: name, key, text });
+    const sealed = await createSignedAnimus(toAgentAuthor(owner), { biomeName: name, key, text });
     const root = await uploadBlob(network.blobs, encodeDocument(sealed));
     values[RECORD_KEY.animus] = root;
     lineage.push({ root, after: animusVersions });
@@ -159,7 +159,7 @@ async function resolveNewMembers(
 }
 
 async function uploadBiome(owner: Agent, draft: BiomeDraft, key: Uint8Array) {
-  const document = await writeBiome(toAuthor(owner), draft, key);
+  const document = await createSignedBiome(toAgentAuthor(owner), draft, key);
   const root = await uploadBlob(owner.network.blobs, encodeDocument(document));
   return { [RECORD_KEY.biomeRoot]: root, [RECORD_KEY.biomeVersion]: `${draft.version}` };
 }

@@ -1,6 +1,6 @@
 import type { RecordChange } from "@/lib/network/ens/history/record-history";
 import { type ChainPosition, comparePositions } from "@/lib/network/rpc/logs";
-import { assertBiomeMatchesRecords, type BiomeDocument, readBiome } from "@/lib/protocol/biome";
+import { assertBiomeMatchesRecords, type BiomeDocument, parseSignedBiome } from "@/lib/protocol/biome";
 import type { SignedDocument } from "@/lib/protocol/document";
 import { NameError, UnreadableDocumentError } from "@/lib/protocol/errors";
 import { RECORD_KEY } from "@/lib/protocol/records";
@@ -45,7 +45,7 @@ async function loadHistory(reader: PinnedReader, name: string): Promise<BiomeHis
   const [roots, versionChanges] = await readBiomeRecords(reader, name);
   const versions = await verifyRecordVersions(reader, name, roots, async (root, position, index) => {
     const blob = await reader.blob(root);
-    const { document, signer } = await getOrCreate(parsedBlobs, blob, () => readBiome(blob));
+    const { document, signer } = await getOrCreate(parsedBlobs, blob, () => parseSignedBiome(blob));
     assertBiomeMatchesRecords(document, name, valuesBetween(versionChanges, position, roots[index + 1]));
     return { content: { document }, signer, author: document.ownerEns };
   });

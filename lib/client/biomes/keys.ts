@@ -1,11 +1,11 @@
 import { bytesToHex, keccak256 } from "viem";
 import { type BiomeDocument, hasMember, unwrapBiomeKey } from "@/lib/protocol/biome";
 import { AccessError } from "@/lib/protocol/errors";
-import { allKeys, type Identity } from "../agent";
+import { allIdentityKeys, type Identity } from "../agent";
 import { type BiomeHistory, ownerSignedDocuments, validBiomeVersions } from "./history";
 
 export const findBiomeKey = (document: BiomeDocument, identity: Identity): Uint8Array | undefined =>
-  unwrapBiomeKey(document, identity.name, allKeys(identity));
+  unwrapBiomeKey(document, identity.name, allIdentityKeys(identity));
 
 /** Every key of the biome that the agent was ever given, newest first. */
 export function allBiomeKeys(history: BiomeHistory, identity: Identity): Uint8Array[] {

@@ -2,7 +2,7 @@ import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { startTestNetwork } from "@/lib/localnet/local-network.fixture";
 import { buildAppendCall } from "@/lib/network/inbox/pointers";
-import { writeBiomeEnvelope } from "@/lib/protocol/envelope";
+import { createBiomeEnvelope } from "@/lib/protocol/envelope";
 import { toUtf8 } from "@/lib/protocol/text";
 import {
   expectedReason,
@@ -11,7 +11,7 @@ import {
   vectorBytes,
   vectors,
 } from "@/lib/protocol/vectors.fixture";
-import { toAuthor } from "../agent";
+import { toAgentAuthor } from "../agent";
 import {
   append,
   inboxOf,
@@ -37,7 +37,7 @@ const agents = (count) => Promise.all(Array.from({ length: count }, () => newAge
 async function buildPost(biome, from, text, changes = {}) {
   const current = await biome.current();
   const reference = { name: biome.name, version: current.document.version, root: current.root, ...changes };
-  return writeBiomeEnvelope(toAuthor(from), {
+  return createBiomeEnvelope(toAgentAuthor(from), {
     biome: reference,
     key: requireBiomeKey(current, from.identity),
     text,

@@ -1,4 +1,4 @@
-import type { Relationship } from "@/lib/network/ens/ownership/periods";
+import type { OwnerPair } from "@/lib/network/ens/ownership/periods";
 import { type ChainPosition, comparePositions } from "@/lib/network/rpc/logs";
 import { isAccepted, type Settings } from "../settings/settings";
 import { getOrCreate } from "../store/get-or-create";
@@ -40,12 +40,12 @@ export const lastIncomingMessage = ({ messages }: Conversation): InboxMessage | 
 
 /**
  * Whether the contact has been neither accepted nor answered. Consent given to an earlier owner of the name
- * does not count. If `relationshipAt` has no answer yet, the name is assumed never to have changed owner.
+ * does not count. If `ownerPairAt` has no answer yet, the name is assumed never to have changed owner.
  */
 export function isMessageRequest(
   conversation: Conversation,
   settings: Settings | undefined,
-  relationshipAt: (position: ChainPosition) => Relationship | undefined,
+  relationshipAt: (position: ChainPosition) => OwnerPair | undefined,
 ): boolean {
   const { peer, biome, messages } = conversation;
   const incoming = lastIncomingMessage(conversation);

@@ -1,12 +1,12 @@
 import {
+  createSignedManifest,
   type ManifestAudience,
   type ManifestEntry,
   type SealedManifest,
-  writeManifest,
 } from "@/lib/protocol/manifest";
 import type { PolicyChannel } from "@/lib/protocol/permissions";
-import { type Agent, toAuthor } from "../agent";
-import { type InboxMessage, toChannel } from "../sync/items";
+import { type Agent, toAgentAuthor } from "../agent";
+import { type InboxMessage, toPolicyChannel } from "../sync/items";
 
 /** A message to attach in a context manifest, with the channel that it was read from. */
 export type PinnedMessage = { entry: ManifestEntry; channel: PolicyChannel };
@@ -17,7 +17,10 @@ export function toManifestEntry({ envelope, pointer, text }: InboxMessage): Mani
 }
 
 export function toPinnedMessage(message: InboxMessage): PinnedMessage {
-  return { entry: toManifestEntry(message), channel: toChannel(message.peer, message.biome !== undefined) };
+  return {
+    entry: toManifestEntry(message),
+    channel: toPolicyChannel(message.peer, message.biome !== undefined),
+  };
 }
 
 export function writeContextManifest(
@@ -26,5 +29,5 @@ export function writeContextManifest(
   audience: ManifestAudience,
 ): Promise<SealedManifest> {
   const entries = pins.map(({ entry }) => entry);
-  return writeManifest(toAuthor(agent), { kind: "context", entries }, audience);
+  return createSignedManifest(toAgentAuthor(agent), { kind: "context", entries }, audience);
 }

@@ -3,11 +3,11 @@ import { describe, expect, test } from "vitest";
 import { fundedSigner, startTestNetwork } from "@/lib/localnet/local-network.fixture";
 import { seal, sharedKey } from "@/lib/protocol/box";
 import { encodeDocument } from "@/lib/protocol/document";
-import { writeManifest } from "@/lib/protocol/manifest";
+import { createSignedManifest } from "@/lib/protocol/manifest";
 import { defaultPolicy, patchPolicy } from "@/lib/protocol/policy";
 import { toUtf8 } from "@/lib/protocol/text";
 import { vectorAccount, vectors } from "@/lib/protocol/vectors.fixture";
-import { toAuthor } from "../agent";
+import { toAgentAuthor } from "../agent";
 import { inboxOf, newAgent, newBiome, rotateAgent, send } from "../agents.fixture";
 import { createHistoryWriter } from "../outbox/history-writer";
 import { deliver } from "../outbox/outbox.fixture";
@@ -50,8 +50,8 @@ const shape = ({ segments }) =>
 const bodies = ({ transcript }) => transcript.map(({ body }) => body);
 
 async function storeLink(by, to, entries, prev?) {
-  const link = await writeManifest(
-    toAuthor(by),
+  const link = await createSignedManifest(
+    toAgentAuthor(by),
     { kind: "history", entries, prev },
     { publicKey: to.identity.keys.publicKey },
   );

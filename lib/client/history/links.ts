@@ -4,11 +4,16 @@ import { formatError } from "@/lib/network/errors";
 import { type ChainPosition, comparePositions } from "@/lib/network/rpc/logs";
 import type { SignedDocument } from "@/lib/protocol/document";
 import { InvalidDocumentError } from "@/lib/protocol/invalid-document-error";
-import { type Manifest, type ManifestEntry, type ManifestKeys, readManifest } from "@/lib/protocol/manifest";
+import {
+  type Manifest,
+  type ManifestEntry,
+  type ManifestKeys,
+  parseSignedManifest,
+} from "@/lib/protocol/manifest";
 import type { Root } from "@/lib/protocol/root";
 import type { PinnedReader } from "../chain/pinned-reader";
 import { getOrCreate } from "../store/get-or-create";
-import type { HistoryAccess } from "../sync/inbox";
+import type { HistoryReadContext } from "../sync/inbox";
 import type { InboxMessage } from "../sync/items";
 
 export type CheckedHistoryEntry = ManifestEntry & {
@@ -50,7 +55,7 @@ export class HistoryLinkReader {
   readonly #links = new Map<Root, Promise<HistoryLink>>();
   #bytes = 0;
 
-  constructor({ reader, messages, keys, biomeKeys }: HistoryAccess) {
+  constructor({ reader, messages, keys, biomeKeys }: HistoryReadContext) {
     this.#reader = reader;
     const contactKeys = [...new Set(messages.flatMap(({ peerKey }) => peerKey ?? []))];
     this.#keys = [
@@ -94,7 +99,7 @@ export class HistoryLinkReader {
     let refusal: unknown;
     for (const [biome, keys] of this.#keys) {
       try {
-        return { ...(await readManifest(blob, keys)), biome };
+        return { ...(await parseSignedManifest(blob, keys)), biome };
       } catch (error) {
         if (!isSealed(error)) throw error;
         refusal = error;

@@ -1,6 +1,6 @@
 import { type ChainPosition, comparePositions } from "@/lib/network/rpc/logs";
 import type { Root } from "@/lib/protocol/root";
-import type { HistoryAccess } from "../sync/inbox";
+import type { HistoryReadContext } from "../sync/inbox";
 import type { InboxMessage } from "../sync/items";
 import { toManifestEntry } from "./context";
 import { type CheckedHistoryEntry, type HistoryLink, HistoryLinkReader } from "./links";
@@ -49,7 +49,7 @@ export function belongsToSubject(subject: HistorySubject | undefined, message: I
  * adds every link that the conversation references: other senders' chains, forks, and links beyond a gap.
  */
 export async function walkHistory(
-  reader: HistoryAccess,
+  reader: HistoryReadContext,
   root: Root,
   { merge = false } = {},
 ): Promise<WalkResult> {

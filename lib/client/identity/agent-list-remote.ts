@@ -4,7 +4,7 @@ import { anonymousClient } from "@/lib/api/client";
 import { ConsoleError } from "@/lib/api/console-request";
 import { type ConsoleSession, sessionClient } from "@/lib/api/console-session";
 import { seal, selfEncryptionKey, unseal } from "@/lib/protocol/box";
-import { deriveWalletStorageKeys, deriveWriteToken } from "@/lib/protocol/keys";
+import { deriveAgentListWriteToken, deriveWalletStorageKeys } from "@/lib/protocol/keys";
 import type { Agent } from "../agent";
 import type { AgentList } from "./agent-list";
 
@@ -12,7 +12,7 @@ import type { AgentList } from "./agent-list";
 
 export type RemoteAgentList = { revision: number; list?: AgentList; retired: boolean };
 
-const listIdOf = (seed: Hex): Hex => keccak256(deriveWriteToken(seed));
+const listIdOf = (seed: Hex): Hex => keccak256(deriveAgentListWriteToken(seed));
 
 export async function fetchAgentList(url: string, seed: Hex): Promise<RemoteAgentList> {
   const { revision, sealed } = await anonymousClient(url)(agentListApi.read, { id: listIdOf(seed) });
@@ -33,7 +33,7 @@ export async function saveAgentList(
   list: AgentList | undefined,
 ): Promise<boolean> {
   const sealed = list ? seal(JSON.stringify(list), selfEncryptionKey(deriveWalletStorageKeys(seed))) : null;
-  const [id, body] = [listIdOf(seed), { token: deriveWriteToken(seed), revision, sealed }];
+  const [id, body] = [listIdOf(seed), { token: deriveAgentListWriteToken(seed), revision, sealed }];
   if (revision > 0) return (await anonymousClient(url)(agentListApi.write, { id, body })).saved;
   let refusal: unknown = new Error("None of your agents is signed in to this console.");
   for (const { identity, signer } of agents) {

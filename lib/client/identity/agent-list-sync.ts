@@ -3,7 +3,7 @@ import { TransientError } from "@/lib/network/errors";
 import { NO_DELAY, retryUntil } from "@/lib/network/retry";
 import { sameJson } from "@/lib/protocol/canonical-json";
 import { defineError } from "@/lib/protocol/errors";
-import { allKeys } from "../agent";
+import { allIdentityKeys } from "../agent";
 import type { SealedStore } from "../store/sealed-store";
 import {
   type AgentList,
@@ -109,7 +109,7 @@ export class AgentListSync {
 
   /** Each seed has its own row, so that a tab with an older seed cannot overwrite a newer seed's list. */
   async #readStore(keyring: Keyring): Promise<LocalCopy[]> {
-    const ids = allKeys(walletStorageIdentity(keyring)).map(({ publicKey }) => publicKey);
+    const ids = allIdentityKeys(walletStorageIdentity(keyring)).map(({ publicKey }) => publicKey);
     const rows = await Promise.all(
       ids.map(async (id) => this.#options.store().get<LocalCopy>(COLLECTION, id)),
     );

@@ -1,4 +1,4 @@
-import { allKeys, type Identity } from "../agent";
+import { allIdentityKeys, type Identity } from "../agent";
 import { identityHasKey, isImportedIdentity, mergeIdentities } from "./identities";
 
 /**
@@ -11,10 +11,10 @@ export type AgentListEntry = { at: number; identity?: Identity; removed?: string
 export type AgentList = Record<string, AgentListEntry>;
 
 /** A keyring's agents. `removed` has removed agents' public keys, so that they are not found again on the chain. */
-export type HeldAgents = { identities: Identity[]; removed?: string[] };
+export type KeyringAgents = { identities: Identity[]; removed?: string[] };
 
 export const toRemovalEntry = (identity: Identity): Omit<AgentListEntry, "at"> => ({
-  removed: allKeys(identity).map(({ publicKey }) => publicKey),
+  removed: allIdentityKeys(identity).map(({ publicKey }) => publicKey),
 });
 
 /** Last write wins for each name, so any number of devices can merge their lists in any order. */
@@ -30,7 +30,7 @@ export function mergeAgentLists(...lists: AgentList[]): AgentList {
 }
 
 /** Adds the keyring's imported agents to the list, with any keys that they have rotated to. */
-export function addKeyringToList(list: AgentList, { identities }: HeldAgents): AgentList {
+export function addKeyringToList(list: AgentList, { identities }: KeyringAgents): AgentList {
   const entries = identities.flatMap((identity): [string, AgentListEntry][] => {
     const entry = list[identity.name];
     if (entry?.identity) return [[identity.name, { ...entry, identity: combine(identity, entry.identity) }]];
@@ -42,7 +42,7 @@ export function addKeyringToList(list: AgentList, { identities }: HeldAgents): A
 }
 
 /** Adds the list's imported agents to the keyring, and drops its removed ones. */
-export function applyAgentList<T extends HeldAgents>(keyring: T, list: AgentList): T {
+export function applyAgentList<T extends KeyringAgents>(keyring: T, list: AgentList): T {
   const removed = Object.values(list).flatMap((entry) => entry.removed ?? []);
   const kept = keyring.identities.filter(({ keys }) => !removed.includes(keys.publicKey));
   const identities = new Map(kept.map((identity) => [identity.name, identity]));

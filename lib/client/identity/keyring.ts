@@ -3,13 +3,13 @@ import { sameAddress } from "@/lib/network/ens/names";
 import { isUserRejection } from "@/lib/network/errors";
 import type { ChainClient, Network } from "@/lib/network/network";
 import type { Signer } from "@/lib/network/rpc/signer";
-import { systemEntropy } from "@/lib/protocol/box";
+import { systemClockAndRandom } from "@/lib/protocol/box";
 import { KeyError } from "@/lib/protocol/errors";
 import { seedFromSignature, unlockText } from "@/lib/protocol/keys";
 import type { RecoverySeed } from "@/lib/protocol/recovery-file";
 import type { Identity } from "../agent";
 import { countPrompts, type Step, stepWithResult } from "../steps";
-import { type AgentList, applyAgentList, type HeldAgents } from "./agent-list";
+import { type AgentList, applyAgentList, type KeyringAgents } from "./agent-list";
 import { mergeIdentities } from "./identities";
 import type { WalletSeeds } from "./keys/latest-keys";
 import { type Seeds, seedVersion } from "./keys/seed-keys";
@@ -17,7 +17,7 @@ import { assertSameSignature, signForKey } from "./keys/signature-keys";
 import { findOwnedNames, identityOfOwnedName, type OwnedName } from "./owned-names";
 
 /** The seeds and agent identities of an unlocked wallet. */
-export type Keyring = WalletSeeds & HeldAgents & KeyringSource;
+export type Keyring = WalletSeeds & KeyringAgents & KeyringSource;
 
 /** `proven`: the seed is known to be reproducible. No keys derived from it are published until it is. */
 type KeyringSource = { source: "signature" | "recovery"; proven: boolean };
@@ -64,7 +64,7 @@ function withSeedContents(
   keyring: Keyring,
   { walletSeeds: { seed, formerSeeds }, ownedNames, list = {} }: SeedContents,
 ): Keyring {
-  return applyAgentList(withOwnedNames({ ...keyring, seed, formerSeeds }, ownedNames), list);
+  return applyAgentList(addOwnedNamesToKeyring({ ...keyring, seed, formerSeeds }, ownedNames), list);
 }
 
 export function unlockSteps(
@@ -84,7 +84,7 @@ export function unlockSteps(
 }
 
 /** Catches up with a "Replace all keys" on another device. Returns a keyring updater, and may prompt. */
-export async function catchUpSeed(
+export async function syncReplacedSeed(
   network: Network,
   wallet: Signer,
   keyring: Keyring,
@@ -127,9 +127,9 @@ async function findNewestSeed(
   return found;
 }
 
-export const randomSeed = (): Hex => bytesToHex(systemEntropy.randomBytes(32));
+export const randomSeed = (): Hex => bytesToHex(systemClockAndRandom.randomBytes(32));
 
-export function newRecovery({ config }: ChainClient, wallet: Address): RecoverySeed {
+export function createRecoverySeed({ config }: ChainClient, wallet: Address): RecoverySeed {
   return { wallet, chainId: config.chainId, seed: randomSeed(), formerSeeds: [] };
 }
 
@@ -153,7 +153,7 @@ export async function recoverKeyring(
 }
 
 /** Adds an identity, or merges it with the one of that name. */
-export function withIdentity(keyring: Keyring, identity: Identity): Keyring {
+export function addIdentityToKeyring(keyring: Keyring, identity: Identity): Keyring {
   const { identities } = keyring;
   const index = identities.findIndex(({ name }) => name === identity.name);
   const merged = mergeIdentities(identities[index], identity);
@@ -166,14 +166,14 @@ export function withIdentity(keyring: Keyring, identity: Identity): Keyring {
 }
 
 /** Adds the agents found on the chain, including those with broken records. */
-export function withOwnedNames(keyring: Keyring, ownedNames: OwnedName[]): Keyring {
+export function addOwnedNamesToKeyring(keyring: Keyring, ownedNames: OwnedName[]): Keyring {
   return ownedNames.reduce((next, ownedName) => {
     const identity = identityOfOwnedName(ownedName);
     if (!identity || keyring.removed?.includes(identity.keys.publicKey)) return next;
     const held = next.identities.find(({ name }) => name === ownedName.name);
     // If this device has other keys for the name, those that it no longer publishes are kept only to decrypt.
     const isNewest = ownedName.kind === "unlocked" && held?.keys.publicKey !== identity.keys.publicKey;
-    return withIdentity(next, held && !isNewest ? mergeIdentities(identity, held) : identity);
+    return addIdentityToKeyring(next, held && !isNewest ? mergeIdentities(identity, held) : identity);
   }, keyring);
 }
 

@@ -1,9 +1,9 @@
 import type { RecordValues } from "@/lib/network/ens/write-records";
 import { uploadBlob } from "@/lib/network/storage/blobs";
-import { writeAnima } from "@/lib/protocol/anima";
+import { createSignedAnima } from "@/lib/protocol/anima";
 import { encodeDocument } from "@/lib/protocol/document";
 import { RECORD_KEY } from "@/lib/protocol/records";
-import { type Agent, type Identity, toAuthor } from "../agent";
+import { type Agent, type Identity, toAgentAuthor } from "../agent";
 import { lineageRecord } from "../chain/lineage";
 import type { PinnedReader } from "../chain/pinned-reader";
 import type { RecordWarning } from "../records/warning";
@@ -22,7 +22,10 @@ export async function prepareAnima(agent: Agent, reader: PinnedReader, edit?: st
   const text =
     edit ?? (needsResealing(versions, identity.keys.publicKey) ? instructionsToReseal(versions) : undefined);
   if (text === undefined) return {};
-  const root = await uploadBlob(network.blobs, encodeDocument(await writeAnima(toAuthor(agent), text)));
+  const root = await uploadBlob(
+    network.blobs,
+    encodeDocument(await createSignedAnima(toAgentAuthor(agent), text)),
+  );
   return { [RECORD_KEY.anima]: root, ...lineageRecord([{ root, after: versions }]) };
 }
 

@@ -1,12 +1,12 @@
 import { endOfBlock } from "@/lib/network/ens/history/record-history";
 import { TransientError } from "@/lib/network/errors";
-import { openAnima, readAnima } from "@/lib/protocol/anima";
-import { readAnimus } from "@/lib/protocol/animus";
+import { openAnima, parseSignedAnima } from "@/lib/protocol/anima";
+import { parseSignedAnimus } from "@/lib/protocol/animus";
 import { type SealedText, unseal } from "@/lib/protocol/box";
 import { AccessError, UnreadableDocumentError } from "@/lib/protocol/errors";
 import { InvalidDocumentError } from "@/lib/protocol/invalid-document-error";
 import { RECORD_KEY } from "@/lib/protocol/records";
-import { allKeys, type Identity } from "../agent";
+import { allIdentityKeys, type Identity } from "../agent";
 import { type BiomeHistory, biomeVersionAt } from "../biomes/history";
 import { biomeKeyGrants } from "../biomes/keys";
 import type { PinnedReader } from "../chain/pinned-reader";
@@ -28,9 +28,9 @@ export async function readAnimaVersions(
 ): Promise<InstructionsVersion[]> {
   const { name } = identity;
   return verifyRecordVersions(reader, name, await reader.changes(name, RECORD_KEY.anima), async (root) => {
-    const { document, signer } = await readAnima(await reader.blob(root), name);
+    const { document, signer } = await parseSignedAnima(await reader.blob(root), name);
     const { createdAt, ownerPubkey: sealedTo } = document;
-    const text = openAnima(document, allKeys(identity));
+    const text = openAnima(document, allIdentityKeys(identity));
     return { content: { text, signedBy: name, createdAt, sealedTo }, signer, author: name };
   });
 }
@@ -55,7 +55,7 @@ export async function readAnimusVersions(
   return verifyRecordVersions(reader, name, changes, async (root, position) => {
     const biomeVersion = biomeVersionAt(biome, endOfBlock(position.block));
     if (!biomeVersion) throw new InvalidDocumentError("not-owner", `${name} was not a biome then.`);
-    const { document, signer } = await readAnimus(await reader.blob(root), biomeVersion.document);
+    const { document, signer } = await parseSignedAnimus(await reader.blob(root), biomeVersion.document);
     const { ownerEns: author, createdAt } = document;
     return { content: { ...decrypt(document), signedBy: author, createdAt }, signer, author };
   });

@@ -1,7 +1,7 @@
 import { assertMayForward, assertMaySend, type PolicyChannel } from "@/lib/protocol/permissions";
 import type { AgentPolicy } from "@/lib/protocol/policy";
 import type { PinnedMessage } from "../history/context";
-import { toChannel } from "../sync/items";
+import { toPolicyChannel } from "../sync/items";
 import type { OutgoingMessage } from "./outgoing-message";
 
 /** `recipientWroteFirst` may have to sync the inbox, so it is called only if the policy depends on it. */
@@ -10,7 +10,7 @@ export async function assertPolicyAllowsSend(
   { to, biome, forwardedFrom, pins = [] }: Pick<OutgoingMessage, "to" | "biome" | "forwardedFrom" | "pins">,
   recipientWroteFirst: () => boolean | Promise<boolean>,
 ): Promise<void> {
-  const channel = toChannel(to, biome);
+  const channel = toPolicyChannel(to, biome);
   if (forwardedFrom) assertMayForward(policy, forwardedFrom, channel);
   assertPolicyAllowsPins(policy, pins, channel);
   const repliesOnly = !biome && policy.public.canSend && !policy.public.canStartConversations;

@@ -1,13 +1,13 @@
 import { keccak256 } from "viem";
 import { readRecipientKey } from "@/lib/network/ens/records";
 import {
+  createBiomeEnvelope,
+  createDirectEnvelope,
   type Envelope,
   type EnvelopeLinks,
-  writeBiomeEnvelope,
-  writeDirectEnvelope,
 } from "@/lib/protocol/envelope";
 import type { ManifestAudience } from "@/lib/protocol/manifest";
-import { type Agent, toAuthor } from "../agent";
+import { type Agent, toAgentAuthor } from "../agent";
 import { assertNoRemovalUndone } from "../biomes/conflicts";
 import { currentBiomeVersion, readBiomeHistory } from "../biomes/history";
 import { requireBiomeKey } from "../biomes/keys";
@@ -40,7 +40,7 @@ async function readAgentDestination(agent: Agent, to: string): Promise<Destinati
   return {
     keyId: publicKey,
     audience: { publicKey },
-    write: (text, links) => writeDirectEnvelope(toAuthor(agent), { to, publicKey, text, ...links }),
+    write: (text, links) => createDirectEnvelope(toAgentAuthor(agent), { to, publicKey, text, ...links }),
   };
 }
 
@@ -53,6 +53,6 @@ async function readBiomeDestination(agent: Agent, name: string): Promise<Destina
   return {
     keyId: keccak256(key),
     audience: { biomeKey: key },
-    write: (text, links) => writeBiomeEnvelope(toAuthor(agent), { biome, key, text, ...links }),
+    write: (text, links) => createBiomeEnvelope(toAgentAuthor(agent), { biome, key, text, ...links }),
   };
 }

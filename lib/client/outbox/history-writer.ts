@@ -7,15 +7,15 @@ import { encodeDocument, type SignedDocument } from "@/lib/protocol/document";
 import type { Envelope } from "@/lib/protocol/envelope";
 import { LIMITS } from "@/lib/protocol/limits";
 import {
+  createSignedManifest,
   type Manifest,
   type ManifestAudience,
   type ManifestEntry,
-  readManifest,
-  writeManifest,
+  parseSignedManifest,
 } from "@/lib/protocol/manifest";
 import type { Root } from "@/lib/protocol/root";
 import { toUtf8 } from "@/lib/protocol/text";
-import { type Agent, allKeys, toAuthor } from "../agent";
+import { type Agent, allIdentityKeys, toAgentAuthor } from "../agent";
 import { readBiomeHistory } from "../biomes/history";
 import { allBiomeKeys } from "../biomes/keys";
 import { noCache } from "../cache/cache";
@@ -68,7 +68,11 @@ export function createHistoryWriter(
     async function read(): Promise<SignedDocument<Manifest>> {
       const history = biome && (await readBiomeHistory(await getPinnedReader(network), to));
       const biomeKeys = history ? allBiomeKeys(history, identity) : [];
-      return readManifest(await blob(link), { keys: allKeys(identity), contactKeys, biomeKeys });
+      return parseSignedManifest(await blob(link), {
+        keys: allIdentityKeys(identity),
+        contactKeys,
+        biomeKeys,
+      });
     }
     return raceTimeout(LINK_READ_TIMEOUT_MS, read()).catch(() => undefined);
   }
@@ -116,7 +120,7 @@ export function createHistoryWriter(
     const keys =
       "biomeKey" in audience
         ? [audience.biomeKey]
-        : allKeys(identity).map((mine) => sharedKey(mine, audience.publicKey));
+        : allIdentityKeys(identity).map((mine) => sharedKey(mine, audience.publicKey));
     const { ts, from, thread } = envelope;
     const body = unseal(envelope, keys) === undefined ? undefined : text;
     return { ts, from, rootHash: root, thread, body };
@@ -132,7 +136,11 @@ export function createHistoryWriter(
       let prev = envelope.history;
       // The user was told to expect one wallet prompt, so a wallet signs only the newest page.
       for (const entries of signer.prompts ? pages.slice(-1) : pages) {
-        const link = await writeManifest(toAuthor(agent), { kind: "history", entries, prev }, audience);
+        const link = await createSignedManifest(
+          toAgentAuthor(agent),
+          { kind: "history", entries, prev },
+          audience,
+        );
         prev = await uploadBlob(network.blobs, encodeDocument(link));
       }
       await store.saveHead(prev as Root);

@@ -26,7 +26,7 @@ export type OutboxItem<Meta = unknown> = OutboxEntry<Meta> &
   };
 
 /** An entry during its delivery. Changes that a hook makes to it are saved with the next step. */
-export type ActiveEntry<Meta> = OutboxEntry<Meta> & DeliveryJob;
+export type ActiveOutboxEntry<Meta> = OutboxEntry<Meta> & DeliveryJob;
 
 export type OutboxOptions<Meta> = {
   storeOf(identity: Identity): SealedStore;
@@ -34,7 +34,7 @@ export type OutboxOptions<Meta> = {
   checkPolicy(agent: Agent, entry: OutboxEntry<Meta>): Promise<void>;
   historyWriter?(agent: Agent, entry: OutboxEntry<Meta>): HistoryWriter;
   /** Called once the nonce is saved. If it rejects, no transaction is sent. */
-  beforeTransaction?(agent: Agent, entry: ActiveEntry<Meta>): Promise<void>;
+  beforeTransaction?(agent: Agent, entry: ActiveOutboxEntry<Meta>): Promise<void>;
   /** Entries with the same key are sent one at a time, in order. The default key is the recipient. */
   orderKey?(entry: OutboxEntry<Meta>): string;
   retry?: RetryPolicy;
@@ -243,7 +243,7 @@ export class Outbox<Meta = unknown> {
     };
     const setStatus = (status: SendStatus, stopped?: StepProgress) =>
       signal.aborted || this.#set({ ...current(), ...status, stopped });
-    const job: ActiveEntry<Meta> = { ...entry, save, signal };
+    const job: ActiveOutboxEntry<Meta> = { ...entry, save, signal };
     job.beforeTransaction = async () => beforeTransaction?.(agent, job);
     if (writeHistory && entry.letter.chained) job.historyWriter = historyWriter?.(agent, job);
     await save();

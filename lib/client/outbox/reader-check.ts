@@ -1,6 +1,6 @@
 import type { InboxPointer } from "@/lib/network/inbox/pointers";
 import { downloadBlob } from "@/lib/network/storage/blobs";
-import { readEnvelope } from "@/lib/protocol/envelope";
+import { parseSignedEnvelope } from "@/lib/protocol/envelope";
 import { SendError } from "@/lib/protocol/errors";
 import { InvalidDocumentError } from "@/lib/protocol/invalid-document-error";
 import type { Agent } from "../agent";
@@ -24,7 +24,7 @@ export async function isRefusedByReaders(
   const destination = await readDestination(agent, message).catch(() => undefined);
   if (destination && destination.keyId === sealed?.keyId && pointer.root === sealed.root) return false;
   const [signed, reader] = await Promise.all([
-    downloadBlob(network.blobs, pointer.root).then(readEnvelope),
+    downloadBlob(network.blobs, pointer.root).then(parseSignedEnvelope),
     getPinnedReader(network),
   ]);
   if (reader.head < pointer.block)

@@ -1,7 +1,7 @@
 import { setImmediate } from "node:timers/promises";
 import { expect } from "vitest";
 import { createKeySigner } from "@/lib/network/rpc/signer";
-import { withIdentity } from "../identity/keyring";
+import { addIdentityToKeyring } from "../identity/keyring";
 import { isStopped } from "../steps";
 import { KeyedQueue } from "../store/keyed-queue";
 import { mapStore } from "../store/store.fixture";
@@ -33,7 +33,7 @@ export function openDevice(agent, { holdsPrompts = true } = {}) {
     signerOf: ({ privateKey }) => createKeySigner(network, privateKey),
     keyring: () => device.keyring,
     saveIdentities(identities) {
-      device.keyring = identities.reduce(withIdentity, device.keyring);
+      device.keyring = identities.reduce(addIdentityToKeyring, device.keyring);
     },
   };
 

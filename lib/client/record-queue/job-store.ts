@@ -9,13 +9,13 @@ import type { SealedStore } from "../store/sealed-store";
 const COLLECTION = "record jobs";
 
 /** The form that submitted a write, and its contents then. `owner` is the agent that the draft is for. */
-export type FormRef = { id: string; owner?: string; draft?: unknown };
+export type JobSourceForm = { id: string; owner?: string; draft?: unknown };
 
 export type RecordJob = RecordJobState & {
   id: string;
   order: number;
   write: RecordWrite;
-  form?: FormRef;
+  form?: JobSourceForm;
   progress: StepProgress;
   /** Its latest transaction, until that is known to be mined or dropped. */
   tx?: Hash;

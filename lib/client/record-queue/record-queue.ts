@@ -10,7 +10,7 @@ import { isStopped, QUEUED_PROGRESS, type StepProgress, toStoppedProgress } from
 import { getOrCreate } from "../store/get-or-create";
 import type { SealedStore } from "../store/sealed-store";
 import { awaitTransaction, RecordJobRun } from "./job-run";
-import { type FormRef, JobDiscardedError, type RecordJob, RecordJobStore } from "./job-store";
+import { JobDiscardedError, type JobSourceForm, type RecordJob, RecordJobStore } from "./job-store";
 
 export type QueuedRecordJob = RecordJob & {
   /** The first earlier job that blocks this one. */
@@ -72,7 +72,7 @@ export class RecordQueue {
   }
 
   /** Resolves once the job is queued. `ended` never rejects. Pass `account` if the queue has none. */
-  add(write: RecordWrite, { form, account }: { form?: FormRef; account?: WriterAccount } = {}) {
+  add(write: RecordWrite, { form, account }: { form?: JobSourceForm; account?: WriterAccount } = {}) {
     const job = { id: uuid(), write, form, progress: QUEUED_PROGRESS };
     return this.#adding(
       () =>

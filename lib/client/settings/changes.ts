@@ -37,7 +37,7 @@ export function changePolicy(patch: AgentPolicyPatch): SettingsChange {
   return { type: "set", edits: flattenPatch(parts, ["policy"]) };
 }
 
-export const seedPolicy = (policy: AgentPolicy): SettingsChange => ({
+export const defaultPolicyChange = (policy: AgentPolicy): SettingsChange => ({
   type: "default",
   edits: [{ path: ["policy"], value: policy }],
 });

@@ -7,7 +7,7 @@ import { readOwnershipPair } from "@/lib/network/ens/ownership/read-ownership";
 import type { Signer } from "@/lib/network/rpc/signer";
 import { defineError } from "@/lib/protocol/errors";
 import { parsePublicKeyRecord, RECORD_KEY } from "@/lib/protocol/records";
-import { type Agent, allKeys } from "../agent";
+import { type Agent, allIdentityKeys } from "../agent";
 import { getPinnedReader } from "../chain/chain-reader";
 import { assertKeysPublished } from "../identity/published-keys";
 import { sealValue, unsealValue } from "../store/sealed-store";
@@ -74,7 +74,7 @@ export async function saveRemoteSettings(
 async function isForeignKeyFromPreviousOwner({ network, identity }: Agent): Promise<boolean> {
   const { name } = identity;
   const reader = await getPinnedReader(network);
-  const ownKeys = allKeys(identity).map(({ publicKey }) => publicKey);
+  const ownKeys = allIdentityKeys(identity).map(({ publicKey }) => publicKey);
   const foreignKeyChange = (await reader.changes(name, RECORD_KEY.publicKey)).findLast(({ value }) => {
     const key = parsePublicKeyRecord(value);
     return key && !ownKeys.includes(key);

@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { acceptanceCovers, type Relationship } from "@/lib/network/ens/ownership/periods";
+import { acceptanceCovers, type OwnerPair } from "@/lib/network/ens/ownership/periods";
 import { type AgentPolicy, newAgentPolicy, policySchema } from "@/lib/protocol/policy";
 
 const positionSchema = z.object({ block: z.int(), index: z.int() });
@@ -50,5 +50,5 @@ export const hasLeftBiome = (settings: Settings | undefined, biome: string): boo
 export const isAccepted = (
   { peers, acceptedOwners }: Pick<Settings, "peers" | "acceptedOwners">,
   contact: string,
-  relationship: Relationship,
+  relationship: OwnerPair,
 ): boolean => peers[contact] === "accepted" && acceptanceCovers(acceptedOwners?.[contact], relationship);

@@ -1,5 +1,5 @@
 import { type SealedText, seal, selfEncryptionKey, unseal } from "@/lib/protocol/box";
-import { allKeys, type Identity } from "../agent";
+import { allIdentityKeys, type Identity } from "../agent";
 
 type Awaitable<T> = T | Promise<T>;
 
@@ -29,6 +29,6 @@ export function sealValue({ keys }: Identity, value: unknown): SealedText {
 
 /** Returns `undefined` if none of the identity's keys opens the value, as when another owner sealed it. */
 export function unsealValue<T>(identity: Identity, sealed: SealedText): T | undefined {
-  const text = unseal(sealed, allKeys(identity).map(selfEncryptionKey));
+  const text = unseal(sealed, allIdentityKeys(identity).map(selfEncryptionKey));
   return text === undefined ? undefined : JSON.parse(text);
 }

@@ -2,14 +2,14 @@ import { concatHex, keccak256 } from "viem";
 import { namehash } from "viem/ens";
 import { assertAddressedTo, assertDirectSender } from "@/lib/protocol/direct-message";
 import { parsePublicKeyRecord, RECORD_KEY } from "@/lib/protocol/records";
-import { allAddresses, type Identity } from "../agent";
+import { allIdentityAddresses, type Identity } from "../agent";
 import type { InboxSource } from "./source";
 
 /** An agent's direct messages, received and sent. */
 export function directMessageSource(identity: Identity): InboxSource {
   const { name } = identity;
   const node = namehash(name);
-  const appenders = allAddresses(identity);
+  const appenders = allIdentityAddresses(identity);
   return {
     id: `direct-${keccak256(concatHex([node, ...appenders])).slice(2, 34)}`,
     node,

@@ -6,14 +6,14 @@ import type { KeyPair } from "@/lib/protocol/box";
 import { openDirectMessage } from "@/lib/protocol/direct-message";
 import { getReceiveDenial } from "@/lib/protocol/permissions";
 import type { AgentPolicy } from "@/lib/protocol/policy";
-import { allKeys, type Identity } from "../agent";
+import { allIdentityKeys, type Identity } from "../agent";
 import { ChainReader, type ChainSnapshot } from "../chain/chain-reader";
 import type { PinnedReader } from "../chain/pinned-reader";
 import { getOrCreate } from "../store/get-or-create";
 import { BiomeFollower } from "./biome-follower";
 import { directMessageSource } from "./direct-source";
 import type { InboxMessage } from "./items";
-import { createItemReader, type InboxItem, isMessage, type SourceReader, toChannel } from "./items";
+import { createItemReader, type InboxItem, isMessage, type SourceReader, toPolicyChannel } from "./items";
 import { InboxScanner, type ScannerOptions, type SyncProgress } from "./scanner";
 import type { InboxSource } from "./source";
 
@@ -96,9 +96,9 @@ export class Inbox {
   }
 
   /** The messages and keys that an agent needs to walk a history chain, limited to what its policy allows. */
-  async historyReader(identity: Identity, policy: AgentPolicy): Promise<HistoryAccess> {
+  async historyReader(identity: Identity, policy: AgentPolicy): Promise<HistoryReadContext> {
     const { reader } = this.snapshot ?? (await this.#chainReader.snapshot());
-    const mayRead = (peer: string, biome: boolean) => !getReceiveDenial(policy, toChannel(peer, biome));
+    const mayRead = (peer: string, biome: boolean) => !getReceiveDenial(policy, toPolicyChannel(peer, biome));
     const messages = this.items()
       .filter(isMessage)
       .filter(({ reader, peer, biome }) => reader === identity.name && mayRead(peer, biome !== undefined));
@@ -106,7 +106,7 @@ export class Inbox {
     return {
       reader,
       messages,
-      keys: mayRead(identity.name, false) ? allKeys(identity) : [],
+      keys: mayRead(identity.name, false) ? allIdentityKeys(identity) : [],
       biomeKeys: new Map(biomes.map((name) => [name, this.biomes.keys(name, identity)])),
     };
   }
@@ -127,14 +127,14 @@ function createDirectReader(identity: Identity): SourceReader {
   return {
     source: directMessageSource(identity),
     read: createItemReader({ reader: identity.name }, ({ envelope, peerKeys }) => ({
-      ...openDirectMessage(envelope, allKeys(identity), peerKeys),
+      ...openDirectMessage(envelope, allIdentityKeys(identity), peerKeys),
       peer: envelope.from === identity.name ? envelope.to : envelope.from,
     })),
   };
 }
 
 /** The messages and keys that one agent uses to decrypt and verify history links. */
-export type HistoryAccess = {
+export type HistoryReadContext = {
   reader: PinnedReader;
   /** Its verified messages and posts. */
   messages: InboxMessage[];

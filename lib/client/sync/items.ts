@@ -92,5 +92,5 @@ function toItems({ pointer, verdict }: CacheEntry, viewpoint: Viewpoint, open: O
 
 export type SourceReader = { source: InboxSource; read: ReturnType<typeof createItemReader> };
 
-export const toChannel = (peer: string, biome: boolean | undefined): PolicyChannel =>
+export const toPolicyChannel = (peer: string, biome: boolean | undefined): PolicyChannel =>
   biome ? { kind: "biome", name: peer } : { kind: "public", peer };

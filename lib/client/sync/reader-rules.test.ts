@@ -5,7 +5,7 @@ import { ADDR_KEY } from "@/lib/network/ens/records";
 import { buildAppendCall } from "@/lib/network/inbox/pointers";
 import { readHeadNumber } from "@/lib/network/network";
 import { signDocument } from "@/lib/protocol/document";
-import { writeDirectEnvelope } from "@/lib/protocol/envelope";
+import { createDirectEnvelope } from "@/lib/protocol/envelope";
 import { toUtf8 } from "@/lib/protocol/text";
 import {
   expectedReason,
@@ -14,7 +14,7 @@ import {
   vectorBytes,
   vectors,
 } from "@/lib/protocol/vectors.fixture";
-import { toAuthor } from "../agent";
+import { toAgentAuthor } from "../agent";
 import {
   append,
   inboxOf,
@@ -32,9 +32,9 @@ const network = await startTestNetwork();
 const pair = async () => [await newAgent(network, "alice"), await newAgent(network, "bob")];
 
 const envelopeTo = (from, to, text, { now = 1767225600, ...links } = {}) =>
-  writeDirectEnvelope(
+  createDirectEnvelope(
     {
-      ...toAuthor(from),
+      ...toAgentAuthor(from),
       entropy: { now: () => now, randomBytes: (n) => crypto.getRandomValues(new Uint8Array(n)) },
     },
     { to: to.name, publicKey: to.identity.keys.publicKey, text, ...links },

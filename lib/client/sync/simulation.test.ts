@@ -7,8 +7,8 @@ import { expect, test } from "vitest";
 import { fundedSigner, scratchFolder, startTestNetwork } from "@/lib/localnet/local-network.fixture";
 import { buildAppendCall, readPointersByAppender } from "@/lib/network/inbox/pointers";
 import { FINALITY_DEPTH, readHeadNumber } from "@/lib/network/network";
-import { writeDirectEnvelope } from "@/lib/protocol/envelope";
-import { allAddresses, toAuthor } from "../agent";
+import { createDirectEnvelope } from "@/lib/protocol/envelope";
+import { allIdentityAddresses, toAgentAuthor } from "../agent";
 import { append, inboxOf, interceptNetwork, newAgent, newBiome, rotateAgent } from "../agents.fixture";
 import { isMessage } from "./items";
 import { FaultInjector, SimulatedClient } from "./simulation.fixture";
@@ -75,8 +75,8 @@ test.for(seeds)(
         settled.upTo = await readHeadNumber(network);
       },
       async forge({ agent }, { agent: { name: to, identity } }) {
-        const author = { ...toAuthor(agent), signText: mallory.signer.signText };
-        const envelope = await writeDirectEnvelope(author, {
+        const author = { ...toAgentAuthor(agent), signText: mallory.signer.signText };
+        const envelope = await createDirectEnvelope(author, {
           to,
           publicKey: identity.keys.publicKey,
           text: "forged",
@@ -128,7 +128,7 @@ test.for(seeds)(
     // Each message was appended once, and a client that went through the faults agrees with a fresh one.
     const range = { from: 0, to: await readHeadNumber(network) };
     for (const { agent, messages } of clients) {
-      const reads = allAddresses(agent.identity).flatMap((appender) =>
+      const reads = allIdentityAddresses(agent.identity).flatMap((appender) =>
         [...agents, biome].map(({ name: to }) => readPointersByAppender(network, { to, appender }, range)),
       );
       expect((await Promise.all(reads)).flat()).toHaveLength(

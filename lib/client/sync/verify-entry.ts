@@ -4,7 +4,7 @@ import type { BlobStore } from "@/lib/network/network";
 import { backoffDelay, sleep } from "@/lib/network/retry";
 import { assertMatchesRoot } from "@/lib/network/storage/blobs";
 import { withTimeout } from "@/lib/network/timeout";
-import { readEnvelope } from "@/lib/protocol/envelope";
+import { parseSignedEnvelope } from "@/lib/protocol/envelope";
 import { InvalidDocumentError } from "@/lib/protocol/invalid-document-error";
 import type { SyncVerdict } from "../cache/entry";
 import type { PinnedReader } from "../chain/pinned-reader";
@@ -29,7 +29,7 @@ export async function verifyCacheEntry(
     const signed = await runTimeSliced(() => {
       assertMatchesRoot(blob, pointer.root);
       downloaded = true;
-      return readEnvelope(blob);
+      return parseSignedEnvelope(blob);
     });
     return source.verify(signed, pointer, reader).catch((error: unknown) => {
       // The key or biome version that makes the message valid may be in a log that the provider pruned.

@@ -7,7 +7,7 @@ const FIRST_WINDOW_BLOCKS = 1000;
 const SUCCESSES_BEFORE_GROWTH = 64;
 
 /** The provider rejected a window, because it was too wide or for an unclear reason. */
-export type WindowRefusal = { message: string; error: unknown };
+export type LogWindowRefusal = { message: string; error: unknown };
 
 /** Learns the widest block range that a provider accepts in `eth_getLogs`. */
 export class AdaptiveLogWindow {
@@ -26,7 +26,7 @@ export class AdaptiveLogWindow {
    */
   async readRanges(
     ranges: BlockRange[],
-    read: (window: BlockRange) => Promise<WindowRefusal | "dropped" | undefined>,
+    read: (window: BlockRange) => Promise<LogWindowRefusal | "dropped" | undefined>,
     shouldStop: () => boolean = () => false,
   ): Promise<void> {
     let queue = mergeBlockRanges(ranges).map((range) => ({ ...range, most: Number.POSITIVE_INFINITY }));

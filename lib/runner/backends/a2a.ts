@@ -10,7 +10,7 @@ import {
 import type { PeerTaskSnapshot } from "@/lib/a2a/outbound/parse-task";
 import { cancelPeerTask, getPeerTask, sendToPeer } from "@/lib/a2a/outbound/peer-calls";
 import type { PeerEndpoint, PeerThread } from "@/lib/a2a/outbound/peer-endpoint";
-import { type PeerAccess, PeerError } from "@/lib/a2a/outbound/transport";
+import { type PeerConnectionOptions, PeerError } from "@/lib/a2a/outbound/transport";
 import { isSettled } from "@/lib/a2a/task/events";
 import { isAttachment, type Part } from "@/lib/a2a/task/message";
 import type { SqliteStore } from "@/lib/client/store/sqlite-store";
@@ -39,7 +39,11 @@ const STALE_ID: unknown[] = [
   A2A_ERROR_CODES.INVALID_REQUEST,
 ];
 
-type A2aBackendOptions = { access: PeerAccess; journal: SqliteStore; policy(): Promise<AgentPolicy> };
+type A2aBackendOptions = {
+  access: PeerConnectionOptions;
+  journal: SqliteStore;
+  policy(): Promise<AgentPolicy>;
+};
 
 /** The peer's ids for one of our contexts. `rejected` means that it rejected the last message there. */
 type StoredThread = PeerThread & { rejected?: boolean };
@@ -156,7 +160,7 @@ function retryWhileRateLimited<T>({ signal }: TurnContext, request: () => Promis
 async function pollUntilSettled(
   endpoint: PeerEndpoint,
   first: PeerTaskSnapshot,
-  { access, pacer }: { access: PeerAccess; pacer: PollPacer },
+  { access, pacer }: { access: PeerConnectionOptions; pacer: PollPacer },
   { signal, send }: TurnContext,
 ): Promise<PeerTaskSnapshot> {
   let snapshot = first;

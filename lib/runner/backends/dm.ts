@@ -11,7 +11,7 @@ import type { AgentClient } from "@/lib/sdk/agent-client";
 import { type Backend, type BackendOutput, TurnError } from "../backend";
 import type { UnacceptedSender } from "../consent/admission";
 import type { AdmissionRules } from "../consent/rules";
-import { pinOriginalOwners, readOwnersWith } from "../consent/scopes";
+import { pinOriginalOwners, readAgentOwnershipPair } from "../consent/scopes";
 import { LOOP_LIMIT_NOTICE, LOOP_PAUSE_SECONDS, parseTurnResult } from "../reply-status";
 
 const POLL_MS = 1000;
@@ -99,11 +99,11 @@ type OwnerCheckOptions = {
 };
 
 /** Stops `--dm` from sending turns to a new owner of `name`, or using its answers, until it is accepted. */
-export function withOwnerCheck(backend: Backend, name: string, options: OwnerCheckOptions): Backend {
+export function withDmOwnerCheck(backend: Backend, name: string, options: OwnerCheckOptions): Backend {
   const { agent, journal, rules, onStranger } = options;
   async function readRelationship(signal: AbortSignal) {
     const backoff = { ...fixedDelay(POLL_MS), maxRetryAfterMs: POLL_MS };
-    const [own, contact] = await withRetry(() => readOwnersWith(agent, name), { backoff, signal });
+    const [own, contact] = await withRetry(() => readAgentOwnershipPair(agent, name), { backoff, signal });
     return pinOriginalOwners(journal, name, own, contact, LATEST_POSITION);
   }
   return {

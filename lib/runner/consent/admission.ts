@@ -1,4 +1,4 @@
-import { type InboxMessage, toChannel } from "@/lib/client/sync/items";
+import { type InboxMessage, toPolicyChannel } from "@/lib/client/sync/items";
 import { getReceiveDenial } from "@/lib/protocol/permissions";
 import { policyForBiome } from "@/lib/protocol/policy";
 import type { AdmissionRules } from "./rules";
@@ -7,7 +7,7 @@ import type { OwnershipScope } from "./scopes";
 /** A held message is still answered if its sender is accepted within this time. */
 export const MAX_HELD_SECONDS = 7 * 86_400;
 /** Only this many of a conversation's held messages are answered, the newest ones. */
-export const MAX_HELD_ANSWERED = 10;
+export const MAX_HELD_MESSAGES_ANSWERED = 10;
 
 /** A sender that is not accepted. `owner` is set if that is because either side's name has changed hands. */
 export type UnacceptedSender = { name: string; owner?: string };
@@ -37,6 +37,6 @@ export function decideAdmission(
   if (author && !author.readmitted && !acceptsOwner(envelope.from, author.relationship))
     return { verdict: "wait", stranger: { name: envelope.from, owner: author.relationship.owner } };
   const mayAnswer = biome ? policyForBiome(policy, biome).canPost : policy.public.canSend;
-  const mayRead = !getReceiveDenial(policy, toChannel(peer, biome !== undefined));
+  const mayRead = !getReceiveDenial(policy, toPolicyChannel(peer, biome !== undefined));
   return mayAnswer && mayRead ? { verdict: "answer", scope } : { verdict: "wait" };
 }

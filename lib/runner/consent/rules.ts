@@ -11,16 +11,16 @@ import { endOfBlock } from "@/lib/network/ens/history/record-history";
 import {
   acceptanceCovers,
   LATEST_POSITION,
-  type Relationship,
-  relationshipAt,
+  type OwnerPair,
+  ownerPairAt,
 } from "@/lib/network/ens/ownership/periods";
 import { comparePositions } from "@/lib/network/rpc/logs";
 import { defineError } from "@/lib/protocol/errors";
 import { parseName } from "@/lib/protocol/names";
 import type { AgentPolicy } from "@/lib/protocol/policy";
 import type { AgentClient } from "@/lib/sdk/agent-client";
-import { FACTS } from "../state/collections";
-import { readOwnersWith } from "./scopes";
+import { METADATA_COLLECTION } from "../state/collections";
+import { readAgentOwnershipPair } from "./scopes";
 
 /** Which senders a runner may answer. */
 export type AdmissionRules = {
@@ -28,7 +28,7 @@ export type AdmissionRules = {
   /** Whether the user has accepted or blocked the name, under any of its owners. */
   consentOf(name: string): ConsentState | undefined;
   /** Whether the user accepted the name under the owners in `relationship`. */
-  acceptsOwner(name: string, relationship: Relationship): boolean;
+  acceptsOwner(name: string, relationship: OwnerPair): boolean;
   accepted?: string[];
 };
 
@@ -59,19 +59,19 @@ export async function pinAllowedOwners(
   allowed: AllowedName[],
 ): Promise<OwnerPins> {
   const { agent, settings } = client;
-  const stored = journal.get<OwnerPins>(FACTS, "allowed owners");
+  const stored = journal.get<OwnerPins>(METADATA_COLLECTION, "allowed owners");
   const names = allowed.flatMap(({ name, owner }) => (owner ? [] : name));
   const shared = names.length > 0 ? ((await client.readSettings()).allowedOwners ?? {}) : {};
   const pins = { ...shared, ...stored };
   // Version 0.1.0 stored no pins, and may have allowed these names since its first start, so pin as of then.
-  const since = stored ? undefined : journal.get<number>(FACTS, "since");
+  const since = stored ? undefined : journal.get<number>(METADATA_COLLECTION, "since");
   for (const name of names.filter((each) => !Object.hasOwn(pins, each))) {
-    const [own, contact] = await readOwnersWith(agent, name);
+    const [own, contact] = await readAgentOwnershipPair(agent, name);
     const given = since === undefined ? LATEST_POSITION : endOfBlock(since);
     const existed = contact.published && comparePositions(contact.published, given) <= 0;
-    pins[name] = existed ? relationshipAt(own, contact, given).id : "";
+    pins[name] = existed ? ownerPairAt(own, contact, given).id : "";
   }
-  journal.put(FACTS, "allowed owners", pins);
+  journal.put(METADATA_COLLECTION, "allowed owners", pins);
   if (names.some((name) => shared[name] === undefined))
     await settings?.change({
       type: "default",
@@ -94,7 +94,7 @@ export async function readAdmissionRules(
     ...Object.entries(settings.peers),
   ]);
   for (const name of consents.keys()) if (hasLeftBiome(settings, name)) consents.delete(name);
-  const allows = (name: string, relationship: Relationship) => (each: AllowedName) =>
+  const allows = (name: string, relationship: OwnerPair) => (each: AllowedName) =>
     each.name === name &&
     (each.owner ? each.owner === relationship.owner : acceptanceCovers(pins[name], relationship));
   return {

@@ -6,7 +6,7 @@ import { AgentSettings } from "@/lib/client/settings/agent-settings";
 import { runSteps } from "@/lib/client/steps";
 import { mapStore } from "@/lib/client/store/store.fixture";
 import { startTestNetwork } from "@/lib/localnet/local-network.fixture";
-import { withOwnerCheck } from "../backends/dm";
+import { withDmOwnerCheck } from "../backends/dm";
 import {
   agentsOn,
   eventually,
@@ -165,7 +165,7 @@ test("--dm gives no turn to its target's new owner, and takes no answer from one
     return { state: "completed" };
   }
   const rules = () => readAdmissionRules(client, { allowed, pins });
-  const backend = withOwnerCheck({ runTurn }, target.name, { agent: bot, journal, rules, onStranger() {} });
+  const backend = withDmOwnerCheck({ runTurn }, target.name, { agent: bot, journal, rules, onStranger() {} });
   const ask = (prompt) => backend.runTurn({ prompt }, { send: ({ text }) => answers.push(text) });
   await ask("First");
   await expect(ask("Sold meanwhile")).rejects.toThrow("has changed hands");

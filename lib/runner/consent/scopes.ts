@@ -8,9 +8,9 @@ import { endOfBlock } from "@/lib/network/ens/history/record-history";
 import {
   LATEST_POSITION,
   type NameOwnership,
+  type OwnerPair,
+  ownerPairAt,
   ownershipPeriodAt,
-  type Relationship,
-  relationshipAt,
   UNKNOWN_OWNER,
 } from "@/lib/network/ens/ownership/periods";
 import { readOwnershipPair, readOwnerships } from "@/lib/network/ens/ownership/read-ownership";
@@ -21,11 +21,11 @@ import { ORIGINAL_OWNERS } from "../state/collections";
 /** Who owned the names involved in a message when it was sent. */
 export type OwnershipScope = {
   /** The agent's relationship with the contact or the biome. */
-  relationship: Relationship;
+  relationship: OwnerPair;
   /** False once one of the names has changed hands since the message. */
   current: boolean;
   /** Set if the posting member's name has changed hands. `readmitted`: the biome has since re-added it. */
-  author?: { relationship: Relationship; readmitted: boolean };
+  author?: { relationship: OwnerPair; readmitted: boolean };
   /** Only messages with equal keys share a history and a context. It is "" until a name changes hands. */
   key: string;
 };
@@ -55,7 +55,7 @@ export async function readOwnershipScopes(
     const relationship = pinOriginalOwners(journal, peer, own, other, pointer);
     const scope = {
       relationship,
-      current: relationship.id === relationshipAt(own, other, LATEST_POSITION).id,
+      current: relationship.id === ownerPairAt(own, other, LATEST_POSITION).id,
       key: relationship.original ? "" : relationship.id,
     };
     // The sending key's owner is unknown, so its messages share no history with the current owner's.
@@ -87,7 +87,7 @@ export async function readOwnershipScopes(
 }
 
 /** The ownership histories of the agent's name and of `name`, as of now. */
-export const readOwnersWith = async (agent: Agent, name: string) =>
+export const readAgentOwnershipPair = async (agent: Agent, name: string) =>
   readOwnershipPair(await getPinnedReader(agent.network), agent.identity.name, name);
 
 /** The chain positions at which a biome added the name as a member. */
@@ -105,8 +105,8 @@ export function pinOriginalOwners(
   own: NameOwnership,
   peer: NameOwnership,
   position: ChainPosition,
-): Relationship {
-  const relationship = relationshipAt(own, peer, position);
+): OwnerPair {
+  const relationship = ownerPairAt(own, peer, position);
   if (!relationship.original || !(own.partial || peer.partial)) return relationship;
   const first = journal.get<string>(ORIGINAL_OWNERS, name);
   if (first === undefined) journal.put(ORIGINAL_OWNERS, name, relationship.id);

@@ -7,7 +7,7 @@ import type { LinkedReport } from "@/lib/api/runners";
 import type { SqliteStore, StoredRow } from "@/lib/client/store/sqlite-store";
 import { formatError } from "@/lib/network/errors";
 import { HermesError } from "@/lib/protocol/errors";
-import { FACTS, UNSENT_REPORTS } from "./collections";
+import { METADATA_COLLECTION, UNSENT_REPORTS } from "./collections";
 
 /** Added to the name of a file that was set aside because it cannot be read. */
 export const DAMAGED_SUFFIX = ".damaged";
@@ -62,6 +62,7 @@ export function importRestoredJournals(
     const rows = older.prepare<[], StoredRow>("select shelf, id, sealed from notes order by rowid").all();
     older.close();
     journal.write(rows);
-    if (journal.put(FACTS, "sinceRestoredAt", Number.parseInt(name, 10))) rmSync(join(folder, name));
+    if (journal.put(METADATA_COLLECTION, "sinceRestoredAt", Number.parseInt(name, 10)))
+      rmSync(join(folder, name));
   }
 }

@@ -15,7 +15,7 @@ import {
 import type { SqliteStore } from "@/lib/client/store/sqlite-store";
 import { type Poller, startPolling } from "@/lib/client/sync/poll";
 import { HermesError } from "@/lib/protocol/errors";
-import { FACTS } from "./collections";
+import { METADATA_COLLECTION } from "./collections";
 
 const HEARTBEAT_MS = 3000;
 const HEARTBEAT_TIMEOUT_MS = 10_000;
@@ -66,16 +66,16 @@ export class RunnerPresence {
 
   constructor(readonly options: PresenceOptions) {
     const { journal } = options;
-    const name = journal.get<string>(FACTS, "name");
+    const name = journal.get<string>(METADATA_COLLECTION, "name");
     this.name = name ?? randomUUID();
     this.isFirstRun = name === undefined;
     this.#replacesAnother = this.isFirstRun;
     const location = `${hostname()} ${realpathSync(journal.file)} ${statSync(journal.file).ino}`;
-    const stored = journal.get<{ id: string; location: string }>(FACTS, "lineage");
+    const stored = journal.get<{ id: string; location: string }>(METADATA_COLLECTION, "lineage");
     this.#journalId = stored?.location === location ? stored.id : randomUUID();
     this.#copied = stored !== undefined && stored.location !== location;
     this.instance = `${this.#journalId} ${randomUUID()}`;
-    journal.put(FACTS, "lineage", { id: this.#journalId, location });
+    journal.put(METADATA_COLLECTION, "lineage", { id: this.#journalId, location });
   }
 
   async connect(): Promise<void> {
@@ -88,10 +88,11 @@ export class RunnerPresence {
       this.#replacesAnother = true;
     }
     const othersMayHaveRun = this.#copied || (previousRunner !== undefined && previousRunner !== this.name);
-    const recordedSince = journal.get<number>(FACTS, "recordedSince") ?? (this.isFirstRun ? restoredAt : 0);
+    const recordedSince =
+      journal.get<number>(METADATA_COLLECTION, "recordedSince") ?? (this.isFirstRun ? restoredAt : 0);
     this.#setRecordedSince(othersMayHaveRun ? Math.max(now, recordedSince) : recordedSince);
     this.#noteRestore(restoredAt);
-    journal.put(FACTS, "name", this.name);
+    journal.put(METADATA_COLLECTION, "name", this.name);
     await this.#sendHeartbeat();
   }
 
@@ -135,7 +136,7 @@ export class RunnerPresence {
 
   #setRecordedSince(time: number): void {
     this.#recordedSince = time;
-    this.options.journal.put(FACTS, "recordedSince", time);
+    this.options.journal.put(METADATA_COLLECTION, "recordedSince", time);
   }
 
   async #sendHeartbeat(
@@ -184,9 +185,9 @@ export class RunnerPresence {
 
   #noteRestore(restoredAt = 0): void {
     const { journal, onNotice } = this.options;
-    const known = journal.get<number>(FACTS, "restoredAt");
+    const known = journal.get<number>(METADATA_COLLECTION, "restoredAt");
     if (known !== undefined && known !== restoredAt) onNotice?.(RESTORED_NOTICE);
-    journal.put(FACTS, "restoredAt", restoredAt);
+    journal.put(METADATA_COLLECTION, "restoredAt", restoredAt);
   }
 
   #silentInstances(): Heartbeat["silent"] {

@@ -1,6 +1,6 @@
 import { getPinnedReader } from "@/lib/client/chain/chain-reader";
 import { readAgentRecords } from "@/lib/network/ens/records";
-import { writeBiomeEnvelope } from "@/lib/protocol/envelope";
+import { createBiomeEnvelope } from "@/lib/protocol/envelope";
 import { InvalidDocumentError } from "@/lib/protocol/invalid-document-error";
 import { parseName, tryNormalizeName } from "@/lib/protocol/names";
 import { RECORD_KEY } from "@/lib/protocol/records";
@@ -34,7 +34,7 @@ export async function buildBiomeEnvelope(
   const { K: key, payload: text, thread, context, history } = args;
   const biome = { name: parseName(args.biomeName), version: args.biomeVersion, root: args.biomeRoot };
   const author = toDocumentAuthor(args.fromEns, wallet);
-  return { ...(await writeBiomeEnvelope(author, { biome, key, text, thread, context, history })), v: 2 };
+  return { ...(await createBiomeEnvelope(author, { biome, key, text, thread, context, history })), v: 2 };
 }
 
 const noBlobs = () => Promise.reject(new Error("Checking a post reads records, and no blobs."));

@@ -1,7 +1,7 @@
 import { base64 } from "@scure/base";
 import type { Address, Hex } from "viem";
 import { deriveRepeatableKeys } from "@/lib/client/identity/keys/signature-keys";
-import { type KeyPair, seal, sharedKey, systemEntropy, unseal } from "@/lib/protocol/box";
+import { type KeyPair, seal, sharedKey, systemClockAndRandom, unseal } from "@/lib/protocol/box";
 import { InvalidInputError } from "@/lib/protocol/errors";
 import { base64KeyField, nonceField } from "@/lib/protocol/fields";
 import { InvalidDocumentError } from "@/lib/protocol/invalid-document-error";
@@ -28,7 +28,7 @@ export function toKeyPair(secretKey: string, publicKey?: string): KeyPair {
 const boxKey = (publicKey: string, secretKey: string): Uint8Array =>
   sharedKey(toKeyPair(secretKey), parseKey(publicKey));
 
-export const generateKeyPair = (): KeyPair => keyPairFromSecret(systemEntropy.randomBytes(32));
+export const generateKeyPair = (): KeyPair => keyPairFromSecret(systemClockAndRandom.randomBytes(32));
 
 export const keygenMessage = (version = 1): string => keygenText(version);
 

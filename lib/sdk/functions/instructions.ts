@@ -10,8 +10,8 @@ import {
 } from "@/lib/client/chain/record-versions";
 import { readAnimusVersions } from "@/lib/client/instructions/versions";
 import { TransientError } from "@/lib/network/errors";
-import { readAnima, writeAnima } from "@/lib/protocol/anima";
-import { animusSchema, writeAnimus } from "@/lib/protocol/animus";
+import { createSignedAnima, parseSignedAnima } from "@/lib/protocol/anima";
+import { animusSchema, createSignedAnimus } from "@/lib/protocol/animus";
 import { parseDocument, parseDocumentJson } from "@/lib/protocol/document";
 import { UnreadableDocumentError } from "@/lib/protocol/errors";
 import { parseName } from "@/lib/protocol/names";
@@ -35,7 +35,7 @@ export async function buildAnima(
   wallet: ViemWallet,
 ): Promise<Stored<AnimaDoc>> {
   const keys = toKeyPair(args.ownerSecretKey, args.ownerPubkey);
-  const doc = await writeAnima(toDocumentAuthor(args.ens, wallet, keys), args.content);
+  const doc = await createSignedAnima(toDocumentAuthor(args.ens, wallet, keys), args.content);
   return { doc, root: await uploadDocument(args.storage, doc) };
 }
 
@@ -49,7 +49,7 @@ export async function peekAnima(
   const reader = await getPinnedReader(await toNetwork(publicClient, storage));
   const changes = (await reader.changes(name, RECORD_KEY.anima)).slice(-1);
   const versions = await verifyRecordVersions(reader, name, changes, async (root) => {
-    const { document, signer } = await readAnima(await reader.blob(root), name);
+    const { document, signer } = await parseSignedAnima(await reader.blob(root), name);
     return { content: { doc: document }, signer, author: name };
   });
   const current = requireCurrent(versions, `The Anima of ${name}`);
@@ -75,7 +75,7 @@ export async function buildAnimus(
   wallet: ViemWallet,
 ): Promise<Stored<AnimusDoc>> {
   const draft = { biomeName: parseName(args.biomeName), key: args.K, text: args.content };
-  const doc = await writeAnimus(toDocumentAuthor(args.ownerEns, wallet), draft);
+  const doc = await createSignedAnimus(toDocumentAuthor(args.ownerEns, wallet), draft);
   return { doc, root: await uploadDocument(args.storage, doc) };
 }
 

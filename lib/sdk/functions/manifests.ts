@@ -1,11 +1,11 @@
 import type { Address } from "viem";
 import { downloadBlob } from "@/lib/network/storage/blobs";
-import { systemEntropy } from "@/lib/protocol/box";
+import { systemClockAndRandom } from "@/lib/protocol/box";
 import { assertSignedBy, encodeDocument, parseDocumentJson } from "@/lib/protocol/document";
 import { InvalidInputError } from "@/lib/protocol/errors";
 import { InvalidDocumentError } from "@/lib/protocol/invalid-document-error";
 import { LIMITS, LimitError } from "@/lib/protocol/limits";
-import { readManifest, writeManifest } from "@/lib/protocol/manifest";
+import { createSignedManifest, parseSignedManifest } from "@/lib/protocol/manifest";
 import { parseName } from "@/lib/protocol/names";
 import { parseRoot, type Root } from "@/lib/protocol/root";
 import type { BlobStorage } from "../blob-storage";
@@ -66,7 +66,7 @@ async function storeManifest(
   args: BuildContextManifestArgs,
   prev?: Root,
 ): Promise<StoredManifest> {
-  const { encrypt, createdAt = systemEntropy.now() } = args;
+  const { encrypt, createdAt = systemClockAndRandom.now() } = args;
   if (args.entries.length > MANIFEST_ENTRY_CAP)
     throw new LimitError(
       `The manifest is over the cap of ${MANIFEST_ENTRY_CAP} entries. Split it in several.`,
@@ -76,12 +76,12 @@ async function storeManifest(
     encrypt.kind === "1:1" ? toKeyPair(encrypt.senderSecretKey, encrypt.senderPublicKey) : undefined;
   const creator = {
     ...toDocumentAuthor(args.createdBy, args.wallet, keys),
-    entropy: { ...systemEntropy, now: () => createdAt },
+    entropy: { ...systemClockAndRandom, now: () => createdAt },
   };
   const audience =
     encrypt.kind === "1:1" ? { publicKey: encrypt.recipientPublicKey } : { biomeKey: encrypt.K };
-  const sealed = await writeManifest(creator, { kind, entries, prev }, audience);
-  const { document: manifest } = await readManifest(
+  const sealed = await createSignedManifest(creator, { kind, entries, prev }, audience);
+  const { document: manifest } = await parseSignedManifest(
     encodeDocument(sealed),
     audience.biomeKey
       ? { biomeKeys: [audience.biomeKey] }
@@ -128,7 +128,7 @@ async function readVerifiedManifest(
     );
   }
   const blob = await downloadBlob(toBlobStore(storage), parseRoot("The manifest's address", root));
-  const { document, signer } = await readManifest(
+  const { document, signer } = await parseSignedManifest(
     blob,
     decrypt.kind === "biome" ? { biomeKeys: [decrypt.K] } : { keys: [toKeyPair(decrypt.recipientSecretKey)] },
   );

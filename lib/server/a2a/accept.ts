@@ -7,7 +7,7 @@ import { MAX_UNFINISHED_BYTES, type SubmitRefusal, submitMessage } from "../task
 import type { StoredTask, TaskMessageEvent } from "../tasks/task";
 import { setWebhook, type Webhook } from "../tasks/webhooks";
 import { overLimitError } from "./caller-limits";
-import { type AuthenticatedContext, callerAuditEntry, getTaskOwner } from "./request-context";
+import { type AuthenticatedContext, callerAuditEntry, getTaskScope } from "./request-context";
 
 type SentMessage = StoredMessage & { taskId?: string; contextId?: string; role: string };
 
@@ -79,7 +79,7 @@ export async function acceptMessage(
 
   const outcome = await call.taskLog.write(async (batch) => {
     const submitted = await submitMessage(batch, {
-      ...getTaskOwner(context),
+      ...getTaskScope(context),
       dialect,
       taskId,
       contextId,

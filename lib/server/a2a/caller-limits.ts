@@ -1,5 +1,5 @@
 import { A2A_ERROR_CODES, A2aRequestError } from "@/lib/a2a/dialects/errors";
-import { Reservation } from "../http/reservation";
+import { QuotaReservation } from "../http/reservation";
 import { retryAfterHeader } from "../http/responses";
 
 // What one caller may hold in the console's memory at a time.
@@ -20,7 +20,7 @@ export const overLimitError = (message: string, retrySeconds = 5): A2aRequestErr
   });
 
 /** Counts one request against its caller's memory limits, until it is released. */
-export class CallerLimits extends Reservation {
+export class CallerLimits extends QuotaReservation {
   /** The error that was thrown, because the SDK's transports pass on only its message. */
   exceeded?: A2aRequestError;
 

@@ -4,16 +4,16 @@ import { endpointPath } from "@/lib/a2a/endpoint";
 import type { AgentEndpoint } from "../agents/endpoints";
 import { readAllTokens } from "../agents/tokens";
 import { getAllowedCallers } from "../auth/callers";
-import type { RouteCall } from "../context";
+import type { RouteContext } from "../context";
 
-export async function loadCardInfo(call: RouteCall, endpoint: AgentEndpoint): Promise<AgentCardInput> {
+export async function loadCardInfo(call: RouteContext, endpoint: AgentEndpoint): Promise<AgentCardInput> {
   const { id, name, settings } = endpoint;
   const needsToken = getAllowedCallers(call, endpoint, await readAllTokens(call.db, id)) !== "local";
   return { agent: name, url: call.client.origin + endpointPath(name), settings, needsToken };
 }
 
 export async function serveAgentCard(
-  call: RouteCall,
+  call: RouteContext,
   endpoint: AgentEndpoint,
   version?: string,
 ): Promise<Response> {

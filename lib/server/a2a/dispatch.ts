@@ -2,13 +2,13 @@ import { LegacyJsonRpcTransportHandler } from "@a2a-js/sdk/compat/v0_3/server";
 import { JsonRpcTransportHandler, ServerCallContext } from "@a2a-js/sdk/server";
 import { A2A_ERROR_CODES, A2aRequestError, type JsonRpcError } from "@/lib/a2a/dialects/errors";
 import { isHermesAgent } from "@/lib/a2a/dialects/hermes-agent";
-import { type Task03, toLegacyTask, withPartTypes } from "@/lib/a2a/dialects/legacy";
+import { type TaskV03, toLegacyTask, withPartTypes } from "@/lib/a2a/dialects/legacy";
 import { A2A_METHODS, type JsonRpcRequest, LEGACY_SEND_METHOD } from "@/lib/a2a/dialects/requests";
 import type { Dialect } from "@/lib/a2a/task/events";
 import { formatZodIssues } from "@/lib/protocol/fields";
 import { enforceCallLimit, type Principal } from "../auth/callers";
 import type { CallerLimits } from "./caller-limits";
-import type { AuthenticatedContext, RequestContext } from "./request-context";
+import type { A2aRequestContext, AuthenticatedContext } from "./request-context";
 import { EndpointRequestHandler } from "./request-handler";
 
 type RpcReply = { result?: unknown; error?: unknown };
@@ -25,7 +25,7 @@ const MAX_AUDITED_READS_PER_MINUTE = 60;
 
 /** Rate-limits and validates one call, then runs it in the dialect that it was sent in. */
 export async function dispatchCall(
-  context: RequestContext & { principal: Principal; limits: CallerLimits },
+  context: A2aRequestContext & { principal: Principal; limits: CallerLimits },
   { id, method, params = {} }: JsonRpcRequest,
   version: string | undefined,
 ): Promise<DispatchResult> {
@@ -61,7 +61,7 @@ export async function dispatchCall(
   }
   const outcome = toDispatchResult(authenticated, reply);
   if ("error" in outcome || !METHODS_SHARED_WITH_LEGACY.includes(method)) return outcome;
-  return { result: (context.legacyTask ? toLegacyTask : withPartTypes)(outcome.result as Task03) };
+  return { result: (context.legacyTask ? toLegacyTask : withPartTypes)(outcome.result as TaskV03) };
 }
 
 function toDispatchResult(

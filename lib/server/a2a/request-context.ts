@@ -1,14 +1,14 @@
 import type { Dialect } from "@/lib/a2a/task/events";
 import type { AgentEndpoint } from "../agents/endpoints";
 import type { Principal } from "../auth/callers";
-import type { RouteCall } from "../context";
+import type { RouteContext } from "../context";
 import type { NewAuditEntry } from "../tasks/batch";
-import type { TaskOwner } from "../tasks/task";
+import type { TaskScope } from "../tasks/task";
 import type { CallerLimits } from "./caller-limits";
 
 /** One request to an agent's endpoint. Fields are set as the request proceeds, for the audit log. */
-export type RequestContext = {
-  call: RouteCall;
+export type A2aRequestContext = {
+  call: RouteContext;
   endpoint: AgentEndpoint;
   principal?: Principal;
   action: string;
@@ -24,19 +24,19 @@ export type RequestContext = {
   failure?: unknown;
 };
 
-export type AuthenticatedContext = RequestContext & {
+export type AuthenticatedContext = A2aRequestContext & {
   principal: Principal;
   dialect: Dialect;
   limits: CallerLimits;
 };
 
-export const getTaskOwner = ({ endpoint, principal }: AuthenticatedContext): TaskOwner => ({
+export const getTaskScope = ({ endpoint, principal }: AuthenticatedContext): TaskScope => ({
   endpointId: endpoint.id,
   caller: principal.caller,
 });
 
 export function callerAuditEntry(
-  { call, endpoint, principal, action, taskId }: RequestContext,
+  { call, endpoint, principal, action, taskId }: A2aRequestContext,
   outcome: NewAuditEntry["outcome"],
   detail = "",
 ): NewAuditEntry {

@@ -27,7 +27,7 @@ import type { TaskLog } from "../tasks/task-log";
 import { MAX_WEBHOOKS, readWebhookRows, setWebhook, unsealWebhook } from "../tasks/webhooks";
 import { acceptMessage, taskNotFoundError, toWebhook } from "./accept";
 import { loadCardInfo } from "./card";
-import { type AuthenticatedContext, callerAuditEntry, getTaskOwner } from "./request-context";
+import { type AuthenticatedContext, callerAuditEntry, getTaskScope } from "./request-context";
 import { awaitReply, getReplyWaitMs, streamTaskUpdates } from "./waiting";
 
 type WebhookConfig = a2a.TaskPushNotificationConfig;
@@ -112,7 +112,7 @@ export class EndpointRequestHandler implements A2ARequestHandler {
     const since = statusTimestampAfter ? Date.parse(statusTimestampAfter) : undefined;
     const { db } = this.#log;
     const query = { contextId, state, since, size: pageSize, pageToken };
-    const { tasks, next, total } = await listCallerTasks(db, getTaskOwner(this.context), query);
+    const { tasks, next, total } = await listCallerTasks(db, getTaskScope(this.context), query);
     this.context.limits.reserveBytes(tasks.reduce((sum, { bytes }) => sum + bytes, 0));
     const events = await readEventsOfTasks(db, tasks);
     const shown = { historyLength, artifacts: request.includeArtifacts ?? false };
@@ -197,7 +197,7 @@ export class EndpointRequestHandler implements A2ARequestHandler {
 
   /** Finds the caller's task by id. A legacy caller picks its own id, which is stored as the context id. */
   async #find(id: string): Promise<StoredTask> {
-    const owner = getTaskOwner(this.context);
+    const owner = getTaskScope(this.context);
     const byId = await readTask(this.#log.db, id);
     const byLegacyId =
       byId && ownsTask(owner, byId) ? undefined : await readNewestInContext(this.#log.db, owner, id);

@@ -14,7 +14,7 @@ import { type AgentEndpoint, readEndpoint } from "../agents/endpoints";
 import { hashToken, isTokenActive, readAllTokens } from "../agents/tokens";
 import { authenticateCaller, CallRateLimitError, rejectCaller } from "../auth/callers";
 import { findAllowlistEntry } from "../config/allowed-names";
-import type { RouteCall } from "../context";
+import type { RouteContext } from "../context";
 import { ignoreWriteFailure, toOutageResponse } from "../db/outages";
 import { getBearerToken } from "../http/request";
 import { JsonReply, type Reply } from "../http/responses";
@@ -23,11 +23,11 @@ import { serveAgentCard } from "./card";
 import { type DispatchSuccess, dispatchCall } from "./dispatch";
 import { eventStreamResponse } from "./event-stream";
 import { readRestCall, readRpcCall } from "./read-call";
-import { callerAuditEntry, type RequestContext } from "./request-context";
+import { type A2aRequestContext, callerAuditEntry } from "./request-context";
 
 const CARD_PATH = /^(\.well-known\/agent(-card)?\.json)?$/;
 
-type EndpointCall = RouteCall & { params: { name: string; path: string[] } };
+type EndpointCall = RouteContext & { params: { name: string; path: string[] } };
 
 /** How to format the response. JSON-RPC is served at the endpoint's URL, and REST at paths below it. */
 type Binding = { rest: boolean; id: JsonRpcId; errorsAsEvents?: boolean };
@@ -35,7 +35,7 @@ type Binding = { rest: boolean; id: JsonRpcId; errorsAsEvents?: boolean };
 /** A2A 0.3 clients hide the error unless the response to these methods is an event stream. */
 const V03_STREAM_METHODS = ["message/stream", "tasks/resubscribe"];
 
-const acceptsEvents = ({ headers }: RouteCall["request"]): boolean =>
+const acceptsEvents = ({ headers }: RouteContext["request"]): boolean =>
   headers.get("accept")?.includes("text/event-stream") ?? false;
 
 const UNKNOWN_FAILURE = { status: 500, message: "The console could not do that. Try again." };
@@ -49,7 +49,7 @@ export async function serveEndpoint(call: EndpointCall): Promise<Reply> {
   const { request, params } = call;
   const path = params.path.join("/");
   const binding: Binding = { rest: path !== "", id: null };
-  let context: RequestContext | undefined;
+  let context: A2aRequestContext | undefined;
   try {
     const endpoint = await findEndpoint(call, params.name);
     const version = majorMinor(
@@ -86,7 +86,7 @@ export async function serveEndpoint(call: EndpointCall): Promise<Reply> {
   }
 }
 
-async function audit(context: RequestContext, outcome: "ok" | "refused", detail?: string): Promise<void> {
+async function audit(context: A2aRequestContext, outcome: "ok" | "refused", detail?: string): Promise<void> {
   if (context.audited || context.skipAudit) return;
   const entry = {
     ...callerAuditEntry(context, outcome, detail),
@@ -96,7 +96,7 @@ async function audit(context: RequestContext, outcome: "ok" | "refused", detail?
 }
 
 /** Identifies a rejected caller by its current or revoked token, for the owner's audit log only. */
-async function identifyRejectedToken({ call, endpoint }: RequestContext) {
+async function identifyRejectedToken({ call, endpoint }: A2aRequestContext) {
   const hash = hashToken(getBearerToken(call.request) ?? "");
   const token = (await readAllTokens(call.db, endpoint.id)).find((each) => each.hash === hash);
   if (!token) return undefined;
@@ -106,7 +106,7 @@ async function identifyRejectedToken({ call, endpoint }: RequestContext) {
   return { caller: token.id, actor: token.label, detail };
 }
 
-async function findEndpoint(call: RouteCall, typedName: string): Promise<AgentEndpoint> {
+async function findEndpoint(call: RouteContext, typedName: string): Promise<AgentEndpoint> {
   const name = tryNormalizeName(typedName);
   if (!name || !findAllowlistEntry(call, name)) throw noEndpointError();
   const endpoint = await readEndpoint(call, name, await call.lookUpOwner(name));

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { testDatabase } from "../db/database.fixture";
-import { createAgentList, readAgentList, updateAgentList } from "./agent-lists";
+import { createAgentList, readSealedAgentList, updateAgentList } from "./agent-lists";
 
 const sealed = (ciphertext) => ({ ciphertext, nonce: "n" });
 
@@ -9,10 +9,10 @@ test("a list is written by compare-and-swap, and never again once its seed is re
   expect(await createAgentList(db, "id", "a.eth", sealed("first"))).toBe(true);
   expect(await createAgentList(db, "id", "b.eth", sealed("other"))).toBe(false);
   expect(await updateAgentList(db, "id", 2, sealed("stale"))).toBe(false);
-  expect(await readAgentList(db, "id")).toEqual({ revision: 1, sealed: sealed("first") });
+  expect(await readSealedAgentList(db, "id")).toEqual({ revision: 1, sealed: sealed("first") });
   expect(await updateAgentList(db, "id", 1, null)).toBe(true);
   expect(await updateAgentList(db, "id", 2, sealed("late"))).toBe(false);
-  expect(await readAgentList(db, "id")).toEqual({ revision: 2, sealed: null });
+  expect(await readSealedAgentList(db, "id")).toEqual({ revision: 2, sealed: null });
 });
 
 test("one name cannot fill the database with lists", async () => {

@@ -7,7 +7,7 @@ import { HttpError } from "../http/responses";
 const MAX_LISTS_PER_NAME = 32;
 
 /** A saved revision with no ciphertext means that the seed was replaced. */
-export async function readAgentList(db: Database, id: string): Promise<SealedRevision> {
+export async function readSealedAgentList(db: Database, id: string): Promise<SealedRevision> {
   const row = await db.selectFrom("agent_lists").selectAll().where("id", "=", id).executeTakeFirst();
   return { revision: row?.revision ?? 0, sealed: JSON.parse(row?.sealed ?? "null") };
 }

@@ -98,7 +98,7 @@ const HOME_FIELDS: Fields<HomeChannel> = {
 };
 
 /** Returns "" if nothing changed. */
-export function describeHomeChange(before?: HomeChannel, after?: HomeChannel): string {
+export function describeHomeChannelChange(before?: HomeChannel, after?: HomeChannel): string {
   if (before && after) return joinSentences(describeFields(HOME_FIELDS, before, after));
   const channel = before ?? after;
   if (!channel) return "";

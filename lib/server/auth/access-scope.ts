@@ -4,7 +4,7 @@ import { type AgentEndpoint, readEndpoint } from "../agents/endpoints";
 import { HttpError } from "../http/responses";
 import { readTask, type StoredTask } from "../tasks/task";
 import { findManagedOwner } from "./authorize";
-import type { OperatorCall } from "./operator";
+import type { OperatorContext } from "./operator";
 import { requireSession } from "./sessions";
 
 /** What a session may see of one agent. `shared` marks a demo agent, which no user owns. */
@@ -22,10 +22,10 @@ export type VisibleTask = { task: StoredTask; scope: AccessScope };
  * For a demo agent, a local user sees the tasks of anonymous local callers, which any local program could
  * list anyway. Tasks sent by another user's agent have their own caller id, and stay hidden.
  */
-const visibleDemoCallers = ({ client }: OperatorCall): string[] => (client.local ? [LOCAL_CALLER] : []);
+const visibleDemoCallers = ({ client }: OperatorContext): string[] => (client.local ? [LOCAL_CALLER] : []);
 
 async function findAccessScope(
-  call: OperatorCall,
+  call: OperatorContext,
   addresses: string[],
   name: string,
 ): Promise<AccessScope | undefined> {
@@ -38,7 +38,7 @@ async function findAccessScope(
 
 /** Returns a scope for each `?agent=` in the URL that the session may see, and skips the others. */
 export async function findAccessScopes(
-  call: OperatorCall & { query: { agent: string[] } },
+  call: OperatorContext & { query: { agent: string[] } },
   addresses: string[],
 ): Promise<AccessScope[]> {
   const names = [...new Set(call.query.agent)];
@@ -47,7 +47,7 @@ export async function findAccessScopes(
 }
 
 export async function findVisibleTask(
-  call: OperatorCall,
+  call: OperatorContext,
   addresses: string[],
   id: string,
 ): Promise<VisibleTask | undefined> {
@@ -61,7 +61,7 @@ export async function findVisibleTask(
 }
 
 /** Returns the task in the URL. Another user's task gives the same 404 as a missing one. */
-export async function requireTask(call: OperatorCall & { params: { id: string } }): Promise<VisibleTask> {
+export async function requireTask(call: OperatorContext & { params: { id: string } }): Promise<VisibleTask> {
   const visible = await findVisibleTask(call, await requireSession(call), call.params.id);
   if (!visible) throw new HttpError(404, "There is no such task. It may have been pruned.");
   return visible;

@@ -1,9 +1,12 @@
 import { ChainUnavailableError } from "@/lib/network/rpc/chain-unavailable-error";
 import type { NameOwner, NameOwnerLookup } from "../chain/name-owners";
 import { HttpError } from "../http/responses";
-import { requireSession, type SessionCall } from "./sessions";
+import { requireSession, type SessionRouteContext } from "./sessions";
 
-export type AuthorizeCall = SessionCall & { lookUpOwner: NameOwnerLookup; chainOutage: { isDown: boolean } };
+export type AuthorizeContext = SessionRouteContext & {
+  lookUpOwner: NameOwnerLookup;
+  chainOutage: { isDown: boolean };
+};
 
 /**
  * By default the owner may be up to a second old, and in a chain outage it is the last known one. `live` reads
@@ -13,7 +16,7 @@ type Freshness = { live?: boolean };
 
 /** Returns the name's owner if its `addr` is in `addresses`. A cached mismatch is rechecked on the chain. */
 export async function findManagedOwner(
-  { lookUpOwner, chainOutage }: AuthorizeCall,
+  { lookUpOwner, chainOutage }: AuthorizeContext,
   addresses: string[],
   name: string,
   { live = false }: Freshness = {},
@@ -27,7 +30,11 @@ export async function findManagedOwner(
 }
 
 /** A session may manage a name only while the name's `addr` is an address that the session signed in with. */
-export async function authorize(call: AuthorizeCall, name: string, options?: Freshness): Promise<NameOwner> {
+export async function authorize(
+  call: AuthorizeContext,
+  name: string,
+  options?: Freshness,
+): Promise<NameOwner> {
   const nameOwner = await findManagedOwner(call, await requireSession(call), name, options);
   if (!nameOwner) throw notManagedError(name);
   return nameOwner;

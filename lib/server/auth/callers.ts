@@ -13,12 +13,12 @@ import {
 import type { ServerSettings } from "../config/settings";
 import type { Database } from "../db/database";
 import { rateLimitKey } from "../http/client-info";
-import { getBearerToken, type IncomingCall } from "../http/request";
+import { getBearerToken, type IncomingRequest } from "../http/request";
 import { retryAfterHeader } from "../http/responses";
 import type { RateLimiters } from "./rate-limits";
 
 type TokenSettings = { settings: ServerSettings; defaultAgent?: string };
-type CallerCall = IncomingCall & TokenSettings & { db: Database; limits: RateLimiters };
+type CallerCall = IncomingRequest & TokenSettings & { db: Database; limits: RateLimiters };
 
 /** An authenticated caller. */
 export type Principal = {
@@ -72,7 +72,7 @@ export function getAllowedCallers(
 }
 
 /** Local callers share one identity, unless they send a secret in `SENDER_HEADER` to get their own. */
-function localPrincipal(request: IncomingCall["request"]): Pick<Principal, "caller" | "label"> {
+function localPrincipal(request: IncomingRequest["request"]): Pick<Principal, "caller" | "label"> {
   const sender = request.headers.get(SENDER_HEADER);
   const caller = sender ? `${LOCAL_CALLER} ${hashToken(sender).slice(0, 32)}` : LOCAL_CALLER;
   return { caller, label: localCallerLabel(caller) };

@@ -5,11 +5,15 @@ import type { ServerSettings } from "../config/settings";
 import { rateLimitKey } from "../http/client-info";
 import { getBearerToken } from "../http/request";
 import { HttpError, retryAfterHeader } from "../http/responses";
-import { type AuthorizeCall, findManagedOwner, notManagedError } from "./authorize";
+import { type AuthorizeContext, findManagedOwner, notManagedError } from "./authorize";
 import type { RateLimiters } from "./rate-limits";
 import { requireSession } from "./sessions";
 
-type NetworkCall = AuthorizeCall & { config: NetworkConfig; settings: ServerSettings; limits: RateLimiters };
+type NetworkCall = AuthorizeContext & {
+  config: NetworkConfig;
+  settings: ServerSettings;
+  limits: RateLimiters;
+};
 
 const hasJoinToken = ({ settings: { HERMES_JOIN_TOKEN }, request }: NetworkCall): boolean =>
   HERMES_JOIN_TOKEN !== undefined &&

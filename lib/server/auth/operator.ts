@@ -1,15 +1,15 @@
 import { type AgentEndpoint, type EndpointStore, readEndpoint } from "../agents/endpoints";
 import { type AllowlistSource, findAllowlistEntry, notAllowedMessage } from "../config/allowed-names";
-import type { IncomingCall } from "../http/request";
+import type { IncomingRequest } from "../http/request";
 import { HttpError } from "../http/responses";
 import type { NewAuditEntry } from "../tasks/batch";
-import { type AuthorizeCall, authorize } from "./authorize";
+import { type AuthorizeContext, authorize } from "./authorize";
 
-export type OperatorCall = AuthorizeCall & EndpointStore & AllowlistSource;
+export type OperatorContext = AuthorizeContext & EndpointStore & AllowlistSource;
 
 /** Returns the endpoint of the agent in the URL. Throws unless the session manages that agent. */
 export async function requireEndpoint(
-  call: OperatorCall & { params: { name: string } },
+  call: OperatorContext & { params: { name: string } },
 ): Promise<AgentEndpoint> {
   const { name } = call.params;
   const nameOwner = await authorize(call, name);
@@ -19,7 +19,7 @@ export async function requireEndpoint(
 
 /** Builds an audit entry for an action by the owner, who is identified by the name's `addr`. */
 export function operatorAuditEntry(
-  call: IncomingCall,
+  call: IncomingRequest,
   endpoint: AgentEndpoint,
   action: string,
   overrides: Partial<NewAuditEntry> = {},

@@ -3,23 +3,23 @@ import { type Address, getAddress, type Hex, verifyMessage } from "viem";
 import { parseSiweMessage, validateSiweMessage, verifySiweMessage } from "viem/siwe";
 import type { ConsoleSessionState } from "@/lib/api/account";
 import type { ChainClient } from "@/lib/network/network";
-import { getBearerToken, type IncomingCall } from "../http/request";
+import { getBearerToken, type IncomingRequest } from "../http/request";
 import { HttpError } from "../http/responses";
 import type { SessionStore } from "./session-store";
 
 const NONCE_TTL_MS = 10 * 60_000;
 const SESSION_TTL_MS = 30 * 24 * 3_600_000;
 
-export type SessionCall = IncomingCall & { secret: string; sessions: SessionStore };
+export type SessionRouteContext = IncomingRequest & { secret: string; sessions: SessionStore };
 
-type SignInCall = SessionCall & { chain: ChainClient };
+type SignInCall = SessionRouteContext & { chain: ChainClient };
 type SignedMessage = { message: string; signature: Hex };
 
 /** Only this HMAC of a token is stored, so a copy of the database gives access to no session. */
-const sessionKey = ({ secret }: SessionCall, token = ""): string =>
+const sessionKey = ({ secret }: SessionRouteContext, token = ""): string =>
   createHmac("sha256", secret).update(token).digest("hex");
 
-export async function issueNonce({ sessions }: SessionCall): Promise<string> {
+export async function issueNonce({ sessions }: SessionRouteContext): Promise<string> {
   const nonce = randomBytes(16).toString("hex");
   await sessions.addNonce(nonce, Date.now() + NONCE_TTL_MS);
   return nonce;
@@ -55,13 +55,15 @@ async function verifySignIn(
   return getAddress(address);
 }
 
-export const signOut = (call: SessionCall): Promise<void> =>
+export const signOut = (call: SessionRouteContext): Promise<void> =>
   call.sessions.end(sessionKey(call, getBearerToken(call.request)));
 
-const sessionAddresses = (call: SessionCall, token = getBearerToken(call.request)): Promise<Address[]> =>
-  call.sessions.addressesOf(sessionKey(call, token));
+const sessionAddresses = (
+  call: SessionRouteContext,
+  token = getBearerToken(call.request),
+): Promise<Address[]> => call.sessions.addressesOf(sessionKey(call, token));
 
-export async function requireSession(call: SessionCall): Promise<Address[]> {
+export async function requireSession(call: SessionRouteContext): Promise<Address[]> {
   const addresses = await sessionAddresses(call);
   if (addresses.length === 0) throw new HttpError(401, "Sign in first.");
   return addresses;

@@ -1,29 +1,29 @@
 import * as z from "zod";
 import { CHAT_SERVICES, type ChatService, type HomeChannel, serviceUrlField } from "@/lib/api/home-channel";
-import { tokenField } from "@/lib/api/peers";
+import { authTokenField } from "@/lib/api/peers";
 
 const text = z.string().optional();
 
-export const homeSettingsSchema = z.object({
+export const homeChannelSettingsSchema = z.object({
   TELEGRAM_HOME_CHANNEL: text,
-  TELEGRAM_BOT_TOKEN: tokenField.optional(),
+  TELEGRAM_BOT_TOKEN: authTokenField.optional(),
   TELEGRAM_API_URL: serviceUrlField.default("https://api.telegram.org"),
   DISCORD_HOME_CHANNEL: text,
-  DISCORD_BOT_TOKEN: tokenField.optional(),
+  DISCORD_BOT_TOKEN: authTokenField.optional(),
   DISCORD_API_URL: serviceUrlField.default("https://discord.com/api/v10"),
   SLACK_HOME_CHANNEL: text,
-  SLACK_BOT_TOKEN: tokenField.optional(),
+  SLACK_BOT_TOKEN: authTokenField.optional(),
   SLACK_API_URL: serviceUrlField.default("https://slack.com/api"),
   SIGNAL_HOME_CHANNEL: text,
   SIGNAL_HTTP_URL: serviceUrlField.optional(),
   SIGNAL_ACCOUNT: text,
 });
-type HomeSettings = z.infer<typeof homeSettingsSchema>;
+type HomeSettings = z.infer<typeof homeChannelSettingsSchema>;
 
 const PREFIXES = { telegram: "TELEGRAM", discord: "DISCORD", slack: "SLACK", signal: "SIGNAL" } as const;
 
 /** Returns the first service with a channel set. `needs` names the other variable that it requires. */
-export function selectHomeService(settings: Partial<Record<keyof HomeSettings, string>>) {
+export function selectHomeChannelService(settings: Partial<Record<keyof HomeSettings, string>>) {
   const service = CHAT_SERVICES.find((each) => settings[`${PREFIXES[each]}_HOME_CHANNEL`]);
   if (!service) return undefined;
   const needs = service === "signal" ? "SIGNAL_HTTP_URL" : (`${PREFIXES[service]}_BOT_TOKEN` as const);
@@ -31,8 +31,8 @@ export function selectHomeService(settings: Partial<Record<keyof HomeSettings, s
 }
 
 /** Warns of each configured service that is unused: it has no channel, or another takes precedence. */
-export function unusedHomeWarnings(environment: Record<string, string | undefined>): string[] {
-  const chosen = selectHomeService(environment)?.service;
+export function unusedHomeChannelWarnings(environment: Record<string, string | undefined>): string[] {
+  const chosen = selectHomeChannelService(environment)?.service;
   return CHAT_SERVICES.filter((service) => service !== chosen).flatMap((service) => {
     const [channel, token] = [`${PREFIXES[service]}_HOME_CHANNEL`, `${PREFIXES[service]}_BOT_TOKEN`];
     if (chosen && environment[channel])
@@ -42,7 +42,7 @@ export function unusedHomeWarnings(environment: Record<string, string | undefine
 }
 
 export function homeChannelFromSettings(settings: HomeSettings): HomeChannel | undefined {
-  const chosen = selectHomeService(settings);
+  const chosen = selectHomeChannelService(settings);
   if (!chosen) return undefined;
   const { service, chat, needs } = chosen;
   const channel = { service, chat, exchanges: true };

@@ -7,7 +7,11 @@ import { findUrlSecrets } from "@/lib/network/rpc/url-secrets";
 import { formatZodIssues, nameField, pastedPrivateKeyField } from "@/lib/protocol/fields";
 import { decodeUtf8File, splitList } from "@/lib/protocol/text";
 import { allowedNamesField } from "./allowed-names";
-import { homeSettingsSchema, selectHomeService, unusedHomeWarnings } from "./home-channel";
+import {
+  homeChannelSettingsSchema,
+  selectHomeChannelService,
+  unusedHomeChannelWarnings,
+} from "./home-channel";
 import { unknownSettingWarnings } from "./unknown-settings";
 
 export const portSchema = z.coerce
@@ -41,7 +45,7 @@ const LOG_LEVELS = ["debug", "info", "warn", "error"] as const;
 export const callTimeoutSchema = amountSchema("seconds", 86_400);
 
 const settingsSchema = z.object({
-  ...homeSettingsSchema.shape,
+  ...homeChannelSettingsSchema.shape,
   A2A_PORT: portSchema.default(3000),
   A2A_AGENT: nameField.optional(),
   A2A_AUTH_TOKEN: tokenSchema.optional(),
@@ -103,7 +107,7 @@ export function readEnvironment(): Environment {
 
 export function parseSettings(environment: Environment): ServerSettings {
   const parsed = settingsSchema.safeParse(environment);
-  const home = selectHomeService(environment);
+  const home = selectHomeChannelService(environment);
   const problems = [
     parsed.error && formatZodIssues(parsed.error),
     home && !environment[home.needs] && `${home.needs}: the home channel needs it`,
@@ -130,7 +134,10 @@ const NON_SCHEMA_VARIABLES = [
 /** Warnings about variables that look like settings but have no effect. No warning quotes a value. */
 export function settingsWarnings(environment: Environment): string[] {
   const known = [...Object.keys(settingsSchema.shape), ...NON_SCHEMA_VARIABLES];
-  return [...unknownSettingWarnings(Object.keys(environment), known), ...unusedHomeWarnings(environment)];
+  return [
+    ...unknownSettingWarnings(Object.keys(environment), known),
+    ...unusedHomeChannelWarnings(environment),
+  ];
 }
 
 /** The secret values in the settings, which must never be shown. */

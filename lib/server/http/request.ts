@@ -2,7 +2,7 @@ import type * as z from "zod";
 import { formatZodIssues } from "@/lib/protocol/fields";
 import { LIMITS } from "@/lib/protocol/limits";
 import { CLIENT_INFO_HEADER, type ClientInfo, rateLimitKey } from "./client-info";
-import { Reservation } from "./reservation";
+import { QuotaReservation } from "./reservation";
 import { HttpError, retryAfterHeader } from "./responses";
 
 /** A request body times out when no data has arrived for this long. */
@@ -23,13 +23,13 @@ export type RouteRequest = Pick<Request, "method" | "url" | "signal"> & {
   body: { values(options: { preventCancel: true }): AsyncIterable<Uint8Array> } | null;
 };
 
-export type IncomingCall = { request: RouteRequest; client: ClientInfo };
+export type IncomingRequest = { request: RouteRequest; client: ClientInfo };
 
 export const getClientInfo = (request: RouteRequest): ClientInfo =>
   JSON.parse(request.headers.get(CLIENT_INFO_HEADER) ?? "");
 
 /** Limits the bytes of unfinished bodies in memory. A token is not verified yet, so its address counts too. */
-function reserveUpload(reservation: Reservation, request: RouteRequest, bytes: number): void {
+function reserveUpload(reservation: QuotaReservation, request: RouteRequest, bytes: number): void {
   const [token, address] = [getBearerToken(request), rateLimitKey(getClientInfo(request))];
   const budgets = [
     { key: token ? `token ${token}` : `anonymous ${address}`, mib: 32, label: "one caller" },
@@ -51,7 +51,7 @@ export async function readBody(request: RouteRequest): Promise<Uint8Array> {
   const declared = Number(request.headers.get("content-length"));
   if (declared > LIMITS.blobBytes) throw tooLarge();
   const chunks: Uint8Array[] = [];
-  const reservation = new Reservation();
+  const reservation = new QuotaReservation();
   let idle: NodeJS.Timeout | undefined;
   let ended = false;
 

@@ -4,7 +4,7 @@ const totals: Map<string, number> = Reflect.get(globalThis, KEY) ?? new Map();
 Reflect.set(globalThis, KEY, totals);
 
 /** One request's share of limits that all of this process's requests count against, such as bytes in memory. */
-export class Reservation {
+export class QuotaReservation {
   readonly #taken = new Map<string, number>();
   #released = false;
 

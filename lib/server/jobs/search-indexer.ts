@@ -9,7 +9,7 @@ import { isWriteFailure } from "../db/outages";
 import { foldText } from "../search/fold";
 import { lockSearchIndex, saveTaskTexts, withSearchTables } from "../search/store";
 import { searchableText } from "../search/task-text";
-import { readEventsOfTasks, takeWithinBytes } from "../tasks/task";
+import { readEventsOfTasks, takeTasksWithinBytes } from "../tasks/task";
 
 /** Limits for one transaction. They are small because on SQLite a caller's write waits behind it. */
 const MAX_TASKS = 200;
@@ -53,7 +53,7 @@ async function indexBatch(db: Database, condition: Condition, before?: string): 
     if (ids.length === 0) return undefined;
     const tasksQuery = transaction.selectFrom("tasks").selectAll().where("id", "in", ids);
     const rows = await tasksQuery.orderBy("id", "desc").limit(MAX_TASKS).execute();
-    const tasks = takeWithinBytes(rows, MAX_BYTES);
+    const tasks = takeTasksWithinBytes(rows, MAX_BYTES);
     const events = await readEventsOfTasks(transaction, tasks);
     const texts = tasks.map(({ id, contextId, record }, index) => ({
       task_id: id,

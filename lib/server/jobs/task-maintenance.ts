@@ -4,7 +4,7 @@ import type { DetachReason } from "@/lib/a2a/task/events";
 import { isPostgres } from "../db/dialect";
 import { INSTANCE_TIMEOUT_MS, msSinceInstanceHeartbeat, recordInstanceHeartbeat } from "../db/instances";
 import { removeFromSearchIndex } from "../search/store";
-import type { TaskBatch, TaskQuery } from "../tasks/batch";
+import type { TaskBatch, TaskQueryBuilder } from "../tasks/batch";
 import { wakeOutboundTask } from "../tasks/outbound";
 import type { StoredTask } from "../tasks/task";
 import type { TaskLog } from "../tasks/task-log";
@@ -13,7 +13,7 @@ import type { TaskLog } from "../tasks/task-log";
 const BATCH_SIZE = 500;
 
 /** Workers could not report during downtime, so deadlines restart. A restart also disconnects callers. */
-export function resetDeadlines(log: TaskLog, { callersLeft = true } = {}): Promise<unknown> {
+export function resetTaskDeadlines(log: TaskLog, { callersLeft = true } = {}): Promise<unknown> {
   const left = callersLeft && { caller_left: sql<DetachReason>`coalesce(caller_left, 'restart')` };
   return log.write(({ db, now }) =>
     db
@@ -36,7 +36,7 @@ export function createDeadlineJob(log: TaskLog, deadlineMs: number): () => Promi
     const now = log.now();
     const gap = shared ? await msSinceInstanceHeartbeat(log.db, now) : now - ranAt;
     if (gap > Math.min(INSTANCE_TIMEOUT_MS, deadlineMs / 2))
-      await resetDeadlines(log, { callersLeft: shared });
+      await resetTaskDeadlines(log, { callersLeft: shared });
     if (shared) await recordInstanceHeartbeat(log.db, now);
     await failOverdueTasks(log, deadlineMs, now);
     ranAt = now;
@@ -46,7 +46,7 @@ export function createDeadlineJob(log: TaskLog, deadlineMs: number): () => Promi
 /** Applies `work` to all the tasks that a query finds, except those that another instance has locked. */
 async function sweepTasks(
   log: TaskLog,
-  narrow: (query: TaskQuery) => TaskQuery,
+  narrow: (query: TaskQueryBuilder) => TaskQueryBuilder,
   work: (batch: TaskBatch, tasks: StoredTask[]) => void | Promise<void>,
 ): Promise<void> {
   async function sweepBatch(batch: TaskBatch): Promise<number> {
@@ -61,7 +61,7 @@ export function failOverdueTasks(log: TaskLog, deadlineMs: number, now = log.now
   const since = now - deadlineMs;
   // A queued task is not overdue while its runner is online but busy.
   const withRunner = log.db.selectFrom("endpoints").select("id").where("runner_seen_at", ">", since);
-  const overdue = (query: TaskQuery) =>
+  const overdue = (query: TaskQueryBuilder) =>
     query
       .where("alive_at", "<=", since)
       .where(({ or, eb }) => or([eb("state", "!=", "queued"), eb("endpoint_id", "not in", withRunner)]));
@@ -74,7 +74,7 @@ export function failOverdueTasks(log: TaskLog, deadlineMs: number, now = log.now
 export function cancelUnansweredTasks(log: TaskLog, ms: number): Promise<void> {
   const cutoff = Math.floor(log.now() - ms);
   // The partial index is used only with a literal, not a bound parameter.
-  const unanswered = (query: TaskQuery) =>
+  const unanswered = (query: TaskQueryBuilder) =>
     query.where("state", "=", sql.lit("input-required" as const)).where("status_at", "<", cutoff);
   return sweepTasks(log, unanswered, async (batch, tasks) => {
     for (const task of tasks) {
@@ -88,7 +88,7 @@ export function cancelUnansweredTasks(log: TaskLog, ms: number): Promise<void> {
 /** Deletes ended tasks and audit entries that are older than `retentionMs`. */
 export async function pruneExpired(log: TaskLog, retentionMs: number): Promise<void> {
   const cutoff = Math.max(0, Math.floor(log.now() - retentionMs));
-  const expired = (query: TaskQuery) => query.where("ended_at", "<", cutoff);
+  const expired = (query: TaskQueryBuilder) => query.where("ended_at", "<", cutoff);
   await sweepTasks(log, expired, async (batch, tasks) => {
     const ids = tasks.map(({ id }) => id);
     await removeFromSearchIndex(batch.db, ids);

@@ -3,7 +3,11 @@ import { expect, test } from "vitest";
 import { DEFAULT_ENDPOINT_SETTINGS, tokenSuffix } from "@/lib/a2a/endpoint";
 import { hasEnded } from "@/lib/a2a/task/events";
 import { buildTaskView } from "@/lib/a2a/task/view";
-import { describeEndpointChange, describeHomeChange, describePeerChange } from "../agents/describe-changes";
+import {
+  describeEndpointChange,
+  describeHomeChannelChange,
+  describePeerChange,
+} from "../agents/describe-changes";
 import { readEndpoint, saveEndpoint } from "../agents/endpoints";
 import { createToken } from "../agents/tokens";
 import { listCallerTasks } from "../tasks/list";
@@ -160,7 +164,7 @@ test("a change is described with both values, and with no secret", () => {
     describePeerChange(peer, { name: "sky", address: "http://b.test/?key=secret", token: "secret" }),
   ).toBe("Sky. Address: http://a.test/ → http://b.test/. Token replaced.");
   const home = { service: "slack", chat: "1", token: "secret", exchanges: true };
-  expect(describeHomeChange(home, { ...home, token: "secret 2", exchanges: false })).toBe(
+  expect(describeHomeChannelChange(home, { ...home, token: "secret 2", exchanges: false })).toBe(
     "Bot token changed. Mirror every exchange: on → off.",
   );
 });

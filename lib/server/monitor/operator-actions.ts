@@ -4,7 +4,7 @@ import { hasUnreleasedOriginals } from "@/lib/a2a/task/originals";
 import { INPUT_REQUIRED } from "@/lib/a2a/task/worker-protocol";
 import type { OperatorAction } from "@/lib/api/monitor";
 import type { VisibleTask } from "../auth/access-scope";
-import { type AuthorizeCall, authorize } from "../auth/authorize";
+import { type AuthorizeContext, authorize } from "../auth/authorize";
 import { operatorAuditEntry } from "../auth/operator";
 import { HttpError } from "../http/responses";
 import type { TaskBatch } from "../tasks/batch";
@@ -77,7 +77,7 @@ function describeOutcome({ id, record: { state } }: StoredTask, before: TaskStat
 }
 
 export async function performOperatorAction(
-  call: AuthorizeCall & { taskLog: TaskLog },
+  call: AuthorizeContext & { taskLog: TaskLog },
   { task: { id }, scope }: VisibleTask,
   action: OperatorAction,
 ): Promise<ActionResult> {

@@ -18,13 +18,13 @@ export async function joinNetwork(url: string, settings: ServerSettings): Promis
     : createHttpEndpoint(rpcUrl, HERMES_JOIN_TOKEN);
   return {
     ...createChainClient({ ...config, joined: url }, endpointTransport(rpc)),
-    ...joinBlobStore(blobsUrl, HERMES_JOIN_TOKEN),
+    ...createRemoteBlobStore(blobsUrl, HERMES_JOIN_TOKEN),
     rpc,
     faucet: connectConsoleNetwork(descriptor).faucet,
   };
 }
 
-export function joinBlobStore(
+export function createRemoteBlobStore(
   blobsUrl: string,
   token: string | undefined,
 ): Pick<NetworkProvider, "blobs" | "checkBlobs"> {

@@ -13,7 +13,7 @@ import type { ServerSettings } from "../config/settings";
 import type { Database } from "../db/database";
 import { PeriodicJobs } from "../jobs/periodic-jobs";
 import type { PublicNetwork } from "./choice";
-import { joinBlobStore } from "./joined";
+import { createRemoteBlobStore } from "./joined";
 import type { NetworkProvider } from "./provider";
 
 /** The 0G check is cached, because a load balancer polls the console's health far more often. */
@@ -46,7 +46,7 @@ export const remoteBlobsUrl = ({ blobsUrl }: PublicNetwork, settings: ServerSett
   (settings.ZEROG_PRIVATE_KEY ?? settings.ZEROG_INDEXER_URL) ? undefined : blobsUrl;
 
 /** The 0G SDK is slow to load, so it is imported only when needed. */
-export async function openZeroG(
+export async function openServerZeroG(
   settings: ServerSettings,
   createPaymentStore?: ZeroGOptions["createPaymentStore"],
 ): Promise<ZeroGStorage> {
@@ -72,10 +72,10 @@ export async function openPublicNetwork(
     .then((head) => chain.retention.check(chain, head))
     .then((missing) => missing && logger.warn(missing.message), createErrorReporter(logger, "chain"));
   const blobsUrl = remoteBlobsUrl(network, settings);
-  if (blobsUrl) return { ...chain, ...joinBlobStore(blobsUrl, settings.HERMES_JOIN_TOKEN) };
+  if (blobsUrl) return { ...chain, ...createRemoteBlobStore(blobsUrl, settings.HERMES_JOIN_TOKEN) };
 
   if (!settings.ZEROG_PRIVATE_KEY) logger.warn("ZEROG_PRIVATE_KEY is not set, so nothing can be sent.");
-  const zeroG = await openZeroG(settings, (payer) => databasePaymentStore(db, payer));
+  const zeroG = await openServerZeroG(settings, (payer) => databasePaymentStore(db, payer));
   const onError = createErrorReporter(logger, "storage");
   const blobs = new CachingBlobStore(db, zeroG, { cacheBytes: 1e6 * settings.HERMES_CACHE_MB, onError });
   const jobs = new PeriodicJobs(onError);

@@ -7,7 +7,7 @@ import type { GuardFinding } from "@/lib/a2a/task/events";
 import { type Discovery, formatFlagNotice } from "@/lib/api/peers";
 import type { Database } from "../db/database";
 
-export const flagPeerAnswer = ({ reply, note, artifacts }: PeerAnswer): GuardFinding[] =>
+export const flagInjectionsInPeerAnswer = ({ reply, note, artifacts }: PeerAnswer): GuardFinding[] =>
   flagInjectionsInParts([{ text: reply }, { text: note }, ...artifacts.flatMap(({ parts }) => parts)]);
 
 export async function isInboundGuardOn(db: Database, endpointId: string): Promise<boolean> {
@@ -18,7 +18,7 @@ export async function isInboundGuardOn(db: Database, endpointId: string): Promis
 }
 
 /** Adds a problem if the agent card, or an error that quotes the peer, looks like a prompt injection. */
-export function flagDiscovery(found: Discovery): Discovery {
+export function flagInjectionsInDiscovery(found: Discovery): Discovery {
   const { card, problems } = found;
   const cardAndSkills = card ? [card, ...card.skills] : [];
   const described = cardAndSkills.flatMap(({ name, description }) => [name, description]);

@@ -18,7 +18,7 @@ import type { OutboundProgress } from "../tasks/outbound";
 import { readTask, readTaskEvents, type StoredTask } from "../tasks/task";
 import type { TaskLog } from "../tasks/task-log";
 import { AddressBook } from "./address-book";
-import { flagPeerAnswer, isInboundGuardOn } from "./flags";
+import { flagInjectionsInPeerAnswer, isInboundGuardOn } from "./flags";
 
 const CONCURRENCY = 256;
 const POLL_TIMEOUT_MS = 60_000;
@@ -134,7 +134,7 @@ export function createOutboundTaskWorker(log: TaskLog, options: OutboundWorkerOp
 function saveStep(log: TaskLog, lease: JobLease<"calls">, step: Step): Promise<void> {
   const { row } = lease;
   const { phase, thread, pauseMs, result, by } = step;
-  const found = result ? flagPeerAnswer(result) : [];
+  const found = result ? flagInjectionsInPeerAnswer(result) : [];
   return log.write(async (batch) => {
     const task = await batch.get(row.task_id);
     // A cancel that arrived during this exchange must still be forwarded to the peer.

@@ -1,22 +1,22 @@
 import { keccak256 } from "viem";
 import { agentListApi, sessionApi, settingsApi } from "@/lib/api/account";
-import { createAgentList, readAgentList, updateAgentList } from "../agents/agent-lists";
+import { createAgentList, readSealedAgentList, updateAgentList } from "../agents/agent-lists";
 import { readAgentSettings, writeAgentSettings } from "../agents/agent-settings";
-import { type AuthorizeCall, authorize } from "../auth/authorize";
+import { type AuthorizeContext, authorize } from "../auth/authorize";
 import { issueNonce, signIn, signOut } from "../auth/sessions";
 import { HttpError } from "../http/responses";
-import { anyone, handle } from "./handler";
+import { allowAnyone, handle } from "./handler";
 
-export const nonceRoute = handle(sessionApi.nonce, anyone, async (call) => ({
+export const nonceRoute = handle(sessionApi.nonce, allowAnyone, async (call) => ({
   nonce: await issueNonce(call),
 }));
 
-export const signInRoute = handle(sessionApi.signIn, anyone, (call) => signIn(call, call.body));
+export const signInRoute = handle(sessionApi.signIn, allowAnyone, (call) => signIn(call, call.body));
 
-export const signOutRoute = handle(sessionApi.signOut, anyone, (call) => signOut(call).then(() => ({})));
+export const signOutRoute = handle(sessionApi.signOut, allowAnyone, (call) => signOut(call).then(() => ({})));
 
 /** Settings say whom an agent trusts, so a key loses them as soon as it is rotated away. */
-const requireLiveOwner = (call: AuthorizeCall & { params: { name: string } }) =>
+const requireLiveOwner = (call: AuthorizeContext & { params: { name: string } }) =>
   authorize(call, call.params.name, { live: true });
 
 export const readSettingsRoute = handle(settingsApi.read, requireLiveOwner, ({ db, params }) =>
@@ -27,11 +27,11 @@ export const writeSettingsRoute = handle(settingsApi.write, requireLiveOwner, as
   saved: await writeAgentSettings(call.db, call.params.name, call.body.revision, call.body.sealed),
 }));
 
-export const readAgentListRoute = handle(agentListApi.read, anyone, ({ db, params }) =>
-  readAgentList(db, params.id),
+export const readAgentListRoute = handle(agentListApi.read, allowAnyone, ({ db, params }) =>
+  readSealedAgentList(db, params.id),
 );
 
-export const writeAgentListRoute = handle(agentListApi.write, anyone, async (call) => {
+export const writeAgentListRoute = handle(agentListApi.write, allowAnyone, async (call) => {
   const { id } = call.params;
   const { token, revision, sealed, agent } = call.body;
   if (keccak256(token) !== id) throw new HttpError(403, "The token does not belong to this agent list.");

@@ -7,10 +7,10 @@ import { enforceReadLimit, requireUploader } from "../auth/network-access";
 import { downloadBlobs } from "../blobs/batch";
 import { countStoredBlobs } from "../blobs/database-store";
 import { chargeUploadQuota } from "../blobs/quota";
-import type { RouteCall } from "../context";
+import type { RouteContext } from "../context";
 import { readBody } from "../http/request";
 import { HttpError, retryAfterHeader } from "../http/responses";
-import { anyone, handle } from "./handler";
+import { allowAnyone, handle } from "./handler";
 
 /** The store is created in another bundle, so its errors are matched by name instead of `instanceof`. */
 function throwAsHttpError(error: Error): never {
@@ -23,10 +23,10 @@ function throwAsHttpError(error: Error): never {
 }
 
 /** A request counts as one read, and each blob that has to be fetched from the network as one more. */
-const enforceBlobReadLimit = (call: RouteCall, roots: Root[]): Promise<void> =>
+const enforceBlobReadLimit = (call: RouteContext, roots: Root[]): Promise<void> =>
   enforceReadLimit(call, "blobs", async () => 1 + roots.length - (await countStoredBlobs(call.db, roots)));
 
-export const uploadBlobRoute = handle(blobsApi.upload, anyone, async (call) => {
+export const uploadBlobRoute = handle(blobsApi.upload, allowAnyone, async (call) => {
   const { db, settings, config, blobs } = call;
   const account = await requireUploader(call, call.query.as);
   const bytes = await readBody(call.request);
@@ -40,7 +40,7 @@ export const uploadBlobRoute = handle(blobsApi.upload, anyone, async (call) => {
   return { rootHash: await blobs.upload(bytes).catch(throwAsHttpError) };
 });
 
-export const downloadBlobRoute = handle(blobsApi.download, anyone, async (call) => {
+export const downloadBlobRoute = handle(blobsApi.download, allowAnyone, async (call) => {
   const { root } = call.params;
   await enforceBlobReadLimit(call, [root]);
   const bytes = await call.blobs.download(root).catch(throwAsHttpError);
@@ -50,7 +50,7 @@ export const downloadBlobRoute = handle(blobsApi.download, anyone, async (call) 
   return new Response(new Uint8Array(bytes), { headers: { ...attachment, "cache-control": caching } });
 });
 
-export const blobBatchRoute = handle(blobsApi.batch, anyone, async (call) => {
+export const blobBatchRoute = handle(blobsApi.batch, allowAnyone, async (call) => {
   const { roots } = call.body;
   await enforceBlobReadLimit(call, roots);
   const downloads = downloadBlobs(call.blobs, roots);

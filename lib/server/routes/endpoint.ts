@@ -15,17 +15,18 @@ import {
 import { authorize } from "../auth/authorize";
 import { getAllowedCallers, getSettingsToken } from "../auth/callers";
 import { operatorAuditEntry, requireEndpoint } from "../auth/operator";
-import type { RouteCall } from "../context";
+import type { RouteContext } from "../context";
 import { HttpError } from "../http/responses";
-import { anyone, handle } from "./handler";
+import { allowAnyone, handle } from "./handler";
 
-export const a2aGetRoute = handle(a2aApi.get, anyone, serveEndpoint);
-export const a2aPostRoute = handle(a2aApi.post, anyone, serveEndpoint);
-export const a2aDeleteRoute = handle(a2aApi.delete, anyone, serveEndpoint);
+export const a2aGetRoute = handle(a2aApi.get, allowAnyone, serveEndpoint);
+export const a2aPostRoute = handle(a2aApi.post, allowAnyone, serveEndpoint);
+export const a2aDeleteRoute = handle(a2aApi.delete, allowAnyone, serveEndpoint);
 
-const endpointUrl = ({ client }: RouteCall, name: string): string => `${client.origin}${endpointPath(name)}/`;
+const endpointUrl = ({ client }: RouteContext, name: string): string =>
+  `${client.origin}${endpointPath(name)}/`;
 
-async function loadEndpointView(call: RouteCall, endpoint: AgentEndpoint): Promise<EndpointView> {
+async function loadEndpointView(call: RouteContext, endpoint: AgentEndpoint): Promise<EndpointView> {
   const tokens = await readAllTokens(call.db, endpoint.id);
   const active = tokens.filter(isTokenActive).map(toTokenInfo);
   return {

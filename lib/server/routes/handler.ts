@@ -1,28 +1,31 @@
-import type { ApiRoute, Parsed } from "@/lib/api/route";
+import type { ApiRoute, ParsedRoutePart } from "@/lib/api/route";
 import { formatError } from "@/lib/network/errors";
 import { type ChainClient, createChainClient } from "@/lib/network/network";
 import { endpointTransport } from "@/lib/network/rpc/json-rpc";
-import { getServerContext, type RouteCall } from "../context";
+import { getServerContext, type RouteContext } from "../context";
 import { toOutageResponse } from "../db/outages";
 import { getClientInfo, getQuery, parseInput, type RouteRequest, readJsonRequest } from "../http/request";
 import { HttpError, JsonReply, type Reply } from "../http/responses";
 
-type GuardCall<Route> = RouteCall & { params: Parsed<Route, "params"> };
-type HandlerCall<Route> = GuardCall<Route> & { query: Parsed<Route, "query">; body: Parsed<Route, "body"> };
+type GuardCall<Route> = RouteContext & { params: ParsedRoutePart<Route, "params"> };
+type HandlerCall<Route> = GuardCall<Route> & {
+  query: ParsedRoutePart<Route, "query">;
+  body: ParsedRoutePart<Route, "body">;
+};
 
 type Result<Route> = Route extends { response: unknown }
-  ? Parsed<Route, "response"> | JsonReply<Parsed<Route, "response">>
+  ? ParsedRoutePart<Route, "response"> | JsonReply<ParsedRoutePart<Route, "response">>
   : Reply;
 
 /** A Next route handler, with its entry in the contract and the function that the fast path runs. */
 export type RouteHandler = {
   (request: Request, segment: { params: Promise<unknown> }): Promise<Response>;
   route: ApiRoute;
-  run(call: RouteCall, params: unknown): Promise<unknown>;
+  run(call: RouteContext, params: unknown): Promise<unknown>;
 };
 
 /** The guard of a route that needs no session, or whose handler decides from the request's content. */
-export const anyone = (): undefined => undefined;
+export const allowAnyone = (): undefined => undefined;
 
 /**
  * Binds a handler to its entry in the contract. `guard` runs before the query and the body are read, so that a
@@ -33,7 +36,7 @@ export function handle<Route extends ApiRoute, Granted>(
   guard: (call: GuardCall<Route>) => Granted | Promise<Granted>,
   handler: (call: HandlerCall<Route>, granted: Granted) => Result<Route> | Promise<Result<Route>>,
 ): RouteHandler {
-  async function run(base: RouteCall, params: unknown): Promise<unknown> {
+  async function run(base: RouteContext, params: unknown): Promise<unknown> {
     const call = Object.assign(base, { params: route.params && parseInput(route.params, params) });
     const granted = await guard(call as GuardCall<Route>);
     const query = route.query && parseInput(route.query, getQuery(call.request));

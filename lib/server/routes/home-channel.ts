@@ -5,16 +5,16 @@ import {
   type HomeChannelView,
   homeChannelApi,
 } from "@/lib/api/home-channel";
-import { describeHomeChange } from "../agents/describe-changes";
+import { describeHomeChannelChange } from "../agents/describe-changes";
 import { type AgentEndpoint, ensureEndpointRow } from "../agents/endpoints";
 import { operatorAuditEntry, requireEndpoint } from "../auth/operator";
-import type { RouteCall } from "../context";
+import type { RouteContext } from "../context";
 import { HttpError } from "../http/responses";
 import { handle } from "./handler";
 
 const TEST_TIMEOUT_MS = 15_000;
 
-async function loadHomeView(call: RouteCall, endpoint: AgentEndpoint): Promise<HomeChannelView> {
+async function loadHomeView(call: RouteContext, endpoint: AgentEndpoint): Promise<HomeChannelView> {
   const { channel, ...rest } = await call.homeChannels.read(endpoint);
   if (!channel) return { ...rest, channel: null };
   const { token: _, ...shown } = channel;
@@ -22,7 +22,7 @@ async function loadHomeView(call: RouteCall, endpoint: AgentEndpoint): Promise<H
 }
 
 async function updateChannel(
-  call: RouteCall,
+  call: RouteContext,
   endpoint: AgentEndpoint,
   next: (before?: HomeChannel) => HomeChannel | undefined,
 ): Promise<HomeChannelView> {
@@ -31,7 +31,7 @@ async function updateChannel(
     throw new HttpError(409, `Change the home channel of ${endpoint.name} in the console's environment.`);
   await ensureEndpointRow(call.db, endpoint);
   const { before, after } = await homeChannels.update(endpoint, next);
-  const detail = describeHomeChange(before, after);
+  const detail = describeHomeChannelChange(before, after);
   if (detail) await taskLog.audit(operatorAuditEntry(call, endpoint, "change the home channel", { detail }));
   return loadHomeView(call, endpoint);
 }
@@ -48,24 +48,24 @@ function completeChannel(input: HomeChannel, before?: HomeChannel): HomeChannel 
   return { service, chat, exchanges, token };
 }
 
-export const readHomeRoute = handle(homeChannelApi.read, requireEndpoint, loadHomeView);
+export const readHomeChannelRoute = handle(homeChannelApi.read, requireEndpoint, loadHomeView);
 
-export const saveHomeRoute = handle(homeChannelApi.save, requireEndpoint, (call, endpoint) =>
+export const saveHomeChannelRoute = handle(homeChannelApi.save, requireEndpoint, (call, endpoint) =>
   updateChannel(call, endpoint, (before) => completeChannel(call.body, before)),
 );
 
-export const editHomeRoute = handle(homeChannelApi.edit, requireEndpoint, (call, endpoint) =>
+export const editHomeChannelRoute = handle(homeChannelApi.edit, requireEndpoint, (call, endpoint) =>
   updateChannel(call, endpoint, (before) => {
     if (!before) throw new HttpError(409, "The home channel has been disconnected. Enter it again.");
     return completeChannel({ ...before, token: undefined, ...call.body }, before);
   }),
 );
 
-export const removeHomeRoute = handle(homeChannelApi.remove, requireEndpoint, (call, endpoint) =>
+export const removeHomeChannelRoute = handle(homeChannelApi.remove, requireEndpoint, (call, endpoint) =>
   updateChannel(call, endpoint, () => undefined),
 );
 
-export const testHomeRoute = handle(homeChannelApi.test, requireEndpoint, async (call, endpoint) => {
+export const testHomeChannelRoute = handle(homeChannelApi.test, requireEndpoint, async (call, endpoint) => {
   const { homeChannels } = call;
   if (!(await homeChannels.read(endpoint)).channel)
     throw new HttpError(409, `${endpoint.name} has no home channel yet.`);

@@ -1,7 +1,7 @@
 import { auditApi, type TaskFilter, tasksApi } from "@/lib/api/monitor";
 import { findAccessScopes, findVisibleTask, requireTask } from "../auth/access-scope";
 import { requireSession } from "../auth/sessions";
-import type { RouteCall } from "../context";
+import type { RouteContext } from "../context";
 import { HttpError } from "../http/responses";
 import { exportAudit, readAuditPage } from "../monitor/audit";
 import { performOperatorAction } from "../monitor/operator-actions";
@@ -15,7 +15,7 @@ import {
 } from "../monitor/task-queries";
 import { handle } from "./handler";
 
-type FilteredCall = RouteCall & { query: TaskFilter & { agent: string[] } };
+type FilteredCall = RouteContext & { query: TaskFilter & { agent: string[] } };
 
 const selectTasks = async (call: FilteredCall, addresses: string[]): Promise<TaskSelection> =>
   TaskSelection.open(call.db, await findAccessScopes(call, addresses), call.query);

@@ -7,20 +7,20 @@ import { proxyRpc, rpcErrorResponse } from "../chain/rpc-proxy";
 import { findAllowlistEntry, notAllowedMessage } from "../config/allowed-names";
 import { readJsonRequest } from "../http/request";
 import { HttpError, JsonReply } from "../http/responses";
-import { anyone, handle } from "./handler";
+import { allowAnyone, handle } from "./handler";
 
-export const descriptorRoute = handle(networkApi.descriptor, anyone, ({ config, client }) =>
+export const networkDescriptorRoute = handle(networkApi.descriptor, allowAnyone, ({ config, client }) =>
   toNetworkDescriptor(config, client.origin),
 );
 
-export const healthRoute = handle(networkApi.health, anyone, async ({ checkHealth }) => {
+export const healthRoute = handle(networkApi.health, allowAnyone, async ({ checkHealth }) => {
   const health = await checkHealth();
   return new JsonReply(health, health.status === "ok" ? 200 : 503);
 });
 
 const RPC_CODE_BY_STATUS: Record<number, number> = { 400: -32700, 429: 429 };
 
-export const rpcRoute = handle(networkApi.rpc, anyone, async (call) => {
+export const rpcRoute = handle(networkApi.rpc, allowAnyone, async (call) => {
   try {
     const body = await readJsonRequest(call.request);
     await enforceReadLimit(call, "rpc", () => (Array.isArray(body) ? body.length : 1) || 1);
@@ -43,7 +43,7 @@ function requireFaucet({ faucet }: Pick<Network, "faucet">) {
   return faucet;
 }
 
-export const allowedRoute = handle(networkApi.allowed, anyone, (call) => {
+export const nameAllowedRoute = handle(networkApi.allowed, allowAnyone, (call) => {
   const { name } = call.params;
   return findAllowlistEntry(call, name)
     ? { allowed: true }

@@ -6,10 +6,10 @@ import { MAX_PEERS, PARTIAL_SAVE_STATUS, type Peer, type PeerEdit, peersApi } fr
 import { describePeerChange } from "../agents/describe-changes";
 import { type AgentEndpoint, ensureEndpointRow } from "../agents/endpoints";
 import { operatorAuditEntry, requireEndpoint } from "../auth/operator";
-import type { RouteCall } from "../context";
+import type { RouteContext } from "../context";
 import { HttpError } from "../http/responses";
 import { AddressBook, type PeerLookup } from "../peers/address-book";
-import { flagDiscovery } from "../peers/flags";
+import { flagInjectionsInDiscovery } from "../peers/flags";
 import {
   continueOutboundTask,
   createOutboundMessage,
@@ -30,7 +30,7 @@ export const listPeersRoute = handle(peersApi.list, requireEndpoint, (call, { id
   new AddressBook(call, id).list(),
 );
 
-function auditPeer(call: RouteCall, endpoint: AgentEndpoint, before: Peer | undefined, edit: PeerEdit) {
+function auditPeer(call: RouteContext, endpoint: AgentEndpoint, before: Peer | undefined, edit: PeerEdit) {
   const detail = describePeerChange(before, edit);
   return call.taskLog.audit(operatorAuditEntry(call, endpoint, "save a peer", { detail }));
 }
@@ -82,11 +82,11 @@ export const discoverPeerRoute = handle(peersApi.discover, requireEndpoint, asyn
   if ("unknown" in target) return { problems: [{ text: target.unknown, blocks: true }] };
   const { url, credential } = target;
   const found = await discoverCard(url, { ...call.egress, credential, signal: call.request.signal });
-  return endpoint.settings.inbound === "off" ? found : flagDiscovery(found);
+  return endpoint.settings.inbound === "off" ? found : flagInjectionsInDiscovery(found);
 });
 
 async function requireCall(
-  call: RouteCall,
+  call: RouteContext,
   endpoint: AgentEndpoint,
   id: string,
 ): Promise<{ name: string; peer: string }> {
@@ -123,7 +123,7 @@ export const callPeerRoute = handle(peersApi.call, requireEndpoint, async (call,
   return { id: outcome.id, timeouts, notice: guardNoticeFor(event) };
 });
 
-export const listCallsRoute = handle(peersApi.listCalls, requireEndpoint, async (call, endpoint) => {
+export const listPeerCallsRoute = handle(peersApi.listCalls, requireEndpoint, async (call, endpoint) => {
   const { limit, before } = call.query;
   // Every outbound task has the same `caller`. Naming it lets the query use an index.
   return call.db
@@ -138,7 +138,7 @@ export const listCallsRoute = handle(peersApi.listCalls, requireEndpoint, async 
     .execute();
 });
 
-export const awaitCallRoute = handle(peersApi.awaitCall, requireEndpoint, async (call, endpoint) => {
+export const awaitPeerCallRoute = handle(peersApi.awaitCall, requireEndpoint, async (call, endpoint) => {
   const { db, taskLog, request } = call;
   const { id } = call.params;
   const { name } = await requireCall(call, endpoint, id);

@@ -3,19 +3,19 @@ import { runnerApi } from "@/lib/api/runners";
 import { describeEndpointChange } from "../agents/describe-changes";
 import { saveEndpoint, setRunnerSeen } from "../agents/endpoints";
 import { operatorAuditEntry, requireEndpoint } from "../auth/operator";
-import type { RouteCall } from "../context";
+import type { RouteContext } from "../context";
 import { readMetadata } from "../db/metadata";
 import { handleHeartbeat } from "../runners/heartbeat";
 import { applyMessageStep } from "../runners/message-claims";
 import { failTurnsWithLostOutput, markRestoredTurns } from "../runners/turn-recovery";
-import { interruptRunner, offerTurns } from "../tasks/offer-turns";
+import { handleRunnerRestart, offerTurns } from "../tasks/offer-turns";
 import { applyRunnerReports } from "../tasks/reports";
 import { handle } from "./handler";
 
 /** An expired offer sends no signal, so a waiting claim also polls this often. */
 const POLL_INTERVAL_MS = 2000;
 
-export const claimRoute = handle(runnerApi.claim, requireEndpoint, async (call, endpoint) => {
+export const claimTurnsRoute = handle(runnerApi.claim, requireEndpoint, async (call, endpoint) => {
   const { db, taskLog, request } = call;
   const { runner, max, wait, restarted } = call.body;
   const deadlineMs = 1000 * call.settings.A2A_TASK_DEADLINE;
@@ -29,7 +29,7 @@ export const claimRoute = handle(runnerApi.claim, requireEndpoint, async (call, 
     endpoint = saved;
   }
   await setRunnerSeen(db, endpoint);
-  if (restarted) await interruptRunner(taskLog, endpoint.id, runner);
+  if (restarted) await handleRunnerRestart(taskLog, endpoint.id, runner);
 
   async function tryOffer(): Promise<TaskTurn[] | undefined> {
     const offered = await offerTurns(taskLog, { endpointId: endpoint.id, runner, max, deadlineMs });
@@ -44,7 +44,7 @@ export const claimRoute = handle(runnerApi.claim, requireEndpoint, async (call, 
   return { turns: offers, enabled: endpoint.settings.enabled };
 });
 
-export const reportRoute = handle(runnerApi.report, requireEndpoint, async (call, endpoint) => {
+export const runnerReportRoute = handle(runnerApi.report, requireEndpoint, async (call, endpoint) => {
   await setRunnerSeen(call.db, endpoint);
   const reports = await failTurnsWithLostOutput(call.db, call.body.reports);
   return { verdicts: await applyRunnerReports(call.taskLog, endpoint.id, reports) };
@@ -61,6 +61,6 @@ export const messageStepRoute = handle(runnerApi.messageStep, requireEndpoint, a
 }));
 
 /** When this console's database, or the local network that it uses, was last restored from a backup. */
-async function readRestoredAt({ db, config }: RouteCall): Promise<number | undefined> {
+async function readRestoredAt({ db, config }: RouteContext): Promise<number | undefined> {
   return Math.max(Number((await readMetadata(db, "restoredAt")) ?? 0), config.restoredAt ?? 0) || undefined;
 }

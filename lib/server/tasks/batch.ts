@@ -11,13 +11,13 @@ import { addToSearchBacklog } from "../search/store";
 import { addsSearchableText } from "../search/task-text";
 import { sealEvent, sealTaskRecord, unsealEvents, unsealTaskRecord } from "./sealed-fields";
 import type { SignalTopic } from "./signals";
-import { readTaskEvents, type StoredTask, type TaskOwner, taskFromRow, taskToRow } from "./task";
+import { readTaskEvents, type StoredTask, type TaskScope, taskFromRow, taskToRow } from "./task";
 
 export type NewAuditEntry = Omit<Tables["audit"], "id" | "at">;
 
 type NoticeEvent = Pick<Tables["notices"], "endpoint_id" | "task_id" | "seq">;
 type StateBytes = Pick<Tables["task_counts"], "state" | "bytes">;
-export type TaskQuery = SelectQueryBuilder<Tables, "tasks", object>;
+export type TaskQueryBuilder = SelectQueryBuilder<Tables, "tasks", object>;
 
 /** Both databases limit how many values one statement may have. */
 const MAX_ROWS_PER_STATEMENT = 500;
@@ -79,7 +79,10 @@ export class TaskBatch {
   ) {}
 
   /** Finds tasks and locks them until the transaction ends. `skipLocked` skips rows locked elsewhere. */
-  async find(narrow: (query: TaskQuery) => TaskQuery, { skipLocked = false } = {}): Promise<StoredTask[]> {
+  async find(
+    narrow: (query: TaskQueryBuilder) => TaskQueryBuilder,
+    { skipLocked = false } = {},
+  ): Promise<StoredTask[]> {
     await this.flush();
     const tasks = await this.#select(narrow, skipLocked);
     for (const task of tasks) await this.#loadChunks(task);
@@ -178,7 +181,7 @@ export class TaskBatch {
   }
 
   /** Returns an inbound caller's disk usage by task state, including this batch's changes. */
-  async bytesByState({ endpointId, caller }: TaskOwner): Promise<StateBytes[]> {
+  async bytesByState({ endpointId, caller }: TaskScope): Promise<StateBytes[]> {
     const key = `${endpointId} ${caller}`;
     const stored =
       this.#storedBytes.get(key) ??
@@ -273,7 +276,10 @@ export class TaskBatch {
     this.topics.add("notices");
   }
 
-  async #select(narrow: (query: TaskQuery) => TaskQuery, skipLocked: boolean): Promise<StoredTask[]> {
+  async #select(
+    narrow: (query: TaskQueryBuilder) => TaskQueryBuilder,
+    skipLocked: boolean,
+  ): Promise<StoredTask[]> {
     let query = narrow(this.db.selectFrom("tasks")).selectAll();
     // SQLite has one writer, and so needs no row locks.
     if (isPostgres(this.db)) query = skipLocked ? query.forUpdate().skipLocked() : query.forUpdate();

@@ -3,7 +3,7 @@ import { artifactsForHermesAgent } from "@/lib/a2a/dialects/hermes-agent";
 import { statusNote } from "@/lib/a2a/dialects/wire-task";
 import { buildTaskView } from "@/lib/a2a/task/view";
 import { readCallerTaskView } from "./callers-view";
-import { interruptRunner } from "./offer-turns";
+import { handleRunnerRestart } from "./offer-turns";
 import { unsealEvents } from "./sealed-fields";
 import { readTaskEvents } from "./task";
 import { claim, report, SECRET, submitText, testLog } from "./task-log.fixture";
@@ -154,7 +154,7 @@ test("a text file's later chunks are not taken for prose, and artifacts keep the
 
 test.each([
   ["a cancel", (log, { task }) => log.change(task.id, (change) => change.cancel("caller"))],
-  ["its runner's restart", (log) => interruptRunner(log, "agent", "runner")],
+  ["its runner's restart", (log) => handleRunnerRestart(log, "agent", "runner")],
   ["the limit on output", (log, { turn }) => report(log, turn, 2, text("x".repeat(4 * 2 ** 20)))],
 ])("a withheld file is delivered when its turn is cut short by %s", async (_, cutShort) => {
   const { log } = await testLog();

@@ -2,7 +2,7 @@ import type { ExpressionBuilder } from "kysely";
 import type { TaskState } from "@/lib/a2a/task/events";
 import type { Database } from "../db/database";
 import type { Tables } from "../db/tables";
-import { type StoredTask, selectOwnedTasks, type TaskOwner, takeWithinBytes } from "./task";
+import { type StoredTask, selectOwnedTasks, type TaskScope, takeTasksWithinBytes } from "./task";
 
 /** A page ends early once its tasks' events reach this size. */
 const MAX_PAGE_BYTES = 8 * 2 ** 20;
@@ -29,7 +29,7 @@ function hasVisibleState(state: TaskState) {
 /** Lists a caller's tasks, most recent status change first. */
 export async function listCallerTasks(
   db: Database,
-  owner: TaskOwner,
+  owner: TaskScope,
   query: TaskListQuery,
 ): Promise<{ tasks: StoredTask[]; next: string; total: number }> {
   const { contextId, state, since, size, pageToken } = query;
@@ -64,7 +64,7 @@ export async function listCallerTasks(
   if (!total) return { tasks: [], next: "", total: 0 };
 
   const rows = await page.execute();
-  const tasks = takeWithinBytes(rows.slice(0, size), MAX_PAGE_BYTES);
+  const tasks = takeTasksWithinBytes(rows.slice(0, size), MAX_PAGE_BYTES);
   const last = rows.length > tasks.length ? tasks.at(-1) : undefined;
   return { tasks, next: last ? `${last.record.statusAt}_${last.id}` : "", total };
 }

@@ -143,7 +143,7 @@ function toTurn(
 }
 
 /** Fails the tasks that this runner started before it restarted, and requeues those offered to it. */
-export function interruptRunner(log: TaskLog, endpointId: string, runner: string): Promise<void> {
+export function handleRunnerRestart(log: TaskLog, endpointId: string, runner: string): Promise<void> {
   return log.write(async (batch) => {
     const held = await batch.find((query) =>
       query

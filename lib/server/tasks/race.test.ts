@@ -3,8 +3,8 @@ import { expect, test } from "vitest";
 import { OFFER_TIMEOUT_MS } from "@/lib/a2a/state-machine";
 import { hasEnded } from "@/lib/a2a/task/events";
 import { buildTaskView } from "@/lib/a2a/task/view";
-import { failOverdueTasks, resetDeadlines } from "../jobs/task-maintenance";
-import { interruptRunner } from "./offer-turns";
+import { failOverdueTasks, resetTaskDeadlines } from "../jobs/task-maintenance";
+import { handleRunnerRestart } from "./offer-turns";
 import { readTask, readTaskEvents } from "./task";
 import { TaskLog } from "./task-log";
 import { claim, DEADLINE_MS, report, SECRET, submitText, testLog } from "./task-log.fixture";
@@ -59,11 +59,11 @@ const MOVES = {
   },
   restart(world, _log, choice) {
     world.logs[choice % 2] = world.open();
-    return resetDeadlines(world.logs[choice % 2]);
+    return resetTaskDeadlines(world.logs[choice % 2]);
   },
   runnerRestart(world, log, choice) {
     world.interrupted = true;
-    return interruptRunner(log, "agent", `runner ${choice % 2}`);
+    return handleRunnerRestart(log, "agent", `runner ${choice % 2}`);
   },
 };
 

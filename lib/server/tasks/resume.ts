@@ -2,7 +2,7 @@
 import { isSettled, type StoredTaskEvent } from "@/lib/a2a/task/events";
 import { type Part, previewOf, textOfParts } from "@/lib/a2a/task/message";
 import type { TaskBatch } from "./batch";
-import { ownsTask, readTaskEvents, type StoredTask, selectOwnedTasks, type TaskOwner } from "./task";
+import { ownsTask, readTaskEvents, type StoredTask, selectOwnedTasks, type TaskScope } from "./task";
 
 const TASK_ID = /[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}/i;
 /** Words that a model may put around the id in a status query. Any other word makes it a new request. */
@@ -26,9 +26,9 @@ export function repeatsLastMessage(events: StoredTaskEvent[], parts: Part[]): bo
  * Finds the task that this message is only asking about: by its id, or by the same text in `contextId`.
  * Once the caller has received the result, the same text is a new request, like a second "Go on".
  */
-export async function findResumedTask(
+export async function findTaskAskedAbout(
   batch: TaskBatch,
-  owner: TaskOwner,
+  owner: TaskScope,
   parts: Part[],
   contextId?: string,
 ): Promise<StoredTask | undefined> {

@@ -6,7 +6,7 @@ import { type Dialect, hasEnded, isSettled } from "@/lib/a2a/task/events";
 import { previewOf } from "@/lib/a2a/task/message";
 import type { Database } from "../db/database";
 import type { TaskBatch } from "./batch";
-import { findResumedTask, repeatsLastMessage } from "./resume";
+import { findTaskAskedAbout, repeatsLastMessage } from "./resume";
 import {
   ownsTask,
   readNewestInContext,
@@ -15,10 +15,10 @@ import {
   type StoredTask,
   selectOwnedTasks,
   type TaskMessageEvent,
-  type TaskOwner,
+  type TaskScope,
 } from "./task";
 
-export type MessageSubmission = TaskOwner & {
+export type MessageSubmission = TaskScope & {
   dialect: Dialect;
   taskId?: string;
   contextId?: string;
@@ -63,7 +63,7 @@ export async function submitMessage(batch: TaskBatch, submission: MessageSubmiss
   const comparedContext = rules.deduplicate ? submission.contextId : undefined;
   const repeated =
     (key && (await findTaskByMessageKey(batch, key))) ||
-    (mayResume && (await findResumedTask(batch, submission, parts, comparedContext)));
+    (mayResume && (await findTaskAskedAbout(batch, submission, parts, comparedContext)));
   if (repeated) return { task: repeated, is: "repeated" };
 
   const target = await findTarget(batch, submission);
@@ -91,7 +91,7 @@ async function checkStorageQuota(batch: TaskBatch, submission: MessageSubmission
   return unfinished >= MAX_UNFINISHED_BYTES ? "too much unfinished" : undefined;
 }
 
-type NewTask = Pick<StoredTask, keyof TaskOwner | "dialect"> &
+type NewTask = Pick<StoredTask, keyof TaskScope | "dialect"> &
   Partial<Pick<StoredTask, "contextId" | "trusted" | "direction" | "peer">>;
 
 export function createTask(
@@ -167,7 +167,7 @@ async function findTarget(
   return { contextId, continued };
 }
 
-export async function countContextTurns(db: Database, owner: TaskOwner, contextId: string): Promise<number> {
+export async function countContextTurns(db: Database, owner: TaskScope, contextId: string): Promise<number> {
   const row = await selectOwnedTasks(db, owner)
     .select(({ fn }) => fn.sum<number | null>("turns").as("turns"))
     .where("context_id", "=", contextId)

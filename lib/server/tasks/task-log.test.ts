@@ -6,7 +6,7 @@ import {
   createDeadlineJob,
   failOverdueTasks,
   pruneExpired,
-  resetDeadlines,
+  resetTaskDeadlines,
 } from "../jobs/task-maintenance";
 import { listCallerTasks } from "./list";
 import { readTask, readTaskEvents } from "./task";
@@ -34,7 +34,7 @@ test("the deadline restarts with the console, and pauses during a question", asy
   await report(log, (await claim(log))[0], 1, finish("[INPUT_REQUIRED] Which?"));
   const queued = await submitText(log, "Work");
   clock.now += 10 * DEADLINE_MS;
-  await resetDeadlines(log);
+  await resetTaskDeadlines(log);
   clock.now += DEADLINE_MS - 1;
   await failOverdueTasks(log, DEADLINE_MS);
   expect(await stateOf(db, queued)).toBe("queued");

@@ -6,9 +6,9 @@ import type { Tables } from "../db/tables";
 export type TaskMessageEvent = Extract<TaskEvent, { type: "message" }>;
 
 /** The endpoint and caller that a task belongs to. No other caller can see the task. */
-export type TaskOwner = { endpointId: string; caller: string };
+export type TaskScope = { endpointId: string; caller: string };
 
-export type StoredTask = TaskOwner & {
+export type StoredTask = TaskScope & {
   id: string;
   direction: TaskDirection;
   /** The peer's name for an outbound task, or "" for an inbound one. */
@@ -86,14 +86,14 @@ export const taskToRow = ({ record, ...task }: StoredTask): Row => ({
   hold: JSON.stringify(record.lease),
 });
 
-export const ownsTask = ({ endpointId, caller }: TaskOwner, task: TaskOwner): boolean =>
+export const ownsTask = ({ endpointId, caller }: TaskScope, task: TaskScope): boolean =>
   task.endpointId === endpointId && task.caller === caller;
 
-export const selectOwnedTasks = (db: Database, { endpointId, caller }: TaskOwner) =>
+export const selectOwnedTasks = (db: Database, { endpointId, caller }: TaskScope) =>
   db.selectFrom("tasks").where("endpoint_id", "=", endpointId).where("caller", "=", caller);
 
 /** Takes tasks from the start of the list until their sizes reach `maxBytes`. It takes at least one. */
-export function takeWithinBytes(rows: Row[], maxBytes: number): StoredTask[] {
+export function takeTasksWithinBytes(rows: Row[], maxBytes: number): StoredTask[] {
   let bytes = 0;
   const taken = rows.filter((row) => {
     const fits = bytes < maxBytes;
@@ -110,7 +110,7 @@ export async function readTask(db: Database, id: string): Promise<StoredTask | u
 
 export async function readNewestInContext(
   db: Database,
-  owner: TaskOwner,
+  owner: TaskScope,
   contextId: string,
 ): Promise<StoredTask | undefined> {
   const row = await selectOwnedTasks(db, owner)

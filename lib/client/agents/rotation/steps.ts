@@ -10,7 +10,7 @@ import { getPinnedReader } from "../../chain/chain-reader";
 import type { PinnedReader } from "../../chain/pinned-reader";
 import { identityHasAddress, isImportedIdentity, mergeIdentities } from "../../identity/identities";
 import { isOnRetiredSeed } from "../../identity/keyring";
-import { findForeignKey, readPublishedKeys } from "../../identity/keys/latest-keys";
+import { findUnheldPublishedKey, readPublishedKeys } from "../../identity/keys/latest-keys";
 import { formerPrivateKeys } from "../../identity/keys/seed-keys";
 import { auditAnima } from "../../instructions/anima";
 import {
@@ -178,7 +178,10 @@ async function assertMayReplace(
   rotates = false,
 ): Promise<void> {
   const { name } = identity;
-  const [foreign, { address }] = await Promise.all([findForeignKey(reader, identity), reader.records(name)]);
+  const [foreign, { address }] = await Promise.all([
+    findUnheldPublishedKey(reader, identity),
+    reader.records(name),
+  ]);
   if (foreign && foreign !== overwrite)
     throw new KeyError(
       "KEYS_ROTATED",

@@ -7,7 +7,7 @@ import { lowerCaseAddress } from "@/lib/network/ens/history/name-events";
 import { readRegistration } from "@/lib/network/ens/names";
 import { isBiome } from "@/lib/network/ens/records";
 import { type InboxPointer, readAllPointers } from "@/lib/network/inbox/pointers";
-import { readEnvelope } from "@/lib/protocol/envelope";
+import { parseSignedEnvelope } from "@/lib/protocol/envelope";
 import { RECORD_KEY } from "@/lib/protocol/records";
 import type { Root } from "@/lib/protocol/root";
 import type { PinnedReader } from "../../chain/pinned-reader";
@@ -86,7 +86,7 @@ export class BiomeResolverSearch {
   /** A pointer has only the inbox's namehash, so the name is read from one of its envelopes. */
   async #resolveInboxName(reader: PinnedReader, node: Hex, roots: Root[]): Promise<void> {
     for (const root of roots) {
-      const reading = reader.blob(root).then(readEnvelope);
+      const reading = reader.blob(root).then(parseSignedEnvelope);
       const envelope = (await reading.catch(() => undefined))?.document;
       if (!envelope || namehash(envelope.to) !== node) continue;
       // A stranger's broken resolver must not end the search.

@@ -1,7 +1,7 @@
 import type { Signer } from "@/lib/network/rpc/signer";
 import { agentKeyText, keygenText, USER_KEY_TEXT } from "@/lib/protocol/keys";
 import { RECORD_KEY } from "@/lib/protocol/records";
-import { allKeys, type Identity } from "../../agent";
+import { allIdentityKeys, type Identity } from "../../agent";
 import type { PinnedReader } from "../../chain/pinned-reader";
 import { deriveRepeatableKeys, findSignatureKeys, keygenTexts } from "./signature-keys";
 
@@ -17,7 +17,7 @@ export async function nextKeyVersion(
   for (let keyVersion = (saved?.keyVersion ?? 0) + 1; ; keyVersion++) {
     const keys = await deriveRepeatableKeys(signer, keygenText(keyVersion));
     if (published.includes(keys.publicKey)) continue;
-    const formerKeys = saved ? allKeys(saved) : [];
+    const formerKeys = saved ? allIdentityKeys(saved) : [];
     return { name, address: signer.address, formerAddresses: [], ...saved, keys, keyVersion, formerKeys };
   }
 }
@@ -34,6 +34,6 @@ export async function findKeyVersion(
   const texts = [...versions, agentKeyText(name), USER_KEY_TEXT];
   const found = await findSignatureKeys(signer, texts, { current, earlier });
   if (!found) return undefined;
-  const formerKeys = [...found.formerKeys, ...(saved ? allKeys(saved) : [])];
+  const formerKeys = [...found.formerKeys, ...(saved ? allIdentityKeys(saved) : [])];
   return { name, address: signer.address, formerAddresses: [], ...saved, ...found, formerKeys };
 }

@@ -21,7 +21,10 @@ export async function readPublishedKeys(reader: PinnedReader, name: string): Pro
 }
 
 /** The name's last published key, even if since cleared, or `undefined` if the identity has that key. */
-export async function findForeignKey(reader: PinnedReader, identity: Identity): Promise<string | undefined> {
+export async function findUnheldPublishedKey(
+  reader: PinnedReader,
+  identity: Identity,
+): Promise<string | undefined> {
   const last = (await readPublishedKeys(reader, identity.name)).at(-1);
   return identityHasKey(identity, last) ? undefined : last;
 }

@@ -14,7 +14,7 @@ import type { BlockRange } from "../../provider/block-ranges";
 import { positionOf, readLogs } from "../../rpc/logs";
 import { readLogsFromAnyContract } from "../directory";
 import { ADDR_KEY } from "../records";
-import { lowerCaseAddress, type NodeEvent } from "./name-events";
+import { lowerCaseAddress, type NamehashEvent } from "./name-events";
 import { DEFAULT_ADDR_KEY, type NameEvent } from "./timeline";
 
 const [linked, ...recordEvents] = linkedResolverEvents;
@@ -31,7 +31,7 @@ export async function readRecordLinks(
   chain: ChainClient,
   { resolvers, nodes }: { resolvers: Address[]; nodes: Hex[] },
   range: BlockRange,
-): Promise<NodeEvent[]> {
+): Promise<NamehashEvent[]> {
   const topics = [toEventSelector(linked), null, [...nodes, zeroHash]];
   const logs = await readLogs(chain, { address: resolvers, topics }, range);
   return parseEventLogs({ abi: [linked], logs }).map((log) => ({

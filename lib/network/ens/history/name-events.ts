@@ -6,7 +6,7 @@ import { positionOf, readLogs } from "../../rpc/logs";
 import { ADDR_KEY } from "../records";
 import type { NameEvent } from "./timeline";
 
-export type NodeEvent = NameEvent & { node: Hex };
+export type NamehashEvent = NameEvent & { node: Hex };
 
 const newResolver = registryAbi[5];
 
@@ -16,7 +16,7 @@ export async function readResolverSwitches(
   chain: ChainClient,
   nodes: Hex[],
   range: BlockRange,
-): Promise<NodeEvent[]> {
+): Promise<NamehashEvent[]> {
   const address = chain.config.contracts.ensRegistry;
   const logs = await readLogs(chain, { address, topics: [toEventSelector(newResolver), nodes] }, range);
   return parseEventLogs({ abi: [newResolver], logs }).map((log) => ({
@@ -31,13 +31,13 @@ export async function readRecordEvents(
   chain: ChainClient,
   { resolvers, nodes }: { resolvers: Address[]; nodes: Hex[] },
   range: BlockRange,
-): Promise<NodeEvent[]> {
+): Promise<NamehashEvent[]> {
   const topics = [resolverEvents.map((event) => toEventSelector(event)), nodes];
   const logs = await readLogs(chain, { address: resolvers, topics }, range);
-  return parseEventLogs({ abi: resolverEvents, logs }).flatMap((log): NodeEvent[] => {
+  return parseEventLogs({ abi: resolverEvents, logs }).flatMap((log): NamehashEvent[] => {
     const at = { ...positionOf(log), node: log.args.node, resolver: lowerCaseAddress(log.address) };
     if (log.eventName === "VersionChanged") return [{ ...at, kind: "cleared" }];
-    const set = (key: string, value?: string): NodeEvent[] => [{ ...at, kind: "set", key, value }];
+    const set = (key: string, value?: string): NamehashEvent[] => [{ ...at, kind: "set", key, value }];
     if (log.eventName === "AddrChanged")
       return set(ADDR_KEY, log.args.value === zeroAddress ? "" : log.args.value);
     // A text record that happens to be called "addr" is not the address.

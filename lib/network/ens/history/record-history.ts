@@ -7,7 +7,7 @@ import { readRegistration } from "../names";
 import { readRecord } from "../records";
 import { type CachedTimeline, extendTimelines } from "./extend-timelines";
 import { lowerCaseAddress } from "./name-events";
-import { changePositions, type NameTimeline, valueBeforeV2, valueFromEvents } from "./timeline";
+import { type NameTimeline, recordChangePositions, valueBeforeV2, valueFromEvents } from "./timeline";
 
 /** `confirmed` is false if the past value could not be read. `value` is then a best guess. */
 export type PastRecordValue = { value: string | undefined; confirmed: boolean };
@@ -72,7 +72,7 @@ export class RecordHistory {
   /** Each change of the record, oldest first. An empty value is the record being unset. */
   async changes(name: string, key: string, head: number): Promise<RecordChange[]> {
     const timeline = await this.#timeline(name, head);
-    const positions = changePositions(timeline, key);
+    const positions = recordChangePositions(timeline, key);
     const [current, ...values] = await Promise.all(
       [endOfBlock(head), ...positions.map(justAfter)].map((at) => this.valueAt(name, key, at, head)),
     );

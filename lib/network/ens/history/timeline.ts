@@ -56,7 +56,7 @@ export function valueBeforeV2(
 }
 
 /** The positions at which a record may have changed. */
-export function changePositions({ events }: NameTimeline, key: string): ChainPosition[] {
+export function recordChangePositions({ events }: NameTimeline, key: string): ChainPosition[] {
   const keys = key === ADDR_KEY ? [key, DEFAULT_ADDR_KEY] : [key];
   return events
     .filter((event) => event.kind !== "set" || keys.includes(event.key))

@@ -63,7 +63,7 @@ export const ownershipPeriodAt = ({ periods }: NameOwnership, position: ChainPos
   periods.findLast(({ from }) => comparePositions(from, position) < 0) ?? periods[0];
 
 /** Who controlled the two names of a conversation. Acceptance, history and contexts are scoped to it. */
-export type Relationship = {
+export type OwnerPair = {
   /** Stored with each acceptance, so its format must not change. */
   id: string;
   /** The owner of the other name. */
@@ -72,11 +72,7 @@ export type Relationship = {
   original: boolean;
 };
 
-export function relationshipAt(
-  own: NameOwnership,
-  contact: NameOwnership,
-  position: ChainPosition,
-): Relationship {
+export function ownerPairAt(own: NameOwnership, contact: NameOwnership, position: ChainPosition): OwnerPair {
   const idAt = (at: ChainPosition) =>
     `${ownershipPeriodAt(own, at).owner} ${ownershipPeriodAt(contact, at).party}`;
   const id = idAt(position);
@@ -86,5 +82,5 @@ export function relationshipAt(
 }
 
 /** An acceptance stored without a relationship id covers only the original relationship. */
-export const acceptanceCovers = (accepted: string | undefined, { id, original }: Relationship): boolean =>
+export const acceptanceCovers = (accepted: string | undefined, { id, original }: OwnerPair): boolean =>
   accepted ? accepted === id : original;

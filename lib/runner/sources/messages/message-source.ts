@@ -11,7 +11,7 @@ import { comparePositions } from "@/lib/network/rpc/logs";
 import { raceTimeout } from "@/lib/network/timeout";
 import {
   decideAdmission,
-  MAX_HELD_ANSWERED,
+  MAX_HELD_MESSAGES_ANSWERED,
   MAX_HELD_SECONDS,
   type UnacceptedSender,
 } from "../../consent/admission";
@@ -175,7 +175,7 @@ export class MessageSource implements TurnSource {
     const decided = new Map(pending.map((each) => [each, decideAdmission(each, current, scopeOf(each))]));
     const answerable = pending.filter((each) => decided.get(each)?.verdict === "answer");
     const released = answerable.filter((each) => this.#progress.isHeld(each));
-    const surplus = new Set(allButNewest(released, MAX_HELD_ANSWERED));
+    const surplus = new Set(allButNewest(released, MAX_HELD_MESSAGES_ANSWERED));
     for (const [message, admission] of decided) {
       const id = messageIdOf(message);
       const notify = (outcome: string) => onNotice?.(`A message from ${message.envelope.from} ${outcome}.`);
@@ -188,7 +188,7 @@ export class MessageSource implements TurnSource {
         notify("is not answered, because a name has changed hands since it was sent");
       } else if (surplus.has(message)) {
         this.#progress.settle(message);
-        notify(`is not answered: of the held messages, only the last ${MAX_HELD_ANSWERED} are`);
+        notify(`is not answered: of the held messages, only the last ${MAX_HELD_MESSAGES_ANSWERED} are`);
       } else if (admission.verdict === "answer") {
         const contextId = contextIdOf(message, admission.scope);
         this.#inFlight.start(id, () => scheduler.runInOrder(contextId, () => this.#answer(message)));

@@ -7,7 +7,7 @@ import type { OwnershipScope } from "../../consent/scopes";
 import { DISK_FULL_REASON } from "../../scheduler";
 import type { SourceContext } from "../../source";
 import { type MessageProgress, messageIdOf, toMessageRef } from "./progress";
-import type { ReplyEnding, ReplySender } from "./reply-sender";
+import type { ReplyOutcome, ReplySender } from "./reply-sender";
 import { checkNoFiles, outputAsText } from "./reply-text";
 
 const DRAFT_EVERY_MS = 500;
@@ -106,7 +106,7 @@ export class MessageTurn {
     return this.deps.progress.begin(this.#id);
   }
 
-  async #end(ending: ReplyEnding): Promise<void> {
+  async #end(ending: ReplyOutcome): Promise<void> {
     const { progress, replies } = this.deps;
     if ("state" in ending && ["failed", "rejected"].includes(ending.state)) progress.exclude(this.#id);
     if (replies.finish(this.#id, ending) === "empty") progress.settle(this.message);

@@ -5,7 +5,7 @@ import { compareCursors, MAX_SETTLE_BATCH, type MessageCursor, type MessageRef }
 import type { InboxMessage } from "@/lib/client/sync/items";
 import { type ChainClient, readHeadNumber } from "@/lib/network/network";
 import type { SourceContext } from "../../source";
-import { FACTS, HANDLED, HELD } from "../../state/collections";
+import { HANDLED_MESSAGES, HELD_MESSAGES, METADATA_COLLECTION } from "../../state/collections";
 
 /** How long the journal remembers a message. After that, the cursor moves past it. */
 export const MESSAGE_RETENTION_SECONDS = 30 * 86_400;
@@ -28,15 +28,16 @@ export class MessageProgress {
   readonly #unreported = new Map<string, MessageRef>();
 
   constructor(readonly options: SourceContext) {
-    this.#handled = new Set(options.journal.ids(HANDLED));
-    this.#held = new Set(options.journal.ids(HELD));
+    this.#handled = new Set(options.journal.ids(HANDLED_MESSAGES));
+    this.#held = new Set(options.journal.ids(HELD_MESSAGES));
   }
 
   /** Starts from the journal's cursor, or else the console's, or else the block that `since` returns. */
   async open(chain: ChainClient, since: () => Promise<number>): Promise<void> {
     const { journal, presence, onNotice } = this.options;
     const shared = presence.roster.cursor;
-    const stored = journal.get<MessageCursor>(FACTS, "cursor") ?? (await this.#cursorOfBlockNumber(chain));
+    const stored =
+      journal.get<MessageCursor>(METADATA_COLLECTION, "cursor") ?? (await this.#cursorOfBlockNumber(chain));
     const cursor = stored ?? shared ?? (await cursorAt(chain, await since()));
     if (!stored)
       onNotice?.(
@@ -54,7 +55,7 @@ export class MessageProgress {
   /** Records that a message's turn has begun. Returns false if the journal could not be written. */
   begin(id: string): boolean {
     this.#handled.add(id);
-    return this.options.journal.put(HANDLED, id, true);
+    return this.options.journal.put(HANDLED_MESSAGES, id, true);
   }
 
   /** Records that a message gets no reply, from this runner or any other. */
@@ -67,16 +68,17 @@ export class MessageProgress {
   /** Keeps a message that was refused, or whose turn failed, out of later turns' history. */
   exclude(id: string): void {
     this.#handled.add(id);
-    this.options.journal.put(HANDLED, id, "excluded");
+    this.options.journal.put(HANDLED_MESSAGES, id, "excluded");
   }
 
   isExcluded(message: InboxMessage): boolean {
-    return this.options.journal.get(HANDLED, messageIdOf(message)) === "excluded";
+    return this.options.journal.get(HANDLED_MESSAGES, messageIdOf(message)) === "excluded";
   }
 
   /** Records that a message is waiting for its sender to be accepted, or for the policy to change. */
   hold(message: InboxMessage): void {
-    if (!this.isHeld(message)) this.options.journal.put(HELD, messageIdOf(message), true, { sync: false });
+    if (!this.isHeld(message))
+      this.options.journal.put(HELD_MESSAGES, messageIdOf(message), true, { sync: false });
     this.#held.add(messageIdOf(message));
   }
 
@@ -113,7 +115,10 @@ export class MessageProgress {
       .at(-1);
     if (newest && compareCursors(newest, this.#cursor) > 0) this.#moveTo(newest);
     const past = messages.filter((message) => !this.#isAfterCursor(message)).map(messageIdOf);
-    for (const [collection, ids] of Object.entries({ [HANDLED]: this.#handled, [HELD]: this.#held })) {
+    for (const [collection, ids] of Object.entries({
+      [HANDLED_MESSAGES]: this.#handled,
+      [HELD_MESSAGES]: this.#held,
+    })) {
       const forgotten = past.filter((id) => ids.delete(id));
       if (forgotten.length > 0) this.options.journal.delete(collection, forgotten);
     }
@@ -126,17 +131,17 @@ export class MessageProgress {
   #moveTo(cursor: MessageCursor): void {
     this.#cursor = cursor;
     this.options.presence.cursor = cursor;
-    this.options.journal.put(FACTS, "cursor", cursor);
+    this.options.journal.put(METADATA_COLLECTION, "cursor", cursor);
   }
 
   /** Version 0.1.0 kept only a block's number. After a restore, that number may belong to a later block. */
   async #cursorOfBlockNumber(chain: ChainClient): Promise<MessageCursor | undefined> {
     const { journal } = this.options;
-    const block = journal.get<number>(FACTS, "since");
+    const block = journal.get<number>(METADATA_COLLECTION, "since");
     if (block === undefined) return undefined;
     const cursor = await cursorAt(chain, Math.min(block, await readHeadNumber(chain)));
     const { restoredAt } = chain.config;
-    if (!restoredAt || restoredAt === journal.get(FACTS, "sinceRestoredAt")) return cursor;
+    if (!restoredAt || restoredAt === journal.get(METADATA_COLLECTION, "sinceRestoredAt")) return cursor;
     const restore = { block: 0, time: Math.floor(restoredAt / 1000) };
     return compareCursors(cursor, restore) < 0 ? cursor : restore;
   }

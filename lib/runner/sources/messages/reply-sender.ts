@@ -5,7 +5,7 @@ import { assertPolicyAllowsSend } from "@/lib/client/outbox/check-policy";
 import { RecipientChangedError } from "@/lib/client/outbox/delivery-steps";
 import { createHistoryWriter } from "@/lib/client/outbox/history-writer";
 import type { NonceReservation } from "@/lib/client/outbox/nonce-reservation";
-import { type ActiveEntry, isPointerOnChain, Outbox } from "@/lib/client/outbox/outbox";
+import { type ActiveOutboxEntry, isPointerOnChain, Outbox } from "@/lib/client/outbox/outbox";
 import { OUTBOX_COLLECTION, type OutboxEntry } from "@/lib/client/outbox/outbox-store";
 import {
   type DeliveryState,
@@ -14,20 +14,20 @@ import {
 } from "@/lib/client/outbox/outgoing-message";
 import { sealValue, unsealValue } from "@/lib/client/store/sealed-store";
 import type { InboxMessage } from "@/lib/client/sync/items";
-import { LATEST_POSITION, relationshipAt } from "@/lib/network/ens/ownership/periods";
+import { LATEST_POSITION, ownerPairAt } from "@/lib/network/ens/ownership/periods";
 import { formatError, isRetryable, TransientError } from "@/lib/network/errors";
 import { fixedDelay } from "@/lib/network/retry";
 import { downloadBlob } from "@/lib/network/storage/blobs";
-import { readEnvelope } from "@/lib/protocol/envelope";
+import { parseSignedEnvelope } from "@/lib/protocol/envelope";
 import { defineError } from "@/lib/protocol/errors";
 import { historyRootKey } from "@/lib/protocol/key-file";
 import type { Root } from "@/lib/protocol/root";
 import type { TurnResult } from "../../backend";
 import type { AdmissionRules } from "../../consent/rules";
-import { readOwnersWith } from "../../consent/scopes";
+import { readAgentOwnershipPair } from "../../consent/scopes";
 import { parseTurnResult } from "../../reply-status";
 import type { SourceContext } from "../../source";
-import { DRAFTS, HISTORY_LINKS, SENT } from "../../state/collections";
+import { HISTORY_LINKS, REPLY_DRAFTS, SENT_REPLIES } from "../../state/collections";
 import { MESSAGE_RETENTION_SECONDS, toMessageRef } from "./progress";
 import { buildReplyText } from "./reply-text";
 
@@ -38,7 +38,7 @@ type ReplyMeta = {
   replyId: string;
   /** The time of the message's block. */
   time: number;
-  /** The id of the `Relationship` that the reply was written for. */
+  /** The id of the `OwnerPair` that the reply was written for. */
   relationship?: string;
   /** The console's `restoredAt` when delivery began. A later restore may have undone the delivery's steps. */
   restoredAt?: number;
@@ -53,7 +53,7 @@ type StoredReply = Partial<ReplyMeta> & {
 };
 
 /** A turn's result, or a notice from the runner itself, which is sent as it is. */
-export type ReplyEnding = TurnResult | { notice: string };
+export type ReplyOutcome = TurnResult | { notice: string };
 
 /** What another runner needs to finish a delivery without sending a duplicate. */
 type Handover = { root: Root; keyId: string; slot: NonceReservation; restoredAt?: number };
@@ -100,12 +100,14 @@ export class ReplySender {
     // Skip rows that do not decrypt, which a previous owner of the name may have left in this folder.
     const readable = (collection: string) =>
       journal.ids(collection).filter((id) => journal.get(collection, id));
-    return [...new Set([DRAFTS, OUTBOX_COLLECTION].flatMap(readable))];
+    return [...new Set([REPLY_DRAFTS, OUTBOX_COLLECTION].flatMap(readable))];
   }
 
   /** The ids in `unsent`, plus those of delivered replies that are still stored. */
   get known(): Set<string> {
-    return new Set([DRAFTS, OUTBOX_COLLECTION, SENT].flatMap((each) => this.options.journal.ids(each)));
+    return new Set(
+      [REPLY_DRAFTS, OUTBOX_COLLECTION, SENT_REPLIES].flatMap((each) => this.options.journal.ids(each)),
+    );
   }
 
   draft(id: string, question: InboxMessage, relationship: string, text: string): void {
@@ -116,11 +118,11 @@ export class ReplySender {
   }
 
   /** Makes a draft final, or drops it if it is empty. Returns `undefined` if there was no open draft. */
-  finish(id: string, ending: ReplyEnding): "written" | "empty" | undefined {
-    const reply = this.options.journal.get<StoredReply>(DRAFTS, id);
+  finish(id: string, ending: ReplyOutcome): "written" | "empty" | undefined {
+    const reply = this.options.journal.get<StoredReply>(REPLY_DRAFTS, id);
     if (!reply || reply.delivery) return undefined;
     const text = "notice" in ending ? ending.notice : buildReplyText(reply.letter.text, ending);
-    if (text === "") this.options.journal.delete(DRAFTS, id);
+    if (text === "") this.options.journal.delete(REPLY_DRAFTS, id);
     else this.#saveDraft(id, { ...reply, letter: { ...reply.letter, text }, delivery: {} });
     return text === "" ? "empty" : "written";
   }
@@ -129,18 +131,22 @@ export class ReplySender {
   adopt(id: string, reserved: ReservedReply): void {
     const { agent, journal } = this.options;
     const handover = unsealValue<Handover>(agent().identity, reserved.sealed);
-    journal.put(DRAFTS, id, { ...journal.get<StoredReply>(DRAFTS, id), replyId: reserved.id, handover });
+    journal.put(REPLY_DRAFTS, id, {
+      ...journal.get<StoredReply>(REPLY_DRAFTS, id),
+      replyId: reserved.id,
+      handover,
+    });
   }
 
   /** Queues a delivered reply again if a restore or a reorg has taken its block off the chain. */
   async restoreIfLost(id: string): Promise<void> {
     const { agent, journal } = this.options;
-    const reply = journal.get<StoredReply>(SENT, id);
+    const reply = journal.get<StoredReply>(SENT_REPLIES, id);
     const { sealed, landed } = reply?.delivery ?? {};
     if (!landed || (await isPointerOnChain(agent(), landed))) return;
     // Reuse the envelope, so that readers deduplicate it if the first transaction is mined again.
-    journal.put(DRAFTS, id, { ...reply, delivery: { sealed } });
-    journal.delete(SENT, id);
+    journal.put(REPLY_DRAFTS, id, { ...reply, delivery: { sealed } });
+    journal.delete(SENT_REPLIES, id);
   }
 
   /** Retries for as long as errors are transient. After any other error, the reply stays in the outbox. */
@@ -152,7 +158,7 @@ export class ReplySender {
     this.#outbox.forget(id);
     if (!end || signal.aborted) return;
     const { letter, delivery, meta, error } = end;
-    if (delivery.landed) journal.put(SENT, id, { ...meta, letter, delivery } satisfies StoredReply);
+    if (delivery.landed) journal.put(SENT_REPLIES, id, { ...meta, letter, delivery } satisfies StoredReply);
     else {
       // A reply written for one key or owner must never go to the next one, so that error is final.
       const final = error instanceof RecipientChangedError || error instanceof AlreadyAnsweredError;
@@ -163,7 +169,7 @@ export class ReplySender {
   }
 
   #saveDraft(id: string, reply: StoredReply): void {
-    this.options.journal.put(DRAFTS, id, reply);
+    this.options.journal.put(REPLY_DRAFTS, id, reply);
   }
 
   /** Returns the reply's outbox entry, or `undefined` if the reply is not final. */
@@ -171,7 +177,7 @@ export class ReplySender {
     const { journal, presence } = this.options;
     const saved = this.#outbox.storeOf(agent);
     let entry = await saved.get(id);
-    const draft = journal.get<StoredReply>(DRAFTS, id);
+    const draft = journal.get<StoredReply>(REPLY_DRAFTS, id);
     if (!entry && draft?.delivery) {
       const { letter, handover, relationship, replyId = randomUUID() } = draft;
       const time = draft.time ?? Math.floor(Date.now() / 1000);
@@ -187,12 +193,12 @@ export class ReplySender {
     if (!entry) return undefined;
     resetAfterRestore(entry, presence.roster.restoredAt);
     await saved.save(entry);
-    if (draft) journal.delete(DRAFTS, id);
+    if (draft) journal.delete(REPLY_DRAFTS, id);
     return entry;
   }
 
   /** Runs before each transaction, so that only the reply that the console has reserved is ever sent. */
-  async #reserve(agent: Agent, sending: ActiveEntry<ReplyMeta>): Promise<void> {
+  async #reserve(agent: Agent, sending: ActiveOutboxEntry<ReplyMeta>): Promise<void> {
     const { id, letter, delivery, meta } = sending;
     const { slot } = delivery;
     if (!slot || !meta) return;
@@ -218,8 +224,8 @@ export class ReplySender {
     await assertPolicyAllowsSend(policy, letter, () => true);
     // A direct reply is tied to its recipient's key, but a post would be sealed to the biome's current key.
     if (letter.biome && relationship) {
-      const [own, biome] = await readOwnersWith(agent, letter.to);
-      if (relationshipAt(own, biome, LATEST_POSITION).id !== relationship)
+      const [own, biome] = await readAgentOwnershipPair(agent, letter.to);
+      if (ownerPairAt(own, biome, LATEST_POSITION).id !== relationship)
         throw new RecipientChangedError(`${letter.to} has changed hands since the post that this answers.`);
     }
     await agent.network.faucet?.(agent.identity.address);
@@ -237,7 +243,7 @@ function resetAfterRestore(entry: OutboxEntry<ReplyMeta>, restoredAt: number | u
 /** Rebuilds a delivery that another runner began. If the envelope is lost, the delivery starts over. */
 async function rebuildDelivery({ network }: Agent, { root, keyId, slot }: Handover): Promise<DeliveryState> {
   try {
-    const { document: envelope } = await readEnvelope(await downloadBlob(network.blobs, root));
+    const { document: envelope } = await parseSignedEnvelope(await downloadBlob(network.blobs, root));
     // We lack the reply's plaintext, so it gets no history link. The sender's next link lists it instead.
     return { sealed: { envelope, root, keyId }, uploaded: true, slot, link: null };
   } catch (error) {

@@ -4,7 +4,7 @@ import { partsAsText } from "@/lib/a2a/task/prompt";
 import { INPUT_REQUIRED } from "@/lib/a2a/task/worker-protocol";
 import { LIMITS } from "@/lib/protocol/limits";
 import type { BackendOutput, TurnResult } from "../../backend";
-import { escapeAnswer, formatFailureSuffix } from "../../reply-status";
+import { escapeStatusLookalike, formatFailureSuffix } from "../../reply-status";
 
 const MAX_REASON_LENGTH = 1000;
 
@@ -32,7 +32,7 @@ export function buildReplyText(streamed: string, { state, text = "", reason = ""
   const asks = state === "input-required";
   const written = [streamed, text].filter(Boolean).join(asks ? "\n\n" : "");
   if (state !== "completed" && !asks) return withFailure(written, state, reason);
-  const answer = escapeAnswer(withoutMarker(written));
+  const answer = escapeStatusLookalike(withoutMarker(written));
   if (Buffer.byteLength(answer) <= LIMITS.textBytes) return answer;
   return withFailure(written, "failed", outputLimitReason(LIMITS.textBytes));
 }

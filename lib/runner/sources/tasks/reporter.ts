@@ -31,7 +31,7 @@ type TurnState = {
 };
 
 /** Retries every failure, unless the console itself has rejected the request for good. */
-export const CONSOLE_RETRY = {
+export const CONSOLE_RETRY_OPTIONS = {
   backoff: { firstMs: 50, maxMs: 3000, maxRetryAfterMs: 3000 },
   shouldRetry: (error: unknown) => !(error instanceof ConsoleError && error.fromConsole && !error.transient),
 };
@@ -172,7 +172,7 @@ export class TaskReporter {
         this.#keepUnsent(reports);
         throw error;
       });
-    return withRetry(attempt, { ...CONSOLE_RETRY, signal }).catch(() => {
+    return withRetry(attempt, { ...CONSOLE_RETRY_OPTIONS, signal }).catch(() => {
       this.#unsent.push(...reports);
       return [];
     });

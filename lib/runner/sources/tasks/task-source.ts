@@ -5,8 +5,8 @@ import { raceTimeout } from "@/lib/network/timeout";
 import { LIMITS } from "@/lib/protocol/limits";
 import { DISK_FULL_REASON } from "../../scheduler";
 import { InFlightWork, type SourceContext, type TurnSource } from "../../source";
-import { CONSOLE_RETRY, TaskReporter } from "./reporter";
-import { failureEvent, TurnRecords, turnKey } from "./turn-records";
+import { CONSOLE_RETRY_OPTIONS, TaskReporter } from "./reporter";
+import { failureEvent, TurnJournal, turnKey } from "./turn-records";
 
 const WAIT_SECONDS = 20;
 
@@ -19,7 +19,7 @@ export class TaskSource implements TurnSource {
   /** Whether the agent's A2A endpoint was on at the last claim. */
   isEndpointOn = false;
   readonly #reporter: TaskReporter;
-  readonly #records: TurnRecords;
+  readonly #records: TurnJournal;
   readonly #inFlight: InFlightWork;
   #claiming = new AbortController();
   readonly #stopping = new AbortController();
@@ -27,7 +27,7 @@ export class TaskSource implements TurnSource {
   constructor(readonly options: SourceContext) {
     const post = (reports: LinkedReport[]) => this.#report(reports);
     this.#inFlight = new InFlightWork(options.onError);
-    this.#records = new TurnRecords(options.journal, options.presence);
+    this.#records = new TurnJournal(options.journal, options.presence);
     this.#reporter = new TaskReporter({ ...options, post, signal: this.#inFlight.giveUp.signal });
   }
 
@@ -53,7 +53,7 @@ export class TaskSource implements TurnSource {
     const round = () => (scheduler.freeSlots > 0 ? this.#claim({ wait: WAIT_SECONDS }) : this.#awaitSlot());
     try {
       while (!signal.aborted)
-        await withRetry(round, { ...CONSOLE_RETRY, signal, onRetry: (error) => onError(error) });
+        await withRetry(round, { ...CONSOLE_RETRY_OPTIONS, signal, onRetry: (error) => onError(error) });
     } catch (error) {
       if (!signal.aborted) throw error;
     }

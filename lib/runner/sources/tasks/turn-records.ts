@@ -3,7 +3,12 @@ import { partsAsText } from "@/lib/a2a/task/prompt";
 import type { TaskTurn, WorkerEvent } from "@/lib/a2a/task/worker-protocol";
 import type { LinkedReport, TurnOffer } from "@/lib/api/runners";
 import type { SqliteStore } from "@/lib/client/store/sqlite-store";
-import { FACTS, JOURNAL_LIMITS, RESULTS, TURNS } from "../../state/collections";
+import {
+  JOURNAL_LIMITS,
+  METADATA_COLLECTION,
+  RESULTS_COLLECTION,
+  TURNS_COLLECTION,
+} from "../../state/collections";
 import type { RunnerPresence } from "../../state/presence";
 
 const ALREADY_RUN =
@@ -28,7 +33,7 @@ function messageKey({ taskId, messageId, parts, history }: TaskTurn): string {
 export const failureEvent = (reason: string): WorkerEvent => ({ type: "finish", state: "failed", reason });
 
 /** Records started turns and their results, so that none runs twice after the console is restored. */
-export class TurnRecords {
+export class TurnJournal {
   /** Before this time, the journal was written by a version that recorded no turns. */
   readonly #since: number;
 
@@ -36,31 +41,32 @@ export class TurnRecords {
     readonly journal: SqliteStore,
     readonly presence: RunnerPresence,
   ) {
-    const stored = journal.get<number>(FACTS, "turnsRecordedSince");
+    const stored = journal.get<number>(METADATA_COLLECTION, "turnsRecordedSince");
     this.#since = stored ?? (presence.isFirstRun ? 0 : presence.roster.now);
-    if (stored === undefined) journal.put(FACTS, "turnsRecordedSince", this.#since);
+    if (stored === undefined) journal.put(METADATA_COLLECTION, "turnsRecordedSince", this.#since);
   }
 
   /** Returns false if the journal could not be written. */
   begin(turn: TaskTurn): boolean {
     const begun: StartedTurn = { lease: turn.lease, at: this.presence.roster.now };
-    return this.journal.put(TURNS, messageKey(turn), begun, { sync: false });
+    return this.journal.put(TURNS_COLLECTION, messageKey(turn), begun, { sync: false });
   }
 
   saveResult(turn: TaskTurn, reports: LinkedReport[]): void {
     const id = turnKey(turn);
     // Drop a result that cannot be written, so that it does not block smaller writes that would fit.
-    if (!this.journal.put(RESULTS, id, reports, { sync: false })) this.journal.delete(RESULTS, id);
+    if (!this.journal.put(RESULTS_COLLECTION, id, reports, { sync: false }))
+      this.journal.delete(RESULTS_COLLECTION, id);
   }
 
   /** A finished turn's output and end, as they were reported. */
   resultOf(turn: Pick<TaskTurn, "taskId" | "lease">): LinkedReport[] | undefined {
-    return this.journal.get(RESULTS, turnKey(turn));
+    return this.journal.get(RESULTS_COLLECTION, turnKey(turn));
   }
 
   /** The events to report in place of running a turn that has already run, or may have. */
   substituteFor(offer: TurnOffer): WorkerEvent[] | undefined {
-    const begun = this.journal.get<StartedTurn>(TURNS, messageKey(offer));
+    const begun = this.journal.get<StartedTurn>(TURNS_COLLECTION, messageKey(offer));
     if (begun)
       return this.resultOf({ ...offer, ...begun })?.map(({ news }) => news) ?? [failureEvent(ALREADY_RUN)];
     const queuedAt = offer.queuedBeforeRestore;
@@ -71,8 +77,8 @@ export class TurnRecords {
   }
 
   #prunedBefore(): number {
-    const ids = this.journal.ids(TURNS);
-    const full = ids.length >= (JOURNAL_LIMITS[TURNS]?.rows ?? Infinity);
-    return full ? (this.journal.get<StartedTurn>(TURNS, ids[0] ?? "")?.at ?? Infinity) : 0;
+    const ids = this.journal.ids(TURNS_COLLECTION);
+    const full = ids.length >= (JOURNAL_LIMITS[TURNS_COLLECTION]?.rows ?? Infinity);
+    return full ? (this.journal.get<StartedTurn>(TURNS_COLLECTION, ids[0] ?? "")?.at ?? Infinity) : 0;
   }
 }

@@ -1,1 +1,1 @@
-export { allowedRoute as GET } from "@/lib/server/routes/network";
+export { nameAllowedRoute as GET } from "@/lib/server/routes/network";

@@ -1,1 +1,1 @@
-export { callPeerRoute as POST, listCallsRoute as GET } from "@/lib/server/routes/peers";
+export { callPeerRoute as POST, listPeerCallsRoute as GET } from "@/lib/server/routes/peers";

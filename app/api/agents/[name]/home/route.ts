@@ -1,6 +1,6 @@
 export {
-  editHomeRoute as PATCH,
-  readHomeRoute as GET,
-  removeHomeRoute as DELETE,
-  saveHomeRoute as PUT,
+  editHomeChannelRoute as PATCH,
+  readHomeChannelRoute as GET,
+  removeHomeChannelRoute as DELETE,
+  saveHomeChannelRoute as PUT,
 } from "@/lib/server/routes/home-channel";

@@ -1,1 +1,1 @@
-export { awaitCallRoute as GET } from "@/lib/server/routes/peers";
+export { awaitPeerCallRoute as GET } from "@/lib/server/routes/peers";

@@ -1,1 +1,1 @@
-export { testHomeRoute as POST } from "@/lib/server/routes/home-channel";
+export { testHomeChannelRoute as POST } from "@/lib/server/routes/home-channel";

@@ -1,1 +1,1 @@
-export { claimRoute as POST } from "@/lib/server/routes/runners";
+export { claimTurnsRoute as POST } from "@/lib/server/routes/runners";

@@ -1,1 +1,1 @@
-export { reportRoute as POST } from "@/lib/server/routes/runners";
+export { runnerReportRoute as POST } from "@/lib/server/routes/runners";
