@@ -17,7 +17,7 @@ import { animaTarget } from "@/lib/client/record-queue/publish-instructions";
 import { useAgentStatus } from "./use-agent-status";
 
 const InstructionsEditor = lazyWithSkeleton(
-  async () => (await import("@/components/records/editor/instructions-editor")).InstructionsEditor,
+  async () => (await import("@/components/records/instructions/instructions-editor")).InstructionsEditor,
 );
 const EndpointTab = lazyWithSkeleton(async () => (await import("./endpoint/endpoint-tab")).EndpointTab);
 const KeysTab = lazyWithSkeleton(async () => (await import("./keys-tab")).KeysTab);

@@ -1,5 +1,5 @@
-import { InstructionsEditor } from "@/components/records/editor/instructions-editor";
-import { InstructionsVersionList } from "@/components/records/editor/version-list";
+import { InstructionsEditor } from "@/components/records/instructions/instructions-editor";
+import { InstructionsVersionList } from "@/components/records/instructions/version-list";
 import type { ValidBiomeView } from "@/components/session/biomes/use-biomes";
 import { useChainQuery } from "@/components/session/hooks/use-chain-query";
 import { useAgent, useSession } from "@/components/session/unlocked-session";

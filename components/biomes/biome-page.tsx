@@ -1,7 +1,7 @@
 import { Bot } from "lucide-react";
 import { useEffect } from "react";
-import { LeaveRequestNotices } from "@/components/records/biomes/leave-requests";
-import { BiomeConflictNotice } from "@/components/records/biomes/repairs";
+import { LeaveRequestNotices } from "@/components/records/biome-notices/leave-requests";
+import { BiomeConflictNotice } from "@/components/records/biome-notices/repairs";
 import {
   type BiomeView,
   biomeQuery,

@@ -1,6 +1,6 @@
 import { KeyRound } from "lucide-react";
 import { useMemo } from "react";
-import { BiomeChangeButton } from "@/components/records/biomes/repairs";
+import { BiomeChangeButton } from "@/components/records/biome-notices/repairs";
 import type { BiomeView } from "@/components/session/biomes/use-biomes";
 import { useSession } from "@/components/session/unlocked-session";
 import { Badge } from "@/components/ui/badge";

@@ -5,12 +5,12 @@ import {
   describeLeaveRequest,
   RemoveMemberButton,
   useLeaveRequests,
-} from "@/components/records/biomes/leave-requests";
+} from "@/components/records/biome-notices/leave-requests";
 import {
   BiomeChangeButton,
   describeOverwrittenChange,
   describeStaleAnimus,
-} from "@/components/records/biomes/repairs";
+} from "@/components/records/biome-notices/repairs";
 import {
   DismissWarningsButton,
   filterUndismissed,

@@ -1,7 +1,7 @@
 import { Ban, Download, ScrollText } from "lucide-react";
 import { useAgentFilter } from "@/components/session/acting-as";
 import { useConsoleApi } from "@/components/session/hooks/use-console";
-import { loadNextPage, usePolledPages } from "@/components/session/hooks/use-live-pages";
+import { loadNextPage, usePolledPages } from "@/components/session/hooks/use-polled-pages";
 import { ActionButton } from "@/components/ui/action-button";
 import { Badge } from "@/components/ui/badge";
 import { AppLink } from "@/components/ui/button";

@@ -1,6 +1,6 @@
 import { keepPreviousData, useQuery } from "@tanstack/react-query";
 import { useConsoleApi, useConsoleMutation } from "@/components/session/hooks/use-console";
-import { LIVE_POLL_MS, usePolledPages } from "@/components/session/hooks/use-live-pages";
+import { LIVE_POLL_MS, usePolledPages } from "@/components/session/hooks/use-polled-pages";
 import { useCurrentUrl } from "@/components/ui/routing/current-url";
 import type { TaskState } from "@/lib/a2a/task/events";
 import type { RouteInput } from "@/lib/api/client";

@@ -4,6 +4,7 @@ import { useRouteMutation } from "@/components/session/hooks/use-console";
 import { useFormDraft } from "@/components/session/hooks/use-draft";
 import { Badge } from "@/components/ui/badge";
 import { Button, ignoreRepeatClicks } from "@/components/ui/button";
+import { formatCurlCommand } from "@/components/ui/cli-snippets";
 import { ConfirmDialog } from "@/components/ui/confirm-dialog";
 import { CopyableSnippet } from "@/components/ui/copy";
 import { Dialog, DialogButton } from "@/components/ui/dialog";
@@ -13,7 +14,6 @@ import { firstErrorMessage, secondsInputSchema } from "@/components/ui/field-par
 import { Form } from "@/components/ui/form";
 import { useAction } from "@/components/ui/hooks/use-action";
 import { Section } from "@/components/ui/page-layout";
-import { formatCurlCommand } from "@/components/ui/shell-commands";
 import { RowList } from "@/components/ui/table";
 import { RelativeTime } from "@/components/ui/time";
 import { type EndpointView, newTokenSchema, type TokenInfo, tokenSuffix } from "@/lib/a2a/endpoint";

@@ -2,10 +2,10 @@ import { CircleCheck, CircleDashed } from "lucide-react";
 import { useState } from "react";
 import { useAgentSummaries } from "@/components/tasks/use-tasks";
 import { Badge } from "@/components/ui/badge";
+import { formatRunCommand } from "@/components/ui/cli-snippets";
 import { CopyableSnippet } from "@/components/ui/copy";
 import { SelectField } from "@/components/ui/field";
 import { Section } from "@/components/ui/page-layout";
-import { formatRunCommand } from "@/components/ui/shell-commands";
 
 const BACKEND_EXAMPLES: Record<string, [flags: string, about: string]> = {
   "A script": ["-- your-program", "It reads each message on standard input, and writes the reply."],

@@ -1,6 +1,6 @@
 import { useMemo, useRef, useState } from "react";
 import { PinnedContextDialog } from "@/components/history/pinned-context-dialog";
-import { LeaveRequestNotices } from "@/components/records/biomes/leave-requests";
+import { LeaveRequestNotices } from "@/components/records/biome-notices/leave-requests";
 import { useMailState, useMailStore, useReadableConversations } from "@/components/session/mail/mail-context";
 import { useIsMessageRequest } from "@/components/session/mail/use-consent";
 import { useMarkRead, useUnread } from "@/components/session/mail/use-unread";

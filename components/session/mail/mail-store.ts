@@ -16,7 +16,7 @@ import type { SealedStore } from "@/lib/client/store/sealed-store";
 import { type InboxItem, type InboxMessage, isMessage } from "@/lib/client/sync/items";
 import type { NetworkDescriptor } from "@/lib/network/config";
 import type { Root } from "@/lib/protocol/root";
-import { createHistoryWriterStore } from "./history-memory";
+import { createHistoryWriterStore } from "./history-writer-store";
 import type { SyncSummary, SyncWorkerEvent } from "./sync.worker";
 import { startSyncWorker } from "./sync-worker-client";
 

@@ -1,6 +1,6 @@
 import { CircleSlash } from "lucide-react";
 import { Suspense } from "react";
-import { loadNextPage } from "@/components/session/hooks/use-live-pages";
+import { loadNextPage } from "@/components/session/hooks/use-polled-pages";
 import { ActionButton } from "@/components/ui/action-button";
 import { useAction } from "@/components/ui/hooks/use-action";
 import { lazyWithRetry } from "@/components/ui/lazy";
@@ -19,7 +19,7 @@ import {
 } from "../use-tasks";
 import { sumTaskCounts, TaskStateFilter, useTaskFilter } from "./filters";
 import { TaskListHeader, TaskRow } from "./task-row";
-import { useSelectedTasks } from "./use-task-selection";
+import { useSelectedTasks } from "./use-selected-tasks";
 
 const TaskCharts = lazyWithRetry(async () => (await import("./task-charts")).TaskCharts);
 

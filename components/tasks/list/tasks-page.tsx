@@ -1,11 +1,11 @@
 import { ListChecks } from "lucide-react";
 import { useSession } from "@/components/session/unlocked-session";
 import { ButtonLink } from "@/components/ui/button";
+import { formatCurlCommand } from "@/components/ui/cli-snippets";
 import { CopyableSnippet } from "@/components/ui/copy";
 import { PageBody, PageHeader } from "@/components/ui/page-layout";
 import { QueryView } from "@/components/ui/query-view";
 import { paths } from "@/components/ui/routing/paths";
-import { formatCurlCommand } from "@/components/ui/shell-commands";
 import { EmptyState } from "@/components/ui/states";
 import { endpointPath } from "@/lib/a2a/endpoint";
 import { hostedDemoAgents } from "@/lib/network/config";

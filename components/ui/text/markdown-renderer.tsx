@@ -4,7 +4,7 @@ import remarkBreaks from "remark-breaks";
 import remarkGfm from "remark-gfm";
 import { findSearchMatches } from "@/lib/client/conversations/search";
 import { splitAtMatches, VerbatimText } from "./highlight";
-import { isExternalUrl, type MarkdownNode, remarkKeepLiteralText } from "./remark-unambiguous";
+import { isExternalUrl, type MarkdownNode, remarkKeepLiteralText } from "./remark-keep-literal-text";
 
 function ExternalLink({ href, children }: { href?: unknown; children?: ReactNode }) {
   if (typeof href !== "string" || !isExternalUrl(href)) return children;

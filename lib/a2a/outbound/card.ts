@@ -4,8 +4,8 @@ import { MAX_SKILLS } from "../endpoint";
 import type { Dialect } from "../task/events";
 import { candidateUrls, isLocalHost } from "./addresses";
 import { looseList as list, looseText as text } from "./lenient";
+import { parseCardSecurity } from "./peer-auth";
 import type { PeerEndpoint } from "./peer-endpoint";
-import { parseCardSecurity } from "./security";
 import type { PeerCredential } from "./transport";
 
 const cardSchema = z.looseObject({

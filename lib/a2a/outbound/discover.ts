@@ -2,8 +2,8 @@ import { formatError } from "@/lib/network/errors";
 import type { PeerDiscovery } from "../discovery";
 import { trimTrailingSlash } from "./addresses";
 import { checkAgentCard, isAgentCard } from "./card";
+import type { PeerAuth } from "./peer-auth";
 import type { PeerEndpoint } from "./peer-endpoint";
-import type { PeerAuth } from "./security";
 import { PeerError, type PeerRequestOptions, requestPeer } from "./transport";
 
 const CARD_PATHS = [".well-known/agent-card.json", ".well-known/agent.json"];

@@ -1,5 +1,5 @@
 import type { Dialect } from "../task/events";
-import type { PeerAuth } from "./security";
+import type { PeerAuth } from "./peer-auth";
 
 /** A peer's URL, dialect and binding. It is stored with each call, so it must hold no secret. */
 export type PeerEndpoint = {

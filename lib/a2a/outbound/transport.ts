@@ -9,7 +9,7 @@ import {
   sendEgressRequest,
 } from "../guards/egress";
 import { isLocalHost, trimTrailingSlash } from "./addresses";
-import { applyPeerAuth, type PeerAuth } from "./security";
+import { applyPeerAuth, type PeerAuth } from "./peer-auth";
 
 /** A peer's token, and the only origin that it may be sent to. */
 export type PeerCredential = { origin: string; token: string };

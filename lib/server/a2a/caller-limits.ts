@@ -1,5 +1,5 @@
 import { A2A_ERROR_CODES, A2aRequestError } from "@/lib/a2a/dialects/errors";
-import { QuotaReservation } from "../http/reservation";
+import { QuotaReservation } from "../http/quota-reservation";
 import { retryAfterHeader } from "../http/responses";
 
 // What one caller may hold in the console's memory at a time.

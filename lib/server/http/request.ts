@@ -2,7 +2,7 @@ import type * as z from "zod";
 import { formatZodIssues } from "@/lib/protocol/fields";
 import { LIMITS } from "@/lib/protocol/limits";
 import { CLIENT_INFO_HEADER, type ClientInfo, rateLimitKey } from "./client-info";
-import { QuotaReservation } from "./reservation";
+import { QuotaReservation } from "./quota-reservation";
 import { HttpError, retryAfterHeader } from "./responses";
 
 /** A request body times out when no data has arrived for this long. */

@@ -18,7 +18,7 @@ import type { OutboundProgress } from "../tasks/outbound";
 import { readTask, readTaskEvents, type StoredTask } from "../tasks/task";
 import type { TaskLog } from "../tasks/task-log";
 import { AddressBook } from "./address-book";
-import { flagInjectionsInPeerAnswer, isInboundGuardOn } from "./flags";
+import { flagInjectionsInPeerAnswer, isInboundGuardOn } from "./flag-injections";
 
 const CONCURRENCY = 256;
 const POLL_TIMEOUT_MS = 60_000;

@@ -9,7 +9,7 @@ import { operatorAuditEntry, requireEndpoint } from "../auth/operator";
 import type { RouteContext } from "../context";
 import { HttpError } from "../http/responses";
 import { AddressBook, type PeerLookup } from "../peers/address-book";
-import { flagInjectionsInDiscovery } from "../peers/flags";
+import { flagInjectionsInDiscovery } from "../peers/flag-injections";
 import {
   continueOutboundTask,
   createOutboundMessage,

@@ -6,7 +6,7 @@ import { getOrCreate } from "@/lib/client/store/get-or-create";
 import type { SqliteStore } from "@/lib/client/store/sqlite-store";
 import { withRetry } from "@/lib/network/retry";
 import { UNSENT_REPORTS } from "../../state/collections";
-import { turnKey } from "./turn-records";
+import { turnKey } from "./turn-journal";
 
 /** In characters. Even with the worst JSON escaping, this fits in one request. */
 const MAX_TEXT_LENGTH = 128 * 1024;

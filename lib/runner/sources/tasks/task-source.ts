@@ -6,7 +6,7 @@ import { LIMITS } from "@/lib/protocol/limits";
 import { DISK_FULL_REASON } from "../../scheduler";
 import { InFlightWork, type SourceContext, type TurnSource } from "../../source";
 import { CONSOLE_RETRY_OPTIONS, TaskReporter } from "./reporter";
-import { failureEvent, TurnJournal, turnKey } from "./turn-records";
+import { failureEvent, TurnJournal, turnKey } from "./turn-journal";
 
 const WAIT_SECONDS = 20;
 

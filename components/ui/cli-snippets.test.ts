@@ -1,7 +1,7 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { formatRunCommand } from "./shell-commands";
+import { formatRunCommand } from "./cli-snippets";
 
 const ROOT = join(import.meta.dirname, "../..");
 
