@@ -27,7 +27,7 @@ test("a biome is declined, taken back and left, and its owner removes the member
   await expect(region(guest, "Your biomes")).toContainText("No biomes yet");
   await checkScreen(guest, "invitation");
   await guest.goTo("Overview");
-  await expect(region(guest, "Needs you").getByRole("listitem")).toHaveText([/^Nothing/]);
+  await expect(region(guest, "Needs you").getByRole("listitem")).toHaveText([/^All clear/]);
   await guest.goTo("Biomes");
   await guest.button("Decline").click();
   await expect(link(guest, LAB)).toHaveCount(0);
