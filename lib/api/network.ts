@@ -16,7 +16,7 @@ export const networkApi = {
   descriptor: route("GET", "/api/network", { response: networkDescriptorSchema }),
   health: route("GET", "/api/health", { response: healthSchema, degradedStatus: 503 }),
   /** Ethereum JSON-RPC, which has its own format for errors. */
-  rpc: route("POST", "/api/rpc", {}),
+  rpc: route("POST", "/api/rpc", { fastPath: true, compress: true }),
   faucet: route("POST", "/api/faucet", {
     body: z.object({ address: z.string().trim().pipe(addressField) }),
     response: z.object({ address: addressField }),

@@ -11,8 +11,10 @@ type RouteSchemas = {
   response?: z.ZodType;
   /** An error status that also comes with `response`. */
   degradedStatus?: number;
-  /** Every task passes through this route, so the server handles it without Next's router. */
+  /** Every task or every poll passes through this route, so the server handles it without Next's router. */
   fastPath?: boolean;
+  /** The fast path gzips this route's large replies, as Next does for the routes that it serves. */
+  compress?: boolean;
 };
 
 export type HttpMethod = "GET" | "POST" | "PUT" | "PATCH" | "DELETE";

@@ -6,7 +6,8 @@ import { JsonReply } from "./http/responses";
 
 vi.mock("./routes/handler", async (original) => ({
   ...(await original()),
-  respond: async (_run, _request, params) => new JsonReply(params),
+  respond: async (_run, { headers }, params) =>
+    new JsonReply(headers.get("x-length") ? "a".repeat(Number(headers.get("x-length"))) : params),
 }));
 
 const server = createServer(withFastPath((_, response) => response.end('"Next"')));
@@ -28,3 +29,21 @@ test.each([
   const response = await fetch(`http://127.0.0.1:${server.address().port}${path}`, { method });
   expect(await response.json()).toEqual(expected);
 });
+
+test.each([
+  ["/api/rpc", 5000, "gzip, br", "gzip"],
+  ["/api/rpc", 5000, "identity", null],
+  ["/api/rpc", 100, "gzip, br", null],
+  ["/api/a2a/a.eth", 5000, "gzip, br", null],
+])(
+  "%s answers %i letters to a client that accepts %s with the encoding %s",
+  async (path, length, accept, used) => {
+    const headers = { "x-length": `${length}`, "accept-encoding": accept };
+    const response = await fetch(`http://127.0.0.1:${server.address().port}${path}`, {
+      method: "POST",
+      headers,
+    });
+    expect(response.headers.get("content-encoding")).toBe(used);
+    expect(await response.json()).toBe("a".repeat(length));
+  },
+);

@@ -2,10 +2,15 @@ import type { IncomingMessage, ServerResponse } from "node:http";
 import { Readable } from "node:stream";
 import { pipeline } from "node:stream/promises";
 import type { ReadableStream as NodeStream } from "node:stream/web";
+import { promisify } from "node:util";
+import { gzip } from "node:zlib";
 import type { RouteRequest } from "./http/request";
 import type { HttpHandler } from "./http/server";
 import * as handlers from "./routes";
 import { type RouteHandler, respond } from "./routes/handler";
+
+/** A shorter reply, such as the answer to a poll, is not worth compressing. */
+const MIN_COMPRESSED_LENGTH = 4096;
 
 const FAST_ROUTES = Object.values(handlers)
   .filter(({ route }) => route.fastPath)
@@ -67,7 +72,12 @@ async function serve(
     // The pipeline rejects if the client disconnects. The handler already knows through its abort signal.
     await pipeline(reply.body ? Readable.fromWeb(reply.body as NodeStream) : [], response).catch(() => {});
   } else {
-    const body = JSON.stringify(reply.value);
+    let body: string | Buffer = JSON.stringify(reply.value);
+    const acceptsGzip = /\bgzip\b/.test(request.headers["accept-encoding"] ?? "");
+    if (route.compress && acceptsGzip && body.length >= MIN_COMPRESSED_LENGTH) {
+      body = await promisify(gzip)(body);
+      response.setHeader("content-encoding", "gzip");
+    }
     const headers = { ...reply.headers, "content-length": Buffer.byteLength(body) };
     response.writeHead(reply.status, headers).end(body);
   }
