@@ -24,7 +24,7 @@ const TIMING_SCRIPT = `
     constructor(...args) {
       super(...args);
       this.addEventListener("message", ({ data }) => {
-        if (data.reached?.sync?.status === "live") marks.ended ??= since();
+        if (data.summary?.sync?.status === "live") marks.ended ??= since();
       });
     }
     postMessage(...args) {
