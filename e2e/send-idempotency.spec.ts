@@ -14,7 +14,7 @@ test("50 kills of send at random moments, each followed by the same command, del
   const started = Date.now();
   const texts = ["Timing"];
   const roots = [await from.send(to.name, texts[0])];
-  const duration = Date.now() - started;
+  let duration = Date.now() - started;
   // The first part of a run is only Node loading the program.
   const moments = fc.sample(fc.noBias(fc.integer({ min: 40, max: 95 })), { seed: 1, numRuns: 200 });
   for (let kills = 0; kills < 50; ) {
@@ -33,6 +33,8 @@ test("50 kills of send at random moments, each followed by the same command, del
     const { stdout } = await ended;
     // A command that has printed its root has done its work.
     if (stdout === "") kills++;
+    // The machine is less busy than when the first run was timed, so the kills must come sooner.
+    else duration *= 0.85;
     roots.push(stdout.trim() || (await workspace.runOk(args)));
   }
   const received = await to.inbox();

@@ -211,6 +211,8 @@ test("clearing the device empties what the browser kept, and unlocking brings th
       stores.flatMap((store) => store.records),
     );
   expect(await records()).not.toEqual([]);
+  // Clearing ends the session, so the console refuses any request that was already on its way.
+  user.allowErrors(/status of 401/);
   await user.button("Clear this device").click();
   await user.button("Clear").click();
   await expect.poll(records).toEqual([]);
