@@ -130,8 +130,16 @@ test("filters live in the URL, old tasks load on scrolling, and many are cancell
   await user.button("Queued 5").click();
   await page.reload();
   await expect(rowsOf(user)).toHaveCount(5);
+  // A task that is unchecked before the console has listed them all stays unchecked.
+  let release = () => {};
+  const held = new Promise((resolve) => {
+    release = resolve;
+  });
+  await page.route("**/api/tasks/unfinished?*", (route) => held.then(() => route.continue()));
   await page.getByRole("checkbox", { name: /Select all/ }).check();
+  await expect(page.getByRole("checkbox", { name: "Select Urgent job 100" })).toBeChecked();
   await page.getByRole("checkbox", { name: "Select Urgent job 100" }).uncheck();
+  release();
   await user.button("Cancel 4 tasks").click();
   await expect(rowsOf(user)).toHaveText([/Urgent job 100/]);
   await expect(user.button("Cancelled 4")).toBeVisible();
