@@ -10,6 +10,8 @@ export default defineConfig({
   testDir: "e2e",
   forbidOnly: Boolean(process.env.CI),
   reporter: "list",
+  // A test that passes only on its second try is reported as flaky, which points to a race that needs fixing.
+  retries: 1,
   fullyParallel: true,
   // Much of a test is waiting, so three at once save time even on two cores.
   workers: 3,
