@@ -255,8 +255,6 @@ test("keys outlive the tab only by choice, and Lock wipes them from every tab", 
   await user.walletMenu("Lock");
   for (const page of [user.page, tab, third]) await expect(user.button("Unlock", page)).toBeVisible();
   expect(await user.dumpStorage()).not.toContain(seed);
-  // A request that is in flight during Lock gets 401.
-  user.allowErrors(/401/);
 });
 
 test("the built-in wallet moves to another browser by its file", async ({ openBrowser }) => {
