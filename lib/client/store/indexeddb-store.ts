@@ -1,4 +1,4 @@
-import { type DBSchema, type IDBPDatabase, openDB } from "idb";
+import { type DBSchema, type IDBPDatabase, type IDBPObjectStore, openDB } from "idb";
 import type { SealedText } from "@/lib/protocol/box";
 import type { Identity } from "../agent";
 import { getOrCreate } from "./get-or-create";
@@ -8,6 +8,8 @@ import { type SealedStore, sealValue, unsealValue } from "./sealed-store";
 interface Schema extends DBSchema {
   sealed: { key: [name: string, collection: string, id: string]; value: SealedText };
 }
+
+type WritableStore = IDBPObjectStore<Schema, ["sealed"], "sealed", "readwrite">;
 
 const databases = new Map<string, Promise<IDBPDatabase<Schema>>>();
 const pageLocks = new KeyedQueue();
@@ -25,6 +27,13 @@ export function openIndexedDbStore(networkId: string, identity: Identity): Seale
         throw error;
       }),
     );
+  async function write(change: (store: WritableStore) => Promise<unknown>): Promise<void> {
+    const transaction = (await db()).transaction("sealed", "readwrite");
+    const changing = change(transaction.store);
+    // An automatic commit waits for the page to handle the result, so a reload at that moment would abort it.
+    transaction.commit();
+    await Promise.all([changing, transaction.done]);
+  }
   return {
     async ids(collection) {
       const range = IDBKeyRange.bound([name, collection], [name, collection, []]);
@@ -36,10 +45,10 @@ export function openIndexedDbStore(networkId: string, identity: Identity): Seale
     },
     async put(collection, id, value) {
       const sealed = sealValue(identity, value);
-      const saving = db().then((opened) => opened.put("sealed", sealed, [name, collection, id]));
+      const saving = write((store) => store.put(sealed, [name, collection, id]));
       return saving.then(() => true).catch(() => false);
     },
-    delete: async (collection, id) => (await db()).delete("sealed", [name, collection, id]),
+    delete: (collection, id) => write((store) => store.delete([name, collection, id])),
     withLock: async (lock, work) =>
       navigator.locks
         ? navigator.locks.request(`${name} ${lock}`, work)
