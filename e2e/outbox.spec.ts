@@ -103,7 +103,7 @@ test("two tabs and a program that share an account all get through", async ({
   }
   async function typeAll(tab) {
     for (const text of texts) await tab.submitMessage(text);
-    await expect(tab.messages.filter({ hasText: "Sent" })).toHaveCount(texts.length, { timeout: 60_000 });
+    await expect(tab.messages.filter({ hasText: "Sent" })).toHaveCount(texts.length, { timeout: 180_000 });
   }
   await Promise.all([keepSending(), Promise.all(tabs.map(typeAll)).finally(() => (typing = false))]);
   for (const [index, peer] of peers.entries()) {

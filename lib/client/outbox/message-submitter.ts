@@ -7,6 +7,7 @@ import {
   TransactionFailedError,
   WrongChainError,
   withAccountLock,
+  withGasAndFees,
 } from "@/lib/network/rpc/signer";
 import { SendError } from "@/lib/protocol/errors";
 import type { Agent } from "../agent";
@@ -126,6 +127,9 @@ export class MessageSubmitter {
     const { network, signer } = agent;
     const before = job.delivery;
     const { root } = getSealedMessage(before);
+    const append = buildAppendCall(network, message.to, root, message.links.replyTo);
+    // Estimate before reserving. Otherwise a faster program with the same key would take every nonce first.
+    const call = signer.prompts ? append : await withGasAndFees(network, signer.address, append);
     const reserved = existing ?? (await reserveNonce(network, signer.address));
     const slot = { ...reserved, roots: [...new Set([...reserved.roots, root])] };
     job.delivery = { ...before, slot };
@@ -135,7 +139,6 @@ export class MessageSubmitter {
     try {
       if (existing && !signer.prompts) await fillNonceGap(network, signer, existing);
       const nonce = existing || !signer.prompts ? slot.nonce : undefined;
-      const call = buildAppendCall(network, message.to, root, message.links.replyTo);
       const tx = await signer.send({ ...call, nonce });
       job.delivery = { ...before, slot: { ...slot, tx, guessed: signer.prompts }, sentAt: Date.now() };
     } catch (error) {

@@ -224,6 +224,18 @@ test("a message whose nonce another holder of the key takes goes out with the ne
   expect(await seenBy(bob)).toEqual(["once"]);
 });
 
+test("a message gets a nonce although a faster holder of the key sends during each of its estimates", async () => {
+  const [alice, bob] = await pair();
+  let broadcasts = 0;
+  const slower = interceptAgent(alice, async ({ method }) => {
+    if (method === "eth_estimateGas") await alice.signer.send({ to: alice.identity.address });
+    if (method === "eth_sendRawTransaction") broadcasts++;
+  });
+  await openOutbox().outbox.send(slower, messageTo(bob));
+  expect(broadcasts).toBe(1);
+  expect(await seenBy(bob)).toEqual(["once"]);
+});
+
 test.each([
   ["sped up", (call) => call, { status: "done" }],
   [

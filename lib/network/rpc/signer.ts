@@ -17,6 +17,7 @@ import {
   getCapabilities,
   getChainId,
   getCode,
+  prepareTransactionRequest,
   sendCalls,
   sendTransaction,
   signMessage,
@@ -96,6 +97,17 @@ export function createWalletSigner(chain: ChainClient, wallet: Wallet): Signer {
       };
     },
   };
+}
+
+/** Estimates a call's gas and fees ahead, so that sending it takes a single request. */
+export async function withGasAndFees(
+  { client }: ChainClient,
+  account: Address,
+  call: TxRequest,
+): Promise<TxRequest> {
+  const prepared = await prepareTransactionRequest(client, { ...call, account, parameters: ["gas", "fees"] });
+  const { gas, maxFeePerGas, maxPriorityFeePerGas } = prepared;
+  return { ...call, gas, maxFeePerGas, maxPriorityFeePerGas };
 }
 
 /** Wallets that refused a batch, by chain, account and status, so that no user is asked to upgrade twice. */
