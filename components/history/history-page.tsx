@@ -1,5 +1,4 @@
 import { ChevronLeft, Download, History, SearchX } from "lucide-react";
-import Link from "next/link";
 import { useParams } from "next/navigation";
 import { useAgent } from "@/components/session/unlocked-session";
 import { RetryButton } from "@/components/ui/action-button";
@@ -10,6 +9,7 @@ import { Menu } from "@/components/ui/menu";
 import { formatCount } from "@/components/ui/name";
 import { ErrorNotice, Notice } from "@/components/ui/notice";
 import { PageHeader } from "@/components/ui/page-layout";
+import { Link } from "@/components/ui/routing/link";
 import { paths, useNameParam } from "@/components/ui/routing/paths";
 import { SegmentedControl } from "@/components/ui/segmented-control";
 import { EmptyState, Loading } from "@/components/ui/states";

@@ -1,10 +1,10 @@
 import clsx from "clsx";
 import { Ban, type LucideIcon, ShieldAlert } from "lucide-react";
-import Link from "next/link";
 import type { ReactNode } from "react";
 import { useMailState } from "@/components/session/mail/mail-context";
 import { DrawerButton } from "@/components/ui/drawer-button";
 import { useCurrentUrl } from "@/components/ui/routing/current-url";
+import { Link } from "@/components/ui/routing/link";
 import { paths } from "@/components/ui/routing/paths";
 import { SearchBox, usePrivateSearch } from "@/components/ui/search-box";
 import { ConversationList } from "./list/conversation-list";

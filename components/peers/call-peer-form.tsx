@@ -1,4 +1,3 @@
-import Link from "next/link";
 import { useRouter } from "next/navigation";
 import { v4 as uuid } from "uuid";
 import { useRouteMutation } from "@/components/session/hooks/use-console";
@@ -9,6 +8,7 @@ import { firstErrorMessage } from "@/components/ui/field-parsers";
 import { Form, isSubmitShortcut } from "@/components/ui/form";
 import { useAction } from "@/components/ui/hooks/use-action";
 import { Notice } from "@/components/ui/notice";
+import { Link } from "@/components/ui/routing/link";
 import { paths } from "@/components/ui/routing/paths";
 import { type PeerCall, peerCallSchema, peersApi } from "@/lib/api/peers";
 

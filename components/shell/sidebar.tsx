@@ -10,7 +10,6 @@ import {
   Settings,
   Waypoints,
 } from "lucide-react";
-import Link from "next/link";
 import { usePathname } from "next/navigation";
 import type { ComponentProps } from "react";
 import { useActingAs } from "@/components/session/acting-as";
@@ -22,6 +21,7 @@ import { WalletButton } from "@/components/session/wallet/wallet-button";
 import { countPeerQuestions, countUnattendedTasks, useAgentSummaries } from "@/components/tasks/use-tasks";
 import { UnreadCount } from "@/components/ui/badge";
 import { Logo } from "@/components/ui/logo";
+import { Link } from "@/components/ui/routing/link";
 import { paths } from "@/components/ui/routing/paths";
 import { ActingAsSwitcher } from "./acting-as-switcher";
 

@@ -1,7 +1,7 @@
 import clsx from "clsx";
 import type { LucideIcon } from "lucide-react";
-import Link from "next/link";
 import type { ComponentProps, MouseEvent } from "react";
+import { Link } from "./routing/link";
 
 const VARIANTS = {
   primary: "bg-accent text-on-accent hover:brightness-110",

@@ -1,6 +1,5 @@
 import clsx from "clsx";
 import { CircleAlert, MessagesSquare } from "lucide-react";
-import Link from "next/link";
 import { useMemo } from "react";
 import { useActingAs } from "@/components/session/acting-as";
 import {
@@ -15,6 +14,7 @@ import { useUnread } from "@/components/session/mail/use-unread";
 import { Avatar } from "@/components/ui/avatar";
 import { Badge, UnreadCount } from "@/components/ui/badge";
 import { AppLink } from "@/components/ui/button";
+import { Link } from "@/components/ui/routing/link";
 import { paths, useNameParam } from "@/components/ui/routing/paths";
 import { EmptyState, Loading, Skeleton } from "@/components/ui/states";
 import { formatPreview } from "@/components/ui/text/body";

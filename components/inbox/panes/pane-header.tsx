@@ -1,6 +1,6 @@
 import { ChevronLeft } from "lucide-react";
-import Link from "next/link";
 import type { ReactNode } from "react";
+import { Link } from "@/components/ui/routing/link";
 import { paths } from "@/components/ui/routing/paths";
 
 /** The header of the inbox's right pane. On a phone it includes a link back to the list. */

@@ -1,5 +1,4 @@
 import { ChevronLeft, CircleSlash, RotateCw } from "lucide-react";
-import Link from "next/link";
 import { useParams, useRouter } from "next/navigation";
 import { useMemo, useState } from "react";
 import { CallPeerForm } from "@/components/peers/call-peer-form";
@@ -9,6 +8,7 @@ import { useAction } from "@/components/ui/hooks/use-action";
 import { ErrorNotice, Notice } from "@/components/ui/notice";
 import { PageBody, PageHeader, Section } from "@/components/ui/page-layout";
 import { QueryView } from "@/components/ui/query-view";
+import { Link } from "@/components/ui/routing/link";
 import { paths } from "@/components/ui/routing/paths";
 import { hasEnded, isSettled, type StoredTaskEvent } from "@/lib/a2a/task/events";
 import { restoreOriginal, withReleasedOriginals } from "@/lib/a2a/task/originals";

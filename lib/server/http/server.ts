@@ -74,6 +74,8 @@ export async function startHttpServer(options: ListenOptions): Promise<HttpServe
 
   const server = createServer((request, response) => {
     const client = identifyClient(request, publicUrl, proxies);
+    // On this machine, compressing the scripts takes longer than sending them whole.
+    if (client.local && request.url?.startsWith("/_next/")) delete request.headers["accept-encoding"];
     client.local &&= networkOptions.trustsLoopback;
     const { defaultAgent } = networkOptions;
     if (defaultAgent && isForDefaultAgent(request)) request.url = endpointPath(defaultAgent) + request.url;
