@@ -9,11 +9,13 @@ export type Poller = {
   stop(): Promise<void>;
 };
 
+/** Calls `wake` whenever there may be something new. Returns a function that unsubscribes. */
+export type WakeSource = (wake: () => void) => () => void;
+
+type PollOptions = { everyMs: number; wakeOn?: WakeSource; onError(error: unknown): void };
+
 /** Runs `round` repeatedly, never concurrently, with exponential back-off while it fails. */
-export function startPolling(
-  round: () => Promise<void>,
-  { everyMs, onError }: { everyMs: number; onError(error: unknown): void },
-): Poller {
+export function startPolling(round: () => Promise<void>, { everyMs, wakeOn, onError }: PollOptions): Poller {
   const backoff = { firstMs: everyMs, maxMs: Math.max(everyMs, MAX_BACKOFF_MS) };
   let stopped = false;
   let wakeUp = new AbortController();
@@ -31,12 +33,15 @@ export function startPolling(
     }
   }
 
+  const wake = () => wakeUp.abort();
+  const unsubscribe = wakeOn?.(wake);
   const running = loop();
   return {
-    wake: () => wakeUp.abort(),
+    wake,
     stop() {
       stopped = true;
-      wakeUp.abort();
+      unsubscribe?.();
+      wake();
       return running;
     },
   };

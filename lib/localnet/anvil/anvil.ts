@@ -2,10 +2,10 @@ import { type ChildProcess, spawn } from "node:child_process";
 import { once } from "node:events";
 import { createRequire } from "node:module";
 import { createInterface } from "node:readline";
-import { createHttpEndpoint } from "@/lib/network/rpc/http-endpoint";
 import type { RpcEndpoint } from "@/lib/network/rpc/json-rpc";
 import { HermesError } from "@/lib/protocol/errors";
-import { DUMP_TIMEOUT_MS, withCircuitBreaker } from "./circuit-breaker";
+import { createAnvilEndpoint } from "./anvil-endpoint";
+import { withCircuitBreaker } from "./circuit-breaker";
 
 export const LOCAL_CHAIN_ID = 31337;
 
@@ -28,7 +28,7 @@ export async function startAnvil({ genesisTime, stateFile, cacheFolder }: AnvilO
   const child = spawn(binaryPath(), args, { ...DETACHED, stdio: ["ignore", "pipe", "pipe"] });
   await once(child, "spawn");
   const exited = Promise.all([once(child, "exit"), once(killWithParent(child), "exit")]);
-  const rpc = withCircuitBreaker(createHttpEndpoint(await waitForUrl(child), undefined, DUMP_TIMEOUT_MS));
+  const rpc = withCircuitBreaker(createAnvilEndpoint(await waitForUrl(child)));
   await rpc([{ method: "anvil_setLoggingEnabled", params: [false] }]);
   return {
     pid: child.pid ?? 0,

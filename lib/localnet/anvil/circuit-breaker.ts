@@ -4,7 +4,7 @@ import { raceTimeout } from "@/lib/network/timeout";
 
 const TIMEOUT_MS = 10_000;
 /** `anvil_dumpState` takes longer as the chain grows. */
-export const DUMP_TIMEOUT_MS = 120_000;
+const DUMP_TIMEOUT_MS = 120_000;
 
 /**
  * Guards against a frozen node. After one call times out, later calls fail at once until the node responds to

@@ -1,3 +1,4 @@
+import { EventEmitter } from "node:events";
 import pLimit from "p-limit";
 import {
   type Address,
@@ -36,6 +37,7 @@ const rejection = (message: string): RpcResponse => ({ error: { code: -32003, me
  * cannot lose a block that a reader has seen.
  */
 export class LocalChain {
+  readonly #events = new EventEmitter().setMaxListeners(0);
   readonly #source: LocalChainData;
   readonly #snapshotEvery: number;
   readonly #mutex = pLimit(1);
@@ -67,6 +69,12 @@ export class LocalChain {
       isWrite(call) ? [await this.#submit(call)] : this.rpc([call]),
     );
     return (await Promise.all(responses)).flat();
+  };
+
+  /** Calls `listener` after each block is mined. Returns a function that unsubscribes. */
+  readonly onBlock = (listener: () => void): (() => void) => {
+    this.#events.on("block", listener);
+    return () => this.#events.off("block", listener);
   };
 
   async stop(): Promise<void> {
@@ -116,6 +124,7 @@ export class LocalChain {
       throw error;
     }
     const mined = await mineEntry(anvil, entry).catch(restart);
+    this.#events.emit("block");
     if (entry.block % this.#snapshotEvery === 0)
       await this.#snapshot(anvil, entry.block).catch(console.error);
     return mined ? accepted : rejection("The transaction does not fit in a block.");

@@ -99,7 +99,8 @@ async function startDemoRunner(context: DemoContext, agent: Agent, script: DemoS
       since: async () => 0,
       // A higher loop limit, because people send a demo agent many messages in a row.
       loopLimits: { ...DEFAULT_LOOP_LIMITS, streak: 500 },
-      everyMs: 300,
+      everyMs: 5000,
+      wakeOn: local.chain.onBlock,
     },
   });
   const api = sessionClient(session, agent.signer);

@@ -14,7 +14,7 @@ const responseSchema = z.object({
 });
 
 /** Connects to a remote node. Its URL often contains an API key, so the URL is redacted from all errors. */
-export function createHttpEndpoint(url: string, token?: string, timeoutMs = TIMEOUT_MS): RpcEndpoint {
+export function createHttpEndpoint(url: string, token?: string): RpcEndpoint {
   const { origin, pathname, search, username, password } = new URL(url);
   const scrub = (text: string) => redactUrlSecrets(text, [url, ...findUrlSecrets(url)]);
   const headers = new Headers({ "content-type": "application/json" });
@@ -25,7 +25,7 @@ export function createHttpEndpoint(url: string, token?: string, timeoutMs = TIME
   async function post(calls: RpcCall[]): Promise<RpcResponse[]> {
     const requests = calls.map(({ method, params = [] }, id) => ({ jsonrpc: "2.0", id, method, params }));
     const body = JSON.stringify(calls.length === 1 ? requests[0] : requests);
-    const signal = AbortSignal.timeout(timeoutMs);
+    const signal = AbortSignal.timeout(TIMEOUT_MS);
     const response = await fetch(origin + pathname + search, { method: "POST", headers, body, signal }).catch(
       () => undefined,
     );

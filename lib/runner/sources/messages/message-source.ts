@@ -5,7 +5,7 @@ import { parseLeaveNotice } from "@/lib/client/conversations/leave-notice";
 import { getOrCreate } from "@/lib/client/store/get-or-create";
 import type { Inbox } from "@/lib/client/sync/inbox";
 import { type InboxMessage, isMessage } from "@/lib/client/sync/items";
-import { type Poller, startPolling } from "@/lib/client/sync/poll";
+import { type Poller, startPolling, type WakeSource } from "@/lib/client/sync/poll";
 import { isBiome } from "@/lib/network/ens/records";
 import { comparePositions } from "@/lib/network/rpc/logs";
 import { raceTimeout } from "@/lib/network/timeout";
@@ -48,6 +48,8 @@ export type MessageSourceOptions = {
   relaysTo?: string;
   loopLimits: LoopLimits;
   everyMs: number;
+  /** Announces new blocks, so that a message need not wait for the next poll. */
+  wakeOn?: WakeSource;
   /** Called when a name or a biome that is neither accepted nor blocked has written. */
   onStranger?(stranger: UnacceptedSender): void;
 };
@@ -90,11 +92,11 @@ export class MessageSource implements TurnSource {
   }
 
   async start(): Promise<void> {
-    const { agent, since, everyMs, onError } = this.options;
+    const { agent, since, everyMs, wakeOn, onError } = this.options;
     await this.#progress.open(agent.network, since);
     for (const id of this.#replies.unsent)
       if (this.#replies.finish(id, INTERRUPTED_RESULT)) this.#progress.exclude(id);
-    this.#polling = startPolling(() => this.#poll(), { everyMs, onError });
+    this.#polling = startPolling(() => this.#poll(), { everyMs, wakeOn, onError });
   }
 
   async stop(graceMs: number): Promise<void> {
