@@ -1,17 +1,34 @@
+import { readdirSync, readFileSync } from "node:fs";
 import { availableParallelism } from "node:os";
 import { defineConfig } from "vitest/config";
 
-// Every test file loads its imports afresh, and these packages have over a thousand modules between them.
+// Each worker loads its imports afresh, and these packages have over a thousand modules between them.
 // List each subpath of viem that the code imports, or it gets a second copy of viem's error classes.
 const PREBUNDLED = [
   ...["viem", "viem/accounts", "viem/actions", "viem/chains", "viem/ens", "viem/siwe", "viem/utils"],
   ...["kysely", "uuid", "zod"],
 ];
 
+const TEST_FILES = ["lib", "components"].flatMap((folder) =>
+  readdirSync(folder, { recursive: true, encoding: "utf8" })
+    .filter((path) => path.endsWith(".test.ts"))
+    .map((path) => `${folder}/${path}`),
+);
+
+/** A mock or a fake clock could leak into the next file, so a file that uses one gets a worker of its own. */
+const usesMocks = (path: string): boolean => /\bvi\b|runner\.fixture/.test(readFileSync(path, "utf8"));
+
 export default defineConfig({
   resolve: { alias: { "@": import.meta.dirname } },
   test: {
-    include: ["{lib,components}/**/*.test.ts"],
+    projects: [true, false].map((isolate) => ({
+      extends: true,
+      test: {
+        name: isolate ? "isolated" : "shared",
+        isolate,
+        include: TEST_FILES.filter((path) => usesMocks(path) === isolate),
+      },
+    })),
     setupFiles: ["lib/seed.fixture.ts"],
     deps: { optimizer: { ssr: { enabled: true, include: PREBUNDLED } } },
     // More workers than cores, because many tests wait for a chain or a timer.
