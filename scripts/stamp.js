@@ -25,7 +25,7 @@ export async function runIfChanged(stampPath, inputs, make) {
  * @returns {string[]}
  */
 function listFiles(path) {
-  if (!statSync(join(ROOT, path)).isDirectory()) return /\.(test|fixture)\.ts$/.test(path) ? [] : [path];
+  if (!statSync(join(ROOT, path)).isDirectory()) return /\.(test|fixture)\.[jt]s$/.test(path) ? [] : [path];
   return readdirSync(join(ROOT, path))
     .sort()
     .flatMap((entry) => listFiles(join(path, entry)));

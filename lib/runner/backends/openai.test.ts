@@ -115,7 +115,7 @@ test("a rate limit is waited out", async () => {
 test.each([
   [refusal(429, "No credit", "insufficient_quota"), "status 429. No credit"],
   [refusal(429, "Tomorrow", null, { "retry-after": "86400" }), "status 429. Tomorrow"],
-  [refusal(401, "Incorrect API key: sk-key"), "status 401. Check OPENAI_API_KEY."],
+  [refusal(401, "Incorrect API key: sk-key"), "status 401. Check the API key."],
   [refusal(400, "Too long", "context_length_exceeded"), "status 400. Too long"],
   [refusal(500, "Oops"), "status 500. Oops"],
   [{ status: 400, json: { object: "error", message: "Too long" } }, "status 400. Too long"],

@@ -1,6 +1,6 @@
 import { Readable } from "node:stream";
 import { createOpenAICompatible } from "@ai-sdk/openai-compatible";
-import { type LanguageModel, streamText } from "ai";
+import { type LanguageModel, type ModelMessage, streamText, type ToolSet } from "ai";
 import { outputLimitReason } from "@/lib/a2a/task/events";
 import { LIMITS } from "@/lib/protocol/limits";
 import {
@@ -14,23 +14,30 @@ import {
 import { normalizeChunks } from "./chunks";
 import { fetchRunOutcome, HERMES_SESSION_HEADER, identifyConversation, toProgressNote } from "./hermes-agent";
 import { extractErrorMessage, type ModelServer, ModelServerError, requestModel } from "./http";
+import { type McpServerConfig, McpTools } from "./mcp-tools";
 import { toModelMessages } from "./messages";
 import { ReasoningFilter } from "./reasoning";
+import { estimateTokens, ToolLoop, type ToolLoopLimits } from "./tool-loop";
 
-export type ChatBackendOptions = ModelServer & {
-  model: string;
-  /** Every turn goes into this live session of a Hermes Agent. */
-  session?: string;
-};
+export type ChatBackendOptions = ModelServer &
+  ToolLoopLimits & {
+    model: string;
+    mcp?: Record<string, McpServerConfig>;
+    /** Every turn goes into this live session of a Hermes Agent. */
+    session?: string;
+  };
 
 const NORMAL_FINISH_REASONS = /^(stop|stop_sequence|eos|eos_token|end_turn|complete)$/i;
 const TRUNCATION_REASONS = new Map([
   ["length", "The model used up its budget before it had finished."],
   ["content_filter", "The model's content filter stopped the reply."],
-  ["tool_calls", "The model asked for a tool, and the runner has none."],
+  ["tool_calls", "The model asked for a tool, and it has none."],
 ]);
 /** Errors from chat templates that have no system role. The model has not run yet, so a retry is safe. */
 const NO_SYSTEM_ROLE = /system (role|message|prompt)s? (is |are )?not supported|roles must alternate/i;
+/** How Ollama, vLLM, llama.cpp and others refuse a request that offers tools. */
+const NO_TOOLS =
+  /(not|n't) support (the )?(tool|function)|(tools?|tool.(choice|use|calling)|function.calling)( param\w*)? (is |are )?(not (supported|allowed|permitted)|unsupported|requires?)|(unknown|unrecognized|unsupported) [\w ]*:? ?.?tools/i;
 /** Families whose chat template writes the opening tag of the reasoning into the prompt. */
 const OMITS_OPENING_TAG =
   /(\b|_)r1(\b|_)|qwq|think|reason|qwen-?3|glm|minimax|nemotron|deepseek-v3\.|exaone/i;
@@ -46,29 +53,32 @@ type Completion = {
   answered: boolean;
   reasoned: boolean;
   fromHermesAgent: boolean;
+  /** Set if the model called tools: its calls, and their results. */
+  toolMessages?: ModelMessage[];
+  tokens: number;
 };
+
+type Step = { loop: ToolLoop; tools: ToolSet | undefined; withSystemRole: boolean };
+
+type ModelHooks = { onRequest(body: string): void; onHermesAgent(): void };
 
 /** Runs turns through the AI SDK, and remembers which features the server and the model have. */
 export class ChatBackend implements Backend {
+  readonly #mcp: McpTools;
+  #takesTools = true;
   #hasSystemRole = true;
   #mayHaveRuns = true;
   /** Whether the model reasons with no opening tag. Unknown until its name or a complete reply shows it. */
   #omitsOpeningTag: boolean | undefined;
 
   constructor(readonly options: ChatBackendOptions) {
+    this.#mcp = new McpTools(options.mcp ?? {});
     this.#omitsOpeningTag = OMITS_OPENING_TAG.test(options.model) || undefined;
   }
 
   async runTurn(input: TurnInput, turnContext: TurnContext): Promise<TurnResult> {
     const { key } = this.options;
-    const withSystemRole = this.#hasSystemRole && input.instructions !== "";
-    const finish = await this.#complete(input, turnContext, withSystemRole)
-      .catch((error: unknown) => {
-        if (!(withSystemRole && error instanceof ModelServerError && NO_SYSTEM_ROLE.test(error.message)))
-          throw error;
-        this.#hasSystemRole = false;
-        return this.#complete(input, turnContext, false);
-      })
+    const finish = await this.#runToolLoop(input, turnContext)
       .then((completion) => this.#finish(completion, turnContext.signal))
       .catch((error: unknown) => {
         if (error instanceof TurnError) return failedTurn(error.message);
@@ -79,27 +89,73 @@ export class ChatBackend implements Backend {
     return reasonToRedact ? { ...finish, reason: reasonToRedact.replaceAll(key, "[the API key]") } : finish;
   }
 
-  async #complete(input: TurnInput, turnContext: TurnContext, withSystemRole: boolean): Promise<Completion> {
+  close(): Promise<void> {
+    return this.#mcp.close();
+  }
+
+  /** Asks the model until it answers without calling a tool, and returns that last completion. */
+  async #runToolLoop(input: TurnInput, turnContext: TurnContext): Promise<Completion> {
+    const loop = new ToolLoop(this.options);
+    const offered = this.#takesTools ? await this.#mcp.forTurn(turnContext) : {};
+    for (;;) {
+      const tools = this.#takesTools && Object.keys(offered).length > 0 ? offered : undefined;
+      const step = { loop, tools, withSystemRole: this.#hasSystemRole && input.instructions !== "" };
+      const completion = await this.#complete(input, turnContext, step).catch((error: unknown) =>
+        this.#dropRefusedFeature(error, step, turnContext),
+      );
+      if (completion?.toolMessages) loop.addStep(completion.toolMessages, completion.tokens);
+      else if (completion) return completion;
+    }
+  }
+
+  /** Rethrows `error`, unless the server refused a feature that the step can be repeated without. */
+  #dropRefusedFeature(
+    error: unknown,
+    { loop, tools, withSystemRole }: Step,
+    { send }: TurnContext,
+  ): undefined {
+    if (!(error instanceof ModelServerError) || loop.messages.length > 0) throw error;
+    if (withSystemRole && NO_SYSTEM_ROLE.test(error.message)) this.#hasSystemRole = false;
+    else if (tools && NO_TOOLS.test(error.message)) {
+      this.#takesTools = false;
+      send({ type: "log", text: "The model's server refuses tools, so the model is used without them." });
+    } else throw error;
+  }
+
+  async #complete(input: TurnInput, turnContext: TurnContext, step: Step): Promise<Completion> {
+    const { loop, tools, withSystemRole } = step;
     const { instructions, contextId } = input;
     const { label, headers } = identifyConversation(contextId, this.options.session);
-    const completion: Completion = { answered: false, reasoned: false, fromHermesAgent: false };
+    const completion: Completion = { answered: false, reasoned: false, fromHermesAgent: false, tokens: 0 };
     const filter = new ReasoningFilter((text) => {
-      completion.answered = true;
-      turnContext.send({ type: "text", text });
+      const startsParagraph = loop.answered && !completion.answered;
+      completion.answered = loop.answered = true;
+      turnContext.send({ type: "text", text: startsParagraph ? `\n\n${text}` : text });
     });
     let pause: NodeJS.Timeout | undefined;
     const release = () => this.#omitsOpeningTag || filter.stopHolding();
     const done = new AbortController();
     const signal = AbortSignal.any([turnContext.signal, done.signal]);
-    const model = this.#model(headers, { ...turnContext, signal }, () => {
-      completion.fromHermesAgent = true;
-      // A Hermes Agent strips its model's reasoning itself, so there is no need to hold text back.
-      filter.stopHolding();
-    });
-    const { fullStream } = streamText({
+    const model = this.#model(
+      headers,
+      { ...turnContext, signal },
+      {
+        onRequest(body) {
+          completion.tokens = estimateTokens(body);
+        },
+        onHermesAgent() {
+          completion.fromHermesAgent = true;
+          // A Hermes Agent strips its model's reasoning itself, so there is no need to hold text back.
+          filter.stopHolding();
+        },
+      },
+    );
+    const preamble = withSystemRole ? label : `${instructions}\n\n${label}`.trimStart();
+    const result = streamText({
       model,
+      tools,
       system: withSystemRole ? instructions : undefined,
-      messages: toModelMessages(input, withSystemRole ? label : `${instructions}\n\n${label}`.trimStart()),
+      messages: [...toModelMessages(input, preamble), ...loop.messages],
       abortSignal: signal,
       // `requestModel` decides what is safe to repeat.
       maxRetries: 0,
@@ -108,8 +164,8 @@ export class ChatBackend implements Backend {
     });
     try {
       // The scheduler's output limit never sees reasoning or held text, so count them here.
-      let length = 0;
-      for await (const part of fullStream) {
+      let [length, calledTools] = [0, false];
+      for await (const part of result.fullStream) {
         if ("text" in part) length += part.text.length;
         if (part.type === "text-delta") {
           filter.write(part.text);
@@ -117,7 +173,8 @@ export class ChatBackend implements Backend {
           if (!plain) pause?.refresh();
           pause ??= setTimeout(release, plain ? HOLD_MS : PAUSE_MS);
         } else if (part.type === "reasoning-delta" && part.text.trim()) filter.markReasoningSeparate();
-        else if (part.type === "tool-input-start") completion.finishReason = "tool_calls";
+        else if (part.type === "tool-input-start" && !tools) completion.finishReason = "tool_calls";
+        else if (part.type === "tool-call") calledTools = tools !== undefined;
         else if (part.type === "error") {
           if (part.error instanceof TurnError) throw part.error;
           // The SDK's own errors quote the chunk, which may be reasoning.
@@ -126,9 +183,12 @@ export class ChatBackend implements Backend {
         } else if (part.type === "finish-step") {
           completion.id = part.response.id;
           completion.finishReason ??= part.rawFinishReason;
+          completion.tokens = part.usage.totalTokens || completion.tokens + length / 4;
         }
         if (length > LIMITS.outputBytes) throw new TurnError(outputLimitReason());
       }
+      if (calledTools && completion.error === undefined && completion.finishReason !== "length")
+        completion.toolMessages = (await result.response).messages;
     } finally {
       done.abort();
       clearTimeout(pause);
@@ -150,13 +210,14 @@ export class ChatBackend implements Backend {
   #model(
     headers: Record<string, string>,
     { signal, send }: TurnContext,
-    onHermesAgent: () => void,
+    { onRequest, onHermesAgent }: ModelHooks,
   ): LanguageModel {
     const provider = createOpenAICompatible({
       name: "server",
       baseURL: this.options.url,
       fetch: async (_url, init) => {
         const body = String(init?.body);
+        onRequest(body);
         const response = await requestModel(this.options, "chat/completions", { headers, body, signal });
         if (response.headers[HERMES_SESSION_HEADER]) onHermesAgent();
         const chunks = normalizeChunks(response, (event, data) => {

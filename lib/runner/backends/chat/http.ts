@@ -51,7 +51,7 @@ export function requestModel(
     const pause = requested ?? backoffDelay(retries);
     const transient = [429, 503].includes(status) && !outOfCreditSchema.safeParse(body).success;
     // The body of a 401 may quote part of the API key, so it is not shown.
-    const detail = status === 401 ? "Check OPENAI_API_KEY." : extractErrorMessage(body);
+    const detail = status === 401 ? "Check the API key." : extractErrorMessage(body);
     throw new ModelServerError(status, detail, transient && pause <= MAX_PAUSE_MS ? pause : undefined);
   }
   return withRetry(attempt, {

@@ -11,6 +11,8 @@ export type Program = {
   args: string[];
   /** The program's whole environment. Nothing is inherited. */
   env: Record<string, string | undefined>;
+  /** Its working folder, if not the runner's. */
+  cwd?: string;
   /** Receives all of its standard error as it arrives, for the runner's terminal. */
   onLog?(text: string): void;
   /** The caller gets the newest line of its standard error as a progress note. */
@@ -24,8 +26,8 @@ export type ProcessTree = {
 };
 
 /** Spawns a process-group leader, with no shell. If the runner dies, the group and `folder` are removed. */
-export function spawnProcessTree({ command, args, env }: Program, folder = ""): ProcessTree {
-  const child = spawn(command, args, { env: env as NodeJS.ProcessEnv, detached: true });
+export function spawnProcessTree({ command, args, env, cwd }: Program, folder = ""): ProcessTree {
+  const child = spawn(command, args, { env: env as NodeJS.ProcessEnv, cwd, detached: true });
   // A program need not read its input.
   child.stdin.on("error", () => {});
   const { pid } = child;

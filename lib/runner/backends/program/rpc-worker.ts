@@ -2,6 +2,7 @@ import { once } from "node:events";
 import { sleep } from "@/lib/network/retry";
 import { raceTimeout } from "@/lib/network/timeout";
 import { type TurnContext, TurnError, type TurnInput, type TurnResult } from "../../backend";
+import type { PooledProcess } from "./process-pool";
 import { describeExit, type ProcessTree, type Program, spawnProcessTree } from "./process-tree";
 import { readLogLines, TurnLog } from "./program-log";
 import { parseFrames, WORKER_PROTOCOL_VERSION, type WorkerFrame } from "./rpc-frames";
@@ -13,7 +14,7 @@ const SHUTDOWN_GRACE_MS = 1000;
 type OpenTurn = { send: TurnContext["send"]; resolve(finish: TurnResult): void };
 
 /** One long-lived process, which takes one turn at a time. */
-export class RpcWorker {
+export class RpcWorker implements PooledProcess {
   /** Rejects with the reason once the worker can take no more turns. */
   readonly #reading: Promise<never>;
   readonly #tree: ProcessTree;
@@ -29,7 +30,7 @@ export class RpcWorker {
     this.#reading.catch(() => this.end());
   }
 
-  get alive(): boolean {
+  canTake(): boolean {
     return this.#ending === undefined;
   }
 
